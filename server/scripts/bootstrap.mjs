@@ -1,0 +1,30 @@
+// Takes a fresh clone to a built one: node bootstrap.mjs PROGRAM…
+// It is plain JavaScript because it runs before anything is installed. `setup.ts` does the rest.
+import { spawnSync } from 'node:child_process'
+import { existsSync, statSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+
+process.chdir(fileURLToPath(new URL('../..', import.meta.url)))
+
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
+if (major < 20 || (major === 20 && minor < 19)) {
+  console.error(`Forge needs Node 20.19 or newer, and this is ${process.versions.node}.`)
+  process.exit(2)
+}
+
+/** @param {string} program @param {string[]} args */
+function run(program, ...args) {
+  const { status } = spawnSync(program, args, { stdio: ['inherit', 2, 2] })
+  if (status !== 0) process.exit(status ?? 2)
+}
+
+/** @param {string} file */
+const changedAt = (file) => (existsSync(file) ? statSync(file).mtimeMs : 0)
+
+if (!existsSync('node_modules/tsx') || changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+  console.error('Installing packages…')
+  // No package needs its install script, and Prisma's would download an engine that a firewall may keep out.
+  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--loglevel=error')
+}
+run('npm', 'run', '--silent', 'build')
+run(process.execPath, '--import', 'tsx', 'server/scripts/setup.ts', ...process.argv.slice(2))

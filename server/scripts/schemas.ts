@@ -1,0 +1,12 @@
+// The two committed files that are generated from the code.
+import { lexicographicSortSchema, printSchema } from 'graphql'
+import * as z from 'zod'
+import { schema } from '../src/app/schema.ts'
+import { fileSchema } from '../src/cli/file-schema.ts'
+import { packageFile } from '../src/platform/package-root.ts'
+
+export const GENERATED = {
+  [packageFile('schema.graphql')]: `${printSchema(lexicographicSortSchema(schema))}\n`,
+  [packageFile('server', 'forge.schema.json')]:
+    `${JSON.stringify({ title: 'forge.yaml', ...z.toJSONSchema(fileSchema, { io: 'input', target: 'draft-7' }) }, null, 2)}\n`,
+}

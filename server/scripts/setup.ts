@@ -1,0 +1,92 @@
+// Installs the named programs if they are missing: setup.ts postgres redis chromium
+import { spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { createInterface } from 'node:readline/promises'
+import { findPostgres, findProgram, TOOLS_FOLDER } from '../src/app/embedded/programs.ts'
+import { findChromium, findRedis } from './test-programs.ts'
+
+interface Program {
+  title: string
+  isPresent(): unknown
+  debian: string
+  homebrew: string[]
+  conda?: string
+}
+
+const PROGRAMS: Record<string, Program> = {
+  postgres: {
+    title: 'PostgreSQL',
+    isPresent: findPostgres,
+    debian: 'postgresql',
+    homebrew: ['postgresql@17'],
+    conda: 'postgresql',
+  },
+  redis: { title: 'Redis', isPresent: findRedis, debian: 'redis-server', homebrew: ['redis'], conda: 'redis-server' },
+  chromium: { title: 'Chromium', isPresent: findChromium, debian: 'chromium', homebrew: ['--cask', 'chromium'] },
+}
+
+const isTerminal = process.stdin.isTTY && !process.env.CI
+
+/** What goes before a command that needs root, or null if there is no way to be root. */
+function asRoot() {
+  if (process.getuid?.() === 0) return []
+  if (!findProgram('sudo')) return null
+  return isTerminal || spawnSync('sudo', ['-n', 'true']).status === 0 ? ['sudo'] : null
+}
+
+/** The ways in which this machine could install a program, each a list of commands. */
+function* plansFor({ debian, homebrew, conda }: Program) {
+  const root = findProgram('apt-get') ? asRoot() : null
+  if (root) {
+    const apt = [...root, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq']
+    yield [
+      [...apt, 'update'],
+      [...apt, 'install', '-y', '--no-install-recommends', debian],
+    ]
+  }
+  if (findProgram('brew')) yield [['brew', 'install', ...homebrew]]
+  const client = findProgram('micromamba', 'mamba', 'conda')
+  if (client && conda) {
+    const verb = existsSync(TOOLS_FOLDER) ? 'install' : 'create'
+    yield [[client, verb, '-y', '-q', '-p', TOOLS_FOLDER, '--override-channels', '-c', 'conda-forge', conda]]
+  }
+}
+
+async function agrees(question: string) {
+  if (!isTerminal) return true
+  const terminal = createInterface({ input: process.stdin, output: process.stderr })
+  const answer = await terminal.question(`${question} [Y/n] `)
+  terminal.close()
+  return !/^\s*n/i.test(answer)
+}
+
+async function install(program: Program) {
+  for (const plan of plansFor(program)) {
+    console.error(
+      `${program.title} is missing. This installs it:\n${plan.map((command) => `  ${command.join(' ')}`).join('\n')}`,
+    )
+    if (!(await agrees('Go ahead?'))) continue
+    // One unreachable package source fails the update and need not fail the install.
+    for (const [command = '', ...args] of plan) spawnSync(command, args, { stdio: ['inherit', 2, 2] })
+    if (program.isPresent()) return true
+  }
+  return false
+}
+
+const wanted = process.argv.slice(2)
+const needsNoCluster = process.env.FORGE_DATABASE_URL && process.env.npm_lifecycle_event === 'prestart'
+const missing: Program[] = []
+for (const [name, program] of Object.entries(PROGRAMS)) {
+  if (wanted.includes(name) && !needsNoCluster && !program.isPresent() && !(await install(program)))
+    missing.push(program)
+}
+if (missing.length > 0) {
+  const command =
+    process.platform === 'darwin'
+      ? missing.map(({ homebrew }) => `brew install ${homebrew.join(' ')}`).join(' && ')
+      : `sudo apt-get install ${missing.map(({ debian }) => debian).join(' ')}`
+  console.error(
+    `Forge needs ${missing.map(({ title }) => title).join(' and ')}. Run this, then try again:\n  ${command}`,
+  )
+  process.exit(2)
+}

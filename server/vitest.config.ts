@@ -1,0 +1,30 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          setupFiles: ['test/support/seed.ts'],
+          testTimeout: 30_000,
+        },
+      },
+      {
+        test: {
+          name: 'system',
+          include: ['test/{api,cli}/**/*.test.ts'],
+          globalSetup: ['test/support/global-setup.ts'],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+          expect: { poll: { timeout: 20_000, interval: 25 } },
+          // Node must load one copy of graphql for the schema and the server that runs it.
+          server: { deps: { inline: [/graphql/, /@pothos/, /@envelop/] } },
+        },
+      },
+    ],
+    // These tests mostly wait, on leases and on other processes.
+    maxWorkers: 3,
+  },
+})
