@@ -1,0 +1,33 @@
+import { builder, describedEnum } from '../platform/builder.ts'
+import type { Context } from '../platform/context.ts'
+import { byId } from '../platform/loaders.ts'
+import { signedIn } from './authorize.ts'
+
+export const RoleEnum = describedEnum('Role', 'What someone may do. Each role may also do what those before it may.', {
+  VIEWER: 'Read and export.',
+  MEMBER: 'Create, version, promote, archive, run and cancel.',
+  ADMIN: 'Delete; manage keys, members and projects.',
+  OWNER: 'Delete the organization.',
+})
+
+export const Actor = builder.objectRef<{ id: string; name: string }>('Actor').implement({
+  description: 'The person or API key that did something.',
+  fields: (t) => ({ id: t.exposeID('id'), name: t.exposeString('name') }),
+})
+
+const select = { id: true, name: true }
+const loadUser = byId((ctx, ids) => ctx.db.user.findMany({ where: { id: { in: ids } }, select }))
+const loadKey = byId((ctx, ids) => ctx.db.apiKey.findMany({ where: { id: { in: ids } }, select }))
+
+export async function loadActor(ctx: Context, id: string) {
+  const [kind, uuid = ''] = id.split(':')
+  return { id, name: (await (kind === 'user' ? loadUser : loadKey)(ctx, uuid)).name }
+}
+
+builder.queryField('viewer', (t) =>
+  t.field({
+    type: Actor,
+    description: 'Who the request is from.',
+    resolve: (_root, _args, ctx) => loadActor(ctx, signedIn(ctx).actor),
+  }),
+)

@@ -1,0 +1,69 @@
+import { timingSafeEqual } from 'node:crypto'
+import type { User } from '../../generated/prisma/client.ts'
+import type { Principal, Services } from '../platform/context.ts'
+import { inTransaction, lock } from '../platform/database.ts'
+import { ForgeError } from '../platform/errors.ts'
+import { sha256 } from '../platform/fingerprint.ts'
+import { newUuid } from '../platform/ids.ts'
+
+/** How stale an API key's last use may be. Writing it on every request would make each read a write. */
+const LAST_USE_STEP_MS = 60_000
+
+/** The user that local commands act as, made with a first organization on the first start. */
+export async function ensureMachineOwner(services: Services) {
+  const where = { isMachineOwner: true }
+  return (
+    (await services.db.user.findUnique({ where })) ??
+    inTransaction(services, async ({ db }) => {
+      await lock(db, 'machine owner')
+      const existing = await db.user.findUnique({ where })
+      if (existing) return existing
+      const id = newUuid()
+      const by = { createdBy: `user:${id}`, updatedBy: `user:${id}` }
+      const organization = { create: { id: newUuid(), name: 'Default', slug: 'default', ...by } }
+      const memberships = { create: { id: newUuid(), role: 'OWNER' as const, organization, ...by } }
+      return db.user.create({ data: { id, name: 'Machine owner', isPlatformAdmin: true, ...where, memberships } })
+    })
+  )
+}
+
+export async function principalOfUser({ db }: Services, user: User, isLocal: boolean): Promise<Principal> {
+  const memberships = await db.membership.findMany({ where: { userId: user.id, organization: { deletedAt: null } } })
+  const roles = new Map(memberships.map(({ organizationId, role }) => [organizationId, role]))
+  const { id, isPlatformAdmin } = user
+  return { actor: `user:${id}`, userId: id, isPlatformAdmin, isLocal, projectId: null, roles }
+}
+
+async function principalOfKey({ db }: Services, secret: string): Promise<Principal> {
+  const key = await db.apiKey.findUnique({ where: { sha256: sha256(secret) }, include: { project: true } })
+  const now = new Date()
+  if (!key || key.project.deletedAt) throw new ForgeError('UNAUTHENTICATED', 'This server does not know that API key.')
+  if (key.revokedAt) throw new ForgeError('UNAUTHENTICATED', 'That API key was revoked. Make a new one.')
+  if (key.expiresAt && key.expiresAt <= now)
+    throw new ForgeError('UNAUTHENTICATED', 'That API key has expired. Make a new one.')
+  if (now.getTime() - (key.lastUsedAt?.getTime() ?? 0) > LAST_USE_STEP_MS) {
+    await db.apiKey.update({ where: { id: key.id }, data: { lastUsedAt: now } })
+  }
+  const roles = new Map([[key.project.organizationId, key.role]])
+  return {
+    actor: `api-key:${key.id}`,
+    userId: null,
+    isPlatformAdmin: false,
+    isLocal: false,
+    projectId: key.projectId,
+    roles,
+  }
+}
+
+export interface LocalAccess {
+  /** Made at each start and written to the data folder, where only the machine's owner can read it. */
+  token: string
+  owner: User
+}
+
+/** Reads the database on every request, so a revoked key or a removed member is out at once. */
+export async function authenticate(services: Services, local: LocalAccess, token: string | undefined) {
+  if (!token) return null
+  const isLocal = timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(local.token)))
+  return isLocal ? principalOfUser(services, local.owner, true) : principalOfKey(services, token)
+}

@@ -1,0 +1,105 @@
+import { builder } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { badInput } from '../platform/errors.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import { newestFirst } from '../platform/paging.ts'
+import { RoleEnum } from './actors.graphql.ts'
+import { requirePerson, signedIn } from './authorize.ts'
+import {
+  createOrganization,
+  deleteOrganization,
+  findOrganization,
+  findOrganizationBySlug,
+  renameOrganization,
+  visibleOrganizations,
+} from './organizations.ts'
+import { approveTarget, revokeTarget } from './targets.ts'
+
+const ApprovedTarget = builder.objectRef<{ organizationId: string; origin: string }>('ApprovedTarget').implement({
+  description: 'A private origin that the server may call for one organization.',
+  fields: (t) => ({
+    organizationId: t.id({ resolve: ({ organizationId }) => `org:${organizationId}` }),
+    origin: t.exposeString('origin'),
+  }),
+})
+const ApprovedTargetConnection = connectionOf(ApprovedTarget)
+
+export const Organization = builder.prismaObject('Organization', {
+  description: 'A tenant. It holds projects, and people have a role in it.',
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: ({ id }) => `org:${id}` }),
+    name: t.exposeString('name'),
+    slug: t.exposeString('slug'),
+    revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
+    createdAt: t.expose('createdAt', { type: 'DateTime' }),
+    viewerRole: t.field({ type: RoleEnum, resolve: ({ id }, _args, ctx) => signedIn(ctx).roles.get(id) ?? 'VIEWER' }),
+    approvedTargets: t.field({
+      type: ApprovedTargetConnection,
+      args: pageArgs(t.arg),
+      resolve({ id }, args, ctx) {
+        requirePerson(ctx)
+        return newestFirst(args, ctx.db.approvedTarget, { organizationId: id })
+      },
+    }),
+  }),
+})
+const OrganizationConnection = connectionOf(Organization)
+registerNode('org', 'Organization', findOrganization)
+
+builder.queryFields((t) => ({
+  organization: t.field({
+    type: Organization,
+    nullable: true,
+    description: 'By id or by slug.',
+    args: { id: t.arg.id(), slug: t.arg.string() },
+    resolve(_root, { id, slug }, ctx) {
+      if (id != null) return findOrganization(ctx, id)
+      if (slug != null) return findOrganizationBySlug(ctx, slug)
+      throw badInput('Give an id or a slug.')
+    },
+  }),
+  organizations: t.field({
+    type: OrganizationConnection,
+    description: 'The organizations that the caller belongs to, newest first.',
+    args: pageArgs(t.arg),
+    resolve: (_root, args, ctx) => newestFirst(args, ctx.db.organization, visibleOrganizations(ctx)),
+  }),
+}))
+
+builder.mutationFields((t) => {
+  const id = t.arg.id({ required: true })
+  const target = { organizationId: t.arg.id({ required: true }), origin: t.arg.string({ required: true }) }
+  return {
+    createOrganization: t.field({
+      type: Organization,
+      description: 'The caller becomes its OWNER.',
+      args: { name: t.arg.string({ required: true }) },
+      resolve: (_root, args, ctx) => createOrganization(ctx, args),
+    }),
+    renameOrganization: t.field({
+      type: Organization,
+      description: 'The slug stays. Needs ADMIN.',
+      args: { id, name: t.arg.string({ required: true }), revision: t.arg.int({ required: true }) },
+      resolve: (_root, args, ctx) => renameOrganization(ctx, args.id, args),
+    }),
+    deleteOrganization: t.field({
+      type: Organization,
+      description: 'Deletes it with its projects. Needs OWNER.',
+      args: { id },
+      resolve: (_root, args, ctx) => deleteOrganization(ctx, args.id),
+    }),
+    approveTarget: t.field({
+      type: ApprovedTarget,
+      description: 'Lets the server call a private origin for an organization. Needs a platform administrator.',
+      args: target,
+      resolve: (_root, args, ctx) => approveTarget(ctx, args.organizationId, args.origin),
+    }),
+    revokeTarget: t.field({
+      type: ApprovedTarget,
+      description: 'Takes an approval back. Needs a platform administrator.',
+      args: target,
+      resolve: (_root, args, ctx) => revokeTarget(ctx, args.organizationId, args.origin),
+    }),
+  }
+})

@@ -1,0 +1,105 @@
+import * as z from 'zod'
+import type { Role } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction, lock } from '../platform/database.ts'
+import { badInput, ForgeError, notFound } from '../platform/errors.ts'
+import { newUuid, uuidOf } from '../platform/ids.ts'
+import { byId } from '../platform/loaders.ts'
+import { quoteList, slugOf } from '../platform/text.ts'
+import { name, prose, validate } from '../platform/validation.ts'
+import {
+  deletedBy,
+  editedBy,
+  freshEdit,
+  madeBy,
+  organizationsWhere,
+  requireRole,
+  signedIn,
+  visibleProjects,
+} from './authorize.ts'
+import { requireOrganization, visibleOrganizations } from './organizations.ts'
+
+const fields = z.object({ name, description: prose.nullish() })
+
+export const loadProject = byId((ctx, ids) => ctx.db.project.findMany({ where: { id: { in: ids } } }))
+
+function splitReference(reference: string) {
+  const at = reference.indexOf('/')
+  const organization = at < 0 ? undefined : { slug: slugOf(reference.slice(0, at)) }
+  return { organization, name: reference.slice(at + 1) }
+}
+
+/** `reference` is an id, a slug, or `organization/project` where a slug alone is ambiguous. */
+export async function findProject(ctx: Context, reference: string) {
+  const id = uuidOf('project', reference)
+  const { organization, name: projectName } = splitReference(reference)
+  const where = { ...visibleProjects(ctx), ...(id ? { id } : { slug: slugOf(projectName), organization }) }
+  const [project, other] = await ctx.db.project.findMany({ where, take: 2 })
+  if (other)
+    throw badInput(`Several of your organizations have a project "${reference}". Write it as organization/project.`)
+  return project ?? null
+}
+
+export async function requireProject(ctx: Context, reference: string, least: Role) {
+  const project = await findProject(ctx, reference)
+  if (!project) throw notFound('project', reference)
+  requireRole(ctx, project, least)
+  return project
+}
+
+export function createProject(request: Context, organizationId: string, input: unknown) {
+  return inTransaction(request, async (ctx) => {
+    const organization = await requireOrganization(ctx, organizationId, 'ADMIN')
+    const data = validate(fields, input)
+    const key = { organizationId: organization.id, slug: slugOf(data.name) }
+    await lock(ctx.db, `project ${key.slug}`)
+    if (await ctx.db.project.findUnique({ where: { organizationId_slug: key } })) {
+      throw new ForgeError('CONFLICT', `The project "${key.slug}" already exists.`)
+    }
+    return ctx.db.project.create({ data: { id: newUuid(), ...key, ...data, ...madeBy(ctx) } })
+  })
+}
+
+/** The project to work in, created if it is missing and the caller may. Call it inside a transaction. */
+export async function ensureProject(ctx: Context, reference: string) {
+  const { organization, name: projectName } = splitReference(reference)
+  let project = await findProject(ctx, reference)
+  if (!project) {
+    await lock(ctx.db, `project ${slugOf(projectName)}`)
+    project = await findProject(ctx, reference)
+  }
+  if (project) {
+    requireRole(ctx, project, 'MEMBER')
+    return project
+  }
+  const { projectId } = signedIn(ctx)
+  if (projectId) {
+    const { slug } = await ctx.db.project.findUniqueOrThrow({ where: { id: projectId } })
+    throw new ForgeError(
+      'NOT_FOUND',
+      `There is no project "${reference}" for this API key, which belongs to "${slug}".`,
+    )
+  }
+  const where = { ...visibleOrganizations(ctx), id: { in: organizationsWhere(ctx, 'ADMIN') }, ...organization }
+  const candidates = await ctx.db.organization.findMany({ where })
+  const home = candidates.length === 1 ? candidates[0] : candidates.find(({ slug }) => slug === 'default')
+  if (candidates.length === 0 || reference.startsWith('project:')) throw notFound('project', reference)
+  if (!home) {
+    const choices = quoteList(candidates.map(({ slug }) => `${slug}/${projectName}`))
+    throw badInput(`Say which organization the new project belongs to: ${choices}.`, 'project')
+  }
+  return createProject(ctx, `org:${home.id}`, { name: projectName })
+}
+
+export async function updateProject(ctx: Context, id: string, input: { revision: number }) {
+  const project = await requireProject(ctx, id, 'ADMIN')
+  const data = { ...validate(fields.partial(), input), ...editedBy(ctx) }
+  return freshEdit(
+    await ctx.db.project.updateManyAndReturn({ where: { id: project.id, revision: input.revision }, data }),
+  )
+}
+
+export async function deleteProject(ctx: Context, id: string) {
+  const project = await requireProject(ctx, id, 'ADMIN')
+  return ctx.db.project.update({ where: { id: project.id }, data: deletedBy(ctx, project) })
+}

@@ -1,0 +1,51 @@
+// The private origins that the server may call for an organization.
+import * as z from 'zod'
+import type { AllowedTarget } from '../platform/address-rules.ts'
+import type { Context, Services } from '../platform/context.ts'
+import { ForgeError, notFound } from '../platform/errors.ts'
+import { newUuid, uuidOf } from '../platform/ids.ts'
+import { refuseBlockedTarget } from '../platform/outbound.ts'
+import { httpUrl, validate } from '../platform/validation.ts'
+import { requirePlatformAdmin, signedIn } from './authorize.ts'
+
+export async function allowedTargets({ db, config }: Services, organizationId: string): Promise<AllowedTarget[]> {
+  const approved = await db.approvedTarget.findMany({ where: { organizationId }, select: { origin: true } })
+  return [...config.allowTargets, ...approved]
+}
+
+async function approve(ctx: Context, organizationId: string, origin: string) {
+  const data = { id: newUuid(), organizationId, origin, createdBy: signedIn(ctx).actor }
+  await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
+}
+
+/** Refuses a URL that the server may not call. By naming a private one, the machine's owner approves it. */
+export async function requireCallable(ctx: Context, organizationId: string, url: string) {
+  try {
+    await refuseBlockedTarget(url, await allowedTargets(ctx, organizationId))
+  } catch (error) {
+    if (!(error instanceof ForgeError && error.details.origin && signedIn(ctx).isLocal)) throw error
+    await approve(ctx, organizationId, error.details.origin)
+  }
+}
+
+/** A platform administrator decides for any organization, member or not. */
+async function resolveApproval(ctx: Context, id: string, url: string) {
+  requirePlatformAdmin(ctx)
+  const uuid = uuidOf('org', id)
+  const organization = uuid && (await ctx.db.organization.findFirst({ where: { id: uuid, deletedAt: null } }))
+  if (!organization) throw notFound('organization', id)
+  return { organization, origin: new URL(validate(z.object({ origin: httpUrl }), { origin: url }).origin).origin }
+}
+
+export async function approveTarget(ctx: Context, id: string, url: string) {
+  const { organization, origin } = await resolveApproval(ctx, id, url)
+  await refuseBlockedTarget(origin, [{ origin }])
+  await approve(ctx, organization.id, origin)
+  return { organizationId: organization.id, origin }
+}
+
+export async function revokeTarget(ctx: Context, id: string, url: string) {
+  const { organization, origin } = await resolveApproval(ctx, id, url)
+  await ctx.db.approvedTarget.deleteMany({ where: { organizationId: organization.id, origin } })
+  return { organizationId: organization.id, origin }
+}

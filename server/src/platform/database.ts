@@ -1,0 +1,39 @@
+import { PrismaPg } from '@prisma/adapter-pg'
+import pg from 'pg'
+import type { Logger } from 'pino'
+import { PrismaClient, type Prisma } from '../../generated/prisma/client.ts'
+
+/** The client, or a transaction of it. */
+export type Db = Prisma.TransactionClient
+
+export function connectionOptions(url: string) {
+  return {
+    connectionString: url,
+    // Prisma's adapter assumes UTC, and compiling a plan costs more than it saves on these statements.
+    options: '-c timezone=UTC -c jit=off',
+    connectionTimeoutMillis: 30_000,
+    keepAlive: true,
+  }
+}
+
+export function createPool(url: string, log: Logger, max: number) {
+  const pool = new pg.Pool({ ...connectionOptions(url), max, idleTimeoutMillis: 60_000 })
+  pool.on('error', (err) => log.warn({ err }, 'lost an idle database connection'))
+  return pool
+}
+
+export const createPrisma = (pool: pg.Pool) => new PrismaClient({ adapter: new PrismaPg(pool) })
+
+/** Long enough for the largest import. */
+const TRANSACTION_LIMITS = { maxWait: 30_000, timeout: 30 * 60_000 }
+
+/** Runs `work` with a context whose `db` is a transaction, joining the one that is already open if there is one. */
+export function inTransaction<C extends { db: Db; prisma: PrismaClient }, T>(ctx: C, work: (ctx: C) => Promise<T>) {
+  if (ctx.db !== ctx.prisma) return work(ctx)
+  return ctx.prisma.$transaction((db) => work({ ...ctx, db }), TRANSACTION_LIMITS)
+}
+
+/** Holds a named lock until the transaction ends. Unlike a row lock, it also covers a row that does not exist yet. */
+export async function lock(db: Db, name: string) {
+  await db.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`
+}

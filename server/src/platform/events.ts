@@ -1,0 +1,91 @@
+// Tells every process that something changed. A notice may be lost, so listeners also look again on a timer.
+import { EventEmitter } from 'node:events'
+import { Redis } from 'ioredis'
+import pg from 'pg'
+import type { Logger } from 'pino'
+import { connectionOptions } from './database.ts'
+import { ForgeError, messageOf } from './errors.ts'
+import type { Backend } from './queue.ts'
+
+const CHANNEL = 'forge_events'
+const RECONNECT_MS = 1000
+
+interface Transport {
+  send(topic: string): Promise<unknown>
+  isReady(): boolean
+  close(): Promise<void>
+}
+
+async function overPostgres(url: string, deliver: (topic: string) => void): Promise<Transport> {
+  let client: pg.Client | undefined
+  let retry: NodeJS.Timeout | undefined
+  let closed = false
+  // One connection runs one statement at a time.
+  let last: Promise<unknown> = Promise.resolve()
+
+  async function connect() {
+    const next = new pg.Client(connectionOptions(url))
+    next.on('error', () => void next.end())
+    next.on('notification', ({ payload }) => deliver(payload ?? ''))
+    next.on('end', () => {
+      client = undefined
+      if (!closed) retry = setTimeout(() => connect().catch(() => {}), RECONNECT_MS).unref()
+    })
+    await next.connect()
+    await next.query(`LISTEN ${CHANNEL}; SET synchronous_commit = off`)
+    if (closed) await next.end()
+    else client = next
+  }
+
+  await connect()
+  return {
+    send(topic) {
+      const notify = () => client?.query('SELECT pg_notify($1, $2)', [CHANNEL, topic])
+      return (last = last.then(notify, notify))
+    },
+    isReady: () => client !== undefined,
+    async close() {
+      closed = true
+      clearTimeout(retry)
+      await last.catch(() => {})
+      await client?.end()
+    },
+  }
+}
+
+async function overRedis(url: string, deliver: (topic: string) => void): Promise<Transport> {
+  const sender = new Redis(url, { lazyConnect: true, enableOfflineQueue: false })
+  const listener = sender.duplicate({ enableOfflineQueue: true })
+  const close = async () => [sender, listener].forEach((redis) => redis.disconnect())
+  let cause: unknown
+  for (const redis of [sender, listener]) redis.on('error', (error) => (cause = error))
+  listener.on('message', (_channel, topic) => deliver(topic))
+  try {
+    await sender.connect()
+    await listener.subscribe(CHANNEL)
+  } catch (error) {
+    await close()
+    throw new ForgeError('UNAVAILABLE', `Cannot reach Redis: ${messageOf(cause ?? error)}. Check FORGE_REDIS_URL.`)
+  }
+  return { send: (topic) => sender.publish(CHANNEL, topic), isReady: () => sender.status === 'ready', close }
+}
+
+export async function openEvents({ databaseUrl, redisUrl }: Backend, log: Logger) {
+  const emitter = new EventEmitter().setMaxListeners(0)
+  const deliver = (topic: string) => void emitter.emit(`topic ${topic}`)
+  const transport = await (redisUrl ? overRedis(redisUrl, deliver) : overPostgres(databaseUrl, deliver))
+  return {
+    publish(topic: string) {
+      transport.send(topic).catch((err: unknown) => log.debug({ err }, 'could not publish an event'))
+    },
+    /** Returns the function that stops listening. */
+    listen(topic: string, listener: () => void) {
+      emitter.on(`topic ${topic}`, listener)
+      return () => void emitter.off(`topic ${topic}`, listener)
+    },
+    isReady: transport.isReady,
+    close: transport.close,
+  }
+}
+
+export type Events = Awaited<ReturnType<typeof openEvents>>

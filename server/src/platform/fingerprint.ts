@@ -1,0 +1,10 @@
+import { createHash } from 'node:crypto'
+import { isJsonObject } from './json.ts'
+
+export const sha256 = (data: string | Uint8Array) => createHash('sha256').update(data).digest('hex')
+
+const sortKeys = (_key: string, value: unknown) =>
+  isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
+
+/** A hash of plain data that does not depend on key order. */
+export const fingerprint = (value: unknown) => sha256(JSON.stringify(value, sortKeys))

@@ -1,0 +1,36 @@
+// JSON whose numbers keep their digits: `1.10` and 19-digit integers come out as they went in.
+import { LosslessNumber, parse } from 'lossless-json'
+
+export type Json = null | boolean | number | string | LosslessNumber | Json[] | JsonObject
+export interface JsonObject {
+  [key: string]: Json
+}
+
+export const parseJson = (text: string) => parse(text) as Json
+
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text)
+  } catch {
+    return undefined
+  }
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof LosslessNumber)
+}
+
+/** The library's own writer takes any object with an `isLosslessNumber` key for a number, and users' data may have one. */
+export function stringifyJson(value: Json): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value)
+  if (value instanceof LosslessNumber) return value.value
+  if (Array.isArray(value)) return `[${value.map(stringifyJson).join(',')}]`
+  const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${stringifyJson(member)}`)
+  return `{${members.join(',')}}`
+}
+
+/** A string as it is, and anything else as its JSON text. */
+export const textOf = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value))
+
+export const member = (value: Json | undefined, key: string) =>
+  isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined

@@ -1,0 +1,66 @@
+// Applies Prisma's SQL migrations without its schema engine, and keeps the ledger that Prisma's own tools read.
+import { readdirSync, readFileSync } from 'node:fs'
+import path from 'node:path'
+import type pg from 'pg'
+import { ForgeError } from './errors.ts'
+import { sha256 } from './fingerprint.ts'
+import { newUuid } from './ids.ts'
+import { packageFile } from './package-root.ts'
+
+export const OLDEST_POSTGRES = 14
+
+const LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
+  id varchar(36) PRIMARY KEY, checksum varchar(64) NOT NULL, finished_at timestamptz,
+  migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
+  started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`
+
+async function checkServer(client: pg.PoolClient) {
+  const { rows } = await client.query<{ major: number; encoding: string }>(
+    `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding`,
+  )
+  for (const { major, encoding } of rows) {
+    if (major < OLDEST_POSTGRES) {
+      throw new ForgeError('UNAVAILABLE', `Forge needs PostgreSQL ${OLDEST_POSTGRES} or newer; this is ${major}.`)
+    }
+    if (encoding !== 'UTF8') {
+      throw new ForgeError('UNAVAILABLE', `The database's encoding is ${encoding}. Create it with ENCODING 'UTF8'.`)
+    }
+  }
+}
+
+/** All pending migrations commit together or not at all, under a lock that other starting processes wait on. */
+export async function migrate(client: pg.PoolClient, folder = packageFile('prisma', 'migrations')) {
+  await checkServer(client)
+  const known = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map((entry) => entry.name)
+    .sort()
+  await client.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('migrations', 0)); ${LEDGER}`)
+  try {
+    const { rows } = await client.query<{ name: string }>(
+      'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
+    )
+    const applied = rows.map(({ name }) => name)
+    const foreign = applied.find((name) => !known.includes(name))
+    if (foreign) {
+      throw new ForgeError(
+        'UNAVAILABLE',
+        `The database has the migration "${foreign}", from a newer Forge or another program. ` +
+          'Upgrade Forge, or give it a database of its own.',
+      )
+    }
+    for (const name of known.filter((candidate) => !applied.includes(candidate))) {
+      const sql = readFileSync(path.join(folder, name, 'migration.sql'), 'utf8')
+      await client.query(sql)
+      await client.query(
+        `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+         VALUES ($1, $2, $3, now(), 1)`,
+        [newUuid(), sha256(sql), name],
+      )
+    }
+    await client.query('COMMIT')
+  } catch (error) {
+    await client.query('ROLLBACK')
+    throw error
+  }
+}

@@ -1,0 +1,166 @@
+// The one HTTP client for everything that the server calls.
+import { lookup } from 'node:dns/promises'
+import type { IncomingHttpHeaders } from 'node:http'
+import { isIP } from 'node:net'
+import { Agent, buildConnector, Pool, type Dispatcher } from 'undici'
+import { judgeAddress, type AllowedTarget } from './address-rules.ts'
+import { ForgeError } from './errors.ts'
+
+export const MAX_REPLY_BYTES = 10_000_000
+const MAX_REDIRECTS = 3
+
+export interface OutboundRequest {
+  url: URL
+  method?: 'GET' | 'POST'
+  headers: Record<string, string>
+  body?: string
+  /** For the whole exchange, so a reply that drips bytes for ever still ends. */
+  timeoutMs: number
+  signal?: AbortSignal
+}
+
+export interface Reply {
+  status: number
+  headers: IncomingHttpHeaders
+  /** The body as it arrived, each piece with its time since the request began. */
+  chunks: { bytes: Buffer; atMs: number }[]
+  latencyMs: number
+}
+
+export class ReplyTimeout extends Error {}
+export class ReplyTooLarge extends Error {}
+
+const utf8 = new TextDecoder()
+export const replyText = ({ chunks }: Reply) =>
+  utf8.decode(chunks.length === 1 ? chunks[0]?.bytes : Buffer.concat(chunks.map(({ bytes }) => bytes)))
+
+const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '')
+
+/** The host's addresses, if the server may call every one of them. */
+async function resolveAllowed(url: URL, allowed: readonly AllowedTarget[]) {
+  const { origin } = url
+  const addresses = await lookup(hostOf(url), { all: true })
+  const verdicts = addresses.map(({ address }) => judgeAddress(address, origin, allowed))
+  if (verdicts.includes('FORBIDDEN')) {
+    throw new ForgeError(
+      'TARGET_BLOCKED',
+      `${origin} is a link-local or cloud metadata address, which Forge never calls.`,
+    )
+  }
+  if (verdicts.includes('PRIVATE')) {
+    const advice = 'Ask a platform administrator to approve it, or add it to FORGE_ALLOW_TARGETS on the server.'
+    throw new ForgeError('TARGET_BLOCKED', `${origin} is a private address. ${advice}`, { origin })
+  }
+  return addresses
+}
+
+/** An early refusal, for a better message. A name that does not resolve is left for the call to report. */
+export async function refuseBlockedTarget(url: string, allowed: readonly AllowedTarget[]) {
+  await resolveAllowed(new URL(url), allowed).catch((error: unknown) => {
+    if (error instanceof ForgeError) throw error
+  })
+}
+
+/** Sockets connect only to the addresses that were checked, so a name cannot resolve differently for the call. */
+function guardedConnector(url: URL, allowed: () => readonly AllowedTarget[]): buildConnector.connector {
+  const connect = buildConnector({
+    lookup: (_host, _options, done) => {
+      resolveAllowed(url, allowed()).then(
+        (addresses) => done(null, addresses),
+        (error: Error) => done(error, []),
+      )
+    },
+    autoSelectFamily: true,
+  })
+  if (!isIP(hostOf(url))) return connect
+  // Node skips the lookup for a literal address.
+  return (options, done) => {
+    resolveAllowed(url, allowed()).then(
+      () => connect(options, done),
+      (error: Error) => done(error, null),
+    )
+  }
+}
+
+/** Uses undici's handler interface, which costs about half as much per call as its streams do. */
+function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
+  const { url, method = 'POST', headers, body, timeoutMs, signal } = request
+  return new Promise<Reply>((resolve, reject) => {
+    signal?.throwIfAborted()
+    let began = 0
+    const reply: Reply = { status: 0, headers: {}, chunks: [], latencyMs: 0 }
+    let size = 0
+    let wire: Dispatcher.DispatchController | undefined
+    let failure: Error | undefined
+
+    const finish = () => {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', abort)
+    }
+    const fail = (error: Error) => {
+      if (failure) return
+      failure = error
+      finish()
+      reject(error)
+      wire?.abort(error)
+    }
+    const abort = () => fail(signal?.reason)
+    const timer = setTimeout(() => fail(new ReplyTimeout()), timeoutMs)
+    signal?.addEventListener('abort', abort)
+
+    dispatcher.dispatch(
+      { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+      {
+        onRequestStart(controller) {
+          // The clock starts once there is a connection, so a call's latency does not depend on whether it got a new one.
+          began = performance.now()
+          wire = controller
+          if (failure) controller.abort(failure)
+        },
+        onResponseStart(_controller, status, replyHeaders) {
+          reply.status = status
+          reply.headers = replyHeaders
+        },
+        onResponseData(_controller, bytes) {
+          size += bytes.length
+          if (size > MAX_REPLY_BYTES) fail(new ReplyTooLarge())
+          else reply.chunks.push({ bytes, atMs: performance.now() - began })
+        },
+        onResponseEnd() {
+          finish()
+          reply.latencyMs = performance.now() - began
+          resolve(reply)
+        },
+        onResponseError: (_controller, error) => fail(error),
+      },
+    )
+  })
+}
+
+/** Only 307 and 308 repeat a POST, and only the same origin may see its headers. */
+function redirectOf({ status, headers: { location } }: Reply, from: URL) {
+  if ((status !== 307 && status !== 308) || !location || !URL.canParse(location, from.href)) return null
+  const to = new URL(location, from)
+  return to.origin === from.origin ? to : null
+}
+
+/** A pooled client. `allowed` is read for each new connection. */
+export function createOutbound(allowed: () => readonly AllowedTarget[]) {
+  const dispatcher = new Agent({
+    factory: (origin) =>
+      new Pool(origin, { connect: guardedConnector(new URL(origin), allowed), headersTimeout: 0, bodyTimeout: 0 }),
+  })
+  return {
+    async send(request: OutboundRequest) {
+      for (let hops = 0; ; hops++) {
+        const reply = await exchange(dispatcher, request)
+        const url = hops < MAX_REDIRECTS && redirectOf(reply, request.url)
+        if (!url) return reply
+        request = { ...request, url, timeoutMs: request.timeoutMs - reply.latencyMs }
+      }
+    },
+    close: () => dispatcher.destroy(),
+  }
+}
+
+export type Outbound = ReturnType<typeof createOutbound>

@@ -1,0 +1,80 @@
+// Keyset paging. A cursor is the last row's sort key, so a page stays right while rows are added.
+import { badInput } from './errors.ts'
+import { UUID } from './ids.ts'
+
+export const DEFAULT_PAGE_SIZE = 50
+export const MAX_PAGE_SIZE = 500
+
+export interface PageArgs {
+  first?: number | null | undefined
+  after?: string | null | undefined
+}
+
+export interface Page<Row> {
+  rows(): Promise<{ nodes: Row[]; hasNextPage: boolean; endCursor: string | null }>
+  totalCount(): Promise<number> | number
+}
+
+interface Source<Row, Key> {
+  keyOf(row: Row): Key
+  /** Up to `take` rows that come after the key, in order. */
+  load(take: number, after: Key | undefined): Promise<Row[]>
+  count(): Promise<number> | number
+}
+
+const DECODERS = {
+  uuid: (text: string) => (UUID.test(text) ? text : undefined),
+  number: (text: string) => (/^\d{1,9}$/.test(text) ? Number(text) : undefined),
+}
+
+function paged<Row, Key>(
+  args: PageArgs,
+  decode: (text: string) => Key | undefined,
+  source: Source<Row, Key>,
+): Page<Row> {
+  const first = args.first ?? DEFAULT_PAGE_SIZE
+  if (first < 0 || first > MAX_PAGE_SIZE) {
+    throw badInput(`first must be from 0 to ${MAX_PAGE_SIZE}. Read further pages with after.`, 'first')
+  }
+  const after = args.after == null ? undefined : decode(Buffer.from(args.after, 'base64url').toString())
+  if (args.after != null && after === undefined) throw badInput('after must be an endCursor of this list.', 'after')
+
+  let loading: ReturnType<Page<Row>['rows']> | undefined
+  async function load() {
+    const rows = await source.load(first + 1, after)
+    const nodes = rows.slice(0, first)
+    const last = nodes.at(-1)
+    const endCursor = last === undefined ? null : Buffer.from(String(source.keyOf(last))).toString('base64url')
+    return { nodes, hasNextPage: rows.length > first, endCursor }
+  }
+  return { rows: () => (loading ??= load()), totalCount: source.count }
+}
+
+export const pageByNumber = <Row>(args: PageArgs, source: Source<Row, number>) => paged(args, DECODERS.number, source)
+
+interface Table<Row, Where> {
+  findMany(args: {
+    where: { AND: (Where | { id: { lt: string } })[] }
+    orderBy: { id: 'desc' }
+    take: number
+  }): Promise<Row[]>
+  count(args: { where: Where }): Promise<number>
+}
+
+/** Pages a Prisma model by its UUIDs, which sort by time. */
+export function newestFirst<Row extends { id: string }, Where>(
+  args: PageArgs,
+  table: Table<Row, NoInfer<Where>>,
+  where: Where,
+) {
+  return paged<Row, string>(args, DECODERS.uuid, {
+    keyOf: (row) => row.id,
+    load: (take, after) =>
+      table.findMany({
+        where: { AND: after ? [where, { id: { lt: after } }] : [where] },
+        orderBy: { id: 'desc' },
+        take,
+      }),
+    count: () => table.count({ where }),
+  })
+}

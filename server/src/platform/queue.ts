@@ -1,0 +1,49 @@
+// BullMQ on either backend, behind the few calls that Forge makes.
+import { createPostgresBackend, Queue, Worker } from 'bullmq'
+import type { Logger } from 'pino'
+import { connectionOptions } from './database.ts'
+
+export interface Backend {
+  databaseUrl: string
+  redisUrl?: string | undefined
+}
+
+// An entry is only a nudge to look at PostgreSQL, so none is kept or retried once it has run.
+const defaultJobOptions = { removeOnComplete: true, removeOnFail: true }
+
+const postgres = ({ databaseUrl }: Backend, max: number) => ({ ...connectionOptions(databaseUrl), max })
+
+export function openQueue<Payload extends object>(backend: Backend, name: string, log: Logger) {
+  const queue = backend.redisUrl
+    ? new Queue<object>(name, { connection: { url: backend.redisUrl, enableOfflineQueue: false }, defaultJobOptions })
+    : new Queue(name, { connection: postgres(backend, 2), defaultJobOptions }, createPostgresBackend)
+  queue.on('error', (err) => log.warn({ err }, 'queue error'))
+  return {
+    /** An entry whose id is already in the queue is not added again. */
+    async add(entries: { id: string; payload: Payload }[]) {
+      await queue.addBulk(entries.map(({ id, payload }) => ({ name, data: payload, opts: { jobId: id } })))
+    },
+    waiting: () => queue.getWaitingCount(),
+    erase: () => queue.obliterate({ force: true }),
+    close: () => queue.close(),
+  }
+}
+
+export function openWorker<Payload>(
+  backend: Backend,
+  name: string,
+  log: Logger,
+  { concurrency, work }: { concurrency: number; work: (payload: Payload) => Promise<void> },
+) {
+  const options = { concurrency, lockDuration: 8000, stalledInterval: 4000, runRetryDelay: 1000 }
+  const processor = ({ data }: { data: Payload }) => work(data)
+  const worker = backend.redisUrl
+    ? new Worker(name, processor, { ...options, connection: { url: backend.redisUrl, maxRetriesPerRequest: null } })
+    : new Worker(name, processor, { ...options, connection: postgres(backend, 3) }, createPostgresBackend)
+  worker.on('error', (err) => log.warn({ err }, 'worker error'))
+  worker.on('failed', (_job, err) => log.error({ err }, 'queue entry failed'))
+  return {
+    ready: async () => void (await worker.waitUntilReady()),
+    close: () => worker.close(),
+  }
+}

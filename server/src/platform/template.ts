@@ -1,0 +1,40 @@
+// `{{name}}` placeholders, as prompts, request bodies and metric values use them.
+import { textOf, type Json } from './json.ts'
+
+export interface Placeholder {
+  name: string
+  /** Written `{{name?}}`: empty where the item has no such value. */
+  optional: boolean
+}
+
+export type Template = (string | Placeholder)[]
+export type Lookup = (name: string) => Json | undefined
+
+// A name has no quote, colon or brace, so JSON in a prompt, as in `{{"a": 1}}`, stays text.
+const TOKEN = /\\\{\{|\{\{ {0,8}([\p{L}\p{N}_][^{}"':?\n]{0,200})(\? {0,8})?\}\}/gu
+
+export function parseTemplate(source: string): Template {
+  const parts: Template = []
+  let end = 0
+  for (const match of source.matchAll(TOKEN)) {
+    const [token, name, mark] = match
+    parts.push(source.slice(end, match.index), name ? { name: name.trim(), optional: Boolean(mark) } : '{{')
+    end = match.index + token.length
+  }
+  return [...parts, source.slice(end)].filter((part) => part !== '')
+}
+
+export const placeholdersOf = (template: Template) => template.filter((part) => typeof part !== 'string')
+
+/** One pass: a value that looks like a placeholder stays as it is. */
+export function fillText(template: Template, lookUp: Lookup) {
+  let text = ''
+  for (const part of template) text += typeof part === 'string' ? part : textOf(lookUp(part.name) ?? '')
+  return text
+}
+
+/** As `fillText`, but a template that is one placeholder gives the value with its own type. */
+export function fillValue(template: Template, lookUp: Lookup): Json {
+  const [only] = template
+  return template.length === 1 && typeof only === 'object' ? (lookUp(only.name) ?? null) : fillText(template, lookUp)
+}

@@ -1,0 +1,40 @@
+import { distance } from 'fastest-levenshtein'
+
+/** PostgreSQL cannot hold a NUL or a lone surrogate, so each becomes a visible mark. */
+export const storable = (text: string) => text.toWellFormed().replaceAll('\0', '\u2400')
+
+export const clip = (text: string, length: number) =>
+  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text
+
+export function slugOf(name: string) {
+  const words = name
+    .normalize('NFKC')
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu)
+  return words?.join('-') ?? ''
+}
+
+export function nearest(word: string, candidates: readonly string[]) {
+  const gap = (candidate: string) => distance(word.toLowerCase(), candidate.toLowerCase())
+  return candidates.toSorted((a, b) => gap(a) - gap(b))[0]
+}
+
+export function quoteList(words: readonly string[]) {
+  const shown = words.slice(0, 20).map((word) => JSON.stringify(clip(word, 60)))
+  return words.length > shown.length ? `${shown.join(', ')} and ${words.length - shown.length} more` : shown.join(', ')
+}
+
+/** With thousands commas. `Intl` would do, but loading it slows the start of every command. */
+export const count = (n: number) => String(n).replace(/\B(?=(\d{3})+$)/g, ',')
+
+export const plural = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`
+
+/** Never rounds to 0% or 100% a share that is neither. */
+export function percent(share: number) {
+  if (share > 0 && share < 0.0005) return '<0.1%'
+  if (share < 1 && share >= 0.9995) return '>99.9%'
+  return `${Number((share * 100).toFixed(1))}%`
+}
+
+/** Escapes what LIKE would read as a wildcard. Prisma's `contains` and insensitive `equals` do not. */
+export const likeLiteral = (text: string) => text.replace(/[\\%_]/g, '\\$&')
