@@ -1,0 +1,135 @@
+import type { InputFieldBuilder } from '@pothos/core'
+import { Actor, loadActor } from '../access/actors.graphql.ts'
+import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { withoutNulls } from '../platform/validation.ts'
+import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { HeaderInput, readHeaders, SecretHeader } from '../versions/secret-headers.graphql.ts'
+import { loadHeaderHints } from '../versions/secret-headers.ts'
+import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, PROTOCOLS } from './agent-schema.ts'
+import { agentDetails, agents, agentSettings, createAgent, updateAgent } from './agents.ts'
+import { DEFAULT_BODY } from './request-body.ts'
+
+export const { artifactType: Agent, versionType: AgentVersion } = defineKind('AGENT', {
+  artifact: 'An AI agent that Forge calls over HTTP.',
+  version: 'How to call one build of an agent.',
+})
+
+const Protocol = builder.enumType('Protocol', { description: 'How Forge talks to an agent.', values: PROTOCOLS })
+const Environment = builder.enumType('Environment', { description: 'Where a build runs.', values: ENVIRONMENTS })
+const Framework = builder.enumType('Framework', { description: 'What an agent is built with.', values: FRAMEWORKS })
+const Capability = builder.enumType('Capability', { description: 'Something an agent does.', values: CAPABILITIES })
+const Visibility = describedEnum('Visibility', 'Who sees an agent and its jobs.', {
+  PROJECT: 'Everyone in the project.',
+  PRIVATE: 'Its owner, and administrators.',
+})
+
+builder.objectFields(Agent, (t) => ({
+  visibility: t.expose('visibility', { type: Visibility }),
+  owner: t.field({
+    type: Actor,
+    nullable: true,
+    resolve: ({ ownerId }, _args, ctx) => (ownerId ? loadActor(ctx, `user:${ownerId}`) : null),
+  }),
+  framework: t.field({ type: Framework, nullable: true, resolve: (agent) => agentDetails(agent).framework }),
+  language: t.string({ nullable: true, resolve: (agent) => agentDetails(agent).language }),
+  capabilities: t.field({ type: [Capability], resolve: (agent) => agentDetails(agent).capabilities ?? [] }),
+  metadata: t.field({ type: 'JSON', nullable: true, resolve: (agent) => agentDetails(agent).metadata }),
+}))
+
+builder.objectFields(AgentVersion, (t) => {
+  const setting = (key: 'label' | 'gitCommit' | 'model' | 'output' | 'usage' | 'toolCalls', description?: string) =>
+    t.string({ nullable: true, description, resolve: (version) => agentSettings(version)[key] })
+  return {
+    url: t.string({ resolve: (version) => agentSettings(version).url }),
+    protocol: t.field({ type: Protocol, resolve: (version) => agentSettings(version).protocol }),
+    body: t.string({
+      description: 'The template, as JSON text.',
+      resolve: (version) => agentSettings(version).body ?? DEFAULT_BODY,
+    }),
+    headers: t.field({
+      type: [SecretHeader],
+      resolve: (version, _args, ctx) =>
+        loadHeaderHints(ctx, { artifactId: version.artifactId, ...agentSettings(version) }),
+    }),
+    output: setting('output', 'JSONPath of the answer.'),
+    usage: setting('usage', 'JSONPath of the token counts.'),
+    toolCalls: setting('toolCalls', 'JSONPath of the tool calls.'),
+    model: setting('model'),
+    parameters: t.field({ type: 'JSON', nullable: true, resolve: (version) => agentSettings(version).parameters }),
+    label: setting('label'),
+    gitCommit: setting('gitCommit'),
+    environment: t.field({
+      type: Environment,
+      nullable: true,
+      resolve: (version) => agentSettings(version).environment,
+    }),
+  }
+})
+
+type Fields = InputFieldBuilder<SchemaTypes, 'InputObject'>
+
+export const AgentVersionInput = builder.inputType('AgentVersionInput', {
+  description: 'How to call one build of an agent.',
+  fields: (t) => ({
+    url: t.string({ required: true }),
+    protocol: t.field({ type: Protocol }),
+    headers: t.field({ type: [HeaderInput] }),
+    body: t.string({ description: `A template, as JSON text. The default is \`${DEFAULT_BODY}\`.` }),
+    output: t.string({ description: 'JSONPath of the answer. By default it is looked for under the usual keys.' }),
+    usage: t.string({ description: 'JSONPath of the token counts.' }),
+    toolCalls: t.string({ description: 'JSONPath of the tool calls.' }),
+    model: t.string({ description: 'Offered to the body as `{{model}}`.' }),
+    parameters: t.field({ type: 'JSON', description: 'Offered to the body as `{{parameters.NAME}}`.' }),
+    label: t.string({ description: 'Names the build. A new label makes a new version.' }),
+    environment: t.field({ type: Environment }),
+    gitCommit: t.string(),
+    notes: t.string(),
+  }),
+})
+
+export const readAgentVersion = (input: typeof AgentVersionInput.$inferInput) =>
+  withoutNulls({ ...input, headers: readHeaders(input.headers) })
+
+const detailFields = (t: Fields) => ({
+  visibility: t.field({ type: Visibility }),
+  ownerId: t.id({ description: 'A member of the organization.' }),
+  framework: t.field({ type: Framework }),
+  language: t.string(),
+  capabilities: t.field({ type: [Capability] }),
+  metadata: t.field({ type: 'JSON', description: 'Any JSON object, such as retrieval settings.' }),
+})
+
+const CreateAgentInput = builder.inputType('CreateAgentInput', {
+  description: 'A new agent with its first version.',
+  fields: (t) => ({
+    ...newArtifactFields(t),
+    ...detailFields(t),
+    version: t.field({ type: AgentVersionInput, required: true }),
+  }),
+})
+
+const UpdateAgentInput = builder.inputType('UpdateAgentInput', {
+  description: 'What is left out stays as it is.',
+  fields: (t) => ({ revision: t.int({ required: true }), ...detailFields(t) }),
+})
+
+builder.mutationFields((t) => ({
+  createAgent: t.field({
+    type: Agent,
+    description: 'Its first version becomes the active one.',
+    args: { input: t.arg({ type: CreateAgentInput, required: true }) },
+    resolve: (_root, { input }, ctx) => createAgent(ctx, input, readAgentVersion(input.version)),
+  }),
+  createAgentVersion: t.field({
+    type: AgentVersion,
+    description: 'It waits for a promotion. The same label and settings give the version that already has them.',
+    args: { agentId: t.arg.id({ required: true }), input: t.arg({ type: AgentVersionInput, required: true }) },
+    resolve: (_root, { agentId, input }, ctx) => agents.createVersion(ctx, agentId, readAgentVersion(input)),
+  }),
+  updateAgent: t.field({
+    type: Agent,
+    description: 'Edits what describes an agent. Visibility and owner need its owner or an ADMIN.',
+    args: { id: t.arg.id({ required: true }), input: t.arg({ type: UpdateAgentInput, required: true }) },
+    resolve: (_root, { id, input }, ctx) => updateAgent(ctx, id, input),
+  }),
+}))

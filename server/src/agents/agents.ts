@@ -1,0 +1,67 @@
+import * as z from 'zod'
+import type { Artifact, Prisma, Version } from '../../generated/prisma/client.ts'
+import { requireRole, signedIn } from '../access/authorize.ts'
+import { requireCallable } from '../access/targets.ts'
+import type { Context } from '../platform/context.ts'
+import { notFound } from '../platform/errors.ts'
+import { headerNamesOf } from '../platform/header-schema.ts'
+import { uuidOf } from '../platform/ids.ts'
+import { stringifyJson } from '../platform/json.ts'
+import { validate } from '../platform/validation.ts'
+import { requireArtifact, saveEdit } from '../versions/artifacts.ts'
+import { versioning } from '../versions/create.ts'
+import { storeHeaders } from '../versions/secret-headers.ts'
+import { addVersion } from '../versions/versions.ts'
+import { agentDetailsSchema, agentVersionSchema, type AgentDetails, type AgentSettings } from './agent-schema.ts'
+import { jsonReplyReader } from './json-protocol.ts'
+import { parseBody } from './request-body.ts'
+
+export const agentSettings = (version: Version) => version.content as unknown as AgentSettings
+
+export const agentDetails = (agent: Artifact) => agent.details as AgentDetails
+
+export const agents = versioning('AGENT', agentVersionSchema, async (ctx, agent, { headers, notes, ...input }) => {
+  const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
+  const content: AgentSettings = { ...input, body, headerNames: headerNamesOf(headers) }
+  jsonReplyReader(content)
+  await requireCallable(ctx, agent.organizationId, content.url)
+  // The label says which build this is. The commit only records where the version was first seen.
+  const version = await addVersion(ctx, agent, { content, identity: { ...content, gitCommit: undefined }, notes })
+  await storeHeaders(ctx, agent.id, content.url, headers)
+  return version
+})
+
+const accessSchema = z.object({ visibility: z.enum(['PROJECT', 'PRIVATE']).nullish(), ownerId: z.string().nullish() })
+
+type Owned = Pick<Artifact, 'organizationId' | 'ownerId' | 'visibility'>
+
+/** Only the owner or an ADMIN decides who sees an agent and who owns it. */
+async function readAccess(ctx: Context, agent: Owned, input: unknown) {
+  const wanted = validate(accessSchema, input)
+  const visibility = wanted.visibility ?? agent.visibility
+  let { ownerId } = agent
+  if (wanted.ownerId) {
+    const userId = uuidOf('user', wanted.ownerId)
+    const isMember =
+      userId && (await ctx.db.membership.count({ where: { organizationId: agent.organizationId, userId } }))
+    if (!isMember) throw notFound('member', wanted.ownerId)
+    ownerId = userId
+  }
+  const isOwner = agent.ownerId !== null && agent.ownerId === signedIn(ctx).userId
+  if (!isOwner && (visibility !== agent.visibility || ownerId !== agent.ownerId)) requireRole(ctx, agent, 'ADMIN')
+  return { visibility, ownerId }
+}
+
+export function createAgent(request: Context, input: { project: string }, firstVersion: unknown) {
+  return agents.create(request, input, firstVersion, async (ctx, { organizationId }) => ({
+    ...(await readAccess(ctx, { organizationId, ownerId: signedIn(ctx).userId, visibility: 'PROJECT' }, input)),
+    details: validate(agentDetailsSchema, input) as Prisma.InputJsonObject,
+  }))
+}
+
+export async function updateAgent(ctx: Context, id: string, input: { revision: number }) {
+  const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
+  const changed = Object.entries(validate(agentDetailsSchema, input)).filter(([, value]) => value !== undefined)
+  const details = { ...agentDetails(agent), ...Object.fromEntries(changed) } as Prisma.InputJsonObject
+  return saveEdit(ctx, agent, input.revision, { ...(await readAccess(ctx, agent, input)), details })
+}

@@ -1,0 +1,127 @@
+// What Forge takes from an agent's reply, whatever the protocol.
+import { member, tryParseJson, type Json } from '../platform/json.ts'
+
+export interface ToolCall {
+  name: string
+  arguments: Json
+}
+
+export interface Usage {
+  inputTokens: number | null
+  outputTokens: number | null
+  cachedTokens: number | null
+  reasoningTokens: number | null
+  costUsd: number | null
+}
+
+export interface Answer extends Usage {
+  output: string
+  reasoning: string | null
+  toolCalls: ToolCall[] | null
+  finishReason: string | null
+  firstTokenMs: number | null
+}
+
+/** The reply came, but there is no answer in it. `excerpt` is the far side's own text, which may hold a secret. */
+export class UnreadableReply extends Error {
+  readonly excerpt: string | undefined
+
+  constructor(message: string, excerpt?: string) {
+    super(message)
+    this.excerpt = excerpt
+  }
+}
+
+/** Follows a dotted path, in which a number is a list index. */
+export function dig(value: Json | undefined, ...path: (string | number)[]) {
+  for (const step of path) value = Array.isArray(value) ? value[Number(step)] : member(value, String(step))
+  return value
+}
+
+/** The first value found at any of these dotted paths. */
+export function firstAt(...paths: string[]) {
+  const steps = paths.map((path) => path.split('.'))
+  return (value: Json | undefined) => {
+    if (value == null) return undefined
+    for (const path of steps) {
+      const found = dig(value, ...path)
+      if (found != null) return found
+    }
+    return undefined
+  }
+}
+
+function amountOf(value: Json | undefined, limit: number) {
+  const amount =
+    typeof value === 'number' || (typeof value === 'string' && value.trim() !== '') ? Number(value) : Number.NaN
+  return amount >= 0 && amount < limit ? amount : null
+}
+
+function tokensOf(value: Json | undefined) {
+  const amount = amountOf(value, 1e9)
+  return amount === null ? null : Math.round(amount)
+}
+
+const INPUT = firstAt('prompt_tokens', 'input_tokens', 'promptTokens', 'inputTokens', 'promptTokenCount')
+const OUTPUT = firstAt('completion_tokens', 'output_tokens', 'completionTokens', 'outputTokens', 'candidatesTokenCount')
+const CACHED = firstAt(
+  'prompt_tokens_details.cached_tokens',
+  'input_tokens_details.cached_tokens',
+  'input_token_details.cache_read',
+  'cached_tokens',
+  'cachedTokens',
+  'prompt_cache_hit_tokens',
+  'cachedContentTokenCount',
+)
+const REASONING = firstAt(
+  'completion_tokens_details.reasoning_tokens',
+  'output_tokens_details.reasoning_tokens',
+  'output_token_details.reasoning',
+  'reasoning_tokens',
+  'reasoningTokens',
+)
+const COST = firstAt('cost_usd', 'costUsd', 'cost', 'total_cost')
+
+/** Input tokens include cached ones, and output tokens include reasoning, even where the reply counts them apart. */
+export function readUsage(usage: Json | undefined, reply?: Json): Usage {
+  const input = tokensOf(INPUT(usage))
+  const output = tokensOf(OUTPUT(usage))
+  const cacheRead = tokensOf(member(usage, 'cache_read_input_tokens'))
+  const cacheWritten = tokensOf(member(usage, 'cache_creation_input_tokens'))
+  const thoughts = tokensOf(member(usage, 'thoughtsTokenCount'))
+  const countsCacheApart = member(usage, 'prompt_tokens') == null
+  return {
+    inputTokens:
+      input === null ? null : tokensOf(input + (countsCacheApart ? (cacheRead ?? 0) + (cacheWritten ?? 0) : 0)),
+    outputTokens: output === null ? null : output + (thoughts ?? 0),
+    cachedTokens: tokensOf(CACHED(usage)) ?? cacheRead,
+    reasoningTokens: tokensOf(REASONING(usage)) ?? thoughts,
+    costUsd: amountOf(COST(usage) ?? COST(reply), 1e9),
+  }
+}
+
+const TOOL_NAME = firstAt('function.name', 'name', 'tool')
+const TOOL_ARGUMENTS = firstAt('function.arguments', 'arguments', 'args', 'input', 'toolInput', 'parameters')
+
+/** Takes a list of names or of calls in any of the usual shapes. Null if it is something else. */
+export function readToolCalls(list: Json | undefined): ToolCall[] | null {
+  if (list == null) return null
+  const calls = (Array.isArray(list) ? list : [list]).map((call) => {
+    const given = TOOL_ARGUMENTS(call) ?? null
+    const name = typeof call === 'string' ? call : TOOL_NAME(call)
+    return { name, arguments: typeof given === 'string' ? (tryParseJson(given) ?? given) : given }
+  })
+  return calls.every((call): call is ToolCall => typeof call.name === 'string') ? calls : null
+}
+
+/** A leading `<think>` block is reasoning, and is not graded. One that never closes leaves no answer. */
+export function splitReasoning(text: string) {
+  const opening = /^\s*<think>/.exec(text)
+  if (!opening) return { output: text, reasoning: null }
+  const end = text.indexOf('</think>')
+  if (end < 0) return { output: '', reasoning: text.slice(opening[0].length).trim() }
+  return {
+    output: text.slice(end + '</think>'.length).trimStart(),
+    reasoning: text.slice(opening[0].length, end).trim(),
+  }
+}

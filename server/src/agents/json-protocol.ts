@@ -1,0 +1,164 @@
+// Reads the reply of an agent that speaks the JSON protocol: one JSON document, plain text, or a stream of either.
+import { isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
+import { replyText, type Reply } from '../platform/outbound.ts'
+import { quoteList } from '../platform/text.ts'
+import type { AgentSettings } from './agent-schema.ts'
+import { dig, firstAt, readToolCalls, readUsage, splitReasoning, UnreadableReply, type Answer } from './answer.ts'
+import { compilePath, type Location } from './json-path.ts'
+import { streamEventsOf, type StreamEvent } from './stream-events.ts'
+
+const OUTPUT_KEYS = ['output', 'response', 'content', 'text', 'completion', 'answer', 'result']
+const OUTPUT_PLACES: Location[] = [
+  ...OUTPUT_KEYS.map((key) => [key]),
+  ['message', 'content'],
+  ['message'],
+  ['choices', 0, 'message', 'content'],
+  ['choices', 0, 'text'],
+]
+const STREAM_PLACES: Location[] = [
+  ['choices', 0, 'delta', 'content'],
+  ...OUTPUT_PLACES,
+  ['delta', 'text'],
+  ['delta'],
+  ['token'],
+]
+const TOOL_PLACES: Location[] = [
+  ['tool_calls'],
+  ['toolCalls'],
+  ['message', 'tool_calls'],
+  ['choices', 0, 'message', 'tool_calls'],
+]
+const USAGE_PLACES: Location[] = [['usage'], ['metadata', 'usage'], ['usage_metadata'], ['usageMetadata']]
+
+const FINISH = firstAt('choices.0.finish_reason', 'finish_reason', 'finishReason', 'stop_reason', 'done_reason')
+const REASONING = firstAt(
+  'reasoning',
+  'message.thinking',
+  'choices.0.message.reasoning_content',
+  'choices.0.message.reasoning',
+  'choices.0.delta.reasoning_content',
+  'choices.0.delta.reasoning',
+)
+
+const stringOr = (value: Json | undefined) => (typeof value === 'string' && value !== '' ? value : null)
+
+function quickParse(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json
+  } catch {
+    return undefined
+  }
+}
+
+type Locate = (document: Json) => Location[]
+
+const locator =
+  (places: Location[]): Locate =>
+  (document) => {
+    const place = places.find((candidate) => dig(document, ...candidate) != null)
+    return place ? [place] : []
+  }
+
+/** One match as it is and several as a list. Only a value that is not a string needs the slower, exact parse. */
+function valueAt(locations: Location[], document: Json, text: string): Json | undefined {
+  const pick = (from: Json) => locations.map((location) => dig(from, ...location) ?? null)
+  let values = pick(document)
+  if (values.some((value) => value !== null && typeof value !== 'string')) {
+    try {
+      values = pick(parseJson(text))
+    } catch {
+      // It refuses a repeated key, which the quick parse has settled.
+    }
+  }
+  return values.length > 1 ? values : (values[0] ?? undefined)
+}
+
+export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage' | 'toolCalls'>) {
+  const outputPath = settings.output && compilePath(settings.output, 'output')
+  const findUsage = settings.usage ? compilePath(settings.usage, 'usage') : locator(USAGE_PLACES)
+  const findTools = settings.toolCalls ? compilePath(settings.toolCalls, 'toolCalls') : locator(TOOL_PLACES)
+  const findOutput = outputPath || locator(OUTPUT_PLACES)
+  const findPiece = outputPath || locator(STREAM_PLACES)
+
+  const usageIn = (document: Json) => findUsage(document).map((location) => dig(document, ...location))[0]
+
+  function answerOf(text: string, document: Json, rest: Partial<Answer> = {}): Answer {
+    const { output, reasoning } = splitReasoning(text)
+    return {
+      ...readUsage(usageIn(document), document),
+      toolCalls: null,
+      finishReason: stringOr(FINISH(document)),
+      firstTokenMs: null,
+      ...rest,
+      output,
+      reasoning: reasoning ?? rest.reasoning ?? stringOr(REASONING(document)),
+    }
+  }
+
+  function noOutput(document: Json, text: string) {
+    const saw = isJsonObject(document) ? `Its keys are ${quoteList(Object.keys(document)) || 'none'}. ` : ''
+    const what = settings.output ? `nothing at ${settings.output}` : 'no answer under a usual key'
+    return new UnreadableReply(
+      `The reply has ${what}. ${saw}Set the agent's \`output\` to the answer's JSONPath.`,
+      text,
+    )
+  }
+
+  function readDocument(text: string, type: string): Answer {
+    const isDeclared = type.includes('json')
+    const document = isDeclared || /^\s*[{[]/.test(text) ? quickParse(text) : undefined
+    if (document === undefined) {
+      if (isDeclared || outputPath) throw new UnreadableReply('The reply is not valid JSON.', text)
+      if (/^\s*<(!doctype|html)/i.test(text) && type.includes('html'))
+        throw new UnreadableReply("The reply is a web page. Check the agent's URL.", text)
+      return answerOf(text, null)
+    }
+    if (!outputPath && document !== null && typeof document !== 'object') {
+      return answerOf(typeof document === 'string' ? document : text.trim(), null)
+    }
+    const locations = findOutput(document)
+    const output = valueAt(locations, document, text)
+    // In `{"error": …, "message": …}` the message belongs to the error.
+    if (member(document, 'error') && (!output || (!outputPath && locations[0]?.[0] === 'message'))) {
+      throw new UnreadableReply('The reply reports an error.', text)
+    }
+    const toolCalls = readToolCalls(valueAt(findTools(document), document, text))
+    if (output === undefined && !toolCalls?.length) {
+      if (type.startsWith('text/') && !outputPath) return answerOf(text, null)
+      throw noOutput(document, text)
+    }
+    return answerOf(textOf(output ?? ''), document, { toolCalls })
+  }
+
+  function readStream(events: StreamEvent[]): Answer {
+    const pieces: string[] = []
+    const seen = { firstTokenMs: null as number | null, finishReason: null as string | null, reasoning: '' }
+    const toolCalls: NonNullable<Answer['toolCalls']> = []
+    let lastUsage: Json = null
+    for (const { name, data, atMs } of events) {
+      if (data.trim() === '[DONE]') break
+      const parsed = quickParse(data)
+      const event = isJsonObject(parsed) || typeof parsed === 'string' ? parsed : data
+      if ([name, member(event, 'event'), member(event, 'type')].includes('error') || member(event, 'error')) {
+        throw new UnreadableReply('The stream reports an error.', data)
+      }
+      if (name && /^(ping|end|done|close|metadata)$/.test(name) && !isJsonObject(event)) continue
+      const piece = typeof event === 'string' ? event : valueAt(findPiece(event), event, data)
+      if (typeof piece === 'string') pieces.push(piece)
+      if (stringOr(piece)) seen.firstTokenMs ??= atMs
+      if (usageIn(event) != null) lastUsage = event
+      seen.finishReason = stringOr(FINISH(event)) ?? seen.finishReason
+      seen.reasoning += stringOr(REASONING(event)) ?? ''
+      toolCalls.push(...(readToolCalls(valueAt(findTools(event), event, data)) ?? []))
+    }
+    const last = events.at(-1)?.data ?? ''
+    if (pieces.length === 0 && toolCalls.length === 0) throw noOutput(quickParse(last) ?? null, last)
+    const rest = { ...seen, reasoning: seen.reasoning || null, toolCalls: toolCalls.length > 0 ? toolCalls : null }
+    return answerOf(pieces.join(''), lastUsage, rest)
+  }
+
+  return (reply: Reply): Answer => {
+    const events = streamEventsOf(reply)
+    return events ? readStream(events) : readDocument(replyText(reply), String(reply.headers['content-type'] ?? ''))
+  }
+}

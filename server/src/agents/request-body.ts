@@ -1,0 +1,51 @@
+// A body template is filled as JSON, never as text, so no value can break out of its string.
+import { badInput, messageOf } from '../platform/errors.ts'
+import { isJsonObject, member, parseJson, stringifyJson, type Json } from '../platform/json.ts'
+import { fillValue, parseTemplate, placeholdersOf, type Lookup, type Placeholder } from '../platform/template.ts'
+import type { AgentSettings } from './agent-schema.ts'
+
+export const DEFAULT_BODY = '{"input":"{{input}}"}'
+
+type Fill = (lookUp: Lookup) => Json
+
+function compile(node: Json, found: Placeholder[]): Fill {
+  if (typeof node === 'string') {
+    const template = parseTemplate(node)
+    found.push(...placeholdersOf(template))
+    return (lookUp) => fillValue(template, lookUp)
+  }
+  if (Array.isArray(node)) {
+    const entries = node.map((entry) => compile(entry, found))
+    return (lookUp) => entries.map((fill) => fill(lookUp))
+  }
+  if (!isJsonObject(node)) return () => node
+  const members = Object.entries(node).map(([key, value]) => [key, compile(value, found)] as const)
+  return (lookUp) => Object.fromEntries(members.map(([key, fill]) => [key, fill(lookUp)]))
+}
+
+export function parseBody(body: string) {
+  try {
+    return parseJson(body)
+  } catch (error) {
+    throw badInput(`body is not JSON (${messageOf(error)}). Placeholders go inside quotes: ${DEFAULT_BODY}`, 'body')
+  }
+}
+
+export function compileBody({
+  body = DEFAULT_BODY,
+  model,
+  parameters,
+}: Pick<AgentSettings, 'body' | 'model' | 'parameters'>) {
+  function setting(name: string) {
+    if (name === 'model') return model
+    if (name === 'parameters') return parameters as Json | undefined
+    return name.startsWith('parameters.') ? member(parameters as Json, name.slice('parameters.'.length)) : undefined
+  }
+  const placeholders: Placeholder[] = []
+  const fill = compile(parseBody(body), placeholders)
+  return {
+    /** Those that each item must fill. */
+    placeholders: placeholders.filter(({ name }) => setting(name) === undefined),
+    fill: (lookUp: Lookup) => stringifyJson(fill((name) => setting(name) ?? lookUp(name))),
+  }
+}

@@ -1,0 +1,84 @@
+import { builder } from '../platform/builder.ts'
+import { withoutNulls } from '../platform/validation.ts'
+import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { datasets } from './datasets.ts'
+import { FORMATS } from './import-schema.ts'
+import { datasetContent } from './item.ts'
+import { statisticsOf, type DatasetStatistics } from './items.ts'
+
+export const { artifactType: Dataset, versionType: DatasetVersion } = defineKind('DATASET', {
+  artifact: 'The items that an agent is evaluated on.',
+  version: 'One import of a dataset. It becomes the active version at once.',
+})
+
+const DatasetColumn = builder.objectRef<{ name: string; count: number }>('DatasetColumn').implement({
+  description: 'A column that is neither the input nor the expected value.',
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    count: t.exposeInt('count', { description: 'The items that have a value in it.' }),
+  }),
+})
+
+const Statistics = builder.objectRef<DatasetStatistics>('DatasetStatistics').implement({
+  description: 'Measured over every item. Lengths are in characters.',
+  fields: (t) => ({
+    duplicateCount: t.exposeInt('duplicateCount', { description: 'Items whose input an earlier item also has.' }),
+    minInputLength: t.exposeInt('minInputLength', { nullable: true }),
+    meanInputLength: t.exposeFloat('meanInputLength', { nullable: true }),
+    maxInputLength: t.exposeInt('maxInputLength', { nullable: true }),
+  }),
+})
+
+builder.objectFields(DatasetVersion, (t) => ({
+  itemCount: t.int({ resolve: (version) => datasetContent(version).itemCount }),
+  expectedCount: t.int({
+    description: 'The items that have an expected value.',
+    resolve: (version) => datasetContent(version).expectedCount,
+  }),
+  inputColumn: t.string({ nullable: true, resolve: (version) => datasetContent(version).inputColumn }),
+  expectedColumn: t.string({ nullable: true, resolve: (version) => datasetContent(version).expectedColumn }),
+  columns: t.field({ type: [DatasetColumn], resolve: (version) => datasetContent(version).columns }),
+  statistics: t.field({ type: Statistics, resolve: (version, _args, ctx) => statisticsOf(ctx, version.id) }),
+}))
+
+const DatasetFormat = builder.enumType('DatasetFormat', { description: 'A file format.', values: FORMATS })
+
+export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
+  description: 'A file to import, whole or not at all.',
+  fields: (t) => ({
+    uploadId: t.id({ description: 'From `POST /uploads?name=FILE`.' }),
+    text: t.string({ description: "The file's text, in place of an upload." }),
+    format: t.field({ type: DatasetFormat, description: "Needed with `text`. An upload's comes from its name." }),
+    encoding: t.string({ description: 'For an upload that is not UTF-8.' }),
+    input: t.string({ description: 'The input column. Found by name if left out; null if there is none.' }),
+    expected: t.string({ description: 'The expected column. Found by name if left out; null if there is none.' }),
+    notes: t.string(),
+  }),
+})
+
+/** For the two columns, null and absent mean different things. */
+export const readDatasetVersion = ({ input, expected, ...rest }: typeof DatasetVersionInput.$inferInput) => ({
+  ...withoutNulls(rest),
+  input,
+  expected,
+})
+
+const CreateDatasetInput = builder.inputType('CreateDatasetInput', {
+  description: 'A new dataset with its first version.',
+  fields: (t) => ({ ...newArtifactFields(t), version: t.field({ type: DatasetVersionInput, required: true }) }),
+})
+
+builder.mutationFields((t) => ({
+  createDataset: t.field({
+    type: Dataset,
+    description: 'Imports a file as a new dataset.',
+    args: { input: t.arg({ type: CreateDatasetInput, required: true }) },
+    resolve: (_root, { input }, ctx) => datasets.create(ctx, input, readDatasetVersion(input.version)),
+  }),
+  createDatasetVersion: t.field({
+    type: DatasetVersion,
+    description: 'Imports a file as the active version. The same content gives the version that already holds it.',
+    args: { datasetId: t.arg.id({ required: true }), input: t.arg({ type: DatasetVersionInput, required: true }) },
+    resolve: (_root, { datasetId, input }, ctx) => datasets.createVersion(ctx, datasetId, readDatasetVersion(input)),
+  }),
+}))

@@ -1,0 +1,23 @@
+import * as z from 'zod'
+import { prose, text } from '../platform/validation.ts'
+
+export const FORMATS = ['CSV', 'TSV', 'JSON', 'JSONL'] as const
+export type Format = (typeof FORMATS)[number]
+
+const column = text(200).trim().min(1)
+
+export const readOptions = z.object({
+  input: column
+    .nullish()
+    .describe('The input column. Found by name if left out; null if the columns only feed a template.'),
+  expected: column.nullish().describe('The expected column. Found by name if left out; null if there is none.'),
+  format: z.enum(FORMATS).optional().describe("Taken from the file's name if left out."),
+  encoding: text(40).optional().describe('For a file that is not UTF-8, such as windows-1252 or utf-16le.'),
+})
+
+export type ReadOptions = z.output<typeof readOptions>
+
+export const datasetVersionSchema = readOptions
+  .extend({ uploadId: z.string().optional(), text: z.string().optional(), notes: prose.optional() })
+  .refine((input) => (input.uploadId === undefined) !== (input.text === undefined), 'needs either an uploadId or text')
+  .refine((input) => input.text === undefined || input.format, { path: ['format'], error: 'is required with text' })

@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto'
+import { badInput, ForgeError } from '../platform/errors.ts'
+import { stringifyJson, textOf, type Json } from '../platform/json.ts'
+import { count, storable } from '../platform/text.ts'
+import type { ReadOptions } from './import-schema.ts'
+import type { DatasetContent, Item } from './item.ts'
+import { itemTooLarge, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS } from './limits.ts'
+import { mapColumns, missingColumn, type Mapping } from './mapping.ts'
+import type { Row } from './rows.ts'
+
+const stored = (value: Json) => (value === null ? null : storable(textOf(value)))
+const isJson = (value: Json) => value !== null && typeof value !== 'string'
+const isBlank = (value: Json) => value === null || (typeof value === 'string' && value.trim() === '')
+
+/** Turns rows into items, and keeps the counts and the hash that describe them all. */
+export class ItemBuilder {
+  readonly #options: ReadOptions
+  readonly #hash = createHash('sha256')
+  /** Every column seen, with the number of items that have a value in it. */
+  readonly #counts = new Map<string, number>()
+  #mapping: Mapping = { input: null, expected: null }
+  #items = 0
+  #bytes = 0
+
+  constructor(options: ReadOptions) {
+    this.#options = options
+  }
+
+  /** JSON rows need not share their keys. The rows before a column's first showing have no value in it. */
+  #meetColumns({ cells, line }: Row) {
+    if (cells.every(([name]) => this.#counts.has(name))) return
+    for (const [name] of cells) {
+      if (storable(name) !== name)
+        throw badInput(`A column's name at line ${line} is not text. Check the file's \`encoding\`.`)
+      this.#counts.set(name, this.#counts.get(name) ?? 0)
+    }
+    if (this.#counts.size > MAX_COLUMNS)
+      throw new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_COLUMNS)} columns.`)
+    this.#mapping = mapColumns([...this.#counts.keys()], this.#options)
+  }
+
+  add(row: Row): Item {
+    if (++this.#items > MAX_ITEMS)
+      throw new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_ITEMS)} items. Split the file.`)
+    this.#meetColumns(row)
+    let input: Json = null
+    let expected: Json = null
+    let key: Json = null
+    const others: string[] = []
+    for (const [name, value] of row.cells) {
+      if (name === this.#mapping.expected ? isBlank(value) : value === null) continue
+      this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1)
+      if (name === this.#mapping.input) input = value
+      else if (name === this.#mapping.expected) expected = value
+      else {
+        others.push(`${JSON.stringify(name)}:${stringifyJson(typeof value === 'string' ? storable(value) : value)}`)
+        if (name.toLowerCase() === 'id') key = value
+      }
+    }
+    if (input === null && this.#options.input !== null) {
+      throw badInput(`The item at line ${row.line} has no value for its input, "${this.#mapping.input ?? 'input'}".`)
+    }
+    const item = {
+      sequence: this.#items,
+      key: stored(key),
+      input: stored(input),
+      inputIsJson: isJson(input),
+      expected: stored(expected),
+      expectedIsJson: isJson(expected),
+      // Sorted, so that moving a column makes no new version.
+      columns: others.length > 0 ? `{${others.sort().join(',')}}` : null,
+    }
+    const values = `${item.input ?? ''}\0${item.expected ?? ''}\0${item.columns ?? ''}`
+    const bytes = Buffer.byteLength(values) - 2
+    if (bytes > MAX_ITEM_BYTES) throw itemTooLarge(row.line)
+    this.#bytes += bytes
+    this.#hash.update(`${Number(item.inputIsJson)}${Number(item.expectedIsJson)}${values}\0`)
+    return item
+  }
+
+  finish() {
+    if (this.#items === 0) throw badInput('The file has no items.')
+    const { input, expected } = this.#mapping
+    if (this.#options.expected && expected === null)
+      throw missingColumn('expected', this.#options.expected, [...this.#counts.keys()])
+    const content: DatasetContent = {
+      itemCount: this.#items,
+      expectedCount: expected === null ? 0 : (this.#counts.get(expected) ?? 0),
+      bytes: this.#bytes,
+      inputColumn: input,
+      expectedColumn: expected,
+      columns: [...this.#counts]
+        .filter(([name]) => name !== input && name !== expected)
+        .map(([name, items]) => ({ name, count: items })),
+    }
+    // The names count too, because templates refer to them.
+    const names = [input, expected, ...content.columns.map(({ name }) => name).sort()].map((name) =>
+      name?.toLowerCase(),
+    )
+    return { content, identity: [this.#hash.digest('hex'), names] }
+  }
+}

@@ -1,0 +1,40 @@
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { pageByNumber, type PageArgs } from '../platform/paging.ts'
+import { pairedItems } from './identity.ts'
+import { MAX_ITEMS } from './limits.ts'
+
+export interface ItemChange {
+  position: number
+  kind: 'ADDED' | 'REMOVED' | 'CHANGED'
+  before: { versionId: string; sequence: number } | null
+  after: { versionId: string; sequence: number } | null
+}
+
+/** In the later version's order, with removed items last. */
+export function itemChanges(
+  { db }: Context,
+  beforeId: string,
+  afterId: string,
+  args: PageArgs & { kind?: ItemChange['kind'] | null | undefined },
+) {
+  const changes = Prisma.sql`
+    SELECT * FROM (
+      SELECT p.before, p.after, coalesce(p.after, ${MAX_ITEMS}::int + p.before) AS position,
+        CASE WHEN p.before IS NULL THEN 'ADDED' WHEN p.after IS NULL THEN 'REMOVED' ELSE 'CHANGED' END AS kind
+      FROM (${pairedItems(beforeId, afterId)}) p
+      LEFT JOIN "DatasetItem" b ON b."versionId" = ${beforeId}::uuid AND b.sequence = p.before
+      LEFT JOIN "DatasetItem" a ON a."versionId" = ${afterId}::uuid AND a.sequence = p.after
+      WHERE (b.input, b."inputIsJson", b.expected, b.columns) IS DISTINCT FROM (a.input, a."inputIsJson", a.expected, a.columns)
+    ) c WHERE kind = coalesce(${args.kind ?? null}::text, kind)`
+  const keyIn = (versionId: string, sequence: number | null) => (sequence === null ? null : { versionId, sequence })
+  return pageByNumber<ItemChange>(args, {
+    keyOf: (change) => change.position,
+    async load(take, after = 0) {
+      type Found = Pick<ItemChange, 'position' | 'kind'> & Record<'before' | 'after', number | null>
+      const rows = await db.$queryRaw<Found[]>`${changes} AND position > ${after} ORDER BY position LIMIT ${take}`
+      return rows.map((row) => ({ ...row, before: keyIn(beforeId, row.before), after: keyIn(afterId, row.after) }))
+    },
+    count: async () => (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::int FROM (${changes}) c`)[0].count,
+  })
+}

@@ -1,0 +1,56 @@
+// An item as it is stored, and the values that it offers to a template.
+import type { DatasetItem, Version } from '../../generated/prisma/client.ts'
+import { member, parseJson, type Json, type JsonObject } from '../platform/json.ts'
+import { columnsNamed } from './mapping.ts'
+
+export type Item = Omit<DatasetItem, 'versionId'>
+
+export interface DatasetContent {
+  itemCount: number
+  expectedCount: number
+  bytes: number
+  inputColumn: string | null
+  expectedColumn: string | null
+  /** The other columns, each with the number of items that have a value in it. */
+  columns: { name: string; count: number }[]
+}
+
+export const datasetContent = (version: Version) => version.content as unknown as DatasetContent
+
+export const inputOf = ({ input, inputIsJson }: Item) => (input !== null && inputIsJson ? parseJson(input) : input)
+
+export const expectedOf = ({ expected, expectedIsJson }: Item) =>
+  expected !== null && expectedIsJson ? parseJson(expected) : expected
+
+export const columnsOf = ({ columns }: Item) => (columns === null ? {} : (parseJson(columns) as JsonObject))
+
+export type Source = { from: 'input' | 'expected' } | { from: 'column'; name: string }
+
+/** Where a variable's value comes from in this dataset, or null if nothing in it has that name. */
+export function sourceOf(variable: string, { inputColumn, expectedColumn, columns }: DatasetContent): Source | null {
+  if (variable === 'input' && inputColumn !== null) return { from: 'input' }
+  if (variable === 'expected') return { from: 'expected' }
+  const names = [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()
+  const [name, other] = columnsNamed(variable, names)
+  if (name === undefined || other !== undefined) return null
+  return name === inputColumn
+    ? { from: 'input' }
+    : name === expectedColumn
+      ? { from: 'expected' }
+      : { from: 'column', name }
+}
+
+/** Makes each item's variable lookup. Without `withExpected`, the expected value is out of reach under any name. */
+export function lookupsFor(dataset: DatasetContent, { withExpected }: { withExpected: boolean }) {
+  const sources = new Map<string, Source | null>()
+  return (item: Item) => {
+    let columns: JsonObject | undefined
+    return (variable: string): Json | undefined => {
+      if (!sources.has(variable)) sources.set(variable, sourceOf(variable, dataset))
+      const source = sources.get(variable)
+      if (source?.from === 'column') return member((columns ??= columnsOf(item)), source.name)
+      if (source?.from === 'input') return inputOf(item) ?? undefined
+      return source && withExpected ? (expectedOf(item) ?? undefined) : undefined
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { builder } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { childUuid } from '../platform/ids.ts'
+import { textOf } from '../platform/json.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import { clip } from '../platform/text.ts'
+import { VersionDiff } from '../versions/diff.graphql.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { DatasetVersion } from './datasets.graphql.ts'
+import { itemChanges, type ItemChange } from './item-diff.ts'
+import { columnsOf } from './item.ts'
+import { findItem, itemsOf, loadItem } from './items.ts'
+
+export const MAX_LENGTH = 'Cuts the text to this many characters and an ellipsis, for a preview.'
+
+export const preview = (text: string | null, maxLength: number | null | undefined) =>
+  text === null || maxLength == null ? text : clip(text, Math.max(0, maxLength))
+
+const Cell = builder.objectRef<{ name: string; value: string }>('Cell').implement({
+  description: "An item's value in one column. A value that is not a string is given as its JSON text.",
+  fields: (t) => ({ name: t.exposeString('name'), value: t.exposeString('value') }),
+})
+
+export const DatasetItem = builder.prismaObject('DatasetItem', {
+  description: 'One case of a dataset version. Its values are text, so that numbers keep their digits.',
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: (item) => `item:${childUuid(item.versionId, item.sequence)}` }),
+    sequence: t.exposeInt('sequence', { description: 'Its place in the file, from 1.' }),
+    input: t.string({
+      nullable: true,
+      args: { maxLength: t.arg.int({ description: MAX_LENGTH }) },
+      resolve: (item, { maxLength }) => preview(item.input, maxLength),
+    }),
+    inputIsJson: t.exposeBoolean('inputIsJson'),
+    expected: t.string({
+      nullable: true,
+      args: { maxLength: t.arg.int({ description: MAX_LENGTH }) },
+      resolve: (item, { maxLength }) => preview(item.expected, maxLength),
+    }),
+    expectedIsJson: t.exposeBoolean('expectedIsJson'),
+    columns: t.field({
+      type: [Cell],
+      resolve: (item) => Object.entries(columnsOf(item)).map(([name, value]) => ({ name, value: textOf(value) })),
+    }),
+    version: t.field({ type: DatasetVersion, resolve: (item, _args, ctx) => loadVersion(ctx, item.versionId) }),
+  }),
+})
+const DatasetItemConnection = connectionOf(DatasetItem)
+registerNode('item', 'DatasetItem', findItem)
+
+builder.objectField(DatasetVersion, 'items', (t) =>
+  t.field({
+    type: DatasetItemConnection,
+    description: "In the file's order.",
+    args: { ...pageArgs(t.arg), search: t.arg.string({ description: 'Text in any column, in any letter case.' }) },
+    resolve: (version, args, ctx) => itemsOf(ctx, version, args),
+  }),
+)
+
+const ItemChangeKind = builder.enumType('ItemChangeKind', {
+  description: 'What happened to an item between two dataset versions.',
+  values: ['ADDED', 'REMOVED', 'CHANGED'] as const,
+})
+
+const ItemChangeType = builder.objectRef<ItemChange>('ItemChange').implement({
+  description: 'An item that differs between two dataset versions. It is known by its `id` column, else its input.',
+  fields: (t) => ({
+    kind: t.expose('kind', { type: ItemChangeKind }),
+    before: t.field({
+      type: DatasetItem,
+      nullable: true,
+      resolve: ({ before }, _args, ctx) => before && loadItem(ctx, before),
+    }),
+    after: t.field({
+      type: DatasetItem,
+      nullable: true,
+      resolve: ({ after }, _args, ctx) => after && loadItem(ctx, after),
+    }),
+  }),
+})
+const ItemChangeConnection = connectionOf(ItemChangeType)
+
+builder.objectField(VersionDiff, 'items', (t) =>
+  t.field({
+    type: ItemChangeConnection,
+    nullable: true,
+    description: "For datasets: in the later version's order, with removed items last.",
+    args: { ...pageArgs(t.arg), kind: t.arg({ type: ItemChangeKind }) },
+    resolve: ({ from, to }, args, ctx) => (from.kind === 'DATASET' ? itemChanges(ctx, from.id, to.id, args) : null),
+  }),
+)

@@ -1,0 +1,73 @@
+// Decides which column is the input and which is the expected value.
+import { badInput } from '../platform/errors.ts'
+import { quoteList } from '../platform/text.ts'
+import type { ReadOptions } from './import-schema.ts'
+
+const USUAL_NAMES = {
+  input: ['input', 'question', 'prompt', 'query', 'instruction', 'text', 'messages'],
+  expected: [
+    'expected',
+    'expected_output',
+    'answer',
+    'ideal',
+    'reference',
+    'target',
+    'ground_truth',
+    'output',
+    'response',
+    'completion',
+  ],
+}
+
+type Part = keyof typeof USUAL_NAMES
+export type Mapping = Record<Part, string | null>
+
+/** "Expected Output", "expected-output" and "expectedOutput" are one name. */
+const fold = (name: string) =>
+  name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s_-]/g, '')
+
+/** The columns that a name could mean: the one spelled exactly so, else those that differ only in case or spacing. */
+export function columnsNamed(name: string, columns: readonly string[]) {
+  return columns.includes(name) ? [name] : columns.filter((column) => fold(column) === fold(name))
+}
+
+export function candidatesFor(part: Part, columns: readonly string[], options: ReadOptions) {
+  const named = options[part]
+  if (named !== undefined) return named === null ? [] : columnsNamed(named, columns)
+  const other = options[part === 'input' ? 'expected' : 'input']
+  const taken = other ? columnsNamed(other, columns) : []
+  const usual = USUAL_NAMES[part].map(fold)
+  return columns.filter((column) => usual.includes(fold(column)) && !taken.includes(column))
+}
+
+function choose(part: Part, columns: readonly string[], options: ReadOptions) {
+  const candidates = candidatesFor(part, columns, options)
+  if (candidates.length <= 1) return candidates[0] ?? null
+  throw badInput(
+    `The ${part} column could be any of ${quoteList(candidates)}. Say which with \`${part}\`. The columns are ${quoteList(columns)}.`,
+    part,
+  )
+}
+
+export const missingColumn = (part: Part, name: string, columns: readonly string[]) =>
+  badInput(`\`${part}\` names the column "${name}", but the columns are ${quoteList(columns)}.`, part)
+
+/** `columns` are those seen so far. A named expected column may still turn up in a later row. */
+export function mapColumns(columns: readonly string[], options: ReadOptions): Mapping {
+  const mapping = { input: choose('input', columns, options), expected: choose('expected', columns, options) }
+  if (mapping.input === null && options.input) throw missingColumn('input', options.input, columns)
+  if (mapping.input === null && options.input !== null) {
+    throw badInput(
+      `No column looks like the input; the columns are ${quoteList(columns)}. ` +
+        'Name it with `input`, or set `input: null` if the columns only feed a prompt or a body.',
+      'input',
+    )
+  }
+  if (mapping.input !== null && mapping.input === mapping.expected) {
+    throw badInput(`"${mapping.input}" cannot be both the input and the expected value.`, 'expected')
+  }
+  return mapping
+}

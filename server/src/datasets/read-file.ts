@@ -1,0 +1,80 @@
+// From a file's bytes to its rows.
+import { pipeline, Readable } from 'node:stream'
+import { createGunzip } from 'node:zlib'
+import { badInput, codeOf } from '../platform/errors.ts'
+import type { Format, ReadOptions } from './import-schema.ts'
+import { fileTooLarge, MAX_FILE_BYTES } from './limits.ts'
+import { readCsv } from './read-csv.ts'
+import { readJson } from './read-json.ts'
+import type { Rows } from './rows.ts'
+
+export interface DatasetFile {
+  name: string
+  /** Can be called again, to read from the start. */
+  bytes(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>
+}
+
+const EXTENSIONS: Record<string, Format> = {
+  csv: 'CSV',
+  tsv: 'TSV',
+  tab: 'TSV',
+  json: 'JSON',
+  jsonl: 'JSONL',
+  ndjson: 'JSONL',
+}
+
+const READERS: Record<Format, (text: AsyncIterable<string>, options: ReadOptions) => Rows> = {
+  CSV: (text, options) => readCsv(text, [',', ';', '\t', '|'], options),
+  TSV: (text, options) => readCsv(text, ['\t', ',', ';', '|'], options),
+  JSON: (text) => readJson(text, false),
+  JSONL: (text) => readJson(text, true),
+}
+
+/** Small enough that parsing one piece does not hold up other requests. */
+const PIECE_BYTES = 64 * 1024
+
+async function* bytesOf(file: DatasetFile) {
+  const isGzip = /\.gz$/i.test(file.name)
+  const source = isGzip
+    ? pipeline(Readable.from(file.bytes()), createGunzip({ chunkSize: PIECE_BYTES }), () => {})
+    : file.bytes()
+  let size = 0
+  try {
+    for await (const chunk of source as AsyncIterable<Uint8Array>) {
+      if ((size += chunk.length) > MAX_FILE_BYTES) throw fileTooLarge()
+      for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield chunk.subarray(at, at + PIECE_BYTES)
+    }
+  } catch (error) {
+    throw codeOf(error)?.startsWith('Z_') ? badInput('The file is not gzip, or it is cut short.') : error
+  }
+}
+
+async function* decode(bytes: AsyncIterable<Uint8Array>, encoding = 'utf-8') {
+  const wrongEncoding = () =>
+    badInput(
+      `The file is not ${encoding.toUpperCase()} text. Save it as UTF-8, or set \`encoding\`: ` +
+        'windows-1252 for a CSV from Excel on Windows, utf-16le for its "Unicode Text".',
+      'encoding',
+    )
+  try {
+    const decoder = new TextDecoder(encoding, { fatal: true })
+    for await (const piece of bytes) yield decoder.decode(piece, { stream: true })
+    yield decoder.decode()
+  } catch (error) {
+    if (codeOf(error) === 'ERR_ENCODING_NOT_SUPPORTED')
+      throw badInput(`"${encoding}" is not a known encoding.`, 'encoding')
+    throw codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? wrongEncoding() : error
+  }
+}
+
+export function readRows(file: DatasetFile, options: ReadOptions): Rows {
+  const extension = /\.(\w+)(\.gz)?$/i.exec(file.name)?.[1]?.toLowerCase() ?? ''
+  const format = options.format ?? (Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined)
+  if (!format) {
+    throw badInput(
+      'Forge reads .csv, .tsv, .json and .jsonl files, and each with .gz. Save it as one, or set `format`.',
+      'format',
+    )
+  }
+  return READERS[format](decode(bytesOf(file), options.encoding), options)
+}

@@ -1,0 +1,106 @@
+// Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
+import * as z from 'zod'
+import { headersSchema } from '../platform/header-schema.ts'
+import { httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
+
+function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
+  const shared = {
+    label: text(100).trim().min(1).optional().describe('Names its results. The type by default.'),
+    weight: z.number().positive().default(1).describe('Its share under a passThreshold.'),
+  }
+  return z.strictObject({ type: z.literal(type), ...shared, ...options }).describe(passesWhen)
+}
+
+const flag = z.boolean().default(false)
+const value = text(100_000)
+  .min(1)
+  .optional()
+  .describe('May use {{column}} and {{expected}}. The expected value by default.')
+const ceiling = (unit: string) => ({ threshold: z.number().min(0).describe(`The most that passes, in ${unit}.`) })
+const inOrder = ({ min = -Infinity, max = Infinity }: { min?: number | undefined; max?: number | undefined }) =>
+  min <= max
+const OUT_OF_ORDER = 'has a min above its max'
+
+const expectedTool = z.union(
+  [text(200).min(1), z.strictObject({ name: text(200).min(1), arguments: storableJson.optional() })],
+  {
+    error: 'must be a name, or a name with arguments',
+  },
+)
+
+export const metricSchema = z.discriminatedUnion('type', [
+  metric('EXACT_MATCH', 'The trimmed, Unicode-normalized output equals the expected value.', {
+    value,
+    caseSensitive: flag,
+  }),
+  metric('CONTAINS', 'The output holds the value.', { value, caseSensitive: flag, negate: flag }),
+  metric('REGEX_MATCH', 'The output matches the pattern.', {
+    pattern: text(2000).min(1),
+    fullMatch: flag,
+    negate: flag,
+  }),
+  metric('NUMERIC_MATCH', 'The last number in the output equals the last in the expected value, or is in range.', {
+    value,
+    tolerance: z.number().min(0).default(0),
+    min: z.number().optional(),
+    max: z.number().optional(),
+  })
+    .refine(inOrder, OUT_OF_ORDER)
+    .refine(
+      (options) =>
+        (options.min ?? options.max) === undefined || (options.value === undefined && options.tolerance === 0),
+      'takes either min and max, or value and tolerance',
+    ),
+  metric('JSON_VALID', 'The output is JSON that fits the schema.', { schema: storableJson.optional() }),
+  metric('JSON_MATCH', 'The output equals the expected JSON, whatever the key order.', { value, subset: flag }),
+  metric('TOKEN_F1', 'The words of the output overlap those of the expected value.', {
+    value,
+    threshold: share.default(0.5),
+  }),
+  metric('NON_EMPTY', 'The output is not blank.', {}),
+  metric('LENGTH', "The output's character count is in range.", {
+    min: z.int().min(0).optional(),
+    max: z.int().min(0).optional(),
+  })
+    .refine(inOrder, OUT_OF_ORDER)
+    .refine(({ min, max }) => (min ?? max) !== undefined, 'needs a min or a max'),
+  metric('LATENCY', 'The call took no longer than the threshold.', ceiling('milliseconds')),
+  metric('COST', 'The call cost no more than the threshold.', ceiling('US dollars')),
+  metric('TOKEN_COUNT', 'The call used no more tokens than the threshold.', ceiling('input and output tokens')),
+  metric('TOOL_CALL_MATCH', 'The expected tools were called, with the expected arguments where given.', {
+    tools: z.array(expectedTool).max(100).optional(),
+    column: text(200).min(1).optional().describe("The column that lists each item's tools."),
+    ordered: flag,
+  }).refine(({ tools, column }) => (tools === undefined) !== (column === undefined), 'needs either tools or a column'),
+  metric('CUSTOM', 'Your HTTP scorer says so.', {
+    url: httpUrl,
+    headers: headersSchema.optional(),
+    threshold: share.default(0.5),
+  }),
+])
+
+export type MetricInput = z.output<typeof metricSchema>
+export type MetricType = MetricInput['type']
+
+type Pinned<M> = M extends { type: 'CUSTOM' } ? Omit<M, 'headers'> & { headerNames: string[] } : M
+
+/** A metric as a profile version pins it: labelled, and without its secrets. */
+export type Metric<Type extends MetricType = MetricType> = Pinned<Extract<MetricInput, { type: Type }>> & {
+  label: string
+  /** Applies only to items that have an expected value. */
+  ifExpected?: true
+}
+
+export interface Profile {
+  metrics: Metric[]
+  passThreshold?: number | undefined
+}
+
+export const profileVersionSchema = z.object({
+  metrics: z.array(metricSchema).min(1).max(50),
+  passThreshold: share
+    .positive()
+    .optional()
+    .describe('The weighted share of metrics that a run must pass. All by default.'),
+  notes: prose.optional(),
+})

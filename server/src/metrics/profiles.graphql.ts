@@ -1,0 +1,109 @@
+import { builder } from '../platform/builder.ts'
+import { withoutNulls } from '../platform/validation.ts'
+import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
+import { metricSchema, type Metric, type MetricType } from './metric-schema.ts'
+import { profileOf, profiles } from './profiles.ts'
+
+export const { artifactType: Profile, versionType: ProfileVersion } = defineKind('PROFILE', {
+  artifact: 'The metrics that decide whether a run passes.',
+  version: 'One list of metrics. It becomes the active version at once.',
+})
+
+export const MetricTypeEnum = builder.enumType('MetricType', {
+  description: 'A way to grade a run. Each value says when it passes.',
+  values: Object.fromEntries(
+    metricSchema.options.map(({ shape, description }) => [
+      shape.type.value,
+      { value: shape.type.value as MetricType, description },
+    ]),
+  ),
+})
+
+export const MetricObject = builder.objectRef<Metric>('Metric').implement({
+  description: 'One metric of a profile.',
+  fields: (t) => ({
+    type: t.field({ type: MetricTypeEnum, resolve: ({ type }) => type }),
+    label: t.string({ description: 'Unique in the profile.', resolve: ({ label }) => label }),
+    weight: t.float({ resolve: ({ weight }) => weight }),
+    options: t.field({
+      type: 'JSON',
+      description: 'The options of its type, with defaults filled in.',
+      resolve: ({ type, label, weight, ...options }) => options,
+    }),
+  }),
+})
+
+builder.objectFields(ProfileVersion, (t) => ({
+  metrics: t.field({ type: [MetricObject], resolve: (version) => profileOf(version).metrics }),
+  passThreshold: t.float({
+    nullable: true,
+    description: 'The weighted share of metrics that a run must pass. Null means all of them.',
+    resolve: (version) => profileOf(version).passThreshold,
+  }),
+}))
+
+function takenBy(option: string) {
+  const types = metricSchema.options.filter(({ shape }) => option in shape).map(({ shape }) => shape.type.value)
+  return { description: `For ${types.join(', ')}.` }
+}
+
+const MetricInput = builder.inputType('MetricInput', {
+  description: 'A metric. An option that its type does not take is an error.',
+  fields: (t) => ({
+    type: t.field({ type: MetricTypeEnum, required: true }),
+    label: t.string(),
+    weight: t.float(),
+    threshold: t.float(takenBy('threshold')),
+    value: t.string(takenBy('value')),
+    caseSensitive: t.boolean(takenBy('caseSensitive')),
+    negate: t.boolean(takenBy('negate')),
+    pattern: t.string(takenBy('pattern')),
+    fullMatch: t.boolean(takenBy('fullMatch')),
+    tolerance: t.float(takenBy('tolerance')),
+    min: t.float(takenBy('min')),
+    max: t.float(takenBy('max')),
+    schema: t.field({ type: 'JSON', ...takenBy('schema') }),
+    subset: t.boolean(takenBy('subset')),
+    tools: t.field({ type: 'JSON', ...takenBy('tools') }),
+    column: t.string(takenBy('column')),
+    ordered: t.boolean(takenBy('ordered')),
+    url: t.string(takenBy('url')),
+    headers: t.field({ type: [HeaderInput], ...takenBy('headers') }),
+  }),
+})
+
+const readMetrics = (metrics: (typeof MetricInput.$inferInput)[]) =>
+  metrics.map((metric) => withoutNulls({ ...metric, headers: readHeaders(metric.headers) }))
+
+export const ProfileVersionInput = builder.inputType('ProfileVersionInput', {
+  description: 'A list of metrics.',
+  fields: (t) => ({
+    metrics: t.field({ type: [MetricInput], required: true }),
+    passThreshold: t.float(),
+    notes: t.string(),
+  }),
+})
+
+export const readProfileVersion = (input: typeof ProfileVersionInput.$inferInput) =>
+  withoutNulls({ ...input, metrics: readMetrics(input.metrics) })
+
+const CreateProfileInput = builder.inputType('CreateProfileInput', {
+  description: 'A new profile with its first version.',
+  fields: (t) => ({ ...newArtifactFields(t), version: t.field({ type: ProfileVersionInput, required: true }) }),
+})
+
+builder.mutationFields((t) => ({
+  createProfile: t.field({
+    type: Profile,
+    description: 'A bad pattern or schema is refused here, before any job uses it.',
+    args: { input: t.arg({ type: CreateProfileInput, required: true }) },
+    resolve: (_root, { input }, ctx) => profiles.create(ctx, input, readProfileVersion(input.version)),
+  }),
+  createProfileVersion: t.field({
+    type: ProfileVersion,
+    description: 'It becomes the active version. The same metrics give the version that already holds them.',
+    args: { profileId: t.arg.id({ required: true }), input: t.arg({ type: ProfileVersionInput, required: true }) },
+    resolve: (_root, { profileId, input }, ctx) => profiles.createVersion(ctx, profileId, readProfileVersion(input)),
+  }),
+}))

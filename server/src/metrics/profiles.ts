@@ -1,0 +1,64 @@
+import type { Version } from '../../generated/prisma/client.ts'
+import { requireCallable } from '../access/targets.ts'
+import { badInput } from '../platform/errors.ts'
+import { headerNamesOf } from '../platform/header-schema.ts'
+import { versioning } from '../versions/create.ts'
+import { storeHeaders } from '../versions/secret-headers.ts'
+import { addVersion } from '../versions/versions.ts'
+import { profileVersionSchema, type Metric, type MetricInput, type Profile } from './metric-schema.ts'
+import { scorerFor } from './scorers.ts'
+
+export const profileOf = (version: Version) => version.content as unknown as Profile
+
+/** What grades a job that names no profile. */
+export function defaultProfile(hasExpected: boolean): Profile {
+  const exact: Metric = { type: 'EXACT_MATCH', label: 'EXACT_MATCH', weight: 1, caseSensitive: false, ifExpected: true }
+  return { metrics: [{ type: 'NON_EMPTY', label: 'NON_EMPTY', weight: 1 }, ...(hasExpected ? [exact] : [])] }
+}
+
+/** Gives each metric a label of its own, so that two of one type stay apart, and leaves its secrets out. */
+export function pinMetrics(inputs: MetricInput[]): Metric[] {
+  const given = inputs.flatMap(({ label }) => label ?? [])
+  const twice = given.find((label, index) => given.indexOf(label) !== index)
+  if (twice) throw badInput(`Two metrics have the label "${twice}".`, 'metrics')
+  const taken = new Set(given)
+  return inputs.map((input) => {
+    let label = input.label ?? input.type
+    for (let nth = 2; input.label === undefined && taken.has(label); nth++) label = `${input.type} ${nth}`
+    taken.add(label)
+    if (input.type !== 'CUSTOM') return { ...input, label }
+    const { headers, ...options } = input
+    return { ...options, label, headerNames: headerNamesOf(headers) }
+  })
+}
+
+/** A secret is stored by origin and name, so two scorers on one origin cannot give one header two values. */
+function refuseClashingHeaders(scorers: Extract<MetricInput, { type: 'CUSTOM' }>[]) {
+  const values = new Map<string, string>()
+  for (const { url, headers = {} } of scorers) {
+    for (const [name, value] of Object.entries(headers)) {
+      const key = `${name.toLowerCase()} for ${new URL(url).origin}`
+      if (value === null) continue
+      if ((values.get(key) ?? value) !== value)
+        throw badInput(`Two metrics give different values to the header ${key}.`, 'metrics')
+      values.set(key, value)
+    }
+  }
+}
+
+export const profiles = versioning(
+  'PROFILE',
+  profileVersionSchema,
+  async (ctx, profile, { metrics, passThreshold, notes }) => {
+    const content: Profile = { metrics: pinMetrics(metrics), passThreshold }
+    content.metrics.forEach(scorerFor)
+    const remote = metrics.filter((metric) => metric.type === 'CUSTOM')
+    refuseClashingHeaders(remote)
+    const version = await addVersion(ctx, profile, { content, notes })
+    for (const { url, headers } of remote) {
+      await requireCallable(ctx, profile.organizationId, url)
+      await storeHeaders(ctx, profile.id, url, headers)
+    }
+    return version
+  },
+)

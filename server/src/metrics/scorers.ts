@@ -1,0 +1,43 @@
+import { badInput, ForgeError } from '../platform/errors.ts'
+import type { Metric, MetricType } from './metric-schema.ts'
+import type { Scorer } from './scorer.ts'
+import { cost, latency, tokenCount } from './scorers/ceilings.ts'
+import { contains } from './scorers/contains.ts'
+import { custom } from './scorers/custom.ts'
+import { exactMatch } from './scorers/exact-match.ts'
+import { jsonMatch } from './scorers/json-match.ts'
+import { jsonValid } from './scorers/json-valid.ts'
+import { length } from './scorers/length.ts'
+import { nonEmpty } from './scorers/non-empty.ts'
+import { numericMatch } from './scorers/numeric-match.ts'
+import { regexMatch } from './scorers/regex-match.ts'
+import { tokenF1 } from './scorers/token-f1.ts'
+import { toolCallMatch } from './scorers/tool-call-match.ts'
+
+const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
+  EXACT_MATCH: exactMatch,
+  CONTAINS: contains,
+  REGEX_MATCH: regexMatch,
+  NUMERIC_MATCH: numericMatch,
+  JSON_VALID: jsonValid,
+  JSON_MATCH: jsonMatch,
+  TOKEN_F1: tokenF1,
+  NON_EMPTY: nonEmpty,
+  LENGTH: length,
+  LATENCY: latency,
+  COST: cost,
+  TOKEN_COUNT: tokenCount,
+  TOOL_CALL_MATCH: toolCallMatch,
+  CUSTOM: custom,
+}
+
+/** Throws for options that can never work, such as a bad pattern or schema. */
+export function scorerFor(metric: Metric): Scorer {
+  try {
+    return (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric)
+  } catch (error) {
+    throw error instanceof ForgeError
+      ? badInput(`The metric ${metric.label} cannot run: ${error.message}.`, 'metrics')
+      : error
+  }
+}

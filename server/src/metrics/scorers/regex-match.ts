@@ -1,0 +1,24 @@
+import { badInput, messageOf } from '../../platform/errors.ts'
+import { linearRegex } from '../../platform/regex.ts'
+import type { Metric } from '../metric-schema.ts'
+import { verdict, type Scorer } from '../scorer.ts'
+
+function compile(pattern: string) {
+  try {
+    return linearRegex(pattern)
+  } catch (error) {
+    throw badInput(
+      `its pattern cannot be used (${messageOf(error)}). Patterns are RE2: no lookaround, no backreference`,
+    )
+  }
+}
+
+export function regexMatch({ pattern, fullMatch, negate }: Metric<'REGEX_MATCH'>): Scorer {
+  const regex = compile(pattern)
+  return {
+    score({ answer: { output } }) {
+      const found = fullMatch ? regex.testExact(output) : regex.test(output)
+      return verdict(found !== negate, found ? 'Matches the pattern.' : 'Does not match the pattern.')
+    },
+  }
+}

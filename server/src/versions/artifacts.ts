@@ -1,0 +1,135 @@
+import * as z from 'zod'
+import type { Artifact, ArtifactKind, Prisma, Project, Role } from '../../generated/prisma/client.ts'
+import {
+  deletedBy,
+  editedBy,
+  freshEdit,
+  madeBy,
+  organizationsWhere,
+  requireRole,
+  signedIn,
+  visibleProjects,
+} from '../access/authorize.ts'
+import { findProject } from '../access/projects.ts'
+import type { Context } from '../platform/context.ts'
+import { lock } from '../platform/database.ts'
+import { ForgeError, notFound } from '../platform/errors.ts'
+import { newUuid, uuidOf } from '../platform/ids.ts'
+import { byId } from '../platform/loaders.ts'
+import { slugOf } from '../platform/text.ts'
+import { name, prose, text, validate } from '../platform/validation.ts'
+import { KINDS, nounOf } from './kinds.ts'
+
+export const artifactFields = z.object({
+  name,
+  description: prose.nullish(),
+  tags: z.array(text(50).trim().min(1)).max(50).optional(),
+})
+
+export const loadArtifact = byId((ctx, ids) => ctx.db.artifact.findMany({ where: { id: { in: ids } } }))
+
+/** Deleted artifacts are included, because jobs and the pointer log still lead to them. */
+export function visibleArtifacts(ctx: Context): Prisma.ArtifactWhereInput {
+  const { userId } = signedIn(ctx)
+  const administered = { organizationId: { in: organizationsWhere(ctx, 'ADMIN') } }
+  return {
+    project: visibleProjects(ctx),
+    OR: [{ visibility: 'PROJECT' }, administered, ...(userId ? [{ ownerId: userId }] : [])],
+  }
+}
+
+/** The kind and UUID inside an id such as `agent:…`, or with the suffix `-version`, `agent-version:…`. */
+export function parseId(id: string, suffix: '' | '-version', only?: ArtifactKind) {
+  for (const kind of only ? [only] : KINDS) {
+    const uuid = uuidOf(nounOf(kind) + suffix, id)
+    if (uuid) return { kind, id: uuid }
+  }
+  return null
+}
+
+export async function findArtifact(ctx: Context, id: string, kind?: ArtifactKind) {
+  const visible = visibleArtifacts(ctx)
+  const key = parseId(id, '', kind)
+  return key && ctx.db.artifact.findFirst({ where: { ...visible, ...key } })
+}
+
+export async function findArtifactBySlug(ctx: Context, projectReference: string, kind: ArtifactKind, slug: string) {
+  const project = await findProject(ctx, projectReference)
+  const key = project && { projectId: project.id, kind, slug: slugOf(slug) }
+  return key && ctx.db.artifact.findFirst({ where: { ...visibleArtifacts(ctx), ...key } })
+}
+
+export async function requireArtifact(ctx: Context, id: string, least: Role, kind?: ArtifactKind) {
+  const artifact = await findArtifact(ctx, id, kind)
+  if (!artifact || artifact.deletedAt) throw notFound(kind ? nounOf(kind) : 'artifact', id)
+  requireRole(ctx, artifact, least)
+  return artifact
+}
+
+export function requireInUse(artifact: Artifact) {
+  const subject = `The ${nounOf(artifact.kind)} "${artifact.name}"`
+  if (artifact.deletedAt) throw new ForgeError('NOT_FOUND', `${subject} was deleted.`)
+  if (artifact.status === 'ARCHIVED') throw new ForgeError('CONFLICT', `${subject} is archived. Restore it first.`)
+}
+
+type Key = Pick<Artifact, 'projectId' | 'kind' | 'slug'>
+
+// A transaction that takes several of these locks takes them in one order: dataset, agent, prompt, profile.
+const lockKey = (ctx: Context, { projectId, kind, slug }: Key) => lock(ctx.db, `artifact ${projectId} ${kind} ${slug}`)
+
+/** Serializes changes to an artifact's versions and pointer, and gives its state once the lock is held. */
+export async function lockArtifact(ctx: Context, artifact: Artifact) {
+  await lockKey(ctx, artifact)
+  return ctx.db.artifact.findUniqueOrThrow({ where: { id: artifact.id } })
+}
+
+type NewArtifact = z.output<typeof artifactFields> &
+  Pick<Prisma.ArtifactCreateManyInput, 'visibility' | 'details' | 'ownerId'>
+
+/** Call it inside a transaction that goes on to add the first version. */
+export async function createArtifact(ctx: Context, project: Project, kind: ArtifactKind, fields: NewArtifact) {
+  const key = { projectId: project.id, kind, slug: slugOf(fields.name) }
+  await lockKey(ctx, key)
+  if (await ctx.db.artifact.findUnique({ where: { projectId_kind_slug: key } })) {
+    throw new ForgeError(
+      'CONFLICT',
+      `Another ${nounOf(kind)} has the slug "${key.slug}". Write "${key.slug}" to mean that one, or choose another name.`,
+    )
+  }
+  const tenancy = { organizationId: project.organizationId, ownerId: signedIn(ctx).userId }
+  return ctx.db.artifact.create({ data: { id: newUuid(), ...key, ...tenancy, tags: [], ...fields, ...madeBy(ctx) } })
+}
+
+/** The artifact with this name or slug, locked, and created if it is missing. Call it inside a transaction. */
+export async function ensureArtifact(ctx: Context, project: Project, kind: ArtifactKind, artifactName: string) {
+  const key = { projectId: project.id, kind, slug: slugOf(artifactName) }
+  await lockKey(ctx, key)
+  const existing = await ctx.db.artifact.findFirst({ where: { ...visibleArtifacts(ctx), ...key } })
+  if (!existing) return createArtifact(ctx, project, kind, { name: artifactName })
+  // "C++" and "C#" share a slug, and must not share a history. A renamed artifact still answers to its first name.
+  const spelling = (written: string) => written.toLowerCase().replace(/[\s_-]+/g, '-')
+  const isSame =
+    [key.slug, spelling(existing.name)].includes(spelling(artifactName)) || slugOf(existing.name) !== key.slug
+  return isSame ? existing : createArtifact(ctx, project, kind, { name: artifactName })
+}
+
+export async function saveEdit(
+  ctx: Context,
+  { id }: Artifact,
+  revision: number,
+  data: Prisma.ArtifactUncheckedUpdateManyInput,
+) {
+  return freshEdit(
+    await ctx.db.artifact.updateManyAndReturn({ where: { id, revision }, data: { ...data, ...editedBy(ctx) } }),
+  )
+}
+
+export async function updateArtifact(ctx: Context, id: string, input: { revision: number }) {
+  const artifact = await requireArtifact(ctx, id, 'MEMBER')
+  return saveEdit(ctx, artifact, input.revision, validate(artifactFields.partial(), input))
+}
+
+export async function deleteArtifact(ctx: Context, id: string) {
+  const artifact = await requireArtifact(ctx, id, 'ADMIN')
+  return ctx.db.artifact.update({ where: { id: artifact.id }, data: deletedBy(ctx, artifact) })
+}

@@ -1,0 +1,45 @@
+// The three ways in which a version comes to be, the same for every kind.
+import type * as z from 'zod'
+import type { Artifact, ArtifactKind, Project, Version } from '../../generated/prisma/client.ts'
+import { requireProject } from '../access/projects.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { validate, withoutNulls } from '../platform/validation.ts'
+import { artifactFields, createArtifact, ensureArtifact, requireArtifact } from './artifacts.ts'
+
+type Extras = Partial<Parameters<typeof createArtifact>[3]>
+
+export function versioning<Input>(
+  kind: ArtifactKind,
+  schema: z.ZodType<Input>,
+  add: (ctx: Context, artifact: Artifact, input: Input) => Promise<Version>,
+) {
+  const newArtifact = artifactFields.extend({ version: schema })
+  return {
+    /** A new artifact with its first version. */
+    create: (
+      request: Context,
+      input: { project: string },
+      firstVersion: unknown,
+      extras?: (ctx: Context, project: Project) => Promise<Extras>,
+    ) =>
+      inTransaction(request, async (ctx) => {
+        const project = await requireProject(ctx, input.project, 'MEMBER')
+        const { version, ...fields } = validate(newArtifact, { ...withoutNulls(input), version: firstVersion })
+        const artifact = await createArtifact(ctx, project, kind, { ...fields, ...(await extras?.(ctx, project)) })
+        await add(ctx, artifact, version as Input)
+        return ctx.db.artifact.findUniqueOrThrow({ where: { id: artifact.id } })
+      }),
+
+    createVersion: (request: Context, id: string, input: unknown) =>
+      inTransaction(request, async (ctx) =>
+        add(ctx, await requireArtifact(ctx, id, 'MEMBER', kind), validate(schema, input)),
+      ),
+
+    /** The version of the named artifact that matches `input`, making whatever is missing. Call it in a transaction. */
+    async ensureVersion(ctx: Context, project: Project, name: string, input: Input) {
+      const artifact = await ensureArtifact(ctx, project, kind, name)
+      return { ...(await add(ctx, artifact, input)), artifact }
+    },
+  }
+}

@@ -1,0 +1,47 @@
+import { diffWordsWithSpace } from 'diff'
+import { isJsonObject, textOf, type Json } from '../platform/json.ts'
+
+export interface FieldChange {
+  path: string
+  before: string | null
+  after: string | null
+}
+
+function leavesOf(value: Json | undefined, path: string): [string, string][] {
+  if (value == null) return []
+  if (Array.isArray(value) && value.some(isJsonObject)) {
+    return value.flatMap((entry, index) => leavesOf(entry, `${path}[${index}]`))
+  }
+  if (!isJsonObject(value)) return [[path, textOf(value)]]
+  return Object.entries(value).flatMap(([key, entry]) => leavesOf(entry, path ? `${path}.${key}` : key))
+}
+
+export function diffFields(before: Json, after: Json): FieldChange[] {
+  const was = new Map(leavesOf(before, ''))
+  const is = new Map(leavesOf(after, ''))
+  return [...new Set([...was.keys(), ...is.keys()])]
+    .filter((path) => was.get(path) !== is.get(path))
+    .sort()
+    .map((path) => ({ path, before: was.get(path) ?? null, after: is.get(path) ?? null }))
+}
+
+export interface WordChange {
+  kind: 'SAME' | 'ADDED' | 'REMOVED'
+  text: string
+}
+
+/** Past this many edits two texts are simply different, and finding the shortest edit would be slow. */
+const MAX_EDITS = 1500
+
+export function diffWords(before: string, after: string): WordChange[] {
+  const parts = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS })
+  if (parts)
+    return parts.map(({ added, removed, value }) => ({
+      kind: added ? 'ADDED' : removed ? 'REMOVED' : 'SAME',
+      text: value,
+    }))
+  return [
+    { kind: 'REMOVED', text: before },
+    { kind: 'ADDED', text: after },
+  ]
+}

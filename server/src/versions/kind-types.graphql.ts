@@ -1,0 +1,100 @@
+import type { InputFieldBuilder } from '@pothos/core'
+import type * as Rows from '../../generated/prisma/client.ts'
+import { Project, PROJECT_REFERENCE } from '../access/projects.graphql.ts'
+import { builder, type SchemaTypes } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { badInput } from '../platform/errors.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import { newestFirst } from '../platform/paging.ts'
+import { likeLiteral, storable } from '../platform/text.ts'
+import { findArtifact, findArtifactBySlug, loadArtifact, visibleArtifacts } from './artifacts.ts'
+import { versionsOf } from './history.ts'
+import { Artifact, ArtifactStatus, Version } from './interfaces.graphql.ts'
+import { nounOf, typeNameOf } from './kinds.ts'
+import { findVersion, loadVersion } from './versions.ts'
+
+/** Makes a kind's two types with their root field and list. The kind's module adds the fields that are its own. */
+export function defineKind(kind: Rows.ArtifactKind, descriptions: { artifact: string; version: string }) {
+  const noun = nounOf(kind)
+  const artifactType = builder.objectRef<Rows.Artifact>(typeNameOf(kind))
+  const versionType = builder.objectRef<Rows.Version>(`${typeNameOf(kind)}Version`)
+  const artifactConnection = connectionOf(artifactType)
+  const versionConnection = connectionOf(versionType)
+
+  builder.objectType(artifactType, {
+    description: descriptions.artifact,
+    interfaces: [Node, Artifact],
+    fields: (t) => ({
+      activeVersion: t.field({
+        type: versionType,
+        // An artifact and its first version are made in one transaction.
+        resolve: (artifact, _args, ctx) => loadVersion(ctx, artifact.activeVersionId as string),
+      }),
+      versions: t.field({
+        type: versionConnection,
+        description: 'Newest first.',
+        args: pageArgs(t.arg),
+        resolve: (artifact, args, ctx) => versionsOf(ctx, artifact.id, args),
+      }),
+    }),
+  })
+  registerNode(noun, artifactType.name, findArtifact)
+
+  builder.objectType(versionType, {
+    description: descriptions.version,
+    interfaces: [Node, Version],
+    fields: (t) => ({
+      [noun]: t.field({ type: artifactType, resolve: (version, _args, ctx) => loadArtifact(ctx, version.artifactId) }),
+    }),
+  })
+  registerNode(`${noun}-version`, versionType.name, findVersion)
+
+  builder.queryField(noun, (t) =>
+    t.field({
+      type: artifactType,
+      nullable: true,
+      description: 'By id, or by project and slug.',
+      args: { id: t.arg.id(), project: t.arg.id({ description: PROJECT_REFERENCE }), slug: t.arg.string() },
+      resolve(_root, { id, project, slug }, ctx) {
+        if (id != null) return findArtifact(ctx, id, kind)
+        if (project != null && slug != null) return findArtifactBySlug(ctx, project, kind, slug)
+        throw badInput('Give an id, or a project and a slug.')
+      },
+    }),
+  )
+
+  builder.prismaObjectField(Project, `${noun}s`, (t) =>
+    t.field({
+      type: artifactConnection,
+      description: 'Newest first.',
+      args: {
+        ...pageArgs(t.arg),
+        status: t.arg({ type: ArtifactStatus }),
+        search: t.arg.string({ description: 'Part of the name.' }),
+        tag: t.arg.string(),
+      },
+      resolve(project, { status, search, tag, ...page }, ctx) {
+        const where: Rows.Prisma.ArtifactWhereInput = {
+          ...visibleArtifacts(ctx),
+          projectId: project.id,
+          kind,
+          deletedAt: null,
+          ...(status && { status }),
+          ...(search && { name: { contains: likeLiteral(storable(search)), mode: 'insensitive' } }),
+          ...(tag && { tags: { has: storable(tag) } }),
+        }
+        return newestFirst(page, ctx.db.artifact, where)
+      },
+    }),
+  )
+
+  return { artifactType, versionType }
+}
+
+/** The fields that every `create…` input starts with. */
+export const newArtifactFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+  project: t.id({ required: true, description: PROJECT_REFERENCE }),
+  name: t.string({ required: true }),
+  description: t.string(),
+  tags: t.stringList(),
+})

@@ -1,0 +1,15 @@
+import type { Artifact, ArtifactKind, Version } from '../../generated/prisma/client.ts'
+
+export const KINDS = ['AGENT', 'PROMPT', 'DATASET', 'PROFILE'] as const satisfies ArtifactKind[]
+
+/** The kind as it is written in ids and messages. */
+export const nounOf = (kind: ArtifactKind) => kind.toLowerCase()
+
+export const typeNameOf = (kind: ArtifactKind) => kind.charAt(0) + nounOf(kind).slice(1)
+
+export const artifactId = ({ kind, id }: Pick<Artifact, 'kind' | 'id'>) => `${nounOf(kind)}:${id}`
+
+export const versionId = ({ kind, id }: Pick<Version, 'kind' | 'id'>) => `${nounOf(kind)}-version:${id}`
+
+/** A new version of these is simply the current one. Agents and prompts wait for a promotion. */
+export const activatesAtOnce = (kind: ArtifactKind) => kind === 'DATASET' || kind === 'PROFILE'

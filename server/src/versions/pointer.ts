@@ -1,0 +1,43 @@
+// The active pointer and an artifact's status change only here, together with a row in the log.
+import type { Artifact, Prisma, Version } from '../../generated/prisma/client.ts'
+import { signedIn } from '../access/authorize.ts'
+import type { Context } from '../platform/context.ts'
+import { newUuid } from '../platform/ids.ts'
+
+type Move = Pick<Prisma.PointerMoveCreateManyInput, 'kind' | 'fromVersionId' | 'toVersionId' | 'reason' | 'jobId'>
+
+async function record(ctx: Context, { id }: Artifact, move: Move, change: Prisma.ArtifactUncheckedUpdateInput) {
+  const { actor } = signedIn(ctx)
+  const number = (await ctx.db.pointerMove.count({ where: { artifactId: id } })) + 1
+  await ctx.db.pointerMove.createMany({ data: { id: newUuid(), artifactId: id, number, ...move, createdBy: actor } })
+  return ctx.db.artifact.update({ where: { id }, data: { ...change, updatedBy: actor } })
+}
+
+/** `artifact` must be locked. Pointing to the active version is recorded only when it names a new baseline job. */
+export async function pointTo(
+  ctx: Context,
+  artifact: Artifact,
+  version: Version,
+  why: Pick<Move, 'reason' | 'jobId'> = {},
+) {
+  const { activeVersionId } = artifact
+  if (activeVersionId === version.id) {
+    const where = { artifactId: artifact.id, kind: { in: ['PROMOTION' as const, 'ROLLBACK' as const] } }
+    if (!why.jobId) return
+    if ((await ctx.db.pointerMove.findFirst({ where, orderBy: { number: 'desc' } }))?.jobId === why.jobId) return
+  }
+  const active = activeVersionId ? await ctx.db.version.findUnique({ where: { id: activeVersionId } }) : null
+  const kind = active && version.number < active.number ? 'ROLLBACK' : 'PROMOTION'
+  const move = { kind, fromVersionId: activeVersionId, toVersionId: version.id, ...why } as const
+  await record(ctx, artifact, move, { activeVersionId: version.id })
+}
+
+/** `artifact` must be locked. */
+export async function setStatus(ctx: Context, artifact: Artifact, status: Artifact['status'], reason?: string) {
+  if (artifact.status === status) return artifact
+  const move: Move =
+    status === 'ARCHIVED'
+      ? { kind: 'DEPRECATION', fromVersionId: artifact.activeVersionId }
+      : { kind: 'RESTORATION', toVersionId: artifact.activeVersionId }
+  return record(ctx, artifact, { ...move, reason }, { status })
+}

@@ -1,0 +1,42 @@
+import { builder } from '../platform/builder.ts'
+import { badInput } from '../platform/errors.ts'
+import { Artifact } from './interfaces.graphql.ts'
+import { replaceHeaders } from './secret-headers.ts'
+
+export const SecretHeader = builder.prismaObject('SecretHeader', {
+  description: 'A request header whose value is stored encrypted and is sent to one origin only.',
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    origin: t.exposeString('origin'),
+    hint: t.exposeString('hint', { description: 'The last characters of a long value.' }),
+    updatedAt: t.expose('updatedAt', { type: 'DateTime' }),
+  }),
+})
+
+export const HeaderInput = builder.inputType('HeaderInput', {
+  description: 'A request header. Its value is stored as a secret.',
+  fields: (t) => ({
+    name: t.string({ required: true }),
+    value: t.string({ description: 'Leave it out to keep the value that is stored for the same origin.' }),
+  }),
+})
+
+export function readHeaders(list: (typeof HeaderInput.$inferInput)[] | null | undefined) {
+  if (!list) return undefined
+  const headers = Object.fromEntries(list.map(({ name, value }) => [name, value ?? null]))
+  if (Object.keys(headers).length < list.length) throw badInput('headers names one header twice.', 'headers')
+  return headers
+}
+
+builder.mutationField('replaceSecretHeaders', (t) =>
+  t.field({
+    type: Artifact,
+    description: "Gives new values to headers of an agent or of a profile's scorer. It makes no version.",
+    args: {
+      id: t.arg.id({ required: true }),
+      url: t.arg.string({ required: true, description: 'Any URL on the origin that the headers are sent to.' }),
+      headers: t.arg({ type: [HeaderInput], required: true }),
+    },
+    resolve: (_root, { id, url, headers }, ctx) => replaceHeaders(ctx, id, { url, headers: readHeaders(headers) }),
+  }),
+)

@@ -1,0 +1,56 @@
+import type { Artifact, ArtifactKind, Prisma, Role } from '../../generated/prisma/client.ts'
+import { requireRole, signedIn } from '../access/authorize.ts'
+import type { Context } from '../platform/context.ts'
+import { notFound } from '../platform/errors.ts'
+import { fingerprint } from '../platform/fingerprint.ts'
+import { newParentUuid, newUuid } from '../platform/ids.ts'
+import { byId } from '../platform/loaders.ts'
+import { lockArtifact, parseId, requireInUse, visibleArtifacts } from './artifacts.ts'
+import { activatesAtOnce, nounOf } from './kinds.ts'
+import { pointTo } from './pointer.ts'
+
+export const loadVersion = byId((ctx, ids) => ctx.db.version.findMany({ where: { id: { in: ids } } }))
+
+export async function findVersion(ctx: Context, id: string, kind?: ArtifactKind) {
+  const artifact = visibleArtifacts(ctx)
+  const key = parseId(id, '-version', kind)
+  return key && ctx.db.version.findFirst({ where: { ...key, artifact }, include: { artifact: true } })
+}
+
+export async function requireVersion(ctx: Context, id: string, least: Role, kind?: ArtifactKind) {
+  const version = await findVersion(ctx, id, kind)
+  if (!version) throw notFound(kind ? `${nounOf(kind)} version` : 'version', id)
+  requireRole(ctx, version.artifact, least)
+  return version
+}
+
+interface Draft {
+  content: object
+  /** What makes two versions the same. The whole content, unless this says otherwise. */
+  identity?: unknown
+  notes?: string | undefined
+  /** Writes the rows that belong to a new version. */
+  fill?: (versionId: string) => Promise<void>
+}
+
+/** Adds a version, or gives the one that already means the same. Call it inside a transaction. */
+export async function addVersion(ctx: Context, unlocked: Artifact, draft: Draft) {
+  const artifact = await lockArtifact(ctx, unlocked)
+  requireInUse(artifact)
+  const { id: artifactId, kind } = artifact
+  const key = { artifactId, fingerprint: fingerprint(draft.identity ?? draft.content) }
+  let version = await ctx.db.version.findUnique({ where: { artifactId_fingerprint: key } })
+  if (!version) {
+    const number = (await ctx.db.version.count({ where: { artifactId } })) + 1
+    const id = draft.fill ? newParentUuid() : newUuid()
+    const content = draft.content as Prisma.InputJsonObject
+    version = await ctx.db.version.create({
+      data: { id, ...key, kind, number, content, notes: draft.notes, createdBy: signedIn(ctx).actor },
+    })
+    await draft.fill?.(id)
+  }
+  if (!artifact.activeVersionId || activatesAtOnce(kind)) await pointTo(ctx, artifact, version)
+  return version
+}
+
+export type VersionWithArtifact = NonNullable<Awaited<ReturnType<typeof findVersion>>>
