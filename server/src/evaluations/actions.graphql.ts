@@ -1,0 +1,122 @@
+import type { InputFieldBuilder } from '@pothos/core'
+import { PROJECT_REFERENCE } from '../access/projects.graphql.ts'
+import { AgentVersionInput, readAgentVersion } from '../agents/agents.graphql.ts'
+import { DatasetVersionInput, readDatasetVersion } from '../datasets/datasets.graphql.ts'
+import { ProfileVersionInput, readProfileVersion } from '../metrics/profiles.graphql.ts'
+import { builder, type SchemaTypes } from '../platform/builder.ts'
+import { withoutNulls } from '../platform/validation.ts'
+import { PromptVersionInput } from '../prompts/prompts.graphql.ts'
+import { evaluate } from './evaluate.ts'
+import { gateSchema, jobOptions } from './job-schema.ts'
+import { EvaluationJob } from './jobs.graphql.ts'
+import { cancelEvaluation, promoteEvaluation, resumeEvaluation } from './jobs.ts'
+import { startEvaluation } from './start.ts'
+
+const GateInput = builder.inputType('GateInput', {
+  description: 'What a job must meet.',
+  fields: (t) => ({ minPassRate: t.float({ description: gateSchema.shape.minPassRate.description }) }),
+})
+
+function optionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
+  const defaults = jobOptions.parse({})
+  const whole = (key: 'concurrency' | 'trials' | 'retries' | 'timeoutMs') =>
+    t.int({ defaultValue: defaults[key], description: jobOptions.shape[key].description })
+  return {
+    concurrency: whole('concurrency'),
+    trials: whole('trials'),
+    retries: whole('retries'),
+    timeoutMs: whole('timeoutMs'),
+    maxCostUsd: t.float({ description: jobOptions.shape.maxCostUsd.description }),
+    model: t.string({ description: "Overrides the agent version's model." }),
+    gate: t.field({ type: GateInput }),
+    idempotencyKey: t.string({ description: 'The same key with the same inputs gives the job that it first started.' }),
+  }
+}
+
+const readOptions = (input: { gate?: object | null | undefined }) =>
+  withoutNulls({ ...input, gate: input.gate && withoutNulls(input.gate) })
+
+const StartEvaluationInput = builder.inputType('StartEvaluationInput', {
+  description: 'A job over versions that exist.',
+  fields: (t) => ({
+    agentVersionId: t.id({ required: true }),
+    datasetVersionId: t.id({ required: true }),
+    promptVersionId: t.id(),
+    profileVersionId: t.id({
+      description: 'Without one: NON_EMPTY, and EXACT_MATCH where an item has an expected value.',
+    }),
+    ...optionFields(t),
+  }),
+})
+
+type VersionInput =
+  | typeof AgentVersionInput
+  | typeof DatasetVersionInput
+  | typeof PromptVersionInput
+  | typeof ProfileVersionInput
+
+const named = <Version extends VersionInput>(version: Version) =>
+  builder.inputRef<{ name: string; version: Version['$inferInput'] }>(`Named${version.name}`).implement({
+    description: 'An artifact by its name, and the version of it to run. Each is made if it does not exist.',
+    fields: (t) =>
+      ({ name: t.string({ required: true }), version: t.field({ type: version, required: true }) }) as never,
+  })
+
+const EvaluateInput = builder.inputType('EvaluateInput', {
+  description: 'A job with everything that it needs, as a `forge.yaml` describes it.',
+  fields: (t) => ({
+    project: t.id({ required: true, description: `${PROJECT_REFERENCE} It is created if the caller may.` }),
+    agent: t.field({ type: named(AgentVersionInput), required: true }),
+    dataset: t.field({ type: named(DatasetVersionInput), required: true }),
+    prompt: t.field({ type: named(PromptVersionInput) }),
+    profile: t.field({ type: named(ProfileVersionInput) }),
+    ...optionFields(t),
+  }),
+})
+
+function readEvaluate({ agent, dataset, prompt, profile, ...options }: typeof EvaluateInput.$inferInput) {
+  return withoutNulls({
+    ...readOptions(options),
+    agent: { ...agent, version: readAgentVersion(agent.version) },
+    dataset: { ...dataset, version: readDatasetVersion(dataset.version) },
+    prompt: prompt && { ...prompt, version: withoutNulls(prompt.version) },
+    profile: profile && { ...profile, version: readProfileVersion(profile.version) },
+  })
+}
+
+builder.mutationFields((t) => {
+  const id = t.arg.id({ required: true })
+  return {
+    startEvaluation: t.field({
+      type: EvaluationJob,
+      description: 'Starts a job. A mistake that can be known beforehand is refused before the first call.',
+      args: { input: t.arg({ type: StartEvaluationInput, required: true }) },
+      resolve: (_root, { input }, ctx) => startEvaluation(ctx, readOptions(input)),
+    }),
+    evaluate: t.field({
+      type: EvaluationJob,
+      description:
+        'Brings a project in line with the input and starts a job. If anything is refused, nothing is stored.',
+      args: { input: t.arg({ type: EvaluateInput, required: true }) },
+      resolve: (_root, { input }, ctx) => evaluate(ctx, readEvaluate(input)),
+    }),
+    cancelEvaluation: t.field({
+      type: EvaluationJob,
+      description: 'Aborts calls in flight within a second. A job that has already ended stays as it is.',
+      args: { id },
+      resolve: (_root, args, ctx) => cancelEvaluation(ctx, args.id),
+    }),
+    resumeEvaluation: t.field({
+      type: EvaluationJob,
+      description: 'Continues a FAILED or CANCELLED job. If none of its calls had succeeded, they are all made again.',
+      args: { id, maxCostUsd: t.arg.float({ description: 'A new limit on the whole job.' }) },
+      resolve: (_root, args, ctx) => resumeEvaluation(ctx, args.id, withoutNulls(args)),
+    }),
+    promoteEvaluation: t.field({
+      type: EvaluationJob,
+      description: 'Promotes the agent and prompt versions that a completed job pinned, and makes it their baseline.',
+      args: { id, reason: t.arg.string() },
+      resolve: (_root, args, ctx) => promoteEvaluation(ctx, args.id, args.reason),
+    }),
+  }
+})

@@ -1,0 +1,39 @@
+// What `forge eval` does: brings a project in line with a description and starts a job, in one transaction.
+import * as z from 'zod'
+import { ensureProject } from '../access/projects.ts'
+import { agentVersionSchema } from '../agents/agent-schema.ts'
+import { agents } from '../agents/agents.ts'
+import { datasets } from '../datasets/datasets.ts'
+import { datasetVersionSchema } from '../datasets/import-schema.ts'
+import { profileVersionSchema } from '../metrics/metric-schema.ts'
+import { profiles } from '../metrics/profiles.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { name, text, validate } from '../platform/validation.ts'
+import { promptVersionSchema } from '../prompts/prompt-schema.ts'
+import { prompts } from '../prompts/prompts.ts'
+import { queueJob } from './queue-job.ts'
+import { createJob, startOptions } from './start.ts'
+
+const evaluateSchema = startOptions.extend({
+  project: text(250).trim().min(1),
+  agent: z.object({ name, version: agentVersionSchema }),
+  dataset: z.object({ name, version: datasetVersionSchema }),
+  prompt: z.object({ name, version: promptVersionSchema }).optional(),
+  profile: z.object({ name, version: profileVersionSchema }).optional(),
+})
+
+export async function evaluate(request: Context, input: unknown) {
+  const { project: reference, agent, dataset, prompt, profile, ...options } = validate(evaluateSchema, input)
+  const job = await inTransaction(request, async (ctx) => {
+    const project = await ensureProject(ctx, reference)
+    const subjects = {
+      dataset: await datasets.ensureVersion(ctx, project, dataset.name, dataset.version),
+      agent: await agents.ensureVersion(ctx, project, agent.name, agent.version),
+      prompt: prompt && (await prompts.ensureVersion(ctx, project, prompt.name, prompt.version)),
+      profile: profile && (await profiles.ensureVersion(ctx, project, profile.name, profile.version)),
+    }
+    return createJob(ctx, subjects, options)
+  })
+  return queueJob(request, job)
+}

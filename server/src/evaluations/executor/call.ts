@@ -1,0 +1,92 @@
+// One call with its retries. Agents and scorers both go through it.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { replyText, type OutboundRequest, type Reply } from '../../platform/outbound.ts'
+import {
+  backoffMs,
+  excerptOf,
+  failureOfError,
+  failureOfStatus,
+  isQuotaSpent,
+  retryAfterMsOf,
+  type Failure,
+} from './failures.ts'
+import type { Session } from './session.ts'
+
+/** What a lane lends to its calls. */
+export interface CallControl {
+  /** Aborts calls that are on the wire. */
+  halt: AbortSignal
+  /** Aborts waits, and lets calls that are on the wire finish. */
+  windDown: AbortSignal
+  holdsLease(): boolean
+}
+
+/** The run was given up without a verdict on the agent, and its position stays claimed. */
+export class Abandoned extends Error {}
+
+const LONGEST_WAIT_MS = 10 * 60_000
+
+function stopIfHopeless(session: Session, origin: string, { status }: Reply, body: string, waitMs: number | null) {
+  if (isQuotaSpent(status, body, waitMs)) {
+    session.requestStop({
+      cause: 'QUOTA',
+      reason: `The quota at ${origin} is spent. HTTP ${status}: ${excerptOf(body)}`,
+    })
+  } else if ((status === 429 || status === 503) && waitMs !== null && waitMs >= LONGEST_WAIT_MS) {
+    const wait = `${Math.round(waitMs / 1000)} seconds (HTTP ${status}, Retry-After)`
+    session.requestStop({ cause: 'TOLD_TO_WAIT', reason: `Rate-limited: ${origin} asked Forge to wait ${wait}.` })
+  } else return
+  throw new Abandoned()
+}
+
+type Request = Pick<OutboundRequest, 'url' | 'headers' | 'body'>
+
+type Attempt = { latencyMs: number } & (
+  | { reply: Reply }
+  | { failure: Failure; httpStatus: number | null; waitMs: number | null }
+)
+
+/** Null when the target refused the call for its rate, which is no fault of the call's. */
+async function attempt(session: Session, control: CallControl, request: Request): Promise<Attempt | null> {
+  const { timeoutMs } = session.job
+  const { origin } = request.url
+  const throttle = session.throttleFor(origin)
+  const sentAt = await throttle.admit(control.windDown)
+  if (!control.holdsLease()) throw new Abandoned()
+
+  let reply: Reply
+  try {
+    reply = await session.outbound.send({ ...request, timeoutMs, signal: control.halt })
+  } catch (error) {
+    // A frozen process wakes to timeouts that are its own fault.
+    if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
+    return {
+      failure: failureOfError(error, origin, timeoutMs),
+      httpStatus: null,
+      waitMs: null,
+      latencyMs: performance.now() - sentAt,
+    }
+  }
+  const { status, headers, latencyMs } = reply
+  if (status >= 200 && status < 300) return { reply, latencyMs }
+
+  const body = session.redact(replyText(reply))
+  const waitMs = retryAfterMsOf(headers, body, Date.now())
+  stopIfHopeless(session, origin, reply, body, waitMs)
+  if (status !== 429 && status !== 402)
+    return { failure: failureOfStatus(status, headers, body), httpStatus: status, waitMs, latencyMs }
+  throttle.pace.refused(sentAt, performance.now(), waitMs)
+  session.nudgeLanes()
+  return null
+}
+
+export async function call(session: Session, control: CallControl, request: Request) {
+  for (let attempts = 1, retried = 0; ; attempts++) {
+    const result = await attempt(session, control, request)
+    if (!result) continue
+    if ('reply' in result || !result.failure.retryable || retried === session.job.retries)
+      return { ...result, attempts }
+    const pauseMs = Math.max(backoffMs(retried++, Math.random()), Math.min(result.waitMs ?? 0, LONGEST_WAIT_MS))
+    await sleep(pauseMs, undefined, { signal: control.windDown })
+  }
+}

@@ -1,0 +1,93 @@
+// Classes a failed call, and decides whether it is worth another.
+import type { IncomingHttpHeaders } from 'node:http'
+import { codeOf, ForgeError, messageOf } from '../../platform/errors.ts'
+import { ReplyTimeout, ReplyTooLarge } from '../../platform/outbound.ts'
+import { clip } from '../../platform/text.ts'
+
+export const ERROR_CLASSES = {
+  NETWORK: 'The connection could not be made, or broke.',
+  TIMEOUT: 'The reply did not end in time, or the status was 408.',
+  AUTHENTICATION: 'The status was 401 or 403.',
+  UNKNOWN_MODEL: 'The target does not have the model.',
+  SERVER_ERROR: 'The status was 5xx.',
+  OTHER_HTTP: 'Any other status that is not a success.',
+  UNREADABLE_REPLY: 'No answer could be read from the reply, or it was over 10 MB.',
+  BLOCKED: 'The outbound guard refused the address.',
+}
+
+export type ErrorClass = keyof typeof ERROR_CLASSES
+
+export interface Failure {
+  errorClass: ErrorClass
+  message: string
+  retryable: boolean
+}
+
+export const excerptOf = (text: string) => clip(text.slice(0, 2000).replace(/\s+/g, ' ').trim(), 300)
+
+const NETWORK_ADVICE: Record<string, string> = {
+  ECONNREFUSED: 'refused the connection. Start the service, or correct its URL',
+  ENOTFOUND: 'has a host name that does not resolve. Correct the URL',
+  ECONNRESET: 'closed the connection before it had answered',
+  UND_ERR_SOCKET: 'closed the connection before it had answered',
+  ERR_SSL_WRONG_VERSION_NUMBER: 'does not speak TLS. Try http://',
+}
+
+export function failureOfError(error: unknown, origin: string, timeoutMs: number): Failure {
+  if (error instanceof ReplyTimeout) {
+    return { errorClass: 'TIMEOUT', message: `No complete reply within ${timeoutMs} ms (timeoutMs).`, retryable: true }
+  }
+  if (error instanceof ReplyTooLarge) {
+    return { errorClass: 'UNREADABLE_REPLY', message: 'The reply is over the limit of 10 MB.', retryable: false }
+  }
+  if (error instanceof ForgeError) return { errorClass: 'BLOCKED', message: error.message, retryable: false }
+  const code = codeOf(error) ?? ''
+  const advice = NETWORK_ADVICE[code]
+  const message = advice ? `${origin} ${advice} (${code}).` : `The call to ${origin} failed: ${messageOf(error)}`
+  return { errorClass: 'NETWORK', message, retryable: true }
+}
+
+function adviceFor(status: number, { location }: IncomingHttpHeaders) {
+  if (status === 401 || status === 403) return ' Check the key in its headers.'
+  if (status === 404 || status === 405) return ' Check that the URL is the one that takes a POST.'
+  if (status === 400 || status === 422) return ' Check that the body has the shape it takes.'
+  return status < 400 && location ? ' Forge follows only a 307 or 308 to the same origin. Use the final URL.' : ''
+}
+
+const MISSING_MODEL = /model_not_found|unknown model|model\b.{0,80}(not found|does not exist)/i
+
+/** `body` has had its secrets removed. */
+export function failureOfStatus(status: number, headers: IncomingHttpHeaders, body: string): Failure {
+  const excerpt = excerptOf(body)
+  const said = excerpt && ` It said: ${excerpt}`
+  const failure = (errorClass: ErrorClass, retryable = false) => ({
+    errorClass,
+    message: `HTTP ${status}.${errorClass === 'UNKNOWN_MODEL' ? '' : adviceFor(status, headers)}${said}`,
+    retryable,
+  })
+  if (status === 408) return failure('TIMEOUT', true)
+  if (status >= 500) return failure('SERVER_ERROR', true)
+  if (status === 401 || status === 403) return failure('AUTHENTICATION')
+  return failure(MISSING_MODEL.test(excerpt) ? 'UNKNOWN_MODEL' : 'OTHER_HTTP')
+}
+
+// The bare word "quota" is not enough: some providers use it for a limit that resets within the minute.
+const SPENT = /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded/
+
+export const isQuotaSpent = (status: number, body: string, retryAfterMs: number | null) =>
+  (status === 402 && retryAfterMs === null) || (status === 429 && SPENT.test(body))
+
+/** How long the target asked to be left alone: in milliseconds, in seconds, until a date, or in Google's error body. */
+export function retryAfterMsOf(headers: IncomingHttpHeaders, body: string, now: number) {
+  const given = String(headers['retry-after'] ?? '').trim()
+  const waits = [
+    Number.parseFloat(String(headers['retry-after-ms'])),
+    /^[\d.]+s?$/.test(given) ? Number.parseFloat(given) * 1000 : Date.parse(given) - now,
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+  ]
+  const wait = waits.find(Number.isFinite)
+  return wait === undefined ? null : Math.max(0, wait)
+}
+
+/** Doubles from a quarter of a second. `random` is from 0 to 1, and keeps calls that failed together apart. */
+export const backoffMs = (retry: number, random: number) => Math.min(250 * 2 ** retry, 20_000) * (0.5 + random / 2)

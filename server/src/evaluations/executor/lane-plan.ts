@@ -1,0 +1,11 @@
+const MAX_LANES = 4
+/** Fewer slots or runs than these are not worth a lane's own queue entry and writes. */
+const MIN_SLOTS = 4
+const MIN_RUNS = 100
+
+/** The slots of each lane. They add up to the job's concurrency, which is how that holds across workers. */
+export function planLanes(concurrency: number, planned: number) {
+  const slots = Math.min(concurrency, planned)
+  const lanes = Math.max(1, Math.min(MAX_LANES, Math.floor(slots / MIN_SLOTS), Math.floor(planned / MIN_RUNS)))
+  return Array.from({ length: lanes }, (_, lane) => Math.floor((slots + lane) / lanes))
+}

@@ -1,0 +1,165 @@
+// The executor's SQL. Each statement is atomic and safe to repeat, so a lost reply or a dead worker loses nothing.
+import type pg from 'pg'
+import type { Item } from '../../datasets/item.ts'
+import type { LaneTicket } from '../../platform/context.ts'
+import type { Stop } from '../job-state.ts'
+import type { Counts } from '../rates.ts'
+import type { ErrorClass } from './failures.ts'
+
+export const LEASE_MS = 6000
+const LEASE_END = `clock_timestamp() + interval '${LEASE_MS} milliseconds'`
+const IS_FREE = '(l."leaseUntil" IS NULL OR l."leaseUntil" < now())'
+const IS_ACTIVE = `j.status IN ('PENDING', 'RUNNING')`
+
+/** A lane that this worker holds. `turn` and `resumes` fence it: a statement that carries older ones changes nothing. */
+export interface Lease extends LaneTicket {
+  slots: number
+  resumes: number
+}
+
+// The job's row is always locked before a lane's.
+const TAKE = `
+  WITH job AS (
+    UPDATE "EvaluationJob" j SET status = 'RUNNING', "startedAt" = coalesce("startedAt", now()), "updatedAt" = now()
+    WHERE id = $1 AND ${IS_ACTIVE} RETURNING id, resumes
+  )
+  UPDATE "Lane" l SET turn = turn + 1, "leaseUntil" = ${LEASE_END}, running = 0
+  FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3 AND ${IS_FREE}
+  RETURNING "jobId", number, turn, slots, job.resumes`
+
+export async function takeLane(pool: pg.Pool, { jobId, number, turn }: LaneTicket) {
+  return (await pool.query<Lease>(TAKE, [jobId, number, turn])).rows[0]
+}
+
+export interface Report {
+  /** Each finished run as JSON text, and its position. */
+  finished: { position: number; json: string }[]
+  /** How many more positions to claim. */
+  want: number
+  running: number
+  pauseMs: number
+  stop: Stop | undefined
+}
+
+export interface JobState extends Counts {
+  claimed: number[]
+  unclaimed: number
+  spentUsd: number
+  pauseMs: number
+  isStopping: boolean
+}
+
+const RUN_COLUMNS = Object.entries({
+  sequence: 'int',
+  trial: 'int',
+  outcome: '"RunOutcome"',
+  prompt: 'text',
+  output: 'text',
+  reasoning: 'text',
+  toolCalls: 'text',
+  latencyMs: 'float8',
+  firstTokenMs: 'float8',
+  inputTokens: 'int',
+  outputTokens: 'int',
+  cachedTokens: 'int',
+  reasoningTokens: 'int',
+  costUsd: 'numeric',
+  httpStatus: 'int',
+  attempts: 'int',
+  finishReason: 'text',
+  error: 'text',
+  errorClass: 'text',
+  results: 'jsonb',
+})
+
+const EXCHANGE = `
+  WITH job AS (
+    SELECT id, cursor AS first,
+      CASE WHEN "stopReason" IS NULL THEN least(planned, cursor + $7::int) ELSE cursor END AS beyond
+    FROM "EvaluationJob" WHERE id = $1 AND resumes = $4 AND status = 'RUNNING' FOR NO KEY UPDATE
+  ), lane AS (
+    UPDATE "Lane" l SET "leaseUntil" = ${LEASE_END}, running = $8,
+      claimed = ARRAY((SELECT unnest(l.claimed) EXCEPT SELECT unnest($6::int[]))
+                      UNION ALL SELECT generate_series(job.first, job.beyond - 1) ORDER BY 1)
+    FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3
+    RETURNING l.claimed, job.beyond
+  ), written AS (
+    INSERT INTO "Run" ("jobId", "completedAt", ${RUN_COLUMNS.map(([name]) => `"${name}"`).join(', ')})
+    SELECT $1, now(), r.* FROM lane, json_to_recordset($5::json) AS r(${RUN_COLUMNS.map(([name, type]) => `"${name}" ${type}`).join(', ')})
+    ON CONFLICT DO NOTHING RETURNING outcome, "costUsd"
+  ), added AS (
+    SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed, count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
+      count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
+      coalesce(sum("costUsd"), 0) AS cost
+    FROM written
+  )
+  UPDATE "EvaluationJob" j SET cursor = lane.beyond, "updatedAt" = now(), "spentUsd" = "spentUsd" + added.cost,
+    passed = j.passed + added.passed, failed = j.failed + added.failed,
+    errored = j.errored + added.errored, unscored = j.unscored + added.unscored,
+    "pausedUntil" = greatest("pausedUntil", now() + nullif($9::float8, 0) * interval '1 millisecond'),
+    "stopCause" = coalesce("stopCause", $10), "stopReason" = coalesce("stopReason", $11)
+  FROM lane, added WHERE j.id = $1
+  RETURNING lane.claimed, planned - cursor AS unclaimed, j.passed, j.failed, j.errored, j.unscored,
+    "spentUsd"::float8, "stopReason" IS NOT NULL AS "isStopping",
+    greatest(0, extract(epoch FROM "pausedUntil" - clock_timestamp()) * 1000)::float8 AS "pauseMs"`
+
+/**
+ * A lane's one round trip: it writes finished runs, counts them, claims more, renews the lease and reads the job.
+ * Gives nothing if the job is no longer running or the lane has passed to someone else.
+ */
+export async function exchange(pool: pg.Pool, { jobId, number, turn, resumes }: Lease, report: Report) {
+  const { finished, want, running, pauseMs, stop } = report
+  const runs = `[${finished.map(({ json }) => json).join(',')}]`
+  const positions = finished.map(({ position }) => position)
+  const values = [jobId, number, turn, resumes, runs, positions, want, running, pauseMs, stop?.cause, stop?.reason]
+  return (await pool.query<JobState>({ name: 'lane exchange', text: EXCHANGE, values })).rows[0]
+}
+
+/** Says whether the lane should be queued again. */
+export async function releaseLane(pool: pg.Pool, { jobId, number, turn }: Lease) {
+  const { rows } = await pool.query<{ hasWork: boolean }>(
+    `UPDATE "Lane" l SET "leaseUntil" = NULL, running = 0, "queuedAt" = now()
+     FROM "EvaluationJob" j WHERE j.id = l."jobId" AND l."jobId" = $1 AND number = $2 AND turn = $3
+     RETURNING ${IS_ACTIVE} AND j."stopReason" IS NULL AND (l.claimed <> '{}' OR j.cursor < j.planned) AS "hasWork"`,
+    [jobId, number, turn],
+  )
+  return rows[0]?.hasWork ?? false
+}
+
+/**
+ * Lanes that nobody holds and that were not queued lately: their worker died, or the queue lost them. The first lane
+ * is included even with no work left, because its holder may have died before it could end the job.
+ */
+export async function orphanedLanes(pool: pg.Pool, onlyJobs: string[] | null) {
+  const { rows } = await pool.query<LaneTicket>(
+    `UPDATE "Lane" SET "queuedAt" = now() WHERE ("jobId", number) IN (
+       SELECT l."jobId", l.number FROM "Lane" l JOIN "EvaluationJob" j ON j.id = l."jobId"
+       WHERE ${IS_ACTIVE} AND ${IS_FREE} AND l."queuedAt" < now() - interval '3 seconds'
+         AND (l.claimed <> '{}' OR j.cursor < j.planned OR l.number = 0) AND ($1::uuid[] IS NULL OR j.id = ANY ($1))
+       FOR UPDATE OF l SKIP LOCKED)
+     RETURNING "jobId", number, turn`,
+    [onlyJobs],
+  )
+  return rows
+}
+
+export async function readItems(pool: pg.Pool, versionId: string, sequences: number[]) {
+  const { rows } = await pool.query<Item>({
+    name: 'lane items',
+    text: `SELECT i.* FROM unnest($2::int[]) AS wanted, LATERAL (
+             SELECT sequence, key, input, "inputIsJson", expected, "expectedIsJson", columns
+             FROM "DatasetItem" WHERE "versionId" = $1 AND sequence = wanted LIMIT 1) i`,
+    values: [versionId, sequences],
+  })
+  return new Map(rows.map((item) => [item.sequence, item]))
+}
+
+/** The errors of the runs at the first `count` positions, as far as those have finished. */
+export async function firstErrors(pool: pg.Pool, jobId: string, trials: number, count: number) {
+  const { rows } = await pool.query<{ errorClass: ErrorClass | null; httpStatus: number | null; error: string | null }>(
+    `SELECT "errorClass", "httpStatus", error FROM "Run"
+     WHERE "jobId" = $1 AND sequence <= $3 AND (sequence - 1) * $2 + trial <= $3 ORDER BY sequence, trial`,
+    [jobId, trials, count],
+  )
+  return rows
+}

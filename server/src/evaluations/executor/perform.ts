@@ -1,0 +1,154 @@
+// One run: builds the request, calls the agent, reads and grades its answer.
+import type { RunOutcome, Version } from '../../../generated/prisma/client.ts'
+import { UnreadableReply, type Answer, type Usage } from '../../agents/answer.ts'
+import { jsonReplyReader } from '../../agents/json-protocol.ts'
+import { compileBody } from '../../agents/request-body.ts'
+import { datasetContent, inputOf, lookupsFor, type Item } from '../../datasets/item.ts'
+import { graderFor } from '../../metrics/grade.ts'
+import type { Result, Sample } from '../../metrics/scorer.ts'
+import { messageOf } from '../../platform/errors.ts'
+import { isJsonObject, stringifyJson, type Json } from '../../platform/json.ts'
+import { replyText } from '../../platform/outbound.ts'
+import { fillText } from '../../platform/template.ts'
+import { clip, storable } from '../../platform/text.ts'
+import { templateOf } from '../../prompts/prompts.ts'
+import { promptTemplate } from '../../prompts/render.ts'
+import { pinsOf, placeOf } from '../pins.ts'
+import { runUuid } from '../runs.ts'
+import { call, type CallControl } from './call.ts'
+import { excerptOf, type ErrorClass } from './failures.ts'
+import type { Session } from './session.ts'
+
+/** A row of `Run`. What is null or absent is not sent to the database. */
+export interface FinishedRun extends Partial<Record<keyof Usage, number | undefined>> {
+  sequence: number
+  trial: number
+  outcome: RunOutcome
+  prompt?: string | undefined
+  output?: string | undefined
+  reasoning?: string | undefined
+  toolCalls?: string | undefined
+  latencyMs: number
+  firstTokenMs?: number | undefined
+  httpStatus?: number | undefined
+  attempts: number
+  finishReason?: string | undefined
+  error?: string | undefined
+  errorClass?: ErrorClass
+  results: (Result | null)[]
+}
+
+const MAX_DETAIL_LENGTH = 5000
+
+const tenths = (ms: number) => Math.round(ms * 10) / 10
+
+export function performerFor(session: Session, dataset: Version, prompt: Version | null) {
+  const { job } = session
+  const pins = pinsOf(job)
+  const url = new URL(pins.agent.url)
+  const body = compileBody(pins.agent)
+  const readReply = jsonReplyReader(pins.agent)
+  const grade = graderFor(pins.profile)
+  const template = prompt && promptTemplate(templateOf(prompt))
+  const forRequest = lookupsFor(datasetContent(dataset), { withExpected: false })
+  const forMetrics = lookupsFor(datasetContent(dataset), { withExpected: true })
+
+  /** Text from the far side, made safe to keep. Metrics see it before this, so a secret's removal changes no result. */
+  const kept = (text: string | null) => (text === null ? undefined : storable(session.redact(text)))
+
+  function keptJson(value: Json): Json {
+    if (typeof value === 'string') return storable(session.redact(value))
+    if (Array.isArray(value)) return value.map(keptJson)
+    return isJsonObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, entry]) => [session.redact(key), keptJson(entry)]))
+      : value
+  }
+
+  function headersFor(endpoint: { url: string; headerNames: string[] }, uuid: string) {
+    const traceId = uuid.replaceAll('-', '')
+    return {
+      'content-type': 'application/json',
+      'user-agent': 'broks-forge',
+      traceparent: `00-${traceId}-${traceId.slice(16)}-01`,
+      'x-forge-job-id': `evaluation:${job.id}`,
+      'x-forge-run-id': `run:${uuid}`,
+      'x-correlation-id': job.correlationId,
+      ...session.secretHeaders(endpoint),
+    }
+  }
+
+  function whyUnreadable(error: unknown) {
+    const excerpt = error instanceof UnreadableReply && error.excerpt && excerptOf(session.redact(error.excerpt))
+    return excerpt ? `${messageOf(error)} It said: ${excerpt}` : messageOf(error)
+  }
+
+  return async function perform(position: number, item: Item, control: CallControl): Promise<FinishedRun> {
+    const uuid = runUuid(job.id, position)
+    const lookUp = forRequest(item)
+    const rendered = template ? fillText(template, lookUp) : undefined
+    const sent = await call(session, control, {
+      url,
+      headers: headersFor(pins.agent, uuid),
+      body: body.fill(rendered === undefined ? lookUp : (name) => (name === 'input' ? rendered : lookUp(name))),
+    })
+    const { sequence, trial } = placeOf(position, job.trials)
+    const latencyMs = tenths(sent.latencyMs)
+    const httpStatus = 'reply' in sent ? sent.reply.status : (sent.httpStatus ?? undefined)
+    const run = {
+      sequence,
+      trial,
+      prompt: rendered && storable(rendered),
+      latencyMs,
+      httpStatus,
+      attempts: sent.attempts,
+    }
+    const errored = (errorClass: ErrorClass, error: string): FinishedRun => ({
+      ...run,
+      outcome: 'ERRORED',
+      errorClass,
+      error: kept(error),
+      results: [],
+    })
+    if ('failure' in sent) return errored(sent.failure.errorClass, sent.failure.message)
+
+    let answer: Answer
+    try {
+      answer = readReply(sent.reply)
+    } catch (error) {
+      return errored('UNREADABLE_REPLY', whyUnreadable(error))
+    }
+
+    const post: Sample['post'] = async (endpoint, payload) => {
+      const request = {
+        url: new URL(endpoint.url),
+        headers: headersFor(endpoint, uuid),
+        body: stringifyJson(keptJson(payload)),
+      }
+      const scored = await call(session, control, request)
+      return 'reply' in scored ? { text: session.redact(replyText(scored.reply)) } : { error: scored.failure.message }
+    }
+    const { outcome, results } = await grade({
+      item,
+      input: rendered ?? inputOf(item),
+      answer,
+      latencyMs,
+      lookUp: forMetrics(item),
+      post,
+    })
+    for (const result of results) if (result?.detail) result.detail = clip(kept(result.detail) ?? '', MAX_DETAIL_LENGTH)
+    return Object.assign(run, {
+      outcome,
+      results,
+      output: kept(answer.output),
+      reasoning: kept(answer.reasoning),
+      toolCalls: answer.toolCalls ? stringifyJson(keptJson(answer.toolCalls as unknown as Json)) : undefined,
+      finishReason: answer.finishReason === null ? undefined : clip(kept(answer.finishReason) ?? '', 100),
+      firstTokenMs: answer.firstTokenMs === null ? undefined : tenths(answer.firstTokenMs),
+      inputTokens: answer.inputTokens ?? undefined,
+      outputTokens: answer.outputTokens ?? undefined,
+      cachedTokens: answer.cachedTokens ?? undefined,
+      reasoningTokens: answer.reasoningTokens ?? undefined,
+      costUsd: answer.costUsd ?? undefined,
+    })
+  }
+}

@@ -1,0 +1,105 @@
+// The BullMQ side of the executor. A queue entry names one lane; everything else is read from PostgreSQL.
+import { repeat } from '../../platform/alarm.ts'
+import type { LaneTicket, Services } from '../../platform/context.ts'
+import { openWorker, type Backend } from '../../platform/queue.ts'
+import { settleJob } from '../job-state.ts'
+import { orphanedLanes, releaseLane, takeLane, type Lease } from './lane-store.ts'
+import { Lane } from './lane.ts'
+import { performerFor } from './perform.ts'
+import { Session } from './session.ts'
+
+const SWEEP_MS = 1000
+/** A session outlives its lanes by this long, so that the next turn keeps its connections and its pace. */
+const SESSION_LINGER_MS = 2000
+
+export interface WorkerOptions {
+  backend: Backend
+  queueName: string
+  waitingLanes(): Promise<number>
+  /** For a command's temporary worker: the only jobs that it may take up again. */
+  onlyJobs?: Set<string> | undefined
+  /** Lanes at once. They mostly wait on the network, so this can be far above the number of cores. */
+  maxLanes?: number
+  stallMs?: number
+  /** How long calls in flight may take to finish at shutdown. Those that do not are made again later. */
+  drainMs?: number
+}
+
+export function startWorker(services: Services, options: WorkerOptions) {
+  const { backend, queueName, onlyJobs, maxLanes = 64, stallMs = 10 * 60_000, drainMs = 5000 } = options
+  const { log, db, executorPool } = services
+  const lanes = new Set<Lane>()
+  const sessions = new Map<string, { opening: ReturnType<typeof openSession>; users: number; idleAt: number }>()
+  let isCrowded = false
+  let isClosing = false
+
+  async function openSession(id: string) {
+    const { datasetVersion, promptVersion, ...job } = await db.evaluationJob.findUniqueOrThrow({
+      where: { id },
+      include: { datasetVersion: true, promptVersion: true },
+    })
+    const session = new Session(services, job, datasetVersion, stallMs)
+    await session.refresh()
+    return { session, perform: performerFor(session, datasetVersion, promptVersion) }
+  }
+
+  async function runTurn(lease: Lease) {
+    const key = `${lease.jobId} ${lease.resumes}`
+    const entry = sessions.get(key) ?? { opening: openSession(lease.jobId), users: 0, idleAt: 0 }
+    sessions.set(key, entry)
+    entry.users++
+    try {
+      const opened = await entry.opening.catch((error: unknown) => {
+        sessions.delete(key)
+        throw error
+      })
+      const lane = new Lane({ services, ...opened, isCrowded: () => isCrowded }, lease)
+      lanes.add(lane)
+      if (isClosing) lane.windDown()
+      await lane.run()
+      lanes.delete(lane)
+    } finally {
+      entry.users--
+      entry.idleAt = performance.now()
+    }
+  }
+
+  async function work(ticket: LaneTicket) {
+    const lease = await takeLane(executorPool, ticket)
+    if (!lease) return
+    const { jobId, number, turn } = lease
+    await runTurn(lease)
+    if (await releaseLane(executorPool, lease)) await services.queueLanes([{ jobId, number, turn }])
+    else await settleJob(services, jobId)
+  }
+
+  async function closeSessions(idleForMs: number) {
+    for (const [key, { opening, users, idleAt }] of sessions) {
+      if (users > 0 || performance.now() - idleAt < idleForMs) continue
+      sessions.delete(key)
+      await (await opening).session.outbound.close()
+    }
+  }
+
+  async function sweep() {
+    await closeSessions(SESSION_LINGER_MS)
+    const orphans = await orphanedLanes(executorPool, onlyJobs ? [...onlyJobs] : null)
+    if (orphans.length > 0) await services.queueLanes(orphans)
+    isCrowded = lanes.size >= maxLanes && (await options.waitingLanes()) > 0
+  }
+
+  const worker = openWorker<LaneTicket>(backend, queueName, log, { concurrency: maxLanes, work })
+  const stopSweeping = repeat(SWEEP_MS, sweep, (err) => log.warn({ err }, 'could not look for orphaned lanes'))
+
+  return {
+    ready: worker.ready,
+    async close() {
+      isClosing = true
+      for (const lane of lanes) lane.windDown()
+      const deadline = setTimeout(() => lanes.forEach((lane) => lane.halt()), drainMs)
+      await Promise.all([stopSweeping(), worker.close()])
+      clearTimeout(deadline)
+      await closeSessions(0)
+    },
+  }
+}

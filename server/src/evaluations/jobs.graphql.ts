@@ -1,0 +1,188 @@
+import type * as Rows from '../../generated/prisma/client.ts'
+import { Actor, loadActor } from '../access/actors.graphql.ts'
+import { Project } from '../access/projects.graphql.ts'
+import { loadProject } from '../access/projects.ts'
+import { Agent, AgentVersion } from '../agents/agents.graphql.ts'
+import { DatasetVersion } from '../datasets/datasets.graphql.ts'
+import { MetricObject, ProfileVersion } from '../metrics/profiles.graphql.ts'
+import { builder, describedEnum } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import type { Context } from '../platform/context.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import { newestFirst, type PageArgs } from '../platform/paging.ts'
+import { PromptVersion } from '../prompts/prompts.graphql.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
+import { PointerMove } from '../versions/interfaces.graphql.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { judgeGate, type GateVerdict } from './gate.ts'
+import type { GateRules } from './job-schema.ts'
+import { STOP_CAUSES, type Stop } from './job-state.ts'
+import { findJob, jobId, visibleJobs } from './jobs.ts'
+import { pinsOf } from './pins.ts'
+import { runningCount, statusReason, watchJob } from './progress.ts'
+import { totalOf } from './rates.ts'
+import { countFields, SummaryType } from './summary.graphql.ts'
+import { summaryOf } from './summary.ts'
+
+const JobStatus = describedEnum('JobStatus', 'Where a job is.', {
+  PENDING: 'No worker has taken it yet.',
+  RUNNING: 'Its calls are being made.',
+  COMPLETED: 'Every run has finished. It never changes again.',
+  FAILED: 'It stopped early, or no call succeeded. It can be resumed.',
+  CANCELLED: 'Someone stopped it. It can be resumed.',
+})
+
+const StopCause = describedEnum('StopCause', 'Why a job FAILED.', STOP_CAUSES)
+
+const GateOutcome = describedEnum('GateOutcome', 'What a CI job should do.', {
+  PASS: 'The job meets its gate.',
+  FAIL: 'It does not.',
+  UNDECIDED: 'The job is unfinished, failed or cancelled, or its unscored runs could tip the result.',
+})
+
+const Gate = builder.objectRef<GateVerdict & GateRules>('Gate').implement({
+  description: 'What a job had to meet, and whether it did.',
+  fields: (t) => ({
+    outcome: t.expose('outcome', { type: GateOutcome }),
+    reasons: t.exposeStringList('reasons'),
+    minPassRate: t.exposeFloat('minPassRate', {
+      nullable: true,
+      description: 'The floor. With none, every run must pass.',
+    }),
+  }),
+})
+
+const Progress = builder.objectRef<Rows.EvaluationJob>('Progress').implement({
+  description: "A job's live counters. Unlike its summary, they cost nothing to read while it runs.",
+  fields: (t) => ({
+    planned: t.exposeInt('planned', { description: 'Items times trials.' }),
+    running: t.int({ description: 'Runs in flight.', resolve: (job, _args, ctx) => runningCount(ctx, job) }),
+    finished: t.int({ resolve: totalOf }),
+    ...countFields(t),
+  }),
+})
+
+export const EvaluationJob = builder.prismaObject('EvaluationJob', {
+  description: 'One agent version run over one dataset version. What it pinned is what runs, whatever is edited later.',
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: jobId }),
+    url: t.string({
+      description: 'Opens the job in a browser.',
+      resolve: (job, _args, ctx) => `${ctx.baseUrl}/evaluations/${job.id}`,
+    }),
+    status: t.expose('status', { type: JobStatus }),
+    statusReason: t.string({
+      nullable: true,
+      description: 'Why it is waiting, or why it failed.',
+      resolve: (job, _args, ctx) => statusReason(ctx, job, new Date()),
+    }),
+    stopCause: t.field({ type: StopCause, nullable: true, resolve: (job) => job.stopCause as Stop['cause'] | null }),
+    progress: t.field({ type: Progress, resolve: (job) => job }),
+    summary: t.field({ type: SummaryType, resolve: (job, _args, ctx) => summaryOf(ctx.db, job) }),
+    gate: t.field({
+      type: Gate,
+      resolve: (job) => ({ ...(job.gate as GateRules), ...judgeGate(job, job.gate as GateRules) }),
+    }),
+
+    project: t.field({ type: Project, resolve: (job, _args, ctx) => loadProject(ctx, job.projectId) }),
+    agent: t.field({ type: Agent, resolve: (job, _args, ctx) => loadArtifact(ctx, job.agentId) }),
+    agentVersion: t.field({ type: AgentVersion, resolve: (job, _args, ctx) => loadVersion(ctx, job.agentVersionId) }),
+    datasetVersion: t.field({
+      type: DatasetVersion,
+      resolve: (job, _args, ctx) => loadVersion(ctx, job.datasetVersionId),
+    }),
+    promptVersion: t.field({
+      type: PromptVersion,
+      nullable: true,
+      resolve: (job, _args, ctx) => (job.promptVersionId ? loadVersion(ctx, job.promptVersionId) : null),
+    }),
+    profileVersion: t.field({
+      type: ProfileVersion,
+      nullable: true,
+      description: 'Null when the default metrics graded it.',
+      resolve: (job, _args, ctx) => (job.profileVersionId ? loadVersion(ctx, job.profileVersionId) : null),
+    }),
+    metrics: t.field({ type: [MetricObject], resolve: (job) => pinsOf(job).profile.metrics }),
+    model: t.string({ nullable: true, resolve: (job) => pinsOf(job).agent.model }),
+    concurrency: t.exposeInt('concurrency'),
+    trials: t.exposeInt('trials'),
+    retries: t.exposeInt('retries'),
+    timeoutMs: t.exposeInt('timeoutMs'),
+    maxCostUsd: t.exposeFloat('maxCostUsd', { nullable: true }),
+    correlationId: t.exposeString('correlationId', {
+      description: 'Of the request that started it. Each call carries it.',
+    }),
+
+    createdAt: t.expose('createdAt', { type: 'DateTime' }),
+    createdBy: t.field({ type: Actor, resolve: (job, _args, ctx) => loadActor(ctx, job.createdBy) }),
+    startedAt: t.expose('startedAt', { type: 'DateTime', nullable: true }),
+    completedAt: t.expose('completedAt', { type: 'DateTime', nullable: true }),
+  }),
+})
+const EvaluationJobConnection = connectionOf(EvaluationJob)
+registerNode('evaluation', 'EvaluationJob', findJob)
+
+function jobsWhere(
+  ctx: Context,
+  args: PageArgs & { status?: Rows.JobStatus | null | undefined },
+  where: Rows.Prisma.EvaluationJobWhereInput,
+) {
+  return newestFirst(args, ctx.db.evaluationJob, {
+    ...visibleJobs(ctx),
+    ...where,
+    ...(args.status && { status: args.status }),
+  })
+}
+
+const listed = (arg: Parameters<typeof pageArgs>[0]) => ({
+  type: EvaluationJobConnection,
+  description: 'Newest first.',
+  args: { ...pageArgs(arg), status: arg({ type: JobStatus }) },
+})
+
+builder.prismaObjectField(Project, 'evaluationJobs', (t) =>
+  t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { projectId: id }) }),
+)
+builder.objectField(Agent, 'evaluationJobs', (t) =>
+  t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { agentId: id }) }),
+)
+for (const [type, column] of [
+  [AgentVersion, 'agentVersionId'],
+  [PromptVersion, 'promptVersionId'],
+  [DatasetVersion, 'datasetVersionId'],
+  [ProfileVersion, 'profileVersionId'],
+] as const) {
+  builder.objectField(type, 'evaluationJobs', (t) =>
+    t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { [column]: id }) }),
+  )
+}
+
+builder.prismaObjectField(PointerMove, 'job', (t) =>
+  t.field({
+    type: EvaluationJob,
+    nullable: true,
+    description: 'The job that the promotion named as the baseline.',
+    resolve: (move, _args, ctx) => (move.jobId ? findJob(ctx, jobId({ id: move.jobId })) : null),
+  }),
+)
+
+builder.queryField('evaluationJob', (t) =>
+  t.field({
+    type: EvaluationJob,
+    nullable: true,
+    description: "Null for a missing id and for another tenant's.",
+    args: { id: t.arg.id({ required: true }) },
+    resolve: (_root, { id }, ctx) => findJob(ctx, id),
+  }),
+)
+
+builder.subscriptionField('evaluationJob', (t) =>
+  t.field({
+    type: EvaluationJob,
+    description: 'The job now, then a few times a second while it runs, until it ends.',
+    args: { id: t.arg.id({ required: true }) },
+    subscribe: (_root, { id }, ctx) => watchJob(ctx, id),
+    resolve: (job) => job,
+  }),
+)

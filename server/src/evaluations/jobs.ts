@@ -1,0 +1,99 @@
+import { Prisma, type Role } from '../../generated/prisma/client.ts'
+import { requireRole, signedIn } from '../access/authorize.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { badInput, ForgeError, notFound } from '../platform/errors.ts'
+import { uuidOf } from '../platform/ids.ts'
+import { byId } from '../platform/loaders.ts'
+import { validate } from '../platform/validation.ts'
+import { visibleArtifacts } from '../versions/artifacts.ts'
+import { promoteVersion } from '../versions/lifecycle.ts'
+import { jobOptions } from './job-schema.ts'
+import { endJob, lockJob } from './job-state.ts'
+import { isActive } from './pins.ts'
+import { queueJob } from './queue-job.ts'
+import { totalOf } from './rates.ts'
+
+export const jobId = ({ id }: { id: string }) => `evaluation:${id}`
+
+export const loadJob = byId((ctx, ids) => ctx.db.evaluationJob.findMany({ where: { id: { in: ids } } }))
+
+/** A job is as visible as its agent. */
+export const visibleJobs = (ctx: Context): Prisma.EvaluationJobWhereInput => ({ agent: visibleArtifacts(ctx) })
+
+export async function findJob(ctx: Context, id: string) {
+  const visible = visibleJobs(ctx)
+  const uuid = uuidOf('evaluation', id)
+  return uuid ? ctx.db.evaluationJob.findFirst({ where: { ...visible, id: uuid } }) : null
+}
+
+export async function requireJob(ctx: Context, id: string, least: Role) {
+  const job = await findJob(ctx, id)
+  if (!job) throw notFound('evaluation', id)
+  requireRole(ctx, job, least)
+  return job
+}
+
+/** A job that has already ended stays as it is. */
+export async function cancelEvaluation(request: Context, id: string) {
+  const found = await requireJob(request, id, 'MEMBER')
+  const job = await inTransaction(request, async (ctx) => {
+    const locked = await lockJob(ctx.db, found.id)
+    return isActive(locked) ? endJob(ctx.db, locked, 'CANCELLED', { updatedBy: signedIn(ctx).actor }) : locked
+  })
+  request.events.publish(job.id)
+  return job
+}
+
+export async function resumeEvaluation(request: Context, id: string, input: unknown) {
+  const found = await requireJob(request, id, 'MEMBER')
+  const raised = validate(jobOptions.pick({ maxCostUsd: true }), input)
+  const job = await inTransaction(request, async (ctx) => {
+    const { db } = ctx
+    const stopped = await lockJob(db, found.id)
+    if (isActive(stopped)) return stopped
+    if (stopped.status === 'COMPLETED')
+      throw new ForgeError('CONFLICT', 'The job is complete, so there is nothing to resume.')
+    const maxCostUsd = raised.maxCostUsd ?? stopped.maxCostUsd
+    if (maxCostUsd !== null && stopped.spentUsd.gte(maxCostUsd)) {
+      throw badInput(`The job has spent $${stopped.spentUsd}. Resume it with a maxCostUsd above that.`, 'maxCostUsd')
+    }
+    // If nothing ever succeeded, the errors were the set-up's and say nothing about the items, so those run again.
+    const startsOver = stopped.errored > 0 && stopped.errored === totalOf(stopped)
+    const where = { jobId: stopped.id }
+    if (startsOver) await db.run.deleteMany({ where })
+    await db.lane.updateMany({ where, data: { queuedAt: new Date(), ...(startsOver && { claimed: [] }) } })
+    return db.evaluationJob.update({
+      where: { id: stopped.id },
+      data: {
+        status: 'PENDING',
+        stopCause: null,
+        stopReason: null,
+        summary: Prisma.DbNull,
+        completedAt: null,
+        resumes: { increment: 1 },
+        maxCostUsd,
+        updatedBy: signedIn(ctx).actor,
+        ...(startsOver && { cursor: 0, errored: 0 }),
+      },
+    })
+  })
+  request.events.publish(job.id)
+  return queueJob(request, job)
+}
+
+/** Promotes the agent and prompt versions that a job pinned, and names the job as their baseline. */
+export function promoteEvaluation(request: Context, id: string, reason: string | null | undefined) {
+  return inTransaction(request, async (ctx) => {
+    const job = await requireJob(ctx, id, 'MEMBER')
+    if (job.status !== 'COMPLETED') {
+      throw new ForgeError(
+        'CONFLICT',
+        `Only a completed job can be a baseline, and this one is ${job.status}. Promote its version instead.`,
+      )
+    }
+    await promoteVersion(ctx, `agent-version:${job.agentVersionId}`, reason, job.id)
+    if (job.promptVersionId) await promoteVersion(ctx, `prompt-version:${job.promptVersionId}`, reason, job.id)
+    return job
+  })
+}

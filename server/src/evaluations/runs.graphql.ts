@@ -1,0 +1,116 @@
+import { DatasetItem, MAX_LENGTH, preview } from '../datasets/items.graphql.ts'
+import { loadItem } from '../datasets/items.ts'
+import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
+import { builder, describedEnum } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import type { Context } from '../platform/context.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import type { ErrorClass } from './executor/failures.ts'
+import { EvaluationJob } from './jobs.graphql.ts'
+import { findRun, resultsOf, runsOf, textOfRun, uuidOfRun, type RunRow } from './runs.ts'
+import { ErrorClassEnum } from './summary.graphql.ts'
+import { TRUNCATING_REASONS } from './summary.ts'
+
+const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
+  PASSED: 'The call succeeded and the profile is met.',
+  FAILED: 'The call succeeded and the profile is not met.',
+  ERRORED: 'The call failed for good.',
+  UNSCORED: 'A metric that could change the outcome could not be computed.',
+})
+
+const RunStatus = describedEnum(
+  'RunStatus',
+  "How a run's call ended. Unfinished runs are counted in the job's `progress`.",
+  {
+    SUCCEEDED: 'The agent answered.',
+    FAILED: 'It did not.',
+  },
+)
+
+const Result = builder.objectRef<ReturnType<typeof resultsOf>[number]>('Result').implement({
+  description: "One metric's verdict on one run.",
+  fields: (t) => ({
+    metric: t.exposeString('metric', { description: "The metric's label." }),
+    type: t.expose('type', { type: MetricTypeEnum }),
+    passed: t.exposeBoolean('passed', { nullable: true, description: 'Null when it could not be computed.' }),
+    score: t.exposeFloat('score', { nullable: true, description: 'From 0 to 1, where 1 is good.' }),
+    detail: t.exposeString('detail', { nullable: true }),
+  }),
+})
+
+const itemOf = (ctx: Context, { job, sequence }: RunRow) => loadItem(ctx, { versionId: job.datasetVersionId, sequence })
+
+export const Run = builder.objectRef<RunRow>('Run').implement({
+  description: 'One finished trial of one item.',
+  interfaces: [Node],
+  fields(t) {
+    const args = { maxLength: t.arg.int({ description: MAX_LENGTH }) }
+    const text = (part: 'output' | 'reasoning' | 'toolCalls', description: string) =>
+      t.string({
+        nullable: true,
+        description,
+        args,
+        resolve: (run, { maxLength }, ctx) => textOfRun(ctx, run, part, maxLength),
+      })
+    return {
+      id: t.id({ resolve: (run) => `run:${uuidOfRun(run)}` }),
+      job: t.expose('job', { type: EvaluationJob }),
+      item: t.field({ type: DatasetItem, resolve: (run, _args, ctx) => itemOf(ctx, run) }),
+      sequence: t.exposeInt('sequence', { description: "Its item's place in the dataset, from 1." }),
+      trial: t.exposeInt('trial', { description: 'From 1.' }),
+      outcome: t.expose('outcome', { type: RunOutcome }),
+      status: t.field({ type: RunStatus, resolve: ({ outcome }) => (outcome === 'ERRORED' ? 'FAILED' : 'SUCCEEDED') }),
+      input: t.string({
+        nullable: true,
+        description: "What the agent received as `{{input}}`: the rendered prompt, else the item's input.",
+        args,
+        resolve: async (run, { maxLength }, ctx) =>
+          (await textOfRun(ctx, run, 'prompt', maxLength)) ?? preview((await itemOf(ctx, run)).input, maxLength),
+      }),
+      output: text('output', 'The answer, which is what the metrics graded.'),
+      reasoning: text('reasoning', 'Kept apart from the answer, and not graded.'),
+      toolCalls: text('toolCalls', 'A list of `{name, arguments}`, as JSON text.'),
+      results: t.field({ type: [Result], resolve: resultsOf }),
+      error: t.exposeString('error', { nullable: true }),
+      errorClass: t.field({
+        type: ErrorClassEnum,
+        nullable: true,
+        resolve: (run) => run.errorClass as ErrorClass | null,
+      }),
+      httpStatus: t.exposeInt('httpStatus', { nullable: true }),
+      attempts: t.exposeInt('attempts', { description: 'Calls made, those refused with 429 included.' }),
+      finishReason: t.exposeString('finishReason', { nullable: true }),
+      truncated: t.boolean({ resolve: ({ finishReason }) => TRUNCATING_REASONS.includes(finishReason ?? '') }),
+      latencyMs: t.exposeFloat('latencyMs', { nullable: true, description: 'Of the last attempt.' }),
+      firstTokenMs: t.exposeFloat('firstTokenMs', { nullable: true, description: 'For a streamed reply.' }),
+      inputTokens: t.exposeInt('inputTokens', { nullable: true, description: 'Cached tokens included.' }),
+      outputTokens: t.exposeInt('outputTokens', { nullable: true, description: 'Reasoning tokens included.' }),
+      cachedTokens: t.exposeInt('cachedTokens', { nullable: true }),
+      reasoningTokens: t.exposeInt('reasoningTokens', { nullable: true }),
+      costUsd: t.float({ nullable: true, resolve: ({ costUsd }) => (costUsd === null ? null : Number(costUsd)) }),
+      traceId: t.string({
+        description: 'As sent in `traceparent`.',
+        resolve: (run) => uuidOfRun(run).replaceAll('-', ''),
+      }),
+      completedAt: t.expose('completedAt', { type: 'DateTime' }),
+    }
+  },
+})
+const RunConnection = connectionOf(Run)
+registerNode('run', 'Run', findRun)
+
+builder.prismaObjectField(EvaluationJob, 'runs', (t) =>
+  t.field({
+    type: RunConnection,
+    description: 'Finished runs, in dataset order.',
+    args: {
+      ...pageArgs(t.arg),
+      outcomes: t.arg({ type: [RunOutcome] }),
+      failedMetric: t.arg.string({ description: "A metric's label." }),
+      errorClass: t.arg({ type: ErrorClassEnum }),
+      flaky: t.arg.boolean({ description: 'Runs of items that passed some trials and not others.' }),
+      search: t.arg.string({ description: 'Text in the input, expected value, output or error.' }),
+    },
+    resolve: (job, args, ctx) => runsOf(ctx, job, args),
+  }),
+)

@@ -1,0 +1,141 @@
+// Reading a job's runs. An output may be 10 MB, so a page holds only the start of each long text.
+import { Prisma, type EvaluationJob, type Run, type RunOutcome } from '../../generated/prisma/client.ts'
+import type { Result } from '../metrics/scorer.ts'
+import type { Context } from '../platform/context.ts'
+import { badInput, ForgeError } from '../platform/errors.ts'
+import { childUuid, splitChildUuid, uuidOf } from '../platform/ids.ts'
+import { batched } from '../platform/loaders.ts'
+import { pageByNumber, type PageArgs } from '../platform/paging.ts'
+import { clip, likeLiteral, quoteList, storable } from '../platform/text.ts'
+import { findJob } from './jobs.ts'
+import { pinsOf, placeOf, positionOf } from './pins.ts'
+import { totalOf } from './rates.ts'
+import { IS_FLAKY } from './summary.ts'
+
+export type RunRow = Run & { job: EvaluationJob }
+type LongText = 'prompt' | 'output' | 'reasoning' | 'toolCalls'
+
+const PREVIEW_LENGTH = 2000
+const MAX_TEXT_BYTES = 100_000_000
+
+/** Also the run's trace id, once its dashes are dropped. */
+export const runUuid = (jobId: string, position: number) => childUuid(jobId, position + 1)
+
+export const uuidOfRun = (run: Pick<RunRow, 'job' | 'sequence' | 'trial'>) =>
+  runUuid(run.job.id, positionOf(run, run.job.trials))
+
+export function resultsOf({ job, results }: Pick<RunRow, 'job' | 'results'>) {
+  return pinsOf(job).profile.metrics.flatMap(({ label, type }, index) => {
+    const result = (results as unknown as (Result | null)[])[index]
+    return result ? { metric: label, type, passed: result.passed, score: result.score, detail: result.detail } : []
+  })
+}
+
+const start = (column: LongText) => Prisma.raw(`substr(r."${column}", 1, ${PREVIEW_LENGTH + 1}) AS "${column}"`)
+
+const COLUMNS = Prisma.sql`r."jobId", r.sequence, r.trial, r.outcome, r."latencyMs", r."firstTokenMs", r."inputTokens",
+  r."outputTokens", r."cachedTokens", r."reasoningTokens", r."costUsd", r."httpStatus", r.attempts, r."finishReason",
+  r.error, r."errorClass", r.results, r."completedAt",
+  ${start('prompt')}, ${start('output')}, ${start('reasoning')}, ${start('toolCalls')}`
+
+async function selectRuns({ db }: Context, job: EvaluationJob, where: Prisma.Sql, take: number): Promise<RunRow[]> {
+  const runs = await db.$queryRaw<Run[]>`
+    SELECT ${COLUMNS} FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${where} ORDER BY r.sequence, r.trial LIMIT ${take}`
+  return runs.map((run) => ({ ...run, job }))
+}
+
+export async function findRun(ctx: Context, id: string) {
+  const uuid = uuidOf('run', id)
+  const key = uuid ? splitChildUuid(uuid) : null
+  const job = await findJob(ctx, `evaluation:${key?.parent}`)
+  if (!job || !key) return null
+  const { sequence, trial } = placeOf(key.number - 1, job.trials)
+  return (await selectRuns(ctx, job, Prisma.sql`r.sequence = ${sequence} AND r.trial = ${trial}`, 1))[0] ?? null
+}
+
+export interface RunFilter {
+  outcomes?: RunOutcome[] | null | undefined
+  failedMetric?: string | null | undefined
+  errorClass?: string | null | undefined
+  flaky?: boolean | null | undefined
+  search?: string | null | undefined
+}
+
+function conditionsOf(job: EvaluationJob, { outcomes, failedMetric, errorClass, flaky, search }: RunFilter) {
+  const conditions: Prisma.Sql[] = []
+  if (outcomes) conditions.push(Prisma.sql`r.outcome::text = ANY (${outcomes}::text[])`)
+  if (errorClass) conditions.push(Prisma.sql`r."errorClass" = ${errorClass}`)
+  if (failedMetric != null) {
+    const labels = pinsOf(job).profile.metrics.map(({ label }) => label)
+    if (!labels.includes(failedMetric)) throw badInput(`The job's metrics are ${quoteList(labels)}.`, 'failedMetric')
+    conditions.push(Prisma.sql`r.results -> ${labels.indexOf(failedMetric)}::int -> 'passed' = 'false'`)
+  }
+  if (flaky != null) {
+    conditions.push(Prisma.sql`r.sequence IN (
+      SELECT sequence FROM "Run" WHERE "jobId" = ${job.id}::uuid GROUP BY sequence HAVING (${IS_FLAKY}) = ${flaky})`)
+  }
+  if (search) {
+    const pattern = `%${likeLiteral(storable(search))}%`
+    conditions.push(Prisma.sql`(r.output ILIKE ${pattern} OR r.error ILIKE ${pattern} OR r.prompt ILIKE ${pattern}
+      OR r.sequence IN (SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${job.datasetVersionId}::uuid
+                        AND (input ILIKE ${pattern} OR expected ILIKE ${pattern})))`)
+  }
+  return conditions
+}
+
+export function runsOf(ctx: Context, job: EvaluationJob, args: PageArgs & RunFilter) {
+  const conditions = conditionsOf(job, args)
+  const filter = Prisma.join([Prisma.sql`true`, ...conditions], ' AND ')
+  return pageByNumber<RunRow>(args, {
+    keyOf: (run) => positionOf(run, job.trials),
+    load(take, after = -1) {
+      const { sequence, trial } = placeOf(after + 1, job.trials)
+      return selectRuns(
+        ctx,
+        job,
+        Prisma.sql`${filter} AND (r.sequence, r.trial) >= (${sequence}::int, ${trial}::int)`,
+        take,
+      )
+    },
+    async count() {
+      if (conditions.length === 0) return totalOf(job)
+      const [{ count }] = await ctx.db.$queryRaw<[{ count: number }]>`
+        SELECT count(*)::int FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${filter}`
+      return count
+    },
+  })
+}
+
+type TextRequest = Pick<Run, 'jobId' | 'sequence' | 'trial'> & { part: LongText; length: number }
+
+const loadText = batched(async ({ db }, requests: readonly TextRequest[]) => {
+  const texts = Prisma.sql`
+    FROM json_to_recordset(${JSON.stringify(requests.map((request, position) => ({ ...request, position })))}::json)
+      AS k("jobId" uuid, sequence int, trial int, part text, length int, position int)
+    LEFT JOIN "Run" r USING ("jobId", sequence, trial),
+    LATERAL (SELECT CASE part WHEN 'prompt' THEN prompt WHEN 'output' THEN output WHEN 'reasoning' THEN reasoning
+                    ELSE "toolCalls" END AS whole) t`
+  const [{ bytes }] = await db.$queryRaw<
+    [{ bytes: number }]
+  >`SELECT sum(least(octet_length(whole), k.length))::float8 AS bytes ${texts}`
+  if (bytes > MAX_TEXT_BYTES) {
+    throw new ForgeError(
+      'TOO_LARGE',
+      'These runs hold over 100 MB of text. Ask for fewer, set maxLength, or export the job.',
+    )
+  }
+  const rows = await db.$queryRaw<
+    { text: string | null }[]
+  >`SELECT substr(whole, 1, k.length) AS text ${texts} ORDER BY position`
+  return rows.map(({ text }) => text)
+})
+
+/** One of a run's long texts, fetched whole only if the page's preview of it is not enough. */
+export async function textOfRun(ctx: Context, run: RunRow, part: LongText, maxLength?: number | null) {
+  const wanted = Math.max(0, Math.min(maxLength ?? Infinity, 2 ** 30))
+  let text = run[part]
+  if (text !== null && text.length > PREVIEW_LENGTH && wanted > PREVIEW_LENGTH) {
+    text = await loadText(ctx, { jobId: run.jobId, sequence: run.sequence, trial: run.trial, part, length: wanted + 1 })
+  }
+  return text === null ? null : clip(text, wanted)
+}

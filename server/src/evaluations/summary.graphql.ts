@@ -1,0 +1,110 @@
+import type { ObjectFieldBuilder } from '@pothos/core'
+import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
+import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { wilson, type Interval } from '../statistics/wilson.ts'
+import { ERROR_CLASSES } from './executor/failures.ts'
+import { passRate, passRateInterval, totalOf, type Counts } from './rates.ts'
+import type { Latency, MetricSummary, Summary, TrialSummary } from './summary.ts'
+
+export const IntervalType = builder.objectRef<Interval>('Interval').implement({
+  description: 'A 95% confidence interval.',
+  fields: (t) => ({ low: t.exposeFloat('low'), high: t.exposeFloat('high') }),
+})
+
+export const ErrorClassEnum = describedEnum('ErrorClass', 'Why a call failed for good.', ERROR_CLASSES)
+
+export const countFields = <Parent extends Counts>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
+  passed: t.int({ resolve: ({ passed }) => passed }),
+  failed: t.int({ resolve: ({ failed }) => failed }),
+  errored: t.int({ description: 'The call failed for good.', resolve: ({ errored }) => errored }),
+  unscored: t.int({ description: 'A metric could not be computed.', resolve: ({ unscored }) => unscored }),
+})
+
+const rateFields = <Parent extends Counts & { scoredItems: number }>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
+  ...countFields(t),
+  passRate: t.float({
+    nullable: true,
+    description: 'passed ÷ (passed + failed + errored). Null when nothing was scored.',
+    resolve: (counts) => passRate(counts),
+  }),
+  passRateInterval: t.field({
+    type: IntervalType,
+    nullable: true,
+    description: "Wilson's interval. With several trials its sample size is the number of items.",
+    resolve: (counts) => passRateInterval(counts, counts.scoredItems),
+  }),
+})
+
+const MetricSummaryType = builder.objectRef<MetricSummary>('MetricSummary').implement({
+  description: "One metric's results over a job.",
+  fields: (t) => ({
+    label: t.exposeString('label'),
+    type: t.expose('type', { type: MetricTypeEnum }),
+    ...rateFields(t),
+    meanScore: t.exposeFloat('meanScore', { nullable: true, description: 'Over the runs that it scored.' }),
+  }),
+})
+
+const ErrorCount = builder.objectRef<Summary['errors'][number]>('ErrorCount').implement({
+  description: 'How many runs errored in one way.',
+  fields: (t) => ({ errorClass: t.expose('errorClass', { type: ErrorClassEnum }), count: t.exposeInt('count') }),
+})
+
+const LatencyType = builder.objectRef<Latency>('Latency').implement({
+  description: 'Of the calls that succeeded: the last attempt on the wire, without queueing or back-off.',
+  fields: (t) => ({
+    min: t.exposeFloat('min'),
+    mean: t.exposeFloat('mean'),
+    p50: t.exposeFloat('p50'),
+    p95: t.exposeFloat('p95'),
+    p99: t.exposeFloat('p99'),
+    max: t.exposeFloat('max'),
+  }),
+})
+
+const steadyRate = ({ passedEveryTrial, settledItems }: TrialSummary) =>
+  settledItems ? passedEveryTrial / settledItems : null
+
+const TrialSummaryType = builder.objectRef<TrialSummary>('TrialSummary').implement({
+  description: 'How steady the agent was over the trials of each item.',
+  fields: (t) => ({
+    passedEveryTrial: t.exposeInt('passedEveryTrial'),
+    passedEveryTrialRate: t.float({
+      nullable: true,
+      description: 'Among the items for which that is known.',
+      resolve: steadyRate,
+    }),
+    passedEveryTrialInterval: t.field({
+      type: IntervalType,
+      nullable: true,
+      resolve(trials) {
+        const rate = steadyRate(trials)
+        return rate === null ? null : wilson(rate, trials.settledItems)
+      },
+    }),
+    flakyItems: t.exposeInt('flakyItems', {
+      description: 'Passed some trials and not others. `runs(flaky: true)` lists them.',
+    }),
+  }),
+})
+
+export const SummaryType = builder.objectRef<Summary>('Summary').implement({
+  description: "A count of a job's finished runs.",
+  fields: (t) => ({
+    total: t.int({ description: 'Finished runs.', resolve: totalOf }),
+    ...rateFields(t),
+    truncated: t.exposeInt('truncated', { description: 'Runs whose reply was cut off at a token limit.' }),
+    metrics: t.expose('metrics', { type: [MetricSummaryType] }),
+    errors: t.expose('errors', { type: [ErrorCount], description: 'Commonest first.' }),
+    latencyMs: t.expose('latencyMs', { type: LatencyType, nullable: true }),
+    trials: t.expose('trials', { type: TrialSummaryType, nullable: true, description: 'Null with one trial.' }),
+    // Floats, because a large job passes the 32 bits of an Int.
+    inputTokens: t.exposeFloat('inputTokens', { nullable: true }),
+    outputTokens: t.exposeFloat('outputTokens', { nullable: true }),
+    cachedTokens: t.exposeFloat('cachedTokens', { nullable: true }),
+    reasoningTokens: t.exposeFloat('reasoningTokens', { nullable: true }),
+    costUsd: t.exposeFloat('costUsd', { nullable: true }),
+    runsWithTokens: t.exposeInt('runsWithTokens', { description: 'The runs that the token sums cover.' }),
+    runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers.' }),
+  }),
+})

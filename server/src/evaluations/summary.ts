@@ -1,0 +1,104 @@
+import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
+import type { MetricType } from '../metrics/metric-schema.ts'
+import type { Db } from '../platform/database.ts'
+import type { ErrorClass } from './executor/failures.ts'
+import { pinsOf } from './pins.ts'
+import type { Counts } from './rates.ts'
+
+export interface MetricSummary extends Counts {
+  label: string
+  type: MetricType
+  scoredItems: number
+  meanScore: number | null
+}
+
+export type Latency = Record<'min' | 'mean' | 'p50' | 'p95' | 'p99' | 'max', number>
+
+export interface TrialSummary {
+  /** Items for which it is known whether every trial passed. */
+  settledItems: number
+  passedEveryTrial: number
+  flakyItems: number
+}
+
+/** Counts only. Rates and intervals are derived from them on read. */
+export interface Summary extends Counts {
+  scoredItems: number
+  truncated: number
+  metrics: MetricSummary[]
+  errors: { errorClass: ErrorClass; count: number }[]
+  latencyMs: Latency | null
+  trials: TrialSummary | null
+  inputTokens: number | null
+  outputTokens: number | null
+  cachedTokens: number | null
+  reasoningTokens: number | null
+  costUsd: number | null
+  runsWithTokens: number
+  runsWithCost: number
+}
+
+export const TRUNCATING_REASONS = ['length', 'max_tokens', 'MAX_TOKENS', 'max_output_tokens', 'model_length']
+
+/** For a `GROUP BY sequence`: the item both passed and did not. */
+export const IS_FLAKY = Prisma.sql`bool_or(outcome = 'PASSED') AND bool_or(outcome IN ('FAILED', 'ERRORED'))`
+
+/** Counts a job's runs in one statement, so its parts agree even while runs are being written. */
+export async function recount(db: Db, job: Pick<EvaluationJob, 'id' | 'pins' | 'trials'>): Promise<Summary> {
+  const runs = Prisma.sql`"Run" WHERE "jobId" = ${job.id}::uuid`
+  const items = Prisma.raw(job.trials > 1 ? 'count(DISTINCT sequence)' : 'count(*)')
+  const pinned = pinsOf(job).profile.metrics
+  const perMetric = pinned.map((_, index) => {
+    const result = Prisma.raw(`results -> ${index}`)
+    return Prisma.sql`json_build_object(
+      'passed', count(*) FILTER (WHERE ${result} -> 'passed' = 'true'),
+      'failed', count(*) FILTER (WHERE ${result} -> 'passed' = 'false'),
+      'unscored', count(*) FILTER (WHERE ${result} -> 'passed' = 'null'),
+      'scoredItems', ${items} FILTER (WHERE outcome = 'ERRORED' OR ${result} -> 'passed' <> 'null'),
+      'meanScore', avg((${result} ->> 'score')::numeric)::float8)`
+  })
+  const [{ summary }] = await db.$queryRaw<[{ summary: Summary }]>`
+    WITH totals AS (
+      SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed,
+        count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
+        count(*) FILTER (WHERE outcome = 'ERRORED') AS errored,
+        count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
+        ${items} FILTER (WHERE outcome <> 'UNSCORED') AS "scoredItems",
+        count(*) FILTER (WHERE "finishReason" = ANY (${TRUNCATING_REASONS}::text[])) AS truncated,
+        sum("inputTokens") AS "inputTokens", sum("outputTokens") AS "outputTokens",
+        sum("cachedTokens") AS "cachedTokens", sum("reasoningTokens") AS "reasoningTokens",
+        count(coalesce("inputTokens", "outputTokens")) AS "runsWithTokens",
+        sum("costUsd")::float8 AS "costUsd", count("costUsd") AS "runsWithCost",
+        json_build_array(${Prisma.join(perMetric)}) AS metrics
+      FROM ${runs}
+    ), latency AS (
+      SELECT percentile_disc(ARRAY[0, 0.5, 0.95, 0.99, 1]) WITHIN GROUP (ORDER BY "latencyMs") AS at,
+        round(avg("latencyMs")::numeric, 1) AS mean
+      FROM ${runs} AND outcome <> 'ERRORED' HAVING count(*) > 0
+    ), errors AS (
+      SELECT "errorClass", count(*) FROM ${runs} AND outcome = 'ERRORED' GROUP BY 1 ORDER BY 2 DESC, 1
+    ), items AS (
+      SELECT count(*) FILTER (WHERE outcome = 'PASSED') = ${job.trials} AS always,
+        bool_or(outcome IN ('FAILED', 'ERRORED')) AS missed, ${IS_FLAKY} AS flaky
+      FROM ${runs} AND ${job.trials > 1} GROUP BY sequence
+    )
+    SELECT to_jsonb(totals) || jsonb_build_object(
+      'latencyMs', (SELECT json_build_object(
+        'min', at[1], 'p50', at[2], 'p95', at[3], 'p99', at[4], 'max', at[5], 'mean', mean) FROM latency),
+      'errors', (SELECT coalesce(json_agg(errors), '[]') FROM errors),
+      'trials', (SELECT json_build_object(
+        'settledItems', count(*) FILTER (WHERE always OR missed),
+        'passedEveryTrial', count(*) FILTER (WHERE always),
+        'flakyItems', count(*) FILTER (WHERE flaky)) FROM items HAVING ${job.trials > 1})
+    ) AS summary FROM totals`
+  const metrics = pinned.map(({ label, type }, index) => ({
+    ...(summary.metrics[index] as MetricSummary),
+    label,
+    type,
+    errored: summary.errored,
+  }))
+  return { ...summary, metrics }
+}
+
+export const summaryOf = async (db: Db, job: EvaluationJob) =>
+  (job.summary as unknown as Summary | null) ?? recount(db, job)
