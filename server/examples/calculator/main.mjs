@@ -1,0 +1,5 @@
+// Runs the agent by itself: node main.mjs [PORT]
+import { createCalculator, USUAL_PORT } from './server.mjs'
+
+const port = Number(process.argv[2] ?? USUAL_PORT)
+createCalculator().listen(port, '127.0.0.1', () => console.log(`The calculator is at http://127.0.0.1:${port}/`))

@@ -1,0 +1,48 @@
+// What a caller is told about an error, the same over GraphQL and plain HTTP.
+import { GraphQLError } from 'graphql'
+import type { Context } from '../platform/context.ts'
+import { ForgeError, type ErrorCode } from '../platform/errors.ts'
+
+const STATUS: Record<ErrorCode | 'INTERNAL', number> = {
+  BAD_INPUT: 400,
+  UNAUTHENTICATED: 401,
+  FORBIDDEN: 403,
+  TARGET_BLOCKED: 403,
+  NOT_FOUND: 404,
+  CONFLICT: 409,
+  TOO_LARGE: 413,
+  INTERNAL: 500,
+  UNAVAILABLE: 503,
+}
+
+type Request = Pick<Context, 'log' | 'requestId'>
+
+export function describeError(error: unknown, { log, requestId }: Request) {
+  if (error instanceof ForgeError) {
+    return {
+      status: STATUS[error.code],
+      message: error.message,
+      extensions: { code: error.code, ...error.details, requestId },
+    }
+  }
+  log.error({ err: error, requestId }, 'a request failed')
+  const message = `Something went wrong in the server. Its log has the details under ${requestId}.`
+  return { status: STATUS.INTERNAL, message, extensions: { code: 'INTERNAL', requestId } }
+}
+
+/** GraphQL's own complaint about a variable repeats the whole value, in which there may be a secret. */
+const withoutValue = (message: string) =>
+  message.replace(/^(Variable "\$\w+" got invalid value) [^]*?( at "[\w.[\]]+")?; (?=[^;]*$)/, '$1$2: ')
+
+export function publicError(error: unknown, request: Request) {
+  const located = error instanceof GraphQLError ? error : undefined
+  let cause = error
+  while (cause instanceof GraphQLError && cause.originalError) cause = cause.originalError
+  const where = { nodes: located?.nodes, source: located?.source, positions: located?.positions, path: located?.path }
+  if (located && cause instanceof GraphQLError && !located.path) {
+    const extensions = { code: 'BAD_INPUT', ...located.extensions, requestId: request.requestId }
+    return new GraphQLError(withoutValue(located.message), { ...where, extensions })
+  }
+  const { message, extensions } = describeError(cause, request)
+  return new GraphQLError(message, { ...where, extensions })
+}

@@ -1,0 +1,83 @@
+// Shares one cluster among the commands that use a data folder. Each holds a connection open; the last to leave stops it.
+import { setTimeout as sleep } from 'node:timers/promises'
+import pg from 'pg'
+import type { Logger } from 'pino'
+import { codeOf } from '../../platform/errors.ts'
+import { readOrMakeSecrets, withFolderLock } from './data-folder.ts'
+import { runningCluster, startCluster, stopCluster } from './postgres.ts'
+
+const HOLDER = 'forge holder'
+const CANNOT_CONNECT_NOW = '57P03'
+
+const urlOf = (password: string, port: number) =>
+  `postgresql://forge:${password}@127.0.0.1:${port}/postgres?sslmode=disable`
+
+async function connect(url: string) {
+  const client = new pg.Client({
+    connectionString: url,
+    application_name: HOLDER,
+    options: '-c jit=off',
+    connectionTimeoutMillis: 10_000,
+  })
+  client.on('error', () => void client.end())
+  await client.connect()
+  return client
+}
+
+/** Adopts a cluster that is running, as one left by a killed process is, or else starts it. */
+async function join(dataDir: string, password: string, preferredPort?: number) {
+  for (let tries = 0; ; tries++) {
+    const running = runningCluster(dataDir)
+    if (!running) break
+    try {
+      return { port: running.port, client: await connect(urlOf(password, running.port)) }
+    } catch (error) {
+      // Nothing listens there: the file is from before a reboot, and PostgreSQL knows how to tell.
+      if (codeOf(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 100)) break
+      if (running.status === 'ready' && codeOf(error) !== CANNOT_CONNECT_NOW) throw error
+      await sleep(50)
+    }
+  }
+  const port = await startCluster(dataDir, password, preferredPort)
+  return { port, client: await connect(urlOf(password, port)) }
+}
+
+export async function useCluster(dataDir: string, log: Logger) {
+  const first = await withFolderLock(dataDir, async () => {
+    const secrets = readOrMakeSecrets(dataDir)
+    return { secrets, ...(await join(dataDir, secrets.databasePassword)) }
+  })
+  const { databasePassword, ...keys } = first.secrets
+  let holder = first.client
+  let isLeaving = false
+
+  /** If PostgreSQL dies, it is started again on the same port, where the pools find it. */
+  async function rejoin() {
+    for (await sleep(500, undefined, { ref: false }); !isLeaving; await sleep(2000, undefined, { ref: false })) {
+      try {
+        return await withFolderLock(dataDir, async () => {
+          if (isLeaving) return
+          holder = (await join(dataDir, databasePassword, first.port)).client
+          holder.once('end', rejoin)
+        })
+      } catch (err) {
+        log.error({ err }, 'could not restart PostgreSQL')
+      }
+    }
+  }
+  holder.once('end', rejoin)
+
+  async function leave() {
+    isLeaving = true
+    await withFolderLock(dataDir, async () => {
+      const others = await holder
+        .query('SELECT FROM pg_stat_activity WHERE application_name = $1 AND pid <> pg_backend_pid()', [HOLDER])
+        .catch(() => null)
+      // The name goes before the lock does. A closing connection lingers in the list, and the next to leave would count it.
+      await holder.query(`SET application_name = ''`).catch(() => null)
+      await holder.end()
+      if (others?.rowCount === 0) await stopCluster(dataDir)
+    })
+  }
+  return { databaseUrl: urlOf(databasePassword, first.port), keys, leave }
+}

@@ -1,0 +1,154 @@
+// Creates, starts and stops the private PostgreSQL cluster. The caller holds the data folder's lock.
+import { execFile, spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import net, { type AddressInfo } from 'node:net'
+import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import { ForgeError, messageOf } from '../../platform/errors.ts'
+import { clusterFolder } from './data-folder.ts'
+import { postgresUser, requirePostgres } from './programs.ts'
+
+const SETTINGS = {
+  listen_addresses: '127.0.0.1',
+  unix_socket_directories: '',
+  max_connections: 300,
+  // The default would force a checkpoint in the middle of a large import.
+  max_wal_size: '2GB',
+  log_checkpoints: 'off',
+  // A statement's parameters hold users' data.
+  log_min_error_statement: 'panic',
+}
+
+/** None of the caller's PG… variables reach the cluster. macOS needs a locale to start it. */
+const cleanEnvironment = { PATH: process.env.PATH, LC_ALL: 'C' }
+
+/** The user to run as, once it is sure that this user can reach the folder and the programs. */
+function runAs(dataDir: string, bin: string) {
+  const user = postgresUser()
+  if (!user) return undefined
+  fs.chmodSync(dataDir, fs.statSync(dataDir).mode | 0o011)
+  for (const [folder, advice] of [
+    [dataDir, 'Set FORGE_DATA_DIR to a folder outside a private one, such as /var/lib/broks-forge.'],
+    [bin, 'Install PostgreSQL for all users, or run Forge as an ordinary user.'],
+  ] as const) {
+    if (spawnSync('/bin/sh', ['-c', 'test -x "$0"', folder], { uid: user.uid, gid: user.gid, cwd: '/' }).status !== 0) {
+      throw new ForgeError(
+        'UNAVAILABLE',
+        `As root, Forge runs PostgreSQL as "${user.name}", who cannot enter ${folder}. ${advice}`,
+      )
+    }
+  }
+  return { uid: user.uid, gid: user.gid }
+}
+
+/** Builds the cluster beside its place and then moves it in, so an interrupted start leaves no half of one. */
+async function create(dataDir: string, password: string) {
+  const cluster = clusterFolder(dataDir)
+  const bin = requirePostgres(cluster)
+  const user = runAs(dataDir, bin)
+  const draft = `${cluster}.new`
+  const passwordFile = `${draft}.password`
+  fs.rmSync(draft, { recursive: true, force: true })
+  fs.mkdirSync(draft, { mode: 0o700 })
+  fs.writeFileSync(passwordFile, password, { mode: 0o600 })
+  if (user) for (const file of [draft, passwordFile]) fs.chownSync(file, user.uid, user.gid)
+  const locale = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8'
+  const args = [
+    '-D',
+    draft,
+    '-U',
+    'forge',
+    '-A',
+    'scram-sha-256',
+    '--pwfile',
+    passwordFile,
+    '-E',
+    'UTF8',
+    '--locale',
+    locale,
+  ]
+  try {
+    await promisify(execFile)(path.join(bin, 'initdb'), args, { ...user, cwd: '/', env: cleanEnvironment })
+  } catch (error) {
+    throw new ForgeError('UNAVAILABLE', `PostgreSQL could not create its database: ${messageOf(error)}`)
+  } finally {
+    fs.rmSync(passwordFile)
+  }
+  fs.renameSync(draft, cluster)
+}
+
+function isAlive(pid: number) {
+  try {
+    return process.kill(pid, 0)
+  } catch {
+    return false
+  }
+}
+
+/** What a running cluster says of itself. Its `status` is `starting`, `ready` or `stopping`. */
+export function runningCluster(dataDir: string) {
+  let lines: string[]
+  try {
+    lines = fs.readFileSync(path.join(clusterFolder(dataDir), 'postmaster.pid'), 'utf8').split('\n')
+  } catch {
+    return undefined
+  }
+  const pid = Number(lines[0])
+  return pid > 0 && isAlive(pid) ? { pid, port: Number(lines[3]), status: lines[7]?.trim() } : undefined
+}
+
+async function freePort(preferred: number): Promise<number> {
+  const probe = net.createServer().listen(preferred, '127.0.0.1')
+  try {
+    await once(probe, 'listening')
+  } catch (error) {
+    if (preferred === 0) throw error
+    return freePort(0)
+  }
+  const { port } = probe.address() as AddressInfo
+  await once(probe.close(), 'close')
+  return port
+}
+
+/** Gives the port. The cluster is detached, so that Ctrl-C reaches only Forge and other commands can go on using it. */
+export async function startCluster(dataDir: string, password: string, preferredPort = 0) {
+  const cluster = clusterFolder(dataDir)
+  if (!fs.existsSync(cluster)) await create(dataDir, password)
+  const bin = requirePostgres(cluster, Number.parseInt(fs.readFileSync(path.join(cluster, 'PG_VERSION'), 'utf8')))
+  const user = runAs(dataDir, bin)
+  const port = await freePort(preferredPort)
+  const logFile = path.join(dataDir, 'postgres.log')
+  const log = fs.openSync(logFile, 'w', 0o600)
+  const settings = Object.entries({ ...SETTINGS, port }).flatMap(([name, value]) => ['-c', `${name}=${value}`])
+  const child = spawn(path.join(bin, 'postgres'), ['-D', cluster, ...settings], {
+    ...user,
+    cwd: '/',
+    env: cleanEnvironment,
+    detached: true,
+    stdio: ['ignore', log, log],
+  })
+  fs.closeSync(log)
+  await once(child, 'spawn')
+  child.unref()
+  for (;;) {
+    const running = runningCluster(dataDir)
+    if (running?.pid === child.pid && running?.status === 'ready') return port
+    if (child.exitCode !== null || child.signalCode !== null) {
+      throw new ForgeError(
+        'UNAVAILABLE',
+        `PostgreSQL did not start. It said:\n${fs.readFileSync(logFile, 'utf8').slice(-1000).trim()}`,
+      )
+    }
+    await sleep(5)
+  }
+}
+
+export async function stopCluster(dataDir: string) {
+  const running = runningCluster(dataDir)
+  if (!running) return
+  // PostgreSQL's fast shutdown.
+  process.kill(running.pid, 'SIGINT')
+  while (runningCluster(dataDir)?.pid === running.pid) await sleep(5)
+}

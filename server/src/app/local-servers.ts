@@ -1,0 +1,42 @@
+// How a command finds the server that is running on its data folder.
+import fs from 'node:fs'
+import path from 'node:path'
+import type { Config } from '../platform/config.ts'
+import { sha256 } from '../platform/fingerprint.ts'
+
+export interface LocalServer {
+  url: string
+  /** Acts as the machine's owner, until that server stops. */
+  token: string
+  /** Also in the server's replies, which tells it from a stranger that has taken its port. */
+  instance: string
+}
+
+const folderOf = ({ dataDir }: Config) => path.join(dataDir, 'servers')
+const databaseOf = ({ databaseUrl }: Config) => (databaseUrl ? sha256(databaseUrl) : null)
+
+export const INSTANCE_HEADER = 'x-forge-instance'
+
+/** Returns the function that withdraws the notice. */
+export function announceServer(config: Config, server: LocalServer) {
+  // Named for its address, so a restart replaces the notice that a killed server left.
+  const file = path.join(folderOf(config), `${sha256(server.url).slice(0, 12)}.json`)
+  fs.mkdirSync(config.dataDir, { recursive: true })
+  fs.mkdirSync(folderOf(config), { recursive: true, mode: 0o700 })
+  fs.writeFileSync(file, JSON.stringify({ ...server, database: databaseOf(config) }), { mode: 0o600 })
+  return () => fs.rmSync(file, { force: true })
+}
+
+/** Some may be gone. A command that names a database is only offered the servers on that one. */
+export function announcedServers(config: Config): LocalServer[] {
+  try {
+    return fs
+      .readdirSync(folderOf(config))
+      .map((name) => fs.readFileSync(path.join(folderOf(config), name), 'utf8'))
+      .filter(Boolean)
+      .map((text) => JSON.parse(text) as LocalServer & { database: string | null })
+      .filter(({ database }) => !config.databaseUrl || database === databaseOf(config))
+  } catch {
+    return []
+  }
+}

@@ -1,0 +1,73 @@
+// The few things that are not GraphQL: health, file upload and streamed export.
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { pipeline } from 'node:stream/promises'
+import { storeUpload } from '../datasets/uploads.ts'
+import { exportJsonLines } from '../evaluations/export.ts'
+import { requireJob } from '../evaluations/jobs.ts'
+import type { Context } from '../platform/context.ts'
+import { badInput, ForgeError } from '../platform/errors.ts'
+import { JOB_QUERY } from './playground.ts'
+
+export interface Exchange {
+  request: IncomingMessage
+  response: ServerResponse
+  url: URL
+  /** Its `principal` is not read yet. */
+  ctx: Context
+}
+
+export function sendJson(response: ServerResponse, status: number, body: unknown) {
+  response.writeHead(status, { 'content-type': 'application/json; charset=utf-8' }).end(JSON.stringify(body))
+}
+
+const authenticated = async (ctx: Context) => ({ ...ctx, principal: await ctx.reauthenticate() })
+
+async function ready({ response, ctx }: Exchange) {
+  const hasDatabase = await ctx.pool.query('SELECT 1').then(Boolean, () => false)
+  const isReady = hasDatabase && ctx.events.isReady() && !ctx.signal.aborted
+  sendJson(response, isReady ? 200 : 503, { status: isReady ? 'ready' : 'unavailable' })
+}
+
+async function upload({ request, response, url, ctx }: Exchange) {
+  const declaredBytes = Number(request.headers['content-length'] ?? 0)
+  // A refusal must leave the socket open for its reply.
+  const body = request.iterator({ destroyOnReturn: false })
+  sendJson(
+    response,
+    201,
+    await storeUpload(await authenticated(ctx), url.searchParams.get('name') ?? '', declaredBytes, body),
+  )
+}
+
+async function exportJob({ response, url, ctx }: Exchange, id: string) {
+  const job = await requireJob(await authenticated(ctx), id, 'VIEWER')
+  if ((url.searchParams.get('format') ?? 'jsonl') !== 'jsonl') throw badInput('format must be jsonl.', 'format')
+  response.writeHead(200, { 'content-type': 'application/x-ndjson; charset=utf-8' })
+  await pipeline(exportJsonLines(ctx, job), response)
+}
+
+const redirect = (response: ServerResponse, location: string) => void response.writeHead(302, { location }).end()
+
+export async function route(exchange: Exchange) {
+  const { request, response, url } = exchange
+  const method = request.method === 'HEAD' ? 'GET' : request.method
+  const [, first, rest = ''] = url.pathname.split('/')
+  switch (`${method} /${first}`) {
+    case 'GET /healthz':
+      return sendJson(response, 200, { status: 'alive' })
+    case 'GET /readyz':
+      return ready(exchange)
+    case 'POST /uploads':
+      return upload(exchange)
+    case 'GET /exports':
+      return exportJob(exchange, rest.replace(/%3a/i, ':'))
+    case 'GET /evaluations': {
+      const query = JOB_QUERY.replace('($id: ID!)', '').replace('$id', () => JSON.stringify(`evaluation:${rest}`))
+      return redirect(response, `/graphql?query=${encodeURIComponent(query)}`)
+    }
+    case 'GET /':
+      return redirect(response, '/graphql')
+    default:
+      throw new ForgeError('NOT_FOUND', 'There is nothing at this address. The API is at /graphql.')
+  }
+}

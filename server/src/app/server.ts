@@ -1,0 +1,134 @@
+import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import http, { type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { authenticate, ensureMachineOwner, type LocalAccess } from '../access/authenticate.ts'
+import type { Config } from '../platform/config.ts'
+import type { Context } from '../platform/context.ts'
+import { codeOf, ForgeError, messageOf } from '../platform/errors.ts'
+import { newUuid } from '../platform/ids.ts'
+import { describeError } from './api-errors.ts'
+import { createGraphqlHandler } from './graphql-handler.ts'
+import { INSTANCE_HEADER } from './local-servers.ts'
+import { route, sendJson } from './routes.ts'
+import { openStack, type Stack, type StackOptions } from './stack.ts'
+
+/** How long requests that are under way may take to finish at shutdown. */
+const DRAIN_MS = 3000
+
+async function listen(server: http.Server, port: number, host: string) {
+  try {
+    await once(server.listen({ port, host, backlog: 1024 }), 'listening')
+  } catch (error) {
+    throw new ForgeError(
+      'UNAVAILABLE',
+      codeOf(error) === 'EADDRINUSE'
+        ? `Port ${port} is in use. Stop what is using it, or choose another with --port.`
+        : `Cannot listen on ${host}:${port} (${messageOf(error)}). Check --host and --port.`,
+    )
+  }
+  const bound = server.address() as AddressInfo
+  const address = { '0.0.0.0': '127.0.0.1', '::': '::1' }[bound.address] ?? bound.address
+  return `http://${address.includes(':') ? `[${address}]` : address}:${bound.port}`
+}
+
+function tokenOf({ headers }: IncomingMessage) {
+  return /^Bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1] ?? (headers['x-api-key'] as string | undefined)
+}
+
+/** An id from outside goes into logs and into calls to agents, so only a plain one is kept. */
+const plainId = (value: unknown) => (typeof value === 'string' && /^[\w.:-]{1,128}$/.test(value) ? value : undefined)
+
+function createHandler({ services }: Stack, local: LocalAccess, baseUrl: string, open: Set<AbortController>) {
+  const graphql = createGraphqlHandler()
+  return async (request: IncomingMessage, response: ServerResponse) => {
+    const leaving = new AbortController()
+    open.add(leaving)
+    response.once('close', () => {
+      open.delete(leaving)
+      leaving.abort()
+    })
+    const requestId = plainId(request.headers['x-request-id']) ?? newUuid()
+    const ctx: Context = {
+      ...services,
+      requestId,
+      correlationId: plainId(request.headers['x-correlation-id']) ?? requestId,
+      baseUrl,
+      principal: null,
+      reauthenticate: () => authenticate(services, local, tokenOf(request)),
+      signal: leaving.signal,
+      loaders: new Map(),
+    }
+    response.setHeader('x-request-id', requestId).setHeader('x-content-type-options', 'nosniff')
+    try {
+      const url = new URL(`http://forge${request.url?.startsWith('/') ? request.url : '/'}`)
+      await (url.pathname === '/graphql'
+        ? graphql(request, response, { forge: ctx })
+        : route({ request, response, url, ctx }))
+    } catch (error) {
+      if (request.socket.destroyed) return
+      const { status, ...described } = describeError(error, ctx)
+      // A download that breaks off must not look complete.
+      if (response.headersSent) response.destroy()
+      else sendJson(response, status, { errors: [described] })
+      request.resume()
+    }
+  }
+}
+
+/** The port is taken first, so that one in use is reported before anything else has been started. */
+export async function startServer(
+  config: Config,
+  options: StackOptions & { port: number; host: string; baseUrl?: string },
+) {
+  const instance = newUuid()
+  const open = new Set<AbortController>()
+  let handle: ReturnType<typeof createHandler> | undefined
+  const server = http.createServer({ requestTimeout: 30 * 60_000, keepAliveTimeout: 65_000 }, (request, response) => {
+    response.setHeader(INSTANCE_HEADER, instance)
+    if (handle) void handle(request, response)
+    else if (request.url === '/healthz') sendJson(response, 200, { status: 'alive' })
+    else
+      sendJson(response, 503, {
+        errors: [{ message: 'The server is starting or stopping.', extensions: { code: 'UNAVAILABLE' } }],
+      })
+  })
+  const url = await listen(server, options.port, options.host)
+
+  async function stopListening() {
+    handle = undefined
+    const closed = once(server.close(), 'close')
+    for (const request of open) request.abort()
+    const sweeping = setInterval(() => server.closeIdleConnections(), 10)
+    const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
+    await closed
+    clearInterval(sweeping)
+    clearTimeout(deadline)
+  }
+
+  let stack: Stack | undefined
+  try {
+    stack = await openStack(config, options)
+    const local = {
+      token: `local_${randomBytes(32).toString('base64url')}`,
+      owner: await ensureMachineOwner(stack.services),
+    }
+    const handler = createHandler(stack, local, config.publicUrl ?? options.baseUrl ?? url, open)
+    const { close: closeStack, ...parts } = stack
+    return {
+      ...parts,
+      url,
+      instance,
+      token: local.token,
+      /** Until this is called, every request but liveness is answered with 503. */
+      accept: () => void (handle = handler),
+      close: () => stopListening().then(closeStack),
+    }
+  } catch (error) {
+    await stopListening()
+    await stack?.close()
+    throw error
+  }
+}
+
+export type Server = Awaited<ReturnType<typeof startServer>>

@@ -1,0 +1,85 @@
+import { createReadStream, statSync } from 'node:fs'
+import path from 'node:path'
+import { createParser } from 'eventsource-parser'
+import { ForgeError } from '../platform/errors.ts'
+import { readReply, request, throwErrors, unreachable, type ApiReply, type Endpoint } from './http.ts'
+
+/** The server sends a ping on an idle subscription far more often than this. */
+const SUBSCRIPTION_IDLE_MS = 45_000
+
+/** A client of Forge's API. */
+export class Client {
+  #endpoint: Endpoint
+  readonly #findAgain: (() => Promise<Endpoint | undefined>) | undefined
+
+  constructor(endpoint: Endpoint, findAgain?: () => Promise<Endpoint | undefined>) {
+    this.#endpoint = endpoint
+    this.#findAgain = findAgain
+  }
+
+  /** Says whether there is a server to try. A local one has a new token, and maybe a new port, after a restart. */
+  async relocate() {
+    if (!this.#findAgain) return true
+    const found = await this.#findAgain()
+    if (found) this.#endpoint = found
+    return found !== undefined
+  }
+
+  #post(
+    query: string,
+    variables: unknown,
+    accept: string,
+    options?: { idleMs: number; signal: AbortSignal | undefined },
+  ) {
+    const headers = { 'content-type': 'application/json', accept }
+    return request(this.#endpoint, '/graphql', { headers, body: JSON.stringify({ query, variables }), ...options })
+  }
+
+  /** The whole response, errors included. */
+  async execute<Data>(query: string, variables?: unknown) {
+    return readReply<Data>(this.#endpoint.url, await this.#post(query, variables, 'application/json'))
+  }
+
+  async query<Data>(query: string, variables?: unknown) {
+    const reply = await this.execute<Data>(query, variables)
+    throwErrors(reply)
+    if (!reply.data)
+      throw new ForgeError('UNAVAILABLE', `${this.#endpoint.url} did not answer as Forge would. Check FORGE_URL.`)
+    return reply.data
+  }
+
+  async *subscribe<Data>(query: string, variables: unknown, signal?: AbortSignal): AsyncGenerator<ApiReply<Data>> {
+    const { url } = this.#endpoint
+    const response = await this.#post(query, variables, 'text/event-stream', { idleMs: SUBSCRIPTION_IDLE_MS, signal })
+    if (!response.headers['content-type']?.includes('event-stream')) return yield await readReply<Data>(url, response)
+    const events: string[] = []
+    const parser = createParser({ onEvent: ({ event, data }) => event !== 'complete' && events.push(data) })
+    try {
+      for await (const text of response.setEncoding('utf8')) {
+        parser.feed(text)
+        for (const data of events.splice(0)) yield JSON.parse(data) as ApiReply<Data>
+      }
+    } catch (error) {
+      throw unreachable(url, error)
+    }
+  }
+
+  async upload(file: string) {
+    const stats = statSync(file)
+    const headers = stats.isFile() ? { 'content-length': stats.size } : undefined
+    const target = `/uploads?name=${encodeURIComponent(path.basename(file))}`
+    const reply = await readReply(
+      this.#endpoint.url,
+      await request(this.#endpoint, target, { headers, body: createReadStream(file) }),
+    )
+    throwErrors(reply)
+    return reply.id as string
+  }
+
+  async download(target: string) {
+    const response = await request(this.#endpoint, target)
+    if (response.statusCode === 200) return response
+    throwErrors(await readReply(this.#endpoint.url, response))
+    throw unreachable(this.#endpoint.url, `HTTP ${response.statusCode}`)
+  }
+}

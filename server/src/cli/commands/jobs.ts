@@ -1,0 +1,30 @@
+import { pipeline } from 'node:stream/promises'
+import { codeOf, ForgeError } from '../../platform/errors.ts'
+import { withServer } from '../connect.ts'
+import { followJob } from '../follow.ts'
+import { CANCEL, RESUME } from '../operations.ts'
+import { interruption } from '../signals.ts'
+
+export function resumeCommand(id: string, options: { json?: boolean; maxCostUsd?: number }) {
+  const interrupted = interruption()
+  return withServer(async ({ client }) => {
+    await client.query(RESUME, { id, maxCostUsd: options.maxCostUsd })
+    return followJob(client, id, interrupted, options)
+  })
+}
+
+export const cancelCommand = (id: string) =>
+  withServer(async ({ client }) => {
+    const { status } = (await client.query<{ cancelEvaluation: { status: string } }>(CANCEL, { id })).cancelEvaluation
+    console.log(status === 'CANCELLED' ? 'Cancelled.' : `The job had already ended as ${status}.`)
+  })
+
+export const exportCommand = (id: string, { format }: { format: string }) =>
+  withServer(async ({ client }) => {
+    const runs = await client.download(`/exports/${encodeURIComponent(id)}?format=${format}`)
+    await pipeline(runs, process.stdout, { end: false }).catch((error: unknown) => {
+      // The reader has what it wanted, as `head` does.
+      if (codeOf(error) !== 'EPIPE')
+        throw new ForgeError('UNAVAILABLE', 'The export broke off and is incomplete. Run it again.')
+    })
+  })

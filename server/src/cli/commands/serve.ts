@@ -1,0 +1,32 @@
+import { announceServer } from '../../app/local-servers.ts'
+import { startServer } from '../../app/server.ts'
+import { openStack } from '../../app/stack.ts'
+import { readConfig } from '../../platform/config.ts'
+import { interruption, whenAborted } from '../signals.ts'
+import { note } from '../terminal.ts'
+
+export async function serveCommand({ port, host, worker }: { port: number; host: string; worker: boolean }) {
+  const config = readConfig(process.env)
+  const interrupted = interruption()
+  const server = await startServer(config, { port, host, worker: worker ? 'shared' : 'none' })
+  let withdraw = () => {}
+  try {
+    withdraw = announceServer(config, { url: server.url, token: server.token, instance: server.instance })
+  } catch (err) {
+    server.services.log.warn({ err }, 'the data folder is not writable, so local commands will not join this server')
+  }
+  server.accept()
+  note(`Brok's Forge is ready at ${server.url}`)
+  if (!config.databaseUrl) note(`Its data is in ${config.dataDir}`)
+  await whenAborted(interrupted)
+  withdraw()
+  await server.close()
+}
+
+export async function workerCommand() {
+  const interrupted = interruption()
+  const stack = await openStack(readConfig(process.env), { worker: 'shared' })
+  note('The worker is ready.')
+  await whenAborted(interrupted)
+  await stack.close()
+}

@@ -1,0 +1,60 @@
+// Decides which server a command talks to.
+import { announcedServers, INSTANCE_HEADER } from '../app/local-servers.ts'
+import { readConfig, type Config } from '../platform/config.ts'
+import { badInput } from '../platform/errors.ts'
+import { DEFAULT_PORT } from '../platform/port.ts'
+import { Client } from './client.ts'
+import { request } from './http.ts'
+
+async function findLocalServer(config: Config) {
+  for (const server of announcedServers(config)) {
+    const response = await request({ url: server.url }, '/healthz', { idleMs: 5000 }).catch(() => null)
+    if (response?.resume().headers[INSTANCE_HEADER] === server.instance) return server
+  }
+  return undefined
+}
+
+export interface Connection {
+  client: Client
+  /** The jobs that this command's own temporary worker has taken on. */
+  ownJobs: ReadonlySet<string>
+  close(): Promise<void>
+}
+
+async function connect(config: Config): Promise<Connection> {
+  const joined = { ownJobs: new Set<string>(), close: async () => {} }
+  if (config.url) {
+    if (!config.apiKey)
+      throw badInput('FORGE_URL needs FORGE_API_KEY too. Make one on the server with `forge key create`.')
+    return { ...joined, client: new Client({ url: config.url, token: config.apiKey }) }
+  }
+  // A key is honoured locally too, so that setting one never gives more rights than it has.
+  const as = ({ url, token }: { url: string; token: string }) => ({ url, token: config.apiKey ?? token })
+  const running = await findLocalServer(config)
+  if (running) {
+    const findAgain = () => findLocalServer(config).then((server) => server && as(server))
+    return { ...joined, client: new Client(as(running), findAgain) }
+  }
+  const { startServer } = await import('../app/server.ts')
+  // Links lead to where `forge serve` will show the job, since this server ends with the command.
+  const baseUrl = `http://127.0.0.1:${DEFAULT_PORT}`
+  const server = await startServer(config, {
+    port: 0,
+    host: '127.0.0.1',
+    baseUrl,
+    worker: 'own',
+    tuning: { drainMs: 0 },
+  })
+  server.accept()
+  return { client: new Client(as(server)), ownJobs: server.ownJobs, close: server.close }
+}
+
+/** Runs `work` against the server named in the environment, the one on the data folder, or a temporary one. */
+export async function withServer<T>(work: (connection: Connection) => Promise<T>) {
+  const connection = await connect(readConfig(process.env))
+  try {
+    return await work(connection)
+  } finally {
+    await connection.close()
+  }
+}

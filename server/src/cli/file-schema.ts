@@ -1,0 +1,63 @@
+// The shape of `forge.yaml`. Its parts are the API's own schemas, so the two cannot disagree.
+import * as z from 'zod'
+import { agentVersionSchema } from '../agents/agent-schema.ts'
+import { readOptions } from '../datasets/import-schema.ts'
+import { jobOptions } from '../evaluations/job-schema.ts'
+import { profileVersionSchema } from '../metrics/metric-schema.ts'
+import { name, prose, text } from '../platform/validation.ts'
+import { promptVersionSchema } from '../prompts/prompt-schema.ts'
+
+const { url, label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
+const file = text(4000).min(1).describe('Relative to this file.')
+
+const agent = z
+  .strictObject({
+    name,
+    url: url.optional(),
+    example: z
+      .literal('calculator')
+      .optional()
+      .describe('In place of a URL: the bundled agent, run for as long as the command.'),
+    version: label.describe('A label for the build. The git commit by default. A new label makes a new version.'),
+    body: z
+      .unknown()
+      .optional()
+      .describe('The request, with {{input}} and {{column}} placeholders. Default: { input: "{{input}}" }.'),
+    ...agentSettings,
+  })
+  .refine(
+    (settings) => (settings.url === undefined) !== (settings.example === undefined),
+    'needs a url (or an example, but not both)',
+  )
+
+const prompt = z
+  .strictObject({
+    name,
+    template: promptVersionSchema.shape.template.optional(),
+    file: file.optional(),
+    notes: promptVersionSchema.shape.notes,
+  })
+  .refine(
+    (settings) => (settings.template === undefined) !== (settings.file === undefined),
+    'needs either a template or a file',
+  )
+
+export const fileSchema = z
+  .strictObject({
+    $schema: z.string().optional(),
+    project: text(250).trim().min(1).describe('Its slug, or organization/project. It is created if you may.'),
+    agent,
+    prompt: prompt.optional(),
+    dataset: z.strictObject({ name, file, ...readOptions.shape, notes: prose.optional() }),
+    metrics: profileVersionSchema.shape.metrics
+      .optional()
+      .describe('Default: NON_EMPTY, and EXACT_MATCH where an item has an expected value.'),
+    passThreshold: profileVersionSchema.shape.passThreshold,
+    ...jobOptions.shape,
+  })
+  .refine(({ metrics, passThreshold }) => metrics || passThreshold === undefined, {
+    path: ['passThreshold'],
+    error: 'needs metrics',
+  })
+
+export type ForgeFile = z.output<typeof fileSchema>

@@ -1,0 +1,71 @@
+// Waits for a job to end, through a server restart if need be, and reports it.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { ForgeError, messageOf } from '../platform/errors.ts'
+import type { Client } from './client.ts'
+import { throwErrors } from './http.ts'
+import { CANCEL, REPORT, WATCH, type Report, type Watched } from './operations.ts'
+import { progressBar } from './progress-bar.ts'
+import { formatReport } from './report.ts'
+import { EXIT, note, painterFor, printJson } from './terminal.ts'
+
+/** How long each kind of trouble is ridden out. INTERNAL is what a server says while its database restarts. */
+const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: 5 * 60_000, INTERNAL: 60_000 }
+const RETRY_MS = 250
+
+async function watchOnce(client: Client, id: string, interrupted: AbortSignal, onUpdate: (job: Watched) => void) {
+  for await (const reply of client.subscribe<{ evaluationJob: Watched }>(WATCH, { id }, interrupted)) {
+    throwErrors(reply)
+    const job = reply.data?.evaluationJob
+    if (!job) continue
+    if (job.status !== 'PENDING' && job.status !== 'RUNNING') return
+    onUpdate(job)
+  }
+  throw new ForgeError('UNAVAILABLE', 'The server closed the connection.')
+}
+
+/** An interruption cancels the job. */
+export async function waitForJob(client: Client, id: string, interrupted: AbortSignal, withFailures: boolean) {
+  const bar = progressBar()
+  let lostAt: number | undefined
+  function onUpdate(job: Watched) {
+    lostAt = undefined
+    bar.show(job)
+  }
+  for (;;) {
+    const isCancelling = interrupted.aborted
+    try {
+      if (lostAt !== undefined && !(await client.relocate()))
+        throw new ForgeError('UNAVAILABLE', 'The server is not running.')
+      await (isCancelling ? client.query(CANCEL, { id }) : watchOnce(client, id, interrupted, onUpdate))
+      return (await client.query<{ evaluationJob: Report }>(REPORT, { id, withFailures })).evaluationJob
+    } catch (error) {
+      const patienceMs = error instanceof ForgeError && PATIENCE_MS[error.code]
+      if (!patienceMs) throw error
+      if (interrupted.aborted && !isCancelling) continue
+      if (isCancelling || performance.now() - (lostAt ?? Infinity) > patienceMs) {
+        throw new ForgeError(
+          'UNAVAILABLE',
+          `${messageOf(error)}\nThe job goes on when the server is back: \`forge resume ${id}\` follows it, and \`forge cancel\` stops it.`,
+        )
+      }
+      bar.clear()
+      if (lostAt === undefined) note('Lost the server. Waiting for it to come back…')
+      lostAt ??= performance.now()
+      await sleep(RETRY_MS)
+    } finally {
+      bar.clear()
+    }
+  }
+}
+
+export async function followJob(
+  client: Client,
+  id: string,
+  interrupted: AbortSignal,
+  { json = false }: { json?: boolean },
+) {
+  const report = await waitForJob(client, id, interrupted, !json)
+  if (json) printJson({ ...report, comparison: null })
+  else process.stdout.write(formatReport(report, painterFor(process.stdout)))
+  return EXIT[report.gate.outcome]
+}

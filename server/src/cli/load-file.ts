@@ -1,0 +1,82 @@
+// Reads a `forge.yaml` and the files that it names, and words it as the API's `EvaluateInput`.
+import { execFile } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { promisify } from 'node:util'
+import { fileTooLarge, MAX_FILE_BYTES } from '../datasets/limits.ts'
+import { badInput, codeOf, messageOf } from '../platform/errors.ts'
+import { parseForgeFile } from './parse-file.ts'
+
+const USUAL_NAMES = ['forge.yaml', 'forge.yml', 'forge.json']
+const MAX_TEXT_BYTES = 2_000_000
+
+function sizeOf(file: string, what: string) {
+  let stats: fs.Stats
+  try {
+    fs.accessSync(file, fs.constants.R_OK)
+    stats = fs.statSync(file)
+  } catch (error) {
+    throw badInput(
+      codeOf(error) === 'ENOENT'
+        ? `The ${what} ${file} does not exist.`
+        : `Cannot read the ${what}: ${messageOf(error)}`,
+    )
+  }
+  if (stats.isDirectory()) throw badInput(`The ${what} ${file} is a folder.`)
+  return stats.size
+}
+
+function readText(file: string, what: string) {
+  if (sizeOf(file, what) > MAX_TEXT_BYTES) throw badInput(`The ${what} ${file} is over 2 MB. Is it the right file?`)
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file)).replaceAll('\r\n', '\n')
+  } catch {
+    throw badInput(`The ${what} ${file} is not UTF-8 text. Save it as UTF-8.`)
+  }
+}
+
+const gitCommitOf = (folder: string) =>
+  promisify(execFile)('git', ['rev-parse', 'HEAD'], { cwd: folder }).then(
+    ({ stdout }) => stdout.trim(),
+    () => undefined,
+  )
+
+function listHeaders<T extends object>(settings: T) {
+  const { headers } = settings as { headers?: Record<string, string | null> }
+  return { ...settings, headers: headers && Object.entries(headers).map(([name, value]) => ({ name, value })) }
+}
+
+export async function loadForgeFile(given: string | undefined) {
+  const file = given ?? USUAL_NAMES.find((name) => fs.existsSync(name))
+  if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
+  if (/\.(csv|tsv|jsonl|xlsx)$/i.test(file))
+    throw badInput(`${file} is a dataset. Name it in a forge.yaml, which \`forge init\` writes.`)
+  const folder = path.dirname(file)
+  const parsed = parseForgeFile(readText(file, 'file'), file, process.env)
+  const { $schema, agent, prompt, dataset, metrics, passThreshold, ...options } = parsed
+  const { name: agentName, example, version, ...agentVersion } = agent
+  const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
+
+  const datasetPath = path.resolve(folder, datasetFile)
+  if (sizeOf(datasetPath, 'dataset file') > MAX_FILE_BYTES) throw fileTooLarge()
+  // An editor ends a file with a line break, which is no part of the prompt.
+  const template = prompt?.file
+    ? readText(path.resolve(folder, prompt.file), 'prompt file').replace(/\n$/, '')
+    : prompt?.template
+  const gitCommit = await gitCommitOf(folder)
+
+  return {
+    datasetPath,
+    example,
+    toInput: (uploadId: string, url = agentVersion.url) => ({
+      ...options,
+      agent: {
+        name: agentName,
+        version: { ...listHeaders(agentVersion), url, gitCommit, label: version ?? gitCommit?.slice(0, 12) },
+      },
+      dataset: { name: datasetName, version: { ...datasetVersion, uploadId } },
+      prompt: prompt && { name: prompt.name, version: { template, notes: prompt.notes } },
+      profile: metrics && { name: datasetName, version: { metrics: metrics.map(listHeaders), passThreshold } },
+    }),
+  }
+}

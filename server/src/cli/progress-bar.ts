@@ -1,0 +1,30 @@
+import { count } from '../platform/text.ts'
+import type { Counts, Watched } from './operations.ts'
+import { note, oneLine } from './terminal.ts'
+
+const WIDTH = 24
+/** A log is not a screen, so it gets a line now and then. */
+const LOG_EVERY_MS = 10_000
+
+export function describeCounts({ passed, failed, errored, unscored }: Counts) {
+  return `${count(passed)} passed, ${count(failed)} failed, ${count(errored)} errored, ${count(unscored)} unscored`
+}
+
+export function progressBar(stream = process.stderr) {
+  let loggedAt = performance.now()
+  const clear = () => void (stream.isTTY && stream.write('\r\x1b[K'))
+  return {
+    clear,
+    show({ progress, statusReason }: Watched) {
+      const line = `${count(progress.finished)}/${count(progress.planned)}  ${statusReason ? oneLine(statusReason) : describeCounts(progress)}`
+      if (stream.isTTY) {
+        const filled = Math.floor((WIDTH * progress.finished) / progress.planned)
+        const bar = `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ${line}`
+        stream.write(`\r${bar.slice(0, (stream.columns || 80) - 1)}\x1b[K`)
+      } else if (performance.now() - loggedAt > LOG_EVERY_MS) {
+        loggedAt = performance.now()
+        note(line)
+      }
+    },
+  }
+}

@@ -1,0 +1,18 @@
+import { EXIT } from './terminal.ts'
+
+/** Aborts at SIGINT or SIGTERM, so that the command can end in order. Someone who insists ends it at once. */
+export function interruption() {
+  const controller = new AbortController()
+  let firstAt = 0
+  function interrupt() {
+    // A terminal and npm both pass on one Ctrl-C, so a second signal right behind the first is the same one.
+    if (controller.signal.aborted && performance.now() - firstAt > 500) process.exit(EXIT.UNDECIDED)
+    firstAt ||= performance.now()
+    controller.abort()
+  }
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt)
+  return controller.signal
+}
+
+export const whenAborted = (signal: AbortSignal) =>
+  new Promise<void>((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())))
