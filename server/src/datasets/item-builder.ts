@@ -36,7 +36,13 @@ export class ItemBuilder {
     }
     if (this.#counts.size > MAX_COLUMNS)
       throw new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_COLUMNS)} columns.`)
-    this.#mapping = mapColumns([...this.#counts.keys()], this.#options)
+    const mapping = mapColumns([...this.#counts.keys()], this.#options, line)
+    for (const part of ['input', 'expected'] as const) {
+      const earlier = this.#mapping[part]
+      if (earlier !== null && earlier !== mapping[part])
+        throw badInput(`The item at line ${line} has "${mapping[part]}" where earlier items have "${earlier}".`)
+    }
+    this.#mapping = mapping
   }
 
   add(row: Row): Item {

@@ -2,7 +2,7 @@ import { CsvError, parse } from 'csv-parse'
 import { finished } from 'node:stream/promises'
 import { badInput } from '../platform/errors.ts'
 import { plural } from '../platform/text.ts'
-import { dialect, findHeader, linesOf } from './csv-header.ts'
+import { dialect, findHeader, linesOf, unclosedQuote } from './csv-header.ts'
 import type { ReadOptions } from './import-schema.ts'
 import { itemTooLarge, MAX_RAW_ITEM_LENGTH } from './limits.ts'
 import { lookAhead, prepend, type Row, type Rows } from './rows.ts'
@@ -10,23 +10,22 @@ import { lookAhead, prepend, type Row, type Rows } from './rows.ts'
 const HEAD_LENGTH = 64 * 1024
 const FAULTS_LISTED = 10
 
-/** Windows and old Mac line ends become `\n`, inside values too, so a file reads the same however it was checked out. */
-async function* withPlainLineEnds(text: AsyncIterable<string>) {
-  let afterReturn = false
-  for await (const piece of text) {
-    if (piece === '') continue
-    yield (afterReturn && piece.startsWith('\n') ? piece.slice(1) : piece).replace(/\r\n?/g, '\n')
-    afterReturn = piece.endsWith('\r')
-  }
-}
+/**
+ * A quote that is left open ends at the next one, which may be rows later, and the parser then keeps both in the value.
+ * `"Hamlet" is by whom?` begins with a quote too, but it is one line and is kept as it was written.
+ */
+const isMisquoted = (value: string, raw: string) =>
+  value.startsWith('"') &&
+  !raw.includes(`"${value.replaceAll('"', '""')}"`) &&
+  (value.includes('\n') || !raw.includes(value))
 
 /** The records of each piece of text, with the line on which each starts. */
-async function* recordsOf(text: AsyncIterable<string>, delimiter: string, firstLine: number) {
-  const records: { line: number; values: string[] }[] = []
+async function* recordsOf(text: AsyncIterable<string>, separators: string[], firstLine: number) {
+  const records: { line: number; values: string[]; raw: string }[] = []
   let line = firstLine
-  const parser = parse({ ...dialect(delimiter), max_record_size: MAX_RAW_ITEM_LENGTH })
-  parser.on('data', (values: string[]) => {
-    records.push({ line, values })
+  const parser = parse({ ...dialect(separators), raw: true, max_record_size: MAX_RAW_ITEM_LENGTH })
+  parser.on('data', ({ record: values, raw }: { record: string[]; raw: string }) => {
+    records.push({ line, values, raw })
     line += linesOf(values)
   })
   const outcome = finished(parser).catch((error: unknown) => error)
@@ -37,14 +36,14 @@ async function* recordsOf(text: AsyncIterable<string>, delimiter: string, firstL
   parser.end()
   const error = await outcome
   if (error instanceof CsvError && error.code === 'CSV_MAX_RECORD_SIZE') throw itemTooLarge(line)
-  if (error instanceof CsvError) throw badInput(`The row at line ${line} opens a quote that is never closed.`)
+  if (error instanceof CsvError) throw unclosedQuote(line)
   if (error) throw error
   yield records
 }
 
 export async function* readCsv(text: AsyncIterable<string>, delimiters: string[], options: ReadOptions): Rows {
-  const { head, rest } = await lookAhead(withPlainLineEnds(text), HEAD_LENGTH)
-  const { names, delimiter, line: headerLine } = findHeader(head, delimiters, options)
+  const { head, rest } = await lookAhead(text, HEAD_LENGTH)
+  const { names, delimiter, separators, line: headerLine } = findHeader(head, delimiters, options)
   const columns = names.flatMap((name, index) => (name ? [{ name, index }] : []))
   const width = names.findLastIndex(Boolean) + 1
 
@@ -66,9 +65,10 @@ export async function* readCsv(text: AsyncIterable<string>, delimiters: string[]
       .join('\n'),
     rest,
   )
-  for await (const records of recordsOf(table, delimiter, headerLine)) {
+  for await (const records of recordsOf(table, separators, headerLine)) {
     const rows: Row[] = []
-    for (const { line, values } of records) {
+    for (const { line, values, raw } of records) {
+      if (values.some((value) => isMisquoted(value, raw))) throw unclosedQuote(line)
       if (line === headerLine || values.every((value) => value.trim() === '')) continue
       const fault = faultOf(values)
       if (fault) faults.push(`line ${line} ${fault}`)

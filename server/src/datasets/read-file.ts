@@ -67,6 +67,26 @@ async function* decode(bytes: AsyncIterable<Uint8Array>, encoding = 'utf-8') {
   }
 }
 
+/** Windows and old Mac line ends become `\n`, inside values too, so a file reads the same however it was checked out. */
+async function* withPlainLineEnds(text: AsyncIterable<string>) {
+  let afterReturn = false
+  for await (const piece of text) {
+    if (piece === '') continue
+    yield (afterReturn && piece.startsWith('\n') ? piece.slice(1) : piece).replace(/\r\n?/g, '\n')
+    afterReturn = piece.endsWith('\r')
+  }
+}
+
+/** Lets go of the file even if the reader stops before its end. */
+async function* readAndClose(file: DatasetFile, format: Format, options: ReadOptions): Rows {
+  const text = withPlainLineEnds(decode(bytesOf(file), options.encoding))
+  try {
+    yield* READERS[format](text, options)
+  } finally {
+    await text.return()
+  }
+}
+
 export function readRows(file: DatasetFile, options: ReadOptions): Rows {
   const extension = /\.(\w+)(\.gz)?$/i.exec(file.name)?.[1]?.toLowerCase() ?? ''
   const format = options.format ?? (Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined)
@@ -76,5 +96,5 @@ export function readRows(file: DatasetFile, options: ReadOptions): Rows {
       'format',
     )
   }
-  return READERS[format](decode(bytesOf(file), options.encoding), options)
+  return readAndClose(file, format, options)
 }

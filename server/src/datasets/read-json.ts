@@ -1,22 +1,30 @@
-import { Tokenizer, TokenParser } from '@streamparser/json'
+import { Tokenizer, TokenParser, TokenType } from '@streamparser/json'
 import { LosslessNumber } from 'lossless-json'
 import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
 import { isJsonObject, parseJson, tryParseJson, type Json } from '../platform/json.ts'
 import { clip, quoteList } from '../platform/text.ts'
-import { itemTooLarge, MAX_RAW_ITEM_LENGTH } from './limits.ts'
+import { itemTooLarge, MAX_DEPTH, MAX_RAW_ITEM_LENGTH } from './limits.ts'
 import { lookAhead, prepend, type Row, type Rows } from './rows.ts'
 
 /** The keys under which an object may hold the list of items. */
 const LIST_KEYS = ['items', 'data', 'examples', 'rows', 'cases', 'tests']
 
+const isDeeperThan = (depth: number, value: Json): boolean =>
+  (Array.isArray(value) || isJsonObject(value)) &&
+  (depth === 0 || Object.values(value).some((entry) => isDeeperThan(depth - 1, entry)))
+
 function rowOf(value: Json, line: number): Row {
+  if (isDeeperThan(MAX_DEPTH, value)) throw badInput(`The item at line ${line} is nested over ${MAX_DEPTH} deep.`)
   if (typeof value === 'string') return { line, cells: [['input', value]] }
   if (isJsonObject(value)) return { line, cells: Object.entries(value) }
   throw badInput(`The item at line ${line} must be an object, such as {"input": "…", "expected": "…"}.`)
 }
 
-const invalid = (line: number, error: unknown) =>
-  badInput(`Line ${line} is not valid JSON: ${clip(messageOf(error), 200).replace(/\.$/, '')}.`)
+function invalid(line: number, error: unknown) {
+  // The streaming parser's messages end with its own offsets and state, which mean nothing to the file's author.
+  const cause = messageOf(error).replace(/( at chunk position .*| in state \w+|\.)$/, '')
+  return badInput(`Line ${line} is not valid JSON: ${clip(cause, 200)}.`)
+}
 
 async function* readLines(text: AsyncIterable<string>): Rows {
   let line = 0
@@ -41,6 +49,13 @@ async function* readLines(text: AsyncIterable<string>): Rows {
   yield [partial].flatMap(read)
 }
 
+const NESTING: Partial<Record<TokenType, number>> = {
+  [TokenType.LEFT_BRACE]: 1,
+  [TokenType.LEFT_BRACKET]: 1,
+  [TokenType.RIGHT_BRACE]: -1,
+  [TokenType.RIGHT_BRACKET]: -1,
+}
+
 class LosslessTokenizer extends Tokenizer {
   protected override parseNumber(digits: string) {
     return new LosslessNumber(digits) as unknown as number
@@ -54,13 +69,19 @@ async function* readDocument(text: AsyncIterable<string>, isList: boolean): Rows
   const lists = new Set<string>()
   let line = 1
   let held = 0
-  tokenizer.onToken = (token) => parser.write(token)
+  let depth = 0
+  let itemLine = 1
+  tokenizer.onToken = (token) => {
+    if (depth === (isList ? 1 : 2)) itemLine = line
+    depth += NESTING[token.token] ?? 0
+    parser.write(token)
+  }
   parser.onValue = ({ value, key, stack }) => {
     if (typeof key !== 'number') return
     lists.add(String(stack[1]?.key))
     if (lists.size > 1)
       throw badInput(`The file has lists under ${quoteList([...lists])}. Keep only the list of items.`)
-    rows.push(rowOf(value as Json, line))
+    rows.push(rowOf(value as Json, itemLine))
     held = 0
   }
   for await (const piece of text) {
