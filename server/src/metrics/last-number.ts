@@ -1,7 +1,7 @@
 // A dash is a minus sign only where it cannot be a hyphen or a subtraction: "16-3" and "COVID-19" end in 3 and 19.
 const SIGN = String.raw`(?:(?<![\p{L}\p{N})\]%-])([-−–])\p{Sc}?)?`
-// Thousands come in threes, so "1,2,3" is a list. The second form is the Indian 12,34,567.
-const GROUPED = String.raw`\d{1,3}(?:(?:,|\{,\}|[\u00a0\u2009\u202f])\d{3}){1,30}(?!\d)|\d{1,2}(?:,\d\d){1,10},\d{3}(?!\d)`
+// Thousands come in threes, so "1,2,3" is a list. LaTeX has its own separators. The second form is the Indian 12,34,567.
+const GROUPED = String.raw`\d{1,3}(?:(?:,|\{,\}|,\\!|\\,|[\u00a0\u2009\u202f])\d{3}){1,30}(?!\d)|\d{1,2}(?:,\d\d){1,10},\d{3}(?!\d)`
 // ".5" is a number, but the stop in "No.5" or "wait...5" is punctuation.
 const MAGNITUDE = String.raw`((?:${GROUPED}|\d+)(?:\.\d+)?|(?<![\p{L}\p{N}.])\.\d+)`
 const NUMBER = new RegExp(`${SIGN}${MAGNITUDE}([eE][+-]?\\d{1,3}(?![\\p{L}\\p{N}]))?`, 'gu')

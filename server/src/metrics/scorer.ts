@@ -44,12 +44,10 @@ export function againstValue(
   const needs = placeholdersOf(template)
   return {
     needs,
-    score({ answer, lookUp, item }) {
+    score({ answer, lookUp }) {
       const missing = needs.find(({ name, optional }) => !optional && lookUp(name) === undefined)
       if (missing)
-        return unscored(
-          item.expected === null ? 'The item has no expected value.' : `The item has no "${missing.name}".`,
-        )
+        return unscored(`The item has no ${missing.name === 'expected' ? 'expected value' : `"${missing.name}"`}.`)
       const wanted = fillText(template, lookUp)
       return wanted === '' ? unscored('There is nothing to compare with.') : compare(answer.output, wanted)
     },
@@ -58,6 +56,7 @@ export function againstValue(
 
 /** NFC, not NFKC: the same letter in two encodings is equal, but x² is not x2. */
 export function comparable(text: string, caseSensitive: boolean) {
-  const plain = text.replaceAll('\r\n', '\n')
+  // Normalizing sorts each run of combining marks in quadratic time, so long runs are broken up as UAX #15 advises.
+  const plain = text.replaceAll('\r\n', '\n').replace(/\p{M}{30}(?=\p{M})/gu, '$&\u034f')
   return (caseSensitive ? plain : plain.toUpperCase().toLowerCase().replaceAll('ς', 'σ')).normalize('NFC')
 }

@@ -1,5 +1,6 @@
-import { Ajv2020 } from 'ajv/dist/2020.js'
+import { Ajv2020, type FuncKeywordDefinition } from 'ajv/dist/2020.js'
 import { badInput, messageOf } from '../../platform/errors.ts'
+import { isJsonObject } from '../../platform/json.ts'
 import { linearRegex } from '../../platform/regex.ts'
 import type { Metric } from '../metric-schema.ts'
 import { verdict, type Scorer } from '../scorer.ts'
@@ -13,6 +14,20 @@ const regExp = Object.assign(
   { code: 'linearRegex' },
 )
 
+const sortKeys = (_key: string, value: unknown) =>
+  isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
+
+// Ajv's own compares every pair of entries, which a long list would stall.
+const uniqueItems: FuncKeywordDefinition = {
+  keyword: 'uniqueItems',
+  type: 'array',
+  schemaType: 'boolean',
+  errors: false,
+  error: { message: 'must NOT have duplicate items' },
+  validate: (wanted: boolean, list: unknown[]) =>
+    !wanted || new Set(list.map((entry) => JSON.stringify(entry, sortKeys))).size === list.length,
+}
+
 function compile(schema: object) {
   const ajv = new Ajv2020({
     strict: false,
@@ -21,6 +36,7 @@ function compile(schema: object) {
     logger: false,
     code: { regExp },
   })
+  ajv.removeKeyword('uniqueItems').addKeyword(uniqueItems)
   try {
     // An asynchronous validator would answer with a promise, which reads as a pass.
     const fits = ajv.compile({ ...schema, $async: false })

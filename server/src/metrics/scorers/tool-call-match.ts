@@ -7,7 +7,7 @@ import { unscored, verdict, type Scorer } from '../scorer.ts'
 
 const satisfies = (call: ToolCall, wanted: ToolCall) =>
   call.name === wanted.name &&
-  (wanted.arguments === null || jsonDifference(call.arguments, wanted.arguments, true) === null)
+  (wanted.arguments === null || jsonDifference(call.arguments || {}, wanted.arguments, true) === null)
 
 function firstMissingInOrder(calls: ToolCall[], wanted: ToolCall[]) {
   let next = 0
