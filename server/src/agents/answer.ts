@@ -73,6 +73,8 @@ const CACHED = firstAt(
   'prompt_cache_hit_tokens',
   'cachedContentTokenCount',
 )
+const CACHE_READ = firstAt('cache_read_input_tokens', 'cacheReadInputTokens')
+const CACHE_WRITTEN = firstAt('cache_creation_input_tokens', 'cacheWriteInputTokens')
 const REASONING = firstAt(
   'completion_tokens_details.reasoning_tokens',
   'output_tokens_details.reasoning_tokens',
@@ -84,10 +86,10 @@ const COST = firstAt('cost_usd', 'costUsd', 'cost', 'total_cost')
 
 /** Input tokens include cached ones, and output tokens include reasoning, even where the reply counts them apart. */
 export function readUsage(usage: Json | undefined, reply?: Json): Usage {
-  const input = tokensOf(INPUT(usage))
-  const output = tokensOf(OUTPUT(usage))
-  const cacheRead = tokensOf(member(usage, 'cache_read_input_tokens'))
-  const cacheWritten = tokensOf(member(usage, 'cache_creation_input_tokens'))
+  const input = tokensOf(INPUT(usage) ?? member(reply, 'prompt_eval_count'))
+  const output = tokensOf(OUTPUT(usage) ?? member(reply, 'eval_count'))
+  const cacheRead = tokensOf(CACHE_READ(usage))
+  const cacheWritten = tokensOf(CACHE_WRITTEN(usage))
   const thoughts = tokensOf(member(usage, 'thoughtsTokenCount'))
   const countsCacheApart = member(usage, 'prompt_tokens') == null
   return {

@@ -2,8 +2,18 @@
 import { isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { quoteList } from '../platform/text.ts'
+import { withoutNulls } from '../platform/validation.ts'
 import type { AgentSettings } from './agent-schema.ts'
-import { dig, firstAt, readToolCalls, readUsage, splitReasoning, UnreadableReply, type Answer } from './answer.ts'
+import {
+  dig,
+  firstAt,
+  readToolCalls,
+  readUsage,
+  splitReasoning,
+  UnreadableReply,
+  type Answer,
+  type ToolCall,
+} from './answer.ts'
 import { compilePath, type Location } from './json-path.ts'
 import { streamEventsOf, type StreamEvent } from './stream-events.ts'
 
@@ -17,10 +27,10 @@ const OUTPUT_PLACES: Location[] = [
 ]
 const STREAM_PLACES: Location[] = [
   ['choices', 0, 'delta', 'content'],
-  ...OUTPUT_PLACES,
   ['delta', 'text'],
   ['delta'],
   ['token'],
+  ...OUTPUT_PLACES,
 ]
 const TOOL_PLACES: Location[] = [
   ['tool_calls'],
@@ -28,9 +38,22 @@ const TOOL_PLACES: Location[] = [
   ['message', 'tool_calls'],
   ['choices', 0, 'message', 'tool_calls'],
 ]
-const USAGE_PLACES: Location[] = [['usage'], ['metadata', 'usage'], ['usage_metadata'], ['usageMetadata']]
+const USAGE_PLACES: Location[] = [
+  ['usage'],
+  ['metadata', 'usage'],
+  ['usage_metadata'],
+  ['usageMetadata'],
+  ['message', 'usage'],
+]
 
-const FINISH = firstAt('choices.0.finish_reason', 'finish_reason', 'finishReason', 'stop_reason', 'done_reason')
+const FINISH = firstAt(
+  'choices.0.finish_reason',
+  'finish_reason',
+  'finishReason',
+  'stop_reason',
+  'delta.stop_reason',
+  'done_reason',
+)
 const REASONING = firstAt(
   'reasoning',
   'message.thinking',
@@ -73,12 +96,24 @@ function valueAt(locations: Location[], document: Json, text: string): Json | un
   return values.length > 1 ? values : (values[0] ?? undefined)
 }
 
+interface Piece {
+  text: string
+  atMs: number
+}
+
+/** Events that are not objects are JSON strings if every one is, and otherwise the text itself, quotes and all. */
+function barePieces(events: StreamEvent[]): Piece[] {
+  const isQuoted = events.every(({ data }) => data === '' || typeof quickParse(data) === 'string')
+  return events.map(({ data, atMs }) => ({ text: isQuoted ? String(quickParse(data) ?? '') : data, atMs }))
+}
+
 export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage' | 'toolCalls'>) {
   const outputPath = settings.output && compilePath(settings.output, 'output')
   const findUsage = settings.usage ? compilePath(settings.usage, 'usage') : locator(USAGE_PLACES)
   const findTools = settings.toolCalls ? compilePath(settings.toolCalls, 'toolCalls') : locator(TOOL_PLACES)
   const findOutput = outputPath || locator(OUTPUT_PLACES)
-  const findPiece = outputPath || locator(STREAM_PLACES)
+  const findWhole = outputPath || locator(OUTPUT_KEYS.map((key) => [key]))
+  const pieceFinders = outputPath ? [outputPath] : STREAM_PLACES.map((place) => locator([place]))
 
   const usageIn = (document: Json) => findUsage(document).map((location) => dig(document, ...location))[0]
 
@@ -131,34 +166,53 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
   }
 
   function readStream(events: StreamEvent[]): Answer {
-    const pieces: string[] = []
-    const seen = { firstTokenMs: null as number | null, finishReason: null as string | null, reasoning: '' }
-    const toolCalls: NonNullable<Answer['toolCalls']> = []
-    let lastUsage: Json = null
+    const places = pieceFinders.map((find) => ({ find, pieces: [] as Piece[] }))
+    const bare: StreamEvent[] = []
+    const toolCalls: ToolCall[] = []
+    const rest: Partial<Answer> = {}
+    let whole: Piece[] = []
     for (const { name, data, atMs } of events) {
       if (data.trim() === '[DONE]') break
-      const parsed = quickParse(data)
-      const event = isJsonObject(parsed) || typeof parsed === 'string' ? parsed : data
+      const event = /^\s*\{/.test(data) ? quickParse(data) : undefined
       if ([name, member(event, 'event'), member(event, 'type')].includes('error') || member(event, 'error')) {
         throw new UnreadableReply('The stream reports an error.', data)
       }
-      if (name && /^(ping|end|done|close|metadata)$/.test(name) && !isJsonObject(event)) continue
-      const piece = typeof event === 'string' ? event : valueAt(findPiece(event), event, data)
-      if (typeof piece === 'string') pieces.push(piece)
-      if (stringOr(piece)) seen.firstTokenMs ??= atMs
-      if (usageIn(event) != null) lastUsage = event
-      seen.finishReason = stringOr(FINISH(event)) ?? seen.finishReason
-      seen.reasoning += stringOr(REASONING(event)) ?? ''
+      if (event === undefined) {
+        if (!/^(ping|end|done|close|metadata)$/.test(name ?? '')) bare.push({ data, atMs })
+        continue
+      }
+      for (const { find, pieces } of places) {
+        const [location, ...more] = find(event)
+        const text = location && more.length === 0 ? dig(event, ...location) : undefined
+        if (typeof text === 'string') pieces.push({ text, atMs })
+      }
+      const value = valueAt(findWhole(event), event, data)
+      if (value !== undefined && typeof value !== 'string') whole = [{ text: textOf(value), atMs }]
+      // The input tokens may come in the first event and the output tokens in the last.
+      const stated = { ...readUsage(usageIn(event), event), finishReason: stringOr(FINISH(event)) }
+      Object.assign(rest, withoutNulls(stated))
+      const thought = stringOr(REASONING(event))
+      if (thought) rest.reasoning = (rest.reasoning ?? '') + thought
       toolCalls.push(...(readToolCalls(valueAt(findTools(event), event, data)) ?? []))
     }
+    // One place holds the answer. Others hold progress notes, or the same answer again in a closing event.
+    const streamed = places.map(({ pieces }) => pieces).filter((pieces) => pieces.length > 0)
+    const broken = streamed.length > 0 && bare.find(({ data }) => data.startsWith('{'))
+    if (broken) throw new UnreadableReply('The stream has an event that is not valid JSON.', broken.data)
+    const candidates = [...streamed, whole, barePieces(bare)]
+    const pieces = candidates.find((all) => all.some(({ text }) => text)) ?? streamed[0] ?? []
     const last = events.at(-1)?.data ?? ''
-    if (pieces.length === 0 && toolCalls.length === 0) throw noOutput(quickParse(last) ?? null, last)
-    const rest = { ...seen, reasoning: seen.reasoning || null, toolCalls: toolCalls.length > 0 ? toolCalls : null }
-    return answerOf(pieces.join(''), lastUsage, rest)
+    if (pieces.length + bare.length + toolCalls.length === 0) throw noOutput(quickParse(last) ?? null, last)
+    return answerOf(pieces.map(({ text }) => text).join(''), null, {
+      ...rest,
+      firstTokenMs: pieces.find(({ text }) => text)?.atMs ?? null,
+      toolCalls: toolCalls.length > 0 ? toolCalls : null,
+    })
   }
 
   return (reply: Reply): Answer => {
     const events = streamEventsOf(reply)
-    return events ? readStream(events) : readDocument(replyText(reply), String(reply.headers['content-type'] ?? ''))
+    const type = String(reply.headers['content-type'] ?? '').toLowerCase()
+    return events ? readStream(events) : readDocument(replyText(reply), type)
   }
 }

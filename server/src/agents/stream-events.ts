@@ -10,7 +10,7 @@ export interface StreamEvent {
 
 /** The events of an SSE or NDJSON reply, or null if the reply is not a stream. */
 export function streamEventsOf(reply: Reply): StreamEvent[] | null {
-  const type = String(reply.headers['content-type'])
+  const type = String(reply.headers['content-type']).toLowerCase()
   const isSse = type.includes('text/event-stream')
   if (!isSse && !/ndjson|jsonl|json-lines/.test(type)) return null
 

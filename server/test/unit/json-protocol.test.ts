@@ -1,0 +1,164 @@
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { readUsage, type Answer } from '../../src/agents/answer.ts'
+import { jsonReplyReader } from '../../src/agents/json-protocol.ts'
+import type { Json } from '../../src/platform/json.ts'
+
+type Settings = Parameters<typeof jsonReplyReader>[0]
+
+const JSON_TYPE = 'application/json'
+const SSE = 'text/event-stream; charset=utf-8'
+const NDJSON = 'application/x-ndjson'
+
+function read(type: string, body: string | (string | Buffer)[], settings: Settings = {}) {
+  const chunks = [body].flat().map((piece, index) => ({ bytes: Buffer.from(piece), atMs: 10 * (index + 1) }))
+  return jsonReplyReader(settings)({ status: 200, headers: { 'content-type': type }, chunks, latencyMs: 1 })
+}
+
+const sse = (...events: (string | object)[]) =>
+  events.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`)
+const delta = (content: string) => ({ choices: [{ delta: { content } }] })
+
+describe('one document', () => {
+  test.each<[string, Partial<Answer>, Settings?]>([
+    ['{"answer":"b","output":"a"}', { output: 'a', inputTokens: null, costUsd: null, toolCalls: null }],
+    ['\ufeff{"output":"","error":null}', { output: '' }],
+    ['{"output":"a\\u0000b"}', { output: 'a\0b' }],
+    ['{"output":{"id":9007199254740993,"n":1.10}}', { output: '{"id":9007199254740993,"n":1.10}' }],
+    ['{"output":false}', { output: 'false' }],
+    ['"a"', { output: 'a' }],
+    ['1.10', { output: '1.10' }],
+    ['{"output":"<think>maybe 5</think>4"}', { output: '4', reasoning: 'maybe 5' }],
+    ['{"output":"<think>maybe 5"}', { output: '', reasoning: 'maybe 5' }],
+    ['{"output":"Use <think>x</think>"}', { output: 'Use <think>x</think>', reasoning: null }],
+    ['{"choices":[{"message":{"content":"a"},"finish_reason":"length"}]}', { output: 'a', finishReason: 'length' }],
+    [
+      '{"choices":[{"message":{"content":null,"tool_calls":[{"function":{"name":"f","arguments":"{\\"a\\":\\"b\\"}"}}]}}]}',
+      { output: '', toolCalls: [{ name: 'f', arguments: { a: 'b' } }] },
+    ],
+    ['{"message":{"content":"a"},"prompt_eval_count":3,"eval_count":2}', { inputTokens: 3, outputTokens: 2 }],
+    ['{"data":["a","b"]}', { output: 'b' }, { output: 'data[-1]' }],
+    ['{"data":["a","b"]}', { output: '["a","b"]' }, { output: '$.data[*]' }],
+    ['[{"r":"me","t":"a"},{"r":"ai","t":"b"}]', { output: 'b' }, { output: '$[?match(@.r, "a.")].t' }],
+    ['{"text":"a","m":{"input_tokens":3,"cost":"0.5"}}', { inputTokens: 3, costUsd: 0.5 }, { usage: '$.m' }],
+    ['{"text":"a","steps":["f"]}', { toolCalls: [{ name: 'f', arguments: null }] }, { toolCalls: 'steps' }],
+  ])('%s', (body, answer, settings) => {
+    expect(read(JSON_TYPE, body, settings)).toMatchObject(answer)
+  })
+
+  test.each([
+    ['text/plain', '[1] is the source', '[1] is the source'],
+    ['text/plain', '{"city":"Rome"}', '{"city":"Rome"}'],
+    ['text/html', '{"output":"a"}', 'a'],
+    ['Application/JSON', '"a"', 'a'],
+  ])('as %s, %s', (type, body, output) => {
+    expect(read(type, body).output).toBe(output)
+  })
+})
+
+describe('a stream', () => {
+  test.each<[string, string, string[], Partial<Answer>, Settings?]>([
+    [
+      'usage in a chunk with no choices',
+      SSE,
+      sse(delta(''), delta('He'), delta('llo'), { choices: [], usage: { prompt_tokens: 3 } }, '[DONE]'),
+      { output: 'Hello', inputTokens: 3, firstTokenMs: 20 },
+    ],
+    [
+      'cut at the token limit',
+      SSE,
+      sse(delta('He'), { choices: [{ delta: {}, finish_reason: 'length' }] }),
+      { output: 'He', finishReason: 'length' },
+    ],
+    [
+      'usage in two events',
+      SSE,
+      sse(
+        { message: { content: [], usage: { input_tokens: 3, output_tokens: 1 } } },
+        { delta: { text: 'Hi' } },
+        { delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 2 } },
+      ),
+      { output: 'Hi', inputTokens: 3, outputTokens: 2, finishReason: 'end_turn' },
+    ],
+    [
+      'progress notes, and the whole answer again at the end',
+      SSE,
+      sse({ message: 'Searching' }, { token: 'He' }, { token: 'llo' }, { output: 'Hello' }, 'END'),
+      { output: 'Hello', firstTokenMs: 20 },
+    ],
+    ['plain text', SSE, [': hi\n\n', ...sse('Say', ' ', '"hi"', ' 1.10')], { output: 'Say "hi" 1.10' }],
+    ['JSON strings', SSE, [...sse('"a\\n"', '"b"'), 'event: end\ndata: bye\n\n'], { output: 'a\nb' }],
+    ['no blank line at the end', SSE, ['data: a\r\n\r\ndata: b'], { output: 'ab' }],
+    ['a think block', SSE, sse(delta('<thi'), delta('nk>5</think>4')), { output: '4', reasoning: '5' }],
+    ['an output that is not text', SSE, sse('{"output":{"n":1.10}}'), { output: '{"n":1.10}' }],
+    ['an output path', SSE, sse({ d: 'a', text: 'x' }, { d: 'b' }), { output: 'ab' }, { output: 'd' }],
+    [
+      'lines',
+      NDJSON,
+      ['{"message":{"content":"","thinking":"hm"}}\n{"message":{"con', 'tent":"a"}}\r\n{"eval_count":2}'],
+      { output: 'a', reasoning: 'hm', outputTokens: 2, firstTokenMs: 20 },
+    ],
+  ])('%s', (_what, type, chunks, answer, settings) => {
+    expect(read(type, chunks, settings)).toMatchObject(answer)
+  })
+
+  test('gives the same text however its bytes are split', () => {
+    const pieces = fc.array(fc.string({ unit: 'grapheme' }), { minLength: 1 })
+    fc.assert(
+      fc.property(pieces, fc.constantFrom(SSE, NDJSON), fc.integer({ min: 1, max: 20 }), (texts, type, size) => {
+        const events = texts.map(delta)
+        const lines = type === SSE ? sse(...events) : events.map((event) => JSON.stringify(event))
+        const bytes = Buffer.from(lines.join('\r\n'))
+        const chunks = []
+        for (let at = 0; at < bytes.length; at += size) chunks.push(bytes.subarray(at, at + size))
+        expect(read(type, chunks).output).toBe(texts.join(''))
+      }),
+    )
+  })
+})
+
+test.each<[string, string | string[], RegExp, Settings?]>([
+  [JSON_TYPE, '{"foo":1,"bar":2}', /Its keys are "foo", "bar"/],
+  [JSON_TYPE, '{"output":"a"}', /nothing at \$\.b/, { output: '$.b' }],
+  [JSON_TYPE, '{"output":"a', /not valid JSON/],
+  [JSON_TYPE, '{"error":true,"message":"No key"}', /reports an error/],
+  [JSON_TYPE, '{}', /not a JSONPath/, { output: '$[' }],
+  ['text/html', '<!DOCTYPE html><p>Sign in', /web page/],
+  [SSE, sse(delta('a'), { error: { message: 'Overloaded' } }), /reports an error/],
+  [SSE, 'data: a\n\nevent: error\ndata: oops\n\n', /reports an error/],
+  [SSE, sse({ foo: 'a' }), /Its keys are "foo"/],
+  [SSE, '', /no answer/],
+  [NDJSON, '{"response":"a"}\n{"respon', /not valid JSON/],
+])('%s %j cannot be read', (type, body, message, settings) => {
+  expect(() => read(type, body, settings)).toThrow(message)
+})
+
+test.each<[Json, Partial<Answer>]>([
+  [
+    { prompt_tokens: 1000, prompt_tokens_details: { cached_tokens: 800 } },
+    { inputTokens: 1000, cachedTokens: 800 },
+  ],
+  [
+    { input_tokens: 200, cache_read_input_tokens: 800 },
+    { inputTokens: 1000, cachedTokens: 800 },
+  ],
+  [
+    { prompt_tokens: 1000, cache_read_input_tokens: 800 },
+    { inputTokens: 1000, cachedTokens: 800 },
+  ],
+  [{ inputTokens: 100, cacheReadInputTokens: 800, cacheWriteInputTokens: 100 }, { inputTokens: 1000 }],
+  [
+    { candidatesTokenCount: 5, thoughtsTokenCount: 20 },
+    { outputTokens: 25, reasoningTokens: 20 },
+  ],
+  [
+    { input_tokens: -1, output_tokens: 1e12, cost: '' },
+    { inputTokens: null, outputTokens: null, costUsd: null },
+  ],
+  [
+    { input_tokens: '7', output_tokens: 0, cost: 0 },
+    { inputTokens: 7, outputTokens: 0, costUsd: 0 },
+  ],
+])('the usage %j', (usage, wanted) => {
+  expect(readUsage(usage)).toMatchObject(wanted)
+})
