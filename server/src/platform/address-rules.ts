@@ -23,7 +23,7 @@ const NEVER = ranges(
 )
 
 // IPv6 ranges whose last 32 bits, or for 6to4 the 32 after the prefix, are the IPv4 address that is really reached.
-const IPV4_AT_END = ranges('::ffff:0:0/96', '::ffff:0:0:0/96', '64:ff9b::/96', '64:ff9b:1::/48', '::/96')
+const IPV4_AT_END = ranges('::ffff:0:0/96', '::ffff:0:0:0/96', '64:ff9b::/96', '64:ff9b:1::/96', '::/96')
 const SIX_TO_FOUR = ranges('2002::/16')
 
 const within = (address: Address, list: Range[]) =>

@@ -1,20 +1,33 @@
 export type Redact = (text: string) => string
 
 const MARK = '[secret]'
+const SHORTEST = 4
 const CREDENTIAL = /auth|key|token|secret|pass|cookie|session|signature/i
 const PUBLIC = /^(accept|content-type|user-agent)/i
 
 /** The parts of a header's value that would do harm alone: a bearer token, a basic password, a cookie's value. */
 function partsOf(name: string, value: string) {
-  const [, scheme, token] = /^(\w+) +(\S+)$/.exec(value) ?? []
+  const [, scheme, token] = /^([\w-]+) +(\S+)$/.exec(value) ?? []
   const login = token && scheme?.toLowerCase() === 'basic' ? Buffer.from(token, 'base64').toString() : ''
   const cookies = /^cookie$/i.test(name) ? value.split(';').map((pair) => pair.slice(pair.indexOf('=') + 1)) : []
-  return [value, token ?? '', login, login.slice(login.indexOf(':') + 1), ...cookies]
+  const password = login.slice(login.indexOf(':') + 1)
+  // Some services take the key as the user name, with a blank or dummy password.
+  const user = password.length < SHORTEST ? (login.split(':')[0] ?? '') : ''
+  return [value, token ?? '', login, user, password, ...cookies]
 }
 
 function spellingsOf(secret: string) {
   const json = JSON.stringify(secret).slice(1, -1)
-  return [secret, json, json.replaceAll('/', '\\/'), encodeURIComponent(secret)]
+  const hex = (character: string) => character.charCodeAt(0).toString(16).padStart(4, '0')
+  return [
+    secret,
+    encodeURIComponent(secret),
+    json,
+    // The JSON writers of PHP, Go and .NET each escape more than they must.
+    json.replaceAll('/', '\\/'),
+    json.replace(/[&<>]/g, (character) => `\\u${hex(character)}`),
+    json.replace(/[&<>+'`]/g, (character) => `\\u${hex(character).toUpperCase()}`),
+  ]
 }
 
 /**
@@ -24,7 +37,9 @@ function spellingsOf(secret: string) {
 export function createRedactor(headers: Iterable<readonly [name: string, value: string]>): Redact {
   const secrets = [...headers]
     .filter(([name]) => !PUBLIC.test(name))
-    .flatMap(([name, value]) => partsOf(name, value).filter((part) => part.length >= (CREDENTIAL.test(name) ? 4 : 8)))
+    .flatMap(([name, value]) =>
+      partsOf(name, value).filter((part) => part.length >= (CREDENTIAL.test(name) ? SHORTEST : 8)),
+    )
   const spellings = [...new Set(secrets.flatMap(spellingsOf))].sort((a, b) => b.length - a.length)
   return (text) => spellings.reduce((result, spelling) => result.replaceAll(spelling, MARK), text)
 }
