@@ -1,31 +1,57 @@
 // From the text of a `forge.yaml` to its settings.
 import { LosslessNumber, isNumber } from 'lossless-json'
-import { isScalar, LineCounter, parse, parseDocument, visit, type Document, type Node } from 'yaml'
+import { isScalar, LineCounter, parse, parseDocument, visit, type Document, type ErrorCode, type Node } from 'yaml'
 import { toDotPath, type $ZodIssue } from 'zod/v4/core'
-import { badInput } from '../platform/errors.ts'
+import { badInput, messageOf } from '../platform/errors.ts'
 import { stringifyJson, type Json } from '../platform/json.ts'
 import { check } from '../platform/validation.ts'
 import { fileSchema } from './file-schema.ts'
 
 /** `$${NAME}` is the escape for a literal `${NAME}`. */
-const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g
+const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(:?[-?=+][^{}]*)?\}/g
 
-const SYNTAX_HINT = ' A value with {{ }} or ${ } in it needs quotes.'
+const NEEDS_QUOTES = 'A value needs quotes if it holds {{ }}, ${ } or ": ", or starts with punctuation.'
+
+// The library's own messages quote the text, which may be a secret.
+const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: 'A backslash inside double quotes starts an escape. Use single quotes.',
+  BAD_INDENT: 'The indentation is wrong, or a bracket above is not closed.',
+  DUPLICATE_KEY: 'This key appears twice.',
+  MISSING_CHAR: 'A colon, comma, space or closing quote is missing.',
+  MULTIPLE_DOCS: 'A second YAML document starts here. Keep one to a file.',
+  TAB_AS_INDENT: 'YAML is indented with spaces, not tabs.',
+}
 
 function readDocument(source: string, lineCounter: LineCounter, fail: (offset: number, message: string) => Error) {
-  // The library's pretty errors quote the line, which may hold a secret.
   const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true })
-  const [error] = document.errors
+  // An unknown tag is only a warning, and it would take the first word off a value that starts with "!".
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
   if (error) {
     const line = source.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? ''
-    throw fail(error.pos[0], `${error.message}.${/\{\{|\$\{/.test(line) ? SYNTAX_HINT : ''}`)
+    const cause = SYNTAX_ERRORS[error.code]
+    const hint = !cause || /\{\{|\$\{/.test(line) ? ` ${NEEDS_QUOTES}` : ''
+    throw fail(error.pos[0], (cause ?? 'This is not valid YAML.') + hint)
   }
   visit(document, {
-    Pair(_key, { key }) {
-      // An unquoted {{input}} is valid YAML: a map whose key is a map.
-      if (!isScalar(key)) throw fail((key as Node).range?.[0] ?? 0, SYNTAX_HINT.trim())
+    Pair(_key, { key, value }) {
+      const offset = (key as Node).range?.[0] ?? 0
+      // An unquoted {{input}} is valid YAML: a map whose key is a map. So is {key:secret}, a key with no value.
+      if (!isScalar(key)) throw fail(offset, NEEDS_QUOTES)
+      if (value === null && String(key.value).includes(':')) throw fail(offset, 'A colon needs a space after it.')
+    },
+    Alias(_key, alias, ancestors) {
+      const target = alias.resolve(document)
+      const offset = alias.range?.[0] ?? 0
+      if (!target) throw fail(offset, `No anchor above has the name of this alias. ${NEEDS_QUOTES}`)
+      if (ancestors.includes(target)) throw fail(offset, 'This alias is inside the value that it names.')
     },
   })
+  try {
+    document.toJS()
+  } catch (cause) {
+    // A merge of something that is not a map, or aliases that multiply without end.
+    throw fail(0, `${messageOf(cause)}.`)
+  }
   return document
 }
 
@@ -35,8 +61,9 @@ function substitute(document: Document, env: NodeJS.ProcessEnv, fail: (offset: n
   visit(document, {
     Scalar(key, node) {
       if (key === 'key' || node === template || typeof node.value !== 'string') return
-      node.value = node.value.replace(VARIABLE, (whole, escape: string, name: string) => {
+      node.value = node.value.replace(VARIABLE, (whole, escape: string, name: string, fallback?: string) => {
         if (escape) return whole.slice(1)
+        if (fallback) throw fail(node.range?.[0] ?? 0, `\${${name}} takes no default. Set it in the environment.`)
         substituted.add(node)
         const value = env[name]
         if (value) return value
@@ -56,25 +83,24 @@ function retype(document: Document, issues: $ZodIssue[], substituted: Set<unknow
     const node = document.getIn(issue.path, true)
     if (issue.code !== 'invalid_type' || !isScalar(node) || node.value === null) continue
     if (issue.expected === 'string') node.value = node.source
-    else if (substituted.has(node) && /^([\d.]+|true|false)$/.test(String(node.value)))
+    else if (substituted.has(node) && /^(-?[\d.]+(e[+-]?\d+)?|true|false)$/.test(String(node.value)))
       node.value = parse(String(node.value))
   }
 }
 
-/** The body as JSON text, with its numbers as they were written. */
+/** The body as JSON text, with its numbers as they were written. An alias may take them from anywhere in the file. */
 function bodyText(document: Document) {
-  const body = document.getIn(['agent', 'body'], true) as Node | undefined
-  if (body === undefined) return undefined
-  if (isScalar(body) && /^\s*(\[|\{\s*")/.test(String(body.value))) return String(body.value)
-  const exact = new Map<string, LosslessNumber>()
-  visit(body, {
+  visit(document, {
     Scalar(key, node) {
-      if (key === 'key' || typeof node.value !== 'number' || !isNumber(node.source ?? '')) return
-      node.value = `\0${node.source}`
-      exact.set(node.value as string, new LosslessNumber(node.source as string))
+      const { value, source = '' } = node
+      if (key === 'key' || typeof value !== 'number') return
+      if (isNumber(source)) node.value = new LosslessNumber(source)
+      else if (/^0\d+$/.test(source) || !Number.isFinite(value)) node.value = source
     },
   })
-  return stringifyJson(body.toJS(document, { reviver: (_key, value) => exact.get(value as string) ?? value }) as Json)
+  const { body } = (document.toJS() as { agent: { body?: Json } }).agent
+  if (body == null) return undefined
+  return typeof body === 'string' && /^\s*(\[|\{\s*["}])/.test(body) ? body : stringifyJson(body)
 }
 
 export function parseForgeFile(source: string, fileName: string, env: NodeJS.ProcessEnv) {
@@ -100,7 +126,13 @@ export function parseForgeFile(source: string, fileName: string, env: NodeJS.Pro
   const unknown = result.error.issues.filter(({ code }) => code === 'unrecognized_keys')
   const problems = (unknown.length > 0 ? unknown : result.error.issues).slice(0, 10).map((issue) => {
     const where = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path
-    return `${at(offsetOf(where))}: ${toDotPath(issue.path) || 'The file'} ${issue.message}.`
+    const place = at(offsetOf(where))
+    // A key that is not a header's name may be its value.
+    if (issue.code === 'invalid_key')
+      return `${place}: ${toDotPath(issue.path.slice(0, -1))} has a key that ${issue.message}.`
+    const node = document.getIn(issue.path, true)
+    const isBlank = issue.code === 'invalid_type' && isScalar(node) && node.value === null
+    return `${place}: ${toDotPath(issue.path) || 'The file'} ${isBlank ? 'has no value' : issue.message}.`
   })
   throw badInput(problems.join('\n'))
 }
