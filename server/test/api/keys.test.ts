@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest'
+import { useForge } from '../support/forge.ts'
+import { mockAgent, never } from '../support/mock-agent.ts'
+
+const forge = useForge()
+
+const newKey = (api, project, role) =>
+  api.raw(`mutation { createApiKey(input: { project: "${project}", role: ${role} }) { secret } }`)
+const codeOf = (reply) => reply.errors?.[0].extensions.code
+
+test('a key works in either header, is stored only as a hash, and records its use', async () => {
+  const team = await forge.tenant()
+  const key = await team.key('MEMBER')
+  const usedAt = async () => (await team.node(key.keyId, '... on ApiKey { lastUsedAt }')).lastUsedAt
+  expect(await usedAt()).toBeNull()
+  const reply = await forge.as().fetch('/graphql?query={viewer{id}}', { headers: { 'x-api-key': key.token } })
+  expect((await reply.json()).data.viewer.id).toBe(key.keyId)
+  expect(await usedAt()).toMatch(/^20/)
+  expect(JSON.stringify(await forge.server.services.prisma.apiKey.findMany())).not.toContain(key.token.slice(6, -4))
+  expect(codeOf(await forge.as(`${key.token}x`).raw('{ viewer { id } }'))).toBe('UNAUTHENTICATED')
+})
+
+test("a key's role is no higher than its maker's, and it reaches no sibling project", async () => {
+  const team = await forge.tenant()
+  const [member, admin] = [await team.key('MEMBER'), await team.key('ADMIN')]
+  expect(codeOf(await newKey(member, team.project, 'VIEWER'))).toBe('FORBIDDEN')
+  expect(codeOf(await newKey(admin, team.project, 'OWNER'))).toBe('FORBIDDEN')
+  expect(codeOf(await newKey(admin, team.project, 'ADMIN'))).toBeUndefined()
+  expect(await member.node(admin.keyId)).toBeNull()
+
+  const sibling = await team.run(
+    `mutation { createProject(input: { organizationId: "${team.organization}", name: "Sibling" }) { id } }`,
+  )
+  expect(await admin.node(sibling.id)).toBeNull()
+  expect(
+    (await admin.node(team.organization, '... on Organization { projects { nodes { id } } }')).projects.nodes,
+  ).toEqual([{ id: team.project }])
+  await expect(admin.act('deleteOrganization', team.organization)).rejects.toMatchObject({ code: 'FORBIDDEN' })
+  await expect(admin.start({ url: 'http://127.0.0.1:1/', project: 'another' })).rejects.toThrow(/belongs to "support"/)
+})
+
+test('an expired key and the key of a deleted project stop working', async () => {
+  const team = await forge.tenant()
+  const [brief, lasting] = [
+    await team.key('VIEWER', { expiresAt: new Date(Date.now() + 1000) }),
+    await team.key('VIEWER'),
+  ]
+  await expect.poll(async () => (await brief.raw('{ viewer { id } }')).errors?.[0].message).toMatch(/expired/)
+  await team.act('deleteProject', team.project)
+  expect(codeOf(await lasting.raw('{ viewer { id } }'))).toBe('UNAUTHENTICATED')
+})
+
+test('revoking a key ends its open subscription', async () => {
+  const team = await forge.tenant()
+  const key = await team.key('VIEWER')
+  const { id } = await team.start({ url: (await mockAgent(never)).url })
+  const events = []
+  for await (const event of key.subscribe('subscription ($id: ID!) { evaluationJob(id: $id) { status } }', { id })) {
+    if (events.push(event) === 1) await team.act('revokeApiKey', key.keyId)
+  }
+  expect(events.at(-1).errors).toMatchObject([
+    { message: expect.stringMatching(/revoked/), extensions: { code: 'UNAUTHENTICATED' } },
+  ])
+  await team.act('cancelEvaluation', id)
+})
+
+test('deleting a project stops its jobs', async () => {
+  const team = await forge.tenant()
+  const agent = await mockAgent(never)
+  const { id } = await team.start({ url: agent.url, timeoutMs: 500, retries: 10 })
+  await expect.poll(() => agent.inFlight).toBe(5)
+  await team.act('deleteProject', team.project)
+  const stored = () => forge.server.services.prisma.evaluationJob.findUnique({ where: { id: id.split(':')[1] } })
+  await expect.poll(stored).toMatchObject({ status: 'FAILED', stopReason: 'The project was deleted.' })
+})
+
+test('a private agent and its jobs are for its owner and administrators', async () => {
+  const team = await forge.tenant()
+  const job = await team.evaluate({ url: (await mockAgent()).url, template: '{{input}}' })
+  await team.act('promoteEvaluation', job.id)
+  const [member, admin] = [await team.key('MEMBER'), await team.key('ADMIN')]
+  const hide = (api) => api.act('updateAgent', job.agent.id, 'input: { revision: 1, visibility: PRIVATE }')
+  await expect(hide(member)).rejects.toMatchObject({ code: 'FORBIDDEN' })
+  await hide(team)
+
+  const [{ id: run }] = await team.runs(job.id)
+  for (const id of [job.id, run, job.agent.id, job.agentVersion.id])
+    expect([await member.node(id), await admin.node(id)]).toEqual([null, { id }])
+  const lists = await member.node(
+    team.project,
+    `... on Project { agents { totalCount } evaluationJobs { totalCount }
+       datasets { nodes { activeVersion { evaluationJobs { totalCount } } } } prompts { nodes { pointerLog { nodes { job { id } } } } } }`,
+  )
+  expect(JSON.stringify(lists)).not.toMatch(/"totalCount":[1-9]|evaluation:/)
+})

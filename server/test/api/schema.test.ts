@@ -1,0 +1,52 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { isSpecifiedScalarType, parse, validate } from 'graphql'
+import { expect, test } from 'vitest'
+import { GENERATED } from '../../scripts/schemas.ts'
+import { TABS } from '../../src/app/playground.ts'
+import { schema } from '../../src/app/schema.ts'
+import * as operations from '../../src/cli/operations.ts'
+import { metricSchema } from '../../src/metrics/metric-schema.ts'
+import { packageFile } from '../../src/platform/package-root.ts'
+
+test.each(Object.entries(GENERATED).map(([file, text]) => [path.basename(file), file, text]))(
+  '%s is current',
+  (_name, file, text) => {
+    expect(fs.readFileSync(file, 'utf8') === text, 'run `npm run schema`').toBe(true)
+  },
+)
+
+test('every type and root field has a description', () => {
+  const types = Object.values(schema.getTypeMap()).filter(
+    (type) => !type.name.startsWith('__') && !isSpecifiedScalarType(type),
+  )
+  const roots = [schema.getQueryType(), schema.getMutationType(), schema.getSubscriptionType()]
+  const described = [...types, ...roots.flatMap((root) => Object.values(root.getFields()))]
+  expect(described.filter(({ description }) => !description).map(({ name }) => name)).toEqual([])
+})
+
+test("the API takes every metric's options", () => {
+  const options = new Set(metricSchema.options.flatMap(({ shape }) => Object.keys(shape)))
+  expect(Object.keys(schema.getType('MetricInput').getFields()).sort()).toEqual([...options].sort())
+})
+
+const pages = [
+  'README.md',
+  ...fs
+    .readdirSync(packageFile('docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+]
+const inDocs = pages.flatMap((page) =>
+  [...fs.readFileSync(packageFile(page), 'utf8').matchAll(/```graphql\n([^]*?)```/g)].map(([, query], index) => [
+    `${page} ${index + 1}`,
+    query,
+  ]),
+)
+
+test.each([...Object.entries(operations), ...TABS.map(({ query }, index) => [`tab ${index + 1}`, query]), ...inDocs])(
+  '%s is valid',
+  (_name, query) => {
+    expect(validate(schema, parse(query)).map(({ message }) => message)).toEqual([])
+  },
+)

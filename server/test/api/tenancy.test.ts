@@ -1,0 +1,221 @@
+// Walks every root field as anonymous, as another tenant and as a VIEWER. A new field fails here until it is listed.
+import { beforeAll, describe, expect, test } from 'vitest'
+import { schema } from '../../src/app/schema.ts'
+import { useForge } from '../support/forge.ts'
+
+const forge = useForge({ worker: 'none' })
+
+// Nothing listens here and no worker runs, so no call is ever made.
+const url = 'http://127.0.0.1:1/'
+const csv = '{ format: CSV, text: "input\\na" }'
+const metrics = '{ metrics: [{ type: NON_EMPTY }] }'
+
+/** Each takes the ids of one tenant's objects. */
+const READS = {
+  node: (ids) => `node(id: "${ids.job}") { id }`,
+  organization: (ids) => `organization(id: "${ids.organization}") { id }`,
+  project: (ids) => `project(id: "${ids.project}") { id }`,
+  agent: (ids) => `agent(id: "${ids.agent}") { id }`,
+  prompt: (ids) => `prompt(project: "${ids.project}", slug: "wording") { id }`,
+  dataset: (ids) => `dataset(id: "${ids.dataset}") { id }`,
+  profile: (ids) => `profile(id: "${ids.profile}") { id }`,
+  evaluationJob: (ids) => `evaluationJob(id: "${ids.job}") { id }`,
+  versionDiff: (ids) => `versionDiff(from: "${ids.agentVersion}", to: "${ids.agentVersion}") { to { id } }`,
+}
+
+/** These take no id, and show only what is the caller's. */
+const OWN_READS = {
+  viewer: () => 'viewer { id }',
+  organizations: () => 'organizations { nodes { id projects { nodes { id } } } }',
+  projects: () => 'projects { nodes { id } }',
+}
+
+const WRITES = {
+  renameOrganization: (ids) => `id: "${ids.organization}", name: "x", revision: 1`,
+  deleteOrganization: (ids) => `id: "${ids.organization}"`,
+  createProject: (ids) => `input: { organizationId: "${ids.organization}", name: "x" }`,
+  updateProject: (ids) => `id: "${ids.project}", input: { revision: 1 }`,
+  deleteProject: (ids) => `id: "${ids.project}"`,
+  createApiKey: (ids) => `input: { project: "${ids.project}", role: VIEWER }`,
+  revokeApiKey: (ids) => `id: "${ids.apiKey}"`,
+  createAgent: (ids) => `input: { project: "${ids.project}", name: "x", version: { url: "${url}" } }`,
+  createAgentVersion: (ids) => `agentId: "${ids.agent}", input: { url: "${url}" }`,
+  updateAgent: (ids) => `id: "${ids.agent}", input: { revision: 1 }`,
+  replaceSecretHeaders: (ids) => `id: "${ids.agent}", url: "${url}", headers: []`,
+  createPrompt: (ids) => `input: { project: "${ids.project}", name: "x", version: { template: "x" } }`,
+  createPromptVersion: (ids) => `promptId: "${ids.prompt}", input: { template: "x" }`,
+  createDataset: (ids) => `input: { project: "${ids.project}", name: "x", version: ${csv} }`,
+  createDatasetVersion: (ids) => `datasetId: "${ids.dataset}", input: ${csv}`,
+  createProfile: (ids) => `input: { project: "${ids.project}", name: "x", version: ${metrics} }`,
+  createProfileVersion: (ids) => `profileId: "${ids.profile}", input: ${metrics}`,
+  updateArtifact: (ids) => `id: "${ids.prompt}", input: { revision: 1 }`,
+  archiveArtifact: (ids) => `id: "${ids.prompt}"`,
+  restoreArtifact: (ids) => `id: "${ids.prompt}"`,
+  deleteArtifact: (ids) => `id: "${ids.prompt}"`,
+  promoteVersion: (ids) => `id: "${ids.agentVersion}"`,
+  evaluate: (ids) =>
+    `input: { project: "${ids.project}", agent: { name: "x", version: { url: "${url}" } }, dataset: { name: "x", version: ${csv} } }`,
+  startEvaluation: (ids) =>
+    `input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}" }`,
+  cancelEvaluation: (ids) => `id: "${ids.job}"`,
+  resumeEvaluation: (ids) => `id: "${ids.job}"`,
+  promoteEvaluation: (ids) => `id: "${ids.job}"`,
+}
+
+/** Refused to every API key, whatever it names. */
+const NOT_FOR_KEYS = {
+  createOrganization: () => 'name: "x"',
+  approveTarget: (ids) => `organizationId: "${ids.organization}", origin: "${url}"`,
+  revokeTarget: (ids) => `organizationId: "${ids.organization}", origin: "${url}"`,
+}
+
+const SUBSCRIPTIONS = { evaluationJob: READS.evaluationJob }
+
+async function furnish() {
+  const team = await forge.tenant()
+  const job = await team.start({ url, template: '{{input}}', metrics: [{ type: 'NON_EMPTY' }] })
+  const [viewer, owner] = [await team.key('VIEWER'), await team.key('OWNER')]
+  const { items } = await team.node(job.datasetVersion.id, '... on DatasetVersion { items(first: 1) { nodes { id } } }')
+  await forge.server.services.prisma.run.create({
+    data: {
+      jobId: job.id.split(':')[1],
+      sequence: 1,
+      trial: 1,
+      outcome: 'PASSED',
+      attempts: 1,
+      latencyMs: 1,
+      results: [],
+      completedAt: new Date(),
+    },
+  })
+  const { runs } = await team.node(job.id, '... on EvaluationJob { runs { nodes { id } } }')
+  const ids = {
+    organization: team.organization,
+    project: team.project,
+    apiKey: viewer.keyId,
+    job: job.id,
+    run: runs.nodes[0].id,
+    item: items.nodes[0].id,
+    agent: job.agent.id,
+    agentVersion: job.agentVersion.id,
+    prompt: job.promptVersion.prompt.id,
+    promptVersion: job.promptVersion.id,
+    dataset: job.datasetVersion.dataset.id,
+    datasetVersion: job.datasetVersion.id,
+    profile: job.profileVersion.profile.id,
+    profileVersion: job.profileVersion.id,
+  }
+  return { team, viewer, owner, ids }
+}
+
+let ours, theirs, missing
+beforeAll(async () => {
+  ours = await furnish()
+  theirs = await furnish()
+  missing = Object.fromEntries(Object.entries(ours.ids).map(([name, id]) => [name, id.replace(/:.{8}/, ':00000000')]))
+})
+
+const codeOf = (reply) => reply.errors?.[0].extensions.code
+const firstEvent = async (api, field) => (await api.subscribe(`subscription { ${field} }`).next()).value
+
+/** The reply with its ids and positions blanked, so that a foreign id's can be compared with a missing one's. */
+const shapeOf = (reply) => JSON.stringify(reply).replace(/[0-9a-f-]{36}/g, '')
+
+test('every root field is listed here', () => {
+  const names = (type) => Object.keys(type.getFields()).sort()
+  expect(names(schema.getQueryType())).toEqual(Object.keys({ ...READS, ...OWN_READS }).sort())
+  expect(names(schema.getMutationType())).toEqual(Object.keys({ ...WRITES, ...NOT_FOR_KEYS }).sort())
+  expect(names(schema.getSubscriptionType())).toEqual(Object.keys(SUBSCRIPTIONS))
+})
+
+describe('queries', () => {
+  test.each(Object.entries(READS))('%s', async (_name, field) => {
+    const ask = (api, ids) => api.raw(`{ ${field(ids)} }`)
+    expect(codeOf(await ask(forge.as(), ours.ids))).toBe('UNAUTHENTICATED')
+    expect(JSON.stringify(await ask(ours.viewer, ours.ids))).toMatch(/^\{"data":.*"id":"/)
+    const foreign = await ask(theirs.owner, ours.ids)
+    expect(Object.values(foreign.data ?? {}).filter(Boolean)).toEqual([])
+    expect(shapeOf(foreign)).toBe(shapeOf(await ask(theirs.owner, missing)))
+  })
+
+  test.each(Object.entries(OWN_READS))('%s', async (_name, field) => {
+    expect(codeOf(await forge.as().raw(`{ ${field()} }`))).toBe('UNAUTHENTICATED')
+    const seen = JSON.stringify(await theirs.owner.run(`{ ${field()} }`))
+    expect(Object.values(ours.ids).filter((id) => seen.includes(id))).toEqual([])
+  })
+})
+
+describe('mutations', () => {
+  const send = (api, name, args) => api.raw(`mutation { ${name}(${args}) { __typename } }`)
+
+  test.each(Object.entries(WRITES))('%s', async (name, args) => {
+    expect(codeOf(await send(forge.as(), name, args(ours.ids)))).toBe('UNAUTHENTICATED')
+    expect(codeOf(await send(ours.viewer, name, args(ours.ids)))).toBe('FORBIDDEN')
+    const foreign = await send(theirs.owner, name, args(ours.ids))
+    expect(codeOf(foreign)).toBe('NOT_FOUND')
+    expect(shapeOf(foreign)).toBe(shapeOf(await send(theirs.owner, name, args(missing))))
+  })
+
+  test.each(Object.entries(NOT_FOR_KEYS))('%s', async (name, args) => {
+    expect(codeOf(await send(forge.as(), name, args(ours.ids)))).toBe('UNAUTHENTICATED')
+    for (const api of [ours.viewer, ours.owner, theirs.owner])
+      expect(codeOf(await send(api, name, args(ours.ids)))).toBe('FORBIDDEN')
+  })
+
+  test.each(['datasetVersion', 'promptVersion', 'profileVersion'])(
+    'a foreign %s inside an input is not found',
+    async (kind) => {
+      const input = {
+        agentVersionId: ours.ids.agentVersion,
+        datasetVersionId: ours.ids.datasetVersion,
+        [`${kind}Id`]: theirs.ids[kind],
+      }
+      const start = (api) =>
+        api.raw('mutation ($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }', { input })
+      expect(codeOf(await start(ours.owner))).toBe('NOT_FOUND')
+      // Someone who can see both still cannot mix them.
+      expect(codeOf(await start(forge.owner))).toBe('BAD_INPUT')
+    },
+  )
+})
+
+test.each(Object.entries(SUBSCRIPTIONS))('subscription %s', async (_name, field) => {
+  expect(codeOf(await firstEvent(forge.as(), field(ours.ids)))).toBe('UNAUTHENTICATED')
+  expect(codeOf(await firstEvent(theirs.owner, field(ours.ids)))).toBe('NOT_FOUND')
+  expect((await firstEvent(ours.viewer, field(ours.ids))).data).toEqual({ evaluationJob: { id: ours.ids.job } })
+})
+
+test('node opens every kind of id for its own tenant, and none for another', async () => {
+  const types = []
+  for (const id of Object.values(ours.ids)) {
+    const node = await ours.owner.node(id, 'id __typename')
+    expect([node.id, await theirs.owner.node(id)]).toEqual([id, null])
+    types.push(node.__typename)
+  }
+  expect(types.sort()).toEqual(
+    schema
+      .getPossibleTypes(schema.getType('Node'))
+      .map(({ name }) => name)
+      .sort(),
+  )
+  for (const id of ['', 'agent:', 'agent:1', 'constructor:x', 'run:\0', ours.ids.agent.replace('agent', 'prompt')]) {
+    expect(await ours.owner.node(id)).toBeNull()
+  }
+})
+
+test('the plain routes keep to the same rules', async () => {
+  const statusOf = async (api, ...request) => (await api.fetch(...request)).status
+  const exported = `/exports/${ours.ids.job}`
+  expect(await Promise.all([forge.as(), theirs.owner, ours.viewer].map((api) => statusOf(api, exported)))).toEqual([
+    401, 404, 200,
+  ])
+  const upload = ['/uploads?name=a.csv', { method: 'POST', body: 'input\na' }]
+  expect(await Promise.all([forge.as(), ours.viewer, ours.owner].map((api) => statusOf(api, ...upload)))).toEqual([
+    401, 403, 201,
+  ])
+  const { id } = await ours.owner.upload('a.csv', 'input\na')
+  const reply = await theirs.owner.raw(
+    `mutation { createDatasetVersion(datasetId: "${theirs.ids.dataset}", input: { uploadId: "${id}" }) { id } }`,
+  )
+  expect(codeOf(reply)).toBe('NOT_FOUND')
+})

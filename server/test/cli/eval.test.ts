@@ -1,0 +1,166 @@
+import { execFileSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { runningCluster } from '../../src/app/embedded/postgres.ts'
+import { workspace } from '../support/cli.ts'
+import { freePort } from '../support/infrastructure.ts'
+import { echo, echoItems, mockAgent, never, parseJsonl } from '../support/mock-agent.ts'
+
+test('init and eval give a first result, and leave nothing running', async () => {
+  const { forge, dataDir } = workspace()
+  expect((await forge(['init'])).code).toBe(0)
+  expect(await forge(['init'])).toMatchObject({ code: 2, stderr: expect.stringContaining('already has forge.yaml') })
+  const { code, stdout, stderr } = await forge(['eval'])
+  expect([code, stderr]).toEqual([0, ''])
+  expect(stdout).toMatch(/^PASS {2}calculator v1 +on arithmetic v1\n.*90% \(18 of 20\)/)
+  expect(stdout).toMatch(/Item 17: FAILED\n.*square root[^]*The last number is 49, not 7/)
+  expect(runningCluster(dataDir)).toBeUndefined()
+  expect(fs.statSync(path.join(dataDir, 'secrets.json')).mode & 0o777).toBe(0o600)
+
+  const exported = await forge(['export', /evaluation:\S+/.exec(stdout)[0], '--format', 'jsonl'])
+  expect(parseJsonl(exported.stdout)[0]).toMatchObject({
+    sequence: 1,
+    trial: 1,
+    input: 'What is 17 plus 25?',
+    expected: '42',
+    output: 'The answer is 42.',
+    outcome: 'PASSED',
+    error: null,
+    latencyMs: expect.any(Number),
+    results: [{ metric: 'NUMERIC_MATCH', passed: true, score: 1, detail: null }, { metric: 'LATENCY' }],
+  })
+})
+
+test('the exit code is the verdict', async () => {
+  const { forge, describe, serve } = workspace()
+  await serve()
+  const { url } = await mockAgent(({ input }) => ({ output: input === 'item-0' ? '\x1b[2Jwrong' : input }))
+  const passed = await forge(['eval', describe({ url, gate: { minPassRate: 0.8 } }), '--json'])
+  expect(passed.code).toBe(0)
+  expect(passed.json()).toMatchObject({
+    id: expect.stringMatching(/^evaluation:/),
+    status: 'COMPLETED',
+    url: expect.stringMatching(/^http:/),
+    summary: {
+      total: 5,
+      passed: 4,
+      passRate: 0.8,
+      latencyMs: { p50: expect.any(Number) },
+      inputTokens: null,
+      costUsd: null,
+    },
+    comparison: null,
+    gate: { outcome: 'PASS' },
+  })
+
+  const failed = await forge(['eval', describe({ url })])
+  expect([failed.code, failed.stdout.includes('\x1b')]).toEqual([1, false])
+  const down = await forge(['eval', describe({ url: `http://127.0.0.1:${await freePort()}/`, retries: 0 })])
+  expect(down.code).toBe(3)
+  expect(down.stdout.match(/refused the connection/g)).toHaveLength(1)
+})
+
+test('a version follows the git commit, and waits for its promotion', async () => {
+  const { forge, describe, folder, serve, query, write } = workspace({ TOKEN: 'from-the-environment' })
+  await serve()
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
+      cwd: folder,
+      stdio: 'pipe',
+    })
+  const agent = await mockAgent()
+  describe({
+    url: agent.url,
+    agent: { headers: { 'X-Token': '${TOKEN}' } },
+    prompt: { name: 'p', file: write('prompts/p.txt', '{{input}}\r\n') },
+  })
+  const run = async () => (await forge(['eval', '--json'])).json()
+
+  git('init')
+  git('commit', '--allow-empty', '-m', 'one')
+  const [first, again] = [await run(), await run()]
+  git('commit', '--allow-empty', '-m', 'two')
+  const second = await run()
+  expect([first, again, second].map((job) => [job.agentVersion.number, job.summary.passed])).toEqual([
+    [1, 5],
+    [1, 5],
+    [2, 5],
+  ])
+  expect(agent.requests[0].headers['x-token']).toBe('from-the-environment')
+
+  const active = async () =>
+    (await query('query ($id: ID!) { agent(id: $id) { activeVersion { number } } }', first.agent)).data.agent
+      .activeVersion.number
+  expect(await active()).toBe(1)
+  expect((await forge(['promote', second.id, '--reason', 'Passed CI'])).stdout).toBe(
+    'bot v2 is active.\np v1 is active.\n',
+  )
+  expect(await active()).toBe(2)
+  await forge(['promote', first.agentVersion.id])
+  expect(await active()).toBe(1)
+})
+
+test.each(['SIGINT', 'SIGTERM'])('%s cancels the job, and resume finishes it', async (signal) => {
+  const { forge, describe } = workspace()
+  const agent = await mockAgent((body, { call }) => (call <= 10 ? echo(body) : never()))
+  const running = forge(['eval', describe({ url: agent.url, items: echoItems(50) }), '--json'])
+  await expect.poll(() => agent.requests.length).toBe(26)
+  running.child.kill(signal)
+  const stopped = await running
+  expect([stopped.code, stopped.json().status]).toEqual([3, 'CANCELLED'])
+  agent.answer = echo
+  const resumed = await forge(['resume', stopped.json().id, '--json'])
+  expect([resumed.code, resumed.json().summary.passed]).toEqual([0, 50])
+})
+
+test('a key works against a server named in the environment', async () => {
+  const { forge, describe, serve } = workspace({ FORGE_ALLOW_TARGETS: '127.0.0.0/8' })
+  const server = await serve()
+  const file = describe({ url: (await mockAgent()).url })
+  expect(await forge(['key', 'create', '--project', 'support'])).toMatchObject({ code: 2, stdout: '' })
+  await forge(['eval', file])
+  const { stdout } = await forge(['key', 'create', '--project', 'support'])
+  expect(stdout).toMatch(/^forge_\S+\n$/)
+  const remote = { FORGE_URL: `${server.url}/graphql`, FORGE_API_KEY: stdout, FORGE_DATA_DIR: 'unused' }
+  expect((await forge(['eval', file], remote)).code).toBe(0)
+  expect(await forge(['eval', file], { ...remote, FORGE_API_KEY: 'wrong' })).toMatchObject({
+    code: 2,
+    stderr: 'error: This server does not know that API key.\n',
+  })
+  const refused = await forge(['query', '{ nothing }'], remote)
+  expect([refused.code, refused.json().errors.length]).toEqual([2, 1])
+})
+
+test.each([
+  [['eval'], {}, /no forge\.yaml here\. `forge init`/],
+  [['eval', 'gone.yaml'], {}, /gone\.yaml does not exist/],
+  [['eval', 'typo.yaml'], {}, /typo\.yaml:4: .*"concurency" \(did you mean "concurrency"\?\)/],
+  [['eval', 'no-data.yaml'], {}, /dataset file .*gone\.csv does not exist/],
+  [['eval', '--jsn'], {}, /unknown option '--jsn'/],
+  [['promote', 'v2'], {}, /neither a version's id/],
+  [['query', '{ viewer { id } }', '--variables', '{'], {}, /--variables must be a JSON object/],
+  [
+    ['export', 'evaluation:1'],
+    { FORGE_URL: 'http://127.0.0.1:1', FORGE_API_KEY: 'k' },
+    /Cannot reach Forge at http:\/\/127\.0\.0\.1:1/,
+  ],
+  [['export', 'evaluation:1'], { FORGE_URL: 'http://127.0.0.1:1' }, /needs FORGE_API_KEY/],
+  [['serve', '--port', 'x'], {}, /must be a whole number/],
+  [
+    ['serve', '--port', '0'],
+    { FORGE_DATABASE_URL: 'postgresql://127.0.0.1:1/x' },
+    /needs FORGE_JWT_SECRET and FORGE_ENCRYPTION_KEY/,
+  ],
+  [['worker'], { FORGE_ENCRYPTION_KEY: 'short' }, /FORGE_ENCRYPTION_KEY must be 32 bytes/],
+  [['worker'], { FORGE_ALLOW_TARGETS: 'agent.local' }, /"agent\.local", which is neither an origin/],
+])('%j with %j is one clear message, and touches no data', async (args, env, message) => {
+  const { forge, write, dataDir } = workspace()
+  const start = 'project: a\nagent: { name: b, url: "http://127.0.0.1:1/" }\ndataset: { name: c, file: gone.csv }\n'
+  write('no-data.yaml', start)
+  write('typo.yaml', `${start}concurency: 4\n`)
+  const { code, stdout, stderr } = await forge(args, env)
+  expect([code, stdout, fs.existsSync(dataDir)]).toEqual([2, '', false])
+  expect(stderr).toMatch(message)
+  expect(stderr).not.toMatch(/\n\s+at /)
+})

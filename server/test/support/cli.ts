@@ -1,0 +1,70 @@
+// The built program, run as a user runs it.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, onTestFinished } from 'vitest'
+import { stopCluster } from '../../src/app/embedded/postgres.ts'
+import { packageFile } from '../../src/platform/package-root.ts'
+import { freePort, scratchFolder } from './infrastructure.ts'
+import { echoItems, jsonl } from './mock-agent.ts'
+
+/** A folder to work in, with a data folder of its own. What is started here ends with the test. */
+export function workspace(settings = {}, program = packageFile('server', 'dist', 'forge.js')) {
+  const folder = scratchFolder()
+  const dataDir = path.join(folder, 'data')
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FORGE_'))
+  const env = { ...Object.fromEntries(inherited), FORGE_DATA_DIR: dataDir, ...settings }
+  const children = []
+
+  onTestFinished(async () => {
+    const living = children.filter((child) => child.exitCode === null && child.signalCode === null)
+    await Promise.all(living.map((child) => (child.kill('SIGKILL'), once(child, 'exit'))))
+    await stopCluster(dataDir)
+  })
+
+  function forge(args, extraEnv = {}) {
+    const child = spawn(process.execPath, [program, ...args], { cwd: folder, env: { ...env, ...extraEnv } })
+    children.push(child)
+    const output = { stdout: '', stderr: '' }
+    for (const name of ['stdout', 'stderr'])
+      child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))
+    const done = once(child, 'close').then(([code]) => ({ code, ...output, json: () => JSON.parse(output.stdout) }))
+    return Object.assign(done, { child, output })
+  }
+
+  async function startAndAwait(args, extraEnv) {
+    const running = forge(args, extraEnv)
+    await expect.poll(() => running.output.stderr).toMatch(/is ready/)
+    return { child: running.child, output: running.output, exited: running.then((result) => result) }
+  }
+
+  function write(name, content) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true })
+    fs.writeFileSync(path.join(folder, name), content)
+    return name
+  }
+
+  return {
+    folder,
+    dataDir,
+    forge,
+    write,
+    /** Writes a forge.yaml and its dataset. */
+    describe({ url, agent, items = echoItems(5), ...rest }, name = 'forge.yaml') {
+      const dataset = { name: 'cases', file: write(`${name}.jsonl`, jsonl(items)) }
+      return write(
+        name,
+        JSON.stringify({ project: 'support', agent: { name: 'bot', url, ...agent }, dataset, ...rest }),
+      )
+    },
+    async serve({ port, args = [], env: extraEnv = {} } = {}) {
+      port ??= await freePort()
+      const running = await startAndAwait(['serve', '--port', String(port), ...args], extraEnv)
+      return { ...running, port, url: `http://127.0.0.1:${port}` }
+    },
+    worker: () => startAndAwait(['worker'], {}),
+    query: async (document, variables = {}) =>
+      (await forge(['query', document, '--variables', JSON.stringify(variables)])).json(),
+  }
+}

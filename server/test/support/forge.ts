@@ -1,0 +1,148 @@
+// The real server, in this process, on a database of its own.
+import { randomUUID } from 'node:crypto'
+import { afterAll, beforeAll, expect } from 'vitest'
+import { startServer } from '../../src/app/server.ts'
+import { readConfig } from '../../src/platform/config.ts'
+import { createInstall } from './infrastructure.ts'
+import { echoItems, jsonl, parseJsonl } from './mock-agent.ts'
+
+export const JOB = `id status statusReason stopCause gate { outcome reasons }
+  progress { planned running finished passed failed errored unscored }
+  agent { id } agentVersion { id number } datasetVersion { id number dataset { id } }
+  promptVersion { id prompt { id } } profileVersion { id profile { id } }
+  summary { total passed failed errored unscored truncated passRate passRateInterval { low high }
+    latencyMs { p50 max } inputTokens outputTokens cachedTokens costUsd runsWithCost errors { errorClass count }
+    metrics { label passed failed unscored passRate meanScore }
+    trials { passedEveryTrial passedEveryTrialRate flakyItems } }`
+
+export function apiClient(url, token) {
+  const headers = token ? { authorization: `Bearer ${token}` } : {}
+  const post = (query, variables, accept, signal?) =>
+    fetch(`${url}/graphql`, {
+      method: 'POST',
+      headers: { ...headers, accept, 'content-type': 'application/json' },
+      body: JSON.stringify({ query, variables }),
+      signal,
+    })
+  const api = {
+    token,
+    fetch: (path, init = {}) => fetch(url + path, { ...init, headers: { ...headers, ...init.headers } }),
+    raw: async (query, variables?) => (await post(query, variables, 'application/json')).json(),
+    /** The value of the operation's one root field. */
+    async run(query, variables?) {
+      const { data, errors } = await api.raw(query, variables)
+      if (errors) throw Object.assign(new Error(errors[0].message), errors[0].extensions)
+      return Object.values(data)[0]
+    },
+    async *subscribe(query, variables) {
+      const response = await post(query, variables, 'text/event-stream')
+      let text = ''
+      for await (const piece of response.body.pipeThrough(new TextDecoderStream())) {
+        const events = (text + piece).split('\n\n')
+        text = events.pop()
+        for (const event of events)
+          if (event.startsWith('event: next')) yield JSON.parse(event.split('data: ').slice(1).join('data: '))
+      }
+    },
+    node: (id, fields = 'id') => api.run(`query ($id: ID!) { node(id: $id) { ${fields} } }`, { id }),
+    job: (id) => api.run(`query ($id: ID!) { evaluationJob(id: $id) { ${JOB} } }`, { id }),
+    async ended(id) {
+      await expect
+        .poll(async () => (await api.node(id, '... on EvaluationJob { status }')).status, { timeout: 45_000 })
+        .toMatch(/ED$/)
+      return api.job(id)
+    },
+    act: (mutation, id, args = '') => api.run(`mutation ($id: ID!) { ${mutation}(id: $id ${args}) { id } }`, { id }),
+    runs: async (id) => parseJsonl(await (await api.fetch(`/exports/${id}`)).text()),
+    upload: async (name, body) => (await api.fetch(`/uploads?name=${name}`, { method: 'POST', body })).json(),
+  }
+  return api
+}
+
+/** A client that works in one project. `start` takes a short form of `EvaluateInput`. */
+function inProject(api, project) {
+  async function start({
+    url,
+    agent = {},
+    name = 'bot',
+    items = echoItems(5),
+    dataset,
+    template,
+    metrics,
+    passThreshold,
+    ...options
+  }) {
+    const input = {
+      project,
+      agent: { name, version: { url, ...agent } },
+      dataset: { name: 'cases', version: dataset ?? { format: 'JSONL', text: jsonl(items) } },
+      prompt: template && { name: 'wording', version: { template } },
+      profile: metrics && { name: 'checks', version: { metrics, passThreshold } },
+      ...options,
+    }
+    return api.run(`mutation ($input: EvaluateInput!) { evaluate(input: $input) { ${JOB} } }`, { input })
+  }
+  return { ...api, project, start, evaluate: async (settings) => api.ended((await start(settings)).id) }
+}
+
+export function useForge({ backend = 'postgres', worker = 'shared', tuning = {}, env = {} } = {}) {
+  const forge = {
+    server: undefined,
+    install: undefined,
+    config: undefined,
+    owner: undefined,
+    as: (token) => apiClient(forge.server.url, token),
+    /** A fresh organization with one project, as the machine's owner. */
+    async tenant() {
+      const { owner } = forge
+      const organization = await owner.run('mutation ($name: String!) { createOrganization(name: $name) { id } }', {
+        name: randomUUID(),
+      })
+      const input = { organizationId: organization.id, name: 'Support' }
+      const { id } = await owner.run('mutation ($input: CreateProjectInput!) { createProject(input: $input) { id } }', {
+        input,
+      })
+      async function key(role, extra = {}) {
+        const { secret, apiKey } = await owner.run(
+          'mutation ($input: CreateApiKeyInput!) { createApiKey(input: $input) { secret apiKey { id } } }',
+          { input: { project: id, role, ...extra } },
+        )
+        return { ...inProject(forge.as(secret), id), keyId: apiKey.id }
+      }
+      return { ...inProject(owner, id), organization: organization.id, key }
+    },
+  }
+  beforeAll(async () => {
+    forge.install = await createInstall(backend)
+    forge.config = readConfig({ ...forge.install.env, ...env })
+    forge.server = await startServer(forge.config, {
+      port: 0,
+      host: '127.0.0.1',
+      worker,
+      tuning: { drainMs: 200, ...tuning },
+    })
+    forge.server.accept()
+    forge.owner = forge.as(forge.server.token)
+  })
+  afterAll(async () => {
+    await forge.server.close()
+    await forge.install.redis?.stop()
+  })
+  return forge
+}
+
+/** The stored summary and the live counters must both equal what the export holds, with one run for each place. */
+export async function expectConsistent(api, id) {
+  const [job, runs] = [await api.job(id), await api.runs(id)]
+  const count = (outcome) => runs.filter((run) => run.outcome === outcome).length
+  const recount = {
+    passed: count('PASSED'),
+    failed: count('FAILED'),
+    errored: count('ERRORED'),
+    unscored: count('UNSCORED'),
+  }
+  expect(job.summary).toMatchObject({ ...recount, total: runs.length })
+  expect(job.progress).toMatchObject({ ...recount, finished: runs.length })
+  expect(new Set(runs.map((run) => `${run.sequence} ${run.trial}`)).size).toBe(runs.length)
+  return runs
+}

@@ -1,0 +1,68 @@
+import { spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import { chmodSync, mkdtempSync } from 'node:fs'
+import net from 'node:net'
+import path from 'node:path'
+import pg from 'pg'
+import { inject } from 'vitest'
+import { findRedis } from '../../scripts/test-programs.ts'
+
+export async function sql(url, text, values?) {
+  const client = new pg.Client(url)
+  await client.connect()
+  try {
+    return (await client.query(text, values)).rows
+  } finally {
+    await client.end()
+  }
+}
+
+export async function createDatabase() {
+  const name = `test_${randomBytes(6).toString('hex')}`
+  await sql(inject('clusterUrl'), `CREATE DATABASE ${name}`)
+  return inject('clusterUrl').replace('/postgres?', `/${name}?`)
+}
+
+export async function freePort() {
+  const probe = net.createServer().listen(0, '127.0.0.1')
+  await once(probe, 'listening')
+  const { port } = probe.address()
+  await once(probe.close(), 'close')
+  return port
+}
+
+export function scratchFolder() {
+  const folder = mkdtempSync(path.join(inject('scratch'), 'case-'))
+  chmodSync(folder, 0o755)
+  return folder
+}
+
+export async function startRedis(port?) {
+  port ??= await freePort()
+  const child = spawn(findRedis(), ['--port', port, '--bind', '127.0.0.1', '--save', ''], { cwd: scratchFolder() })
+  await new Promise((resolve, reject) => {
+    child.stdout.on('data', (text) => /ready to accept/i.test(text) && resolve(null))
+    child.on('exit', () => reject(new Error('Redis did not start')))
+  })
+  return {
+    port,
+    url: `redis://127.0.0.1:${port}`,
+    stop: () => (child.kill('SIGKILL') ? once(child, 'exit') : undefined),
+  }
+}
+
+/** The settings of an install with its own database, and with Redis if asked. */
+export async function createInstall(backend = 'postgres') {
+  const redis = backend === 'redis' ? await startRedis() : undefined
+  const env = {
+    FORGE_DATABASE_URL: await createDatabase(),
+    FORGE_REDIS_URL: redis?.url,
+    FORGE_JWT_SECRET: randomBytes(32).toString('base64'),
+    FORGE_ENCRYPTION_KEY: randomBytes(32).toString('base64'),
+    FORGE_LOG_LEVEL: 'error',
+  }
+  return { env, redis }
+}
+
+export const BACKENDS = ['postgres', 'redis']

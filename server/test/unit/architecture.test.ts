@@ -1,0 +1,52 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { packageFile } from '../../src/platform/package-root.ts'
+
+/** A folder imports only from those before it. */
+const ORDER = [
+  'platform',
+  'statistics',
+  'access',
+  'versions',
+  'datasets',
+  'prompts',
+  'agents',
+  'metrics',
+  'evaluations',
+  'app',
+  'cli',
+]
+
+const root = packageFile('server', 'src')
+const files = fs.readdirSync(root, { recursive: true }).filter((file) => file.endsWith('.ts'))
+const folderOf = (file) => file.split(path.sep)[0]
+const sourceOf = (file) => fs.readFileSync(path.join(root, file), 'utf8')
+
+const imports = files.flatMap((from) =>
+  [...sourceOf(from).matchAll(/(?:from |import |import\()'(\.[^']+)'/g)]
+    .map(([, target]) => ({ from, to: path.join(path.dirname(from), target) }))
+    .filter(({ to }) => !to.startsWith('..')),
+)
+
+test('every folder has its place in the order', () => {
+  expect([...new Set(files.map(folderOf))].sort()).toEqual(ORDER.toSorted())
+})
+
+test('a folder imports only from the folders before it', () => {
+  expect(imports.length).toBeGreaterThan(100)
+  expect(imports.filter(({ from, to }) => ORDER.indexOf(folderOf(to)) > ORDER.indexOf(folderOf(from)))).toEqual([])
+})
+
+test('the CLI is a client: only start-up reaches into the server, and the rest takes only schemas and limits', () => {
+  const startUp = /^cli.(connect|commands.(serve|operator))\.ts$/
+  const isShared = (to) => /^(cli|platform|statistics)/.test(to) || /(-schema|limits)\.ts$/.test(to)
+  expect(imports.filter(({ from, to }) => folderOf(from) === 'cli' && !isShared(to) && !startUp.test(from))).toEqual([])
+})
+
+test('only the outbound client can call out', () => {
+  const callers = files.filter(
+    (file) => folderOf(file) !== 'cli' && /from 'undici'|\bfetch\(|node:https/.test(sourceOf(file)),
+  )
+  expect(callers).toEqual([path.join('platform', 'outbound.ts')])
+})

@@ -1,0 +1,48 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { failureOfStatus, isQuotaSpent, retryAfterMsOf } from '../../src/evaluations/executor/failures.ts'
+import { planLanes } from '../../src/evaluations/executor/lane-plan.ts'
+import { placeOf, positionOf } from '../../src/evaluations/pins.ts'
+
+test.each([
+  [500, '', 'SERVER_ERROR', true],
+  [529, '', 'SERVER_ERROR', true],
+  [408, '', 'TIMEOUT', true],
+  [401, '', 'AUTHENTICATION', false],
+  [404, '', 'OTHER_HTTP', false],
+  [404, 'The model `gpt-9` does not exist', 'UNKNOWN_MODEL', false],
+  [302, '', 'OTHER_HTTP', false],
+])('HTTP %i %s is %s', (status, body, errorClass, retryable) => {
+  expect(failureOfStatus(status, {}, body)).toMatchObject({ errorClass, retryable })
+})
+
+test.each([
+  [{}, '', null],
+  [{ 'retry-after': '2' }, '', 2000],
+  [{ 'retry-after': '0.5' }, '', 500],
+  [{ 'retry-after': '2', 'retry-after-ms': '150' }, '', 150],
+  [{ 'retry-after': 'Fri, 01 Jan 2027 00:00:30 GMT' }, '', 30_000],
+  [{ 'retry-after': 'Thu, 31 Dec 2026 00:00:00 GMT' }, '', 0],
+  [{ 'retry-after': 'soon' }, '', null],
+  [{}, '{"error":{"details":[{"retryDelay": "13s"}]}}', 13_000],
+])('the wait in %j %s', (headers, body, ms) => {
+  expect(retryAfterMsOf(headers, body, Date.UTC(2027, 0, 1))).toBe(ms)
+})
+
+test('a quota that resets is a rate limit, and one that is spent is not', () => {
+  expect(isQuotaSpent(429, 'Quota exceeded for requests per minute', null)).toBe(false)
+  expect(isQuotaSpent(402, '', 1000)).toBe(false)
+  expect(isQuotaSpent(429, '{"error":{"type":"insufficient_quota"}}', null)).toBe(true)
+})
+
+test("a job's lanes add up to its concurrency, and its positions map to places and back", () => {
+  const upTo = (max) => fc.integer({ min: 1, max })
+  fc.assert(
+    fc.property(upTo(1024), upTo(5000), upTo(100), (concurrency, planned, trials) => {
+      const lanes = planLanes(concurrency, planned)
+      expect(lanes.reduce((sum, slots) => sum + slots)).toBe(Math.min(concurrency, planned))
+      expect(Math.min(...lanes)).toBeGreaterThan(0)
+      expect(positionOf(placeOf(planned, trials), trials)).toBe(planned)
+    }),
+  )
+})
