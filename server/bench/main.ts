@@ -1,0 +1,25 @@
+// npm run bench [-- NAME…]. Each benchmark gets a server of its own.
+import os from 'node:os'
+import * as jobs from './jobs.ts'
+import { startRig, type Rig, type Row } from './rig.ts'
+
+const { instant, slow, limited, single, large, huge } = jobs
+const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large }
+const ALL: typeof USUAL = { ...USUAL, huge }
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)
+const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)
+
+console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.versions.node}\n`)
+print(['Work', 'Forge', 'Floor', 'Result'])
+print(['---', '---', '---', '---'])
+for (const name of names) {
+  const benchmark = ALL[name]
+  if (!benchmark) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(ALL).join(', ')}.`)
+  const rig = await startRig()
+  try {
+    for (const row of await benchmark(rig)) print(row)
+  } finally {
+    await rig.close()
+  }
+}

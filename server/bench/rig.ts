@@ -1,0 +1,148 @@
+// A real `forge serve` on a scratch data folder, and the means to time commands against it.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import http from 'node:http'
+import type { AddressInfo } from 'node:net'
+import os from 'node:os'
+import path from 'node:path'
+import { text } from 'node:stream/consumers'
+import { packageFile } from '../src/platform/package-root.ts'
+
+const FORGE = packageFile('server', 'dist', 'forge.js')
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
+
+export async function rounds<T>(count: number, measure: () => Promise<T>) {
+  const results: T[] = []
+  while (results.length < count) results.push(await measure())
+  return results
+}
+
+export async function timed(work: () => Promise<unknown>) {
+  const began = performance.now()
+  await work()
+  return (performance.now() - began) / 1000
+}
+
+export interface Job {
+  id: string
+  summary: { passed: number; latencyMs: { p50: number } }
+}
+
+export async function startRig() {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'forge-bench-'))
+  fs.chmodSync(folder, 0o755)
+  const dataDir = path.join(folder, 'data')
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FORGE_'))
+  const options = { cwd: folder, env: { ...Object.fromEntries(inherited), FORGE_DATA_DIR: dataDir } }
+  const agents: http.Server[] = []
+  let datasets = 0
+
+  const server = spawn(process.execPath, [FORGE, 'serve', '--port', '0'], {
+    ...options,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  })
+  const [greeting] = await once(server.stderr, 'data')
+  const url = /ready at (\S+)/.exec(String(greeting))?.[1]
+  if (!url) throw new Error(String(greeting))
+  server.stderr.resume()
+
+  /** Runs a Node program to its end. */
+  async function node(args: string[], { keepOutput = true } = {}) {
+    const began = performance.now()
+    const child = spawn(process.execPath, args, {
+      ...options,
+      stdio: ['ignore', keepOutput ? 'pipe' : 'ignore', 'pipe'],
+    })
+    const [stdout, stderr, [code]] = await Promise.all([
+      child.stdout && text(child.stdout),
+      child.stderr && text(child.stderr),
+      once(child, 'close'),
+    ])
+    if (code !== 0) throw new Error(`${args.join(' ')} exited with ${code}: ${stderr}${stdout}`)
+    return { stdout: stdout ?? '', seconds: (performance.now() - began) / 1000 }
+  }
+
+  function writeItems(count: number) {
+    const name = `cases-${++datasets}`
+    const lines = Array.from({ length: count }, (_, i) => `{"input":"case-${i}","expected":"case-${i}"}\n`)
+    fs.writeFileSync(path.join(folder, `${name}.jsonl`), lines.join(''))
+    return { name, file: `${name}.jsonl` }
+  }
+
+  return {
+    url,
+    folder,
+    dataDir,
+    node,
+    writeItems,
+    forge: (args: string[], how?: { keepOutput: boolean }) => node([FORGE, ...args], how),
+
+    /** An agent that echoes its input. `admit` may hold a call up, or refuse it by answering. */
+    async agent(admit: (respond: () => void, response: http.ServerResponse) => void = (respond) => respond()) {
+      const agent = http.createServer((request, response) => {
+        let body = ''
+        request.on('data', (piece) => (body += piece))
+        request.on('end', () =>
+          admit(
+            () =>
+              response
+                .setHeader('content-type', 'application/json')
+                .end(JSON.stringify({ output: JSON.parse(body).input })),
+            response,
+          ),
+        )
+      })
+      agents.push(agent)
+      await once(agent.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }), 'listening')
+      return `http://127.0.0.1:${(agent.address() as AddressInfo).port}/`
+    },
+
+    /** A whole `forge eval` with three metrics. The dataset is new each time, so its import is included. */
+    async evaluate(agentUrl: string, items: number, concurrency: number) {
+      const metrics = [
+        { type: 'EXACT_MATCH' },
+        { type: 'CONTAINS', value: 'case' },
+        { type: 'REGEX_MATCH', pattern: '^case-\\d+$' },
+      ]
+      const file = {
+        project: 'bench',
+        agent: { name: 'echo', url: agentUrl },
+        dataset: writeItems(items),
+        metrics,
+        concurrency,
+      }
+      fs.writeFileSync(path.join(folder, 'forge.yaml'), JSON.stringify(file))
+      const { stdout, seconds } = await node([FORGE, 'eval', '--json'])
+      const job = JSON.parse(stdout) as Job
+      if (job.summary.passed !== items) throw new Error(`Only ${job.summary.passed} of ${items} items passed`)
+      return { job, seconds }
+    },
+
+    /** The most that the server, with its worker, held while `work` ran. */
+    async peakMegabytes(work: () => Promise<unknown>) {
+      let peak = 0
+      const sample = () =>
+        (peak = Math.max(peak, Number(execFileSync('ps', ['-o', 'rss=', '-p', String(server.pid)])) / 1000))
+      const timer = setInterval(sample, 250)
+      await work().finally(() => clearInterval(timer))
+      return Math.round(sample())
+    },
+
+    async close() {
+      for (const agent of agents) agent.close().closeAllConnections()
+      server.kill('SIGTERM')
+      await once(server, 'exit')
+      fs.rmSync(folder, { recursive: true, force: true })
+    },
+  }
+}
+
+export type Rig = Awaited<ReturnType<typeof startRig>>
+
+/** What was done, what it took, its floor, and how the two compare against the target. */
+export type Row = [work: string, forge: string, floor: string, result: string]
+
+export const seconds = (value: number) => `${value.toFixed(2)} s`
+export const ratio = (value: number, target: number) => `${value.toFixed(2)}× (target ${target}×)`
