@@ -22,6 +22,10 @@ const { metafile } = await build({
       'const require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;',
     ].join('\n'),
   },
+  // Names stay, for readable stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   legalComments: 'none',
   metafile: true,
   logLevel: 'warning',

@@ -257,7 +257,7 @@ CREATE TABLE "Run" (
     "output" TEXT,
     "reasoning" TEXT,
     "toolCalls" TEXT,
-    "latencyMs" DOUBLE PRECISION,
+    "latencyMs" DOUBLE PRECISION NOT NULL,
     "firstTokenMs" DOUBLE PRECISION,
     "inputTokens" INTEGER,
     "outputTokens" INTEGER,

@@ -73,7 +73,7 @@ export function formatReport(report: Report, paint: Paint) {
   const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
   const subject = [
     `${report.agent.name} v${agentVersion.number}${agentVersion.label ? ` (${agentVersion.label})` : ''}`,
-    promptVersion ? `with ${promptVersion.prompt.name} v${promptVersion.number}` : '',
+    ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
     `on ${datasetVersion.dataset.name} v${datasetVersion.number}`,
   ].join(' ')
   const figures = figuresOf(report)

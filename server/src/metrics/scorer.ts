@@ -56,6 +56,7 @@ export function againstValue(
 
 /** NFC, not NFKC: the same letter in two encodings is equal, but x² is not x2. */
 export function comparable(text: string, caseSensitive: boolean) {
+  if (!/[^\n -~]/.test(text)) return caseSensitive ? text : text.toLowerCase()
   // Normalizing sorts each run of combining marks in quadratic time, so long runs are broken up as UAX #15 advises.
   const plain = text.replaceAll('\r\n', '\n').replace(/\p{M}{30}(?=\p{M})/gu, '$&\u034f')
   return (caseSensitive ? plain : plain.toUpperCase().toLowerCase().replaceAll('ς', 'σ')).normalize('NFC')

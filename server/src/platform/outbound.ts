@@ -31,6 +31,7 @@ export class ReplyTimeout extends Error {}
 export class ReplyTooLarge extends Error {}
 
 const utf8 = new TextDecoder()
+
 export const replyText = ({ chunks }: Reply) =>
   utf8.decode(chunks.length === 1 ? chunks[0]?.bytes : Buffer.concat(chunks.map(({ bytes }) => bytes)))
 
@@ -144,11 +145,16 @@ function redirectOf({ status, headers: { location } }: Reply, from: URL) {
   return to.origin === from.origin ? to : null
 }
 
-/** A pooled client. `allowed` is read for each new connection. */
-export function createOutbound(allowed: () => readonly AllowedTarget[]) {
+/** A client with up to `connections` to each origin. `allowed` is read for each new one. */
+export function createOutbound(allowed: () => readonly AllowedTarget[], connections = 16) {
   const dispatcher = new Agent({
     factory: (origin) =>
-      new Pool(origin, { connect: guardedConnector(new URL(origin), allowed), headersTimeout: 0, bodyTimeout: 0 }),
+      new Pool(origin, {
+        connections,
+        connect: guardedConnector(new URL(origin), allowed),
+        headersTimeout: 0,
+        bodyTimeout: 0,
+      }),
   })
   return {
     async send(request: OutboundRequest) {

@@ -41,5 +41,20 @@ export function createRedactor(headers: Iterable<readonly [name: string, value: 
       partsOf(name, value).filter((part) => part.length >= (CREDENTIAL.test(name) ? SHORTEST : 8)),
     )
   const spellings = [...new Set(secrets.flatMap(spellingsOf))].sort((a, b) => b.length - a.length)
-  return (text) => spellings.reduce((result, spelling) => result.replaceAll(spelling, MARK), text)
+  if (spellings.length === 0) return (text) => text
+
+  /** A message may quote the far side's text cut short, and the cut may fall inside a secret. */
+  function withoutCutSecret(piece: string) {
+    for (const spelling of spellings) {
+      const at = piece.lastIndexOf(spelling.slice(0, SHORTEST))
+      if (at >= 0 && spelling.startsWith(piece.slice(at))) return piece.slice(0, at) + MARK
+    }
+    return piece
+  }
+  return (text) =>
+    spellings
+      .reduce((result, spelling) => result.replaceAll(spelling, MARK), text)
+      .split('…')
+      .map((piece, index, pieces) => (index < pieces.length - 1 ? withoutCutSecret(piece) : piece))
+      .join('…')
 }

@@ -1,9 +1,13 @@
+import v8 from 'node:v8'
 import { announceServer } from '../../app/local-servers.ts'
 import { startServer } from '../../app/server.ts'
 import { openStack } from '../../app/stack.ts'
 import { readConfig } from '../../platform/config.ts'
 import { interruption, whenAborted } from '../signals.ts'
 import { note } from '../terminal.ts'
+
+// On a large machine V8 lets garbage grow to four times the live heap, which would double a worker's memory.
+v8.setFlagsFromString('--heap-growing-percent=60')
 
 export async function serveCommand({ port, host, worker }: { port: number; host: string; worker: boolean }) {
   const config = readConfig(process.env)

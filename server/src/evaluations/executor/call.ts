@@ -49,14 +49,21 @@ type Attempt = { latencyMs: number } & (
 /** Null when the target refused the call for its rate, which is no fault of the call's. */
 async function attempt(session: Session, control: CallControl, request: Request): Promise<Attempt | null> {
   const { timeoutMs } = session.job
-  const { origin } = request.url
+  const { url } = request
+  const { origin } = url
   const throttle = session.throttleFor(origin)
   const sentAt = await throttle.admit(control.windDown)
   if (!control.holdsLease()) throw new Abandoned()
 
   let reply: Reply
   try {
-    reply = await session.outbound.send({ ...request, timeoutMs, signal: control.halt })
+    reply = await session.outbound.send({
+      url,
+      headers: request.headers,
+      body: request.body,
+      timeoutMs,
+      signal: control.halt,
+    })
   } catch (error) {
     // A frozen process wakes to timeouts that are its own fault.
     if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
@@ -85,7 +92,7 @@ export async function call(session: Session, control: CallControl, request: Requ
     const result = await attempt(session, control, request)
     if (!result) continue
     if ('reply' in result || !result.failure.retryable || retried === session.job.retries)
-      return { ...result, attempts }
+      return Object.assign(result, { attempts })
     const pauseMs = Math.max(backoffMs(retried++, Math.random()), Math.min(result.waitMs ?? 0, LONGEST_WAIT_MS))
     await sleep(pauseMs, undefined, { signal: control.windDown })
   }

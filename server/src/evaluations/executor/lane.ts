@@ -129,7 +129,7 @@ export class Lane {
     }
     if (state.isStopping) this.#windDown.abort()
     await session.observe(state)
-    await this.#fetch(state)
+    await this.#loadClaimed(state)
     this.#fillSlots()
 
     if (this.#running.size > 0 || this.#finished.length > 0 || session.stop !== stop) return false
@@ -137,7 +137,7 @@ export class Lane {
   }
 
   /** The claim is the truth: it also holds what an earlier holder left, and what a lost reply had granted. */
-  async #fetch({ claimed }: JobState) {
+  async #loadClaimed({ claimed }: JobState) {
     const { services, session } = this.#host
     const fresh = claimed.filter((position) => !this.#known.has(position))
     if (fresh.length === 0 || this.#windDown.signal.aborted) return

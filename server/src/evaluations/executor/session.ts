@@ -5,7 +5,7 @@ import { datasetContent } from '../../datasets/item.ts'
 import type { AllowedTarget } from '../../platform/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
-import { createOutbound } from '../../platform/outbound.ts'
+import { createOutbound, type Outbound } from '../../platform/outbound.ts'
 import { createRedactor, type Redact } from '../../platform/redact.ts'
 import { storable } from '../../platform/text.ts'
 import { openHeaders } from '../../versions/secret-headers.ts'
@@ -25,7 +25,7 @@ const keyOf = ({ url, headerNames }: Endpoint) => `${url} ${headerNames}`
 
 export class Session {
   readonly job: EvaluationJob
-  readonly outbound = createOutbound(() => this.#allowed)
+  readonly outbound: Outbound
   /** How to wake each lane that is running here. */
   readonly lanes = new Set<(delayMs: number) => void>()
   /** The most items that a lane may fetch ahead, so that large ones do not fill the memory. */
@@ -52,6 +52,7 @@ export class Session {
     const { bytes, itemCount } = datasetContent(dataset)
     this.#services = services
     this.job = job
+    this.outbound = createOutbound(() => this.#allowed, job.concurrency)
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#spentUsd = job.spentUsd.toNumber()
