@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import pg from 'pg'
 import { expect, onTestFinished, test } from 'vitest'
-import { Prisma } from '../../generated/prisma/client.ts'
+import { getDatamodel } from '../../generated/pothos.ts'
 import { sha256 } from '../../src/platform/fingerprint.ts'
 import { migrate } from '../../src/platform/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
@@ -34,8 +34,8 @@ test('the migrations and schema.prisma agree, even when several processes start 
     url,
     `SELECT table_name || '.' || column_name AS name FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> '_prisma_migrations'`,
   )
-  const declared = Object.keys(Prisma.ModelName).flatMap((model) =>
-    Object.keys(Prisma[`${model}ScalarFieldEnum`]).map((field) => `${model}.${field}`),
+  const declared = Object.entries(getDatamodel().datamodel.models).flatMap(([model, { fields }]) =>
+    fields.filter(({ kind }) => kind !== 'object').map(({ name }) => `${model}.${name}`),
   )
   expect(stored.map(({ name }) => name).sort()).toEqual(declared.sort())
 

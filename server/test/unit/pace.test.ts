@@ -37,7 +37,10 @@ function play(limiter, { items, slots = 16, latencyMs = 3 }) {
   for (let now = 0; now < 3_600_000; now++) {
     for (const call of calls.filter(({ endsAt }) => endsAt <= now)) {
       if (call.wait === null) done++
-      else (refused++, pace.refused(call.sentAt, now, call.wait || null))
+      else {
+        refused++
+        pace.refused(call.sentAt, now, call.wait || null)
+      }
     }
     calls = calls.filter(({ endsAt }) => endsAt > now)
     if (done === items) return { seconds: now / 1000, refused }
