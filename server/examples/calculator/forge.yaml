@@ -3,9 +3,8 @@ project: example
 
 agent:
   name: calculator
-  # A small agent that ships with Forge. To evaluate your own, replace this line with its URL.
-  example: calculator
-  # url: http://127.0.0.1:8000/chat
+  # Forge itself answers at this address, with a small example agent. Put your own agent's URL here.
+  url: http://calculator.forge.example/
   # headers: { Authorization: "Bearer ${TOKEN}" }  # stored as secrets
   # body: { question: "{{input}}" }                # default: { input: "{{input}}" }
   # output: $.answer                               # where the answer is in the reply

@@ -1,5 +1,5 @@
 // Runs the agent by itself: node main.mjs [PORT]
-import { createCalculator, USUAL_PORT } from './server.mjs'
+import { createCalculator } from './server.mjs'
 
-const port = Number(process.argv[2] ?? USUAL_PORT)
+const port = Number(process.argv[2] ?? 4100)
 createCalculator().listen(port, '127.0.0.1', () => console.log(`The calculator is at http://127.0.0.1:${port}/`))

@@ -17,6 +17,10 @@ export const Project = builder.prismaObject('Project', {
     id: t.id({ resolve: ({ id }) => `project:${id}` }),
     name: t.exposeString('name'),
     slug: t.exposeString('slug'),
+    url: t.string({
+      description: 'Its page in the web app.',
+      resolve: ({ id }, _args, ctx) => `${ctx.baseUrl}/open/project:${id}`,
+    }),
     description: t.exposeString('description', { nullable: true }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),

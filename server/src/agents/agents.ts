@@ -59,7 +59,7 @@ export function createAgent(request: Context, input: { project: string }, firstV
   }))
 }
 
-export async function updateAgent(ctx: Context, id: string, input: { revision: number }) {
+export async function updateAgent<Edit extends { revision: number }>(ctx: Context, id: string, input: Edit) {
   const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
   const changed = Object.entries(validate(agentDetailsSchema, input)).filter(([, value]) => value !== undefined)
   const details = { ...agentDetails(agent), ...Object.fromEntries(changed) } as Prisma.InputJsonObject

@@ -1,6 +1,6 @@
 import type { GraphiQLOptions } from 'graphql-yoga'
 
-export const JOB_QUERY = `query Job($id: ID!) {
+const JOB_QUERY = `query Job($id: ID!) {
   evaluationJob(id: $id) {
     status
     statusReason

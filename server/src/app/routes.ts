@@ -6,7 +6,7 @@ import { exportJsonLines } from '../evaluations/export.ts'
 import { requireJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
-import { JOB_QUERY } from './playground.ts'
+import { serveWebApp } from './web-app.ts'
 
 export interface Exchange {
   request: IncomingMessage
@@ -46,8 +46,6 @@ async function exportJob({ response, url, ctx }: Exchange, id: string) {
   await pipeline(exportJsonLines(ctx, job), response)
 }
 
-const redirect = (response: ServerResponse, location: string) => void response.writeHead(302, { location }).end()
-
 export async function route(exchange: Exchange) {
   const { request, response, url } = exchange
   const method = request.method === 'HEAD' ? 'GET' : request.method
@@ -61,13 +59,8 @@ export async function route(exchange: Exchange) {
       return upload(exchange)
     case 'GET /exports':
       return exportJob(exchange, rest.replace(/%3a/i, ':'))
-    case 'GET /evaluations': {
-      const query = JOB_QUERY.replace('($id: ID!)', '').replace('$id', () => JSON.stringify(`evaluation:${rest}`))
-      return redirect(response, `/graphql?query=${encodeURIComponent(query)}`)
-    }
-    case 'GET /':
-      return redirect(response, '/graphql')
     default:
+      if (method === 'GET') return serveWebApp(request, response)
       throw new ForgeError('NOT_FOUND', 'There is nothing at this address. The API is at /graphql.')
   }
 }

@@ -7,28 +7,18 @@ import { profileVersionSchema } from '../metrics/metric-schema.ts'
 import { name, prose, text } from '../platform/validation.ts'
 import { promptVersionSchema } from '../prompts/prompt-schema.ts'
 
-const { url, label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
+const { label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
 const file = text(4000).min(1).describe('Relative to this file.')
 
-const agent = z
-  .strictObject({
-    name,
-    url: url.optional(),
-    example: z
-      .literal('calculator')
-      .optional()
-      .describe('In place of a URL: the bundled agent, run for as long as the command.'),
-    version: label.describe('A label for the build. The git commit by default. A new label makes a new version.'),
-    body: z
-      .unknown()
-      .optional()
-      .describe('The request, with {{input}} and {{column}} placeholders. Default: { input: "{{input}}" }.'),
-    ...agentSettings,
-  })
-  .refine(
-    (settings) => (settings.url === undefined) !== (settings.example === undefined),
-    'needs a url (or an example, but not both)',
-  )
+const agent = z.strictObject({
+  name,
+  version: label.describe('A label for the build. The git commit by default. A new label makes a new version.'),
+  body: z
+    .unknown()
+    .optional()
+    .describe('The request, with {{input}} and {{column}} placeholders. Default: { input: "{{input}}" }.'),
+  ...agentSettings,
+})
 
 const prompt = z
   .strictObject({

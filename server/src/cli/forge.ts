@@ -38,6 +38,12 @@ program
   .action(run(async () => (await import('./commands/init.ts')).initCommand))
 
 program
+  .command('demo')
+  .description('fill a project with a history, by really running the example agent')
+  .option('--project <slug>', 'it must be new or empty', 'demo')
+  .action(run(async () => (await import('./commands/demo.ts')).demoCommand))
+
+program
   .command('eval')
   .description('bring the project in line with a forge.yaml, run a job and print the verdict')
   .argument('[file]', 'forge.yaml by default')

@@ -54,7 +54,7 @@ export async function loadForgeFile(given: string | undefined) {
   const folder = path.dirname(file)
   const parsed = parseForgeFile(readText(file, 'file'), file, process.env)
   const { $schema, agent, prompt, dataset, metrics, passThreshold, ...options } = parsed
-  const { name: agentName, example, version, ...agentVersion } = agent
+  const { name: agentName, version, ...agentVersion } = agent
   const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
 
   const datasetPath = path.resolve(folder, datasetFile)
@@ -67,12 +67,11 @@ export async function loadForgeFile(given: string | undefined) {
 
   return {
     datasetPath,
-    example,
-    toInput: (uploadId: string, url = agentVersion.url) => ({
+    toInput: (uploadId: string) => ({
       ...options,
       agent: {
         name: agentName,
-        version: { ...listHeaders(agentVersion), url, gitCommit, label: version ?? gitCommit?.slice(0, 12) },
+        version: { ...listHeaders(agentVersion), gitCommit, label: version ?? gitCommit?.slice(0, 12) },
       },
       dataset: { name: datasetName, version: { ...datasetVersion, uploadId } },
       prompt: prompt && { name: prompt.name, version: { template, notes: prompt.notes } },

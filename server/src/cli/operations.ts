@@ -3,6 +3,9 @@ import type { Interval } from '../statistics/wilson.ts'
 
 export const EVALUATE = 'mutation ($input: EvaluateInput!) { evaluate(input: $input) { id } }'
 
+export const DEMO =
+  'mutation ($project: ID!) { createDemo(project: $project) { slug url evaluationJobs { totalCount } } }'
+
 export const CANCEL = 'mutation ($id: ID!) { cancelEvaluation(id: $id) { id status } }'
 
 export const RESUME =

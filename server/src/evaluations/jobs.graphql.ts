@@ -68,8 +68,8 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
   fields: (t) => ({
     id: t.id({ resolve: jobId }),
     url: t.string({
-      description: 'Opens the job in a browser.',
-      resolve: (job, _args, ctx) => `${ctx.baseUrl}/evaluations/${job.id}`,
+      description: 'Its page in the web app.',
+      resolve: (job, _args, ctx) => `${ctx.baseUrl}/open/${jobId(job)}`,
     }),
     status: t.expose('status', { type: JobStatus }),
     statusReason: t.string({

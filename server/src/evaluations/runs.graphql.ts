@@ -5,7 +5,8 @@ import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import type { Context } from '../platform/context.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
-import type { ErrorClass } from './executor/failures.ts'
+import type { ErrorClass } from '../platform/failures.ts'
+import { latencyHistogram, type LatencyBucket } from './histogram.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { findRun, resultsOf, runsOf, textOfRun, uuidOfRun, type RunRow } from './runs.ts'
 import { ErrorClassEnum } from './summary.graphql.ts'
@@ -105,6 +106,7 @@ builder.prismaObjectField(EvaluationJob, 'runs', (t) =>
     description: 'Finished runs, in dataset order.',
     args: {
       ...pageArgs(t.arg),
+      skip: t.arg.int({ description: 'Starts this many runs further on, for a table that is scrolled to any place.' }),
       outcomes: t.arg({ type: [RunOutcome] }),
       failedMetric: t.arg.string({ description: "A metric's label." }),
       errorClass: t.arg({ type: ErrorClassEnum }),
@@ -112,5 +114,18 @@ builder.prismaObjectField(EvaluationJob, 'runs', (t) =>
       search: t.arg.string({ description: 'Text in the input, expected value, output or error.' }),
     },
     resolve: (job, args, ctx) => runsOf(ctx, job, args),
+  }),
+)
+
+const LatencyBucketType = builder.objectRef<LatencyBucket>('LatencyBucket').implement({
+  description: 'The calls whose latency was from `fromMs` up to `toMs`.',
+  fields: (t) => ({ fromMs: t.exposeFloat('fromMs'), toMs: t.exposeFloat('toMs'), count: t.exposeInt('count') }),
+})
+
+builder.prismaObjectField(EvaluationJob, 'latencyHistogram', (t) =>
+  t.field({
+    type: [LatencyBucketType],
+    description: 'Of the calls that succeeded. There are eight buckets for each doubling, and empty ones are included.',
+    resolve: (job, _args, ctx) => latencyHistogram(ctx.db, job.id),
   }),
 )

@@ -38,9 +38,18 @@ const COLUMNS = Prisma.sql`r."jobId", r.sequence, r.trial, r.outcome, r."latency
   r.error, r."errorClass", r.results, r."completedAt",
   ${start('prompt')}, ${start('output')}, ${start('reasoning')}, ${start('toolCalls')}`
 
-async function selectRuns({ db }: Context, job: EvaluationJob, where: Prisma.Sql, take: number): Promise<RunRow[]> {
+async function selectRuns(
+  { db }: Context,
+  job: EvaluationJob,
+  where: Prisma.Sql,
+  take: number,
+  skip = 0,
+): Promise<RunRow[]> {
   const runs = await db.$queryRaw<Run[]>`
-    SELECT ${COLUMNS} FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${where} ORDER BY r.sequence, r.trial LIMIT ${take}`
+    SELECT ${COLUMNS} FROM "Run" r JOIN (
+      SELECT sequence, trial FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${where}
+      ORDER BY sequence, trial OFFSET ${skip} LIMIT ${take}
+    ) page USING (sequence, trial) WHERE r."jobId" = ${job.id}::uuid ORDER BY sequence, trial`
   return runs.map((run) => ({ ...run, job }))
 }
 
@@ -83,7 +92,13 @@ function conditionsOf(job: EvaluationJob, { outcomes, failedMetric, errorClass, 
   return conditions
 }
 
-export function runsOf(ctx: Context, job: EvaluationJob, args: PageArgs & RunFilter) {
+export function runsOf(
+  ctx: Context,
+  job: EvaluationJob,
+  args: PageArgs & RunFilter & { skip?: number | null | undefined },
+) {
+  const skip = args.skip ?? 0
+  if (skip < 0) throw badInput('skip must be at least 0.', 'skip')
   const conditions = conditionsOf(job, args)
   const filter = Prisma.join([Prisma.sql`true`, ...conditions], ' AND ')
   return pageByNumber<RunRow>(args, {
@@ -95,6 +110,7 @@ export function runsOf(ctx: Context, job: EvaluationJob, args: PageArgs & RunFil
         job,
         Prisma.sql`${filter} AND (r.sequence, r.trial) >= (${sequence}::int, ${trial}::int)`,
         take,
+        skip,
       )
     },
     async count() {

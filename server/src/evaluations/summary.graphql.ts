@@ -2,7 +2,7 @@ import type { ObjectFieldBuilder } from '@pothos/core'
 import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
 import { wilson, type Interval } from '../statistics/wilson.ts'
-import { ERROR_CLASSES } from './executor/failures.ts'
+import { ERROR_CLASSES } from '../platform/failures.ts'
 import { passRate, passRateInterval, totalOf, type Counts } from './rates.ts'
 import type { Latency, MetricSummary, Summary, TrialSummary } from './summary.ts'
 

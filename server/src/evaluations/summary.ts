@@ -1,7 +1,7 @@
 import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
 import type { MetricType } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
-import type { ErrorClass } from './executor/failures.ts'
+import type { ErrorClass } from '../platform/failures.ts'
 import { pinsOf } from './pins.ts'
 import type { Counts } from './rates.ts'
 

@@ -5,9 +5,12 @@ import { isIP } from 'node:net'
 import { Agent, buildConnector, Pool, type Dispatcher } from 'undici'
 import { judgeAddress, type AllowedTarget } from './address-rules.ts'
 import { ForgeError } from './errors.ts'
+import { connectToExample, EXAMPLE_ORIGIN } from './example-agent.ts'
 
 export const MAX_REPLY_BYTES = 10_000_000
 const MAX_REDIRECTS = 3
+
+export const JSON_REQUEST = { 'content-type': 'application/json', 'user-agent': 'broks-forge' }
 
 export interface OutboundRequest {
   url: URL
@@ -57,6 +60,7 @@ async function resolveAllowed(url: URL, allowed: readonly AllowedTarget[]) {
 
 /** An early refusal, for a better message. A name that does not resolve is left for the call to report. */
 export async function refuseBlockedTarget(url: string, allowed: readonly AllowedTarget[]) {
+  if (new URL(url).origin === EXAMPLE_ORIGIN) return
   await resolveAllowed(new URL(url), allowed).catch((error: unknown) => {
     if (error instanceof ForgeError) throw error
   })
@@ -64,6 +68,13 @@ export async function refuseBlockedTarget(url: string, allowed: readonly Allowed
 
 /** Sockets connect only to the addresses that were checked, so a name cannot resolve differently for the call. */
 function guardedConnector(url: URL, allowed: () => readonly AllowedTarget[]): buildConnector.connector {
+  if (url.origin === EXAMPLE_ORIGIN) {
+    return (_options, done) =>
+      void connectToExample().then(
+        (socket) => done(null, socket),
+        (error: Error) => done(error, null),
+      )
+  }
   const connect = buildConnector({
     lookup: (_host, _options, done) => {
       resolveAllowed(url, allowed()).then(

@@ -124,7 +124,7 @@ export async function saveEdit(
   )
 }
 
-export async function updateArtifact(ctx: Context, id: string, input: { revision: number }) {
+export async function updateArtifact<Edit extends { revision: number }>(ctx: Context, id: string, input: Edit) {
   const artifact = await requireArtifact(ctx, id, 'MEMBER')
   return saveEdit(ctx, artifact, input.revision, validate(artifactFields.partial(), input))
 }

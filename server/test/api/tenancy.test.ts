@@ -57,6 +57,8 @@ const WRITES = {
     `input: { project: "${ids.project}", agent: { name: "x", version: { url: "${url}" } }, dataset: { name: "x", version: ${csv} } }`,
   startEvaluation: (ids) =>
     `input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}" }`,
+  tryAgent: (ids) => `input: { project: "${ids.project}", version: { url: "${url}" }, input: "x" }`,
+  createDemo: (ids) => `project: "${ids.project}"`,
   cancelEvaluation: (ids) => `id: "${ids.job}"`,
   resumeEvaluation: (ids) => `id: "${ids.job}"`,
   promoteEvaluation: (ids) => `id: "${ids.job}"`,

@@ -14,6 +14,7 @@ const ORDER = [
   'agents',
   'metrics',
   'evaluations',
+  'gallery',
   'app',
   'cli',
 ]

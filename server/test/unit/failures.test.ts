@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { failureOfStatus, isQuotaSpent, retryAfterMsOf } from '../../src/evaluations/executor/failures.ts'
+import { failureOfStatus, isQuotaSpent, retryAfterMsOf } from '../../src/platform/failures.ts'
 import { planLanes } from '../../src/evaluations/executor/lane-plan.ts'
 import { placeOf, positionOf } from '../../src/evaluations/pins.ts'
 

@@ -7,10 +7,9 @@ import { EXIT } from '../terminal.ts'
 
 export async function evalCommand(path: string | undefined, options: { json?: boolean }) {
   const file = await loadForgeFile(path)
-  const exampleUrl = file.example && (await (await import('../example-agent.ts')).startExampleAgent())
   const interrupted = interruption()
   return withServer(async ({ client }) => {
-    const input = file.toInput(await client.upload(file.datasetPath), exampleUrl)
+    const input = file.toInput(await client.upload(file.datasetPath))
     if (interrupted.aborted) return EXIT.UNDECIDED
     const { evaluate: job } = await client.query<{ evaluate: { id: string } }>(EVALUATE, { input })
     return followJob(client, job.id, interrupted, options)

@@ -9,7 +9,7 @@ import {
   isQuotaSpent,
   retryAfterMsOf,
   type Failure,
-} from './failures.ts'
+} from '../../platform/failures.ts'
 import type { Session } from './session.ts'
 
 /** What a lane lends to its calls. */

@@ -4,7 +4,7 @@ import type { Item } from '../../datasets/item.ts'
 import type { LaneTicket } from '../../platform/context.ts'
 import type { Stop } from '../job-state.ts'
 import type { Counts } from '../rates.ts'
-import type { ErrorClass } from './failures.ts'
+import type { ErrorClass } from '../../platform/failures.ts'
 
 export const LEASE_MS = 6000
 const LEASE_END = `clock_timestamp() + interval '${LEASE_MS} milliseconds'`

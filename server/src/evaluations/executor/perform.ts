@@ -8,7 +8,7 @@ import { graderFor } from '../../metrics/grade.ts'
 import type { Result, Sample } from '../../metrics/scorer.ts'
 import { messageOf } from '../../platform/errors.ts'
 import { isJsonObject, stringifyJson, type Json } from '../../platform/json.ts'
-import { replyText } from '../../platform/outbound.ts'
+import { JSON_REQUEST, replyText } from '../../platform/outbound.ts'
 import { fillText } from '../../platform/template.ts'
 import { clip, storable } from '../../platform/text.ts'
 import { templateOf } from '../../prompts/prompts.ts'
@@ -16,7 +16,7 @@ import { promptTemplate } from '../../prompts/render.ts'
 import { pinsOf, placeOf } from '../pins.ts'
 import { runUuid } from '../runs.ts'
 import { call, type CallControl } from './call.ts'
-import { excerptOf, type ErrorClass } from './failures.ts'
+import { excerptOf, type ErrorClass } from '../../platform/failures.ts'
 import type { Session } from './session.ts'
 
 /** A row of `Run`. What is null or absent is not sent to the database. */
@@ -66,15 +66,13 @@ export function performerFor(session: Session, dataset: Version, prompt: Version
 
   function headersFor(endpoint: { url: string; headerNames: string[] }, uuid: string) {
     const traceId = uuid.replaceAll('-', '')
-    return {
-      'content-type': 'application/json',
-      'user-agent': 'broks-forge',
+    const trace = {
       traceparent: `00-${traceId}-${traceId.slice(16)}-01`,
       'x-forge-job-id': `evaluation:${job.id}`,
       'x-forge-run-id': `run:${uuid}`,
       'x-correlation-id': job.correlationId,
-      ...session.secretHeaders(endpoint),
     }
+    return Object.assign(trace, JSON_REQUEST, session.secretHeaders(endpoint))
   }
 
   function whyUnreadable(error: unknown) {

@@ -1,8 +1,8 @@
 // Classes a failed call, and decides whether it is worth another.
 import type { IncomingHttpHeaders } from 'node:http'
-import { codeOf, ForgeError, messageOf } from '../../platform/errors.ts'
-import { ReplyTimeout, ReplyTooLarge } from '../../platform/outbound.ts'
-import { clip } from '../../platform/text.ts'
+import { codeOf, ForgeError, messageOf } from './errors.ts'
+import { ReplyTimeout, ReplyTooLarge } from './outbound.ts'
+import { clip } from './text.ts'
 
 export const ERROR_CLASSES = {
   NETWORK: 'The connection could not be made, or broke.',

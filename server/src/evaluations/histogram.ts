@@ -1,0 +1,25 @@
+import type { Db } from '../platform/database.ts'
+
+export interface LatencyBucket {
+  fromMs: number
+  toMs: number
+  count: number
+}
+
+/** Latencies have a long tail, so the scale is logarithmic. */
+const BUCKETS_A_DOUBLING = 8
+
+export async function latencyHistogram(db: Db, jobId: string): Promise<LatencyBucket[]> {
+  const rows = await db.$queryRaw<{ bucket: number; count: number }[]>`
+    SELECT floor(ln(greatest("latencyMs", 0.1)) / ln(2::float8) * ${BUCKETS_A_DOUBLING}::int)::int AS bucket, count(*)::int
+    FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome <> 'ERRORED' GROUP BY 1`
+  if (rows.length === 0) return []
+  const counts = new Map(rows.map(({ bucket, count }) => [bucket, count]))
+  const first = Math.min(...counts.keys())
+  const edge = (bucket: number) => 2 ** (bucket / BUCKETS_A_DOUBLING)
+  return Array.from({ length: Math.max(...counts.keys()) - first + 1 }, (_, index) => ({
+    fromMs: edge(first + index),
+    toMs: edge(first + index + 1),
+    count: counts.get(first + index) ?? 0,
+  }))
+}

@@ -1,0 +1,114 @@
+// A project's history, made by really running the example agent. Only the script is written here, and no result.
+import { ensureProject } from '../access/projects.ts'
+import { updateAgent } from '../agents/agents.ts'
+import { evaluate } from '../evaluations/evaluate.ts'
+import { cancelEvaluation, jobId, promoteEvaluation } from '../evaluations/jobs.ts'
+import { isActive } from '../evaluations/pins.ts'
+import { watchJob } from '../evaluations/progress.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { ForgeError } from '../platform/errors.ts'
+import { EXAMPLE_ORIGIN } from '../platform/example-agent.ts'
+import { updateArtifact } from '../versions/artifacts.ts'
+import { promoteVersion } from '../versions/lifecycle.ts'
+import { demoItems } from './demo-items.ts'
+
+const NO_WORKER_MS = 20_000
+
+const FIRST = { skills: ['phrases'], msPerWord: 3 }
+const WIDER = { skills: ['phrases', 'percentages', 'powers'], msPerWord: 3 }
+
+const BUILDS = {
+  '1.0': { parameters: FIRST, notes: 'First release: the four operations and common phrasings.' },
+  '1.1': { parameters: WIDER, notes: 'Understands percentages and powers, the two commonest misses.' },
+  '1.2': { parameters: { ...WIDER, precedence: false, msPerWord: 1 }, notes: 'A one-pass parser, to cut latency.' },
+  '1.3': {
+    parameters: { ...WIDER, capacity: 6 },
+    notes: 'The same logic as 1.1 on a smaller worker pool, to save cost.',
+  },
+  '1.4': { parameters: { ...WIDER, skills: [...WIDER.skills, 'roots'] }, notes: 'Adds square roots.' },
+}
+
+const PROMPTS = {
+  plain: { template: 'Work this out.\n\n{{input}}', notes: 'First draft.' },
+  strict: {
+    template: 'Work this out, and end with the number alone.\n\nQuestion: {{input}}',
+    notes: 'Asks for the number last, which is what gets graded.',
+  },
+}
+
+interface Step {
+  build: keyof typeof BUILDS
+  prompt?: keyof typeof PROMPTS
+  withStories?: boolean
+  concurrency?: number
+}
+
+async function run(
+  ctx: Context,
+  project: string,
+  { build, prompt = 'strict', withStories = false, concurrency = 16 }: Step,
+) {
+  const body = '{"input":"{{input}}","settings":"{{parameters}}"}'
+  const notes = withStories ? 'Adds word problems.' : 'Questions made from model-written patterns.'
+  const metrics = [
+    { type: 'NUMERIC_MATCH', label: 'Right answer' },
+    { type: 'LATENCY', label: 'Under a second', threshold: 1000 },
+  ]
+  const started = await evaluate(ctx, {
+    project,
+    agent: { name: 'Calculator', version: { url: `${EXAMPLE_ORIGIN}/`, body, label: build, ...BUILDS[build] } },
+    prompt: { name: 'Instructions', version: PROMPTS[prompt] },
+    dataset: { name: 'Arithmetic', version: { format: 'JSONL', text: demoItems({ withStories }), notes } },
+    profile: { name: 'Right and quick', version: { metrics } },
+    gate: { minPassRate: build === '1.0' ? 0.7 : 0.85 },
+    retries: 0,
+    concurrency,
+  })
+  for await (const job of await watchJob(ctx, jobId(started))) {
+    if (!isActive(job)) return job
+    if (job.status === 'PENDING' && Date.now() - job.createdAt.getTime() > NO_WORKER_MS) break
+  }
+  await cancelEvaluation(ctx, jobId(started))
+  throw new ForgeError(
+    'UNAVAILABLE',
+    'The demo stopped because no worker ran its job. Start one, and use an empty project.',
+  )
+}
+
+export async function createDemo(request: Context, reference: string) {
+  // It goes on if the caller leaves, since half a history is of no use.
+  const ctx = { ...request, signal: new AbortController().signal }
+  const created = await inTransaction(ctx, (inner) => ensureProject(inner, reference))
+  if (await ctx.db.artifact.count({ where: { projectId: created.id, deletedAt: null } })) {
+    throw new ForgeError('CONFLICT', `The project "${created.slug}" is not empty. Name a new one for the demo.`)
+  }
+  const project = `project:${created.id}`
+
+  const first = await run(ctx, project, { build: '1.0', prompt: 'plain' })
+  const agent = `agent:${first.agentId}`
+  await updateArtifact(ctx, agent, {
+    revision: 1,
+    description: 'Answers arithmetic questions written in English.',
+    tags: ['demo'],
+  })
+  await updateAgent(ctx, agent, { revision: 2, framework: 'CUSTOM_REST', language: 'JavaScript' })
+
+  const improved = await run(ctx, project, { build: '1.1' })
+  await promoteEvaluation(ctx, jobId(improved), 'Percentages and powers now pass, and nothing got worse.')
+
+  await run(ctx, project, { build: '1.2' })
+
+  const quiet = await run(ctx, project, { build: '1.3', concurrency: 6 })
+  await promoteEvaluation(ctx, jobId(quiet), 'The same answers as 1.1 on fewer workers.')
+  await run(ctx, project, { build: '1.3', concurrency: 16 })
+  await promoteVersion(
+    ctx,
+    `agent-version:${improved.agentVersionId}`,
+    'Outage: the smaller pool answers 503 under normal load.',
+  )
+
+  await run(ctx, project, { build: '1.1', withStories: true })
+  await run(ctx, project, { build: '1.4', withStories: true })
+  return created
+}
