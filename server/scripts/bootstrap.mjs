@@ -12,19 +12,27 @@ if (major < 20 || (major === 20 && minor < 19)) {
   process.exit(2)
 }
 
+// When npm installs this package from git it runs this script, with settings that are meant for that install.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_config_(global|prefix|dry_run|omit|json)$/.test(name)),
+)
+const isPreparing = process.env.npm_lifecycle_event === 'prepare'
+
 /** @param {string} program @param {string[]} args */
 function run(program, ...args) {
-  const { status } = spawnSync(program, args, { stdio: ['inherit', 2, 2] })
+  const { status } = spawnSync(program, args, { env, stdio: ['inherit', 2, 2] })
   if (status !== 0) process.exit(status ?? 2)
 }
 
 /** @param {string} file */
 const changedAt = (file) => (existsSync(file) ? statSync(file).mtimeMs : 0)
 
-if (!existsSync('node_modules/tsx') || changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+const isOutOfDate = !isPreparing && changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')
+if (isOutOfDate || !['tsx', 'turbo', 'vite'].every((name) => existsSync(`node_modules/${name}`))) {
   console.error('Installing packages…')
   // No package needs its install script, and Prisma's would download an engine that a firewall may keep out.
   run('npm', 'ci', '--include=dev', '--ignore-scripts', '--loglevel=error')
 }
 run('npm', 'run', '--silent', 'build')
-run(process.execPath, '--import', 'tsx', 'server/scripts/setup.ts', ...process.argv.slice(2))
+if (process.argv.length > 2)
+  run(process.execPath, '--import', 'tsx', 'server/scripts/setup.ts', ...process.argv.slice(2))

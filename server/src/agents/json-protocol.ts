@@ -208,9 +208,18 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
     })
   }
 
-  return (reply: Reply): Answer => {
+  function read(reply: Reply): Answer {
+    if (reply.status === 204) throw new UnreadableReply('The reply is HTTP 204, with no answer in it.')
     const events = streamEventsOf(reply)
     const type = String(reply.headers['content-type'] ?? '').toLowerCase()
     return events ? readStream(events) : readDocument(replyText(reply), type)
   }
+
+  /** A call that gave no answer may still have been paid for. */
+  function usageOf(reply: Reply) {
+    const document = quickParse(replyText(reply)) ?? null
+    return readUsage(usageIn(document), document)
+  }
+
+  return Object.assign(read, { usageOf })
 }

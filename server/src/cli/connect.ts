@@ -5,6 +5,8 @@ import { badInput } from '../platform/errors.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
 import { Client } from './client.ts'
 import { request } from './http.ts'
+import { interruption, whenAborted } from './signals.ts'
+import { EXIT } from './terminal.ts'
 
 async function findLocalServer(config: Config) {
   for (const server of announcedServers(config)) {
@@ -49,11 +51,24 @@ async function connect(config: Config): Promise<Connection> {
   return { client: new Client(as(server)), ownJobs: server.ownJobs, close: server.close }
 }
 
+interface Session extends Connection {
+  /** From here on the command answers an interruption itself, as it must once it has a job to cancel. */
+  takeSignals(): AbortSignal
+}
+
 /** Runs `work` against the server named in the environment, the one on the data folder, or a temporary one. */
-export async function withServer<T>(work: (connection: Connection) => Promise<T>) {
+export async function withServer(work: (session: Session) => Promise<number | void>) {
+  const interrupted = interruption()
   const connection = await connect(readConfig(process.env))
+  let isTaken = false
+  function takeSignals() {
+    interrupted.throwIfAborted()
+    isTaken = true
+    return interrupted
+  }
   try {
-    return await work(connection)
+    const working = work({ ...connection, takeSignals })
+    return await Promise.race([working, whenAborted(interrupted).then(() => (isTaken ? working : EXIT.UNDECIDED))])
   } finally {
     await connection.close()
   }

@@ -1,6 +1,6 @@
 import { EXIT } from './terminal.ts'
 
-/** Aborts at SIGINT or SIGTERM, so that the command can end in order. Someone who insists ends it at once. */
+/** Aborts at SIGINT, SIGTERM or a closed terminal, so that the command can end in order. Someone who insists ends it at once. */
 export function interruption() {
   const controller = new AbortController()
   let firstAt = 0
@@ -11,6 +11,8 @@ export function interruption() {
     controller.abort()
   }
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt)
+  // Under nohup there is no terminal to lose.
+  if (process.stdin.isTTY || process.stderr.isTTY) process.on('SIGHUP', interrupt)
   return controller.signal
 }
 

@@ -18,7 +18,13 @@ export const preview = (text: string | null, maxLength: number | null | undefine
 
 const Cell = builder.objectRef<{ name: string; value: string }>('Cell').implement({
   description: "An item's value in one column. A value that is not a string is given as its JSON text.",
-  fields: (t) => ({ name: t.exposeString('name'), value: t.exposeString('value') }),
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    value: t.string({
+      args: { maxLength: t.arg.int({ description: MAX_LENGTH }) },
+      resolve: ({ value }, { maxLength }) => preview(value, maxLength) ?? '',
+    }),
+  }),
 })
 
 export const DatasetItem = builder.prismaObject('DatasetItem', {

@@ -3,14 +3,14 @@ import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { Project } from '../access/projects.graphql.ts'
 import { loadProject } from '../access/projects.ts'
 import { Agent, AgentVersion } from '../agents/agents.graphql.ts'
-import { DatasetVersion } from '../datasets/datasets.graphql.ts'
-import { MetricObject, ProfileVersion } from '../metrics/profiles.graphql.ts'
+import { Dataset, DatasetVersion } from '../datasets/datasets.graphql.ts'
+import { MetricObject, Profile, ProfileVersion } from '../metrics/profiles.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import type { Context } from '../platform/context.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
-import { PromptVersion } from '../prompts/prompts.graphql.ts'
+import { Prompt, PromptVersion } from '../prompts/prompts.graphql.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { PointerMove } from '../versions/interfaces.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
@@ -144,9 +144,16 @@ const listed = (arg: Parameters<typeof pageArgs>[0]) => ({
 builder.prismaObjectField(Project, 'evaluationJobs', (t) =>
   t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { projectId: id }) }),
 )
-builder.objectField(Agent, 'evaluationJobs', (t) =>
-  t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { agentId: id }) }),
-)
+for (const [type, whereOf] of [
+  [Agent, (artifactId: string) => ({ agentId: artifactId })],
+  [Prompt, (artifactId: string) => ({ promptVersion: { artifactId } })],
+  [Dataset, (artifactId: string) => ({ datasetVersion: { artifactId } })],
+  [Profile, (artifactId: string) => ({ profileVersion: { artifactId } })],
+] as const) {
+  builder.objectField(type, 'evaluationJobs', (t) =>
+    t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, whereOf(id)) }),
+  )
+}
 for (const [type, column] of [
   [AgentVersion, 'agentVersionId'],
   [PromptVersion, 'promptVersionId'],

@@ -1,7 +1,7 @@
 // Classes a failed call, and decides whether it is worth another.
 import type { IncomingHttpHeaders } from 'node:http'
 import { codeOf, ForgeError, messageOf } from './errors.ts'
-import { ReplyTimeout, ReplyTooLarge } from './outbound.ts'
+import { BadReply, ReplyTimeout } from './outbound.ts'
 import { clip } from './text.ts'
 
 export const ERROR_CLASSES = {
@@ -35,11 +35,13 @@ const NETWORK_ADVICE: Record<string, string> = {
 
 export function failureOfError(error: unknown, origin: string, timeoutMs: number): Failure {
   if (error instanceof ReplyTimeout) {
-    return { errorClass: 'TIMEOUT', message: `No complete reply within ${timeoutMs} ms (timeoutMs).`, retryable: true }
+    return {
+      errorClass: 'TIMEOUT',
+      message: `No complete reply within ${timeoutMs} ms. Raise timeoutMs, or lower concurrency if the agent queues its calls.`,
+      retryable: true,
+    }
   }
-  if (error instanceof ReplyTooLarge) {
-    return { errorClass: 'UNREADABLE_REPLY', message: 'The reply is over the limit of 10 MB.', retryable: false }
-  }
+  if (error instanceof BadReply) return { errorClass: 'UNREADABLE_REPLY', message: error.message, retryable: false }
   if (error instanceof ForgeError) return { errorClass: 'BLOCKED', message: error.message, retryable: false }
   const code = codeOf(error) ?? ''
   const advice = NETWORK_ADVICE[code]
@@ -91,3 +93,7 @@ export function retryAfterMsOf(headers: IncomingHttpHeaders, body: string, now: 
 
 /** Doubles from a quarter of a second. `random` is from 0 to 1, and keeps calls that failed together apart. */
 export const backoffMs = (retry: number, random: number) => Math.min(250 * 2 ** retry, 20_000) * (0.5 + random / 2)
+
+/** Some providers also answer 429 to a request that is larger than their whole limit, which no wait will cure. */
+export const isRateLimit = (status: number, body: string) =>
+  (status === 429 || status === 402) && !/request too large/i.test(body)

@@ -2,6 +2,7 @@
 import { lookup } from 'node:dns/promises'
 import type { IncomingHttpHeaders } from 'node:http'
 import { isIP } from 'node:net'
+import { brotliDecompressSync, unzipSync } from 'node:zlib'
 import { Agent, buildConnector, Pool, type Dispatcher } from 'undici'
 import { judgeAddress, type AllowedTarget } from './address-rules.ts'
 import { ForgeError } from './errors.ts'
@@ -10,7 +11,11 @@ import { connectToExample, EXAMPLE_ORIGIN } from './example-agent.ts'
 export const MAX_REPLY_BYTES = 10_000_000
 const MAX_REDIRECTS = 3
 
-export const JSON_REQUEST = { 'content-type': 'application/json', 'user-agent': 'broks-forge' }
+export const JSON_REQUEST = {
+  'content-type': 'application/json',
+  'accept-encoding': 'identity',
+  'user-agent': 'broks-forge',
+}
 
 export interface OutboundRequest {
   url: URL
@@ -31,7 +36,7 @@ export interface Reply {
 }
 
 export class ReplyTimeout extends Error {}
-export class ReplyTooLarge extends Error {}
+export class BadReply extends Error {}
 
 const utf8 = new TextDecoder()
 
@@ -135,7 +140,7 @@ function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
         },
         onResponseData(_controller, bytes) {
           size += bytes.length
-          if (size > MAX_REPLY_BYTES) fail(new ReplyTooLarge())
+          if (size > MAX_REPLY_BYTES) fail(new BadReply('The reply is over the limit of 10 MB.'))
           else reply.chunks.push({ bytes, atMs: performance.now() - began })
         },
         onResponseEnd() {
@@ -147,6 +152,19 @@ function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
       },
     )
   })
+}
+
+/** Some servers compress a reply although they were asked not to. */
+function inflated(reply: Reply): Reply {
+  const encoding = reply.headers['content-encoding']
+  if (!encoding || encoding === 'identity' || reply.chunks.length === 0) return reply
+  try {
+    const packed = Buffer.concat(reply.chunks.map(({ bytes }) => bytes))
+    const bytes = (encoding === 'br' ? brotliDecompressSync : unzipSync)(packed, { maxOutputLength: MAX_REPLY_BYTES })
+    return { ...reply, chunks: [{ bytes, atMs: reply.latencyMs }] }
+  } catch {
+    throw new BadReply(`The reply is encoded as "${encoding}", and does not unpack to 10 MB or less.`)
+  }
 }
 
 /** Only 307 and 308 repeat a POST, and only the same origin may see its headers. */
@@ -172,7 +190,7 @@ export function createOutbound(allowed: () => readonly AllowedTarget[], connecti
       for (let hops = 0; ; hops++) {
         const reply = await exchange(dispatcher, request)
         const url = hops < MAX_REDIRECTS && redirectOf(reply, request.url)
-        if (!url) return reply
+        if (!url) return inflated(reply)
         request = { ...request, url, timeoutMs: request.timeoutMs - reply.latencyMs }
       }
     },

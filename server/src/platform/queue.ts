@@ -1,4 +1,5 @@
 // BullMQ on either backend, behind the few calls that Forge makes.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { createPostgresBackend, Queue, Worker } from 'bullmq'
 import type { Logger } from 'pino'
 import { connectionOptions } from './database.ts'
@@ -13,6 +14,9 @@ const defaultJobOptions = { removeOnComplete: true, removeOnFail: true }
 
 const postgres = ({ databaseUrl }: Backend, max: number) => ({ ...connectionOptions(databaseUrl), max })
 
+/** BullMQ waits for a backend that is down to come back. Nothing is lost by going on: workers sweep for lanes. */
+const impatiently = (work: Promise<unknown>) => Promise.race([work, sleep(1000, undefined, { ref: false })])
+
 export function openQueue<Payload extends object>(backend: Backend, name: string, log: Logger) {
   const queue = backend.redisUrl
     ? new Queue<object>(name, { connection: { url: backend.redisUrl, enableOfflineQueue: false }, defaultJobOptions })
@@ -21,11 +25,11 @@ export function openQueue<Payload extends object>(backend: Backend, name: string
   return {
     /** An entry whose id is already in the queue is not added again. */
     async add(entries: { id: string; payload: Payload }[]) {
-      await queue.addBulk(entries.map(({ id, payload }) => ({ name, data: payload, opts: { jobId: id } })))
+      await impatiently(queue.addBulk(entries.map(({ id, payload }) => ({ name, data: payload, opts: { jobId: id } }))))
     },
     waiting: () => queue.getWaitingCount(),
-    erase: () => queue.obliterate({ force: true }),
-    close: () => queue.close(),
+    erase: () => impatiently(queue.obliterate({ force: true })),
+    close: () => impatiently(queue.close()),
   }
 }
 
@@ -44,6 +48,12 @@ export function openWorker<Payload>(
   worker.on('failed', (_job, err) => log.error({ err }, 'queue entry failed'))
   return {
     ready: async () => void (await worker.waitUntilReady()),
-    close: () => worker.close(),
+    /** Takes no further entry, and closes once `drained` says that those under way are done. */
+    async close(drained: Promise<unknown>) {
+      const closing = worker.close()
+      closing.catch(() => {})
+      await drained
+      await impatiently(closing)
+    },
   }
 }

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { expectConsistent, useForge } from '../support/forge.ts'
 import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
@@ -87,6 +88,11 @@ test('odd replies become errors or visible marks, and never stop the job', async
     keys: () => ({ reply: 'hi', '\0': 1 }),
     tokens: () => ({ output: 'ok', usage: { prompt_tokens: 1e30, completion_tokens: -4, cost: 'free' } }),
     error: (response) => response.writeHead(400).end('bad \0 request'),
+    gzip: (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('packed')),
+    bomb: (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('x'.repeat(10_000_001))),
+    nothing: (response) => response.writeHead(204).end(),
+    paid: () => ({ error: 'refused', usage: { cost: 2 } }),
+    oversized: (response) => response.writeHead(429).end('Request too large for this model'),
     drip(response) {
       const timer = setInterval(() => response.write(' '), 50)
       response.writeHead(200).on('close', () => clearInterval(timer))
@@ -102,6 +108,11 @@ test('odd replies become errors or visible marks, and never stop the job', async
     { errorClass: 'UNREADABLE_REPLY', error: expect.stringContaining('"reply"') },
     { outcome: 'PASSED', inputTokens: null, outputTokens: null, costUsd: null },
     { error: expect.stringContaining('bad ␀ request') },
+    { outcome: 'PASSED', output: 'packed' },
+    { errorClass: 'UNREADABLE_REPLY', error: expect.stringContaining('10 MB') },
+    { errorClass: 'UNREADABLE_REPLY', httpStatus: 204 },
+    { outcome: 'ERRORED', costUsd: 2 },
+    { outcome: 'ERRORED', httpStatus: 429, attempts: 1 },
     { errorClass: 'TIMEOUT' },
   ])
 })
@@ -145,6 +156,9 @@ test('two metrics of one type stay apart, and runs can be filtered and paged', a
   expect(await sequences('errorClass: AUTHENTICATION')).toEqual([8])
   expect(await sequences('search: "ITEM-1"')).toEqual([2, 11, 12])
   expect(await sequences('search: "%"')).toEqual([])
+  expect(await sequences('outcomes: [PASSED], skip: 1')).toEqual([11, 12])
+  const { latencyHistogram } = await team.node(id, '... on EvaluationJob { latencyHistogram { count } }')
+  expect(latencyHistogram.reduce((sum, { count }) => sum + count, 0)).toBe(11)
   expect(await runsOf(team, id, 'failedMetric: "CONTAINS 2", first: 2')).toEqual({
     totalCount: 8,
     nodes: [{ sequence: 1 }, { sequence: 3 }],

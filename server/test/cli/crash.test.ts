@@ -56,3 +56,17 @@ describe.each(BACKENDS)('faults on %s', (backend) => {
     expect(await outcome()).toEqual(UNHARMED)
   })
 })
+
+test('a server and a command both leave when Redis has died under their job', async () => {
+  const { env, redis } = await createInstall('redis')
+  const [served, alone] = [workspace(env), workspace(env)]
+  const server = await served.serve()
+  const agents = [await mockAgent((body) => sleep(100, echo(body))), await mockAgent((body) => sleep(100, echo(body)))]
+  void served.forge(['eval', served.describe({ url: agents[0].url, items: echoItems(ITEMS) })])
+  await expect.poll(() => agents[0].requests.length).toBeGreaterThan(0)
+  const running = alone.forge(['eval', alone.describe({ url: agents[1].url, items: echoItems(160) })])
+  await expect.poll(() => agents[1].requests.length).toBeGreaterThan(0)
+  await redis.stop()
+  server.child.kill('SIGTERM')
+  expect([(await server.exited).code, (await running).code]).toEqual([0, 0])
+})

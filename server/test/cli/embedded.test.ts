@@ -19,7 +19,7 @@ test('commands started at once on an empty folder all finish, and the last stops
     forge(['eval', file]),
     forge(['query', '{ viewer { name } }']),
   ])
-  expect(results.map(({ code, stderr }) => [code, stderr])).toEqual(Array(3).fill([0, '']))
+  expect(results.map(({ code, stderr }) => [code, stderr.replace(/^Started .*\n/, '')])).toEqual(Array(3).fill([0, '']))
   expect(runningCluster(dataDir)).toBeUndefined()
 })
 

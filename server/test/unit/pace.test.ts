@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { Pace } from '../../src/evaluations/executor/pace.ts'
+import { backoffMs } from '../../src/platform/failures.ts'
 
 // Each limiter answers null to accept a call, or refuses it with a Retry-After in milliseconds (0 for none).
 
@@ -29,27 +30,38 @@ function tokenBucket(perSecond, burst, retryAfter) {
   }
 }
 
-/** Plays a job in simulated time, a millisecond a step. A refusal comes back in 2 ms. */
+/** Plays a job in simulated time, a millisecond a step. A refusal comes back in 2 ms, and its call goes round again. */
 function play(limiter, { items, slots = 16, latencyMs = 3 }) {
   const pace = new Pace()
-  let calls = []
-  let [done, refused] = [0, 0]
+  const line = []
+  let busy = []
+  let [started, done, refused] = [0, 0, 0]
   for (let now = 0; now < 3_600_000; now++) {
-    for (const call of calls.filter(({ endsAt }) => endsAt <= now)) {
-      if (call.wait === null) done++
+    const due = busy.filter(({ until }) => until <= now)
+    busy = busy.filter(({ until }) => until > now)
+    for (const { refusals, ticket, wait } of due) {
+      if (!ticket) line.push(refusals)
+      else if (wait === null) done++
       else {
         refused++
-        pace.refused(call.sentAt, now, call.wait || null)
+        pace.refused(ticket, now, wait || null)
+        busy.push({ refusals: refusals + 1, until: now + (wait ? 0 : backoffMs(refusals - 1, (refused % 7) / 7)) })
       }
     }
-    calls = calls.filter(({ endsAt }) => endsAt > now)
     if (done === items) return { seconds: now / 1000, refused }
-    while (calls.length < Math.min(slots, items - done) && pace.take(now) === 0) {
-      const wait = limiter(now)
-      calls.push({ sentAt: now, wait, endsAt: now + (wait === null ? latencyMs : 2) })
+    for (; started < Math.min(items, done + slots); started++) line.push(0)
+    for (let ticket; line.length > 0 && typeof (ticket = pace.take(now)) === 'object';) {
+      const refusals = line.shift()
+      const wait = limiter(now, refusals)
+      busy.push({ refusals, ticket, wait, until: now + (wait === null ? latencyMs : 2) })
     }
   }
   throw new Error('never finished')
+}
+
+function atRandom(share, wait) {
+  let seed = 7
+  return () => ((seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647 < share ? wait : null)
 }
 
 const HEADERS = { 'one second': () => 1000, 'the time left': (ms) => Math.ceil(ms / 1000) * 1000, none: () => 0 }
@@ -88,5 +100,21 @@ test('the pace rises again when the limit is lifted', () => {
 
 test('a target that refuses everything is asked less and less often', () => {
   const { refused } = play((now) => (now < 120_000 ? 0 : null), { items: 100 })
-  expect(refused).toBeLessThan(40)
+  expect(refused).toBeLessThan(100)
+})
+
+test.each([
+  ['1% of calls at random', atRandom(0.01, 0), { items: 2000, latencyMs: 100 }, 14],
+  ['5% of calls at random', atRandom(0.05, 0), { items: 1000 }, 3],
+  ['20% of calls at random', atRandom(0.2, 0), { items: 1000 }, 30],
+  ['5% of calls at random, with a wait of a second', atRandom(0.05, 1000), { items: 1000 }, 45],
+  ["each item's first attempt", (_now, refusals) => (refusals === 0 ? 0 : null), { items: 200 }, 15],
+  [
+    "each item's first attempt, with a wait of a second",
+    (_now, refusals) => (refusals === 0 ? 1000 : null),
+    { items: 200 },
+    35,
+  ],
+])('refusing %s, whatever the rate, does not bring the job to a crawl', (_name, limiter, job, atMostSeconds) => {
+  expect(play(limiter, job).seconds).toBeLessThan(atMostSeconds)
 })

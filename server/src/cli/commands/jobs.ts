@@ -3,11 +3,10 @@ import { codeOf, ForgeError } from '../../platform/errors.ts'
 import { withServer } from '../connect.ts'
 import { followJob } from '../follow.ts'
 import { CANCEL, RESUME } from '../operations.ts'
-import { interruption } from '../signals.ts'
 
 export function resumeCommand(id: string, options: { json?: boolean; maxCostUsd?: number }) {
-  const interrupted = interruption()
-  return withServer(async ({ client }) => {
+  return withServer(async ({ client, takeSignals }) => {
+    const interrupted = takeSignals()
     await client.query(RESUME, { id, maxCostUsd: options.maxCostUsd })
     return followJob(client, id, interrupted, options)
   })

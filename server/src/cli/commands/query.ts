@@ -1,7 +1,6 @@
 import { badInput } from '../../platform/errors.ts'
 import { withServer } from '../connect.ts'
 import { waitForJob } from '../follow.ts'
-import { interruption } from '../signals.ts'
 import { EXIT, note, printJson } from '../terminal.ts'
 
 function readVariables(json = '{}'): unknown {
@@ -16,7 +15,7 @@ const isSubscription = (document: string) => /^\s*subscription\b/m.test(document
 
 export function queryCommand(document: string, options: { variables?: string }) {
   const variables = readVariables(options.variables)
-  return withServer(async ({ client, ownJobs }) => {
+  return withServer(async ({ client, ownJobs, takeSignals }) => {
     if (isSubscription(document)) {
       for await (const event of client.subscribe(document, variables)) {
         console.log(JSON.stringify(event))
@@ -28,7 +27,7 @@ export function queryCommand(document: string, options: { variables?: string }) 
     printJson(reply)
     if (ownJobs.size > 0) {
       note('No server is running, so this command stays until the job that it started has ended.')
-      const interrupted = interruption()
+      const interrupted = takeSignals()
       for (const id of ownJobs) await waitForJob(client, `evaluation:${id}`, interrupted, false)
     }
     return reply.errors ? EXIT.ERROR : EXIT.PASS

@@ -7,6 +7,7 @@ import {
   failureOfError,
   failureOfStatus,
   isQuotaSpent,
+  isRateLimit,
   retryAfterMsOf,
   type Failure,
 } from '../../platform/failures.ts'
@@ -46,13 +47,17 @@ type Attempt = { latencyMs: number } & (
   | { failure: Failure; httpStatus: number | null; waitMs: number | null }
 )
 
-/** Null when the target refused the call for its rate, which is no fault of the call's. */
-async function attempt(session: Session, control: CallControl, request: Request): Promise<Attempt | null> {
+/** A refusal for the rate is no fault of the call's. */
+async function attempt(
+  session: Session,
+  control: CallControl,
+  request: Request,
+): Promise<Attempt | { refusedForMs: number | null }> {
   const { timeoutMs } = session.job
   const { url } = request
   const { origin } = url
   const throttle = session.throttleFor(origin)
-  const sentAt = await throttle.admit(control.windDown)
+  const ticket = await throttle.admit(control.windDown)
   if (!control.holdsLease()) throw new Abandoned()
 
   let reply: Reply
@@ -71,7 +76,7 @@ async function attempt(session: Session, control: CallControl, request: Request)
       failure: failureOfError(error, origin, timeoutMs),
       httpStatus: null,
       waitMs: null,
-      latencyMs: performance.now() - sentAt,
+      latencyMs: performance.now() - ticket.sentAt,
     }
   }
   const { status, headers, latencyMs } = reply
@@ -80,17 +85,22 @@ async function attempt(session: Session, control: CallControl, request: Request)
   const body = session.redact(replyText(reply))
   const waitMs = retryAfterMsOf(headers, body, Date.now())
   stopIfHopeless(session, origin, reply, body, waitMs)
-  if (status !== 429 && status !== 402)
+  if (!isRateLimit(status, body))
     return { failure: failureOfStatus(status, headers, body), httpStatus: status, waitMs, latencyMs }
-  throttle.pace.refused(sentAt, performance.now(), waitMs)
+  throttle.pace.refused(ticket, performance.now(), waitMs)
   session.nudgeLanes()
-  return null
+  return { refusedForMs: waitMs }
 }
 
 export async function call(session: Session, control: CallControl, request: Request) {
-  for (let attempts = 1, retried = 0; ; attempts++) {
+  for (let attempts = 1, retried = 0, refused = 0; ; attempts++) {
     const result = await attempt(session, control, request)
-    if (!result) continue
+    if ('refusedForMs' in result) {
+      // A stated wait pauses the whole job. Without one, this call at least holds back.
+      if (!result.refusedForMs)
+        await sleep(backoffMs(refused++ - 1, Math.random()), undefined, { signal: control.windDown })
+      continue
+    }
     if ('reply' in result || !result.failure.retryable || retried === session.job.retries)
       return Object.assign(result, { attempts })
     const pauseMs = Math.max(backoffMs(retried++, Math.random()), Math.min(result.waitMs ?? 0, LONGEST_WAIT_MS))

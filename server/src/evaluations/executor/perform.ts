@@ -42,6 +42,14 @@ const MAX_DETAIL_LENGTH = 5000
 
 const tenths = (ms: number) => Math.round(ms * 10) / 10
 
+const usageColumns = (usage: Usage) => ({
+  inputTokens: usage.inputTokens ?? undefined,
+  outputTokens: usage.outputTokens ?? undefined,
+  cachedTokens: usage.cachedTokens ?? undefined,
+  reasoningTokens: usage.reasoningTokens ?? undefined,
+  costUsd: usage.costUsd ?? undefined,
+})
+
 export function performerFor(session: Session, dataset: Version, prompt: Version | null) {
   const { job } = session
   const pins = pinsOf(job)
@@ -113,7 +121,7 @@ export function performerFor(session: Session, dataset: Version, prompt: Version
     try {
       answer = readReply(sent.reply)
     } catch (error) {
-      return errored('UNREADABLE_REPLY', whyUnreadable(error))
+      return { ...errored('UNREADABLE_REPLY', whyUnreadable(error)), ...usageColumns(readReply.usageOf(sent.reply)) }
     }
 
     const post: Sample['post'] = async (endpoint, payload) => {
@@ -134,7 +142,7 @@ export function performerFor(session: Session, dataset: Version, prompt: Version
       post,
     })
     for (const result of results) if (result?.detail) result.detail = clip(kept(result.detail) ?? '', MAX_DETAIL_LENGTH)
-    return Object.assign(run, {
+    return Object.assign(run, usageColumns(answer), {
       outcome,
       results,
       output: kept(answer.output),
@@ -142,11 +150,6 @@ export function performerFor(session: Session, dataset: Version, prompt: Version
       toolCalls: answer.toolCalls ? stringifyJson(keptJson(answer.toolCalls as unknown as Json)) : undefined,
       finishReason: answer.finishReason === null ? undefined : clip(kept(answer.finishReason) ?? '', 100),
       firstTokenMs: answer.firstTokenMs === null ? undefined : tenths(answer.firstTokenMs),
-      inputTokens: answer.inputTokens ?? undefined,
-      outputTokens: answer.outputTokens ?? undefined,
-      cachedTokens: answer.cachedTokens ?? undefined,
-      reasoningTokens: answer.reasoningTokens ?? undefined,
-      costUsd: answer.costUsd ?? undefined,
     })
   }
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Pace } from './pace.ts'
+import { Pace, type Ticket } from './pace.ts'
 
 /** The rate can rise during a wait, so a long one is taken in parts. */
 const LONGEST_NAP_MS = 200
@@ -10,10 +10,10 @@ export class Throttle {
   #waiting = 0
   #line: Promise<unknown> = Promise.resolve()
 
-  /** Gives the time at which the call may go. Rejects if `signal` aborts first. */
-  admit(signal: AbortSignal): number | Promise<number> {
-    const now = performance.now()
-    if (this.#waiting === 0 && this.pace.take(now) === 0) return now
+  /** Resolves when the call may go. Rejects if `signal` aborts first. */
+  admit(signal: AbortSignal): Ticket | Promise<Ticket> {
+    const taken = this.#waiting === 0 && this.pace.take(performance.now())
+    if (typeof taken === 'object') return taken
     this.#waiting++
     const turn = this.#line.then(() => this.#wait(signal)).finally(() => this.#waiting--)
     this.#line = turn.catch(() => {})
@@ -23,10 +23,9 @@ export class Throttle {
   async #wait(signal: AbortSignal) {
     for (;;) {
       signal.throwIfAborted()
-      const now = performance.now()
-      const waitMs = this.pace.take(now)
-      if (waitMs === 0) return now
-      await sleep(Math.min(waitMs, LONGEST_NAP_MS), undefined, { signal })
+      const taken = this.pace.take(performance.now())
+      if (typeof taken === 'object') return taken
+      await sleep(Math.min(taken, LONGEST_NAP_MS), undefined, { signal })
     }
   }
 }

@@ -88,7 +88,14 @@ export function startWorker(services: Services, options: WorkerOptions) {
     isCrowded = lanes.size >= maxLanes && (await options.waitingLanes()) > 0
   }
 
-  const worker = openWorker<LaneTicket>(backend, queueName, log, { concurrency: maxLanes, work })
+  const underWay = new Set<Promise<void>>()
+  function track(ticket: LaneTicket) {
+    const working = work(ticket).finally(() => underWay.delete(working))
+    underWay.add(working)
+    return working
+  }
+
+  const worker = openWorker<LaneTicket>(backend, queueName, log, { concurrency: maxLanes, work: track })
   const stopSweeping = repeat(SWEEP_MS, sweep, (err) => log.warn({ err }, 'could not look for orphaned lanes'))
 
   return {
@@ -97,7 +104,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
       isClosing = true
       for (const lane of lanes) lane.windDown()
       const deadline = setTimeout(() => lanes.forEach((lane) => lane.halt()), drainMs)
-      await Promise.all([stopSweeping(), worker.close()])
+      await Promise.all([stopSweeping(), worker.close(Promise.allSettled(underWay))])
       clearTimeout(deadline)
       await closeSessions(0)
     },
