@@ -6,8 +6,8 @@ import { signedIn } from './authorize.ts'
 export const RoleEnum = describedEnum('Role', 'What someone may do. Each role may also do what those before it may.', {
   VIEWER: 'Read and export.',
   MEMBER: 'Create, version, promote, archive, run and cancel.',
-  ADMIN: 'Delete; manage keys, members and projects.',
-  OWNER: 'Delete the organization.',
+  ADMIN: 'Delete; manage keys, members and projects; read the audit log.',
+  OWNER: 'Delete or hand over the organization.',
 })
 
 export const Actor = builder.objectRef<{ id: string; name: string }>('Actor').implement({

@@ -1,10 +1,10 @@
-import { timingSafeEqual } from 'node:crypto'
 import type { User } from '../../generated/prisma/client.ts'
 import type { Principal, Services } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { newUuid } from '../platform/ids.ts'
+import { isAccessToken, isSameToken, readAccessToken } from './tokens.ts'
 
 /** How stale an API key's last use may be. Writing it on every request would make each read a write. */
 const LAST_USE_STEP_MS = 60_000
@@ -27,11 +27,28 @@ export async function ensureMachineOwner(services: Services) {
   )
 }
 
-export async function principalOfUser({ db }: Services, user: User, isLocal: boolean): Promise<Principal> {
+/** `signInId` is null for a local command. */
+async function principalOfUser({ db }: Services, user: User, signInId: string | null): Promise<Principal> {
   const memberships = await db.membership.findMany({ where: { userId: user.id, organization: { deletedAt: null } } })
   const roles = new Map(memberships.map(({ organizationId, role }) => [organizationId, role]))
   const { id, isPlatformAdmin } = user
-  return { actor: `user:${id}`, userId: id, isPlatformAdmin, isLocal, projectId: null, roles }
+  return {
+    actor: `user:${id}`,
+    userId: id,
+    signInId,
+    isPlatformAdmin,
+    isLocal: signInId === null,
+    projectId: null,
+    roles,
+  }
+}
+
+async function principalOfSignIn(services: Services, accessToken: string, receivedAt: Date) {
+  const id = await readAccessToken(services, accessToken, receivedAt)
+  const signIn = await services.db.signIn.findUnique({ where: { id }, include: { user: true } })
+  if (!signIn || signIn.expiresAt <= new Date())
+    throw new ForgeError('UNAUTHENTICATED', 'That sign-in has ended. Sign in again.')
+  return principalOfUser(services, signIn.user, id)
 }
 
 async function principalOfKey({ db }: Services, secret: string): Promise<Principal> {
@@ -48,6 +65,7 @@ async function principalOfKey({ db }: Services, secret: string): Promise<Princip
   return {
     actor: `api-key:${key.id}`,
     userId: null,
+    signInId: null,
     isPlatformAdmin: false,
     isLocal: false,
     projectId: key.projectId,
@@ -61,9 +79,17 @@ export interface LocalAccess {
   owner: User
 }
 
-/** Reads the database on every request, so a revoked key or a removed member is out at once. */
-export async function authenticate(services: Services, local: LocalAccess, token: string | undefined) {
+/**
+ * Reads the database on every request, so a revoked key or a removed member is out at once. An access token's expiry
+ * is judged as of `receivedAt`, so a subscription lasts as long as its sign-in does.
+ */
+export async function authenticate(
+  services: Services,
+  local: LocalAccess,
+  token: string | undefined,
+  receivedAt: Date,
+) {
   if (!token) return null
-  const isLocal = timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(local.token)))
-  return isLocal ? principalOfUser(services, local.owner, true) : principalOfKey(services, token)
+  if (isSameToken(token, local.token)) return principalOfUser(services, local.owner, null)
+  return isAccessToken(token) ? principalOfSignIn(services, token, receivedAt) : principalOfKey(services, token)
 }

@@ -5,11 +5,18 @@ import { ForgeError } from '../platform/errors.ts'
 
 const RANK: Record<Role, number> = { VIEWER: 0, MEMBER: 1, ADMIN: 2, OWNER: 3 }
 
+export const ROLES = Object.keys(RANK) as Role[]
+
+export const rolesAbove = (role: Role) => ROLES.filter((other) => RANK[other] > RANK[role])
+
 export const atLeast = (role: Role | undefined, least: Role) => role !== undefined && RANK[role] >= RANK[least]
 
-export function signedIn({ principal }: Pick<Context, 'principal'>): Principal {
+export function signedIn({ principal, refusal }: Pick<Context, 'principal' | 'refusal'>): Principal {
   if (principal) return principal
-  throw new ForgeError('UNAUTHENTICATED', 'Send an API key in the Authorization (Bearer) or X-API-Key header.')
+  throw (
+    refusal ??
+    new ForgeError('UNAUTHENTICATED', 'Sign in, or send an API key in the Authorization (Bearer) or X-API-Key header.')
+  )
 }
 
 export function requireRole(ctx: Context, { organizationId }: { organizationId: string }, least: Role) {

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import type { Prisma, Role } from '../../generated/prisma/client.ts'
+import type { Organization, Prisma, Role } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
@@ -7,6 +7,7 @@ import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { slugOf } from '../platform/text.ts'
 import { name, validate } from '../platform/validation.ts'
+import { audit } from './audit.ts'
 import {
   deletedBy,
   editedBy,
@@ -19,6 +20,8 @@ import {
 } from './authorize.ts'
 
 const named = z.object({ name })
+
+export const organizationTarget = ({ id, name }: Organization) => ({ id: `org:${id}`, name, organizationId: id })
 
 export const loadOrganization = byId((ctx, ids) => ctx.db.organization.findMany({ where: { id: { in: ids } } }))
 
@@ -54,17 +57,25 @@ export async function createOrganization(request: Context, input: unknown) {
       throw new ForgeError('CONFLICT', `The slug "${slug}" is taken. Choose another name.`)
     }
     const memberships = { create: { id: newUuid(), userId, role: 'OWNER' as const, ...madeBy(ctx) } }
-    return ctx.db.organization.create({ data: { id: newUuid(), ...data, slug, memberships, ...madeBy(ctx) } })
+    const created = await ctx.db.organization.create({
+      data: { id: newUuid(), ...data, slug, memberships, ...madeBy(ctx) },
+    })
+    await audit(ctx, 'organization.created', organizationTarget(created))
+    return created
   })
   signedIn(request).roles.set(organization.id, 'OWNER')
   return organization
 }
 
-export async function renameOrganization(ctx: Context, id: string, input: { name: string; revision: number }) {
-  const organization = await requireOrganization(ctx, id, 'ADMIN')
-  const where = { id: organization.id, revision: input.revision }
-  const data = { ...validate(named, input), ...editedBy(ctx) }
-  return freshEdit(await ctx.db.organization.updateManyAndReturn({ where, data }))
+export function renameOrganization(request: Context, id: string, input: { name: string; revision: number }) {
+  return inTransaction(request, async (ctx) => {
+    const organization = await requireOrganization(ctx, id, 'ADMIN')
+    const where = { id: organization.id, revision: input.revision }
+    const data = { ...validate(named, input), ...editedBy(ctx) }
+    const renamed = freshEdit(await ctx.db.organization.updateManyAndReturn({ where, data }))
+    await audit(ctx, 'organization.renamed', organizationTarget(renamed), `Was "${organization.name}"`)
+    return renamed
+  })
 }
 
 export function deleteOrganization(request: Context, id: string) {
@@ -72,6 +83,7 @@ export function deleteOrganization(request: Context, id: string) {
     const organization = await requireOrganization(ctx, id, 'OWNER')
     const where = { organizationId: organization.id, deletedAt: null }
     await ctx.db.project.updateMany({ where, data: { deletedAt: new Date(), ...editedBy(ctx) } })
+    await audit(ctx, 'organization.deleted', organizationTarget(organization))
     return ctx.db.organization.update({ where: { id: organization.id }, data: deletedBy(ctx, organization) })
   })
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import type { Role } from '../../generated/prisma/client.ts'
+import type { Project, Role } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { badInput, ForgeError, notFound } from '../platform/errors.ts'
@@ -7,6 +7,7 @@ import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { quoteList, slugOf } from '../platform/text.ts'
 import { name, prose, validate } from '../platform/validation.ts'
+import { audit, changedFields } from './audit.ts'
 import {
   deletedBy,
   editedBy,
@@ -20,6 +21,13 @@ import {
 import { requireOrganization, visibleOrganizations } from './organizations.ts'
 
 const fields = z.object({ name, description: prose.nullish() })
+
+const projectTarget = ({ id, name, organizationId }: Project) => ({
+  id: `project:${id}`,
+  name,
+  organizationId,
+  projectId: id,
+})
 
 export const loadProject = byId((ctx, ids) => ctx.db.project.findMany({ where: { id: { in: ids } } }))
 
@@ -56,7 +64,9 @@ export function createProject(request: Context, organizationId: string, input: u
     if (await ctx.db.project.findUnique({ where: { organizationId_slug: key } })) {
       throw new ForgeError('CONFLICT', `The project "${key.slug}" already exists.`)
     }
-    return ctx.db.project.create({ data: { id: newUuid(), ...key, ...data, ...madeBy(ctx) } })
+    const project = await ctx.db.project.create({ data: { id: newUuid(), ...key, ...data, ...madeBy(ctx) } })
+    await audit(ctx, 'project.created', projectTarget(project))
+    return project
   })
 }
 
@@ -91,15 +101,22 @@ export async function ensureProject(ctx: Context, reference: string) {
   return createProject(ctx, `org:${home.id}`, { name: projectName })
 }
 
-export async function updateProject(ctx: Context, id: string, input: { revision: number }) {
-  const project = await requireProject(ctx, id, 'ADMIN')
-  const data = { ...validate(fields.partial(), input), ...editedBy(ctx) }
-  return freshEdit(
-    await ctx.db.project.updateManyAndReturn({ where: { id: project.id, revision: input.revision }, data }),
-  )
+export function updateProject(request: Context, id: string, input: { revision: number }) {
+  return inTransaction(request, async (ctx) => {
+    const project = await requireProject(ctx, id, 'ADMIN')
+    const data = { ...validate(fields.partial(), input), ...editedBy(ctx) }
+    const edited = freshEdit(
+      await ctx.db.project.updateManyAndReturn({ where: { id: project.id, revision: input.revision }, data }),
+    )
+    await audit(ctx, 'project.updated', projectTarget(edited), changedFields(project, edited))
+    return edited
+  })
 }
 
-export async function deleteProject(ctx: Context, id: string) {
-  const project = await requireProject(ctx, id, 'ADMIN')
-  return ctx.db.project.update({ where: { id: project.id }, data: deletedBy(ctx, project) })
+export function deleteProject(request: Context, id: string) {
+  return inTransaction(request, async (ctx) => {
+    const project = await requireProject(ctx, id, 'ADMIN')
+    await audit(ctx, 'project.deleted', projectTarget(project))
+    return ctx.db.project.update({ where: { id: project.id }, data: deletedBy(ctx, project) })
+  })
 }

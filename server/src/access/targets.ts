@@ -2,10 +2,12 @@
 import * as z from 'zod'
 import type { AllowedTarget } from '../platform/address-rules.ts'
 import type { Context, Services } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { refuseBlockedTarget } from '../platform/outbound.ts'
 import { httpUrl, validate } from '../platform/validation.ts'
+import { audit } from './audit.ts'
 import { requirePlatformAdmin, signedIn } from './authorize.ts'
 
 export async function allowedTargets({ db, config }: Services, organizationId: string): Promise<AllowedTarget[]> {
@@ -13,9 +15,12 @@ export async function allowedTargets({ db, config }: Services, organizationId: s
   return [...config.allowTargets, ...approved]
 }
 
-async function approve(ctx: Context, organizationId: string, origin: string) {
-  const data = { id: newUuid(), organizationId, origin, createdBy: signedIn(ctx).actor }
-  await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
+function approve(request: Context, organizationId: string, origin: string) {
+  return inTransaction(request, async (ctx) => {
+    const data = { id: newUuid(), organizationId, origin, createdBy: signedIn(ctx).actor }
+    const { count } = await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
+    if (count > 0) await audit(ctx, 'target.approved', { name: origin, organizationId })
+  })
 }
 
 /** Refuses a URL that the server may not call. By naming a private one, the machine's owner approves it. */
@@ -44,8 +49,11 @@ export async function approveTarget(ctx: Context, id: string, url: string) {
   return { organizationId: organization.id, origin }
 }
 
-export async function revokeTarget(ctx: Context, id: string, url: string) {
-  const { organization, origin } = await resolveApproval(ctx, id, url)
-  await ctx.db.approvedTarget.deleteMany({ where: { organizationId: organization.id, origin } })
+export async function revokeTarget(request: Context, id: string, url: string) {
+  const { organization, origin } = await resolveApproval(request, id, url)
+  await inTransaction(request, async (ctx) => {
+    const { count } = await ctx.db.approvedTarget.deleteMany({ where: { organizationId: organization.id, origin } })
+    if (count > 0) await audit(ctx, 'target.revoked', { name: origin, organizationId: organization.id })
+  })
   return { organizationId: organization.id, origin }
 }

@@ -11,6 +11,7 @@ const STATUS: Record<ErrorCode | 'INTERNAL', number> = {
   NOT_FOUND: 404,
   CONFLICT: 409,
   TOO_LARGE: 413,
+  RATE_LIMITED: 429,
   INTERNAL: 500,
   UNAVAILABLE: 503,
 }
@@ -25,7 +26,7 @@ export function describeError(error: unknown, { log, requestId }: Request) {
       extensions: { code: error.code, ...error.details, requestId },
     }
   }
-  log.error({ err: error, requestId }, 'a request failed')
+  log.error({ err: error }, 'a request failed')
   const message = `Something went wrong in the server. Its log has the details under ${requestId}.`
   return { status: STATUS.INTERNAL, message, extensions: { code: 'INTERNAL', requestId } }
 }
@@ -41,6 +42,10 @@ export function publicError(error: unknown, request: Request) {
   const where = { nodes: located?.nodes, source: located?.source, positions: located?.positions, path: located?.path }
   if (located && cause instanceof GraphQLError && !located.path) {
     const extensions = { code: 'BAD_INPUT', ...located.extensions, requestId: request.requestId }
+    if (extensions.code === 'REQUEST_ENTITY_TOO_LARGE') {
+      const message = 'The request is larger than 10 MB. Send a large file to /uploads.'
+      return new GraphQLError(message, { extensions: { ...extensions, code: 'TOO_LARGE' } })
+    }
     return new GraphQLError(withoutValue(located.message), { ...where, extensions })
   }
   const { message, extensions } = describeError(cause, request)

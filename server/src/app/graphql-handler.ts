@@ -1,8 +1,11 @@
-import type { ExecutionResult } from 'graphql'
+import { getOperationAST, type ExecutionArgs, type ExecutionResult } from 'graphql'
 import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga'
 import type { Context } from '../platform/context.ts'
+import { ForgeError } from '../platform/errors.ts'
 import { publicError } from './api-errors.ts'
 import { playgroundOptions, renderPlayground } from './playground.ts'
+import { queryLimits } from './query-limits.ts'
+import type { RequestRecord } from './request-record.ts'
 import { schema } from './schema.ts'
 
 /** Room for a pasted dataset. Larger files go through the upload route. */
@@ -10,6 +13,7 @@ const MAX_BODY_BYTES = 10_000_000
 
 interface ServerContext {
   forge: Context
+  record: RequestRecord
 }
 
 const withPublicErrors = (result: ExecutionResult, ctx: Context) =>
@@ -31,11 +35,38 @@ const publicErrors: Plugin<Context, ServerContext> = {
   },
 }
 
+function noteOperation({ args }: { args: ExecutionArgs }) {
+  const { record, principal } = args.contextValue as Context & ServerContext
+  const operation = getOperationAST(args.document, args.operationName)
+  record.actor = principal?.actor
+  record.operationType = operation?.operation
+  record.operationName = operation?.name?.value.slice(0, 100)
+}
+
+const recording: Plugin<Context, ServerContext> = {
+  onExecute: noteOperation,
+  onSubscribe: noteOperation,
+  onResultProcess({ result, serverContext: { record } }) {
+    if (Array.isArray(result) || isAsyncIterable(result)) return
+    record.errorCode = result.errors?.[0]?.extensions.code as string | undefined
+  },
+}
+
+/** Stale credentials must not stand in the way of the fields that give new ones. */
+async function withPrincipal(ctx: Context): Promise<Context> {
+  try {
+    return { ...ctx, principal: await ctx.reauthenticate() }
+  } catch (error) {
+    if (error instanceof ForgeError && error.code === 'UNAUTHENTICATED') return { ...ctx, refusal: error }
+    throw error
+  }
+}
+
 export const createGraphqlHandler = () =>
   createYoga<ServerContext, Context>({
     schema,
-    context: async ({ forge }) => ({ ...forge, principal: await forge.reauthenticate() }),
-    plugins: [publicErrors],
+    context: ({ forge }) => withPrincipal(forge),
+    plugins: [publicErrors, recording, queryLimits],
     maskedErrors: false,
     logging: false,
     cors: false,

@@ -24,9 +24,11 @@ export const TABS = [
   {
     query: `# Welcome to Brok's Forge.
 #
-# 1. Run \`forge init\` and \`forge eval\` for a first result.
-# 2. Run \`forge key create --project example\`.
-# 3. Paste the key into the Headers pane below.
+# If you are signed in to the web app, queries run as you.
+# There is nothing to paste.
+#
+# To act as an API key instead, put it in the Headers pane below.
+# \`forge key create --project example\` prints one.
 
 query Overview {
   projects {
@@ -86,7 +88,30 @@ export const playgroundOptions: GraphiQLOptions = {
   subscriptionsProtocol: 'GRAPHQL_SSE',
 }
 
+/** Runs in the page, and lends the web app's sign-in to each request that names no key. */
+const USE_SIGN_IN = `<script>{
+  const send = window.fetch.bind(window)
+  let asking
+  const accessToken = () => (asking ??= send('/graphql', {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', 'x-forge-client': 'playground' },
+    body: JSON.stringify({ query: 'mutation { refreshSession { accessToken } }' }),
+  })
+    .then((reply) => reply.json())
+    .then(({ data }) => data?.refreshSession?.accessToken)
+    .finally(() => (asking = undefined)))
+  window.fetch = async (target, init) => {
+    const request = new Request(target, init)
+    const isApi = request.url.split('?')[0] === location.origin + '/graphql'
+    const hasKey = request.headers.get('x-api-key') || request.headers.get('authorization')
+    const token = isApi && !hasKey && (await accessToken())
+    if (token) request.headers.set('authorization', 'Bearer ' + token)
+    return send(request)
+  }
+}</script>`
+
 /** The playground is 18 MB and carries everything that it needs, so it is loaded when someone first opens it. */
 export async function renderPlayground(options: GraphiQLOptions) {
-  return (await import('@graphql-yoga/render-graphiql')).renderGraphiQL(options)
+  const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql')
+  return renderGraphiQL(options).replace('</head>', `${USE_SIGN_IN}</head>`)
 }

@@ -1,6 +1,11 @@
 // Importing a module's GraphQL file adds its types and fields to the builder.
+import '../access/accounts.graphql.ts'
 import '../access/actors.graphql.ts'
 import '../access/api-keys.graphql.ts'
+import '../access/audit.graphql.ts'
+import '../access/invitations.graphql.ts'
+import '../access/members.graphql.ts'
+import '../access/passwords.graphql.ts'
 import '../agents/try-agent.graphql.ts'
 import '../datasets/items.graphql.ts'
 import '../evaluations/actions.graphql.ts'

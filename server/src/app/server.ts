@@ -8,10 +8,13 @@ import type { Context } from '../platform/context.ts'
 import { codeOf, ForgeError, messageOf } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
 import { describeError } from './api-errors.ts'
+import { allowCrossOrigin, setSecurityHeaders } from './browser-headers.ts'
 import { createGraphqlHandler } from './graphql-handler.ts'
 import { INSTANCE_HEADER } from './local-servers.ts'
+import { recordRequest } from './request-record.ts'
 import { route, sendJson } from './routes.ts'
 import { openStack, type Stack, type StackOptions } from './stack.ts'
+import { peerOf, visitorOf } from './visitor.ts'
 
 /** How long requests that are under way may take to finish at shutdown. */
 const DRAIN_MS = 3000
@@ -39,7 +42,12 @@ function tokenOf({ headers }: IncomingMessage) {
 /** An id from outside goes into logs and into calls to agents, so only a plain one is kept. */
 const plainId = (value: unknown) => (typeof value === 'string' && /^[\w.:-]{1,128}$/.test(value) ? value : undefined)
 
-function createHandler({ services }: Stack, local: LocalAccess, baseUrl: string, open: Set<AbortController>) {
+function createHandler(
+  { services, telemetry }: Stack,
+  local: LocalAccess,
+  baseUrl: string,
+  open: Set<AbortController>,
+) {
   const graphql = createGraphqlHandler()
   return async (request: IncomingMessage, response: ServerResponse) => {
     const leaving = new AbortController()
@@ -49,21 +57,30 @@ function createHandler({ services }: Stack, local: LocalAccess, baseUrl: string,
       leaving.abort()
     })
     const requestId = plainId(request.headers['x-request-id']) ?? newUuid()
+    const correlationId = plainId(request.headers['x-correlation-id']) ?? requestId
+    const receivedAt = new Date()
+    const peer = peerOf(request.socket.remoteAddress, request.headers, services.config.trustedProxies)
+    const isSecure = peer.isHttps || baseUrl.startsWith('https:')
     const ctx: Context = {
       ...services,
+      log: services.log.child({ requestId, correlationId }),
       requestId,
-      correlationId: plainId(request.headers['x-correlation-id']) ?? requestId,
+      correlationId,
       baseUrl,
+      visitor: visitorOf(request, response, peer.address, isSecure),
       principal: null,
-      reauthenticate: () => authenticate(services, local, tokenOf(request)),
+      reauthenticate: () => authenticate(services, local, tokenOf(request), receivedAt),
       signal: leaving.signal,
       loaders: new Map(),
     }
-    response.setHeader('x-request-id', requestId).setHeader('x-content-type-options', 'nosniff')
+    const record = recordRequest(request, response, ctx, telemetry)
+    response.setHeader('x-request-id', requestId).setHeader('x-correlation-id', correlationId)
     try {
       const url = new URL(`http://forge${request.url?.startsWith('/') ? request.url : '/'}`)
+      setSecurityHeaders(request, response, url, isSecure)
+      if (allowCrossOrigin(request, response, services.config.corsOrigins) === 'answered') return
       await (url.pathname === '/graphql'
-        ? graphql(request, response, { forge: ctx })
+        ? graphql(request, response, { forge: ctx, record })
         : route({ request, response, url, ctx }))
     } catch (error) {
       if (request.socket.destroyed) return

@@ -2,6 +2,8 @@
 import { runMigrations } from 'bullmq'
 import type pg from 'pg'
 import { pino, type Logger } from 'pino'
+import { expireAttempts } from '../access/attempts.ts'
+import { expireSignIns } from '../access/sign-ins.ts'
 import { expireUploads } from '../datasets/uploads.ts'
 import { startWorker, type WorkerOptions } from '../evaluations/executor/worker.ts'
 import { repeat } from '../platform/alarm.ts'
@@ -12,11 +14,15 @@ import { createPool, createPrisma } from '../platform/database.ts'
 import { ForgeError, messageOf } from '../platform/errors.ts'
 import { openEvents } from '../platform/events.ts'
 import { newUuid } from '../platform/ids.ts'
+import { createMailer } from '../platform/mail.ts'
 import { migrate } from '../platform/migrate.ts'
 import { openQueue } from '../platform/queue.ts'
 import { useCluster } from './embedded/cluster.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
+
+/** A process names its connections for the key that it seals with, so that a rotation can tell who is behind. */
+export const CONNECTION_PREFIX = 'forge key '
 
 export interface StackOptions {
   /**
@@ -51,13 +57,20 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   const { databaseUrl, keys } = await database()
   const backend = { databaseUrl, redisUrl: config.redisUrl }
 
-  const pool = createPool(databaseUrl, log, 10)
-  const executorPool = createPool(databaseUrl, log, 6)
+  const cipher = createCipher(keys.encryptionKey, keys.previousEncryptionKeys)
+  const pool = createPool(databaseUrl, log, {
+    min: 1,
+    max: 10,
+    application_name: CONNECTION_PREFIX + cipher.keyVersion,
+  })
+  const executorPool = createPool(databaseUrl, log, { max: 6 })
   const prisma = createPrisma(pool)
   defer(() => Promise.all([prisma.$disconnect().then(() => pool.end()), executorPool.end()]))
   await prepareDatabase(pool, config)
   const events = await openEvents(backend, log)
   defer(events.close)
+  const mailer = config.mail ? createMailer(config.mail, log) : null
+  defer(() => mailer?.drain())
 
   const queueName = mode === 'own' ? `lanes-${newUuid()}` : 'lanes'
   const ownJobs = new Set<string>()
@@ -87,7 +100,9 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     db: prisma,
     pool,
     executorPool,
-    cipher: createCipher(keys.encryptionKey),
+    cipher,
+    signingKey: Buffer.from(keys.jwtSecret, 'base64'),
+    mailer,
     events,
     async queueLanes(tickets) {
       if (mode === 'own') {
@@ -104,11 +119,16 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   defer(
     repeat(
       HOUSEKEEPING_MS,
-      () => expireUploads(services),
+      async () => {
+        for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
+      },
       (err) => log.warn({ err }, 'housekeeping failed'),
     ),
   )
-  return { services, keys, ownJobs }
+  const endpoint = mode === 'own' ? undefined : config.otlpEndpoint
+  const telemetry = endpoint ? (await import('./telemetry.ts')).startTelemetry(services, endpoint) : undefined
+  defer(() => telemetry?.close())
+  return { services, keys, ownJobs, telemetry }
 }
 
 export async function openStack(config: Config, options: StackOptions) {
@@ -133,3 +153,13 @@ export async function openStack(config: Config, options: StackOptions) {
 }
 
 export type Stack = Awaited<ReturnType<typeof openStack>>
+
+/** For an operator's command, which works on the database itself and runs no job. */
+export async function withServices<T>(config: Config, work: (services: Services) => Promise<T>) {
+  const stack = await openStack(config, { worker: 'own' })
+  try {
+    return await work(stack.services)
+  } finally {
+    await stack.close()
+  }
+}

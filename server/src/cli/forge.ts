@@ -98,7 +98,7 @@ program
 
 program
   .command('serve')
-  .description('serve the API and its playground, with a worker')
+  .description('serve the web app, the API and its playground, with a worker')
   .option('--port <port>', 'the port', numberIn(0, 65_535, { whole: true }), DEFAULT_PORT)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--no-worker', 'leave the jobs to `forge worker`')
@@ -108,6 +108,17 @@ program
   .command('worker')
   .description('run a worker alone')
   .action(run(async () => (await import('./commands/serve.ts')).workerCommand))
+
+program
+  .command('reset-link')
+  .description("print a link that sets a new password for someone; run it with the server's settings")
+  .argument('<email>')
+  .action(run(async () => (await import('./commands/operator.ts')).resetLinkCommand))
+
+program
+  .command('rotate-key')
+  .description("encrypt every stored secret with a new key; run it with the server's settings")
+  .action(run(async () => (await import('./commands/operator.ts')).rotateKeyCommand))
 
 function explain(error: unknown) {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.PASS : EXIT.ERROR

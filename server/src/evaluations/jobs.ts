@@ -1,4 +1,5 @@
-import { Prisma, type Role } from '../../generated/prisma/client.ts'
+import { Prisma, type EvaluationJob, type Role } from '../../generated/prisma/client.ts'
+import { audit } from '../access/audit.ts'
 import { requireRole, signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
@@ -7,6 +8,7 @@ import { uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { validate } from '../platform/validation.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
+import { versionTarget } from '../versions/kinds.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'
 import { jobOptions } from './job-schema.ts'
 import { endJob, lockJob } from './job-state.ts'
@@ -34,11 +36,21 @@ export async function requireJob(ctx: Context, id: string, least: Role) {
   return job
 }
 
+/** The audit log names a job by the agent version that it runs. */
+export async function auditJob(ctx: Context, verb: string, job: EvaluationJob) {
+  const version = await ctx.db.version.findUniqueOrThrow({
+    where: { id: job.agentVersionId },
+    include: { artifact: true },
+  })
+  await audit(ctx, `evaluation.${verb}`, { ...versionTarget(version.artifact, version), id: jobId(job) })
+}
+
 /** A job that has already ended stays as it is. */
 export async function cancelEvaluation(request: Context, id: string) {
   const found = await requireJob(request, id, 'MEMBER')
   const job = await inTransaction(request, async (ctx) => {
     const locked = await lockJob(ctx.db, found.id)
+    if (isActive(locked)) await auditJob(ctx, 'cancelled', locked)
     return isActive(locked) ? endJob(ctx.db, locked, 'CANCELLED', { updatedBy: signedIn(ctx).actor }) : locked
   })
   request.events.publish(job.id)
@@ -63,6 +75,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     const where = { jobId: stopped.id }
     if (startsOver) await db.run.deleteMany({ where })
     await db.lane.updateMany({ where, data: { queuedAt: new Date(), ...(startsOver && { claimed: [] }) } })
+    await auditJob(ctx, 'resumed', stopped)
     return db.evaluationJob.update({
       where: { id: stopped.id },
       data: {

@@ -24,7 +24,7 @@ import { nounOf } from '../versions/kinds.ts'
 import { requireVersion, type VersionWithArtifact } from '../versions/versions.ts'
 import { planLanes } from './executor/lane-plan.ts'
 import { jobOptions } from './job-schema.ts'
-import { visibleJobs } from './jobs.ts'
+import { auditJob, visibleJobs } from './jobs.ts'
 import type { Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 
@@ -127,6 +127,7 @@ export async function createJob(
   })
   const lanes = planLanes(options.concurrency, planned).map((slots, number) => ({ jobId: id, number, slots }))
   await ctx.db.lane.createMany({ data: lanes })
+  await auditJob(ctx, 'started', job)
   return job
 }
 

@@ -10,12 +10,20 @@ export interface Sealed {
 const IV_BYTES = 12
 const TAG_BYTES = 16
 
-/** AES-256-GCM. `purpose` is authenticated, so a secret copied to another row or origin does not open. */
-export function createCipher(base64Key: string) {
-  const key = Buffer.from(base64Key, 'base64')
-  const keyVersion = sha256(key).slice(0, 8)
+const decode = (base64Key: string) => Buffer.from(base64Key, 'base64')
+const versionOf = (key: Buffer) => sha256(key).slice(0, 8)
+
+/**
+ * AES-256-GCM. `purpose` is authenticated, so a secret copied to another row or origin does not open. The previous
+ * keys only open, which lets a server work while its key is being rotated.
+ */
+export function createCipher(base64Key: string, previousKeys: string[] = []) {
+  const key = decode(base64Key)
+  const keyVersion = versionOf(key)
+  const ring = new Map([key, ...previousKeys.map(decode)].map((each) => [versionOf(each), each]))
   return {
     keyVersion,
+    canOpen: (sealed: Sealed) => ring.has(sealed.keyVersion),
     seal(secret: string, purpose: string): Sealed {
       const iv = randomBytes(IV_BYTES)
       const cipher = createCipheriv('aes-256-gcm', key, iv).setAAD(Buffer.from(purpose))
@@ -23,12 +31,15 @@ export function createCipher(base64Key: string) {
       return { keyVersion, ciphertext: Buffer.concat([iv, cipher.getAuthTag(), body]).toString('base64') }
     },
     open(sealed: Sealed, purpose: string) {
-      if (sealed.keyVersion !== keyVersion) {
+      const itsKey = ring.get(sealed.keyVersion)
+      if (!itsKey) {
         const advice = 'Start the server with that key, or enter the secret again.'
         throw new ForgeError('CONFLICT', `A stored secret was encrypted with another FORGE_ENCRYPTION_KEY. ${advice}`)
       }
       const bytes = Buffer.from(sealed.ciphertext, 'base64')
-      const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES })
+      const decipher = createDecipheriv('aes-256-gcm', itsKey, bytes.subarray(0, IV_BYTES), {
+        authTagLength: TAG_BYTES,
+      })
       decipher.setAAD(Buffer.from(purpose)).setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES))
       return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString()
     },

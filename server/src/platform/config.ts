@@ -16,18 +16,34 @@ const key = z
 const urlOf = (scheme: RegExp, example: string) =>
   z.string().refine((value) => scheme.test(value), `must be a URL such as ${example}`)
 
-const targets = z.string().transform((list, context) =>
+const entriesOf = (list: string) =>
   list
     .split(',')
     .map((entry) => entry.trim())
     .filter(Boolean)
-    .flatMap((entry) => {
-      const target = parseAllowedTarget(entry)
-      if (target) return [target]
-      context.addIssue(`has "${entry}", which is neither an origin (http://10.0.0.5:8000) nor a range (10.0.0.0/8)`)
-      return []
-    }),
-)
+
+const listOf = <T>(parse: (entry: string) => T | null, complaint: string) =>
+  z
+    .string()
+    .transform((list, context) =>
+      entriesOf(list).flatMap((entry) => {
+        const parsed = parse(entry)
+        if (parsed) return [parsed]
+        context.addIssue(`has "${entry}", which is ${complaint}`)
+        return []
+      }),
+    )
+    .default([])
+
+function parseRange(entry: string) {
+  const target = parseAllowedTarget(entry)
+  return target && 'range' in target ? target.range : null
+}
+
+function parseOrigin(entry: string) {
+  const target = parseAllowedTarget(entry)
+  return target && 'origin' in target ? target.origin : null
+}
 
 const settings = z.object({
   FORGE_DATA_DIR: z.string().optional(),
@@ -42,7 +58,14 @@ const settings = z.object({
   FORGE_REDIS_URL: urlOf(/^rediss?:\/\//, 'redis://host:6379').optional(),
   FORGE_JWT_SECRET: key.optional(),
   FORGE_ENCRYPTION_KEY: key.optional(),
-  FORGE_ALLOW_TARGETS: targets.default([]),
+  FORGE_PREVIOUS_ENCRYPTION_KEYS: z.string().transform(entriesOf).pipe(z.array(key)).default([]),
+  FORGE_ALLOW_TARGETS: listOf(parseAllowedTarget, 'neither an origin (http://10.0.0.5:8000) nor a range (10.0.0.0/8)'),
+  FORGE_TRUSTED_PROXIES: listOf(parseRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
+  FORGE_CORS_ORIGINS: listOf(parseOrigin, 'not an origin (https://tools.example.com)'),
+  FORGE_OPEN_SIGN_UP: z.enum(['true', 'false', '1', '0']).optional(),
+  FORGE_SMTP_URL: urlOf(/^smtps?:\/\/./, 'smtps://user:password@host:465').optional(),
+  FORGE_MAIL_FROM: z.string().includes('@', 'must be an e-mail address, such as forge@example.com').optional(),
+  FORGE_OTLP_ENDPOINT: httpUrl.optional(),
   FORGE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
 })
 
@@ -53,6 +76,8 @@ const defaultDataDir = () =>
 export function readConfig(environment: NodeJS.ProcessEnv) {
   const given = Object.entries(environment).filter(([name, value]) => name.startsWith('FORGE_') && value)
   const env = validate(settings, Object.fromEntries(given))
+  if (env.FORGE_SMTP_URL && !env.FORGE_MAIL_FROM)
+    throw badInput('FORGE_SMTP_URL needs FORGE_MAIL_FROM too: the address that mail is sent from.')
   return {
     dataDir: path.resolve(env.FORGE_DATA_DIR ?? defaultDataDir()),
     url: env.FORGE_URL?.replace(/(\/graphql)?\/*$/, ''),
@@ -62,7 +87,14 @@ export function readConfig(environment: NodeJS.ProcessEnv) {
     redisUrl: env.FORGE_REDIS_URL,
     jwtSecret: env.FORGE_JWT_SECRET,
     encryptionKey: env.FORGE_ENCRYPTION_KEY,
+    previousEncryptionKeys: env.FORGE_PREVIOUS_ENCRYPTION_KEYS,
     allowTargets: env.FORGE_ALLOW_TARGETS,
+    trustedProxies: env.FORGE_TRUSTED_PROXIES,
+    corsOrigins: env.FORGE_CORS_ORIGINS,
+    openSignUp: env.FORGE_OPEN_SIGN_UP === 'true' || env.FORGE_OPEN_SIGN_UP === '1',
+    mail:
+      env.FORGE_SMTP_URL && env.FORGE_MAIL_FROM ? { url: env.FORGE_SMTP_URL, from: env.FORGE_MAIL_FROM } : undefined,
+    otlpEndpoint: env.FORGE_OTLP_ENDPOINT?.replace(/\/+$/, ''),
     logLevel: env.FORGE_LOG_LEVEL,
   }
 }
@@ -72,11 +104,13 @@ export type Config = ReturnType<typeof readConfig>
 export interface Keys {
   jwtSecret: string
   encryptionKey: string
+  /** Present while the key is being rotated. */
+  previousEncryptionKeys?: string[]
 }
 
 /** The keys of an install with its own database, which has no data folder to generate them into. */
-export function requireKeys({ jwtSecret, encryptionKey }: Config): Keys {
-  if (jwtSecret && encryptionKey) return { jwtSecret, encryptionKey }
+export function requireKeys({ jwtSecret, encryptionKey, previousEncryptionKeys }: Config): Keys {
+  if (jwtSecret && encryptionKey) return { jwtSecret, encryptionKey, previousEncryptionKeys }
   const missing = [jwtSecret ? [] : 'FORGE_JWT_SECRET', encryptionKey ? [] : 'FORGE_ENCRYPTION_KEY'].flat()
   throw badInput(
     `FORGE_DATABASE_URL needs ${missing.join(' and ')} too. Make a value with \`openssl rand -base64 32\`, and keep it.`,

@@ -5,7 +5,9 @@ import type { PrismaClient, Role } from '../../generated/prisma/client.ts'
 import type { Cipher } from './cipher.ts'
 import type { Config } from './config.ts'
 import type { Db } from './database.ts'
+import type { ForgeError } from './errors.ts'
 import type { Events } from './events.ts'
+import type { Mailer } from './mail.ts'
 
 /** Names a lane and the turn on which it was queued. */
 export interface LaneTicket {
@@ -26,6 +28,10 @@ export interface Services {
   /** The executor's own connections, so that busy requests cannot starve a lease. */
   executorPool: pg.Pool
   cipher: Cipher
+  /** Signs access tokens. */
+  signingKey: Buffer
+  /** Null where mail is not set up. */
+  mailer: Mailer | null
   events: Events
   queueLanes(tickets: LaneTicket[]): Promise<void>
 }
@@ -34,6 +40,8 @@ export interface Principal {
   /** The public id of the user or API key. */
   actor: string
   userId: string | null
+  /** The sign-in that an access token belongs to. */
+  signInId: string | null
   isPlatformAdmin: boolean
   /** A local command, run by someone who can read the data folder. */
   isLocal: boolean
@@ -43,13 +51,26 @@ export interface Principal {
   roles: Map<string, Role>
 }
 
+/** The far end of a request, whoever they turn out to be. */
+export interface Visitor {
+  address: string
+  userAgent: string | undefined
+  /** From the cookie, and only in a request that another site cannot have forged. */
+  refreshToken: string | undefined
+  /** Sets the cookie. Null clears it. */
+  keepRefreshToken(token: { value: string; expiresAt: Date } | null): void
+}
+
 /** One request. */
 export interface Context extends Services {
   requestId: string
   correlationId: string
   /** The address that links are made from. */
   baseUrl: string
+  visitor: Visitor
   principal: Principal | null
+  /** Why the request's credentials were not accepted. It is raised by the first field that needs them. */
+  refusal?: ForgeError
   /** Checks the request's credentials again, as a subscription does before each event. */
   reauthenticate(): Promise<Principal | null>
   /** Aborted when the client leaves or the server shuts down. */

@@ -16,8 +16,8 @@ export function connectionOptions(url: string) {
   }
 }
 
-export function createPool(url: string, log: Logger, max: number) {
-  const pool = new pg.Pool({ ...connectionOptions(url), max, idleTimeoutMillis: 60_000 })
+export function createPool(url: string, log: Logger, options: pg.PoolConfig) {
+  const pool = new pg.Pool({ ...connectionOptions(url), idleTimeoutMillis: 60_000, ...options })
   pool.on('error', (err) => log.warn({ err }, 'lost an idle database connection'))
   return pool
 }

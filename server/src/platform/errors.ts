@@ -5,6 +5,7 @@ export type ErrorCode =
   | 'NOT_FOUND'
   | 'CONFLICT'
   | 'TOO_LARGE'
+  | 'RATE_LIMITED'
   | 'TARGET_BLOCKED'
   | 'UNAVAILABLE'
 
@@ -16,7 +17,7 @@ export interface FieldProblem {
 /** An error whose message is written for the user. Any other error is logged and masked. */
 export class ForgeError extends Error {
   readonly code: ErrorCode
-  readonly details: { fields?: FieldProblem[]; origin?: string }
+  readonly details: { fields?: FieldProblem[]; origin?: string; retryAfterSeconds?: number }
 
   constructor(code: ErrorCode, message: string, details: ForgeError['details'] = {}) {
     super(message)

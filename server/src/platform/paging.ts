@@ -78,3 +78,7 @@ export function newestFirst<Row extends { id: string }, Where>(
     count: () => table.count({ where }),
   })
 }
+
+export function mapPage<Row, Mapped>(page: Page<Row>, map: (row: Row) => Mapped): Page<Mapped> {
+  return { ...page, rows: () => page.rows().then((rows) => ({ ...rows, nodes: rows.nodes.map(map) })) }
+}

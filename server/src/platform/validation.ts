@@ -11,6 +11,11 @@ export const name = text(100)
 
 export const prose = text(10_000)
 
+export const email = text(254)
+  .trim()
+  .toLowerCase()
+  .regex(z.regexes.html5Email, 'must be an e-mail address, such as name@example.com')
+
 export const share = z.number().min(0).max(1)
 
 export const httpUrl = text(2000)

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { Artifact, ArtifactKind, Prisma, Project, Role } from '../../generated/prisma/client.ts'
+import { audit, changedFields } from '../access/audit.ts'
 import {
   deletedBy,
   editedBy,
@@ -12,13 +13,13 @@ import {
 } from '../access/authorize.ts'
 import { findProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
-import { lock } from '../platform/database.ts'
+import { inTransaction, lock } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { slugOf } from '../platform/text.ts'
 import { name, prose, text, validate } from '../platform/validation.ts'
-import { KINDS, nounOf } from './kinds.ts'
+import { artifactTarget, KINDS, nounOf } from './kinds.ts'
 
 export const artifactFields = z.object({
   name,
@@ -97,7 +98,11 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
     )
   }
   const tenancy = { organizationId: project.organizationId, ownerId: signedIn(ctx).userId }
-  return ctx.db.artifact.create({ data: { id: newUuid(), ...key, ...tenancy, tags: [], ...fields, ...madeBy(ctx) } })
+  const artifact = await ctx.db.artifact.create({
+    data: { id: newUuid(), ...key, ...tenancy, tags: [], ...fields, ...madeBy(ctx) },
+  })
+  await audit(ctx, `${nounOf(kind)}.created`, artifactTarget(artifact))
+  return artifact
 }
 
 /** The artifact with this name or slug, locked, and created if it is missing. Call it inside a transaction. */
@@ -113,15 +118,18 @@ export async function ensureArtifact(ctx: Context, project: Project, kind: Artif
   return isSame ? existing : createArtifact(ctx, project, kind, { name: artifactName })
 }
 
-export async function saveEdit(
-  ctx: Context,
-  { id }: Artifact,
+export function saveEdit(
+  request: Context,
+  artifact: Artifact,
   revision: number,
   data: Prisma.ArtifactUncheckedUpdateManyInput,
 ) {
-  return freshEdit(
-    await ctx.db.artifact.updateManyAndReturn({ where: { id, revision }, data: { ...data, ...editedBy(ctx) } }),
-  )
+  return inTransaction(request, async (ctx) => {
+    const where = { id: artifact.id, revision }
+    const edited = freshEdit(await ctx.db.artifact.updateManyAndReturn({ where, data: { ...data, ...editedBy(ctx) } }))
+    await audit(ctx, `${nounOf(edited.kind)}.updated`, artifactTarget(edited), changedFields(artifact, edited))
+    return edited
+  })
 }
 
 export async function updateArtifact<Edit extends { revision: number }>(ctx: Context, id: string, input: Edit) {
@@ -129,7 +137,10 @@ export async function updateArtifact<Edit extends { revision: number }>(ctx: Con
   return saveEdit(ctx, artifact, input.revision, validate(artifactFields.partial(), input))
 }
 
-export async function deleteArtifact(ctx: Context, id: string) {
-  const artifact = await requireArtifact(ctx, id, 'ADMIN')
-  return ctx.db.artifact.update({ where: { id: artifact.id }, data: deletedBy(ctx, artifact) })
+export function deleteArtifact(request: Context, id: string) {
+  return inTransaction(request, async (ctx) => {
+    const artifact = await requireArtifact(ctx, id, 'ADMIN')
+    await audit(ctx, `${nounOf(artifact.kind)}.deleted`, artifactTarget(artifact))
+    return ctx.db.artifact.update({ where: { id: artifact.id }, data: deletedBy(ctx, artifact) })
+  })
 }

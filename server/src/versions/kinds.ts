@@ -11,5 +11,17 @@ export const artifactId = ({ kind, id }: Pick<Artifact, 'kind' | 'id'>) => `${no
 
 export const versionId = ({ kind, id }: Pick<Version, 'kind' | 'id'>) => `${nounOf(kind)}-version:${id}`
 
+/** How the audit log names an artifact. */
+export function artifactTarget(artifact: Artifact) {
+  const { name, organizationId, projectId } = artifact
+  return { id: artifactId(artifact), name, organizationId, projectId }
+}
+
+export const versionTarget = (artifact: Artifact, version: Version) => ({
+  ...artifactTarget(artifact),
+  id: versionId(version),
+  name: `${artifact.name} v${version.number}`,
+})
+
 /** A new version of these is simply the current one. Agents and prompts wait for a promotion. */
 export const activatesAtOnce = (kind: ArtifactKind) => kind === 'DATASET' || kind === 'PROFILE'

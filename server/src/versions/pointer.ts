@@ -1,8 +1,10 @@
 // The active pointer and an artifact's status change only here, together with a row in the log.
 import type { Artifact, Prisma, Version } from '../../generated/prisma/client.ts'
+import { audit } from '../access/audit.ts'
 import { signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
+import { artifactTarget, nounOf, versionTarget } from './kinds.ts'
 
 type Move = Pick<Prisma.PointerMoveCreateManyInput, 'kind' | 'fromVersionId' | 'toVersionId' | 'reason' | 'jobId'>
 
@@ -30,6 +32,8 @@ export async function pointTo(
   const kind = active && version.number < active.number ? 'ROLLBACK' : 'PROMOTION'
   const move = { kind, fromVersionId: activeVersionId, toVersionId: version.id, ...why } as const
   await record(ctx, artifact, move, { activeVersionId: version.id })
+  const verb = kind === 'ROLLBACK' ? 'rolled-back' : 'promoted'
+  await audit(ctx, `${nounOf(artifact.kind)}-version.${verb}`, versionTarget(artifact, version), why.reason)
 }
 
 /** `artifact` must be locked. */
@@ -39,5 +43,7 @@ export async function setStatus(ctx: Context, artifact: Artifact, status: Artifa
     status === 'ARCHIVED'
       ? { kind: 'DEPRECATION', fromVersionId: artifact.activeVersionId }
       : { kind: 'RESTORATION', toVersionId: artifact.activeVersionId }
+  const verb = status === 'ARCHIVED' ? 'archived' : 'restored'
+  await audit(ctx, `${nounOf(artifact.kind)}.${verb}`, artifactTarget(artifact), reason)
   return record(ctx, artifact, { ...move, reason }, { status })
 }

@@ -1,6 +1,7 @@
 // Header values are secrets. Each belongs to one artifact and one origin, so a changed URL never receives it.
 import * as z from 'zod'
 import type { SecretHeader } from '../../generated/prisma/client.ts'
+import { audit } from '../access/audit.ts'
 import { madeBy, signedIn } from '../access/authorize.ts'
 import { hintOf } from '../platform/cipher.ts'
 import type { Context, Services } from '../platform/context.ts'
@@ -11,6 +12,7 @@ import { newUuid } from '../platform/ids.ts'
 import { batched } from '../platform/loaders.ts'
 import { httpUrl, validate } from '../platform/validation.ts'
 import { lockArtifact, requireArtifact } from './artifacts.ts'
+import { artifactTarget, nounOf } from './kinds.ts'
 
 type Key = Pick<SecretHeader, 'artifactId' | 'origin' | 'name'>
 
@@ -25,11 +27,17 @@ export async function storeHeaders(
   for (const [written, value] of Object.entries(headers)) {
     const key = { artifactId, origin: new URL(url).origin, name: written.toLowerCase() }
     const where = { artifactId_origin_name: key }
+    const stored = await ctx.db.secretHeader.findUnique({ where })
     if (value !== null) {
+      // Every `forge eval` sends its headers again, and that is no change.
+      if (stored && ctx.cipher.canOpen(stored) && ctx.cipher.open(stored, purposeOf(key)) === value) continue
       const secret = { ...ctx.cipher.seal(value, purposeOf(key)), hint: hintOf(value) }
       const create = { id: newUuid(), ...key, ...secret, ...madeBy(ctx) }
-      await ctx.db.secretHeader.upsert({ where, create, update: { ...secret, updatedBy: signedIn(ctx).actor } })
-    } else if (!(await ctx.db.secretHeader.findUnique({ where }))) {
+      const update = { ...secret, updatedBy: signedIn(ctx).actor }
+      const { artifact } = await ctx.db.secretHeader.upsert({ where, create, update, include: { artifact: true } })
+      const action = `${nounOf(artifact.kind)}.secret-${stored ? 'replaced' : 'stored'}` as const
+      await audit(ctx, action, artifactTarget(artifact), `The header ${key.name} for ${key.origin}`)
+    } else if (!stored) {
       throw badInput(`The header ${written} needs a value: none is stored for ${key.origin}.`, 'headers')
     }
   }
@@ -65,6 +73,19 @@ export async function openHeaders({ db, cipher }: Services, endpoint: Endpoint):
   return Object.fromEntries(
     stored.filter(belongsTo(endpoint)).map((row) => [row.name, cipher.open(row, purposeOf(row))]),
   )
+}
+
+/** Seals every value with the current key. Those that no known key opens are counted and left as they are. */
+export async function resealHeaders({ db, cipher }: Services) {
+  const stale = await db.secretHeader.findMany({ where: { keyVersion: { not: cipher.keyVersion } } })
+  const readable = stale.filter(cipher.canOpen)
+  for (const row of readable) {
+    const sealed = cipher.seal(cipher.open(row, purposeOf(row)), purposeOf(row))
+    // A value that someone has replaced meanwhile no longer matches, and stays.
+    const where = { id: row.id, ciphertext: row.ciphertext }
+    await db.secretHeader.updateMany({ where, data: { ...sealed, updatedAt: row.updatedAt } })
+  }
+  return { resealed: readable.length, unreadable: stale.length - readable.length }
 }
 
 export const loadHeaderHints = batched(async ({ db }, endpoints: readonly Endpoint[]) => {

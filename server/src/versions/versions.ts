@@ -1,4 +1,5 @@
 import type { Artifact, ArtifactKind, Prisma, Role } from '../../generated/prisma/client.ts'
+import { audit } from '../access/audit.ts'
 import { requireRole, signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
@@ -6,7 +7,7 @@ import { fingerprint } from '../platform/fingerprint.ts'
 import { newParentUuid, newUuid } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { lockArtifact, parseId, requireInUse, visibleArtifacts } from './artifacts.ts'
-import { activatesAtOnce, nounOf } from './kinds.ts'
+import { activatesAtOnce, nounOf, versionTarget } from './kinds.ts'
 import { pointTo } from './pointer.ts'
 
 export const loadVersion = byId((ctx, ids) => ctx.db.version.findMany({ where: { id: { in: ids } } }))
@@ -48,6 +49,7 @@ export async function addVersion(ctx: Context, unlocked: Artifact, draft: Draft)
       data: { id, ...key, kind, number, content, notes: draft.notes, createdBy: signedIn(ctx).actor },
     })
     await draft.fill?.(id)
+    await audit(ctx, `${nounOf(kind)}-version.created`, versionTarget(artifact, version))
   }
   if (!artifact.activeVersionId || activatesAtOnce(kind)) await pointTo(ctx, artifact, version)
   return version

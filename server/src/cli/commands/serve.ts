@@ -1,4 +1,5 @@
 import v8 from 'node:v8'
+import { setUpLink } from '../../access/accounts.ts'
 import { announceServer } from '../../app/local-servers.ts'
 import { startServer } from '../../app/server.ts'
 import { openStack } from '../../app/stack.ts'
@@ -19,8 +20,10 @@ export async function serveCommand({ port, host, worker }: { port: number; host:
   } catch (err) {
     server.services.log.warn({ err }, 'the data folder is not writable, so local commands will not join this server')
   }
+  const link = await setUpLink(server.services, config.publicUrl ?? server.url)
   server.accept()
-  note(`Brok's Forge is ready at ${server.url}`)
+  const invitation = link ? `\nOpen this link to make the first account: ${link}` : ''
+  note(`Brok's Forge is ready at ${server.url}${invitation}`)
   if (!config.databaseUrl) note(`Its data is in ${config.dataDir}`)
   await whenAborted(interrupted)
   withdraw()

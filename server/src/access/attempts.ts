@@ -1,0 +1,56 @@
+// Limits on guessing and on causing mail. The counts are in the database, so they hold across API processes.
+import ipaddr from 'ipaddr.js'
+import type { Context, Services } from '../platform/context.ts'
+import { ForgeError } from '../platform/errors.ts'
+import { sha256 } from '../platform/fingerprint.ts'
+import { plural } from '../platform/text.ts'
+
+const WINDOW_SECONDS = 15 * 60
+
+const LIMITS = {
+  'password by account': 10,
+  'password by address': 50,
+  'mail by account': 5,
+  'mail by address': 20,
+  'sign-up by address': 20,
+  'invitation by account': 100,
+}
+
+type Limit = keyof typeof LIMITS
+
+async function limiterOf({ pool }: Services, limit: Limit) {
+  const { RateLimiterPostgres } = await import('rate-limiter-flexible')
+  const store = { storeClient: pool, storeType: 'pool', tableName: 'RateLimit', tableCreated: true }
+  const rule = { keyPrefix: limit, points: LIMITS[limit], duration: WINDOW_SECONDS }
+  return new RateLimiterPostgres({ ...store, ...rule, clearExpiredByTimeout: false })
+}
+
+/** One IPv6 customer has a whole /64 to choose addresses from. */
+export function networkOf({ visitor: { address } }: Pick<Context, 'visitor'>) {
+  return ipaddr.IPv6.isValid(address) ? ipaddr.IPv6.parse(address).parts.slice(0, 4).join(':') : address
+}
+
+/** Call it outside any transaction: it takes a connection of its own. */
+export async function countAttempt(ctx: Context, limit: Limit, subject: string) {
+  const { consumedPoints, msBeforeNext } = await (await limiterOf(ctx, limit)).penalty(sha256(subject))
+  if (consumedPoints <= LIMITS[limit]) return
+  const retryAfterSeconds = Math.max(1, Math.ceil(msBeforeNext / 1000))
+  const wait = plural(Math.ceil(retryAfterSeconds / 60), 'minute')
+  throw new ForgeError('RATE_LIMITED', `Too many attempts. Try again in ${wait}.`, { retryAfterSeconds })
+}
+
+export async function forgetWrongPasswords(ctx: Context, email: string) {
+  await (await limiterOf(ctx, 'password by account')).delete(sha256(email))
+}
+
+/** Counts the guess before it is checked, so that parallel ones cannot slip past, and takes it back if it was right. */
+export async function limitGuessing<T>(ctx: Context, email: string, guess: () => Promise<T>) {
+  await countAttempt(ctx, 'password by address', networkOf(ctx))
+  await countAttempt(ctx, 'password by account', email)
+  const result = await guess()
+  await (await limiterOf(ctx, 'password by address')).reward(sha256(networkOf(ctx)))
+  await forgetWrongPasswords(ctx, email)
+  return result
+}
+
+export const expireAttempts = ({ db }: Services) => db.rateLimit.deleteMany({ where: { expire: { lt: Date.now() } } })

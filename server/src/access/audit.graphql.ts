@@ -1,0 +1,42 @@
+import { builder } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { newestFirst } from '../platform/paging.ts'
+import { Actor, loadActor } from './actors.graphql.ts'
+import { requireRole, signedIn } from './authorize.ts'
+import { Organization } from './organizations.graphql.ts'
+import { Project, PROJECT_REFERENCE } from './projects.graphql.ts'
+import { loadProject, requireProject } from './projects.ts'
+
+const AuditEntry = builder.prismaObject('AuditEntry', {
+  description: 'One change, and who made it.',
+  fields: (t) => ({
+    id: t.id({ resolve: ({ id }) => `audit-entry:${id}` }),
+    action: t.exposeString('action', { description: 'A kind and a verb, such as `agent-version.promoted`.' }),
+    targetId: t.exposeID('targetId', { nullable: true }),
+    targetName: t.exposeString('targetName', { description: 'As it was at the time.' }),
+    detail: t.exposeString('detail', { nullable: true, description: 'A short phrase, or the reason that was given.' }),
+    requestId: t.exposeString('requestId', { description: "Finds the request in the server's log." }),
+    actor: t.field({ type: Actor, resolve: (entry, _args, ctx) => loadActor(ctx, entry.createdBy) }),
+    project: t.field({
+      type: Project,
+      nullable: true,
+      resolve: ({ projectId }, _args, ctx) => (projectId ? loadProject(ctx, projectId) : null),
+    }),
+    createdAt: t.expose('createdAt', { type: 'DateTime' }),
+  }),
+})
+const AuditEntryConnection = connectionOf(AuditEntry)
+
+builder.prismaObjectField(Organization, 'auditLog', (t) =>
+  t.field({
+    type: AuditEntryConnection,
+    description: "Newest first. Needs ADMIN. An API key sees only its own project's entries.",
+    args: { project: t.arg.id({ description: PROJECT_REFERENCE }), ...pageArgs(t.arg) },
+    async resolve({ id: organizationId }, args, ctx) {
+      requireRole(ctx, { organizationId }, 'ADMIN')
+      const projectId =
+        args.project == null ? signedIn(ctx).projectId : (await requireProject(ctx, args.project, 'VIEWER')).id
+      return newestFirst(args, ctx.db.auditEntry, { organizationId, ...(projectId && { projectId }) })
+    },
+  }),
+)

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Context } from '../platform/context.ts'
+import { newUuid } from '../platform/ids.ts'
+import { signedIn } from './authorize.ts'
+
+interface Target {
+  /** Its public id, if it has one. */
+  id?: string
+  name: string
+  organizationId: string
+  projectId?: string
+}
+
+type Action = `${string}.${string}`
+
+/** For the one change that is made before its maker has signed in: joining. */
+export async function auditAs(ctx: Context, actor: string, action: Action, target: Target, detail?: string | null) {
+  if (ctx.db === ctx.prisma) throw new Error(`${action} must be recorded in the transaction that does it`)
+  const { id: targetId, name: targetName, organizationId, projectId } = target
+  const entry = { action, targetId, targetName, detail, requestId: ctx.requestId, createdBy: actor }
+  await ctx.db.auditEntry.createMany({ data: { id: newUuid(), organizationId, projectId, ...entry } })
+}
+
+/** Call it in the transaction of the change. Every ADMIN reads `detail`, so it names a secret and never holds one. */
+export const audit = (ctx: Context, action: Action, target: Target, detail?: string | null) =>
+  auditAs(ctx, signedIn(ctx).actor, action, target, detail)
+
+const BOOKKEEPING = ['revision', 'updatedAt', 'updatedBy']
+
+/** Names what an edit changed, without the values. */
+export function changedFields<Row extends Record<string, unknown>>(before: Row, after: Row) {
+  const changed = Object.keys(after).filter(
+    (key) => !BOOKKEEPING.includes(key) && !isDeepStrictEqual(before[key], after[key]),
+  )
+  return changed.length > 0 ? `Changed ${changed.join(', ')}` : null
+}

@@ -1,0 +1,95 @@
+// Changing and taking away roles. Nobody acts on a role above their own, and an organization always keeps an owner.
+import type { Membership, Role, User } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { badInput, ForgeError, notFound } from '../platform/errors.ts'
+import { uuidOf } from '../platform/ids.ts'
+import { limitKeysOf } from './api-keys.ts'
+import { audit } from './audit.ts'
+import { requirePerson, requireRole, signedIn } from './authorize.ts'
+import { limitInvitationsOf } from './invitations.ts'
+import { organizationTarget, requireOrganization, visibleOrganizations } from './organizations.ts'
+import { lockRoles } from './role-lock.ts'
+
+type Member = Membership & { user: User }
+
+const memberTarget = ({ id, user, organizationId }: Member) => ({ id: `member:${id}`, name: user.name, organizationId })
+
+async function requireMember(ctx: Context, id: string) {
+  const organization = visibleOrganizations(ctx)
+  const uuid = uuidOf('member', id)
+  const member =
+    uuid && (await ctx.db.membership.findFirst({ where: { id: uuid, organization }, include: { user: true } }))
+  if (!member) throw notFound('member', id)
+  return member
+}
+
+/** The member as they are once the lock is held. */
+async function lockMember(ctx: Context, id: string) {
+  const found = await requireMember(ctx, id)
+  requirePerson(ctx)
+  await lockRoles(ctx, found, 'VIEWER')
+  return requireMember(ctx, id)
+}
+
+/** What follows from a member's role becoming `role`, or null. */
+async function settle(ctx: Context, member: Member, role: Role | null) {
+  const { organizationId } = member
+  if (member.role === 'OWNER' && !(await ctx.db.membership.count({ where: { organizationId, role: 'OWNER' } })))
+    throw new ForgeError('CONFLICT', 'An organization needs an owner. Hand it over first, or delete it.')
+  await limitKeysOf(ctx, member, role)
+  await limitInvitationsOf(ctx, member, role)
+  // A later mutation in this same request must see it too.
+  const { userId, roles } = signedIn(ctx)
+  if (member.userId !== userId) return
+  if (role) roles.set(organizationId, role)
+  else roles.delete(organizationId)
+}
+
+async function setRole(ctx: Context, member: Member, role: Role) {
+  if (member.role === role) return member
+  const data = { role, updatedBy: signedIn(ctx).actor }
+  const changed = await ctx.db.membership.update({ where: { id: member.id }, data })
+  await audit(ctx, 'member.role-changed', memberTarget(member), `From ${member.role} to ${role}`)
+  await settle(ctx, member, role)
+  return changed
+}
+
+export function changeMemberRole(request: Context, id: string, role: Role) {
+  return inTransaction(request, async (ctx) => {
+    const member = await lockMember(ctx, id)
+    for (const least of ['ADMIN', member.role, role] as const) requireRole(ctx, member, least)
+    return setRole(ctx, member, role)
+  })
+}
+
+export function removeMember(request: Context, id: string) {
+  return inTransaction(request, async (ctx) => {
+    const member = await lockMember(ctx, id)
+    const isLeaving = member.userId === signedIn(ctx).userId
+    if (!isLeaving) for (const least of ['ADMIN', member.role] as const) requireRole(ctx, member, least)
+    await ctx.db.membership.delete({ where: { id: member.id } })
+    await audit(ctx, isLeaving ? 'member.left' : 'member.removed', memberTarget(member), `Was ${member.role}`)
+    await settle(ctx, member, null)
+    return member
+  })
+}
+
+export function transferOrganization(request: Context, id: string, memberId: string) {
+  return inTransaction(request, async (ctx) => {
+    const organization = await requireOrganization(ctx, id, 'OWNER')
+    const organizationId = organization.id
+    const userId = await lockRoles(ctx, { organizationId }, 'OWNER')
+    const heir = await requireMember(ctx, memberId)
+    if (heir.organizationId !== organizationId) throw notFound('member', memberId)
+    if (heir.userId === userId) throw badInput('Name another member to hand it to.', 'memberId')
+    const giver = await ctx.db.membership.findFirstOrThrow({
+      where: { organizationId, userId },
+      include: { user: true },
+    })
+    await setRole(ctx, heir, 'OWNER')
+    await setRole(ctx, giver, 'ADMIN')
+    await audit(ctx, 'organization.transferred', organizationTarget(organization), `To ${heir.user.name}`)
+    return organization
+  })
+}

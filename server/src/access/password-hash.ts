@@ -1,0 +1,20 @@
+import * as z from 'zod'
+
+/** The same password can arrive as different code points from different keyboards. */
+const normalized = (password: string) => password.normalize('NFKC')
+
+export const password = z
+  .string()
+  .max(1000)
+  .refine((value) => [...value].length >= 12, 'must have at least 12 characters')
+
+export async function hashPassword(plain: string) {
+  const { hash, argon2id } = await import('argon2')
+  return hash(normalized(plain), { type: argon2id })
+}
+
+/** Does the same work when there is no hash, so that the time taken does not tell who has an account. */
+export async function isRightPassword(hash: string | null | undefined, plain: string) {
+  if (!hash) return hashPassword(plain).then(() => false)
+  return (await import('argon2')).verify(hash, normalized(plain))
+}

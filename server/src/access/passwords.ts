@@ -1,0 +1,98 @@
+// Resetting a forgotten password and changing a known one. Both end every sign-in.
+import { randomInt } from 'node:crypto'
+import * as z from 'zod'
+import type { User } from '../../generated/prisma/client.ts'
+import type { Context, Services } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { badInput } from '../platform/errors.ts'
+import { email, validate, withoutNulls } from '../platform/validation.ts'
+import { holderOf, spendToken, storeToken } from './account-tokens.ts'
+import { countAttempt, forgetWrongPasswords, limitGuessing, networkOf } from './attempts.ts'
+import { changeCodeMail, requireMailer, resetMail } from './mails.ts'
+import { hashPassword, isRightPassword, password } from './password-hash.ts'
+import { lockAccount } from './sign-ins.ts'
+import { newToken } from './tokens.ts'
+import { addressOf, requireUser } from './users.ts'
+
+const addressed = z.object({ email })
+const change = z.object({
+  currentPassword: z.string().max(1000),
+  newPassword: password,
+  code: z.string().trim().default(''),
+})
+
+/** `confirm` spends the link or the code, in the same transaction. */
+async function replacePassword(request: Context, user: User, plain: string, confirm: (ctx: Context) => Promise<void>) {
+  const passwordHash = await hashPassword(plain)
+  await inTransaction(request, async (ctx) => {
+    await lockAccount(ctx, user.id)
+    await confirm(ctx)
+    await ctx.db.user.update({ where: { id: user.id }, data: { passwordHash } })
+    await ctx.db.signIn.deleteMany({ where: { userId: user.id } })
+    await ctx.db.accountToken.deleteMany({ where: { userId: user.id, purpose: { not: 'VERIFY_EMAIL' } } })
+  })
+  request.log.info({ userId: user.id }, 'a password was replaced')
+}
+
+/** Null when nobody has that address. It checks no caller, so only the operator and the address's holder may see it. */
+export async function makeResetLink(services: Services, baseUrl: string, address: string) {
+  const user = await services.db.user.findUnique({ where: validate(addressed, { email: address }) })
+  if (!user) return null
+  const token = newToken()
+  await storeToken(services, user.id, 'RESET_PASSWORD', token)
+  return `${baseUrl}/reset-password#${token}`
+}
+
+export async function requestPasswordReset(ctx: Context, input: unknown) {
+  const { email: address } = validate(addressed, input)
+  const mailer = requireMailer(ctx, 'Ask whoever runs it for a link from `forge reset-link`.')
+  await countAttempt(ctx, 'mail by address', networkOf(ctx))
+  await countAttempt(ctx, 'mail by account', address)
+  // Even the look-up is left for later, so that the reply takes as long for an unknown address.
+  const link = makeResetLink(ctx, ctx.baseUrl, address)
+  mailer.inBackground(link.then((made) => (made ? mailer.send(resetMail(address, made)) : undefined)))
+  return true
+}
+
+export async function resetPassword(request: Context, token: string, input: unknown) {
+  const given = validate(z.object({ password }), input)
+  const deadLink = badInput('That link has expired or was already used. Ask for a new one.', 'token')
+  const user = await holderOf(request, 'RESET_PASSWORD', token)
+  if (!user) throw deadLink
+  await replacePassword(request, user, given.password, async (ctx) => {
+    if (!(await spendToken(ctx, 'RESET_PASSWORD', token))) throw deadLink
+  })
+  await forgetWrongPasswords(request, addressOf(user))
+  return true
+}
+
+/** Two people may draw the same code. */
+const tokenOfCode = (user: User, code: string) => `${user.id} ${code}`
+
+export async function requestPasswordChangeCode(ctx: Context) {
+  const user = await requireUser(ctx)
+  const mailer = requireMailer(ctx, 'Change your password without a code.')
+  await countAttempt(ctx, 'mail by account', user.id)
+  const code = String(randomInt(1_000_000)).padStart(6, '0')
+  await storeToken(ctx, user.id, 'CHANGE_PASSWORD', tokenOfCode(user, code))
+  await mailer.send(changeCodeMail(addressOf(user), code))
+  return true
+}
+
+export async function changePassword(request: Context, input: object) {
+  const user = await requireUser(request)
+  const { currentPassword, newPassword, code } = validate(change, withoutNulls(input))
+  if (request.mailer && !code) throw badInput('Ask for a code by e-mail, and enter it here.', 'code')
+  const wrongPassword = badInput('That is not your current password.', 'currentPassword')
+  await limitGuessing(request, addressOf(user), async () => {
+    if (!(await isRightPassword(user.passwordHash, currentPassword))) throw wrongPassword
+    await replacePassword(request, user, newPassword, async (ctx) => {
+      // A reset that came first must not be undone with the password that it replaced.
+      if ((await requireUser(ctx)).passwordHash !== user.passwordHash) throw wrongPassword
+      if (ctx.mailer && !(await spendToken(ctx, 'CHANGE_PASSWORD', tokenOfCode(user, code))))
+        throw badInput('That code is wrong or has expired. Check it, or ask for a new one.', 'code')
+    })
+  })
+  request.visitor.keepRefreshToken(null)
+  return true
+}

@@ -1,0 +1,14 @@
+import type { User } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { ForgeError } from '../platform/errors.ts'
+import { byId } from '../platform/loaders.ts'
+import { requirePerson } from './authorize.ts'
+
+export const loadUser = byId((ctx, ids) => ctx.db.user.findMany({ where: { id: { in: ids } } }))
+
+export function addressOf({ email }: User) {
+  if (email) return email
+  throw new ForgeError('CONFLICT', "The machine's owner has no account yet. Open the link that `forge serve` prints.")
+}
+
+export const requireUser = (ctx: Context) => ctx.db.user.findUniqueOrThrow({ where: { id: requirePerson(ctx) } })

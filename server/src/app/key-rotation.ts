@@ -1,0 +1,78 @@
+// At every step each secret opens with a key that is on record, so a rotation that was cut short can be run again.
+import { randomBytes } from 'node:crypto'
+import { renameSync, writeFileSync } from 'node:fs'
+import path from 'node:path'
+import { createCipher } from '../platform/cipher.ts'
+import type { Config } from '../platform/config.ts'
+import type { Services } from '../platform/context.ts'
+import { badInput, ForgeError } from '../platform/errors.ts'
+import { resealHeaders } from '../versions/secret-headers.ts'
+import { readOrMakeSecrets, withFolderLock, type FolderSecrets } from './embedded/data-folder.ts'
+import { CONNECTION_PREFIX, withServices } from './stack.ts'
+
+/** By table. A test fails when one with a `ciphertext` column is missing. */
+export const RESEALERS = { SecretHeader: resealHeaders }
+
+async function reseal(services: Services) {
+  const total = { resealed: 0, unreadable: 0 }
+  for (const resealTable of Object.values(RESEALERS)) {
+    const { resealed, unreadable } = await resealTable(services)
+    total.resealed += resealed
+    total.unreadable += unreadable
+  }
+  return total
+}
+
+async function connectionNames({ db }: Services) {
+  const rows = await db.$queryRaw<{ name: string }[]>`
+    SELECT coalesce(application_name, '') AS name FROM pg_stat_activity WHERE datname = current_database()`
+  return rows.map(({ name }) => name)
+}
+
+/** The operator has made the new key, and has given both to every process. */
+async function rotateOwnDatabase(services: Services) {
+  const ours = CONNECTION_PREFIX + services.cipher.keyVersion
+  if ((await connectionNames(services)).some((name) => name.startsWith(CONNECTION_PREFIX) && name !== ours)) {
+    throw new ForgeError(
+      'CONFLICT',
+      'A Forge process is running with another FORGE_ENCRYPTION_KEY. Restart each with these settings, then run this again.',
+    )
+  }
+  return reseal(services)
+}
+
+function writeSecrets(dataDir: string, secrets: FolderSecrets) {
+  const file = path.join(dataDir, 'secrets.json')
+  writeFileSync(`${file}.new`, JSON.stringify(secrets, null, 2), { mode: 0o600, flush: true })
+  renameSync(`${file}.new`, file)
+}
+
+/** A command reads the keys and opens its holder connection under the folder's lock, so none can be missed here. */
+function addFolderKey(services: Services) {
+  const { dataDir } = services.config
+  return withFolderLock(dataDir, async () => {
+    if ((await connectionNames(services)).filter((name) => name === 'forge holder').length > 1)
+      throw new ForgeError('CONFLICT', `Forge is running on ${dataDir}. Stop it, then run this again.`)
+    const secrets = readOrMakeSecrets(dataDir)
+    const previousEncryptionKeys = [secrets.encryptionKey, ...(secrets.previousEncryptionKeys ?? [])]
+    writeSecrets(dataDir, { ...secrets, encryptionKey: randomBytes(32).toString('base64'), previousEncryptionKeys })
+    return readOrMakeSecrets(dataDir)
+  })
+}
+
+async function rotateEmbedded(services: Services) {
+  const { previousEncryptionKeys, ...secrets } = await addFolderKey(services)
+  const outcome = await reseal({ ...services, cipher: createCipher(secrets.encryptionKey, previousEncryptionKeys) })
+  writeSecrets(services.config.dataDir, secrets)
+  return outcome
+}
+
+export function rotateKey(config: Config) {
+  if (config.databaseUrl && config.previousEncryptionKeys.length === 0) {
+    throw badInput(
+      'Put the key that is in use in FORGE_PREVIOUS_ENCRYPTION_KEYS, and a new one (`openssl rand -base64 32`) in ' +
+        'FORGE_ENCRYPTION_KEY. Restart every Forge process with both, then run this again.',
+    )
+  }
+  return withServices(config, config.databaseUrl ? rotateOwnDatabase : rotateEmbedded)
+}
