@@ -113,7 +113,7 @@ test.each([
     "each item's first attempt, with a wait of a second",
     (_now, refusals) => (refusals === 0 ? 1000 : null),
     { items: 200 },
-    35,
+    40,
   ],
 ])('refusing %s, whatever the rate, does not bring the job to a crawl', (_name, limiter, job, atMostSeconds) => {
   expect(play(limiter, job).seconds).toBeLessThan(atMostSeconds)

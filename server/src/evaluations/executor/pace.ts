@@ -19,7 +19,7 @@ const LONGEST_OWN_PAUSE_MS = 30_000
 /** Among this many calls in a row, half being refused shows a limit, and a quarter that the pace has passed it. */
 const NEIGHBOURS = 8
 /** A pace that is refused this many times running, each within a few seconds, is not helping. */
-const FUTILE_ROUNDS = 3
+const FUTILE_ROUNDS = 4
 
 export interface Ticket {
   number: number
@@ -74,9 +74,9 @@ export class Pace {
     const thisRound = this.#acceptedSince(this.#resumedAt)
     const isShort = this.#base !== Infinity && limitedAt - this.#resumedAt < 4 * this.#windowMs
     this.#strikes = thisRound > 0 ? 0 : this.#strikes + 1
-    // A pause of our own choosing may simply have been too short, which is not the pace's failure.
-    if (thisRound > 0 || this.#wasToldToWait) this.#shortRounds = isShort ? this.#shortRounds + 1 : 0
-    if (this.#shortRounds >= FUTILE_ROUNDS && this.#strikes < FUTILE_ROUNDS) {
+    // The first pauses of our own choosing may simply have been too short, which is not the pace's failure.
+    if (this.#wasToldToWait || this.#strikes === 0 || this.#strikes > 2) this.#shortRounds = isShort ? this.#shortRounds + 1 : 0
+    if (this.#shortRounds >= FUTILE_ROUNDS) {
       this.#base = Infinity
       this.#shortRounds = 0
       this.#givenUp = {
