@@ -75,7 +75,8 @@ export class Pace {
     const isShort = this.#base !== Infinity && limitedAt - this.#resumedAt < 4 * this.#windowMs
     this.#strikes = thisRound > 0 ? 0 : this.#strikes + 1
     // The first pauses of our own choosing may simply have been too short, which is not the pace's failure.
-    if (this.#wasToldToWait || this.#strikes === 0 || this.#strikes > 2) this.#shortRounds = isShort ? this.#shortRounds + 1 : 0
+    if (this.#wasToldToWait || this.#strikes === 0 || this.#strikes > 2)
+      this.#shortRounds = isShort ? this.#shortRounds + 1 : 0
     if (this.#shortRounds >= FUTILE_ROUNDS) {
       this.#base = Infinity
       this.#shortRounds = 0

@@ -1,0 +1,25 @@
+import { accessToken, CLIENT_HEADERS } from './session.ts'
+
+const MAX_UPLOAD_BYTES = 500_000_000
+
+async function send(path: string, init: RequestInit = {}) {
+  const response = await fetch(path, {
+    ...init,
+    headers: { ...CLIENT_HEADERS, authorization: `Bearer ${await accessToken()}` },
+  })
+  if (response.ok) return response
+  const body = (await response.json().catch(() => null)) as { errors?: { message: string }[] } | null
+  throw new Error(body?.errors?.[0]?.message ?? `The server answered ${response.status}.`)
+}
+
+export async function upload(file: File) {
+  if (file.size > MAX_UPLOAD_BYTES) throw new Error('A dataset may be at most 500 MB. Split the file.')
+  const response = await send(`/uploads?name=${encodeURIComponent(file.name)}`, { method: 'POST', body: file })
+  return ((await response.json()) as { id: string }).id
+}
+
+export async function download(path: string, fileName: string) {
+  const href = URL.createObjectURL(await (await send(path)).blob())
+  Object.assign(document.createElement('a'), { href, download: fileName }).click()
+  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+}

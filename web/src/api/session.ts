@@ -1,0 +1,47 @@
+// The access token lives in memory only. The refresh token is in a cookie that scripts cannot read.
+
+export const CLIENT_HEADERS = { 'x-forge-client': 'web' }
+
+const RENEW_EARLY_MS = 60_000
+
+let session: { accessToken: string; renewAt: number } | null | undefined
+let renewing: Promise<void> | undefined
+
+async function renew() {
+  const response = await fetch('/graphql', {
+    method: 'POST',
+    headers: { ...CLIENT_HEADERS, 'content-type': 'application/json' },
+    body: JSON.stringify({ query: 'mutation { refreshSession { accessToken expiresAt } }' }),
+  })
+  const { data, errors } = (await response.json()) as {
+    data?: { refreshSession: { accessToken: string; expiresAt: string } | null }
+    errors?: { message: string }[]
+  }
+  if (!data || errors) throw new Error(errors?.[0]?.message ?? 'The server did not answer.')
+  const fresh = data.refreshSession
+  // Measured against the server's clock, which the browser's may be far from.
+  const serverNow = Date.parse(response.headers.get('date') ?? '') || Date.now()
+  session = fresh && {
+    accessToken: fresh.accessToken,
+    renewAt: Date.now() + Date.parse(fresh.expiresAt) - serverNow - RENEW_EARLY_MS,
+  }
+}
+
+/** Null when nobody is signed in. `refused` is a token that the server has just turned down. */
+export async function accessToken(refused?: string) {
+  if (session === undefined || (session && (session.accessToken === refused || Date.now() > session.renewAt))) {
+    await (renewing ??= renew().finally(() => (renewing = undefined)))
+  }
+  return session?.accessToken ?? null
+}
+
+/** Loads the app afresh, so that nothing of one person's stays in memory for the next. */
+export function restartAt(path = '/') {
+  const target = new URL(path, location.origin)
+  location.assign(target.origin === location.origin ? target.href : '/')
+}
+
+export function signInAgain() {
+  const here = location.pathname + location.search
+  restartAt(here === '/' ? '/sign-in' : `/sign-in?next=${encodeURIComponent(here)}`)
+}

@@ -1,0 +1,77 @@
+import { useCallback, useEffect, useSyncExternalStore } from 'react'
+import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
+import { changes } from './client.ts'
+
+export interface Read<Data> {
+  data: Data | undefined
+  error: unknown
+  isBusy: boolean
+  reload(): void
+}
+
+interface Options<Data> {
+  pause?: boolean
+  /** While this holds, the query is read again a second after each answer. */
+  isLive?: (data: Data) => boolean
+}
+
+const LIVE_MS = 1000
+
+/** A query that is read again after each mutation and when the window gets the focus. */
+export function useRead<Data, Variables extends AnyVariables>(
+  query: TypedDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables>,
+  { pause = false, isLive }: Options<Data> = {},
+): Read<Data> {
+  const [result, execute] = useQuery({ query, variables, pause })
+  const reload = useCallback(() => void (pause || execute({ requestPolicy: 'network-only' })), [execute, pause])
+  useEffect(() => {
+    changes.addEventListener('change', reload)
+    return () => changes.removeEventListener('change', reload)
+  }, [reload])
+
+  const isBusy = result.fetching || result.stale
+  const isWatching = Boolean(result.data && isLive?.(result.data))
+  useEffect(() => {
+    if (!isWatching || isBusy) return
+    const timer = setTimeout(reload, LIVE_MS)
+    return () => clearTimeout(timer)
+  }, [isWatching, isBusy, reload, result])
+  return { data: result.data ?? undefined, error: result.error, isBusy, reload }
+}
+
+/** The query with its variables written in as defaults, so that it runs as it stands. */
+function playgroundLink(query: TypedDocumentNode<never, never>, variables: AnyVariables) {
+  const text = Object.entries(variables ?? {}).reduce((document, [name, value]) => {
+    if (value == null) return document
+    return document.replace(new RegExp(`\\$${name}: ([\\w[\\]!]+)`), (declaration, type: string) => {
+      const isEnum = !/^\[?(ID|String)\b/.test(type)
+      return `${declaration} = ${isEnum ? JSON.stringify(value).replaceAll('"', '') : JSON.stringify(value)}`
+    })
+  }, stringifyDocument(query))
+  return `/graphql?query=${encodeURIComponent(text)}`
+}
+
+const page = { link: '/graphql', listeners: new Set<() => void>() }
+
+function setPlaygroundLink(link: string) {
+  page.link = link
+  for (const listener of page.listeners) listener()
+}
+
+function subscribe(listener: () => void) {
+  page.listeners.add(listener)
+  return () => void page.listeners.delete(listener)
+}
+
+export const usePlaygroundLink = () => useSyncExternalStore(subscribe, () => page.link)
+
+/** A page's main query, which the shell offers to open in the playground. */
+export const usePageRead: typeof useRead = (query, variables, options) => {
+  const link = playgroundLink(query as TypedDocumentNode<never, never>, variables)
+  useEffect(() => {
+    setPlaygroundLink(link)
+    return () => setPlaygroundLink('/graphql')
+  }, [link])
+  return useRead(query, variables, options)
+}

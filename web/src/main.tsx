@@ -1,0 +1,20 @@
+import { RouterProvider } from '@tanstack/react-router'
+import { StrictMode } from 'react'
+import { createRoot } from 'react-dom/client'
+import { Provider } from 'urql'
+import { client } from './api/client.ts'
+import { router } from './router.tsx'
+import './styles.css'
+import { applyTheme, storedTheme } from './ui/theme.ts'
+import { Toaster } from './ui/toast.tsx'
+
+applyTheme(storedTheme())
+
+createRoot(document.getElementById('root') as HTMLElement).render(
+  <StrictMode>
+    <Provider value={client}>
+      <RouterProvider router={router} />
+      <Toaster />
+    </Provider>
+  </StrictMode>,
+)

@@ -1,0 +1,159 @@
+import { mutate } from '../../api/client.ts'
+import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { restartAt } from '../../api/session.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { ActionButton } from '../../ui/button.tsx'
+import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { Loaded, Page, Panel } from '../../ui/page.tsx'
+import { StateLabel, Tag } from '../../ui/state.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { Time } from '../../ui/text.tsx'
+import { toast } from '../../ui/toast.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+
+const ACCOUNT = graphql(`
+  query Account($after: String) {
+    serverInfo {
+      mailEnabled
+    }
+    me {
+      name
+      email
+      emailVerified
+      signIns(after: $after) {
+        totalCount
+        pageInfo {
+          hasNextPage
+          endCursor
+        }
+        nodes {
+          id
+          userAgent
+          address
+          lastUsedAt
+          isCurrent
+        }
+      }
+    }
+  }
+`)
+
+const UPDATE = graphql('mutation UpdateUser($name: String!) { updateUser(input: { name: $name }) { id } }')
+const SEND_VERIFICATION = graphql('mutation SendVerification { sendVerificationEmail }')
+const SEND_CODE = graphql('mutation SendCode { requestPasswordChangeCode }')
+const CHANGE_PASSWORD = graphql(
+  'mutation ChangePassword($input: ChangePasswordInput!) { changePassword(input: $input) }',
+)
+const END = graphql('mutation EndSignIn($id: ID!) { endSignIn(id: $id) }')
+
+type Me = NonNullable<ResultOf<typeof ACCOUNT>['me']>
+
+// In this order, because each browser also names those after it.
+const BROWSERS = { Edg: 'Edge', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' }
+const SYSTEMS = { iPhone: 'iOS', iPad: 'iPadOS', Android: 'Android', Windows: 'Windows', Mac: 'macOS', Linux: 'Linux' }
+
+function deviceOf(userAgent: string | null) {
+  const named = (names: Record<string, string>) =>
+    Object.entries(names).find(([mark]) => userAgent?.includes(mark))?.[1]
+  return [named(BROWSERS), named(SYSTEMS)].filter(Boolean).join(' on ') || userAgent || 'Unknown'
+}
+
+const SignIns = ({ signIns }: Pick<Me, 'signIns'>) => (
+  <div className="flex flex-col gap-2">
+    <Table
+      label="Sign-ins"
+      rows={signIns.nodes}
+      keyOf={({ id }) => id}
+      columns={[
+        { title: 'Device', fit: 'text', cell: ({ userAgent }) => deviceOf(userAgent) },
+        { title: 'Address', cell: ({ address }) => address },
+        { title: 'Last used', cell: ({ lastUsedAt }) => <Time at={lastUsedAt} /> },
+        {
+          title: 'Actions',
+          fit: 'actions',
+          cell: ({ id, isCurrent }) =>
+            isCurrent ? (
+              <Tag accent>This one</Tag>
+            ) : (
+              <ActionButton look="quiet" small action={() => mutate(END, { id })} done="That sign-in has ended.">
+                End
+              </ActionButton>
+            ),
+        },
+      ]}
+    />
+    <Pager list={signIns} />
+  </div>
+)
+
+async function changePassword(values: Values) {
+  const input = {
+    currentPassword: values.raw('currentPassword'),
+    newPassword: values.raw('newPassword'),
+    code: values.text('code'),
+  }
+  await mutate(CHANGE_PASSWORD, { input }, { quiet: true })
+  restartAt('/sign-in')
+}
+
+export function Account() {
+  const [{ after }] = useUrlState()
+  return (
+    <Page title="Your account">
+      <Loaded read={usePageRead(ACCOUNT, { after })}>
+        {({ me, serverInfo: { mailEnabled } }) =>
+          me && (
+            <>
+              <Panel title="Profile" about="Your name appears beside what you change.">
+                <Form
+                  submit="Save"
+                  action={(values) => mutate(UPDATE, { name: values.required('name') }).then(() => toast('Saved.'))}
+                >
+                  <TextField name="name" label="Name" required defaultValue={me.name} />
+                  <p className="flex flex-wrap items-center gap-3">
+                    {me.email}
+                    <StateLabel
+                      {...(me.emailVerified
+                        ? { tone: 'good', word: 'Verified' }
+                        : { tone: 'unknown', word: 'Not verified' })}
+                    />
+                    {!me.emailVerified && mailEnabled && (
+                      <ActionButton small action={() => mutate(SEND_VERIFICATION, {})} done="A link is on its way.">
+                        Send a link
+                      </ActionButton>
+                    )}
+                  </p>
+                </Form>
+              </Panel>
+              <Panel title="Password" about="Changing it ends every sign-in, this one too.">
+                <Form submit="Change password" action={changePassword}>
+                  <TextField
+                    name="currentPassword"
+                    label="Current password"
+                    type="password"
+                    autoComplete="current-password"
+                    required
+                  />
+                  <NewPassword name="newPassword" label="New password" />
+                  {mailEnabled && (
+                    <div className="flex items-end gap-2">
+                      <TextField name="code" label="Code from your mail" autoComplete="one-time-code" required />
+                      <ActionButton action={() => mutate(SEND_CODE, {})} done="A code is on its way.">
+                        Mail me a code
+                      </ActionButton>
+                    </div>
+                  )}
+                </Form>
+              </Panel>
+              <Panel title="Sign-ins" about="End any that you do not recognize.">
+                <SignIns signIns={me.signIns} />
+              </Panel>
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  )
+}

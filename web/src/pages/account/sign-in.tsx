@@ -1,0 +1,68 @@
+import { Link } from '@tanstack/react-router'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { restartAt } from '../../api/session.ts'
+import { useRead } from '../../api/use-read.ts'
+import { TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { Code } from '../../ui/text.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { Door, EmailField, SERVER_INFO } from './door.tsx'
+
+const SIGN_IN = graphql(
+  'mutation SignIn($email: String!, $password: String!) { signIn(email: $email, password: $password) { expiresAt } }',
+)
+
+export function SignInForm({ email, onDone }: { email?: string; onDone(): void }) {
+  return (
+    <Form
+      submit="Sign in"
+      full
+      action={(values) =>
+        mutate(SIGN_IN, { email: values.required('email'), password: values.raw('password') }, { quiet: true }).then(
+          onDone,
+        )
+      }
+    >
+      <EmailField value={email} />
+      <TextField name="password" label="Password" type="password" autoComplete="current-password" required />
+    </Form>
+  )
+}
+
+export function SignIn() {
+  const [{ next }] = useUrlState()
+  const server = useRead(SERVER_INFO, {}).data?.serverInfo
+  if (server?.needsSetUp) {
+    return (
+      <Door
+        title="Forge is not set up yet"
+        about={
+          <>
+            Open the set-up link that <Code>forge serve</Code> printed when it started. Whoever opens it becomes the
+            administrator.
+          </>
+        }
+      />
+    )
+  }
+  return (
+    <Door
+      title="Sign in"
+      footer={
+        <>
+          <Link to="/forgot-password" className="link">
+            Forgot your password?
+          </Link>
+          {server?.signUpOpen && (
+            <Link to="/sign-up" className="link">
+              Create an account
+            </Link>
+          )}
+        </>
+      }
+    >
+      <SignInForm onDone={() => restartAt(next)} />
+    </Door>
+  )
+}

@@ -1,0 +1,70 @@
+import { Link } from '@tanstack/react-router'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { restartAt } from '../../api/session.ts'
+import { useRead } from '../../api/use-read.ts'
+import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { Door, EmailField, SERVER_INFO, useLinkToken } from './door.tsx'
+
+const SET_UP = graphql('mutation SetUp($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }')
+export const REGISTER = graphql('mutation Register($input: RegisterInput!) { register(input: $input) { expiresAt } }')
+
+interface Props {
+  email?: string
+  create(person: { name: string; email: string; password: string }): Promise<unknown>
+}
+
+export const NewAccountForm = ({ email, create }: Props) => (
+  <Form
+    submit="Create account"
+    full
+    action={(values) =>
+      create({ name: values.required('name'), email: values.required('email'), password: values.raw('password') }).then(
+        () => restartAt(),
+      )
+    }
+  >
+    <TextField name="name" label="Your name" autoComplete="name" required />
+    <EmailField value={email} />
+    <NewPassword />
+  </Form>
+)
+
+const toSignIn = (
+  <Link to="/sign-in" className="link">
+    Sign in
+  </Link>
+)
+
+export function SetUp() {
+  const token = useLinkToken()
+  if (useRead(SERVER_INFO, {}).data?.serverInfo.needsSetUp === false) {
+    return <Door title="Forge is already set up" about="The set-up link works only once." footer={toSignIn} />
+  }
+  return (
+    <Door
+      title="Set up Forge"
+      about="This account administers the server, and owns whatever the command line has made here so far."
+    >
+      <NewAccountForm create={(person) => mutate(SET_UP, { input: { ...person, token } }, { quiet: true })} />
+    </Door>
+  )
+}
+
+export function SignUp() {
+  if (useRead(SERVER_INFO, {}).data?.serverInfo.signUpOpen === false) {
+    return (
+      <Door
+        title="This Forge is by invitation"
+        about="Ask an administrator of your team to invite you."
+        footer={toSignIn}
+      />
+    )
+  }
+  return (
+    <Door title="Create an account" footer={toSignIn}>
+      <NewAccountForm create={(input) => mutate(REGISTER, { input }, { quiet: true })} />
+    </Door>
+  )
+}

@@ -1,0 +1,128 @@
+import type { ReactNode } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { words } from '../../ui/format.ts'
+import { Checkbox, Columns, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/workspace.ts'
+
+export const AGENT_DETAILS = graphql(`
+  fragment AgentDetails on Agent {
+    visibility
+    owner {
+      id
+      name
+    }
+    framework
+    language
+    capabilities
+    metadata
+  }
+`)
+
+const UPDATE = graphql(
+  'mutation UpdateAgent($id: ID!, $input: UpdateAgentInput!) { saved: updateAgent(id: $id, input: $input) { revision } }',
+)
+const PEOPLE = graphql(
+  'query People($id: ID!) { organization(id: $id) { members(first: 500) { nodes { userId name } } } }',
+)
+
+type Agent = FragmentOf<typeof AGENT_DETAILS>
+
+const FRAMEWORKS: Record<Schema<'Framework'>, string> = {
+  AUTOGEN: 'AutoGen',
+  CREWAI: 'CrewAI',
+  LANGCHAIN: 'LangChain',
+  LANGGRAPH: 'LangGraph',
+  LLAMA_INDEX: 'LlamaIndex',
+  PYDANTIC_AI: 'Pydantic AI',
+  SEMANTIC_KERNEL: 'Semantic Kernel',
+  SPRING_AI: 'Spring AI',
+  CUSTOM_REST: 'Custom REST',
+  OTHER: 'Other',
+}
+
+const CAPABILITIES: Schema<'Capability'>[] = [
+  'STREAMING',
+  'MEMORY',
+  'RAG',
+  'TOOLS',
+  'STRUCTURED_OUTPUT',
+  'REASONING',
+  'MULTI_AGENT',
+]
+
+export const agentFacts = (agent: Agent): [string, ReactNode][] => [
+  ['Owner', agent.owner?.name],
+  ['Framework', agent.framework && FRAMEWORKS[agent.framework]],
+  ['Language', agent.language],
+  ['Capabilities', agent.capabilities.map(words).join(', ') || null],
+  ['Metadata', agent.metadata != null && JSON.stringify(agent.metadata)],
+]
+
+/** Reads the fields at once, so that a bad one is refused before anything is saved. */
+export function saveAgentDetails(id: string, values: Values) {
+  const details = {
+    visibility: values.text('visibility') as Schema<'Visibility'>,
+    ownerId: values.text('ownerId'),
+    framework: (values.text('framework') ?? null) as Schema<'Framework'> | null,
+    language: values.text('language') ?? null,
+    capabilities: values.all('capabilities') as Schema<'Capability'>[],
+    metadata: values.json('metadata', 'Metadata') ?? null,
+  }
+  return async (revision: number) => (await mutate(UPDATE, { id, input: { revision, ...details } })).saved
+}
+
+export function AgentDetailFields({ agent }: { agent: Agent }) {
+  const members = useRead(PEOPLE, { id: useProject().organization.id }).data?.organization?.members.nodes ?? []
+  const others = members
+    .filter(({ userId }) => userId !== agent.owner?.id)
+    .map(({ userId, name }) => [userId, name] as const)
+  return (
+    <>
+      <Columns>
+        <Select name="ownerId" label="Owner" options={[['', agent.owner?.name ?? 'Nobody'], ...others]} />
+        <Select
+          name="visibility"
+          label="Seen by"
+          defaultValue={agent.visibility}
+          options={[
+            ['PROJECT', 'Everyone in the project'],
+            ['PRIVATE', 'Its owner and administrators'],
+          ]}
+        />
+      </Columns>
+      <Columns>
+        <Select
+          name="framework"
+          label="Framework"
+          defaultValue={agent.framework}
+          options={[['', 'Not set'], ...Object.entries(FRAMEWORKS)]}
+        />
+        <TextField name="language" label="Language" defaultValue={agent.language} />
+      </Columns>
+      <fieldset>
+        <legend className="mb-1 font-medium">Capabilities</legend>
+        <div className="flex flex-wrap gap-x-5">
+          {CAPABILITIES.map((name) => (
+            <Checkbox
+              key={name}
+              name="capabilities"
+              value={name}
+              label={words(name)}
+              defaultChecked={agent.capabilities.includes(name)}
+            />
+          ))}
+        </div>
+      </fieldset>
+      <TextArea
+        name="metadata"
+        label="Metadata"
+        mono
+        hint="Any JSON object, such as retrieval settings."
+        defaultValue={agent.metadata == null ? undefined : JSON.stringify(agent.metadata, null, 2)}
+      />
+    </>
+  )
+}

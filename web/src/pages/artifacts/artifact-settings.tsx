@@ -1,0 +1,158 @@
+import { useNavigate } from '@tanstack/react-router'
+import { Archive, ArchiveRestore, Trash2 } from 'lucide-react'
+import { mutate } from '../../api/client.ts'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { Button } from '../../ui/button.tsx'
+import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { EditForm } from '../../ui/forms/edit-form.tsx'
+import { TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { kindOf, KINDS } from '../../ui/kinds.ts'
+import { Panel } from '../../ui/page.tsx'
+import { Code, Facts, Id, Time } from '../../ui/text.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import { AGENT_DETAILS, agentFacts, AgentDetailFields, saveAgentDetails } from './agent-details.tsx'
+
+export const ARTIFACT_SETTINGS = graphql(
+  `
+    fragment ArtifactSettings on Artifact {
+      __typename
+      id
+      name
+      slug
+      description
+      tags
+      status
+      revision
+      createdAt
+      createdBy {
+        name
+      }
+      deletedAt
+      ... on Agent {
+        ...AgentDetails
+      }
+    }
+  `,
+  [AGENT_DETAILS],
+)
+
+const UPDATE = graphql(
+  'mutation UpdateArtifact($id: ID!, $input: UpdateArtifactInput!) { saved: updateArtifact(id: $id, input: $input) { revision } }',
+)
+const ARCHIVE = graphql(
+  'mutation Archive($id: ID!, $reason: String) { archiveArtifact(id: $id, reason: $reason) { id } }',
+)
+const RESTORE = graphql(
+  'mutation Restore($id: ID!, $reason: String) { restoreArtifact(id: $id, reason: $reason) { id } }',
+)
+const DELETE = graphql('mutation DeleteArtifact($id: ID!) { deleteArtifact(id: $id) { id } }')
+
+type Artifact = FragmentOf<typeof ARTIFACT_SETTINGS>
+
+function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
+  const { params, canAdminister } = useProject()
+  const navigate = useNavigate()
+  const kind = kindOf(id)
+  const verb = status === 'ACTIVE' ? 'Archive' : 'Restore'
+  async function remove() {
+    await mutate(DELETE, { id })
+    await navigate({ to: '/p/$org/$project/$kind', params: { ...params, kind } })
+  }
+  return (
+    <Panel
+      title="Retire"
+      about={`An archived ${KINDS[kind].noun} can be restored. Deleting frees its name. Its jobs stay whole either way.`}
+    >
+      <div className="flex gap-2">
+        <Dialog
+          title={`${verb} ${name}`}
+          trigger={<Button icon={status === 'ACTIVE' ? Archive : ArchiveRestore}>{verb}</Button>}
+        >
+          {(close) => (
+            <Form
+              submit={verb}
+              onCancel={close}
+              action={async (values) => {
+                const variables = { id, reason: values.text('reason') }
+                await (status === 'ACTIVE' ? mutate(ARCHIVE, variables) : mutate(RESTORE, variables))
+                close()
+              }}
+            >
+              <TextArea name="reason" label="Reason" hint="It is kept in the history." />
+            </Form>
+          )}
+        </Dialog>
+        {canAdminister && (
+          <Confirm
+            title={`Delete ${name}?`}
+            about="This cannot be undone."
+            verb="Delete"
+            action={remove}
+            trigger={
+              <Button icon={Trash2} className="text-bad">
+                Delete
+              </Button>
+            }
+          />
+        )}
+      </div>
+    </Panel>
+  )
+}
+
+export function ArtifactSettings({ artifact }: { artifact: Artifact }) {
+  const { canEdit } = useProject()
+  const { id } = artifact
+  const agent = artifact.__typename === 'Agent' ? artifact : undefined
+  return (
+    <>
+      <Panel title="Identity" about="The slug is what forge.yaml and the API find it by. It stays through a rename.">
+        <Facts
+          rows={[
+            ['Slug', <Code key="slug">{artifact.slug}</Code>],
+            ['Id', <Id key="id" id={id} />],
+            [
+              'Created',
+              <span key="made">
+                By {artifact.createdBy.name}, <Time at={artifact.createdAt} />
+              </span>,
+            ],
+            ...(agent && !canEdit ? agentFacts(agent) : []),
+          ]}
+        />
+      </Panel>
+      {canEdit && (
+        <>
+          <Panel title="Details" about="These describe it, and are no part of any version.">
+            <EditForm
+              revision={artifact.revision}
+              save={async (values, revision) => {
+                const saveDetails = agent && saveAgentDetails(id, values)
+                const input = {
+                  revision,
+                  name: values.required('name'),
+                  description: values.text('description') ?? null,
+                  tags: values.list('tags'),
+                }
+                const { saved } = await mutate(UPDATE, { id, input })
+                return saveDetails ? saveDetails(saved.revision) : saved
+              }}
+            >
+              <TextField name="name" label="Name" required defaultValue={artifact.name} />
+              <TextArea name="description" label="Description" defaultValue={artifact.description} />
+              <TextField
+                name="tags"
+                label="Tags"
+                hint="With commas between them."
+                defaultValue={artifact.tags.join(', ')}
+              />
+              {agent && <AgentDetailFields agent={agent} />}
+            </EditForm>
+          </Panel>
+          <Retire artifact={artifact} />
+        </>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,209 @@
+import { useParams } from '@tanstack/react-router'
+import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { plural } from '../../ui/format.ts'
+import { isKind, KINDS, type Kind } from '../../ui/kinds.ts'
+import { ArtifactLink, VersionName } from '../../ui/links.tsx'
+import { Empty, Loaded, Missing, Page } from '../../ui/page.tsx'
+import { Tag } from '../../ui/state.tsx'
+import { FilterSelect, Pager, SearchBox, Table } from '../../ui/table.tsx'
+import { Time } from '../../ui/text.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { NewArtifact } from './new-artifact.tsx'
+
+const ROW = graphql(`
+  fragment ArtifactRow on Artifact {
+    id
+    name
+    description
+    tags
+    status
+    updatedAt
+  }
+`)
+
+const ARTIFACTS = graphql(
+  `
+    query Artifacts(
+      $project: ID!
+      $search: String
+      $status: ArtifactStatus
+      $after: String
+      $agents: Boolean = false
+      $prompts: Boolean = false
+      $datasets: Boolean = false
+      $profiles: Boolean = false
+    ) {
+      project(id: $project) {
+        agents(search: $search, status: $status, after: $after) @include(if: $agents) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            ...ArtifactRow
+            versions {
+              totalCount
+            }
+            activeVersion {
+              number
+              label
+              url
+            }
+          }
+        }
+        prompts(search: $search, status: $status, after: $after) @include(if: $prompts) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            ...ArtifactRow
+            versions {
+              totalCount
+            }
+            activeVersion {
+              number
+              variables
+            }
+          }
+        }
+        datasets(search: $search, status: $status, after: $after) @include(if: $datasets) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            ...ArtifactRow
+            versions {
+              totalCount
+            }
+            activeVersion {
+              number
+              itemCount
+            }
+          }
+        }
+        profiles(search: $search, status: $status, after: $after) @include(if: $profiles) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            ...ArtifactRow
+            versions {
+              totalCount
+            }
+            activeVersion {
+              number
+              metrics {
+                label
+              }
+            }
+          }
+        }
+      }
+    }
+  `,
+  [ROW],
+)
+
+type Row = NonNullable<NonNullable<ResultOf<typeof ARTIFACTS>['project']>[Kind]>['nodes'][number]
+
+const CONTENT_TITLES = { agents: 'URL', prompts: 'Variables', datasets: 'Size', profiles: 'Metrics' }
+
+function contentOf({ activeVersion: version }: Row) {
+  if ('url' in version) return version.url
+  if ('variables' in version) return version.variables.join(', ')
+  return 'itemCount' in version
+    ? plural(version.itemCount, 'item')
+    : version.metrics.map(({ label }) => label).join(', ')
+}
+
+function List({ kind }: { kind: Kind }) {
+  const project = useProject()
+  const [{ q, status, after }] = useUrlState()
+  const { title, noun, about, Icon } = KINDS[kind]
+  const read = usePageRead(ARTIFACTS, {
+    project: project.id,
+    search: q,
+    status: status as Schema<'ArtifactStatus'> | undefined,
+    after,
+    [kind]: true,
+  })
+  return (
+    <Page
+      title={title}
+      about={about}
+      actions={
+        <>
+          <SearchBox label={`Search ${kind}`} />
+          <FilterSelect name="status" label="Any status" options={{ ACTIVE: 'In use', ARCHIVED: 'Archived' }} />
+          {project.canEdit && <NewArtifact kind={kind} />}
+        </>
+      }
+    >
+      <Loaded read={read}>
+        {(data) => {
+          const list = data.project?.[kind]
+          if (!list?.totalCount) {
+            const advice = project.canEdit
+              ? `Add the first with "New ${noun}", or name it in a forge.yaml.`
+              : `They appear here once a member of the team adds one.`
+            return (
+              <Empty icon={Icon} title={q || status ? `No ${noun} matches` : `No ${noun} yet`}>
+                {q || status ? 'Clear the search or the filter to see more.' : advice}
+              </Empty>
+            )
+          }
+          return (
+            <>
+              <Table<Row>
+                label={title}
+                rows={list.nodes}
+                keyOf={({ id }) => id}
+                columns={[
+                  {
+                    title: 'Name',
+                    fit: 'text',
+                    cell: (row) => (
+                      <span className="space-x-1.5">
+                        <ArtifactLink id={row.id} className="row-link font-medium">
+                          {row.name}
+                        </ArtifactLink>
+                        {[...(row.status === 'ARCHIVED' ? ['Archived'] : []), ...row.tags].map((tag) => (
+                          <Tag key={tag}>{tag}</Tag>
+                        ))}
+                      </span>
+                    ),
+                  },
+                  {
+                    title: 'Description',
+                    fit: 'text',
+                    optional: true,
+                    cell: (row) => <span className="text-muted">{row.description}</span>,
+                  },
+                  { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
+                  { title: 'Active', cell: (row) => <VersionName {...row.activeVersion} /> },
+                  { title: 'Versions', fit: 'number', cell: (row) => row.versions.totalCount },
+                  { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
+                ]}
+              />
+              <Pager list={list} />
+            </>
+          )
+        }}
+      </Loaded>
+    </Page>
+  )
+}
+
+export function Artifacts() {
+  const { kind } = useParams({ from: '/app/p/$org/$project/$kind' })
+  return isKind(kind) ? <List kind={kind} /> : <Missing what="page" />
+}

@@ -1,0 +1,115 @@
+// For each kind: the fields of a version, and how they are saved as a new artifact or as a further version.
+import type { ReactNode } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { AgentFields, readAgentFields } from '../../ui/forms/agent-fields.tsx'
+import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset-fields.tsx'
+import { TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { MetricFields, readMetricFields } from '../../ui/forms/metric-fields.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import type { Kind } from '../../ui/kinds.ts'
+import type { Version } from './version-query.ts'
+
+const CREATE_AGENT = graphql(
+  'mutation CreateAgent($input: CreateAgentInput!) { made: createAgent(input: $input) { id } }',
+)
+const CREATE_PROMPT = graphql(
+  'mutation CreatePrompt($input: CreatePromptInput!) { made: createPrompt(input: $input) { id } }',
+)
+const CREATE_DATASET = graphql(
+  'mutation CreateDataset($input: CreateDatasetInput!) { made: createDataset(input: $input) { id } }',
+)
+const CREATE_PROFILE = graphql(
+  'mutation CreateProfile($input: CreateProfileInput!) { made: createProfile(input: $input) { id } }',
+)
+
+const ADD_AGENT = graphql(
+  'mutation AddAgentVersion($id: ID!, $input: AgentVersionInput!) { made: createAgentVersion(agentId: $id, input: $input) { id number } }',
+)
+const ADD_PROMPT = graphql(
+  'mutation AddPromptVersion($id: ID!, $input: PromptVersionInput!) { made: createPromptVersion(promptId: $id, input: $input) { id number } }',
+)
+const ADD_DATASET = graphql(
+  'mutation AddDatasetVersion($id: ID!, $input: DatasetVersionInput!) { made: createDatasetVersion(datasetId: $id, input: $input) { id number } }',
+)
+const ADD_PROFILE = graphql(
+  'mutation AddProfileVersion($id: ID!, $input: ProfileVersionInput!) { made: createProfileVersion(profileId: $id, input: $input) { id number } }',
+)
+
+interface Editor {
+  fields(from?: Version): ReactNode
+  create(artifact: { project: string; name: string }, values: Values): Promise<{ made: { id: string } }>
+  addVersion(id: string, values: Values): Promise<{ made: { id: string; number: number } }>
+}
+
+const readPrompt = (values: Values) => ({
+  template: values.raw('template').replaceAll('\r\n', '\n'),
+  notes: values.text('notes'),
+})
+const readProfile = (values: Values) => ({
+  metrics: readMetricFields(values),
+  passThreshold: values.number('passThreshold'),
+  notes: values.text('notes'),
+})
+
+export const EDITORS: Record<Kind, Editor> = {
+  agents: {
+    fields: (from) => (
+      <>
+        <TextField
+          name="label"
+          label="Label"
+          placeholder="1.4.0, or a git commit"
+          hint="Names the build. A new label makes a new version, even at the same URL."
+        />
+        <AgentFields from={from?.__typename === 'AgentVersion' ? from : undefined} agentId={from?.artifact.id} />
+      </>
+    ),
+    create: (artifact, values) => mutate(CREATE_AGENT, { input: { ...artifact, version: readAgentFields(values) } }),
+    addVersion: (id, values) => mutate(ADD_AGENT, { id, input: readAgentFields(values) }),
+  },
+  prompts: {
+    fields: (from) => (
+      <TextArea
+        name="template"
+        label="Template"
+        required
+        mono
+        rows={12}
+        defaultValue={from?.__typename === 'PromptVersion' ? from.template : undefined}
+        hint="{{input}} and {{column}} are filled from each item. With neither, the input is appended."
+      />
+    ),
+    create: (artifact, values) => mutate(CREATE_PROMPT, { input: { ...artifact, version: readPrompt(values) } }),
+    addVersion: (id, values) => mutate(ADD_PROMPT, { id, input: readPrompt(values) }),
+  },
+  datasets: {
+    fields: () => <DatasetFields />,
+    create: async (artifact, values) =>
+      mutate(CREATE_DATASET, { input: { ...artifact, version: await readDatasetFields(values) } }),
+    addVersion: async (id, values) => mutate(ADD_DATASET, { id, input: await readDatasetFields(values) }),
+  },
+  profiles: {
+    fields(version) {
+      const from = version?.__typename === 'ProfileVersion' ? version : undefined
+      return (
+        <>
+          <MetricFields from={from?.metrics ?? [{ type: 'EXACT_MATCH' }]} />
+          <TextField
+            name="passThreshold"
+            label="Pass threshold"
+            type="number"
+            min={0}
+            max={1}
+            step="any"
+            placeholder="Every metric must pass"
+            defaultValue={from?.passThreshold}
+            hint="The weighted share of metrics that a run must pass, from 0 to 1."
+          />
+        </>
+      )
+    },
+    create: (artifact, values) => mutate(CREATE_PROFILE, { input: { ...artifact, version: readProfile(values) } }),
+    addVersion: (id, values) => mutate(ADD_PROFILE, { id, input: readProfile(values) }),
+  },
+}

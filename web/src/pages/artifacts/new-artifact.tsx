@@ -1,0 +1,83 @@
+import { useNavigate } from '@tanstack/react-router'
+import { Plus } from 'lucide-react'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { kindOf, KINDS, type Kind } from '../../ui/kinds.ts'
+import { toast } from '../../ui/toast.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { EDITORS } from './editors.tsx'
+import type { Version } from './version-query.ts'
+
+const Notes = () => <TextArea name="notes" label="Notes" placeholder="Why this version exists" />
+
+export function NewArtifact({ kind }: { kind: Kind }) {
+  const project = useProject()
+  const navigate = useNavigate()
+  const title = `New ${KINDS[kind].noun}`
+  return (
+    <Dialog
+      wide
+      title={title}
+      trigger={
+        <Button look="primary" icon={Plus}>
+          {title}
+        </Button>
+      }
+    >
+      {(close) => (
+        <Form
+          submit="Create"
+          onCancel={close}
+          action={async (values) => {
+            const { made } = await EDITORS[kind].create({ project: project.id, name: values.required('name') }, values)
+            await navigate({ to: '/p/$org/$project/$kind/$id', params: { ...project.params, kind, id: made.id } })
+          }}
+        >
+          <TextField name="name" label="Name" required maxLength={100} />
+          {EDITORS[kind].fields()}
+          <Notes />
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+/** `newest` is the highest number so far, which tells a new version from one that already had this content. */
+export function NewVersion({ from, newest }: { from: Version; newest: number }) {
+  const [, change] = useUrlState()
+  const kind = kindOf(from.id)
+  const waits = kind === 'agents' || kind === 'prompts'
+  return (
+    <Dialog
+      wide
+      title={`New version of ${from.artifact.name}`}
+      about={
+        waits ? `It starts from v${from.number}, and waits for a promotion.` : 'It becomes the active version at once.'
+      }
+      trigger={<Button icon={Plus}>New version</Button>}
+    >
+      {(close) => (
+        <Form
+          submit="Save version"
+          onCancel={close}
+          action={async (values) => {
+            const { made } = await EDITORS[kind].addVersion(from.artifact.id, values)
+            close()
+            change({ tab: undefined, version: made.id, against: undefined })
+            toast(
+              made.number > newest
+                ? `Saved as v${made.number}.`
+                : `That is the same as v${made.number}, so no version was added.`,
+            )
+          }}
+        >
+          {EDITORS[kind].fields(from)}
+          <Notes />
+        </Form>
+      )}
+    </Dialog>
+  )
+}

@@ -1,0 +1,158 @@
+import { KeyRound } from 'lucide-react'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { percent, words } from '../../ui/format.ts'
+import { TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { Table } from '../../ui/table.tsx'
+import { Code, Facts, TextBlock } from '../../ui/text.tsx'
+import { toast } from '../../ui/toast.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import { Items } from './items.tsx'
+import type { Version, VersionOf } from './version-query.ts'
+
+const REPLACE = graphql(`
+  mutation ReplaceSecret($id: ID!, $url: String!, $headers: [HeaderInput!]!) {
+    replaceSecretHeaders(id: $id, url: $url, headers: $headers) {
+      id
+    }
+  }
+`)
+
+function ReplaceSecret({ id, url, name }: { id: string; url: string; name: string }) {
+  if (!useProject().canEdit) return null
+  return (
+    <Dialog
+      title={`Replace ${name}`}
+      about="Every version that sends this header to the same origin gets the new value."
+      trigger={
+        <Button look="quiet" small icon={KeyRound}>
+          Replace
+        </Button>
+      }
+    >
+      {(close) => (
+        <Form
+          submit="Replace"
+          onCancel={close}
+          action={async (values) => {
+            await mutate(REPLACE, { id, url, headers: [{ name, value: values.required('value') }] })
+            close()
+            toast('The secret is replaced.')
+          }}
+        >
+          <TextField name="value" label="New value" type="password" autoComplete="new-password" required />
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+const code = (text: string | null) => text && <Code>{text}</Code>
+
+const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
+  <>
+    <Facts
+      rows={[
+        ['URL', code(version.url)],
+        ['Protocol', version.protocol],
+        ['Model', version.model],
+        ['Environment', version.environment && words(version.environment)],
+        ['Git commit', code(version.gitCommit)],
+        ['Answer path', code(version.output) ?? 'Found under the usual keys'],
+        ['Usage path', code(version.usage)],
+        ['Tool calls path', code(version.toolCalls)],
+        [
+          'Headers',
+          version.headers.length > 0 &&
+            version.headers.map(({ name, hint }) => (
+              <div key={name} className="flex items-center gap-2">
+                <Code>
+                  {name}: {hint}
+                </Code>{' '}
+                <ReplaceSecret id={version.artifact.id} url={version.url} name={name} />
+              </div>
+            )),
+        ],
+      ]}
+    />
+    <TextBlock label="Body" mono>
+      {version.body}
+    </TextBlock>
+    {version.parameters != null && (
+      <TextBlock label="Parameters" mono>
+        {JSON.stringify(version.parameters, null, 2)}
+      </TextBlock>
+    )}
+  </>
+)
+
+const PromptContent = ({ version }: { version: VersionOf<'PromptVersion'> }) => (
+  <>
+    <TextBlock label="Template" mono>
+      {version.template.split(/((?<!\\)\{\{[^{}]{1,200}\}\})/).map((part, index) =>
+        index % 2 ? (
+          <span key={index} className="rounded-sm bg-accent-soft text-accent">
+            {part}
+          </span>
+        ) : (
+          part
+        ),
+      )}
+    </TextBlock>
+    <Facts rows={[['Variables', version.variables.join(', ') || 'None, so the input is appended']]} />
+  </>
+)
+
+function describeOptions(options: unknown) {
+  const set = Object.entries(options as object).filter(
+    ([, value]) => value !== false && !(Array.isArray(value) && value.length === 0),
+  )
+  return set.map(([key, value]) => (value === true ? words(key) : `${words(key)} ${JSON.stringify(value)}`)).join(', ')
+}
+
+const ProfileContent = ({ version }: { version: VersionOf<'ProfileVersion'> }) => (
+  <>
+    <Table
+      label="Metrics"
+      rows={version.metrics}
+      keyOf={({ label }) => label}
+      columns={[
+        { title: 'Label', cell: ({ label }) => <span className="font-medium">{label}</span> },
+        { title: 'Type', cell: ({ type }) => words(type) },
+        {
+          title: 'Options',
+          fit: 'text',
+          cell: ({ options }) => (
+            <span title={describeOptions(options)} className="text-muted">
+              {describeOptions(options)}
+            </span>
+          ),
+        },
+        { title: 'Weight', fit: 'number', cell: ({ weight }) => weight },
+      ]}
+    />
+    <p className="text-muted">
+      A run passes when{' '}
+      {version.passThreshold === null
+        ? 'every metric does'
+        : `metrics with ${percent(version.passThreshold)} of the weight do`}
+      .
+    </p>
+  </>
+)
+
+export function VersionContent({ version }: { version: Version }) {
+  switch (version.__typename) {
+    case 'AgentVersion':
+      return <AgentContent version={version} />
+    case 'PromptVersion':
+      return <PromptContent version={version} />
+    case 'DatasetVersion':
+      return <Items version={version} />
+    case 'ProfileVersion':
+      return <ProfileContent version={version} />
+  }
+}

@@ -1,0 +1,52 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { AGENT_SETTINGS } from '../../ui/forms/agent-fields.tsx'
+
+export const VERSION = graphql(
+  `
+    fragment VersionDetail on Version {
+      __typename
+      id
+      number
+      notes
+      isActive
+      createdAt
+      createdBy {
+        name
+      }
+      artifact {
+        id
+        name
+      }
+      ... on AgentVersion {
+        ...AgentSettings
+      }
+      ... on PromptVersion {
+        template
+        variables
+      }
+      ... on DatasetVersion {
+        itemCount
+        expectedCount
+        inputColumn
+        expectedColumn
+        columns {
+          name
+          count
+        }
+      }
+      ... on ProfileVersion {
+        passThreshold
+        metrics {
+          type
+          label
+          weight
+          options
+        }
+      }
+    }
+  `,
+  [AGENT_SETTINGS],
+)
+
+export type Version = FragmentOf<typeof VERSION>
+export type VersionOf<Name extends Version['__typename']> = Extract<Version, { __typename: Name }>

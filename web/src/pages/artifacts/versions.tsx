@@ -1,0 +1,188 @@
+import { Link } from '@tanstack/react-router'
+import clsx from 'clsx'
+import { useState } from 'react'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Button } from '../../ui/button.tsx'
+import { Promote } from '../../ui/jobs/promote.tsx'
+import { VersionName, type VersionRef } from '../../ui/links.tsx'
+import { Loaded } from '../../ui/page.tsx'
+import { Tag } from '../../ui/state.tsx'
+import { CopyButton, Time } from '../../ui/text.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { VersionContent } from './version-content.tsx'
+import { VersionDiff } from './version-diff.tsx'
+import type { Version } from './version-query.ts'
+
+const ENTRY = graphql(`
+  fragment VersionEntry on Version {
+    id
+    number
+    notes
+    isActive
+    createdAt
+  }
+`)
+
+const VERSIONS = graphql(
+  `
+    query Versions($id: ID!, $after: String) {
+      node(id: $id) {
+        ... on Agent {
+          versions(after: $after) {
+            pageInfo {
+              hasNextPage
+              endCursor
+            }
+            nodes {
+              ...VersionEntry
+              label
+            }
+          }
+        }
+        ... on Prompt {
+          versions(after: $after) {
+            pageInfo {
+              hasNextPage
+              endCursor
+            }
+            nodes {
+              ...VersionEntry
+            }
+          }
+        }
+        ... on Dataset {
+          versions(after: $after) {
+            pageInfo {
+              hasNextPage
+              endCursor
+            }
+            nodes {
+              ...VersionEntry
+            }
+          }
+        }
+        ... on Profile {
+          versions(after: $after) {
+            pageInfo {
+              hasNextPage
+              endCursor
+            }
+            nodes {
+              ...VersionEntry
+            }
+          }
+        }
+      }
+    }
+  `,
+  [ENTRY],
+)
+
+interface Props {
+  version: Version
+  active: VersionRef
+  canPromote: boolean
+}
+
+function Detail({ version, active, canPromote, others }: Props & { others: Omit<VersionRef, 'artifact'>[] }) {
+  const [{ against }, change] = useUrlState()
+  const choices = new Map(
+    [...others, active].filter(({ id }) => id !== version.id).map(({ id, number }) => [id, number]),
+  )
+  return (
+    <section aria-label={`Version ${version.number}`} className="flex min-w-0 flex-col gap-4">
+      <div className="flex flex-wrap items-start justify-between gap-2">
+        <div className="min-w-0">
+          <h2 className="flex items-center gap-2 text-[15px] font-semibold">
+            <VersionName {...version} /> {version.isActive && <Tag accent>Active</Tag>}{' '}
+            <CopyButton text={version.id} what="the version's id" />
+          </h2>
+          <p className="text-muted">
+            By {version.createdBy.name}, <Time at={version.createdAt} />
+          </p>
+        </div>
+        <div className="flex gap-2">
+          {choices.size > 0 && (
+            <select
+              aria-label="Compare with"
+              className="control w-auto"
+              value={against ?? ''}
+              onChange={(event) => change({ against: event.target.value || undefined })}
+            >
+              <option value="">{against ? 'Stop comparing' : 'Compare with…'}</option>
+              {[...choices].map(([id, number]) => (
+                <option key={id} value={id}>
+                  Changes from v{number}
+                </option>
+              ))}
+            </select>
+          )}
+          {canPromote && !version.isActive && <Promote version={version} active={active} />}
+        </div>
+      </div>
+      {version.notes && <p className="whitespace-pre-wrap wrap-anywhere">{version.notes}</p>}
+      {against && against !== version.id ? (
+        <VersionDiff from={against} to={version.id} />
+      ) : (
+        <VersionContent version={version} />
+      )}
+    </section>
+  )
+}
+
+export function Versions(props: Props) {
+  const [after, setAfter] = useState<string>()
+  return (
+    <Loaded read={useRead(VERSIONS, { id: props.version.artifact.id, after })}>
+      {({ node }) => {
+        if (!node || !('versions' in node)) return null
+        const { nodes, pageInfo } = node.versions
+        return (
+          <div className="grid items-start gap-6 lg:grid-cols-[16rem_minmax(0,1fr)]">
+            <nav aria-label="Versions" className="card max-h-56 divide-y divide-line overflow-y-auto lg:max-h-[70dvh]">
+              {nodes.map((entry) => (
+                <Link
+                  key={entry.id}
+                  to="."
+                  search={{ version: entry.id }}
+                  resetScroll={false}
+                  className={clsx(
+                    'block px-3 py-2',
+                    entry.id === props.version.id ? 'bg-accent-soft' : 'hover:bg-hover',
+                  )}
+                >
+                  <span className="flex items-center gap-2">
+                    <span className="truncate font-medium">
+                      <VersionName {...entry} />
+                    </span>
+                    {entry.isActive && <Tag accent>Active</Tag>}
+                    <span className="ml-auto text-xs">
+                      <Time at={entry.createdAt} />
+                    </span>
+                  </span>
+                  {entry.notes && <span className="block truncate text-xs text-muted">{entry.notes}</span>}
+                </Link>
+              ))}
+              {(after || pageInfo.hasNextPage) && (
+                <div className="flex justify-between p-2">
+                  <Button small disabled={!after} onClick={() => setAfter(undefined)}>
+                    Newest
+                  </Button>
+                  <Button
+                    small
+                    disabled={!pageInfo.hasNextPage}
+                    onClick={() => setAfter(pageInfo.endCursor ?? undefined)}
+                  >
+                    Older
+                  </Button>
+                </div>
+              )}
+            </nav>
+            <Detail {...props} others={nodes} />
+          </div>
+        )
+      }}
+    </Loaded>
+  )
+}

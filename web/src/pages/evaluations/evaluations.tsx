@@ -1,0 +1,72 @@
+import { FlaskConical } from 'lucide-react'
+import { graphql, type Schema } from '../../api/graphql.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { isActive, JOB_ROW, STATUSES } from '../../ui/jobs/job-state.ts'
+import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
+import { StartJob } from '../../ui/jobs/start-job.tsx'
+import { Empty, Loaded, Page } from '../../ui/page.tsx'
+import { FilterSelect, Pager } from '../../ui/table.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { useProject } from '../../ui/workspace.ts'
+
+const EVALUATIONS = graphql(
+  `
+    query Evaluations($project: ID!, $status: JobStatus, $after: String) {
+      project(id: $project) {
+        evaluationJobs(status: $status, after: $after) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            ...JobRow
+          }
+        }
+      }
+    }
+  `,
+  [JOB_ROW],
+)
+
+const FILTERS = {
+  COMPLETED: 'Completed',
+  ...Object.fromEntries(Object.entries(STATUSES).map(([status, { word }]) => [status, word])),
+}
+
+export function Evaluations() {
+  const [{ status, after }] = useUrlState()
+  const variables = { project: useProject().id, status: status as Schema<'JobStatus'> | undefined, after }
+  const read = usePageRead(EVALUATIONS, variables, {
+    isLive: ({ project }) => project?.evaluationJobs.nodes.some(isActive) ?? false,
+  })
+  return (
+    <Page
+      title="Evaluations"
+      about="Each job runs one agent version over one dataset version, and keeps every run."
+      actions={
+        <>
+          <FilterSelect name="status" label="Any status" options={FILTERS} />
+          <StartJob look="primary" />
+        </>
+      }
+    >
+      <Loaded read={read}>
+        {({ project }) =>
+          project?.evaluationJobs.totalCount ? (
+            <>
+              <JobsTable jobs={project.evaluationJobs.nodes} />
+              <Pager list={project.evaluationJobs} />
+            </>
+          ) : (
+            <Empty icon={FlaskConical} title={status ? 'No job has that status' : 'No evaluation yet'}>
+              {status
+                ? 'Choose another status to see more.'
+                : 'Run an agent on a dataset, here or with forge eval, and the job appears in this list.'}
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  )
+}

@@ -1,0 +1,145 @@
+import { Download, Play, RotateCw, Square } from 'lucide-react'
+import { mutate } from '../../api/client.ts'
+import { download } from '../../api/files.ts'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { ActionButton, Button } from '../../ui/button.tsx'
+import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { isActive, type JobRow } from '../../ui/jobs/job-state.ts'
+import { Promote } from '../../ui/jobs/promote.tsx'
+import { StartJob } from '../../ui/jobs/start-job.tsx'
+import { useProject } from '../../ui/workspace.ts'
+
+export const JOB_ACTIONS = graphql(`
+  fragment JobActions on EvaluationJob {
+    concurrency
+    trials
+    retries
+    timeoutMs
+    maxCostUsd
+    profileVersion {
+      id
+      number
+      artifact {
+        id
+        name
+      }
+    }
+    agent {
+      status
+      deletedAt
+      activeVersion {
+        id
+        number
+        label
+      }
+    }
+  }
+`)
+
+const CANCEL = graphql(`
+  mutation CancelJob($id: ID!) {
+    cancelEvaluation(id: $id) {
+      id
+    }
+  }
+`)
+
+const RESUME = graphql(`
+  mutation ResumeJob($id: ID!, $maxCostUsd: Float) {
+    resumeEvaluation(id: $id, maxCostUsd: $maxCostUsd) {
+      id
+    }
+  }
+`)
+
+type Job = JobRow & FragmentOf<typeof JOB_ACTIONS>
+
+function Resume({ job: { id, maxCostUsd } }: { job: Job }) {
+  if (maxCostUsd === null)
+    return (
+      <ActionButton look="primary" icon={Play} action={() => mutate(RESUME, { id })}>
+        Resume
+      </ActionButton>
+    )
+  return (
+    <Dialog
+      title="Resume the job"
+      trigger={
+        <Button look="primary" icon={Play}>
+          Resume
+        </Button>
+      }
+    >
+      {(close) => (
+        <Form
+          submit="Resume"
+          onCancel={close}
+          action={(values) => mutate(RESUME, { id, maxCostUsd: values.number('maxCostUsd') }).then(close)}
+        >
+          <TextField
+            name="maxCostUsd"
+            label="Most cost ($)"
+            type="number"
+            step="any"
+            required
+            defaultValue={maxCostUsd}
+            hint="For the whole job, with what it has spent so far."
+          />
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+export function JobActions({ job }: { job: Job }) {
+  const { canEdit } = useProject()
+  const { id, agent } = job
+  const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
+  if (isActive(job)) {
+    return (
+      canEdit && (
+        <Confirm
+          title="Cancel this job?"
+          about="Calls in flight are aborted. Finished runs are kept, and the job can be resumed."
+          verb="Stop the job"
+          action={() => mutate(CANCEL, { id })}
+          trigger={<Button icon={Square}>Cancel job</Button>}
+        />
+      )
+    )
+  }
+  return (
+    <>
+      <ActionButton
+        icon={Download}
+        action={() => download(`/exports/${id}?format=jsonl`, `${id.replace(':', '-')}.jsonl`)}
+      >
+        Export
+      </ActionButton>
+      {isInUse && (
+        <StartJob
+          icon={RotateCw}
+          preset={{
+            versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
+            options: job,
+          }}
+        >
+          Run again
+        </StartJob>
+      )}
+      {job.status !== 'COMPLETED' && canEdit && <Resume job={job} />}
+      {job.status === 'COMPLETED' && isInUse && (
+        <Promote
+          look={
+            job.gate.outcome === 'PASS' && job.agentVersion.number > agent.activeVersion.number ? 'primary' : 'plain'
+          }
+          version={job.agentVersion}
+          active={agent.activeVersion}
+          job={job}
+        />
+      )}
+    </>
+  )
+}

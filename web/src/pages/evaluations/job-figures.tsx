@@ -1,0 +1,166 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { count, dollars, duration, percent, plural, range, words } from '../../ui/format.ts'
+import { OutcomeBar, RateBar, RateText } from '../../ui/jobs/bars.tsx'
+import type { JobRow } from '../../ui/jobs/job-state.ts'
+import { Card } from '../../ui/page.tsx'
+import { Dash } from '../../ui/text.tsx'
+
+export const JOB_FIGURES = graphql(`
+  fragment JobFigures on EvaluationJob {
+    summary {
+      total
+      passRate
+      passRateInterval {
+        low
+        high
+      }
+      latencyMs {
+        p50
+        p95
+      }
+      errored
+      unscored
+      truncated
+      inputTokens
+      outputTokens
+      costUsd
+      runsWithCost
+      runsWithTokens
+      errors {
+        errorClass
+        count
+      }
+      trials {
+        passedEveryTrialRate
+        flakyItems
+      }
+      metrics {
+        label
+        failed
+        unscored
+        passRate
+        passRateInterval {
+          low
+          high
+        }
+      }
+    }
+    latencyHistogram {
+      fromMs
+      toMs
+      count
+    }
+  }
+`)
+
+type Figures = FragmentOf<typeof JOB_FIGURES>
+
+const BIG = 'text-2xl font-semibold tracking-tight tabular-nums'
+
+function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
+  const { passRate, passRateInterval, unscored, trials, truncated, errors } = summary
+  const notes = [
+    `${count(progress.passed)} of ${count(progress.passed + progress.failed + progress.errored)} scored runs passed${unscored > 0 ? `; ${count(unscored)} unscored` : ''}.`,
+    errors.length > 0 &&
+      `Errors: ${errors.map((error) => `${count(error.count)} ${words(error.errorClass).replace(/^.[a-z]/, (start) => start.toLowerCase())}`).join(', ')}.`,
+    trials?.passedEveryTrialRate != null &&
+      `${percent(trials.passedEveryTrialRate)} of items passed every trial, and ${count(trials.flakyItems)} were flaky.`,
+    truncated > 0 && `${plural(truncated, 'run')} hit a token limit.`,
+  ]
+  return (
+    <Card title="Pass rate">
+      <p className="flex flex-wrap items-baseline gap-x-3">
+        <span className={BIG}>{passRate === null ? <Dash /> : percent(passRate)}</span>
+        {passRateInterval && <span className="text-muted tabular-nums">95% interval {range(passRateInterval)}</span>}
+      </p>
+      <OutcomeBar progress={progress} className="h-2.5" />
+      <p className="text-xs text-muted">{notes.filter(Boolean).join(' ')}</p>
+    </Card>
+  )
+}
+
+const Metrics = ({ summary }: Figures) => (
+  <Card title="Metrics">
+    <ul className="flex flex-col gap-3.5">
+      {summary.metrics.map((metric) => (
+        <li key={metric.label} className="flex flex-col gap-1.5">
+          <div className="flex justify-between gap-3">
+            <span className="truncate">{metric.label}</span>
+            <RateText {...metric} />
+          </div>
+          <RateBar {...metric} />
+        </li>
+      ))}
+    </ul>
+  </Card>
+)
+
+function Histogram({ buckets }: { buckets: Figures['latencyHistogram'] }) {
+  const tallest = Math.max(...buckets.map((bucket) => bucket.count))
+  const [from, to] = [duration(buckets[0]?.fromMs ?? 0), duration(buckets.at(-1)?.toMs ?? 0)]
+  return (
+    <div role="img" aria-label={`Histogram of latency from ${from} to ${to}`}>
+      <div className="flex h-10 items-end gap-px border-b">
+        {buckets.map((bucket) => (
+          <div
+            key={bucket.fromMs}
+            title={`${duration(bucket.fromMs)} to ${duration(bucket.toMs)}: ${plural(bucket.count, 'run')}`}
+            className="flex h-full flex-1 items-end hover:bg-hover"
+          >
+            {bucket.count > 0 && (
+              <div
+                className="min-h-0.5 w-full rounded-t-xs bg-accent-fill/70"
+                style={{ height: `${(100 * bucket.count) / tallest}%` }}
+              />
+            )}
+          </div>
+        ))}
+      </div>
+      <div className="mt-1 flex justify-between text-xs text-muted tabular-nums">
+        <span>{from}</span> <span>log scale</span> <span>{to}</span>
+      </div>
+    </div>
+  )
+}
+
+function usageOf({
+  total,
+  errored,
+  inputTokens,
+  outputTokens,
+  costUsd,
+  runsWithCost,
+  runsWithTokens,
+}: Figures['summary']) {
+  const partly = (runs: number) => (runs < total - errored ? ` in ${plural(runs, 'run')}` : '')
+  const tokens =
+    (inputTokens ?? outputTokens) !== null &&
+    `${count((inputTokens ?? 0) + (outputTokens ?? 0))} tokens${partly(runsWithTokens)}`
+  return [tokens, costUsd === null ? 'cost not reported' : `${dollars(costUsd)}${partly(runsWithCost)}`]
+    .filter(Boolean)
+    .join(' · ')
+}
+
+const Latency = ({ summary, latencyHistogram }: Figures) => (
+  <Card title="Latency" aside={usageOf(summary)} className="max-xl:col-span-full">
+    {summary.latencyMs ? (
+      <>
+        <p className="flex items-baseline gap-x-3">
+          <span className={BIG}>{duration(summary.latencyMs.p50)}</span>
+          <span className="text-muted tabular-nums">median; p95 {duration(summary.latencyMs.p95)}</span>
+        </p>
+        <Histogram buckets={latencyHistogram} />
+      </>
+    ) : (
+      <p className="text-muted">No call has succeeded, so there is nothing to measure.</p>
+    )}
+  </Card>
+)
+
+export const JobFigures = ({ job }: { job: Figures & Pick<JobRow, 'progress'> }) => (
+  <div className="grid gap-4 md:grid-cols-2 xl:grid-cols-3">
+    <PassRate {...job} />
+    <Metrics {...job} />
+    <Latency {...job} />
+  </div>
+)

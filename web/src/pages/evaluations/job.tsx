@@ -1,0 +1,122 @@
+import { Link, useParams } from '@tanstack/react-router'
+import { useEffect } from 'react'
+import { useSubscription } from 'urql'
+import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { count, duration } from '../../ui/format.ts'
+import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
+import { VersionLink } from '../../ui/links.tsx'
+import { Loaded, Missing, Page } from '../../ui/page.tsx'
+import { Verdict } from '../../ui/state.tsx'
+import { CopyButton, Time } from '../../ui/text.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
+import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
+import { Runs } from './runs.tsx'
+
+const JOB = graphql(
+  `
+    query Job($id: ID!) {
+      evaluationJob(id: $id) {
+        ...JobRow
+        ...JobFigures
+        ...JobActions
+        startedAt
+      }
+    }
+  `,
+  [JOB_ROW, JOB_FIGURES, JOB_ACTIONS],
+)
+
+const PROGRESS = graphql(`
+  subscription JobProgress($id: ID!) {
+    evaluationJob(id: $id) {
+      status
+      statusReason
+      progress {
+        planned
+        finished
+        passed
+        failed
+        errored
+        unscored
+      }
+    }
+  }
+`)
+
+type LoadedJob = NonNullable<ResultOf<typeof JOB>['evaluationJob']>
+
+/** The counters come by subscription, several times a second. Whichever source is further on is shown. */
+function useLive(job: LoadedJob, reload: () => void): LoadedJob {
+  const [{ data }] = useSubscription({ query: PROGRESS, variables: { id: job.id }, pause: !isActive(job) })
+  const live = isActive(job) ? data?.evaluationJob : undefined
+  const hasEnded = live !== undefined && !isActive(live)
+  useEffect(() => void (hasEnded && reload()), [hasEnded, reload])
+  return live && !hasEnded && live.progress.finished >= job.progress.finished ? { ...job, ...live } : job
+}
+
+function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
+  const { params } = useProject()
+  const job = useLive(loaded, reload)
+  const { agentVersion, datasetVersion, promptVersion, profileVersion, progress, startedAt, completedAt } = job
+  const running = `${count(progress.finished)} of ${count(progress.planned)} runs have finished.`
+  return (
+    <Page
+      title={`${agentVersion.artifact.name} v${agentVersion.number} on ${datasetVersion.artifact.name}`}
+      parent={
+        <Link to="/p/$org/$project/evaluations" params={params} className="hover:text-ink">
+          Evaluations
+        </Link>
+      }
+      heading={
+        <>
+          <VersionLink version={agentVersion} /> <span className="font-normal text-muted">on</span>{' '}
+          <VersionLink version={datasetVersion} />
+        </>
+      }
+      about={
+        <div className="flex flex-wrap items-center gap-x-4">
+          {promptVersion && (
+            <span>
+              Prompt <VersionLink version={promptVersion} className="text-ink" />
+            </span>
+          )}
+          {profileVersion && (
+            <span>
+              Profile <VersionLink version={profileVersion} className="text-ink" />
+            </span>
+          )}
+          <span>
+            By {job.createdBy.name}, <Time at={completedAt ?? job.createdAt} />
+            {startedAt && completedAt && `, in ${duration(Date.parse(completedAt) - Date.parse(startedAt))}`}
+          </span>
+          <span className="-ml-3 flex">
+            <CopyButton text={job.id} what="the job's id" />
+          </span>
+        </div>
+      }
+      actions={<JobActions job={job} />}
+    >
+      <Verdict {...stateOf(job)}>{isActive(job) ? `${running} ${job.statusReason ?? ''}` : sentenceOf(job)}</Verdict>
+      <JobFigures job={job} />
+      <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
+    </Page>
+  )
+}
+
+export function Job() {
+  const { id } = useParams({ from: '/app/p/$org/$project/evaluations/$id' })
+  const read = usePageRead(
+    JOB,
+    { id },
+    { isLive: ({ evaluationJob }) => evaluationJob !== null && isActive(evaluationJob) },
+  )
+  return (
+    <Loaded read={read}>
+      {({ evaluationJob }) =>
+        evaluationJob ? <JobPage loaded={evaluationJob} reload={read.reload} /> : <Missing what="evaluation" />
+      }
+    </Loaded>
+  )
+}

@@ -1,0 +1,146 @@
+import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { count, dollars, duration, words } from '../../ui/format.ts'
+import { OUTCOMES } from '../../ui/jobs/job-state.ts'
+import { OpenLink } from '../../ui/links.tsx'
+import { Loaded } from '../../ui/page.tsx'
+import { SidePanel } from '../../ui/side-panel.tsx'
+import { StateLabel } from '../../ui/state.tsx'
+import { Code, Facts, Id, TextBlock } from '../../ui/text.tsx'
+
+const RUN = graphql(`
+  query Run($id: ID!) {
+    node(id: $id) {
+      __typename
+      ... on Run {
+        id
+        sequence
+        trial
+        outcome
+        input
+        output
+        reasoning
+        toolCalls
+        error
+        errorClass
+        httpStatus
+        attempts
+        finishReason
+        truncated
+        latencyMs
+        firstTokenMs
+        inputTokens
+        outputTokens
+        cachedTokens
+        reasoningTokens
+        costUsd
+        traceId
+        item {
+          id
+          expected
+          columns {
+            name
+            value
+          }
+        }
+        results {
+          metric
+          passed
+          score
+          detail
+        }
+      }
+    }
+  }
+`)
+
+type Run = Extract<ResultOf<typeof RUN>['node'], { __typename: 'Run' }>
+
+const Results = ({ results }: Pick<Run, 'results'>) => (
+  <ul aria-label="Results" className="card divide-y divide-line">
+    {results.map(({ metric, passed, score, detail }) => (
+      <li key={metric} className="px-3 py-2">
+        <div className="flex justify-between gap-3">
+          <span className="font-medium wrap-anywhere">{metric}</span>
+          <span className="flex gap-3">
+            {score !== null && score > 0 && score < 1 && (
+              <span className="text-muted tabular-nums">{score.toFixed(2)}</span>
+            )}
+            <StateLabel {...OUTCOMES[passed === null ? 'UNSCORED' : passed ? 'PASSED' : 'FAILED']} />
+          </span>
+        </div>
+        {detail && <p className="text-muted whitespace-pre-wrap wrap-anywhere">{detail}</p>}
+      </li>
+    ))}
+  </ul>
+)
+
+function tokensOf({ inputTokens, cachedTokens, outputTokens, reasoningTokens }: Run) {
+  const parts = Object.entries({ in: inputTokens, cached: cachedTokens, out: outputTokens, reasoning: reasoningTokens })
+  return (
+    parts.flatMap(([name, tokens]) => (tokens === null ? [] : `${count(tokens)} ${name}`)).join(', ') || 'Not reported'
+  )
+}
+
+const Details = ({ run }: { run: Run }) => (
+  <>
+    {run.error && <TextBlock label={words(run.errorClass ?? 'Error')}>{run.error}</TextBlock>}
+    {run.results.length > 0 && <Results results={run.results} />}
+    {run.input !== null && <TextBlock label="Input sent">{run.input}</TextBlock>}
+    {run.output !== null && (
+      <TextBlock label={run.truncated ? 'Output (cut off at a token limit)' : 'Output'}>{run.output}</TextBlock>
+    )}
+    {run.item.expected !== null && <TextBlock label="Expected">{run.item.expected}</TextBlock>}
+    {run.reasoning && <TextBlock label="Reasoning (not graded)">{run.reasoning}</TextBlock>}
+    {run.toolCalls && (
+      <TextBlock label="Tool calls" mono>
+        {run.toolCalls}
+      </TextBlock>
+    )}
+    {run.item.columns.length > 0 && <Facts rows={run.item.columns.map(({ name, value }) => [name, value])} />}
+    <hr />
+    <Facts
+      rows={[
+        ['Latency', duration(run.latencyMs)],
+        ['First token', run.firstTokenMs !== null && duration(run.firstTokenMs)],
+        ['HTTP status', run.httpStatus],
+        ['Attempts', run.attempts],
+        ['Finish reason', run.finishReason],
+        ['Tokens', tokensOf(run)],
+        ['Cost', run.costUsd === null ? 'Not reported' : dollars(run.costUsd)],
+        [
+          'Item',
+          <OpenLink key="item" id={run.item.id}>
+            Open in its dataset
+          </OpenLink>,
+        ],
+        ['Trace id', <Code key="trace">{run.traceId}</Code>],
+        ['Run id', <Id key="id" id={run.id} />],
+      ]}
+    />
+  </>
+)
+
+export function RunPanel({ id, close }: { id: string; close(): void }) {
+  const read = useRead(RUN, { id })
+  const run = read.data?.node?.__typename === 'Run' ? read.data.node : undefined
+  return (
+    <SidePanel
+      label="Run"
+      close={close}
+      title={
+        run ? (
+          <>
+            Item {run.sequence}, trial {run.trial} <StateLabel {...OUTCOMES[run.outcome]} />
+          </>
+        ) : (
+          'Run'
+        )
+      }
+    >
+      <Loaded read={read}>
+        {() => (run ? <Details run={run} /> : <p className="text-muted">There is no such run.</p>)}
+      </Loaded>
+    </SidePanel>
+  )
+}

@@ -1,0 +1,79 @@
+import clsx from 'clsx'
+import type { ReactNode } from 'react'
+import type { Schema } from '../../api/graphql.ts'
+import { count } from '../../ui/format.ts'
+import { OUTCOMES, type JobRow } from '../../ui/jobs/job-state.ts'
+import { StateIcon } from '../../ui/state.tsx'
+import { FilterSelect, SearchBox } from '../../ui/table.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { RunPanel } from './run-panel.tsx'
+import { RunTable } from './run-table.tsx'
+
+interface Job {
+  id: string
+  trials: number
+  progress: JobRow['progress']
+  metrics: { label: string; failed: number }[]
+}
+
+const Chip = ({ isOn, onClick, children }: { isOn: boolean; onClick(): void; children: ReactNode }) => (
+  <button
+    type="button"
+    aria-pressed={isOn}
+    onClick={onClick}
+    className={clsx(
+      'flex h-8 items-center gap-1.5 rounded-md border px-2.5 font-medium tabular-nums',
+      isOn ? 'border-accent/40 bg-accent-soft' : 'border-transparent hover:bg-hover',
+    )}
+  >
+    {children}
+  </button>
+)
+
+export function Runs({ job }: { job: Job }) {
+  const [{ outcome, metric, flaky, q, run }, change] = useUrlState()
+  const filter = {
+    id: job.id,
+    outcomes: outcome ? [outcome as Schema<'RunOutcome'>] : undefined,
+    failedMetric: metric,
+    flaky: flaky ? true : undefined,
+    search: q,
+  }
+  return (
+    <section className="flex flex-col gap-2">
+      <h2 className="sr-only">Runs</h2>
+      <div className="flex flex-wrap items-center gap-1">
+        <Chip isOn={!outcome} onClick={() => change({ outcome: undefined })}>
+          All runs <span className="font-normal text-muted">{count(job.progress.finished)}</span>
+        </Chip>
+        {Object.entries(OUTCOMES).map(([name, { tone, word, key }]) => (
+          <Chip
+            key={name}
+            isOn={outcome === name}
+            onClick={() => change({ outcome: outcome === name ? undefined : name })}
+          >
+            <StateIcon tone={tone} className="size-3.5" /> {word}{' '}
+            <span className="font-normal text-muted">{count(job.progress[key])}</span>
+          </Chip>
+        ))}
+        {job.trials > 1 && (
+          <Chip isOn={Boolean(flaky)} onClick={() => change({ flaky: flaky ? undefined : 'yes' })}>
+            Flaky
+          </Chip>
+        )}
+        <div className="ml-auto flex gap-2">
+          <FilterSelect
+            name="metric"
+            label="Any metric"
+            options={Object.fromEntries(
+              job.metrics.map(({ label, failed }) => [label, `Failed ${label} (${count(failed)})`]),
+            )}
+          />
+          <SearchBox label="Search runs" />
+        </div>
+      </div>
+      <RunTable filter={filter} finished={job.progress.finished} showTrial={job.trials > 1} />
+      {run && <RunPanel id={run} close={() => change({ run: undefined })} />}
+    </section>
+  )
+}

@@ -1,0 +1,56 @@
+import clsx from 'clsx'
+import { percent, range } from '../../ui/format.ts'
+import { stateOf, type JobRow } from '../../ui/jobs/job-state.ts'
+import { JobLink } from '../../ui/links.tsx'
+import { StateIcon, TONES } from '../../ui/state.tsx'
+
+const TICKS = [0, 0.25, 0.5, 0.75, 1]
+const at = (share: number) => `${share * 100}%`
+
+function Point({ job }: { job: JobRow }) {
+  const { passRate, passRateInterval: interval } = job.summary
+  const { tone, word } = stateOf(job)
+  const { number, artifact } = job.agentVersion
+  const measured = passRate === null || !interval ? 'not measured' : `${percent(passRate)} (${range(interval)})`
+  const label = `${artifact.name} v${number} on ${job.datasetVersion.artifact.name}: ${word}, ${measured}, ${job.progress.unscored} unscored`
+  return (
+    <JobLink id={job.id} className="relative flex min-w-0 flex-1 flex-col rounded-md hover:bg-ink/4">
+      <span className="sr-only">{label}</span>
+      <span aria-hidden title={label} className="relative flex h-36 justify-center">
+        {interval && (
+          <span
+            className={clsx('absolute w-1.5 rounded-full opacity-35', TONES[tone].fill)}
+            style={{ bottom: at(interval.low), height: at(interval.high - interval.low) }}
+          />
+        )}
+        <span className="absolute translate-y-1/2 rounded-full bg-raised" style={{ bottom: at(passRate ?? 0) }}>
+          <StateIcon tone={tone} />
+        </span>
+      </span>
+      <span aria-hidden className="truncate pt-3 text-center text-xs text-muted">
+        v{number}
+      </span>
+    </JobLink>
+  )
+}
+
+/** Points with no line between them, since the jobs may be of different agents and datasets. */
+export const Trend = ({ jobs }: { jobs: JobRow[] }) => (
+  <div className="relative mt-2 flex pl-10">
+    <div aria-hidden className="absolute inset-x-0 top-0 h-36">
+      {TICKS.map((tick) => (
+        <div
+          key={tick}
+          className="absolute inset-x-0 flex translate-y-1/2 items-center gap-2 text-xs text-muted tabular-nums"
+          style={{ bottom: at(tick) }}
+        >
+          <span className="w-8 text-right">{at(tick)}</span>
+          <span className="flex-1 border-t" />
+        </div>
+      ))}
+    </div>
+    {jobs.map((job) => (
+      <Point key={job.id} job={job} />
+    ))}
+  </div>
+)

@@ -1,0 +1,153 @@
+import { KeyRound, Plus } from 'lucide-react'
+import { useState } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { Button } from '../../ui/button.tsx'
+import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { words } from '../../ui/format.ts'
+import { Select, TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { Empty } from '../../ui/page.tsx'
+import { StateLabel, type State } from '../../ui/state.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { Code, Copyable, TextBlock, Time } from '../../ui/text.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import { RoleField } from './roles.tsx'
+
+export const API_KEYS = graphql(`
+  fragment ApiKeys on ApiKeyConnection {
+    totalCount
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+    nodes {
+      id
+      name
+      role
+      hint
+      createdBy {
+        name
+      }
+      expiresAt
+      lastUsedAt
+      revokedAt
+    }
+  }
+`)
+
+const CREATE = graphql('mutation CreateKey($input: CreateApiKeyInput!) { createApiKey(input: $input) { secret } }')
+const REVOKE = graphql('mutation RevokeKey($id: ID!) { revokeApiKey(id: $id) { id } }')
+
+type Keys = FragmentOf<typeof API_KEYS>
+
+function NewKey({ close }: { close(): void }) {
+  const project = useProject()
+  const [secret, setSecret] = useState<string>()
+  async function create(values: Values) {
+    const days = values.number('days')
+    const expiresAt = days ? new Date(Date.now() + days * 86_400_000).toISOString() : undefined
+    const input = {
+      project: project.id,
+      name: values.required('name'),
+      role: values.text('role') as Schema<'Role'>,
+      expiresAt,
+    }
+    setSecret((await mutate(CREATE, { input })).createApiKey.secret)
+  }
+  if (secret) {
+    return (
+      <div className="flex flex-col gap-4">
+        <p>Copy the key now. Forge keeps only its hash, and cannot show it again.</p>
+        <Copyable label="API key" text={secret} />
+        <TextBlock label="Use it in CI" mono>{`FORGE_URL=${location.origin} FORGE_API_KEY=… forge eval`}</TextBlock>
+        <Button look="primary" className="self-end" onClick={close}>
+          Done
+        </Button>
+      </div>
+    )
+  }
+  return (
+    <Form submit="Create key" onCancel={close} action={create}>
+      <TextField name="name" label="Name" required placeholder="What will use it" />
+      <RoleField highest={project.organization.viewerRole} />
+      <Select
+        name="days"
+        label="Expires"
+        options={[
+          ['', 'Never'],
+          ['30', 'In 30 days'],
+          ['90', 'In 90 days'],
+          ['365', 'In a year'],
+        ]}
+      />
+    </Form>
+  )
+}
+
+function stateOf({ revokedAt, expiresAt }: Keys['nodes'][number]): State {
+  if (revokedAt) return { tone: 'unknown', word: 'Revoked' }
+  return expiresAt && Date.parse(expiresAt) < Date.now()
+    ? { tone: 'warn', word: 'Expired' }
+    : { tone: 'good', word: 'In use' }
+}
+
+const never = <span className="text-muted">Never</span>
+
+export const ApiKeys = ({ keys }: { keys: Keys }) => (
+  <>
+    <div className="flex items-center justify-between gap-4">
+      <p className="text-muted">A key lets CI or a script work in this project, and in no other.</p>
+      <Dialog
+        title="New API key"
+        trigger={
+          <Button look="primary" icon={Plus}>
+            New key
+          </Button>
+        }
+      >
+        {(close) => <NewKey close={close} />}
+      </Dialog>
+    </div>
+    {keys.totalCount === 0 ? (
+      <Empty icon={KeyRound} title="No key yet">
+        Make one with "New key" to run forge eval from CI.
+      </Empty>
+    ) : (
+      <Table
+        label="API keys"
+        rows={keys.nodes}
+        keyOf={({ id }) => id}
+        columns={[
+          { title: 'Name', fit: 'text', cell: ({ name }) => <span className="font-medium">{name}</span> },
+          { title: 'State', cell: (key) => <StateLabel {...stateOf(key)} /> },
+          { title: 'Key', optional: true, cell: ({ hint }) => <Code>{hint}</Code> },
+          { title: 'Role', cell: ({ role }) => words(role) },
+          { title: 'Made by', optional: true, cell: ({ createdBy }) => createdBy.name },
+          { title: 'Last used', cell: ({ lastUsedAt }) => (lastUsedAt ? <Time at={lastUsedAt} /> : never) },
+          { title: 'Expires', cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : never) },
+          {
+            title: 'Actions',
+            fit: 'actions',
+            cell: ({ id, name, revokedAt }) =>
+              !revokedAt && (
+                <Confirm
+                  title={`Revoke ${name}?`}
+                  about="Whatever uses it is refused from its next request."
+                  verb="Revoke"
+                  action={() => mutate(REVOKE, { id })}
+                  trigger={
+                    <Button look="quiet" small>
+                      Revoke
+                    </Button>
+                  }
+                />
+              ),
+          },
+        ]}
+      />
+    )}
+    <Pager list={keys} />
+  </>
+)

@@ -1,0 +1,97 @@
+import { ScrollText } from 'lucide-react'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { words } from '../../ui/format.ts'
+import { OpenLink } from '../../ui/links.tsx'
+import { Empty, Loaded } from '../../ui/page.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+
+const AUDIT_LOG = graphql(`
+  query AuditLog($id: ID!, $after: String) {
+    organization(id: $id) {
+      auditLog(after: $after) {
+        totalCount
+        pageInfo {
+          hasNextPage
+          endCursor
+        }
+        nodes {
+          id
+          action
+          targetId
+          targetName
+          detail
+          actor {
+            name
+          }
+          project {
+            name
+          }
+          createdAt
+        }
+      }
+    }
+  }
+`)
+
+const HAS_PAGE = /^(project|evaluation|(agent|prompt|dataset|profile)(-version)?):/
+
+const exactly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
+
+export function AuditLog({ organizationId }: { organizationId: string }) {
+  const [{ after }] = useUrlState()
+  return (
+    <Loaded read={useRead(AUDIT_LOG, { id: organizationId, after })}>
+      {({ organization }) =>
+        organization?.auditLog.totalCount ? (
+          <>
+            <Table
+              label="Audit log"
+              rows={organization.auditLog.nodes}
+              keyOf={({ id }) => id}
+              columns={[
+                {
+                  title: 'When',
+                  cell: ({ createdAt }) => (
+                    <time dateTime={createdAt} className="text-muted tabular-nums">
+                      {exactly.format(new Date(createdAt))}
+                    </time>
+                  ),
+                },
+                { title: 'Who', cell: ({ actor }) => <div className="max-w-40 truncate">{actor.name}</div> },
+                { title: 'Action', cell: ({ action }) => words(action) },
+                {
+                  title: 'Object',
+                  fit: 'text',
+                  cell: ({ targetId, targetName }) =>
+                    targetId && HAS_PAGE.test(targetId) ? <OpenLink id={targetId}>{targetName}</OpenLink> : targetName,
+                },
+                {
+                  title: 'Detail',
+                  fit: 'text',
+                  optional: true,
+                  cell: ({ detail }) => (
+                    <span title={detail ?? undefined} className="text-muted">
+                      {detail}
+                    </span>
+                  ),
+                },
+                {
+                  title: 'Project',
+                  optional: true,
+                  cell: ({ project }) => <div className="max-w-40 truncate">{project?.name}</div>,
+                },
+              ]}
+            />
+            <Pager list={organization.auditLog} />
+          </>
+        ) : (
+          <Empty icon={ScrollText} title="Nothing has changed yet">
+            Each change to the organization and its projects is listed here, with who made it.
+          </Empty>
+        )
+      }
+    </Loaded>
+  )
+}

@@ -1,0 +1,124 @@
+import { UserPlus } from 'lucide-react'
+import { useState } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql, type Schema } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Button } from '../../ui/button.tsx'
+import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { words } from '../../ui/format.ts'
+import { TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { Section } from '../../ui/page.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { Copyable, Time } from '../../ui/text.tsx'
+import { toast } from '../../ui/toast.tsx'
+import { RoleField } from './roles.tsx'
+
+const INVITATIONS = graphql(`
+  query Invitations($id: ID!, $after: String) {
+    organization(id: $id) {
+      invitations(after: $after) {
+        totalCount
+        pageInfo {
+          hasNextPage
+          endCursor
+        }
+        nodes {
+          id
+          email
+          role
+          expiresAt
+          createdBy {
+            name
+          }
+        }
+      }
+    }
+  }
+`)
+
+const INVITE = graphql('mutation Invite($input: InviteMemberInput!) { inviteMember(input: $input) { link } }')
+const REVOKE = graphql('mutation RevokeInvitation($id: ID!) { revokeInvitation(id: $id) { id } }')
+
+type Props = { organization: { id: string; name: string; viewerRole: Schema<'Role'> } }
+
+function InviteForm({ organization, close }: Props & { close(): void }) {
+  const [link, setLink] = useState<string>()
+  async function invite(values: Values) {
+    const input = {
+      organizationId: organization.id,
+      email: values.required('email'),
+      role: values.text('role') as Schema<'Role'>,
+    }
+    const made = (await mutate(INVITE, { input })).inviteMember
+    if (made.link) return setLink(made.link)
+    close()
+    toast(`An invitation is on its way to ${input.email}.`)
+  }
+  return link ? (
+    <div className="flex flex-col gap-4">
+      <p>No mail was sent, so pass this link on yourself. It works once, and is not shown again.</p>
+      <Copyable label="Invitation link" text={link} />
+      <Button look="primary" className="self-end" onClick={close}>
+        Done
+      </Button>
+    </div>
+  ) : (
+    <Form submit="Invite" onCancel={close} action={invite}>
+      <TextField name="email" label="E-mail address" type="email" required />
+      <RoleField highest={organization.viewerRole} />
+    </Form>
+  )
+}
+
+export const Invite = ({ organization }: Props) => (
+  <Dialog
+    title={`Invite someone to ${organization.name}`}
+    trigger={
+      <Button look="primary" icon={UserPlus}>
+        Invite someone
+      </Button>
+    }
+  >
+    {(close) => <InviteForm organization={organization} close={close} />}
+  </Dialog>
+)
+
+export function Invitations({ organizationId }: { organizationId: string }) {
+  const [after, setAfter] = useState<string>()
+  const invitations = useRead(INVITATIONS, { id: organizationId, after }).data?.organization?.invitations
+  if (!invitations?.totalCount) return null
+  return (
+    <Section title="Open invitations">
+      <Table
+        label="Open invitations"
+        rows={invitations.nodes}
+        keyOf={({ id }) => id}
+        columns={[
+          { title: 'E-mail address', fit: 'text', cell: ({ email }) => email },
+          { title: 'Role', cell: ({ role }) => words(role) },
+          { title: 'Invited by', optional: true, cell: ({ createdBy }) => createdBy.name },
+          { title: 'Expires', cell: ({ expiresAt }) => <Time at={expiresAt} /> },
+          {
+            title: 'Actions',
+            fit: 'actions',
+            cell: ({ id, email }) => (
+              <Confirm
+                title={`Withdraw the invitation of ${email}?`}
+                verb="Withdraw"
+                action={() => mutate(REVOKE, { id })}
+                trigger={
+                  <Button look="quiet" small>
+                    Withdraw
+                  </Button>
+                }
+              />
+            ),
+          },
+        ]}
+      />
+      <Pager list={invitations} after={after} onPage={setAfter} />
+    </Section>
+  )
+}

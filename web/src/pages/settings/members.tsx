@@ -1,0 +1,154 @@
+import { mutate, problemOf } from '../../api/client.ts'
+import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { restartAt } from '../../api/session.ts'
+import { Button } from '../../ui/button.tsx'
+import { Confirm } from '../../ui/dialog.tsx'
+import { words } from '../../ui/format.ts'
+import { Tag } from '../../ui/state.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { Time } from '../../ui/text.tsx'
+import { toast } from '../../ui/toast.tsx'
+import { atLeast, ROLES } from '../../ui/workspace.ts'
+import { Invitations, Invite } from './invitations.tsx'
+
+export const MEMBERS = graphql(`
+  fragment Members on MemberConnection {
+    totalCount
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+    nodes {
+      id
+      name
+      email
+      role
+      isViewer
+      createdAt
+    }
+  }
+`)
+
+const CHANGE_ROLE = graphql(
+  'mutation ChangeRole($id: ID!, $role: Role!) { changeMemberRole(id: $id, role: $role) { id } }',
+)
+const REMOVE = graphql('mutation RemoveMember($id: ID!) { removeMember(id: $id) { id } }')
+const TRANSFER = graphql(
+  'mutation Transfer($id: ID!, $memberId: ID!) { transferOrganization(id: $id, memberId: $memberId) { id } }',
+)
+
+interface Organization {
+  id: string
+  name: string
+  viewerRole: Schema<'Role'>
+  members: FragmentOf<typeof MEMBERS>
+}
+
+type Props = { organization: Organization; member: Organization['members']['nodes'][number] }
+
+const canManage = ({ organization: { viewerRole }, member }: Props) =>
+  !member.isViewer && atLeast(viewerRole, 'ADMIN') && atLeast(viewerRole, member.role)
+
+function RoleCell(props: Props) {
+  const { organization, member } = props
+  if (!canManage(props)) return words(member.role)
+  const change = (role: Schema<'Role'>) =>
+    mutate(CHANGE_ROLE, { id: member.id, role }).then(
+      () => toast(`${member.name} is now ${words(role)}.`),
+      (error) => toast(problemOf(error).message, 'bad'),
+    )
+  return (
+    <select
+      aria-label={`Role of ${member.name}`}
+      className="control -ml-1.5 h-6 w-24 px-1"
+      value={member.role}
+      onChange={(event) => change(event.target.value as Schema<'Role'>)}
+    >
+      {ROLES.filter((role) => atLeast(organization.viewerRole, role)).map((role) => (
+        <option key={role} value={role}>
+          {words(role)}
+        </option>
+      ))}
+    </select>
+  )
+}
+
+function Actions(props: Props) {
+  const { organization, member } = props
+  const quiet = (text: string) => (
+    <Button look="quiet" small>
+      {text}
+    </Button>
+  )
+  if (member.isViewer) {
+    return (
+      <Confirm
+        title={`Leave ${organization.name}?`}
+        about="You need a new invitation to come back."
+        verb="Leave"
+        action={() => mutate(REMOVE, { id: member.id }, { quiet: true }).then(() => restartAt('/projects'))}
+        trigger={quiet('Leave')}
+      />
+    )
+  }
+  return (
+    <>
+      {organization.viewerRole === 'OWNER' && member.role !== 'OWNER' && (
+        <Confirm
+          title={`Hand ${organization.name} to ${member.name}?`}
+          about="They become an owner, and you an admin."
+          verb="Hand over"
+          action={() => mutate(TRANSFER, { id: organization.id, memberId: member.id })}
+          trigger={quiet('Hand over')}
+        />
+      )}
+      {canManage(props) && (
+        <Confirm
+          title={`Remove ${member.name}?`}
+          about="They lose access from their next request, and so do the API keys that they made."
+          verb="Remove"
+          action={() => mutate(REMOVE, { id: member.id })}
+          trigger={quiet('Remove')}
+        />
+      )}
+    </>
+  )
+}
+
+export function Members({ organization }: { organization: Organization }) {
+  const isAdmin = atLeast(organization.viewerRole, 'ADMIN')
+  return (
+    <>
+      <div className="flex items-center justify-between gap-4">
+        <p className="text-muted">A member's role holds in every project of the organization.</p>
+        {isAdmin && <Invite organization={organization} />}
+      </div>
+      <Table
+        label="Members"
+        rows={organization.members.nodes}
+        keyOf={({ id }) => id}
+        columns={[
+          {
+            title: 'Name',
+            fit: 'text',
+            cell: ({ name, isViewer }) => (
+              <>
+                <span className="font-medium">{name}</span> {isViewer && <Tag>You</Tag>}
+              </>
+            ),
+          },
+          { title: 'E-mail address', fit: 'text', cell: ({ email }) => email },
+          { title: 'Role', cell: (member) => <RoleCell organization={organization} member={member} /> },
+          { title: 'Joined', optional: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
+          {
+            title: 'Actions',
+            fit: 'actions',
+            cell: (member) => <Actions organization={organization} member={member} />,
+          },
+        ]}
+      />
+      <Pager list={organization.members} />
+      {isAdmin && <Invitations organizationId={organization.id} />}
+    </>
+  )
+}

@@ -1,0 +1,19 @@
+import type { Schema } from '../../api/graphql.ts'
+import { Select } from '../../ui/forms/fields.tsx'
+import { atLeast, ROLES } from '../../ui/workspace.ts'
+
+const ABOUT: Record<Schema<'Role'>, string> = {
+  VIEWER: 'Viewer: reads and exports',
+  MEMBER: 'Member: also creates, runs and promotes',
+  ADMIN: 'Admin: also deletes, and manages keys and people',
+  OWNER: 'Owner: also deletes or hands over the organization',
+}
+
+export const RoleField = ({ highest }: { highest: Schema<'Role'> }) => (
+  <Select
+    name="role"
+    label="Role"
+    defaultValue="MEMBER"
+    options={ROLES.filter((role) => atLeast(highest, role)).map((role) => [role, ABOUT[role]])}
+  />
+)

@@ -1,0 +1,131 @@
+import { Link } from '@tanstack/react-router'
+import { Check, ChevronsUpDown, FolderKanban, LogOut, UserRound } from 'lucide-react'
+import { DropdownMenu as Menu } from 'radix-ui'
+import { useState, type ReactNode } from 'react'
+import { mutate, problemOf } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { restartAt } from '../../api/session.ts'
+import { applyTheme, storedTheme, THEMES } from '../../ui/theme.ts'
+import { toast } from '../../ui/toast.tsx'
+import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
+
+const SIGN_OUT = graphql(`
+  mutation SignOut {
+    signOut
+  }
+`)
+
+function SidebarMenu({
+  mark,
+  title,
+  detail,
+  children,
+}: {
+  mark: ReactNode
+  title: string
+  detail: string
+  children: ReactNode
+}) {
+  return (
+    <Menu.Root modal={false}>
+      <Menu.Trigger className="flex h-11 shrink-0 items-center gap-2.5 rounded-md px-1.5 text-left hover:bg-hover">
+        {mark}
+        <span className="min-w-0 flex-1">
+          <span className="block truncate leading-4 font-semibold">{title}</span>
+          <span className="block truncate text-xs text-muted">{detail}</span>
+        </span>
+        <ChevronsUpDown className="size-3.5 text-muted" />
+      </Menu.Trigger>
+      <Menu.Content
+        align="start"
+        sideOffset={4}
+        className="popup max-h-(--radix-dropdown-menu-content-available-height) w-64 overflow-y-auto p-1"
+      >
+        {children}
+      </Menu.Content>
+    </Menu.Root>
+  )
+}
+
+const Separator = () => <Menu.Separator className="-mx-1 my-1 border-t" />
+
+export function ProjectSwitcher() {
+  const { project: current, projects } = useWorkspace()
+  return (
+    <SidebarMenu
+      mark={<img src="/logo.svg" alt="" className="size-7" />}
+      title={current?.name ?? "Brok's Forge"}
+      detail={current?.organization.name ?? 'No project yet'}
+    >
+      {projects.map((project) => (
+        <Menu.Item key={project.id} asChild className="popup-item">
+          <Link to="/p/$org/$project" params={paramsOf(project)}>
+            <Check className={project.id === current?.id ? 'text-accent' : 'invisible'} />
+            <span className="flex-1 truncate">{project.name}</span>
+            <span className="max-w-24 truncate text-xs text-muted">{project.organization.name}</span>
+          </Link>
+        </Menu.Item>
+      ))}
+      {projects.length > 0 && <Separator />}
+      <Menu.Item asChild className="popup-item">
+        <Link to="/projects">
+          <FolderKanban /> All projects
+        </Link>
+      </Menu.Item>
+    </SidebarMenu>
+  )
+}
+
+function ThemeChoices() {
+  const [theme, setTheme] = useState(storedTheme)
+  return (
+    <Menu.RadioGroup
+      value={theme}
+      onValueChange={(chosen) => {
+        applyTheme(chosen)
+        setTheme(chosen)
+      }}
+    >
+      {Object.entries(THEMES).map(([name, { title, Icon }]) => (
+        <Menu.RadioItem key={name} value={name} className="popup-item">
+          <Icon /> {title}
+          <Menu.ItemIndicator className="ml-auto">
+            <Check className="text-accent" />
+          </Menu.ItemIndicator>
+        </Menu.RadioItem>
+      ))}
+    </Menu.RadioGroup>
+  )
+}
+
+export function UserMenu() {
+  const { me } = useWorkspace()
+  const signOut = () =>
+    mutate(SIGN_OUT, {}, { quiet: true }).then(
+      () => restartAt('/sign-in'),
+      (error) => toast(problemOf(error).message, 'bad'),
+    )
+  const initial = (
+    <span
+      aria-hidden
+      className="grid size-7 place-items-center rounded-full bg-accent-soft font-semibold text-accent uppercase"
+    >
+      {Array.from(me.name)[0]}
+    </span>
+  )
+  return (
+    <SidebarMenu mark={initial} title={me.name} detail={me.email ?? ''}>
+      <Menu.Item asChild className="popup-item">
+        <Link to="/account">
+          <UserRound /> Your account
+        </Link>
+      </Menu.Item>
+      <Separator />
+      <ThemeChoices />
+      <Separator />
+      <Menu.Item className="popup-item" onSelect={signOut}>
+        <LogOut /> Sign out
+      </Menu.Item>
+    </SidebarMenu>
+  )
+}

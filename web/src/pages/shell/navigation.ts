@@ -1,0 +1,44 @@
+import { linkOptions } from '@tanstack/react-router'
+import { Building2, FlaskConical, FolderKanban, LayoutDashboard, Settings2 } from 'lucide-react'
+import { KINDS, type Kind } from '../../ui/kinds.ts'
+import { paramsOf, type Project } from '../../ui/workspace.ts'
+
+const ALL_PROJECTS = { title: 'All projects', Icon: FolderKanban, link: linkOptions({ to: '/projects' }) }
+
+/** The pages, grouped by workflow. The sidebar and the palette both list these. */
+export function navigationOf(project: Project | undefined) {
+  if (!project) return [{ group: '', pages: [ALL_PROJECTS] }]
+  const params = paramsOf(project)
+  const list = (kind: Kind) => ({
+    ...KINDS[kind],
+    link: linkOptions({ to: '/p/$org/$project/$kind', params: { ...params, kind } }),
+  })
+  return [
+    {
+      group: '',
+      pages: [
+        {
+          title: 'Overview',
+          Icon: LayoutDashboard,
+          link: linkOptions({ to: '/p/$org/$project', params, activeOptions: { exact: true } }),
+        },
+      ],
+    },
+    { group: 'Build', pages: [list('agents'), list('prompts'), list('datasets')] },
+    {
+      group: 'Evaluate',
+      pages: [
+        { title: 'Evaluations', Icon: FlaskConical, link: linkOptions({ to: '/p/$org/$project/evaluations', params }) },
+        list('profiles'),
+      ],
+    },
+    {
+      group: 'Settings',
+      pages: [
+        { title: 'Project and keys', Icon: Settings2, link: linkOptions({ to: '/p/$org/$project/settings', params }) },
+        { title: 'Organization', Icon: Building2, link: linkOptions({ to: '/o/$org', params: { org: params.org } }) },
+        ALL_PROJECTS,
+      ],
+    },
+  ]
+}

@@ -1,0 +1,103 @@
+import { Navigate, useParams } from '@tanstack/react-router'
+import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { kindOf } from '../../ui/kinds.ts'
+import { Loaded, Missing } from '../../ui/page.tsx'
+import type { UrlState } from '../../ui/url-state.ts'
+import { paramsOf, PROJECT, useWorkspace, type Project } from '../../ui/workspace.ts'
+
+export function Home() {
+  const { project } = useWorkspace()
+  return project ? (
+    <Navigate replace to="/p/$org/$project" params={paramsOf(project)} />
+  ) : (
+    <Navigate replace to="/projects" />
+  )
+}
+
+const LOCATE = graphql(
+  `
+    query Locate($id: ID!) {
+      node(id: $id) {
+        __typename
+        id
+        ... on Organization {
+          slug
+        }
+        ... on Project {
+          ...WorkspaceProject
+        }
+        ... on Artifact {
+          project {
+            ...WorkspaceProject
+          }
+        }
+        ... on Version {
+          artifact {
+            id
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+        ... on DatasetItem {
+          version {
+            id
+            artifact {
+              id
+              project {
+                ...WorkspaceProject
+              }
+            }
+          }
+        }
+        ... on EvaluationJob {
+          project {
+            ...WorkspaceProject
+          }
+        }
+        ... on Run {
+          job {
+            id
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+      }
+    }
+  `,
+  [PROJECT],
+)
+
+type Located = { id: string; project: Project }
+
+const toArtifact = ({ id, project }: Located, search: UrlState = {}) => (
+  <Navigate
+    replace
+    to="/p/$org/$project/$kind/$id"
+    params={{ ...paramsOf(project), kind: kindOf(id), id }}
+    search={search}
+  />
+)
+
+const toJob = ({ id, project }: Located, search: UrlState = {}) => (
+  <Navigate replace to="/p/$org/$project/evaluations/$id" params={{ ...paramsOf(project), id }} search={search} />
+)
+
+function pageOf({ node }: ResultOf<typeof LOCATE>) {
+  if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
+  if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={paramsOf(node)} />
+  if (node?.__typename === 'EvaluationJob') return toJob(node)
+  if (node?.__typename === 'Run') return toJob(node.job, { run: node.id })
+  if (node?.__typename === 'DatasetItem')
+    return toArtifact(node.version.artifact, { version: node.version.id, item: node.id })
+  if (node && 'artifact' in node) return toArtifact(node.artifact, { version: node.id })
+  return node && 'project' in node ? toArtifact(node) : <Missing what="page" />
+}
+
+/** `/open/ID` leads to the page of any id. */
+export function OpenId() {
+  const { id } = useParams({ from: '/app/open/$id' })
+  return <Loaded read={useRead(LOCATE, { id })}>{pageOf}</Loaded>
+}

@@ -1,0 +1,66 @@
+import { Outlet, useParams } from '@tanstack/react-router'
+import { useEffect } from 'react'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Loaded, Missing, Skeleton } from '../../ui/page.tsx'
+import { PROJECT, WorkspaceContext } from '../../ui/workspace.ts'
+import { Sidebar } from './sidebar.tsx'
+
+const WORKSPACE = graphql(
+  `
+    query Workspace($slug: String!) {
+      me {
+        name
+        email
+        isPlatformAdmin
+      }
+      project(slug: $slug) {
+        ...WorkspaceProject
+      }
+      projects(first: 100) {
+        nodes {
+          ...WorkspaceProject
+        }
+      }
+    }
+  `,
+  [PROJECT],
+)
+
+const LAST_PROJECT = 'project'
+
+export function Shell() {
+  const params = useParams({ strict: false })
+  const addressed = params.project && `${params.org}/${params.project}`
+  const slug = addressed || (localStorage.getItem(LAST_PROJECT) ?? '/')
+  const read = useRead(WORKSPACE, { slug })
+  useEffect(() => void (addressed && localStorage.setItem(LAST_PROJECT, addressed)), [addressed])
+  return (
+    <Loaded read={read}>
+      {({ me, project: named, projects: { nodes: projects } }) => {
+        // While another project's query is on its way, `named` is still the one before.
+        const known = [named ?? [], projects]
+          .flat()
+          .find((candidate) => `${candidate.organization.slug}/${candidate.slug}` === slug)
+        const project =
+          known ??
+          projects.find((candidate) => !params.org || candidate.organization.slug === params.org) ??
+          projects[0]
+        if (!me) return null
+        return (
+          <WorkspaceContext value={{ me, project, projects }}>
+            <div className="flex h-dvh">
+              <a href="#main" className="popup sr-only focus:not-sr-only focus:absolute focus:m-2 focus:p-2">
+                Skip to the page
+              </a>
+              <Sidebar />
+              <main id="main" tabIndex={-1} className="relative min-w-0 flex-1 overflow-y-auto outline-none">
+                {!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <Missing what="project" />}
+              </main>
+            </div>
+          </WorkspaceContext>
+        )
+      }}
+    </Loaded>
+  )
+}

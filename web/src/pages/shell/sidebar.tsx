@@ -1,0 +1,68 @@
+import { Link } from '@tanstack/react-router'
+import { Braces, Search } from 'lucide-react'
+import { lazy, Suspense, useEffect, useState } from 'react'
+import { usePlaygroundLink } from '../../api/use-read.ts'
+import { useWorkspace } from '../../ui/workspace.ts'
+import { ProjectSwitcher, UserMenu } from './menus.tsx'
+import { navigationOf } from './navigation.ts'
+
+const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ default: Palette }))
+const Palette = lazy(loadPalette)
+
+const ITEM = 'flex h-8 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink'
+const SHORTCUT = /Mac|iP/.test(navigator.platform) ? '⌘K' : 'Ctrl K'
+
+export function Sidebar() {
+  const { project } = useWorkspace()
+  const [isSearching, setSearching] = useState(false)
+  useEffect(() => {
+    function onKey(event: KeyboardEvent) {
+      // The palette's code is on its way by the time the K follows.
+      if (event.metaKey || event.ctrlKey) void loadPalette()
+      if (event.key !== 'k' || !(event.metaKey || event.ctrlKey)) return
+      event.preventDefault()
+      setSearching((was) => !was)
+    }
+    addEventListener('keydown', onKey)
+    return () => removeEventListener('keydown', onKey)
+  }, [])
+  return (
+    <aside aria-label="Sidebar" className="flex w-48 shrink-0 flex-col gap-2 border-r bg-sunken p-2 lg:w-56">
+      <ProjectSwitcher />
+      <button
+        type="button"
+        onClick={() => setSearching(true)}
+        className="control flex shrink-0 items-center gap-2 border-line px-2 text-muted hover:border-edge"
+      >
+        <Search /> Search <kbd className="ml-auto font-sans text-xs">{SHORTCUT}</kbd>
+      </button>
+      <nav aria-label="Pages" className="flex flex-1 flex-col gap-4 overflow-y-auto pt-1">
+        {navigationOf(project).map(({ group, pages }) => (
+          <div key={group} className="flex flex-col gap-px">
+            {group && <div className="px-2 pb-1 text-xs text-muted">{group}</div>}
+            {pages.map(({ title, Icon, link }) => (
+              <Link
+                key={title}
+                {...link}
+                className={`${ITEM} data-[status=active]:bg-accent-soft data-[status=active]:text-accent`}
+              >
+                <Icon /> {title}
+              </Link>
+            ))}
+          </div>
+        ))}
+      </nav>
+      <a
+        href={usePlaygroundLink()}
+        target="_blank"
+        rel="noreferrer"
+        title="Opens the GraphQL playground"
+        className={ITEM}
+      >
+        <Braces /> This page's query
+      </a>
+      <UserMenu />
+      <Suspense>{isSearching && <Palette close={() => setSearching(false)} />}</Suspense>
+    </aside>
+  )
+}

@@ -1,0 +1,128 @@
+import {
+  createRootRoute,
+  createRoute,
+  createRouter,
+  lazyRouteComponent as lazy,
+  redirect,
+} from '@tanstack/react-router'
+import { accessToken } from './api/session.ts'
+import { Failure, Missing, Skeleton } from './ui/page.tsx'
+import type { UrlState } from './ui/url-state.ts'
+
+const root = createRootRoute({ validateSearch: (search) => search as UrlState })
+
+const signedIn = createRoute({
+  getParentRoute: () => root,
+  id: 'app',
+  async beforeLoad({ location }) {
+    if (!(await accessToken()))
+      throw redirect({ to: '/sign-in', search: location.href === '/' ? {} : { next: location.href } })
+  },
+  component: lazy(() => import('./pages/shell/shell.tsx'), 'Shell'),
+})
+
+const open = <Path extends string>(path: Path, component: ReturnType<typeof lazy>) =>
+  createRoute({ getParentRoute: () => root, path, component })
+const page = <Path extends string>(path: Path, component: ReturnType<typeof lazy>) =>
+  createRoute({ getParentRoute: () => signedIn, path, component })
+
+const routeTree = root.addChildren([
+  open(
+    '/sign-in',
+    lazy(() => import('./pages/account/sign-in.tsx'), 'SignIn'),
+  ),
+  open(
+    '/sign-up',
+    lazy(() => import('./pages/account/sign-up.tsx'), 'SignUp'),
+  ),
+  open(
+    '/set-up',
+    lazy(() => import('./pages/account/sign-up.tsx'), 'SetUp'),
+  ),
+  open(
+    '/invitation',
+    lazy(() => import('./pages/account/invitation.tsx'), 'Invitation'),
+  ),
+  open(
+    '/forgot-password',
+    lazy(() => import('./pages/account/recovery.tsx'), 'ForgotPassword'),
+  ),
+  open(
+    '/reset-password',
+    lazy(() => import('./pages/account/recovery.tsx'), 'ResetPassword'),
+  ),
+  open(
+    '/verify-email',
+    lazy(() => import('./pages/account/recovery.tsx'), 'VerifyEmail'),
+  ),
+  signedIn.addChildren([
+    page(
+      '/',
+      lazy(() => import('./pages/shell/redirects.tsx'), 'Home'),
+    ),
+    page(
+      '/open/$id',
+      lazy(() => import('./pages/shell/redirects.tsx'), 'OpenId'),
+    ),
+    page(
+      '/account',
+      lazy(() => import('./pages/account/account.tsx'), 'Account'),
+    ),
+    page(
+      '/projects',
+      lazy(() => import('./pages/settings/projects.tsx'), 'Projects'),
+    ),
+    page(
+      '/o/$org',
+      lazy(() => import('./pages/settings/organization.tsx'), 'Organization'),
+    ),
+    page(
+      '/p/$org/$project',
+      lazy(() => import('./pages/overview/overview.tsx'), 'Overview'),
+    ),
+    page(
+      '/p/$org/$project/settings',
+      lazy(() => import('./pages/settings/project.tsx'), 'ProjectSettings'),
+    ),
+    page(
+      '/p/$org/$project/evaluations',
+      lazy(() => import('./pages/evaluations/evaluations.tsx'), 'Evaluations'),
+    ),
+    page(
+      '/p/$org/$project/evaluations/$id',
+      lazy(() => import('./pages/evaluations/job.tsx'), 'Job'),
+    ),
+    page(
+      '/p/$org/$project/$kind',
+      lazy(() => import('./pages/artifacts/artifacts.tsx'), 'Artifacts'),
+    ),
+    page(
+      '/p/$org/$project/$kind/$id',
+      lazy(() => import('./pages/artifacts/artifact.tsx'), 'Artifact'),
+    ),
+  ]),
+])
+
+export const router = createRouter({
+  routeTree,
+  defaultPreload: 'intent',
+  pathParamsAllowedCharacters: [':'],
+  scrollToTopSelectors: ['main'],
+  // One page must not show the data or the half-typed form of the one before.
+  defaultRemountDeps: ({ params, routeId }) => (routeId === '/app' ? undefined : params),
+  // Every value is text. The router's own format would turn a search for "42" into a number.
+  parseSearch: (query) => Object.fromEntries(new URLSearchParams(query)),
+  stringifySearch(search) {
+    const query = String(new URLSearchParams(Object.entries(search).filter(([, value]) => value !== undefined)))
+    return query && `?${query.replaceAll('%3A', ':')}`
+  },
+  defaultPendingComponent: Skeleton,
+  defaultNotFoundComponent: () => <Missing what="page" />,
+  defaultErrorComponent: ({ error }) => <Failure error={error} retry={() => location.reload()} />,
+})
+
+declare module '@tanstack/react-router' {
+  interface Register {
+    router: typeof router
+  }
+}

@@ -1,0 +1,73 @@
+import clsx from 'clsx'
+import { X } from 'lucide-react'
+import { Dialog as Radix } from 'radix-ui'
+import { useState, type ReactNode } from 'react'
+import { Button } from './button.tsx'
+import { TextField } from './forms/fields.tsx'
+import { Form } from './forms/form.tsx'
+
+interface Props {
+  trigger: ReactNode
+  title: string
+  about?: ReactNode
+  wide?: boolean
+  /** Mounted only while the dialog is open, so its queries and state start afresh each time. */
+  children(close: () => void): ReactNode
+}
+
+export function Dialog({ trigger, title, about, wide, children }: Props) {
+  const [open, setOpen] = useState(false)
+  return (
+    <Radix.Root open={open} onOpenChange={setOpen}>
+      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
+      <Radix.Portal>
+        <Radix.Overlay className="fixed inset-0 z-40 flex items-start justify-center overflow-y-auto bg-scrim px-4 py-[8vh]">
+          <Radix.Content
+            {...(about ? {} : { 'aria-describedby': undefined })}
+            // A stray click must not throw away what was typed.
+            onPointerDownOutside={(event) => event.preventDefault()}
+            className={clsx('popup relative w-full p-5', wide ? 'max-w-2xl' : 'max-w-md')}
+          >
+            <Radix.Title className="pr-8 text-[15px] font-semibold wrap-anywhere">{title}</Radix.Title>
+            {about && <Radix.Description className="mt-1 text-muted">{about}</Radix.Description>}
+            <div className="mt-4">{open && children(() => setOpen(false))}</div>
+            <Radix.Close asChild>
+              <Button look="quiet" small icon={X} aria-label="Close" className="absolute! top-4 right-4" />
+            </Radix.Close>
+          </Radix.Content>
+        </Radix.Overlay>
+      </Radix.Portal>
+    </Radix.Root>
+  )
+}
+
+interface ConfirmProps extends Omit<Props, 'children'> {
+  verb: string
+  /** For what cannot be undone and is large: this must be typed out. */
+  typeToConfirm?: string
+  action(): Promise<unknown>
+}
+
+export function Confirm({ verb, typeToConfirm, action, ...dialog }: ConfirmProps) {
+  return (
+    <Dialog {...dialog}>
+      {(close) => (
+        <Form
+          submit={verb}
+          danger
+          onCancel={close}
+          action={async (values) => {
+            if (typeToConfirm && values.text('confirm') !== typeToConfirm)
+              throw new Error(`Type "${typeToConfirm}" to confirm.`)
+            await action()
+            close()
+          }}
+        >
+          {typeToConfirm && (
+            <TextField name="confirm" label={`Type "${typeToConfirm}" to confirm`} required autoComplete="off" />
+          )}
+        </Form>
+      )}
+    </Dialog>
+  )
+}

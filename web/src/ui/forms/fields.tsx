@@ -1,0 +1,120 @@
+import clsx from 'clsx'
+import { ChevronRight } from 'lucide-react'
+import { use, useId, type ComponentProps, type ReactNode } from 'react'
+import { ProblemContext } from './form.tsx'
+
+interface Labelled {
+  name: string
+  label: string
+  hint?: ReactNode
+}
+
+type Wiring = Pick<ComponentProps<'input'>, 'id' | 'name' | 'aria-describedby' | 'aria-invalid'>
+
+function Field({ name, label, hint, children }: Labelled & { children(wiring: Wiring): ReactNode }) {
+  const id = useId()
+  const isInvalid = use(ProblemContext)?.fields?.some(({ path }) => path === name || path.endsWith(`.${name}`))
+  return (
+    <div className="flex min-w-0 flex-col gap-1">
+      <label htmlFor={id} className="font-medium">
+        {label}
+      </label>
+      {children({
+        id,
+        name,
+        'aria-invalid': isInvalid || undefined,
+        'aria-describedby': hint ? `${id}-hint` : undefined,
+      })}
+      {hint && (
+        <p id={`${id}-hint`} className="text-xs text-muted">
+          {hint}
+        </p>
+      )}
+    </div>
+  )
+}
+
+type Given<Tag extends 'input' | 'textarea' | 'select'> = Labelled &
+  Omit<ComponentProps<Tag>, 'defaultValue'> & { mono?: boolean; defaultValue?: string | number | null | undefined }
+
+export const TextField = ({ name, label, hint, mono, defaultValue, ...rest }: Given<'input'>) => (
+  <Field {...{ name, label, hint }}>
+    {(wiring) => (
+      <input
+        className={clsx('control', mono && 'font-mono text-xs')}
+        defaultValue={defaultValue ?? undefined}
+        {...wiring}
+        {...rest}
+      />
+    )}
+  </Field>
+)
+
+export const TextArea = ({ name, label, hint, mono, defaultValue, ...rest }: Given<'textarea'>) => (
+  <Field {...{ name, label, hint }}>
+    {(wiring) => (
+      <textarea
+        rows={2}
+        spellCheck={!mono}
+        className={clsx('control h-auto py-1.5', mono && 'font-mono text-xs leading-5')}
+        defaultValue={defaultValue ?? undefined}
+        {...wiring}
+        {...rest}
+      />
+    )}
+  </Field>
+)
+
+export const Select = ({
+  name,
+  label,
+  hint,
+  options,
+  defaultValue,
+  ...rest
+}: Given<'select'> & { options: (readonly [value: string, text: string])[] }) => (
+  <Field {...{ name, label, hint }}>
+    {(wiring) => (
+      <select className="control" defaultValue={defaultValue ?? undefined} {...wiring} {...rest}>
+        {options.map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    )}
+  </Field>
+)
+
+export const Checkbox = ({ label, ...rest }: ComponentProps<'input'> & { label: string }) => (
+  <label className="flex min-h-6 items-center gap-2">
+    <input type="checkbox" className="size-3.5" {...rest} />
+    {label}
+  </label>
+)
+
+export const Columns = ({ children }: { children: ReactNode }) => (
+  <div className="grid grid-cols-[repeat(auto-fit,minmax(8.5rem,1fr))] gap-3">{children}</div>
+)
+
+export const More = ({ title, open, children }: { title: string; open?: boolean; children: ReactNode }) => (
+  <details open={open} className="group">
+    <summary className="flex w-fit list-none items-center gap-1 rounded font-medium text-muted hover:text-ink">
+      <ChevronRight className="transition-transform group-open:rotate-90" />
+      {title}
+    </summary>
+    <div className="mt-3 flex flex-col gap-4">{children}</div>
+  </details>
+)
+
+export const NewPassword = ({ name = 'password', label = 'Password' }: Partial<Labelled>) => (
+  <TextField
+    name={name}
+    label={label}
+    type="password"
+    autoComplete="new-password"
+    required
+    minLength={12}
+    hint="At least 12 characters."
+  />
+)

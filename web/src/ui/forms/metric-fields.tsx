@@ -1,0 +1,167 @@
+// The editor is drawn from the JSON Schema of `forge.yaml`, so a new metric or option needs no change here.
+import { Plus, X } from 'lucide-react'
+import { useState } from 'react'
+import { properties as fileSchema } from '../../../../server/forge.schema.json'
+import type { Schema } from '../../api/graphql.ts'
+import { Button } from '../button.tsx'
+import { words } from '../format.ts'
+import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
+import { HeaderFields, readHeaders } from './header-fields.tsx'
+import type { Values } from './values.ts'
+
+interface Option {
+  type?: string
+  const?: string
+  default?: unknown
+  description?: string
+}
+
+interface Definition {
+  description: string
+  properties: Record<string, Option | undefined>
+  required: string[]
+}
+
+const DEFINITIONS = new Map(
+  (fileSchema.metrics.items.oneOf as unknown as Definition[]).map((metric) => [
+    metric.properties.type?.const ?? '',
+    metric,
+  ]),
+)
+
+const optionsOf = (type: string) =>
+  Object.entries(DEFINITIONS.get(type)?.properties ?? {}).flatMap(([key, option]) =>
+    option && key !== 'type' ? [{ key, ...option }] : [],
+  )
+
+export interface MetricDraft {
+  type: string
+  label?: string
+  weight?: number
+  options?: unknown
+}
+
+export function readMetricFields(values: Values) {
+  return values.all('metric').map((prefix) => {
+    const type = values.required(`${prefix}.type`)
+    const entries = optionsOf(type).map(({ key, type: kind }) => {
+      const name = `${prefix}.${key}`
+      if (key === 'headers') return [key, readHeaders(values, name)]
+      if (kind === 'boolean') return [key, values.flag(name)]
+      if (kind === 'number' || kind === 'integer') return [key, values.number(name)]
+      return [key, kind === 'string' ? values.raw(name) || undefined : values.json(name, words(key))]
+    })
+    return { type, ...Object.fromEntries(entries) } as Schema<'MetricInput'>
+  })
+}
+
+function MetricOptions({ prefix, type, from }: { prefix: string; type: string; from: Record<string, unknown> }) {
+  const options = optionsOf(type)
+  function field({ key, type: kind, default: usual, description }: (typeof options)[number]) {
+    const given = from[key] ?? usual
+    const shared = {
+      name: `${prefix}.${key}`,
+      label: words(key),
+      required: DEFINITIONS.get(type)?.required.includes(key),
+      hint: description,
+    }
+    if (key === 'headers')
+      return (
+        <HeaderFields
+          key={key}
+          name={shared.name}
+          stored={(from.headerNames as string[] | undefined)?.map((name) => ({ name }))}
+        />
+      )
+    if (kind === 'boolean')
+      return <Checkbox key={key} name={shared.name} label={shared.label} defaultChecked={given === true} />
+    if (kind === 'string')
+      return (
+        <TextField
+          key={key}
+          {...shared}
+          mono={key === 'pattern' || key === 'url'}
+          defaultValue={given as string | undefined}
+        />
+      )
+    if (kind === 'number' || kind === 'integer')
+      return (
+        <TextField
+          key={key}
+          {...shared}
+          type="number"
+          step={kind === 'number' ? 'any' : 1}
+          defaultValue={given as number | undefined}
+        />
+      )
+    return (
+      <TextArea
+        key={key}
+        {...shared}
+        mono
+        hint="As JSON."
+        defaultValue={given === undefined ? undefined : JSON.stringify(given)}
+      />
+    )
+  }
+  const isShared = ({ key }: { key: string }) => key === 'label' || key === 'weight'
+  const own = options.filter((option) => !isShared(option))
+  const inline = own.filter(({ type: kind }) => kind === 'string' || kind === 'number' || kind === 'integer')
+  const flags = own.filter(({ type: kind }) => kind === 'boolean')
+  return (
+    <>
+      {inline.length > 0 && <Columns>{inline.map(field)}</Columns>}
+      {own.filter((option) => !inline.includes(option) && !flags.includes(option)).map(field)}
+      {flags.length > 0 && <div className="flex gap-5">{flags.map(field)}</div>}
+      <More title="Label and weight">
+        <Columns>{options.filter(isShared).map(field)}</Columns>
+      </More>
+    </>
+  )
+}
+
+export function MetricFields({ from }: { from: MetricDraft[] }) {
+  const [rows, setRows] = useState(
+    from.map(({ type, label, weight, options }, key) => ({
+      key,
+      type,
+      given: { label, weight, ...(options as object) },
+    })),
+  )
+  const fresh = (key: number, type: string) => ({ key, type, given: { label: undefined, weight: undefined } })
+  return (
+    <div className="flex flex-col items-start gap-3">
+      {rows.map((row, index) => (
+        <div key={row.key} className="relative flex w-full flex-col gap-3 rounded-lg border p-3">
+          <input type="hidden" name="metric" value={`metric${row.key}`} />
+          <Select
+            name={`metric${row.key}.type`}
+            label={`Metric ${index + 1}`}
+            hint={`Passes when ${DEFINITIONS.get(row.type)?.description.replace(/^./, (first) => first.toLowerCase())}`}
+            value={row.type}
+            options={[...DEFINITIONS.keys()].map((type) => [type, words(type)])}
+            onChange={(event) => setRows(rows.with(index, fresh(row.key, event.target.value)))}
+          />
+          <MetricOptions key={row.type} prefix={`metric${row.key}`} type={row.type} from={row.given} />
+          <Button
+            look="quiet"
+            small
+            icon={X}
+            aria-label={`Remove metric ${index + 1}`}
+            className="absolute! top-2 right-2"
+            onClick={() => setRows(rows.toSpliced(index, 1))}
+          />
+        </div>
+      ))}
+      <Button
+        look="quiet"
+        small
+        icon={Plus}
+        className="-ml-1.5"
+        onClick={() => setRows([...rows, fresh((rows.at(-1)?.key ?? 0) + 1, 'CONTAINS')])}
+      >
+        Add a metric
+      </Button>
+    </div>
+  )
+}

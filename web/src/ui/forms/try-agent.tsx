@@ -1,0 +1,101 @@
+import { Send } from 'lucide-react'
+import { useRef, useState, useTransition } from 'react'
+import { mutate, problemOf, type Problem } from '../../api/client.ts'
+import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
+import { Button } from '../button.tsx'
+import { duration } from '../format.ts'
+import { StateLabel } from '../state.tsx'
+import { TextBlock } from '../text.tsx'
+import { useProject } from '../workspace.ts'
+import { ProblemNotice } from './problem.tsx'
+import { valuesOf, type Values } from './values.ts'
+
+const TRY = graphql(`
+  mutation TryAgent($input: TryAgentInput!) {
+    tryAgent(input: $input) {
+      request
+      reply
+      output
+      error
+      httpStatus
+      latencyMs
+    }
+  }
+`)
+
+type Attempt = ResultOf<typeof TRY>['tryAgent']
+
+const Outcome = ({ attempt: { request, reply, output, error, httpStatus, latencyMs } }: { attempt: Attempt }) => (
+  <div role="status" className="flex flex-col gap-3">
+    <p className="flex flex-wrap gap-x-3">
+      <StateLabel {...(error ? { tone: 'bad', word: 'No answer' } : { tone: 'good', word: 'It answered' })} />
+      <span className="text-muted">{error ?? `HTTP ${httpStatus} in ${duration(latencyMs ?? 0)}`}</span>
+    </p>
+    {output !== null && <TextBlock label="Answer">{output}</TextBlock>}
+    <div className="grid gap-3 sm:grid-cols-2">
+      <TextBlock label="Request" mono>
+        {request}
+      </TextBlock>
+      {reply !== null && (
+        <TextBlock label="Raw reply" mono>
+          {reply}
+        </TextBlock>
+      )}
+    </div>
+  </div>
+)
+
+/** Calls the agent with the settings that the form around it holds now. */
+export function TryAgent({
+  agentId,
+  readSettings,
+}: {
+  agentId: string | undefined
+  readSettings(values: Values): Schema<'AgentVersionInput'>
+}) {
+  const project = useProject()
+  const field = useRef<HTMLInputElement>(null)
+  const [result, setResult] = useState<{ attempt: Attempt } | { problem: Problem }>()
+  const [busy, start] = useTransition()
+  const send = () =>
+    start(async () => {
+      const { form, value } = field.current as HTMLInputElement
+      try {
+        const input = {
+          project: project.id,
+          agentId,
+          version: readSettings(valuesOf(form as HTMLFormElement)),
+          input: value,
+        }
+        setResult({ attempt: (await mutate(TRY, { input }, { quiet: true })).tryAgent })
+      } catch (error) {
+        setResult({ problem: problemOf(error) })
+      }
+    })
+  return (
+    <div className="flex flex-col gap-3">
+      <div className="flex gap-2">
+        <input
+          ref={field}
+          aria-label="An input to try"
+          className="control"
+          defaultValue="What is 2 plus 2?"
+          onKeyDown={(event) => {
+            if (event.key !== 'Enter') return
+            event.preventDefault()
+            send()
+          }}
+        />
+        <Button icon={Send} busy={busy} onClick={send}>
+          Try it
+        </Button>
+      </div>
+      {result &&
+        ('attempt' in result ? (
+          <Outcome attempt={result.attempt} />
+        ) : (
+          <ProblemNotice problem={result.problem} retry={send} />
+        ))}
+    </div>
+  )
+}

@@ -1,0 +1,30 @@
+/** What a form holds. A blank field is absent. */
+export function valuesOf(form: HTMLFormElement) {
+  const data = new FormData(form)
+  const raw = (name: string) => String(data.get(name) ?? '')
+  const text = (name: string) => raw(name).trim() || undefined
+  return {
+    /** As it was typed: for passwords and templates. */
+    raw,
+    text,
+    required: (name: string) => text(name) ?? '',
+    number: (name: string) => (text(name) === undefined ? undefined : Number(text(name))),
+    flag: (name: string) => data.has(name),
+    all: (name: string) => data.getAll(name).map(String),
+    file: (name: string) => data.get(name) as File,
+    list: (name: string) =>
+      raw(name)
+        .split(',')
+        .map((entry) => entry.trim())
+        .filter(Boolean),
+    json(name: string, label: string): unknown {
+      try {
+        return text(name) && JSON.parse(raw(name))
+      } catch (error) {
+        throw new Error(`${label} is not valid JSON: ${(error as Error).message}`, { cause: error })
+      }
+    },
+  }
+}
+
+export type Values = ReturnType<typeof valuesOf>

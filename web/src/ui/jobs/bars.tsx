@@ -1,0 +1,73 @@
+import clsx from 'clsx'
+import { count, percent, range } from '../format.ts'
+import { TONES } from '../state.tsx'
+import { Dash } from '../text.tsx'
+import { OUTCOMES, type JobRow } from './job-state.ts'
+
+/** What has not run yet stays empty, so this is the progress bar too. */
+export function OutcomeBar({ progress, className }: { progress: JobRow['progress']; className: string }) {
+  const parts = Object.values(OUTCOMES).filter(({ key }) => progress[key] > 0)
+  const label = [
+    `${count(progress.finished)} of ${count(progress.planned)} runs`,
+    ...parts.map(({ key }) => `${count(progress[key])} ${key}`),
+  ].join(', ')
+  return (
+    <div
+      role="img"
+      aria-label={label}
+      title={label}
+      className={clsx('flex gap-px overflow-hidden rounded-full bg-hover', className)}
+    >
+      {parts.map(({ key, tone }) => (
+        <div
+          key={key}
+          className={clsx('min-w-0.5 transition-[width]', TONES[tone].fill)}
+          style={{ width: `${(100 * progress[key]) / progress.planned}%` }}
+        />
+      ))}
+    </div>
+  )
+}
+
+export interface Rate {
+  passRate: number | null
+  passRateInterval: { low: number; high: number } | null
+}
+
+const at = (share: number) => `${share * 100}%`
+
+/** A rate as a bar from 0 to 100%, with its interval drawn across the end. */
+export function RateBar({ passRate, passRateInterval: interval }: Rate) {
+  return (
+    <div aria-hidden className="relative h-2 rounded-sm bg-hover">
+      {passRate !== null && <div className="h-full rounded-sm bg-accent-fill/55" style={{ width: at(passRate) }} />}
+      {interval && (
+        <div
+          className="absolute -inset-y-0.5 flex items-center border-x border-ink"
+          style={{ left: at(interval.low), width: at(interval.high - interval.low) }}
+        >
+          <div className="h-px w-full bg-ink" />
+        </div>
+      )}
+    </div>
+  )
+}
+
+/** A rate is never shown without its interval, or without the runs that it leaves out. */
+export function RateText({ passRate, passRateInterval: interval, unscored }: Rate & { unscored: number }) {
+  return (
+    <span className="whitespace-nowrap tabular-nums">
+      {passRate === null ? (
+        <Dash />
+      ) : (
+        <span className="inline-block min-w-11 text-right font-medium">{percent(passRate)}</span>
+      )}
+      {interval && (
+        <span title="95% interval" className="ml-2 text-xs text-muted">
+          {range(interval)}
+        </span>
+      )}
+      {unscored > 0 && <span className="ml-2 text-xs text-warn">{count(unscored)} unscored</span>}
+    </span>
+  )
+}

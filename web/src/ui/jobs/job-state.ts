@@ -1,0 +1,93 @@
+// Words and colours for what the server has decided. Nothing is judged here.
+import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import type { State } from '../state.tsx'
+
+export const JOB_ROW = graphql(`
+  fragment JobRow on EvaluationJob {
+    id
+    status
+    statusReason
+    createdAt
+    completedAt
+    createdBy {
+      name
+    }
+    gate {
+      outcome
+      reasons
+      minPassRate
+    }
+    progress {
+      planned
+      finished
+      passed
+      failed
+      errored
+      unscored
+    }
+    summary {
+      passRate
+      passRateInterval {
+        low
+        high
+      }
+      latencyMs {
+        p50
+      }
+    }
+    agentVersion {
+      id
+      number
+      label
+      artifact {
+        id
+        name
+      }
+    }
+    promptVersion {
+      id
+      number
+      artifact {
+        id
+        name
+      }
+    }
+    datasetVersion {
+      id
+      number
+      artifact {
+        id
+        name
+      }
+    }
+  }
+`)
+
+export type JobRow = FragmentOf<typeof JOB_ROW>
+
+export const isActive = ({ status }: Pick<JobRow, 'status'>) => status === 'PENDING' || status === 'RUNNING'
+
+export const STATUSES = {
+  PENDING: { tone: 'busy', word: 'Waiting' },
+  RUNNING: { tone: 'busy', word: 'Running' },
+  FAILED: { tone: 'warn', word: 'Stopped' },
+  CANCELLED: { tone: 'unknown', word: 'Cancelled' },
+} satisfies Record<string, State>
+
+const GATES: Record<Schema<'GateOutcome'>, State> = {
+  PASS: { tone: 'good', word: 'Passed' },
+  FAIL: { tone: 'bad', word: 'Failed' },
+  UNDECIDED: { tone: 'warn', word: 'Undecided' },
+}
+
+export const stateOf = ({ status, gate }: Pick<JobRow, 'status' | 'gate'>): State =>
+  status === 'COMPLETED' ? GATES[gate.outcome] : STATUSES[status]
+
+export const sentenceOf = (job: Pick<JobRow, 'statusReason' | 'gate'>) => job.statusReason ?? job.gate.reasons.join(' ')
+
+export const OUTCOMES = {
+  PASSED: { tone: 'good', word: 'Passed', key: 'passed' },
+  FAILED: { tone: 'bad', word: 'Failed', key: 'failed' },
+  ERRORED: { tone: 'warn', word: 'Errored', key: 'errored' },
+  UNSCORED: { tone: 'unknown', word: 'Unscored', key: 'unscored' },
+} as const satisfies Record<Schema<'RunOutcome'>, State & { key: string }>

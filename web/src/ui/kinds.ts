@@ -1,0 +1,35 @@
+import { Bot, ListChecks, MessageSquareText, Table2 } from 'lucide-react'
+
+export const KINDS = {
+  agents: {
+    noun: 'agent',
+    title: 'Agents',
+    Icon: Bot,
+    about: 'An agent is an HTTP endpoint. Each version says how to call one build of it.',
+  },
+  prompts: {
+    noun: 'prompt',
+    title: 'Prompts',
+    Icon: MessageSquareText,
+    about: 'A prompt is a template that turns an item into what the agent receives.',
+  },
+  datasets: {
+    noun: 'dataset',
+    title: 'Datasets',
+    Icon: Table2,
+    about: 'A dataset holds the cases that an agent is evaluated on.',
+  },
+  profiles: {
+    noun: 'profile',
+    title: 'Profiles',
+    Icon: ListChecks,
+    about: 'A profile is the list of metrics that decides whether a run passes.',
+  },
+}
+
+export type Kind = keyof typeof KINDS
+
+export const isKind = (name: string): name is Kind => Object.hasOwn(KINDS, name)
+
+/** From the id of an artifact or of one of its versions. */
+export const kindOf = (id: string) => `${/^[a-z]+/.exec(id)?.[0]}s` as Kind

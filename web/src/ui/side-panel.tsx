@@ -1,0 +1,50 @@
+import { X } from 'lucide-react'
+import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react'
+import { Button } from './button.tsx'
+
+/** Opens beside the page and leaves it usable. It takes the focus, and gives it back when Esc closes it. */
+export function SidePanel({
+  label,
+  title,
+  close,
+  children,
+}: {
+  label: string
+  title: ReactNode
+  close(): void
+  children: ReactNode
+}) {
+  const body = useRef<HTMLDivElement>(null)
+  // A dialog or menu above the panel has used the key already.
+  const onKey = useEffectEvent((event: KeyboardEvent) => event.key === 'Escape' && !event.defaultPrevented && close())
+  useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null
+    const listener = (event: KeyboardEvent) => void onKey(event)
+    body.current?.focus()
+    addEventListener('keydown', listener)
+    return () => {
+      removeEventListener('keydown', listener)
+      opener?.focus({ preventScroll: true })
+    }
+  }, [])
+  return (
+    <section
+      aria-label={label}
+      className="fixed inset-y-0 right-0 z-30 flex w-[min(34rem,70vw)] flex-col border-l bg-page shadow-float"
+    >
+      <div className="flex h-12 shrink-0 items-center justify-between border-b px-5">
+        <h2 className="flex items-center gap-3 text-sm font-semibold">{title}</h2>
+        <Button look="quiet" small icon={X} aria-label="Close" onClick={close} />
+      </div>
+      <div
+        ref={body}
+        tabIndex={0}
+        role="group"
+        aria-label={`${label} details`}
+        className="flex flex-col gap-4 overflow-y-auto p-5 outline-none"
+      >
+        {children}
+      </div>
+    </section>
+  )
+}

@@ -1,0 +1,55 @@
+// Every colour comes with a sign and a word.
+import clsx from 'clsx'
+import { CircleCheck, CircleDashed, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react'
+import type { ReactNode } from 'react'
+
+export const TONES = {
+  good: { Icon: CircleCheck, text: 'text-good', soft: 'bg-good-soft', fill: 'bg-good-fill' },
+  bad: { Icon: CircleX, text: 'text-bad', soft: 'bg-bad-soft', fill: 'bg-bad-fill' },
+  warn: { Icon: TriangleAlert, text: 'text-warn', soft: 'bg-warn-soft', fill: 'bg-warn-fill' },
+  unknown: { Icon: CircleDashed, text: 'text-muted', soft: 'bg-hover', fill: 'bg-edge' },
+  busy: { Icon: LoaderCircle, text: 'text-accent', soft: 'bg-accent-soft', fill: 'bg-accent-fill' },
+}
+
+export type Tone = keyof typeof TONES
+
+export interface State {
+  tone: Tone
+  word: string
+}
+
+export function StateIcon({ tone, className }: { tone: Tone; className?: string }) {
+  const { Icon, text } = TONES[tone]
+  return <Icon className={clsx(text, tone === 'busy' && 'motion-safe:animate-spin', className)} />
+}
+
+export const StateLabel = ({ tone, word }: State) => (
+  <span className={clsx('inline-flex items-center gap-1.5 align-top font-medium whitespace-nowrap', TONES[tone].text)}>
+    <StateIcon tone={tone} className="size-3.5" />
+    {word}
+  </span>
+)
+
+export const Tag = ({ children, accent }: { children: ReactNode; accent?: boolean }) => (
+  <span
+    className={clsx(
+      'rounded px-1.5 py-0.5 text-xs font-medium whitespace-nowrap',
+      accent ? 'bg-accent-soft text-accent' : 'bg-hover text-muted',
+    )}
+  >
+    {children}
+  </span>
+)
+
+/** The one sentence that a page opens with. */
+export function Verdict({ tone, word, children, action }: State & { children: ReactNode; action?: ReactNode }) {
+  return (
+    <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
+      <StateIcon tone={tone} className="size-5" />
+      <p className="min-w-0 flex-1 text-sm wrap-anywhere">
+        <strong className={clsx('font-semibold', tone !== 'unknown' && TONES[tone].text)}>{word}.</strong> {children}
+      </p>
+      {action}
+    </div>
+  )
+}

@@ -1,0 +1,97 @@
+// Everything here shows its text as text. A model's output is never rendered as HTML.
+import clsx from 'clsx'
+import { Copy } from 'lucide-react'
+import { Fragment, type ReactNode } from 'react'
+import { ActionButton } from './button.tsx'
+import { ago } from './format.ts'
+
+export const Time = ({ at }: { at: string }) => (
+  <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap text-muted">
+    {ago(at)}
+  </time>
+)
+
+export const Dash = ({ meaning = 'Not measured' }: { meaning?: string }) => (
+  <span title={meaning} className="text-muted">
+    –
+  </span>
+)
+
+export function TextBlock({ label, mono, children }: { label: string; mono?: boolean; children: ReactNode }) {
+  return (
+    <div className="min-w-0">
+      <div className="mb-1 text-xs font-medium text-muted">{label}</div>
+      <div
+        role="group"
+        aria-label={label}
+        tabIndex={0}
+        className={clsx(
+          'max-h-80 overflow-auto rounded-md border bg-sunken px-3 py-2 whitespace-pre-wrap wrap-anywhere',
+          mono && 'font-mono text-xs leading-5',
+        )}
+      >
+        {children === '' ? <span className="text-muted italic">Empty</span> : children}
+      </div>
+    </div>
+  )
+}
+
+/** Rows whose value is null or false are left out. */
+export function Facts({ rows }: { rows: [name: string, value: ReactNode][] }) {
+  return (
+    <dl className="grid grid-cols-[minmax(7rem,max-content)_minmax(0,1fr)] gap-x-6 gap-y-1.5">
+      {rows.map(
+        ([name, value]) =>
+          value != null &&
+          value !== false && (
+            <Fragment key={name}>
+              <dt className="max-w-48 truncate text-muted">{name}</dt>
+              <dd className="whitespace-pre-wrap wrap-anywhere">{value}</dd>
+            </Fragment>
+          ),
+      )}
+    </dl>
+  )
+}
+
+export const Code = ({ children }: { children: ReactNode }) => <code className="font-mono text-xs">{children}</code>
+
+async function copy(text: string) {
+  if (!navigator.clipboard) throw new Error('The browser only copies on a secure page. Select the text instead.')
+  await navigator.clipboard.writeText(text)
+}
+
+export const CopyButton = ({ text, what }: { text: string; what: string }) => (
+  <ActionButton
+    look="quiet"
+    small
+    icon={Copy}
+    aria-label={`Copy ${what}`}
+    title={`Copy ${what}`}
+    action={() => copy(text)}
+    done="Copied."
+  />
+)
+
+/** Something that is shown once and must be passed on. */
+export const Copyable = ({ label, text }: { label: string; text: string }) => (
+  <div className="flex gap-2">
+    <input
+      readOnly
+      aria-label={label}
+      value={text}
+      onFocus={(event) => event.target.select()}
+      className="control font-mono text-xs"
+    />
+    <ActionButton icon={Copy} action={() => copy(text)} done="Copied.">
+      Copy
+    </ActionButton>
+  </div>
+)
+
+export const Id = ({ id }: { id: string }) => (
+  <span className="flex items-center gap-1">
+    <Code>{id}</Code>
+    <CopyButton text={id} what="the id" />
+  </span>
+)

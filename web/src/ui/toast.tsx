@@ -1,0 +1,35 @@
+import { useEffect, useState } from 'react'
+import { StateIcon } from './state.tsx'
+
+interface Toast {
+  message: string
+  tone: 'good' | 'bad'
+}
+
+const toasts = new EventTarget()
+
+export const toast = (message: string, tone: Toast['tone'] = 'good') =>
+  void toasts.dispatchEvent(new CustomEvent('toast', { detail: { message, tone } }))
+
+export function Toaster() {
+  const [shown, show] = useState<Toast>()
+  useEffect(() => {
+    const listener = (event: Event) => show((event as CustomEvent<Toast>).detail)
+    toasts.addEventListener('toast', listener)
+    return () => toasts.removeEventListener('toast', listener)
+  }, [])
+  useEffect(() => {
+    const timer = setTimeout(() => show(undefined), shown?.tone === 'bad' ? 10_000 : 4000)
+    return () => clearTimeout(timer)
+  }, [shown])
+  return (
+    <div role="status" aria-live="polite" className="pointer-events-none fixed right-4 bottom-4 z-60">
+      {shown && (
+        <p className="popup flex max-w-md gap-2 px-3 py-2.5">
+          <StateIcon tone={shown.tone} className="mt-0.5" />
+          {shown.message}
+        </p>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,26 @@
+import { useNavigate, useSearch } from '@tanstack/react-router'
+import { useCallback } from 'react'
+
+/** Everything that a page keeps in its address. */
+export type UrlState = Partial<
+  Record<
+    'tab' | 'q' | 'status' | 'after' | 'version' | 'against' | 'outcome' | 'metric' | 'flaky' | 'run' | 'item' | 'next',
+    string
+  >
+>
+
+export function useUrlState() {
+  const state = useSearch({ strict: false })
+  const navigate = useNavigate()
+  const change = useCallback(
+    (changed: UrlState, { replace = false } = {}) =>
+      void navigate({
+        to: '.',
+        search: (before) => ({ ...before, after: undefined, ...changed }),
+        replace,
+        resetScroll: false,
+      }),
+    [navigate],
+  )
+  return [state, change] as const
+}
