@@ -14,7 +14,7 @@ export default defineConfig({
       {
         test: {
           name: 'system',
-          include: ['test/{api,cli}/**/*.test.ts'],
+          include: ['test/{api,cli,web}/**/*.test.ts'],
           globalSetup: ['test/support/global-setup.ts'],
           testTimeout: 60_000,
           hookTimeout: 60_000,

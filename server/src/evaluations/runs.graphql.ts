@@ -28,6 +28,11 @@ const RunStatus = describedEnum(
   },
 )
 
+const RunOrder = describedEnum('RunOrder', 'How runs are sorted.', {
+  DATASET: 'By item, then by trial.',
+  SLOWEST: 'By latency, the longest first.',
+})
+
 const Result = builder.objectRef<ReturnType<typeof resultsOf>[number]>('Result').implement({
   description: "One metric's verdict on one run.",
   fields: (t) => ({
@@ -103,10 +108,11 @@ registerNode('run', 'Run', findRun)
 builder.prismaObjectField(EvaluationJob, 'runs', (t) =>
   t.field({
     type: RunConnection,
-    description: 'Finished runs, in dataset order.',
+    description: 'Finished runs.',
     args: {
       ...pageArgs(t.arg),
       skip: t.arg.int({ description: 'Starts this many runs further on, for a table that is scrolled to any place.' }),
+      order: t.arg({ type: RunOrder, defaultValue: 'DATASET' }),
       outcomes: t.arg({ type: [RunOutcome] }),
       failedMetric: t.arg.string({ description: "A metric's label." }),
       errorClass: t.arg({ type: ErrorClassEnum }),

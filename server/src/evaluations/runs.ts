@@ -38,18 +38,30 @@ const COLUMNS = Prisma.sql`r."jobId", r.sequence, r.trial, r.outcome, r."latency
   r.error, r."errorClass", r.results, r."completedAt",
   ${start('prompt')}, ${start('output')}, ${start('reasoning')}, ${start('toolCalls')}`
 
-async function selectRuns(
-  { db }: Context,
-  job: EvaluationJob,
-  where: Prisma.Sql,
-  take: number,
-  skip = 0,
-): Promise<RunRow[]> {
+const ORDERS = {
+  DATASET: Prisma.sql`sequence, trial`,
+  SLOWEST: Prisma.sql`"latencyMs" DESC, sequence, trial`,
+}
+
+export type RunOrder = keyof typeof ORDERS
+
+interface Selection {
+  where: Prisma.Sql
+  take: number
+  skip?: number
+  order?: RunOrder
+}
+
+/** Finds the page by its keys first, so that the rows skipped over are never built. */
+async function selectRuns({ db }: Context, job: EvaluationJob, selection: Selection): Promise<RunRow[]> {
+  const { where, take, skip = 0, order = 'DATASET' } = selection
   const runs = await db.$queryRaw<Run[]>`
-    SELECT ${COLUMNS} FROM "Run" r JOIN (
+    SELECT ${COLUMNS} FROM (
       SELECT sequence, trial FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${where}
-      ORDER BY sequence, trial OFFSET ${skip} LIMIT ${take}
-    ) page USING (sequence, trial) WHERE r."jobId" = ${job.id}::uuid ORDER BY sequence, trial`
+      ORDER BY ${ORDERS[order]} OFFSET ${skip} LIMIT ${take}
+    ) page, LATERAL (
+      SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = page.sequence AND trial = page.trial LIMIT 1
+    ) r ORDER BY ${order === 'SLOWEST' ? Prisma.sql`r."latencyMs" DESC,` : Prisma.empty} r.sequence, r.trial`
   return runs.map((run) => ({ ...run, job }))
 }
 
@@ -59,7 +71,8 @@ export async function findRun(ctx: Context, id: string) {
   const job = await findJob(ctx, `evaluation:${key?.parent}`)
   if (!job || !key) return null
   const { sequence, trial } = placeOf(key.number - 1, job.trials)
-  return (await selectRuns(ctx, job, Prisma.sql`r.sequence = ${sequence} AND r.trial = ${trial}`, 1))[0] ?? null
+  const where = Prisma.sql`r.sequence = ${sequence} AND r.trial = ${trial}`
+  return (await selectRuns(ctx, job, { where, take: 1 }))[0] ?? null
 }
 
 export interface RunFilter {
@@ -92,10 +105,17 @@ function conditionsOf(job: EvaluationJob, { outcomes, failedMetric, errorClass, 
   return conditions
 }
 
+function comesAfter(job: EvaluationJob, position: number, order: RunOrder) {
+  const { sequence, trial } = placeOf(position, job.trials)
+  if (order === 'DATASET') return Prisma.sql`(r.sequence, r.trial) > (${sequence}::int, ${trial}::int)`
+  return Prisma.sql`(-r."latencyMs", r.sequence, r.trial) > (
+    SELECT -"latencyMs", sequence, trial FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = ${sequence} AND trial = ${trial})`
+}
+
 export function runsOf(
   ctx: Context,
   job: EvaluationJob,
-  args: PageArgs & RunFilter & { skip?: number | null | undefined },
+  args: PageArgs & RunFilter & { skip?: number | null | undefined; order?: RunOrder | null | undefined },
 ) {
   const skip = args.skip ?? 0
   if (skip < 0) throw badInput('skip must be at least 0.', 'skip')
@@ -103,15 +123,10 @@ export function runsOf(
   const filter = Prisma.join([Prisma.sql`true`, ...conditions], ' AND ')
   return pageByNumber<RunRow>(args, {
     keyOf: (run) => positionOf(run, job.trials),
-    load(take, after = -1) {
-      const { sequence, trial } = placeOf(after + 1, job.trials)
-      return selectRuns(
-        ctx,
-        job,
-        Prisma.sql`${filter} AND (r.sequence, r.trial) >= (${sequence}::int, ${trial}::int)`,
-        take,
-        skip,
-      )
+    load(take, after) {
+      const order = args.order ?? 'DATASET'
+      const where = after === undefined ? filter : Prisma.sql`${filter} AND ${comesAfter(job, after, order)}`
+      return selectRuns(ctx, job, { where, take, skip, order })
     },
     async count() {
       if (conditions.length === 0) return totalOf(job)

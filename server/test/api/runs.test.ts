@@ -157,6 +157,11 @@ test('two metrics of one type stay apart, and runs can be filtered and paged', a
   expect(await sequences('search: "ITEM-1"')).toEqual([2, 11, 12])
   expect(await sequences('search: "%"')).toEqual([])
   expect(await sequences('outcomes: [PASSED], skip: 1')).toEqual([11, 12])
+  const slowest = await runsOf(team, id, 'order: SLOWEST, first: 5', 'pageInfo { endCursor } nodes { latencyMs }')
+  const rest = await runsOf(team, id, `order: SLOWEST, after: "${slowest.pageInfo.endCursor}"`, 'nodes { latencyMs }')
+  expect([...slowest.nodes, ...rest.nodes].map((run) => run.latencyMs)).toEqual(
+    (await team.runs(id)).map((run) => run.latencyMs).sort((a, b) => b - a),
+  )
   const { latencyHistogram } = await team.node(id, '... on EvaluationJob { latencyHistogram { count } }')
   expect(latencyHistogram.reduce((sum, { count }) => sum + count, 0)).toBe(11)
   expect(await runsOf(team, id, 'failedMetric: "CONTAINS 2", first: 2')).toEqual({

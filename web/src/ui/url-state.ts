@@ -4,7 +4,19 @@ import { useCallback } from 'react'
 /** Everything that a page keeps in its address. */
 export type UrlState = Partial<
   Record<
-    'tab' | 'q' | 'status' | 'after' | 'version' | 'against' | 'outcome' | 'metric' | 'flaky' | 'run' | 'item' | 'next',
+    | 'tab'
+    | 'q'
+    | 'status'
+    | 'after'
+    | 'version'
+    | 'against'
+    | 'outcome'
+    | 'metric'
+    | 'flaky'
+    | 'sort'
+    | 'run'
+    | 'item'
+    | 'next',
     string
   >
 >

@@ -12,9 +12,18 @@ const RUNS = graphql(`
     $failedMetric: String
     $flaky: Boolean
     $search: String
+    $order: RunOrder
   ) {
     evaluationJob(id: $id) {
-      runs(first: 100, skip: $skip, outcomes: $outcomes, failedMetric: $failedMetric, flaky: $flaky, search: $search) {
+      runs(
+        first: 100
+        skip: $skip
+        outcomes: $outcomes
+        failedMetric: $failedMetric
+        flaky: $flaky
+        search: $search
+        order: $order
+      ) {
         totalCount @include(if: $withCount)
         nodes {
           id

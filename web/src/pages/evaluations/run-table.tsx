@@ -1,6 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
 import clsx from 'clsx'
-import { SearchX } from 'lucide-react'
+import { ArrowDown, SearchX } from 'lucide-react'
 import { memo, useEffect, useEffectEvent, useRef, useState } from 'react'
 import { count, duration, plural } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
@@ -68,6 +68,27 @@ const Row = memo(function Row({ index, run, isOpen, showTrial, change }: RowProp
     </div>
   )
 })
+
+const SortHeader = ({
+  title,
+  direction,
+  onClick,
+}: {
+  title: string
+  direction: 'ascending' | 'descending' | undefined
+  onClick(): void
+}) => (
+  <div role="columnheader" aria-sort={direction}>
+    <button
+      type="button"
+      onClick={onClick}
+      className={clsx('ml-auto flex h-7 items-center gap-0.5 hover:text-ink', direction && 'text-ink')}
+    >
+      {direction && <ArrowDown className={clsx('size-3', direction === 'ascending' && 'rotate-180')} />}
+      {title}
+    </button>
+  </div>
+)
 
 const STEPS: Record<string, number> = { j: 1, k: -1 }
 
@@ -138,11 +159,21 @@ export function RunTable({ filter, finished, showTrial }: { filter: RunFilter; f
           aria-rowindex={1}
           className={clsx(GRID, 'sticky top-0 z-10 border-b bg-sunken text-xs font-medium text-muted')}
         >
-          {['Item', 'Outcome', 'Input', 'Expected', 'Output', 'Latency'].map((title, index) => (
-            <div key={title} role="columnheader" className={clsx(index % 5 === 0 && 'text-right')}>
+          <SortHeader
+            title="Item"
+            direction={filter.order ? undefined : 'ascending'}
+            onClick={() => change({ sort: undefined })}
+          />
+          {['Outcome', 'Input', 'Expected', 'Output'].map((title) => (
+            <div key={title} role="columnheader">
               {title}
             </div>
           ))}
+          <SortHeader
+            title="Latency"
+            direction={filter.order ? 'descending' : undefined}
+            onClick={() => change({ sort: filter.order ? undefined : 'slowest' })}
+          />
         </div>
         <div role="rowgroup" className="relative -mb-px" style={{ height: total * ROW_PX }}>
           {rows.map(({ index }) => {

@@ -31,13 +31,14 @@ const Chip = ({ isOn, onClick, children }: { isOn: boolean; onClick(): void; chi
 )
 
 export function Runs({ job }: { job: Job }) {
-  const [{ outcome, metric, flaky, q, run }, change] = useUrlState()
+  const [{ outcome, metric, flaky, q, sort, run }, change] = useUrlState()
   const filter = {
     id: job.id,
     outcomes: outcome ? [outcome as Schema<'RunOutcome'>] : undefined,
     failedMetric: metric,
     flaky: flaky ? true : undefined,
     search: q,
+    order: sort === 'slowest' ? ('SLOWEST' as const) : undefined,
   }
   return (
     <section className="flex flex-col gap-2">

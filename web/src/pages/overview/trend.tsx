@@ -7,7 +7,7 @@ import { StateIcon, TONES } from '../../ui/state.tsx'
 const TICKS = [0, 0.25, 0.5, 0.75, 1]
 const at = (share: number) => `${share * 100}%`
 
-function Point({ job }: { job: JobRow }) {
+function Bar({ job }: { job: JobRow }) {
   const { passRate, passRateInterval: interval } = job.summary
   const { tone, word } = stateOf(job)
   const { number, artifact } = job.agentVersion
@@ -17,24 +17,29 @@ function Point({ job }: { job: JobRow }) {
     <JobLink id={job.id} className="relative flex min-w-0 flex-1 flex-col rounded-md hover:bg-ink/4">
       <span className="sr-only">{label}</span>
       <span aria-hidden title={label} className="relative flex h-36 justify-center">
-        {interval && (
+        {passRate !== null && (
           <span
-            className={clsx('absolute w-1.5 rounded-full opacity-35', TONES[tone].fill)}
-            style={{ bottom: at(interval.low), height: at(interval.high - interval.low) }}
+            className={clsx('absolute bottom-0 w-3/5 max-w-10 rounded-t-sm opacity-75', TONES[tone].fill)}
+            style={{ height: at(passRate) }}
           />
         )}
-        <span className="absolute translate-y-1/2 rounded-full bg-raised" style={{ bottom: at(passRate ?? 0) }}>
-          <StateIcon tone={tone} />
-        </span>
+        {interval && (
+          <span
+            className="absolute flex w-2 justify-center border-y border-ink"
+            style={{ bottom: at(interval.low), height: at(interval.high - interval.low) }}
+          >
+            <span className="w-px bg-ink" />
+          </span>
+        )}
       </span>
-      <span aria-hidden className="truncate pt-3 text-center text-xs text-muted">
-        v{number}
+      <span aria-hidden className="flex flex-wrap items-center justify-center gap-x-1 pt-2 pb-1 text-xs text-muted">
+        <StateIcon tone={tone} className="size-3" /> v{number}
       </span>
     </JobLink>
   )
 }
 
-/** Points with no line between them, since the jobs may be of different agents and datasets. */
+/** Bars with no line between them, since the jobs may be of different agents and datasets. */
 export const Trend = ({ jobs }: { jobs: JobRow[] }) => (
   <div className="relative mt-2 flex pl-10">
     <div aria-hidden className="absolute inset-x-0 top-0 h-36">
@@ -50,7 +55,7 @@ export const Trend = ({ jobs }: { jobs: JobRow[] }) => (
       ))}
     </div>
     {jobs.map((job) => (
-      <Point key={job.id} job={job} />
+      <Bar key={job.id} job={job} />
     ))}
   </div>
 )

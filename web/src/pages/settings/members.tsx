@@ -60,7 +60,7 @@ function RoleCell(props: Props) {
   return (
     <select
       aria-label={`Role of ${member.name}`}
-      className="control -ml-1.5 h-6 w-24 px-1"
+      className="control -ml-1.5 h-6 w-24 pl-1.5"
       value={member.role}
       onChange={(event) => change(event.target.value as Schema<'Role'>)}
     >
