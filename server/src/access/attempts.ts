@@ -1,5 +1,6 @@
 // Limits on guessing and on causing mail. The counts are in the database, so they hold across API processes.
 import ipaddr from 'ipaddr.js'
+import { RateLimiterPostgres } from 'rate-limiter-flexible'
 import type { Context, Services } from '../platform/context.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
@@ -18,8 +19,7 @@ const LIMITS = {
 
 type Limit = keyof typeof LIMITS
 
-async function limiterOf({ pool }: Services, limit: Limit) {
-  const { RateLimiterPostgres } = await import('rate-limiter-flexible')
+function limiterOf({ pool }: Services, limit: Limit) {
   const store = { storeClient: pool, storeType: 'pool', tableName: 'RateLimit', tableCreated: true }
   const rule = { keyPrefix: limit, points: LIMITS[limit], duration: WINDOW_SECONDS }
   return new RateLimiterPostgres({ ...store, ...rule, clearExpiredByTimeout: false })
@@ -32,7 +32,7 @@ export function networkOf({ visitor: { address } }: Pick<Context, 'visitor'>) {
 
 /** Call it outside any transaction: it takes a connection of its own. */
 export async function countAttempt(ctx: Context, limit: Limit, subject: string) {
-  const { consumedPoints, msBeforeNext } = await (await limiterOf(ctx, limit)).penalty(sha256(subject))
+  const { consumedPoints, msBeforeNext } = await limiterOf(ctx, limit).penalty(sha256(subject))
   if (consumedPoints <= LIMITS[limit]) return
   const retryAfterSeconds = Math.max(1, Math.ceil(msBeforeNext / 1000))
   const wait = plural(Math.ceil(retryAfterSeconds / 60), 'minute')
@@ -40,7 +40,7 @@ export async function countAttempt(ctx: Context, limit: Limit, subject: string) 
 }
 
 export async function forgetWrongPasswords(ctx: Context, email: string) {
-  await (await limiterOf(ctx, 'password by account')).delete(sha256(email))
+  await limiterOf(ctx, 'password by account').delete(sha256(email))
 }
 
 /** Counts the guess before it is checked, so that parallel ones cannot slip past, and takes it back if it was right. */
@@ -48,7 +48,7 @@ export async function limitGuessing<T>(ctx: Context, email: string, guess: () =>
   await countAttempt(ctx, 'password by address', networkOf(ctx))
   await countAttempt(ctx, 'password by account', email)
   const result = await guess()
-  await (await limiterOf(ctx, 'password by address')).reward(sha256(networkOf(ctx)))
+  await limiterOf(ctx, 'password by address').reward(sha256(networkOf(ctx)))
   await forgetWrongPasswords(ctx, email)
   return result
 }

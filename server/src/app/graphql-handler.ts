@@ -55,7 +55,10 @@ const recording: Plugin<Context, ServerContext> = {
 /** Stale credentials must not stand in the way of the fields that give new ones. */
 async function withPrincipal(ctx: Context): Promise<Context> {
   try {
-    return { ...ctx, principal: await ctx.reauthenticate() }
+    const principal = await ctx.reauthenticate()
+    // In place, so that the fields under a subscription's later events are resolved with the roles of that moment.
+    const reauthenticate = async () => principal && Object.assign(principal, await ctx.reauthenticate())
+    return { ...ctx, principal, reauthenticate }
   } catch (error) {
     if (error instanceof ForgeError && error.code === 'UNAUTHENTICATED') return { ...ctx, refusal: error }
     throw error

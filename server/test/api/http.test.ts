@@ -3,18 +3,21 @@ import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { findChromium } from '../../scripts/test-programs.ts'
 import { TABS } from '../../src/app/playground.ts'
-import { useForge } from '../support/forge.ts'
+import { PASSWORD, useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
 const forge = useForge({ env: { FORGE_LOG_LEVEL: 'silent' } })
 
-test('health routes answer, and an unknown one says where the API is', async () => {
+test('health routes answer, any other GET is the app, and any other POST says where the API is', async () => {
   const statuses = await Promise.all(
     ['/healthz', '/readyz', '/nothing', '//'].map(
       async (path) => (await forge.as().fetch(path, { redirect: 'manual' })).status,
     ),
   )
-  expect(statuses).toEqual([200, 200, 404, 302])
+  expect(statuses).toEqual([200, 200, 200, 200])
+  expect((await forge.as().fetch('/nothing')).headers.get('content-type')).toMatch(/^text\/html/)
+  const posted = await forge.as().fetch('/nothing', { method: 'POST' })
+  expect([posted.status, await posted.text()]).toEqual([404, expect.stringContaining('/graphql')])
 })
 
 test.each(['{', '{ nothing }', '{ node { id } }', 'mutation { createOrganization(name: "!") { id } }'])(
@@ -63,21 +66,45 @@ test('an upload that says it is too large is refused before it is read', async (
   expect((await new Promise((resolve) => request.on('response', resolve))).statusCode).toBe(413)
 })
 
-test('the playground opens with its tabs, runs one, and loads nothing from elsewhere', async () => {
+test('the playground runs as whoever is signed in, or as a key, and loads nothing from elsewhere', async () => {
   const team = await forge.tenant()
-  const { token } = await team.key('VIEWER')
+  const [person, key] = [await team.member('VIEWER'), await team.key('VIEWER')]
   const browser = await chromium.launch({ executablePath: findChromium() })
   onTestFinished(() => browser.close())
-  const page = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${token}` } })
-  const elsewhere = []
+  const page = await browser.newPage()
+  const problems = []
+  page.on('console', (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()))
   await page.route(
     (url) => url.origin !== forge.server.url,
-    (route) => (elsewhere.push(route.request().url()), route.abort()),
+    (route) => (problems.push(route.request().url()), route.abort()),
   )
-  await page.goto(forge.server.url)
+  const ask = (query, headers) =>
+    page.evaluate(async (init) => (await fetch('/graphql', { method: 'POST', ...init })).json(), {
+      headers: { 'content-type': 'application/json', ...headers },
+      body: JSON.stringify({ query }),
+    })
+  await page.goto(`${forge.server.url}/healthz`)
+  await ask(`mutation { signIn(email: "${person.email}", password: "${PASSWORD}") { expiresAt } }`, {
+    'x-forge-client': 'web',
+  })
+
+  const introspection = page.waitForResponse(
+    async (reply) =>
+      reply.url().endsWith('/graphql') &&
+      reply.request().method() === 'POST' &&
+      (await reply.text()).includes('__schema'),
+  )
+  await page.goto(`${forge.server.url}/graphql`)
+  expect((await (await introspection).json()).errors).toBeUndefined()
   await expect.poll(() => page.locator('.graphiql-tab').count()).toBe(TABS.length)
-  await expect.poll(() => page.locator('.graphiql-query-editor').innerText()).toMatch(/Welcome/)
+  await expect.poll(() => page.locator('.graphiql-query-editor').innerText()).toMatch(/signed\sin/)
   await page.locator('.graphiql-execute-button').click()
   await expect.poll(() => page.locator('.result-window').innerText()).toMatch(/"support"/)
-  expect(elsewhere).toEqual([])
+  expect((await ask('{ viewer { id } }', { 'x-api-key': key.token })).data.viewer.id).toBe(key.keyId)
+
+  await page.goto(`${forge.server.url}/graphql?query=${encodeURIComponent('{ me { email } }')}`)
+  await expect.poll(() => page.locator('.graphiql-query-editor').innerText()).toMatch(/me\s\{\semail/)
+  await page.locator('.graphiql-execute-button').click()
+  await expect.poll(() => page.locator('.result-window').innerText()).toContain(person.email.slice(0, 8))
+  expect(problems).toEqual([])
 })

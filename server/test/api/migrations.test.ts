@@ -62,6 +62,24 @@ test('the migrations and schema.prisma agree, even when several processes start 
   expect(!hasEngine || diff().trim()).toEqual(!hasEngine || 'No difference detected.')
 })
 
+test("keys from before there were accounts become the machine's owner's", async () => {
+  const [url, folder] = [await createDatabase(), scratchFolder()]
+  const [first] = Object.keys(LANDED)
+  fs.cpSync(packageFile('prisma', 'migrations', first), path.join(folder, first), { recursive: true })
+  await migrateAt(url, folder)
+  const id = '00000000-0000-7000-8000-000000000000'
+  await sql(
+    url,
+    `INSERT INTO "User" (id, name, "isMachineOwner", "updatedAt") VALUES ('${id}', 'x', true, now());
+     INSERT INTO "Organization" (id, name, slug, "createdBy", "updatedAt", "updatedBy") VALUES ('${id}', 'x', 'x', 'x', now(), 'x');
+     INSERT INTO "Project" (id, "organizationId", name, slug, "createdBy", "updatedAt", "updatedBy")
+       VALUES ('${id}', '${id}', 'x', 'x', 'x', now(), 'x');
+     INSERT INTO "ApiKey" (id, "projectId", name, role, sha256, hint, "createdBy") VALUES ('${id}', '${id}', 'x', 'MEMBER', 'x', 'x', 'x')`,
+  )
+  await migrateAt(url)
+  expect(await sql(url, 'SELECT "makerId" FROM "ApiKey"')).toEqual([{ makerId: id }])
+})
+
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {
   const url = await createDatabase()
   const folder = scratchFolder()

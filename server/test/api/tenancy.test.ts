@@ -1,7 +1,8 @@
-// Walks every root field as anonymous, as another tenant and as a VIEWER. A new field fails here until it is listed.
+// Walks every root field as anonymous, as another tenant and as a VIEWER, each as a key and as a person.
+// A new field fails here until it is listed.
 import { beforeAll, describe, expect, test } from 'vitest'
 import { schema } from '../../src/app/schema.ts'
-import { useForge } from '../support/forge.ts'
+import { codeOf, invite, newAddress, PASSWORD, tokenIn, useForge } from '../support/forge.ts'
 
 const forge = useForge({ worker: 'none' })
 
@@ -26,11 +27,23 @@ const READS = {
 /** These take no id, and show only what is the caller's. */
 const OWN_READS = {
   viewer: () => 'viewer { id }',
+  me: () => 'me { id signIns { nodes { id } } }',
   organizations: () => 'organizations { nodes { id projects { nodes { id } } } }',
   projects: () => 'projects { nodes { id } }',
 }
 
+/** These are the same for everyone, and hold no id. */
+const PUBLIC_READS = {
+  serverInfo: () => 'serverInfo { needsSetUp signUpOpen mailEnabled }',
+  invitation: () => `invitation(token: "${ours.invitationToken}") { email role organizationName hasAccount }`,
+}
+
 const WRITES = {
+  inviteMember: (ids) => `input: { organizationId: "${ids.organization}", email: "x@example.com", role: VIEWER }`,
+  revokeInvitation: (ids) => `id: "${ids.invitation}"`,
+  changeMemberRole: (ids) => `id: "${ids.member}", role: VIEWER`,
+  removeMember: (ids) => `id: "${ids.member}"`,
+  transferOrganization: (ids) => `id: "${ids.organization}", memberId: "${ids.member}"`,
   renameOrganization: (ids) => `id: "${ids.organization}", name: "x", revision: 1`,
   deleteOrganization: (ids) => `id: "${ids.organization}"`,
   createProject: (ids) => `input: { organizationId: "${ids.organization}", name: "x" }`,
@@ -64,11 +77,31 @@ const WRITES = {
   promoteEvaluation: (ids) => `id: "${ids.job}"`,
 }
 
-/** Refused to every API key, whatever it names. */
+/** Refused to every API key, whatever it names. With each is what a person of another tenant gets. */
 const NOT_FOR_KEYS = {
-  createOrganization: () => 'name: "x"',
-  approveTarget: (ids) => `organizationId: "${ids.organization}", origin: "${url}"`,
-  revokeTarget: (ids) => `organizationId: "${ids.organization}", origin: "${url}"`,
+  createOrganization: [() => `name: "${newAddress()}"`, undefined],
+  approveTarget: [(ids) => `organizationId: "${ids.organization}", origin: "${url}"`, 'FORBIDDEN'],
+  revokeTarget: [(ids) => `organizationId: "${ids.organization}", origin: "${url}"`, 'FORBIDDEN'],
+  updateUser: [() => 'input: { name: "x" }', undefined],
+  endSignIn: [(ids) => `id: "${ids.signIn}"`, 'NOT_FOUND'],
+  acceptInvitation: [() => `token: "${ours.invitationToken}"`, 'BAD_INPUT'],
+  changePassword: [() => `input: { currentPassword: "wrong", newPassword: "${PASSWORD}" }`, 'BAD_INPUT'],
+  sendVerificationEmail: [() => '', 'UNAVAILABLE'],
+  requestPasswordChangeCode: [() => '', 'UNAVAILABLE'],
+}
+
+const account = `name: "x", email: "x@example.com", password: "${PASSWORD}"`
+
+/** These need no credentials, and credentials do not stand in for their own proof. With each is the reply without it. */
+const PUBLIC_WRITES = {
+  completeSetUp: [`input: { token: "x", ${account} }`, 'BAD_INPUT'],
+  register: [`input: { ${account} }`, 'FORBIDDEN'],
+  signIn: ['email: "x@example.com", password: "x"', 'BAD_INPUT'],
+  refreshSession: ['', null],
+  signOut: ['', true],
+  verifyEmail: ['token: "x"', 'BAD_INPUT'],
+  requestPasswordReset: ['email: "x@example.com"', 'UNAVAILABLE'],
+  resetPassword: [`token: "x", password: "${PASSWORD}"`, 'BAD_INPUT'],
 }
 
 const SUBSCRIPTIONS = { evaluationJob: READS.evaluationJob }
@@ -91,7 +124,7 @@ async function furnish() {
     },
   })
   const { runs } = await team.node(job.id, '... on EvaluationJob { runs { nodes { id } } }')
-  const ids = {
+  const nodes = {
     organization: team.organization,
     project: team.project,
     apiKey: viewer.keyId,
@@ -107,7 +140,12 @@ async function furnish() {
     profile: job.profileVersion.profile.id,
     profileVersion: job.profileVersion.id,
   }
-  return { team, viewer, owner, ids }
+  const people = { viewer: await team.member('VIEWER'), owner: await team.member('OWNER') }
+  const { link, invitation } = await invite(team, team.organization, newAddress())
+  const { signIns } = await people.owner.run('{ me { signIns { nodes { id } } } }')
+  const ids = { ...nodes, member: people.owner.memberId, invitation: invitation.id, signIn: signIns.nodes[0].id }
+  const both = { viewers: [viewer, people.viewer], owners: [owner, people.owner] }
+  return { team, viewer, owner, people, ...both, nodes, ids, invitationToken: tokenIn(link) }
 }
 
 let ours, theirs, missing
@@ -117,7 +155,6 @@ beforeAll(async () => {
   missing = Object.fromEntries(Object.entries(ours.ids).map(([name, id]) => [name, id.replace(/:.{8}/, ':00000000')]))
 })
 
-const codeOf = (reply) => reply.errors?.[0].extensions.code
 const firstEvent = async (api, field) => (await api.subscribe(`subscription { ${field} }`).next()).value
 
 /** The reply with its ids and positions blanked, so that a foreign id's can be compared with a missing one's. */
@@ -125,8 +162,8 @@ const shapeOf = (reply) => JSON.stringify(reply).replace(/[0-9a-f-]{36}/g, '')
 
 test('every root field is listed here', () => {
   const names = (type) => Object.keys(type.getFields()).sort()
-  expect(names(schema.getQueryType())).toEqual(Object.keys({ ...READS, ...OWN_READS }).sort())
-  expect(names(schema.getMutationType())).toEqual(Object.keys({ ...WRITES, ...NOT_FOR_KEYS }).sort())
+  expect(names(schema.getQueryType())).toEqual(Object.keys({ ...READS, ...OWN_READS, ...PUBLIC_READS }).sort())
+  expect(names(schema.getMutationType())).toEqual(Object.keys({ ...WRITES, ...NOT_FOR_KEYS, ...PUBLIC_WRITES }).sort())
   expect(names(schema.getSubscriptionType())).toEqual(Object.keys(SUBSCRIPTIONS))
 })
 
@@ -134,35 +171,86 @@ describe('queries', () => {
   test.each(Object.entries(READS))('%s', async (_name, field) => {
     const ask = (api, ids) => api.raw(`{ ${field(ids)} }`)
     expect(codeOf(await ask(forge.as(), ours.ids))).toBe('UNAUTHENTICATED')
-    expect(JSON.stringify(await ask(ours.viewer, ours.ids))).toMatch(/^\{"data":.*"id":"/)
-    const foreign = await ask(theirs.owner, ours.ids)
-    expect(Object.values(foreign.data ?? {}).filter(Boolean)).toEqual([])
-    expect(shapeOf(foreign)).toBe(shapeOf(await ask(theirs.owner, missing)))
+    for (const viewer of ours.viewers) expect(JSON.stringify(await ask(viewer, ours.ids))).toMatch(/^\{"data":.*"id":"/)
+    for (const stranger of theirs.owners) {
+      const foreign = await ask(stranger, ours.ids)
+      expect(Object.values(foreign.data ?? {}).filter(Boolean)).toEqual([])
+      expect(shapeOf(foreign)).toBe(shapeOf(await ask(stranger, missing)))
+    }
   })
 
   test.each(Object.entries(OWN_READS))('%s', async (_name, field) => {
     expect(codeOf(await forge.as().raw(`{ ${field()} }`))).toBe('UNAUTHENTICATED')
-    const seen = JSON.stringify(await theirs.owner.run(`{ ${field()} }`))
-    expect(Object.values(ours.ids).filter((id) => seen.includes(id))).toEqual([])
+    for (const stranger of theirs.owners) {
+      const seen = JSON.stringify(await stranger.run(`{ ${field()} }`))
+      expect(Object.values(ours.ids).filter((id) => seen.includes(id))).toEqual([])
+    }
+  })
+
+  test.each(Object.entries(PUBLIC_READS))('%s', async (_name, field) => {
+    const seen = await forge.as().run(`{ ${field()} }`)
+    expect(seen).not.toBeNull()
+    for (const api of [...ours.viewers, ...theirs.owners, forge.as('stale')])
+      expect(await api.run(`{ ${field()} }`)).toEqual(seen)
+  })
+
+  test.each([
+    ['members', [undefined, 'FORBIDDEN', undefined, 'FORBIDDEN']],
+    ['invitations', ['FORBIDDEN', 'FORBIDDEN', undefined, 'FORBIDDEN']],
+    ['auditLog', ['FORBIDDEN', 'FORBIDDEN', undefined, undefined]],
+  ])("an organization's %s", async (field, codes) => {
+    const ask = async (api) =>
+      codeOf(await api.raw(`{ organization(id: "${ours.ids.organization}") { ${field} { nodes { id } } } }`))
+    expect(await Promise.all([ours.people.viewer, ours.viewer, ours.people.owner, ours.owner].map(ask))).toEqual(codes)
+  })
+
+  test("the audit log's filter does not find a foreign project", async () => {
+    const query = `{ organization(id: "${ours.ids.organization}") { auditLog(project: "${theirs.ids.project}") { totalCount } } }`
+    expect(codeOf(await ours.people.owner.raw(query))).toBe('NOT_FOUND')
   })
 })
 
 describe('mutations', () => {
-  const send = (api, name, args) => api.raw(`mutation { ${name}(${args}) { __typename } }`)
+  function send(api, name, args) {
+    const isBoolean = String(schema.getMutationType().getFields()[name].type) === 'Boolean!'
+    return api.raw(`mutation { ${name}${args && `(${args})`} ${isBoolean ? '' : '{ __typename }'} }`)
+  }
 
   test.each(Object.entries(WRITES))('%s', async (name, args) => {
     expect(codeOf(await send(forge.as(), name, args(ours.ids)))).toBe('UNAUTHENTICATED')
-    expect(codeOf(await send(ours.viewer, name, args(ours.ids)))).toBe('FORBIDDEN')
-    const foreign = await send(theirs.owner, name, args(ours.ids))
-    expect(codeOf(foreign)).toBe('NOT_FOUND')
-    expect(shapeOf(foreign)).toBe(shapeOf(await send(theirs.owner, name, args(missing))))
+    for (const viewer of ours.viewers) expect(codeOf(await send(viewer, name, args(ours.ids)))).toBe('FORBIDDEN')
+    for (const stranger of theirs.owners) {
+      const foreign = await send(stranger, name, args(ours.ids))
+      expect(codeOf(foreign)).toBe('NOT_FOUND')
+      expect(shapeOf(foreign)).toBe(shapeOf(await send(stranger, name, args(missing))))
+    }
   })
 
-  test.each(Object.entries(NOT_FOR_KEYS))('%s', async (name, args) => {
+  test.each(Object.entries(NOT_FOR_KEYS))('%s', async (name, [args, forStranger]) => {
     expect(codeOf(await send(forge.as(), name, args(ours.ids)))).toBe('UNAUTHENTICATED')
     for (const api of [ours.viewer, ours.owner, theirs.owner])
       expect(codeOf(await send(api, name, args(ours.ids)))).toBe('FORBIDDEN')
+    for (const api of [ours.people.viewer, theirs.people.owner])
+      expect(codeOf(await send(api, name, args(ours.ids)))).toBe(forStranger)
   })
+
+  test.each(Object.entries(PUBLIC_WRITES))('%s', async (name, [args, expected]) => {
+    for (const api of [forge.as(), forge.as('stale'), theirs.owner, await ours.team.member('VIEWER')]) {
+      const reply = await send(api, name, args)
+      expect(codeOf(reply) ?? reply.data[name]).toBe(expected)
+    }
+  })
+
+  test('an organization cannot be handed to a member of another', async () => {
+    const args = `id: "${ours.ids.organization}", memberId: "${theirs.ids.member}"`
+    for (const api of [ours.people.owner, forge.owner])
+      expect(codeOf(await send(api, 'transferOrganization', args))).toBe('NOT_FOUND')
+  })
+
+  test.each(['inviteMember', 'revokeInvitation', 'changeMemberRole', 'removeMember', 'transferOrganization'])(
+    "%s is refused even to the organization's own OWNER key",
+    async (name) => expect(codeOf(await send(ours.owner, name, WRITES[name](ours.ids)))).toBe('FORBIDDEN'),
+  )
 
   test.each(['datasetVersion', 'promptVersion', 'profileVersion'])(
     'a foreign %s inside an input is not found',
@@ -183,15 +271,16 @@ describe('mutations', () => {
 
 test.each(Object.entries(SUBSCRIPTIONS))('subscription %s', async (_name, field) => {
   expect(codeOf(await firstEvent(forge.as(), field(ours.ids)))).toBe('UNAUTHENTICATED')
-  expect(codeOf(await firstEvent(theirs.owner, field(ours.ids)))).toBe('NOT_FOUND')
-  expect((await firstEvent(ours.viewer, field(ours.ids))).data).toEqual({ evaluationJob: { id: ours.ids.job } })
+  for (const stranger of theirs.owners) expect(codeOf(await firstEvent(stranger, field(ours.ids)))).toBe('NOT_FOUND')
+  for (const viewer of ours.viewers)
+    expect((await firstEvent(viewer, field(ours.ids))).data).toEqual({ evaluationJob: { id: ours.ids.job } })
 })
 
 test('node opens every kind of id for its own tenant, and none for another', async () => {
   const types = []
-  for (const id of Object.values(ours.ids)) {
+  for (const id of Object.values(ours.nodes)) {
     const node = await ours.owner.node(id, 'id __typename')
-    expect([node.id, await theirs.owner.node(id)]).toEqual([id, null])
+    expect([node.id, await theirs.owner.node(id), await theirs.people.owner.node(id)]).toEqual([id, null, null])
     types.push(node.__typename)
   }
   expect(types.sort()).toEqual(
@@ -214,6 +303,9 @@ test('the plain routes keep to the same rules', async () => {
   const upload = ['/uploads?name=a.csv', { method: 'POST', body: 'input\na' }]
   expect(await Promise.all([forge.as(), ours.viewer, ours.owner].map((api) => statusOf(api, ...upload)))).toEqual([
     401, 403, 201,
+  ])
+  expect(await Promise.all([theirs.people.owner, ours.people.viewer].map((api) => statusOf(api, exported)))).toEqual([
+    404, 200,
   ])
   const { id } = await ours.owner.upload('a.csv', 'input\na')
   const reply = await theirs.owner.raw(

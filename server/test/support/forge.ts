@@ -1,8 +1,10 @@
 // The real server, in this process, on a database of its own.
 import { randomUUID } from 'node:crypto'
-import { afterAll, beforeAll, expect } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
+import { hashPassword } from '../../src/access/password-hash.ts'
 import { startServer } from '../../src/app/server.ts'
 import { readConfig } from '../../src/platform/config.ts'
+import { newUuid } from '../../src/platform/ids.ts'
 import { createInstall } from './infrastructure.ts'
 import { echoItems, jsonl, parseJsonl } from './mock-agent.ts'
 
@@ -15,8 +17,19 @@ export const JOB = `id status statusReason stopCause gate { outcome reasons }
     metrics { label passed failed unscored passRate meanScore }
     trials { passedEveryTrial passedEveryTrialRate flakyItems } }`
 
-export function apiClient(url, token) {
-  const headers = token ? { authorization: `Bearer ${token}` } : {}
+export const PASSWORD = 'correct horse battery'
+
+export const newAddress = () => `${randomUUID()}@example.com`
+
+export const codeOf = (reply) => reply.errors?.[0].extensions.code
+
+/** What follows the # in a link, or in a mail that holds one. */
+export const tokenIn = (text) => /#([\w-]+)/.exec(text)[1]
+
+let passwordHash
+
+export function apiClient(url, token, extraHeaders = {}) {
+  const headers = { ...(token && { authorization: `Bearer ${token}` }), ...extraHeaders }
   const post = (query, variables, accept, signal?) =>
     fetch(`${url}/graphql`, {
       method: 'POST',
@@ -85,13 +98,42 @@ function inProject(api, project) {
   return { ...api, project, start, evaluate: async (settings) => api.ended((await start(settings)).id) }
 }
 
+export const invite = (api, organizationId, email, role = 'MEMBER') =>
+  api.run('mutation ($input: InviteMemberInput!) { inviteMember(input: $input) { link invitation { id } } }', {
+    input: { organizationId, email, role },
+  })
+
 export function useForge({ backend = 'postgres', worker = 'shared', tuning = {}, env = {} } = {}) {
   const forge = {
     server: undefined,
     install: undefined,
     config: undefined,
     owner: undefined,
-    as: (token) => apiClient(forge.server.url, token),
+    as: (token, headers) => apiClient(forge.server.url, token, headers),
+    /** Someone who has an account, is signed in and belongs to nothing. */
+    async person(email = newAddress()) {
+      const data = {
+        id: newUuid(),
+        name: 'Tester',
+        email,
+        passwordHash: await (passwordHash ??= hashPassword(PASSWORD)),
+      }
+      await forge.server.services.prisma.user.create({ data })
+      const { accessToken } = await forge
+        .as()
+        .run(`mutation { signIn(email: "${email}", password: "${PASSWORD}") { accessToken } }`)
+      return { ...forge.as(accessToken), email, userId: `user:${data.id}` }
+    },
+    /** Another API process on the same database, for the length of one test. */
+    async sibling(settings = {}) {
+      const config = readConfig({ ...forge.install.env, ...env, ...settings })
+      const server = await startServer(config, { port: 0, host: '127.0.0.1', worker: 'none' })
+      server.accept()
+      let closing
+      const close = () => (closing ??= server.close())
+      onTestFinished(close)
+      return { server, close, as: (token, headers) => apiClient(server.url, token, headers) }
+    },
     /** A fresh organization with one project, as the machine's owner. */
     async tenant() {
       const { owner } = forge
@@ -109,7 +151,16 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
         )
         return { ...inProject(forge.as(secret), id), keyId: apiKey.id }
       }
-      return { ...inProject(owner, id), organization: organization.id, key }
+      /** A signed-in person, who joined by invitation. It needs a server without mail. */
+      async function member(role) {
+        const person = await forge.person()
+        const { link } = await invite(owner, organization.id, person.email, role)
+        const { members } = await person.run(
+          `mutation { acceptInvitation(token: "${tokenIn(link)}") { members { nodes { id isViewer } } } }`,
+        )
+        return { ...inProject(person, id), memberId: members.nodes.find(({ isViewer }) => isViewer).id }
+      }
+      return { ...inProject(owner, id), organization: organization.id, key, member }
     },
   }
   beforeAll(async () => {
