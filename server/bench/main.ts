@@ -2,9 +2,10 @@
 import os from 'node:os'
 import * as jobs from './jobs.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
+import { web } from './web.ts'
 
 const { instant, slow, limited, single, large, huge } = jobs
-const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large }
+const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large, web }
 const ALL: typeof USUAL = { ...USUAL, huge }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)

@@ -7,6 +7,7 @@ import type { AddressInfo } from 'node:net'
 import os from 'node:os'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { packageFile } from '../src/platform/package-root.ts'
 
 const FORGE = packageFile('server', 'dist', 'forge.js')
@@ -43,10 +44,12 @@ export async function startRig() {
     ...options,
     stdio: ['ignore', 'ignore', 'pipe'],
   })
-  const [greeting] = await once(server.stderr, 'data')
-  const url = /ready at (\S+)/.exec(String(greeting))?.[1]
-  if (!url) throw new Error(String(greeting))
-  server.stderr.resume()
+  let greeting = ''
+  server.stderr.on('data', (piece) => (greeting += piece))
+  while (!greeting.includes('set-up#')) {
+    if (server.exitCode !== null) throw new Error(greeting)
+    await sleep(20)
+  }
 
   /** Runs a Node program to its end. */
   async function node(args: string[], { keepOutput = true } = {}) {
@@ -72,7 +75,7 @@ export async function startRig() {
   }
 
   return {
-    url,
+    setUpLink: /\S+set-up#\S+/.exec(greeting)?.[0] ?? '',
     folder,
     dataDir,
     node,

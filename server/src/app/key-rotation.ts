@@ -1,13 +1,12 @@
 // At every step each secret opens with a key that is on record, so a rotation that was cut short can be run again.
 import { randomBytes } from 'node:crypto'
-import { renameSync, writeFileSync } from 'node:fs'
-import path from 'node:path'
 import { createCipher } from '../platform/cipher.ts'
 import type { Config } from '../platform/config.ts'
 import type { Services } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { resealHeaders } from '../versions/secret-headers.ts'
-import { readOrMakeSecrets, withFolderLock, type FolderSecrets } from './embedded/data-folder.ts'
+import { HOLDER } from './embedded/cluster.ts'
+import { readOrMakeSecrets, withFolderLock, writeSecrets } from './embedded/data-folder.ts'
 import { CONNECTION_PREFIX, withServices } from './stack.ts'
 
 /** By table. A test fails when one with a `ciphertext` column is missing. */
@@ -41,17 +40,11 @@ async function rotateOwnDatabase(services: Services) {
   return reseal(services)
 }
 
-function writeSecrets(dataDir: string, secrets: FolderSecrets) {
-  const file = path.join(dataDir, 'secrets.json')
-  writeFileSync(`${file}.new`, JSON.stringify(secrets, null, 2), { mode: 0o600, flush: true })
-  renameSync(`${file}.new`, file)
-}
-
 /** A command reads the keys and opens its holder connection under the folder's lock, so none can be missed here. */
 function addFolderKey(services: Services) {
   const { dataDir } = services.config
   return withFolderLock(dataDir, async () => {
-    if ((await connectionNames(services)).filter((name) => name === 'forge holder').length > 1)
+    if ((await connectionNames(services)).filter((name) => name === HOLDER).length > 1)
       throw new ForgeError('CONFLICT', `Forge is running on ${dataDir}. Stop it, then run this again.`)
     const secrets = readOrMakeSecrets(dataDir)
     const previousEncryptionKeys = [secrets.encryptionKey, ...(secrets.previousEncryptionKeys ?? [])]

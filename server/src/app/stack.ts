@@ -133,7 +133,8 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
 
 export async function openStack(config: Config, options: StackOptions) {
   const level = config.logLevel ?? (options.worker === 'own' ? 'error' : 'info')
-  const log = pino({ level }, process.stderr)
+  // The driver hangs its whole connection, with its keys, on an error.
+  const log = pino({ level, redact: { paths: ['err.client', 'err.command'], remove: true } }, process.stderr)
   const closers: (() => unknown)[] = []
   async function close() {
     for (const closer of closers.splice(0).reverse()) {

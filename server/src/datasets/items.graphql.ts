@@ -8,7 +8,7 @@ import { VersionDiff } from '../versions/diff.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { DatasetVersion } from './datasets.graphql.ts'
 import { itemChanges, type ItemChange } from './item-diff.ts'
-import { columnsOf } from './item.ts'
+import { columnsOf, datasetContent } from './item.ts'
 import { findItem, itemsOf, loadItem } from './items.ts'
 
 export const MAX_LENGTH = 'Cuts the text to this many characters and an ellipsis, for a preview.'
@@ -61,6 +61,18 @@ builder.objectField(DatasetVersion, 'items', (t) =>
     description: "In the file's order.",
     args: { ...pageArgs(t.arg), search: t.arg.string({ description: 'Text in any column, in any letter case.' }) },
     resolve: (version, args, ctx) => itemsOf(ctx, version, args),
+  }),
+)
+
+builder.objectField(DatasetVersion, 'item', (t) =>
+  t.field({
+    type: DatasetItem,
+    nullable: true,
+    args: { sequence: t.arg.int({ required: true }) },
+    resolve: (version, { sequence }, ctx) =>
+      sequence >= 1 && sequence <= datasetContent(version).itemCount
+        ? loadItem(ctx, { versionId: version.id, sequence })
+        : null,
   }),
 )
 

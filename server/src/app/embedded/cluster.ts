@@ -6,7 +6,7 @@ import { codeOf } from '../../platform/errors.ts'
 import { readOrMakeSecrets, withFolderLock } from './data-folder.ts'
 import { runningCluster, startCluster, stopCluster } from './postgres.ts'
 
-const HOLDER = 'forge holder'
+export const HOLDER = 'forge holder'
 const CANNOT_CONNECT_NOW = '57P03'
 
 const urlOf = (password: string, port: number) =>

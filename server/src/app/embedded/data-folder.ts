@@ -38,13 +38,19 @@ export async function withFolderLock<T>(dataDir: string, work: () => Promise<T>)
   }
 }
 
+const secretsFile = (dataDir: string) => path.join(dataDir, 'secrets.json')
+
+export function writeSecrets(dataDir: string, secrets: FolderSecrets) {
+  const file = secretsFile(dataDir)
+  writeFileSync(`${file}.new`, JSON.stringify(secrets, null, 2), { mode: 0o600, flush: true })
+  renameSync(`${file}.new`, file)
+}
+
 export function readOrMakeSecrets(dataDir: string): FolderSecrets {
-  const file = path.join(dataDir, 'secrets.json')
+  const file = secretsFile(dataDir)
   if (!existsSync(file) && !existsSync(clusterFolder(dataDir))) {
     const key = () => randomBytes(32).toString('base64')
-    const secrets = { databasePassword: randomBytes(24).toString('hex'), jwtSecret: key(), encryptionKey: key() }
-    writeFileSync(`${file}.new`, JSON.stringify(secrets, null, 2), { mode: 0o600, flush: true })
-    renameSync(`${file}.new`, file)
+    writeSecrets(dataDir, { databasePassword: randomBytes(24).toString('hex'), jwtSecret: key(), encryptionKey: key() })
   }
   try {
     return JSON.parse(readFileSync(file, 'utf8')) as FolderSecrets

@@ -11,6 +11,7 @@ import { Code, Facts, TextBlock } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { Items } from './items.tsx'
+import { PromptPreview } from './prompt-preview.tsx'
 import type { Version, VersionOf } from './version-query.ts'
 
 const REPLACE = graphql(`
@@ -103,6 +104,7 @@ const PromptContent = ({ version }: { version: VersionOf<'PromptVersion'> }) => 
       )}
     </TextBlock>
     <Facts rows={[['Variables', version.variables.join(', ') || 'None, so the input is appended']]} />
+    <PromptPreview key={version.id} versionId={version.id} />
   </>
 )
 

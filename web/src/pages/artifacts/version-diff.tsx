@@ -56,11 +56,11 @@ const DIFF = graphql(
 
 type Diff = ResultOf<typeof DIFF>['versionDiff']
 
-// Struck through and underlined, so that the change does not rest on colour alone.
+// Struck through and bold, so that the change does not rest on colour alone.
 const Removed = ({ text }: { text: string | null | undefined }) =>
   text && <del className="rounded-xs bg-bad-soft text-bad">{text}</del>
 const Added = ({ text }: { text: string | null | undefined }) =>
-  text && <ins className="rounded-xs bg-good-soft text-good underline-offset-2">{text}</ins>
+  text && <ins className="rounded-xs bg-good-soft font-semibold text-good no-underline">{text}</ins>
 
 function Change({ before, after }: Record<'before' | 'after', string | null | undefined>) {
   return before === after ? (

@@ -13,6 +13,7 @@ import { useProject } from '../../ui/workspace.ts'
 
 export const JOB_ACTIONS = graphql(`
   fragment JobActions on EvaluationJob {
+    model
     concurrency
     trials
     retries

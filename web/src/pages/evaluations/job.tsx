@@ -65,9 +65,12 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
     <Page
       title={`${agentVersion.artifact.name} v${agentVersion.number} on ${datasetVersion.artifact.name}`}
       parent={
-        <Link to="/p/$org/$project/evaluations" params={params} className="hover:text-ink">
-          Evaluations
-        </Link>
+        <span className="flex items-center gap-1.5">
+          <Link to="/p/$org/$project/evaluations" params={params} className="hover:text-ink">
+            Evaluations
+          </Link>{' '}
+          / {job.id.slice(job.id.indexOf(':') + 1, -18)} <CopyButton text={job.id} what="the job's id" />
+        </span>
       }
       heading={
         <>
@@ -90,9 +93,6 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           <span>
             By {job.createdBy.name}, <Time at={completedAt ?? job.createdAt} />
             {startedAt && completedAt && `, in ${duration(Date.parse(completedAt) - Date.parse(startedAt))}`}
-          </span>
-          <span className="-ml-3 flex">
-            <CopyButton text={job.id} what="the job's id" />
           </span>
         </div>
       }

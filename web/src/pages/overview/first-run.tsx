@@ -94,7 +94,7 @@ export function FirstRun({ offerDemo }: { offerDemo: boolean }) {
           title="Your agent"
           about={
             <>
-              Forge posts each input to its URL. With none to hand, try the example at{' '}
+              Forge posts each input to its URL. To try Forge's own example, use{' '}
               <Code>http://calculator.forge.example</Code>
             </>
           }

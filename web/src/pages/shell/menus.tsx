@@ -30,11 +30,11 @@ function SidebarMenu({
     <Menu.Root modal={false}>
       <Menu.Trigger className="flex h-11 shrink-0 items-center gap-2.5 rounded-md px-1.5 text-left hover:bg-hover">
         {mark}
-        <span className="min-w-0 flex-1">
+        <span className="min-w-0 flex-1 max-lg:sr-only">
           <span className="block truncate leading-4 font-semibold">{title}</span>
           <span className="block truncate text-xs text-muted">{detail}</span>
         </span>
-        <ChevronsUpDown className="size-3.5 text-muted" />
+        <ChevronsUpDown className="size-3.5 text-muted max-lg:hidden" />
       </Menu.Trigger>
       <Menu.Content
         align="start"
@@ -53,7 +53,7 @@ export function ProjectSwitcher() {
   const { project: current, projects } = useWorkspace()
   return (
     <SidebarMenu
-      mark={<img src="/logo.svg" alt="" className="size-7" />}
+      mark={<img src="/logo.svg" alt="" className="size-7 max-w-none" />}
       title={current?.name ?? "Brok's Forge"}
       detail={current?.organization.name ?? 'No project yet'}
     >
@@ -108,7 +108,7 @@ export function UserMenu() {
   const initial = (
     <span
       aria-hidden
-      className="grid size-7 place-items-center rounded-full bg-accent-soft font-semibold text-accent uppercase"
+      className="grid size-7 shrink-0 place-items-center rounded-full bg-accent-soft font-semibold text-accent uppercase"
     >
       {Array.from(me.name)[0]}
     </span>

@@ -9,7 +9,10 @@ import { navigationOf } from './navigation.ts'
 const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ default: Palette }))
 const Palette = lazy(loadPalette)
 
-const ITEM = 'flex h-8 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink'
+const ITEM =
+  'flex h-8 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
+// At tablet width the sidebar is a rail of icons.
+const WORDS = 'max-lg:sr-only'
 const SHORTCUT = /Mac|iP/.test(navigator.platform) ? '⌘K' : 'Ctrl K'
 
 export function Sidebar() {
@@ -27,26 +30,28 @@ export function Sidebar() {
     return () => removeEventListener('keydown', onKey)
   }, [])
   return (
-    <aside aria-label="Sidebar" className="flex w-48 shrink-0 flex-col gap-2 border-r bg-sunken p-2 lg:w-56">
+    <aside aria-label="Sidebar" className="flex w-14 shrink-0 flex-col gap-2 border-r bg-sunken p-2 lg:w-56">
       <ProjectSwitcher />
       <button
         type="button"
         onClick={() => setSearching(true)}
-        className="control flex shrink-0 items-center gap-2 border-line px-2 text-muted hover:border-edge"
+        className="control flex shrink-0 items-center gap-2 border-line px-2 text-muted hover:border-edge max-lg:justify-center"
       >
-        <Search /> Search <kbd className="ml-auto font-sans text-xs">{SHORTCUT}</kbd>
+        <Search /> <span className={WORDS}>Search</span>{' '}
+        <kbd className="ml-auto font-sans text-xs max-lg:hidden">{SHORTCUT}</kbd>
       </button>
       <nav aria-label="Pages" className="flex flex-1 flex-col gap-4 overflow-y-auto pt-1">
         {navigationOf(project).map(({ group, pages }) => (
           <div key={group} className="flex flex-col gap-px">
-            {group && <div className="px-2 pb-1 text-xs text-muted">{group}</div>}
+            {group && <div className="px-2 pb-1 text-xs text-muted max-lg:sr-only">{group}</div>}
             {pages.map(({ title, Icon, link }) => (
               <Link
                 key={title}
+                title={title}
                 {...link}
                 className={`${ITEM} data-[status=active]:bg-accent-soft data-[status=active]:text-accent`}
               >
-                <Icon /> {title}
+                <Icon /> <span className={WORDS}>{title}</span>
               </Link>
             ))}
           </div>
@@ -59,7 +64,7 @@ export function Sidebar() {
         title="Opens the GraphQL playground"
         className={ITEM}
       >
-        <Braces /> This page's query
+        <Braces /> <span className={WORDS}>This page's query</span>
       </a>
       <UserMenu />
       <Suspense>{isSearching && <Palette close={() => setSearching(false)} />}</Suspense>

@@ -3,6 +3,7 @@ import type { Values } from './values.ts'
 
 export interface JobOptions {
   gate: { minPassRate: number | null }
+  model: string | null
   concurrency: number
   trials: number
   retries: number
@@ -16,6 +17,7 @@ export function readJobFields(values: Values) {
   return {
     // By way of its digits, because 57.3 / 100 is not the number nearest to 0.573.
     gate: { minPassRate: floor === undefined ? undefined : Number((floor / 100).toFixed(10)) },
+    model: values.text('modelOverride'),
     concurrency: values.number('concurrency'),
     trials: values.number('trials'),
     retries: values.number('retries'),
@@ -51,7 +53,7 @@ export function JobFields({ from }: { from?: JobOptions | undefined }) {
           defaultValue={from?.trials}
         />
       </Columns>
-      <More title="Limits">
+      <More title="Limits and model">
         <Columns>
           <TextField
             name="concurrency"
@@ -90,6 +92,12 @@ export function JobFields({ from }: { from?: JobOptions | undefined }) {
             defaultValue={from?.maxCostUsd}
           />
         </Columns>
+        <TextField
+          name="modelOverride"
+          label="Model"
+          placeholder="The agent version's own"
+          defaultValue={from?.model}
+        />
       </More>
     </>
   )

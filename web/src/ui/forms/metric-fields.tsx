@@ -106,12 +106,12 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
   }
   const isShared = ({ key }: { key: string }) => key === 'label' || key === 'weight'
   const own = options.filter((option) => !isShared(option))
-  const inline = own.filter(({ type: kind }) => kind === 'string' || kind === 'number' || kind === 'integer')
+  const inline = own.filter(({ type: kind }) => kind === 'number' || kind === 'integer')
   const flags = own.filter(({ type: kind }) => kind === 'boolean')
   return (
     <>
-      {inline.length > 0 && <Columns>{inline.map(field)}</Columns>}
       {own.filter((option) => !inline.includes(option) && !flags.includes(option)).map(field)}
+      {inline.length > 0 && <Columns>{inline.map(field)}</Columns>}
       {flags.length > 0 && <div className="flex gap-5">{flags.map(field)}</div>}
       <More title="Label and weight">
         <Columns>{options.filter(isShared).map(field)}</Columns>

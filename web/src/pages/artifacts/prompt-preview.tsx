@@ -1,0 +1,55 @@
+import { useState } from 'react'
+import { problemOf } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Columns, Select, TextField } from '../../ui/forms/fields.tsx'
+import { TextBlock } from '../../ui/text.tsx'
+import { useProject } from '../../ui/workspace.ts'
+
+const DATASETS = graphql(
+  'query PreviewDatasets($id: ID!) { project(id: $id) { datasets(first: 500) { nodes { id name } } } }',
+)
+const ITEM = graphql(
+  'query PreviewItem($id: ID!, $sequence: Int!) { dataset(id: $id) { activeVersion { item(sequence: $sequence) { id } } } }',
+)
+const PREVIEW = graphql(
+  'query Preview($id: ID!, $itemId: ID!) { node(id: $id) { ... on PromptVersion { preview(itemId: $itemId) } } }',
+)
+
+export function PromptPreview({ versionId }: { versionId: string }) {
+  const [datasetId, setDatasetId] = useState('')
+  const [sequence, setSequence] = useState(1)
+  const datasets = useRead(DATASETS, { id: useProject().id }).data?.project?.datasets.nodes ?? []
+  const item = useRead(ITEM, { id: datasetId, sequence }, { pause: datasetId === '' }).data?.dataset?.activeVersion.item
+  const { data, error } = useRead(PREVIEW, { id: versionId, itemId: item?.id ?? '' }, { pause: !item })
+  if (datasets.length === 0) return null
+  const rendered = data?.node && 'preview' in data.node ? data.node.preview : undefined
+  const fault = item === null ? 'The dataset has no such item.' : error ? problemOf(error).message : undefined
+  return (
+    <>
+      <Columns>
+        <Select
+          name="dataset"
+          label="Preview with"
+          value={datasetId}
+          onChange={(event) => setDatasetId(event.target.value)}
+          options={[['', 'Choose a dataset'], ...datasets.map(({ id, name }) => [id, name] as const)]}
+        />
+        <TextField
+          name="sequence"
+          label="Item"
+          type="number"
+          min={1}
+          defaultValue={1}
+          onChange={(event) => setSequence(Math.min(Math.trunc(event.target.valueAsNumber) || 1, 1e9))}
+        />
+      </Columns>
+      {datasetId !== '' &&
+        (fault ? (
+          <p className="text-bad">{fault}</p>
+        ) : (
+          rendered !== undefined && <TextBlock label="What the agent receives">{rendered}</TextBlock>
+        ))}
+    </>
+  )
+}
