@@ -51,3 +51,19 @@ test('only the outbound client can call out', () => {
   )
   expect(callers).toEqual([path.join('platform', 'outbound.ts')])
 })
+
+test("the web app's areas share only through ui and api", () => {
+  const web = packageFile('web', 'src')
+  const areaOf = (file) => /^pages.[^/\\]+/.exec(file)?.[0]
+  const crossings = fs
+    .readdirSync(web, { recursive: true })
+    .filter((file) => (/\.tsx?$/.test(file) && areaOf(file) !== undefined) || /^(ui|api).*\.tsx?$/.test(file))
+    .flatMap((from) =>
+      [...fs.readFileSync(path.join(web, from), 'utf8').matchAll(/from '(\.[^']+)'/g)].map(([, target]) => [
+        from,
+        path.join(path.dirname(from), target),
+      ]),
+    )
+    .filter(([from, to]) => areaOf(to) && areaOf(to) !== areaOf(from))
+  expect(crossings).toEqual([])
+})
