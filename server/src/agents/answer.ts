@@ -22,16 +22,6 @@ export interface Answer extends Usage {
   firstTokenMs: number | null
 }
 
-/** The reply came, but there is no answer in it. `excerpt` is the far side's own text, which may hold a secret. */
-export class UnreadableReply extends Error {
-  readonly excerpt: string | undefined
-
-  constructor(message: string, excerpt?: string) {
-    super(message)
-    this.excerpt = excerpt
-  }
-}
-
 /** Follows a dotted path, in which a number is a list index. */
 export function dig(value: Json | undefined, ...path: (string | number)[]) {
   for (const step of path) value = Array.isArray(value) ? value[Number(step)] : member(value, String(step))

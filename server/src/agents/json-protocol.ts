@@ -1,19 +1,11 @@
 // Reads the reply of an agent that speaks the JSON protocol: one JSON document, plain text, or a stream of either.
 import { isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
+import { UnreadableReply } from '../platform/send.ts'
 import { quoteList } from '../platform/text.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import type { AgentSettings } from './agent-schema.ts'
-import {
-  dig,
-  firstAt,
-  readToolCalls,
-  readUsage,
-  splitReasoning,
-  UnreadableReply,
-  type Answer,
-  type ToolCall,
-} from './answer.ts'
+import { dig, firstAt, readToolCalls, readUsage, splitReasoning, type Answer, type ToolCall } from './answer.ts'
 import { compilePath, type Location } from './json-path.ts'
 import { streamEventsOf, type StreamEvent } from './stream-events.ts'
 

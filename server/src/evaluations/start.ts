@@ -4,7 +4,7 @@ import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { madeBy } from '../access/authorize.ts'
 import { requireCallable } from '../access/targets.ts'
 import { agentSettings } from '../agents/agents.ts'
-import { compileBody } from '../agents/request-body.ts'
+import { protocolFor } from '../agents/protocols.ts'
 import { datasetContent } from '../datasets/item.ts'
 import { requireVariables } from '../datasets/items.ts'
 import { defaultProfile, profileOf } from '../metrics/profiles.ts'
@@ -43,7 +43,7 @@ interface Subjects {
 }
 
 async function checkTemplates({ db }: Context, { dataset, prompt }: Subjects, pins: Pins) {
-  let inBody = compileBody(pins.agent).placeholders
+  let inBody = protocolFor(pins.agent).placeholders
   if (prompt) {
     if (!inBody.some(({ name }) => name === 'input')) {
       throw badInput("The prompt would never be sent: the agent's body has no {{input}}, which stands for it.")

@@ -9,6 +9,7 @@ const ORDER = [
   'statistics',
   'access',
   'versions',
+  'providers',
   'datasets',
   'prompts',
   'agents',

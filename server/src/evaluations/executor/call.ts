@@ -1,6 +1,7 @@
 // One call with its retries. Agents and scorers both go through it.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { replyText, type OutboundRequest, type Reply } from '../../platform/outbound.ts'
+import { replyText, type Reply } from '../../platform/outbound.ts'
+import type { Call } from '../../platform/send.ts'
 import {
   backoffMs,
   excerptOf,
@@ -40,8 +41,6 @@ function stopIfHopeless(session: Session, origin: string, { status }: Reply, bod
   throw new Abandoned()
 }
 
-type Request = Pick<OutboundRequest, 'url' | 'headers' | 'body'>
-
 type Attempt = { latencyMs: number } & (
   | { reply: Reply }
   | { failure: Failure; httpStatus: number | null; waitMs: number | null }
@@ -51,24 +50,17 @@ type Attempt = { latencyMs: number } & (
 async function attempt(
   session: Session,
   control: CallControl,
-  request: Request,
+  request: Call,
 ): Promise<Attempt | { refusedForMs: number | null }> {
   const { timeoutMs } = session.job
-  const { url } = request
-  const { origin } = url
+  const { origin } = request.url
   const throttle = session.throttleFor(origin)
   const ticket = await throttle.admit(control.windDown)
   if (!control.holdsLease()) throw new Abandoned()
 
   let reply: Reply
   try {
-    reply = await session.outbound.send({
-      url,
-      headers: request.headers,
-      body: request.body,
-      timeoutMs,
-      signal: control.halt,
-    })
+    reply = await session.outbound.send(Object.assign({ timeoutMs, signal: control.halt }, request))
   } catch (error) {
     // A frozen process wakes to timeouts that are its own fault.
     if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
@@ -92,7 +84,7 @@ async function attempt(
   return { refusedForMs: waitMs }
 }
 
-export async function call(session: Session, control: CallControl, request: Request) {
+export async function call(session: Session, control: CallControl, request: Call) {
   for (let attempts = 1, retried = 0, refused = 0; ; attempts++) {
     const result = await attempt(session, control, request)
     if ('refusedForMs' in result) {

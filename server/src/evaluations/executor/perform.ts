@@ -1,21 +1,21 @@
 // One run: builds the request, calls the agent, reads and grades its answer.
 import type { RunOutcome, Version } from '../../../generated/prisma/client.ts'
-import { UnreadableReply, type Answer, type Usage } from '../../agents/answer.ts'
-import { jsonReplyReader } from '../../agents/json-protocol.ts'
-import { compileBody } from '../../agents/request-body.ts'
+import { CallFailed, UnreadableReply, type Send } from '../../platform/send.ts'
+import type { Answer, Usage } from '../../agents/answer.ts'
+import { protocolFor } from '../../agents/protocols.ts'
 import { datasetContent, inputOf, lookupsFor, type Item } from '../../datasets/item.ts'
 import { graderFor } from '../../metrics/grade.ts'
 import type { Result, Sample } from '../../metrics/scorer.ts'
 import { messageOf } from '../../platform/errors.ts'
 import { isJsonObject, stringifyJson, type Json } from '../../platform/json.ts'
-import { JSON_REQUEST, replyText } from '../../platform/outbound.ts'
+import { JSON_REQUEST, replyText, type Reply } from '../../platform/outbound.ts'
 import { fillText } from '../../platform/template.ts'
 import { clip, storable } from '../../platform/text.ts'
 import { templateOf } from '../../prompts/prompts.ts'
 import { promptTemplate } from '../../prompts/render.ts'
 import { pinsOf, placeOf } from '../pins.ts'
 import { runUuid } from '../runs.ts'
-import { call, type CallControl } from './call.ts'
+import { Abandoned, call, type CallControl } from './call.ts'
 import { excerptOf, type ErrorClass } from '../../platform/failures.ts'
 import type { Session } from './session.ts'
 
@@ -53,9 +53,8 @@ const usageColumns = (usage: Usage) => ({
 export function performerFor(session: Session, dataset: Version, prompt: Version | null) {
   const { job } = session
   const pins = pinsOf(job)
-  const url = new URL(pins.agent.url)
-  const body = compileBody(pins.agent)
-  const readReply = jsonReplyReader(pins.agent)
+  const protocol = protocolFor(pins.agent)
+  const { origin } = new URL(pins.agent.url)
   const grade = graderFor(pins.profile)
   const template = prompt && promptTemplate(templateOf(prompt))
   const forRequest = lookupsFor(datasetContent(dataset), { withExpected: false })
@@ -92,21 +91,46 @@ export function performerFor(session: Session, dataset: Version, prompt: Version
     const uuid = runUuid(job.id, position)
     const lookUp = forRequest(item)
     const rendered = template ? fillText(template, lookUp) : undefined
-    const sent = await call(session, control, {
-      url,
-      headers: headersFor(pins.agent, uuid),
-      body: body.fill(rendered === undefined ? lookUp : (name) => (name === 'input' ? rendered : lookUp(name))),
-    })
+    const wire = {
+      attempts: 0,
+      latencyMs: 0,
+      firstReplyAt: 0,
+      reply: undefined as Reply | undefined,
+      status: undefined as number | undefined,
+    }
+    const send: Send = async (request) => {
+      request.headers = Object.assign(
+        headersFor(request.url.origin === origin ? pins.agent : { url: '', headerNames: [] }, uuid),
+        request.headers,
+      )
+      const sent = await call(session, control, request)
+      wire.attempts += sent.attempts
+      // A protocol that polls has its answer only at the last reply.
+      const now = performance.now()
+      wire.latencyMs = wire.firstReplyAt ? wire.latencyMs + now - wire.firstReplyAt : sent.latencyMs
+      wire.firstReplyAt = now
+      wire.status = 'reply' in sent ? sent.reply.status : (sent.httpStatus ?? undefined)
+      if ('failure' in sent) throw new CallFailed(sent.failure)
+      return (wire.reply = sent.reply)
+    }
+    const asked = await protocol
+      .ask({
+        lookUp: rendered === undefined ? lookUp : (name) => (name === 'input' ? rendered : lookUp(name)),
+        send,
+        uuid,
+        signal: control.windDown,
+        timeoutMs: job.timeoutMs,
+      })
+      .catch((error: Error) => error)
     const { sequence, trial } = placeOf(position, job.trials)
-    const latencyMs = tenths(sent.latencyMs)
-    const httpStatus = 'reply' in sent ? sent.reply.status : (sent.httpStatus ?? undefined)
+    const latencyMs = tenths(wire.latencyMs)
     const run = {
       sequence,
       trial,
       prompt: rendered && storable(rendered),
       latencyMs,
-      httpStatus,
-      attempts: sent.attempts,
+      httpStatus: wire.status,
+      attempts: wire.attempts,
     }
     const errored = (errorClass: ErrorClass, error: string): FinishedRun => ({
       ...run,
@@ -115,14 +139,13 @@ export function performerFor(session: Session, dataset: Version, prompt: Version
       error: kept(error),
       results: [],
     })
-    if ('failure' in sent) return errored(sent.failure.errorClass, sent.failure.message)
-
-    let answer: Answer
-    try {
-      answer = readReply(sent.reply)
-    } catch (error) {
-      return { ...errored('UNREADABLE_REPLY', whyUnreadable(error)), ...usageColumns(readReply.usageOf(sent.reply)) }
+    if (asked instanceof CallFailed) return errored(asked.failure.errorClass, asked.message)
+    if (asked instanceof Error) {
+      if (asked instanceof Abandoned || asked.name === 'AbortError') throw asked
+      const usage = wire.reply && protocol.usageOf?.(wire.reply)
+      return { ...errored('UNREADABLE_REPLY', whyUnreadable(asked)), ...(usage && usageColumns(usage)) }
     }
+    const answer: Answer = asked
 
     const post: Sample['post'] = async (endpoint, payload) => {
       const request = {

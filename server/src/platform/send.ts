@@ -1,0 +1,60 @@
+// How protocols and providers make a call without knowing who retries it, paces it or guards it.
+import type { AllowedTarget } from './address-rules.ts'
+import { failureOfError, failureOfStatus, type Failure } from './failures.ts'
+import { createOutbound, replyText, type OutboundRequest, type Reply } from './outbound.ts'
+import type { Redact } from './redact.ts'
+
+export type Call = Omit<OutboundRequest, 'timeoutMs' | 'signal'>
+
+/** Resolves only with a 2xx reply. Any other rejection than `CallFailed` must be let through untouched. */
+export type Send = (call: Call) => Promise<Reply>
+
+/** A call has failed for good. The message has no secret in it. */
+export class CallFailed extends Error {
+  readonly failure: Failure
+  readonly reply: Reply | undefined
+
+  constructor(failure: Failure, reply?: Reply) {
+    super(failure.message)
+    this.failure = failure
+    this.reply = reply
+  }
+}
+
+/** A reply came, but what was asked for is not in it. `excerpt` is the far side's own text, which may hold a secret. */
+export class UnreadableReply extends Error {
+  readonly excerpt: string | undefined
+
+  constructor(message: string, excerpt?: string) {
+    super(message)
+    this.excerpt = excerpt
+  }
+}
+
+interface Options {
+  allowed: readonly AllowedTarget[]
+  redact: Redact
+  timeoutMs: number
+  signal?: AbortSignal
+}
+
+/** For calls that someone is waiting on, outside any job: each is made once. */
+export async function withSingleCalls<T>(
+  { allowed, redact, timeoutMs, signal }: Options,
+  work: (send: Send) => Promise<T>,
+) {
+  const outbound = createOutbound(() => allowed)
+  const send: Send = async (call) => {
+    const reply = await outbound.send({ ...call, timeoutMs, signal }).catch((error: unknown) => {
+      const failure = failureOfError(error, call.url.origin, timeoutMs)
+      throw new CallFailed({ ...failure, message: redact(failure.message) })
+    })
+    if (reply.status < 300) return reply
+    throw new CallFailed(failureOfStatus(reply.status, reply.headers, redact(replyText(reply))), reply)
+  }
+  try {
+    return await work(send)
+  } finally {
+    await outbound.close()
+  }
+}

@@ -1,0 +1,37 @@
+// The one interface behind which every type of provider sits.
+import type { Json } from '../platform/json.ts'
+
+export interface Spend {
+  /** Cached tokens included. */
+  inputTokens: number | null
+  /** Reasoning tokens included. */
+  outputTokens: number | null
+  cachedTokens: number | null
+  reasoningTokens: number | null
+  /** What the reply states, else the provider's own prices, else the price table, else null. */
+  costUsd: number | null
+}
+
+export interface Generation {
+  model: string
+  /** Chat messages in OpenAI's shape, system messages included. */
+  messages: Json[]
+  /** Such as `temperature` and `maxOutputTokens`. Nothing is sent that is not here. */
+  parameters?: Record<string, unknown> | undefined
+  /** A JSON Schema, sent as structured output where the provider has it. */
+  schema?: object | undefined
+}
+
+export interface Completion extends Spend {
+  text: string
+  reasoning: string | null
+  toolCalls: { name: string; arguments: Json }[] | null
+  /** `length` when it was cut off, and `content_filter` when it was refused. */
+  finishReason: string | null
+}
+
+export interface ModelClient {
+  generate(request: Generation): Promise<Completion>
+  embed(request: { model: string; texts: string[] }): Promise<Spend & { vectors: number[][] }>
+  listModels(): Promise<string[]>
+}
