@@ -6,6 +6,7 @@ import { jobOptions } from '../evaluations/job-schema.ts'
 import { profileVersionSchema } from '../metrics/metric-schema.ts'
 import { name, prose, text } from '../platform/validation.ts'
 import { promptVersionSchema } from '../prompts/prompt-schema.ts'
+import { providerSchema } from '../providers/provider-schema.ts'
 
 const { label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
 const file = text(4000).min(1).describe('Relative to this file.')
@@ -39,13 +40,20 @@ export const fileSchema = z
     agent,
     prompt: prompt.optional(),
     dataset: z.strictObject({ name, file, ...readOptions.shape, notes: prose.optional() }),
+    providers: z
+      .array(z.strictObject(providerSchema.shape))
+      .max(20)
+      .optional()
+      .describe('Changing one needs ADMIN. Anyone may name one that exists, or repeat it unchanged.'),
+    preset: profileVersionSchema.shape.preset,
+    judge: profileVersionSchema.shape.judge,
     metrics: profileVersionSchema.shape.metrics
       .optional()
       .describe('Default: NON_EMPTY, and EXACT_MATCH where an item has an expected value.'),
     passThreshold: profileVersionSchema.shape.passThreshold,
     ...jobOptions.shape,
   })
-  .refine(({ metrics, passThreshold }) => metrics || passThreshold === undefined, {
+  .refine(({ metrics, preset, passThreshold }) => metrics || preset || passThreshold === undefined, {
     path: ['passThreshold'],
     error: 'needs metrics',
   })

@@ -46,14 +46,33 @@ function listHeaders<T extends object>(settings: T) {
   return { ...settings, headers: headers && Object.entries(headers).map(([name, value]) => ({ name, value })) }
 }
 
-export async function loadForgeFile(given: string | undefined) {
+function readForgeFile(given: string | undefined) {
   const file = given ?? USUAL_NAMES.find((name) => fs.existsSync(name))
   if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
   if (/\.(csv|tsv|jsonl|xlsx)$/i.test(file))
     throw badInput(`${file} is a dataset. Name it in a forge.yaml, which \`forge init\` writes.`)
-  const folder = path.dirname(file)
-  const parsed = parseForgeFile(readText(file, 'file'), file, process.env)
-  const { $schema, agent, prompt, dataset, metrics, passThreshold, ...options } = parsed
+  const { providers, preset, judge, metrics, passThreshold, ...rest } = parseForgeFile(
+    readText(file, 'file'),
+    file,
+    process.env,
+  )
+  const version = { preset, judge, metrics: metrics?.map(listHeaders), passThreshold }
+  const grading = {
+    providers: providers?.map(listHeaders),
+    profile: (metrics ?? preset) && { name: rest.dataset.name, version },
+  }
+  return { folder: path.dirname(file), grading, ...rest }
+}
+
+/** Only what decides how a stored output is graded. */
+export function loadGrading(given: string) {
+  const { grading, gate } = readForgeFile(given)
+  if (!grading.profile) throw badInput(`${given} has no metrics to grade with.`)
+  return { ...grading, gate }
+}
+
+export async function loadForgeFile(given: string | undefined) {
+  const { folder, grading, $schema, agent, prompt, dataset, ...options } = readForgeFile(given)
   const { name: agentName, version, ...agentVersion } = agent
   const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
 
@@ -75,7 +94,7 @@ export async function loadForgeFile(given: string | undefined) {
       },
       dataset: { name: datasetName, version: { ...datasetVersion, uploadId } },
       prompt: prompt && { name: prompt.name, version: { template, notes: prompt.notes } },
-      profile: metrics && { name: datasetName, version: { metrics: metrics.map(listHeaders), passThreshold } },
+      ...grading,
     }),
   }
 }

@@ -49,7 +49,8 @@ function figuresOf({ summary, progress, maxCostUsd }: Report) {
   }
   if (costUsd !== null) rows.push(['Cost', `$${Number(costUsd.toPrecision(4))}${covering(summary.runsWithCost)}`])
   else if (maxCostUsd !== null && answered > 0)
-    rows.push(['Cost', 'not reported by the agent, so maxCostUsd had nothing to count'])
+    rows.push(['Cost', 'not known for the agent, so maxCostUsd could not count it'])
+  if (summary.judgeCostUsd !== null) rows.push(['Judge cost', `$${Number(summary.judgeCostUsd.toPrecision(4))}`])
   return rows
 }
 
@@ -91,6 +92,9 @@ export function formatReport(report: Report, paint: Paint) {
     ...failures.flatMap((run) => linesOfFailure(run, report.trials > 1, paint)),
     '',
     `${paint('dim', 'Every run:')} forge export ${report.id}`,
+    ...(report.status === 'COMPLETED' && summary.errored > 0
+      ? [`${paint('dim', 'Retry errors:')} forge retry ${report.id}`]
+      : []),
     ...(report.status === 'COMPLETED' ? [] : [`${paint('dim', 'Continue: ')} forge resume ${report.id}`]),
     '',
   ].join('\n')

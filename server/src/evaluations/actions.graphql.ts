@@ -6,13 +6,14 @@ import { ProfileVersionInput, readProfileVersion } from '../metrics/profiles.gra
 import { builder, type SchemaTypes } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { PromptVersionInput } from '../prompts/prompts.graphql.ts'
+import { ProviderInput, readProviderInput } from '../providers/providers.graphql.ts'
 import { evaluate } from './evaluate.ts'
 import { gateSchema, jobOptions } from './job-schema.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { cancelEvaluation, promoteEvaluation, resumeEvaluation } from './jobs.ts'
 import { startEvaluation } from './start.ts'
 
-const GateInput = builder.inputType('GateInput', {
+export const GateInput = builder.inputType('GateInput', {
   description: 'What a job must meet.',
   fields: (t) => ({ minPassRate: t.float({ description: gateSchema.shape.minPassRate.description }) }),
 })
@@ -33,7 +34,7 @@ function optionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
   }
 }
 
-const readOptions = (input: { gate?: object | null | undefined }) =>
+export const readOptions = (input: { gate?: object | null | undefined }) =>
   withoutNulls({ ...input, gate: input.gate && withoutNulls(input.gate) })
 
 const StartEvaluationInput = builder.inputType('StartEvaluationInput', {
@@ -62,6 +63,8 @@ const named = <Version extends VersionInput>(version: Version) =>
       ({ name: t.string({ required: true }), version: t.field({ type: version, required: true }) }) as never,
   })
 
+export const NamedProfile = named(ProfileVersionInput)
+
 const EvaluateInput = builder.inputType('EvaluateInput', {
   description: 'A job with everything that it needs, as a `forge.yaml` describes it.',
   fields: (t) => ({
@@ -69,18 +72,28 @@ const EvaluateInput = builder.inputType('EvaluateInput', {
     agent: t.field({ type: named(AgentVersionInput), required: true }),
     dataset: t.field({ type: named(DatasetVersionInput), required: true }),
     prompt: t.field({ type: named(PromptVersionInput) }),
-    profile: t.field({ type: named(ProfileVersionInput) }),
+    profile: t.field({ type: NamedProfile }),
+    providers: t.field({
+      type: [ProviderInput],
+      description: 'Making or changing one needs ADMIN. Anyone may repeat one unchanged.',
+    }),
     ...optionFields(t),
   }),
 })
 
-function readEvaluate({ agent, dataset, prompt, profile, ...options }: typeof EvaluateInput.$inferInput) {
+export const readGrading = ({ profile, providers }: Pick<typeof EvaluateInput.$inferInput, 'profile' | 'providers'>) =>
+  withoutNulls({
+    providers: providers?.map(readProviderInput),
+    profile: profile && { ...profile, version: readProfileVersion(profile.version) },
+  })
+
+function readEvaluate({ agent, dataset, prompt, profile, providers, ...options }: typeof EvaluateInput.$inferInput) {
   return withoutNulls({
     ...readOptions(options),
     agent: { ...agent, version: readAgentVersion(agent.version) },
     dataset: { ...dataset, version: readDatasetVersion(dataset.version) },
     prompt: prompt && { ...prompt, version: withoutNulls(prompt.version) },
-    profile: profile && { ...profile, version: readProfileVersion(profile.version) },
+    ...readGrading({ profile, providers }),
   })
 }
 

@@ -12,21 +12,25 @@ import { inTransaction } from '../platform/database.ts'
 import { name, text, validate } from '../platform/validation.ts'
 import { promptVersionSchema } from '../prompts/prompt-schema.ts'
 import { prompts } from '../prompts/prompts.ts'
+import { providerSchema } from '../providers/provider-schema.ts'
+import { ensureProvider } from '../providers/providers.ts'
 import { queueJob } from './queue-job.ts'
 import { createJob, startOptions } from './start.ts'
 
-const evaluateSchema = startOptions.extend({
+export const evaluateSchema = startOptions.extend({
   project: text(250).trim().min(1),
   agent: z.object({ name, version: agentVersionSchema }),
   dataset: z.object({ name, version: datasetVersionSchema }),
+  providers: z.array(providerSchema).max(20).default([]),
   prompt: z.object({ name, version: promptVersionSchema }).optional(),
   profile: z.object({ name, version: profileVersionSchema }).optional(),
 })
 
 export async function evaluate(request: Context, input: unknown) {
-  const { project: reference, agent, dataset, prompt, profile, ...options } = validate(evaluateSchema, input)
+  const { project: reference, agent, dataset, prompt, profile, providers, ...options } = validate(evaluateSchema, input)
   const job = await inTransaction(request, async (ctx) => {
     const project = await ensureProject(ctx, reference)
+    for (const provider of providers) await ensureProvider(ctx, project, provider)
     const subjects = {
       dataset: await datasets.ensureVersion(ctx, project, dataset.name, dataset.version),
       agent: await agents.ensureVersion(ctx, project, agent.name, agent.version),

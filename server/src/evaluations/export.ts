@@ -7,7 +7,8 @@ import { resultsOf, uuidOfRun } from './runs.ts'
 const PAGE_ROWS = 2000
 const PAGE_BYTES = 8_000_000
 
-type Row = Omit<Run, 'costUsd'> & Item & { costUsd: string | null; bytesBefore: string }
+type Row = Omit<Run, 'costUsd' | 'judgeCostUsd'> &
+  Item & { costUsd: string | null; judgeCostUsd: string | null; bytesBefore: string }
 
 // `octet_length` reads a long value's size without fetching the value.
 const PAGE = `
@@ -63,6 +64,7 @@ function lineOf(job: EvaluationJob, row: Row) {
     cachedTokens: row.cachedTokens,
     reasoningTokens: row.reasoningTokens,
     costUsd: row.costUsd === null ? null : Number(row.costUsd),
+    judgeCostUsd: row.judgeCostUsd === null ? null : Number(row.judgeCostUsd),
   })
   const item = `"input":${asJson(row.input, row.inputIsJson)},"expected":${asJson(row.expected, row.expectedIsJson)}`
   const extras = `"toolCalls":${row.toolCalls ?? 'null'},"columns":${row.columns ?? '{}'}`

@@ -16,6 +16,6 @@ export const jobOptions = z.object({
     .number()
     .positive()
     .optional()
-    .describe('Stops the job once the cost that the agent reports reaches this.'),
+    .describe('Stops the job once the known cost of its agent and judges reaches this.'),
   gate: gateSchema.prefault({}),
 })

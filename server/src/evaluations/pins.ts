@@ -1,6 +1,8 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { AgentSettings } from '../agents/agent-schema.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
+import type { ProviderPin } from '../providers/pin.ts'
+import type { Endpoint } from '../versions/secret-headers.ts'
 
 /** What a job runs. Nothing but secrets is read from anywhere else, so no later edit can change a job. */
 export interface Pins {
@@ -8,9 +10,20 @@ export interface Pins {
   profile: Profile
   /** The artifact that holds the secret headers of the profile's scorers. */
   profileId?: string | undefined
+  /** By the `provider:` id with which the agent and the metrics name them. */
+  providers?: Record<string, ProviderPin> | undefined
 }
 
 export const pinsOf = (job: Pick<EvaluationJob, 'pins'>) => job.pins as unknown as Pins
+
+/** The users' own services that a job calls, each with the artifact that holds its secret headers. */
+export function endpointsOf(job: EvaluationJob): Endpoint[] {
+  const { agent, profile, profileId = '' } = pinsOf(job)
+  const scorers = profile.metrics
+    .filter((metric) => metric.type === 'CUSTOM')
+    .map((metric) => ({ ...metric, artifactId: profileId }))
+  return job.derivation === 'RESCORE' ? scorers : [{ ...agent, artifactId: job.agentId }, ...scorers]
+}
 
 export const isActive = ({ status }: Pick<EvaluationJob, 'status'>) => status === 'PENDING' || status === 'RUNNING'
 

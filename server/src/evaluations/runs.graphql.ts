@@ -94,6 +94,10 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
       cachedTokens: t.exposeInt('cachedTokens', { nullable: true }),
       reasoningTokens: t.exposeInt('reasoningTokens', { nullable: true }),
       costUsd: t.float({ nullable: true, resolve: ({ costUsd }) => (costUsd === null ? null : Number(costUsd)) }),
+      judgeCostUsd: t.float({
+        nullable: true,
+        resolve: ({ judgeCostUsd }) => (judgeCostUsd === null ? null : Number(judgeCostUsd)),
+      }),
       traceId: t.string({
         description: 'As sent in `traceparent`.',
         resolve: (run) => uuidOfRun(run).replaceAll('-', ''),

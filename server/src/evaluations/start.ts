@@ -1,32 +1,24 @@
-// Makes a job. Every mistake that can be known beforehand is refused here, before any call.
 import * as z from 'zod'
-import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
+import type { Derivation, EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { madeBy } from '../access/authorize.ts'
-import { requireCallable } from '../access/targets.ts'
 import { agentSettings } from '../agents/agents.ts'
-import { protocolFor } from '../agents/protocols.ts'
 import { datasetContent } from '../datasets/item.ts'
-import { requireVariables } from '../datasets/items.ts'
-import { defaultProfile, profileOf } from '../metrics/profiles.ts'
-import { scorerFor } from '../metrics/scorers.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { newParentUuid } from '../platform/ids.ts'
-import { placeholdersOf } from '../platform/template.ts'
 import { count } from '../platform/text.ts'
 import { text, validate } from '../platform/validation.ts'
-import { templateOf } from '../prompts/prompts.ts'
-import { promptTemplate } from '../prompts/render.ts'
 import { requireInUse } from '../versions/artifacts.ts'
 import { nounOf } from '../versions/kinds.ts'
-import { requireVersion, type VersionWithArtifact } from '../versions/versions.ts'
+import { requireVersion } from '../versions/versions.ts'
 import { planLanes } from './executor/lane-plan.ts'
 import { jobOptions } from './job-schema.ts'
 import { auditJob, visibleJobs } from './jobs.ts'
 import type { Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
+import { pinAgent, pinProfile, type Subjects } from './resolve-pins.ts'
 
 const MAX_RUNS = 10_000_000
 
@@ -34,32 +26,6 @@ export const startOptions = jobOptions.extend({
   model: text(200).trim().min(1).optional(),
   idempotencyKey: text(200).min(1).optional(),
 })
-
-interface Subjects {
-  agent: VersionWithArtifact
-  dataset: VersionWithArtifact
-  prompt?: VersionWithArtifact | undefined
-  profile?: VersionWithArtifact | undefined
-}
-
-async function checkTemplates({ db }: Context, { dataset, prompt }: Subjects, pins: Pins) {
-  let inBody = protocolFor(pins.agent).placeholders
-  if (prompt) {
-    if (!inBody.some(({ name }) => name === 'input')) {
-      throw badInput("The prompt would never be sent: the agent's body has no {{input}}, which stands for it.")
-    }
-    inBody = inBody.filter(({ name }) => name !== 'input')
-    const inPrompt = placeholdersOf(promptTemplate(templateOf(prompt)))
-    await requireVariables(db, dataset, inPrompt, { user: 'The prompt', withExpected: false })
-  }
-  await requireVariables(db, dataset, inBody, { user: "The agent's body", withExpected: false })
-  for (const metric of pins.profile.metrics) {
-    await requireVariables(db, dataset, scorerFor(metric).needs ?? [], {
-      user: `The metric ${metric.label}`,
-      withExpected: true,
-    })
-  }
-}
 
 async function earlierJob(ctx: Context, projectId: string, idempotencyKey: string, requestHash: string) {
   await lock(ctx.db, `job ${projectId} ${idempotencyKey}`)
@@ -70,11 +36,18 @@ async function earlierJob(ctx: Context, projectId: string, idempotencyKey: strin
   throw new ForgeError('CONFLICT', `The idempotency key "${idempotencyKey}" already started a job with other inputs.`)
 }
 
+async function pinAll(ctx: Context, subjects: Subjects, model: string | undefined): Promise<Pins> {
+  const calling = await pinAgent(ctx, subjects, { ...agentSettings(subjects.agent), ...(model && { model }) })
+  const grading = await pinProfile(ctx, subjects)
+  return { ...calling, ...grading, providers: { ...calling.providers, ...grading.providers } }
+}
+
 /** Call it inside a transaction, and queue the job once that has committed. */
 export async function createJob(
   ctx: Context,
   subjects: Subjects,
   options: z.output<typeof startOptions>,
+  derived?: { sourceId: string; derivation: Derivation; pins: Pins },
 ): Promise<EvaluationJob> {
   const { agent, dataset, prompt, profile } = subjects
   const { organizationId, projectId } = agent.artifact
@@ -85,7 +58,7 @@ export async function createJob(
     promptVersionId: prompt?.id,
     profileVersionId: profile?.id,
   }
-  const requestHash = fingerprint([versionIds, options])
+  const requestHash = fingerprint([versionIds, options, ...(derived ? [derived.sourceId, derived.derivation] : [])])
   const earlier = options.idempotencyKey && (await earlierJob(ctx, projectId, options.idempotencyKey, requestHash))
   if (earlier) return earlier
 
@@ -94,21 +67,11 @@ export async function createJob(
       throw badInput(`The ${nounOf(artifact.kind)} is in another project than the agent.`)
     requireInUse(artifact)
   }
-  const { itemCount, expectedCount } = datasetContent(dataset)
-  const planned = itemCount * options.trials
+  const planned = datasetContent(dataset).itemCount * options.trials
   if (planned > MAX_RUNS)
     throw new ForgeError('TOO_LARGE', `A job may have at most ${count(MAX_RUNS)} runs, items times trials.`)
 
-  const pins: Pins = {
-    agent: { ...agentSettings(agent), ...(model && { model }) },
-    profile: profile ? profileOf(profile) : defaultProfile(expectedCount > 0),
-    profileId: profile?.artifactId,
-  }
-  await checkTemplates(ctx, subjects, pins)
-  for (const { url } of [pins.agent, ...pins.profile.metrics.filter((metric) => metric.type === 'CUSTOM')]) {
-    await requireCallable(ctx, organizationId, url)
-  }
-
+  const pins = derived?.pins ?? (await pinAll(ctx, subjects, model))
   const id = newParentUuid()
   const job = await ctx.db.evaluationJob.create({
     data: {
@@ -118,6 +81,7 @@ export async function createJob(
       agentId: agent.artifactId,
       ...versionIds,
       ...settings,
+      ...derived,
       pins: pins as unknown as Prisma.InputJsonObject,
       planned,
       requestHash,
@@ -131,28 +95,26 @@ export async function createJob(
   return job
 }
 
-const startSchema = startOptions.extend({
+const subjectIds = z.object({
   agentVersionId: z.string(),
   datasetVersionId: z.string(),
   promptVersionId: z.string().optional(),
   profileVersionId: z.string().optional(),
 })
 
+export async function requireSubjects(ctx: Context, ids: z.output<typeof subjectIds>): Promise<Subjects> {
+  const optional = (id: string | undefined, kind: 'PROMPT' | 'PROFILE') =>
+    id === undefined ? undefined : requireVersion(ctx, id, 'MEMBER', kind)
+  return {
+    agent: await requireVersion(ctx, ids.agentVersionId, 'MEMBER', 'AGENT'),
+    dataset: await requireVersion(ctx, ids.datasetVersionId, 'MEMBER', 'DATASET'),
+    prompt: await optional(ids.promptVersionId, 'PROMPT'),
+    profile: await optional(ids.profileVersionId, 'PROFILE'),
+  }
+}
+
 export async function startEvaluation(request: Context, input: unknown) {
-  const { agentVersionId, datasetVersionId, promptVersionId, profileVersionId, ...options } = validate(
-    startSchema,
-    input,
-  )
-  const job = await inTransaction(request, async (ctx) => {
-    const subjects = {
-      agent: await requireVersion(ctx, agentVersionId, 'MEMBER', 'AGENT'),
-      dataset: await requireVersion(ctx, datasetVersionId, 'MEMBER', 'DATASET'),
-      prompt:
-        promptVersionId === undefined ? undefined : await requireVersion(ctx, promptVersionId, 'MEMBER', 'PROMPT'),
-      profile:
-        profileVersionId === undefined ? undefined : await requireVersion(ctx, profileVersionId, 'MEMBER', 'PROFILE'),
-    }
-    return createJob(ctx, subjects, options)
-  })
+  const [ids, options] = [validate(subjectIds, input), validate(startOptions, input)]
+  const job = await inTransaction(request, async (ctx) => createJob(ctx, await requireSubjects(ctx, ids), options))
   return queueJob(request, job)
 }

@@ -104,6 +104,10 @@ export const SummaryType = builder.objectRef<Summary>('Summary').implement({
     cachedTokens: t.exposeFloat('cachedTokens', { nullable: true }),
     reasoningTokens: t.exposeFloat('reasoningTokens', { nullable: true }),
     costUsd: t.exposeFloat('costUsd', { nullable: true }),
+    judgeCostUsd: t.exposeFloat('judgeCostUsd', {
+      nullable: true,
+      description: 'Of judges and embeddings. It is no part of `costUsd`.',
+    }),
     runsWithTokens: t.exposeInt('runsWithTokens', { description: 'The runs that the token sums cover.' }),
     runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers.' }),
   }),

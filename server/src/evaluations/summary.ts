@@ -34,6 +34,7 @@ export interface Summary extends Counts {
   cachedTokens: number | null
   reasoningTokens: number | null
   costUsd: number | null
+  judgeCostUsd?: number | null
   runsWithTokens: number
   runsWithCost: number
 }
@@ -69,6 +70,7 @@ export async function recount(db: Db, job: Pick<EvaluationJob, 'id' | 'pins' | '
         sum("cachedTokens") AS "cachedTokens", sum("reasoningTokens") AS "reasoningTokens",
         count(coalesce("inputTokens", "outputTokens")) AS "runsWithTokens",
         sum("costUsd")::float8 AS "costUsd", count("costUsd") AS "runsWithCost",
+        sum("judgeCostUsd")::float8 AS "judgeCostUsd",
         json_build_array(${Prisma.join(perMetric)}) AS metrics
       FROM ${runs}
     ), latency AS (

@@ -2,6 +2,7 @@
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
 import { httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
+import { PRESETS, type Preset } from './presets.ts'
 
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
   const shared = {
@@ -27,6 +28,26 @@ const expectedTool = z.union(
     error: 'must be a name, or a name with arguments',
   },
 )
+
+const provider = text(200).trim().min(1).describe('The name or id of a provider.')
+const model = text(200).trim().min(1).optional().describe("The provider's default if left out.")
+
+const judge = {
+  provider,
+  model,
+  rubric: text(20_000)
+    .trim()
+    .min(1)
+    .optional()
+    .describe('What a good answer is like. May use {{column}} and {{expected}}.'),
+  context: text(200)
+    .trim()
+    .min(1)
+    .optional()
+    .describe('The column with the source text. One named "context" by default.'),
+  threshold: share.default(0.7),
+  parameters: storableJson.optional().describe('For the judge, such as temperature.'),
+}
 
 export const metricSchema = z.discriminatedUnion('type', [
   metric('EXACT_MATCH', 'The trimmed, Unicode-normalized output equals the expected value.', {
@@ -72,6 +93,15 @@ export const metricSchema = z.discriminatedUnion('type', [
     column: text(200).min(1).optional().describe("The column that lists each item's tools."),
     ordered: flag,
   }).refine(({ tools, column }) => (tools === undefined) !== (column === undefined), 'needs either tools or a column'),
+  metric('SEMANTIC_SIMILARITY', 'The embeddings of the output and the expected value are close.', {
+    value,
+    provider,
+    model,
+    threshold: share.default(0.75),
+  }),
+  metric('LLM_JUDGE', 'A judge model finds that the output meets the rubric.', judge),
+  metric('HALLUCINATION_DETECTION', 'A judge model finds every claim supported by the context.', judge),
+  metric('CITATION_VERIFICATION', 'A judge model finds every citation real and rightly used.', judge),
   metric('CUSTOM', 'Your HTTP scorer says so.', {
     url: httpUrl,
     headers: headersSchema.optional(),
@@ -97,7 +127,12 @@ export interface Profile {
 }
 
 export const profileVersionSchema = z.object({
-  metrics: z.array(metricSchema).min(1).max(50),
+  preset: z
+    .enum(Object.keys(PRESETS) as Preset[])
+    .optional()
+    .describe('A ready-made list of metrics, which `metrics` adds to.'),
+  judge: provider.optional().describe("The provider for the preset's judge metrics."),
+  metrics: z.array(metricSchema).min(1).max(50).optional(),
   passThreshold: share
     .positive()
     .optional()

@@ -1,8 +1,9 @@
-import { builder } from '../platform/builder.ts'
+import { builder, describedEnum } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
 import { metricSchema, type Metric, type MetricType } from './metric-schema.ts'
+import { PRESETS, type Preset } from './presets.ts'
 import { profileOf, profiles } from './profiles.ts'
 
 export const { artifactType: Profile, versionType: ProfileVersion } = defineKind('PROFILE', {
@@ -68,6 +69,11 @@ const MetricInput = builder.inputType('MetricInput', {
     tools: t.field({ type: 'JSON', ...takenBy('tools') }),
     column: t.string(takenBy('column')),
     ordered: t.boolean(takenBy('ordered')),
+    provider: t.id(takenBy('provider')),
+    model: t.string(takenBy('model')),
+    rubric: t.string(takenBy('rubric')),
+    context: t.string(takenBy('context')),
+    parameters: t.field({ type: 'JSON', ...takenBy('parameters') }),
     url: t.string(takenBy('url')),
     headers: t.field({ type: [HeaderInput], ...takenBy('headers') }),
   }),
@@ -76,17 +82,25 @@ const MetricInput = builder.inputType('MetricInput', {
 const readMetrics = (metrics: (typeof MetricInput.$inferInput)[]) =>
   metrics.map((metric) => withoutNulls({ ...metric, headers: readHeaders(metric.headers) }))
 
+const PresetEnum = describedEnum(
+  'Preset',
+  'A ready-made list of metrics.',
+  Object.fromEntries(Object.entries(PRESETS).map(([name, { about }]) => [name, about])) as Record<Preset, string>,
+)
+
 export const ProfileVersionInput = builder.inputType('ProfileVersionInput', {
   description: 'A list of metrics.',
   fields: (t) => ({
-    metrics: t.field({ type: [MetricInput], required: true }),
+    preset: t.field({ type: PresetEnum }),
+    judge: t.id({ description: "The provider for the preset's judge metrics." }),
+    metrics: t.field({ type: [MetricInput], description: "They follow the preset's, if there is one." }),
     passThreshold: t.float(),
     notes: t.string(),
   }),
 })
 
 export const readProfileVersion = (input: typeof ProfileVersionInput.$inferInput) =>
-  withoutNulls({ ...input, metrics: readMetrics(input.metrics) })
+  withoutNulls({ ...input, metrics: input.metrics && readMetrics(input.metrics) })
 
 const CreateProfileInput = builder.inputType('CreateProfileInput', {
   description: 'A new profile with its first version.',

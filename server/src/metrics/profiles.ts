@@ -1,11 +1,18 @@
+import type * as z from 'zod'
 import type { Version } from '../../generated/prisma/client.ts'
 import { requireCallable } from '../access/targets.ts'
+import type { Context } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
+import { canEmbed } from '../providers/pin.ts'
+import type { ProviderType } from '../providers/provider-schema.ts'
+import { requireProvider } from '../providers/providers.ts'
+import { recordUse } from '../providers/uses.ts'
 import { versioning } from '../versions/create.ts'
 import { storeHeaders } from '../versions/secret-headers.ts'
 import { addVersion } from '../versions/versions.ts'
-import { profileVersionSchema, type Metric, type MetricInput, type Profile } from './metric-schema.ts'
+import { PRESETS } from './presets.ts'
+import { metricSchema, profileVersionSchema, type Metric, type MetricInput, type Profile } from './metric-schema.ts'
 import { scorerFor } from './scorers.ts'
 
 export const profileOf = (version: Version) => version.content as unknown as Profile
@@ -46,19 +53,49 @@ function refuseClashingHeaders(scorers: Extract<MetricInput, { type: 'CUSTOM' }>
   }
 }
 
-export const profiles = versioning(
-  'PROFILE',
-  profileVersionSchema,
-  async (ctx, profile, { metrics, passThreshold, notes }) => {
-    const content: Profile = { metrics: pinMetrics(metrics), passThreshold }
-    content.metrics.forEach(scorerFor)
-    const remote = metrics.filter((metric) => metric.type === 'CUSTOM')
-    refuseClashingHeaders(remote)
-    const version = await addVersion(ctx, profile, { content, notes })
-    for (const { url, headers } of remote) {
-      await requireCallable(ctx, profile.organizationId, url)
-      await storeHeaders(ctx, profile.id, url, headers)
+type Input = z.output<typeof profileVersionSchema>
+
+function metricsOf({ preset, judge, metrics = [] }: Input) {
+  if (!preset && metrics.length === 0) throw badInput('A profile needs metrics or a preset.', 'metrics')
+  const fromPreset = (preset ? PRESETS[preset].metrics : []).map((metric) => {
+    if (!('rubric' in metric)) return metricSchema.parse(metric)
+    if (!judge) throw badInput(`The preset ${preset} has a judge metric. Name its provider with \`judge\`.`, 'judge')
+    return metricSchema.parse({ ...metric, provider: judge })
+  })
+  return [...fromPreset, ...metrics]
+}
+
+/** Replaces each provider's name with its id, and gives their UUIDs. */
+async function resolveProviders(ctx: Context, projectId: string, metrics: Metric[]) {
+  const used = new Set<string>()
+  for (const metric of metrics) {
+    if (!('provider' in metric)) continue
+    const { id, name, type } = await requireProvider(ctx, projectId, metric.provider)
+    if (metric.type === 'SEMANTIC_SIMILARITY' && !canEmbed(type as ProviderType)) {
+      throw badInput(
+        `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
+        'metrics',
+      )
     }
-    return version
-  },
-)
+    metric.provider = `provider:${id}`
+    used.add(id)
+  }
+  return [...used]
+}
+
+export const profiles = versioning('PROFILE', profileVersionSchema, async (ctx, profile, input) => {
+  const { passThreshold, notes } = input
+  const metrics = metricsOf(input)
+  const content: Profile = { metrics: pinMetrics(metrics), passThreshold }
+  content.metrics.forEach(scorerFor)
+  const providerIds = await resolveProviders(ctx, profile.projectId, content.metrics)
+  const remote = metrics.filter((metric) => metric.type === 'CUSTOM')
+  refuseClashingHeaders(remote)
+  const version = await addVersion(ctx, profile, { content, notes })
+  await recordUse(ctx, version.id, providerIds)
+  for (const { url, headers } of remote) {
+    await requireCallable(ctx, profile.organizationId, url)
+    await storeHeaders(ctx, profile.id, url, headers)
+  }
+  return version
+})

@@ -7,10 +7,12 @@ import { custom } from './scorers/custom.ts'
 import { exactMatch } from './scorers/exact-match.ts'
 import { jsonMatch } from './scorers/json-match.ts'
 import { jsonValid } from './scorers/json-valid.ts'
+import { judge } from './scorers/judge.ts'
 import { length } from './scorers/length.ts'
 import { nonEmpty } from './scorers/non-empty.ts'
 import { numericMatch } from './scorers/numeric-match.ts'
 import { regexMatch } from './scorers/regex-match.ts'
+import { semanticSimilarity } from './scorers/semantic-similarity.ts'
 import { tokenF1 } from './scorers/token-f1.ts'
 import { toolCallMatch } from './scorers/tool-call-match.ts'
 
@@ -28,6 +30,10 @@ const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
   COST: cost,
   TOKEN_COUNT: tokenCount,
   TOOL_CALL_MATCH: toolCallMatch,
+  SEMANTIC_SIMILARITY: semanticSimilarity,
+  LLM_JUDGE: judge,
+  HALLUCINATION_DETECTION: judge,
+  CITATION_VERIFICATION: judge,
   CUSTOM: custom,
 }
 

@@ -93,7 +93,7 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
           outcome: 'PASSED',
           attempts: 1,
           latencyMs: 1,
-          costUsd: 1,
+          paidUsd: 1,
           results: [],
         }),
       })),

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { CallFailed } from '../../src/platform/send.ts'
 import type { Answer } from '../../src/agents/answer.ts'
 import { graderFor, outcomeOf } from '../../src/metrics/grade.ts'
 import { lastNumber } from '../../src/metrics/last-number.ts'
@@ -28,7 +29,6 @@ function sampleOf(answer: Partial<Answer>, values: Record<string, Json | undefin
     },
     latencyMs: 100,
     lookUp: (name) => values[name],
-    post: () => Promise.resolve({ error: 'No scorer.' }),
   }
 }
 
@@ -191,7 +191,7 @@ test.each<[object, Json | undefined, boolean | null]>([
   expect(await score('TOOL_CALL_MATCH', options, sampleOf({ toolCalls }, { tools }))).toMatchObject({ passed })
 })
 
-test.each<[Awaited<ReturnType<Sample['post']>>, object]>([
+test.each([
   [{ text: '{"score":0.5,"detail":"fair"}' }, { passed: true, score: 0.5, detail: 'fair' }],
   [{ text: '{"score":0.4}' }, { passed: false }],
   [{ text: '{"score":1,"passed":false}' }, { passed: false }],
@@ -199,7 +199,10 @@ test.each<[Awaited<ReturnType<Sample['post']>>, object]>([
   [{ text: 'Looks fine to me' }, { passed: null }],
   [{ error: 'HTTP 500.' }, { passed: null, detail: 'The scorer failed. HTTP 500.' }],
 ])('CUSTOM reads %j', async (reply, result) => {
-  const sample = { ...sampleOf({}), post: () => Promise.resolve(reply) }
+  const sample = {
+    ...sampleOf({}),
+    post: async () => reply.text ?? Promise.reject(new CallFailed({ message: reply.error })),
+  }
   expect(await score('CUSTOM', { url: 'http://scorer.test' }, sample)).toMatchObject(result)
 })
 

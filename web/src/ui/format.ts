@@ -35,7 +35,7 @@ export function ago(time: string) {
   return unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : 'just now'
 }
 
-const ACRONYMS = /\b(json|http|rag|ai|rest|url|api|f1|usd)\b/gi
+const ACRONYMS = /\b(json|llm|http|rag|ai|rest|url|api|f1|usd)\b/gi
 
 /** `NUMERIC_MATCH` and `caseSensitive` as a person would write them. */
 export function words(name: string) {

@@ -41,10 +41,7 @@ function stopIfHopeless(session: Session, origin: string, { status }: Reply, bod
   throw new Abandoned()
 }
 
-type Attempt = { latencyMs: number } & (
-  | { reply: Reply }
-  | { failure: Failure; httpStatus: number | null; waitMs: number | null }
-)
+type Attempt = { latencyMs: number } & ({ reply: Reply } | { failure: Failure; reply?: Reply; waitMs: number | null })
 
 /** A refusal for the rate is no fault of the call's. */
 async function attempt(
@@ -66,7 +63,6 @@ async function attempt(
     if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
     return {
       failure: failureOfError(error, origin, timeoutMs),
-      httpStatus: null,
       waitMs: null,
       latencyMs: performance.now() - ticket.sentAt,
     }
@@ -74,11 +70,10 @@ async function attempt(
   const { status, headers, latencyMs } = reply
   if (status >= 200 && status < 300) return { reply, latencyMs }
 
-  const body = session.redact(replyText(reply))
+  const body = session.credentials.redact(replyText(reply))
   const waitMs = retryAfterMsOf(headers, body, Date.now())
   stopIfHopeless(session, origin, reply, body, waitMs)
-  if (!isRateLimit(status, body))
-    return { failure: failureOfStatus(status, headers, body), httpStatus: status, waitMs, latencyMs }
+  if (!isRateLimit(status, body)) return { failure: failureOfStatus(status, headers, body), reply, waitMs, latencyMs }
   throttle.pace.refused(ticket, performance.now(), waitMs)
   session.nudgeLanes()
   return { refusedForMs: waitMs }
@@ -93,7 +88,7 @@ export async function call(session: Session, control: CallControl, request: Call
         await sleep(backoffMs(refused++ - 1, Math.random()), undefined, { signal: control.windDown })
       continue
     }
-    if ('reply' in result || !result.failure.retryable || retried === session.job.retries)
+    if (!('failure' in result) || !result.failure.retryable || retried === session.job.retries)
       return Object.assign(result, { attempts })
     const pauseMs = Math.max(backoffMs(retried++, Math.random()), Math.min(result.waitMs ?? 0, LONGEST_WAIT_MS))
     await sleep(pauseMs, undefined, { signal: control.windDown })

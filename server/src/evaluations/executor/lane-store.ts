@@ -64,6 +64,7 @@ const RUN_COLUMNS = Object.entries({
   cachedTokens: 'int',
   reasoningTokens: 'int',
   costUsd: 'numeric',
+  judgeCostUsd: 'numeric',
   httpStatus: 'int',
   attempts: 'int',
   finishReason: 'text',
@@ -71,6 +72,8 @@ const RUN_COLUMNS = Object.entries({
   errorClass: 'text',
   results: 'jsonb',
 })
+
+const RUN_NAMES = RUN_COLUMNS.map(([name]) => `"${name}"`).join(', ')
 
 const EXCHANGE = `
   WITH job AS (
@@ -83,14 +86,17 @@ const EXCHANGE = `
                       UNION ALL SELECT generate_series(job.first, job.beyond - 1) ORDER BY 1)
     FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3
     RETURNING l.claimed, job.beyond
+  ), incoming AS (
+    SELECT r.* FROM lane, json_to_recordset($5::json)
+      AS r("paidUsd" numeric, ${RUN_COLUMNS.map(([name, type]) => `"${name}" ${type}`).join(', ')})
   ), written AS (
-    INSERT INTO "Run" ("jobId", "completedAt", ${RUN_COLUMNS.map(([name]) => `"${name}"`).join(', ')})
-    SELECT $1, now(), r.* FROM lane, json_to_recordset($5::json) AS r(${RUN_COLUMNS.map(([name, type]) => `"${name}" ${type}`).join(', ')})
-    ON CONFLICT DO NOTHING RETURNING outcome, "costUsd"
+    INSERT INTO "Run" ("jobId", "completedAt", ${RUN_NAMES}) SELECT $1, now(), ${RUN_NAMES} FROM incoming
+    ON CONFLICT DO NOTHING RETURNING sequence, trial, outcome
   ), added AS (
     SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed, count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
       count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
-      coalesce(sum("costUsd"), 0) AS cost
+      (SELECT coalesce(sum("paidUsd"), 0) FROM incoming
+       WHERE "paidUsd" IS NOT NULL AND (sequence, trial) IN (SELECT sequence, trial FROM written)) AS cost
     FROM written
   )
   UPDATE "EvaluationJob" j SET cursor = lane.beyond, "updatedAt" = now(), "spentUsd" = "spentUsd" + added.cost,

@@ -8,7 +8,7 @@ import { codeOf } from '../../platform/errors.ts'
 import { placeOf } from '../pins.ts'
 import { Abandoned, type CallControl } from './call.ts'
 import { exchange, LEASE_MS, readItems, type JobState, type Lease } from './lane-store.ts'
-import type { FinishedRun } from './perform.ts'
+import type { FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
 
 /** A finished run waits this long for company before it is written. */
@@ -42,7 +42,7 @@ export class Lane {
   readonly #ready: { position: number; item: Item }[] = []
   /** With the time at which each began, oldest first. */
   readonly #running = new Map<number, number>()
-  readonly #finished: { position: number; json: string; costUsd: number }[] = []
+  readonly #finished: { position: number; json: string; paidUsd: number }[] = []
 
   #unwrittenLength = 0
   #leaseEnd = performance.now() + LEASE_MS
@@ -91,7 +91,7 @@ export class Lane {
       }
     } finally {
       session.lanes.delete(wake)
-      session.uncountedUsd -= this.#finished.reduce((sum, run) => sum + run.costUsd, 0)
+      session.uncountedUsd -= this.#finished.reduce((sum, run) => sum + run.paidUsd, 0)
       this.halt()
     }
   }
@@ -125,7 +125,7 @@ export class Lane {
     for (const run of this.#finished.splice(0, finished.length)) {
       this.#known.delete(run.position)
       this.#unwrittenLength -= run.json.length
-      session.uncountedUsd -= run.costUsd
+      session.uncountedUsd -= run.paidUsd
     }
     if (state.isStopping) this.#windDown.abort()
     await session.observe(state)
@@ -199,9 +199,9 @@ export class Lane {
       if (this.#halt.signal.aborted) return
       const now = performance.now()
       const json = JSON.stringify(run)
-      this.#finished.push({ position, json, costUsd: run.costUsd ?? 0 })
+      this.#finished.push({ position, json, paidUsd: run.paidUsd ?? 0 })
       this.#unwrittenLength += json.length
-      this.#host.session.uncountedUsd += run.costUsd ?? 0
+      this.#host.session.uncountedUsd += run.paidUsd ?? 0
       this.#longestRunMs = Math.max(this.#longestRunMs, now - began)
       if (run.outcome !== 'ERRORED') this.#pulse = { count: this.#recentSuccesses(now) + 1, at: now }
     } catch (error) {

@@ -28,6 +28,8 @@ export interface Ticket {
 
 export class Pace {
   pausedUntil = 0
+  /** Calls a second that the target is known to allow. */
+  ceiling = Infinity
   /** Calls sent and not refused, by tick. */
   readonly #accepted = new Map<number, number>()
   /** The numbers of recent calls that were refused. */
@@ -96,7 +98,7 @@ export class Pace {
     if (this.#limitedAt !== null) this.#resume(this.#limitedAt, now)
     if (now < this.#nextAt) return this.#nextAt - now
     // Timers fire late, so a call may make up for a little lost time, but idle time earns no burst.
-    this.#nextAt = Math.max(this.#nextAt, now - 5) + 1000 / this.#rateAt(now)
+    this.#nextAt = Math.max(this.#nextAt, now - 5) + 1000 / Math.min(this.#rateAt(now), this.ceiling)
 
     const tick = Math.floor(now / TICK_MS)
     if (!this.#accepted.has(tick)) {

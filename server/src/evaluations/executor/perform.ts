@@ -1,178 +1,143 @@
-// One run: builds the request, calls the agent, reads and grades its answer.
-import type { RunOutcome, Version } from '../../../generated/prisma/client.ts'
-import { CallFailed, UnreadableReply, type Send } from '../../platform/send.ts'
-import type { Answer, Usage } from '../../agents/answer.ts'
+// One run: asks the agent, or takes a stored answer, and grades it.
+import type pg from 'pg'
+import type { Version } from '../../../generated/prisma/client.ts'
+import type { Answer } from '../../agents/answer.ts'
 import { protocolFor } from '../../agents/protocols.ts'
 import { datasetContent, inputOf, lookupsFor, type Item } from '../../datasets/item.ts'
 import { graderFor } from '../../metrics/grade.ts'
-import type { Result, Sample } from '../../metrics/scorer.ts'
-import { messageOf } from '../../platform/errors.ts'
-import { isJsonObject, stringifyJson, type Json } from '../../platform/json.ts'
-import { JSON_REQUEST, replyText, type Reply } from '../../platform/outbound.ts'
+import type { Sample } from '../../metrics/scorer.ts'
+import { excerptOf } from '../../platform/failures.ts'
+import { stringifyJson } from '../../platform/json.ts'
+import { replyText } from '../../platform/outbound.ts'
+import { CallFailed, UnreadableReply } from '../../platform/send.ts'
 import { fillText } from '../../platform/template.ts'
 import { clip, storable } from '../../platform/text.ts'
 import { templateOf } from '../../prompts/prompts.ts'
 import { promptTemplate } from '../../prompts/render.ts'
+import type { Spend } from '../../providers/model-client.ts'
+import { tablePrice } from '../../providers/prices.ts'
 import { pinsOf, placeOf } from '../pins.ts'
 import { runUuid } from '../runs.ts'
-import { Abandoned, call, type CallControl } from './call.ts'
-import { excerptOf, type ErrorClass } from '../../platform/failures.ts'
+import { Abandoned, type CallControl } from './call.ts'
+import { answerColumns, kept, keptJson, tenths, usageColumns, type FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
-
-/** A row of `Run`. What is null or absent is not sent to the database. */
-export interface FinishedRun extends Partial<Record<keyof Usage, number | undefined>> {
-  sequence: number
-  trial: number
-  outcome: RunOutcome
-  prompt?: string | undefined
-  output?: string | undefined
-  reasoning?: string | undefined
-  toolCalls?: string | undefined
-  latencyMs: number
-  firstTokenMs?: number | undefined
-  httpStatus?: number | undefined
-  attempts: number
-  finishReason?: string | undefined
-  error?: string | undefined
-  errorClass?: ErrorClass
-  results: (Result | null)[]
-}
+import { answerOf, sourceRuns } from './source-runs.ts'
+import { Wire } from './wire.ts'
 
 const MAX_DETAIL_LENGTH = 5000
 
-const tenths = (ms: number) => Math.round(ms * 10) / 10
+interface Task {
+  uuid: string
+  sequence: number
+  trial: number
+  item: Item
+  control: CallControl
+}
 
-const usageColumns = (usage: Usage) => ({
-  inputTokens: usage.inputTokens ?? undefined,
-  outputTokens: usage.outputTokens ?? undefined,
-  cachedTokens: usage.cachedTokens ?? undefined,
-  reasoningTokens: usage.reasoningTokens ?? undefined,
-  costUsd: usage.costUsd ?? undefined,
-})
-
-export function performerFor(session: Session, dataset: Version, prompt: Version | null) {
-  const { job } = session
-  const pins = pinsOf(job)
-  const protocol = protocolFor(pins.agent)
-  const { origin } = new URL(pins.agent.url)
-  const grade = graderFor(pins.profile)
+/** Gives a run that is not graded yet, with its answer unless the call failed. */
+function askerFor(session: Session, dataset: Version, prompt: Version | null) {
+  const { job, credentials } = session
+  const { agent } = pinsOf(job)
+  const protocol = protocolFor(agent)
   const template = prompt && promptTemplate(templateOf(prompt))
-  const forRequest = lookupsFor(datasetContent(dataset), { withExpected: false })
-  const forMetrics = lookupsFor(datasetContent(dataset), { withExpected: true })
+  const lookups = lookupsFor(datasetContent(dataset), { withExpected: false })
 
-  /** Text from the far side, made safe to keep. Metrics see it before this, so a secret's removal changes no result. */
-  const kept = (text: string | null) => (text === null ? undefined : storable(session.redact(text)))
-
-  function keptJson(value: Json): Json {
-    if (typeof value === 'string') return storable(session.redact(value))
-    if (Array.isArray(value)) return value.map(keptJson)
-    return isJsonObject(value)
-      ? Object.fromEntries(Object.entries(value).map(([key, entry]) => [session.redact(key), keptJson(entry)]))
-      : value
+  function faultOf(error: Error) {
+    if (error instanceof CallFailed)
+      return { errorClass: error.failure.errorClass, error: kept(credentials.redact, error.message) }
+    const excerpt = error instanceof UnreadableReply && error.excerpt && excerptOf(credentials.redact(error.excerpt))
+    const message = excerpt ? `${error.message} It said: ${excerpt}` : error.message
+    return { errorClass: 'UNREADABLE_REPLY' as const, error: kept(credentials.redact, message) }
   }
 
-  function headersFor(endpoint: { url: string; headerNames: string[] }, uuid: string) {
-    const traceId = uuid.replaceAll('-', '')
-    const trace = {
-      traceparent: `00-${traceId}-${traceId.slice(16)}-01`,
-      'x-forge-job-id': `evaluation:${job.id}`,
-      'x-forge-run-id': `run:${uuid}`,
-      'x-correlation-id': job.correlationId,
+  return async ({ uuid, sequence, trial, item, control }: Task): Promise<{ run: FinishedRun; answer?: Answer }> => {
+    const fromItem = lookups(item)
+    const rendered = template ? fillText(template, fromItem) : undefined
+    const lookUp = rendered === undefined ? fromItem : (name: string) => (name === 'input' ? rendered : fromItem(name))
+    const wire = new Wire(session, control, uuid)
+    const question = { lookUp, send: wire.to(agent), uuid, signal: control.windDown, timeoutMs: job.timeoutMs }
+    const answer = await protocol.ask(question).catch((error: Error) => error)
+    const run: FinishedRun = {
+      sequence,
+      trial,
+      outcome: 'ERRORED',
+      results: [],
+      prompt: rendered && storable(rendered),
+      latencyMs: tenths(wire.latencyMs),
+      httpStatus: wire.lastReply?.status,
+      attempts: wire.attempts,
     }
-    return Object.assign(trace, JSON_REQUEST, session.secretHeaders(endpoint))
+    if (answer instanceof Error) {
+      if (answer instanceof Abandoned || answer.name === 'AbortError') throw answer
+      const usage = wire.lastReply && protocol.usageOf?.(wire.lastReply)
+      return { run: Object.assign(run, faultOf(answer), usage && usageColumns(usage)) }
+    }
+    if (answer.costUsd === null && agent.model && answer.inputTokens !== null)
+      answer.costUsd = await tablePrice(agent.model, answer)
+    return { run: Object.assign(run, usageColumns(answer), answerColumns(credentials.redact, answer)), answer }
   }
+}
 
-  function whyUnreadable(error: unknown) {
-    const excerpt = error instanceof UnreadableReply && error.excerpt && excerptOf(session.redact(error.excerpt))
-    return excerpt ? `${messageOf(error)} It said: ${excerpt}` : messageOf(error)
+/** How a run's metrics reach their judges and scorers. No secret of the agent's goes to them, and their cost is counted. */
+function remoteScoring(session: Session, { control, uuid }: Task, run: FinishedRun): Pick<Sample, 'post' | 'models'> {
+  const { credentials } = session
+  function paid<Result extends Spend>(result: Result) {
+    if (result.costUsd === null) return result
+    run.judgeCostUsd = (run.judgeCostUsd ?? 0) + result.costUsd
+    run.paidUsd = (run.paidUsd ?? 0) + result.costUsd
+    return result
+  }
+  return {
+    async post(endpoint, payload) {
+      const body = stringifyJson(keptJson(credentials.redact, payload))
+      const send = new Wire(session, control, uuid).to(endpoint)
+      return credentials.redact(replyText(await send({ url: new URL(endpoint.url), headers: {}, body })))
+    },
+    models(providerId) {
+      const client = new Wire(session, control, uuid).model(providerId)
+      return {
+        generate: (request) =>
+          client
+            .generate({
+              ...request,
+              messages: request.messages.map((message) => keptJson(credentials.redact, message)),
+            })
+            .then(paid),
+        embed: (request) => client.embed({ ...request, texts: request.texts.map(credentials.redact) }).then(paid),
+      }
+    },
+  }
+}
+
+export function performerFor(session: Session, pool: pg.Pool, dataset: Version, prompt: Version | null) {
+  const { job, credentials } = session
+  const ask = askerFor(session, dataset, prompt)
+  const grader = graderFor(pinsOf(job).profile)
+  const lookups = lookupsFor(datasetContent(dataset), { withExpected: true })
+  const storedRun = job.sourceId ? sourceRuns(pool, job.sourceId) : null
+
+  async function grade(task: Task, run: FinishedRun, answer: Answer) {
+    const { item } = task
+    const { post, models } = remoteScoring(session, task, run)
+    const input = run.prompt ?? inputOf(item)
+    const graded = await grader({ item, input, answer, latencyMs: run.latencyMs, lookUp: lookups(item), post, models })
+    for (const result of graded.results) {
+      if (result?.detail) result.detail = clip(kept(credentials.redact, result.detail) ?? '', MAX_DETAIL_LENGTH)
+    }
+    return Object.assign(run, graded)
   }
 
   return async function perform(position: number, item: Item, control: CallControl): Promise<FinishedRun> {
-    const uuid = runUuid(job.id, position)
-    const lookUp = forRequest(item)
-    const rendered = template ? fillText(template, lookUp) : undefined
-    const wire = {
-      attempts: 0,
-      latencyMs: 0,
-      firstReplyAt: 0,
-      reply: undefined as Reply | undefined,
-      status: undefined as number | undefined,
-    }
-    const send: Send = async (request) => {
-      request.headers = Object.assign(
-        headersFor(request.url.origin === origin ? pins.agent : { url: '', headerNames: [] }, uuid),
-        request.headers,
-      )
-      const sent = await call(session, control, request)
-      wire.attempts += sent.attempts
-      // A protocol that polls has its answer only at the last reply.
-      const now = performance.now()
-      wire.latencyMs = wire.firstReplyAt ? wire.latencyMs + now - wire.firstReplyAt : sent.latencyMs
-      wire.firstReplyAt = now
-      wire.status = 'reply' in sent ? sent.reply.status : (sent.httpStatus ?? undefined)
-      if ('failure' in sent) throw new CallFailed(sent.failure)
-      return (wire.reply = sent.reply)
-    }
-    const asked = await protocol
-      .ask({
-        lookUp: rendered === undefined ? lookUp : (name) => (name === 'input' ? rendered : lookUp(name)),
-        send,
-        uuid,
-        signal: control.windDown,
-        timeoutMs: job.timeoutMs,
-      })
-      .catch((error: Error) => error)
     const { sequence, trial } = placeOf(position, job.trials)
-    const latencyMs = tenths(wire.latencyMs)
-    const run = {
-      sequence,
-      trial,
-      prompt: rendered && storable(rendered),
-      latencyMs,
-      httpStatus: wire.status,
-      attempts: wire.attempts,
+    const task = { uuid: runUuid(job.id, position), sequence, trial, item, control }
+    if (storedRun) {
+      const stored = await storedRun(task).catch(() => Promise.reject(new Abandoned()))
+      const hasErrored = stored.outcome === 'ERRORED'
+      if (job.derivation === 'RESCORE')
+        return hasErrored ? stored : grade(task, { ...stored, judgeCostUsd: null }, answerOf(stored))
+      if (!hasErrored) return stored
     }
-    const errored = (errorClass: ErrorClass, error: string): FinishedRun => ({
-      ...run,
-      outcome: 'ERRORED',
-      errorClass,
-      error: kept(error),
-      results: [],
-    })
-    if (asked instanceof CallFailed) return errored(asked.failure.errorClass, asked.message)
-    if (asked instanceof Error) {
-      if (asked instanceof Abandoned || asked.name === 'AbortError') throw asked
-      const usage = wire.reply && protocol.usageOf?.(wire.reply)
-      return { ...errored('UNREADABLE_REPLY', whyUnreadable(asked)), ...(usage && usageColumns(usage)) }
-    }
-    const answer: Answer = asked
-
-    const post: Sample['post'] = async (endpoint, payload) => {
-      const request = {
-        url: new URL(endpoint.url),
-        headers: headersFor(endpoint, uuid),
-        body: stringifyJson(keptJson(payload)),
-      }
-      const scored = await call(session, control, request)
-      return 'reply' in scored ? { text: session.redact(replyText(scored.reply)) } : { error: scored.failure.message }
-    }
-    const { outcome, results } = await grade({
-      item,
-      input: rendered ?? inputOf(item),
-      answer,
-      latencyMs,
-      lookUp: forMetrics(item),
-      post,
-    })
-    for (const result of results) if (result?.detail) result.detail = clip(kept(result.detail) ?? '', MAX_DETAIL_LENGTH)
-    return Object.assign(run, usageColumns(answer), {
-      outcome,
-      results,
-      output: kept(answer.output),
-      reasoning: kept(answer.reasoning),
-      toolCalls: answer.toolCalls ? stringifyJson(keptJson(answer.toolCalls as unknown as Json)) : undefined,
-      finishReason: answer.finishReason === null ? undefined : clip(kept(answer.finishReason) ?? '', 100),
-      firstTokenMs: answer.firstTokenMs === null ? undefined : tenths(answer.firstTokenMs),
-    })
+    const { run, answer } = await ask(task)
+    return answer ? grade(task, run, answer) : run
   }
 }

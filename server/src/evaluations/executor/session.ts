@@ -1,17 +1,15 @@
 // What the lanes of one job share within one process: connections, secrets, pace, and the decision to stop.
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
-import { allowedTargets } from '../../access/targets.ts'
 import { datasetContent } from '../../datasets/item.ts'
-import type { AllowedTarget } from '../../platform/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
 import { createOutbound, type Outbound } from '../../platform/outbound.ts'
-import { createRedactor, type Redact } from '../../platform/redact.ts'
 import { storable } from '../../platform/text.ts'
-import { openHeaders } from '../../versions/secret-headers.ts'
 import type { Stop } from '../job-state.ts'
 import { pinsOf } from '../pins.ts'
 import { totalOf } from '../rates.ts'
+import { Credentials } from './credentials.ts'
+import { planLanes } from './lane-plan.ts'
 import { firstErrors, type JobState } from './lane-store.ts'
 import { Throttle } from './throttle.ts'
 
@@ -20,9 +18,6 @@ const PROGRESS_EVERY_MS = 200
 /** This many calls must fail alike before the rest are given up. Each resume asks for more, so none is stuck for good. */
 const FIRST_CALLS = 20
 
-type Endpoint = { url: string; headerNames: string[] }
-const keyOf = ({ url, headerNames }: Endpoint) => `${url} ${headerNames}`
-
 export class Session {
   readonly job: EvaluationJob
   readonly outbound: Outbound
@@ -30,7 +25,7 @@ export class Session {
   readonly lanes = new Set<(delayMs: number) => void>()
   /** The most items that a lane may fetch ahead, so that large ones do not fill the memory. */
   readonly maxLookahead: number
-  redact: Redact = (text) => text
+  readonly credentials = new Credentials()
   stop: Stop | undefined
   /** The cost of runs that have finished here and that no exchange has counted yet. */
   uncountedUsd = 0
@@ -38,65 +33,55 @@ export class Session {
   readonly #services: Services
   readonly #stallMs: number
   readonly #throttles = new Map<string, Throttle>()
-  readonly #everySecret = new Map<string, readonly [string, string]>()
-  #headers = new Map<string, Record<string, string>>()
-  #allowed: AllowedTarget[] = []
+  /** Calls a second, by origin. */
+  readonly #limits = new Map<string, number>()
+  readonly #laneCount: number
+  #pausedUntil = 0
   #refreshedAt = -Infinity
   #spentUsd = 0
   #finished = 0
   #progressAt = performance.now()
   #publishedAt = 0
-  #firstCallsJudged = false
+  #firstCallsJudged: boolean
 
   constructor(services: Services, job: EvaluationJob, dataset: Version, stallMs: number) {
     const { bytes, itemCount } = datasetContent(dataset)
     this.#services = services
     this.job = job
-    this.outbound = createOutbound(() => this.#allowed, job.concurrency)
+    this.outbound = createOutbound(() => this.credentials.allowed, job.concurrency)
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#spentUsd = job.spentUsd.toNumber()
+    this.#laneCount = planLanes(job.concurrency, job.planned).length
+    for (const { url, requestsPerMinute } of Object.values(pinsOf(job).providers ?? {})) {
+      const { origin } = new URL(url)
+      if (requestsPerMinute)
+        this.#limits.set(origin, Math.min(requestsPerMinute / 60, this.#limits.get(origin) ?? Infinity))
+    }
+    // A derived job's first runs are mostly copies, which say nothing about its own calls.
+    this.#firstCallsJudged = job.sourceId !== null
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))
   }
 
-  /** Reads what is live during a job: its secrets, the approved targets, and whether its project is still there. */
   async refresh() {
     this.#refreshedAt = performance.now()
-    const services = this.#services
-    const { agent, profile, profileId = '' } = pinsOf(this.job)
-    const scorers = profile.metrics.filter((metric) => metric.type === 'CUSTOM')
-    const endpoints = [
-      { ...agent, artifactId: this.job.agentId },
-      ...scorers.map((metric) => ({ ...metric, artifactId: profileId })),
-    ]
     try {
-      const [allowed, isDeleted, headers] = await Promise.all([
-        allowedTargets(services, this.job.organizationId),
-        services.db.project.count({ where: { id: this.job.projectId, deletedAt: { not: null } } }),
-        Promise.all(
-          endpoints.map(async (endpoint) => [keyOf(endpoint), await openHeaders(services, endpoint)] as const),
-        ),
-      ])
-      if (isDeleted) throw new ForgeError('NOT_FOUND', 'The project was deleted.')
-      this.#allowed = allowed
-      this.#headers = new Map(headers)
-      // A replaced secret can still come back in the reply to an earlier call.
-      for (const header of headers.flatMap(([, values]) => Object.entries(values)))
-        this.#everySecret.set(String(header), header)
-      this.redact = createRedactor(this.#everySecret.values())
+      await this.credentials.refresh(this.#services, this.job)
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error
       this.requestStop({ cause: 'CANNOT_RUN', reason: error.message })
     }
   }
 
-  secretHeaders(endpoint: Endpoint) {
-    return endpoint.headerNames.length === 0 ? undefined : this.#headers.get(keyOf(endpoint))
-  }
-
   throttleFor(origin: string) {
     let throttle = this.#throttles.get(origin)
-    if (!throttle) this.#throttles.set(origin, (throttle = new Throttle()))
+    if (!throttle) {
+      this.#throttles.set(origin, (throttle = new Throttle()))
+      throttle.pace.pause(this.#pausedUntil)
+    }
+    const limit = this.#limits.get(origin)
+    // Each worker takes the part of a provider's stated limit that its lanes are of the job's.
+    if (limit) throttle.pace.ceiling = (limit * Math.max(1, this.lanes.size)) / this.#laneCount
     return throttle
   }
 
@@ -132,8 +117,10 @@ export class Session {
       }
     }
     // Another worker was refused. This one's own pause comes back a little longer, which must not prolong it.
-    if (state.pauseMs > this.pauseMs + 100)
-      this.throttleFor(new URL(pinsOf(this.job).agent.url).origin).pace.pause(now + state.pauseMs)
+    if (state.pauseMs > this.pauseMs + 100) {
+      this.#pausedUntil = now + state.pauseMs
+      for (const { pace } of this.#throttles.values()) pace.pause(this.#pausedUntil)
+    }
 
     if (this.job.maxCostUsd !== null && this.#spentUsd >= this.job.maxCostUsd - 1e-12) {
       this.requestStop({ cause: 'COST_LIMIT', reason: `The job reached its maxCostUsd of $${this.job.maxCostUsd}.` })

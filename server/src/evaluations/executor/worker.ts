@@ -40,7 +40,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
     })
     const session = new Session(services, job, datasetVersion, stallMs)
     await session.refresh()
-    return { session, perform: performerFor(session, datasetVersion, promptVersion) }
+    return { session, perform: performerFor(session, executorPool, datasetVersion, promptVersion) }
   }
 
   async function runTurn(lease: Lease) {

@@ -4,7 +4,7 @@ import type { Json } from '../../platform/json.ts'
 import { clip } from '../../platform/text.ts'
 import { share } from '../../platform/validation.ts'
 import type { Metric } from '../metric-schema.ts'
-import { unscored, type Scorer } from '../scorer.ts'
+import { remotely, unscored, type Scorer } from '../scorer.ts'
 
 const replySchema = z.object({ score: share, passed: z.boolean().nullish(), detail: z.string().nullish() })
 
@@ -17,18 +17,17 @@ function readReply(text: string) {
 }
 
 export const custom = (metric: Metric<'CUSTOM'>): Scorer => ({
-  async score({ input, item, answer, post }) {
+  score: remotely('scorer', async ({ input, item, answer, post }) => {
     const toolCalls = answer.toolCalls as unknown as Json
-    const sent = await post(metric, {
+    const text = await post(metric, {
       input,
       output: answer.output,
       expected: expectedOf(item),
       columns: columnsOf(item),
       toolCalls,
     })
-    if ('error' in sent) return unscored(`The scorer failed. ${sent.error}`)
-    const reply = readReply(sent.text)
-    if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${clip(sent.text, 200)}`)
+    const reply = readReply(text)
+    if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${clip(text, 200)}`)
     return { passed: reply.passed ?? reply.score >= metric.threshold, score: reply.score, detail: reply.detail ?? null }
-  },
+  }),
 })

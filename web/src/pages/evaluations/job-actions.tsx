@@ -10,10 +10,14 @@ import { isActive, type JobRow } from '../../ui/jobs/job-state.ts'
 import { Promote } from '../../ui/jobs/promote.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
 import { useProject } from '../../ui/workspace.ts'
+import { Rescore, RetryErrors } from './derive-job.tsx'
 
 export const JOB_ACTIONS = graphql(`
   fragment JobActions on EvaluationJob {
     model
+    agentVersion {
+      model
+    }
     concurrency
     trials
     retries
@@ -98,6 +102,7 @@ export function JobActions({ job }: { job: Job }) {
   const { canEdit } = useProject()
   const { id, agent } = job
   const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
+  const canDerive = canEdit && isInUse && job.status === 'COMPLETED'
   if (isActive(job)) {
     return (
       canEdit && (
@@ -119,12 +124,14 @@ export function JobActions({ job }: { job: Job }) {
       >
         Export
       </ActionButton>
+      {canDerive && job.progress.errored > 0 && <RetryErrors id={id} errored={job.progress.errored} />}
+      {canDerive && <Rescore id={id} />}
       {isInUse && (
         <StartJob
           icon={RotateCw}
           preset={{
             versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
-            options: job,
+            options: { ...job, model: job.model === job.agentVersion.model ? null : job.model },
           }}
         >
           Run again

@@ -24,6 +24,7 @@ export const JOB_FIGURES = graphql(`
       inputTokens
       outputTokens
       costUsd
+      judgeCostUsd
       runsWithCost
       runsWithTokens
       errors {
@@ -80,7 +81,7 @@ function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
 }
 
 const Metrics = ({ summary }: Figures) => (
-  <Card title="Metrics">
+  <Card title="Metrics" aside={summary.judgeCostUsd !== null && `Judges cost ${dollars(summary.judgeCostUsd)}`}>
     <ul className="flex flex-col gap-3.5">
       {summary.metrics.map((metric) => (
         <li key={metric.label} className="flex flex-col gap-1.5">

@@ -5,7 +5,7 @@ import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { count, duration } from '../../ui/format.ts'
 import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
-import { VersionLink } from '../../ui/links.tsx'
+import { JobLink, VersionLink } from '../../ui/links.tsx'
 import { Loaded, Missing, Page } from '../../ui/page.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
@@ -22,6 +22,10 @@ const JOB = graphql(
         ...JobFigures
         ...JobActions
         startedAt
+        derivation
+        source {
+          id
+        }
       }
     }
   `,
@@ -89,6 +93,11 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
             <span>
               Profile <VersionLink version={profileVersion} className="text-ink" />
             </span>
+          )}
+          {job.source && (
+            <JobLink id={job.source.id}>
+              {job.derivation === 'RESCORE' ? 'Re-scored from' : 'Retried the errors of'} an earlier job
+            </JobLink>
           )}
           <span>
             By {job.createdBy.name}, <Time at={completedAt ?? job.createdAt} />

@@ -34,6 +34,7 @@ const RUN = graphql(`
         cachedTokens
         reasoningTokens
         costUsd
+        judgeCostUsd
         traceId
         item {
           id
@@ -108,6 +109,7 @@ const Details = ({ run }: { run: Run }) => (
         ['Finish reason', run.finishReason],
         ['Tokens', tokensOf(run)],
         ['Cost', run.costUsd === null ? 'Not reported' : dollars(run.costUsd)],
+        ['Judge cost', run.judgeCostUsd !== null && dollars(run.judgeCostUsd)],
         [
           'Item',
           <OpenLink key="item" id={run.item.id}>

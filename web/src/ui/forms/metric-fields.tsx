@@ -2,11 +2,13 @@
 import { Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { properties as fileSchema } from '../../../../server/forge.schema.json'
+import { PRESETS, type Preset } from '../../../../server/src/metrics/presets.ts'
 import type { Schema } from '../../api/graphql.ts'
 import { Button } from '../button.tsx'
 import { words } from '../format.ts'
 import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { HeaderFields, readHeaders } from './header-fields.tsx'
+import { ProviderSelect } from './provider-select.tsx'
 import type { Values } from './values.ts'
 
 interface Option {
@@ -73,6 +75,8 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
           stored={(from.headerNames as string[] | undefined)?.map((name) => ({ name }))}
         />
       )
+    if (key === 'provider') return <ProviderSelect key={key} name={shared.name} chosen={given as string | undefined} />
+    if (key === 'rubric') return <TextArea key={key} {...shared} rows={3} defaultValue={given as string | undefined} />
     if (kind === 'boolean')
       return <Checkbox key={key} name={shared.name} label={shared.label} defaultChecked={given === true} />
     if (kind === 'string')
@@ -104,8 +108,8 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
       />
     )
   }
-  const isShared = ({ key }: { key: string }) => key === 'label' || key === 'weight'
-  const own = options.filter((option) => !isShared(option))
+  const isRare = ({ key }: { key: string }) => ['label', 'weight', 'parameters'].includes(key)
+  const own = options.filter((option) => !isRare(option))
   const inline = own.filter(({ type: kind }) => kind === 'number' || kind === 'integer')
   const flags = own.filter(({ type: kind }) => kind === 'boolean')
   return (
@@ -113,22 +117,22 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
       {own.filter((option) => !inline.includes(option) && !flags.includes(option)).map(field)}
       {inline.length > 0 && <Columns>{inline.map(field)}</Columns>}
       {flags.length > 0 && <div className="flex gap-5">{flags.map(field)}</div>}
-      <More title="Label and weight">
-        <Columns>{options.filter(isShared).map(field)}</Columns>
+      <More title="More options">
+        <Columns>{options.filter(isRare).map(field)}</Columns>
       </More>
     </>
   )
 }
 
+let rowsMade = 0
+const rowOf = (type: string, given: Record<string, unknown> = {}) => ({ key: rowsMade++, type, given })
+
 export function MetricFields({ from }: { from: MetricDraft[] }) {
   const [rows, setRows] = useState(
-    from.map(({ type, label, weight, options }, key) => ({
-      key,
-      type,
-      given: { label, weight, ...(options as object) },
-    })),
+    from.map(({ type, label, weight, options }) => rowOf(type, { label, weight, ...(options as object) })),
   )
-  const fresh = (key: number, type: string) => ({ key, type, given: { label: undefined, weight: undefined } })
+  const addPreset = (preset: Preset) =>
+    setRows([...rows, ...PRESETS[preset].metrics.map((metric) => rowOf(metric.type, metric))])
   return (
     <div className="flex flex-col items-start gap-3">
       {rows.map((row, index) => (
@@ -140,7 +144,7 @@ export function MetricFields({ from }: { from: MetricDraft[] }) {
             hint={`Passes when ${DEFINITIONS.get(row.type)?.description.replace(/^./, (first) => first.toLowerCase())}`}
             value={row.type}
             options={[...DEFINITIONS.keys()].map((type) => [type, words(type)])}
-            onChange={(event) => setRows(rows.with(index, fresh(row.key, event.target.value)))}
+            onChange={(event) => setRows(rows.with(index, { key: row.key, type: event.target.value, given: {} }))}
           />
           <MetricOptions key={row.type} prefix={`metric${row.key}`} type={row.type} from={row.given} />
           <Button
@@ -153,15 +157,31 @@ export function MetricFields({ from }: { from: MetricDraft[] }) {
           />
         </div>
       ))}
-      <Button
-        look="quiet"
-        small
-        icon={Plus}
-        className="-ml-1.5"
-        onClick={() => setRows([...rows, fresh((rows.at(-1)?.key ?? 0) + 1, 'CONTAINS')])}
-      >
-        Add a metric
-      </Button>
+      <div className="flex items-center gap-2">
+        {' '}
+        <Button
+          look="quiet"
+          small
+          icon={Plus}
+          className="-ml-1.5"
+          onClick={() => setRows([...rows, rowOf('CONTAINS')])}
+        >
+          Add a metric
+        </Button>
+        <select
+          aria-label="Add a preset"
+          value=""
+          className="control h-6 w-32 border-transparent text-xs font-medium text-muted hover:bg-hover"
+          onChange={(event) => addPreset(event.target.value as Preset)}
+        >
+          <option value="">Add a preset</option>
+          {Object.entries(PRESETS).map(([name, { about }]) => (
+            <option key={name} value={name}>
+              {words(name)}: {about.replaceAll('`', '')}
+            </option>
+          ))}
+        </select>
+      </div>
     </div>
   )
 }

@@ -1,0 +1,66 @@
+// A completed job never changes. Retrying its errors, or grading its outputs again, makes a new job that names it.
+import * as z from 'zod'
+import type { Derivation, EvaluationJob } from '../../generated/prisma/client.ts'
+import { requireProject } from '../access/projects.ts'
+import { profiles } from '../metrics/profiles.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { ForgeError } from '../platform/errors.ts'
+import { validate } from '../platform/validation.ts'
+import { ensureProvider } from '../providers/providers.ts'
+import { requireVersion } from '../versions/versions.ts'
+import { evaluateSchema } from './evaluate.ts'
+import { gateSchema } from './job-schema.ts'
+import { requireJob } from './jobs.ts'
+import { pinsOf } from './pins.ts'
+import { queueJob } from './queue-job.ts'
+import { pinProfile, type Subjects } from './resolve-pins.ts'
+import { createJob, requireSubjects, startOptions } from './start.ts'
+
+const deriveOptions = evaluateSchema.pick({ profile: true, providers: true, idempotencyKey: true }).extend({
+  profileVersionId: z.string().optional(),
+  gate: gateSchema.optional(),
+})
+
+const subjectsOf = (ctx: Context, job: EvaluationJob) =>
+  requireSubjects(ctx, {
+    agentVersionId: `agent-version:${job.agentVersionId}`,
+    datasetVersionId: `dataset-version:${job.datasetVersionId}`,
+    promptVersionId: job.promptVersionId ? `prompt-version:${job.promptVersionId}` : undefined,
+    profileVersionId: job.profileVersionId ? `profile-version:${job.profileVersionId}` : undefined,
+  })
+
+async function repinned(ctx: Context, source: EvaluationJob, subjects: Subjects) {
+  const { agent, providers } = pinsOf(source)
+  const grading = await pinProfile(ctx, subjects)
+  return { agent, ...grading, providers: { ...providers, ...grading.providers } }
+}
+
+export async function deriveEvaluation(request: Context, id: string, derivation: Derivation, input: unknown) {
+  const job = await inTransaction(request, async (ctx) => {
+    const source = await requireJob(ctx, id, 'MEMBER')
+    const { profileVersionId, profile, providers, ...given } = validate(deriveOptions, input)
+    const subjects = await subjectsOf(ctx, source)
+    const project = await requireProject(ctx, `project:${source.projectId}`, 'MEMBER')
+    for (const provider of providers) await ensureProvider(ctx, project, provider)
+    if (profile) subjects.profile = await profiles.ensureVersion(ctx, project, profile.name, profile.version)
+    else if (profileVersionId) subjects.profile = await requireVersion(ctx, profileVersionId, 'MEMBER', 'PROFILE')
+    if (source.status !== 'COMPLETED') {
+      throw new ForgeError(
+        'CONFLICT',
+        `This needs a completed job, and that one is ${source.status}. A stopped job can be resumed.`,
+      )
+    }
+    if (derivation === 'RETRY_ERRORS' && source.errored === 0)
+      throw new ForgeError('CONFLICT', 'The job has no errored run to retry.')
+    const options = startOptions.parse({
+      ...source,
+      idempotencyKey: undefined,
+      maxCostUsd: source.maxCostUsd ?? undefined,
+      ...given,
+    })
+    const pins = derivation === 'RESCORE' ? await repinned(ctx, source, subjects) : pinsOf(source)
+    return createJob(ctx, subjects, options, { sourceId: source.id, derivation, pins })
+  })
+  return queueJob(request, job)
+}

@@ -1,0 +1,68 @@
+// The calls of one run: to its agent, and to whatever grades it.
+import { JSON_REQUEST, type Reply } from '../../platform/outbound.ts'
+import { CallFailed, type Call, type Send } from '../../platform/send.ts'
+import { modelClient } from '../../providers/client.ts'
+import type { ProviderPin } from '../../providers/pin.ts'
+import { pinsOf } from '../pins.ts'
+import { call, type CallControl } from './call.ts'
+import type { Session } from './session.ts'
+
+export class Wire {
+  attempts = 0
+  /** Of the last attempt; for a protocol that polls, from its first call to its last reply. */
+  latencyMs = 0
+  lastReply: Reply | undefined
+  #repliedAt = 0
+  readonly #session: Session
+  readonly #control: CallControl
+  readonly #uuid: string
+
+  constructor(session: Session, control: CallControl, uuid: string) {
+    this.#session = session
+    this.#control = control
+    this.#uuid = uuid
+  }
+
+  async #send(request: Call) {
+    const sent = await call(this.#session, this.#control, request)
+    const now = performance.now()
+    this.attempts += sent.attempts
+    this.latencyMs = this.#repliedAt ? this.latencyMs + now - this.#repliedAt : sent.latencyMs
+    this.#repliedAt = now
+    this.lastReply = sent.reply
+    if ('failure' in sent) throw new CallFailed(sent.failure, sent.reply)
+    return sent.reply
+  }
+
+  /** To the user's own service, which is told the run's ids. Its secret headers go to its own origin only. */
+  to(endpoint: { url: string; headerNames: string[] }): Send {
+    const { job, credentials } = this.#session
+    const traceId = this.#uuid.replaceAll('-', '')
+    return (request) => {
+      const trace = {
+        traceparent: `00-${traceId}-${traceId.slice(16)}-01`,
+        'x-forge-job-id': `evaluation:${job.id}`,
+        'x-forge-run-id': `run:${this.#uuid}`,
+        'x-correlation-id': job.correlationId,
+      }
+      const secrets = credentials.headersFor(endpoint)
+      const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
+      request.headers = Object.assign(trace, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
+      return this.#send(request)
+    }
+  }
+
+  model(providerId: string) {
+    const { job, credentials } = this.#session
+    const pin = pinsOf(job).providers?.[providerId] as ProviderPin
+    const traceId = this.#uuid.replaceAll('-', '')
+    return modelClient(pin, credentials.ofProvider(providerId), (request) => {
+      // Signing in to a provider is no part of an answer's latency.
+      this.#repliedAt = 0
+      return this.#send({
+        ...request,
+        headers: { traceparent: `00-${traceId}-${traceId.slice(16)}-01`, ...request.headers },
+      })
+    })
+  }
+}

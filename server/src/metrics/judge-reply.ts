@@ -1,0 +1,53 @@
+// Reads a judge's verdict. When in doubt there is none: a guess would put a wrong number on record.
+import { splitReasoning } from '../agents/answer.ts'
+import { member, tryParseJson } from '../platform/json.ts'
+
+export type Reading = { score: number; reasoning: string | null } | { fault: string }
+
+/** Where the object that opens at `start` closes, or -1. */
+function endOfObject(text: string, start: number) {
+  let depth = 0
+  let isInString = false
+  for (let at = start; at < text.length; at++) {
+    const character = text[at]
+    if (isInString && character === '\\') at++
+    else if (character === '"') isInString = !isInString
+    else if (!isInString && character === '{') depth++
+    else if (!isInString && character === '}' && --depth === 0) return at + 1
+  }
+  return -1
+}
+
+/** The outermost JSON objects in a text, or null if one is left open. */
+function objectsIn(text: string) {
+  const objects: string[] = []
+  const opening = /\{\s{0,200}"/g
+  for (let match = opening.exec(text); match; match = opening.exec(text)) {
+    const end = endOfObject(text, match.index)
+    if (end < 0) return null
+    objects.push(text.slice(match.index, end))
+    opening.lastIndex = end
+  }
+  return objects
+}
+
+/** `graded` is the text under judgement. A verdict that the judge merely quotes from it is not the judge's. */
+export function readVerdict(reply: string, graded: string): Reading {
+  const text = splitReasoning(reply).output.trim()
+  if (text === '') return { fault: reply.trim() === '' ? 'it was empty' : 'it was cut off while reasoning' }
+  const objects = objectsIn(text)
+  if (!objects) return { fault: 'its JSON was cut off' }
+  const squeezed = graded.replace(/\s/g, '')
+  const isWholeReply = objects.length === 1 && text.replace(/^```\w*|```$/g, '').trim() === objects[0]
+  const verdicts = objects
+    .filter((object) => object.includes('"score"') && (isWholeReply || !squeezed.includes(object.replace(/\s/g, ''))))
+    .map(tryParseJson)
+  if (verdicts.length === 0) return { fault: 'it had no {"score": …}' }
+
+  const scores = new Set(verdicts.map((verdict) => Number(String(member(verdict, 'score')).trim() || Number.NaN)))
+  const [score = Number.NaN] = scores
+  if (scores.size > 1) return { fault: 'it gave more than one score' }
+  if (!(score >= 0 && score <= 1)) return { fault: 'its score was not a number from 0 to 1' }
+  const reasoning = member(verdicts.at(-1), 'reasoning') ?? member(verdicts.at(-1), 'reason')
+  return { score, reasoning: typeof reasoning === 'string' ? reasoning : null }
+}

@@ -1,0 +1,21 @@
+import type { Metric } from '../metric-schema.ts'
+import { againstValue, remotely, unscored, verdict, type Scorer } from '../scorer.ts'
+
+const dot = (a: number[], b: number[]) => a.reduce((sum, value, index) => sum + value * (b[index] ?? Number.NaN), 0)
+
+export function semanticSimilarity(metric: Metric<'SEMANTIC_SIMILARITY'>): Scorer {
+  const { provider, model = '', threshold } = metric
+  return againstValue(metric, (output, wanted, sample) => {
+    // Providers refuse to embed nothing, and nothing is like no answer.
+    if (output.trim() === '') return verdict(false, 'The output is blank.')
+    return remotely('embedding model', async ({ models }) => {
+      const [a = [], b = []] = (await models(provider).embed({ model, texts: [output, wanted] })).vectors
+      const cosine = dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b))
+      if (a.length !== b.length || !Number.isFinite(cosine))
+        return unscored('The embedding model gave no usable vectors.')
+      // Rounded, so that equal texts reach a threshold of 1.
+      const score = Math.min(1, Math.max(0, Number(cosine.toFixed(9))))
+      return { passed: score >= threshold, score, detail: `The cosine similarity is ${cosine.toFixed(3)}.` }
+    })(sample)
+  })
+}

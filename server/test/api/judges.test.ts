@@ -1,0 +1,236 @@
+import { expect, test } from 'vitest'
+import { expectConsistent, useForge } from '../support/forge.ts'
+import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
+
+const forge = useForge()
+
+const USAGE = { prompt_tokens: 1000, completion_tokens: 100, prompt_tokens_details: { cached_tokens: 800 } }
+const says = (content, finish_reason = 'stop') => ({
+  choices: [{ index: 0, message: { role: 'assistant', content }, finish_reason }],
+  usage: USAGE,
+})
+const answerIn = ({ messages }) => /<answer-\w+>\n([^]*)\n<\/answer/.exec(messages.at(-1).content)[1]
+
+async function setUp(answer, settings = {}) {
+  const [team, agent, judge] = [await forge.tenant(), await mockAgent(), await mockAgent(answer)]
+  const providers = [
+    {
+      name: 'judge',
+      type: 'CUSTOM',
+      url: `${judge.url}v1`,
+      apiKey: 'judge-key-0123456789',
+      model: 'grader',
+      ...settings,
+    },
+  ]
+  const described = {
+    url: agent.url,
+    providers,
+    metrics: [{ type: 'LLM_JUDGE', provider: 'judge', rubric: 'Matches {{expected}}' }],
+    retries: 0,
+  }
+  return { team, agent, judge, described }
+}
+
+const resultsOf = async (team, { id }) =>
+  (await team.runs(id)).map(({ outcome, results }) => [outcome, results[0].score])
+
+test('a judge gets the rubric and the fenced texts, and its cost is kept apart', async () => {
+  const prices = { input: 10, cachedInput: 1, output: 20 }
+  const { team, judge, described } = await setUp(
+    (body) => says(JSON.stringify({ reasoning: 'Because', score: answerIn(body) === 'item-0' ? 0.69 : 0.7 })),
+    { prices },
+  )
+  const job = await team.evaluate({ ...described, items: echoItems(2), concurrency: 1 })
+  expect(await team.runs(job.id)).toMatchObject([
+    { outcome: 'FAILED', costUsd: null, judgeCostUsd: 0.0048, results: [{ score: 0.69, detail: 'Because' }] },
+    { outcome: 'PASSED' },
+  ])
+  const { summary } = await team.node(job.id, '... on EvaluationJob { summary { costUsd judgeCostUsd inputTokens } }')
+  expect(summary).toEqual({ costUsd: null, judgeCostUsd: 0.0096, inputTokens: null })
+  const [{ body, headers, url }] = judge.requests
+  expect([url, headers.authorization, body.model]).toEqual([
+    '/v1/chat/completions',
+    'Bearer judge-key-0123456789',
+    'grader',
+  ])
+  expect(body.messages[0].content).toContain('Rubric:\nMatches item-0')
+  expect(body.response_format.json_schema.schema.required).toContain('score')
+})
+
+test('a server that refuses structured output is asked in plain words, with no option that was not asked for', async () => {
+  const { team, judge, described } = await setUp((body, { response }) =>
+    body.response_format
+      ? response.writeHead(400).end('{"error":{"message":"response_format is not supported"}}')
+      : says('Sure: {"score":1}'),
+  )
+  expect((await team.evaluate({ ...described, concurrency: 1 })).summary.passed).toBe(5)
+  expect(judge.requests).toHaveLength(6)
+  expect(Object.keys(judge.requests[1].body).sort()).toEqual(['messages', 'model'])
+})
+
+test('an unusable reply is asked for once more, and is then unscored with the reason', async () => {
+  const replies = {
+    second: ['Looks fine to me', '{"score":1}'],
+    range: ['{"score":8}', '{"score":8}'],
+    cut: ['<think>Hm', '<think>Hm'],
+  }
+  const { team, judge, described } = await setUp((body) => says(replies[answerIn(body)].shift()))
+  const job = await team.evaluate({
+    ...described,
+    items: Object.keys(replies).map((input) => ({ input, expected: 'x' })),
+  })
+  expect((await team.runs(job.id)).map(({ outcome, results }) => [outcome, results[0].detail])).toEqual([
+    ['PASSED', null],
+    ['UNSCORED', expect.stringContaining('not a number from 0 to 1')],
+    ['UNSCORED', expect.stringContaining('cut off')],
+  ])
+  expect(judge.requests).toHaveLength(6)
+})
+
+test('a judge that is down for half the items leaves the gate undecided, until the outputs are scored again', async () => {
+  const { team, agent, judge, described } = await setUp((body, { response }) =>
+    Number(answerIn(body).at(-1)) % 2
+      ? response.writeHead(500).end('down for judge-key-0123456789')
+      : says('{"score":1}'),
+  )
+  const job = await team.evaluate({ ...described, items: echoItems(10), gate: { minPassRate: 0.9 } })
+  expect(job.gate).toEqual({ outcome: 'UNDECIDED', reasons: [expect.stringContaining('5 of 10 scored')] })
+  expect((await team.runs(job.id))[1].results[0].detail).toBe('The judge failed. HTTP 500. It said: down for [secret]')
+
+  judge.answer = () => says('{"score":1}')
+  const again = await team.ended((await team.act('rescoreEvaluation', job.id)).id)
+  expect([again.gate.outcome, again.summary.passed, agent.requests.length]).toEqual(['PASS', 10, 10])
+  expect(await team.job(job.id)).toEqual(job)
+})
+
+test("a judge's 429 is waited out, and its spent quota stops the job until it is resumed", async () => {
+  const { team, judge, described } = await setUp((_body, { response, call }) => {
+    if (call === 1) return response.writeHead(429, { 'retry-after': '1' }).end()
+    return call === 4 ? response.writeHead(429).end('{"error":{"code":"insufficient_quota"}}') : says('{"score":1}')
+  })
+  const job = await team.evaluate({ ...described, concurrency: 1 })
+  expect(job).toMatchObject({ status: 'FAILED', stopCause: 'QUOTA', summary: { passed: 2, unscored: 0 } })
+  expect(judge.requests[1].at - judge.requests[0].at).toBeGreaterThanOrEqual(995)
+  await team.act('resumeEvaluation', job.id)
+  expect((await team.ended(job.id)).summary.passed).toBe(5)
+})
+
+test("a job keeps its judge's URL and model when the provider is edited under it", async () => {
+  const hold = barrier()
+  const { team, judge, described } = await setUp(async () => (await hold.opened, says('{"score":1}')))
+  const other = await mockAgent(() => says('{"score":0}'))
+  const job = await team.start({ ...described, concurrency: 1 })
+  const moved = [{ ...described.providers[0], url: other.url, model: 'another', apiKey: 'the-other-key-0123' }]
+  const later = await team.evaluate({ ...described, providers: moved })
+  hold.open()
+  expect([(await team.ended(job.id)).summary.passed, later.summary.passed]).toEqual([5, 0])
+  expect(judge.requests.at(-1)).toMatchObject({
+    body: { model: 'grader' },
+    headers: { authorization: 'Bearer judge-key-0123456789' },
+  })
+})
+
+test("a provider's stated rate limit spaces its calls, and judges count towards maxCostUsd", async () => {
+  const { team, judge, described } = await setUp(() => says('{"score":1}'), {
+    requestsPerMinute: 600,
+    prices: { input: 1000, output: 0 },
+  })
+  const job = await team.evaluate({ ...described, items: echoItems(50), concurrency: 3, maxCostUsd: 4 })
+  expect(job).toMatchObject({ stopCause: 'COST_LIMIT' })
+  expect(judge.requests.length).toBeLessThan(8)
+  expect(judge.requests[3].at - judge.requests[0].at).toBeGreaterThan(200)
+})
+
+test('semantic similarity is the cosine of the two embeddings', async () => {
+  const vectors = { same: [1, 2], near: [2, 1], opposite: [-1, -2], zero: [0, 0] }
+  const { team, described } = await setUp(({ input }) => ({
+    data: input.map((text, index) => ({ index, embedding: vectors[text] })),
+    usage: { prompt_tokens: 2 },
+  }))
+  const items = Object.keys(vectors).map((input) => ({ input, expected: 'same' }))
+  const job = await team.evaluate({
+    ...described,
+    items,
+    metrics: [{ type: 'SEMANTIC_SIMILARITY', provider: 'judge', threshold: 0.9 }],
+  })
+  expect(await resultsOf(team, job)).toEqual([
+    ['PASSED', 1],
+    ['FAILED', 0.8],
+    ['FAILED', 0],
+    ['UNSCORED', null],
+  ])
+})
+
+test('the RAG preset judges against the context column', async () => {
+  const { team, judge, described } = await setUp(() => says('{"score":1}'))
+  const profile = { name: 'rag', version: { preset: 'RAG', judge: 'judge' } }
+  const job = await team.evaluate({ ...described, profile, items: [{ input: 'q', context: 'the source text' }] })
+  expect(job.summary.metrics.map(({ label, passed }) => [label, passed])).toEqual([
+    ['NON_EMPTY', 1],
+    ['Grounded', 1],
+    ['Answers the question', 1],
+  ])
+  expect(judge.requests[0].body.messages[1].content).toMatch(/<context-\w+>\nthe source text/)
+  await expect(team.start({ ...described, profile })).rejects.toThrow(/Grounded uses \{\{context\}\}/)
+  await expect(team.start({ ...described, profile: { name: 'rag', version: { preset: 'RAG' } } })).rejects.toThrow(
+    /Name its provider with `judge`/,
+  )
+})
+
+test("a judge with no model, an unknown one and another tenant's are refused before any call", async () => {
+  const { team, agent, described } = await setUp(() => says('{"score":1}'), { model: undefined })
+  await expect(team.start(described)).rejects.toThrow(/LLM_JUDGE has no model/)
+  await expect(team.start({ ...described, providers: [] })).rejects.toMatchObject({ code: 'NOT_FOUND' })
+  const theirs = await setUp(() => says('{"score":1}'))
+  const job = await theirs.team.evaluate(theirs.described)
+  const { provider } = (await theirs.team.node(job.id, '... on EvaluationJob { metrics { options } }')).metrics[0]
+    .options
+  await expect(team.start({ ...described, metrics: [{ type: 'LLM_JUDGE', provider }] })).rejects.toMatchObject({
+    code: 'NOT_FOUND',
+  })
+  await expect(theirs.team.act('deleteProvider', provider)).rejects.toMatchObject({ code: 'CONFLICT' })
+  expect(agent.requests).toEqual([])
+})
+
+test('retrying errors calls only those, and re-scoring calls none; each names its source', async () => {
+  const team = await forge.tenant()
+  const agent = await mockAgent((body, { response }) =>
+    body.input.endsWith('7')
+      ? { ...echo(body), usage: { cost: 1 }, tool_calls: [{ name: 'look', args: { n: 1 } }] }
+      : response.writeHead(500).end(),
+  )
+  const first = await team.evaluate({
+    url: agent.url,
+    items: echoItems(300),
+    trials: 2,
+    retries: 0,
+    template: '{{input}}',
+    maxCostUsd: 61,
+  })
+  expect(first.summary).toMatchObject({ passed: 60, errored: 540 })
+
+  const profile =
+    'profile: { name: "tools", version: { metrics: [{ type: TOOL_CALL_MATCH, tools: [{ name: "look", arguments: { n: 1 } }] }, { type: CONTAINS, value: "27" }] } }'
+  const rescored = await team.ended(
+    (await team.act('rescoreEvaluation', first.id, `${profile} gate: { minPassRate: 0.01 }`)).id,
+  )
+  expect(rescored).toMatchObject({
+    gate: { outcome: 'PASS' },
+    summary: { passed: 8, failed: 52, errored: 540, costUsd: 60, metrics: [{ passed: 60 }, { passed: 8 }] },
+  })
+  expect(agent.requests).toHaveLength(600)
+
+  agent.answer = (body) => ({ ...echo(body), usage: { cost: 0.1 } })
+  const retried = await team.ended((await team.act('retryErrors', first.id)).id)
+  expect(retried).toMatchObject({ status: 'COMPLETED', summary: { passed: 600, costUsd: 114 } })
+  expect(agent.requests).toHaveLength(1140)
+  const { id, ...copied } = (await expectConsistent(team, retried.id))[14]
+  expect((await team.runs(first.id))[14]).toMatchObject(copied)
+  expect(await team.node(retried.id, '... on EvaluationJob { derivation source { id } }')).toEqual({
+    derivation: 'RETRY_ERRORS',
+    source: { id: first.id },
+  })
+  expect(await team.job(first.id)).toEqual(first)
+  await expect(team.act('retryErrors', retried.id)).rejects.toThrow(/no errored run/)
+})

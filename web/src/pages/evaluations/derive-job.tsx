@@ -1,0 +1,63 @@
+// The two ways to make a new job out of a completed one.
+import { useNavigate } from '@tanstack/react-router'
+import { ListChecks, RefreshCw } from 'lucide-react'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { ActionButton, Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { plural } from '../../ui/format.ts'
+import { Select } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { useProject } from '../../ui/workspace.ts'
+
+const RETRY = graphql('mutation RetryErrors($id: ID!) { job: retryErrors(id: $id) { id } }')
+const RESCORE = graphql(
+  'mutation Rescore($id: ID!, $profile: ID) { job: rescoreEvaluation(id: $id, profileVersionId: $profile) { id } }',
+)
+const PROFILES = graphql(
+  'query RescoreProfiles($id: ID!) { project(id: $id) { profiles(first: 500, status: ACTIVE) { nodes { name activeVersion { id number } } } } }',
+)
+
+function useOpenJob() {
+  const { params } = useProject()
+  const navigate = useNavigate()
+  return ({ job: { id } }: { job: { id: string } }) =>
+    navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...params, id } })
+}
+
+export function RetryErrors({ id, errored }: { id: string; errored: number }) {
+  const open = useOpenJob()
+  return (
+    <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id }).then(open)}>
+      Retry {plural(errored, 'error')}
+    </ActionButton>
+  )
+}
+
+function RescoreForm({ id, close }: { id: string; close(): void }) {
+  const open = useOpenJob()
+  const profiles = useRead(PROFILES, { id: useProject().id }).data?.project?.profiles.nodes ?? []
+  const options = profiles.map(
+    ({ name, activeVersion }) => [activeVersion.id, `${name} v${activeVersion.number}`] as const,
+  )
+  return (
+    <Form
+      submit="Score again"
+      onCancel={close}
+      action={(values) => mutate(RESCORE, { id, profile: values.text('profile') }).then(open)}
+    >
+      <Select name="profile" label="Profile" options={[['', 'The same metrics as before'], ...options]} />
+    </Form>
+  )
+}
+
+export const Rescore = ({ id }: { id: string }) => (
+  <Dialog
+    title="Score the outputs again"
+    about="This makes a new job from the stored outputs. The agent is not called; judges are."
+    trigger={<Button icon={ListChecks}>Re-score</Button>}
+  >
+    {(close) => <RescoreForm id={id} close={close} />}
+  </Dialog>
+)

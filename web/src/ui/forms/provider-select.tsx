@@ -1,0 +1,39 @@
+import { Link } from '@tanstack/react-router'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { useProject } from '../workspace.ts'
+import { Select } from './fields.tsx'
+
+const PROVIDERS = graphql(
+  'query ProviderChoices($id: ID!) { project(id: $id) { providers(first: 500) { nodes { id name model enabled } } } }',
+)
+
+export function ProviderSelect({ name, chosen }: { name: string; chosen?: string | null | undefined }) {
+  const { id, params } = useProject()
+  const providers = useRead(PROVIDERS, { id }).data?.project?.providers.nodes
+  const offered = providers?.filter((provider) => provider.enabled || provider.id === chosen)
+  return (
+    <Select
+      key={offered?.length}
+      name={name}
+      label="Provider"
+      required
+      defaultValue={chosen}
+      options={(offered ?? []).map((provider) => [
+        provider.id,
+        [provider.name, provider.model].filter(Boolean).join(' · '),
+      ])}
+      hint={
+        offered?.length === 0 && (
+          <>
+            There is none yet. An administrator adds one under{' '}
+            <Link to="/p/$org/$project/providers" params={params} target="_blank" className="link">
+              Providers
+            </Link>
+            .
+          </>
+        )
+      }
+    />
+  )
+}
