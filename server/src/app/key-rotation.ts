@@ -4,13 +4,14 @@ import { createCipher } from '../platform/cipher.ts'
 import type { Config } from '../platform/config.ts'
 import type { Services } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
+import { resealProviderSecrets } from '../providers/secrets.ts'
 import { resealHeaders } from '../versions/secret-headers.ts'
 import { HOLDER } from './embedded/cluster.ts'
 import { readOrMakeSecrets, withFolderLock, writeSecrets } from './embedded/data-folder.ts'
 import { CONNECTION_PREFIX, withServices } from './stack.ts'
 
 /** By table. A test fails when one with a `ciphertext` column is missing. */
-export const RESEALERS = { SecretHeader: resealHeaders }
+export const RESEALERS = { SecretHeader: resealHeaders, ProviderSecret: resealProviderSecrets }
 
 async function reseal(services: Services) {
   const total = { resealed: 0, unreadable: 0 }

@@ -1,0 +1,21 @@
+// What the client needs from a way of reaching models: answers and token counts, not yet priced.
+import type { Completion, Spend } from './model-client.ts'
+import type { ChatRequest } from './request.ts'
+
+export interface Counted extends Omit<Spend, 'costUsd'> {
+  cacheWriteTokens?: number | null
+  statedCostUsd?: number | undefined
+  /** The model that answered, which a deployment's or an alias's name does not tell. */
+  servedBy?: string | undefined
+}
+
+export interface Backend {
+  generate(request: ChatRequest): Promise<Omit<Completion, keyof Spend> & { counted: Counted }>
+  embed(
+    model: string,
+    texts: string[],
+  ): Promise<{ vectors: number[][]; inputTokens: number | null; statedCostUsd?: number | undefined }>
+}
+
+export const tokenCount = (value: number | null | undefined) =>
+  value != null && value >= 0 && value < 1e9 ? Math.round(value) : null

@@ -1,0 +1,91 @@
+// What is known of each type of provider without loading its SDK.
+import type { ProviderFields, ProviderType } from './provider-schema.ts'
+
+interface Entry {
+  title: string
+  /** Absent where the user must give one, or where it depends on a region. */
+  url?: string
+  /** The header that takes the bare key. Otherwise the key is a bearer token. */
+  keyHeader?: string
+  /** Its id in the price table. Null where the table's prices would be another seller's. */
+  seller?: string | null
+  embeds: boolean
+  /** Whether a JSON Schema may be sent without knowing the model. */
+  takesSchema: boolean
+}
+
+export const CATALOG: Record<ProviderType, Entry> = {
+  OPENAI: { title: 'OpenAI', url: 'https://api.openai.com/v1', seller: 'openai', embeds: true, takesSchema: true },
+  ANTHROPIC: {
+    title: 'Anthropic',
+    url: 'https://api.anthropic.com/v1',
+    keyHeader: 'x-api-key',
+    seller: 'anthropic',
+    embeds: false,
+    takesSchema: true,
+  },
+  AZURE_OPENAI: { title: 'Azure OpenAI', keyHeader: 'api-key', seller: 'azure', embeds: true, takesSchema: true },
+  AWS_BEDROCK: { title: 'AWS Bedrock', seller: 'aws', embeds: true, takesSchema: false },
+  GOOGLE_VERTEX: {
+    title: 'Google Vertex AI',
+    keyHeader: 'x-goog-api-key',
+    seller: 'google',
+    embeds: true,
+    takesSchema: true,
+  },
+  GOOGLE_GEMINI: {
+    title: 'Google Gemini',
+    url: 'https://generativelanguage.googleapis.com/v1beta',
+    keyHeader: 'x-goog-api-key',
+    seller: 'google',
+    embeds: true,
+    takesSchema: true,
+  },
+  COHERE: { title: 'Cohere', url: 'https://api.cohere.com/v2', seller: 'cohere', embeds: true, takesSchema: true },
+  MISTRAL: { title: 'Mistral', url: 'https://api.mistral.ai/v1', seller: 'mistral', embeds: true, takesSchema: true },
+  GROQ: { title: 'Groq', url: 'https://api.groq.com/openai/v1', seller: 'groq', embeds: false, takesSchema: false },
+  OPENROUTER: {
+    title: 'OpenRouter',
+    url: 'https://openrouter.ai/api/v1',
+    seller: 'openrouter',
+    embeds: true,
+    takesSchema: false,
+  },
+  DEEPSEEK: {
+    title: 'DeepSeek',
+    url: 'https://api.deepseek.com',
+    seller: 'deepseek',
+    embeds: false,
+    takesSchema: false,
+  },
+  HUGGINGFACE: {
+    title: 'Hugging Face',
+    url: 'https://router.huggingface.co/v1',
+    seller: null,
+    embeds: true,
+    takesSchema: false,
+  },
+  OLLAMA: { title: 'Ollama', url: 'http://localhost:11434', seller: null, embeds: true, takesSchema: true },
+  META_LLAMA: { title: 'A host of Llama models with an OpenAI-compatible URL', embeds: true, takesSchema: false },
+  CUSTOM: { title: 'Any OpenAI-compatible URL', embeds: true, takesSchema: false },
+}
+
+function vertexHost(location = 'global') {
+  if (location === 'global') return 'aiplatform.googleapis.com'
+  return /^(us|eu)$/.test(location)
+    ? `aiplatform.${location}.rep.googleapis.com`
+    : `${location}-aiplatform.googleapis.com`
+}
+
+export function defaultUrl({ type, region, location }: Pick<ProviderFields, 'type' | 'region' | 'location'>) {
+  if (type === 'AWS_BEDROCK') return region && `https://bedrock-runtime.${region}.amazonaws.com`
+  return type === 'GOOGLE_VERTEX' ? `https://${vertexHost(location)}/v1beta1` : CATALOG[type].url
+}
+
+/** Takes the URLs that people paste: with a trailing slash, of one endpoint, or of a bare Azure resource. */
+export function baseUrl(type: ProviderType, written: string) {
+  const { origin, pathname, search } = new URL(written)
+  const ending = type === 'OLLAMA' ? /(\/(v1|api|api\/chat))?(\/chat\/completions)?\/*$/ : /(\/chat\/completions)?\/*$/
+  const path = pathname.replace(ending, '')
+  return origin + (type === 'AZURE_OPENAI' && /^(\/openai)?$/.test(path) ? '/openai/v1' : path) + search
+}

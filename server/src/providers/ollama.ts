@@ -1,0 +1,103 @@
+// Ollama's own API. Its OpenAI-compatible one can neither set the context size nor refuse an input that is too long.
+import * as z from 'zod'
+import { badInput } from '../platform/errors.ts'
+import type { Json } from '../platform/json.ts'
+import { tokenCount, type Backend } from './backend.ts'
+import type { ChatRequest } from './request.ts'
+import { readReply, type Wire } from './wire.ts'
+
+const chatReply = z.object({
+  message: z.object({
+    content: z.string().default(''),
+    thinking: z.string().nullish(),
+    tool_calls: z.array(z.object({ function: z.object({ name: z.string(), arguments: z.unknown() }) })).nullish(),
+  }),
+  done: z.literal(true).optional(),
+  done_reason: z.string().nullish(),
+  prompt_eval_count: z.number().nullish(),
+  eval_count: z.number().nullish(),
+})
+
+const embedReply = z.object({ embeddings: z.array(z.array(z.number())), prompt_eval_count: z.number().nullish() })
+
+function messageOf({ role, content }: ChatRequest['prompt'][number]) {
+  if (typeof content === 'string') return { role, content }
+  const message: { role: string; content: string; images?: unknown[]; tool_calls?: unknown[]; tool_name?: string } = {
+    role,
+    content: content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n'),
+  }
+  for (const part of content) {
+    if (part.type === 'file') {
+      if (part.data instanceof URL)
+        throw badInput('Ollama takes an image only as a data: URL, and Forge downloads none.')
+      message.images = [...(message.images ?? []), part.data]
+    } else if (part.type === 'tool-call') {
+      message.tool_calls = [...(message.tool_calls ?? []), { function: { name: part.toolName, arguments: part.input } }]
+    } else if (part.type === 'tool-result' && part.output.type === 'text') {
+      Object.assign(message, { content: part.output.value, tool_name: part.toolName })
+    }
+  }
+  return message
+}
+
+function bodyOf({ model, prompt, settings, extra, schema }: ChatRequest) {
+  const { think, keep_alive, truncate = false, format = schema, options: nested, ...flat } = extra
+  const options = {
+    temperature: settings.temperature,
+    num_predict: settings.maxOutputTokens,
+    top_p: settings.topP,
+    top_k: settings.topK,
+    seed: settings.seed,
+    presence_penalty: settings.presencePenalty,
+    frequency_penalty: settings.frequencyPenalty,
+    stop: settings.stopSequences,
+    ...flat,
+    ...(nested as object | undefined),
+  }
+  return JSON.stringify({
+    model,
+    messages: prompt.map(messageOf),
+    stream: false,
+    // By default Ollama drops the start of a long input and says nothing.
+    truncate,
+    think,
+    keep_alive,
+    format,
+    tools: settings.tools?.map(({ type, name, description, inputSchema: parameters }) => ({
+      type,
+      function: { name, description, parameters },
+    })),
+    options: Object.values(options).some((value) => value !== undefined) ? options : undefined,
+  })
+}
+
+export const ollamaBackend = (root: string, wire: Wire): Backend => ({
+  async generate(request) {
+    const { message, ...reply } = readReply(
+      chatReply,
+      await wire(`${root}/api/chat`, bodyOf(request)),
+      'finished answer',
+    )
+    const calls = message.tool_calls?.map((call) => ({
+      name: call.function.name,
+      arguments: (call.function.arguments ?? null) as Json,
+    }))
+    return {
+      text: message.content,
+      reasoning: message.thinking || null,
+      toolCalls: calls?.length ? calls : null,
+      finishReason: reply.done_reason ?? null,
+      counted: {
+        inputTokens: tokenCount(reply.prompt_eval_count),
+        outputTokens: tokenCount(reply.eval_count),
+        cachedTokens: null,
+        reasoningTokens: null,
+      },
+    }
+  },
+  async embed(model, input) {
+    const text = await wire(`${root}/api/embed`, JSON.stringify({ model, input, truncate: false }))
+    const reply = readReply(embedReply, text, 'embeddings')
+    return { vectors: reply.embeddings, inputTokens: tokenCount(reply.prompt_eval_count) }
+  },
+})

@@ -1,0 +1,139 @@
+// Calls the AI SDK's models directly. Its `generateText` would add retries, downloads and warnings on the console.
+import * as z from 'zod'
+import { badInput, messageOf } from '../platform/errors.ts'
+import { isJsonObject, tryParseJson } from '../platform/json.ts'
+import { UnreadableReply } from '../platform/send.ts'
+import { tokenCount, type Backend } from './backend.ts'
+import { CATALOG } from './catalog.ts'
+import type { ProviderPin } from './pin.ts'
+import type { ChatModel } from './request.ts'
+import { sdkModels, STAND_IN_KEY } from './sdk-models.ts'
+import { documentOf, type Wire } from './wire.ts'
+
+type Result = Awaited<ReturnType<ChatModel['doGenerate']>>
+
+function merged(base: unknown, extra: unknown): unknown {
+  if (!isJsonObject(base) || !isJsonObject(extra)) return extra
+  const added = Object.entries(extra).map(([key, value]) => [key, merged(base[key], value)])
+  return { ...base, ...Object.fromEntries(added) }
+}
+
+/** Runs one call of the SDK over the wire, and undoes its wrapping of errors. */
+async function throughSdk<T>(
+  pin: ProviderPin,
+  wire: Wire,
+  extra: object,
+  call: (models: Awaited<ReturnType<typeof sdkModels>>) => PromiseLike<T>,
+) {
+  const seen: { text?: string; document?: unknown; rejection?: { error: unknown } } = {}
+  const transport: typeof fetch = async (url, init) => {
+    const headers = [...new Headers(init?.headers)].filter(([, value]) => !value.endsWith(STAND_IN_KEY))
+    const written = init?.body as string
+    const body = Object.keys(extra).length > 0 ? JSON.stringify(merged(JSON.parse(written), extra)) : written
+    try {
+      seen.text = await wire(url as string, body, Object.fromEntries(headers))
+      seen.document = documentOf(seen.text)
+    } catch (error) {
+      seen.rejection = { error }
+      throw error
+    }
+    return new Response(seen.text)
+  }
+  const models = await sdkModels(pin, transport)
+  try {
+    return { result: await call(models), text: seen.text, document: seen.document }
+  } catch (error) {
+    if (seen.rejection) throw seen.rejection.error
+    if (seen.text === undefined) throw badInput(`${pin.type} cannot take this request: ${messageOf(error)}`)
+    throw new UnreadableReply(`The provider's reply holds no answer in the shape of ${pin.type}.`, seen.text)
+  }
+}
+
+const stated = z.object({ usage: z.object({ cost: z.number().min(0).lt(1e9) }) })
+const costIn = (document: unknown) => stated.safeParse(document).data?.usage.cost
+
+const refused = z.object({ choices: z.tuple([z.object({ message: z.object({ refusal: z.string().min(1) }) })]) })
+const refusalIn = (document: unknown) => refused.safeParse(document).data?.choices[0].message.refusal
+
+function finishOf({ unified, raw }: Result['finishReason']) {
+  if (raw === 'error') return raw
+  return unified === 'other' ? (raw ?? null) : unified.replace('-', '_')
+}
+
+function countsOf({ inputTokens, outputTokens }: Result['usage']) {
+  // The SDK writes 0 for a count that was not reported, and no prompt is empty.
+  const isReported = Boolean(inputTokens.total)
+  const reported = (value: number | undefined) => (isReported ? tokenCount(value) : null)
+  return {
+    inputTokens: reported(inputTokens.total),
+    outputTokens: tokenCount(outputTokens.total || reported(outputTokens.total)),
+    cachedTokens: reported(inputTokens.cacheRead),
+    cacheWriteTokens: reported(inputTokens.cacheWrite),
+    reasoningTokens: reported(outputTokens.reasoning),
+  }
+}
+
+// OpenAI's strict mode refuses most schemas that people write.
+const LENIENT_SCHEMA = { openai: { strictJsonSchema: false } }
+
+/** Their SDK has no top-k, although many of the servers do. */
+const COMPATIBLE = ['OPENROUTER', 'HUGGINGFACE', 'META_LLAMA', 'CUSTOM']
+
+export const sdkBackend = (pin: ProviderPin, wire: Wire): Backend => ({
+  async generate({ model, prompt, settings, extra, schema }) {
+    const format = schema &&
+      CATALOG[pin.type].takesSchema && {
+        responseFormat: { type: 'json' as const, schema },
+        providerOptions: LENIENT_SCHEMA,
+      }
+    const added =
+      settings.topK !== undefined && COMPATIBLE.includes(pin.type) ? { ...extra, top_k: settings.topK } : extra
+    const { result, text, document } = await throughSdk(pin, wire, added, (models) =>
+      models.languageModel(model).doGenerate({ prompt, ...settings, ...format }),
+    )
+    const refusal = refusalIn(document)
+    const finishReason = refusal ? 'content_filter' : finishOf(result.finishReason)
+    if (finishReason === 'error') throw new UnreadableReply('The model failed before it had answered.', text)
+    if (finishReason === null && result.content.length === 0)
+      throw new UnreadableReply("The provider's reply holds no answer.", text)
+
+    const joined = (type: 'text' | 'reasoning') =>
+      result.content.map((part) => (part.type === type ? part.text : '')).join('')
+    const toolCalls = result.content.flatMap((part) =>
+      part.type === 'tool-call' ? [{ name: part.toolName, arguments: tryParseJson(part.input) ?? part.input }] : [],
+    )
+    return {
+      text: joined('text') || (refusal ?? ''),
+      reasoning: joined('reasoning') || null,
+      toolCalls: toolCalls.length > 0 ? toolCalls : null,
+      finishReason,
+      counted: { ...countsOf(result.usage), statedCostUsd: costIn(document), servedBy: result.response?.modelId },
+    }
+  },
+
+  async embed(model, texts) {
+    const batches: Awaited<ReturnType<Backend['embed']>>[] = []
+    for (let done = 0; done < texts.length;) {
+      const { result, document } = await throughSdk(pin, wire, {}, async (models) => {
+        const embedder = models.embeddingModel(model)
+        const values = texts.slice(done, done + ((await embedder.maxEmbeddingsPerCall) ?? Infinity))
+        done += values.length
+        return embedder.doEmbed({ values })
+      })
+      batches.push({
+        vectors: result.embeddings,
+        inputTokens: tokenCount(result.usage?.tokens),
+        statedCostUsd: costIn(document),
+      })
+    }
+    const total = (key: 'inputTokens' | 'statedCostUsd') =>
+      batches.every((batch) => batch[key] != null)
+        ? batches.reduce((sum, batch) => sum + (batch[key] ?? 0), 0)
+        : undefined
+    return {
+      vectors: batches.flatMap(({ vectors }) => vectors),
+      inputTokens: total('inputTokens') ?? null,
+      statedCostUsd: total('statedCostUsd'),
+    }
+  },
+})

@@ -1,0 +1,87 @@
+// Turns what a user wrote into a whole provider, or says what it lacks.
+import { headerNamesOf } from '../platform/header-schema.ts'
+import { refusal, withoutNulls } from '../platform/validation.ts'
+import { baseUrl, defaultUrl } from './catalog.ts'
+import type { ProviderPin } from './pin.ts'
+import type { ProviderFields } from './provider-schema.ts'
+import { CREDENTIALS, type ProviderSecrets } from './secrets.ts'
+import { isServiceAccount } from './service-account.ts'
+
+const problem = (path: string, message: string) => refusal([{ path, message }])
+
+const OWN_FIELDS = {
+  AWS_BEDROCK: ['region', 'accessKeyId', 'secretAccessKey', 'sessionToken'],
+  GOOGLE_VERTEX: ['cloudProject', 'location', 'serviceAccount'],
+} as const
+
+function refuseForeignFields(fields: Partial<ProviderFields>) {
+  for (const [type, names] of Object.entries(OWN_FIELDS)) {
+    const foreign = type !== fields.type && names.find((name) => fields[name] !== undefined)
+    if (foreign) throw problem(foreign, `is only for ${type}`)
+  }
+}
+
+export function settlePin(id: string, fields: ProviderFields): ProviderPin {
+  const { name, type, region, cloudProject, location } = fields
+  refuseForeignFields(fields)
+  if (type === 'AWS_BEDROCK' && !region) throw problem('region', 'is required for AWS_BEDROCK, such as us-east-1')
+  const url = fields.url ?? defaultUrl(fields)
+  if (!url) {
+    const example = type === 'AZURE_OPENAI' ? 'https://RESOURCE.openai.azure.com' : 'http://127.0.0.1:8000/v1'
+    throw problem('url', `is required for ${type}, such as ${example}`)
+  }
+  return {
+    id,
+    name,
+    type,
+    url: baseUrl(type, url),
+    model: fields.model ?? null,
+    prices: fields.prices ?? null,
+    requestsPerMinute: fields.requestsPerMinute ?? null,
+    headerNames: headerNamesOf(fields.headers),
+    ...withoutNulls({ region, cloudProject, location }),
+  }
+}
+
+function checkCredentials(pin: ProviderPin, secrets: ProviderSecrets) {
+  const { apiKey, accessKeyId, secretAccessKey, sessionToken, serviceAccount } = secrets
+  refuseForeignFields({ ...secrets, type: pin.type })
+  if (apiKey && (accessKeyId || serviceAccount))
+    throw problem('apiKey', `cannot go with ${accessKeyId ? 'accessKeyId' : 'serviceAccount'}. Give one of them`)
+  if (accessKeyId && !secretAccessKey) throw problem('secretAccessKey', 'is required with accessKeyId')
+  if (!accessKeyId && (secretAccessKey || sessionToken))
+    throw problem('accessKeyId', 'is required with secretAccessKey or sessionToken')
+  if (serviceAccount && !isServiceAccount(serviceAccount))
+    throw problem(
+      'serviceAccount',
+      "must be the text of a service account's JSON key file, with its client_email and private_key",
+    )
+  if (serviceAccount && !pin.cloudProject) throw problem('cloudProject', 'is required with serviceAccount')
+  // A proxy may need no key, and a header may carry it.
+  const needsKey = pin.type !== 'OLLAMA' && pin.url === defaultUrl(pin) && pin.headerNames.length === 0
+  if (needsKey && !apiKey && !accessKeyId && !serviceAccount)
+    throw problem('apiKey', `is required: none is stored for ${new URL(pin.url).origin}`)
+}
+
+/** `kept` are those stored for the pin's origin. Any credential that is given replaces all the kept ones. */
+export function settleSecrets(pin: ProviderPin, fields: ProviderFields, kept: ProviderSecrets): ProviderSecrets {
+  const source = CREDENTIALS.some((name) => fields[name] !== undefined) ? fields : kept
+  const keptHeaders = new Map(Object.entries(kept.headers))
+  const headers = Object.entries(fields.headers ?? {}).map(([written, given]) => {
+    const value = given ?? keptHeaders.get(written.toLowerCase())
+    if (value === undefined)
+      throw problem('headers', `needs a value for ${written}: none is stored for ${new URL(pin.url).origin}`)
+    return [written.toLowerCase(), value] as const
+  })
+  const credentials = withoutNulls(Object.fromEntries(CREDENTIALS.map((name) => [name, source[name]])))
+  const secrets = { ...credentials, headers: Object.fromEntries(headers) }
+  checkCredentials(pin, secrets)
+  return secrets
+}
+
+/** The fields that would make this provider again. A default URL is left out, so that it follows a new region. */
+export function fieldsOf(pin: ProviderPin) {
+  const { id: _id, headerNames, url, ...fields } = pin
+  const headers = Object.fromEntries(headerNames.map((name) => [name, null]))
+  return { ...fields, headers, url: url === defaultUrl(pin) ? null : url }
+}

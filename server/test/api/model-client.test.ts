@@ -1,0 +1,477 @@
+import { generateKeyPairSync, createHash, createHmac } from 'node:crypto'
+import { once } from 'node:events'
+import http from 'node:http'
+import { text } from 'node:stream/consumers'
+import { jwtVerify } from 'jose'
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { CallFailed, UnreadableReply, withSingleCalls } from '../../src/platform/send.ts'
+import { modelClient } from '../../src/providers/client.ts'
+import { canEmbed } from '../../src/providers/pin.ts'
+import { PROVIDER_TYPES } from '../../src/providers/provider-schema.ts'
+import { settlePin } from '../../src/providers/settle.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+import { completion, embeddings, refuse } from '../support/mock-provider.ts'
+
+const KEY = 'key-of-the-provider-0001'
+const PRICES = { input: 10, output: 100, cachedInput: 1 }
+const QUESTION = {
+  model: 'm',
+  messages: [
+    { role: 'system', content: 'Be brief.' },
+    { role: 'user', content: 'Hi' },
+  ],
+}
+const SCHEMA = { type: 'object', properties: { verdictField: { type: 'number' } }, required: ['verdictField'] }
+
+// Every reply counts 1,000 tokens in, 800 of them cached, and 50 out, each in its own API's way.
+const openAi = {
+  path: '/v1',
+  auth: { authorization: `Bearer ${KEY}` },
+  chatPath: '/v1/chat/completions',
+  keys: ['model', 'messages'],
+  limit: (body) => body.max_tokens,
+  reply: (cut) =>
+    completion('Hello', {
+      finish: cut ? 'length' : 'stop',
+      usage: {
+        prompt_tokens: 1000,
+        completion_tokens: 50,
+        total_tokens: 1050,
+        prompt_tokens_details: { cached_tokens: 800 },
+        prompt_cache_hit_tokens: 800,
+      },
+    }),
+  embed: (body) => embeddings(body.input.map((each) => [each.length, 1])),
+  pages: { '/v1/models': { data: [{ id: 'b' }, { id: 'a' }] } },
+}
+
+const gemini = {
+  path: '/v1beta',
+  auth: { 'x-goog-api-key': KEY },
+  chatPath: '/v1beta/models/m:generateContent',
+  keys: ['generationConfig', 'contents', 'systemInstruction'],
+  limit: (body) => body.generationConfig.maxOutputTokens,
+  takesSchema: true,
+  reply: (cut) => ({
+    candidates: [{ content: { role: 'model', parts: [{ text: 'Hello' }] }, finishReason: cut ? 'MAX_TOKENS' : 'STOP' }],
+    usageMetadata: {
+      promptTokenCount: 1000,
+      cachedContentTokenCount: 800,
+      candidatesTokenCount: 20,
+      thoughtsTokenCount: 30,
+    },
+  }),
+  embed: (body) => ({
+    embeddings: body.requests.map(({ content }) => ({ values: [content.parts[0].text.length, 1] })),
+  }),
+  pages: {
+    '/v1beta/models?pageSize=1000': { models: [{ name: 'models/b' }], nextPageToken: 'n' },
+    '/v1beta/models?pageSize=1000&pageToken=n': { models: [{ name: 'models/a' }] },
+  },
+}
+
+const APIS = {
+  OPENAI: { ...openAi, takesSchema: true },
+  AZURE_OPENAI: {
+    ...openAi,
+    takesSchema: true,
+    path: '',
+    auth: { 'api-key': KEY },
+    chatPath: '/openai/v1/chat/completions',
+    pages: { '/openai/v1/models': openAi.pages['/v1/models'] },
+  },
+  MISTRAL: { ...openAi, takesSchema: true },
+  GROQ: openAi,
+  OPENROUTER: openAi,
+  DEEPSEEK: openAi,
+  HUGGINGFACE: openAi,
+  META_LLAMA: openAi,
+  CUSTOM: openAi,
+  ANTHROPIC: {
+    path: '/v1',
+    auth: { 'x-api-key': KEY, 'anthropic-version': '2023-06-01' },
+    chatPath: '/v1/messages',
+    // The API requires max_tokens.
+    keys: ['model', 'max_tokens', 'system', 'messages'],
+    limit: (body) => body.max_tokens,
+    takesSchema: true,
+    reply: (cut) => ({
+      type: 'message',
+      id: 'msg_1',
+      model: 'm',
+      content: [{ type: 'text', text: 'Hello' }],
+      stop_reason: cut ? 'max_tokens' : 'end_turn',
+      usage: { input_tokens: 200, cache_read_input_tokens: 800, output_tokens: 50 },
+    }),
+    pages: {
+      '/v1/models?limit=1000': { data: [{ id: 'b' }], has_more: true, last_id: 'b' },
+      '/v1/models?limit=1000&after_id=b': { data: [{ id: 'a' }], has_more: false, last_id: 'a' },
+    },
+  },
+  AWS_BEDROCK: {
+    path: '',
+    fields: { region: 'eu-west-1' },
+    auth: openAi.auth,
+    chatPath: '/model/m/converse',
+    keys: ['system', 'messages'],
+    limit: (body) => body.inferenceConfig.maxTokens,
+    reply: (cut) => ({
+      output: { message: { role: 'assistant', content: [{ text: 'Hello' }] } },
+      stopReason: cut ? 'max_tokens' : 'end_turn',
+      usage: { inputTokens: 200, cacheReadInputTokens: 800, outputTokens: 50, totalTokens: 1050 },
+    }),
+    embed: (body) => ({ embedding: [body.inputText.length, 1], inputTextTokenCount: 1 }),
+    pages: { '/foundation-models': { modelSummaries: [{ modelId: 'b' }, { modelId: 'a' }] } },
+  },
+  GOOGLE_GEMINI: gemini,
+  GOOGLE_VERTEX: {
+    ...gemini,
+    path: '/v1beta1',
+    fields: { cloudProject: 'p', location: 'us-central1' },
+    chatPath: '/v1beta1/projects/p/locations/us-central1/publishers/google/models/m:generateContent',
+    embed: (body) => ({
+      predictions: body.instances.map(({ content }) => ({
+        embeddings: { values: [content.length, 1], statistics: { token_count: 1 } },
+      })),
+    }),
+    pages: {
+      '/v1beta1/publishers/google/models': {
+        publisherModels: [{ name: 'publishers/google/models/b' }],
+        nextPageToken: 'n',
+      },
+      '/v1beta1/publishers/google/models?pageToken=n': { publisherModels: [{ name: 'publishers/google/models/a' }] },
+    },
+  },
+  COHERE: {
+    ...openAi,
+    path: '/v2',
+    chatPath: '/v2/chat',
+    takesSchema: true,
+    hasNoCache: true,
+    reply: (cut) => ({
+      message: { role: 'assistant', content: [{ type: 'text', text: 'Hello' }] },
+      finish_reason: cut ? 'MAX_TOKENS' : 'COMPLETE',
+      usage: {
+        billed_units: { input_tokens: 1000, output_tokens: 50 },
+        tokens: { input_tokens: 1000, output_tokens: 50 },
+      },
+    }),
+    embed: (body) => ({
+      embeddings: { float: body.texts.map((each) => [each.length, 1]) },
+      meta: { billed_units: { input_tokens: 2 } },
+    }),
+    pages: {
+      '/v1/models?page_size=1000': { models: [{ name: 'b' }], next_page_token: 'n' },
+      '/v1/models?page_size=1000&page_token=n': { models: [{ name: 'a' }] },
+    },
+  },
+  OLLAMA: {
+    path: '',
+    auth: openAi.auth,
+    chatPath: '/api/chat',
+    keys: ['model', 'messages', 'stream', 'truncate'],
+    limit: (body) => body.options.num_predict,
+    takesSchema: true,
+    hasNoCache: true,
+    reply: (cut) => ({
+      message: { role: 'assistant', content: 'Hello' },
+      done: true,
+      done_reason: cut ? 'length' : 'stop',
+      prompt_eval_count: 1000,
+      eval_count: 50,
+    }),
+    embed: (body) => ({ embeddings: body.input.map((each) => [each.length, 1]), prompt_eval_count: 2 }),
+    pages: { '/api/tags': { models: [{ name: 'b' }, { name: 'a' }] } },
+  },
+}
+
+const sendOnce = (call) =>
+  withSingleCalls({ allowed: [{ origin: call.url.origin }], redact: (same) => same, timeoutMs: 20_000 }, (send) =>
+    send(call),
+  )
+
+async function connect(type, answer, { secrets = { apiKey: KEY }, send = sendOnce, query = '', ...fields } = {}) {
+  const server = await mockAgent(answer)
+  const url = new URL(server.url).origin + APIS[type].path + query
+  const pin = settlePin('id', { name: 'p', type, url, ...APIS[type].fields, ...fields })
+  return { ...modelClient(pin, { headers: {}, ...secrets }, send), requests: server.requests }
+}
+
+const ENVIRONMENT =
+  `OPENAI_API_KEY OPENAI_BASE_URL ANTHROPIC_API_KEY ANTHROPIC_BASE_URL AZURE_API_KEY AZURE_RESOURCE_NAME
+  AWS_BEARER_TOKEN_BEDROCK AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_REGION AWS_ENDPOINT_URL_BEDROCK_RUNTIME
+  GOOGLE_VERTEX_API_KEY GOOGLE_VERTEX_PROJECT GOOGLE_GENERATIVE_AI_API_KEY COHERE_API_KEY MISTRAL_API_KEY GROQ_API_KEY
+  DEEPSEEK_API_KEY AI_GATEWAY_API_KEY`.split(/\s+/)
+
+let bypasses
+beforeEach(() => {
+  for (const name of ENVIRONMENT) vi.stubEnv(name, 'from-the-environment')
+  bypasses = [
+    vi.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('Not through send')),
+    vi.spyOn(console, 'warn'),
+    vi.spyOn(console, 'info'),
+  ]
+})
+afterEach(() => {
+  const calls = bypasses.flatMap((spy) => spy.mock.calls)
+  vi.restoreAllMocks()
+  vi.unstubAllEnvs()
+  expect(calls).toEqual([])
+})
+
+describe.each(PROVIDER_TYPES)('%s', (type) => {
+  const api = APIS[type]
+
+  test('answers with inclusive usage, and sends its key, its headers and nothing unasked', async () => {
+    const client = await connect(type, () => api.reply(), {
+      prices: PRICES,
+      secrets: { apiKey: KEY, headers: { 'x-team': 'blue' } },
+    })
+    const answer = await client.generate(QUESTION)
+    expect(answer).toMatchObject({
+      text: 'Hello',
+      finishReason: 'stop',
+      toolCalls: null,
+      inputTokens: 1000,
+      outputTokens: 50,
+    })
+    expect(answer.costUsd).toBeCloseTo(api.hasNoCache ? 0.015 : 0.0078, 12)
+    const [{ url, headers, body, raw }] = client.requests
+    expect(url).toBe(api.chatPath)
+    expect(headers).toMatchObject({ ...api.auth, 'x-team': 'blue' })
+    expect(Object.keys(body).sort()).toEqual(api.keys.toSorted())
+    expect(raw).toContain('Be brief.')
+    expect(raw).not.toContain('temperature')
+  })
+
+  test('takes no key from the environment', async () => {
+    const client = await connect(type, () => api.reply(), { secrets: {} })
+    await client.generate(QUESTION)
+    expect(Object.keys(client.requests[0].headers).filter((name) => /auth|key|amz/.test(name))).toEqual([])
+    expect(JSON.stringify(client.requests)).not.toMatch(/from-the-environment|stand-in/)
+  })
+
+  test('marks an answer that was cut off', async () => {
+    const client = await connect(type, () => api.reply(true))
+    const answer = await client.generate({ ...QUESTION, parameters: { max_tokens: 7, topK: 3, seed: 1 } })
+    expect(answer).toMatchObject({ text: 'Hello', finishReason: 'length' })
+    expect(api.limit(client.requests[0].body)).toBe(7)
+  })
+
+  test('sends a schema only where any model takes one', async () => {
+    const client = await connect(type, () => api.reply())
+    await client.generate({ ...QUESTION, schema: SCHEMA })
+    const [{ raw, body }] = client.requests
+    expect(raw.includes('verdictField')).toBe(api.takesSchema ?? false)
+    if (!api.takesSchema) expect(body.response_format).toBeUndefined()
+  })
+
+  test('tries once, and lets out the very error that send rejects with', async () => {
+    const client = await connect(type, (_body, { response }) => refuse(response, 503, 'Busy'))
+    await expect(client.generate(QUESTION)).rejects.toMatchObject({ failure: { errorClass: 'SERVER_ERROR' } })
+    expect(client.requests).toHaveLength(1)
+    for (const error of [
+      new TypeError('fetch failed', { cause: new Error('cause') }),
+      new DOMException('Stop', 'AbortError'),
+    ]) {
+      const stopped = await connect(type, () => ({}), { send: () => Promise.reject(error) })
+      await expect(stopped.generate(QUESTION)).rejects.toBe(error)
+      await expect(stopped.listModels()).rejects.toBe(error)
+      if (canEmbed(type)) await expect(stopped.embed({ model: 'e', texts: ['a'] })).rejects.toBe(error)
+    }
+  })
+
+  test.each(['{"error":{"message":"Upstream broke"}}', '{}', 'null', '<html>', '{"choices":[],"candidates":[]}'])(
+    'a 200 that says %s is unreadable',
+    async (said) => {
+      const client = await connect(type, (_body, { response }) => void response.end(said))
+      for (const call of [() => client.generate(QUESTION), client.listModels]) {
+        const error = await call().catch((thrown) => thrown)
+        expect(error).toBeInstanceOf(UnreadableReply)
+        expect(error.excerpt).toBe(said)
+      }
+    },
+  )
+
+  test('embeds, or says that it cannot', async () => {
+    const client = await connect(type, (body) => api.embed(body))
+    const embedding = client.embed({ model: 'e', texts: ['a', 'bcd'] })
+    if (!canEmbed(type)) return expect(embedding).rejects.toThrow('has no embeddings')
+    expect(await embedding).toMatchObject({
+      vectors: [
+        [1, 1],
+        [3, 1],
+      ],
+      inputTokens: type === 'GOOGLE_GEMINI' ? null : 2,
+    })
+    expect(client.requests[0].headers).toMatchObject(api.auth)
+  })
+
+  test('lists every page of its models', async () => {
+    const client = await connect(type, (_body, { request }) => request.method === 'GET' && api.pages[request.url])
+    expect(await client.listModels()).toEqual(['a', 'b'])
+    for (const { headers } of client.requests) expect(headers).toMatchObject(api.auth)
+  })
+
+  test('never downloads an image', async () => {
+    const images = await mockAgent()
+    const client = await connect(type, () => api.reply())
+    const content = [
+      { type: 'text', text: 'What is it?' },
+      { type: 'image_url', image_url: { url: `${images.url}a.png` } },
+    ]
+    const outcome = await client.generate({ model: 'm', messages: [{ role: 'user', content }] }).then(
+      () => client.requests[0].raw,
+      (error) => error.code,
+    )
+    // The provider is given the URL, or the request is refused. It is never sent without its image.
+    expect(outcome).toMatch(/a\.png|^BAD_INPUT$/)
+    expect(images.requests).toEqual([])
+  })
+})
+
+test.each([
+  ['OPENAI', completion({ content: null, refusal: 'I cannot.' })],
+  ['CUSTOM', completion({ content: null, refusal: 'I cannot.' })],
+  ['AZURE_OPENAI', completion({ content: null }, { finish: 'content_filter' })],
+  ['ANTHROPIC', { ...APIS.ANTHROPIC.reply(), stop_reason: 'refusal' }],
+  ['AWS_BEDROCK', { ...APIS.AWS_BEDROCK.reply(), stopReason: 'guardrail_intervened' }],
+  ['GOOGLE_GEMINI', { candidates: [{ finishReason: 'SAFETY' }] }],
+  ['GOOGLE_GEMINI', { promptFeedback: { blockReason: 'PROHIBITED_CONTENT' }, usageMetadata: { promptTokenCount: 4 } }],
+])('a refusal by %s is marked', async (type, reply) => {
+  expect((await (await connect(type, () => reply)).generate(QUESTION)).finishReason).toBe('content_filter')
+})
+
+test.each([
+  ['OPENROUTER', completion('Half', { finish: 'error' })],
+  ['DEEPSEEK', completion('Half', { finish: 'insufficient_system_resource' })],
+  ['OLLAMA', { message: { content: 'Half' }, done: false }],
+])('half an answer from %s is not graded', async (type, reply) => {
+  await expect((await connect(type, () => reply)).generate(QUESTION)).rejects.toBeInstanceOf(UnreadableReply)
+})
+
+test('a cost is what the reply states, else by own prices, else by the table, else null', async () => {
+  const cost = async (type, options, fields) =>
+    (await (await connect(type, () => completion('x', options), fields)).generate(QUESTION)).costUsd
+  const { usage } = openAi.reply()
+  expect(await cost('OPENROUTER', { usage: { ...usage, cost: 0.5 } }, { prices: PRICES })).toBe(0.5)
+  expect(await cost('OPENAI', { usage, model: 'gpt-4o' }, { prices: PRICES })).toBeCloseTo(0.0078, 12)
+  expect(await cost('AZURE_OPENAI', { usage, model: 'gpt-4o' })).toBeCloseTo(
+    (200 * 2.5 + 800 * 1.25 + 50 * 10) / 1e6,
+    12,
+  )
+  expect(await cost('CUSTOM', { usage })).toBeNull()
+  for (const none of [null, {}]) expect(await cost('CUSTOM', { usage: none }, { prices: PRICES })).toBeNull()
+})
+
+test('a conversation with tools goes out and comes back, with parameters that only this server knows', async () => {
+  const call = { id: 'c1', type: 'function', function: { name: 'find', arguments: '{"order":7}' } }
+  const next = { ...call, function: { name: 'refund', arguments: '{"order":9007199254740993}' } }
+  const reply = completion({ content: null, reasoning_content: 'Hm.', tool_calls: [next] }, { finish: 'tool_calls' })
+  const client = await connect('CUSTOM', () => reply, { query: '/?api-version=2' })
+  const messages = [
+    { role: 'user', content: 'Refund 7' },
+    { role: 'assistant', content: null, tool_calls: [call] },
+    { role: 'tool', tool_call_id: 'c1', content: 'Found' },
+  ]
+  const tools = [{ type: 'function', function: { name: 'refund', parameters: SCHEMA } }]
+  const parameters = { tools, tool_choice: 'required', temperature: 0, top_k: 4, min_p: 0.1, stop: 'END' }
+  const answer = await client.generate({ model: 'm', messages, parameters })
+  expect(answer).toMatchObject({
+    text: '',
+    reasoning: 'Hm.',
+    finishReason: 'tool_calls',
+    toolCalls: [{ name: 'refund' }],
+  })
+  expect(String(answer.toolCalls[0].arguments.order)).toBe('9007199254740993')
+  expect(client.requests[0].url).toBe('/v1/chat/completions?api-version=2')
+  expect(client.requests[0].body).toMatchObject({
+    ...parameters,
+    stop: ['END'],
+    messages: [messages[0], { tool_calls: [call] }, messages[2]],
+  })
+})
+
+test.each([
+  [{ messages: [{ role: 'robot', content: 'x' }] }, 'messages[0].role must be one of'],
+  [{ messages: [{ role: 'tool', tool_call_id: 'c', content: 'x' }] }, 'answers no tool call'],
+  [{ parameters: { temperature: 'hot' } }, 'parameters.temperature must be a number'],
+  [{ parameters: { stream: true } }, 'cannot hold stream'],
+])('%j is refused before any call', async (change, message) => {
+  const client = await connect('OPENAI', () => openAi.reply())
+  await expect(client.generate({ ...QUESTION, ...change })).rejects.toThrow(message)
+  expect(client.requests).toEqual([])
+})
+
+test('Ollama is told not to cut a long input, and takes its context size', async () => {
+  const client = await connect('OLLAMA', (body) => (body.input ? APIS.OLLAMA.embed(body) : APIS.OLLAMA.reply()))
+  await client.generate({ ...QUESTION, parameters: { num_ctx: 32_768, think: false } })
+  await client.embed({ model: 'e', texts: ['a'] })
+  expect(client.requests.map(({ body }) => body)).toEqual([
+    { ...QUESTION, stream: false, truncate: false, think: false, options: { num_ctx: 32_768 } },
+    { model: 'e', input: ['a'], truncate: false },
+  ])
+})
+
+test('too few embeddings, and a list that never ends, are unreadable', async () => {
+  const short = await connect('CUSTOM', () => embeddings([[1]]))
+  await expect(short.embed({ model: 'e', texts: ['a', 'b'] })).rejects.toBeInstanceOf(UnreadableReply)
+  const endless = await connect('GOOGLE_GEMINI', () => ({ models: [], nextPageToken: 'again' }))
+  await expect(endless.listModels()).rejects.toThrow('had not ended')
+})
+
+const sha256 = (data) => createHash('sha256').update(data).digest('hex')
+const hmac = (key, data) => createHmac('sha256', key).update(data).digest()
+
+test('Bedrock requests carry a signature that AWS would accept', async () => {
+  const api = APIS.AWS_BEDROCK
+  const secrets = { accessKeyId: 'AKIDEXAMPLE', secretAccessKey: 'aws-secret', sessionToken: 'aws-session' }
+  const client = await connect('AWS_BEDROCK', (body, { request }) => (body ? api.reply() : api.pages[request.url]), {
+    secrets,
+  })
+  await client.generate({ ...QUESTION, model: 'amazon.nova-lite-v1:0' })
+  await client.listModels()
+  expect(client.requests).toHaveLength(2)
+  for (const { url, raw, headers } of client.requests) {
+    const [, scope, names, signature] = /Credential=AKIDEXAMPLE\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(
+      headers.authorization,
+    )
+    expect(scope).toMatch(/^\d{8}\/eu-west-1\/bedrock\/aws4_request$/)
+    expect(headers['x-amz-security-token']).toBe('aws-session')
+    const lines = names.split(';').map((name) => `${name}:${headers[name]}\n`)
+    const canonical = [raw ? 'POST' : 'GET', url.replaceAll('%', '%25'), '', lines.join(''), names, sha256(raw)].join(
+      '\n',
+    )
+    const signed = ['AWS4-HMAC-SHA256', headers['x-amz-date'], scope, sha256(canonical)].join('\n')
+    expect(hmac(scope.split('/').reduce(hmac, 'AWS4aws-secret'), signed).toString('hex')).toBe(signature)
+  }
+})
+
+test('a service account is exchanged once, through send, for a token that no error repeats', async () => {
+  const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 })
+  const forms = []
+  const oauth = http.createServer(async (request, response) => {
+    forms.push(new URLSearchParams(await text(request)))
+    response.end(JSON.stringify({ access_token: 'ya29.minted-token', expires_in: 3599 }))
+  })
+  await once(oauth.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void oauth.close())
+  const token_uri = `http://127.0.0.1:${oauth.address().port}/token`
+  const private_key = privateKey.export({ type: 'pkcs8', format: 'pem' })
+  const secrets = { serviceAccount: JSON.stringify({ client_email: 'forge@p.example', private_key, token_uri }) }
+  const send = vi.fn(sendOnce)
+  const client = await connect(
+    'GOOGLE_VERTEX',
+    (_body, { call, request, response }) =>
+      call === 1 ? gemini.reply() : refuse(response, 401, `Bad ${request.headers.authorization}`),
+    { secrets, send },
+  )
+  expect((await client.generate(QUESTION)).text).toBe('Hello')
+  const error = await client.generate(QUESTION).catch((thrown) => thrown)
+  expect(error).toBeInstanceOf(CallFailed)
+  expect(error.message + error.failure.message).not.toContain('minted')
+  expect([forms.length, send.mock.calls.length]).toEqual([1, 3])
+  await jwtVerify(forms[0].get('assertion'), publicKey, { issuer: 'forge@p.example', audience: token_uri })
+  expect(client.requests[0].headers.authorization).toBe('Bearer ya29.minted-token')
+  expect(client.requests[0].headers['x-goog-api-key']).toBeUndefined()
+})
