@@ -1,6 +1,6 @@
 // Reads a judge's verdict. When in doubt there is none: a guess would put a wrong number on record.
 import { splitReasoning } from '../agents/answer.ts'
-import { member, tryParseJson } from '../platform/json.ts'
+import { member, textOf, tryParseJson } from '../platform/json.ts'
 
 export type Reading = { score: number; reasoning: string | null } | { fault: string }
 
@@ -44,7 +44,7 @@ export function readVerdict(reply: string, graded: string): Reading {
     .map(tryParseJson)
   if (verdicts.length === 0) return { fault: 'it had no {"score": …}' }
 
-  const scores = new Set(verdicts.map((verdict) => Number(String(member(verdict, 'score')).trim() || Number.NaN)))
+  const scores = new Set(verdicts.map((verdict) => Number(textOf(member(verdict, 'score') ?? '').trim() || Number.NaN)))
   const [score = Number.NaN] = scores
   if (scores.size > 1) return { fault: 'it gave more than one score' }
   if (!(score >= 0 && score <= 1)) return { fault: 'its score was not a number from 0 to 1' }

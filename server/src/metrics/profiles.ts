@@ -5,7 +5,6 @@ import type { Context } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
 import { canEmbed } from '../providers/pin.ts'
-import type { ProviderType } from '../providers/provider-schema.ts'
 import { requireProvider } from '../providers/providers.ts'
 import { recordUse } from '../providers/uses.ts'
 import { versioning } from '../versions/create.ts'
@@ -71,7 +70,7 @@ async function resolveProviders(ctx: Context, projectId: string, metrics: Metric
   for (const metric of metrics) {
     if (!('provider' in metric)) continue
     const { id, name, type } = await requireProvider(ctx, projectId, metric.provider)
-    if (metric.type === 'SEMANTIC_SIMILARITY' && !canEmbed(type as ProviderType)) {
+    if (metric.type === 'SEMANTIC_SIMILARITY' && !canEmbed(type)) {
       throw badInput(
         `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
         'metrics',

@@ -43,7 +43,7 @@ export function scorerFor(metric: Metric): Scorer {
     return (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric)
   } catch (error) {
     throw error instanceof ForgeError
-      ? badInput(`The metric ${metric.label} cannot run: ${error.message}.`, 'metrics')
+      ? badInput(`The metric ${metric.label} cannot run: ${error.message.replace(/\.$/, '')}.`, 'metrics')
       : error
   }
 }

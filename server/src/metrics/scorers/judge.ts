@@ -2,6 +2,7 @@ import { textOf, type Json } from '../../platform/json.ts'
 import { CallFailed } from '../../platform/send.ts'
 import { fillText, parseTemplate, placeholdersOf } from '../../platform/template.ts'
 import { clip } from '../../platform/text.ts'
+import { readParameters } from '../../providers/request.ts'
 import { judgeMessages, reminder, VERDICT_SCHEMA, type JUDGE_TASKS } from '../judge-prompt.ts'
 import { readVerdict } from '../judge-reply.ts'
 import type { Metric } from '../metric-schema.ts'
@@ -13,6 +14,7 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
   const { type, provider, model = '', parameters, threshold, context } = metric
   const rubric = parseTemplate(metric.rubric ?? '')
   const needs = [...placeholdersOf(rubric), ...(context ? [{ name: context, optional: false }] : [])]
+  readParameters(parameters)
   let takesSchema = true
 
   /** Many compatible servers refuse structured output. Once one has answered without it, it is not offered again. */
