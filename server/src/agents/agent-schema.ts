@@ -1,8 +1,9 @@
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
 import { httpUrl, prose, storableJson, text } from '../platform/validation.ts'
+import { authSchema } from './credentials.ts'
 
-export const PROTOCOLS = ['JSON'] as const
+export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A'] as const
 export const ENVIRONMENTS = ['DEVELOPMENT', 'STAGING', 'PRODUCTION'] as const
 
 export const FRAMEWORKS = [
@@ -34,12 +35,30 @@ export const agentVersionSchema = z.object({
   url: httpUrl.describe('Forge sends a POST here for each item.'),
   protocol: z.enum(PROTOCOLS).default('JSON'),
   headers: headersSchema.optional().describe('Stored as secrets, and sent only to the origin of the URL.'),
+  auth: authSchema.optional().describe('A bearer token, an API key or a login. Stored as a secret header.'),
   body: text(100_000).optional(),
   output: jsonPath.optional().describe('JSONPath of the answer in the reply.'),
   usage: jsonPath.optional().describe('JSONPath of the token counts and cost in the reply.'),
   toolCalls: jsonPath.optional().describe('JSONPath of the tool calls in the reply.'),
-  model: text(200).trim().min(1).optional().describe('Offered to the body as {{model}}.'),
-  parameters: storableJson.optional().describe('Offered to the body as {{parameters.NAME}}.'),
+  model: text(200)
+    .trim()
+    .min(1)
+    .optional()
+    .describe('Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
+  parameters: storableJson
+    .optional()
+    .describe('Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
+  stream: z.boolean().optional().describe('OPENAI_CHAT: asks for a streamed reply.'),
+  assistant: text(200)
+    .trim()
+    .min(1)
+    .optional()
+    .describe('LANGGRAPH: the name of a graph or the id of an assistant. Default: agent.'),
+  a2aVersion: z
+    .string()
+    .regex(/^(0\.3|1\.0)$/, 'must be 0.3 or 1.0')
+    .optional()
+    .describe('A2A: "0.3" or "1.0". By default Forge finds out.'),
   label: text(200).trim().min(1).optional(),
   environment: z.enum(ENVIRONMENTS).optional(),
   gitCommit: text(100).optional(),
@@ -49,13 +68,15 @@ export const agentVersionSchema = z.object({
 export type AgentVersionInput = z.output<typeof agentVersionSchema>
 
 /** What an agent version pins. */
-export type AgentSettings = Omit<AgentVersionInput, 'headers' | 'notes'> & { headerNames: string[] }
+export type AgentSettings = Omit<AgentVersionInput, 'headers' | 'auth' | 'notes'> & { headerNames: string[] }
 
 export const agentDetailsSchema = z.object({
   framework: z.enum(FRAMEWORKS).nullish(),
   language: text(50).nullish(),
   capabilities: z.array(z.enum(CAPABILITIES)).nullish(),
   metadata: storableJson.nullish(),
+  healthUrl: httpUrl.nullish(),
+  healthIntervalMinutes: z.int().min(1).max(1440).nullish(),
 })
 
 export type AgentDetails = z.output<typeof agentDetailsSchema>

@@ -5,7 +5,7 @@ import { withoutNulls } from '../platform/validation.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { HeaderInput, readHeaders, SecretHeader } from '../versions/secret-headers.graphql.ts'
 import { loadHeaderHints } from '../versions/secret-headers.ts'
-import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, PROTOCOLS } from './agent-schema.ts'
+import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, type PROTOCOLS } from './agent-schema.ts'
 import { agentDetails, agents, agentSettings, createAgent, updateAgent } from './agents.ts'
 import { DEFAULT_BODY } from './request-body.ts'
 
@@ -14,7 +14,12 @@ export const { artifactType: Agent, versionType: AgentVersion } = defineKind('AG
   version: 'How to call one build of an agent.',
 })
 
-const Protocol = builder.enumType('Protocol', { description: 'How Forge talks to an agent.', values: PROTOCOLS })
+const Protocol = describedEnum<(typeof PROTOCOLS)[number]>('Protocol', 'How Forge talks to an agent.', {
+  JSON: 'Any body, and a reply in JSON, plain text, SSE or NDJSON.',
+  OPENAI_CHAT: "OpenAI's chat completions, plain or streamed.",
+  LANGGRAPH: "A LangGraph server's `/runs/wait`.",
+  A2A: 'Agent2Agent 0.3 or 1.0, over JSON-RPC.',
+})
 const Environment = builder.enumType('Environment', { description: 'Where a build runs.', values: ENVIRONMENTS })
 const Framework = builder.enumType('Framework', { description: 'What an agent is built with.', values: FRAMEWORKS })
 const Capability = builder.enumType('Capability', { description: 'Something an agent does.', values: CAPABILITIES })
@@ -34,17 +39,29 @@ builder.objectFields(Agent, (t) => ({
   language: t.string({ nullable: true, resolve: (agent) => agentDetails(agent).language }),
   capabilities: t.field({ type: [Capability], resolve: (agent) => agentDetails(agent).capabilities ?? [] }),
   metadata: t.field({ type: 'JSON', nullable: true, resolve: (agent) => agentDetails(agent).metadata }),
+  healthUrl: t.string({ nullable: true, resolve: (agent) => agentDetails(agent).healthUrl }),
+  healthIntervalMinutes: t.int({
+    nullable: true,
+    description: 'Null when health is checked only on demand.',
+    resolve: (agent) => agentDetails(agent).healthIntervalMinutes,
+  }),
 }))
 
 builder.objectFields(AgentVersion, (t) => {
-  const setting = (key: 'label' | 'gitCommit' | 'model' | 'output' | 'usage' | 'toolCalls', description?: string) =>
-    t.string({ nullable: true, description, resolve: (version) => agentSettings(version)[key] })
+  const setting = (
+    key: 'label' | 'gitCommit' | 'model' | 'output' | 'usage' | 'toolCalls' | 'assistant' | 'a2aVersion',
+    description?: string,
+  ) => t.string({ nullable: true, description, resolve: (version) => agentSettings(version)[key] })
   return {
     url: t.string({ resolve: (version) => agentSettings(version).url }),
     protocol: t.field({ type: Protocol, resolve: (version) => agentSettings(version).protocol }),
     body: t.string({
-      description: 'The template, as JSON text.',
-      resolve: (version) => agentSettings(version).body ?? DEFAULT_BODY,
+      nullable: true,
+      description: 'The template, as JSON text. Null where the protocol writes the request.',
+      resolve(version) {
+        const { body, protocol } = agentSettings(version)
+        return body ?? (protocol === 'JSON' ? DEFAULT_BODY : null)
+      },
     }),
     headers: t.field({
       type: [SecretHeader],
@@ -56,6 +73,9 @@ builder.objectFields(AgentVersion, (t) => {
     toolCalls: setting('toolCalls', 'JSONPath of the tool calls.'),
     model: setting('model'),
     parameters: t.field({ type: 'JSON', nullable: true, resolve: (version) => agentSettings(version).parameters }),
+    stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
+    assistant: setting('assistant'),
+    a2aVersion: setting('a2aVersion'),
     label: setting('label'),
     gitCommit: setting('gitCommit'),
     environment: t.field({
@@ -68,18 +88,38 @@ builder.objectFields(AgentVersion, (t) => {
 
 type Fields = InputFieldBuilder<SchemaTypes, 'InputObject'>
 
+const AuthInput = builder.inputType('AuthInput', {
+  description: 'One of `bearer`, `apiKey` and `username`. It is stored as a secret header.',
+  fields: (t) => ({
+    bearer: t.string({ description: 'Sent as `Authorization: Bearer TOKEN`.' }),
+    apiKey: t.string(),
+    header: t.string({ description: 'Where `apiKey` goes. The default is `X-API-Key`.' }),
+    username: t.string({ description: 'For basic authentication.' }),
+    password: t.string(),
+  }),
+})
+
 export const AgentVersionInput = builder.inputType('AgentVersionInput', {
   description: 'How to call one build of an agent.',
   fields: (t) => ({
     url: t.string({ required: true }),
     protocol: t.field({ type: Protocol }),
     headers: t.field({ type: [HeaderInput] }),
+    auth: t.field({ type: AuthInput }),
     body: t.string({ description: `A template, as JSON text. The default is \`${DEFAULT_BODY}\`.` }),
     output: t.string({ description: 'JSONPath of the answer. By default it is looked for under the usual keys.' }),
     usage: t.string({ description: 'JSONPath of the token counts.' }),
     toolCalls: t.string({ description: 'JSONPath of the tool calls.' }),
-    model: t.string({ description: 'Offered to the body as `{{model}}`.' }),
-    parameters: t.field({ type: 'JSON', description: 'Offered to the body as `{{parameters.NAME}}`.' }),
+    model: t.string({ description: 'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{model}}`.' }),
+    parameters: t.field({
+      type: 'JSON',
+      description: 'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{parameters.NAME}}`.',
+    }),
+    stream: t.boolean({ description: 'OPENAI_CHAT: asks for a streamed reply.' }),
+    assistant: t.string({
+      description: 'LANGGRAPH: the name of a graph or the id of an assistant. The default is `agent`.',
+    }),
+    a2aVersion: t.string({ description: 'A2A: `0.3` or `1.0`. By default Forge finds out.' }),
     label: t.string({ description: 'Names the build. A new label makes a new version.' }),
     environment: t.field({ type: Environment }),
     gitCommit: t.string(),
@@ -88,7 +128,7 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
 })
 
 export const readAgentVersion = (input: typeof AgentVersionInput.$inferInput) =>
-  withoutNulls({ ...input, headers: readHeaders(input.headers) })
+  withoutNulls({ ...input, headers: readHeaders(input.headers), auth: input.auth && withoutNulls(input.auth) })
 
 const detailFields = (t: Fields) => ({
   visibility: t.field({ type: Visibility }),
@@ -97,6 +137,10 @@ const detailFields = (t: Fields) => ({
   language: t.string(),
   capabilities: t.field({ type: [Capability] }),
   metadata: t.field({ type: 'JSON', description: 'Any JSON object, such as retrieval settings.' }),
+  healthUrl: t.string({
+    description: 'What a health check gets. By default, the usual one for the framework or protocol.',
+  }),
+  healthIntervalMinutes: t.int({ description: 'From 1 to 1,440. Null, the default, turns scheduled checks off.' }),
 })
 
 const CreateAgentInput = builder.inputType('CreateAgentInput', {

@@ -13,23 +13,34 @@ import { versioning } from '../versions/create.ts'
 import { storeHeaders } from '../versions/secret-headers.ts'
 import { addVersion } from '../versions/versions.ts'
 import { agentDetailsSchema, agentVersionSchema, type AgentDetails, type AgentSettings } from './agent-schema.ts'
-import { jsonReplyReader } from './json-protocol.ts'
+import { withCredentials } from './credentials.ts'
+import { checkSettings } from './protocols.ts'
 import { parseBody } from './request-body.ts'
 
 export const agentSettings = (version: Version) => version.content as unknown as AgentSettings
 
 export const agentDetails = (agent: Artifact) => agent.details as AgentDetails
 
-export const agents = versioning('AGENT', agentVersionSchema, async (ctx, agent, { headers, notes, ...input }) => {
-  const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
-  const content: AgentSettings = { ...input, body, headerNames: headerNamesOf(headers) }
-  jsonReplyReader(content)
-  await requireCallable(ctx, agent.organizationId, content.url)
-  // The label says which build this is. The commit only records where the version was first seen.
-  const version = await addVersion(ctx, agent, { content, identity: { ...content, gitCommit: undefined }, notes })
-  await storeHeaders(ctx, agent.id, content.url, headers)
-  return version
-})
+export const agents = versioning(
+  'AGENT',
+  agentVersionSchema,
+  async (ctx, agent, { headers: custom, auth, notes, ...input }) => {
+    const headers = withCredentials(custom, auth)
+    const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
+    const content: AgentSettings = {
+      ...input,
+      body,
+      stream: input.stream || undefined,
+      headerNames: headerNamesOf(headers),
+    }
+    checkSettings(content)
+    await requireCallable(ctx, agent.organizationId, content.url)
+    // The label says which build this is. The commit only records where the version was first seen.
+    const version = await addVersion(ctx, agent, { content, identity: { ...content, gitCommit: undefined }, notes })
+    await storeHeaders(ctx, agent.id, content.url, headers)
+    return version
+  },
+)
 
 const accessSchema = z.object({ visibility: z.enum(['PROJECT', 'PRIVATE']).nullish(), ownerId: z.string().nullish() })
 
@@ -52,16 +63,23 @@ async function readAccess(ctx: Context, agent: Owned, input: unknown) {
   return { visibility, ownerId }
 }
 
+async function readDetails(ctx: Context, organizationId: string, input: unknown, before: AgentDetails = {}) {
+  const given = validate(agentDetailsSchema, input)
+  if (given.healthUrl && given.healthUrl !== before.healthUrl)
+    await requireCallable(ctx, organizationId, given.healthUrl)
+  const changed = Object.entries(given).filter(([, value]) => value !== undefined)
+  return { ...before, ...Object.fromEntries(changed) } as Prisma.InputJsonObject
+}
+
 export function createAgent(request: Context, input: { project: string }, firstVersion: unknown) {
   return agents.create(request, input, firstVersion, async (ctx, { organizationId }) => ({
     ...(await readAccess(ctx, { organizationId, ownerId: signedIn(ctx).userId, visibility: 'PROJECT' }, input)),
-    details: validate(agentDetailsSchema, input) as Prisma.InputJsonObject,
+    details: await readDetails(ctx, organizationId, input),
   }))
 }
 
 export async function updateAgent<Edit extends { revision: number }>(ctx: Context, id: string, input: Edit) {
   const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
-  const changed = Object.entries(validate(agentDetailsSchema, input)).filter(([, value]) => value !== undefined)
-  const details = { ...agentDetails(agent), ...Object.fromEntries(changed) } as Prisma.InputJsonObject
+  const details = await readDetails(ctx, agent.organizationId, input, agentDetails(agent))
   return saveEdit(ctx, agent, input.revision, { ...(await readAccess(ctx, agent, input)), details })
 }

@@ -1,4 +1,5 @@
 // What Forge takes from an agent's reply, whatever the protocol.
+import { LosslessNumber } from 'lossless-json'
 import { member, tryParseJson, type Json } from '../platform/json.ts'
 
 export interface ToolCall {
@@ -22,6 +23,16 @@ export interface Answer extends Usage {
   firstTokenMs: number | null
 }
 
+export const stringOr = (value: Json | undefined) => (typeof value === 'string' && value !== '' ? value : null)
+
+export function quickParse(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json
+  } catch {
+    return undefined
+  }
+}
+
 /** Follows a dotted path, in which a number is a list index. */
 export function dig(value: Json | undefined, ...path: (string | number)[]) {
   for (const step of path) value = Array.isArray(value) ? value[Number(step)] : member(value, String(step))
@@ -41,7 +52,8 @@ export function firstAt(...paths: string[]) {
   }
 }
 
-function amountOf(value: Json | undefined, limit: number) {
+function amountOf(given: Json | undefined, limit: number) {
+  const value = given instanceof LosslessNumber ? given.value : given
   const amount =
     typeof value === 'number' || (typeof value === 'string' && value.trim() !== '') ? Number(value) : Number.NaN
   return amount >= 0 && amount < limit ? amount : null
@@ -81,6 +93,7 @@ export function readUsage(usage: Json | undefined, reply?: Json): Usage {
   const cacheRead = tokensOf(CACHE_READ(usage))
   const cacheWritten = tokensOf(CACHE_WRITTEN(usage))
   const thoughts = tokensOf(member(usage, 'thoughtsTokenCount'))
+  const priceInDollars = member(usage, 'currency') === 'USD' ? member(usage, 'total_price') : undefined
   const countsCacheApart = member(usage, 'prompt_tokens') == null
   return {
     inputTokens:
@@ -88,7 +101,20 @@ export function readUsage(usage: Json | undefined, reply?: Json): Usage {
     outputTokens: output === null ? null : output + (thoughts ?? 0),
     cachedTokens: tokensOf(CACHED(usage)) ?? cacheRead,
     reasoningTokens: tokensOf(REASONING(usage)) ?? thoughts,
-    costUsd: amountOf(COST(usage) ?? COST(reply), 1e9),
+    costUsd: amountOf(COST(usage) ?? priceInDollars ?? COST(reply), 1e9),
+  }
+}
+
+/** A figure that no part reports stays null. */
+export function sumUsage(parts: Usage[]): Usage {
+  const sum = (key: keyof Usage) =>
+    parts.some((part) => part[key] !== null) ? parts.reduce((total, part) => total + (part[key] ?? 0), 0) : null
+  return {
+    inputTokens: tokensOf(sum('inputTokens')),
+    outputTokens: tokensOf(sum('outputTokens')),
+    cachedTokens: tokensOf(sum('cachedTokens')),
+    reasoningTokens: tokensOf(sum('reasoningTokens')),
+    costUsd: sum('costUsd'),
   }
 }
 
@@ -116,4 +142,13 @@ export function splitReasoning(text: string) {
     output: text.slice(end + '</think>'.length).trimStart(),
     reasoning: text.slice(opening[0].length, end).trim(),
   }
+}
+
+/** Takes over `usage`. This runs once a call, and spreading the parts into one literal takes ten times as long. */
+export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): Answer {
+  const { output, reasoning } = splitReasoning(text)
+  return Object.assign(usage, { toolCalls: null, finishReason: null, firstTokenMs: null }, rest, {
+    output,
+    reasoning: reasoning ?? rest.reasoning ?? null,
+  })
 }

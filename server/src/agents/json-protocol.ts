@@ -5,9 +5,23 @@ import { UnreadableReply } from '../platform/send.ts'
 import { quoteList } from '../platform/text.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import type { AgentSettings } from './agent-schema.ts'
-import { dig, firstAt, readToolCalls, readUsage, splitReasoning, type Answer, type ToolCall } from './answer.ts'
+import {
+  dig,
+  firstAt,
+  quickParse,
+  readToolCalls,
+  readUsage,
+  stringOr,
+  textAnswer,
+  type Answer,
+  type ToolCall,
+} from './answer.ts'
 import { compilePath, type Location } from './json-path.ts'
+import type { Protocol } from './protocols.ts'
+import { compileBody } from './request-body.ts'
+import { answerEvents } from './stream-dialects.ts'
 import { streamEventsOf, type StreamEvent } from './stream-events.ts'
+import { mergeToolCalls } from './tool-call-deltas.ts'
 
 const OUTPUT_KEYS = ['output', 'response', 'content', 'text', 'completion', 'answer', 'result']
 const OUTPUT_PLACES: Location[] = [
@@ -27,6 +41,7 @@ const STREAM_PLACES: Location[] = [
 const TOOL_PLACES: Location[] = [
   ['tool_calls'],
   ['toolCalls'],
+  ['usedTools'],
   ['message', 'tool_calls'],
   ['choices', 0, 'message', 'tool_calls'],
 ]
@@ -54,16 +69,6 @@ const REASONING = firstAt(
   'choices.0.delta.reasoning_content',
   'choices.0.delta.reasoning',
 )
-
-const stringOr = (value: Json | undefined) => (typeof value === 'string' && value !== '' ? value : null)
-
-function quickParse(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json
-  } catch {
-    return undefined
-  }
-}
 
 type Locate = (document: Json) => Location[]
 
@@ -110,14 +115,8 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
   const usageIn = (document: Json) => findUsage(document).map((location) => dig(document, ...location))[0]
 
   function answerOf(text: string, document: Json, rest: Partial<Answer> = {}): Answer {
-    const { output, reasoning } = splitReasoning(text)
-    // This runs once a call, and spreading the parts into one literal takes ten times as long.
-    return Object.assign(
-      readUsage(usageIn(document), document),
-      { toolCalls: null, finishReason: stringOr(FINISH(document)), firstTokenMs: null },
-      rest,
-      { output, reasoning: reasoning ?? rest.reasoning ?? stringOr(REASONING(document)) },
-    )
+    const stated = { finishReason: stringOr(FINISH(document)), reasoning: stringOr(REASONING(document)) }
+    return textAnswer(text, readUsage(usageIn(document), document), Object.assign(stated, rest))
   }
 
   function noOutput(document: Json, text: string) {
@@ -147,6 +146,9 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
     if (member(document, 'error') && (!output || (!outputPath && locations[0]?.[0] === 'message'))) {
       throw new UnreadableReply('The reply reports an error.', text)
     }
+    if (dig(document, 'data', 'status') === 'failed' && dig(document, 'data', 'error')) {
+      throw new UnreadableReply('The workflow failed.', textOf(dig(document, 'data', 'error') ?? ''))
+    }
     const toolCalls = readToolCalls(valueAt(findTools(document), document, text))
     if (output === undefined && !toolCalls?.length) {
       if (type.startsWith('text/') && !outputPath) return answerOf(text, null)
@@ -161,14 +163,15 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
     const toolCalls: ToolCall[] = []
     const rest: Partial<Answer> = {}
     let whole: Piece[] = []
-    for (const { name, data, atMs } of events) {
-      if (data.trim() === '[DONE]') break
-      const event = /^\s*\{/.test(data) ? quickParse(data) : undefined
+    const parsed = answerEvents(events)
+    const namesTokens = parsed.some(({ name, event }) => name === 'token' && event === undefined)
+    for (const { name, data, atMs, event } of parsed) {
       if ([name, member(event, 'event'), member(event, 'type')].includes('error') || member(event, 'error')) {
         throw new UnreadableReply('The stream reports an error.', data)
       }
       if (event === undefined) {
-        if (!/^(ping|end|done|close|metadata)$/.test(name ?? '')) bare.push({ data, atMs })
+        if (namesTokens ? name === 'token' : !/^(ping|end|done|close|metadata)$/.test(name ?? ''))
+          bare.push({ data, atMs })
         continue
       }
       for (const { find, pieces } of places) {
@@ -185,6 +188,9 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
       if (thought) rest.reasoning = (rest.reasoning ?? '') + thought
       toolCalls.push(...(readToolCalls(valueAt(findTools(event), event, data)) ?? []))
     }
+    toolCalls.push(
+      ...(mergeToolCalls(parsed.map(({ event }) => dig(event, 'choices', 0, 'delta', 'tool_calls'))) ?? []),
+    )
     // One place holds the answer. Others hold progress notes, or the same answer again in a closing event.
     const streamed = places.map(({ pieces }) => pieces).filter((pieces) => pieces.length > 0)
     const broken = streamed.length > 0 && bare.find(({ data }) => data.startsWith('{'))
@@ -214,4 +220,15 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
   }
 
   return Object.assign(read, { usageOf })
+}
+
+export function jsonProtocol(settings: AgentSettings): Protocol {
+  const url = new URL(settings.url)
+  const body = compileBody(settings)
+  const read = jsonReplyReader(settings)
+  return {
+    placeholders: body.placeholders,
+    ask: async ({ lookUp, send, uuid }) => read(await send({ url, headers: {}, body: body.fill(lookUp, uuid) })),
+    usageOf: read.usageOf,
+  }
 }

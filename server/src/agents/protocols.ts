@@ -1,10 +1,14 @@
+import { badInput } from '../platform/errors.ts'
 import type { Reply } from '../platform/outbound.ts'
 import type { Send } from '../platform/send.ts'
 import type { Lookup, Placeholder } from '../platform/template.ts'
+import { refusal } from '../platform/validation.ts'
+import { a2a } from './a2a.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import type { Answer, Usage } from './answer.ts'
-import { jsonReplyReader } from './json-protocol.ts'
-import { compileBody } from './request-body.ts'
+import { jsonProtocol } from './json-protocol.ts'
+import { langGraph } from './langgraph.ts'
+import { openAiChat } from './openai-chat.ts'
 
 export interface Question {
   /** The item's values. `input` is the rendered prompt if there is one. */
@@ -28,14 +32,36 @@ export interface Protocol {
   usageOf?(reply: Reply): Usage
 }
 
-/** Throws for settings that can never work. */
+interface Kind {
+  open(settings: AgentSettings): Protocol
+  takes: (keyof AgentSettings)[]
+  needsModel?: true
+}
+
+const KINDS: Record<AgentSettings['protocol'], Kind> = {
+  JSON: { open: jsonProtocol, takes: ['body', 'output', 'usage', 'toolCalls', 'model', 'parameters'] },
+  OPENAI_CHAT: { open: openAiChat, takes: ['model', 'parameters', 'stream'], needsModel: true },
+  LANGGRAPH: { open: langGraph, takes: ['assistant', 'body', 'output', 'model', 'parameters'] },
+  A2A: { open: a2a, takes: ['a2aVersion'] },
+}
+
+const OPTIONS = [...new Set(Object.values(KINDS).flatMap(({ takes }) => takes))]
+
+function open(settings: AgentSettings) {
+  const kind = KINDS[settings.protocol]
+  const ignored = OPTIONS.filter((key) => settings[key] && !kind.takes.includes(key))
+  if (ignored.length === 0) return kind.open(settings)
+  const message = `would be ignored by the ${settings.protocol} protocol, which takes ${kind.takes.join(', ')}. Remove it, or choose another protocol`
+  throw refusal(ignored.map((path) => ({ path, message })))
+}
+
+/** Throws for settings that no job could make work. A missing model is not one: a job may bring it. */
+export const checkSettings = (settings: AgentSettings) => void open(settings)
+
+/** Throws for settings that cannot work as they are. */
 export function protocolFor(settings: AgentSettings): Protocol {
-  const url = new URL(settings.url)
-  const body = compileBody(settings)
-  const read = jsonReplyReader(settings)
-  return {
-    placeholders: body.placeholders,
-    ask: async ({ lookUp, send }) => read(await send({ url, headers: {}, body: body.fill(lookUp) })),
-    usageOf: read.usageOf,
+  if (KINDS[settings.protocol].needsModel && !settings.model) {
+    throw badInput(`The ${settings.protocol} protocol needs a model. Set model on the agent, or on the job.`, 'model')
   }
+  return open(settings)
 }

@@ -3,10 +3,16 @@ import { badInput, messageOf } from '../platform/errors.ts'
 import { isJsonObject, member, parseJson, stringifyJson, type Json } from '../platform/json.ts'
 import { fillValue, parseTemplate, placeholdersOf, type Lookup, type Placeholder } from '../platform/template.ts'
 import type { AgentSettings } from './agent-schema.ts'
+import { asConversation } from './chat-messages.ts'
 
 export const DEFAULT_BODY = '{"input":"{{input}}"}'
 
+/** Gives each run a session of its own, where an agent keeps a memory by session. */
+const RUN_ID = 'run.id'
+
 type Fill = (lookUp: Lookup) => Json
+
+const memberValue = (key: string, value: Json) => (key === 'messages' ? (asConversation(value) ?? value) : value)
 
 function compile(node: Json, found: Placeholder[]): Fill {
   if (typeof node === 'string') {
@@ -20,7 +26,7 @@ function compile(node: Json, found: Placeholder[]): Fill {
   }
   if (!isJsonObject(node)) return () => node
   const members = Object.entries(node).map(([key, value]) => [key, compile(value, found)] as const)
-  return (lookUp) => Object.fromEntries(members.map(([key, fill]) => [key, fill(lookUp)]))
+  return (lookUp) => Object.fromEntries(members.map(([key, fill]) => [key, memberValue(key, fill(lookUp))]))
 }
 
 export function parseBody(body: string) {
@@ -43,9 +49,12 @@ export function compileBody({
   }
   const placeholders: Placeholder[] = []
   const fill = compile(parseBody(body), placeholders)
+  const value = (lookUp: Lookup, uuid?: string) =>
+    fill((name) => (name === RUN_ID ? uuid : (setting(name) ?? lookUp(name))))
   return {
     /** Those that each item must fill. */
-    placeholders: placeholders.filter(({ name }) => setting(name) === undefined),
-    fill: (lookUp: Lookup) => stringifyJson(fill((name) => setting(name) ?? lookUp(name))),
+    placeholders: placeholders.filter(({ name }) => name !== RUN_ID && setting(name) === undefined),
+    value,
+    fill: (lookUp: Lookup, uuid?: string) => stringifyJson(value(lookUp, uuid)),
   }
 }

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser'
-import type { Reply } from '../platform/outbound.ts'
+import { replyText, type Reply } from '../platform/outbound.ts'
 
 export interface StreamEvent {
   name?: string | undefined
@@ -8,11 +8,18 @@ export interface StreamEvent {
   atMs: number
 }
 
+// n8n labels its stream of lines as one JSON document.
+const N8N_OPENING = /^\{"type": ?"(begin|item|error)"[^\n]*\}\r?\n\s*\{/
+
+/** Only a reply that starts like it is decoded here, since this runs for every call. */
+const isN8nStream = (reply: Reply) =>
+  '{"type"'.startsWith(reply.chunks[0]?.bytes.toString('latin1', 0, 7) ?? '') && N8N_OPENING.test(replyText(reply))
+
 /** The events of an SSE or NDJSON reply, or null if the reply is not a stream. */
 export function streamEventsOf(reply: Reply): StreamEvent[] | null {
   const type = String(reply.headers['content-type']).toLowerCase()
   const isSse = type.includes('text/event-stream')
-  if (!isSse && !/ndjson|jsonl|json-lines/.test(type)) return null
+  if (!isSse && !/ndjson|jsonl|json-lines/.test(type) && !isN8nStream(reply)) return null
 
   const events: StreamEvent[] = []
   let atMs = 0

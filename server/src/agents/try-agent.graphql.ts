@@ -2,16 +2,41 @@ import { PROJECT_REFERENCE } from '../access/projects.graphql.ts'
 import { builder } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { AgentVersionInput, readAgentVersion } from './agents.graphql.ts'
+import type { Usage } from './answer.ts'
 import { tryAgent, type Attempt } from './try-agent.ts'
+
+const AttemptToolCall = builder.objectRef<NonNullable<Attempt['toolCalls']>[number]>('AttemptToolCall').implement({
+  description: 'A tool that an agent called in a trial.',
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    arguments: t.exposeString('arguments', { description: 'As JSON text.' }),
+  }),
+})
+
+const AttemptUsage = builder.objectRef<Usage>('AttemptUsage').implement({
+  description: 'What an agent said that a trial used. What it did not report is null.',
+  fields: (t) => ({
+    inputTokens: t.exposeInt('inputTokens', { nullable: true }),
+    outputTokens: t.exposeInt('outputTokens', { nullable: true }),
+    cachedTokens: t.exposeInt('cachedTokens', { nullable: true }),
+    reasoningTokens: t.exposeInt('reasoningTokens', { nullable: true }),
+    costUsd: t.exposeFloat('costUsd', { nullable: true }),
+  }),
+})
 
 const AgentAttempt = builder.objectRef<Attempt>('AgentAttempt').implement({
   description: 'One trial call to an agent. It has an `output` or an `error`.',
   fields: (t) => ({
-    request: t.exposeString('request', { description: 'The body that was sent.' }),
+    url: t.exposeString('url', { description: 'Where the request went.' }),
+    request: t.exposeString('request', { description: 'The body that was sent first.' }),
+    calls: t.exposeInt('calls', { description: 'More than one if the protocol had to ask again for its answer.' }),
     httpStatus: t.exposeInt('httpStatus', { nullable: true }),
     latencyMs: t.exposeFloat('latencyMs', { nullable: true }),
-    reply: t.exposeString('reply', { nullable: true, description: 'The start of the raw reply.' }),
+    reply: t.exposeString('reply', { nullable: true, description: 'The start of the last raw reply.' }),
     output: t.exposeString('output', { nullable: true, description: 'The answer that was read from it.' }),
+    toolCalls: t.expose('toolCalls', { type: [AttemptToolCall], nullable: true }),
+    usage: t.expose('usage', { type: AttemptUsage, nullable: true }),
+    finishReason: t.exposeString('finishReason', { nullable: true }),
     error: t.exposeString('error', { nullable: true }),
   }),
 })

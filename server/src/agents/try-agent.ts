@@ -1,20 +1,25 @@
-// One call with settings that need not be saved, showing each step. Nothing is stored and nothing is tried twice.
+// One question with settings that need not be saved, showing each step. Nothing is stored and nothing is tried twice.
 import * as z from 'zod'
 import { requireProject } from '../access/projects.ts'
 import { allowedTargets, requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, messageOf } from '../platform/errors.ts'
-import { failureOfError, failureOfStatus } from '../platform/failures.ts'
+import { excerptOf } from '../platform/failures.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
-import { createOutbound, JSON_REQUEST, replyText, type Reply } from '../platform/outbound.ts'
+import { newUuid } from '../platform/ids.ts'
+import { stringifyJson } from '../platform/json.ts'
+import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
 import { createRedactor } from '../platform/redact.ts'
+import { UnreadableReply, withSingleCalls } from '../platform/send.ts'
 import { clip } from '../platform/text.ts'
 import { text, validate } from '../platform/validation.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
 import { openHeaders } from '../versions/secret-headers.ts'
 import { agentVersionSchema } from './agent-schema.ts'
-import { jsonReplyReader } from './json-protocol.ts'
-import { compileBody } from './request-body.ts'
+import type { Usage } from './answer.ts'
+import { withCredentials } from './credentials.ts'
+import { protocolFor } from './protocols.ts'
+import { watchCalls, withSecrets } from './single-calls.ts'
 
 const TIMEOUT_MS = 60_000
 const SHOWN_LENGTH = 20_000
@@ -27,17 +32,24 @@ const trySchema = z.object({
 })
 
 export interface Attempt {
+  url: string
   request: string
-  httpStatus?: number
-  latencyMs?: number
-  reply?: string
+  calls: number
+  httpStatus?: number | undefined
+  latencyMs?: number | undefined
+  reply?: string | undefined
   output?: string
+  toolCalls?: { name: string; arguments: string }[] | undefined
+  usage?: Usage | undefined
+  finishReason?: string | null
   error?: string
 }
 
-async function headersFor(ctx: Context, { agentId, version: { url, headers = {} } }: z.output<typeof trySchema>) {
+async function headersFor(ctx: Context, { agentId, version }: z.output<typeof trySchema>) {
+  const headers = withCredentials(version.headers, version.auth)
   const agent = agentId === undefined ? null : await requireArtifact(ctx, agentId, 'MEMBER', 'AGENT')
-  const stored = agent ? await openHeaders(ctx, { artifactId: agent.id, url, headerNames: headerNamesOf(headers) }) : {}
+  const headerNames = headerNamesOf(headers)
+  const stored = agent ? await openHeaders(ctx, { artifactId: agent.id, url: version.url, headerNames }) : {}
   return Object.entries(headers).map(([written, given]) => {
     const value = given ?? stored[written.toLowerCase()]
     if (value === undefined)
@@ -50,32 +62,44 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const { organizationId } = await requireProject(ctx, given.project, 'MEMBER')
   const settings = validate(trySchema, given)
   const { version, input } = settings
-  const readReply = jsonReplyReader(version)
-  // There is no item here, so a column is shown as its own placeholder.
-  const request = compileBody(version).fill((name) => (name === 'input' ? input : `{{${name}}}`))
+  const protocol = protocolFor({ ...version, headerNames: [] })
   const secrets = await headersFor(ctx, settings)
   await requireCallable(ctx, organizationId, version.url)
 
-  const url = new URL(version.url)
-  const allowed = await allowedTargets(ctx, organizationId)
-  const outbound = createOutbound(() => allowed)
   const redact = createRedactor(secrets)
-  let reply: Reply
-  try {
-    const headers = { ...JSON_REQUEST, ...Object.fromEntries(secrets) }
-    reply = await outbound.send({ url, headers, body: request, timeoutMs: TIMEOUT_MS, signal: ctx.signal })
-  } catch (error) {
-    return { request, error: redact(failureOfError(error, url.origin, TIMEOUT_MS).message) }
-  } finally {
-    await outbound.close()
-  }
-
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
-  const attempt = { request, httpStatus: reply.status, latencyMs: reply.latencyMs, reply: shown(replyText(reply)) }
-  if (reply.status >= 300) return { ...attempt, error: failureOfStatus(reply.status, reply.headers, '').message }
-  try {
-    return { ...attempt, output: shown(readReply(reply).output) }
-  } catch (error) {
-    return { ...attempt, error: redact(messageOf(error)) }
+  const limits = { timeoutMs: TIMEOUT_MS, signal: ctx.signal }
+  // There is no item here, so a column is shown as its own placeholder.
+  const lookUp = (name: string) => (name === 'input' ? input : `{{${name}}}`)
+  const { outcome, calls, reply, latencyMs } = await withSingleCalls(
+    { allowed: await allowedTargets(ctx, organizationId), redact, ...limits },
+    (single) =>
+      watchCalls(withSecrets(single, version.url, Object.fromEntries(secrets), JSON_REQUEST), (send) =>
+        protocol.ask({ lookUp, send, uuid: newUuid(), ...limits }),
+      ),
+  )
+
+  const attempt = {
+    url: calls[0]?.url.href ?? version.url,
+    request: calls[0]?.body ?? '',
+    calls: calls.length,
+    httpStatus: reply?.status,
+    latencyMs,
+    reply: reply && shown(replyText(reply)),
+  }
+  if (outcome instanceof Error) {
+    const said = outcome instanceof UnreadableReply && outcome.excerpt && excerptOf(redact(outcome.excerpt))
+    const error = redact(messageOf(outcome)) + (said ? ` It said: ${said}` : '')
+    return { ...attempt, error, usage: reply && protocol.usageOf?.(reply) }
+  }
+  return {
+    ...attempt,
+    output: shown(outcome.output),
+    toolCalls: outcome.toolCalls?.map((call) => ({
+      name: shown(call.name),
+      arguments: shown(stringifyJson(call.arguments)),
+    })),
+    usage: outcome,
+    finishReason: outcome.finishReason && shown(outcome.finishReason),
   }
 }

@@ -4,6 +4,7 @@ import type pg from 'pg'
 import { pino, type Logger } from 'pino'
 import { expireAttempts } from '../access/attempts.ts'
 import { expireSignIns } from '../access/sign-ins.ts'
+import { startHealthSchedule } from '../agents/health-schedule.ts'
 import { expireUploads } from '../datasets/uploads.ts'
 import { startWorker, type WorkerOptions } from '../evaluations/executor/worker.ts'
 import { repeat } from '../platform/alarm.ts'
@@ -30,7 +31,7 @@ export interface StackOptions {
    * started through this stack, so that an export never resumes someone's paid calls.
    */
   worker: 'shared' | 'own' | 'none'
-  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'drainMs'>
+  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'drainMs'> & { healthTickMs?: number }
 }
 
 async function prepareDatabase(pool: pg.Pool, config: Config) {
@@ -115,7 +116,11 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     },
   }
 
-  if (mode === 'shared') await Promise.all([theQueue().waiting(), theWorker().ready()])
+  if (mode === 'shared') {
+    const health = startHealthSchedule(services, backend, tuning?.healthTickMs)
+    defer(health.close)
+    await Promise.all([theQueue().waiting(), theWorker().ready(), health.ready()])
+  }
   defer(
     repeat(
       HOUSEKEEPING_MS,

@@ -10,6 +10,8 @@ import { connectToExample, EXAMPLE_ORIGIN } from './example-agent.ts'
 
 export const MAX_REPLY_BYTES = 10_000_000
 const MAX_REDIRECTS = 3
+/** How long a finished stream has to close by itself, which keeps its connection for the next call. */
+const LINGER_MS = 50
 
 export const JSON_REQUEST = {
   'content-type': 'application/json',
@@ -99,6 +101,19 @@ function guardedConnector(url: URL, allowed: () => readonly AllowedTarget[]): bu
   }
 }
 
+const DONE_LINE = /[\r\n](data: ?)?(\[DONE\]|\{"event":"end","data":"\[DONE\]"\}) ?[\r\n]/
+
+/** Tells, piece by piece, whether a stream has said [DONE]. Null for a reply that is no stream. */
+function doneWatcher(headers: IncomingHttpHeaders) {
+  if (!/event-stream|ndjson|jsonl|json-lines/i.test(String(headers['content-type']))) return null
+  let tail = '\n'
+  return (bytes: Buffer) => {
+    const text = tail + bytes.toString('latin1')
+    tail = text.slice(-50)
+    return DONE_LINE.test(text)
+  }
+}
+
 /** Uses undici's handler interface, which costs about half as much per call as its streams do. */
 function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
   const { url, method = 'POST', headers, body, timeoutMs, signal } = request
@@ -109,9 +124,12 @@ function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
     let size = 0
     let wire: Dispatcher.DispatchController | undefined
     let failure: Error | undefined
+    let saysDone: ReturnType<typeof doneWatcher> = null
+    let lingering: NodeJS.Timeout | undefined
 
     const finish = () => {
       clearTimeout(timer)
+      clearTimeout(lingering)
       signal?.removeEventListener('abort', abort)
     }
     const fail = (error: Error) => {
@@ -120,6 +138,11 @@ function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
       finish()
       reject(error)
       wire?.abort(error)
+    }
+    const succeed = () => {
+      finish()
+      reply.latencyMs ||= performance.now() - began
+      resolve(reply)
     }
     const abort = () => fail(signal?.reason)
     const timer = setTimeout(() => fail(new ReplyTimeout()), timeoutMs)
@@ -137,17 +160,18 @@ function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
         onResponseStart(_controller, status, replyHeaders) {
           reply.status = status
           reply.headers = replyHeaders
+          saysDone = doneWatcher(replyHeaders)
         },
         onResponseData(_controller, bytes) {
+          if (lingering) return
           size += bytes.length
-          if (size > MAX_REPLY_BYTES) fail(new BadReply('The reply is over the limit of 10 MB.'))
-          else reply.chunks.push({ bytes, atMs: performance.now() - began })
+          if (size > MAX_REPLY_BYTES) return fail(new BadReply('The reply is over the limit of 10 MB.'))
+          reply.chunks.push({ bytes, atMs: performance.now() - began })
+          if (!saysDone?.(bytes)) return
+          succeed()
+          lingering = setTimeout(() => wire?.abort(new ReplyTimeout()), LINGER_MS)
         },
-        onResponseEnd() {
-          finish()
-          reply.latencyMs = performance.now() - began
-          resolve(reply)
-        },
+        onResponseEnd: succeed,
         onResponseError: (_controller, error) => fail(error),
       },
     )

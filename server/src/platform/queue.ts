@@ -27,6 +27,10 @@ export function openQueue<Payload extends object>(backend: Backend, name: string
     async add(entries: { id: string; payload: Payload }[]) {
       await impatiently(queue.addBulk(entries.map(({ id, payload }) => ({ name, data: payload, opts: { jobId: id } }))))
     },
+    /** Has an entry added every `everyMs`, however many processes ask for it. */
+    async schedule(everyMs: number, payload: Payload) {
+      await impatiently(queue.upsertJobScheduler(name, { every: everyMs }, { data: payload, opts: defaultJobOptions }))
+    },
     waiting: () => queue.getWaitingCount(),
     erase: () => impatiently(queue.obliterate({ force: true })),
     close: () => impatiently(queue.close()),

@@ -1,0 +1,131 @@
+// The Agent2Agent protocol over JSON-RPC, in its versions 0.3 and 1.0.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
+import { replyText } from '../platform/outbound.ts'
+import { CallFailed, UnreadableReply } from '../platform/send.ts'
+import type { AgentSettings } from './agent-schema.ts'
+import { dig, firstAt, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
+import { contentText, messagesOf, ONLY_INPUT } from './chat-messages.ts'
+import type { Protocol, Question } from './protocols.ts'
+
+interface Dialect {
+  headers: Record<string, string>
+  send: string
+  get: string
+  params(messageId: string, text: string): JsonObject
+}
+
+const V0_3: Dialect = {
+  headers: {},
+  send: 'message/send',
+  get: 'tasks/get',
+  params: (messageId, text) => ({
+    message: { kind: 'message', role: 'user', messageId, parts: [{ kind: 'text', text }] },
+    configuration: { blocking: true },
+  }),
+}
+
+const V1_0: Dialect = {
+  headers: { 'a2a-version': '1.0' },
+  send: 'SendMessage',
+  get: 'GetTask',
+  params: (messageId, text) => ({ message: { role: 'ROLE_USER', messageId, parts: [{ text }] } }),
+}
+
+/** Method not found, and version not supported. The agent has done no work for either. */
+const WRONG_VERSION = ['-32601', '-32009']
+
+const FIRST_PAUSE_MS = 50
+const LONGEST_PAUSE_MS = 2000
+
+const WRAPPED = firstAt('result.task', 'result.message', 'result')
+const PART = firstAt('text', 'data')
+
+const listAt = (value: Json | undefined, key: string) => [member(value, key) ?? []].flat()
+
+/** A message cannot carry earlier turns, so a conversation goes as its transcript. */
+function textToSend(messages: JsonObject[]) {
+  if (messages.length === 1) return contentText(messages[0]?.content)
+  return messages.map(({ role, content }) => `${String(role)}: ${contentText(content)}`).join('\n\n')
+}
+
+/** `TASK_STATE_INPUT_REQUIRED` is the newer spelling of `input-required`. A message has no state. */
+const stateOf = (result: Json) =>
+  stringOr(dig(result, 'status', 'state'))
+    ?.replace('TASK_STATE_', '')
+    .replaceAll('_', '-')
+    .toLowerCase()
+
+/** Null if it has neither text nor data. */
+function partsText(holder: Json | undefined) {
+  const parts = listAt(holder, 'parts').flatMap((part) => (PART(part) === undefined ? [] : textOf(PART(part) ?? '')))
+  return parts.length > 0 ? parts.join('') : null
+}
+
+function taskText(task: Json) {
+  const artifacts = listAt(task, 'artifacts').flatMap((artifact) => partsText(artifact) ?? [])
+  const said = listAt(task, 'history').findLast((message) => /agent$/i.test(String(member(message, 'role'))))
+  return artifacts.length > 0 ? artifacts.join('\n') : (partsText(dig(task, 'status', 'message')) ?? partsText(said))
+}
+
+function answerIn(result: Json): Answer {
+  const state = stateOf(result)
+  const note = partsText(dig(result, 'status', 'message'))
+  // An agent that asks a question back has answered, and the metrics decide whether it should have.
+  const asksBack = state === 'input-required'
+  if (state && state !== 'completed' && !asksBack) {
+    throw new UnreadableReply(`The task ended in the state "${state}".`, note ?? undefined)
+  }
+  const text = state ? ((asksBack ? note : null) ?? taskText(result)) : partsText(result)
+  if (text === null) throw new UnreadableReply('The reply has no text or data part.', textOf(result))
+  return textAnswer(text, readUsage(dig(result, 'metadata', 'usage')), { finishReason: state ?? null })
+}
+
+function resultOf(response: Json) {
+  const error = member(response, 'error')
+  if (error) throw new UnreadableReply('The reply reports a JSON-RPC error.', textOf(error))
+  const result = WRAPPED(response)
+  if (result === undefined) throw new UnreadableReply('The reply has no JSON-RPC result.', textOf(response))
+  return result
+}
+
+export function a2a({ url: address, a2aVersion }: AgentSettings): Protocol {
+  const url = new URL(address)
+  let spoken = a2aVersion === '1.0' ? V1_0 : V0_3
+
+  async function invoke({ send, uuid }: Question, { headers }: Dialect, method: string, params: Json) {
+    const body = stringifyJson({ jsonrpc: '2.0', id: uuid, method, params })
+    const text = replyText(await send({ url, headers, body }))
+    const response = tryParseJson(text)
+    if (response === undefined) throw new UnreadableReply("The reply is not valid JSON. Check the agent's URL.", text)
+    return response
+  }
+
+  async function begin(question: Question, dialect: Dialect): Promise<Json> {
+    const params = dialect.params(question.uuid, textToSend(messagesOf(question.lookUp)))
+    const response = await invoke(question, dialect, dialect.send, params)
+    const isNewer = !a2aVersion && dialect === V0_3 && WRONG_VERSION.includes(String(dig(response, 'error', 'code')))
+    if (isNewer) return begin(question, V1_0)
+    const result = resultOf(response)
+    spoken = dialect
+    return result
+  }
+
+  async function ask(question: Question) {
+    const { signal, timeoutMs } = question
+    let result = await begin(question, spoken)
+    const deadline = performance.now() + timeoutMs
+    for (let pauseMs = FIRST_PAUSE_MS; /^(submitted|working)$/.test(stateOf(result) ?? ''); pauseMs *= 1.5) {
+      const leftMs = deadline - performance.now()
+      if (leftMs <= 0) {
+        const message = `The task was still unfinished after ${timeoutMs} ms. Raise timeoutMs.`
+        throw new CallFailed({ errorClass: 'TIMEOUT', message, retryable: false })
+      }
+      await sleep(Math.min(pauseMs, LONGEST_PAUSE_MS, leftMs), undefined, { signal })
+      result = resultOf(await invoke(question, spoken, spoken.get, { id: member(result, 'id') ?? null }))
+    }
+    return answerIn(result)
+  }
+
+  return { placeholders: ONLY_INPUT, ask }
+}

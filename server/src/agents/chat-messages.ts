@@ -1,0 +1,24 @@
+import { member, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
+import type { Lookup, Placeholder } from '../platform/template.ts'
+
+export const ONLY_INPUT: Placeholder[] = [{ name: 'input', optional: false }]
+
+/** The value as a list of chat messages, if it is one. A CSV cell can hold a list only as JSON text. */
+export function asConversation(value: Json) {
+  const list = typeof value === 'string' && /^\s*\[\s*\{/.test(value) ? tryParseJson(value) : value
+  const isChat =
+    Array.isArray(list) && list.length > 0 && list.every((entry) => typeof member(entry, 'role') === 'string')
+  return isChat ? (list as JsonObject[]) : undefined
+}
+
+/** An input that is not a conversation is the user's one message. */
+export function messagesOf(lookUp: Lookup): JsonObject[] {
+  const input = lookUp('input') ?? ''
+  return asConversation(input) ?? [{ role: 'user', content: textOf(input) }]
+}
+
+/** A message's content is text, or a list of blocks of which only some are text. */
+export function contentText(content: Json | undefined): string {
+  if (!Array.isArray(content)) return textOf(content ?? '')
+  return content.map((block) => textOf(typeof block === 'string' ? block : (member(block, 'text') ?? ''))).join('')
+}

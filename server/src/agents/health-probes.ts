@@ -1,0 +1,87 @@
+// Where to ask how an agent is. No probe makes it generate anything.
+import type { AllowedTarget } from '../platform/address-rules.ts'
+import { messageOf } from '../platform/errors.ts'
+import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
+import type { Redact } from '../platform/redact.ts'
+import { CallFailed, withSingleCalls, type Send } from '../platform/send.ts'
+import { storable } from '../platform/text.ts'
+import type { AgentDetails, AgentSettings } from './agent-schema.ts'
+import { langGraphUrls, openAiUrls } from './endpoints.ts'
+import { judgeReply, type ProbeKind, type Verdict } from './health-verdict.ts'
+import { watchCalls, withSecrets } from './single-calls.ts'
+
+const TIMEOUT_MS = 10_000
+
+const { 'content-type': _json, ...GET_REQUEST } = JSON_REQUEST
+
+export interface Probe {
+  kind: ProbeKind
+  /** Its last reply is judged. If it rejects after a good one, the agent is DEGRADED. */
+  run(send: Send): Promise<unknown>
+}
+
+export interface Finding extends Verdict {
+  probe: string
+  httpStatus: number | null
+  latencyMs: number | null
+}
+
+function usualUrls({ url, protocol }: AgentSettings, { framework }: AgentDetails) {
+  const isNamed = framework && !['SPRING_AI', 'LANGGRAPH', 'OTHER'].includes(framework)
+  return [
+    framework === 'SPRING_AI' && new URL('/actuator/health', url),
+    protocol === 'LANGGRAPH' ? langGraphUrls(url).ok : framework === 'LANGGRAPH' && new URL('/ok', url),
+    protocol === 'OPENAI_CHAT' && openAiUrls(url).models,
+    protocol === 'A2A' && new URL('/.well-known/agent-card.json', url),
+    isNamed && new URL('/health', url),
+  ].filter((usual) => usual instanceof URL)
+}
+
+/** In the order in which to try them. */
+export function probesFor(settings: AgentSettings, details: AgentDetails, secrets: Record<string, string>): Probe[] {
+  const get = (kind: ProbeKind, url: URL): Probe => ({
+    kind,
+    run: (send) => withSecrets(send, settings.url, secrets, GET_REQUEST)({ url, method: 'GET', headers: {} }),
+  })
+  if (details.healthUrl) return [get('exact', new URL(details.healthUrl))]
+  return [...usualUrls(settings, details).map((url) => get('guess', url)), get('endpoint', new URL(settings.url))]
+}
+
+function withoutReply(error: unknown): Verdict {
+  const errorClass = error instanceof CallFailed ? error.failure.errorClass : undefined
+  if (errorClass === 'TIMEOUT') return { state: 'UNHEALTHY', detail: `No reply within ${TIMEOUT_MS / 1000} s.` }
+  return { state: errorClass && errorClass !== 'BLOCKED' ? 'UNHEALTHY' : 'UNKNOWN', detail: messageOf(error) }
+}
+
+async function runProbe({ kind, run }: Probe, send: Send, redact: Redact): Promise<Finding | null> {
+  const { outcome, calls, reply } = await watchCalls(send, run)
+  let verdict = reply
+    ? judgeReply(kind, { status: reply.status, body: redact(replyText(reply)), latencyMs: reply.latencyMs })
+    : withoutReply(outcome)
+  if (!verdict) return null
+  if (reply && reply.status < 300 && outcome instanceof Error) verdict = { state: 'DEGRADED', detail: outcome.message }
+  const call = calls.at(-1)
+  return {
+    state: verdict.state,
+    detail: verdict.detail && storable(redact(verdict.detail)),
+    probe: call ? redact(`${call.method ?? 'POST'} ${call.url.href}`) : 'No request',
+    httpStatus: reply?.status ?? null,
+    latencyMs: reply?.latencyMs ?? null,
+  }
+}
+
+/** The finding of the first probe that has one. The last probe must not be a guess. */
+export function healthOf(
+  probes: Probe[],
+  options: { allowed: readonly AllowedTarget[]; redact: Redact; signal: AbortSignal },
+) {
+  return withSingleCalls({ ...options, timeoutMs: TIMEOUT_MS }, async (send) => {
+    for (const probe of probes) {
+      const finding = await runProbe(probe, send, options.redact)
+      // A check that was called off says nothing about the agent.
+      options.signal.throwIfAborted()
+      if (finding) return finding
+    }
+    throw new Error('Every health probe was a guess')
+  })
+}

@@ -1,0 +1,71 @@
+// One BullMQ scheduler ticks for the whole install, and each tick queues the agents that are due. The agents' rows say
+// who is, so editing, archiving or deleting one leaves no schedule behind.
+import { repeat } from '../platform/alarm.ts'
+import type { Services } from '../platform/context.ts'
+import { openQueue, openWorker, type Backend } from '../platform/queue.ts'
+import { expireHealthChecks, recordCheck } from './health.ts'
+
+const QUEUE = 'health'
+const TICK_MS = 30_000
+const UPKEEP_MS = 10 * 60_000
+const CONCURRENCY = 8
+
+/** Without an agent, it is a tick. */
+interface Entry {
+  agentId?: string
+}
+
+/** A check ends a little after its tick. Looking half a tick ahead keeps that from putting off the next one. */
+function dueAgents({ db }: Services, tickMs: number, only: string | null = null) {
+  return db.$queryRaw<{ id: string }[]>`
+    SELECT agent.id FROM "Artifact" agent
+    JOIN "Project" project ON project.id = agent."projectId" AND project."deletedAt" IS NULL
+    JOIN "Organization" organization ON organization.id = agent."organizationId" AND organization."deletedAt" IS NULL
+    LEFT JOIN LATERAL (
+      SELECT "createdAt", "versionId" FROM "HealthCheck" WHERE "agentId" = agent.id ORDER BY id DESC LIMIT 1
+    ) latest ON latest."versionId" = agent."activeVersionId"
+    WHERE agent.kind = 'AGENT' AND agent.status = 'ACTIVE' AND agent."deletedAt" IS NULL
+      AND (${only}::uuid IS NULL OR agent.id = ${only}::uuid)
+      AND coalesce(latest."createdAt", '-infinity') + (agent.details->>'healthIntervalMinutes')::int * interval '1 minute'
+        <= ${new Date(Date.now() + tickMs / 2)}`
+}
+
+export function startHealthSchedule(services: Services, backend: Backend, tickMs = TICK_MS) {
+  const { db, log } = services
+  const stopping = new AbortController()
+  const underWay = new Set<Promise<unknown>>()
+  const queue = openQueue<Entry>(backend, QUEUE, log)
+
+  async function handle({ agentId }: Entry) {
+    // An agent is asked about again because it may have changed, or been checked, while its entry waited.
+    const due = await dueAgents(services, tickMs, agentId)
+    if (due.length === 0) return
+    if (!agentId) return queue.add(due.map(({ id }) => ({ id, payload: { agentId: id } })))
+    await recordCheck(services, await db.artifact.findUniqueOrThrow({ where: { id: agentId } }), null, stopping.signal)
+  }
+
+  async function work(entry: Entry) {
+    const handling = handle(entry).catch((err: unknown) => {
+      if (!stopping.signal.aborted) log.warn({ err, ...entry }, 'health check failed')
+    })
+    underWay.add(handling)
+    await handling
+    underWay.delete(handling)
+  }
+
+  const worker = openWorker(backend, QUEUE, log, { concurrency: CONCURRENCY, work })
+  const stopUpkeep = repeat(
+    UPKEEP_MS,
+    // The scheduler is stated again each time, because a Redis that restarts empty forgets it.
+    () => Promise.all([queue.schedule(tickMs, {}), expireHealthChecks(services)]),
+    (err) => log.warn({ err }, 'health upkeep failed'),
+  )
+  return {
+    ready: worker.ready,
+    async close() {
+      stopping.abort()
+      await Promise.all([stopUpkeep(), worker.close(Promise.all(underWay))])
+      await queue.close()
+    },
+  }
+}

@@ -1,0 +1,68 @@
+// Makes health checks, and reads and prunes their history.
+import type { Artifact, HealthCheck } from '../../generated/prisma/client.ts'
+import { signedIn } from '../access/authorize.ts'
+import { allowedTargets } from '../access/targets.ts'
+import type { Context, Services } from '../platform/context.ts'
+import { newUuid } from '../platform/ids.ts'
+import { batched } from '../platform/loaders.ts'
+import { newestFirst, type PageArgs } from '../platform/paging.ts'
+import { createRedactor } from '../platform/redact.ts'
+import { requireArtifact, requireInUse } from '../versions/artifacts.ts'
+import { openHeaders } from '../versions/secret-headers.ts'
+import { agentDetails, agentSettings } from './agents.ts'
+import { healthOf, probesFor } from './health-probes.ts'
+
+const KEPT_MS = 30 * 24 * 60 * 60_000
+
+const oldestKept = () => new Date(Date.now() - KEPT_MS)
+
+/** Checks the active version. `createdBy` is null for a scheduled check. */
+export async function recordCheck(services: Services, agent: Artifact, createdBy: string | null, signal: AbortSignal) {
+  const { db } = services
+  const version = await db.version.findUniqueOrThrow({ where: { id: agent.activeVersionId ?? undefined } })
+  const settings = agentSettings(version)
+  const secrets = await openHeaders(services, { artifactId: agent.id, ...settings })
+  const finding = await healthOf(probesFor(settings, agentDetails(agent), secrets), {
+    allowed: await allowedTargets(services, agent.organizationId),
+    redact: createRedactor(Object.entries(secrets)),
+    signal,
+  })
+  return db.healthCheck.create({
+    data: { id: newUuid(), agentId: agent.id, versionId: version.id, createdBy, ...finding },
+  })
+}
+
+export async function checkAgentHealth(ctx: Context, id: string) {
+  const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
+  requireInUse(agent)
+  return recordCheck(ctx, agent, signedIn(ctx).actor, ctx.signal)
+}
+
+export const healthChecksOf = ({ db }: Context, agentId: string, args: PageArgs) =>
+  newestFirst<HealthCheck, { agentId: string }>(args, db.healthCheck, { agentId })
+
+const loadLatestCheck = batched(async ({ db }, agentIds: readonly string[]) => {
+  const latest = await db.$queryRaw<HealthCheck[]>`
+    SELECT latest.* FROM unnest(${agentIds}::uuid[]) AS agent(id),
+      LATERAL (SELECT * FROM "HealthCheck" WHERE "agentId" = agent.id ORDER BY id DESC LIMIT 1) latest`
+  const byAgent = new Map(latest.map((check) => [check.agentId, check]))
+  return agentIds.map((id) => byAgent.get(id))
+})
+
+/** A check of another version says nothing about the one that is active now. */
+export async function currentCheck(ctx: Context, agent: Artifact) {
+  const latest = await loadLatestCheck(ctx, agent.id)
+  return latest?.versionId === agent.activeVersionId ? latest : null
+}
+
+export const loadAvailability = batched(async ({ db }, agentIds: readonly string[]) => {
+  const counts = await db.$queryRaw<{ agentId: string; share: number }[]>`
+    SELECT "agentId", avg((state <> 'UNHEALTHY')::int)::float8 AS share FROM "HealthCheck"
+    WHERE "agentId" = ANY(${agentIds}::uuid[]) AND state <> 'UNKNOWN' AND "createdAt" >= ${oldestKept()}
+    GROUP BY "agentId"`
+  const byAgent = new Map(counts.map(({ agentId, share }) => [agentId, share]))
+  return agentIds.map((id) => byAgent.get(id) ?? null)
+})
+
+export const expireHealthChecks = ({ db }: Services) =>
+  db.healthCheck.deleteMany({ where: { createdAt: { lt: oldestKept() } } })
