@@ -16,7 +16,7 @@ async function setUp(answer, settings = {}) {
   const providers = [
     {
       name: 'judge',
-      type: 'CUSTOM',
+      type: 'OPENAI',
       url: `${judge.url}v1`,
       apiKey: 'judge-key-0123456789',
       model: 'grader',
