@@ -93,6 +93,14 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/evaluations/job.tsx'), 'Job'),
     ),
     page(
+      '/p/$org/$project/providers',
+      lazy(() => import('./pages/providers/providers.tsx'), 'Providers'),
+    ),
+    page(
+      '/p/$org/$project/providers/$id',
+      lazy(() => import('./pages/providers/provider.tsx'), 'Provider'),
+    ),
+    page(
       '/p/$org/$project/$kind',
       lazy(() => import('./pages/artifacts/artifacts.tsx'), 'Artifacts'),
     ),

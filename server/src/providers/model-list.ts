@@ -31,12 +31,10 @@ const PAGES = {
   gemini: z
     .object({ models: names, nextPageToken: cursor })
     .transform((page) => ({ models: page.models.map(lastPart), next: after('pageToken', page.nextPageToken) })),
-  vertex: z
-    .object({ publisherModels: names, nextPageToken: cursor })
-    .transform((page) => ({
-      models: page.publisherModels.map(lastPart),
-      next: after('pageToken', page.nextPageToken),
-    })),
+  vertex: z.object({ publisherModels: names, nextPageToken: cursor }).transform((page) => ({
+    models: page.publisherModels.map(lastPart),
+    next: after('pageToken', page.nextPageToken),
+  })),
   cohere: z
     .object({ models: names, next_page_token: cursor })
     .transform((page) => ({ models: page.models, next: after('page_token', page.next_page_token) })),

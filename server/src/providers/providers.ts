@@ -122,25 +122,35 @@ export function createProvider(request: Context, projectReference: string, input
   })
 }
 
+function comparable(pin: ProviderPin, secrets: boolean) {
+  return { ...pin, region: pin.region, cloudProject: pin.cloudProject, location: pin.location, secrets }
+}
+
+async function compareWithStored(ctx: Context, project: Project, input: ProviderFields) {
+  const provider = await findProviderIn(ctx, project.id, slugOf(input.name))
+  if (!provider) return null
+  const draft = await draftOf(ctx, provider.id, { ...input, name: provider.name })
+  const changed = changedFields(comparable(pinOf(provider), false), comparable(draft.pin, draft.hasNewSecrets))
+  return { provider, draft, changed }
+}
+
 /** The provider of this name as `input` describes it, made or changed if need be. Call it inside a transaction. */
 export async function ensureProvider(ctx: Context, project: Project, input: ProviderFields) {
   requireRole(ctx, project, 'MEMBER')
-  await lockProviders(ctx, project.id)
-  const provider = await findProviderIn(ctx, project.id, slugOf(input.name))
-  const draft = provider && (await draftOf(ctx, provider.id, { ...input, name: provider.name }))
-  const changed = draft && changedFields(comparable(pinOf(provider), false), comparable(draft.pin, draft.hasNewSecrets))
-  if (provider && !changed) return provider
+  // Nearly every call repeats what is stored, and need not hold the lock through a long import.
+  const seen = await compareWithStored(ctx, project, input)
+  if (seen && !seen.changed) return seen.provider
   const role = signedIn(ctx).roles.get(project.organizationId)
   if (!atLeast(role, 'ADMIN')) {
-    const cause = provider ? `differs from the stored one (${changed})` : 'does not exist yet'
+    const cause = seen ? `differs from the stored one (${seen.changed})` : 'does not exist yet'
     const advice = `Saving it needs the ADMIN role, and yours is ${role}.`
     throw new ForgeError('FORBIDDEN', `The provider "${input.name}" ${cause}. ${advice}`)
   }
-  return provider ? save(ctx, provider, draft, provider.revision) : insert(ctx, project, input)
-}
-
-function comparable(pin: ProviderPin, secrets: boolean) {
-  return { ...pin, region: pin.region, cloudProject: pin.cloudProject, location: pin.location, secrets }
+  await lockProviders(ctx, project.id)
+  const stored = await compareWithStored(ctx, project, input)
+  if (!stored) return insert(ctx, project, input)
+  const { provider, draft, changed } = stored
+  return changed ? save(ctx, provider, draft, provider.revision) : provider
 }
 
 /** In `changes`, what is left out stays and null clears. */

@@ -1,5 +1,5 @@
 import { linkOptions } from '@tanstack/react-router'
-import { Building2, FlaskConical, FolderKanban, LayoutDashboard, Settings2 } from 'lucide-react'
+import { Building2, FlaskConical, FolderKanban, LayoutDashboard, Plug, Settings2 } from 'lucide-react'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
 import { paramsOf, type Project } from '../../ui/workspace.ts'
 
@@ -24,7 +24,15 @@ export function navigationOf(project: Project | undefined) {
         },
       ],
     },
-    { group: 'Build', pages: [list('agents'), list('prompts'), list('datasets')] },
+    {
+      group: 'Build',
+      pages: [
+        list('agents'),
+        list('prompts'),
+        list('datasets'),
+        { title: 'Providers', Icon: Plug, link: linkOptions({ to: '/p/$org/$project/providers', params }) },
+      ],
+    },
     {
       group: 'Evaluate',
       pages: [

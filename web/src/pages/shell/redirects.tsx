@@ -32,6 +32,11 @@ const LOCATE = graphql(
             ...WorkspaceProject
           }
         }
+        ... on Provider {
+          project {
+            ...WorkspaceProject
+          }
+        }
         ... on Version {
           artifact {
             id
@@ -88,6 +93,8 @@ const toJob = ({ id, project }: Located, search: UrlState = {}) => (
 function pageOf({ node }: ResultOf<typeof LOCATE>) {
   if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
   if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={paramsOf(node)} />
+  if (node?.__typename === 'Provider')
+    return <Navigate replace to="/p/$org/$project/providers/$id" params={{ ...paramsOf(node.project), id: node.id }} />
   if (node?.__typename === 'EvaluationJob') return toJob(node)
   if (node?.__typename === 'Run') return toJob(node.job, { run: node.id })
   if (node?.__typename === 'DatasetItem')

@@ -1,0 +1,94 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { baseUrl } from '../../src/providers/catalog.ts'
+import { listingOf } from '../../src/providers/model-list.ts'
+import { allowedFor } from '../../src/providers/pin.ts'
+import { ownPrice, tablePrice } from '../../src/providers/prices.ts'
+import { PROVIDER_TYPES } from '../../src/providers/provider-schema.ts'
+import { settlePin, settleSecrets } from '../../src/providers/settle.ts'
+import '../support/seed.ts'
+
+test('only the type OLLAMA, on its own port of this machine, is let past the guard', () => {
+  const local = ['localhost', '127.0.0.1', 'host.docker.internal']
+  const hosts = fc.constantFrom(...local, 'localhost.example.com', '127.0.0.2', '10.0.0.1')
+  const types = fc.oneof(fc.constant('OLLAMA'), fc.constantFrom(...PROVIDER_TYPES))
+  fc.assert(
+    fc.property(types, hosts, fc.constantFrom(11434, 11435, 5432), (type, host, port) => {
+      const origin = `http://${host}:${port}`
+      const isGranted = type === 'OLLAMA' && local.includes(host) && port === 11434
+      expect(allowedFor({ type, url: `${origin}/localhost:11434` })).toEqual(isGranted ? [{ origin }] : [])
+    }),
+  )
+})
+
+test.each([
+  ['CUSTOM', 'https://Host.example/v1/', 'https://host.example/v1'],
+  ['CUSTOM', 'https://host.example/v1/chat/completions?v=2#top', 'https://host.example/v1?v=2'],
+  ['AZURE_OPENAI', 'https://r.openai.azure.com/', 'https://r.openai.azure.com/openai/v1'],
+  ['OLLAMA', 'http://box:11434/v1', 'http://box:11434'],
+  ['OLLAMA', 'http://box/ollama/api/chat', 'http://box/ollama'],
+])('the base of a %s URL %s is %s, and stays so', (type, written, base) => {
+  expect([baseUrl(type, written), baseUrl(type, base)]).toEqual([base, base])
+})
+
+const settle = (fields, kept = {}) => {
+  const pin = settlePin('id', { name: 'p', ...fields })
+  return { pin, secrets: settleSecrets(pin, fields, { headers: {}, ...kept }) }
+}
+const bedrock = { type: 'AWS_BEDROCK', region: 'eu-west-1' }
+
+test.each([
+  [{ type: 'CUSTOM' }, 'url is required'],
+  [{ type: 'OPENAI' }, 'apiKey is required'],
+  [{ type: 'OPENAI', apiKey: 'k', region: 'eu' }, 'region is only for AWS_BEDROCK'],
+  [{ type: 'AWS_BEDROCK', apiKey: 'k' }, 'region is required'],
+  [{ ...bedrock, accessKeyId: 'a' }, 'secretAccessKey is required'],
+  [{ ...bedrock, apiKey: 'k', accessKeyId: 'a', secretAccessKey: 's' }, 'cannot go with accessKeyId'],
+  [{ type: 'GOOGLE_VERTEX', serviceAccount: 'key.json' }, 'JSON key file'],
+  [{ type: 'GOOGLE_VERTEX', serviceAccount: '{"client_email":"a","private_key":"b"}' }, 'JSON key file'],
+])('%j is refused: %s', (fields, message) => expect(() => settle(fields)).toThrow(message))
+
+test('a new credential replaces the kept ones of every kind', () => {
+  const kept = { accessKeyId: 'a', secretAccessKey: 's' }
+  expect(settle(bedrock, kept).secrets).toEqual({ ...kept, headers: {} })
+  expect(settle({ ...bedrock, apiKey: 'k' }, kept).secrets).toEqual({ apiKey: 'k', headers: {} })
+})
+
+test("regions make the URL, and only AWS's own host leads to its sister", () => {
+  const pin = (fields) => settle({ apiKey: 'k', ...fields }).pin
+  expect(pin({ type: 'GOOGLE_VERTEX' }).url).toBe('https://aiplatform.googleapis.com/v1beta1')
+  expect(pin({ type: 'GOOGLE_VERTEX', location: 'us-east5' }).url).toBe(
+    'https://us-east5-aiplatform.googleapis.com/v1beta1',
+  )
+  expect(listingOf(pin(bedrock)).url).toBe('https://bedrock.eu-west-1.amazonaws.com/foundation-models')
+  expect(listingOf(pin({ ...bedrock, url: 'https://proxy.example' })).url).toBe(
+    'https://proxy.example/foundation-models',
+  )
+})
+
+test('cached tokens are charged once, and never for more than the input', () => {
+  const tokens = fc.nat(1e6)
+  fc.assert(
+    fc.property(tokens, tokens, tokens, (inputTokens, cachedTokens, outputTokens) => {
+      const spend = { inputTokens, cachedTokens, outputTokens }
+      const flat = ownPrice({ input: 4, output: 8 }, spend)
+      expect(flat).toBeCloseTo((4 * inputTokens + 8 * outputTokens) / 1e6, 9)
+      const saved = flat - ownPrice({ input: 4, output: 8, cachedInput: 1 }, spend)
+      expect(saved).toBeCloseTo((3 * Math.min(cachedTokens, inputTokens)) / 1e6, 9)
+    }),
+  )
+})
+
+test('the table prices what it knows, and nothing that runs locally or was not counted', async () => {
+  const spend = { inputTokens: 1000, cachedTokens: 800, outputTokens: 0 }
+  expect(await tablePrice('gpt-4o', spend)).toBeCloseTo((200 * 2.5 + 800 * 1.25) / 1e6, 12)
+  const written = await tablePrice('claude-sonnet-4-5', { ...spend, cacheWriteTokens: 100 }, 'ANTHROPIC')
+  expect(written).toBeCloseTo((100 * 3 + 100 * 3.75 + 800 * 0.3) / 1e6, 12)
+  expect(await tablePrice('text-embedding-3-small', { ...spend, cachedTokens: null }, 'OPENAI')).toBeCloseTo(
+    0.00002,
+    12,
+  )
+  expect(await tablePrice('no-such-model', spend)).toBeNull()
+  expect(await tablePrice('mistral-large-latest', spend, 'OLLAMA')).toBeNull()
+  expect(await tablePrice('gpt-4o', { ...spend, outputTokens: null })).toBeNull()
+})

@@ -1,0 +1,68 @@
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+import { mockProvider } from '../support/mock-provider.ts'
+
+const KEY = 'sk-the-right-key-0123456789'
+
+test('a provider is tested, added, edited, switched off and deleted', { timeout: 180_000 }, async () => {
+  const app = await openApp()
+  await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
+  const provider = await mockProvider({ key: KEY, models: ['small-model', 'large-model'] })
+  const admin = await app.setUp()
+  const { page } = admin
+  async function inspect(name) {
+    for (const colorScheme of ['dark', 'light']) {
+      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
+      await admin.settled()
+      expect(await admin.seriousFindings()).toEqual([])
+      const folder = process.env.FORGE_SCREENSHOTS
+      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
+    }
+  }
+
+  await admin.go('Providers')
+  await admin.sees('No provider yet')
+  await admin.press('New provider')
+  await admin.choose('Type', 'AWS_BEDROCK')
+  await admin.fill({ Region: 'eu-west-1' })
+  await admin.choose('Type', 'CUSTOM')
+  await admin.fill({ Name: 'Local models', 'Base URL': provider.url, 'API key': 'sk-a-wrong-key' })
+  await admin.press('Test connection')
+  await admin.press('Approve and go on')
+  await admin.sees('Incorrect API key provided: Bearer [secret]')
+  await admin.fill({ 'API key': KEY })
+  await admin.press('List models')
+  await admin.press('small-model')
+  await page.getByText('Prices, rate limit and headers').click()
+  await admin.fill({ 'Input price': '0.5' })
+  await inspect('provider-new')
+  await admin.press('Create')
+  await admin.sees('Give both the input price and the output price')
+  await admin.fill({ 'Output price': '1.5' })
+  await admin.press('Create')
+  await admin.sees('$0.5 in, $0.5 cached and $1.5 out')
+
+  await admin.press('Edit')
+  await admin.fill({ Name: 'Our models' })
+  await admin.press('Save')
+  await page.getByRole('heading', { name: 'Our models' }).waitFor()
+  await admin.press('Test connection')
+  await admin.sees(/^Connected$/)
+  await admin.sees(`GET ${provider.url}/models`)
+  await inspect('provider')
+  expect(await page.content()).not.toContain(KEY)
+
+  await admin.press('Switch off')
+  await admin.sees('No job can start with it')
+  const id = /provider:[\w-]+/.exec(page.url())[0]
+  await admin.go('Providers')
+  await page.getByRole('row', { name: /Our models Off OpenAI-compatible small-model .*…6789/ }).waitFor()
+  await inspect('providers')
+
+  await page.goto(`/open/${id}`)
+  await admin.press('Delete')
+  await admin.press('Delete')
+  await admin.sees('No provider yet')
+})

@@ -1,0 +1,143 @@
+import { useState } from 'react'
+import { Columns, More, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { HeaderFields, readHeaders } from '../../ui/forms/header-fields.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { Connection } from './connection.tsx'
+import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
+
+function readPrices(values: Values) {
+  const [input, output, cachedInput] = ['input', 'output', 'cachedInput'].map((side) => values.number(`prices.${side}`))
+  if (input !== undefined && output !== undefined) return { input, output, cachedInput }
+  if ((input ?? output ?? cachedInput) === undefined) return null
+  throw new Error('Give both the input price and the output price, or no price.')
+}
+
+/** A blank secret keeps the stored one. Any other blank field is null, which clears it. */
+export function readProvider(values: Values) {
+  const setting = (name: string) => values.text(name) ?? null
+  return {
+    name: values.required('name'),
+    type: values.text('type') as ProviderType,
+    url: setting('url'),
+    model: setting('model'),
+    region: setting('region'),
+    cloudProject: setting('cloudProject'),
+    location: setting('location'),
+    requestsPerMinute: values.number('requestsPerMinute') ?? null,
+    prices: readPrices(values),
+    headers: readHeaders(values, 'headers'),
+    apiKey: values.text('apiKey'),
+    accessKeyId: values.text('accessKeyId'),
+    secretAccessKey: values.text('secretAccessKey'),
+    sessionToken: values.text('sessionToken'),
+    serviceAccount: values.text('serviceAccount'),
+  }
+}
+
+const SECRET = { type: 'password', autoComplete: 'new-password', mono: true }
+const PRICE = { type: 'number', min: 0, step: 'any' }
+
+const AwsFields = ({ saved }: { saved: Saved | undefined }) => (
+  <>
+    <TextField name="region" label="Region" required mono placeholder="us-east-1" defaultValue={saved?.region} />
+    <More title="Access keys, in place of an API key">
+      <Columns>
+        <TextField name="accessKeyId" label="Access key ID" {...SECRET} />
+        <TextField name="secretAccessKey" label="Secret access key" {...SECRET} />
+        <TextField name="sessionToken" label="Session token" {...SECRET} />
+      </Columns>
+    </More>
+  </>
+)
+
+const GoogleFields = ({ saved }: { saved: Saved | undefined }) => (
+  <>
+    <Columns>
+      <TextField name="cloudProject" label="Cloud project" mono defaultValue={saved?.cloudProject} />
+      <TextField name="location" label="Location" mono placeholder="global" defaultValue={saved?.location} />
+    </Columns>
+    <TextArea
+      name="serviceAccount"
+      label="Service account"
+      mono
+      autoComplete="off"
+      hint="The text of its JSON key file, in place of an API key. Stored encrypted."
+    />
+  </>
+)
+
+export function ProviderFields({ saved }: { saved?: Saved }) {
+  const project = useProject()
+  const [type, setType] = useState(saved?.type ?? 'OPENAI')
+  const [model, setModel] = useState(saved?.model ?? '')
+  const { url, keyless } = TYPES[type]
+  const ownUrl = type === 'OLLAMA' ? 'http://localhost:11434' : `The address of ${TYPES[type].title}`
+  const noKey = keyless ? 'Optional' : ''
+  return (
+    <>
+      <Columns>
+        <TextField name="name" label="Name" required defaultValue={saved?.name} />
+        <Select
+          name="type"
+          label="Type"
+          value={type}
+          onChange={(event) => setType(event.target.value as ProviderType)}
+          options={Object.entries(TYPES).map(([value, { title }]) => [value, title])}
+        />
+      </Columns>
+      <TextField
+        name="url"
+        label="Base URL"
+        type="url"
+        mono
+        required={url !== undefined}
+        placeholder={url ?? ownUrl}
+        defaultValue={saved?.hasDefaultUrl ? undefined : saved?.url}
+      />
+      <TextField
+        name="apiKey"
+        label="API key"
+        {...SECRET}
+        placeholder={saved?.keyHint ? `Keep the stored key ${saved.keyHint}` : noKey}
+        hint="Stored encrypted, and sent only to the origin of this URL."
+      />
+      {type === 'AWS_BEDROCK' && <AwsFields saved={saved} />}
+      {type === 'GOOGLE_VERTEX' && <GoogleFields saved={saved} />}
+      <TextField
+        name="model"
+        label={type === 'AZURE_OPENAI' ? 'Default deployment' : 'Default model'}
+        mono
+        value={model}
+        onChange={(event) => setModel(event.target.value)}
+      />
+      <More title="Prices, rate limit and headers">
+        <Columns>
+          <TextField name="prices.input" label="Input price" {...PRICE} defaultValue={saved?.prices?.input} />
+          <TextField
+            name="prices.cachedInput"
+            label="Cached input price"
+            {...PRICE}
+            defaultValue={saved?.prices?.cachedInput}
+          />
+          <TextField name="prices.output" label="Output price" {...PRICE} defaultValue={saved?.prices?.output} />
+          <TextField
+            name="requestsPerMinute"
+            label="Requests a minute"
+            type="number"
+            min={1}
+            defaultValue={saved?.requestsPerMinute}
+          />
+        </Columns>
+        <p className="-mt-3 text-xs text-muted">
+          Prices are in USD per million tokens. Without them, Forge uses its table of list prices.
+        </p>
+        <HeaderFields name="headers" stored={saved?.headerNames.map((name) => ({ name })) ?? []} />
+      </More>
+      <Connection
+        subject={(values) => ({ id: saved?.id, project: project.id, input: values && readProvider(values) })}
+        choose={setModel}
+      />
+    </>
+  )
+}

@@ -1,0 +1,139 @@
+import { Link, useNavigate, useParams } from '@tanstack/react-router'
+import { Pencil, Power, Trash2 } from 'lucide-react'
+import { useState } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { ActionButton, Button } from '../../ui/button.tsx'
+import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { count } from '../../ui/format.ts'
+import { Form } from '../../ui/forms/form.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { Loaded, Missing, Page, Panel } from '../../ui/page.tsx'
+import { Verdict } from '../../ui/state.tsx'
+import { Code, Facts } from '../../ui/text.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import { Connection } from './connection.tsx'
+import { ProviderFields, readProvider } from './provider-fields.tsx'
+import { PROVIDER, stateOf, TYPES, type Saved } from './provider-types.ts'
+
+const READ = graphql('query Provider($id: ID!) { provider(id: $id) { ...ProviderSettings } }', [PROVIDER])
+const UPDATE = graphql(`
+  mutation UpdateProvider($id: ID!, $input: UpdateProviderInput!) {
+    updateProvider(id: $id, input: $input) {
+      id
+    }
+  }
+`)
+const DELETE = graphql('mutation DeleteProvider($id: ID!) { deleteProvider(id: $id) { id } }')
+
+function Edit({ provider, close }: { provider: Saved; close(): void }) {
+  // A later read must not make a stale form look fresh.
+  const [opened] = useState(provider)
+  async function save(values: Values) {
+    await mutate(UPDATE, { id: opened.id, input: { ...readProvider(values), revision: opened.revision } })
+    close()
+  }
+  return (
+    <Form submit="Save" onCancel={close} action={save}>
+      <ProviderFields saved={opened} />
+    </Form>
+  )
+}
+
+function Actions({ provider }: { provider: Saved }) {
+  const { id, name, enabled, revision } = provider
+  const { params } = useProject()
+  const navigate = useNavigate()
+  async function remove() {
+    await mutate(DELETE, { id }, { quiet: true })
+    await navigate({ to: '/p/$org/$project/providers', params })
+  }
+  return (
+    <>
+      <Confirm
+        title={`Delete ${name}?`}
+        about="Its key is deleted with it. A provider that an agent or a profile names can only be switched off."
+        verb="Delete"
+        action={remove}
+        trigger={<Button icon={Trash2}>Delete</Button>}
+      />
+      <ActionButton icon={Power} action={() => mutate(UPDATE, { id, input: { revision, enabled: !enabled } })}>
+        {enabled ? 'Switch off' : 'Switch on'}
+      </ActionButton>
+      <Dialog
+        wide
+        title={`Edit ${name}`}
+        trigger={
+          <Button look="primary" icon={Pencil}>
+            Edit
+          </Button>
+        }
+      >
+        {(close) => <Edit provider={provider} close={close} />}
+      </Dialog>
+    </>
+  )
+}
+
+function Settings({ provider }: { provider: Saved }) {
+  const { prices, requestsPerMinute } = provider
+  const code = (value: string | null) => value && <Code>{value}</Code>
+  const rows = {
+    Type: TYPES[provider.type].title,
+    Slug: code(provider.slug),
+    'Base URL': code(provider.url),
+    Region: code(provider.region),
+    'Cloud project': code(provider.cloudProject),
+    Location: code(provider.location),
+    Key: code(provider.keyHint) ?? 'None for this URL',
+    Headers: code(provider.headerNames.join(', ')),
+    'Default model': code(provider.model) ?? 'None',
+    Embeddings: provider.canEmbed ? 'Yes' : 'No',
+    Prices: prices
+      ? `$${prices.input} in, $${prices.cachedInput ?? prices.input} cached and $${prices.output} out, per million tokens`
+      : 'List prices, where Forge has them',
+    'Rate limit': requestsPerMinute ? `${count(requestsPerMinute)} a minute` : 'None',
+  }
+  return <Facts rows={Object.entries(rows).filter(([, value]) => value)} />
+}
+
+function Details({ provider }: { provider: Saved }) {
+  const { params, canEdit, canAdminister } = useProject()
+  return (
+    <Page
+      title={provider.name}
+      parent={
+        <Link to="/p/$org/$project/providers" params={params} className="hover:underline">
+          Providers
+        </Link>
+      }
+      actions={canAdminister && <Actions provider={provider} />}
+    >
+      <Verdict {...stateOf(provider)}>
+        {provider.enabled
+          ? 'Agents and metrics in this project can call it.'
+          : 'No job can start with it until it is switched on.'}
+      </Verdict>
+      <div className="flex flex-col gap-5">
+        <Panel title="Settings" about="A job keeps the settings that it started with.">
+          <Settings provider={provider} />
+        </Panel>
+        {canEdit && (
+          <Panel title="Connection" about="Asks the provider with the stored key, and spends no tokens.">
+            <Connection key={provider.revision} subject={() => ({ id: provider.id })} />
+          </Panel>
+        )}
+      </div>
+    </Page>
+  )
+}
+
+export function Provider() {
+  const { id } = useParams({ from: '/app/p/$org/$project/providers/$id' })
+  return (
+    <Loaded read={usePageRead(READ, { id })}>
+      {({ provider }) => (provider ? <Details provider={provider} /> : <Missing what="provider" />)}
+    </Loaded>
+  )
+}
