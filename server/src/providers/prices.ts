@@ -1,3 +1,4 @@
+import type * as PriceTable from '@pydantic/genai-prices'
 import { CATALOG } from './catalog.ts'
 import type { Spend } from './model-client.ts'
 import type { Prices, ProviderType } from './provider-schema.ts'
@@ -16,7 +17,7 @@ export function ownPrice({ input, output, cachedInput = input }: Prices, tokens:
   return counts && ((counts.input - counts.cached) * input + counts.cached * cachedInput + counts.output * output) / 1e6
 }
 
-let table: Promise<typeof import('@pydantic/genai-prices')> | undefined
+let table: Promise<typeof PriceTable> | undefined
 
 /** USD by the table that ships with Forge, or null for a model that is not in it. */
 export async function tablePrice(model: string, tokens: Tokens, type?: string): Promise<number | null> {

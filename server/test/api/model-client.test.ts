@@ -216,7 +216,7 @@ afterEach(() => {
   const calls = bypasses.flatMap((spy) => spy.mock.calls)
   vi.restoreAllMocks()
   vi.unstubAllEnvs()
-  expect(calls).toEqual([])
+  if (calls.length > 0) throw new Error(`The SDK used the global fetch or the console: ${calls.join('; ')}`)
 })
 
 describe.each(PROVIDER_TYPES)('%s', (type) => {
@@ -263,7 +263,7 @@ describe.each(PROVIDER_TYPES)('%s', (type) => {
     await client.generate({ ...QUESTION, schema: SCHEMA })
     const [{ raw, body }] = client.requests
     expect(raw.includes('verdictField')).toBe(api.takesSchema ?? false)
-    if (!api.takesSchema) expect(body.response_format).toBeUndefined()
+    expect(api.takesSchema || body.response_format === undefined).toBe(true)
   })
 
   test('tries once, and lets out the very error that send rejects with', async () => {
@@ -277,7 +277,8 @@ describe.each(PROVIDER_TYPES)('%s', (type) => {
       const stopped = await connect(type, () => ({}), { send: () => Promise.reject(error) })
       await expect(stopped.generate(QUESTION)).rejects.toBe(error)
       await expect(stopped.listModels()).rejects.toBe(error)
-      if (canEmbed(type)) await expect(stopped.embed({ model: 'e', texts: ['a'] })).rejects.toBe(error)
+      const thrown = await stopped.embed({ model: 'e', texts: ['a'] }).catch((same) => same)
+      expect(thrown === error).toBe(canEmbed(type))
     }
   })
 
@@ -292,20 +293,6 @@ describe.each(PROVIDER_TYPES)('%s', (type) => {
       }
     },
   )
-
-  test('embeds, or says that it cannot', async () => {
-    const client = await connect(type, (body) => api.embed(body))
-    const embedding = client.embed({ model: 'e', texts: ['a', 'bcd'] })
-    if (!canEmbed(type)) return expect(embedding).rejects.toThrow('has no embeddings')
-    expect(await embedding).toMatchObject({
-      vectors: [
-        [1, 1],
-        [3, 1],
-      ],
-      inputTokens: type === 'GOOGLE_GEMINI' ? null : 2,
-    })
-    expect(client.requests[0].headers).toMatchObject(api.auth)
-  })
 
   test('lists every page of its models', async () => {
     const client = await connect(type, (_body, { request }) => request.method === 'GET' && api.pages[request.url])
@@ -328,6 +315,25 @@ describe.each(PROVIDER_TYPES)('%s', (type) => {
     expect(outcome).toMatch(/a\.png|^BAD_INPUT$/)
     expect(images.requests).toEqual([])
   })
+})
+
+test.each(PROVIDER_TYPES.filter(canEmbed))('%s embeds', async (type) => {
+  const api = APIS[type]
+  const client = await connect(type, (body) => api.embed(body))
+  const embedding = client.embed({ model: 'e', texts: ['a', 'bcd'] })
+  expect(await embedding).toMatchObject({
+    vectors: [
+      [1, 1],
+      [3, 1],
+    ],
+    inputTokens: type === 'GOOGLE_GEMINI' ? null : 2,
+  })
+  expect(client.requests[0].headers).toMatchObject(api.auth)
+})
+
+test.each(['ANTHROPIC', 'GROQ', 'DEEPSEEK'])('%s says that it cannot embed', async (type) => {
+  const client = await connect(type, () => ({}))
+  await expect(client.embed({ model: 'e', texts: ['a'] })).rejects.toThrow('has no embeddings')
 })
 
 test.each([
@@ -459,7 +465,7 @@ test('a service account is exchanged once, through send, for a token that no err
   const token_uri = `http://127.0.0.1:${oauth.address().port}/token`
   const private_key = privateKey.export({ type: 'pkcs8', format: 'pem' })
   const secrets = { serviceAccount: JSON.stringify({ client_email: 'forge@p.example', private_key, token_uri }) }
-  const send = vi.fn(sendOnce)
+  const send = vi.fn<typeof sendOnce>(sendOnce)
   const client = await connect(
     'GOOGLE_VERTEX',
     (_body, { call, request, response }) =>

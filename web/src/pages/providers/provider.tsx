@@ -89,7 +89,7 @@ function Settings({ provider }: { provider: Saved }) {
     Key: code(provider.keyHint) ?? 'None for this URL',
     Headers: code(provider.headerNames.join(', ')),
     'Default model': code(provider.model) ?? 'None',
-    Embeddings: provider.canEmbed ? 'Yes' : 'No',
+    Embeddings: !provider.canEmbed && 'Not offered by this type',
     Prices: prices
       ? `$${prices.input} in, $${prices.cachedInput ?? prices.input} cached and $${prices.output} out, per million tokens`
       : 'List prices, where Forge has them',
