@@ -310,6 +310,7 @@ describe('the settings in docs/agents.md', () => {
     LangServe: {
       takes: { url: '/chain/invoke', body: { input: { question: 'Hi' } } },
       replies: [[json({ output: 'Hello', metadata: { run_id: 'r' } })]],
+      failure: [...json({ detail: 'broken' }), 500],
     },
     'LangServe, streamed': {
       takes: { url: '/chain/stream', body: { input: { question: 'Hi' } } },
@@ -410,16 +411,15 @@ describe('the settings in docs/agents.md', () => {
     const file = `project: p\ndataset: { name: d, file: d.csv }\n${recipes.get(title)}`
     const env = { DIFY_KEY: 'the-secret', FLOWISE_KEY: 'the-secret' }
     const { name: _name, url, ...settings } = parseForgeFile(file, 'forge.yaml', env).agent
-    async function runAgainst([type, body]) {
+    async function runAgainst([type, body, status = 200]) {
       const agent = await mockAgent((_body, { response }) =>
-        response.writeHead(200, { 'content-type': type }).end(body),
+        response.writeHead(status, { 'content-type': type }).end(body),
       )
       const [run] = await runsOf(new URL(new URL(url).pathname, agent.url).href, settings)
       expect(agent.requests).toMatchObject([takes])
       return run
     }
     for (const [reply, more] of replies) expect(await runAgainst(reply)).toMatchObject({ output: 'Hello', ...more })
-    if (failure)
-      expect(await runAgainst(failure)).toMatchObject({ outcome: 'ERRORED', error: expect.stringContaining('broken') })
+    expect(await runAgainst(failure)).toMatchObject({ outcome: 'ERRORED', error: expect.stringContaining('broken') })
   })
 })

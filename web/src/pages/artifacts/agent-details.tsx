@@ -18,6 +18,8 @@ export const AGENT_DETAILS = graphql(`
     language
     capabilities
     metadata
+    healthUrl
+    healthIntervalMinutes
   }
 `)
 
@@ -58,6 +60,7 @@ export const agentFacts = (agent: Agent): [string, ReactNode][] => [
   ['Framework', agent.framework && FRAMEWORKS[agent.framework]],
   ['Language', agent.language],
   ['Capabilities', agent.capabilities.map(words).join(', ') || null],
+  ['Health URL', agent.healthUrl],
   ['Metadata', agent.metadata != null && JSON.stringify(agent.metadata)],
 ]
 
@@ -69,6 +72,8 @@ export function saveAgentDetails(id: string, values: Values) {
     framework: (values.text('framework') ?? null) as Schema<'Framework'> | null,
     language: values.text('language') ?? null,
     capabilities: values.all('capabilities') as Schema<'Capability'>[],
+    healthUrl: values.text('healthUrl') ?? null,
+    healthIntervalMinutes: values.number('healthIntervalMinutes') ?? null,
     metadata: values.json('metadata', 'Metadata') ?? null,
   }
   return async (revision: number) => (await mutate(UPDATE, { id, input: { revision, ...details } })).saved
@@ -116,6 +121,25 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
           ))}
         </div>
       </fieldset>
+      <Columns>
+        <TextField
+          name="healthUrl"
+          label="Health URL"
+          type="url"
+          mono
+          hint="By default, the framework's usual one."
+          defaultValue={agent.healthUrl}
+        />
+        <TextField
+          name="healthIntervalMinutes"
+          label="Minutes between health checks"
+          type="number"
+          min={1}
+          max={1440}
+          hint="Leave it blank to check only on demand."
+          defaultValue={agent.healthIntervalMinutes}
+        />
+      </Columns>
       <TextArea
         name="metadata"
         label="Metadata"

@@ -14,6 +14,7 @@ import { Pager } from '../../ui/table.tsx'
 import { Tabs } from '../../ui/tabs.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
+import { AgentHealth } from './agent-health.tsx'
 import { ARTIFACT_SETTINGS, ArtifactSettings } from './artifact-settings.tsx'
 import { NewVersion } from './new-artifact.tsx'
 import { POINTER_LOG, PointerLog } from './pointer-log.tsx'
@@ -209,6 +210,11 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
                   Run one with this {KINDS[kind].noun}, and it appears here.
                 </Empty>
               ),
+          },
+          artifact.__typename === 'Agent' && {
+            key: 'health',
+            title: 'Health',
+            content: <AgentHealth id={artifact.id} canCheck={isOpen} />,
           },
           {
             key: 'history',

@@ -4,6 +4,7 @@ import { graphql } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { percent, words } from '../../ui/format.ts'
+import { PROTOCOLS } from '../../ui/forms/agent-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { Table } from '../../ui/table.tsx'
@@ -58,11 +59,13 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
     <Facts
       rows={[
         ['URL', code(version.url)],
-        ['Protocol', version.protocol],
+        ['Protocol', PROTOCOLS[version.protocol].title + (version.stream ? ', streamed' : '')],
+        ['A2A version', version.a2aVersion],
+        ['Assistant', version.assistant],
         ['Model', version.model],
         ['Environment', version.environment && words(version.environment)],
         ['Git commit', code(version.gitCommit)],
-        ['Answer path', code(version.output) ?? 'Found under the usual keys'],
+        ['Answer path', code(version.output) ?? PROTOCOLS[version.protocol].answer],
         ['Usage path', code(version.usage)],
         ['Tool calls path', code(version.toolCalls)],
         [
@@ -79,9 +82,11 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
         ],
       ]}
     />
-    <TextBlock label="Body" mono>
-      {version.body}
-    </TextBlock>
+    {version.body !== null && (
+      <TextBlock label="Body" mono>
+        {version.body}
+      </TextBlock>
+    )}
     {version.parameters != null && (
       <TextBlock label="Parameters" mono>
         {JSON.stringify(version.parameters, null, 2)}

@@ -1,6 +1,8 @@
+import { useState } from 'react'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { words } from '../format.ts'
-import { Columns, More, Select, TextArea, TextField } from './fields.tsx'
+import { AuthFields, readAuth } from './auth-fields.tsx'
+import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { HeaderFields, readHeaders } from './header-fields.tsx'
 import { TryAgent } from './try-agent.tsx'
 import type { Values } from './values.ts'
@@ -15,6 +17,9 @@ export const AGENT_SETTINGS = graphql(`
     toolCalls
     model
     parameters
+    stream
+    assistant
+    a2aVersion
     label
     environment
     gitCommit
@@ -27,8 +32,20 @@ export const AGENT_SETTINGS = graphql(`
 
 const ENVIRONMENTS: Schema<'Environment'>[] = ['DEVELOPMENT', 'STAGING', 'PRODUCTION']
 
+type Protocol = Schema<'Protocol'>
+type Settings = FragmentOf<typeof AGENT_SETTINGS>
+
+export const PROTOCOLS: Record<Protocol, { title: string; example: string; answer: string }> = {
+  JSON: { title: 'JSON', example: 'http://127.0.0.1:8000/chat', answer: 'Found under the usual keys' },
+  OPENAI_CHAT: { title: 'OpenAI chat', example: 'http://127.0.0.1:11434/v1', answer: 'The first choice' },
+  LANGGRAPH: { title: 'LangGraph', example: 'http://127.0.0.1:2024', answer: 'The last message' },
+  A2A: { title: 'A2A', example: 'http://127.0.0.1:9999', answer: 'The message, or the artifacts of the task' },
+}
+
 export const readAgentFields = (values: Values): Schema<'AgentVersionInput'> => ({
   url: values.required('url'),
+  protocol: values.text('protocol') as Protocol,
+  auth: readAuth(values),
   headers: readHeaders(values, 'headers'),
   body: values.text('body'),
   output: values.text('output'),
@@ -36,54 +53,116 @@ export const readAgentFields = (values: Values): Schema<'AgentVersionInput'> => 
   toolCalls: values.text('toolCalls'),
   model: values.text('model'),
   parameters: values.json('parameters', 'Parameters'),
+  stream: values.flag('stream'),
+  assistant: values.text('assistant'),
+  a2aVersion: values.text('a2aVersion'),
   label: values.text('label'),
   environment: values.text('environment') as Schema<'Environment'> | undefined,
   notes: values.text('notes'),
 })
 
-export function AgentFields({
-  from,
-  agentId,
-}: {
-  from?: FragmentOf<typeof AGENT_SETTINGS> | undefined
-  agentId?: string | undefined
-}) {
+interface FieldsProps {
+  protocol: Protocol
+  from: Settings | undefined
+}
+
+/** Only what the protocol takes is on the form, because the server refuses the rest. */
+function RequestFields({ protocol, from }: FieldsProps) {
+  // A body or a path means something else under another protocol.
+  const same = from?.protocol === protocol ? from : undefined
+  const isJson = protocol === 'JSON'
   return (
     <>
-      <div className="flex flex-col gap-2">
-        <TextField
-          name="url"
-          label="URL"
-          type="url"
-          required
-          mono
-          placeholder="http://127.0.0.1:8000/chat"
-          defaultValue={from?.url}
+      <TextArea
+        name="body"
+        label={isJson ? 'Body' : 'Graph input'}
+        mono
+        placeholder={isJson ? '{"input": "{{input}}"}' : '{"question": "{{input}}"}'}
+        defaultValue={same?.body}
+        hint={
+          isJson
+            ? 'JSON, with {{input}}, {{column}}, {{model}} and {{parameters}} inside quotes.'
+            : 'Only for a graph that does not take messages.'
+        }
+      />
+      <Columns>
+        <TextField name="output" label="Answer path" mono placeholder="$.output" defaultValue={same?.output} />
+        {isJson && (
+          <>
+            <TextField name="usage" label="Usage path" mono placeholder="$.usage" defaultValue={same?.usage} />
+            <TextField
+              name="toolCalls"
+              label="Tool calls path"
+              mono
+              placeholder="$.tool_calls"
+              defaultValue={same?.toolCalls}
+            />
+          </>
+        )}
+      </Columns>
+    </>
+  )
+}
+
+function ProtocolField({ protocol, from }: FieldsProps) {
+  switch (protocol) {
+    case 'JSON':
+      return null
+    case 'OPENAI_CHAT':
+      return <TextField name="model" label="Model" defaultValue={from?.model} />
+    case 'LANGGRAPH':
+      return <TextField name="assistant" label="Assistant" placeholder="agent" defaultValue={from?.assistant} />
+    case 'A2A':
+      return (
+        <Select
+          name="a2aVersion"
+          label="A2A version"
+          defaultValue={from?.a2aVersion}
+          options={[
+            ['', 'Find out'],
+            ['0.3', '0.3'],
+            ['1.0', '1.0'],
+          ]}
         />
+      )
+  }
+}
+
+export function AgentFields({ from, agentId }: { from?: Settings | undefined; agentId?: string | undefined }) {
+  const [protocol, setProtocol] = useState(from?.protocol ?? 'JSON')
+  const takesBody = protocol === 'JSON' || protocol === 'LANGGRAPH'
+  return (
+    <>
+      <TextField
+        name="url"
+        label="URL"
+        type="url"
+        required
+        mono
+        placeholder={PROTOCOLS[protocol].example}
+        defaultValue={from?.url}
+      />
+      <Columns>
+        <Select
+          name="protocol"
+          label="Protocol"
+          defaultValue={from?.protocol}
+          onChange={(event) => setProtocol(event.target.value as Protocol)}
+          options={Object.entries(PROTOCOLS).map(([name, { title }]) => [name, title] as const)}
+        />
+        <ProtocolField key={protocol} protocol={protocol} from={from} />
+      </Columns>
+      <div className="flex flex-col gap-2">
+        <AuthFields hasHeaders={Boolean(from?.headers.length)} />
         <HeaderFields name="headers" stored={from?.headers} />
       </div>
       <More title="Request and reply">
-        <TextArea
-          name="body"
-          label="Body"
-          mono
-          placeholder='{"input": "{{input}}"}'
-          defaultValue={from?.body}
-          hint="JSON, with {{input}}, {{column}}, {{model}} and {{parameters}} inside quotes."
-        />
+        {takesBody && <RequestFields key={protocol} protocol={protocol} from={from} />}
+        {protocol === 'OPENAI_CHAT' && (
+          <Checkbox name="stream" label="Stream the reply" defaultChecked={from?.stream} />
+        )}
         <Columns>
-          <TextField name="output" label="Answer path" mono placeholder="$.output" defaultValue={from?.output} />
-          <TextField name="usage" label="Usage path" mono placeholder="$.usage" defaultValue={from?.usage} />
-          <TextField
-            name="toolCalls"
-            label="Tool calls path"
-            mono
-            placeholder="$.tool_calls"
-            defaultValue={from?.toolCalls}
-          />
-        </Columns>
-        <Columns>
-          <TextField name="model" label="Model" defaultValue={from?.model} />
+          {takesBody && <TextField name="model" label="Model" defaultValue={from?.model} />}
           <Select
             name="environment"
             label="Environment"
@@ -91,13 +170,15 @@ export function AgentFields({
             options={[['', 'Not set'], ...ENVIRONMENTS.map((name) => [name, words(name)] as const)]}
           />
         </Columns>
-        <TextArea
-          name="parameters"
-          label="Parameters"
-          mono
-          placeholder='{"temperature": 0}'
-          defaultValue={from?.parameters ? JSON.stringify(from.parameters) : undefined}
-        />
+        {protocol !== 'A2A' && (
+          <TextArea
+            name="parameters"
+            label="Parameters"
+            mono
+            placeholder='{"temperature": 0}'
+            defaultValue={from?.parameters ? JSON.stringify(from.parameters) : undefined}
+          />
+        )}
       </More>
       <TryAgent agentId={agentId} readSettings={readAgentFields} />
     </>

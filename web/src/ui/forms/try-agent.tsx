@@ -3,9 +3,9 @@ import { useRef, useState, useTransition } from 'react'
 import { mutate, problemOf, type Problem } from '../../api/client.ts'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
 import { Button } from '../button.tsx'
-import { duration } from '../format.ts'
+import { count, dollars, duration } from '../format.ts'
 import { StateLabel } from '../state.tsx'
-import { TextBlock } from '../text.tsx'
+import { Code, Facts, TextBlock } from '../text.tsx'
 import { useProject } from '../workspace.ts'
 import { ProblemNotice } from './problem.tsx'
 import { valuesOf, type Values } from './values.ts'
@@ -13,25 +13,63 @@ import { valuesOf, type Values } from './values.ts'
 const TRY = graphql(`
   mutation TryAgent($input: TryAgentInput!) {
     tryAgent(input: $input) {
+      url
+      calls
       request
       reply
       output
       error
       httpStatus
       latencyMs
+      finishReason
+      toolCalls {
+        name
+        arguments
+      }
+      usage {
+        inputTokens
+        outputTokens
+        costUsd
+      }
     }
   }
 `)
 
 type Attempt = ResultOf<typeof TRY>['tryAgent']
 
-const Outcome = ({ attempt: { request, reply, output, error, httpStatus, latencyMs } }: { attempt: Attempt }) => (
+function describeUsage(usage: Attempt['usage']) {
+  const parts = [
+    usage?.inputTokens != null && `${count(usage.inputTokens)} tokens in`,
+    usage?.outputTokens != null && `${count(usage.outputTokens)} tokens out`,
+    usage?.costUsd != null && dollars(usage.costUsd),
+  ]
+  return parts.filter(Boolean).join(', ') || null
+}
+
+const Outcome = ({
+  attempt: { request, reply, output, error, httpStatus, latencyMs, toolCalls, ...rest },
+}: {
+  attempt: Attempt
+}) => (
   <div role="status" className="flex flex-col gap-3">
     <p className="flex flex-wrap gap-x-3">
       <StateLabel {...(error ? { tone: 'bad', word: 'No answer' } : { tone: 'good', word: 'It answered' })} />
       <span className="text-muted">{error ?? `HTTP ${httpStatus} in ${duration(latencyMs ?? 0)}`}</span>
     </p>
     {output !== null && <TextBlock label="Answer">{output}</TextBlock>}
+    {toolCalls && toolCalls.length > 0 && (
+      <TextBlock label="Tool calls" mono>
+        {toolCalls.map((call) => `${call.name}(${call.arguments})`).join('\n')}
+      </TextBlock>
+    )}
+    <Facts
+      rows={[
+        ['Sent to', <Code key="url">{rest.url}</Code>],
+        ['Calls', rest.calls > 1 && `${rest.calls}. Below are the first request and the last reply.`],
+        ['Usage', describeUsage(rest.usage) ?? (!error && 'Not reported')],
+        ['Finish reason', rest.finishReason],
+      ]}
+    />
     <div className="grid gap-3 sm:grid-cols-2">
       <TextBlock label="Request" mono>
         {request}

@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+
+test('an agent is connected by protocol, tried, and checked for health', { timeout: 180_000 }, async () => {
+  const app = await openApp()
+  let status = 200
+  const message = { content: 'Four', tool_calls: [{ function: { name: 'add', arguments: '{"a":2,"b":2}' } }] }
+  const agent = await mockAgent((body, { response }) => {
+    if (!body) return response.writeHead(status).end()
+    return {
+      output: 'Four',
+      choices: [{ message, finish_reason: 'stop' }],
+      usage: { prompt_tokens: 7, completion_tokens: 2 },
+    }
+  })
+  await app.forge(['eval', app.describe({ url: agent.url })])
+  const admin = await app.setUp()
+  const { page } = admin
+  async function inspect(name) {
+    for (const colorScheme of ['dark', 'light']) {
+      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
+      await admin.settled()
+      expect(await admin.seriousFindings()).toEqual([])
+      const folder = process.env.FORGE_SCREENSHOTS
+      if (folder) await page.screenshot({ path: `${folder}/${name}-${colorScheme}.png` })
+    }
+  }
+
+  await admin.go('Agents')
+  await admin.press('New agent')
+  await admin.choose('Protocol', 'OPENAI_CHAT')
+  await admin.choose('Credentials', 'basic')
+  await admin.fill({ Name: 'Chat', URL: `${agent.url}v1`, 'User name': 'ada', Password: 'the-secret' })
+  await admin.press('Try it')
+  await admin.sees('needs a model')
+  await admin.fill({ Model: 'small' })
+  await admin.press('Try it')
+  await admin.sees('add({"a":2,"b":2})')
+  await admin.sees('7 tokens in, 2 tokens out')
+  await inspect('try-agent')
+  await admin.press('Create')
+
+  await admin.tab('Health')
+  await admin.sees('No health check yet')
+  await admin.press('Check now')
+  await admin.sees('100% of the checks')
+  expect(agent.requests.at(-1)).toMatchObject({
+    url: '/v1/models',
+    headers: { authorization: `Basic ${btoa('ada:the-secret')}` },
+  })
+
+  await admin.tab('Settings')
+  await admin.fill({ 'Health URL': `${agent.url}live`, 'Minutes between health checks': '60' })
+  await admin.press('Save')
+  await admin.tab('Health')
+  await admin.sees('Every 60 minutes')
+  status = 503
+  await admin.press('Check now')
+  await admin.sees('50.0% of the checks')
+  await admin.sees(`GET ${agent.url}live`)
+  await inspect('agent-health')
+
+  // The model belongs to the old protocol, and the stored login carries over.
+  await admin.press('New version')
+  await admin.choose('Protocol', 'A2A')
+  await admin.press('Save version')
+  await page.getByRole('region', { name: 'Version 2' }).getByText('authorization:').waitFor()
+})

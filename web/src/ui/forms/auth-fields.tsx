@@ -1,0 +1,50 @@
+import { useState } from 'react'
+import type { Schema } from '../../api/graphql.ts'
+import { Columns, Select, TextField } from './fields.tsx'
+import type { Values } from './values.ts'
+
+const SECRET = { type: 'password', autoComplete: 'new-password', mono: true }
+
+/** Once saved, credentials show as the secret header that they became. */
+export function AuthFields({ hasHeaders }: { hasHeaders: boolean }) {
+  const [kind, setKind] = useState('')
+  return (
+    <Columns>
+      <Select
+        name="auth"
+        label="Credentials"
+        onChange={(event) => setKind(event.target.value)}
+        options={[
+          ['', hasHeaders ? 'Only the headers below' : 'None'],
+          ['bearer', 'Bearer token'],
+          ['apiKey', 'API key'],
+          ['basic', 'User name and password'],
+        ]}
+      />
+      {kind === 'bearer' && <TextField name="auth.bearer" label="Token" required {...SECRET} />}
+      {kind === 'apiKey' && (
+        <>
+          <TextField name="auth.header" label="Key header" mono placeholder="X-API-Key" />
+          <TextField name="auth.apiKey" label="Key" required {...SECRET} />
+        </>
+      )}
+      {kind === 'basic' && (
+        <>
+          <TextField name="auth.username" label="User name" required autoComplete="off" />
+          <TextField name="auth.password" label="Password" {...SECRET} />
+        </>
+      )}
+    </Columns>
+  )
+}
+
+export function readAuth(values: Values): Schema<'AuthInput'> | undefined {
+  if (!values.text('auth')) return undefined
+  return {
+    bearer: values.text('auth.bearer'),
+    apiKey: values.text('auth.apiKey'),
+    header: values.text('auth.header'),
+    username: values.text('auth.username'),
+    password: values.raw('auth.password') || undefined,
+  }
+}
