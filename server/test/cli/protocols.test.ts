@@ -1,4 +1,3 @@
-import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { workspace } from '../support/cli.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -6,10 +5,9 @@ import { mockAgent } from '../support/mock-agent.ts'
 test('forge.yaml takes a protocol and a login, with values that YAML would read as numbers', async () => {
   const space = workspace()
   const agent = await mockAgent(({ params }) => ({ result: { message: { parts: params.message.parts } } }))
-  const file = space.describe({ url: agent.url })
-  fs.writeFileSync(file.replace(/[^/]+$/, 'one.csv'), 'input,expected\nHi,Hi\n')
-  fs.writeFileSync(
-    file,
+  space.write('one.csv', 'input,expected\nHi,Hi\n')
+  const file = space.write(
+    'forge.yaml',
     `project: p
 dataset: { name: one, file: one.csv }
 agent: { name: a, url: "${agent.url}", protocol: A2A, a2aVersion: 1.0, auth: { username: ada, password: 00123 } }`,
