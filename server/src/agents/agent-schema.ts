@@ -3,7 +3,7 @@ import { headersSchema } from '../platform/header-schema.ts'
 import { httpUrl, prose, storableJson, text } from '../platform/validation.ts'
 import { authSchema } from './credentials.ts'
 
-export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A'] as const
+export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL'] as const
 export const ENVIRONMENTS = ['DEVELOPMENT', 'STAGING', 'PRODUCTION'] as const
 
 export const FRAMEWORKS = [
@@ -32,7 +32,8 @@ export const CAPABILITIES = [
 const jsonPath = text(500).trim().min(1)
 
 export const agentVersionSchema = z.object({
-  url: httpUrl.describe('Forge sends a POST here for each item.'),
+  url: httpUrl.optional().describe('Forge sends a POST here for each item.'),
+  provider: text(200).trim().min(1).optional().describe('In place of a URL: the provider whose model is the agent.'),
   protocol: z.enum(PROTOCOLS).default('JSON'),
   headers: headersSchema.optional().describe('Stored as secrets, and sent only to the origin of the URL.'),
   auth: authSchema.optional().describe('A bearer token, an API key or a login. Stored as a secret header.'),
@@ -44,10 +45,10 @@ export const agentVersionSchema = z.object({
     .trim()
     .min(1)
     .optional()
-    .describe('Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
+    .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
   parameters: storableJson
     .optional()
-    .describe('Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
+    .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
   stream: z.boolean().optional().describe('OPENAI_CHAT: asks for a streamed reply.'),
   assistant: text(200)
     .trim()
@@ -68,7 +69,10 @@ export const agentVersionSchema = z.object({
 export type AgentVersionInput = z.output<typeof agentVersionSchema>
 
 /** What an agent version pins. */
-export type AgentSettings = Omit<AgentVersionInput, 'headers' | 'auth' | 'notes'> & { headerNames: string[] }
+export type StoredSettings = Omit<AgentVersionInput, 'headers' | 'auth' | 'notes'> & { headerNames: string[] }
+
+/** The same, with its provider's URL and default model filled in. */
+export type AgentSettings = StoredSettings & { url: string }
 
 export const agentDetailsSchema = z.object({
   framework: z.enum(FRAMEWORKS).nullish(),

@@ -1,7 +1,10 @@
 import type { InputFieldBuilder } from '@pothos/core'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { uuidOf } from '../platform/ids.ts'
 import { withoutNulls } from '../platform/validation.ts'
+import { Provider } from '../providers/providers.graphql.ts'
+import { loadProvider } from '../providers/providers.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { HeaderInput, readHeaders, SecretHeader } from '../versions/secret-headers.graphql.ts'
 import { loadHeaderHints } from '../versions/secret-headers.ts'
@@ -19,6 +22,7 @@ const Protocol = describedEnum<(typeof PROTOCOLS)[number]>('Protocol', 'How Forg
   OPENAI_CHAT: "OpenAI's chat completions, plain or streamed.",
   LANGGRAPH: "A LangGraph server's `/runs/wait`.",
   A2A: 'Agent2Agent 0.3 or 1.0, over JSON-RPC.',
+  MODEL: "None: a provider's model answers. It is set by naming a provider.",
 })
 const Environment = builder.enumType('Environment', { description: 'Where a build runs.', values: ENVIRONMENTS })
 const Framework = builder.enumType('Framework', { description: 'What an agent is built with.', values: FRAMEWORKS })
@@ -53,7 +57,19 @@ builder.objectFields(AgentVersion, (t) => {
     description?: string,
   ) => t.string({ nullable: true, description, resolve: (version) => agentSettings(version)[key] })
   return {
-    url: t.string({ resolve: (version) => agentSettings(version).url }),
+    url: t.string({
+      nullable: true,
+      description: 'Null for an agent with a provider.',
+      resolve: (version) => agentSettings(version).url,
+    }),
+    provider: t.field({
+      type: Provider,
+      nullable: true,
+      resolve(version, _args, ctx) {
+        const id = uuidOf('provider', agentSettings(version).provider ?? '')
+        return id ? loadProvider(ctx, id) : null
+      },
+    }),
     protocol: t.field({ type: Protocol, resolve: (version) => agentSettings(version).protocol }),
     body: t.string({
       nullable: true,
@@ -66,7 +82,7 @@ builder.objectFields(AgentVersion, (t) => {
     headers: t.field({
       type: [SecretHeader],
       resolve: (version, _args, ctx) =>
-        loadHeaderHints(ctx, { artifactId: version.artifactId, ...agentSettings(version) }),
+        loadHeaderHints(ctx, { artifactId: version.artifactId, url: '', ...agentSettings(version) }),
     }),
     output: setting('output', 'JSONPath of the answer.'),
     usage: setting('usage', 'JSONPath of the token counts.'),
@@ -102,7 +118,8 @@ const AuthInput = builder.inputType('AuthInput', {
 export const AgentVersionInput = builder.inputType('AgentVersionInput', {
   description: 'How to call one build of an agent.',
   fields: (t) => ({
-    url: t.string({ required: true }),
+    url: t.string(),
+    provider: t.id({ description: 'In place of a URL: the id or name of the provider whose model is the agent.' }),
     protocol: t.field({ type: Protocol }),
     headers: t.field({ type: [HeaderInput] }),
     auth: t.field({ type: AuthInput }),

@@ -8,16 +8,18 @@ import { headerNamesOf } from '../platform/header-schema.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { stringifyJson } from '../platform/json.ts'
 import { validate } from '../platform/validation.ts'
+import { recordUse } from '../providers/uses.ts'
 import { requireArtifact, saveEdit } from '../versions/artifacts.ts'
 import { versioning } from '../versions/create.ts'
 import { storeHeaders } from '../versions/secret-headers.ts'
 import { addVersion } from '../versions/versions.ts'
-import { agentDetailsSchema, agentVersionSchema, type AgentDetails, type AgentSettings } from './agent-schema.ts'
+import { agentDetailsSchema, agentVersionSchema, type AgentDetails, type StoredSettings } from './agent-schema.ts'
+import { requireBacking } from './backing.ts'
 import { withCredentials } from './credentials.ts'
 import { checkSettings } from './protocols.ts'
 import { parseBody } from './request-body.ts'
 
-export const agentSettings = (version: Version) => version.content as unknown as AgentSettings
+export const agentSettings = (version: Version) => version.content as unknown as StoredSettings
 
 export const agentDetails = (agent: Artifact) => agent.details as AgentDetails
 
@@ -27,17 +29,19 @@ export const agents = versioning(
   async (ctx, agent, { headers: custom, auth, notes, ...input }) => {
     const headers = withCredentials(custom, auth)
     const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
-    const content: AgentSettings = {
+    const given: StoredSettings = {
       ...input,
       body,
       stream: input.stream || undefined,
       headerNames: headerNamesOf(headers),
     }
-    checkSettings(content)
-    await requireCallable(ctx, agent.organizationId, content.url)
+    const { settings, provider } = await requireBacking(ctx, agent, given)
+    checkSettings(settings)
+    const content = { ...given, protocol: settings.protocol, provider: settings.provider }
     // The label says which build this is. The commit only records where the version was first seen.
     const version = await addVersion(ctx, agent, { content, identity: { ...content, gitCommit: undefined }, notes })
-    await storeHeaders(ctx, agent.id, content.url, headers)
+    await storeHeaders(ctx, agent.id, settings.url, headers)
+    await recordUse(ctx, version.id, provider ? [provider.id] : [])
     return version
   },
 )

@@ -1,16 +1,15 @@
 // Makes health checks, and reads and prunes their history.
 import type { Artifact, HealthCheck } from '../../generated/prisma/client.ts'
 import { signedIn } from '../access/authorize.ts'
-import { allowedTargets } from '../access/targets.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
 import { batched } from '../platform/loaders.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
-import { createRedactor } from '../platform/redact.ts'
 import { requireArtifact, requireInUse } from '../versions/artifacts.ts'
 import { openHeaders } from '../versions/secret-headers.ts'
 import { agentDetails, agentSettings } from './agents.ts'
-import { healthOf, probesFor } from './health-probes.ts'
+import { accessFor, withProvider } from './backing.ts'
+import { healthOf, probesFor, type Probe } from './health-probes.ts'
 
 const KEPT_MS = 30 * 24 * 60 * 60_000
 
@@ -20,13 +19,14 @@ const oldestKept = () => new Date(Date.now() - KEPT_MS)
 export async function recordCheck(services: Services, agent: Artifact, createdBy: string | null, signal: AbortSignal) {
   const { db } = services
   const version = await db.version.findUniqueOrThrow({ where: { id: agent.activeVersionId ?? undefined } })
-  const settings = agentSettings(version)
+  const provider = await db.provider.findFirst({ where: { uses: { some: { versionId: version.id } } } })
+  const settings = withProvider(agentSettings(version), provider)
+  const details = agentDetails(agent)
   const secrets = await openHeaders(services, { artifactId: agent.id, ...settings })
-  const finding = await healthOf(probesFor(settings, agentDetails(agent), secrets), {
-    allowed: await allowedTargets(services, agent.organizationId),
-    redact: createRedactor(Object.entries(secrets)),
-    signal,
-  })
+  const { allowed, redact, clientOn } = await accessFor(services, agent.organizationId, secrets, provider)
+  const modelList: Probe = { kind: 'exact', run: (send) => clientOn(send).listModels() }
+  const probes = provider && !details.healthUrl ? [modelList] : probesFor(settings, details, secrets)
+  const finding = await healthOf(probes, { allowed, redact, signal })
   return db.healthCheck.create({
     data: { id: newUuid(), agentId: agent.id, versionId: version.id, createdBy, ...finding },
   })

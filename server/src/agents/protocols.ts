@@ -3,11 +3,13 @@ import type { Reply } from '../platform/outbound.ts'
 import type { Send } from '../platform/send.ts'
 import type { Lookup, Placeholder } from '../platform/template.ts'
 import { refusal } from '../platform/validation.ts'
+import type { ModelClient } from '../providers/model-client.ts'
 import { a2a } from './a2a.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import type { Answer, Usage } from './answer.ts'
 import { jsonProtocol } from './json-protocol.ts'
 import { langGraph } from './langgraph.ts'
+import { modelProtocol } from './model-protocol.ts'
 import { openAiChat } from './openai-chat.ts'
 
 export interface Question {
@@ -15,6 +17,8 @@ export interface Question {
   lookUp: Lookup
   /** Adds the JSON, trace and secret headers. A call's own headers go on top. */
   send: Send
+  /** For an agent that has one. */
+  provider(): ModelClient
   /** The run's UUID, the same on every attempt. */
   uuid: string
   /** Aborted when the job stops. A protocol that waits between calls must heed it. */
@@ -43,6 +47,7 @@ const KINDS: Record<AgentSettings['protocol'], Kind> = {
   OPENAI_CHAT: { open: openAiChat, takes: ['model', 'parameters', 'stream'], needsModel: true },
   LANGGRAPH: { open: langGraph, takes: ['assistant', 'body', 'output', 'model', 'parameters'] },
   A2A: { open: a2a, takes: ['a2aVersion'] },
+  MODEL: { open: modelProtocol, takes: ['model', 'parameters'], needsModel: true },
 }
 
 const OPTIONS = [...new Set(Object.values(KINDS).flatMap(({ takes }) => takes))]
@@ -61,7 +66,10 @@ export const checkSettings = (settings: AgentSettings) => void open(settings)
 /** Throws for settings that cannot work as they are. */
 export function protocolFor(settings: AgentSettings): Protocol {
   if (KINDS[settings.protocol].needsModel && !settings.model) {
-    throw badInput(`The ${settings.protocol} protocol needs a model. Set model on the agent, or on the job.`, 'model')
+    throw badInput(
+      `${settings.provider ? 'An agent with a provider' : `The ${settings.protocol} protocol`} needs a model. Set model on the agent, or on the job.`,
+      'model',
+    )
   }
   return open(settings)
 }

@@ -1,22 +1,20 @@
 // One question with settings that need not be saved, showing each step. Nothing is stored and nothing is tried twice.
 import * as z from 'zod'
 import { requireProject } from '../access/projects.ts'
-import { allowedTargets, requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput, messageOf } from '../platform/errors.ts'
-import { excerptOf } from '../platform/failures.ts'
+import { badInput } from '../platform/errors.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
 import { newUuid } from '../platform/ids.ts'
 import { stringifyJson } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
-import { createRedactor } from '../platform/redact.ts'
-import { UnreadableReply, withSingleCalls } from '../platform/send.ts'
+import { explainFault, withSingleCalls } from '../platform/send.ts'
 import { clip } from '../platform/text.ts'
 import { text, validate } from '../platform/validation.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
 import { openHeaders } from '../versions/secret-headers.ts'
 import { agentVersionSchema } from './agent-schema.ts'
 import type { Usage } from './answer.ts'
+import { accessFor, requireBacking } from './backing.ts'
 import { withCredentials } from './credentials.ts'
 import { protocolFor } from './protocols.ts'
 import { watchCalls, withSecrets } from './single-calls.ts'
@@ -45,11 +43,15 @@ export interface Attempt {
   error?: string
 }
 
-async function headersFor(ctx: Context, { agentId, version }: z.output<typeof trySchema>) {
-  const headers = withCredentials(version.headers, version.auth)
+async function headersFor(
+  ctx: Context,
+  agentId: string | undefined,
+  url: string,
+  headers: ReturnType<typeof withCredentials>,
+) {
   const agent = agentId === undefined ? null : await requireArtifact(ctx, agentId, 'MEMBER', 'AGENT')
   const headerNames = headerNamesOf(headers)
-  const stored = agent ? await openHeaders(ctx, { artifactId: agent.id, url: version.url, headerNames }) : {}
+  const stored = agent ? await openHeaders(ctx, { artifactId: agent.id, url, headerNames }) : {}
   return Object.entries(headers).map(([written, given]) => {
     const value = given ?? stored[written.toLowerCase()]
     if (value === undefined)
@@ -59,38 +61,38 @@ async function headersFor(ctx: Context, { agentId, version }: z.output<typeof tr
 }
 
 export async function tryAgent(ctx: Context, given: { project: string }): Promise<Attempt> {
-  const { organizationId } = await requireProject(ctx, given.project, 'MEMBER')
-  const settings = validate(trySchema, given)
-  const { version, input } = settings
-  const protocol = protocolFor({ ...version, headerNames: [] })
-  const secrets = await headersFor(ctx, settings)
-  await requireCallable(ctx, organizationId, version.url)
+  const { id: projectId, organizationId } = await requireProject(ctx, given.project, 'MEMBER')
+  const { version, input, agentId } = validate(trySchema, given)
+  const headers = withCredentials(version.headers, version.auth)
+  const stored = { ...version, headerNames: headerNamesOf(headers) }
+  const { settings, provider } = await requireBacking(ctx, { organizationId, projectId }, stored)
+  const protocol = protocolFor(settings)
+  const secrets = Object.fromEntries(await headersFor(ctx, agentId, settings.url, headers))
+  const { allowed, redact, clientOn } = await accessFor(ctx, organizationId, secrets, provider)
 
-  const redact = createRedactor(secrets)
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
   const limits = { timeoutMs: TIMEOUT_MS, signal: ctx.signal }
   // There is no item here, so a column is shown as its own placeholder.
   const lookUp = (name: string) => (name === 'input' ? input : `{{${name}}}`)
-  const { outcome, calls, reply, latencyMs } = await withSingleCalls(
-    { allowed: await allowedTargets(ctx, organizationId), redact, ...limits },
-    (single) =>
-      watchCalls(withSecrets(single, version.url, Object.fromEntries(secrets), JSON_REQUEST), (send) =>
-        protocol.ask({ lookUp, send, uuid: newUuid(), ...limits }),
-      ),
+  const { outcome, calls, reply, latencyMs } = await withSingleCalls({ allowed, redact, ...limits }, (single) =>
+    watchCalls(single, (watched) => {
+      const send = withSecrets(watched, settings.url, secrets, JSON_REQUEST)
+      return protocol.ask({ lookUp, send, provider: () => clientOn(watched), uuid: newUuid(), ...limits })
+    }),
   )
 
+  // Signing in to a provider may come first, and that request is not for showing.
+  const first = calls.find(({ url }) => url.origin === new URL(settings.url).origin && !url.pathname.endsWith('/token'))
   const attempt = {
-    url: calls[0]?.url.href ?? version.url,
-    request: calls[0]?.body ?? '',
+    url: first?.url.href ?? settings.url,
+    request: first?.body ?? '',
     calls: calls.length,
     httpStatus: reply?.status,
     latencyMs,
-    reply: reply && shown(replyText(reply)),
+    reply: reply && first && shown(replyText(reply)),
   }
   if (outcome instanceof Error) {
-    const said = outcome instanceof UnreadableReply && outcome.excerpt && excerptOf(redact(outcome.excerpt))
-    const error = redact(messageOf(outcome)) + (said ? ` It said: ${said}` : '')
-    return { ...attempt, error, usage: reply && protocol.usageOf?.(reply) }
+    return { ...attempt, error: explainFault(outcome, redact), usage: reply && protocol.usageOf?.(reply) }
   }
   return {
     ...attempt,

@@ -11,15 +11,20 @@ import { providerSchema } from '../providers/provider-schema.ts'
 const { label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
 const file = text(4000).min(1).describe('Relative to this file.')
 
-const agent = z.strictObject({
-  name,
-  version: label.describe('A label for the build. The git commit by default. A new label makes a new version.'),
-  body: z
-    .unknown()
-    .optional()
-    .describe('The request, with {{input}} and {{column}} placeholders. Default: { input: "{{input}}" }.'),
-  ...agentSettings,
-})
+const agent = z
+  .strictObject({
+    name,
+    version: label.describe('A label for the build. The git commit by default. A new label makes a new version.'),
+    body: z
+      .unknown()
+      .optional()
+      .describe('The request, with {{input}} and {{column}} placeholders. Default: { input: "{{input}}" }.'),
+    ...agentSettings,
+  })
+  .refine(
+    ({ url, provider }) => (url === undefined) !== (provider === undefined),
+    'needs a url, or a provider in its place',
+  )
 
 const prompt = z
   .strictObject({

@@ -1,6 +1,7 @@
 // Resolves what a job will run. Every mistake that can be known beforehand is refused here, before any call.
 import { requireCallable } from '../access/targets.ts'
-import type { AgentSettings } from '../agents/agent-schema.ts'
+import type { StoredSettings } from '../agents/agent-schema.ts'
+import { requireBacking } from '../agents/backing.ts'
 import { protocolFor } from '../agents/protocols.ts'
 import { datasetContent } from '../datasets/item.ts'
 import { requireVariables } from '../datasets/items.ts'
@@ -42,10 +43,9 @@ async function pinModel(
   return model
 }
 
-export async function pinAgent(ctx: Context, subjects: Subjects, agent: AgentSettings) {
-  const { dataset, prompt } = subjects
-  const providers: Providers = {}
-  await requireCallable(ctx, dataset.artifact.organizationId, agent.url)
+export async function pinAgent(ctx: Context, { dataset, prompt }: Subjects, stored: StoredSettings) {
+  const { settings: agent, provider } = await requireBacking(ctx, dataset.artifact, stored)
+  const providers: Providers = provider ? { [`provider:${provider.id}`]: pinOf(provider) } : {}
   let inRequest = protocolFor(agent).placeholders
   if (prompt) {
     if (!inRequest.some(({ name }) => name === 'input')) {

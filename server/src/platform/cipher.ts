@@ -50,3 +50,15 @@ export type Cipher = ReturnType<typeof createCipher>
 
 /** All that the API shows of a secret. */
 export const hintOf = (secret: string) => (secret.length >= 20 ? `…${secret.slice(-4)}` : '…')
+
+/** Seals again whatever an earlier key sealed. `save` must leave a row alone if someone has replaced it meanwhile. */
+export async function reseal<Row extends Sealed>(
+  cipher: Cipher,
+  stale: Row[],
+  purposeOf: (row: Row) => string,
+  save: (row: Row, sealed: Sealed) => Promise<unknown>,
+) {
+  const readable = stale.filter(cipher.canOpen)
+  for (const row of readable) await save(row, cipher.seal(cipher.open(row, purposeOf(row)), purposeOf(row)))
+  return { resealed: readable.length, unreadable: stale.length - readable.length }
+}

@@ -1,6 +1,6 @@
 // How protocols and providers make a call without knowing who retries it, paces it or guards it.
 import type { AllowedTarget } from './address-rules.ts'
-import { failureOfError, failureOfStatus, type Failure } from './failures.ts'
+import { excerptOf, failureOfError, failureOfStatus, type Failure } from './failures.ts'
 import { createOutbound, replyText, type OutboundRequest, type Reply } from './outbound.ts'
 import type { Redact } from './redact.ts'
 
@@ -29,6 +29,12 @@ export class UnreadableReply extends Error {
     super(message)
     this.excerpt = excerpt
   }
+}
+
+/** Why a call gave no answer, with what the far side said and without any secret. */
+export function explainFault(error: Error, redact: Redact) {
+  const said = error instanceof UnreadableReply && error.excerpt && excerptOf(redact(error.excerpt))
+  return redact(error.message) + (said ? ` It said: ${said}` : '')
 }
 
 interface Options {

@@ -6,10 +6,9 @@ import { requireProject } from '../access/projects.ts'
 import { allowedTargets } from '../access/targets.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
-import { excerptOf } from '../platform/failures.ts'
 import { newUuid } from '../platform/ids.ts'
 import { createRedactor, type Redact } from '../platform/redact.ts'
-import { CallFailed, UnreadableReply, withSingleCalls, type Send } from '../platform/send.ts'
+import { CallFailed, explainFault, UnreadableReply, withSingleCalls, type Send } from '../platform/send.ts'
 import { storable } from '../platform/text.ts'
 import { validate } from '../platform/validation.ts'
 import { listingOf, listModels, readPage } from './model-list.ts'
@@ -49,8 +48,7 @@ async function calling<T>(
 }
 
 function explain(error: unknown, redact: Redact) {
-  if (error instanceof UnreadableReply)
-    return storable(error.message + (error.excerpt ? ` It said: ${excerptOf(redact(error.excerpt))}` : ''))
+  if (error instanceof UnreadableReply) return storable(explainFault(error, redact))
   if (!(error instanceof CallFailed)) throw error
   // The usual advice for these is about an agent's settings.
   const status = error.reply?.status

@@ -1,7 +1,7 @@
 // A provider's key and header values. They belong to one origin, so a changed URL never receives them.
 import type { ProviderSecret } from '../../generated/prisma/client.ts'
 import { madeBy, signedIn } from '../access/authorize.ts'
-import { hintOf } from '../platform/cipher.ts'
+import { hintOf, reseal } from '../platform/cipher.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
 import { batched } from '../platform/loaders.ts'
@@ -76,12 +76,7 @@ export const loadKeyHint = batched(async ({ db }, places: readonly Place[]) => {
 /** Seals every value with the current key. Those that no known key opens are counted and left as they are. */
 export async function resealProviderSecrets({ db, cipher }: Services) {
   const stale = await db.providerSecret.findMany({ where: { keyVersion: { not: cipher.keyVersion } } })
-  const readable = stale.filter(cipher.canOpen)
-  for (const row of readable) {
-    const sealed = cipher.seal(cipher.open(row, purposeOf(row)), purposeOf(row))
-    // A value that someone has replaced meanwhile no longer matches, and stays.
-    const where = { id: row.id, ciphertext: row.ciphertext }
-    await db.providerSecret.updateMany({ where, data: { ...sealed, updatedAt: row.updatedAt } })
-  }
-  return { resealed: readable.length, unreadable: stale.length - readable.length }
+  return reseal(cipher, stale, purposeOf, ({ id, ciphertext, updatedAt }, sealed) =>
+    db.providerSecret.updateMany({ where: { id, ciphertext }, data: { ...sealed, updatedAt } }),
+  )
 }

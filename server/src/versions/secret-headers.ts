@@ -3,7 +3,7 @@ import * as z from 'zod'
 import type { SecretHeader } from '../../generated/prisma/client.ts'
 import { audit } from '../access/audit.ts'
 import { madeBy, signedIn } from '../access/authorize.ts'
-import { hintOf } from '../platform/cipher.ts'
+import { hintOf, reseal } from '../platform/cipher.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { badInput } from '../platform/errors.ts'
@@ -65,7 +65,7 @@ export interface Endpoint {
 }
 
 const belongsTo = (endpoint: Endpoint) => (header: SecretHeader) =>
-  header.origin === new URL(endpoint.url).origin && endpoint.headerNames.includes(header.name)
+  endpoint.headerNames.includes(header.name) && header.origin === new URL(endpoint.url).origin
 
 export async function openHeaders({ db, cipher }: Services, endpoint: Endpoint): Promise<Record<string, string>> {
   if (endpoint.headerNames.length === 0) return {}
@@ -78,14 +78,9 @@ export async function openHeaders({ db, cipher }: Services, endpoint: Endpoint):
 /** Seals every value with the current key. Those that no known key opens are counted and left as they are. */
 export async function resealHeaders({ db, cipher }: Services) {
   const stale = await db.secretHeader.findMany({ where: { keyVersion: { not: cipher.keyVersion } } })
-  const readable = stale.filter(cipher.canOpen)
-  for (const row of readable) {
-    const sealed = cipher.seal(cipher.open(row, purposeOf(row)), purposeOf(row))
-    // A value that someone has replaced meanwhile no longer matches, and stays.
-    const where = { id: row.id, ciphertext: row.ciphertext }
-    await db.secretHeader.updateMany({ where, data: { ...sealed, updatedAt: row.updatedAt } })
-  }
-  return { resealed: readable.length, unreadable: stale.length - readable.length }
+  return reseal(cipher, stale, purposeOf, ({ id, ciphertext, updatedAt }, sealed) =>
+    db.secretHeader.updateMany({ where: { id, ciphertext }, data: { ...sealed, updatedAt } }),
+  )
 }
 
 export const loadHeaderHints = batched(async ({ db }, endpoints: readonly Endpoint[]) => {

@@ -234,3 +234,58 @@ test('retrying errors calls only those, and re-scoring calls none; each names it
   expect(await team.job(first.id)).toEqual(first)
   await expect(team.act('retryErrors', retried.id)).rejects.toThrow(/no errored run/)
 })
+
+test("a provider's model can be the agent: asked, priced, tried and checked", async () => {
+  const { team, judge, described } = await setUp(
+    (body) => (body ? says(`<think>hm</think>${body.messages.at(-1).content}`) : { data: [{ id: 'grader' }] }),
+    {
+      prices: { input: 10, cachedInput: 1, output: 20 },
+    },
+  )
+  const messages = [
+    { role: 'system', content: 'Be brief' },
+    { role: 'user', content: 'second' },
+  ]
+  const settings = {
+    providers: described.providers,
+    agent: { provider: 'judge', parameters: { temperature: 0.5 } },
+    concurrency: 1,
+  }
+  const job = await team.evaluate({
+    ...settings,
+    items: [
+      { input: 'first', expected: 'first' },
+      { input: messages, expected: 'second' },
+    ],
+  })
+  expect(job.summary).toMatchObject({ passed: 2, inputTokens: 2000, cachedTokens: 1600, costUsd: 0.0096 })
+  expect(judge.requests[1].body).toEqual({ model: 'grader', temperature: 0.5, messages })
+  await team.evaluate({ ...settings, model: 'override' })
+  expect(judge.requests.at(-1).body.model).toBe('override')
+
+  const tried = await team.run(
+    `mutation { tryAgent(input: { project: "${team.project}", version: { provider: "judge" }, input: "hello" }) { output error } }`,
+  )
+  expect(tried).toEqual({ output: 'hello', error: null })
+  const check = await team.run(`mutation { checkAgentHealth(id: "${job.agent.id}") { state probe } }`)
+  expect(check).toEqual({ state: 'HEALTHY', probe: `GET ${judge.url}v1/models` })
+  const { provider, url } = await team.node(
+    job.agentVersion.id,
+    '... on AgentVersion { url provider { id } headers { name } }',
+  )
+  expect(url).toBeNull()
+  await expect(team.act('deleteProvider', provider.id)).rejects.toMatchObject({ code: 'CONFLICT' })
+  await expect(team.start({ ...settings, url: judge.url })).rejects.toThrow(/takes no url/)
+  await team.act('updateProvider', provider.id, 'input: { revision: 1, enabled: false }')
+  await expect(team.start({ agent: settings.agent })).rejects.toThrow(/switched off/)
+})
+
+test('an HTTP agent that names a known model is priced from the table, and an unknown one is not priced', async () => {
+  const team = await forge.tenant()
+  const { url } = await mockAgent((body) => ({
+    ...echo(body),
+    usage: { prompt_tokens: 1_000_000, completion_tokens: 0 },
+  }))
+  const costOf = async (model) => (await team.evaluate({ url, agent: { model }, items: echoItems(1) })).summary.costUsd
+  expect([await costOf('gpt-4o-mini'), await costOf('our-own-model')]).toEqual([0.15, null])
+})

@@ -6,10 +6,9 @@ import { protocolFor } from '../../agents/protocols.ts'
 import { datasetContent, inputOf, lookupsFor, type Item } from '../../datasets/item.ts'
 import { graderFor } from '../../metrics/grade.ts'
 import type { Sample } from '../../metrics/scorer.ts'
-import { excerptOf } from '../../platform/failures.ts'
 import { stringifyJson } from '../../platform/json.ts'
 import { replyText } from '../../platform/outbound.ts'
-import { CallFailed, UnreadableReply } from '../../platform/send.ts'
+import { CallFailed, explainFault } from '../../platform/send.ts'
 import { fillText } from '../../platform/template.ts'
 import { clip, storable } from '../../platform/text.ts'
 import { templateOf } from '../../prompts/prompts.ts'
@@ -42,20 +41,24 @@ function askerFor(session: Session, dataset: Version, prompt: Version | null) {
   const template = prompt && promptTemplate(templateOf(prompt))
   const lookups = lookupsFor(datasetContent(dataset), { withExpected: false })
 
-  function faultOf(error: Error) {
-    if (error instanceof CallFailed)
-      return { errorClass: error.failure.errorClass, error: kept(credentials.redact, error.message) }
-    const excerpt = error instanceof UnreadableReply && error.excerpt && excerptOf(credentials.redact(error.excerpt))
-    const message = excerpt ? `${error.message} It said: ${excerpt}` : error.message
-    return { errorClass: 'UNREADABLE_REPLY' as const, error: kept(credentials.redact, message) }
-  }
+  const faultOf = (error: Error) => ({
+    errorClass: error instanceof CallFailed ? error.failure.errorClass : ('UNREADABLE_REPLY' as const),
+    error: storable(explainFault(error, credentials.redact)),
+  })
 
   return async ({ uuid, sequence, trial, item, control }: Task): Promise<{ run: FinishedRun; answer?: Answer }> => {
     const fromItem = lookups(item)
     const rendered = template ? fillText(template, fromItem) : undefined
     const lookUp = rendered === undefined ? fromItem : (name: string) => (name === 'input' ? rendered : fromItem(name))
     const wire = new Wire(session, control, uuid)
-    const question = { lookUp, send: wire.to(agent), uuid, signal: control.windDown, timeoutMs: job.timeoutMs }
+    const question = {
+      lookUp,
+      send: wire.to(agent),
+      provider: () => wire.model(agent.provider ?? ''),
+      uuid,
+      signal: control.windDown,
+      timeoutMs: job.timeoutMs,
+    }
     const answer = await protocol.ask(question).catch((error: Error) => error)
     const run: FinishedRun = {
       sequence,
@@ -72,7 +75,7 @@ function askerFor(session: Session, dataset: Version, prompt: Version | null) {
       const usage = wire.lastReply && protocol.usageOf?.(wire.lastReply)
       return { run: Object.assign(run, faultOf(answer), usage && usageColumns(usage)) }
     }
-    if (answer.costUsd === null && agent.model && answer.inputTokens !== null)
+    if (answer.costUsd === null && !agent.provider && agent.model && answer.inputTokens !== null)
       answer.costUsd = await tablePrice(agent.model, answer)
     return { run: Object.assign(run, usageColumns(answer), answerColumns(credentials.redact, answer)), answer }
   }

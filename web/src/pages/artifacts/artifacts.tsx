@@ -51,6 +51,10 @@ const ARTIFACTS = graphql(
               number
               label
               url
+              model
+              provider {
+                name
+              }
             }
           }
         }
@@ -115,10 +119,10 @@ const ARTIFACTS = graphql(
 
 type Row = NonNullable<NonNullable<ResultOf<typeof ARTIFACTS>['project']>[Kind]>['nodes'][number]
 
-const CONTENT_TITLES = { agents: 'URL', prompts: 'Variables', datasets: 'Size', profiles: 'Metrics' }
+const CONTENT_TITLES = { agents: 'URL or model', prompts: 'Variables', datasets: 'Size', profiles: 'Metrics' }
 
 function contentOf({ activeVersion: version }: Row) {
-  if ('url' in version) return version.url
+  if ('url' in version) return version.url ?? [version.provider?.name, version.model].filter(Boolean).join(' · ')
   if ('variables' in version) return version.variables.join(', ')
   return 'itemCount' in version
     ? plural(version.itemCount, 'item')

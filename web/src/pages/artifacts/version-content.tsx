@@ -7,6 +7,7 @@ import { percent, words } from '../../ui/format.ts'
 import { PROTOCOLS } from '../../ui/forms/agent-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
+import { OpenLink } from '../../ui/links.tsx'
 import { Table } from '../../ui/table.tsx'
 import { Code, Facts, TextBlock } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
@@ -59,7 +60,15 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
     <Facts
       rows={[
         ['URL', code(version.url)],
-        ['Protocol', PROTOCOLS[version.protocol].title + (version.stream ? ', streamed' : '')],
+        [
+          'Provider',
+          version.provider && (
+            <OpenLink key="provider" id={version.provider.id}>
+              {version.provider.name}
+            </OpenLink>
+          ),
+        ],
+        ['Protocol', !version.provider && PROTOCOLS[version.protocol].title + (version.stream ? ', streamed' : '')],
         ['A2A version', version.a2aVersion],
         ['Assistant', version.assistant],
         ['Model', version.model],
@@ -76,7 +85,7 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
                 <Code>
                   {name}: {hint}
                 </Code>{' '}
-                <ReplaceSecret id={version.artifact.id} url={version.url} name={name} />
+                <ReplaceSecret id={version.artifact.id} url={version.url ?? ''} name={name} />
               </div>
             )),
         ],

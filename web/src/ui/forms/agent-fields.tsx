@@ -4,12 +4,17 @@ import { words } from '../format.ts'
 import { AuthFields, readAuth } from './auth-fields.tsx'
 import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { HeaderFields, readHeaders } from './header-fields.tsx'
+import { ProviderSelect } from './provider-select.tsx'
 import { TryAgent } from './try-agent.tsx'
 import type { Values } from './values.ts'
 
 export const AGENT_SETTINGS = graphql(`
   fragment AgentSettings on AgentVersion {
     url
+    provider {
+      id
+      name
+    }
     protocol
     body
     output
@@ -40,10 +45,12 @@ export const PROTOCOLS: Record<Protocol, { title: string; example: string; answe
   OPENAI_CHAT: { title: 'OpenAI chat', example: 'http://127.0.0.1:11434/v1', answer: 'The first choice' },
   LANGGRAPH: { title: 'LangGraph', example: 'http://127.0.0.1:2024', answer: 'The last message' },
   A2A: { title: 'A2A', example: 'http://127.0.0.1:9999', answer: 'The message, or the artifacts of the task' },
+  MODEL: { title: "None: a provider's model", example: '', answer: "The model's reply" },
 }
 
 export const readAgentFields = (values: Values): Schema<'AgentVersionInput'> => ({
-  url: values.required('url'),
+  url: values.text('url'),
+  provider: values.text('provider'),
   protocol: values.text('protocol') as Protocol,
   auth: readAuth(values),
   headers: readHeaders(values, 'headers'),
@@ -109,6 +116,7 @@ function ProtocolField({ protocol, from }: FieldsProps) {
     case 'JSON':
       return null
     case 'OPENAI_CHAT':
+    case 'MODEL':
       return <TextField name="model" label="Model" defaultValue={from?.model} />
     case 'LANGGRAPH':
       return <TextField name="assistant" label="Assistant" placeholder="agent" defaultValue={from?.assistant} />
@@ -133,15 +141,19 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
   const takesBody = protocol === 'JSON' || protocol === 'LANGGRAPH'
   return (
     <>
-      <TextField
-        name="url"
-        label="URL"
-        type="url"
-        required
-        mono
-        placeholder={PROTOCOLS[protocol].example}
-        defaultValue={from?.url}
-      />
+      {protocol === 'MODEL' ? (
+        <ProviderSelect name="provider" chosen={from?.provider?.id} />
+      ) : (
+        <TextField
+          name="url"
+          label="URL"
+          type="url"
+          required
+          mono
+          placeholder={PROTOCOLS[protocol].example}
+          defaultValue={from?.url}
+        />
+      )}
       <Columns>
         <Select
           name="protocol"
@@ -152,10 +164,12 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
         />
         <ProtocolField key={protocol} protocol={protocol} from={from} />
       </Columns>
-      <div className="flex flex-col gap-2">
-        <AuthFields hasHeaders={Boolean(from?.headers.length)} />
-        <HeaderFields name="headers" stored={from?.headers} />
-      </div>
+      {protocol !== 'MODEL' && (
+        <div className="flex flex-col gap-2">
+          <AuthFields hasHeaders={Boolean(from?.headers.length)} />
+          <HeaderFields name="headers" stored={from?.headers} />
+        </div>
+      )}
       <More title="Request and reply">
         {takesBody && <RequestFields key={protocol} protocol={protocol} from={from} />}
         {protocol === 'OPENAI_CHAT' && (

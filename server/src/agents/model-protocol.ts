@@ -1,0 +1,18 @@
+// An agent that is only a model: its provider gets the input as chat messages.
+import { readParameters } from '../providers/request.ts'
+import type { AgentSettings } from './agent-schema.ts'
+import { textAnswer } from './answer.ts'
+import { messagesOf, ONLY_INPUT } from './chat-messages.ts'
+import type { Protocol } from './protocols.ts'
+
+export function modelProtocol({ model = '', parameters }: AgentSettings): Protocol {
+  readParameters(parameters)
+  return {
+    placeholders: ONLY_INPUT,
+    async ask({ lookUp, provider }) {
+      const request = { model, parameters, messages: messagesOf(lookUp) }
+      const { text, reasoning, toolCalls, finishReason, ...spend } = await provider().generate(request)
+      return textAnswer(text, spend, { reasoning, toolCalls, finishReason })
+    },
+  }
+}
