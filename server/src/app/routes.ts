@@ -1,11 +1,13 @@
 // The few things that are not GraphQL: health, file upload and streamed export.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
+import { exportItemsAsCsv, exportItemsAsJsonLines } from '../datasets/export.ts'
 import { storeUpload } from '../datasets/uploads.ts'
 import { exportJsonLines } from '../evaluations/export.ts'
 import { requireJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
+import { requireVersion } from '../versions/versions.ts'
 import { serveWebApp } from './web-app.ts'
 
 export interface Exchange {
@@ -39,11 +41,24 @@ async function upload({ request, response, url, ctx }: Exchange) {
   )
 }
 
-async function exportJob({ response, url, ctx }: Exchange, id: string) {
-  const job = await requireJob(await authenticated(ctx), id, 'VIEWER')
-  if ((url.searchParams.get('format') ?? 'jsonl') !== 'jsonl') throw badInput('format must be jsonl.', 'format')
-  response.writeHead(200, { 'content-type': 'application/x-ndjson; charset=utf-8' })
-  await pipeline(exportJsonLines(ctx, job), response)
+const JSON_LINES = 'application/x-ndjson'
+
+async function openExport(ctx: Context, id: string, format: string) {
+  if (!id.startsWith('dataset')) {
+    const job = await requireJob(ctx, id, 'VIEWER')
+    if (format !== 'jsonl') throw badInput('format must be jsonl.', 'format')
+    return { type: JSON_LINES, body: exportJsonLines(ctx, job) }
+  }
+  const version = await requireVersion(ctx, id, 'VIEWER', 'DATASET')
+  if (format === 'jsonl') return { type: JSON_LINES, body: exportItemsAsJsonLines(ctx, version) }
+  if (format === 'csv') return { type: 'text/csv', body: await exportItemsAsCsv(ctx, version) }
+  throw badInput('format must be jsonl or csv.', 'format')
+}
+
+async function sendExport({ response, url, ctx }: Exchange, id: string) {
+  const { type, body } = await openExport(await authenticated(ctx), id, url.searchParams.get('format') ?? 'jsonl')
+  response.writeHead(200, { 'content-type': `${type}; charset=utf-8` })
+  await pipeline(body, response)
 }
 
 export async function route(exchange: Exchange) {
@@ -58,7 +73,7 @@ export async function route(exchange: Exchange) {
     case 'POST /uploads':
       return upload(exchange)
     case 'GET /exports':
-      return exportJob(exchange, rest.replace(/%3a/i, ':'))
+      return sendExport(exchange, rest.replace(/%3a/i, ':'))
     default:
       if (method === 'GET') return serveWebApp(request, response)
       throw new ForgeError('NOT_FOUND', 'There is nothing at this address. The API is at /graphql.')

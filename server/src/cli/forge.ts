@@ -66,9 +66,9 @@ program
 
 program
   .command('export')
-  .description('print every run of a job')
-  .argument('<job>')
-  .addOption(new Option('--format <format>').choices(['jsonl']).default('jsonl'))
+  .description('print every run of a job, or every item of a dataset version')
+  .argument('<id>', 'evaluation:… or dataset-version:…')
+  .addOption(new Option('--format <format>', 'csv is for datasets').choices(['jsonl', 'csv']).default('jsonl'))
   .action(run(async () => (await import('./commands/jobs.ts')).exportCommand))
 
 program

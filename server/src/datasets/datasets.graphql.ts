@@ -49,6 +49,7 @@ export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
     uploadId: t.id({ description: 'From `POST /uploads?name=FILE`.' }),
     text: t.string({ description: "The file's text, in place of an upload." }),
     format: t.field({ type: DatasetFormat, description: "Needed with `text`. An upload's comes from its name." }),
+    sheet: t.string({ description: 'For a workbook in which several sheets hold data.' }),
     encoding: t.string({ description: 'For an upload that is not UTF-8.' }),
     input: t.string({ description: 'The input column. Found by name if left out; null if there is none.' }),
     expected: t.string({ description: 'The expected column. Found by name if left out; null if there is none.' }),
@@ -77,7 +78,9 @@ builder.mutationFields((t) => ({
   }),
   createDatasetVersion: t.field({
     type: DatasetVersion,
-    description: 'Imports a file as the active version. The same content gives the version that already holds it.',
+    description:
+      'Imports a file as the active version. The same content gives the version that already holds it. ' +
+      'With no `input` or `expected`, a file that has the columns of an earlier version is mapped as that one was.',
     args: { datasetId: t.arg.id({ required: true }), input: t.arg({ type: DatasetVersionInput, required: true }) },
     resolve: (_root, { datasetId, input }, ctx) => datasets.createVersion(ctx, datasetId, readDatasetVersion(input)),
   }),

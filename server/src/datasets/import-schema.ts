@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { prose, text } from '../platform/validation.ts'
 
-export const FORMATS = ['CSV', 'TSV', 'JSON', 'JSONL'] as const
+export const FORMATS = ['CSV', 'TSV', 'JSON', 'JSONL', 'XLSX', 'PARQUET'] as const
 export type Format = (typeof FORMATS)[number]
 
 const column = text(200).trim().min(1)
@@ -12,6 +12,7 @@ export const readOptions = z.object({
     .describe('The input column. Found by name if left out; null if the columns only feed a template.'),
   expected: column.nullish().describe('The expected column. Found by name if left out; null if there is none.'),
   format: z.enum(FORMATS).optional().describe("Taken from the file's name if left out."),
+  sheet: text(200).min(1).optional().describe('For a workbook in which several sheets hold data.'),
   encoding: text(40).optional().describe('For a file that is not UTF-8, such as windows-1252 or utf-16le.'),
 })
 

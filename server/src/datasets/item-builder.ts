@@ -4,9 +4,9 @@ import { stringifyJson, textOf, type Json } from '../platform/json.ts'
 import { count, storable } from '../platform/text.ts'
 import type { ReadOptions } from './import-schema.ts'
 import type { DatasetContent, Item } from './item.ts'
-import { itemTooLarge, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS } from './limits.ts'
+import { itemTooLarge, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItems } from './limits.ts'
 import { mapColumns, missingColumn, type Mapping } from './mapping.ts'
-import type { Row } from './rows.ts'
+import { placeOf, type Row } from './rows.ts'
 
 const stored = (value: Json) => (value === null ? null : storable(textOf(value)))
 const isJson = (value: Json) => value !== null && typeof value !== 'string'
@@ -27,27 +27,27 @@ export class ItemBuilder {
   }
 
   /** JSON rows need not share their keys. The rows before a column's first showing have no value in it. */
-  #meetColumns({ cells, line }: Row) {
+  #meetColumns(row: Row) {
+    const { cells } = row
     if (cells.every(([name]) => this.#counts.has(name))) return
     for (const [name] of cells) {
       if (storable(name) !== name)
-        throw badInput(`A column's name at line ${line} is not text. Check the file's \`encoding\`.`)
+        throw badInput(`A column's name at ${placeOf(row)} is not text. Check the file's \`encoding\`.`)
       this.#counts.set(name, this.#counts.get(name) ?? 0)
     }
     if (this.#counts.size > MAX_COLUMNS)
       throw new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_COLUMNS)} columns.`)
-    const mapping = mapColumns([...this.#counts.keys()], this.#options, line)
+    const mapping = mapColumns([...this.#counts.keys()], this.#options, placeOf(row))
     for (const part of ['input', 'expected'] as const) {
       const earlier = this.#mapping[part]
       if (earlier !== null && earlier !== mapping[part])
-        throw badInput(`The item at line ${line} has "${mapping[part]}" where earlier items have "${earlier}".`)
+        throw badInput(`The item at ${placeOf(row)} has "${mapping[part]}" where earlier items have "${earlier}".`)
     }
     this.#mapping = mapping
   }
 
   add(row: Row): Item {
-    if (++this.#items > MAX_ITEMS)
-      throw new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_ITEMS)} items. Split the file.`)
+    if (++this.#items > MAX_ITEMS) throw tooManyItems()
     this.#meetColumns(row)
     let input: Json = null
     let expected: Json = null
@@ -64,7 +64,7 @@ export class ItemBuilder {
       }
     }
     if (input === null && this.#options.input !== null) {
-      throw badInput(`The item at line ${row.line} has no value for its input, "${this.#mapping.input ?? 'input'}".`)
+      throw badInput(`The item at ${placeOf(row)} has no value for its input, "${this.#mapping.input ?? 'input'}".`)
     }
     const item = {
       sequence: this.#items,
@@ -78,7 +78,7 @@ export class ItemBuilder {
     }
     const values = `${item.input ?? ''}\0${item.expected ?? ''}\0${item.columns ?? ''}`
     const bytes = Buffer.byteLength(values) - 2
-    if (bytes > MAX_ITEM_BYTES) throw itemTooLarge(row.line)
+    if (bytes > MAX_ITEM_BYTES) throw itemTooLarge(row.line, row.unit)
     this.#bytes += bytes
     this.#hash.update(`${Number(item.inputIsJson)}${Number(item.expectedIsJson)}${values}\0`)
     return item
@@ -99,10 +99,13 @@ export class ItemBuilder {
         .filter(([name]) => name !== input && name !== expected)
         .map(([name, items]) => ({ name, count: items })),
     }
-    // The names count too, because templates refer to them.
-    const names = [input, expected, ...content.columns.map(({ name }) => name).sort()].map((name) =>
-      name?.toLowerCase(),
-    )
+    // The names count too, because templates refer to them. An empty column does not: JSON has no need to write one.
+    const filled = content.columns.filter((column) => column.count > 0).map(({ name }) => name.toLowerCase())
+    const names = [
+      input?.toLowerCase(),
+      content.expectedCount > 0 ? expected?.toLowerCase() : undefined,
+      ...filled.sort(),
+    ]
     return { content, identity: [this.#hash.digest('hex'), names] }
   }
 }

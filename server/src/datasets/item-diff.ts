@@ -25,7 +25,8 @@ export function itemChanges(
       FROM (${pairedItems(beforeId, afterId)}) p
       LEFT JOIN "DatasetItem" b ON b."versionId" = ${beforeId}::uuid AND b.sequence = p.before
       LEFT JOIN "DatasetItem" a ON a."versionId" = ${afterId}::uuid AND a.sequence = p.after
-      WHERE (b.input, b."inputIsJson", b.expected, b.columns) IS DISTINCT FROM (a.input, a."inputIsJson", a.expected, a.columns)
+      WHERE (b.input, b."inputIsJson", b.expected, b."expectedIsJson", b.columns)
+        IS DISTINCT FROM (a.input, a."inputIsJson", a.expected, a."expectedIsJson", a.columns)
     ) c WHERE kind = coalesce(${args.kind ?? null}::text, kind)`
   const keyIn = (versionId: string, sequence: number | null) => (sequence === null ? null : { versionId, sequence })
   return pageByNumber<ItemChange>(args, {

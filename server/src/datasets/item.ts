@@ -17,6 +17,9 @@ export interface DatasetContent {
 
 export const datasetContent = (version: Version) => version.content as unknown as DatasetContent
 
+export const columnNames = ({ inputColumn, expectedColumn, columns }: DatasetContent) =>
+  [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()
+
 export const inputOf = ({ input, inputIsJson }: Item) => (input !== null && inputIsJson ? parseJson(input) : input)
 
 export const expectedOf = ({ expected, expectedIsJson }: Item) =>
@@ -27,11 +30,11 @@ export const columnsOf = ({ columns }: Item) => (columns === null ? {} : (parseJ
 export type Source = { from: 'input' | 'expected' } | { from: 'column'; name: string }
 
 /** Where a variable's value comes from in this dataset, or null if nothing in it has that name. */
-export function sourceOf(variable: string, { inputColumn, expectedColumn, columns }: DatasetContent): Source | null {
+export function sourceOf(variable: string, content: DatasetContent): Source | null {
+  const { inputColumn, expectedColumn } = content
   if (variable === 'input' && inputColumn !== null) return { from: 'input' }
   if (variable === 'expected') return { from: 'expected' }
-  const names = [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()
-  const [name, other] = columnsNamed(variable, names)
+  const [name, other] = columnsNamed(variable, columnNames(content))
   if (name === undefined || other !== undefined) return null
   return name === inputColumn
     ? { from: 'input' }

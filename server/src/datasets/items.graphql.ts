@@ -1,29 +1,30 @@
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { childUuid } from '../platform/ids.ts'
-import { textOf } from '../platform/json.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { clip } from '../platform/text.ts'
 import { VersionDiff } from '../versions/diff.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { DatasetVersion } from './datasets.graphql.ts'
 import { itemChanges, type ItemChange } from './item-diff.ts'
-import { columnsOf, datasetContent } from './item.ts'
-import { findItem, itemsOf, loadItem } from './items.ts'
+import { cellsOf, loadHead, partOf, valueOf, type Cell as CellValue } from './item-heads.ts'
+import { datasetContent } from './item.ts'
+import { findItem, itemsOf } from './items.ts'
 
 export const MAX_LENGTH = 'Cuts the text to this many characters and an ellipsis, for a preview.'
 
 export const preview = (text: string | null, maxLength: number | null | undefined) =>
   text === null || maxLength == null ? text : clip(text, Math.max(0, maxLength))
 
-const Cell = builder.objectRef<{ name: string; value: string }>('Cell').implement({
+export const Cell = builder.objectRef<CellValue>('Cell').implement({
   description: "An item's value in one column. A value that is not a string is given as its JSON text.",
   fields: (t) => ({
     name: t.exposeString('name'),
     value: t.string({
       args: { maxLength: t.arg.int({ description: MAX_LENGTH }) },
-      resolve: ({ value }, { maxLength }) => preview(value, maxLength) ?? '',
+      resolve: async (cell, { maxLength }, ctx) => preview(await valueOf(ctx, cell, maxLength), maxLength) ?? '',
     }),
+    isJson: t.exposeBoolean('isJson'),
   }),
 })
 
@@ -36,18 +37,18 @@ export const DatasetItem = builder.prismaObject('DatasetItem', {
     input: t.string({
       nullable: true,
       args: { maxLength: t.arg.int({ description: MAX_LENGTH }) },
-      resolve: (item, { maxLength }) => preview(item.input, maxLength),
+      resolve: async (item, { maxLength }, ctx) => preview(await partOf(ctx, item, 'input', maxLength), maxLength),
     }),
     inputIsJson: t.exposeBoolean('inputIsJson'),
     expected: t.string({
       nullable: true,
       args: { maxLength: t.arg.int({ description: MAX_LENGTH }) },
-      resolve: (item, { maxLength }) => preview(item.expected, maxLength),
+      resolve: async (item, { maxLength }, ctx) => preview(await partOf(ctx, item, 'expected', maxLength), maxLength),
     }),
     expectedIsJson: t.exposeBoolean('expectedIsJson'),
     columns: t.field({
       type: [Cell],
-      resolve: (item) => Object.entries(columnsOf(item)).map(([name, value]) => ({ name, value: textOf(value) })),
+      resolve: (item, _args, ctx) => cellsOf(ctx, item),
     }),
     version: t.field({ type: DatasetVersion, resolve: (item, _args, ctx) => loadVersion(ctx, item.versionId) }),
   }),
@@ -71,7 +72,7 @@ builder.objectField(DatasetVersion, 'item', (t) =>
     args: { sequence: t.arg.int({ required: true }) },
     resolve: (version, { sequence }, ctx) =>
       sequence >= 1 && sequence <= datasetContent(version).itemCount
-        ? loadItem(ctx, { versionId: version.id, sequence })
+        ? loadHead(ctx, { versionId: version.id, sequence })
         : null,
   }),
 )
@@ -88,12 +89,12 @@ const ItemChangeType = builder.objectRef<ItemChange>('ItemChange').implement({
     before: t.field({
       type: DatasetItem,
       nullable: true,
-      resolve: ({ before }, _args, ctx) => before && loadItem(ctx, before),
+      resolve: ({ before }, _args, ctx) => before && loadHead(ctx, before),
     }),
     after: t.field({
       type: DatasetItem,
       nullable: true,
-      resolve: ({ after }, _args, ctx) => after && loadItem(ctx, after),
+      resolve: ({ after }, _args, ctx) => after && loadHead(ctx, after),
     }),
   }),
 })

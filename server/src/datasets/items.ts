@@ -9,16 +9,10 @@ import { pageByNumber, type PageArgs } from '../platform/paging.ts'
 import type { Placeholder } from '../platform/template.ts'
 import { likeLiteral, plural, quoteList, storable } from '../platform/text.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
+import { readHeads, readItems } from './item-heads.ts'
 import { datasetContent, sourceOf } from './item.ts'
 
-type Key = Pick<DatasetItem, 'versionId' | 'sequence'>
-
-export const loadItem = batched(
-  ({ db }, keys: readonly Key[]) => db.$queryRaw<DatasetItem[]>`
-    SELECT i.* FROM unnest(${keys.map((key) => key.versionId)}::uuid[], ${keys.map((key) => key.sequence)}::int[])
-      WITH ORDINALITY AS k("versionId", sequence, position)
-    JOIN "DatasetItem" i USING ("versionId", sequence) ORDER BY position`,
-)
+export const loadItem = batched(readItems)
 
 export async function findItem(ctx: Context, id: string) {
   const version = { artifact: visibleArtifacts(ctx) }
@@ -27,7 +21,8 @@ export async function findItem(ctx: Context, id: string) {
   return key ? ctx.db.datasetItem.findFirst({ where: { versionId: key.parent, sequence: key.number, version } }) : null
 }
 
-export function itemsOf({ db }: Context, version: Version, args: PageArgs & { search?: string | null | undefined }) {
+export function itemsOf(ctx: Context, version: Version, args: PageArgs & { search?: string | null | undefined }) {
+  const { db } = ctx
   const match = args.search ? ({ contains: likeLiteral(storable(args.search)), mode: 'insensitive' } as const) : null
   const where: Prisma.DatasetItemWhereInput = {
     versionId: version.id,
@@ -35,8 +30,18 @@ export function itemsOf({ db }: Context, version: Version, args: PageArgs & { se
   }
   return pageByNumber<DatasetItem>(args, {
     keyOf: (item) => item.sequence,
-    load: (take, after = 0) =>
-      db.datasetItem.findMany({ where: { ...where, sequence: { gt: after } }, orderBy: { sequence: 'asc' }, take }),
+    async load(take, after = 0) {
+      const select = { versionId: true, sequence: true }
+      return readHeads(
+        ctx,
+        await db.datasetItem.findMany({
+          select,
+          where: { ...where, sequence: { gt: after } },
+          orderBy: { sequence: 'asc' },
+          take,
+        }),
+      )
+    },
     count: () => (match ? db.datasetItem.count({ where }) : datasetContent(version).itemCount),
   })
 }

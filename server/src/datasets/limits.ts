@@ -1,12 +1,23 @@
 import { ForgeError } from '../platform/errors.ts'
+import { isJsonObject, type Json } from '../platform/json.ts'
+import { count } from '../platform/text.ts'
+import { placeOf, type Place } from './rows.ts'
 
 export const MAX_ITEMS = 1_000_000
 export const MAX_FILE_BYTES = 500_000_000
 export const MAX_ITEM_BYTES = 1_000_000
 export const MAX_COLUMNS = 1000
 
+/** A workbook is held whole, at several times its size. */
+export const MAX_WORKBOOK_BYTES = 200_000_000
+export const MAX_SHEET_CELLS = 20_000_000
+
 /** Values are written out by recursion, which much deeper ones would overflow. */
 export const MAX_DEPTH = 200
+
+export const isTooDeep = (value: Json, depth = MAX_DEPTH): boolean =>
+  (Array.isArray(value) || isJsonObject(value)) &&
+  (depth === 0 || Object.values(value).some((entry) => isTooDeep(entry, depth - 1)))
 
 /** How much raw text a reader holds while it looks for the end of an item. An escape can take six bytes for one. */
 export const MAX_RAW_ITEM_LENGTH = 6 * MAX_ITEM_BYTES
@@ -14,5 +25,8 @@ export const MAX_RAW_ITEM_LENGTH = 6 * MAX_ITEM_BYTES
 export const fileTooLarge = () =>
   new ForgeError('TOO_LARGE', 'A dataset may be at most 500 MB, after inflating. Split the file.')
 
-export const itemTooLarge = (line: number) =>
-  new ForgeError('TOO_LARGE', `The item at line ${line} is over the limit of 1 MB an item.`)
+export const tooManyItems = () =>
+  new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_ITEMS)} items. Split the file.`)
+
+export const itemTooLarge = (line: number, unit?: Place['unit']) =>
+  new ForgeError('TOO_LARGE', `The item at ${placeOf({ line, unit })} is over the limit of 1 MB an item.`)

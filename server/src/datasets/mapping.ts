@@ -56,12 +56,12 @@ export const missingColumn = (part: Part, name: string, columns: readonly string
   badInput(`\`${part}\` names the column "${name}", but the columns are ${quoteList(columns)}.`, part)
 
 /** `columns` are those seen so far. A named expected column may still turn up in a later row. */
-export function mapColumns(columns: readonly string[], options: ReadOptions, line?: number): Mapping {
+export function mapColumns(columns: readonly string[], options: ReadOptions, place?: string): Mapping {
   const mapping = { input: choose('input', columns, options), expected: choose('expected', columns, options) }
   if (mapping.input === null && options.input) throw missingColumn('input', options.input, columns)
   if (mapping.input === null && options.input !== null) {
     throw badInput(
-      `No column looks like the input${line ? ` in the item at line ${line}` : ''}; the columns are ${quoteList(columns)}. ` +
+      `No column looks like the input${place ? ` in the item at ${place}` : ''}; the columns are ${quoteList(columns)}. ` +
         'Name it with `input`, or set `input: null` if the columns only feed a prompt or a body.',
       'input',
     )

@@ -2,17 +2,13 @@
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { badInput, codeOf } from '../platform/errors.ts'
+import { OLD_WORKBOOK, requireKind, type DatasetFile } from './file.ts'
 import type { Format, ReadOptions } from './import-schema.ts'
 import { fileTooLarge, MAX_FILE_BYTES } from './limits.ts'
 import { readCsv } from './read-csv.ts'
 import { readJson } from './read-json.ts'
+import { readXlsx } from './read-xlsx.ts'
 import type { Rows } from './rows.ts'
-
-export interface DatasetFile {
-  name: string
-  /** Can be called again, to read from the start. */
-  bytes(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>
-}
 
 const EXTENSIONS: Record<string, Format> = {
   csv: 'CSV',
@@ -21,9 +17,14 @@ const EXTENSIONS: Record<string, Format> = {
   json: 'JSON',
   jsonl: 'JSONL',
   ndjson: 'JSONL',
+  xlsx: 'XLSX',
+  xlsm: 'XLSX',
+  parquet: 'PARQUET',
 }
 
-const READERS: Record<Format, (text: AsyncIterable<string>, options: ReadOptions) => Rows> = {
+type TextFormat = Exclude<Format, 'XLSX' | 'PARQUET'>
+
+const READERS: Record<TextFormat, (text: AsyncIterable<string>, options: ReadOptions) => Rows> = {
   CSV: (text, options) => readCsv(text, [',', ';', '\t', '|'], options),
   TSV: (text, options) => readCsv(text, ['\t', ',', ';', '|'], options),
   JSON: (text) => readJson(text, false),
@@ -35,17 +36,19 @@ const PIECE_BYTES = 64 * 1024
 
 async function* bytesOf(file: DatasetFile) {
   const isGzip = /\.gz$/i.test(file.name)
+  requireKind(await file.slice(0, 8), isGzip ? 'GZIP' : 'TEXT')
   const source = isGzip
     ? pipeline(Readable.from(file.bytes()), createGunzip({ chunkSize: PIECE_BYTES }), () => {})
     : file.bytes()
   let size = 0
   try {
     for await (const chunk of source as AsyncIterable<Uint8Array>) {
+      if (isGzip && size === 0) requireKind(chunk, 'TEXT')
       if ((size += chunk.length) > MAX_FILE_BYTES) throw fileTooLarge()
       for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield chunk.subarray(at, at + PIECE_BYTES)
     }
   } catch (error) {
-    throw codeOf(error)?.startsWith('Z_') ? badInput('The file is not gzip, or it is cut short.') : error
+    throw codeOf(error)?.startsWith('Z_') ? badInput('The gzip file is damaged or cut short.') : error
   }
 }
 
@@ -78,7 +81,7 @@ async function* withPlainLineEnds(text: AsyncIterable<string>) {
 }
 
 /** Lets go of the file even if the reader stops before its end. */
-async function* readAndClose(file: DatasetFile, format: Format, options: ReadOptions): Rows {
+async function* readText(file: DatasetFile, format: TextFormat, options: ReadOptions): Rows {
   const text = withPlainLineEnds(decode(bytesOf(file), options.encoding))
   try {
     yield* READERS[format](text, options)
@@ -87,14 +90,19 @@ async function* readAndClose(file: DatasetFile, format: Format, options: ReadOpt
   }
 }
 
-export function readRows(file: DatasetFile, options: ReadOptions): Rows {
-  const extension = /\.(\w+)(\.gz)?$/i.exec(file.name)?.[1]?.toLowerCase() ?? ''
-  const format = options.format ?? (Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined)
-  if (!format) {
-    throw badInput(
-      'Forge reads .csv, .tsv, .json and .jsonl files, and each with .gz. Save it as one, or set `format`.',
-      'format',
-    )
-  }
-  return readAndClose(file, format, options)
+export function formatOf({ name }: DatasetFile, options: ReadOptions) {
+  const extension = /\.(\w+)(\.gz)?$/i.exec(name)?.[1]?.toLowerCase() ?? ''
+  return options.format ?? (Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined)
+}
+
+const UNKNOWN_FORMAT =
+  'Forge reads .csv, .tsv, .json and .jsonl files, each also with .gz, and .xlsx and .parquet. Save it as one, or set `format`.'
+
+/** `most` tells a reader that decodes many rows at once that only so many are wanted. */
+export async function* readRows(file: DatasetFile, options: ReadOptions, most?: number): Rows {
+  const format = formatOf(file, options)
+  if (!format) throw badInput(/\.xls$/i.test(file.name) ? OLD_WORKBOOK : UNKNOWN_FORMAT, 'format')
+  if (format === 'XLSX') yield* readXlsx(file, options)
+  else if (format === 'PARQUET') yield* (await import('./read-parquet.ts')).readParquet(file, most)
+  else yield* readText(file, format, options)
 }

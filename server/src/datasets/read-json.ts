@@ -3,18 +3,14 @@ import { LosslessNumber } from 'lossless-json'
 import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
 import { isJsonObject, parseJson, tryParseJson, type Json } from '../platform/json.ts'
 import { clip, quoteList } from '../platform/text.ts'
-import { itemTooLarge, MAX_DEPTH, MAX_RAW_ITEM_LENGTH } from './limits.ts'
+import { isTooDeep, itemTooLarge, MAX_DEPTH, MAX_RAW_ITEM_LENGTH } from './limits.ts'
 import { lookAhead, prepend, type Row, type Rows } from './rows.ts'
 
 /** The keys under which an object may hold the list of items. */
 const LIST_KEYS = ['items', 'data', 'examples', 'rows', 'cases', 'tests']
 
-const isDeeperThan = (depth: number, value: Json): boolean =>
-  (Array.isArray(value) || isJsonObject(value)) &&
-  (depth === 0 || Object.values(value).some((entry) => isDeeperThan(depth - 1, entry)))
-
 function rowOf(value: Json, line: number): Row {
-  if (isDeeperThan(MAX_DEPTH, value)) throw badInput(`The item at line ${line} is nested over ${MAX_DEPTH} deep.`)
+  if (isTooDeep(value)) throw badInput(`The item at line ${line} is nested over ${MAX_DEPTH} deep.`)
   if (typeof value === 'string') return { line, cells: [['input', value]] }
   if (isJsonObject(value)) return { line, cells: Object.entries(value) }
   throw badInput(`The item at line ${line} must be an object, such as {"input": "…", "expected": "…"}.`)

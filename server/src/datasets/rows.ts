@@ -1,13 +1,24 @@
 import type { Json } from '../platform/json.ts'
 
-/** One record of a file, whatever its format. A null value is a blank cell. */
-export interface Row {
+/** Where a record is, for messages. The number counts lines unless `unit` says otherwise. */
+export interface Place {
   line: number
+  unit?: 'row' | 'position' | undefined
+}
+
+export const placeOf = ({ line, unit }: Place) => `${unit ?? 'line'} ${line}`
+
+/** One record of a file, whatever its format. A null value is a blank cell. */
+export interface Row extends Place {
   cells: [name: string, value: Json][]
 }
 
 /** Readers give rows a batch at a time, since an `await` for each row would cost more than parsing it. */
 export type Rows = AsyncIterable<Row[]>
+
+export function* inBatches<T>(all: readonly T[], size = 1000) {
+  for (let at = 0; at < all.length; at += size) yield all.slice(at, at + size)
+}
 
 export function countLineBreaks(text: string) {
   let breaks = 0

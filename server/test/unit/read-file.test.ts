@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
+import { fileInMemory } from '../../src/datasets/file.ts'
 import type { ReadOptions } from '../../src/datasets/import-schema.ts'
 import { ItemBuilder } from '../../src/datasets/item-builder.ts'
 import { lookupsFor } from '../../src/datasets/item.ts'
@@ -11,8 +12,10 @@ type Content = string | Buffer | Iterable<Uint8Array>
 async function load(name: string, content: Content, options: ReadOptions = {}) {
   const chunks = typeof content === 'string' || Buffer.isBuffer(content) ? [Buffer.from(content)] : content
   const builder = new ItemBuilder(options)
+  // A generator can be read only once, and here it is always text.
+  const head = Array.isArray(chunks) ? Buffer.concat(chunks) : Buffer.from('text')
   const items = []
-  for await (const rows of readRows({ name, bytes: () => chunks }, options))
+  for await (const rows of readRows({ ...fileInMemory(name, head), bytes: () => chunks }, options))
     for (const row of rows) items.push(builder.add(row))
   return { items, ...builder.finish() }
 }

@@ -27,9 +27,9 @@ test('from the set-up link to a promotion, and a viewer who can only read', { ti
   await admin.sees('WHAT IS 2 PLUS 2?')
 
   await admin.attach('refunds.csv', 'question,answer\na,b,c\n')
-  await admin.press('Run evaluation')
   await admin.sees(/line 2 has 3 values/)
   await admin.attach('refunds.csv', CSV)
+  await admin.sees('Input (question)')
   await admin.press('Run evaluation')
 
   await admin.sees('20 of 30 runs have finished.')

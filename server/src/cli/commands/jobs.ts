@@ -20,8 +20,8 @@ export const cancelCommand = (id: string) =>
 
 export const exportCommand = (id: string, { format }: { format: string }) =>
   withServer(async ({ client }) => {
-    const runs = await client.download(`/exports/${encodeURIComponent(id)}?format=${format}`)
-    await pipeline(runs, process.stdout, { end: false }).catch((error: unknown) => {
+    const lines = await client.download(`/exports/${encodeURIComponent(id)}?format=${format}`)
+    await pipeline(lines, process.stdout, { end: false }).catch((error: unknown) => {
       // The reader has what it wanted, as `head` does.
       if (codeOf(error) !== 'EPIPE')
         throw new ForgeError('UNAVAILABLE', 'The export broke off and is incomplete. Run it again.')

@@ -1,19 +1,27 @@
 import { Link } from '@tanstack/react-router'
-import { SearchX } from 'lucide-react'
+import { Download, SearchX } from 'lucide-react'
+import { download } from '../../api/files.ts'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
+import { ActionButton } from '../../ui/button.tsx'
 import { count, plural } from '../../ui/format.ts'
 import { Empty, Loaded } from '../../ui/page.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
 import { Pager, SearchBox, Table } from '../../ui/table.tsx'
 import { Facts, Id, TextBlock } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { AddItem, EditItem, RemoveItem, WHOLE_ITEM } from './item-editor.tsx'
 import type { VersionOf } from './version-query.ts'
 
 const ITEMS = graphql(`
   query Items($id: ID!, $search: String, $after: String) {
     node(id: $id) {
       ... on DatasetVersion {
+        dataset {
+          status
+          deletedAt
+        }
         items(search: $search, after: $after) {
           totalCount
           pageInfo {
@@ -49,26 +57,34 @@ const STATISTICS = graphql(`
   }
 `)
 
-const ITEM = graphql(`
-  query Item($id: ID!) {
-    node(id: $id) {
-      ... on DatasetItem {
-        id
-        sequence
-        input
-        expected
-        columns {
-          name
-          value
+const ITEM = graphql(
+  `
+    query Item($id: ID!) {
+      node(id: $id) {
+        ... on DatasetItem {
+          ...WholeItem
+          version {
+            id
+          }
         }
       }
     }
-  }
-`)
+  `,
+  [WHOLE_ITEM],
+)
 
 const COLUMNS_SHOWN = 2
 
-function ItemPanel({ id, close }: { id: string; close(): void }) {
+/** `editable` is the version on the page, if the viewer may edit it. */
+function ItemPanel({
+  id,
+  editable,
+  close,
+}: {
+  id: string
+  editable: VersionOf<'DatasetVersion'> | undefined
+  close(): void
+}) {
   const read = useRead(ITEM, { id })
   const item = read.data?.node && 'sequence' in read.data.node ? read.data.node : undefined
   return (
@@ -85,6 +101,12 @@ function ItemPanel({ id, close }: { id: string; close(): void }) {
                   ['Item id', <Id key="id" id={item.id} />],
                 ]}
               />
+              {editable?.id === item.version.id && (
+                <div className="flex gap-2">
+                  <EditItem version={editable} item={item} />
+                  <RemoveItem version={editable} sequence={item.sequence} />
+                </div>
+              )}
             </>
           ) : (
             <p className="text-muted">There is no such item.</p>
@@ -109,15 +131,39 @@ function Statistics({ version }: { version: VersionOf<'DatasetVersion'> }) {
   return <p className="text-muted">{parts.filter(Boolean).join(' · ')}</p>
 }
 
+const EXPORTS = { jsonl: 'JSONL', csv: 'CSV' }
+
 export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
   const [{ q, after, item }, change] = useUrlState()
+  const { canEdit } = useProject()
+  const read = useRead(ITEMS, { id: version.id, search: q, after })
+  const dataset = read.data?.node && 'dataset' in read.data.node ? read.data.node.dataset : undefined
+  const isEditable = canEdit && version.isActive && dataset?.status === 'ACTIVE' && !dataset.deletedAt
   return (
     <>
       <div className="flex flex-wrap items-center justify-between gap-2">
         <Statistics version={version} />
-        <SearchBox label="Search items" />
+        <div className="flex flex-wrap items-center gap-2">
+          <SearchBox label="Search items" />
+          {Object.entries(EXPORTS).map(([format, title]) => (
+            <ActionButton
+              key={format}
+              icon={Download}
+              aria-label={`Export ${title}`}
+              action={() =>
+                download(
+                  `/exports/${version.id}?format=${format}`,
+                  `${version.artifact.name}-v${version.number}.${format}`,
+                )
+              }
+            >
+              {title}
+            </ActionButton>
+          ))}
+          {isEditable && <AddItem version={version} />}
+        </div>
       </div>
-      <Loaded read={useRead(ITEMS, { id: version.id, search: q, after })}>
+      <Loaded read={read}>
         {({ node }) => {
           if (!node || !('items' in node) || node.items.totalCount === 0)
             return (
@@ -166,6 +212,15 @@ export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
                       </div>
                     ),
                   })),
+                  ...(isEditable
+                    ? [
+                        {
+                          title: 'Actions',
+                          fit: 'actions' as const,
+                          cell: (row: Row) => <RemoveItem version={version} sequence={row.sequence} inRow />,
+                        },
+                      ]
+                    : []),
                 ]}
               />
               <Pager list={node.items} />
@@ -173,7 +228,13 @@ export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
           )
         }}
       </Loaded>
-      {item && <ItemPanel id={item} close={() => change({ item: undefined, after })} />}
+      {item && (
+        <ItemPanel
+          id={item}
+          editable={isEditable ? version : undefined}
+          close={() => change({ item: undefined, after })}
+        />
+      )}
     </>
   )
 }

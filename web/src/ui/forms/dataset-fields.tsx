@@ -1,64 +1,175 @@
+import { useParams } from '@tanstack/react-router'
 import clsx from 'clsx'
-import { FileSpreadsheet, FileUp } from 'lucide-react'
+import { ClipboardPaste, FileSpreadsheet, FileUp } from 'lucide-react'
 import { use, useState } from 'react'
-import { upload } from '../../api/files.ts'
 import type { Schema } from '../../api/graphql.ts'
+import { Button } from '../button.tsx'
 import { count } from '../format.ts'
-import { Checkbox, Columns, More, TextField } from './fields.tsx'
+import { PreviewTable, uploadOnce, usePreview, type Choices } from './dataset-preview.tsx'
+import { Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { ProblemContext } from './form.tsx'
 import type { Values } from './values.ts'
 
+/** In the lists of columns. A column's own value starts with `=`, so no name can be taken for this. */
+const NONE = 'none'
+const valueOfColumn = (name: string | null | undefined) => (name === null ? NONE : name ? `=${name}` : '')
+const columnOfValue = (value: string) => (value === NONE ? null : value.slice(1) || undefined)
+
 export const readDatasetFields = async (values: Values): Promise<Schema<'DatasetVersionInput'>> => ({
-  uploadId: await upload(values.file('file')),
-  input: values.flag('noInput') ? null : values.text('input'),
-  expected: values.text('expected'),
+  ...(values.flag('pasted')
+    ? { text: values.raw('pasted'), format: values.text('format') as Choices['format'] }
+    : { uploadId: await uploadOnce(values.file('file')) }),
+  input: columnOfValue(values.raw('input')),
+  expected: columnOfValue(values.raw('expected')),
+  sheet: values.raw('sheet') || undefined,
   encoding: values.text('encoding'),
   notes: values.text('notes'),
 })
 
-/** "refund-cases.csv.gz" names the dataset "refund-cases". */
-export const nameOfFile = (file: File) => file.name.replace(/\.\w+(\.gz)?$/i, '')
+/** "refund-cases.csv.gz" names the dataset "refund-cases". Pasted text has no file. */
+export const nameOfFile = (file: File | null) => file?.name.replace(/\.\w+(\.gz)?$/i, '') ?? 'Pasted cases'
 
-export function DatasetFields() {
-  const [file, setFile] = useState<File>()
+const FORMATS = { CSV: 'CSV', TSV: 'Cells from a spreadsheet', JSON: 'JSON', JSONL: 'JSON Lines' }
+
+const formatOf = (text: string) =>
+  /^\s*\[/.test(text) ? 'JSON' : /^\s*\{/.test(text) ? 'JSONL' : /^.*\t/.test(text) ? 'TSV' : 'CSV'
+
+function DropZone({ file, choose }: { file: File | undefined; choose(file: File | undefined): void }) {
   const [isOver, setOver] = useState(false)
-  const needsMapping = use(ProblemContext)?.fields?.some(({ path }) => /^(input|expected|encoding)$/.test(path))
   const Icon = file ? FileSpreadsheet : FileUp
   return (
-    <>
-      <div
-        className={clsx(
-          'relative flex flex-col items-center gap-1 rounded-lg border border-dashed px-4 py-6 text-center hover:bg-hover has-focus-visible:outline-2 has-focus-visible:outline-accent',
-          isOver ? 'border-accent bg-accent-soft' : 'border-edge',
+    <div
+      className={clsx(
+        'relative flex flex-col items-center gap-1 rounded-lg border border-dashed px-4 py-6 text-center hover:bg-hover has-focus-visible:outline-2 has-focus-visible:outline-accent',
+        isOver ? 'border-accent bg-accent-soft' : 'border-edge',
+      )}
+    >
+      <Icon className={clsx('mb-1 size-5', file ? 'text-accent' : 'text-muted')} />
+      <span className="font-medium wrap-anywhere">{file ? file.name : 'Drop a file here, or choose one'}</span>
+      <span className="text-xs text-muted">
+        {file ? `${count(Math.ceil(file.size / 1000))} KB` : 'CSV, TSV, Excel, JSON, JSON Lines or Parquet'}
+      </span>
+      <input
+        type="file"
+        name="file"
+        aria-label="Dataset file"
+        required
+        className="absolute inset-0 cursor-pointer opacity-0"
+        onChange={(event) => choose(event.target.files?.[0])}
+        onDragEnter={() => setOver(true)}
+        onDragLeave={() => setOver(false)}
+        onDrop={() => setOver(false)}
+      />
+    </div>
+  )
+}
+
+export function DatasetFields() {
+  const [source, setSource] = useState<File | string>()
+  const [choices, setChoices] = useState<Choices>({})
+  const choose = (changed: Choices) => setChoices({ ...choices, ...changed })
+  // On a dataset's page the form makes a version of it, which may keep its mapping.
+  const { id } = useParams({ strict: false })
+  const { preview, isBusy } = usePreview(source, choices, id?.startsWith('dataset:') ? id : undefined)
+  const refused = use(ProblemContext)?.fields?.[0]?.path
+  const isPasted = typeof source === 'string'
+
+  function replace(next: File | string | undefined) {
+    setSource(next)
+    setChoices(typeof next === 'string' ? { format: formatOf(next) } : { encoding: choices.encoding })
+  }
+  function columnList(part: 'input' | 'expected', label: string, none: string) {
+    const columns = preview?.columns ?? []
+    const found = preview?.[`${part}Column`]
+    // What is shown is what is imported, but a column that the preview has not met may still be found by name.
+    const isKnownAbsent = part === 'input' && preview?.problem === null
+    const value = choices[part] !== undefined ? choices[part] : (found ?? (isKnownAbsent ? null : undefined))
+    return (
+      <Select
+        name={part}
+        label={label}
+        value={valueOfColumn(value)}
+        onChange={(event) => choose({ [part]: columnOfValue(event.target.value) })}
+        options={[['', 'Found by name'], ...columns.map((name) => [valueOfColumn(name), name] as const), [NONE, none]]}
+      />
+    )
+  }
+
+  return (
+    <div className="flex flex-col gap-4" aria-busy={isBusy}>
+      <div className="flex flex-col gap-1">
+        {isPasted ? (
+          <TextArea
+            name="pasted"
+            label="Pasted items"
+            required
+            mono
+            autoFocus
+            rows={6}
+            wrap="off"
+            placeholder={'input,expected\nWhat is 2 plus 2?,4'}
+            onChange={(event) => replace(event.target.value)}
+          />
+        ) : (
+          <DropZone file={source} choose={replace} />
         )}
-      >
-        <Icon className={clsx('mb-1 size-5', file ? 'text-accent' : 'text-muted')} />
-        <span className="font-medium wrap-anywhere">{file ? file.name : 'Drop a file here, or choose one'}</span>
-        <span className="text-xs text-muted">
-          {file
-            ? `${count(Math.ceil(file.size / 1000))} KB`
-            : 'CSV, TSV, JSON or JSON Lines, with a column such as "input" or "question"'}
-        </span>
-        <input
-          type="file"
-          name="file"
-          aria-label="Dataset file"
-          required
-          className="absolute inset-0 cursor-pointer opacity-0"
-          onChange={(event) => setFile(event.target.files?.[0])}
-          onDragEnter={() => setOver(true)}
-          onDragLeave={() => setOver(false)}
-          onDrop={() => setOver(false)}
-        />
+        <div className="flex items-center justify-between">
+          <Button
+            look="quiet"
+            small
+            icon={isPasted ? FileUp : ClipboardPaste}
+            onClick={() => replace(isPasted ? undefined : '')}
+          >
+            {isPasted ? 'Choose a file instead' : 'Paste instead'}
+          </Button>
+          {isBusy && <span className="text-xs text-muted">Reading…</span>}
+        </div>
       </div>
-      <More title="Columns and encoding" open={needsMapping || undefined}>
+      {source && (
         <Columns>
-          <TextField name="input" label="Input column" placeholder="Found by name" />
-          <TextField name="expected" label="Expected column" placeholder="Found by name" />
-          <TextField name="encoding" label="Encoding" placeholder="utf-8" />
+          {isPasted && (
+            <Select
+              name="format"
+              label="Format"
+              value={choices.format ?? undefined}
+              onChange={(event) => setChoices({ format: event.target.value as Choices['format'] })}
+              options={Object.entries(FORMATS)}
+            />
+          )}
+          {preview && preview.sheets.length > 1 && (
+            <Select
+              name="sheet"
+              label="Sheet"
+              required
+              value={choices.sheet ?? ''}
+              onChange={(event) => setChoices({ sheet: event.target.value || undefined })}
+              options={[['', 'Choose…'], ...preview.sheets.map((name) => [name, name] as const)]}
+            />
+          )}
+          {preview && preview.columns.length > 0 && (
+            <>
+              {columnList('input', 'Input column', 'None: the columns feed a template')}
+              {columnList('expected', 'Expected column', 'None')}
+            </>
+          )}
         </Columns>
-        <Checkbox name="noInput" label="There is no input column: the columns only feed a prompt or a body" />
-      </More>
-    </>
+      )}
+      {preview && <PreviewTable preview={preview} />}
+      {source && !isPasted && (
+        <More
+          title="Encoding"
+          open={[preview?.problem?.option, refused].includes('encoding') || Boolean(choices.encoding) || undefined}
+        >
+          <TextField
+            name="encoding"
+            label="Encoding"
+            placeholder="utf-8"
+            hint="Excel on Windows saves CSV as windows-1252, and Unicode Text as utf-16le."
+            value={choices.encoding ?? ''}
+            onChange={(event) => choose({ encoding: event.target.value.trim() || undefined })}
+          />
+        </More>
+      )}
+    </div>
   )
 }

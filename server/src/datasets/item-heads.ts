@@ -1,0 +1,94 @@
+// Lists load only the start of each long value. The rest is fetched if the query asks for it.
+import { Prisma, type DatasetItem } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { ForgeError } from '../platform/errors.ts'
+import { textOf } from '../platform/json.ts'
+import { batched } from '../platform/loaders.ts'
+import { columnsOf, type Item } from './item.ts'
+import { inBatches } from './rows.ts'
+import { ITEM_BYTES } from './stored-rows.ts'
+
+const HEAD_LENGTH = 1000
+const SHORT_COLUMNS_BYTES = 16_000
+const LONG_ITEMS_AT_ONCE = 8
+const MAX_WHOLE_BYTES = 64_000_000
+
+export type Key = Pick<DatasetItem, 'versionId' | 'sequence'>
+
+/** Its `input` and `expected` may be cut, and its `columns` left out. `bytes` is the size of the whole. */
+type Head = DatasetItem & { bytes: number; hasLongColumns: boolean }
+
+const isHead = (item: DatasetItem): item is Head => 'bytes' in item
+const nameOf = ({ versionId, sequence }: Key) => `${versionId} ${sequence}`
+
+const keyed = (keys: readonly Key[]) => Prisma.sql`
+  unnest(${keys.map((key) => key.versionId)}::uuid[], ${keys.map((key) => key.sequence)}::int[])
+    WITH ORDINALITY AS k("versionId", sequence, position)
+  JOIN "DatasetItem" i USING ("versionId", sequence) ORDER BY position`
+
+export const readItems = ({ db }: Context, keys: readonly Key[]) =>
+  db.$queryRaw<DatasetItem[]>`SELECT i.* FROM ${keyed(keys)}`
+
+export const readHeads = ({ db }: Context, keys: readonly Key[]) => db.$queryRaw<Head[]>`
+  SELECT "versionId", sequence, NULL::text AS key, "inputIsJson", "expectedIsJson", ${ITEM_BYTES} AS bytes,
+    substr(input, 1, ${HEAD_LENGTH + 1}::int) AS input, substr(expected, 1, ${HEAD_LENGTH + 1}::int) AS expected,
+    CASE WHEN octet_length(columns) <= ${SHORT_COLUMNS_BYTES} THEN columns END AS columns,
+    coalesce(octet_length(columns) > ${SHORT_COLUMNS_BYTES}, false) AS "hasLongColumns"
+  FROM ${keyed(keys)}`
+
+export const loadHead = batched(readHeads)
+
+const loadWhole = batched(async (ctx, heads: readonly Head[]) => {
+  const distinct = [...new Map(heads.map((head) => [nameOf(head), head])).values()]
+  if (distinct.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_WHOLE_BYTES) {
+    throw new ForgeError(
+      'TOO_LARGE',
+      `These items hold over 64 MB. Ask for fewer with first, cut their values with a maxLength up to ${HEAD_LENGTH}, or export the version.`,
+    )
+  }
+  const items = new Map((await readItems(ctx, distinct)).map((item) => [nameOf(item), item]))
+  return heads.map((head) => items.get(nameOf(head)) as DatasetItem)
+})
+
+const needsMore = (start: string | null, maxLength: number | null | undefined) =>
+  (start?.length ?? 0) > HEAD_LENGTH && (maxLength ?? Infinity) > HEAD_LENGTH
+
+/** The value, or enough of it to be cut to `maxLength`. */
+export const partOf = async (ctx: Context, item: DatasetItem, part: 'input' | 'expected', maxLength?: number | null) =>
+  (isHead(item) && needsMore(item[part], maxLength) ? await loadWhole(ctx, item) : item)[part]
+
+export interface Cell {
+  name: string
+  value: string
+  isJson: boolean
+  /** Set if the value may be only the start. */
+  of?: Head
+}
+
+export const cellsIn = (item: Item): Cell[] =>
+  Object.entries(columnsOf(item)).map(([name, value]) => ({
+    name,
+    value: textOf(value),
+    isJson: typeof value !== 'string',
+  }))
+
+/** Through a buffer, because a slice of a string keeps the whole of it in memory. */
+const startOf = (value: string) => Buffer.from(value.slice(0, HEAD_LENGTH + 1), 'utf16le').toString('utf16le')
+
+const loadLongCells = batched(async (ctx, heads: readonly Head[]) => {
+  const cells: Cell[][] = []
+  for (const some of inBatches(heads, LONG_ITEMS_AT_ONCE)) {
+    for (const [index, item] of (await readItems(ctx, some)).entries())
+      cells.push(cellsIn(item).map((cell) => ({ ...cell, value: startOf(cell.value), of: some[index] })))
+  }
+  return cells
+})
+
+export const cellsOf = (ctx: Context, item: DatasetItem) =>
+  isHead(item) && item.hasLongColumns ? loadLongCells(ctx, item) : cellsIn(item)
+
+/** The value, or enough of it to be cut to `maxLength`. */
+export async function valueOf(ctx: Context, { name, value, of }: Cell, maxLength?: number | null) {
+  if (!of || !needsMore(value, maxLength)) return value
+  return cellsIn(await loadWhole(ctx, of)).find((cell) => cell.name === name)?.value ?? value
+}

@@ -1,0 +1,59 @@
+import { parquetMetadataAsync, parquetReadObjects, parquetSchema, type SchemaTree } from 'hyparquet'
+import { compressors } from 'hyparquet-compressors'
+import { badInput, codeOf, ForgeError, messageOf } from '../platform/errors.ts'
+import { clip } from '../platform/text.ts'
+import { requireKind, type DatasetFile } from './file.ts'
+import { fileTooLarge, MAX_FILE_BYTES, MAX_ITEMS, tooManyItems } from './limits.ts'
+import { jsonOf, parsers, withRawDecimals } from './parquet-values.ts'
+import { inBatches, type Row, type Rows } from './rows.ts'
+
+/** Where a data frame keeps its row numbers. */
+const ROW_NUMBERS = '__index_level_0__'
+
+function rowOf(record: Record<string, unknown>, columns: SchemaTree[], line: number): Row {
+  const cells = columns.map((column): Row['cells'][number] => {
+    const { name } = column.element
+    try {
+      return [name, jsonOf(record[name], column)]
+    } catch (error) {
+      if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error
+      throw badInput(`The column "${name}" holds bytes that are not text at row ${line}. Drop that column.`)
+    }
+  })
+  return { line, unit: 'row', cells }
+}
+
+/** Holds one row group at a time, and reads no more than `most` rows. */
+export async function* readParquet(source: DatasetFile, most = Infinity): Rows {
+  requireKind(await source.slice(0, 8), 'PARQUET')
+  // A fault of the store is not a fault of the file.
+  let storeFault: unknown
+  const file = {
+    byteLength: source.size,
+    slice: (start: number, end = source.size) =>
+      source.slice(start, end).then(
+        (bytes) => new Uint8Array(bytes).buffer,
+        (error: unknown) => Promise.reject((storeFault = error)),
+      ),
+  }
+  try {
+    const stated = await parquetMetadataAsync(file)
+    const groups = stated.row_groups
+    if (stated.num_rows > MAX_ITEMS) throw tooManyItems()
+    if (groups.reduce((sum, group) => sum + Number(group.total_byte_size), 0) > MAX_FILE_BYTES) throw fileTooLarge()
+    const columns = parquetSchema(stated).children.filter(({ element }) => element.name !== ROW_NUMBERS)
+    const metadata = { ...stated, schema: withRawDecimals(stated.schema) }
+    let read = 0
+    for (const group of groups) {
+      const range = { rowStart: read, rowEnd: Math.min(most, read + Number(group.num_rows)) }
+      if (range.rowEnd <= read) continue
+      const records = await parquetReadObjects({ file, metadata, compressors, parsers, utf8: false, ...range })
+      for (const batch of inBatches(records)) yield batch.map((record) => rowOf(record, columns, ++read))
+    }
+  } catch (error) {
+    if (error instanceof ForgeError || error === storeFault) throw error
+    throw badInput(
+      `The Parquet file is damaged, cut short or of a kind that Forge cannot read (${clip(messageOf(error), 200)}).`,
+    )
+  }
+}

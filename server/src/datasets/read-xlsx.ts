@@ -1,0 +1,55 @@
+import { badInput } from '../platform/errors.ts'
+import { quoteList } from '../platform/text.ts'
+import { dateText } from './cell-format.ts'
+import type { DatasetFile } from './file.ts'
+import type { ReadOptions } from './import-schema.ts'
+import { columnsNamed } from './mapping.ts'
+import { inBatches, type Rows } from './rows.ts'
+import { headerAmong, isBlankRecord, requireUsable, ROWS_SEARCHED, rowsUnder, type TableRecord } from './table.ts'
+
+function cellText(cell: unknown) {
+  if (cell instanceof Date) return dateText(cell)
+  if (typeof cell === 'boolean') return cell ? 'TRUE' : 'FALSE'
+  return String(cell ?? '').replace(/\r\n?/g, '\n')
+}
+
+async function load(file: DatasetFile) {
+  const { openWorkbook } = await import('./workbook.ts')
+  const sheets = (await openWorkbook(file)).map(({ sheet, data }) => {
+    const records = data.map((cells, index): TableRecord => ({
+      line: index + 1,
+      unit: 'row',
+      values: cells.map(cellText),
+    }))
+    return [sheet, records] as const
+  })
+  return new Map(sheets.filter(([, records]) => records.some(({ values }) => !isBlankRecord(values))))
+}
+
+const opened = new WeakMap<DatasetFile, ReturnType<typeof load>>()
+
+/** The sheets that hold anything. A workbook can only be read whole, so it is read once however often it is asked for. */
+export function sheetsOf(file: DatasetFile) {
+  const sheets = opened.get(file) ?? load(file)
+  opened.set(file, sheets)
+  return sheets
+}
+
+export async function* readXlsx(file: DatasetFile, options: ReadOptions): Rows {
+  const sheets = await sheetsOf(file)
+  const names = [...sheets.keys()]
+  if (names.length === 0) throw badInput('The workbook is empty.')
+  const [name, other] = options.sheet === undefined ? names : columnsNamed(options.sheet, names)
+  if (name === undefined) {
+    throw badInput(`\`sheet\` names "${options.sheet}", but the sheets with data are ${quoteList(names)}.`, 'sheet')
+  }
+  if (other !== undefined)
+    throw badInput(`The workbook has the sheets ${quoteList(names)}. Say which with \`sheet\`.`, 'sheet')
+
+  const records = sheets.get(name) ?? []
+  const start = records.findIndex(({ values }) => !isBlankRecord(values))
+  const header = headerAmong(records.slice(start, start + ROWS_SEARCHED), options)
+  if (!header) throw badInput(`The sheet "${name}" has no header row.`)
+  requireUsable(header)
+  yield* rowsUnder(header, inBatches(records), 'Give each column a name, and keep one table on the sheet.')
+}

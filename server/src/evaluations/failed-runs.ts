@@ -1,0 +1,49 @@
+// The items that a job got wrong, as a dataset of their own.
+import * as z from 'zod'
+import { requireProject } from '../access/projects.ts'
+import { datasetContent } from '../datasets/item.ts'
+import type { Rows } from '../datasets/rows.ts'
+import { storeItems } from '../datasets/store-items.ts'
+import { mappingOf, pagesOf, rowOf } from '../datasets/stored-rows.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
+import { badInput, ForgeError } from '../platform/errors.ts'
+import { validate } from '../platform/validation.ts'
+import { artifactFields, createArtifact } from '../versions/artifacts.ts'
+import { requireJob } from './jobs.ts'
+import { isActive } from './pins.ts'
+
+const schema = artifactFields.extend({ includeErrored: z.boolean().default(false) })
+
+export function saveFailedRuns(request: Context, id: string, input: unknown) {
+  return inTransaction(request, async (ctx) => {
+    const job = await requireJob(ctx, id, 'MEMBER')
+    const { includeErrored, ...fields } = validate(schema, input)
+    if (isActive(job)) throw new ForgeError('CONFLICT', 'The job is still running. Wait for its end, or cancel it.')
+    const [{ sequences }] = await ctx.db.$queryRaw<[{ sequences: number[] | null }]>`
+      SELECT array_agg(DISTINCT sequence) AS sequences FROM "Run"
+      WHERE "jobId" = ${job.id}::uuid AND (outcome = 'FAILED' OR (${includeErrored} AND outcome = 'ERRORED'))`
+    if (!sequences) {
+      throw badInput(
+        includeErrored
+          ? 'No run of this job failed or errored, so there is nothing to save.'
+          : 'No run of this job failed, so there is nothing to save. Errored runs count only if you include them.',
+      )
+    }
+    const wanted = new Set(sequences)
+    const source = await ctx.db.version.findUniqueOrThrow({
+      where: { id: job.datasetVersionId },
+      include: { artifact: true },
+    })
+    const content = datasetContent(source)
+    async function* rows(): Rows {
+      for await (const items of pagesOf(ctx.db, source))
+        yield items.filter(({ sequence }) => wanted.has(sequence)).map((item) => rowOf(item, content))
+    }
+    const project = await requireProject(ctx, `project:${job.projectId}`, 'MEMBER')
+    const dataset = await createArtifact(ctx, project, 'DATASET', fields)
+    const notes = `The items of ${source.artifact.name} v${source.number} that failed${includeErrored ? ' or errored' : ''} in ${id}.`
+    await storeItems(ctx, dataset, rows, mappingOf(content), notes)
+    return ctx.db.artifact.findUniqueOrThrow({ where: { id: dataset.id } })
+  })
+}

@@ -1,0 +1,266 @@
+import { parse } from 'csv-parse/sync'
+import fc from 'fast-check'
+import { randomUUID } from 'node:crypto'
+import { describe, expect, test } from 'vitest'
+import { parquet, workbook } from '../support/files.ts'
+import { useForge } from '../support/forge.ts'
+import { echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
+
+const forge = useForge()
+
+const VERSION = `id number itemCount inputColumn expectedColumn dataset { id }
+  items { nodes { input(maxLength: 100) inputIsJson expected columns { name value } } }`
+
+function datasetsOf(api) {
+  return {
+    ...api,
+    create: async (version) =>
+      (
+        await api.run(
+          `mutation ($input: CreateDatasetInput!) { createDataset(input: $input) { activeVersion { ${VERSION} } } }`,
+          {
+            input: { project: api.project, name: randomUUID(), version },
+          },
+        )
+      ).activeVersion,
+    add: ({ dataset }, input) =>
+      api.run(
+        `mutation ($id: ID!, $input: DatasetVersionInput!) { createDatasetVersion(datasetId: $id, input: $input) { ${VERSION} } }`,
+        { id: dataset.id, input },
+      ),
+    edit: ({ id }, input) =>
+      api.run(
+        `mutation ($id: ID!, $input: EditDatasetItemsInput!) { editDatasetItems(versionId: $id, input: $input) { ${VERSION} } }`,
+        { id, input },
+      ),
+    preview: (input, id?) =>
+      api.run(
+        `query ($input: DatasetVersionInput!, $id: ID) { datasetPreview(input: $input, datasetId: $id) {
+          sheets columns inputColumn expectedColumn problem { message option } items { input expected } } }`,
+        { input, id },
+      ),
+    stored: async (name, body) => ({ uploadId: (await api.upload(name, body)).id }),
+    exported: ({ id }, format) => api.fetch(`/exports/${id}?format=${format}`),
+  }
+}
+
+const tenant = async () => datasetsOf(await forge.tenant())
+const csv = (text, options = {}) => ({ format: 'CSV', text, ...options })
+const lines = (text, options = {}) => ({ format: 'JSONL', text, ...options })
+const pairs = ({ items }) => items.nodes.map(({ input, expected }) => [input, expected])
+
+async function reimport(api, version, format) {
+  const bytes = Buffer.from(await (await api.exported(version, format)).arrayBuffer())
+  return api.add(version, await api.stored(`export.${format}`, bytes))
+}
+
+describe('a preview', () => {
+  test('gives a problem as data, with what there is to choose from, and leaves the upload', async () => {
+    const api = await tenant()
+    const file = await api.stored(
+      'a.xlsx',
+      await workbook({
+        Notes: [['hi']],
+        Cases: [
+          ['case', 'gold'],
+          ['a', 7],
+        ],
+      }),
+    )
+    expect(await api.preview(file)).toMatchObject({ sheets: ['Notes', 'Cases'], problem: { option: 'sheet' } })
+    expect(await api.preview({ ...file, sheet: 'Cases' })).toMatchObject({
+      columns: ['case', 'gold'],
+      inputColumn: null,
+      problem: { option: 'input' },
+    })
+    const chosen = { ...file, sheet: 'Cases', input: 'case', expected: 'gold' }
+    expect(await api.preview(chosen)).toMatchObject({ problem: null, items: [{ input: 'a', expected: '7' }] })
+    const version = await api.create(chosen)
+    expect(pairs(version)).toEqual([['a', '7']])
+    expect(await api.preview(csv('case,gold\nb,8'), version.dataset.id)).toMatchObject({ expectedColumn: 'gold' })
+  })
+
+  test('reads only the start', async () => {
+    const api = await tenant()
+    const file = await api.stored('a.jsonl', `${jsonl(echoItems(20_000))}not JSON`)
+    expect(await api.preview(file)).toMatchObject({ problem: null, items: echoItems(5) })
+    await expect(api.create(file)).rejects.toThrow(/a\.jsonl: Line 20001/)
+  })
+})
+
+test('Parquet is read in ranges from an upload of many chunks', async () => {
+  const api = await tenant()
+  const input = Array.from({ length: 40_000 }, () => randomUUID())
+  const file = await api.stored('a.parquet', parquet({ input }, { rowGroupSize: 9000 }))
+  expect((await api.preview(file)).items[4].input).toBe(input[4])
+  const version = await api.create(file)
+  expect((await api.add(version, lines(jsonl(input)))).id).toBe(version.id)
+})
+
+describe('editing', () => {
+  test('makes the version that an import of the same items is', async () => {
+    const api = await tenant()
+    const first = await api.create(csv('question,answer,city\na,1,\nb,2,Oslo\nc,3,\n'))
+    const second = await api.edit(first, {
+      remove: [2],
+      change: [{ sequence: 3, expected: null, columns: [{ name: 'id', value: '9007199254740993', isJson: true }] }],
+      add: [{ input: '[{"n": 1.10}]', inputIsJson: true, expected: '4' }],
+    })
+    expect([second.number, pairs(second)]).toEqual([
+      2,
+      [
+        ['a', '1'],
+        ['c', null],
+        ['[{"n":1.10}]', '4'],
+      ],
+    ])
+    const same =
+      '{"question":"a","answer":"1"}\n{"question":"c","id":9007199254740993}\n{"question":[{"n":1.10}],"answer":"4"}'
+    expect((await api.add(first, lines(same))).id).toBe(second.id)
+    expect((await api.edit(second, { change: [{ sequence: 1, input: 'a' }] })).id).toBe(second.id)
+    await expect(api.edit(first, { remove: [1] })).rejects.toMatchObject({ code: 'CONFLICT' })
+  })
+
+  test('gives a dataset its first expected value', async () => {
+    const api = await tenant()
+    const edited = await api.edit(await api.create(csv('input\na\nb')), { change: [{ sequence: 2, expected: 'x' }] })
+    expect([edited.expectedColumn, pairs(edited)]).toEqual([
+      'expected',
+      [
+        ['a', null],
+        ['b', 'x'],
+      ],
+    ])
+  })
+
+  test.each([
+    [{ remove: [3] }, /no item 3/],
+    [{ remove: [1, 2] }, /at least one item/],
+    [{ remove: [1], change: [{ sequence: 1 }] }, /twice/],
+    [{ add: [{ expected: 'x' }] }, /position 3 has no value for its input/],
+    [{ add: [{ input: '{', inputIsJson: true }] }, /add\[0\]\.input is not valid JSON/],
+    [{ add: [{ input: 'x', columns: [{ name: 'expected', value: 'y' }] }] }, /Set it with/],
+  ])('refuses %j', async (edit, message) => {
+    const api = await tenant()
+    await expect(api.edit(await api.create(csv('input,expected\na,1\nb,2')), edit)).rejects.toThrow(message)
+  })
+})
+
+describe('an export imports back as the same version', () => {
+  test.each([
+    ['usual names', csv('input,expected,note,blank\n你好 🙂,9007199254740993123,,\n007,,"a,""b""\nc",\n')],
+    ['unusual names', csv('case,gold,question,answer\n你好 🙂,1,q,a\n', { input: 'case', expected: 'gold' })],
+    ['no input or expected', csv('text,answer\na,b\n', { input: null, expected: null })],
+    ['one column', csv('case\n"a;b;c"\n d\n', { input: 'case' })],
+  ])('with %s', async (_, file) => {
+    const api = await tenant()
+    const version = await api.create(file)
+    for (const format of ['jsonl', 'csv']) expect(await reimport(api, version, format)).toEqual(version)
+  })
+
+  test('with JSON values, which CSV refuses', async () => {
+    const api = await tenant()
+    const version = await api.create(
+      lines('{"input":"a"}\n{"input":{"order":9007199254740993},"n":1.10,"__proto__":"p"}'),
+    )
+    expect(await reimport(api, version, 'jsonl')).toEqual(version)
+    const refusal = await api.exported(version, 'csv')
+    expect([refusal.status, await refusal.text()]).toEqual([400, expect.stringMatching(/item 2 has JSON.*JSON Lines/)])
+  })
+
+  test('with any text, and none of it is a formula', async () => {
+    const api = await tenant()
+    const unit = fc.constantFrom(
+      '=',
+      '+',
+      '-',
+      '@',
+      "'",
+      '\u2060',
+      '"',
+      ',',
+      ';',
+      '|',
+      '\n',
+      '\t',
+      ' ',
+      '\\',
+      'a',
+      '🙂',
+    )
+    const text = fc.string({ unit, maxLength: 6 }).filter((value) => value.trim() !== '')
+    const items = fc.array(fc.record({ input: text, expected: text, '=note': text }), { minLength: 20, maxLength: 60 })
+    const property = fc.asyncProperty(items, async (some) => {
+      const version = await api.create(lines(jsonl(some)))
+      const cells = parse(await (await api.exported(version, 'csv')).text()).flat()
+      expect(cells.filter((cell) => /^\s*[=+\-@]/.test(cell))).toEqual([])
+      for (const format of ['jsonl', 'csv']) expect((await reimport(api, version, format)).id).toBe(version.id)
+    })
+    await fc.assert(property, { numRuns: 10 })
+  })
+})
+
+test('large items are listed by their start, and whole only in a page that is small enough', async () => {
+  const api = await tenant()
+  const items = Array.from({ length: 70 }, (_, i) => ({
+    input: `${i}`.padEnd(480_000, 'x'),
+    note: 'y'.repeat(480_000),
+  }))
+  const uploaded = await api.stored('a.jsonl', jsonl(items))
+  const { activeVersion: version } = await api.run(
+    'mutation ($input: CreateDatasetInput!) { createDataset(input: $input) { activeVersion { id dataset { id } } } }',
+    { input: { project: api.project, name: 'large', version: uploaded } },
+  )
+  const page = async (first, fields) =>
+    (await api.node(version.id, `... on DatasetVersion { items(first: ${first}) { nodes { ${fields} } } }`)).items.nodes
+  expect((await page(500, 'input(maxLength: 3) columns { value(maxLength: 2) }'))[69]).toEqual({
+    input: '69x…',
+    columns: [{ value: 'yy…' }],
+  })
+  expect((await page(2, 'input columns { value }'))[1]).toEqual({
+    input: items[1].input,
+    columns: [{ value: items[1].note }],
+  })
+  await expect(page(500, 'input')).rejects.toMatchObject({ code: 'TOO_LARGE' })
+  expect((await (await api.exported(version, 'jsonl')).text()) === jsonl(items)).toBe(true)
+})
+
+test("a job's failures become a dataset, each item once", async () => {
+  const api = await tenant()
+  const { url } = await mockAgent(({ input }, { response }) =>
+    input === 'c' ? void response.writeHead(400).end() : { output: input },
+  )
+  const dataset = csv('case,gold,city\na,a,\nb,x,Oslo\nc,c,\nd,x,\n', { input: 'case', expected: 'gold' })
+  const job = await api.evaluate({ url, dataset, trials: 3, concurrency: 1 })
+  const save = async (input, id = job.id) =>
+    (
+      await api.run(
+        `mutation ($id: ID!, $input: SaveFailedRunsInput!) { saveFailedRuns(jobId: $id, input: $input) { activeVersion { ${VERSION} } } }`,
+        { id, input },
+      )
+    ).activeVersion
+  const failed = await save({ name: 'failed' })
+  expect([failed.inputColumn, pairs(failed)]).toEqual([
+    'case',
+    [
+      ['b', 'x'],
+      ['d', 'x'],
+    ],
+  ])
+  expect(failed.items.nodes[0].columns).toEqual([{ name: 'city', value: 'Oslo' }])
+  expect(pairs(await save({ name: 'all', includeErrored: true })).map(([input]) => input)).toEqual(['b', 'c', 'd'])
+  await expect(save({ name: 'none' }, (await api.evaluate({ url })).id)).rejects.toThrow(/nothing to save/)
+})
+
+test('a viewer may export but not edit, and a stranger finds nothing', async () => {
+  const api = await tenant()
+  const version = await api.create(csv('input\na\nb'))
+  const viewer = datasetsOf(await api.key('VIEWER'))
+  const stranger = datasetsOf(await (await tenant()).key('OWNER'))
+  expect([(await viewer.exported(version, 'csv')).status, (await stranger.exported(version, 'csv')).status]).toEqual([
+    200, 404,
+  ])
+  await expect(viewer.edit(version, { remove: [1] })).rejects.toMatchObject({ code: 'FORBIDDEN' })
+  await expect(stranger.edit(version, { remove: [1] })).rejects.toMatchObject({ code: 'NOT_FOUND' })
+  await expect(stranger.preview(await api.stored('a.csv', 'input\na'))).rejects.toMatchObject({ code: 'NOT_FOUND' })
+})

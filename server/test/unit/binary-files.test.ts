@@ -1,0 +1,189 @@
+import fc from 'fast-check'
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
+import { gzipSync } from 'node:zlib'
+import { describe, expect, test } from 'vitest'
+import { formatterOf, plainNumber } from '../../src/datasets/cell-format.ts'
+import { fileInMemory } from '../../src/datasets/file.ts'
+import { guarded, unguarded } from '../../src/datasets/formula-guard.ts'
+import { ItemBuilder } from '../../src/datasets/item-builder.ts'
+import { readRows } from '../../src/datasets/read-file.ts'
+import { parquet, workbook } from '../support/files.ts'
+
+async function load(name, content, options = {}) {
+  const builder = new ItemBuilder(options)
+  const items = []
+  for await (const rows of readRows(fileInMemory(name, Buffer.from(await content)), options))
+    for (const row of rows) items.push(builder.add(row))
+  return { items, ...builder.finish() }
+}
+
+const inputs = async (name, content, options?) => (await load(name, content, options)).items.map(({ input }) => input)
+
+const CSV = 'input,expected\nCafé 你好,007\n b ,42\n'
+const TABLE = [
+  ['input', 'expected'],
+  ['Café 你好', '007'],
+  [' b ', 42],
+]
+
+/** A workbook whose second row is this XML. */
+async function withRow(cells) {
+  const parts = unzipSync(await workbook({ Cases: [['input'], ['x']] }))
+  const path = 'xl/worksheets/sheet1.xml'
+  parts[path] = strToU8(strFromU8(parts[path]).replace(/<row r="2".*<\/row>/s, cells))
+  return zipSync(parts)
+}
+
+describe('a workbook', () => {
+  test.each([
+    ['a plain table', { Cases: TABLE }],
+    ['a title and blank rows', { Cases: [[], ['Refund cases'], [], TABLE[0], TABLE[1], [], TABLE[2]] }],
+    ['a table that starts at column C', { Cases: TABLE.map((row) => [null, null, ...row]) }],
+    ['empty sheets beside it', { Blank: [[null]], Cases: TABLE }],
+    ['a named sheet', { Notes: [['hello']], Cases: TABLE }, { sheet: 'cases' }],
+  ])('with %s is the same version as the CSV', async (_, sheets, options?) => {
+    expect((await load('a.xlsx', workbook(sheets), options)).identity).toEqual((await load('a.csv', CSV)).identity)
+  })
+
+  test('gives numbers, dates and booleans as they are shown', async () => {
+    const cells = [
+      [0.1 + 0.2, '0.3'],
+      [1e-7, '0.0000001'],
+      [1e21, '1000000000000000000000'],
+      [true, 'TRUE'],
+      [{ value: 7, format: '000' }, '007'],
+      [{ value: 1.1, format: '0.00' }, '1.10'],
+      [{ value: 1.005, format: '0.00' }, '1.01'],
+      [{ value: 0.075, format: '0.0%' }, '7.5%'],
+      [{ value: 1250, format: '$#,##0.00' }, '$1,250.00'],
+      [{ value: -5, format: '#,##0.00 [$€-407];[Red](0)' }, '(5)'],
+      [{ value: 1.5, format: '[h]:mm' }, '36:00'],
+      [{ value: 0.5, format: 'hh:mm' }, '12:00:00'],
+      [{ value: new Date('2024-02-01Z'), format: 'dd/mm/yyyy' }, '2024-02-01'],
+      [{ value: new Date('2024-02-01T09:10:11Z'), format: 'dd/mm/yyyy hh:mm' }, '2024-02-01 09:10:11'],
+    ]
+    const file = workbook({ Cases: [['input'], ...cells.map(([cell]) => [cell])] })
+    expect(await inputs('a.xlsx', file)).toEqual(cells.map(([, shown]) => shown))
+  })
+
+  test.each([
+    ['<c r="A2" t="e"><f>1/0</f><v>#DIV/0!</v></c>', '#DIV/0!'],
+    ['<c r="A2"><f>1+1</f><v>2</v></c>', '2'],
+    ['<c r="A2"><v>9007199254740993123</v></c>', '9007199254740993123'],
+  ])('reads %s', async (cell, shown) => {
+    expect(await inputs('a.xlsx', withRow(`<row r="2">${cell}</row>`))).toEqual([shown])
+  })
+
+  test('that inflates past the limit is refused, whatever sizes it states', async () => {
+    const archive = Buffer.from(zipSync({ 'xl/workbook.xml': new Uint8Array(201_000_000) }, { level: 1 }))
+    await expect(load('a.xlsx', archive)).rejects.toThrow(/at most 200 MB/)
+    archive.writeUInt32LE(1000, archive.lastIndexOf('PK\x01\x02') + 24)
+    await expect(load('a.xlsx', archive)).rejects.toThrow(/at most 200 MB/)
+  })
+})
+
+describe('Parquet', () => {
+  test('is the same version as the CSV, across row groups', async () => {
+    const file = parquet({ input: ['Café 你好', ' b '], expected: ['007', '42'] }, { rowGroupSize: 1 })
+    expect((await load('a.parquet', file)).identity).toEqual((await load('a.csv', CSV)).identity)
+  })
+
+  const optional = (name, rest) => ({ name, repetition_type: 'OPTIONAL', ...rest })
+  const column = (element, data) =>
+    parquet({ input: data }, { schema: [{ name: 'root', num_children: 1 }, optional('input', element)] })
+  const decimal = { converted_type: 'DECIMAL', precision: 18, scale: 2 }
+
+  test.each([
+    [{ type: 'INT64' }, 9223372036854775807n, '9223372036854775807'],
+    [{ type: 'INT64', ...decimal }, 110n, '1.10'],
+    [{ type: 'INT32', ...decimal, precision: 9 }, -5n, '-0.05'],
+    [
+      { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, ...decimal, precision: 38 },
+      -1234567890123456789012n,
+      '-12345678901234567890.12',
+    ],
+    [{ type: 'FLOAT' }, 0.1, '0.1'],
+    [{ type: 'INT32', converted_type: 'DATE' }, new Date('2024-02-01Z'), '2024-02-01'],
+    [
+      { type: 'INT64', logical_type: { type: 'TIMESTAMP', unit: 'NANOS', isAdjustedToUTC: true } },
+      1_000_000_001n,
+      '1970-01-01T00:00:01.000000001Z',
+    ],
+  ])('keeps a value of %j', async (element, value, text) => {
+    expect(await inputs('a.parquet', column(element, [value]))).toEqual([text])
+  })
+
+  test('keeps lists of structs, and the numbers in them', async () => {
+    const schema = [
+      { name: 'root', num_children: 1 },
+      optional('messages', { converted_type: 'LIST', num_children: 1 }),
+      { name: 'list', repetition_type: 'REPEATED', num_children: 1 },
+      optional('element', { num_children: 3 }),
+      optional('role', { type: 'BYTE_ARRAY', converted_type: 'UTF8' }),
+      optional('order', { type: 'INT64' }),
+      optional('price', { type: 'INT64', ...decimal }),
+    ]
+    const { items } = await load(
+      'a.parquet',
+      parquet({ messages: [[{ role: 'user', order: 9007199254740993n, price: 110n }]] }, { schema }),
+    )
+    expect(items).toMatchObject([
+      { input: '[{"role":"user","order":9007199254740993,"price":1.10}]', inputIsJson: true },
+    ])
+  })
+
+  test('names a column of bytes that are not text', async () => {
+    const file = column({ type: 'BYTE_ARRAY' }, [new Uint8Array([0xff, 0xd8])])
+    await expect(load('a.parquet', file)).rejects.toThrow(/"input" holds bytes that are not text at row 1/)
+  })
+})
+
+const OLD = Buffer.from('d0cf11e0a1b11ae1', 'hex')
+const book = () => workbook({ Cases: TABLE })
+
+test.each([
+  ['a.xlsx', () => workbook({ One: TABLE, Two: TABLE }), /sheets "One", "Two". Say which with `sheet`/],
+  ['a.xlsx', book, /names "Other", but the sheets with data are "Cases"/, { sheet: 'Other' }],
+  [
+    'a.xlsx',
+    () => workbook({ Cases: [...TABLE, ['c', 'd', 'note']] }),
+    /row 4 has a value in column 3, which has no name/,
+  ],
+  ['a.xlsx', () => workbook({ Cases: [...TABLE, [null, 'd']] }), /item at row 4 has no value for its input/],
+  ['a.xlsx', () => withRow('<row r="2"><c r="A2"><f>1+1</f><v></v></c></row>'), /cell A2 has no saved result/],
+  ['a.xlsx', () => withRow('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'), /as far as cell XFD1048576/],
+  ['a.xlsx', async () => (await book()).subarray(0, 900), /damaged or cut short/],
+  ['a.xlsx', () => zipSync({ 'a.csv': strToU8(CSV) }), /zip archive, but not an Excel workbook/],
+  ['a.xlsx', () => CSV, /not an Excel workbook. If it is text/],
+  ['a.xlsx', () => OLD, /old Excel workbook/],
+  ['a.xls', () => OLD, /old Excel workbook/],
+  ['a.csv', () => OLD, /old Excel workbook/],
+  ['a.csv', book, /It is an Excel workbook/],
+  ['a.csv', () => gzipSync(CSV), /compressed with gzip/],
+  ['a.json', () => parquet({ input: ['a'] }), /It is Parquet/],
+  ['a.parquet', () => CSV, /not Parquet/],
+  ['a.parquet', () => parquet({ input: ['a'] }).subarray(0, 40), /damaged, cut short/],
+])('%s is refused with its cause (%#)', async (name, content, message, options?) => {
+  await expect(load(name, content(), options)).rejects.toThrow(message)
+})
+
+test('any number of up to 15 digits is shown as it was typed', () => {
+  const typed = fc.tuple(fc.integer({ min: 0, max: 999_999_999 }), fc.integer({ min: 0, max: 99_999 }))
+  fc.assert(
+    fc.property(typed, ([whole, part]) => {
+      const text = `${whole}.${String(part).padStart(5, '0')}1`
+      expect(plainNumber(Number(text).toPrecision(17))).toBe(text)
+      expect(formatterOf('0.0000000')(Number(text))).toBe(`${text}0`)
+    }),
+  )
+})
+
+test('a guarded text is no formula, and comes back', () => {
+  const unit = fc.constantFrom('=', '+', '-', '@', "'", '\u2060', ' ', '\t', 'a')
+  fc.assert(
+    fc.property(fc.string({ unit }), (text) => {
+      expect(guarded(text)).not.toMatch(/^\s*[=+\-@]/)
+      expect(unguarded(guarded(text))).toBe(text)
+    }),
+  )
+})

@@ -1,0 +1,70 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { workbook } from '../support/files.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+
+test('a dataset is previewed, imported, edited, exported and pasted back', { timeout: 180_000 }, async () => {
+  const app = await openApp()
+  await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
+  const admin = await app.setUp()
+  const { page } = admin
+  let uploads = 0
+  page.on('request', (request) => request.url().includes('/uploads') && uploads++)
+  async function inspect(name) {
+    await admin.settled()
+    for (const colorScheme of ['dark', 'light']) {
+      await page.emulateMedia({ colorScheme })
+      expect(await admin.seriousFindings()).toEqual([])
+      const folder = process.env.FORGE_SCREENSHOTS
+      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
+    }
+  }
+
+  await admin.go('Datasets')
+  await admin.press('New dataset')
+  await admin.fill({ Name: 'Refunds' })
+  const rows = [['Refund cases'], ['case', 'gold', 'city'], ['你好 🙂', '007', 'Oslo'], ['=1+1', 2], ['third', 3]]
+  await admin.attach('refunds.xlsx', await workbook({ Notes: [['Read me']], Cases: rows }))
+  await admin.choose('Sheet', 'Cases')
+  await admin.sees('Choose the column that holds the input.')
+  await admin.choose('Input column', { label: 'case' })
+  await admin.choose('Expected column', { label: 'gold' })
+  await page.getByRole('table', { name: 'First items' }).getByText('Expected (gold)').waitFor()
+  await inspect('dataset-preview')
+  await admin.press('Create')
+  await admin.sees('3 items')
+  expect(uploads).toBe(1)
+
+  await admin.follow('Open item 1')
+  await admin.press('Edit')
+  await admin.fill({ Expected: '008' })
+  await inspect('item-editor')
+  await admin.press('Save version')
+  await admin.sees('Saved as v2.')
+  await admin.press('Remove item 3')
+  await admin.press('Remove item')
+  await admin.sees('Saved as v3.')
+  await admin.press('Add item')
+  await admin.fill({ Input: 'fourth', city: 'Lima' })
+  await admin.press('Save version')
+  await admin.sees('Saved as v4.')
+  await admin.sees('Lima')
+  await inspect('items')
+
+  const downloading = page.waitForEvent('download')
+  await admin.press('Export CSV')
+  const text = fs.readFileSync(await (await downloading).path(), 'utf8')
+  expect(text).toBe("\ufeffcase,gold,city\r\n你好 🙂,008,Oslo\r\n'\u2060=1+1,2,\r\nfourth,,Lima\r\n")
+  const id = new URL(page.url()).searchParams.get('version')
+  expect((await app.forge(['export', id, '--format', 'csv'])).stdout).toContain('fourth,,Lima')
+
+  await admin.press('New version')
+  await admin.press('Paste instead')
+  await admin.fill({ 'Pasted items': text })
+  await page.getByRole('table', { name: 'First items' }).waitFor()
+  await inspect('dataset-paste')
+  await admin.press('Save version')
+  await admin.sees('That is the same as v4')
+})
