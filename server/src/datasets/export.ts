@@ -1,89 +1,117 @@
-// Streams a version as a file that imports back as the same version.
-import type { Version } from '../../generated/prisma/client.ts'
+// Streams a version as a file that imports back as the same version. The database writes the lines, which is several
+// times faster than passing rows to this process.
+import { Prisma, type Version } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
-import type { Db } from '../platform/database.ts'
 import { badInput } from '../platform/errors.ts'
-import { guarded } from './formula-guard.ts'
-import { columnNames, datasetContent } from './item.ts'
-import type { Row } from './rows.ts'
-import { pagesOf, rangesOf, rowOf } from './stored-rows.ts'
-import { isBlankRecord } from './table.ts'
+import { FORMULA, GUARD, guarded, NEGATIVE_NUMBER } from './formula-guard.ts'
+import { columnNames, datasetContent, type DatasetContent } from './item.ts'
+import { rangesOf, rowOf } from './stored-rows.ts'
 
-// Stored JSON goes out as it is, so its numbers keep their digits. A part that is null drops out with its name.
-const LINES = `
-  SELECT string_agg(line, '') AS text FROM (
-    SELECT '{' || concat_ws(',',
-      $4::text || CASE WHEN "inputIsJson" THEN input ELSE to_json(input)::text END,
-      $5::text || CASE WHEN "expectedIsJson" THEN expected ELSE coalesce(to_json(expected)::text, 'null') END,
-      substr(columns, 2, length(columns) - 2),
-      CASE WHEN sequence = 1 THEN $6::text END
-    ) || E'}\\n' AS line
-    FROM "DatasetItem" WHERE "versionId" = $1 AND sequence BETWEEN $2 AND $3 ORDER BY sequence
-  ) page`
+const { sql, join } = Prisma
 
-const keyOf = (name: string | null) => (name === null ? null : `${JSON.stringify(name)}:`)
-
-/** The first line names every column, as a header would. */
-async function blanksOfFirst(db: Db, version: Version) {
-  const content = datasetContent(version)
-  const first = await db.datasetItem.findFirstOrThrow({ where: { versionId: version.id, sequence: 1 } })
-  const blanks = rowOf(first, content).cells.filter(
-    ([name, value]) => value === null && name !== content.expectedColumn,
-  )
-  return blanks.map(([name]) => `${keyOf(name)}null`).join(',') || null
-}
-
-/** Reads the next page while the one before is being sent. */
-export async function* exportItemsAsJsonLines({ db, pool }: Services, version: Version) {
-  const { inputColumn, expectedColumn } = datasetContent(version)
-  const names = [keyOf(inputColumn), keyOf(expectedColumn), await blanksOfFirst(db, version)]
+/** `line` is made from an item's row. Reads the next page while the one before is being sent. */
+async function* linesOf({ db, pool }: Services, version: Version, line: Prisma.Sql) {
   let reading: Promise<string> | undefined
   for (const { first, last } of await rangesOf(db, version)) {
+    const { text, values } = sql`
+      SELECT string_agg(${line}, '') AS lines FROM (
+        SELECT * FROM "DatasetItem" WHERE "versionId" = ${version.id} AND sequence BETWEEN ${first} AND ${last} ORDER BY sequence
+      ) page`
     const before = reading
-    reading = pool
-      .query<{ text: string }>(LINES, [version.id, first, last, ...names])
-      .then(({ rows }) => rows[0]?.text ?? '')
+    reading = pool.query<{ lines: string }>(text, values).then(({ rows }) => rows[0]?.lines ?? '')
     reading.catch(() => {})
     if (before) yield await before
   }
   if (reading) yield await reading
 }
 
+const keyOf = (name: string | null) => (name === null ? null : `${JSON.stringify(name)}:`)
+
+export async function* exportItemsAsJsonLines(services: Services, version: Version) {
+  const content = datasetContent(version)
+  // The first line names every column, as a header would.
+  const first = await services.db.datasetItem.findFirstOrThrow({ where: { versionId: version.id, sequence: 1 } })
+  const blanks = rowOf(first, content)
+    .cells.filter(([name, value]) => value === null && name !== content.expectedColumn)
+    .map(([name]) => `${keyOf(name)}null`)
+  // Stored JSON goes out as it is, so its numbers keep their digits. A part that is null drops out with its name.
+  const line = sql`'{' || concat_ws(',',
+    ${keyOf(content.inputColumn)}::text || CASE WHEN "inputIsJson" THEN input ELSE to_json(input)::text END,
+    ${keyOf(content.expectedColumn)}::text || CASE WHEN "expectedIsJson" THEN expected ELSE coalesce(to_json(expected)::text, 'null') END,
+    substr(columns, 2, length(columns) - 2),
+    CASE WHEN sequence = 1 THEN ${blanks.join(',') || null}::text END
+  ) || '}' || chr(10)`
+  yield* linesOf(services, version, line)
+}
+
+/** The text of each column, in the order of `columnNames`. */
+const valuesOf = ({ inputColumn, expectedColumn, columns }: DatasetContent) => [
+  ...(inputColumn === null ? [] : [sql`input`]),
+  ...(expectedColumn === null ? [] : [sql`expected`]),
+  ...columns.map(({ name }) => sql`(columns::json ->> ${name}::text)`),
+]
+
+/** What `trim` takes off, as an import does to tell a blank row or a header. */
+const SPACES =
+  ' \t\n\v\f\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff'
+
+/** A stored JSON object whose values are all strings of this pattern. */
+const objectOf = (value: string) => String.raw`^\{("(?:[^"\\]|\\.)*":"${value}",?)+\}$`
+const ALL_TEXT = objectOf(String.raw`(?:[^"\\]|\\.)*`)
+const ALL_PLAIN_TEXT = objectOf(String.raw`(?:[^"\\]|\\[^r])+`)
+
 const beyondCsv = (reason: string) =>
   badInput(`CSV cannot hold this dataset: ${reason}. Export it as JSON Lines, with the format jsonl.`, 'format')
 
-/** Refuses a row that would not come back from CSV as it is. */
-function recordOf({ line, cells }: Row) {
-  const values = cells.map(([name, value]) => {
-    if (value === null) return ''
-    if (typeof value === 'string' && value !== '' && !value.includes('\r')) return value
-    const what = typeof value !== 'string' ? 'JSON, not text,' : value ? 'a carriage return' : 'an empty text'
-    throw beyondCsv(`item ${line} has ${what} in "${name}"`)
-  })
-  if (isBlankRecord(values)) throw beyondCsv(`item ${line} would be a blank row`)
-  if (cells.length > 1 && cells.every(([name], index) => name === values[index]?.trim()))
-    throw beyondCsv(`item ${line} would repeat the header`)
-  return values.map(guarded)
-}
-
-/** Checks every item first, so that a refusal comes in place of the file and not part of the way through it. */
-export async function exportItemsAsCsv({ db }: Services, version: Version) {
-  const { stringify } = await import('csv-stringify/sync')
+/** Refuses a version that would not come back from CSV as it is. */
+async function requireFitForCsv({ db }: Services, version: Version) {
   const content = datasetContent(version)
   const names = columnNames(content)
   const odd = names.find((name) => name !== name.trim() || /^$|^sep=|[\r\n]/i.test(name))
   if (odd !== undefined) throw beyondCsv(`a header cannot name the column ${JSON.stringify(odd)}`)
-  for await (const items of pagesOf(db, version)) for (const item of items) recordOf(rowOf(item, content))
+  // The first test only spares most rows the second, which is slow.
+  const rowIs = (texts: string[]) =>
+    join(
+      valuesOf(content).map((value, index) => {
+        const wanted = texts[index] ?? ''
+        const start = `${SPACES}${[...wanted][0] ?? ''}`
+        return sql`strpos(${start}, left(coalesce(${value}, ''), 1)) > 0 AND btrim(coalesce(${value}, ''), ${SPACES}) = ${wanted}`
+      }),
+      ' AND ',
+    )
+  const [unfit] = await db.$queryRaw<{ sequence: number; fault: string }[]>`
+    SELECT * FROM (
+      SELECT sequence, CASE
+        WHEN "inputIsJson" OR "expectedIsJson" OR columns !~ ${ALL_TEXT} THEN 'has JSON, not text, in a column'
+        WHEN input = '' OR strpos(input, chr(13)) > 0 OR strpos(expected, chr(13)) > 0 OR columns !~ ${ALL_PLAIN_TEXT}
+          THEN 'has an empty text or a carriage return'
+        WHEN ${rowIs([])} THEN 'would be a blank row'
+        WHEN ${names.length > 1} AND ${rowIs(names)} THEN 'would repeat the header'
+      END AS fault FROM "DatasetItem" WHERE "versionId" = ${version.id}::uuid
+    ) items WHERE fault IS NOT NULL ORDER BY sequence LIMIT 1`
+  if (unfit) throw beyondCsv(`item ${unfit.sequence} ${unfit.fault}`)
+}
 
-  async function* lines() {
-    // Excel needs the mark to read UTF-8, and may split at a semicolon or a tab that is not in quotes.
-    const dialect = { record_delimiter: '\r\n', quoted_match: /[;|\t\n]|^\s/ }
-    yield stringify([names.map(guarded)], { ...dialect, bom: true })
-    for await (const items of pagesOf(db, version))
-      yield stringify(
-        items.map((item) => recordOf(rowOf(item, content))),
-        dialect,
-      )
+/** Always in quotes, since a spreadsheet may also split at a semicolon or a tab. */
+const cellOf = (value: Prisma.Sql) => sql`coalesce(
+  CASE WHEN ${value} ~ ${FORMULA.source} AND ${value} !~ ${NEGATIVE_NUMBER.source} THEN ${`"${GUARD}`} ELSE '"' END
+  || replace(${value}, '"', '""') || '"', '')`
+
+/** Checks every item first, so that a refusal comes in place of the file and not part of the way through it. */
+export async function exportItemsAsCsv(services: Services, version: Version) {
+  await requireFitForCsv(services, version)
+  const { stringify } = await import('csv-stringify/sync')
+  const content = datasetContent(version)
+  // Excel needs the byte-order mark to read UTF-8.
+  const header = stringify([columnNames(content).map(guarded)], {
+    bom: true,
+    record_delimiter: '\r\n',
+    quoted_match: /[;|\t]/,
+  })
+  const line = sql`array_to_string(ARRAY[${join(valuesOf(content).map(cellOf))}], ',') || chr(13) || chr(10)`
+  async function* file() {
+    yield header
+    yield* linesOf(services, version, line)
   }
-  return lines()
+  return file()
 }

@@ -30,8 +30,10 @@ export function headerAmong(records: TableRecord[], options: ReadOptions) {
   const named = rows.find((row, index) => row.namesInput && isBelowTitles(row.width, index))
   // With no input column to go by, a lone cell is a title only if a blank row follows it and a wider row comes later.
   const isTable = rows.some(({ width }) => width > 1)
-  const header =
-    named ?? rows.find(({ width }, index) => width > 1 || (width === 1 && !(isTable && rows[index + 1]?.width === 0)))
+  // Or if a wider row follows at once and an input is wanted. The file is then refused, but with the right columns listed.
+  const isTitle = (next?: { width: number }) =>
+    isTable && next !== undefined && (next.width === 0 || (next.width > 1 && options.input !== null))
+  const header = named ?? rows.find(({ width }, index) => width > 1 || (width === 1 && !isTitle(rows[index + 1])))
   return header && { ...header, inputPlace: named ?? rows.find((row) => row.namesInput) }
 }
 

@@ -168,6 +168,21 @@ describe('an export imports back as the same version', () => {
     expect([refusal.status, await refusal.text()]).toEqual([400, expect.stringMatching(/item 2 has JSON.*JSON Lines/)])
   })
 
+  test.each([
+    [{ input: 'a', n: 1 }, /has JSON/],
+    [{ input: 'a\rb' }, /carriage return/],
+    [{ input: 'a', note: 'b\r' }, /carriage return/],
+    [{ input: 'a', note: '' }, /empty text/],
+    [{ input: '\u00a0 ' }, /blank row/],
+    [{ input: ' input', note: 'note' }, /repeat the header/],
+    [{ input: 'a', ' note': 'b' }, /cannot name the column/],
+  ])('or CSV refuses %j', async (item, message) => {
+    const api = await tenant()
+    const version = await api.create(lines(jsonl([item])))
+    expect(await (await api.exported(version, 'csv')).text()).toMatch(message)
+    expect(await reimport(api, version, 'jsonl')).toEqual(version)
+  })
+
   test('with any text, and none of it is a formula', async () => {
     const api = await tenant()
     const unit = fc.constantFrom(

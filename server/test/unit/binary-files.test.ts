@@ -154,6 +154,7 @@ test.each([
   ['a.xlsx', () => withRow('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'), /as far as cell XFD1048576/],
   ['a.xlsx', async () => (await book()).subarray(0, 900), /damaged or cut short/],
   ['a.xlsx', () => zipSync({ 'a.csv': strToU8(CSV) }), /zip archive, but not an Excel workbook/],
+  ['a.xlsx', () => workbook({ Cases: [['Title'], ['case', 'gold'], ['a', 1]] }), /the columns are "case", "gold"/],
   ['a.xlsx', () => CSV, /not an Excel workbook. If it is text/],
   ['a.xlsx', () => OLD, /old Excel workbook/],
   ['a.xls', () => OLD, /old Excel workbook/],
