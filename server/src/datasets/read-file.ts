@@ -1,5 +1,6 @@
 // From a file's bytes to its rows.
 import { pipeline, Readable } from 'node:stream'
+import { finished } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
 import { badInput, codeOf } from '../platform/errors.ts'
 import { OLD_WORKBOOK, requireKind, type DatasetFile } from './file.ts'
@@ -34,8 +35,13 @@ const READERS: Record<TextFormat, (text: AsyncIterable<string>, options: ReadOpt
 /** Small enough that parsing one piece does not hold up other requests. */
 const PIECE_BYTES = 64 * 1024
 
+/** The most that one byte of gzip can inflate to. */
+const GZIP_RATIO = 1032
+
+const isNamedGzip = (file: DatasetFile) => /\.gz$/i.test(file.name)
+
 async function* bytesOf(file: DatasetFile) {
-  const isGzip = /\.gz$/i.test(file.name)
+  const isGzip = isNamedGzip(file)
   requireKind(await file.slice(0, 8), isGzip ? 'GZIP' : 'TEXT')
   const source = isGzip
     ? pipeline(Readable.from(file.bytes()), createGunzip({ chunkSize: PIECE_BYTES }), () => {})
@@ -81,7 +87,10 @@ async function* withPlainLineEnds(text: AsyncIterable<string>) {
 }
 
 /** Lets go of the file even if the reader stops before its end. */
-async function* readText(file: DatasetFile, format: TextFormat, options: ReadOptions): Rows {
+async function* readText(file: DatasetFile, format: TextFormat, options: ReadOptions, most?: number): Rows {
+  // Inflating is far quicker than parsing, so a file that could be too large is measured first.
+  if (most === undefined && isNamedGzip(file) && file.size * GZIP_RATIO > MAX_FILE_BYTES)
+    await finished(Readable.from(bytesOf(file)).resume())
   const text = withPlainLineEnds(decode(bytesOf(file), options.encoding))
   try {
     yield* READERS[format](text, options)
@@ -98,11 +107,11 @@ export function formatOf({ name }: DatasetFile, options: ReadOptions) {
 const UNKNOWN_FORMAT =
   'Forge reads .csv, .tsv, .json and .jsonl files, each also with .gz, and .xlsx and .parquet. Save it as one, or set `format`.'
 
-/** `most` tells a reader that decodes many rows at once that only so many are wanted. */
+/** `most` says that only so many rows are wanted, which spares work on the rest of the file. */
 export async function* readRows(file: DatasetFile, options: ReadOptions, most?: number): Rows {
   const format = formatOf(file, options)
   if (!format) throw badInput(/\.xls$/i.test(file.name) ? OLD_WORKBOOK : UNKNOWN_FORMAT, 'format')
   if (format === 'XLSX') yield* readXlsx(file, options)
   else if (format === 'PARQUET') yield* (await import('./read-parquet.ts')).readParquet(file, most)
-  else yield* readText(file, format, options)
+  else yield* readText(file, format, options, most)
 }

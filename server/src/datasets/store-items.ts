@@ -34,16 +34,27 @@ async function* batchesOf(rows: Rows, builder: ItemBuilder) {
   if (items.length > 0) yield items
 }
 
+/** Short keys and no nulls halve what the client and the database have to parse. */
+const packed = (item: Item) => ({
+  s: item.sequence,
+  k: item.key ?? undefined,
+  i: item.input ?? undefined,
+  ij: item.inputIsJson || undefined,
+  e: item.expected ?? undefined,
+  ej: item.expectedIsJson || undefined,
+  c: item.columns ?? undefined,
+})
+
 const insertItems = (db: Db, versionId: string, json: string) => db.$executeRaw`
   INSERT INTO "DatasetItem" ("versionId", sequence, key, input, "inputIsJson", expected, "expectedIsJson", columns)
-  SELECT ${versionId}::uuid, * FROM json_to_recordset(${json}::json)
-    AS (sequence int, key text, input text, "inputIsJson" bool, expected text, "expectedIsJson" bool, columns text)`
+  SELECT ${versionId}::uuid, s, k, i, ij IS TRUE, e, ej IS TRUE, c
+  FROM json_to_recordset(${json}::json) AS (s int, k text, i text, ij bool, e text, ej bool, c text)`
 
 /** Prepares the next batch while the database writes the one before. */
 async function writeItems(db: Db, versionId: string, batches: AsyncIterable<Item[]> | Item[][]) {
   let writing: Promise<unknown> = Promise.resolve()
   for await (const items of batches) {
-    const json = JSON.stringify(items)
+    const json = JSON.stringify(items.map(packed))
     await writing
     writing = Promise.resolve(insertItems(db, versionId, json))
     writing.catch(() => {})

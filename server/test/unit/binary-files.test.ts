@@ -74,6 +74,11 @@ describe('a workbook', () => {
     expect(await inputs('a.xlsx', withRow(`<row r="2">${cell}</row>`))).toEqual([shown])
   })
 
+  test('may have empty cells that are styled, far from its table', async () => {
+    const rows = '<row r="2"><c r="A2"><v>1</v></c></row><row r="200000"><c r="Z200000" s="0"/></row>'
+    expect(await inputs('a.xlsx', withRow(rows))).toEqual(['1'])
+  })
+
   test('that inflates past the limit is refused, whatever sizes it states', async () => {
     const archive = Buffer.from(zipSync({ 'xl/workbook.xml': new Uint8Array(201_000_000) }, { level: 1 }))
     await expect(load('a.xlsx', archive)).rejects.toThrow(/at most 200 MB/)

@@ -141,10 +141,12 @@ export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
   const isEditable = canEdit && version.isActive && dataset?.status === 'ACTIVE' && !dataset.deletedAt
   return (
     <>
-      <div className="flex flex-wrap items-center justify-between gap-2">
+      <div className="flex flex-col gap-2">
         <Statistics version={version} />
         <div className="flex flex-wrap items-center gap-2">
-          <SearchBox label="Search items" />
+          <div className="mr-auto">
+            <SearchBox label="Search items" />
+          </div>
           {Object.entries(EXPORTS).map(([format, title]) => (
             <ActionButton
               key={format}
