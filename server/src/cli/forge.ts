@@ -59,6 +59,21 @@ program
   .action(run(async () => (await import('./commands/jobs.ts')).resumeCommand))
 
 program
+  .command('retry')
+  .description('make a new job from a completed one, calling the agent again only where a run errored')
+  .argument('<job>')
+  .option('--json', 'print the job as JSON')
+  .action(run(async () => (await import('./commands/derive.ts')).retryCommand))
+
+program
+  .command('rescore')
+  .description("make a new job that grades a completed one's stored outputs, without calling the agent")
+  .argument('<job>')
+  .argument('[file]', "a forge.yaml whose metrics and gate to use; the job's own by default")
+  .option('--json', 'print the job as JSON')
+  .action(run(async () => (await import('./commands/derive.ts')).rescoreCommand))
+
+program
   .command('cancel')
   .description('cancel a job')
   .argument('<job>')

@@ -11,6 +11,11 @@ export const CANCEL = 'mutation ($id: ID!) { cancelEvaluation(id: $id) { id stat
 export const RESUME =
   'mutation ($id: ID!, $maxCostUsd: Float) { resumeEvaluation(id: $id, maxCostUsd: $maxCostUsd) { id } }'
 
+export const RETRY_ERRORS = 'mutation ($id: ID!) { job: retryErrors(id: $id) { id } }'
+
+export const RESCORE = `mutation ($id: ID!, $profile: NamedProfileVersionInput, $providers: [ProviderInput!], $gate: GateInput) {
+  job: rescoreEvaluation(id: $id, profile: $profile, providers: $providers, gate: $gate) { id } }`
+
 export const CREATE_KEY = 'mutation ($input: CreateApiKeyInput!) { createApiKey(input: $input) { secret } }'
 
 const PROMOTED = 'fragment Promoted on Version { number artifact { name } }'
@@ -35,7 +40,7 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
     profileVersion { id }
     summary {
       total passed failed errored unscored truncated passRate passRateInterval { low high }
-      latencyMs { p50 p95 } inputTokens outputTokens costUsd runsWithTokens runsWithCost
+      latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd runsWithTokens runsWithCost
       metrics { label type passed failed errored unscored passRate passRateInterval { low high } meanScore }
       errors { errorClass count }
       trials { passedEveryTrial passedEveryTrialRate flakyItems }
@@ -83,7 +88,7 @@ export interface Report {
   datasetVersion: { number: number; dataset: { name: string } }
   summary: Rate &
     Record<'total' | 'truncated' | 'runsWithTokens' | 'runsWithCost', number> &
-    Record<'inputTokens' | 'outputTokens' | 'costUsd', number | null> & {
+    Record<'inputTokens' | 'outputTokens' | 'costUsd' | 'judgeCostUsd', number | null> & {
       latencyMs: { p50: number; p95: number } | null
       metrics: (Rate & { label: string })[]
       errors: { errorClass: string; count: number }[]

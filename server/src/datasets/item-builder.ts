@@ -8,6 +8,9 @@ import { itemTooLarge, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItems } fr
 import { mapColumns, missingColumn, type Mapping } from './mapping.ts'
 import { placeOf, type Row } from './rows.ts'
 
+/** A call to the hash for each small item would cost more than the hashing. */
+const HASH_STEP = 16_384
+
 const stored = (value: Json) => (value === null ? null : storable(textOf(value)))
 const isJson = (value: Json) => value !== null && typeof value !== 'string'
 const isBlank = (value: Json) => value === null || (typeof value === 'string' && value.trim() === '')
@@ -19,6 +22,7 @@ export class ItemBuilder {
   /** Every column seen, with the number of items that have a value in it. */
   readonly #counts = new Map<string, number>()
   #mapping: Mapping = { input: null, expected: null }
+  #unhashed = ''
   #items = 0
   #bytes = 0
 
@@ -80,7 +84,11 @@ export class ItemBuilder {
     const bytes = Buffer.byteLength(values) - 2
     if (bytes > MAX_ITEM_BYTES) throw itemTooLarge(row.line, row.unit)
     this.#bytes += bytes
-    this.#hash.update(`${Number(item.inputIsJson)}${Number(item.expectedIsJson)}${values}\0`)
+    this.#unhashed += `${Number(item.inputIsJson)}${Number(item.expectedIsJson)}${values}\0`
+    if (this.#unhashed.length > HASH_STEP) {
+      this.#hash.update(this.#unhashed)
+      this.#unhashed = ''
+    }
     return item
   }
 
@@ -106,6 +114,6 @@ export class ItemBuilder {
       content.expectedCount > 0 ? expected?.toLowerCase() : undefined,
       ...filled.sort(),
     ]
-    return { content, identity: [this.#hash.digest('hex'), names] }
+    return { content, identity: [this.#hash.update(this.#unhashed).digest('hex'), names] }
   }
 }

@@ -22,6 +22,19 @@ function invalid(line: number, error: unknown) {
   return badInput(`Line ${line} is not valid JSON: ${clip(cause, 200)}.`)
 }
 
+/** Most lines hold only strings, each key once. The built-in parser reads those exactly, and several times faster. */
+function plainObjectOf(source: string) {
+  try {
+    const value = JSON.parse(source) as Json
+    const members = isJsonObject(value) ? Object.values(value) : [null]
+    const isPlain =
+      members.every((member) => typeof member === 'string') && source.split('":').length === members.length + 1
+    return isPlain ? value : undefined
+  } catch {
+    return undefined
+  }
+}
+
 async function* readLines(text: AsyncIterable<string>): Rows {
   let line = 0
   let partial = ''
@@ -30,7 +43,7 @@ async function* readLines(text: AsyncIterable<string>): Rows {
     if (source.trim() === '') return []
     let value: Json
     try {
-      value = parseJson(source.trim())
+      value = plainObjectOf(source) ?? parseJson(source.trim())
     } catch (error) {
       throw invalid(line, error)
     }

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein'
 
 /** PostgreSQL cannot hold a NUL or a lone surrogate, so each becomes a visible mark. */
-export const storable = (text: string) => text.toWellFormed().replaceAll('\0', '\u2400')
+export const storable = (text: string) => (text.includes('\0') ? text.replaceAll('\0', '\u2400') : text).toWellFormed()
 
 export const clip = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text

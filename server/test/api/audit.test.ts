@@ -9,7 +9,8 @@ const forge = useForge({ env: { FORGE_LOG_LEVEL: 'silent' } })
 /** These change one person's account at most, which belongs to no organization. */
 const NO_TENANT_DATA =
   `completeSetUp signIn refreshSession signOut endSignIn updateUser sendVerificationEmail verifyEmail
-  requestPasswordReset resetPassword requestPasswordChangeCode changePassword tryAgent`.split(/\s+/)
+  requestPasswordReset resetPassword requestPasswordChangeCode changePassword tryAgent
+  testProvider listProviderModels checkAgentHealth`.split(/\s+/)
 
 const db = () => forge.server.services.prisma
 const logOf = async (api, organization, args = '') =>
@@ -98,6 +99,29 @@ test('every mutation that changes tenant data writes its entry, and none holds a
   const job = await change('evaluate', `input: { project: "${project}", ${subjects} }`, 'evaluation.started')
   await owner.ended(job.id)
   await change('promoteEvaluation', `id: "${job.id}"`, 'agent-version.rolled-back')
+  await change('rescoreEvaluation', `id: "${job.id}"`, 'evaluation.started')
+  await change(
+    'editDatasetItems',
+    `versionId: "${items.id}", input: { add: [{ input: "c" }] }`,
+    'dataset-version.created',
+  )
+  const patchy = await mockAgent(({ input }, { response }) =>
+    input === 'd' ? response.writeHead(400).end() : { output: '' },
+  )
+  const flawed =
+    await owner.run(`mutation { evaluate(input: { project: "${project}", agent: { name: "y", version: { url: "${patchy.url}" } },
+    dataset: { name: "y", version: ${cases('d\\ne')} } }) { id } }`)
+  await owner.ended(flawed.id)
+  await change('retryErrors', `id: "${flawed.id}"`, 'evaluation.started')
+  await change('saveFailedRuns', `jobId: "${flawed.id}", input: { name: "hard" }`, 'dataset.created')
+  const settings = `name: "x", type: CUSTOM, url: "${url}", apiKey: "fourth-secret-value"`
+  const provider = await change('createProvider', `project: "${project}", input: { ${settings} }`, 'provider.created')
+  await change(
+    'updateProvider',
+    `id: "${provider.id}", input: { revision: 1, apiKey: "fifth-secret-value" }`,
+    'provider.updated',
+  )
+  await change('deleteProvider', `id: "${provider.id}"`, 'provider.deleted')
   await change('createDemo', 'project: "audited/demo"', 'project.created')
   await change('deleteProject', `id: "${project}"`, 'project.deleted')
 

@@ -10,7 +10,11 @@ import { packageFile } from '../../src/platform/package-root.ts'
 import { createDatabase, scratchFolder, sql } from '../support/infrastructure.ts'
 
 /** A landed migration never changes. Add each new one here. */
-const LANDED = { '20270101000000_foundation': '2d8c2d86897bc39f', '20270102000000_accounts': '8ad3c63c5b43a881' }
+const LANDED = {
+  '20270101000000_foundation': '2d8c2d86897bc39f',
+  '20270102000000_accounts': '8ad3c63c5b43a881',
+  '20270103000000_providers': '55ba7c9d6e290c9e',
+}
 
 async function migrateAt(url, folder?) {
   const client = new pg.Client(url)

@@ -20,6 +20,8 @@ const READS = {
   prompt: (ids) => `prompt(project: "${ids.project}", slug: "wording") { id }`,
   dataset: (ids) => `dataset(id: "${ids.dataset}") { id }`,
   profile: (ids) => `profile(id: "${ids.profile}") { id }`,
+  provider: (ids) => `provider(id: "${ids.provider}") { id }`,
+  datasetPreview: (ids) => `datasetPreview(input: ${csv}, datasetId: "${ids.dataset}") { id: __typename }`,
   evaluationJob: (ids) => `evaluationJob(id: "${ids.job}") { id }`,
   versionDiff: (ids) => `versionDiff(from: "${ids.agentVersion}", to: "${ids.agentVersion}") { to { id } }`,
 }
@@ -72,6 +74,16 @@ const WRITES = {
     `input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}" }`,
   tryAgent: (ids) => `input: { project: "${ids.project}", version: { url: "${url}" }, input: "x" }`,
   createDemo: (ids) => `project: "${ids.project}"`,
+  createProvider: (ids) => `project: "${ids.project}", input: { name: "x", type: CUSTOM, url: "${url}" }`,
+  updateProvider: (ids) => `id: "${ids.provider}", input: { revision: 1 }`,
+  deleteProvider: (ids) => `id: "${ids.provider}"`,
+  testProvider: (ids) => `id: "${ids.provider}"`,
+  listProviderModels: (ids) => `id: "${ids.provider}"`,
+  checkAgentHealth: (ids) => `id: "${ids.agent}"`,
+  editDatasetItems: (ids) => `versionId: "${ids.datasetVersion}", input: { add: [{ input: "x" }] }`,
+  saveFailedRuns: (ids) => `jobId: "${ids.job}", input: { name: "x" }`,
+  retryErrors: (ids) => `id: "${ids.job}"`,
+  rescoreEvaluation: (ids) => `id: "${ids.job}"`,
   cancelEvaluation: (ids) => `id: "${ids.job}"`,
   resumeEvaluation: (ids) => `id: "${ids.job}"`,
   promoteEvaluation: (ids) => `id: "${ids.job}"`,
@@ -124,7 +136,11 @@ async function furnish() {
     },
   })
   const { runs } = await team.node(job.id, '... on EvaluationJob { runs { nodes { id } } }')
+  const provider = await team.run(
+    `mutation { createProvider(project: "${team.project}", input: { name: "p", type: CUSTOM, url: "${url}" }) { id } }`,
+  )
   const nodes = {
+    provider: provider.id,
     organization: team.organization,
     project: team.project,
     apiKey: viewer.keyId,

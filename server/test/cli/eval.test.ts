@@ -6,6 +6,7 @@ import { runningCluster } from '../../src/app/embedded/postgres.ts'
 import { workspace } from '../support/cli.ts'
 import { freePort } from '../support/infrastructure.ts'
 import { echo, echoItems, mockAgent, never, parseJsonl } from '../support/mock-agent.ts'
+import { mockProvider } from '../support/mock-provider.ts'
 
 test('init and eval give a first result, and leave nothing running', async () => {
   const { forge, dataDir } = workspace()
@@ -163,4 +164,36 @@ test.each([
   expect([code, stdout, fs.existsSync(dataDir)]).toEqual([2, '', false])
   expect(stderr).toMatch(message)
   expect(stderr).not.toMatch(/\n\s+at /)
+})
+
+test('a file with a judge is evaluated, its errors retried, and its outputs scored by another file', async () => {
+  const judge = await mockProvider({ chat: () => '{"reasoning":"Polite enough","score":0.8}' })
+  const agent = await mockAgent((body, { response, call }) =>
+    call === 1 ? response.writeHead(500).end() : { answer: body.question },
+  )
+  const { forge, write, serve } = workspace({ KEY: 'judge-key-from-env' })
+  await serve()
+  write('cases.csv', 'question,answer\nrefund 1,1\nrefund 2,3\n')
+  const file = (metrics) => `project: support
+agent: { name: refund-bot, url: "${agent.url}", body: { question: "{{input}}" }, output: $.answer }
+dataset: { name: refunds, file: cases.csv }
+providers:
+  - { name: judge, type: CUSTOM, url: "${judge.url}", apiKey: "\${KEY}", model: some-model }
+metrics: ${metrics}
+retries: 0
+`
+  write('forge.yaml', file('[{ type: LLM_JUDGE, provider: judge, rubric: Polite and correct, threshold: 0.7 }]'))
+  const first = await forge(['eval'])
+  expect([first.code, judge.requests[0].headers.authorization]).toEqual([1, 'Bearer judge-key-from-env'])
+  const retried = await forge([...first.stdout.match(/forge (retry) (\S+)/).slice(1), '--json'])
+  expect([retried.code, retried.json().summary.passed]).toEqual([0, 2])
+  const rescored = await forge([
+    'rescore',
+    retried.json().id,
+    write('numbers.yaml', file('[{ type: NUMERIC_MATCH }]')),
+    '--json',
+  ])
+  expect([rescored.code, rescored.json().summary.passed, agent.requests.length, judge.requests.length]).toEqual([
+    1, 1, 3, 2,
+  ])
 })

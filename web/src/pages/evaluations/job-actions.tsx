@@ -11,6 +11,7 @@ import { Promote } from '../../ui/jobs/promote.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
+import { SaveFailures } from './save-failures.tsx'
 
 export const JOB_ACTIONS = graphql(`
   fragment JobActions on EvaluationJob {
@@ -125,6 +126,7 @@ export function JobActions({ job }: { job: Job }) {
         Export
       </ActionButton>
       {canDerive && job.progress.errored > 0 && <RetryErrors id={id} errored={job.progress.errored} />}
+      {job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} />}
       {isInUse && (
         <StartJob

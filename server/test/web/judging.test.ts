@@ -1,0 +1,77 @@
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { echo, mockAgent } from '../support/mock-agent.ts'
+import { mockProvider } from '../support/mock-provider.ts'
+
+test(
+  'errors are retried, outputs judged under a preset, failures saved, and a model made an agent',
+  { timeout: 180_000 },
+  async () => {
+    const app = await openApp()
+    const isJudging = ({ messages }) => messages[0].role === 'system'
+    const provider = await mockProvider({
+      chat: (body) =>
+        isJudging(body)
+          ? JSON.stringify({ reasoning: 'Too curt', score: body.messages[1].content.includes('item-3') ? 0.2 : 1 })
+          : 'From the model',
+    })
+    const agent = await mockAgent((body, { response, call }) =>
+      call === 1 ? response.writeHead(500).end() : echo(body),
+    )
+    const providers = [
+      { name: 'Judge', type: 'CUSTOM', url: provider.url, model: 'mock-model', prices: { input: 1, output: 1 } },
+    ]
+    const { url } = (
+      await app.forge(['eval', app.describe({ url: agent.url, providers, retries: 0 }), '--json'])
+    ).json()
+    const admin = await app.setUp()
+    const { page } = admin
+    async function inspect(name) {
+      expect(await admin.seriousFindings()).toEqual([])
+      if (process.env.FORGE_SCREENSHOTS)
+        await page.screenshot({ path: path.join(process.env.FORGE_SCREENSHOTS, `${name}.png`) })
+    }
+
+    await admin.go('Profiles')
+    await admin.press('New profile')
+    await admin.fill({ Name: 'Judged' })
+    await admin.choose('Add a preset', 'CONVERSATION')
+    await admin.choose('Provider', { label: 'Judge · mock-model' })
+    await inspect('judge-profile')
+    await admin.press('Create')
+    await page.getByRole('table', { name: 'Metrics' }).waitFor()
+
+    await page.goto(url)
+    await admin.press('Retry 1 error')
+    await admin.sees('Every run passed.')
+    await admin.press('Re-score')
+    await admin.choose('Profile', { label: 'Judged v1' })
+    await admin.press('Score again')
+    await admin.sees('1 of 5 runs did not pass')
+    await admin.sees('Judges cost')
+    await admin.settled()
+    await inspect('judged-job')
+    await admin.follow('Open run 4')
+    await admin.sees('Too curt')
+    await page.keyboard.press('Escape')
+    expect(agent.requests).toHaveLength(6)
+
+    await admin.press(/^Save failures/)
+    await admin.fill({ Name: 'Hard cases' })
+    await admin.press(/^Save/)
+    await admin.sees(/^1 item ·/)
+
+    await admin.go('Agents')
+    await admin.press('New agent')
+    await admin.fill({ Name: 'Plain model' })
+    await admin.choose('Protocol', 'MODEL')
+    await admin.choose('Provider', { label: 'Judge · mock-model' })
+    await admin.press('Try it')
+    await admin.sees(/^From the model$/)
+    await inspect('model-agent')
+    await admin.press('Create')
+    await admin.follow('Judge')
+    await page.getByRole('heading', { name: 'Judge' }).waitFor()
+  },
+)
