@@ -4,8 +4,9 @@ import { finished } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
 import { badInput, codeOf } from '../platform/errors.ts'
 import { OLD_WORKBOOK, requireKind, type DatasetFile } from './file.ts'
+import { mayHaveTooMany, refuseTooManyLines } from './count-ahead.ts'
 import type { Format, ReadOptions } from './import-schema.ts'
-import { fileTooLarge, MAX_FILE_BYTES } from './limits.ts'
+import { fileTooLarge, MAX_FILE_BYTES, MAX_ITEMS } from './limits.ts'
 import { readCsv } from './read-csv.ts'
 import { readJson } from './read-json.ts'
 import { readXlsx } from './read-xlsx.ts'
@@ -86,12 +87,24 @@ async function* withPlainLineEnds(text: AsyncIterable<string>) {
   }
 }
 
+const textOf = (file: DatasetFile, { encoding }: ReadOptions) => withPlainLineEnds(decode(bytesOf(file), encoding))
+
+async function countAhead(file: DatasetFile, format: TextFormat, options: ReadOptions) {
+  if (file.size * (isNamedGzip(file) ? GZIP_RATIO : 1) < MAX_ITEMS) return
+  const head = Buffer.from(await file.slice(0, PIECE_BYTES)).toString('latin1')
+  if (!isNamedGzip(file) && !mayHaveTooMany(head, file.size)) return
+  for await (const [first] of readText(file, format, options, 1)) {
+    if (first) return refuseTooManyLines(textOf(file, options), first.line, format === 'CSV' || format === 'TSV')
+  }
+}
+
 /** Lets go of the file even if the reader stops before its end. */
 async function* readText(file: DatasetFile, format: TextFormat, options: ReadOptions, most?: number): Rows {
   // Inflating is far quicker than parsing, so a file that could be too large is measured first.
   if (most === undefined && isNamedGzip(file) && file.size * GZIP_RATIO > MAX_FILE_BYTES)
     await finished(Readable.from(bytesOf(file)).resume())
-  const text = withPlainLineEnds(decode(bytesOf(file), options.encoding))
+  if (most === undefined) await countAhead(file, format, options)
+  const text = textOf(file, options)
   try {
     yield* READERS[format](text, options)
   } finally {

@@ -3,16 +3,16 @@ import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { Project } from '../access/projects.graphql.ts'
 import { loadProject } from '../access/projects.ts'
 import { Agent, AgentVersion } from '../agents/agents.graphql.ts'
-import { Dataset, DatasetVersion } from '../datasets/datasets.graphql.ts'
-import { MetricObject, Profile, ProfileVersion } from '../metrics/profiles.graphql.ts'
+import { DatasetVersion } from '../datasets/datasets.graphql.ts'
+import { MetricObject, ProfileVersion } from '../metrics/profiles.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import type { Context } from '../platform/context.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
-import { Prompt, PromptVersion } from '../prompts/prompts.graphql.ts'
+import { PromptVersion } from '../prompts/prompts.graphql.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
-import { PointerMove } from '../versions/interfaces.graphql.ts'
+import { Artifact, PointerMove, Version } from '../versions/interfaces.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { judgeGate, type GateVerdict } from './gate.ts'
 import type { GateRules } from './job-schema.ts'
@@ -144,26 +144,26 @@ const listed = (arg: Parameters<typeof pageArgs>[0]) => ({
 builder.prismaObjectField(Project, 'evaluationJobs', (t) =>
   t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { projectId: id }) }),
 )
-for (const [type, whereOf] of [
-  [Agent, (artifactId: string) => ({ agentId: artifactId })],
-  [Prompt, (artifactId: string) => ({ promptVersion: { artifactId } })],
-  [Dataset, (artifactId: string) => ({ datasetVersion: { artifactId } })],
-  [Profile, (artifactId: string) => ({ profileVersion: { artifactId } })],
-] as const) {
-  builder.objectField(type, 'evaluationJobs', (t) =>
-    t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, whereOf(id)) }),
-  )
+const PINNED_AS = {
+  AGENT: 'agentVersion',
+  PROMPT: 'promptVersion',
+  DATASET: 'datasetVersion',
+  PROFILE: 'profileVersion',
 }
-for (const [type, column] of [
-  [AgentVersion, 'agentVersionId'],
-  [PromptVersion, 'promptVersionId'],
-  [DatasetVersion, 'datasetVersionId'],
-  [ProfileVersion, 'profileVersionId'],
-] as const) {
-  builder.objectField(type, 'evaluationJobs', (t) =>
-    t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { [column]: id }) }),
-  )
-}
+
+builder.interfaceField(Artifact, 'evaluationJobs', (t) =>
+  t.field({
+    ...listed(t.arg),
+    resolve: ({ id, kind }, args, ctx) =>
+      jobsWhere(ctx, args, kind === 'AGENT' ? { agentId: id } : { [PINNED_AS[kind]]: { artifactId: id } }),
+  }),
+)
+builder.interfaceField(Version, 'evaluationJobs', (t) =>
+  t.field({
+    ...listed(t.arg),
+    resolve: ({ id, kind }, args, ctx) => jobsWhere(ctx, args, { [`${PINNED_AS[kind]}Id`]: id }),
+  }),
+)
 
 builder.prismaObjectField(PointerMove, 'job', (t) =>
   t.field({

@@ -7,7 +7,7 @@ import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node } from '../platform/nodes.ts'
 import { deleteArtifact, loadArtifact, updateArtifact } from './artifacts.ts'
-import { movesOf } from './history.ts'
+import { movesOf, versionsOf } from './history.ts'
 import { artifactId, typeNameOf, versionId } from './kinds.ts'
 import { changeStatus, promoteVersion } from './lifecycle.ts'
 import { loadVersion } from './versions.ts'
@@ -62,6 +62,12 @@ builder.interfaceType(Artifact, {
     status: t.expose('status', { type: ArtifactStatus }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
     project: t.field({ type: Project, resolve: (artifact, _args, ctx) => loadProject(ctx, artifact.projectId) }),
+    // Each kind narrows this to its own type of version.
+    activeVersion: t.field({
+      type: Version,
+      resolve: (artifact, _args, ctx) => loadVersion(ctx, artifact.activeVersionId as string),
+    }),
+    versionCount: t.int({ resolve: (artifact, _args, ctx) => versionsOf(ctx, artifact.id, {}).totalCount() }),
     pointerLog: t.field({
       type: PointerMoveConnection,
       description: 'Every promotion, rollback, archiving and restoring, newest first.',

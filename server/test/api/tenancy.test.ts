@@ -1,5 +1,6 @@
 // Walks every root field as anonymous, as another tenant and as a VIEWER, each as a key and as a person.
 // A new field fails here until it is listed.
+import { getNamedType, isLeafType } from 'graphql'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { schema } from '../../src/app/schema.ts'
 import { codeOf, invite, newAddress, PASSWORD, tokenIn, useForge } from '../support/forge.ts'
@@ -228,8 +229,8 @@ describe('queries', () => {
 
 describe('mutations', () => {
   function send(api, name, args) {
-    const isBoolean = String(schema.getMutationType().getFields()[name].type) === 'Boolean!'
-    return api.raw(`mutation { ${name}${args && `(${args})`} ${isBoolean ? '' : '{ __typename }'} }`)
+    const isLeaf = isLeafType(getNamedType(schema.getMutationType().getFields()[name].type))
+    return api.raw(`mutation { ${name}${args && `(${args})`} ${isLeaf ? '' : '{ __typename }'} }`)
   }
 
   test.each(Object.entries(WRITES))('%s', async (name, args) => {

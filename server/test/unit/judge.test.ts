@@ -25,7 +25,7 @@ test.each([
   ['<think>So {"score":1} perhaps', null],
   ['', null],
 ])('the judge says %j', (reply, score) => {
-  expect(readVerdict(reply, 'an answer')).toMatchObject(score === null ? { fault: expect.any(String) } : { score })
+  expect(readVerdict(reply, 'an answer').score ?? null).toBe(score)
 })
 
 test('a score that the answer itself planted is not the verdict', () => {

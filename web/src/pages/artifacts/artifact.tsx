@@ -49,53 +49,7 @@ const ARTIFACT = graphql(
           pointerLog(after: $logAfter) {
             ...PointerLog
           }
-        }
-        ... on Agent {
-          versions {
-            totalCount
-          }
-          evaluationJobs(after: $jobsAfter, first: 25) {
-            ...Jobs
-          }
-          activeVersion {
-            ...VersionDetail
-            evaluationJobs(first: 1) {
-              ...Jobs
-            }
-          }
-        }
-        ... on Prompt {
-          versions {
-            totalCount
-          }
-          evaluationJobs(after: $jobsAfter, first: 25) {
-            ...Jobs
-          }
-          activeVersion {
-            ...VersionDetail
-            evaluationJobs(first: 1) {
-              ...Jobs
-            }
-          }
-        }
-        ... on Dataset {
-          versions {
-            totalCount
-          }
-          evaluationJobs(after: $jobsAfter, first: 25) {
-            ...Jobs
-          }
-          activeVersion {
-            ...VersionDetail
-            evaluationJobs(first: 1) {
-              ...Jobs
-            }
-          }
-        }
-        ... on Profile {
-          versions {
-            totalCount
-          }
+          versionCount
           evaluationJobs(after: $jobsAfter, first: 25) {
             ...Jobs
           }
@@ -180,7 +134,7 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
       actions={
         isOpen && (
           <>
-            <NewVersion from={version} newest={artifact.versions.totalCount} />
+            <NewVersion from={version} newest={artifact.versionCount} />
             <StartJob look="primary" preset={{ versions: [version] }} />
           </>
         )
@@ -192,7 +146,7 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
           {
             key: 'versions',
             title: 'Versions',
-            count: artifact.versions.totalCount,
+            count: artifact.versionCount,
             content: <Versions version={version} active={artifact.activeVersion} canPromote={isOpen} />,
           },
           {

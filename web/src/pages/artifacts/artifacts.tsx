@@ -20,6 +20,7 @@ const ROW = graphql(`
     tags
     status
     updatedAt
+    versionCount
   }
 `)
 
@@ -44,9 +45,6 @@ const ARTIFACTS = graphql(
           }
           nodes {
             ...ArtifactRow
-            versions {
-              totalCount
-            }
             activeVersion {
               number
               label
@@ -66,9 +64,6 @@ const ARTIFACTS = graphql(
           }
           nodes {
             ...ArtifactRow
-            versions {
-              totalCount
-            }
             activeVersion {
               number
               variables
@@ -83,9 +78,6 @@ const ARTIFACTS = graphql(
           }
           nodes {
             ...ArtifactRow
-            versions {
-              totalCount
-            }
             activeVersion {
               number
               itemCount
@@ -100,9 +92,6 @@ const ARTIFACTS = graphql(
           }
           nodes {
             ...ArtifactRow
-            versions {
-              totalCount
-            }
             activeVersion {
               number
               metrics {
@@ -194,7 +183,7 @@ function List({ kind }: { kind: Kind }) {
                   },
                   { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
                   { title: 'Active', cell: (row) => <VersionName {...row.activeVersion} /> },
-                  { title: 'Versions', fit: 'number', cell: (row) => row.versions.totalCount },
+                  { title: 'Versions', fit: 'number', cell: (row) => row.versionCount },
                   { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
                 ]}
               />

@@ -19,31 +19,7 @@ const EVIDENCE = graphql(
   `
     query VersionEvidence($id: ID!) {
       node(id: $id) {
-        ... on AgentVersion {
-          evaluationJobs(first: 4) {
-            totalCount
-            nodes {
-              ...JobRow
-            }
-          }
-        }
-        ... on PromptVersion {
-          evaluationJobs(first: 4) {
-            totalCount
-            nodes {
-              ...JobRow
-            }
-          }
-        }
-        ... on DatasetVersion {
-          evaluationJobs(first: 4) {
-            totalCount
-            nodes {
-              ...JobRow
-            }
-          }
-        }
-        ... on ProfileVersion {
+        ... on Version {
           evaluationJobs(first: 4) {
             totalCount
             nodes {
