@@ -8,6 +8,8 @@ export interface LatencyBucket {
 
 /** Latencies have a long tail, so the scale is logarithmic. */
 const BUCKETS_A_DOUBLING = 8
+/** A tight spread gets empty buckets on both sides, so that it looks tight. */
+const FEWEST_BUCKETS = 16
 
 export async function latencyHistogram(db: Db, jobId: string): Promise<LatencyBucket[]> {
   const rows = await db.$queryRaw<{ bucket: number; count: number }[]>`
@@ -15,9 +17,11 @@ export async function latencyHistogram(db: Db, jobId: string): Promise<LatencyBu
     FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome <> 'ERRORED' GROUP BY 1`
   if (rows.length === 0) return []
   const counts = new Map(rows.map(({ bucket, count }) => [bucket, count]))
-  const first = Math.min(...counts.keys())
+  const [lowest, highest] = [Math.min(...counts.keys()), Math.max(...counts.keys())]
+  const length = Math.max(FEWEST_BUCKETS, highest - lowest + 1)
+  const first = Math.ceil((lowest + highest + 1 - length) / 2)
   const edge = (bucket: number) => 2 ** (bucket / BUCKETS_A_DOUBLING)
-  return Array.from({ length: Math.max(...counts.keys()) - first + 1 }, (_, index) => ({
+  return Array.from({ length }, (_, index) => ({
     fromMs: edge(first + index),
     toMs: edge(first + index + 1),
     count: counts.get(first + index) ?? 0,

@@ -40,7 +40,7 @@ test(
     await admin.choose('Provider', { label: 'Judge · mock-model' })
     await inspect('judge-profile')
     await admin.press('Create')
-    await page.getByRole('table', { name: 'Metrics' }).waitFor()
+    expect(await page.getByRole('table', { name: 'Metrics' }).innerText()).not.toMatch(/exact.match/i)
 
     await page.goto(url)
     await admin.press('Retry 1 error')

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useSyncExternalStore } from 'react'
+import { useCallback, useEffect, useState, useSyncExternalStore } from 'react'
 import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
 import { changes } from './client.ts'
 
@@ -31,13 +31,17 @@ export function useRead<Data, Variables extends AnyVariables>(
   }, [reload])
 
   const isBusy = result.fetching || result.stale
-  const isWatching = Boolean(result.data && isLive?.(result.data))
+  // While the server cannot be reached, the page keeps what it showed, and whatever was typed into it.
+  const [last, setLast] = useState(result)
+  if (result.data && !isBusy && result.data !== last.data) setLast(result)
+  const data = result.data ?? (last.operation?.key === result.operation?.key ? last.data : undefined) ?? undefined
+  const isWatching = Boolean(data && (result.error?.networkError || isLive?.(data)))
   useEffect(() => {
     if (!isWatching || isBusy) return
     const timer = setTimeout(reload, LIVE_MS)
     return () => clearTimeout(timer)
   }, [isWatching, isBusy, reload, result])
-  return { data: result.data ?? undefined, error: result.error, isBusy, reload }
+  return { data, error: result.error, isBusy, reload }
 }
 
 /** The query with its variables written in as defaults, so that it runs as it stands. */

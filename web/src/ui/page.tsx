@@ -137,5 +137,15 @@ export const Failure = ({ error, retry }: { error: unknown; retry(): void }) => 
 export function Loaded<Data>({ read, children }: { read: Read<Data>; children(data: Data): ReactNode }) {
   if (read.error && (read.data === undefined || problemOf(read.error).code))
     return <Failure error={read.error} retry={read.reload} />
-  return read.data === undefined ? <Skeleton /> : children(read.data)
+  if (read.data === undefined) return <Skeleton />
+  return (
+    <>
+      {children(read.data)}
+      {Boolean(read.error) && (
+        <p role="status" className="card fixed bottom-4 left-1/2 z-50 -translate-x-1/2 px-3 py-1.5">
+          The server cannot be reached. Trying again…
+        </p>
+      )}
+    </>
+  )
 }

@@ -3,7 +3,7 @@ import clsx from 'clsx'
 import { Copy } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
 import { ActionButton } from './button.tsx'
-import { ago } from './format.ts'
+import { ago, count } from './format.ts'
 
 export const Time = ({ at }: { at: string }) => (
   <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap text-muted">
@@ -16,6 +16,22 @@ export const Dash = ({ meaning = 'Not measured' }: { meaning?: string }) => (
     –
   </span>
 )
+
+/** Laying out megabytes of text would freeze the tab. */
+const MOST_SHOWN = 50_000
+
+function Shortened({ children }: { children: ReactNode }) {
+  if (typeof children !== 'string' || children.length <= MOST_SHOWN) return children
+  return (
+    <>
+      <span className="flex items-center gap-1 font-sans text-xs text-muted">
+        The first {count(MOST_SHOWN)} of {count(children.length)} characters
+        <CopyButton text={children} what="the whole text" />
+      </span>
+      {children.slice(0, MOST_SHOWN)}
+    </>
+  )
+}
 
 export function TextBlock({ label, mono, children }: { label: string; mono?: boolean; children: ReactNode }) {
   return (
@@ -30,7 +46,7 @@ export function TextBlock({ label, mono, children }: { label: string; mono?: boo
           mono && 'font-mono text-xs leading-5',
         )}
       >
-        {children === '' ? <span className="text-muted italic">Empty</span> : children}
+        {children === '' ? <span className="text-muted italic">Empty</span> : <Shortened>{children}</Shortened>}
       </div>
     </div>
   )
@@ -46,7 +62,9 @@ export function Facts({ rows }: { rows: [name: string, value: ReactNode][] }) {
           value !== false && (
             <Fragment key={name}>
               <dt className="max-w-48 truncate text-muted">{name}</dt>
-              <dd className="whitespace-pre-wrap wrap-anywhere">{value}</dd>
+              <dd className="whitespace-pre-wrap wrap-anywhere">
+                <Shortened>{value}</Shortened>
+              </dd>
             </Fragment>
           ),
       )}

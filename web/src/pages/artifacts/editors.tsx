@@ -94,7 +94,7 @@ export const EDITORS: Record<Kind, Editor> = {
       const from = version?.__typename === 'ProfileVersion' ? version : undefined
       return (
         <>
-          <MetricFields from={from?.metrics ?? [{ type: 'EXACT_MATCH' }]} />
+          <MetricFields from={from?.metrics} />
           <TextField
             name="passThreshold"
             label="Pass threshold"

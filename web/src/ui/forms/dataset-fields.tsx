@@ -76,10 +76,12 @@ export function DatasetFields() {
 
   function replace(next: File | string | undefined) {
     setSource(next)
+    const isEdit = isPasted && typeof next === 'string' && next !== '' && formatOf(next) === formatOf(source)
+    if (isEdit) return
     setChoices(typeof next === 'string' ? { format: formatOf(next) } : { encoding: choices.encoding })
   }
   function columnList(part: 'input' | 'expected', label: string, none: string) {
-    const columns = preview?.columns ?? []
+    const columns = [...new Set([...(preview?.columns ?? []), ...(choices[part] ? [choices[part]] : [])])]
     const found = preview?.[`${part}Column`]
     // What is shown is what is imported, but a column that the preview has not met may still be found by name.
     const isKnownAbsent = part === 'input' && preview?.problem === null

@@ -127,16 +127,27 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
 let rowsMade = 0
 const rowOf = (type: string, given: Record<string, unknown> = {}) => ({ key: rowsMade++, type, given })
 
-export function MetricFields({ from }: { from: MetricDraft[] }) {
+export function MetricFields({ from }: { from: MetricDraft[] | undefined }) {
   const [rows, setRows] = useState(
-    from.map(({ type, label, weight, options }) => rowOf(type, { label, weight, ...(options as object) })),
+    from?.map(({ type, label, weight, options }) => rowOf(type, { label, weight, ...(options as object) })) ?? [
+      rowOf('EXACT_MATCH'),
+    ],
   )
+  // A new profile starts with a suggestion, which a preset replaces unless it was edited.
+  const [suggested, setSuggested] = useState(from ? undefined : rows[0]?.key)
   const addPreset = (preset: Preset) =>
-    setRows([...rows, ...PRESETS[preset].metrics.map((metric) => rowOf(metric.type, metric))])
+    setRows([
+      ...rows.filter(({ key }) => key !== suggested),
+      ...PRESETS[preset].metrics.map((metric) => rowOf(metric.type, metric)),
+    ])
   return (
     <div className="flex flex-col items-start gap-3">
       {rows.map((row, index) => (
-        <div key={row.key} className="relative flex w-full flex-col gap-3 rounded-lg border p-3">
+        <div
+          key={row.key}
+          className="relative flex w-full flex-col gap-3 rounded-lg border p-3"
+          onChange={() => row.key === suggested && setSuggested(undefined)}
+        >
           <input type="hidden" name="metric" value={`metric${row.key}`} />
           <Select
             name={`metric${row.key}.type`}
@@ -158,7 +169,6 @@ export function MetricFields({ from }: { from: MetricDraft[] }) {
         </div>
       ))}
       <div className="flex items-center gap-2">
-        {' '}
         <Button
           look="quiet"
           small

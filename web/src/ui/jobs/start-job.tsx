@@ -123,8 +123,9 @@ interface PickerProps {
 }
 
 function VersionPicker({ name, label, artifacts, none, initial, pickFirst }: PickerProps) {
-  const isOffered = artifacts.some(({ id }) => id === initial?.artifact.id)
-  const [id, setId] = useState((isOffered ? initial?.artifact.id : pickFirst ? artifacts[0]?.id : '') ?? '')
+  // What an earlier job used stays chosen even when it is gone, so that nothing else runs in its place unnoticed.
+  const gone = artifacts.some(({ id }) => id === initial?.artifact.id) ? undefined : initial?.artifact
+  const [id, setId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined) ?? '')
   const node = useRead(VERSIONS, { id }, { pause: id === '' }).data?.node
   const artifact = node?.id === id && 'versions' in node ? node : undefined
   const preferred = initial?.artifact.id === id ? initial : artifact?.activeVersion
@@ -148,6 +149,7 @@ function VersionPicker({ name, label, artifacts, none, initial, pickFirst }: Pic
         onChange={(event) => setId(event.target.value)}
         options={[
           ...(none ? [['', none] as const] : []),
+          ...(gone ? [[gone.id, `${gone.name} (no longer active)`] as const] : []),
           ...artifacts.map((choice) => [choice.id, choice.name] as const),
         ]}
       />

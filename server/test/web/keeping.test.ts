@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+
+test('what a user chose or typed is never replaced unnoticed', { timeout: 120_000 }, async () => {
+  const app = await openApp()
+  const agent = await mockAgent(() => ({ output: 'x'.repeat(1_000_000) }))
+  const job = (await app.forge(['eval', app.describe({ url: agent.url }), '--json'])).json()
+  const admin = await app.setUp()
+  const { page } = admin
+  const chosen = (label) => page.getByRole('dialog').getByLabel(label, { exact: true })
+
+  await admin.go('Datasets')
+  await admin.press('New dataset')
+  await admin.press('Paste instead')
+  await admin.fill({ Name: 'Pasted', 'Pasted items': 'question,answer,gold\na,b,c' })
+  await admin.choose('Expected column', { label: 'gold' })
+  await admin.fill({ 'Pasted items': 'question,answer,gold\na,b,edited' })
+  await page.getByRole('table', { name: 'First items' }).getByText('edited').waitFor()
+  expect(await chosen('Expected column').inputValue()).toBe('=gold')
+
+  await page.route('**/graphql', (route) => route.abort())
+  await page.evaluate(() => window.dispatchEvent(new Event('focus')))
+  const note = page.getByText('The server cannot be reached. Trying again').first()
+  await note.waitFor()
+  await page.unroute('**/graphql')
+  await note.waitFor({ state: 'detached' })
+  expect(await chosen('Name').inputValue()).toBe('Pasted')
+  await admin.press('Create')
+  await admin.sees('1 item')
+
+  await app.forge(['query', `mutation { archiveArtifact(id: "${job.datasetVersion.dataset.id}") { id } }`])
+  await page.goto(job.url)
+  await admin.follow('Open run 1')
+  await admin.sees('The first 50,000 of 1,000,000 characters')
+  await page.keyboard.press('Escape')
+  await admin.press('Run again')
+  expect(await chosen('Dataset').locator(':checked').innerText()).toMatch(/no longer active/)
+})
