@@ -2,7 +2,7 @@
 import { LosslessNumber } from 'lossless-json'
 import { member, tryParseJson, type Json } from '../platform/json.ts'
 
-export interface ToolCall {
+export type ToolCall = {
   name: string
   arguments: Json
 }
@@ -132,15 +132,19 @@ export function readToolCalls(list: Json | undefined): ToolCall[] | null {
   return calls.every((call): call is ToolCall => typeof call.name === 'string') ? calls : null
 }
 
+/** Some chat templates put the opening tag in the prompt, which leaves the closing one alone on a line. */
+const openingOf = (text: string) =>
+  /^\s*<think>/.exec(text)?.[0] ?? (/^<\/think>$/m.test(text) && !text.includes('<think>') ? '' : undefined)
+
 /** A leading `<think>` block is reasoning, and is not graded. One that never closes leaves no answer. */
 export function splitReasoning(text: string) {
-  const opening = /^\s*<think>/.exec(text)
-  if (!opening) return { output: text, reasoning: null }
+  const opening = openingOf(text)
+  if (opening === undefined) return { output: text, reasoning: null }
   const end = text.indexOf('</think>')
-  if (end < 0) return { output: '', reasoning: text.slice(opening[0].length).trim() }
+  if (end < 0) return { output: '', reasoning: text.slice(opening.length).trim() }
   return {
     output: text.slice(end + '</think>'.length).trimStart(),
-    reasoning: text.slice(opening[0].length, end).trim(),
+    reasoning: text.slice(opening.length, end).trim(),
   }
 }
 

@@ -7,7 +7,7 @@ import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { validate } from '../platform/validation.ts'
-import { ensureProvider } from '../providers/providers.ts'
+import { ensureProvider, requireEnabled, requireProvider } from '../providers/providers.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { evaluateSchema } from './evaluate.ts'
 import { gateSchema } from './job-schema.ts'
@@ -36,6 +36,13 @@ async function repinned(ctx: Context, source: EvaluationJob, subjects: Subjects)
   return { agent, ...grading, providers: { ...providers, ...grading.providers } }
 }
 
+async function samePins(ctx: Context, source: EvaluationJob) {
+  const pins = pinsOf(source)
+  for (const { id } of Object.values(pins.providers ?? {}))
+    requireEnabled(await requireProvider(ctx, source.projectId, `provider:${id}`))
+  return pins
+}
+
 export async function deriveEvaluation(request: Context, id: string, derivation: Derivation, input: unknown) {
   const job = await inTransaction(request, async (ctx) => {
     const source = await requireJob(ctx, id, 'MEMBER')
@@ -52,14 +59,14 @@ export async function deriveEvaluation(request: Context, id: string, derivation:
       )
     }
     if (derivation === 'RETRY_ERRORS' && source.errored === 0)
-      throw new ForgeError('CONFLICT', 'The job has no errored run to retry.')
+      throw new ForgeError('CONFLICT', 'The job has no errored run to retry. For unscored runs, re-score it.')
     const options = startOptions.parse({
       ...source,
       idempotencyKey: undefined,
       maxCostUsd: source.maxCostUsd ?? undefined,
       ...given,
     })
-    const pins = derivation === 'RESCORE' ? await repinned(ctx, source, subjects) : pinsOf(source)
+    const pins = derivation === 'RESCORE' ? await repinned(ctx, source, subjects) : await samePins(ctx, source)
     return createJob(ctx, subjects, options, { sourceId: source.id, derivation, pins })
   })
   return queueJob(request, job)

@@ -31,18 +31,26 @@ function objectsIn(text: string) {
   return objects
 }
 
+/** Spacing and the spelling of numbers aside. */
+const plainly = (text: string) =>
+  text
+    .replace(/\s/g, '')
+    .replace(/(\.\d*?)0{1,20}(?=[,}"])/g, '$1')
+    .replace(/\.(?=[,}"])/g, '')
+
 /** `graded` is the text under judgement. A verdict that the judge merely quotes from it is not the judge's. */
 export function readVerdict(reply: string, graded: string): Reading {
   const text = splitReasoning(reply).output.trim()
   if (text === '') return { fault: reply.trim() === '' ? 'it was empty' : 'it was cut off while reasoning' }
   const objects = objectsIn(text)
   if (!objects) return { fault: 'its JSON was cut off' }
-  const squeezed = graded.replace(/\s/g, '')
+  const squeezed = plainly(graded)
   const isWholeReply = objects.length === 1 && text.replace(/^```\w*|```$/g, '').trim() === objects[0]
   const verdicts = objects
-    .filter((object) => object.includes('"score"') && (isWholeReply || !squeezed.includes(object.replace(/\s/g, ''))))
+    .filter((object) => object.includes('"score"') && (isWholeReply || !squeezed.includes(plainly(object))))
     .map(tryParseJson)
   if (verdicts.length === 0) return { fault: 'it had no {"score": …}' }
+  if (verdicts.includes(undefined)) return { fault: 'its JSON was not valid' }
 
   const scores = new Set(verdicts.map((verdict) => Number(textOf(member(verdict, 'score') ?? '').trim() || Number.NaN)))
   const [score = Number.NaN] = scores

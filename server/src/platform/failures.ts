@@ -51,7 +51,8 @@ export function failureOfError(error: unknown, origin: string, timeoutMs: number
 
 function adviceFor(status: number, { location }: IncomingHttpHeaders) {
   if (status === 401 || status === 403) return ' Check the key in its headers.'
-  if (status === 404 || status === 405) return ' Check that the URL is the one that takes a POST.'
+  if (status === 404 || status === 405)
+    return " Check that the URL is the one that takes a POST. A provider's often ends in /v1."
   if (status === 400 || status === 422) return ' Check that the body has the shape it takes.'
   return status < 400 && location ? ' Forge follows only a 307 or 308 to the same origin. Use the final URL.' : ''
 }

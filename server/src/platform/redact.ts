@@ -1,9 +1,12 @@
 export type Redact = (text: string) => string
 
-const MARK = '[secret]'
+export const MARK = '[secret]'
 const SHORTEST = 4
 const CREDENTIAL = /auth|key|token|secret|pass|cookie|session|signature/i
 const PUBLIC = /^(accept|content-type|user-agent)/i
+/** The dummy keys that local servers ask for, and names of environments. An answer may hold these words of itself. */
+const NO_SECRET =
+  /^(bearer )?(ollama|lm-studio|not-needed|(sk-)?no-key(-required)?|none|empty|dummy|unused|production|development|evaluation)$/i
 
 /** The parts of a header's value that would do harm alone: a bearer token, a basic password, a cookie's value. */
 function partsOf(name: string, value: string) {
@@ -36,7 +39,7 @@ function spellingsOf(secret: string) {
  */
 export function createRedactor(headers: Iterable<readonly [name: string, value: string]>): Redact {
   const secrets = [...headers]
-    .filter(([name]) => !PUBLIC.test(name))
+    .filter(([name, value]) => !PUBLIC.test(name) && !NO_SECRET.test(value))
     .flatMap(([name, value]) =>
       partsOf(name, value).filter((part) => part.length >= (CREDENTIAL.test(name) ? SHORTEST : 8)),
     )

@@ -17,13 +17,16 @@ export function ownPrice({ input, output, cachedInput = input }: Prices, tokens:
   return counts && ((counts.input - counts.cached) * input + counts.cached * cachedInput + counts.output * output) / 1e6
 }
 
+/** A tag as in `deepseek-r1:8b` marks a model that is run locally, whatever a seller asks for one of that name. */
+const LOCAL_TAG = /:(latest|[\d.x]+[bm])\b/i
+
 let table: Promise<typeof PriceTable> | undefined
 
 /** USD by the table that ships with Forge, or null for a model that is not in it. */
 export async function tablePrice(model: string, tokens: Tokens, type?: string): Promise<number | null> {
   const counts = countsOf(tokens)
   const providerId = type === undefined ? undefined : CATALOG[type as ProviderType].seller
-  if (!counts || providerId === null) return null
+  if (!counts || providerId === null || LOCAL_TAG.test(model)) return null
   const { calcPrice } = await (table ??= import('@pydantic/genai-prices'))
   const usage = {
     input_tokens: counts.input,

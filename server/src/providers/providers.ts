@@ -58,9 +58,13 @@ export async function requireReachable(ctx: Context, organizationId: string, pin
   if (allowedFor(pin).length === 0) await requireCallable(ctx, organizationId, pin.url)
 }
 
-export async function requireUsable(ctx: Context, provider: Provider) {
+export function requireEnabled(provider: Provider) {
   if (!provider.enabled)
     throw new ForgeError('CONFLICT', `The provider "${provider.name}" is switched off. Switch it on, or use another.`)
+}
+
+export async function requireUsable(ctx: Context, provider: Provider) {
+  requireEnabled(provider)
   await requireReachable(ctx, provider.organizationId, pinOf(provider))
 }
 

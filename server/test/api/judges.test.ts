@@ -289,3 +289,33 @@ test('an HTTP agent that names a known model is priced from the table, and an un
   const costOf = async (model) => (await team.evaluate({ url, agent: { model }, items: echoItems(1) })).summary.costUsd
   expect([await costOf('gpt-4o-mini'), await costOf('our-own-model')]).toEqual([0.15, null])
 })
+
+test('a judge sees the tool calls', async () => {
+  const { team, agent, judge, described } = await setUp(() => says('{"score":1}'))
+  const call = { id: 'a', type: 'function', function: { name: 'refund', arguments: '{"order":7}' } }
+  agent.answer = () => ({ choices: [{ message: { content: null, tool_calls: [call] } }] })
+  await team.evaluate({ ...described, items: echoItems(1) })
+  expect(judge.requests[0].body.messages[1].content).toMatch(/<tool_calls-\w+>\n.*refund.*7.*\n<\/tool_calls/)
+})
+
+test('a retry does not call a provider that was switched off', async () => {
+  const { team, agent, described } = await setUp(() => says('{"score":1}'))
+  agent.answer = (body, { response, call }) => (call === 1 ? response.writeHead(500).end() : echo(body))
+  const job = await team.evaluate({ ...described, items: echoItems(2) })
+  const { project } = await team.node(
+    job.id,
+    '... on EvaluationJob { project { providers { nodes { id revision } } } }',
+  )
+  const [{ id, revision }] = project.providers.nodes
+  await team.act('updateProvider', id, `input: { revision: ${revision}, enabled: false }`)
+  await expect(team.act('retryErrors', job.id)).rejects.toThrow(/switched off/)
+})
+
+test('a re-score does not grade an output that lost a secret', async () => {
+  const { team, described } = await setUp(() => says('{"score":1}'))
+  const items = [...echoItems(1), { input: 'judge-key-0123456789', expected: 'judge-key-0123456789' }]
+  const job = await team.evaluate({ ...described, metrics: [{ type: 'EXACT_MATCH' }, ...described.metrics], items })
+  expect(job.summary).toMatchObject({ passed: 2 })
+  const again = await team.ended((await team.act('rescoreEvaluation', job.id)).id)
+  expect((await resultsOf(team, again)).map(([outcome]) => outcome)).toEqual(['PASSED', 'UNSCORED'])
+})

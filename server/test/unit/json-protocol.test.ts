@@ -30,6 +30,8 @@ describe('one document', () => {
     ['1.10', { output: '1.10' }],
     ['{"output":"<think>maybe 5</think>4"}', { output: '4', reasoning: 'maybe 5' }],
     ['{"output":"<think>maybe 5"}', { output: '', reasoning: 'maybe 5' }],
+    ['{"output":"maybe 5\\n</think>\\n\\n4"}', { output: '4', reasoning: 'maybe 5' }],
+    ['{"output":"End with </think>"}', { output: 'End with </think>', reasoning: null }],
     ['{"output":"Use <think>x</think>"}', { output: 'Use <think>x</think>', reasoning: null }],
     ['{"choices":[{"message":{"content":"a"},"finish_reason":"length"}]}', { output: 'a', finishReason: 'length' }],
     [

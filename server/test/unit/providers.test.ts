@@ -89,6 +89,7 @@ test('the table prices what it knows, and nothing that runs locally or was not c
     12,
   )
   expect(await tablePrice('no-such-model', spend)).toBeNull()
+  expect(await tablePrice('deepseek-r1:8b', spend, 'CUSTOM')).toBeNull()
   expect(await tablePrice('mistral-large-latest', spend, 'OLLAMA')).toBeNull()
   expect(await tablePrice('gpt-4o', { ...spend, outputTokens: null })).toBeNull()
 })

@@ -12,6 +12,8 @@ test.each([
   ['x-api-key', 'a/b+c"&', 'a%2Fb%2Bc%22%26 a/b+c\\"& a\\/b+c\\"&', '[secret] [secret] [secret]'],
   ['x-api-key', 'ab+c&', 'ab+c\\u0026 ab\\u002Bc\\u0026', '[secret] [secret]'],
   ['x-tenant', 'long-enough', 'long-enough', '[secret]'],
+  ['key', 'ollama', 'run ollama serve', 'run ollama serve'],
+  ['x-env', 'production', 'production', 'production'],
   ['x-language', 'en', 'ten', 'ten'],
   ['accept', 'application/json', 'application/json', 'application/json'],
 ])('with %s: %s, %j becomes %j', (name, value, text, redacted) => {

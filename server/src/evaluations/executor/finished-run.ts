@@ -48,7 +48,7 @@ export const usageColumns = (usage: Usage) => ({
 export const answerColumns = (redact: Redact, answer: Answer) => ({
   output: kept(redact, answer.output),
   reasoning: kept(redact, answer.reasoning),
-  toolCalls: answer.toolCalls ? stringifyJson(keptJson(redact, answer.toolCalls as unknown as Json)) : undefined,
+  toolCalls: answer.toolCalls ? stringifyJson(keptJson(redact, answer.toolCalls)) : undefined,
   finishReason: answer.finishReason === null ? undefined : clip(kept(redact, answer.finishReason) ?? '', 100),
   firstTokenMs: answer.firstTokenMs === null ? undefined : tenths(answer.firstTokenMs),
 })

@@ -5,7 +5,7 @@ import type { Answer } from '../../agents/answer.ts'
 import { protocolFor } from '../../agents/protocols.ts'
 import { datasetContent, inputOf, lookupsFor, type Item } from '../../datasets/item.ts'
 import { graderFor } from '../../metrics/grade.ts'
-import type { Sample } from '../../metrics/scorer.ts'
+import { unscored, type Sample } from '../../metrics/scorer.ts'
 import { stringifyJson } from '../../platform/json.ts'
 import { replyText } from '../../platform/outbound.ts'
 import { CallFailed, explainFault } from '../../platform/send.ts'
@@ -20,7 +20,7 @@ import { runUuid } from '../runs.ts'
 import { Abandoned, type CallControl } from './call.ts'
 import { answerColumns, kept, keptJson, tenths, usageColumns, type FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
-import { answerOf, sourceRuns } from './source-runs.ts'
+import { answerOf, sourceRuns, wasRedacted } from './source-runs.ts'
 import { Wire } from './wire.ts'
 
 const MAX_DETAIL_LENGTH = 5000
@@ -130,14 +130,19 @@ export function performerFor(session: Session, pool: pg.Pool, dataset: Version, 
     return Object.assign(run, graded)
   }
 
+  function regrade(task: Task, run: FinishedRun): FinishedRun | Promise<FinishedRun> {
+    if (!wasRedacted(run)) return grade(task, run, answerOf(run))
+    const result = unscored('A secret was removed from the stored output, so it cannot be graded again.')
+    return { ...run, outcome: 'UNSCORED', results: pinsOf(job).profile.metrics.map(() => result) }
+  }
+
   return async function perform(position: number, item: Item, control: CallControl): Promise<FinishedRun> {
     const { sequence, trial } = placeOf(position, job.trials)
     const task = { uuid: runUuid(job.id, position), sequence, trial, item, control }
     if (storedRun) {
       const stored = await storedRun(task).catch(() => Promise.reject(new Abandoned()))
       const hasErrored = stored.outcome === 'ERRORED'
-      if (job.derivation === 'RESCORE')
-        return hasErrored ? stored : grade(task, { ...stored, judgeCostUsd: null }, answerOf(stored))
+      if (job.derivation === 'RESCORE') return hasErrored ? stored : regrade(task, { ...stored, judgeCostUsd: null })
       if (!hasErrored) return stored
     }
     const { run, answer } = await ask(task)

@@ -3,6 +3,7 @@ import DataLoader from 'dataloader'
 import type pg from 'pg'
 import type { Answer, ToolCall } from '../../agents/answer.ts'
 import { parseJson } from '../../platform/json.ts'
+import { MARK } from '../../platform/redact.ts'
 import type { FinishedRun } from './finished-run.ts'
 
 type Place = Pick<FinishedRun, 'sequence' | 'trial'>
@@ -24,7 +25,7 @@ export function sourceRuns(pool: pg.Pool, sourceId: string) {
 export const answerOf = (run: FinishedRun): Answer => ({
   output: run.output ?? '',
   reasoning: run.reasoning ?? null,
-  toolCalls: run.toolCalls ? (parseJson(run.toolCalls) as unknown as ToolCall[]) : null,
+  toolCalls: run.toolCalls ? (parseJson(run.toolCalls) as ToolCall[]) : null,
   finishReason: run.finishReason ?? null,
   firstTokenMs: run.firstTokenMs ?? null,
   inputTokens: run.inputTokens ?? null,
@@ -33,3 +34,7 @@ export const answerOf = (run: FinishedRun): Answer => ({
   reasoningTokens: run.reasoningTokens ?? null,
   costUsd: run.costUsd ?? null,
 })
+
+/** Whether what was stored is not quite what the agent said, so that grading it could give another result. */
+export const wasRedacted = ({ output, toolCalls }: FinishedRun) =>
+  [output, toolCalls].some((text) => text?.includes(MARK))

@@ -18,13 +18,12 @@ function readReply(text: string) {
 
 export const custom = (metric: Metric<'CUSTOM'>): Scorer => ({
   score: remotely('scorer', async ({ input, item, answer, post }) => {
-    const toolCalls = answer.toolCalls as unknown as Json
     const text = await post(metric, {
       input,
       output: answer.output,
       expected: expectedOf(item),
       columns: columnsOf(item),
-      toolCalls,
+      toolCalls: answer.toolCalls,
     })
     const reply = readReply(text)
     if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${clip(text, 200)}`)

@@ -1,4 +1,4 @@
-import { textOf, type Json } from '../../platform/json.ts'
+import { stringifyJson, textOf, type Json } from '../../platform/json.ts'
 import { CallFailed } from '../../platform/send.ts'
 import { fillText, parseTemplate, placeholdersOf } from '../../platform/template.ts'
 import { clip } from '../../platform/text.ts'
@@ -39,6 +39,7 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
       const texts = {
         input: optionalText(input) ?? '',
         answer: answer.output,
+        tool_calls: answer.toolCalls?.length ? stringifyJson(answer.toolCalls) : undefined,
         context: optionalText(lookUp(context ?? 'context')),
         reference: optionalText(lookUp('expected')),
       }
@@ -46,7 +47,9 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
       for (let isLastTry = false; ; isLastTry = true) {
         const { text, reasoning } = await ask(models(provider), messages)
         const reading =
-          text === '' && reasoning ? { fault: 'it was cut off while reasoning' } : readVerdict(text, answer.output)
+          text === '' && reasoning
+            ? { fault: 'it held only reasoning' }
+            : readVerdict(text, texts.answer + (texts.tool_calls ?? ''))
         if ('score' in reading)
           return { passed: reading.score >= threshold, score: reading.score, detail: reading.reasoning }
         if (isLastTry)
