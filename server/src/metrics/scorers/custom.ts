@@ -1,6 +1,5 @@
 import * as z from 'zod'
 import { columnsOf, expectedOf } from '../../datasets/item.ts'
-import type { Json } from '../../platform/json.ts'
 import { clip } from '../../platform/text.ts'
 import { share } from '../../platform/validation.ts'
 import type { Metric } from '../metric-schema.ts'
