@@ -62,6 +62,9 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await inspect('providers')
 
   await page.goto(`/open/${id}`)
+  await admin.press('Remove key')
+  await admin.press('Remove key')
+  await admin.sees('None for this URL')
   await admin.press('Delete')
   await admin.press('Delete')
   await admin.sees('No provider yet')

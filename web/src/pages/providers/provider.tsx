@@ -1,5 +1,5 @@
 import { Link, useNavigate, useParams } from '@tanstack/react-router'
-import { Pencil, Power, Trash2 } from 'lucide-react'
+import { KeyRound, Pencil, Power, Trash2 } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
@@ -58,6 +58,15 @@ function Actions({ provider }: { provider: Saved }) {
         action={remove}
         trigger={<Button icon={Trash2}>Delete</Button>}
       />
+      {provider.keyHint !== null && TYPES[provider.type].keyless && (
+        <Confirm
+          title={`Remove the key of ${name}?`}
+          about="Its calls then go without one, in running jobs too."
+          verb="Remove key"
+          action={() => mutate(UPDATE, { id, input: { revision, apiKey: null } })}
+          trigger={<Button icon={KeyRound}>Remove key</Button>}
+        />
+      )}
       <ActionButton icon={Power} action={() => mutate(UPDATE, { id, input: { revision, enabled: !enabled } })}>
         {enabled ? 'Switch off' : 'Switch on'}
       </ActionButton>
