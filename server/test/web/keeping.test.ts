@@ -36,4 +36,5 @@ test('what a user chose or typed is never replaced unnoticed', { timeout: 120_00
   await page.keyboard.press('Escape')
   await admin.press('Run again')
   expect(await chosen('Dataset').locator(':checked').innerText()).toMatch(/no longer active/)
+  await expect.poll(() => chosen('Dataset version').inputValue(), { timeout: 20_000 }).toBe(job.datasetVersion.id)
 })

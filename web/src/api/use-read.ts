@@ -34,8 +34,10 @@ export function useRead<Data, Variables extends AnyVariables>(
   // While the server cannot be reached, the page keeps what it showed, and whatever was typed into it.
   const [last, setLast] = useState(result)
   if (result.data && !isBusy && result.data !== last.data) setLast(result)
-  const data = result.data ?? (last.operation?.key === result.operation?.key ? last.data : undefined) ?? undefined
-  const isWatching = Boolean(data && (result.error?.networkError || isLive?.(data)))
+  const isCutOff = Boolean(result.error?.networkError)
+  const mayKeep = (isCutOff || isBusy) && last.operation?.key === result.operation?.key
+  const data = result.data ?? (mayKeep ? last.data : undefined) ?? undefined
+  const isWatching = Boolean(data && (isCutOff || isLive?.(data)))
   useEffect(() => {
     if (!isWatching || isBusy) return
     const timer = setTimeout(reload, LIVE_MS)
