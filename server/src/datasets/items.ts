@@ -1,5 +1,5 @@
 // Reading a version's items.
-import type { DatasetItem, Prisma, Version } from '../../generated/prisma/client.ts'
+import { Prisma, type DatasetItem, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database.ts'
 import { badInput } from '../platform/errors.ts'
@@ -62,12 +62,13 @@ export async function statisticsOf({ db }: Context, versionId: string) {
   return statistics
 }
 
+/** An item's other columns in SQL. A nested NUL or lone surrogate would make PostgreSQL refuse the JSON. */
+export const COLUMNS_JSON = Prisma.sql`(CASE WHEN strpos(columns, '\\u') = 0 THEN columns
+  ELSE regexp_replace(columns, '(?<!\\\\)((?:\\\\\\\\)*)\\\\u(0000|d[89a-f]..)', '\\1\\\\ufffd', 'g') END)::json`
+
 async function firstItemWithout(db: Db, versionId: string, column: string) {
-  // A nested \u0000 or lone surrogate would make PostgreSQL refuse the JSON, and only the keys matter here.
   const [item] = await db.$queryRaw<{ sequence: number }[]>`
-    SELECT sequence FROM "DatasetItem"
-    WHERE "versionId" = ${versionId}::uuid
-      AND regexp_replace(columns, '\\\\u(0000|d[89a-f]..)', '\\\\ufffd', 'g')::json -> ${column}::text IS NULL
+    SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid AND ${COLUMNS_JSON} -> ${column}::text IS NULL
     ORDER BY sequence LIMIT 1`
   return item?.sequence
 }

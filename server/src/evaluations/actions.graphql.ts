@@ -8,17 +8,13 @@ import { withoutNulls } from '../platform/validation.ts'
 import { PromptVersionInput } from '../prompts/prompts.graphql.ts'
 import { ProviderInput, readProviderInput } from '../providers/providers.graphql.ts'
 import { evaluate } from './evaluate.ts'
-import { gateSchema, jobOptions } from './job-schema.ts'
+import { GateInput } from './gate-rules.graphql.ts'
+import { jobOptions } from './job-schema.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { cancelEvaluation, promoteEvaluation, resumeEvaluation } from './jobs.ts'
 import { startEvaluation } from './start.ts'
 
-export const GateInput = builder.inputType('GateInput', {
-  description: 'What a job must meet.',
-  fields: (t) => ({ minPassRate: t.float({ description: gateSchema.shape.minPassRate.description }) }),
-})
-
-function optionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
+export function optionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
   const defaults = jobOptions.parse({})
   const whole = (key: 'concurrency' | 'trials' | 'retries' | 'timeoutMs') =>
     t.int({ defaultValue: defaults[key], description: jobOptions.shape[key].description })

@@ -1,8 +1,9 @@
 import { builder, describedEnum } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { ProviderInput } from '../providers/providers.graphql.ts'
-import { GateInput, NamedProfile, readGrading, readOptions } from './actions.graphql.ts'
+import { NamedProfile, readGrading, readOptions } from './actions.graphql.ts'
 import { deriveEvaluation } from './derive.ts'
+import { GateInput } from './gate-rules.graphql.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { loadJob } from './jobs.ts'
 

@@ -58,14 +58,19 @@ export async function deriveEvaluation(request: Context, id: string, derivation:
         `This needs a completed job, and that one is ${source.status}. A stopped job can be resumed.`,
       )
     }
+    if (source.stoppedAfter !== null)
+      throw new ForgeError('CONFLICT', 'The job stopped early, so it lacks runs. Start it again without failing fast.')
     if (derivation === 'RETRY_ERRORS' && source.errored === 0)
       throw new ForgeError('CONFLICT', 'The job has no errored run to retry. For unscored runs, re-score it.')
     const options = startOptions.parse({
       ...source,
       idempotencyKey: undefined,
       maxCostUsd: source.maxCostUsd ?? undefined,
+      model: source.modelOverride ?? undefined,
       ...given,
     })
+    // Most of its runs cost nothing, and a job that stopped early could not be the source of another.
+    options.gate.failFast = undefined
     const pins = derivation === 'RESCORE' ? await repinned(ctx, source, subjects) : await samePins(ctx, source)
     return createJob(ctx, subjects, options, { sourceId: source.id, derivation, pins })
   })

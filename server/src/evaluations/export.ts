@@ -1,20 +1,26 @@
 // Streams every run of a job, in dataset order, in memory that does not grow with the job.
 import type { EvaluationJob, Run } from '../../generated/prisma/client.ts'
+import { IDENTITY } from '../datasets/identity.ts'
 import type { Item } from '../datasets/item.ts'
 import type { Services } from '../platform/context.ts'
+import { stoppedEarly } from './pins.ts'
 import { resultsOf, uuidOfRun } from './runs.ts'
+import type { Setup } from './setup.ts'
 
 const PAGE_ROWS = 2000
 const PAGE_BYTES = 8_000_000
 
-type Row = Omit<Run, 'costUsd' | 'judgeCostUsd'> &
-  Item & { costUsd: string | null; judgeCostUsd: string | null; bytesBefore: string }
+/** A change that an older Forge would misread raises the version, and every older version stays readable. */
+export const EXPORT_FORMAT = { name: 'broks-forge/job', version: 1 }
+
+export type ExportedRun = Omit<Run, 'costUsd' | 'judgeCostUsd'> &
+  Item & { costUsd: string | null; judgeCostUsd: string | null } & Partial<Record<'identity' | 'rest' | 'answer', string>>
 
 // `octet_length` reads a long value's size without fetching the value.
-const PAGE = `
+const pageQuery = (withIdentity: boolean) => `
   SELECT * FROM (
     SELECT *, sum(bytes) OVER (ORDER BY sequence, trial) - bytes AS "bytesBefore" FROM (
-      SELECT r.*, i.input, i."inputIsJson", i.expected, i."expectedIsJson", i.columns,
+      SELECT r.*, i.input, i."inputIsJson", i.expected, i."expectedIsJson", i.columns, ${withIdentity ? `${IDENTITY},` : ''}
         ${['r.prompt', 'r.output', 'r.reasoning', 'r."toolCalls"', 'i.input', 'i.expected', 'i.columns']
           .map((column) => `coalesce(octet_length(${column}), 0)`)
           .join(' + ')} AS bytes
@@ -24,9 +30,10 @@ const PAGE = `
   ) page WHERE "bytesBefore" < ${PAGE_BYTES} ORDER BY sequence, trial`
 
 /** Reads the next page while the one before is being sent. */
-async function* pagesOf({ pool }: Services, job: EvaluationJob) {
+export async function* pagesOfRuns({ pool }: Services, job: EvaluationJob, { withIdentity = false } = {}) {
+  const page = pageQuery(withIdentity)
   function read({ sequence, trial }: { sequence: number; trial: number }) {
-    const reading = pool.query<Row>(PAGE, [job.id, job.datasetVersionId, sequence, trial])
+    const reading = pool.query<ExportedRun>(page, [job.id, job.datasetVersionId, sequence, trial])
     reading.catch(() => {})
     return reading
   }
@@ -43,7 +50,7 @@ async function* pagesOf({ pool }: Services, job: EvaluationJob) {
 /** Stored JSON goes out as it is, so its numbers keep their digits. */
 const asJson = (text: string | null, isJson: boolean) => (isJson ? (text ?? 'null') : JSON.stringify(text))
 
-function lineOf(job: EvaluationJob, row: Row) {
+function jsonOf(job: EvaluationJob, row: ExportedRun) {
   const { sequence, trial } = row
   const rest = JSON.stringify({
     output: row.output,
@@ -65,12 +72,31 @@ function lineOf(job: EvaluationJob, row: Row) {
     reasoningTokens: row.reasoningTokens,
     costUsd: row.costUsd === null ? null : Number(row.costUsd),
     judgeCostUsd: row.judgeCostUsd === null ? null : Number(row.judgeCostUsd),
+    identity: row.identity && { item: row.identity, columns: row.rest, expected: row.answer },
   })
   const item = `"input":${asJson(row.input, row.inputIsJson)},"expected":${asJson(row.expected, row.expectedIsJson)}`
   const extras = `"toolCalls":${row.toolCalls ?? 'null'},"columns":${row.columns ?? '{}'}`
-  return `{"sequence":${sequence},"trial":${trial},${item},${rest.slice(1, -1)},${extras}}\n`
+  return `{"sequence":${sequence},"trial":${trial},${item},${rest.slice(1, -1)},${extras}}`
 }
 
 export async function* exportJsonLines(services: Services, job: EvaluationJob) {
-  for await (const rows of pagesOf(services, job)) yield rows.map((row) => lineOf(job, row)).join('')
+  for await (const rows of pagesOfRuns(services, job)) yield rows.map((row) => `${jsonOf(job, row)}\n`).join('')
+}
+
+/** One document, which also serves as a baseline. `about` is more to say of the job. Each run has a line of its own. */
+export async function* exportJson(services: Services, job: EvaluationJob, pins: Setup, about: object) {
+  const { status, createdAt, completedAt } = job
+  const head = {
+    format: EXPORT_FORMAT.name,
+    formatVersion: EXPORT_FORMAT.version,
+    job: { id: `evaluation:${job.id}`, status, stoppedEarly: stoppedEarly(job), createdAt, completedAt, ...about },
+    pins,
+  }
+  yield `${JSON.stringify(head, null, 2).slice(0, -2)},\n  "runs": [`
+  let comma = ''
+  for await (const rows of pagesOfRuns(services, job, { withIdentity: true })) {
+    yield `${comma}\n${rows.map((row) => jsonOf(job, row)).join(',\n')}`
+    comma = ','
+  }
+  yield '\n]}\n'
 }

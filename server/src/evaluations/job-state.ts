@@ -3,7 +3,7 @@ import type { EvaluationJob, JobStatus, Prisma } from '../../generated/prisma/cl
 import type { Services } from '../platform/context.ts'
 import { inTransaction, type Db } from '../platform/database.ts'
 import { totalOf } from './rates.ts'
-import { recount } from './summary.ts'
+import { gateCounts, recount } from './summary.ts'
 
 export const STOP_CAUSES = {
   QUOTA: 'The target said that its quota or credit is spent.',
@@ -14,10 +14,16 @@ export const STOP_CAUSES = {
   CANNOT_RUN: 'Something that the job needs is gone, such as its project or the key to its secrets.',
 }
 
+export type StopCause = keyof typeof STOP_CAUSES
+
+/** A job fails with a cause, or completes because its first items have shown a regression. */
 export interface Stop {
-  cause: keyof typeof STOP_CAUSES
   reason: string
+  cause?: StopCause
+  afterItems?: number
 }
+
+type Ending = Partial<Pick<EvaluationJob, 'stopCause' | 'stopReason' | 'stoppedAfter' | 'updatedBy'>>
 
 export async function lockJob(db: Db, id: string) {
   await db.$executeRaw`SELECT FROM "EvaluationJob" WHERE id = ${id}::uuid FOR NO KEY UPDATE`
@@ -25,10 +31,15 @@ export async function lockJob(db: Db, id: string) {
 }
 
 /** `job` must be locked. */
-export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Prisma.EvaluationJobUpdateInput) {
-  const summary = (await recount(db, job)) as unknown as Prisma.InputJsonObject
-  const ended = { status, summary, completedAt: new Date(), pausedUntil: null, stopCause: null, stopReason: null }
-  return db.evaluationJob.update({ where: { id: job.id }, data: { ...ended, ...data } })
+export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending) {
+  const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
+  const ended = { ...blank, status, ...data }
+  const summary = { ...(await recount(db, job)), ...(status === 'COMPLETED' && (await gateCounts(db, { ...job, ...ended }))) }
+  if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
+  return db.evaluationJob.update({
+    where: { id: job.id },
+    data: { ...ended, summary: summary as unknown as Prisma.InputJsonObject, completedAt: new Date() },
+  })
 }
 
 async function commonestError(db: Db, jobId: string) {
@@ -48,10 +59,12 @@ export async function settleJob(services: Services, jobId: string) {
       await endJob(db, job, 'FAILED', { stopCause: 'CALLS_FAILED', stopReason })
     } else if (totalOf(job) === job.planned) {
       await endJob(db, job, 'COMPLETED', {})
-      await db.lane.deleteMany({ where: { jobId } })
     } else if (job.stopReason !== null) {
       const held = await db.$executeRaw`SELECT FROM "Lane" WHERE "jobId" = ${jobId}::uuid AND "leaseUntil" > now()`
-      if (held === 0) await endJob(db, job, 'FAILED', { stopCause: job.stopCause, stopReason: job.stopReason })
+      if (held > 0) return
+      const { stopCause, stopReason, stoppedAfter } = job
+      if (stoppedAfter === null) await endJob(db, job, 'FAILED', { stopCause, stopReason })
+      else await endJob(db, job, 'COMPLETED', { stoppedAfter })
     }
   })
   services.events.publish(jobId)

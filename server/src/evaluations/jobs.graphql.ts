@@ -14,11 +14,9 @@ import { PromptVersion } from '../prompts/prompts.graphql.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { Artifact, PointerMove, Version } from '../versions/interfaces.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
-import { judgeGate, type GateVerdict } from './gate.ts'
-import type { GateRules } from './job-schema.ts'
-import { STOP_CAUSES, type Stop } from './job-state.ts'
-import { findJob, jobId, visibleJobs } from './jobs.ts'
-import { pinsOf } from './pins.ts'
+import { STOP_CAUSES, type StopCause as Cause } from './job-state.ts'
+import { findJob, jobId, loadVisibleJob, visibleJobs } from './jobs.ts'
+import { pinsOf, stoppedEarly } from './pins.ts'
 import { runningCount, statusReason, watchJob } from './progress.ts'
 import { totalOf } from './rates.ts'
 import { countFields, SummaryType } from './summary.graphql.ts'
@@ -27,30 +25,12 @@ import { summaryOf } from './summary.ts'
 const JobStatus = describedEnum('JobStatus', 'Where a job is.', {
   PENDING: 'No worker has taken it yet.',
   RUNNING: 'Its calls are being made.',
-  COMPLETED: 'Every run has finished. It never changes again.',
+  COMPLETED: 'Every run has finished, or it failed fast. It never changes again.',
   FAILED: 'It stopped early, or no call succeeded. It can be resumed.',
   CANCELLED: 'Someone stopped it. It can be resumed.',
 })
 
 const StopCause = describedEnum('StopCause', 'Why a job FAILED.', STOP_CAUSES)
-
-const GateOutcome = describedEnum('GateOutcome', 'What a CI job should do.', {
-  PASS: 'The job meets its gate.',
-  FAIL: 'It does not.',
-  UNDECIDED: 'The job is unfinished, failed or cancelled, or its unscored runs could tip the result.',
-})
-
-const Gate = builder.objectRef<GateVerdict & GateRules>('Gate').implement({
-  description: 'What a job had to meet, and whether it did.',
-  fields: (t) => ({
-    outcome: t.expose('outcome', { type: GateOutcome }),
-    reasons: t.exposeStringList('reasons'),
-    minPassRate: t.exposeFloat('minPassRate', {
-      nullable: true,
-      description: 'The floor. With none, every run must pass.',
-    }),
-  }),
-})
 
 const Progress = builder.objectRef<Rows.EvaluationJob>('Progress').implement({
   description: "A job's live counters. Unlike its summary, they cost nothing to read while it runs.",
@@ -77,12 +57,12 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
       description: 'Why it is waiting, or why it failed.',
       resolve: (job, _args, ctx) => statusReason(ctx, job, new Date()),
     }),
-    stopCause: t.field({ type: StopCause, nullable: true, resolve: (job) => job.stopCause as Stop['cause'] | null }),
+    stopCause: t.field({ type: StopCause, nullable: true, resolve: (job) => job.stopCause as Cause | null }),
     progress: t.field({ type: Progress, resolve: (job) => job }),
     summary: t.field({ type: SummaryType, resolve: (job, _args, ctx) => summaryOf(ctx.db, job) }),
-    gate: t.field({
-      type: Gate,
-      resolve: (job) => ({ ...(job.gate as GateRules), ...judgeGate(job, job.gate as GateRules) }),
+    stoppedEarly: t.boolean({
+      description: 'It failed fast: its first items showed a regression, and the rest were not run.',
+      resolve: stoppedEarly,
     }),
 
     project: t.field({ type: Project, resolve: (job, _args, ctx) => loadProject(ctx, job.projectId) }),
@@ -120,7 +100,7 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     completedAt: t.expose('completedAt', { type: 'DateTime', nullable: true }),
   }),
 })
-const EvaluationJobConnection = connectionOf(EvaluationJob)
+export const EvaluationJobConnection = connectionOf(EvaluationJob)
 registerNode('evaluation', 'EvaluationJob', findJob)
 
 function jobsWhere(
@@ -170,7 +150,7 @@ builder.prismaObjectField(PointerMove, 'job', (t) =>
     type: EvaluationJob,
     nullable: true,
     description: 'The job that the promotion named as the baseline.',
-    resolve: (move, _args, ctx) => (move.jobId ? findJob(ctx, jobId({ id: move.jobId })) : null),
+    resolve: (move, _args, ctx) => (move.jobId ? loadVisibleJob(ctx, move.jobId) : null),
   }),
 )
 

@@ -5,14 +5,14 @@ import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
-import { byId } from '../platform/loaders.ts'
+import { batched, byId } from '../platform/loaders.ts'
 import { validate } from '../platform/validation.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
 import { versionTarget } from '../versions/kinds.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'
 import { jobOptions } from './job-schema.ts'
 import { endJob, lockJob } from './job-state.ts'
-import { isActive } from './pins.ts'
+import { isActive, isWhole } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { totalOf } from './rates.ts'
 
@@ -22,6 +22,13 @@ export const loadJob = byId((ctx, ids) => ctx.db.evaluationJob.findMany({ where:
 
 /** A job is as visible as its agent. */
 export const visibleJobs = (ctx: Context): Prisma.EvaluationJobWhereInput => ({ agent: visibleArtifacts(ctx) })
+
+/** Follows a key to a job whose agent may be private to someone else. */
+export const loadVisibleJob = batched(async (ctx, ids: readonly string[]) => {
+  const jobs = await ctx.db.evaluationJob.findMany({ where: { ...visibleJobs(ctx), id: { in: [...ids] } } })
+  const found = new Map(jobs.map((job) => [job.id, job]))
+  return ids.map((id) => found.get(id) ?? null)
+})
 
 export async function findJob(ctx: Context, id: string) {
   const visible = visibleJobs(ctx)
@@ -34,6 +41,13 @@ export async function requireJob(ctx: Context, id: string, least: Role) {
   if (!job) throw notFound('evaluation', id)
   requireRole(ctx, job, least)
   return job
+}
+
+export async function requireBaselineJob(ctx: Context, id: string, least: Role, advice = '') {
+  const job = await requireJob(ctx, id, least)
+  if (isWhole(job)) return job
+  const state = job.status === 'COMPLETED' ? 'stopped early' : `is ${job.status}`
+  throw new ForgeError('CONFLICT', `Only a completed job with all its runs can be a baseline, and this one ${state}.${advice}`)
 }
 
 /** The audit log names a job by the agent version that it runs. */
@@ -98,13 +112,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
 /** Promotes the agent and prompt versions that a job pinned, and names the job as their baseline. */
 export function promoteEvaluation(request: Context, id: string, reason: string | null | undefined) {
   return inTransaction(request, async (ctx) => {
-    const job = await requireJob(ctx, id, 'MEMBER')
-    if (job.status !== 'COMPLETED') {
-      throw new ForgeError(
-        'CONFLICT',
-        `Only a completed job can be a baseline, and this one is ${job.status}. Promote its version instead.`,
-      )
-    }
+    const job = await requireBaselineJob(ctx, id, 'MEMBER', ' Promote its version instead.')
     await promoteVersion(ctx, `agent-version:${job.agentVersionId}`, reason, job.id)
     if (job.promptVersionId) await promoteVersion(ctx, `prompt-version:${job.promptVersionId}`, reason, job.id)
     return job

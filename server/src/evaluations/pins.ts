@@ -3,6 +3,7 @@ import type { AgentSettings } from '../agents/agent-schema.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
 import type { ProviderPin } from '../providers/pin.ts'
 import type { Endpoint } from '../versions/secret-headers.ts'
+import { rulesOf } from './job-schema.ts'
 
 /** What a job runs. Nothing but secrets is read from anywhere else, so no later edit can change a job. */
 export interface Pins {
@@ -26,6 +27,16 @@ export function endpointsOf(job: EvaluationJob): Endpoint[] {
 }
 
 export const isActive = ({ status }: Pick<EvaluationJob, 'status'>) => status === 'PENDING' || status === 'RUNNING'
+
+type Ending = Pick<EvaluationJob, 'status' | 'stoppedAfter'>
+
+/** Every run has finished. */
+export const isWhole = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter === null
+
+export const stoppedEarly = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter !== null
+
+export const failsFast = (job: Pick<EvaluationJob, 'gate' | 'baselineId' | 'importedBaselineId'>) =>
+  rulesOf(job).failFast === true && Boolean(job.baselineId ?? job.importedBaselineId)
 
 // A job's runs are numbered from 0: every trial of the first item, then every trial of the second, and so on.
 

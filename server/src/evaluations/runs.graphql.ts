@@ -12,7 +12,7 @@ import { findRun, resultsOf, runsOf, textOfRun, uuidOfRun, type RunRow } from '.
 import { ErrorClassEnum } from './summary.graphql.ts'
 import { TRUNCATING_REASONS } from './summary.ts'
 
-const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
+export const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
   PASSED: 'The call succeeded and the profile is met.',
   FAILED: 'The call succeeded and the profile is not met.',
   ERRORED: 'The call failed for good.',

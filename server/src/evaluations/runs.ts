@@ -19,10 +19,10 @@ const PREVIEW_LENGTH = 2000
 const MAX_TEXT_BYTES = 100_000_000
 
 /** Also the run's trace id, once its dashes are dropped. */
-export const runUuid = (jobId: string, position: number) => childUuid(jobId, position + 1)
+export const runUuid = (job: Pick<EvaluationJob, 'id' | 'trials'>, place: Pick<Run, 'sequence' | 'trial'>) =>
+  childUuid(job.id, positionOf(place, job.trials) + 1)
 
-export const uuidOfRun = (run: Pick<RunRow, 'job' | 'sequence' | 'trial'>) =>
-  runUuid(run.job.id, positionOf(run, run.job.trials))
+export const uuidOfRun = (run: Pick<RunRow, 'job' | 'sequence' | 'trial'>) => runUuid(run.job, run)
 
 export function resultsOf({ job, results }: Pick<RunRow, 'job' | 'results'>) {
   return pinsOf(job).profile.metrics.flatMap(({ label, type }, index) => {

@@ -16,8 +16,9 @@ import { requireVersion } from '../versions/versions.ts'
 import { planLanes } from './executor/lane-plan.ts'
 import { jobOptions } from './job-schema.ts'
 import { auditJob, visibleJobs } from './jobs.ts'
-import type { Pins } from './pins.ts'
+import { failsFast, type Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
+import { resolveGate } from './resolve-gate.ts'
 import { pinAgent, pinProfile, type Subjects } from './resolve-pins.ts'
 
 const MAX_RUNS = 10_000_000
@@ -72,6 +73,7 @@ export async function createJob(
     throw new ForgeError('TOO_LARGE', `A job may have at most ${count(MAX_RUNS)} runs, items times trials.`)
 
   const pins = derived?.pins ?? (await pinAll(ctx, subjects, model))
+  const gate = await resolveGate(ctx, subjects, pins, options.gate, model)
   const id = newParentUuid()
   const job = await ctx.db.evaluationJob.create({
     data: {
@@ -82,6 +84,8 @@ export async function createJob(
       ...versionIds,
       ...settings,
       ...derived,
+      ...gate,
+      modelOverride: model,
       pins: pins as unknown as Prisma.InputJsonObject,
       planned,
       requestHash,
@@ -89,7 +93,7 @@ export async function createJob(
       ...madeBy(ctx),
     },
   })
-  const lanes = planLanes(options.concurrency, planned).map((slots, number) => ({ jobId: id, number, slots }))
+  const lanes = planLanes(options.concurrency, planned, failsFast(job)).map((slots, number) => ({ jobId: id, number, slots }))
   await ctx.db.lane.createMany({ data: lanes })
   await auditJob(ctx, 'started', job)
   return job

@@ -2,8 +2,12 @@ import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
 import type { MetricType } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
 import type { ErrorClass } from '../platform/failures.ts'
+import { rulesOf } from './job-schema.ts'
+import { countMustPass, type MustPassCounts } from './must-pass.ts'
+import { tallyAll, type Tally } from './pairing.ts'
 import { pinsOf } from './pins.ts'
-import type { Counts } from './rates.ts'
+import { totalOf, type Counts } from './rates.ts'
+import { gateSides } from './sides.ts'
 
 export interface MetricSummary extends Counts {
   label: string
@@ -37,6 +41,9 @@ export interface Summary extends Counts {
   judgeCostUsd?: number | null
   runsWithTokens: number
   runsWithCost: number
+  /** Against the gate's baseline, once the job is complete. */
+  paired?: Tally | undefined
+  mustPass?: MustPassCounts | undefined
 }
 
 export const TRUNCATING_REASONS = ['length', 'max_tokens', 'MAX_TOKENS', 'max_output_tokens', 'model_length']
@@ -102,5 +109,28 @@ export async function recount(db: Db, job: Pick<EvaluationJob, 'id' | 'pins' | '
   return { ...summary, metrics }
 }
 
-export const summaryOf = async (db: Db, job: EvaluationJob) =>
-  (job.summary as unknown as Summary | null) ?? recount(db, job)
+/** What the gate needs beside the recount, so that it can be judged from the job's row alone. */
+export async function gateCounts(db: Db, job: EvaluationJob): Promise<Pick<Summary, 'paired' | 'mustPass'>> {
+  const sides = await gateSides(db, job)
+  const { mustPass } = rulesOf(job)
+  return {
+    paired: sides ? (await tallyAll(db, [sides]))[0] : undefined,
+    mustPass: mustPass === undefined ? undefined : await countMustPass(db, job, mustPass),
+  }
+}
+
+/** For a run that reported it. `isPartial` says that some answered runs did not. */
+export function meansOf(summary: Summary) {
+  const { costUsd, inputTokens, outputTokens, runsWithCost, runsWithTokens } = summary
+  const answered = totalOf(summary) - summary.errored
+  const mean = (sum: number | null, runs: number) => (sum === null ? null : { value: sum / runs, isPartial: runs < answered })
+  return {
+    costUsd: mean(costUsd, runsWithCost),
+    tokens: mean(inputTokens === null || outputTokens === null ? null : inputTokens + outputTokens, runsWithTokens),
+  }
+}
+
+/** Null until the job has ended. */
+export const storedSummary = (job: Pick<EvaluationJob, 'summary'>) => job.summary as unknown as Summary | null
+
+export const summaryOf = async (db: Db, job: EvaluationJob) => storedSummary(job) ?? recount(db, job)

@@ -13,6 +13,30 @@ export function batched<Key, Value>(load: (ctx: Context, keys: readonly Key[]) =
   }
 }
 
+/** The same, for keys that one statement can serve only if they are of one group. `load` also gets one of its keys. */
+export function batchedBy<Key, Value>(
+  groupOf: (key: Key) => string,
+  load: (ctx: Context, keys: Key[], sample: Key) => Promise<Value[]>,
+) {
+  return batched(async (ctx, keys: readonly Key[]) => {
+    const groups = [...groupBy(keys, groupOf).values()]
+    const loaded = await Promise.all(groups.map((group) => load(ctx, group, group[0] as Key)))
+    const values = new Map(groups.flatMap((group, at) => group.map((key, index) => [key, loaded[at]?.[index]] as const)))
+    return keys.map((key) => values.get(key) as Value)
+  })
+}
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<Row, Key>(rows: Iterable<Row>, keyOf: (row: Row) => Key) {
+  const groups = new Map<Key, Row[]>()
+  for (const row of rows) {
+    const group = groups.get(keyOf(row))
+    if (group) group.push(row)
+    else groups.set(keyOf(row), [row])
+  }
+  return groups
+}
+
 /** Follows a foreign key from a row that the caller may already see, so the row it points to must exist. */
 export function byId<Row extends { id: string }>(find: (ctx: Context, ids: string[]) => Promise<Row[]>) {
   return batched(async (ctx, ids: readonly string[]) => {

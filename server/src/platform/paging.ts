@@ -82,3 +82,15 @@ export function newestFirst<Row extends { id: string }, Where>(
 export function mapPage<Row, Mapped>(page: Page<Row>, map: (row: Row) => Mapped): Page<Mapped> {
   return { ...page, rows: () => page.rows().then((rows) => ({ ...rows, nodes: rows.nodes.map(map) })) }
 }
+
+/** Pages a list that is derived whole. The cursor is a place in it. */
+export function pageOfList<Row>(args: PageArgs, loadAll: () => Row[] | Promise<Row[]>): Page<Row> {
+  let loading: Promise<Row[]> | undefined
+  const all = () => (loading ??= Promise.resolve(loadAll()))
+  const page = pageByNumber(args, {
+    keyOf: ({ place }: { row: Row; place: number }) => place,
+    load: async (take, skip = 0) => (await all()).slice(skip, skip + take).map((row, index) => ({ row, place: skip + index + 1 })),
+    count: async () => (await all()).length,
+  })
+  return mapPage(page, ({ row }) => row)
+}

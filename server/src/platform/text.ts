@@ -24,6 +24,10 @@ export function quoteList(words: readonly string[]) {
   return words.length > shown.length ? `${shown.join(', ')} and ${words.length - shown.length} more` : shown.join(', ')
 }
 
+/** "a, b and c". */
+export const listed = (words: readonly string[]) =>
+  words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1)}` : (words[0] ?? '')
+
 /** With thousands commas. `Intl` would do, but loading it slows the start of every command. */
 export const count = (n: number) => String(n).replace(/\B(?=(\d{3})+$)/g, ',')
 
@@ -38,3 +42,18 @@ export function percent(share: number) {
 
 /** Escapes what LIKE would read as a wildcard. Prisma's `contains` and insensitive `equals` do not. */
 export const likeLiteral = (text: string) => text.replace(/[\\%_]/g, '\\$&')
+
+const inPoints = (share: number) => {
+  const size = Math.abs(share * 100)
+  return Number(size < 0.1 ? size.toPrecision(1) : size.toFixed(1))
+}
+
+/** The size of a difference between two shares. */
+export const points = (share: number) => `${inPoints(share)} point${inPoints(share) === 1 ? '' : 's'}`
+
+export const signedPoints = (share: number) => `${share < 0 ? '-' : share > 0 ? '+' : ''}${inPoints(share)}`
+
+export const pValueText = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${Number(p.toPrecision(3))}`)
+
+export const dollars = (usd: number) =>
+  `$${usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(4)).toFixed(12).replace(/\.?0+$/, '')}`

@@ -85,11 +85,10 @@ export function withoutNulls(input: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(input).filter(([, value]) => value != null))
 }
 
+export const fitsJsonb = (value: unknown) => !/(?<!\\)(\\\\)*\\u(0000|d[89a-f])/.test(JSON.stringify(value))
+
 /** A JSON object of settings, small and plain enough for a jsonb column. */
 export const storableJson = z
   .record(z.string(), z.unknown())
   .refine((value) => JSON.stringify(value).length <= 100_000, 'must be under 100 KB')
-  .refine(
-    (value) => !/(?<!\\)(\\\\)*\\u(0000|d[89a-f])/.test(JSON.stringify(value)),
-    'must not hold a NUL or a lone surrogate',
-  )
+  .refine(fitsJsonb, 'must not hold a NUL or a lone surrogate')

@@ -16,7 +16,7 @@ export const WordChangeType = builder.objectRef<WordChange>('WordChange').implem
   fields: (t) => ({ kind: t.expose('kind', { type: WordChangeKind }), text: t.exposeString('text') }),
 })
 
-const FieldChangeType = builder.objectRef<FieldChange>('FieldChange').implement({
+export const FieldChangeType = builder.objectRef<FieldChange>('FieldChange').implement({
   description: 'A field that differs between two versions.',
   fields: (t) => ({
     path: t.exposeString('path'),

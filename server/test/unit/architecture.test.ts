@@ -15,7 +15,9 @@ const ORDER = [
   'agents',
   'metrics',
   'evaluations',
+  'comparisons',
   'gallery',
+  'insights',
   'app',
   'cli',
 ]

@@ -4,8 +4,10 @@ const MIN_SLOTS = 4
 const MIN_RUNS = 100
 
 /** The slots of each lane. They add up to the job's concurrency, which is how that holds across workers. */
-export function planLanes(concurrency: number, planned: number) {
+export function planLanes(concurrency: number, planned: number, isOrdered = false) {
   const slots = Math.min(concurrency, planned)
+  // Only a lane that holds every claim knows how much of the order has finished.
+  if (isOrdered) return [slots]
   const lanes = Math.max(1, Math.min(MAX_LANES, Math.floor(slots / MIN_SLOTS), Math.floor(planned / MIN_RUNS)))
   return Array.from({ length: lanes }, (_, lane) => Math.floor((slots + lane) / lanes))
 }

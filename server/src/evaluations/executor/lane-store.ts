@@ -103,7 +103,8 @@ const EXCHANGE = `
     passed = j.passed + added.passed, failed = j.failed + added.failed,
     errored = j.errored + added.errored, unscored = j.unscored + added.unscored,
     "pausedUntil" = greatest("pausedUntil", now() + nullif($9::float8, 0) * interval '1 millisecond'),
-    "stopCause" = coalesce("stopCause", $10), "stopReason" = coalesce("stopReason", $11)
+    "stopCause" = coalesce("stopCause", $10), "stopReason" = coalesce("stopReason", $11),
+    "stoppedAfter" = CASE WHEN "stopReason" IS NULL THEN $12::int ELSE "stoppedAfter" END
   FROM lane, added WHERE j.id = $1
   RETURNING lane.claimed, planned - cursor AS unclaimed, j.passed, j.failed, j.errored, j.unscored,
     "spentUsd"::float8, "stopReason" IS NOT NULL AS "isStopping",
@@ -117,7 +118,8 @@ export async function exchange(pool: pg.Pool, { jobId, number, turn, resumes }: 
   const { finished, want, running, pauseMs, stop } = report
   const runs = `[${finished.map(({ json }) => json).join(',')}]`
   const positions = finished.map(({ position }) => position)
-  const values = [jobId, number, turn, resumes, runs, positions, want, running, pauseMs, stop?.cause, stop?.reason]
+  const stopping = [stop?.cause, stop?.reason, stop?.afterItems]
+  const values = [jobId, number, turn, resumes, runs, positions, want, running, pauseMs, ...stopping]
   return (await pool.query<JobState>({ name: 'lane exchange', text: EXCHANGE, values })).rows[0]
 }
 
@@ -160,12 +162,13 @@ export async function readItems(pool: pg.Pool, versionId: string, sequences: num
   return new Map(rows.map((item) => [item.sequence, item]))
 }
 
-/** The errors of the runs at the first `count` positions, as far as those have finished. */
-export async function firstErrors(pool: pg.Pool, jobId: string, trials: number, count: number) {
+/** The errors of these runs, in their order, as far as they have finished. */
+export async function errorsAt(pool: pg.Pool, jobId: string, places: { sequence: number; trial: number }[]) {
   const { rows } = await pool.query<{ errorClass: ErrorClass | null; httpStatus: number | null; error: string | null }>(
-    `SELECT "errorClass", "httpStatus", error FROM "Run"
-     WHERE "jobId" = $1 AND sequence <= $3 AND (sequence - 1) * $2 + trial <= $3 ORDER BY sequence, trial`,
-    [jobId, trials, count],
+    `SELECT r.* FROM unnest($2::int[], $3::int[]) WITH ORDINALITY AS p(sequence, trial, position), LATERAL (
+       SELECT "errorClass", "httpStatus", error FROM "Run" WHERE "jobId" = $1 AND sequence = p.sequence AND trial = p.trial LIMIT 1
+     ) r ORDER BY position`,
+    [jobId, places.map(({ sequence }) => sequence), places.map(({ trial }) => trial)],
   )
   return rows
 }

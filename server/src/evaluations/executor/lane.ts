@@ -5,7 +5,6 @@ import type { Item } from '../../datasets/item.ts'
 import { Alarm } from '../../platform/alarm.ts'
 import type { Services } from '../../platform/context.ts'
 import { codeOf } from '../../platform/errors.ts'
-import { placeOf } from '../pins.ts'
 import { Abandoned, type CallControl } from './call.ts'
 import { exchange, LEASE_MS, readItems, type JobState, type Lease } from './lane-store.ts'
 import type { FinishedRun } from './finished-run.ts'
@@ -141,7 +140,7 @@ export class Lane {
     const { services, session } = this.#host
     const fresh = claimed.filter((position) => !this.#known.has(position))
     if (fresh.length === 0 || this.#windDown.signal.aborted) return
-    const sequenceOf = (position: number) => placeOf(position, session.job.trials).sequence
+    const sequenceOf = (position: number) => session.placeOf(position).sequence
     const items = await readItems(services.executorPool, session.job.datasetVersionId, [
       ...new Set(fresh.map(sequenceOf)),
     ])
@@ -184,8 +183,9 @@ export class Lane {
     if (isHeld || this.#unwrittenLength > MAX_UNWRITTEN_LENGTH || !this.#control.holdsLease() || this.#isGivingWay())
       return
     while (this.#running.size < this.#lease.slots) {
-      const work = this.#ready.shift()
-      if (!work) break
+      const [work] = this.#ready
+      if (!work || this.#host.session.isTooEarlyFor(work.position)) break
+      this.#ready.shift()
       void this.#perform(work)
     }
   }

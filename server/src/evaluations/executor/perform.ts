@@ -15,8 +15,8 @@ import { templateOf } from '../../prompts/prompts.ts'
 import { promptTemplate } from '../../prompts/render.ts'
 import type { Spend } from '../../providers/model-client.ts'
 import { tablePrice } from '../../providers/prices.ts'
-import { pinsOf, placeOf } from '../pins.ts'
-import { runUuid } from '../runs.ts'
+import { pinsOf } from '../pins.ts'
+import { uuidOfRun } from '../runs.ts'
 import { Abandoned, type CallControl } from './call.ts'
 import { answerColumns, kept, keptJson, tenths, usageColumns, type FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
@@ -137,8 +137,8 @@ export function performerFor(session: Session, pool: pg.Pool, dataset: Version, 
   }
 
   return async function perform(position: number, item: Item, control: CallControl): Promise<FinishedRun> {
-    const { sequence, trial } = placeOf(position, job.trials)
-    const task = { uuid: runUuid(job.id, position), sequence, trial, item, control }
+    const { sequence, trial } = session.placeOf(position)
+    const task = { uuid: uuidOfRun({ job, sequence, trial }), sequence, trial, item, control }
     if (storedRun) {
       const stored = await storedRun(task).catch(() => Promise.reject(new Abandoned()))
       const hasErrored = stored.outcome === 'ERRORED'

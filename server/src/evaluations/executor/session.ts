@@ -4,13 +4,14 @@ import { datasetContent } from '../../datasets/item.ts'
 import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
 import { createOutbound, type Outbound } from '../../platform/outbound.ts'
-import { storable } from '../../platform/text.ts'
+import { plural, storable } from '../../platform/text.ts'
 import type { Stop } from '../job-state.ts'
-import { pinsOf } from '../pins.ts'
+import { failsFast, pinsOf, placeOf } from '../pins.ts'
 import { totalOf } from '../rates.ts'
 import { Credentials } from './credentials.ts'
+import type { EarlyStop } from './early-stop.ts'
 import { planLanes } from './lane-plan.ts'
-import { firstErrors, type JobState } from './lane-store.ts'
+import { errorsAt, type JobState } from './lane-store.ts'
 import { Throttle } from './throttle.ts'
 
 const REFRESH_MS = 3000
@@ -31,6 +32,7 @@ export class Session {
   uncountedUsd = 0
 
   readonly #services: Services
+  readonly #earlyStop: EarlyStop | null
   readonly #stallMs: number
   readonly #throttles = new Map<string, Throttle>()
   /** Calls a second, by origin. */
@@ -44,15 +46,16 @@ export class Session {
   #publishedAt = 0
   #firstCallsJudged: boolean
 
-  constructor(services: Services, job: EvaluationJob, dataset: Version, stallMs: number) {
+  constructor(services: Services, job: EvaluationJob, dataset: Version, earlyStop: EarlyStop | null, stallMs: number) {
     const { bytes, itemCount } = datasetContent(dataset)
     this.#services = services
     this.job = job
+    this.#earlyStop = earlyStop
     this.outbound = createOutbound(() => this.credentials.allowed, job.concurrency)
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#spentUsd = job.spentUsd.toNumber()
-    this.#laneCount = planLanes(job.concurrency, job.planned).length
+    this.#laneCount = planLanes(job.concurrency, job.planned, failsFast(job)).length
     for (const { url, requestsPerMinute } of Object.values(pinsOf(job).providers ?? {})) {
       const { origin } = new URL(url)
       if (requestsPerMinute)
@@ -94,8 +97,19 @@ export class Session {
     for (const wake of this.lanes) wake(delayMs)
   }
 
-  requestStop({ cause, reason }: Stop) {
-    this.stop ??= { cause, reason: storable(reason) }
+  /** The run that a claimed position stands for. */
+  placeOf(position: number) {
+    const { sequence, trial } = placeOf(position, this.job.trials)
+    return { sequence: this.#earlyStop?.sequenceAt(sequence - 1) ?? sequence, trial }
+  }
+
+  /** Whether a call would be too far ahead of the sequential test. */
+  isTooEarlyFor(position: number) {
+    return this.#earlyStop !== null && position >= this.#earlyStop.limit
+  }
+
+  requestStop(stop: Stop) {
+    this.stop ??= { ...stop, reason: storable(stop.reason) }
     this.nudgeLanes(0)
   }
 
@@ -122,7 +136,10 @@ export class Session {
       for (const { pace } of this.#throttles.values()) pace.pause(this.#pausedUntil)
     }
 
-    if (this.job.maxCostUsd !== null && this.#spentUsd >= this.job.maxCostUsd - 1e-12) {
+    const afterItems = await this.#earlyStop?.readUpTo(state.claimed[0] ?? this.job.planned - state.unclaimed)
+    if (afterItems !== undefined) {
+      this.requestStop({ afterItems, reason: `Stopping: the first ${plural(afterItems, 'item')} show a regression.` })
+    } else if (this.job.maxCostUsd !== null && this.#spentUsd >= this.job.maxCostUsd - 1e-12) {
       this.requestStop({ cause: 'COST_LIMIT', reason: `The job reached its maxCostUsd of $${this.job.maxCostUsd}.` })
     } else if (now - this.#progressAt > this.#stallMs) {
       const why = this.pauseMs > 0 ? ' The target keeps answering 429.' : ''
@@ -141,7 +158,8 @@ export class Session {
   async #judgeFirstCalls(state: JobState) {
     const count = FIRST_CALLS * 2 ** Math.min(this.job.resumes, 20)
     if (this.#firstCallsJudged || state.errored < count || state.errored < totalOf(state)) return
-    const runs = await firstErrors(this.#services.executorPool, this.job.id, this.job.trials, count)
+    const places = Array.from({ length: count }, (_, position) => this.placeOf(position))
+    const runs = await errorsAt(this.#services.executorPool, this.job.id, places)
     const [first] = runs
     if (!first || runs.length < count) return
     this.#firstCallsJudged = true

@@ -3,6 +3,7 @@ import { repeat } from '../../platform/alarm.ts'
 import type { LaneTicket, Services } from '../../platform/context.ts'
 import { openWorker, type Backend } from '../../platform/queue.ts'
 import { settleJob } from '../job-state.ts'
+import { openEarlyStop } from './early-stop.ts'
 import { orphanedLanes, releaseLane, takeLane, type Lease } from './lane-store.ts'
 import { Lane } from './lane.ts'
 import { performerFor } from './perform.ts'
@@ -38,7 +39,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
       where: { id },
       include: { datasetVersion: true, promptVersion: true },
     })
-    const session = new Session(services, job, datasetVersion, stallMs)
+    const session = new Session(services, job, datasetVersion, await openEarlyStop(services, job), stallMs)
     await session.refresh()
     return { session, perform: performerFor(session, executorPool, datasetVersion, promptVersion) }
   }

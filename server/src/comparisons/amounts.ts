@@ -1,0 +1,51 @@
+// Latency, cost and tokens, compared item by item.
+import { DEFAULT_TOLERANCE, type ComparisonRules } from '../evaluations/job-schema.ts'
+import type { Measure, Tally } from '../evaluations/pairing.ts'
+import { meanInterval, pairedMeanTest } from '../statistics/means.ts'
+import { agreeingWith, ALPHA } from '../statistics/paired-test.ts'
+import type { Interval } from '../statistics/wilson.ts'
+import { ROUNDING } from './verdict.ts'
+
+const TOLERANCES = { LATENCY: 'latencyTolerance', COST: 'costTolerance', TOKENS: 'tokensTolerance' } as const
+
+export interface AmountChange {
+  measure: Measure
+  /** The items that have the amount in both jobs, and those that were answered in both and lack it. */
+  items: number
+  unmeasured: number
+  baselineMean: number | null
+  candidateMean: number | null
+  /** As a share of the baseline's mean. Null where that is zero. */
+  change: number | null
+  changeInterval: Interval | null
+  pValue: number | null
+  tolerance: number
+  isGated: boolean
+  breached: boolean
+}
+
+function amountChange({ measures }: Tally, measure: Measure, rules: ComparisonRules): AmountChange {
+  const sums = measures[measure]
+  const { n, before, sum } = sums
+  const named = rules[TOLERANCES[measure]]
+  const tolerance = named ?? DEFAULT_TOLERANCE
+  const pValue = n > 0 ? pairedMeanTest(sums) : null
+  const absolute = meanInterval(sums)
+  const interval = absolute && before > 0 ? { low: (absolute.low * n) / before, high: (absolute.high * n) / before } : null
+  return {
+    measure,
+    items: n,
+    unmeasured: measures.LATENCY.n - n,
+    baselineMean: n > 0 ? before / n : null,
+    candidateMean: n > 0 ? (before + sum) / n : null,
+    change: before > 0 ? sum / before : null,
+    changeInterval: interval && agreeingWith(pValue ?? 1, sum, { ...interval, low: Math.max(-1, interval.low) }),
+    pValue,
+    tolerance,
+    isGated: named !== undefined,
+    breached: pValue !== null && pValue < ALPHA && sum > before * (tolerance + 1000 * ROUNDING),
+  }
+}
+
+export const amountChanges = (tally: Tally, rules: ComparisonRules) =>
+  (Object.keys(TOLERANCES) as Measure[]).map((measure) => amountChange(tally, measure, rules))

@@ -1,0 +1,192 @@
+import type { InputFieldBuilder } from '@pothos/core'
+import { Actor, loadActor } from '../../access/actors.graphql.ts'
+import { Project, PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
+import { loadProject } from '../../access/projects.ts'
+import { optionFields, readOptions } from '../../evaluations/actions.graphql.ts'
+import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
+import { IntervalType } from '../../evaluations/summary.graphql.ts'
+import { builder, describedEnum, type SchemaTypes } from '../../platform/builder.ts'
+import { connectionOf, pageArgs } from '../../platform/connections.ts'
+import { Node, registerNode } from '../../platform/nodes.ts'
+import { newestFirst } from '../../platform/paging.ts'
+import { withoutNulls } from '../../platform/validation.ts'
+import { PinEnum } from '../comparison.graphql.ts'
+import * as benchmarks from './benchmarks.ts'
+import { leaderboardOf, type Entry, type Leaderboard } from './leaderboard.ts'
+import { startBenchmark } from './matrix.ts'
+
+const Axis = describedEnum('BenchmarkAxis', "What a benchmark's jobs are meant to differ in.", {
+  AGENT: 'The agent.',
+  VERSION: 'The version of one agent.',
+  PROMPT: 'The prompt.',
+  MODEL: 'The model.',
+  DATASET: 'The dataset.',
+  PROFILE: 'The metrics.',
+})
+
+const RankBy = describedEnum('RankBy', 'What entries are ranked by, each as a mean over items.', {
+  PASS_RATE: 'The highest first.',
+  SCORE: "The weighted mean of a run's scores, where an errored run has 0. The highest first.",
+  COST: 'In US dollars. The lowest first.',
+  LATENCY: 'In milliseconds. The lowest first.',
+  TOKENS: 'Input and output together. The fewest first.',
+})
+
+const RankTest = describedEnum('RankTest', 'How an entry was told from those above it.', {
+  PAIRED: 'Item by item.',
+  UNPAIRED: 'By their means alone, because their items or metrics differ.',
+})
+
+const EntryType = builder.objectRef<Entry>('LeaderboardEntry').implement({
+  description: 'One job of a benchmark.',
+  fields(t) {
+    const mean = (key: 'costUsd' | 'latencyMs' | 'tokens') =>
+      t.exposeFloat(key, { nullable: true, description: 'The mean of an answered run. Null unless all report it.' })
+    return {
+      job: t.expose('job', { type: EvaluationJob }),
+      label: t.exposeString('label', { description: 'What sets it apart from the other entries.' }),
+      rank: t.exposeInt('rank', { nullable: true, description: 'Entries that cannot be told apart share one.' }),
+      unranked: t.exposeString('unranked', { nullable: true, description: 'Why it has no rank.' }),
+      test: t.expose('test', { type: RankTest, nullable: true, description: 'Null for the first entry.' }),
+      value: t.exposeFloat('value', { nullable: true, description: 'Of what it is ranked by.' }),
+      interval: t.expose('interval', { type: IntervalType, nullable: true }),
+      passRate: t.exposeFloat('passRate', { nullable: true }),
+      costUsd: mean('costUsd'),
+      latencyMs: mean('latencyMs'),
+      tokens: mean('tokens'),
+      isOnCostFrontier: t.exposeBoolean('isOnCostFrontier', { description: 'No entry was seen to pass as often for less.' }),
+      isOnLatencyFrontier: t.exposeBoolean('isOnLatencyFrontier', { description: 'No entry was seen to pass as often, sooner.' }),
+    }
+  },
+})
+
+const LeaderboardType = builder.objectRef<Leaderboard>('Leaderboard').implement({
+  description: "A benchmark's jobs in order, derived on read.",
+  fields: (t) => ({
+    rankBy: t.expose('rankBy', { type: RankBy }),
+    headline: t.exposeString('headline'),
+    alsoDiffersIn: t.expose('alsoDiffersIn', { type: [PinEnum], description: 'What varies beside the axis.' }),
+    entries: t.expose('entries', { type: [EntryType], description: `The best first. At most ${benchmarks.MAX_ENTRIES}.` }),
+  }),
+})
+
+const Benchmark = builder.prismaObject('Benchmark', {
+  description: 'Jobs that differ along one axis.',
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: benchmarks.benchmarkId }),
+    url: t.string({
+      description: 'Its page in the web app.',
+      resolve: (benchmark, _args, ctx) => `${ctx.baseUrl}/open/${benchmarks.benchmarkId(benchmark)}`,
+    }),
+    name: t.exposeString('name'),
+    description: t.exposeString('description', { nullable: true }),
+    axis: t.expose('axis', { type: Axis }),
+    rankBy: t.expose('rankBy', { type: RankBy }),
+    jobCount: t.int({ resolve: async ({ id }, _args, ctx) => (await benchmarks.loadEntries(ctx, id)).length }),
+    leaderboard: t.field({
+      type: LeaderboardType,
+      args: { rankBy: t.arg({ type: RankBy, description: "The benchmark's own by default." }) },
+      resolve: (benchmark, { rankBy }, ctx) => leaderboardOf(ctx, benchmark, rankBy ?? undefined),
+    }),
+    project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),
+    revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
+    createdAt: t.expose('createdAt', { type: 'DateTime' }),
+    createdBy: t.field({ type: Actor, resolve: ({ createdBy }, _args, ctx) => loadActor(ctx, createdBy) }),
+  }),
+})
+const BenchmarkConnection = connectionOf(Benchmark)
+registerNode('benchmark', Benchmark.name, benchmarks.findBenchmark)
+
+builder.prismaObjectField(Project, 'benchmarks', (t) =>
+  t.field({
+    type: BenchmarkConnection,
+    description: 'Newest first.',
+    args: pageArgs(t.arg),
+    resolve: ({ id }, args, ctx) => newestFirst(args, ctx.db.benchmark, { projectId: id }),
+  }),
+)
+
+builder.queryField('benchmark', (t) =>
+  t.field({
+    type: Benchmark,
+    nullable: true,
+    description: "Null for a missing id and for another tenant's.",
+    args: { id: t.arg.id({ required: true }) },
+    resolve: (_root, { id }, ctx) => benchmarks.findBenchmark(ctx, id),
+  }),
+)
+
+const newFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+  name: t.string({ required: true }),
+  description: t.string(),
+  rankBy: t.field({ type: RankBy, required: true, defaultValue: 'PASS_RATE' }),
+})
+
+const CreateInput = builder.inputType('CreateBenchmarkInput', {
+  description: 'A benchmark of jobs that exist.',
+  fields: (t) => ({
+    ...newFields(t),
+    project: t.id({ required: true, description: PROJECT_REFERENCE }),
+    axis: t.field({ type: Axis, required: true }),
+    jobIds: t.idList(),
+  }),
+})
+
+const StartInput = builder.inputType('StartBenchmarkInput', {
+  description: 'A job for every combination of these lists. The options hold for each job.',
+  fields: (t) => ({
+    ...newFields(t),
+    axis: t.field({ type: Axis, description: 'By default, what the lists vary.' }),
+    agentVersionIds: t.idList({ required: true }),
+    datasetVersionIds: t.idList({ required: true }),
+    promptVersionIds: t.idList(),
+    profileVersionIds: t.idList(),
+    models: t.stringList({ description: "Each overrides the agent version's model." }),
+    ...optionFields(t),
+  }),
+})
+
+const UpdateInput = builder.inputType('UpdateBenchmarkInput', {
+  description: 'What is left out stays as it is.',
+  fields: (t) => ({
+    revision: t.int({ required: true }),
+    name: t.string(),
+    description: t.string(),
+    axis: t.field({ type: Axis }),
+    rankBy: t.field({ type: RankBy }),
+    addJobIds: t.idList(),
+    removeJobIds: t.idList(),
+  }),
+})
+
+builder.mutationFields((t) => {
+  const id = t.arg.id({ required: true })
+  return {
+    createBenchmark: t.field({
+      type: Benchmark,
+      description: 'Groups jobs along an axis.',
+      args: { input: t.arg({ type: CreateInput, required: true }) },
+      resolve: (_root, { input }, ctx) => benchmarks.createBenchmark(ctx, input.project, withoutNulls(input)),
+    }),
+    startBenchmark: t.field({
+      type: Benchmark,
+      description: 'Starts a matrix of jobs, which fill a benchmark as they finish. If one is refused, none starts.',
+      args: { input: t.arg({ type: StartInput, required: true }) },
+      resolve: (_root, { input }, ctx) => startBenchmark(ctx, readOptions(input)),
+    }),
+    updateBenchmark: t.field({
+      type: Benchmark,
+      description: 'Edits a benchmark, or adds and removes jobs.',
+      args: { id, input: t.arg({ type: UpdateInput, required: true }) },
+      resolve: (_root, { input, ...args }, ctx) =>
+        benchmarks.updateBenchmark(ctx, args.id, { ...withoutNulls(input), description: input.description }),
+    }),
+    deleteBenchmark: t.field({
+      type: Benchmark,
+      description: 'Its jobs stay. Needs ADMIN.',
+      args: { id },
+      resolve: (_root, args, ctx) => benchmarks.deleteBenchmark(ctx, args.id),
+    }),
+  }
+})

@@ -1,0 +1,111 @@
+import * as z from 'zod'
+import { BenchmarkAxis, RankBy, type Benchmark, type Role } from '../../../generated/prisma/client.ts'
+import { audit, changedFields } from '../../access/audit.ts'
+import { editedBy, freshEdit, madeBy, requireRole, visibleProjects } from '../../access/authorize.ts'
+import { requireProject } from '../../access/projects.ts'
+import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
+import { stoppedEarly } from '../../evaluations/pins.ts'
+import type { Context } from '../../platform/context.ts'
+import { inTransaction } from '../../platform/database.ts'
+import { badInput, notFound } from '../../platform/errors.ts'
+import { newUuid, uuidOf } from '../../platform/ids.ts'
+import { batched, groupBy } from '../../platform/loaders.ts'
+import { name, prose, validate } from '../../platform/validation.ts'
+
+export const MAX_ENTRIES = 50
+
+export const benchmarkId = ({ id }: { id: string }) => `benchmark:${id}`
+
+export async function findBenchmark(ctx: Context, id: string) {
+  const project = visibleProjects(ctx)
+  const uuid = uuidOf('benchmark', id)
+  return uuid ? ctx.db.benchmark.findFirst({ where: { project, id: uuid } }) : null
+}
+
+export async function requireBenchmark(ctx: Context, id: string, least: Role) {
+  const benchmark = await findBenchmark(ctx, id)
+  if (!benchmark) throw notFound('benchmark', id)
+  requireRole(ctx, benchmark, least)
+  return benchmark
+}
+
+/** Those that the caller may see, oldest first. */
+export const loadEntries = batched(async (ctx, benchmarkIds: readonly string[]) => {
+  const entries = await ctx.db.benchmarkEntry.findMany({
+    where: { benchmarkId: { in: [...benchmarkIds] }, job: visibleJobs(ctx) },
+    include: { job: true },
+    orderBy: { jobId: 'asc' },
+  })
+  const groups = groupBy(entries, (entry) => entry.benchmarkId)
+  return benchmarkIds.map((id) => groups.get(id)?.map(({ job }) => job) ?? [])
+})
+
+export const benchmarkFields = z.object({
+  name,
+  description: prose.nullish(),
+  axis: z.enum(BenchmarkAxis),
+  rankBy: z.enum(RankBy),
+})
+
+const jobIds = z.array(z.string()).max(MAX_ENTRIES).default([])
+
+const targetOf = (benchmark: Benchmark) => ({ ...benchmark, id: benchmarkId(benchmark) })
+
+export async function addEntries(ctx: Context, benchmark: Benchmark, ids: string[]) {
+  for (const id of ids) {
+    const job = await requireJob(ctx, id, 'MEMBER')
+    if (job.projectId !== benchmark.projectId) throw badInput(`The job ${id} is in another project than the benchmark.`)
+    if (stoppedEarly(job)) throw badInput(`The job ${id} stopped early, so it has too few runs to be ranked.`)
+    await ctx.db.benchmarkEntry.createMany({ data: { benchmarkId: benchmark.id, jobId: job.id }, skipDuplicates: true })
+  }
+  if ((await ctx.db.benchmarkEntry.count({ where: { benchmarkId: benchmark.id } })) > MAX_ENTRIES)
+    throw badInput(`A benchmark may have at most ${MAX_ENTRIES} jobs.`)
+}
+
+type NewBenchmark = z.output<typeof benchmarkFields> &
+  Pick<Benchmark, 'organizationId' | 'projectId'> &
+  Partial<Pick<Benchmark, 'idempotencyKey' | 'requestHash'>>
+
+export async function insertBenchmark(ctx: Context, fields: NewBenchmark) {
+  const benchmark = await ctx.db.benchmark.create({ data: { id: newUuid(), ...fields, ...madeBy(ctx) } })
+  await audit(ctx, 'benchmark.created', targetOf(benchmark))
+  return benchmark
+}
+
+export function createBenchmark(request: Context, reference: string, input: unknown) {
+  return inTransaction(request, async (ctx) => {
+    const { id: projectId, organizationId } = await requireProject(ctx, reference, 'MEMBER')
+    const { jobIds: jobs, ...fields } = validate(benchmarkFields.extend({ jobIds }), input)
+    const benchmark = await insertBenchmark(ctx, { organizationId, projectId, ...fields })
+    await addEntries(ctx, benchmark, jobs)
+    return benchmark
+  })
+}
+
+const editSchema = benchmarkFields.partial().extend({ revision: z.int(), addJobIds: jobIds, removeJobIds: jobIds })
+
+export function updateBenchmark(request: Context, id: string, input: unknown) {
+  return inTransaction(request, async (ctx) => {
+    const benchmark = await requireBenchmark(ctx, id, 'MEMBER')
+    const { revision, addJobIds, removeJobIds, ...edit } = validate(editSchema, input)
+    const where = { id: benchmark.id, revision }
+    const edited = freshEdit(await ctx.db.benchmark.updateManyAndReturn({ where, data: { ...edit, ...editedBy(ctx) } }))
+    for (const jobId of removeJobIds) {
+      const job = await requireJob(ctx, jobId, 'MEMBER')
+      await ctx.db.benchmarkEntry.deleteMany({ where: { benchmarkId: benchmark.id, jobId: job.id } })
+    }
+    await addEntries(ctx, edited, addJobIds)
+    const detail = addJobIds.length + removeJobIds.length > 0 ? 'Changed its jobs' : changedFields(benchmark, edited)
+    await audit(ctx, 'benchmark.updated', targetOf(edited), detail)
+    return edited
+  })
+}
+
+export function deleteBenchmark(request: Context, id: string) {
+  return inTransaction(request, async (ctx) => {
+    const benchmark = await requireBenchmark(ctx, id, 'ADMIN')
+    await ctx.db.benchmark.deleteMany({ where: { id: benchmark.id } })
+    await audit(ctx, 'benchmark.deleted', targetOf(benchmark))
+    return benchmark
+  })
+}

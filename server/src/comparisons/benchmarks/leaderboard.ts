@@ -1,0 +1,124 @@
+// A benchmark's entries, ranked. Nothing of it is stored.
+import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
+import { isActive, isWhole } from '../../evaluations/pins.ts'
+import { passRate } from '../../evaluations/rates.ts'
+import { setupOf, type Pin } from '../../evaluations/setup.ts'
+import { meansOf, storedSummary } from '../../evaluations/summary.ts'
+import type { Context } from '../../platform/context.ts'
+import { listed, percent, plural } from '../../platform/text.ts'
+import type { Interval } from '../../statistics/wilson.ts'
+import { loadSide } from '../compare.ts'
+import { MEASURE_WORDS } from '../wording.ts'
+import { loadEntries } from './benchmarks.ts'
+import { differencesAmong } from './differences.ts'
+import { measure, tellApart, type Measured } from './measuring.ts'
+import { isOnFrontier, rankEntries, type Distinction } from './ranks.ts'
+
+export const RANKINGS: Record<RankBy, { name: string; show(value: number): string }> = {
+  PASS_RATE: { name: 'Pass rate', show: percent },
+  SCORE: { name: 'Score', show: (score) => score.toFixed(3) },
+  ...MEASURE_WORDS,
+}
+
+export interface Entry {
+  job: EvaluationJob
+  label: string
+  rank: number | null
+  unranked: string | null
+  test: Distinction['test'] | null
+  value: number | null
+  interval: Interval | null
+  passRate: number | null
+  costUsd: number | null
+  latencyMs: number | null
+  tokens: number | null
+  isOnCostFrontier: boolean
+  isOnLatencyFrontier: boolean
+}
+
+export interface Leaderboard {
+  rankBy: RankBy
+  headline: string
+  alsoDiffersIn: Pin[]
+  entries: Entry[]
+}
+
+function whyUnranked(job: EvaluationJob, rankBy: RankBy) {
+  if (isActive(job)) return 'It has not finished.'
+  if (!isWhole(job)) return job.status === 'COMPLETED' ? 'It stopped early.' : `It ${job.status === 'FAILED' ? 'failed' : 'was cancelled'}.`
+  return rankBy === 'PASS_RATE' || rankBy === 'SCORE' ? 'No run was scored.' : `${RANKINGS[rankBy].name}: not reported for every item.`
+}
+
+function figuresOf(job: EvaluationJob) {
+  const summary = isWhole(job) ? storedSummary(job) : null
+  const means = summary && meansOf(summary)
+  const whole = (mean: { value: number; isPartial: boolean } | null | undefined) => (mean && !mean.isPartial ? mean.value : null)
+  return {
+    passRate: summary && passRate(summary),
+    latencyMs: summary?.latencyMs?.mean ?? null,
+    costUsd: whole(means?.costUsd),
+    tokens: whole(means?.tokens),
+  }
+}
+
+function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headline'>) {
+  const { name, show } = RANKINGS[rankBy]
+  const [ranked, waiting] = [entries.filter(({ rank }) => rank !== null), entries.filter(({ job }) => isActive(job))]
+  const [best, ...tied] = ranked.filter(({ rank }) => rank === 1)
+  const on = `on ${name.toLowerCase()}, at ${show(best?.value ?? 0)}`
+  let standing = entries.length === 0 ? 'It has no job yet.' : 'No job can be ranked yet.'
+  if (best && ranked.length === 1) standing = `Only ${best.label} can be ranked ${on}.`
+  else if (best && tied.length === 0) standing = `${best.label} leads ${on}.`
+  else if (best) {
+    const others = tied.length > 3 ? plural(tied.length, 'other') : listed(tied.map(({ label }) => label))
+    standing = `${best.label} is highest ranked ${on}, but cannot be told apart from ${others}.`
+  }
+  const beside = alsoDiffersIn.map((pin) => pin.toLowerCase())
+  return [
+    standing,
+    waiting.length > 0 && `Still running: ${plural(waiting.length, 'job')}.`,
+    beside.length > 0 && `The jobs also differ in ${listed(beside)}, so the axis alone may not explain the ranks.`,
+  ]
+    .filter(Boolean)
+    .join(' ')
+}
+
+export async function leaderboardOf(ctx: Context, benchmark: Benchmark, rankBy = benchmark.rankBy): Promise<Leaderboard> {
+  const jobs = await loadEntries(ctx, benchmark.id)
+  const [setups, measured] = await Promise.all([
+    Promise.all(jobs.map((job) => setupOf(ctx, job))),
+    Promise.all(
+      jobs.map(async (job) => {
+        const summary = isWhole(job) ? storedSummary(job) : null
+        return summary && measure(ctx, { job, summary, side: await loadSide(ctx, job) }, rankBy)
+      }),
+    ),
+  ])
+  const direction = rankBy === 'PASS_RATE' || rankBy === 'SCORE' ? -1 : 1
+  const sorted = measured.filter((entry) => entry !== null).sort((a, b) => direction * (a.value - b.value))
+  const ranks = await rankEntries<Measured>(sorted, (leader, entry) => tellApart(ctx, leader, entry, rankBy))
+
+  const { labels, alsoDiffersIn } = differencesAmong(benchmark.axis, setups)
+  const figures = jobs.map(figuresOf)
+  const against = (price: 'costUsd' | 'latencyMs') => figures.map((entry) => ({ quality: entry.passRate, price: entry[price] }))
+  const [byCost, byLatency] = [against('costUsd'), against('latencyMs')].map((all) => all.map((point) => isOnFrontier(point, all)))
+  const placed = jobs.map((job, index) => {
+    const place = ranks.findIndex(({ entry }) => entry.job === job)
+    const { rank = null, test = null, entry } = ranks[place] ?? {}
+    const row: Entry = {
+      ...(figures[index] as ReturnType<typeof figuresOf>),
+      job,
+      label: labels[index] as string,
+      rank,
+      test,
+      unranked: entry ? null : whyUnranked(job, rankBy),
+      value: entry?.value ?? null,
+      interval: entry?.interval ?? null,
+      isOnCostFrontier: byCost?.[index] ?? false,
+      isOnLatencyFrontier: byLatency?.[index] ?? false,
+    }
+    return { row, place: entry ? place : jobs.length }
+  })
+  const board = { rankBy, alsoDiffersIn, entries: placed.sort((a, b) => a.place - b.place).map(({ row }) => row) }
+  return { ...board, headline: headlineOf(board) }
+}

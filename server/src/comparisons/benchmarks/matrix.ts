@@ -1,0 +1,91 @@
+// Starts a job for every combination of some versions and models, and a benchmark that holds them.
+import * as z from 'zod'
+import type { BenchmarkAxis, EvaluationJob } from '../../../generated/prisma/client.ts'
+import { rulesOf } from '../../evaluations/job-schema.ts'
+import { jobId } from '../../evaluations/jobs.ts'
+import { queueJob } from '../../evaluations/queue-job.ts'
+import type { Subjects } from '../../evaluations/resolve-pins.ts'
+import { createJob, requireSubjects, startOptions } from '../../evaluations/start.ts'
+import type { Context } from '../../platform/context.ts'
+import { inTransaction, lock } from '../../platform/database.ts'
+import { badInput, ForgeError } from '../../platform/errors.ts'
+import { fingerprint } from '../../platform/fingerprint.ts'
+import { count } from '../../platform/text.ts'
+import { validate } from '../../platform/validation.ts'
+import { addEntries, benchmarkFields, insertBenchmark, MAX_ENTRIES } from './benchmarks.ts'
+
+const listOf = (entry: z.ZodType<string>, least: number) =>
+  z.array(entry).min(least).max(MAX_ENTRIES).transform((list) => [...new Set(list)])
+
+const matrixSchema = benchmarkFields.partial({ axis: true }).extend({
+  agentVersionIds: listOf(z.string(), 1),
+  datasetVersionIds: listOf(z.string(), 1),
+  promptVersionIds: listOf(z.string(), 0).default([]),
+  profileVersionIds: listOf(z.string(), 0).default([]),
+  models: listOf(startOptions.shape.model.unwrap(), 0).default([]),
+})
+
+type Matrix = z.output<typeof matrixSchema>
+
+function combinationsOf(matrix: Matrix) {
+  const orNone = (list: string[]) => (list.length > 0 ? list : [undefined])
+  const { agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models } = matrix
+  const size = [agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models].reduce(
+    (product, list) => product * orNone(list).length,
+    1,
+  )
+  if (size > MAX_ENTRIES) throw badInput(`That is ${count(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
+  return agentVersionIds
+    .flatMap((agentVersionId) => datasetVersionIds.map((datasetVersionId) => ({ agentVersionId, datasetVersionId })))
+    .flatMap((ids) => orNone(promptVersionIds).map((promptVersionId) => ({ ...ids, promptVersionId })))
+    .flatMap((ids) => orNone(profileVersionIds).map((profileVersionId) => ({ ...ids, profileVersionId })))
+    .flatMap((ids) => orNone(models).map((model) => ({ ids, model })))
+}
+
+function axisOf(matrix: Matrix, all: Subjects[]): BenchmarkAxis {
+  if (new Set(all.map(({ agent }) => agent.artifactId)).size > 1) return 'AGENT'
+  const lists = [
+    ['VERSION', matrix.agentVersionIds],
+    ['MODEL', matrix.models],
+    ['PROMPT', matrix.promptVersionIds],
+    ['DATASET', matrix.datasetVersionIds],
+    ['PROFILE', matrix.profileVersionIds],
+  ] as const
+  return lists.find(([, list]) => list.length > 1)?.[0] ?? 'VERSION'
+}
+
+async function earlierBenchmark(ctx: Context, projectId: string, idempotencyKey: string, requestHash: string) {
+  await lock(ctx.db, `benchmark ${projectId} ${idempotencyKey}`)
+  const earlier = await ctx.db.benchmark.findFirst({ where: { projectId, idempotencyKey } })
+  if (!earlier || earlier.requestHash === requestHash) return earlier
+  throw new ForgeError('CONFLICT', `The idempotency key "${idempotencyKey}" already started a benchmark with other inputs.`)
+}
+
+export async function startBenchmark(request: Context, input: unknown) {
+  const [matrix, { idempotencyKey, ...options }] = [validate(matrixSchema, input), validate(startOptions, input)]
+  const jobs: EvaluationJob[] = []
+  const started = await inTransaction(request, async (ctx) => {
+    const planned = []
+    for (const { ids, model } of combinationsOf(matrix)) planned.push({ subjects: await requireSubjects(ctx, ids), model })
+    if (options.gate.failFast) throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
+    const all = planned.map(({ subjects }) => subjects)
+    const { organizationId, projectId } = (all[0] as Subjects).agent.artifact
+    const requestHash = fingerprint([matrix, options])
+    const earlier = idempotencyKey && (await earlierBenchmark(ctx, projectId, idempotencyKey, requestHash))
+    if (earlier) return earlier
+
+    for (const { subjects, model = options.model } of planned) {
+      const job = await createJob(ctx, subjects, { ...options, model })
+      jobs.push(job)
+      // An uploaded baseline is read once, and then has an id of its own.
+      options.gate = rulesOf(job)
+    }
+    const { name, description, rankBy, axis = axisOf(matrix, all) } = matrix
+    const fields = { organizationId, projectId, name, description, axis, rankBy, idempotencyKey, requestHash }
+    const benchmark = await insertBenchmark(ctx, fields)
+    await addEntries(ctx, benchmark, jobs.map(jobId))
+    return benchmark
+  })
+  await Promise.all(jobs.map((job) => queueJob(request, job)))
+  return started
+}

@@ -1,0 +1,87 @@
+// What an entry is ranked by, item by item, and whether two entries differ in it.
+import { Prisma, type EvaluationJob, type RankBy } from '../../../generated/prisma/client.ts'
+import { mismatchOf } from '../../evaluations/grading-match.ts'
+import { amountSums, MEASURES, pairedRuns, perItem, type AmountSums, type Column } from '../../evaluations/pairing.ts'
+import { passRate, passRateInterval } from '../../evaluations/rates.ts'
+import type { Side } from '../../evaluations/sides.ts'
+import type { Summary } from '../../evaluations/summary.ts'
+import type { Context } from '../../platform/context.ts'
+import { batched } from '../../platform/loaders.ts'
+import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
+import { ALPHA } from '../../statistics/paired-test.ts'
+import { ratesDiffer, type Interval } from '../../statistics/wilson.ts'
+import { compare } from '../compare.ts'
+import type { Distinction } from './ranks.ts'
+
+const { sql, raw, join } = Prisma
+
+/** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
+function scoreOf({ profile }: Side): Column {
+  const weights = profile.metrics.map(({ weight }, index) => `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} END`)
+  const scores = profile.metrics.map(
+    ({ weight }, index) => `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} * (results #>> '{${index},score}')::float8 END`,
+  )
+  return { mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE (${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0) END` }
+}
+
+type Amount = Exclude<RankBy, 'PASS_RATE'>
+
+const columnOf = (side: Side, amount: Amount) => (amount === 'SCORE' ? scoreOf(side) : MEASURES[amount])
+
+export interface Contestant {
+  job: EvaluationJob
+  summary: Summary
+  side: Side
+}
+
+export interface Measured extends Contestant {
+  value: number
+  interval: Interval | null
+  sums: Sums
+}
+
+const loadSums = batched(async ({ db }, requests: readonly { side: Side; amount: Amount }[]) => {
+  const queries = requests.map(
+    ({ side, amount }) => sql`(
+      SELECT json_build_object('n', count(c0), 'sum', sum(c0), 'squares', sum(c0 * c0), 'missing', count(*) FILTER (WHERE c0 IS NULL AND c1 > 0))
+      FROM (${perItem(side, [columnOf(side, amount), { sum: `(outcome <> 'ERRORED')::int` }])}) items)`,
+  )
+  return (await db.$queryRaw<[{ sums: (Sums & { missing: number })[] }]>`SELECT to_json(ARRAY[${join(queries)}]) AS sums`)[0].sums
+})
+
+/** Null if it was not measured. A cost that some items lack could make any entry look cheap, so that is null too. */
+export async function measure(ctx: Context, contestant: Contestant, rankBy: RankBy): Promise<Measured | null> {
+  const { summary, side } = contestant
+  if (rankBy === 'PASS_RATE') {
+    const [value, n] = [passRate(summary), summary.scoredItems]
+    if (value === null) return null
+    return { ...contestant, value, interval: passRateInterval(summary, n), sums: { n, sum: value * n, squares: value * n } }
+  }
+  const sums = await loadSums(ctx, { side, amount: rankBy })
+  if (sums.n === 0 || (sums.missing > 0 && rankBy !== 'SCORE')) return null
+  const spread = meanInterval(sums)
+  const interval = spread && { low: Math.max(0, spread.low), high: rankBy === 'SCORE' ? Math.min(1, spread.high) : spread.high }
+  return { ...contestant, value: sums.sum / sums.n, interval, sums }
+}
+
+/** Null where the two have not the same items. */
+async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: RankBy) {
+  if (rankBy === 'PASS_RATE') {
+    const { verdict, tally } = await compare(ctx, a.job, b.job)
+    return Object.keys(tally.apart).length > 0 ? null : verdict === 'REGRESSED'
+  }
+  const parts = Object.entries(amountSums(0)).map(([part, value]) => `coalesce(${value}, 0)::float8 AS ${part}`)
+  const [sums] = await ctx.db.$queryRaw<[AmountSums & { apart: number }]>`
+    SELECT ${raw(parts.join())}, count(apart)::int AS apart
+    FROM (${pairedRuns({ before: a.side, after: b.side }, (side) => [columnOf(side, rankBy)])}) pairs`
+  return sums.apart > 0 ? null : pairedMeanTest(sums) < ALPHA
+}
+
+export async function tellApart(ctx: Context, a: Measured, b: Measured, rankBy: RankBy): Promise<Distinction> {
+  const mayPair = a.side.itemCount === b.side.itemCount && !mismatchOf(a.side.profile, b.side.profile)
+  const paired = mayPair ? await pairedDifference(ctx, a, b, rankBy) : null
+  if (paired !== null) return { test: 'PAIRED', differs: paired }
+  const rateOf = ({ value, sums }: Measured) => ({ rate: value, n: sums.n })
+  const differs = rankBy === 'PASS_RATE' ? ratesDiffer(rateOf(a), rateOf(b)) : unpairedMeanTest(a.sums, b.sums) < ALPHA
+  return { test: 'UNPAIRED', differs }
+}

@@ -1,0 +1,85 @@
+// Opens the comparison of two jobs, or of a job and an imported baseline.
+import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/client.ts'
+import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/imported-baselines.ts'
+import { comparisonRules, rulesOf, type ComparisonRules } from '../evaluations/job-schema.ts'
+import { loadVisibleJob, requireJob } from '../evaluations/jobs.ts'
+import { tallyAll, type Sides, type Tally } from '../evaluations/pairing.ts'
+import { isWhole, stoppedEarly } from '../evaluations/pins.ts'
+import { pinChanges, setupOf } from '../evaluations/setup.ts'
+import { asTested, headerOf, sideOfImport, sideOfJob } from '../evaluations/sides.ts'
+import { storedSummary } from '../evaluations/summary.ts'
+import type { Context } from '../platform/context.ts'
+import { batched } from '../platform/loaders.ts'
+import { validate } from '../platform/validation.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { findingsOf, type Findings } from './findings.ts'
+
+export type Baseline = EvaluationJob | ImportedBaseline
+
+export const isImported = (baseline: Baseline): baseline is ImportedBaseline => 'sha256' in baseline
+
+export interface Comparison extends Findings {
+  baseline: Baseline
+  candidate: EvaluationJob
+  rules: ComparisonRules
+  sides: Sides
+  tally: Tally
+  stoppedEarly: boolean
+}
+
+const loadTally = batched(({ db }, pairs: readonly Sides[]) => tallyAll(db, pairs))
+
+export const loadSide = async (ctx: Context, job: EvaluationJob) =>
+  sideOfJob(job, await loadVersion(ctx, job.datasetVersionId))
+
+const isGateOf = (candidate: EvaluationJob, { id }: Baseline) => id === (candidate.baselineId ?? candidate.importedBaselineId)
+
+function lacking(role: string, job: Baseline) {
+  if (isImported(job) || isWhole(job)) return null
+  const states = { COMPLETED: 'stopped early', FAILED: 'failed', CANCELLED: 'was cancelled', PENDING: '', RUNNING: '' }
+  return `The ${role} ${states[job.status] || 'has not finished'}, so runs are missing.`
+}
+
+/** Against its gate's own baseline, a job is compared by its gate's rules, with `given` on top. */
+export async function compare(
+  ctx: Context,
+  baseline: Baseline,
+  candidate: EvaluationJob,
+  given: ComparisonRules = {},
+): Promise<Comparison> {
+  const isOwn = isGateOf(candidate, baseline)
+  const isStop = isOwn && stoppedEarly(candidate)
+  const [before, after] = await Promise.all([
+    isImported(baseline) ? sideOfImport(baseline) : loadSide(ctx, baseline),
+    loadSide(ctx, candidate),
+  ])
+  const sides = { before, after: isStop ? asTested(after, candidate) : after }
+  const tally = (isOwn && storedSummary(candidate)?.paired) || (await loadTally(ctx, sides))
+  const rules = { ...(isOwn && comparisonRules.strip().parse(rulesOf(candidate))), ...given }
+  const unfinished = isStop ? null : (lacking('candidate', candidate) ?? lacking('baseline', baseline))
+  const findings = findingsOf(tally, { unfinished, stoppedEarly: isStop }, rules)
+  return { ...findings, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
+}
+
+export async function openComparison(ctx: Context, baselineId: string, candidateId: string, rules: unknown) {
+  const candidate = await requireJob(ctx, candidateId, 'VIEWER')
+  const baseline = baselineId.startsWith('baseline:')
+    ? await requireImportedBaseline(ctx, candidate.projectId, baselineId)
+    : await requireJob(ctx, baselineId, 'VIEWER')
+  return compare(ctx, baseline, candidate, validate(comparisonRules, rules))
+}
+
+/** Null without a baseline, and where the baseline's agent is private to someone else. */
+export async function gateComparison(ctx: Context, job: EvaluationJob) {
+  const { baselineId, importedBaselineId } = job
+  const baseline = importedBaselineId
+    ? await loadImportedBaseline(ctx, importedBaselineId)
+    : baselineId && (await loadVisibleJob(ctx, baselineId))
+  return baseline ? compare(ctx, baseline, job) : null
+}
+
+export const baselineSetup = async (ctx: Context, baseline: Baseline) =>
+  isImported(baseline) ? headerOf(baseline).pins : setupOf(ctx, baseline)
+
+export const changedPins = async (ctx: Context, { baseline, candidate }: Pick<Comparison, 'baseline' | 'candidate'>) =>
+  pinChanges(...(await Promise.all([baselineSetup(ctx, baseline), setupOf(ctx, candidate)])))

@@ -1,0 +1,200 @@
+import type { ObjectFieldBuilder } from '@pothos/core'
+import { ComparisonRulesInput } from '../evaluations/gate-rules.graphql.ts'
+import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
+import { findImportedBaseline } from '../evaluations/imported-baselines.ts'
+import { DEFAULT_MARGIN } from '../evaluations/job-schema.ts'
+import type { Apart } from '../evaluations/pairing.ts'
+import { versionName, type PinChange } from '../evaluations/setup.ts'
+import { headerOf } from '../evaluations/sides.ts'
+import { IntervalType } from '../evaluations/summary.graphql.ts'
+import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
+import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import { pageOfList } from '../platform/paging.ts'
+import { withoutNulls } from '../platform/validation.ts'
+import { FieldChangeType } from '../versions/diff.graphql.ts'
+import type { AmountChange } from './amounts.ts'
+import { verdictOf } from './checks.ts'
+import { baselineSetup, changedPins, gateComparison, isImported, openComparison, type Comparison } from './compare.ts'
+import type { Findings } from './findings.ts'
+import { Gate } from './gate.graphql.ts'
+import { slicesOf, type Slice } from './slices.ts'
+import { VERDICTS, type Change, type Effect } from './verdict.ts'
+import { describeAmount } from './wording.ts'
+
+export const VerdictEnum = describedEnum('Verdict', 'Whether a change is real. The first that fits applies.', VERDICTS)
+
+export const PinEnum = describedEnum('Pin', 'Something that a job pins.', {
+  AGENT: 'The agent, its label or its settings.',
+  MODEL: 'The model.',
+  PROMPT: "The prompt's template.",
+  DATASET: 'The items.',
+  PROFILE: 'The metrics.',
+  TRIALS: 'The number of trials.',
+})
+
+const MeasureEnum = describedEnum('Measure', 'An amount that each answered call has.', {
+  LATENCY: 'In milliseconds.',
+  COST: "In US dollars. The agent's alone.",
+  TOKENS: 'Input and output together.',
+})
+
+function effectFields<Parent extends Effect>(t: ObjectFieldBuilder<SchemaTypes, Parent>) {
+  const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
+    t.float({ nullable: true, description, resolve: (effect) => effect[key] })
+  const counted = (change: Change, description: string) => t.int({ description, resolve: ({ counts }) => counts[change] })
+  return {
+    verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
+    compared: t.int({ description: 'Items with a scored run in both jobs.', resolve: ({ items }) => items }),
+    regressed: counted('REGRESSED', 'Items that pass less often than before, and are not flaky.'),
+    improved: counted('IMPROVED', 'Items that pass more often than before, and are not flaky.'),
+    flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
+    unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
+    unscored: counted('UNSCORED', 'Items with no scored run in one of the jobs.'),
+    baselineRate: share('baselineRate', "Over the compared items, each item's trials averaged first."),
+    candidateRate: share('candidateRate', "Over the compared items, each item's trials averaged first."),
+    delta: share('delta', "The candidate's rate less the baseline's."),
+    deltaInterval: t.field({ type: IntervalType, nullable: true, resolve: ({ deltaInterval }) => deltaInterval }),
+    pValue: share('pValue', 'Of the two-sided sign-flip test; after an early stop, of the sequential test.'),
+    possibleDrop: share('possibleDrop', 'The largest drop that is not ruled out, whatever unscored runs would have given.'),
+    itemsToSettle: t.int({
+      nullable: true,
+      description: 'When INCONCLUSIVE: about how many items find a drop of this size four times in five.',
+      resolve: ({ itemsToSettle }) => itemsToSettle && Math.min(itemsToSettle, 2 ** 31 - 1),
+    }),
+  }
+}
+
+const MetricComparison = builder.objectRef<ReturnType<Findings['metrics']>[number]>('MetricComparison').implement({
+  description: 'One metric that both jobs have. It never decides a gate.',
+  fields: (t) => ({ label: t.exposeString('label'), type: t.expose('type', { type: MetricTypeEnum }), ...effectFields(t) }),
+})
+
+const MeasureComparison = builder.objectRef<AmountChange>('MeasureComparison').implement({
+  description: 'Latency, cost or tokens, over the items that both jobs answered and reported it for.',
+  fields: (t) => ({
+    measure: t.expose('measure', { type: MeasureEnum }),
+    headline: t.string({ resolve: describeAmount }),
+    compared: t.exposeInt('items'),
+    unmeasured: t.exposeInt('unmeasured', { description: 'Items that both jobs answered, and that lack it.' }),
+    baselineMean: t.exposeFloat('baselineMean', { nullable: true }),
+    candidateMean: t.exposeFloat('candidateMean', { nullable: true }),
+    change: t.exposeFloat('change', { nullable: true, description: "As a share of the baseline's mean. More is worse." }),
+    changeInterval: t.expose('changeInterval', { type: IntervalType, nullable: true }),
+    pValue: t.exposeFloat('pValue', { nullable: true, description: 'Of the two-sided paired t-test.' }),
+    tolerance: t.exposeFloat('tolerance'),
+    breached: t.exposeBoolean('breached', { description: 'It is significantly worse, and by more than the tolerance.' }),
+    isGated: t.exposeBoolean('isGated', { description: 'The rules name its tolerance, so a breach fails the gate.' }),
+  }),
+})
+
+export const PinChangeType = builder.objectRef<PinChange>('PinChange').implement({
+  description: 'A pinned input that differs between two jobs.',
+  fields: (t) => ({
+    pin: t.expose('pin', { type: PinEnum }),
+    before: t.exposeString('before', { nullable: true }),
+    after: t.exposeString('after', { nullable: true }),
+    fields: t.expose('fields', { type: [FieldChangeType] }),
+  }),
+})
+
+const SliceConnection = connectionOf(
+  builder.objectRef<Slice>('Slice').implement({
+    description: 'The items with one value in one column, which have more than their share of the regressions.',
+    fields: (t) => ({
+      column: t.exposeString('column'),
+      value: t.exposeString('value'),
+      compared: t.exposeInt('items'),
+      regressed: t.exposeInt('regressed'),
+      improved: t.exposeInt('improved'),
+      delta: t.exposeFloat('delta'),
+      pValue: t.exposeFloat('pValue', { description: "Of Fisher's exact test, times the number of slices tried." }),
+    }),
+  }),
+)
+
+const BaselineType = builder.objectRef<Comparison>('Baseline').implement({
+  description: 'What a job is compared with: another job, or the exported file of one.',
+  fields: (t) => ({
+    id: t.id({ description: '`evaluation:…`, or `baseline:…` for a file.', resolve: ({ sides }) => sides.before.id }),
+    name: t.string({
+      description: 'Of its agent version.',
+      resolve: async ({ baseline }, _args, ctx) => versionName((await baselineSetup(ctx, baseline)).agent),
+    }),
+    isImported: t.boolean({ description: 'It came from a file, and is never evidence.', resolve: ({ baseline }) => isImported(baseline) }),
+    fileName: t.string({ nullable: true, resolve: ({ baseline }) => (isImported(baseline) ? baseline.fileName : null) }),
+    job: t.field({ type: EvaluationJob, nullable: true, resolve: ({ baseline }) => (isImported(baseline) ? null : baseline) }),
+  }),
+})
+
+export const ComparisonType = builder.objectRef<Comparison>('Comparison').implement({
+  description: 'Two jobs, item by item, over the items that they share and whose expected value is the same.',
+  fields(t) {
+    const apart = (kind: Apart, description: string) => t.int({ description, resolve: ({ tally }) => tally.apart[kind] ?? 0 })
+    return {
+      baseline: t.field({ type: BaselineType, resolve: (comparison) => comparison }),
+      candidate: t.expose('candidate', { type: EvaluationJob }),
+      url: t.string({
+        description: 'Its page in the web app.',
+        resolve: ({ sides }, _args, ctx) => `${ctx.baseUrl}/open/${sides.after.id}?against=${sides.before.id}`,
+      }),
+      headline: t.exposeString('headline', { description: 'The verdict in words.' }),
+      ...effectFields(t),
+      margin: t.float({ resolve: ({ rules }) => rules.margin ?? DEFAULT_MARGIN }),
+      stoppedEarly: t.exposeBoolean('stoppedEarly', { description: 'It covers only the items that the sequential test read.' }),
+      added: apart('ADDED', 'Items that only the candidate has.'),
+      removed: apart('REMOVED', 'Items that only the baseline has.'),
+      expectedChanged: apart('EXPECTED_CHANGED', 'Shared items whose expected value differs.'),
+      notRun: apart('NOT_RUN', 'Shared items that one of the jobs did not run.'),
+      gate: t.field({
+        type: Gate,
+        description: "By the comparison's rules alone. A job's own gate may also have floors.",
+        resolve: ({ rules, checks }) => ({ ...rules, ...verdictOf(checks) }),
+      }),
+      metrics: t.field({ type: [MetricComparison], resolve: ({ metrics }) => metrics() }),
+      measures: t.expose('amounts', { type: [MeasureComparison] }),
+      changedPins: t.field({ type: [PinChangeType], resolve: (comparison, _args, ctx) => changedPins(ctx, comparison) }),
+      slices: t.field({
+        type: SliceConnection,
+        description: 'The surest first.',
+        args: pageArgs(t.arg),
+        resolve: (comparison, args, ctx) => pageOfList(args, () => slicesOf(ctx, comparison)),
+      }),
+    }
+  },
+})
+
+builder.prismaObjectField(EvaluationJob, 'comparison', (t) =>
+  t.field({
+    type: ComparisonType,
+    nullable: true,
+    description: "With its gate's baseline. Null if there is none, or if that is a job that you may not see.",
+    resolve: (job, _args, ctx) => gateComparison(ctx, job),
+  }),
+)
+
+builder.queryField('comparison', (t) =>
+  t.field({
+    type: ComparisonType,
+    description: "Compares any two jobs. Against its gate's own baseline, the candidate's rules are the default.",
+    args: {
+      baseline: t.arg.id({ required: true }),
+      candidate: t.arg.id({ required: true }),
+      rules: t.arg({ type: ComparisonRulesInput }),
+    },
+    resolve: (_root, { baseline, candidate, rules }, ctx) => openComparison(ctx, baseline, candidate, withoutNulls(rules ?? {})),
+  }),
+)
+
+const ImportedBaseline = builder.prismaObject('ImportedBaseline', {
+  description: "A job's exported file that was given as a baseline. It is in no list, and is never evidence.",
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: ({ id }) => `baseline:${id}` }),
+    fileName: t.exposeString('fileName'),
+    sourceId: t.string({ description: 'The id that the job has where it ran.', resolve: (row) => headerOf(row).job.id }),
+    createdAt: t.expose('createdAt', { type: 'DateTime' }),
+  }),
+})
+registerNode('baseline', ImportedBaseline.name, findImportedBaseline)

@@ -1,0 +1,101 @@
+// What a tally shows under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
+import { readCell } from '../evaluations/cells.ts'
+import { DEFAULT_MARGIN, type ComparisonRules } from '../evaluations/job-schema.ts'
+import type { Tally } from '../evaluations/pairing.ts'
+import { count, plural, points } from '../platform/text.ts'
+import { amountChanges, type AmountChange } from './amounts.ts'
+import type { Check, Outcome } from './checks.ts'
+import { bestCase, countChanges, effectOf, worstCase, type Circumstances, type Effect, type Verdict } from './verdict.ts'
+import { describeAmount, describeEffect, MEASURE_WORDS } from './wording.ts'
+
+export interface Standing {
+  /** Why a job lacks runs. Null if both are whole, or if the candidate failed fast against this very baseline. */
+  unfinished: string | null
+  stoppedEarly: boolean
+}
+
+const OUTCOMES: Record<Verdict, Outcome> = {
+  NOT_COMPARABLE: 'UNDECIDED',
+  INCOMPLETE: 'UNDECIDED',
+  REGRESSED: 'FAIL',
+  IMPROVED: 'PASS',
+  INCONCLUSIVE: 'UNDECIDED',
+  NO_CHANGE_DETECTED: 'PASS',
+}
+
+const leftOut = ({ apart }: Tally) => (apart.ADDED ?? 0) + (apart.REMOVED ?? 0) + (apart.EXPECTED_CHANGED ?? 0)
+
+const RESCORE = 'Re-score the baseline as the candidate was graded (`forge rescore`), and compare with that job.'
+
+function whyNotComparable({ mismatch, apart }: Tally) {
+  if (mismatch === 'METRICS') return `The jobs have different metrics, so their pass rates mean different things. ${RESCORE}`
+  if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${RESCORE}`
+  return apart.EXPECTED_CHANGED
+    ? 'Every item that the jobs share has another expected value in each. Run both builds on the same items.'
+    : 'The jobs share no item. Run both builds on the same items.'
+}
+
+function conclusionOf(tally: Tally, effect: Effect, margin: number, { unfinished, stoppedEarly }: Standing) {
+  const { verdict, itemsToSettle, possibleDrop } = effect
+  if (stoppedEarly) return `That was certain enough to stop, with ${plural(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
+  if (verdict === 'INCOMPLETE') {
+    const open = tally.cells.map(readCell).reduce((sum, { before, after, items }) => sum + (before.unscored + after.unscored) * items, 0)
+    return unfinished ?? `${plural(open, 'unscored run')} could change the verdict. Re-score them with \`forge rescore\`.`
+  }
+  if (verdict === 'INCONCLUSIVE')
+    return `That could be noise, but it reaches the margin of ${points(margin)}. About ${plural(itemsToSettle ?? 0, 'item')} would settle it.`
+  if (verdict !== 'NO_CHANGE_DETECTED') return ''
+  return `No change was detected${possibleDrop ? `, though a drop of up to ${points(possibleDrop)} cannot be ruled out` : ''}.`
+}
+
+function headlineOf(tally: Tally, effect: Effect, margin: number, standing: Standing) {
+  if (effect.verdict === 'NOT_COMPARABLE') return whyNotComparable(tally)
+  const others = leftOut(tally)
+  const aside = others > 0 && `Left out: ${plural(others, 'item')} that one job lacks, or whose expected value changed.`
+  return [describeEffect(effect), conclusionOf(tally, effect, margin, standing), aside].filter(Boolean).join(' ')
+}
+
+function regressedCheck({ cells }: Tally, { counts }: Effect, most: number): Check {
+  const name = 'Regressed items'
+  const seen = `${plural(counts.REGRESSED, 'item')} went from passing to failing`
+  const allowed = `the ${count(most)} allowed`
+  if (countChanges(bestCase(cells)).REGRESSED > most) return { name, outcome: 'FAIL', reason: `${seen}, more than ${allowed}.` }
+  const atWorst = Math.max(countChanges(worstCase(cells)).REGRESSED, counts.REGRESSED)
+  if (atWorst <= most) return { name, outcome: 'PASS', reason: `${seen}, within ${allowed}.` }
+  return { name, outcome: 'UNDECIDED', reason: `${seen}, and unscored runs decide whether that is within ${allowed}.` }
+}
+
+function amountCheck(amount: AmountChange): Check {
+  const name = `${MEASURE_WORDS[amount.measure].name} against the baseline`
+  const isPartial = amount.items > 0 && amount.unmeasured > 0
+  const reason = describeAmount(amount) + (isPartial ? ` It was not reported for ${plural(amount.unmeasured, 'item')}.` : '')
+  return { name, reason, outcome: amount.breached ? 'FAIL' : amount.items === 0 || isPartial ? 'UNDECIDED' : 'PASS' }
+}
+
+export function findingsOf(tally: Tally, standing: Standing, rules: ComparisonRules) {
+  const { margin = DEFAULT_MARGIN, strict, maxRegressed } = rules
+  const sharesNone = tally.cells.length === 0 && !tally.apart.NOT_RUN && leftOut(tally) > 0
+  const circumstances: Circumstances = {
+    margin,
+    isComparable: !sharesNone,
+    isFinished: standing.unfinished === null,
+    stoppedEarly: standing.stoppedEarly,
+  }
+  const effect = effectOf(tally.cells, { ...circumstances, isComparable: !sharesNone && !tally.mismatch })
+  const headline = headlineOf(tally, effect, margin, standing)
+  const amounts = amountChanges(tally, rules)
+
+  const checks: Check[] = [{ name: 'Pass rate against the baseline', outcome: OUTCOMES[effect.verdict], reason: headline }]
+  if (strict && effect.verdict === 'NO_CHANGE_DETECTED' && (effect.possibleDrop ?? 1) >= margin) {
+    const reason = `A strict gate must rule out a drop of ${points(margin)}. That takes more items, or a wider margin.`
+    checks.push({ name: 'Margin ruled out', outcome: 'UNDECIDED', reason })
+  }
+  if (effect.verdict !== 'NOT_COMPARABLE' && standing.unfinished === null && !standing.stoppedEarly) {
+    if (maxRegressed !== undefined) checks.push(regressedCheck(tally, effect, maxRegressed))
+    checks.push(...amounts.filter(({ isGated }) => isGated).map(amountCheck))
+  }
+  const metrics = () => tally.metrics.map(({ cells, ...metric }) => ({ ...metric, ...effectOf(cells, circumstances) }))
+  return { ...effect, headline, amounts, checks, metrics }
+}
+
+export type Findings = ReturnType<typeof findingsOf>

@@ -1,0 +1,59 @@
+// The rules of a gate that need no baseline. Each is judged on what was observed, and missing data never meets one.
+import type { GateRules } from '../evaluations/job-schema.ts'
+import type { MustPassCounts } from '../evaluations/must-pass.ts'
+import { passRate, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
+import { meansOf, type Summary } from '../evaluations/summary.ts'
+import { count, percent, plural } from '../platform/text.ts'
+import type { Check } from './checks.ts'
+import { exactPercent, MEASURE_WORDS } from './wording.ts'
+
+/** Without a floor, every run must pass. `metric` is the label of the metric that the counts are of. */
+export function floorCheck(counts: Counts, floor: number | undefined, metric?: string): Check {
+  const name = metric === undefined ? 'Pass rate' : `Pass rate of ${metric}`
+  const [total, rate] = [totalOf(counts), passRate(counts)]
+  const [atWorst, atBest] = [counts.passed / total, (counts.passed + counts.unscored) / total]
+  if (rate === null || (atWorst < (floor ?? 1) && atBest >= (floor ?? 1))) {
+    const share = `${count(scoredOf(counts))} of ${count(total)} scored${metric === undefined ? '' : ` by ${metric}`}`
+    return { name, outcome: 'UNDECIDED', reason: `${share}. The ${plural(counts.unscored, 'unscored run')} could tip the result.` }
+  }
+  if (floor === undefined) {
+    if (atWorst === 1) return { name, outcome: 'PASS', reason: 'Every run passed.' }
+    const shortfall = `${count(counts.failed + counts.errored)} of ${plural(total, 'run')} did not pass`
+    return { name, outcome: 'FAIL', reason: `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.` }
+  }
+  const measured = `The p${name.slice(1)} is ${percent(rate)} (${count(counts.passed)} of ${count(scoredOf(counts))})`
+  const named = `the floor of ${exactPercent(floor)}`
+  return atWorst >= floor
+    ? { name, outcome: 'PASS', reason: `${measured}, which meets ${named}.` }
+    : { name, outcome: 'FAIL', reason: `${measured}, under ${named}.` }
+}
+
+export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCounts, column: string): Check {
+  const name = 'Items that must pass'
+  const all = `the ${plural(marked, 'item')} marked in "${column}"`
+  if (failed > 0) {
+    const which = `item${failed > 1 ? 's' : ''} ${examples.join(', ')}${failed > examples.length ? ' and more' : ''}`
+    return { name, outcome: 'FAIL', reason: `${count(failed)} of ${all} did not pass: ${which}.` }
+  }
+  if (unscored > 0) return { name, outcome: 'UNDECIDED', reason: `${count(unscored)} of ${all} could not be scored.` }
+  return { name, outcome: 'PASS', reason: `All of ${all} passed.` }
+}
+
+export function ceilingChecks(summary: Summary, rules: GateRules): Check[] {
+  const { costUsd, tokens } = meansOf(summary)
+  const ceilings = [
+    ['LATENCY', 'The p95 latency', rules.maxP95LatencyMs, summary.latencyMs && { value: summary.latencyMs.p95, isPartial: false }],
+    ['COST', 'The mean cost of a run', rules.maxMeanCostUsd, costUsd],
+    ['TOKENS', 'The mean token count of a run', rules.maxMeanTokens, tokens],
+  ] as const
+  return ceilings.flatMap(([measure, what, ceiling, amount]): Check | [] => {
+    if (ceiling === undefined) return []
+    const { show } = MEASURE_WORDS[measure]
+    const name = `${MEASURE_WORDS[measure].name} ceiling`
+    if (!amount) return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but the agent did not report it.` }
+    const isOver = amount.value > ceiling * (1 + 1e-9)
+    const reason = `${what} is ${show(amount.value)}, ${isOver ? 'over' : 'within'} the ceiling of ${show(ceiling)}.`
+    if (isOver || !amount.isPartial) return { name, outcome: isOver ? 'FAIL' : 'PASS', reason }
+    return { name, outcome: 'UNDECIDED', reason: `${reason} But some runs did not report it.` }
+  })
+}

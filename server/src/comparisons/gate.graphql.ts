@@ -1,0 +1,35 @@
+import { gateRuleFields } from '../evaluations/gate-rules.graphql.ts'
+import { rulesOf, type GateRules } from '../evaluations/job-schema.ts'
+import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
+import { builder, describedEnum } from '../platform/builder.ts'
+import type { Check, GateVerdict } from './checks.ts'
+import { judgeGate } from './gate.ts'
+
+const GateOutcome = describedEnum('GateOutcome', 'What a CI job should do.', {
+  PASS: 'Every rule is met.',
+  FAIL: 'A rule is broken.',
+  UNDECIDED: 'No rule is broken, but one cannot be judged: data is missing, or the result could be noise.',
+})
+
+const GateCheck = builder.objectRef<Check>('GateCheck').implement({
+  description: 'One rule of a gate, judged.',
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    outcome: t.expose('outcome', { type: GateOutcome }),
+    reason: t.exposeString('reason'),
+  }),
+})
+
+export const Gate = builder.objectRef<GateVerdict & GateRules>('Gate').implement({
+  description: 'What had to be met, and whether it was. A rule that was not set is null.',
+  fields: (t) => ({
+    outcome: t.expose('outcome', { type: GateOutcome }),
+    reasons: t.exposeStringList('reasons', { description: 'Of each check.' }),
+    checks: t.expose('checks', { type: [GateCheck], description: 'Failed ones first, then undecided ones.' }),
+    ...gateRuleFields(t),
+  }),
+})
+
+builder.prismaObjectField(EvaluationJob, 'gate', (t) =>
+  t.field({ type: Gate, resolve: (job) => ({ ...rulesOf(job), ...judgeGate(job) }) }),
+)

@@ -1,0 +1,73 @@
+// What one job made of one item of a comparison.
+import type { RunOutcome } from '../../generated/prisma/client.ts'
+import type { Trials } from '../evaluations/cells.ts'
+import type { Sides } from '../evaluations/pairing.ts'
+import { runUuid } from '../evaluations/runs.ts'
+import type { Side } from '../evaluations/sides.ts'
+import type { Result } from '../metrics/scorer.ts'
+import type { Context } from '../platform/context.ts'
+import { uuidOf } from '../platform/ids.ts'
+import { batchedBy } from '../platform/loaders.ts'
+import { clip } from '../platform/text.ts'
+import type { ComparedItem } from './items.ts'
+
+export const MAX_SHOWN_LENGTH = 20_000
+
+interface Row extends Record<'input' | 'expected' | 'output' | 'error', string | null> {
+  trial: number | null
+  outcome: RunOutcome | null
+  latencyMs: number | null
+  results: (Result | null)[] | null
+}
+
+export interface ItemResult extends Trials, Omit<Row, 'results' | 'trial'> {
+  sequence: number
+  runId: string | null
+  results: (Result & { metric: string })[]
+}
+
+interface Request {
+  side: Side
+  length: number
+  sequence: number
+  /** Which trial to show, where they differ. */
+  wantsPass: boolean
+}
+
+const loadRow = batchedBy(
+  ({ side, length }: Request) => `${side.id} ${length}`,
+  ({ db }, requests, { side, length }) => db.$queryRaw<Row[]>`
+    SELECT substr(t.input, 1, ${length + 1}::int) AS input, substr(t.expected, 1, ${length + 1}::int) AS expected,
+      substr(r.output, 1, ${length + 1}::int) AS output, r.error, r.trial, r.outcome, r."latencyMs", r.results
+    FROM unnest(${requests.map(({ sequence }) => sequence)}::int[], ${requests.map(({ wantsPass }) => wantsPass)}::bool[])
+      WITH ORDINALITY AS k(sequence, pass, position)
+    LEFT JOIN LATERAL (SELECT * FROM (${side.texts}) t WHERE sequence = k.sequence LIMIT 1) t ON true
+    LEFT JOIN LATERAL (SELECT * FROM (${side.runs}) r WHERE sequence = k.sequence
+      ORDER BY outcome = 'UNSCORED', (outcome = 'PASSED') <> k.pass, trial LIMIT 1) r ON true
+    ORDER BY position`,
+)
+
+/** Of several trials it gives the one that shows the change: for a regression, a pass before and a failure after. */
+export async function itemResult(ctx: Context, item: ComparedItem, which: keyof Sides, maxLength: number) {
+  const [place, side] = [item[which], item.comparison.sides[which]]
+  if (!place) return null
+  const { sequence, trials } = place
+  const length = Math.max(0, Math.min(maxLength, MAX_SHOWN_LENGTH))
+  const wantsPass = (item.kind === 'IMPROVED') === (which === 'after')
+  const { trial, results, input, expected, output, ...row } = await loadRow(ctx, { side, length, sequence, wantsPass })
+  const jobId = uuidOf('evaluation', side.id)
+  const cut = (text: string | null) => text && clip(text, length)
+  return {
+    ...row,
+    ...trials,
+    sequence,
+    input: cut(input),
+    expected: cut(expected),
+    output: cut(output),
+    runId: jobId && trial ? `run:${runUuid({ id: jobId, trials: side.trials }, { sequence, trial })}` : null,
+    results: side.profile.metrics.flatMap(({ label }, index) => {
+      const result = results?.[index]
+      return result ? { ...result, metric: label } : []
+    }),
+  } satisfies ItemResult
+}

@@ -1,0 +1,103 @@
+// The items of a comparison, regressions first.
+import { Prisma } from '../../generated/prisma/client.ts'
+import { COLUMNS_JSON } from '../datasets/items.ts'
+import { CODE, codeOfTrials, differenceOf, readCell, trialsOfCode, type Cell, type Trials } from '../evaluations/cells.ts'
+import { sharedMetrics } from '../evaluations/grading-match.ts'
+import { APART, OUTCOME, pairedRuns, resultOf, type Apart } from '../evaluations/pairing.ts'
+import type { Context } from '../platform/context.ts'
+import { badInput } from '../platform/errors.ts'
+import { pageByNumber, type PageArgs } from '../platform/paging.ts'
+import { quoteList, storable } from '../platform/text.ts'
+import type { Comparison } from './compare.ts'
+import { changeOf, CHANGES, type Change } from './verdict.ts'
+
+const { sql } = Prisma
+
+export type ItemKind = Change | Apart
+
+export interface ComparedItem {
+  comparison: Comparison
+  position: number
+  kind: ItemKind
+  before: { sequence: number; trials: Trials } | null
+  after: { sequence: number; trials: Trials } | null
+}
+
+/** Its sequence in the candidate's dataset, or else in the baseline's with a `b` before it. */
+export const keyOfItem = ({ before, after }: ComparedItem) => (after ? String(after.sequence) : `b${before?.sequence}`)
+
+export interface ItemFilter {
+  kinds?: ItemKind[] | null | undefined
+  metric?: string | null | undefined
+  slice?: { column: string; value: string } | null | undefined
+  key?: string | undefined
+}
+
+const PAIR = CODE.unscored * CODE.failed
+
+/** The tally's cells in the order of the list, the largest moves first. SQL only looks up each item's place in this. */
+function groupsOf(cells: Cell[], apart: Comparison['tally']['apart']) {
+  const compared = cells.map(readCell).map(({ before, after, items }) => ({
+    kind: changeOf(before, after) as ItemKind,
+    code: codeOfTrials(before) * PAIR + codeOfTrials(after),
+    size: Math.abs(differenceOf(before, after) ?? 0),
+    items,
+  }))
+  const rank = ({ kind }: { kind: ItemKind }) => CHANGES.indexOf(kind as Change)
+  compared.sort((a, b) => rank(a) - rank(b) || b.size - a.size || a.code - b.code)
+  return [...compared, ...APART.map((kind, index) => ({ kind, code: -1 - index, items: apart[kind] ?? 0 }))]
+}
+
+function byMetric({ sides, tally }: Comparison, label: string) {
+  const index = tally.metrics.findIndex((metric) => metric.label === label)
+  const [shared, counted] = [sharedMetrics(sides.before.profile, sides.after.profile)[index], tally.metrics[index]]
+  if (!shared || !counted)
+    throw badInput(`The metrics of both jobs are ${quoteList(tally.metrics.map((metric) => metric.label))}.`, 'metric')
+  return { cells: counted.cells, pairs: pairedRuns(sides, (side, which) => [resultOf(side, shared[which])]) }
+}
+
+function narrowedTo({ candidate }: Comparison, { slice, key }: ItemFilter) {
+  if (key !== undefined) {
+    const sequence = /^b?\d{1,9}$/.test(key) ? Number(key.replace('b', '')) : 0
+    return key.startsWith('b') ? sql`after IS NULL AND before = ${sequence}` : sql`after = ${sequence}`
+  }
+  if (!slice) return null
+  // With `IS TRUE` the list is hashed once. Without, it may become the inner side of a nested loop.
+  return sql`(after IN (SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${candidate.datasetVersionId}::uuid
+    AND ${COLUMNS_JSON} ->> ${storable(slice.column)}::text = ${storable(slice.value)})) IS TRUE`
+}
+
+export function comparedItems({ db }: Context, comparison: Comparison, args: PageArgs & ItemFilter) {
+  const { cells, pairs } =
+    args.metric == null
+      ? { cells: comparison.tally.cells, pairs: pairedRuns(comparison.sides, () => [OUTCOME]) }
+      : byMetric(comparison, args.metric)
+  const groups = groupsOf(cells, comparison.tally.apart).filter(({ kind, items }) => items > 0 && (args.kinds?.includes(kind) ?? true))
+  const narrowing = narrowedTo(comparison, args)
+  const listed = sql`FROM (
+    SELECT *, array_position(${groups.map(({ code }) => code)}::int8[],
+      coalesce(-array_position(${APART}::text[], apart), b0::int8 * ${PAIR} + a0)) AS place
+    FROM (${pairs}) pairs WHERE ${narrowing ?? sql`true`}) placed WHERE place IS NOT NULL`
+  const sideAt = (sequence: number | null, code: number | null) =>
+    sequence === null ? null : { sequence, trials: trialsOfCode(code ?? 0) }
+
+  return pageByNumber<ComparedItem>(args, {
+    keyOf: (item) => item.position,
+    async load(take, skip = 0) {
+      if (groups.length === 0) return []
+      const rows = await db.$queryRaw<(Record<'before' | 'after' | 'b0' | 'a0', number | null> & { place: number })[]>`
+        SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
+      return rows.map((row, index) => ({
+        comparison,
+        position: skip + index + 1,
+        kind: groups[row.place - 1]?.kind as ItemKind,
+        before: sideAt(row.before, row.b0),
+        after: sideAt(row.after, row.a0),
+      }))
+    },
+    count: async () =>
+      narrowing
+        ? (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::int ${listed}`)[0].count
+        : groups.reduce((sum, { items }) => sum + items, 0),
+  })
+}

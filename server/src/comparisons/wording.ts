@@ -1,0 +1,34 @@
+// How comparisons are put into words, the same in the gate, the reports and the pages.
+import type { Measure } from '../evaluations/pairing.ts'
+import { count, dollars, percent, plural, points, pValueText, signedPoints } from '../platform/text.ts'
+import type { AmountChange } from './amounts.ts'
+import type { Effect } from './verdict.ts'
+
+export const MEASURE_WORDS: Record<Measure, { name: string; show(amount: number): string }> = {
+  LATENCY: { name: 'Latency', show: (ms) => `${ms < 100 ? Number(ms.toFixed(1)) : count(Math.round(ms))} ms` },
+  COST: { name: 'Cost', show: dollars },
+  TOKENS: { name: 'Tokens', show: (tokens) => (tokens < 100 ? String(Number(tokens.toFixed(1))) : count(Math.round(tokens))) },
+}
+
+/** A share as its owner wrote it, without rounding. */
+export const exactPercent = (share: number) => `${Number((share * 100).toFixed(6))}%`
+
+export function describeEffect({ delta, deltaInterval, pValue, baselineRate, candidateRate, items, counts }: Effect) {
+  if (delta === null || !deltaInterval || pValue === null || baselineRate === null || candidateRate === null) return ''
+  const moved =
+    delta === 0
+      ? `stayed at ${percent(candidateRate)}`
+      : `${delta < 0 ? 'fell' : 'rose'} by ${points(delta)}, from ${percent(baselineRate)} to ${percent(candidateRate)}`
+  const sure = `95% interval ${signedPoints(deltaInterval.low)} to ${signedPoints(deltaInterval.high)}; ${pValueText(pValue)}`
+  return `The pass rate ${moved} (${sure}). Of ${plural(items, 'item')}, ${count(counts.REGRESSED)} got worse and ${count(counts.IMPROVED)} better.`
+}
+
+export function describeAmount({ measure, baselineMean, candidateMean, change, pValue, tolerance, breached }: AmountChange) {
+  const { name, show } = MEASURE_WORDS[measure]
+  if (baselineMean === null || candidateMean === null || pValue === null) return `${name}: not reported for any item by both jobs.`
+  const share = change === null ? '' : `${change < 0 ? '-' : '+'}${percent(Math.abs(change))}; `
+  const isOver = change === null ? candidateMean > 0 : change > tolerance
+  const allowed = `the tolerance of ${exactPercent(tolerance)}`
+  const standing = breached ? `beyond ${allowed}` : isOver ? 'which could be noise' : `within ${allowed}`
+  return `${name} went from ${show(baselineMean)} to ${show(candidateMean)} an item (${share}${pValueText(pValue)}), ${standing}.`
+}

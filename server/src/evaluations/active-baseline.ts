@@ -1,0 +1,60 @@
+// What `baseline: active` stands for. It moves only with a promotion, so no later run of a bad build can replace it.
+import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
+import type { Profile } from '../metrics/metric-schema.ts'
+import type { Db } from '../platform/database.ts'
+import { mismatchOf } from './grading-match.ts'
+import { shareItems } from './pairing.ts'
+import { pinsOf } from './pins.ts'
+import { itemsIn, type Items } from './sides.ts'
+
+export interface Candidate {
+  profile: Profile
+  items: Items
+  agentId: string
+  promptId: string | undefined
+  datasetId: string
+  modelOverride: string | undefined
+}
+
+/** The move that made an artifact's active version so. */
+const lastMove = (db: Db, artifactId: string) =>
+  db.pointerMove.findFirstOrThrow({
+    where: { artifactId, kind: { in: ['PROMOTION', 'ROLLBACK'] } },
+    orderBy: { number: 'desc' },
+  })
+
+/**
+ * The job named at the promotion, else the last before it, else the first after it. Of those before it, one on the
+ * candidate's dataset comes first, so that a quick run on a few of its items does not stand in for a whole one.
+ */
+export async function findActiveBaseline(db: Db, candidate: Candidate): Promise<EvaluationJob | null> {
+  const agent = await lastMove(db, candidate.agentId)
+  const prompt = candidate.promptId ? await lastMove(db, candidate.promptId) : null
+  const moves = [agent, prompt ?? []].flat().sort((a, b) => b.createdAt.getTime() - a.createdAt.getTime())
+  const named = moves.flatMap(({ jobId }) => jobId ?? [])
+  // Jobs that differ only in when they ran are equally comparable, so only the best of each kind is looked at.
+  const ranked = await db.$queryRaw<{ id: string }[]>`
+    WITH jobs AS (
+      SELECT j.id, j."datasetVersionId", j.pins -> 'profile' AS profile, row_number() OVER (ORDER BY
+        array_position(${named}::uuid[], j.id), NOT is_earlier, is_earlier AND d."artifactId" <> ${candidate.datasetId}::uuid,
+        CASE WHEN is_earlier THEN j."completedAt" END DESC, j."completedAt", j.id) AS rank
+      FROM "EvaluationJob" j JOIN "Version" d ON d.id = j."datasetVersionId",
+        LATERAL (SELECT j."completedAt" <= ${moves[0]?.createdAt}::timestamptz AS is_earlier) t
+      WHERE j."agentVersionId" = ${agent.toVersionId}::uuid
+        AND j."promptVersionId" IS NOT DISTINCT FROM ${prompt?.toVersionId ?? null}::uuid
+        AND j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL AND j.errored * 5 < j.planned
+        AND (j."modelOverride" IS NULL OR j."modelOverride" = ${candidate.modelOverride ?? null} OR j.id = ANY (${named}::uuid[]))
+    )
+    SELECT id FROM (SELECT DISTINCT ON ("datasetVersionId", profile) id, rank FROM jobs ORDER BY "datasetVersionId", profile, rank) best
+    ORDER BY rank`
+  const jobs = await db.evaluationJob.findMany({
+    where: { id: { in: ranked.map(({ id }) => id) } },
+    include: { datasetVersion: true },
+  })
+  for (const { id } of ranked) {
+    const job = jobs.find((found) => found.id === id) as EvaluationJob & { datasetVersion: Version }
+    if (mismatchOf(pinsOf(job).profile, candidate.profile)) continue
+    if (await shareItems(db, itemsIn(job.datasetVersion), candidate.items)) return job
+  }
+  return null
+}

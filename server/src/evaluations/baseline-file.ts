@@ -1,0 +1,133 @@
+// Reads a job's JSON export as a baseline, a piece at a time.
+import { Tokenizer, TokenParser } from '@streamparser/json'
+import { isSafeNumber, LosslessNumber } from 'lossless-json'
+import * as z from 'zod'
+import type { DatasetFile } from '../datasets/file.ts'
+import { isTooDeep } from '../datasets/limits.ts'
+import { badInput, codeOf, ForgeError } from '../platform/errors.ts'
+import { textOf, type Json } from '../platform/json.ts'
+import { count, storable } from '../platform/text.ts'
+import { check, fitsJsonb } from '../platform/validation.ts'
+import { EXPORT_FORMAT } from './export.ts'
+import type { BaselineHeader } from './sides.ts'
+
+const HOW = 'Make it with `forge export JOB --format json`.'
+const PIECE_BYTES = 64 * 1024
+
+const named = z.object({ name: z.string(), number: z.int() })
+
+const headerSchema = z
+  .object({
+    job: z.object({
+      id: z.string(),
+      status: z.string(),
+      stoppedEarly: z.boolean(),
+      completedAt: z.iso.datetime().nullable(),
+    }),
+    pins: z.object({
+      agent: named.extend({ label: z.string().nullable(), settings: z.record(z.string(), z.unknown()) }),
+      model: z.string().nullable(),
+      prompt: named.extend({ template: z.string() }).nullable(),
+      dataset: named.extend({ fingerprint: z.string(), itemCount: z.int32().min(1) }),
+      profile: z.object({
+        metrics: z.array(z.looseObject({ type: z.string(), label: z.string() })).min(1).max(100),
+        passThreshold: z.number().optional(),
+      }),
+      trials: z.int().min(1).max(100),
+    }),
+  })
+  .refine(fitsJsonb, 'must not hold a NUL or a lone surrogate')
+
+const text = z.string().overwrite(storable).nullable()
+const value = z.unknown().transform((json) => (json == null ? null : storable(textOf(json as Json))))
+const hash = z.guid()
+const tokens = z.int32().min(0).nullable()
+
+const runSchema = z.object({
+  sequence: z.int32().min(1),
+  trial: z.int32().min(1),
+  identity: z.object({ item: hash, columns: hash, expected: hash }),
+  input: value,
+  expected: value,
+  outcome: z.enum(['PASSED', 'FAILED', 'ERRORED', 'UNSCORED']),
+  output: text,
+  error: text,
+  results: z.array(
+    z.object({ metric: z.string(), passed: z.boolean().nullable(), score: z.number().nullable(), detail: text }),
+  ),
+  latencyMs: z.number().min(0).max(1e15),
+  inputTokens: tokens,
+  outputTokens: tokens,
+  costUsd: z.number().min(0).max(1e15).nullable(),
+})
+
+function read<T>(schema: z.ZodType<T>, input: unknown, what: string) {
+  if (isTooDeep(input as Json, 300)) throw badInput(`${what} is nested too deeply.`)
+  const { data, error } = check(schema, input)
+  const [issue] = error?.issues ?? []
+  if (issue) throw badInput(`${what} is not as Forge wrote it: ${issue.path.join('.') || 'it'} ${issue.message}. ${HOW}`)
+  return data as T
+}
+
+function readHeader(members: Record<string, unknown>) {
+  if (members.format !== EXPORT_FORMAT.name) throw badInput(`It is not the JSON export of a job. ${HOW}`)
+  if (members.formatVersion !== EXPORT_FORMAT.version)
+    throw badInput('It is from a newer Forge. Upgrade this one, or export the job again with it.')
+  const { job, pins } = read(headerSchema, members, 'Its start')
+  if (job.status !== 'COMPLETED') throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
+  if (job.stoppedEarly) throw badInput('Its job stopped early, so it cannot be a baseline.')
+  return { job: { id: job.id, completedAt: job.completedAt }, pins } as unknown as BaselineHeader
+}
+
+/** As a row of `ImportedRun`. */
+function readRun({ pins }: BaselineHeader, json: unknown, number: number) {
+  const { identity, results, ...run } = read(runSchema, json, `Its run ${count(number)}`)
+  if (run.sequence > pins.dataset.itemCount || run.trial > pins.trials)
+    throw badInput(`Its run ${count(number)} is of an item or a trial that the job did not have.`)
+  const inOrder = pins.profile.metrics.map(({ label }) => {
+    const result = results.find(({ metric }) => metric === label)
+    return result ? { passed: result.passed, score: result.score, detail: result.detail } : null
+  })
+  const hashes = { identity: identity.item, rest: identity.columns, answer: identity.expected }
+  return { ...run, ...hashes, results: run.outcome === 'ERRORED' ? [] : inOrder }
+}
+
+export type BaselineRun = ReturnType<typeof readRun>
+
+class ExactTokenizer extends Tokenizer {
+  protected override parseNumber(digits: string) {
+    return isSafeNumber(digits) ? Number(digits) : (new LosslessNumber(digits) as unknown as number)
+  }
+}
+
+/** Each batch of runs comes with the header. */
+export async function* readBaseline(file: DatasetFile) {
+  const members: Record<string, unknown> = {}
+  const runs: BaselineRun[] = []
+  let header: BaselineHeader | undefined
+  const tokenizer = new ExactTokenizer()
+  const parser = new TokenParser({
+    paths: ['$.format', '$.formatVersion', '$.job', '$.pins', '$.runs.*'],
+    keepStack: false,
+  })
+  tokenizer.onToken = (token) => parser.write(token)
+  parser.onValue = ({ key, value: json, stack }) => {
+    if (stack.length === 1) members[String(key)] = json
+    else runs.push(readRun((header ??= readHeader(members)), json, Number(key) + 1))
+  }
+  const decoder = new TextDecoder('utf-8', { fatal: true })
+  for await (const chunk of file.bytes()) {
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) {
+      try {
+        tokenizer.write(decoder.decode(chunk.subarray(at, at + PIECE_BYTES), { stream: true }))
+      } catch (error) {
+        if (error instanceof ForgeError) throw error
+        if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw badInput('It is not UTF-8 text. Save it as UTF-8.')
+        throw badInput(`It is not one JSON document. ${HOW}`)
+      }
+    }
+    if (header) yield { header, runs: runs.splice(0) }
+  }
+  if (!parser.isEnded) throw badInput(file.size === 0 ? `It is empty. ${HOW}` : `It stops before its end. ${HOW}`)
+  if (!header) yield { header: readHeader(members), runs: [] }
+}

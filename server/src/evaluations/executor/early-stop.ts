@@ -1,0 +1,63 @@
+// `failFast`: the job's random order, and the sequential test over the part of it that has finished.
+import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { Services } from '../../platform/context.ts'
+import { watchForDrop } from '../../statistics/sequential-test.ts'
+import { atBest, atWorst, differenceOf, trialsOfCode } from '../cells.ts'
+import { mismatchOf } from '../grading-match.ts'
+import { OUTCOME, pairedRuns, perItem } from '../pairing.ts'
+import { failsFast } from '../pins.ts'
+import { gateSides, shuffled } from '../sides.ts'
+
+const { sql } = Prisma
+
+export interface EarlyStop {
+  /** The item at a place in the order, from 0. */
+  sequenceAt(place: number): number
+  /** No call may start at this position or beyond. */
+  readonly limit: number
+  /** Reads the items whose runs are all before a position. If they show a drop, gives how many it took. */
+  readUpTo(position: number): Promise<number | undefined>
+}
+
+export async function openEarlyStop({ db, executorPool }: Services, job: EvaluationJob): Promise<EarlyStop | null> {
+  const sides = failsFast(job) ? await gateSides(db, job) : null
+  if (!sides || mismatchOf(sides.before.profile, sides.after.profile)) return null
+  const ask = async <Row extends object>({ text, values }: Prisma.Sql) => (await executorPool.query<Row>(text, values)).rows
+
+  const [{ order, baseline }] = (await ask(sql`
+    SELECT json_agg(after) AS order, json_agg(code) AS baseline FROM (
+      SELECT after, CASE WHEN apart IS NULL OR apart = 'NOT_RUN' THEN b0 ELSE 0 END AS code
+      FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs WHERE after IS NOT NULL ORDER BY ${shuffled(job.id, sql`after`)}
+    ) items`)) as [Record<'order' | 'baseline', number[]>]
+
+  const showsDrop = watchForDrop()
+  let [read, finished] = [0, 0]
+  let hasAnswer = false
+  let shownAfter: number | undefined
+
+  return {
+    sequenceAt: (place) => order[place] as number,
+    get limit() {
+      return finished + 2 * job.concurrency
+    },
+    async readUpTo(position) {
+      const items = Math.floor(position / job.trials)
+      if (shownAfter === undefined && items > read) {
+        const runs = sql`${sides.after.runs} AND sequence = ANY (${order.slice(read, items)}::int[])`
+        const answered = { sum: `(outcome <> 'ERRORED')::int` }
+        const rows = await ask<Record<'sequence' | 'c0' | 'c1', number>>(perItem({ ...sides.after, runs }, [OUTCOME, answered]))
+        const results = new Map(rows.map((row) => [row.sequence, row]))
+        for (; read < items && shownAfter === undefined; read++) {
+          const { c0 = 0, c1 = 0 } = results.get(order[read] as number) ?? {}
+          // What was not scored is read in the candidate's favour, so that it never causes a stop.
+          const difference = differenceOf(atWorst(trialsOfCode(baseline[read] ?? 0)), atBest(trialsOfCode(c0)))
+          hasAnswer ||= c1 > 0
+          // An agent that never answers has not regressed. Its job fails, and says why.
+          if (difference !== null && showsDrop(difference) && hasAnswer) shownAfter = read + 1
+        }
+      }
+      if (shownAfter === undefined) finished = Math.max(finished, position)
+      return shownAfter
+    },
+  }
+}

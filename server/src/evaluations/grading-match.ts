@@ -1,0 +1,37 @@
+// Whether two jobs were graded alike. A metric is known by what it does, not by its label, place or provider's id.
+import type { Metric, Profile } from '../metrics/metric-schema.ts'
+import { fingerprint } from '../platform/fingerprint.ts'
+
+export type Mismatch = 'METRICS' | 'JUDGE_MODEL'
+
+const IGNORED = { label: undefined, provider: undefined, headerNames: undefined, weight: undefined }
+
+const meaningOf = (metric: Metric, more = {}) => fingerprint({ ...metric, ...IGNORED, ...more })
+
+function profileKey({ metrics, passThreshold = 1 }: Profile, more = {}) {
+  const weighed = (metric: Metric) => meaningOf(metric, { ...more, ...(passThreshold < 1 && { weight: metric.weight }) })
+  return [passThreshold, ...metrics.map(weighed).sort()].join()
+}
+
+export function mismatchOf(before: Profile, after: Profile): Mismatch | null {
+  if (profileKey(before) === profileKey(after)) return null
+  const anyModel = { model: undefined }
+  return profileKey(before, anyModel) === profileKey(after, anyModel) ? 'JUDGE_MODEL' : 'METRICS'
+}
+
+export interface SharedMetric {
+  metric: Metric
+  before: number
+  after: number
+}
+
+/** The metrics that both have, with their place in each, in the later one's order. */
+export function sharedMetrics(before: Profile, after: Profile): SharedMetric[] {
+  const free: (string | null)[] = before.metrics.map((metric) => meaningOf(metric))
+  return after.metrics.flatMap((metric, place) => {
+    const match = free.indexOf(meaningOf(metric))
+    if (match < 0) return []
+    free[match] = null
+    return { metric, before: match, after: place }
+  })
+}

@@ -1,0 +1,67 @@
+// Baselines that came as files. They are kept apart from jobs, so nothing but a comparison ever reads them.
+import { createHash } from 'node:crypto'
+import type { ImportedBaseline, Prisma } from '../../generated/prisma/client.ts'
+import { signedIn, visibleProjects } from '../access/authorize.ts'
+import type { DatasetFile } from '../datasets/file.ts'
+import { openUpload } from '../datasets/uploads.ts'
+import type { Context } from '../platform/context.ts'
+import { lock, type Db } from '../platform/database.ts'
+import { badInput, ForgeError, notFound } from '../platform/errors.ts'
+import { newUuid, uuidOf } from '../platform/ids.ts'
+import { byId } from '../platform/loaders.ts'
+import { count } from '../platform/text.ts'
+import { readBaseline, type BaselineRun } from './baseline-file.ts'
+import { headerOf } from './sides.ts'
+
+export const loadImportedBaseline = byId((ctx, ids) => ctx.db.importedBaseline.findMany({ where: { id: { in: ids } } }))
+
+export async function findImportedBaseline(ctx: Context, id: string) {
+  const project = visibleProjects(ctx)
+  const uuid = uuidOf('baseline', id)
+  return uuid ? ctx.db.importedBaseline.findFirst({ where: { id: uuid, project } }) : null
+}
+
+export async function requireImportedBaseline(ctx: Context, projectId: string, id: string) {
+  const baseline = await findImportedBaseline(ctx, id)
+  if (baseline?.projectId !== projectId) throw notFound('baseline', id)
+  return baseline
+}
+
+const insertRuns = (db: Db, baselineId: string, runs: BaselineRun[]) => db.$executeRaw`
+  INSERT INTO "ImportedRun"
+  SELECT * FROM json_populate_recordset(NULL::"ImportedRun", ${JSON.stringify(runs.map((run) => ({ ...run, baselineId })))}::json)
+  ON CONFLICT DO NOTHING`
+
+async function store(ctx: Context, key: { projectId: string; sha256: string }, file: DatasetFile) {
+  let baseline: ImportedBaseline | undefined
+  let [given, stored] = [0, 0]
+  for await (const { header, runs } of readBaseline(file)) {
+    const data = { ...key, fileName: file.name, header: header as unknown as Prisma.InputJsonObject }
+    baseline ??= await ctx.db.importedBaseline.create({ data: { id: newUuid(), ...data, createdBy: signedIn(ctx).actor } })
+    given += runs.length
+    stored += await insertRuns(ctx.db, baseline.id, runs)
+  }
+  const { dataset, trials } = headerOf(baseline as ImportedBaseline).pins
+  if (given > stored) throw badInput('It holds a run twice.')
+  if (stored < dataset.itemCount * trials)
+    throw badInput(`It holds ${count(stored)} of its job's ${count(dataset.itemCount * trials)} runs.`)
+  return baseline as ImportedBaseline
+}
+
+/** Call it inside a transaction. A file that the project already has is not stored again. */
+export async function importBaseline(ctx: Context, projectId: string, uploadId: string) {
+  const file = await openUpload(ctx, uploadId)
+  const hash = createHash('sha256')
+  for await (const chunk of file.bytes()) hash.update(chunk)
+  const key = { projectId, sha256: hash.digest('hex') }
+  await lock(ctx.db, `baseline ${projectId} ${key.sha256}`)
+  try {
+    const known = await ctx.db.importedBaseline.findUnique({ where: { projectId_sha256: key } })
+    const baseline = known ?? (await store(ctx, key, file))
+    await file.discard()
+    return baseline
+  } catch (error) {
+    if (!(error instanceof ForgeError && error.code === 'BAD_INPUT')) throw error
+    throw badInput(`${file.name || 'The file'} cannot be the baseline. ${error.message}`, 'gate.baseline')
+  }
+}

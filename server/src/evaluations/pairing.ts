@@ -1,0 +1,177 @@
+// Sets two jobs side by side, item by item, and counts the result in one statement.
+import { Prisma } from '../../generated/prisma/client.ts'
+import { pairedItems } from '../datasets/identity.ts'
+import type { MetricType } from '../metrics/metric-schema.ts'
+import type { Db } from '../platform/database.ts'
+import { cellOfCodes, CODE, type Cell } from './cells.ts'
+import { mismatchOf, sharedMetrics, type Mismatch } from './grading-match.ts'
+import type { Items, Side } from './sides.ts'
+
+const { sql, raw, join } = Prisma
+
+export interface Sides {
+  before: Side
+  after: Side
+}
+
+/** Why an item is not compared. */
+export const APART = ['EXPECTED_CHANGED', 'ADDED', 'REMOVED', 'NOT_RUN'] as const
+export type Apart = (typeof APART)[number]
+
+/** The SQL of a value of a run. An item's trials are summed or averaged. */
+export type Column = { sum: string } | { mean: string }
+
+export const OUTCOME: Column = {
+  sum: `CASE outcome WHEN 'PASSED' THEN ${CODE.passed} WHEN 'UNSCORED' THEN ${CODE.unscored} ELSE ${CODE.failed} END`,
+}
+
+/** A metric that does not apply to an item counts nothing. */
+export function resultOf({ profile }: Side, index: number): Column {
+  const { ifExpected } = profile.metrics[index] ?? {}
+  // Reading the results is most of the work, and a run that passed has mostly passed them all.
+  const isImplied = !ifExpected && (profile.passThreshold ?? 1) === 1
+  const missing = ifExpected ? `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${CODE.unscored} END` : CODE.unscored
+  return {
+    sum: `CASE WHEN outcome = 'ERRORED' THEN ${CODE.failed} ${isImplied ? `WHEN outcome = 'PASSED' THEN ${CODE.passed}` : ''}
+      ELSE CASE results #>> '{${index},passed}' WHEN 'true' THEN ${CODE.passed} WHEN 'false' THEN ${CODE.failed} ELSE ${missing} END END`,
+  }
+}
+
+const ifAnswered = (value: string): Column => ({ mean: `CASE WHEN outcome <> 'ERRORED' THEN ${value}::float8 END` })
+
+export const MEASURES = {
+  LATENCY: ifAnswered('"latencyMs"'),
+  COST: ifAnswered('"costUsd"'),
+  TOKENS: ifAnswered('("inputTokens"::int8 + "outputTokens")'),
+}
+
+export type Measure = keyof typeof MEASURES
+
+/** A row an item, with `sequence` and the columns as `c0`, `c1` and so on. */
+export function perItem({ runs, trials }: Side, columns: Column[]) {
+  const values = columns.map((column, index) => {
+    const [value, overTrials] =
+      'sum' in column ? [column.sum, `sum(${column.sum})::int`] : [column.mean, `avg(${column.mean})`]
+    return `${trials > 1 ? overTrials : value} AS c${index}`
+  })
+  // The offset keeps the planner from carrying a run's results through the join, to read them after it.
+  return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${raw(trials > 1 ? 'GROUP BY sequence' : 'OFFSET 0')}`
+}
+
+/**
+ * A row for each item of either side: `before` and `after`, its sequences; `apart`, null if it is compared; and the
+ * columns of each side as `b0`, `a0` and so on. The joins are full ones, which PostgreSQL never runs as a nested loop.
+ * It would choose that for a new job, of whose size its statistics know nothing.
+ */
+export function pairedRuns({ before, after }: Sides, columnsOf: (side: Side, which: keyof Sides) => Column[]) {
+  const [ofBefore, ofAfter] = [columnsOf(before, 'before'), columnsOf(after, 'after')]
+  const [b, a] = [sql`(${perItem(before, ofBefore)}) b`, sql`(${perItem(after, ofAfter)}) a`]
+  const values = raw(ofAfter.map((_, index) => `b.c${index} AS b${index}, a.c${index} AS a${index}`).join(', '))
+  const notRun = sql`WHEN b.sequence IS NULL OR a.sequence IS NULL THEN 'NOT_RUN'`
+  if (before.fingerprint === after.fingerprint) {
+    return sql`SELECT sequence AS before, sequence AS after, CASE ${notRun} END AS apart, ${values}
+      FROM ${b} FULL JOIN ${a} USING (sequence) OFFSET 0`
+  }
+  return sql`
+    SELECT before, after, CASE WHEN before IS NULL THEN 'ADDED' WHEN after IS NULL THEN 'REMOVED'
+      WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${notRun} END AS apart, ${values}
+    FROM (${pairedItems(before.items, after.items)}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
+    OFFSET 0`
+}
+
+/** Of an amount, over the items that have it in both jobs. */
+export interface AmountSums {
+  n: number
+  before: number
+  /** Of the differences, of their squares, and how many are not zero. */
+  sum: number
+  squares: number
+  changed: number
+}
+
+/** The parts of `AmountSums` for one column of `pairedRuns`. */
+export function amountSums(index: number) {
+  // Sums of floats differ in their last digits with the order of the trials, and that is no change.
+  const [b, d] = [`b${index}`, `(a${index} - b${index})`]
+  return {
+    n: `count(${d})`,
+    before: `sum(${b}) FILTER (WHERE a${index} IS NOT NULL)`,
+    sum: `sum(${d})`,
+    squares: `sum(${d} * ${d})`,
+    changed: `count(*) FILTER (WHERE abs(${d}) > 1e-9 * ${b})`,
+  } satisfies Record<keyof AmountSums, string>
+}
+
+/** Counts only. A job's summary stores this, so every verdict is derived from it on read. */
+export interface Tally {
+  mismatch: Mismatch | null
+  apart: Partial<Record<Apart, number>>
+  cells: Cell[]
+  metrics: { label: string; type: MetricType; cells: Cell[] }[]
+  measures: Record<Measure, AmountSums>
+}
+
+interface Counted extends Pick<Tally, 'apart' | 'measures'> {
+  cells: [column: number, before: number, after: number, items: number][]
+}
+
+function tallyQuery(sides: Sides) {
+  const metrics = sharedMetrics(sides.before.profile, sides.after.profile)
+  const pairs = pairedRuns(sides, (side, which) => [
+    OUTCOME,
+    ...metrics.map((shared) => resultOf(side, shared[which])),
+    ...Object.values(MEASURES),
+  ])
+  const codes = (side: string) => Array.from({ length: metrics.length + 1 }, (_, index) => side + index).join()
+  const sums = Object.keys(MEASURES).map((measure, index) => ({
+    measure,
+    parts: Object.entries(amountSums(metrics.length + 1 + index)),
+  }))
+  const partial = sums.flatMap(({ measure, parts }) => parts.map(([part, value]) => `${value} AS ${measure}_${part}`))
+  const whole = sums.map(
+    ({ measure, parts }) =>
+      `'${measure}', json_build_object(${parts.map(([part]) => `'${part}', coalesce(sum(${measure}_${part}), 0)`)})`,
+  )
+  const query = sql`(
+    WITH alike AS (
+      SELECT apart, count(*) AS items, ${raw(`ARRAY[${codes('b')}] AS was, ARRAY[${codes('a')}] AS now, ${partial}`)}
+      FROM (${pairs}) pairs GROUP BY apart, ${raw(`${codes('b')}, ${codes('a')}`)}
+    )
+    SELECT json_build_object(
+      'apart', (SELECT coalesce(json_object_agg(apart, items), '{}') FROM (
+        SELECT apart, sum(items) AS items FROM alike WHERE apart IS NOT NULL GROUP BY apart) kinds),
+      'cells', (SELECT coalesce(json_agg(json_build_array(place - 1, b, a, items) ORDER BY b, a), '[]') FROM (
+        SELECT place, b, a, sum(items) AS items FROM alike, unnest(was, now) WITH ORDINALITY AS c(b, a, place)
+        WHERE apart IS NULL AND b > 0 AND a > 0 GROUP BY place, b, a) cells),
+      'measures', (SELECT json_build_object(${raw(whole.join())}) FROM alike WHERE apart IS NULL)))`
+
+  function read({ apart, cells, measures }: Counted): Tally {
+    const cellsOf = (wanted: number) =>
+      cells
+        .filter(([column]) => column === wanted)
+        .map(([, ...codes]) => cellOfCodes(codes))
+    return {
+      mismatch: mismatchOf(sides.before.profile, sides.after.profile),
+      apart,
+      cells: cellsOf(0),
+      metrics: metrics.map(({ metric: { label, type } }, index) => ({ label, type, cells: cellsOf(index + 1) })),
+      measures,
+    }
+  }
+  return { query, read }
+}
+
+/** One statement for any number of pairs. */
+export async function tallyAll(db: Db, pairs: readonly Sides[]) {
+  const tallies = pairs.map(tallyQuery)
+  const [{ counted }] = await db.$queryRaw<[{ counted: Counted[] }]>`
+    SELECT to_json(ARRAY[${join(tallies.map(({ query }) => query))}]) AS counted`
+  return tallies.map(({ read }, index) => read(counted[index] as Counted))
+}
+
+export async function shareItems(db: Db, before: Items, after: Items) {
+  if (before.fingerprint === after.fingerprint) return true
+  const [{ shares }] = await db.$queryRaw<[{ shares: boolean }]>`
+    SELECT EXISTS (SELECT identity, answer FROM (${before.items}) b INTERSECT SELECT identity, answer FROM (${after.items}) a) AS shares`
+  return shares
+}

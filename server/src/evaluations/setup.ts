@@ -1,0 +1,86 @@
+// What a job pinned, in words that hold on any server: names in place of ids.
+import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { datasetContent } from '../datasets/item.ts'
+import type { Profile } from '../metrics/metric-schema.ts'
+import type { Context } from '../platform/context.ts'
+import type { Json, JsonObject } from '../platform/json.ts'
+import { templateOf } from '../prompts/prompts.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
+import { diffFields, type FieldChange } from '../versions/diff.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { pinsOf } from './pins.ts'
+
+interface Named {
+  name: string
+  number: number
+}
+
+export interface Setup {
+  agent: Named & { label: string | null; settings: JsonObject }
+  model: string | null
+  prompt: (Named & { template: string }) | null
+  dataset: Named & { fingerprint: string; itemCount: number }
+  profile: Profile
+  trials: number
+}
+
+async function named(ctx: Context, versionId: string) {
+  const version = await loadVersion(ctx, versionId)
+  return { version, name: { name: (await loadArtifact(ctx, version.artifactId)).name, number: version.number } }
+}
+
+export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> {
+  const [agent, dataset, prompt] = await Promise.all([
+    named(ctx, job.agentVersionId),
+    named(ctx, job.datasetVersionId),
+    job.promptVersionId ? named(ctx, job.promptVersionId) : null,
+  ])
+  const pins = pinsOf(job)
+  const withProviderName = <Part extends object>(part: Part) =>
+    'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
+  const { label = null, model = null, ...settings } = withProviderName(pins.agent)
+  return {
+    agent: { ...agent.name, label, settings: settings as JsonObject },
+    model,
+    prompt: prompt && { ...prompt.name, template: templateOf(prompt.version) },
+    dataset: {
+      ...dataset.name,
+      fingerprint: dataset.version.fingerprint,
+      itemCount: datasetContent(dataset.version).itemCount,
+    },
+    profile: { ...pins.profile, metrics: pins.profile.metrics.map(withProviderName) },
+    trials: job.trials,
+  }
+}
+
+export const versionName = ({ name, number, label }: Named & { label?: string | null }) =>
+  `${name} v${number}${label ? ` (${label})` : ''}`
+
+/** For each pin, how to name it and what counts as a change. A version's number does not: it differs between servers. */
+const PINS = {
+  AGENT: ({ agent }) => [versionName(agent), { name: agent.name, label: agent.label, ...agent.settings }],
+  MODEL: ({ model }) => [model, { model }],
+  PROMPT: ({ prompt }) => [prompt && versionName(prompt), { template: prompt?.template }],
+  DATASET: ({ dataset }) => [versionName(dataset), { content: dataset.fingerprint.slice(0, 12), items: dataset.itemCount }],
+  PROFILE: ({ profile }) => [profile.metrics.map(({ label }) => label).join(', '), profile],
+  TRIALS: ({ trials }) => [String(trials), { trials }],
+} satisfies Record<string, (setup: Setup) => [name: string | null, content: object]>
+
+export type Pin = keyof typeof PINS
+
+export interface PinChange {
+  pin: Pin
+  before: string | null
+  after: string | null
+  fields: FieldChange[]
+}
+
+export const pinName = (setup: Setup, pin: Pin) => PINS[pin](setup)[0]
+
+export function pinChanges(earlier: Setup, later: Setup): PinChange[] {
+  return (Object.keys(PINS) as Pin[]).flatMap((pin) => {
+    const [[before, was], [after, is]] = [PINS[pin](earlier), PINS[pin](later)]
+    const fields = diffFields(was as Json, is as Json)
+    return fields.length > 0 ? { pin, before, after, fields } : []
+  })
+}

@@ -1,0 +1,88 @@
+// One side of a comparison: a job or an imported baseline, behind the same few queries.
+import { Prisma, type EvaluationJob, type ImportedBaseline, type Version } from '../../generated/prisma/client.ts'
+import { identified } from '../datasets/identity.ts'
+import { datasetContent } from '../datasets/item.ts'
+import type { Profile } from '../metrics/metric-schema.ts'
+import type { Db } from '../platform/database.ts'
+import { pinsOf } from './pins.ts'
+import type { Setup } from './setup.ts'
+
+const { sql } = Prisma
+
+export interface Items {
+  itemCount: number
+  /** Equal where two sides have the same items in the same order. */
+  fingerprint: string
+  /** A query like `identified`. */
+  items: Prisma.Sql
+  /** A query of `sequence`, `input` and `expected`. */
+  texts: Prisma.Sql
+}
+
+export interface Side extends Items {
+  /** Public. */
+  id: string
+  trials: number
+  profile: Profile
+  /** A query with the columns that `Run` and `ImportedRun` share. It ends in its WHERE clause. */
+  runs: Prisma.Sql
+}
+
+export const itemsIn = (dataset: Version): Items => ({
+  itemCount: datasetContent(dataset).itemCount,
+  fingerprint: dataset.fingerprint,
+  items: identified(dataset.id),
+  texts: sql`SELECT sequence, input, expected FROM "DatasetItem" WHERE "versionId" = ${dataset.id}::uuid`,
+})
+
+export const sideOfJob = (job: EvaluationJob, dataset: Version): Side => ({
+  id: `evaluation:${job.id}`,
+  trials: job.trials,
+  profile: pinsOf(job).profile,
+  runs: sql`SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid`,
+  ...itemsIn(dataset),
+})
+
+/** The `header` column: the start of an exported job. */
+export interface BaselineHeader {
+  job: { id: string; completedAt: string }
+  pins: Setup
+}
+
+export const headerOf = ({ header }: ImportedBaseline) => header as unknown as BaselineHeader
+
+export function sideOfImport(baseline: ImportedBaseline): Side {
+  const { trials, profile, dataset } = headerOf(baseline).pins
+  const rows = sql`"ImportedRun" WHERE "baselineId" = ${baseline.id}::uuid`
+  return {
+    id: `baseline:${baseline.id}`,
+    trials,
+    profile,
+    itemCount: dataset.itemCount,
+    fingerprint: dataset.fingerprint,
+    runs: sql`SELECT * FROM ${rows}`,
+    items: sql`SELECT sequence, identity, rest, answer FROM ${rows} AND trial = 1`,
+    texts: sql`SELECT sequence, input, expected FROM ${rows} AND trial = 1`,
+  }
+}
+
+/** The random order in which a `failFast` job takes its items. Its id is the seed. */
+export const shuffled = (jobId: string, sequence: Prisma.Sql) => sql`md5(${jobId}::text || ${sequence})`
+
+/** Only the items that the sequential test read. Calls that were in flight when it stopped are no part of its answer. */
+export function asTested(side: Side, { id, stoppedAfter }: EvaluationJob): Side {
+  if (stoppedAfter === null) return side
+  const tested = sql`SELECT s FROM generate_series(1, ${side.itemCount}::int) s ORDER BY ${shuffled(id, sql`s`)} LIMIT ${stoppedAfter}`
+  return { ...side, runs: sql`${side.runs} AND sequence = ANY (ARRAY(${tested}))` }
+}
+
+/** A job and the baseline of its gate. Null if it has none. */
+export async function gateSides(db: Db, job: EvaluationJob) {
+  const include = { datasetVersion: true }
+  const imported = job.importedBaselineId && (await db.importedBaseline.findUnique({ where: { id: job.importedBaselineId } }))
+  const earlier = job.baselineId && (await db.evaluationJob.findUnique({ where: { id: job.baselineId }, include }))
+  const before = imported ? sideOfImport(imported) : earlier ? sideOfJob(earlier, earlier.datasetVersion) : null
+  if (!before) return null
+  const dataset = await db.version.findUniqueOrThrow({ where: { id: job.datasetVersionId } })
+  return { before, after: asTested(sideOfJob(job, dataset), job) }
+}

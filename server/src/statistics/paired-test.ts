@@ -1,0 +1,75 @@
+// Whether paired differences in pass rate are more than noise, and how large the true one may be.
+import binomialCdf from '@stdlib/stats-base-dists-binomial-cdf'
+import normalCdf from '@stdlib/stats-base-dists-normal-cdf'
+import { sumsOf, type Differences } from './differences.ts'
+import { Z, type Interval } from './wilson.ts'
+
+export const ALPHA = 0.05
+
+/** The 80th percentile of the standard normal distribution. */
+const Z_POWER = 0.8416212335729143
+/** Makes a whole number of every share of up to 16 trials, and of the round numbers beyond. */
+const SCALE = 72_072_000
+/** Past this many steps there are enough items for the normal approximation. */
+const MAX_STEPS = 300_000
+
+/** The chance that a fair coin for each item picks sizes that add up to at most `limit`. Null if that is slow to find. */
+function lowerTail(sizes: Map<number, number>, limit: number) {
+  const [[commonSize, commonCount] = [1, 0], ...others] = [...sizes].sort((a, b) => b[1] - a[1])
+  let chances = new Map([[0, 1]])
+  let steps = 0
+  for (const [size, count] of others) {
+    for (let item = 0; item < count; item++) {
+      if ((steps += chances.size) > MAX_STEPS) return null
+      const next = new Map<number, number>()
+      for (const [sum, chance] of chances) {
+        next.set(sum, (next.get(sum) ?? 0) + chance / 2)
+        if (sum + size <= limit) next.set(sum + size, (next.get(sum + size) ?? 0) + chance / 2)
+      }
+      chances = next
+    }
+  }
+  let tail = 0
+  for (const [sum, chance] of chances)
+    tail += chance * binomialCdf(Math.floor((limit - sum) / commonSize), commonCount, 0.5)
+  return tail
+}
+
+/** The two-sided p-value of the sign-flip test. With one trial an item, it is that of the exact McNemar test. */
+export function signFlipTest(differences: Differences) {
+  const sizes = new Map<number, number>()
+  let [gain, loss, changed] = [0, 0, 0]
+  for (const { value, count } of differences) {
+    const size = Math.round(Math.abs(value) * SCALE)
+    if (size === 0 || count === 0) continue
+    sizes.set(size, (sizes.get(size) ?? 0) + count)
+    changed += count
+    if (value > 0) gain += size * count
+    else loss += size * count
+  }
+  if (changed === 0) return 1
+  // Each size was rounded by up to a half, and a tie must stay a tie.
+  const exact = lowerTail(sizes, Math.min(gain, loss) + Math.min(changed, 1000))
+  const corrected = (Math.abs(gain - loss) - Math.min(...sizes.keys())) / SCALE
+  return Math.min(1, 2 * (exact ?? normalCdf(-corrected / Math.sqrt(sumsOf(differences).squares), 0, 1)))
+}
+
+/** Moves an end of an interval to zero where it would contradict the test. `sum` gives the direction seen. */
+export function agreeingWith(pValue: number, sum: number, { low, high }: Interval): Interval {
+  if (pValue >= ALPHA) return { low: Math.min(low, 0), high: Math.max(high, 0) }
+  return sum < 0 ? { low, high: Math.min(high, 0) } : { low: Math.max(low, 0), high }
+}
+
+/** Bonett and Price's: Wald's, after adding one item that broke and one that was fixed, so that it holds on few. */
+export function pairedInterval(differences: Differences, pValue: number): Interval {
+  const { n, sum, squares } = sumsOf(differences)
+  const centre = sum / (n + 2)
+  const half = Z * Math.sqrt(((squares + 2) / (n + 2) - centre ** 2) / (n + 2))
+  return agreeingWith(pValue, sum, { low: Math.max(-1, centre - half), high: Math.min(1, centre + half) })
+}
+
+/** About how many items like these it takes to find a difference of the size seen, four times in five. */
+export function itemsToSettle(differences: Differences) {
+  const { n, sum, squares } = sumsOf(differences)
+  return Math.max(n + 1, Math.ceil(((Z + Z_POWER) ** 2 * squares * n) / sum ** 2))
+}
