@@ -1,0 +1,52 @@
+// What a template is, and what follows from it.
+import type * as z from 'zod'
+import type { metricSchema } from '../metrics/metric-schema.ts'
+
+type Unbound<M> = M extends unknown ? Omit<M, 'provider' | 'model'> : never
+
+/** A metric whose provider is chosen when the template is run. */
+export type TemplateMetric = Unbound<z.input<typeof metricSchema>> & { label: string; about: string }
+
+export interface TemplateItem {
+  /** Stays the same when the item's wording changes, so that its runs can be paired. */
+  id: string
+  input: string
+  context?: string
+  expected: string
+}
+
+export interface Template {
+  key: string
+  title: string
+  description: string
+  difficulty: 'EASY' | 'MEDIUM' | 'HARD'
+  minPassRate: number
+  prompt: string
+  metrics: TemplateMetric[]
+  items: TemplateItem[]
+}
+
+export const PROVENANCE = 'The items and their expected values are model-written.'
+
+export type Grader = 'judge' | 'embedder'
+
+const GRADERS: Partial<Record<TemplateMetric['type'], Grader>> = {
+  LLM_JUDGE: 'judge',
+  HALLUCINATION_DETECTION: 'judge',
+  CITATION_VERIFICATION: 'judge',
+  SEMANTIC_SIMILARITY: 'embedder',
+}
+
+export const graderOf = ({ type }: TemplateMetric) => GRADERS[type]
+
+export const needs = ({ metrics }: Template, grader: Grader) => metrics.some((metric) => graderOf(metric) === grader)
+
+const SECONDS_A_CALL = 5
+
+export function estimateOf({ items, metrics }: Template) {
+  const calls = items.length * (1 + metrics.filter(graderOf).length)
+  return {
+    minutes: Math.ceil((calls * SECONDS_A_CALL) / 60),
+    assumes: `${calls} calls of ${SECONDS_A_CALL} seconds each, answered one at a time`,
+  }
+}
