@@ -1,0 +1,48 @@
+// Binds a template's metrics to the providers that the caller chose.
+import type { Context } from '../platform/context.ts'
+import { badInput } from '../platform/errors.ts'
+import { canEmbed } from '../providers/pin.ts'
+import { requireProvider } from '../providers/providers.ts'
+import { graderOf, needs, type Grader, type Template } from './template.ts'
+
+type Choices = Partial<Record<Grader | `${Grader}Model`, string | undefined>>
+
+const WANTED = { judge: 'a judge', embedder: 'an embedding model' }
+
+async function chooseGrader(ctx: Context, projectId: string, template: Template, grader: Grader, choices: Choices) {
+  if (!needs(template, grader)) return undefined
+  const modelField = `${grader}Model` as const
+  const reference = choices[grader]
+  if (!reference) {
+    const cause = `The ${template.title} template needs ${WANTED[grader]}.`
+    throw badInput(`${cause} Name its provider with \`${grader}\`.`, grader)
+  }
+  const provider = await requireProvider(ctx, projectId, reference)
+  if (grader === 'embedder' && !canEmbed(provider.type))
+    throw badInput(`The provider "${provider.name}" offers no embeddings. Name another with \`embedder\`.`, grader)
+  // A provider's default is as a rule a chat model, which would leave every run unscored.
+  const model = choices[modelField] ?? (grader === 'judge' ? provider.model : null)
+  if (!model)
+    throw badInput(
+      `The provider "${provider.name}" has no default ${grader} model. Name one with \`${modelField}\`.`,
+      modelField,
+    )
+  return {
+    pin: { provider: `provider:${provider.id}`, model },
+    credit: `The ${grader} is ${model} at ${provider.name}.`,
+  }
+}
+
+/** A choice that the template has no use for is ignored, so that one input can run all of them. */
+export async function bindMetrics(ctx: Context, projectId: string, template: Template, choices: Choices) {
+  const chosen = {
+    judge: await chooseGrader(ctx, projectId, template, 'judge', choices),
+    embedder: await chooseGrader(ctx, projectId, template, 'embedder', choices),
+  }
+  const metrics = template.metrics.map((metric) => {
+    const { about: _about, ...options } = metric
+    const grader = graderOf(metric)
+    return { ...options, ...(grader && chosen[grader]?.pin) }
+  })
+  return { metrics, credits: Object.values(chosen).flatMap((grader) => grader?.credit ?? []) }
+}

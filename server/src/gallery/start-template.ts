@@ -1,0 +1,45 @@
+import * as z from 'zod'
+import { queueJob } from '../evaluations/queue-job.ts'
+import { createJob, startOptions } from '../evaluations/start.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction, lock } from '../platform/database.ts'
+import { text, validate } from '../platform/validation.ts'
+import { requireVersion } from '../versions/versions.ts'
+import { requireTemplate } from './catalog.ts'
+import { ensureCopy } from './copies.ts'
+import { bindMetrics } from './graders.ts'
+import { PROVENANCE } from './template.ts'
+
+const choice = text(200).trim().min(1).optional()
+
+const choicesSchema = z.object({
+  template: z.string(),
+  agentVersionId: z.string(),
+  judge: choice,
+  judgeModel: choice,
+  embedder: choice,
+  embedderModel: choice,
+})
+
+export async function startTemplate(request: Context, input: unknown) {
+  const [choices, options] = [validate(choicesSchema, input), validate(startOptions, input)]
+  const template = requireTemplate(choices.template)
+  const gate = { ...options.gate, minPassRate: options.gate.minPassRate ?? template.minPassRate }
+  const items = template.items.map((item) => `${JSON.stringify(item)}\n`).join('')
+
+  const job = await inTransaction(request, async (ctx) => {
+    const agent = await requireVersion(ctx, choices.agentVersionId, 'MEMBER', 'AGENT')
+    const { projectId } = agent.artifact
+    const { metrics, credits } = await bindMetrics(ctx, projectId, template, choices)
+    await lock(ctx.db, `gallery ${projectId} ${template.key}`)
+    const copy = ensureCopy.bind(null, ctx, projectId, template)
+    const subjects = {
+      agent,
+      dataset: await copy({ kind: 'DATASET', content: { format: 'JSONL', text: items }, remarks: [PROVENANCE] }),
+      prompt: await copy({ kind: 'PROMPT', content: { template: template.prompt }, remarks: [] }),
+      profile: await copy({ kind: 'PROFILE', content: { metrics }, remarks: credits }),
+    }
+    return createJob(ctx, subjects, { ...options, gate })
+  })
+  return queueJob(request, job)
+}
