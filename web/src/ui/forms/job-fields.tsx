@@ -26,7 +26,7 @@ export function readJobFields(values: Values) {
   }
 }
 
-export function JobFields({ from }: { from?: JobOptions | undefined }) {
+export function JobFields({ from, defaultFloor = 1 }: { from?: JobOptions | undefined; defaultFloor?: number }) {
   const floor = from?.gate.minPassRate
   return (
     <>
@@ -38,7 +38,7 @@ export function JobFields({ from }: { from?: JobOptions | undefined }) {
           min={0}
           max={100}
           step="any"
-          placeholder="100"
+          placeholder={String(Math.round(defaultFloor * 100))}
           hint="Under this, the job fails its gate."
           defaultValue={floor == null ? undefined : Number((floor * 100).toFixed(8))}
         />

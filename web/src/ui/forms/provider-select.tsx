@@ -5,28 +5,38 @@ import { useProject } from '../workspace.ts'
 import { Select } from './fields.tsx'
 
 const PROVIDERS = graphql(
-  'query ProviderChoices($id: ID!) { project(id: $id) { providers(first: 500) { nodes { id name model enabled } } } }',
+  'query ProviderChoices($id: ID!) { project(id: $id) { providers(first: 500) { nodes { id name model enabled canEmbed } } } }',
 )
 
-export function ProviderSelect({ name, chosen }: { name: string; chosen?: string | null | undefined }) {
+interface Props {
+  name: string
+  label?: string
+  chosen?: string | null | undefined
+  /** Offers only those that have embeddings. */
+  embeds?: boolean
+}
+
+export function ProviderSelect({ name, label = 'Provider', chosen, embeds }: Props) {
   const { id, params } = useProject()
   const providers = useRead(PROVIDERS, { id }).data?.project?.providers.nodes
-  const offered = providers?.filter((provider) => provider.enabled || provider.id === chosen)
+  const offered = providers?.filter(
+    (provider) => (provider.enabled && (provider.canEmbed || !embeds)) || provider.id === chosen,
+  )
   return (
     <Select
       key={offered?.length}
       name={name}
-      label="Provider"
+      label={label}
       required
       defaultValue={chosen}
       options={(offered ?? []).map((provider) => [
         provider.id,
-        [provider.name, provider.model].filter(Boolean).join(' · '),
+        [provider.name, !embeds && provider.model].filter(Boolean).join(' · '),
       ])}
       hint={
         offered?.length === 0 && (
           <>
-            There is none yet. An administrator adds one under{' '}
+            There is none {embeds && 'with embeddings '}yet. An administrator adds one under{' '}
             <Link to="/p/$org/$project/providers" params={params} target="_blank" className="link">
               Providers
             </Link>
