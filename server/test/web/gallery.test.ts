@@ -1,0 +1,59 @@
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+import { mockProvider } from '../support/mock-provider.ts'
+
+test('a template is previewed, and run with a judge and embeddings', { timeout: 120_000 }, async () => {
+  const app = await openApp()
+  const agent = await mockAgent()
+  const provider = await mockProvider({ chat: () => '{"score":1}', embed: () => [1, 0] })
+  const admin = await app.setUp()
+  const { page } = admin
+  const folder = process.env.FORGE_SCREENSHOTS
+  async function inspect(name) {
+    await admin.settled()
+    for (const colorScheme of ['dark', 'light']) {
+      await page.emulateMedia({ colorScheme })
+      expect(await admin.seriousFindings()).toEqual([])
+      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
+    }
+    await page.setViewportSize({ width: 768, height: 1024 })
+    expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
+    if (folder) await page.screenshot({ path: path.join(folder, `${name}-tablet.png`) })
+    await page.setViewportSize({ width: 1440, height: 900 })
+  }
+
+  await admin.press('New project')
+  await admin.fill({ Name: 'Support' })
+  await admin.press('Create')
+  await admin.sees(/^Get a first result$/)
+  await admin.go('Gallery')
+  await admin.press('Run Coding')
+  await admin.sees('There is no agent to run it on')
+  if (folder) await page.screenshot({ path: path.join(folder, 'gallery-no-agent.png') })
+  await admin.press('Close')
+  expect(await page.getByRole('list', { name: 'Templates' }).getByRole('listitem').count()).toBe(8)
+  await inspect('gallery')
+
+  await app.query(`mutation {
+    createAgent(input: { project: "support", name: "Bot", version: { url: "${agent.url}" } }) { id }
+    createProvider(project: "support", input: { name: "Grader", type: CUSTOM, url: "${provider.url}" }) { id } }`)
+  await admin.follow('Preview Translation')
+  await page.reload()
+  await admin.sees('Der Zug fährt morgen früh')
+  await admin.sees('expected values are model-written')
+  await inspect('gallery-preview')
+
+  await page.getByRole('region', { name: 'Template' }).getByRole('button', { name: 'Run Translation' }).click()
+  await admin.choose('Judge', { label: 'Grader' })
+  await admin.fill({ 'Embedding model': 'mock-embedder' })
+  await admin.press('Run')
+  await admin.sees('"Grader" has no default judge model')
+  await inspect('gallery-run')
+  await admin.fill({ 'Judge model': 'mock-model' })
+  await admin.press('Run')
+  await admin.sees('(12 of 12), which meets the floor of 75%')
+  expect(page.url()).toContain('/evaluations/evaluation:')
+  expect([agent.requests.length, provider.requests.length]).toEqual([12, 24])
+})

@@ -1,0 +1,113 @@
+import { Link, useNavigate } from '@tanstack/react-router'
+import { Bot, Play } from 'lucide-react'
+import { useState } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Button, buttonClass, type ButtonProps } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
+import { ProviderSelect } from '../../ui/forms/provider-select.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { VersionPicker } from '../../ui/jobs/start-job.tsx'
+import { Empty, Loaded } from '../../ui/page.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import type { Template } from './template.ts'
+
+const AGENTS = graphql(
+  'query TemplateAgents($id: ID!) { project(id: $id) { agents(first: 500, status: ACTIVE) { nodes { id name } } } }',
+)
+
+const START = graphql('mutation StartTemplate($input: StartTemplateInput!) { startTemplate(input: $input) { id } }')
+
+const NoAgent = () => (
+  <Empty
+    icon={Bot}
+    title="There is no agent to run it on"
+    action={
+      <Link
+        to="/p/$org/$project/$kind"
+        params={{ ...useProject().params, kind: 'agents' }}
+        className={buttonClass('primary')}
+      >
+        Go to agents
+      </Link>
+    }
+  >
+    Add an endpoint or a model as an agent, then come back.
+  </Empty>
+)
+
+const Graders = ({ template }: { template: Template }) => (
+  <>
+    {template.needsJudge && (
+      <div className="grid grid-cols-[3fr_2fr] gap-3">
+        <ProviderSelect name="judge" label="Judge" />
+        <TextField name="judgeModel" label="Judge model" placeholder="The provider's default" />
+      </div>
+    )}
+    {template.needsEmbedder && (
+      <div className="grid grid-cols-[3fr_2fr] gap-3">
+        <ProviderSelect name="embedder" label="Embeddings" embeds />
+        <TextField name="embedderModel" label="Embedding model" required />
+      </div>
+    )}
+  </>
+)
+
+function RunForm({ template, close }: { template: Template; close(): void }) {
+  const project = useProject()
+  const navigate = useNavigate()
+  // A second click after a lost reply must not start a second job.
+  const [attempt] = useState(() => crypto.getRandomValues(new Uint32Array(2)).join('-'))
+  async function start(values: Values) {
+    const input = {
+      template: template.key,
+      agentVersionId: values.required('agent'),
+      judge: values.text('judge'),
+      judgeModel: values.text('judgeModel'),
+      embedder: values.text('embedder'),
+      embedderModel: values.text('embedderModel'),
+      ...readJobFields(values),
+      idempotencyKey: `web-${attempt}`,
+    }
+    const { id } = (await mutate(START, { input })).startTemplate
+    close()
+    await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
+  }
+  return (
+    <Loaded read={useRead(AGENTS, { id: project.id })}>
+      {({ project: choices }) =>
+        choices?.agents.nodes.length ? (
+          <Form submit="Run" action={start} onCancel={close}>
+            <VersionPicker name="agent" label="Agent" artifacts={choices.agents.nodes} initial={undefined} pickFirst />
+            <Graders template={template} />
+            <JobFields defaultFloor={template.minPassRate} />
+          </Form>
+        ) : (
+          <NoAgent />
+        )
+      }
+    </Loaded>
+  )
+}
+
+export function RunTemplate({ template, ...button }: ButtonProps & { template: Template }) {
+  if (!useProject().canEdit) return null
+  return (
+    <Dialog
+      wide
+      title={`Run the ${template.title} template`}
+      about="Its prompt, dataset and profile are copied into this project, unless they are here already."
+      trigger={
+        <Button icon={Play} aria-label={`Run ${template.title}`} {...button}>
+          Run
+        </Button>
+      }
+    >
+      {(close) => <RunForm template={template} close={close} />}
+    </Dialog>
+  )
+}
