@@ -93,6 +93,10 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/evaluations/job.tsx'), 'Job'),
     ),
     page(
+      '/p/$org/$project/gallery',
+      lazy(() => import('./pages/gallery/gallery.tsx'), 'Gallery'),
+    ),
+    page(
       '/p/$org/$project/providers',
       lazy(() => import('./pages/providers/providers.tsx'), 'Providers'),
     ),

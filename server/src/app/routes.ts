@@ -3,8 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { exportItemsAsCsv, exportItemsAsJsonLines } from '../datasets/export.ts'
 import { storeUpload } from '../datasets/uploads.ts'
-import { exportJsonLines } from '../evaluations/export.ts'
-import { requireJob } from '../evaluations/jobs.ts'
+import { MEDIA_TYPES, openReport } from '../insights/reports/reports.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { requireVersion } from '../versions/versions.ts'
@@ -41,24 +40,19 @@ async function upload({ request, response, url, ctx }: Exchange) {
   )
 }
 
-const JSON_LINES = 'application/x-ndjson'
-
-async function openExport(ctx: Context, id: string, format: string) {
-  if (!id.startsWith('dataset')) {
-    const job = await requireJob(ctx, id, 'VIEWER')
-    if (format !== 'jsonl') throw badInput('format must be jsonl.', 'format')
-    return { type: JSON_LINES, body: exportJsonLines(ctx, job) }
-  }
+async function openExport(ctx: Context, id: string, format: string | null) {
+  if (!id.startsWith('dataset')) return openReport(ctx, id, format)
   const version = await requireVersion(ctx, id, 'VIEWER', 'DATASET')
-  if (format === 'jsonl') return { type: JSON_LINES, body: exportItemsAsJsonLines(ctx, version) }
-  if (format === 'csv') return { type: 'text/csv', body: await exportItemsAsCsv(ctx, version) }
+  if (format === 'csv') return { type: MEDIA_TYPES.csv, body: await exportItemsAsCsv(ctx, version) }
+  if (format === 'jsonl' || format === null)
+    return { type: MEDIA_TYPES.jsonl, body: exportItemsAsJsonLines(ctx, version) }
   throw badInput('format must be jsonl or csv.', 'format')
 }
 
-async function sendExport({ response, url, ctx }: Exchange, id: string) {
-  const { type, body } = await openExport(await authenticated(ctx), id, url.searchParams.get('format') ?? 'jsonl')
-  response.writeHead(200, { 'content-type': `${type}; charset=utf-8` })
-  await pipeline(body, response)
+async function sendExport({ request, response, url, ctx }: Exchange, id: string) {
+  const { type, body } = await openExport(await authenticated(ctx), id, url.searchParams.get('format'))
+  response.writeHead(200, { 'content-type': `${type}; charset=utf-8`, 'content-disposition': 'attachment' })
+  await pipeline(request.method === 'HEAD' ? [] : body, response)
 }
 
 export async function route(exchange: Exchange) {

@@ -19,6 +19,8 @@ import '../comparisons/items.graphql.ts'
 import '../comparisons/regression-checks.graphql.ts'
 import '../comparisons/benchmarks/benchmarks.graphql.ts'
 import '../gallery/demo.graphql.ts'
+import '../gallery/start-template.graphql.ts'
+import '../insights/reports/reports.graphql.ts'
 import { builder } from '../platform/builder.ts'
 
 export const schema = builder.toSchema()

@@ -5,6 +5,7 @@ import type { Client } from './client.ts'
 import { throwErrors } from './http.ts'
 import { CANCEL, REPORT, WATCH, type Report, type Watched } from './operations.ts'
 import { progressBar } from './progress-bar.ts'
+import { writeReports, type ReportFiles } from './report-files.ts'
 import { formatReport } from './report.ts'
 import { EXIT, note, painterFor, printJson } from './terminal.ts'
 
@@ -58,14 +59,17 @@ export async function waitForJob(client: Client, id: string, interrupted: AbortS
   }
 }
 
+export type Output = ReportFiles & { json?: boolean }
+
 export async function followJob(
   client: Client,
   id: string,
   interrupted: AbortSignal,
-  { json = false }: { json?: boolean },
+  { json = false, ...files }: Output,
 ) {
   const report = await waitForJob(client, id, interrupted, !json)
-  if (json) printJson({ ...report, comparison: null })
+  if (json) printJson(report)
   else process.stdout.write(formatReport(report, painterFor(process.stdout)))
+  await writeReports(client, id, files)
   return EXIT[report.gate.outcome]
 }

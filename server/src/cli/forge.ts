@@ -32,6 +32,16 @@ const program = new Command('forge')
   .exitOverride()
   .addHelpText('after', '\nExit codes: 0 passed, 1 failed the gate, 2 bad usage, file or connection, 3 undecided.')
 
+/** A command that waits for a job and reports it. */
+const jobCommand = (name: string) =>
+  program
+    .command(name)
+    .option('--json', 'print the job as JSON')
+    .option('--junit <file>', 'also write JUnit XML')
+    .option('--markdown <file>', 'also write a summary for a pull request')
+
+const STRICT = 'pass only if a drop as large as the margin is ruled out'
+
 program
   .command('init')
   .description('write a commented forge.yaml and a sample dataset')
@@ -43,34 +53,44 @@ program
   .option('--project <slug>', 'it must be new or empty', 'demo')
   .action(run(async () => (await import('./commands/demo.ts')).demoCommand))
 
-program
-  .command('eval')
+jobCommand('eval')
   .description('bring the project in line with a forge.yaml, run a job and print the verdict')
   .argument('[file]', 'forge.yaml by default')
-  .option('--json', 'print the job as JSON')
+  .option('--baseline <baseline>', "what to compare with: active, a job's id, or its export as a JSON file")
+  .option('--allow-missing-baseline', 'let the floor decide if there is no baseline yet')
+  .option('--fail-fast', 'stop as soon as a regression is shown')
+  .option('--strict', STRICT)
   .action(run(async () => (await import('./commands/eval.ts')).evalCommand))
 
 program
-  .command('resume')
+  .command('compare')
+  .description('compare two jobs item by item, and exit as a gate would')
+  .argument('<baseline>')
+  .argument('<candidate>')
+  .option('--json', 'print the comparison as JSON')
+  .option('--strict', STRICT)
+  .option('--margin <share>', 'the drop that matters; 0.05 by default', numberIn(0, 1))
+  .option('--max-regressed <items>', 'fail if more items go from passing to failing', numberIn(0, 1e9, { whole: true }))
+  .option('--latency-tolerance <share>', 'fail if latency is significantly worse by more', numberIn(0, 1e9))
+  .option('--cost-tolerance <share>', 'the same for cost', numberIn(0, 1e9))
+  .option('--tokens-tolerance <share>', 'the same for tokens', numberIn(0, 1e9))
+  .action(run(async () => (await import('./commands/compare.ts')).compareCommand))
+
+jobCommand('resume')
   .description('continue a stopped job, or follow a running one, and print the verdict')
   .argument('<job>')
   .option('--max-cost-usd <amount>', "a new limit on the whole job's cost", numberIn(0, 1e9))
-  .option('--json', 'print the job as JSON')
   .action(run(async () => (await import('./commands/jobs.ts')).resumeCommand))
 
-program
-  .command('retry')
+jobCommand('retry')
   .description('make a new job from a completed one, calling the agent again only where a run errored')
   .argument('<job>')
-  .option('--json', 'print the job as JSON')
   .action(run(async () => (await import('./commands/derive.ts')).retryCommand))
 
-program
-  .command('rescore')
+jobCommand('rescore')
   .description("make a new job that grades a completed one's stored outputs, without calling the agent")
   .argument('<job>')
   .argument('[file]', "a forge.yaml whose metrics and gate to use; the job's own by default")
-  .option('--json', 'print the job as JSON')
   .action(run(async () => (await import('./commands/derive.ts')).rescoreCommand))
 
 program
@@ -81,9 +101,14 @@ program
 
 program
   .command('export')
-  .description('print every run of a job, or every item of a dataset version')
-  .argument('<id>', 'evaluation:… or dataset-version:…')
-  .addOption(new Option('--format <format>', 'csv is for datasets').choices(['jsonl', 'csv']).default('jsonl'))
+  .description('print a job with every run, a benchmark, a regression check or a dataset version')
+  .argument('<id>', 'evaluation:…, benchmark:…, regression-check:… or dataset-version:…')
+  .addOption(
+    new Option(
+      '--format <format>',
+      "jsonl by default, or json where there is none. A job's json serves as a baseline",
+    ).choices(['jsonl', 'json', 'csv', 'html', 'junit', 'markdown']),
+  )
   .action(run(async () => (await import('./commands/jobs.ts')).exportCommand))
 
 program

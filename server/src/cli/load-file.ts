@@ -10,7 +10,7 @@ import { parseForgeFile } from './parse-file.ts'
 const USUAL_NAMES = ['forge.yaml', 'forge.yml', 'forge.json']
 const MAX_TEXT_BYTES = 2_000_000
 
-function sizeOf(file: string, what: string) {
+function sizeOf(file: string, what: string, advice = '') {
   let stats: fs.Stats
   try {
     fs.accessSync(file, fs.constants.R_OK)
@@ -18,12 +18,16 @@ function sizeOf(file: string, what: string) {
   } catch (error) {
     throw badInput(
       codeOf(error) === 'ENOENT'
-        ? `The ${what} ${file} does not exist.`
+        ? `The ${what} ${file} does not exist.${advice}`
         : `Cannot read the ${what}: ${messageOf(error)}`,
     )
   }
   if (stats.isDirectory()) throw badInput(`The ${what} ${file} is a folder.`)
   return stats.size
+}
+
+export function requireUploadable(file: string, what: string, advice?: string) {
+  if (sizeOf(file, what, advice) > MAX_FILE_BYTES) throw fileTooLarge()
 }
 
 function readText(file: string, what: string) {
@@ -66,18 +70,18 @@ function readForgeFile(given: string | undefined) {
 
 /** Only what decides how a stored output is graded. */
 export function loadGrading(given: string) {
-  const { grading, gate } = readForgeFile(given)
+  const { folder, grading, gate } = readForgeFile(given)
   if (!grading.profile) throw badInput(`${given} has no metrics to grade with.`)
-  return { ...grading, gate }
+  return { folder, grading, gate }
 }
 
 export async function loadForgeFile(given: string | undefined) {
-  const { folder, grading, $schema, agent, prompt, dataset, ...options } = readForgeFile(given)
+  const { folder, grading, $schema, agent, prompt, dataset, gate, ...options } = readForgeFile(given)
   const { name: agentName, version, ...agentVersion } = agent
   const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
 
   const datasetPath = path.resolve(folder, datasetFile)
-  if (sizeOf(datasetPath, 'dataset file') > MAX_FILE_BYTES) throw fileTooLarge()
+  requireUploadable(datasetPath, 'dataset file')
   // An editor ends a file with a line break, which is no part of the prompt.
   const template = prompt?.file
     ? readText(path.resolve(folder, prompt.file), 'prompt file').replace(/\n$/, '')
@@ -85,6 +89,8 @@ export async function loadForgeFile(given: string | undefined) {
   const gitCommit = await gitCommitOf(folder)
 
   return {
+    folder,
+    gate,
     datasetPath,
     toInput: (uploadId: string) => ({
       ...options,

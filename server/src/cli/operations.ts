@@ -29,9 +29,26 @@ export const PROMOTE_JOB = `mutation ($id: ID!, $reason: String) {
 export const WATCH = `subscription ($id: ID!) {
   evaluationJob(id: $id) { status statusReason progress { planned finished passed failed errored unscored } } }`
 
+const COMPARED = `fragment Compared on Comparison {
+  verdict headline improved regressed delta deltaInterval { low high } pValue
+  compared flaky unchanged unscored added removed expectedChanged notRun
+  baselineRate candidateRate margin possibleDrop itemsToSettle stoppedEarly url
+  baseline { id name isImported fileName } candidate { id } gate { outcome reasons }
+  metrics { label verdict improved regressed baselineRate candidateRate delta deltaInterval { low high } pValue }
+  measures { measure headline baselineMean candidateMean change changeInterval { low high } pValue tolerance breached isGated }
+  changedPins { pin before after fields { path } }
+  slices(first: 5) { totalCount nodes { column value compared regressed improved delta pValue } }
+  items(kinds: [REGRESSED], first: 10) {
+    nodes { kind baseline { output error } candidate { sequence input expected output error } }
+  }
+}`
+
+export const COMPARE = `query ($baseline: ID!, $candidate: ID!, $rules: ComparisonRulesInput) {
+  comparison(baseline: $baseline, candidate: $candidate, rules: $rules) { ...Compared } } ${COMPARED}`
+
 export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
   evaluationJob(id: $id) {
-    id status statusReason url trials maxCostUsd startedAt completedAt
+    id status statusReason stoppedEarly url trials maxCostUsd startedAt completedAt
     progress { planned }
     agent { id name }
     agentVersion { id number label }
@@ -45,6 +62,7 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
       errors { errorClass count }
       trials { passedEveryTrial passedEveryTrialRate flakyItems }
     }
+    comparison { ...Compared }
     gate { outcome reasons }
     runs(outcomes: [FAILED, ERRORED, UNSCORED], first: 5) @include(if: $withFailures) {
       nodes {
@@ -54,7 +72,7 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
       }
     }
   }
-}`
+} ${COMPARED}`
 
 export type Counts = Record<'passed' | 'failed' | 'errored' | 'unscored', number>
 export type Rate = Counts & { passRate: number | null; passRateInterval: Interval | null }
@@ -75,9 +93,34 @@ export interface FailedRun {
   results: { metric: string; passed: boolean | null; detail: string | null }[]
 }
 
+export interface Gate {
+  outcome: 'PASS' | 'FAIL' | 'UNDECIDED'
+  reasons: string[]
+}
+
+export interface Effect extends Record<'baselineRate' | 'candidateRate' | 'delta' | 'pValue', number | null> {
+  verdict: string
+  deltaInterval: Interval | null
+}
+
+export type ItemSide = Record<'output' | 'error', string | null>
+
+type Changed = 'regressed' | 'improved' | 'flaky' | 'unchanged' | 'unscored'
+
+export interface Compared extends Effect, Record<Changed | 'expectedChanged' | 'added' | 'removed' | 'notRun', number> {
+  baseline: { id: string; name: string; isImported: boolean; fileName: string | null }
+  gate: Gate
+  metrics: (Effect & { label: string })[]
+  measures: { headline: string; breached: boolean; isGated: boolean }[]
+  changedPins: { pin: string; before: string | null; after: string | null; fields: { path: string }[] }[]
+  slices: { nodes: { column: string; value: string; compared: number; regressed: number }[] }
+  items: { nodes: { baseline: ItemSide; candidate: ItemSide & FailedRun['item'] & { sequence: number } }[] }
+}
+
 export interface Report {
   id: string
   status: string
+  stoppedEarly: boolean
   url: string
   trials: number
   maxCostUsd: number | null
@@ -94,6 +137,7 @@ export interface Report {
       errors: { errorClass: string; count: number }[]
       trials: { passedEveryTrialRate: number | null; flakyItems: number } | null
     }
-  gate: { outcome: 'PASS' | 'FAIL' | 'UNDECIDED'; reasons: string[] }
+  comparison: Compared | null
+  gate: Gate
   runs?: { nodes: FailedRun[] }
 }

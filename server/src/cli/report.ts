@@ -1,17 +1,12 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
-import { count, percent, plural } from '../platform/text.ts'
-import type { FailedRun, Rate, Report } from './operations.ts'
+import { count, dollars, percent, plural } from '../platform/text.ts'
+import { comparisonLines } from './comparison-report.ts'
+import { aligned, field, short } from './layout.ts'
+import type { FailedRun, Gate, Rate, Report } from './operations.ts'
 import { describeCounts } from './progress-bar.ts'
 import { oneLine, type Paint } from './terminal.ts'
 
 const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
-
-/** Keeps the end of a long text too, where the answer often is. */
-function short(text: string) {
-  const characters = [...oneLine(text)]
-  if (characters.length === 0) return '(empty)'
-  return (characters.length > 110 ? [...characters.slice(0, 70), ' … ', ...characters.slice(-37)] : characters).join('')
-}
 
 function describeRate({ passRate, passRateInterval: interval, unscored }: Rate) {
   const aside = unscored > 0 ? `, ${count(unscored)} unscored` : ''
@@ -47,52 +42,55 @@ function figuresOf({ summary, progress, maxCostUsd }: Report) {
     const tokens = (amount: number | null) => (amount === null ? 'unreported' : count(amount))
     rows.push(['Tokens', `${tokens(inputTokens)} in, ${tokens(outputTokens)} out${covering(summary.runsWithTokens)}`])
   }
-  if (costUsd !== null) rows.push(['Cost', `$${Number(costUsd.toPrecision(4))}${covering(summary.runsWithCost)}`])
+  if (costUsd !== null) rows.push(['Cost', dollars(costUsd) + covering(summary.runsWithCost)])
   else if (maxCostUsd !== null && answered > 0)
     rows.push(['Cost', 'not known for the agent, so maxCostUsd could not count it'])
-  if (summary.judgeCostUsd !== null) rows.push(['Judge cost', `$${Number(summary.judgeCostUsd.toPrecision(4))}`])
+  if (summary.judgeCostUsd !== null) rows.push(['Judge cost', dollars(summary.judgeCostUsd)])
   return rows
 }
 
 function linesOfFailure(run: FailedRun, showTrial: boolean, paint: Paint) {
   const { input, expected } = run.item
-  const field = (name: string, text: string | null) =>
-    text === null ? [] : [`    ${paint('dim', name.padEnd(9))}${text}`]
   return [
     `  Item ${run.sequence}${showTrial ? `, trial ${run.trial}` : ''}: ${run.outcome}`,
-    ...field('input', input === null ? null : short(input)),
-    ...field('expected', expected === null ? null : short(expected)),
-    ...field('output', run.output === null ? null : short(run.output)),
-    ...field('error', run.error && oneLine(run.error)),
+    ...field('input', input === null ? null : short(input), paint),
+    ...field('expected', expected === null ? null : short(expected), paint),
+    ...field('output', run.output === null ? null : short(run.output), paint),
+    ...field('error', run.error && oneLine(run.error), paint),
     ...run.results
       .filter(({ passed }) => !passed)
-      .flatMap(({ metric, detail }) => field('why', oneLine(`${metric}: ${detail ?? 'failed'}`).slice(0, 400))),
+      .flatMap(({ metric, detail }) => field('why', oneLine(`${metric}: ${detail ?? 'failed'}`).slice(0, 400), paint)),
   ]
 }
 
+export const verdictLines = ({ outcome, reasons }: Gate, subject: string, paint: Paint) => [
+  `${paint(['bold', COLOURS[outcome]], outcome)}  ${oneLine(subject)}`,
+  ...reasons.map(oneLine),
+]
+
 export function formatReport(report: Report, paint: Paint) {
-  const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
+  const { gate, summary, comparison, agentVersion, promptVersion, datasetVersion } = report
   const subject = [
     `${report.agent.name} v${agentVersion.number}${agentVersion.label ? ` (${agentVersion.label})` : ''}`,
     ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
     `on ${datasetVersion.dataset.name} v${datasetVersion.number}`,
   ].join(' ')
-  const figures = figuresOf(report)
-  const width = Math.max(...figures.map(([name]) => name.length)) + 2
-  // When no call succeeded, the reason above has said it once already.
-  const failures = summary.errored === summary.total ? [] : (report.runs?.nodes ?? [])
+  // When no call succeeded, the reason above has said it once already. Beside a baseline, the news is what regressed.
+  const isToldAbove =
+    summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
+  const failures = isToldAbove ? [] : (report.runs?.nodes ?? [])
   return [
-    `${paint(['bold', COLOURS[gate.outcome]], gate.outcome)}  ${oneLine(subject)}`,
-    ...gate.reasons.map(oneLine),
+    ...verdictLines(gate, subject, paint),
     '',
-    ...figures.map(([name, value]) => paint('dim', name.padEnd(width)) + value),
+    ...aligned(figuresOf(report), paint),
+    ...(comparison && report.status === 'COMPLETED' ? comparisonLines(comparison, paint) : []),
     ...(failures.length > 0
       ? ['', `Not passed (${failures.length} of ${count(summary.total - summary.passed)} shown)`]
       : []),
     ...failures.flatMap((run) => linesOfFailure(run, report.trials > 1, paint)),
     '',
     `${paint('dim', 'Every run:')} forge export ${report.id}`,
-    ...(report.status === 'COMPLETED' && summary.errored > 0
+    ...(report.status === 'COMPLETED' && !report.stoppedEarly && summary.errored > 0
       ? [`${paint('dim', 'Retry errors:')} forge retry ${report.id}`]
       : []),
     ...(report.status === 'COMPLETED' ? [] : [`${paint('dim', 'Continue: ')} forge resume ${report.id}`]),

@@ -31,7 +31,8 @@ function amountChange({ measures }: Tally, measure: Measure, rules: ComparisonRu
   const tolerance = named ?? DEFAULT_TOLERANCE
   const pValue = n > 0 ? pairedMeanTest(sums) : null
   const absolute = meanInterval(sums)
-  const interval = absolute && before > 0 ? { low: (absolute.low * n) / before, high: (absolute.high * n) / before } : null
+  const interval =
+    absolute && before > 0 ? { low: (absolute.low * n) / before, high: (absolute.high * n) / before } : null
   return {
     measure,
     items: n,

@@ -32,7 +32,8 @@ const loadTally = batched(({ db }, pairs: readonly Sides[]) => tallyAll(db, pair
 export const loadSide = async (ctx: Context, job: EvaluationJob) =>
   sideOfJob(job, await loadVersion(ctx, job.datasetVersionId))
 
-const isGateOf = (candidate: EvaluationJob, { id }: Baseline) => id === (candidate.baselineId ?? candidate.importedBaselineId)
+const isGateOf = (candidate: EvaluationJob, { id }: Baseline) =>
+  id === (candidate.baselineId ?? candidate.importedBaselineId)
 
 function lacking(role: string, job: Baseline) {
   if (isImported(job) || isWhole(job)) return null
@@ -40,12 +41,11 @@ function lacking(role: string, job: Baseline) {
   return `The ${role} ${states[job.status] || 'has not finished'}, so runs are missing.`
 }
 
-/** Against its gate's own baseline, a job is compared by its gate's rules, with `given` on top. */
 export async function compare(
   ctx: Context,
   baseline: Baseline,
   candidate: EvaluationJob,
-  given: ComparisonRules = {},
+  rules: ComparisonRules = {},
 ): Promise<Comparison> {
   const isOwn = isGateOf(candidate, baseline)
   const isStop = isOwn && stoppedEarly(candidate)
@@ -55,18 +55,23 @@ export async function compare(
   ])
   const sides = { before, after: isStop ? asTested(after, candidate) : after }
   const tally = (isOwn && storedSummary(candidate)?.paired) || (await loadTally(ctx, sides))
-  const rules = { ...(isOwn && comparisonRules.strip().parse(rulesOf(candidate))), ...given }
   const unfinished = isStop ? null : (lacking('candidate', candidate) ?? lacking('baseline', baseline))
   const findings = findingsOf(tally, { unfinished, stoppedEarly: isStop }, rules)
   return { ...findings, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
 }
 
+const ownRules = (job: EvaluationJob) => comparisonRules.strip().parse(rulesOf(job))
+
+/** Against its gate's own baseline, a job is compared by its gate's rules, with `rules` on top. */
 export async function openComparison(ctx: Context, baselineId: string, candidateId: string, rules: unknown) {
   const candidate = await requireJob(ctx, candidateId, 'VIEWER')
   const baseline = baselineId.startsWith('baseline:')
     ? await requireImportedBaseline(ctx, candidate.projectId, baselineId)
     : await requireJob(ctx, baselineId, 'VIEWER')
-  return compare(ctx, baseline, candidate, validate(comparisonRules, rules))
+  return compare(ctx, baseline, candidate, {
+    ...(isGateOf(candidate, baseline) && ownRules(candidate)),
+    ...validate(comparisonRules, rules),
+  })
 }
 
 /** Null without a baseline, and where the baseline's agent is private to someone else. */
@@ -75,7 +80,7 @@ export async function gateComparison(ctx: Context, job: EvaluationJob) {
   const baseline = importedBaselineId
     ? await loadImportedBaseline(ctx, importedBaselineId)
     : baselineId && (await loadVisibleJob(ctx, baselineId))
-  return baseline ? compare(ctx, baseline, job) : null
+  return baseline ? compare(ctx, baseline, job, ownRules(job)) : null
 }
 
 export const baselineSetup = async (ctx: Context, baseline: Baseline) =>

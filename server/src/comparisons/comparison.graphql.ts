@@ -43,7 +43,8 @@ const MeasureEnum = describedEnum('Measure', 'An amount that each answered call 
 function effectFields<Parent extends Effect>(t: ObjectFieldBuilder<SchemaTypes, Parent>) {
   const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
     t.float({ nullable: true, description, resolve: (effect) => effect[key] })
-  const counted = (change: Change, description: string) => t.int({ description, resolve: ({ counts }) => counts[change] })
+  const counted = (change: Change, description: string) =>
+    t.int({ description, resolve: ({ counts }) => counts[change] })
   return {
     verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
     compared: t.int({ description: 'Items with a scored run in both jobs.', resolve: ({ items }) => items }),
@@ -57,7 +58,10 @@ function effectFields<Parent extends Effect>(t: ObjectFieldBuilder<SchemaTypes, 
     delta: share('delta', "The candidate's rate less the baseline's."),
     deltaInterval: t.field({ type: IntervalType, nullable: true, resolve: ({ deltaInterval }) => deltaInterval }),
     pValue: share('pValue', 'Of the two-sided sign-flip test; after an early stop, of the sequential test.'),
-    possibleDrop: share('possibleDrop', 'The largest drop that is not ruled out, whatever unscored runs would have given.'),
+    possibleDrop: share(
+      'possibleDrop',
+      'The largest drop that is not ruled out, whatever unscored runs would have given.',
+    ),
     itemsToSettle: t.int({
       nullable: true,
       description: 'When INCONCLUSIVE: about how many items find a drop of this size four times in five.',
@@ -68,7 +72,11 @@ function effectFields<Parent extends Effect>(t: ObjectFieldBuilder<SchemaTypes, 
 
 const MetricComparison = builder.objectRef<ReturnType<Findings['metrics']>[number]>('MetricComparison').implement({
   description: 'One metric that both jobs have. It never decides a gate.',
-  fields: (t) => ({ label: t.exposeString('label'), type: t.expose('type', { type: MetricTypeEnum }), ...effectFields(t) }),
+  fields: (t) => ({
+    label: t.exposeString('label'),
+    type: t.expose('type', { type: MetricTypeEnum }),
+    ...effectFields(t),
+  }),
 })
 
 const MeasureComparison = builder.objectRef<AmountChange>('MeasureComparison').implement({
@@ -80,11 +88,16 @@ const MeasureComparison = builder.objectRef<AmountChange>('MeasureComparison').i
     unmeasured: t.exposeInt('unmeasured', { description: 'Items that both jobs answered, and that lack it.' }),
     baselineMean: t.exposeFloat('baselineMean', { nullable: true }),
     candidateMean: t.exposeFloat('candidateMean', { nullable: true }),
-    change: t.exposeFloat('change', { nullable: true, description: "As a share of the baseline's mean. More is worse." }),
+    change: t.exposeFloat('change', {
+      nullable: true,
+      description: "As a share of the baseline's mean. More is worse.",
+    }),
     changeInterval: t.expose('changeInterval', { type: IntervalType, nullable: true }),
     pValue: t.exposeFloat('pValue', { nullable: true, description: 'Of the two-sided paired t-test.' }),
     tolerance: t.exposeFloat('tolerance'),
-    breached: t.exposeBoolean('breached', { description: 'It is significantly worse, and by more than the tolerance.' }),
+    breached: t.exposeBoolean('breached', {
+      description: 'It is significantly worse, and by more than the tolerance.',
+    }),
     isGated: t.exposeBoolean('isGated', { description: 'The rules name its tolerance, so a breach fails the gate.' }),
   }),
 })
@@ -122,16 +135,27 @@ const BaselineType = builder.objectRef<Comparison>('Baseline').implement({
       description: 'Of its agent version.',
       resolve: async ({ baseline }, _args, ctx) => versionName((await baselineSetup(ctx, baseline)).agent),
     }),
-    isImported: t.boolean({ description: 'It came from a file, and is never evidence.', resolve: ({ baseline }) => isImported(baseline) }),
-    fileName: t.string({ nullable: true, resolve: ({ baseline }) => (isImported(baseline) ? baseline.fileName : null) }),
-    job: t.field({ type: EvaluationJob, nullable: true, resolve: ({ baseline }) => (isImported(baseline) ? null : baseline) }),
+    isImported: t.boolean({
+      description: 'It came from a file, and is never evidence.',
+      resolve: ({ baseline }) => isImported(baseline),
+    }),
+    fileName: t.string({
+      nullable: true,
+      resolve: ({ baseline }) => (isImported(baseline) ? baseline.fileName : null),
+    }),
+    job: t.field({
+      type: EvaluationJob,
+      nullable: true,
+      resolve: ({ baseline }) => (isImported(baseline) ? null : baseline),
+    }),
   }),
 })
 
 export const ComparisonType = builder.objectRef<Comparison>('Comparison').implement({
   description: 'Two jobs, item by item, over the items that they share and whose expected value is the same.',
   fields(t) {
-    const apart = (kind: Apart, description: string) => t.int({ description, resolve: ({ tally }) => tally.apart[kind] ?? 0 })
+    const apart = (kind: Apart, description: string) =>
+      t.int({ description, resolve: ({ tally }) => tally.apart[kind] ?? 0 })
     return {
       baseline: t.field({ type: BaselineType, resolve: (comparison) => comparison }),
       candidate: t.expose('candidate', { type: EvaluationJob }),
@@ -142,7 +166,9 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
       headline: t.exposeString('headline', { description: 'The verdict in words.' }),
       ...effectFields(t),
       margin: t.float({ resolve: ({ rules }) => rules.margin ?? DEFAULT_MARGIN }),
-      stoppedEarly: t.exposeBoolean('stoppedEarly', { description: 'It covers only the items that the sequential test read.' }),
+      stoppedEarly: t.exposeBoolean('stoppedEarly', {
+        description: 'It covers only the items that the sequential test read.',
+      }),
       added: apart('ADDED', 'Items that only the candidate has.'),
       removed: apart('REMOVED', 'Items that only the baseline has.'),
       expectedChanged: apart('EXPECTED_CHANGED', 'Shared items whose expected value differs.'),
@@ -154,7 +180,10 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
       }),
       metrics: t.field({ type: [MetricComparison], resolve: ({ metrics }) => metrics() }),
       measures: t.expose('amounts', { type: [MeasureComparison] }),
-      changedPins: t.field({ type: [PinChangeType], resolve: (comparison, _args, ctx) => changedPins(ctx, comparison) }),
+      changedPins: t.field({
+        type: [PinChangeType],
+        resolve: (comparison, _args, ctx) => changedPins(ctx, comparison),
+      }),
       slices: t.field({
         type: SliceConnection,
         description: 'The surest first.',
@@ -183,7 +212,8 @@ builder.queryField('comparison', (t) =>
       candidate: t.arg.id({ required: true }),
       rules: t.arg({ type: ComparisonRulesInput }),
     },
-    resolve: (_root, { baseline, candidate, rules }, ctx) => openComparison(ctx, baseline, candidate, withoutNulls(rules ?? {})),
+    resolve: (_root, { baseline, candidate, rules }, ctx) =>
+      openComparison(ctx, baseline, candidate, withoutNulls(rules ?? {})),
   }),
 )
 
@@ -193,7 +223,10 @@ const ImportedBaseline = builder.prismaObject('ImportedBaseline', {
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `baseline:${id}` }),
     fileName: t.exposeString('fileName'),
-    sourceId: t.string({ description: 'The id that the job has where it ran.', resolve: (row) => headerOf(row).job.id }),
+    sourceId: t.string({
+      description: 'The id that the job has where it ran.',
+      resolve: (row) => headerOf(row).job.id,
+    }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
   }),
 })

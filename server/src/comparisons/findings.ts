@@ -5,7 +5,15 @@ import type { Tally } from '../evaluations/pairing.ts'
 import { count, plural, points } from '../platform/text.ts'
 import { amountChanges, type AmountChange } from './amounts.ts'
 import type { Check, Outcome } from './checks.ts'
-import { bestCase, countChanges, effectOf, worstCase, type Circumstances, type Effect, type Verdict } from './verdict.ts'
+import {
+  bestCase,
+  countChanges,
+  effectOf,
+  worstCase,
+  type Circumstances,
+  type Effect,
+  type Verdict,
+} from './verdict.ts'
 import { describeAmount, describeEffect, MEASURE_WORDS } from './wording.ts'
 
 export interface Standing {
@@ -28,7 +36,8 @@ const leftOut = ({ apart }: Tally) => (apart.ADDED ?? 0) + (apart.REMOVED ?? 0) 
 const RESCORE = 'Re-score the baseline as the candidate was graded (`forge rescore`), and compare with that job.'
 
 function whyNotComparable({ mismatch, apart }: Tally) {
-  if (mismatch === 'METRICS') return `The jobs have different metrics, so their pass rates mean different things. ${RESCORE}`
+  if (mismatch === 'METRICS')
+    return `The jobs have different metrics, so their pass rates mean different things. ${RESCORE}`
   if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${RESCORE}`
   return apart.EXPECTED_CHANGED
     ? 'Every item that the jobs share has another expected value in each. Run both builds on the same items.'
@@ -37,10 +46,15 @@ function whyNotComparable({ mismatch, apart }: Tally) {
 
 function conclusionOf(tally: Tally, effect: Effect, margin: number, { unfinished, stoppedEarly }: Standing) {
   const { verdict, itemsToSettle, possibleDrop } = effect
-  if (stoppedEarly) return `That was certain enough to stop, with ${plural(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
+  if (stoppedEarly)
+    return `That was certain enough to stop, with ${plural(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
   if (verdict === 'INCOMPLETE') {
-    const open = tally.cells.map(readCell).reduce((sum, { before, after, items }) => sum + (before.unscored + after.unscored) * items, 0)
-    return unfinished ?? `${plural(open, 'unscored run')} could change the verdict. Re-score them with \`forge rescore\`.`
+    const open = tally.cells
+      .map(readCell)
+      .reduce((sum, { before, after, items }) => sum + (before.unscored + after.unscored) * items, 0)
+    return (
+      unfinished ?? `${plural(open, 'unscored run')} could change the verdict. Re-score them with \`forge rescore\`.`
+    )
   }
   if (verdict === 'INCONCLUSIVE')
     return `That could be noise, but it reaches the margin of ${points(margin)}. About ${plural(itemsToSettle ?? 0, 'item')} would settle it.`
@@ -59,7 +73,8 @@ function regressedCheck({ cells }: Tally, { counts }: Effect, most: number): Che
   const name = 'Regressed items'
   const seen = `${plural(counts.REGRESSED, 'item')} went from passing to failing`
   const allowed = `the ${count(most)} allowed`
-  if (countChanges(bestCase(cells)).REGRESSED > most) return { name, outcome: 'FAIL', reason: `${seen}, more than ${allowed}.` }
+  if (countChanges(bestCase(cells)).REGRESSED > most)
+    return { name, outcome: 'FAIL', reason: `${seen}, more than ${allowed}.` }
   const atWorst = Math.max(countChanges(worstCase(cells)).REGRESSED, counts.REGRESSED)
   if (atWorst <= most) return { name, outcome: 'PASS', reason: `${seen}, within ${allowed}.` }
   return { name, outcome: 'UNDECIDED', reason: `${seen}, and unscored runs decide whether that is within ${allowed}.` }
@@ -68,7 +83,8 @@ function regressedCheck({ cells }: Tally, { counts }: Effect, most: number): Che
 function amountCheck(amount: AmountChange): Check {
   const name = `${MEASURE_WORDS[amount.measure].name} against the baseline`
   const isPartial = amount.items > 0 && amount.unmeasured > 0
-  const reason = describeAmount(amount) + (isPartial ? ` It was not reported for ${plural(amount.unmeasured, 'item')}.` : '')
+  const reason =
+    describeAmount(amount) + (isPartial ? ` It was not reported for ${plural(amount.unmeasured, 'item')}.` : '')
   return { name, reason, outcome: amount.breached ? 'FAIL' : amount.items === 0 || isPartial ? 'UNDECIDED' : 'PASS' }
 }
 
@@ -85,7 +101,9 @@ export function findingsOf(tally: Tally, standing: Standing, rules: ComparisonRu
   const headline = headlineOf(tally, effect, margin, standing)
   const amounts = amountChanges(tally, rules)
 
-  const checks: Check[] = [{ name: 'Pass rate against the baseline', outcome: OUTCOMES[effect.verdict], reason: headline }]
+  const checks: Check[] = [
+    { name: 'Pass rate against the baseline', outcome: OUTCOMES[effect.verdict], reason: headline },
+  ]
   if (strict && effect.verdict === 'NO_CHANGE_DETECTED' && (effect.possibleDrop ?? 1) >= margin) {
     const reason = `A strict gate must rule out a drop of ${points(margin)}. That takes more items, or a wider margin.`
     checks.push({ name: 'Margin ruled out', outcome: 'UNDECIDED', reason })

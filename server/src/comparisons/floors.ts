@@ -14,12 +14,20 @@ export function floorCheck(counts: Counts, floor: number | undefined, metric?: s
   const [atWorst, atBest] = [counts.passed / total, (counts.passed + counts.unscored) / total]
   if (rate === null || (atWorst < (floor ?? 1) && atBest >= (floor ?? 1))) {
     const share = `${count(scoredOf(counts))} of ${count(total)} scored${metric === undefined ? '' : ` by ${metric}`}`
-    return { name, outcome: 'UNDECIDED', reason: `${share}. The ${plural(counts.unscored, 'unscored run')} could tip the result.` }
+    return {
+      name,
+      outcome: 'UNDECIDED',
+      reason: `${share}. The ${plural(counts.unscored, 'unscored run')} could tip the result.`,
+    }
   }
   if (floor === undefined) {
     if (atWorst === 1) return { name, outcome: 'PASS', reason: 'Every run passed.' }
     const shortfall = `${count(counts.failed + counts.errored)} of ${plural(total, 'run')} did not pass`
-    return { name, outcome: 'FAIL', reason: `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.` }
+    return {
+      name,
+      outcome: 'FAIL',
+      reason: `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.`,
+    }
   }
   const measured = `The p${name.slice(1)} is ${percent(rate)} (${count(counts.passed)} of ${count(scoredOf(counts))})`
   const named = `the floor of ${exactPercent(floor)}`
@@ -42,7 +50,12 @@ export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCo
 export function ceilingChecks(summary: Summary, rules: GateRules): Check[] {
   const { costUsd, tokens } = meansOf(summary)
   const ceilings = [
-    ['LATENCY', 'The p95 latency', rules.maxP95LatencyMs, summary.latencyMs && { value: summary.latencyMs.p95, isPartial: false }],
+    [
+      'LATENCY',
+      'The p95 latency',
+      rules.maxP95LatencyMs,
+      summary.latencyMs && { value: summary.latencyMs.p95, isPartial: false },
+    ],
     ['COST', 'The mean cost of a run', rules.maxMeanCostUsd, costUsd],
     ['TOKENS', 'The mean token count of a run', rules.maxMeanTokens, tokens],
   ] as const
@@ -50,7 +63,8 @@ export function ceilingChecks(summary: Summary, rules: GateRules): Check[] {
     if (ceiling === undefined) return []
     const { show } = MEASURE_WORDS[measure]
     const name = `${MEASURE_WORDS[measure].name} ceiling`
-    if (!amount) return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but the agent did not report it.` }
+    if (!amount)
+      return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but the agent did not report it.` }
     const isOver = amount.value > ceiling * (1 + 1e-9)
     const reason = `${what} is ${show(amount.value)}, ${isOver ? 'over' : 'within'} the ceiling of ${show(ceiling)}.`
     if (isOver || !amount.isPartial) return { name, outcome: isOver ? 'FAIL' : 'PASS', reason }

@@ -48,11 +48,10 @@ const loadRow = batchedBy(
 )
 
 /** Of several trials it gives the one that shows the change: for a regression, a pass before and a failure after. */
-export async function itemResult(ctx: Context, item: ComparedItem, which: keyof Sides, maxLength: number) {
+export async function itemResult(ctx: Context, item: ComparedItem, which: keyof Sides, length: number) {
   const [place, side] = [item[which], item.comparison.sides[which]]
   if (!place) return null
   const { sequence, trials } = place
-  const length = Math.max(0, Math.min(maxLength, MAX_SHOWN_LENGTH))
   const wantsPass = (item.kind === 'IMPROVED') === (which === 'after')
   const { trial, results, input, expected, output, ...row } = await loadRow(ctx, { side, length, sequence, wantsPass })
   const jobId = uuidOf('evaluation', side.id)

@@ -41,7 +41,10 @@ const ItemResultType = builder.objectRef<ItemResult>('ItemResult').implement({
     passed: t.exposeInt('passed', { description: 'Trials.' }),
     failed: t.exposeInt('failed', { description: 'Trials, the errored ones included.' }),
     unscored: t.exposeInt('unscored', { description: 'Trials.' }),
-    runId: t.exposeID('runId', { nullable: true, description: 'Null for an imported baseline, and if it was not run.' }),
+    runId: t.exposeID('runId', {
+      nullable: true,
+      description: 'Null for an imported baseline, and if it was not run.',
+    }),
     outcome: t.expose('outcome', { type: RunOutcome, nullable: true }),
     output: t.exposeString('output', { nullable: true }),
     error: t.exposeString('error', { nullable: true }),
@@ -60,7 +63,8 @@ const ComparedItemType = builder.objectRef<ComparedItem>('ComparedItem').impleme
         nullable: true,
         description: 'Null if that job lacks the item.',
         args: { maxLength: t.arg.int({ required: true, defaultValue: 2000, description: about }) },
-        resolve: (item, { maxLength }, ctx) => itemResult(ctx, item, which, maxLength),
+        resolve: (item, { maxLength }, ctx) =>
+          itemResult(ctx, item, which, Math.max(0, Math.min(maxLength, MAX_SHOWN_LENGTH))),
       })
     return {
       key: t.string({ description: 'Names it within this comparison.', resolve: keyOfItem }),
@@ -87,7 +91,9 @@ builder.objectFields(ComparisonType, (t) => ({
     args: {
       ...pageArgs(t.arg),
       kinds: t.arg({ type: [ItemKindEnum] }),
-      metric: t.arg.string({ description: "A metric's label, to sort the items by its results and not by their outcomes." }),
+      metric: t.arg.string({
+        description: "A metric's label, to sort the items by its results and not by their outcomes.",
+      }),
       slice: t.arg({ type: SliceInput }),
     },
     resolve: (comparison, args, ctx) => comparedItems(ctx, comparison, args),
@@ -106,7 +112,9 @@ builder.objectFields(ComparisonType, (t) => ({
     async resolve(comparison, { key }, ctx) {
       const item = await findItem(ctx, comparison, key)
       if (!item) return null
-      const [was, is] = await Promise.all((['before', 'after'] as const).map((which) => itemResult(ctx, item, which, Infinity)))
+      const [was, is] = await Promise.all(
+        (['before', 'after'] as const).map((which) => itemResult(ctx, item, which, MAX_SHOWN_LENGTH)),
+      )
       return was?.output == null || is?.output == null ? null : diffWords(was.output, is.output)
     },
   }),

@@ -1,7 +1,15 @@
 // The items of a comparison, regressions first.
 import { Prisma } from '../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
-import { CODE, codeOfTrials, differenceOf, readCell, trialsOfCode, type Cell, type Trials } from '../evaluations/cells.ts'
+import {
+  CODE,
+  codeOfTrials,
+  differenceOf,
+  readCell,
+  trialsOfCode,
+  type Cell,
+  type Trials,
+} from '../evaluations/cells.ts'
 import { sharedMetrics } from '../evaluations/grading-match.ts'
 import { APART, OUTCOME, pairedRuns, resultOf, type Apart } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
@@ -67,12 +75,14 @@ function narrowedTo({ candidate }: Comparison, { slice, key }: ItemFilter) {
     AND ${COLUMNS_JSON} ->> ${storable(slice.column)}::text = ${storable(slice.value)})) IS TRUE`
 }
 
-export function comparedItems({ db }: Context, comparison: Comparison, args: PageArgs & ItemFilter) {
+export function listItems({ db }: Context, comparison: Comparison, args: ItemFilter) {
   const { cells, pairs } =
     args.metric == null
       ? { cells: comparison.tally.cells, pairs: pairedRuns(comparison.sides, () => [OUTCOME]) }
       : byMetric(comparison, args.metric)
-  const groups = groupsOf(cells, comparison.tally.apart).filter(({ kind, items }) => items > 0 && (args.kinds?.includes(kind) ?? true))
+  const groups = groupsOf(cells, comparison.tally.apart).filter(
+    ({ kind, items }) => items > 0 && (args.kinds?.includes(kind) ?? true),
+  )
   const narrowing = narrowedTo(comparison, args)
   const listed = sql`FROM (
     SELECT *, array_position(${groups.map(({ code }) => code)}::int8[],
@@ -81,9 +91,8 @@ export function comparedItems({ db }: Context, comparison: Comparison, args: Pag
   const sideAt = (sequence: number | null, code: number | null) =>
     sequence === null ? null : { sequence, trials: trialsOfCode(code ?? 0) }
 
-  return pageByNumber<ComparedItem>(args, {
-    keyOf: (item) => item.position,
-    async load(take, skip = 0) {
+  return {
+    async load(take: number, skip = 0): Promise<ComparedItem[]> {
       if (groups.length === 0) return []
       const rows = await db.$queryRaw<(Record<'before' | 'after' | 'b0' | 'a0', number | null> & { place: number })[]>`
         SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
@@ -99,5 +108,8 @@ export function comparedItems({ db }: Context, comparison: Comparison, args: Pag
       narrowing
         ? (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::int ${listed}`)[0].count
         : groups.reduce((sum, { items }) => sum + items, 0),
-  })
+  }
 }
+
+export const comparedItems = (ctx: Context, comparison: Comparison, args: PageArgs & ItemFilter) =>
+  pageByNumber<ComparedItem>(args, { keyOf: (item) => item.position, ...listItems(ctx, comparison, args) })

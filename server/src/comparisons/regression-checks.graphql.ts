@@ -36,7 +36,8 @@ builder.prismaObjectField(Project, 'regressionChecks', (t) =>
     type: RegressionCheckConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => newestFirst(args, ctx.db.regressionCheck, { ...checks.visibleChecks(ctx), projectId: id }),
+    resolve: ({ id }, args, ctx) =>
+      newestFirst(args, ctx.db.regressionCheck, { ...checks.visibleChecks(ctx), projectId: id }),
   }),
 )
 
@@ -78,14 +79,20 @@ builder.mutationFields((t) => {
       type: RegressionCheck,
       description: 'Saves a comparison under a name.',
       args: { input: t.arg({ type: CreateInput, required: true }) },
-      resolve: (_root, { input }, ctx) => checks.createRegressionCheck(ctx, { ...input, rules: withoutNulls(input.rules ?? {}) }),
+      resolve: (_root, { input }, ctx) =>
+        checks.createRegressionCheck(ctx, { ...input, rules: withoutNulls(input.rules ?? {}) }),
     }),
     updateRegressionCheck: t.field({
       type: RegressionCheck,
       description: "Changes a regression check's name, jobs or rules.",
       args: { id, input: t.arg({ type: UpdateInput, required: true }) },
       resolve: (_root, { input, ...args }, ctx) =>
-        checks.updateRegressionCheck(ctx, args.id, input.revision, withoutNulls({ ...input, rules: input.rules && withoutNulls(input.rules) })),
+        checks.updateRegressionCheck(
+          ctx,
+          args.id,
+          input.revision,
+          withoutNulls({ ...input, rules: input.rules && withoutNulls(input.rules) }),
+        ),
     }),
     deleteRegressionCheck: t.field({
       type: RegressionCheck,

@@ -66,9 +66,12 @@ export function updateRegressionCheck(request: Context, id: string, revision: nu
   return inTransaction(request, async (ctx) => {
     const check = await requireCheck(ctx, id, 'MEMBER')
     const edit = validate(fields.partial(), input)
-    for (const side of ['baselineId', 'candidateId'] as const) edit[side] &&= await jobOf(ctx, edit[side], check.projectId)
+    for (const side of ['baselineId', 'candidateId'] as const)
+      edit[side] &&= await jobOf(ctx, edit[side], check.projectId)
     const where = { id: check.id, revision }
-    const edited = freshEdit(await ctx.db.regressionCheck.updateManyAndReturn({ where, data: { ...edit, ...editedBy(ctx) } }))
+    const edited = freshEdit(
+      await ctx.db.regressionCheck.updateManyAndReturn({ where, data: { ...edit, ...editedBy(ctx) } }),
+    )
     await audit(ctx, 'regression-check.updated', targetOf(edited), changedFields(check, edited))
     return edited
   })

@@ -21,13 +21,17 @@ interface Tried {
 
 /** Regressed items, among those that had a pass to lose. */
 function hitsOf(cells: Cell[]) {
-  const exposed = cells.map(readCell).filter(({ before, after }) => before.passed > 0 && changeOf(before, after) !== 'UNSCORED')
+  const exposed = cells
+    .map(readCell)
+    .filter(({ before, after }) => before.passed > 0 && changeOf(before, after) !== 'UNSCORED')
   return { hits: countChanges(cells).REGRESSED, of: exposed.reduce((sum, { items }) => sum + items, 0) }
 }
 
 export function gatherings(all: Cell[], slices: Tried[]) {
   const whole = hitsOf(all)
-  const tried = slices.map((slice) => ({ ...slice, part: hitsOf(slice.cells) })).filter(({ part }) => part.of > 0 && part.of < whole.of)
+  const tried = slices
+    .map((slice) => ({ ...slice, part: hitsOf(slice.cells) }))
+    .filter(({ part }) => part.of > 0 && part.of < whole.of)
   return tried
     .flatMap(({ column, value, cells, part }) => {
       const pValue = Math.min(1, gatheringTest(part, whole) * tried.length)
@@ -39,12 +43,17 @@ export function gatherings(all: Cell[], slices: Tried[]) {
       const { REGRESSED: regressed, IMPROVED: improved } = countChanges(cells)
       return { column, value, items: n, regressed, improved, delta: sum / n, pValue }
     })
-    .sort((a, b) => a.pValue - b.pValue || b.regressed - a.regressed || (a.column + a.value < b.column + b.value ? -1 : 1))
+    .sort(
+      (a, b) => a.pValue - b.pValue || b.regressed - a.regressed || (a.column + a.value < b.column + b.value ? -1 : 1),
+    )
 }
 
 export type Slice = ReturnType<typeof gatherings>[number]
 
-export async function slicesOf({ db }: Context, { sides, tally, candidate, counts, verdict }: Comparison): Promise<Slice[]> {
+export async function slicesOf(
+  { db }: Context,
+  { sides, tally, candidate, counts, verdict }: Comparison,
+): Promise<Slice[]> {
   if (counts.REGRESSED === 0 || verdict === 'NOT_COMPARABLE') return []
   const rows = await db.$queryRaw<{ column: string; value: string; codes: [number, number, number][] }[]>`
     WITH alike AS (
@@ -58,5 +67,8 @@ export async function slicesOf({ db }: Context, { sides, tally, candidate, count
       SELECT key, value, b0, a0, sum(items) AS items FROM alike, json_each_text(${COLUMNS_JSON})
       WHERE lower(key) <> 'id' AND length(value) BETWEEN 1 AND ${MAX_VALUE_LENGTH} GROUP BY key, value, b0, a0
     ) cells GROUP BY key, value HAVING sum(items) >= ${MIN_ITEMS}`
-  return gatherings(tally.cells, rows.map(({ codes, ...slice }) => ({ ...slice, cells: codes.map(cellOfCodes) })))
+  return gatherings(
+    tally.cells,
+    rows.map(({ codes, ...slice }) => ({ ...slice, cells: codes.map(cellOfCodes) })),
+  )
 }

@@ -1,5 +1,14 @@
 // From paired counts to a verdict on the pass rate.
-import { atBest, atWorst, cellOf, differenceOf, readCell, shareOf, type Cell, type Trials } from '../evaluations/cells.ts'
+import {
+  atBest,
+  atWorst,
+  cellOf,
+  differenceOf,
+  readCell,
+  shareOf,
+  type Cell,
+  type Trials,
+} from '../evaluations/cells.ts'
 import { sumsOf, type Differences } from '../statistics/differences.ts'
 import { ALPHA, itemsToSettle, pairedInterval, signFlipTest } from '../statistics/paired-test.ts'
 import { SEQUENTIAL_ALPHA, sequentialInterval, sequentialPValue } from '../statistics/sequential-test.ts'
@@ -109,7 +118,8 @@ export function effectOf(cells: Cell[], { margin, isComparable, isFinished, stop
   const scored = cells.map(readCell).filter(({ before, after }) => differenceOf(before, after) !== null)
   const items = scored.reduce((sum, cell) => sum + cell.items, 0)
   const counted = { items, counts: countChanges(cells), itemsToSettle: null, possibleDrop: null }
-  if (!isComparable || (isFinished && cells.length === 0)) return { ...counted, ...UNMEASURED, verdict: 'NOT_COMPARABLE' }
+  if (!isComparable || (isFinished && cells.length === 0))
+    return { ...counted, ...UNMEASURED, verdict: 'NOT_COMPARABLE' }
   if (items === 0) return { ...counted, ...UNMEASURED, verdict: 'INCOMPLETE' }
 
   const rateOf = (side: 'before' | 'after') =>
@@ -119,8 +129,11 @@ export function effectOf(cells: Cell[], { margin, isComparable, isFinished, stop
 
   const seen = fixedTest(cells, margin)
   const hasGaps = cells.map(readCell).some(({ before, after }) => before.unscored + after.unscored > 0)
-  const [worst, best] = hasGaps ? [fixedTest(worstCase(cells), margin), fixedTest(bestCase(cells), margin)] : [seen, seen]
-  const verdict = isFinished && worst.verdict === seen.verdict && best.verdict === seen.verdict ? seen.verdict : 'INCOMPLETE'
+  const [worst, best] = hasGaps
+    ? [fixedTest(worstCase(cells), margin), fixedTest(bestCase(cells), margin)]
+    : [seen, seen]
+  const verdict =
+    isFinished && worst.verdict === seen.verdict && best.verdict === seen.verdict ? seen.verdict : 'INCOMPLETE'
   return {
     ...rated,
     ...seen,

@@ -7,7 +7,10 @@ import type { Effect } from './verdict.ts'
 export const MEASURE_WORDS: Record<Measure, { name: string; show(amount: number): string }> = {
   LATENCY: { name: 'Latency', show: (ms) => `${ms < 100 ? Number(ms.toFixed(1)) : count(Math.round(ms))} ms` },
   COST: { name: 'Cost', show: dollars },
-  TOKENS: { name: 'Tokens', show: (tokens) => (tokens < 100 ? String(Number(tokens.toFixed(1))) : count(Math.round(tokens))) },
+  TOKENS: {
+    name: 'Tokens',
+    show: (tokens) => (tokens < 100 ? String(Number(tokens.toFixed(1))) : count(Math.round(tokens))),
+  },
 }
 
 /** A share as its owner wrote it, without rounding. */
@@ -23,9 +26,18 @@ export function describeEffect({ delta, deltaInterval, pValue, baselineRate, can
   return `The pass rate ${moved} (${sure}). Of ${plural(items, 'item')}, ${count(counts.REGRESSED)} got worse and ${count(counts.IMPROVED)} better.`
 }
 
-export function describeAmount({ measure, baselineMean, candidateMean, change, pValue, tolerance, breached }: AmountChange) {
+export function describeAmount({
+  measure,
+  baselineMean,
+  candidateMean,
+  change,
+  pValue,
+  tolerance,
+  breached,
+}: AmountChange) {
   const { name, show } = MEASURE_WORDS[measure]
-  if (baselineMean === null || candidateMean === null || pValue === null) return `${name}: not reported for any item by both jobs.`
+  if (baselineMean === null || candidateMean === null || pValue === null)
+    return `${name}: not reported for any item by both jobs.`
   const share = change === null ? '' : `${change < 0 ? '-' : '+'}${percent(Math.abs(change))}; `
   const isOver = change === null ? candidateMean > 0 : change > tolerance
   const allowed = `the tolerance of ${exactPercent(tolerance)}`

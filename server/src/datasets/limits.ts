@@ -23,7 +23,7 @@ export const isTooDeep = (value: Json, depth = MAX_DEPTH): boolean =>
 export const MAX_RAW_ITEM_LENGTH = 6 * MAX_ITEM_BYTES
 
 export const fileTooLarge = () =>
-  new ForgeError('TOO_LARGE', 'A file may be at most 500 MB, after inflating. Split the dataset.')
+  new ForgeError('TOO_LARGE', 'A file may be at most 500 MB, after inflating. Split the dataset into smaller ones.')
 
 export const tooManyItems = () =>
   new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_ITEMS)} items. Split the file.`)

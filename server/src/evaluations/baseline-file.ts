@@ -30,7 +30,10 @@ const headerSchema = z
       prompt: named.extend({ template: z.string() }).nullable(),
       dataset: named.extend({ fingerprint: z.string(), itemCount: z.int32().min(1) }),
       profile: z.object({
-        metrics: z.array(z.looseObject({ type: z.string(), label: z.string() })).min(1).max(100),
+        metrics: z
+          .array(z.looseObject({ type: z.string(), label: z.string() }))
+          .min(1)
+          .max(100),
         passThreshold: z.number().optional(),
       }),
       trials: z.int().min(1).max(100),
@@ -65,7 +68,8 @@ function read<T>(schema: z.ZodType<T>, input: unknown, what: string) {
   if (isTooDeep(input as Json, 300)) throw badInput(`${what} is nested too deeply.`)
   const { data, error } = check(schema, input)
   const [issue] = error?.issues ?? []
-  if (issue) throw badInput(`${what} is not as Forge wrote it: ${issue.path.join('.') || 'it'} ${issue.message}. ${HOW}`)
+  if (issue)
+    throw badInput(`${what} is not as Forge wrote it: ${issue.path.join('.') || 'it'} ${issue.message}. ${HOW}`)
   return data as T
 }
 
@@ -74,7 +78,8 @@ function readHeader(members: Record<string, unknown>) {
   if (members.formatVersion !== EXPORT_FORMAT.version)
     throw badInput('It is from a newer Forge. Upgrade this one, or export the job again with it.')
   const { job, pins } = read(headerSchema, members, 'Its start')
-  if (job.status !== 'COMPLETED') throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
+  if (job.status !== 'COMPLETED')
+    throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
   if (job.stoppedEarly) throw badInput('Its job stopped early, so it cannot be a baseline.')
   return { job: { id: job.id, completedAt: job.completedAt }, pins } as unknown as BaselineHeader
 }
@@ -122,7 +127,8 @@ export async function* readBaseline(file: DatasetFile) {
         tokenizer.write(decoder.decode(chunk.subarray(at, at + PIECE_BYTES), { stream: true }))
       } catch (error) {
         if (error instanceof ForgeError) throw error
-        if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw badInput('It is not UTF-8 text. Save it as UTF-8.')
+        if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA')
+          throw badInput('It is not UTF-8 text. Save it as UTF-8.')
         throw badInput(`It is not one JSON document. ${HOW}`)
       }
     }

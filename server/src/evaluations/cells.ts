@@ -37,9 +37,17 @@ export const cellOfCodes = ([before, after, items]: [number, number, number]) =>
 /** The share of its scored trials that an item passed. Null if it has none. */
 export const shareOf = ({ passed, failed }: Trials) => (passed + failed === 0 ? null : passed / (passed + failed))
 
-export const atBest = ({ passed, failed, unscored }: Trials): Trials => ({ passed: passed + unscored, failed, unscored: 0 })
+export const atBest = ({ passed, failed, unscored }: Trials): Trials => ({
+  passed: passed + unscored,
+  failed,
+  unscored: 0,
+})
 
-export const atWorst = ({ passed, failed, unscored }: Trials): Trials => ({ passed, failed: failed + unscored, unscored: 0 })
+export const atWorst = ({ passed, failed, unscored }: Trials): Trials => ({
+  passed,
+  failed: failed + unscored,
+  unscored: 0,
+})
 
 export function differenceOf(before: Trials, after: Trials) {
   const [was, is] = [shareOf(before), shareOf(after)]

@@ -3,6 +3,7 @@ import type { EvaluationJob, Run } from '../../generated/prisma/client.ts'
 import { IDENTITY } from '../datasets/identity.ts'
 import type { Item } from '../datasets/item.ts'
 import type { Services } from '../platform/context.ts'
+import { documentWithList } from '../platform/json.ts'
 import { stoppedEarly } from './pins.ts'
 import { resultsOf, uuidOfRun } from './runs.ts'
 import type { Setup } from './setup.ts'
@@ -14,7 +15,9 @@ const PAGE_BYTES = 8_000_000
 export const EXPORT_FORMAT = { name: 'broks-forge/job', version: 1 }
 
 export type ExportedRun = Omit<Run, 'costUsd' | 'judgeCostUsd'> &
-  Item & { costUsd: string | null; judgeCostUsd: string | null } & Partial<Record<'identity' | 'rest' | 'answer', string>>
+  Item & { costUsd: string | null; judgeCostUsd: string | null } & Partial<
+    Record<'identity' | 'rest' | 'answer', string>
+  >
 
 // `octet_length` reads a long value's size without fetching the value.
 const pageQuery = (withIdentity: boolean) => `
@@ -83,8 +86,8 @@ export async function* exportJsonLines(services: Services, job: EvaluationJob) {
   for await (const rows of pagesOfRuns(services, job)) yield rows.map((row) => `${jsonOf(job, row)}\n`).join('')
 }
 
-/** One document, which also serves as a baseline. `about` is more to say of the job. Each run has a line of its own. */
-export async function* exportJson(services: Services, job: EvaluationJob, pins: Setup, about: object) {
+/** One document, which also serves as a baseline. `about` is more to say of the job. */
+export function exportJson(services: Services, job: EvaluationJob, pins: Setup, about: object) {
   const { status, createdAt, completedAt } = job
   const head = {
     format: EXPORT_FORMAT.name,
@@ -92,11 +95,5 @@ export async function* exportJson(services: Services, job: EvaluationJob, pins: 
     job: { id: `evaluation:${job.id}`, status, stoppedEarly: stoppedEarly(job), createdAt, completedAt, ...about },
     pins,
   }
-  yield `${JSON.stringify(head, null, 2).slice(0, -2)},\n  "runs": [`
-  let comma = ''
-  for await (const rows of pagesOfRuns(services, job, { withIdentity: true })) {
-    yield `${comma}\n${rows.map((row) => jsonOf(job, row)).join(',\n')}`
-    comma = ','
-  }
-  yield '\n]}\n'
+  return documentWithList(head, 'runs', pagesOfRuns(services, job, { withIdentity: true }), (row) => jsonOf(job, row))
 }

@@ -39,7 +39,10 @@ function fieldsOf<Field>(
 const inputs = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>, types: Partial<Types<GateRules>>) =>
   fieldsOf(types, (_name, options) => t.field(options))
 
-const outputs = <Rules extends GateRules>(t: ObjectFieldBuilder<SchemaTypes, Rules>, types: Partial<Types<GateRules>>) =>
+const outputs = <Rules extends GateRules>(
+  t: ObjectFieldBuilder<SchemaTypes, Rules>,
+  types: Partial<Types<GateRules>>,
+) =>
   fieldsOf(types, (name, options) => t.field({ ...options, nullable: true, resolve: (rules) => rules[name] as number }))
 
 const FLOOR = "A floor for one metric's pass rate."

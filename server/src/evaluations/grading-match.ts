@@ -9,7 +9,8 @@ const IGNORED = { label: undefined, provider: undefined, headerNames: undefined,
 const meaningOf = (metric: Metric, more = {}) => fingerprint({ ...metric, ...IGNORED, ...more })
 
 function profileKey({ metrics, passThreshold = 1 }: Profile, more = {}) {
-  const weighed = (metric: Metric) => meaningOf(metric, { ...more, ...(passThreshold < 1 && { weight: metric.weight }) })
+  const weighed = (metric: Metric) =>
+    meaningOf(metric, { ...more, ...(passThreshold < 1 && { weight: metric.weight }) })
   return [passThreshold, ...metrics.map(weighed).sort()].join()
 }
 

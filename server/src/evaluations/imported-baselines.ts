@@ -37,7 +37,9 @@ async function store(ctx: Context, key: { projectId: string; sha256: string }, f
   let [given, stored] = [0, 0]
   for await (const { header, runs } of readBaseline(file)) {
     const data = { ...key, fileName: file.name, header: header as unknown as Prisma.InputJsonObject }
-    baseline ??= await ctx.db.importedBaseline.create({ data: { id: newUuid(), ...data, createdBy: signedIn(ctx).actor } })
+    baseline ??= await ctx.db.importedBaseline.create({
+      data: { id: newUuid(), ...data, createdBy: signedIn(ctx).actor },
+    })
     given += runs.length
     stored += await insertRuns(ctx.db, baseline.id, runs)
   }

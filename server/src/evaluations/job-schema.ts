@@ -9,7 +9,9 @@ const toleranceOf = (measure: string) =>
     .number()
     .min(0)
     .optional()
-    .describe(`Fails if ${measure} an item is significantly worse than the baseline's, by more than this share. 0.1 is 10%.`)
+    .describe(
+      `Fails if ${measure} an item is significantly worse than the baseline's, by more than this share. 0.1 is 10%.`,
+    )
 
 const ceilingOn = (what: string) => z.number().min(0).optional().describe(`A ceiling on ${what}.`)
 
@@ -31,7 +33,9 @@ export const gateSchema = z.strictObject({
     .trim()
     .min(1)
     .optional()
-    .describe("What to compare with: active, a job's id, or a job's exported JSON file. The API takes a file as an upload's id."),
+    .describe(
+      "What to compare with: active, a job's id, or a job's exported JSON file. The API takes a file as an upload's id.",
+    ),
   allowMissingBaseline: z.boolean().optional().describe('Lets the floor decide while there is no baseline.'),
   failFast: z.boolean().optional().describe('Takes the items in a random order, and stops once a regression is shown.'),
   ...comparisonRules.shape,

@@ -34,7 +34,10 @@ export async function lockJob(db: Db, id: string) {
 export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending) {
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
   const ended = { ...blank, status, ...data }
-  const summary = { ...(await recount(db, job)), ...(status === 'COMPLETED' && (await gateCounts(db, { ...job, ...ended }))) }
+  const summary = {
+    ...(await recount(db, job)),
+    ...(status === 'COMPLETED' && (await gateCounts(db, { ...job, ...ended }))),
+  }
   if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
   return db.evaluationJob.update({
     where: { id: job.id },

@@ -47,7 +47,10 @@ export async function requireBaselineJob(ctx: Context, id: string, least: Role, 
   const job = await requireJob(ctx, id, least)
   if (isWhole(job)) return job
   const state = job.status === 'COMPLETED' ? 'stopped early' : `is ${job.status}`
-  throw new ForgeError('CONFLICT', `Only a completed job with all its runs can be a baseline, and this one ${state}.${advice}`)
+  throw new ForgeError(
+    'CONFLICT',
+    `Only a completed job with all its runs can be a baseline, and this one ${state}.${advice}`,
+  )
 }
 
 /** The audit log names a job by the agent version that it runs. */

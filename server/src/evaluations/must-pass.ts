@@ -20,10 +20,16 @@ export async function requireMarks(db: Db, dataset: Version, column: string) {
   if (source?.from !== 'column') {
     const names = content.columns.map(({ name }) => name)
     const offered = names.length > 0 ? `Its other columns are ${quoteList(names)}.` : 'It has no other column.'
-    throw badInput(`gate.mustPass needs a column "${column}" beside the dataset's input and expected value. ${offered}`, 'gate.mustPass')
+    throw badInput(
+      `gate.mustPass needs a column "${column}" beside the dataset's input and expected value. ${offered}`,
+      'gate.mustPass',
+    )
   }
   if ((await db.$executeRaw`${marked(dataset.id, source.name)} LIMIT 1`) === 0)
-    throw badInput(`gate.mustPass names the column "${source.name}", which marks no item. Mark one with "yes".`, 'gate.mustPass')
+    throw badInput(
+      `gate.mustPass names the column "${source.name}", which marks no item. Mark one with "yes".`,
+      'gate.mustPass',
+    )
   return source.name
 }
 

@@ -147,9 +147,7 @@ function tallyQuery(sides: Sides) {
 
   function read({ apart, cells, measures }: Counted): Tally {
     const cellsOf = (wanted: number) =>
-      cells
-        .filter(([column]) => column === wanted)
-        .map(([, ...codes]) => cellOfCodes(codes))
+      cells.filter(([column]) => column === wanted).map(([, ...codes]) => cellOfCodes(codes))
     return {
       mismatch: mismatchOf(sides.before.profile, sides.after.profile),
       apart,

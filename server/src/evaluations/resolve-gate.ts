@@ -30,7 +30,8 @@ async function findBaseline(
   }
   if (baseline.startsWith('evaluation:')) {
     const job = await requireBaselineJob(ctx, baseline, 'VIEWER')
-    if (job.projectId !== projectId) throw badInput('The baseline is in another project than the agent.', 'gate.baseline')
+    if (job.projectId !== projectId)
+      throw badInput('The baseline is in another project than the agent.', 'gate.baseline')
     return { baselineId: job.id }
   }
   if (baseline.startsWith('upload:')) return { importedBaselineId: (await importBaseline(ctx, projectId, baseline)).id }
@@ -42,13 +43,25 @@ async function findBaseline(
   )
 }
 
-export async function resolveGate(ctx: Context, subjects: Subjects, pins: Pins, given: GateRules, modelOverride?: string) {
+export async function resolveGate(
+  ctx: Context,
+  subjects: Subjects,
+  pins: Pins,
+  given: GateRules,
+  modelOverride?: string,
+) {
   if (given.failFast && given.baseline === undefined && !given.allowMissingBaseline)
-    throw badInput('Failing fast needs a baseline to compare with. Name one with gate.baseline or --baseline.', 'gate.failFast')
+    throw badInput(
+      'Failing fast needs a baseline to compare with. Name one with gate.baseline or --baseline.',
+      'gate.failFast',
+    )
   const labels = pins.profile.metrics.map(({ label }) => label)
   const unknown = given.metricFloors?.find(({ metric }) => !labels.includes(metric))
   if (unknown)
-    throw badInput(`gate.metricFloors names "${unknown.metric}", but the metrics are ${quoteList(labels)}.`, 'gate.metricFloors')
+    throw badInput(
+      `gate.metricFloors names "${unknown.metric}", but the metrics are ${quoteList(labels)}.`,
+      'gate.metricFloors',
+    )
   const mustPass = given.mustPass && (await requireMarks(ctx.db, subjects.dataset, given.mustPass))
   const found = await findBaseline(ctx, subjects, pins, given, modelOverride)
   // An upload is gone once it is read, and a retry or a second run must still find the baseline.

@@ -61,7 +61,10 @@ const PINS = {
   AGENT: ({ agent }) => [versionName(agent), { name: agent.name, label: agent.label, ...agent.settings }],
   MODEL: ({ model }) => [model, { model }],
   PROMPT: ({ prompt }) => [prompt && versionName(prompt), { template: prompt?.template }],
-  DATASET: ({ dataset }) => [versionName(dataset), { content: dataset.fingerprint.slice(0, 12), items: dataset.itemCount }],
+  DATASET: ({ dataset }) => [
+    versionName(dataset),
+    { content: dataset.fingerprint.slice(0, 12), items: dataset.itemCount },
+  ],
   PROFILE: ({ profile }) => [profile.metrics.map(({ label }) => label).join(', '), profile],
   TRIALS: ({ trials }) => [String(trials), { trials }],
 } satisfies Record<string, (setup: Setup) => [name: string | null, content: object]>

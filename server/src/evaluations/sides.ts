@@ -79,7 +79,8 @@ export function asTested(side: Side, { id, stoppedAfter }: EvaluationJob): Side 
 /** A job and the baseline of its gate. Null if it has none. */
 export async function gateSides(db: Db, job: EvaluationJob) {
   const include = { datasetVersion: true }
-  const imported = job.importedBaselineId && (await db.importedBaseline.findUnique({ where: { id: job.importedBaselineId } }))
+  const imported =
+    job.importedBaselineId && (await db.importedBaseline.findUnique({ where: { id: job.importedBaselineId } }))
   const earlier = job.baselineId && (await db.evaluationJob.findUnique({ where: { id: job.baselineId }, include }))
   const before = imported ? sideOfImport(imported) : earlier ? sideOfJob(earlier, earlier.datasetVersion) : null
   if (!before) return null

@@ -93,7 +93,11 @@ export async function createJob(
       ...madeBy(ctx),
     },
   })
-  const lanes = planLanes(options.concurrency, planned, failsFast(job)).map((slots, number) => ({ jobId: id, number, slots }))
+  const lanes = planLanes(options.concurrency, planned, failsFast(job)).map((slots, number) => ({
+    jobId: id,
+    number,
+    slots,
+  }))
   await ctx.db.lane.createMany({ data: lanes })
   await auditJob(ctx, 'started', job)
   return job

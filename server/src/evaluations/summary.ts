@@ -123,7 +123,8 @@ export async function gateCounts(db: Db, job: EvaluationJob): Promise<Pick<Summa
 export function meansOf(summary: Summary) {
   const { costUsd, inputTokens, outputTokens, runsWithCost, runsWithTokens } = summary
   const answered = totalOf(summary) - summary.errored
-  const mean = (sum: number | null, runs: number) => (sum === null ? null : { value: sum / runs, isPartial: runs < answered })
+  const mean = (sum: number | null, runs: number) =>
+    sum === null ? null : { value: sum / runs, isPartial: runs < answered }
   return {
     costUsd: mean(costUsd, runsWithCost),
     tokens: mean(inputTokens === null || outputTokens === null ? null : inputTokens + outputTokens, runsWithTokens),

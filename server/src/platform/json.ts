@@ -34,3 +34,19 @@ export const textOf = (value: Json) => (typeof value === 'string' ? value : stri
 
 export const member = (value: Json | undefined, key: string) =>
   isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined
+
+/** Streams an object whose last member is a long list, each entry on a line of its own. */
+export async function* documentWithList<Row>(
+  head: object,
+  key: string,
+  pages: AsyncIterable<Row[]>,
+  write: (row: Row) => string,
+) {
+  yield `${JSON.stringify(head, null, 2).slice(0, -2)},\n  "${key}": [`
+  let comma = ''
+  for await (const rows of pages) {
+    yield `${comma}\n${rows.map(write).join(',\n')}`
+    comma = ','
+  }
+  yield '\n]}\n'
+}

@@ -21,7 +21,9 @@ export function batchedBy<Key, Value>(
   return batched(async (ctx, keys: readonly Key[]) => {
     const groups = [...groupBy(keys, groupOf).values()]
     const loaded = await Promise.all(groups.map((group) => load(ctx, group, group[0] as Key)))
-    const values = new Map(groups.flatMap((group, at) => group.map((key, index) => [key, loaded[at]?.[index]] as const)))
+    const values = new Map(
+      groups.flatMap((group, at) => group.map((key, index) => [key, loaded[at]?.[index]] as const)),
+    )
     return keys.map((key) => values.get(key) as Value)
   })
 }

@@ -89,7 +89,8 @@ export function pageOfList<Row>(args: PageArgs, loadAll: () => Row[] | Promise<R
   const all = () => (loading ??= Promise.resolve(loadAll()))
   const page = pageByNumber(args, {
     keyOf: ({ place }: { row: Row; place: number }) => place,
-    load: async (take, skip = 0) => (await all()).slice(skip, skip + take).map((row, index) => ({ row, place: skip + index + 1 })),
+    load: async (take, skip = 0) =>
+      (await all()).slice(skip, skip + take).map((row, index) => ({ row, place: skip + index + 1 })),
     count: async () => (await all()).length,
   })
   return mapPage(page, ({ row }) => row)

@@ -56,4 +56,10 @@ export const signedPoints = (share: number) => `${share < 0 ? '-' : share > 0 ? 
 export const pValueText = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${Number(p.toPrecision(3))}`)
 
 export const dollars = (usd: number) =>
-  `$${usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(4)).toFixed(12).replace(/\.?0+$/, '')}`
+  `$${
+    usd >= 1
+      ? usd.toFixed(2)
+      : Number(usd.toPrecision(4))
+          .toFixed(12)
+          .replace(/\.?0+$/, '')
+  }`

@@ -17,6 +17,9 @@ export function wilson(rate: number, n: number): Interval {
 /** Newcombe's test of two rates on different items: whether the interval that theirs give for the gap excludes zero. */
 export function ratesDiffer(...both: [{ rate: number; n: number }, { rate: number; n: number }]) {
   const [lower, higher] = both.sort((a, b) => a.rate - b.rate)
-  const reach = Math.hypot(higher.rate - wilson(higher.rate, higher.n).low, wilson(lower.rate, lower.n).high - lower.rate)
+  const reach = Math.hypot(
+    higher.rate - wilson(higher.rate, higher.n).low,
+    wilson(lower.rate, lower.n).high - lower.rate,
+  )
   return higher.rate - lower.rate > reach
 }

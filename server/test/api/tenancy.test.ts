@@ -33,6 +33,7 @@ const OWN_READS = {
   me: () => 'me { id signIns { nodes { id } } }',
   organizations: () => 'organizations { nodes { id projects { nodes { id } } } }',
   projects: () => 'projects { nodes { id } }',
+  templates: () => 'templates { key }',
 }
 
 /** These are the same for everyone, and hold no id. */
@@ -75,6 +76,7 @@ const WRITES = {
     `input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}" }`,
   tryAgent: (ids) => `input: { project: "${ids.project}", version: { url: "${url}" }, input: "x" }`,
   createDemo: (ids) => `project: "${ids.project}"`,
+  startTemplate: (ids) => `input: { template: REASONING, agentVersionId: "${ids.agentVersion}" }`,
   createProvider: (ids) => `project: "${ids.project}", input: { name: "x", type: CUSTOM, url: "${url}" }`,
   updateProvider: (ids) => `id: "${ids.provider}", input: { revision: 1 }`,
   deleteProvider: (ids) => `id: "${ids.provider}"`,

@@ -1,17 +1,26 @@
+import type { Client } from '../client.ts'
 import { withServer } from '../connect.ts'
-import { followJob } from '../follow.ts'
+import { followJob, type Output } from '../follow.ts'
+import { prepareGate } from '../gate-flags.ts'
 import { loadGrading } from '../load-file.ts'
 import { RESCORE, RETRY_ERRORS } from '../operations.ts'
+import { requireWritable } from '../report-files.ts'
 
-function derive(mutation: string, variables: object, options: { json?: boolean }) {
+function derive(mutation: string, variablesFor: (client: Client) => object | Promise<object>, options: Output) {
+  requireWritable(options)
   return withServer(async ({ client, takeSignals }) => {
+    const variables = await variablesFor(client)
     const interrupted = takeSignals()
     const { job } = await client.query<{ job: { id: string } }>(mutation, variables)
     return followJob(client, job.id, interrupted, options)
   })
 }
 
-export const retryCommand = (id: string, options: { json?: boolean }) => derive(RETRY_ERRORS, { id }, options)
+export const retryCommand = (id: string, options: Output) => derive(RETRY_ERRORS, () => ({ id }), options)
 
-export const rescoreCommand = async (id: string, file: string | undefined, options: { json?: boolean }) =>
-  derive(RESCORE, { id, ...(file !== undefined && (await loadGrading(file))) }, options)
+export function rescoreCommand(id: string, file: string | undefined, options: Output) {
+  if (file === undefined) return derive(RESCORE, () => ({ id }), options)
+  const { grading, gate, folder } = loadGrading(file)
+  const gateFor = prepareGate(gate, folder)
+  return derive(RESCORE, async (client) => ({ id, ...grading, gate: await gateFor(client) }), options)
+}

@@ -1,10 +1,12 @@
 import { pipeline } from 'node:stream/promises'
 import { codeOf, ForgeError } from '../../platform/errors.ts'
 import { withServer } from '../connect.ts'
-import { followJob } from '../follow.ts'
+import { followJob, type Output } from '../follow.ts'
 import { CANCEL, RESUME } from '../operations.ts'
+import { requireWritable } from '../report-files.ts'
 
-export function resumeCommand(id: string, options: { json?: boolean; maxCostUsd?: number }) {
+export function resumeCommand(id: string, options: Output & { maxCostUsd?: number }) {
+  requireWritable(options)
   return withServer(async ({ client, takeSignals }) => {
     const interrupted = takeSignals()
     await client.query(RESUME, { id, maxCostUsd: options.maxCostUsd })
@@ -18,9 +20,9 @@ export const cancelCommand = (id: string) =>
     console.log(status === 'CANCELLED' ? 'Cancelled.' : `The job had already ended as ${status}.`)
   })
 
-export const exportCommand = (id: string, { format }: { format: string }) =>
+export const exportCommand = (id: string, { format }: { format?: string }) =>
   withServer(async ({ client }) => {
-    const lines = await client.download(`/exports/${encodeURIComponent(id)}?format=${format}`)
+    const lines = await client.download(`/exports/${encodeURIComponent(id)}${format ? `?format=${format}` : ''}`)
     await pipeline(lines, process.stdout, { end: false }).catch((error: unknown) => {
       // The reader has what it wanted, as `head` does.
       if (codeOf(error) !== 'EPIPE')

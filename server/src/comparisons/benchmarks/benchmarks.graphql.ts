@@ -54,8 +54,12 @@ const EntryType = builder.objectRef<Entry>('LeaderboardEntry').implement({
       costUsd: mean('costUsd'),
       latencyMs: mean('latencyMs'),
       tokens: mean('tokens'),
-      isOnCostFrontier: t.exposeBoolean('isOnCostFrontier', { description: 'No entry was seen to pass as often for less.' }),
-      isOnLatencyFrontier: t.exposeBoolean('isOnLatencyFrontier', { description: 'No entry was seen to pass as often, sooner.' }),
+      isOnCostFrontier: t.exposeBoolean('isOnCostFrontier', {
+        description: 'No entry was seen to pass as often for less.',
+      }),
+      isOnLatencyFrontier: t.exposeBoolean('isOnLatencyFrontier', {
+        description: 'No entry was seen to pass as often, sooner.',
+      }),
     }
   },
 })
@@ -66,7 +70,10 @@ const LeaderboardType = builder.objectRef<Leaderboard>('Leaderboard').implement(
     rankBy: t.expose('rankBy', { type: RankBy }),
     headline: t.exposeString('headline'),
     alsoDiffersIn: t.expose('alsoDiffersIn', { type: [PinEnum], description: 'What varies beside the axis.' }),
-    entries: t.expose('entries', { type: [EntryType], description: `The best first. At most ${benchmarks.MAX_ENTRIES}.` }),
+    entries: t.expose('entries', {
+      type: [EntryType],
+      description: `The best first. At most ${benchmarks.MAX_ENTRIES}.`,
+    }),
   }),
 })
 

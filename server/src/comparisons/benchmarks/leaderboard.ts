@@ -45,14 +45,20 @@ export interface Leaderboard {
 
 function whyUnranked(job: EvaluationJob, rankBy: RankBy) {
   if (isActive(job)) return 'It has not finished.'
-  if (!isWhole(job)) return job.status === 'COMPLETED' ? 'It stopped early.' : `It ${job.status === 'FAILED' ? 'failed' : 'was cancelled'}.`
-  return rankBy === 'PASS_RATE' || rankBy === 'SCORE' ? 'No run was scored.' : `${RANKINGS[rankBy].name}: not reported for every item.`
+  if (!isWhole(job))
+    return job.status === 'COMPLETED'
+      ? 'It stopped early.'
+      : `It ${job.status === 'FAILED' ? 'failed' : 'was cancelled'}.`
+  return rankBy === 'PASS_RATE' || rankBy === 'SCORE'
+    ? 'No run was scored.'
+    : `${RANKINGS[rankBy].name}: not reported for every item.`
 }
 
 function figuresOf(job: EvaluationJob) {
   const summary = isWhole(job) ? storedSummary(job) : null
   const means = summary && meansOf(summary)
-  const whole = (mean: { value: number; isPartial: boolean } | null | undefined) => (mean && !mean.isPartial ? mean.value : null)
+  const whole = (mean: { value: number; isPartial: boolean } | null | undefined) =>
+    mean && !mean.isPartial ? mean.value : null
   return {
     passRate: summary && passRate(summary),
     latencyMs: summary?.latencyMs?.mean ?? null,
@@ -83,7 +89,11 @@ function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headl
     .join(' ')
 }
 
-export async function leaderboardOf(ctx: Context, benchmark: Benchmark, rankBy = benchmark.rankBy): Promise<Leaderboard> {
+export async function leaderboardOf(
+  ctx: Context,
+  benchmark: Benchmark,
+  rankBy = benchmark.rankBy,
+): Promise<Leaderboard> {
   const jobs = await loadEntries(ctx, benchmark.id)
   const [setups, measured] = await Promise.all([
     Promise.all(jobs.map((job) => setupOf(ctx, job))),
@@ -100,8 +110,11 @@ export async function leaderboardOf(ctx: Context, benchmark: Benchmark, rankBy =
 
   const { labels, alsoDiffersIn } = differencesAmong(benchmark.axis, setups)
   const figures = jobs.map(figuresOf)
-  const against = (price: 'costUsd' | 'latencyMs') => figures.map((entry) => ({ quality: entry.passRate, price: entry[price] }))
-  const [byCost, byLatency] = [against('costUsd'), against('latencyMs')].map((all) => all.map((point) => isOnFrontier(point, all)))
+  const against = (price: 'costUsd' | 'latencyMs') =>
+    figures.map((entry) => ({ quality: entry.passRate, price: entry[price] }))
+  const [byCost, byLatency] = [against('costUsd'), against('latencyMs')].map((all) =>
+    all.map((point) => isOnFrontier(point, all)),
+  )
   const placed = jobs.map((job, index) => {
     const place = ranks.findIndex(({ entry }) => entry.job === job)
     const { rank = null, test = null, entry } = ranks[place] ?? {}

@@ -15,7 +15,11 @@ import { validate } from '../../platform/validation.ts'
 import { addEntries, benchmarkFields, insertBenchmark, MAX_ENTRIES } from './benchmarks.ts'
 
 const listOf = (entry: z.ZodType<string>, least: number) =>
-  z.array(entry).min(least).max(MAX_ENTRIES).transform((list) => [...new Set(list)])
+  z
+    .array(entry)
+    .min(least)
+    .max(MAX_ENTRIES)
+    .transform((list) => [...new Set(list)])
 
 const matrixSchema = benchmarkFields.partial({ axis: true }).extend({
   agentVersionIds: listOf(z.string(), 1),
@@ -34,7 +38,8 @@ function combinationsOf(matrix: Matrix) {
     (product, list) => product * orNone(list).length,
     1,
   )
-  if (size > MAX_ENTRIES) throw badInput(`That is ${count(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
+  if (size > MAX_ENTRIES)
+    throw badInput(`That is ${count(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
   return agentVersionIds
     .flatMap((agentVersionId) => datasetVersionIds.map((datasetVersionId) => ({ agentVersionId, datasetVersionId })))
     .flatMap((ids) => orNone(promptVersionIds).map((promptVersionId) => ({ ...ids, promptVersionId })))
@@ -58,7 +63,10 @@ async function earlierBenchmark(ctx: Context, projectId: string, idempotencyKey:
   await lock(ctx.db, `benchmark ${projectId} ${idempotencyKey}`)
   const earlier = await ctx.db.benchmark.findFirst({ where: { projectId, idempotencyKey } })
   if (!earlier || earlier.requestHash === requestHash) return earlier
-  throw new ForgeError('CONFLICT', `The idempotency key "${idempotencyKey}" already started a benchmark with other inputs.`)
+  throw new ForgeError(
+    'CONFLICT',
+    `The idempotency key "${idempotencyKey}" already started a benchmark with other inputs.`,
+  )
 }
 
 export async function startBenchmark(request: Context, input: unknown) {
@@ -66,8 +74,10 @@ export async function startBenchmark(request: Context, input: unknown) {
   const jobs: EvaluationJob[] = []
   const started = await inTransaction(request, async (ctx) => {
     const planned = []
-    for (const { ids, model } of combinationsOf(matrix)) planned.push({ subjects: await requireSubjects(ctx, ids), model })
-    if (options.gate.failFast) throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
+    for (const { ids, model } of combinationsOf(matrix))
+      planned.push({ subjects: await requireSubjects(ctx, ids), model })
+    if (options.gate.failFast)
+      throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
     const all = planned.map(({ subjects }) => subjects)
     const { organizationId, projectId } = (all[0] as Subjects).agent.artifact
     const requestHash = fingerprint([matrix, options])

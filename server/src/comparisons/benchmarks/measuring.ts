@@ -17,11 +17,16 @@ const { sql, raw, join } = Prisma
 
 /** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
 function scoreOf({ profile }: Side): Column {
-  const weights = profile.metrics.map(({ weight }, index) => `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} END`)
-  const scores = profile.metrics.map(
-    ({ weight }, index) => `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} * (results #>> '{${index},score}')::float8 END`,
+  const weights = profile.metrics.map(
+    ({ weight }, index) => `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} END`,
   )
-  return { mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE (${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0) END` }
+  const scores = profile.metrics.map(
+    ({ weight }, index) =>
+      `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} * (results #>> '{${index},score}')::float8 END`,
+  )
+  return {
+    mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE (${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0) END`,
+  }
 }
 
 type Amount = Exclude<RankBy, 'PASS_RATE'>
@@ -46,7 +51,9 @@ const loadSums = batched(async ({ db }, requests: readonly { side: Side; amount:
       SELECT json_build_object('n', count(c0), 'sum', sum(c0), 'squares', sum(c0 * c0), 'missing', count(*) FILTER (WHERE c0 IS NULL AND c1 > 0))
       FROM (${perItem(side, [columnOf(side, amount), { sum: `(outcome <> 'ERRORED')::int` }])}) items)`,
   )
-  return (await db.$queryRaw<[{ sums: (Sums & { missing: number })[] }]>`SELECT to_json(ARRAY[${join(queries)}]) AS sums`)[0].sums
+  return (
+    await db.$queryRaw<[{ sums: (Sums & { missing: number })[] }]>`SELECT to_json(ARRAY[${join(queries)}]) AS sums`
+  )[0].sums
 })
 
 /** Null if it was not measured. A cost that some items lack could make any entry look cheap, so that is null too. */
@@ -55,12 +62,20 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
   if (rankBy === 'PASS_RATE') {
     const [value, n] = [passRate(summary), summary.scoredItems]
     if (value === null) return null
-    return { ...contestant, value, interval: passRateInterval(summary, n), sums: { n, sum: value * n, squares: value * n } }
+    return {
+      ...contestant,
+      value,
+      interval: passRateInterval(summary, n),
+      sums: { n, sum: value * n, squares: value * n },
+    }
   }
   const sums = await loadSums(ctx, { side, amount: rankBy })
   if (sums.n === 0 || (sums.missing > 0 && rankBy !== 'SCORE')) return null
   const spread = meanInterval(sums)
-  const interval = spread && { low: Math.max(0, spread.low), high: rankBy === 'SCORE' ? Math.min(1, spread.high) : spread.high }
+  const interval = spread && {
+    low: Math.max(0, spread.low),
+    high: rankBy === 'SCORE' ? Math.min(1, spread.high) : spread.high,
+  }
   return { ...contestant, value: sums.sum / sums.n, interval, sums }
 }
 

@@ -22,7 +22,8 @@ export interface EarlyStop {
 export async function openEarlyStop({ db, executorPool }: Services, job: EvaluationJob): Promise<EarlyStop | null> {
   const sides = failsFast(job) ? await gateSides(db, job) : null
   if (!sides || mismatchOf(sides.before.profile, sides.after.profile)) return null
-  const ask = async <Row extends object>({ text, values }: Prisma.Sql) => (await executorPool.query<Row>(text, values)).rows
+  const ask = async <Row extends object>({ text, values }: Prisma.Sql) =>
+    (await executorPool.query<Row>(text, values)).rows
 
   const [{ order, baseline }] = (await ask(sql`
     SELECT json_agg(after) AS order, json_agg(code) AS baseline FROM (
@@ -45,7 +46,9 @@ export async function openEarlyStop({ db, executorPool }: Services, job: Evaluat
       if (shownAfter === undefined && items > read) {
         const runs = sql`${sides.after.runs} AND sequence = ANY (${order.slice(read, items)}::int[])`
         const answered = { sum: `(outcome <> 'ERRORED')::int` }
-        const rows = await ask<Record<'sequence' | 'c0' | 'c1', number>>(perItem({ ...sides.after, runs }, [OUTCOME, answered]))
+        const rows = await ask<Record<'sequence' | 'c0' | 'c1', number>>(
+          perItem({ ...sides.after, runs }, [OUTCOME, answered]),
+        )
         const results = new Map(rows.map((row) => [row.sequence, row]))
         for (; read < items && shownAfter === undefined; read++) {
           const { c0 = 0, c1 = 0 } = results.get(order[read] as number) ?? {}

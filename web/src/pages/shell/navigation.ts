@@ -1,5 +1,5 @@
 import { linkOptions } from '@tanstack/react-router'
-import { Building2, FlaskConical, FolderKanban, LayoutDashboard, Plug, Settings2 } from 'lucide-react'
+import { Building2, FlaskConical, FolderKanban, LayoutDashboard, LibraryBig, Plug, Settings2 } from 'lucide-react'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
 import { paramsOf, type Project } from '../../ui/workspace.ts'
 
@@ -38,6 +38,7 @@ export function navigationOf(project: Project | undefined) {
       pages: [
         { title: 'Evaluations', Icon: FlaskConical, link: linkOptions({ to: '/p/$org/$project/evaluations', params }) },
         list('profiles'),
+        { title: 'Gallery', Icon: LibraryBig, link: linkOptions({ to: '/p/$org/$project/gallery', params }) },
       ],
     },
     {

@@ -122,7 +122,7 @@ interface PickerProps {
   pickFirst: boolean
 }
 
-function VersionPicker({ name, label, artifacts, none, initial, pickFirst }: PickerProps) {
+export function VersionPicker({ name, label, artifacts, none, initial, pickFirst }: PickerProps) {
   // What an earlier job used stays chosen even when it is gone, so that nothing else runs in its place unnoticed.
   const gone = artifacts.some(({ id }) => id === initial?.artifact.id) ? undefined : initial?.artifact
   const [id, setId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined) ?? '')

@@ -1,0 +1,63 @@
+// A comparison as a person reads it: the differences, what changed, then the first regressed items.
+import { count, percent, pValueText, signedPoints } from '../platform/text.ts'
+import { aligned, field, short } from './layout.ts'
+import type { Compared, Effect, ItemSide } from './operations.ts'
+import { oneLine, type Paint } from './terminal.ts'
+
+function describeEffect({ verdict, baselineRate, candidateRate, delta, deltaInterval: interval, pValue }: Effect) {
+  if (baselineRate === null || candidateRate === null || delta === null || !interval) return verdict
+  const sure = `${signedPoints(interval.low)} to ${signedPoints(interval.high)}; ${pValueText(pValue ?? 1)}`
+  return `${percent(baselineRate)} to ${percent(candidateRate)}, ${signedPoints(delta)} points (${sure}) ${verdict}`
+}
+
+function rowsOf(comparison: Compared): [string, string][] {
+  const { baseline, metrics, measures, changedPins, slices, verdict } = comparison
+  const kinds = [
+    'regressed',
+    'improved',
+    'flaky',
+    'unchanged',
+    'unscored',
+    'expectedChanged',
+    'added',
+    'removed',
+    'notRun',
+  ] as const
+  const counts = kinds
+    .filter((kind) => comparison[kind] > 0)
+    .map((kind) => `${count(comparison[kind])} ${kind.replace(/[A-Z]/, ' $&').toLowerCase()}`)
+  const perMetric = metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
+  return [
+    ['Baseline', `${baseline.name}, ${baseline.isImported ? `imported from ${baseline.fileName}` : baseline.id}`],
+    ...changedPins.map(({ pin, before, after, fields }): [string, string] => [
+      'Changed',
+      `${pin.toLowerCase()}: ${before === after ? fields.map(({ path }) => path).join(', ') : `${before ?? 'none'} to ${after ?? 'none'}`}`,
+    ]),
+    ['Items', counts.join(', ') || 'none'],
+    ...perMetric.map((metric): [string, string] => [`  ${oneLine(metric.label)}`, describeEffect(metric)]),
+    ...measures
+      .filter(({ breached, isGated }) => breached && !isGated)
+      .map(({ headline }): [string, string] => ['Not gated', headline]),
+    ...slices.nodes.map(({ column, value, regressed, compared }): [string, string] => [
+      'Gathers in',
+      `${column} = ${value}: ${count(regressed)} of ${count(compared)} items regressed`,
+    ]),
+  ]
+}
+
+export function comparisonLines(comparison: Compared, paint: Paint) {
+  const { nodes } = comparison.items
+  const said = ({ error, output }: ItemSide) => short(error ?? output ?? '')
+  return [
+    '',
+    ...aligned(rowsOf(comparison), paint),
+    ...(nodes.length > 0 ? ['', `Regressed (${nodes.length} of ${count(comparison.regressed)} shown)`] : []),
+    ...nodes.flatMap(({ baseline, candidate }) => [
+      `  Item ${candidate.sequence}`,
+      ...field('input', candidate.input && short(candidate.input), paint),
+      ...field('expected', candidate.expected && short(candidate.expected), paint),
+      ...field('before', said(baseline), paint),
+      ...field('now', said(candidate), paint),
+    ]),
+  ]
+}

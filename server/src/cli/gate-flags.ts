@@ -1,0 +1,30 @@
+// Lays the command line's flags over a file's gate, and sends a baseline file to the server.
+import fs from 'node:fs'
+import path from 'node:path'
+import type { GateRules } from '../evaluations/job-schema.ts'
+import type { Client } from './client.ts'
+import { requireUploadable } from './load-file.ts'
+import { note } from './terminal.ts'
+
+export type GateFlags = Pick<GateRules, 'baseline' | 'allowMissingBaseline' | 'failFast' | 'strict'>
+
+const isFile = (baseline: string) => !/^(active$|(evaluation|baseline):)/.test(baseline)
+
+/** Checks the file at once, before any server is started. `folder` is where the gate's own paths start. */
+export function prepareGate(written: GateRules, folder: string, flags: GateFlags = {}) {
+  const {
+    allowMissingBaseline = written.allowMissingBaseline,
+    failFast = written.failFast,
+    strict = written.strict,
+  } = flags
+  const gate = { ...written, baseline: flags.baseline ?? written.baseline, allowMissingBaseline, failFast, strict }
+  if (gate.baseline === undefined || !isFile(gate.baseline)) return async () => gate
+
+  const file = path.resolve(flags.baseline === undefined ? folder : '.', gate.baseline)
+  if (allowMissingBaseline && !fs.existsSync(file)) {
+    note(`There is no baseline file ${file}, so the floor decides.`)
+    return async () => ({ ...gate, baseline: undefined })
+  }
+  requireUploadable(file, 'baseline file', ' A baseline is a file, "active" or the id of a job (evaluation:…).')
+  return async (client: Client) => ({ ...gate, baseline: await client.upload(file) })
+}

@@ -1,0 +1,88 @@
+import type { Benchmark } from '../../../generated/prisma/client.ts'
+import { benchmarkId } from '../../comparisons/benchmarks/benchmarks.ts'
+import { leaderboardOf, RANKINGS, type Entry } from '../../comparisons/benchmarks/leaderboard.ts'
+import { jobId } from '../../evaluations/jobs.ts'
+import type { Context } from '../../platform/context.ts'
+import type { Subject } from './document.ts'
+
+const flat = ({ rank, label, job, interval, ...figures }: Entry) => ({
+  rank,
+  label,
+  job: jobId(job),
+  ...figures,
+  low: interval?.low ?? null,
+  high: interval?.high ?? null,
+  unscored: job.unscored,
+})
+
+const COLUMNS = [
+  ...[
+    'rank',
+    'label',
+    'job',
+    'value',
+    'low',
+    'high',
+    'test',
+    'unranked',
+    'passRate',
+    'unscored',
+    'costUsd',
+    'latencyMs',
+  ],
+  ...['tokens', 'isOnCostFrontier', 'isOnLatencyFrontier'],
+] as (keyof ReturnType<typeof flat>)[]
+
+export async function benchmarkSubject(ctx: Context, benchmark: Benchmark): Promise<Subject> {
+  const { name, description, axis, rankBy } = benchmark
+  const { entries, headline, alsoDiffersIn } = await leaderboardOf(ctx, benchmark)
+  const shown = (kind: keyof typeof RANKINGS, value: number | null) =>
+    value === null ? null : RANKINGS[kind].show(value)
+  const rowOf = (entry: Entry) => [
+    entry.rank,
+    entry.label,
+    entry.unranked ?? shown(rankBy, entry.value),
+    entry.interval && `${shown(rankBy, entry.interval.low)} to ${shown(rankBy, entry.interval.high)}`,
+    entry.test?.toLowerCase() ?? null,
+    shown('PASS_RATE', entry.passRate),
+    entry.job.unscored,
+    shown('COST', entry.costUsd),
+    shown('LATENCY', entry.latencyMs),
+    [entry.isOnCostFrontier && 'cost', entry.isOnLatencyFrontier && 'latency'].filter(Boolean).join(', '),
+  ]
+  const columns = [
+    'Rank',
+    'Entry',
+    'Ranked by',
+    '95% interval',
+    'Test',
+    'Pass rate',
+    'Unscored',
+    'Cost',
+    'Latency',
+    'Frontier',
+  ]
+  return {
+    document: async () => ({
+      title: name,
+      state: '',
+      sentences: [headline, description ?? []].flat(),
+      facts: [
+        ['Axis', axis.toLowerCase()],
+        ['Ranked by', `${RANKINGS[rankBy].name}. Entries that cannot be told apart share a rank.`],
+      ],
+      tables: [{ title: 'Leaderboard', columns, pages: [entries.map(rowOf)] }],
+      url: `${ctx.baseUrl}/open/${benchmarkId(benchmark)}`,
+    }),
+    rows: () => ({
+      title: name,
+      columns: COLUMNS,
+      pages: [entries.map(flat).map((entry) => COLUMNS.map((key) => entry[key]))],
+    }),
+    async *json() {
+      const ranked = entries.map((entry) => ({ ...entry, job: { id: jobId(entry.job) }, unscored: entry.job.unscored }))
+      const head = { id: benchmarkId(benchmark), name, description, axis, rankBy, headline, alsoDiffersIn }
+      yield `${JSON.stringify({ ...head, entries: ranked }, null, 2)}\n`
+    },
+  }
+}

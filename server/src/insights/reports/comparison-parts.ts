@@ -1,0 +1,178 @@
+// A comparison as it appears in the report of a job or of a regression check.
+import { changedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
+import { itemResult, MAX_SHOWN_LENGTH, type ItemResult } from '../../comparisons/item-results.ts'
+import { comparedItems, listItems, type ComparedItem, type ItemKind } from '../../comparisons/items.ts'
+import { slicesOf } from '../../comparisons/slices.ts'
+import type { Effect } from '../../comparisons/verdict.ts'
+import { MEASURE_WORDS } from '../../comparisons/wording.ts'
+import { inBatches } from '../../datasets/rows.ts'
+import type { Context } from '../../platform/context.ts'
+import { count, percent, pValueText, signedPoints } from '../../platform/text.ts'
+import type { Table, Value } from './document.ts'
+
+/** The pairing is done again for each stretch, so they are long. Only the texts are read in small batches. */
+const STRETCH = 100_000
+const BATCH = 500
+
+function effectRow(
+  name: string,
+  { verdict, baselineRate, candidateRate, delta, deltaInterval: interval, pValue }: Effect,
+) {
+  const rates = [baselineRate, candidateRate].map((rate) => (rate === null ? null : percent(rate)))
+  const change =
+    delta === null || !interval
+      ? null
+      : `${signedPoints(delta)} points (${signedPoints(interval.low)} to ${signedPoints(interval.high)})`
+  return [name, ...rates, change, pValue === null ? null : pValueText(pValue), verdict]
+}
+
+function amountRows({ amounts }: Comparison): Value[][] {
+  return amounts.flatMap(
+    ({ measure, baselineMean, candidateMean, change, changeInterval: interval, pValue, breached }) => {
+      if (baselineMean === null || candidateMean === null) return []
+      const { name, show } = MEASURE_WORDS[measure]
+      const spread = interval ? ` (${signedPoints(interval.low)}% to ${signedPoints(interval.high)}%)` : ''
+      const moved = change === null ? null : `${signedPoints(change)}%${spread}`
+      return [
+        [
+          name,
+          show(baselineMean),
+          show(candidateMean),
+          moved,
+          pValueText(pValue ?? 1),
+          breached ? 'BEYOND TOLERANCE' : null,
+        ],
+      ]
+    },
+  )
+}
+
+export async function comparisonTables(ctx: Context, comparison: Comparison, mostSlices = Infinity): Promise<Table[]> {
+  const [pins, slices] = await Promise.all([changedPins(ctx, comparison), slicesOf(ctx, comparison)])
+  const metrics = comparison.metrics()
+  const perMetric = metrics.length > 1 || comparison.verdict === 'NOT_COMPARABLE' ? metrics : []
+  const tables = [
+    {
+      title: `Against the baseline${isImported(comparison.baseline) ? ' (imported)' : ''}`,
+      columns: ['Measure', 'Baseline', 'Candidate', 'Difference (95% interval)', 'Test', 'Verdict'],
+      rows: [
+        effectRow('Pass rate', comparison),
+        ...perMetric.map((metric) => effectRow(metric.label, metric)),
+        ...amountRows(comparison),
+      ],
+    },
+    {
+      title: 'What differs',
+      columns: ['Pin', 'Baseline', 'Candidate', 'Fields'],
+      rows: pins.map(({ pin, before, after, fields }) => [
+        pin,
+        before,
+        after,
+        fields.map(({ path }) => path).join(', '),
+      ]),
+    },
+    {
+      title: 'Where the regressions gather',
+      columns: ['Column', 'Value', 'Items', 'Worse', 'Better', 'Test, corrected'],
+      rows: slices
+        .slice(0, mostSlices)
+        .map((slice) => [
+          slice.column,
+          slice.value,
+          slice.items,
+          slice.regressed,
+          slice.improved,
+          pValueText(slice.pValue),
+        ]),
+      note: slices.length > mostSlices ? `The surest ${mostSlices} of ${count(slices.length)}.` : undefined,
+    },
+  ]
+  return tables.filter(({ rows }) => rows.length > 0).map(({ rows, ...table }) => ({ ...table, pages: [rows] }))
+}
+
+export async function comparisonJson(ctx: Context, comparison: Comparison) {
+  const { sides, tally, amounts, rules, headline, stoppedEarly } = comparison
+  const figures = ({ verdict, items, counts, baselineRate, candidateRate, delta, deltaInterval, pValue }: Effect) => ({
+    verdict,
+    compared: items,
+    ...Object.fromEntries(Object.entries(counts).map(([change, n]) => [change.toLowerCase(), n])),
+    baselineRate,
+    candidateRate,
+    delta,
+    deltaInterval,
+    pValue,
+  })
+  const {
+    ADDED: added = 0,
+    REMOVED: removed = 0,
+    EXPECTED_CHANGED: expectedChanged = 0,
+    NOT_RUN: notRun = 0,
+  } = tally.apart
+  const withCompared = <Row extends { items: number }>({ items, ...row }: Row) => ({ ...row, compared: items })
+  return {
+    baseline: { id: sides.before.id, isImported: isImported(comparison.baseline) },
+    candidate: { id: sides.after.id },
+    headline,
+    ...figures(comparison),
+    added,
+    removed,
+    expectedChanged,
+    notRun,
+    stoppedEarly,
+    rules,
+    metrics: comparison.metrics().map((metric) => ({ label: metric.label, ...figures(metric) })),
+    measures: amounts.map(withCompared),
+    changedPins: await changedPins(ctx, comparison),
+    slices: (await slicesOf(ctx, comparison)).map(withCompared),
+  }
+}
+
+export interface ShownItem {
+  kind: ItemKind
+  baseline: ItemResult | null
+  candidate: ItemResult | null
+}
+
+async function show(ctx: Context, item: ComparedItem, length: number): Promise<ShownItem> {
+  const [baseline, candidate] = await Promise.all([
+    itemResult(ctx, item, 'before', length),
+    itemResult(ctx, item, 'after', length),
+  ])
+  return { kind: item.kind, baseline, candidate }
+}
+
+export async function firstRegressed(ctx: Context, comparison: Comparison, first: number, length: number) {
+  const { nodes } = await comparedItems(ctx, comparison, { kinds: ['REGRESSED'], first }).rows()
+  return Promise.all(nodes.map((item) => show(ctx, item, length)))
+}
+
+const isCut = (result: ItemResult | null) =>
+  [result?.input, result?.expected, result?.output].some((text) => (text?.length ?? 0) > MAX_SHOWN_LENGTH)
+
+/** Every item, with its texts whole. A long one comes in a page of its own. */
+export async function* pagesOfItems(ctx: Context, comparison: Comparison) {
+  const list = listItems(ctx, comparison, {})
+  for (let skip = 0, total = await list.count(); skip < total; skip += STRETCH) {
+    for (const items of inBatches(await list.load(STRETCH, skip), BATCH)) {
+      let page: ShownItem[] = []
+      for (const [index, shown] of (
+        await Promise.all(items.map((item) => show(ctx, item, MAX_SHOWN_LENGTH)))
+      ).entries()) {
+        const isLong = isCut(shown.baseline) || isCut(shown.candidate)
+        page.push(isLong ? await show(ctx, items[index] as ComparedItem, 2 ** 30) : shown)
+        if (!isLong) continue
+        yield page
+        page = []
+      }
+      if (page.length > 0) yield page
+    }
+  }
+}
+
+export const ITEM_COLUMNS = ['Item', 'Input', 'Expected', 'Baseline', 'Candidate']
+
+export function itemRow({ baseline, candidate }: ShownItem) {
+  const { sequence, input, expected } = (candidate ?? baseline) as ItemResult
+  const said = (result: ItemResult | null) => result && (result.error ?? result.output)
+  return [sequence, input, expected, said(baseline), said(candidate)]
+}

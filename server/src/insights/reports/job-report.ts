@@ -1,0 +1,197 @@
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { baselineSetup, gateComparison, isImported } from '../../comparisons/compare.ts'
+import { judgeGate } from '../../comparisons/gate.ts'
+import { columnsOf, datasetContent } from '../../datasets/item.ts'
+import { exportJson, pagesOfRuns, type ExportedRun } from '../../evaluations/export.ts'
+import { jobId } from '../../evaluations/jobs.ts'
+import { pinsOf } from '../../evaluations/pins.ts'
+import { passRate, passRateInterval, totalOf, type Counts } from '../../evaluations/rates.ts'
+import { resultsOf, runsOf, type RunRow } from '../../evaluations/runs.ts'
+import { setupOf, versionName, type Setup } from '../../evaluations/setup.ts'
+import { summaryOf, type Summary } from '../../evaluations/summary.ts'
+import { loadItem } from '../../datasets/items.ts'
+import type { Context } from '../../platform/context.ts'
+import { member, textOf } from '../../platform/json.ts'
+import { count, dollars, percent } from '../../platform/text.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import { comparisonJson, comparisonTables, firstRegressed, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
+import { mapPages, type Document, type Subject, type Table, type Value } from './document.ts'
+
+/** In a report that must fit a pull request's comment. */
+const EXAMPLES = 20
+
+export const jobTitle = ({ agent, prompt, dataset }: Setup) =>
+  `${versionName(agent)}${prompt ? ` with ${versionName(prompt)}` : ''} on ${versionName(dataset)}`
+
+export function whyNotPassed(job: EvaluationJob, { error, results }: Pick<RunRow, 'error' | 'results'>) {
+  const missed = resultsOf({ job, results }).filter(({ passed }) => !passed)
+  return error ?? missed.map(({ metric, detail }) => `${metric}: ${detail ?? 'failed'}`).join('\n')
+}
+
+const withRate = <Row extends Counts & { scoredItems: number }>(counts: Row) => ({
+  ...counts,
+  passRate: passRate(counts),
+  passRateInterval: passRateInterval(counts, counts.scoredItems),
+})
+
+function rateText(counts: Counts & { scoredItems: number }) {
+  const { passRate: rate, passRateInterval: interval, unscored } = withRate(counts)
+  const measured =
+    rate === null || !interval
+      ? 'not measured'
+      : `${percent(rate)} (95% interval ${percent(interval.low)} to ${percent(interval.high)})`
+  return measured + (unscored > 0 ? `, ${count(unscored)} unscored` : '')
+}
+
+function factsOf(job: EvaluationJob, summary: Summary): Document['facts'] {
+  const { passed, failed, errored, unscored, latencyMs, costUsd, runsWithCost, metrics } = summary
+  const counts = Object.entries({ passed, failed, errored, unscored, 'not run': job.planned - totalOf(summary) })
+  const facts: [string, string | null][] = [
+    ['Pass rate', rateText(summary)],
+    ['Runs', counts.flatMap(([name, n]) => (n > 0 ? `${count(n)} ${name}` : [])).join(', ')],
+    ...(metrics.length > 1 ? metrics.map((metric): [string, string] => [metric.label, rateText(metric)]) : []),
+    ['Latency', latencyMs && `p50 ${latencyMs.p50} ms, p95 ${latencyMs.p95} ms`],
+    ['Cost', costUsd === null ? null : `${dollars(costUsd)} in ${count(runsWithCost)} runs`],
+  ]
+  return facts.filter((fact): fact is [string, string] => fact[1] !== null)
+}
+
+const RUN_COLUMNS = ['Item', 'Outcome', 'Input', 'Expected', 'Output', 'Why']
+
+type Shown = Pick<ExportedRun, 'sequence' | 'trial' | 'outcome' | 'input' | 'expected' | 'output' | 'error' | 'results'>
+
+const runRow = (job: EvaluationJob, run: Shown) => [
+  job.trials > 1 ? `${run.sequence}.${run.trial}` : run.sequence,
+  run.outcome,
+  run.input,
+  run.expected,
+  run.output,
+  whyNotPassed(job, run),
+]
+
+async function firstNotPassed(ctx: Context, job: EvaluationJob): Promise<Table[]> {
+  const { nodes } = await runsOf(ctx, job, { outcomes: ['FAILED', 'ERRORED', 'UNSCORED'], first: EXAMPLES }).rows()
+  const withItem = async (run: RunRow) => ({
+    ...run,
+    ...(await loadItem(ctx, { versionId: job.datasetVersionId, sequence: run.sequence })),
+  })
+  const rows = (await Promise.all(nodes.map(withItem))).map((run) => runRow(job, run))
+  const note = noteOf(rows.length, totalOf(job) - job.passed)
+  return rows.length > 0 ? [{ title: 'Not passed', columns: RUN_COLUMNS, pages: [rows], note }] : []
+}
+
+const noteOf = (shown: number, all: number) => (shown < all ? `The first ${shown} of ${count(all)}.` : undefined)
+
+/** With `isBrief` it has a few examples, and otherwise every run. */
+export async function jobDocument(
+  ctx: Context,
+  job: EvaluationJob,
+  { isBrief }: { isBrief: boolean },
+): Promise<Document> {
+  const [setup, summary, comparison] = await Promise.all([
+    setupOf(ctx, job),
+    summaryOf(ctx.db, job),
+    gateComparison(ctx, job),
+  ])
+  const { outcome, reasons } = judgeGate(job)
+  const facts = factsOf(job, summary)
+  const tables = comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []
+  if (comparison) {
+    const { baseline, counts, sides } = comparison
+    const from = isImported(baseline) ? `imported from ${baseline.fileName}` : sides.before.id
+    facts.push(['Baseline', `${versionName((await baselineSetup(ctx, baseline)).agent)}, ${from}`])
+    const rows = (await firstRegressed(ctx, comparison, EXAMPLES, 1000)).map(itemRow)
+    if (rows.length > 0)
+      tables.push({
+        title: 'Regressed items',
+        columns: ITEM_COLUMNS,
+        pages: [rows],
+        note: noteOf(rows.length, counts.REGRESSED),
+      })
+  }
+  if (!isBrief)
+    tables.push({
+      title: 'Runs',
+      columns: RUN_COLUMNS,
+      pages: mapPages(pagesOfRuns(ctx, job), (run) => runRow(job, run)),
+    })
+  else if (!comparison?.counts.REGRESSED && (!comparison || outcome !== 'PASS'))
+    tables.push(...(await firstNotPassed(ctx, job)))
+  const url = comparison ? `?against=${comparison.sides.before.id}` : ''
+  return {
+    title: jobTitle(setup),
+    state: outcome,
+    sentences: reasons,
+    facts,
+    tables,
+    url: `${ctx.baseUrl}/open/${jobId(job)}${url}`,
+  }
+}
+
+const FIELDS = [
+  ...[
+    'sequence',
+    'trial',
+    'input',
+    'expected',
+    'output',
+    'outcome',
+    'error',
+    'latencyMs',
+    'inputTokens',
+    'outputTokens',
+  ],
+  ...['attempts', 'finishReason', 'prompt', 'reasoning', 'toolCalls'],
+] as (keyof ExportedRun)[]
+
+/** A row for each run: its own fields, then three for each metric, then the item's other columns. */
+function sheetOf(ctx: Context, job: EvaluationJob, others: string[]): Table {
+  const labels = pinsOf(job).profile.metrics.map(({ label }) => label)
+  function rowOf(run: ExportedRun): Value[] {
+    const results = resultsOf({ job, results: run.results })
+    const columns = others.length > 0 ? columnsOf(run) : {}
+    return [
+      ...FIELDS.map((field) => run[field] as Value),
+      ...[run.costUsd, run.judgeCostUsd].map((usd) => (usd === null ? null : Number(usd))),
+      ...labels.flatMap((label) => {
+        const { passed = null, score = null, detail = null } = results.find(({ metric }) => metric === label) ?? {}
+        return [passed, score, detail]
+      }),
+      ...others.map((name) => member(columns, name)).map((value) => (value == null ? null : textOf(value))),
+    ]
+  }
+  const perMetric = labels.flatMap((label) => [`${label}: passed`, `${label}: score`, `${label}: detail`])
+  const columns = [...FIELDS, 'costUsd', 'judgeCostUsd', ...perMetric, ...others.map((name) => `column: ${name}`)]
+  return { title: 'Runs', columns, pages: mapPages(pagesOfRuns(ctx, job), rowOf) }
+}
+
+export async function jobSubject(ctx: Context, job: EvaluationJob): Promise<Subject> {
+  const { columns } = datasetContent(await loadVersion(ctx, job.datasetVersionId))
+  return {
+    document: () => jobDocument(ctx, job, { isBrief: false }),
+    rows: () =>
+      sheetOf(
+        ctx,
+        job,
+        columns.map(({ name }) => name),
+      ),
+    async *json() {
+      const [setup, counts, comparison] = await Promise.all([
+        setupOf(ctx, job),
+        summaryOf(ctx.db, job),
+        gateComparison(ctx, job),
+      ])
+      const summary = {
+        ...withRate(counts),
+        total: totalOf(counts),
+        metrics: counts.metrics.map(withRate),
+        paired: undefined,
+      }
+      yield* exportJson(ctx, job, setup, {
+        summary,
+        gate: judgeGate(job),
+        comparison: comparison && (await comparisonJson(ctx, comparison)),
+      })
+    },
+  }
+}

@@ -1,0 +1,35 @@
+import { Actor, loadActor } from '../../access/actors.graphql.ts'
+import { Project } from '../../access/projects.graphql.ts'
+import { loadProject } from '../../access/projects.ts'
+import { builder } from '../../platform/builder.ts'
+import { connectionOf, pageArgs } from '../../platform/connections.ts'
+import { Node, registerNode } from '../../platform/nodes.ts'
+import { newestFirst } from '../../platform/paging.ts'
+import { findReport, MEDIA_TYPES, visibleReports } from './reports.ts'
+
+const Report = builder.prismaObject('Report', {
+  description: 'The record that someone took a report from `GET /exports/ID?format=`. Its content is never stored.',
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: ({ id }) => `report:${id}` }),
+    title: t.exposeString('title', { description: 'Of its subject, at the time.' }),
+    subjectId: t.exposeID('subjectId', {
+      description: 'A job, or a benchmark or regression check that may have been deleted.',
+    }),
+    format: t.exposeString('format', { description: `One of ${Object.keys(MEDIA_TYPES).join(', ')}.` }),
+    project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),
+    createdAt: t.expose('createdAt', { type: 'DateTime' }),
+    createdBy: t.field({ type: Actor, resolve: ({ createdBy }, _args, ctx) => loadActor(ctx, createdBy) }),
+  }),
+})
+const ReportConnection = connectionOf(Report)
+registerNode('report', Report.name, findReport)
+
+builder.prismaObjectField(Project, 'reports', (t) =>
+  t.field({
+    type: ReportConnection,
+    description: 'Newest first.',
+    args: pageArgs(t.arg),
+    resolve: ({ id }, args, ctx) => newestFirst(args, ctx.db.report, { ...visibleReports(ctx), projectId: id }),
+  }),
+)

@@ -1,0 +1,90 @@
+// Streams a job, a benchmark or a regression check in a format, and records who asked.
+import type { Prisma } from '../../../generated/prisma/client.ts'
+import { loadActor } from '../../access/actors.graphql.ts'
+import { signedIn, visibleProjects } from '../../access/authorize.ts'
+import { requireBenchmark } from '../../comparisons/benchmarks/benchmarks.ts'
+import { requireCheck } from '../../comparisons/regression-checks.ts'
+import { exportJsonLines } from '../../evaluations/export.ts'
+import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
+import { setupOf } from '../../evaluations/setup.ts'
+import type { Context } from '../../platform/context.ts'
+import { badInput } from '../../platform/errors.ts'
+import { newUuid, uuidOf } from '../../platform/ids.ts'
+import { benchmarkSubject } from './benchmark-report.ts'
+import { checkSubject } from './check-report.ts'
+import { asCsv } from './csv.ts'
+import type { Subject } from './document.ts'
+import { asHtml } from './html.ts'
+import { jobDocument, jobSubject, jobTitle } from './job-report.ts'
+import { asJunit } from './junit.ts'
+import { asMarkdown } from './markdown.ts'
+
+export const MEDIA_TYPES = {
+  jsonl: 'application/x-ndjson',
+  json: 'application/json',
+  csv: 'text/csv',
+  html: 'text/html',
+  junit: 'application/xml',
+  markdown: 'text/markdown',
+}
+
+type Format = keyof typeof MEDIA_TYPES
+type Writers = Partial<Record<Format, () => AsyncIterable<string> | Promise<AsyncIterable<string>>>>
+
+function writersOf(ctx: Context, open: () => Promise<Subject>): Writers {
+  const signature = async () =>
+    `Made with Brok's Forge by ${(await loadActor(ctx, signedIn(ctx).actor)).name}, ${new Date().toISOString()}.`
+  return {
+    json: async () => (await open()).json(),
+    csv: async () => asCsv((await open()).rows()),
+    html: async () => asHtml(await (await open()).document(), await signature()),
+  }
+}
+
+/** The first of its writers is the default. */
+async function subjectOf(ctx: Context, id: string) {
+  if (id.startsWith('benchmark:')) {
+    const owner = await requireBenchmark(ctx, id, 'VIEWER')
+    return { owner, title: owner.name, writers: writersOf(ctx, () => benchmarkSubject(ctx, owner)) }
+  }
+  if (id.startsWith('regression-check:')) {
+    const owner = await requireCheck(ctx, id, 'VIEWER')
+    return { owner, title: owner.name, writers: writersOf(ctx, () => checkSubject(ctx, owner)) }
+  }
+  const job = await requireJob(ctx, id, 'VIEWER')
+  const title = jobTitle(await setupOf(ctx, job))
+  const writers: Writers = {
+    jsonl: () => exportJsonLines(ctx, job),
+    ...writersOf(ctx, () => jobSubject(ctx, job)),
+    junit: () => asJunit(ctx, job, title),
+    markdown: async () => asMarkdown(await jobDocument(ctx, job, { isBrief: true })),
+  }
+  return { owner: job, jobId: job.id, title, writers }
+}
+
+/** Nothing is recorded until the body is read. */
+export async function openReport(ctx: Context, subjectId: string, wanted: string | null) {
+  const { owner, jobId, title, writers } = await subjectOf(ctx, subjectId)
+  const formats = Object.keys(writers) as Format[]
+  const format = formats.find((name) => name === (wanted ?? name))
+  if (!format) throw badInput(`format must be one of ${formats.join(', ')}.`, 'format')
+  const content = await writers[format]?.()
+  async function* body() {
+    const { organizationId, projectId } = owner
+    const record = { organizationId, projectId, subjectId, jobId, title, format: format as string }
+    await ctx.db.report.createMany({ data: { id: newUuid(), ...record, createdBy: signedIn(ctx).actor } })
+    yield* content ?? []
+  }
+  return { type: MEDIA_TYPES[format], body: body() }
+}
+
+export const visibleReports = (ctx: Context): Prisma.ReportWhereInput => ({
+  project: visibleProjects(ctx),
+  OR: [{ jobId: null }, { job: visibleJobs(ctx) }],
+})
+
+export async function findReport(ctx: Context, id: string) {
+  const visible = visibleReports(ctx)
+  const uuid = uuidOf('report', id)
+  return uuid ? ctx.db.report.findFirst({ where: { ...visible, id: uuid } }) : null
+}
