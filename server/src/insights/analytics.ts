@@ -1,0 +1,117 @@
+import { setImmediate } from 'node:timers/promises'
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { pageByNumber, type PageArgs } from '../platform/paging.ts'
+import { readWindow, type DayWindow } from './day-window.ts'
+import { jobShares, TALLY } from './job-shares.ts'
+import { NO_JOBS, type Tally } from './tally.ts'
+
+export interface Day extends Tally {
+  date: string
+}
+
+export interface Group {
+  position: number
+  key: string | null
+  name: string | null
+  isDeleted: boolean
+  totals: Tally
+  days(): Promise<Day[]>
+}
+
+/** `key` is an expression over the job `j`. `names` gives the key, name and isDeleted of the row `tallies`. */
+const GROUPINGS = {
+  AGENT: {
+    key: Prisma.sql`j."agentId"`,
+    names: Prisma.sql`SELECT 'agent:' || id, name, "deletedAt" IS NOT NULL FROM "Artifact" WHERE id = tallies.key`,
+  },
+  MODEL: {
+    key: Prisma.sql`j.pins #>> '{agent,model}'`,
+    names: Prisma.sql`SELECT tallies.key, tallies.key, false`,
+  },
+  PROVIDER: {
+    key: Prisma.sql`j.pins #>> '{agent,provider}'`,
+    names: Prisma.sql`SELECT tallies.key, name, false FROM "Provider" WHERE id = split_part(tallies.key, ':', 2)::uuid`,
+  },
+}
+
+export type Grouping = keyof typeof GROUPINGS
+
+/** The figures of a group, of a day, or with neither of the whole window. */
+interface Row extends Tally, Pick<Group, 'name' | 'isDeleted'> {
+  day: number | null
+  isGroup: boolean
+  key: string | null
+  publicKey: string | null
+}
+
+type DayRow = Tally & Pick<Row, 'day' | 'key'>
+
+function everyDay({ dates }: DayWindow, rows: DayRow[]): Day[] {
+  const byDay = new Map(rows.map((row) => [row.day, row]))
+  return dates.map((date, day) => ({ ...(byDay.get(day) ?? NO_JOBS), date }))
+}
+
+const loadTallies = (ctx: Context, shares: Prisma.Sql, by: Grouping) => ctx.db.$queryRaw<Row[]>`
+  SELECT tallies.*, "publicKey", name, "isDeleted" IS TRUE AS "isDeleted"
+  FROM (SELECT day, key, grouping(key) = 0 AS "isGroup", ${TALLY}
+        FROM ${shares} GROUP BY GROUPING SETS ((), day, key)) tallies
+    LEFT JOIN LATERAL (${GROUPINGS[by].names}) named("publicKey", name, "isDeleted") ON true
+  ORDER BY passed + failed + errored + unscored DESC, name, key`
+
+const loadGroupDays = (ctx: Context, shares: Prisma.Sql) =>
+  ctx.db.$queryRaw<DayRow[]>`SELECT day, key, ${TALLY} FROM ${shares} GROUP BY day, key`
+
+/** One statement gives the totals, the days and one grouping, so that they agree. The groups' days take another. */
+export function analyticsOf(ctx: Context, projectId: string, input: unknown, now: Date) {
+  const window = readWindow(input, now)
+  const loading = new Map<Grouping, Promise<Row[]>>()
+  const sharesBy = (by: Grouping) => jobShares(ctx, projectId, window, GROUPINGS[by].key)
+
+  function tallies(by: Grouping) {
+    const rows = loading.get(by) ?? loadTallies(ctx, sharesBy(by), by)
+    loading.set(by, rows)
+    return rows
+  }
+
+  async function ungrouped() {
+    // Any grouping's statement will do, so the query's other fields get to name theirs first.
+    await setImmediate()
+    const [by = 'AGENT'] = loading.keys()
+    return (await tallies(by)).filter(({ isGroup }) => !isGroup)
+  }
+
+  function groups(by: Grouping, args: PageArgs) {
+    let dayRows: Promise<DayRow[]> | undefined
+    const all = async () => (await tallies(by)).filter(({ isGroup }) => isGroup)
+    async function daysOf({ key }: Row) {
+      const rows = await (dayRows ??= loadGroupDays(ctx, sharesBy(by)))
+      return everyDay(
+        window,
+        rows.filter((row) => row.key === key),
+      )
+    }
+    return pageByNumber<Group>(args, {
+      keyOf: ({ position }) => position,
+      load: async (take, after = 0) =>
+        (await all()).slice(after, after + take).map((row, index) => ({
+          position: after + index + 1,
+          key: row.publicKey,
+          name: row.name,
+          isDeleted: row.isDeleted,
+          totals: row,
+          days: () => daysOf(row),
+        })),
+      count: async () => (await all()).length,
+    })
+  }
+
+  return {
+    window,
+    totals: async (): Promise<Tally> => (await ungrouped()).find(({ day }) => day === null) ?? NO_JOBS,
+    days: async () => everyDay(window, await ungrouped()),
+    groups,
+  }
+}
+
+export type Analytics = ReturnType<typeof analyticsOf>
