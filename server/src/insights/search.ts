@@ -1,0 +1,72 @@
+import * as z from 'zod'
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { pageByNumber, type Page, type PageArgs } from '../platform/paging.ts'
+import { clip } from '../platform/text.ts'
+import { text, validate } from '../platform/validation.ts'
+import { SOURCES, type SearchKind } from './search-sources.ts'
+
+export const MAX_SEARCH_LENGTH = 200
+const MAX_DETAIL_LENGTH = 120
+
+const KINDS = Object.keys(SOURCES) as SearchKind[]
+
+const ORDER = Prisma.sql`tier, rank, at DESC, id DESC`
+
+const DETAIL = Prisma.sql`CASE kind ${Prisma.join(
+  KINDS.map((kind) => Prisma.sql`WHEN ${kind} THEN (${SOURCES[kind].detail})`),
+  ' ',
+)} END`
+
+const searchSchema = z.object({
+  text: text(MAX_SEARCH_LENGTH),
+  kinds: z.array(z.enum(KINDS)).min(1).nullish(),
+})
+
+export interface Hit {
+  position: number
+  id: string
+  kind: SearchKind
+  title: string
+  detail: string | null
+  at: Date
+}
+
+type Row = Omit<Hit, 'position' | 'at'> & { at: string }
+
+const hitOf = ({ id, kind, title, detail, at }: Row, position: number): Hit => ({
+  position,
+  id: `${SOURCES[kind].prefix}:${id}`,
+  kind,
+  title,
+  detail: clip(detail?.replace(/\s+/g, ' ').trim() ?? '', MAX_DETAIL_LENGTH) || null,
+  at: new Date(at),
+})
+
+/** One statement gives both the page and the count. */
+export function searchProject(ctx: Context, projectId: string, args: PageArgs): Page<Hit> {
+  const wanted = validate(searchSchema, args)
+  const words = wanted.text.match(/\S+/g) ?? []
+  const sources = KINDS.filter((kind) => wanted.kinds?.includes(kind) ?? true).map((kind) => {
+    const { tier, rows } = SOURCES[kind]
+    // OFFSET 0 keeps the planner from computing the rank twice, for the filter and for the result.
+    return Prisma.sql`
+      SELECT ${kind}::text AS kind, ${tier}::int AS tier, *
+      FROM (${rows({ ctx, projectId, words })} OFFSET 0) source(id, title, at, rank) WHERE rank IS NOT NULL`
+  })
+  let totalCount = 0
+  const page: Page<Hit> = pageByNumber<Hit>(args, {
+    keyOf: ({ position }) => position,
+    async load(take, after = 0) {
+      const [found] = await ctx.db.$queryRaw<[{ count: number; rows: Row[] }]>`
+        WITH hits AS (${Prisma.join(sources, ' UNION ALL ')}),
+          page AS (SELECT * FROM hits ORDER BY ${ORDER} LIMIT ${take} OFFSET ${after})
+        SELECT (SELECT count(*)::int FROM hits) AS count, coalesce(json_agg(shown ORDER BY ${ORDER}), '[]') AS rows
+        FROM (SELECT *, ${DETAIL} AS detail FROM page) shown`
+      totalCount = found.count
+      return found.rows.map((row, index) => hitOf(row, after + index + 1))
+    },
+    count: () => page.rows().then(() => totalCount),
+  })
+  return page
+}
