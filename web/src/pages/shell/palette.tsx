@@ -2,49 +2,21 @@ import { useNavigate } from '@tanstack/react-router'
 import { Command } from 'cmdk'
 import { CornerDownLeft, FolderKanban, Search, UserRound, type LucideIcon } from 'lucide-react'
 import { Dialog } from 'radix-ui'
-import { useDeferredValue, useState } from 'react'
-import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { kindOf, KINDS } from '../../ui/kinds.ts'
+import { useState } from 'react'
+import { problemOf } from '../../api/client.ts'
+import { count } from '../../ui/format.ts'
+import { Time } from '../../ui/text.tsx'
 import { applyTheme, THEMES } from '../../ui/theme.ts'
 import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
+import { MAX_SEARCH_LENGTH, useHits } from './hits.ts'
 import { navigationOf } from './navigation.ts'
-
-const FIND = graphql(`
-  query Find($project: ID!, $search: String) {
-    project(id: $project) {
-      agents(search: $search, first: 6) {
-        nodes {
-          id
-          name
-        }
-      }
-      prompts(search: $search, first: 6) {
-        nodes {
-          id
-          name
-        }
-      }
-      datasets(search: $search, first: 6) {
-        nodes {
-          id
-          name
-        }
-      }
-      profiles(search: $search, first: 6) {
-        nodes {
-          id
-          name
-        }
-      }
-    }
-  }
-`)
 
 interface Entry {
   key: string
   title: string
-  detail?: string
+  detail?: string | null
+  noun?: string
+  at?: string
   Icon: LucideIcon
   run(): unknown
 }
@@ -52,11 +24,6 @@ interface Entry {
 function useEntries(search: string): Record<string, Entry[]> {
   const { project, projects } = useWorkspace()
   const navigate = useNavigate()
-  const found = useRead(FIND, { project: project?.id ?? '', search: useDeferredValue(search) }, { pause: !project })
-    .data?.project
-  const artifacts = found
-    ? [found.agents, found.prompts, found.datasets, found.profiles].flatMap(({ nodes }) => nodes)
-    : []
   const isId = /^[a-z-]+:[0-9a-f-]{36}$/.test(search)
   return {
     Id: isId
@@ -69,15 +36,6 @@ function useEntries(search: string): Record<string, Entry[]> {
           },
         ]
       : [],
-    'In this project': artifacts.map(({ id, name }) => ({
-      key: id,
-      title: name,
-      detail: KINDS[kindOf(id)].noun,
-      Icon: KINDS[kindOf(id)].Icon,
-      run: () =>
-        project &&
-        navigate({ to: '/p/$org/$project/$kind/$id', params: { ...paramsOf(project), kind: kindOf(id), id } }),
-    })),
     Pages: [
       ...navigationOf(project).flatMap(({ pages }) =>
         pages.map(({ title, Icon, link }) => ({ key: title, title, Icon, run: () => navigate(link) })),
@@ -97,46 +55,68 @@ function useEntries(search: string): Record<string, Entry[]> {
 
 export function Palette({ close }: { close(): void }) {
   const [typed, setTyped] = useState('')
-  const [chosen, choose] = useState('')
+  const [chosen, choose] = useState<{ key: string; best: string | undefined }>()
   const search = typed.trim()
-  const groups = Object.entries(useEntries(search))
-    .map(([heading, entries]) => ({
-      heading,
-      entries: entries.filter(({ title }) => title.toLowerCase().includes(search.toLowerCase())),
-    }))
-    .filter(({ entries }) => entries.length > 0)
-  // Results from the server come in after the typing, and Enter must still have something to open.
+  const navigate = useNavigate()
+  const { hits, totalCount, isCurrent, error } = useHits(search)
+  const matching = (entries: Entry[]) =>
+    entries.filter(({ title }) => title.toLowerCase().includes(search.toLowerCase()))
+  const found = hits.map(({ id, ...hit }) => ({
+    ...hit,
+    key: id,
+    run: () => navigate({ to: '/open/$id', params: { id } }),
+  }))
+  const local = Object.entries(useEntries(search)).map(([heading, entries]) => ({
+    heading,
+    entries: matching(entries),
+  }))
+  // The start of a page's name leads to that page, whatever else mentions the word.
+  const leads = ({ heading, entries }: (typeof local)[number]) =>
+    heading === 'Id' ||
+    (heading === 'Pages' &&
+      search !== '' &&
+      entries.some(({ title }) => title.toLowerCase().startsWith(search.toLowerCase())))
+  const groups = [
+    ...local.filter(leads),
+    // Until the answer to the latest text is in, Enter must not open a hit for an earlier one.
+    { heading: 'In this project', entries: isCurrent ? found : matching(found) },
+    ...local.filter((group) => !leads(group)),
+  ].filter(({ entries }) => entries.length > 0)
+  // Results from the server come in after the typing, and Enter must then open the best of them.
   const keys = groups.flatMap(({ entries }) => entries.map(({ key }) => key))
   return (
     <Dialog.Root open onOpenChange={close}>
       <Dialog.Portal>
         <Dialog.Overlay className="fixed inset-0 z-40 bg-scrim" />
-        <Dialog.Content aria-describedby={undefined} className="popup fixed inset-x-4 top-[14vh] mx-auto max-w-xl">
+        <Dialog.Content aria-describedby={undefined} className="popup fixed inset-x-4 top-[14vh] mx-auto max-w-2xl">
           <Dialog.Title className="sr-only">Search</Dialog.Title>
           <Command
             label="Search"
             shouldFilter={false}
             loop
-            value={keys.includes(chosen) ? chosen : keys[0]}
-            onValueChange={choose}
+            value={chosen && chosen.best === keys[0] && keys.includes(chosen.key) ? chosen.key : keys[0]}
+            onValueChange={(key) => choose({ key, best: keys[0] })}
           >
             <div className="flex items-center gap-2 border-b px-3">
               <Search className="text-muted" />
               <Command.Input
                 value={typed}
                 onValueChange={setTyped}
+                maxLength={MAX_SEARCH_LENGTH}
                 placeholder="Search, or paste an id"
                 className="h-11 flex-1 text-sm outline-none"
               />
             </div>
             <Command.List className="max-h-96 overflow-y-auto p-1.5">
-              <Command.Empty className="p-6 text-center text-muted">Nothing has that name.</Command.Empty>
+              <Command.Empty className="p-6 text-center text-muted">
+                {isCurrent ? 'Nothing matches.' : 'Searching…'}
+              </Command.Empty>
               {groups.map(({ heading, entries }) => (
                 <Command.Group
                   key={heading}
                   heading={<div className="px-2 pt-2 pb-1 text-xs text-muted">{heading}</div>}
                 >
-                  {entries.map(({ key, title, detail, Icon, run }) => (
+                  {entries.map(({ key, title, detail, noun, at, Icon, run }) => (
                     <Command.Item
                       key={key}
                       value={key}
@@ -146,14 +126,27 @@ export function Palette({ close }: { close(): void }) {
                         run()
                       }}
                     >
-                      <Icon className="text-muted" /> <span className="flex-1 truncate">{title}</span>{' '}
-                      <span className="text-xs text-muted">{detail}</span>
+                      <Icon className="text-muted" /> <span className="truncate">{title}</span>{' '}
+                      <span className="flex-1 truncate text-xs text-muted">{detail}</span>{' '}
+                      {at && (
+                        <span className="text-xs whitespace-nowrap text-muted">
+                          {noun} · <Time at={at} />
+                        </span>
+                      )}
                     </Command.Item>
                   ))}
                 </Command.Group>
               ))}
             </Command.List>
           </Command>
+          <p role="status" className="border-t px-3.5 py-2 text-xs text-muted empty:hidden">
+            {error
+              ? problemOf(error).message
+              : isCurrent &&
+                search !== '' &&
+                totalCount > hits.length &&
+                `The best ${hits.length} of ${count(totalCount)} matches. Add a word to narrow them.`}
+          </p>
         </Dialog.Content>
       </Dialog.Portal>
     </Dialog.Root>
