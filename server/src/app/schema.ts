@@ -20,6 +20,8 @@ import '../comparisons/regression-checks.graphql.ts'
 import '../comparisons/benchmarks/benchmarks.graphql.ts'
 import '../gallery/demo.graphql.ts'
 import '../gallery/start-template.graphql.ts'
+import '../insights/analytics.graphql.ts'
+import '../insights/search.graphql.ts'
 import '../insights/reports/reports.graphql.ts'
 import { builder } from '../platform/builder.ts'
 

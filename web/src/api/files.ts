@@ -13,7 +13,8 @@ async function send(path: string, init: RequestInit = {}) {
 }
 
 export async function upload(file: File) {
-  if (file.size > MAX_UPLOAD_BYTES) throw new Error('A dataset may be at most 500 MB. Split the file.')
+  if (file.size > MAX_UPLOAD_BYTES)
+    throw new Error('A file may be at most 500 MB. Split the dataset into smaller ones.')
   const response = await send(`/uploads?name=${encodeURIComponent(file.name)}`, { method: 'POST', body: file })
   return ((await response.json()) as { id: string }).id
 }

@@ -33,6 +33,15 @@ export function JobLink({ id, children, className = 'link' }: Props) {
   )
 }
 
+export function CompareLink({ id, against, children, className = 'link' }: Props & { against?: string | undefined }) {
+  const { params } = useProject()
+  return (
+    <Link to="/p/$org/$project/compare/$id" params={{ ...params, id }} search={{ against }} className={className}>
+      {children}
+    </Link>
+  )
+}
+
 /** For an id whose project is not known here. */
 export const OpenLink = ({ id, children, className = 'link' }: Props) => (
   <Link to="/open/$id" params={{ id }} className={className}>

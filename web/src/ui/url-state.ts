@@ -16,7 +16,14 @@ export type UrlState = Partial<
     | 'sort'
     | 'run'
     | 'item'
-    | 'next',
+    | 'next'
+    | 'days'
+    | 'from'
+    | 'to'
+    | 'by'
+    | 'kind'
+    | 'column'
+    | 'value',
     string
   >
 >

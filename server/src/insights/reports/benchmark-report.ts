@@ -16,22 +16,22 @@ const flat = ({ rank, label, job, interval, ...figures }: Entry) => ({
 })
 
 const COLUMNS = [
-  ...[
-    'rank',
-    'label',
-    'job',
-    'value',
-    'low',
-    'high',
-    'test',
-    'unranked',
-    'passRate',
-    'unscored',
-    'costUsd',
-    'latencyMs',
-  ],
-  ...['tokens', 'isOnCostFrontier', 'isOnLatencyFrontier'],
-] as (keyof ReturnType<typeof flat>)[]
+  'rank',
+  'label',
+  'job',
+  'value',
+  'low',
+  'high',
+  'test',
+  'unranked',
+  'passRate',
+  'unscored',
+  'costUsd',
+  'latencyMs',
+  'tokens',
+  'isOnCostFrontier',
+  'isOnLatencyFrontier',
+] as const
 
 export async function benchmarkSubject(ctx: Context, benchmark: Benchmark): Promise<Subject> {
   const { name, description, axis, rankBy } = benchmark

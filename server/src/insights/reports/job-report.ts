@@ -128,21 +128,23 @@ export async function jobDocument(
   }
 }
 
-const FIELDS = [
-  ...[
-    'sequence',
-    'trial',
-    'input',
-    'expected',
-    'output',
-    'outcome',
-    'error',
-    'latencyMs',
-    'inputTokens',
-    'outputTokens',
-  ],
-  ...['attempts', 'finishReason', 'prompt', 'reasoning', 'toolCalls'],
-] as (keyof ExportedRun)[]
+const FIELDS: (keyof ExportedRun)[] = [
+  'sequence',
+  'trial',
+  'input',
+  'expected',
+  'output',
+  'outcome',
+  'error',
+  'latencyMs',
+  'inputTokens',
+  'outputTokens',
+  'attempts',
+  'finishReason',
+  'prompt',
+  'reasoning',
+  'toolCalls',
+]
 
 /** A row for each run: its own fields, then three for each metric, then the item's other columns. */
 function sheetOf(ctx: Context, job: EvaluationJob, others: string[]): Table {

@@ -1,11 +1,11 @@
 import { Equal } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
+import { Change, FIELD_CHANGE, FieldChanges } from '../../ui/diff.tsx'
 import { plural, words } from '../../ui/format.ts'
 import { OpenLink } from '../../ui/links.tsx'
 import { Empty, Loaded } from '../../ui/page.tsx'
 import { Pager, Table } from '../../ui/table.tsx'
-import { TextBlock } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 
 const SIDE = graphql(`
@@ -24,13 +24,7 @@ const DIFF = graphql(
           number
         }
         fields {
-          path
-          before
-          after
-          words {
-            kind
-            text
-          }
+          ...FieldChange
         }
         items(after: $after) {
           totalCount
@@ -51,26 +45,10 @@ const DIFF = graphql(
       }
     }
   `,
-  [SIDE],
+  [SIDE, FIELD_CHANGE],
 )
 
 type Diff = ResultOf<typeof DIFF>['versionDiff']
-
-// Struck through and bold, so that the change does not rest on colour alone.
-const Removed = ({ text }: { text: string | null | undefined }) =>
-  text && <del className="rounded-xs bg-bad-soft text-bad">{text}</del>
-const Added = ({ text }: { text: string | null | undefined }) =>
-  text && <ins className="rounded-xs bg-good-soft font-semibold text-good no-underline">{text}</ins>
-
-function Change({ before, after }: Record<'before' | 'after', string | null | undefined>) {
-  return before === after ? (
-    before
-  ) : (
-    <>
-      <Removed text={before} /> <Added text={after} />
-    </>
-  )
-}
 
 const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
   <>
@@ -123,28 +101,7 @@ export function VersionDiff({ from, to }: { from: string; to: string }) {
             <p className="text-muted">
               {plural(changed, items ? 'item' : 'field')} changed from v{earlier.number}.
             </p>
-            {items ? (
-              <ItemChanges items={items} />
-            ) : (
-              fields.map((field) => (
-                <TextBlock key={field.path} label={field.path} mono>
-                  {/* A short value reads better whole than in pieces. */}
-                  {`${field.before}${field.after}`.length < 40 ? (
-                    <Change before={field.before} after={field.after} />
-                  ) : (
-                    field.words.map(({ kind, text }, index) =>
-                      kind === 'SAME' ? (
-                        text
-                      ) : kind === 'ADDED' ? (
-                        <Added key={index} text={text} />
-                      ) : (
-                        <Removed key={index} text={text} />
-                      ),
-                    )
-                  )}
-                </TextBlock>
-              ))
-            )}
+            {items ? <ItemChanges items={items} /> : <FieldChanges fields={fields} />}
           </>
         )
       }}

@@ -1,9 +1,9 @@
-import { Download, Play, RotateCw, Square } from 'lucide-react'
+import { Play, RotateCw, Square } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
-import { download } from '../../api/files.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { ExportMenu } from '../../ui/export-menu.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { isActive, type JobRow } from '../../ui/jobs/job-state.ts'
@@ -119,12 +119,7 @@ export function JobActions({ job }: { job: Job }) {
   }
   return (
     <>
-      <ActionButton
-        icon={Download}
-        action={() => download(`/exports/${id}?format=jsonl`, `${id.replace(':', '-')}.jsonl`)}
-      >
-        Export
-      </ActionButton>
+      <ExportMenu id={id} />
       {canDerive && job.progress.errored > 0 && <RetryErrors id={id} errored={job.progress.errored} />}
       {job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} />}

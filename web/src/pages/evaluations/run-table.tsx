@@ -1,11 +1,12 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
 import clsx from 'clsx'
 import { ArrowDown, SearchX } from 'lucide-react'
-import { memo, useEffect, useEffectEvent, useRef, useState } from 'react'
+import { memo, useEffect, useRef, useState } from 'react'
 import { count, duration, plural } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { Empty, Failure } from '../../ui/page.tsx'
 import { StateLabel } from '../../ui/state.tsx'
+import { useStepKeys } from '../../ui/step-keys.ts'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useRunWindow, type RunFilter, type RunRow } from './run-list.ts'
 
@@ -90,8 +91,6 @@ const SortHeader = ({
   </div>
 )
 
-const STEPS: Record<string, number> = { j: 1, k: -1 }
-
 export function RunTable({ filter, finished, showTrial }: { filter: RunFilter; finished: number; showTrial: boolean }) {
   const [{ run: openId }, change] = useUrlState()
   const scroller = useRef<HTMLDivElement>(null)
@@ -110,15 +109,7 @@ export function RunTable({ filter, finished, showTrial }: { filter: RunFilter; f
   if (range.first !== first || range.last !== last) setRange({ first, last })
   useEffect(() => void scroller.current?.scrollTo({ top: 0 }), [runs.shownFilter])
 
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const step = STEPS[event.key]
-    if (
-      !step ||
-      event.metaKey ||
-      event.ctrlKey ||
-      (event.target as Element).closest('input, textarea, select, [role=dialog], [role=menu]')
-    )
-      return
+  useStepKeys((step) => {
     const at = openId === undefined ? undefined : runs.indexOf(openId)
     const next = at === undefined ? (virtualizer.range?.startIndex ?? 0) : at + step
     const run = runs.rowAt(next)
@@ -126,11 +117,6 @@ export function RunTable({ filter, finished, showTrial }: { filter: RunFilter; f
     virtualizer.scrollToIndex(next)
     change({ run: run.id }, { replace: true })
   })
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event)
-    addEventListener('keydown', listener)
-    return () => removeEventListener('keydown', listener)
-  }, [])
 
   if (runs.error) return <Failure error={runs.error} retry={runs.retry} />
   if (runs.total === 0) {

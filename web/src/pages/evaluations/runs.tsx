@@ -1,6 +1,5 @@
-import clsx from 'clsx'
-import type { ReactNode } from 'react'
 import type { Schema } from '../../api/graphql.ts'
+import { Chip } from '../../ui/chip.tsx'
 import { count } from '../../ui/format.ts'
 import { OUTCOMES, type JobRow } from '../../ui/jobs/job-state.ts'
 import { StateIcon } from '../../ui/state.tsx'
@@ -15,20 +14,6 @@ interface Job {
   progress: JobRow['progress']
   metrics: { label: string; failed: number }[]
 }
-
-const Chip = ({ isOn, onClick, children }: { isOn: boolean; onClick(): void; children: ReactNode }) => (
-  <button
-    type="button"
-    aria-pressed={isOn}
-    onClick={onClick}
-    className={clsx(
-      'flex h-8 items-center gap-1.5 rounded-md border px-2.5 font-medium tabular-nums',
-      isOn ? 'border-accent/40 bg-accent-soft' : 'border-transparent hover:bg-hover',
-    )}
-  >
-    {children}
-  </button>
-)
 
 export function Runs({ job }: { job: Job }) {
   const [{ outcome, metric, flaky, q, sort, run }, change] = useUrlState()

@@ -1,8 +1,8 @@
 import { Link, useNavigate } from '@tanstack/react-router'
 import { Bot, Play } from 'lucide-react'
-import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Button, buttonClass, type ButtonProps } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
@@ -11,7 +11,7 @@ import { Form } from '../../ui/forms/form.tsx'
 import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
 import { ProviderSelect } from '../../ui/forms/provider-select.tsx'
 import type { Values } from '../../ui/forms/values.ts'
-import { VersionPicker } from '../../ui/jobs/start-job.tsx'
+import { VersionPicker } from '../../ui/jobs/version-picker.tsx'
 import { Empty, Loaded } from '../../ui/page.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import type { Template } from './template.ts'
@@ -60,8 +60,7 @@ const Graders = ({ template }: { template: Template }) => (
 function RunForm({ template, close }: { template: Template; close(): void }) {
   const project = useProject()
   const navigate = useNavigate()
-  // A second click after a lost reply must not start a second job.
-  const [attempt] = useState(() => crypto.getRandomValues(new Uint32Array(2)).join('-'))
+  const idempotencyKey = useIdempotencyKey()
   async function start(values: Values) {
     const input = {
       template: template.key,
@@ -71,7 +70,7 @@ function RunForm({ template, close }: { template: Template; close(): void }) {
       embedder: values.text('embedder'),
       embedderModel: values.text('embedderModel'),
       ...readJobFields(values),
-      idempotencyKey: `web-${attempt}`,
+      idempotencyKey,
     }
     const { id } = (await mutate(START, { input })).startTemplate
     close()

@@ -3,7 +3,7 @@ import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { kindOf } from '../../ui/kinds.ts'
 import { Loaded, Missing } from '../../ui/page.tsx'
-import type { UrlState } from '../../ui/url-state.ts'
+import { useUrlState, type UrlState } from '../../ui/url-state.ts'
 import { paramsOf, PROJECT, useWorkspace, type Project } from '../../ui/workspace.ts'
 
 export function Home() {
@@ -61,6 +61,21 @@ const LOCATE = graphql(
             ...WorkspaceProject
           }
         }
+        ... on Benchmark {
+          project {
+            ...WorkspaceProject
+          }
+        }
+        ... on RegressionCheck {
+          project {
+            ...WorkspaceProject
+          }
+        }
+        ... on Report {
+          project {
+            ...WorkspaceProject
+          }
+        }
         ... on Run {
           job {
             id
@@ -90,11 +105,28 @@ const toJob = ({ id, project }: Located, search: UrlState = {}) => (
   <Navigate replace to="/p/$org/$project/evaluations/$id" params={{ ...paramsOf(project), id }} search={search} />
 )
 
-function pageOf({ node }: ResultOf<typeof LOCATE>) {
+const PAGES = {
+  Provider: '/p/$org/$project/providers/$id',
+  Benchmark: '/p/$org/$project/benchmarks/$id',
+  RegressionCheck: '/p/$org/$project/checks/$id',
+} as const
+
+function pageOf({ node }: ResultOf<typeof LOCATE>, { against }: UrlState) {
   if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
   if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={paramsOf(node)} />
-  if (node?.__typename === 'Provider')
-    return <Navigate replace to="/p/$org/$project/providers/$id" params={{ ...paramsOf(node.project), id: node.id }} />
+  if (node?.__typename === 'Provider' || node?.__typename === 'Benchmark' || node?.__typename === 'RegressionCheck')
+    return <Navigate replace to={PAGES[node.__typename]} params={{ ...paramsOf(node.project), id: node.id }} />
+  if (node?.__typename === 'Report')
+    return <Navigate replace to="/p/$org/$project/reports" params={paramsOf(node.project)} search={{ item: node.id }} />
+  if (node?.__typename === 'EvaluationJob' && against)
+    return (
+      <Navigate
+        replace
+        to="/p/$org/$project/compare/$id"
+        params={{ ...paramsOf(node.project), id: node.id }}
+        search={{ against }}
+      />
+    )
   if (node?.__typename === 'EvaluationJob') return toJob(node)
   if (node?.__typename === 'Run') return toJob(node.job, { run: node.id })
   if (node?.__typename === 'DatasetItem')
@@ -106,5 +138,6 @@ function pageOf({ node }: ResultOf<typeof LOCATE>) {
 /** `/open/ID` leads to the page of any id. */
 export function OpenId() {
   const { id } = useParams({ from: '/app/open/$id' })
-  return <Loaded read={useRead(LOCATE, { id })}>{pageOf}</Loaded>
+  const [state] = useUrlState()
+  return <Loaded read={useRead(LOCATE, { id })}>{(data) => pageOf(data, state)}</Loaded>
 }

@@ -1,12 +1,11 @@
 import { Link, useNavigate } from '@tanstack/react-router'
 import { Play } from 'lucide-react'
-import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Button, type ButtonProps } from '../button.tsx'
 import { Dialog } from '../dialog.tsx'
-import { Select } from '../forms/fields.tsx'
 import { Form } from '../forms/form.tsx'
 import { JobFields, readJobFields, type JobOptions } from '../forms/job-fields.tsx'
 import type { Values } from '../forms/values.ts'
@@ -14,8 +13,9 @@ import { kindOf, type Kind } from '../kinds.ts'
 import type { VersionRef } from '../links.tsx'
 import { Loaded } from '../page.tsx'
 import { useProject } from '../workspace.ts'
+import { VersionPicker } from './version-picker.tsx'
 
-const CHOICES = graphql(`
+export const CHOICES = graphql(`
   query JobChoices($project: ID!) {
     project(id: $project) {
       agents(first: 500, status: ACTIVE) {
@@ -46,64 +46,6 @@ const CHOICES = graphql(`
   }
 `)
 
-const VERSIONS = graphql(`
-  query VersionChoices($id: ID!) {
-    node(id: $id) {
-      id
-      ... on Agent {
-        activeVersion {
-          id
-          number
-          label
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
-            label
-          }
-        }
-      }
-      ... on Dataset {
-        activeVersion {
-          id
-          number
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
-          }
-        }
-      }
-      ... on Prompt {
-        activeVersion {
-          id
-          number
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
-          }
-        }
-      }
-      ... on Profile {
-        activeVersion {
-          id
-          number
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
-          }
-        }
-      }
-    }
-  }
-`)
-
 const START = graphql(`
   mutation StartEvaluation($input: StartEvaluationInput!) {
     startEvaluation(input: $input) {
@@ -111,61 +53,6 @@ const START = graphql(`
     }
   }
 `)
-
-interface PickerProps {
-  name: string
-  label: string
-  artifacts: { id: string; name: string }[]
-  /** The text of the choice that picks nothing, where that is allowed. */
-  none?: string
-  initial: VersionRef | undefined
-  pickFirst: boolean
-}
-
-export function VersionPicker({ name, label, artifacts, none, initial, pickFirst }: PickerProps) {
-  // What an earlier job used stays chosen even when it is gone, so that nothing else runs in its place unnoticed.
-  const gone = artifacts.some(({ id }) => id === initial?.artifact.id) ? undefined : initial?.artifact
-  const [id, setId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined) ?? '')
-  const node = useRead(VERSIONS, { id }, { pause: id === '' }).data?.node
-  const artifact = node?.id === id && 'versions' in node ? node : undefined
-  const preferred = initial?.artifact.id === id ? initial : artifact?.activeVersion
-  const listed: Omit<VersionRef, 'artifact'>[] = artifact
-    ? [...artifact.versions.nodes, artifact.activeVersion, ...(preferred ? [preferred] : [])]
-    : []
-  const versions = new Map(
-    listed.map((version) => [
-      version.id,
-      [`v${version.number}`, version.label, version.id === artifact?.activeVersion.id && 'active']
-        .filter(Boolean)
-        .join(' · '),
-    ]),
-  )
-  return (
-    <div className="grid grid-cols-[3fr_2fr] gap-3">
-      <Select
-        name={`${name}Of`}
-        label={label}
-        value={id}
-        onChange={(event) => setId(event.target.value)}
-        options={[
-          ...(none ? [['', none] as const] : []),
-          ...(gone ? [[gone.id, `${gone.name} (no longer active)`] as const] : []),
-          ...artifacts.map((choice) => [choice.id, choice.name] as const),
-        ]}
-      />
-      {id !== '' && (
-        <Select
-          key={artifact?.id}
-          name={name}
-          label={`${label} version`}
-          required
-          defaultValue={preferred?.id}
-          options={[...versions]}
-        />
-      )}
-    </div>
-  )
-}
 
 export interface Preset {
   versions: (VersionRef | null)[]
@@ -176,8 +63,7 @@ export interface Preset {
 function StartForm({ preset, close }: { preset: Preset | undefined; close(): void }) {
   const project = useProject()
   const navigate = useNavigate()
-  // A second click after a lost reply must not start a second job.
-  const [attempt] = useState(() => crypto.getRandomValues(new Uint32Array(2)).join('-'))
+  const idempotencyKey = useIdempotencyKey()
   async function start(values: Values) {
     const input = {
       agentVersionId: values.required('agent'),
@@ -185,7 +71,7 @@ function StartForm({ preset, close }: { preset: Preset | undefined; close(): voi
       promptVersionId: values.text('prompt'),
       profileVersionId: values.text('profile'),
       ...readJobFields(values),
-      idempotencyKey: `web-${attempt}`,
+      idempotencyKey,
     }
     const { id } = (await mutate(START, { input })).startEvaluation
     close()

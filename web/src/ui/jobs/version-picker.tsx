@@ -1,0 +1,118 @@
+import { useState } from 'react'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Select } from '../forms/fields.tsx'
+import type { VersionRef } from '../links.tsx'
+
+const VERSIONS = graphql(`
+  query VersionChoices($id: ID!) {
+    node(id: $id) {
+      id
+      ... on Agent {
+        activeVersion {
+          id
+          number
+          label
+        }
+        versions(first: 100) {
+          nodes {
+            id
+            number
+            label
+          }
+        }
+      }
+      ... on Dataset {
+        activeVersion {
+          id
+          number
+        }
+        versions(first: 100) {
+          nodes {
+            id
+            number
+          }
+        }
+      }
+      ... on Prompt {
+        activeVersion {
+          id
+          number
+        }
+        versions(first: 100) {
+          nodes {
+            id
+            number
+          }
+        }
+      }
+      ... on Profile {
+        activeVersion {
+          id
+          number
+        }
+        versions(first: 100) {
+          nodes {
+            id
+            number
+          }
+        }
+      }
+    }
+  }
+`)
+
+interface PickerProps {
+  name: string
+  label: string
+  artifacts: { id: string; name: string }[]
+  /** The text of the choice that picks nothing, where that is allowed. */
+  none?: string
+  initial: VersionRef | undefined
+  pickFirst: boolean
+}
+
+export function VersionPicker({ name, label, artifacts, none, initial, pickFirst }: PickerProps) {
+  // What an earlier job used stays chosen even when it is gone, so that nothing else runs in its place unnoticed.
+  const gone = artifacts.some(({ id }) => id === initial?.artifact.id) ? undefined : initial?.artifact
+  const [id, setId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined) ?? '')
+  const node = useRead(VERSIONS, { id }, { pause: id === '' }).data?.node
+  const artifact = node?.id === id && 'versions' in node ? node : undefined
+  const preferred = initial?.artifact.id === id ? initial : artifact?.activeVersion
+  const listed: Omit<VersionRef, 'artifact'>[] = artifact
+    ? [...artifact.versions.nodes, artifact.activeVersion, ...(preferred ? [preferred] : [])]
+    : []
+  const versions = new Map(
+    listed.map((version) => [
+      version.id,
+      [`v${version.number}`, version.label, version.id === artifact?.activeVersion.id && 'active']
+        .filter(Boolean)
+        .join(' · '),
+    ]),
+  )
+  return (
+    <div className="grid grid-cols-[3fr_2fr] gap-3">
+      <Select
+        name={`${name}Of`}
+        label={label}
+        value={id}
+        onChange={(event) => setId(event.target.value)}
+        options={[
+          ...(none ? [['', none] as const] : []),
+          ...(gone ? [[gone.id, `${gone.name} (no longer active)`] as const] : []),
+          ...artifacts.map((choice) => [choice.id, choice.name] as const),
+        ]}
+      />
+      {id !== '' && (
+        <Select
+          key={artifact?.id}
+          name={name}
+          label={`${label} version`}
+          required
+          defaultValue={preferred?.id}
+          options={[...versions]}
+        />
+      )}
+    </div>
+  )
+}
