@@ -97,6 +97,34 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/gallery/gallery.tsx'), 'Gallery'),
     ),
     page(
+      '/p/$org/$project/compare/$id',
+      lazy(() => import('./pages/compare/compare.tsx'), 'Compare'),
+    ),
+    page(
+      '/p/$org/$project/checks',
+      lazy(() => import('./pages/compare/checks.tsx'), 'Checks'),
+    ),
+    page(
+      '/p/$org/$project/checks/$id',
+      lazy(() => import('./pages/compare/check.tsx'), 'Check'),
+    ),
+    page(
+      '/p/$org/$project/benchmarks',
+      lazy(() => import('./pages/benchmarks/benchmarks.tsx'), 'Benchmarks'),
+    ),
+    page(
+      '/p/$org/$project/benchmarks/$id',
+      lazy(() => import('./pages/benchmarks/benchmark.tsx'), 'Benchmark'),
+    ),
+    page(
+      '/p/$org/$project/analytics',
+      lazy(() => import('./pages/analytics/analytics.tsx'), 'Analytics'),
+    ),
+    page(
+      '/p/$org/$project/reports',
+      lazy(() => import('./pages/reports/reports.tsx'), 'Reports'),
+    ),
+    page(
       '/p/$org/$project/providers',
       lazy(() => import('./pages/providers/providers.tsx'), 'Providers'),
     ),

@@ -61,7 +61,7 @@ async function run(
     prompt: { name: 'Instructions', version: PROMPTS[prompt] },
     dataset: { name: 'Arithmetic', version: { format: 'JSONL', text: demoItems({ withStories }), notes } },
     profile: { name: 'Right and quick', version: { metrics } },
-    gate: { minPassRate: build === '1.0' ? 0.7 : 0.85 },
+    gate: { minPassRate: build === '1.0' ? 0.7 : 0.85, baseline: 'active', allowMissingBaseline: build === '1.0' },
     retries: 0,
     concurrency,
   })

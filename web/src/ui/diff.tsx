@@ -21,7 +21,7 @@ export function Change({ before, after }: Record<'before' | 'after', string | nu
   )
 }
 
-export const Words = ({ words }: Pick<FieldChange, 'words'>) =>
+const Words = ({ words }: Pick<FieldChange, 'words'>) =>
   words.map(({ kind, text }, index) =>
     kind === 'SAME' ? text : kind === 'ADDED' ? <Added key={index} text={text} /> : <Removed key={index} text={text} />,
   )

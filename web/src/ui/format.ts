@@ -45,3 +45,12 @@ export function words(name: string) {
     .toLowerCase()
   return (spaced.charAt(0).toUpperCase() + spaced.slice(1)).replace(ACRONYMS, (word) => word.toUpperCase())
 }
+
+/** A difference between two shares, in points, with its sign. */
+export function signed(share: number) {
+  const size = Math.abs(share * 100)
+  const digits = Number(size < 0.1 ? size.toPrecision(1) : size.toFixed(size < 100 ? 1 : 0))
+  return `${share < 0 ? '−' : share > 0 ? '+' : ''}${digits}`
+}
+
+export const pValueText = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${Number(p.toPrecision(3))}`)

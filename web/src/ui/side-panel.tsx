@@ -1,3 +1,4 @@
+import clsx from 'clsx'
 import { X } from 'lucide-react'
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react'
 import { Button } from './button.tsx'
@@ -7,11 +8,13 @@ export function SidePanel({
   label,
   title,
   close,
+  wide,
   children,
 }: {
   label: string
   title: ReactNode
   close(): void
+  wide?: boolean
   children: ReactNode
 }) {
   const body = useRef<HTMLDivElement>(null)
@@ -30,7 +33,10 @@ export function SidePanel({
   return (
     <section
       aria-label={label}
-      className="fixed inset-y-0 right-0 z-30 flex w-[min(34rem,70vw)] flex-col border-l bg-page shadow-float"
+      className={clsx(
+        'fixed inset-y-0 right-0 z-30 flex flex-col border-l bg-page shadow-float',
+        wide ? 'w-[min(54rem,85vw)]' : 'w-[min(34rem,70vw)]',
+      )}
     >
       <div className="flex h-12 shrink-0 items-center justify-between border-b px-5">
         <h2 className="flex items-center gap-3 text-sm font-semibold">{title}</h2>

@@ -1,6 +1,6 @@
 // Every colour comes with a sign and a word.
 import clsx from 'clsx'
-import { CircleCheck, CircleDashed, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react'
+import { CircleCheck, CircleDashed, CircleEqual, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 
 export const TONES = {
@@ -8,6 +8,7 @@ export const TONES = {
   bad: { Icon: CircleX, text: 'text-bad', soft: 'bg-bad-soft', fill: 'bg-bad-fill' },
   warn: { Icon: TriangleAlert, text: 'text-warn', soft: 'bg-warn-soft', fill: 'bg-warn-fill' },
   unknown: { Icon: CircleDashed, text: 'text-muted', soft: 'bg-hover', fill: 'bg-edge' },
+  same: { Icon: CircleEqual, text: 'text-muted', soft: 'bg-hover', fill: 'bg-edge' },
   busy: { Icon: LoaderCircle, text: 'text-accent', soft: 'bg-accent-soft', fill: 'bg-accent-fill' },
 }
 
@@ -47,7 +48,10 @@ export function Verdict({ tone, word, children, action }: State & { children: Re
     <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
       <StateIcon tone={tone} className="size-5" />
       <p className="min-w-0 flex-1 text-sm wrap-anywhere">
-        <strong className={clsx('font-semibold', tone !== 'unknown' && TONES[tone].text)}>{word}.</strong> {children}
+        <strong className={clsx('font-semibold', tone !== 'unknown' && tone !== 'same' && TONES[tone].text)}>
+          {word}.
+        </strong>{' '}
+        {children}
       </p>
       {action}
     </div>

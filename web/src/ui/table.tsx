@@ -52,7 +52,10 @@ export function Table<Row>({
         </thead>
         <tbody>
           {rows.map((row) => (
-            <tr key={keyOf(row)} className="relative has-[.row-link]:hover:bg-hover">
+            <tr
+              key={keyOf(row)}
+              className="relative scroll-my-10 has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
+            >
               {columns.map((column) => (
                 <td
                   key={column.title}

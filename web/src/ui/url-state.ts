@@ -32,10 +32,10 @@ export function useUrlState() {
   const state = useSearch({ strict: false })
   const navigate = useNavigate()
   const change = useCallback(
-    (changed: UrlState, { replace = false } = {}) =>
+    (changed: UrlState, { replace = false, samePage = false } = {}) =>
       void navigate({
         to: '.',
-        search: (before) => ({ ...before, after: undefined, ...changed }),
+        search: (before) => ({ ...before, after: samePage ? before.after : undefined, ...changed }),
         replace,
         resetScroll: false,
       }),

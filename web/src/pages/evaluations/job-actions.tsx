@@ -6,6 +6,7 @@ import { Confirm, Dialog } from '../../ui/dialog.tsx'
 import { ExportMenu } from '../../ui/export-menu.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
+import { GATE_RULES } from '../../ui/forms/gate-fields.tsx'
 import { isActive, type JobRow } from '../../ui/jobs/job-state.ts'
 import { Promote } from '../../ui/jobs/promote.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
@@ -13,36 +14,42 @@ import { useProject } from '../../ui/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
 import { SaveFailures } from './save-failures.tsx'
 
-export const JOB_ACTIONS = graphql(`
-  fragment JobActions on EvaluationJob {
-    model
-    agentVersion {
+export const JOB_ACTIONS = graphql(
+  `
+    fragment JobActions on EvaluationJob {
       model
-    }
-    concurrency
-    trials
-    retries
-    timeoutMs
-    maxCostUsd
-    profileVersion {
-      id
-      number
-      artifact {
-        id
-        name
+      gate {
+        ...GateRules
       }
-    }
-    agent {
-      status
-      deletedAt
-      activeVersion {
+      agentVersion {
+        model
+      }
+      concurrency
+      trials
+      retries
+      timeoutMs
+      maxCostUsd
+      profileVersion {
         id
         number
-        label
+        artifact {
+          id
+          name
+        }
+      }
+      agent {
+        status
+        deletedAt
+        activeVersion {
+          id
+          number
+          label
+        }
       }
     }
-  }
-`)
+  `,
+  [GATE_RULES],
+)
 
 const CANCEL = graphql(`
   mutation CancelJob($id: ID!) {
@@ -103,7 +110,8 @@ export function JobActions({ job }: { job: Job }) {
   const { canEdit } = useProject()
   const { id, agent } = job
   const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
-  const canDerive = canEdit && isInUse && job.status === 'COMPLETED'
+  const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly
+  const canDerive = canEdit && isInUse && isWhole
   if (isActive(job)) {
     return (
       canEdit && (
@@ -135,7 +143,7 @@ export function JobActions({ job }: { job: Job }) {
         </StartJob>
       )}
       {job.status !== 'COMPLETED' && canEdit && <Resume job={job} />}
-      {job.status === 'COMPLETED' && isInUse && (
+      {isWhole && isInUse && (
         <Promote
           look={
             job.gate.outcome === 'PASS' && job.agentVersion.number > agent.activeVersion.number ? 'primary' : 'plain'

@@ -1,11 +1,14 @@
 import { Link, useParams } from '@tanstack/react-router'
+import { GitCompareArrows } from 'lucide-react'
 import { useEffect } from 'react'
 import { useSubscription } from 'urql'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
+import { buttonClass } from '../../ui/button.tsx'
 import { count, duration } from '../../ui/format.ts'
+import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
 import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
-import { JobLink, VersionLink } from '../../ui/links.tsx'
+import { CompareLink, JobLink, VersionLink } from '../../ui/links.tsx'
 import { Loaded, Missing, Page } from '../../ui/page.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
@@ -21,6 +24,13 @@ const JOB = graphql(
         ...JobRow
         ...JobFigures
         ...JobActions
+        gate {
+          checks {
+            name
+            outcome
+            reason
+          }
+        }
         startedAt
         derivation
         source {
@@ -107,7 +117,19 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       }
       actions={<JobActions job={job} />}
     >
-      <Verdict {...stateOf(job)}>{isActive(job) ? `${running} ${job.statusReason ?? ''}` : sentenceOf(job)}</Verdict>
+      <Verdict
+        {...stateOf(job)}
+        action={
+          !isActive(job) && (
+            <CompareLink id={job.id} className={buttonClass()}>
+              <GitCompareArrows /> Compare
+            </CompareLink>
+          )
+        }
+      >
+        {isActive(job) ? `${running} ${job.statusReason ?? ''}` : sentenceOf(job)}
+      </Verdict>
+      <GateChecks checks={job.gate.checks.slice(1)} />
       <JobFigures job={job} />
       <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
     </Page>

@@ -2,6 +2,7 @@ import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { count, dollars, duration, words } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
+import { Results } from '../../ui/jobs/results.tsx'
 import { OpenLink } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/page.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
@@ -56,25 +57,6 @@ const RUN = graphql(`
 `)
 
 type Run = Extract<ResultOf<typeof RUN>['node'], { __typename: 'Run' }>
-
-const Results = ({ results }: Pick<Run, 'results'>) => (
-  <ul aria-label="Results" className="card divide-y divide-line">
-    {results.map(({ metric, passed, score, detail }) => (
-      <li key={metric} className="px-3 py-2">
-        <div className="flex justify-between gap-3">
-          <span className="font-medium wrap-anywhere">{metric}</span>
-          <span className="flex gap-3">
-            {score !== null && score > 0 && score < 1 && (
-              <span className="text-muted tabular-nums">{score.toFixed(2)}</span>
-            )}
-            <StateLabel {...OUTCOMES[passed === null ? 'UNSCORED' : passed ? 'PASSED' : 'FAILED']} />
-          </span>
-        </div>
-        {detail && <p className="text-muted whitespace-pre-wrap wrap-anywhere">{detail}</p>}
-      </li>
-    ))}
-  </ul>
-)
 
 function tokensOf({ inputTokens, cachedTokens, outputTokens, reasoningTokens }: Run) {
   const parts = Object.entries({ in: inputTokens, cached: cachedTokens, out: outputTokens, reasoning: reasoningTokens })

@@ -1,5 +1,17 @@
 import { linkOptions } from '@tanstack/react-router'
-import { Building2, FlaskConical, FolderKanban, LayoutDashboard, LibraryBig, Plug, Settings2 } from 'lucide-react'
+import {
+  Building2,
+  ChartColumn,
+  FileText,
+  GitCompareArrows,
+  Trophy,
+  FlaskConical,
+  FolderKanban,
+  LayoutDashboard,
+  LibraryBig,
+  Plug,
+  Settings2,
+} from 'lucide-react'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
 import { paramsOf, type Project } from '../../ui/workspace.ts'
 
@@ -38,7 +50,20 @@ export function navigationOf(project: Project | undefined) {
       pages: [
         { title: 'Evaluations', Icon: FlaskConical, link: linkOptions({ to: '/p/$org/$project/evaluations', params }) },
         list('profiles'),
+        { title: 'Benchmarks', Icon: Trophy, link: linkOptions({ to: '/p/$org/$project/benchmarks', params }) },
         { title: 'Gallery', Icon: LibraryBig, link: linkOptions({ to: '/p/$org/$project/gallery', params }) },
+        {
+          title: 'Regression checks',
+          Icon: GitCompareArrows,
+          link: linkOptions({ to: '/p/$org/$project/checks', params }),
+        },
+      ],
+    },
+    {
+      group: 'Observe',
+      pages: [
+        { title: 'Analytics', Icon: ChartColumn, link: linkOptions({ to: '/p/$org/$project/analytics', params }) },
+        { title: 'Reports', Icon: FileText, link: linkOptions({ to: '/p/$org/$project/reports', params }) },
       ],
     },
     {

@@ -2,6 +2,7 @@ import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
 import { use, useId, type ComponentProps, type ReactNode } from 'react'
 import { ProblemContext } from './form.tsx'
+import { inPercent } from './values.ts'
 
 interface Labelled {
   name: string
@@ -48,6 +49,12 @@ export const TextField = ({ name, label, hint, mono, defaultValue, ...rest }: Gi
       />
     )}
   </Field>
+)
+
+export const NumberField = (props: Given<'input'>) => <TextField type="number" min={0} step="any" {...props} />
+
+export const PercentField = ({ share, ...props }: Given<'input'> & { share: number | null | undefined }) => (
+  <NumberField defaultValue={share == null ? undefined : inPercent(share)} {...props} />
 )
 
 export const TextArea = ({ name, label, hint, mono, defaultValue, ...rest }: Given<'textarea'>) => (

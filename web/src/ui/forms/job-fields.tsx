@@ -1,8 +1,9 @@
-import { Columns, More, TextField } from './fields.tsx'
+import { Columns, More, NumberField, PercentField, TextField } from './fields.tsx'
+import { GateFields, readGateFields, type GateRules } from './gate-fields.tsx'
 import type { Values } from './values.ts'
 
 export interface JobOptions {
-  gate: { minPassRate: number | null }
+  gate: GateRules
   model: string | null
   concurrency: number
   trials: number
@@ -12,11 +13,9 @@ export interface JobOptions {
 }
 
 export function readJobFields(values: Values) {
-  const floor = values.number('floor')
   const seconds = values.number('timeout')
   return {
-    // By way of its digits, because 57.3 / 100 is not the number nearest to 0.573.
-    gate: { minPassRate: floor === undefined ? undefined : Number((floor / 100).toFixed(10)) },
+    gate: readGateFields(values),
     model: values.text('modelOverride'),
     concurrency: values.number('concurrency'),
     trials: values.number('trials'),
@@ -26,79 +25,53 @@ export function readJobFields(values: Values) {
   }
 }
 
-export function JobFields({ from, defaultFloor = 1 }: { from?: JobOptions | undefined; defaultFloor?: number }) {
-  const floor = from?.gate.minPassRate
-  return (
-    <>
+export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefined; defaultFloor?: number }) => (
+  <>
+    <Columns>
+      <PercentField
+        name="floor"
+        label="Lowest pass rate (%)"
+        max={100}
+        placeholder={
+          defaultFloor === undefined ? '100, or none with a baseline' : String(Math.round(defaultFloor * 100))
+        }
+        hint="Under this, the job fails its gate."
+        share={from?.gate.minPassRate}
+      />
+      <NumberField
+        name="trials"
+        label="Trials"
+        step={1}
+        min={1}
+        max={100}
+        placeholder="1"
+        hint="Runs of each item."
+        defaultValue={from?.trials}
+      />
+    </Columns>
+    <GateFields from={from?.gate} />
+    <More title="Limits and model">
       <Columns>
-        <TextField
-          name="floor"
-          label="Lowest pass rate (%)"
-          type="number"
-          min={0}
-          max={100}
-          step="any"
-          placeholder={String(Math.round(defaultFloor * 100))}
-          hint="Under this, the job fails its gate."
-          defaultValue={floor == null ? undefined : Number((floor * 100).toFixed(8))}
-        />
-        <TextField
-          name="trials"
-          label="Trials"
-          type="number"
+        <NumberField
+          name="concurrency"
+          label="Calls at once"
+          step={1}
           min={1}
-          max={100}
-          placeholder="1"
-          hint="Runs of each item."
-          defaultValue={from?.trials}
+          max={1024}
+          placeholder="16"
+          defaultValue={from?.concurrency}
         />
+        <NumberField name="retries" label="Retries" step={1} max={10} placeholder="3" defaultValue={from?.retries} />
+        <NumberField
+          name="timeout"
+          label="Timeout (s)"
+          min={0.001}
+          placeholder="60"
+          defaultValue={from && from.timeoutMs / 1000}
+        />
+        <NumberField name="maxCostUsd" label="Most cost ($)" placeholder="No limit" defaultValue={from?.maxCostUsd} />
       </Columns>
-      <More title="Limits and model">
-        <Columns>
-          <TextField
-            name="concurrency"
-            label="Calls at once"
-            type="number"
-            min={1}
-            max={1024}
-            placeholder="16"
-            defaultValue={from?.concurrency}
-          />
-          <TextField
-            name="retries"
-            label="Retries"
-            type="number"
-            min={0}
-            max={10}
-            placeholder="3"
-            defaultValue={from?.retries}
-          />
-          <TextField
-            name="timeout"
-            label="Timeout (s)"
-            type="number"
-            min={0.001}
-            step="any"
-            placeholder="60"
-            defaultValue={from && from.timeoutMs / 1000}
-          />
-          <TextField
-            name="maxCostUsd"
-            label="Most cost ($)"
-            type="number"
-            min={0}
-            step="any"
-            placeholder="No limit"
-            defaultValue={from?.maxCostUsd}
-          />
-        </Columns>
-        <TextField
-          name="modelOverride"
-          label="Model"
-          placeholder="The agent version's own"
-          defaultValue={from?.model}
-        />
-      </More>
-    </>
-  )
-}
+      <TextField name="modelOverride" label="Model" placeholder="The agent version's own" defaultValue={from?.model} />
+    </More>
+  </>
+)

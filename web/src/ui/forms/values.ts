@@ -1,3 +1,8 @@
+/** By way of its digits, because 57.3 / 100 is not the number nearest to 0.573. */
+export const shareOf = (percentage: number) => Number((percentage / 100).toFixed(10))
+
+export const inPercent = (share: number) => Number((share * 100).toFixed(8))
+
 /** What a form holds. A blank field is absent. */
 export function valuesOf(form: HTMLFormElement) {
   const data = new FormData(form)
@@ -9,6 +14,8 @@ export function valuesOf(form: HTMLFormElement) {
     text,
     required: (name: string) => text(name) ?? '',
     number: (name: string) => (text(name) === undefined ? undefined : Number(text(name))),
+    /** From a field in percent. */
+    share: (name: string) => (text(name) === undefined ? undefined : shareOf(Number(text(name)))),
     flag: (name: string) => data.has(name),
     all: (name: string) => data.getAll(name).map(String),
     file: (name: string) => data.get(name) as File,

@@ -1,5 +1,5 @@
 import clsx from 'clsx'
-import { count, percent, range } from '../format.ts'
+import { count, percent, range, signed } from '../format.ts'
 import { TONES } from '../state.tsx'
 import { Dash } from '../text.tsx'
 import { OUTCOMES, type JobRow } from './job-state.ts'
@@ -71,3 +71,21 @@ export function RateText({ passRate, passRateInterval: interval, unscored }: Rat
     </span>
   )
 }
+
+/** A difference in pass rate, in points, with its interval. */
+export const DeltaText = ({
+  delta,
+  deltaInterval: interval,
+}: {
+  delta: number | null
+  deltaInterval: Rate['passRateInterval']
+}) => (
+  <span className="whitespace-nowrap tabular-nums">
+    {delta === null ? <Dash /> : <span className="inline-block min-w-9 text-right font-medium">{signed(delta)}</span>}
+    {interval && (
+      <span title="95% interval" className="ml-2 text-xs text-muted">
+        {signed(interval.low)} to {signed(interval.high)}
+      </span>
+    )}
+  </span>
+)

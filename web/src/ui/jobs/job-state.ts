@@ -7,6 +7,7 @@ export const JOB_ROW = graphql(`
     id
     status
     statusReason
+    stoppedEarly
     createdAt
     completedAt
     createdBy {
@@ -15,7 +16,6 @@ export const JOB_ROW = graphql(`
     gate {
       outcome
       reasons
-      minPassRate
     }
     progress {
       planned
@@ -74,7 +74,7 @@ export const STATUSES = {
   CANCELLED: { tone: 'unknown', word: 'Cancelled' },
 } satisfies Record<string, State>
 
-const GATES: Record<Schema<'GateOutcome'>, State> = {
+export const GATES: Record<Schema<'GateOutcome'>, State> = {
   PASS: { tone: 'good', word: 'Passed' },
   FAIL: { tone: 'bad', word: 'Failed' },
   UNDECIDED: { tone: 'warn', word: 'Undecided' },
@@ -83,7 +83,7 @@ const GATES: Record<Schema<'GateOutcome'>, State> = {
 export const stateOf = ({ status, gate }: Pick<JobRow, 'status' | 'gate'>): State =>
   status === 'COMPLETED' ? GATES[gate.outcome] : STATUSES[status]
 
-export const sentenceOf = (job: Pick<JobRow, 'statusReason' | 'gate'>) => job.statusReason ?? job.gate.reasons.join(' ')
+export const sentenceOf = (job: Pick<JobRow, 'statusReason' | 'gate'>) => job.statusReason ?? job.gate.reasons[0]
 
 export const OUTCOMES = {
   PASSED: { tone: 'good', word: 'Passed', key: 'passed' },

@@ -1,0 +1,187 @@
+// Each difference as a point with its interval, on an axis where zero is no change.
+import clsx from 'clsx'
+import { count, dollars, duration, percent, pValueText, signed } from '../../ui/format.ts'
+import { VERDICTS } from '../../ui/jobs/verdicts.ts'
+import { Card } from '../../ui/page.tsx'
+import { StateLabel, TONES, type State } from '../../ui/state.tsx'
+import { Dash } from '../../ui/text.tsx'
+import type { Comparison } from './comparison.ts'
+
+interface Row {
+  name: string
+  isMain?: boolean
+  from: string | null
+  to: string | null
+  value: number | null
+  interval: { low: number; high: number } | null
+  pValue: number | null
+  /** Where a change starts to matter. */
+  limit: number
+  state: State
+}
+
+const GRID =
+  'grid grid-cols-[minmax(5rem,1fr)_8.5rem_minmax(9rem,2.2fr)_9.5rem_9.75rem] items-center gap-x-3 max-lg:grid-cols-[minmax(4rem,1fr)_7.5rem_minmax(7rem,2fr)_8.5rem]'
+const REACHES = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10]
+
+/** Half the axis: a round number that holds every interval. What lies beyond the widest is drawn at the edge. */
+function reachOf(rows: Row[]) {
+  const ends = rows.flatMap(({ value, interval, limit }) => [value, interval?.low, interval?.high, limit * 1.2])
+  const widest = Math.max(...ends.map((end) => Math.abs(end ?? 0)))
+  return REACHES.find((reach) => reach >= widest) ?? 10
+}
+
+function Plot({ value, interval, limit, state, reach }: Row & { reach: number }) {
+  const at = (x: number) => 50 + 50 * Math.max(-1, Math.min(1, x / reach))
+  const fill = state.tone === 'same' || state.tone === 'unknown' ? 'bg-muted' : TONES[state.tone].fill
+  const beyond = limit < 0 ? { left: 0, width: `${at(limit)}%` } : { right: 0, width: `${100 - at(limit)}%` }
+  return (
+    <div aria-hidden className="relative h-8">
+      <div
+        className={clsx('absolute inset-y-0 border-dashed border-edge bg-ink/4', limit < 0 ? 'border-r' : 'border-l')}
+        style={beyond}
+      />
+      <div className="absolute inset-y-0 left-1/2 w-px bg-muted/70" />
+      {interval && (
+        <div
+          className={clsx('absolute top-1/2 h-1 min-w-0.5 -translate-y-1/2 rounded-full opacity-60', fill)}
+          style={{ left: `${at(interval.low)}%`, width: `${at(interval.high) - at(interval.low)}%` }}
+        />
+      )}
+      {value !== null && (
+        <div
+          className={clsx('absolute top-1/2 size-2.5 -translate-1/2 rounded-full ring-2 ring-raised', fill)}
+          style={{ left: `${at(value)}%` }}
+        />
+      )}
+    </div>
+  )
+}
+
+function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '%' }) {
+  const reach = reachOf(rows)
+  return (
+    <div role="table" aria-label={label} className="tabular-nums">
+      <div role="row" className={clsx(GRID, 'h-6 border-b text-xs text-muted')}>
+        <span role="columnheader" className="truncate">
+          {label}
+        </span>
+        <span role="columnheader" className="text-right">
+          Before → after
+        </span>
+        <span role="columnheader" className="grid grid-cols-3 *:nth-2:text-center *:last:text-right">
+          <span>
+            {signed(-reach)}
+            {unit}
+          </span>{' '}
+          <span>0</span>{' '}
+          <span>
+            {signed(reach)}
+            {unit}
+          </span>
+        </span>
+        <span role="columnheader">{unit ? 'Change' : 'Points'}, 95% interval</span>
+        <span role="columnheader" className="max-lg:sr-only">
+          Verdict
+        </span>
+      </div>
+      {rows.map((row) => (
+        <div key={row.name + row.isMain} role="row" className={GRID}>
+          <span role="rowheader" title={row.name} className={clsx('truncate', row.isMain && 'font-semibold')}>
+            {row.name}
+          </span>
+          <span role="cell" className="text-right whitespace-nowrap">
+            {row.from === null ? (
+              <Dash />
+            ) : (
+              <>
+                <span className="text-muted">{row.from} →</span> {row.to}
+              </>
+            )}
+          </span>
+          <div role="cell">
+            <Plot {...row} reach={reach} />
+          </div>
+          <span
+            role="cell"
+            className="whitespace-nowrap"
+            title={row.pValue === null ? undefined : pValueText(row.pValue)}
+          >
+            {row.value === null ? (
+              <Dash />
+            ) : (
+              <span className="font-semibold">
+                {signed(row.value)}
+                {unit}
+              </span>
+            )}
+            {row.interval && (
+              <span className="ml-2 text-xs text-muted">
+                {signed(row.interval.low)} to {signed(row.interval.high)}
+              </span>
+            )}
+          </span>
+          <span role="cell" className="max-lg:sr-only">
+            <StateLabel {...row.state} />
+          </span>
+        </div>
+      ))}
+    </div>
+  )
+}
+
+const MEASURES = {
+  LATENCY: { name: 'Latency', show: duration },
+  COST: { name: 'Cost', show: dollars },
+  TOKENS: { name: 'Tokens', show: (tokens: number) => count(Math.round(tokens)) },
+}
+
+type Effect = Pick<Comparison, 'verdict' | 'baselineRate' | 'candidateRate' | 'delta' | 'deltaInterval' | 'pValue'>
+
+export function Differences({ comparison }: { comparison: Comparison }) {
+  const { metrics, measures, margin, verdict } = comparison
+  const rate = (name: string, effect: Effect): Row => ({
+    name,
+    from: effect.baselineRate === null ? null : percent(effect.baselineRate),
+    to: effect.candidateRate === null ? null : percent(effect.candidateRate),
+    value: effect.delta,
+    interval: effect.deltaInterval,
+    pValue: effect.pValue,
+    limit: -margin,
+    state: VERDICTS[effect.verdict],
+  })
+  const perMetric = metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
+  const rates = [
+    { ...rate('All metrics', comparison), isMain: true },
+    ...perMetric.map((metric) => rate(metric.label, metric)),
+  ]
+  const amounts = measures.flatMap(
+    ({ measure, baselineMean, candidateMean, change, changeInterval, pValue, tolerance, breached }): Row | [] => {
+      if (baselineMean === null || candidateMean === null) return []
+      const { name, show } = MEASURES[measure]
+      const state: State = breached ? { tone: 'bad', word: 'Beyond tolerance' } : { tone: 'same', word: 'No breach' }
+      return {
+        name,
+        from: show(baselineMean),
+        to: show(candidateMean),
+        value: change,
+        interval: changeInterval,
+        pValue,
+        limit: tolerance,
+        state,
+      }
+    },
+  )
+  const missing = measures
+    .filter(({ baselineMean }) => baselineMean === null)
+    .map(({ measure }) => measure.toLowerCase())
+  return (
+    <Card
+      title="Differences"
+      aside={`Shaded: past the margin or tolerance.${missing.length > 0 ? ` Not reported by both jobs: ${missing.join(', ')}.` : ''}`}
+    >
+      <Group label="Pass rate" rows={rates} unit="" />
+      {amounts.length > 0 && <Group label="Mean of an item" rows={amounts} unit="%" />}
+    </Card>
+  )
+}

@@ -1,0 +1,167 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { duration } from '../../ui/format.ts'
+import { OUTCOMES } from '../../ui/jobs/job-state.ts'
+import { Results } from '../../ui/jobs/results.tsx'
+import { OpenLink } from '../../ui/links.tsx'
+import { Loaded } from '../../ui/page.tsx'
+import { SidePanel } from '../../ui/side-panel.tsx'
+import { StateLabel } from '../../ui/state.tsx'
+import { TextBlock } from '../../ui/text.tsx'
+import { ITEM_KINDS } from './comparison.ts'
+
+const SIDE = graphql(`
+  fragment OpenSide on ItemResult {
+    sequence
+    input
+    expected
+    output
+    error
+    outcome
+    passed
+    failed
+    unscored
+    latencyMs
+    runId
+    results {
+      metric
+      passed
+      score
+      detail
+    }
+  }
+`)
+
+const ITEM = graphql(
+  `
+    query ComparedItem($baseline: ID!, $candidate: ID!, $key: String!) {
+      comparison(baseline: $baseline, candidate: $candidate) {
+        item(key: $key) {
+          kind
+          baseline(maxLength: 20000) {
+            ...OpenSide
+          }
+          candidate(maxLength: 20000) {
+            ...OpenSide
+          }
+        }
+        outputDiff(key: $key) {
+          kind
+          text
+        }
+      }
+    }
+  `,
+  [SIDE],
+)
+
+interface SideProps {
+  name: string
+  side: FragmentOf<typeof SIDE> | null
+  words: { kind: string; text: string }[] | undefined
+}
+
+/** In one colour on both sides. Red and green would say "wrong" and "right" here, and often the wrong way round. */
+const Marked = ({ words = [] }: Pick<SideProps, 'words'>) =>
+  words.map(({ kind, text }, index) =>
+    kind === 'SAME' ? (
+      text
+    ) : (
+      <mark key={index} className="rounded-xs bg-accent-soft font-semibold text-accent">
+        {text}
+      </mark>
+    ),
+  )
+
+function Side({ name, side, words }: SideProps) {
+  const trials = side ? side.passed + side.failed + side.unscored : 0
+  return (
+    <section aria-label={name} className="flex min-w-0 flex-col gap-3">
+      <div className="flex flex-wrap items-center gap-x-3 border-b pb-1.5">
+        <h3 className="font-semibold">{name}</h3>
+        {side?.outcome && <StateLabel {...OUTCOMES[side.outcome]} />}
+        <span className="ml-auto text-xs text-muted tabular-nums">
+          {trials > 1 && `${side?.passed} of ${trials} trials passed · `}
+          {side?.latencyMs != null && duration(side.latencyMs)}
+        </span>
+      </div>
+      {!side?.outcome && (
+        <p className="text-muted">{side ? 'This job did not run the item.' : 'Its dataset lacks the item.'}</p>
+      )}
+      {side?.error && <TextBlock label={`${name} error`}>{side.error}</TextBlock>}
+      {side?.output != null && (
+        <TextBlock label={`${name} output`}>{words?.length ? <Marked words={words} /> : side.output}</TextBlock>
+      )}
+      {side && side.results.length > 0 && <Results results={side.results} />}
+      {side?.runId && (
+        <OpenLink id={side.runId} className="link w-fit">
+          Open the {name.toLowerCase()}'s run
+        </OpenLink>
+      )}
+    </section>
+  )
+}
+
+/** One block where the two jobs agree on a text, and two where they do not. */
+function Shared({ label, before, after }: { label: string } & Record<'before' | 'after', string | null | undefined>) {
+  const texts =
+    before == null || after == null || before === after
+      ? [[label, after ?? before]]
+      : [
+          [`${label} in the baseline`, before],
+          [`${label} in the candidate`, after],
+        ]
+  return texts.map(
+    ([name, text]) =>
+      text != null && (
+        <TextBlock key={name} label={name ?? ''}>
+          {text}
+        </TextBlock>
+      ),
+  )
+}
+
+export function ItemPanel({
+  itemKey,
+  close,
+  ...jobs
+}: {
+  baseline: string
+  candidate: string
+  itemKey: string
+  close(): void
+}) {
+  const read = useRead(ITEM, { ...jobs, key: itemKey })
+  const found = read.data?.comparison.item
+  const title = found ? (
+    <>
+      Item {(found.candidate ?? found.baseline)?.sequence} <StateLabel {...ITEM_KINDS[found.kind]} />
+    </>
+  ) : (
+    'Item'
+  )
+  return (
+    <SidePanel wide label="Item" title={title} close={close}>
+      <Loaded read={read}>
+        {({ comparison: { item, outputDiff } }) =>
+          item ? (
+            <>
+              <Shared label="Input" before={item.baseline?.input} after={item.candidate?.input} />
+              <Shared label="Expected" before={item.baseline?.expected} after={item.candidate?.expected} />
+              <div className="mt-1 grid grid-cols-2 gap-5">
+                <Side name="Baseline" side={item.baseline} words={outputDiff?.filter(({ kind }) => kind !== 'ADDED')} />
+                <Side
+                  name="Candidate"
+                  side={item.candidate}
+                  words={outputDiff?.filter(({ kind }) => kind !== 'REMOVED')}
+                />
+              </div>
+            </>
+          ) : (
+            <p className="text-muted">The comparison has no such item.</p>
+          )
+        }
+      </Loaded>
+    </SidePanel>
+  )
+}

@@ -1,0 +1,169 @@
+// A job's gate, beyond its floor.
+import { useState } from 'react'
+import { problemOf } from '../../api/client.ts'
+import { upload } from '../../api/files.ts'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { choiceText, useJobChoices } from '../jobs/job-choices.ts'
+import { Checkbox, Columns, More, NumberField, Select, TextArea, TextField } from './fields.tsx'
+import { readRuleFields, RuleFields } from './rule-fields.tsx'
+import { inPercent, shareOf, type Values } from './values.ts'
+
+export const GATE_RULES = graphql(`
+  fragment GateRules on Gate {
+    minPassRate
+    baseline
+    allowMissingBaseline
+    failFast
+    mustPass
+    maxP95LatencyMs
+    maxMeanCostUsd
+    maxMeanTokens
+    margin
+    strict
+    maxRegressed
+    latencyTolerance
+    costTolerance
+    tokensTolerance
+    metricFloors {
+      metric
+      minPassRate
+    }
+  }
+`)
+
+export type GateRules = FragmentOf<typeof GATE_RULES>
+
+const FILE = 'file'
+
+function readFloor(line: string) {
+  const [, metric, floor] = /^(.+?)\s*[:=]\s*(\d+(?:\.\d+)?)\s*%?$/.exec(line) ?? []
+  if (metric === undefined) throw new Error(`Write the floor "${line}" as a label, a colon and a percentage.`)
+  return { metric, minPassRate: shareOf(Number(floor)) }
+}
+
+export function readGateFields(values: Values) {
+  const chosen = values.text('baseline')
+  const baseline = chosen === FILE ? values.text('baselineUpload') : chosen
+  if (chosen === FILE && !baseline)
+    throw new Error('The baseline file has not been uploaded. Choose it, and wait for it.')
+  const floors = values
+    .raw('metricFloors')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean)
+  return {
+    minPassRate: values.share('floor'),
+    baseline,
+    allowMissingBaseline: values.flag('allowMissingBaseline') || undefined,
+    failFast: values.flag('failFast') || undefined,
+    ...readRuleFields(values),
+    mustPass: values.text('mustPass'),
+    metricFloors: floors.length > 0 ? floors.map(readFloor) : undefined,
+    maxP95LatencyMs: values.number('maxP95LatencyMs'),
+    maxMeanCostUsd: values.number('maxMeanCostUsd'),
+    maxMeanTokens: values.number('maxMeanTokens'),
+  }
+}
+
+function BaselineFile() {
+  const [{ id = '', note }, setState] = useState<{ id?: string; note: string }>({ note: "A job's JSON export." })
+  async function send(file: File | undefined) {
+    setState({ note: file ? 'Uploading…' : "A job's JSON export." })
+    if (file)
+      setState(
+        await upload(file).then(
+          (uploaded) => ({ id: uploaded, note: 'Uploaded.' }),
+          (error: unknown) => ({ note: problemOf(error).message }),
+        ),
+      )
+  }
+  return (
+    <>
+      <TextField
+        name="baselineFile"
+        label="Baseline file"
+        type="file"
+        accept=".json"
+        required
+        hint={note}
+        className="control py-1"
+        onChange={({ target }) => void send(target.files?.[0])}
+      />
+      <input type="hidden" name="baselineUpload" value={id} />
+    </>
+  )
+}
+
+export function GateFields({ from }: { from: GateRules | undefined }) {
+  const [baseline, setBaseline] = useState(from?.baseline ?? '')
+  const { jobs = [] } = useJobChoices()
+  const options = new Map([
+    ['', 'Nothing: the floor decides'],
+    ['active', "The active version's baseline"],
+    [FILE, 'An exported file…'],
+    ...(from?.baseline?.includes(':') ? [[from.baseline, 'The same baseline as before'] as const] : []),
+    ...jobs.map((job) => [job.id, choiceText(job)] as const),
+  ])
+  return (
+    <>
+      <Select
+        name="baseline"
+        label="Compare with"
+        value={baseline}
+        onChange={({ target }) => setBaseline(target.value)}
+        options={[...options]}
+      />
+      {baseline === FILE && <BaselineFile />}
+      <More title="More rules for the gate">
+        {(baseline !== '' || from) && (
+          <>
+            <RuleFields from={from} />
+            <div className="-mt-3">
+              <Checkbox
+                name="failFast"
+                label="Stop as soon as a regression is shown"
+                defaultChecked={from?.failFast ?? false}
+              />
+              {baseline === 'active' && (
+                <Checkbox
+                  name="allowMissingBaseline"
+                  label="Let the floor decide while there is no baseline"
+                  defaultChecked={from?.allowMissingBaseline ?? false}
+                />
+              )}
+            </div>
+          </>
+        )}
+        <Columns>
+          <NumberField
+            name="maxP95LatencyMs"
+            label="Most p95 latency (ms)"
+            placeholder="Any"
+            defaultValue={from?.maxP95LatencyMs}
+          />
+          <NumberField
+            name="maxMeanCostUsd"
+            label="Most cost a run ($)"
+            placeholder="Any"
+            defaultValue={from?.maxMeanCostUsd}
+          />
+          <NumberField
+            name="maxMeanTokens"
+            label="Most tokens a run"
+            placeholder="Any"
+            defaultValue={from?.maxMeanTokens}
+          />
+        </Columns>
+        <TextField name="mustPass" label="Column that marks items that must pass" defaultValue={from?.mustPass} />
+        <TextArea
+          name="metricFloors"
+          label="Floors for single metrics"
+          hint="One to a line, such as Polite: 95"
+          defaultValue={from?.metricFloors
+            .map(({ metric, minPassRate }) => `${metric}: ${inPercent(minPassRate)}`)
+            .join('\n')}
+        />
+      </More>
+    </>
+  )
+}

@@ -1,0 +1,19 @@
+import type { Schema } from '../../api/graphql.ts'
+import { StateLabel } from '../state.tsx'
+import { GATES } from './job-state.ts'
+
+export function GateChecks({ checks }: { checks: { name: string; outcome: Schema<'GateOutcome'>; reason: string }[] }) {
+  if (checks.length === 0) return null
+  return (
+    <ul aria-label="Other rules of the gate" className="card -mt-2 divide-y divide-line">
+      {checks.map(({ name, outcome, reason }) => (
+        <li key={name + reason} className="grid grid-cols-[6.5rem_minmax(0,1fr)] gap-3 px-4 py-1.5">
+          <span>
+            <StateLabel {...GATES[outcome]} />
+          </span>
+          <span className="wrap-anywhere">{reason}</span>
+        </li>
+      ))}
+    </ul>
+  )
+}

@@ -1,0 +1,28 @@
+import { StateLabel } from '../state.tsx'
+import { OUTCOMES } from './job-state.ts'
+
+interface Result {
+  metric: string
+  passed: boolean | null
+  score: number | null
+  detail: string | null
+}
+
+export const Results = ({ results }: { results: Result[] }) => (
+  <ul aria-label="Results" className="card divide-y divide-line">
+    {results.map(({ metric, passed, score, detail }) => (
+      <li key={metric} className="px-3 py-2">
+        <div className="flex justify-between gap-3">
+          <span className="font-medium wrap-anywhere">{metric}</span>
+          <span className="flex gap-3">
+            {score !== null && score > 0 && score < 1 && (
+              <span className="text-muted tabular-nums">{score.toFixed(2)}</span>
+            )}
+            <StateLabel {...OUTCOMES[passed === null ? 'UNSCORED' : passed ? 'PASSED' : 'FAILED']} />
+          </span>
+        </div>
+        {detail && <p className="text-muted whitespace-pre-wrap wrap-anywhere">{detail}</p>}
+      </li>
+    ))}
+  </ul>
+)

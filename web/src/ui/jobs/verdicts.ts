@@ -1,0 +1,11 @@
+import type { Schema } from '../../api/graphql.ts'
+import type { State } from '../state.tsx'
+
+export const VERDICTS: Record<Schema<'Verdict'>, State> = {
+  REGRESSED: { tone: 'bad', word: 'Regressed' },
+  IMPROVED: { tone: 'good', word: 'Improved' },
+  NO_CHANGE_DETECTED: { tone: 'same', word: 'No change detected' },
+  INCONCLUSIVE: { tone: 'warn', word: 'Inconclusive' },
+  INCOMPLETE: { tone: 'warn', word: 'Incomplete' },
+  NOT_COMPARABLE: { tone: 'unknown', word: 'Not comparable' },
+}
