@@ -13,11 +13,13 @@ import {
 } from 'graphql'
 import { getComplexity, type ComplexityEstimator } from 'graphql-query-complexity'
 import type { Plugin } from 'graphql-yoga'
+import { MAX_COST, PAGE_COST } from '../platform/connections.ts'
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../platform/paging.ts'
 import { count } from '../platform/text.ts'
 
 const LIMITS = { characters: 100_000, tokens: 5000, selections: 1000, levels: 20, aliases: 50 }
-const MAX_COST = 1_000_000
+/** A sparse list is taken to be this full. */
+const SPARSE_SHARE = 0.2
 
 const tooLarge = (message: string) =>
   new GraphQLError(message, { extensions: { code: 'TOO_LARGE', http: { spec: true, status: 400 } } })
@@ -70,7 +72,8 @@ const estimate: ComplexityEstimator = ({ field, args, childComplexity }) => {
   if (!field.args.some(({ name }) => name === 'first'))
     return isLeafType(getNamedType(field.type)) ? 0.1 : 1 + childComplexity
   const size = Math.min(Math.max(Number(args.first ?? DEFAULT_PAGE_SIZE), 1), MAX_PAGE_SIZE)
-  return 10 + size * childComplexity
+  const expected = getNamedType(field.type).extensions.isSparse ? Math.ceil(size * SPARSE_SHARE) : size
+  return PAGE_COST + expected * childComplexity
 }
 
 function checkCost({ args: { schema, document, operationName, variableValues } }: { args: ExecutionArgs }) {

@@ -14,7 +14,7 @@ import { sharedMetrics } from '../evaluations/grading-match.ts'
 import { APART, OUTCOME, pairedRuns, resultOf, type Apart } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
-import { pageByNumber, type PageArgs } from '../platform/paging.ts'
+import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { quoteList, storable } from '../platform/text.ts'
 import type { Comparison } from './compare.ts'
 import { changeOf, CHANGES, type Change } from './verdict.ts'
@@ -25,7 +25,6 @@ export type ItemKind = Change | Apart
 
 export interface ComparedItem {
   comparison: Comparison
-  position: number
   kind: ItemKind
   before: { sequence: number; trials: Trials } | null
   after: { sequence: number; trials: Trials } | null
@@ -92,13 +91,12 @@ export function listItems({ db }: Context, comparison: Comparison, args: ItemFil
     sequence === null ? null : { sequence, trials: trialsOfCode(code ?? 0) }
 
   return {
-    async load(take: number, skip = 0): Promise<ComparedItem[]> {
+    async load(take: number, skip: number): Promise<ComparedItem[]> {
       if (groups.length === 0) return []
       const rows = await db.$queryRaw<(Record<'before' | 'after' | 'b0' | 'a0', number | null> & { place: number })[]>`
         SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
-      return rows.map((row, index) => ({
+      return rows.map((row) => ({
         comparison,
-        position: skip + index + 1,
         kind: groups[row.place - 1]?.kind as ItemKind,
         before: sideAt(row.before, row.b0),
         after: sideAt(row.after, row.a0),
@@ -112,4 +110,4 @@ export function listItems({ db }: Context, comparison: Comparison, args: ItemFil
 }
 
 export const comparedItems = (ctx: Context, comparison: Comparison, args: PageArgs & ItemFilter) =>
-  pageByNumber<ComparedItem>(args, { keyOf: (item) => item.position, ...listItems(ctx, comparison, args) })
+  pageByOffset(args, listItems(ctx, comparison, args))

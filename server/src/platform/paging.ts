@@ -83,15 +83,26 @@ export function mapPage<Row, Mapped>(page: Page<Row>, map: (row: Row) => Mapped)
   return { ...page, rows: () => page.rows().then((rows) => ({ ...rows, nodes: rows.nodes.map(map) })) }
 }
 
-/** Pages a list that is derived whole. The cursor is a place in it. */
-export function pageOfList<Row>(args: PageArgs, loadAll: () => Row[] | Promise<Row[]>): Page<Row> {
-  let loading: Promise<Row[]> | undefined
-  const all = () => (loading ??= Promise.resolve(loadAll()))
+/** For an order that has no single key. The cursor is a place in the list. */
+export function pageByOffset<Row>(
+  args: PageArgs,
+  source: { load(take: number, skip: number): Promise<Row[]>; count(): Promise<number> | number },
+): Page<Row> {
   const page = pageByNumber(args, {
     keyOf: ({ place }: { row: Row; place: number }) => place,
     load: async (take, skip = 0) =>
-      (await all()).slice(skip, skip + take).map((row, index) => ({ row, place: skip + index + 1 })),
-    count: async () => (await all()).length,
+      (await source.load(take, skip)).map((row, index) => ({ row, place: skip + index + 1 })),
+    count: source.count,
   })
   return mapPage(page, ({ row }) => row)
+}
+
+/** Pages a list that is derived whole. */
+export function pageOfList<Row>(args: PageArgs, loadAll: () => Row[] | Promise<Row[]>) {
+  let loading: Promise<Row[]> | undefined
+  const all = () => (loading ??= Promise.resolve(loadAll()))
+  return pageByOffset(args, {
+    load: async (take, skip) => (await all()).slice(skip, skip + take),
+    count: async () => (await all()).length,
+  })
 }

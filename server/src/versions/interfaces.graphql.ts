@@ -17,7 +17,7 @@ export const ArtifactStatus = describedEnum('ArtifactStatus', 'Whether an artifa
   ARCHIVED: 'Kept with its history. It takes no new version, promotion or job until it is restored.',
 })
 
-const MoveKind = describedEnum('MoveKind', 'What a row of the pointer log records.', {
+export const MoveKind = describedEnum('MoveKind', 'What a row of the pointer log records.', {
   PROMOTION: 'The pointer moved to a newer version, or a job was named as the baseline of the active one.',
   ROLLBACK: 'The pointer moved to an older version.',
   DEPRECATION: 'The artifact was archived.',

@@ -16,6 +16,7 @@ const ORDER = [
   'metrics',
   'evaluations',
   'comparisons',
+  'record',
   'gallery',
   'insights',
   'app',

@@ -1,25 +1,36 @@
 import { Link } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
-import { graphql } from '../../api/graphql.ts'
+import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
-import { buttonClass } from '../../ui/button.tsx'
-import { count } from '../../ui/format.ts'
-import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
+import { DayChart } from '../../ui/charts/day-chart.tsx'
+import { count, percent } from '../../ui/format.ts'
+import { JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { JobLink } from '../../ui/links.tsx'
 import { Card, Empty, Loaded, Missing, Page, Section } from '../../ui/page.tsx'
+import { STATES } from '../../ui/record.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { useProject } from '../../ui/workspace.ts'
+import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
 import { FirstRun } from './first-run.tsx'
 import { Trend } from './trend.tsx'
 
 const OVERVIEW = graphql(
   `
-    query Overview($project: ID!) {
+    query Overview($project: ID!, $timeZone: String!) {
       project(id: $project) {
         description
+        attention {
+          state
+          headline
+          concerns(first: 6) {
+            ...Concerns
+          }
+        }
+        regressions(first: 5) {
+          ...Regressions
+        }
         agents {
           totalCount
         }
@@ -32,86 +43,139 @@ const OVERVIEW = graphql(
         profiles {
           totalCount
         }
-        evaluationJobs(first: 20) {
+        running: evaluationJobs(first: 10, status: RUNNING) {
           totalCount
           nodes {
             ...JobRow
           }
         }
+        waiting: evaluationJobs(first: 10, status: PENDING) {
+          totalCount
+          nodes {
+            ...JobRow
+          }
+        }
+        evaluationJobs(first: 12) {
+          totalCount
+          nodes {
+            ...JobRow
+          }
+        }
+        analytics(days: 14, timeZone: $timeZone) {
+          days {
+            date
+            unscored
+            passRate
+            passRateInterval {
+              low
+              high
+            }
+          }
+        }
       }
     }
   `,
-  [JOB_ROW],
+  [JOB_ROW, CONCERNS, REGRESSIONS],
 )
 
+type Project = NonNullable<ResultOf<typeof OVERVIEW>['project']>
+
+const kinds = Object.keys(KINDS) as Kind[]
+
+const activeCount = ({ running, waiting }: Project) => running.totalCount + waiting.totalCount
+
+function Counts({ project }: { project: Project }) {
+  const { params } = useProject()
+  return (
+    <nav aria-label="Contents" className="card grid grid-cols-4 divide-x divide-line overflow-hidden">
+      {kinds.map((kind) => {
+        const { Icon, title } = KINDS[kind]
+        return (
+          <Link
+            key={kind}
+            to="/p/$org/$project/$kind"
+            params={{ ...params, kind }}
+            className="flex items-center gap-2 px-3 py-2.5 hover:bg-hover lg:px-4"
+          >
+            <Icon className="text-muted" /> {title}
+            <span className="ml-auto text-lg font-semibold tabular-nums">{count(project[kind].totalCount)}</span>
+          </Link>
+        )
+      })}
+    </nav>
+  )
+}
+
+function Dashboard({ project }: { project: Project }) {
+  const { params } = useProject()
+  const { attention, evaluationJobs, running, waiting, regressions, analytics } = project
+  const active = [...running.nodes, ...waiting.nodes]
+  const ended = evaluationJobs.nodes.filter((job) => !active.some(({ id }) => id === job.id))
+  return (
+    <>
+      <Verdict {...STATES[attention.state]}>{attention.headline}</Verdict>
+      <Concerns concerns={attention.concerns} />
+      <Section
+        title={
+          active.length > 0 ? `${count(activeCount(project))} under way, and recent evaluations` : 'Recent evaluations'
+        }
+        aside={
+          <Link to="/p/$org/$project/evaluations" params={params} className="link">
+            All {count(evaluationJobs.totalCount)}
+          </Link>
+        }
+      >
+        <JobsTable jobs={[...active, ...ended.slice(0, 7)]} />
+      </Section>
+      <div className="grid gap-4 lg:grid-cols-2">
+        <Card title="Pass rate of recent jobs" aside="With 95% intervals, oldest first">
+          <Trend jobs={evaluationJobs.nodes.toReversed()} />
+        </Card>
+        <Card
+          title="Pass rate by day"
+          aside={
+            <Link to="/p/$org/$project/analytics" params={params} className="link">
+              Analytics
+            </Link>
+          }
+        >
+          <DayChart
+            label="Pass rate by day"
+            days={analytics.days}
+            series={[{ name: 'Pass rate', fill: 'bg-accent-fill/70', value: ({ passRate }) => passRate }]}
+            format={percent}
+            formatTick={(share) => `${share * 100}%`}
+            max={1}
+            interval={({ passRateInterval }) => passRateInterval}
+            note={({ unscored }) => unscored > 0 && `${count(unscored)} unscored`}
+          />
+        </Card>
+      </div>
+      <Regressions regressions={regressions} />
+      <Counts project={project} />
+    </>
+  )
+}
+
 export function Overview() {
-  const { id, name, params, canEdit } = useProject()
+  const { id, name, canEdit } = useProject()
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions()
   const read = usePageRead(
     OVERVIEW,
-    { project: id },
-    { isLive: ({ project }) => project?.evaluationJobs.nodes.some(isActive) ?? false },
+    { project: id, timeZone },
+    { isLive: ({ project }) => project !== null && activeCount(project) > 0 },
   )
   return (
     <Loaded read={read}>
       {({ project }) => {
         if (!project) return <Missing what="project" />
-        const jobs = project.evaluationJobs.nodes
-        const [latest] = jobs
-        const kinds = Object.keys(KINDS) as Kind[]
-        const isBare = !latest && (project.agents.totalCount === 0 || project.datasets.totalCount === 0)
+        const hasJobs = project.evaluationJobs.totalCount > 0
+        const isBare = !hasJobs && (project.agents.totalCount === 0 || project.datasets.totalCount === 0)
         if (isBare && canEdit) return <FirstRun offerDemo={kinds.every((kind) => project[kind].totalCount === 0)} />
         return (
           <Page title={name} about={project.description} actions={<StartJob look="primary" />}>
-            {latest ? (
-              <>
-                <Verdict
-                  {...stateOf(latest)}
-                  action={
-                    <JobLink id={latest.id} className={buttonClass()}>
-                      Open
-                    </JobLink>
-                  }
-                >
-                  The latest job ran {latest.agentVersion.artifact.name} v{latest.agentVersion.number} on{' '}
-                  {latest.datasetVersion.artifact.name}. {sentenceOf(latest)}
-                </Verdict>
-                <div className="grid gap-4 lg:grid-cols-[minmax(0,1fr)_15rem]">
-                  <Card title="Pass rate of recent jobs" aside="With 95% intervals, oldest first">
-                    <Trend jobs={jobs.toReversed()} />
-                  </Card>
-                  <nav
-                    aria-label="Contents"
-                    className="card grid divide-line overflow-hidden max-lg:grid-cols-4 max-lg:divide-x lg:divide-y"
-                  >
-                    {kinds.map((kind) => {
-                      const { Icon, title } = KINDS[kind]
-                      return (
-                        <Link
-                          key={kind}
-                          to="/p/$org/$project/$kind"
-                          params={{ ...params, kind }}
-                          className="flex items-center gap-2 px-3 py-3 hover:bg-hover lg:px-4"
-                        >
-                          <Icon className="text-muted" /> {title}
-                          <span className="ml-auto text-lg font-semibold tabular-nums">
-                            {count(project[kind].totalCount)}
-                          </span>
-                        </Link>
-                      )
-                    })}
-                  </nav>
-                </div>
-                <Section
-                  title="Recent evaluations"
-                  aside={
-                    <Link to="/p/$org/$project/evaluations" params={params} className="link">
-                      All {count(project.evaluationJobs.totalCount)}
-                    </Link>
-                  }
-                >
-                  <JobsTable jobs={jobs.slice(0, 10)} />
-                </Section>
-              </>
+            {hasJobs ? (
+              <Dashboard project={project} />
             ) : (
               <Empty icon={FlaskConical} title="Nothing has been measured yet" action={<StartJob />}>
                 {canEdit

@@ -1,0 +1,2 @@
+-- CreateIndex
+CREATE INDEX "PointerMove_toVersionId_idx" ON "PointerMove"("toVersionId");

@@ -1,0 +1,61 @@
+import { Project } from '../access/projects.graphql.ts'
+import { EvaluationJob, EvaluationJobConnection } from '../evaluations/jobs.graphql.ts'
+import { loadJob } from '../evaluations/jobs.ts'
+import { builder } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { badInput } from '../platform/errors.ts'
+import { pageByOffset, pageOfList } from '../platform/paging.ts'
+import { attentionIn, regressionsSince, type Attention, type Concern } from '../record/attention.ts'
+import { Reference, StateEnum } from '../record/vocabulary.graphql.ts'
+
+const MAX_DAYS = 366
+
+const ConcernConnection = connectionOf(
+  builder.objectRef<Concern>('Concern').implement({
+    description: 'Something that needs attention.',
+    fields: (t) => ({
+      state: t.expose('state', { type: StateEnum }),
+      subject: t.field({ type: Reference, resolve: (concern) => concern }),
+      reason: t.exposeString('reason'),
+      job: t.expose('job', { type: EvaluationJob, nullable: true, description: 'The one that shows it.' }),
+      at: t.expose('at', { type: 'DateTime' }),
+    }),
+  }),
+)
+
+const AttentionType = builder.objectRef<Attention>('Attention').implement({
+  description: "How a project's agents stand.",
+  fields: (t) => ({
+    state: t.expose('state', {
+      type: StateEnum,
+      description: 'The gravest of its concerns. UNKNOWN without an agent.',
+    }),
+    headline: t.exposeString('headline'),
+    concerns: t.field({
+      type: ConcernConnection,
+      description: 'The gravest first, then the newest.',
+      args: pageArgs(t.arg),
+      resolve: ({ concerns }, args) => pageOfList(args, () => concerns),
+    }),
+  }),
+})
+
+builder.prismaObjectFields(Project, (t) => ({
+  attention: t.field({ type: AttentionType, resolve: ({ id }, _args, ctx) => attentionIn(ctx, id) }),
+  regressions: t.field({
+    type: EvaluationJobConnection,
+    description: "Recent jobs that regressed against their gate's baseline, newest first.",
+    args: {
+      ...pageArgs(t.arg),
+      days: t.arg.int({ required: true, defaultValue: 14, description: `At most ${MAX_DAYS}.` }),
+    },
+    async resolve({ id }, { days, ...page }, ctx) {
+      if (days < 1 || days > MAX_DAYS) throw badInput(`days must be from 1 to ${MAX_DAYS}.`, 'days')
+      const ids = await regressionsSince(ctx, id, new Date(Date.now() - days * 86_400_000))
+      return pageByOffset(page, {
+        load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((jobId) => loadJob(ctx, jobId))),
+        count: () => ids.length,
+      })
+    },
+  }),
+}))

@@ -1,0 +1,94 @@
+// What in a project needs someone's attention, the gravest first.
+import type { Artifact, EvaluationJob } from '../../generated/prisma/client.ts'
+import { currentCheck } from '../agents/health.ts'
+import { gateFindings } from '../comparisons/gate.ts'
+import { loadJob, visibleJobs } from '../evaluations/jobs.ts'
+import type { Context } from '../platform/context.ts'
+import { batched, groupBy } from '../platform/loaders.ts'
+import { count, listed, plural } from '../platform/text.ts'
+import { visibleArtifacts } from '../versions/artifacts.ts'
+import { artifactId } from '../versions/kinds.ts'
+import { assessJob } from './job-state.ts'
+import { artifactState } from './states.ts'
+import { byGravity, type Assessment, type State } from './vocabulary.ts'
+
+export interface Concern extends Assessment {
+  /** The public id of what it is about. */
+  id: string
+  job: EvaluationJob | null
+  at: Date
+}
+
+/** Of any version. */
+const loadNewestJob = batched(async (ctx, agentIds: readonly string[]) => {
+  const rows = await ctx.db.$queryRaw<{ id: string | null }[]>`
+    SELECT (SELECT id FROM "EvaluationJob" WHERE "agentId" = a.id AND status IN ('COMPLETED', 'FAILED') ORDER BY id DESC LIMIT 1) AS id
+    FROM unnest(${agentIds}::uuid[]) WITH ORDINALITY AS a(id, position) ORDER BY position`
+  return Promise.all(rows.map(({ id }) => (id ? loadJob(ctx, id) : null)))
+})
+
+const shownBy = (job: EvaluationJob | undefined, otherwise: Date) => ({
+  job: job ?? null,
+  at: job?.completedAt ?? otherwise,
+})
+
+async function concernsOf(ctx: Context, agent: Artifact): Promise<Concern[]> {
+  const [{ state, reason, witnesses }, check, newest] = await Promise.all([
+    artifactState(ctx, agent),
+    currentCheck(ctx, agent),
+    loadNewestJob(ctx, agent.id),
+  ])
+  const id = artifactId(agent)
+  const concerns: Concern[] =
+    state === 'HEALTHY' ? [] : [{ id, state, reason, ...shownBy(witnesses[0]?.job, agent.updatedAt) }]
+  if (check?.state === 'UNHEALTHY')
+    concerns.push({
+      id,
+      state: 'FAILED',
+      reason: `Its health check failed. ${check.detail ?? ''}`.trim(),
+      job: null,
+      at: check.createdAt,
+    })
+  const candidate = newest && !witnesses.some(({ job }) => job.id === newest.id) ? assessJob(newest) : null
+  if (newest && candidate?.state === 'FAILED') {
+    const why = `Its newest job failed, with a version that is not active. ${candidate.reason}`
+    concerns.push({ id, state: 'ATTENTION', reason: why, ...shownBy(newest, newest.createdAt) })
+  }
+  return concerns
+}
+
+function headlineOf(agents: number, concerns: Concern[]) {
+  if (agents === 0) return 'There is no agent in use.'
+  if (concerns.length === 0)
+    return `The active version of ${agents === 1 ? 'the agent' : `all ${count(agents)} agents`} passed its newest job on every dataset.`
+  const gravest = [...groupBy(concerns, ({ id }) => id).values()].map(([first]) => first?.state)
+  const words = { FAILED: 'failing', RISK: 'active and unmeasured', ATTENTION: 'to be looked at' }
+  const parts = Object.entries(words).flatMap(([state, word]) => {
+    const n = gravest.filter((other) => other === state).length
+    return n > 0 ? `${count(n)} ${n === 1 ? 'is' : 'are'} ${word}` : []
+  })
+  return `Of ${plural(agents, 'agent')}, ${listed(parts)}.`
+}
+
+/** It goes by agents. A prompt's or a dataset's trouble shows in the jobs of the agent that runs it. */
+export async function attentionIn(ctx: Context, projectId: string) {
+  const where = { ...visibleArtifacts(ctx), projectId, kind: 'AGENT', status: 'ACTIVE', deletedAt: null } as const
+  const agents = await ctx.db.artifact.findMany({ where })
+  const concerns = (await Promise.all(agents.map((agent) => concernsOf(ctx, agent)))).flat()
+  concerns.sort((a, b) => byGravity(a, b) || b.at.getTime() - a.at.getTime() || (a.id < b.id ? 1 : -1))
+  const state: State = concerns[0]?.state ?? (agents.length > 0 ? 'HEALTHY' : 'UNKNOWN')
+  return { state, headline: headlineOf(agents.length, concerns), concerns }
+}
+
+export type Attention = Awaited<ReturnType<typeof attentionIn>>
+
+/** Jobs that their gate's baseline showed to have regressed, newest first. */
+export async function regressionsSince(ctx: Context, projectId: string, since: Date) {
+  const compared = { OR: [{ baselineId: { not: null } }, { importedBaselineId: { not: null } }] }
+  const jobs = await ctx.db.evaluationJob.findMany({
+    where: { ...visibleJobs(ctx), ...compared, projectId, completedAt: { gte: since } },
+    select: { id: true, status: true, stopReason: true, stoppedAfter: true, gate: true, summary: true },
+    orderBy: [{ completedAt: 'desc' }, { id: 'desc' }],
+  })
+  return jobs.filter((job) => gateFindings(job)?.verdict === 'REGRESSED').map(({ id }) => id)
+}

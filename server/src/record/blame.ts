@@ -1,0 +1,117 @@
+import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
+import type { Key } from '../datasets/item-heads.ts'
+import { findItem } from '../datasets/items.ts'
+import { loadJob } from '../evaluations/jobs.ts'
+import { pinChanges, setupOf, type Pin, type PinChange } from '../evaluations/setup.ts'
+import type { Context } from '../platform/context.ts'
+import { notFound } from '../platform/errors.ts'
+import { batched, groupBy } from '../platform/loaders.ts'
+import { listed } from '../platform/text.ts'
+import { findArtifact } from '../versions/artifacts.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { loadDecisions } from './decisions.ts'
+import { BLAME_STATUSES, deriveBlame, type Appearance } from './derive-blame.ts'
+import { decisionBehind } from './derive-decisions.ts'
+import { HAPPENED_AT, happenedAt } from './job-sql.ts'
+import { jobTitle } from './references.ts'
+
+export interface ItemRun extends Appearance {
+  sequence: number
+  /** Of a trial that did not pass, if there is one. */
+  trial: number
+  unscored: number
+  /** A hash of the item as that job had it. */
+  content: string
+}
+
+/**
+ * The item is looked for in each version of its dataset that the agent ran: by its `id`, else its input, and among
+ * several of those, as the one most like it.
+ */
+const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: string })[]) => {
+  const wanted = keys.map(({ versionId, sequence, agentId }, place) => ({ versionId, sequence, agentId, place }))
+  const sameItem = Prisma.sql`i.key IS NOT DISTINCT FROM item.key AND (item.key IS NOT NULL OR i.input IS NOT DISTINCT FROM item.input
+    AND (item.input IS NOT NULL OR i.columns = item.columns))`
+  const rows = await db.$queryRaw<(ItemRun & { place: number })[]>`
+    SELECT k.place, j.id AS "jobId", found.sequence, found.content, runs.*,
+      md5(concat_ws(' ', j."agentVersionId", j."promptVersionId", j.pins #>> '{agent,model}', j.pins -> 'profile', found.content)) AS setup
+    FROM json_to_recordset(${JSON.stringify(wanted)}::json) AS k("versionId" uuid, sequence int, "agentId" uuid, place int),
+      LATERAL (SELECT * FROM "DatasetItem" WHERE "versionId" = k."versionId" AND sequence = k.sequence OFFSET 0) item,
+      LATERAL (
+        SELECT v.id FROM "Version" v WHERE v."artifactId" = (SELECT "artifactId" FROM "Version" WHERE id = k."versionId")
+          AND v.id = ANY (ARRAY(SELECT DISTINCT "datasetVersionId" FROM "EvaluationJob" WHERE "agentId" = k."agentId")) OFFSET 0
+      ) v,
+      LATERAL (
+        SELECT sequence, md5(concat_ws(' ', md5(input), md5(expected), md5(columns))) AS content FROM (
+          SELECT item.sequence, item.input, item.expected, item.columns WHERE v.id = k."versionId"
+          UNION ALL (
+            SELECT i.sequence, i.input, i.expected, i.columns FROM "DatasetItem" i WHERE v.id <> k."versionId" AND i."versionId" = v.id AND ${sameItem}
+            ORDER BY i.columns IS DISTINCT FROM item.columns, i.expected IS DISTINCT FROM item.expected, abs(i.sequence - item.sequence) LIMIT 1)
+        ) one OFFSET 0
+      ) found,
+      LATERAL (SELECT * FROM "EvaluationJob" WHERE "agentId" = k."agentId" AND "datasetVersionId" = v.id OFFSET 0) j,
+      LATERAL (
+        SELECT count(*) FILTER (WHERE outcome = 'PASSED')::int AS passed, count(*) FILTER (WHERE outcome = 'FAILED')::int AS failed,
+          count(*) FILTER (WHERE outcome = 'ERRORED')::int AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED')::int AS unscored,
+          coalesce(min(trial) FILTER (WHERE outcome <> 'PASSED'), min(trial)) AS trial
+        FROM "Run" WHERE "jobId" = j.id AND sequence = found.sequence HAVING count(*) > 0
+      ) runs
+    ORDER BY ${HAPPENED_AT}, j.id`
+  const histories = groupBy(rows, ({ place }) => place)
+  return keys.map((_, place): ItemRun[] => histories.get(place) ?? [])
+})
+
+export async function blameOf(ctx: Context, agentId: string, item: Key, upTo?: string) {
+  const history = await loadHistory(ctx, { ...item, agentId })
+  return { agentId, item, history, ...deriveBlame(history, upTo) }
+}
+
+export type Blame = Awaited<ReturnType<typeof blameOf>>
+
+export async function openBlame(ctx: Context, itemId: string, agentId: string) {
+  const [item, agent] = await Promise.all([findItem(ctx, itemId), findArtifact(ctx, agentId, 'AGENT')])
+  if (!item || !agent) throw item ? notFound('agent', agentId) : notFound('item', itemId)
+  return blameOf(ctx, agent.id, { versionId: item.versionId, sequence: item.sequence })
+}
+
+const VERSION_OF: Partial<Record<Pin, keyof EvaluationJob & `${string}VersionId`>> = {
+  AGENT: 'agentVersionId',
+  MODEL: 'agentVersionId',
+  PROMPT: 'promptVersionId',
+  DATASET: 'datasetVersionId',
+  PROFILE: 'profileVersionId',
+}
+
+async function explain(ctx: Context, change: PinChange, before: EvaluationJob, job: EvaluationJob) {
+  const column = VERSION_OF[change.pin]
+  const versionId = column && job[column] !== before[column] ? job[column] : null
+  const version = versionId ? await loadVersion(ctx, versionId) : null
+  const decision = version && decisionBehind(await loadDecisions(ctx, version.artifactId), version.id, happenedAt(job))
+  return { ...change, version, decision, rationale: decision?.rationale ?? version?.notes ?? null }
+}
+
+/** What a job pinned that an earlier one did not, each with the decision and the rationale behind it. */
+export async function explainedChanges(ctx: Context, before: EvaluationJob, job: EvaluationJob) {
+  const changes = pinChanges(...(await Promise.all([setupOf(ctx, before), setupOf(ctx, job)])))
+  return Promise.all(changes.map((change) => explain(ctx, change, before, job)))
+}
+
+export type ExplainedChange = Awaited<ReturnType<typeof explain>>
+
+/** A dataset's other items, and the number of trials, cannot have broken this one. */
+export async function blamedChanges(ctx: Context, { lastPassed, broke }: Blame) {
+  if (!lastPassed || !broke) return []
+  const changes = await explainedChanges(
+    ctx,
+    ...(await Promise.all([loadJob(ctx, lastPassed.jobId), loadJob(ctx, broke.jobId)])),
+  )
+  return changes.filter(({ pin }) => pin !== 'TRIALS' && (pin !== 'DATASET' || lastPassed.content !== broke.content))
+}
+
+export async function blameHeadline(ctx: Context, blame: Blame) {
+  const { status, broke } = blame
+  if (!broke) return BLAME_STATUSES[status]
+  const [title, changes] = await Promise.all([jobTitle(ctx, broke.jobId), blamedChanges(ctx, blame)])
+  const what = changes.length > 0 ? `, where the ${listed(changes.map(({ pin }) => pin.toLowerCase()))} changed` : ''
+  return `It broke in the job of ${title}${what}${status === 'FIXED' ? ', and passes again now' : ''}.`
+}

@@ -1,0 +1,34 @@
+import type { Context } from '../platform/context.ts'
+import { batched, groupBy } from '../platform/loaders.ts'
+import { findArtifact } from '../versions/artifacts.ts'
+import { findVersion } from '../versions/versions.ts'
+import { deriveDecisions, type LoggedMove } from './derive-decisions.ts'
+
+/** An artifact's, oldest first. */
+export const loadDecisions = batched(async ({ db }, artifactIds: readonly string[]) => {
+  const moves = await db.$queryRaw<LoggedMove[]>`
+    SELECT m.*, v.kind AS "artifactKind", v.number AS "versionNumber", v.notes AS "versionNotes"
+    FROM "PointerMove" m, LATERAL (SELECT * FROM "Version" WHERE id = coalesce(m."toVersionId", m."fromVersionId") OFFSET 0) v
+    WHERE m."artifactId" = ANY (${[...new Set(artifactIds)]}::uuid[]) ORDER BY m.number`
+  const logs = [...groupBy(moves, ({ artifactId }) => artifactId)]
+  const decisions = new Map(logs.map(([id, log]) => [id, deriveDecisions(log)]))
+  return artifactIds.map((id) => decisions.get(id) ?? [])
+})
+
+/** The artifact or the version that a decision's id is built on. */
+export const subjectOfDecision = (id: string) => /^decision:(?:archive:|restore:)?([a-z-]+:[^:]+)/.exec(id)?.[1] ?? ''
+
+export async function findDecision(ctx: Context, id: string) {
+  const subject = subjectOfDecision(id)
+  const artifactId = (await findVersion(ctx, subject))?.artifactId ?? (await findArtifact(ctx, subject))?.id
+  return (artifactId && (await loadDecisions(ctx, artifactId)).find(({ publicId }) => publicId === id)) || null
+}
+
+/** Every rationale, oldest first, that holds all the words. */
+export async function memoryOf(ctx: Context, artifactId: string, search: string | null | undefined) {
+  const fold = (text: string) => text.normalize('NFKC').toLowerCase()
+  const words = fold(search ?? '').split(/\s+/)
+  return (await loadDecisions(ctx, artifactId)).filter(
+    ({ rationale }) => rationale !== null && words.every((word) => fold(rationale).includes(word)),
+  )
+}

@@ -1,0 +1,71 @@
+// Which earlier jobs went wrong as a job did, and what came after them.
+import type { Cause } from './job-state.ts'
+
+export const SHARED = ['AGENT', 'PROMPT', 'DATASET'] as const
+
+/** What the record needs of a job that has ended. */
+export interface JobFacts {
+  id: string
+  /** Milliseconds since 1970. */
+  at: number
+  artifacts: Record<(typeof SHARED)[number], string | null>
+  runs: number
+  isTroubled: boolean
+  /** It completed or failed, and was not cancelled or resumed. */
+  isSettled: boolean
+  cause: Cause | null
+}
+
+export interface Likeness {
+  earlier: JobFacts
+  shares: (typeof SHARED)[number][]
+  hasSameCause: boolean
+}
+
+export const isBefore = (a: JobFacts, b: JobFacts) => a.at < b.at || (a.at === b.at && a.id < b.id)
+
+const newestFirst = (a: JobFacts, b: JobFacts) => (isBefore(a, b) ? 1 : -1)
+
+export const likenessOf = (job: JobFacts, earlier: JobFacts): Likeness => ({
+  earlier,
+  shares: SHARED.filter((kind) => job.artifacts[kind] !== null && job.artifacts[kind] === earlier.artifacts[kind]),
+  hasSameCause: job.cause !== null && job.cause.key === earlier.cause?.key,
+})
+
+/** Those with the same cause first, then the newest. */
+export const candidatesFor = (job: JobFacts, others: Iterable<JobFacts>) =>
+  [...others]
+    .filter((other) => other.isTroubled && isBefore(other, job))
+    .map((other) => likenessOf(job, other))
+    .filter(({ shares }) => shares.length > 0)
+    .sort((a, b) => Number(b.hasSameCause) - Number(a.hasSameCause) || newestFirst(a.earlier, b.earlier))
+
+/** Reading runs is the one costly step, so it stops after this many, or after this many jobs. */
+const BUDGET = { runs: 300_000, jobs: 50 }
+
+/** How many of the first candidates have their failing items read. */
+export function affordable(candidates: Likeness[]) {
+  let runs = 0
+  const beyond = candidates.findIndex(({ earlier }, index) => (runs += earlier.runs) > BUDGET.runs && index > 0)
+  return Math.min(beyond < 0 ? candidates.length : beyond, BUDGET.jobs)
+}
+
+/** By the same cause, then the same failing items, then recency. Those whose items were not read count as sharing none. */
+export const ranked = <Precedent extends Likeness & { sharedFailures: number | null }>(candidates: Precedent[]) =>
+  candidates.toSorted(
+    (a, b) =>
+      Number(b.hasSameCause) - Number(a.hasSameCause) ||
+      (b.sharedFailures ?? 0) - (a.sharedFailures ?? 0) ||
+      newestFirst(a.earlier, b.earlier),
+  )
+
+/** The next job of the same agent and dataset that was not troubled. A pass on other items would prove nothing. */
+export const recoveryAfter = (troubled: JobFacts, others: JobFacts[]) =>
+  others
+    .filter((other) => other.isSettled && !other.isTroubled && isBefore(troubled, other))
+    .filter(
+      ({ artifacts }) =>
+        artifacts.AGENT === troubled.artifacts.AGENT && artifacts.DATASET === troubled.artifacts.DATASET,
+    )
+    .sort(newestFirst)
+    .at(-1)

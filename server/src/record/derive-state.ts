@@ -1,0 +1,73 @@
+// A version's state, from the newest jobs that pinned it.
+import type { ArtifactKind, EvaluationJob } from '../../generated/prisma/client.ts'
+import { scoredOf } from '../evaluations/rates.ts'
+import { plural } from '../platform/text.ts'
+import { assessJob, type JobAssessment } from './job-state.ts'
+import { byGravity, type Assessment } from './vocabulary.ts'
+
+/** The newest job of its kind that completed or failed. */
+export interface NewestJob {
+  job: EvaluationJob
+  datasetId: string
+  datasetName: string
+  isDatasetInUse: boolean
+  /** The other of its agent and prompt was never promoted. */
+  ranWithCandidate: boolean
+}
+
+export type Witness = NewestJob & JobAssessment
+
+export interface VersionAssessment extends Assessment {
+  /** The jobs that decide it, one for each dataset, the gravest first. */
+  witnesses: Witness[]
+}
+
+/** `newest` is newest first. A job beside a candidate may speak for a version, and never against it. */
+function witnessesOf(newest: NewestJob[]) {
+  const assessed = newest.map((entry) => ({ ...entry, ...assessJob(entry.job) }))
+  const settled = assessed.filter(({ ranWithCandidate }) => !ranWithCandidate)
+  const standIns = assessed.filter(
+    ({ ranWithCandidate, state, datasetId }) =>
+      ranWithCandidate && state === 'HEALTHY' && !settled.some((other) => other.datasetId === datasetId),
+  )
+  const all = [...settled, ...standIns]
+  // A dataset that is out of use cannot be run again, so its last result would stand for ever.
+  const inUse = all.filter(({ isDatasetInUse }) => isDatasetInUse)
+  return (inUse.length > 0 ? inUse : all).sort(byGravity)
+}
+
+interface Facts {
+  kind: ArtifactKind
+  /** It is the active version of an artifact that is in use. */
+  isLive: boolean
+  newest: NewestJob[]
+}
+
+function unmeasured({ kind, isLive, newest }: Facts): VersionAssessment {
+  const partner = kind === 'AGENT' ? 'a prompt' : 'an agent version'
+  const why =
+    newest.length > 0
+      ? `Its jobs ran with ${partner} that was never promoted, which may be what is at fault.`
+      : 'No job has measured it.'
+  return { state: isLive ? 'RISK' : 'UNKNOWN', reason: isLive ? `It is active. ${why}` : why, witnesses: [] }
+}
+
+/** How an agent does on a dataset, or under a profile, says nothing against those. */
+function assessYardstick(facts: Facts): VersionAssessment {
+  const [newest] = facts.newest
+  if (!newest) return unmeasured(facts)
+  const { job } = newest
+  const witnesses = [{ ...newest, ...assessJob(job) }]
+  if (job.unscored === 0)
+    return { state: 'HEALTHY', reason: `Its newest job scored all ${plural(scoredOf(job), 'run')}.`, witnesses }
+  return { state: 'ATTENTION', reason: `Its newest job could not score ${plural(job.unscored, 'run')}.`, witnesses }
+}
+
+export function assessVersion(facts: Facts): VersionAssessment {
+  if (facts.kind === 'DATASET' || facts.kind === 'PROFILE') return assessYardstick(facts)
+  const witnesses = witnessesOf(facts.newest)
+  const [worst] = witnesses
+  return worst
+    ? { state: worst.state, reason: `On ${worst.datasetName}: ${worst.reason}`, witnesses }
+    : unmeasured(facts)
+}

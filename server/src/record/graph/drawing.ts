@@ -1,0 +1,118 @@
+// A graph as it is being built. Whatever it leaves out is counted in a crowd, so nothing is cut silently.
+import { groupBy } from '../../platform/loaders.ts'
+import { kindOfId, type ReferenceKind } from '../references.ts'
+import { FEW_JOBS, type Batch } from './links.ts'
+
+export const EDGE_KINDS = {
+  CONTAINS: 'An organization its projects; a project its agents, prompts, datasets and providers.',
+  PROVIDES: 'A provider a model.',
+  USES: 'An agent its provider and model; an evaluation its prompt, dataset, provider, model and judges.',
+  EVALUATES: 'An evaluation its agent.',
+  ABOUT: 'A derived object what it is derived from.',
+}
+
+export interface Edge {
+  from: string
+  to: string
+  kind: keyof typeof EDGE_KINDS
+  /** How many references it stands for. */
+  count: number
+}
+
+export interface GraphNode {
+  id: string
+  kind: ReferenceKind
+  distance: number
+  /** Set for a crowd. `of` is where its members can be seen, and `newest` is one of them if they are all one agent's. */
+  crowd?: { count: number; of: string; newest?: string | undefined } | undefined
+  /** An evaluation's, or a crowd of them's, whether or not the other ends are drawn. */
+  references?: Edge[]
+}
+
+export const nodeOf = (id: string, distance = 0): GraphNode => ({ id, kind: kindOfId(id), distance })
+
+function referencesOf(from: string, batches: Batch[]) {
+  const edges = batches.flatMap(({ agent, uses, count }): Edge[] => [
+    { from, to: agent, kind: 'EVALUATES', count },
+    ...uses.map((to): Edge => ({ from, to, kind: 'USES', count })),
+  ])
+  return [...groupBy(edges, ({ to }) => to).values()].map((alike) => ({ ...(alike[0] as Edge), count: totalOf(alike) }))
+}
+
+const totalOf = (rows: { count: number }[]) => rows.reduce((sum, { count }) => sum + count, 0)
+
+function crowdOf(batches: Batch[], id: string, of: string, newest: string | undefined): GraphNode {
+  return {
+    id,
+    kind: 'EVALUATION',
+    distance: 0,
+    crowd: { count: totalOf(batches), of, newest },
+    references: referencesOf(id, batches),
+  }
+}
+
+/** Takes one agent's batches, newest first, that were reached from `via`. */
+export function foldJobs(batches: Batch[], via: string): GraphNode[] {
+  const [{ agent, jobs }] = batches as [Batch]
+  if (totalOf(batches) > FEW_JOBS) return [crowdOf(batches, `crowd:evaluation:${agent}:${via}`, agent, jobs[0])]
+  return batches.flatMap((batch) =>
+    batch.jobs.map((id) => ({ ...nodeOf(id), references: referencesOf(id, [{ ...batch, count: 1 }]) })),
+  )
+}
+
+export class Drawing {
+  readonly nodes = new Map<string, GraphNode>()
+  readonly #edges = new Map<string, Edge>()
+  readonly #batches = new Set<string>()
+  /** Of the nodes that are added next. */
+  distance = 0
+
+  add(node: GraphNode) {
+    if (!this.nodes.has(node.id)) this.nodes.set(node.id, { ...node, distance: this.distance })
+  }
+
+  /** It is drawn if both its ends come to be. */
+  connect(edge: Edge) {
+    this.#edges.set(`${edge.from} ${edge.to}`, edge)
+  }
+
+  /** Adds the far ends of a node's edges: up to `most` new ones of each kind, and a crowd for the rest. */
+  reveal(id: string, edges: Edge[], most: number, unlisted = 0) {
+    const farEnd = ({ from, to }: Edge) => (from === id ? to : from)
+    for (const edge of edges) this.connect(edge)
+    for (const [kind, alike] of groupBy(edges, (edge) => kindOfId(farEnd(edge)))) {
+      const fresh = alike.filter((edge) => !this.nodes.has(farEnd(edge)))
+      // A crowd of one would take as much room as the thing itself.
+      const rest = fresh.length + unlisted > most + 1 ? fresh.splice(most) : []
+      for (const edge of fresh) this.add(nodeOf(farEnd(edge)))
+      const count = rest.length + unlisted
+      if (count === 0) continue
+      const [crowdId, sample] = [`crowd:${kind.toLowerCase()}:${id}`, alike[0] as Edge]
+      this.add({ id: crowdId, kind, distance: 0, crowd: { count, of: this.nodes.get(id)?.crowd?.of ?? id } })
+      this.connect({
+        ...sample,
+        ...(sample.from === id ? { to: crowdId } : { from: crowdId }),
+        count: totalOf(rest) + unlisted,
+      })
+    }
+  }
+
+  /** Adds the evaluations that refer to a node: those of up to `most` agents, and a crowd for the rest. */
+  revealJobs(id: string, batches: Batch[], most: number) {
+    const fresh = batches.filter(
+      ({ key, agent, uses }) => !this.#batches.has(key) && (agent === id || uses.includes(id)),
+    )
+    for (const { key } of fresh) this.#batches.add(key)
+    const byAgent = [...groupBy(fresh, ({ agent }) => agent).values()]
+    const rest = byAgent.length > most + 1 ? byAgent.splice(most).flat() : []
+    for (const node of byAgent.flatMap((ofAgent) => foldJobs(ofAgent, id))) this.add(node)
+    if (rest.length > 0) this.add(crowdOf(rest, `crowd:evaluation:${id}`, id, undefined))
+  }
+
+  finish() {
+    const nodes = [...this.nodes.values()]
+    const edges = [...this.#edges.values(), ...nodes.flatMap(({ references = [] }) => references)]
+    const drawn = edges.filter(({ from, to }) => this.nodes.has(from) && this.nodes.has(to))
+    return { nodes, edges: [...new Map(drawn.map((edge) => [`${edge.from} ${edge.to}`, edge])).values()] }
+  }
+}

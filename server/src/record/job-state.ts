@@ -1,0 +1,92 @@
+// A job's state, defined once, and what follows from it.
+import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { floorCheck } from '../comparisons/floors.ts'
+import { gateFindings, judgeGate, type GatedJob } from '../comparisons/gate.ts'
+import { rulesOf } from '../evaluations/job-schema.ts'
+import { passRate, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
+import { storedSummary } from '../evaluations/summary.ts'
+import { count, percent, plural } from '../platform/text.ts'
+import type { Assessment } from './vocabulary.ts'
+
+export type JudgedJob = GatedJob & Counts & Pick<EvaluationJob, 'stopCause'>
+
+/** For a job that states no floor and has no baseline. */
+const USUAL_FLOOR = 0.5
+
+export const STANCES = {
+  SUPPORTS: "The job's gate passed, and its state is not FAILED.",
+  CONTRADICTS: "The job's state is FAILED.",
+  INCONCLUSIVE: 'Neither.',
+}
+
+export type Stance = keyof typeof STANCES
+
+export interface JobAssessment extends Assessment {
+  stance: Stance
+  /** Its state is FAILED, or a call errored. */
+  isTroubled: boolean
+}
+
+const errorsOf = (job: Counts) => `${count(job.errored)} of ${plural(totalOf(job), 'call')} errored.`
+
+function whyFailed(job: JudgedJob, findings: ReturnType<typeof gateFindings>) {
+  if (job.errored > 0 && job.errored * 5 >= totalOf(job)) return errorsOf(job)
+  if (findings?.verdict === 'REGRESSED') return findings.headline
+  const { minPassRate, metricFloors = [] } = rulesOf(job)
+  const floors = [
+    ...(minPassRate === undefined ? [] : [floorCheck(job, minPassRate)]),
+    ...metricFloors.flatMap(({ metric, minPassRate: floor }) =>
+      (storedSummary(job)?.metrics ?? [])
+        .filter(({ label }) => label === metric)
+        .map((counts) => floorCheck(counts, floor, metric)),
+    ),
+  ]
+  if (floors.length > 0 || findings) return floors.find(({ outcome }) => outcome === 'FAIL')?.reason
+  if (floorCheck(job, USUAL_FLOOR).outcome !== 'FAIL') return undefined
+  return `The pass rate is ${percent(passRate(job) ?? 0)} (${count(job.passed)} of ${count(scoredOf(job))}), which is under half.`
+}
+
+export function assessJob(job: JudgedJob): JobAssessment {
+  const failed = (reason: string) => ({ state: 'FAILED', reason, stance: 'CONTRADICTS', isTroubled: true }) as const
+  const isTroubled = job.errored > 0
+  if (job.status === 'FAILED') return failed(job.stopReason ?? 'The job failed.')
+  if (job.status !== 'COMPLETED')
+    return { state: 'UNKNOWN', reason: judgeGate(job).reasons.join(' '), stance: 'INCONCLUSIVE', isTroubled }
+
+  const findings = gateFindings(job)
+  const failure = whyFailed(job, findings)
+  if (failure !== undefined) return failed(failure)
+  const {
+    outcome,
+    reasons: [reason = ''],
+  } = judgeGate(job, findings)
+  if (outcome !== 'PASS') return { state: 'ATTENTION', reason, stance: 'INCONCLUSIVE', isTroubled }
+  const blemishes = [
+    job.errored > 0 && errorsOf(job),
+    job.unscored > 0 && `${plural(job.unscored, 'run')} could not be scored.`,
+  ].filter(Boolean)
+  if (blemishes.length === 0) return { state: 'HEALTHY', reason, stance: 'SUPPORTS', isTroubled }
+  return { state: 'ATTENTION', reason: `Its gate passed, but ${blemishes.join(' ')}`, stance: 'SUPPORTS', isTroubled }
+}
+
+export interface Cause {
+  /** Equal for two jobs that went wrong in the same way. */
+  key: string
+  words: string
+}
+
+const spelled = (name: string) => name.toLowerCase().replaceAll('_', ' ').replace('http', 'HTTP')
+
+/** The commonest way in which a job went wrong, as far as its summary tells. Null if nothing did. */
+export function causeOf(job: JudgedJob): Cause | null {
+  const summary = storedSummary(job)
+  if (job.stopCause && job.stopCause !== 'CALLS_FAILED')
+    return { key: job.stopCause, words: `stopped: ${spelled(job.stopCause)}` }
+  const [error] = summary?.errors ?? []
+  const [metric] = (summary?.metrics ?? []).filter(({ failed }) => failed > 0).sort((a, b) => b.failed - a.failed)
+  // Wrong answers that did not fail the job are not why it is troubled.
+  const isByAnswers =
+    metric && job.errored * 5 < totalOf(job) && job.failed > job.errored && assessJob(job).state === 'FAILED'
+  if (error && !isByAnswers) return { key: error.errorClass, words: `calls failed: ${spelled(error.errorClass)}` }
+  return metric ? { key: metric.type, words: `answers failed ${metric.label}` } : null
+}

@@ -1,0 +1,60 @@
+// What was chosen, why, and what came of it. It exists only where a decision and evidence both do.
+import { Prisma, type Artifact } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { batched } from '../platform/loaders.ts'
+import { findArtifact } from '../versions/artifacts.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { loadDecisions } from './decisions.ts'
+import { deriveClaim } from './derive-claim.ts'
+import { deedOf, type Decision } from './derive-decisions.ts'
+import type { VersionAssessment } from './derive-state.ts'
+import { HAS_ENDED, isVisible, pins } from './job-sql.ts'
+import { versionState } from './states.ts'
+
+const { sql } = Prisma
+
+/** A query for the newest move of the artifact `a` to a version that a job has run. */
+export const evidencedMove = (ctx: Context) => sql`
+  SELECT m.id, m."createdAt" FROM "PointerMove" m
+  WHERE m."artifactId" = a.id AND a.kind <> 'PROFILE' AND m.kind IN ('PROMOTION', 'ROLLBACK')
+    AND (SELECT 1 FROM "EvaluationJob" j WHERE ${pins(sql`m."toVersionId"`)} AND ${HAS_ENDED} AND ${isVisible(ctx)} LIMIT 1) = 1
+  ORDER BY m.number DESC LIMIT 1`
+
+const loadEvidencedMove = batched(async (ctx, artifactIds: readonly string[]) => {
+  const rows = await ctx.db.$queryRaw<{ artifactId: string; id: string }[]>`
+    SELECT a.id AS "artifactId", move.id FROM "Artifact" a, LATERAL (${evidencedMove(ctx)}) move
+    WHERE a.id = ANY (${artifactIds}::uuid[])`
+  const moves = new Map(rows.map(({ artifactId, id }) => [artifactId, id]))
+  return artifactIds.map((id) => moves.get(id))
+})
+
+export function deriveKnowledge(artifact: Artifact, decision: Decision, assessment: VersionAssessment) {
+  const { replacedBy, versionNumber } = decision
+  const claim = deriveClaim(`v${versionNumber}`, assessment)
+  const isMeasured = artifact.kind !== 'DATASET' && assessment.witnesses.length > 0
+  const sequel =
+    replacedBy &&
+    `It was replaced by v${replacedBy.versionNumber}${replacedBy.kind === 'ROLLBACK' ? ', in a rollback' : ''}.`
+  return {
+    artifact,
+    decision,
+    assessment,
+    chosen: `${deedOf(decision)} of ${artifact.name}.`,
+    outcome: [isMeasured ? claim.statement : assessment.reason, sequel].filter(Boolean).join(' '),
+    confidence: claim.confidence,
+  }
+}
+
+export type Knowledge = ReturnType<typeof deriveKnowledge>
+
+export async function knowledgeOf(ctx: Context, artifact: Artifact) {
+  const [moveId, decisions] = await Promise.all([loadEvidencedMove(ctx, artifact.id), loadDecisions(ctx, artifact.id)])
+  const decision = decisions.find(({ id }) => id === moveId)
+  if (!decision) return null
+  return deriveKnowledge(artifact, decision, await versionState(ctx, await loadVersion(ctx, decision.versionId)))
+}
+
+export async function findKnowledge(ctx: Context, id: string) {
+  const artifact = await findArtifact(ctx, id.slice('knowledge:'.length))
+  return artifact && knowledgeOf(ctx, artifact)
+}

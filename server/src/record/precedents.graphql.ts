@@ -1,0 +1,82 @@
+import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
+import { loadJob } from '../evaluations/jobs.ts'
+import { builder } from '../platform/builder.ts'
+import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
+import { pageOfList } from '../platform/paging.ts'
+import { ExplainedChangeType } from './blame.graphql.ts'
+import { explainedChanges } from './blame.ts'
+import { DecisionConnection } from './decisions.graphql.ts'
+import { SHARED } from './derive-precedents.ts'
+import {
+  findPrecedent,
+  precedentId,
+  precedentsOf,
+  resolutionOf,
+  type Precedent,
+  type Resolution,
+} from './precedents.ts'
+import { BasisEnum } from './vocabulary.graphql.ts'
+
+const Shared = builder.enumType('SharedArtifact', { description: 'What two jobs have in common.', values: SHARED })
+
+const ResolutionType = builder.objectRef<Resolution>('Resolution').implement({
+  description: 'What lay between a troubled job and the next one of its agent and dataset that was not.',
+  fields: (t) => ({
+    job: t.expose('job', { type: EvaluationJob, description: 'The one that was not troubled.' }),
+    decisions: t.field({
+      type: DecisionConnection,
+      description: 'On what the two jobs pinned, oldest first.',
+      args: pageArgs(t.arg),
+      resolve: ({ decisions }, args) => pageOfList(args, () => decisions),
+    }),
+    changes: t.field({
+      type: [ExplainedChangeType],
+      resolve: ({ before, job }, _args, ctx) => explainedChanges(ctx, before, job),
+    }),
+    basis: t.field({
+      type: BasisEnum,
+      description: 'That these ended the trouble is a reading of their order.',
+      resolve: () => 'INFERRED' as const,
+    }),
+  }),
+})
+
+const PrecedentType = builder.objectRef<Precedent>('Precedent').implement({
+  description: 'An earlier troubled job that shares an agent, a prompt or a dataset with a job.',
+  interfaces: [Node],
+  fields: (t) => ({
+    id: t.id({ resolve: precedentId }),
+    job: t.field({
+      type: EvaluationJob,
+      description: 'The earlier one.',
+      resolve: ({ earlier }, _args, ctx) => loadJob(ctx, earlier.id),
+    }),
+    subject: t.expose('subject', { type: EvaluationJob, description: 'The job that it is a precedent of.' }),
+    shares: t.expose('shares', { type: [Shared] }),
+    cause: t.string({ nullable: true, resolve: ({ earlier }) => earlier.cause?.words }),
+    hasSameCause: t.exposeBoolean('hasSameCause'),
+    sharedFailures: t.exposeInt('sharedFailures', {
+      nullable: true,
+      description:
+        'Items that failed or errored in both. In a long list it is counted for the first 50 jobs or 300,000 runs.',
+    }),
+    resolution: t.field({
+      type: ResolutionType,
+      nullable: true,
+      description: 'Null while the trouble lasts.',
+      resolve: ({ earlier }, _args, ctx) => resolutionOf(ctx, earlier),
+    }),
+  }),
+})
+const PrecedentConnection = connectionOf(PrecedentType, { isSparse: true })
+registerNode('precedent', PrecedentType.name, findPrecedent)
+
+builder.prismaObjectField(EvaluationJob, 'precedents', (t) =>
+  t.field({
+    type: PrecedentConnection,
+    description: 'Ranked by the same cause, then the same failing items, then recency.',
+    args: pageArgs(t.arg),
+    resolve: (job, args, ctx) => pageOfList(args, () => precedentsOf(ctx, job)),
+  }),
+)

@@ -1,0 +1,131 @@
+// The name and state of whatever an id stands for. The ids come from reads that have checked access already.
+import { loadOrganization } from '../access/organizations.ts'
+import { loadProject } from '../access/projects.ts'
+import { loadJob } from '../evaluations/jobs.ts'
+import type { Context } from '../platform/context.ts'
+import { splitChildUuid } from '../platform/ids.ts'
+import { loadProvider } from '../providers/providers.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { loadDecisions, subjectOfDecision } from './decisions.ts'
+import { deedOf } from './derive-decisions.ts'
+import { parseModelId } from './graph/models.ts'
+import { assessJob } from './job-state.ts'
+import { knowledgeOf } from './knowledge.ts'
+import { artifactState, versionState } from './states.ts'
+import type { State } from './vocabulary.ts'
+
+export const REFERENCE_KINDS = [
+  'ORGANIZATION',
+  'PROJECT',
+  'PROVIDER',
+  'MODEL',
+  'AGENT',
+  'PROMPT',
+  'DATASET',
+  'PROFILE',
+  'VERSION',
+  'EVALUATION',
+  'ITEM',
+  'RUN',
+  'OBSERVATION',
+  'EVIDENCE',
+  'DECISION',
+  'CLAIM',
+  'KNOWLEDGE',
+  'PRECEDENT',
+] as const
+
+export type ReferenceKind = (typeof REFERENCE_KINDS)[number]
+
+export function kindOfId(id: string) {
+  const prefix = id.slice(0, id.indexOf(':'))
+  return (
+    prefix === 'org' ? 'ORGANIZATION' : prefix.endsWith('-version') ? 'VERSION' : prefix.toUpperCase()
+  ) as ReferenceKind
+}
+
+/** Every id but a decision's and a model's ends in the UUID that it is about. */
+const lastUuid = (id: string) => id.slice(id.lastIndexOf(':') + 1)
+
+export async function versionTitle(ctx: Context, versionId: string) {
+  const { artifactId, number } = await loadVersion(ctx, versionId)
+  return `${(await loadArtifact(ctx, artifactId)).name} v${number}`
+}
+
+export async function jobTitle(ctx: Context, jobId: string) {
+  const job = await loadJob(ctx, jobId)
+  return (await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => versionTitle(ctx, id)))).join(' on ')
+}
+
+async function decisionAt(ctx: Context, id: string) {
+  const subject = subjectOfDecision(id)
+  const artifactId =
+    kindOfId(subject) === 'VERSION' ? (await loadVersion(ctx, lastUuid(subject))).artifactId : lastUuid(subject)
+  const [artifact, decisions] = await Promise.all([loadArtifact(ctx, artifactId), loadDecisions(ctx, artifactId)])
+  return { artifact, decision: decisions.find(({ publicId }) => publicId === id) }
+}
+
+export async function titleOf(ctx: Context, id: string): Promise<string> {
+  const uuid = lastUuid(id)
+  switch (kindOfId(id)) {
+    case 'ORGANIZATION':
+      return (await loadOrganization(ctx, uuid)).name
+    case 'PROJECT':
+      return (await loadProject(ctx, uuid)).name
+    case 'PROVIDER':
+      return (await loadProvider(ctx, uuid)).name
+    case 'MODEL':
+      return parseModelId(id)?.name ?? ''
+    case 'VERSION':
+      return versionTitle(ctx, uuid)
+    case 'EVALUATION':
+    case 'OBSERVATION':
+    case 'EVIDENCE':
+    case 'PRECEDENT':
+      return jobTitle(ctx, uuid)
+    case 'ITEM':
+      return `Item ${splitChildUuid(uuid)?.number}`
+    case 'RUN': {
+      const { parent = '', number = 1 } = splitChildUuid(uuid) ?? {}
+      return `Run of item ${Math.ceil(number / (await loadJob(ctx, parent)).trials)}`
+    }
+    case 'DECISION': {
+      const { artifact, decision } = await decisionAt(ctx, id)
+      return decision
+        ? `${artifact.name}: ${deedOf(decision).replace(/^./, (first) => first.toLowerCase())}`
+        : artifact.name
+    }
+    default:
+      return (await loadArtifact(ctx, uuid)).name
+  }
+}
+
+/** Null for a kind that has no state. */
+export async function stateOf(ctx: Context, id: string): Promise<State | null> {
+  const uuid = lastUuid(id)
+  const ofVersion = async (versionId: string) => (await versionState(ctx, await loadVersion(ctx, versionId))).state
+  switch (kindOfId(id)) {
+    case 'AGENT':
+    case 'PROMPT':
+    case 'DATASET':
+    case 'PROFILE':
+    case 'CLAIM':
+      return (await artifactState(ctx, await loadArtifact(ctx, uuid))).state
+    case 'KNOWLEDGE':
+      return (await knowledgeOf(ctx, await loadArtifact(ctx, uuid)))?.assessment.state ?? null
+    case 'VERSION':
+      return ofVersion(uuid)
+    case 'DECISION': {
+      const { decision } = await decisionAt(ctx, id)
+      return decision ? ofVersion(decision.versionId) : null
+    }
+    case 'EVALUATION':
+    case 'OBSERVATION':
+    case 'EVIDENCE':
+    case 'PRECEDENT':
+      return assessJob(await loadJob(ctx, uuid)).state
+    default:
+      return null
+  }
+}

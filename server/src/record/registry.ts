@@ -1,0 +1,169 @@
+// Every artifact and derived object, filtered, sorted and paged in SQL. Titles and states are derived for the page.
+import { Prisma, type ArtifactKind } from '../../generated/prisma/client.ts'
+import { requireProject } from '../access/projects.ts'
+import type { Context } from '../platform/context.ts'
+import { notFound } from '../platform/errors.ts'
+import { pageByOffset, type PageArgs } from '../platform/paging.ts'
+import { likeLiteral, storable } from '../platform/text.ts'
+import { findProvider } from '../providers/providers.ts'
+import { KINDS } from '../versions/kinds.ts'
+import { visibleArtifactsSql } from '../versions/visible-sql.ts'
+import { loadDecisions } from './decisions.ts'
+import { HAPPENED_AT, HAS_ENDED } from './job-sql.ts'
+import { evidencedMove } from './knowledge.ts'
+
+const { sql, join, empty } = Prisma
+
+export const REGISTRY_KINDS = [...KINDS, 'DECISION', 'CLAIM', 'KNOWLEDGE', 'OBSERVATION', 'EVIDENCE'] as const
+
+type Kind = (typeof REGISTRY_KINDS)[number]
+
+type Maybe<T> = T | null | undefined
+
+export interface RegistryFilter extends Partial<Record<'text' | 'project' | 'provider' | 'tag', Maybe<string>>> {
+  kinds?: Maybe<Kind[]>
+  sort?: Maybe<'NAME' | 'NEWEST' | 'OLDEST'>
+}
+
+export interface RegistryEntry {
+  id: string
+  at: Date
+  /** What it is or is about. For a job, its agent. */
+  artifactId: string
+  detail: string | null
+}
+
+/** Rows of the artifact `a`: the UUID that its id is built on, its time, and the texts that are searched beside the name. */
+interface Source {
+  from?: Prisma.Sql
+  where?: Prisma.Sql
+  uuid?: Prisma.Sql
+  at: Prisma.Sql
+  detail: Prisma.Sql
+  searched?: Prisma.Sql
+  isOfJob?: boolean
+}
+
+const RATIONALE = sql`coalesce(m.reason, CASE m.kind WHEN 'PROMOTION' THEN (SELECT nullif(notes, '') FROM "Version" WHERE id = m."toVersionId") END)`
+
+const ofKind = (kind: ArtifactKind): Source => ({
+  where: sql`a.kind = ${kind}::"ArtifactKind" AND a."deletedAt" IS NULL`,
+  at: sql`a."updatedAt"`,
+  detail: sql`a.description`,
+  searched: sql`array_to_string(a.tags, ' ')`,
+})
+
+const ofJobs = (projectId: string | undefined): Source => ({
+  from: sql`JOIN "EvaluationJob" j ON j."agentId" = a.id`,
+  where: sql`${HAS_ENDED} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}`,
+  uuid: sql`j.id`,
+  at: HAPPENED_AT,
+  detail: sql`NULL::text`,
+  searched: sql`(SELECT d.name FROM "Version" v JOIN "Artifact" d ON d.id = v."artifactId" WHERE v.id = j."datasetVersionId")`,
+  isOfJob: true,
+})
+
+function sourceOf(ctx: Context, kind: Kind, projectId: string | undefined): Source {
+  switch (kind) {
+    case 'DECISION':
+      return {
+        from: sql`JOIN "PointerMove" m ON m."artifactId" = a.id`,
+        uuid: sql`m.id`,
+        at: sql`m."createdAt"`,
+        detail: RATIONALE,
+      }
+    case 'CLAIM':
+      return {
+        where: sql`a.kind IN ('AGENT', 'PROMPT') AND a."deletedAt" IS NULL`,
+        at: sql`a."updatedAt"`,
+        detail: sql`NULL::text`,
+      }
+    case 'KNOWLEDGE':
+      return {
+        from: sql`, LATERAL (${evidencedMove(ctx)}) move`,
+        at: sql`move."createdAt"`,
+        detail: sql`(SELECT ${RATIONALE} FROM "PointerMove" m WHERE m.id = move.id)`,
+      }
+    case 'OBSERVATION':
+    case 'EVIDENCE':
+      return ofJobs(projectId)
+    default:
+      return ofKind(kind)
+  }
+}
+
+const ORDERS = {
+  NAME: sql`name, at DESC, kind, uuid`,
+  NEWEST: sql`at DESC, kind, uuid DESC`,
+  OLDEST: sql`at, kind, uuid`,
+}
+
+interface Row extends Omit<RegistryEntry, 'id'> {
+  kind: number
+  uuid: string
+  noun: string
+}
+
+async function idOf(ctx: Context, { kind, uuid, noun, artifactId }: Row) {
+  const name = REGISTRY_KINDS[kind] as Kind
+  if (name === 'DECISION')
+    return (await loadDecisions(ctx, artifactId)).find(({ id }) => id === uuid)?.publicId as string
+  if (name === 'OBSERVATION' || name === 'EVIDENCE') return `${name.toLowerCase()}:evaluation:${uuid}`
+  return `${name === 'CLAIM' || name === 'KNOWLEDGE' ? `${name.toLowerCase()}:` : ''}${noun}:${uuid}`
+}
+
+export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) {
+  const project = args.project == null ? undefined : await requireProject(ctx, args.project, 'VIEWER')
+  const provider = args.provider == null ? undefined : await findProvider(ctx, args.provider)
+  if (provider === null) throw notFound('provider', args.provider ?? '')
+  const patterns = (storable(args.text ?? '').match(/\S+/g) ?? []).map((word) => `%${likeLiteral(word)}%`)
+  const uses = sql`SELECT "versionId" FROM "ProviderUse" WHERE "providerId" = ${provider?.id}::uuid`
+
+  const branches = REGISTRY_KINDS.flatMap((kind, rank) => {
+    if (args.kinds && !args.kinds.includes(kind)) return []
+    const {
+      from = empty,
+      where,
+      uuid = sql`a.id`,
+      at,
+      detail,
+      searched = sql`NULL`,
+      isOfJob,
+    } = sourceOf(ctx, kind, project?.id)
+    const usesProvider = isOfJob
+      ? sql`(j."agentVersionId" IN (${uses}) OR j."profileVersionId" IN (${uses}))`
+      : sql`a.id IN (SELECT "artifactId" FROM "Version" WHERE id IN (${uses}))`
+    const conditions = [
+      visibleArtifactsSql(ctx, 'a'),
+      where,
+      project && sql`a."projectId" = ${project.id}::uuid`,
+      args.tag && sql`${storable(args.tag)} = ANY (a.tags)`,
+      provider && usesProvider,
+      patterns.length > 0 && sql`concat_ws(' ', a.name, ${detail}, ${searched}) ILIKE ALL (${patterns}::text[])`,
+    ]
+    const rows = sql`FROM "Artifact" a ${from} WHERE ${join(
+      conditions.filter((condition) => condition instanceof Prisma.Sql),
+      ' AND ',
+    )}`
+    const columns = sql`${rank}::int AS kind, ${uuid} AS uuid, lower(a.kind::text) AS noun, a.id AS "artifactId",
+      lower(a.name) AS name, ${at} AS at, ${detail} AS detail`
+    return { rows, columns }
+  })
+  const order = ORDERS[args.sort ?? 'NEWEST']
+
+  return pageByOffset<RegistryEntry>(args, {
+    async load(take, skip) {
+      if (branches.length === 0) return []
+      const firsts = branches.map(
+        ({ rows, columns }) => sql`(SELECT ${columns} ${rows} ORDER BY ${order} LIMIT ${skip + take})`,
+      )
+      const rows = await ctx.db.$queryRaw<Row[]>`
+        SELECT * FROM (${join(firsts, ' UNION ALL ')}) entries ORDER BY ${order} OFFSET ${skip} LIMIT ${take}`
+      return Promise.all(rows.map(async (row) => ({ ...row, id: await idOf(ctx, row) })))
+    },
+    async count() {
+      const counts = [sql`0`, ...branches.map(({ rows }) => sql`(SELECT count(*) ${rows})`)]
+      return (await ctx.db.$queryRaw<[{ count: number }]>`SELECT (${join(counts, ' + ')})::int AS count`)[0].count
+    },
+  })
+}

@@ -1,0 +1,34 @@
+import type { ObjectFieldBuilder } from '@pothos/core'
+import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { STANDINGS } from './derive-claim.ts'
+import { kindOfId, REFERENCE_KINDS, stateOf, titleOf } from './references.ts'
+import { BASES, CONFIDENCES, STATES } from './vocabulary.ts'
+
+export const StateEnum = describedEnum('State', 'How something stands. What is not measured is never HEALTHY.', STATES)
+
+export const BasisEnum = describedEnum('Basis', 'What kind of statement this is.', BASES)
+
+export const ConfidenceEnum = describedEnum('Confidence', 'How much data is behind a statement.', CONFIDENCES)
+
+export const StandingEnum = describedEnum('Standing', 'What the newest evidence says of a version.', STANDINGS)
+
+export const ReferenceKindEnum = builder.enumType('ReferenceKind', {
+  description: 'What an id stands for.',
+  values: REFERENCE_KINDS,
+})
+
+export const referenceFields = <Parent extends { id: string }>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
+  id: t.id({ description: '`node(id:)` opens it.', resolve: ({ id }) => id }),
+  kind: t.field({ type: ReferenceKindEnum, resolve: ({ id }) => kindOfId(id) }),
+  title: t.string({ resolve: ({ id }, _args, ctx) => titleOf(ctx, id) }),
+  state: t.field({
+    type: StateEnum,
+    nullable: true,
+    description: 'Null for a kind that has none.',
+    resolve: ({ id }, _args, ctx) => stateOf(ctx, id),
+  }),
+})
+
+export const Reference = builder
+  .objectRef<{ id: string }>('Reference')
+  .implement({ description: 'An id, with enough to show it.', fields: referenceFields })

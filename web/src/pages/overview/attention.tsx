@@ -1,0 +1,144 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { count } from '../../ui/format.ts'
+import { DeltaText } from '../../ui/jobs/bars.tsx'
+import { ArtifactLink, CompareLink, JobLink, VersionLink } from '../../ui/links.tsx'
+import { Section } from '../../ui/page.tsx'
+import { RecordState } from '../../ui/record.tsx'
+import { Table } from '../../ui/table.tsx'
+import { Dash, Time } from '../../ui/text.tsx'
+
+export const CONCERNS = graphql(
+  'fragment Concerns on ConcernConnection { totalCount nodes { state reason at subject { id title } job { id } } }',
+)
+
+export const REGRESSIONS = graphql(`
+  fragment Regressions on EvaluationJobConnection {
+    totalCount
+    nodes {
+      id
+      completedAt
+      createdAt
+      agentVersion {
+        id
+        number
+        label
+        artifact {
+          id
+          name
+        }
+      }
+      datasetVersion {
+        id
+        number
+        artifact {
+          id
+          name
+        }
+      }
+      comparison {
+        regressed
+        improved
+        delta
+        deltaInterval {
+          low
+          high
+        }
+        baseline {
+          name
+        }
+      }
+    }
+  }
+`)
+
+const shownOf = ({ nodes, totalCount }: { nodes: unknown[]; totalCount: number }, which: string) =>
+  totalCount > nodes.length && (
+    <span className="text-muted">
+      The {which} {nodes.length} of {count(totalCount)}
+    </span>
+  )
+
+export const Concerns = ({ concerns }: { concerns: FragmentOf<typeof CONCERNS> }) =>
+  concerns.totalCount > 0 && (
+    <Section title="Needs attention" aside={shownOf(concerns, 'gravest')}>
+      <Table
+        label="Needs attention"
+        rows={concerns.nodes}
+        keyOf={({ subject, reason }) => subject.id + reason}
+        columns={[
+          { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
+          {
+            title: 'Agent',
+            cell: ({ subject, job }) => (
+              <ArtifactLink
+                id={subject.id}
+                className={`block max-w-56 truncate font-medium hover:text-accent ${job ? 'relative z-1' : 'row-link'}`}
+              >
+                {subject.title}
+              </ArtifactLink>
+            ),
+          },
+          {
+            title: 'Why',
+            fit: 'text',
+            cell: ({ job, reason }) => (
+              <span title={reason}>
+                {job ? (
+                  <JobLink id={job.id} className="row-link">
+                    {reason}
+                  </JobLink>
+                ) : (
+                  reason
+                )}
+              </span>
+            ),
+          },
+          { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
+        ]}
+      />
+    </Section>
+  )
+
+export const Regressions = ({ regressions }: { regressions: FragmentOf<typeof REGRESSIONS> }) =>
+  regressions.totalCount > 0 && (
+    <Section title="Regressions in the last 14 days" aside={shownOf(regressions, 'newest')}>
+      <Table
+        label="Regressions"
+        rows={regressions.nodes}
+        keyOf={({ id }) => id}
+        columns={[
+          {
+            title: 'Points',
+            cell: ({ id, comparison }) => (
+              <CompareLink id={id} className="row-link">
+                {comparison ? <DeltaText {...comparison} /> : 'Regressed'}
+              </CompareLink>
+            ),
+          },
+          {
+            title: 'Agent',
+            fit: 'text',
+            cell: (job) => <VersionLink version={job.agentVersion} className="font-medium" />,
+          },
+          {
+            title: 'Baseline',
+            fit: 'text',
+            cell: ({ comparison }) => comparison?.baseline.name ?? <Dash meaning="Private" />,
+          },
+          {
+            title: 'Dataset',
+            fit: 'text',
+            optional: true,
+            cell: (job) => <VersionLink version={job.datasetVersion} />,
+          },
+          {
+            title: 'Items',
+            fit: 'number',
+            cell: ({ comparison }) =>
+              comparison && `${count(comparison.regressed)} worse, ${count(comparison.improved)} better`,
+          },
+          { title: 'When', fit: 'number', cell: (job) => <Time at={job.completedAt ?? job.createdAt} /> },
+        ]}
+      />
+    </Section>
+  )
