@@ -27,7 +27,7 @@ const Member = builder.prismaObject('Membership', {
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
   }),
 })
-const MemberConnection = connectionOf(Member, 'Member')
+const MemberConnection = connectionOf(Member, { name: 'Member' })
 
 builder.prismaObjectField(Organization, 'members', (t) =>
   t.field({

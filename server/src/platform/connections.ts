@@ -32,8 +32,7 @@ function spend({ variableValues }: GraphQLResolveInfo, cost: number) {
 }
 
 /** A sparse list mostly holds a few objects, and is made to be nested. */
-export function connectionOf<Row>(type: OutputRef<Row>, { isSparse = false } = {}) {
-  const { name } = type
+export function connectionOf<Row>(type: OutputRef<Row>, { name = type.name, isSparse = false } = {}) {
   const ref = builder.objectRef<Page<Row>>(`${name}Connection`)
   builder.objectType(ref, {
     description: `A page of ${name} objects, in a stable order.`,
