@@ -4,7 +4,7 @@ import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
 import type { DatasetFile } from '../datasets/file.ts'
 import { isTooDeep } from '../datasets/limits.ts'
-import { badInput, codeOf, ForgeError } from '../platform/errors.ts'
+import { badInput, codeOf } from '../platform/errors.ts'
 import { textOf, type Json } from '../platform/json.ts'
 import { count, storable } from '../platform/text.ts'
 import { check, fitsJsonb } from '../platform/validation.ts'
@@ -18,11 +18,12 @@ const named = z.object({ name: z.string(), number: z.int() })
 
 const headerSchema = z
   .object({
+    formatVersion: z.int().min(1),
     job: z.object({
       id: z.string(),
       status: z.string(),
       stoppedEarly: z.boolean(),
-      completedAt: z.iso.datetime().nullable(),
+      completedAt: z.iso.datetime({ offset: true }).nullable(),
     }),
     pins: z.object({
       agent: named.extend({ label: z.string().nullable(), settings: z.record(z.string(), z.unknown()) }),
@@ -75,9 +76,9 @@ function read<T>(schema: z.ZodType<T>, input: unknown, what: string) {
 
 function readHeader(members: Record<string, unknown>) {
   if (members.format !== EXPORT_FORMAT.name) throw badInput(`It is not the JSON export of a job. ${HOW}`)
-  if (members.formatVersion !== EXPORT_FORMAT.version)
+  if (Number(members.formatVersion) > EXPORT_FORMAT.version)
     throw badInput('It is from a newer Forge. Upgrade this one, or export the job again with it.')
-  const { job, pins } = read(headerSchema, members, 'Its start')
+  const { job, pins } = read(headerSchema, members, 'Its header')
   if (job.status !== 'COMPLETED')
     throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
   if (job.stoppedEarly) throw badInput('Its job stopped early, so it cannot be a baseline.')
@@ -105,35 +106,44 @@ class ExactTokenizer extends Tokenizer {
   }
 }
 
-/** Each batch of runs comes with the header. */
-export async function* readBaseline(file: DatasetFile) {
-  const members: Record<string, unknown> = {}
-  const runs: BaselineRun[] = []
-  let header: BaselineHeader | undefined
+/** The values at some paths, in batches. */
+async function* valuesIn(file: DatasetFile, paths: string[]) {
+  const found: [key: string, value: unknown][] = []
   const tokenizer = new ExactTokenizer()
-  const parser = new TokenParser({
-    paths: ['$.format', '$.formatVersion', '$.job', '$.pins', '$.runs.*'],
-    keepStack: false,
-  })
+  const parser = new TokenParser({ paths, keepStack: false })
   tokenizer.onToken = (token) => parser.write(token)
-  parser.onValue = ({ key, value: json, stack }) => {
-    if (stack.length === 1) members[String(key)] = json
-    else runs.push(readRun((header ??= readHeader(members)), json, Number(key) + 1))
-  }
+  parser.onValue = ({ key, value: json }) => void found.push([String(key), json])
   const decoder = new TextDecoder('utf-8', { fatal: true })
   for await (const chunk of file.bytes()) {
     for (let at = 0; at < chunk.length; at += PIECE_BYTES) {
       try {
         tokenizer.write(decoder.decode(chunk.subarray(at, at + PIECE_BYTES), { stream: true }))
       } catch (error) {
-        if (error instanceof ForgeError) throw error
         if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA')
           throw badInput('It is not UTF-8 text. Save it as UTF-8.')
         throw badInput(`It is not one JSON document. ${HOW}`)
       }
     }
-    if (header) yield { header, runs: runs.splice(0) }
+    yield found.splice(0)
   }
   if (!parser.isEnded) throw badInput(file.size === 0 ? `It is empty. ${HOW}` : `It stops before its end. ${HOW}`)
-  if (!header) yield { header: readHeader(members), runs: [] }
+}
+
+/** Forge writes it first, but a tool that rewrote the file may have put it after the runs. */
+async function findHeader(file: DatasetFile) {
+  const paths = ['$.format', '$.formatVersion', '$.job', '$.pins']
+  const members: Record<string, unknown> = {}
+  for await (const found of valuesIn(file, paths)) {
+    Object.assign(members, Object.fromEntries(found))
+    if (Object.keys(members).length === paths.length) break
+  }
+  return readHeader(members)
+}
+
+/** Each batch of runs comes with the header. */
+export async function* readBaseline(file: DatasetFile) {
+  const header = await findHeader(file)
+  let number = 0
+  for await (const found of valuesIn(file, ['$.runs.*']))
+    yield { header, runs: found.map(([, json]) => readRun(header, json, ++number)) }
 }

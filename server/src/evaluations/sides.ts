@@ -28,9 +28,11 @@ export interface Side extends Items {
   runs: Prisma.Sql
 }
 
+/** A file may have been cut down to fewer items than its dataset's fingerprint stands for. */
+const sized = (fingerprint: string, itemCount: number) => ({ itemCount, fingerprint: `${fingerprint} ${itemCount}` })
+
 export const itemsIn = (dataset: Version): Items => ({
-  itemCount: datasetContent(dataset).itemCount,
-  fingerprint: dataset.fingerprint,
+  ...sized(dataset.fingerprint, datasetContent(dataset).itemCount),
   items: identified(dataset.id),
   texts: sql`SELECT sequence, input, expected FROM "DatasetItem" WHERE "versionId" = ${dataset.id}::uuid`,
 })
@@ -58,8 +60,7 @@ export function sideOfImport(baseline: ImportedBaseline): Side {
     id: `baseline:${baseline.id}`,
     trials,
     profile,
-    itemCount: dataset.itemCount,
-    fingerprint: dataset.fingerprint,
+    ...sized(dataset.fingerprint, dataset.itemCount),
     runs: sql`SELECT * FROM ${rows}`,
     items: sql`SELECT sequence, identity, rest, answer FROM ${rows} AND trial = 1`,
     texts: sql`SELECT sequence, input, expected FROM ${rows} AND trial = 1`,
