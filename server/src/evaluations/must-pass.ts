@@ -8,10 +8,11 @@ import { quoteList } from '../platform/text.ts'
 
 /** Any other value marks an item, since a mark that went unread would let a failure through. */
 const UNMARKED = ['', 'false', 'no', 'n', '0', '0.0', 'f', 'off']
+const BLANKS = ' \t\r\n\u00a0'
 
 const marked = (versionId: string, column: string) => Prisma.sql`
   SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid
-    AND lower(btrim(${COLUMNS_JSON} ->> ${column}::text)) <> ALL (${UNMARKED}::text[])`
+    AND lower(btrim(${COLUMNS_JSON} ->> ${column}::text, ${BLANKS})) <> ALL (${UNMARKED}::text[])`
 
 /** Gives the column's name as the dataset spells it. */
 export async function requireMarks(db: Db, dataset: Version, column: string) {
