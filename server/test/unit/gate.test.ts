@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { judgeGate } from '../../src/evaluations/gate.ts'
+import { judgeGate } from '../../src/comparisons/gate.ts'
 import { passRate } from '../../src/evaluations/rates.ts'
-import { wilson } from '../../src/statistics/wilson.ts'
+import { tally } from '../support/tallies.ts'
 
 const job = (passed, failed, errored, unscored, status = 'COMPLETED') => ({
   passed,
@@ -10,8 +10,12 @@ const job = (passed, failed, errored, unscored, status = 'COMPLETED') => ({
   errored,
   unscored,
   status,
-  stopReason: null,
 })
+
+function judge({ status, stoppedAfter = null, ...counts }, gate) {
+  const summary = { metrics: [], latencyMs: null, costUsd: null, inputTokens: null, outputTokens: null, ...counts }
+  return judgeGate({ status, stoppedAfter, stopReason: null, gate, summary })
+}
 
 test.each([
   [job(10, 0, 0, 0), undefined, 'PASS'],
@@ -29,7 +33,7 @@ test.each([
   [job(10, 0, 0, 0, 'CANCELLED'), 0, 'UNDECIDED'],
   [job(0, 0, 10, 0, 'FAILED'), 0.5, 'UNDECIDED'],
 ])('%j with the floor %s is %s', (counts, minPassRate, outcome) => {
-  expect(judgeGate(counts, { minPassRate }).outcome).toBe(outcome)
+  expect(judge(counts, { minPassRate }).outcome).toBe(outcome)
 })
 
 test('a decided gate stays so however its unscored runs would have turned out', () => {
@@ -43,10 +47,8 @@ test('a decided gate stays so however its unscored runs would have turned out', 
       fc.nat(100),
       (passed, failed, turnGood, turnBad, floor) => {
         const rules = { minPassRate: floor / 100 }
-        const { outcome } = judgeGate(job(passed, failed, 0, turnGood + turnBad), rules)
-        expect([judgeGate(job(passed + turnGood, failed + turnBad, 0, 0), rules).outcome, 'UNDECIDED']).toContain(
-          outcome,
-        )
+        const { outcome } = judge(job(passed, failed, 0, turnGood + turnBad), rules)
+        expect([judge(job(passed + turnGood, failed + turnBad, 0, 0), rules).outcome, 'UNDECIDED']).toContain(outcome)
       },
     ),
   )
@@ -56,11 +58,54 @@ test('an error counts against the pass rate, and an unscored run counts neither 
   expect([job(1, 0, 99, 0), job(1, 1, 0, 98), job(0, 0, 0, 3)].map(passRate)).toEqual([0.01, 0.5, null])
 })
 
+const good = job(18, 2, 0, 0)
+const same = { ...good, paired: tally({ 'P>P': 18, 'F>F': 2 }) }
+const unsure = { ...good, paired: tally({ 'P>P': 18, 'P>F': 2 }) }
+const stopped = { ...job(0, 10, 0, 0), stoppedAfter: 10, paired: tally({ 'P>F': 10 }) }
+const active = { baseline: 'active' }
+const allowed = { ...active, allowMissingBaseline: true }
+
 test.each([
-  [458, 1319, 0.322, 0.3733],
-  [8, 10, 0.4902, 0.9433],
-  [0, 20, 0, 0.1611],
-  [20, 20, 0.8389, 1],
-])("Wilson's interval for %i of %i", (passed, n, low, high) => {
-  expect(wilson(passed / n, n)).toEqual({ low: expect.closeTo(low, 4), high: expect.closeTo(high, 4) })
+  ['a baseline stands in for the floor', same, active, ['PASS'], /No change/],
+  ['a floor holds beside a baseline', same, { ...active, minPassRate: 0.95 }, ['FAIL', 'PASS'], /under the floor/],
+  ['broken beats undecided', unsure, { ...active, minPassRate: 0.95 }, ['FAIL', 'UNDECIDED'], /under the floor/],
+  ['no baseline', good, active, ['UNDECIDED'], /forge promote.*--allow-missing-baseline/],
+  ['no baseline, over the floor', good, { ...active, minPassRate: 0.9 }, ['UNDECIDED', 'PASS'], /no baseline/],
+  ['no baseline, under the floor', good, { ...active, minPassRate: 0.95 }, ['FAIL', 'UNDECIDED'], /under the floor/],
+  ['no baseline, allowed', good, { ...allowed, minPassRate: 0.9 }, ['PASS', 'PASS'], /meets the floor/],
+  ['no baseline, allowed, and no floor', good, allowed, ['FAIL', 'PASS'], /every one must/],
+  ['maxRegressed alone', good, { minPassRate: 0, maxRegressed: 0 }, ['UNDECIDED', 'PASS'], /maxRegressed needs a base/],
+  [
+    'a tolerance alone',
+    good,
+    { minPassRate: 0, costTolerance: 0 },
+    ['UNDECIDED', 'PASS'],
+    /costTolerance needs a base/,
+  ],
+  ['an early stop judges no floor', stopped, { ...active, minPassRate: 0, maxRegressed: 99 }, ['FAIL'], /to stop/],
+])('%s', (_name, counts, rules, outcomes, reason) => {
+  const { outcome, checks, reasons } = judge(counts, rules)
+  expect([outcome, checks.map((check) => check.outcome)]).toEqual([outcomes[0], outcomes])
+  expect(reasons[0]).toMatch(reason)
+})
+
+const tone = { metrics: [{ label: 'tone', ...job(19, 0, 0, 1) }] }
+const marks = (failed, unscored) => ({ mustPass: { marked: 4, failed, unscored, examples: [7].slice(0, failed) } })
+
+test.each([
+  [tone, { metricFloors: [{ metric: 'tone', minPassRate: 0.95 }] }, 'PASS'],
+  [tone, { metricFloors: [{ metric: 'tone', minPassRate: 1 }] }, 'UNDECIDED'],
+  [marks(0, 0), { mustPass: 'critical' }, 'PASS'],
+  [marks(0, 1), { mustPass: 'critical' }, 'UNDECIDED'],
+  [marks(1, 1), { mustPass: 'critical' }, 'FAIL'],
+  [{ latencyMs: { p95: 200 } }, { maxP95LatencyMs: 200 }, 'PASS'],
+  [{ latencyMs: { p95: 201 } }, { maxP95LatencyMs: 200 }, 'FAIL'],
+  [{}, { maxMeanCostUsd: 1 }, 'UNDECIDED'],
+  [{ costUsd: 0.1 + 0.2, runsWithCost: 20 }, { maxMeanCostUsd: 0.015 }, 'PASS'],
+  [{ costUsd: 1, runsWithCost: 19 }, { maxMeanCostUsd: 1 }, 'UNDECIDED'],
+  [{ costUsd: 99, runsWithCost: 19 }, { maxMeanCostUsd: 1 }, 'FAIL'],
+  [{ inputTokens: 200, outputTokens: 20, runsWithTokens: 20 }, { maxMeanTokens: 10 }, 'FAIL'],
+  [{ inputTokens: 200, runsWithTokens: 20 }, { maxMeanTokens: 99 }, 'UNDECIDED'],
+])('%j under %j is %s', (summary, rules, outcome) => {
+  expect(judge({ ...good, ...summary }, { minPassRate: 0, ...rules }).outcome).toBe(outcome)
 })

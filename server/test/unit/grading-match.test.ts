@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest'
+import { mismatchOf, sharedMetrics } from '../../src/evaluations/grading-match.ts'
+
+const exact = { type: 'EXACT_MATCH', label: 'exact', weight: 1, caseSensitive: false }
+const judge = { type: 'LLM_JUDGE', label: 'judge', weight: 1, provider: 'provider:1', model: 'a', rubric: 'Polite' }
+const both = { metrics: [exact, judge] }
+
+test.each([
+  ['another order', { metrics: [judge, exact] }, null],
+  ['another label', { metrics: [{ ...exact, label: 'same' }, judge] }, null],
+  ['the same model at another provider', { metrics: [exact, { ...judge, provider: 'provider:2' }] }, null],
+  ['a weight that decides nothing', { metrics: [{ ...exact, weight: 3 }, judge], passThreshold: 1 }, null],
+  ['another judge model', { metrics: [exact, { ...judge, model: 'b' }] }, 'JUDGE_MODEL'],
+  ['another rubric and model', { metrics: [exact, { ...judge, model: 'b', rubric: 'Brief' }] }, 'METRICS'],
+  ['another option', { metrics: [{ ...exact, caseSensitive: true }, judge] }, 'METRICS'],
+  ['a metric less', { metrics: [exact] }, 'METRICS'],
+  ['a pass threshold', { ...both, passThreshold: 0.5 }, 'METRICS'],
+])('%s', (_name, other, mismatch) => {
+  expect([mismatchOf(both, other), mismatchOf(other, both)]).toEqual([mismatch, mismatch])
+})
+
+test('under a pass threshold, weights count', () => {
+  const weighed = (weight) => ({ metrics: [{ ...exact, weight }, judge], passThreshold: 0.5 })
+  expect([1, 3].map((weight) => mismatchOf(weighed(1), weighed(weight)))).toEqual([null, 'METRICS'])
+})
+
+test('each shared metric is matched once, wherever it stands', () => {
+  const later = { metrics: [{ ...judge, model: 'b' }, judge, exact, { ...exact, label: 'again' }] }
+  expect(sharedMetrics(both, later)).toEqual([
+    { metric: judge, before: 1, after: 1 },
+    { metric: exact, before: 0, after: 2 },
+  ])
+})
