@@ -1,8 +1,9 @@
-// npm run bench [-- NAME…]. Each benchmark gets a server of its own.
+// npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
 import { millions, refusals, transfer } from './datasets.ts'
 import * as jobs from './jobs.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
+import { printSimulations } from './simulations.ts'
 import { web } from './web.ts'
 
 const { instant, slow, limited, single, large, huge } = jobs
@@ -13,11 +14,16 @@ const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUA
 const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)
 
 console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.versions.node}\n`)
-print(['Work', 'Forge', 'Floor', 'Result'])
-print(['---', '---', '---', '---'])
-for (const name of names) {
+if (names.includes('simulations')) printSimulations(print)
+const timed = names.filter((name) => name !== 'simulations')
+if (timed.length > 0) {
+  print(['Work', 'Forge', 'Floor', 'Result'])
+  print(['---', '---', '---', '---'])
+}
+for (const name of timed) {
   const benchmark = ALL[name]
-  if (!benchmark) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(ALL).join(', ')}.`)
+  if (!benchmark)
+    throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(ALL).join(', ')}, simulations.`)
   const rig = await startRig()
   try {
     for (const row of await benchmark(rig)) print(row)
