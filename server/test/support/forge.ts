@@ -80,6 +80,7 @@ function inProject(api, project) {
     name = 'bot',
     items = echoItems(5),
     dataset,
+    datasetName = 'cases',
     template,
     metrics,
     passThreshold,
@@ -88,7 +89,7 @@ function inProject(api, project) {
     const input = {
       project,
       agent: { name, version: { url, ...agent } },
-      dataset: { name: 'cases', version: dataset ?? { format: 'JSONL', text: jsonl(items) } },
+      dataset: { name: datasetName, version: dataset ?? { format: 'JSONL', text: jsonl(items) } },
       prompt: template && { name: 'wording', version: { template } },
       profile: metrics && { name: 'checks', version: { metrics, passThreshold } },
       ...options,
