@@ -114,6 +114,26 @@ test('every mutation that changes tenant data writes its entry, and none holds a
   await owner.ended(flawed.id)
   await change('retryErrors', `id: "${flawed.id}"`, 'evaluation.started')
   await change('saveFailedRuns', `jobId: "${flawed.id}", input: { name: "hard" }`, 'dataset.created')
+  const pair = `name: "x", baselineId: "${job.id}", candidateId: "${flawed.id}"`
+  const check = await change('createRegressionCheck', `input: { ${pair} }`, 'regression-check.created')
+  await change(
+    'updateRegressionCheck',
+    `id: "${check.id}", input: { revision: 1, name: "y" }`,
+    'regression-check.updated',
+  )
+  await change('deleteRegressionCheck', `id: "${check.id}"`, 'regression-check.deleted')
+  const board = await change(
+    'createBenchmark',
+    `input: { project: "${project}", name: "x", axis: AGENT }`,
+    'benchmark.created',
+  )
+  await change('updateBenchmark', `id: "${board.id}", input: { revision: 1, name: "y" }`, 'benchmark.updated')
+  await change('deleteBenchmark', `id: "${board.id}"`, 'benchmark.deleted')
+  const { agentVersion } = await owner.job(job.id)
+  const matrix = `name: "x", agentVersionIds: ["${agentVersion.id}"], datasetVersionIds: ["${items.id}"]`
+  await change('startBenchmark', `input: { ${matrix} }`, 'benchmark.created')
+  const template = `template: REASONING, agentVersionId: "${agentVersion.id}"`
+  await change('startTemplate', `input: { ${template} }`, 'evaluation.started', '__typename')
   const settings = `name: "x", type: CUSTOM, url: "${url}", apiKey: "fourth-secret-value"`
   const provider = await change('createProvider', `project: "${project}", input: { ${settings} }`, 'provider.created')
   await change(

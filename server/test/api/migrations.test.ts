@@ -67,22 +67,73 @@ test('the migrations and schema.prisma agree, even when several processes start 
   expect(!hasEngine || diff().trim()).toEqual(!hasEngine || 'No difference detected.')
 })
 
-test("keys from before there were accounts become the machine's owner's", async () => {
+const uuid = (number) => `00000000-0000-7000-8000-00000000000${number}`
+const id = uuid(0)
+
+/** A database with the first few migrations, and one project. */
+async function olderDatabase(migrations) {
   const [url, folder] = [await createDatabase(), scratchFolder()]
-  const [first] = Object.keys(LANDED)
-  fs.cpSync(packageFile('prisma', 'migrations', first), path.join(folder, first), { recursive: true })
+  for (const name of Object.keys(LANDED).slice(0, migrations))
+    fs.cpSync(packageFile('prisma', 'migrations', name), path.join(folder, name), { recursive: true })
   await migrateAt(url, folder)
-  const id = '00000000-0000-7000-8000-000000000000'
+  await sql(
+    url,
+    `INSERT INTO "Organization" (id, name, slug, "createdBy", "updatedAt", "updatedBy") VALUES ('${id}', 'x', 'x', 'x', now(), 'x');
+     INSERT INTO "Project" (id, "organizationId", name, slug, "createdBy", "updatedAt", "updatedBy")
+       VALUES ('${id}', '${id}', 'x', 'x', 'x', now(), 'x')`,
+  )
+  return url
+}
+
+test("keys from before there were accounts become the machine's owner's", async () => {
+  const url = await olderDatabase(1)
   await sql(
     url,
     `INSERT INTO "User" (id, name, "isMachineOwner", "updatedAt") VALUES ('${id}', 'x', true, now());
-     INSERT INTO "Organization" (id, name, slug, "createdBy", "updatedAt", "updatedBy") VALUES ('${id}', 'x', 'x', 'x', now(), 'x');
-     INSERT INTO "Project" (id, "organizationId", name, slug, "createdBy", "updatedAt", "updatedBy")
-       VALUES ('${id}', '${id}', 'x', 'x', 'x', now(), 'x');
      INSERT INTO "ApiKey" (id, "projectId", name, role, sha256, hint, "createdBy") VALUES ('${id}', '${id}', 'x', 'MEMBER', 'x', 'x', 'x')`,
   )
   await migrateAt(url)
   expect(await sql(url, 'SELECT "makerId" FROM "ApiKey"')).toEqual([{ makerId: id }])
+})
+
+test("an earlier job that pinned another model than its agent version's is known to have overridden it", async () => {
+  const url = await olderDatabase(3)
+  const provided = (model) => ({ agent: { provider: 'p', model }, providers: { p: { model: 'default' } } })
+  const cases = [
+    [{}, { agent: {} }, null],
+    [{}, { agent: { model: 'large' } }, 'large'],
+    [{ model: 'small' }, { agent: { model: 'small' } }, null],
+    [{ model: 'small' }, { agent: { model: 'large' } }, 'large'],
+    [{ provider: 'p' }, provided('default'), null],
+    [{ provider: 'p' }, provided('large'), 'large'],
+    [{ provider: 'p', model: 'small' }, provided('default'), 'default'],
+  ]
+  function insert(table, row) {
+    const columns = Object.keys(row).map((name) => `"${name}"`)
+    const values = columns.map((_, index) => `$${index + 1}`)
+    return sql(url, `INSERT INTO "${table}" (${columns}) VALUES (${values})`, Object.values(row))
+  }
+  const owned = { organizationId: id, projectId: id, createdBy: 'x', updatedAt: new Date(), updatedBy: 'x' }
+  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
+  for (const [number, [content, pins]] of cases.entries()) {
+    const own = uuid(number)
+    await insert('Version', {
+      id: own,
+      artifactId: id,
+      kind: 'AGENT',
+      number,
+      content,
+      fingerprint: own,
+      createdBy: 'x',
+    })
+    const options = { gate: {}, concurrency: 1, trials: 1, retries: 0, timeoutMs: 1, planned: 1 }
+    const subjects = { agentId: id, agentVersionId: own, datasetVersionId: own, pins }
+    await insert('EvaluationJob', { id: own, ...owned, ...subjects, ...options, requestHash: 'x', correlationId: 'x' })
+  }
+  await migrateAt(url)
+  expect(await sql(url, 'SELECT "modelOverride" FROM "EvaluationJob" ORDER BY id')).toEqual(
+    cases.map(([, , modelOverride]) => ({ modelOverride })),
+  )
 })
 
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {

@@ -1,5 +1,6 @@
 // Walks every root field as anonymous, as another tenant and as a VIEWER, each as a key and as a person.
 // A new field fails here until it is listed.
+import fs from 'node:fs'
 import { getNamedType, isLeafType } from 'graphql'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { schema } from '../../src/app/schema.ts'
@@ -25,6 +26,9 @@ const READS = {
   datasetPreview: (ids) => `datasetPreview(input: ${csv}, datasetId: "${ids.dataset}") { id: __typename }`,
   evaluationJob: (ids) => `evaluationJob(id: "${ids.job}") { id }`,
   versionDiff: (ids) => `versionDiff(from: "${ids.agentVersion}", to: "${ids.agentVersion}") { to { id } }`,
+  comparison: (ids) => `comparison(baseline: "${ids.done}", candidate: "${ids.job}") { candidate { id } }`,
+  regressionCheck: (ids) => `regressionCheck(id: "${ids.check}") { id }`,
+  benchmark: (ids) => `benchmark(id: "${ids.benchmark}") { id }`,
 }
 
 /** These take no id, and show only what is the caller's. */
@@ -90,6 +94,14 @@ const WRITES = {
   cancelEvaluation: (ids) => `id: "${ids.job}"`,
   resumeEvaluation: (ids) => `id: "${ids.job}"`,
   promoteEvaluation: (ids) => `id: "${ids.job}"`,
+  createRegressionCheck: (ids) => `input: { name: "x", baselineId: "${ids.done}", candidateId: "${ids.job}" }`,
+  updateRegressionCheck: (ids) => `id: "${ids.check}", input: { revision: 1 }`,
+  deleteRegressionCheck: (ids) => `id: "${ids.check}"`,
+  createBenchmark: (ids) => `input: { project: "${ids.project}", name: "x", axis: AGENT, jobIds: ["${ids.job}"] }`,
+  startBenchmark: (ids) =>
+    `input: { name: "x", agentVersionIds: ["${ids.agentVersion}"], datasetVersionIds: ["${ids.datasetVersion}"] }`,
+  updateBenchmark: (ids) => `id: "${ids.benchmark}", input: { revision: 1 }`,
+  deleteBenchmark: (ids) => `id: "${ids.benchmark}"`,
 }
 
 /** Refused to every API key, whatever it names. With each is what a person of another tenant gets. */
@@ -121,6 +133,21 @@ const PUBLIC_WRITES = {
 
 const SUBSCRIPTIONS = { evaluationJob: READS.evaluationJob }
 
+async function comparing(team, job) {
+  const exported = fs.readFileSync(new URL('../fixtures/job-export-v1.json', import.meta.url))
+  const { id: done } = await team.start({ url, gate: { baseline: (await team.upload('a.json', exported)).id } })
+  const { importedBaselineId } = await forge.server.services.prisma.evaluationJob.update({
+    where: { id: done.split(':')[1] },
+    data: { status: 'COMPLETED' },
+  })
+  const create = async (name) =>
+    (await team.run(`mutation { ${name}(${WRITES[name]({ project: team.project, job: job.id, done })}) { id } }`)).id
+  const [check, benchmark] = [await create('createRegressionCheck'), await create('createBenchmark')]
+  await (await team.fetch(`/exports/${check}`)).text()
+  const { reports } = await team.node(team.project, '... on Project { reports { nodes { id } } }')
+  return { done, check, benchmark, baseline: `baseline:${importedBaselineId}`, report: reports.nodes[0].id }
+}
+
 async function furnish() {
   const team = await forge.tenant()
   const job = await team.start({ url, template: '{{input}}', metrics: [{ type: 'NON_EMPTY' }] })
@@ -142,7 +169,9 @@ async function furnish() {
   const provider = await team.run(
     `mutation { createProvider(project: "${team.project}", input: { name: "p", type: CUSTOM, url: "${url}" }) { id } }`,
   )
+  const { done, ...compared } = await comparing(team, job)
   const nodes = {
+    ...compared,
     provider: provider.id,
     organization: team.organization,
     project: team.project,
@@ -162,7 +191,7 @@ async function furnish() {
   const people = { viewer: await team.member('VIEWER'), owner: await team.member('OWNER') }
   const { link, invitation } = await invite(team, team.organization, newAddress())
   const { signIns } = await people.owner.run('{ me { signIns { nodes { id } } } }')
-  const ids = { ...nodes, member: people.owner.memberId, invitation: invitation.id, signIn: signIns.nodes[0].id }
+  const ids = { ...nodes, done, member: people.owner.memberId, invitation: invitation.id, signIn: signIns.nodes[0].id }
   const both = { viewers: [viewer, people.viewer], owners: [owner, people.owner] }
   return { team, viewer, owner, people, ...both, nodes, ids, invitationToken: tokenIn(link) }
 }
@@ -288,6 +317,27 @@ describe('mutations', () => {
   )
 })
 
+test.each([
+  (ids, foreign) => `{ comparison(baseline: "${foreign.done}", candidate: "${ids.job}") { verdict } }`,
+  (ids, foreign) => `{ comparison(baseline: "${foreign.baseline}", candidate: "${ids.job}") { verdict } }`,
+  (ids, foreign) => `{ comparison(baseline: "${ids.done}", candidate: "${foreign.job}") { verdict } }`,
+  ...['done', 'baseline'].map(
+    (kind) => (ids, foreign) =>
+      `mutation { startEvaluation(input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}",
+        gate: { baseline: "${foreign[kind]}" } }) { id } }`,
+  ),
+  (ids, { done }) => `mutation { createRegressionCheck(${WRITES.createRegressionCheck({ ...ids, done })}) { id } }`,
+  (ids, { job }) => `mutation { createBenchmark(${WRITES.createBenchmark({ ...ids, job })}) { id } }`,
+  (ids, { job }) =>
+    `mutation { updateBenchmark(id: "${ids.benchmark}", input: { revision: 1, addJobIds: ["${job}"] }) { id } }`,
+  (ids, { datasetVersion }) =>
+    `mutation { startBenchmark(${WRITES.startBenchmark({ ...ids, datasetVersion })}) { id } }`,
+])("a foreign id beside one's own is not found, case %#", async (operation) => {
+  const foreign = await ours.owner.raw(operation(ours.ids, theirs.ids))
+  expect(codeOf(foreign)).toBe('NOT_FOUND')
+  expect(shapeOf(foreign)).toBe(shapeOf(await ours.owner.raw(operation(ours.ids, missing))))
+})
+
 test.each(Object.entries(SUBSCRIPTIONS))('subscription %s', async (_name, field) => {
   expect(codeOf(await firstEvent(forge.as(), field(ours.ids)))).toBe('UNAUTHENTICATED')
   for (const stranger of theirs.owners) expect(codeOf(await firstEvent(stranger, field(ours.ids)))).toBe('NOT_FOUND')
@@ -310,6 +360,15 @@ test('node opens every kind of id for its own tenant, and none for another', asy
   )
   for (const id of ['', 'agent:', 'agent:1', 'constructor:x', 'run:\0', ours.ids.agent.replace('agent', 'prompt')]) {
     expect(await ours.owner.node(id)).toBeNull()
+  }
+})
+
+test.each(['job', 'benchmark', 'check'])('a report of a %s is for its own tenant', async (kind) => {
+  const askers = [forge.as(), ...theirs.owners, ...ours.viewers]
+  for (const format of ['json', 'csv', 'html']) {
+    const replies = await Promise.all(askers.map((api) => api.fetch(`/exports/${ours.ids[kind]}?format=${format}`)))
+    await Promise.all(replies.map((reply) => reply.text()))
+    expect(replies.map(({ status }) => status)).toEqual([401, 404, 404, 200, 200])
   }
 })
 
