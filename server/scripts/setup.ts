@@ -1,4 +1,4 @@
-// Installs the named programs if they are missing: setup.ts postgres redis chromium
+// Installs the named programs if they are missing: setup.ts postgres redis chromium curl jq
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { createInterface } from 'node:readline/promises'
@@ -23,6 +23,8 @@ const PROGRAMS: Record<string, Program> = {
   },
   redis: { title: 'Redis', isPresent: findRedis, debian: 'redis-server', homebrew: ['redis'], conda: 'redis-server' },
   chromium: { title: 'Chromium', isPresent: findChromium, debian: 'chromium', homebrew: ['--cask', 'chromium'] },
+  curl: { title: 'curl', isPresent: () => findProgram('curl'), debian: 'curl', homebrew: ['curl'], conda: 'curl' },
+  jq: { title: 'jq', isPresent: () => findProgram('jq'), debian: 'jq', homebrew: ['jq'], conda: 'jq' },
 }
 
 const isTerminal = process.stdin.isTTY && !process.env.CI

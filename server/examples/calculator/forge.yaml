@@ -28,6 +28,10 @@ metrics:
 # retries: 3
 # timeoutMs: 60000
 
-# Under this pass rate, `forge eval` exits with 1. With no floor, every item must pass.
+# `forge eval` exits with 1 if a rule is broken, and with 3 if one cannot be judged.
+# With no floor and no baseline, every item must pass.
 gate:
   minPassRate: 0.8
+  # baseline: active   # or a job's id, or its `forge export JOB --format json` file; fails on a significant drop
+  # maxRegressed: 0    # the most items that may go from passing to failing
+  # mustPass: critical # a column; every item that is marked in it must pass
