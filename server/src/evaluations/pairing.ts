@@ -68,14 +68,18 @@ export function pairedRuns({ before, after }: Sides, columnsOf: (side: Side, whi
   const [b, a] = [sql`(${perItem(before, ofBefore)}) b`, sql`(${perItem(after, ofAfter)}) a`]
   const values = raw(ofAfter.map((_, index) => `b.c${index} AS b${index}, a.c${index} AS a${index}`).join(', '))
   const notRun = sql`WHEN b.sequence IS NULL OR a.sequence IS NULL THEN 'NOT_RUN'`
-  if (before.fingerprint === after.fingerprint) {
+  const areSame = before.fingerprint === after.fingerprint
+  if (areSame && (before.isWhole || after.isWhole)) {
     return sql`SELECT sequence AS before, sequence AS after, CASE ${notRun} END AS apart, ${values}
       FROM ${b} FULL JOIN ${a} USING (sequence) OFFSET 0`
   }
+  const pairs = areSame
+    ? sql`SELECT s AS before, s AS after, true AS agrees FROM generate_series(1, ${after.itemCount}::int) s`
+    : pairedItems(before.items, after.items)
   return sql`
     SELECT before, after, CASE WHEN before IS NULL THEN 'ADDED' WHEN after IS NULL THEN 'REMOVED'
       WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${notRun} END AS apart, ${values}
-    FROM (${pairedItems(before.items, after.items)}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
+    FROM (${pairs}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
     OFFSET 0`
 }
 

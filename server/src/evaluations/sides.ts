@@ -4,7 +4,7 @@ import { identified } from '../datasets/identity.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
-import { pinsOf } from './pins.ts'
+import { isWhole, pinsOf } from './pins.ts'
 import type { Setup } from './setup.ts'
 
 const { sql } = Prisma
@@ -24,6 +24,8 @@ export interface Side extends Items {
   id: string
   trials: number
   profile: Profile
+  /** It has a run of every item. */
+  isWhole: boolean
   /** A query with the columns that `Run` and `ImportedRun` share. It ends in its WHERE clause. */
   runs: Prisma.Sql
 }
@@ -41,6 +43,7 @@ export const sideOfJob = (job: EvaluationJob, dataset: Version): Side => ({
   id: `evaluation:${job.id}`,
   trials: job.trials,
   profile: pinsOf(job).profile,
+  isWhole: isWhole(job),
   runs: sql`SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid`,
   ...itemsIn(dataset),
 })
@@ -60,6 +63,7 @@ export function sideOfImport(baseline: ImportedBaseline): Side {
     id: `baseline:${baseline.id}`,
     trials,
     profile,
+    isWhole: true,
     ...sized(dataset.fingerprint, dataset.itemCount),
     runs: sql`SELECT * FROM ${rows}`,
     items: sql`SELECT sequence, identity, rest, answer FROM ${rows} AND trial = 1`,

@@ -224,7 +224,7 @@ test('a job that is running or was cancelled is incomplete', async () => {
   expect((await compare(team, after, before)).headline).toMatch(/The baseline was cancelled/)
 })
 
-test.fails('items that neither job ran are counted as not run', async () => {
+test('items that neither job ran are counted as not run', async () => {
   const { team, start } = await builds(forge)
   const [before, after] = [await start({ answer: never }), await start({ answer: never })]
   for (const { id } of [before, after]) await team.act('cancelEvaluation', id)

@@ -15,6 +15,7 @@ const LANDED = {
   '20270102000000_accounts': '8ad3c63c5b43a881',
   '20270103000000_providers': '55ba7c9d6e290c9e',
   '20270104000000_comparisons': 'b2455be020c56bb1',
+  '20270105000000_record': '658e847cbbea071a',
 }
 
 async function migrateAt(url, folder?) {

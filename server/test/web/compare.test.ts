@@ -1,0 +1,110 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+
+const items = Array.from({ length: 60 }, (_, i) => ({
+  input: `question ${i}`,
+  expected: 'the answer is yes',
+  topic: i < 15 ? 'refunds' : `other ${i % 3}`,
+}))
+
+/** The first build gets the last two items wrong. The second gets those right, and the refunds wrong. */
+async function twoBuilds() {
+  const app = await openApp()
+  let isRight = (i) => i < 58
+  const { url } = await mockAgent(({ input }) => ({
+    output: isRight(Number(input.split(' ')[1])) ? 'the answer is yes' : 'the answer is <b>no</b>',
+  }))
+  const run = async (version, flags = []) =>
+    (await app.forge(['eval', app.describe({ url, items, agent: { version } }), '--json', ...flags])).json()
+  const before = await run('good')
+  isRight = (i) => i >= 15
+  return { app, before, after: await run('bad', ['--baseline', 'active']), admin: await app.setUp() }
+}
+
+test(
+  'the compare page leads from the verdict to each changed item, by keyboard too',
+  { timeout: 120_000 },
+  async () => {
+    const { after, admin } = await twoBuilds()
+    const { page } = admin
+    const rows = page.getByRole('table', { name: 'Items' }).locator('tbody tr')
+    const panel = page.getByRole('region', { name: 'Item', exact: true })
+    async function expectSound() {
+      await admin.settled()
+      for (const colorScheme of ['dark', 'light']) {
+        await page.emulateMedia({ colorScheme })
+        expect(await admin.seriousFindings()).toEqual([])
+      }
+    }
+
+    await page.goto(after.comparison.url)
+    await admin.sees(/fell by 21.7 points.*15 got worse and 2 better/)
+    await expect.poll(() => rows.count()).toBe(60)
+    expect(
+      (await rows.allInnerTexts()).map((row) => /Regressed|Improved|Unchanged/.exec(row)[0]).slice(14, 18),
+    ).toEqual(['Regressed', 'Improved', 'Improved', 'Unchanged'])
+    await expectSound()
+
+    for (const key of ['j', 'j', 'j', 'k', 'Enter']) await page.keyboard.press(key)
+    await panel.getByText('question 1', { exact: true }).waitFor()
+    expect((await panel.locator('mark').allInnerTexts()).join('')).toBe('yes<b>no</b>')
+    await expectSound()
+    await page.keyboard.press('j')
+    await panel.getByText('question 2', { exact: true }).waitFor()
+    await page.keyboard.press('Escape')
+    await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Open item 3')
+
+    await admin.press(/^Improved/)
+    await expect.poll(() => rows.count()).toBe(2)
+    await page.reload()
+    await expect.poll(() => rows.count()).toBe(2)
+    await admin.press(/^All items/)
+    await admin.press(/topic = refunds/)
+    await expect.poll(() => rows.count()).toBe(15)
+    await page.setViewportSize({ width: 768, height: 1024 })
+    expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
+
+    await admin.follow('Swap')
+    await admin.sees(/rose by 21.7 points/)
+    await admin.press('Save as a check')
+    await admin.fill({ Name: 'Rollback', 'Most regressed items': '1' })
+    await admin.press('Save')
+    await admin.sees('2 items went from passing to failing, more than the 1 allowed.')
+    await admin.press('Edit')
+    await admin.fill({ 'Most regressed items': '2' })
+    await admin.press('Save')
+    await admin.sees('within the 2 allowed')
+    await admin.go('Regression checks')
+    await admin.sees('Rollback')
+    await expectSound()
+    await admin.follow('Rollback')
+    await admin.press('Delete')
+    await admin.press('Delete')
+    await admin.sees('No regression check yet')
+  },
+)
+
+test('the overview shows a regression, and a job takes its baseline from a file', { timeout: 120_000 }, async () => {
+  const { app, before, admin } = await twoBuilds()
+  const { page } = admin
+  await admin.sees(/Its newest job failed, with a version that is not active/)
+  await page.getByRole('table', { name: 'Regressions' }).getByRole('link').first().click()
+  await admin.follow(/^bot v2/)
+
+  const file = path.join(app.folder, 'baseline.json')
+  fs.writeFileSync(file, (await app.forge(['export', before.id, '--format', 'json'])).stdout)
+  await admin.press('Run again')
+  await admin.choose('Compare with', 'file')
+  await page.getByLabel('Baseline file').setInputFiles(file)
+  await admin.sees('Uploaded.')
+  await page.getByText('More rules for the gate').click()
+  await admin.fill({ 'Floors for single metrics': 'NON_EMPTY: 100' })
+  await admin.press('Run')
+  await admin.sees('The pass rate of NON_EMPTY is 100% (60 of 60), which meets the floor of 100%.')
+  await admin.follow('Compare')
+  await admin.sees('Imported from baseline.json')
+  await admin.sees(/15 got worse and 2 better/)
+})
