@@ -3,6 +3,7 @@ import envPaths from 'env-paths'
 import * as z from 'zod'
 import { parseAllowedTarget } from './address-rules.ts'
 import { badInput } from './errors.ts'
+import { thresholdsSetting } from './thresholds.ts'
 import { httpUrl, validate } from './validation.ts'
 
 const key = z
@@ -66,6 +67,7 @@ const settings = z.object({
   FORGE_SMTP_URL: urlOf(/^smtps?:\/\/./, 'smtps://user:password@host:465').optional(),
   FORGE_MAIL_FROM: z.string().includes('@', 'must be an e-mail address, such as forge@example.com').optional(),
   FORGE_OTLP_ENDPOINT: httpUrl.optional(),
+  FORGE_THRESHOLDS: thresholdsSetting,
   FORGE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
 })
 
@@ -95,6 +97,7 @@ export function readConfig(environment: NodeJS.ProcessEnv) {
     mail:
       env.FORGE_SMTP_URL && env.FORGE_MAIL_FROM ? { url: env.FORGE_SMTP_URL, from: env.FORGE_MAIL_FROM } : undefined,
     otlpEndpoint: env.FORGE_OTLP_ENDPOINT?.replace(/\/+$/, ''),
+    thresholds: env.FORGE_THRESHOLDS,
     logLevel: env.FORGE_LOG_LEVEL,
   }
 }

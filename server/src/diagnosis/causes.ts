@@ -1,0 +1,175 @@
+// Every cause that the analysis can name, with its pattern in the catalogue and what to do about it.
+
+export const CAUSE_GROUPS = {
+  CALL: 'The agent gave no usable answer.',
+  JUDGE: 'A run could not be graded. That says nothing of the agent.',
+  ANSWER: 'The agent answered, and a metric failed.',
+  CHANGE: 'Something that the job pinned differs from when the same items passed.',
+  JOB: 'A limit of the job itself.',
+}
+
+const cause = (group: keyof typeof CAUSE_GROUPS, pattern: string, title: string, recommendation: string) => ({
+  group,
+  pattern,
+  title,
+  recommendation,
+})
+
+export const CAUSES = {
+  TIMEOUT: cause(
+    'CALL',
+    'TIMEOUT',
+    'Calls timed out',
+    'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then retry the errors.',
+  ),
+  NETWORK: cause(
+    'CALL',
+    'NETWORK_FAILURE',
+    'The agent could not be reached',
+    'Check that the agent is running and that its URL is right. Then retry the errors.',
+  ),
+  BLOCKED: cause(
+    'CALL',
+    'NETWORK_FAILURE',
+    'The address is not allowed',
+    "Have an administrator approve the agent's origin for the organization.",
+  ),
+  AUTHENTICATION: cause(
+    'CALL',
+    'AUTH_FAILURE',
+    'The key was refused',
+    'Replace the key or the header, and resume the job or retry its errors.',
+  ),
+  QUOTA: cause('CALL', 'QUOTA_EXHAUSTED', 'The quota is spent', 'Add credit or raise the quota, and resume the job.'),
+  RATE_LIMIT: cause(
+    'CALL',
+    'RATE_LIMITED',
+    'Calls were rate-limited',
+    'Resume the job when the limit allows, with a lower concurrency or requestsPerMinute.',
+  ),
+  UNKNOWN_MODEL: cause(
+    'CALL',
+    'UNKNOWN_MODEL',
+    'The model is not known',
+    "Correct the model's name. The provider's page lists those that it has.",
+  ),
+  SERVER_ERROR: cause(
+    'CALL',
+    'HTTP_ERROR',
+    'The agent answered with server errors',
+    "Read the agent's own log for the trace id of a failed run. If it is overloaded, lower concurrency.",
+  ),
+  OTHER_HTTP: cause(
+    'CALL',
+    'HTTP_ERROR',
+    'The agent refused the request',
+    "Check the URL's path and the request's body against what the agent expects.",
+  ),
+  UNREADABLE_REPLY: cause(
+    'CALL',
+    'UNREADABLE_REPLY',
+    'Replies could not be read',
+    "Set the agent's `output` path or protocol to match what it sends.",
+  ),
+  EMPTY_OUTPUT: cause(
+    'CALL',
+    'EMPTY_OUTPUT',
+    'Answers were empty',
+    "Check the agent's `output` path, and whether reasoning uses up its token limit.",
+  ),
+  TRUNCATED: cause(
+    'CALL',
+    'TRUNCATED_OUTPUT',
+    'Answers were cut off at a token limit',
+    "Raise the agent's limit on output tokens, or ask for shorter answers.",
+  ),
+  REFUSED: cause(
+    'CALL',
+    'REFUSAL',
+    'The agent declined to answer',
+    'Read the examples. If the requests are fair, say so in the prompt or loosen the content filter.',
+  ),
+  JUDGE_FAILURE: cause(
+    'JUDGE',
+    'JUDGE_FAILURE',
+    'A judge could not grade',
+    "Fix the judge's provider or scorer, and re-score the job. The agent need not be called again.",
+  ),
+  MISSING_DATA: cause(
+    'JUDGE',
+    'MISSING_DATA',
+    'A metric lacked what it needs',
+    'Give every item an expected value, or have the agent report its tokens and cost.',
+  ),
+  WRONG_FORM: cause(
+    'ANSWER',
+    'EXACT_MATCH_MISS',
+    'Right answers in the wrong form',
+    'Ask for the bare answer in the prompt, or use a metric that allows the form, such as CONTAINS or NUMERIC_MATCH.',
+  ),
+  INVALID_JSON: cause(
+    'ANSWER',
+    'JSON_PARSE_FAILURE',
+    'Answers were not the JSON asked for',
+    'Use structured output, or put the schema and an example into the prompt.',
+  ),
+  TOO_SLOW: cause(
+    'ANSWER',
+    'HIGH_LATENCY',
+    'Answers were too slow',
+    'Use a faster model, shorten the prompt, or lower concurrency if the agent queues its calls.',
+  ),
+  TOO_COSTLY: cause('ANSWER', 'COST_SPIKE', 'Answers cost too much', 'Use a cheaper model, or send fewer tokens.'),
+  TOO_MANY_TOKENS: cause(
+    'ANSWER',
+    'TOKEN_BLOAT',
+    'Answers used too many tokens',
+    'Shorten the prompt and its context, or limit the output.',
+  ),
+  FLAKY: cause(
+    'ANSWER',
+    'FLAKY_OUTPUT',
+    'The same item passes and fails',
+    'Lower the temperature or remove other randomness, and run several trials so that the gate can tell.',
+  ),
+  WEAK_SLICE: cause(
+    'ANSWER',
+    'WEAK_SLICE',
+    'Failures gather in one kind of item',
+    'Read the examples for what they share, and teach the agent that case.',
+  ),
+  WRONG_ANSWER: cause(
+    'ANSWER',
+    'WRONG_ANSWER',
+    'Wrong answers',
+    'Read the examples, and save the failing items as a dataset to work on.',
+  ),
+  PROMPT_CHANGE: cause(
+    'CHANGE',
+    'PROMPT_REGRESSION',
+    'The prompt changed',
+    'Read the diff, and go back to the earlier prompt or keep only a part of the edit.',
+  ),
+  MODEL_CHANGE: cause(
+    'CHANGE',
+    'VERSION_REGRESSION',
+    'The model changed',
+    'Go back to the earlier model, or fit the prompt to the new one.',
+  ),
+  AGENT_CHANGE: cause(
+    'CHANGE',
+    'VERSION_REGRESSION',
+    'The agent changed',
+    'Read what differs between the two builds. Do not promote this one, or roll it back.',
+  ),
+  COST_LIMIT: cause('JOB', 'COST_SPIKE', 'The job reached its cost limit', 'Resume it with a higher maxCostUsd.'),
+  STALLED: cause('JOB', 'TIMEOUT', 'The job made no progress', 'Check that the agent answers, and resume the job.'),
+  CANNOT_RUN: cause(
+    'JOB',
+    'MISSING_DATA',
+    'The job lost something that it needs',
+    'Restore what its status names, and resume it.',
+  ),
+}
+
+export type CauseKey = keyof typeof CAUSES
