@@ -1,6 +1,7 @@
 // In what a benchmark's entries differ, which names them and says whether the axis is all that varies.
 import type { BenchmarkAxis } from '../../../generated/prisma/client.ts'
-import { pinChanges, pinName, type Pin, type PinChange, type Setup } from '../../evaluations/setup.ts'
+import { pinChanges, pinName, versionName, type Pin, type PinChange, type Setup } from '../../evaluations/setup.ts'
+import { groupBy } from '../../platform/loaders.ts'
 
 /** The first is the axis itself. An agent brings its own model. */
 const EXPECTED: Record<BenchmarkAxis, [Pin, ...Pin[]]> = {
@@ -22,14 +23,32 @@ function isBesideAxis(axis: BenchmarkAxis, first: Setup, other: Setup, { pin, fi
   return !EXPECTED[axis].includes(pin)
 }
 
+/** An agent brings its own model only while each of its versions was run with one. */
+const overridesModel = (setups: Setup[]) =>
+  [...groupBy(setups, ({ agent }) => versionName(agent)).values()].some(
+    (runs) => new Set(runs.map(({ model }) => model)).size > 1,
+  )
+
+const nameOf = (setup: Setup, pin: Pin) =>
+  pin === 'TRIALS' ? `trials: ${setup.trials}` : (pinName(setup, pin) ?? `no ${pin.toLowerCase()}`)
+
+/** Numbers the labels that occur more than once, as those of repeated jobs do. */
+function toldApart(labels: string[]) {
+  const among = (label: string, some: string[]) => some.filter((other) => other === label).length
+  return labels.map((label, index) =>
+    among(label, labels) > 1 ? `${label} · job ${among(label, labels.slice(0, index + 1))}` : label,
+  )
+}
+
 export function differencesAmong(axis: BenchmarkAxis, setups: Setup[]) {
   const [first, ...others] = setups
   const beside = others.flatMap((other) =>
     pinChanges(first as Setup, other).filter((change) => isBesideAxis(axis, first as Setup, other, change)),
   )
-  const alsoDiffersIn = [...new Set(beside.map(({ pin }) => pin))]
+  const pins = beside.map(({ pin }) => pin)
+  if (EXPECTED[axis][0] === 'AGENT' && overridesModel(setups)) pins.push('MODEL')
+  const alsoDiffersIn = [...new Set(pins)]
   const naming = [...new Set([EXPECTED[axis][0], ...alsoDiffersIn])]
-  const nameOf = (setup: Setup, pin: Pin) =>
-    pin === 'TRIALS' ? `trials: ${setup.trials}` : (pinName(setup, pin) ?? `no ${pin.toLowerCase()}`)
-  return { alsoDiffersIn, labels: setups.map((setup) => naming.map((pin) => nameOf(setup, pin)).join(' · ')) }
+  const labels = setups.map((setup) => naming.map((pin) => nameOf(setup, pin)).join(' · '))
+  return { alsoDiffersIn, labels: toldApart(labels) }
 }

@@ -49,9 +49,8 @@ function whyUnranked(job: EvaluationJob, rankBy: RankBy) {
     return job.status === 'COMPLETED'
       ? 'It stopped early.'
       : `It ${job.status === 'FAILED' ? 'failed' : 'was cancelled'}.`
-  return rankBy === 'PASS_RATE' || rankBy === 'SCORE'
-    ? 'No run was scored.'
-    : `${RANKINGS[rankBy].name}: not reported for every item.`
+  if (rankBy === 'PASS_RATE' || rankBy === 'SCORE') return 'No run was scored.'
+  return `${RANKINGS[rankBy].name}: not reported for every run.`
 }
 
 function figuresOf(job: EvaluationJob) {

@@ -4,7 +4,7 @@ import { mismatchOf } from '../../evaluations/grading-match.ts'
 import { amountSums, MEASURES, pairedRuns, perItem, type AmountSums, type Column } from '../../evaluations/pairing.ts'
 import { passRate, passRateInterval } from '../../evaluations/rates.ts'
 import type { Side } from '../../evaluations/sides.ts'
-import type { Summary } from '../../evaluations/summary.ts'
+import { meansOf, type Summary } from '../../evaluations/summary.ts'
 import type { Context } from '../../platform/context.ts'
 import { batched } from '../../platform/loaders.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
@@ -70,7 +70,9 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
     }
   }
   const sums = await loadSums(ctx, { side, amount: rankBy })
-  if (sums.n === 0 || (sums.missing > 0 && rankBy !== 'SCORE')) return null
+  const means = meansOf(summary)
+  const lacksRuns = rankBy === 'COST' ? means.costUsd?.isPartial : rankBy === 'TOKENS' && means.tokens?.isPartial
+  if (sums.n === 0 || lacksRuns || (sums.missing > 0 && rankBy !== 'SCORE')) return null
   const spread = meanInterval(sums)
   const interval = spread && {
     low: Math.max(0, spread.low),
@@ -79,7 +81,7 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
   return { ...contestant, value: sums.sum / sums.n, interval, sums }
 }
 
-/** Null where the two have not the same items. */
+/** Whether `b` is shown to be worse. Null where the two have not the same items. */
 async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: RankBy) {
   if (rankBy === 'PASS_RATE') {
     const { verdict, tally } = await compare(ctx, a.job, b.job)
@@ -89,7 +91,10 @@ async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: 
   const [sums] = await ctx.db.$queryRaw<[AmountSums & { apart: number }]>`
     SELECT ${raw(parts.join())}, count(apart)::int AS apart
     FROM (${pairedRuns({ before: a.side, after: b.side }, (side) => [columnOf(side, rankBy)])}) pairs`
-  return sums.apart > 0 ? null : pairedMeanTest(sums) < ALPHA
+  if (sums.apart > 0) return null
+  // The means may be over other items than the pairs, where a run errored or is unscored. Then the pairs may favour `b`.
+  const isWorse = rankBy === 'SCORE' ? sums.sum < 0 : sums.sum > 0
+  return isWorse && pairedMeanTest(sums) < ALPHA
 }
 
 export async function tellApart(ctx: Context, a: Measured, b: Measured, rankBy: RankBy): Promise<Distinction> {
