@@ -33,35 +33,27 @@ const COLUMNS = [
   'isOnLatencyFrontier',
 ] as const
 
+const FIGURES = { PASS_RATE: 'passRate', COST: 'costUsd', LATENCY: 'latencyMs' } as const
+
 export async function benchmarkSubject(ctx: Context, benchmark: Benchmark): Promise<Subject> {
   const { name, description, axis, rankBy } = benchmark
   const { entries, headline, alsoDiffersIn } = await leaderboardOf(ctx, benchmark)
   const shown = (kind: keyof typeof RANKINGS, value: number | null) =>
     value === null ? null : RANKINGS[kind].show(value)
+  const isShared = ({ rank }: Entry) => rank !== null && entries.filter((other) => other.rank === rank).length > 1
+  const others = (['PASS_RATE', 'COST', 'LATENCY'] as const).filter((kind) => kind !== rankBy)
   const rowOf = (entry: Entry) => [
-    entry.rank,
+    isShared(entry) ? `${entry.rank}, shared` : entry.rank,
     entry.label,
     entry.unranked ?? shown(rankBy, entry.value),
     entry.interval && `${shown(rankBy, entry.interval.low)} to ${shown(rankBy, entry.interval.high)}`,
-    entry.test?.toLowerCase() ?? null,
-    shown('PASS_RATE', entry.passRate),
     entry.job.unscored,
-    shown('COST', entry.costUsd),
-    shown('LATENCY', entry.latencyMs),
+    entry.test?.toLowerCase() ?? null,
+    ...others.map((kind) => shown(kind, entry[FIGURES[kind]])),
     [entry.isOnCostFrontier && 'cost', entry.isOnLatencyFrontier && 'latency'].filter(Boolean).join(', '),
   ]
-  const columns = [
-    'Rank',
-    'Entry',
-    'Ranked by',
-    '95% interval',
-    'Test',
-    'Pass rate',
-    'Unscored',
-    'Cost',
-    'Latency',
-    'Frontier',
-  ]
+  const [ranked, ...beside] = [rankBy, ...others].map((kind) => RANKINGS[kind].name)
+  const columns = ['Rank', 'Entry', ranked as string, '95% interval', 'Unscored', 'Test', ...beside, 'Frontier']
   return {
     document: async () => ({
       title: name,

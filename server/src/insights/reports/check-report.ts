@@ -5,15 +5,9 @@ import type { ItemResult } from '../../comparisons/item-results.ts'
 import { checkComparison, checkId } from '../../comparisons/regression-checks.ts'
 import type { Context } from '../../platform/context.ts'
 import { documentWithList } from '../../platform/json.ts'
-import {
-  comparisonJson,
-  comparisonTables,
-  ITEM_COLUMNS,
-  itemRow,
-  pagesOfItems,
-  type ShownItem,
-} from './comparison-parts.ts'
+import { comparisonJson, comparisonTables, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
 import { mapPages, type Subject } from './document.ts'
+import { pagesOfItems, type ShownItem } from './item-pages.ts'
 import { jobTitle } from './job-report.ts'
 
 const SIDE_FIELDS = [
@@ -33,7 +27,7 @@ const cellsOf = (result: ItemResult | null) => SIDE_FIELDS.map((field) => result
 export async function checkSubject(ctx: Context, check: RegressionCheck): Promise<Subject> {
   const comparison = await checkComparison(ctx, check)
   const gate = verdictOf(comparison.checks)
-  const items = () => pagesOfItems(ctx, comparison)
+  const items = (withResults = false) => pagesOfItems(ctx, comparison, withResults)
   return {
     async document() {
       const { baseline, candidate, sides } = comparison
@@ -70,7 +64,7 @@ export async function checkSubject(ctx: Context, check: RegressionCheck): Promis
     }),
     async *json() {
       const head = { id: checkId(check), name: check.name, gate, comparison: await comparisonJson(ctx, comparison) }
-      yield* documentWithList(head, 'items', items(), (item) => JSON.stringify(item))
+      yield* documentWithList(head, 'items', items(true), (item) => JSON.stringify(item))
     },
   }
 }

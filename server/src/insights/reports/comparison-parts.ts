@@ -1,18 +1,14 @@
 // A comparison as it appears in the report of a job or of a regression check.
 import { changedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
-import { itemResult, MAX_SHOWN_LENGTH, type ItemResult } from '../../comparisons/item-results.ts'
-import { comparedItems, listItems, type ComparedItem, type ItemKind } from '../../comparisons/items.ts'
+import { itemResult, type ItemResult } from '../../comparisons/item-results.ts'
+import { comparedItems, type ComparedItem } from '../../comparisons/items.ts'
 import { slicesOf } from '../../comparisons/slices.ts'
 import type { Effect } from '../../comparisons/verdict.ts'
 import { MEASURE_WORDS } from '../../comparisons/wording.ts'
-import { inBatches } from '../../datasets/rows.ts'
 import type { Context } from '../../platform/context.ts'
 import { count, percent, pValueText, signedPoints } from '../../platform/text.ts'
 import type { Table, Value } from './document.ts'
-
-/** The pairing is done again for each stretch, so they are long. Only the texts are read in small batches. */
-const STRETCH = 100_000
-const BATCH = 500
+import type { ShownItem } from './item-pages.ts'
 
 function effectRow(
   name: string,
@@ -127,12 +123,6 @@ export async function comparisonJson(ctx: Context, comparison: Comparison) {
   }
 }
 
-export interface ShownItem {
-  kind: ItemKind
-  baseline: ItemResult | null
-  candidate: ItemResult | null
-}
-
 async function show(ctx: Context, item: ComparedItem, length: number): Promise<ShownItem> {
   const [baseline, candidate] = await Promise.all([
     itemResult(ctx, item, 'before', length),
@@ -144,29 +134,6 @@ async function show(ctx: Context, item: ComparedItem, length: number): Promise<S
 export async function firstRegressed(ctx: Context, comparison: Comparison, first: number, length: number) {
   const { nodes } = await comparedItems(ctx, comparison, { kinds: ['REGRESSED'], first }).rows()
   return Promise.all(nodes.map((item) => show(ctx, item, length)))
-}
-
-const isCut = (result: ItemResult | null) =>
-  [result?.input, result?.expected, result?.output].some((text) => (text?.length ?? 0) > MAX_SHOWN_LENGTH)
-
-/** Every item, with its texts whole. A long one comes in a page of its own. */
-export async function* pagesOfItems(ctx: Context, comparison: Comparison) {
-  const list = listItems(ctx, comparison, {})
-  for (let skip = 0, total = await list.count(); skip < total; skip += STRETCH) {
-    for (const items of inBatches(await list.load(STRETCH, skip), BATCH)) {
-      let page: ShownItem[] = []
-      for (const [index, shown] of (
-        await Promise.all(items.map((item) => show(ctx, item, MAX_SHOWN_LENGTH)))
-      ).entries()) {
-        const isLong = isCut(shown.baseline) || isCut(shown.candidate)
-        page.push(isLong ? await show(ctx, items[index] as ComparedItem, 2 ** 30) : shown)
-        if (!isLong) continue
-        yield page
-        page = []
-      }
-      if (page.length > 0) yield page
-    }
-  }
 }
 
 export const ITEM_COLUMNS = ['Item', 'Input', 'Expected', 'Baseline', 'Candidate']

@@ -4,7 +4,7 @@ export type Value = string | number | boolean | null
 
 export interface Table {
   title: string
-  columns: string[]
+  columns: readonly string[]
   /** In pages, so that a long one is never held whole. */
   pages: AsyncIterable<Value[][]> | Value[][][]
   /** Says what a table that shows only some rows leaves out. */

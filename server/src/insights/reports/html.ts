@@ -1,5 +1,5 @@
 // One file that needs nothing else, runs no script and prints well.
-import type { Document, Table } from './document.ts'
+import type { Document, Table, Value } from './document.ts'
 import { escaped } from './markup.ts'
 
 const STYLE = `
@@ -19,24 +19,33 @@ dd { margin: 0; overflow-wrap: anywhere }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { border-bottom: 1px solid var(--line); padding: .35rem .75rem .35rem 0; text-align: left; vertical-align: top }
 th { font-size: .85em; font-weight: 500 }
-td { white-space: pre-wrap; overflow-wrap: anywhere; min-width: 2.5rem }
+td { white-space: pre-wrap }
+td[data-long], .texts td { overflow-wrap: anywhere }
+.texts { table-layout: fixed }
+.texts th:is([data-column=Outcome], [data-column=Change]) { width: 8em }
+.texts th[data-column=Item] { width: 5em }
+.texts th[data-column=Output] { width: 30% }
 footer { margin-top: 2rem; font-size: .85em }
-@media print { :root { color-scheme: light } body { margin: 0; padding: 0; font-size: 9pt } tr { break-inside: avoid } }
+@media print { :root { color-scheme: light; background: white } body { margin: 0; padding: 0; font-size: 9pt } tr { break-inside: avoid } }
 @page { margin: 1.5cm }`
 
 const TONED = /^(PASSED|FAILED|ERRORED|IMPROVED|REGRESSED|INCONCLUSIVE|INCOMPLETE)$/
 /** Other columns hold users' text, which may be one of those words too. */
 const STATE_COLUMNS = ['Outcome', 'Change', 'Verdict']
+/** Only a cell with one may break inside a word. A figure never does. */
+const LONG_WORD = /\S{25}/
 
 async function* tableOf({ title, columns, pages, note }: Table) {
-  const head = columns.map((name) => `<th scope="col">${escaped(name)}</th>`).join('')
+  const head = columns.map((name) => `<th scope="col" data-column="${escaped(name)}">${escaped(name)}</th>`).join('')
+  // Fixed columns keep one long output from squeezing the others, and spare a browser the measuring of every row.
+  const hasTexts = columns.includes('Input')
   const stateAt = columns.findIndex((name) => STATE_COLUMNS.includes(name))
-  yield `<h2>${escaped(title)}</h2>\n<table><thead><tr>${head}</tr></thead><tbody>\n`
-  for await (const rows of pages) {
-    const cell = (value: (typeof rows)[0][0], index: number) =>
-      `<td${index === stateAt && TONED.test(String(value)) ? ` class="${value}"` : ''}>${escaped(value)}</td>`
-    yield rows.map((row) => `<tr>${row.map(cell).join('')}</tr>\n`).join('')
+  yield `<h2>${escaped(title)}</h2>\n<table${hasTexts ? ' class="texts"' : ''}><thead><tr>${head}</tr></thead><tbody>\n`
+  function cell(value: Value, index: number) {
+    if (index === stateAt && TONED.test(String(value))) return `<td class="${value}">${value}</td>`
+    return `<td${!hasTexts && LONG_WORD.test(String(value)) ? ' data-long' : ''}>${escaped(value)}</td>`
   }
+  for await (const rows of pages) yield rows.map((row) => `<tr>${row.map(cell).join('')}</tr>\n`).join('')
   yield `</tbody></table>\n${note ? `<p>${escaped(note)}</p>\n` : ''}`
 }
 

@@ -1,21 +1,21 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { baselineSetup, gateComparison, isImported } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
-import { columnsOf, datasetContent } from '../../datasets/item.ts'
-import { exportJson, pagesOfRuns, type ExportedRun } from '../../evaluations/export.ts'
+import { datasetContent } from '../../datasets/item.ts'
+import { exportJson } from '../../evaluations/export.ts'
 import { jobId } from '../../evaluations/jobs.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
 import { passRate, passRateInterval, totalOf, type Counts } from '../../evaluations/rates.ts'
 import { resultsOf, runsOf, type RunRow } from '../../evaluations/runs.ts'
 import { setupOf, versionName, type Setup } from '../../evaluations/setup.ts'
 import { summaryOf, type Summary } from '../../evaluations/summary.ts'
 import { loadItem } from '../../datasets/items.ts'
 import type { Context } from '../../platform/context.ts'
-import { member, textOf } from '../../platform/json.ts'
 import { count, dollars, percent } from '../../platform/text.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { comparisonJson, comparisonTables, firstRegressed, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
-import { mapPages, type Document, type Subject, type Table, type Value } from './document.ts'
+import { mapPages, type Document, type Subject, type Table } from './document.ts'
+import { pagesOfFields, type RunFields } from './run-pages.ts'
+import { runSheet } from './run-sheet.ts'
 
 /** In a report that must fit a pull request's comment. */
 const EXAMPLES = 20
@@ -23,8 +23,9 @@ const EXAMPLES = 20
 export const jobTitle = ({ agent, prompt, dataset }: Setup) =>
   `${versionName(agent)}${prompt ? ` with ${versionName(prompt)}` : ''} on ${versionName(dataset)}`
 
-export function whyNotPassed(job: EvaluationJob, { error, results }: Pick<RunRow, 'error' | 'results'>) {
-  const missed = resultsOf({ job, results }).filter(({ passed }) => !passed)
+export function whyNotPassed(job: EvaluationJob, { error, misses }: Pick<RunFields, 'error' | 'misses'>) {
+  if (misses === null) return ''
+  const missed = resultsOf({ job, results: JSON.parse(misses) }).filter(({ passed }) => !passed)
   return error ?? missed.map(({ metric, detail }) => `${metric}: ${detail ?? 'failed'}`).join('\n')
 }
 
@@ -58,7 +59,9 @@ function factsOf(job: EvaluationJob, summary: Summary): Document['facts'] {
 
 const RUN_COLUMNS = ['Item', 'Outcome', 'Input', 'Expected', 'Output', 'Why']
 
-type Shown = Pick<ExportedRun, 'sequence' | 'trial' | 'outcome' | 'input' | 'expected' | 'output' | 'error' | 'results'>
+export const SHOWN = ['outcome', 'input', 'expected', 'output', 'error', 'misses'] as const
+
+export type Shown = Pick<RunFields, 'sequence' | 'trial' | (typeof SHOWN)[number]>
 
 const runRow = (job: EvaluationJob, run: Shown) => [
   job.trials > 1 ? `${run.sequence}.${run.trial}` : run.sequence,
@@ -73,6 +76,7 @@ async function firstNotPassed(ctx: Context, job: EvaluationJob): Promise<Table[]
   const { nodes } = await runsOf(ctx, job, { outcomes: ['FAILED', 'ERRORED', 'UNSCORED'], first: EXAMPLES }).rows()
   const withItem = async (run: RunRow) => ({
     ...run,
+    misses: JSON.stringify(run.results),
     ...(await loadItem(ctx, { versionId: job.datasetVersionId, sequence: run.sequence })),
   })
   const rows = (await Promise.all(nodes.map(withItem))).map((run) => runRow(job, run))
@@ -113,7 +117,7 @@ export async function jobDocument(
     tables.push({
       title: 'Runs',
       columns: RUN_COLUMNS,
-      pages: mapPages(pagesOfRuns(ctx, job), (run) => runRow(job, run)),
+      pages: mapPages(pagesOfFields(ctx, job, SHOWN), (run) => runRow(job, run)),
     })
   else if (!comparison?.counts.REGRESSED && (!comparison || outcome !== 'PASS'))
     tables.push(...(await firstNotPassed(ctx, job)))
@@ -128,51 +132,12 @@ export async function jobDocument(
   }
 }
 
-const FIELDS: (keyof ExportedRun)[] = [
-  'sequence',
-  'trial',
-  'input',
-  'expected',
-  'output',
-  'outcome',
-  'error',
-  'latencyMs',
-  'inputTokens',
-  'outputTokens',
-  'attempts',
-  'finishReason',
-  'prompt',
-  'reasoning',
-  'toolCalls',
-]
-
-/** A row for each run: its own fields, then three for each metric, then the item's other columns. */
-function sheetOf(ctx: Context, job: EvaluationJob, others: string[]): Table {
-  const labels = pinsOf(job).profile.metrics.map(({ label }) => label)
-  function rowOf(run: ExportedRun): Value[] {
-    const results = resultsOf({ job, results: run.results })
-    const columns = others.length > 0 ? columnsOf(run) : {}
-    return [
-      ...FIELDS.map((field) => run[field] as Value),
-      ...[run.costUsd, run.judgeCostUsd].map((usd) => (usd === null ? null : Number(usd))),
-      ...labels.flatMap((label) => {
-        const { passed = null, score = null, detail = null } = results.find(({ metric }) => metric === label) ?? {}
-        return [passed, score, detail]
-      }),
-      ...others.map((name) => member(columns, name)).map((value) => (value == null ? null : textOf(value))),
-    ]
-  }
-  const perMetric = labels.flatMap((label) => [`${label}: passed`, `${label}: score`, `${label}: detail`])
-  const columns = [...FIELDS, 'costUsd', 'judgeCostUsd', ...perMetric, ...others.map((name) => `column: ${name}`)]
-  return { title: 'Runs', columns, pages: mapPages(pagesOfRuns(ctx, job), rowOf) }
-}
-
 export async function jobSubject(ctx: Context, job: EvaluationJob): Promise<Subject> {
   const { columns } = datasetContent(await loadVersion(ctx, job.datasetVersionId))
   return {
     document: () => jobDocument(ctx, job, { isBrief: false }),
     rows: () =>
-      sheetOf(
+      runSheet(
         ctx,
         job,
         columns.map(({ name }) => name),

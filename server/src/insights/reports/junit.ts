@@ -3,33 +3,39 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Check } from '../../comparisons/checks.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
-import { pagesOfRuns, type ExportedRun } from '../../evaluations/export.ts'
+import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import type { Services } from '../../platform/context.ts'
 import { clip } from '../../platform/text.ts'
-import { whyNotPassed } from './job-report.ts'
+import { SHOWN, whyNotPassed, type Shown } from './job-report.ts'
 import { escaped } from './markup.ts'
+import { pagesOfFields, type RunFields } from './run-pages.ts'
 
 const MAX_TEXT_LENGTH = 2000
+const FIELDS = [...SHOWN, 'columns', 'errorClass', 'latencyMs'] as const
 
-const attributes = (values: Record<string, string | number>) =>
-  Object.entries(values)
-    .map(([name, value]) => ` ${name}="${escaped(value).replace(/\s/g, ' ')}"`)
-    .join('')
+type Run = Shown & Pick<RunFields, (typeof FIELDS)[number]>
+
+/** A parser reads a tab or a line end in a value as a space. */
+function attributes(values: Record<string, string | number>) {
+  let text = ''
+  for (const name in values) text += ` ${name}="${escaped(values[name] ?? '')}"`
+  return text
+}
 
 const element = (name: string, values: Record<string, string | number>, content = '') =>
   `<${name}${attributes(values)}${content ? `>${content}</${name}>` : '/>'}`
 
-function checkCase({ name, outcome, reason }: Check, classname: string) {
+function checkCase({ name, outcome, reason }: Check) {
   const tag = outcome === 'FAIL' ? 'failure' : 'error'
   const content =
     outcome === 'PASS'
       ? element('system-out', {}, escaped(reason))
       : element(tag, { message: reason, type: outcome }, escaped(reason))
-  return `${element('testcase', { classname, name, time: 0 }, content)}\n`
+  return `${element('testcase', { classname: 'gate', name, time: 0 }, content)}\n`
 }
 
-function runCase(job: EvaluationJob, run: ExportedRun, classname: string, isTolerated: boolean) {
+function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
   const { sequence, trial, outcome, input, expected, output } = run
   const name = `Item ${sequence}${job.trials > 1 ? `, trial ${trial}` : ''}: ${clip(input ?? run.columns ?? '', 80)}`
   let content = ''
@@ -45,7 +51,7 @@ function runCase(job: EvaluationJob, run: ExportedRun, classname: string, isTole
           element('system-out', {}, body)
         : element(outcome === 'FAILED' ? 'failure' : 'error', { message: why, type: run.errorClass ?? outcome }, body)
   }
-  return `${element('testcase', { classname, name, time: (run.latencyMs / 1000).toFixed(3) }, content)}\n`
+  return `${element('testcase', { classname: 'runs', name, time: (run.latencyMs / 1000).toFixed(3) }, content)}\n`
 }
 
 export async function* asJunit(services: Services, job: EvaluationJob, title: string) {
@@ -53,19 +59,23 @@ export async function* asJunit(services: Services, job: EvaluationJob, title: st
   const isTolerated = outcome === 'PASS'
   const judged = (wanted: string) => checks.filter((check) => check.outcome === wanted).length
   const gate = { tests: checks.length, failures: judged('FAIL'), errors: judged('UNDECIDED'), skipped: 0 }
+  // The counts come before the cases, and would not match those of a job that is still writing runs.
+  const counts = isActive(job) ? { passed: 0, failed: 0, errored: 0, unscored: 0 } : job
+  const tests = totalOf(counts)
   const runs = isTolerated
-    ? { tests: totalOf(job), failures: 0, errors: 0, skipped: totalOf(job) - job.passed }
-    : { tests: totalOf(job), failures: job.failed, errors: job.errored, skipped: job.unscored }
+    ? { tests, failures: 0, errors: 0, skipped: tests - counts.passed }
+    : { tests, failures: counts.failed, errors: counts.errored, skipped: counts.unscored }
   const all = {
     tests: gate.tests + runs.tests,
     failures: gate.failures + runs.failures,
     errors: gate.errors + runs.errors,
+    skipped: runs.skipped,
   }
 
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: title, ...all })}>\n`
-  yield `<testsuite${attributes({ name: 'Gate', ...gate })}>\n${checks.map((check) => checkCase(check, 'gate')).join('')}</testsuite>\n`
+  yield `<testsuite${attributes({ name: 'Gate', ...gate })}>\n${checks.map(checkCase).join('')}</testsuite>\n`
   yield `<testsuite${attributes({ name: 'Runs', ...runs })}>\n`
-  for await (const page of pagesOfRuns(services, job))
-    yield page.map((run) => runCase(job, run, 'runs', isTolerated)).join('')
+  for await (const page of tests > 0 ? pagesOfFields(services, job, FIELDS) : [])
+    yield page.map((run) => runCase(job, run, isTolerated)).join('')
   yield '</testsuite>\n</testsuites>\n'
 }

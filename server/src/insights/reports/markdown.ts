@@ -16,10 +16,10 @@ export const plain = (value: Value) =>
     .replace(/&quot;/g, '"')
     .replace(/&#39;/g, "'")
     .replace(/[\\`*_[\]|~$]|^[-+=]|^#/g, '\\$&')
-    .replace(/^(\d+)([.)] )/, '$1\\$2')
-    .replace(/[@#](?=\w)|:(?=\S)|(?<=www)\./gi, '$&\u200b')
+    .replace(/^(\d+)([.)](?: |$))/, '$1\\$2')
+    .replace(/@(?=\S)|#(?=\w)|\bGH(?=-\d)|:(?=\/\/|[\w\\+-]+:)|www(?=\.)/gi, '$&\u200b')
 
-const rowOf = (cells: Value[]) =>
+const rowOf = (cells: readonly Value[]) =>
   `| ${cells.map((cell) => plain(clip(String(cell ?? ''), MAX_CELL_LENGTH))).join(' | ')} |\n`
 
 async function* tableOf({ title, columns, pages, note }: Table) {

@@ -1,5 +1,5 @@
 // Streams a job, a benchmark or a regression check in a format, and records who asked.
-import type { Prisma } from '../../../generated/prisma/client.ts'
+import type { Prisma, RegressionCheck } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { signedIn, visibleProjects } from '../../access/authorize.ts'
 import { requireBenchmark } from '../../comparisons/benchmarks/benchmarks.ts'
@@ -41,6 +41,12 @@ function writersOf(ctx: Context, open: () => Promise<Subject>): Writers {
   }
 }
 
+/** A record is as visible as one job, and a check is hidden with either of its two. */
+async function moreHiddenJob({ db }: Context, { baselineId, candidateId }: RegressionCheck) {
+  const isPrivate = await db.evaluationJob.count({ where: { id: baselineId, agent: { visibility: 'PRIVATE' } } })
+  return isPrivate ? baselineId : candidateId
+}
+
 /** The first of its writers is the default. */
 async function subjectOf(ctx: Context, id: string) {
   if (id.startsWith('benchmark:')) {
@@ -49,7 +55,8 @@ async function subjectOf(ctx: Context, id: string) {
   }
   if (id.startsWith('regression-check:')) {
     const owner = await requireCheck(ctx, id, 'VIEWER')
-    return { owner, title: owner.name, writers: writersOf(ctx, () => checkSubject(ctx, owner)) }
+    const writers = writersOf(ctx, () => checkSubject(ctx, owner))
+    return { owner, jobId: await moreHiddenJob(ctx, owner), title: owner.name, writers }
   }
   const job = await requireJob(ctx, id, 'VIEWER')
   const title = jobTitle(await setupOf(ctx, job))
