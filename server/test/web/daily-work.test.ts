@@ -130,7 +130,11 @@ test('a long job is cancelled, resumed, scrolled, searched and exported', { time
   await admin.sees(/^1 run$/)
   expect(new URL(page.url()).search).toBe('?q=4242')
 
-  const [download] = await Promise.all([page.waitForEvent('download'), admin.press('Export')])
+  await admin.press('Export')
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('menuitem', { name: 'JSON Lines' }).click(),
+  ])
   expect(parseJsonl(fs.readFileSync(await download.path(), 'utf8'))).toHaveLength(5000)
 
   const [playground] = await Promise.all([

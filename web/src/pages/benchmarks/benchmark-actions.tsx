@@ -1,0 +1,108 @@
+import { useNavigate } from '@tanstack/react-router'
+import { Pencil, Plus, Trash2, X } from 'lucide-react'
+import { mutate } from '../../api/client.ts'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { Button } from '../../ui/button.tsx'
+import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { ExportMenu } from '../../ui/export-menu.tsx'
+import { EditForm } from '../../ui/forms/edit-form.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
+import type { Entry } from './entry.ts'
+import { JobChecklist } from './job-checklist.tsx'
+
+export const EDITABLE = graphql(`
+  fragment EditableBenchmark on Benchmark {
+    id
+    name
+    description
+    axis
+    rankBy
+    revision
+  }
+`)
+
+type Editable = FragmentOf<typeof EDITABLE>
+
+const UPDATE = graphql(`
+  mutation UpdateBenchmark($id: ID!, $input: UpdateBenchmarkInput!) {
+    updateBenchmark(id: $id, input: $input) {
+      id
+      revision
+    }
+  }
+`)
+
+const DELETE = graphql('mutation DeleteBenchmark($id: ID!) { deleteBenchmark(id: $id) { id } }')
+
+export function RemoveEntry({ benchmark: { id, revision }, entry }: { benchmark: Editable; entry: Entry }) {
+  if (!useProject().canEdit) return null
+  return (
+    <Confirm
+      title={`Remove ${entry.label}?`}
+      about="The job and its runs stay, and one that is running goes on."
+      verb="Remove"
+      action={() => mutate(UPDATE, { id, input: { revision, removeJobIds: [entry.job.id] } })}
+      trigger={<Button look="quiet" small icon={X} aria-label={`Remove ${entry.label}`} />}
+    />
+  )
+}
+
+export function BenchmarkActions({ benchmark, entries }: { benchmark: Editable; entries: Entry[] }) {
+  const { params, canEdit, canAdminister } = useProject()
+  const navigate = useNavigate()
+  const { id, name, revision } = benchmark
+  async function add(values: Values) {
+    const addJobIds = values.all('jobIds')
+    if (addJobIds.length === 0) throw new Error('Tick at least one job.')
+    await mutate(UPDATE, { id, input: { revision, addJobIds } })
+  }
+  const save = async (values: Values, filled: number) =>
+    (await mutate(UPDATE, { id, input: { ...readBenchmarkFields(values), revision: filled } })).updateBenchmark
+  async function remove() {
+    await mutate(DELETE, { id })
+    await navigate({ to: '/p/$org/$project/benchmarks', params })
+  }
+  return (
+    <>
+      <ExportMenu id={id} />
+      {canAdminister && (
+        <Confirm
+          title={`Delete ${name}?`}
+          about="Its jobs and their runs stay."
+          verb="Delete"
+          action={remove}
+          trigger={<Button icon={Trash2}>Delete</Button>}
+        />
+      )}
+      {canEdit && (
+        <>
+          <Dialog title={`Edit ${name}`} trigger={<Button icon={Pencil}>Edit</Button>}>
+            {(close) => (
+              <EditForm revision={revision} save={(...given) => save(...given).then((saved) => (close(), saved))}>
+                <BenchmarkFields from={benchmark} />
+              </EditForm>
+            )}
+          </Dialog>
+          <Dialog
+            wide
+            title={`Add jobs to ${name}`}
+            trigger={
+              <Button look="primary" icon={Plus}>
+                Add jobs
+              </Button>
+            }
+          >
+            {(close) => (
+              <Form submit="Add" action={(values) => add(values).then(close)} onCancel={close}>
+                <JobChecklist without={entries.map(({ job }) => job.id)} />
+              </Form>
+            )}
+          </Dialog>
+        </>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,197 @@
+import clsx from 'clsx'
+import { useCallback, useState, type KeyboardEvent } from 'react'
+import { plural } from '../../ui/format.ts'
+import { RateText } from '../../ui/jobs/bars.tsx'
+import { Card } from '../../ui/page.tsx'
+import { rateOf, type Entry } from './entry.ts'
+import { placeLabels, scaleOf } from './plot-layout.ts'
+import { RANKINGS } from './terms.ts'
+
+const PRICES = {
+  COST: { noun: 'cost', key: 'costUsd', frontier: 'isOnCostFrontier' },
+  LATENCY: { noun: 'latency', key: 'latencyMs', frontier: 'isOnLatencyFrontier' },
+} as const
+
+type Price = keyof typeof PRICES
+
+interface Point {
+  entry: Entry
+  rate: number
+  price: number
+  isOnFrontier: boolean
+}
+
+const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 46, 24, 34, 40]
+
+const Mark = ({ x, y, isOnFrontier }: { x: number; y: number; isOnFrontier: boolean }) =>
+  isOnFrontier ? (
+    <path d={`M${x} ${y - 6}l6 6l-6 6l-6 -6z`} className="fill-accent" />
+  ) : (
+    <circle cx={x} cy={y} r={4} strokeWidth={1.5} className="fill-raised stroke-muted" />
+  )
+
+function useWidth() {
+  const [width, setWidth] = useState(480)
+  const ref = useCallback((element: HTMLDivElement) => {
+    const observer = new ResizeObserver(() => setWidth(element.clientWidth))
+    observer.observe(element)
+    return () => observer.disconnect()
+  }, [])
+  return [ref, width] as const
+}
+
+/** `points` come cheapest first. The pointer or the arrow keys show one's figures. */
+function Plot({ points, price }: { points: Point[]; price: Price }) {
+  const [ref, width] = useWidth()
+  const [chosen, choose] = useState<number>()
+  const { noun } = PRICES[price]
+  const { show } = RANKINGS[price]
+  const across = scaleOf(points.map((point) => point.price))
+  const lowest = Math.min(...points.map(({ entry, rate }) => rateOf(entry).passRateInterval?.low ?? rate))
+  const tick = [0.02, 0.05, 0.1].find((share) => 1 - 5 * share <= lowest) ?? 0.2
+  const floor = 1 - 5 * tick
+  const xOf = (value: number) => LEFT + across.at(value) * (width - LEFT - RIGHT)
+  const yOf = (rate: number) => TOP + ((1 - rate) / (1 - floor)) * (HEIGHT - TOP - BOTTOM)
+  const drawn = points.map((point) => ({ ...point, x: xOf(point.price), y: yOf(point.rate), label: point.entry.label }))
+  const frontier = drawn.filter(({ isOnFrontier }) => isOnFrontier)
+  const ordered = [...frontier, ...drawn.filter(({ isOnFrontier }) => !isOnFrontier)]
+  const labels = placeLabels(ordered, {
+    left: LEFT,
+    top: 0,
+    width: width - LEFT,
+    height: HEIGHT - BOTTOM,
+  })
+  const current = chosen === undefined ? undefined : drawn[chosen]
+  function step(event: KeyboardEvent) {
+    const [from, last] = [chosen ?? 0, points.length - 1]
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: last }[event.key]
+    if (to === undefined) return
+    event.preventDefault()
+    choose(Math.min(Math.max(to, 0), last))
+  }
+  return (
+    <div
+      ref={ref}
+      role="group"
+      aria-label={`Pass rate against ${noun}. The arrow keys read each entry.`}
+      tabIndex={0}
+      className="text-xs tabular-nums focus-visible:outline-offset-2"
+      onKeyDown={step}
+      onFocus={() => choose(chosen ?? 0)}
+      onBlur={() => choose(undefined)}
+      onPointerLeave={() => choose(undefined)}
+    >
+      <svg aria-hidden width="100%" height={HEIGHT} className="fill-muted">
+        {[0, 1, 2, 3, 4, 5]
+          .map((index) => floor + tick * index)
+          .map((rate) => (
+            <g key={rate}>
+              <path d={`M${LEFT} ${yOf(rate)}H${width - RIGHT}`} className="stroke-line" />
+              <text x={LEFT - 8} y={yOf(rate) + 4} textAnchor="end">
+                {Math.round(rate * 100)}%
+              </text>
+            </g>
+          ))}
+        {across.ticks.map((value) => (
+          <text key={value} x={xOf(value)} y={HEIGHT - BOTTOM + 18} textAnchor="middle">
+            {show(value)}
+          </text>
+        ))}
+        <text x={(LEFT + width - RIGHT) / 2} y={HEIGHT - 4} textAnchor="middle">
+          Mean {noun} of a run{across.isLog && ', on a log scale'}
+        </text>
+        <path
+          d={frontier.map(({ x, y }, index) => (index === 0 ? `M${x} ${y}` : `H${x}V${y}`)).join('')}
+          strokeDasharray="4 3"
+          className="fill-none stroke-accent"
+        />
+        {drawn.map(({ entry, x }) => {
+          const interval = rateOf(entry).passRateInterval
+          const d = interval ? `M${x} ${yOf(interval.low)}V${yOf(interval.high)}` : ''
+          return <path key={entry.job.id} d={d} strokeWidth={3} className="stroke-muted/30" />
+        })}
+        <path d={labels.map((label) => label?.leader).join('')} className="stroke-muted/70" />
+        {labels.map(
+          (label, index) =>
+            label && (
+              <text
+                key={index}
+                x={label.x}
+                y={label.y}
+                textAnchor={label.textAnchor}
+                strokeWidth={3}
+                paintOrder="stroke"
+                className="fill-ink stroke-raised normal-nums"
+              >
+                {label.text}
+              </text>
+            ),
+        )}
+        {ordered.toReversed().map((point) => (
+          <g key={point.entry.job.id} onPointerEnter={() => choose(drawn.indexOf(point))}>
+            <circle
+              cx={point.x}
+              cy={point.y}
+              r={11}
+              className={clsx(point === current ? 'fill-accent/25' : 'fill-transparent')}
+            />
+            <Mark {...point} />
+          </g>
+        ))}
+      </svg>
+      <p aria-live="polite" className="mt-2 min-h-8 wrap-anywhere">
+        {current ? (
+          <>
+            <span className="font-medium">{current.label}</span>: <RateText {...rateOf(current.entry)} /> at{' '}
+            {show(current.price)}, {current.isOnFrontier ? 'on' : 'behind'} the frontier.
+          </>
+        ) : (
+          <span className="text-muted">
+            The frontier holds the entries that no other beats in both. Grey bars are 95% intervals.
+            {labels.includes(null) && ' Point at an entry for its name.'}
+          </span>
+        )}
+      </p>
+    </div>
+  )
+}
+
+const Legend = () => (
+  <ul className="flex gap-3">
+    {['Frontier', 'Behind it'].map((name, index) => (
+      <li key={name} className="flex items-center gap-1">
+        <svg aria-hidden width={12} height={12}>
+          <Mark x={6} y={6} isOnFrontier={index === 0} />
+        </svg>
+        {name}
+      </li>
+    ))}
+  </ul>
+)
+
+export function FrontierPlot({ entries, price }: { entries: Entry[]; price: Price }) {
+  const { noun, key, frontier } = PRICES[price]
+  const rated = entries.flatMap((entry) => (entry.passRate === null ? [] : { entry, rate: entry.passRate }))
+  const points = rated
+    .flatMap(({ entry, rate }) =>
+      entry[key] === null ? [] : { entry, rate, price: entry[key], isOnFrontier: entry[frontier] },
+    )
+    .sort((a, b) => a.price - b.price)
+  return (
+    <Card title={`Pass rate against ${noun}`} aside={points.length > 0 && <Legend />}>
+      {points.length > 0 ? (
+        <Plot points={points} price={price} />
+      ) : (
+        <p className="flex min-h-36 flex-1 items-center justify-center rounded-md bg-sunken px-8 text-center text-muted">
+          No job reported its {noun} for every run.
+          {price === 'COST' && " Cost comes from an agent's reply, or from its tokens and a model with a known price."}
+        </p>
+      )}
+      {points.length > 0 && points.length < rated.length && (
+        <p className="text-xs text-warn">
+          Left out: {plural(rated.length - points.length, 'job')} whose {noun} was not reported for every run.
+        </p>
+      )}
+    </Card>
+  )
+}

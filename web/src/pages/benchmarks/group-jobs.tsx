@@ -1,0 +1,40 @@
+import { useNavigate } from '@tanstack/react-router'
+import { ListPlus } from 'lucide-react'
+import { mutate } from '../../api/client.ts'
+import { graphql } from '../../api/graphql.ts'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
+import { JobChecklist } from './job-checklist.tsx'
+
+const CREATE = graphql(
+  'mutation CreateBenchmark($input: CreateBenchmarkInput!) { createBenchmark(input: $input) { id } }',
+)
+
+export function GroupJobs() {
+  const project = useProject()
+  const navigate = useNavigate()
+  async function create(values: Values) {
+    const input = { project: project.id, ...readBenchmarkFields(values), jobIds: values.all('jobIds') }
+    const { id } = (await mutate(CREATE, { input })).createBenchmark
+    await navigate({ to: '/p/$org/$project/benchmarks/$id', params: { ...project.params, id } })
+  }
+  return (
+    <Dialog
+      wide
+      title="Rank existing jobs"
+      about="No agent is called. Jobs can be added and removed later."
+      trigger={<Button icon={ListPlus}>From existing jobs</Button>}
+    >
+      {(close) => (
+        <Form submit="Create" action={create} onCancel={close}>
+          <BenchmarkFields />
+          <JobChecklist />
+        </Form>
+      )}
+    </Dialog>
+  )
+}
