@@ -1,4 +1,4 @@
-// The few things that are not GraphQL: health, file upload and streamed export.
+// The few things that are not GraphQL: health, file upload, streamed export and OTLP.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { exportItemsAsCsv, exportItemsAsJsonLines } from '../datasets/export.ts'
@@ -59,6 +59,9 @@ export async function route(exchange: Exchange) {
   const { request, response, url } = exchange
   const method = request.method === 'HEAD' ? 'GET' : request.method
   const [, first, rest = ''] = url.pathname.split('/')
+  // Loaded on first use, so that no command's start waits for protobuf.
+  if (method === 'POST' && url.pathname === '/v1/traces')
+    return (await import('./otlp-route.ts')).receiveTraces(request, response, exchange.ctx)
   switch (`${method} /${first}`) {
     case 'GET /healthz':
       return sendJson(response, 200, { status: 'alive' })

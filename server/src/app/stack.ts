@@ -18,6 +18,8 @@ import { newUuid } from '../platform/ids.ts'
 import { createMailer } from '../platform/mail.ts'
 import { migrate } from '../platform/migrate.ts'
 import { openQueue } from '../platform/queue.ts'
+import { keepExampleSpans } from '../traces/example-spans.ts'
+import { expireSpans } from '../traces/expiry.ts'
 import { useCluster } from './embedded/cluster.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
@@ -75,10 +77,13 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
 
   const queueName = mode === 'own' ? `lanes-${newUuid()}` : 'lanes'
   const ownJobs = new Set<string>()
+  let stopKeepingSpans: (() => Promise<void>) | undefined
+  defer(() => stopKeepingSpans?.())
   let queue: ReturnType<typeof openQueue<LaneTicket>> | undefined
   let worker: ReturnType<typeof startWorker> | undefined
   const theQueue = () => (queue ??= openQueue<LaneTicket>(backend, queueName, log))
   function theWorker() {
+    stopKeepingSpans ??= keepExampleSpans(services)
     const onlyJobs = mode === 'own' ? ownJobs : undefined
     return (worker ??= startWorker(services, {
       backend,
@@ -126,6 +131,8 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
       HOUSEKEEPING_MS,
       async () => {
         for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
+        // It can take a moment, for which a command should not wait.
+        if (mode !== 'own') await expireSpans(services)
       },
       (err) => log.warn({ err }, 'housekeeping failed'),
     ),

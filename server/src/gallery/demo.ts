@@ -8,7 +8,7 @@ import { watchJob } from '../evaluations/progress.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { ForgeError } from '../platform/errors.ts'
-import { EXAMPLE_ORIGIN } from '../platform/example-agent.ts'
+import { EXAMPLE_ORIGIN, flushExampleSpans, startExample } from '../platform/example-agent.ts'
 import { updateArtifact } from '../versions/artifacts.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'
 import { demoItems } from './demo-items.ts'
@@ -84,6 +84,8 @@ export async function createDemo(request: Context, reference: string) {
     throw new ForgeError('CONFLICT', `The project "${created.slug}" is not empty. Name a new one for the demo.`)
   }
   const project = `project:${created.id}`
+  // Loading it is no part of its first answers' latency.
+  await startExample()
 
   const first = await run(ctx, project, { build: '1.0', prompt: 'plain' })
   const agent = `agent:${first.agentId}`
@@ -110,5 +112,6 @@ export async function createDemo(request: Context, reference: string) {
 
   await run(ctx, project, { build: '1.1', withStories: true })
   await run(ctx, project, { build: '1.4', withStories: true })
+  await flushExampleSpans()
   return created
 }

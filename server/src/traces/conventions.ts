@@ -1,0 +1,151 @@
+// What a span's attributes mean, by the OpenTelemetry GenAI conventions and by OpenInference.
+import { member, textOf, tryParseJson, type Json } from '../platform/json.ts'
+
+export type Attributes = Record<string, string>
+
+export const SPAN_KINDS = {
+  AGENT: 'An agent, a workflow or a chain.',
+  PROMPT: 'Fills in a prompt.',
+  MEMORY_READ: 'Searches a memory.',
+  MEMORY_WRITE: 'Adds to a memory, changes it or deletes from it.',
+  RETRIEVER: 'Finds documents.',
+  RERANKER: 'Orders documents that were found.',
+  EMBEDDING: 'Turns text into vectors.',
+  TOOL: 'Runs a tool.',
+  MODEL: 'Calls a language model.',
+  PARSER: "Reads a model's output.",
+  OTHER: 'Anything else.',
+}
+
+export type SpanKind = keyof typeof SPAN_KINDS
+
+const kinds = (names: Partial<Record<SpanKind, string[]>>) =>
+  new Map(Object.entries(names).flatMap(([kind, list]) => list.map((name) => [name, kind as SpanKind] as const)))
+
+const GEN_AI = kinds({
+  AGENT: ['invoke_agent', 'create_agent', 'invoke_workflow'],
+  MEMORY_READ: ['search_memory'],
+  MEMORY_WRITE: ['create_memory', 'update_memory', 'upsert_memory', 'delete_memory'],
+  RETRIEVER: ['retrieval'],
+  EMBEDDING: ['embeddings'],
+  TOOL: ['execute_tool'],
+  MODEL: ['chat', 'text_completion', 'generate_content'],
+})
+
+const OPEN_INFERENCE = kinds({
+  AGENT: ['AGENT', 'CHAIN'],
+  PROMPT: ['PROMPT'],
+  RETRIEVER: ['RETRIEVER'],
+  RERANKER: ['RERANKER'],
+  EMBEDDING: ['EMBEDDING'],
+  TOOL: ['TOOL'],
+  MODEL: ['LLM'],
+})
+
+export function kindOf(name: string, attributes: Attributes): SpanKind {
+  const operation = attributes['gen_ai.operation.name']
+  const declared = attributes['openinference.span.kind']?.toUpperCase()
+  // Neither convention has a kind for a parser. LangChain's arrive as chains, under the name of their class.
+  if (declared === 'CHAIN' && /parser/i.test(name)) return 'PARSER'
+  const kind = GEN_AI.get(operation ?? '') ?? OPEN_INFERENCE.get(declared ?? '')
+  if (kind || operation || declared) return kind ?? 'OTHER'
+  if ('gen_ai.request.model' in attributes) return 'MODEL'
+  return 'gen_ai.prompt.name' in attributes ? 'PROMPT' : 'OTHER'
+}
+
+const first = (attributes: Attributes, keys: string[]) =>
+  keys.map((key) => attributes[key]).find((value) => value !== undefined) ?? null
+
+const SUBJECTS: Partial<Record<SpanKind, string[]>> = {
+  AGENT: ['gen_ai.agent.name', 'agent.name'],
+  PROMPT: ['gen_ai.prompt.name'],
+  MEMORY_READ: ['gen_ai.memory.store.id'],
+  MEMORY_WRITE: ['gen_ai.memory.store.id'],
+  RETRIEVER: ['gen_ai.data_source.id'],
+  RERANKER: ['reranker.model_name'],
+  EMBEDDING: ['gen_ai.response.model', 'gen_ai.request.model', 'embedding.model_name', 'llm.model_name'],
+  TOOL: ['gen_ai.tool.name', 'tool.name'],
+  MODEL: ['gen_ai.response.model', 'gen_ai.request.model', 'llm.model_name'],
+}
+
+const INPUTS = [
+  'gen_ai.tool.call.arguments',
+  'gen_ai.retrieval.query.text',
+  'gen_ai.memory.query.text',
+  'gen_ai.input.messages',
+  'reranker.query',
+  'input.value',
+  'llm.prompt_template.template',
+]
+const OUTPUTS = ['gen_ai.tool.call.result', 'gen_ai.output.messages', 'output.value']
+const INPUT_TOKENS = ['gen_ai.usage.input_tokens', 'gen_ai.usage.prompt_tokens', 'llm.token_count.prompt']
+const OUTPUT_TOKENS = ['gen_ai.usage.output_tokens', 'gen_ai.usage.completion_tokens', 'llm.token_count.completion']
+
+/** OpenInference flattens a list into keys such as `retrieval.documents.0.document.id`. */
+function unflatten(attributes: Attributes, pattern: RegExp) {
+  const entries = new Map<number, Attributes>()
+  for (const [key, value] of Object.entries(attributes)) {
+    const [, index, field] = pattern.exec(key) ?? []
+    if (field) entries.set(Number(index), { ...entries.get(Number(index)), [field]: value })
+  }
+  return [...entries].sort(([a], [b]) => a - b).map(([, entry]) => entry)
+}
+
+const INPUT_MESSAGES = /^llm\.input_messages\.(\d+)\.message\.(role|content)$/
+const OUTPUT_MESSAGES = /^llm\.output_messages\.(\d+)\.message\.(role|content)$/
+
+const messagesOf = (attributes: Attributes, pattern: RegExp) =>
+  unflatten(attributes, pattern)
+    .map(({ role, content = '' }) => (role ? `${role}: ${content}` : content))
+    .join('\n\n') || null
+
+const tokens = (value: string | null) => (value !== null && /^\d{1,9}$/.test(value) ? Number(value) : null)
+
+export function readSpan(name: string, attributes: Attributes) {
+  const kind = kindOf(name, attributes)
+  const records = (of: SpanKind) => (kind === of ? attributes['gen_ai.memory.records'] : undefined)
+  return {
+    kind,
+    subject: first(attributes, SUBJECTS[kind] ?? []),
+    input: records('MEMORY_WRITE') ?? first(attributes, INPUTS) ?? messagesOf(attributes, INPUT_MESSAGES),
+    output: records('MEMORY_READ') ?? first(attributes, OUTPUTS) ?? messagesOf(attributes, OUTPUT_MESSAGES),
+    inputTokens: tokens(first(attributes, INPUT_TOKENS)),
+    outputTokens: tokens(first(attributes, OUTPUT_TOKENS)),
+  }
+}
+
+export interface RetrievedDocument {
+  id: string | null
+  score: number | null
+  content: string | null
+  metadata: string | null
+}
+
+const LISTED = 'gen_ai.retrieval.documents'
+const FLATTENED = /^(?:retrieval\.|reranker\.output_)documents\.(\d+)\.document\.(id|score|content|metadata)$/
+/** Keeps the sum of any number of scores within a double. */
+const MAX_SCORE = 1e100
+
+function documentOf(entry: Json): RetrievedDocument {
+  const field = (name: string) => {
+    const value = member(entry, name)
+    return value == null ? null : textOf(value)
+  }
+  const score = Number(field('score')?.trim() || Number.NaN)
+  return {
+    id: field('id'),
+    score: Math.abs(score) < MAX_SCORE ? score : null,
+    content: typeof entry === 'string' ? entry : field('content'),
+    metadata: field('metadata'),
+  }
+}
+
+/** Parts a span's documents from its other attributes. They are null if it does not say what it found. */
+export function takeDocuments(attributes: Attributes) {
+  const listed = attributes[LISTED] === undefined ? undefined : tryParseJson(attributes[LISTED])
+  const flattened = unflatten(attributes, FLATTENED)
+  const entries = Array.isArray(listed) ? listed : flattened.length > 0 ? flattened : null
+  if (!entries) return { documents: null, rest: attributes }
+  const rest = Object.entries(attributes).filter(([key]) => key !== LISTED && !FLATTENED.test(key))
+  return { documents: entries.map(documentOf), rest: Object.fromEntries(rest) }
+}

@@ -1,0 +1,30 @@
+// The example agent runs inside this process, so its spans need no request and no key.
+import type { HrTime } from '@opentelemetry/api'
+import type { ReadableSpan } from '@opentelemetry/sdk-trace-base'
+import type { Services } from '../platform/context.ts'
+import { EXAMPLE_ORIGIN, receiveExampleSpans } from '../platform/example-agent.ts'
+import type { JsonObject } from '../platform/json.ts'
+import { storeSpans } from './intake.ts'
+import { STATUS_ERROR, type ReportedSpan } from './otlp-spans.ts'
+
+const nanosOf = ([seconds, nanos]: HrTime) => BigInt(seconds) * 1_000_000_000n + BigInt(Math.round(nanos))
+
+const reported = (span: ReadableSpan): ReportedSpan => ({
+  ...span.spanContext(),
+  parentSpanId: span.parentSpanContext?.spanId ?? '',
+  name: span.name,
+  startNanos: nanosOf(span.startTime),
+  endNanos: nanosOf(span.endTime),
+  error: span.status.code === STATUS_ERROR ? (span.status.message ?? '') : null,
+  attributes: span.attributes as JsonObject,
+})
+
+const EXAMPLE_JOBS = { pins: { path: ['agent', 'url'], string_starts_with: EXAMPLE_ORIGIN } }
+
+/** Gives a function that writes what is still waiting, and stops. */
+export const keepExampleSpans = (services: Services) =>
+  receiveExampleSpans((spans) =>
+    storeSpans(services, EXAMPLE_JOBS, spans.map(reported)).catch((err: unknown) =>
+      services.log.warn({ err }, "could not store the example agent's spans"),
+    ),
+  )

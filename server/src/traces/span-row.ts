@@ -1,0 +1,106 @@
+// Makes a reported span safe to keep: secrets out first, and then down to size.
+import { keptJson } from '../evaluations/executor/finished-run.ts'
+import { textOf } from '../platform/json.ts'
+import { MARK, type Redact } from '../platform/redact.ts'
+import { clip, storable } from '../platform/text.ts'
+import { kindOf, takeDocuments, type Attributes, type RetrievedDocument } from './conventions.ts'
+import { TRACE_LIMITS } from './limits.ts'
+import type { ReportedSpan } from './otlp-spans.ts'
+
+export interface Secrets {
+  redact: Redact
+  /** Of the agent's stored headers, in lower case. */
+  headerNames: string[]
+}
+
+const CREDENTIAL_HEADERS = ['authorization', 'proxy-authorization', 'cookie', 'set-cookie', 'x-api-key']
+/** What a span with no text in it counts as. */
+const BARE_SIZE = 200
+
+export const isId = (id: string, length: number) => id.length === length && /^[0-9a-f]+$/.test(id) && /[^0]/.test(id)
+
+export const hasTimes = ({ startNanos, endNanos }: ReportedSpan) =>
+  startNanos > 0n && endNanos >= startNanos && endNanos < 2n ** 63n
+
+/** By its name too, since the value may have been replaced after the call, or cut short by the agent's SDK. */
+function isSecretHeader(key: string, { headerNames }: Secrets) {
+  const name = /^http\.(?:request|response)\.header\.(.+)/.exec(key.toLowerCase())?.[1]?.replaceAll('_', '-')
+  return name !== undefined && [...CREDENTIAL_HEADERS, ...headerNames].some((own) => own.replaceAll('_', '-') === name)
+}
+
+/** The length to cut texts to, so that they fit a span together and the short ones stay whole. */
+function fairLength(texts: string[]) {
+  let left = TRACE_LIMITS.spanLength
+  for (const [index, length] of Uint32Array.from(texts, (text) => text.length)
+    .sort()
+    .entries()) {
+    const share = Math.min(Math.floor(left / (texts.length - index)), TRACE_LIMITS.valueLength)
+    if (length > share) return share
+    left -= length
+  }
+  return TRACE_LIMITS.valueLength
+}
+
+const isListEntry = (key: string) => Number(/\.\d+\./.test(key))
+
+function fitAttributes(attributes: Attributes) {
+  const all = Object.entries(attributes)
+  // A long chat's messages must not push out the keys that say what the span is.
+  if (all.length > TRACE_LIMITS.attributes) all.sort(([a], [b]) => isListEntry(a) - isListEntry(b))
+  const entries = all.slice(0, TRACE_LIMITS.attributes)
+  const length = fairLength(entries.map(([, value]) => value))
+  const fitted = entries.map(([key, value]) => [clip(key, TRACE_LIMITS.nameLength), clip(value, length)] as const)
+  return {
+    attributes: Object.fromEntries(fitted),
+    size: fitted.reduce((sum, [key, value]) => sum + key.length + value.length, 0),
+    wasCut: all.length > entries.length || entries.some(([, value]) => value.length > length),
+  }
+}
+
+function fitDocuments(all: RetrievedDocument[], clean: Redact) {
+  const each = (documents: RetrievedDocument[], change: (text: string) => string) =>
+    documents.map(({ id, score, content, metadata }) => ({
+      id: id && change(id),
+      score,
+      content: content && change(content),
+      metadata: metadata && change(metadata),
+    }))
+  // Their list may have been JSON text, whose escapes are only now undone.
+  const documents = each(all.slice(0, TRACE_LIMITS.documents), clean)
+  const texts = documents.flatMap(({ id, content, metadata }) => [id ?? '', content ?? '', metadata ?? ''])
+  const length = fairLength(texts)
+  return {
+    documents: each(documents, (text) => clip(text, length)),
+    size: texts.reduce((sum, text) => sum + Math.min(text.length, length), 0),
+    wasCut: all.length > documents.length || texts.some((text) => text.length > length),
+  }
+}
+
+export function rowOf(span: ReportedSpan, secrets: Secrets) {
+  const clean = (text: string) => storable(secrets.redact(text))
+  const texts = Object.entries(span.attributes).map(([key, value]): [string, string] => {
+    if (isSecretHeader(key, secrets)) return [clean(key), MARK]
+    return [clean(key), clean(textOf(typeof value === 'object' ? keptJson(secrets.redact, value) : value))]
+  })
+  const { documents, rest } = takeDocuments(Object.fromEntries(texts))
+  const [own, listed] = [fitAttributes(rest), fitDocuments(documents ?? [], clean)]
+  const name = clip(clean(span.name), TRACE_LIMITS.nameLength)
+  const reason = clean(span.error ?? '') || (rest['exception.message'] ?? rest['error.type'] ?? 'No reason was given.')
+  const error = span.error === null ? null : clip(reason, TRACE_LIMITS.valueLength)
+  const found = kindOf(name, rest) === 'RETRIEVER' ? documents : null
+  const scores = (found ?? []).flatMap(({ score }) => score ?? [])
+  const row = {
+    spanId: span.spanId,
+    parentSpanId: isId(span.parentSpanId, 16) ? span.parentSpanId : null,
+    name,
+    startNanos: String(span.startNanos),
+    endNanos: String(span.endNanos),
+    error,
+    attributes: own.attributes,
+    documents: listed.documents,
+    documentCount: found?.length ?? null,
+    bestScore: scores.length > 0 ? scores.reduce((best, score) => Math.max(best, score)) : null,
+    size: BARE_SIZE + own.size + listed.size + (error?.length ?? 0),
+  }
+  return { row, wasCut: own.wasCut || listed.wasCut }
+}
