@@ -1,0 +1,26 @@
+import { READ_RUN, wasNotSent, type RunFacts } from './run-readings.ts'
+import { KINDS_OF, readSpans } from './span-readings.ts'
+import { STAGE_NAMES, type Reading, type Stage, type StageName } from './stage.ts'
+import { busyMs, type PlacedSpan } from './waterfall.ts'
+
+const gravity = ({ status }: Reading) => ['WARN', 'ERROR'].indexOf(status)
+
+/** A stage's spans describe it, unless Forge saw something worse there. Only spans and the call have a duration. */
+export function stagesOf(run: RunFacts, waterfall: PlacedSpan[], lowScore: number): Stage[] {
+  return (Object.keys(STAGE_NAMES) as StageName[]).map((name) => {
+    const seen = READ_RUN[name](run)
+    const spans = waterfall.filter(({ kind }) => KINDS_OF[name].includes(kind))
+    if (spans.length === 0) {
+      const durationMs = name === 'MODEL' && !wasNotSent(run) ? run.latencyMs : null
+      return { name, ...seen, startMs: null, durationMs, spanIds: [] }
+    }
+    const reported = readSpans(name, spans, lowScore)
+    return {
+      name,
+      ...(gravity(seen) > gravity(reported) ? seen : reported),
+      startMs: Math.min(...spans.map(({ startMs }) => startMs)),
+      durationMs: busyMs(spans),
+      spanIds: spans.map(({ spanId }) => spanId),
+    }
+  })
+}
