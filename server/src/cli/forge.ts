@@ -119,6 +119,15 @@ program
   .action(run(async () => (await import('./commands/promote.ts')).promoteCommand))
 
 program
+  .command('ask')
+  .description('ask Brok a question, or for a brief, in plain English')
+  .argument('<question...>')
+  .requiredOption('--project <slug>')
+  .option('--about <id>', 'what "it" stands for')
+  .option('--json', 'print the answer as JSON')
+  .action(run(async () => (await import('./commands/ask.ts')).askCommand))
+
+program
   .command('query')
   .description('run any GraphQL operation and print the response')
   .argument('<document>')

@@ -64,6 +64,7 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
     }
     comparison { ...Compared }
     gate { outcome reasons }
+    rootCause { conclusion headline findings { cause severity share recommendation } }
     runs(outcomes: [FAILED, ERRORED, UNSCORED], first: 5) @include(if: $withFailures) {
       nodes {
         sequence trial outcome error output(maxLength: 2000)
@@ -73,6 +74,21 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
     }
   }
 } ${COMPARED}`
+
+export const ASK = `query ($project: ID!, $question: String!, $about: ID, $utcOffsetMinutes: Int) {
+  ask(project: $project, question: $question, about: $about, utcOffsetMinutes: $utcOffsetMinutes) {
+    intent verdict { state headline } confidence understood about
+    steps { ...Told } impact { ...Told } recommendations { text url }
+    references { id kind title } followUps { question about subject { id title } }
+  }
+} fragment Told on Statement { text basis references { id } }`
+
+export interface Answered extends Record<'steps' | 'impact', { text: string; basis: string }[]> {
+  verdict: { state: 'HEALTHY' | 'ATTENTION' | 'RISK' | 'FAILED' | 'UNKNOWN'; headline: string }
+  understood: string | null
+  recommendations: { text: string; url: string }[]
+  followUps: { question: string; subject: { id: string; title: string } | null }[]
+}
 
 export type Counts = Record<'passed' | 'failed' | 'errored' | 'unscored', number>
 export type Rate = Counts & { passRate: number | null; passRateInterval: Interval | null }
@@ -139,5 +155,6 @@ export interface Report {
     }
   comparison: Compared | null
   gate: Gate
+  rootCause: { headline: string; findings: { recommendation: string }[] }
   runs?: { nodes: FailedRun[] }
 }

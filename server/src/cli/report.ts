@@ -78,12 +78,16 @@ export function formatReport(report: Report, paint: Paint) {
   // When no call succeeded, the reason above has said it once already. Beside a baseline, the news is what regressed.
   const isToldAbove =
     summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
+  const [cause] = report.rootCause.findings
   const failures = isToldAbove ? [] : (report.runs?.nodes ?? [])
   return [
     ...verdictLines(gate, subject, paint),
     '',
     ...aligned(figuresOf(report), paint),
     ...(comparison && report.status === 'COMPLETED' ? comparisonLines(comparison, paint) : []),
+    ...(cause
+      ? ['', `${paint('bold', 'Top cause')}  ${oneLine(report.rootCause.headline)}`, cause.recommendation]
+      : []),
     ...(failures.length > 0
       ? ['', `Not passed (${failures.length} of ${count(summary.total - summary.passed)} shown)`]
       : []),

@@ -14,6 +14,7 @@ import { sharedMetrics } from '../evaluations/grading-match.ts'
 import { APART, OUTCOME, pairedRuns, resultOf, type Apart } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
+import { loadJson } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { quoteList, storable } from '../platform/text.ts'
 import type { Comparison } from './compare.ts'
@@ -111,3 +112,14 @@ export function listItems({ db }: Context, comparison: Comparison, args: ItemFil
 
 export const comparedItems = (ctx: Context, comparison: Comparison, args: PageArgs & ItemFilter) =>
   pageByOffset(args, listItems(ctx, comparison, args))
+
+/** In the candidate's dataset. */
+export function regressedSequences(ctx: Context, { tally, sides }: Comparison) {
+  const codes = groupsOf(tally.cells, {}).flatMap(({ kind, code }) => (kind === 'REGRESSED' ? code : []))
+  if (codes.length === 0) return []
+  return loadJson<number[]>(
+    ctx,
+    sql`SELECT coalesce(json_agg(after), '[]') FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs
+      WHERE apart IS NULL AND b0::int8 * ${PAIR} + a0 = ANY (${codes}::int8[])`,
+  )
+}

@@ -1,17 +1,20 @@
 // The column values, such as a topic or a language, in which a comparison's regressions gather.
+import { Prisma } from '../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
 import { cellOfCodes, readCell, type Cell } from '../evaluations/cells.ts'
 import { OUTCOME, pairedRuns } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
+import { loadJson } from '../platform/loaders.ts'
 import { sumsOf } from '../statistics/differences.ts'
 import { gatheringTest } from '../statistics/gathering.ts'
 import { ALPHA, signFlipTest } from '../statistics/paired-test.ts'
 import type { Comparison } from './compare.ts'
 import { changeOf, countChanges, differencesOf } from './verdict.ts'
 
-const MIN_ITEMS = 5
-/** Longer values are content, not categories. */
-const MAX_VALUE_LENGTH = 100
+export const MIN_SLICE_ITEMS = 5
+
+/** A condition on a column's `key` and `value`. Longer values are content, not categories. */
+export const CATEGORIES = Prisma.sql`lower(key) <> 'id' AND length(value) BETWEEN 1 AND 100`
 
 interface Tried {
   column: string
@@ -51,11 +54,13 @@ export function gatherings(all: Cell[], slices: Tried[]) {
 export type Slice = ReturnType<typeof gatherings>[number]
 
 export async function slicesOf(
-  { db }: Context,
+  ctx: Context,
   { sides, tally, candidate, counts, verdict }: Comparison,
 ): Promise<Slice[]> {
   if (counts.REGRESSED === 0 || verdict === 'NOT_COMPARABLE') return []
-  const rows = await db.$queryRaw<{ column: string; value: string; codes: [number, number, number][] }[]>`
+  const rows = await loadJson<{ column: string; value: string; codes: [number, number, number][] }[]>(
+    ctx,
+    Prisma.sql`
     WITH alike AS (
       SELECT columns, b0, a0, count(*) AS items FROM (
         SELECT * FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs FULL JOIN (
@@ -63,10 +68,11 @@ export async function slicesOf(
         ) i ON i.sequence = after OFFSET 0) joined
       WHERE apart IS NULL AND b0 IS NOT NULL AND columns IS NOT NULL GROUP BY columns, b0, a0
     )
-    SELECT key AS column, value, json_agg(json_build_array(b0, a0, items)) AS codes FROM (
+    SELECT coalesce(json_agg(slices), '[]') FROM (SELECT key AS column, value, json_agg(json_build_array(b0, a0, items)) AS codes FROM (
       SELECT key, value, b0, a0, sum(items) AS items FROM alike, json_each_text(${COLUMNS_JSON})
-      WHERE lower(key) <> 'id' AND length(value) BETWEEN 1 AND ${MAX_VALUE_LENGTH} GROUP BY key, value, b0, a0
-    ) cells GROUP BY key, value HAVING sum(items) >= ${MIN_ITEMS}`
+      WHERE ${CATEGORIES} GROUP BY key, value, b0, a0
+    ) cells GROUP BY key, value HAVING sum(items) >= ${MIN_SLICE_ITEMS}) slices`,
+  )
   return gatherings(
     tally.cells,
     rows.map(({ codes, ...slice }) => ({ ...slice, cells: codes.map(cellOfCodes) })),

@@ -1,19 +1,32 @@
 import DataLoader from 'dataloader'
+import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from './context.ts'
 
 /**
  * Defines a load that is batched within one request. Nothing is cached between batches, so a field read after a
  * mutation, or in a later event of a subscription, is never stale.
  */
-export function batched<Key, Value>(load: (ctx: Context, keys: readonly Key[]) => Promise<Value[]>) {
+export function batched<Key, Value>(
+  load: (ctx: Context, keys: readonly Key[]) => Promise<Value[]>,
+  maxBatchSize = Infinity,
+) {
   return (ctx: Context, key: Key) => {
     let loader = ctx.loaders.get(load) as DataLoader<Key, Value> | undefined
-    if (!loader) ctx.loaders.set(load, (loader = new DataLoader((keys) => load(ctx, keys), { cache: false })))
+    if (!loader)
+      ctx.loaders.set(load, (loader = new DataLoader((keys) => load(ctx, keys), { cache: false, maxBatchSize })))
     return loader.load(key)
   }
 }
 
-/** The same, for keys that one statement can serve only if they are of one group. `load` also gets one of its keys. */
+const runTogether = batched(async ({ db }, queries: readonly Prisma.Sql[]) => {
+  const values = Prisma.join(queries.map((query) => Prisma.sql`(${query})`))
+  return (await db.$queryRaw<[{ all: unknown[] }]>`SELECT to_json(ARRAY[${values}]) AS all`)[0].all
+}, 100)
+
+/** For a query whose text depends on its subject. It gives one `json` value, and shares a statement with its like. */
+export const loadJson = <Value>(ctx: Context, query: Prisma.Sql) => runTogether(ctx, query) as Promise<Value>
+
+/** `batched`, for keys that one statement can serve only if they are of one group. `load` also gets one of its keys. */
 export function batchedBy<Key, Value>(
   groupOf: (key: Key) => string,
   load: (ctx: Context, keys: Key[], sample: Key) => Promise<Value[]>,

@@ -25,8 +25,8 @@ export function quoteList(words: readonly string[]) {
 }
 
 /** "a, b and c". */
-export const listed = (words: readonly string[]) =>
-  words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1)}` : (words[0] ?? '')
+export const listed = (words: readonly string[], last = 'and') =>
+  words.length > 1 ? `${words.slice(0, -1).join(', ')} ${last} ${words.at(-1)}` : (words[0] ?? '')
 
 /** With thousands commas. `Intl` would do, but loading it slows the start of every command. */
 export const count = (n: number) => String(n).replace(/\B(?=(\d{3})+$)/g, ',')

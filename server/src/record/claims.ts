@@ -31,14 +31,23 @@ export async function replacedVersionOf(ctx: Context, artifact: Artifact) {
   return id ? loadVersion(ctx, id) : null
 }
 
-/** By their newest whole jobs on a dataset that both ran, the one on which `after` does worst. Null if there is none. */
-export async function compareVersions(ctx: Context, before: Version, after: Version) {
+/** Their newest whole jobs on each dataset that both ran. The one on which `after` does worst is first. */
+async function jobsInCommon(ctx: Context, before: Version, after: Version) {
   const wholeJobs = async (version: Version) =>
     (await versionState(ctx, version)).witnesses.filter(({ job }) => isWhole(job))
   const [earlier, later] = await Promise.all([wholeJobs(before), wholeJobs(after)])
-  for (const { job, datasetId } of later) {
+  return later.flatMap(({ job, datasetId }) => {
     const baseline = earlier.find((witness) => witness.datasetId === datasetId)
-    if (baseline) return compare(ctx, baseline.job, job)
-  }
-  return null
+    return baseline ? [[baseline.job, job] as const] : []
+  })
+}
+
+/** Null if they have no dataset in common. */
+export async function compareVersions(ctx: Context, before: Version, after: Version) {
+  const [jobs] = await jobsInCommon(ctx, before, after)
+  return jobs ? compare(ctx, ...jobs) : null
+}
+
+export async function compareOnEach(ctx: Context, before: Version, after: Version) {
+  return Promise.all((await jobsInCommon(ctx, before, after)).map((jobs) => compare(ctx, ...jobs)))
 }

@@ -2,6 +2,8 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { baselineSetup, gateComparison, isImported } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
 import { datasetContent } from '../../datasets/item.ts'
+import { CAUSES } from '../../diagnosis/causes.ts'
+import { rootCauseOf } from '../../diagnosis/root-cause/root-cause.ts'
 import { exportJson } from '../../evaluations/export.ts'
 import { jobId } from '../../evaluations/jobs.ts'
 import { passRate, passRateInterval, totalOf, type Counts } from '../../evaluations/rates.ts'
@@ -92,13 +94,16 @@ export async function jobDocument(
   job: EvaluationJob,
   { isBrief }: { isBrief: boolean },
 ): Promise<Document> {
-  const [setup, summary, comparison] = await Promise.all([
+  const [setup, summary, comparison, cause] = await Promise.all([
     setupOf(ctx, job),
     summaryOf(ctx.db, job),
     gateComparison(ctx, job),
+    rootCauseOf(ctx, job),
   ])
   const { outcome, reasons } = judgeGate(job)
   const facts = factsOf(job, summary)
+  const [top] = cause.findings
+  if (top) facts.push(['Top cause', `${cause.headline} ${CAUSES[top.cause].recommendation}`])
   const tables = comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []
   if (comparison) {
     const { baseline, counts, sides } = comparison

@@ -1,0 +1,83 @@
+import { requireProject } from '../access/projects.ts'
+import { referencesTo } from '../diagnosis/root-cause/root-cause.graphql.ts'
+import { ActionType, FollowUpType, HeadlineType, StatementType } from '../diagnosis/statements.graphql.ts'
+import { builder, describedEnum } from '../platform/builder.ts'
+import { ConfidenceEnum, Reference } from '../record/vocabulary.graphql.ts'
+import { citedBy, type Answer } from './answer.ts'
+import { ask, MAX_QUESTION_LENGTH } from './ask.ts'
+import { BRIEF_KINDS, briefOf } from './briefs/briefs.ts'
+import { QUESTIONS, type IntentName } from './questions.ts'
+
+const examples = Object.fromEntries(Object.entries(QUESTIONS).map(([name, words]) => [name, words('it')])) as Record<
+  IntentName,
+  string
+>
+
+const IntentEnum = describedEnum('Intent', 'What a question asks.', {
+  ...examples,
+  BRIEF: 'One of the briefs.',
+  UNKNOWN: 'Something that the record cannot answer.',
+})
+
+const BriefKindEnum = describedEnum('BriefKind', 'What a brief covers.', BRIEF_KINDS)
+
+const AnswerType = builder.objectRef<Answer>('Answer').implement({
+  description:
+    "An answer of Brok's, or a brief. It is derived from the record, and no language model has a part in it.",
+  fields: (t) => ({
+    intent: t.expose('intent', { type: IntentEnum }),
+    verdict: t.expose('verdict', {
+      type: HeadlineType,
+      description: 'UNKNOWN where Brok cannot tell, or has to ask back.',
+    }),
+    confidence: t.expose('confidence', {
+      type: ConfidenceEnum,
+      nullable: true,
+      description: 'Null where it rests on no count of items.',
+    }),
+    understood: t.exposeString('understood', {
+      nullable: true,
+      description: 'Says so if the subject was carried over, or a name was corrected.',
+    }),
+    about: t.exposeID('about', { nullable: true, description: 'Its subject. Pass it to the next `ask`.' }),
+    steps: t.expose('steps', { type: [StatementType], description: 'The reasoning.' }),
+    impact: t.expose('impact', { type: [StatementType] }),
+    recommendations: t.expose('actions', { type: [ActionType] }),
+    references: t.field({
+      type: [Reference],
+      description: 'All that it cites.',
+      resolve: (answer) => referencesTo(citedBy(answer)),
+    }),
+    followUps: t.expose('followUps', { type: [FollowUpType] }),
+  }),
+})
+
+const PROJECT = { required: true, description: 'Its id or its slug.' } as const
+
+builder.queryFields((t) => ({
+  ask: t.field({
+    type: AnswerType,
+    description: "Answers a question in plain English from a project's record.",
+    args: {
+      project: t.arg.id(PROJECT),
+      question: t.arg.string({ required: true, description: `At most ${MAX_QUESTION_LENGTH} characters.` }),
+      about: t.arg.id({
+        description: 'What "it" stands for: the `about` of the last answer, or any job, version or artifact.',
+      }),
+      lastIntent: t.arg({
+        type: IntentEnum,
+        description: 'That of the last answer, for a question such as "And v3?".',
+      }),
+      utcOffsetMinutes: t.arg.int({
+        description: 'Where "today" and "yesterday" begin. 0 by default, and 60 in Paris in winter.',
+      }),
+    },
+    resolve: async (_root, { project, ...turn }, ctx) => ask(ctx, await requireProject(ctx, project, 'VIEWER'), turn),
+  }),
+  brief: t.field({
+    type: AnswerType,
+    description: 'Several answers about a project, read as one.',
+    args: { project: t.arg.id(PROJECT), kind: t.arg({ type: BriefKindEnum, required: true }) },
+    resolve: async (_root, { project, kind }, ctx) => briefOf(ctx, await requireProject(ctx, project, 'VIEWER'), kind),
+  }),
+}))

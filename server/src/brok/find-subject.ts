@@ -1,0 +1,200 @@
+// What a question is about. Where that is not certain, Brok asks, and never guesses.
+import type { Artifact, Project, Version } from '../../generated/prisma/client.ts'
+import { findJob, jobId } from '../evaluations/jobs.ts'
+import { findRun } from '../evaluations/runs.ts'
+import type { Context } from '../platform/context.ts'
+import { likeLiteral } from '../platform/text.ts'
+import { findProvider } from '../providers/providers.ts'
+import { subjectOfDecision } from '../record/decisions.ts'
+import { findArtifact, loadArtifact } from '../versions/artifacts.ts'
+import { artifactId, nounOf, versionId } from '../versions/kinds.ts'
+import { findVersion, loadVersion } from '../versions/versions.ts'
+import { visibleArtifactsSql } from '../versions/visible-sql.ts'
+import type { Intent, Noun, Subject } from './intent.ts'
+import type { Named } from './language/names.ts'
+import type { Question, VersionMention } from './language/read-question.ts'
+
+export const thingsIn = (ctx: Context, project: Project) => ctx.db.$queryRaw<Named[]>`
+  SELECT lower(kind::text) || ':' || id AS id, name, slug FROM "Artifact" a
+  WHERE "projectId" = ${project.id}::uuid AND "deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')}
+  UNION ALL SELECT 'provider:' || id, name, slug FROM "Provider" WHERE "projectId" = ${project.id}::uuid ORDER BY id DESC`
+
+export const idOfSubject = ({ job, version, artifact, provider }: Subject) =>
+  job
+    ? jobId(job)
+    : version
+      ? versionId(version)
+      : artifact
+        ? artifactId(artifact)
+        : provider
+          ? `provider:${provider.id}`
+          : null
+
+export const nounOfSubject = ({ artifact, provider }: Subject) =>
+  provider ? 'provider' : artifact && (nounOf(artifact.kind) as Noun)
+
+async function subjectAt(ctx: Context, id: string): Promise<Subject | null> {
+  const plain = id.startsWith('decision:')
+    ? subjectOfDecision(id)
+    : id.replace(/^(observation|evidence|claim|knowledge):/, '')
+  const job = (await findJob(ctx, plain)) ?? (await findRun(ctx, plain))?.job
+  if (job)
+    return { job, artifact: await loadArtifact(ctx, job.agentId), version: await loadVersion(ctx, job.agentVersionId) }
+  const version = await findVersion(ctx, plain)
+  if (version) return { version, artifact: version.artifact }
+  const [artifact, provider] = [await findArtifact(ctx, plain), await findProvider(ctx, plain)]
+  return artifact ? { artifact } : provider && { provider }
+}
+
+/** Null unless it is in this project, and the caller may see it. */
+export async function openSubject(ctx: Context, project: Project, id: string) {
+  const subject = await subjectAt(ctx, id)
+  return (subject?.artifact ?? subject?.provider)?.projectId === project.id ? subject : null
+}
+
+export type Found =
+  | { subject: Subject; isCarried?: boolean; tookFor?: string | undefined }
+  | { choices: string[]; noun: string }
+  | { unknown: string; because?: string | undefined }
+
+interface Search {
+  ctx: Context
+  project: Project
+  question: Question
+  intent: Intent
+  things: Named[]
+  /** What the last turn was about. */
+  last: Subject | null
+}
+
+const nounOfId = (id: string) => id.slice(0, id.indexOf(':')) as Noun
+
+const isAmong = (last: Subject | null, id: string) =>
+  last !== null && id === idOfSubject({ artifact: last.artifact, provider: last.provider })
+
+/** A dataset's metrics are a profile of the same name, which nobody means by it. */
+function narrowed(ids: string[], { question, intent, last }: Search) {
+  const preferences = [
+    (id: string) => nounOfId(id) === question.noun,
+    (id: string) => intent.takes.includes(nounOfId(id)),
+    (id: string) => nounOfId(id) !== 'profile',
+    (id: string) => isAmong(last, id),
+  ]
+  return preferences.reduce((left, isPreferred) => (left.some(isPreferred) ? left.filter(isPreferred) : left), ids)
+}
+
+/** By number or by label, and by the start of a commit. */
+async function versionsCalled({ db }: Context, artifactIds: string[], { written }: VersionMention) {
+  const number = /^v(\d{1,9})$/i.exec(written)?.[1]
+  const labels = [written, written.replace(/^v/i, '')].map((label) => label.toLowerCase())
+  const commit = /^[0-9a-f]{7,}$/i.test(written) ? `${likeLiteral(written.toLowerCase())}%` : null
+  return db.$queryRaw<Version[]>`
+    SELECT * FROM "Version" WHERE "artifactId" = ANY (${artifactIds}::uuid[]) AND (number = ${number ?? null}::int
+      OR (kind = 'AGENT' AND (lower(content ->> 'label') = ANY (${labels}::text[]) OR content ->> 'gitCommit' LIKE ${commit}::text
+        OR content ->> 'label' LIKE ${commit}::text)))
+    ORDER BY kind, id DESC`
+}
+
+async function withVersions({ ctx, question, last }: Search, artifacts: string[], owner?: Artifact): Promise<Found> {
+  const picked: Version[] = []
+  for (const mention of question.versions.slice(0, 2)) {
+    const all = await versionsCalled(ctx, picked[0] ? [picked[0].artifactId] : artifacts, mention)
+    const versions = all.some(({ id }) => id === last?.version?.id)
+      ? all.filter(({ id }) => id === last?.version?.id)
+      : all
+    const [version, other] = versions
+    if (!version)
+      return {
+        unknown: mention.written,
+        because: `${owner ? owner.name : 'No agent or prompt'} has ${owner ? 'no' : 'a'} version ${mention.written}.`,
+      }
+    if (other && picked.length === 0) return { choices: versions.map(versionId), noun: 'version' }
+    picked.push(version)
+  }
+  const [version, otherVersion] = picked
+  return {
+    subject: { artifact: owner ?? (version && (await loadArtifact(ctx, version.artifactId))), version, otherVersion },
+  }
+}
+
+async function settle(
+  search: Search,
+  subject: Subject,
+  extra: { isCarried?: boolean; tookFor?: string | undefined } = {},
+): Promise<Found> {
+  const { artifact, provider } = subject
+  const noun = nounOfSubject(subject)
+  if (noun && !search.intent.takes.includes(noun)) {
+    const name = (artifact ?? provider)?.name ?? ''
+    return {
+      unknown: name,
+      because: `${name} is a ${noun}, and Brok cannot answer that of one.`.replace('a agent', 'an agent'),
+    }
+  }
+  const found =
+    artifact && search.question.versions.length > 0 ? await withVersions(search, [artifact.id], artifact) : { subject }
+  return 'subject' in found ? { ...found, ...extra } : found
+}
+
+/** The last subject, or what its job pinned if the question speaks of another kind. */
+async function carried({ ctx, question, intent, last }: Search): Promise<Subject | null> {
+  const noun = last && nounOfSubject(last)
+  if (!last || !noun) return null
+  if (!question.noun || question.noun === noun) {
+    // A time names jobs of its own.
+    const subject = question.window ? { artifact: last.artifact, provider: last.provider } : last
+    return intent.takes.includes(noun) ? subject : null
+  }
+  const pinned = {
+    prompt: last.job?.promptVersionId,
+    dataset: last.job?.datasetVersionId,
+    profile: last.job?.profileVersionId,
+  }[question.noun]
+  const version = pinned ? await loadVersion(ctx, pinned) : null
+  return version && { version, artifact: await loadArtifact(ctx, version.artifactId) }
+}
+
+export async function findSubject(search: Search): Promise<Found> {
+  const { ctx, project, question, intent, things } = search
+  const open = async (id: string, extra = {}): Promise<Found> => {
+    const subject = await openSubject(ctx, project, id)
+    return subject ? settle(search, subject, extra) : { unknown: id }
+  }
+  const [[id], [stranger]] = [question.ids, question.strangers]
+  if (stranger) return intent.isOfTopic ? { subject: {} } : { unknown: stranger }
+  if (intent.takes.length === 0) return { subject: {} }
+  if (id) return open(id)
+
+  const mentions = question.mentions.map((mention) => ({
+    ...mention,
+    ids: narrowed(
+      mention.candidates.map((thing) => thing.id),
+      search,
+    ),
+  }))
+  const mention =
+    mentions.find(({ ids }) => intent.takes.includes(nounOfId(ids[0] ?? ''))) ??
+    mentions.find(({ isOrdinary }) => !isOrdinary)
+  if (mention) {
+    const [only, other] = mention.ids
+    return other
+      ? { choices: mention.ids, noun: 'one' }
+      : open(only as string, { tookFor: mention.isExact ? undefined : mention.written })
+  }
+
+  const kept = intent.ignoresLastTurn && !question.features.has('it') ? null : await carried(search)
+  if (kept) return settle(search, kept, { isCarried: true })
+  const noun = intent.takes.find((taken) => taken === question.noun)
+  const ofKinds = (...nouns: string[]) =>
+    things.filter((thing) => nouns.includes(nounOfId(thing.id))).map((thing) => thing.id)
+  if (question.versions.length > 0)
+    return withVersions(
+      search,
+      (noun ? ofKinds(noun) : ofKinds('agent', 'prompt')).map((thing) => thing.slice(thing.indexOf(':') + 1)),
+    )
+  if (!intent.needsArtifact && (!noun || noun === 'agent' || noun === 'provider')) return { subject: {} }
+  const wanted = noun ?? 'agent'
+  const [only, other] = ofKinds(wanted)
+  if (!only) return { unknown: wanted, because: `The project has no ${wanted}.` }
+  return other ? { choices: ofKinds(wanted), noun: wanted } : open(only, { tookFor: `the only ${wanted}` })
+}

@@ -1,0 +1,58 @@
+// What every intent is made of.
+import type { Artifact, EvaluationJob, Project, Provider, Version } from '../../generated/prisma/client.ts'
+import type { Action, Statement } from '../diagnosis/statements.ts'
+import type { Context } from '../platform/context.ts'
+import type { Confidence, State } from '../record/vocabulary.ts'
+import type { Feature, Question } from './language/read-question.ts'
+import type { IntentName } from './questions.ts'
+
+/** A job brings its agent and that agent's version, and a version its artifact. Empty for the whole project. */
+export interface Subject {
+  artifact?: Artifact | undefined
+  version?: Version | undefined
+  /** The second, where two were named. */
+  otherVersion?: Version | undefined
+  job?: EvaluationJob | undefined
+  provider?: Provider | undefined
+}
+
+export interface Asked extends Subject {
+  ctx: Context
+  project: Project
+  question: Pick<Question, 'window' | 'versions' | 'features' | 'text'>
+  now: Date
+}
+
+export interface Reply {
+  state: State
+  headline: string
+  steps: Statement[]
+  impact?: Statement[] | undefined
+  actions?: Action[] | undefined
+  confidence?: Confidence | null | undefined
+  /** What the answer came to be about, if that is narrower than what was asked. */
+  about?: Subject | undefined
+  /** The intents to offer next. */
+  next: IntentName[]
+}
+
+/** A weight, and features that must all be there. One with `!` before it must not be. */
+export type Cue = [weight: number, ...features: (Feature | `!${Feature}`)[]]
+
+export type Noun = 'agent' | 'prompt' | 'dataset' | 'profile' | 'provider'
+
+interface Shared {
+  cues: Cue[]
+  /** The kinds of thing that it can be about. */
+  takes: Noun[]
+  /** It is about the whole project unless the question names something. */
+  ignoresLastTurn?: true
+  /** A word that names nothing in the project is its topic. */
+  isOfTopic?: true
+}
+
+export type Intent = Shared &
+  (
+    | { needsArtifact?: false; answer(asked: Asked): Promise<Reply> }
+    | { needsArtifact: true; answer(asked: Asked & { artifact: Artifact }): Promise<Reply> }
+  )

@@ -1,0 +1,59 @@
+import type { Artifact } from '../../generated/prisma/client.ts'
+import type { Asked, Intent } from './intent.ts'
+import { artifactExplain } from './intents/artifact-explain.ts'
+import { costChange } from './intents/cost-change.ts'
+import { decisionsUnsupported } from './intents/decisions-unsupported.ts'
+import { decisionEvidence } from './intents/decision-evidence.ts'
+import { evaluationExplain } from './intents/evaluation-explain.ts'
+import { evidenceShow } from './intents/evidence-show.ts'
+import { executionExplain } from './intents/execution-explain.ts'
+import { failureExplain } from './intents/failure-explain.ts'
+import { graphView } from './intents/graph-view.ts'
+import { historySimilar } from './intents/history-similar.ts'
+import { impactOf } from './intents/impact-of.ts'
+import { investigationsIncomplete } from './intents/investigations-incomplete.ts'
+import { knowledgeContradictions } from './intents/knowledge-contradictions.ts'
+import { knowledgeTopic } from './intents/knowledge-topic.ts'
+import { latencyChange } from './intents/latency-change.ts'
+import { memoryWhy } from './intents/memory-why.ts'
+import { nextWork } from './intents/next-work.ts'
+import { periodSummary } from './intents/period-summary.ts'
+import { promotionAdvice } from './intents/promotion-advice.ts'
+import { promotionRationale } from './intents/promotion-rationale.ts'
+import { providerFailures } from './intents/provider-failures.ts'
+import { revisionDiff } from './intents/revision-diff.ts'
+import { riskRanking } from './intents/risk-ranking.ts'
+import { rollbackAdvice } from './intents/rollback-advice.ts'
+import { systemState } from './intents/system-state.ts'
+import type { IntentName } from './questions.ts'
+
+export const INTENTS: Record<IntentName, Intent> = {
+  FAILURE_EXPLAIN: failureExplain,
+  EXECUTION_EXPLAIN: executionExplain,
+  EVALUATION_EXPLAIN: evaluationExplain,
+  ARTIFACT_EXPLAIN: artifactExplain,
+  HISTORY_SIMILAR: historySimilar,
+  PROMOTION_ADVICE: promotionAdvice,
+  ROLLBACK_ADVICE: rollbackAdvice,
+  PROMOTION_RATIONALE: promotionRationale,
+  MEMORY_WHY: memoryWhy,
+  REVISION_DIFF: revisionDiff,
+  EVIDENCE_SHOW: evidenceShow,
+  DECISION_EVIDENCE: decisionEvidence,
+  DECISIONS_UNSUPPORTED: decisionsUnsupported,
+  IMPACT_OF: impactOf,
+  GRAPH_VIEW: graphView,
+  KNOWLEDGE_TOPIC: knowledgeTopic,
+  KNOWLEDGE_CONTRADICTIONS: knowledgeContradictions,
+  LATENCY_CHANGE: latencyChange,
+  COST_CHANGE: costChange,
+  PROVIDER_FAILURES: providerFailures,
+  RISK_RANKING: riskRanking,
+  NEXT_WORK: nextWork,
+  SYSTEM_STATE: systemState,
+  PERIOD_SUMMARY: periodSummary,
+  INVESTIGATIONS_INCOMPLETE: investigationsIncomplete,
+}
+
+/** The caller has found an artifact, if the intent needs one. */
+export const replyTo = (name: IntentName, asked: Asked) => INTENTS[name].answer(asked as Asked & { artifact: Artifact })

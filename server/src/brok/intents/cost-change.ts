@@ -1,0 +1,13 @@
+import { explainAmount } from '../amount-change.ts'
+import type { Intent } from '../intent.ts'
+
+export const costChange: Intent = {
+  cues: [
+    [7, 'cost', 'why'],
+    [6.1, 'cost', 'change'],
+    [5.6, 'cost', 'named'],
+    [5.1, 'cost', '!stranger', '!next'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'provider'],
+  answer: (asked) => explainAmount(asked, 'COST'),
+}

@@ -1,0 +1,54 @@
+import { judgeGate } from '../../comparisons/gate.ts'
+import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
+import { derived } from '../../diagnosis/statements.ts'
+import { passRate } from '../../evaluations/rates.ts'
+import { storedSummary } from '../../evaluations/summary.ts'
+import { percent } from '../../platform/text.ts'
+import { scoredItemsOf } from '../../record/evidence.ts'
+import { assessJob } from '../../record/job-state.ts'
+import { jobTitle } from '../../record/references.ts'
+import { confidenceOf } from '../../record/vocabulary.ts'
+import type { Intent } from '../intent.ts'
+import { newestJob, noJob, subjectOfJob } from '../jobs-in-scope.ts'
+
+export const evaluationExplain: Intent = {
+  cues: [
+    [4.2, 'evaluation', 'how'],
+    [4, 'evaluation', 'explain', '!why'],
+    [3.4, 'evaluation', 'status'],
+    [3.4, 'evaluation', 'happen'],
+    [3, 'how', 'named'],
+    [3, 'how', 'version'],
+    [2.4, 'evaluation', 'named'],
+    [2.4, 'evaluation', 'which', '!stranger'],
+    [2.3, 'job'],
+    [1.5, 'evaluation', '!stranger'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
+  async answer(asked) {
+    const job = asked.job ?? (await newestJob(asked))
+    if (!job) return noJob(asked)
+    const [id, summary, gate] = [`evaluation:${job.id}`, storedSummary(job), judgeGate(job)]
+    const outcome = tellOutcome(job, await jobTitle(asked.ctx, job.id))
+    const { state, isTroubled } = assessJob(job)
+    const metrics = (summary?.metrics ?? []).flatMap((metric) =>
+      passRate(metric) === null ? [] : `${metric.label} ${percent(passRate(metric) ?? 0)}`,
+    )
+    return {
+      state,
+      headline: `${outcome.text} Its gate ${{ PASS: 'passed', FAIL: 'failed', UNDECIDED: 'is undecided' }[gate.outcome]}.`,
+      steps: [
+        outcome,
+        ...gate.reasons.map((reason) => derived(reason, id)),
+        ...(metrics.length > 1 ? [derived(`By metric: ${metrics.join(', ')}.`, id)] : []),
+        ...(summary?.latencyMs
+          ? [derived(`Latency: median ${summary.latencyMs.p50} ms, p95 ${summary.latencyMs.p95} ms.`, id)]
+          : []),
+      ],
+      actions: [{ text: 'Open the job.', id }],
+      confidence: confidenceOf(scoredItemsOf(job)),
+      about: await subjectOfJob(asked, job),
+      next: isTroubled ? ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'] : ['PROMOTION_ADVICE', 'REVISION_DIFF'],
+    }
+  },
+}

@@ -1,0 +1,50 @@
+import { caseFileOf } from '../../diagnosis/investigation/case-file.ts'
+import { deriveInvestigation } from '../../diagnosis/investigation/derive-investigation.ts'
+import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
+import { dayOf, derived } from '../../diagnosis/statements.ts'
+import type { Intent } from '../intent.ts'
+import { failedJob, noFailure, scopeOf, subjectOfJob } from '../jobs-in-scope.ts'
+import { investigate } from '../tell.ts'
+
+export const failureExplain: Intent = {
+  cues: [
+    [5, 'why', 'fail'],
+    [4, 'fail', 'happen', 'named'],
+    [3.6, 'fail', 'named'],
+    [3.6, 'fail', 'job'],
+    [3.6, 'fail', 'evaluation'],
+    [3.2, 'happen', 'named', '!window'],
+    [3, 'fail', 'it'],
+    [3, 'fail', 'stranger', '!explain'],
+    [2.5, 'fail', 'which'],
+    [2.2, 'why', 'evaluation'],
+    [2, 'why', 'job'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
+  async answer(asked) {
+    const job = await failedJob(asked)
+    if (!job) return noFailure(asked)
+    const file = await caseFileOf(asked.ctx, job)
+    const { verdict, causes, impact, actions, confidence } = deriveInvestigation(file)
+    const kind = file.isTroubled ? 'troubled job' : 'job to need attention'
+    const which = asked.job
+      ? []
+      : [derived(`This is the newest ${kind} ${scopeOf(asked)}, from ${dayOf(file.at)}.`, file.id)]
+    return {
+      state: verdict.state,
+      headline: `${file.title}: ${verdict.headline}`,
+      steps: [
+        ...which,
+        tellOutcome(job, file.title),
+        ...causes.immediate,
+        ...causes.contributing.slice(0, 2),
+        ...(file.state === 'HEALTHY' ? [] : causes.relatedChanges),
+      ],
+      impact,
+      actions: [...actions, investigate(job.id)],
+      confidence,
+      about: await subjectOfJob(asked, job),
+      next: ['EXECUTION_EXPLAIN', 'HISTORY_SIMILAR', 'ROLLBACK_ADVICE'],
+    }
+  },
+}

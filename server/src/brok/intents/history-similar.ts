@@ -1,0 +1,37 @@
+import { closestPrecedents } from '../../diagnosis/investigation/case-file.ts'
+import { precedentsHeadline, tellPrecedent } from '../../diagnosis/investigation/telling.ts'
+import { derived } from '../../diagnosis/statements.ts'
+import { assessJob, causeOf } from '../../record/job-state.ts'
+import { jobTitle } from '../../record/references.ts'
+import type { Intent } from '../intent.ts'
+import { failedJob, noFailure, subjectOfJob } from '../jobs-in-scope.ts'
+import { andMore, investigate } from '../tell.ts'
+
+export const historySimilar: Intent = {
+  cues: [
+    [5.5, 'before', 'fail', '!why'],
+    [4.5, 'before', 'happen'],
+    [3.3, 'before', 'it', '!why'],
+    [2.6, 'before', '!why', '!stranger'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
+  async answer(asked) {
+    const job = await failedJob(asked)
+    if (!job) return noFailure(asked)
+    const [precedents, title] = await Promise.all([closestPrecedents(asked.ctx, job), jobTitle(asked.ctx, job.id)])
+    const [id, cause] = [`evaluation:${job.id}`, causeOf(job)]
+    const answer = precedents.alike > 0 ? 'Yes.' : precedents.count > 0 ? 'Not in this way.' : 'No.'
+    return {
+      state: assessJob(job).state,
+      headline: `${answer} ${precedentsHeadline(precedents)}`,
+      steps: [
+        derived(`The job in question is ${title}${cause ? ` (${cause.words})` : ''}.`, id),
+        ...precedents.closest.flatMap(tellPrecedent),
+        ...andMore(precedents.count, precedents.closest.length, id),
+      ],
+      actions: [investigate(job.id)],
+      about: await subjectOfJob(asked, job),
+      next: ['FAILURE_EXPLAIN', 'ROLLBACK_ADVICE', 'INVESTIGATIONS_INCOMPLETE'],
+    }
+  },
+}

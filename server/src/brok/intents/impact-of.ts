@@ -1,0 +1,33 @@
+import { derived } from '../../diagnosis/statements.ts'
+import { evolutionOf } from '../../record/graph/evolution.ts'
+import { centreOf, tellNodes } from '../graph-nodes.ts'
+import type { Asked, Intent } from '../intent.ts'
+
+export const impactOf: Intent = {
+  cues: [
+    [6.6, 'depend', 'named', '!graph'],
+    [5.7, 'depend', 'it', '!graph'],
+    [4.5, 'depend'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'provider'],
+  needsArtifact: true,
+  async answer(asked: Asked) {
+    const { id, name, centre, state } = await centreOf(asked)
+    const { dependencies, dependents, impact, headline } = await evolutionOf(asked.ctx, centre)
+    const further = impact.filter(({ distance, kind }) => distance > 1 && kind !== 'EVALUATION')
+    const [used, uses, reach] = await Promise.all([
+      tellNodes(asked, dependents, 'It is used by'),
+      tellNodes(asked, dependencies, 'It uses'),
+      tellNodes(asked, further, 'Those evaluations are the evidence of'),
+    ])
+    return {
+      state,
+      headline: `${name}: ${headline}`,
+      steps: [...(used.length > 0 ? used : [derived('No job, and no active version, refers to it.', id)]), ...uses],
+      impact: reach,
+      actions: [{ text: 'Open the graph.', id, view: 'graph' }],
+      about: { artifact: asked.artifact, provider: asked.provider },
+      next: ['GRAPH_VIEW', 'FAILURE_EXPLAIN'],
+    }
+  },
+}

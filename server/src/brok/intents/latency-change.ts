@@ -1,0 +1,13 @@
+import { explainAmount } from '../amount-change.ts'
+import type { Intent } from '../intent.ts'
+
+export const latencyChange: Intent = {
+  cues: [
+    [6.9, 'latency', 'why'],
+    [6.1, 'latency', 'change'],
+    [5.6, 'latency', 'named'],
+    [4.4, 'latency', '!stranger'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'provider'],
+  answer: (asked) => explainAmount(asked, 'LATENCY'),
+}

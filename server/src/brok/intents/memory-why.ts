@@ -1,0 +1,46 @@
+import { lowered, tellDecision } from '../../diagnosis/investigation/telling.ts'
+import { quoted, unknown } from '../../diagnosis/statements.ts'
+import { memoryOf } from '../../record/decisions.ts'
+import { deedOf } from '../../record/derive-decisions.ts'
+import { artifactState } from '../../record/states.ts'
+import { artifactId } from '../../versions/kinds.ts'
+import type { Intent } from '../intent.ts'
+import { andMore } from '../tell.ts'
+
+const MOST_REMEMBERED = 8
+
+export const memoryWhy: Intent = {
+  cues: [
+    [6.4, 'why', 'rollback'],
+    [4.9, 'why', 'chose', '!fail', '!latency', '!cost', '!stranger'],
+    [4.8, 'why', 'change', '!fail', '!latency', '!cost'],
+    [4.4, 'memory', 'named', '!fail'],
+    [3.3, 'memory', '!fail', '!stranger'],
+    [3.2, 'why', 'named'],
+    [3.2, 'rollback', 'past'],
+    [1.6, 'why', 'it', '!stranger'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'profile'],
+  needsArtifact: true,
+  async answer({ ctx, artifact, question }) {
+    const [memory, { state }] = await Promise.all([memoryOf(ctx, artifact.id, null), artifactState(ctx, artifact)])
+    const id = artifactId(artifact)
+    const isOfRollback = question.features.has('rollback')
+    const wanted = isOfRollback ? memory.filter(({ kind }) => kind === 'ROLLBACK') : memory
+    const latest = wanted.at(-1)
+    const told = wanted.slice(-MOST_REMEMBERED)
+    const nothing = `No reason is on record for any ${isOfRollback ? 'rollback of' : 'decision on'} ${artifact.name}.`
+    return {
+      state: latest ? state : 'UNKNOWN',
+      headline: latest
+        ? `${artifact.name}: ${lowered(deedOf(latest))}, because ${quoted(latest.rationale ?? '')}`
+        : nothing,
+      steps: latest
+        ? [...told.map((decision) => tellDecision(artifact.name, decision)), ...andMore(wanted.length, told.length, id)]
+        : [unknown("Brok only repeats what was written: a promotion's reason, or a version's notes.", id)],
+      actions: [{ text: 'Open its history.', id }],
+      about: { artifact },
+      next: ['DECISION_EVIDENCE', 'REVISION_DIFF'],
+    }
+  },
+}

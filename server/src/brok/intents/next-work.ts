@@ -1,0 +1,54 @@
+import { adviceFor } from '../../diagnosis/advisor/advice.ts'
+import { derived, suggested } from '../../diagnosis/statements.ts'
+import { plural } from '../../platform/text.ts'
+import { titleOf } from '../../record/references.ts'
+import type { Intent } from '../intent.ts'
+import { scopeId } from '../jobs-in-scope.ts'
+import { investigate, MOST_TOLD, tellConcern } from '../tell.ts'
+import { concernsOf } from './risk-ranking.ts'
+
+export const nextWork: Intent = {
+  cues: [
+    [6.05, 'next', 'should', '!promote', '!rollback', '!why'],
+    [5.5, 'next', 'which', '!promote', '!rollback', '!why', '!past'],
+    [4.4, 'next', '!promote', '!rollback', '!why', '!past', '!stranger'],
+  ],
+  takes: ['agent'],
+  ignoresLastTurn: true,
+  async answer(asked) {
+    const { ctx, project, artifact } = asked
+    const { state, headline, concerns } = await concernsOf(asked)
+    const first = concerns.slice(0, MOST_TOLD)
+    // Advice comes after every concern, so a full list of those leaves it no room.
+    const advice =
+      first.length < MOST_TOLD
+        ? await adviceFor(ctx, { projectId: project.id, ...(artifact && { agent: artifact }) })
+        : null
+    const advised = (advice?.recommendations ?? [])
+      .filter(({ severity }) => severity !== 'INFO')
+      .slice(0, MOST_TOLD - first.length)
+    const work = await Promise.all([
+      ...first.map((concern) => tellConcern(ctx, concern)),
+      ...advised.map(async ({ subjectId, title, howToFix, evidence }) =>
+        suggested(`${await titleOf(ctx, subjectId)}: ${title}. ${howToFix}`, subjectId, ...evidence.slice(0, 1)),
+      ),
+    ])
+    const [id, [top]] = [scopeId(asked), first]
+    return {
+      state: state === 'HEALTHY' && advised.length > 0 ? 'ATTENTION' : state,
+      headline: work[0] ? `Start with ${work[0].text}` : `Nothing is waiting. ${headline}`,
+      steps: [
+        derived(
+          `${plural(concerns.length, 'concern')} about agents ${concerns.length === 1 ? 'comes' : 'come'} first, then the advisors' recommendations.`,
+          id,
+        ),
+        ...work,
+      ],
+      actions: [
+        ...(top ? [top.job ? investigate(top.job.id) : { text: 'Open the agent.', id: top.id }] : []),
+        { text: 'Open the advisor.', id, view: 'advisor' },
+      ],
+      next: ['RISK_RANKING', 'INVESTIGATIONS_INCOMPLETE'],
+    }
+  },
+}

@@ -1,0 +1,98 @@
+import type { Comparison } from '../../comparisons/compare.ts'
+import { describeAmount } from '../../comparisons/wording.ts'
+import { derived, unknown } from '../../diagnosis/statements.ts'
+import { points } from '../../platform/text.ts'
+import { compareOnEach } from '../../record/claims.ts'
+import { evidenceOf } from '../../record/evidence.ts'
+import { activeVersionOf, versionState } from '../../record/states.ts'
+import { loadVersionHeads } from '../../record/timeline.ts'
+import { confidenceOf, type State } from '../../record/vocabulary.ts'
+import { versionId } from '../../versions/kinds.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import type { Intent } from '../intent.ts'
+import { openComparison, tellComparison, tellEvidence, tellState } from '../tell.ts'
+
+/** `state` is the candidate's own. What was not compared with the active version is never recommended. */
+export function adviseOn(
+  state: State,
+  comparisons: Pick<Comparison, 'verdict' | 'possibleDrop'>[],
+  active: string,
+): [State, string] {
+  const has = (verdict: Comparison['verdict']) => comparisons.some((comparison) => comparison.verdict === verdict)
+  if (has('REGRESSED')) return ['FAILED', `No. It is significantly worse than ${active}.`]
+  if (state === 'FAILED') return ['FAILED', 'No. Its newest job failed.']
+  if (state === 'UNKNOWN') return ['UNKNOWN', 'Cannot tell. No job speaks for it or against it.']
+  if (comparisons.length === 0) return ['UNKNOWN', `Cannot tell. It and ${active} have not run on the same dataset.`]
+  if (has('INCONCLUSIVE')) return ['ATTENTION', `Not yet. It looks worse than ${active}, though that could be noise.`]
+  if (has('INCOMPLETE') || has('NOT_COMPARABLE'))
+    return ['UNKNOWN', `Cannot tell. Its job cannot be set against that of ${active}.`]
+  const drop = Math.max(...comparisons.map(({ possibleDrop }) => possibleDrop ?? 0))
+  const how = has('IMPROVED')
+    ? `It is significantly better than ${active}`
+    : `No change from ${active} was detected, and a drop of over ${points(drop)} is ruled out`
+  return state === 'HEALTHY'
+    ? ['HEALTHY', `${has('IMPROVED') ? 'Yes' : 'You can'}. ${how}.`]
+    : ['ATTENTION', `With care. ${how}, but its job needs attention.`]
+}
+
+export const promotionAdvice: Intent = {
+  cues: [
+    [6, 'should', 'promote', '!why', '!rollback', '!without'],
+    [4.6, 'better', 'version'],
+    [3.8, 'promote', '!past', '!why', '!rollback', '!evidence', '!stranger'],
+    [3.7, 'promote', 'version', '!past', '!why', '!rollback'],
+    [3.4, 'should', 'version', '!rollback'],
+    [3.1, 'better', 'named'],
+  ],
+  takes: ['agent', 'prompt'],
+  needsArtifact: true,
+  async answer({ ctx, artifact, version: named }) {
+    const active = await activeVersionOf(ctx, artifact)
+    const version =
+      named ?? (await loadVersion(ctx, (await loadVersionHeads(ctx, artifact.id)).at(-1)?.id ?? active.id))
+    const [assessment, comparisons, evidence] = await Promise.all([
+      versionState(ctx, version),
+      version.id === active.id ? [] : compareOnEach(ctx, active, version),
+      evidenceOf(ctx, version.id, { first: 1 }).rows(),
+    ])
+    const [name, id, about] = [`${artifact.name} v${version.number}`, versionId(version), { artifact, version }]
+    const standing = tellState(artifact.name, version, assessment)
+    if (version.id === active.id) {
+      const headline = `${name} is active already${named ? '' : ', and no newer version is waiting'}.`
+      return {
+        state: assessment.state,
+        headline,
+        steps: [standing],
+        about,
+        next: ['PROMOTION_RATIONALE', 'ROLLBACK_ADVICE'],
+      }
+    }
+    const [state, advice] = adviseOn(assessment.state, comparisons, `v${active.number}`)
+    const breaches = comparisons.flatMap(({ amounts, sides }) =>
+      amounts.filter(({ breached }) => breached).map((amount) => derived(describeAmount(amount), sides.after.id)),
+    )
+    const measure = { text: `Run v${version.number} with the baseline "active".`, id }
+    return {
+      state,
+      headline: `${name}: ${advice}`,
+      steps: [
+        standing,
+        ...(assessment.witnesses.length === 0
+          ? await Promise.all(evidence.nodes.map((piece) => tellEvidence(ctx, piece)))
+          : []),
+        ...comparisons.map((comparison) => tellComparison(`Against v${active.number}`, comparison)),
+        ...(comparisons.length === 0
+          ? [unknown(`There is no paired comparison with v${active.number}, which is active.`, versionId(active))]
+          : []),
+      ],
+      impact: breaches,
+      actions: [
+        ...(state === 'HEALTHY' ? [{ text: `Promote ${name}.`, id }] : state === 'UNKNOWN' ? [measure] : []),
+        ...comparisons.slice(0, 1).map(openComparison),
+      ],
+      confidence: comparisons.length > 0 ? confidenceOf(comparisons.reduce((sum, { items }) => sum + items, 0)) : null,
+      about,
+      next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['REVISION_DIFF', 'EVIDENCE_SHOW'],
+    }
+  },
+}

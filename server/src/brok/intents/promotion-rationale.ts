@@ -1,0 +1,39 @@
+import { tellDecision } from '../../diagnosis/investigation/telling.ts'
+import { quoted } from '../../diagnosis/statements.ts'
+import { decisionsAbout } from '../decision-about.ts'
+import type { Intent } from '../intent.ts'
+import { andMore, MOST_TOLD, tellState } from '../tell.ts'
+
+export const promotionRationale: Intent = {
+  cues: [
+    [6.5, 'why', 'promote', '!rollback', '!fail'],
+    [5.2, 'why', 'live', '!fail', '!latency', '!cost'],
+    [5.1, 'why', 'chose', 'version', '!fail'],
+    [4.9, 'memory', 'promote'],
+    [3.9, 'promote', 'past', '!evidence', '!without', '!window'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'profile'],
+  needsArtifact: true,
+  async answer(asked) {
+    const { artifact } = asked
+    const { version, name, decisions, assessment, never } = await decisionsAbout(asked)
+    const decision =
+      decisions.findLast(({ kind, rationale }) => kind === 'PROMOTION' && rationale !== null) ?? decisions.at(-1)
+    if (!decision) return never
+    const source = decision.reason === null ? 'no reason was given, and its notes say' : 'the reason given was'
+    const first = decision.fromVersionId === null ? ' as the first version' : ''
+    const told = decisions.slice(-MOST_TOLD)
+    return {
+      state: decision.rationale === null ? 'UNKNOWN' : assessment.state,
+      headline: `${name} was made active${first}; ${decision.rationale === null ? 'no reason is on record.' : `${source} ${quoted(decision.rationale)}`}`,
+      steps: [
+        ...told.map((each) => tellDecision(artifact.name, each)),
+        ...andMore(decisions.length, told.length, decision.publicId),
+        tellState(artifact.name, version, assessment),
+      ],
+      actions: [{ text: 'Open the decision.', id: decision.publicId }],
+      about: { artifact, version },
+      next: ['DECISION_EVIDENCE', 'REVISION_DIFF'],
+    }
+  },
+}

@@ -1,0 +1,106 @@
+import { derived, unknown } from '../../diagnosis/statements.ts'
+import { pinsOf } from '../../evaluations/pins.ts'
+import { totalOf } from '../../evaluations/rates.ts'
+import { storedSummary } from '../../evaluations/summary.ts'
+import { groupBy } from '../../platform/loaders.ts'
+import { count, percent, plural } from '../../platform/text.ts'
+import { causeOf } from '../../record/job-state.ts'
+import { titleOf } from '../../record/references.ts'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { Intent } from '../intent.ts'
+import { jobsWhere, NEWEST_FIRST, scopeId } from '../jobs-in-scope.ts'
+import { lastDays } from '../language/time-window.ts'
+import { andMore, investigate, MOST_TOLD } from '../tell.ts'
+
+/** A job's calls to each provider: its agent's, and its judges', whose failures are the results that they left unscored. */
+function callsOf(job: EvaluationJob) {
+  const { agent, profile } = pinsOf(job)
+  const stopped = job.stopCause === 'QUOTA' || job.stopCause === 'TOLD_TO_WAIT'
+  const isStoppedBy = (provider: string) =>
+    stopped &&
+    job.stopReason?.includes(new URL(pinsOf(job).providers?.[provider]?.url ?? 'http://none').origin) === true
+  const own =
+    agent.provider && job.sourceId === null
+      ? [{ provider: agent.provider, calls: totalOf(job), failed: job.errored }]
+      : []
+  const judges = profile.metrics.flatMap((metric, index) => {
+    const { passed = 0, failed = 0, unscored = 0 } = storedSummary(job)?.metrics[index] ?? {}
+    return 'provider' in metric
+      ? { provider: metric.provider, calls: passed + failed + unscored, failed: unscored }
+      : []
+  })
+  return [...own, ...judges].map((use) => ({ ...use, job, stoppedIt: isStoppedBy(use.provider) }))
+}
+
+export const providerFailures: Intent = {
+  cues: [
+    [6.3, 'provider', 'fail', '!named', '!promote'],
+    [6.3, 'aProvider', 'fail'],
+    [6.3, 'provider', 'unreliable'],
+    [6.3, 'aProvider', 'unreliable'],
+    [4.6, 'provider', 'status', '!named'],
+    [4.6, 'aProvider', 'status'],
+    [3.7, 'unreliable', '!status', '!named', '!fail'],
+    [2, 'aProvider'],
+  ],
+  takes: ['provider', 'agent'],
+  async answer(asked) {
+    const window = asked.question.window ?? lastDays(14, asked.now)
+    const where = {
+      ...jobsWhere({ ...asked, version: undefined, question: { ...asked.question, window } }),
+      pins: { path: ['providers'], not: {} },
+    }
+    const uses = (await asked.ctx.db.evaluationJob.findMany({ where, orderBy: NEWEST_FIRST })).flatMap(callsOf)
+    const providers = [...groupBy(uses, ({ provider }) => provider)]
+      .filter(([id]) => !asked.provider || id === `provider:${asked.provider.id}`)
+      .map(([id, all]) => {
+        const sum = (key: 'calls' | 'failed') => all.reduce((total, use) => total + use[key], 0)
+        const troubled = all.filter(({ failed, stoppedIt }) => failed > 0 || stoppedIt)
+        const stops = new Set(troubled.filter(({ stoppedIt }) => stoppedIt).map(({ job }) => job)).size
+        return {
+          id,
+          calls: sum('calls'),
+          failed: sum('failed'),
+          share: sum('failed') / Math.max(1, sum('calls')),
+          stops,
+          newest: troubled[0]?.job,
+        }
+      })
+    const failing = providers.filter(({ newest }) => newest).sort((a, b) => b.stops - a.stops || b.share - a.share)
+    const steps = await Promise.all(
+      (failing.length > 0 ? failing : providers)
+        .slice(0, MOST_TOLD)
+        .map(async ({ id, calls, failed, share, stops, newest }) => {
+          const stopped = stops > 0 ? ` It stopped ${plural(stops, 'job')} by a quota or a rate limit.` : ''
+          const latest = newest && newest.errored > 0 ? ` In the newest of those jobs, ${causeOf(newest)?.words}.` : ''
+          return derived(
+            `${await titleOf(asked.ctx, id)}: ${count(failed)} of ${plural(calls, 'call')} failed (${percent(share)}).${stopped}${latest}`,
+            id,
+            newest && `evaluation:${newest.id}`,
+          )
+        }),
+    )
+    const [worst] = failing
+    const isGrave = failing.some(
+      ({ stops, share }) => stops > 0 || share >= asked.ctx.config.thresholds.failingCallShare,
+    )
+    return {
+      state: providers.length === 0 ? 'UNKNOWN' : isGrave ? 'FAILED' : worst ? 'ATTENTION' : 'HEALTHY',
+      headline:
+        providers.length === 0
+          ? `No job called ${asked.provider?.name ?? 'a provider'} ${window.words}.`
+          : `${worst ? count(failing.length) : 'None'} of ${plural(providers.length, 'provider')} had failures ${window.words}.`,
+      steps:
+        providers.length > 0
+          ? [...steps, ...andMore(failing.length, steps.length, scopeId(asked))]
+          : [
+              unknown(
+                'What an agent calls behind its own URL cannot be seen from here. Ask why that agent failed.',
+                scopeId(asked),
+              ),
+            ],
+      actions: worst?.newest ? [{ text: 'Test the provider.', id: worst.id }, investigate(worst.newest.id)] : [],
+      next: ['INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE'],
+    }
+  },
+}

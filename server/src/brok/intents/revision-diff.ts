@@ -1,0 +1,84 @@
+import type { Version } from '../../../generated/prisma/client.ts'
+import { itemChanges } from '../../datasets/item-diff.ts'
+import { derived, quoted } from '../../diagnosis/statements.ts'
+import type { Context } from '../../platform/context.ts'
+import type { Json } from '../../platform/json.ts'
+import { clip, count, listed } from '../../platform/text.ts'
+import { versionState } from '../../record/states.ts'
+import { loadVersionHeads } from '../../record/timeline.ts'
+import { diffFields, diffWords, type FieldChange } from '../../versions/diff.ts'
+import { versionId } from '../../versions/kinds.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import type { Intent } from '../intent.ts'
+import { andMore, MOST_TOLD } from '../tell.ts'
+
+function describe({ path, before, after }: FieldChange) {
+  if (`${before}${after}`.length <= 160)
+    return `${path}: from ${before === null ? 'nothing' : quoted(before)} to ${after === null ? 'nothing' : quoted(after)}.`
+  const words = diffWords(before ?? '', after ?? '')
+  const only = (kind: string) =>
+    clip(
+      words
+        .filter((part) => part.kind === kind)
+        .map(({ text }) => text.trim())
+        .filter(Boolean)
+        .join(' … '),
+      200,
+    )
+  return `${path}: ${[only('REMOVED') && `removed ${quoted(only('REMOVED'))}`, only('ADDED') && `added ${quoted(only('ADDED'))}`].filter(Boolean).join('; ') || 'only its spacing'}.`
+}
+
+async function differencesOf(ctx: Context, from: Version, to: Version) {
+  if (to.kind !== 'DATASET') {
+    const fields = diffFields(from.content as Json, to.content as Json)
+    return { gist: listed(fields.slice(0, MOST_TOLD).map(({ path }) => path)), lines: fields.map(describe) }
+  }
+  const kinds = ['ADDED', 'REMOVED', 'CHANGED'] as const
+  const counts = await Promise.all(kinds.map((kind) => itemChanges(ctx, from.id, to.id, { kind }).totalCount()))
+  const gist = listed(
+    kinds.flatMap((kind, index) => (counts[index] ? `${count(counts[index])} ${kind.toLowerCase()}` : [])),
+  )
+  return { gist: gist && `its items (${gist})`, lines: gist ? [`Items: ${gist}.`] : [] }
+}
+
+export const revisionDiff: Intent = {
+  cues: [
+    [5.8, 'change', 'twoVersions'],
+    [5.3, 'change', 'version', '!why', '!should'],
+    [4.3, 'change', 'named', '!why', '!depend'],
+    [3.5, 'twoVersions', '!should'],
+    [2.9, 'change', '!why', '!depend', '!window', '!stranger'],
+  ],
+  takes: ['agent', 'prompt', 'dataset', 'profile'],
+  needsArtifact: true,
+  async answer({ ctx, artifact, version: named, otherVersion, question }) {
+    const ids = (await loadVersionHeads(ctx, artifact.id)).map(({ id }) => id)
+    const isStart = ['since', 'from', 'after', 'than'].includes(question.versions[0]?.after ?? '')
+    const toId = otherVersion?.id ?? (isStart ? undefined : named?.id) ?? (ids.at(-1) as string)
+    const fromId = (otherVersion || isStart ? named?.id : undefined) ?? ids[ids.indexOf(toId) - 1] ?? toId
+    const [from, to] = (await Promise.all([fromId, toId].map((id) => loadVersion(ctx, id)))).sort(
+      (a, b) => a.number - b.number,
+    ) as [Version, Version]
+    const [{ state }, { gist, lines }] = await Promise.all([versionState(ctx, to), differencesOf(ctx, from, to)])
+    const both = [versionId(to), versionId(from)]
+    const alone = `${artifact.name} has no version ${isStart ? 'after' : 'before'} v${to.number}.`
+    return {
+      state,
+      headline:
+        from.id === to.id
+          ? alone
+          : `From v${from.number} to v${to.number}, ${artifact.name} changed in ${gist || 'nothing but its order'}.`,
+      steps: [
+        ...lines.slice(0, MOST_TOLD * 2).map((line) => derived(line, ...both)),
+        ...andMore(lines.length, MOST_TOLD * 2, versionId(to)),
+        derived(
+          to.notes ? `The notes of v${to.number}: ${quoted(to.notes)}` : `v${to.number} has no notes.`,
+          versionId(to),
+        ),
+      ],
+      actions: [{ text: `Open v${to.number}.`, id: versionId(to) }],
+      about: { artifact, version: to },
+      next: to.kind === 'AGENT' || to.kind === 'PROMPT' ? ['EVIDENCE_SHOW', 'PROMOTION_ADVICE'] : ['IMPACT_OF'],
+    }
+  },
+}

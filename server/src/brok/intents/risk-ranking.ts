@@ -1,0 +1,44 @@
+import { derived } from '../../diagnosis/statements.ts'
+import { attentionIn } from '../../record/attention.ts'
+import { artifactId } from '../../versions/kinds.ts'
+import type { Asked, Intent } from '../intent.ts'
+import { scopeId } from '../jobs-in-scope.ts'
+import { andMore, investigate, MOST_TOLD, tellConcern } from '../tell.ts'
+
+/** Those of the named agent, or of them all. */
+export async function concernsOf({ ctx, project, artifact }: Asked) {
+  const attention = await attentionIn(ctx, project.id)
+  if (!artifact) return attention
+  const concerns = attention.concerns.filter(({ id }) => id === artifactId(artifact))
+  const state = concerns[0]?.state ?? (artifact.status === 'ACTIVE' ? 'HEALTHY' : 'UNKNOWN')
+  return {
+    state,
+    concerns,
+    headline: `${artifact.name} ${concerns.length > 0 ? 'needs attention' : 'has no open concern'}.`,
+  }
+}
+
+export const riskRanking: Intent = {
+  cues: [
+    [5.9, 'risk', 'which', '!promote', '!rollback'],
+    [5.1, 'risk', '!promote', '!rollback', '!stranger'],
+  ],
+  takes: ['agent'],
+  ignoresLastTurn: true,
+  async answer(asked) {
+    const { state, headline, concerns } = await concernsOf(asked)
+    const steps = await Promise.all(concerns.slice(0, MOST_TOLD).map((concern) => tellConcern(asked.ctx, concern)))
+    const [top] = concerns
+    return {
+      state,
+      headline: steps[0] ? `The biggest risk is ${steps[0].text}` : `No risk is on record. ${headline}`,
+      steps: [
+        derived(`${headline} Failing agents rank first, then active ones that nothing has measured.`, scopeId(asked)),
+        ...steps,
+        ...andMore(concerns.length, steps.length, scopeId(asked)),
+      ],
+      actions: top ? [top.job ? investigate(top.job.id) : { text: 'Open the agent.', id: top.id }] : [],
+      next: ['NEXT_WORK', 'DECISIONS_UNSUPPORTED'],
+    }
+  },
+}

@@ -1,0 +1,38 @@
+import { derived } from '../../diagnosis/statements.ts'
+import { visibleJobs } from '../../evaluations/jobs.ts'
+import { plural } from '../../platform/text.ts'
+import { attentionIn } from '../../record/attention.ts'
+import type { Intent } from '../intent.ts'
+import { andMore, tellConcern } from '../tell.ts'
+
+export const systemState: Intent = {
+  cues: [
+    [3.8, 'status', '!named', '!stranger', '!job'],
+    [2.7, 'fail', 'which', 'live', '!why'],
+  ],
+  takes: [],
+  async answer({ ctx, project }) {
+    const id = `project:${project.id}`
+    const [{ state, headline, concerns }, active] = await Promise.all([
+      attentionIn(ctx, project.id),
+      ctx.db.evaluationJob.count({
+        where: { ...visibleJobs(ctx), projectId: project.id, status: { in: ['PENDING', 'RUNNING'] } },
+      }),
+    ])
+    const steps = await Promise.all(concerns.slice(0, 3).map((concern) => tellConcern(ctx, concern)))
+    return {
+      state,
+      headline,
+      steps: [
+        ...steps,
+        ...andMore(concerns.length, steps.length, id),
+        derived(
+          active > 0 ? `${plural(active, 'job')} ${active === 1 ? 'is' : 'are'} under way.` : 'No job is under way.',
+          id,
+        ),
+      ],
+      actions: [{ text: 'Open the overview.', id }],
+      next: ['RISK_RANKING', 'PERIOD_SUMMARY', 'NEXT_WORK'],
+    }
+  },
+}

@@ -1,0 +1,97 @@
+// The jobs that a question is about: those of its subject, in its time window.
+import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
+import { unknown } from '../diagnosis/statements.ts'
+import { visibleJobs } from '../evaluations/jobs.ts'
+import { assessJob } from '../record/job-state.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
+import { nounOf } from '../versions/kinds.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { idOfSubject } from './find-subject.ts'
+import type { Asked, Reply, Subject } from './intent.ts'
+
+export function jobsWhere({
+  ctx,
+  project,
+  artifact,
+  version,
+  provider,
+  question,
+}: Asked): Prisma.EvaluationJobWhereInput {
+  const { window } = question
+  const uses = provider && { providerUses: { some: { providerId: provider.id } } }
+  let subject: Prisma.EvaluationJobWhereInput = uses ? { OR: [{ agentVersion: uses }, { profileVersion: uses }] } : {}
+  if (version) subject = { [`${nounOf(version.kind)}VersionId`]: version.id }
+  else if (artifact)
+    subject =
+      artifact.kind === 'AGENT'
+        ? { agentId: artifact.id }
+        : { [`${nounOf(artifact.kind)}Version`]: { artifactId: artifact.id } }
+  return {
+    AND: [visibleJobs(ctx), subject],
+    projectId: project.id,
+    completedAt: window ? { gte: window.from, lte: window.to } : { not: null },
+  }
+}
+
+export const NEWEST_FIRST = [
+  { completedAt: 'desc' },
+  { id: 'desc' },
+] satisfies Prisma.EvaluationJobOrderByWithRelationInput[]
+
+/** A job's state is derived, so this reads back in growing steps until one fits. */
+export async function newestJob(asked: Asked, fits: (job: EvaluationJob) => boolean = () => true) {
+  for (let skip = 0, take = 10; ; skip += take, take = Math.min(take * 5, 2000)) {
+    const jobs = await asked.ctx.db.evaluationJob.findMany({
+      where: jobsWhere(asked),
+      orderBy: NEWEST_FIRST,
+      skip,
+      take,
+    })
+    const found = jobs.find(fits)
+    if (found || jobs.length < take) return found
+  }
+}
+
+/** The newest troubled job, of any version. Failing that, the newest whose gate did not pass. */
+export async function failedJob(asked: Asked) {
+  return (
+    asked.job ??
+    (await newestJob(asked, (job) => assessJob(job).isTroubled)) ??
+    newestJob(asked, (job) => assessJob(job).state === 'ATTENTION')
+  )
+}
+
+export async function subjectOfJob({ ctx }: Asked, job: EvaluationJob): Promise<Subject> {
+  const [artifact, version] = await Promise.all([loadArtifact(ctx, job.agentId), loadVersion(ctx, job.agentVersionId)])
+  return { job, artifact, version }
+}
+
+export const nameOf = ({ artifact, version, provider }: Subject) =>
+  provider?.name ?? (artifact && `${artifact.name}${version ? ` v${version.number}` : ''}`)
+
+/** Such as "of refund-bot yesterday". */
+export const scopeOf = (asked: Asked) =>
+  [`of ${nameOf(asked) ?? asked.project.name}`, asked.question.window?.words].filter(Boolean).join(' ')
+
+export const scopeId = (asked: Asked) => idOfSubject(asked) ?? `project:${asked.project.id}`
+
+export const noJob = (asked: Asked): Reply => ({
+  state: 'UNKNOWN',
+  headline: `There is no finished job ${scopeOf(asked)}.`,
+  steps: [unknown('Nothing was measured, so nothing can be said.', scopeId(asked))],
+  actions: [{ text: 'Run an evaluation.', id: scopeId(asked) }],
+  next: ['SYSTEM_STATE'],
+})
+
+/** The answer to a question about a failure, where there is none. */
+export async function noFailure(asked: Asked): Promise<Reply> {
+  const newest = await newestJob(asked)
+  if (!newest) return noJob(asked)
+  const { state, reason } = assessJob(newest)
+  return {
+    state,
+    headline: `No job ${scopeOf(asked)} has failed.`,
+    steps: [{ text: `The newest: ${reason}`, basis: 'DERIVED', references: [`evaluation:${newest.id}`] }],
+    next: ['EVALUATION_EXPLAIN', 'RISK_RANKING'],
+  }
+}

@@ -1,0 +1,144 @@
+// Finds the names of a project's things in a question, and the names that it has no thing for.
+import { stemmer } from 'stemmer'
+import { groupBy } from '../../platform/loaders.ts'
+import { isKnown, NAME, slips, wordsOf } from './words.ts'
+
+export interface Named {
+  /** Public. */
+  id: string
+  name: string
+  slug: string
+}
+
+export interface Mention {
+  written: string
+  /** All that it could mean. */
+  candidates: Named[]
+  isExact: boolean
+}
+
+/** What stands between two spaces, without the punctuation around it. A hyphenated name is one, and is never split. */
+interface Chunk {
+  text: string
+  words: string[]
+  isQuoted: boolean
+  isTaken?: boolean
+}
+
+const MOST_CHUNKS = 12
+
+const squashed = (text: string) =>
+  text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}+#]/gu, '')
+
+function chunksOf(text: string): Chunk[] {
+  return [...text.matchAll(/["“`]([^"”`]{1,200})["”`]|\S+/g)].flatMap(([whole, quoted]) => {
+    const bare = quoted ?? whole.replace(/^[^\p{L}\p{N}§]+|[^\p{L}\p{M}\p{N}+#§]+$/gu, '')
+    // "what's" is two ordinary words, and "refund-bot's" is a name.
+    const owner = bare.replace(/'s$/i, '')
+    return bare === '' ? [] : { text: owner, words: wordsOf(bare), isQuoted: quoted !== undefined }
+  })
+}
+
+const isOrdinary = ({ words, isQuoted }: Chunk) => !isQuoted && words.every(isKnown)
+
+/** A slip in a long word is forgiven. Another digit, or another short word as in "bot-eu" and "bot-us", is another name. */
+function isSlipOf(written: string, name: string) {
+  const [a, b] = [squashed(written), squashed(name)]
+  const allowed = b.length >= 10 ? 2 : b.length >= 5 ? 1 : 0
+  if (Math.abs(a.length - b.length) > allowed || a.replace(/\D/g, '') !== b.replace(/\D/g, '')) return false
+  const shortWords = (text: string) =>
+    wordsOf(text)
+      .filter((word) => word.length <= 2)
+      .join()
+  const isOtherWord = (word: string) => word.length <= 4 && !wordsOf(name).some((own) => slips(word, own) <= 1)
+  return slips(a, b) <= allowed && shortWords(written) === shortWords(name) && !wordsOf(written).some(isOtherWord)
+}
+
+/** "the refund agent" for refund-bot. */
+function isPartOf(chunks: Chunk[], name: string) {
+  const own = wordsOf(name).map(stemmer)
+  return chunks.every(
+    ({ words, isQuoted }) => !isQuoted && words.length === 1 && own.includes(stemmer(words[0] as string)),
+  )
+}
+
+const BEFORE_A_NAME =
+  /(?:^| )(?:did|does|do|is|was|has|have|are|were|with|on|of|for|about|to|from|in|use|uses|using|promote|ship|deploy|release|revert|rollback|roll|back|delete|remove|change|explain|describe)(?: (?:the|our|my))?$/
+const OPENS_A_CLAUSE = /(?:^| )(?:did|does|is|was|has|are|were|why|come)(?: (?:the|our|my))?$|^(?:the|our|my)?$/
+const A_KIND = /^(?:agent|bot|assistant|prompt|dataset|profile|provider|model|service|v\d+|version)s?$/
+
+/** Whether words that Brok does not know are a name by their look or by their place. */
+function isAName(run: Chunk[], before: string[], after: string[]) {
+  if (
+    run.some(
+      ({ text, isQuoted }) =>
+        isQuoted || /[\p{L}\p{N}][-_./:][\p{L}\p{N}]|\p{Ll}\p{Lu}|\p{L}\d|[^\p{Script=Latin}\P{L}]/u.test(text),
+    )
+  )
+    return true
+  if (before.length > 0 && run.some(({ text }) => /^\p{Lu}\p{Ll}/u.test(text))) return true
+  const lead = before.join(' ')
+  if (A_KIND.test(after[0] ?? '')) return true
+  return after.length === 0 ? BEFORE_A_NAME.test(lead) : OPENS_A_CLAUSE.test(lead) && lead !== ''
+}
+
+export function findNames(text: string, things: Named[]) {
+  const chunks = chunksOf(text)
+  const spellings = groupBy(
+    things.flatMap((thing) =>
+      [...new Set([squashed(thing.name), squashed(thing.slug)])].map((key) => ({ key, thing })),
+    ),
+    ({ key }) => key,
+  )
+  const mentions: (Mention & { at: number; isOrdinary: boolean })[] = []
+  function scan(isExact: boolean, match: (run: Chunk[], written: string) => Named[]) {
+    for (let size = Math.min(MOST_CHUNKS, chunks.length); size > 0; size--) {
+      for (let at = 0; at + size <= chunks.length; at++) {
+        const run = chunks.slice(at, at + size)
+        const written = run.map((chunk) => chunk.text).join(' ')
+        const candidates = run.some(({ isTaken, text: part }) => isTaken || part === NAME) ? [] : match(run, written)
+        if (candidates.length === 0) continue
+        // A name such as "cost" or "test" may be meant as the word, so it stays in the question as well.
+        const isAlsoAWord = size === 1 && run.every((chunk) => isOrdinary(chunk) && chunk.words.length === 1)
+        mentions.push({ written, candidates, isExact, at, isOrdinary: isAlsoAWord })
+        for (const [index, chunk] of run.entries())
+          Object.assign(chunk, { isTaken: true }, !isAlsoAWord && { words: index === 0 ? [NAME] : [] })
+      }
+    }
+  }
+  scan(true, (_run, written) => spellings.get(squashed(written))?.map(({ thing }) => thing) ?? [])
+
+  const isStrange = (chunk: Chunk | undefined) => chunk !== undefined && !chunk.isTaken && !isOrdinary(chunk)
+  scan(false, (run, written) => {
+    if (run.length > 4 || !run.some((chunk) => isStrange(chunk) || chunk.words.length > 1)) return []
+    const at = chunks.indexOf(run[0] as Chunk)
+    const isWholeRun = run.every(isStrange) && !isStrange(chunks[at - 1]) && !isStrange(chunks[at + run.length])
+    return things.filter(({ name }) => isSlipOf(written, name) || (isWholeRun && isPartOf(run, name)))
+  })
+
+  const strangers: string[] = []
+  for (let at = 0, end = 0; at < chunks.length; at = end + 1) {
+    for (end = at; isStrange(chunks[end]);) end++
+    const wordsIn = (from: number, to?: number) => chunks.slice(from, to).flatMap(({ words }) => words)
+    // "cost-bot" is made of ordinary words, and is a name all the same.
+    const run =
+      end > at
+        ? chunks.slice(at, end)
+        : chunks
+            .slice(at, at + 1)
+            .filter(
+              (chunk) =>
+                !chunk.isTaken &&
+                /[-_](?:bot|agent|assistant|prompt|dataset)\b|^(?:bot|agent|prompt|dataset)[-_]/i.test(chunk.text),
+            )
+    if (run.length === 0 || !isAName(run, wordsIn(0, at), wordsIn(at + run.length))) continue
+    strangers.push(run.map((chunk) => chunk.text).join(' '))
+    for (const [index, chunk] of run.entries()) chunk.words = index === 0 ? [NAME] : []
+    if (end > at) end--
+  }
+  mentions.sort((a, b) => Number(a.isOrdinary) - Number(b.isOrdinary) || a.at - b.at)
+  return { mentions, strangers, words: chunks.flatMap(({ words }) => words) }
+}

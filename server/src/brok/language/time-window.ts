@@ -1,0 +1,117 @@
+// The stretch of time that a question names.
+
+export interface TimeWindow {
+  from: Date
+  to: Date
+  /** To follow a verb, as in "failed yesterday". */
+  words: string
+}
+
+const HOUR = 3_600_000
+const DAY = 24 * HOUR
+const UNITS: Record<string, number> = {
+  minute: 60_000,
+  min: 60_000,
+  hour: HOUR,
+  hr: HOUR,
+  h: HOUR,
+  day: DAY,
+  d: DAY,
+  week: 7 * DAY,
+  fortnight: 14 * DAY,
+  month: 30 * DAY,
+  year: 365 * DAY,
+}
+const AMOUNTS: Record<string, number> = {
+  a: 1,
+  one: 1,
+  two: 2,
+  couple: 2,
+  three: 3,
+  few: 3,
+  four: 4,
+  five: 5,
+  six: 6,
+  seven: 7,
+  ten: 10,
+}
+const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday']
+
+export const lastDays = (days: number, now: Date): TimeWindow => ({
+  from: new Date(now.getTime() - days * DAY),
+  to: now,
+  words: days === 1 ? 'in the last 24 hours' : `in the last ${days} days`,
+})
+
+/** From, to and words, in local time. A missing end is now. */
+type Span = [from: number, to: number | undefined, words: string]
+
+function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
+  const today = now - (now % DAY)
+  const monday = today - ((new Date(now).getUTCDay() + 6) % 7) * DAY
+  const firstOf = (monthsBack: number) =>
+    Date.UTC(new Date(now).getUTCFullYear(), new Date(now).getUTCMonth() - monthsBack)
+  const amount = `(\\d{1,4}|${Object.keys(AMOUNTS).join('|')})`
+  const unit = `(${Object.keys(UNITS).join('|')})s?`
+  const lengthOf = (n = '1', name = 'day') => (AMOUNTS[n] ?? Number(n)) * (UNITS[name] ?? DAY)
+  const rolling = ([, n, name = 'day']: string[]): Span => {
+    const hours = lengthOf(n, name) / HOUR
+    const [size, noun] = hours < 1 ? [hours * 60, 'minute'] : hours <= 48 ? [hours, 'hour'] : [hours / 24, 'day']
+    return [
+      now - lengthOf(n, name),
+      undefined,
+      `in the last ${size === 1 ? noun : `${Number(size.toFixed(1))} ${noun}s`}`,
+    ]
+  }
+  const dayAt = (start: number): Span | null =>
+    Number.isNaN(start) ? null : [start, start + DAY, `on ${new Date(start).toISOString().slice(0, 10)}`]
+  return [
+    [/\b\d{4}-\d\d-\d\d\b/, ([date = '']) => dayAt(Date.parse(date))],
+    [new RegExp(`\\b${amount} (days?) ago\\b`), ([, n]) => dayAt(today - lengthOf(n))],
+    [new RegExp(`\\b(?:last|past|previous) (?:a )?${amount}(?: of)? ?${unit}\\b`), rolling],
+    [new RegExp(`\\b${amount} ?${unit} ago\\b`), rolling],
+    [/\b(\d{1,3}) ?(h|d|hour|day)s?\b/, rolling],
+    [
+      new RegExp(`\\b(?:the last|past|previous|last(?= (?:hour|day|fortnight|year)))() ${unit}\\b`),
+      ([all = '', , name = '']) => rolling([all, '1', name]),
+    ],
+    [/\b(?:last night|overnight|tonight)\b/, () => [today - 6 * HOUR, undefined, 'since yesterday evening']],
+    [/\byesterday\b/, () => [today - DAY, today, 'yesterday']],
+    [/\b(?:today|this morning|this afternoon|this evening)\b/, () => [today, undefined, 'today']],
+    [/\blast week\b/, () => [monday - 7 * DAY, monday, 'last week']],
+    [/\b(?:this week|the week|weekly)\b/, () => [monday, undefined, 'this week']],
+    [/\blast month\b/, () => [firstOf(1), firstOf(0), 'last month']],
+    [/\b(?:this month|the month)\b/, () => [firstOf(0), undefined, 'this month']],
+    [
+      /\b(?:the |this |last )?weekend\b/,
+      () =>
+        today - monday >= 5 * DAY
+          ? [monday + 5 * DAY, undefined, 'this weekend']
+          : [monday - 2 * DAY, monday, 'last weekend'],
+    ],
+    [
+      new RegExp(`\\b(last )?(${WEEKDAYS.join('|')})\\b`),
+      ([, last, name = '']) =>
+        dayAt(today - ((new Date(now).getUTCDay() - WEEKDAYS.indexOf(name) + 7) % 7 || (last ? 7 : 0)) * DAY),
+    ],
+    [/\b(?:lately|recently|these days)\b/, () => rolling(['', '14', 'day'])],
+  ]
+}
+
+/** Gives the window, and the text without the words that named it. Days begin at midnight where the asker is. */
+export function takeWindow(text: string, now: Date, utcOffsetMinutes: number): { window?: TimeWindow; rest: string } {
+  const offset = utcOffsetMinutes * 60_000
+  for (const [pattern, read] of rulesAt(now.getTime() + offset)) {
+    const found = new RegExp(`(?<since>\\bsince )?(?:${pattern.source})(?:'s)?`, 'i').exec(text)
+    const span =
+      found && read([found[0].replace(/^since |'s$/gi, ''), ...found.slice(2)].map((part) => part?.toLowerCase()))
+    if (!found || !span) continue
+    const [from, to, words] =
+      found.groups?.since && span[1] !== undefined ? [span[0], undefined, `since ${span[2].replace(/^on /, '')}`] : span
+    return {
+      window: { from: new Date(from - offset), to: to === undefined ? now : new Date(to - offset), words },
+      rest: text.replace(found[0], ' '),
+    }
+  }
+  return { rest: text }
+}

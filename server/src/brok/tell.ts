@@ -1,0 +1,61 @@
+// Sentences that several intents say.
+import type { Version } from '../../generated/prisma/client.ts'
+import type { Comparison } from '../comparisons/compare.ts'
+import { tellOutcome } from '../diagnosis/investigation/telling.ts'
+import { dayOf, derived, unknown, type Action, type Statement } from '../diagnosis/statements.ts'
+import type { Context } from '../platform/context.ts'
+import { count } from '../platform/text.ts'
+import type { Concern } from '../record/attention.ts'
+import type { VersionAssessment } from '../record/derive-state.ts'
+import type { Evidence } from '../record/evidence.ts'
+import { happenedAt } from '../record/job-sql.ts'
+import { assessJob } from '../record/job-state.ts'
+import { jobTitle, titleOf } from '../record/references.ts'
+import { versionId } from '../versions/kinds.ts'
+
+/** A list in an answer names this many, and counts the rest. */
+export const MOST_TOLD = 5
+
+export const andMore = (total: number, told: number, id: string) =>
+  total > told ? [derived(`There ${total - told === 1 ? 'is' : 'are'} ${count(total - told)} more.`, id)] : []
+
+export const STATE_WORDS = {
+  HEALTHY: 'healthy',
+  ATTENTION: 'in need of attention',
+  RISK: 'at risk',
+  FAILED: 'failing',
+  UNKNOWN: 'unmeasured',
+}
+
+export function tellState(name: string, version: Version, { state, reason, witnesses }: VersionAssessment) {
+  const tell = witnesses.length > 0 ? derived : unknown
+  return tell(
+    `${name} v${version.number} is ${STATE_WORDS[state]}. ${reason}`,
+    versionId(version),
+    ...witnesses.slice(0, MOST_TOLD).map(({ job }) => `evidence:evaluation:${job.id}`),
+  )
+}
+
+export async function tellEvidence(ctx: Context, { job }: Evidence, when = ''): Promise<Statement> {
+  const stance = { SUPPORTS: 'For', CONTRADICTS: 'Against', INCONCLUSIVE: 'Inconclusive' }[assessJob(job).stance]
+  const { text } = tellOutcome(job, await jobTitle(ctx, job.id))
+  return derived(`${stance}${when}, ${dayOf(happenedAt(job))}: ${text}`, `evidence:evaluation:${job.id}`)
+}
+
+export const tellComparison = (lead: string, { headline, sides }: Comparison) =>
+  derived(`${lead}: ${headline}`, sides.after.id, sides.before.id)
+
+export const openComparison = ({ sides }: Comparison): Action => ({
+  text: 'Open the comparison.',
+  id: sides.after.id,
+  against: sides.before.id,
+})
+
+export const tellConcern = async (ctx: Context, { id, reason, job }: Concern) =>
+  derived(`${await titleOf(ctx, id)}: ${reason}`, id, job && `evaluation:${job.id}`)
+
+export const investigate = (jobId: string): Action => ({
+  text: 'Open the investigation.',
+  id: `evaluation:${jobId}`,
+  view: 'investigation',
+})

@@ -1,0 +1,85 @@
+import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
+import { findJob } from '../../evaluations/jobs.ts'
+import { builder, describedEnum } from '../../platform/builder.ts'
+import { connectionOf, pageArgs } from '../../platform/connections.ts'
+import { pageOfList } from '../../platform/paging.ts'
+import { ConfidenceEnum } from '../../record/vocabulary.graphql.ts'
+import { RootCauseType } from '../root-cause/root-cause.graphql.ts'
+import { ActionType, FollowUpType, HeadlineType, StatementType } from '../statements.graphql.ts'
+import { caseFileOf } from './case-file.ts'
+import { deriveInvestigation, EVENT_KINDS, type Investigation, type TimelineEvent } from './derive-investigation.ts'
+
+const EventKind = describedEnum('InvestigationEventKind', 'What an event has to do with the job.', EVENT_KINDS)
+
+const EventConnection = connectionOf(
+  builder.objectRef<TimelineEvent>('InvestigationEvent').implement({
+    description: 'Something that happened around a job.',
+    fields: (t) => ({
+      at: t.expose('at', { type: 'DateTime' }),
+      kind: t.expose('kind', { type: EventKind }),
+      statement: t.field({ type: StatementType, resolve: (event) => event }),
+    }),
+  }),
+)
+
+const Causes = builder.objectRef<Investigation['causes']>('Causes').implement({
+  description: "A job's causes, at four depths.",
+  fields: (t) => ({
+    immediate: t.expose('immediate', { type: [StatementType], description: 'The top cause.' }),
+    contributing: t.expose('contributing', { type: [StatementType], description: 'The other findings.' }),
+    historical: t.expose('historical', {
+      type: [StatementType],
+      description: 'The closest precedents, and what ended each.',
+    }),
+    relatedChanges: t.expose('relatedChanges', {
+      type: [StatementType],
+      description: 'What differs from the last good job, and recent promotions.',
+    }),
+  }),
+})
+
+const Answer = builder.objectRef<Investigation['answers'][number]>('InvestigationAnswer').implement({
+  description: 'One of the eight questions, answered.',
+  fields: (t) => ({
+    question: t.exposeString('question'),
+    statements: t.expose('statements', { type: [StatementType] }),
+  }),
+})
+
+const InvestigationType = builder.objectRef<Investigation>('Investigation').implement({
+  description: 'All that the record can say of one job.',
+  fields: (t) => ({
+    job: t.expose('job', { type: EvaluationJob }),
+    verdict: t.expose('verdict', { type: HeadlineType }),
+    confidence: t.expose('confidence', { type: ConfidenceEnum }),
+    answers: t.expose('answers', { type: [Answer] }),
+    timeline: t.field({
+      type: EventConnection,
+      description: 'Oldest first.',
+      args: pageArgs(t.arg),
+      resolve: ({ timeline }, args) => pageOfList(args, () => timeline),
+    }),
+    causes: t.expose('causes', { type: Causes }),
+    rootCause: t.expose('rootCause', { type: RootCauseType }),
+    impact: t.expose('impact', { type: [StatementType] }),
+    memory: t.expose('memory', {
+      type: [StatementType],
+      description: 'Why the versions that it pinned were made active, word for word.',
+    }),
+    actions: t.expose('actions', { type: [ActionType] }),
+    followUps: t.expose('followUps', { type: [FollowUpType] }),
+  }),
+})
+
+builder.queryField('investigation', (t) =>
+  t.field({
+    type: InvestigationType,
+    nullable: true,
+    description: "Null for a missing job and for another tenant's.",
+    args: { job: t.arg.id({ required: true }) },
+    async resolve(_root, args, ctx) {
+      const job = await findJob(ctx, args.job)
+      return job && deriveInvestigation(await caseFileOf(ctx, job))
+    },
+  }),
+)

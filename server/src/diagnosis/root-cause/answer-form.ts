@@ -1,0 +1,73 @@
+// Whether an answer that failed a match holds the right answer in another form.
+import { jsonDifference } from '../../metrics/json-difference.ts'
+import type { MetricType } from '../../metrics/metric-schema.ts'
+import { tryParseJson } from '../../platform/json.ts'
+
+export const FORMS = {
+  CASE: 'other capitals',
+  PUNCTUATION: 'other punctuation or spacing',
+  CODE_FENCE: 'a code fence around it',
+  EXTRA_WORDS: 'extra words around it',
+}
+
+export type Form = keyof typeof FORMS
+
+/** A number keeps its sign and its point, so that -5 is not 5, nor 1.5 15. */
+const wordsOf = (text: string) =>
+  text
+    .toLowerCase()
+    .replace(/(?<=\d),(?=\d{3}\b)/g, '')
+    .match(/(?<![\p{L}\p{N}])-\d+(?:\.\d+)?|\d+\.\d+|[\p{L}\p{M}\p{N}]+/gu) ?? []
+
+function unfenced(text: string) {
+  const [, inside] = text.split('```')
+  return inside?.replace(/^[\w-]*\n/, '').trim()
+}
+
+const NEGATIONS = ['not', 'no', 'never', 't', 'or', 'than']
+/** These turn up in any sentence, so they are an answer only at its start or its end. */
+const EVERYDAY = /^(\p{L}|yes|no|true|false|none|one|it|is|in|on)$/u
+
+function holds(said: string[], wanted: string[]) {
+  const at = said.findIndex((_, start) => wanted.every((word, index) => said[start + index] === word))
+  if (at < 0 || NEGATIONS.includes(said[at - 1] ?? '') || said[at + wanted.length] === 'or') return false
+  return (
+    !EVERYDAY.test(wanted.join(' ')) || (at === 0 && wanted[0] !== 'a' && wanted[0] !== 'i') || at === said.length - 1
+  )
+}
+
+function textForm(output: string, expected: string): Form | null {
+  const [said, wanted] = [wordsOf(output), wordsOf(expected)]
+  if (wanted.length === 0) return null
+  const isWanted = (words: string[]) => words.join(' ') === wanted.join(' ')
+  if (output.trim().toLowerCase() === expected.trim().toLowerCase()) return 'CASE'
+  if (isWanted(wordsOf(unfenced(output) ?? ''))) return 'CODE_FENCE'
+  // In "C++" and "x < 5" the signs are the answer.
+  if (/[+#<>=*/^|&~%]/.test(expected) && !output.includes(expected.trim())) return null
+  return isWanted(said) ? 'PUNCTUATION' : holds(said, wanted) ? 'EXTRA_WORDS' : null
+}
+
+function jsonForm(output: string, expected: string | null, subset: boolean): Form | null {
+  if (tryParseJson(output.trim()) !== undefined) return null
+  const fenced = unfenced(output)
+  const start = output.search(/[[{]/)
+  const value = tryParseJson(
+    fenced ?? output.slice(start, Math.max(output.lastIndexOf('}'), output.lastIndexOf(']')) + 1),
+  )
+  if (value === undefined) return null
+  const wanted = expected === null ? value : tryParseJson(expected)
+  if (wanted === undefined || jsonDifference(value, wanted, subset) !== null) return null
+  return fenced === undefined ? 'EXTRA_WORDS' : 'CODE_FENCE'
+}
+
+/** Null if the answer is simply another, or if this metric's failure says nothing of form. */
+export function formOf(
+  metric: { type: MetricType; subset?: boolean; negate?: boolean },
+  output: string,
+  expected: string | null,
+) {
+  if (metric.type === 'JSON_VALID') return jsonForm(output, null, false)
+  if (expected === null || metric.negate) return null
+  if (metric.type === 'JSON_MATCH') return jsonForm(output, expected, metric.subset ?? false)
+  return metric.type === 'EXACT_MATCH' || metric.type === 'CONTAINS' ? textForm(output, expected) : null
+}

@@ -1,0 +1,88 @@
+// Why one run did not pass.
+import type { Run } from '../../../generated/prisma/client.ts'
+import { TRUNCATING_REASONS } from '../../evaluations/summary.ts'
+import type { Metric } from '../../metrics/metric-schema.ts'
+import type { Result } from '../../metrics/scorer.ts'
+import type { ErrorClass } from '../../platform/failures.ts'
+import { tryParseJson } from '../../platform/json.ts'
+import type { CauseKey } from '../causes.ts'
+import { formOf, FORMS } from './answer-form.ts'
+
+/** A run that did not pass, with the start of its texts. */
+export interface TroubledRun extends Pick<
+  Run,
+  'sequence' | 'trial' | 'outcome' | 'output' | 'error' | 'httpStatus' | 'finishReason'
+> {
+  errorClass: ErrorClass | null
+  expected: string | null
+  results: (Result | null)[]
+  hasToolCalls: boolean
+  /** Another trial of its item passed. */
+  isFlaky: boolean
+}
+
+export interface Symptom {
+  cause: CauseKey
+  /** The particular: a message, a form or a metric's label. */
+  detail: string
+}
+
+const FILTERED = [
+  'content_filter',
+  'content-filter',
+  'content_filtered',
+  'refusal',
+  'guardrail_intervened',
+  'SAFETY',
+  'PROHIBITED_CONTENT',
+]
+
+const DECLINES =
+  /\b(?:i|we)(?:['’]m| am| are)? (?:cannot|can['’]t|can not|won['’]t|will not|unable to|not able to|must decline to) (?:\w+ )?(?:help|assist|provide|comply|answer|discuss|share|fulfil+|support|do that)\b/i
+
+const isRefusal = (text: string | null) => DECLINES.test(text?.slice(0, 200) ?? '')
+
+const CEILINGS: Partial<Record<Metric['type'], CauseKey>> = {
+  LATENCY: 'TOO_SLOW',
+  COST: 'TOO_COSTLY',
+  TOKEN_COUNT: 'TOO_MANY_TOKENS',
+}
+
+/** What a metric compares with. A value with a variable in it is not known here. */
+function wantedBy(metric: Metric, expected: string | null) {
+  const value = 'value' in metric ? metric.value : undefined
+  return value === undefined || value.trim() === '{{expected}}' ? expected : value.includes('{{') ? null : value
+}
+
+function ofAnswer(run: TroubledRun, failed: Metric[]): Symptom {
+  const output = run.output ?? ''
+  const ofContent = failed.filter(({ type }) => !CEILINGS[type])
+  const [first = failed[0] as Metric] = ofContent
+  if (ofContent.length === 0) return { cause: CEILINGS[first.type] ?? 'WRONG_ANSWER', detail: first.label }
+
+  const reason = run.finishReason ?? ''
+  if (TRUNCATING_REASONS.includes(reason)) return { cause: 'TRUNCATED', detail: `finish reason ${reason}` }
+  if (FILTERED.includes(reason)) return { cause: 'REFUSED', detail: `finish reason ${reason}` }
+  if (output.trim() === '' && !run.hasToolCalls) return { cause: 'EMPTY_OUTPUT', detail: '' }
+  if (isRefusal(output) && !isRefusal(run.expected)) return { cause: 'REFUSED', detail: '' }
+
+  const forms = ofContent.map((metric) => formOf(metric, output, wantedBy(metric, run.expected)))
+  const [form] = forms
+  if (form && !forms.includes(null)) return { cause: 'WRONG_FORM', detail: FORMS[form] }
+  const wantsJson = ofContent.find(
+    ({ type }) => type === 'JSON_VALID' || (type === 'JSON_MATCH' && tryParseJson(output.trim()) === undefined),
+  )
+  if (wantsJson && !forms.some(Boolean)) return { cause: 'INVALID_JSON', detail: wantsJson.label }
+  return { cause: run.isFlaky ? 'FLAKY' : 'WRONG_ANSWER', detail: (ofContent[forms.indexOf(null)] ?? first).label }
+}
+
+export function classifyRun(run: TroubledRun, metrics: Metric[]): Symptom {
+  if (run.outcome === 'ERRORED') return { cause: run.errorClass ?? 'OTHER_HTTP', detail: run.error ?? '' }
+  const judged = (passed: boolean | null) => metrics.filter((_, index) => run.results[index]?.passed === passed)
+  if (run.outcome === 'FAILED') return ofAnswer(run, judged(false))
+  const [metric] = judged(null)
+  const why = metric ? (run.results[metrics.indexOf(metric)]?.detail ?? '') : ''
+  const isRemote =
+    metric && ('provider' in metric || metric.type === 'CUSTOM') && !/^(The item has no|A secret was removed)/.test(why)
+  return { cause: isRemote ? 'JUDGE_FAILURE' : 'MISSING_DATA', detail: `${metric?.label}: ${why}` }
+}

@@ -1,0 +1,199 @@
+// From what went wrong in a job's runs, and what changed before it, to its causes in order.
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { AmountChange } from '../../comparisons/amounts.ts'
+import type { Check } from '../../comparisons/checks.ts'
+import type { Slice } from '../../comparisons/slices.ts'
+import type { Effect } from '../../comparisons/verdict.ts'
+import { describeAmount } from '../../comparisons/wording.ts'
+import { totalOf } from '../../evaluations/rates.ts'
+import type { Pin } from '../../evaluations/setup.ts'
+import { clip, count, listed, percent, plural, points } from '../../platform/text.ts'
+import type { Thresholds } from '../../platform/thresholds.ts'
+import { confidenceOf, type Basis, type Confidence } from '../../record/vocabulary.ts'
+import { CAUSES, type CauseKey } from '../causes.ts'
+import { severityOfShare, type Severity } from '../severity.ts'
+import type { SymptomCount, Symptoms } from './symptoms.ts'
+import type { WeakSlice } from './weak-slices.ts'
+
+export interface Finding {
+  cause: CauseKey
+  explanation: string
+  basis: Basis
+  severity: Severity
+  confidence: Confidence
+  /** The runs that it accounts for. Null for a cause that is not counted in runs. */
+  runs: number | null
+  share: number | null
+  examples: string[]
+  references: string[]
+}
+
+/** How the job stands beside its baseline, or else beside the last good job before it. */
+export interface Contrast extends Pick<Effect, 'verdict' | 'counts' | 'delta'> {
+  baselineId: string
+  amounts: AmountChange[]
+  changes: { pin: Pin; before: string | null; after: string | null; versionId: string | null }[]
+  slices: Slice[]
+}
+
+export interface Facts {
+  job: EvaluationJob
+  symptoms: Symptoms
+  weakSlices: WeakSlice[]
+  contrast: Contrast | null
+  /** The gate's. */
+  checks: Check[]
+}
+
+/** `weight` orders them: mostly the runs accounted for. */
+type Draft = Pick<Finding, 'cause' | 'explanation' | 'runs'> & Partial<Finding> & { weight: number }
+
+const STOPS: Record<string, CauseKey> = {
+  QUOTA: 'QUOTA',
+  TOLD_TO_WAIT: 'RATE_LIMIT',
+  NO_PROGRESS: 'STALLED',
+  COST_LIMIT: 'COST_LIMIT',
+  CANNOT_RUN: 'CANNOT_RUN',
+}
+
+function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
+  const cause = stopCause === 'NO_PROGRESS' && stopReason?.includes('429') ? 'RATE_LIMIT' : STOPS[stopCause ?? '']
+  return cause
+    ? [{ cause, explanation: stopReason ?? '', runs: null, severity: 'CRITICAL', confidence: 'HIGH', weight: Infinity }]
+    : []
+}
+
+function explain(cause: CauseKey, { runs, regressed, details }: SymptomCount, total: number) {
+  const [[detail, times] = ['', 0]] = [...details].sort((a, b) => b[1] - a[1])
+  const counted = `${count(runs)} of ${plural(total, 'run')}${regressed > 0 && regressed < runs ? `, ${count(regressed)} of them on items that had passed` : ''}`
+  const often = times === runs ? '' : 'mostly '
+  if (detail === '') return `${counted}.`
+  if (cause === 'WRONG_FORM') return `${counted}: the answer is there, ${often}with ${detail}.`
+  if (cause === 'FLAKY') return `${counted} failed on an item that passed another trial.`
+  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}by ${detail}.`
+  return `${counted}${often && ', such as'}: ${clip(detail.trim(), 240).replace(/(?<![.…])$/, '.')}`
+}
+
+const CHANGE_CAUSES: Partial<Record<Pin, CauseKey>> = {
+  PROMPT: 'PROMPT_CHANGE',
+  MODEL: 'MODEL_CHANGE',
+  AGENT: 'AGENT_CHANGE',
+}
+
+/**
+ * A change goes above the symptoms that it could explain. A prompt or a model can explain any fault of an answer. Almost
+ * every build has a new agent version, so that explains only what nothing more telling does.
+ */
+function changesOf({ changes, counts, delta, baselineId }: Contrast, drafts: Draft[]): Draft[] {
+  const pins = changes.filter(({ pin }) => pin !== 'TRIALS')
+  const answers = drafts.filter(({ cause }) => CAUSES[cause].group === 'ANSWER' || cause === 'REFUSED')
+  const heaviest = (some: Draft[]) => Math.max(0, ...some.map(({ weight }) => weight))
+  return pins.flatMap(({ pin, before, after, versionId }): Draft | [] => {
+    const cause = CHANGE_CAUSES[pin]
+    if (!cause) return []
+    const others = pins.filter((other) => other.pin !== pin).map((other) => other.pin.toLowerCase())
+    const what =
+      before === after ? `The settings of ${after} changed` : `From ${before ?? 'none'} to ${after ?? 'none'}`
+    const alone =
+      others.length > 0
+        ? `The ${listed(others)} changed too, so it may not be this alone.`
+        : 'Nothing else that the jobs pinned changed.'
+    return {
+      cause,
+      explanation: `${what}, and the pass rate fell by ${points(delta ?? 0)}: ${plural(counts.REGRESSED, 'item')} got worse. ${alone}`,
+      runs: null,
+      share: Math.abs(delta ?? 0),
+      basis: 'INFERRED',
+      references: [baselineId, ...(versionId ? [versionId] : [])],
+      weight:
+        pin === 'AGENT'
+          ? heaviest(answers.filter((draft) => draft.cause === 'WRONG_ANSWER')) + 0.1
+          : heaviest(answers) + (pin === 'PROMPT' ? 0.4 : 0.3),
+    }
+  })
+}
+
+/** A slice that holds half of the wrong answers says more than they do, so it goes above them. */
+function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolean): Draft[] {
+  const wrong = symptoms.get('WRONG_ANSWER')
+  if (!wrong) return []
+  const [fallen] = isRegression ? (contrast?.slices ?? []) : []
+  const [weak] = weakSlices
+  const weigh = (held: number, all: number, ofWrong: number) =>
+    held * 2 >= all ? ofWrong + 0.2 : Math.min(held, ofWrong)
+  if (fallen) {
+    const explanation = `${count(fallen.regressed)} of the ${plural(fallen.items, 'item')} with ${fallen.column} = ${fallen.value} regressed, of ${count(contrast?.counts.REGRESSED ?? 0)} in all.`
+    const same = weakSlices.find(({ column, value }) => column === fallen.column && value === fallen.value)
+    const weight = weigh(fallen.regressed, contrast?.counts.REGRESSED ?? 0, wrong.regressed)
+    return [
+      {
+        cause: 'WEAK_SLICE',
+        explanation,
+        runs: same?.runs ?? fallen.regressed,
+        examples: same ? [same.example] : [],
+        weight,
+      },
+    ]
+  }
+  if (!weak) return []
+  const explanation = `${count(weak.hits)} of the ${plural(weak.of, 'item')} with ${weak.column} = ${weak.value} failed, against ${percent(weak.rest.hits / weak.rest.of)} of the others.`
+  const weight = isRegression ? 0 : weigh(weak.runs, wrong.runs, wrong.runs)
+  return [{ cause: 'WEAK_SLICE', explanation, runs: weak.runs, examples: [weak.example], weight }]
+}
+
+/** With one trial, flakiness shows only between two jobs that pinned the same. */
+function flakinessOf({ contrast, symptoms }: Facts): Draft[] {
+  const wrong = symptoms.get('WRONG_ANSWER')
+  if (!wrong || symptoms.has('FLAKY') || contrast?.changes.length !== 0) return []
+  const { REGRESSED: worse, IMPROVED: better } = contrast.counts
+  if (worse === 0 || better === 0 || contrast.verdict === 'REGRESSED') return []
+  const explanation = `Beside an earlier job that pinned the same, ${plural(worse, 'item')} got worse and ${count(better)} better.`
+  const weight = worse * 4 >= wrong.runs ? wrong.runs + 0.1 : worse
+  return [
+    { cause: 'FLAKY', explanation, runs: worse, examples: wrong.examples, references: [contrast.baselineId], weight },
+  ]
+}
+
+const AMOUNT_CAUSES = { LATENCY: 'TOO_SLOW', COST: 'TOO_COSTLY', TOKENS: 'TOO_MANY_TOKENS' } as const
+
+/** A tolerance or a ceiling can fail a gate while every run passes. */
+function amountsOf({ contrast, checks, symptoms }: Facts): Draft[] {
+  return Object.entries(AMOUNT_CAUSES).flatMap(([measure, cause]): Draft | [] => {
+    const breach = contrast?.amounts.find((amount) => amount.measure === measure && amount.breached && amount.isGated)
+    const over = checks.find(({ name, outcome }) => outcome === 'FAIL' && name.toUpperCase().startsWith(measure))
+    const explanation = over?.reason ?? (breach && describeAmount(breach))
+    if (!explanation || symptoms.has(cause)) return []
+    const isOnlyFault = checks.every((check) => check.outcome !== 'FAIL' || /^(Latency|Cost|Tokens)/.test(check.name))
+    return { cause, explanation, runs: null, severity: 'MEDIUM', weight: isOnlyFault ? Number.MAX_SAFE_INTEGER : 0 }
+  })
+}
+
+export function deriveFindings(facts: Facts, thresholds: Thresholds): Finding[] {
+  const { job, symptoms, contrast } = facts
+  const total = totalOf(job)
+  // What was as wrong in the baseline is no cause of a regression.
+  const isRegression = contrast?.verdict === 'REGRESSED'
+  const seen = [...symptoms].map(([cause, counted]): Draft => ({
+    cause,
+    explanation: explain(cause, counted, total),
+    runs: counted.runs,
+    examples: counted.examples,
+    weight: isRegression ? counted.regressed + counted.runs / (total + 1) / 100 : counted.runs,
+  }))
+  const drafts = [...stopOf(job), ...seen, ...sliceOf(facts, isRegression), ...flakinessOf(facts), ...amountsOf(facts)]
+  const all = [...drafts, ...(isRegression ? changesOf(contrast, drafts) : [])]
+  return all
+    .sort((a, b) => b.weight - a.weight || (a.cause < b.cause ? -1 : 1))
+    .map(({ weight: _weight, share, ...draft }) => {
+      const ofRuns = draft.runs === null ? null : draft.runs / total
+      return {
+        basis: 'DERIVED',
+        severity: severityOfShare(share ?? ofRuns ?? 0, thresholds),
+        confidence: confidenceOf(Math.floor(total / job.trials)),
+        share: ofRuns,
+        examples: [],
+        ...draft,
+        references: [`evaluation:${job.id}`, ...(draft.references ?? [])],
+      }
+    })
+}

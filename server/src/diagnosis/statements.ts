@@ -1,0 +1,48 @@
+// The parts that an investigation and an answer of Brok's are made of. Every id in them opens through `node`.
+import type { Basis } from '../record/vocabulary.ts'
+
+export interface Statement {
+  text: string
+  basis: Basis
+  references: string[]
+}
+
+type Ids = (string | null | undefined | false)[]
+
+const stating =
+  (basis: Basis) =>
+  (text: string, ...ids: Ids): Statement => ({
+    text,
+    basis,
+    references: [...new Set(ids.filter((id) => typeof id === 'string'))],
+  })
+
+export const derived = stating('DERIVED')
+export const inferred = stating('INFERRED')
+export const suggested = stating('SUGGESTED')
+export const unknown = stating('UNKNOWN')
+
+/** Something to do next, on the page of an id. With `against`, on the page that compares that job with it. */
+export interface Action {
+  text: string
+  id: string
+  against?: string | undefined
+  /** Another page about it than its own. */
+  view?: 'investigation' | 'graph' | 'advisor' | undefined
+}
+
+export function pathOf({ id, against, view }: Action) {
+  const query = [against && `against=${against}`, view && `view=${view}`].filter(Boolean).join('&')
+  return `/open/${encodeURIComponent(id).replaceAll('%3A', ':')}${query && `?${query}`}`
+}
+
+/** `about` is the subject that the question takes for granted. */
+export interface FollowUp {
+  question: string
+  about: string | null
+}
+
+/** Word for word, in quotation marks. */
+export const quoted = (text: string) => `“${text}”`
+
+export const dayOf = (time: Date) => time.toISOString().slice(0, 10)
