@@ -10,6 +10,9 @@ import {
 
 const TRACEPARENT = /^00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})$/
 
+// The SDK's own clock starts each span on a whole millisecond, and these steps are shorter than that.
+const now = () => performance.timeOrigin + performance.now()
+
 /**
  * With `onlyWhenAsked`, a request without `traceparent` is not traced.
  * @param {import('@opentelemetry/sdk-trace-base').SpanExporter} exporter
@@ -25,15 +28,14 @@ export function startTracing(exporter, { serviceName = 'calculator', onlyWhenAsk
 
   /** @param {import('@opentelemetry/api').Context} parent @returns {import('./agent.mjs').Step} */
   const stepIn = (parent) => async (name, attributes, work) => {
-    // The SDK's own clock starts each span on a whole millisecond, and these steps are shorter than that.
-    const span = tracer.startSpan(name, { attributes, startTime: performance.now() }, parent)
+    const span = tracer.startSpan(name, { attributes, startTime: now() }, parent)
     try {
       return await work({ note: (more) => span.setAttributes(more), step: stepIn(trace.setSpan(parent, span)) })
     } catch (error) {
       span.setStatus({ code: SpanStatusCode.ERROR, message: error instanceof Error ? error.message : String(error) })
       throw error
     } finally {
-      span.end(performance.now())
+      span.end(now())
     }
   }
 

@@ -68,7 +68,7 @@ export function executionSteps(job: Job, summary: Counted): ExecutionStep[] {
   const byMetric = (key: 'failed' | 'unscored') =>
     summary.metrics.map((metric) => ({ name: metric.label, count: metric[key] }))
   const errors = summary.errors.map((error) => ({ name: error.errorClass, count: error.count }))
-  const prompt = step('PROMPT', 0, [], 'The prompt was filled in for every run.', '')
+  const prompt = step('PROMPT', 0, [], 'Every prompt was filled in.', '')
   const answered =
     job.derivation === 'RESCORE' ? 'The answers are those of an earlier job.' : 'Every call was answered.'
   return [

@@ -55,7 +55,7 @@ function model(run: RunFacts) {
   if (callFailed(run)) return reading('ERROR', detail, errorOf(run))
   if (TRUNCATING_REASONS.includes(run.finishReason ?? ''))
     return reading('WARN', detail, 'The answer was cut off at a token limit.')
-  const whole = 'No span shows a model, so this is the whole call to the agent.'
+  const whole = 'No span shows a model, so this is the whole call.'
   return reading('OK', detail, run.isBareModel ? 'The model answered.' : whole)
 }
 
@@ -65,7 +65,7 @@ function parser(run: RunFacts) {
   const invalid = run.results.find(({ type, passed }) => type === 'JSON_VALID' && passed === false)
   return invalid
     ? reading('WARN', 'Not the JSON asked for', clip(invalid.detail ?? `${invalid.metric} failed.`, 300))
-    : reading('OK', null, 'Forge read the answer from the reply.')
+    : reading('OK', 'Answer found', 'Forge read the answer from the reply.')
 }
 
 function output(run: RunFacts) {
