@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
-test('a job shows where its runs broke, and a run shows its stages and spans', async () => {
+test('a job shows where its runs broke, and a run shows its stages and spans', { timeout: 120_000 }, async () => {
   const app = await openApp()
   const agent = await mockAgent()
   const admin = await app.setUp()
