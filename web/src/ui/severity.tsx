@@ -1,0 +1,26 @@
+// Words and colours for how much something matters. The server has judged it.
+import clsx from 'clsx'
+import { ChevronDown, ChevronsUp, ChevronUp, Info, OctagonAlert, type LucideIcon } from 'lucide-react'
+import type { Schema } from '../api/graphql.ts'
+import { TONES, type State } from './state.tsx'
+
+/** From the gravest down. */
+export const SEVERITIES: Record<Schema<'Severity'>, State & { Icon: LucideIcon }> = {
+  CRITICAL: { tone: 'bad', word: 'Critical', Icon: OctagonAlert },
+  HIGH: { tone: 'bad', word: 'High', Icon: ChevronsUp },
+  MEDIUM: { tone: 'warn', word: 'Medium', Icon: ChevronUp },
+  LOW: { tone: 'same', word: 'Low', Icon: ChevronDown },
+  INFO: { tone: 'same', word: 'Info', Icon: Info },
+}
+
+export function SeverityLabel({ severity }: { severity: Schema<'Severity'> }) {
+  const { tone, word, Icon } = SEVERITIES[severity]
+  return (
+    <span
+      className={clsx('inline-flex items-center gap-1.5 align-top font-medium whitespace-nowrap', TONES[tone].text)}
+    >
+      <Icon className="size-3.5" />
+      {word}
+    </span>
+  )
+}
