@@ -1,0 +1,138 @@
+import ipaddr from 'ipaddr.js'
+import { MEASURE_WORDS } from '../../comparisons/wording.ts'
+import { totalOf } from '../../evaluations/rates.ts'
+import { judgeAddress } from '../../platform/address-rules.ts'
+import { count, percent, plural } from '../../platform/text.ts'
+import type { Thresholds } from '../../platform/thresholds.ts'
+import { CAUSES } from '../causes.ts'
+import { severityOfShare } from '../severity.ts'
+import type { AgentFacts, AgentSetup, JobFacts } from './facts.ts'
+import { checkJobs, checkSetup, present, RUN_A_JOB, type Fault, type Finding, type Opinion } from './findings.ts'
+
+export const RETRIED_ERRORS = ['TIMEOUT', 'NETWORK', 'SERVER_ERROR']
+
+const PRIVATE_NAME = /^[^.]*$|\.(localhost|local|localdomain|internal|intranet|lan|home|corp|svc|test|home\.arpa)$/
+const PLAIN_HEADER =
+  /^(accept(-.*)?|content-.*|user-agent|cache-control|origin|referer|x-(request|correlation)-id|.*-version)$/
+const SECRET_PARAMETER = /key|token|secret|^(code|sig|signature|auth)$/i
+
+/** By its spelling alone, because a query looks up no name. */
+function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
+  const host = hostname.replace(/^\[|[\].]$/g, '')
+  if (ipaddr.isValid(host)) return judgeAddress(host, origin, []) === 'ALLOWED'
+  return !PRIVATE_NAME.test(host) && !privateOrigins.includes(origin)
+}
+
+export function endpointFaults({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): Fault[] {
+  const target = new URL(url)
+  const isExposed = isPublic(target, privateOrigins)
+  const hasCredential =
+    headerNames.some((name) => !PLAIN_HEADER.test(name)) ||
+    [...target.searchParams.keys()].some((name) => SECRET_PARAMETER.test(name))
+  return present<Fault>([
+    isExposed &&
+      target.protocol === 'http:' && {
+        pattern: 'INSECURE_TRANSPORT',
+        severity: hasCredential ? 'CRITICAL' : 'HIGH',
+        title: 'Call the agent over HTTPS',
+        why: `Calls to ${target.host} go unencrypted${hasCredential ? ', with their credentials' : ''}.`,
+      },
+    !provider &&
+      !hasCredential && {
+        pattern: 'MISSING_AUTH',
+        severity: isExposed ? 'HIGH' : 'INFO',
+        title: 'Require a credential',
+        why: isExposed
+          ? `The public host ${target.host} is called with no credential.`
+          : `${target.host} is called with no credential. It is not public, so that matters only if others can reach it.`,
+      },
+  ])
+}
+
+function healthFault({ health, version }: AgentFacts): Fault | null {
+  if (health?.state === 'HEALTHY') return null
+  if (!health || health.state === 'UNKNOWN') {
+    const why = health
+      ? `The newest check could not tell. ${health.detail ?? ''}`
+      : `No check of v${version.number} is on record.`
+    return { pattern: 'MISSING_HEALTHCHECK', severity: 'LOW', title: "Check the agent's health", why: why.trim() }
+  }
+  return {
+    pattern: 'UNHEALTHY_AGENT',
+    severity: health.state === 'UNHEALTHY' ? 'CRITICAL' : 'MEDIUM',
+    title: 'Bring the agent back to health',
+    why: `Its newest check found it ${health.state.toLowerCase()}. ${health.detail ?? ''}`.trim(),
+  }
+}
+
+function healthFindings(agent: AgentFacts): Finding[] {
+  const { id, number, items } = agent.version
+  return present([healthFault(agent)]).map((fault) => ({
+    ...fault,
+    subjectId: `agent:${agent.id}`,
+    whatChanged: number === 1 ? 'Nothing: this is the first version.' : `The active version is now v${number}.`,
+    items,
+    evidence: [`agent:${agent.id}`, `agent-version:${id}`],
+  }))
+}
+
+function failingCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): Fault | null {
+  const [commonest] = summary.errors
+  const share = summary.errored / totalOf(summary)
+  if (!commonest || share < thresholds.failingCallShare) return null
+  const { pattern, title, recommendation } = CAUSES[commonest.errorClass]
+  return {
+    pattern,
+    severity: severityOfShare(share, thresholds),
+    title: 'Stop calls from failing',
+    why: `${count(summary.errored)} of ${plural(totalOf(summary), 'call')} on ${datasetName} errored (${percent(share)}). ${title} in ${count(commonest.count)} of them.`,
+    howToFix: recommendation,
+  }
+}
+
+function missingRetry({ summary, retries, datasetName }: JobFacts): Fault | null {
+  const passing = summary.errors.filter(({ errorClass }) => RETRIED_ERRORS.includes(errorClass))
+  const calls = passing.reduce((sum, error) => sum + error.count, 0)
+  // Where every call failed, the fault is not a passing one.
+  if (retries > 0 || calls === 0 || summary.errored === totalOf(summary)) return null
+  return {
+    pattern: 'MISSING_RETRY',
+    severity: 'LOW',
+    basis: 'SUGGESTED',
+    title: 'Allow retries',
+    why: `The job on ${datasetName} allowed no retry, and ${plural(calls, 'call')} failed in a way that often passes.`,
+  }
+}
+
+function slowness({ summary: { latencyMs }, datasetName }: JobFacts, thresholds: Thresholds): Fault | null {
+  if (!latencyMs || latencyMs.p95 <= thresholds.latencyMs) return null
+  const { show } = MEASURE_WORDS.LATENCY
+  return {
+    pattern: 'HIGH_LATENCY',
+    severity: latencyMs.p50 > thresholds.latencyMs ? 'HIGH' : 'MEDIUM',
+    title: 'Answer sooner',
+    why: `The 95th percentile of latency on ${datasetName} is ${show(latencyMs.p95)}, over the ${show(thresholds.latencyMs)} advised. The median is ${show(latencyMs.p50)}.`,
+  }
+}
+
+function flakiness({ summary: { trials, scoredItems }, datasetName }: JobFacts, thresholds: Thresholds): Fault | null {
+  const share = trials?.flakyItems ? trials.flakyItems / scoredItems : 0
+  if (!trials || share === 0 || share < thresholds.flakyShare) return null
+  return {
+    pattern: 'FLAKY_OUTPUT',
+    severity: share >= thresholds.highShare ? 'HIGH' : 'MEDIUM',
+    title: 'Steady the flaky items',
+    why: `${count(trials.flakyItems)} of ${plural(scoredItems, 'item')} on ${datasetName} passed in some trials and not in others.`,
+  }
+}
+
+const JOB_CHECKS = [failingCalls, missingRetry, slowness, flakiness]
+
+export const adviseAgent = (agent: AgentFacts, thresholds: Thresholds): Opinion => ({
+  findings: [
+    ...healthFindings(agent),
+    ...checkSetup(agent, (setup) => endpointFaults(setup, agent.privateOrigins)),
+    ...checkJobs(agent, (job) => present(JOB_CHECKS.map((check) => check(job, thresholds)))),
+  ],
+  wouldHelp: agent.jobs.some(({ isInUse }) => isInUse) ? null : RUN_A_JOB,
+})

@@ -1,0 +1,74 @@
+import { meansOf } from '../../evaluations/summary.ts'
+import { count, dollars, percent, plural } from '../../platform/text.ts'
+import type { Thresholds } from '../../platform/thresholds.ts'
+import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'
+import { checkJobs, present, RUN_A_JOB, type Fault, type Opinion } from './findings.ts'
+
+/** The usual cost that `cost` is a jump from, or null. One odd job in the history neither hides a jump nor fakes one. */
+export function jumpedFrom(cost: number | null, history: (number | null)[], { costJumpShare }: Thresholds) {
+  const known = history.filter((earlier) => earlier !== null).sort((a, b) => a - b)
+  const usual = known[Math.floor(known.length / 2)]
+  return cost !== null && usual && cost > usual * (1 + costJumpShare) * (1 + 1e-9) ? usual : null
+}
+
+function jump(job: RecentJob, thresholds: Thresholds): Fault | null {
+  const cost = job.costPerRunUsd
+  const usual = jumpedFrom(
+    cost,
+    job.earlier.map(({ costPerRunUsd }) => costPerRunUsd),
+    thresholds,
+  )
+  if (cost === null || usual === null) return null
+  const known = job.earlier.filter((earlier) => earlier.costPerRunUsd !== null)
+  return {
+    pattern: 'COST_SPIKE',
+    severity: cost >= 2 * usual ? 'HIGH' : 'MEDIUM',
+    title: 'Look into a jump in cost',
+    why: `A run on ${job.datasetName} costs ${dollars(cost)}, which is ${percent(cost / usual - 1)} above the median of ${dollars(usual)} in ${plural(known.length, 'earlier job')}.`,
+    expectedImprovement: `At the earlier cost, 1,000 runs would take ${dollars(1000 * (cost - usual))} less.`,
+    evidence: known
+      .filter((earlier) => earlier.costPerRunUsd === usual)
+      .slice(0, 1)
+      .map(({ id }) => `evaluation:${id}`),
+  }
+}
+
+function waste({ failingCostUsd, summary, datasetName }: RecentJob, thresholds: Thresholds): Fault | null {
+  if (!failingCostUsd || !summary.costUsd) return null
+  const share = failingCostUsd / summary.costUsd
+  if (share < thresholds.wastedSpendShare - 1e-9) return null
+  return {
+    pattern: 'WASTED_SPEND',
+    severity: share >= thresholds.criticalShare ? 'HIGH' : 'MEDIUM',
+    title: 'Spend less on failing runs',
+    why: `Of the ${dollars(summary.costUsd)} spent on ${datasetName}, ${dollars(failingCostUsd)} (${percent(share)}) went to runs that did not pass.`,
+  }
+}
+
+function bloat({ summary, datasetName }: JobFacts, { tokensPerRun }: Thresholds): Fault | null {
+  const tokens = meansOf(summary).tokens?.value ?? 0
+  if (tokens <= tokensPerRun) return null
+  const inputShare = (summary.inputTokens ?? 0) / summary.runsWithTokens / tokens
+  return {
+    pattern: 'TOKEN_BLOAT',
+    severity: 'MEDIUM',
+    title: 'Use fewer tokens a run',
+    why: `A run on ${datasetName} takes ${count(Math.ceil(tokens))} tokens on average, over the ${count(tokensPerRun)} advised. Input is ${percent(inputShare)} of them.`,
+    howToFix:
+      inputShare >= 0.5
+        ? 'Trim the prompt, the history and the retrieved text, and put what never changes first so that it can be cached.'
+        : 'Ask for shorter answers, lower the reasoning effort, or limit the output tokens.',
+  }
+}
+
+function wouldHelp({ jobs }: AgentFacts) {
+  if (jobs.length === 0) return RUN_A_JOB
+  return jobs.some((job) => job.costPerRunUsd !== null)
+    ? null
+    : 'Have the agent report its tokens and cost, or give its provider prices.'
+}
+
+export const adviseCost = (agent: AgentFacts, thresholds: Thresholds): Opinion => ({
+  findings: checkJobs(agent, (job) => present([jump, waste, bloat].map((check) => check(job, thresholds)))),
+  wouldHelp: wouldHelp(agent),
+})

@@ -1,0 +1,71 @@
+// The plain facts that the advisors read. Every id in them is a bare UUID.
+import type { HealthState } from '../../../generated/prisma/client.ts'
+import type { Summary } from '../../evaluations/summary.ts'
+import type { Retrievals } from '../../traces/retrievals.ts'
+
+/** How many earlier jobs make up an agent's history on a dataset. */
+export const HISTORY = 5
+
+export interface JobOutline {
+  id: string
+  agentVersionId: string
+  agentVersionNumber: number
+  promptVersionId: string | null
+  datasetVersionId: string
+  model: string | null
+  costPerRunUsd: number | null
+}
+
+export interface JobFacts extends JobOutline {
+  datasetName: string
+  retries: number
+  /** With no metrics and no paired counts. */
+  summary: Summary
+}
+
+/** A job that speaks for its agent. */
+export interface RecentJob extends JobFacts {
+  /** False where it tried a version, a prompt or a model that is not in use. */
+  isInUse: boolean
+  /** On the same dataset, newest first. */
+  earlier: JobOutline[]
+  failingCostUsd: number | null
+  retrievals: Retrievals | null
+  /** The whole jobs on the same items with the same prompt and profile, this one included. */
+  jobsOnItems: number
+  /** The newest of those for each other model. */
+  rivals: JobFacts[]
+}
+
+export interface VersionFacts<Content> {
+  id: string
+  number: number
+  content: Content
+  previous: { number: number; content: Content } | null
+  /** Scored in the newest job that ran it. */
+  items: number
+}
+
+export interface AgentSetup {
+  /** Its own, or its provider's. */
+  url: string
+  provider?: string | undefined
+  protocol: string
+  headerNames: string[]
+  parameters?: unknown
+}
+
+export interface AgentFacts {
+  id: string
+  /** The active one. */
+  version: VersionFacts<AgentSetup>
+  capabilities: string[]
+  metadata: unknown
+  health: { state: HealthState; detail: string | null } | null
+  /** Origins that an operator or an administrator has declared to be private. */
+  privateOrigins: string[]
+  /** Newest first. */
+  jobs: RecentJob[]
+}
+
+export type PromptFacts = VersionFacts<string>

@@ -1,0 +1,186 @@
+// Loads what the advisors read, in the same few statements for one agent as for a thousand.
+import { Prisma, type Artifact, type Version } from '../../../generated/prisma/client.ts'
+import { loadProject } from '../../access/projects.ts'
+import { allowedTargets } from '../../access/targets.ts'
+import { agentDetails } from '../../agents/agents.ts'
+import { currentCheck } from '../../agents/health.ts'
+import type { Context } from '../../platform/context.ts'
+import { groupBy } from '../../platform/loaders.ts'
+import { isVisible } from '../../record/job-sql.ts'
+import { loadRetrievals } from '../../traces/retrievals.ts'
+import { visibleArtifacts } from '../../versions/artifacts.ts'
+import { HISTORY, type AgentFacts, type AgentSetup, type JobFacts, type RecentJob, type VersionFacts } from './facts.ts'
+import { present } from './findings.ts'
+
+const { sql, raw } = Prisma
+
+export interface Subject {
+  projectId: string
+  /** With neither of these, the whole project. The caller has checked that they may be seen. */
+  agent?: Artifact | undefined
+  promptVersion?: Version | undefined
+}
+
+export const HAS_RUNS = sql`(j.status IN ('COMPLETED', 'FAILED') AND j.passed + j.failed + j.errored + j.unscored > 0)`
+
+const IS_WHOLE = sql`(j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL)`
+
+/** The job `j` named a model other than that of its agent version `v`. */
+export const TRIES_A_MODEL = sql`(j."modelOverride" IS NOT NULL AND j."modelOverride" IS DISTINCT FROM
+  coalesce(v.content ->> 'model', j.pins #>> ARRAY['providers', v.content ->> 'provider', 'model']))`
+
+/** An `AgentSetup`, from a row of "Version". */
+export const setupSql = (version: string) =>
+  raw(`(${version}.content - 'body' || jsonb_build_object('url', coalesce(${version}.content ->> 'url',
+    (SELECT url FROM "Provider" WHERE id = substr(${version}.content ->> 'provider', 10)::uuid))))`)
+
+const privateOriginsOf = async (ctx: Context, organizationId: string) =>
+  (await allowedTargets(ctx, organizationId)).flatMap((target) => ('origin' in target ? target.origin : []))
+
+function loadVersions<Content>(ctx: Context, kind: 'agent' | 'prompt', condition: Prisma.Sql) {
+  const contentOf = kind === 'agent' ? setupSql : (version: string) => raw(`${version}.content ->> 'template'`)
+  return ctx.db.$queryRaw<VersionFacts<Content>[]>`
+    SELECT v.id, v.number, ${contentOf('v')} AS content,
+      (SELECT json_build_object('number', p.number, 'content', ${contentOf('p')}) FROM "Version" p
+        WHERE p."artifactId" = v."artifactId" AND p.number = v.number - 1) AS previous,
+      coalesce((SELECT (summary ->> 'scoredItems')::int FROM (
+        SELECT id, summary FROM "EvaluationJob" j WHERE j.${raw(`"${kind}VersionId"`)} = v.id AND ${HAS_RUNS}
+          AND ${kind === 'agent' ? sql`true` : isVisible(ctx)} OFFSET 0) ran ORDER BY id DESC LIMIT 1), 0) AS items
+    FROM "Version" v WHERE ${condition} ORDER BY v.id`
+}
+
+type Picked = Pick<RecentJob, 'id' | 'isInUse' | 'earlier' | 'failingCostUsd' | 'jobsOnItems'> & {
+  agentId: string
+  rivals: string[]
+}
+
+/** A `JobOutline`, of a job `j` with its agent version `v`. */
+const OUTLINE = sql`j.id, j."agentVersionId", v.number AS "agentVersionNumber", j."promptVersionId", j."datasetVersionId",
+  j.pins #>> '{agent,model}' AS model,
+  (j.summary ->> 'costUsd')::float8 / nullif((j.summary ->> 'runsWithCost')::int, 0) AS "costPerRunUsd"`
+
+/** For each agent, the newest job of what is in use on each dataset, and its newest job of all if that tried something. */
+function pickJobs(ctx: Context, agentIds: string[]) {
+  const promoted = (versionId: string) =>
+    raw(`((SELECT true FROM "PointerMove" WHERE "toVersionId" = ${versionId} LIMIT 1) IS TRUE)`)
+  const withItsVersions = sql`"EvaluationJob" j,
+    LATERAL (SELECT number, content FROM "Version" WHERE id = j."agentVersionId" OFFSET 0) v,
+    LATERAL (SELECT "artifactId" AS id FROM "Version" WHERE id = j."datasetVersionId" OFFSET 0) dataset`
+  return ctx.db.$queryRaw<Picked[]>`
+    WITH in_use AS (
+      SELECT a.id AS "agentId", newest.id FROM "Artifact" a, LATERAL (
+        SELECT DISTINCT ON (dataset.id) j.id FROM ${withItsVersions}
+        WHERE j."agentVersionId" = a."activeVersionId" AND ${HAS_RUNS} AND NOT ${TRIES_A_MODEL}
+          AND (j."promptVersionId" IS NULL OR ${promoted('j."promptVersionId"')})
+          AND (SELECT status = 'ACTIVE' AND "deletedAt" IS NULL FROM "Artifact" WHERE id = dataset.id)
+        ORDER BY dataset.id, j.id DESC) newest
+      WHERE a.id = ANY (${agentIds}::uuid[])
+    ), picked AS (
+      SELECT id, true AS "isInUse" FROM in_use
+      UNION ALL
+      SELECT j.id, false FROM unnest(${agentIds}::uuid[]) a(id), LATERAL (
+        SELECT id, "agentVersionId", "promptVersionId" FROM "EvaluationJob" j WHERE "agentId" = a.id AND ${HAS_RUNS}
+        ORDER BY id DESC LIMIT 1) j
+      WHERE NOT ${promoted('j."agentVersionId"')} OR (j."promptVersionId" IS NOT NULL AND NOT ${promoted('j."promptVersionId"')})
+        OR a.id NOT IN (SELECT "agentId" FROM in_use)
+    )
+    SELECT p.id, p."agentId", picked."isInUse", alike.*,
+      (SELECT coalesce(json_agg(outline ORDER BY id DESC), '[]') FROM (
+        SELECT ${OUTLINE} FROM ${withItsVersions}
+        WHERE j."agentId" = p."agentId" AND j.id < p.id AND dataset.id = p."datasetId" AND v.number <= p.number
+          AND ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL}
+        ORDER BY j.id DESC LIMIT ${HISTORY}) outline) AS earlier,
+      CASE WHEN p.failed + p.errored > 0 AND p."spentUsd" > 0 THEN (
+        SELECT sum("costUsd")::float8 FROM "Run" WHERE "jobId" = p.id AND outcome IN ('FAILED', 'ERRORED')) END AS "failingCostUsd"
+    FROM picked, LATERAL (
+      SELECT j.*, v.number, dataset.id AS "datasetId", ${IS_WHOLE} AS "isWhole", j.pins -> 'agent' AS setup
+      FROM ${withItsVersions} WHERE j.id = picked.id OFFSET 0
+    ) p, LATERAL (
+      SELECT coalesce(sum(jobs), 0)::int AS "jobsOnItems",
+        coalesce(array_agg(newest) FILTER (WHERE model <> p.setup ->> 'model'), '{}') AS rivals
+      FROM (
+        SELECT j.pins #>> '{agent,model}' AS model, count(*) AS jobs, max(j.id::text COLLATE "C") AS newest FROM (
+          SELECT * FROM "EvaluationJob" j
+          WHERE j."datasetVersionId" = p."datasetVersionId" AND j."promptVersionId" IS NOT DISTINCT FROM p."promptVersionId"
+            AND j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE} OFFSET 0) j
+        WHERE p."isWhole" AND p.setup ->> 'model' IS NOT NULL AND (j."agentId" = p."agentId"
+          -- Another agent is a fair rival only if both are nothing but a model.
+          OR (p.setup ->> 'protocol' = 'MODEL' AND j.pins #>> '{agent,protocol}' = 'MODEL' AND ${isVisible(ctx)}))
+        GROUP BY 1) models
+    ) alike ORDER BY p.id DESC`
+}
+
+async function loadJobFacts({ db }: Context, ids: string[]) {
+  const [{ jobs }] = await db.$queryRaw<[{ jobs: JobFacts[] | null }]>`
+    SELECT json_agg(facts) AS jobs FROM (
+      SELECT ${OUTLINE}, j.retries,
+        (SELECT name FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId")) AS "datasetName",
+        j.summary - 'paired' || '{"metrics": []}' AS summary
+      FROM "EvaluationJob" j, LATERAL (SELECT number FROM "Version" WHERE id = j."agentVersionId" OFFSET 0) v
+      WHERE j.id = ANY (${[...new Set(ids)]}::uuid[]) AND j.summary IS NOT NULL) facts`
+  return new Map(jobs?.map((job) => [job.id, job]))
+}
+
+async function loadRecentJobs(ctx: Context, agentIds: string[]) {
+  const picked = await pickJobs(ctx, agentIds)
+  const ids = picked.flatMap(({ id, rivals }) => [id, ...rivals])
+  const [facts, retrievals] = await Promise.all([
+    loadJobFacts(ctx, ids),
+    Promise.all(picked.map(({ id }) => loadRetrievals(ctx, id))),
+  ])
+  // A job that was resumed between the two statements has no summary, and is left out.
+  const factsOf = (jobIds: string[]) => present(jobIds.map((id) => facts.get(id)))
+  const jobs = picked.flatMap(({ id, rivals, ...rest }, index) =>
+    factsOf([id]).map((job) => ({
+      ...job,
+      ...rest,
+      rivals: factsOf(rivals),
+      retrievals: retrievals[index] ?? null,
+    })),
+  )
+  return groupBy(jobs, ({ agentId }) => agentId)
+}
+
+async function loadAgents(ctx: Context, { projectId, agent }: Subject): Promise<AgentFacts[]> {
+  const where = { ...visibleArtifacts(ctx), projectId, kind: 'AGENT', status: 'ACTIVE', deletedAt: null } as const
+  const agents = agent ? [agent] : await ctx.db.artifact.findMany({ where, orderBy: { id: 'asc' } })
+  const active = agents.map(({ activeVersionId }) => activeVersionId)
+  const [versions, jobs, checks, privateOrigins] = await Promise.all([
+    loadVersions<AgentSetup>(ctx, 'agent', sql`v.id = ANY (${active}::uuid[])`),
+    loadRecentJobs(
+      ctx,
+      agents.map(({ id }) => id),
+    ),
+    Promise.all(agents.map((each) => currentCheck(ctx, each))),
+    loadProject(ctx, projectId).then(({ organizationId }) => privateOriginsOf(ctx, organizationId)),
+  ])
+  const byId = new Map(versions.map((version) => [version.id, version]))
+  return agents.map((each, index) => ({
+    id: each.id,
+    version: byId.get(each.activeVersionId as string) as VersionFacts<AgentSetup>,
+    capabilities: agentDetails(each).capabilities ?? [],
+    metadata: agentDetails(each).metadata,
+    health: checks[index] ?? null,
+    privateOrigins,
+    jobs: jobs.get(each.id) ?? [],
+  }))
+}
+
+/** The active prompts, of the project or of the agent's jobs, and any candidate that an agent has just tried. */
+function loadPrompts(ctx: Context, { projectId, agent }: Subject, agents: AgentFacts[]) {
+  const jobs = agents.flatMap((each) => each.jobs)
+  const idsOf = (some: RecentJob[]) => present(some.map(({ promptVersionId }) => promptVersionId))
+  const ran = sql`id IN (SELECT "artifactId" FROM "Version" WHERE id = ANY (${idsOf(jobs)}::uuid[]))`
+  const active = sql`SELECT "activeVersionId" FROM "Artifact" WHERE "projectId" = ${projectId}::uuid AND kind = 'PROMPT'
+    AND status = 'ACTIVE' AND "deletedAt" IS NULL AND ${agent ? ran : sql`true`}`
+  const tried = idsOf(jobs.filter(({ isInUse }) => !isInUse))
+  return loadVersions<string>(ctx, 'prompt', sql`v.id = ANY (ARRAY(${active}) || ${tried}::uuid[])`)
+}
+
+export async function loadFacts(ctx: Context, subject: Subject) {
+  const { promptVersion } = subject
+  if (promptVersion)
+    return { agents: [], prompts: await loadVersions<string>(ctx, 'prompt', sql`v.id = ${promptVersion.id}::uuid`) }
+  const agents = await loadAgents(ctx, subject)
+  return { agents, prompts: await loadPrompts(ctx, subject, agents) }
+}

@@ -1,0 +1,72 @@
+import { count, plural } from '../../platform/text.ts'
+import type { Thresholds } from '../../platform/thresholds.ts'
+import type { AgentFacts, RecentJob } from './facts.ts'
+import { checkJobs, checkSetup, present, type Fault, type Opinion } from './findings.ts'
+import { ragSettings, type RagSettings } from './rag-settings.ts'
+
+const tooMany = (seen: string, { documents }: Thresholds): Fault => ({
+  pattern: 'RAG_TOO_MANY_DOCUMENTS',
+  severity: 'MEDIUM',
+  title: 'Retrieve fewer documents',
+  why: `${seen}, over the ${count(documents)} advised.`,
+})
+
+export function ragFaults({ chunkSize = 0, overlap, similarity, documents = 0 }: RagSettings, thresholds: Thresholds) {
+  return present<Fault>([
+    chunkSize > thresholds.chunkSize && {
+      pattern: 'RAG_CHUNK_OVERSIZED',
+      severity: 'MEDIUM',
+      title: 'Use smaller chunks',
+      why: `The chunk size is ${count(chunkSize)}, over the ${count(thresholds.chunkSize)} advised.`,
+    },
+    overlap === 0 && {
+      pattern: 'RAG_NO_OVERLAP',
+      severity: 'LOW',
+      title: 'Let chunks overlap',
+      why: 'The overlap is 0, so a fact that crosses the border of two chunks is whole in neither.',
+    },
+    similarity !== undefined &&
+      similarity < thresholds.similarity && {
+        pattern: 'RAG_LOW_SIMILARITY',
+        severity: 'MEDIUM',
+        title: 'Raise the similarity threshold',
+        why: `It is ${similarity}, under the ${thresholds.similarity} advised, so weak matches reach the model.`,
+        howToFix: 'Raise it in steps and compare the jobs. The right value depends on the embedding model.',
+      },
+    documents > thresholds.documents && tooMany(`It is set to retrieve ${plural(documents, 'document')}`, thresholds),
+  ])
+}
+
+function traceFaults({ retrievals, datasetName }: RecentJob, thresholds: Thresholds) {
+  if (!retrievals) return []
+  const { meanBestScore, maxDocuments, exampleRunId } = retrievals
+  return present<Fault>([
+    meanBestScore !== null &&
+      meanBestScore < thresholds.retrievalScore && {
+        pattern: 'RAG_LOW_SIMILARITY',
+        severity: 'HIGH',
+        basis: 'INFERRED',
+        title: 'Find documents that match better',
+        why: `In ${plural(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${Number(meanBestScore.toPrecision(3))} on average, under the ${thresholds.retrievalScore} advised.`,
+        evidence: [exampleRunId],
+      },
+    maxDocuments > thresholds.documents &&
+      tooMany(`A retrieval on ${datasetName} gave ${plural(maxDocuments, 'document')}`, thresholds),
+  ])
+}
+
+export function adviseRag(agent: AgentFacts, thresholds: Thresholds): Opinion | null {
+  const isKnown =
+    Object.keys(ragSettings(agent.version.content, agent)).length > 0 || agent.jobs.some(({ retrievals }) => retrievals)
+  if (!isKnown) {
+    const wouldHelp =
+      "Put chunkSize, chunkOverlap, similarityThreshold and topK in the agent's metadata, or send traces of its retrievals."
+    return agent.capabilities.includes('RAG') ? { findings: [], wouldHelp } : null
+  }
+  const set = checkSetup(agent, (setup) => ragFaults(ragSettings(setup, agent), thresholds))
+  const traced = checkJobs(agent, (job) => traceFaults(job, thresholds))
+  return {
+    findings: [...set, ...traced.filter(({ title }) => !set.some((finding) => finding.title === title))],
+    wouldHelp: null,
+  }
+}

@@ -1,0 +1,96 @@
+// When a job counts as showing a pattern. One that is not listed cannot be told without reading runs, or is no trait of a job.
+import { Prisma } from '../../../generated/prisma/client.ts'
+import type { MetricType } from '../../metrics/metric-schema.ts'
+import type { Thresholds } from '../../platform/thresholds.ts'
+import { RETRIED_ERRORS } from '../advisor/agent-advisor.ts'
+
+const { sql } = Prisma
+
+interface Rule {
+  words: string
+  /** On a job `j` and the fields `s` of its summary. What SQL cannot tell is added in `occurrences.ts`. */
+  where?: (thresholds: Thresholds) => Prisma.Sql
+}
+
+const errored = (...classes: string[]) =>
+  sql`(j.errored > 0 AND (${Prisma.join(
+    classes.map((errorClass) => sql`s.errors @> ${JSON.stringify([{ errorClass }])}::jsonb`),
+    ' OR ',
+  )}))`
+
+const stopped = (cause: string) => sql`j."stopCause" = ${cause}`
+
+const metricWhere = (test: string) => sql`s.metrics @? ${`$[*] ? (${test})`}::jsonpath`
+
+const failed = (type: MetricType) => metricWhere(`@.failed > 0 && @.type == "${type}"`)
+
+const CALLS_OUT = ['LLM_JUDGE', 'HALLUCINATION_DETECTION', 'CITATION_VERIFICATION', 'SEMANTIC_SIMILARITY', 'CUSTOM']
+  .map((type) => `@.type == "${type}"`)
+  .join(' || ')
+
+const OF_PROMPT = { words: 'Jobs whose prompt version has it.' }
+const OF_AGENT = { words: 'Jobs whose agent version has it.' }
+const OF_SETTINGS = {
+  words: "Jobs whose agent has it in its version's parameters or its metadata. Traces are not read.",
+}
+
+export const RULES: Record<string, Rule> = {
+  TIMEOUT: {
+    words: 'Jobs in which a call timed out, or that stopped for lack of progress.',
+    where: () => sql`${errored('TIMEOUT')} OR ${stopped('NO_PROGRESS')}`,
+  },
+  NETWORK_FAILURE: {
+    words: 'Jobs in which a call did not reach the agent.',
+    where: () => errored('NETWORK', 'BLOCKED'),
+  },
+  HTTP_ERROR: {
+    words: 'Jobs in which a call ended in such a status.',
+    where: () => errored('SERVER_ERROR', 'OTHER_HTTP'),
+  },
+  AUTH_FAILURE: { words: 'Jobs in which a call was refused its key.', where: () => errored('AUTHENTICATION') },
+  UNKNOWN_MODEL: { words: 'Jobs in which a call named an unknown model.', where: () => errored('UNKNOWN_MODEL') },
+  UNREADABLE_REPLY: { words: 'Jobs in which a reply could not be read.', where: () => errored('UNREADABLE_REPLY') },
+  QUOTA_EXHAUSTED: { words: 'Jobs that it stopped, and that were not resumed.', where: () => stopped('QUOTA') },
+  RATE_LIMITED: { words: 'Jobs that it stopped, and that were not resumed.', where: () => stopped('TOLD_TO_WAIT') },
+  MISSING_RETRY: {
+    words: 'Jobs that allowed no retry, and in which some calls failed in a way that is retried.',
+    where: () => sql`j.retries = 0 AND j.passed + j.failed + j.unscored > 0 AND ${errored(...RETRIED_ERRORS)}`,
+  },
+  TRUNCATED_OUTPUT: { words: 'Jobs in which an answer was cut off.', where: () => sql`s.truncated > 0` },
+  JSON_PARSE_FAILURE: { words: 'Jobs in which a run failed a JSON_VALID metric.', where: () => failed('JSON_VALID') },
+  FLAKY_OUTPUT: { words: 'Jobs with a flaky item.', where: () => sql`(s.trials ->> 'flakyItems')::int > 0` },
+  JUDGE_FAILURE: {
+    words: 'Jobs in which a judge or a scorer left a run unscored.',
+    where: () => metricWhere(`@.unscored > 0 && (${CALLS_OUT})`),
+  },
+  MISSING_DATA: {
+    words: 'Jobs in which a metric that calls nothing left a run unscored, or that could not run.',
+    where: () => sql`${metricWhere(`@.unscored > 0 && !(${CALLS_OUT})`)} OR ${stopped('CANNOT_RUN')}`,
+  },
+  HIGH_LATENCY: {
+    words: 'Jobs whose 95th percentile is over the threshold, or in which a run failed a LATENCY metric.',
+    where: ({ latencyMs }) => sql`(s."latencyMs" ->> 'p95')::float8 > ${latencyMs}::float8 OR ${failed('LATENCY')}`,
+  },
+  TOKEN_BLOAT: {
+    words: 'Jobs whose mean is over the threshold, or in which a run failed a TOKEN_COUNT metric.',
+    where: ({ tokensPerRun }) =>
+      sql`s."inputTokens" + s."outputTokens" > ${tokensPerRun}::float8 * s."runsWithTokens" OR ${failed('TOKEN_COUNT')}`,
+  },
+  COST_SPIKE: {
+    words: "Jobs that jumped against their agent's history, reached their cost limit, or failed a COST metric.",
+    where: () => sql`${stopped('COST_LIMIT')} OR ${failed('COST')}`,
+  },
+  PROMPT_REGRESSION: { words: 'Jobs that regressed against a baseline job with another prompt.' },
+  VERSION_REGRESSION: { words: 'Jobs that regressed against a baseline job with another agent version or model.' },
+  PROMPT_BLOAT: OF_PROMPT,
+  PROMPT_REPETITION: OF_PROMPT,
+  PROMPT_CONTRADICTION: OF_PROMPT,
+  PROMPT_INJECTION_RISK: { words: 'Jobs whose prompt version has outside text inside an instruction.' },
+  PROMPT_PLACEHOLDER_TYPO: OF_PROMPT,
+  MISSING_AUTH: { words: 'Jobs whose agent version calls a public host with no credential.' },
+  INSECURE_TRANSPORT: OF_AGENT,
+  RAG_LOW_SIMILARITY: OF_SETTINGS,
+  RAG_CHUNK_OVERSIZED: OF_SETTINGS,
+  RAG_NO_OVERLAP: OF_SETTINGS,
+  RAG_TOO_MANY_DOCUMENTS: OF_SETTINGS,
+}

@@ -1,0 +1,44 @@
+import { PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
+import { EvaluationJobConnection } from '../../evaluations/jobs.graphql.ts'
+import { loadJob } from '../../evaluations/jobs.ts'
+import { builder } from '../../platform/builder.ts'
+import { pageArgs } from '../../platform/connections.ts'
+import { pageByOffset } from '../../platform/paging.ts'
+import { RULES } from './occurrence-rules.ts'
+import { loadOccurrences } from './occurrences.ts'
+import { PatternType } from './patterns.graphql.ts'
+
+builder.objectFields(PatternType, (t) => {
+  const project = () => t.arg.id({ description: `${PROJECT_REFERENCE} Without it, all of the caller's.` })
+  return {
+    occurrenceRule: t.string({
+      nullable: true,
+      description:
+        'Which jobs count as showing it. Null where that would take reading runs, or it is no trait of a job.',
+      resolve: ({ key }) => RULES[key]?.words,
+    }),
+    occurrenceCount: t.int({
+      nullable: true,
+      description: "The caller's ended jobs that show it. Null where it has no `occurrenceRule`.",
+      args: { project: project() },
+      resolve: async ({ key }, args, ctx) =>
+        (await loadOccurrences(ctx, { key, project: args.project ?? null }))?.length,
+    }),
+    occurrences: t.field({
+      type: EvaluationJobConnection,
+      nullable: true,
+      description: 'Those jobs, newest first.',
+      args: { project: project(), ...pageArgs(t.arg) },
+      async resolve({ key }, args, ctx) {
+        const ids = await loadOccurrences(ctx, { key, project: args.project ?? null })
+        return (
+          ids &&
+          pageByOffset(args, {
+            load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((id) => loadJob(ctx, id))),
+            count: () => ids.length,
+          })
+        )
+      },
+    }),
+  }
+})
