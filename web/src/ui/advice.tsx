@@ -1,0 +1,142 @@
+// What the advisors say of one subject. The server has judged and ranked all of it.
+import { graphql, type FragmentOf, type Schema } from '../api/graphql.ts'
+import { usePageRead, useRead } from '../api/use-read.ts'
+import { Chip } from './chip.tsx'
+import { count, words } from './format.ts'
+import { Loaded, Section } from './page.tsx'
+import { Recommendation, RECOMMENDATION } from './recommendation.tsx'
+import { SEVERITIES } from './severity.tsx'
+import { StateLabel, Verdict, type State } from './state.tsx'
+import { Pager } from './table.tsx'
+import { useUrlState } from './url-state.ts'
+
+const REPORT = graphql(`
+  fragment AdviceReport on Advice {
+    subject {
+      id
+    }
+    outcome
+    headline
+    severity
+    advisors {
+      advisor
+      outcome
+      summary
+      wouldHelp
+    }
+    categories {
+      category
+      count
+    }
+  }
+`)
+
+const ADVICE = graphql(
+  `
+    query Advice($subject: ID!, $category: Category, $after: String) {
+      advice(subject: $subject) {
+        ...AdviceReport
+        recommendations(category: $category, first: 25, after: $after) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            ...Recommendation
+          }
+        }
+      }
+    }
+  `,
+  [REPORT, RECOMMENDATION],
+)
+
+type Report = FragmentOf<typeof REPORT>
+
+const OUTCOMES: Record<Schema<'AdviceOutcome'>, State> = {
+  FOUND: { tone: 'warn', word: 'Room to improve' },
+  NOTHING_TO_FIND: { tone: 'good', word: 'Nothing to find' },
+  CANNOT_TELL: { tone: 'unknown', word: 'Cannot tell' },
+  NOT_APPLICABLE: { tone: 'same', word: 'Does not apply' },
+}
+
+export const CATEGORIES: Schema<'Category'>[] = [
+  'PROMPT',
+  'RAG',
+  'AGENT',
+  'MODEL',
+  'COST',
+  'RELIABILITY',
+  'QUALITY',
+  'LATENCY',
+]
+
+const verdictOf = ({ outcome, severity }: Report): State =>
+  outcome === 'FOUND' && severity && SEVERITIES[severity].tone === 'bad'
+    ? { tone: 'bad', word: 'Needs work' }
+    : OUTCOMES[outcome]
+
+const Advisors = ({ advisors }: Report) => (
+  <ul aria-label="Advisors" className="card divide-y">
+    {advisors.map(({ advisor, outcome, summary, wouldHelp }) => (
+      <li key={advisor} className="grid grid-cols-[4rem_9rem_minmax(0,1fr)] gap-x-3 px-4 py-1.5">
+        <span className="font-medium">{words(advisor)}</span>
+        <StateLabel {...OUTCOMES[outcome]} />
+        <span>
+          {summary} <span className="text-muted">{wouldHelp.join(' ')}</span>
+        </span>
+      </li>
+    ))}
+  </ul>
+)
+
+function Categories({ categories, chosen }: Report & { chosen: Schema<'Category'> | undefined }) {
+  const [, change] = useUrlState()
+  const all = categories.reduce((sum, category) => sum + category.count, 0)
+  return (
+    <div role="group" aria-label="Category" className="flex flex-wrap gap-1">
+      {[{ category: undefined, count: all }, ...categories].map(({ category, count: n }) => (
+        <Chip key={category ?? ''} isOn={category === chosen} onClick={() => change({ kind: category })}>
+          {category ? words(category) : 'All'} <span className="text-muted">{count(n)}</span>
+        </Chip>
+      ))}
+    </div>
+  )
+}
+
+/** `subject` is the id of a project, an agent, a prompt or a prompt version. The category is `kind` in the address. */
+export function Advice({ subject, isPage = false }: { subject: string; isPage?: boolean }) {
+  const [{ kind, after }] = useUrlState()
+  const category = CATEGORIES.find((known) => known === kind)
+  const useAdvice = isPage ? usePageRead : useRead
+  return (
+    <Loaded read={useAdvice(ADVICE, { subject, category, after })}>
+      {({ advice }) => (
+        <>
+          <Verdict {...verdictOf(advice)}>{advice.headline}</Verdict>
+          {advice.advisors.length > 1 && <Advisors {...advice} />}
+          {advice.categories.length > 0 && (
+            <Section title="Recommendations" aside={<Categories {...advice} chosen={category} />}>
+              {advice.recommendations.totalCount === 0 ? (
+                <p className="text-muted">There is none in this category. Choose another.</p>
+              ) : (
+                <ol aria-label="Recommendations" className="card divide-y overflow-clip">
+                  {advice.recommendations.nodes.map((node, index) => (
+                    <Recommendation
+                      key={`${node.subject.id} ${node.title}`}
+                      {...node}
+                      startsOpen={index === 0}
+                      showsSubject={node.subject.id !== advice.subject.id}
+                    />
+                  ))}
+                </ol>
+              )}
+              <Pager list={advice.recommendations} />
+            </Section>
+          )}
+        </>
+      )}
+    </Loaded>
+  )
+}
