@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { advisePrompt, promptFaults } from '../../src/diagnosis/advisor/prompt-advisor.ts'
+import { TEMPLATES } from '../../src/gallery/catalog.ts'
 import { thresholdsSetting } from '../../src/platform/thresholds.ts'
 import '../support/seed.ts'
 
@@ -60,6 +61,11 @@ test.each([
   'Use this format:\nName: {name}\nAge: {age}',
   'Write \\{{input}} to mean a variable.',
 ])('look-alike %# is left alone', (template) => expect(found(template)).toEqual([]))
+
+test("the gallery's prompts raise no alarm", () => {
+  const faults = TEMPLATES.flatMap(({ prompt }) => faultsOf(prompt))
+  expect(faults.filter(({ severity }) => severity !== 'INFO')).toEqual([])
+})
 
 test('it says whether the version before had the same fault', () => {
   const changeOf = (previous) =>

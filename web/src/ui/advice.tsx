@@ -80,7 +80,7 @@ const verdictOf = ({ outcome, severity }: Report): State =>
 const Advisors = ({ advisors }: Report) => (
   <ul aria-label="Advisors" className="card divide-y">
     {advisors.map(({ advisor, outcome, summary, wouldHelp }) => (
-      <li key={advisor} className="grid grid-cols-[4rem_9rem_minmax(0,1fr)] gap-x-3 px-4 py-1.5">
+      <li key={advisor} className="grid grid-cols-[4rem_9rem_minmax(0,1fr)] items-start gap-x-3 px-4 py-1.5">
         <span className="font-medium">{words(advisor)}</span>
         <StateLabel {...OUTCOMES[outcome]} />
         <span>

@@ -48,12 +48,12 @@ const Evidence = ({ evidence }: Pick<Props, 'evidence'>) => (
 )
 
 export function Recommendation({ subject, severity, category, title, why, pattern, items, ...rest }: Props) {
+  const isCited = rest.evidence.some(({ id }) => id === subject.id)
   const behind = items > 0 ? `from ${plural(items, 'scored item')}` : 'as no job has measured it'
   return (
     <li>
       <details open={rest.startsOpen} className="group">
-        <summary className="grid list-none grid-cols-[1rem_4.75rem_minmax(0,1fr)_auto] items-start gap-x-2 px-3 py-2.5 hover:bg-hover">
-          <ChevronRight className="mt-0.5 text-muted transition-transform group-open:rotate-90" />
+        <summary className="grid list-none grid-cols-[5rem_minmax(0,1fr)_auto_1rem] items-start gap-x-2 px-4 py-2.5 hover:bg-hover">
           <SeverityLabel severity={severity} />
           <span className="wrap-anywhere">
             <span className="font-semibold">{title}</span>
@@ -61,8 +61,9 @@ export function Recommendation({ subject, severity, category, title, why, patter
             <span className="mt-0.5 block max-w-4xl">{why}</span>
           </span>
           <Tag>{words(category)}</Tag>
+          <ChevronRight className="mt-0.5 text-muted transition-transform group-open:rotate-90" />
         </summary>
-        <div className="max-w-5xl pt-1 pr-3 pb-4 pl-9 lg:pl-30">
+        <div className="max-w-5xl pt-1 pr-4 pb-4 pl-26">
           <Facts
             rows={[
               ['How to fix', rest.howToFix],
@@ -70,7 +71,7 @@ export function Recommendation({ subject, severity, category, title, why, patter
               ['What changed', rest.whatChanged],
               ['Confidence', `${words(rest.confidence)}, ${behind}`],
               ['Basis', words(rest.basis)],
-              ['Subject', rest.showsSubject && <OpenLink id={subject.id}>{subject.title}</OpenLink>],
+              ['Subject', rest.showsSubject && !isCited && <OpenLink id={subject.id}>{subject.title}</OpenLink>],
               ['Evidence', <Evidence key="evidence" evidence={rest.evidence} />],
               [
                 'Pattern',

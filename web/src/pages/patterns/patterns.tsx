@@ -19,6 +19,7 @@ const PATTERNS = graphql(`
       nodes {
         id
         title
+        summary
         type
         category
         severity
@@ -74,7 +75,7 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
         {
           title: 'Pattern',
           fit: 'text',
-          cell: ({ id, title }) => (
+          cell: ({ id, title, summary }) => (
             <Link
               to="."
               search={(before) => ({ ...before, item: id, after: undefined })}
@@ -82,7 +83,7 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
               data-open={id === item || undefined}
               className="row-link font-medium"
             >
-              {title}
+              {title} <span className="ml-1.5 font-normal text-muted max-xl:hidden">{summary}</span>
             </Link>
           ),
         },
@@ -115,10 +116,7 @@ export function Patterns() {
   })
   const tags = [...new Set(read.data?.catalogue.nodes.flatMap((pattern) => pattern.tags) ?? (tag ? [tag] : []))].sort()
   return (
-    <Page
-      title="Patterns"
-      about="Known troubles and their remedies. Those that most of this project's jobs show come first."
-    >
+    <Page title="Patterns" about="Known troubles and their remedies. The commonest in this project's jobs come first.">
       <div className="flex flex-wrap gap-2">
         <SearchBox label="Search patterns" />
         <Filter name="by" label="Type" options={TYPES} />
