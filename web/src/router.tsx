@@ -133,6 +133,26 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/providers/provider.tsx'), 'Provider'),
     ),
     page(
+      '/p/$org/$project/registry',
+      lazy(() => import('./pages/registry/registry.tsx'), 'Registry'),
+    ),
+    page(
+      '/p/$org/$project/knowledge',
+      lazy(() => import('./pages/registry/knowledge.tsx'), 'KnowledgeList'),
+    ),
+    page(
+      '/p/$org/$project/graph',
+      lazy(() => import('./pages/graph/graph.tsx'), 'Graph'),
+    ),
+    page(
+      '/p/$org/$project/record/$id',
+      lazy(() => import('./pages/record/record.tsx'), 'DerivedObject'),
+    ),
+    page(
+      '/p/$org/$project/history/$item/$agent',
+      lazy(() => import('./pages/record/item-history.tsx'), 'ItemHistory'),
+    ),
+    page(
       '/p/$org/$project/$kind',
       lazy(() => import('./pages/artifacts/artifacts.tsx'), 'Artifacts'),
     ),

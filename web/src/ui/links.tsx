@@ -1,6 +1,9 @@
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
+import { Waypoints } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { graphql, type FragmentOf } from '../api/graphql.ts'
+import { buttonClass } from './button.tsx'
 import { kindOf } from './kinds.ts'
 import { useProject } from './workspace.ts'
 
@@ -42,11 +45,54 @@ export function CompareLink({ id, against, children, className = 'link' }: Props
   )
 }
 
+/** For a derived object of this project. */
+export function RecordLink({ id, children, className = 'link' }: Props) {
+  const { params } = useProject()
+  return (
+    <Link to="/p/$org/$project/record/$id" params={{ ...params, id }} className={className}>
+      {children}
+    </Link>
+  )
+}
+
+export function GraphLink({ id, derived, children, className = 'link' }: Props & { derived?: boolean | undefined }) {
+  const { params } = useProject()
+  return (
+    <Link
+      to="/p/$org/$project/graph"
+      params={params}
+      search={{ around: id, derived: derived ? 'on' : undefined }}
+      className={className}
+    >
+      {children}
+    </Link>
+  )
+}
+
+/** Shows nothing for a profile, which the graph has no node for. */
+export const GraphButton = ({ id, derived }: { id: string; derived?: boolean }) =>
+  kindOf(id) !== 'profiles' && (
+    <GraphLink id={id} derived={derived} className={buttonClass()}>
+      <Waypoints /> Graph
+    </GraphLink>
+  )
+
 /** For an id whose project is not known here. */
 export const OpenLink = ({ id, children, className = 'link' }: Props) => (
   <Link to="/open/$id" params={{ id }} className={className}>
     {children}
   </Link>
+)
+
+export const JOB_NAME = graphql(
+  'fragment JobName on EvaluationJob { id agentVersion { number artifact { name } } datasetVersion { number artifact { name } } }',
+)
+
+export const jobName = ({ agentVersion, datasetVersion }: FragmentOf<typeof JOB_NAME>) =>
+  [agentVersion, datasetVersion].map(({ artifact, number }) => `${artifact.name} v${number}`).join(' on ')
+
+export const VERSION_REF = graphql(
+  'fragment VersionRef on Version { id number artifact { id name } ... on AgentVersion { label } }',
 )
 
 export interface VersionRef {

@@ -3,7 +3,7 @@ import { ChevronRight, Search } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { Button } from './button.tsx'
 import { count } from './format.ts'
-import { useUrlState } from './url-state.ts'
+import { useUrlState, type UrlState } from './url-state.ts'
 
 export interface Column<Row> {
   title: string
@@ -106,19 +106,27 @@ export function Pager({
 
 const TYPING_MS = 250
 
-/** Writes `q` to the address once the typing pauses. */
-export function SearchBox({ label }: { label: string }) {
-  const [{ q = '' }, change] = useUrlState()
+/** Writes its text to the address once the typing pauses. */
+export function SearchBox({
+  label,
+  name = 'q',
+  className = 'w-56',
+}: {
+  label: string
+  name?: keyof UrlState
+  className?: string
+}) {
+  const [{ [name]: q = '' }, change] = useUrlState()
   const [typed, setTyped] = useState<string>()
   const timer = useRef(0)
   useEffect(() => () => clearTimeout(timer.current), [])
   function type(text: string) {
     setTyped(text)
     clearTimeout(timer.current)
-    timer.current = setTimeout(() => change({ q: text || undefined }, { replace: true }), TYPING_MS)
+    timer.current = setTimeout(() => change({ [name]: text || undefined }, { replace: true }), TYPING_MS)
   }
   return (
-    <div className="relative w-56">
+    <div className={clsx('relative', className)}>
       <Search className="pointer-events-none absolute top-2 left-2 text-muted" />
       <input
         type="search"
@@ -138,7 +146,7 @@ export function FilterSelect({
   label,
   options,
 }: {
-  name: 'status' | 'metric'
+  name: keyof UrlState
   label: string
   options: Record<string, string>
 }) {

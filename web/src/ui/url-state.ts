@@ -23,7 +23,15 @@ export type UrlState = Partial<
     | 'by'
     | 'kind'
     | 'column'
-    | 'value',
+    | 'value'
+    | 'open'
+    | 'scope'
+    | 'provider'
+    | 'tag'
+    | 'around'
+    | 'depth'
+    | 'derived'
+    | 'node',
     string
   >
 >

@@ -7,11 +7,12 @@ import { Button } from '../../ui/button.tsx'
 import { Promote } from '../../ui/jobs/promote.tsx'
 import { VersionName, type VersionRef } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/page.tsx'
+import { RecordState } from '../../ui/record.tsx'
 import { Tag } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
+import { VersionDiff } from '../../ui/version-diff.tsx'
 import { VersionContent } from './version-content.tsx'
-import { VersionDiff } from './version-diff.tsx'
 import type { Version } from './version-query.ts'
 
 const ENTRY = graphql(`
@@ -20,6 +21,7 @@ const ENTRY = graphql(`
     number
     notes
     isActive
+    state
     createdAt
   }
 `)
@@ -123,7 +125,7 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
       </div>
       {version.notes && <p className="whitespace-pre-wrap wrap-anywhere">{version.notes}</p>}
       {against && against !== version.id ? (
-        <VersionDiff from={against} to={version.id} />
+        <VersionDiff key={against + version.id} from={against} to={version.id} />
       ) : (
         <VersionContent version={version} />
       )}
@@ -157,11 +159,14 @@ export function Versions(props: Props) {
                       <VersionName {...entry} />
                     </span>
                     {entry.isActive && <Tag accent>Active</Tag>}
-                    <span className="ml-auto text-xs">
-                      <Time at={entry.createdAt} />
+                    <span className="ml-auto flex text-xs">
+                      <RecordState state={entry.state} />
                     </span>
                   </span>
-                  {entry.notes && <span className="block truncate text-xs text-muted">{entry.notes}</span>}
+                  <span className="flex justify-between gap-2 text-xs text-muted">
+                    <span className="truncate">{entry.notes}</span>
+                    <Time at={entry.createdAt} />
+                  </span>
                 </Link>
               ))}
               {(after || pageInfo.hasNextPage) && (

@@ -1,5 +1,7 @@
 import { linkOptions } from '@tanstack/react-router'
 import {
+  Archive,
+  BookOpen,
   Building2,
   ChartColumn,
   FileText,
@@ -11,6 +13,7 @@ import {
   LibraryBig,
   Plug,
   Settings2,
+  Waypoints,
 } from 'lucide-react'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
 import { paramsOf, type Project } from '../../ui/workspace.ts'
@@ -34,6 +37,7 @@ export function navigationOf(project: Project | undefined) {
           Icon: LayoutDashboard,
           link: linkOptions({ to: '/p/$org/$project', params, activeOptions: { exact: true } }),
         },
+        { title: 'Registry', Icon: Archive, link: linkOptions({ to: '/p/$org/$project/registry', params }) },
       ],
     },
     {
@@ -64,6 +68,8 @@ export function navigationOf(project: Project | undefined) {
       pages: [
         { title: 'Analytics', Icon: ChartColumn, link: linkOptions({ to: '/p/$org/$project/analytics', params }) },
         { title: 'Reports', Icon: FileText, link: linkOptions({ to: '/p/$org/$project/reports', params }) },
+        { title: 'Graph', Icon: Waypoints, link: linkOptions({ to: '/p/$org/$project/graph', params }) },
+        { title: 'Knowledge', Icon: BookOpen, link: linkOptions({ to: '/p/$org/$project/knowledge', params }) },
       ],
     },
     {

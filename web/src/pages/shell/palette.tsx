@@ -24,7 +24,7 @@ interface Entry {
 function useEntries(search: string): Record<string, Entry[]> {
   const { project, projects } = useWorkspace()
   const navigate = useNavigate()
-  const isId = /^[a-z-]+:[0-9a-f-]{36}$/.test(search)
+  const isId = /^([a-z-]+:)+[0-9a-f-]{36}(:\S+)?$/.test(search)
   return {
     Id: isId
       ? [

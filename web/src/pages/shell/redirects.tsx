@@ -76,6 +76,53 @@ const LOCATE = graphql(
             ...WorkspaceProject
           }
         }
+        ... on Model {
+          project {
+            ...WorkspaceProject
+          }
+        }
+        ... on Observation {
+          source: job {
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+        ... on Evidence {
+          source: job {
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+        ... on Precedent {
+          source: job {
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+        ... on Decision {
+          about: artifact {
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+        ... on Claim {
+          about: artifact {
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
+        ... on Knowledge {
+          about: artifact {
+            project {
+              ...WorkspaceProject
+            }
+          }
+        }
         ... on Run {
           job {
             id
@@ -105,13 +152,17 @@ const toJob = ({ id, project }: Located, search: UrlState = {}) => (
   <Navigate replace to="/p/$org/$project/evaluations/$id" params={{ ...paramsOf(project), id }} search={search} />
 )
 
+const toRecord = ({ id, project }: Located) => (
+  <Navigate replace to="/p/$org/$project/record/$id" params={{ ...paramsOf(project), id }} />
+)
+
 const PAGES = {
   Provider: '/p/$org/$project/providers/$id',
   Benchmark: '/p/$org/$project/benchmarks/$id',
   RegressionCheck: '/p/$org/$project/checks/$id',
 } as const
 
-function pageOf({ node }: ResultOf<typeof LOCATE>, { against }: UrlState) {
+function pageOf({ node }: ResultOf<typeof LOCATE>, { against, tab }: UrlState) {
   if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
   if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={paramsOf(node)} />
   if (node?.__typename === 'Provider' || node?.__typename === 'Benchmark' || node?.__typename === 'RegressionCheck')
@@ -131,8 +182,12 @@ function pageOf({ node }: ResultOf<typeof LOCATE>, { against }: UrlState) {
   if (node?.__typename === 'Run') return toJob(node.job, { run: node.id })
   if (node?.__typename === 'DatasetItem')
     return toArtifact(node.version.artifact, { version: node.version.id, item: node.id })
+  if (node?.__typename === 'Model')
+    return <Navigate replace to="/p/$org/$project/graph" params={paramsOf(node.project)} search={{ around: node.id }} />
+  if (node && 'source' in node) return toRecord({ id: node.id, project: node.source.project })
+  if (node && 'about' in node) return toRecord({ id: node.id, project: node.about.project })
   if (node && 'artifact' in node) return toArtifact(node.artifact, { version: node.id })
-  return node && 'project' in node ? toArtifact(node) : <Missing what="page" />
+  return node && 'project' in node ? toArtifact(node, { tab }) : <Missing what="page" />
 }
 
 /** `/open/ID` leads to the page of any id. */

@@ -10,7 +10,7 @@ const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ defau
 const Palette = lazy(loadPalette)
 
 const ITEM =
-  'flex h-8 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
+  'flex h-7 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
 // At tablet width the sidebar is a rail of icons.
 const WORDS = 'max-lg:sr-only'
 const SHORTCUT = /Mac|iP/.test(navigator.platform) ? '⌘K' : 'Ctrl K'
@@ -40,7 +40,7 @@ export function Sidebar() {
         <Search /> <span className={WORDS}>Search</span>{' '}
         <kbd className="ml-auto font-sans text-xs max-lg:hidden">{SHORTCUT}</kbd>
       </button>
-      <nav aria-label="Pages" className="flex flex-1 flex-col gap-4 overflow-y-auto pt-1">
+      <nav aria-label="Pages" className="flex flex-1 flex-col gap-3 overflow-y-auto pt-1">
         {navigationOf(project).map(({ group, pages }) => (
           <div key={group} className="flex flex-col gap-px">
             {group && <div className="px-2 pb-1 text-xs text-muted max-lg:sr-only">{group}</div>}

@@ -8,6 +8,8 @@ const PROVIDERS = graphql(
   'query ProviderChoices($id: ID!) { project(id: $id) { providers(first: 500) { nodes { id name model enabled canEmbed } } } }',
 )
 
+export const useProviders = () => useRead(PROVIDERS, { id: useProject().id }).data?.project?.providers.nodes
+
 interface Props {
   name: string
   label?: string
@@ -17,8 +19,8 @@ interface Props {
 }
 
 export function ProviderSelect({ name, label = 'Provider', chosen, embeds }: Props) {
-  const { id, params } = useProject()
-  const providers = useRead(PROVIDERS, { id }).data?.project?.providers.nodes
+  const { params } = useProject()
+  const providers = useProviders()
   const offered = providers?.filter(
     (provider) => (provider.enabled && (provider.canEmbed || !embeds)) || provider.id === chosen,
   )

@@ -1,0 +1,122 @@
+import { Link } from '@tanstack/react-router'
+import { Layers, SearchX } from 'lucide-react'
+import { lazy, Suspense, useRef, type KeyboardEvent } from 'react'
+import { usePageRead } from '../../api/use-read.ts'
+import { buttonClass } from '../../ui/button.tsx'
+import { Chip } from '../../ui/chip.tsx'
+import { plural } from '../../ui/format.ts'
+import { Empty, Loaded, Page, Skeleton } from '../../ui/page.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { useProject } from '../../ui/workspace.ts'
+import { FINDABLE, Finder } from './finder.tsx'
+import { GRAPH, type Drawing } from './graph-query.ts'
+import { Selection } from './selection.tsx'
+
+const Canvas = lazy(() => import('./canvas.tsx').then((module) => ({ default: module.Canvas })))
+
+const DEPTHS = [1, 2, 3, 4]
+
+function Explorer({ drawing }: { drawing: Drawing }) {
+  const project = useProject()
+  const [{ node }, change] = useUrlState()
+  const choose = (id: string | undefined) => change({ node: id, q: undefined }, { replace: true })
+  const chosen = drawing.nodes.find(({ id }) => id === node)
+  const panel = useRef<HTMLElement>(null)
+  function onKey({ key, currentTarget }: KeyboardEvent) {
+    if (key !== 'Escape' || !chosen) return
+    currentTarget.querySelector<HTMLElement>('[aria-pressed=true]')?.focus()
+    choose(undefined)
+  }
+  return (
+    <div
+      onKeyDown={onKey}
+      className="card grid overflow-clip lg:h-[calc(100dvh-8.75rem)] lg:min-h-96 lg:grid-cols-[minmax(0,1fr)_19rem] lg:grid-rows-1"
+    >
+      <div className="max-lg:h-[55dvh]">
+        <Suspense fallback={<Skeleton />}>
+          <Canvas
+            key={drawing.nodes.map(({ id }) => id).join()}
+            drawing={drawing}
+            chosen={chosen?.id}
+            choose={choose}
+            onEnter={() => panel.current?.focus()}
+          />
+        </Suspense>
+      </div>
+      <section
+        ref={panel}
+        tabIndex={-1}
+        aria-label="Selection"
+        className="flex min-w-0 flex-col gap-3 overflow-y-auto p-4 max-lg:border-t lg:border-l"
+      >
+        {chosen ? (
+          <Selection
+            key={chosen.id}
+            node={chosen}
+            isCentre={chosen === drawing.nodes[0]}
+            close={() => choose(undefined)}
+          />
+        ) : (
+          <>
+            <p className="text-muted">Select a node to see what it rests on, and what rests on it.</p>
+            <Finder project={project.id} kinds={FINDABLE} />
+          </>
+        )}
+      </section>
+    </div>
+  )
+}
+
+export function Graph() {
+  const project = useProject()
+  const [{ around = project.id, derived, ...state }, change] = useUrlState()
+  const depth = DEPTHS.find((choice) => String(choice) === state.depth) ?? 2
+  const read = usePageRead(GRAPH, { around, depth, withDerived: derived === 'on' })
+  const centre = read.data?.graph?.nodes[0]
+  return (
+    <Page
+      title="Graph"
+      about={
+        centre
+          ? `What lies within ${plural(depth, 'step')} of the ${centre.kind.toLowerCase()} ${centre.title}.`
+          : 'What uses what.'
+      }
+      actions={
+        <>
+          <Chip isOn={derived === 'on'} onClick={() => change({ derived: derived ? undefined : 'on' })}>
+            <Layers /> Derived objects
+          </Chip>
+          <select
+            aria-label="Depth"
+            className="control w-auto"
+            value={depth}
+            onChange={({ target }) => change({ depth: target.value })}
+          >
+            {DEPTHS.map((choice) => (
+              <option key={choice} value={choice}>
+                Depth {choice}
+              </option>
+            ))}
+          </select>
+          {around !== project.id && (
+            <Link to="." search={{}} className={buttonClass()}>
+              Whole project
+            </Link>
+          )}
+        </>
+      }
+    >
+      <Loaded read={read}>
+        {({ graph }) =>
+          graph ? (
+            <Explorer drawing={graph} />
+          ) : (
+            <Empty icon={SearchX} title="There is no such node">
+              It may have been deleted, or you may not have access to it. Start from the whole project.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  )
+}

@@ -1,0 +1,226 @@
+// Blame: one item across one agent's jobs.
+import { Link, useParams } from '@tanstack/react-router'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { count } from '../../ui/format.ts'
+import { HistorySelect } from '../../ui/history-select.tsx'
+import { OUTCOMES } from '../../ui/jobs/job-state.ts'
+import {
+  ArtifactLink,
+  CompareLink,
+  JOB_NAME,
+  JobLink,
+  jobName,
+  OpenLink,
+  VERSION_REF,
+  VersionLink,
+} from '../../ui/links.tsx'
+import { Loaded, Page, Section } from '../../ui/page.tsx'
+import { BLAMES, Grounds } from '../../ui/record.tsx'
+import { StateLabel, Tag, Verdict } from '../../ui/state.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { Dash, TextBlock, Time } from '../../ui/text.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { CHANGE, Changes } from './changes.tsx'
+
+const BLAME = graphql(
+  `
+    fragment Blame on Blame {
+      status
+      headline
+      basis
+      agent {
+        id
+        name
+      }
+      item {
+        id
+        sequence
+        input
+        expected
+        version {
+          ...VersionRef
+        }
+      }
+      broke {
+        job {
+          id
+        }
+      }
+      lastPassed {
+        job {
+          id
+        }
+      }
+      changes {
+        ...ExplainedChange
+      }
+      history(first: 25, after: $after) {
+        totalCount
+        pageInfo {
+          hasNextPage
+          endCursor
+        }
+        nodes {
+          runId
+          passed
+          failed
+          errored
+          unscored
+          job {
+            id
+            createdAt
+            completedAt
+            agentVersion {
+              ...VersionRef
+            }
+            promptVersion {
+              ...VersionRef
+            }
+            datasetVersion {
+              ...VersionRef
+            }
+          }
+        }
+      }
+    }
+  `,
+  [CHANGE, VERSION_REF],
+)
+
+const HISTORY = graphql(
+  `
+    query ItemHistory($item: ID!, $agent: ID!, $run: ID!, $after: String) {
+      blame(item: $item, agent: $agent) {
+        ...Blame
+      }
+      run: node(id: $run) {
+        ... on Run {
+          job {
+            ...JobName
+          }
+          blame {
+            ...Blame
+          }
+        }
+      }
+    }
+  `,
+  [BLAME, JOB_NAME],
+)
+
+type Blame = FragmentOf<typeof BLAME>
+
+function Trials(trials: Blame['history']['nodes'][number]) {
+  const seen = Object.values(OUTCOMES).filter(({ key }) => trials[key] > 0)
+  return seen.map(({ key, tone, word }) => (
+    <StateLabel
+      key={key}
+      tone={tone}
+      word={seen.length > 1 || trials[key] > 1 ? `${count(trials[key])} ${key}` : word}
+    />
+  ))
+}
+
+const Appearances = ({ history, broke }: Blame) => (
+  <Section title="Its outcome in each job" aside={<span className="text-muted">Newest first</span>}>
+    <Table
+      label="Outcomes"
+      rows={history.nodes}
+      keyOf={({ runId }) => runId}
+      columns={[
+        {
+          title: 'Outcome',
+          cell: (row) => (
+            <OpenLink id={row.runId} className="row-link flex items-center gap-3">
+              <Trials {...row} /> {row.job.id === broke?.job.id && <Tag accent>Broke here</Tag>}
+            </OpenLink>
+          ),
+        },
+        {
+          title: 'Agent',
+          fit: 'text',
+          cell: ({ job }) => <VersionLink version={job.agentVersion} className="font-medium" />,
+        },
+        {
+          title: 'Prompt',
+          fit: 'text',
+          cell: ({ job }) =>
+            job.promptVersion ? <VersionLink version={job.promptVersion} /> : <Dash meaning="None" />,
+        },
+        { title: 'Dataset', fit: 'text', cell: ({ job }) => <VersionLink version={job.datasetVersion} /> },
+        { title: 'When', fit: 'number', cell: ({ job }) => <Time at={job.completedAt ?? job.createdAt} /> },
+      ]}
+    />
+    <Pager list={history} />
+  </Section>
+)
+
+/** With `job`, the blame is as things stood at that job. */
+function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB_NAME> }) {
+  const { item, agent, broke, lastPassed } = blame
+  return (
+    <Page
+      narrow
+      title={`Item ${item.sequence} with ${agent.name}`}
+      parent={
+        <>
+          <VersionLink version={item.version} /> / History of an item
+        </>
+      }
+      heading={
+        <>
+          <OpenLink id={item.id} className="hover:text-accent hover:underline">
+            Item {item.sequence}
+          </OpenLink>{' '}
+          <span className="font-normal text-muted">with</span>{' '}
+          <ArtifactLink id={agent.id} className="hover:text-accent hover:underline">
+            {agent.name}
+          </ArtifactLink>
+        </>
+      }
+      about={
+        job && (
+          <p>
+            As things stood at <JobLink id={job.id}>a job of {jobName(job)}</JobLink>.{' '}
+            <Link to="." search={{}} className="link">
+              See how it stands today
+            </Link>
+          </p>
+        )
+      }
+      actions={<HistorySelect item={item.id} dataset={item.version.artifact.id} agent={agent} />}
+    >
+      <Verdict {...BLAMES[blame.status]} action={<Grounds {...blame} />}>
+        {blame.headline}
+      </Verdict>
+      <div className="grid gap-4 md:grid-cols-2">
+        {item.input !== null && <TextBlock label="Input">{item.input}</TextBlock>}
+        {item.expected !== null && <TextBlock label="Expected">{item.expected}</TextBlock>}
+      </div>
+      {broke && lastPassed && (
+        <Section
+          title="What changed where it broke"
+          aside={
+            <CompareLink id={broke.job.id} against={lastPassed.job.id}>
+              Compare the two jobs
+            </CompareLink>
+          }
+        >
+          <Changes changes={blame.changes} />
+        </Section>
+      )}
+      {blame.history.totalCount > 0 && <Appearances {...blame} />}
+    </Page>
+  )
+}
+
+export function ItemHistory() {
+  const { item, agent } = useParams({ from: '/app/p/$org/$project/history/$item/$agent' })
+  const [{ run = '', after }] = useUrlState()
+  return (
+    <Loaded read={usePageRead(HISTORY, { item, agent, run, after })}>
+      {(data) => (data.run && 'blame' in data.run ? <HistoryPage {...data.run} /> : <HistoryPage blame={data.blame} />)}
+    </Loaded>
+  )
+}

@@ -1,0 +1,153 @@
+import { Archive } from 'lucide-react'
+import { graphql, type Schema } from '../../api/graphql.ts'
+import { usePageRead } from '../../api/use-read.ts'
+import { words } from '../../ui/format.ts'
+import { useProviders } from '../../ui/forms/provider-select.tsx'
+import { Empty, Loaded, Page } from '../../ui/page.tsx'
+import { RecordState } from '../../ui/record.tsx'
+import { ReferenceLink } from '../../ui/reference.tsx'
+import { FilterSelect, Pager, SearchBox, Table } from '../../ui/table.tsx'
+import { Time } from '../../ui/text.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { useProject } from '../../ui/workspace.ts'
+
+const REGISTRY = graphql(`
+  query Registry(
+    $text: String
+    $kinds: [RegistryKind!]
+    $project: ID
+    $provider: ID
+    $tag: String
+    $sort: RegistrySort
+    $after: String
+  ) {
+    registry(
+      text: $text
+      kinds: $kinds
+      project: $project
+      provider: $provider
+      tag: $tag
+      sort: $sort
+      after: $after
+    ) {
+      totalCount
+      pageInfo {
+        hasNextPage
+        endCursor
+      }
+      nodes {
+        id
+        kind
+        title
+        state
+        detail
+        at
+        project {
+          name
+        }
+      }
+    }
+  }
+`)
+
+const KINDS: Record<Schema<'RegistryKind'>, string> = {
+  AGENT: 'Agents',
+  PROMPT: 'Prompts',
+  DATASET: 'Datasets',
+  PROFILE: 'Profiles',
+  DECISION: 'Decisions',
+  CLAIM: 'Claims',
+  KNOWLEDGE: 'Knowledge',
+  OBSERVATION: 'Observations',
+  EVIDENCE: 'Evidence',
+}
+
+function Filters() {
+  const providers = useProviders() ?? []
+  return (
+    <div className="flex flex-wrap gap-2">
+      <SearchBox label="Search the registry" />
+      <FilterSelect name="kind" label="Any kind" options={KINDS} />
+      <FilterSelect name="scope" label="This project" options={{ all: 'All projects' }} />
+      {providers.length > 0 && (
+        <FilterSelect
+          name="provider"
+          label="Any provider"
+          options={Object.fromEntries(providers.map(({ id, name }) => [id, name]))}
+        />
+      )}
+      <SearchBox name="tag" label="Tag" className="w-32" />
+      <div className="xl:ml-auto">
+        <FilterSelect name="sort" label="Newest first" options={{ OLDEST: 'Oldest first', NAME: 'By name' }} />
+      </div>
+    </div>
+  )
+}
+
+export function Registry() {
+  const { id } = useProject()
+  const [{ q, kind, scope, provider, tag, sort = 'NEWEST', after }] = useUrlState()
+  const isEverywhere = scope === 'all'
+  const read = usePageRead(REGISTRY, {
+    text: q,
+    kinds: kind ? [kind as Schema<'RegistryKind'>] : undefined,
+    project: isEverywhere ? undefined : id,
+    provider,
+    tag,
+    sort: sort as Schema<'RegistrySort'>,
+    after,
+  })
+  const isFiltered = Boolean(q || kind || provider || tag)
+  return (
+    <Page title="Registry" about="Every artifact, and everything that Forge derives from their versions and jobs.">
+      <Filters />
+      <Loaded read={read}>
+        {({ registry }) => {
+          if (registry.totalCount === 0)
+            return (
+              <Empty icon={Archive} title={isFiltered ? 'Nothing matches' : 'Nothing is on record yet'}>
+                {isFiltered
+                  ? 'Clear a filter to see more. A tag must be given whole.'
+                  : 'Add an agent, a prompt or a dataset, and it appears here.'}
+              </Empty>
+            )
+          type Row = (typeof registry.nodes)[number]
+          return (
+            <>
+              <Table<Row>
+                label="Registry"
+                rows={registry.nodes}
+                keyOf={(row) => row.id}
+                columns={[
+                  {
+                    title: 'Name',
+                    fit: 'text',
+                    cell: (row) => <ReferenceLink {...row} state={null} className="row-link font-medium" />,
+                  },
+                  { title: 'Kind', cell: (row) => <span className="text-muted">{words(row.kind)}</span> },
+                  { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
+                  {
+                    title: 'Description or reason',
+                    fit: 'text',
+                    optional: true,
+                    cell: ({ detail }) => <span className="text-muted">{detail}</span>,
+                  },
+                  ...(isEverywhere
+                    ? [
+                        {
+                          title: 'Project',
+                          cell: ({ project }: Row) => <div className="max-w-36 truncate">{project.name}</div>,
+                        },
+                      ]
+                    : []),
+                  { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
+                ]}
+              />
+              <Pager list={registry} />
+            </>
+          )
+        }}
+      </Loaded>
+    </Page>
+  )
+}

@@ -1,0 +1,44 @@
+import { useNavigate } from '@tanstack/react-router'
+import { graphql } from '../api/graphql.ts'
+import { useRead } from '../api/use-read.ts'
+import { useProject } from './workspace.ts'
+
+const IMPACT = graphql(
+  'query AgentsOfDataset($id: ID!) { evolution(id: $id) { impact(first: 500) { nodes { id kind title } } } }',
+)
+
+/** Opens an item's history with one of the agents that have run its dataset. */
+export function HistorySelect({
+  item,
+  dataset,
+  agent,
+}: {
+  item: string
+  dataset: string
+  agent?: { id: string; name: string }
+}) {
+  const { params } = useProject()
+  const navigate = useNavigate()
+  const agents = useRead(IMPACT, { id: dataset }).data?.evolution?.impact.nodes.filter(({ kind }) => kind === 'AGENT')
+  const prompt = agents?.length === 0 ? 'No agent has run this dataset' : 'Choose an agent…'
+  return (
+    <select
+      aria-label="History with"
+      className="control w-auto max-w-64"
+      value={agent?.id ?? ''}
+      onChange={({ target }) =>
+        void navigate({ to: '/p/$org/$project/history/$item/$agent', params: { ...params, item, agent: target.value } })
+      }
+    >
+      <option value={agent?.id ?? ''}>{agent?.name ?? prompt}</option>
+      {agents
+        ?.filter(({ id }) => id !== agent?.id)
+        .sort((a, b) => a.title.localeCompare(b.title))
+        .map(({ id, title }) => (
+          <option key={id} value={id}>
+            {title}
+          </option>
+        ))}
+    </select>
+  )
+}

@@ -1,0 +1,79 @@
+import clsx from 'clsx'
+import {
+  BadgeCheck,
+  BookOpen,
+  Building2,
+  Cpu,
+  Eye,
+  FlaskConical,
+  FolderKanban,
+  GitCommitHorizontal,
+  History,
+  Play,
+  Plug,
+  Rows3,
+  Scale,
+  Signpost,
+  type LucideIcon,
+} from 'lucide-react'
+import type { Schema } from '../api/graphql.ts'
+import { words } from './format.ts'
+import { KINDS } from './kinds.ts'
+import { OpenLink } from './links.tsx'
+import { RecordState } from './record.tsx'
+
+export const REFERENCE_ICONS: Record<Schema<'ReferenceKind'>, LucideIcon> = {
+  ORGANIZATION: Building2,
+  PROJECT: FolderKanban,
+  PROVIDER: Plug,
+  MODEL: Cpu,
+  AGENT: KINDS.agents.Icon,
+  PROMPT: KINDS.prompts.Icon,
+  DATASET: KINDS.datasets.Icon,
+  PROFILE: KINDS.profiles.Icon,
+  VERSION: GitCommitHorizontal,
+  EVALUATION: FlaskConical,
+  ITEM: Rows3,
+  RUN: Play,
+  OBSERVATION: Eye,
+  EVIDENCE: Scale,
+  DECISION: Signpost,
+  CLAIM: BadgeCheck,
+  KNOWLEDGE: BookOpen,
+  PRECEDENT: History,
+}
+
+export interface Reference {
+  id: string
+  kind: Schema<'ReferenceKind'>
+  title: string
+  state?: Schema<'State'> | null
+}
+
+/** The inside of a link to a reference, for a link that leads somewhere other than its page. */
+export function ReferenceName({ kind, title, state }: Omit<Reference, 'id'>) {
+  const Icon = REFERENCE_ICONS[kind]
+  return (
+    <>
+      <Icon role="img" aria-label={words(kind)} className="text-muted" />
+      <span title={title} className="truncate">
+        {title}
+      </span>
+      {state && (
+        <span className="ml-auto flex pl-1.5 text-xs">
+          <RecordState state={state} />
+        </span>
+      )}
+    </>
+  )
+}
+
+/** Leads to the page of any id, in whichever project it is. */
+export const ReferenceLink = ({ id, className, ...name }: Reference & { className?: string }) => (
+  <OpenLink
+    id={id}
+    className={clsx('inline-flex max-w-full items-center gap-1.5 align-top hover:text-accent', className)}
+  >
+    <ReferenceName {...name} />
+  </OpenLink>
+)

@@ -1,0 +1,108 @@
+import { useState } from 'react'
+import { graphql, type ResultOf } from '../api/graphql.ts'
+import { useRead } from '../api/use-read.ts'
+import { Change, FIELD_CHANGE, FieldChanges } from './diff.tsx'
+import { plural, words } from './format.ts'
+import { OpenLink } from './links.tsx'
+import { Loaded } from './page.tsx'
+import { Pager, Table } from './table.tsx'
+
+const SIDE = graphql(`
+  fragment ItemSide on DatasetItem {
+    id
+    input(maxLength: 200)
+    expected(maxLength: 200)
+  }
+`)
+
+const DIFF = graphql(
+  `
+    query VersionDiff($from: ID!, $to: ID!, $after: String) {
+      versionDiff(from: $from, to: $to) {
+        from {
+          number
+        }
+        fields {
+          ...FieldChange
+        }
+        items(after: $after) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            kind
+            before {
+              ...ItemSide
+            }
+            after {
+              ...ItemSide
+            }
+          }
+        }
+      }
+    }
+  `,
+  [SIDE, FIELD_CHANGE],
+)
+
+type Diff = ResultOf<typeof DIFF>['versionDiff']
+
+const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
+  <Table
+    label="Changed items"
+    rows={items.nodes}
+    keyOf={({ before, after }) => (after ?? before)?.id ?? ''}
+    columns={[
+      {
+        title: 'Change',
+        cell: ({ kind, before, after }) => (
+          <OpenLink id={(after ?? before)?.id ?? ''} className="row-link font-medium">
+            {words(kind)}
+          </OpenLink>
+        ),
+      },
+      {
+        title: 'Input',
+        fit: 'text',
+        cell: ({ before, after }) => <Change before={before?.input} after={after?.input} />,
+      },
+      {
+        title: 'Expected',
+        cell: ({ before, after }) => (
+          <div className="max-w-72 truncate">
+            <Change before={before?.expected} after={after?.expected} />
+          </div>
+        ),
+      },
+    ]}
+  />
+)
+
+export function VersionDiff({ from, to }: { from: string; to: string }) {
+  // The cursor in the address belongs to the page around the diff.
+  const [after, setAfter] = useState<string>()
+  return (
+    <Loaded read={useRead(DIFF, { from, to, after })}>
+      {({ versionDiff: { fields, items, from: earlier } }) => {
+        const changed = items ? items.totalCount : fields.length
+        if (changed === 0)
+          return (
+            <p className="text-muted">
+              No {items ? 'item' : 'field'} differs from v{earlier.number}.
+            </p>
+          )
+        return (
+          <>
+            <p className="text-muted">
+              {plural(changed, items ? 'item' : 'field')} changed from v{earlier.number}.
+            </p>
+            {items ? <ItemChanges items={items} /> : <FieldChanges fields={fields} />}
+            {items && <Pager list={items} after={after} onPage={setAfter} />}
+          </>
+        )
+      }}
+    </Loaded>
+  )
+}
