@@ -23,10 +23,10 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.choose('Compare with', { label: 'Changes from v1' })
   expect([await page.locator('del').innerText(), await page.locator('ins').innerText()]).toEqual(['briefly', 'fully'])
   await admin.press('Promote')
-  await admin.sees('No job has run this version')
+  await admin.sees('No job has measured it.')
   await admin.fill({ Reason: 'Trying it' })
   await admin.press('Promote')
-  await admin.sees('v2 is active, and no job has used it yet.')
+  await admin.sees('At risk. It is active. No job has measured it.')
 
   await admin.tab('Settings')
   await page.getByLabel('Tags').waitFor()

@@ -60,7 +60,7 @@ test('from the set-up link to a promotion, and a viewer who can only read', { ti
   await admin.press('Run')
   await admin.sees('Every run passed.')
   await admin.press('Promote')
-  await page.getByRole('dialog').getByText('96.7%').waitFor()
+  await page.getByRole('dialog').getByText('96.7%', { exact: true }).waitFor()
   await admin.fill({ Reason: 'Case 7 is fixed' })
   await admin.press('Promote')
   await admin.sees('Refund bot v2 is active.')
@@ -81,7 +81,7 @@ test('from the set-up link to a promotion, and a viewer who can only read', { ti
   await viewer.page.goto(link)
   await viewer.fill({ 'Your name': 'Reader', Password: PASSWORD })
   await viewer.press('Create account')
-  await viewer.sees('Every run passed.')
+  await viewer.sees('The active version of the agent passed its newest job on every dataset.')
   const CHANGES = /^(New|Run|Promote|Roll back|Make baseline|Save|Archive|Delete|Invite|Replace|Remove|Revoke)/
   const home = viewer.page.url()
   for (const url of [

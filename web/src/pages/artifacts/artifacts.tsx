@@ -5,6 +5,7 @@ import { plural } from '../../ui/format.ts'
 import { isKind, KINDS, type Kind } from '../../ui/kinds.ts'
 import { ArtifactLink, VersionName } from '../../ui/links.tsx'
 import { Empty, Loaded, Missing, Page } from '../../ui/page.tsx'
+import { RecordState } from '../../ui/record.tsx'
 import { Tag } from '../../ui/state.tsx'
 import { FilterSelect, Pager, SearchBox, Table } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
@@ -19,6 +20,7 @@ const ROW = graphql(`
     description
     tags
     status
+    state
     updatedAt
     versionCount
   }
@@ -175,6 +177,7 @@ function List({ kind }: { kind: Kind }) {
                       </span>
                     ),
                   },
+                  { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
                   {
                     title: 'Description',
                     fit: 'text',
@@ -183,7 +186,7 @@ function List({ kind }: { kind: Kind }) {
                   },
                   { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
                   { title: 'Active', cell: (row) => <VersionName {...row.activeVersion} /> },
-                  { title: 'Versions', fit: 'number', cell: (row) => row.versionCount },
+                  { title: 'Versions', fit: 'number', optional: true, cell: (row) => row.versionCount },
                   { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
                 ]}
               />

@@ -5,6 +5,7 @@ import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { ActionButton } from '../../ui/button.tsx'
 import { count, plural } from '../../ui/format.ts'
+import { HistorySelect } from '../../ui/history-select.tsx'
 import { Empty, Loaded } from '../../ui/page.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
 import { Pager, SearchBox, Table } from '../../ui/table.tsx'
@@ -65,6 +66,9 @@ const ITEM = graphql(
           ...WholeItem
           version {
             id
+            artifact {
+              id
+            }
           }
         }
       }
@@ -101,6 +105,10 @@ function ItemPanel({
                   ['Item id', <Id key="id" id={item.id} />],
                 ]}
               />
+              <div className="card flex flex-wrap items-center justify-between gap-2 px-3 py-2">
+                <span className="font-medium">See this item's history</span>
+                <HistorySelect item={item.id} dataset={item.version.artifact.id} />
+              </div>
               {editable?.id === item.version.id && (
                 <div className="flex gap-2">
                   <EditItem version={editable} item={item} />

@@ -15,6 +15,7 @@ import { CopyButton, Time } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
 import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
+import { JOB_RECORD, JobRecord } from './job-record.tsx'
 import { Runs } from './runs.tsx'
 
 const JOB = graphql(
@@ -24,6 +25,7 @@ const JOB = graphql(
         ...JobRow
         ...JobFigures
         ...JobActions
+        ...JobRecord
         gate {
           checks {
             name
@@ -39,7 +41,7 @@ const JOB = graphql(
       }
     }
   `,
-  [JOB_ROW, JOB_FIGURES, JOB_ACTIONS],
+  [JOB_ROW, JOB_FIGURES, JOB_ACTIONS, JOB_RECORD],
 )
 
 const PROGRESS = graphql(`
@@ -130,6 +132,7 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         {isActive(job) ? `${running} ${job.statusReason ?? ''}` : sentenceOf(job)}
       </Verdict>
       <GateChecks checks={job.gate.checks.slice(1)} />
+      <JobRecord job={job} />
       <JobFigures job={job} />
       <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
     </Page>

@@ -8,6 +8,7 @@ import { Loaded } from '../../ui/page.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
 import { StateLabel } from '../../ui/state.tsx'
 import { Code, Facts, Id, TextBlock } from '../../ui/text.tsx'
+import { RunBlame } from './run-blame.tsx'
 
 const RUN = graphql(`
   query Run($id: ID!) {
@@ -69,6 +70,7 @@ const Details = ({ run }: { run: Run }) => (
   <>
     {run.error && <TextBlock label={words(run.errorClass ?? 'Error')}>{run.error}</TextBlock>}
     {run.results.length > 0 && <Results results={run.results} />}
+    <RunBlame key={run.id} id={run.id} />
     {run.input !== null && <TextBlock label="Input sent">{run.input}</TextBlock>}
     {run.output !== null && (
       <TextBlock label={run.truncated ? 'Output (cut off at a token limit)' : 'Output'}>{run.output}</TextBlock>

@@ -9,6 +9,7 @@ import { Confirm, Dialog } from '../../ui/dialog.tsx'
 import { count } from '../../ui/format.ts'
 import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
+import { GraphButton } from '../../ui/links.tsx'
 import { Loaded, Missing, Page, Panel } from '../../ui/page.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { Code, Facts } from '../../ui/text.tsx'
@@ -117,7 +118,12 @@ function Details({ provider }: { provider: Saved }) {
           Providers
         </Link>
       }
-      actions={canAdminister && <Actions provider={provider} />}
+      actions={
+        <>
+          <GraphButton id={provider.id} />
+          {canAdminister && <Actions provider={provider} />}
+        </>
+      }
     >
       <Verdict {...stateOf(provider)}>
         {provider.enabled

@@ -1,0 +1,76 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { KNOWLEDGE, KnowledgeFacts } from '../../ui/knowledge.tsx'
+import { RecordLink } from '../../ui/links.tsx'
+import { Card } from '../../ui/page.tsx'
+import { Grounds, STANDINGS, STATES } from '../../ui/record.tsx'
+import { StateLabel, Verdict } from '../../ui/state.tsx'
+
+const CLAIM = graphql('fragment ClaimSummary on Claim { id statement standing basis confidence }')
+
+export const STANDING = graphql(
+  `
+    fragment Standing on Artifact {
+      status
+      deletedAt
+      state
+      stateReason
+      knowledge {
+        ...Knowledge
+      }
+      ... on Agent {
+        claim {
+          ...ClaimSummary
+        }
+      }
+      ... on Prompt {
+        claim {
+          ...ClaimSummary
+        }
+      }
+    }
+  `,
+  [KNOWLEDGE, CLAIM],
+)
+
+type Artifact = FragmentOf<typeof STANDING>
+
+function verdictOf({ deletedAt, status, state, stateReason }: Artifact) {
+  if (deletedAt)
+    return { tone: 'unknown', word: 'Deleted', children: 'It is kept only for the jobs that pinned it.' } as const
+  if (status === 'ARCHIVED')
+    return {
+      tone: 'unknown',
+      word: 'Archived',
+      children: 'It takes no new version or job until it is restored under Settings.',
+    } as const
+  return { ...STATES[state], children: stateReason }
+}
+
+export function Standing({ artifact }: { artifact: Artifact }) {
+  const { knowledge } = artifact
+  const claim = 'claim' in artifact && artifact.claim
+  return (
+    <>
+      <Verdict {...verdictOf(artifact)} />
+      <div className="-mt-1 flex gap-4 empty:hidden max-lg:flex-col">
+        {claim && (
+          <Card title="Claim" className="flex-2" aside={<RecordLink id={claim.id}>Open the claim</RecordLink>}>
+            <p className="wrap-anywhere">{claim.statement}</p>
+            <div className="mt-auto flex items-center gap-3">
+              <StateLabel {...STANDINGS[claim.standing]} /> <Grounds {...claim} />
+            </div>
+          </Card>
+        )}
+        {knowledge && (
+          <Card
+            title="Knowledge"
+            className="flex-3"
+            aside={<RecordLink id={knowledge.id}>Open the knowledge</RecordLink>}
+          >
+            <KnowledgeFacts {...knowledge} />
+          </Card>
+        )}
+      </div>
+    </>
+  )
+}

@@ -1,0 +1,160 @@
+// What the engineering record makes of a job that has ended.
+import { useState } from 'react'
+import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { count, plural } from '../../ui/format.ts'
+import { More } from '../../ui/forms/fields.tsx'
+import { sentenceOf, type JobRow } from '../../ui/jobs/job-state.ts'
+import { GraphLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'
+import { Loaded } from '../../ui/page.tsx'
+import { RecordState } from '../../ui/record.tsx'
+import { StateLabel, Tag } from '../../ui/state.tsx'
+import { Pager, Table } from '../../ui/table.tsx'
+import { Dash, Time } from '../../ui/text.tsx'
+
+export const JOB_RECORD = graphql(
+  'fragment JobRecord on EvaluationJob { state stateReason isTroubled observation { id } evidence { id } }',
+)
+
+const PRECEDENTS = graphql(
+  `
+    query Precedents($id: ID!, $after: String) {
+      evaluationJob(id: $id) {
+        precedents(first: 3, after: $after) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            id
+            cause
+            hasSameCause
+            sharedFailures
+            job {
+              ...JobName
+              createdAt
+            }
+            resolution {
+              job {
+                id
+              }
+              changes {
+                pin
+                after
+              }
+              decisions(first: 1) {
+                totalCount
+                nodes {
+                  id
+                  headline
+                  artifact {
+                    name
+                  }
+                }
+              }
+            }
+          }
+        }
+      }
+    }
+  `,
+  [JOB_NAME],
+)
+
+type Precedent = NonNullable<ResultOf<typeof PRECEDENTS>['evaluationJob']>['precedents']['nodes'][number]
+
+function Resolution({ resolution }: Precedent) {
+  if (!resolution) return <StateLabel tone="unknown" word="Not resolved" />
+  const { job, decisions, changes } = resolution
+  const [decision] = decisions.nodes
+  return decision ? (
+    <>
+      <RecordLink id={decision.id} className="link relative">
+        {decision.headline} of {decision.artifact.name}
+      </RecordLink>
+      {decisions.totalCount > 1 && `, and ${count(decisions.totalCount - 1)} more`}
+    </>
+  ) : (
+    <JobLink id={job.id} className="link relative">
+      {changes.map(({ pin, after }) => after ?? `No ${pin.toLowerCase()}`).join(', ') || 'Running it again'}
+    </JobLink>
+  )
+}
+
+function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
+  const [after, setAfter] = useState<string>()
+  const read = useRead(PRECEDENTS, { id, after })
+  if (!read.data && !read.error) return null
+  return (
+    <Loaded read={read}>
+      {({ evaluationJob: job }) =>
+        job &&
+        job.precedents.totalCount > 0 && (
+          <div className="px-4 py-2">
+            <More
+              title={`${plural(job.precedents.totalCount, 'precedent')}: earlier trouble with its agent, prompt or dataset`}
+              open={isTroubled}
+            >
+              <Table
+                label="Precedents"
+                rows={job.precedents.nodes}
+                keyOf={(precedent) => precedent.id}
+                columns={[
+                  {
+                    title: 'Earlier job',
+                    fit: 'text',
+                    cell: (row) => (
+                      <RecordLink id={row.id} className="row-link font-medium">
+                        {jobName(row.job)}
+                      </RecordLink>
+                    ),
+                  },
+                  {
+                    title: 'What went wrong',
+                    fit: 'text',
+                    cell: ({ cause, hasSameCause }) => (
+                      <span className="space-x-1.5">
+                        {hasSameCause && <Tag accent>Same</Tag>}
+                        <span>{cause}</span>
+                      </span>
+                    ),
+                  },
+                  {
+                    title: 'Failures in common',
+                    fit: 'number',
+                    optional: true,
+                    cell: ({ sharedFailures }) =>
+                      sharedFailures === null ? <Dash meaning="Not counted" /> : count(sharedFailures),
+                  },
+                  { title: 'Resolved by', fit: 'text', cell: (row) => <Resolution {...row} /> },
+                  { title: 'When', fit: 'number', optional: true, cell: (row) => <Time at={row.job.createdAt} /> },
+                ]}
+              />
+              <Pager list={job.precedents} after={after} onPage={setAfter} />
+            </More>
+          </div>
+        )
+      }
+    </Loaded>
+  )
+}
+
+export function JobRecord({ job }: { job: JobRow & FragmentOf<typeof JOB_RECORD> }) {
+  const { id, state, stateReason, observation, evidence } = job
+  if (!observation || !evidence) return null
+  return (
+    <section aria-label="On record" className="card -mt-2 divide-y divide-line">
+      <div className="flex flex-wrap items-center gap-x-4 gap-y-1 px-4 py-2">
+        <p className="flex min-w-64 flex-1 items-start gap-3">
+          <span className="shrink-0 text-muted">State on record</span> <RecordState state={state} />{' '}
+          {stateReason !== sentenceOf(job) && <span className="wrap-anywhere">{stateReason}</span>}
+        </p>
+        <RecordLink id={observation.id}>Observation</RecordLink>
+        <RecordLink id={evidence.id}>Evidence</RecordLink>
+        <GraphLink id={id}>Graph</GraphLink>
+      </div>
+      <Precedents {...job} />
+    </section>
+  )
+}
