@@ -1,0 +1,162 @@
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+
+const OUTAGE = 'Outage: the smaller pool answers 503 under normal load.'
+const MARKUP = '<img src=x> Roots are worth it'
+
+test('the record of the demo is read from every side', { timeout: 300_000 }, async () => {
+  const app = await openApp()
+  const [admin] = await Promise.all([app.setUp(), app.forge(['demo'])])
+  const { page } = admin
+  const home = '/p/default/demo'
+  const texts = (locator) =>
+    expect.poll(async () => (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim()))
+  const address = () => Object.fromEntries(new URL(page.url()).searchParams)
+  async function inspect(name) {
+    await admin.settled()
+    const folder = process.env.FORGE_SCREENSHOTS
+    for (const [colorScheme, width] of [
+      ['dark', 768],
+      ['light', 1440],
+    ] as const) {
+      await page.setViewportSize({ width, height: 900 })
+      await page.emulateMedia({ colorScheme })
+      expect(await admin.seriousFindings(), name).toEqual([])
+      expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth), name).toBe(0)
+      if (folder) await page.screenshot({ path: path.join(folder, `record-${name}-${colorScheme}.png`) })
+    }
+  }
+  async function paste(id) {
+    await page.keyboard.press('Control+k')
+    await page.getByPlaceholder('Search, or paste an id').fill(id)
+    await page.getByRole('option', { name: `Open ${id}` }).click()
+  }
+
+  // The timeline, the memory and a decision.
+  await page.goto(`${home}/agents`)
+  await texts(page.getByRole('row', { name: /Calculator/ })).toEqual([expect.stringContaining('Healthy')])
+  await admin.follow('Calculator')
+  await admin.tab('History')
+  await admin.sees('v2 is active, and is older than the newest, v5.')
+  const agentPage = page.url()
+  const steps = page.getByRole('list', { name: 'Timeline' }).locator('> li')
+  const promotion = steps.filter({ hasText: 'Promoted v4' })
+  await texts(promotion.getByRole('listitem')).toEqual([
+    expect.stringMatching(/^Contradicts .* Learned since/),
+    expect.stringMatching(/^Supports .* Known at the time/),
+  ])
+  await promotion.getByRole('button', { name: 'Changes from v2' }).click()
+  await page.reload()
+  await texts(promotion.getByRole('group', { name: 'parameters.capacity' }).locator('ins')).toEqual(['6'])
+  await inspect('timeline')
+  await admin.fill({ 'Search the reasons': '503 outage' })
+  await texts(page.getByRole('list', { name: 'Memory' }).locator('blockquote')).toEqual([OUTAGE])
+  await admin.follow('Calculator: Rolled back to v2')
+  await admin.sees('Nothing. It still stands.')
+  await inspect('decision')
+  const rollback = page.url().split('/').at(-1)
+  expect(rollback).toMatch(/^decision:agent-version:.{36}:\d$/)
+
+  await page.goto(agentPage)
+  await admin.follow('Open the claim')
+  await admin.sees('Against v4, which it replaced')
+  await inspect('claim')
+  await paste(rollback)
+  await page.getByRole('heading', { name: 'Calculator: Rolled back to v2' }).waitFor()
+
+  // From the outage to its precedent, and from there to an item that broke.
+  await admin.go('Evaluations')
+  await admin.follow('Failed')
+  await page
+    .getByRole('region', { name: 'On record' })
+    .getByText(/calls errored/)
+    .waitFor()
+  const precedent = page.getByRole('table', { name: 'Precedents' }).getByRole('link', { name: /^Calculator v3/ })
+  await precedent.waitFor()
+  await admin.follow('Observation')
+  await admin.sees('Medium confidence')
+  await inspect('observation')
+  await admin.follow(/What it says of the versions/)
+  await admin.sees('Contradicts.')
+  await inspect('evidence')
+  await admin.follow(/^Evaluation Calculator v4/)
+  await precedent.click()
+  await admin.sees('Resolved.')
+  await inspect('precedent')
+  await admin.follow(/^Evaluation Calculator v3/)
+  await admin.press(/^Failed/)
+  await admin.follow('Open run 49')
+  await admin.sees('It broke in the job of Calculator v3 on Arithmetic v1, where the agent changed.')
+  await admin.follow("This item's history")
+  await page.getByRole('region', { name: 'Agent' }).getByText('A one-pass parser, to cut latency.').waitFor()
+  await texts(page.getByRole('row', { name: /Broke here/ })).toEqual([
+    expect.stringMatching(/^Failed .* Calculator v3/),
+  ])
+  await inspect('blame')
+  await admin.follow('Item 49')
+  await admin.choose('History with', { label: 'Calculator' })
+  await admin.sees('Fixed.')
+
+  // The graph, by keyboard.
+  await admin.go('Graph')
+  const node = (name) => page.getByRole('application').getByRole('button', { name })
+  await node('Dataset Healthy Arithmetic').press('Enter')
+  await page.getByRole('list', { name: 'Impact' }).getByText('Instructions').waitFor()
+  await page.keyboard.press('Escape')
+  await expect.poll(() => page.evaluate(() => document.activeElement.textContent)).toMatch(/^Dataset.*Arithmetic$/)
+  await node('Agent Healthy Calculator').click()
+  await admin.follow('Centre here')
+  await admin.press('Derived objects')
+  await admin.choose('Depth', '1')
+  await node(/^Organization/).waitFor({ state: 'detached' })
+  await node('Decision Failed Calculator: promoted v4').waitFor()
+  expect(address()).toMatchObject({ around: /agent:[\w-]+/.exec(agentPage)[0], depth: '1', derived: 'on' })
+  await inspect('graph')
+  await node('7 evaluations of Calculator').press('Enter')
+  await admin.follow('See the members')
+  await expect.poll(() => page.getByRole('table', { name: 'Evaluations' }).locator('tbody tr').count()).toBe(7)
+  const { project } = (await app.query('{ project(slug: "default/demo") { id } }')).data
+  await paste(`model:${project.id}:lab%2Fsmall%3A8b`)
+  await node('Model lab/small:8b').waitFor()
+
+  // A promotion shows its evidence, and its reason is then found as knowledge.
+  await page.goto(agentPage)
+  await admin.follow(/^Made v5/)
+  await admin.press('Promote')
+  const dialog = page.getByRole('dialog')
+  await dialog.getByText('Improved.').waitFor()
+  expect(await dialog.getByRole('link', { name: 'Compare' }).getAttribute('href')).toMatch(
+    /compare\/.*against=evaluation:/,
+  )
+  await admin.fill({ Reason: MARKUP })
+  await admin.press('Promote')
+  await admin.sees('Calculator v5 is active.')
+  await admin.go('Knowledge')
+  await admin.fill({ 'Search names and reasons': 'roots' })
+  await texts(page.getByRole('list', { name: 'Knowledge' }).getByRole('listitem')).toEqual([
+    expect.stringContaining(`Promoted v5 of Calculator. Why ${MARKUP} What came of it v5 passes 96%`),
+  ])
+  await inspect('knowledge-list')
+  await admin.follow(/^Knowledge Calculator/)
+  await admin.sees('What is known of Calculator')
+  await inspect('knowledge')
+
+  await admin.go('Registry')
+  await admin.choose('Any kind', 'DECISION')
+  await admin.choose('Newest first', 'OLDEST')
+  await admin.choose('This project', 'all')
+  await admin.fill({ 'Search the registry': 'calculator' })
+  await texts(page.getByRole('table', { name: 'Registry' }).getByRole('link')).toEqual(
+    ['promoted v1', 'promoted v2', 'promoted v4', 'rolled back to v2', 'promoted v5'].map(
+      (deed) => `Calculator: ${deed}`,
+    ),
+  )
+  await inspect('registry')
+  await admin.fill({ Tag: 'absent' })
+  await admin.sees('Nothing matches')
+  expect(address()).toEqual({ kind: 'DECISION', sort: 'OLDEST', scope: 'all', q: 'calculator', tag: 'absent' })
+
+  await page.goto(`${home}/record/${rollback}9`)
+  await admin.sees('There is no such decision')
+})
