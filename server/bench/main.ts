@@ -5,11 +5,12 @@ import * as jobs from './jobs.ts'
 import { longReports, reports } from './reports.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
 import { printSimulations } from './simulations.ts'
+import { traces } from './traces.ts'
 import { web } from './web.ts'
 
 const { instant, slow, limited, single, large, huge } = jobs
 const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large, web, transfer }
-const ALL: typeof USUAL = { ...USUAL, huge, millions, refusals, reports, longReports }
+const ALL: typeof USUAL = { ...USUAL, huge, millions, refusals, reports, longReports, traces }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)
 const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)

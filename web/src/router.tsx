@@ -121,6 +121,14 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/analytics/analytics.tsx'), 'Analytics'),
     ),
     page(
+      '/p/$org/$project/advisor',
+      lazy(() => import('./pages/advisor/advisor.tsx'), 'Advisor'),
+    ),
+    page(
+      '/p/$org/$project/patterns',
+      lazy(() => import('./pages/patterns/patterns.tsx'), 'Patterns'),
+    ),
+    page(
       '/p/$org/$project/reports',
       lazy(() => import('./pages/reports/reports.tsx'), 'Reports'),
     ),

@@ -16,6 +16,8 @@ const LANDED = {
   '20270103000000_providers': '55ba7c9d6e290c9e',
   '20270104000000_comparisons': 'b2455be020c56bb1',
   '20270105000000_record': '658e847cbbea071a',
+  '20270106000000_traces': '70890315a13d365f',
+  '20270107000000_patterns': '94573e12591e929f',
 }
 
 async function migrateAt(url, folder?) {

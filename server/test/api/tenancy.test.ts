@@ -28,6 +28,7 @@ const READS = {
   versionDiff: (ids) => `versionDiff(from: "${ids.agentVersion}", to: "${ids.agentVersion}") { to { id } }`,
   comparison: (ids) => `comparison(baseline: "${ids.done}", candidate: "${ids.job}") { candidate { id } }`,
   regressionCheck: (ids) => `regressionCheck(id: "${ids.check}") { id }`,
+  advice: (ids) => `advice(subject: "${ids.agent}") { subject { id } }`,
   benchmark: (ids) => `benchmark(id: "${ids.benchmark}") { id }`,
 }
 
@@ -38,6 +39,7 @@ const OWN_READS = {
   organizations: () => 'organizations { nodes { id projects { nodes { id } } } }',
   projects: () => 'projects { nodes { id } }',
   templates: () => 'templates { key }',
+  patterns: () => 'patterns { nodes { id occurrences { nodes { id } } } }',
 }
 
 /** These are the same for everyone, and hold no id. */
@@ -346,7 +348,8 @@ test.each(Object.entries(SUBSCRIPTIONS))('subscription %s', async (_name, field)
 })
 
 test('node opens every kind of id for its own tenant, and none for another', async () => {
-  const types = []
+  // A pattern is the same for every tenant.
+  const types = [(await theirs.owner.node('pattern:TIMEOUT', '__typename')).__typename]
   for (const id of Object.values(ours.nodes)) {
     const node = await ours.owner.node(id, 'id __typename')
     expect([node.id, await theirs.owner.node(id), await theirs.people.owner.node(id)]).toEqual([id, null, null])

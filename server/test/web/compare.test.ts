@@ -91,7 +91,9 @@ test('the overview shows a regression, and a job takes its baseline from a file'
   const { app, before, admin } = await twoBuilds()
   const { page } = admin
   await admin.sees(/Its newest job failed, with a version that is not active/)
-  await page.getByRole('table', { name: 'Regressions' }).getByRole('link').first().click()
+  const regressions = page.getByRole('table', { name: 'Regressions' })
+  await expect.poll(() => regressions.locator('tbody tr').count()).toBe(1)
+  await regressions.getByRole('link').first().click()
   await admin.follow(/^bot v2/)
 
   const file = path.join(app.folder, 'baseline.json')

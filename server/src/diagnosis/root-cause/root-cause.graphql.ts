@@ -3,6 +3,8 @@ import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
 import { builder, describedEnum } from '../../platform/builder.ts'
 import { BasisEnum, ConfidenceEnum, Reference } from '../../record/vocabulary.graphql.ts'
 import { CAUSE_GROUPS, CAUSES, type CauseKey } from '../causes.ts'
+import { PatternType } from '../patterns/patterns.graphql.ts'
+import { loadPattern } from '../patterns/patterns.ts'
 import { SeverityEnum } from '../severity.graphql.ts'
 import type { Finding } from './derive-findings.ts'
 import { CONCLUSIONS, regressionCauseOf, rootCauseOf, type RootCause } from './root-cause.ts'
@@ -26,6 +28,10 @@ export const FindingType = builder.objectRef<Finding>('Finding').implement({
     title: t.string({ resolve: ({ cause }) => CAUSES[cause].title }),
     explanation: t.exposeString('explanation'),
     recommendation: t.string({ resolve: ({ cause }) => CAUSES[cause].recommendation }),
+    pattern: t.field({
+      type: PatternType,
+      resolve: ({ cause }, _args, ctx) => loadPattern(ctx, CAUSES[cause].pattern),
+    }),
     basis: t.expose('basis', { type: BasisEnum }),
     severity: t.expose('severity', { type: SeverityEnum }),
     confidence: t.expose('confidence', { type: ConfidenceEnum }),

@@ -40,7 +40,6 @@ export class Wire {
     const traceId = this.#uuid.replaceAll('-', '')
     return (request) => {
       const trace = {
-        traceparent: `00-${traceId}-${traceId.slice(16)}-01`,
         'x-forge-job-id': `evaluation:${job.id}`,
         'x-forge-run-id': `run:${this.#uuid}`,
         'x-correlation-id': job.correlationId,
@@ -48,6 +47,8 @@ export class Wire {
       const secrets = credentials.headersFor(endpoint)
       const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
       request.headers = Object.assign(trace, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
+      // The example agent's spans are filed under this id with no key, so a stored header must never set it.
+      request.headers.traceparent = `00-${traceId}-${traceId.slice(16)}-01`
       return this.#send(request)
     }
   }

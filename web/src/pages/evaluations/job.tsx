@@ -13,6 +13,7 @@ import { Loaded, Missing, Page } from '../../ui/page.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
+import { EXECUTION_GRAPH, ExecutionGraph } from './execution-graph.tsx'
 import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
 import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
 import { JOB_RECORD, JobRecord } from './job-record.tsx'
@@ -26,6 +27,7 @@ const JOB = graphql(
         ...JobFigures
         ...JobActions
         ...JobRecord
+        ...ExecutionGraph
         gate {
           checks {
             name
@@ -41,7 +43,7 @@ const JOB = graphql(
       }
     }
   `,
-  [JOB_ROW, JOB_FIGURES, JOB_ACTIONS, JOB_RECORD],
+  [JOB_ROW, JOB_FIGURES, JOB_ACTIONS, JOB_RECORD, EXECUTION_GRAPH],
 )
 
 const PROGRESS = graphql(`
@@ -134,6 +136,7 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       <GateChecks checks={job.gate.checks.slice(1)} />
       <JobRecord job={job} />
       <JobFigures job={job} />
+      <ExecutionGraph job={job} />
       <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
     </Page>
   )

@@ -9,6 +9,7 @@ import { SidePanel } from '../../ui/side-panel.tsx'
 import { StateLabel } from '../../ui/state.tsx'
 import { Code, Facts, Id, TextBlock } from '../../ui/text.tsx'
 import { RunBlame } from './run-blame.tsx'
+import { RunDebugger } from './run-debugger.tsx'
 
 const RUN = graphql(`
   query Run($id: ID!) {
@@ -83,6 +84,7 @@ const Details = ({ run }: { run: Run }) => (
       </TextBlock>
     )}
     {run.item.columns.length > 0 && <Facts rows={run.item.columns.map(({ name, value }) => [name, value])} />}
+    <RunDebugger id={run.id} />
     <hr />
     <Facts
       rows={[

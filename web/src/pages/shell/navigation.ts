@@ -11,7 +11,9 @@ import {
   FolderKanban,
   LayoutDashboard,
   LibraryBig,
+  Lightbulb,
   Plug,
+  Shapes,
   Settings2,
   Waypoints,
 } from 'lucide-react'
@@ -70,6 +72,8 @@ export function navigationOf(project: Project | undefined) {
         { title: 'Reports', Icon: FileText, link: linkOptions({ to: '/p/$org/$project/reports', params }) },
         { title: 'Graph', Icon: Waypoints, link: linkOptions({ to: '/p/$org/$project/graph', params }) },
         { title: 'Knowledge', Icon: BookOpen, link: linkOptions({ to: '/p/$org/$project/knowledge', params }) },
+        { title: 'Advisor', Icon: Lightbulb, link: linkOptions({ to: '/p/$org/$project/advisor', params }) },
+        { title: 'Patterns', Icon: Shapes, link: linkOptions({ to: '/p/$org/$project/patterns', params }) },
       ],
     },
     {

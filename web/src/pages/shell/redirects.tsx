@@ -162,7 +162,9 @@ const PAGES = {
   RegressionCheck: '/p/$org/$project/checks/$id',
 } as const
 
-function pageOf({ node }: ResultOf<typeof LOCATE>, { against, tab }: UrlState) {
+function pageOf({ node }: ResultOf<typeof LOCATE>, { against, tab }: UrlState, current: Project | undefined) {
+  if (node?.__typename === 'Pattern' && current)
+    return <Navigate replace to="/p/$org/$project/patterns" params={paramsOf(current)} search={{ item: node.id }} />
   if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
   if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={paramsOf(node)} />
   if (node?.__typename === 'Provider' || node?.__typename === 'Benchmark' || node?.__typename === 'RegressionCheck')
@@ -194,5 +196,6 @@ function pageOf({ node }: ResultOf<typeof LOCATE>, { against, tab }: UrlState) {
 export function OpenId() {
   const { id } = useParams({ from: '/app/open/$id' })
   const [state] = useUrlState()
-  return <Loaded read={useRead(LOCATE, { id })}>{(data) => pageOf(data, state)}</Loaded>
+  const { project } = useWorkspace()
+  return <Loaded read={useRead(LOCATE, { id })}>{(data) => pageOf(data, state, project)}</Loaded>
 }
