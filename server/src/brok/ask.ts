@@ -40,7 +40,7 @@ function refusal(
 
 function intentOf(question: Question, { lastIntent }: Turn): IntentName | undefined {
   const last = lastIntent === 'UNKNOWN' || lastIntent === 'BRIEF' ? null : lastIntent
-  return last && isElliptical(question) ? last : matchIntent(question.features)?.name
+  return last && isElliptical(question) ? last : matchIntent(question)
 }
 
 async function understood(ctx: Context, { subject, isCarried, tookFor }: Extract<Found, { subject: unknown }>) {

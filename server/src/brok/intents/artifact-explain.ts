@@ -18,6 +18,7 @@ export const artifactExplain: Intent = {
     [2.1, 'explain', 'it', '!stranger'],
     [2.1, 'explain', 'version'],
     [1.2, 'named'],
+    [1.2, 'version'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
@@ -32,7 +33,7 @@ export const artifactExplain: Intent = {
     const [id, { name, description }, latest] = [artifactId(artifact), artifact, decisions.at(-1)]
     const claim = deriveClaim(`${name} v${version.number}`, assessment)
     const standing = `${artifact.status === 'ARCHIVED' ? 'archived ' : ''}${nounOf(artifact.kind)}`
-    const what = `${name} is ${/^a/.test(standing) ? 'an' : 'a'} ${standing} with ${plural(versions.length, 'version')}, of which v${active.number} is active.`
+    const what = `${name} is ${standing.startsWith('a') ? 'an' : 'a'} ${standing} with ${plural(versions.length, 'version')}, of which v${active.number} is active.`
     return {
       state: assessment.state,
       headline: `${what} ${hasClaim(artifact) ? claim.statement : assessment.reason}`,

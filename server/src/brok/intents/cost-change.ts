@@ -4,8 +4,10 @@ import type { Intent } from '../intent.ts'
 export const costChange: Intent = {
   cues: [
     [7, 'cost', 'why'],
-    [6.1, 'cost', 'change'],
+    [6.2, 'cost', 'change'],
+    [6.2, 'cost', 'where'],
     [5.6, 'cost', 'named'],
+    [5.6, 'cost', 'window'],
     [5.1, 'cost', '!stranger', '!next'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'provider'],

@@ -21,8 +21,10 @@ export const decisionsUnsupported: Intent = {
     [7, 'without', 'decision', '!fail'],
     [7, 'without', 'promote', '!fail', '!should'],
     [6.3, 'without', 'evidence'],
-    [4.1, 'without', 'live'],
-    [3.4, 'without', 'chose'],
+    [5.7, 'without', 'live'],
+    [5.7, 'without', 'change', '!version'],
+    [4.6, 'without', 'chose'],
+    [3.1, 'without', 'which', '!fail'],
   ],
   takes: ['agent', 'prompt'],
   async answer(asked) {

@@ -13,13 +13,16 @@ import { newestJob, noJob, subjectOfJob } from '../jobs-in-scope.ts'
 
 export const evaluationExplain: Intent = {
   cues: [
+    [5.45, 'evaluation', 'figures', '!promote', '!chose', '!live'],
     [4.2, 'evaluation', 'how'],
-    [4, 'evaluation', 'explain', '!why'],
-    [3.4, 'evaluation', 'status'],
+    [4, 'evaluation', 'explain', '!why', '!fail'],
+    [3.5, 'evaluation', 'explain'],
+    [3.55, 'evaluation', 'status'],
     [3.4, 'evaluation', 'happen'],
+    [3.1, 'evaluation', 'version'],
+    [3.05, 'evaluation', 'named'],
     [3, 'how', 'named'],
     [3, 'how', 'version'],
-    [2.4, 'evaluation', 'named'],
     [2.4, 'evaluation', 'which', '!stranger'],
     [2.3, 'job'],
     [1.5, 'evaluation', '!stranger'],

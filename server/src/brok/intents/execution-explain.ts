@@ -10,8 +10,10 @@ import { investigate } from '../tell.ts'
 
 export const executionExplain: Intent = {
   cues: [
-    [6.1, 'where', 'fail', '!next', '!provider'],
-    [3.7, 'where', 'evaluation', '!next', '!status'],
+    [6.35, 'step', 'fail', '!next'],
+    [6.1, 'where', 'fail', '!next', '!risk'],
+    [4.25, 'step', '!next', '!graph'],
+    [4.1, 'where', 'evaluation', '!next', '!status'],
     [3.5, 'where', 'happen', '!next'],
     [2.4, 'where', 'it', '!next', '!status'],
   ],

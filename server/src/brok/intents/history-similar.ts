@@ -11,7 +11,7 @@ export const historySimilar: Intent = {
   cues: [
     [5.5, 'before', 'fail', '!why'],
     [4.5, 'before', 'happen'],
-    [3.3, 'before', 'it', '!why'],
+    [3.85, 'before', 'it', '!why'],
     [2.6, 'before', '!why', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],

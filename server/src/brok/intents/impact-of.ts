@@ -5,7 +5,7 @@ import type { Asked, Intent } from '../intent.ts'
 
 export const impactOf: Intent = {
   cues: [
-    [6.6, 'depend', 'named', '!graph'],
+    [6.6, 'depend', 'named', '!graph', '!should'],
     [5.7, 'depend', 'it', '!graph'],
     [4.5, 'depend'],
   ],

@@ -14,6 +14,7 @@ export const knowledgeContradictions: Intent = {
     [7.2, 'contradict', 'know'],
     [7.2, 'contradict', 'evidence'],
     [7.1, 'contradict', 'decision'],
+    [7.1, 'contradict', 'evaluation'],
     [5.2, 'contradict', '!stranger'],
   ],
   takes: ['agent', 'prompt'],

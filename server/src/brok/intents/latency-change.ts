@@ -6,6 +6,7 @@ export const latencyChange: Intent = {
     [6.9, 'latency', 'why'],
     [6.1, 'latency', 'change'],
     [5.6, 'latency', 'named'],
+    [5.6, 'latency', 'window'],
     [4.4, 'latency', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'provider'],

@@ -11,12 +11,16 @@ const MOST_REMEMBERED = 8
 
 export const memoryWhy: Intent = {
   cues: [
-    [6.4, 'why', 'rollback'],
+    [6.4, 'why', 'rollback', '!should'],
+    [6.4, 'memory', 'rollback', '!should', '!evidence'],
+    [5.25, 'why', 'chose', 'live', '!promote', '!fail', '!latency', '!cost'],
     [4.9, 'why', 'chose', '!fail', '!latency', '!cost', '!stranger'],
     [4.8, 'why', 'change', '!fail', '!latency', '!cost'],
     [4.4, 'memory', 'named', '!fail'],
+    [4.4, 'memory', 'version', '!fail'],
     [3.3, 'memory', '!fail', '!stranger'],
     [3.2, 'why', 'named'],
+    [3.2, 'why', 'version'],
     [3.2, 'rollback', 'past'],
     [1.6, 'why', 'it', '!stranger'],
   ],

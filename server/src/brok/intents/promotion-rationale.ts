@@ -7,6 +7,7 @@ import { andMore, MOST_TOLD, tellState } from '../tell.ts'
 export const promotionRationale: Intent = {
   cues: [
     [6.5, 'why', 'promote', '!rollback', '!fail'],
+    [6.3, 'why', 'promote', 'past', '!rollback'],
     [5.2, 'why', 'live', '!fail', '!latency', '!cost'],
     [5.1, 'why', 'chose', 'version', '!fail'],
     [4.9, 'memory', 'promote'],

@@ -42,6 +42,7 @@ export const providerFailures: Intent = {
     [4.6, 'aProvider', 'status'],
     [3.7, 'unreliable', '!status', '!named', '!fail'],
     [2, 'aProvider'],
+    [1.9, 'provider', 'which'],
   ],
   takes: ['provider', 'agent'],
   async answer(asked) {

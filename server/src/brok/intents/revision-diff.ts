@@ -46,7 +46,7 @@ export const revisionDiff: Intent = {
     [5.8, 'change', 'twoVersions'],
     [5.3, 'change', 'version', '!why', '!should'],
     [4.3, 'change', 'named', '!why', '!depend'],
-    [3.5, 'twoVersions', '!should'],
+    [3.5, 'twoVersions', '!should', '!why'],
     [2.9, 'change', '!why', '!depend', '!window', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile'],

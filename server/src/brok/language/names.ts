@@ -67,7 +67,8 @@ function isPartOf(chunks: Chunk[], name: string) {
 
 const BEFORE_A_NAME =
   /(?:^| )(?:did|does|do|is|was|has|have|are|were|with|on|of|for|about|to|from|in|use|uses|using|promote|ship|deploy|release|revert|rollback|roll|back|delete|remove|change|explain|describe)(?: (?:the|our|my))?$/
-const OPENS_A_CLAUSE = /(?:^| )(?:did|does|is|was|has|are|were|why|come)(?: (?:the|our|my))?$|^(?:the|our|my)?$/
+const OPENS_A_CLAUSE =
+  /(?:(?:^|why |how |where |when |so |and |but )(?:did|does|is|was|has|are|were)|why|how come)(?: not)?(?: (?:the|our|my))?$|^(?:the|our|my)$/
 const A_KIND = /^(?:agent|bot|assistant|prompt|dataset|profile|provider|model|service|v\d+|version)s?$/
 
 /** Whether words that Brok does not know are a name by their look or by their place. */
@@ -81,8 +82,9 @@ function isAName(run: Chunk[], before: string[], after: string[]) {
     return true
   if (before.length > 0 && run.some(({ text }) => /^\p{Lu}\p{Ll}/u.test(text))) return true
   const lead = before.join(' ')
-  if (A_KIND.test(after[0] ?? '')) return true
-  return after.length === 0 ? BEFORE_A_NAME.test(lead) : OPENS_A_CLAUSE.test(lead) && lead !== ''
+  const isVerbOrSuperlative = /(?:^| )(?:we|i|you|they)$/.test(lead) || run.every(({ text }) => /\w{3}est$/.test(text))
+  if (isVerbOrSuperlative) return false
+  return A_KIND.test(after[0] ?? '') || (after.length === 0 ? BEFORE_A_NAME : OPENS_A_CLAUSE).test(lead)
 }
 
 export function findNames(text: string, things: Named[]) {

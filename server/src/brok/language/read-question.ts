@@ -2,7 +2,7 @@
 import type { Concept } from './concepts.ts'
 import { findNames, type Mention, type Named } from './names.ts'
 import { takeWindow, type TimeWindow } from './time-window.ts'
-import { conceptsIn, NAME } from './words.ts'
+import { conceptsIn, isKnown, NAME } from './words.ts'
 
 /** What a cue can ask for beside a concept. */
 export type Feature = Concept | 'named' | 'version' | 'twoVersions' | 'job' | 'window' | 'stranger' | 'aProvider' | 'it'
@@ -26,6 +26,8 @@ export interface Question {
   window: TimeWindow | undefined
   words: string[]
   features: ReadonlySet<Feature>
+  /** It speaks of a thing that Brok has no word for, and of nothing in the record. */
+  isOffTopic: boolean
 }
 
 const ID = /\b[a-z][a-z:-]*:[0-9a-f]{8}-[0-9a-f-]{27}(?::[\w%.-]*\w)*/g
@@ -40,6 +42,16 @@ const NOUNS: Record<string, string> = {
   profile: 'profile',
   provider: 'provider',
 }
+
+const BEFORE_A_NOUN = /^(?:an?|the|my|your|to|in|of|for|at|on)$/
+
+const hasForeignNoun = (words: string[], mentions: Mention[]) =>
+  words.some((word, at) => {
+    const before = words[at - 1] ?? ''
+    return (
+      !isKnown(word) && (BEFORE_A_NOUN.test(before) || mentions.some(({ written }) => written.toLowerCase() === before))
+    )
+  })
 
 export function readQuestion(written: string, things: Named[], now: Date, utcOffsetMinutes = 0): Question {
   const text = written.normalize('NFKC').replace(/[‘’]/g, "'").replaceAll(NAME, ' ')
@@ -57,6 +69,7 @@ export function readQuestion(written: string, things: Named[], now: Date, utcOff
   })
   const { mentions, strangers, words } = findNames(bare.replaceAll(SHIELD, ''), things)
   const named = mentions.filter(({ isOrdinary }) => !isOrdinary)
+  const concepts = conceptsIn(words)
   const facts = {
     named: mentions.length > 0 || ids.some((id) => !id.includes('evaluation:')),
     version: versions.length > 0,
@@ -64,7 +77,7 @@ export function readQuestion(written: string, things: Named[], now: Date, utcOff
     job: ids.some((id) => /evaluation:|^run:/.test(id)),
     window: window !== undefined,
     stranger: strangers.length > 0,
-    aProvider: named.some(({ candidates }) => candidates.every(({ id }) => id.startsWith('provider:'))),
+    aProvider: mentions.some(({ candidates }) => candidates.every(({ id }) => id.startsWith('provider:'))),
     it: words.some((word) => ['it', 'this', 'that'].includes(word)) || words.some((word) => Object.hasOwn(NOUNS, word)),
   }
   const held = Object.entries(facts).flatMap(([feature, holds]) => (holds ? (feature as Feature) : []))
@@ -78,7 +91,9 @@ export function readQuestion(written: string, things: Named[], now: Date, utcOff
     noun: noun && NOUNS[noun],
     window,
     words,
-    features: new Set([...conceptsIn(words), ...held]),
+    features: new Set([...concepts, ...held]),
+    isOffTopic:
+      hasForeignNoun(words, mentions) && !concepts.has('domain') && named.length + ids.length + versions.length === 0,
   }
 }
 
@@ -100,5 +115,5 @@ function shield(text: string, name: string) {
   const end = at + name.length
   const isWhole =
     at >= 0 && !/[\w-]/.test(text[at - 1] ?? '') && !/[\w-]/.test(text[end] ?? '') && !/^v?[\d.]+$/i.test(name)
-  return isWhole ? `${text.slice(0, at)}${[...text.slice(at, end)].join(SHIELD)}${text.slice(end)}` : text
+  return isWhole ? `${text.slice(0, at)}${Array.from(text.slice(at, end)).join(SHIELD)}${text.slice(end)}` : text
 }

@@ -1,7 +1,9 @@
 // From a question's text to its words, their stems and its concepts.
 import { distance } from 'fastest-levenshtein'
 import { stemmer } from 'stemmer'
-import { CONCEPTS, PLAIN_WORDS, type Concept } from './concepts.ts'
+import { groupBy } from '../../platform/loaders.ts'
+import { CONCEPTS, type Concept } from './concepts.ts'
+import { PLAIN_WORDS } from './plain-words.ts'
 
 /** Stands where a name was. */
 export const NAME = '§'
@@ -18,6 +20,8 @@ const CONTRACTIONS: [RegExp, string][] = [
   [/'m\b/g, ' am'],
   [/'(?:s|d|ll)\b/g, ''],
   [/\bw\/o\b/g, 'without'],
+  [/\bwt[fh](?= (?:is|are|does|happened|went|changed|broke)\b)/g, 'what'],
+  [/\bwt[fh]\b/g, 'why'],
 ]
 
 const SHORT_FORMS: Record<string, string> = {
@@ -29,7 +33,10 @@ const SHORT_FORMS: Record<string, string> = {
   b4: 'before',
   shud: 'should',
   abt: 'about',
-  wtf: 'why',
+  eli5: 'explain',
+  wy: 'why',
+  teh: 'the',
+  ur: 'your',
   gimme: 'give',
   gonna: 'going',
   rn: 'now',
@@ -42,19 +49,40 @@ export function wordsOf(text: string) {
   )
 }
 
-const phrasesOf = (list: string) => list.split(',').map((phrase) => phrase.trim().split(/\s+/))
+const PHRASES = Object.entries(CONCEPTS).flatMap(([concept, list]) =>
+  list
+    .split(',')
+    .map((phrase) => ({
+      concept: concept as Concept,
+      isIdiom: phrase.endsWith('!'),
+      words: phrase.replace('!', '').trim().split(/\s+/),
+    })),
+)
 
 const KNOWN = [
-  ...new Set([...Object.values(CONCEPTS).flatMap((list) => phrasesOf(list).flat()), ...PLAIN_WORDS.split(/\s+/)]),
+  ...new Set([
+    ...PHRASES.flatMap(({ words }) => words.map((word) => word.replace('=', ''))),
+    ...PLAIN_WORDS.split(/\s+/),
+  ]),
 ]
 const KNOWN_STEMS = new Set(KNOWN.map(stemmer))
 
-const PATTERNS = Object.entries(CONCEPTS).map(([concept, list]) => {
-  const forms = phrasesOf(list).map((words) =>
-    words.map((word) => (word === '*' ? '(?:\\S+ ){0,3}' : `${stemmer(word)} `)).join(''),
-  )
-  return [concept as Concept, new RegExp(` (?:${forms.join('|')})`)] as const
-})
+/** Patterns read a question as words written `stem=form`, each with a space after it. */
+const patternOf = (word: string) =>
+  word === '*' ? '(?:\\S+ ){0,3}' : word.startsWith('=') ? `\\S+${word} ` : `${stemmer(word)}=\\S+ `
+
+const patternsOf = (isIdiom: boolean) =>
+  [
+    ...groupBy(
+      PHRASES.filter((phrase) => phrase.isIdiom === isIdiom),
+      ({ concept }) => concept,
+    ),
+  ].map(([concept, phrases]) => ({
+    concept,
+    pattern: new RegExp(`(?<= )(?:${phrases.map(({ words }) => words.map(patternOf).join('')).join('|')})`, 'g'),
+  }))
+
+const [IDIOMS, PATTERNS] = [patternsOf(true), patternsOf(false)]
 
 /** Two letters that changed places count as one slip. */
 export function slips(a: string, b: string) {
@@ -68,16 +96,26 @@ const isSpelledRight = (word: string) => KNOWN_STEMS.has(stemmer(word)) || /^\d+
 /** A word of the lexicon that this one is a slip of. Short words have too many neighbours to tell. */
 function corrected(word: string) {
   if (word.length < 4 || isSpelledRight(word)) return word
-  const isSwap = (known: string) => [...known].sort().join('') === [...word].sort().join('')
-  const forms = (known: string) =>
-    word.length < 6 ? (isSwap(known) ? [known] : []) : [known, `${known.replace(/e$/, '')}ed`, `${known}s`]
-  return KNOWN.find((known) => known[0] === word[0] && forms(known).some((form) => slips(word, form) === 1)) ?? word
+  const letters = (text: string) => Array.from(text).sort().join('')
+  const isSlipOf = (form: string) =>
+    slips(word, form) <= 1 && (word.length >= 6 || form.length >= 6 || letters(form) === letters(word))
+  return (
+    KNOWN.find(
+      (known) => known[0] === word[0] && [known, `${known.replace(/e$/, '')}ed`, `${known}s`].some(isSlipOf),
+    ) ?? word
+  )
 }
 
 /** An ordinary word, which is not taken for a name that Brok does not know. */
 export const isKnown = (word: string) => word === NAME || isSpelledRight(corrected(word))
 
 export function conceptsIn(words: string[]) {
-  const stems = ` ${words.map((word) => `${stemmer(corrected(word))} `).join('')}`
-  return new Set(PATTERNS.filter(([, pattern]) => pattern.test(stems)).map(([concept]) => concept))
+  const whole = ` ${words
+    .map(corrected)
+    .map((word) => `${stemmer(word)}=${word} `)
+    .join('')}`
+  const rest = IDIOMS.reduce((text, { pattern }) => text.replace(pattern, '-=- '), whole)
+  const heldBy = (text: string, patterns: typeof PATTERNS) =>
+    patterns.flatMap(({ concept, pattern }) => (text.search(pattern) >= 0 ? concept : []))
+  return new Set([...heldBy(whole, IDIOMS), ...heldBy(rest, PATTERNS)])
 }
