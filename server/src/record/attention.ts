@@ -1,15 +1,17 @@
 // What in a project needs someone's attention, the gravest first.
 import type { Artifact, EvaluationJob } from '../../generated/prisma/client.ts'
 import { currentCheck } from '../agents/health.ts'
-import { gateFindings } from '../comparisons/gate.ts'
-import { loadJob, visibleJobs } from '../evaluations/jobs.ts'
+import { gateFindings, type GatedJob } from '../comparisons/gate.ts'
+import { loadJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { count, listed, plural } from '../platform/text.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
 import { artifactId } from '../versions/kinds.ts'
+import { isVisible } from './job-sql.ts'
 import { assessJob } from './job-state.ts'
 import { artifactState } from './states.ts'
+import { MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from './suspect-sql.ts'
 import { byGravity, type Assessment, type State } from './vocabulary.ts'
 
 export interface Concern extends Assessment {
@@ -19,12 +21,16 @@ export interface Concern extends Assessment {
   at: Date
 }
 
-/** Of any version. */
-const loadNewestJob = batched(async (ctx, agentIds: readonly string[]) => {
-  const rows = await ctx.db.$queryRaw<{ id: string | null }[]>`
-    SELECT (SELECT id FROM "EvaluationJob" WHERE "agentId" = a.id AND status IN ('COMPLETED', 'FAILED') ORDER BY id DESC LIMIT 1) AS id
-    FROM unnest(${agentIds}::uuid[]) WITH ORDINALITY AS a(id, position) ORDER BY position`
-  return Promise.all(rows.map(({ id }) => (id ? loadJob(ctx, id) : null)))
+/** Of any version. Null unless it may be troubled, and ran an agent version or a prompt that is not active. */
+const loadNewestCandidate = batched(async (ctx, agents: readonly Artifact[]) => {
+  const rows = await ctx.db.$queryRaw<{ agentId: string; id: string }[]>`
+    SELECT j."agentId", j.id FROM "Artifact" a, LATERAL (
+      SELECT * FROM "EvaluationJob" WHERE "agentId" = a.id AND status IN ('COMPLETED', 'FAILED')
+      ORDER BY id DESC LIMIT 1) j
+    WHERE a.id = ANY (${agents.map(({ id }) => id)}::uuid[]) AND ${MAY_BE_TROUBLED} AND (j."agentVersionId" <> a."activeVersionId"
+      OR j."promptVersionId" IS NOT NULL AND (SELECT id FROM "Artifact" WHERE "activeVersionId" = j."promptVersionId") IS NULL)`
+  const newest = new Map(rows.map(({ agentId, id }) => [agentId, id]))
+  return agents.map(({ id }) => newest.get(id))
 })
 
 const shownBy = (job: EvaluationJob | undefined, otherwise: Date) => ({
@@ -33,10 +39,10 @@ const shownBy = (job: EvaluationJob | undefined, otherwise: Date) => ({
 })
 
 async function concernsOf(ctx: Context, agent: Artifact): Promise<Concern[]> {
-  const [{ state, reason, witnesses }, check, newest] = await Promise.all([
+  const [{ state, reason, witnesses }, check, newestId] = await Promise.all([
     artifactState(ctx, agent),
     currentCheck(ctx, agent),
-    loadNewestJob(ctx, agent.id),
+    loadNewestCandidate(ctx, agent),
   ])
   const id = artifactId(agent)
   const concerns: Concern[] =
@@ -49,7 +55,8 @@ async function concernsOf(ctx: Context, agent: Artifact): Promise<Concern[]> {
       job: null,
       at: check.createdAt,
     })
-  const candidate = newest && !witnesses.some(({ job }) => job.id === newest.id) ? assessJob(newest) : null
+  const newest = newestId && !witnesses.some(({ job }) => job.id === newestId) ? await loadJob(ctx, newestId) : null
+  const candidate = newest && assessJob(newest)
   if (newest && candidate?.state === 'FAILED') {
     const why = `Its newest job failed, with a version that is not active. ${candidate.reason}`
     concerns.push({ id, state: 'ATTENTION', reason: why, ...shownBy(newest, newest.createdAt) })
@@ -84,11 +91,10 @@ export type Attention = Awaited<ReturnType<typeof attentionIn>>
 
 /** Jobs that their gate's baseline showed to have regressed, newest first. */
 export async function regressionsSince(ctx: Context, projectId: string, since: Date) {
-  const compared = { OR: [{ baselineId: { not: null } }, { importedBaselineId: { not: null } }] }
-  const jobs = await ctx.db.evaluationJob.findMany({
-    where: { ...visibleJobs(ctx), ...compared, projectId, completedAt: { gte: since } },
-    select: { id: true, status: true, stopReason: true, stoppedAfter: true, gate: true, summary: true },
-    orderBy: [{ completedAt: 'desc' }, { id: 'desc' }],
-  })
+  const [{ jobs }] = await ctx.db.$queryRaw<[{ jobs: (GatedJob & { id: string })[] }]>`
+    SELECT coalesce(json_agg(json_build_object('id', j.id, 'status', j.status, 'stopReason', j."stopReason", 'stoppedAfter', j."stoppedAfter",
+      'gate', j.gate, 'summary', json_build_object('paired', (j.summary -> 'paired') - 'metrics')) ORDER BY j."completedAt" DESC, j.id DESC), '[]') AS jobs
+    FROM "EvaluationJob" j
+    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND ${MAY_HAVE_REGRESSED} AND ${isVisible(ctx)}`
   return jobs.filter((job) => gateFindings(job)?.verdict === 'REGRESSED').map(({ id }) => id)
 }

@@ -24,40 +24,50 @@ export interface ItemRun extends Appearance {
   content: string
 }
 
+const KNOWN_BY = Prisma.sql`coalesce('id ' || key, 'input ' || input, 'columns ' || columns, '')`
+
 /**
  * The item is looked for in each version of its dataset that the agent ran: by its `id`, else its input, and among
- * several of those, as the one most like it.
+ * several of those, as the one most like it. A version is read once, however many items are wanted.
  */
 const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: string })[]) => {
   const wanted = keys.map(({ versionId, sequence, agentId }, place) => ({ versionId, sequence, agentId, place }))
-  const sameItem = Prisma.sql`i.key IS NOT DISTINCT FROM item.key AND (item.key IS NOT NULL OR i.input IS NOT DISTINCT FROM item.input
-    AND (item.input IS NOT NULL OR i.columns = item.columns))`
-  const rows = await db.$queryRaw<(ItemRun & { place: number })[]>`
-    SELECT k.place, j.id AS "jobId", found.sequence, found.content, runs.*,
-      md5(concat_ws(' ', j."agentVersionId", j."promptVersionId", j.pins #>> '{agent,model}', j.pins -> 'profile', found.content)) AS setup
-    FROM json_to_recordset(${JSON.stringify(wanted)}::json) AS k("versionId" uuid, sequence int, "agentId" uuid, place int),
-      LATERAL (SELECT * FROM "DatasetItem" WHERE "versionId" = k."versionId" AND sequence = k.sequence OFFSET 0) item,
-      LATERAL (
-        SELECT v.id FROM "Version" v WHERE v."artifactId" = (SELECT "artifactId" FROM "Version" WHERE id = k."versionId")
-          AND v.id = ANY (ARRAY(SELECT DISTINCT "datasetVersionId" FROM "EvaluationJob" WHERE "agentId" = k."agentId")) OFFSET 0
-      ) v,
-      LATERAL (
-        SELECT sequence, md5(concat_ws(' ', md5(input), md5(expected), md5(columns))) AS content FROM (
-          SELECT item.sequence, item.input, item.expected, item.columns WHERE v.id = k."versionId"
+  const [{ rows }] = await db.$queryRaw<[{ rows: (ItemRun & { place: number })[] | null }]>`
+    WITH wanted AS MATERIALIZED (
+      SELECT k.place, k."agentId", item.*, (SELECT "artifactId" FROM "Version" WHERE id = k."versionId") AS dataset
+      FROM json_to_recordset(${JSON.stringify(wanted)}::json) AS k("versionId" uuid, sequence int, "agentId" uuid, place int),
+        LATERAL (SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem" WHERE "versionId" = k."versionId" AND sequence = k.sequence OFFSET 0) item
+    ), ran AS (
+      SELECT s.*, v.* FROM (SELECT DISTINCT "agentId", dataset FROM wanted) s, LATERAL (
+        SELECT j."datasetVersionId" AS version, array_agg(j.id) AS jobs, array_agg(${HAPPENED_AT}) AS times,
+          array_agg(md5(concat_ws(' ', j."agentVersionId", j."promptVersionId", j.pins #>> '{agent,model}', j.pins -> 'profile'))) AS setups
+        FROM "EvaluationJob" j
+        WHERE j."agentId" = s."agentId" AND (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") = s.dataset GROUP BY 1) v
+    )
+    SELECT json_agg(json_build_object('place', found.place, 'jobId', j.id, 'sequence', found.sequence, 'content', found.content,
+      'setup', j.setup || found.content, 'passed', passed, 'failed', failed, 'errored', errored, 'unscored', unscored, 'trial', trial)
+      ORDER BY j.at, j.id) AS rows
+    FROM ran, LATERAL (
+        SELECT place, sequence, md5(concat_ws(' ', md5(input), md5(expected), md5(columns))) AS content FROM (
+          SELECT place, sequence, input, expected, columns FROM wanted WHERE "agentId" = ran."agentId" AND "versionId" = ran.version
           UNION ALL (
-            SELECT i.sequence, i.input, i.expected, i.columns FROM "DatasetItem" i WHERE v.id <> k."versionId" AND i."versionId" = v.id AND ${sameItem}
-            ORDER BY i.columns IS DISTINCT FROM item.columns, i.expected IS DISTINCT FROM item.expected, abs(i.sequence - item.sequence) LIMIT 1)
+            SELECT DISTINCT ON (w.place) w.place, i.sequence, i.input, i.expected, i.columns
+            FROM (
+              SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem"
+              WHERE "versionId" = ran.version AND (${KNOWN_BY} IN (SELECT known FROM wanted)) IS TRUE
+                AND EXISTS (SELECT FROM wanted WHERE dataset = ran.dataset AND "versionId" <> ran.version) OFFSET 0
+            ) i JOIN wanted w ON w.known = i.known AND w."agentId" = ran."agentId" AND w.dataset = ran.dataset AND w."versionId" <> ran.version
+            ORDER BY w.place, i.columns IS DISTINCT FROM w.columns, i.expected IS DISTINCT FROM w.expected, abs(i.sequence - w.sequence), i.sequence)
         ) one OFFSET 0
       ) found,
-      LATERAL (SELECT * FROM "EvaluationJob" WHERE "agentId" = k."agentId" AND "datasetVersionId" = v.id OFFSET 0) j,
+      unnest(ran.jobs, ran.times, ran.setups) AS j(id, at, setup),
       LATERAL (
-        SELECT count(*) FILTER (WHERE outcome = 'PASSED')::int AS passed, count(*) FILTER (WHERE outcome = 'FAILED')::int AS failed,
-          count(*) FILTER (WHERE outcome = 'ERRORED')::int AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED')::int AS unscored,
+        SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed, count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
+          count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
           coalesce(min(trial) FILTER (WHERE outcome <> 'PASSED'), min(trial)) AS trial
         FROM "Run" WHERE "jobId" = j.id AND sequence = found.sequence HAVING count(*) > 0
-      ) runs
-    ORDER BY ${HAPPENED_AT}, j.id`
-  const histories = groupBy(rows, ({ place }) => place)
+      ) runs`
+  const histories = groupBy(rows ?? [], ({ place }) => place)
   return keys.map((_, place): ItemRun[] => histories.get(place) ?? [])
 })
 

@@ -26,9 +26,17 @@ export const isBefore = (a: JobFacts, b: JobFacts) => a.at < b.at || (a.at === b
 
 const newestFirst = (a: JobFacts, b: JobFacts) => (isBefore(a, b) ? 1 : -1)
 
+/** A nested query sets up to millions of pairs side by side, so they share these lists. */
+const SUBSETS = Array.from({ length: 8 }, (_, bits) => SHARED.filter((_kind, at) => bits & (1 << at)))
+
+const isSame = (a: string | null, b: string | null) => Number(a !== null && a === b)
+
+const sharedBy = (a: JobFacts['artifacts'], b: JobFacts['artifacts']) =>
+  SUBSETS[isSame(a.AGENT, b.AGENT) + 2 * isSame(a.PROMPT, b.PROMPT) + 4 * isSame(a.DATASET, b.DATASET)] ?? []
+
 export const likenessOf = (job: JobFacts, earlier: JobFacts): Likeness => ({
   earlier,
-  shares: SHARED.filter((kind) => job.artifacts[kind] !== null && job.artifacts[kind] === earlier.artifacts[kind]),
+  shares: sharedBy(job.artifacts, earlier.artifacts),
   hasSameCause: job.cause !== null && job.cause.key === earlier.cause?.key,
 })
 

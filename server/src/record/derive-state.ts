@@ -57,10 +57,12 @@ function assessYardstick(facts: Facts): VersionAssessment {
   const [newest] = facts.newest
   if (!newest) return unmeasured(facts)
   const { job } = newest
-  const witnesses = [{ ...newest, ...assessJob(job) }]
-  if (job.unscored === 0)
-    return { state: 'HEALTHY', reason: `Its newest job scored all ${plural(scoredOf(job), 'run')}.`, witnesses }
-  return { state: 'ATTENTION', reason: `Its newest job could not score ${plural(job.unscored, 'run')}.`, witnesses }
+  const assessment =
+    job.unscored === 0
+      ? ({ state: 'HEALTHY', reason: `Its newest job scored all ${plural(scoredOf(job), 'run')}.` } as const)
+      : ({ state: 'ATTENTION', reason: `Its newest job could not score ${plural(job.unscored, 'run')}.` } as const)
+  const stance = assessment.state === 'HEALTHY' ? 'SUPPORTS' : 'INCONCLUSIVE'
+  return { ...assessment, witnesses: [{ ...newest, ...assessJob(job), ...assessment, stance }] }
 }
 
 export function assessVersion(facts: Facts): VersionAssessment {

@@ -7,7 +7,7 @@ import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { count, percent, plural } from '../platform/text.ts'
-import { HAPPENED_AT, happenedAt, HAS_ENDED, hasEnded, isVisible, pins } from './job-sql.ts'
+import { HAPPENED_AT, happenedAt, HAS_ENDED, hasEnded, isVisible, jobsPinning } from './job-sql.ts'
 
 const { sql } = Prisma
 
@@ -52,9 +52,10 @@ interface Wanted {
 
 const requested = (keys: readonly object[]) => sql`
   json_to_recordset(${JSON.stringify(keys.map((key, place) => ({ ...key, place })))}::json)
-    AS k(place int, "versionId" uuid, until timestamptz, since timestamptz, take int, skip int)`
+    AS k(place int, "versionId" uuid, until timestamptz, since timestamptz, take int, skip int),
+  LATERAL (SELECT id, kind FROM "Version" WHERE id = k."versionId" OFFSET 0) v`
 
-const matching = (ctx: Context) => sql`FROM "EvaluationJob" j WHERE ${pins(sql`k."versionId"`)} AND ${HAS_ENDED}
+const matching = (ctx: Context) => sql`FROM (SELECT * FROM (${jobsPinning()}) j OFFSET 0) j WHERE ${HAS_ENDED}
   AND ${HAPPENED_AT} <= coalesce(k.until, 'infinity') AND ${HAPPENED_AT} > coalesce(k.since, '-infinity') AND ${isVisible(ctx)}`
 
 const loadPage = batched(async (ctx, keys: readonly (Wanted & { take: number; skip: number })[]) => {

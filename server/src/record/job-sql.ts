@@ -1,9 +1,10 @@
 // Conditions on a row `j` of "EvaluationJob" that the record's loaders share.
-import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
+import { Prisma, type ArtifactKind, type EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
+import { KINDS, nounOf } from '../versions/kinds.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
 
-const { sql } = Prisma
+const { sql, raw, join } = Prisma
 
 /** A job that was resumed had ended, and what was derived from it must not vanish while it runs again. */
 export const HAS_ENDED = sql`(j."completedAt" IS NOT NULL OR j.resumes > 0)`
@@ -14,10 +15,18 @@ export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 
 export const happenedAt = ({ completedAt, createdAt }: EvaluationJob) => completedAt ?? createdAt
 
-export const pins = (
-  versionId: Prisma.Sql,
-) => sql`(j."agentVersionId" = ${versionId} OR j."promptVersionId" = ${versionId}
-  OR j."datasetVersionId" = ${versionId} OR j."profileVersionId" = ${versionId})`
+/**
+ * A query for the jobs that pinned the version `v`, which has an `id` and a `kind`. `rest` goes on from its WHERE. Each
+ * kind has a branch of its own: given an OR of the columns, PostgreSQL reads every job as soon as one version is popular.
+ */
+export const jobsPinning = (rest = Prisma.empty, kinds: readonly ArtifactKind[] = KINDS) =>
+  join(
+    kinds.map(
+      (kind) =>
+        sql`(SELECT j.* FROM "EvaluationJob" j WHERE ${raw(`v.kind = '${kind}' AND j."${nounOf(kind)}VersionId" = v.id`)} ${rest})`,
+    ),
+    ' UNION ALL ',
+  )
 
 export const pinnedVersionIds = (job: EvaluationJob) =>
   [job.agentVersionId, job.promptVersionId, job.datasetVersionId, job.profileVersionId].filter((id) => id !== null)

@@ -11,7 +11,7 @@ import type { Assessment } from './vocabulary.ts'
 export type JudgedJob = GatedJob & Counts & Pick<EvaluationJob, 'stopCause'>
 
 /** For a job that states no floor and has no baseline. */
-const USUAL_FLOOR = 0.5
+export const USUAL_FLOOR = 0.5
 
 export const STANCES = {
   SUPPORTS: "The job's gate passed, and its state is not FAILED.",
@@ -85,8 +85,8 @@ export function causeOf(job: JudgedJob): Cause | null {
   const [error] = summary?.errors ?? []
   const [metric] = (summary?.metrics ?? []).filter(({ failed }) => failed > 0).sort((a, b) => b.failed - a.failed)
   // Wrong answers that did not fail the job are not why it is troubled.
-  const isByAnswers =
+  const isByAnswers = () =>
     metric && job.errored * 5 < totalOf(job) && job.failed > job.errored && assessJob(job).state === 'FAILED'
-  if (error && !isByAnswers) return { key: error.errorClass, words: `calls failed: ${spelled(error.errorClass)}` }
+  if (error && !isByAnswers()) return { key: error.errorClass, words: `calls failed: ${spelled(error.errorClass)}` }
   return metric ? { key: metric.type, words: `answers failed ${metric.label}` } : null
 }

@@ -8,17 +8,22 @@ import { loadDecisions } from './decisions.ts'
 import { deriveClaim } from './derive-claim.ts'
 import { deedOf, type Decision } from './derive-decisions.ts'
 import type { VersionAssessment } from './derive-state.ts'
-import { HAS_ENDED, isVisible, pins } from './job-sql.ts'
+import { HAS_ENDED, isVisible, jobsPinning } from './job-sql.ts'
 import { versionState } from './states.ts'
 
 const { sql } = Prisma
 
 /** A query for the newest move of the artifact `a` to a version that a job has run. */
-export const evidencedMove = (ctx: Context) => sql`
-  SELECT m.id, m."createdAt" FROM "PointerMove" m
-  WHERE m."artifactId" = a.id AND a.kind <> 'PROFILE' AND m.kind IN ('PROMOTION', 'ROLLBACK')
-    AND (SELECT 1 FROM "EvaluationJob" j WHERE ${pins(sql`m."toVersionId"`)} AND ${HAS_ENDED} AND ${isVisible(ctx)} LIMIT 1) = 1
-  ORDER BY m.number DESC LIMIT 1`
+export function evidencedMove(ctx: Context) {
+  // The order makes it a walk of the index, which ends at once where there is no job.
+  const anyJob = sql`AND ${HAS_ENDED} AND ${isVisible(ctx)} ORDER BY j."completedAt" DESC LIMIT 1`
+  return sql`
+    SELECT v."moveId" AS id, v."createdAt" FROM (
+      SELECT id AS "moveId", "createdAt", number, "toVersionId" AS id, a.kind FROM "PointerMove"
+      WHERE "artifactId" = a.id AND kind IN ('PROMOTION', 'ROLLBACK') ORDER BY number DESC OFFSET 0) v
+    WHERE (SELECT count(*) FROM (${jobsPinning(anyJob, ['AGENT', 'PROMPT', 'DATASET'])}) j) > 0
+    ORDER BY v.number DESC LIMIT 1`
+}
 
 const loadEvidencedMove = batched(async (ctx, artifactIds: readonly string[]) => {
   const rows = await ctx.db.$queryRaw<{ artifactId: string; id: string }[]>`

@@ -17,8 +17,9 @@ import {
   type JobFacts,
   type Likeness,
 } from './derive-precedents.ts'
-import { HAPPENED_AT, happenedAt, HAS_ENDED, isVisible, pinnedVersionIds } from './job-sql.ts'
+import { HAPPENED_AT, happenedAt, HAS_ENDED, isVisible, jobsPinning, pinnedVersionIds } from './job-sql.ts'
 import { assessJob, causeOf, type JudgedJob } from './job-state.ts'
+import { MAY_BE_TROUBLED } from './suspect-sql.ts'
 
 export interface Precedent extends Likeness {
   subject: EvaluationJob
@@ -45,57 +46,104 @@ async function loadFacts(ctx: Context, job: EvaluationJob) {
   return factsOf(job, happenedAt(job).getTime(), { AGENT: job.agentId, PROMPT, DATASET })
 }
 
-type Row = JudgedJob & JobFacts['artifacts'] & { id: string; at: number }
+/** `judged` is null for a job with plainly nothing wrong. */
+type Row = JobFacts['artifacts'] & Pick<JobFacts, 'id' | 'at' | 'runs' | 'isSettled'> & { judged: JudgedJob | null }
 
-/** Every ended job that pinned a version of an artifact, from their summaries alone. */
-const loadJobsOf = batched(async (ctx, artifactIds: readonly string[]) => {
-  const ids = [...new Set(artifactIds)]
-  const versions = Prisma.sql`ARRAY(SELECT id FROM "Version" WHERE "artifactId" = ANY (${ids}::uuid[]))`
-  const [{ rows }] = await ctx.db.$queryRaw<[{ rows: Row[] | null }]>`
-    SELECT json_agg(jobs) AS rows FROM (
-      SELECT j.id, j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate, j.passed, j.failed, j.errored, j.unscored,
-        j.summary #- '{paired,metrics}' AS summary, round(extract(epoch FROM ${HAPPENED_AT}) * 1000) AS at, j."agentId" AS "AGENT",
-        (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS "PROMPT",
-        (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "DATASET"
-      FROM "EvaluationJob" j
-      WHERE (j."agentId" = ANY (${ids}::uuid[]) OR j."promptVersionId" = ANY (${versions}) OR j."datasetVersionId" = ANY (${versions}))
-        AND ${HAS_ENDED} AND ${isVisible(ctx)}) jobs`
-  const jobs = (rows ?? []).map((row) =>
-    factsOf(row, row.at, { AGENT: row.AGENT, PROMPT: row.PROMPT, DATASET: row.DATASET }),
+/** For each artifact, the ended jobs that pinned a version of it and meet `condition`, newest first. No run is read. */
+const jobsLoader = (condition: Prisma.Sql) =>
+  batched(async (ctx, artifactIds: readonly string[]) => {
+    const [{ rows }] = await ctx.db.$queryRaw<[{ rows: Row[] | null }]>`
+      WITH a AS (SELECT id, kind FROM "Artifact" WHERE id = ANY (${[...new Set(artifactIds)]}::uuid[])), ids AS (
+        SELECT j.id FROM a, LATERAL (SELECT id FROM "EvaluationJob" WHERE a.kind = 'AGENT' AND "agentId" = a.id OFFSET 0) j
+        UNION
+        SELECT j.id FROM a, LATERAL (SELECT id, kind FROM "Version" WHERE a.kind <> 'AGENT' AND "artifactId" = a.id OFFSET 0) v,
+          LATERAL (${jobsPinning(Prisma.empty, ['PROMPT', 'DATASET'])} OFFSET 0) j
+      )
+      SELECT json_agg(jobs ORDER BY at DESC, id DESC) AS rows FROM (
+        SELECT j.id, round(extract(epoch FROM ${HAPPENED_AT}) * 1000) AS at, j.passed + j.failed + j.errored + j.unscored AS runs,
+          j.status IN ('COMPLETED', 'FAILED') AS "isSettled", j."agentId" AS "AGENT",
+          (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS "PROMPT",
+          (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "DATASET",
+          (SELECT to_json(judged) FROM (
+            SELECT j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate, j.passed, j.failed, j.errored, j.unscored,
+              j.summary #- '{paired,metrics}' AS summary WHERE j."isSuspect") judged) AS judged
+        FROM (
+          SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
+          WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED} OFFSET 0) j
+        WHERE ${condition} AND ${isVisible(ctx)}) jobs`
+    const jobs = (rows ?? []).map(({ id, at, runs, isSettled, judged, ...artifacts }): JobFacts =>
+      judged
+        ? factsOf({ ...judged, id }, at, artifacts)
+        : { id, at, artifacts, runs, isTroubled: false, isSettled, cause: null },
+    )
+    const byKind = SHARED.map((kind) => groupBy(jobs, ({ artifacts }) => artifacts[kind]))
+    return artifactIds.map((id) => byKind.map((groups) => groups.get(id)).find(Boolean) ?? [])
+  })
+
+const loadSuspects = jobsLoader(Prisma.sql`j."isSuspect"`)
+
+const loadJobsOf = jobsLoader(Prisma.sql`true`)
+
+/** For each list of jobs, the identities of the items that failed or errored in each, cut to numbers. */
+const loadFailures = batched(async ({ db }, lists: readonly string[][]) => {
+  const [{ jobs, versions }] = await db.$queryRaw<
+    [{ jobs: [id: string, versionId: string, sequences: number[]][]; versions: Record<string, [number, number][]> }]
+  >`
+    WITH jobs AS MATERIALIZED (
+      SELECT j.id, j."datasetVersionId" AS version,
+        ARRAY(SELECT sequence FROM "Run" WHERE "jobId" = j.id AND outcome IN ('FAILED', 'ERRORED')) AS sequences
+      FROM "EvaluationJob" j WHERE j.id = ANY (${[...new Set(lists.flat())]}::uuid[])
+    ), versions AS (
+      SELECT version, (
+        SELECT json_agg(ARRAY[sequence, ('x' || left(replace(identity::text, '-', ''), 13))::bit(52)::int8])
+        FROM (SELECT sequence, ${Prisma.raw(IDENTITY)} FROM unnest(failing) s,
+          LATERAL (SELECT * FROM "DatasetItem" WHERE "versionId" = version AND sequence = s OFFSET 0) item) i) AS items
+      FROM (
+        SELECT version, array_agg(s) AS failing FROM (SELECT DISTINCT version, unnest(sequences) AS s FROM jobs) each GROUP BY 1) v
+    )
+    SELECT (SELECT json_agg(json_build_array(id, version, sequences)) FROM jobs) AS jobs,
+      (SELECT coalesce(json_object_agg(version, items), '{}') FROM versions) AS versions`
+  const identities = new Map(Object.entries(versions).map(([id, items]) => [id, new Map(items)]))
+  const failures = new Map(
+    jobs.map(([id, versionId, sequences]) => {
+      const identityAt = identities.get(versionId)
+      return [id, new Set(sequences.map((sequence) => identityAt?.get(sequence)))]
+    }),
   )
-  const byKind = SHARED.map((kind) => groupBy(jobs, ({ artifacts }) => artifacts[kind]))
-  return artifactIds.map((id) => byKind.flatMap((groups) => groups.get(id) ?? []))
+  return lists.map((ids) => ids.map((id) => failures.get(id) ?? new Set()))
 })
 
-/** The identities of the items that failed or errored in a job, each cut to a number. */
-const loadFailures = batched(async ({ db }, jobIds: readonly string[]) => {
-  const rows = await db.$queryRaw<{ id: string; items: number[] | null }[]>`
-    SELECT j.id, (
-      SELECT json_agg(('x' || left(replace(i.identity::text, '-', ''), 13))::bit(52)::int8)
-      FROM (SELECT DISTINCT sequence FROM "Run" WHERE "jobId" = j.id AND outcome IN ('FAILED', 'ERRORED')) r,
-        LATERAL (SELECT ${Prisma.raw(IDENTITY)} FROM "DatasetItem" WHERE "versionId" = j."datasetVersionId" AND sequence = r.sequence LIMIT 1) i
-    ) AS items FROM "EvaluationJob" j WHERE j.id = ANY (${[...new Set(jobIds)]}::uuid[])`
-  const failures = new Map(rows.map(({ id, items }) => [id, new Set(items)]))
-  return jobIds.map((id) => failures.get(id) ?? new Set<number>())
-})
+function overlap(a: Set<unknown>, b: Set<unknown>): number {
+  if (a.size > b.size) return overlap(b, a)
+  let shared = 0
+  for (const item of a) if (b.has(item)) shared++
+  return shared
+}
 
 async function withSharedFailures(ctx: Context, subject: EvaluationJob, candidates: Likeness[]): Promise<Precedent[]> {
   const read = candidates.slice(0, affordable(candidates)).map(({ earlier }) => earlier.id)
   const hasFailures = subject.failed + subject.errored > 0 && read.length > 0
-  const [own, ...others] = hasFailures
-    ? await Promise.all([subject.id, ...read].map((id) => loadFailures(ctx, id)))
-    : []
-  return candidates.map((candidate, index) => {
+  const [own, ...others] = hasFailures ? await loadFailures(ctx, [subject.id, ...read]) : []
+  return candidates.map(({ earlier, shares, hasSameCause }, index) => {
     const theirs = others[index]
-    const shared = own && theirs ? [...theirs].filter((item) => own.has(item)).length : null
-    return { ...candidate, subject, sharedFailures: hasFailures ? shared : 0 }
+    const shared = own && theirs ? overlap(own, theirs) : null
+    return { earlier, shares, hasSameCause, subject, sharedFailures: hasFailures ? shared : 0 }
   })
+}
+
+/** Takes a list for each of a job's artifacts. A job that shares several is kept in the first of their lists. */
+function distinctAmong({ artifacts }: JobFacts, lists: JobFacts[][]) {
+  const kinds = SHARED.filter((kind) => artifacts[kind])
+  const firstShared = (other: JobFacts) => kinds.findIndex((kind) => other.artifacts[kind] === artifacts[kind])
+  return ([] as JobFacts[]).concat(...lists.map((list, at) => list.filter((other) => firstShared(other) === at)))
 }
 
 async function derivePrecedents(ctx: Context, job: EvaluationJob) {
   const facts = await loadFacts(ctx, job)
-  const lists = await Promise.all(Object.values(facts.artifacts).flatMap((id) => (id ? loadJobsOf(ctx, id) : [])))
-  const candidates = candidatesFor(facts, new Map(lists.flat().map((other) => [other.id, other])).values())
+  const lists = await Promise.all(
+    SHARED.flatMap((kind) => facts.artifacts[kind] ?? []).map((id) => loadSuspects(ctx, id)),
+  )
+  const candidates = candidatesFor(facts, distinctAmong(facts, lists))
   return ranked(await withSharedFailures(ctx, job, candidates))
 }
 
@@ -115,8 +163,11 @@ export async function findPrecedent(ctx: Context, id: string) {
   const [facts, earlierFacts] = await Promise.all([loadFacts(ctx, subject), loadFacts(ctx, earlier)])
   const likeness = likenessOf(facts, earlierFacts)
   // Resuming a job changes its time and its state, and an id that was given out must still open.
-  const holds =
-    (earlierFacts.isTroubled && earlier.completedAt !== null && isBefore(earlierFacts, facts)) || earlier.resumes > 0
+  const wasBefore =
+    earlier.resumes > 0
+      ? earlier.createdAt <= (subject.completedAt ?? earlier.createdAt)
+      : isBefore(earlierFacts, facts) || (subject.resumes > 0 && subject.completedAt === null)
+  const holds = wasBefore && (earlier.resumes > 0 || (earlierFacts.isTroubled && earlier.completedAt !== null))
   return holds && likeness.shares.length > 0 ? ((await withSharedFailures(ctx, subject, [likeness]))[0] ?? null) : null
 }
 

@@ -2,7 +2,8 @@
 import { Prisma, type ArtifactKind } from '../../generated/prisma/client.ts'
 import { requireProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
-import { notFound } from '../platform/errors.ts'
+import { badInput, notFound } from '../platform/errors.ts'
+import { groupBy } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { likeLiteral, storable } from '../platform/text.ts'
 import { findProvider } from '../providers/providers.ts'
@@ -59,7 +60,6 @@ const ofJobs = (projectId: string | undefined): Source => ({
   uuid: sql`j.id`,
   at: HAPPENED_AT,
   detail: sql`NULL::text`,
-  searched: sql`(SELECT d.name FROM "Version" v JOIN "Artifact" d ON d.id = v."artifactId" WHERE v.id = j."datasetVersionId")`,
   isOfJob: true,
 })
 
@@ -92,6 +92,18 @@ function sourceOf(ctx: Context, kind: Kind, projectId: string | undefined): Sour
   }
 }
 
+const MAX_WORDS = 20
+
+/** The test for it keeps PostgreSQL from making a join of it, so the subquery is run once and hashed. */
+const isAmong = (value: Prisma.Sql, subquery: Prisma.Sql) => sql`(${value} IN (${subquery})) IS TRUE`
+
+/** Jobs are many and names are few, so the names are searched first. */
+function jobMatches(ctx: Context, pattern: string) {
+  const named = sql`SELECT id FROM "Artifact" n WHERE n.name ILIKE ${pattern} AND ${visibleArtifactsSql(ctx, 'n')}`
+  return sql`(j."agentId" IN (${named} AND n.kind = 'AGENT')
+    OR j."datasetVersionId" IN (SELECT id FROM "Version" WHERE "artifactId" = ANY (ARRAY(${named} AND n.kind = 'DATASET'))))`
+}
+
 const ORDERS = {
   NAME: sql`name, at DESC, kind, uuid`,
   NEWEST: sql`at DESC, kind, uuid DESC`,
@@ -117,10 +129,13 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
   const provider = args.provider == null ? undefined : await findProvider(ctx, args.provider)
   if (provider === null) throw notFound('provider', args.provider ?? '')
   const patterns = (storable(args.text ?? '').match(/\S+/g) ?? []).map((word) => `%${likeLiteral(word)}%`)
+  if (patterns.length > MAX_WORDS) throw badInput(`text may have at most ${MAX_WORDS} words.`, 'text')
   const uses = sql`SELECT "versionId" FROM "ProviderUse" WHERE "providerId" = ${provider?.id}::uuid`
 
-  const branches = REGISTRY_KINDS.flatMap((kind, rank) => {
-    if (args.kinds && !args.kinds.includes(kind)) return []
+  // Observations and evidence are the same rows, which are read once.
+  const wanted = REGISTRY_KINDS.filter((kind) => args.kinds?.includes(kind) ?? true)
+  const groups = groupBy(wanted, (kind) => (kind === 'EVIDENCE' ? 'OBSERVATION' : kind))
+  const branches = [...groups].map(([kind, kinds]) => {
     const {
       from = empty,
       where,
@@ -132,22 +147,25 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
     } = sourceOf(ctx, kind, project?.id)
     const usesProvider = isOfJob
       ? sql`(j."agentVersionId" IN (${uses}) OR j."profileVersionId" IN (${uses}))`
-      : sql`a.id IN (SELECT "artifactId" FROM "Version" WHERE id IN (${uses}))`
+      : isAmong(sql`a.id`, sql`SELECT "artifactId" FROM "Version" WHERE id = ANY (ARRAY(${uses}))`)
+    const matches = isOfJob
+      ? patterns.map((pattern) => jobMatches(ctx, pattern))
+      : [patterns.length > 0 && sql`concat_ws(' ', a.name, ${detail}, ${searched}) ILIKE ALL (${patterns}::text[])`]
     const conditions = [
       visibleArtifactsSql(ctx, 'a'),
       where,
       project && sql`a."projectId" = ${project.id}::uuid`,
       args.tag && sql`${storable(args.tag)} = ANY (a.tags)`,
       provider && usesProvider,
-      patterns.length > 0 && sql`concat_ws(' ', a.name, ${detail}, ${searched}) ILIKE ALL (${patterns}::text[])`,
+      ...matches,
     ]
     const rows = sql`FROM "Artifact" a ${from} WHERE ${join(
       conditions.filter((condition) => condition instanceof Prisma.Sql),
       ' AND ',
     )}`
-    const columns = sql`${rank}::int AS kind, ${uuid} AS uuid, lower(a.kind::text) AS noun, a.id AS "artifactId",
+    const columns = sql`0 AS kind, ${uuid} AS uuid, lower(a.kind::text) AS noun, a.id AS "artifactId",
       lower(a.name) AS name, ${at} AS at, ${detail} AS detail`
-    return { rows, columns }
+    return { rows, columns, ranks: kinds.map((each) => REGISTRY_KINDS.indexOf(each)) }
   })
   const order = ORDERS[args.sort ?? 'NEWEST']
 
@@ -155,14 +173,19 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
     async load(take, skip) {
       if (branches.length === 0) return []
       const firsts = branches.map(
-        ({ rows, columns }) => sql`(SELECT ${columns} ${rows} ORDER BY ${order} LIMIT ${skip + take})`,
+        ({ rows, columns, ranks }) => sql`
+          SELECT rank AS kind, uuid, noun, "artifactId", name, at, detail
+          FROM (SELECT ${columns} ${rows} ORDER BY ${order} LIMIT ${skip + take}) firsts, unnest(${ranks}::int[]) rank`,
       )
       const rows = await ctx.db.$queryRaw<Row[]>`
         SELECT * FROM (${join(firsts, ' UNION ALL ')}) entries ORDER BY ${order} OFFSET ${skip} LIMIT ${take}`
       return Promise.all(rows.map(async (row) => ({ ...row, id: await idOf(ctx, row) })))
     },
     async count() {
-      const counts = [sql`0`, ...branches.map(({ rows }) => sql`(SELECT count(*) ${rows})`)]
+      const counts = [
+        sql`0`,
+        ...branches.map(({ rows, ranks }) => sql`(SELECT count(*) * ${ranks.length}::int ${rows})`),
+      ]
       return (await ctx.db.$queryRaw<[{ count: number }]>`SELECT (${join(counts, ' + ')})::int AS count`)[0].count
     },
   })

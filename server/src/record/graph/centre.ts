@@ -12,7 +12,11 @@ type Finder = (ctx: Context, id: string) => Promise<{ projectId: string | null }
 
 const FINDERS: Partial<Record<ReferenceKind, Finder>> = {
   ORGANIZATION: async (ctx, id) => (await findOrganization(ctx, id)) && { projectId: null },
-  PROJECT: (ctx, id) => findProject(ctx, id).then((project) => project && { projectId: project.id }),
+  async PROJECT(ctx, id) {
+    const project = await findProject(ctx, id)
+    // It would also take the id for a slug.
+    return project && id === `project:${project.id}` ? { projectId: project.id } : null
+  },
   PROVIDER: findProvider,
   MODEL: findModel,
   AGENT: findArtifact,

@@ -1,0 +1,19 @@
+// Conditions on a row `j` of "EvaluationJob" that spare loading the many jobs with plainly nothing wrong. They let
+// too much through and never too little, so `assessJob` still decides.
+import { Prisma } from '../../generated/prisma/client.ts'
+import { USUAL_FLOOR } from './job-state.ts'
+
+const { sql, raw } = Prisma
+
+const share = (passed: number, failed: number) =>
+  raw(`(cell -> ${passed})::float8 / nullif((cell -> ${passed})::float8 + (cell -> ${failed})::float8, 0)`)
+
+/** A drop of under one standard error is never significant. */
+export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR (
+  SELECT sum(change * items) < -sqrt(sum(change * change * items)) FROM (
+    SELECT ${share(3, 4)} - ${share(0, 1)} AS change, (cell -> 6)::float8 AS items
+    FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell OFFSET 0) cells) IS TRUE)`
+
+export const MAY_BE_TROUBLED = sql`(j.errored > 0 OR j.status = 'FAILED' OR j.gate -> 'metricFloors' IS NOT NULL
+  OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate -> 'minPassRate')::float8, ${USUAL_FLOOR}::float8) AND j.failed > 0
+  OR ${MAY_HAVE_REGRESSED})`
