@@ -1,0 +1,152 @@
+// A large project, written straight into the tables, for benchmarks of what is derived from them.
+import fs from 'node:fs'
+import path from 'node:path'
+import pg from 'pg'
+import { childUuid } from '../src/platform/ids.ts'
+import { modelId } from '../src/record/graph/models.ts'
+import { STRIDE } from './estate-outcomes.ts'
+import { estateRows, type Shape } from './estate-rows.ts'
+import type { Rig } from './rig.ts'
+
+export const ESTATE: Shape = {
+  agents: 200,
+  agentVersions: 20,
+  prompts: 500,
+  promptVersions: 20,
+  datasets: 100,
+  providers: 10,
+  jobs: 10_000,
+  items: 100,
+}
+
+export const TENTH: Shape = { ...ESTATE, agents: 20, prompts: 50, datasets: 10, providers: 1, jobs: 1000 }
+
+const SAMPLES = 20
+
+async function insert(db: pg.ClientBase, table: string, rows: object[]) {
+  const { fields } = await db.query(`SELECT * FROM "${table}" LIMIT 0`)
+  const columns = fields.flatMap(({ name }) => (name in (rows[0] ?? {}) ? `"${name}"` : [])).join()
+  await db.query(
+    `INSERT INTO "${table}" (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::"${table}", $1)`,
+    [JSON.stringify(rows)],
+  )
+}
+
+const ITEMS = `
+  INSERT INTO "DatasetItem" ("versionId", sequence, input, "inputIsJson", expected, "expectedIsJson")
+  SELECT id, n, 'What is the status of order ' || n || ' and when will it arrive?', false, 'Order ' || n || ' ships today', false
+  FROM unnest($1::uuid[]) id, generate_series(1, $2) n`
+
+const RUNS = `
+  INSERT INTO "Run" ("jobId", sequence, trial, outcome, output, "latencyMs", "inputTokens", "outputTokens", "costUsd",
+    "httpStatus", attempts, error, "errorClass", results, "completedAt")
+  SELECT j.id, n, 1, outcome::"RunOutcome", output, 400 + n % 100, input, tokens, cost, status, 1, error,
+    CASE outcome WHEN 'ERRORED' THEN j."errorClass" END, results::jsonb, j.at
+  FROM json_to_recordset($1) AS j(id uuid, at timestamptz, items int, shift int, errored int, failed int, "errorClass" text),
+    generate_series(1, j.items) n, LATERAL (SELECT (n::int8 * ${STRIDE} + j.shift) % j.items AS place) p,
+    LATERAL (
+      SELECT 'ERRORED', NULL, NULL::int, NULL::int, NULL::numeric, 503, 'The agent did not answer.', '[]' WHERE place < j.errored
+      UNION ALL
+      SELECT 'FAILED', 'I cannot find that order.', 80, 20, 0.0002, 200, NULL,
+        '[{"score":0,"passed":false,"detail":"It differs."},{"score":0,"passed":false,"detail":"It does not help."}]'
+      WHERE place >= j.errored AND place < j.errored + j.failed
+      UNION ALL
+      SELECT 'PASSED', 'Order ' || n || ' ships today', 80, 20, 0.0002, 200, NULL,
+        '[{"score":1,"passed":true,"detail":null},{"score":1,"passed":true,"detail":null}]'
+      WHERE place >= j.errored + j.failed
+    ) run(outcome, output, input, tokens, cost, status, error, results)`
+
+/** Fills an empty project, and gives ids of each kind from across it. `db` must be a superuser's. */
+export async function fillEstate(db: pg.ClientBase, project: string, shape: Shape) {
+  const projectId = project.slice('project:'.length)
+  const { rows: found } = await db.query<{ organizationId: string; actor: string }>(
+    'SELECT "organizationId", "createdBy" AS actor FROM "Project" WHERE id = $1',
+    [projectId],
+  )
+  if (!found[0]) throw new Error(`There is no ${project}`)
+  const tables = estateRows(shape, { ...found[0], projectId })
+  const jobs = tables.EvaluationJob
+
+  // Artifacts and versions point at each other, and checking a million foreign keys would take most of the time.
+  await db.query('BEGIN; SET LOCAL session_replication_role = replica')
+  for (const [table, rows] of Object.entries(tables)) await insert(db, table, rows)
+  await db.query(ITEMS, [tables.Version.filter(({ kind }) => kind === 'DATASET').map(({ id }) => id), shape.items])
+  await db.query(RUNS, [
+    JSON.stringify(jobs.map(({ id, completedAt, outcome }) => ({ id, at: completedAt, ...outcome }))),
+  ])
+  await db.query('COMMIT')
+
+  // The newest troubled jobs have the most history behind them.
+  const troubled = jobs.filter(({ passed }) => passed < shape.items * 0.8).slice(-SAMPLES)
+  const artifactOf = new Map(tables.Version.map(({ id, artifactId }) => [id, artifactId]))
+  const samples = troubled.map((job) => {
+    const { items, shift } = job.outcome
+    let sequence = 1
+    while ((sequence * STRIDE + shift) % items !== job.errored + job.failed - 1) sequence++
+    return {
+      organization: `org:${job.organizationId}`,
+      project,
+      provider: job.pins.agent.provider,
+      model: modelId({ ownerId: job.pins.agent.provider, name: job.pins.agent.model }),
+      agent: `agent:${job.agentId}`,
+      agentVersion: `agent-version:${job.agentVersionId}`,
+      prompt: `prompt:${artifactOf.get(job.promptVersionId)}`,
+      dataset: `dataset:${artifactOf.get(job.datasetVersionId)}`,
+      job: `evaluation:${job.id}`,
+      item: `item:${childUuid(job.datasetVersionId, sequence)}`,
+      run: `run:${childUuid(job.id, sequence)}`,
+    }
+  })
+  return samples
+}
+
+/** A troubled job, what it pinned, and an item that did not pass in it with its run. */
+export type Sample = Awaited<ReturnType<typeof fillEstate>>[number]
+
+export async function connectTo({ dataDir }: Rig) {
+  const read = (...names: string[]) => fs.readFileSync(path.join(dataDir, ...names), 'utf8')
+  const client = new pg.Client({
+    host: '127.0.0.1',
+    port: Number(read('postgres', 'postmaster.pid').split('\n')[3]),
+    user: 'forge',
+    password: JSON.parse(read('secrets.json')).databasePassword,
+    database: 'postgres',
+  })
+  await client.connect()
+  return client
+}
+
+function clientOf(origin: string, token?: string) {
+  return async <Data = unknown>(query: string, variables?: object) => {
+    const response = await fetch(`${origin}/graphql`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
+      body: JSON.stringify({ query, variables }),
+    })
+    const { data, errors } = (await response.json()) as { data: Data; errors?: { message: string }[] }
+    if (errors) throw new Error(errors[0]?.message)
+    return data
+  }
+}
+
+/** Builds the project `bench` on a rig's server. Without `analyze`, PostgreSQL never learns what its tables hold. */
+export async function buildEstate(rig: Rig, shape: Shape, { analyze = true } = {}) {
+  // A first job makes the project.
+  await rig.evaluate(await rig.agent(), 1, 1)
+  const key = (await rig.forge(['key', 'create', '--project', 'bench'])).stdout.trim()
+  const query = clientOf(new URL(rig.setUpLink).origin, key)
+  const { project } = await query<{ project: { id: string } }>('{ project(slug: "bench") { id } }')
+  const db = await connectTo(rig)
+  try {
+    await db.query('ALTER SYSTEM SET autovacuum = off')
+    await db.query('SELECT pg_reload_conf()')
+    const samples = await fillEstate(db, project.id, shape)
+    if (analyze) await db.query('VACUUM ANALYZE')
+    await db.query('CHECKPOINT')
+    return { query, samples }
+  } finally {
+    await db.end()
+  }
+}
+
+export type Estate = Awaited<ReturnType<typeof buildEstate>>
