@@ -20,6 +20,79 @@ const JOB_QUERY = `query Job($id: ID!) {
 
 const JOB_ID = '{ "id": "evaluation:…" }'
 
+const ON_DEMO = '# It runs on the project that `forge demo` makes.'
+
+/** They take no id, so that they run as they stand. */
+export const DEMO_TABS = [
+  `query Decisions {
+  project(slug: "demo") {
+    agents {
+      nodes {
+        name state
+        decisions {
+          nodes {
+            id headline rationale
+            evidence {
+              nodes { id stance timing reason job { precedents { nodes { id cause } } } }
+            }
+          }
+        }
+      }
+    }
+  }
+}`,
+  `query Claim {
+  agent(project: "demo", slug: "calculator") {
+    claim { statement standing confidence }
+    knowledge { chosen rationale outcome }
+    memory(search: "outage") { nodes { text } }
+  }
+}`,
+  `query Timeline {
+  agent(project: "demo", slug: "calculator") {
+    isBehind
+    timeline {
+      nodes {
+        at rationale
+        version { number state }
+        decision { headline }
+        diff { fields { path before after } }
+      }
+    }
+  }
+}`,
+  `query Comparisons {
+  agent(project: "demo", slug: "calculator") {
+    versions {
+      nodes {
+        label
+        againstActive { verdict headline regressed improved deltaInterval { low high } }
+      }
+    }
+  }
+}`,
+  `query Blame {
+  project(slug: "demo") {
+    regressions {
+      nodes {
+        stateReason
+        precedents { nodes { cause sharedFailures resolution { changes { pin after rationale } } } }
+        runs(outcomes: [FAILED], first: 3) {
+          nodes { input blame { status headline changes { pin before after rationale } } }
+        }
+      }
+    }
+  }
+}`,
+  `query Registry {
+  project(slug: "demo") { attention { state headline } }
+  registry(project: "demo", kinds: [AGENT, DECISION, KNOWLEDGE]) {
+    totalCount
+    nodes { id kind title state detail }
+  }
+}`,
+].map((query) => ({ query: `${ON_DEMO}\n${query}` }))
+
 export const TABS = [
   {
     query: `# Welcome to Brok's Forge.
@@ -76,6 +149,7 @@ query Overview {
 }`,
     variables: '{ "id": "agent-version:…" }',
   },
+  ...DEMO_TABS,
 ]
 
 const HEADERS = '{ "X-API-Key": "" }'
