@@ -1,0 +1,119 @@
+import pg from 'pg'
+import fc from 'fast-check'
+import { beforeAll, expect, test } from 'vitest'
+import { fillEstate, TENTH } from '../../bench/estate.ts'
+import { NESTED, READS } from '../../bench/record-reads.ts'
+import { schema } from '../../src/app/schema.ts'
+import { gateFindings } from '../../src/comparisons/gate.ts'
+import { gateCounts, recount } from '../../src/evaluations/summary.ts'
+import { MAX_COST } from '../../src/platform/connections.ts'
+import { assessJob } from '../../src/record/job-state.ts'
+import { MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from '../../src/record/suspect-sql.ts'
+import { codeOf, useForge } from '../support/forge.ts'
+import { anyJob } from '../support/judged-job.ts'
+import { statementsOf } from '../support/statements.ts'
+import { read, uuidIn } from '../support/workshop.ts'
+
+const forge = useForge({ worker: 'none' })
+
+async function estateOf(shape) {
+  const team = await forge.tenant()
+  const db = new pg.Client(forge.install.env.FORGE_DATABASE_URL)
+  await db.connect()
+  const samples = await fillEstate(db, team.project, { ...TENTH, items: 20, ...shape }).finally(() => db.end())
+  return { ...team, sample: samples.at(-1), samples }
+}
+
+const withAgents = (agents) =>
+  estateOf({ agents, agentVersions: 6, prompts: agents, promptVersions: 6, datasets: agents / 2, jobs: agents * 16 })
+
+let small, large
+beforeAll(async () => void ([small, large] = [await withAgents(2), await withAgents(50)]))
+
+const statements = (query) => statementsOf(forge.server, () => forge.owner.run(query))
+
+test('agents, their decisions, evidence and precedents take as many statements for 50 agents as for 2', async () => {
+  const measure = async ({ project }) => {
+    let agents
+    const sent = await statementsOf(forge.server, async () => {
+      ;({ agents } = await read(forge.owner, project, 'Project', `agents { nodes { ${NESTED} } }`))
+    })
+    return { agents: agents.nodes.length, precedents: JSON.stringify(agents).includes('precedent:'), sent: sent.length }
+  }
+  const [few, many] = [await measure(small), await measure(large)]
+  expect(few).toMatchObject({ agents: 2, precedents: true })
+  expect(few.sent).toBeGreaterThan(5)
+  expect(many).toEqual({ ...few, agents: 50 })
+})
+
+/** A field that no row needs sends nothing, so the smaller page must be large enough to hold every kind of row. */
+function pairFor(name) {
+  if (/^(Graph|A claim)/.test(name)) return [[small.sample], [large.sample]]
+  const sizes = /^(Registry|Evolution)/.test(name) ? [50, 200] : [4, 50]
+  return sizes.map((first) => [large.sample, first])
+}
+
+test.each(Object.entries(READS))(
+  '%s: more to show takes no more statements, and none writes',
+  async (name, queryOf) => {
+    const [less, more] = pairFor(name).map((args) => queryOf(...args))
+    const sent = [await statements(less), await statements(more)]
+    expect(sent[1]).toHaveLength(sent[0].length)
+    expect(
+      sent[1].filter((text) => !/^\s*(SELECT|WITH)\b/.test(text) || /\b(INSERT|UPDATE|DELETE)\b/.test(text)),
+    ).toEqual([])
+  },
+)
+
+test("the estate's summaries are what its runs add up to", async () => {
+  const { prisma } = forge.server.services
+  for (const job of await prisma.evaluationJob.findMany({ where: { projectId: uuidIn(small.project) } })) {
+    const { passed, failed, errored, errors } = await recount(prisma, job)
+    expect(job.summary).toMatchObject({ passed, failed, errored, errors })
+    const { paired } = await gateCounts(prisma, job)
+    expect(job.summary.paired?.cells.toSorted()).toEqual(paired?.cells.toSorted())
+  }
+})
+
+test('the filters in SQL drop most sound jobs, and never a troubled or a regressed one', async () => {
+  const jobs = fc.sample(anyJob, { seed: 20270101, numRuns: 3000 })
+  const rows = await forge.server.services.prisma.$queryRaw`
+    SELECT ${MAY_BE_TROUBLED} AS troubled, ${MAY_HAVE_REGRESSED} AS regressed
+    FROM json_populate_recordset(NULL::"EvaluationJob", ${JSON.stringify(jobs)}::json) WITH ORDINALITY j ORDER BY ordinality`
+  const truths = {
+    troubled: (job) => assessJob(job).isTroubled,
+    regressed: (job) => gateFindings(job)?.verdict === 'REGRESSED',
+  }
+  for (const [column, holds] of Object.entries(truths)) {
+    expect(jobs.filter(holds).length).toBeGreaterThan(100)
+    expect(jobs.filter((job, at) => holds(job) && !rows[at][column])).toEqual([])
+    const sound = rows.filter((_, at) => !holds(jobs[at]) && !jobs[at].gate.metricFloors)
+    expect(sound.filter((row) => row[column]).length).toBeLessThan(sound.length / 2)
+  }
+})
+
+test('failing items are counted for the first 50 precedents, and the rest are still listed', async () => {
+  const { sample } = await estateOf({ agents: 1, agentVersions: 2, prompts: 1, datasets: 1, jobs: 400 })
+  const fields = 'precedents(first: 500) { totalCount nodes { sharedFailures } }'
+  const { totalCount, nodes } = (await read(forge.owner, sample.job, 'EvaluationJob', fields)).precedents
+  expect(totalCount).toBeGreaterThan(60)
+  expect(nodes).toHaveLength(totalCount)
+  expect(nodes.filter(({ sharedFailures }) => sharedFailures !== null)).toHaveLength(50)
+})
+
+test('sparse lists are estimated at a fifth, and no more', async () => {
+  const nested = (first) =>
+    `{ project(id: "${small.project}") { agents { nodes { ${NESTED.replaceAll(/decisions|evidence|precedents/g, `$&(first: ${first})`)} } } } }`
+  expect((await forge.owner.raw(nested(100))).errors).toBeUndefined()
+  expect(codeOf(await forge.owner.raw(nested(150)))).toBe('TOO_LARGE')
+})
+
+// Through HTTP, this would take a reply of a million objects.
+test('pages are counted again as they are read, for each operation by itself', async () => {
+  const { resolve } = schema.getType('EvidenceConnection').getFields().nodes
+  const page = { rows: async () => ({ nodes: Array(490) }) }
+  const operation = { variableValues: {} }
+  for (let spent = 0; spent < MAX_COST; spent += 500) await resolve(page, {}, {}, operation)
+  await expect(resolve(page, {}, {}, operation)).rejects.toMatchObject({ code: 'TOO_LARGE' })
+  expect(await resolve(page, {}, {}, { variableValues: {} })).toHaveLength(490)
+})

@@ -1,0 +1,111 @@
+import { expect, test } from 'vitest'
+import { useForge } from '../support/forge.ts'
+import { mockProvider } from '../support/mock-provider.ts'
+import { ALL, idsOf, workshop } from '../support/workshop.ts'
+
+const forge = useForge()
+
+const registry = (api, args = '') =>
+  api.run(`{ registry(${args.includes('first:') ? '' : 'first: 100'} ${args}) {
+    totalCount pageInfo { hasNextPage endCursor } nodes { id kind title state detail at artifact { name } } } }`)
+
+async function titles(api, args) {
+  const { nodes, totalCount } = await registry(api, args)
+  expect(totalCount).toBe(nodes.length)
+  return nodes.map(({ kind, title }) => `${kind} ${title}`).sort()
+}
+
+test('it lists every artifact and derived object, in three orders and in pages', async () => {
+  const shop = await workshop(forge)
+  await shop.job({ template: 'Say {{input}}', metrics: [{ type: 'EXACT_MATCH' }] })
+  const bad = await shop.job({ wrong: ALL })
+  await shop.promote(bad.agentVersion, 'Cheaper')
+  const viewer = await shop.key('VIEWER')
+
+  const { nodes } = await registry(viewer)
+  const counts = {}
+  for (const { kind } of nodes) counts[kind] = (counts[kind] ?? 0) + 1
+  expect(counts).toEqual({
+    AGENT: 1,
+    PROMPT: 1,
+    DATASET: 1,
+    PROFILE: 1,
+    DECISION: 5,
+    CLAIM: 2,
+    KNOWLEDGE: 3,
+    OBSERVATION: 2,
+    EVIDENCE: 2,
+  })
+  for (const { id } of nodes) expect(await viewer.node(id)).toEqual({ id })
+  expect(nodes.find(({ id }) => id === `decision:${bad.agentVersion.id}`)).toMatchObject({
+    title: 'bot: promoted v2',
+    state: 'FAILED',
+    detail: 'Cheaper',
+  })
+
+  const keys = {
+    NEWEST: ({ at }) => -new Date(at),
+    OLDEST: ({ at }) => +new Date(at),
+    NAME: ({ artifact }) => artifact.name,
+  }
+  for (const [sort, keyOf] of Object.entries(keys)) {
+    const whole = await registry(viewer, `sort: ${sort}`)
+    expect(whole.nodes.map(keyOf)).toEqual(whole.nodes.map(keyOf).sort((a, b) => (a < b ? -1 : 1)))
+    const paged = []
+    for (let after = ''; after !== undefined;) {
+      const { pageInfo, ...page } = await registry(viewer, `first: 5 sort: ${sort} ${after}`)
+      paged.push(...idsOf(page))
+      after = pageInfo.hasNextPage ? `after: "${pageInfo.endCursor}"` : undefined
+    }
+    expect(paged).toEqual(idsOf(whole))
+  }
+})
+
+test('it filters by text, kind, project, provider and tag', async () => {
+  const shop = await workshop(forge)
+  const { agent } = await shop.job({ on: 'refunds', notes: 'Is 100% sure' })
+  await shop.act('updateArtifact', agent.id, 'input: { revision: 1, tags: ["live"], description: "Answers mail" }')
+  const providers = [{ name: 'maker', type: 'CUSTOM', url: (await mockProvider()).url, model: 'small' }]
+  await shop.evaluate({ name: 'model', agent: { provider: 'maker' }, providers })
+  const provider = await shop.run(`{ provider(project: "${shop.project}", slug: "maker") { id } }`)
+  const viewer = await shop.key('VIEWER')
+
+  expect(await titles(viewer, 'text: "MAIL live"')).toEqual(['AGENT bot'])
+  expect(await titles(viewer, 'text: "%"')).toEqual(['DECISION bot: promoted v1', 'KNOWLEDGE bot'])
+  expect(await titles(viewer, 'text: "refunds bot"')).toEqual([
+    'EVIDENCE bot v1 on refunds v1',
+    'OBSERVATION bot v1 on refunds v1',
+  ])
+  expect(await titles(viewer, 'text: "refunds model"')).toEqual([])
+  expect(await titles(viewer, 'text: "\\u0000" tag: "\\u0000"')).toEqual([])
+  expect(await titles(viewer, 'kinds: []')).toEqual([])
+  expect(await titles(viewer, 'tag: "live" kinds: [CLAIM, EVIDENCE]')).toEqual([
+    'CLAIM bot',
+    'EVIDENCE bot v1 on refunds v1',
+  ])
+  expect(await titles(viewer, `provider: "${provider.id}" kinds: [AGENT, DATASET, OBSERVATION]`)).toEqual([
+    'AGENT model',
+    'OBSERVATION model v1 on cases v1',
+  ])
+  expect(await titles(shop, `project: "${shop.project}"`)).toEqual(await titles(viewer))
+  await expect(registry(viewer, `text: "${'a '.repeat(21)}"`)).rejects.toMatchObject({ code: 'BAD_INPUT' })
+
+  const stranger = await (await forge.tenant()).key('ADMIN')
+  expect(await titles(stranger)).toEqual([])
+  for (const args of [`project: "${shop.project}"`, `provider: "${provider.id}"`])
+    await expect(registry(stranger, args)).rejects.toMatchObject({ code: 'NOT_FOUND' })
+})
+
+test('a private agent is not listed, and a deleted one leaves its history', async () => {
+  const shop = await workshop(forge)
+  const { agent } = await shop.job()
+  await shop.hide(agent)
+  expect(await titles(await shop.key('MEMBER'))).toEqual(['DATASET cases', 'DECISION cases: promoted v1'])
+  await shop.act('deleteArtifact', agent.id)
+  expect(await titles(shop, `project: "${shop.project}" text: "bot"`)).toEqual([
+    'DECISION bot: promoted v1',
+    'EVIDENCE bot v1 on cases v1',
+    'KNOWLEDGE bot',
+    'OBSERVATION bot v1 on cases v1',
+  ])
+})

@@ -1,0 +1,65 @@
+import fc from 'fast-check'
+
+/** An ended job's row, as far as its state is read from it. `cells` pairs it with a baseline. */
+export function judgedJob(passed, failed = 0, errored = 0, unscored = 0, { cells, errorClass, ...rest } = {}) {
+  const counts = { passed, failed, errored, unscored }
+  const none = { n: 0, before: 0, sum: 0, squares: 0, changed: 0 }
+  const summary = {
+    ...counts,
+    scoredItems: passed + failed + errored,
+    metrics: [{ ...counts, label: 'Right', type: 'EXACT_MATCH' }],
+    errors: errored > 0 ? [{ errorClass: errorClass ?? 'SERVER_ERROR', count: errored }] : [],
+    latencyMs: { p95: 100 },
+    costUsd: null,
+    inputTokens: null,
+    outputTokens: null,
+    paired: cells && {
+      mismatch: null,
+      apart: {},
+      cells,
+      metrics: [],
+      measures: { LATENCY: none, COST: none, TOKENS: none },
+    },
+  }
+  return {
+    ...counts,
+    status: 'COMPLETED',
+    stopCause: null,
+    stopReason: null,
+    stoppedAfter: null,
+    gate: {},
+    summary,
+    ...rest,
+  }
+}
+
+/** Of one trial an item: those that passed in both jobs, that broke, and that were fixed. */
+export const cellsOf = (kept, broke, fixed = 0) =>
+  [
+    [1, 0, 0, 1, 0, 0, kept],
+    [1, 0, 0, 0, 1, 0, broke],
+    [0, 1, 0, 1, 0, 0, fixed],
+  ].filter((cell) => cell[6] > 0)
+
+const trials = fc.constantFrom([1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [2, 1, 0], [1, 3, 0])
+const cell = fc.tuple(trials, trials, fc.integer({ min: 1, max: 14 })).map((parts) => parts.flat())
+const rarely = fc.constantFrom(0, 0, 0, 0, 1, 5)
+const floor = fc.constantFrom(0, 0.3, 0.5, 0.8, 0.9, 1)
+
+export const anyJob = fc
+  .tuple(
+    fc.integer({ min: 1, max: 30 }),
+    fc.nat(12),
+    rarely,
+    rarely,
+    fc.record({
+      status: fc.constantFrom('COMPLETED', 'COMPLETED', 'COMPLETED', 'COMPLETED', 'FAILED', 'CANCELLED', 'RUNNING'),
+      cells: fc.option(fc.array(cell, { minLength: 1, maxLength: 4 }), { nil: undefined, freq: 3 }),
+      gate: fc.oneof(
+        fc.constant({}),
+        fc.record({ minPassRate: floor }),
+        floor.map((minPassRate) => ({ metricFloors: [{ metric: 'Right', minPassRate }] })),
+      ),
+    }),
+  )
+  .map((parts) => judgedJob(...parts))
