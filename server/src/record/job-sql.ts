@@ -15,6 +15,12 @@ export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 
 export const happenedAt = ({ completedAt, createdAt }: EvaluationJob) => completedAt ?? createdAt
 
+/** For one version, `jobsPinning` is faster. */
+export const pins = (
+  versionId: Prisma.Sql,
+) => sql`(j."agentVersionId" = ${versionId} OR j."promptVersionId" = ${versionId}
+  OR j."datasetVersionId" = ${versionId} OR j."profileVersionId" = ${versionId})`
+
 /**
  * A query for the jobs that pinned the version `v`, which has an `id` and a `kind`. `rest` goes on from its WHERE. Each
  * kind has a branch of its own: given an OR of the columns, PostgreSQL reads every job as soon as one version is popular.
