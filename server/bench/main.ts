@@ -1,7 +1,9 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
+import { brok } from './brok.ts'
 import { millions, refusals, transfer } from './datasets.ts'
 import * as jobs from './jobs.ts'
+import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
 import { printSimulations } from './simulations.ts'
@@ -10,7 +12,18 @@ import { web } from './web.ts'
 
 const { instant, slow, limited, single, large, huge } = jobs
 const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large, web, transfer }
-const ALL: typeof USUAL = { ...USUAL, huge, millions, refusals, reports, longReports, traces }
+const ALL: typeof USUAL = {
+  ...USUAL,
+  huge,
+  millions,
+  refusals,
+  reports,
+  longReports,
+  traces,
+  record,
+  brok,
+  'record-shapes': recordShapes,
+}
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)
 const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)

@@ -10,7 +10,9 @@ const ms = (seconds: number) => `${Math.round(seconds * 1000)} ms`
 
 const p95 = (values: number[]) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.95) - 1] ?? Number.NaN
 
-function timerOf({ query, samples }: Estate, read: (sample: Sample, first: number) => string) {
+export type Reads = Record<string, (sample: Sample, first: number) => string>
+
+function timerOf({ query, samples }: Estate, read: Reads[string]) {
   let round = 0
   return () => timed(() => query(read(samples[round++ % samples.length] as Sample, PAGE)))
 }
@@ -21,13 +23,13 @@ async function withRig<T>(work: (rig: Rig) => Promise<T>) {
 }
 
 /** Each estate has a server and a database of its own, and they take turns. */
-export const record = (rig: Rig) =>
+export const onBothEstates = (reads: Reads, times: number) => (rig: Rig) =>
   withRig(async (other) => {
     const [whole, tenth] = await Promise.all([buildEstate(rig, ESTATE), buildEstate(other, TENTH)])
     const rows: Row[] = []
-    for (const [name, read] of Object.entries(READS)) {
+    for (const [name, read] of Object.entries(reads)) {
       const [onWhole, onTenth] = [timerOf(whole, read), timerOf(tenth, read)]
-      const pairs = (await rounds(45, async () => [await onWhole(), await onTenth()] as const)).slice(5)
+      const pairs = (await rounds(times + 5, async () => [await onWhole(), await onTenth()] as const)).slice(5)
       const [large, small] = [pairs.map(([time]) => time), pairs.map(([, time]) => time)]
       rows.push([
         `${name}: p95; median`,
@@ -38,6 +40,8 @@ export const record = (rig: Rig) =>
     }
     return rows
   })
+
+export const record = onBothEstates(READS, 40)
 
 const ONE_AGENT = { ...TENTH, agents: 1, prompts: 1, datasets: 1 }
 

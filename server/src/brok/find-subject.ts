@@ -165,7 +165,12 @@ export async function findSubject(search: Search): Promise<Found> {
   if (intent.takes.length === 0) return { subject: {} }
   if (id) return open(id)
 
-  const mentions = question.mentions.map((mention) => ({
+  // "Refunds" is a topic, and no slip for refund-bot.
+  const written = question.mentions.filter(
+    ({ isExact, candidates }) => isExact || !intent.isOfTopic || candidates.length === 1,
+  )
+  if (written.length < question.mentions.length) return { subject: {} }
+  const mentions = written.map((mention) => ({
     ...mention,
     ids: narrowed(
       mention.candidates.map((thing) => thing.id),

@@ -11,7 +11,7 @@ export interface NewestJob {
   datasetId: string
   datasetName: string
   isDatasetInUse: boolean
-  /** The other of its agent and prompt was never promoted. */
+  /** The other of its agent and prompt was never promoted, or it tried another model. */
   ranWithCandidate: boolean
 }
 
@@ -47,7 +47,7 @@ function unmeasured({ kind, isLive, newest }: Facts): VersionAssessment {
   const partner = kind === 'AGENT' ? 'a prompt' : 'an agent version'
   const why =
     newest.length > 0
-      ? `Its jobs ran with ${partner} that was never promoted, which may be what is at fault.`
+      ? `Its jobs ran with ${newest.some(({ job }) => job.modelOverride) ? 'another model, or ' : ''}${partner} that was never promoted, which may be what is at fault.`
       : 'No job has measured it.'
   return { state: isLive ? 'RISK' : 'UNKNOWN', reason: isLive ? `It is active. ${why}` : why, witnesses: [] }
 }

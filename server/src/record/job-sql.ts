@@ -15,12 +15,6 @@ export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 
 export const happenedAt = ({ completedAt, createdAt }: EvaluationJob) => completedAt ?? createdAt
 
-/** For one version, `jobsPinning` is faster. */
-export const pins = (
-  versionId: Prisma.Sql,
-) => sql`(j."agentVersionId" = ${versionId} OR j."promptVersionId" = ${versionId}
-  OR j."datasetVersionId" = ${versionId} OR j."profileVersionId" = ${versionId})`
-
 /**
  * A query for the jobs that pinned the version `v`, which has an `id` and a `kind`. `rest` goes on from its WHERE. Each
  * kind has a branch of its own: given an OR of the columns, PostgreSQL reads every job as soon as one version is popular.
@@ -33,6 +27,10 @@ export const jobsPinning = (rest = Prisma.empty, kinds: readonly ArtifactKind[] 
     ),
     ' UNION ALL ',
   )
+
+/** The job `j` named a model other than that of its agent version `v`. */
+export const TRIES_A_MODEL = sql`(j."modelOverride" IS NOT NULL AND j."modelOverride" IS DISTINCT FROM
+  coalesce(v.content ->> 'model', j.pins #>> ARRAY['providers', v.content ->> 'provider', 'model']))`
 
 export const pinnedVersionIds = (job: EvaluationJob) =>
   [job.agentVersionId, job.promptVersionId, job.datasetVersionId, job.profileVersionId].filter((id) => id !== null)

@@ -5,7 +5,7 @@ import { batched, groupBy } from '../platform/loaders.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { assessVersion, type NewestJob } from './derive-state.ts'
-import { isVisible, jobsPinning } from './job-sql.ts'
+import { isVisible, jobsPinning, TRIES_A_MODEL } from './job-sql.ts'
 
 const { sql } = Prisma
 
@@ -28,7 +28,8 @@ const loadNewest = batched(async (ctx, versions: readonly Version[]) => {
     FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", "ranWithCandidate") * FROM (
         SELECT j.id, j."completedAt", (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId",
-          partner IS NOT NULL AND (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = partner) = 0 AS "ranWithCandidate"
+          (v.kind IN ('AGENT', 'PROMPT') AND j."modelOverride" IS NOT NULL AND (SELECT ${TRIES_A_MODEL} FROM "Version" v WHERE v.id = j."agentVersionId"))
+            OR (partner IS NOT NULL AND (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = partner) = 0) AS "ranWithCandidate"
         FROM (${ofSubjects} UNION ALL ${ofYardsticks}) j,
           LATERAL (SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" WHEN 'PROMPT' THEN j."agentVersionId" END AS partner) role
       ) jobs ORDER BY "datasetId", "ranWithCandidate", "completedAt" DESC, id DESC

@@ -29,6 +29,12 @@ const READS = {
   comparison: (ids) => `comparison(baseline: "${ids.done}", candidate: "${ids.job}") { candidate { id } }`,
   regressionCheck: (ids) => `regressionCheck(id: "${ids.check}") { id }`,
   advice: (ids) => `advice(subject: "${ids.agent}") { subject { id } }`,
+  graph: (ids) => `graph(around: "${ids.agent}") { nodes { id } }`,
+  evolution: (ids) => `evolution(id: "${ids.agent}") { impact { nodes { id } } }`,
+  blame: (ids) => `blame(item: "${ids.item}", agent: "${ids.agent}") { id: status }`,
+  investigation: (ids) => `investigation(job: "${ids.job}") { job { id } }`,
+  ask: (ids) => `ask(project: "${ids.project}", question: "Tell me about bot") { references { id } }`,
+  brief: (ids) => `brief(project: "${ids.project}", kind: DAILY) { references { id } }`,
   benchmark: (ids) => `benchmark(id: "${ids.benchmark}") { id }`,
 }
 
@@ -38,6 +44,7 @@ const OWN_READS = {
   me: () => 'me { id signIns { nodes { id } } }',
   organizations: () => 'organizations { nodes { id projects { nodes { id } } } }',
   projects: () => 'projects { nodes { id } }',
+  registry: () => 'registry { nodes { id } }',
   templates: () => 'templates { key }',
   patterns: () => 'patterns { nodes { id occurrences { nodes { id } } } }',
 }
@@ -150,6 +157,32 @@ async function comparing(team, job) {
   return { done, check, benchmark, baseline: `baseline:${importedBaselineId}`, report: reports.nodes[0].id }
 }
 
+/** Two failed jobs of a model, and what the record derives from them. */
+async function derivedIds(team, agent, provider) {
+  const failed = []
+  for (const label of ['1', '2']) {
+    const { id, agentVersion } = await team.start({ name: 'modelled', agent: { provider: 'p', model: 'm', label } })
+    const data = { status: 'FAILED', completedAt: new Date() }
+    await forge.server.services.prisma.evaluationJob.update({ where: { id: id.split(':')[1] }, data })
+    failed.push({ id, agentVersion })
+  }
+  const [{ id: first, agentVersion }, { id: second }] = failed
+  const { agent: modelled, precedents } = await team.node(
+    second,
+    '... on EvaluationJob { agent { id } precedents { nodes { id } } }',
+  )
+  const { nodes } = await team.run(`{ graph(around: "${provider}") { nodes { id kind } } }`)
+  return {
+    model: nodes.find(({ kind }) => kind === 'MODEL').id,
+    observation: `observation:${first}`,
+    evidence: `evidence:${first}`,
+    decision: `decision:${agentVersion.id}`,
+    claim: `claim:${agent}`,
+    knowledge: `knowledge:${modelled.id}`,
+    precedent: precedents.nodes[0].id,
+  }
+}
+
 async function furnish() {
   const team = await forge.tenant()
   const job = await team.start({ url, template: '{{input}}', metrics: [{ type: 'NON_EMPTY' }] })
@@ -174,6 +207,7 @@ async function furnish() {
   const { done, ...compared } = await comparing(team, job)
   const nodes = {
     ...compared,
+    ...(await derivedIds(team, job.agent.id, provider.id)),
     provider: provider.id,
     organization: team.organization,
     project: team.project,

@@ -1,9 +1,10 @@
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived } from '../../diagnosis/statements.ts'
+import { derived, unknown } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
-import { HAPPENED_AT, HAS_ENDED, isVisible, pins } from '../../record/job-sql.ts'
+import { HAPPENED_AT, HAS_ENDED, isVisible, jobsPinning } from '../../record/job-sql.ts'
+import { visibleArtifacts } from '../../versions/artifacts.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
@@ -34,14 +35,19 @@ export const decisionsUnsupported: Intent = {
     const rows = await ctx.db.$queryRaw<Row[]>`
       SELECT *, (count(*) OVER ())::int AS total, (count(*) FILTER (WHERE "isInForce" AND NOT "isMeasured") OVER ())::int AS exposed FROM (
         SELECT m.id, m."createdAt", a.id AS "artifactId", a.name, a."activeVersionId" = m."toVersionId" AS "isInForce", first IS NOT NULL AS "isMeasured"
-        FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id,
-          LATERAL (SELECT min(${HAPPENED_AT}) AS first FROM "EvaluationJob" j WHERE ${pins(sql`m."toVersionId"`)} AND ${HAS_ENDED} AND ${isVisible(ctx)}) jobs
+        FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id JOIN "Version" v ON v.id = m."toVersionId",
+          LATERAL (SELECT min(${HAPPENED_AT}) AS first FROM (${jobsPinning(sql`AND ${HAS_ENDED} AND ${isVisible(ctx)}`, ['AGENT', 'PROMPT'])}) j) jobs
         WHERE a."projectId" = ${project.id}::uuid AND a.kind IN ('AGENT', 'PROMPT') AND a.status = 'ACTIVE' AND a."deletedAt" IS NULL
           AND m.kind IN ('PROMOTION', 'ROLLBACK') AND ${visibleArtifactsSql(ctx, 'a')} ${artifact ? sql`AND a.id = ${artifact.id}::uuid` : empty}
           ${window ? sql`AND m."createdAt" BETWEEN ${window.from} AND ${window.to}` : empty}
           AND CASE WHEN m."fromVersionId" IS NULL THEN first IS NULL AND a."activeVersionId" = m."toVersionId" ELSE (first <= m."createdAt") IS NOT TRUE END
       ) bare ORDER BY "isInForce" AND NOT "isMeasured" DESC, "createdAt" DESC, id LIMIT 8`
     const { total = 0, exposed = 0 } = rows[0] ?? {}
+    const inUse = { ...visibleArtifacts(ctx), projectId: project.id, status: 'ACTIVE', deletedAt: null } as const
+    if (total === 0 && !(await ctx.db.artifact.findFirst({ where: { ...inUse, kind: { in: ['AGENT', 'PROMPT'] } } }))) {
+      const steps = [unknown('No agent or prompt is in use.', scopeId(asked))]
+      return { state: 'UNKNOWN', headline: 'There is no decision to look at.', steps, next: ['SYSTEM_STATE'] }
+    }
     const steps = await Promise.all(
       rows.map(async ({ id, artifactId, name, isMeasured }) => {
         const decision = (await loadDecisions(ctx, artifactId)).find((each) => each.id === id)

@@ -16,6 +16,7 @@ export const memoryWhy: Intent = {
     [5.25, 'why', 'chose', 'live', '!promote', '!fail', '!latency', '!cost'],
     [4.9, 'why', 'chose', '!fail', '!latency', '!cost', '!stranger'],
     [4.8, 'why', 'change', '!fail', '!latency', '!cost'],
+    [5.15, 'why', 'memory', '!fail', '!promote', '!latency', '!cost'],
     [4.4, 'memory', 'named', '!fail'],
     [4.4, 'memory', 'version', '!fail'],
     [3.3, 'memory', '!fail', '!stranger'],

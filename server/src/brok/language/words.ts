@@ -50,13 +50,11 @@ export function wordsOf(text: string) {
 }
 
 const PHRASES = Object.entries(CONCEPTS).flatMap(([concept, list]) =>
-  list
-    .split(',')
-    .map((phrase) => ({
-      concept: concept as Concept,
-      isIdiom: phrase.endsWith('!'),
-      words: phrase.replace('!', '').trim().split(/\s+/),
-    })),
+  list.split(',').map((phrase) => ({
+    concept: concept as Concept,
+    isIdiom: phrase.endsWith('!'),
+    words: phrase.replace('!', '').trim().split(/\s+/),
+  })),
 )
 
 const KNOWN = [
@@ -101,7 +99,9 @@ function corrected(word: string) {
     slips(word, form) <= 1 && (word.length >= 6 || form.length >= 6 || letters(form) === letters(word))
   return (
     KNOWN.find(
-      (known) => known[0] === word[0] && [known, `${known.replace(/e$/, '')}ed`, `${known}s`].some(isSlipOf),
+      (known) =>
+        known[0] === word[0] &&
+        [known, `${known.replace(/e$/, '')}ed`, `${known.replace(/e$/, '')}ing`, `${known}s`].some(isSlipOf),
     ) ?? word
   )
 }

@@ -6,7 +6,7 @@ import { agentDetails } from '../../agents/agents.ts'
 import { currentCheck } from '../../agents/health.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
-import { isVisible } from '../../record/job-sql.ts'
+import { isVisible, TRIES_A_MODEL } from '../../record/job-sql.ts'
 import { loadRetrievals } from '../../traces/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import { HISTORY, type AgentFacts, type AgentSetup, type JobFacts, type RecentJob, type VersionFacts } from './facts.ts'
@@ -24,10 +24,6 @@ export interface Subject {
 export const HAS_RUNS = sql`(j.status IN ('COMPLETED', 'FAILED') AND j.passed + j.failed + j.errored + j.unscored > 0)`
 
 const IS_WHOLE = sql`(j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL)`
-
-/** The job `j` named a model other than that of its agent version `v`. */
-export const TRIES_A_MODEL = sql`(j."modelOverride" IS NOT NULL AND j."modelOverride" IS DISTINCT FROM
-  coalesce(v.content ->> 'model', j.pins #>> ARRAY['providers', v.content ->> 'provider', 'model']))`
 
 /** An `AgentSetup`, from a row of "Version". */
 export const setupSql = (version: string) =>

@@ -1,0 +1,229 @@
+import { beforeEach, describe, expect, test } from 'vitest'
+import { BRIEF_KINDS } from '../../src/brok/briefs/briefs.ts'
+import { QUESTIONS } from '../../src/brok/questions.ts'
+import { useForge } from '../support/forge.ts'
+import { echoItems, mockAgent } from '../support/mock-agent.ts'
+import { mockProvider, refuse } from '../support/mock-provider.ts'
+import { ANSWER, expectToOpen, INVESTIGATION } from '../support/references.ts'
+import { ALL, workshop } from '../support/workshop.ts'
+
+const forge = useForge()
+
+const ask = (team, question, turn = {}) =>
+  team.run(
+    `query ($project: ID!, $question: String!, $about: ID, $lastIntent: Intent) {
+      ask(project: $project, question: $question, about: $about, lastIntent: $lastIntent) { ${ANSWER} } }`,
+    { project: team.project, question, ...turn },
+  )
+
+const brief = (team, kind) => team.run(`{ brief(project: "${team.project}", kind: ${kind}) { ${ANSWER} } }`)
+const cited = ({ references }) => references.map(({ id }) => id.replace(/^evidence:/, ''))
+const textOf = ({ verdict, steps }) => [verdict.headline, ...steps.map(({ text }) => text)].join('\n')
+
+/** refund-bot: v1 passes, v2 errors, v3 is promoted untested and is wrong, v4 passes, v5 never ran. */
+async function history() {
+  const team = await workshop(forge)
+  const run = (label, rest) => team.job({ name: 'refund-bot', on: 'refund-cases', label, ...rest })
+  const good = await run('1', { notes: 'First cut' })
+  const broken = await run('2', { down: ALL })
+  const tried = await team.run(
+    `mutation { createAgentVersion(agentId: "${good.agent.id}", input: { url: "${team.url}?${ALL.map((n) => `wrong=${n}`).join('&')}", label: "3" }) { id } }`,
+  )
+  await team.promote(tried, 'Refunds must be <b>quicker</b>')
+  const wrong = await run('3', { wrong: ALL })
+  const fixed = await run('4')
+  await team.run(
+    `mutation { createAgentVersion(agentId: "${good.agent.id}", input: { url: "${team.url}", label: "5" }) { id } }`,
+  )
+  const triage = await team.job({ name: 'triage-agent', on: 'refund-cases', template: 'Please {{input}}' })
+  return { team, good, broken, wrong, fixed, triage }
+}
+
+test(
+  'every intent and brief answers on an empty project and on a history, and all that it cites opens',
+  { timeout: 120_000 },
+  async () => {
+    const { team, wrong, triage } = await history()
+    const { url } = await mockProvider({ chat: (_body, { response }) => refuse(response, 500, 'Down') })
+    const modelled = await team.evaluate({
+      name: 'modelled',
+      agent: { provider: 'acme' },
+      providers: [{ name: 'acme', type: 'CUSTOM', url, model: 'm' }],
+      retries: 0,
+    })
+    const empty = await forge.tenant()
+    const replies = []
+    for (const [intent, words] of Object.entries(QUESTIONS)) {
+      const subjects =
+        words.length === 0 ? [''] : ['refund-bot', 'refund-bot v4', 'wording', 'refund-cases', 'acme', 'it']
+      const answers = await Promise.all(subjects.map((name) => ask(team, words(name))))
+      const bare = await ask(empty, words('it'))
+      expect([answers[0].intent, bare.intent]).toEqual([intent, intent])
+      expect([intent, bare.verdict.state]).toEqual([intent, 'UNKNOWN'])
+      await expectToOpen(empty, bare)
+      replies.push(...answers, await ask(team, words('it'), { about: wrong.id }))
+    }
+    for (const kind of Object.keys(BRIEF_KINDS)) {
+      const [full, bare] = [await brief(team, kind), await brief(empty, kind)]
+      expect([kind, full.steps.length > 0, bare.verdict.state]).toEqual([kind, true, 'UNKNOWN'])
+      expect(textOf(await ask(team, `Give me the ${kind.toLowerCase()} brief`)).split('\n')[0]).toBe(
+        full.verdict.headline,
+      )
+      await expectToOpen(empty, bare)
+      replies.push(full)
+    }
+    for (const { id } of [wrong, triage, modelled]) replies.push(await team.run(INVESTIGATION, { job: id }))
+    expect(await expectToOpen(team, replies)).toBeGreaterThan(30)
+
+    const intents = new Map(Object.entries(QUESTIONS).map(([intent, words]) => [words('it'), intent]))
+    const offered = new Map(
+      replies
+        .filter(({ verdict }) => !verdict.headline.startsWith('Which'))
+        .flatMap(({ followUps }) => followUps)
+        .map((offer) => [offer.question + offer.about, offer]),
+    )
+    for (const { question, about } of offered.values()) {
+      const { intent, verdict } = await ask(team, question, { about })
+      expect([question, intent]).toEqual([question, intents.get(question)])
+      expect(verdict.headline).not.toMatch(/cannot answer|is called/)
+    }
+  },
+)
+
+describe('on a history', () => {
+  let story
+  // The mock agent closes with the test that made it, and no question calls it.
+  beforeEach(async () => void (story ??= await history()))
+
+  test('a failure is the newest troubled job, of any version', async () => {
+    const answer = await ask(story.team, 'Why did refund-bot fail?')
+    expect(answer).toMatchObject({ verdict: { state: 'FAILED' }, about: story.wrong.id, understood: null })
+    expect(await ask(story.team, 'why did refund-bot v2 fail')).toMatchObject({ about: story.broken.id })
+    expect((await ask(story.team, 'Where did refund-bot v2 break?')).verdict.headline).toContain(
+      'the call step: 10 of 10',
+    )
+    expect((await ask(story.team, 'Why did refund-bot fail last month?')).verdict).toEqual({
+      state: 'UNKNOWN',
+      headline: 'There is no finished job of refund-bot last month.',
+    })
+    expect((await ask(story.team, 'Why did triage-agent fail?')).verdict).toEqual({
+      state: 'HEALTHY',
+      headline: 'No job of triage-agent has failed.',
+    })
+  })
+
+  test.each([
+    ['Should I promote refund-bot v4?', 'HEALTHY', 'Yes. It is significantly better than v3'],
+    ['Should I promote refund-bot v2?', 'FAILED', 'No.'],
+    ['Should I promote refund-bot v5?', 'UNKNOWN', 'Cannot tell'],
+    ['Should I promote refund-bot v3?', 'FAILED', 'is active already'],
+    ['Should I promote refund-bot v9?', 'UNKNOWN', 'refund-bot has no version v9'],
+    ['Should we roll back refund-bot?', 'FAILED', 'Yes, to v1'],
+    ['Should we roll back triage-agent?', 'HEALTHY', 'nothing to roll back to'],
+    ['Why was refund-bot v3 promoted?', 'FAILED', 'Refunds must be <b>quicker</b>'],
+    ['Why was refund-bot v4 promoted?', 'HEALTHY', 'never promoted'],
+    ['Which decisions have nothing behind them?', 'ATTENTION', 'It was measured only afterwards'],
+    ['What do we know about refunds?', 'FAILED', 'Refunds must be'],
+    ['What do we know about payroll?', 'UNKNOWN', 'The record has nothing about payroll'],
+    ['Does the evidence contradict us?', 'FAILED', 'refund-bot v3 was chosen'],
+    ['What is our biggest risk?', 'FAILED', 'The biggest risk is refund-bot'],
+    ['What happened today?', 'FAILED', '5 jobs ended, 2 troubled'],
+    ['What happened yesterday?', 'UNKNOWN', '0 jobs ended'],
+    ['What changed in refund-bot since v4?', 'UNKNOWN', 'From v4 to v5'],
+    ['What depends on refund-cases?', 'HEALTHY', 'triage-agent'],
+    ['Why did cost go up?', 'UNKNOWN', 'No job reported its cost'],
+    ['Why did payroll-wizard fail?', 'UNKNOWN', 'is called “payroll-wizard”'],
+    ['Why did refund-bot-eu fail?', 'UNKNOWN', 'is called “refund-bot-eu”'],
+    ['Should I promote refund-cases?', 'UNKNOWN', 'refund-cases is a dataset'],
+    ['What is the capital of France?', 'UNKNOWN', 'not a question that the record can answer'],
+  ])('%s', async (question, state, words) => {
+    const answer = await ask(story.team, question)
+    expect([answer.verdict.state, textOf(answer)]).toEqual([state, expect.stringContaining(words)])
+    expect(answer.followUps.length).toBeGreaterThan(0)
+  })
+
+  test('the subject carries over, and Brok says so', async () => {
+    const { about } = await ask(story.team, 'Why did refund-bot fail?')
+    const next = await ask(story.team, 'Has this happened before?', { about })
+    expect(next.understood).toBe('This is still about the job of refund-bot v3 on refund-cases v1.')
+    expect(cited(next)).toContain(story.broken.id)
+    expect((await ask(story.team, 'What depends on this dataset?', { about })).about).toBe(story.good.dataset.id)
+    expect(await ask(story.team, 'And v2?', { about, lastIntent: 'FAILURE_EXPLAIN' })).toMatchObject({
+      about: story.broken.id,
+    })
+    expect((await ask(story.team, 'Tell me about triage-agent', { about })).understood).toBeNull()
+  })
+
+  test('a small typo is forgiven aloud, and an id is a name', async () => {
+    expect(await ask(story.team, 'why did refnud-bot fail')).toMatchObject({
+      about: story.wrong.id,
+      understood: '“refnud-bot” was read as refund-bot.',
+    })
+    expect((await ask(story.team, `Why did ${story.broken.id} fail?`)).about).toBe(story.broken.id)
+  })
+
+  test('with several that could be meant it asks which, and each choice answers', async () => {
+    const { verdict, followUps } = await ask(story.team, 'Why was v1 promoted?')
+    expect([verdict, followUps.length]).toEqual([{ state: 'UNKNOWN', headline: 'Which version do you mean?' }, 3])
+    for (const { question, about } of followUps) expect((await ask(story.team, question, { about })).about).toBe(about)
+  })
+
+  test("another project's ids are unknown", async () => {
+    const other = await workshop(forge)
+    await other.job({ wrong: ALL })
+    for (const answer of [
+      await ask(other, `Why did ${story.wrong.id} fail?`),
+      await ask(other, 'Why did it fail?', { about: story.wrong.id }),
+    ])
+      expect([answer.verdict.state, cited(answer)]).toEqual(['UNKNOWN', [other.project]])
+  })
+
+  test.each([
+    [' ', 'The question is empty'],
+    ['why '.repeat(200), 'at most 500 characters'],
+  ])('a question of %# is refused', async (question, message) => {
+    await expect(ask(story.team, question)).rejects.toThrow(message)
+  })
+})
+
+test('a private agent is in no answer or brief for someone who cannot see it', async () => {
+  const team = await workshop(forge)
+  await team.job({ name: 'open', template: 'Please {{input}}' })
+  const secret = await team.job({ name: 'skunkworks', template: 'Please {{input}}', down: ALL })
+  await team.hide(secret.agent)
+  const viewer = await team.key('VIEWER')
+  const questions = Object.values(QUESTIONS).flatMap((words) => ['it', 'wording', 'cases'].map((name) => words(name)))
+  const replies = await Promise.all([
+    ...[...new Set(questions)].map((question) => ask(viewer, question)),
+    ...Object.keys(BRIEF_KINDS).map((kind) => brief(viewer, kind)),
+  ])
+  expect(JSON.stringify(replies)).not.toMatch(new RegExp(`skunkworks|${secret.id}|${secret.agent.id}`))
+  expect((await ask(viewer, 'Why did "skunkworks" fail?')).verdict.headline).toContain('is called')
+  expect(await viewer.run(INVESTIGATION, { job: secret.id })).toBeNull()
+})
+
+test('a rise in latency or cost is put down to the job where it came', async () => {
+  const team = await forge.tenant()
+  const build = async (label, wait, costUsd) => {
+    const { url } = await mockAgent(
+      async ({ input }) => (await new Promise((resolve) => setTimeout(resolve, wait)), { output: input, costUsd }),
+    )
+    return team.evaluate({ url, agent: { label }, items: echoItems(20), concurrency: 20 })
+  }
+  await build('1', 0, 0.01)
+  const costly = await build('2', 0, 0.03)
+  const slow = await build('3', 1500, 0.03)
+  expect(await ask(team, 'Why did cost go up?')).toMatchObject({ about: costly.id, verdict: { state: 'ATTENTION' } })
+  expect(await ask(team, 'why is bot so slow')).toMatchObject({ about: slow.id, verdict: { state: 'ATTENTION' } })
+})
+
+test('a job that tries another model does not fail the active version', async () => {
+  const team = await forge.tenant()
+  const { url } = await mockProvider({
+    chat: ({ model, messages }) => (model === 'tiny' ? 'no idea' : messages.at(-1).content),
+  })
+  const settings = { agent: { provider: 'acme' }, providers: [{ name: 'acme', type: 'CUSTOM', url, model: 'large' }] }
+  await team.evaluate(settings)
+  expect((await team.evaluate({ ...settings, model: 'tiny' })).summary.passed).toBe(0)
+  expect((await ask(team, 'Tell me about bot')).verdict.state).toBe('HEALTHY')
+})

@@ -1,0 +1,126 @@
+import fs from 'node:fs'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { readQuestion } from '../../src/brok/language/read-question.ts'
+import { matchIntent } from '../../src/brok/match.ts'
+import { QUESTIONS } from '../../src/brok/questions.ts'
+import { formOf } from '../../src/diagnosis/root-cause/answer-form.ts'
+
+const named = (...ids) =>
+  ids.map((id) => ({ id, name: id.split(':')[1], slug: id.split(':')[1].toLowerCase().replaceAll(' ', '-') }))
+const THINGS = named(
+  'agent:refund-bot',
+  'agent:triage-agent',
+  'prompt:support-prompt',
+  'dataset:refund-cases',
+  'provider:openai',
+)
+// A Wednesday.
+const NOW = new Date('2027-01-13T10:00:00Z')
+const read = (text, things = THINGS, offset = 0) => readQuestion(text, things, NOW, offset)
+
+/** Model-written, by a model that had not seen the lexicon. */
+const PARAPHRASES = JSON.parse(fs.readFileSync(new URL('../fixtures/paraphrases.json', import.meta.url), 'utf8'))
+
+function intentOf(text) {
+  const question = read(text)
+  const intent = matchIntent(question) ?? 'UNKNOWN'
+  return question.strangers.length > 0 && intent !== 'KNOWLEDGE_TOPIC' ? 'UNKNOWN' : intent
+}
+
+test('paraphrases are understood, and most other topics are refused', () => {
+  const share = (entries) => {
+    const results = entries.flatMap(([intent, questions]) => questions.map((text) => intentOf(text) === intent))
+    return results.filter(Boolean).length / results.length
+  }
+  const { UNKNOWN, ...known } = PARAPHRASES
+  expect(Object.keys(known).sort()).toEqual(Object.keys(QUESTIONS).sort())
+  expect(share(Object.entries(known))).toBeGreaterThan(0.97)
+  expect(share([['UNKNOWN', UNKNOWN]])).toBeGreaterThan(0.85)
+})
+
+test.each(Object.entries(QUESTIONS))("Brok's own wording of %s is read back as it", (intent, words) => {
+  expect(['it', 'refund-bot', 'refund-bot v3'].map((name) => intentOf(words(name)))).toEqual([intent, intent, intent])
+})
+
+test.each([
+  ['yesterday', 0, '2027-01-12T00:00', '2027-01-13T00:00'],
+  ['yesterday', -660, '2027-01-11T11:00', '2027-01-12T11:00'],
+  ['today', 60, '2027-01-12T23:00', '2027-01-13T10:00'],
+  ['this week', 0, '2027-01-11T00:00', '2027-01-13T10:00'],
+  ['last week', 0, '2027-01-04T00:00', '2027-01-11T00:00'],
+  ['last month', 0, '2026-12-01T00:00', '2027-01-01T00:00'],
+  ['in the last 3 days', 0, '2027-01-10T10:00', '2027-01-13T10:00'],
+  ['in the past two hours', 0, '2027-01-13T08:00', '2027-01-13T10:00'],
+  ['on Monday', 0, '2027-01-11T00:00', '2027-01-12T00:00'],
+  ['since Friday', 0, '2027-01-08T00:00', '2027-01-13T10:00'],
+  ['on 2027-01-02', 0, '2027-01-02T00:00', '2027-01-03T00:00'],
+])('"%s" at an offset of %i minutes', (words, offset, from, to) => {
+  const { window } = read(`What happened ${words}?`, THINGS, offset)
+  expect([window.from, window.to].map((time) => time.toISOString().slice(0, 16))).toEqual([from, to])
+})
+
+test.each([
+  ['why did Refund Bot fail', ['agent:refund-bot'], []],
+  ["explain refund-bot's failure", ['agent:refund-bot'], []],
+  ['why did refudn-bot fail', ['agent:refund-bot'], []],
+  ['why did the triage agent fail', ['agent:triage-agent'], []],
+  ['why did Support v2 fail', ['agent:Support v2'], []],
+  ['why did 返金ボット fail', ['agent:返金ボット'], []],
+  ['why did bot-us fail', [], ['bot-us']],
+  ['why did refund-bot2 fail', [], ['refund-bot2']],
+  ['why did payroll fail', [], ['payroll']],
+  ['why did the onboarding agent fail', [], ['onboarding']],
+  ['why did cost-bot fail', [], ['cost-bot']],
+  ['what is wrong with Zelda?', [], ['Zelda']],
+])('the names in "%s"', (text, ids, strangers) => {
+  const question = read(text, [...THINGS, ...named('agent:Support v2', 'agent:bot-eu', 'agent:返金ボット')])
+  expect([
+    question.mentions.flatMap(({ candidates }) => candidates.map(({ id }) => id)),
+    question.strangers,
+    question.versions,
+  ]).toEqual([ids, strangers, []])
+})
+
+test('any text is read without an error, and the same each time', () => {
+  const words = fc.constantFrom(
+    'why',
+    'v3',
+    'refund-bot',
+    '"',
+    'last',
+    '§',
+    '3 days',
+    '__proto__',
+    'constructor',
+    '9999-99-99',
+    '(',
+    '\\',
+  )
+  const text = fc
+    .array(fc.oneof(words, fc.string({ unit: 'binary', maxLength: 8 })), { maxLength: 20 })
+    .map((parts) => parts.join(' '))
+  fc.assert(
+    fc.property(text, (question) => void expect(intentOf(question)).toBe(intentOf(question))),
+    { seed: 7, numRuns: 300 },
+  )
+})
+
+test.each([
+  ['EXACT_MATCH', 'PARIS', 'Paris', 'CASE'],
+  ['EXACT_MATCH', 'Paris.', 'Paris', 'PUNCTUATION'],
+  ['EXACT_MATCH', '1,200', '1200', 'PUNCTUATION'],
+  ['EXACT_MATCH', 'The capital is Paris, of course.', 'Paris', 'EXTRA_WORDS'],
+  ['EXACT_MATCH', '```\nSELECT 1\n```', 'SELECT 1', 'CODE_FENCE'],
+  ['JSON_MATCH', '```json\n{"a": 1}\n```', '{"a":1}', 'CODE_FENCE'],
+  ['JSON_VALID', 'Here it is: {"a": 1}', null, 'EXTRA_WORDS'],
+  ['EXACT_MATCH', 'It is not Paris', 'Paris', null],
+  ['EXACT_MATCH', 'Paris or Lyon', 'Paris', null],
+  ['EXACT_MATCH', '-5', '5', null],
+  ['EXACT_MATCH', '1.5', '15', null],
+  ['EXACT_MATCH', 'C', 'C++', null],
+  ['EXACT_MATCH', 'There is no way to know', 'no', null],
+  ['JSON_MATCH', '```json\n{"a": 2}\n```', '{"a":1}', null],
+])('%s of %j against %j is the form %s', (type, output, expected, form) => {
+  expect(formOf({ type }, output, expected)).toBe(form)
+})
