@@ -1,6 +1,7 @@
 import { derived } from '../diagnosis/statements.ts'
 import { groupBy } from '../platform/loaders.ts'
 import { listed, plural } from '../platform/text.ts'
+import { attentionIn } from '../record/attention.ts'
 import { findCentre, type Centre } from '../record/graph/centre.ts'
 import type { GraphNode } from '../record/graph/drawing.ts'
 import { stateOf, titleOf } from '../record/references.ts'
@@ -11,7 +12,11 @@ import { MOST_TOLD } from './tell.ts'
 /** The graph has artifacts, not their versions. */
 export async function centreOf({ ctx, project, artifact, provider }: Asked) {
   const id = idOfSubject({ artifact, provider }) ?? `project:${project.id}`
-  const [centre, name, state] = await Promise.all([findCentre(ctx, id), titleOf(ctx, id), stateOf(ctx, id)])
+  const [centre, name, state] = await Promise.all([
+    findCentre(ctx, id),
+    titleOf(ctx, id),
+    artifact || provider ? stateOf(ctx, id) : attentionIn(ctx, project.id).then((all) => all.state),
+  ])
   return { id, name, centre: centre as Centre, state: state ?? 'UNKNOWN' }
 }
 

@@ -13,7 +13,8 @@ export const QUESTIONS = {
   MEMORY_WHY: (it: string) => `Why is ${it} the way it is?`,
   REVISION_DIFF: (it: string) => `What changed in ${it}?`,
   EVIDENCE_SHOW: (it: string) => `What is the evidence for ${it}?`,
-  DECISION_EVIDENCE: (it: string) => `What evidence backed the promotion of ${it}?`,
+  DECISION_EVIDENCE: (it: string) =>
+    `What evidence backed ${it === 'it' ? 'its promotion' : `the promotion of ${it}`}?`,
   DECISIONS_UNSUPPORTED: () => 'Which decisions have nothing behind them?',
   IMPACT_OF: (it: string) => `What depends on ${it}?`,
   GRAPH_VIEW: (it: string) => `Show the graph around ${it}.`,

@@ -38,7 +38,10 @@ export function describeAmount({
   const { name, show } = MEASURE_WORDS[measure]
   if (baselineMean === null || candidateMean === null || pValue === null)
     return `${name}: not reported for any item by both jobs.`
-  const share = change === null ? '' : `${change < 0 ? '-' : '+'}${percent(Math.abs(change))}; `
+  const share =
+    change === null
+      ? ''
+      : `${change < 0 ? '-' : '+'}${percent(change < 0 ? -change : Number(change.toFixed(3)) || change)}; `
   const isOver = change === null ? candidateMean > 0 : change > tolerance
   const allowed = `the tolerance of ${exactPercent(tolerance)}`
   const standing = breached ? `beyond ${allowed}` : isOver ? 'which could be noise' : `within ${allowed}`

@@ -52,12 +52,8 @@ export async function standingOfAll(asked: Asked, kind: Kind): Promise<Reply> {
 
 export async function promptAdvice(asked: Asked): Promise<Reply> {
   const { ctx, project } = asked
-  const all = await Promise.all(
-    (await inUse(asked, ['PROMPT'])).map(async (prompt) =>
-      adviceFor(ctx, { projectId: project.id, promptVersion: await activeVersionOf(ctx, prompt) }),
-    ),
-  )
-  const found = all.flatMap(({ recommendations }) => recommendations).filter(({ severity }) => severity !== 'INFO')
+  const { recommendations, advisors } = await adviceFor(ctx, { projectId: project.id, isOfPrompts: true })
+  const found = recommendations.filter(({ severity }) => severity !== 'INFO')
   const steps = await Promise.all(
     found
       .slice(0, MOST_TOLD)
@@ -66,7 +62,7 @@ export async function promptAdvice(asked: Asked): Promise<Reply> {
       ),
   )
   return {
-    state: found.length > 0 ? 'ATTENTION' : all.length > 0 ? 'HEALTHY' : 'UNKNOWN',
+    state: found.length > 0 ? 'ATTENTION' : advisors[0]?.outcome === 'NOTHING_TO_FIND' ? 'HEALTHY' : 'UNKNOWN',
     headline: `The prompt advisor has ${found.length > 0 ? plural(found.length, 'recommendation') : 'no recommendation'}.`,
     steps: [...steps, ...andMore(found.length, steps.length, scopeId(asked))],
     actions: found.length > 0 ? [{ text: 'Open the advisor.', id: scopeId(asked), view: 'advisor' }] : [],

@@ -1,7 +1,7 @@
 import { lowered, tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { quoted, unknown } from '../../diagnosis/statements.ts'
 import { memoryOf } from '../../record/decisions.ts'
-import { deedOf } from '../../record/derive-decisions.ts'
+import { deedOf, movesPointer } from '../../record/derive-decisions.ts'
 import { artifactState } from '../../record/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
@@ -32,7 +32,7 @@ export const memoryWhy: Intent = {
     const id = artifactId(artifact)
     const isOfRollback = question.features.has('rollback')
     const wanted = isOfRollback ? memory.filter(({ kind }) => kind === 'ROLLBACK') : memory
-    const latest = wanted.at(-1)
+    const latest = wanted.findLast(movesPointer) ?? wanted.at(-1)
     const told = wanted.slice(-MOST_REMEMBERED)
     const nothing = `No reason is on record for any ${isOfRollback ? 'rollback of' : 'decision on'} ${artifact.name}.`
     return {

@@ -1,6 +1,5 @@
 import { adviceFor } from '../../diagnosis/advisor/advice.ts'
 import { derived, suggested } from '../../diagnosis/statements.ts'
-import { plural } from '../../platform/text.ts'
 import { titleOf } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
@@ -38,10 +37,7 @@ export const nextWork: Intent = {
       state: state === 'HEALTHY' && advised.length > 0 ? 'ATTENTION' : state,
       headline: work[0] ? `Start with ${work[0].text}` : `Nothing is waiting. ${headline}`,
       steps: [
-        derived(
-          `${plural(concerns.length, 'concern')} about agents ${concerns.length === 1 ? 'comes' : 'come'} first, then the advisors' recommendations.`,
-          id,
-        ),
+        derived("Agents that are failing or unmeasured come first, then the advisors' recommendations.", id),
         ...work,
       ],
       actions: [

@@ -74,7 +74,7 @@ export const promotionAdvice: Intent = {
     const measure = { text: `Run v${version.number} with the baseline "active".`, id }
     return {
       state,
-      headline: `${name}: ${advice}`,
+      headline: `Promote ${name}? ${advice}`,
       steps: [
         standing,
         ...(assessment.witnesses.length === 0

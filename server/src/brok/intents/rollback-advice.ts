@@ -65,7 +65,7 @@ export const rollbackAdvice: Intent = {
     const [state, advice] = adviseOnRollback(now.state, then.state, comparisons, `v${earlier.number}`)
     return {
       state,
-      headline: `${artifact.name}: ${advice}`,
+      headline: `Roll ${artifact.name} back? ${advice}`,
       steps: [
         ...steps,
         tellState(artifact.name, earlier, then),

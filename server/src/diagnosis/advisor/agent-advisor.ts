@@ -1,4 +1,5 @@
 import ipaddr from 'ipaddr.js'
+import { EXAMPLE_ORIGIN } from '../../platform/example-agent.ts'
 import { MEASURE_WORDS } from '../../comparisons/wording.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import { judgeAddress } from '../../platform/address-rules.ts'
@@ -25,6 +26,8 @@ function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
 
 export function endpointFaults({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): Fault[] {
   const target = new URL(url)
+  // The example agent runs inside Forge.
+  if (target.origin === EXAMPLE_ORIGIN) return []
   const isExposed = isPublic(target, privateOrigins)
   const hasCredential =
     headerNames.some((name) => !PLAIN_HEADER.test(name)) ||

@@ -19,6 +19,8 @@ export interface Subject {
   /** With neither of these, the whole project. The caller has checked that they may be seen. */
   agent?: Artifact | undefined
   promptVersion?: Version | undefined
+  /** Of a project, only its active prompts. */
+  isOfPrompts?: boolean
 }
 
 export const HAS_RUNS = sql`(j.status IN ('COMPLETED', 'FAILED') AND j.passed + j.failed + j.errored + j.unscored > 0)`
@@ -177,6 +179,6 @@ export async function loadFacts(ctx: Context, subject: Subject) {
   const { promptVersion } = subject
   if (promptVersion)
     return { agents: [], prompts: await loadVersions<string>(ctx, 'prompt', sql`v.id = ${promptVersion.id}::uuid`) }
-  const agents = await loadAgents(ctx, subject)
+  const agents = subject.isOfPrompts ? [] : await loadAgents(ctx, subject)
   return { agents, prompts: await loadPrompts(ctx, subject, agents) }
 }

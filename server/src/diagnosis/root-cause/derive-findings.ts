@@ -121,6 +121,8 @@ function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolea
   const [weak] = weakSlices
   const weigh = (held: number, all: number, ofWrong: number) =>
     held * 2 >= all ? ofWrong + 0.2 : Math.min(held, ofWrong)
+  // An outage takes whole slices with it, and those say nothing of the answers.
+  if (fallen && wrong.regressed * 2 < fallen.regressed) return []
   if (fallen) {
     const explanation = `${count(fallen.regressed)} of the ${plural(fallen.items, 'item')} with ${fallen.column} = ${fallen.value} regressed, of ${count(contrast?.counts.REGRESSED ?? 0)} in all.`
     const same = weakSlices.find(({ column, value }) => column === fallen.column && value === fallen.value)
