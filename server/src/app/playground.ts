@@ -24,6 +24,14 @@ const ON_DEMO = '# It runs on the project that `forge demo` makes.'
 
 /** They take no id, so that they run as they stand. */
 export const DEMO_TABS = [
+  `query Ask {
+  ask(project: "demo", question: "Why did Calculator fail?") {
+    verdict { state headline }
+    steps { text basis references { id title } }
+    recommendations { text url }
+    followUps { question about }
+  }
+}`,
   `query Decisions {
   project(slug: "demo") {
     agents {
