@@ -86,6 +86,14 @@ test("the playground's tabs run as they stand on the demo", async () => {
   await forge.owner.run(`mutation { createDemo(project: "${project.id}") { id } }`)
   const replies = await Promise.all(DEMO_TABS.map(({ query }) => forge.owner.raw(query)))
   expect(replies.flatMap(({ errors = [] }) => errors)).toEqual([])
-  const shown = ['precedent:', 'Outage', 'Rolled back to v2', '"REGRESSED"', '"BROKEN"', 'knowledge:']
+  const shown = [
+    'Every worker is busy',
+    'precedent:',
+    'Outage',
+    'Rolled back to v2',
+    '"REGRESSED"',
+    '"BROKEN"',
+    'knowledge:',
+  ]
   expect(replies.map((reply) => JSON.stringify(reply))).toEqual(shown.map((text) => expect.stringContaining(text)))
 })
