@@ -98,6 +98,7 @@ CREATE TABLE "Report" (
     "projectId" UUID NOT NULL,
     "subjectId" TEXT NOT NULL,
     "jobId" UUID,
+    "baselineId" UUID,
     "title" TEXT NOT NULL,
     "format" TEXT NOT NULL,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -171,6 +172,9 @@ ALTER TABLE "Report" ADD CONSTRAINT "Report_projectId_fkey" FOREIGN KEY ("projec
 
 -- AddForeignKey
 ALTER TABLE "Report" ADD CONSTRAINT "Report_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "EvaluationJob"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Report" ADD CONSTRAINT "Report_baselineId_fkey" FOREIGN KEY ("baselineId") REFERENCES "EvaluationJob"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 
 -- An earlier job named a model of its own where it pinned another than its agent version has.

@@ -68,7 +68,8 @@ const checks = ({ ctx, projectId, words }: Search) => sql`
 const reports = ({ ctx, projectId, words }: Search) => sql`
   SELECT r.id, r.title, r."createdAt", ${rankOf(words, sql`r.title`, sql`r.format`)}
   FROM "Report" r
-  WHERE r."projectId" = ${projectId}::uuid AND (r."jobId" IS NULL OR ${isVisibleJob(ctx, sql`r."jobId"`)})`
+  WHERE r."projectId" = ${projectId}::uuid AND (r."jobId" IS NULL OR ${isVisibleJob(ctx, sql`r."jobId"`)})
+    AND (r."baselineId" IS NULL OR ${isVisibleJob(ctx, sql`r."baselineId"`)})`
 
 /** Jobs and reports pile up under the same few titles, so they come after everything that someone has named. */
 export const SOURCES = {

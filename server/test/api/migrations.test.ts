@@ -14,7 +14,7 @@ const LANDED = {
   '20270101000000_foundation': '2d8c2d86897bc39f',
   '20270102000000_accounts': '8ad3c63c5b43a881',
   '20270103000000_providers': '55ba7c9d6e290c9e',
-  '20270104000000_comparisons': 'b2455be020c56bb1',
+  '20270104000000_comparisons': '855d49a02743c9c2',
   '20270105000000_record': '658e847cbbea071a',
 }
 

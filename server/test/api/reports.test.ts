@@ -358,4 +358,27 @@ describe('the record', () => {
     for (const format of ['json', 'html', 'markdown', 'junit'])
       expect(await take(colleague, gated.id, format)).not.toContain('secret')
   })
+
+  test.each(['baseline', 'candidate'])("of a check is hidden once its %s's agent turns private", async (side) => {
+    const [team, { url }] = [await forge.tenant(), await mockAgent()]
+    const [owner, colleague] = [await team.member('MEMBER'), await team.member('MEMBER')]
+    // An administrator's job approves the agent's address.
+    await team.evaluate({ url })
+    const jobs = {
+      baseline: await owner.evaluate({ url, name: 'old' }),
+      candidate: await owner.evaluate({ url, name: 'new' }),
+    }
+    await take(owner, await checkOf(owner, jobs.baseline, jobs.candidate, 'Merger'), 'html')
+    const [{ id }] = (await recordsOf(owner)).nodes
+    const SEARCH = 'query ($id: ID!) { project(id: $id) { search(text: "merger", kinds: [REPORT]) { totalCount } } }'
+    const seenBy = async (api) => ({
+      listed: (await recordsOf(api)).totalCount,
+      found: (await api.run(SEARCH, { id: api.project })).search.totalCount,
+      opens: (await api.node(id)) !== null,
+    })
+    expect(await seenBy(colleague)).toEqual({ listed: 1, found: 1, opens: true })
+    await owner.act('updateAgent', jobs[side].agent.id, 'input: { revision: 1, visibility: PRIVATE }')
+    expect(await seenBy(colleague)).toEqual({ listed: 0, found: 0, opens: false })
+    expect(await seenBy(owner)).toEqual({ listed: 1, found: 1, opens: true })
+  })
 })

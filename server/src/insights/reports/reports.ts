@@ -1,5 +1,5 @@
 // Streams a job, a benchmark or a regression check in a format, and records who asked.
-import type { Prisma, RegressionCheck } from '../../../generated/prisma/client.ts'
+import type { Prisma } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { signedIn, visibleProjects } from '../../access/authorize.ts'
 import { requireBenchmark } from '../../comparisons/benchmarks/benchmarks.ts'
@@ -41,12 +41,6 @@ function writersOf(ctx: Context, open: () => Promise<Subject>): Writers {
   }
 }
 
-/** A record is as visible as one job, and a check is hidden with either of its two. */
-async function moreHiddenJob({ db }: Context, { baselineId, candidateId }: RegressionCheck) {
-  const isPrivate = await db.evaluationJob.count({ where: { id: baselineId, agent: { visibility: 'PRIVATE' } } })
-  return isPrivate ? baselineId : candidateId
-}
-
 /** The first of its writers is the default. */
 async function subjectOf(ctx: Context, id: string) {
   if (id.startsWith('benchmark:')) {
@@ -56,7 +50,7 @@ async function subjectOf(ctx: Context, id: string) {
   if (id.startsWith('regression-check:')) {
     const owner = await requireCheck(ctx, id, 'VIEWER')
     const writers = writersOf(ctx, () => checkSubject(ctx, owner))
-    return { owner, jobId: await moreHiddenJob(ctx, owner), title: owner.name, writers }
+    return { owner, jobId: owner.candidateId, baselineId: owner.baselineId, title: owner.name, writers }
   }
   const job = await requireJob(ctx, id, 'VIEWER')
   const title = jobTitle(await setupOf(ctx, job))
@@ -71,14 +65,14 @@ async function subjectOf(ctx: Context, id: string) {
 
 /** Nothing is recorded until the body is read. */
 export async function openReport(ctx: Context, subjectId: string, wanted: string | null) {
-  const { owner, jobId, title, writers } = await subjectOf(ctx, subjectId)
+  const { owner, jobId, baselineId, title, writers } = await subjectOf(ctx, subjectId)
   const formats = Object.keys(writers) as Format[]
   const format = formats.find((name) => name === (wanted ?? name))
   if (!format) throw badInput(`format must be one of ${formats.join(', ')}.`, 'format')
   const content = await writers[format]?.()
   async function* body() {
     const { organizationId, projectId } = owner
-    const record = { organizationId, projectId, subjectId, jobId, title, format: format as string }
+    const record = { organizationId, projectId, subjectId, jobId, baselineId, title, format: format as string }
     await ctx.db.report.createMany({ data: { id: newUuid(), ...record, createdBy: signedIn(ctx).actor } })
     yield* content ?? []
   }
@@ -87,7 +81,10 @@ export async function openReport(ctx: Context, subjectId: string, wanted: string
 
 export const visibleReports = (ctx: Context): Prisma.ReportWhereInput => ({
   project: visibleProjects(ctx),
-  OR: [{ jobId: null }, { job: visibleJobs(ctx) }],
+  AND: [
+    { OR: [{ jobId: null }, { job: visibleJobs(ctx) }] },
+    { OR: [{ baselineId: null }, { baseline: visibleJobs(ctx) }] },
+  ],
 })
 
 export async function findReport(ctx: Context, id: string) {
