@@ -1,89 +1,70 @@
 // Streams every run of a job, in dataset order, in memory that does not grow with the job.
-import type { EvaluationJob, Run } from '../../generated/prisma/client.ts'
-import { IDENTITY } from '../datasets/identity.ts'
-import type { Item } from '../datasets/item.ts'
+import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { documentWithList } from '../platform/json.ts'
 import { stoppedEarly } from './pins.ts'
-import { resultsOf, uuidOfRun } from './runs.ts'
+import { oncePerResults, pagesOfFields, type RunFields } from './run-pages.ts'
+import { resultsOf, runUuid } from './runs.ts'
 import type { Setup } from './setup.ts'
-
-const PAGE_ROWS = 2000
-const PAGE_BYTES = 8_000_000
 
 /** A change that an older Forge would misread raises the version, and every older version stays readable. */
 export const EXPORT_FORMAT = { name: 'broks-forge/job', version: 1 }
 
-export type ExportedRun = Omit<Run, 'costUsd' | 'judgeCostUsd'> &
-  Item & { costUsd: string | null; judgeCostUsd: string | null } & Partial<
-    Record<'identity' | 'rest' | 'answer', string>
-  >
+const FIELDS = [
+  'input',
+  'inputIsJson',
+  'expected',
+  'expectedIsJson',
+  'output',
+  'outcome',
+  'error',
+  'latencyMs',
+  'scores',
+  'prompt',
+  'reasoning',
+  'errorClass',
+  'httpStatus',
+  'attempts',
+  'finishReason',
+  'firstTokenMs',
+  'inputTokens',
+  'outputTokens',
+  'cachedTokens',
+  'reasoningTokens',
+  'costUsd',
+  'judgeCostUsd',
+  'toolCalls',
+  'columns',
+] as const
+const HASHES = ['identity', 'rest', 'answer'] as const
 
-// `octet_length` reads a long value's size without fetching the value.
-const pageQuery = (withIdentity: boolean) => `
-  SELECT * FROM (
-    SELECT *, sum(bytes) OVER (ORDER BY sequence, trial) - bytes AS "bytesBefore" FROM (
-      SELECT r.*, i.input, i."inputIsJson", i.expected, i."expectedIsJson", i.columns, ${withIdentity ? `${IDENTITY},` : ''}
-        ${['r.prompt', 'r.output', 'r.reasoning', 'r."toolCalls"', 'i.input', 'i.expected', 'i.columns']
-          .map((column) => `coalesce(octet_length(${column}), 0)`)
-          .join(' + ')} AS bytes
-      FROM "Run" r JOIN "DatasetItem" i ON i."versionId" = $2 AND i.sequence = r.sequence AND i.sequence >= $3
-      WHERE r."jobId" = $1 AND (r.sequence, r.trial) > ($3, $4) ORDER BY r.sequence, r.trial LIMIT ${PAGE_ROWS}
-    ) sized
-  ) page WHERE "bytesBefore" < ${PAGE_BYTES} ORDER BY sequence, trial`
+type ExportedRun = Pick<RunFields, 'sequence' | 'trial' | (typeof FIELDS)[number]>
 
-/** Reads the next page while the one before is being sent. */
-export async function* pagesOfRuns({ pool }: Services, job: EvaluationJob, { withIdentity = false } = {}) {
-  const page = pageQuery(withIdentity)
-  function read({ sequence, trial }: { sequence: number; trial: number }) {
-    const reading = pool.query<ExportedRun>(page, [job.id, job.datasetVersionId, sequence, trial])
-    reading.catch(() => {})
-    return reading
-  }
-  let reading = read({ sequence: 0, trial: 0 })
-  for (;;) {
-    const { rows } = await reading
-    const last = rows.at(-1)
-    if (!last) return
-    reading = read(last)
-    yield rows
-  }
-}
+const quoted = (text: string | null) => (text === null ? 'null' : JSON.stringify(text))
+const amount = (digits: string | null) => (digits === null ? null : Number(digits))
 
 /** Stored JSON goes out as it is, so its numbers keep their digits. */
-const asJson = (text: string | null, isJson: boolean) => (isJson ? (text ?? 'null') : JSON.stringify(text))
+const asJson = (text: string | null, isJson: boolean) => (isJson ? (text ?? 'null') : quoted(text))
 
-function jsonOf(job: EvaluationJob, row: ExportedRun) {
-  const { sequence, trial } = row
-  const rest = JSON.stringify({
-    output: row.output,
-    outcome: row.outcome,
-    error: row.error,
-    latencyMs: row.latencyMs,
-    results: resultsOf({ job, results: row.results }),
-    id: `run:${uuidOfRun({ job, sequence, trial })}`,
-    prompt: row.prompt,
-    reasoning: row.reasoning,
-    errorClass: row.errorClass,
-    httpStatus: row.httpStatus,
-    attempts: row.attempts,
-    finishReason: row.finishReason,
-    firstTokenMs: row.firstTokenMs,
-    inputTokens: row.inputTokens,
-    outputTokens: row.outputTokens,
-    cachedTokens: row.cachedTokens,
-    reasoningTokens: row.reasoningTokens,
-    costUsd: row.costUsd === null ? null : Number(row.costUsd),
-    judgeCostUsd: row.judgeCostUsd === null ? null : Number(row.judgeCostUsd),
-    identity: row.identity && { item: row.identity, columns: row.rest, expected: row.answer },
-  })
-  const item = `"input":${asJson(row.input, row.inputIsJson)},"expected":${asJson(row.expected, row.expectedIsJson)}`
-  const extras = `"toolCalls":${row.toolCalls ?? 'null'},"columns":${row.columns ?? '{}'}`
-  return `{"sequence":${sequence},"trial":${trial},${item},${rest.slice(1, -1)},${extras}}`
+/** Joins text, which takes a fraction of the time of building an object for `JSON.stringify`. */
+function writerOf(job: EvaluationJob) {
+  const resultsJson = oncePerResults((results) => JSON.stringify(resultsOf({ job, results })))
+  return (run: ExportedRun, identity = '') =>
+    `{"sequence":${run.sequence},"trial":${run.trial},"input":${asJson(run.input, run.inputIsJson)}` +
+    `,"expected":${asJson(run.expected, run.expectedIsJson)},"output":${quoted(run.output)}` +
+    `,"outcome":"${run.outcome}","error":${quoted(run.error)},"latencyMs":${run.latencyMs}` +
+    `,"results":${resultsJson(run.scores)},"id":"run:${runUuid(job, run)}","prompt":${quoted(run.prompt)}` +
+    `,"reasoning":${quoted(run.reasoning)},"errorClass":${quoted(run.errorClass)},"httpStatus":${run.httpStatus}` +
+    `,"attempts":${run.attempts},"finishReason":${quoted(run.finishReason)},"firstTokenMs":${run.firstTokenMs}` +
+    `,"inputTokens":${run.inputTokens},"outputTokens":${run.outputTokens},"cachedTokens":${run.cachedTokens}` +
+    `,"reasoningTokens":${run.reasoningTokens},"costUsd":${amount(run.costUsd)}` +
+    `,"judgeCostUsd":${amount(run.judgeCostUsd)}${identity},"toolCalls":${run.toolCalls ?? 'null'}` +
+    `,"columns":${run.columns ?? '{}'}}`
 }
 
 export async function* exportJsonLines(services: Services, job: EvaluationJob) {
-  for await (const rows of pagesOfRuns(services, job)) yield rows.map((row) => `${jsonOf(job, row)}\n`).join('')
+  const write = writerOf(job)
+  for await (const runs of pagesOfFields(services, job, FIELDS)) yield runs.map((run) => `${write(run)}\n`).join('')
 }
 
 /** One document, which also serves as a baseline. `about` is more to say of the job. */
@@ -95,5 +76,8 @@ export function exportJson(services: Services, job: EvaluationJob, pins: Setup, 
     job: { id: `evaluation:${job.id}`, status, stoppedEarly: stoppedEarly(job), createdAt, completedAt, ...about },
     pins,
   }
-  return documentWithList(head, 'runs', pagesOfRuns(services, job, { withIdentity: true }), (row) => jsonOf(job, row))
+  const write = writerOf(job)
+  return documentWithList(head, 'runs', pagesOfFields(services, job, [...FIELDS, ...HASHES]), (run) =>
+    write(run, `,"identity":{"item":"${run.identity}","columns":"${run.rest}","expected":"${run.answer}"}`),
+  )
 }

@@ -5,11 +5,11 @@ import type { Check } from '../../comparisons/checks.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
+import { pagesOfFields, type RunFields } from '../../evaluations/run-pages.ts'
 import type { Services } from '../../platform/context.ts'
 import { clip } from '../../platform/text.ts'
 import { SHOWN, whyNotPassed, type Shown } from './job-report.ts'
 import { escaped } from './markup.ts'
-import { pagesOfFields, type RunFields } from './run-pages.ts'
 
 const MAX_TEXT_LENGTH = 2000
 const FIELDS = [...SHOWN, 'columns', 'errorClass', 'latencyMs'] as const

@@ -1,7 +1,9 @@
 // Some fields of every run of a job, in dataset order and in pages of bounded size.
-import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import type { ExportedRun } from '../../evaluations/export.ts'
-import type { Services } from '../../platform/context.ts'
+import { setImmediate } from 'node:timers/promises'
+import type { EvaluationJob, Prisma, Run } from '../../generated/prisma/client.ts'
+import { IDENTITY } from '../datasets/identity.ts'
+import type { Item } from '../datasets/item.ts'
+import type { Services } from '../platform/context.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
@@ -10,12 +12,17 @@ const LONG_TEXTS = ['input', 'expected', 'columns', 'prompt', 'output', 'reasoni
 /** Most of the work is parsing results, so they come as text: of every run, or only of those that did not pass. */
 const RESULTS = { scores: 'results::text', misses: `CASE WHEN outcome <> 'PASSED' THEN results::text END` }
 
-export type RunFields = Omit<ExportedRun, 'results'> & Record<keyof typeof RESULTS, string | null>
+type Cost = 'costUsd' | 'judgeCostUsd'
+
+export type RunFields = Omit<Run, Cost | 'results'> &
+  Item &
+  Record<Cost | keyof typeof RESULTS, string | null> &
+  Record<'identity' | 'rest' | 'answer', string>
 
 type Place = Pick<RunFields, 'sequence' | 'trial'>
 
 // PostgreSQL's statistics know nothing of a new job. The range of sequences keeps it from sorting all the remaining runs
-// for each page, and the full join from choosing a nested loop.
+// for each page, and the full join from choosing a nested loop. It computes no column that is not asked for.
 function pageQuery(fields: readonly string[]) {
   const selected = fields.map((field) => `${RESULTS[field as keyof typeof RESULTS] ?? `"${field}"`} AS "${field}"`)
   const sizes = fields
@@ -26,7 +33,7 @@ function pageQuery(fields: readonly string[]) {
       SELECT * FROM (
         SELECT * FROM "Run" WHERE "jobId" = $1 AND sequence BETWEEN $3 AND $5 AND (sequence > $3 OR trial > $4)
       ) r FULL JOIN (
-        SELECT sequence, input, expected, columns FROM "DatasetItem" WHERE "versionId" = $2 AND sequence BETWEEN $3 AND $5
+        SELECT *, ${IDENTITY} FROM "DatasetItem" WHERE "versionId" = $2 AND sequence BETWEEN $3 AND $5
       ) i USING (sequence) ORDER BY sequence, trial OFFSET 0
     ) joined WHERE trial IS NOT NULL
   ) sized WHERE upto - (${sizes.join(' + ')}) < ${PAGE_BYTES} ORDER BY sequence, trial`
@@ -50,6 +57,21 @@ export async function* pagesOfFields<Field extends Exclude<keyof RunFields, keyo
     const { rows } = await page.reading
     const last = rows.at(-1)
     page = read(last?.fillsPage ? last : page.beyond)
+    // The pool sends a query on a later tick, which would otherwise come only after this page is written.
+    await setImmediate()
     if (last) yield rows
+  }
+}
+
+/** Most runs have the same results as some other, so `read` is called once for each of the texts seen lately. */
+export function oncePerResults<Value extends object | string>(read: (results: Prisma.JsonArray) => Value) {
+  const known = new Map<string | null, Value>()
+  return (scores: string | null) => {
+    let value = known.get(scores)
+    if (value === undefined) {
+      if (known.size >= PAGE_ROWS) known.clear()
+      known.set(scores, (value = read(JSON.parse(scores ?? '[]'))))
+    }
+    return value
   }
 }
