@@ -1,7 +1,7 @@
 // The column values, such as a topic or a language, in which a comparison's regressions gather.
 import { COLUMNS_JSON } from '../datasets/items.ts'
 import { cellOfCodes, readCell, type Cell } from '../evaluations/cells.ts'
-import { OUTCOME, pairedRuns } from '../evaluations/pairing.ts'
+import { BY_HASH, OUTCOME, pairedRuns } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
 import { sumsOf } from '../statistics/differences.ts'
 import { gatheringTest } from '../statistics/gathering.ts'
@@ -61,7 +61,7 @@ export async function slicesOf(
         SELECT * FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs FULL JOIN (
           SELECT sequence, columns FROM "DatasetItem" WHERE "versionId" = ${candidate.datasetVersionId}::uuid
         ) i ON i.sequence = after OFFSET 0) joined
-      WHERE apart IS NULL AND b0 IS NOT NULL AND columns IS NOT NULL GROUP BY columns, b0, a0
+      WHERE apart IS NULL AND b0 IS NOT NULL AND columns IS NOT NULL GROUP BY ${BY_HASH}, columns, b0, a0
     )
     SELECT key AS column, value, json_agg(json_build_array(b0, a0, items)) AS codes FROM (
       SELECT key, value, b0, a0, sum(items) AS items FROM alike, json_each_text(${COLUMNS_JSON})

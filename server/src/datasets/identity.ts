@@ -1,15 +1,19 @@
 // Which item of one dataset version is which item of another.
 import { Prisma } from '../../generated/prisma/client.ts'
 
-/**
- * Three hashes of a `DatasetItem`: of what it is known by, of its other columns and of its expected value. Exported
- * jobs hold them, so they must never change.
- */
-export const IDENTITY = `md5(coalesce('id ' || key, 'input ' || input, 'columns ' || columns, ''))::uuid AS identity,
-  md5(coalesce(columns, ''))::uuid AS rest, md5(coalesce('is ' || expected, ''))::uuid AS answer`
+/** Three hashes of a `DatasetItem`: of what it is known by, of its other columns and of its expected value. */
+const hashesBy = (hash: (text: string) => string) =>
+  `${hash(`coalesce('id ' || key, 'input ' || input, 'columns ' || columns, '')`)} AS identity,
+  coalesce(${hash('columns')}, ${hash(`''`)}) AS rest, coalesce(${hash(`'is ' || expected`)}, ${hash(`''`)}) AS answer`
 
-export const identified = (versionId: string) =>
-  Prisma.sql`SELECT sequence, ${Prisma.raw(IDENTITY)} FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid`
+/** Exported jobs hold these, so they must never change. */
+export const IDENTITY = hashesBy((text) => `md5(${text})::uuid`)
+
+/** Much faster to make and to sort, but PostgreSQL's own and 64 bits long, so they never leave a statement. */
+const TRANSIENT_IDENTITY = hashesBy((text) => `hashtextextended(${text}, 0)`)
+
+export const identified = (versionId: string, hashes = IDENTITY) =>
+  Prisma.sql`SELECT sequence, ${Prisma.raw(hashes)} FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid`
 
 /**
  * Takes two queries like `identified`. Gives one with the columns `before` and `after`, the sequences of one item in
@@ -31,3 +35,7 @@ export const pairedItems = (before: Prisma.Sql, after: Prisma.Sql) => Prisma.sql
   SELECT before, after, true AS agrees FROM alike WHERE before IS NOT NULL AND after IS NOT NULL
   UNION ALL
   SELECT min(before), min(after), min(answer::text) = max(answer::text) FROM leftover GROUP BY identity, nth`
+
+/** `pairedItems` of two stored versions. */
+export const pairedVersions = (beforeId: string, afterId: string) =>
+  pairedItems(identified(beforeId, TRANSIENT_IDENTITY), identified(afterId, TRANSIENT_IDENTITY))

@@ -1,7 +1,7 @@
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { pageByNumber, type PageArgs } from '../platform/paging.ts'
-import { identified, pairedItems } from './identity.ts'
+import { pairedVersions } from './identity.ts'
 import { MAX_ITEMS } from './limits.ts'
 
 export interface ItemChange {
@@ -22,7 +22,7 @@ export function itemChanges(
     SELECT * FROM (
       SELECT p.before, p.after, coalesce(p.after, ${MAX_ITEMS}::int + p.before) AS position,
         CASE WHEN p.before IS NULL THEN 'ADDED' WHEN p.after IS NULL THEN 'REMOVED' ELSE 'CHANGED' END AS kind
-      FROM (${pairedItems(identified(beforeId), identified(afterId))}) p
+      FROM (${pairedVersions(beforeId, afterId)}) p
       LEFT JOIN "DatasetItem" b ON b."versionId" = ${beforeId}::uuid AND b.sequence = p.before
       LEFT JOIN "DatasetItem" a ON a."versionId" = ${afterId}::uuid AND a.sequence = p.after
       WHERE (b.input, b."inputIsJson", b.expected, b."expectedIsJson", b.columns)

@@ -1,6 +1,6 @@
 // Sets two jobs side by side, item by item, and counts the result in one statement.
 import { Prisma } from '../../generated/prisma/client.ts'
-import { pairedItems } from '../datasets/identity.ts'
+import { pairedItems, pairedVersions } from '../datasets/identity.ts'
 import type { MetricType } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
 import { cellOfCodes, CODE, type Cell } from './cells.ts'
@@ -58,6 +58,11 @@ export function perItem({ runs, trials }: Side, columns: Column[]) {
   return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${raw(trials > 1 ? 'GROUP BY sequence' : 'OFFSET 0')}`
 }
 
+const matched = (before: Items, after: Items) =>
+  before.versionId && after.versionId
+    ? pairedVersions(before.versionId, after.versionId)
+    : pairedItems(before.items, after.items)
+
 /**
  * A row for each item of either side: `before` and `after`, its sequences; `apart`, null if it is compared; and the
  * columns of each side as `b0`, `a0` and so on. The joins are full ones, which PostgreSQL never runs as a nested loop.
@@ -75,13 +80,19 @@ export function pairedRuns({ before, after }: Sides, columnsOf: (side: Side, whi
   }
   const pairs = areSame
     ? sql`SELECT s AS before, s AS after, true AS agrees FROM generate_series(1, ${after.itemCount}::int) s`
-    : pairedItems(before.items, after.items)
+    : matched(before, after)
   return sql`
     SELECT before, after, CASE WHEN before IS NULL THEN 'ADDED' WHEN after IS NULL THEN 'REMOVED'
       WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${notRun} END AS apart, ${values}
     FROM (${pairs}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
     OFFSET 0`
 }
+
+/**
+ * A constant to add to the GROUP BY of many pairs. Its type has no order, so the groups are hashed. PostgreSQL takes a
+ * new job for one row, and would sort the pairs on disk.
+ */
+export const BY_HASH = raw(`'0'::xid`)
 
 /** Of an amount, over the items that have it in both jobs. */
 export interface AmountSums {
@@ -139,7 +150,7 @@ function tallyQuery(sides: Sides) {
   const query = sql`(
     WITH alike AS (
       SELECT apart, count(*) AS items, ${raw(`ARRAY[${codes('b')}] AS was, ARRAY[${codes('a')}] AS now, ${partial}`)}
-      FROM (${pairs}) pairs GROUP BY apart, ${raw(`${codes('b')}, ${codes('a')}`)}
+      FROM (${pairs}) pairs GROUP BY ${BY_HASH}, apart, ${raw(`${codes('b')}, ${codes('a')}`)}
     )
     SELECT json_build_object(
       'apart', (SELECT coalesce(json_object_agg(apart, items), '{}') FROM (

@@ -13,6 +13,8 @@ export interface Items {
   itemCount: number
   /** Equal where two sides have the same items in the same order. */
   fingerprint: string
+  /** Of the dataset. Null for an imported baseline. */
+  versionId: string | null
   /** A query like `identified`. */
   items: Prisma.Sql
   /** A query of `sequence`, `input` and `expected`. */
@@ -35,6 +37,7 @@ const sized = (fingerprint: string, itemCount: number) => ({ itemCount, fingerpr
 
 export const itemsIn = (dataset: Version): Items => ({
   ...sized(dataset.fingerprint, datasetContent(dataset).itemCount),
+  versionId: dataset.id,
   items: identified(dataset.id),
   texts: sql`SELECT sequence, input, expected FROM "DatasetItem" WHERE "versionId" = ${dataset.id}::uuid`,
 })
@@ -64,6 +67,7 @@ export function sideOfImport(baseline: ImportedBaseline): Side {
     trials,
     profile,
     isWhole: true,
+    versionId: null,
     ...sized(dataset.fingerprint, dataset.itemCount),
     runs: sql`SELECT * FROM ${rows}`,
     items: sql`SELECT sequence, identity, rest, answer FROM ${rows} AND trial = 1`,
