@@ -1,17 +1,16 @@
 // Importing and exporting items, beside PostgreSQL's own COPY of the same rows.
 import fs from 'node:fs'
 import path from 'node:path'
-import { Readable, Writable } from 'node:stream'
+import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import pg from 'pg'
+import type pg from 'pg'
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams'
 import { count } from '../src/platform/text.ts'
-import { median, ratio, rounds, seconds, timed, type Rig, type Row } from './rig.ts'
+import { sink, uuidIn, withDatabase } from './database.ts'
+import { beside, rounds, seconds, timed, type Rig, type Row } from './rig.ts'
 
 const ITEMS = 100_000
-
-const sink = () => new Writable({ write: (_piece, _encoding, done) => done() })
 
 const inputOf = (i: number) => `What is the status of order ${i} and when will it arrive?`
 const expectedOf = (i: number) => `Order ${i} ships today`
@@ -30,25 +29,11 @@ const FILES = {
 async function apiOf(rig: Rig) {
   // A first job makes the project.
   await rig.evaluate(await rig.agent(), 1, 1)
-  const authorization = `Bearer ${(await rig.forge(['key', 'create', '--project', 'bench'])).stdout.trim()}`
-  const { origin } = new URL(rig.setUpLink)
+  const { post, query, save } = await rig.api()
   let datasets = 0
 
-  async function post(target: string, body: string | Blob, type: string) {
-    const response = await fetch(origin + target, {
-      method: 'POST',
-      body,
-      headers: { authorization, 'content-type': type },
-    })
-    const reply = (await response.json()) as {
-      id: string
-      data: { createDataset: { activeVersion: { id: string } } }
-      errors?: { message: string }[]
-    }
-    if (reply.errors) throw new Error(reply.errors[0]?.message)
-    return reply
-  }
   return {
+    save,
     async write(name: string, content: Iterable<string>) {
       const file = path.join(rig.folder, name)
       const text = Readable.from(content)
@@ -57,36 +42,17 @@ async function apiOf(rig: Rig) {
     },
     /** The upload and the mutation. Gives the version's id. */
     async load(file: string) {
-      const upload = await post(
+      const upload = await post<{ id: string }>(
         `/uploads?name=${path.basename(file)}`,
         await fs.openAsBlob(file),
         'application/octet-stream',
       )
-      const query = `mutation { createDataset(input: { project: "bench", name: "set ${++datasets}", version: { uploadId: "${upload.id}" } }) { activeVersion { id } } }`
-      return (await post('/graphql', JSON.stringify({ query }), 'application/json')).data.createDataset.activeVersion.id
-    },
-    async save(id: string, format: string) {
-      const response = await fetch(`${origin}/exports/${id}?format=${format}`, { headers: { authorization } })
-      if (!response.ok || !response.body) throw new Error(await response.text())
-      await pipeline(response.body, sink())
+      const mutation = `mutation { createDataset(input: { project: "bench", name: "set ${++datasets}", version: { uploadId: "${upload.id}" } }) { activeVersion { id } } }`
+      const { createDataset } = await query<{ createDataset: { activeVersion: { id: string } } }>(mutation)
+      return createDataset.activeVersion.id
     },
   }
 }
-
-async function connect({ dataDir }: Rig) {
-  const read = (...names: string[]) => fs.readFileSync(path.join(dataDir, ...names), 'utf8')
-  const client = new pg.Client({
-    host: '127.0.0.1',
-    port: Number(read('postgres', 'postmaster.pid').split('\n')[3]),
-    user: 'forge',
-    password: JSON.parse(read('secrets.json')).databasePassword,
-    database: 'postgres',
-  })
-  await client.connect()
-  return client
-}
-
-const uuidIn = (id: string) => id.split(':')[1]
 
 /** Into a version of one item, after that item, so that the foreign key is checked as it is for Forge. */
 function copyIn(db: pg.Client, versionId: string) {
@@ -101,25 +67,11 @@ function copyOut(db: pg.Client, versionId: string) {
   return timed(() => pipeline(db.query(copyTo(statement)), sink()))
 }
 
-function compared(work: string, results: { forge: number; floor: number }[]): Row {
-  const of = (pick: (result: (typeof results)[number]) => number) => median(results.map(pick))
-  return [
-    work,
-    seconds(of(({ forge }) => forge)),
-    `${seconds(of(({ floor }) => floor))}, COPY`,
-    ratio(
-      of(({ forge, floor }) => forge / floor),
-      3,
-    ),
-  ]
-}
-
 export async function transfer(rig: Rig): Promise<Row[]> {
   const api = await apiOf(rig)
-  const db = await connect(rig)
   const single = await api.write('single.csv', FILES.csv(1))
   const rows: Row[] = []
-  try {
+  await withDatabase(rig, async (db) => {
     for (const format of ['jsonl', 'csv'] as const) {
       const file = await api.write(`items.${format}`, FILES[format](ITEMS))
       let id = ''
@@ -132,13 +84,11 @@ export async function transfer(rig: Rig): Promise<Row[]> {
         forge: await timed(() => api.save(id, format)),
       }))
       rows.push(
-        compared(`Import ${count(ITEMS)} items, ${format}`, imports),
-        compared(`Export them, ${format}`, exports),
+        beside(`Import ${count(ITEMS)} items, ${format}`, imports, 'COPY', 3),
+        beside(`Export them, ${format}`, exports, 'COPY', 3),
       )
     }
-  } finally {
-    await db.end()
-  }
+  })
   return rows
 }
 

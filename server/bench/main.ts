@@ -1,6 +1,8 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
+import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
+import { insights } from './insights.ts'
 import * as jobs from './jobs.ts'
 import { longReports, reports } from './reports.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
@@ -9,7 +11,7 @@ import { web } from './web.ts'
 
 const { instant, slow, limited, single, large, huge } = jobs
 const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large, web, transfer }
-const ALL: typeof USUAL = { ...USUAL, huge, millions, refusals, reports, longReports }
+const ALL: typeof USUAL = { ...USUAL, huge, millions, refusals, comparisons, reports, longReports, insights }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)
 const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)

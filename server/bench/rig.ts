@@ -9,6 +9,7 @@ import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { packageFile } from '../src/platform/package-root.ts'
+import { apiAt } from './api.ts'
 
 const FORGE = packageFile('server', 'dist', 'forge.js')
 
@@ -74,28 +75,35 @@ export async function startRig() {
     return { name, file: `${name}.jsonl` }
   }
 
+  const setUpLink = /\S+set-up#\S+/.exec(greeting)?.[0] ?? ''
+
   return {
-    setUpLink: /\S+set-up#\S+/.exec(greeting)?.[0] ?? '',
+    setUpLink,
     folder,
     dataDir,
     node,
     writeItems,
     forge: (args: string[], how?: { keepOutput: boolean }) => node([FORGE, ...args], how),
 
+    /** With a new key of the project that the first job made. */
+    async api() {
+      const { stdout } = await node([FORGE, 'key', 'create', '--project', 'bench'])
+      return apiAt(new URL(setUpLink).origin, stdout.trim())
+    },
+
     /** An agent that echoes its input. `admit` may hold a call up, or refuse it by answering. */
-    async agent(admit: (respond: () => void, response: http.ServerResponse) => void = (respond) => respond()) {
+    async agent(
+      admit: (respond: () => void, response: http.ServerResponse, input: string) => void = (respond) => respond(),
+    ) {
       const agent = http.createServer((request, response) => {
         let body = ''
         request.on('data', (piece) => (body += piece))
-        request.on('end', () =>
-          admit(
-            () =>
-              response
-                .setHeader('content-type', 'application/json')
-                .end(JSON.stringify({ output: JSON.parse(body).input })),
-            response,
-          ),
-        )
+        request.on('end', () => {
+          const { input } = JSON.parse(body) as { input: string }
+          const echo = () =>
+            response.setHeader('content-type', 'application/json').end(JSON.stringify({ output: input }))
+          admit(echo, response, input)
+        })
       })
       agents.push(agent)
       await once(agent.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }), 'listening')
@@ -147,5 +155,21 @@ export type Rig = Awaited<ReturnType<typeof startRig>>
 /** What was done, what it took, its floor, and how the two compare against the target. */
 export type Row = [work: string, forge: string, floor: string, result: string]
 
-export const seconds = (value: number) => `${value.toFixed(2)} s`
+export const seconds = (value: number) => (value < 0.1 ? `${(value * 1000).toFixed(1)} ms` : `${value.toFixed(2)} s`)
 export const ratio = (value: number, target: number) => `${value.toFixed(2)}× (target ${target}×)`
+
+/** The medians of some rounds. The result is the median of each round's ratio. */
+export function beside(
+  work: string,
+  results: { forge: number; floor: number }[],
+  floorName: string,
+  target?: number,
+): Row {
+  const gap = median(results.map(({ forge, floor }) => forge / floor))
+  return [
+    work,
+    seconds(median(results.map(({ forge }) => forge))),
+    `${seconds(median(results.map(({ floor }) => floor)))}, ${floorName}`,
+    target ? ratio(gap, target) : '',
+  ]
+}
