@@ -1,7 +1,9 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
 import { brok } from './brok.ts'
+import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
+import { insights } from './insights.ts'
 import * as jobs from './jobs.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
@@ -17,8 +19,10 @@ const ALL: typeof USUAL = {
   huge,
   millions,
   refusals,
+  comparisons,
   reports,
   longReports,
+  insights,
   traces,
   record,
   brok,
