@@ -93,6 +93,14 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/evaluations/job.tsx'), 'Job'),
     ),
     page(
+      '/p/$org/$project/evaluations/$id/investigation',
+      lazy(() => import('./pages/investigation/investigation.tsx'), 'Investigation'),
+    ),
+    page(
+      '/p/$org/$project/brok',
+      lazy(() => import('./pages/brok/brok.tsx'), 'Brok'),
+    ),
+    page(
       '/p/$org/$project/gallery',
       lazy(() => import('./pages/gallery/gallery.tsx'), 'Gallery'),
     ),

@@ -35,8 +35,9 @@ export async function accessToken(refused?: string) {
   return session?.accessToken ?? null
 }
 
-/** Loads the app afresh, so that nothing of one person's stays in memory for the next. */
+/** Loads the app afresh, so that nothing of one person's stays in the tab for the next. */
 export function restartAt(path = '/') {
+  sessionStorage.clear()
   const target = new URL(path, location.origin)
   location.assign(target.origin === location.origin ? target.href : '/')
 }

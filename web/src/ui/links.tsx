@@ -45,6 +45,30 @@ export function CompareLink({ id, against, children, className = 'link' }: Props
   )
 }
 
+export function InvestigationLink({ id, children, className = 'link' }: Props) {
+  const { params } = useProject()
+  return (
+    <Link to="/p/$org/$project/evaluations/$id/investigation" params={{ ...params, id }} className={className}>
+      {children}
+    </Link>
+  )
+}
+
+/** Opens Brok with a subject, a question, or both. */
+export function BrokLink({
+  about,
+  question,
+  children,
+  className = 'link',
+}: Omit<Props, 'id'> & { about?: string | undefined; question?: string }) {
+  const { params } = useProject()
+  return (
+    <Link to="/p/$org/$project/brok" params={params} search={{ q: question, about }} className={className}>
+      {children}
+    </Link>
+  )
+}
+
 /** For a derived object of this project. */
 export function RecordLink({ id, children, className = 'link' }: Props) {
   const { params } = useProject()

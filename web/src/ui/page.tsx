@@ -149,3 +149,7 @@ export function Loaded<Data>({ read, children }: { read: Read<Data>; children(da
     </>
   )
 }
+
+/** For a part that the page does not wait for, and that may turn out to be empty: it takes no room while it loads. */
+export const LoadedLate: typeof Loaded = (props) =>
+  props.read.data === undefined && !props.read.error ? <span hidden aria-busy /> : <Loaded {...props} />

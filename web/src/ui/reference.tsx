@@ -16,7 +16,7 @@ import {
   Signpost,
   type LucideIcon,
 } from 'lucide-react'
-import type { Schema } from '../api/graphql.ts'
+import { graphql, type Schema } from '../api/graphql.ts'
 import { words } from './format.ts'
 import { KINDS } from './kinds.ts'
 import { OpenLink } from './links.tsx'
@@ -42,6 +42,8 @@ export const REFERENCE_ICONS: Record<Schema<'ReferenceKind'>, LucideIcon> = {
   KNOWLEDGE: BookOpen,
   PRECEDENT: History,
 }
+
+export const REFERENCE = graphql('fragment CitedReference on Reference { id kind title }')
 
 export interface Reference {
   id: string
@@ -76,4 +78,20 @@ export const ReferenceLink = ({ id, className, ...name }: Reference & { classNam
   >
     <ReferenceName {...name} />
   </OpenLink>
+)
+
+/** These bear the title of their job, and are often cited beside it. */
+const NAMED_AFTER_A_JOB = new Set<Reference['kind']>(['OBSERVATION', 'EVIDENCE', 'PRECEDENT'])
+
+export const References = ({ references }: { references: Reference[] }) => (
+  <span className="flex flex-wrap gap-1 empty:hidden">
+    {references.map((reference) => (
+      <ReferenceLink
+        key={reference.id}
+        {...reference}
+        title={NAMED_AFTER_A_JOB.has(reference.kind) ? `${words(reference.kind)}: ${reference.title}` : reference.title}
+        className="h-6 rounded-md bg-hover px-1.5 text-xs [&>svg]:size-3.5"
+      />
+    ))}
+  </span>
 )

@@ -31,7 +31,9 @@ export type UrlState = Partial<
     | 'around'
     | 'depth'
     | 'derived'
-    | 'node',
+    | 'node'
+    | 'about'
+    | 'view',
     string
   >
 >

@@ -18,7 +18,7 @@ export const PROJECT = graphql(`
 export type Project = FragmentOf<typeof PROJECT>
 
 export interface Workspace {
-  me: { name: string; email: string | null; isPlatformAdmin: boolean }
+  me: { id: string; name: string; email: string | null; isPlatformAdmin: boolean }
   /** The project in the address, or on other pages the one last visited. */
   project: Project | undefined
   projects: Project[]

@@ -2,6 +2,7 @@ import { Link, useParams } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
+import { Advice } from '../../ui/advice.tsx'
 import { isActive, JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
@@ -124,6 +125,8 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
             title: 'Health',
             content: <AgentHealth id={artifact.id} canCheck={isOpen} />,
           },
+          (kind === 'agents' || kind === 'prompts') &&
+            !artifact.deletedAt && { key: 'advice', title: 'Advice', content: <Advice subject={artifact.id} /> },
           {
             key: 'history',
             title: 'History',

@@ -2,11 +2,12 @@ import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
 import { VERDICTS } from '../../ui/jobs/verdicts.ts'
 import { Verdict } from '../../ui/state.tsx'
 import { ChangedPins, Slices } from './causes.tsx'
-import type { Comparison } from './comparison.ts'
+import { isMoving, type Comparison } from './comparison.ts'
 import { Differences } from './differences.tsx'
 import { Items } from './items.tsx'
+import { RegressionCause } from './regression-cause.tsx'
 
-/** The verdict, then the differences with their intervals, then the items. */
+/** The verdict, then the differences with their intervals, the causes, and the items. */
 export const Findings = ({ comparison }: { comparison: Comparison }) => (
   <>
     <Verdict {...VERDICTS[comparison.verdict]}>{comparison.headline}</Verdict>
@@ -18,6 +19,7 @@ export const Findings = ({ comparison }: { comparison: Comparison }) => (
       <ChangedPins {...comparison} />
       <Slices {...comparison} />
     </div>
+    {comparison.verdict === 'REGRESSED' && !isMoving(comparison) && <RegressionCause {...comparison} />}
     <Items comparison={comparison} />
   </>
 )

@@ -5,8 +5,8 @@ import { useRead } from '../../api/use-read.ts'
 import { count, plural } from '../../ui/format.ts'
 import { More } from '../../ui/forms/fields.tsx'
 import { sentenceOf, type JobRow } from '../../ui/jobs/job-state.ts'
-import { GraphLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/page.tsx'
+import { GraphLink, InvestigationLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'
+import { LoadedLate } from '../../ui/page.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { StateLabel, Tag } from '../../ui/state.tsx'
 import { Pager, Table } from '../../ui/table.tsx'
@@ -85,9 +85,8 @@ function Resolution({ resolution }: Precedent) {
 function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
   const [after, setAfter] = useState<string>()
   const read = useRead(PRECEDENTS, { id, after })
-  if (!read.data && !read.error) return null
   return (
-    <Loaded read={read}>
+    <LoadedLate read={read}>
       {({ evaluationJob: job }) =>
         job &&
         job.precedents.totalCount > 0 && (
@@ -136,7 +135,7 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
           </div>
         )
       }
-    </Loaded>
+    </LoadedLate>
   )
 }
 
@@ -153,6 +152,7 @@ export function JobRecord({ job }: { job: JobRow & FragmentOf<typeof JOB_RECORD>
         <RecordLink id={observation.id}>Observation</RecordLink>
         <RecordLink id={evidence.id}>Evidence</RecordLink>
         <GraphLink id={id}>Graph</GraphLink>
+        {state === 'HEALTHY' && <InvestigationLink id={id}>Investigation</InvestigationLink>}
       </div>
       <Precedents {...job} />
     </section>

@@ -1,5 +1,5 @@
 import { Link, useParams } from '@tanstack/react-router'
-import { GitCompareArrows } from 'lucide-react'
+import { GitCompareArrows, ScanSearch } from 'lucide-react'
 import { useEffect } from 'react'
 import { useSubscription } from 'urql'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
@@ -8,7 +8,7 @@ import { buttonClass } from '../../ui/button.tsx'
 import { count, duration } from '../../ui/format.ts'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
 import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
-import { CompareLink, JobLink, VersionLink } from '../../ui/links.tsx'
+import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
 import { Loaded, Missing, Page } from '../../ui/page.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
@@ -17,6 +17,7 @@ import { EXECUTION_GRAPH, ExecutionGraph } from './execution-graph.tsx'
 import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
 import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
 import { JOB_RECORD, JobRecord } from './job-record.tsx'
+import { JobRootCause } from './job-root-cause.tsx'
 import { Runs } from './runs.tsx'
 
 const JOB = graphql(
@@ -125,9 +126,16 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         {...stateOf(job)}
         action={
           !isActive(job) && (
-            <CompareLink id={job.id} className={buttonClass()}>
-              <GitCompareArrows /> Compare
-            </CompareLink>
+            <div className="flex gap-2 max-lg:flex-col">
+              {job.state !== 'HEALTHY' && (
+                <InvestigationLink id={job.id} className={buttonClass('primary')}>
+                  <ScanSearch /> Investigate
+                </InvestigationLink>
+              )}
+              <CompareLink id={job.id} className={buttonClass()}>
+                <GitCompareArrows /> Compare
+              </CompareLink>
+            </div>
           )
         }
       >
@@ -136,6 +144,7 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       <GateChecks checks={job.gate.checks.slice(1)} />
       <JobRecord job={job} />
       <JobFigures job={job} />
+      {!isActive(job) && <JobRootCause id={job.id} isTroubled={job.isTroubled} />}
       <ExecutionGraph job={job} />
       <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
     </Page>

@@ -1,7 +1,7 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { count } from '../../ui/format.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
-import { ArtifactLink, CompareLink, JobLink, VersionLink } from '../../ui/links.tsx'
+import { ArtifactLink, CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
 import { Section } from '../../ui/page.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { Table } from '../../ui/table.tsx'
@@ -94,6 +94,16 @@ export const Concerns = ({ concerns }: { concerns: FragmentOf<typeof CONCERNS> }
             ),
           },
           { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
+          {
+            title: 'Next',
+            fit: 'number',
+            cell: ({ job }) =>
+              job && (
+                <InvestigationLink id={job.id} className="link relative z-1">
+                  Investigate
+                </InvestigationLink>
+              ),
+          },
         ]}
       />
     </Section>

@@ -1,6 +1,6 @@
 import { useNavigate } from '@tanstack/react-router'
 import { Command } from 'cmdk'
-import { CornerDownLeft, FolderKanban, Search, UserRound, type LucideIcon } from 'lucide-react'
+import { CornerDownLeft, FolderKanban, MessageCircleQuestion, Search, UserRound, type LucideIcon } from 'lucide-react'
 import { Dialog } from 'radix-ui'
 import { useState } from 'react'
 import { problemOf } from '../../api/client.ts'
@@ -36,6 +36,17 @@ function useEntries(search: string): Record<string, Entry[]> {
           },
         ]
       : [],
+    Brok:
+      project && search.endsWith('?')
+        ? [
+            {
+              key: 'ask',
+              title: `Ask Brok: ${search}`,
+              Icon: MessageCircleQuestion,
+              run: () => navigate({ to: '/p/$org/$project/brok', params: paramsOf(project), search: { q: search } }),
+            },
+          ]
+        : [],
     Pages: [
       ...navigationOf(project).flatMap(({ pages }) =>
         pages.map(({ title, Icon, link }) => ({ key: title, title, Icon, run: () => navigate(link) })),
@@ -73,6 +84,7 @@ export function Palette({ close }: { close(): void }) {
   // The start of a page's name leads to that page, whatever else mentions the word.
   const leads = ({ heading, entries }: (typeof local)[number]) =>
     heading === 'Id' ||
+    heading === 'Brok' ||
     (heading === 'Pages' &&
       search !== '' &&
       entries.some(({ title }) => title.toLowerCase().startsWith(search.toLowerCase())))

@@ -57,6 +57,11 @@ const LOCATE = graphql(
           }
         }
         ... on EvaluationJob {
+          agentVersion {
+            artifact {
+              id
+            }
+          }
           project {
             ...WorkspaceProject
           }
@@ -162,6 +167,36 @@ const PAGES = {
   RegressionCheck: '/p/$org/$project/checks/$id',
 } as const
 
+type Node = NonNullable<ResultOf<typeof LOCATE>['node']>
+
+/** The project, artifact, provider or job that a view is about. A version stands for its artifact. */
+function subjectOf(node: Node): Located | undefined {
+  if (node.__typename === 'Project') return { id: node.id, project: node }
+  if ('artifact' in node) return node.artifact
+  return 'project' in node ? node : undefined
+}
+
+/** Another page about an id than its own, if it has that view. */
+function viewOf(node: Node | null, view: string | undefined) {
+  const subject = node && subjectOf(node)
+  if (!node || !subject) return undefined
+  const params = paramsOf(subject.project)
+  if (view === 'investigation' && node.__typename === 'EvaluationJob')
+    return <Navigate replace to="/p/$org/$project/evaluations/$id/investigation" params={{ ...params, id: node.id }} />
+  if (view === 'graph')
+    return <Navigate replace to="/p/$org/$project/graph" params={params} search={{ around: subject.id }} />
+  if (view !== 'advisor') return undefined
+  const id =
+    node.__typename === 'EvaluationJob'
+      ? node.agentVersion.artifact.id
+      : node.__typename === 'PromptVersion'
+        ? node.id
+        : subject.id
+  // The advisors look at agents and prompts. For anything else, the page is the whole project's.
+  const item = kindOf(id) === 'agents' || kindOf(id) === 'prompts' ? id : undefined
+  return <Navigate replace to="/p/$org/$project/advisor" params={params} search={{ item }} />
+}
+
 function pageOf({ node }: ResultOf<typeof LOCATE>, { against, tab }: UrlState, current: Project | undefined) {
   if (node?.__typename === 'Pattern' && current)
     return <Navigate replace to="/p/$org/$project/patterns" params={paramsOf(current)} search={{ item: node.id }} />
@@ -197,5 +232,9 @@ export function OpenId() {
   const { id } = useParams({ from: '/app/open/$id' })
   const [state] = useUrlState()
   const { project } = useWorkspace()
-  return <Loaded read={useRead(LOCATE, { id })}>{(data) => pageOf(data, state, project)}</Loaded>
+  return (
+    <Loaded read={useRead(LOCATE, { id })}>
+      {(data) => viewOf(data.node, state.view) ?? pageOf(data, state, project)}
+    </Loaded>
+  )
 }

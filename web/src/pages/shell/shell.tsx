@@ -10,6 +10,7 @@ const WORKSPACE = graphql(
   `
     query Workspace($slug: String!) {
       me {
+        id
         name
         email
         isPlatformAdmin

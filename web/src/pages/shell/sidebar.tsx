@@ -1,4 +1,5 @@
 import { Link } from '@tanstack/react-router'
+import clsx from 'clsx'
 import { Braces, Search } from 'lucide-react'
 import { lazy, Suspense, useEffect, useState } from 'react'
 import { usePlaygroundLink } from '../../api/use-read.ts'
@@ -10,9 +11,11 @@ const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ defau
 const Palette = lazy(loadPalette)
 
 const ITEM =
-  'flex h-7 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
+  'flex h-6.5 shrink-0 items-center short:h-6 gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
 // At tablet width the sidebar is a rail of icons.
 const WORDS = 'max-lg:sr-only'
+// On a short screen the settings share one row, so that every page stays in view.
+const ICON_ROW = 'lg:short:flex-row lg:short:items-center lg:short:*:first:mr-auto lg:short:*:first:pb-0'
 const SHORTCUT = /Mac|iP/.test(navigator.platform) ? '⌘K' : 'Ctrl K'
 
 export function Sidebar() {
@@ -30,7 +33,10 @@ export function Sidebar() {
     return () => removeEventListener('keydown', onKey)
   }, [])
   return (
-    <aside aria-label="Sidebar" className="flex w-14 shrink-0 flex-col gap-2 border-r bg-sunken p-2 lg:w-56">
+    <aside
+      aria-label="Sidebar"
+      className="flex w-14 shrink-0 flex-col gap-2 short:gap-1 border-r bg-sunken p-2 lg:w-56"
+    >
       <ProjectSwitcher />
       <button
         type="button"
@@ -40,10 +46,10 @@ export function Sidebar() {
         <Search /> <span className={WORDS}>Search</span>{' '}
         <kbd className="ml-auto font-sans text-xs max-lg:hidden">{SHORTCUT}</kbd>
       </button>
-      <nav aria-label="Pages" className="flex flex-1 flex-col gap-3 overflow-y-auto pt-1">
+      <nav aria-label="Pages" className="flex flex-1 flex-col gap-3 short:gap-1.5 overflow-y-auto pt-1">
         {navigationOf(project).map(({ group, pages }) => (
-          <div key={group} className="flex flex-col gap-px">
-            {group && <div className="px-2 pb-1 text-xs text-muted max-lg:sr-only">{group}</div>}
+          <div key={group} className={clsx('flex flex-col', group === 'Settings' && ICON_ROW)}>
+            {group && <div className="px-2 pb-1 short:pb-0.5 text-xs text-muted max-lg:sr-only">{group}</div>}
             {pages.map(({ title, Icon, link }) => (
               <Link
                 key={title}
@@ -51,7 +57,7 @@ export function Sidebar() {
                 {...link}
                 className={`${ITEM} data-[status=active]:bg-accent-soft data-[status=active]:text-accent`}
               >
-                <Icon /> <span className={WORDS}>{title}</span>
+                <Icon /> <span className={clsx(WORDS, group === 'Settings' && 'short:sr-only')}>{title}</span>
               </Link>
             ))}
           </div>

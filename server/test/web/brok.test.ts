@@ -1,0 +1,178 @@
+import { expect, test } from 'vitest'
+import { openApp } from '../support/browser.ts'
+import { answering, range } from '../support/builds.ts'
+import { echoItems, mockAgent } from '../support/mock-agent.ts'
+
+const MARKUP = '<img src=x> Will it rain?'
+const HOME = '/p/default/demo'
+
+async function expectAccessible(person) {
+  const { page } = person
+  await person.settled()
+  for (const [colorScheme, width] of [
+    ['dark', 768],
+    ['light', 1440],
+  ] as const) {
+    await page.setViewportSize({ width, height: 900 })
+    await page.emulateMedia({ colorScheme })
+    expect(await person.seriousFindings()).toEqual([])
+    expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
+  }
+}
+
+test('a conversation with Brok leads to the record, and is there on coming back', { timeout: 180_000 }, async () => {
+  const app = await openApp()
+  const [admin] = await Promise.all([app.setUp(), app.forge(['demo'])])
+  const { page } = admin
+  const turns = page.getByRole('log').getByRole('article')
+  const last = turns.last()
+  const subject = page.getByRole('group', { name: 'Subject' })
+  const answered = (question) =>
+    last
+      .filter({ has: page.getByRole('heading', { name: question }) })
+      .locator('strong')
+      .first()
+      .waitFor()
+  const sent = () =>
+    page
+      .waitForRequest((request) => request.postData()?.includes('query Ask'))
+      .then((request) => request.postDataJSON().variables)
+  async function ask(question) {
+    await admin.fill({ Question: question })
+    await admin.press('Ask')
+    await answered(question)
+  }
+  async function visit(link, address, text) {
+    const before = await turns.count()
+    await last.getByRole('link', { name: link }).first().click()
+    await page.waitForURL(address)
+    await admin.sees(text)
+    await page.goBack()
+    await expect.poll(() => turns.count()).toBe(before)
+  }
+
+  await page.goto(HOME)
+  await admin.go('Brok')
+  await admin.press('Why did Calculator fail?')
+  await subject.getByText('the job of Calculator v4 on Arithmetic v1').waitFor()
+  await expectAccessible(admin)
+  await visit(/Run of item/, /\/evaluations\/.*\?run=run:/, 'Every worker is busy')
+  await visit(/Calculator: promoted v4/, /\/record\/decision:/, 'The same answers as 1.1')
+  await visit(/^Version Calculator v4/, /\/agents\/.*\?version=agent-version:/, 'Versions')
+  await visit(/^Compare it/, /\/compare\/.*\?against=evaluation:/, 'Root cause')
+  await visit('Open the investigation.', /\/investigation$/, 'How sure are we?')
+
+  await admin.fill({ Question: 'Has this happened before?' })
+  const [variables] = await Promise.all([sent(), page.keyboard.press('Enter')])
+  expect(variables).toMatchObject({
+    about: expect.stringMatching(/^evaluation:/),
+    lastIntent: 'FAILURE_EXPLAIN',
+    utcOffsetMinutes: 0 - new Date().getTimezoneOffset(),
+  })
+  await last.getByText('This is still about the job of Calculator v4').waitFor()
+  await visit(/Precedent: Calculator v3/, /\/record\/precedent:/, 'Resolved.')
+  await admin.press('Clear the subject')
+  await subject.waitFor({ state: 'detached' })
+
+  await ask('Why was v2 promoted?')
+  await last.getByRole('group', { name: 'Choices' }).getByRole('button', { name: 'Instructions v2' }).click()
+  await subject.getByText('Instructions').waitFor()
+  await ask('What depends on Arithmetic?')
+  await visit('Open the graph.', /\/graph\?around=dataset:/, 'of the dataset Arithmetic')
+  await ask(MARKUP)
+  await last.getByText('That is not a question that the record can answer.').waitFor()
+  await last.getByRole('button', { name: 'What should we work on next?' }).click()
+  await answered('What should we work on next?')
+  await visit('Open the advisor.', /\/advisor$/, 'Recommendations')
+  await admin.press('Knowledge')
+  await answered('Knowledge brief')
+  await visit(/^Knowledge /, /\/record\/knowledge:/, 'What is known of')
+
+  await page.reload()
+  await expect.poll(() => turns.count()).toBe(8)
+  await page.goto('/p/default/default/brok')
+  await page.getByRole('group', { name: 'Examples' }).waitFor()
+  await admin.press(/admin@example.com/)
+  await page.getByRole('menuitem', { name: 'Sign out' }).click()
+  await page.getByLabel('E-mail address').waitFor()
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain('Calculator')
+})
+
+test('a failure leads to its root cause, its investigation and its advice', { timeout: 180_000 }, async () => {
+  const app = await openApp()
+  const agent = await mockAgent(answering())
+  app.describe({ url: agent.url, items: echoItems(20), retries: 0, prompt: { name: 'wording', template: '{{input}}' } })
+  const [admin, passed] = await Promise.all([app.setUp(), app.forge(['eval', '--json'])])
+  agent.answer = answering({ broken: range(5, 20) })
+  const [good, bad] = [passed.json(), (await app.forge(['eval', '--json'])).json()]
+  const { page } = admin
+  const causes = page.getByRole('list', { name: 'Root cause' })
+
+  await page.goto(`/open/${bad.id}?against=${good.id}`)
+  await causes.getByText('15 runs, 75.0% of all').click()
+  await expectAccessible(admin)
+  await causes
+    .getByRole('link', { name: /Run of item/ })
+    .first()
+    .click()
+  await page.waitForURL(`**/evaluations/${bad.id}?run=*`)
+  await page.goto(`/open/${good.id}?against=${bad.id}`)
+  await admin.sees('Improved.')
+  await admin.settled()
+  expect(await causes.count()).toBe(0)
+
+  await page.goto(`/open/${bad.id}`)
+  await causes.getByRole('link', { name: 'The agent answers with an HTTP error' }).waitFor()
+  await admin.follow('Investigate')
+  await page.waitForURL(`**/${bad.id}/investigation`)
+  await admin.go('Overview')
+  await admin.follow('Investigate')
+  await page.getByRole('list', { name: 'Timeline' }).getByText('Last good job').waitFor()
+  expect(await page.getByRole('heading', { name: /\?$/ }).count()).toBe(8)
+  expect(await page.getByText('The agent answered with server errors').count()).toBe(1)
+  await page
+    .getByRole('list', { name: 'What next?' })
+    .getByRole('link', { name: /^Compare it/ })
+    .waitFor()
+  await expectAccessible(admin)
+  await admin.follow('Where did it break?')
+  await admin.sees('This is still about the job of bot v1')
+  await page.keyboard.press('Control+k')
+  await page.getByPlaceholder('Search, or paste an id').fill('What is our biggest risk?')
+  await page.keyboard.press('Enter')
+  await expect
+    .poll(() => page.getByRole('log').getByRole('heading', { level: 2 }).allInnerTexts())
+    .toEqual(['Where did it break?', 'What is our biggest risk?'])
+  await page.waitForURL(/\/brok$/)
+
+  const pins = ['agentVersion', 'promptVersion', 'datasetVersion'].map(
+    (pin) => `${pin} { id artifact { id claim { id } } }`,
+  )
+  const { data } = await app.query(
+    `{ evaluationJob(id: "${bad.id}") { project { id } rootCause { findings { pattern { id } } } ${pins.join(' ')} } }`,
+  )
+  const { project, agentVersion, promptVersion, datasetVersion, rootCause } = data.evaluationJob
+  const { id: bot, claim } = agentVersion.artifact
+  const [{ pattern }] = rootCause.findings
+  for (const [path, address, text] of [
+    [`${bad.id}?view=advisor`, `advisor?item=${bot}`, '15 of 20 calls'],
+    [`${agentVersion.id}?view=advisor`, `advisor?item=${bot}`, '15 of 20 calls'],
+    [`${promptVersion.id}?view=advisor`, `advisor?item=${promptVersion.id}`, 'Nothing to find'],
+    [`${datasetVersion.artifact.id}?view=advisor`, 'advisor', '15 of 20 calls'],
+    [`${project.id}?view=graph`, `graph?around=${project.id}`, 'steps of the project'],
+    [`${bot}?tab=advice`, `agents/${bot}?tab=advice`, '15 of 20 calls'],
+    [`${promptVersion.artifact.id}?tab=advice`, `prompts/${promptVersion.artifact.id}?tab=advice`, 'Nothing to find'],
+    [`evidence:${bad.id}`, `record/evidence:${bad.id}`, 'Contradicts.'],
+    [claim.id, `record/${claim.id}`, 'bot v1'],
+    [pattern.id, `patterns?item=${pattern.id}`, 'In 1 job of this project'],
+  ]) {
+    await page.goto(`/open/${path}`)
+    await page.waitForURL(`**/${address}`)
+    await admin.sees(text)
+  }
+
+  await page.setViewportSize({ width: 1366, height: 720 })
+  expect(
+    await page.getByRole('navigation', { name: 'Pages' }).evaluate((nav) => nav.scrollHeight - nav.clientHeight),
+  ).toBe(0)
+})

@@ -1,0 +1,109 @@
+import type { ReactNode } from 'react'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { Grounds, STATES } from '../../ui/record.tsx'
+import { REFERENCE, ReferenceName } from '../../ui/reference.tsx'
+import { Verdict } from '../../ui/state.tsx'
+import { ACTION, Actions, QUESTION_CLASS, STATEMENT, Statements, withoutReference } from '../../ui/statements.tsx'
+import type { Request } from './conversation.ts'
+
+export const ANSWER = graphql(
+  `
+    fragment Answer on Answer {
+      intent
+      about
+      understood
+      verdict {
+        state
+        headline
+      }
+      confidence
+      steps {
+        ...Statement
+      }
+      impact {
+        ...Statement
+      }
+      recommendations {
+        ...Action
+      }
+      followUps {
+        question
+        about
+        subject {
+          ...CitedReference
+        }
+      }
+    }
+  `,
+  [STATEMENT, ACTION, REFERENCE],
+)
+
+type Props = FragmentOf<typeof ANSWER> & { send(request: Request): void }
+
+const Part = ({ title, children }: { title: string; children: ReactNode }) => (
+  <div className="grid gap-x-4 gap-y-1.5 px-4 py-3 md:grid-cols-[5rem_minmax(0,1fr)]">
+    <h3 className="text-xs leading-5 font-medium text-muted">{title}</h3>
+    {children}
+  </div>
+)
+
+/** When Brok asks back, it offers one question with several subjects. */
+const asksBack = ({ followUps }: Props) =>
+  followUps.length > 1 && new Set(followUps.map(({ question }) => question)).size === 1
+
+function FollowUps(answer: Props) {
+  const { followUps, intent, send } = answer
+  const isChoice = asksBack(answer)
+  return (
+    <div role="group" aria-label={isChoice ? 'Choices' : 'Follow-ups'} className="flex flex-wrap gap-1.5 empty:hidden">
+      {followUps.map(({ question, about, subject }) => (
+        <button
+          key={`${question} ${about}`}
+          type="button"
+          className={QUESTION_CLASS}
+          onClick={() => send({ question, about, lastIntent: intent })}
+        >
+          {isChoice && subject ? <ReferenceName {...subject} /> : question}
+        </button>
+      ))}
+    </div>
+  )
+}
+
+export function Answer(answer: Props) {
+  const { about, understood, verdict, confidence, recommendations } = answer
+  const first = [...answer.steps, ...answer.impact].find(({ references }) => references.some(({ id }) => id === about))
+  const linkSubjectOnce = (statements: typeof answer.steps) =>
+    statements.map((statement) => (statement === first ? statement : withoutReference(statement, about)))
+  // The choices are the buttons below. Links of the same names would lead away from the question.
+  const steps = asksBack(answer)
+    ? answer.steps.map((step) => ({ ...step, references: [] }))
+    : linkSubjectOnce(answer.steps)
+  const impact = linkSubjectOnce(answer.impact)
+  return (
+    <>
+      {understood && <p className="text-muted wrap-anywhere">{understood}</p>}
+      <Verdict {...STATES[verdict.state]} action={<Grounds confidence={confidence} />}>
+        {verdict.headline}
+      </Verdict>
+      <div className="card divide-y empty:hidden">
+        {steps.length > 0 && (
+          <Part title="Reasoning">
+            <Statements label="Reasoning" statements={steps} />
+          </Part>
+        )}
+        {impact.length > 0 && (
+          <Part title="Impact">
+            <Statements label="Impact" statements={impact} />
+          </Part>
+        )}
+        {recommendations.length > 0 && (
+          <Part title="What to do">
+            <Actions label="Recommendations" actions={recommendations} />
+          </Part>
+        )}
+      </div>
+      <FollowUps {...answer} />
+    </>
+  )
+}
