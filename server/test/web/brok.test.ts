@@ -90,7 +90,9 @@ test('a conversation with Brok leads to the record, and is there on coming back'
 
   await page.reload()
   await expect.poll(() => turns.count()).toBe(8)
-  await page.goto('/p/default/default/brok')
+  const { organization } = (await app.query('{ project(slug: "default/demo") { organization { id } } }')).data.project
+  await app.query(`mutation { createProject(input: { organizationId: "${organization.id}", name: "other" }) { id } }`)
+  await page.goto('/p/default/other/brok')
   await page.getByRole('group', { name: 'Examples' }).waitFor()
   await admin.press(/admin@example.com/)
   await page.getByRole('menuitem', { name: 'Sign out' }).click()
@@ -146,7 +148,7 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
   await page.waitForURL(/\/brok$/)
 
   const pins = ['agentVersion', 'promptVersion', 'datasetVersion'].map(
-    (pin) => `${pin} { id artifact { id claim { id } } }`,
+    (pin) => `${pin} { id artifact { id ... on Agent { claim { id } } } }`,
   )
   const { data } = await app.query(
     `{ evaluationJob(id: "${bad.id}") { project { id } rootCause { findings { pattern { id } } } ${pins.join(' ')} } }`,

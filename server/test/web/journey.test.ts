@@ -42,9 +42,8 @@ test('from the set-up link to a promotion, and a viewer who can only read', { ti
   expect(
     await page.getByRole('region', { name: 'Run', exact: true }).getByRole('group', { name: 'Output' }).innerText(),
   ).toBe(MARKUP)
-  expect([await page.locator('main img').count(), await page.getByRole('link', { name: /^Open run/ }).count()]).toEqual(
-    [0, 1],
-  )
+  await expect.poll(() => page.getByRole('link', { name: /^Open run/ }).count()).toBe(1)
+  expect(await page.locator('main img').count()).toBe(0)
   const failedRun = page.url()
   await page.keyboard.press('Escape')
 
