@@ -76,7 +76,8 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
   if (!name) {
     const scope =
       'Brok answers from the record of this project: its agents, prompts, datasets, evaluations and decisions.'
-    return refusal('UNKNOWN', 'That is not a question that the record can answer.', unknown(scope, id))
+    const refused = refusal('UNKNOWN', 'That is not a question that the record can answer.', unknown(scope, id))
+    return { ...refused, about: last && idOfSubject(last) }
   }
 
   const intent = INTENTS[name]

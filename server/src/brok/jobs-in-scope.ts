@@ -71,7 +71,9 @@ export const nameOf = ({ artifact, version, provider }: Subject) =>
 
 /** Such as "of refund-bot yesterday". */
 export const scopeOf = (asked: Asked) =>
-  [`of ${nameOf(asked) ?? asked.project.name}`, asked.question.window?.words].filter(Boolean).join(' ')
+  [nameOf(asked) ? `of ${nameOf(asked)}` : `in ${asked.project.name}`, asked.question.window?.words]
+    .filter(Boolean)
+    .join(' ')
 
 export const scopeId = (asked: Asked) => idOfSubject(asked) ?? `project:${asked.project.id}`
 

@@ -88,5 +88,5 @@ export function causeOf(job: JudgedJob): Cause | null {
   const isByAnswers = () =>
     metric && job.errored * 5 < totalOf(job) && job.failed > job.errored && assessJob(job).state === 'FAILED'
   if (error && !isByAnswers()) return { key: error.errorClass, words: `calls failed: ${spelled(error.errorClass)}` }
-  return metric ? { key: metric.type, words: `answers failed ${metric.label}` } : null
+  return metric ? { key: metric.type, words: `answers failed the metric “${metric.label}”` } : null
 }

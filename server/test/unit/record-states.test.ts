@@ -53,9 +53,9 @@ describe("a job's state", () => {
 
   test.each([
     [job(10), undefined],
-    [job(2, 8), 'answers failed Right'],
+    [job(2, 8), 'answers failed the metric “Right”'],
     [job(5, 0, 5, 0, { errorClass: 'OTHER_HTTP' }), 'calls failed: other HTTP'],
-    [job(2, 17, 1), 'answers failed Right'],
+    [job(2, 17, 1), 'answers failed the metric “Right”'],
     [job(16, 3, 1, 0, floor(0.5)), 'calls failed: server error'],
     [job(0, 0, 5, 0, { status: 'FAILED', stopCause: 'CALLS_FAILED' }), 'calls failed: server error'],
     [job(3, 1, 0, 0, { status: 'FAILED', stopCause: 'COST_LIMIT' }), 'stopped: cost limit'],

@@ -39,7 +39,9 @@ export const failureExplain: Intent = {
       steps: [
         ...which,
         tellOutcome(job, file.title),
-        ...causes.immediate,
+        ...causes.immediate
+          .map((cause) => ({ ...cause, text: 'The top cause rests on these.' }))
+          .filter(({ references }) => references.length > 1),
         ...causes.contributing.slice(0, 2),
         ...(file.state === 'HEALTHY' ? [] : causes.relatedChanges),
       ],

@@ -20,7 +20,12 @@ export const historySimilar: Intent = {
     if (!job) return noFailure(asked)
     const [precedents, title] = await Promise.all([closestPrecedents(asked.ctx, job), jobTitle(asked.ctx, job.id)])
     const [id, cause] = [`evaluation:${job.id}`, causeOf(job)]
-    const answer = precedents.alike > 0 ? 'Yes.' : precedents.count > 0 ? 'Not in this way.' : 'No.'
+    const answer =
+      precedents.alike > 0
+        ? 'Yes, this has happened before.'
+        : precedents.count > 0
+          ? 'It has not gone wrong in this way before.'
+          : 'No, this has not happened before.'
     return {
       state: assessJob(job).state,
       headline: `${answer} ${precedentsHeadline(precedents)}`,

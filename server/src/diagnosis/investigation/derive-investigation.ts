@@ -44,8 +44,9 @@ const isRecent = (file: CaseFile, at: Date) =>
 function timelineOf(file: CaseFile): TimelineEvent[] {
   const { job, id, at, title, lastGood, precedents } = file
   const decisions = decisionsOf(file).flatMap(
-    ({ artifact, decision: { createdAt }, text, basis, references }): TimelineEvent | [] => {
+    ({ artifact, decision: { createdAt, versionNumber }, text, basis, references }): TimelineEvent | [] => {
       const earlier = artifact.kind === 'AGENT' || artifact.kind === 'PROMPT' ? 'DECISION' : 'DATASET_CHANGE'
+      if (earlier === 'DATASET_CHANGE' && versionNumber === 1 && createdAt <= at) return []
       return createdAt > at || isRecent(file, createdAt)
         ? { at: createdAt, kind: createdAt > at ? 'LATER_DECISION' : earlier, text, basis, references }
         : []

@@ -11,6 +11,7 @@ import { clip, count, listed, percent, plural, points } from '../../platform/tex
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { confidenceOf, type Basis, type Confidence } from '../../record/vocabulary.ts'
 import { CAUSES, type CauseKey } from '../causes.ts'
+import { quoted } from '../statements.ts'
 import { severityOfShare, type Severity } from '../severity.ts'
 import type { SymptomCount, Symptoms } from './symptoms.ts'
 import type { WeakSlice } from './weak-slices.ts'
@@ -70,7 +71,7 @@ function explain(cause: CauseKey, { runs, regressed, details }: SymptomCount, to
   if (detail === '') return `${counted}.`
   if (cause === 'WRONG_FORM') return `${counted}: the answer is there, ${often}with ${detail}.`
   if (cause === 'FLAKY') return `${counted} failed on an item that passed another trial.`
-  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}by ${detail}.`
+  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}on the metric ${quoted(detail)}.`
   return `${counted}${often && ', such as'}: ${clip(detail.trim(), 240).replace(/(?<![.…])$/, '.')}`
 }
 
@@ -93,14 +94,14 @@ function changesOf({ changes, counts, delta, baselineId }: Contrast, drafts: Dra
     if (!cause) return []
     const others = pins.filter((other) => other.pin !== pin).map((other) => other.pin.toLowerCase())
     const what =
-      before === after ? `The settings of ${after} changed` : `From ${before ?? 'none'} to ${after ?? 'none'}`
+      before === after ? `The settings of ${after} changed` : `It went from ${before ?? 'none'} to ${after ?? 'none'}`
     const alone =
       others.length > 0
         ? `The ${listed(others)} changed too, so it may not be this alone.`
         : 'Nothing else that the jobs pinned changed.'
     return {
       cause,
-      explanation: `${what}, and the pass rate fell by ${points(delta ?? 0)}: ${plural(counts.REGRESSED, 'item')} got worse. ${alone}`,
+      explanation: `${what}. The pass rate fell by ${points(delta ?? 0)}, and ${plural(counts.REGRESSED, 'item')} got worse. ${alone}`,
       runs: null,
       share: Math.abs(delta ?? 0),
       basis: 'INFERRED',
@@ -124,7 +125,7 @@ function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolea
   // An outage takes whole slices with it, and those say nothing of the answers.
   if (fallen && wrong.regressed * 2 < fallen.regressed) return []
   if (fallen) {
-    const explanation = `${count(fallen.regressed)} of the ${plural(fallen.items, 'item')} with ${fallen.column} = ${fallen.value} regressed, of ${count(contrast?.counts.REGRESSED ?? 0)} in all.`
+    const explanation = `Of the ${plural(contrast?.counts.REGRESSED ?? 0, 'item')} that regressed, ${count(fallen.regressed)} are among the ${count(fallen.items)} with ${fallen.column} = ${fallen.value}.`
     const same = weakSlices.find(({ column, value }) => column === fallen.column && value === fallen.value)
     const weight = weigh(fallen.regressed, contrast?.counts.REGRESSED ?? 0, wrong.regressed)
     return [
@@ -180,6 +181,7 @@ export function deriveFindings(facts: Facts, thresholds: Thresholds): Finding[] 
     explanation: explain(cause, counted, total),
     runs: counted.runs,
     examples: counted.examples,
+    ...(isRegression && { share: counted.regressed / total }),
     weight: isRegression ? counted.regressed + counted.runs / (total + 1) / 100 : counted.runs,
   }))
   const drafts = [...stopOf(job), ...seen, ...sliceOf(facts, isRegression), ...flakinessOf(facts), ...amountsOf(facts)]
