@@ -7,7 +7,7 @@ import { count, listed } from '../platform/text.ts'
 import { titleOf } from '../record/references.ts'
 import { answerOf, followUp, type Answer } from './answer.ts'
 import { BRIEF_KINDS, briefOf, type BriefKind } from './briefs/briefs.ts'
-import { findSubject, idOfSubject, openSubject, thingsIn, type Found } from './find-subject.ts'
+import { findSubject, idOfSubject, labelsIn, openSubject, thingsIn, type Found } from './find-subject.ts'
 import type { Asked, Reply } from './intent.ts'
 import { INTENTS, replyTo } from './intents.ts'
 import { isElliptical, readQuestion, type Question } from './language/read-question.ts'
@@ -50,7 +50,7 @@ async function understood(ctx: Context, { subject, isCarried, tookFor }: Extract
   if (isCarried) return `This is still about ${subject.job ? 'the job of ' : ''}${title}.`
   return tookFor?.startsWith('the only ')
     ? `This is about ${title}, ${tookFor}.`
-    : `${quoted(tookFor ?? '')} was read as ${subject.artifact?.name ?? title}.`
+    : `${quoted(tookFor ?? '')} was read as ${title}.`
 }
 
 export async function ask(ctx: Context, project: Project, turn: Turn, now = new Date()): Promise<Answer> {
@@ -61,11 +61,12 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
   if (Math.abs(turn.utcOffsetMinutes ?? 0) > 14 * 60) throw badInput('utcOffsetMinutes must be from -840 to 840.')
 
   const id = `project:${project.id}`
-  const [things, last] = await Promise.all([
+  const [things, labels, last] = await Promise.all([
     thingsIn(ctx, project),
+    labelsIn(ctx, project, text),
     turn.about ? openSubject(ctx, project, turn.about) : null,
   ])
-  const question = readQuestion(text, things, now, turn.utcOffsetMinutes ?? 0)
+  const question = readQuestion(text, things, labels, now, turn.utcOffsetMinutes ?? 0)
   if (question.features.has('brief') && !question.features.has('named') && !question.features.has('stranger')) {
     const kind = (Object.keys(BRIEF_KINDS) as BriefKind[]).find((each) =>
       question.words.some((word) => word.startsWith(each.toLowerCase().slice(0, 6))),
@@ -76,7 +77,13 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
   if (!name) {
     const scope =
       'Brok answers from the record of this project: its agents, prompts, datasets, evaluations and decisions.'
-    const refused = refusal('UNKNOWN', 'That is not a question that the record can answer.', unknown(scope, id))
+    const [stranger] = question.strangers
+    const nameless = stranger ? ` Nothing in ${project.name} is called ${quoted(stranger)}.` : ''
+    const refused = refusal(
+      'UNKNOWN',
+      `That is not a question that the record can answer.${nameless}`,
+      unknown(scope, id),
+    )
     return { ...refused, about: last && idOfSubject(last) }
   }
 

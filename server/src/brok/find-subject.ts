@@ -12,12 +12,22 @@ import { findVersion, loadVersion } from '../versions/versions.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
 import type { Intent, Noun, Subject } from './intent.ts'
 import type { Named } from './language/names.ts'
-import type { Question, VersionMention } from './language/read-question.ts'
+import type { Question } from './language/read-question.ts'
+import type { VersionMention } from './language/versions.ts'
 
 export const thingsIn = (ctx: Context, project: Project) => ctx.db.$queryRaw<Named[]>`
   SELECT lower(kind::text) || ':' || id AS id, name, slug FROM "Artifact" a
   WHERE "projectId" = ${project.id}::uuid AND "deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')}
   UNION ALL SELECT 'provider:' || id, name, slug FROM "Provider" WHERE "projectId" = ${project.id}::uuid ORDER BY id DESC`
+
+/** The labels of agent versions that occur in a text. */
+export async function labelsIn(ctx: Context, project: Project, text: string) {
+  const rows = await ctx.db.$queryRaw<{ label: string }[]>`
+    SELECT DISTINCT content ->> 'label' AS label FROM "Artifact" a JOIN "Version" v ON v."artifactId" = a.id
+    WHERE a."projectId" = ${project.id}::uuid AND a.kind = 'AGENT' AND a."deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')}
+      AND strpos(lower(${text}), lower(content ->> 'label')) > 0`
+  return rows.map(({ label }) => label).filter(Boolean)
+}
 
 export const idOfSubject = ({ job, version, artifact, provider }: Subject) =>
   job
@@ -85,7 +95,7 @@ function narrowed(ids: string[], { question, intent, last }: Search) {
 
 /** By number or by label, and by the start of a commit. */
 async function versionsCalled({ db }: Context, artifactIds: string[], { written }: VersionMention) {
-  const number = /^v(\d{1,9})$/i.exec(written)?.[1]
+  const number = /^v?(\d{1,9})$/i.exec(written)?.[1]
   const labels = [written, written.replace(/^v/i, '')].map((label) => label.toLowerCase())
   const commit = /^[0-9a-f]{7,}$/i.test(written) ? `${likeLiteral(written.toLowerCase())}%` : null
   return db.$queryRaw<Version[]>`
@@ -112,7 +122,9 @@ async function withVersions({ ctx, question, last }: Search, artifacts: string[]
     picked.push(version)
   }
   const [version, otherVersion] = picked
+  const written = question.versions[0]?.written ?? ''
   return {
+    tookFor: written.replace(/^v/i, '') === String(version?.number) ? undefined : written,
     subject: { artifact: owner ?? (version && (await loadArtifact(ctx, version.artifactId))), version, otherVersion },
   }
 }
@@ -131,9 +143,9 @@ async function settle(
       because: `${name} is a ${noun}, and Brok cannot answer that of one.`.replace('a agent', 'an agent'),
     }
   }
-  const found =
+  const found: Found =
     artifact && search.question.versions.length > 0 ? await withVersions(search, [artifact.id], artifact) : { subject }
-  return 'subject' in found ? { ...found, ...extra } : found
+  return 'subject' in found ? { ...found, ...extra, tookFor: extra.tookFor ?? found.tookFor } : found
 }
 
 /** The last subject, or what its job pinned if the question speaks of another kind. */
@@ -163,6 +175,13 @@ export async function findSubject(search: Search): Promise<Found> {
   const [[id], [stranger]] = [question.ids, question.strangers]
   if (stranger) return intent.isOfTopic ? { subject: {} } : { unknown: stranger }
   if (intent.takes.length === 0) return { subject: {} }
+  if (question.features.has('twoJobs')) {
+    const sides = await Promise.all(question.ids.slice(0, 2).map((each) => openSubject(ctx, project, each)))
+    const [first, second] = sides
+    if (!first?.job || !second?.job) return { unknown: question.ids[first?.job ? 1 : 0] as string }
+    const [earlier, later] = first.job.id < second.job.id ? [first, second] : [second, first]
+    return { subject: { ...later, otherJob: earlier.job } }
+  }
   if (id) return open(id)
 
   // "Refunds" is a topic, and no slip for refund-bot.
@@ -181,9 +200,14 @@ export async function findSubject(search: Search): Promise<Found> {
     mentions.find(({ ids }) => intent.takes.includes(nounOfId(ids[0] ?? ''))) ??
     mentions.find(({ isOrdinary }) => !isOrdinary)
   if (mention) {
-    const [only, other] = mention.ids
+    // Brok answers about one thing at a time, so two agents are a choice as well.
+    const alike = mentions.filter(
+      ({ ids, isOrdinary }) => !isOrdinary && nounOfId(ids[0] ?? '') === nounOfId(mention.ids[0] ?? ''),
+    )
+    const choices = narrowed([...new Set([mention, ...alike].flatMap(({ ids }) => ids))], search)
+    const [only, other] = choices
     return other
-      ? { choices: mention.ids, noun: 'one' }
+      ? { choices, noun: 'one' }
       : open(only as string, { tookFor: mention.isExact ? undefined : mention.written })
   }
 

@@ -13,6 +13,8 @@ export interface Subject {
   /** The second, where two were named. */
   otherVersion?: Version | undefined
   job?: EvaluationJob | undefined
+  /** The earlier, where two were named. */
+  otherJob?: EvaluationJob | undefined
   provider?: Provider | undefined
 }
 

@@ -1,5 +1,6 @@
 // The jobs that a question is about: those of its subject, in its time window.
 import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
+import { gateFindings } from '../comparisons/gate.ts'
 import { unknown } from '../diagnosis/statements.ts'
 import { visibleJobs } from '../evaluations/jobs.ts'
 import { assessJob } from '../record/job-state.ts'
@@ -56,6 +57,9 @@ export async function newestJob(asked: Asked, fits: (job: EvaluationJob) => bool
 export async function failedJob(asked: Asked) {
   return (
     asked.job ??
+    (asked.question.features.has('regress')
+      ? await newestJob(asked, (job) => gateFindings(job)?.verdict === 'REGRESSED')
+      : undefined) ??
     (await newestJob(asked, (job) => assessJob(job).isTroubled)) ??
     newestJob(asked, (job) => assessJob(job).state === 'ATTENTION')
   )

@@ -64,7 +64,7 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
     }
     comparison { ...Compared }
     gate { outcome reasons }
-    rootCause { conclusion headline findings { cause severity share recommendation } }
+    rootCause { conclusion headline findings { cause title severity share recommendation } }
     runs(outcomes: [FAILED, ERRORED, UNSCORED], first: 5) @include(if: $withFailures) {
       nodes {
         sequence trial outcome error output(maxLength: 2000)
@@ -155,6 +155,6 @@ export interface Report {
     }
   comparison: Compared | null
   gate: Gate
-  rootCause: { headline: string; findings: { recommendation: string }[] }
+  rootCause: { headline: string; findings: { title: string; recommendation: string }[] }
   runs?: { nodes: FailedRun[] }
 }

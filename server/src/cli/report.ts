@@ -78,6 +78,7 @@ export function formatReport(report: Report, paint: Paint) {
   // When no call succeeded, the reason above has said it once already. Beside a baseline, the news is what regressed.
   const isToldAbove =
     summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
+  // A failed job's reason has given the particulars.
   const [cause] = report.rootCause.findings
   const failures = isToldAbove ? [] : (report.runs?.nodes ?? [])
   return [
@@ -86,7 +87,11 @@ export function formatReport(report: Report, paint: Paint) {
     ...aligned(figuresOf(report), paint),
     ...(comparison && report.status === 'COMPLETED' ? comparisonLines(comparison, paint) : []),
     ...(cause
-      ? ['', `${paint('bold', 'Top cause')}  ${oneLine(report.rootCause.headline)}`, cause.recommendation]
+      ? [
+          '',
+          `${paint('bold', 'Top cause')}  ${oneLine(report.status === 'FAILED' ? `${cause.title}.` : report.rootCause.headline)}`,
+          cause.recommendation,
+        ]
       : []),
     ...(failures.length > 0
       ? ['', `Not passed (${failures.length} of ${count(summary.total - summary.passed)} shown)`]

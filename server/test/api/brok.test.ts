@@ -118,6 +118,11 @@ describe('on a history', () => {
     ['Should I promote refund-bot v5?', 'UNKNOWN', 'Cannot tell'],
     ['Should I promote refund-bot v3?', 'FAILED', 'is active already'],
     ['Should I promote refund-bot v9?', 'UNKNOWN', 'refund-bot has no version v9'],
+    ['Should I promote refund-bot 2?', 'FAILED', 'Promote refund-bot v2? No.'],
+    ['Should I promote refund-bot canary?', 'UNKNOWN', 'refund-bot has no version canary'],
+    ['Is refund-bot v3 worse than v1?', 'FAILED', 'refund-bot v3 against v1: The pass rate fell by 100 points'],
+    ['Is refund-bot better than triage-agent?', 'UNKNOWN', 'Which one do you mean?'],
+    ['Why did the billing bot fail?', 'UNKNOWN', 'is called “billing”'],
     ['Should we roll back refund-bot?', 'FAILED', 'Yes, to v1'],
     ['Should we roll back triage-agent?', 'HEALTHY', 'nothing to roll back to'],
     ['Why was refund-bot v3 promoted?', 'FAILED', 'Refunds must be <b>quicker</b>'],
@@ -140,6 +145,14 @@ describe('on a history', () => {
     const answer = await ask(story.team, question)
     expect([answer.verdict.state, textOf(answer)]).toEqual([state, expect.stringContaining(words)])
     expect(answer.followUps.length).toBeGreaterThan(0)
+  })
+
+  test('two jobs are compared', async () => {
+    const { verdict } = await ask(story.team, `Compare ${story.wrong.id} and ${story.good.id}`)
+    expect(verdict).toEqual({
+      state: 'FAILED',
+      headline: expect.stringMatching(/^refund-bot v3 .* against refund-bot v1 .* fell by 100/),
+    })
   })
 
   test('the subject carries over, and Brok says so', async () => {
@@ -226,4 +239,31 @@ test('a job that tries another model does not fail the active version', async ()
   await team.evaluate(settings)
   expect((await team.evaluate({ ...settings, model: 'tiny' })).summary.passed).toBe(0)
   expect((await ask(team, 'Tell me about bot')).verdict.state).toBe('HEALTHY')
+})
+
+test('advice goes by labels, by the gate and by what changed', async () => {
+  const team = await workshop(forge)
+  const items = echoItems(60)
+  const first = await team.job({ items, label: 'stable', template: 'Please {{input}}' })
+  const gate = { baseline: first.id, maxRegressed: 0 }
+  await team.job({ items, label: 'one-off', wrong: [1], template: 'Please {{input}}', gate })
+  const canary = await team.job({ items, label: 'canary', wrong: [1, 2, 3, 4, 5], template: 'Please {{input}}' })
+  expect(await ask(team, 'Should I promote bot one-off?')).toMatchObject({
+    understood: '“one-off” was read as bot v2.',
+    verdict: { state: 'FAILED', headline: expect.stringContaining('No. Its gate failed.') },
+  })
+  await team.promote(canary.agentVersion)
+  expect((await ask(team, 'Should I roll back bot?')).verdict).toEqual({
+    state: 'ATTENTION',
+    headline: expect.stringContaining('looks worse than v1'),
+  })
+  await team.promote(first.agentVersion, 'Too many misses')
+  expect((await ask(team, 'Why was bot v1 promoted?')).verdict.headline).toContain(
+    'in a rollback; the reason given was “Too many misses”',
+  )
+
+  await team.job({ items, label: 'stable', template: 'Please {{input}}' })
+  await team.promote((await team.job({ items, label: 'stable', template: 'Badly {{input}}' })).promptVersion)
+  await team.job({ items, label: 'stable', template: 'Badly {{input}}' })
+  expect((await ask(team, 'Should I roll back bot?')).verdict.headline).toMatch(/^Roll wording back\? Yes, to v1/)
 })

@@ -172,3 +172,37 @@ test('every cause has a pattern', async () => {
   const ids = Object.values(CAUSES).map(({ pattern }) => ({ id: `pattern:${pattern}` }))
   expect(await expectToOpen(forge.owner, ids)).toBeGreaterThan(15)
 })
+
+test.each([
+  ['QUOTA', 403, 'Monthly quota exceeded'],
+  ['QUOTA', 400, 'Your credit balance is too low'],
+  ['AUTHENTICATION', 400, 'API key not valid'],
+  ['AUTHENTICATION', 200, 'Invalid API key'],
+  ['OTHER_HTTP', 400, 'The field "quota" is required'],
+])('%s is read from a %i that says "%s"', async (cause, status, message) => {
+  const team = await forge.tenant()
+  const job = await withAgent(team, (_n, _body, { response }) => (refuse(response, status, message), {}), {
+    items: items.slice(0, 5),
+  })
+  expect((await rootCause(team, job)).findings[0].cause).toBe(cause)
+})
+
+test('an answer that breaks off is truncated, with no finish reason to say so', async () => {
+  const team = await forge.tenant()
+  const long = ['Refunds take five working days to arrive', '{"days": 5, "kind": "working"}'].map((expected, n) => ({
+    input: String(n),
+    expected,
+  }))
+  const job = await withAgent(team, (n) => ({ output: long[n].expected.slice(0, 22) }), { items: long })
+  expect((await rootCause(team, job)).findings).toMatchObject([{ cause: 'TRUNCATED', runs: 2 }])
+})
+
+test('a new prompt is named for a drop that could be noise, with low confidence', async () => {
+  const team = await forge.tenant()
+  const { url } = await mockAgent(({ input }) => ({
+    output: input.startsWith('Briefly') && numberOf(input) < 5 ? 'no idea' : `answer ${numberOf(input)}`,
+  }))
+  const { id: baseline } = await team.evaluate({ url, items, template: 'Please: {{input}}' })
+  const job = await team.evaluate({ url, items, template: 'Briefly: {{input}}', gate: { baseline } })
+  expect((await rootCause(team, job)).findings[0]).toMatchObject({ cause: 'PROMPT_CHANGE', confidence: 'LOW' })
+})

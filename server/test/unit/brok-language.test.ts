@@ -17,7 +17,8 @@ const THINGS = named(
 )
 // A Wednesday.
 const NOW = new Date('2027-01-13T10:00:00Z')
-const read = (text, things = THINGS, offset = 0) => readQuestion(text, things, NOW, offset)
+const read = (text, things = THINGS, offset = 0) =>
+  readQuestion(text, things, ['canary', 'stable', '175b_finetuning', '2025-02-01'], NOW, offset)
 
 /** Model-written, by a model that had not seen the lexicon. */
 const PARAPHRASES = JSON.parse(fs.readFileSync(new URL('../fixtures/paraphrases.json', import.meta.url), 'utf8'))
@@ -52,6 +53,9 @@ test.each([
   ['last month', 0, '2026-12-01T00:00', '2027-01-01T00:00'],
   ['in the last 3 days', 0, '2027-01-10T10:00', '2027-01-13T10:00'],
   ['in the past two hours', 0, '2027-01-13T08:00', '2027-01-13T10:00'],
+  ['last year', 0, '2026-01-01T00:00', '2027-01-01T00:00'],
+  ['in March', 0, '2026-03-01T00:00', '2026-04-01T00:00'],
+  ['since December', 0, '2026-12-01T00:00', '2027-01-13T10:00'],
   ['on Monday', 0, '2027-01-11T00:00', '2027-01-12T00:00'],
   ['since Friday', 0, '2027-01-08T00:00', '2027-01-13T10:00'],
   ['on 2027-01-02', 0, '2027-01-02T00:00', '2027-01-03T00:00'],
@@ -69,17 +73,66 @@ test.each([
   ['why did 返金ボット fail', ['agent:返金ボット'], []],
   ['why did bot-us fail', [], ['bot-us']],
   ['why did refund-bot2 fail', [], ['refund-bot2']],
+  ['why did the billing bot fail', [], ['billing']],
+  ['why did the pricing agent fail', [], ['pricing']],
+  ['checkout failed, why?', [], ['checkout']],
+  ['explain the checkout failure', [], ['checkout']],
+  ['why did the support agent fail', ['prompt:support-prompt', 'agent:Support v2'], []],
+  ['why did the latest agent fail', [], []],
+  ['why did deploy fail', ['agent:deploy'], []],
+  ['is it safe to deploy', [], []],
   ['why did payroll fail', [], ['payroll']],
   ['why did the onboarding agent fail', [], ['onboarding']],
   ['why did cost-bot fail', [], ['cost-bot']],
   ['what is wrong with Zelda?', [], ['Zelda']],
 ])('the names in "%s"', (text, ids, strangers) => {
-  const question = read(text, [...THINGS, ...named('agent:Support v2', 'agent:bot-eu', 'agent:返金ボット')])
+  const question = read(text, [
+    ...THINGS,
+    ...named('agent:Support v2', 'agent:bot-eu', 'agent:deploy', 'agent:返金ボット'),
+  ])
   expect([
     question.mentions.flatMap(({ candidates }) => candidates.map(({ id }) => id)),
     question.strangers,
     question.versions,
   ]).toEqual([ids, strangers, []])
+})
+
+test.each([
+  ['Should I promote refund-bot canary?', ['canary']],
+  ['Should I promote refund-bot nightly?', ['nightly']],
+  ['Should I promote refund-bot now?', []],
+  ['Should I promote refund-bot 175b_finetuning?', ['175b_finetuning']],
+  ['Should I promote refund-bot version 2025-02-01?', ['2025-02-01']],
+  ['Should I promote refund-bot 42?', ['42']],
+  ['Should I promote version two of refund-bot?', ['v2']],
+  ['Why did the second version fail?', ['v2']],
+  ['What changed between stable and canary in refund-bot?', ['stable', 'canary']],
+  ['Are our providers stable?', []],
+  ['Why did refund-bot fail 3 days ago?', []],
+  ['Is v1.4 better than abc1234?', ['v1.4', 'abc1234']],
+])('the versions in "%s"', (text, versions) => {
+  expect([read(text).versions.map(({ written }) => written), read(text).strangers]).toEqual([versions, []])
+})
+
+test.each([
+  'What should we have for lunch?',
+  'What is the difference between cats and dogs?',
+  'What is the speed of light?',
+  'What should I eat next?',
+  'What happened in 1066?',
+  'What is the weather today?',
+  'Why did the Roman Empire collapse?',
+  'Why are eggs so expensive?',
+  'Why is my car slow?',
+  'What is the risk of smoking?',
+  'Has it ever snowed in Cairo?',
+  'How many customers use refund-bot?',
+  'Write a poem about refund-bot',
+  'Delete refund-bot',
+  'Who wrote refund-bot?',
+  'Will refund-bot fail tomorrow?',
+])('"%s" has no intent', (text) => {
+  expect(matchIntent(read(text))).toBeUndefined()
 })
 
 test('any text is read without an error, and the same each time', () => {
@@ -109,6 +162,8 @@ test('any text is read without an error, and the same each time', () => {
 test.each([
   ['EXACT_MATCH', 'PARIS', 'Paris', 'CASE'],
   ['EXACT_MATCH', 'Paris.', 'Paris', 'PUNCTUATION'],
+  ['EXACT_MATCH', '7.0', '7', 'PUNCTUATION'],
+  ['EXACT_MATCH', '7.05', '7.5', null],
   ['EXACT_MATCH', '1,200', '1200', 'PUNCTUATION'],
   ['EXACT_MATCH', 'The capital is Paris, of course.', 'Paris', 'EXTRA_WORDS'],
   ['EXACT_MATCH', '```\nSELECT 1\n```', 'SELECT 1', 'CODE_FENCE'],

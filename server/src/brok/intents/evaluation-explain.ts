@@ -1,3 +1,4 @@
+import { compare } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
 import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
 import { derived } from '../../diagnosis/statements.ts'
@@ -10,9 +11,11 @@ import { jobTitle } from '../../record/references.ts'
 import { confidenceOf } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
 import { newestJob, noJob, subjectOfJob } from '../jobs-in-scope.ts'
+import { tellTwoSides } from '../two-sides.ts'
 
 export const evaluationExplain: Intent = {
   cues: [
+    [8, 'twoJobs'],
     [5.45, 'evaluation', 'figures', '!promote', '!chose', '!live'],
     [4.2, 'evaluation', 'how'],
     [4, 'evaluation', 'explain', '!why', '!fail'],
@@ -31,6 +34,10 @@ export const evaluationExplain: Intent = {
   async answer(asked) {
     const job = asked.job ?? (await newestJob(asked))
     if (!job) return noJob(asked)
+    if (asked.otherJob) {
+      const [after, before] = await Promise.all([job, asked.otherJob].map(({ id }) => jobTitle(asked.ctx, id)))
+      return tellTwoSides(`${after} against ${before}`, [await compare(asked.ctx, asked.otherJob, job)], [])
+    }
     const [id, summary, gate] = [`evaluation:${job.id}`, storedSummary(job), judgeGate(job)]
     const outcome = tellOutcome(job, await jobTitle(asked.ctx, job.id))
     const { state, isTroubled } = assessJob(job)

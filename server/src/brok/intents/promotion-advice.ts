@@ -1,4 +1,5 @@
 import type { Comparison } from '../../comparisons/compare.ts'
+import { judgeGate } from '../../comparisons/gate.ts'
 import { describeAmount } from '../../comparisons/wording.ts'
 import { derived, unknown } from '../../diagnosis/statements.ts'
 import { points } from '../../platform/text.ts'
@@ -11,16 +12,19 @@ import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import type { Intent } from '../intent.ts'
 import { openComparison, tellComparison, tellEvidence, tellState } from '../tell.ts'
+import { tellTwoSides } from '../two-sides.ts'
 
 /** `state` is the candidate's own. What was not compared with the active version is never recommended. */
 export function adviseOn(
   state: State,
   comparisons: Pick<Comparison, 'verdict' | 'possibleDrop'>[],
   active: string,
+  brokenRule?: string,
 ): [State, string] {
   const has = (verdict: Comparison['verdict']) => comparisons.some((comparison) => comparison.verdict === verdict)
   if (has('REGRESSED')) return ['FAILED', `No. It is significantly worse than ${active}.`]
   if (state === 'FAILED') return ['FAILED', 'No. Its newest job failed.']
+  if (brokenRule) return ['FAILED', `No. Its gate failed. ${brokenRule}`]
   if (state === 'UNKNOWN') return ['UNKNOWN', 'Cannot tell. No job speaks for it or against it.']
   if (comparisons.length === 0) return ['UNKNOWN', `Cannot tell. It and ${active} have not run on the same dataset.`]
   if (has('INCONCLUSIVE')) return ['ATTENTION', `Not yet. It looks worse than ${active}, though that could be noise.`]
@@ -46,8 +50,12 @@ export const promotionAdvice: Intent = {
   ],
   takes: ['agent', 'prompt'],
   needsArtifact: true,
-  async answer({ ctx, artifact, version: named }) {
+  async answer({ ctx, artifact, version: named, otherVersion, question }) {
     const active = await activeVersionOf(ctx, artifact)
+    if (named && otherVersion && otherVersion.id !== active.id && question.features.has('better')) {
+      const lead = `${artifact.name} v${named.number} against v${otherVersion.number}`
+      return tellTwoSides(lead, await compareOnEach(ctx, otherVersion, named), [named, otherVersion].map(versionId))
+    }
     const version =
       named ?? (await loadVersion(ctx, (await loadVersionHeads(ctx, artifact.id)).at(-1)?.id ?? active.id))
     const [assessment, comparisons, evidence] = await Promise.all([
@@ -67,7 +75,8 @@ export const promotionAdvice: Intent = {
         next: ['PROMOTION_RATIONALE', 'ROLLBACK_ADVICE'],
       }
     }
-    const [state, advice] = adviseOn(assessment.state, comparisons, `v${active.number}`)
+    const broken = assessment.witnesses.map(({ job }) => judgeGate(job)).find(({ outcome }) => outcome === 'FAIL')
+    const [state, advice] = adviseOn(assessment.state, comparisons, `v${active.number}`, broken?.reasons[0])
     const breaches = comparisons.flatMap(({ amounts, sides }) =>
       amounts.filter(({ breached }) => breached).map((amount) => derived(describeAmount(amount), sides.after.id)),
     )

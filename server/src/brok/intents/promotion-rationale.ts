@@ -19,10 +19,13 @@ export const promotionRationale: Intent = {
     const { artifact } = asked
     const { version, name, decisions, assessment, never } = await decisionsAbout(asked)
     const decision =
-      decisions.findLast(({ kind, rationale }) => kind === 'PROMOTION' && rationale !== null) ?? decisions.at(-1)
+      decisions.findLast(({ kind, reason }) => kind === 'PROMOTION' && reason !== null) ??
+      decisions.findLast(({ reason }) => reason !== null) ??
+      decisions.at(-1)
     if (!decision) return never
     const source = decision.reason === null ? 'no reason was given, and its notes say' : 'the reason given was'
-    const first = decision.fromVersionId === null ? ' as the first version' : ''
+    const first =
+      decision.fromVersionId === null ? ' as the first version' : decision.kind === 'ROLLBACK' ? ' in a rollback' : ''
     const told = decisions.slice(-MOST_TOLD)
     return {
       state: decision.rationale === null ? 'UNKNOWN' : assessment.state,

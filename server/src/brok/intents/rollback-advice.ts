@@ -1,12 +1,16 @@
 import type { Comparison } from '../../comparisons/compare.ts'
-import { derived, unknown } from '../../diagnosis/statements.ts'
+import { lastGoodJob } from '../../diagnosis/root-cause/last-good-job.ts'
+import { derived, inferred, unknown } from '../../diagnosis/statements.ts'
+import type { Context } from '../../platform/context.ts'
 import { compareOnEach } from '../../record/claims.ts'
 import { loadDecisions } from '../../record/decisions.ts'
+import type { VersionAssessment } from '../../record/derive-state.ts'
 import { activeVersionOf, versionState } from '../../record/states.ts'
 import { confidenceOf, type State } from '../../record/vocabulary.ts'
-import { versionId } from '../../versions/kinds.ts'
+import { loadArtifact } from '../../versions/artifacts.ts'
+import { artifactId, versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import type { Intent } from '../intent.ts'
+import type { Intent, Reply } from '../intent.ts'
 import { openComparison, tellComparison, tellState } from '../tell.ts'
 
 /** `comparisons` have the earlier version as their baseline. */
@@ -20,6 +24,8 @@ export function adviseOnRollback(
   if (has('REGRESSED')) return ['FAILED', `Yes, to ${to}. The active version is significantly worse than it.`]
   if (active === 'RISK' || active === 'UNKNOWN')
     return ['UNKNOWN', 'Cannot tell. No job has measured the active version.']
+  if (active !== 'FAILED' && has('INCONCLUSIVE'))
+    return ['ATTENTION', `Not yet. The active version looks worse than ${to}, though that could be noise.`]
   if (active !== 'FAILED')
     return [
       active,
@@ -31,6 +37,15 @@ export function adviseOnRollback(
   return ['FAILED', `Yes, to ${to}. The active version is failing, and ${to} was not.`]
 }
 
+/** The prompt of a failing agent, if that changed since its last good job and the agent did not. */
+async function promptAtFault(ctx: Context, { state, witnesses: [worst] }: VersionAssessment) {
+  const job = state === 'FAILED' ? worst?.job : undefined
+  const good = job?.promptVersionId && (await lastGoodJob(ctx, job))
+  if (!good || good.agentVersionId !== job.agentVersionId || good.promptVersionId === job.promptVersionId) return null
+  const prompt = await loadArtifact(ctx, (await loadVersion(ctx, job.promptVersionId as string)).artifactId)
+  return prompt.activeVersionId === job.promptVersionId ? prompt : null
+}
+
 export const rollbackAdvice: Intent = {
   cues: [
     [6.2, 'should', 'rollback', '!why'],
@@ -39,10 +54,21 @@ export const rollbackAdvice: Intent = {
   ],
   takes: ['agent', 'prompt'],
   needsArtifact: true,
-  async answer({ ctx, artifact, version: named, otherVersion, question }) {
+  async answer(asked): Promise<Reply> {
+    const { ctx, artifact, version: named, otherVersion, question } = asked
     const [active, decisions] = await Promise.all([activeVersionOf(ctx, artifact), loadDecisions(ctx, artifact.id)])
     const now = await versionState(ctx, active)
     const steps = [tellState(artifact.name, active, now)]
+    const prompt = artifact.kind === 'AGENT' && question.versions.length === 0 && (await promptAtFault(ctx, now))
+    if (prompt) {
+      const reply = await rollbackAdvice.answer({ ...asked, artifact: prompt, version: undefined })
+      const why = inferred(
+        `${artifact.name} is as it was in its last good job, and the prompt ${prompt.name} is not.`,
+        artifactId(artifact),
+        artifactId(prompt),
+      )
+      return { ...reply, steps: [why, ...reply.steps] }
+    }
     const about = { artifact, version: active }
     const other = [otherVersion, named].find((version) => version && version.id !== active.id)
     if (other && !question.versions.some(({ after }) => after === 'to' || after === 'restore')) {

@@ -1,7 +1,8 @@
 // Finds the names of a project's things in a question, and the names that it has no thing for.
 import { stemmer } from 'stemmer'
 import { groupBy } from '../../platform/loaders.ts'
-import { isKnown, NAME, slips, wordsOf } from './words.ts'
+import { isMeantAsName, isPlaceOfAName, mayBeAName } from './places.ts'
+import { conceptsIn, isKnown, NAME, slips, wordsOf } from './words.ts'
 
 export interface Named {
   /** Public. */
@@ -23,6 +24,8 @@ interface Chunk {
   words: string[]
   isQuoted: boolean
   isTaken?: boolean
+  /** It stands where only a name can. */
+  isPlaced?: boolean
 }
 
 const MOST_CHUNKS = 12
@@ -42,7 +45,7 @@ function chunksOf(text: string): Chunk[] {
   })
 }
 
-const isOrdinary = ({ words, isQuoted }: Chunk) => !isQuoted && words.every(isKnown)
+const isOrdinary = ({ words, isQuoted, isPlaced }: Chunk) => !isQuoted && !isPlaced && words.every(isKnown)
 
 /** A slip in a long word is forgiven. Another digit, or another short word as in "bot-eu" and "bot-us", is another name. */
 function isSlipOf(written: string, name: string) {
@@ -65,27 +68,10 @@ function isPartOf(chunks: Chunk[], name: string) {
   )
 }
 
-const BEFORE_A_NAME =
-  /(?:^| )(?:did|does|do|is|was|has|have|are|were|with|on|of|for|about|to|from|in|use|uses|using|promote|ship|deploy|release|revert|rollback|roll|back|delete|remove|change|explain|describe)(?: (?:the|our|my))?$/
-const OPENS_A_CLAUSE =
-  /(?:(?:^|why |how |where |when |so |and |but )(?:did|does|is|was|has|are|were)|why|how come)(?: not)?(?: (?:the|our|my))?$|^(?:the|our|my)$/
-const A_KIND = /^(?:agent|bot|assistant|prompt|dataset|profile|provider|model|service|v\d+|version)s?$/
-
-/** Whether words that Brok does not know are a name by their look or by their place. */
-function isAName(run: Chunk[], before: string[], after: string[]) {
-  if (
-    run.some(
-      ({ text, isQuoted }) =>
-        isQuoted || /[\p{L}\p{N}][-_./:][\p{L}\p{N}]|\p{Ll}\p{Lu}|\p{L}\d|[^\p{Script=Latin}\P{L}]/u.test(text),
-    )
-  )
-    return true
-  if (before.length > 0 && run.some(({ text }) => /^\p{Lu}\p{Ll}/u.test(text))) return true
-  const lead = before.join(' ')
-  const isVerbOrSuperlative = /(?:^| )(?:we|i|you|they)$/.test(lead) || run.every(({ text }) => /\w{3}est$/.test(text))
-  if (isVerbOrSuperlative) return false
-  return A_KIND.test(after[0] ?? '') || (after.length === 0 ? BEFORE_A_NAME : OPENS_A_CLAUSE).test(lead)
-}
+const looksLikeAName = ({ text, isQuoted }: Chunk, isFirst: boolean) =>
+  isQuoted ||
+  /[\p{L}\p{N}][-_./:][\p{L}\p{N}]|\p{Ll}\p{Lu}|\p{L}\d|[^\p{Script=Latin}\P{L}]/u.test(text) ||
+  (!isFirst && /^\p{Lu}\p{Ll}/u.test(text))
 
 export function findNames(text: string, things: Named[]) {
   const chunks = chunksOf(text)
@@ -95,6 +81,11 @@ export function findNames(text: string, things: Named[]) {
     ),
     ({ key }) => key,
   )
+  const wordsIn = (from: number, to?: number) =>
+    chunks
+      .slice(from, to)
+      .flatMap(({ words }) => words)
+      .join(' ')
   const mentions: (Mention & { at: number; isOrdinary: boolean })[] = []
   function scan(isExact: boolean, match: (run: Chunk[], written: string) => Named[]) {
     for (let size = Math.min(MOST_CHUNKS, chunks.length); size > 0; size--) {
@@ -103,9 +94,16 @@ export function findNames(text: string, things: Named[]) {
         const written = run.map((chunk) => chunk.text).join(' ')
         const candidates = run.some(({ isTaken, text: part }) => isTaken || part === NAME) ? [] : match(run, written)
         if (candidates.length === 0) continue
-        // A name such as "cost" or "test" may be meant as the word, so it stays in the question as well.
-        const isAlsoAWord = size === 1 && run.every((chunk) => isOrdinary(chunk) && chunk.words.length === 1)
-        mentions.push({ written, candidates, isExact, at, isOrdinary: isAlsoAWord })
+        // A name such as "support" may be meant as the word. A provider's is a word for a provider anyway.
+        const isAlsoAWord =
+          size === 1 &&
+          run.every((chunk) => isOrdinary(chunk) && chunk.words.length === 1) &&
+          !isMeantAsName(wordsIn(0, at), wordsIn(at + 1))
+        const isTheWord =
+          isAlsoAWord &&
+          conceptsIn(wordsOf(written)).size > 0 &&
+          !candidates.some(({ id }) => id.startsWith('provider:'))
+        if (!isTheWord) mentions.push({ written, candidates, isExact, at, isOrdinary: isAlsoAWord })
         for (const [index, chunk] of run.entries())
           Object.assign(chunk, { isTaken: true }, !isAlsoAWord && { words: index === 0 ? [NAME] : [] })
       }
@@ -113,18 +111,25 @@ export function findNames(text: string, things: Named[]) {
   }
   scan(true, (_run, written) => spellings.get(squashed(written))?.map(({ thing }) => thing) ?? [])
 
+  for (const [at, chunk] of chunks.entries())
+    chunk.isPlaced =
+      !chunk.isTaken && chunk.words.length === 1 && isPlaceOfAName(wordsIn(0, at), wordsIn(at, at + 1), wordsIn(at + 1))
+
   const isStrange = (chunk: Chunk | undefined) => chunk !== undefined && !chunk.isTaken && !isOrdinary(chunk)
   scan(false, (run, written) => {
     if (run.length > 4 || !run.some((chunk) => isStrange(chunk) || chunk.words.length > 1)) return []
     const at = chunks.indexOf(run[0] as Chunk)
-    const isWholeRun = run.every(isStrange) && !isStrange(chunks[at - 1]) && !isStrange(chunks[at + run.length])
+    const isWholeRun =
+      run.every(isStrange) &&
+      !isStrange(chunks[at - 1]) &&
+      !isStrange(chunks[at + run.length]) &&
+      !/^(?:agent |bot )?\d/.test(wordsIn(at + run.length))
     return things.filter(({ name }) => isSlipOf(written, name) || (isWholeRun && isPartOf(run, name)))
   })
 
   const strangers: string[] = []
   for (let at = 0, end = 0; at < chunks.length; at = end + 1) {
     for (end = at; isStrange(chunks[end]);) end++
-    const wordsIn = (from: number, to?: number) => chunks.slice(from, to).flatMap(({ words }) => words)
     // "cost-bot" is made of ordinary words, and is a name all the same.
     const run =
       end > at
@@ -136,7 +141,12 @@ export function findNames(text: string, things: Named[]) {
                 !chunk.isTaken &&
                 /[-_](?:bot|agent|assistant|prompt|dataset)\b|^(?:bot|agent|prompt|dataset)[-_]/i.test(chunk.text),
             )
-    if (run.length === 0 || !isAName(run, wordsIn(0, at), wordsIn(at + run.length))) continue
+    const isSure = run.some((chunk) => chunk.isPlaced || looksLikeAName(chunk, at === 0))
+    if (
+      run.length === 0 ||
+      !(isSure || mayBeAName(wordsIn(0, at), wordsIn(at, at + run.length), wordsIn(at + run.length)))
+    )
+      continue
     strangers.push(run.map((chunk) => chunk.text).join(' '))
     for (const [index, chunk] of run.entries()) chunk.words = index === 0 ? [NAME] : []
     if (end > at) end--

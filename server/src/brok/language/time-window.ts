@@ -35,6 +35,7 @@ const AMOUNTS: Record<string, number> = {
   seven: 7,
   ten: 10,
 }
+const MONTHS = 'january february march april may june july august september october november december'.split(' ')
 const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday']
 
 export const lastDays = (days: number, now: Date): TimeWindow => ({
@@ -63,6 +64,7 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
       `in the last ${size === 1 ? noun : `${Number(size.toFixed(1))} ${noun}s`}`,
     ]
   }
+  const yearOf = (year: number): Span => [Date.UTC(year, 0), Date.UTC(year + 1, 0), `in ${year}`]
   const dayAt = (start: number): Span | null =>
     Number.isNaN(start) ? null : [start, start + DAY, `on ${new Date(start).toISOString().slice(0, 10)}`]
   return [
@@ -72,7 +74,7 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
     [new RegExp(`\\b${amount} ?${unit} ago\\b`), rolling],
     [/\b(\d{1,3}) ?(h|d|hour|day)s?\b/, rolling],
     [
-      new RegExp(`\\b(?:the last|past|previous|last(?= (?:hour|day|fortnight|year)))() ${unit}\\b`),
+      new RegExp(`\\b(?:the last|past|previous|last(?= (?:hour|day|fortnight)))() ${unit}\\b`),
       ([all = '', , name = '']) => rolling([all, '1', name]),
     ],
     [/\b(?:last night|overnight|tonight)\b/, () => [today - 6 * HOUR, undefined, 'since yesterday evening']],
@@ -80,6 +82,16 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
     [/\b(?:today|this morning|this afternoon|this evening)\b/, () => [today, undefined, 'today']],
     [/\blast week\b/, () => [monday - 7 * DAY, monday, 'last week']],
     [/\b(?:this week|the week|weekly)\b/, () => [monday, undefined, 'this week']],
+    [/\b(?:in|during) (20\d\d)\b/, ([, named]) => yearOf(Number(named))],
+    [/\blast year\b/, () => yearOf(new Date(now).getUTCFullYear() - 1)],
+    [/\bthis year\b/, () => yearOf(new Date(now).getUTCFullYear())],
+    [
+      new RegExp(`\\b(?:in |during |last |(?<=since ))(${MONTHS.join('|')})\\b`),
+      ([, name = '']) => {
+        const back = (new Date(now).getUTCMonth() - MONTHS.indexOf(name) + 12) % 12
+        return [firstOf(back), firstOf(back - 1), `in ${name.replace(/^./, (first) => first.toUpperCase())}`]
+      },
+    ],
     [/\blast month\b/, () => [firstOf(1), firstOf(0), 'last month']],
     [/\b(?:this month|the month)\b/, () => [firstOf(0), undefined, 'this month']],
     [
@@ -107,7 +119,9 @@ export function takeWindow(text: string, now: Date, utcOffsetMinutes: number): {
       found && read([found[0].replace(/^since |'s$/gi, ''), ...found.slice(2)].map((part) => part?.toLowerCase()))
     if (!found || !span) continue
     const [from, to, words] =
-      found.groups?.since && span[1] !== undefined ? [span[0], undefined, `since ${span[2].replace(/^on /, '')}`] : span
+      found.groups?.since && span[1] !== undefined
+        ? [span[0], undefined, `since ${span[2].replace(/^(?:on|in) /, '')}`]
+        : span
     return {
       window: { from: new Date(from - offset), to: to === undefined ? now : new Date(to - offset), words },
       rest: text.replace(found[0], ' '),

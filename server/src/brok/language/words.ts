@@ -20,8 +20,6 @@ const CONTRACTIONS: [RegExp, string][] = [
   [/'m\b/g, ' am'],
   [/'(?:s|d|ll)\b/g, ''],
   [/\bw\/o\b/g, 'without'],
-  [/\bwt[fh](?= (?:is|are|does|happened|went|changed|broke)\b)/g, 'what'],
-  [/\bwt[fh]\b/g, 'why'],
 ]
 
 const SHORT_FORMS: Record<string, string> = {
@@ -33,6 +31,9 @@ const SHORT_FORMS: Record<string, string> = {
   b4: 'before',
   shud: 'should',
   abt: 'about',
+  wtf: 'what',
+  wth: 'what',
+  shoud: 'should',
   eli5: 'explain',
   wy: 'why',
   teh: 'the',
@@ -95,8 +96,7 @@ const isSpelledRight = (word: string) => KNOWN_STEMS.has(stemmer(word)) || /^\d+
 function corrected(word: string) {
   if (word.length < 4 || isSpelledRight(word)) return word
   const letters = (text: string) => Array.from(text).sort().join('')
-  const isSlipOf = (form: string) =>
-    slips(word, form) <= 1 && (word.length >= 6 || form.length >= 6 || letters(form) === letters(word))
+  const isSlipOf = (form: string) => slips(word, form) <= 1 && (word.length >= 6 || letters(form) === letters(word))
   return (
     KNOWN.find(
       (known) =>
@@ -109,13 +109,30 @@ function corrected(word: string) {
 /** An ordinary word, which is not taken for a name that Brok does not know. */
 export const isKnown = (word: string) => word === NAME || isSpelledRight(corrected(word))
 
+const tokensOf = (words: string[]) => words.map(corrected).map((word) => `${stemmer(word)}=${word} `)
+
 export function conceptsIn(words: string[]) {
-  const whole = ` ${words
-    .map(corrected)
-    .map((word) => `${stemmer(word)}=${word} `)
-    .join('')}`
+  const whole = ` ${tokensOf(words).join('')}`
   const rest = IDIOMS.reduce((text, { pattern }) => text.replace(pattern, '-=- '), whole)
   const heldBy = (text: string, patterns: typeof PATTERNS) =>
     patterns.flatMap(({ concept, pattern }) => (text.search(pattern) >= 0 ? concept : []))
   return new Set([...heldBy(whole, IDIOMS), ...heldBy(rest, PATTERNS)])
+}
+
+const PLAIN_STEMS = new Set(PLAIN_WORDS.split(/\s+/).map(stemmer))
+
+export const isPlain = (word: string) => PLAIN_STEMS.has(stemmer(word)) || /^\d{1,3}[a-z]{0,2}$|[a-z]{3}ly$/.test(word)
+
+/** The places of the words that are neither plain nor part of a phrase that the question holds. */
+export function looseWords(words: string[]) {
+  const whole = ` ${tokensOf(words).join('')}`
+  const placeAt = (offset: number) => whole.slice(1, offset).split(' ').length - 1
+  const spans = [...IDIOMS, ...PATTERNS].flatMap(({ pattern }) =>
+    [...whole.matchAll(pattern)].map(
+      ({ 0: phrase, index }) => [placeAt(index), placeAt(index + phrase.length)] as const,
+    ),
+  )
+  return words.flatMap((word, at) =>
+    word === NAME || isPlain(corrected(word)) || spans.some(([from, to]) => at >= from && at < to) ? [] : at,
+  )
 }

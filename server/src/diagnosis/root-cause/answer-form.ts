@@ -17,6 +17,7 @@ const wordsOf = (text: string) =>
   text
     .toLowerCase()
     .replace(/(?<=\d),(?=\d{3}\b)/g, '')
+    .replace(/(?<![\d.])(\d+)(?:\.0+|(\.\d*[1-9])0+)(?!\d|\.\d)/g, '$1$2')
     .match(/(?<![\p{L}\p{N}])-\d+(?:\.\d+)?|\d+\.\d+|[\p{L}\p{M}\p{N}]+/gu) ?? []
 
 function unfenced(text: string) {

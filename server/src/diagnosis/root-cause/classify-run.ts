@@ -64,6 +64,7 @@ function ofAnswer(run: TroubledRun, failed: Metric[]): Symptom {
   if (TRUNCATING_REASONS.includes(reason)) return { cause: 'TRUNCATED', detail: `finish reason ${reason}` }
   if (FILTERED.includes(reason)) return { cause: 'REFUSED', detail: `finish reason ${reason}` }
   if (output.trim() === '' && !run.hasToolCalls) return { cause: 'EMPTY_OUTPUT', detail: '' }
+  if (isCutOff(output, run.expected)) return { cause: 'TRUNCATED', detail: 'it stops before the end' }
   if (isRefusal(output) && !isRefusal(run.expected)) return { cause: 'REFUSED', detail: '' }
 
   const forms = ofContent.map((metric) => formOf(metric, output, wantedBy(metric, run.expected)))
@@ -76,8 +77,37 @@ function ofAnswer(run: TroubledRun, failed: Metric[]): Symptom {
   return { cause: run.isFlaky ? 'FLAKY' : 'WRONG_ANSWER', detail: (ofContent[forms.indexOf(null)] ?? first).label }
 }
 
+/** Some services report a spent quota or a bad key under another status, so what they said counts too. */
+function causeOfError({ errorClass, error }: TroubledRun): CauseKey {
+  const cause = errorClass ?? 'OTHER_HTTP'
+  if (cause !== 'OTHER_HTTP' && cause !== 'AUTHENTICATION' && cause !== 'UNREADABLE_REPLY') return cause
+  if (
+    /quota (?:\w+ )?(?:exceeded|exhausted)|(?:insufficient|exceeded \w+ \w+|out of)[ _](?:quota|credit)|credit balance/i.test(
+      error ?? '',
+    )
+  )
+    return 'QUOTA'
+  return /(?:invalid|incorrect|expired|missing)[ _](?:x-)?api[ _-]?key|api key (?:is )?(?:not valid|invalid|expired)/i.test(
+    error ?? '',
+  )
+    ? 'AUTHENTICATION'
+    : cause
+}
+
+/** With no finish reason to say so: JSON that never closes, or the expected answer broken off. */
+function isCutOff(output: string, expected: string | null) {
+  const start = output.trim().replace(/(?:\.\.\.|…)$/, '')
+  if (/^(?:\{\s*"|\[\s*[{["])/.test(start))
+    return tryParseJson(start) === undefined && start.split(/[{[]/).length > start.split(/[}\]]/).length
+  const missing = expected?.startsWith(start) ? expected.slice(start.length) : ''
+  return (
+    /\p{L}/u.test(missing) &&
+    (start.length >= 20 || (start.length >= 4 && /^\p{L}{2}/u.test(start.slice(-1) + missing)))
+  )
+}
+
 export function classifyRun(run: TroubledRun, metrics: Metric[]): Symptom {
-  if (run.outcome === 'ERRORED') return { cause: run.errorClass ?? 'OTHER_HTTP', detail: run.error ?? '' }
+  if (run.outcome === 'ERRORED') return { cause: causeOfError(run), detail: run.error ?? '' }
   const judged = (passed: boolean | null) => metrics.filter((_, index) => run.results[index]?.passed === passed)
   if (run.outcome === 'FAILED') return ofAnswer(run, judged(false))
   const [metric] = judged(null)

@@ -57,10 +57,22 @@ const STOPS: Record<string, CauseKey> = {
   CANNOT_RUN: 'CANNOT_RUN',
 }
 
+/** Forge's own messages end in advice, which a finding has apart. */
+const withoutAdvice = (message: string) => message.replace(/(?<=\.) (?:Raise|Lower|Check|Add|Resume) [^"]*$/, '')
+
 function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
   const cause = stopCause === 'NO_PROGRESS' && stopReason?.includes('429') ? 'RATE_LIMIT' : STOPS[stopCause ?? '']
   return cause
-    ? [{ cause, explanation: stopReason ?? '', runs: null, severity: 'CRITICAL', confidence: 'HIGH', weight: Infinity }]
+    ? [
+        {
+          cause,
+          explanation: withoutAdvice(stopReason ?? ''),
+          runs: null,
+          severity: 'CRITICAL',
+          confidence: 'HIGH',
+          weight: Infinity,
+        },
+      ]
     : []
 }
 
@@ -72,7 +84,7 @@ function explain(cause: CauseKey, { runs, regressed, details }: SymptomCount, to
   if (cause === 'WRONG_FORM') return `${counted}: the answer is there, ${often}with ${detail}.`
   if (cause === 'FLAKY') return `${counted} failed on an item that passed another trial.`
   if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}on the metric ${quoted(detail)}.`
-  return `${counted}${often && ', such as'}: ${clip(detail.trim(), 240).replace(/(?<![.…])$/, '.')}`
+  return `${counted}${often && ', such as'}: ${clip(withoutAdvice(detail.trim()), 240).replace(/(?<![.…])$/, '.')}`
 }
 
 const CHANGE_CAUSES: Partial<Record<Pin, CauseKey>> = {
@@ -185,7 +197,15 @@ export function deriveFindings(facts: Facts, thresholds: Thresholds): Finding[] 
     weight: isRegression ? counted.regressed + counted.runs / (total + 1) / 100 : counted.runs,
   }))
   const drafts = [...stopOf(job), ...seen, ...sliceOf(facts, isRegression), ...flakinessOf(facts), ...amountsOf(facts)]
-  const all = [...drafts, ...(isRegression ? changesOf(contrast, drafts) : [])]
+  // A drop that could be noise still points at a new prompt or model, if it holds most of what failed.
+  const isSuspect = contrast?.verdict === 'INCONCLUSIVE' && contrast.counts.REGRESSED * job.trials * 2 > job.failed
+  const suspects = isSuspect ? changesOf(contrast, drafts).filter(({ cause }) => cause !== 'AGENT_CHANGE') : []
+  const unsure = suspects.map((draft): Draft => ({
+    ...draft,
+    confidence: 'LOW',
+    explanation: `${draft.explanation} A drop of this size could be noise.`,
+  }))
+  const all = [...drafts, ...unsure, ...(isRegression ? changesOf(contrast, drafts) : [])]
   return all
     .sort((a, b) => b.weight - a.weight || (a.cause < b.cause ? -1 : 1))
     .map(({ weight: _weight, share, ...draft }) => {

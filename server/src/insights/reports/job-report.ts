@@ -103,7 +103,11 @@ export async function jobDocument(
   const { outcome, reasons } = judgeGate(job)
   const facts = factsOf(job, summary)
   const [top] = cause.findings
-  if (top) facts.push(['Top cause', `${cause.headline} ${CAUSES[top.cause].recommendation}`])
+  if (top)
+    facts.push([
+      'Top cause',
+      `${job.status === 'FAILED' ? `${CAUSES[top.cause].title}.` : cause.headline} ${CAUSES[top.cause].recommendation}`,
+    ])
   const tables = comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []
   if (comparison) {
     const { baseline, counts, sides } = comparison
