@@ -13,6 +13,7 @@ import { andMore, investigate, MOST_TOLD } from '../tell.ts'
 export const investigationsIncomplete: Intent = {
   cues: [
     [7.3, 'open', 'investigation'],
+    [6.9, 'open', 'fail', 'which', '!named'],
     [6.9, 'open', 'fail', '!why'],
     [4.3, 'investigation', '!why', '!named', '!stranger'],
     [3.95, 'open', 'which', '!named', '!stranger'],

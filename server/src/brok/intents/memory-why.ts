@@ -19,6 +19,7 @@ export const memoryWhy: Intent = {
     [5.15, 'why', 'memory', '!fail', '!promote', '!latency', '!cost'],
     [4.4, 'memory', 'named', '!fail'],
     [4.4, 'memory', 'version', '!fail'],
+    [3.7, 'memory', 'named', '!why'],
     [3.3, 'memory', '!fail', '!stranger'],
     [3.2, 'why', 'named'],
     [3.2, 'why', 'version'],

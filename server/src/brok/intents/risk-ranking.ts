@@ -21,6 +21,7 @@ export async function concernsOf({ ctx, project, artifact }: Asked) {
 export const riskRanking: Intent = {
   cues: [
     [5.9, 'risk', 'which', '!promote', '!rollback'],
+    [5.1, 'risk', 'which', '!version', '!named', '!should'],
     [5.1, 'risk', '!promote', '!rollback', '!stranger'],
   ],
   takes: ['agent'],

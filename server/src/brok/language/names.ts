@@ -127,6 +127,7 @@ export function findNames(text: string, things: Named[]) {
     return things.filter(({ name }) => isSlipOf(written, name) || (isWholeRun && isPartOf(run, name)))
   })
 
+  const isNameless = mentions.every((mention) => mention.isOrdinary)
   const strangers: string[] = []
   for (let at = 0, end = 0; at < chunks.length; at = end + 1) {
     for (end = at; isStrange(chunks[end]);) end++
@@ -144,7 +145,7 @@ export function findNames(text: string, things: Named[]) {
     const isSure = run.some((chunk) => chunk.isPlaced || looksLikeAName(chunk, at === 0))
     if (
       run.length === 0 ||
-      !(isSure || mayBeAName(wordsIn(0, at), wordsIn(at, at + run.length), wordsIn(at + run.length)))
+      !(isSure || (isNameless && mayBeAName(wordsIn(0, at), wordsIn(at, at + run.length), wordsIn(at + run.length))))
     )
       continue
     strangers.push(run.map((chunk) => chunk.text).join(' '))

@@ -48,6 +48,7 @@ export function isPlaceOfAName(lead: string, word: string, rest: string) {
 /** For a word that Brok does not know. */
 export function mayBeAName(lead: string, word: string, rest: string) {
   if (/(?:^| )(?:we|i|you|they)$/.test(lead) || /\w{3}est$/.test(word)) return false
+  if (rest.startsWith('version')) return lead === '' || BEFORE_A_NAME.test(lead.replace(/ to$/, ' then'))
   return A_KIND.test(rest) || (rest === '' ? BEFORE_A_NAME : OPENS_A_CLAUSE).test(lead)
 }
 

@@ -3,7 +3,7 @@ import type { Concept } from './concepts.ts'
 import { findNames, type Mention, type Named } from './names.ts'
 import { takeWindow, type TimeWindow } from './time-window.ts'
 import { markLabels, shieldNames, takeVersions, type VersionMention } from './versions.ts'
-import { conceptsIn, NAME } from './words.ts'
+import { conceptsIn, NAME, wordsOf } from './words.ts'
 
 /** What a cue can ask for beside a concept. */
 export type Feature =
@@ -44,6 +44,20 @@ const NOUNS: Record<string, string> = {
   provider: 'provider',
 }
 
+const PREAMBLE = /^\s*(?:i|i'?m|i'?ve|just|got|morning|hey|hi)\b[^,.;?!]*[,.;!]\s+(?=\S+ \S)/i
+const SUBJECTS = ['cost', 'latency', 'fail', 'provider', 'promote', 'rollback', 'evidence', 'domain'] as const
+
+/** "I have a minute before standup, …" is about the asker, and its words would mislead. */
+function withoutPreamble(text: string, names: string[]) {
+  const [preamble = ''] = PREAMBLE.exec(text) ?? []
+  const concepts = conceptsIn(wordsOf(preamble))
+  const isTelling =
+    SUBJECTS.some((concept) => concepts.has(concept)) ||
+    /\w-\w|§|like this/.test(preamble) ||
+    names.some((name) => preamble.toLowerCase().includes(name.toLowerCase()))
+  return isTelling ? text : text.slice(preamble.length)
+}
+
 /** `labels` are those of agent versions. It is enough to give the ones that occur in the text. */
 export function readQuestion(
   written: string,
@@ -62,7 +76,7 @@ export function readQuestion(
   const names = things.map(({ name }) => name).filter((name) => lowered.includes(name.toLowerCase()))
   const timed = takeWindow(markLabels(shieldNames(text.replace(ID, ` ${NAME} `), names), labels), now, utcOffsetMinutes)
   const [{ window }, { versions, rest }] = [timed, takeVersions(timed.rest)]
-  const { mentions, strangers, words } = findNames(rest, things)
+  const { mentions, strangers, words } = findNames(withoutPreamble(rest, names), things)
   const concepts = conceptsIn(words)
   const facts = {
     named: mentions.length > 0 || ids.some((id) => !id.includes('evaluation:')),

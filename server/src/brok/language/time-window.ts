@@ -78,10 +78,10 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
       ([all = '', , name = '']) => rolling([all, '1', name]),
     ],
     [/\b(?:last night|overnight|tonight)\b/, () => [today - 6 * HOUR, undefined, 'since yesterday evening']],
-    [/\byesterday\b/, () => [today - DAY, today, 'yesterday']],
+    [/\byesterdays?\b/, () => [today - DAY, today, 'yesterday']],
     [/\b(?:today|this morning|this afternoon|this evening)\b/, () => [today, undefined, 'today']],
-    [/\blast week\b/, () => [monday - 7 * DAY, monday, 'last week']],
-    [/\b(?:this week|the week|weekly)\b/, () => [monday, undefined, 'this week']],
+    [/\blast weeks?\b/, () => [monday - 7 * DAY, monday, 'last week']],
+    [/\b(?:this weeks?|the week|weekly)\b/, () => [monday, undefined, 'this week']],
     [/\b(?:in|during) (20\d\d)\b/, ([, named]) => yearOf(Number(named))],
     [/\blast year\b/, () => yearOf(new Date(now).getUTCFullYear() - 1)],
     [/\bthis year\b/, () => yearOf(new Date(now).getUTCFullYear())],
@@ -93,7 +93,7 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
       },
     ],
     [/\blast month\b/, () => [firstOf(1), firstOf(0), 'last month']],
-    [/\b(?:this month|the month)\b/, () => [firstOf(0), undefined, 'this month']],
+    [/\b(?:this months?|the month)\b/, () => [firstOf(0), undefined, 'this month']],
     [
       /\b(?:the |this |last )?weekend\b/,
       () =>

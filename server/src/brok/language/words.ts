@@ -34,6 +34,7 @@ const SHORT_FORMS: Record<string, string> = {
   wtf: 'what',
   wth: 'what',
   shoud: 'should',
+  faild: 'failed',
   eli5: 'explain',
   wy: 'why',
   teh: 'the',
