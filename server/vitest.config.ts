@@ -9,6 +9,7 @@ export default defineConfig({
           include: ['test/unit/**/*.test.ts'],
           setupFiles: ['test/support/seed.ts'],
           testTimeout: 30_000,
+          isolate: false,
         },
       },
       {

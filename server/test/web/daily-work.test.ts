@@ -119,6 +119,9 @@ test('a long job is cancelled, resumed, scrolled, searched and exported', { time
   await page.goto(url)
   await admin.sees('5,000 runs')
   const table = page.getByRole('table', { name: 'Runs' })
+  // The execution graph gives that count too, before the table has its rows.
+  await table.getByRole('link', { name: 'Open run 1', exact: true }).waitFor()
+  await expect.poll(() => table.evaluate((element) => element.scrollHeight)).toBeGreaterThan(100_000)
   await table.evaluate((element) => element.scrollTo(0, element.scrollHeight))
   await admin.follow('Open run 4999')
   expect(await table.getByRole('row').count()).toBeLessThan(60)
