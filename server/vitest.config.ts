@@ -19,6 +19,10 @@ export default defineConfig({
           globalSetup: ['test/support/global-setup.ts'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
+          // Loading the server takes seconds, so test files share it. Each still has a database of its own.
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
           expect: { poll: { timeout: 20_000, interval: 25 } },
           // Node must load one copy of graphql for the schema and the server that runs it.
           server: { deps: { inline: [/graphql/, /@pothos/, /@envelop/] } },
