@@ -11,7 +11,10 @@ function loop(done) {
   const request = http.request(url, { method: 'POST', agent }, (response) => {
     let body = ''
     response.on('data', (piece) => (body += piece))
-    response.on('end', () => (JSON.parse(body), loop(done)))
+    response.on('end', () => {
+      if (body.startsWith('{')) JSON.parse(body)
+      loop(done)
+    })
   })
   request.end(JSON.stringify({ input: `case-${sent++}` }))
 }

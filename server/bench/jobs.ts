@@ -1,59 +1,78 @@
+// The whole `forge eval`, beside a bare HTTP loop and beside promptfoo.
 import path from 'node:path'
 import { count } from '../src/platform/text.ts'
+import { limiter, MANNERS } from './agents.ts'
+import { inPromptfoo, type Task } from './promptfoo.ts'
 import { median, ratio, rounds, seconds, type Rig, type Row } from './rig.ts'
 
-const BARE_LOOP = path.join(import.meta.dirname, 'bare-loop.mjs')
+export async function bareLoop(rig: Rig, url: string, calls: number, concurrency: number) {
+  const program = path.join(import.meta.dirname, 'bare-loop.mjs')
+  return (await rig.node([program, url, String(calls), String(concurrency)])).seconds
+}
 
-async function besideBareLoop(rig: Rig, url: string, items: number, concurrency: number) {
-  const results = await rounds(3, async () => ({
-    floor: (await rig.node([BARE_LOOP, url, String(items), String(concurrency)])).seconds,
+type Job = Pick<Task, 'manner' | 'items' | 'concurrency'>
+
+async function besideBareLoop(rig: Rig, { manner, items, concurrency }: Job) {
+  const url = await rig.agent(MANNERS[manner])
+  const results = await rounds(5, async () => ({
+    floor: await bareLoop(rig, url, items, concurrency),
     ...(await rig.evaluate(url, items, concurrency)),
   }))
   const of = (pick: (result: (typeof results)[number]) => number) => median(results.map(pick))
+  const took = of((result) => result.seconds)
   return {
-    times: [seconds(of((result) => result.seconds)), `${seconds(of((result) => result.floor))}, bare loop`] as const,
+    took,
+    times: [seconds(took), `${seconds(of((result) => result.floor))}, bare loop`] as const,
     ratio: of((result) => result.seconds / result.floor),
     p50: of((result) => result.job.summary.latencyMs.p50),
   }
 }
 
+/** No row where promptfoo is not installed. */
+async function besidePromptfoo(rig: Rig, job: Job, took: number, { times = 1, target = '' } = {}): Promise<Row[]> {
+  const theirs = await inPromptfoo(rig, { ...job, rounds: times })
+  if (!theirs) return []
+  const said = `${count(theirs.passed)} passed, median latency ${theirs.latencyMs} ms`
+  const gain = `${(theirs.seconds / took).toFixed(1)}× as fast${target && ` (target ${target})`}`
+  return [['The same in promptfoo', seconds(took), `${seconds(theirs.seconds)}, ${said}`, gain]]
+}
+
 export async function instant(rig: Rig): Promise<Row[]> {
-  const result = await besideBareLoop(rig, await rig.agent(), 10_000, 64)
-  return [['10,000 items, instant agent, concurrency 64', ...result.times, ratio(result.ratio, 5)]]
+  const job: Job = { manner: 'instant', items: 10_000, concurrency: 64 }
+  const result = await besideBareLoop(rig, job)
+  return [
+    ['10,000 items, instant agent, concurrency 64', ...result.times, ratio(result.ratio, 5)],
+    ...(await besidePromptfoo(rig, job, result.took, { target: '20×' })),
+  ]
 }
 
 export async function slow(rig: Rig): Promise<Row[]> {
-  const result = await besideBareLoop(rig, await rig.agent((respond) => setTimeout(respond, 200)), 2000, 256)
+  const job: Job = { manner: 'slow', items: 2000, concurrency: 256 }
+  const result = await besideBareLoop(rig, job)
   return [
     ['2,000 items, 200 ms agent, concurrency 256', ...result.times, ratio(result.ratio, 1.5)],
+    ...(await besidePromptfoo(rig, job, result.took)),
     ['Median latency reported in that job', `${result.p50} ms`, '200 ms', ratio(result.p50 / 200, 1.1)],
   ]
 }
 
 export async function limited(rig: Rig): Promise<Row[]> {
-  const window = { second: 0, calls: 0 }
+  const job: Job = { manner: 'limited', items: 1000, concurrency: 16 }
   let refused = 0
-  const url = await rig.agent((respond, response) => {
-    const second = Math.floor(performance.now() / 1000)
-    if (second !== window.second) Object.assign(window, { second, calls: 0 })
-    if (++window.calls <= 50) return respond()
-    refused++
-    response.writeHead(429, { 'retry-after': '1' }).end()
-  })
-  const result = await rig.evaluate(url, 1000, 16)
+  const { seconds: took } = await rig.evaluate(await rig.agent(limiter(() => refused++)), job.items, job.concurrency)
   return [
-    [
-      '1,000 items, agent allows 50 a second',
-      `${seconds(result.seconds)}, ${refused} refused`,
-      '20 s',
-      ratio(result.seconds / 20, 1.25),
-    ],
+    ['1,000 items, agent allows 50 a second', `${seconds(took)}, ${refused} refused`, '20 s', ratio(took / 20, 1.25)],
+    ...(await besidePromptfoo(rig, job, took)),
   ]
 }
 
 export async function single(rig: Rig): Promise<Row[]> {
-  const result = await besideBareLoop(rig, await rig.agent(), 1, 1)
-  return [['One item, server running', ...result.times, '']]
+  const job: Job = { manner: 'instant', items: 1, concurrency: 1 }
+  const result = await besideBareLoop(rig, job)
+  return [
+    ['One item, server running', ...result.times, ''],
+    ...(await besidePromptfoo(rig, job, result.took, { times: 5, target: '2×' })),
+  ]
 }
 
 const memoryAt =

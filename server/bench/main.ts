@@ -1,10 +1,13 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
 import { brok } from './brok.ts'
+import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
 import { insights } from './insights.ts'
+import { busyReads, shapes, smallJobs } from './job-shapes.ts'
 import * as jobs from './jobs.ts'
+import { pages } from './pages.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
@@ -16,6 +19,11 @@ const { instant, slow, limited, single, large, huge } = jobs
 const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large, web, transfer }
 const ALL: typeof USUAL = {
   ...USUAL,
+  shapes,
+  smallJobs,
+  busyReads,
+  commands,
+  pages,
   huge,
   millions,
   refusals,

@@ -2,13 +2,12 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
-import http from 'node:http'
-import type { AddressInfo } from 'node:net'
 import os from 'node:os'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { packageFile } from '../src/platform/package-root.ts'
+import { MANNERS, startAgent, type Manner } from './agents.ts'
 import { apiAt } from './api.ts'
 
 const FORGE = packageFile('server', 'dist', 'forge.js')
@@ -27,9 +26,21 @@ export async function timed(work: () => Promise<unknown>) {
   return (performance.now() - began) / 1000
 }
 
+export const caseText = (index: number) => `case-${index}`
+
 export interface Job {
   id: string
+  agentVersion: { id: string }
+  datasetVersion: { id: string }
   summary: { passed: number; latencyMs: { p50: number } }
+}
+
+interface How {
+  keepOutput?: boolean
+  /** Whether a gate that does not pass is fine. */
+  mayFail?: boolean
+  cwd?: string
+  env?: Record<string, string>
 }
 
 export async function startRig() {
@@ -38,7 +49,7 @@ export async function startRig() {
   const dataDir = path.join(folder, 'data')
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FORGE_'))
   const options = { cwd: folder, env: { ...Object.fromEntries(inherited), FORGE_DATA_DIR: dataDir } }
-  const agents: http.Server[] = []
+  const agents: { close(): void }[] = []
   let datasets = 0
 
   const server = spawn(process.execPath, [FORGE, 'serve', '--port', '0'], {
@@ -53,10 +64,11 @@ export async function startRig() {
   }
 
   /** Runs a Node program to its end. */
-  async function node(args: string[], { keepOutput = true } = {}) {
+  async function node(args: string[], { keepOutput = true, mayFail = false, cwd = folder, env = {} }: How = {}) {
     const began = performance.now()
     const child = spawn(process.execPath, args, {
-      ...options,
+      cwd,
+      env: { ...options.env, ...env },
       stdio: ['ignore', keepOutput ? 'pipe' : 'ignore', 'pipe'],
     })
     const [stdout, stderr, [code]] = await Promise.all([
@@ -64,13 +76,14 @@ export async function startRig() {
       child.stderr && text(child.stderr),
       once(child, 'close'),
     ])
-    if (code !== 0) throw new Error(`${args.join(' ')} exited with ${code}: ${stderr}${stdout}`)
+    if (code === 2 || (code !== 0 && !mayFail))
+      throw new Error(`${args.join(' ')} exited with ${code}: ${stderr}${stdout}`)
     return { stdout: stdout ?? '', seconds: (performance.now() - began) / 1000 }
   }
 
   function writeItems(count: number) {
     const name = `cases-${++datasets}`
-    const lines = Array.from({ length: count }, (_, i) => `{"input":"case-${i}","expected":"case-${i}"}\n`)
+    const lines = Array.from({ length: count }, (_, i) => `{"input":"${caseText(i)}","expected":"${caseText(i)}"}\n`)
     fs.writeFileSync(path.join(folder, `${name}.jsonl`), lines.join(''))
     return { name, file: `${name}.jsonl` }
   }
@@ -83,7 +96,7 @@ export async function startRig() {
     dataDir,
     node,
     writeItems,
-    forge: (args: string[], how?: { keepOutput: boolean }) => node([FORGE, ...args], how),
+    forge: (args: string[], how?: How) => node([FORGE, ...args], how),
 
     /** With a new key of the project that the first job made. */
     async api() {
@@ -91,27 +104,14 @@ export async function startRig() {
       return apiAt(new URL(setUpLink).origin, stdout.trim())
     },
 
-    /** An agent that echoes its input. `admit` may hold a call up, or refuse it by answering. */
-    async agent(
-      admit: (respond: () => void, response: http.ServerResponse, input: string) => void = (respond) => respond(),
-    ) {
-      const agent = http.createServer((request, response) => {
-        let body = ''
-        request.on('data', (piece) => (body += piece))
-        request.on('end', () => {
-          const { input } = JSON.parse(body) as { input: string }
-          const echo = () =>
-            response.setHeader('content-type', 'application/json').end(JSON.stringify({ output: input }))
-          admit(echo, response, input)
-        })
-      })
+    async agent(manner: Manner = MANNERS.instant) {
+      const agent = await startAgent(manner)
       agents.push(agent)
-      await once(agent.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }), 'listening')
-      return `http://127.0.0.1:${(agent.address() as AddressInfo).port}/`
+      return agent.url
     },
 
     /** A whole `forge eval` with three metrics. The dataset is new each time, so its import is included. */
-    async evaluate(agentUrl: string, items: number, concurrency: number) {
+    async evaluate(agentUrl: string, items: number, concurrency: number, settings: object = {}) {
       const metrics = [
         { type: 'EXACT_MATCH' },
         { type: 'CONTAINS', value: 'case' },
@@ -123,11 +123,12 @@ export async function startRig() {
         dataset: writeItems(items),
         metrics,
         concurrency,
+        ...settings,
       }
       fs.writeFileSync(path.join(folder, 'forge.yaml'), JSON.stringify(file))
       const { stdout, seconds } = await node([FORGE, 'eval', '--json'])
       const job = JSON.parse(stdout) as Job
-      if (job.summary.passed !== items) throw new Error(`Only ${job.summary.passed} of ${items} items passed`)
+      if (job.summary.passed < items) throw new Error(`Only ${job.summary.passed} of ${items} items passed`)
       return { job, seconds }
     },
 
@@ -142,7 +143,7 @@ export async function startRig() {
     },
 
     async close() {
-      for (const agent of agents) agent.close().closeAllConnections()
+      for (const agent of agents) agent.close()
       server.kill('SIGTERM')
       await once(server, 'exit')
       fs.rmSync(folder, { recursive: true, force: true })

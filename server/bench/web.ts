@@ -1,9 +1,6 @@
 // The job page at 100,000 runs, in Chromium.
-import { chromium, type Page } from 'playwright-core'
-import { findChromium } from '../scripts/test-programs.ts'
+import { inBrowser, milliseconds, scriptKilobytes, until } from './browser.ts'
 import { median, rounds, timed, type Rig, type Row } from './rig.ts'
-
-const milliseconds = (seconds: number) => `${Math.round(seconds * 1000)} ms`
 
 /** Scrolls 60 pixels a frame, a brisk turn of the wheel, and gives each frame's length. */
 const SCROLL = `new Promise((resolve) => {
@@ -18,30 +15,15 @@ const SCROLL = `new Promise((resolve) => {
   })
 })`
 
-/** Checks on every frame, since Playwright's own waits back off. */
-const until = (page: Page, condition: string) =>
-  page.evaluate(
-    `new Promise((resolve) => (function look() { (${condition}) ? resolve() : requestAnimationFrame(look) })())`,
-  )
-
 const hasRun = (sequence: number) => `document.querySelector('[aria-label="Open run ${sequence}"]')`
 
 export async function web(rig: Rig): Promise<Row[]> {
   const { job } = await rig.evaluate(await rig.agent(), 100_000, 64)
-  const browser = await chromium.launch({ executablePath: findChromium() })
-  try {
-    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } })
-    await page.goto(rig.setUpLink)
-    await page.getByLabel('Your name').fill('Bench')
-    await page.getByLabel('E-mail address').fill('bench@example.com')
-    await page.getByLabel('Password').fill('a long enough password')
-    await page.getByRole('button', { name: 'Create account' }).click()
-    await page.waitForURL(/\/p\//)
+  return inBrowser(rig, async (page): Promise<Row[]> => {
     const url = `${page.url()}/evaluations/${job.id}`
 
     const open = await rounds(3, () => timed(() => page.goto(url).then(() => until(page, hasRun(1)))))
-    const scripts = `performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.js'))`
-    const bytes = await page.evaluate<number>(`${scripts}.reduce((sum, entry) => sum + entry.encodedBodySize, 0)`)
+    const kilobytes = await scriptKilobytes(page)
     const frames = (await page.evaluate<number[]>(SCROLL)).sort((a, b) => a - b)
     const jumpTo = (row: number) =>
       page
@@ -61,7 +43,7 @@ export async function web(rig: Rig): Promise<Row[]> {
         .then(() => until(page, hasRun(77_778))),
     )
     return [
-      ['Job page: gzipped script on a first load', `${Math.round(bytes / 1000)} KB`, '', 'target under 250 KB'],
+      ['Job page: gzipped script on a first load', `${kilobytes} KB`, '', 'target under 250 KB'],
       ['Job page at 100,000 runs: load to first rows', milliseconds(median(open)), '', ''],
       [
         'The same: frame time while scrolling, median and p95',
@@ -77,7 +59,5 @@ export async function web(rig: Rig): Promise<Row[]> {
       ],
       ['The same: search all text, with the 250 ms pause after typing', milliseconds(search), '', ''],
     ]
-  } finally {
-    await browser.close()
-  }
+  })
 }
