@@ -1,10 +1,10 @@
 // The Agent2Agent protocol over JSON-RPC, in its versions 0.3 and 1.0.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
+import { dig, member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
 import { replyText } from '../platform/outbound.ts'
 import { CallFailed, UnreadableReply } from '../platform/send.ts'
 import type { AgentSettings } from './agent-schema.ts'
-import { dig, firstAt, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
+import { firstAt, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
 import { contentText, messagesOf, ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol, Question } from './protocols.ts'
 

@@ -1,19 +1,15 @@
 // What Forge takes from an agent's reply, whatever the protocol.
 import { LosslessNumber } from 'lossless-json'
-import { member, tryParseJson, type Json } from '../platform/json.ts'
+import { at, member, tryParseJson, type Json } from '../platform/json.ts'
 
 export type ToolCall = {
   name: string
   arguments: Json
 }
 
-export interface Usage {
-  inputTokens: number | null
-  outputTokens: number | null
-  cachedTokens: number | null
-  reasoningTokens: number | null
-  costUsd: number | null
-}
+export const USAGE_KEYS = ['inputTokens', 'outputTokens', 'cachedTokens', 'reasoningTokens', 'costUsd'] as const
+
+export type Usage = Record<(typeof USAGE_KEYS)[number], number | null>
 
 export interface Answer extends Usage {
   output: string
@@ -33,19 +29,13 @@ export function quickParse(text: string): Json | undefined {
   }
 }
 
-/** Follows a dotted path, in which a number is a list index. */
-export function dig(value: Json | undefined, ...path: (string | number)[]) {
-  for (const step of path) value = Array.isArray(value) ? value[Number(step)] : member(value, String(step))
-  return value
-}
-
 /** The first value found at any of these dotted paths. */
 export function firstAt(...paths: string[]) {
   const steps = paths.map((path) => path.split('.'))
   return (value: Json | undefined) => {
     if (value == null) return undefined
     for (const path of steps) {
-      const found = dig(value, ...path)
+      const found = at(value, path)
       if (found != null) return found
     }
     return undefined

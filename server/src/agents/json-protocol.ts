@@ -1,18 +1,17 @@
 // Reads the reply of an agent that speaks the JSON protocol: one JSON document, plain text, or a stream of either.
-import { isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
+import { at, dig, isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { UnreadableReply } from '../platform/send.ts'
 import { quoteList } from '../platform/text.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import {
-  dig,
   firstAt,
   quickParse,
   readToolCalls,
   readUsage,
   stringOr,
   textAnswer,
+  USAGE_KEYS,
   type Answer,
   type ToolCall,
 } from './answer.ts'
@@ -75,13 +74,14 @@ type Locate = (document: Json) => Location[]
 const locator =
   (places: Location[]): Locate =>
   (document) => {
-    const place = places.find((candidate) => dig(document, ...candidate) != null)
+    const place = places.find((candidate) => at(document, candidate) != null)
     return place ? [place] : []
   }
 
 /** One match as it is and several as a list. Only a value that is not a string needs the slower, exact parse. */
 function valueAt(locations: Location[], document: Json, text: string): Json | undefined {
-  const pick = (from: Json) => locations.map((location) => dig(from, ...location) ?? null)
+  if (locations.length === 0) return undefined
+  const pick = (from: Json) => locations.map((location) => at(from, location) ?? null)
   let values = pick(document)
   if (values.some((value) => value !== null && typeof value !== 'string')) {
     try {
@@ -92,6 +92,9 @@ function valueAt(locations: Location[], document: Json, text: string): Json | un
   }
   return values.length > 1 ? values : (values[0] ?? undefined)
 }
+
+const onlyValue = (document: Json, locations: Location[]) =>
+  locations.length === 1 ? at(document, locations[0] as Location) : undefined
 
 interface Piece {
   text: string
@@ -110,9 +113,11 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
   const findTools = settings.toolCalls ? compilePath(settings.toolCalls, 'toolCalls') : locator(TOOL_PLACES)
   const findOutput = outputPath || locator(OUTPUT_PLACES)
   const findWhole = outputPath || locator(OUTPUT_KEYS.map((key) => [key]))
-  const pieceFinders = outputPath ? [outputPath] : STREAM_PLACES.map((place) => locator([place]))
+  const pieceReaders = outputPath
+    ? [(event: Json) => onlyValue(event, outputPath(event))]
+    : STREAM_PLACES.map((place) => (event: Json) => at(event, place))
 
-  const usageIn = (document: Json) => findUsage(document).map((location) => dig(document, ...location))[0]
+  const usageIn = (document: Json) => onlyValue(document, findUsage(document).slice(0, 1))
 
   function answerOf(text: string, document: Json, rest: Partial<Answer> = {}): Answer {
     const stated = { finishReason: stringOr(FINISH(document)), reasoning: stringOr(REASONING(document)) }
@@ -158,7 +163,7 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
   }
 
   function readStream(events: StreamEvent[]): Answer {
-    const places = pieceFinders.map((find) => ({ find, pieces: [] as Piece[] }))
+    const places = pieceReaders.map((readPiece) => ({ readPiece, pieces: [] as Piece[] }))
     const bare: StreamEvent[] = []
     const toolCalls: ToolCall[] = []
     const rest: Partial<Answer> = {}
@@ -174,16 +179,16 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
           bare.push({ data, atMs })
         continue
       }
-      for (const { find, pieces } of places) {
-        const [location, ...more] = find(event)
-        const text = location && more.length === 0 ? dig(event, ...location) : undefined
+      for (const { readPiece, pieces } of places) {
+        const text = readPiece(event)
         if (typeof text === 'string') pieces.push({ text, atMs })
       }
       const value = valueAt(findWhole(event), event, data)
       if (value !== undefined && typeof value !== 'string') whole = [{ text: textOf(value), atMs }]
       // The input tokens may come in the first event and the output tokens in the last.
-      const stated = { ...readUsage(usageIn(event), event), finishReason: stringOr(FINISH(event)) }
-      Object.assign(rest, withoutNulls(stated))
+      const usage = readUsage(usageIn(event), event)
+      for (const key of USAGE_KEYS) if (usage[key] !== null) rest[key] = usage[key]
+      rest.finishReason = stringOr(FINISH(event)) ?? rest.finishReason ?? null
       const thought = stringOr(REASONING(event))
       if (thought) rest.reasoning = (rest.reasoning ?? '') + thought
       toolCalls.push(...(readToolCalls(valueAt(findTools(event), event, data)) ?? []))

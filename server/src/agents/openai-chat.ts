@@ -1,10 +1,10 @@
 // OpenAI's chat completions, which most model servers and many agents also speak.
 import { badInput } from '../platform/errors.ts'
-import { member, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
+import { dig, member, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { UnreadableReply } from '../platform/send.ts'
 import type { AgentSettings } from './agent-schema.ts'
-import { dig, firstAt, quickParse, readToolCalls, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
+import { firstAt, quickParse, readToolCalls, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
 import { contentText, messagesOf, ONLY_INPUT } from './chat-messages.ts'
 import { openAiUrls } from './endpoints.ts'
 import type { Protocol } from './protocols.ts'

@@ -1,7 +1,7 @@
 // Dify and Flowise mix an answer's pieces with events that repeat it or describe it. These keep what counts, under the
 // usual keys. A stream from anything else passes unchanged.
-import { member, type Json, type JsonObject } from '../platform/json.ts'
-import { dig, quickParse, stringOr } from './answer.ts'
+import { dig, member, type Json, type JsonObject } from '../platform/json.ts'
+import { quickParse, stringOr } from './answer.ts'
 import type { StreamEvent } from './stream-events.ts'
 
 export interface ParsedEvent extends StreamEvent {

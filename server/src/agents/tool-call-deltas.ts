@@ -1,5 +1,5 @@
-import { member, textOf, type Json } from '../platform/json.ts'
-import { dig, readToolCalls, stringOr } from './answer.ts'
+import { dig, member, textOf, type Json } from '../platform/json.ts'
+import { readToolCalls, stringOr } from './answer.ts'
 
 /** Joins the `tool_calls` of each chunk of an OpenAI-style stream, in which the pieces of one call share an `index`. */
 export function mergeToolCalls(lists: (Json | undefined)[]) {

@@ -4,6 +4,7 @@ import type { EvaluationJob, Prisma, Run } from '../../generated/prisma/client.t
 import { IDENTITY } from '../datasets/identity.ts'
 import type { Item } from '../datasets/item.ts'
 import type { Services } from '../platform/context.ts'
+import { remembering } from '../platform/remembering.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
@@ -65,13 +66,6 @@ export async function* pagesOfFields<Field extends Exclude<keyof RunFields, keyo
 
 /** Most runs have the same results as some other, so `read` is called once for each of the texts seen lately. */
 export function oncePerResults<Value extends object | string>(read: (results: Prisma.JsonArray) => Value) {
-  const known = new Map<string | null, Value>()
-  return (scores: string | null) => {
-    let value = known.get(scores)
-    if (value === undefined) {
-      if (known.size >= PAGE_ROWS) known.clear()
-      known.set(scores, (value = read(JSON.parse(scores ?? '[]'))))
-    }
-    return value
-  }
+  const known = remembering((scores) => read(JSON.parse(scores)))
+  return (scores: string | null) => known(scores ?? '[]')
 }

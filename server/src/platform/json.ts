@@ -35,6 +35,17 @@ export const textOf = (value: Json) => (typeof value === 'string' ? value : stri
 export const member = (value: Json | undefined, key: string) =>
   isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined
 
+/** Follows a path of keys and list indexes. */
+export function at(value: Json | undefined, path: readonly (string | number)[]) {
+  for (const step of path) {
+    if (value === undefined) break
+    value = Array.isArray(value) ? value[Number(step)] : member(value, step as string)
+  }
+  return value
+}
+
+export const dig = (value: Json | undefined, ...path: (string | number)[]) => at(value, path)
+
 /** Streams an object whose last member is a long list, each entry on a line of its own. */
 export async function* documentWithList<Row>(
   head: object,

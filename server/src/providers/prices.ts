@@ -1,4 +1,5 @@
-import type * as PriceTable from '@pydantic/genai-prices'
+import type { Usage } from '@pydantic/genai-prices'
+import { remembering } from '../platform/remembering.ts'
 import { CATALOG } from './catalog.ts'
 import type { Spend } from './model-client.ts'
 import type { Prices, ProviderType } from './provider-schema.ts'
@@ -20,19 +21,33 @@ export function ownPrice({ input, output, cachedInput = input }: Prices, tokens:
 /** A tag as in `deepseek-r1:8b` marks a model that is run locally, whatever a seller asks for one of that name. */
 const LOCAL_TAG = /:(latest|[\d.x]+[bm])\b/i
 
-let table: Promise<typeof PriceTable> | undefined
+/** Finding a model takes most of a pricing, so each gets a table of its own, with one entry. */
+async function openTable() {
+  const { calcPrice } = await import('@pydantic/genai-prices')
+  const entryOf = remembering((key) => {
+    const [model, providerId] = JSON.parse(key) as [string, string | null]
+    const found = calcPrice({}, model, { providerId: providerId ?? undefined })
+    return found && { ...found.provider, models: [found.model] }
+  })
+  return (usage: Usage, model: string, providerId: string | undefined) => {
+    const provider = entryOf(JSON.stringify([model, providerId]))
+    return provider && calcPrice(usage, model, { provider })
+  }
+}
+
+let table: ReturnType<typeof openTable> | undefined
 
 /** USD by the table that ships with Forge, or null for a model that is not in it. */
 export async function tablePrice(model: string, tokens: Tokens, type?: string): Promise<number | null> {
   const counts = countsOf(tokens)
   const providerId = type === undefined ? undefined : CATALOG[type as ProviderType].seller
   if (!counts || providerId === null || LOCAL_TAG.test(model)) return null
-  const { calcPrice } = await (table ??= import('@pydantic/genai-prices'))
+  const priceOf = await (table ??= openTable())
   const usage = {
     input_tokens: counts.input,
     output_tokens: counts.output,
     cache_read_tokens: counts.cached,
     cache_write_tokens: counts.written,
   }
-  return calcPrice(usage, model, { providerId })?.total_price ?? null
+  return priceOf(usage, model, providerId)?.total_price ?? null
 }

@@ -1,13 +1,12 @@
 // Calls the AI SDK's models directly. Its `generateText` would add retries, downloads and warnings on the console.
-import * as z from 'zod'
 import { badInput, messageOf } from '../platform/errors.ts'
-import { isJsonObject, tryParseJson } from '../platform/json.ts'
+import { dig, isJsonObject, tryParseJson, type Json } from '../platform/json.ts'
 import { UnreadableReply } from '../platform/send.ts'
 import { tokenCount, type Backend } from './backend.ts'
 import { CATALOG } from './catalog.ts'
 import type { ProviderPin } from './pin.ts'
 import type { ChatModel } from './request.ts'
-import { sdkModels, STAND_IN_KEY } from './sdk-models.ts'
+import { sdkModels, signalFor, STAND_IN_KEY } from './sdk-models.ts'
 import { documentOf, type Wire } from './wire.ts'
 
 type Result = Awaited<ReturnType<ChatModel['doGenerate']>>
@@ -23,25 +22,25 @@ async function throughSdk<T>(
   pin: ProviderPin,
   wire: Wire,
   extra: object,
-  call: (models: Awaited<ReturnType<typeof sdkModels>>) => PromiseLike<T>,
+  call: (models: Awaited<ReturnType<typeof sdkModels>>, abortSignal: AbortSignal) => PromiseLike<T>,
 ) {
-  const seen: { text?: string; document?: unknown; rejection?: { error: unknown } } = {}
+  const seen: { text?: string; document?: Json; rejection?: { error: unknown } } = {}
   const transport: typeof fetch = async (url, init) => {
     const headers = [...new Headers(init?.headers)].filter(([, value]) => !value.endsWith(STAND_IN_KEY))
     const written = init?.body as string
     const body = Object.keys(extra).length > 0 ? JSON.stringify(merged(JSON.parse(written), extra)) : written
     try {
       seen.text = await wire(url as string, body, Object.fromEntries(headers))
-      seen.document = documentOf(seen.text)
+      seen.document = documentOf(seen.text) as Json
     } catch (error) {
       seen.rejection = { error }
       throw error
     }
     return new Response(seen.text)
   }
-  const models = await sdkModels(pin, transport)
+  const models = await sdkModels(pin)
   try {
-    return { result: await call(models), text: seen.text, document: seen.document }
+    return { result: await call(models, signalFor(transport)), text: seen.text, document: seen.document }
   } catch (error) {
     if (seen.rejection) throw seen.rejection.error
     if (seen.text === undefined) throw badInput(`${pin.type} cannot take this request: ${messageOf(error)}`)
@@ -49,11 +48,15 @@ async function throughSdk<T>(
   }
 }
 
-const stated = z.object({ usage: z.object({ cost: z.number().min(0).lt(1e9) }) })
-const costIn = (document: unknown) => stated.safeParse(document).data?.usage.cost
+function costIn(document: Json | undefined) {
+  const cost = dig(document, 'usage', 'cost')
+  return typeof cost === 'number' && cost >= 0 && cost < 1e9 ? cost : undefined
+}
 
-const refused = z.object({ choices: z.tuple([z.object({ message: z.object({ refusal: z.string().min(1) }) })]) })
-const refusalIn = (document: unknown) => refused.safeParse(document).data?.choices[0].message.refusal
+function refusalIn(document: Json | undefined) {
+  const refusal = dig(document, 'choices', 0, 'message', 'refusal')
+  return typeof refusal === 'string' && refusal !== '' ? refusal : undefined
+}
 
 function finishOf({ unified, raw }: Result['finishReason']) {
   if (raw === 'error') return raw
@@ -88,8 +91,8 @@ export const sdkBackend = (pin: ProviderPin, wire: Wire): Backend => ({
       }
     const added =
       settings.topK !== undefined && COMPATIBLE.includes(pin.type) ? { ...extra, top_k: settings.topK } : extra
-    const { result, text, document } = await throughSdk(pin, wire, added, (models) =>
-      models.languageModel(model).doGenerate({ prompt, ...settings, ...format }),
+    const { result, text, document } = await throughSdk(pin, wire, added, (models, abortSignal) =>
+      models.languageModel(model).doGenerate({ prompt, ...settings, ...format, abortSignal }),
     )
     const refusal = refusalIn(document)
     const finishReason = refusal ? 'content_filter' : finishOf(result.finishReason)
@@ -114,11 +117,11 @@ export const sdkBackend = (pin: ProviderPin, wire: Wire): Backend => ({
   async embed(model, texts) {
     const batches: Awaited<ReturnType<Backend['embed']>>[] = []
     for (let done = 0; done < texts.length;) {
-      const { result, document } = await throughSdk(pin, wire, {}, async (models) => {
+      const { result, document } = await throughSdk(pin, wire, {}, async (models, abortSignal) => {
         const embedder = models.embeddingModel(model)
         const values = texts.slice(done, done + ((await embedder.maxEmbeddingsPerCall) ?? Infinity))
         done += values.length
-        return embedder.doEmbed({ values })
+        return embedder.doEmbed({ values, abortSignal })
       })
       batches.push({
         vectors: result.embeddings,

@@ -1,5 +1,6 @@
 // Each type's models in the AI SDK. A package is loaded when its type is first used.
 import type { EmbeddingModel } from 'ai'
+import { remembering } from '../platform/remembering.ts'
 import type { ProviderPin } from './pin.ts'
 import type { ChatModel } from './request.ts'
 import { rootOf } from './wire.ts'
@@ -17,8 +18,20 @@ export function vertexRoot(pin: ProviderPin) {
   return `${rootOf(pin)}${scope}/publishers/google`
 }
 
-export async function sdkModels(pin: ProviderPin, transport: typeof fetch): Promise<Models> {
-  const options = { baseURL: rootOf(pin), apiKey: STAND_IN_KEY, fetch: transport }
+/** A model is shared by many calls, and a call's signal is the one thing of its own that the SDK hands to `fetch`. */
+const transports = new WeakMap<object, typeof fetch>()
+
+/** The `abortSignal` that sends one call of the SDK through `transport`. */
+export function signalFor(transport: typeof fetch) {
+  const { signal } = new AbortController()
+  transports.set(signal, transport)
+  return signal
+}
+
+const route: typeof fetch = (url, init) => (transports.get(init?.signal as object) as typeof fetch)(url, init)
+
+async function openModels(pin: ProviderPin): Promise<Models> {
+  const options = { baseURL: rootOf(pin), apiKey: STAND_IN_KEY, fetch: route }
   switch (pin.type) {
     case 'OPENAI': {
       // The default is the Responses API, which keeps every exchange on OpenAI's side.
@@ -48,4 +61,19 @@ export async function sdkModels(pin: ProviderPin, transport: typeof fetch): Prom
     default:
       return (await import('@ai-sdk/openai-compatible')).createOpenAICompatible({ ...options, name: 'compatible' })
   }
+}
+
+/** Building a model takes longer than the rest of a call, so each is kept for as long as its job holds the pin. */
+const opened = new WeakMap<ProviderPin, Promise<Models>>()
+
+export function sdkModels(pin: ProviderPin) {
+  let models = opened.get(pin)
+  if (!models) {
+    models = openModels(pin).then((made) => ({
+      languageModel: remembering((id) => made.languageModel(id)),
+      embeddingModel: remembering((id) => made.embeddingModel(id)),
+    }))
+    opened.set(pin, models)
+  }
+  return models
 }

@@ -1,0 +1,14 @@
+const MOST = 1000
+
+/** Calls `compute` once for each of the texts seen lately. */
+export function remembering<Value extends object | string | null>(compute: (text: string) => Value) {
+  const known = new Map<string, Value>()
+  return (text: string) => {
+    let value = known.get(text)
+    if (value === undefined) {
+      if (known.size >= MOST) known.clear()
+      known.set(text, (value = compute(text)))
+    }
+    return value
+  }
+}
