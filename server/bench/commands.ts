@@ -16,7 +16,6 @@ const commandsFor = (job: string, trouble: string): Record<string, string[]> => 
   compare: [job, job],
   export: [trouble, '--format', 'html'],
   rescore: [job],
-  resume: [trouble],
   promote: [job],
   ask: ['What should I work on next?', '--project', 'bench'],
 })
