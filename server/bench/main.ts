@@ -1,5 +1,6 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
+import { backup } from './backup.ts'
 import { brok } from './brok.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
@@ -26,6 +27,7 @@ const ALL: typeof USUAL = {
   traces,
   record,
   brok,
+  backup,
   'record-shapes': recordShapes,
 }
 

@@ -13,7 +13,7 @@ import { CONNECTION_PREFIX, withServices } from './stack.ts'
 /** By table. A test fails when one with a `ciphertext` column is missing. */
 export const RESEALERS = { SecretHeader: resealHeaders, ProviderSecret: resealProviderSecrets }
 
-async function reseal(services: Services) {
+export async function reseal(services: Pick<Services, 'db' | 'cipher'>) {
   const total = { resealed: 0, unreadable: 0 }
   for (const resealTable of Object.values(RESEALERS)) {
     const { resealed, unreadable } = await resealTable(services)
@@ -23,7 +23,7 @@ async function reseal(services: Services) {
   return total
 }
 
-async function connectionNames({ db }: Services) {
+export async function connectionNames({ db }: Pick<Services, 'db'>) {
   const rows = await db.$queryRaw<{ name: string }[]>`
     SELECT coalesce(application_name, '') AS name FROM pg_stat_activity WHERE datname = current_database()`
   return rows.map(({ name }) => name)

@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 // The `forge` program. Each command's code is loaded only when it runs, which keeps the small ones quick.
-import { readFileSync } from 'node:fs'
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import { ForgeError } from '../platform/errors.ts'
-import { packageFile } from '../platform/package-root.ts'
+import { forgeVersion } from '../platform/package-root.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
 import { EXIT, note } from './terminal.ts'
 
@@ -24,11 +23,9 @@ const run =
     if (typeof result === 'number') exitCode = result
   }
 
-const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string }
-
 const program = new Command('forge')
   .description("Brok's Forge: evaluate AI agents, and know whether a change is really better.")
-  .version(version)
+  .version(forgeVersion())
   .exitOverride()
   .addHelpText('after', '\nExit codes: 0 passed, 1 failed the gate, 2 bad usage, file or connection, 3 undecided.')
 
@@ -168,6 +165,21 @@ program
   .command('rotate-key')
   .description("encrypt every stored secret with a new key; run it with the server's settings")
   .action(run(async () => (await import('./commands/operator.ts')).rotateKeyCommand))
+
+program
+  .command('backup')
+  .description("write everything to one file, even while Forge runs; run it with the server's settings")
+  .argument('[file]', 'a dated name by default, or - for standard output')
+  .option('--key-file <file>', 'where to write the key to the secrets; FILE.key in embedded mode')
+  .action(run(async () => (await import('./commands/operator.ts')).backupCommand))
+
+program
+  .command('restore')
+  .description("load a backup into an empty install; run it with that server's settings")
+  .argument('<file>', 'or - for standard input')
+  .option('--key-file <file>', "the key to the backup's secrets; FILE.key if it is there")
+  .option('--allow-missing-key', 'go on without that key; the secrets must then be entered again')
+  .action(run(async () => (await import('./commands/operator.ts')).restoreCommand))
 
 function explain(error: unknown) {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.PASS : EXIT.ERROR

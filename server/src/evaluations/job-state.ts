@@ -45,6 +45,19 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
   })
 }
 
+/** For a database that no worker can reach, whose leases were held by workers elsewhere. */
+export async function cancelActiveJobs(db: Db, stopReason: string) {
+  const jobs = await db.evaluationJob.findMany({
+    where: { status: { in: ['PENDING', 'RUNNING'] } },
+    orderBy: { id: 'asc' },
+  })
+  for (const job of jobs) {
+    await db.lane.updateMany({ where: { jobId: job.id }, data: { leaseUntil: null, running: 0 } })
+    await endJob(db, job, 'CANCELLED', { stopReason })
+  }
+  return jobs
+}
+
 async function commonestError(db: Db, jobId: string) {
   const [row] = await db.$queryRaw<{ error: string }[]>`
     SELECT min(error) AS error FROM "Run" WHERE "jobId" = ${jobId}::uuid

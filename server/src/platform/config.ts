@@ -6,7 +6,7 @@ import { badInput } from './errors.ts'
 import { thresholdsSetting } from './thresholds.ts'
 import { httpUrl, validate } from './validation.ts'
 
-const key = z
+export const base64Key = z
   .string()
   .trim()
   .refine(
@@ -57,9 +57,9 @@ const settings = z.object({
   FORGE_PUBLIC_URL: httpUrl.optional(),
   FORGE_DATABASE_URL: urlOf(/^postgres(ql)?:\/\//, 'postgresql://user:password@host/forge').optional(),
   FORGE_REDIS_URL: urlOf(/^rediss?:\/\//, 'redis://host:6379').optional(),
-  FORGE_JWT_SECRET: key.optional(),
-  FORGE_ENCRYPTION_KEY: key.optional(),
-  FORGE_PREVIOUS_ENCRYPTION_KEYS: z.string().transform(entriesOf).pipe(z.array(key)).default([]),
+  FORGE_JWT_SECRET: base64Key.optional(),
+  FORGE_ENCRYPTION_KEY: base64Key.optional(),
+  FORGE_PREVIOUS_ENCRYPTION_KEYS: z.string().transform(entriesOf).pipe(z.array(base64Key)).default([]),
   FORGE_ALLOW_TARGETS: listOf(parseAllowedTarget, 'neither an origin (http://10.0.0.5:8000) nor a range (10.0.0.0/8)'),
   FORGE_TRUSTED_PROXIES: listOf(parseRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
   FORGE_CORS_ORIGINS: listOf(parseOrigin, 'not an origin (https://tools.example.com)'),

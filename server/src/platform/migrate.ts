@@ -9,12 +9,17 @@ import { packageFile } from './package-root.ts'
 
 export const OLDEST_POSTGRES = 14
 
+const FOLDER = packageFile('prisma', 'migrations')
+
+export const LEDGER_TABLE = '_prisma_migrations'
+
 const LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
   id varchar(36) PRIMARY KEY, checksum varchar(64) NOT NULL, finished_at timestamptz,
   migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
   started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`
 
-async function checkServer(client: pg.PoolClient) {
+/** Gives PostgreSQL's major version. */
+export async function checkServer(client: pg.ClientBase) {
   const { rows } = await client.query<{ major: number; encoding: string }>(
     `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding`,
   )
@@ -26,38 +31,61 @@ async function checkServer(client: pg.PoolClient) {
       throw new ForgeError('UNAVAILABLE', `The database's encoding is ${encoding}. Create it with ENCODING 'UTF8'.`)
     }
   }
+  return rows[0]?.major
 }
 
-/** All pending migrations commit together or not at all, under a lock that other starting processes wait on. */
-export async function migrate(client: pg.PoolClient, folder = packageFile('prisma', 'migrations')) {
-  await checkServer(client)
-  const known = readdirSync(folder, { withFileTypes: true })
+export const knownMigrations = (folder = FOLDER) =>
+  readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
     .map((entry) => entry.name)
     .sort()
-  await client.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('migrations', 0)); ${LEDGER}`)
-  try {
-    const { rows } = await client.query<{ name: string }>(
-      'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
+
+export const migrationSql = (name: string, folder = FOLDER) =>
+  readFileSync(path.join(folder, name, 'migration.sql'), 'utf8')
+
+export async function appliedMigrations(client: pg.ClientBase) {
+  const { rows } = await client.query<{ name: string }>(
+    'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL ORDER BY 1',
+  )
+  return rows.map(({ name }) => name)
+}
+
+/** Until the transaction ends, every process that starts waits. Gives the migrations that are applied. */
+export async function lockLedger(client: pg.ClientBase, folder = FOLDER) {
+  await client.query(`SELECT pg_advisory_xact_lock(hashtextextended('migrations', 0)); ${LEDGER}`)
+  const [applied, known] = [await appliedMigrations(client), knownMigrations(folder)]
+  const foreign = applied.find((name) => !known.includes(name))
+  if (foreign) {
+    throw new ForgeError(
+      'UNAVAILABLE',
+      `The database has the migration "${foreign}", from a newer Forge or another program. ` +
+        'Upgrade Forge, or give it a database of its own.',
     )
-    const applied = rows.map(({ name }) => name)
-    const foreign = applied.find((name) => !known.includes(name))
-    if (foreign) {
-      throw new ForgeError(
-        'UNAVAILABLE',
-        `The database has the migration "${foreign}", from a newer Forge or another program. ` +
-          'Upgrade Forge, or give it a database of its own.',
-      )
-    }
-    for (const name of known.filter((candidate) => !applied.includes(candidate))) {
-      const sql = readFileSync(path.join(folder, name, 'migration.sql'), 'utf8')
-      await client.query(sql)
-      await client.query(
-        `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
-         VALUES ($1, $2, $3, now(), 1)`,
-        [newUuid(), sha256(sql), name],
-      )
-    }
+  }
+  return applied
+}
+
+/** The ledger must be locked. */
+export async function applyMigrations(client: pg.ClientBase, names: string[], folder = FOLDER) {
+  for (const name of names) {
+    const sql = migrationSql(name, folder)
+    await client.query(sql)
+    await client.query(
+      `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+       VALUES ($1, $2, $3, now(), 1)`,
+      [newUuid(), sha256(sql), name],
+    )
+  }
+}
+
+/** All pending migrations commit together or not at all, under a lock that other starting processes wait on. */
+export async function migrate(client: pg.PoolClient, folder = FOLDER) {
+  await checkServer(client)
+  await client.query('BEGIN')
+  try {
+    const applied = await lockLedger(client, folder)
+    const pending = knownMigrations(folder).filter((name) => !applied.includes(name))
+    await applyMigrations(client, pending, folder)
     await client.query('COMMIT')
   } catch (error) {
     await client.query('ROLLBACK')

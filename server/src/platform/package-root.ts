@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
 
 function findRoot(folder: string): string {
@@ -11,3 +11,6 @@ const root = findRoot(import.meta.dirname)
 
 /** A file that ships in the package, whether this code runs from its source or from the bundle. */
 export const packageFile = (...parts: string[]) => path.join(root, ...parts)
+
+export const forgeVersion = () =>
+  (JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string }).version

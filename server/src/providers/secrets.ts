@@ -74,7 +74,7 @@ export const loadKeyHint = batched(async ({ db }, places: readonly Place[]) => {
 })
 
 /** Seals every value with the current key. Those that no known key opens are counted and left as they are. */
-export async function resealProviderSecrets({ db, cipher }: Services) {
+export async function resealProviderSecrets({ db, cipher }: Pick<Services, 'db' | 'cipher'>) {
   const stale = await db.providerSecret.findMany({ where: { keyVersion: { not: cipher.keyVersion } } })
   return reseal(cipher, stale, purposeOf, ({ id, ciphertext, updatedAt }, sealed) =>
     db.providerSecret.updateMany({ where: { id, ciphertext }, data: { ...sealed, updatedAt } }),

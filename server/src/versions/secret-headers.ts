@@ -76,7 +76,7 @@ export async function openHeaders({ db, cipher }: Services, endpoint: Endpoint):
 }
 
 /** Seals every value with the current key. Those that no known key opens are counted and left as they are. */
-export async function resealHeaders({ db, cipher }: Services) {
+export async function resealHeaders({ db, cipher }: Pick<Services, 'db' | 'cipher'>) {
   const stale = await db.secretHeader.findMany({ where: { keyVersion: { not: cipher.keyVersion } } })
   return reseal(cipher, stale, purposeOf, ({ id, ciphertext, updatedAt }, sealed) =>
     db.secretHeader.updateMany({ where: { id, ciphertext }, data: { ...sealed, updatedAt } }),

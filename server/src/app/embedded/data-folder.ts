@@ -61,3 +61,7 @@ export function readOrMakeSecrets(dataDir: string): FolderSecrets {
     )
   }
 }
+
+/** Makes nothing where there are none. */
+export const folderKeys = (dataDir: string): Keys | undefined =>
+  existsSync(secretsFile(dataDir)) ? readOrMakeSecrets(dataDir) : undefined

@@ -56,7 +56,8 @@ export function requirePostgres(cluster: string, major?: number) {
       ? `Forge needs the server programs of PostgreSQL ${OLDEST_POSTGRES} or newer, and found none. Install them with ` +
           '`sudo apt-get install postgresql` or `brew install postgresql@17`, or set FORGE_DATABASE_URL.'
       : `The database in ${cluster} was made by PostgreSQL ${major}, which is not installed, so Forge has left it ` +
-          `untouched. Install PostgreSQL ${major} and put its bin folder on PATH.`,
+          `untouched. Install PostgreSQL ${major} and put its bin folder on PATH. To change versions after that, run ` +
+          '`forge backup`, and then `forge restore` with a new FORGE_DATA_DIR and the other version first on PATH.',
   )
 }
 

@@ -1,0 +1,76 @@
+// One connection to an install's database as it is: nothing is migrated, and no queue is opened.
+import pg from 'pg'
+import { pino } from 'pino'
+import type { Config } from '../../platform/config.ts'
+import { connectionOptions } from '../../platform/database.ts'
+import { ForgeError, messageOf } from '../../platform/errors.ts'
+import { useCluster } from '../embedded/cluster.ts'
+
+/** Values are written in full and in one way, and no limit that is meant for requests ends the work. */
+const SETTINGS = {
+  DateStyle: 'ISO',
+  IntervalStyle: 'postgres',
+  extra_float_digits: '3',
+  statement_timeout: '0',
+  transaction_timeout: '0',
+  idle_in_transaction_session_timeout: '0',
+}
+
+export interface Connection {
+  client: pg.ClientBase
+  /** Has `client` and no other, so that Prisma and COPY can share a transaction. */
+  pool: pg.Pool
+  /** The install's encryption keys as far as they are known, the current one first. */
+  keys: string[]
+}
+
+export const keysIn = (keys: { encryptionKey?: string | undefined; previousEncryptionKeys?: string[] }) =>
+  [keys.encryptionKey ?? [], keys.previousEncryptionKeys ?? []].flat()
+
+async function connect<T>(
+  url: string,
+  signal: AbortSignal,
+  work: (client: pg.ClientBase, pool: pg.Pool) => Promise<T>,
+) {
+  const pool = new pg.Pool({ ...connectionOptions(url), max: 1, idleTimeoutMillis: 0 })
+  pool.on('error', () => {})
+  const client = await pool.connect().catch((error: unknown) => {
+    throw new ForgeError('UNAVAILABLE', `Cannot connect to PostgreSQL: ${messageOf(error)}. Check FORGE_DATABASE_URL.`)
+  })
+  // A lost connection also fails the statement that is under way, which is where it is reported.
+  client.on('error', () => {}).release()
+  const hangUp = () => (client as unknown as pg.Client).end()
+  signal.addEventListener('abort', hangUp)
+  try {
+    signal.throwIfAborted()
+    await client.query('SELECT set_config(name, value, false) FROM json_each_text($1) JOIN pg_settings ON name = key', [
+      SETTINGS,
+    ])
+    return await work(client, pool)
+  } finally {
+    signal.removeEventListener('abort', hangUp)
+    await pool.end()
+  }
+}
+
+export async function withConnection<T>(
+  config: Config,
+  signal: AbortSignal,
+  work: (connection: Connection) => Promise<T>,
+) {
+  const open = (url: string, keys: string[]) => connect(url, signal, (client, pool) => work({ client, pool, keys }))
+  if (config.databaseUrl) return open(config.databaseUrl, keysIn(config))
+  const cluster = await useCluster(config.dataDir, pino({ level: 'silent' }))
+  try {
+    return await open(cluster.databaseUrl, keysIn(cluster.keys))
+  } finally {
+    await cluster.leave()
+  }
+}
+
+/** A full disk, a missing privilege or a lost connection is the operator's to see, so its own words are kept. */
+export function explained(what: string, error: unknown, signal: AbortSignal) {
+  if (signal.aborted) return new ForgeError('UNAVAILABLE', `The ${what} was interrupted.`)
+  if (error instanceof ForgeError) return error
+  return new ForgeError('UNAVAILABLE', `The ${what} failed: ${messageOf(error).trim()}`)
+}

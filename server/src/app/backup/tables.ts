@@ -1,0 +1,65 @@
+// Moves tables' rows out and in with COPY. Tables are found in the catalogue, so that a new one is never forgotten.
+import { pipeline } from 'node:stream/promises'
+import pg from 'pg'
+import copyStreams from 'pg-copy-streams'
+import { LEDGER_TABLE } from '../../platform/migrate.ts'
+
+export interface Table {
+  name: string
+  columns: string[]
+}
+
+export const quoted = (names: string[]) => names.map(pg.escapeIdentifier).join(', ')
+
+export const namesOf = (tables: Table[]) => tables.map(({ name }) => name)
+
+/** BullMQ's are in a schema of their own. Those of an extension and the ledger of migrations are left out too. */
+export async function listTables(client: pg.ClientBase) {
+  const { rows } = await client.query<Table>(
+    `SELECT relname AS name, ARRAY(
+       SELECT attname::text FROM pg_attribute
+       WHERE attrelid = t.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum) AS columns
+     FROM pg_class t JOIN pg_namespace n ON n.oid = relnamespace
+     WHERE nspname = current_schema() AND relkind = 'r' AND relname <> $1
+       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = t.oid AND deptype = 'e')
+     ORDER BY relname`,
+    [LEDGER_TABLE],
+  )
+  return rows
+}
+
+export async function countRows(client: pg.ClientBase, name: string) {
+  const { rows } = await client.query<{ count: string }>(`SELECT count(*) FROM ${quoted([name])}`)
+  return Number(rows[0]?.count)
+}
+
+const targetOf = ({ name, columns }: Table) => `${quoted([name])} (${quoted(columns)})`
+
+/** The driver reports a closed connection to a stream even after that has been given up. */
+const ignore = () => {}
+
+export const copyOut = (client: pg.ClientBase, table: Table): AsyncIterable<Buffer> =>
+  client.query(copyStreams.to(`COPY ${targetOf(table)} TO STDOUT`)).on('error', ignore)
+
+/** Gives the number of rows. FREEZE spares the table a vacuum, and needs it to have been emptied in this transaction. */
+export async function copyIn(client: pg.ClientBase, table: Table, rows: AsyncIterable<Buffer>) {
+  const copy = client.query(copyStreams.from(`COPY ${targetOf(table)} FROM STDIN (FREEZE)`)).on('error', ignore)
+  await pipeline(rows, copy)
+  return copy.rowCount
+}
+
+/**
+ * Tables point at each other, so no order of loading satisfies the foreign keys, and only a superuser may switch them
+ * off. Made again afterwards, each is checked with one join and not row by row.
+ */
+export async function withoutForeignKeys(client: pg.ClientBase, work: () => Promise<void>) {
+  const { rows } = await client.query<{ table: string; name: string; definition: string }>(
+    `SELECT conrelid::regclass::text AS table, quote_ident(conname) AS name, pg_get_constraintdef(c.oid) AS definition
+     FROM pg_constraint c JOIN pg_namespace n ON n.oid = connamespace WHERE contype = 'f' AND nspname = current_schema()`,
+  )
+  await client.query(rows.map(({ table, name }) => `ALTER TABLE ${table} DROP CONSTRAINT ${name}`).join(';'))
+  await work()
+  await client.query(
+    rows.map(({ table, name, definition }) => `ALTER TABLE ${table} ADD CONSTRAINT ${name} ${definition}`).join(';'),
+  )
+}
