@@ -44,7 +44,9 @@ function rowOf(work: string, results: Round[], floorName: string): Row {
 
 async function measure({ folder, dataDir }: Rig, db: pg.Client): Promise<Row[]> {
   const bin = findPostgres(Number.parseInt(fs.readFileSync(path.join(dataDir, 'postgres', 'PG_VERSION'), 'utf8')))
-  const postgres = (name: string, ...args: string[]) => timed(() => run(path.join(bin ?? '', name), args))
+  // The folder may hold only links to the server's programs.
+  const programs = path.dirname(fs.realpathSync(path.join(bin ?? '', 'postgres')))
+  const postgres = (name: string, ...args: string[]) => timed(() => run(path.join(programs, name), args))
   const urlOf = (name: string) => `postgresql://forge:${db.password}@127.0.0.1:${db.port}/${name}`
   async function intoNewDatabase<T>(work: (url: string) => Promise<T>) {
     await db.query('CREATE DATABASE restored')

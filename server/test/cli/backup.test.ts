@@ -153,7 +153,11 @@ test('an install moves between data folders and an own database with every row, 
   await restoreTo(own.env, backup)
   const pipe = (args, env, input?) => spawnSync(process.execPath, [PROGRAM, ...args], { env, input, maxBuffer: 1e8 })
   const thirdEnv = { PATH: process.env.PATH, FORGE_DATA_DIR: third.dataDir }
-  const piped = pipe(['restore', '-'], withKeyOf(thirdEnv, own.env), pipe(['backup', '-'], own.env).stdout)
+  const piped = pipe(
+    ['restore', '-'],
+    { ...thirdEnv, FORGE_ENCRYPTION_KEY: own.env.FORGE_ENCRYPTION_KEY },
+    pipe(['backup', '-'], own.env).stdout,
+  )
   expect(String(piped.stderr)).toMatch(/^Restored/)
 
   for (const [env, url] of [

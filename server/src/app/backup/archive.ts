@@ -56,7 +56,8 @@ function unreadable(source: string, error: unknown, hasBegun: boolean) {
   if (error instanceof Error && 'syscall' in error) return badInput(`Cannot read ${source} (${error.message}).`)
   if (codeOf(error) === 'Z_BUF_ERROR') return damaged(source, 'it is cut short')
   const isZlibs = codeOf(error) === 'Z_DATA_ERROR' && !/header check|compression method/.test(messageOf(error))
-  return hasBegun || isZlibs ? damaged(source, messageOf(error)) : notABackup(source)
+  if (isZlibs) return damaged(source, messageOf(error))
+  return hasBegun ? damaged(source, 'an entry cannot be read') : notABackup(source)
 }
 
 /** Ends only once gzip's checksum of the whole has been found right. */
