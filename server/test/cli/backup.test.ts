@@ -125,17 +125,16 @@ const SECRETS = [HEADER, `Bearer ${PROVIDER_KEY}`]
 test('an install moves between data folders and an own database with every row, secret, key and password', async () => {
   const { described, secretsSent } = await guardedMocks()
   const [first, second, third] = [workspace(), workspace(), workspace()]
-  const firstUrl = await clusterOf(first)
+  const [firstUrl, thirdUrl] = await Promise.all([clusterOf(first), clusterOf(third)])
   const server = await first.serve()
-  // Together these fill more than one part of the archive.
-  const long = Array.from({ length: 3 }, () => randomBytes(200_000).toString('hex'))
-  const items = [...AWKWARD, ...long].map((input) => ({ input }))
+  const items = AWKWARD.map((input) => ({ input }))
   const file = first.describe({ ...described, items })
   fs.appendFileSync(path.join(first.folder, `${file}.jsonl`), '{"input":{"n":123456789012345678901234567890.10}}\n')
   const job = (await first.forge(['eval', file, '--json'])).json()
   const apiKey = (await first.forge(['key', 'create', '--project', 'support'])).stdout.trim()
   await browserOf(server).setUp({ token: tokenIn(server.output.stderr), email: 'owner@example.com' })
-  await apiClient(server.url, apiKey).upload('bytes.csv', Buffer.from([0, 9, 10, 92, 255]))
+  // These bytes fill more than one part of the archive.
+  await apiClient(server.url, apiKey).upload('bytes.csv', randomBytes(1_500_000))
   const exported = await (await apiClient(server.url, apiKey).fetch(`/exports/${job.id}`)).text()
   expect(exported).toMatch(/nul␀here[^]*🧪[^]*123456789012345678901234567890\.10/)
 
@@ -146,6 +145,7 @@ test('an install moves between data folders and an own database with every row, 
   const folderSecrets = Object.values(JSON.parse(fs.readFileSync(path.join(first.dataDir, 'secrets.json'), 'utf8')))
   const plain = gunzipSync(fs.readFileSync(backup))
   expect([HEADER, PROVIDER_KEY, apiKey, ...folderSecrets].filter((secret) => plain.includes(secret))).toEqual([])
+  expect(plain.includes('tables/UploadChunk/000002')).toBe(true)
   const [contents, structure] = [await contentsOf(firstUrl), await structureOf(firstUrl)]
 
   const own = await hostedInstall()
@@ -163,10 +163,10 @@ test('an install moves between data folders and an own database with every row, 
   for (const [env, url] of [
     [{ FORGE_DATA_DIR: second.dataDir }, await clusterOf(second)],
     [own.env, own.url],
-    [thirdEnv, await clusterOf(third)],
+    [thirdEnv, thirdUrl],
   ]) {
     expect([await contentsOf(url), await structureOf(url)]).toEqual([contents, structure])
-    expect(await sql(url, `SELECT reltuples FROM pg_class WHERE relname = 'Run'`)).toEqual([{ reltuples: 11 }])
+    expect(await sql(url, `SELECT reltuples FROM pg_class WHERE relname = 'Run'`)).toEqual([{ reltuples: 8 }])
     const restored = await serve({ ...env, FORGE_LOG_LEVEL: 'error' })
     expect(await secretsSent(restored.owner, job.id)).toEqual(SECRETS)
     expect(await (await apiClient(restored.url, apiKey).fetch(`/exports/${job.id}`)).text()).toBe(exported)

@@ -16,7 +16,7 @@ import { explained, keysIn, withConnection, type Connection } from './connection
 import { claimEmptyInstall } from './empty-install.ts'
 import { keyFileBeside, readKeyFile, STANDARD_STREAM } from './files.ts'
 import { damaged, rowsIn, secretsBeyond } from './manifest.ts'
-import { copyIn, listTables, namesOf, quoted, withoutForeignKeys } from './tables.ts'
+import { copyIn, listTables, namesOf, quoted, withoutKeys } from './tables.ts'
 
 /** Prisma wants a limit, and this is the longest that a timer can wait. */
 const TRANSACTION = { isolationLevel: 'ReadCommitted', maxWait: 30_000, timeout: 2 ** 31 - 1 } as const
@@ -42,7 +42,7 @@ async function loadTables(client: pg.ClientBase, { source, manifest, rowsOf, ski
   const [names, backedUp] = [namesOf(await listTables(client)), namesOf(manifest.tables)]
   const missing = names.find((name) => !backedUp.includes(name))
   if (missing) throw damaged(source, `it lacks the table ${missing}`)
-  await withoutForeignKeys(client, async () => {
+  await withoutKeys(client, names, async () => {
     // The backup has its own copy of the rows that migrations insert.
     await client.query(`TRUNCATE ${quoted(names)}`)
     for (const table of manifest.tables) {

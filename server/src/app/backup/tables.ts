@@ -50,16 +50,21 @@ export async function copyIn(client: pg.ClientBase, table: Table, rows: AsyncIte
 
 /**
  * Tables point at each other, so no order of loading satisfies the foreign keys, and only a superuser may switch them
- * off. Made again afterwards, each is checked with one join and not row by row.
+ * off. Made again afterwards, each is checked with one join, and each primary key is built with one sort.
  */
-export async function withoutForeignKeys(client: pg.ClientBase, work: () => Promise<void>) {
+export async function withoutKeys(client: pg.ClientBase, tables: string[], work: () => Promise<void>) {
   const { rows } = await client.query<{ table: string; name: string; definition: string }>(
     `SELECT conrelid::regclass::text AS table, quote_ident(conname) AS name, pg_get_constraintdef(c.oid) AS definition
-     FROM pg_constraint c JOIN pg_namespace n ON n.oid = connamespace WHERE contype = 'f' AND nspname = current_schema()`,
+     FROM pg_constraint c JOIN pg_namespace n ON n.oid = connamespace JOIN pg_class t ON t.oid = conrelid
+     WHERE contype IN ('f', 'p') AND nspname = current_schema() AND relname = ANY ($1) ORDER BY contype = 'p'`,
+    [tables],
   )
   await client.query(rows.map(({ table, name }) => `ALTER TABLE ${table} DROP CONSTRAINT ${name}`).join(';'))
   await work()
   await client.query(
-    rows.map(({ table, name, definition }) => `ALTER TABLE ${table} ADD CONSTRAINT ${name} ${definition}`).join(';'),
+    rows
+      .toReversed()
+      .map(({ table, name, definition }) => `ALTER TABLE ${table} ADD CONSTRAINT ${name} ${definition}`)
+      .join(';'),
   )
 }
