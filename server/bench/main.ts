@@ -1,5 +1,6 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
+import { backup } from './backup.ts'
 import { brok } from './brok.ts'
 import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
@@ -34,6 +35,7 @@ const ALL: typeof USUAL = {
   traces,
   record,
   brok,
+  backup,
   'record-shapes': recordShapes,
 }
 
