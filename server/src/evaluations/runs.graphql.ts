@@ -6,8 +6,9 @@ import { connectionOf, pageArgs } from '../platform/connections.ts'
 import type { Context } from '../platform/context.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import type { ErrorClass } from '../platform/failures.ts'
-import { latencyHistogram, type LatencyBucket } from './histogram.ts'
+import type { LatencyBucket } from './histogram.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
+import { liveHistogram } from './live-counts.ts'
 import { findRun, resultsOf, runsOf, textOfRun, uuidOfRun, type RunRow } from './runs.ts'
 import { ErrorClassEnum } from './summary.graphql.ts'
 import { TRUNCATING_REASONS } from './summary.ts'
@@ -136,6 +137,6 @@ builder.prismaObjectField(EvaluationJob, 'latencyHistogram', (t) =>
   t.field({
     type: [LatencyBucketType],
     description: 'Of the calls that succeeded. There are eight buckets for each doubling, and empty ones are included.',
-    resolve: (job, _args, ctx) => latencyHistogram(ctx.db, job.id),
+    resolve: (job, _args, ctx) => liveHistogram(ctx.db, job),
   }),
 )
