@@ -1,8 +1,8 @@
 // Every page of a project, from its address to the end of its loading, on the large estate and on a tenth of it.
-import { inBrowser, milliseconds, scriptKilobytes, until } from './browser.ts'
-import { buildEstate, ESTATE, TENTH, type Sample } from './estate.ts'
-import type { Shape } from './estate-rows.ts'
-import { median, ratio, rounds, startRig, timed, type Rig, type Row } from './rig.ts'
+import type { Page } from 'playwright-core'
+import { inBrowser, scriptKilobytes, until } from './browser.ts'
+import { buildEstate, ESTATE, TENTH, type Estate, type Sample } from './estate.ts'
+import { beside, rounds, timed, withRig, type Rig, type Row } from './rig.ts'
 
 const LISTS = `brok registry agents prompts datasets providers evaluations profiles benchmarks gallery checks analytics
   reports advisor graph knowledge patterns settings`.split(/\s+/)
@@ -25,26 +25,28 @@ const pagesOf = ({ agent, prompt, dataset, provider, job, run, item }: Sample, o
 
 const IS_LOADED = `document.querySelector('main h1') && !document.querySelector('[aria-label=Loading], [aria-busy=true]')`
 
-async function measure(rig: Rig, shape: Shape) {
-  const { samples } = await buildEstate(rig, shape)
-  const [sample, other] = samples as [Sample, Sample]
-  return inBrowser(rig, async (page) => {
-    const home = page.url()
-    const results = new Map<string, { time: number; kilobytes: number }>()
-    for (const [name, address] of Object.entries(pagesOf(sample, other))) {
-      const times = await rounds(5, () => timed(() => page.goto(home + address).then(() => until(page, IS_LOADED))))
-      results.set(name, { time: median(times), kilobytes: await scriptKilobytes(page) })
-    }
-    return results
-  })
+/** Gives each page's name with a function that loads it and says how long that took. */
+function loadersOf(page: Page, { samples }: Estate) {
+  const home = page.url()
+  const addresses = Object.entries(pagesOf(...(samples as [Sample, Sample])))
+  return new Map(
+    addresses.map(([name, to]) => [name, () => timed(() => page.goto(home + to).then(() => until(page, IS_LOADED)))]),
+  )
 }
 
-export async function pages(rig: Rig): Promise<Row[]> {
-  const large = await measure(rig, ESTATE)
-  const other = await startRig()
-  const small = await measure(other, TENTH).finally(other.close)
-  return [...large].map(([name, { time, kilobytes }]) => {
-    const floor = small.get(name)?.time ?? Number.NaN
-    return [`Page: ${name}`, `${milliseconds(time)}, ${kilobytes} KB`, milliseconds(floor), ratio(time / floor, 2)]
+/** The two estates take turns. */
+export const pages = (rig: Rig) =>
+  withRig(async (other) => {
+    const [whole, tenth] = await Promise.all([buildEstate(rig, ESTATE), buildEstate(other, TENTH)])
+    return inBrowser(rig, (page) =>
+      inBrowser(other, async (otherPage) => {
+        const onTenth = loadersOf(otherPage, tenth)
+        const rows: Row[] = []
+        for (const [name, load] of loadersOf(page, whole)) {
+          const results = await rounds(5, async () => ({ forge: await load(), floor: (await onTenth.get(name)?.()) ?? 0 }))
+          rows.push(beside(`Page: ${name}, ${await scriptKilobytes(page)} KB`, results, 'the tenth', 2))
+        }
+        return rows
+      }),
+    )
   })
-}
