@@ -1,17 +1,25 @@
-// Installs the named programs if they are missing: setup.ts postgres redis chromium curl jq
+// Installs the named programs if they are missing: setup.ts postgres redis chromium curl jq compose
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { createInterface } from 'node:readline/promises'
 import { findPostgres, findProgram, TOOLS_FOLDER } from '../src/app/embedded/programs.ts'
-import { findChromium, findRedis } from './test-programs.ts'
+import { findChromium, findCompose, findRedis } from './test-programs.ts'
 
 interface Program {
   title: string
   isPresent(): unknown
-  debian: string
+  /** Absent where the system's package is too old. */
+  debian: string | undefined
   homebrew: string[]
   conda?: string
 }
+
+/** Debian 12's package is Compose 1, and Ubuntu has the newer one under another name. */
+const debianCompose = () =>
+  ['docker-compose-plugin', 'docker-compose-v2', 'docker-compose'].find((name) => {
+    const { stdout } = spawnSync('apt-cache', ['show', name], { encoding: 'utf8' })
+    return Number(/^Version: (?:\d+:)?(\d+)/m.exec(stdout ?? '')?.[1]) >= 2
+  })
 
 const PROGRAMS: Record<string, Program> = {
   postgres: {
@@ -25,6 +33,15 @@ const PROGRAMS: Record<string, Program> = {
   chromium: { title: 'Chromium', isPresent: findChromium, debian: 'chromium', homebrew: ['--cask', 'chromium'] },
   curl: { title: 'curl', isPresent: () => findProgram('curl'), debian: 'curl', homebrew: ['curl'], conda: 'curl' },
   jq: { title: 'jq', isPresent: () => findProgram('jq'), debian: 'jq', homebrew: ['jq'], conda: 'jq' },
+  compose: {
+    title: 'Docker Compose 2 or newer',
+    isPresent: findCompose,
+    get debian() {
+      return debianCompose()
+    },
+    homebrew: ['docker-compose'],
+    conda: 'docker-compose',
+  },
 }
 
 const isTerminal = process.stdin.isTTY && !process.env.CI
@@ -36,10 +53,12 @@ function asRoot() {
   return isTerminal || spawnSync('sudo', ['-n', 'true']).status === 0 ? ['sudo'] : null
 }
 
+const condaVerb = () => (existsSync(TOOLS_FOLDER) ? 'install' : 'create')
+
 /** The ways in which this machine could install a program, each a list of commands. */
 function* plansFor({ debian, homebrew, conda }: Program) {
   const root = findProgram('apt-get') ? asRoot() : null
-  if (root) {
+  if (root && debian) {
     const apt = [...root, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq']
     yield [
       [...apt, 'update'],
@@ -49,8 +68,7 @@ function* plansFor({ debian, homebrew, conda }: Program) {
   if (findProgram('brew')) yield [['brew', 'install', ...homebrew]]
   const client = findProgram('micromamba', 'mamba', 'conda')
   if (client && conda) {
-    const verb = existsSync(TOOLS_FOLDER) ? 'install' : 'create'
-    yield [[client, verb, '-y', '-q', '-p', TOOLS_FOLDER, '--override-channels', '-c', 'conda-forge', conda]]
+    yield [[client, condaVerb(), '-y', '-q', '-p', TOOLS_FOLDER, '--override-channels', '-c', 'conda-forge', conda]]
   }
 }
 
@@ -75,6 +93,12 @@ async function install(program: Program) {
   return false
 }
 
+function commandFor({ debian, homebrew, conda }: Program) {
+  if (process.platform === 'darwin') return `brew install ${homebrew.join(' ')}`
+  if (debian) return `sudo apt-get install ${debian}`
+  return `micromamba ${condaVerb()} -p ${TOOLS_FOLDER} -c conda-forge ${conda}`
+}
+
 const wanted = process.argv.slice(2)
 const needsNoCluster = process.env.FORGE_DATABASE_URL && process.env.npm_lifecycle_event === 'prestart'
 const missing: Program[] = []
@@ -83,10 +107,7 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
     missing.push(program)
 }
 if (missing.length > 0) {
-  const command =
-    process.platform === 'darwin'
-      ? missing.map(({ homebrew }) => `brew install ${homebrew.join(' ')}`).join(' && ')
-      : `sudo apt-get install ${missing.map(({ debian }) => debian).join(' ')}`
+  const command = missing.map(commandFor).join(' && ')
   console.error(
     `Forge needs ${missing.map(({ title }) => title).join(' and ')}. Run this, then try again:\n  ${command}`,
   )

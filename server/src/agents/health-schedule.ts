@@ -7,6 +7,7 @@ import { expireHealthChecks, recordCheck } from './health.ts'
 
 const QUEUE = 'health'
 const TICK_MS = 30_000
+const RESTORE_MS = 3000
 const UPKEEP_MS = 10 * 60_000
 const CONCURRENCY = 8
 
@@ -54,17 +55,17 @@ export function startHealthSchedule(services: Services, backend: Backend, tickMs
   }
 
   const worker = openWorker(backend, QUEUE, log, { concurrency: CONCURRENCY, work })
-  const stopUpkeep = repeat(
-    UPKEEP_MS,
-    // The scheduler is stated again each time, because a Redis that restarts empty forgets it.
-    () => Promise.all([queue.schedule(tickMs, {}), expireHealthChecks(services)]),
-    (err) => log.warn({ err }, 'health upkeep failed'),
-  )
+  const complain = (err: unknown) => log.warn({ err }, 'health upkeep failed')
+  const upkeep = [
+    // A Redis that restarts empty forgets the scheduler, and a tick that meets an outage may not add the next one.
+    repeat(RESTORE_MS, () => queue.schedule(tickMs, {}), complain),
+    repeat(UPKEEP_MS, () => expireHealthChecks(services), complain),
+  ]
   return {
-    ready: worker.ready,
+    ready: () => Promise.all([queue.ready(), worker.ready()]),
     async close() {
       stopping.abort()
-      await Promise.all([stopUpkeep(), worker.close(Promise.all(underWay))])
+      await Promise.all([...upkeep.map((stop) => stop()), worker.close(Promise.all(underWay))])
       await queue.close()
     },
   }

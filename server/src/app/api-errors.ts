@@ -2,6 +2,7 @@
 import { GraphQLError } from 'graphql'
 import type { Context } from '../platform/context.ts'
 import { ForgeError, type ErrorCode } from '../platform/errors.ts'
+import { isOutage } from '../platform/outage.ts'
 
 const STATUS: Record<ErrorCode | 'INTERNAL', number> = {
   BAD_INPUT: 400,
@@ -25,6 +26,11 @@ export function describeError(error: unknown, { log, requestId }: Request) {
       message: error.message,
       extensions: { code: error.code, ...error.details, requestId },
     }
+  }
+  if (isOutage(error)) {
+    log.warn({ err: error }, 'a request could not reach the database')
+    const message = 'The server cannot reach its database. Try again in a moment.'
+    return { status: STATUS.UNAVAILABLE, message, extensions: { code: 'UNAVAILABLE', requestId } }
   }
   log.error({ err: error }, 'a request failed')
   const message = `Something went wrong in the server. Its log has the details under ${requestId}.`

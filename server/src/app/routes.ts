@@ -7,6 +7,7 @@ import { MEDIA_TYPES, openReport } from '../insights/reports/reports.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { requireVersion } from '../versions/versions.ts'
+import { readiness } from './readiness.ts'
 import { serveWebApp } from './web-app.ts'
 
 export interface Exchange {
@@ -24,9 +25,8 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 const authenticated = async (ctx: Context) => ({ ...ctx, principal: await ctx.reauthenticate() })
 
 async function ready({ response, ctx }: Exchange) {
-  const hasDatabase = await ctx.pool.query('SELECT 1').then(Boolean, () => false)
-  const isReady = hasDatabase && ctx.events.isReady() && !ctx.signal.aborted
-  sendJson(response, isReady ? 200 : 503, { status: isReady ? 'ready' : 'unavailable' })
+  const [status, body] = await readiness(ctx)
+  sendJson(response, status, body)
 }
 
 async function upload({ request, response, url, ctx }: Exchange) {

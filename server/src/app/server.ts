@@ -1,15 +1,14 @@
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import http, { type IncomingMessage, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { authenticate, ensureMachineOwner, type LocalAccess } from '../access/authenticate.ts'
 import type { Config } from '../platform/config.ts'
 import type { Context } from '../platform/context.ts'
-import { codeOf, ForgeError, messageOf } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
 import { describeError } from './api-errors.ts'
 import { allowCrossOrigin, setSecurityHeaders } from './browser-headers.ts'
 import { createGraphqlHandler } from './graphql-handler.ts'
+import { listen } from './listen.ts'
 import { INSTANCE_HEADER } from './local-servers.ts'
 import { recordRequest } from './request-record.ts'
 import { route, sendJson } from './routes.ts'
@@ -18,22 +17,6 @@ import { peerOf, visitorOf } from './visitor.ts'
 
 /** How long requests that are under way may take to finish at shutdown. */
 const DRAIN_MS = 3000
-
-async function listen(server: http.Server, port: number, host: string) {
-  try {
-    await once(server.listen({ port, host, backlog: 1024 }), 'listening')
-  } catch (error) {
-    throw new ForgeError(
-      'UNAVAILABLE',
-      codeOf(error) === 'EADDRINUSE'
-        ? `Port ${port} is in use. Stop what is using it, or choose another with --port.`
-        : `Cannot listen on ${host}:${port} (${messageOf(error)}). Check --host and --port.`,
-    )
-  }
-  const bound = server.address() as AddressInfo
-  const address = { '0.0.0.0': '127.0.0.1', '::': '::1' }[bound.address] ?? bound.address
-  return `http://${address.includes(':') ? `[${address}]` : address}:${bound.port}`
-}
 
 function tokenOf({ headers }: IncomingMessage) {
   return /^Bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1] ?? (headers['x-api-key'] as string | undefined)
@@ -110,7 +93,7 @@ export async function startServer(
         errors: [{ message: 'The server is starting or stopping.', extensions: { code: 'UNAVAILABLE' } }],
       })
   })
-  const url = await listen(server, options.port, options.host)
+  const url = await listen(server, options)
 
   async function stopListening() {
     handle = undefined

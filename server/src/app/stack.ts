@@ -1,7 +1,7 @@
 // Opens what every run mode needs: the database, migrated, and the queue and events on their backend.
 import { runMigrations } from 'bullmq'
 import type pg from 'pg'
-import { pino, type Logger } from 'pino'
+import type { Logger } from 'pino'
 import { expireAttempts } from '../access/attempts.ts'
 import { expireSignIns } from '../access/sign-ins.ts'
 import { startHealthSchedule } from '../agents/health-schedule.ts'
@@ -21,6 +21,7 @@ import { openQueue } from '../platform/queue.ts'
 import { keepExampleSpans } from '../traces/example-spans.ts'
 import { expireSpans } from '../traces/expiry.ts'
 import { useCluster } from './embedded/cluster.ts'
+import { createLog } from './log.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
 
@@ -121,10 +122,12 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     },
   }
 
+  // On PostgreSQL, a queue that is first used during an outage never recovers.
+  if (mode !== 'own') await theQueue().ready()
   if (mode === 'shared') {
     const health = startHealthSchedule(services, backend, tuning?.healthTickMs)
     defer(health.close)
-    await Promise.all([theQueue().waiting(), theWorker().ready(), health.ready()])
+    await Promise.all([theWorker().ready(), health.ready()])
   }
   defer(
     repeat(
@@ -144,9 +147,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
 }
 
 export async function openStack(config: Config, options: StackOptions) {
-  const level = config.logLevel ?? (options.worker === 'own' ? 'error' : 'info')
-  // The driver hangs its whole connection, with its keys, on an error.
-  const log = pino({ level, redact: { paths: ['err.client', 'err.command'], remove: true } }, process.stderr)
+  const log = createLog(config.logLevel ?? (options.worker === 'own' ? 'error' : 'info'))
   const closers: (() => unknown)[] = []
   async function close() {
     for (const closer of closers.splice(0).reverse()) {

@@ -9,7 +9,7 @@ import { writeReports, type ReportFiles } from './report-files.ts'
 import { formatReport } from './report.ts'
 import { EXIT, note, painterFor, printJson } from './terminal.ts'
 
-/** How long each kind of trouble is ridden out. INTERNAL is what a server says while its database restarts. */
+/** How long each kind of trouble is ridden out. UNAVAILABLE covers the server and its database. */
 const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: 5 * 60_000, INTERNAL: 60_000 }
 const RETRY_MS = 250
 

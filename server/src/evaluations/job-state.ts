@@ -25,7 +25,9 @@ export interface Stop {
 
 type Ending = Partial<Pick<EvaluationJob, 'stopCause' | 'stopReason' | 'stoppedAfter' | 'updatedBy'>>
 
+/** Every lane waits for this lock, so PostgreSQL takes it from a process that freezes or is cut off while holding it. */
 export async function lockJob(db: Db, id: string) {
+  await db.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = '5s'`
   await db.$executeRaw`SELECT FROM "EvaluationJob" WHERE id = ${id}::uuid FOR NO KEY UPDATE`
   return db.evaluationJob.findUniqueOrThrow({ where: { id } })
 }

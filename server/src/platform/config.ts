@@ -46,6 +46,17 @@ function parseOrigin(entry: string) {
   return target && 'origin' in target ? target.origin : null
 }
 
+const address = z
+  .string()
+  .refine(
+    (value) => /^[^/@]+:\d+$/.test(value) && URL.canParse(`tcp://${value}`),
+    'must be a host and a port, such as 127.0.0.1:4001',
+  )
+  .transform((value) => {
+    const { hostname, port } = new URL(`tcp://${value}`)
+    return { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port) }
+  })
+
 const settings = z.object({
   FORGE_DATA_DIR: z.string().optional(),
   FORGE_URL: httpUrl.optional(),
@@ -56,6 +67,7 @@ const settings = z.object({
     .optional(),
   FORGE_PUBLIC_URL: httpUrl.optional(),
   FORGE_DATABASE_URL: urlOf(/^postgres(ql)?:\/\//, 'postgresql://user:password@host/forge').optional(),
+  FORGE_DATABASE_PASSWORD: z.string().optional(),
   FORGE_REDIS_URL: urlOf(/^rediss?:\/\//, 'redis://host:6379').optional(),
   FORGE_JWT_SECRET: key.optional(),
   FORGE_ENCRYPTION_KEY: key.optional(),
@@ -67,9 +79,20 @@ const settings = z.object({
   FORGE_SMTP_URL: urlOf(/^smtps?:\/\/./, 'smtps://user:password@host:465').optional(),
   FORGE_MAIL_FROM: z.string().includes('@', 'must be an e-mail address, such as forge@example.com').optional(),
   FORGE_OTLP_ENDPOINT: httpUrl.optional(),
+  FORGE_WORKER_HEALTH_ADDRESS: address.optional(),
   FORGE_THRESHOLDS: thresholdsSetting,
   FORGE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
 })
+
+export const SETTING_NAMES = Object.keys(settings.shape)
+
+function withPassword(databaseUrl: string | undefined, password: string | undefined) {
+  if (!databaseUrl || !password) return databaseUrl
+  const url = URL.canParse(databaseUrl) ? new URL(databaseUrl) : null
+  if (!url?.host) throw badInput('FORGE_DATABASE_PASSWORD needs a FORGE_DATABASE_URL that names a host.')
+  url.password = encodeURIComponent(password)
+  return url.href
+}
 
 // PostgreSQL refuses to run as root, and the user it runs as instead cannot enter root's home.
 const defaultDataDir = () =>
@@ -85,7 +108,7 @@ export function readConfig(environment: NodeJS.ProcessEnv) {
     url: env.FORGE_URL?.replace(/(\/graphql)?\/*$/, ''),
     apiKey: env.FORGE_API_KEY,
     publicUrl: env.FORGE_PUBLIC_URL?.replace(/\/+$/, ''),
-    databaseUrl: env.FORGE_DATABASE_URL,
+    databaseUrl: withPassword(env.FORGE_DATABASE_URL, env.FORGE_DATABASE_PASSWORD),
     redisUrl: env.FORGE_REDIS_URL,
     jwtSecret: env.FORGE_JWT_SECRET,
     encryptionKey: env.FORGE_ENCRYPTION_KEY,
@@ -97,6 +120,7 @@ export function readConfig(environment: NodeJS.ProcessEnv) {
     mail:
       env.FORGE_SMTP_URL && env.FORGE_MAIL_FROM ? { url: env.FORGE_SMTP_URL, from: env.FORGE_MAIL_FROM } : undefined,
     otlpEndpoint: env.FORGE_OTLP_ENDPOINT?.replace(/\/+$/, ''),
+    workerHealthAddress: env.FORGE_WORKER_HEALTH_ADDRESS,
     thresholds: env.FORGE_THRESHOLDS,
     logLevel: env.FORGE_LOG_LEVEL,
   }

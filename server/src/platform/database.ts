@@ -12,13 +12,17 @@ export function connectionOptions(url: string) {
     // Prisma's adapter assumes UTC, and compiling a plan costs more than it saves on these statements.
     options: '-c timezone=UTC -c jit=off',
     connectionTimeoutMillis: 30_000,
+    // The system's own delay is two hours, for which a connection to a host that has vanished would hang.
     keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
   }
 }
 
 export function createPool(url: string, log: Logger, options: pg.PoolConfig) {
   const pool = new pg.Pool({ ...connectionOptions(url), idleTimeoutMillis: 60_000, ...options })
   pool.on('error', (err) => log.warn({ err }, 'lost an idle database connection'))
+  // A connection that is lent out fails its statement too. Unheard, this second report would end the process.
+  pool.on('connect', (client) => client.on('error', () => {}))
   return pool
 }
 

@@ -5,14 +5,15 @@ import pg from 'pg'
 import type { Logger } from 'pino'
 import { connectionOptions } from './database.ts'
 import { ForgeError, messageOf } from './errors.ts'
-import type { Backend } from './queue.ts'
+import { retryStrategy, type Backend } from './queue.ts'
 
 const CHANNEL = 'forge_events'
 const RECONNECT_MS = 1000
 
 interface Transport {
   send(topic: string): Promise<unknown>
-  isReady(): boolean
+  /** Rejects if notices cannot be sent and received now. */
+  ping(): Promise<unknown>
   close(): Promise<void>
 }
 
@@ -43,7 +44,9 @@ async function overPostgres(url: string, deliver: (topic: string) => void): Prom
       const notify = () => client?.query('SELECT pg_notify($1, $2)', [CHANNEL, topic])
       return (last = last.then(notify, notify))
     },
-    isReady: () => client !== undefined,
+    async ping() {
+      if (!client) throw new Error('Not listening.')
+    },
     async close() {
       closed = true
       clearTimeout(retry)
@@ -54,7 +57,7 @@ async function overPostgres(url: string, deliver: (topic: string) => void): Prom
 }
 
 async function overRedis(url: string, deliver: (topic: string) => void): Promise<Transport> {
-  const sender = new Redis(url, { lazyConnect: true, enableOfflineQueue: false })
+  const sender = new Redis(url, { lazyConnect: true, enableOfflineQueue: false, retryStrategy })
   const listener = sender.duplicate({ enableOfflineQueue: true })
   const close = async () => [sender, listener].forEach((redis) => redis.disconnect())
   let cause: unknown
@@ -67,7 +70,7 @@ async function overRedis(url: string, deliver: (topic: string) => void): Promise
     await close()
     throw new ForgeError('UNAVAILABLE', `Cannot reach Redis: ${messageOf(cause ?? error)}. Check FORGE_REDIS_URL.`)
   }
-  return { send: (topic) => sender.publish(CHANNEL, topic), isReady: () => sender.status === 'ready', close }
+  return { send: (topic) => sender.publish(CHANNEL, topic), ping: () => sender.ping(), close }
 }
 
 export async function openEvents({ databaseUrl, redisUrl }: Backend, log: Logger) {
@@ -83,7 +86,7 @@ export async function openEvents({ databaseUrl, redisUrl }: Backend, log: Logger
       emitter.on(`topic ${topic}`, listener)
       return () => void emitter.off(`topic ${topic}`, listener)
     },
-    isReady: transport.isReady,
+    ping: transport.ping,
     close: transport.close,
   }
 }

@@ -14,12 +14,18 @@ const defaultJobOptions = { removeOnComplete: true, removeOnFail: true }
 
 const postgres = ({ databaseUrl }: Backend, max: number) => ({ ...connectionOptions(databaseUrl), max })
 
+/** The wait before each new attempt to reach Redis. BullMQ's own grows to 20 seconds, which would prolong an outage. */
+export const retryStrategy = () => 500
+
 /** BullMQ waits for a backend that is down to come back. Nothing is lost by going on: workers sweep for lanes. */
 const impatiently = (work: Promise<unknown>) => Promise.race([work, sleep(1000, undefined, { ref: false })])
 
 export function openQueue<Payload extends object>(backend: Backend, name: string, log: Logger) {
   const queue = backend.redisUrl
-    ? new Queue<object>(name, { connection: { url: backend.redisUrl, enableOfflineQueue: false }, defaultJobOptions })
+    ? new Queue<object>(name, {
+        connection: { url: backend.redisUrl, enableOfflineQueue: false, retryStrategy },
+        defaultJobOptions,
+      })
     : new Queue(name, { connection: postgres(backend, 2), defaultJobOptions }, createPostgresBackend)
   queue.on('error', (err) => log.warn({ err }, 'queue error'))
   return {
@@ -27,10 +33,16 @@ export function openQueue<Payload extends object>(backend: Backend, name: string
     async add(entries: { id: string; payload: Payload }[]) {
       await impatiently(queue.addBulk(entries.map(({ id, payload }) => ({ name, data: payload, opts: { jobId: id } }))))
     },
-    /** Has an entry added every `everyMs`, however many processes ask for it. */
+    /** Has an entry added every `everyMs`, however many processes ask for it. A schedule that is running is left alone. */
     async schedule(everyMs: number, payload: Payload) {
-      await impatiently(queue.upsertJobScheduler(name, { every: everyMs }, { data: payload, opts: defaultJobOptions }))
+      async function restore() {
+        const { every, next = 0 } = (await queue.getJobScheduler(name)) ?? {}
+        if (every === everyMs && next > Date.now() - everyMs) return
+        await queue.upsertJobScheduler(name, { every: everyMs }, { data: payload, opts: defaultJobOptions })
+      }
+      await impatiently(restore())
     },
+    ready: async () => void (await queue.waitUntilReady()),
     waiting: () => queue.getWaitingCount(),
     erase: () => impatiently(queue.obliterate({ force: true })),
     close: () => impatiently(queue.close()),
@@ -46,7 +58,10 @@ export function openWorker<Payload>(
   const options = { concurrency, lockDuration: 8000, stalledInterval: 4000, runRetryDelay: 1000 }
   const processor = ({ data }: { data: Payload }) => work(data)
   const worker = backend.redisUrl
-    ? new Worker(name, processor, { ...options, connection: { url: backend.redisUrl, maxRetriesPerRequest: null } })
+    ? new Worker(name, processor, {
+        ...options,
+        connection: { url: backend.redisUrl, maxRetriesPerRequest: null, retryStrategy },
+      })
     : new Worker(name, processor, { ...options, connection: postgres(backend, 3) }, createPostgresBackend)
   worker.on('error', (err) => log.warn({ err }, 'worker error'))
   worker.on('failed', (_job, err) => log.error({ err }, 'queue entry failed'))

@@ -73,7 +73,7 @@ export function apiClient(url, token, extraHeaders = {}) {
 }
 
 /** A client that works in one project. `start` takes a short form of `EvaluateInput`. */
-function inProject(api, project) {
+export function inProject(api, project) {
   async function start({
     url,
     agent = {},

@@ -24,8 +24,8 @@ export async function createDatabase() {
   return inject('clusterUrl').replace('/postgres?', `/${name}?`)
 }
 
-export async function freePort() {
-  const probe = net.createServer().listen(0, '127.0.0.1')
+export async function freePort(wanted = 0) {
+  const probe = net.createServer().listen(wanted, '127.0.0.1')
   await once(probe, 'listening')
   const { port } = probe.address()
   await once(probe.close(), 'close')

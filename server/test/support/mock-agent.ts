@@ -5,8 +5,11 @@ import { onTestFinished } from 'vitest'
 
 export const echo = ({ input }) => ({ output: input })
 
-/** A real server on loopback. `answer` returns a JSON reply, or writes its own through `response`. */
-export async function mockAgent(answer: (body, exchange) => unknown = echo) {
+/**
+ * A real server on loopback. `answer` returns a JSON reply, or writes its own through `response`. A concurrent test
+ * passes its own `onTestFinished`.
+ */
+export async function mockAgent(answer: (body, exchange) => unknown = echo, atEnd = onTestFinished) {
   const agent = { url: '', requests: [], inFlight: 0, peak: 0, answer }
   const server = http.createServer(async (request, response) => {
     const raw = await text(request).catch(() => null)
@@ -24,7 +27,7 @@ export async function mockAgent(answer: (body, exchange) => unknown = echo) {
   })
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 1024 }), 'listening')
   agent.url = `http://127.0.0.1:${server.address().port}/`
-  onTestFinished(() => void server.close().closeAllConnections())
+  atEnd(() => void server.close().closeAllConnections())
   return agent
 }
 

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState, useSyncExternalStore } from 'react'
 import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
-import { changes } from './client.ts'
+import { changes, problemOf } from './client.ts'
 
 export interface Read<Data> {
   data: Data | undefined
@@ -31,10 +31,12 @@ export function useRead<Data, Variables extends AnyVariables>(
   }, [reload])
 
   const isBusy = result.fetching || result.stale
-  // While the server cannot be reached, the page keeps what it showed, and whatever was typed into it.
+  // While the server or its database cannot be reached, the page keeps what it showed, and whatever was typed into it.
   const [last, setLast] = useState(result)
   if (result.data && !isBusy && result.data !== last.data) setLast(result)
-  const isCutOff = Boolean(result.error?.networkError)
+  const isCutOff = Boolean(
+    result.error && (result.error.networkError || problemOf(result.error).code === 'UNAVAILABLE'),
+  )
   const mayKeep = (isCutOff || isBusy) && last.operation?.key === result.operation?.key
   const data = result.data ?? (mayKeep ? last.data : undefined) ?? undefined
   const isWatching = Boolean(data && (isCutOff || isLive?.(data)))

@@ -1,14 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import v8 from 'node:v8'
 import { setUpLink } from '../../access/accounts.ts'
 import { announceServer } from '../../app/local-servers.ts'
 import { startServer } from '../../app/server.ts'
 import { openStack } from '../../app/stack.ts'
+import { serveWorkerHealth } from '../../app/worker-health.ts'
 import { readConfig } from '../../platform/config.ts'
+import { ForgeError } from '../../platform/errors.ts'
 import { interruption, whenAborted } from '../signals.ts'
 import { note } from '../terminal.ts'
 
 // On a large machine V8 lets garbage grow to four times the live heap, which would double a worker's memory.
 v8.setFlagsFromString('--heap-growing-percent=60')
+
+const STOP_MS = 20_000
+
+/** A database that hangs must not keep the process from leaving. */
+async function stopInTime(stopping: Promise<void>) {
+  if (await Promise.race([stopping, sleep(STOP_MS, true, { ref: false })]))
+    throw new ForgeError(
+      'UNAVAILABLE',
+      'Stopped without waiting any longer for the database. Jobs go on at the next start.',
+    )
+}
 
 export async function serveCommand({ port, host, worker }: { port: number; host: string; worker: boolean }) {
   const config = readConfig(process.env)
@@ -27,13 +41,20 @@ export async function serveCommand({ port, host, worker }: { port: number; host:
   if (!config.databaseUrl) note(`Its data is in ${config.dataDir}`)
   await whenAborted(interrupted)
   withdraw()
-  await server.close()
+  await stopInTime(server.close())
 }
 
 export async function workerCommand() {
   const interrupted = interruption()
-  const stack = await openStack(readConfig(process.env), { worker: 'shared' })
-  note('The worker is ready.')
-  await whenAborted(interrupted)
-  await stack.close()
+  const config = readConfig(process.env)
+  const stack = await openStack(config, { worker: 'shared' })
+  try {
+    const { workerHealthAddress: address } = config
+    const stopServing = address && (await serveWorkerHealth(stack.services, address))
+    note('The worker is ready.')
+    await whenAborted(interrupted)
+    stopServing?.()
+  } finally {
+    await stopInTime(stack.close())
+  }
 }

@@ -28,6 +28,9 @@ export interface LaneHost {
 }
 
 export class Lane {
+  /** How many runs this turn has stored. */
+  written = 0
+
   readonly #host: LaneHost
   readonly #lease: Lease
   readonly #alarm = new Alarm()
@@ -121,6 +124,7 @@ export class Lane {
 
     this.#leaseEnd = sentAt + LEASE_MS
     this.#unclaimed = state.unclaimed
+    this.written += finished.length
     for (const run of this.#finished.splice(0, finished.length)) {
       this.#known.delete(run.position)
       this.#unwrittenLength -= run.json.length

@@ -11,7 +11,7 @@ import { totalOf } from '../rates.ts'
 import { Credentials } from './credentials.ts'
 import type { EarlyStop } from './early-stop.ts'
 import { planLanes } from './lane-plan.ts'
-import { errorsAt, type JobState } from './lane-store.ts'
+import { errorsAt, LEASE_MS, type JobState } from './lane-store.ts'
 import { Throttle } from './throttle.ts'
 
 const REFRESH_MS = 3000
@@ -43,6 +43,7 @@ export class Session {
   #spentUsd = 0
   #finished = 0
   #progressAt = performance.now()
+  #observedAt = performance.now()
   #publishedAt = 0
   #firstCallsJudged: boolean
 
@@ -121,6 +122,9 @@ export class Session {
   /** Takes in the job's state after a lane's exchange. */
   async observe(state: JobState) {
     const now = performance.now()
+    // Time spent frozen, or cut off from the database, is no stall of the agent's.
+    if (now - this.#observedAt > LEASE_MS) this.#progressAt += now - this.#observedAt
+    this.#observedAt = now
     this.#spentUsd = Math.max(this.#spentUsd, state.spentUsd)
     if (totalOf(state) > this.#finished) {
       this.#finished = totalOf(state)

@@ -10,6 +10,8 @@ import { performerFor } from './perform.ts'
 import { Session } from './session.ts'
 
 const SWEEP_MS = 1000
+/** Every lease runs out while the database is away. Their holders get this long to renew them and write what they have. */
+const GRACE_MS = 3000
 /** A session outlives its lanes by this long, so that the next turn keeps its connections and its pace. */
 const SESSION_LINGER_MS = 2000
 
@@ -33,6 +35,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
   const sessions = new Map<string, { opening: ReturnType<typeof openSession>; users: number; idleAt: number }>()
   let isCrowded = false
   let isClosing = false
+  let cutOffAt = -Infinity
 
   async function openSession(id: string) {
     const { datasetVersion, promptVersion, ...job } = await db.evaluationJob.findUniqueOrThrow({
@@ -59,6 +62,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
       if (isClosing) lane.windDown()
       await lane.run()
       lanes.delete(lane)
+      return lane.written
     } finally {
       entry.users--
       entry.idleAt = performance.now()
@@ -69,7 +73,9 @@ export function startWorker(services: Services, options: WorkerOptions) {
     const lease = await takeLane(executorPool, ticket)
     if (!lease) return
     const { jobId, number, turn } = lease
-    await runTurn(lease)
+    log.debug({ jobId, lane: number, turn }, 'took a lane')
+    const runs = await runTurn(lease)
+    log.debug({ jobId, lane: number, turn, runs }, 'left a lane')
     if (await releaseLane(executorPool, lease)) await services.queueLanes([{ jobId, number, turn }])
     else await settleJob(services, jobId)
   }
@@ -82,9 +88,21 @@ export function startWorker(services: Services, options: WorkerOptions) {
     }
   }
 
+  async function findOrphans() {
+    try {
+      if (performance.now() - cutOffAt > GRACE_MS)
+        return await orphanedLanes(executorPool, onlyJobs ? [...onlyJobs] : null)
+      await executorPool.query('SELECT 1')
+      return []
+    } catch (error) {
+      cutOffAt = performance.now()
+      throw error
+    }
+  }
+
   async function sweep() {
     await closeSessions(SESSION_LINGER_MS)
-    const orphans = await orphanedLanes(executorPool, onlyJobs ? [...onlyJobs] : null)
+    const orphans = await findOrphans()
     if (orphans.length > 0) await services.queueLanes(orphans)
     isCrowded = lanes.size >= maxLanes && (await options.waitingLanes()) > 0
   }

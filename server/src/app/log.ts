@@ -1,0 +1,29 @@
+import { pino, type LevelWithSilent } from 'pino'
+import { isOutage } from '../platform/outage.ts'
+
+/** Everything retries several times a second in an outage, so each complaint about one is repeated only this often. */
+const REPEAT_MS = 10_000
+
+export function createLog(level: LevelWithSilent) {
+  const saidAt = new Map<unknown, number>()
+  function isRepeat(fields: unknown, message: unknown) {
+    if (!isOutage((fields as { err?: unknown } | undefined)?.err)) return false
+    const now = performance.now()
+    if (now - (saidAt.get(message) ?? -Infinity) < REPEAT_MS) return true
+    saidAt.set(message, now)
+    return false
+  }
+  return pino(
+    {
+      level,
+      // The driver hangs its whole connection, with its keys, on an error.
+      redact: { paths: ['err.client', 'err.command'], remove: true },
+      hooks: {
+        logMethod(args, write) {
+          if (!isRepeat(args[0], args[1])) write.apply(this, args)
+        },
+      },
+    },
+    process.stderr,
+  )
+}
