@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { createPostgresBackend, Queue, Worker } from 'bullmq'
 import type { Logger } from 'pino'
 import { connectionOptions } from './database.ts'
+import { isOutage } from './outage.ts'
 
 export interface Backend {
   databaseUrl: string
@@ -64,7 +65,7 @@ export function openWorker<Payload>(
       })
     : new Worker(name, processor, { ...options, connection: postgres(backend, 3) }, createPostgresBackend)
   worker.on('error', (err) => log.warn({ err }, 'worker error'))
-  worker.on('failed', (_job, err) => log.error({ err }, 'queue entry failed'))
+  worker.on('failed', (_job, err) => log[isOutage(err) ? 'warn' : 'error']({ err }, 'queue entry failed'))
   return {
     ready: async () => void (await worker.waitUntilReady()),
     /** Takes no further entry, and closes once `drained` says that those under way are done. */

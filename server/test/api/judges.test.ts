@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { expectConsistent, useForge } from '../support/forge.ts'
-import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
+import { barrier, echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 
 const forge = useForge()
 
@@ -140,6 +140,15 @@ test("a provider's stated rate limit spaces its calls, and judges count towards 
   expect(job).toMatchObject({ stopCause: 'COST_LIMIT' })
   expect(judge.requests.length).toBeLessThan(8)
   expect(judge.requests[3].at - judge.requests[0].at).toBeGreaterThan(200)
+})
+
+test("jobs that run at once divide a provider's stated rate limit", async () => {
+  const { team, judge, described } = await setUp(() => says('{"score":1}'), { requestsPerMinute: 600 })
+  const held = await team.start({ ...described, name: 'held', url: (await mockAgent(never)).url })
+  await team.evaluate({ ...described, items: echoItems(8) })
+  // Seven gaps at half of ten calls a second, less what the first call may have lost on its way.
+  expect(judge.requests[7].at - judge.requests[0].at).toBeGreaterThan(900)
+  await team.act('cancelEvaluation', held.id)
 })
 
 test('semantic similarity is the cosine of the two embeddings', async () => {

@@ -8,18 +8,22 @@ import { createPool, createPrisma } from '../../src/platform/database.ts'
 import { isOutage } from '../../src/platform/outage.ts'
 import { until, useFleet } from '../support/fleet.ts'
 import { codeOf, expectConsistent } from '../support/forge.ts'
-import { BACKENDS, sql } from '../support/infrastructure.ts'
+import { sql } from '../support/infrastructure.ts'
 import { barrier, echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 
 const ITEMS = 600
 const WATCH = 'subscription ($id: ID!) { evaluationJob(id: $id) { status } }'
 const ERROR_LEVEL = 50
 
-describe.concurrent.each(BACKENDS)('faults on %s', { timeout: 120_000 }, (backend) => {
+/** Declares the tests that both backends get. */
+function commonFaults(backend) {
   const fleet = useFleet({ backend, apis: 1, workers: 2 })
 
   const statuses = (route) => Promise.all(fleet.all().map((each) => each.status(route)))
   const allSay = (status) => until(async () => (await statuses('/readyz')).every((said) => said === status))
+
+  /** The client's own `ended` polls through `expect`, which loses track of tests that run at once. */
+  const ended = ({ id }) => until(() => fleet.team.job(id).then((job) => job.status.endsWith('ED') && job))
 
   async function lastEvent(id) {
     let last
@@ -52,7 +56,9 @@ describe.concurrent.each(BACKENDS)('faults on %s', { timeout: 120_000 }, (backen
       const runs = await expectConsistent(fleet.team, id)
       expect(runs.map(({ output }) => output)).toEqual(echoItems(ITEMS).map(({ input }) => input))
 
-      const next = await fleet.team.evaluate({ url: (await mockAgent(echo, onTestFinished)).url, name: 'next' })
+      const next = await ended(
+        await fleet.team.start({ url: (await mockAgent(echo, onTestFinished)).url, name: 'next' }),
+      )
       expect(next.summary.passed).toBe(5)
       await allSay(200)
       expect(fleet.all().flatMap(({ process }) => process.logs().filter(({ level }) => level >= ERROR_LEVEL))).toEqual(
@@ -119,35 +125,6 @@ describe.concurrent.each(BACKENDS)('faults on %s', { timeout: 120_000 }, (backen
     expect([job.repeats(), job.agent.peak <= 16]).toEqual([0, true])
   })
 
-  if (backend === 'redis') {
-    test.sequential('Redis comes back empty, and jobs, subscriptions and health checks go on', async (context) => {
-      const job = await midJob(context)
-      const watching = lastEvent(job.id)
-      await fleet.redis.stop()
-      await allSay(503)
-      const other = await mockAgent((body) => echo(body ?? {}), context.onTestFinished)
-      const waiting = await fleet.team.start({ url: other.url, name: 'waiting' })
-      const watched = await fleet.team.run(
-        'mutation ($input: CreateAgentInput!) { createAgent(input: $input) { id } }',
-        {
-          input: {
-            project: fleet.team.project,
-            name: 'watched',
-            version: { url: other.url },
-            healthIntervalMinutes: 60,
-          },
-        },
-      )
-
-      await fleet.redis.start()
-      await job.finish()
-      expect([job.repeats(), job.agent.peak <= 16]).toEqual([0, true])
-      expect((await watching).data.evaluationJob.status).toBe('COMPLETED')
-      expect((await fleet.team.ended(waiting.id)).summary.passed).toBe(5)
-      await until(async () => (await fleet.team.node(watched.id, '... on Agent { health }')).health === 'HEALTHY')
-    })
-  }
-
   test.sequential('everything gets SIGTERM and is started again, and no finished call is lost', async (context) => {
     const job = await midJob(context)
     const codes = fleet.all().map(({ process }) => (process.signal('SIGTERM'), process.exited))
@@ -171,55 +148,85 @@ describe.concurrent.each(BACKENDS)('faults on %s', { timeout: 120_000 }, (backen
     expect(job.repeats()).toBe(0)
   })
 
-  // The queue has no part in these two, which go to the fleet that has one fault fewer.
-  if (backend === 'postgres') {
-    test("a process that freezes while it has the job's row locked holds up nobody", async (context) => {
-      const job = await midJob(context)
-      const pool = createPool(fleet.postgres.url, pino({ level: 'silent' }), {})
-      context.onTestFinished(() => pool.end())
-      const frozen = createPrisma(pool).$transaction(
-        async (db) => {
-          await lockJob(db, job.uuid)
-          await job.finish()
-        },
-        { maxWait: 60_000, timeout: 120_000 },
-      )
-      await expect(frozen).rejects.toSatisfy(isOutage)
+  return { fleet, midJob, allSay, lastEvent, ended }
+}
+
+describe.concurrent('faults with the queue in Redis', { timeout: 120_000 }, () => {
+  const { fleet, midJob, allSay, lastEvent, ended } = commonFaults('redis')
+
+  test.sequential('Redis comes back empty, and jobs, subscriptions and health checks go on', async (context) => {
+    const job = await midJob(context)
+    const watching = lastEvent(job.id)
+    await fleet.redis.stop()
+    await allSay(503)
+    const other = await mockAgent((body) => echo(body ?? {}), context.onTestFinished)
+    const waiting = await fleet.team.start({ url: other.url, name: 'waiting' })
+    const watched = await fleet.team.run('mutation ($input: CreateAgentInput!) { createAgent(input: $input) { id } }', {
+      input: {
+        project: fleet.team.project,
+        name: 'watched',
+        version: { url: other.url },
+        healthIntervalMinutes: 60,
+      },
     })
 
-    test('an agent that hangs, drips bytes or never ends its reply costs those runs alone', async (context) => {
-      function drip(response, type, text) {
-        response.writeHead(200, { 'content-type': type })
-        const timer = setInterval(() => response.write(text), 20)
-        response.on('close', () => clearInterval(timer))
-      }
-      const misdeeds = {
-        'item-3': never,
-        'item-4': (response) => drip(response, 'application/json', ' '),
-        'item-5': (response) => drip(response, 'text/event-stream', 'data: {"delta":"more"}\n\n'),
-        'item-6': (response) =>
-          response.writeHead(200, { 'content-type': 'application/json' }).write('{"output":"item-6"}'),
-      }
-      const agent = await mockAgent(
-        (body, { response }) => misdeeds[body.input]?.(response) ?? echo(body),
-        context.onTestFinished,
-      )
-      const { id, command } = await fleet.evalCommand({
-        url: agent.url,
-        items: echoItems(40),
-        timeoutMs: 2000,
-        retries: 1,
-      })
-      await command.exited
-      expect((await fleet.team.job(id)).summary).toMatchObject({
-        passed: 36,
-        errors: [{ errorClass: 'TIMEOUT', count: 4 }],
-      })
-      const runs = await expectConsistent(fleet.team, id)
-      expect(runs.filter(({ outcome }) => outcome === 'ERRORED').map(({ input }) => input)).toEqual(
-        Object.keys(misdeeds),
-      )
-      await until(() => agent.inFlight === 0)
+    await fleet.redis.start()
+    await job.finish()
+    expect([job.repeats(), job.agent.peak <= 16]).toEqual([0, true])
+    expect((await watching).data.evaluationJob.status).toBe('COMPLETED')
+    expect((await ended(waiting)).summary.passed).toBe(5)
+    await until(async () => (await fleet.team.node(watched.id, '... on Agent { health }')).health === 'HEALTHY')
+  })
+})
+
+describe.concurrent('faults with the queue in PostgreSQL', { timeout: 120_000 }, () => {
+  const { fleet, midJob } = commonFaults('postgres')
+
+  // The queue has no part in these two, so one backend is enough.
+  test("a process that freezes while it has the job's row locked holds up nobody", async (context) => {
+    const job = await midJob(context)
+    const pool = createPool(fleet.postgres.url, pino({ level: 'silent' }), {})
+    context.onTestFinished(() => pool.end())
+    const frozen = createPrisma(pool).$transaction(
+      async (db) => {
+        await lockJob(db, job.uuid)
+        await job.finish()
+      },
+      { maxWait: 60_000, timeout: 120_000 },
+    )
+    await expect(frozen).rejects.toSatisfy(isOutage)
+  })
+
+  test('an agent that hangs, drips bytes or never ends its reply costs those runs alone', async (context) => {
+    function drip(response, type, text) {
+      response.writeHead(200, { 'content-type': type })
+      const timer = setInterval(() => response.write(text), 20)
+      response.on('close', () => clearInterval(timer))
+    }
+    const misdeeds = {
+      'item-3': never,
+      'item-4': (response) => drip(response, 'application/json', ' '),
+      'item-5': (response) => drip(response, 'text/event-stream', 'data: {"delta":"more"}\n\n'),
+      'item-6': (response) =>
+        response.writeHead(200, { 'content-type': 'application/json' }).write('{"output":"item-6"}'),
+    }
+    const agent = await mockAgent(
+      (body, { response }) => misdeeds[body.input]?.(response) ?? echo(body),
+      context.onTestFinished,
+    )
+    const { id, command } = await fleet.evalCommand({
+      url: agent.url,
+      items: echoItems(40),
+      timeoutMs: 2000,
+      retries: 1,
     })
-  }
+    await command.exited
+    expect((await fleet.team.job(id)).summary).toMatchObject({
+      passed: 36,
+      errors: [{ errorClass: 'TIMEOUT', count: 4 }],
+    })
+    const runs = await expectConsistent(fleet.team, id)
+    expect(runs.filter(({ outcome }) => outcome === 'ERRORED').map(({ input }) => input)).toEqual(Object.keys(misdeeds))
+    await until(() => agent.inFlight === 0)
+  })
 })

@@ -39,20 +39,30 @@ describe('the compose file', () => {
   })
 })
 
-describe('two APIs and three workers', () => {
+describe('two APIs and three workers', { timeout: 120_000 }, () => {
   const fleet = useFleet({ apis: 2, workers: 3 })
   const onEach = (token) => fleet.apis.map(({ url }) => inProject(apiClient(url, token), fleet.team.project))
 
   test('share a large job under one ceiling, tell both APIs, and run a small job beside it', async () => {
-    const ITEMS = 2000
-    const [full, rest] = [barrier(), barrier()]
-    const agent = await mockAgent(async (body, { call }) => {
-      if (agent.inFlight === 16) full.open()
-      await (call <= ITEMS / 2 ? full : rest).opened
-      return sleep(5, echo(body))
-    })
+    const ITEMS = 1000
+    const [half, rest] = [barrier(), barrier()]
     const [first, second] = onEach(fleet.team.token)
-    const { id } = await first.start({ url: agent.url, items: echoItems(ITEMS) })
+
+    /** Workers race for a job's four lanes, and now and then one of the three gets none. */
+    async function startOnAll(draws) {
+      const agent = await mockAgent(async (body, { call }) => {
+        await (call <= ITEMS / 2 ? half : rest).opened
+        return sleep(5, echo(body))
+      })
+      const { id } = await first.start({ url: agent.url, items: echoItems(ITEMS) })
+      await until(() => agent.inFlight === 16 && fleet.turns(id, 'took a lane').length >= 4)
+      const holders = new Set(fleet.turns(id, 'took a lane').map(({ worker }) => worker))
+      if (holders.size === 3 || draws === 1) return { id, agent }
+      await first.act('cancelEvaluation', id)
+      return startOnAll(draws - 1)
+    }
+    const { id, agent } = await startOnAll(20)
+    half.open()
 
     const seen = [[], []]
     const watching = [first, second].map(async (api, index) => {

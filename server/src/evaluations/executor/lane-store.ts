@@ -151,6 +151,17 @@ export async function orphanedLanes(pool: pg.Pool, onlyJobs: string[] | null) {
   return rows
 }
 
+/** How many other jobs have pinned a provider, and have a worker or are about to get one. */
+export async function otherJobsUsing(pool: pg.Pool, providerId: string, jobId: string) {
+  const { rows } = await pool.query<{ jobs: number }>(
+    `SELECT count(DISTINCT j.id)::int AS jobs FROM "Lane" l JOIN "EvaluationJob" j ON j.id = l."jobId"
+     WHERE ${IS_ACTIVE} AND j.id <> $2 AND j.pins->'providers' ? $1
+       AND (l."leaseUntil" > now() OR l."queuedAt" > now() - interval '${LEASE_MS} milliseconds')`,
+    [providerId, jobId],
+  )
+  return rows[0]?.jobs ?? 0
+}
+
 export async function readItems(pool: pg.Pool, versionId: string, sequences: number[]) {
   const { rows } = await pool.query<Item>({
     name: 'lane items',

@@ -11,7 +11,7 @@ import { totalOf } from '../rates.ts'
 import { Credentials } from './credentials.ts'
 import type { EarlyStop } from './early-stop.ts'
 import { planLanes } from './lane-plan.ts'
-import { errorsAt, LEASE_MS, type JobState } from './lane-store.ts'
+import { errorsAt, LEASE_MS, otherJobsUsing, type JobState } from './lane-store.ts'
 import { Throttle } from './throttle.ts'
 
 const REFRESH_MS = 3000
@@ -35,8 +35,8 @@ export class Session {
   readonly #earlyStop: EarlyStop | null
   readonly #stallMs: number
   readonly #throttles = new Map<string, Throttle>()
-  /** Calls a second, by origin. */
-  readonly #limits = new Map<string, number>()
+  /** The job's calls a second, by origin. */
+  #limits = new Map<string, number>()
   readonly #laneCount: number
   #pausedUntil = 0
   #refreshedAt = -Infinity
@@ -57,11 +57,6 @@ export class Session {
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#spentUsd = job.spentUsd.toNumber()
     this.#laneCount = planLanes(job.concurrency, job.planned, failsFast(job)).length
-    for (const { url, requestsPerMinute } of Object.values(pinsOf(job).providers ?? {})) {
-      const { origin } = new URL(url)
-      if (requestsPerMinute)
-        this.#limits.set(origin, Math.min(requestsPerMinute / 60, this.#limits.get(origin) ?? Infinity))
-    }
     // A derived job's first runs are mostly copies, which say nothing about its own calls.
     this.#firstCallsJudged = job.sourceId !== null
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))
@@ -70,11 +65,23 @@ export class Session {
   async refresh() {
     this.#refreshedAt = performance.now()
     try {
-      await this.credentials.refresh(this.#services, this.job)
+      await Promise.all([this.credentials.refresh(this.#services, this.job), this.#shareLimits()])
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error
       this.requestStop({ cause: 'CANNOT_RUN', reason: error.message })
     }
+  }
+
+  /** The jobs that are using a provider get equal parts of its stated limit. */
+  async #shareLimits() {
+    const limits = new Map<string, number>()
+    for (const [id, { url, requestsPerMinute }] of Object.entries(pinsOf(this.job).providers ?? {})) {
+      if (!requestsPerMinute) continue
+      const jobs = 1 + (await otherJobsUsing(this.#services.executorPool, id, this.job.id))
+      const { origin } = new URL(url)
+      limits.set(origin, Math.min(requestsPerMinute / 60 / jobs, limits.get(origin) ?? Infinity))
+    }
+    this.#limits = limits
   }
 
   throttleFor(origin: string) {
