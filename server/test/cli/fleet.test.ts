@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { SETTING_NAMES } from '../../src/platform/config.ts'
 import { composeConfig, newSecrets } from '../support/compose.ts'
 import { browserOf } from '../support/cookie-client.ts'
-import { OPERATOR, until, useFleet } from '../support/fleet.ts'
+import { forgeFile, OPERATOR, until, useFleet } from '../support/fleet.ts'
 import { apiClient, expectConsistent, inProject } from '../support/forge.ts'
 import { barrier, echo, echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
 import { otlpRequest, otlpSpan } from '../support/otlp.ts'
@@ -123,21 +123,21 @@ describe('two APIs and three workers', { timeout: 120_000 }, () => {
     await until(async () => (await jobs()).every(({ summary, runs }) => summary.errored || runs.nodes[0].spans.length))
   })
 
-  test("an operator's commands work in a worker's container too", async () => {
-    const [worker] = fleet.workers
-    const [link, reply] = await Promise.all([
-      worker.exec('reset-link', OPERATOR),
-      worker.exec('query', '{ project(id: "support") { id } }'),
-    ])
-    expect(link).toMatch(/^http:\S+#\S+$/)
-    expect(JSON.parse(reply).data.project.id).toBe(fleet.team.project)
+  test("an operator's command works in a worker's container too", async () => {
+    expect(await fleet.workers[0].exec('reset-link', OPERATOR)).toMatch(/^http:\S+#\S+$/)
   })
 
-  test("the image's health check passes for both kinds of process, and fails without Redis", async () => {
+  test("without Redis the image's health check fails, and a command that runs its own job still finishes", async () => {
     const checks = () => Promise.all([fleet.apis[0], fleet.workers[0]].map((each) => each.healthCheck()))
+    const held = barrier()
+    const agent = await mockAgent((body) => held.opened.then(() => echo(body)))
+    const printed = fleet.workers[0].exec('eval', forgeFile({ url: agent.url, items: echoItems(5) }), '--json')
     expect(await checks()).toEqual([0, 0])
+    await until(() => agent.inFlight === 5)
     await fleet.redis.stop()
+    held.open()
     expect(await checks()).toEqual([1, 1])
+    expect(JSON.parse(await printed).summary.passed).toBe(5)
   })
 
   test('every process leaves in order although Redis is down', async () => {

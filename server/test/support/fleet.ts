@@ -25,6 +25,15 @@ export const until = (condition) =>
 /** Below the range that the system hands out, so that nothing takes it while its server is down. */
 const lastingPort = () => freePort(randomInt(15_000, 32_000)).catch(lastingPort)
 
+/** Writes a forge.yaml and its dataset, and gives its path. */
+export function forgeFile({ url, items, ...rest }) {
+  const folder = scratchFolder()
+  const file = { project: 'support', agent: { name: 'bot', url }, dataset: { name: 'cases', file: 'cases.jsonl' } }
+  fs.writeFileSync(path.join(folder, 'cases.jsonl'), jsonl(items))
+  fs.writeFileSync(path.join(folder, 'forge.yaml'), JSON.stringify({ ...file, ...rest }))
+  return path.join(folder, 'forge.yaml')
+}
+
 function launch(args, env, cwd) {
   const child = spawn(process.execPath, args, { cwd, env: { PATH: process.env.PATH, ...env } })
   const running = {
@@ -71,8 +80,8 @@ export function useFleet({ backend = 'redis', apis, workers }) {
   const launched = []
   const fleet = { apis: [], workers: [], postgres: undefined, redis: undefined, team: undefined, key: undefined }
 
-  function forge(args, env, cwd = scratchFolder()) {
-    launched.push(launch([packageFile('server', 'dist', 'forge.js'), ...args], env, cwd))
+  function forge(args, env) {
+    launched.push(launch([packageFile('server', 'dist', 'forge.js'), ...args], env, scratchFolder()))
     return launched.at(-1)
   }
 
@@ -158,13 +167,9 @@ export function useFleet({ backend = 'redis', apis, workers }) {
         .filter(({ msg, jobId }) => msg === message && id.endsWith(jobId))
         .sort((a, b) => a.time - b.time),
     /** `forge eval --json` from another machine. Resolves once the job has started. */
-    async evalCommand({ url, items, ...rest }) {
-      const folder = scratchFolder()
-      const file = { project: 'support', agent: { name: 'bot', url }, dataset: { name: 'cases', file: 'cases.jsonl' } }
-      fs.writeFileSync(path.join(folder, 'cases.jsonl'), jsonl(items))
-      fs.writeFileSync(path.join(folder, 'forge.yaml'), JSON.stringify({ ...file, ...rest }))
-      const env = { FORGE_URL: fleet.apis[0].url, FORGE_API_KEY: fleet.key, FORGE_DATA_DIR: folder }
-      const command = forge(['eval', '--json'], env, folder)
+    async evalCommand(settings) {
+      const env = { FORGE_URL: fleet.apis[0].url, FORGE_API_KEY: fleet.key, FORGE_DATA_DIR: scratchFolder() }
+      const command = forge(['eval', forgeFile(settings), '--json'], env)
       await until(() => /Started \S+\n/.test(command.stderr) || !command.isAlive())
       const id = /Started (\S+)/.exec(command.stderr)?.[1]
       if (!id) throw new Error(command.stderr)
