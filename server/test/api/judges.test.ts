@@ -144,11 +144,13 @@ test("a provider's stated rate limit spaces its calls, and judges count towards 
 
 test("jobs that run at once divide a provider's stated rate limit", async () => {
   const { team, judge, described } = await setUp(() => says('{"score":1}'), { requestsPerMinute: 600 })
-  const held = await team.start({ ...described, name: 'held', url: (await mockAgent(never)).url })
-  await team.evaluate({ ...described, items: echoItems(8) })
-  // Seven gaps at half of ten calls a second, less what the first call may have lost on its way.
-  expect(judge.requests[7].at - judge.requests[0].at).toBeGreaterThan(900)
-  await team.act('cancelEvaluation', held.id)
+  const { url } = await mockAgent(never)
+  const others = []
+  for (const name of ['a', 'b', 'c', 'd']) others.push(await team.start({ ...described, name, url }))
+  await team.evaluate({ ...described, items: echoItems(6) })
+  // Five gaps take 2.5 seconds at a fifth of the limit, and half a second at the whole of it.
+  expect(judge.requests[5].at - judge.requests[0].at).toBeGreaterThan(1300)
+  for (const { id } of others) await team.act('cancelEvaluation', id)
 })
 
 test('semantic similarity is the cosine of the two embeddings', async () => {
