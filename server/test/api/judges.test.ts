@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { expectConsistent, useForge } from '../support/forge.ts'
-import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
+import { barrier, echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 
 const forge = useForge()
 
@@ -140,6 +140,17 @@ test("a provider's stated rate limit spaces its calls, and judges count towards 
   expect(job).toMatchObject({ stopCause: 'COST_LIMIT' })
   expect(judge.requests.length).toBeLessThan(8)
   expect(judge.requests[3].at - judge.requests[0].at).toBeGreaterThan(200)
+})
+
+test("jobs that run at once divide a provider's stated rate limit", async () => {
+  const { team, judge, described } = await setUp(() => says('{"score":1}'), { requestsPerMinute: 600 })
+  const { url } = await mockAgent(never)
+  const others = []
+  for (const name of ['a', 'b', 'c', 'd']) others.push(await team.start({ ...described, name, url }))
+  await team.evaluate({ ...described, items: echoItems(6) })
+  // Five gaps take 2.5 seconds at a fifth of the limit, and half a second at the whole of it.
+  expect(judge.requests[5].at - judge.requests[0].at).toBeGreaterThan(1300)
+  for (const { id } of others) await team.act('cancelEvaluation', id)
 })
 
 test('semantic similarity is the cosine of the two embeddings', async () => {
