@@ -43,7 +43,10 @@ export const pages = (rig: Rig) =>
         const onTenth = loadersOf(otherPage, tenth)
         const rows: Row[] = []
         for (const [name, load] of loadersOf(page, whole)) {
-          const results = await rounds(5, async () => ({ forge: await load(), floor: (await onTenth.get(name)?.()) ?? 0 }))
+          const results = await rounds(5, async () => ({
+            forge: await load(),
+            floor: (await onTenth.get(name)?.()) ?? 0,
+          }))
           rows.push(beside(`Page: ${name}, ${await scriptKilobytes(page)} KB`, results, 'the tenth', 2))
         }
         return rows

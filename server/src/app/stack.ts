@@ -11,7 +11,7 @@ import { repeat } from '../platform/alarm.ts'
 import { createCipher } from '../platform/cipher.ts'
 import { requireKeys, type Config } from '../platform/config.ts'
 import type { LaneTicket, Services } from '../platform/context.ts'
-import { createPool, createPrisma } from '../platform/database.ts'
+import { createPool, createPrisma, preferLz4 } from '../platform/database.ts'
 import { ForgeError, messageOf } from '../platform/errors.ts'
 import { openEvents } from '../platform/events.ts'
 import { newUuid } from '../platform/ids.ts'
@@ -67,7 +67,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     max: 10,
     application_name: CONNECTION_PREFIX + cipher.keyVersion,
   })
-  const executorPool = createPool(databaseUrl, log, { max: 6 })
+  const executorPool = createPool(databaseUrl, log, { max: 6, onConnect: preferLz4 })
   const prisma = createPrisma(pool)
   defer(() => Promise.all([prisma.$disconnect().then(() => pool.end()), executorPool.end()]))
   await prepareDatabase(pool, config)

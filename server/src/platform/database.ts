@@ -26,6 +26,11 @@ export function createPool(url: string, log: Logger, options: pg.PoolConfig) {
   return pool
 }
 
+/** Long outputs are written in half the time with lz4, in a PostgreSQL that was built with it. */
+export const preferLz4 = (client: pg.ClientBase) =>
+  client.query(`SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
+
 export const createPrisma = (pool: pg.Pool) => new PrismaClient({ adapter: new PrismaPg(pool) })
 
 /** Long enough for the largest import. */

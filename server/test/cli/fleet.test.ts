@@ -1,14 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
+import { findCompose } from '../../scripts/test-programs.ts'
 import { SETTING_NAMES } from '../../src/platform/config.ts'
-import { composeConfig, newSecrets } from '../support/compose.ts'
+import { composeConfig, composeServices, newSecrets } from '../support/compose.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { forgeFile, OPERATOR, until, useFleet } from '../support/fleet.ts'
 import { apiClient, expectConsistent, inProject } from '../support/forge.ts'
 import { barrier, echo, echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
 import { otlpRequest, otlpSpan } from '../support/otlp.ts'
 
-describe('the compose file', () => {
+// `.ci/run` installs Compose. `npm test` does not, since Debian 12 has no package of it.
+describe.runIf(findCompose())('the compose file', () => {
+  test('gives the commands and settings that the other tests run, and as many workers as asked', async () => {
+    const settings = { ...newSecrets(), FORGE_WORKERS: '3', FORGE_LOG_LEVEL: 'debug' }
+    const { services } = await composeConfig(settings)
+    expect(services).toMatchObject(composeServices(settings))
+    expect(services.worker.deploy.replicas).toBe(3)
+  })
+
   test('publishes the API alone, on loopback unless told otherwise', async () => {
     const published = ({ services }) =>
       Object.entries(services).flatMap(([name, { ports = [] }]) =>

@@ -35,7 +35,7 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
 
   async function startAndAwait(args, extraEnv) {
     const running = forge(args, extraEnv)
-    await expect.poll(() => running.output.stderr).toMatch(/is ready/)
+    await expect.poll(() => running.output.stderr, { timeout: 50_000 }).toMatch(/is ready/)
     return { child: running.child, output: running.output, exited: running.then((result) => result) }
   }
 

@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
+import { parse } from 'yaml'
 import { findCompose } from '../../scripts/test-programs.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { scratchFolder } from './infrastructure.ts'
@@ -16,8 +17,7 @@ export const newSecrets = () => ({
 
 /** The compose file as Compose resolves it, with `settings` as its .env. */
 export async function composeConfig(settings) {
-  const [program, ...args] = findCompose() ?? []
-  if (!program) throw new Error('Docker Compose 2 or newer is missing. `npm test` installs it.')
+  const [program, ...args] = findCompose()
   const envFile = path.join(scratchFolder(), '.env')
   const lines = Object.entries(settings).map(([name, value]) => `${name}='${value}'\n`)
   fs.writeFileSync(envFile, lines.join(''))
@@ -28,6 +28,20 @@ export async function composeConfig(settings) {
   )
   // It prints a compose file, in which a dollar sign is doubled.
   return JSON.parse(stdout.replaceAll('$$', '$'))
+}
+
+/** The services' settings without Compose, which a developer's machine may lack. A test holds the two together. */
+export function composeServices(settings) {
+  const fill = (text) =>
+    text.replace(/\$\{(\w+):[-?]((?:[^{}]|\{[^{}]*\})*)\}/g, (_, name, fallback) => settings[name] ?? fill(fallback))
+  const { services } = parse(
+    fs.readFileSync(packageFile('docker-compose.yml'), 'utf8'),
+    (key, value) => (typeof value === 'string' ? fill(value) : (value ?? settings[key] ?? null)),
+    { merge: true },
+  )
+  const { api, worker, postgres } = services
+  const settingsOf = ({ command, environment }) => ({ command, environment })
+  return { api: settingsOf(api), worker: settingsOf(worker), postgres: settingsOf(postgres) }
 }
 
 /** The last stage of the Dockerfile. */

@@ -7,7 +7,7 @@ import path from 'node:path'
 import { afterAll, beforeAll, vi } from 'vitest'
 import { runningCluster, startCluster, stopCluster } from '../../src/app/embedded/postgres.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
-import { composeConfig, imageSettings, newSecrets } from './compose.ts'
+import { composeServices, imageSettings, newSecrets } from './compose.ts'
 import { browserOf } from './cookie-client.ts'
 import { apiClient, inProject, tokenIn } from './forge.ts'
 import { freePort, scratchFolder, sql, startRedis } from './infrastructure.ts'
@@ -124,9 +124,8 @@ export function useFleet({ backend = 'redis', apis, workers }) {
   const all = () => [...fleet.apis, ...fleet.workers]
 
   beforeAll(async () => {
-    const { services } = await composeConfig({
+    const services = composeServices({
       ...newSecrets(),
-      FORGE_WORKERS: workers,
       FORGE_ALLOW_TARGETS: '127.0.0.1',
       FORGE_LOG_LEVEL: 'debug',
     })
@@ -135,7 +134,7 @@ export function useFleet({ backend = 'redis', apis, workers }) {
     await Promise.all([fleet.postgres.start().then(fleet.postgres.createDatabase), fleet.redis?.start()])
     const several = (length, service) => Promise.all(Array.from({ length }, () => container(service)))
     fleet.apis = await several(apis, services.api)
-    fleet.workers = await several(services.worker.deploy.replicas, services.worker)
+    fleet.workers = await several(workers, services.worker)
     await Promise.all(all().map((each) => each.start()))
 
     const [first, last] = [fleet.apis[0], fleet.apis.at(-1)]
