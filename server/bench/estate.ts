@@ -1,4 +1,5 @@
 // A large project, written straight into the tables, for benchmarks of what is derived from them.
+import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import pg from 'pg'
@@ -6,7 +7,7 @@ import { childUuid } from '../src/platform/ids.ts'
 import { modelId } from '../src/record/graph/models.ts'
 import { STRIDE } from './estate-outcomes.ts'
 import { estateRows, type Shape } from './estate-rows.ts'
-import type { Rig } from './rig.ts'
+import type { Rig, Row } from './rig.ts'
 
 export const ESTATE: Shape = {
   agents: 200,
@@ -149,4 +150,16 @@ export async function buildEstate(rig: Rig, shape: Shape, { analyze = true } = {
   }
 }
 
-export type Estate = Awaited<ReturnType<typeof buildEstate>>
+export interface Estate<Of = Sample> {
+  query: ReturnType<typeof clientOf>
+  samples: Of[]
+}
+
+/** Serves the estate until Enter is pressed, for looking at its pages. */
+export async function browseEstate(rig: Rig): Promise<Row[]> {
+  await buildEstate(rig, ESTATE)
+  console.error(`Open ${rig.setUpLink} and choose the project bench. Press Enter to stop.`)
+  await once(process.stdin, 'data')
+  process.stdin.pause()
+  return []
+}

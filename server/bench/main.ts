@@ -3,11 +3,13 @@ import os from 'node:os'
 import { brok } from './brok.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
+import { browseEstate } from './estate.ts'
 import { insights } from './insights.ts'
 import * as jobs from './jobs.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
+import { roots } from './roots.ts'
 import { printSimulations } from './simulations.ts'
 import { traces } from './traces.ts'
 import { web } from './web.ts'
@@ -27,6 +29,8 @@ const ALL: typeof USUAL = {
   record,
   brok,
   'record-shapes': recordShapes,
+  roots,
+  'browse-estate': browseEstate,
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)

@@ -7,10 +7,10 @@ const PRECEDENT = 'id cause shares hasSameCause sharedFailures'
 const BLAME = 'status headline changes { pin rationale decision { id } } history { nodes { runId passed job { id } } }'
 const NODE = 'id kind title state count'
 
-const page = (list: string, first: number, fields: string, args = '') =>
+export const page = (list: string, first: number, fields: string, args = '') =>
   `${list}(first: ${first} ${args}) { totalCount nodes { ${fields} } }`
 
-const on = (id: string, type: string, fields: string) => `{ node(id: "${id}") { ... on ${type} { ${fields} } } }`
+export const on = (id: string, type: string, fields: string) => `{ node(id: "${id}") { ... on ${type} { ${fields} } } }`
 
 const graph = (id: string) =>
   `{ graph(around: "${id}", withDerived: true) { nodes { ${NODE} } edges { from to kind count } } }`

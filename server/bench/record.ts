@@ -1,5 +1,6 @@
 // The derived reads through GraphQL, on an estate and on one a tenth its size.
 import { buildEstate, ESTATE, TENTH, type Estate, type Sample } from './estate.ts'
+import type { Shape } from './estate-rows.ts'
 import { READS } from './record-reads.ts'
 import { median, ratio, rounds, startRig, timed, type Rig, type Row } from './rig.ts'
 
@@ -10,11 +11,11 @@ const ms = (seconds: number) => `${Math.round(seconds * 1000)} ms`
 
 const p95 = (values: number[]) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.95) - 1] ?? Number.NaN
 
-export type Reads = Record<string, (sample: Sample, first: number) => string>
+export type Reads<Of = Sample> = Record<string, (sample: Of, first: number) => string>
 
-function timerOf({ query, samples }: Estate, read: Reads[string]) {
+function timerOf<Of>({ query, samples }: Estate<Of>, read: Reads<Of>[string]) {
   let round = 0
-  return () => timed(() => query(read(samples[round++ % samples.length] as Sample, PAGE)))
+  return () => timed(() => query(read(samples[round++ % samples.length] as Of, PAGE)))
 }
 
 async function withRig<T>(work: (rig: Rig) => Promise<T>) {
@@ -23,9 +24,9 @@ async function withRig<T>(work: (rig: Rig) => Promise<T>) {
 }
 
 /** Each estate has a server and a database of its own, and they take turns. */
-export const onBothEstates = (reads: Reads, times: number) => (rig: Rig) =>
+export const onBothEstates = <Of>(reads: Reads<Of>, times: number, build: (rig: Rig, shape: Shape) => Promise<Estate<Of>>) => (rig: Rig) =>
   withRig(async (other) => {
-    const [whole, tenth] = await Promise.all([buildEstate(rig, ESTATE), buildEstate(other, TENTH)])
+    const [whole, tenth] = await Promise.all([build(rig, ESTATE), build(other, TENTH)])
     const rows: Row[] = []
     for (const [name, read] of Object.entries(reads)) {
       const [onWhole, onTenth] = [timerOf(whole, read), timerOf(tenth, read)]
@@ -41,7 +42,7 @@ export const onBothEstates = (reads: Reads, times: number) => (rig: Rig) =>
     return rows
   })
 
-export const record = onBothEstates(READS, 40)
+export const record = onBothEstates(READS, 40, buildEstate)
 
 const ONE_AGENT = { ...TENTH, agents: 1, prompts: 1, datasets: 1 }
 
