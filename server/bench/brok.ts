@@ -24,7 +24,10 @@ export function intentRead(intent: IntentName): Reads[string] {
     `{ ask(project: "${project}", question: "${words('it')}" ${words.length === 0 || OF_A_PROJECT.includes(intent) ? '' : `about: "${agent}"`}) { ${ANSWER} } }`
 }
 
-export const briefRead = (kind: string): Reads[string] => ({ project }) => `{ brief(project: "${project}", kind: ${kind}) { ${ANSWER} } }`
+export const briefRead =
+  (kind: string): Reads[string] =>
+  ({ project }) =>
+    `{ brief(project: "${project}", kind: ${kind}) { ${ANSWER} } }`
 
 export const BROK_READS: Reads = { ...DIAGNOSES }
 for (const intent of Object.keys(QUESTIONS) as IntentName[]) BROK_READS[intent] = intentRead(intent)

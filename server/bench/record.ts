@@ -24,23 +24,25 @@ async function withRig<T>(work: (rig: Rig) => Promise<T>) {
 }
 
 /** Each estate has a server and a database of its own, and they take turns. */
-export const onBothEstates = <Of>(reads: Reads<Of>, times: number, build: (rig: Rig, shape: Shape) => Promise<Estate<Of>>) => (rig: Rig) =>
-  withRig(async (other) => {
-    const [whole, tenth] = await Promise.all([build(rig, ESTATE), build(other, TENTH)])
-    const rows: Row[] = []
-    for (const [name, read] of Object.entries(reads)) {
-      const [onWhole, onTenth] = [timerOf(whole, read), timerOf(tenth, read)]
-      const pairs = (await rounds(times + 5, async () => [await onWhole(), await onTenth()] as const)).slice(5)
-      const [large, small] = [pairs.map(([time]) => time), pairs.map(([, time]) => time)]
-      rows.push([
-        `${name}: p95; median`,
-        `${ms(p95(large))}; ${ms(median(large))}`,
-        `${ms(p95(small))}; ${ms(median(small))}`,
-        ratio(p95(large) / p95(small), 2),
-      ])
-    }
-    return rows
-  })
+export const onBothEstates =
+  <Of>(reads: Reads<Of>, times: number, build: (rig: Rig, shape: Shape) => Promise<Estate<Of>>) =>
+  (rig: Rig) =>
+    withRig(async (other) => {
+      const [whole, tenth] = await Promise.all([build(rig, ESTATE), build(other, TENTH)])
+      const rows: Row[] = []
+      for (const [name, read] of Object.entries(reads)) {
+        const [onWhole, onTenth] = [timerOf(whole, read), timerOf(tenth, read)]
+        const pairs = (await rounds(times + 5, async () => [await onWhole(), await onTenth()] as const)).slice(5)
+        const [large, small] = [pairs.map(([time]) => time), pairs.map(([, time]) => time)]
+        rows.push([
+          `${name}: p95; median`,
+          `${ms(p95(large))}; ${ms(median(large))}`,
+          `${ms(p95(small))}; ${ms(median(small))}`,
+          ratio(p95(large) / p95(small), 2),
+        ])
+      }
+      return rows
+    })
 
 export const record = onBothEstates(READS, 40, buildEstate)
 

@@ -16,21 +16,36 @@ const TOTALS = 'jobs runs passRate spentUsd'
 
 /** Adds what the estate's tables do not hold: for each job an earlier one, a check and a benchmark. */
 export async function withComparisons({ query, samples }: Estate) {
-  const idOf = async (mutation: string) => (await query<{ made: { id: string } }>(`mutation { made: ${mutation} { id } }`)).made.id
+  const idOf = async (mutation: string) =>
+    (await query<{ made: { id: string } }>(`mutation { made: ${mutation} { id } }`)).made.id
   async function widened(sample: Sample) {
     const { project, agent, dataset, job } = sample
-    type Jobs = { nodes: { id: string; status: string; agentVersion: { id: string }; agent: { id: string }; profileVersion: { profile: { id: string } } }[] }
+    type Jobs = {
+      nodes: {
+        id: string
+        status: string
+        agentVersion: { id: string }
+        agent: { id: string }
+        profileVersion: { profile: { id: string } }
+      }[]
+    }
     const found = await query<{ dataset: { evaluationJobs: Jobs } }>(`{ dataset(id: "${dataset}") {
       evaluationJobs(first: 500, status: COMPLETED) { nodes { id agent { id } agentVersion { id } profileVersion { profile { id } } } } } }`)
-    const earlier = found.dataset.evaluationJobs.nodes.find((other) => other.agent.id === agent && other.agentVersion.id !== sample.agentVersion)
+    const earlier = found.dataset.evaluationJobs.nodes.find(
+      (other) => other.agent.id === agent && other.agentVersion.id !== sample.agentVersion,
+    )
     if (!earlier) throw new Error(`No other version of ${agent} ran on ${dataset}`)
     return {
       ...sample,
       baseline: earlier.id,
       baselineVersion: earlier.agentVersion.id,
       profile: earlier.profileVersion.profile.id,
-      check: await idOf(`createRegressionCheck(input: { name: "Check", baselineId: "${earlier.id}", candidateId: "${job}" })`),
-      benchmark: await idOf(`createBenchmark(input: { project: "${project}", name: "Versions", axis: VERSION, jobIds: ["${earlier.id}", "${job}"] })`),
+      check: await idOf(
+        `createRegressionCheck(input: { name: "Check", baselineId: "${earlier.id}", candidateId: "${job}" })`,
+      ),
+      benchmark: await idOf(
+        `createBenchmark(input: { project: "${project}", name: "Versions", axis: VERSION, jobIds: ["${earlier.id}", "${job}"] })`,
+      ),
     }
   }
   return { query, samples: await Promise.all(samples.map(widened)) }
@@ -38,13 +53,21 @@ export async function withComparisons({ query, samples }: Estate) {
 
 type Wide = Awaited<ReturnType<typeof withComparisons>>['samples'][number]
 
-const artifact = (root: 'agent' | 'prompt' | 'dataset' | 'profile'): Reads<Wide>[string] => (sample, first) =>
-  `{ ${root}(id: "${sample[root]}") { ${ARTIFACT} ${page('versions', first, 'id number notes state')} ${page('evaluationJobs', first, JOB)} } }`
+const artifact =
+  (root: 'agent' | 'prompt' | 'dataset' | 'profile'): Reads<Wide>[string] =>
+  (sample, first) =>
+    `{ ${root}(id: "${sample[root]}") { ${ARTIFACT} ${page('versions', first, 'id number notes state')} ${page('evaluationJobs', first, JOB)} } }`
 
-const ofProject = (fields: (first: number) => string): Reads<Wide>[string] => ({ project }, first) => on(project, 'Project', fields(first))
+const ofProject =
+  (fields: (first: number) => string): Reads<Wide>[string] =>
+  ({ project }, first) =>
+    on(project, 'Project', fields(first))
 
-const analytics = (days: number) => ofProject((first) => `analytics(days: ${days}) { totals { ${TOTALS} } days { date runs passRate }
-  ${page('groups', first, `name totals { ${TOTALS} }`, 'by: AGENT')} }`)
+const analytics = (days: number) =>
+  ofProject(
+    (first) => `analytics(days: ${days}) { totals { ${TOTALS} } days { date runs passRate }
+  ${page('groups', first, `name totals { ${TOTALS} }`, 'by: AGENT')} }`,
+  )
 
 /** A name starts with its root field. `serverInfo` is the floor: it does next to nothing. */
 export const ROOT_READS: Reads<Wide> = {
@@ -53,7 +76,8 @@ export const ROOT_READS: Reads<Wide> = {
   me: () => '{ me { id name email } }',
   invitation: () => '{ invitation(token: "unknown") { organizationName role } }',
   templates: () => '{ templates { key title description difficulty metrics { label } } }',
-  organization: ({ organization }, first) => `{ organization(id: "${organization}") { name viewerRole ${page('projects', first, 'id name')} } }`,
+  organization: ({ organization }, first) =>
+    `{ organization(id: "${organization}") { name viewerRole ${page('projects', first, 'id name')} } }`,
   organizations: (_, first) => `{ ${page('organizations', first, 'id name viewerRole')} }`,
   projects: (_, first) => `{ ${page('projects', first, 'id name slug organization { name }')} }`,
   project: ({ project }) => `{ project(id: "${project}") { id name slug organization { name viewerRole } } }`,
@@ -63,7 +87,8 @@ export const ROOT_READS: Reads<Wide> = {
   dataset: artifact('dataset'),
   profile: artifact('profile'),
   provider: ({ provider }) => `{ provider(id: "${provider}") { id name type url model enabled keyHint } }`,
-  datasetPreview: () => '{ datasetPreview(input: { format: CSV, text: "input,expected\\nHello,Hi" }) { columns items { input } } }',
+  datasetPreview: () =>
+    '{ datasetPreview(input: { format: CSV, text: "input,expected\\nHello,Hi" }) { columns items { input } } }',
   evaluationJob: ({ job }, first) =>
     `{ evaluationJob(id: "${job}") { ${JOB} gate { outcome } latencyHistogram { count } executionGraph { status }
       ${page('runs', first, 'id outcome output item { input }')} } }`,
@@ -71,7 +96,8 @@ export const ROOT_READS: Reads<Wide> = {
     `{ comparison(baseline: "${baseline}", candidate: "${job}") { ${COMPARISON} ${page('items', first, 'kind')} } }`,
   regressionCheck: ({ check }) => `{ regressionCheck(id: "${check}") { name comparison { ${COMPARISON} } } }`,
   benchmark: ({ benchmark }) => `{ benchmark(id: "${benchmark}") { name leaderboard { headline entries { rank } } } }`,
-  versionDiff: ({ baselineVersion, agentVersion }) => `{ versionDiff(from: "${baselineVersion}", to: "${agentVersion}") { fields { path } } }`,
+  versionDiff: ({ baselineVersion, agentVersion }) =>
+    `{ versionDiff(from: "${baselineVersion}", to: "${agentVersion}") { fields { path } } }`,
   blame: READS["An item's blame"],
   graph: READS['Graph around a project'],
   evolution: READS['Evolution of a model'],
@@ -81,17 +107,22 @@ export const ROOT_READS: Reads<Wide> = {
   ask: intentRead('FAILURE_EXPLAIN'),
   brief: briefRead('DAILY'),
   patterns: (_, first) => `{ ${page('patterns', first, 'key title summary severity')} }`,
-  'patterns with occurrence counts': ({ project }) => `{ ${page('patterns', 50, `key occurrenceCount(project: "${project}")`)} }`,
+  'patterns with occurrence counts': ({ project }) =>
+    `{ ${page('patterns', 50, `key occurrenceCount(project: "${project}")`)} }`,
   "patterns, one pattern's occurrences": ({ project }, first) =>
     `{ ${page('patterns', 1, page('occurrences', first, JOB, `project: "${project}"`), 'search: "timeout" type: FAILURE_MODE')} }`,
-  'project.agents': ofProject((first) => page('agents', first, `${ARTIFACT} health availability activeVersion { number }`)),
+  'project.agents': ofProject((first) =>
+    page('agents', first, `${ARTIFACT} health availability activeVersion { number }`),
+  ),
   'project.prompts': ofProject((first) => page('prompts', first, ARTIFACT, 'search: "refunds"')),
   'project.datasets': ofProject((first) => page('datasets', first, ARTIFACT)),
   'project.profiles': ofProject((first) => page('profiles', first, ARTIFACT)),
   'project.evaluationJobs': ofProject((first) => page('evaluationJobs', first, JOB)),
   'project.evaluationJobs that failed': ofProject((first) => page('evaluationJobs', first, JOB, 'status: FAILED')),
   'project.benchmarks': ofProject((first) => page('benchmarks', first, 'name jobCount leaderboard { headline }')),
-  'project.regressionChecks': ofProject((first) => page('regressionChecks', first, 'name comparison { verdict headline }')),
+  'project.regressionChecks': ofProject((first) =>
+    page('regressionChecks', first, 'name comparison { verdict headline }'),
+  ),
   'project.attention': READS.Attention,
   'project.regressions': READS.Regressions,
   'project.analytics over 30 days': analytics(30),

@@ -50,7 +50,7 @@ const loadLatestCheck = batched(async ({ db }, agentIds: readonly string[]) => {
 })
 
 /** A check of another version says nothing about the one that is active now. */
-export async function currentCheck(ctx: Context, agent: Artifact) {
+export async function currentCheck(ctx: Context, agent: Pick<Artifact, 'id' | 'activeVersionId'>) {
   const latest = await loadLatestCheck(ctx, agent.id)
   return latest?.versionId === agent.activeVersionId ? latest : null
 }

@@ -39,6 +39,16 @@ export const NEWEST_FIRST = [
   { id: 'desc' },
 ] satisfies Prisma.EvaluationJobOrderByWithRelationInput[]
 
+/** Newest first. */
+export async function jobIdsIn(asked: Asked) {
+  const jobs = await asked.ctx.db.evaluationJob.findMany({
+    where: jobsWhere(asked),
+    select: { id: true },
+    orderBy: NEWEST_FIRST,
+  })
+  return jobs.map(({ id }) => id)
+}
+
 /** A job's state is derived, so this reads back in growing steps until one fits. */
 export async function newestJob(asked: Asked, fits: (job: EvaluationJob) => boolean = () => true) {
   for (let skip = 0, take = 10; ; skip += take, take = Math.min(take * 5, 2000)) {

@@ -17,7 +17,12 @@ const ConcernConnection = connectionOf(
       state: t.expose('state', { type: StateEnum }),
       subject: t.field({ type: Reference, resolve: (concern) => concern }),
       reason: t.exposeString('reason'),
-      job: t.expose('job', { type: EvaluationJob, nullable: true, description: 'The one that shows it.' }),
+      job: t.field({
+        type: EvaluationJob,
+        nullable: true,
+        description: 'The one that shows it.',
+        resolve: ({ job }, _args, ctx) => job && loadJob(ctx, job.id),
+      }),
       at: t.expose('at', { type: 'DateTime' }),
     }),
   }),

@@ -1,15 +1,14 @@
 // What in a project needs someone's attention, the gravest first.
-import type { Artifact, EvaluationJob } from '../../generated/prisma/client.ts'
 import { currentCheck } from '../agents/health.ts'
 import { gateFindings, type GatedJob } from '../comparisons/gate.ts'
-import { loadJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { count, listed, plural } from '../platform/text.ts'
-import { visibleArtifacts } from '../versions/artifacts.ts'
 import { artifactId } from '../versions/kinds.ts'
-import { isVisible } from './job-sql.ts'
+import { artifactsInUse, type ArtifactHead } from './in-use.ts'
+import { isVisibleIn } from './job-sql.ts'
 import { assessJob } from './job-state.ts'
+import { loadJobHead, type JobHead } from './judged-jobs.ts'
 import { artifactState } from './states.ts'
 import { MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from './suspect-sql.ts'
 import { byGravity, type Assessment, type State } from './vocabulary.ts'
@@ -17,12 +16,12 @@ import { byGravity, type Assessment, type State } from './vocabulary.ts'
 export interface Concern extends Assessment {
   /** The public id of what it is about. */
   id: string
-  job: EvaluationJob | null
+  job: JobHead | null
   at: Date
 }
 
 /** Of any version. Null unless it may be troubled, and ran an agent version or a prompt that is not active. */
-const loadNewestCandidate = batched(async (ctx, agents: readonly Artifact[]) => {
+const loadNewestCandidate = batched(async (ctx, agents: readonly ArtifactHead[]) => {
   const rows = await ctx.db.$queryRaw<{ agentId: string; id: string }[]>`
     SELECT j."agentId", j.id FROM "Artifact" a, LATERAL (
       SELECT * FROM "EvaluationJob" WHERE "agentId" = a.id AND status IN ('COMPLETED', 'FAILED')
@@ -33,12 +32,12 @@ const loadNewestCandidate = batched(async (ctx, agents: readonly Artifact[]) => 
   return agents.map(({ id }) => newest.get(id))
 })
 
-const shownBy = (job: EvaluationJob | undefined, otherwise: Date) => ({
+const shownBy = (job: JobHead | undefined, otherwise: Date) => ({
   job: job ?? null,
   at: job?.completedAt ?? otherwise,
 })
 
-async function concernsOf(ctx: Context, agent: Artifact): Promise<Concern[]> {
+async function concernsOf(ctx: Context, agent: ArtifactHead): Promise<Concern[]> {
   const [{ state, reason, witnesses }, check, newestId] = await Promise.all([
     artifactState(ctx, agent),
     currentCheck(ctx, agent),
@@ -55,11 +54,11 @@ async function concernsOf(ctx: Context, agent: Artifact): Promise<Concern[]> {
       job: null,
       at: check.createdAt,
     })
-  const newest = newestId && !witnesses.some(({ job }) => job.id === newestId) ? await loadJob(ctx, newestId) : null
+  const newest = newestId && !witnesses.some(({ job }) => job.id === newestId) ? await loadJobHead(ctx, newestId) : null
   const candidate = newest && assessJob(newest)
   if (newest && candidate?.state === 'FAILED') {
     const why = `Its newest job failed, with a version that is not active. ${candidate.reason}`
-    concerns.push({ id, state: 'ATTENTION', reason: why, ...shownBy(newest, newest.createdAt) })
+    concerns.push({ id, state: 'ATTENTION', reason: why, ...shownBy(newest, agent.updatedAt) })
   }
   return concerns
 }
@@ -79,8 +78,7 @@ function headlineOf(agents: number, concerns: Concern[]) {
 
 /** It goes by agents. A prompt's or a dataset's trouble shows in the jobs of the agent that runs it. */
 export async function attentionIn(ctx: Context, projectId: string) {
-  const where = { ...visibleArtifacts(ctx), projectId, kind: 'AGENT', status: 'ACTIVE', deletedAt: null } as const
-  const agents = await ctx.db.artifact.findMany({ where })
+  const agents = await artifactsInUse(ctx, projectId, ['AGENT'])
   const concerns = (await Promise.all(agents.map((agent) => concernsOf(ctx, agent)))).flat()
   concerns.sort((a, b) => byGravity(a, b) || b.at.getTime() - a.at.getTime() || (a.id < b.id ? 1 : -1))
   const state: State = concerns[0]?.state ?? (agents.length > 0 ? 'HEALTHY' : 'UNKNOWN')
@@ -95,6 +93,6 @@ export async function regressionsSince(ctx: Context, projectId: string, since: D
     SELECT coalesce(json_agg(json_build_object('id', j.id, 'status', j.status, 'stopReason', j."stopReason", 'stoppedAfter', j."stoppedAfter",
       'gate', j.gate, 'summary', json_build_object('paired', (j.summary -> 'paired') - 'metrics')) ORDER BY j."completedAt" DESC, j.id DESC), '[]') AS jobs
     FROM "EvaluationJob" j
-    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND ${MAY_HAVE_REGRESSED} AND ${isVisible(ctx)}`
+    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND ${MAY_HAVE_REGRESSED} AND ${isVisibleIn(ctx, projectId)}`
   return jobs.filter((job) => gateFindings(job)?.verdict === 'REGRESSED').map(({ id }) => id)
 }

@@ -1,6 +1,7 @@
 // Claims and knowledge.
 import { Agent } from '../agents/agents.graphql.ts'
 import { ComparisonType } from '../comparisons/comparison.graphql.ts'
+import { loadJob } from '../evaluations/jobs.ts'
 import { builder } from '../platform/builder.ts'
 import { pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
@@ -48,8 +49,12 @@ const ClaimType = builder.objectRef<Claim>('Claim').implement({
       type: EvidenceConnection,
       description: 'The jobs that decide it: the newest on each dataset, the gravest first.',
       args: pageArgs(t.arg),
-      resolve: ({ assessment, version }, args) =>
-        pageOfList(args, () => assessment.witnesses.map(({ job }) => ({ job, versionId: version.id }))),
+      resolve: ({ assessment, version }, args, ctx) =>
+        pageOfList(args, () =>
+          Promise.all(
+            assessment.witnesses.map(async ({ job }) => ({ job: await loadJob(ctx, job.id), versionId: version.id })),
+          ),
+        ),
     }),
   }),
 })

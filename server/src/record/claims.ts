@@ -1,18 +1,18 @@
 import type { Artifact, Version } from '../../generated/prisma/client.ts'
 import { compare } from '../comparisons/compare.ts'
+import { loadJob } from '../evaluations/jobs.ts'
 import { isWhole } from '../evaluations/pins.ts'
 import type { Context } from '../platform/context.ts'
 import { findArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
 import { deriveClaim } from './derive-claim.ts'
-import { activeVersionOf, versionState } from './states.ts'
+import { activeVersionOf, artifactState, versionState } from './states.ts'
 
 export const hasClaim = ({ kind }: Pick<Artifact, 'kind'>) => kind === 'AGENT' || kind === 'PROMPT'
 
 export async function claimOf(ctx: Context, artifact: Artifact) {
-  const version = await activeVersionOf(ctx, artifact)
-  const assessment = await versionState(ctx, version)
+  const [version, assessment] = await Promise.all([activeVersionOf(ctx, artifact), artifactState(ctx, artifact)])
   return { artifact, version, assessment, ...deriveClaim(`${artifact.name} v${version.number}`, assessment) }
 }
 
@@ -38,16 +38,19 @@ async function jobsInCommon(ctx: Context, before: Version, after: Version) {
   const [earlier, later] = await Promise.all([wholeJobs(before), wholeJobs(after)])
   return later.flatMap(({ job, datasetId }) => {
     const baseline = earlier.find((witness) => witness.datasetId === datasetId)
-    return baseline ? [[baseline.job, job] as const] : []
+    return baseline ? [{ before: baseline.job.id, after: job.id }] : []
   })
 }
+
+const comparePair = async (ctx: Context, { before, after }: Record<'before' | 'after', string>) =>
+  compare(ctx, ...(await Promise.all([loadJob(ctx, before), loadJob(ctx, after)])))
 
 /** Null if they have no dataset in common. */
 export async function compareVersions(ctx: Context, before: Version, after: Version) {
   const [jobs] = await jobsInCommon(ctx, before, after)
-  return jobs ? compare(ctx, ...jobs) : null
+  return jobs ? comparePair(ctx, jobs) : null
 }
 
 export async function compareOnEach(ctx: Context, before: Version, after: Version) {
-  return Promise.all((await jobsInCommon(ctx, before, after)).map((jobs) => compare(ctx, ...jobs)))
+  return Promise.all((await jobsInCommon(ctx, before, after)).map((jobs) => comparePair(ctx, jobs)))
 }

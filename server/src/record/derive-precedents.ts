@@ -34,10 +34,12 @@ const isSame = (a: string | null, b: string | null) => Number(a !== null && a ==
 const sharedBy = (a: JobFacts['artifacts'], b: JobFacts['artifacts']) =>
   SUBSETS[isSame(a.AGENT, b.AGENT) + 2 * isSame(a.PROMPT, b.PROMPT) + 4 * isSame(a.DATASET, b.DATASET)] ?? []
 
+const isSameCause = (job: JobFacts, other: JobFacts) => job.cause !== null && job.cause.key === other.cause?.key
+
 export const likenessOf = (job: JobFacts, earlier: JobFacts): Likeness => ({
   earlier,
   shares: sharedBy(job.artifacts, earlier.artifacts),
-  hasSameCause: job.cause !== null && job.cause.key === earlier.cause?.key,
+  hasSameCause: isSameCause(job, earlier),
 })
 
 /** Those with the same cause first, then the newest. */
@@ -48,8 +50,33 @@ export const candidatesFor = (job: JobFacts, others: Iterable<JobFacts>) =>
     .filter(({ shares }) => shares.length > 0)
     .sort((a, b) => Number(b.hasSameCause) - Number(a.hasSameCause) || newestFirst(a.earlier, b.earlier))
 
+/** For each of a job's artifacts, the jobs that share it, newest first. */
+export type Neighbours = Record<(typeof SHARED)[number], JobFacts[]>
+
+/** A job that shares several artifacts counts in the first of their lists. */
+const countsUnder = (kind: keyof Neighbours, job: JobFacts, other: JobFacts) =>
+  other.isTroubled && isBefore(other, job) && sharedBy(job.artifacts, other.artifacts)[0] === kind
+
+/** The first `most` of `candidatesFor`. A popular dataset has thousands, so only the newest of each list are sorted. */
+export function firstCandidates(job: JobFacts, neighbours: Neighbours, most: number) {
+  const newest: JobFacts[] = []
+  for (const kind of SHARED) {
+    let [alike, others] = [0, 0]
+    for (const other of neighbours[kind]) {
+      if (alike >= most) break
+      if (countsUnder(kind, job, other) && (isSameCause(job, other) ? alike++ : others++) < most) newest.push(other)
+    }
+  }
+  return candidatesFor(job, newest).slice(0, most)
+}
+
+export function countCandidates(job: JobFacts, neighbours: Neighbours) {
+  const all = SHARED.flatMap((kind) => neighbours[kind].filter((other) => countsUnder(kind, job, other)))
+  return { count: all.length, alike: all.filter((other) => isSameCause(job, other)).length }
+}
+
 /** Reading runs is the one costly step, so it stops after this many, or after this many jobs. */
-const BUDGET = { runs: 300_000, jobs: 50 }
+export const BUDGET = { runs: 300_000, jobs: 50 }
 
 /** How many of the first candidates have their failing items read. */
 export function affordable(candidates: Likeness[]) {

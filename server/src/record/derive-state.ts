@@ -1,13 +1,14 @@
 // A version's state, from the newest jobs that pinned it.
-import type { ArtifactKind, EvaluationJob } from '../../generated/prisma/client.ts'
+import type { ArtifactKind } from '../../generated/prisma/client.ts'
 import { scoredOf } from '../evaluations/rates.ts'
 import { plural } from '../platform/text.ts'
 import { assessJob, type JobAssessment } from './job-state.ts'
+import type { JobHead } from './judged-jobs.ts'
 import { byGravity, type Assessment } from './vocabulary.ts'
 
 /** The newest job of its kind that completed or failed. */
 export interface NewestJob {
-  job: EvaluationJob
+  job: JobHead
   datasetId: string
   datasetName: string
   isDatasetInUse: boolean

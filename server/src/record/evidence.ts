@@ -8,6 +8,7 @@ import { batched, groupBy } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { count, percent, plural } from '../platform/text.ts'
 import { HAPPENED_AT, happenedAt, HAS_ENDED, hasEnded, isVisible, jobsPinning } from './job-sql.ts'
+import type { JudgedJob } from './job-state.ts'
 
 const { sql } = Prisma
 
@@ -31,10 +32,10 @@ export async function findEvidence(ctx: Context, id: string): Promise<Evidence |
   return job && hasEnded(job) ? { job } : null
 }
 
-export const scoredItemsOf = (job: EvaluationJob) => storedSummary(job)?.scoredItems ?? 0
+export const scoredItemsOf = (job: JudgedJob) => storedSummary(job)?.scoredItems ?? 0
 
 /** Such as "91.7% (132 of 144; 95% interval 86% to 95.2%)". Null if nothing was scored. */
-export function measuredRate(job: EvaluationJob) {
+export function measuredRate(job: JudgedJob) {
   const summary = storedSummary(job)
   const [rate, interval] = summary ? [passRate(summary), passRateInterval(summary, summary.scoredItems)] : []
   if (rate == null || !interval) return null

@@ -38,3 +38,8 @@ export const pinnedVersionIds = (job: EvaluationJob) =>
 /** A subquery for each row, which stays an index lookup however many agents there are. */
 export const isVisible = (ctx: Context) =>
   sql`(SELECT ${visibleArtifactsSql(ctx, 'agent')} FROM "Artifact" agent WHERE agent.id = j."agentId")`
+
+/** `isVisible`, for a statement that goes over most jobs of a project. The visible agents are found once. */
+export const isVisibleIn = (ctx: Context, projectId: string) => sql`(j."agentId" IN (
+  SELECT id FROM "Artifact" agent
+  WHERE "projectId" = ${projectId}::uuid AND kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})) IS TRUE`

@@ -48,10 +48,10 @@ function whyFailed(job: JudgedJob, findings: ReturnType<typeof gateFindings>) {
 
 export function assessJob(job: JudgedJob): JobAssessment {
   const failed = (reason: string) => ({ state: 'FAILED', reason, stance: 'CONTRADICTS', isTroubled: true }) as const
-  const isTroubled = job.errored > 0
+  const hasErrors = job.errored > 0
   if (job.status === 'FAILED') return failed(job.stopReason ?? 'The job failed.')
   if (job.status !== 'COMPLETED')
-    return { state: 'UNKNOWN', reason: judgeGate(job).reasons.join(' '), stance: 'INCONCLUSIVE', isTroubled }
+    return { state: 'UNKNOWN', reason: judgeGate(job).reasons.join(' '), stance: 'INCONCLUSIVE', isTroubled: hasErrors }
 
   const findings = gateFindings(job)
   const failure = whyFailed(job, findings)
@@ -60,14 +60,22 @@ export function assessJob(job: JudgedJob): JobAssessment {
     outcome,
     reasons: [reason = ''],
   } = judgeGate(job, findings)
-  if (outcome !== 'PASS') return { state: 'ATTENTION', reason, stance: 'INCONCLUSIVE', isTroubled }
+  if (outcome !== 'PASS') return { state: 'ATTENTION', reason, stance: 'INCONCLUSIVE', isTroubled: hasErrors }
   const blemishes = [
     job.errored > 0 && errorsOf(job),
     job.unscored > 0 && `${plural(job.unscored, 'run')} could not be scored.`,
   ].filter(Boolean)
-  if (blemishes.length === 0) return { state: 'HEALTHY', reason, stance: 'SUPPORTS', isTroubled }
-  return { state: 'ATTENTION', reason: `Its gate passed, but ${blemishes.join(' ')}`, stance: 'SUPPORTS', isTroubled }
+  if (blemishes.length === 0) return { state: 'HEALTHY', reason, stance: 'SUPPORTS', isTroubled: hasErrors }
+  return {
+    state: 'ATTENTION',
+    reason: `Its gate passed, but ${blemishes.join(' ')}`,
+    stance: 'SUPPORTS',
+    isTroubled: hasErrors,
+  }
 }
+
+/** As `assessJob` has it, without judging the gate where a call errored. */
+export const isTroubled = (job: JudgedJob) => job.errored > 0 || assessJob(job).isTroubled
 
 export interface Cause {
   /** Equal for two jobs that went wrong in the same way. */

@@ -18,11 +18,10 @@ export function evidencedMove(ctx: Context) {
   // The order makes it a walk of the index, which ends at once where there is no job.
   const anyJob = sql`AND ${HAS_ENDED} AND ${isVisible(ctx)} ORDER BY j."completedAt" DESC LIMIT 1`
   return sql`
-    SELECT v."moveId" AS id, v."createdAt" FROM (
-      SELECT id AS "moveId", "createdAt", number, "toVersionId" AS id, a.kind FROM "PointerMove"
-      WHERE "artifactId" = a.id AND kind IN ('PROMOTION', 'ROLLBACK') ORDER BY number DESC OFFSET 0) v
-    WHERE (SELECT count(*) FROM (${jobsPinning(anyJob, ['AGENT', 'PROMPT', 'DATASET'])}) j) > 0
-    ORDER BY v.number DESC LIMIT 1`
+    SELECT m.* FROM "PointerMove" m, LATERAL (SELECT m."toVersionId" AS id, a.kind) v
+    WHERE m."artifactId" = a.id AND m.kind IN ('PROMOTION', 'ROLLBACK')
+      AND (SELECT count(*) FROM (${jobsPinning(anyJob, ['AGENT', 'PROMPT', 'DATASET'])}) j) > 0
+    ORDER BY m.number DESC LIMIT 1`
 }
 
 const loadEvidencedMove = batched(async (ctx, artifactIds: readonly string[]) => {

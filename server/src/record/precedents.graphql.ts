@@ -3,7 +3,7 @@ import { loadJob } from '../evaluations/jobs.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
-import { pageOfList } from '../platform/paging.ts'
+import { pageByOffset, pageOfList } from '../platform/paging.ts'
 import { ExplainedChangeType } from './blame.graphql.ts'
 import { explainedChanges } from './blame.ts'
 import { DecisionConnection } from './decisions.graphql.ts'
@@ -77,6 +77,10 @@ builder.prismaObjectField(EvaluationJob, 'precedents', (t) =>
     type: PrecedentConnection,
     description: 'Ranked by the same cause, then the same failing items, then recency.',
     args: pageArgs(t.arg),
-    resolve: (job, args, ctx) => pageOfList(args, () => precedentsOf(ctx, job)),
+    resolve: (job, args, ctx) =>
+      pageByOffset(args, {
+        load: async (take, skip) => (await precedentsOf(ctx, job)).first(skip + take).slice(skip),
+        count: async () => (await precedentsOf(ctx, job)).counts().count,
+      }),
   }),
 )

@@ -4,11 +4,14 @@ import { findJob, loadJob } from '../evaluations/jobs.ts'
 import { totalOf } from '../evaluations/rates.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
+import { DEFAULT_PAGE_SIZE } from '../platform/paging.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
 import {
   affordable,
-  candidatesFor,
+  BUDGET,
+  countCandidates,
+  firstCandidates,
   isBefore,
   likenessOf,
   ranked,
@@ -18,7 +21,8 @@ import {
   type Likeness,
 } from './derive-precedents.ts'
 import { HAPPENED_AT, happenedAt, HAS_ENDED, isVisible, jobsPinning, pinnedVersionIds } from './job-sql.ts'
-import { assessJob, causeOf, type JudgedJob } from './job-state.ts'
+import { causeOf, isTroubled, type JudgedJob } from './job-state.ts'
+import { JUDGED } from './judged-jobs.ts'
 import { MAY_BE_TROUBLED } from './suspect-sql.ts'
 
 export interface Precedent extends Likeness {
@@ -34,7 +38,7 @@ const factsOf = (job: JudgedJob & { id: string }, at: number, artifacts: JobFact
   at,
   artifacts,
   runs: totalOf(job),
-  isTroubled: assessJob(job).isTroubled,
+  isTroubled: isTroubled(job),
   isSettled: job.status === 'COMPLETED' || job.status === 'FAILED',
   cause: causeOf(job),
 })
@@ -64,9 +68,7 @@ const jobsLoader = (condition: Prisma.Sql) =>
           j.status IN ('COMPLETED', 'FAILED') AS "isSettled", j."agentId" AS "AGENT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS "PROMPT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "DATASET",
-          (SELECT to_json(judged) FROM (
-            SELECT j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate, j.passed, j.failed, j.errored, j.unscored,
-              j.summary #- '{paired,metrics}' AS summary WHERE j."isSuspect") judged) AS judged
+          (SELECT to_json(judged) FROM (SELECT ${JUDGED} WHERE j."isSuspect") judged) AS judged
         FROM (
           SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
           WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED} OFFSET 0) j
@@ -120,32 +122,45 @@ function overlap(a: Set<unknown>, b: Set<unknown>): number {
   return shared
 }
 
-async function withSharedFailures(ctx: Context, subject: EvaluationJob, candidates: Likeness[]): Promise<Precedent[]> {
+const hasFailures = ({ failed, errored }: EvaluationJob) => failed + errored > 0
+
+const precedentOf = (
+  subject: EvaluationJob,
+  { earlier, shares, hasSameCause }: Likeness,
+  shared: number | null,
+): Precedent => ({ earlier, shares, hasSameCause, subject, sharedFailures: hasFailures(subject) ? shared : 0 })
+
+async function withSharedFailures(ctx: Context, subject: EvaluationJob, candidates: Likeness[]) {
   const read = candidates.slice(0, affordable(candidates)).map(({ earlier }) => earlier.id)
-  const hasFailures = subject.failed + subject.errored > 0 && read.length > 0
-  const [own, ...others] = hasFailures ? await loadFailures(ctx, [subject.id, ...read]) : []
-  return candidates.map(({ earlier, shares, hasSameCause }, index) => {
+  const [own, ...others] = hasFailures(subject) && read.length > 0 ? await loadFailures(ctx, [subject.id, ...read]) : []
+  return candidates.map((likeness, index) => {
     const theirs = others[index]
-    const shared = own && theirs ? overlap(own, theirs) : null
-    return { earlier, shares, hasSameCause, subject, sharedFailures: hasFailures ? shared : 0 }
+    return precedentOf(subject, likeness, own && theirs ? overlap(own, theirs) : null)
   })
 }
 
-/** Takes a list for each of a job's artifacts. A job that shares several is kept in the first of their lists. */
-function distinctAmong({ artifacts }: JobFacts, lists: JobFacts[][]) {
-  const kinds = SHARED.filter((kind) => artifacts[kind])
-  const firstShared = (other: JobFacts) => kinds.findIndex((kind) => other.artifacts[kind] === artifacts[kind])
-  return ([] as JobFacts[]).concat(...lists.map((list, at) => list.filter((other) => firstShared(other) === at)))
-}
+/** All whose items may be read, and enough for a usual page to know whether more follow. */
+const CLOSEST = Math.max(BUDGET.jobs, DEFAULT_PAGE_SIZE + 1)
 
 async function derivePrecedents(ctx: Context, job: EvaluationJob) {
   const facts = await loadFacts(ctx, job)
-  const lists = await Promise.all(
-    SHARED.flatMap((kind) => facts.artifacts[kind] ?? []).map((id) => loadSuspects(ctx, id)),
+  const [AGENT = [], PROMPT = [], DATASET = []] = await Promise.all(
+    SHARED.map((kind) => facts.artifacts[kind]).map(async (id) => (id ? loadSuspects(ctx, id) : [])),
   )
-  const candidates = candidatesFor(facts, distinctAmong(facts, lists))
-  return ranked(await withSharedFailures(ctx, job, candidates))
+  const neighbours = { AGENT, PROMPT, DATASET }
+  const closest = ranked(await withSharedFailures(ctx, job, firstCandidates(facts, neighbours, CLOSEST)))
+  // The items of the rest are not read, so ranking would leave them where they are.
+  const rest = (most: number) =>
+    firstCandidates(facts, neighbours, most)
+      .slice(CLOSEST)
+      .map((likeness) => precedentOf(job, likeness, null))
+  return {
+    first: (most: number) => (most > CLOSEST ? [...closest, ...rest(most)] : closest.slice(0, most)),
+    counts: () => countCandidates(facts, neighbours),
+  }
 }
+
+type Precedents = Awaited<ReturnType<typeof derivePrecedents>>
 
 /** A nested query reaches one job by several paths, and ranks its precedents once. */
 export const precedentsOf = batched(async (ctx, jobs: readonly EvaluationJob[]) => {
@@ -153,7 +168,7 @@ export const precedentsOf = batched(async (ctx, jobs: readonly EvaluationJob[]) 
   const lists = new Map(
     await Promise.all(distinct.map(async (job) => [job.id, await derivePrecedents(ctx, job)] as const)),
   )
-  return jobs.map(({ id }) => lists.get(id) ?? [])
+  return jobs.map(({ id }) => lists.get(id) as Precedents)
 })
 
 export async function findPrecedent(ctx: Context, id: string) {

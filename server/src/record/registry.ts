@@ -55,7 +55,7 @@ const ofKind = (kind: ArtifactKind): Source => ({
 })
 
 const ofJobs = (projectId: string | undefined): Source => ({
-  from: sql`JOIN "EvaluationJob" j ON j."agentId" = a.id`,
+  from: sql`JOIN "EvaluationJob" j ON j."projectId" = a."projectId" AND j."agentId" = a.id`,
   where: sql`${HAS_ENDED} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}`,
   uuid: sql`j.id`,
   at: HAPPENED_AT,
@@ -80,9 +80,9 @@ function sourceOf(ctx: Context, kind: Kind, projectId: string | undefined): Sour
       }
     case 'KNOWLEDGE':
       return {
-        from: sql`, LATERAL (${evidencedMove(ctx)}) move`,
-        at: sql`move."createdAt"`,
-        detail: sql`(SELECT ${RATIONALE} FROM "PointerMove" m WHERE m.id = move.id)`,
+        from: sql`, LATERAL (${evidencedMove(ctx)}) m`,
+        at: sql`m."createdAt"`,
+        detail: RATIONALE,
       }
     case 'OBSERVATION':
     case 'EVIDENCE':
@@ -96,6 +96,10 @@ const MAX_WORDS = 20
 
 /** The test for it keeps PostgreSQL from making a join of it, so the subquery is run once and hashed. */
 const isAmong = (value: Prisma.Sql, subquery: Prisma.Sql) => sql`(${value} IN (${subquery})) IS TRUE`
+
+/** ILIKE would fold the text again for each pattern. */
+const holdsAll = (text: Prisma.Sql, patterns: string[]) =>
+  sql`lower(${text}) LIKE ALL (ARRAY[${join(patterns.map((pattern) => sql`lower(${pattern})`))}])`
 
 /** Jobs are many and names are few, so the names are searched first. */
 function jobMatches(ctx: Context, pattern: string) {
@@ -150,7 +154,7 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
       : isAmong(sql`a.id`, sql`SELECT "artifactId" FROM "Version" WHERE id = ANY (ARRAY(${uses}))`)
     const matches = isOfJob
       ? patterns.map((pattern) => jobMatches(ctx, pattern))
-      : [patterns.length > 0 && sql`concat_ws(' ', a.name, ${detail}, ${searched}) ILIKE ALL (${patterns}::text[])`]
+      : [patterns.length > 0 && holdsAll(sql`concat_ws(' ', a.name, ${detail}, ${searched})`, patterns)]
     const conditions = [
       visibleArtifactsSql(ctx, 'a'),
       where,

@@ -1,19 +1,20 @@
-import { Prisma, type Artifact, type Version } from '../../generated/prisma/client.ts'
-import { loadJob } from '../evaluations/jobs.ts'
+import { Prisma, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { assessVersion, type NewestJob } from './derive-state.ts'
+import { isInUse, type ArtifactHead } from './in-use.ts'
 import { isVisible, jobsPinning, TRIES_A_MODEL } from './job-sql.ts'
+import { loadJobHead } from './judged-jobs.ts'
 
 const { sql } = Prisma
 
 type Row = Omit<NewestJob, 'job'> & Record<'versionId' | 'jobId', string>
 
 /** For an agent or a prompt, the newest job on each dataset, with and without a candidate beside it. For the others, one. */
-const loadNewest = batched(async (ctx, versions: readonly Version[]) => {
-  const ids = [...new Set(versions.map(({ id }) => id))]
+const loadNewest = batched(async (ctx, versionIds: readonly string[]) => {
+  const ids = [...new Set(versionIds)]
   const ofSubjects = jobsPinning(sql`AND j.status IN ('COMPLETED', 'FAILED') AND ${isVisible(ctx)}`, [
     'AGENT',
     'PROMPT',
@@ -35,24 +36,23 @@ const loadNewest = batched(async (ctx, versions: readonly Version[]) => {
       ) jobs ORDER BY "datasetId", "ranWithCandidate", "completedAt" DESC, id DESC
     ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" OFFSET 0) dataset
     WHERE v.id = ANY (${ids}::uuid[]) ORDER BY n."completedAt" DESC, n.id DESC`
-  const newest = await Promise.all(rows.map(async (row) => ({ ...row, job: await loadJob(ctx, row.jobId) })))
+  const newest = await Promise.all(rows.map(async (row) => ({ ...row, job: await loadJobHead(ctx, row.jobId) })))
   const byVersion = groupBy(newest, ({ versionId }) => versionId)
-  return versions.map(({ id }): NewestJob[] => byVersion.get(id) ?? [])
+  return versionIds.map((id): NewestJob[] => byVersion.get(id) ?? [])
 })
 
-export const isInUse = ({ status, deletedAt }: Artifact) => status === 'ACTIVE' && deletedAt === null
+const stateFrom = (artifact: ArtifactHead, versionId: string, newest: NewestJob[]) =>
+  assessVersion({ kind: artifact.kind, isLive: artifact.activeVersionId === versionId && isInUse(artifact), newest })
 
-export async function versionState(ctx: Context, version: Version) {
-  const [artifact, newest] = await Promise.all([loadArtifact(ctx, version.artifactId), loadNewest(ctx, version)])
-  return assessVersion({
-    kind: version.kind,
-    isLive: artifact.activeVersionId === version.id && isInUse(artifact),
-    newest,
-  })
+export async function versionState(ctx: Context, { id, artifactId }: Version) {
+  const [artifact, newest] = await Promise.all([loadArtifact(ctx, artifactId), loadNewest(ctx, id)])
+  return stateFrom(artifact, id, newest)
 }
 
-export const activeVersionOf = (ctx: Context, artifact: Artifact) =>
+export const activeVersionOf = (ctx: Context, artifact: ArtifactHead) =>
   loadVersion(ctx, artifact.activeVersionId as string)
 
-export const artifactState = async (ctx: Context, artifact: Artifact) =>
-  versionState(ctx, await activeVersionOf(ctx, artifact))
+export async function artifactState(ctx: Context, artifact: ArtifactHead) {
+  const versionId = artifact.activeVersionId as string
+  return stateFrom(artifact, versionId, await loadNewest(ctx, versionId))
+}

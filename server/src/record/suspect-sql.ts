@@ -1,6 +1,7 @@
 // Conditions on a row `j` of "EvaluationJob" that spare loading the many jobs with plainly nothing wrong. They let
 // too much through and never too little, so `assessJob` still decides.
 import { Prisma } from '../../generated/prisma/client.ts'
+import { ALPHA } from '../statistics/paired-test.ts'
 import { USUAL_FLOOR } from './job-state.ts'
 
 const { sql, raw } = Prisma
@@ -8,9 +9,12 @@ const { sql, raw } = Prisma
 const share = (passed: number, failed: number) =>
   raw(`(cell -> ${passed})::float8 / nullif((cell -> ${passed})::float8 + (cell -> ${failed})::float8, 0)`)
 
-/** A drop of under one standard error is never significant. */
-export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR (
-  SELECT sum(change * items) < -sqrt(sum(change * change * items)) FROM (
+/** With fewer items doing worse, chance alone gives such a drop too often. */
+const FEWEST_WORSE = raw(String(Math.ceil(1 - Math.log2(ALPHA))))
+
+/** Nor is a drop of under one standard error ever significant. */
+export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR j.failed + j.errored >= ${FEWEST_WORSE} AND (
+  SELECT sum(items) FILTER (WHERE change < 0) >= ${FEWEST_WORSE} AND sum(change * items) < -sqrt(sum(change * change * items)) FROM (
     SELECT ${share(3, 4)} - ${share(0, 1)} AS change, (cell -> 6)::float8 AS items
     FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell OFFSET 0) cells) IS TRUE)`
 

@@ -7,10 +7,10 @@ export function visibleArtifactsSql(ctx: Context, alias: string) {
   const { userId, projectId } = signedIn(ctx)
   const artifact = Prisma.raw(alias)
   return Prisma.sql`(
-    ${artifact}."projectId" IN (
+    ${artifact}."projectId" = ANY (ARRAY(
       SELECT id FROM "Project"
       WHERE "organizationId" = ANY (${organizationsWhere(ctx, 'VIEWER')}::uuid[]) AND "deletedAt" IS NULL
-        ${projectId ? Prisma.sql`AND id = ${projectId}::uuid` : Prisma.empty})
+        ${projectId ? Prisma.sql`AND id = ${projectId}::uuid` : Prisma.empty}))
     AND (${artifact}.visibility = 'PROJECT'
       OR ${artifact}."organizationId" = ANY (${organizationsWhere(ctx, 'ADMIN')}::uuid[])
       OR (${artifact}."ownerId" = ${userId}::uuid) IS TRUE))`

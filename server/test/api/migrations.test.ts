@@ -18,6 +18,7 @@ const LANDED = {
   '20270105000000_record': '511600ec5205b235',
   '20270106000000_traces': '70890315a13d365f',
   '20270107000000_patterns': '94573e12591e929f',
+  '20270108000000_reads': '9667936f53886f6e',
 }
 
 async function migrateAt(url, folder?) {

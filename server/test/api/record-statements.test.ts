@@ -76,7 +76,11 @@ test("the estate's summaries are what its runs add up to", async () => {
 })
 
 test('the filters in SQL drop most sound jobs, and never a troubled or a regressed one', async () => {
-  const jobs = fc.sample(anyJob, { seed: 20270101, numRuns: 3000 })
+  const jobs = fc.sample(anyJob, { seed: 20270101, numRuns: 3000 }).map((job) => {
+    // The runs that failed in a job's cells are among those that it counts.
+    const inCells = (job.summary?.paired?.cells ?? []).reduce((sum, cell) => sum + cell[4] * cell[6], 0)
+    return { ...job, failed: Math.max(job.failed, inCells - job.errored) }
+  })
   const rows = await forge.server.services.prisma.$queryRaw`
     SELECT ${MAY_BE_TROUBLED} AS troubled, ${MAY_HAVE_REGRESSED} AS regressed
     FROM json_populate_recordset(NULL::"EvaluationJob", ${JSON.stringify(jobs)}::json) WITH ORDINALITY j ORDER BY ordinality`

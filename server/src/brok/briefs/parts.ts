@@ -3,37 +3,31 @@ import { adviceFor } from '../../diagnosis/advisor/advice.ts'
 import { derived, suggested } from '../../diagnosis/statements.ts'
 import { groupBy } from '../../platform/loaders.ts'
 import { count, listed, plural } from '../../platform/text.ts'
+import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
 import { titleOf } from '../../record/references.ts'
-import { activeVersionOf, versionState } from '../../record/states.ts'
-import { loadVersionHeads } from '../../record/timeline.ts'
+import { activeVersionOf, artifactState } from '../../record/states.ts'
 import { byGravity } from '../../record/vocabulary.ts'
-import { visibleArtifacts } from '../../versions/artifacts.ts'
+import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId, nounOf } from '../../versions/kinds.ts'
 import type { Asked, Reply } from '../intent.ts'
 import { promotionAdvice } from '../intents/promotion-advice.ts'
 import { scopeId } from '../jobs-in-scope.ts'
 import { andMore, MOST_TOLD, STATE_WORDS, tellState } from '../tell.ts'
 
-type Kind = 'AGENT' | 'PROMPT' | 'DATASET'
-
-const inUse = ({ ctx, project }: Asked, kinds: Kind[]) =>
-  ctx.db.artifact.findMany({
-    where: { ...visibleArtifacts(ctx), projectId: project.id, kind: { in: kinds }, status: 'ACTIVE', deletedAt: null },
-    orderBy: { id: 'desc' },
-  })
-
-export async function standingOfAll(asked: Asked, kind: Kind): Promise<Reply> {
+export async function standingOfAll(asked: Asked, kind: 'PROMPT' | 'DATASET'): Promise<Reply> {
+  const { ctx, project } = asked
+  const artifacts = await artifactsInUse(ctx, project.id, [kind])
   const all = await Promise.all(
-    (await inUse(asked, [kind])).map(async (artifact) => {
-      const version = await activeVersionOf(asked.ctx, artifact)
-      return { artifact, version, ...(await versionState(asked.ctx, version)) }
-    }),
+    artifacts.map(async (artifact) => ({ artifact, ...(await artifactState(ctx, artifact)) })),
   )
   all.sort(byGravity)
   const counts = [...groupBy(all, ({ state }) => state)].map(
     ([state, alike]) => `${count(alike.length)} ${STATE_WORDS[state]}`,
   )
   const told = all.slice(0, MOST_TOLD)
+  const states = await Promise.all(
+    told.map(async (each) => tellState(each.artifact.name, await activeVersionOf(ctx, each.artifact), each)),
+  )
   return {
     state: all[0]?.state ?? 'UNKNOWN',
     headline:
@@ -41,7 +35,7 @@ export async function standingOfAll(asked: Asked, kind: Kind): Promise<Reply> {
         ? `${plural(all.length, nounOf(kind))}: ${listed(counts)}.`
         : `There is no ${nounOf(kind)} in use.`,
     steps: [
-      ...told.map((each) => tellState(each.artifact.name, each.version, each)),
+      ...states,
       ...andMore(all.length, told.length, scopeId(asked)),
       derived('Each is judged by the newest jobs of its active version.', scopeId(asked)),
     ],
@@ -72,18 +66,16 @@ export async function promptAdvice(asked: Asked): Promise<Reply> {
 
 /** Versions that are newer than the active one, the latest first. */
 export async function waitingVersions(asked: Asked): Promise<Reply> {
-  const artifacts = await inUse(asked, ['AGENT', 'PROMPT'])
-  const newest = await Promise.all(
-    artifacts.map(async (artifact) => ({
-      artifact,
-      id: (await loadVersionHeads(asked.ctx, artifact.id)).at(-1)?.id ?? '',
-    })),
-  )
-  const waiting = newest
-    .filter(({ artifact, id }) => id !== artifact.activeVersionId)
-    .sort((a, b) => (a.id < b.id ? 1 : -1))
+  const { ctx, project } = asked
+  const artifacts = await ctx.db.$queryRaw<{ id: string; isWaiting: boolean }[]>`
+    SELECT a.id, newest.id <> a."activeVersionId" AS "isWaiting"
+    FROM "Artifact" a, LATERAL (SELECT id FROM "Version" WHERE "artifactId" = a.id ORDER BY number DESC LIMIT 1) newest
+    WHERE ${isInUseIn(ctx, project.id, ['AGENT', 'PROMPT'])} ORDER BY newest.id DESC`
+  const waiting = artifacts.filter(({ isWaiting }) => isWaiting)
   const advice = await Promise.all(
-    waiting.slice(0, MOST_TOLD).map(({ artifact }) => promotionAdvice.answer({ ...asked, artifact })),
+    waiting
+      .slice(0, MOST_TOLD)
+      .map(async ({ id }) => promotionAdvice.answer({ ...asked, artifact: await loadArtifact(ctx, id) })),
   )
   return {
     state: advice.toSorted(byGravity)[0]?.state ?? (artifacts.length > 0 ? 'HEALTHY' : 'UNKNOWN'),

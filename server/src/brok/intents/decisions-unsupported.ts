@@ -3,9 +3,8 @@ import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { derived, unknown } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
-import { HAPPENED_AT, HAS_ENDED, isVisible, jobsPinning } from '../../record/job-sql.ts'
-import { visibleArtifacts } from '../../versions/artifacts.ts'
-import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
+import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
+import { HAPPENED_AT, HAS_ENDED, isVisibleIn } from '../../record/job-sql.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
 import { andMore } from '../tell.ts'
@@ -33,18 +32,21 @@ export const decisionsUnsupported: Intent = {
     const { window } = question
     // A first version becomes active by itself, so only its staying unmeasured counts against it.
     const rows = await ctx.db.$queryRaw<Row[]>`
+      WITH pinned AS (
+        SELECT unnest(ARRAY["agentVersionId", "promptVersionId"]) AS version, ${HAPPENED_AT} AS at FROM "EvaluationJob" j
+        WHERE j."projectId" = ${project.id}::uuid AND ${HAS_ENDED} AND ${isVisibleIn(ctx, project.id)}
+          ${artifact?.kind === 'AGENT' ? sql`AND j."agentId" = ${artifact.id}::uuid` : empty})
       SELECT *, (count(*) OVER ())::int AS total, (count(*) FILTER (WHERE "isInForce" AND NOT "isMeasured") OVER ())::int AS exposed FROM (
         SELECT m.id, m."createdAt", a.id AS "artifactId", a.name, a."activeVersionId" = m."toVersionId" AS "isInForce", first IS NOT NULL AS "isMeasured"
-        FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id JOIN "Version" v ON v.id = m."toVersionId",
-          LATERAL (SELECT min(${HAPPENED_AT}) AS first FROM (${jobsPinning(sql`AND ${HAS_ENDED} AND ${isVisible(ctx)}`, ['AGENT', 'PROMPT'])}) j) jobs
-        WHERE a."projectId" = ${project.id}::uuid AND a.kind IN ('AGENT', 'PROMPT') AND a.status = 'ACTIVE' AND a."deletedAt" IS NULL
-          AND m.kind IN ('PROMOTION', 'ROLLBACK') AND ${visibleArtifactsSql(ctx, 'a')} ${artifact ? sql`AND a.id = ${artifact.id}::uuid` : empty}
+        FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id
+          LEFT JOIN (SELECT version, min(at) AS first FROM pinned GROUP BY 1) jobs ON version = m."toVersionId"
+        WHERE ${isInUseIn(ctx, project.id, ['AGENT', 'PROMPT'])}
+          AND m.kind IN ('PROMOTION', 'ROLLBACK') ${artifact ? sql`AND a.id = ${artifact.id}::uuid` : empty}
           ${window ? sql`AND m."createdAt" BETWEEN ${window.from} AND ${window.to}` : empty}
           AND CASE WHEN m."fromVersionId" IS NULL THEN first IS NULL AND a."activeVersionId" = m."toVersionId" ELSE (first <= m."createdAt") IS NOT TRUE END
       ) bare ORDER BY "isInForce" AND NOT "isMeasured" DESC, "createdAt" DESC, id LIMIT 8`
     const { total = 0, exposed = 0 } = rows[0] ?? {}
-    const inUse = { ...visibleArtifacts(ctx), projectId: project.id, status: 'ACTIVE', deletedAt: null } as const
-    if (total === 0 && !(await ctx.db.artifact.findFirst({ where: { ...inUse, kind: { in: ['AGENT', 'PROMPT'] } } }))) {
+    if (total === 0 && (await artifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])).length === 0) {
       const steps = [unknown('No agent or prompt is in use.', scopeId(asked))]
       return { state: 'UNKNOWN', headline: 'There is no decision to look at.', steps, next: ['SYSTEM_STATE'] }
     }

@@ -1,11 +1,11 @@
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { dayOf, derived } from '../../diagnosis/statements.ts'
-import { loadJob } from '../../evaluations/jobs.ts'
 import { plural } from '../../platform/text.ts'
-import { happenedAt } from '../../record/job-sql.ts'
-import { assessJob } from '../../record/job-state.ts'
+import { isInUseIn } from '../../record/in-use.ts'
+import { assessJob, isTroubled } from '../../record/job-state.ts'
+import { loadJobHead } from '../../record/judged-jobs.ts'
 import { jobTitle } from '../../record/references.ts'
-import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
+import { MAY_BE_TROUBLED } from '../../record/suspect-sql.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
 import { andMore, investigate, MOST_TOLD } from '../tell.ts'
@@ -23,21 +23,30 @@ export const investigationsIncomplete: Intent = {
   ignoresLastTurn: true,
   async answer(asked) {
     const { ctx, project, artifact } = asked
-    const newest = await ctx.db.$queryRaw<{ id: string }[]>`
-      SELECT id FROM (
+    // The first DISTINCT ON follows the index, and leaves few rows to look their datasets up for.
+    const jobs = await ctx.db.$queryRaw<{ id: string; isSuspect: boolean }[]>`
+      SELECT id, (SELECT ${MAY_BE_TROUBLED} FROM "EvaluationJob" j WHERE j.id = newest.id) AS "isSuspect" FROM (
         SELECT DISTINCT ON (a.id, d.id) j.id, j."completedAt"
-        FROM "Artifact" a JOIN "EvaluationJob" j ON j."agentId" = a.id JOIN "Version" v ON v.id = j."datasetVersionId" JOIN "Artifact" d ON d.id = v."artifactId"
-        WHERE a."projectId" = ${project.id}::uuid AND ${visibleArtifactsSql(ctx, 'a')} ${artifact ? Prisma.sql`AND a.id = ${artifact.id}::uuid` : Prisma.empty}
-          AND j.status IN ('COMPLETED', 'FAILED') AND a.status = 'ACTIVE' AND d.status = 'ACTIVE' AND a."deletedAt" IS NULL AND d."deletedAt" IS NULL
+        FROM "Artifact" a, LATERAL (
+          SELECT DISTINCT ON ("datasetVersionId") id, "datasetVersionId", "completedAt" FROM "EvaluationJob"
+          WHERE "projectId" = a."projectId" AND "agentId" = a.id AND status IN ('COMPLETED', 'FAILED')
+          ORDER BY "datasetVersionId" DESC, "completedAt" DESC, id DESC
+        ) j, LATERAL (
+          SELECT * FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") OFFSET 0) d
+        WHERE ${isInUseIn(ctx, project.id, ['AGENT'])} ${artifact ? Prisma.sql`AND a.id = ${artifact.id}::uuid` : Prisma.empty}
+          AND d.status = 'ACTIVE' AND d."deletedAt" IS NULL
         ORDER BY a.id, d.id, j."completedAt" DESC, j.id DESC
       ) newest ORDER BY "completedAt" DESC, id DESC`
-    const jobs = await Promise.all(newest.map(({ id }) => loadJob(ctx, id)))
-    const open = jobs.map((job) => ({ job, ...assessJob(job) })).filter(({ isTroubled }) => isTroubled)
+    const suspects = await Promise.all(jobs.filter(({ isSuspect }) => isSuspect).map(({ id }) => loadJobHead(ctx, id)))
+    const open = suspects.filter(isTroubled)
     const steps = await Promise.all(
       open
         .slice(0, MOST_TOLD)
-        .map(async ({ job, reason }) =>
-          derived(`${await jobTitle(ctx, job.id)}, ${dayOf(happenedAt(job))}: ${reason}`, `evaluation:${job.id}`),
+        .map(async (job) =>
+          derived(
+            `${await jobTitle(ctx, job.id)}, ${dayOf(job.completedAt as Date)}: ${assessJob(job).reason}`,
+            `evaluation:${job.id}`,
+          ),
         ),
     )
     const id = scopeId(asked)
@@ -54,7 +63,7 @@ export const investigationsIncomplete: Intent = {
         ...andMore(open.length, steps.length, id),
         derived('A failure is unresolved until a later job of its agent and dataset is free of trouble.', id),
       ],
-      actions: open.slice(0, 1).map(({ job }) => investigate(job.id)),
+      actions: open.slice(0, 1).map((job) => investigate(job.id)),
       next: ['NEXT_WORK', 'RISK_RANKING'],
     }
   },

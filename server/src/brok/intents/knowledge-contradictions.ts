@@ -1,9 +1,10 @@
 import { derived, quoted } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
-import { claimOf } from '../../record/claims.ts'
 import { loadDecisions } from '../../record/decisions.ts'
+import { standingOf } from '../../record/derive-claim.ts'
 import { movesPointer } from '../../record/derive-decisions.ts'
-import { visibleArtifacts } from '../../versions/artifacts.ts'
+import { artifactsInUse } from '../../record/in-use.ts'
+import { activeVersionOf, artifactState } from '../../record/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
@@ -20,20 +21,19 @@ export const knowledgeContradictions: Intent = {
   takes: ['agent', 'prompt'],
   async answer(asked) {
     const { ctx, project, artifact } = asked
-    const where = { ...visibleArtifacts(ctx), projectId: project.id, status: 'ACTIVE', deletedAt: null } as const
-    const artifacts = artifact
-      ? [artifact]
-      : await ctx.db.artifact.findMany({
-          where: { ...where, kind: { in: ['AGENT', 'PROMPT'] } },
-          orderBy: { id: 'desc' },
-        })
-    const measured = (await Promise.all(artifacts.map((each) => claimOf(ctx, each)))).filter(
-      ({ standing }) => standing !== 'UNMEASURED',
+    const artifacts = artifact ? [artifact] : await artifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])
+    const all = await Promise.all(
+      artifacts.map(async (chosen) => {
+        const assessment = await artifactState(ctx, chosen)
+        return { chosen, assessment, standing: standingOf(assessment) }
+      }),
     )
+    const measured = all.filter(({ standing }) => standing !== 'UNMEASURED')
     const contradicted = measured.filter(({ standing }) => standing === 'CONTRADICTED')
     const steps = await Promise.all(
-      contradicted.slice(0, MOST_TOLD).map(async ({ artifact: chosen, version, assessment }) => {
-        const decision = (await loadDecisions(ctx, chosen.id)).findLast(movesPointer)
+      contradicted.slice(0, MOST_TOLD).map(async ({ chosen, assessment }) => {
+        const [version, decisions] = await Promise.all([activeVersionOf(ctx, chosen), loadDecisions(ctx, chosen.id)])
+        const decision = decisions.findLast(movesPointer)
         const why = decision?.rationale ? ` for ${quoted(decision.rationale)}` : ''
         const [worst] = assessment.witnesses
         return derived(
@@ -44,13 +44,13 @@ export const knowledgeContradictions: Intent = {
         )
       }),
     )
-    const all = `${plural(measured.length, 'active version')} that jobs have measured`
+    const among = `${plural(measured.length, 'active version')} that jobs have measured`
     return {
       state: contradicted.length > 0 ? 'FAILED' : measured.length > 0 ? 'HEALTHY' : 'UNKNOWN',
       headline:
         measured.length === 0
           ? 'No active version has been measured, so nothing can be contradicted.'
-          : `The evidence contradicts ${contradicted.length > 0 ? count(contradicted.length) : 'none'} of the ${all}.`,
+          : `The evidence contradicts ${contradicted.length > 0 ? count(contradicted.length) : 'none'} of the ${among}.`,
       steps: [
         ...steps,
         ...andMore(contradicted.length, steps.length, scopeId(asked)),

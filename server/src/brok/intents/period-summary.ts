@@ -4,11 +4,12 @@ import { derived } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { assessJob } from '../../record/job-state.ts'
+import { loadJobHead } from '../../record/judged-jobs.ts'
 import { jobTitle } from '../../record/references.ts'
 import { byGravity } from '../../record/vocabulary.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import type { Asked, Intent } from '../intent.ts'
-import { jobsWhere, NEWEST_FIRST, scopeId } from '../jobs-in-scope.ts'
+import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
 import { andMore, investigate, MOST_TOLD } from '../tell.ts'
 
@@ -48,25 +49,10 @@ export const periodSummary: Intent = {
   async answer(asked) {
     const { ctx, question, artifact } = asked
     const window = question.window ?? lastDays(7, asked.now)
-    const select = {
-      id: true,
-      status: true,
-      stopCause: true,
-      stopReason: true,
-      stoppedAfter: true,
-      gate: true,
-      summary: true,
-      passed: true,
-      failed: true,
-      errored: true,
-      unscored: true,
-    }
     const [jobs, decisions] = await Promise.all([
-      ctx.db.evaluationJob.findMany({
-        where: jobsWhere({ ...asked, question: { ...question, window } }),
-        select,
-        orderBy: NEWEST_FIRST,
-      }),
+      jobIdsIn({ ...asked, question: { ...question, window } }).then((ids) =>
+        Promise.all(ids.map((id) => loadJobHead(ctx, id))),
+      ),
       decisionsIn(asked, window),
     ])
     const assessed = jobs.map((job) => ({ job, ...assessJob(job) }))

@@ -1,33 +1,52 @@
+import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import { derived, unknown } from '../../diagnosis/statements.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
-import { totalOf } from '../../evaluations/rates.ts'
-import { storedSummary } from '../../evaluations/summary.ts'
+import type { Pins } from '../../evaluations/pins.ts'
+import { totalOf, type Counts } from '../../evaluations/rates.ts'
+import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
 import { count, percent, plural } from '../../platform/text.ts'
 import { causeOf } from '../../record/job-state.ts'
+import { loadJobHead } from '../../record/judged-jobs.ts'
 import { titleOf } from '../../record/references.ts'
-import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Intent } from '../intent.ts'
-import { jobsWhere, NEWEST_FIRST, scopeId } from '../jobs-in-scope.ts'
+import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
 import { lastDays } from '../language/time-window.ts'
 import { andMore, investigate, MOST_TOLD } from '../tell.ts'
 
+interface Caller extends Counts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
+  agentProvider: string | null
+  /** One for each metric, in order, and null for a metric that calls none. */
+  judges: (string | null)[]
+  counts: Record<'passed' | 'failed' | 'unscored', number[]>
+  /** Set where a provider's quota or rate limit stopped the job. */
+  suspects: Pins['providers'] | null
+}
+
+const ofMetrics = (name: string) => Prisma.raw(`'${name}', jsonb_path_query_array(metrics, '$[*].${name}')`)
+
+/** Those of the jobs that named a provider, in their order. */
+const loadCallers = ({ db }: Context, ids: string[]) => db.$queryRaw<Caller[]>`
+  SELECT j.id, "sourceId", "stopReason", passed, failed, errored, unscored, p.agent ->> 'provider' AS "agentProvider",
+    to_json(ARRAY(SELECT jsonb_array_elements(p.profile -> 'metrics') -> 'provider')) AS judges,
+    json_build_object(${Prisma.join(['passed', 'failed', 'unscored'].map(ofMetrics))}) AS counts,
+    CASE WHEN "stopCause" IN ('QUOTA', 'TOLD_TO_WAIT') THEN p.providers END AS suspects
+  FROM unnest(${ids}::uuid[]) WITH ORDINALITY wanted(id, place),
+    LATERAL (SELECT *, coalesce(summary -> 'metrics', '[]') AS metrics FROM "EvaluationJob" WHERE id = wanted.id OFFSET 0) j,
+    jsonb_to_record(j.pins) AS p(agent jsonb, profile jsonb, providers jsonb)
+  WHERE p.providers <> '{}' ORDER BY place`
+
 /** A job's calls to each provider: its agent's, and its judges', whose failures are the results that they left unscored. */
-function callsOf(job: EvaluationJob) {
-  const { agent, profile } = pinsOf(job)
-  const stopped = job.stopCause === 'QUOTA' || job.stopCause === 'TOLD_TO_WAIT'
+function callsOf(job: Caller) {
+  const { agentProvider, counts, suspects } = job
   const isStoppedBy = (provider: string) =>
-    stopped &&
-    job.stopReason?.includes(new URL(pinsOf(job).providers?.[provider]?.url ?? 'http://none').origin) === true
+    suspects !== null && job.stopReason?.includes(new URL(suspects?.[provider]?.url ?? 'http://none').origin) === true
   const own =
-    agent.provider && job.sourceId === null
-      ? [{ provider: agent.provider, calls: totalOf(job), failed: job.errored }]
+    agentProvider && job.sourceId === null
+      ? [{ provider: agentProvider, calls: totalOf(job), failed: job.errored }]
       : []
-  const judges = profile.metrics.flatMap((metric, index) => {
-    const { passed = 0, failed = 0, unscored = 0 } = storedSummary(job)?.metrics[index] ?? {}
-    return 'provider' in metric
-      ? { provider: metric.provider, calls: passed + failed + unscored, failed: unscored }
-      : []
+  const judges = job.judges.flatMap((provider, index) => {
+    const [passed = 0, failed = 0, unscored = 0] = [counts.passed[index], counts.failed[index], counts.unscored[index]]
+    return provider ? { provider, calls: passed + failed + unscored, failed: unscored } : []
   })
   return [...own, ...judges].map((use) => ({ ...use, job, stoppedIt: isStoppedBy(use.provider) }))
 }
@@ -47,11 +66,8 @@ export const providerFailures: Intent = {
   takes: ['provider', 'agent'],
   async answer(asked) {
     const window = asked.question.window ?? lastDays(14, asked.now)
-    const where = {
-      ...jobsWhere({ ...asked, version: undefined, question: { ...asked.question, window } }),
-      pins: { path: ['providers'], not: {} },
-    }
-    const uses = (await asked.ctx.db.evaluationJob.findMany({ where, orderBy: NEWEST_FIRST })).flatMap(callsOf)
+    const ids = await jobIdsIn({ ...asked, version: undefined, question: { ...asked.question, window } })
+    const uses = (await loadCallers(asked.ctx, ids)).flatMap(callsOf)
     const providers = [...groupBy(uses, ({ provider }) => provider)]
       .filter(([id]) => !asked.provider || id === `provider:${asked.provider.id}`)
       .map(([id, all]) => {
@@ -73,7 +89,10 @@ export const providerFailures: Intent = {
         .slice(0, MOST_TOLD)
         .map(async ({ id, calls, failed, share, stops, newest }) => {
           const stopped = stops > 0 ? ` It stopped ${plural(stops, 'job')} by a quota or a rate limit.` : ''
-          const latest = newest && newest.errored > 0 ? ` In the newest of those jobs, ${causeOf(newest)?.words}.` : ''
+          const latest =
+            newest && newest.errored > 0
+              ? ` In the newest of those jobs, ${causeOf(await loadJobHead(asked.ctx, newest.id))?.words}.`
+              : ''
           return derived(
             `${await titleOf(asked.ctx, id)}: ${count(failed)} of ${plural(calls, 'call')} failed (${percent(share)}).${stopped}${latest}`,
             id,

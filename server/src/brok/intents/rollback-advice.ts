@@ -1,6 +1,7 @@
 import type { Comparison } from '../../comparisons/compare.ts'
 import { lastGoodJob } from '../../diagnosis/root-cause/last-good-job.ts'
 import { derived, inferred, unknown } from '../../diagnosis/statements.ts'
+import { loadJob } from '../../evaluations/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import { compareOnEach } from '../../record/claims.ts'
 import { loadDecisions } from '../../record/decisions.ts'
@@ -39,7 +40,7 @@ export function adviseOnRollback(
 
 /** The prompt of a failing agent, if that changed since its last good job and the agent did not. */
 async function promptAtFault(ctx: Context, { state, witnesses: [worst] }: VersionAssessment) {
-  const job = state === 'FAILED' ? worst?.job : undefined
+  const job = state === 'FAILED' && worst ? await loadJob(ctx, worst.job.id) : undefined
   const good = job?.promptVersionId && (await lastGoodJob(ctx, job))
   if (!good || good.agentVersionId !== job.agentVersionId || good.promptVersionId === job.promptVersionId) return null
   const prompt = await loadArtifact(ctx, (await loadVersion(ctx, job.promptVersionId as string)).artifactId)

@@ -1,4 +1,4 @@
-import ipaddr from 'ipaddr.js'
+import { isIP } from 'node:net'
 import { EXAMPLE_ORIGIN } from '../../platform/example-agent.ts'
 import { MEASURE_WORDS } from '../../comparisons/wording.ts'
 import { totalOf } from '../../evaluations/rates.ts'
@@ -20,7 +20,7 @@ const SECRET_PARAMETER = /key|token|secret|^(code|sig|signature|auth)$/i
 /** By its spelling alone, because a query looks up no name. */
 function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
   const host = hostname.replace(/^\[|[\].]$/g, '')
-  if (ipaddr.isValid(host)) return judgeAddress(host, origin, []) === 'ALLOWED'
+  if (isIP(host)) return judgeAddress(host, origin, []) === 'ALLOWED'
   return !PRIVATE_NAME.test(host) && !privateOrigins.includes(origin)
 }
 

@@ -57,6 +57,10 @@ const OUTLINE = sql`j.id, j."agentVersionId", v.number AS "agentVersionNumber", 
   j.pins #>> '{agent,model}' AS model,
   (j.summary ->> 'costUsd')::float8 / nullif((j.summary ->> 'runsWithCost')::int, 0) AS "costPerRunUsd"`
 
+/** With and without a prompt are asked apart, since no index serves IS NOT DISTINCT FROM. */
+const onSameItems = (prompt: Prisma.Sql) =>
+  sql`SELECT * FROM "EvaluationJob" WHERE "datasetVersionId" = p."datasetVersionId" AND "promptVersionId" ${prompt}`
+
 /** For each agent, the newest job of what is in use on each dataset, and its newest job of all if that tried something. */
 function pickJobs(ctx: Context, agentIds: string[]) {
   const promoted = (versionId: string) =>
@@ -98,9 +102,8 @@ function pickJobs(ctx: Context, agentIds: string[]) {
         coalesce(array_agg(newest) FILTER (WHERE model <> p.setup ->> 'model'), '{}') AS rivals
       FROM (
         SELECT j.pins #>> '{agent,model}' AS model, count(*) AS jobs, max(j.id::text COLLATE "C") AS newest FROM (
-          SELECT * FROM "EvaluationJob" j
-          WHERE j."datasetVersionId" = p."datasetVersionId" AND j."promptVersionId" IS NOT DISTINCT FROM p."promptVersionId"
-            AND j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE} OFFSET 0) j
+          SELECT * FROM (${onSameItems(sql`= p."promptVersionId"`)} UNION ALL ${onSameItems(sql`IS NULL AND p."promptVersionId" IS NULL`)}) j
+          WHERE j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE} OFFSET 0) j
         WHERE p."isWhole" AND p.setup ->> 'model' IS NOT NULL AND (j."agentId" = p."agentId"
           -- Another agent is a fair rival only if both are nothing but a model.
           OR (p.setup ->> 'protocol' = 'MODEL' AND j.pins #>> '{agent,protocol}' = 'MODEL' AND ${isVisible(ctx)}))

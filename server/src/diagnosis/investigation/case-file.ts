@@ -27,7 +27,7 @@ async function pinnedBy(ctx: Context, versionId: string) {
 export async function closestPrecedents(ctx: Context, job: EvaluationJob) {
   const all = await precedentsOf(ctx, job)
   const closest = await Promise.all(
-    all.slice(0, CLOSEST).map(async (precedent) => {
+    all.first(CLOSEST).map(async (precedent) => {
       const [title, resolution] = await Promise.all([
         jobTitle(ctx, precedent.earlier.id),
         resolutionOf(ctx, precedent.earlier),
@@ -36,7 +36,7 @@ export async function closestPrecedents(ctx: Context, job: EvaluationJob) {
       return { precedent, title, resolution, changes }
     }),
   )
-  return { count: all.length, alike: all.filter(({ hasSameCause }) => hasSameCause).length, closest }
+  return { ...all.counts(), closest }
 }
 
 export type Precedents = Awaited<ReturnType<typeof closestPrecedents>>

@@ -6,10 +6,14 @@ import { RETRIED_ERRORS } from '../advisor/agent-advisor.ts'
 
 const { sql } = Prisma
 
+export type Reading = 'costs' | 'baselines' | 'prompts' | 'agents'
+
 interface Rule {
   words: string
-  /** On a job `j` and the fields `s` of its summary. What SQL cannot tell is added in `occurrences.ts`. */
+  /** On a job `j` and the fields `s` of its summary. */
   where?: (thresholds: Thresholds) => Prisma.Sql
+  /** What `occurrences.ts` reads for it, where a summary is not enough. */
+  reads?: Reading
 }
 
 const errored = (...classes: string[]) =>
@@ -28,10 +32,11 @@ const CALLS_OUT = ['LLM_JUDGE', 'HALLUCINATION_DETECTION', 'CITATION_VERIFICATIO
   .map((type) => `@.type == "${type}"`)
   .join(' || ')
 
-const OF_PROMPT = { words: 'Jobs whose prompt version has it.' }
-const OF_AGENT = { words: 'Jobs whose agent version has it.' }
-const OF_SETTINGS = {
+const OF_PROMPT: Rule = { words: 'Jobs whose prompt version has it.', reads: 'prompts' }
+const OF_AGENT: Rule = { words: 'Jobs whose agent version has it.', reads: 'agents' }
+const OF_SETTINGS: Rule = {
   words: "Jobs whose agent has it in its version's parameters or its metadata. Traces are not read.",
+  reads: 'agents',
 }
 
 export const RULES: Record<string, Rule> = {
@@ -79,15 +84,22 @@ export const RULES: Record<string, Rule> = {
   COST_SPIKE: {
     words: "Jobs that jumped against their agent's history, reached their cost limit, or failed a COST metric.",
     where: () => sql`${stopped('COST_LIMIT')} OR ${failed('COST')}`,
+    reads: 'costs',
   },
-  PROMPT_REGRESSION: { words: 'Jobs that regressed against a baseline job with another prompt.' },
-  VERSION_REGRESSION: { words: 'Jobs that regressed against a baseline job with another agent version or model.' },
+  PROMPT_REGRESSION: { words: 'Jobs that regressed against a baseline job with another prompt.', reads: 'baselines' },
+  VERSION_REGRESSION: {
+    words: 'Jobs that regressed against a baseline job with another agent version or model.',
+    reads: 'baselines',
+  },
   PROMPT_BLOAT: OF_PROMPT,
   PROMPT_REPETITION: OF_PROMPT,
   PROMPT_CONTRADICTION: OF_PROMPT,
-  PROMPT_INJECTION_RISK: { words: 'Jobs whose prompt version has outside text inside an instruction.' },
+  PROMPT_INJECTION_RISK: {
+    words: 'Jobs whose prompt version has outside text inside an instruction.',
+    reads: 'prompts',
+  },
   PROMPT_PLACEHOLDER_TYPO: OF_PROMPT,
-  MISSING_AUTH: { words: 'Jobs whose agent version calls a public host with no credential.' },
+  MISSING_AUTH: { words: 'Jobs whose agent version calls a public host with no credential.', reads: 'agents' },
   INSECURE_TRANSPORT: OF_AGENT,
   RAG_LOW_SIMILARITY: OF_SETTINGS,
   RAG_CHUNK_OVERSIZED: OF_SETTINGS,

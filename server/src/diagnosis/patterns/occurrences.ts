@@ -1,156 +1,148 @@
 // Which of the caller's ended jobs show which patterns. It reads summaries and versions, and never a run.
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { requireProject } from '../../access/projects.ts'
-import { differencesOf, effectOf } from '../../comparisons/verdict.ts'
+import { effectOf } from '../../comparisons/verdict.ts'
 import type { Cell } from '../../evaluations/cells.ts'
 import { DEFAULT_MARGIN } from '../../evaluations/job-schema.ts'
 import type { Context } from '../../platform/context.ts'
-import { batchedBy, groupBy } from '../../platform/loaders.ts'
-import { sumsOf } from '../../statistics/differences.ts'
-import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
-import { endpointFaults } from '../advisor/agent-advisor.ts'
-import { jumpedFrom } from '../advisor/cost-advisor.ts'
-import { HISTORY, type AgentFacts, type AgentSetup } from '../advisor/facts.ts'
-import { present, type Fault } from '../advisor/findings.ts'
+import { batchedBy } from '../../platform/loaders.ts'
 import { TRIES_A_MODEL } from '../../record/job-sql.ts'
-import { HAS_RUNS, setupSql } from '../advisor/load-facts.ts'
-import { promptFaults } from '../advisor/prompt-advisor.ts'
-import { ragFaults } from '../advisor/rag-advisor.ts'
-import { ragSettings } from '../advisor/rag-settings.ts'
-import { RULES } from './occurrence-rules.ts'
+import { MAY_HAVE_REGRESSED } from '../../record/suspect-sql.ts'
+import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
+import { jumpedFrom } from '../advisor/cost-advisor.ts'
+import { HISTORY } from '../advisor/facts.ts'
+import { present } from '../advisor/findings.ts'
+import { HAS_RUNS } from '../advisor/load-facts.ts'
+import { RULES, type Reading } from './occurrence-rules.ts'
+import { agentPatterns, promptPatterns } from './version-patterns.ts'
 
-const { sql } = Prisma
+const { sql, raw, join, empty } = Prisma
 
-interface Row {
-  id: string
-  agentVersionId: string
-  promptVersionId: string | null
-  /** The same for the jobs of one agent on one dataset. */
-  series: string
-  number: number
-  isHistory: boolean
-  cost: number | null
-  shown: string[]
-  /** Set where an item did worse than in a baseline job. */
-  drop: { cells: Cell[]; stoppedEarly: boolean; byPrompt: boolean; byVersion: boolean } | null
-}
+/** A job, and the keys of patterns that it shows. */
+type Shown = [jobId: string, keys: string[]]
 
-/** Oldest first. */
-async function loadJobs(ctx: Context, projectId: string | null) {
-  const tests = Object.entries(RULES).flatMap(([key, { where }]) =>
-    where ? sql`CASE WHEN ${where(ctx.config.thresholds)} THEN ${key}::text END` : [],
-  )
-  const [{ jobs }] = await ctx.db.$queryRaw<[{ jobs: Row[] | null }]>`
-    SELECT json_agg(job) AS jobs FROM (
-      SELECT j.id, j."agentVersionId", j."promptVersionId", v.number,
-        concat(j."agentId", d."artifactId") AS series,
-        ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL} AS "isHistory",
-        s."costUsd" / nullif(s."runsWithCost", 0) AS cost, array_remove(ARRAY[${Prisma.join(tests)}], NULL) AS shown,
-        CASE WHEN s.paired -> 'mismatch' = 'null' AND s.paired @? 'strict $.cells[*] ? (@[0] > 0 && @[4] > 0)' THEN (
-          SELECT json_build_object('cells', s.paired -> 'cells', 'stoppedEarly', j."stoppedAfter" IS NOT NULL,
-            'byPrompt', b."promptVersionId" IS DISTINCT FROM j."promptVersionId",
-            'byVersion', b."agentVersionId" <> j."agentVersionId" OR b."modelOverride" IS DISTINCT FROM j."modelOverride")
-          FROM "EvaluationJob" b WHERE b.id = j."baselineId") END AS drop
-      FROM "EvaluationJob" j JOIN "Artifact" agent ON agent.id = j."agentId"
-        JOIN "Version" v ON v.id = j."agentVersionId" JOIN "Version" d ON d.id = j."datasetVersionId",
-        jsonb_to_record(j.summary) AS s(errors jsonb, metrics jsonb, trials jsonb, paired jsonb, "latencyMs" jsonb, truncated int,
-          "inputTokens" float8, "outputTokens" float8, "runsWithTokens" int, "costUsd" float8, "runsWithCost" int)
-      WHERE j.summary IS NOT NULL AND ${visibleArtifactsSql(ctx, 'agent')}
-        ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : Prisma.empty}) job`
-  return (jobs ?? []).sort((a, b) => (a.id < b.id ? -1 : 1))
-}
+/** `scope` is a condition on a job `j`. */
+type Finder = (ctx: Context, scope: Prisma.Sql) => Promise<Shown[]>
 
-const keysOf = (faults: Fault[]) => faults.filter(({ severity }) => severity !== 'INFO').map(({ pattern }) => pattern)
+/** For a query of one column. One JSON value is read several times faster than thousands of rows. */
+const listOf = async <Value>({ db }: Context, query: Prisma.Sql) =>
+  (await db.$queryRaw<[{ list: Value[] }]>`SELECT to_json(ARRAY(${query})) AS list`)[0].list
 
-/** By the settings that they were read under. A version never changes, so its text is read once. */
-const knownPrompts = new WeakMap<object, Map<string, string[]>>()
-const MOST_KNOWN = 100_000
-
-async function promptPatterns({ db, config: { thresholds } }: Context, ids: string[]) {
-  let known = knownPrompts.get(thresholds)
-  if (!known || known.size > MOST_KNOWN) knownPrompts.set(thresholds, (known = new Map()))
-  const rows = await db.$queryRaw<{ id: string; template: string }[]>`
-    SELECT id, content ->> 'template' AS template FROM "Version" WHERE id = ANY (${ids.filter((id) => !known.has(id))}::uuid[])`
-  for (const { id, template } of rows) known.set(id, keysOf(promptFaults(template, thresholds)))
-  return known
-}
-
-type AgentRow = Pick<AgentFacts, 'capabilities' | 'metadata' | 'privateOrigins'> & { ids: string[]; setup: AgentSetup }
-
-async function agentPatterns({ db, config }: Context, ids: string[]) {
-  const rows = await db.$queryRaw<AgentRow[]>`
-    SELECT ids, setup, a.details -> 'metadata' AS metadata, coalesce(nullif(a.details -> 'capabilities', 'null'), '[]') AS capabilities,
-      ARRAY(SELECT origin FROM "ApprovedTarget" WHERE "organizationId" = a."organizationId") AS "privateOrigins"
-    FROM (
-      SELECT v."artifactId", ${setupSql('v')} - 'label' - 'gitCommit' AS setup, json_agg(v.id) AS ids
-      FROM "Version" v WHERE v.id = ANY (${ids}::uuid[]) GROUP BY 1, 2
-    ) alike JOIN "Artifact" a ON a.id = alike."artifactId"`
-  const allowed = config.allowTargets.flatMap((target) => ('origin' in target ? target.origin : []))
-  return new Map(
-    rows.flatMap(({ ids: versionIds, setup, ...agent }) => {
-      const keys = keysOf([
-        ...endpointFaults(setup, [...allowed, ...agent.privateOrigins]),
-        ...ragFaults(ragSettings(setup, agent), config.thresholds),
-      ])
-      return versionIds.map((id) => [id, keys] as const)
-    }),
+async function bySummaries(ctx: Context, scope: Prisma.Sql, keys: string[]) {
+  const tests = keys.flatMap((key) => {
+    const where = RULES[key]?.where
+    return where ? sql`CASE WHEN ${where(ctx.config.thresholds)} THEN ${key}::text END` : []
+  })
+  if (tests.length === 0) return []
+  return listOf<Shown>(
+    ctx,
+    sql`
+    SELECT json_build_array(id, shown) FROM (
+      SELECT j.id, array_remove(ARRAY[${join(tests)}], NULL) AS shown FROM "EvaluationJob" j,
+        jsonb_to_record(j.summary) AS s(errors jsonb, metrics jsonb, trials jsonb, "latencyMs" jsonb, truncated int,
+          "inputTokens" float8, "outputTokens" float8, "runsWithTokens" int)
+      WHERE ${scope} OFFSET 0) tested
+    WHERE shown <> '{}'`,
   )
 }
 
-function regressions({ drop }: Row) {
-  if (!drop || !(drop.byPrompt || drop.byVersion) || sumsOf(differencesOf(drop.cells)).sum >= 0) return []
-  const circumstances = {
-    margin: DEFAULT_MARGIN,
-    isComparable: true,
-    isFinished: true,
-    stoppedEarly: drop.stoppedEarly,
-  }
-  if (effectOf(drop.cells, circumstances).verdict !== 'REGRESSED') return []
-  return present([drop.byPrompt && 'PROMPT_REGRESSION', drop.byVersion && 'VERSION_REGRESSION'])
-}
+type Drop = [id: string, cells: Cell[], stoppedEarly: boolean, byPrompt: boolean, byVersion: boolean]
 
-function costJumps(ctx: Context, jobs: Row[]) {
-  const jumped = new Set<Row>()
-  for (const series of groupBy(jobs, (job) => job.series).values()) {
-    for (const [at, job] of series.entries()) {
-      const history: (number | null)[] = []
-      for (let back = at - 1; job.cost !== null && back >= 0 && history.length < HISTORY; back--) {
-        const earlier = series[back] as Row
-        if (earlier.isHistory && earlier.number <= job.number) history.push(earlier.cost)
-      }
-      if (jumpedFrom(job.cost, history, ctx.config.thresholds) !== null) jumped.add(job)
-    }
-  }
-  return jumped
-}
-
-async function jobsByPattern(ctx: Context, project: string | null) {
-  const jobs = await loadJobs(ctx, project === null ? null : (await requireProject(ctx, project, 'VIEWER')).id)
-  const distinct = (ids: (string | null)[]) => present([...new Set(ids)])
-  const [ofPrompt, ofAgent] = await Promise.all([
-    promptPatterns(ctx, distinct(jobs.map(({ promptVersionId }) => promptVersionId))),
-    agentPatterns(ctx, distinct(jobs.map(({ agentVersionId }) => agentVersionId))),
-  ])
-  const jumped = costJumps(ctx, jobs)
-  const found = new Map(Object.keys(RULES).map((key) => [key, [] as string[]]))
-  for (const job of jobs.toReversed()) {
-    const keys = new Set([
-      ...job.shown,
-      ...regressions(job),
-      ...(jumped.has(job) ? ['COST_SPIKE'] : []),
-      ...(ofPrompt.get(job.promptVersionId ?? '') ?? []),
-      ...(ofAgent.get(job.agentVersionId) ?? []),
+const byBaselines: Finder = async (ctx, scope) => {
+  const drops = await listOf<Drop>(
+    ctx,
+    sql`
+    SELECT json_build_array(j.id, j.summary #> '{paired,cells}', j."stoppedAfter" IS NOT NULL,
+      b."promptVersionId" IS DISTINCT FROM j."promptVersionId",
+      b."agentVersionId" <> j."agentVersionId" OR b."modelOverride" IS DISTINCT FROM j."modelOverride")
+    FROM (SELECT * FROM "EvaluationJob" j WHERE ${scope} AND j."baselineId" IS NOT NULL AND ${MAY_HAVE_REGRESSED} OFFSET 0) j,
+      LATERAL (SELECT * FROM "EvaluationJob" WHERE id = j."baselineId" OFFSET 0) b
+    WHERE j.summary #> '{paired,mismatch}' = 'null'`,
+  )
+  const circumstances = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true }
+  return drops
+    .filter(([, cells, stoppedEarly]) => effectOf(cells, { ...circumstances, stoppedEarly }).verdict === 'REGRESSED')
+    .map(([id, , , byPrompt, byVersion]) => [
+      id,
+      present([byPrompt && 'PROMPT_REGRESSION', byVersion && 'VERSION_REGRESSION']),
     ])
-    for (const key of keys) found.get(key)?.push(job.id)
+}
+
+type Costed = [id: string, versionNumber: number, isHistory: boolean, costPerRun: number | null]
+
+/** Each job is set against those before it of its agent on its dataset. */
+const byCosts: Finder = async (ctx, scope) => {
+  const everySeries = await listOf<Costed[]>(
+    ctx,
+    sql`
+    SELECT json_agg(job ORDER BY id) FROM (
+      SELECT j.id, j."agentId", d."artifactId", json_build_array(j.id, v.number,
+        ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL}, s."costUsd" / nullif(s."runsWithCost", 0)) AS job
+      FROM "EvaluationJob" j JOIN "Version" v ON v.id = j."agentVersionId" JOIN "Version" d ON d.id = j."datasetVersionId",
+        jsonb_to_record(j.summary) AS s("costUsd" float8, "runsWithCost" int)
+      WHERE ${scope} OFFSET 0) jobs
+    GROUP BY "agentId", "artifactId"`,
+  )
+  return everySeries.flatMap((series) =>
+    series
+      .filter(([, number, , cost], at) => {
+        const history: (number | null)[] = []
+        for (let back = at - 1; cost !== null && back >= 0 && history.length < HISTORY; back--) {
+          const [, earlierNumber, isHistory, earlierCost] = series[back] as Costed
+          if (isHistory && earlierNumber <= number) history.push(earlierCost)
+        }
+        return jumpedFrom(cost, history, ctx.config.thresholds) !== null
+      })
+      .map(([id]): Shown => [id, ['COST_SPIKE']]),
+  )
+}
+
+const byVersions =
+  (kind: 'agent' | 'prompt', patternsOf: (ctx: Context, ids: string[]) => Promise<Map<string, string[]>>): Finder =>
+  async (ctx, scope) => {
+    const version = raw(`j."${kind}VersionId"`)
+    const ids = await listOf<string>(
+      ctx,
+      sql`SELECT DISTINCT ${version} FROM "EvaluationJob" j WHERE ${scope} AND ${version} IS NOT NULL`,
+    )
+    const patterns = await patternsOf(ctx, ids)
+    const faulty = ids.filter((id) => patterns.get(id)?.length)
+    const jobs = await listOf<[jobId: string, versionId: string]>(
+      ctx,
+      sql`
+      SELECT json_build_array(j.id, ${version}) FROM "EvaluationJob" j WHERE ${scope} AND ${version} = ANY (${faulty}::uuid[])`,
+    )
+    return jobs.map(([jobId, versionId]) => [jobId, patterns.get(versionId) ?? []])
   }
-  return found
+
+const FINDERS: Record<Reading, Finder> = {
+  baselines: byBaselines,
+  costs: byCosts,
+  prompts: byVersions('prompt', promptPatterns),
+  agents: byVersions('agent', agentPatterns),
+}
+
+/** It reads only what the rules of these patterns need. */
+async function jobsByPattern(ctx: Context, project: string | null, keys: string[]) {
+  const projectId = project === null ? null : (await requireProject(ctx, project, 'VIEWER')).id
+  const scope = sql`j."completedAt" IS NOT NULL ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
+    AND j."agentId" IN (SELECT id FROM "Artifact" agent WHERE kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})`
+  const readings = new Set(keys.flatMap((key) => RULES[key]?.reads ?? []))
+  const shown = await Promise.all([
+    bySummaries(ctx, scope, keys),
+    ...[...readings].map((reading) => FINDERS[reading](ctx, scope)),
+  ])
+  const found = new Map(keys.map((key) => [key, new Set<string>()]))
+  for (const [jobId, itsKeys] of shown.flat()) for (const key of itsKeys) found.get(key)?.add(jobId)
+  return new Map([...found].map(([key, jobIds]) => [key, [...jobIds].sort().reverse()]))
 }
 
 /** The UUIDs of the jobs, newest first. Null for a pattern that has no rule. */
 export const loadOccurrences = batchedBy<{ key: string; project: string | null }, string[] | null>(
   ({ project }) => JSON.stringify(project),
   async (ctx, wanted, { project }) => {
-    const found = wanted.some(({ key }) => key in RULES) ? await jobsByPattern(ctx, project) : null
+    const keys = [...new Set(wanted.map(({ key }) => key))].filter((key) => key in RULES)
+    const found = keys.length > 0 ? await jobsByPattern(ctx, project, keys) : null
     return wanted.map(({ key }) => found?.get(key) ?? null)
   },
 )

@@ -16,7 +16,7 @@ async function derivedFrom(ctx: Context, { id, kind, distance }: GraphNode) {
   const uuid = id.slice(id.indexOf(':') + 1)
   if (kind === 'EVALUATION') {
     const job = await loadJob(ctx, uuid)
-    const precedents = distance === 0 ? (await precedentsOf(ctx, job)).map(precedentId) : []
+    const precedents = distance === 0 ? (await precedentsOf(ctx, job)).first(Infinity).map(precedentId) : []
     return [...(hasEnded(job) ? [`observation:${id}`, `evidence:${id}`] : []), ...precedents]
   }
   if (kind !== 'AGENT' && kind !== 'PROMPT' && kind !== 'DATASET') return []

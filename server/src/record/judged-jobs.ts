@@ -1,0 +1,15 @@
+// As much of a job as its state takes. A whole row costs several times as much to read, and a survey reads hundreds.
+import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
+import { byId } from '../platform/loaders.ts'
+import type { JudgedJob } from './job-state.ts'
+
+/** The columns of a `JudgedJob`, from a row `j`. Its summary lacks the paired counts of each metric. */
+export const JUDGED = Prisma.sql`j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate,
+  j.passed, j.failed, j.errored, j.unscored, j.summary #- '{paired,metrics}' AS summary`
+
+export type JobHead = JudgedJob & Pick<EvaluationJob, 'id' | 'modelOverride' | 'completedAt'>
+
+export const loadJobHead = byId(
+  ({ db }, ids) => db.$queryRaw<JobHead[]>`
+    SELECT j.id, j."modelOverride", j."completedAt", ${JUDGED} FROM "EvaluationJob" j WHERE j.id = ANY (${ids}::uuid[])`,
+)
