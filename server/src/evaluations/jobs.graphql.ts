@@ -15,12 +15,11 @@ import { loadArtifact } from '../versions/artifacts.ts'
 import { Artifact, PointerMove, Version } from '../versions/interfaces.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { STOP_CAUSES, type StopCause as Cause } from './job-state.ts'
-import { findJob, jobId, loadVisibleJob, visibleJobs } from './jobs.ts'
+import { findJob, jobId, loadVisibleJob, visibleJobs, loadSummary } from './jobs.ts'
 import { pinsOf, stoppedEarly } from './pins.ts'
 import { runningCount, statusReason, watchJob } from './progress.ts'
 import { totalOf } from './rates.ts'
 import { countFields, SummaryType } from './summary.graphql.ts'
-import { summaryOf } from './summary.ts'
 
 const JobStatus = describedEnum('JobStatus', 'Where a job is.', {
   PENDING: 'No worker has taken it yet.',
@@ -59,7 +58,7 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     }),
     stopCause: t.field({ type: StopCause, nullable: true, resolve: (job) => job.stopCause as Cause | null }),
     progress: t.field({ type: Progress, resolve: (job) => job }),
-    summary: t.field({ type: SummaryType, resolve: (job, _args, ctx) => summaryOf(ctx.db, job) }),
+    summary: t.field({ type: SummaryType, resolve: (job, _args, ctx) => loadSummary(ctx, job) }),
     stoppedEarly: t.boolean({
       description: 'It failed fast: its first items showed a regression, and the rest were not run.',
       resolve: stoppedEarly,

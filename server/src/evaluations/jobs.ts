@@ -5,7 +5,7 @@ import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
-import { batched, byId } from '../platform/loaders.ts'
+import { batched, byId, shared } from '../platform/loaders.ts'
 import { validate } from '../platform/validation.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
 import { versionTarget } from '../versions/kinds.ts'
@@ -15,10 +15,19 @@ import { endJob, lockJob } from './job-state.ts'
 import { isActive, isWhole } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { totalOf } from './rates.ts'
+import { recount, storedSummary } from './summary.ts'
 
 export const jobId = ({ id }: { id: string }) => `evaluation:${id}`
 
 export const loadJob = byId((ctx, ids) => ctx.db.evaluationJob.findMany({ where: { id: { in: ids } } }))
+
+const loadRecount = shared(
+  ({ id }: EvaluationJob) => id,
+  ({ db }, job) => recount(db, job),
+)
+
+/** Fields that ask at the same time share one count of a live job's runs. */
+export const loadSummary = (ctx: Context, job: EvaluationJob) => storedSummary(job) ?? loadRecount(ctx, job)
 
 /** A job is as visible as its agent. */
 export const visibleJobs = (ctx: Context): Prisma.EvaluationJobWhereInput => ({ agent: visibleArtifacts(ctx) })

@@ -18,17 +18,18 @@ export const MAX_COST = 1_000_000
 export const PAGE_COST = 10
 
 /** By an operation's variables, which are one object for each time that it runs. */
-const spent = new WeakMap<object, number>()
+const accounts = new WeakMap<object, { spent: number; refusal?: ForgeError }>()
 
 /** The estimate beforehand is too low for a sparse list that is full, so pages are also counted as they are read. */
 function spend({ variableValues }: GraphQLResolveInfo, cost: number) {
-  const total = (spent.get(variableValues) ?? 0) + cost
-  spent.set(variableValues, total)
-  if (total > MAX_COST)
-    throw new ForgeError(
+  const account = accounts.get(variableValues) ?? { spent: 0 }
+  accounts.set(variableValues, account)
+  account.spent += cost
+  if (account.spent > MAX_COST)
+    throw (account.refusal ??= new ForgeError(
       'TOO_LARGE',
       `The query cost more than ${count(MAX_COST)}. Give its nested lists a smaller first, or split it up.`,
-    )
+    ))
 }
 
 /** A sparse list mostly holds a few objects, and is made to be nested. */
@@ -44,6 +45,9 @@ export function connectionOf<Row>(type: OutputRef<Row>, { name = type.name, isSp
           spend(info, PAGE_COST)
           const { nodes } = await page.rows()
           spend(info, nodes.length)
+          // Pages that were loaded together are all counted before any is written out, so a refusal wastes no work.
+          await Promise.resolve()
+          spend(info, 0)
           return nodes
         },
       }),

@@ -41,6 +41,10 @@ export function batchedBy<Key, Value>(
   })
 }
 
+/** Work that is done once for all who ask for the same thing at the same time. */
+export const shared = <Key, Value>(nameOf: (key: Key) => string, work: (ctx: Context, key: Key) => Promise<Value>) =>
+  batchedBy(nameOf, async (ctx, keys, key) => Array<Value>(keys.length).fill(await work(ctx, key)))
+
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Row, Key>(rows: Iterable<Row>, keyOf: (row: Row) => Key) {
   const groups = new Map<Key, Row[]>()

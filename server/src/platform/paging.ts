@@ -16,7 +16,8 @@ export interface Page<Row> {
 }
 
 interface Source<Row, Key> {
-  keyOf(row: Row): Key
+  /** Of the last row of a page, which has `read` rows and came after that key. */
+  keyOf(row: Row, read: number, after: Key | undefined): Key
   /** Up to `take` rows that come after the key, in order. */
   load(take: number, after: Key | undefined): Promise<Row[]>
   count(): Promise<number> | number
@@ -44,7 +45,8 @@ function paged<Row, Key>(
     const rows = await source.load(first + 1, after)
     const nodes = rows.slice(0, first)
     const last = nodes.at(-1)
-    const endCursor = last === undefined ? null : Buffer.from(String(source.keyOf(last))).toString('base64url')
+    const endCursor =
+      last === undefined ? null : Buffer.from(String(source.keyOf(last, nodes.length, after))).toString('base64url')
     return { nodes, hasNextPage: rows.length > first, endCursor }
   }
   return { rows: () => (loading ??= load()), totalCount: source.count }
@@ -88,13 +90,11 @@ export function pageByOffset<Row>(
   args: PageArgs,
   source: { load(take: number, skip: number): Promise<Row[]>; count(): Promise<number> | number },
 ): Page<Row> {
-  const page = pageByNumber(args, {
-    keyOf: ({ place }: { row: Row; place: number }) => place,
-    load: async (take, skip = 0) =>
-      (await source.load(take, skip)).map((row, index) => ({ row, place: skip + index + 1 })),
+  return paged<Row, number>(args, DECODERS.number, {
+    keyOf: (_row, read, skip = 0) => skip + read,
+    load: (take, skip = 0) => source.load(take, skip),
     count: source.count,
   })
-  return mapPage(page, ({ row }) => row)
 }
 
 /** Pages a list that is derived whole. */

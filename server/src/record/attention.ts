@@ -2,11 +2,11 @@
 import { currentCheck } from '../agents/health.ts'
 import { gateFindings, type GatedJob } from '../comparisons/gate.ts'
 import type { Context } from '../platform/context.ts'
-import { batched, groupBy } from '../platform/loaders.ts'
+import { batched, groupBy, shared } from '../platform/loaders.ts'
 import { count, listed, plural } from '../platform/text.ts'
 import { artifactId } from '../versions/kinds.ts'
 import { artifactsInUse, type ArtifactHead } from './in-use.ts'
-import { isVisibleIn } from './job-sql.ts'
+import { IS_SETTLED, isVisibleIn } from './job-sql.ts'
 import { assessJob } from './job-state.ts'
 import { loadJobHead, type JobHead } from './judged-jobs.ts'
 import { artifactState } from './states.ts'
@@ -24,7 +24,7 @@ export interface Concern extends Assessment {
 const loadNewestCandidate = batched(async (ctx, agents: readonly ArtifactHead[]) => {
   const rows = await ctx.db.$queryRaw<{ agentId: string; id: string }[]>`
     SELECT j."agentId", j.id FROM "Artifact" a, LATERAL (
-      SELECT * FROM "EvaluationJob" WHERE "agentId" = a.id AND status IN ('COMPLETED', 'FAILED')
+      SELECT * FROM "EvaluationJob" j WHERE "agentId" = a.id AND ${IS_SETTLED}
       ORDER BY id DESC LIMIT 1) j
     WHERE a.id = ANY (${agents.map(({ id }) => id)}::uuid[]) AND ${MAY_BE_TROUBLED} AND (j."agentVersionId" <> a."activeVersionId"
       OR j."promptVersionId" IS NOT NULL AND (SELECT id FROM "Artifact" WHERE "activeVersionId" = j."promptVersionId") IS NULL)`
@@ -76,16 +76,31 @@ function headlineOf(agents: number, concerns: Concern[]) {
   return `Of ${plural(agents, 'agent')}, ${listed(parts)}.`
 }
 
-/** It goes by agents. A prompt's or a dataset's trouble shows in the jobs of the agent that runs it. */
-export async function attentionIn(ctx: Context, projectId: string) {
-  const agents = await artifactsInUse(ctx, projectId, ['AGENT'])
+/** The gravest first, then the newest. */
+export async function concernsAmong(ctx: Context, agents: ArtifactHead[]) {
   const concerns = (await Promise.all(agents.map((agent) => concernsOf(ctx, agent)))).flat()
-  concerns.sort((a, b) => byGravity(a, b) || b.at.getTime() - a.at.getTime() || (a.id < b.id ? 1 : -1))
-  const state: State = concerns[0]?.state ?? (agents.length > 0 ? 'HEALTHY' : 'UNKNOWN')
-  return { state, headline: headlineOf(agents.length, concerns), concerns }
+  return concerns.sort((a, b) => byGravity(a, b) || b.at.getTime() - a.at.getTime() || (a.id < b.id ? 1 : -1))
 }
 
-export type Attention = Awaited<ReturnType<typeof attentionIn>>
+export interface Attention {
+  state: State
+  headline: string
+  concerns: Concern[]
+}
+
+/**
+ * It goes by agents. A prompt's or a dataset's trouble shows in the jobs of the agent that runs it. The parts of a brief
+ * ask at the same time, and share one survey.
+ */
+export const attentionIn = shared(
+  (projectId: string) => projectId,
+  async (ctx, projectId): Promise<Attention> => {
+    const agents = await artifactsInUse(ctx, projectId, ['AGENT'])
+    const concerns = await concernsAmong(ctx, agents)
+    const state = concerns[0]?.state ?? (agents.length > 0 ? 'HEALTHY' : 'UNKNOWN')
+    return { state, headline: headlineOf(agents.length, concerns), concerns }
+  },
+)
 
 /** Jobs that their gate's baseline showed to have regressed, newest first. */
 export async function regressionsSince(ctx: Context, projectId: string, since: Date) {

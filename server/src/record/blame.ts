@@ -24,6 +24,12 @@ export interface ItemRun extends Appearance {
   content: string
 }
 
+/** A wanted item in one version of its dataset. A job is named by its rank among all that were read, the oldest first. */
+interface FoundItem extends Pick<ItemRun, 'sequence' | 'content'> {
+  place: number
+  trials: [rank: number, passed: number, failed: number, errored: number, unscored: number, trial: number][]
+}
+
 const KNOWN_BY = Prisma.sql`coalesce('id ' || key, 'input ' || input, 'columns ' || columns, '')`
 
 /**
@@ -32,21 +38,27 @@ const KNOWN_BY = Prisma.sql`coalesce('id ' || key, 'input ' || input, 'columns '
  */
 const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: string })[]) => {
   const wanted = keys.map(({ versionId, sequence, agentId }, place) => ({ versionId, sequence, agentId, place }))
-  const [{ rows }] = await db.$queryRaw<[{ rows: (ItemRun & { place: number })[] | null }]>`
+  const [{ jobs, items }] = await db.$queryRaw<[{ jobs: [id: string, setup: string][]; items: FoundItem[] | null }]>`
     WITH wanted AS MATERIALIZED (
       SELECT k.place, k."agentId", item.*, (SELECT "artifactId" FROM "Version" WHERE id = k."versionId") AS dataset
       FROM json_to_recordset(${JSON.stringify(wanted)}::json) AS k("versionId" uuid, sequence int, "agentId" uuid, place int),
         LATERAL (SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem" WHERE "versionId" = k."versionId" AND sequence = k.sequence OFFSET 0) item
-    ), ran AS (
-      SELECT s.*, v.* FROM (SELECT DISTINCT "agentId", dataset FROM wanted) s, LATERAL (
-        SELECT j."datasetVersionId" AS version, array_agg(j.id) AS jobs, array_agg(${HAPPENED_AT}) AS times,
-          array_agg(md5(concat_ws(' ', j."agentVersionId", j."promptVersionId", j.pins #>> '{agent,model}', j.pins -> 'profile'))) AS setups
+    ), jobs AS MATERIALIZED (
+      SELECT s.*, j.*, row_number() OVER (ORDER BY at, id) - 1 AS rank FROM (SELECT DISTINCT "agentId", dataset FROM wanted) s, LATERAL (
+        SELECT j.id, j."datasetVersionId" AS version, ${HAPPENED_AT} AS at,
+          md5(concat_ws(' ', j."agentVersionId", j."promptVersionId", j.pins #>> '{agent,model}', j.pins -> 'profile')) AS setup
         FROM "EvaluationJob" j
-        WHERE j."agentId" = s."agentId" AND (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") = s.dataset GROUP BY 1) v
+        WHERE j."agentId" = s."agentId" AND (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") = s.dataset OFFSET 0) j
+    ), ran AS (
+      SELECT "agentId", dataset, version, array_agg(id) AS jobs, array_agg(rank) AS ranks FROM jobs GROUP BY 1, 2, 3
     )
-    SELECT json_agg(json_build_object('place', found.place, 'jobId', j.id, 'sequence', found.sequence, 'content', found.content,
-      'setup', j.setup || found.content, 'passed', passed, 'failed', failed, 'errored', errored, 'unscored', unscored, 'trial', trial)
-      ORDER BY j.at, j.id) AS rows
+    SELECT (SELECT json_agg(json_build_array(id, setup) ORDER BY rank) FROM jobs) AS jobs,
+      json_agg(json_build_object('place', found.place, 'sequence', found.sequence, 'content', found.content, 'trials', ARRAY(
+        SELECT counts FROM unnest(ran.jobs, ran.ranks) AS j(id, rank), LATERAL (
+          SELECT ARRAY[j.rank, count(*) FILTER (WHERE outcome = 'PASSED'), count(*) FILTER (WHERE outcome = 'FAILED'),
+            count(*) FILTER (WHERE outcome = 'ERRORED'), count(*) FILTER (WHERE outcome = 'UNSCORED'),
+            coalesce(min(trial) FILTER (WHERE outcome <> 'PASSED'), min(trial))] AS counts
+          FROM "Run" WHERE "jobId" = j.id AND sequence = found.sequence HAVING count(*) > 0) runs))) AS items
     FROM ran, LATERAL (
         SELECT place, sequence, md5(concat_ws(' ', md5(input), md5(expected), md5(columns))) AS content FROM (
           SELECT place, sequence, input, expected, columns FROM wanted WHERE "agentId" = ran."agentId" AND "versionId" = ran.version
@@ -59,20 +71,22 @@ const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: stri
             ) i JOIN wanted w ON w.known = i.known AND w."agentId" = ran."agentId" AND w.dataset = ran.dataset AND w."versionId" <> ran.version
             ORDER BY w.place, i.columns IS DISTINCT FROM w.columns, i.expected IS DISTINCT FROM w.expected, abs(i.sequence - w.sequence), i.sequence)
         ) one OFFSET 0
-      ) found,
-      unnest(ran.jobs, ran.times, ran.setups) AS j(id, at, setup),
-      LATERAL (
-        SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed, count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
-          count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
-          coalesce(min(trial) FILTER (WHERE outcome <> 'PASSED'), min(trial)) AS trial
-        FROM "Run" WHERE "jobId" = j.id AND sequence = found.sequence HAVING count(*) > 0
-      ) runs`
-  const histories = groupBy(rows ?? [], ({ place }) => place)
-  return keys.map((_, place): ItemRun[] => histories.get(place) ?? [])
+      ) found`
+  const byPlace = groupBy(items ?? [], ({ place }) => place)
+  return keys.map((_, place) =>
+    (byPlace.get(place) ?? [])
+      .flatMap(({ sequence, content, trials }) =>
+        trials.map(([rank, passed, failed, errored, unscored, trial]) => {
+          const [jobId = '', setup = ''] = jobs[rank] ?? []
+          return { rank, jobId, sequence, content, setup: setup + content, passed, failed, errored, unscored, trial }
+        }),
+      )
+      .sort((a, b) => a.rank - b.rank),
+  )
 })
 
 export async function blameOf(ctx: Context, agentId: string, item: Key, upTo?: string) {
-  const history = await loadHistory(ctx, { ...item, agentId })
+  const history: ItemRun[] = await loadHistory(ctx, { ...item, agentId })
   return { agentId, item, history, ...deriveBlame(history, upTo) }
 }
 

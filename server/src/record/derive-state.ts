@@ -25,7 +25,7 @@ export interface VersionAssessment extends Assessment {
 
 /** `newest` is newest first. A job beside a candidate may speak for a version, and never against it. */
 function witnessesOf(newest: NewestJob[]) {
-  const assessed = newest.map((entry) => ({ ...entry, ...assessJob(entry.job) }))
+  const assessed = newest.map((entry) => Object.assign(assessJob(entry.job), entry))
   const settled = assessed.filter(({ ranWithCandidate }) => !ranWithCandidate)
   const standIns = assessed.filter(
     ({ ranWithCandidate, state, datasetId }) =>

@@ -1,7 +1,7 @@
 // States, observations and evidence.
 import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
 import { SummaryType } from '../evaluations/summary.graphql.ts'
-import { summaryOf } from '../evaluations/summary.ts'
+import { loadSummary } from '../evaluations/jobs.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
@@ -33,7 +33,7 @@ const Observation = builder.objectRef<Evidence>('Observation').implement({
         return rate ? `${title} passed ${rate}${ending}.` : `${title} measured nothing.`
       },
     }),
-    summary: t.field({ type: SummaryType, resolve: ({ job }, _args, ctx) => summaryOf(ctx.db, job) }),
+    summary: t.field({ type: SummaryType, resolve: ({ job }, _args, ctx) => loadSummary(ctx, job) }),
     state: t.field({ type: StateEnum, resolve: ({ job }) => assessJob(job).state }),
     basis: t.field({ type: BasisEnum, resolve: ({ job }) => (scoredItemsOf(job) > 0 ? 'DERIVED' : 'UNKNOWN') }),
     confidence: t.field({ type: ConfidenceEnum, resolve: ({ job }) => confidenceOf(scoredItemsOf(job)) }),

@@ -11,6 +11,11 @@ export const HAS_ENDED = sql`(j."completedAt" IS NOT NULL OR j.resumes > 0)`
 
 export const hasEnded = ({ completedAt, resumes }: EvaluationJob) => completedAt !== null || resumes > 0
 
+/** For a condition that most jobs meet. Until it has statistics, PostgreSQL would read its whole index for each lookup. */
+export const withoutIndex = (condition: Prisma.Sql) => sql`((${condition}) IS TRUE)`
+
+export const IS_SETTLED = withoutIndex(sql`j.status IN ('COMPLETED', 'FAILED')`)
+
 export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 
 export const happenedAt = ({ completedAt, createdAt }: EvaluationJob) => completedAt ?? createdAt

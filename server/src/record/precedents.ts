@@ -3,7 +3,7 @@ import { IDENTITY } from '../datasets/identity.ts'
 import { findJob, loadJob } from '../evaluations/jobs.ts'
 import { totalOf } from '../evaluations/rates.ts'
 import type { Context } from '../platform/context.ts'
-import { batched, groupBy } from '../platform/loaders.ts'
+import { batched, groupBy, shared } from '../platform/loaders.ts'
 import { DEFAULT_PAGE_SIZE } from '../platform/paging.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
@@ -20,7 +20,7 @@ import {
   type JobFacts,
   type Likeness,
 } from './derive-precedents.ts'
-import { HAPPENED_AT, happenedAt, HAS_ENDED, isVisible, jobsPinning, pinnedVersionIds } from './job-sql.ts'
+import { HAPPENED_AT, happenedAt, HAS_ENDED, IS_SETTLED, isVisible, jobsPinning, pinnedVersionIds } from './job-sql.ts'
 import { causeOf, isTroubled, type JudgedJob } from './job-state.ts'
 import { JUDGED } from './judged-jobs.ts'
 import { MAY_BE_TROUBLED } from './suspect-sql.ts'
@@ -65,7 +65,7 @@ const jobsLoader = (condition: Prisma.Sql) =>
       )
       SELECT json_agg(jobs ORDER BY at DESC, id DESC) AS rows FROM (
         SELECT j.id, round(extract(epoch FROM ${HAPPENED_AT}) * 1000) AS at, j.passed + j.failed + j.errored + j.unscored AS runs,
-          j.status IN ('COMPLETED', 'FAILED') AS "isSettled", j."agentId" AS "AGENT",
+          ${IS_SETTLED} AS "isSettled", j."agentId" AS "AGENT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS "PROMPT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "DATASET",
           (SELECT to_json(judged) FROM (SELECT ${JUDGED} WHERE j."isSuspect") judged) AS judged
@@ -73,11 +73,12 @@ const jobsLoader = (condition: Prisma.Sql) =>
           SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
           WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED} OFFSET 0) j
         WHERE ${condition} AND ${isVisible(ctx)}) jobs`
-    const jobs = (rows ?? []).map(({ id, at, runs, isSettled, judged, ...artifacts }): JobFacts =>
-      judged
-        ? factsOf({ ...judged, id }, at, artifacts)
-        : { id, at, artifacts, runs, isTroubled: false, isSettled, cause: null },
-    )
+    const jobs = (rows ?? []).map(({ id, at, runs, isSettled, judged, AGENT, PROMPT, DATASET }): JobFacts => {
+      const artifacts = { AGENT, PROMPT, DATASET }
+      return judged
+        ? factsOf({ id, ...judged }, at, artifacts)
+        : { id, at, artifacts, runs, isTroubled: false, isSettled, cause: null }
+    })
     const byKind = SHARED.map((kind) => groupBy(jobs, ({ artifacts }) => artifacts[kind]))
     return artifactIds.map((id) => byKind.map((groups) => groups.get(id)).find(Boolean) ?? [])
   })
@@ -150,26 +151,22 @@ async function derivePrecedents(ctx: Context, job: EvaluationJob) {
   const neighbours = { AGENT, PROMPT, DATASET }
   const closest = ranked(await withSharedFailures(ctx, job, firstCandidates(facts, neighbours, CLOSEST)))
   // The items of the rest are not read, so ranking would leave them where they are.
-  const rest = (most: number) =>
+  const beyond = (most: number) =>
     firstCandidates(facts, neighbours, most)
       .slice(CLOSEST)
       .map((likeness) => precedentOf(job, likeness, null))
+  let [known, asked] = [closest, CLOSEST]
   return {
-    first: (most: number) => (most > CLOSEST ? [...closest, ...rest(most)] : closest.slice(0, most)),
+    first(most: number) {
+      if (most > asked) [known, asked] = [[...closest, ...beyond(most)], most]
+      return known.slice(0, most)
+    },
     counts: () => countCandidates(facts, neighbours),
   }
 }
 
-type Precedents = Awaited<ReturnType<typeof derivePrecedents>>
-
 /** A nested query reaches one job by several paths, and ranks its precedents once. */
-export const precedentsOf = batched(async (ctx, jobs: readonly EvaluationJob[]) => {
-  const distinct = [...new Map(jobs.map((job) => [job.id, job])).values()]
-  const lists = new Map(
-    await Promise.all(distinct.map(async (job) => [job.id, await derivePrecedents(ctx, job)] as const)),
-  )
-  return jobs.map(({ id }) => lists.get(id) as Precedents)
-})
+export const precedentsOf = shared(({ id }: EvaluationJob) => id, derivePrecedents)
 
 export async function findPrecedent(ctx: Context, id: string) {
   const [, subjectId, earlierId, ...rest] = id.split(':')

@@ -5,7 +5,7 @@ import { loadArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { assessVersion, type NewestJob } from './derive-state.ts'
 import { isInUse, type ArtifactHead } from './in-use.ts'
-import { isVisible, jobsPinning, TRIES_A_MODEL } from './job-sql.ts'
+import { IS_SETTLED, isVisible, jobsPinning, TRIES_A_MODEL, withoutIndex } from './job-sql.ts'
 import { loadJobHead } from './judged-jobs.ts'
 
 const { sql } = Prisma
@@ -15,12 +15,9 @@ type Row = Omit<NewestJob, 'job'> & Record<'versionId' | 'jobId', string>
 /** For an agent or a prompt, the newest job on each dataset, with and without a candidate beside it. For the others, one. */
 const loadNewest = batched(async (ctx, versionIds: readonly string[]) => {
   const ids = [...new Set(versionIds)]
-  const ofSubjects = jobsPinning(sql`AND j.status IN ('COMPLETED', 'FAILED') AND ${isVisible(ctx)}`, [
-    'AGENT',
-    'PROMPT',
-  ])
+  const ofSubjects = jobsPinning(sql`AND ${IS_SETTLED} AND ${isVisible(ctx)}`, ['AGENT', 'PROMPT'])
   const ofYardsticks = jobsPinning(
-    sql`AND j.status = 'COMPLETED' AND ${isVisible(ctx)} ORDER BY j."completedAt" DESC, j.id DESC LIMIT 1`,
+    sql`AND ${withoutIndex(sql`j.status = 'COMPLETED'`)} AND ${isVisible(ctx)} ORDER BY j."completedAt" DESC, j.id DESC LIMIT 1`,
     ['DATASET', 'PROFILE'],
   )
   const rows = await ctx.db.$queryRaw<Row[]>`
@@ -36,7 +33,7 @@ const loadNewest = batched(async (ctx, versionIds: readonly string[]) => {
       ) jobs ORDER BY "datasetId", "ranWithCandidate", "completedAt" DESC, id DESC
     ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" OFFSET 0) dataset
     WHERE v.id = ANY (${ids}::uuid[]) ORDER BY n."completedAt" DESC, n.id DESC`
-  const newest = await Promise.all(rows.map(async (row) => ({ ...row, job: await loadJobHead(ctx, row.jobId) })))
+  const newest = await Promise.all(rows.map(async (row) => ({ job: await loadJobHead(ctx, row.jobId), ...row })))
   const byVersion = groupBy(newest, ({ versionId }) => versionId)
   return versionIds.map((id): NewestJob[] => byVersion.get(id) ?? [])
 })

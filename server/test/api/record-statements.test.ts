@@ -3,6 +3,8 @@ import fc from 'fast-check'
 import { beforeAll, expect, test } from 'vitest'
 import { fillEstate, TENTH } from '../../bench/estate.ts'
 import { NESTED, READS } from '../../bench/record-reads.ts'
+import { BROK_READS } from '../../bench/brok.ts'
+import { ROOT_READS, rootsWithoutRead, withComparisons } from '../../bench/roots.ts'
 import { schema } from '../../src/app/schema.ts'
 import { gateFindings } from '../../src/comparisons/gate.ts'
 import { gateCounts, recount } from '../../src/evaluations/summary.ts'
@@ -65,6 +67,35 @@ test.each(Object.entries(READS))(
   },
 )
 
+test('the benchmarks have a read for every root query, and each of them runs', async () => {
+  expect(rootsWithoutRead()).toEqual([])
+  const { samples } = await estateOf({ agents: 2, agentVersions: 6, prompts: 2, datasets: 1, jobs: 60 })
+  const estate = await withComparisons({
+    query: async (query) => (await forge.owner.raw(query)).data,
+    samples: samples.slice(-1),
+  })
+  for (const [name, queryOf] of Object.entries({ ...ROOT_READS, ...BROK_READS }))
+    expect((await forge.owner.raw(queryOf(estate.samples[0], 5))).errors, name).toBeUndefined()
+})
+
+test("a live job's runs are counted once for all the fields that need them", async () => {
+  const { sample } = await withAgents(2)
+  await forge.server.services.prisma.$executeRaw`
+    UPDATE "EvaluationJob" SET status = 'RUNNING', summary = NULL, "completedAt" = NULL WHERE id = ${uuidIn(sample.job)}::uuid`
+  const sent = await statements(
+    `{ evaluationJob(id: "${sample.job}") { summary { passed } executionGraph { status } } }`,
+  )
+  expect(sent.filter((text) => text.includes('FROM "Run"'))).toHaveLength(1)
+})
+
+test('a pattern asked for by itself has the occurrences that it has among all', async () => {
+  const counts = `key occurrenceCount(project: "${large.project}")`
+  const patterns = await forge.owner.run(`{ patterns { nodes { id ${counts} } } }`)
+  expect(patterns.nodes.filter(({ occurrenceCount }) => occurrenceCount > 0).length).toBeGreaterThan(3)
+  for (const { id, ...counted } of patterns.nodes)
+    expect(await read(forge.owner, id, 'Pattern', counts)).toEqual(counted)
+})
+
 test("the estate's summaries are what its runs add up to", async () => {
   const { prisma } = forge.server.services
   for (const job of await prisma.evaluationJob.findMany({ where: { projectId: uuidIn(small.project) } })) {
@@ -103,6 +134,19 @@ test('failing items are counted for the first 50 precedents, and the rest are st
   expect(totalCount).toBeGreaterThan(60)
   expect(nodes).toHaveLength(totalCount)
   expect(nodes.filter(({ sharedFailures }) => sharedFailures !== null)).toHaveLength(50)
+
+  const idsOf = async (args) =>
+    (
+      await read(
+        forge.owner,
+        sample.job,
+        'EvaluationJob',
+        `precedents(${args}) { nodes { id } pageInfo { endCursor } }`,
+      )
+    ).precedents
+  const head = await idsOf('first: 45')
+  const tail = await idsOf(`first: 500, after: "${head.pageInfo.endCursor}"`)
+  expect([...head.nodes, ...tail.nodes]).toEqual((await idsOf('first: 500')).nodes)
 })
 
 test('sparse lists are estimated at a fifth, and no more', async () => {
@@ -120,4 +164,14 @@ test('pages are counted again as they are read, for each operation by itself', a
   for (let spent = 0; spent < MAX_COST; spent += 500) await resolve(page, {}, {}, operation)
   await expect(resolve(page, {}, {}, operation)).rejects.toMatchObject({ code: 'TOO_LARGE' })
   expect(await resolve(page, {}, {}, { variableValues: {} })).toHaveLength(490)
+})
+
+test('pages that are over the limit together are all refused, so that none is written out', async () => {
+  const { resolve } = schema.getType('EvidenceConnection').getFields().nodes
+  const page = { rows: async () => ({ nodes: Array(490) }) }
+  const operation = { variableValues: {} }
+  const pages = await Promise.allSettled(
+    Array.from({ length: MAX_COST / 500 + 1 }, () => resolve(page, {}, {}, operation)),
+  )
+  expect(new Set(pages.map(({ reason }) => reason?.code))).toEqual(new Set(['TOO_LARGE']))
 })

@@ -2,7 +2,14 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { deriveBlame } from '../../src/record/derive-blame.ts'
 import { decisionBehind, deedOf, deriveDecisions } from '../../src/record/derive-decisions.ts'
-import { affordable, candidatesFor, ranked, recoveryAfter } from '../../src/record/derive-precedents.ts'
+import {
+  affordable,
+  candidatesFor,
+  countCandidates,
+  firstCandidates,
+  ranked,
+  recoveryAfter,
+} from '../../src/record/derive-precedents.ts'
 import { deriveTimeline } from '../../src/record/timeline.ts'
 
 /** A step is the number of the version to point to, or `flip` to archive or restore. Each takes a millisecond. */
@@ -145,6 +152,39 @@ describe('precedents', () => {
       ['agent', 'AGENT'],
       ['other cause', 'DATASET'],
     ])
+  })
+
+  test('the first few and the counts are those of the whole list', () => {
+    const name = fc.constantFrom('a', 'b')
+    const anyFacts = fc.record({
+      artifacts: fc.record({ AGENT: name, PROMPT: fc.option(name), DATASET: name }),
+      isTroubled: fc.boolean(),
+      cause: fc.option(fc.record({ key: name })),
+    })
+    fc.assert(
+      fc.property(
+        fc.array(anyFacts, { minLength: 1, maxLength: 80, size: 'max' }),
+        fc.nat(),
+        fc.nat(12),
+        (drawn, pick, most) => {
+          const jobs = drawn.map((job, at) => ({ ...job, id: `${at + 100}`, at: at >> 1 })).reverse()
+          const job = jobs[pick % jobs.length]
+          const neighbours = Object.fromEntries(
+            Object.entries(job.artifacts).map(([kind, id]) => [
+              kind,
+              jobs.filter(({ artifacts }) => id && artifacts[kind] === id),
+            ]),
+          )
+          const all = candidatesFor(job, jobs)
+          expect(firstCandidates(job, neighbours, most)).toEqual(all.slice(0, most))
+          expect(countCandidates(job, neighbours)).toEqual({
+            count: all.length,
+            alike: all.filter(({ hasSameCause }) => hasSameCause).length,
+          })
+        },
+      ),
+      { seed: 20270101 },
+    )
   })
 
   test('they rank by cause, then failing items, then recency', () => {

@@ -31,19 +31,22 @@ export const decisionsUnsupported: Intent = {
     const { ctx, project, artifact, question } = asked
     const { window } = question
     // A first version becomes active by itself, so only its staying unmeasured counts against it.
+    // Moves and jobs are sorted into one list by version: without statistics, a join would try every pair.
     const rows = await ctx.db.$queryRaw<Row[]>`
-      WITH pinned AS (
-        SELECT unnest(ARRAY["agentVersionId", "promptVersionId"]) AS version, ${HAPPENED_AT} AS at FROM "EvaluationJob" j
+      WITH events AS (
+        SELECT m."toVersionId" AS version, NULL::timestamptz AS ran, m.id, m."createdAt", a.id AS "artifactId", a.name,
+          a."activeVersionId" = m."toVersionId" AS "isInForce", m."fromVersionId" IS NULL AS "isFirst"
+        FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id
+        WHERE ${isInUseIn(ctx, project.id, ['AGENT', 'PROMPT'])} AND m.kind IN ('PROMOTION', 'ROLLBACK')
+          ${artifact ? sql`AND a.id = ${artifact.id}::uuid` : empty} ${window ? sql`AND m."createdAt" BETWEEN ${window.from} AND ${window.to}` : empty}
+        UNION ALL
+        SELECT unnest(ARRAY["agentVersionId", "promptVersionId"]), ${HAPPENED_AT}, NULL, NULL, NULL, NULL, NULL, NULL FROM "EvaluationJob" j
         WHERE j."projectId" = ${project.id}::uuid AND ${HAS_ENDED} AND ${isVisibleIn(ctx, project.id)}
           ${artifact?.kind === 'AGENT' ? sql`AND j."agentId" = ${artifact.id}::uuid` : empty})
       SELECT *, (count(*) OVER ())::int AS total, (count(*) FILTER (WHERE "isInForce" AND NOT "isMeasured") OVER ())::int AS exposed FROM (
-        SELECT m.id, m."createdAt", a.id AS "artifactId", a.name, a."activeVersionId" = m."toVersionId" AS "isInForce", first IS NOT NULL AS "isMeasured"
-        FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id
-          LEFT JOIN (SELECT version, min(at) AS first FROM pinned GROUP BY 1) jobs ON version = m."toVersionId"
-        WHERE ${isInUseIn(ctx, project.id, ['AGENT', 'PROMPT'])}
-          AND m.kind IN ('PROMOTION', 'ROLLBACK') ${artifact ? sql`AND a.id = ${artifact.id}::uuid` : empty}
-          ${window ? sql`AND m."createdAt" BETWEEN ${window.from} AND ${window.to}` : empty}
-          AND CASE WHEN m."fromVersionId" IS NULL THEN first IS NULL AND a."activeVersionId" = m."toVersionId" ELSE (first <= m."createdAt") IS NOT TRUE END
+        SELECT id, "createdAt", "artifactId", name, "isInForce", first IS NOT NULL AS "isMeasured"
+        FROM (SELECT *, min(ran) OVER (PARTITION BY version) AS first FROM events) moves
+        WHERE id IS NOT NULL AND CASE WHEN "isFirst" THEN first IS NULL AND "isInForce" ELSE (first <= "createdAt") IS NOT TRUE END
       ) bare ORDER BY "isInForce" AND NOT "isMeasured" DESC, "createdAt" DESC, id LIMIT 8`
     const { total = 0, exposed = 0 } = rows[0] ?? {}
     if (total === 0 && (await artifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])).length === 0) {

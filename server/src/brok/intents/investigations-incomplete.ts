@@ -2,6 +2,7 @@ import { Prisma } from '../../../generated/prisma/client.ts'
 import { dayOf, derived } from '../../diagnosis/statements.ts'
 import { plural } from '../../platform/text.ts'
 import { isInUseIn } from '../../record/in-use.ts'
+import { IS_SETTLED } from '../../record/job-sql.ts'
 import { assessJob, isTroubled } from '../../record/job-state.ts'
 import { loadJobHead } from '../../record/judged-jobs.ts'
 import { jobTitle } from '../../record/references.ts'
@@ -28,8 +29,8 @@ export const investigationsIncomplete: Intent = {
       SELECT id, (SELECT ${MAY_BE_TROUBLED} FROM "EvaluationJob" j WHERE j.id = newest.id) AS "isSuspect" FROM (
         SELECT DISTINCT ON (a.id, d.id) j.id, j."completedAt"
         FROM "Artifact" a, LATERAL (
-          SELECT DISTINCT ON ("datasetVersionId") id, "datasetVersionId", "completedAt" FROM "EvaluationJob"
-          WHERE "projectId" = a."projectId" AND "agentId" = a.id AND status IN ('COMPLETED', 'FAILED')
+          SELECT DISTINCT ON ("datasetVersionId") id, "datasetVersionId", "completedAt" FROM "EvaluationJob" j
+          WHERE "projectId" = a."projectId" AND "agentId" = a.id AND ${IS_SETTLED}
           ORDER BY "datasetVersionId" DESC, "completedAt" DESC, id DESC
         ) j, LATERAL (
           SELECT * FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") OFFSET 0) d

@@ -48,7 +48,7 @@ function callsOf(job: Caller) {
     const [passed = 0, failed = 0, unscored = 0] = [counts.passed[index], counts.failed[index], counts.unscored[index]]
     return provider ? { provider, calls: passed + failed + unscored, failed: unscored } : []
   })
-  return [...own, ...judges].map((use) => ({ ...use, job, stoppedIt: isStoppedBy(use.provider) }))
+  return [...own, ...judges].map((use) => ({ job, stoppedIt: isStoppedBy(use.provider), ...use }))
 }
 
 export const providerFailures: Intent = {

@@ -1,15 +1,14 @@
 import { derived } from '../../diagnosis/statements.ts'
-import { attentionIn } from '../../record/attention.ts'
-import { artifactId } from '../../versions/kinds.ts'
+import { attentionIn, concernsAmong } from '../../record/attention.ts'
+import { isInUse } from '../../record/in-use.ts'
 import type { Asked, Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
 import { andMore, investigate, MOST_TOLD, tellConcern } from '../tell.ts'
 
 /** Those of the named agent, or of them all. */
 export async function concernsOf({ ctx, project, artifact }: Asked) {
-  const attention = await attentionIn(ctx, project.id)
-  if (!artifact) return attention
-  const concerns = attention.concerns.filter(({ id }) => id === artifactId(artifact))
+  if (!artifact) return attentionIn(ctx, project.id)
+  const concerns = await concernsAmong(ctx, artifact.kind === 'AGENT' && isInUse(artifact) ? [artifact] : [])
   const state = concerns[0]?.state ?? (artifact.status === 'ACTIVE' ? 'HEALTHY' : 'UNKNOWN')
   return {
     state,

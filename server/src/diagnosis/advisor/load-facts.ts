@@ -6,7 +6,7 @@ import { agentDetails } from '../../agents/agents.ts'
 import { currentCheck } from '../../agents/health.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
-import { isVisible, TRIES_A_MODEL } from '../../record/job-sql.ts'
+import { IS_SETTLED, isVisible, TRIES_A_MODEL, withoutIndex } from '../../record/job-sql.ts'
 import { loadRetrievals } from '../../traces/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import { HISTORY, type AgentFacts, type AgentSetup, type JobFacts, type RecentJob, type VersionFacts } from './facts.ts'
@@ -23,9 +23,9 @@ export interface Subject {
   isOfPrompts?: boolean
 }
 
-export const HAS_RUNS = sql`(j.status IN ('COMPLETED', 'FAILED') AND j.passed + j.failed + j.errored + j.unscored > 0)`
+export const HAS_RUNS = sql`(${IS_SETTLED} AND j.passed + j.failed + j.errored + j.unscored > 0)`
 
-const IS_WHOLE = sql`(j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL)`
+const IS_WHOLE = withoutIndex(sql`j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL`)
 
 /** An `AgentSetup`, from a row of "Version". */
 export const setupSql = (version: string) =>
@@ -90,7 +90,7 @@ function pickJobs(ctx: Context, agentIds: string[]) {
       (SELECT coalesce(json_agg(outline ORDER BY id DESC), '[]') FROM (
         SELECT ${OUTLINE} FROM ${withItsVersions}
         WHERE j."agentId" = p."agentId" AND j.id < p.id AND dataset.id = p."datasetId" AND v.number <= p.number
-          AND ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL}
+          AND ${HAS_RUNS} AND ${withoutIndex(sql`j."sourceId" IS NULL`)} AND NOT ${TRIES_A_MODEL}
         ORDER BY j.id DESC LIMIT ${HISTORY}) outline) AS earlier,
       CASE WHEN p.failed + p.errored > 0 AND p."spentUsd" > 0 THEN (
         SELECT sum("costUsd")::float8 FROM "Run" WHERE "jobId" = p.id AND outcome IN ('FAILED', 'ERRORED')) END AS "failingCostUsd"
@@ -133,10 +133,10 @@ async function loadRecentJobs(ctx: Context, agentIds: string[]) {
   const factsOf = (jobIds: string[]) => present(jobIds.map((id) => facts.get(id)))
   const jobs = picked.flatMap(({ id, rivals, ...rest }, index) =>
     factsOf([id]).map((job) => ({
-      ...job,
-      ...rest,
       rivals: factsOf(rivals),
       retrievals: retrievals[index] ?? null,
+      ...job,
+      ...rest,
     })),
   )
   return groupBy(jobs, ({ agentId }) => agentId)

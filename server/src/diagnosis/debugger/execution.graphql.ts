@@ -1,5 +1,5 @@
 import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
-import { summaryOf } from '../../evaluations/summary.ts'
+import { loadSummary } from '../../evaluations/jobs.ts'
 import { builder, describedEnum } from '../../platform/builder.ts'
 import { StageStatus } from './debugger.graphql.ts'
 import { executionSteps, STEP_NAMES, type ExecutionStep } from './execution.ts'
@@ -31,6 +31,6 @@ builder.prismaObjectField(EvaluationJob, 'executionGraph', (t) =>
   t.field({
     type: [ExecutionStepType],
     description: 'The five steps, in order.',
-    resolve: async (job, _args, ctx) => executionSteps(job, await summaryOf(ctx.db, job)),
+    resolve: async (job, _args, ctx) => executionSteps(job, await loadSummary(ctx, job)),
   }),
 )
