@@ -5,6 +5,7 @@ import { brok } from './brok.ts'
 import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
+import { browseEstate } from './estate.ts'
 import { insights } from './insights.ts'
 import { busyReads, shapes, smallJobs } from './job-shapes.ts'
 import * as jobs from './jobs.ts'
@@ -12,6 +13,7 @@ import { pages } from './pages.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
 import { startRig, type Rig, type Row } from './rig.ts'
+import { roots } from './roots.ts'
 import { printSimulations } from './simulations.ts'
 import { traces } from './traces.ts'
 import { web } from './web.ts'
@@ -37,6 +39,8 @@ const ALL: typeof USUAL = {
   brok,
   backup,
   'record-shapes': recordShapes,
+  roots,
+  'browse-estate': browseEstate,
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)

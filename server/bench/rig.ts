@@ -153,6 +153,11 @@ export async function startRig() {
 
 export type Rig = Awaited<ReturnType<typeof startRig>>
 
+export async function withRig<T>(work: (rig: Rig) => Promise<T>) {
+  const rig = await startRig()
+  return work(rig).finally(rig.close)
+}
+
 /** What was done, what it took, its floor, and how the two compare against the target. */
 export type Row = [work: string, forge: string, floor: string, result: string]
 

@@ -63,7 +63,7 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
       type: SummaryType,
       description:
         'While a job of over 10,000 runs is under way, it trails `progress` by up to a second for each 100,000 runs.',
-      resolve: (job, _args, ctx) => liveSummary(ctx.db, job),
+      resolve: (job, _args, ctx) => liveSummary(ctx, job),
     }),
     stoppedEarly: t.boolean({
       description: 'It failed fast: its first items showed a regression, and the rest were not run.',

@@ -137,6 +137,6 @@ builder.prismaObjectField(EvaluationJob, 'latencyHistogram', (t) =>
   t.field({
     type: [LatencyBucketType],
     description: 'Of the calls that succeeded. There are eight buckets for each doubling, and empty ones are included.',
-    resolve: (job, _args, ctx) => liveHistogram(ctx.db, job),
+    resolve: (job, _args, ctx) => liveHistogram(ctx, job),
   }),
 )

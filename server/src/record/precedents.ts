@@ -3,12 +3,15 @@ import { IDENTITY } from '../datasets/identity.ts'
 import { findJob, loadJob } from '../evaluations/jobs.ts'
 import { totalOf } from '../evaluations/rates.ts'
 import type { Context } from '../platform/context.ts'
-import { batched, groupBy } from '../platform/loaders.ts'
+import { batched, groupBy, shared } from '../platform/loaders.ts'
+import { DEFAULT_PAGE_SIZE } from '../platform/paging.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
 import {
   affordable,
-  candidatesFor,
+  BUDGET,
+  countCandidates,
+  firstCandidates,
   isBefore,
   likenessOf,
   ranked,
@@ -17,8 +20,9 @@ import {
   type JobFacts,
   type Likeness,
 } from './derive-precedents.ts'
-import { HAPPENED_AT, happenedAt, HAS_ENDED, isVisible, jobsPinning, pinnedVersionIds } from './job-sql.ts'
-import { assessJob, causeOf, type JudgedJob } from './job-state.ts'
+import { HAPPENED_AT, happenedAt, HAS_ENDED, IS_SETTLED, isVisible, jobsPinning, pinnedVersionIds } from './job-sql.ts'
+import { causeOf, isTroubled, type JudgedJob } from './job-state.ts'
+import { JUDGED } from './judged-jobs.ts'
 import { MAY_BE_TROUBLED } from './suspect-sql.ts'
 
 export interface Precedent extends Likeness {
@@ -34,7 +38,7 @@ const factsOf = (job: JudgedJob & { id: string }, at: number, artifacts: JobFact
   at,
   artifacts,
   runs: totalOf(job),
-  isTroubled: assessJob(job).isTroubled,
+  isTroubled: isTroubled(job),
   isSettled: job.status === 'COMPLETED' || job.status === 'FAILED',
   cause: causeOf(job),
 })
@@ -61,21 +65,20 @@ const jobsLoader = (condition: Prisma.Sql) =>
       )
       SELECT json_agg(jobs ORDER BY at DESC, id DESC) AS rows FROM (
         SELECT j.id, round(extract(epoch FROM ${HAPPENED_AT}) * 1000) AS at, j.passed + j.failed + j.errored + j.unscored AS runs,
-          j.status IN ('COMPLETED', 'FAILED') AS "isSettled", j."agentId" AS "AGENT",
+          ${IS_SETTLED} AS "isSettled", j."agentId" AS "AGENT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS "PROMPT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "DATASET",
-          (SELECT to_json(judged) FROM (
-            SELECT j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate, j.passed, j.failed, j.errored, j.unscored,
-              j.summary #- '{paired,metrics}' AS summary WHERE j."isSuspect") judged) AS judged
+          (SELECT to_json(judged) FROM (SELECT ${JUDGED} WHERE j."isSuspect") judged) AS judged
         FROM (
           SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
           WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED} OFFSET 0) j
         WHERE ${condition} AND ${isVisible(ctx)}) jobs`
-    const jobs = (rows ?? []).map(({ id, at, runs, isSettled, judged, ...artifacts }): JobFacts =>
-      judged
-        ? factsOf({ ...judged, id }, at, artifacts)
-        : { id, at, artifacts, runs, isTroubled: false, isSettled, cause: null },
-    )
+    const jobs = (rows ?? []).map(({ id, at, runs, isSettled, judged, AGENT, PROMPT, DATASET }): JobFacts => {
+      const artifacts = { AGENT, PROMPT, DATASET }
+      return judged
+        ? factsOf({ id, ...judged }, at, artifacts)
+        : { id, at, artifacts, runs, isTroubled: false, isSettled, cause: null }
+    })
     const byKind = SHARED.map((kind) => groupBy(jobs, ({ artifacts }) => artifacts[kind]))
     return artifactIds.map((id) => byKind.map((groups) => groups.get(id)).find(Boolean) ?? [])
   })
@@ -120,41 +123,50 @@ function overlap(a: Set<unknown>, b: Set<unknown>): number {
   return shared
 }
 
-async function withSharedFailures(ctx: Context, subject: EvaluationJob, candidates: Likeness[]): Promise<Precedent[]> {
+const hasFailures = ({ failed, errored }: EvaluationJob) => failed + errored > 0
+
+const precedentOf = (
+  subject: EvaluationJob,
+  { earlier, shares, hasSameCause }: Likeness,
+  shared: number | null,
+): Precedent => ({ earlier, shares, hasSameCause, subject, sharedFailures: hasFailures(subject) ? shared : 0 })
+
+async function withSharedFailures(ctx: Context, subject: EvaluationJob, candidates: Likeness[]) {
   const read = candidates.slice(0, affordable(candidates)).map(({ earlier }) => earlier.id)
-  const hasFailures = subject.failed + subject.errored > 0 && read.length > 0
-  const [own, ...others] = hasFailures ? await loadFailures(ctx, [subject.id, ...read]) : []
-  return candidates.map(({ earlier, shares, hasSameCause }, index) => {
+  const [own, ...others] = hasFailures(subject) && read.length > 0 ? await loadFailures(ctx, [subject.id, ...read]) : []
+  return candidates.map((likeness, index) => {
     const theirs = others[index]
-    const shared = own && theirs ? overlap(own, theirs) : null
-    return { earlier, shares, hasSameCause, subject, sharedFailures: hasFailures ? shared : 0 }
+    return precedentOf(subject, likeness, own && theirs ? overlap(own, theirs) : null)
   })
 }
 
-/** Takes a list for each of a job's artifacts. A job that shares several is kept in the first of their lists. */
-function distinctAmong({ artifacts }: JobFacts, lists: JobFacts[][]) {
-  const kinds = SHARED.filter((kind) => artifacts[kind])
-  const firstShared = (other: JobFacts) => kinds.findIndex((kind) => other.artifacts[kind] === artifacts[kind])
-  return ([] as JobFacts[]).concat(...lists.map((list, at) => list.filter((other) => firstShared(other) === at)))
-}
+/** All whose items may be read, and enough for a usual page to know whether more follow. */
+const CLOSEST = Math.max(BUDGET.jobs, DEFAULT_PAGE_SIZE + 1)
 
 async function derivePrecedents(ctx: Context, job: EvaluationJob) {
   const facts = await loadFacts(ctx, job)
-  const lists = await Promise.all(
-    SHARED.flatMap((kind) => facts.artifacts[kind] ?? []).map((id) => loadSuspects(ctx, id)),
+  const [AGENT = [], PROMPT = [], DATASET = []] = await Promise.all(
+    SHARED.map((kind) => facts.artifacts[kind]).map(async (id) => (id ? loadSuspects(ctx, id) : [])),
   )
-  const candidates = candidatesFor(facts, distinctAmong(facts, lists))
-  return ranked(await withSharedFailures(ctx, job, candidates))
+  const neighbours = { AGENT, PROMPT, DATASET }
+  const closest = ranked(await withSharedFailures(ctx, job, firstCandidates(facts, neighbours, CLOSEST)))
+  // The items of the rest are not read, so ranking would leave them where they are.
+  const beyond = (most: number) =>
+    firstCandidates(facts, neighbours, most)
+      .slice(CLOSEST)
+      .map((likeness) => precedentOf(job, likeness, null))
+  let [known, asked] = [closest, CLOSEST]
+  return {
+    first(most: number) {
+      if (most > asked) [known, asked] = [[...closest, ...beyond(most)], most]
+      return known.slice(0, most)
+    },
+    counts: () => countCandidates(facts, neighbours),
+  }
 }
 
 /** A nested query reaches one job by several paths, and ranks its precedents once. */
-export const precedentsOf = batched(async (ctx, jobs: readonly EvaluationJob[]) => {
-  const distinct = [...new Map(jobs.map((job) => [job.id, job])).values()]
-  const lists = new Map(
-    await Promise.all(distinct.map(async (job) => [job.id, await derivePrecedents(ctx, job)] as const)),
-  )
-  return jobs.map(({ id }) => lists.get(id) ?? [])
-})
+export const precedentsOf = shared(({ id }: EvaluationJob) => id, derivePrecedents)
 
 export async function findPrecedent(ctx: Context, id: string) {
   const [, subjectId, earlierId, ...rest] = id.split(':')

@@ -6,7 +6,7 @@ import { agentDetails } from '../../agents/agents.ts'
 import { currentCheck } from '../../agents/health.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
-import { isVisible, TRIES_A_MODEL } from '../../record/job-sql.ts'
+import { IS_SETTLED, isVisible, TRIES_A_MODEL, withoutIndex } from '../../record/job-sql.ts'
 import { loadRetrievals } from '../../traces/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import { HISTORY, type AgentFacts, type AgentSetup, type JobFacts, type RecentJob, type VersionFacts } from './facts.ts'
@@ -23,9 +23,9 @@ export interface Subject {
   isOfPrompts?: boolean
 }
 
-export const HAS_RUNS = sql`(j.status IN ('COMPLETED', 'FAILED') AND j.passed + j.failed + j.errored + j.unscored > 0)`
+export const HAS_RUNS = sql`(${IS_SETTLED} AND j.passed + j.failed + j.errored + j.unscored > 0)`
 
-const IS_WHOLE = sql`(j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL)`
+const IS_WHOLE = withoutIndex(sql`j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL`)
 
 /** An `AgentSetup`, from a row of "Version". */
 export const setupSql = (version: string) =>
@@ -57,6 +57,10 @@ const OUTLINE = sql`j.id, j."agentVersionId", v.number AS "agentVersionNumber", 
   j.pins #>> '{agent,model}' AS model,
   (j.summary ->> 'costUsd')::float8 / nullif((j.summary ->> 'runsWithCost')::int, 0) AS "costPerRunUsd"`
 
+/** With and without a prompt are asked apart, since no index serves IS NOT DISTINCT FROM. */
+const onSameItems = (prompt: Prisma.Sql) =>
+  sql`SELECT * FROM "EvaluationJob" WHERE "datasetVersionId" = p."datasetVersionId" AND "promptVersionId" ${prompt}`
+
 /** For each agent, the newest job of what is in use on each dataset, and its newest job of all if that tried something. */
 function pickJobs(ctx: Context, agentIds: string[]) {
   const promoted = (versionId: string) =>
@@ -86,7 +90,7 @@ function pickJobs(ctx: Context, agentIds: string[]) {
       (SELECT coalesce(json_agg(outline ORDER BY id DESC), '[]') FROM (
         SELECT ${OUTLINE} FROM ${withItsVersions}
         WHERE j."agentId" = p."agentId" AND j.id < p.id AND dataset.id = p."datasetId" AND v.number <= p.number
-          AND ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL}
+          AND ${HAS_RUNS} AND ${withoutIndex(sql`j."sourceId" IS NULL`)} AND NOT ${TRIES_A_MODEL}
         ORDER BY j.id DESC LIMIT ${HISTORY}) outline) AS earlier,
       CASE WHEN p.failed + p.errored > 0 AND p."spentUsd" > 0 THEN (
         SELECT sum("costUsd")::float8 FROM "Run" WHERE "jobId" = p.id AND outcome IN ('FAILED', 'ERRORED')) END AS "failingCostUsd"
@@ -98,9 +102,8 @@ function pickJobs(ctx: Context, agentIds: string[]) {
         coalesce(array_agg(newest) FILTER (WHERE model <> p.setup ->> 'model'), '{}') AS rivals
       FROM (
         SELECT j.pins #>> '{agent,model}' AS model, count(*) AS jobs, max(j.id::text COLLATE "C") AS newest FROM (
-          SELECT * FROM "EvaluationJob" j
-          WHERE j."datasetVersionId" = p."datasetVersionId" AND j."promptVersionId" IS NOT DISTINCT FROM p."promptVersionId"
-            AND j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE} OFFSET 0) j
+          SELECT * FROM (${onSameItems(sql`= p."promptVersionId"`)} UNION ALL ${onSameItems(sql`IS NULL AND p."promptVersionId" IS NULL`)}) j
+          WHERE j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE} OFFSET 0) j
         WHERE p."isWhole" AND p.setup ->> 'model' IS NOT NULL AND (j."agentId" = p."agentId"
           -- Another agent is a fair rival only if both are nothing but a model.
           OR (p.setup ->> 'protocol' = 'MODEL' AND j.pins #>> '{agent,protocol}' = 'MODEL' AND ${isVisible(ctx)}))
@@ -130,10 +133,10 @@ async function loadRecentJobs(ctx: Context, agentIds: string[]) {
   const factsOf = (jobIds: string[]) => present(jobIds.map((id) => facts.get(id)))
   const jobs = picked.flatMap(({ id, rivals, ...rest }, index) =>
     factsOf([id]).map((job) => ({
-      ...job,
-      ...rest,
       rivals: factsOf(rivals),
       retrievals: retrievals[index] ?? null,
+      ...job,
+      ...rest,
     })),
   )
   return groupBy(jobs, ({ agentId }) => agentId)
