@@ -1,10 +1,9 @@
 // A large project, written straight into the tables, for benchmarks of what is derived from them.
 import { once } from 'node:events'
-import fs from 'node:fs'
-import path from 'node:path'
-import pg from 'pg'
+import type pg from 'pg'
 import { childUuid } from '../src/platform/ids.ts'
 import { modelId } from '../src/record/graph/models.ts'
+import { withDatabase } from './database.ts'
 import { STRIDE } from './estate-outcomes.ts'
 import { estateRows, type Shape } from './estate-rows.ts'
 import type { Rig, Row } from './rig.ts'
@@ -104,54 +103,24 @@ export async function fillEstate(db: pg.ClientBase, project: string, shape: Shap
 /** A troubled job, what it pinned, and an item that did not pass in it with its run. */
 export type Sample = Awaited<ReturnType<typeof fillEstate>>[number]
 
-export async function connectTo({ dataDir }: Rig) {
-  const read = (...names: string[]) => fs.readFileSync(path.join(dataDir, ...names), 'utf8')
-  const client = new pg.Client({
-    host: '127.0.0.1',
-    port: Number(read('postgres', 'postmaster.pid').split('\n')[3]),
-    user: 'forge',
-    password: JSON.parse(read('secrets.json')).databasePassword,
-    database: 'postgres',
-  })
-  await client.connect()
-  return client
-}
-
-function clientOf(origin: string, token?: string) {
-  return async <Data = unknown>(query: string, variables?: object) => {
-    const response = await fetch(`${origin}/graphql`, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
-      body: JSON.stringify({ query, variables }),
-    })
-    const { data, errors } = (await response.json()) as { data: Data; errors?: { message: string }[] }
-    if (errors) throw new Error(errors[0]?.message)
-    return data
-  }
-}
-
 /** Builds the project `bench` on a rig's server. Without `analyze`, PostgreSQL never learns what its tables hold. */
 export async function buildEstate(rig: Rig, shape: Shape, { analyze = true } = {}) {
   // A first job makes the project.
   await rig.evaluate(await rig.agent(), 1, 1)
-  const key = (await rig.forge(['key', 'create', '--project', 'bench'])).stdout.trim()
-  const query = clientOf(new URL(rig.setUpLink).origin, key)
+  const { query } = await rig.api()
   const { project } = await query<{ project: { id: string } }>('{ project(slug: "bench") { id } }')
-  const db = await connectTo(rig)
-  try {
+  return withDatabase(rig, async (db) => {
     await db.query('ALTER SYSTEM SET autovacuum = off')
     await db.query('SELECT pg_reload_conf()')
     const samples = await fillEstate(db, project.id, shape)
     if (analyze) await db.query('VACUUM ANALYZE')
     await db.query('CHECKPOINT')
     return { query, samples }
-  } finally {
-    await db.end()
-  }
+  })
 }
 
 export interface Estate<Of = Sample> {
-  query: ReturnType<typeof clientOf>
+  query: Awaited<ReturnType<Rig['api']>>['query']
   samples: Of[]
 }
 

@@ -12,55 +12,52 @@ import * as jobs from './jobs.ts'
 import { pages } from './pages.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
-import { startRig, type Rig, type Row } from './rig.ts'
+import { withRig, type Rig, type Row } from './rig.ts'
 import { roots } from './roots.ts'
 import { printSimulations } from './simulations.ts'
 import { traces } from './traces.ts'
 import { web } from './web.ts'
 
+type Benchmarks = Record<string, (rig: Rig) => Promise<Row[]>>
+
 const { instant, slow, limited, single, large, huge } = jobs
-const USUAL: Record<string, (rig: Rig) => Promise<Row[]>> = { instant, slow, limited, single, large, web, transfer }
-const ALL: typeof USUAL = {
+
+/** The rows that have a target of their own. */
+const USUAL: Benchmarks = { instant, slow, limited, single, large, huge, transfer, comparisons, record, brok, web }
+
+const ALL: Benchmarks = {
   ...USUAL,
   shapes,
-  smallJobs,
-  busyReads,
+  'small-jobs': smallJobs,
+  'busy-reads': busyReads,
+  roots,
   commands,
   pages,
-  huge,
   millions,
   refusals,
-  comparisons,
   reports,
-  longReports,
+  'long-reports': longReports,
   insights,
   traces,
-  record,
-  brok,
   backup,
   'record-shapes': recordShapes,
-  roots,
   'browse-estate': browseEstate,
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL)
+const timed = names
+  .filter((name) => name !== 'simulations')
+  .map((name) => {
+    const benchmark = ALL[name]
+    if (benchmark) return benchmark
+    throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(ALL).join(', ')}, simulations.`)
+  })
 const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)
 
 console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.versions.node}\n`)
 if (names.includes('simulations')) printSimulations(print)
-const timed = names.filter((name) => name !== 'simulations')
 if (timed.length > 0) {
-  print(['Work', 'Forge', 'Floor', 'Result'])
+  print(['Work', 'Forge', 'Beside', 'Result'])
   print(['---', '---', '---', '---'])
 }
-for (const name of timed) {
-  const benchmark = ALL[name]
-  if (!benchmark)
-    throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(ALL).join(', ')}, simulations.`)
-  const rig = await startRig()
-  try {
-    for (const row of await benchmark(rig)) print(row)
-  } finally {
-    await rig.close()
-  }
-}
+for (const benchmark of timed) for (const row of await withRig(benchmark)) print(row)

@@ -43,7 +43,7 @@ interface How {
   env?: Record<string, string>
 }
 
-export async function startRig() {
+async function startRig() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'forge-bench-'))
   fs.chmodSync(folder, 0o755)
   const dataDir = path.join(folder, 'data')
