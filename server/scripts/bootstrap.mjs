@@ -28,7 +28,7 @@ function run(program, ...args) {
 const changedAt = (file) => (existsSync(file) ? statSync(file).mtimeMs : 0)
 
 const isOutOfDate = !isPreparing && changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')
-if (isOutOfDate || !['tsx', 'turbo', 'vite'].every((name) => existsSync(`node_modules/${name}`))) {
+if (isOutOfDate || !['tsx', 'turbo', 'vite'].every((name) => existsSync(`node_modules/.bin/${name}`))) {
   console.error('Installing packages…')
   // No package needs its install script, and Prisma's would download an engine that a firewall may keep out.
   run('npm', 'ci', '--include=dev', '--ignore-scripts', '--loglevel=error')
