@@ -10,7 +10,7 @@ export const STOP_CAUSES = {
   TOLD_TO_WAIT: 'The target asked Forge to wait ten minutes or more.',
   NO_PROGRESS: 'No run finished for ten minutes.',
   COST_LIMIT: '`maxCostUsd` was reached.',
-  CALLS_FAILED: 'No call succeeded, or the first ones all failed in the same final way.',
+  CALLS_FAILED: 'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way.',
   CANNOT_RUN: 'Something that the job needs is gone, such as its project or the key to its secrets.',
 }
 

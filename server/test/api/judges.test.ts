@@ -330,3 +330,49 @@ test('a re-score does not grade an output that lost a secret', async () => {
   const again = await team.ended((await team.act('rescoreEvaluation', job.id)).id)
   expect((await resultsOf(team, again)).map(([outcome]) => outcome)).toEqual(['PASSED', 'UNSCORED'])
 })
+
+test.each(['judge', 'scorer'])(
+  'a %s with a bad key stops the job before the agent is paid for the rest',
+  async (kind) => {
+    const { team, agent, judge, described } = await setUp((_body, { response }) => response.writeHead(401).end())
+    const metrics = kind === 'judge' ? described.metrics : [{ type: 'CUSTOM', url: judge.url }]
+    const job = await team.evaluate({ ...described, metrics, items: echoItems(40), concurrency: 1 })
+    expect(job).toMatchObject({
+      status: 'FAILED',
+      stopCause: 'CALLS_FAILED',
+      statusReason: expect.stringMatching(/(grader of "judge"|scorer at \S+) failed .* 20 runs in a row.* HTTP 401/),
+    })
+    expect([agent.requests.length, job.summary.unscored]).toEqual([20, 20])
+
+    judge.answer = () => ({ ...says('{"score":1}'), score: 1 })
+    await team.ended((await team.act('resumeEvaluation', job.id)).id)
+    const whole = await team.ended((await team.act('rescoreEvaluation', job.id)).id)
+    expect([whole.summary.passed, agent.requests.length]).toEqual([40, 40])
+  },
+)
+
+test.each([
+  ['is overloaded', 500, () => true],
+  ['refuses most items', 400, (body) => !answerIn(body).endsWith('9')],
+  ['refuses structured output', 400, (body) => body.response_format],
+])('a judge that %s does not stop the job', async (_name, status, refuses) => {
+  const { team, described } = await setUp((body, { response }) =>
+    refuses(body) ? response.writeHead(status).end() : says('{"score":1}'),
+  )
+  const job = await team.evaluate({ ...described, items: echoItems(30), concurrency: 1 })
+  expect([job.status, job.summary.total]).toEqual(['COMPLETED', 30])
+})
+
+test("only the agent's calls are in the run's trace, and no stored header sets a trace", async () => {
+  const stored = `00-${'1'.repeat(32)}-${'1'.repeat(16)}-01`
+  const headers = [{ name: 'TraceParent', value: stored }]
+  const { team, agent, judge, described } = await setUp(() => ({ ...says('{"score":1}'), score: 1 }), { headers })
+  const metrics = [...described.metrics, { type: 'CUSTOM', url: judge.url, headers }]
+  await team.evaluate({ ...described, agent: { headers }, metrics, items: echoItems(1) })
+  const traces = [...agent.requests, ...judge.requests].map(
+    (request) => /^00-([0-9a-f]{32})-[0-9a-f]{16}-01$/.exec(request.headers.traceparent)[1],
+  )
+  const { traceId } = await team.node(agent.requests[0].headers['x-forge-run-id'], '... on Run { traceId }')
+  expect(traces.map((trace) => trace === traceId)).toEqual([true, false, false])
+  expect(traces).not.toContain('1'.repeat(32))
+})

@@ -1,4 +1,5 @@
 // One run: asks the agent, or takes a stored answer, and grades it.
+import { randomUUID } from 'node:crypto'
 import type pg from 'pg'
 import type { Version } from '../../../generated/prisma/client.ts'
 import type { Answer } from '../../agents/answer.ts'
@@ -81,9 +82,27 @@ function askerFor(session: Session, dataset: Version, prompt: Version | null) {
   }
 }
 
+interface RemoteScoring extends Pick<Sample, 'post' | 'models'> {
+  /** How each call ended, in order. */
+  endings: [grader: string, fault: CallFailed | null][]
+}
+
 /** How a run's metrics reach their judges and scorers. No secret of the agent's goes to them, and their cost is counted. */
-function remoteScoring(session: Session, { control, uuid }: Task, run: FinishedRun): Pick<Sample, 'post' | 'models'> {
-  const { credentials } = session
+function remoteScoring(session: Session, { control, uuid }: Task, run: FinishedRun): RemoteScoring {
+  const { credentials, job } = session
+  const endings: RemoteScoring['endings'] = []
+  // A trace of their own, or a traced judge's spans would count among the agent's.
+  const wire = () => new Wire(session, control, uuid, randomUUID())
+  async function noted<Result>(grader: string, calling: Promise<Result>) {
+    try {
+      const result = await calling
+      endings.push([grader, null])
+      return result
+    } catch (error) {
+      if (error instanceof CallFailed) endings.push([grader, error])
+      throw error
+    }
+  }
   function paid<Result extends Spend>(result: Result) {
     if (result.costUsd === null) return result
     run.judgeCostUsd = (run.judgeCostUsd ?? 0) + result.costUsd
@@ -91,22 +110,25 @@ function remoteScoring(session: Session, { control, uuid }: Task, run: FinishedR
     return result
   }
   return {
+    endings,
     async post(endpoint, payload) {
       const body = stringifyJson(keptJson(credentials.redact, payload))
-      const send = new Wire(session, control, uuid).to(endpoint)
-      return credentials.redact(replyText(await send({ url: new URL(endpoint.url), headers: {}, body })))
+      const url = new URL(endpoint.url)
+      const sending = wire().to(endpoint)({ url, headers: {}, body })
+      return credentials.redact(replyText(await noted(`The scorer at ${url.origin}${url.pathname}`, sending)))
     },
     models(providerId) {
-      const client = new Wire(session, control, uuid).model(providerId)
+      const client = wire().model(providerId)
+      const named = (model: string) => `The model ${model} of "${pinsOf(job).providers?.[providerId]?.name}"`
       return {
-        generate: (request) =>
-          client
-            .generate({
-              ...request,
-              messages: request.messages.map((message) => keptJson(credentials.redact, message)),
-            })
-            .then(paid),
-        embed: (request) => client.embed({ ...request, texts: request.texts.map(credentials.redact) }).then(paid),
+        generate(request) {
+          const messages = request.messages.map((message) => keptJson(credentials.redact, message))
+          return noted(named(request.model), client.generate({ ...request, messages })).then(paid)
+        },
+        embed(request) {
+          const texts = request.texts.map(credentials.redact)
+          return noted(named(request.model), client.embed({ ...request, texts })).then(paid)
+        },
       }
     },
   }
@@ -121,9 +143,11 @@ export function performerFor(session: Session, pool: pg.Pool, dataset: Version, 
 
   async function grade(task: Task, run: FinishedRun, answer: Answer) {
     const { item } = task
-    const { post, models } = remoteScoring(session, task, run)
+    const { post, models, endings } = remoteScoring(session, task, run)
     const input = run.prompt ?? inputOf(item)
     const graded = await grader({ item, input, answer, latencyMs: run.latencyMs, lookUp: lookups(item), post, models })
+    // Only the last counts, since a judge that refuses structured output is asked again without it.
+    if (endings.length > 0) for (const [name, fault] of new Map(endings)) session.observeGrader(name, fault)
     for (const result of graded.results) {
       if (result?.detail) result.detail = clip(kept(credentials.redact, result.detail) ?? '', MAX_DETAIL_LENGTH)
     }

@@ -4,12 +4,14 @@ import { datasetContent } from '../../datasets/item.ts'
 import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
 import { createOutbound, type Outbound } from '../../platform/outbound.ts'
+import type { CallFailed } from '../../platform/send.ts'
 import { plural, storable } from '../../platform/text.ts'
 import type { Stop } from '../job-state.ts'
 import { failsFast, pinsOf, placeOf } from '../pins.ts'
 import { totalOf } from '../rates.ts'
 import { Credentials } from './credentials.ts'
 import type { EarlyStop } from './early-stop.ts'
+import { GraderFaults, isFinal } from './grader-faults.ts'
 import { planLanes } from './lane-plan.ts'
 import { errorsAt, LEASE_MS, otherJobsUsing, type JobState } from './lane-store.ts'
 import { Throttle } from './throttle.ts'
@@ -35,6 +37,7 @@ export class Session {
   readonly #earlyStop: EarlyStop | null
   readonly #stallMs: number
   readonly #throttles = new Map<string, Throttle>()
+  readonly #graderFaults = new GraderFaults()
   /** The job's calls a second, by origin. */
   #limits = new Map<string, number>()
   readonly #laneCount: number
@@ -165,17 +168,33 @@ export class Session {
     }
   }
 
+  get #faultsToStop() {
+    return FIRST_CALLS * 2 ** Math.min(this.job.resumes, 20)
+  }
+
+  /** Takes in how a run's last call to a judge or a scorer ended. */
+  observeGrader(grader: string, fault: CallFailed | null) {
+    const runs = this.#graderFaults.count(grader, fault)
+    if (runs < this.#faultsToStop) return
+    this.requestStop({
+      cause: 'CALLS_FAILED',
+      reason: `${grader} failed the same way for ${runs} runs in a row. Mend it, resume the job, and re-score it for those runs. ${fault?.message}`,
+    })
+  }
+
   /** Goes by the first positions and not the first replies, because errors tend to come back sooner than answers. */
   async #judgeFirstCalls(state: JobState) {
-    const count = FIRST_CALLS * 2 ** Math.min(this.job.resumes, 20)
+    const count = this.#faultsToStop
     if (this.#firstCallsJudged || state.errored < count || state.errored < totalOf(state)) return
     const places = Array.from({ length: count }, (_, position) => this.placeOf(position))
     const runs = await errorsAt(this.#services.executorPool, this.job.id, places)
     const [first] = runs
     if (!first || runs.length < count) return
     this.#firstCallsJudged = true
-    const isFinal = first.errorClass !== null && first.errorClass !== 'SERVER_ERROR' && first.errorClass !== 'TIMEOUT'
-    if (isFinal && runs.every((run) => run.errorClass === first.errorClass && run.httpStatus === first.httpStatus)) {
+    if (
+      isFinal(first.errorClass) &&
+      runs.every((run) => run.errorClass === first.errorClass && run.httpStatus === first.httpStatus)
+    ) {
       this.requestStop({
         cause: 'CALLS_FAILED',
         reason: `The first ${count} calls all failed the same way. ${first.error}`,

@@ -16,14 +16,19 @@ export class Wire {
   readonly #session: Session
   readonly #control: CallControl
   readonly #uuid: string
+  readonly #traceparent: string
 
-  constructor(session: Session, control: CallControl, uuid: string) {
+  constructor(session: Session, control: CallControl, uuid: string, traceUuid = uuid) {
     this.#session = session
     this.#control = control
     this.#uuid = uuid
+    const traceId = traceUuid.replaceAll('-', '')
+    this.#traceparent = `00-${traceId}-${traceId.slice(16)}-01`
   }
 
   async #send(request: Call) {
+    // The example agent's spans are filed under this id with no key, so a stored header must never set it.
+    request.headers.traceparent = this.#traceparent
     const sent = await call(this.#session, this.#control, request)
     const now = performance.now()
     this.attempts += sent.attempts
@@ -37,7 +42,6 @@ export class Wire {
   /** To the user's own service, which is told the run's ids. Its secret headers go to its own origin only. */
   to(endpoint: { url: string; headerNames: string[] }): Send {
     const { job, credentials } = this.#session
-    const traceId = this.#uuid.replaceAll('-', '')
     return (request) => {
       const trace = {
         'x-forge-job-id': `evaluation:${job.id}`,
@@ -47,8 +51,6 @@ export class Wire {
       const secrets = credentials.headersFor(endpoint)
       const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
       request.headers = Object.assign(trace, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
-      // The example agent's spans are filed under this id with no key, so a stored header must never set it.
-      request.headers.traceparent = `00-${traceId}-${traceId.slice(16)}-01`
       return this.#send(request)
     }
   }
@@ -56,14 +58,10 @@ export class Wire {
   model(providerId: string) {
     const { job, credentials } = this.#session
     const pin = pinsOf(job).providers?.[providerId] as ProviderPin
-    const traceId = this.#uuid.replaceAll('-', '')
     return modelClient(pin, credentials.ofProvider(providerId), (request) => {
       // Signing in to a provider is no part of an answer's latency.
       this.#repliedAt = 0
-      return this.#send({
-        ...request,
-        headers: { traceparent: `00-${traceId}-${traceId.slice(16)}-01`, ...request.headers },
-      })
+      return this.#send({ ...request, headers: { ...request.headers } })
     })
   }
 }
