@@ -3,7 +3,7 @@ import { rulesOf, type GateRules } from '../evaluations/job-schema.ts'
 import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import type { Check, GateVerdict } from './checks.ts'
-import { judgeGate } from './gate.ts'
+import { visibleGate } from './visible-gate.ts'
 
 const GateOutcome = describedEnum('GateOutcome', 'What a CI job should do.', {
   PASS: 'Every rule is met.',
@@ -31,5 +31,5 @@ export const Gate = builder.objectRef<GateVerdict & GateRules>('Gate').implement
 })
 
 builder.prismaObjectField(EvaluationJob, 'gate', (t) =>
-  t.field({ type: Gate, resolve: (job) => ({ ...rulesOf(job), ...judgeGate(job) }) }),
+  t.field({ type: Gate, resolve: async (job, _args, ctx) => ({ ...rulesOf(job), ...(await visibleGate(ctx, job)) }) }),
 )

@@ -8,10 +8,31 @@ import { ceilingChecks, floorCheck, mustPassCheck } from './floors.ts'
 
 export type GatedJob = Pick<EvaluationJob, 'status' | 'stopReason' | 'stoppedAfter' | 'gate' | 'summary'>
 
-/** Against the gate's baseline. Null if there is none, or until the job is complete. */
-export function gateFindings(job: GatedJob) {
+const STANDINGS = { PASS: 'met', FAIL: 'not met', UNDECIDED: 'undecided' }
+
+/** Even a difference would give the baseline's figure away, beside the job's own. */
+function withoutFigures(findings: Findings): Findings {
+  const headline = `Against its baseline, the verdict is ${findings.verdict}.`
+  const checks = findings.checks.map((check) => ({
+    ...check,
+    reason: check.reason === findings.headline ? headline : `${check.name}: ${STANDINGS[check.outcome]}.`,
+  }))
+  return { ...findings, headline, checks }
+}
+
+/** Only a baseline that was named by its id can be another agent's, and that agent may be private to someone else. */
+export const mayHideBaseline = (job: GatedJob) =>
+  rulesOf(job).baseline?.startsWith('evaluation:') === true && storedSummary(job)?.paired?.ofOneAgent !== true
+
+/**
+ * Against the gate's baseline. Null if there is none, or until the job is complete. Its sentences hold no figure of a
+ * baseline that may be hidden, unless the reader is known to see it.
+ */
+export function gateFindings(job: GatedJob, { seesBaseline = false } = {}) {
   const paired = storedSummary(job)?.paired
-  return paired ? findingsOf(paired, { unfinished: null, stoppedEarly: job.stoppedAfter !== null }, rulesOf(job)) : null
+  if (!paired) return null
+  const findings = findingsOf(paired, { unfinished: null, stoppedEarly: job.stoppedAfter !== null }, rulesOf(job))
+  return seesBaseline || !mayHideBaseline(job) ? findings : withoutFigures(findings)
 }
 
 function whyNotComplete({ status, stopReason }: GatedJob) {
@@ -19,12 +40,15 @@ function whyNotComplete({ status, stopReason }: GatedJob) {
   return status === 'FAILED' ? (stopReason ?? 'The job failed.') : 'The job has not finished.'
 }
 
+const RULES_NEEDING_BASELINE = ['maxRegressed', 'latencyTolerance', 'costTolerance', 'tokensTolerance'] as const
+
+const wantsBaseline = (rules: GateRules) =>
+  rules.baseline !== undefined || RULES_NEEDING_BASELINE.some((rule) => rules[rule] !== undefined)
+
 function missingBaseline(rules: GateRules): Check[] {
   const name = 'Baseline'
-  const needing = (['maxRegressed', 'latencyTolerance', 'costTolerance', 'tokensTolerance'] as const).find(
-    (rule) => rules[rule] !== undefined,
-  )
-  if (rules.baseline === undefined && !needing) return []
+  if (!wantsBaseline(rules)) return []
+  const needing = RULES_NEEDING_BASELINE.find((rule) => rules[rule] !== undefined)
   if (rules.allowMissingBaseline) return [{ name, outcome: 'PASS', reason: 'There is no baseline, which is allowed.' }]
   const cause =
     rules.baseline === undefined
@@ -35,8 +59,8 @@ function missingBaseline(rules: GateRules): Check[] {
 }
 
 function ownChecks(summary: Summary, rules: GateRules): Check[] {
-  const { minPassRate, metricFloors = [], baseline, allowMissingBaseline, mustPass } = rules
-  const isCompared = summary.paired !== undefined || (baseline !== undefined && !allowMissingBaseline)
+  const { minPassRate, metricFloors = [], allowMissingBaseline, mustPass } = rules
+  const isCompared = summary.paired !== undefined || (wantsBaseline(rules) && !allowMissingBaseline)
   const wantsAll = !isCompared && metricFloors.length === 0
   return [
     ...(minPassRate !== undefined || wantsAll ? [floorCheck(summary, minPassRate)] : []),

@@ -124,6 +124,8 @@ export interface Tally {
   cells: Cell[]
   metrics: { label: string; type: MetricType; cells: Cell[] }[]
   measures: Record<Measure, AmountSums>
+  /** In a job's summary: its baseline is a job of its own agent, so whoever sees the one sees the other. */
+  ofOneAgent?: boolean
 }
 
 interface Counted extends Pick<Tally, 'apart' | 'measures'> {

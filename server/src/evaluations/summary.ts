@@ -113,8 +113,11 @@ export async function recount(db: Db, job: Pick<EvaluationJob, 'id' | 'pins' | '
 export async function gateCounts(db: Db, job: EvaluationJob): Promise<Pick<Summary, 'paired' | 'mustPass'>> {
   const sides = await gateSides(db, job)
   const { mustPass } = rulesOf(job)
+  const [tally] = sides ? await tallyAll(db, [sides]) : []
+  const { baselineId: id, agentId } = job
+  const ofOneAgent = id !== null && (await db.evaluationJob.count({ where: { id, agentId } })) > 0
   return {
-    paired: sides ? (await tallyAll(db, [sides]))[0] : undefined,
+    paired: tally && { ...tally, ofOneAgent },
     mustPass: mustPass === undefined ? undefined : await countMustPass(db, job, mustPass),
   }
 }

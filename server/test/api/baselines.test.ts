@@ -123,6 +123,35 @@ describe("a job's id", () => {
       )
     expect(await baselineOf(team, open)).toBe(secret.id)
   })
+
+  test('gives its figures only to those who can see its agent', async () => {
+    const { team, run } = await builds(forge)
+    const secret = await run({ name: 'secret', wrong: [19] })
+    const open = await run({ wrong: BAD, gate: { baseline: secret.id, maxRegressed: 0, latencyTolerance: 1000 } })
+    const own = await run({ wrong: [19] })
+    const next = await run({ wrong: BAD, gate: { baseline: own.id } })
+    await team.act('updateAgent', secret.agent.id, 'input: { revision: 1, visibility: PRIVATE }')
+    const member = await team.key('MEMBER')
+    const SAID = '... on EvaluationJob { stateReason gate { outcome reasons } rootCause { headline } }'
+    const FIGURES = /from 95%|fell by|went from/
+
+    const said = await member.node(open.id, SAID)
+    expect(said.gate).toEqual({
+      outcome: 'FAIL',
+      reasons: [
+        'Against its baseline, the verdict is REGRESSED.',
+        'Regressed items: not met.',
+        'Latency against the baseline: met.',
+      ],
+    })
+    expect(said.stateReason).toBe(said.gate.reasons[0])
+    for (const format of ['json', 'html', 'markdown', 'junit']) {
+      expect(await exportOf(member, open, format)).not.toMatch(FIGURES)
+      expect(await exportOf(team, open, format)).toMatch(FIGURES)
+    }
+    expect((await team.node(open.id, SAID)).gate.reasons[0]).toMatch(FIGURES)
+    expect((await member.node(next.id, SAID)).stateReason).toMatch(FIGURES)
+  })
 })
 
 test.each(['job', 'file', 'active'])('a retry and a re-score keep a baseline given as %s', async (kind) => {

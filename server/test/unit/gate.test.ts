@@ -82,6 +82,9 @@ test.each([
     ['UNDECIDED', 'PASS'],
     /costTolerance needs a base/,
   ],
+  ['maxRegressed and no floor', good, { maxRegressed: 0 }, ['UNDECIDED'], /maxRegressed needs a base/],
+  ['a tolerance and no floor', good, { latencyTolerance: 0 }, ['UNDECIDED'], /latencyTolerance needs a base/],
+  ['maxRegressed, allowed', good, { maxRegressed: 0, allowMissingBaseline: true }, ['FAIL', 'PASS'], /every one must/],
   ['an early stop judges no floor', stopped, { ...active, minPassRate: 0, maxRegressed: 99 }, ['FAIL'], /to stop/],
 ])('%s', (_name, counts, rules, outcomes, reason) => {
   const { outcome, checks, reasons } = judge(counts, rules)

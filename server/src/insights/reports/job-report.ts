@@ -1,6 +1,6 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { baselineSetup, gateComparison, isImported } from '../../comparisons/compare.ts'
-import { judgeGate } from '../../comparisons/gate.ts'
+import { visibleGate } from '../../comparisons/visible-gate.ts'
 import { datasetContent } from '../../datasets/item.ts'
 import { CAUSES } from '../../diagnosis/causes.ts'
 import { rootCauseOf } from '../../diagnosis/root-cause/root-cause.ts'
@@ -100,7 +100,7 @@ export async function jobDocument(
     gateComparison(ctx, job),
     rootCauseOf(ctx, job),
   ])
-  const { outcome, reasons } = judgeGate(job)
+  const { outcome, reasons } = await visibleGate(ctx, job)
   const facts = factsOf(job, summary)
   const [top] = cause.findings
   if (top)
@@ -165,7 +165,7 @@ export async function jobSubject(ctx: Context, job: EvaluationJob): Promise<Subj
       }
       yield* exportJson(ctx, job, setup, {
         summary,
-        gate: judgeGate(job),
+        gate: await visibleGate(ctx, job),
         comparison: comparison && (await comparisonJson(ctx, comparison)),
       })
     },

@@ -2,11 +2,11 @@
 // that did not is skipped and not failed, since a CI server would turn the build red for it.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Check } from '../../comparisons/checks.ts'
-import { judgeGate } from '../../comparisons/gate.ts'
+import { visibleGate } from '../../comparisons/visible-gate.ts'
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import { pagesOfFields, type RunFields } from '../../evaluations/run-pages.ts'
-import type { Services } from '../../platform/context.ts'
+import type { Context } from '../../platform/context.ts'
 import { clip } from '../../platform/text.ts'
 import { SHOWN, whyNotPassed, type Shown } from './job-report.ts'
 import { escaped } from './markup.ts'
@@ -54,8 +54,8 @@ function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
   return `${element('testcase', { classname: 'runs', name, time: (run.latencyMs / 1000).toFixed(3) }, content)}\n`
 }
 
-export async function* asJunit(services: Services, job: EvaluationJob, title: string) {
-  const { outcome, checks } = judgeGate(job)
+export async function* asJunit(ctx: Context, job: EvaluationJob, title: string) {
+  const { outcome, checks } = await visibleGate(ctx, job)
   const isTolerated = outcome === 'PASS'
   const judged = (wanted: string) => checks.filter((check) => check.outcome === wanted).length
   const gate = { tests: checks.length, failures: judged('FAIL'), errors: judged('UNDECIDED'), skipped: 0 }
@@ -75,7 +75,7 @@ export async function* asJunit(services: Services, job: EvaluationJob, title: st
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: title, ...all })}>\n`
   yield `<testsuite${attributes({ name: 'Gate', ...gate })}>\n${checks.map(checkCase).join('')}</testsuite>\n`
   yield `<testsuite${attributes({ name: 'Runs', ...runs })}>\n`
-  for await (const page of tests > 0 ? pagesOfFields(services, job, FIELDS) : [])
+  for await (const page of tests > 0 ? pagesOfFields(ctx, job, FIELDS) : [])
     yield page.map((run) => runCase(job, run, isTolerated)).join('')
   yield '</testsuite>\n</testsuites>\n'
 }
