@@ -1,14 +1,17 @@
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { Actor, loadActor } from './actors.graphql.ts'
 import { requireRole, signedIn } from './authorize.ts'
 import { Organization } from './organizations.graphql.ts'
+import { findAuditEntry } from './people-nodes.ts'
 import { Project, PROJECT_REFERENCE } from './projects.graphql.ts'
 import { loadProject, requireProject } from './projects.ts'
 
 const AuditEntry = builder.prismaObject('AuditEntry', {
   description: 'One change, and who made it.',
+  interfaces: [Node],
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `audit-entry:${id}` }),
     action: t.exposeString('action', { description: 'A kind and a verb, such as `agent-version.promoted`.' }),
@@ -26,6 +29,7 @@ const AuditEntry = builder.prismaObject('AuditEntry', {
   }),
 })
 const AuditEntryConnection = connectionOf(AuditEntry)
+registerNode('audit-entry', 'AuditEntry', findAuditEntry)
 
 builder.prismaObjectField(Organization, 'auditLog', (t) =>
   t.field({

@@ -1,13 +1,16 @@
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { Actor, loadActor, RoleEnum } from './actors.graphql.ts'
 import { requirePerson, requireRole } from './authorize.ts'
 import { acceptInvitation, inviteMember, openInvitations, previewInvitation, revokeInvitation } from './invitations.ts'
 import { Organization } from './organizations.graphql.ts'
+import { findInvitation } from './people-nodes.ts'
 
 const Invitation = builder.prismaObject('Invitation', {
   description: 'An offer of a role to one address. Its link works once.',
+  interfaces: [Node],
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `invitation:${id}` }),
     email: t.exposeString('email'),
@@ -18,6 +21,7 @@ const Invitation = builder.prismaObject('Invitation', {
   }),
 })
 const InvitationConnection = connectionOf(Invitation)
+registerNode('invitation', 'Invitation', findInvitation)
 
 builder.prismaObjectField(Organization, 'invitations', (t) =>
   t.field({

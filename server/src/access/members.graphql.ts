@@ -1,15 +1,18 @@
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { RoleEnum } from './actors.graphql.ts'
 import { requirePerson, signedIn } from './authorize.ts'
 import { changeMemberRole, removeMember, transferOrganization } from './members.ts'
 import { Organization } from './organizations.graphql.ts'
+import { findMember } from './people-nodes.ts'
 import { loadUser } from './users.ts'
 
 const Member = builder.prismaObject('Membership', {
   name: 'Member',
   description: "A person's place in one organization.",
+  interfaces: [Node],
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `member:${id}` }),
     userId: t.id({ resolve: ({ userId }) => `user:${userId}` }),
@@ -28,6 +31,7 @@ const Member = builder.prismaObject('Membership', {
   }),
 })
 const MemberConnection = connectionOf(Member, { name: 'Member' })
+registerNode('member', 'Member', findMember)
 
 builder.prismaObjectField(Organization, 'members', (t) =>
   t.field({

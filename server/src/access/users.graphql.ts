@@ -1,12 +1,15 @@
 import type { SignIn as SignInRow, User as UserRow } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { Node, registerNode } from '../platform/nodes.ts'
 import { mapPage, newestFirst } from '../platform/paging.ts'
 import { findMe, updateUser } from './accounts.ts'
+import { findSignIn, findUser } from './people-nodes.ts'
 import { endSignIn } from './sign-ins.ts'
 
 const SignIn = builder.objectRef<SignInRow & { isCurrent: boolean }>('SignIn').implement({
   description: 'One browser or script that is signed in.',
+  interfaces: [Node],
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `sign-in:${id}` }),
     userAgent: t.exposeString('userAgent', { nullable: true }),
@@ -17,9 +20,11 @@ const SignIn = builder.objectRef<SignInRow & { isCurrent: boolean }>('SignIn').i
   }),
 })
 const SignInConnection = connectionOf(SignIn)
+registerNode('sign-in', 'SignIn', findSignIn)
 
 export const User = builder.objectRef<UserRow & { signInId: string | null }>('User').implement({
   description: "The caller's own account. Other people appear as a Member or an Actor.",
+  interfaces: [Node],
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `user:${id}` }),
     name: t.exposeString('name'),
@@ -40,6 +45,7 @@ export const User = builder.objectRef<UserRow & { signInId: string | null }>('Us
     }),
   }),
 })
+registerNode('user', 'User', findUser)
 
 builder.queryField('me', (t) =>
   t.field({

@@ -389,6 +389,23 @@ test('node opens every kind of id for its own tenant, and none for another', asy
     expect([node.id, await theirs.owner.node(id), await theirs.people.owner.node(id)]).toEqual([id, null, null])
     types.push(node.__typename)
   }
+  const { owner: admin, viewer } = ours.people
+  const [entry] = (
+    await admin.node(ours.ids.organization, '... on Organization { auditLog { nodes { id project { id } } } }')
+  ).auditLog.nodes
+  expect(entry.project).toBeNull()
+  for (const [id, isForViewers] of [
+    [ours.ids.member, true],
+    [ours.ids.invitation, false],
+    [entry.id, false],
+    [admin.userId, false],
+    [ours.ids.signIn, false],
+  ]) {
+    const node = await admin.node(id, 'id __typename')
+    expect([node.id, (await viewer.node(id)) !== null]).toEqual([id, isForViewers])
+    for (const other of [ours.owner, ...theirs.owners]) expect(await other.node(id)).toBeNull()
+    types.push(node.__typename)
+  }
   expect(types.sort()).toEqual(
     schema
       .getPossibleTypes(schema.getType('Node'))

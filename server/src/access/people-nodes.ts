@@ -1,0 +1,37 @@
+// Opens the ids of people, and of what is known about them, by the rules of the lists that hold them.
+import type { Context } from '../platform/context.ts'
+import { uuidOf } from '../platform/ids.ts'
+import { findMe } from './accounts.ts'
+import { organizationsWhere, signedIn } from './authorize.ts'
+import { openInvitations } from './invitations.ts'
+import { visibleOrganizations } from './organizations.ts'
+
+const administered = (ctx: Context) => ({ id: { in: organizationsWhere(ctx, 'ADMIN') }, deletedAt: null })
+
+export const findUser = async (ctx: Context, id: string) => (id === `user:${signedIn(ctx).userId}` ? findMe(ctx) : null)
+
+export async function findSignIn(ctx: Context, publicId: string) {
+  const [{ userId, signInId }, id] = [signedIn(ctx), uuidOf('sign-in', publicId)]
+  if (!userId || !id) return null
+  const row = await ctx.db.signIn.findFirst({ where: { id, userId, expiresAt: { gt: new Date() } } })
+  return row && { ...row, isCurrent: id === signInId }
+}
+
+export async function findMember(ctx: Context, publicId: string) {
+  const [{ userId }, id] = [signedIn(ctx), uuidOf('member', publicId)]
+  return userId && id ? ctx.db.membership.findFirst({ where: { id, organization: visibleOrganizations(ctx) } }) : null
+}
+
+export async function findInvitation(ctx: Context, publicId: string) {
+  const [{ userId }, id] = [signedIn(ctx), uuidOf('invitation', publicId)]
+  if (!userId || !id) return null
+  return ctx.db.invitation.findFirst({ where: { ...openInvitations(), id, organization: administered(ctx) } })
+}
+
+export async function findAuditEntry(ctx: Context, publicId: string) {
+  const [{ projectId }, id] = [signedIn(ctx), uuidOf('audit-entry', publicId)]
+  if (!id) return null
+  return ctx.db.auditEntry.findFirst({
+    where: { id, organization: administered(ctx), ...(projectId && { projectId }) },
+  })
+}
