@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
-import { httpUrl, prose, storableJson, text } from '../platform/validation.ts'
+import { exactJson, httpUrl, prose, storableJson, text } from '../platform/validation.ts'
 import { authSchema } from './credentials.ts'
 
 export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL'] as const
@@ -46,7 +46,7 @@ export const agentVersionSchema = z.object({
     .min(1)
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
-  parameters: storableJson
+  parameters: exactJson
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
   stream: z.boolean().optional().describe('OPENAI_CHAT: asks for a streamed reply.'),

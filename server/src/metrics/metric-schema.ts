@@ -1,7 +1,7 @@
 // Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
-import { httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
+import { exactJson, httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
 import { PRESETS, type Preset } from './presets.ts'
 
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
@@ -23,7 +23,7 @@ const inOrder = ({ min = -Infinity, max = Infinity }: { min?: number | undefined
 const OUT_OF_ORDER = 'has a min above its max'
 
 const expectedTool = z.union(
-  [text(200).min(1), z.strictObject({ name: text(200).min(1), arguments: storableJson.optional() })],
+  [text(200).min(1), z.strictObject({ name: text(200).min(1), arguments: exactJson.optional() })],
   {
     error: 'must be a name, or a name with arguments',
   },
@@ -46,7 +46,7 @@ const judge = {
     .optional()
     .describe('The column with the source text. One named "context" by default.'),
   threshold: share.default(0.7),
-  parameters: storableJson.optional().describe('For the judge, such as temperature.'),
+  parameters: exactJson.optional().describe('For the judge, such as temperature.'),
 }
 
 export const metricSchema = z.discriminatedUnion('type', [
