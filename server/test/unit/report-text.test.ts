@@ -1,6 +1,7 @@
 import { text as whole } from 'node:stream/consumers'
 import { parse } from 'csv-parse/sync'
 import fc from 'fast-check'
+import { marked } from 'marked'
 import { Parser } from 'saxen'
 import { expect, test } from 'vitest'
 import { unguarded } from '../../src/datasets/formula-guard.ts'
@@ -91,19 +92,40 @@ test("Markdown leaves a job's id fit to be copied", () => {
   expect(plain(id)).toBe(id)
 })
 
-test('a Markdown row keeps its cells', () =>
-  fc.assert(
-    fc.asyncProperty(hostile, async (text) => {
-      const tables = [{ title: text, columns: [text, 'b'], pages: [[[text.repeat(20), text]]] }]
-      const document = {
-        title: text,
-        state: 'PASS',
-        sentences: [text],
-        facts: [[text, text]],
-        tables,
-        url: 'http://a.test',
-      }
-      const rows = (await whole(asMarkdown(document))).split('\n').filter((line) => line.startsWith('|'))
-      expect(rows.map((row) => row.replace(/\\./g, '').split('|').length)).toEqual([4, 4, 4])
-    }),
-  ))
+async function parsedReport(text) {
+  const tables = [{ title: text, columns: [text, 'b'], pages: [[[text.repeat(20), text]]], note: text }]
+  const document = {
+    title: text,
+    state: 'PASS',
+    sentences: [text],
+    facts: [[text, text]],
+    tables,
+    url: 'http://a.test',
+  }
+  const html = marked.parse(await whole(asMarkdown(document)), { gfm: true })
+  return html.match(/<[^>]*>/g)
+}
+
+test("a Markdown parser finds the report's own structure in it, whatever the text", async () => {
+  const structure = await parsedReport('a')
+  expect(structure.join('')).toMatch(/^<h3>.*<li><strong>.*<h4>.*<table>.*(<td><\/td>){2}.*<a href="http:\/\/a.test">/)
+  const examples = [
+    '---',
+    '1. a',
+    '> a',
+    '![a](b)',
+    '<b>',
+    'a@b.test',
+    'mailto:a@b.test',
+    'www.a.test',
+    'a\\',
+    '[^1]: a',
+  ]
+  await fc.assert(
+    fc.asyncProperty(
+      hostile.filter((text) => plain(text) !== ''),
+      async (text) => void expect(await parsedReport(text)).toEqual(structure),
+    ),
+    { examples: examples.map((text) => [text]), numRuns: 500 },
+  )
+})
