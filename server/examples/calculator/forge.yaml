@@ -3,7 +3,8 @@ project: example
 
 agent:
   name: calculator
-  # Forge itself answers at this address, with a small example agent. Put your own agent's URL here.
+  # Forge itself answers at this address, with a small example agent.
+  # For your own, `forge init --url URL --dataset FILE` writes a file without the example's metrics.
   url: http://calculator.forge.example/
   # headers: { Authorization: "Bearer ${TOKEN}" }  # stored as secrets
   # body: { question: "{{input}}" }                # default: { input: "{{input}}" }
@@ -12,7 +13,7 @@ agent:
 
 # prompt: { name: brief, template: "Answer briefly: {{input}}" }
 
-# CSV, TSV, JSON or JSON Lines. The input and expected columns are found by name, or set `input` and `expected`.
+# CSV, XLSX, JSON Lines and others. The input and expected columns are found by name, or set `input` and `expected`.
 # The sample cases are model-written.
 dataset:
   name: arithmetic

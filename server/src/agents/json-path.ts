@@ -1,6 +1,6 @@
 import { FunctionExpressionType, JSONPathEnvironment, type FilterFunction, type JSONValue } from 'json-p3'
 import { badInput, messageOf } from '../platform/errors.ts'
-import type { Json } from '../platform/json.ts'
+import { isJsonObject, type Json } from '../platform/json.ts'
 import { linearRegex } from '../platform/regex.ts'
 
 // The library's own `match` and `search` use JavaScript's regular expressions, which a pattern can stall.
@@ -30,3 +30,25 @@ export function compilePath(path: string, field: string) {
     throw badInput(`${field} is not a JSONPath such as $.answer: ${messageOf(error)}`, field)
   }
 }
+
+const MOST_DEPTH = 6
+
+function textsIn(value: Json, path: string, depth: number): { path: string; length: number }[] {
+  if (typeof value === 'string') return value.trim() === '' ? [] : [{ path, length: value.length }]
+  if (depth === MOST_DEPTH) return []
+  if (Array.isArray(value)) {
+    // Of a list of messages, the last is the reply.
+    const last = value.at(-1)
+    return last === undefined ? [] : textsIn(last, `${path}[${value.length > 1 ? -1 : 0}]`, depth + 1)
+  }
+  return Object.entries(isJsonObject(value) ? value : {}).flatMap(([key, member]) =>
+    textsIn(member, /^[a-z_]\w*$/i.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`, depth + 1),
+  )
+}
+
+/** The paths that could be an answer's, longest text first. */
+export const pathsToText = (document: Json) =>
+  textsIn(document, '$', 0)
+    .filter(({ path }) => path.length <= 100)
+    .sort((a, b) => b.length - a.length)
+    .map(({ path }) => path)

@@ -2,7 +2,7 @@
 import { at, dig, isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { UnreadableReply } from '../platform/send.ts'
-import { quoteList } from '../platform/text.ts'
+import { listed, quoteList } from '../platform/text.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import {
   firstAt,
@@ -15,7 +15,7 @@ import {
   type Answer,
   type ToolCall,
 } from './answer.ts'
-import { compilePath, type Location } from './json-path.ts'
+import { compilePath, pathsToText, type Location } from './json-path.ts'
 import type { Protocol } from './protocols.ts'
 import { compileBody } from './request-body.ts'
 import { answerEvents } from './stream-dialects.ts'
@@ -127,8 +127,10 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
   function noOutput(document: Json, text: string) {
     const saw = isJsonObject(document) ? `Its keys are ${quoteList(Object.keys(document)) || 'none'}. ` : ''
     const what = settings.output ? `nothing at ${settings.output}` : 'no answer under a usual key'
+    const paths = pathsToText(document).slice(0, 4)
+    const offer = paths.length > 0 ? `, such as ${listed(paths, 'or')}` : ''
     return new UnreadableReply(
-      `The reply has ${what}. ${saw}Set the agent's \`output\` to the answer's JSONPath.`,
+      `The reply has ${what}. ${saw}Set the agent's \`output\` to the answer's JSONPath${offer}.`,
       text,
     )
   }

@@ -30,6 +30,8 @@ async function ready({ response, ctx }: Exchange) {
 }
 
 async function upload({ request, response, url, ctx }: Exchange) {
+  if (/^multipart\//i.test(request.headers['content-type'] ?? ''))
+    throw badInput('Send the file itself as the body, not a form. With curl, that is --data-binary @FILE.')
   const declaredBytes = Number(request.headers['content-length'] ?? 0)
   // A refusal must leave the socket open for its reply.
   const body = request.iterator({ destroyOnReturn: false })

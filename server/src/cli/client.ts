@@ -1,4 +1,5 @@
 import { createReadStream, statSync } from 'node:fs'
+import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
 import { createParser } from 'eventsource-parser'
 import { ForgeError } from '../platform/errors.ts'
@@ -9,6 +10,8 @@ const SUBSCRIPTION_IDLE_MS = 45_000
 
 /** A client of Forge's API. */
 export class Client {
+  /** Whether Forge has replied at all, which shows that its address is right. */
+  hasAnswered = false
   #endpoint: Endpoint
   readonly #findAgain: (() => Promise<Endpoint | undefined>) | undefined
 
@@ -35,9 +38,15 @@ export class Client {
     return request(this.#endpoint, '/graphql', { headers, body: JSON.stringify({ query, variables }), ...options })
   }
 
+  async #read<Data>(response: IncomingMessage) {
+    const reply = await readReply<Data>(this.#endpoint.url, response)
+    this.hasAnswered ||= Boolean(reply.data ?? reply.errors?.[0]?.extensions?.code ?? reply.id)
+    return reply
+  }
+
   /** The whole response, errors included. */
   async execute<Data>(query: string, variables?: unknown) {
-    return readReply<Data>(this.#endpoint.url, await this.#post(query, variables, 'application/json'))
+    return this.#read<Data>(await this.#post(query, variables, 'application/json'))
   }
 
   async query<Data>(query: string, variables?: unknown) {
@@ -68,10 +77,7 @@ export class Client {
     const stats = statSync(file)
     const headers = stats.isFile() ? { 'content-length': stats.size } : undefined
     const target = `/uploads?name=${encodeURIComponent(path.basename(file))}`
-    const reply = await readReply(
-      this.#endpoint.url,
-      await request(this.#endpoint, target, { headers, body: createReadStream(file) }),
-    )
+    const reply = await this.#read(await request(this.#endpoint, target, { headers, body: createReadStream(file) }))
     throwErrors(reply)
     return reply.id as string
   }

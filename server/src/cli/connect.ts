@@ -52,6 +52,7 @@ async function connect(config: Config): Promise<Connection> {
 }
 
 interface Session extends Connection {
+  interrupted: AbortSignal
   /** From here on the command answers an interruption itself, as it must once it has a job to cancel. */
   takeSignals(): AbortSignal
 }
@@ -67,7 +68,7 @@ export async function withServer(work: (session: Session) => Promise<number | vo
     return interrupted
   }
   try {
-    const working = work({ ...connection, takeSignals })
+    const working = work({ ...connection, interrupted, takeSignals })
     return await Promise.race([working, whenAborted(interrupted).then(() => (isTaken ? working : EXIT.UNDECIDED))])
   } finally {
     await connection.close()

@@ -4,13 +4,14 @@ import { ForgeError, messageOf } from '../platform/errors.ts'
 import type { Client } from './client.ts'
 import { throwErrors } from './http.ts'
 import { CANCEL, REPORT, WATCH, type Report, type Watched } from './operations.ts'
+import { RESTART_MS } from './patience.ts'
 import { progressBar } from './progress-bar.ts'
 import { writeReports, type ReportFiles } from './report-files.ts'
 import { formatReport } from './report.ts'
 import { EXIT, note, painterFor, printJson } from './terminal.ts'
 
-/** How long each kind of trouble is ridden out. UNAVAILABLE covers the server and its database. */
-const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: 5 * 60_000, INTERNAL: 60_000 }
+/** How long each kind of trouble is ridden out. */
+const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, INTERNAL: 60_000 }
 const RETRY_MS = 250
 
 async function watchOnce(client: Client, id: string, interrupted: AbortSignal, onUpdate: (job: Watched) => void) {

@@ -41,7 +41,9 @@ const STRICT = 'pass only if a drop as large as the margin is ruled out'
 
 program
   .command('init')
-  .description('write a commented forge.yaml and a sample dataset')
+  .description('write a commented forge.yaml, for the example agent or for your own')
+  .option('--url <url>', "your agent's, with --dataset")
+  .option('--dataset <file>', 'your cases: CSV, XLSX, JSON Lines and others')
   .action(run(async () => (await import('./commands/init.ts')).initCommand))
 
 program

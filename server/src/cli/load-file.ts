@@ -54,7 +54,9 @@ function readForgeFile(given: string | undefined) {
   const file = given ?? USUAL_NAMES.find((name) => fs.existsSync(name))
   if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
   if (/\.(csv|tsv|jsonl|xlsx)$/i.test(file))
-    throw badInput(`${file} is a dataset. Name it in a forge.yaml, which \`forge init\` writes.`)
+    throw badInput(
+      `${file} is a dataset. Name it in a forge.yaml, which \`forge init --url URL --dataset FILE\` writes.`,
+    )
   const { providers, preset, judge, metrics, passThreshold, ...rest } = parseForgeFile(
     readText(file, 'file'),
     file,

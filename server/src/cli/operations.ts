@@ -11,10 +11,11 @@ export const CANCEL = 'mutation ($id: ID!) { cancelEvaluation(id: $id) { id stat
 export const RESUME =
   'mutation ($id: ID!, $maxCostUsd: Float) { resumeEvaluation(id: $id, maxCostUsd: $maxCostUsd) { id } }'
 
-export const RETRY_ERRORS = 'mutation ($id: ID!) { job: retryErrors(id: $id) { id } }'
+export const RETRY_ERRORS =
+  'mutation ($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id } }'
 
-export const RESCORE = `mutation ($id: ID!, $profile: NamedProfileVersionInput, $providers: [ProviderInput!], $gate: GateInput) {
-  job: rescoreEvaluation(id: $id, profile: $profile, providers: $providers, gate: $gate) { id } }`
+export const RESCORE = `mutation ($id: ID!, $profile: NamedProfileVersionInput, $providers: [ProviderInput!], $gate: GateInput, $key: String) {
+  job: rescoreEvaluation(id: $id, profile: $profile, providers: $providers, gate: $gate, idempotencyKey: $key) { id } }`
 
 export const CREATE_KEY = 'mutation ($input: CreateApiKeyInput!) { createApiKey(input: $input) { secret } }'
 
@@ -48,10 +49,11 @@ export const COMPARE = `query ($baseline: ID!, $candidate: ID!, $rules: Comparis
 
 export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
   evaluationJob(id: $id) {
-    id status statusReason stoppedEarly url trials maxCostUsd startedAt completedAt
+    id status statusReason stopCause stoppedEarly url trials maxCostUsd startedAt completedAt
     progress { planned }
     agent { id name }
     agentVersion { id number label }
+    request: agentVersion @include(if: $withFailures) { url body }
     promptVersion { id number prompt { id name } }
     datasetVersion { id number dataset { id name } }
     profileVersion { id }
@@ -136,6 +138,9 @@ export interface Compared extends Effect, Record<Changed | 'expectedChanged' | '
 export interface Report {
   id: string
   status: string
+  stopCause: string | null
+  request?: { url: string | null; body: string | null }
+  profileVersion: { id: string } | null
   stoppedEarly: boolean
   url: string
   trials: number
@@ -149,7 +154,7 @@ export interface Report {
     Record<'total' | 'truncated' | 'runsWithTokens' | 'runsWithCost', number> &
     Record<'inputTokens' | 'outputTokens' | 'costUsd' | 'judgeCostUsd', number | null> & {
       latencyMs: { p50: number; p95: number } | null
-      metrics: (Rate & { label: string })[]
+      metrics: (Rate & { label: string; type: string })[]
       errors: { errorClass: string; count: number }[]
       trials: { passedEveryTrialRate: number | null; flakyItems: number } | null
     }

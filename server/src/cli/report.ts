@@ -2,6 +2,7 @@
 import { count, dollars, percent, plural } from '../platform/text.ts'
 import { comparisonLines } from './comparison-report.ts'
 import { aligned, field, short } from './layout.ts'
+import { nextSteps } from './next-steps.ts'
 import type { FailedRun, Gate, Rate, Report } from './operations.ts'
 import { describeCounts } from './progress-bar.ts'
 import { oneLine, type Paint } from './terminal.ts'
@@ -31,7 +32,7 @@ function figuresOf({ summary, progress, maxCostUsd }: Report) {
       `${percent(trials.passedEveryTrialRate)} of items passed every trial; ${count(trials.flakyItems)} flaky`,
     ])
   }
-  if (summary.metrics.length > 1) {
+  if (summary.metrics.length > 1 && answered > 0) {
     for (const metric of summary.metrics) rows.push([`  ${oneLine(metric.label)}`, describeRate(metric)])
   }
   if (summary.errored > 0)
@@ -98,11 +99,7 @@ export function formatReport(report: Report, paint: Paint) {
       : []),
     ...failures.flatMap((run) => linesOfFailure(run, report.trials > 1, paint)),
     '',
-    `${paint('dim', 'Every run:')} forge export ${report.id}`,
-    ...(report.status === 'COMPLETED' && !report.stoppedEarly && summary.errored > 0
-      ? [`${paint('dim', 'Retry errors:')} forge retry ${report.id}`]
-      : []),
-    ...(report.status === 'COMPLETED' ? [] : [`${paint('dim', 'Continue: ')} forge resume ${report.id}`]),
+    ...nextSteps(report).map(([name, text]) => `${paint('dim', name)} ${text}`),
     '',
   ].join('\n')
 }

@@ -87,8 +87,10 @@ export async function requireVariables(
       throw badInput(`${user} uses {{${name}}}, which is the expected value. That is never sent to the agent.`)
     }
     if (source?.from === 'expected' && dataset.expectedCount === 0) {
+      const others = dataset.columns.map((column) => column.name)
+      const choice = others.length > 0 ? ` The other columns are ${quoteList(others)}.` : ''
       throw badInput(
-        `${user} needs an expected value, and no item has one. Add a column named "expected", or name yours with \`expected\`.`,
+        `${user} needs an expected value, and no item has one. Add a column named "expected", or name yours with \`expected\`.${choice}`,
       )
     }
     if (!source && !optional) {

@@ -55,6 +55,21 @@ function choose(part: Part, columns: readonly string[], options: ReadOptions) {
 export const missingColumn = (part: Part, name: string, columns: readonly string[]) =>
   badInput(`\`${part}\` names the column "${name}", but the columns are ${quoteList(columns)}.`, part)
 
+const LIKELY_NAMES = {
+  input: /question|query|prompt|input|message|utterance|request/i,
+  expected: /^(?!.*(actual|current|bot|agent)).*(answer|expected|ideal|gold|reference|reply|response|output)/i,
+}
+
+/** Such as "Customer question". It is only offered: a wrong guess would grade against the wrong column. */
+function suggestion(columns: readonly string[], mapping: Mapping, options: ReadOptions) {
+  const likely = (part: Part, taken?: string | null) =>
+    columns.find((column) => column !== taken && LIKELY_NAMES[part].test(column))
+  const input = likely('input', mapping.expected)
+  if (!input) return ''
+  const expected = mapping.expected === null && options.expected === undefined && likely('expected', input)
+  return ` Perhaps \`input: ${quoteList([input])}\`${expected ? ` and \`expected: ${quoteList([expected])}\`` : ''}.`
+}
+
 /** `columns` are those seen so far. A named expected column may still turn up in a later row. */
 export function mapColumns(columns: readonly string[], options: ReadOptions, place?: string): Mapping {
   const mapping = { input: choose('input', columns, options), expected: choose('expected', columns, options) }
@@ -62,7 +77,8 @@ export function mapColumns(columns: readonly string[], options: ReadOptions, pla
   if (mapping.input === null && options.input !== null) {
     throw badInput(
       `No column looks like the input${place ? ` in the item at ${place}` : ''}; the columns are ${quoteList(columns)}. ` +
-        'Name it with `input`, or set `input: null` if the columns only feed a prompt or a body.',
+        'Name it with `input`, or set `input: null` if the columns only feed a prompt or a body.' +
+        suggestion(columns, mapping, options),
       'input',
     )
   }

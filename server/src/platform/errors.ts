@@ -31,8 +31,8 @@ export function badInput(message: string, path?: string) {
 }
 
 /** Also the answer for another tenant's id, which must look exactly like a missing one. */
-export function notFound(what: string, id: string) {
-  return new ForgeError('NOT_FOUND', `There is no ${what} "${id}".`)
+export function notFound(what: string, id: string, advice = '') {
+  return new ForgeError('NOT_FOUND', `There is no ${what} "${id}".${advice}`)
 }
 
 export function messageOf(error: unknown): string {

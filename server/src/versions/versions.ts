@@ -18,9 +18,16 @@ export async function findVersion(ctx: Context, id: string, kind?: ArtifactKind)
   return key && ctx.db.version.findFirst({ where: { ...key, artifact }, include: { artifact: true } })
 }
 
+/** Goes by the id's form alone, so it tells nothing of what exists. */
+function adviceOn(id: string) {
+  if (id.startsWith('evaluation:')) return " That is a job's id. To promote what it ran, use promoteEvaluation."
+  const noun = /^(agent|prompt|dataset|profile):/.exec(id)?.[1]
+  return noun ? ` That is the ${noun}'s own id. Use a version's, such as its activeVersion { id }.` : ''
+}
+
 export async function requireVersion(ctx: Context, id: string, least: Role, kind?: ArtifactKind) {
   const version = await findVersion(ctx, id, kind)
-  if (!version) throw notFound(kind ? `${nounOf(kind)} version` : 'version', id)
+  if (!version) throw notFound(kind ? `${nounOf(kind)} version` : 'version', id, adviceOn(id))
   requireRole(ctx, version.artifact, least)
   return version
 }

@@ -66,6 +66,16 @@ test('an upload that says it is too large is refused before it is read', async (
   expect((await new Promise((resolve) => request.on('response', resolve))).statusCode).toBe(413)
 })
 
+test('a file that is uploaded as a form is refused, with the way to send it', async () => {
+  const body = new FormData()
+  body.set('file', new Blob(['input\na\n']), 'a.csv')
+  const response = await forge.owner.fetch('/uploads?name=a.csv', { method: 'POST', body })
+  expect([response.status, (await response.json()).errors[0].message]).toEqual([
+    400,
+    expect.stringContaining('--data-binary'),
+  ])
+})
+
 test('the playground runs as whoever is signed in, or as a key, and loads nothing from elsewhere', async () => {
   const team = await forge.tenant()
   const [person, key] = [await team.member('VIEWER'), await team.key('VIEWER')]

@@ -103,3 +103,10 @@ test('many first evaluations at once make one project and one version of everyth
   ])
   expect(pins).toEqual(Array(14).fill([...pins[0].slice(0, 4), 5]))
 })
+
+test("an id of another kind, in place of a version's, is told what to use", async () => {
+  const team = await forge.tenant()
+  const job = await team.evaluate({ url: (await mockAgent()).url })
+  await expect(team.act('promoteVersion', job.id)).rejects.toThrow(/use promoteEvaluation/)
+  await expect(team.act('promoteVersion', job.agent.id)).rejects.toThrow(/agent's own id.*activeVersion/)
+})

@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
+import http from 'node:http'
 import path from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { runningCluster } from '../../src/app/embedded/postgres.ts'
 import { workspace } from '../support/cli.ts'
 import { freePort } from '../support/infrastructure.ts'
@@ -31,6 +33,59 @@ test('init and eval give a first result, and leave nothing running', async () =>
     latencyMs: expect.any(Number),
     results: [{ metric: 'NUMERIC_MATCH', passed: true, score: 1, detail: null }, { metric: 'LATENCY' }],
   })
+})
+
+test("each mistake on the way to a first result with one's own agent says what to do", async () => {
+  const { forge, write, folder, serve } = workspace()
+  await serve()
+  const agent = await mockAgent(({ text }, { response }) =>
+    text ? { data: { reply: 'They usually take five days.' } } : response.writeHead(422).end(),
+  )
+  write('cases.csv', 'Customer question;Ideal answer\r\nHow long do refunds take?;They take five days.\r\n')
+  expect((await forge(['init'])).stderr).toContain('forge init --url URL --dataset FILE')
+  expect((await forge(['init', '--url', `${agent.url}?key=hunter2`, '--dataset', 'cases.csv'])).code).toBe(0)
+  async function after(line, edited) {
+    write('forge.yaml', fs.readFileSync(path.join(folder, 'forge.yaml'), 'utf8').replace(line, edited))
+    const { stdout, stderr } = await forge(['eval'])
+    return stdout + stderr
+  }
+  expect(await after('', '')).toContain('`input: "Customer question"` and `expected: "Ideal answer"`')
+  expect(await after('# input:', 'input:')).toContain(
+    `POST ${agent.url} with {"input":"{{input}}"}. agent.url and agent.body set these.\nIf you edit forge.yaml: forge eval`,
+  )
+  expect(await after('{ input:', '{ text:')).toContain('such as $.data.reply')
+  expect(await after('# output:', 'output:')).toMatch(/^PASS[^]*Not checked: no item has an expected value/)
+  expect(await after('# expected:', 'expected:')).toMatch(/^FAIL[^]*use the metric TOKEN_F1[^]*forge rescore/)
+  expect(await after('# metrics:\n#', 'metrics:\n')).toMatch(/^PASS[^]*Every run: forge export \S+\nStarted/)
+})
+
+test('eval waits for a server that is away, and a lost reply starts no second job', async () => {
+  const { forge, describe, serve, write } = workspace()
+  const [server, agent] = [await serve(), await mockAgent()]
+  const file = describe({ url: agent.url })
+  const { id } = (await forge(['eval', '--json'])).json()
+  const [key, baseline] = await Promise.all([
+    forge(['key', 'create', '--project', 'support']),
+    forge(['export', id, '--format', 'json']),
+  ])
+  const faults = ['/uploads', '/graphql']
+  const proxy = http.createServer((request, response) => {
+    const isLost = request.url.startsWith(faults[0]) && faults.shift()
+    const { method, headers } = request
+    const onward = http.request(server.url + request.url, { method, headers }, (reply) =>
+      isLost
+        ? (reply.resume(), response.writeHead(502).end('Bad Gateway'))
+        : reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    )
+    request.pipe(onward)
+  })
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void proxy.close().closeAllConnections())
+  const { code } = await forge(['eval', file, '--baseline', write('baseline.json', baseline.stdout)], {
+    FORGE_URL: `http://127.0.0.1:${proxy.address().port}`,
+    FORGE_API_KEY: key.stdout,
+  })
+  expect([code, faults, agent.requests.length]).toEqual([0, [], 10])
 })
 
 test('the exit code is the verdict', async () => {
@@ -138,6 +193,7 @@ test.each([
   [['eval', 'gone.yaml'], {}, /gone\.yaml does not exist/],
   [['eval', 'typo.yaml'], {}, /typo\.yaml:4: .*"concurency" \(did you mean "concurrency"\?\)/],
   [['eval', 'no-data.yaml'], {}, /dataset file .*gone\.csv does not exist/],
+  [['init', '--url', 'localhost:8000', '--dataset', 'typo.yaml'], {}, /url must be a full URL/],
   [['eval', '--jsn'], {}, /unknown option '--jsn'/],
   [['promote', 'v2'], {}, /neither a version's id/],
   [['query', '{ viewer { id } }', '--variables', '{'], {}, /--variables must be a JSON object/],

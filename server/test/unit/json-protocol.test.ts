@@ -121,6 +121,9 @@ describe('a stream', () => {
 
 test.each<[string, string | string[], RegExp, Settings?]>([
   [JSON_TYPE, '{"foo":1,"bar":2}', /Its keys are "foo", "bar"/],
+  [JSON_TYPE, '{"id":"x","data":{"reply":"Hello"}}', /JSONPath, such as \$\.data\.reply or \$\.id\.$/],
+  [JSON_TYPE, '{"data":{"reply":"Hello"}}', /nothing at reply.*such as \$\.data\.reply\.$/, { output: 'reply' }],
+  [JSON_TYPE, '{"turns":[{"a":"Q"},{"bot text":"A"}]}', /such as \$\.turns\[-1\]\["bot text"\]\.$/],
   [JSON_TYPE, '{"output":"a"}', /nothing at \$\.b/, { output: '$.b' }],
   [JSON_TYPE, '{"output":"a', /not valid JSON/],
   [JSON_TYPE, '{"error":true,"message":"No key"}', /reports an error/],

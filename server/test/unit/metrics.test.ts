@@ -283,3 +283,12 @@ describe('the outcome of a run', () => {
     expect(await grade(sampleOf({ output }))).toMatchObject({ outcome: 'UNSCORED' })
   })
 })
+
+test.each([
+  ['Refunds take 5 business days.', true],
+  ['New York City', false],
+  ['{"a": 1, "b": 2}', false],
+])('a missed exact match of %j points to metrics for free text: %s', async (expected, doesPoint) => {
+  const { passed, detail } = await score('EXACT_MATCH', {}, sampleOf({ output: 'other' }, { expected }))
+  expect([passed, detail.includes('TOKEN_F1')]).toEqual([false, doesPoint])
+})

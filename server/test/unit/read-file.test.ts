@@ -97,6 +97,12 @@ describe('a refusal names the cause', () => {
     ['a.csv', 'input,expected\n,b\n', /line 2 has no value for its input/],
     ['a.csv', 'question,prompt\na,b\n', /any of "question", "prompt"/],
     ['a.csv', 'city,size\na,b\n', /the columns are "city", "size"/],
+    [
+      'a.csv',
+      'Bot answer;Customer question;Ideal answer\na;b;c\n',
+      /Perhaps `input: "Customer question"` and `expected: "Ideal answer"`\.$/,
+    ],
+    ['a.csv', 'user_query,answer,Other answer\na,b,c\n', /Perhaps `input: "user_query"`\.$/],
     ['a.csv', CLEAN, /names the column "gold"/, { expected: 'gold' }],
     ['a.csv', CLEAN, /cannot be both/, { input: 'input', expected: 'input' }],
     ['a.csv', 'input,expected\n', /no items/],

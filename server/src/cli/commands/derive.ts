@@ -1,17 +1,21 @@
+import { randomUUID } from 'node:crypto'
 import type { Client } from '../client.ts'
 import { withServer } from '../connect.ts'
 import { followJob, type Output } from '../follow.ts'
 import { prepareGate } from '../gate-flags.ts'
 import { loadGrading } from '../load-file.ts'
 import { RESCORE, RETRY_ERRORS } from '../operations.ts'
+import { patiently } from '../patience.ts'
 import { requireWritable } from '../report-files.ts'
 
 function derive(mutation: string, variablesFor: (client: Client) => object | Promise<object>, options: Output) {
   requireWritable(options)
-  return withServer(async ({ client, takeSignals }) => {
-    const variables = await variablesFor(client)
-    const interrupted = takeSignals()
-    const { job } = await client.query<{ job: { id: string } }>(mutation, variables)
+  return withServer(async ({ client, interrupted, takeSignals }) => {
+    const variables = { ...(await patiently(client, interrupted, async () => variablesFor(client))), key: randomUUID() }
+    takeSignals()
+    const { job } = await patiently(client, interrupted, () =>
+      client.query<{ job: { id: string } }>(mutation, variables),
+    )
     return followJob(client, job.id, interrupted, options)
   })
 }

@@ -1,21 +1,28 @@
+import { randomUUID } from 'node:crypto'
 import { withServer } from '../connect.ts'
 import { followJob, type Output } from '../follow.ts'
 import { prepareGate, type GateFlags } from '../gate-flags.ts'
 import { loadForgeFile } from '../load-file.ts'
 import { EVALUATE } from '../operations.ts'
+import { patiently } from '../patience.ts'
 import { requireWritable } from '../report-files.ts'
 import { note } from '../terminal.ts'
+
+const noteCancelling = () => note('\nCancelling…')
 
 export async function evalCommand(path: string | undefined, options: Output & GateFlags) {
   const file = await loadForgeFile(path)
   const gateFor = prepareGate(file.gate, file.folder, options)
   requireWritable(options)
-  return withServer(async ({ client, takeSignals }) => {
-    const [uploadId, gate] = await Promise.all([client.upload(file.datasetPath), gateFor(client)])
-    const input = { ...file.toInput(uploadId), gate }
-    const interrupted = takeSignals()
-    interrupted.addEventListener('abort', () => note('\nCancelling…'))
-    const { evaluate: job } = await client.query<{ evaluate: { id: string } }>(EVALUATE, { input })
+  return withServer(async ({ client, interrupted, takeSignals }) => {
+    const gate = await patiently(client, interrupted, () => gateFor(client))
+    const idempotencyKey = randomUUID()
+    const { evaluate: job } = await patiently(client, interrupted, async () => {
+      // An attempt whose reply was lost has used up its upload. The key finds the job that it started.
+      const input = { ...file.toInput(await client.upload(file.datasetPath)), gate, idempotencyKey }
+      takeSignals().addEventListener('abort', noteCancelling)
+      return client.query<{ evaluate: { id: string } }>(EVALUATE, { input })
+    })
     note(`Started ${job.id}`)
     return followJob(client, job.id, interrupted, options)
   })

@@ -1,26 +1,66 @@
 import fs from 'node:fs'
+import path from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { ForgeError, messageOf } from '../../platform/errors.ts'
+import { stringify } from 'yaml'
+import * as z from 'zod'
+import { badInput, ForgeError, messageOf } from '../../platform/errors.ts'
 import { packageFile } from '../../platform/package-root.ts'
+import { slugOf } from '../../platform/text.ts'
+import { httpUrl, validate } from '../../platform/validation.ts'
+import { requireUploadable } from '../load-file.ts'
 
-const FILES = ['forge.yaml', 'cases.csv']
+type Own = Partial<Record<'url' | 'dataset', string>>
 
-export function initCommand() {
-  const taken = FILES.filter((name) => fs.existsSync(name))
+const OWN_FILES = '`forge init --url URL --dataset FILE`'
+
+const example = (...names: string[]) => fs.readFileSync(packageFile('server', 'examples', ...names), 'utf8')
+
+const nameFrom = (text: string, fallback: string) => slugOf(text.slice(0, 60)) || fallback
+
+function describeOwn({ url, dataset }: Own) {
+  if (url === undefined || dataset === undefined) throw badInput(`Give both your agent and your cases: ${OWN_FILES}.`)
+  validate(z.object({ url: httpUrl }), { url })
+  requireUploadable(dataset, 'dataset file')
+  const values = {
+    'project: my-project': nameFrom(path.basename(process.cwd()), 'my-project'),
+    'url: http://127.0.0.1:8000/chat': url.trim(),
+    'name: cases': nameFrom(path.parse(dataset).name, 'cases'),
+    'file: cases.csv': dataset,
+  }
+  return Object.entries(values).reduce(
+    (text, [line, value]) =>
+      text.replace(line, () => `${line.split(':')[0]}: ${stringify(value, { lineWidth: 0 }).trimEnd()}`),
+    example('own-agent.yaml'),
+  )
+}
+
+export function initCommand(own: Own) {
+  const isExample = own.url === undefined && own.dataset === undefined
+  const schemaLine = `# yaml-language-server: $schema=${pathToFileURL(packageFile('server', 'forge.schema.json'))}\n`
+  const files = {
+    'forge.yaml': schemaLine + (isExample ? example('calculator', 'forge.yaml') : describeOwn(own)),
+    ...(isExample && { 'cases.csv': example('calculator', 'cases.csv') }),
+  }
+  const names = Object.keys(files)
+  const taken = names.filter((name) => fs.existsSync(name))
   if (taken.length > 0) {
+    const advice = taken.includes('forge.yaml')
+      ? 'Edit it, or move it away first'
+      : `For your own cases, run ${OWN_FILES}`
     throw new ForgeError(
       'CONFLICT',
-      `This folder already has ${taken.join(' and ')}, so nothing was written. Run \`forge init\` in another.`,
+      `This folder already has ${taken.join(' and ')}, so nothing was written. ${advice}.`,
     )
   }
-  const schemaLine = `# yaml-language-server: $schema=${pathToFileURL(packageFile('server', 'forge.schema.json'))}\n`
-  for (const name of FILES) {
-    const sample = fs.readFileSync(packageFile('server', 'examples', 'calculator', name), 'utf8')
+  for (const [name, text] of Object.entries(files)) {
     try {
-      fs.writeFileSync(name, name === 'forge.yaml' ? schemaLine + sample : sample, { flag: 'wx' })
+      fs.writeFileSync(name, text, { flag: 'wx' })
     } catch (error) {
       throw new ForgeError('UNAVAILABLE', `Cannot write here: ${messageOf(error)}`)
     }
   }
-  console.log(`Wrote ${FILES.join(' and ')}. Run \`forge eval\` for a first result.`)
+  const next = isExample
+    ? 'Run `forge eval` for a first result.'
+    : 'Check its body, columns and metrics against your agent and cases, then run `forge eval`.'
+  console.log(`Wrote ${names.join(' and ')}. ${next}`)
 }

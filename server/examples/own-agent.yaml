@@ -1,0 +1,31 @@
+# Run this with `forge eval`. Paths are relative to this file, and ${NAME} reads the environment.
+project: my-project
+
+agent:
+  name: my-agent
+  url: http://127.0.0.1:8000/chat
+  # The request. {{input}} is a case's input, and {{NAME}} any other column.
+  body: { input: '{{input}}' }
+  # output: $.data.reply  # where the answer is, unless under a key such as output, answer or response
+  # headers: { Authorization: 'Bearer ${TOKEN}' }  # stored as secrets
+
+dataset:
+  name: cases
+  file: cases.csv
+  # input: Customer question  # unless the column is called input, question, prompt or the like
+  # expected: Ideal answer    # unless it is called expected, answer, reference or the like
+  # encoding: windows-1252    # for a CSV that Excel did not save as UTF-8
+
+# Without metrics, an answer must equal the expected value. For free text, take one of these:
+# metrics:
+#   - { type: TOKEN_F1 }  # shares enough of its words
+#   - { type: CONTAINS }  # holds it
+#   - { type: LLM_JUDGE, provider: judge }  # a model decides; it needs the next two lines
+# providers:
+#   - { name: judge, type: OPENAI, apiKey: '${OPENAI_KEY}', model: gpt-4o-mini }
+
+# concurrency: 16  # 1 if your agent works on one call at a time
+
+gate:
+  minPassRate: 0.8
+  # baseline: active  # also fails on a significant drop from the job that you promoted

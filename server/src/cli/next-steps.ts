@@ -1,0 +1,46 @@
+// What to check or run after a job, as rows of a name and a text.
+import { short } from './layout.ts'
+import type { Report } from './operations.ts'
+
+type Row = [name: string, text: string]
+
+/** An agent answers with one of these when it is sent to the wrong path, or the wrong keys. */
+const OF_THE_REQUEST = ['OTHER_HTTP', 'SERVER_ERROR']
+
+function requestSent({ request, summary }: Report): Row[] {
+  if (!request?.url || !request.body || !summary.errors.some(({ errorClass }) => OF_THE_REQUEST.includes(errorClass)))
+    return []
+  // Without its query, which may hold a key.
+  const { origin, pathname } = new URL(request.url)
+  return [['Sent:', `POST ${origin}${pathname} with ${short(request.body)}. agent.url and agent.body set these.`]]
+}
+
+export function nextSteps(report: Report): Row[] {
+  const { id, status, summary } = report
+  // A job keeps the settings that it pinned, so resuming it would not try an edit.
+  if (report.stopCause === 'CALLS_FAILED' && summary.errored === summary.total) {
+    return [
+      ...requestSent(report),
+      ['If you edit forge.yaml:', 'forge eval'],
+      ['If you mend the agent:', `forge resume ${id}`],
+    ]
+  }
+  const isWhole = status === 'COMPLETED' && !report.stoppedEarly
+  const isUnchecked = !report.profileVersion && summary.metrics.every(({ type }) => type === 'NON_EMPTY')
+  const rows: (Row | false)[] = [
+    isWhole &&
+      isUnchecked && [
+        'Not checked:',
+        'no item has an expected value, so any answer that is not blank passes. Set dataset.expected, or metrics.',
+      ],
+    ['Every run:', `forge export ${id}`],
+    isWhole && summary.errored > 0 && ['Retry errors:', `forge retry ${id}`],
+    isWhole &&
+      (summary.unscored > 0 || (summary.passed === 0 && summary.failed > 0 && !report.comparison)) && [
+        "Grade again, by a file's metrics:",
+        `forge rescore ${id} forge.yaml`,
+      ],
+    status !== 'COMPLETED' && ['Continue:', `forge resume ${id}`],
+  ]
+  return rows.filter((row) => row !== false)
+}
