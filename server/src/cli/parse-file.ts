@@ -12,6 +12,9 @@ const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(:?[-?=+][^{}]*)?\}/g
 
 const NEEDS_QUOTES = 'A value needs quotes if it holds {{ }}, ${ } or ": ", or starts with punctuation.'
 
+const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page often does. Type a plain space.'
+const CODE_FENCE = 'This is a Markdown code fence. Remove it, and the one at the end.'
+
 // The library's own messages quote the text, which may be a secret.
 const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: 'A backslash inside double quotes starts an escape. Use single quotes.',
@@ -28,7 +31,11 @@ function readDocument(source: string, lineCounter: LineCounter, fail: (offset: n
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
   if (error) {
     const line = source.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? ''
-    const cause = SYNTAX_ERRORS[error.code]
+    const cause = line.includes('\u00a0')
+      ? NO_BREAK_SPACE
+      : line.startsWith('```')
+        ? CODE_FENCE
+        : SYNTAX_ERRORS[error.code]
     const hint = !cause || /\{\{|\$\{/.test(line) ? ` ${NEEDS_QUOTES}` : ''
     throw fail(error.pos[0], (cause ?? 'This is not valid YAML.') + hint)
   }
@@ -37,6 +44,7 @@ function readDocument(source: string, lineCounter: LineCounter, fail: (offset: n
       const offset = (key as Node).range?.[0] ?? 0
       // An unquoted {{input}} is valid YAML: a map whose key is a map. So is {key:secret}, a key with no value.
       if (!isScalar(key)) throw fail(offset, NEEDS_QUOTES)
+      if (/^\u00a0|:\u00a0/.test(String(key.source))) throw fail(offset, NO_BREAK_SPACE)
       if (value === null && String(key.value).includes(':')) throw fail(offset, 'A colon needs a space after it.')
     },
     Alias(_key, alias, ancestors) {
