@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { buildEstate, ESTATE, type Sample } from './estate.ts'
-import { median, rounds, seconds, startRig, type Rig, type Row } from './rig.ts'
+import { median, rounds, seconds, withRig, type Rig, type Row } from './rig.ts'
 
 const ROUNDS = 5
 
@@ -48,8 +48,7 @@ async function timesAlone(rig: Rig): Promise<Row[]> {
 
 export async function commands(rig: Rig): Promise<Row[]> {
   const large = await timesOn(rig, (await buildEstate(rig, ESTATE)).samples)
-  const other = await startRig()
-  const small = await timesOn(other, []).finally(other.close)
+  const small = await withRig((other) => timesOn(other, []))
   const floor = median((await rounds(ROUNDS, () => rig.node(['--eval', '0']))).map((run) => run.seconds))
   return [
     ['Node, doing nothing', '', seconds(floor), ''],

@@ -1,7 +1,8 @@
 // The derived reads through GraphQL, on an estate and on one a tenth its size.
 import { buildEstate, ESTATE, TENTH, type Estate, type Sample } from './estate.ts'
+import type { Shape } from './estate-rows.ts'
 import { READS } from './record-reads.ts'
-import { median, ratio, rounds, startRig, timed, type Rig, type Row } from './rig.ts'
+import { median, ratio, rounds, timed, withRig, type Rig, type Row } from './rig.ts'
 
 /** As many as the smaller estate has agents, so that both give pages of one size. */
 const PAGE = 20
@@ -10,38 +11,35 @@ const ms = (seconds: number) => `${Math.round(seconds * 1000)} ms`
 
 const p95 = (values: number[]) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.95) - 1] ?? Number.NaN
 
-export type Reads = Record<string, (sample: Sample, first: number) => string>
+export type Reads<Of = Sample> = Record<string, (sample: Of, first: number) => string>
 
-function timerOf({ query, samples }: Estate, read: Reads[string]) {
+function timerOf<Of>({ query, samples }: Estate<Of>, read: Reads<Of>[string]) {
   let round = 0
-  return () => timed(() => query(read(samples[round++ % samples.length] as Sample, PAGE)))
-}
-
-async function withRig<T>(work: (rig: Rig) => Promise<T>) {
-  const rig = await startRig()
-  return work(rig).finally(rig.close)
+  return () => timed(() => query(read(samples[round++ % samples.length] as Of, PAGE)))
 }
 
 /** Each estate has a server and a database of its own, and they take turns. */
-export const onBothEstates = (reads: Reads, times: number) => (rig: Rig) =>
-  withRig(async (other) => {
-    const [whole, tenth] = await Promise.all([buildEstate(rig, ESTATE), buildEstate(other, TENTH)])
-    const rows: Row[] = []
-    for (const [name, read] of Object.entries(reads)) {
-      const [onWhole, onTenth] = [timerOf(whole, read), timerOf(tenth, read)]
-      const pairs = (await rounds(times + 5, async () => [await onWhole(), await onTenth()] as const)).slice(5)
-      const [large, small] = [pairs.map(([time]) => time), pairs.map(([, time]) => time)]
-      rows.push([
-        `${name}: p95; median`,
-        `${ms(p95(large))}; ${ms(median(large))}`,
-        `${ms(p95(small))}; ${ms(median(small))}`,
-        ratio(p95(large) / p95(small), 2),
-      ])
-    }
-    return rows
-  })
+export const onBothEstates =
+  <Of>(reads: Reads<Of>, times: number, build: (rig: Rig, shape: Shape) => Promise<Estate<Of>>) =>
+  (rig: Rig) =>
+    withRig(async (other) => {
+      const [whole, tenth] = await Promise.all([build(rig, ESTATE), build(other, TENTH)])
+      const rows: Row[] = []
+      for (const [name, read] of Object.entries(reads)) {
+        const [onWhole, onTenth] = [timerOf(whole, read), timerOf(tenth, read)]
+        const pairs = (await rounds(times + 5, async () => [await onWhole(), await onTenth()] as const)).slice(5)
+        const [large, small] = [pairs.map(([time]) => time), pairs.map(([, time]) => time)]
+        rows.push([
+          `${name}: p95; median`,
+          `${ms(p95(large))}; ${ms(median(large))}`,
+          `${ms(p95(small))}; ${ms(median(small))}`,
+          ratio(p95(large) / p95(small), 2),
+        ])
+      }
+      return rows
+    })
 
-export const record = onBothEstates(READS, 40)
+export const record = onBothEstates(READS, 40, buildEstate)
 
 const ONE_AGENT = { ...TENTH, agents: 1, prompts: 1, datasets: 1 }
 

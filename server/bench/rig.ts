@@ -43,7 +43,7 @@ interface How {
   env?: Record<string, string>
 }
 
-export async function startRig() {
+async function startRig() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'forge-bench-'))
   fs.chmodSync(folder, 0o755)
   const dataDir = path.join(folder, 'data')
@@ -152,6 +152,11 @@ export async function startRig() {
 }
 
 export type Rig = Awaited<ReturnType<typeof startRig>>
+
+export async function withRig<T>(work: (rig: Rig) => Promise<T>) {
+  const rig = await startRig()
+  return work(rig).finally(rig.close)
+}
 
 /** What was done, what it took, its floor, and how the two compare against the target. */
 export type Row = [work: string, forge: string, floor: string, result: string]

@@ -1,13 +1,14 @@
 // A version's state, from the newest jobs that pinned it.
-import type { ArtifactKind, EvaluationJob } from '../../generated/prisma/client.ts'
+import type { ArtifactKind } from '../../generated/prisma/client.ts'
 import { scoredOf } from '../evaluations/rates.ts'
 import { plural } from '../platform/text.ts'
 import { assessJob, type JobAssessment } from './job-state.ts'
+import type { JobHead } from './judged-jobs.ts'
 import { byGravity, type Assessment } from './vocabulary.ts'
 
 /** The newest job of its kind that completed or failed. */
 export interface NewestJob {
-  job: EvaluationJob
+  job: JobHead
   datasetId: string
   datasetName: string
   isDatasetInUse: boolean
@@ -24,7 +25,7 @@ export interface VersionAssessment extends Assessment {
 
 /** `newest` is newest first. A job beside a candidate may speak for a version, and never against it. */
 function witnessesOf(newest: NewestJob[]) {
-  const assessed = newest.map((entry) => ({ ...entry, ...assessJob(entry.job) }))
+  const assessed = newest.map((entry) => Object.assign(assessJob(entry.job), entry))
   const settled = assessed.filter(({ ranWithCandidate }) => !ranWithCandidate)
   const standIns = assessed.filter(
     ({ ranWithCandidate, state, datasetId }) =>

@@ -11,6 +11,11 @@ export const HAS_ENDED = sql`(j."completedAt" IS NOT NULL OR j.resumes > 0)`
 
 export const hasEnded = ({ completedAt, resumes }: EvaluationJob) => completedAt !== null || resumes > 0
 
+/** For a condition that most jobs meet. Until it has statistics, PostgreSQL would read its whole index for each lookup. */
+export const withoutIndex = (condition: Prisma.Sql) => sql`((${condition}) IS TRUE)`
+
+export const IS_SETTLED = withoutIndex(sql`j.status IN ('COMPLETED', 'FAILED')`)
+
 export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 
 export const happenedAt = ({ completedAt, createdAt }: EvaluationJob) => completedAt ?? createdAt
@@ -38,3 +43,8 @@ export const pinnedVersionIds = (job: EvaluationJob) =>
 /** A subquery for each row, which stays an index lookup however many agents there are. */
 export const isVisible = (ctx: Context) =>
   sql`(SELECT ${visibleArtifactsSql(ctx, 'agent')} FROM "Artifact" agent WHERE agent.id = j."agentId")`
+
+/** `isVisible`, for a statement that goes over most jobs of a project. The visible agents are found once. */
+export const isVisibleIn = (ctx: Context, projectId: string) => sql`(j."agentId" IN (
+  SELECT id FROM "Artifact" agent
+  WHERE "projectId" = ${projectId}::uuid AND kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})) IS TRUE`

@@ -31,6 +31,6 @@ builder.prismaObjectField(EvaluationJob, 'executionGraph', (t) =>
   t.field({
     type: [ExecutionStepType],
     description: 'The five steps, in order.',
-    resolve: async (job, _args, ctx) => executionSteps(job, await liveSummary(ctx.db, job)),
+    resolve: async (job, _args, ctx) => executionSteps(job, await liveSummary(ctx, job)),
   }),
 )
