@@ -6,7 +6,8 @@ import {
   redirect,
 } from '@tanstack/react-router'
 import { accessToken } from './api/session.ts'
-import { Failure, Missing, Skeleton } from './ui/page.tsx'
+import { Failure, Skeleton } from './ui/loaded.tsx'
+import { Missing } from './ui/page.tsx'
 import type { UrlState } from './ui/url-state.ts'
 
 const root = createRootRoute({ validateSearch: (search) => search as UrlState })
@@ -58,11 +59,11 @@ const routeTree = root.addChildren([
   signedIn.addChildren([
     page(
       '/',
-      lazy(() => import('./pages/shell/redirects.tsx'), 'Home'),
+      lazy(() => import('./pages/shell/home.tsx'), 'Home'),
     ),
     page(
       '/open/$id',
-      lazy(() => import('./pages/shell/redirects.tsx'), 'OpenId'),
+      lazy(() => import('./pages/shell/open-id.tsx'), 'OpenId'),
     ),
     page(
       '/account',

@@ -2,9 +2,9 @@ import { graphql, type FragmentOf } from '../api/graphql.ts'
 import { count } from './format.ts'
 import { RateText } from './jobs/bars.tsx'
 import { JOB_NAME, jobName, RecordLink } from './links.tsx'
+import { Pager } from './pager.tsx'
 import { STANCES, TIMINGS } from './record.tsx'
 import { StateLabel } from './state.tsx'
-import { Pager } from './table.tsx'
 import { Time } from './text.tsx'
 
 export const EVIDENCE = graphql(

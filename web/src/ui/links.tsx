@@ -139,6 +139,8 @@ export const VersionLink = ({ version, className }: { version: VersionRef; class
     version={version.id}
     className={clsx('relative hover:text-accent hover:underline', className)}
   >
-    {version.artifact.name} <VersionName {...version} />
+    <span title={[`${version.artifact.name} v${version.number}`, version.label].filter(Boolean).join(' · ')}>
+      {version.artifact.name} <VersionName {...version} />
+    </span>
   </ArtifactLink>
 )

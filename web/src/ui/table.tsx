@@ -1,15 +1,13 @@
 import clsx from 'clsx'
-import { ChevronRight, Search } from 'lucide-react'
-import { useEffect, useRef, useState, type ReactNode } from 'react'
-import { Button } from './button.tsx'
-import { count } from './format.ts'
-import { useUrlState, type UrlState } from './url-state.ts'
+import { type ReactNode } from 'react'
 
 export interface Column<Row> {
   title: string
   cell(row: Row): ReactNode
   /** `text` takes the spare width and is cut with an ellipsis. The others are as wide as their content. */
   fit?: 'text' | 'number' | 'actions'
+  /** A `text` column that takes a quarter more than the others. */
+  wide?: boolean
   /** Dropped at tablet width. */
   optional?: boolean
 }
@@ -20,6 +18,8 @@ const classOf = ({ fit, optional }: Pick<Column<never>, 'fit' | 'optional'>) =>
     fit === 'number' || fit === 'actions' ? 'text-right tabular-nums' : 'text-left',
     optional && 'max-xl:hidden',
   )
+
+const shareOf = ({ fit, wide }: Pick<Column<never>, 'fit' | 'wide'>) => (fit !== 'text' ? 0 : wide ? 1.25 : 1)
 
 export function Table<Row>({
   label,
@@ -32,7 +32,7 @@ export function Table<Row>({
   columns: Column<Row>[]
   keyOf(row: Row): string | number
 }) {
-  const texts = columns.filter(({ fit }) => fit === 'text').length
+  const shares = columns.reduce((sum, column) => sum + shareOf(column), 0)
   return (
     <div className="card overflow-clip max-lg:overflow-x-auto">
       <table aria-label={label} className="w-full border-separate border-spacing-0">
@@ -42,7 +42,7 @@ export function Table<Row>({
               <th
                 key={column.title}
                 scope="col"
-                style={column.fit === 'text' ? { width: `${100 / texts}%` } : {}}
+                style={column.fit === 'text' ? { width: `${(100 * shareOf(column)) / shares}%` } : {}}
                 className={clsx(classOf(column), 'font-medium')}
               >
                 <span className={clsx(column.fit === 'actions' && 'sr-only')}>{column.title}</span>
@@ -69,101 +69,5 @@ export function Table<Row>({
         </tbody>
       </table>
     </div>
-  )
-}
-
-export interface Paged {
-  totalCount: number
-  pageInfo: { hasNextPage: boolean; endCursor: string | null }
-}
-
-/** `onPage` is for a list whose cursor is not the one in the address. */
-export function Pager({
-  list,
-  after,
-  onPage,
-}: {
-  list: Paged
-  after?: string | undefined
-  onPage?(after: string | undefined): void
-}) {
-  const [state, change] = useUrlState()
-  const go = onPage ?? ((cursor: string | undefined) => change({ after: cursor }))
-  const isFirst = (onPage ? after : state.after) === undefined
-  if (isFirst && !list.pageInfo.hasNextPage) return null
-  return (
-    <div className="flex items-center justify-end gap-2 text-muted">
-      {count(list.totalCount)} in all
-      <Button disabled={isFirst} onClick={() => go(undefined)}>
-        First page
-      </Button>
-      <Button disabled={!list.pageInfo.hasNextPage} onClick={() => go(list.pageInfo.endCursor ?? undefined)}>
-        Next <ChevronRight />
-      </Button>
-    </div>
-  )
-}
-
-const TYPING_MS = 250
-
-/** Writes its text to the address once the typing pauses. */
-export function SearchBox({
-  label,
-  name = 'q',
-  className = 'w-56',
-}: {
-  label: string
-  name?: keyof UrlState
-  className?: string
-}) {
-  const [{ [name]: q = '' }, change] = useUrlState()
-  const [typed, setTyped] = useState<string>()
-  const timer = useRef(0)
-  useEffect(() => () => clearTimeout(timer.current), [])
-  function type(text: string) {
-    setTyped(text)
-    clearTimeout(timer.current)
-    timer.current = setTimeout(() => change({ [name]: text || undefined }, { replace: true }), TYPING_MS)
-  }
-  return (
-    <div className={clsx('relative', className)}>
-      <Search className="pointer-events-none absolute top-2 left-2 text-muted" />
-      <input
-        type="search"
-        aria-label={label}
-        placeholder={label}
-        className="control pl-8"
-        value={typed ?? q}
-        onChange={(event) => type(event.target.value)}
-        onBlur={() => typed === q && setTyped(undefined)}
-      />
-    </div>
-  )
-}
-
-export function FilterSelect({
-  name,
-  label,
-  options,
-}: {
-  name: keyof UrlState
-  label: string
-  options: Record<string, string>
-}) {
-  const [state, change] = useUrlState()
-  return (
-    <select
-      aria-label={label}
-      className="control w-auto max-w-56"
-      value={state[name] ?? ''}
-      onChange={(event) => change({ [name]: event.target.value || undefined })}
-    >
-      <option value="">{label}</option>
-      {Object.entries(options).map(([value, text]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
-    </select>
   )
 }

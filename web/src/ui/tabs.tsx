@@ -4,7 +4,7 @@ import type { ReactNode } from 'react'
 import { count } from './format.ts'
 import { useUrlState } from './url-state.ts'
 
-export interface Tab {
+interface Tab {
   key: string
   title: string
   count?: number

@@ -8,6 +8,8 @@ export type UrlState = Partial<
     | 'q'
     | 'status'
     | 'after'
+    | 'concerns'
+    | 'regressions'
     | 'version'
     | 'against'
     | 'outcome'

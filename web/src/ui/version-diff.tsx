@@ -4,8 +4,9 @@ import { useRead } from '../api/use-read.ts'
 import { Change, FIELD_CHANGE, FieldChanges } from './diff.tsx'
 import { plural, words } from './format.ts'
 import { OpenLink } from './links.tsx'
-import { Loaded } from './page.tsx'
-import { Pager, Table } from './table.tsx'
+import { Loaded } from './loaded.tsx'
+import { Pager } from './pager.tsx'
+import { Table } from './table.tsx'
 
 const SIDE = graphql(`
   fragment ItemSide on DatasetItem {

@@ -1,26 +1,15 @@
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Advice } from '../../ui/advice.tsx'
+import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { Page } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
 
-const SUBJECTS = graphql(`
-  query AdviceSubjects($project: ID!, $chosen: ID!) {
-    project(id: $project) {
-      agents(first: 500) {
-        nodes {
-          id
-          name
-        }
-      }
-      prompts(first: 500) {
-        nodes {
-          id
-          name
-        }
-      }
-    }
+const SUBJECTS = ['agents', 'prompts'] as const
+
+const CHOSEN = graphql(`
+  query AdviceSubject($chosen: ID!) {
     node(id: $chosen) {
       ... on Artifact {
         name
@@ -38,10 +27,10 @@ const SUBJECTS = graphql(`
 function SubjectSelect({ subject }: { subject: string }) {
   const [, change] = useUrlState()
   const { id: project } = useProject()
-  const { data } = useRead(SUBJECTS, { project, chosen: subject })
-  const groups = { Agents: data?.project?.agents.nodes ?? [], Prompts: data?.project?.prompts.nodes ?? [] }
+  const { agents = [], prompts = [] } = useArtifactChoices(SUBJECTS).data ?? {}
+  const groups = { Agents: agents, Prompts: prompts }
   const isListed = subject === project || Object.values(groups).some((group) => group.some(({ id }) => id === subject))
-  const node = data?.node ?? {}
+  const node = useRead(CHOSEN, { chosen: subject }, { pause: isListed }).data?.node ?? {}
   const name = 'artifact' in node ? `${node.artifact.name} v${node.number}` : 'name' in node ? node.name : '…'
   return (
     <select
@@ -56,13 +45,11 @@ function SubjectSelect({ subject }: { subject: string }) {
         ([label, group]) =>
           group.length > 0 && (
             <optgroup key={label} label={label}>
-              {group
-                .toSorted((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
-                .map((artifact) => (
-                  <option key={artifact.id} value={artifact.id}>
-                    {artifact.name}
-                  </option>
-                ))}
+              {byName(group).map((artifact) => (
+                <option key={artifact.id} value={artifact.id}>
+                  {artifact.name}
+                </option>
+              ))}
             </optgroup>
           ),
       )}

@@ -2,13 +2,11 @@ import { useState } from 'react'
 import { problemOf } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
+import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { Columns, Select, TextField } from '../../ui/forms/fields.tsx'
 import { TextBlock } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
 
-const DATASETS = graphql(
-  'query PreviewDatasets($id: ID!) { project(id: $id) { datasets(first: 500) { nodes { id name } } } }',
-)
+const DATASETS = ['datasets'] as const
 const ITEM = graphql(
   'query PreviewItem($id: ID!, $sequence: Int!) { dataset(id: $id) { activeVersion { item(sequence: $sequence) { id } } } }',
 )
@@ -19,7 +17,7 @@ const PREVIEW = graphql(
 export function PromptPreview({ versionId }: { versionId: string }) {
   const [datasetId, setDatasetId] = useState('')
   const [sequence, setSequence] = useState(1)
-  const datasets = useRead(DATASETS, { id: useProject().id }).data?.project?.datasets.nodes ?? []
+  const datasets = byName(useArtifactChoices(DATASETS).data?.datasets ?? [])
   const item = useRead(ITEM, { id: datasetId, sequence }, { pause: datasetId === '' }).data?.dataset?.activeVersion.item
   const { data, error } = useRead(PREVIEW, { id: versionId, itemId: item?.id ?? '' }, { pause: !item })
   if (datasets.length === 0) return null

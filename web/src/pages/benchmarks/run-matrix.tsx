@@ -1,10 +1,10 @@
-import { Link, useNavigate } from '@tanstack/react-router'
+import { useNavigate } from '@tanstack/react-router'
 import { Grid3x3, Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { useRead } from '../../api/use-read.ts'
+import type { Choice } from '../../ui/artifact-choices.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { words } from '../../ui/format.ts'
@@ -12,28 +12,22 @@ import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
-import { CHOICES } from '../../ui/jobs/start-job.tsx'
+import { JobParts, PARTS, WITHOUT } from '../../ui/jobs/job-parts.tsx'
 import { VersionPicker } from '../../ui/jobs/version-picker.tsx'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { Loaded } from '../../ui/page.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
 import { MatrixSize, readMatrix } from './matrix-size.tsx'
 
 const START = graphql('mutation StartBenchmark($input: StartBenchmarkInput!) { startBenchmark(input: $input) { id } }')
 
-const NONE: Partial<Record<Kind, string>> = {
-  prompts: 'None: send the input as it is',
-  profiles: 'Default: not empty, and an exact match',
-}
-
 /** One or more versions of a kind. "None" cannot be one of several, so only a lone picker offers it. */
-function Versions({ kind, artifacts }: { kind: Kind; artifacts: { id: string; name: string }[] }) {
+function Versions({ kind, artifacts }: { kind: Kind; artifacts: Choice[] }) {
   const [rows, setRows] = useState([0])
   const [hasChoice, setHasChoice] = useState(kind !== 'prompts' && artifacts.length > 0)
   const { noun } = KINDS[kind]
   const labelOf = (index: number) => (index === 0 ? words(noun) : `${words(noun)} ${index + 1}`)
-  const none = rows.length === 1 && NONE[kind]
+  const none = rows.length === 1 ? WITHOUT[kind] : undefined
   return (
     <div
       className="flex flex-col items-start gap-2"
@@ -47,7 +41,7 @@ function Versions({ kind, artifacts }: { kind: Kind; artifacts: { id: string; na
             artifacts={row === 0 ? artifacts : [...artifacts.slice(row), ...artifacts.slice(0, row)]}
             initial={undefined}
             pickFirst={row > 0 || kind !== 'prompts'}
-            {...(none && { none })}
+            none={none}
           />
           {rows.length > 1 && (
             <Button
@@ -81,41 +75,26 @@ function MatrixForm({ close }: { close(): void }) {
     await navigate({ to: '/p/$org/$project/benchmarks/$id', params: { ...project.params, id } })
   }
   return (
-    <Loaded read={useRead(CHOICES, { project: project.id })}>
-      {({ project: choices }) => {
-        const lacking = (['agents', 'datasets'] as const).find((kind) => !choices?.[kind].nodes.length)
-        if (!choices || lacking) {
-          const params = { ...project.params, kind: lacking ?? 'agents' }
-          return (
-            <p>
-              A matrix needs an agent and a dataset. Add one under{' '}
-              <Link to="/p/$org/$project/$kind" params={params} className="link">
-                {params.kind}
-              </Link>{' '}
-              first.
-            </p>
-          )
-        }
-        return (
-          <Form submit="Run" action={start} onCancel={close}>
-            <BenchmarkFields mayInferAxis />
-            <hr />
-            {(['agents', 'datasets', 'prompts', 'profiles'] as const).map((kind) => (
-              <Versions key={kind} kind={kind} artifacts={choices[kind].nodes} />
-            ))}
-            <TextField
-              name="models"
-              label="Models"
-              placeholder="Each agent version's own"
-              hint="With commas between them. Each agent is run with each model."
-            />
-            <hr />
-            <JobFields />
-            <MatrixSize />
-          </Form>
-        )
-      }}
-    </Loaded>
+    <JobParts close={close}>
+      {(parts) => (
+        <Form submit="Run" action={start} onCancel={close}>
+          <BenchmarkFields mayInferAxis />
+          <hr />
+          {PARTS.map((kind) => (
+            <Versions key={kind} kind={kind} artifacts={parts[kind]} />
+          ))}
+          <TextField
+            name="models"
+            label="Models"
+            placeholder="Each agent version's own"
+            hint="With commas between them. Each agent is run with each model."
+          />
+          <hr />
+          <JobFields />
+          <MatrixSize />
+        </Form>
+      )}
+    </JobParts>
   )
 }
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/roll-back.tsx'
 import { Grounds, STATES } from '../../ui/record.tsx'
 import { REFERENCE, ReferenceName } from '../../ui/reference.tsx'
 import { Verdict } from '../../ui/state.tsx'
@@ -9,7 +10,7 @@ import type { Request } from './conversation.ts'
 export const ANSWER = graphql(
   `
     fragment Answer on Answer {
-      intent
+      ...AdvisedRollback
       about
       understood
       verdict {
@@ -35,7 +36,7 @@ export const ANSWER = graphql(
       }
     }
   `,
-  [STATEMENT, ACTION, REFERENCE],
+  [STATEMENT, ACTION, REFERENCE, ADVISED_ROLLBACK],
 )
 
 type Props = FragmentOf<typeof ANSWER> & { send(request: Request): void }
@@ -83,7 +84,15 @@ export function Answer(answer: Props) {
   return (
     <>
       {understood && <p className="text-muted wrap-anywhere">{understood}</p>}
-      <Verdict {...STATES[verdict.state]} action={<Grounds confidence={confidence} />}>
+      <Verdict
+        {...STATES[verdict.state]}
+        action={
+          <>
+            <Grounds confidence={confidence} />
+            <AdvisedRollback {...answer} />
+          </>
+        }
+      >
         {verdict.headline}
       </Verdict>
       <div className="card divide-y empty:hidden">

@@ -2,13 +2,14 @@ import { useNavigate } from '@tanstack/react-router'
 import { BookmarkPlus, Pencil } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
 import { Button, type ButtonProps } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Select, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { readRuleFields, RuleFields, type Rules } from '../../ui/forms/rule-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
-import { choiceText, useJobChoices } from '../../ui/jobs/job-choices.ts'
+import { choiceText, JOB_CHOICE, useJobChoices } from '../../ui/jobs/job-choices.ts'
 import { useProject } from '../../ui/workspace.ts'
 
 const CREATE = graphql(
@@ -17,6 +18,8 @@ const CREATE = graphql(
 const UPDATE = graphql(
   'mutation UpdateCheck($id: ID!, $input: UpdateRegressionCheckInput!) { updateRegressionCheck(id: $id, input: $input) { id } }',
 )
+
+const CHOSEN = graphql('query ChosenJob($id: ID!) { node(id: $id) { ...JobChoice } }', [JOB_CHOICE])
 
 interface Preset extends Record<'baseline' | 'candidate', { id: string }> {
   /** Given for a check that exists. */
@@ -36,7 +39,9 @@ function JobSelect({
 }) {
   const { jobs, hint } = useJobChoices()
   const options = jobs?.map((job) => [job.id, choiceText(job)] as const) ?? []
-  if (chosen && !options.some(([id]) => id === chosen)) options.unshift([chosen, chosen])
+  const isOlder = chosen !== undefined && !options.some(([id]) => id === chosen)
+  const older = useRead(CHOSEN, { id: chosen ?? '' }, { pause: !jobs || !isOlder }).data?.node
+  if (isOlder) options.unshift([chosen, older && 'summary' in older ? choiceText(older) : chosen])
   return (
     <Select
       key={String(!jobs)}

@@ -1,15 +1,17 @@
-import { useNavigate, useParams } from '@tanstack/react-router'
+import { useParams } from '@tanstack/react-router'
 import { ArrowLeftRight, GitCompareArrows } from 'lucide-react'
-import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { buttonClass } from '../../ui/button.tsx'
-import { choiceText, useJobChoices } from '../../ui/jobs/job-choices.ts'
-import { CompareLink, JobLink, VersionName } from '../../ui/links.tsx'
-import { Empty, Loaded, Missing, Page } from '../../ui/page.tsx'
+import { CompareLink, JobLink, VERSION_REF, VersionLink, VersionName } from '../../ui/links.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Empty, Missing, Page } from '../../ui/page.tsx'
 import { Tag } from '../../ui/state.tsx'
+import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
+import { BaselineSelect } from './baseline-select.tsx'
 import { SaveCheck } from './check-form.tsx'
-import { COMPARISON, isMoving, type Comparison } from './comparison.ts'
+import { COMPARISON, isMoving, SIDE, type Comparison } from './comparison.ts'
 import { Findings } from './findings.tsx'
 
 const COMPARE = graphql(
@@ -19,19 +21,9 @@ const COMPARE = graphql(
         ...Comparison
       }
       evaluationJob(id: $id) {
-        id
-        agentVersion {
-          number
-          label
-          artifact {
-            name
-          }
-        }
+        ...Side
         datasetVersion {
-          number
-          artifact {
-            name
-          }
+          ...VersionRef
         }
         comparison @skip(if: $isChosen) {
           ...Comparison
@@ -39,39 +31,26 @@ const COMPARE = graphql(
       }
     }
   `,
-  [COMPARISON],
+  [COMPARISON, SIDE, VERSION_REF],
 )
 
 type Data = ResultOf<typeof COMPARE>
 
 const comparisonIn = (data: Data) => data.comparison ?? data.evaluationJob?.comparison ?? undefined
 
-function BaselineSelect({ id, baseline }: { id: string; baseline: Comparison['baseline'] | undefined }) {
-  const navigate = useNavigate()
-  const { jobs = [], hint } = useJobChoices()
-  return (
-    <select
-      aria-label="Baseline"
-      title={hint}
-      className="control w-80"
-      value={baseline?.id ?? ''}
-      onChange={({ target }) => void navigate({ to: '.', search: { against: target.value } })}
-    >
-      {!jobs.some((job) => job.id === baseline?.id) && (
-        <option value={baseline?.id ?? ''}>{baseline?.name ?? 'Choose a baseline'}</option>
-      )}
-      {jobs
-        .filter((job) => job.id !== id || job.id === baseline?.id)
-        .map((job) => (
-          <option key={job.id} value={job.id}>
-            {choiceText(job)}
-          </option>
-        ))}
-    </select>
-  )
-}
-
 const HEADING_LINK = 'hover:text-accent hover:underline'
+
+/** Tells the two jobs apart when they ran one version of the agent. */
+const Ran = ({ side, promptVersion, createdAt }: FragmentOf<typeof SIDE> & { side: string }) => (
+  <span>
+    {side}: <Time at={createdAt} />
+    {promptVersion && (
+      <>
+        , with <VersionLink version={promptVersion} className="text-ink" />
+      </>
+    )}
+  </span>
+)
 
 function ComparePage({
   job,
@@ -104,6 +83,14 @@ function ComparePage({
           )}
           {comparison?.stoppedEarly && <Tag>Stopped early</Tag>}
         </>
+      }
+      about={
+        baseline?.job && (
+          <div className="flex flex-wrap gap-x-4">
+            <Ran side="Candidate" {...job} />
+            <Ran side="Baseline" {...baseline.job} />
+          </div>
+        )
       }
       actions={
         <>

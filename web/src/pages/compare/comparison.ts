@@ -1,7 +1,11 @@
-// Words and colours for a comparison. The server has judged it.
-import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { FIELD_CHANGE } from '../../ui/diff.tsx'
-import type { State } from '../../ui/state.tsx'
+import { VERSION_REF } from '../../ui/links.tsx'
+
+export const SIDE = graphql(
+  'fragment Side on EvaluationJob { id status createdAt agentVersion { ...VersionRef } promptVersion { ...VersionRef } }',
+  [VERSION_REF],
+)
 
 export const COMPARISON = graphql(
   `
@@ -41,28 +45,11 @@ export const COMPARISON = graphql(
         isImported
         fileName
         job {
-          status
-          agentVersion {
-            number
-            label
-            artifact {
-              name
-            }
-          }
+          ...Side
         }
       }
       candidate {
-        id
-        status
-        agentVersion {
-          id
-          number
-          label
-          artifact {
-            id
-            name
-          }
-        }
+        ...Side
       }
       metrics {
         label
@@ -116,24 +103,10 @@ export const COMPARISON = graphql(
       }
     }
   `,
-  [FIELD_CHANGE],
+  [FIELD_CHANGE, SIDE],
 )
 
 export type Comparison = FragmentOf<typeof COMPARISON>
 
 export const isMoving = ({ baseline, candidate }: Pick<Comparison, 'baseline' | 'candidate'>) =>
   [baseline.job?.status, candidate.status].some((status) => status === 'PENDING' || status === 'RUNNING')
-
-export type ItemKind = Schema<'ComparedItemKind'>
-
-export const ITEM_KINDS = {
-  REGRESSED: { tone: 'bad', word: 'Regressed', key: 'regressed' },
-  IMPROVED: { tone: 'good', word: 'Improved', key: 'improved' },
-  FLAKY: { tone: 'warn', word: 'Flaky', key: 'flaky' },
-  UNSCORED: { tone: 'unknown', word: 'Unscored', key: 'unscored' },
-  UNCHANGED: { tone: 'same', word: 'Unchanged', key: 'unchanged' },
-  EXPECTED_CHANGED: { tone: 'unknown', word: 'New expected value', key: 'expectedChanged' },
-  ADDED: { tone: 'unknown', word: 'Added', key: 'added' },
-  REMOVED: { tone: 'unknown', word: 'Removed', key: 'removed' },
-  NOT_RUN: { tone: 'unknown', word: 'Not run', key: 'notRun' },
-} as const satisfies Record<ItemKind, State & { key: keyof Comparison }>

@@ -4,11 +4,11 @@ import { duration } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { Results } from '../../ui/jobs/results.tsx'
 import { OpenLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
 import { StateLabel } from '../../ui/state.tsx'
 import { TextBlock } from '../../ui/text.tsx'
-import { ITEM_KINDS } from './comparison.ts'
+import { ITEM_KINDS } from './item-kinds.ts'
 
 const SIDE = graphql(`
   fragment OpenSide on ItemResult {

@@ -4,6 +4,7 @@ import { ListChecks, RefreshCw } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
+import { byName } from '../../ui/artifact-choices.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { plural } from '../../ui/format.ts'
@@ -38,7 +39,7 @@ export function RetryErrors({ id, errored }: { id: string; errored: number }) {
 function RescoreForm({ id, close }: { id: string; close(): void }) {
   const open = useOpenJob()
   const profiles = useRead(PROFILES, { id: useProject().id }).data?.project?.profiles.nodes ?? []
-  const options = profiles.map(
+  const options = byName(profiles).map(
     ({ name, activeVersion }) => [activeVersion.id, `${name} v${activeVersion.number}`] as const,
   )
   return (

@@ -6,10 +6,11 @@ import { count, plural } from '../../ui/format.ts'
 import { More } from '../../ui/forms/fields.tsx'
 import { sentenceOf, type JobRow } from '../../ui/jobs/job-state.ts'
 import { GraphLink, InvestigationLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'
-import { LoadedLate } from '../../ui/page.tsx'
+import { LoadedLate } from '../../ui/loaded.tsx'
+import { Pager } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { StateLabel, Tag } from '../../ui/state.tsx'
-import { Pager, Table } from '../../ui/table.tsx'
+import { Table } from '../../ui/table.tsx'
 import { Dash, Time } from '../../ui/text.tsx'
 
 export const JOB_RECORD = graphql(

@@ -1,7 +1,7 @@
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { BrokLink } from '../../ui/links.tsx'
-import { LoadedLate } from '../../ui/page.tsx'
+import { LoadedLate } from '../../ui/loaded.tsx'
 import { ROOT_CAUSE, RootCause } from '../../ui/root-cause.tsx'
 
 const JOB_ROOT_CAUSE = graphql(

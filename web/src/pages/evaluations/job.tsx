@@ -9,7 +9,8 @@ import { count, duration } from '../../ui/format.ts'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
 import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
 import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
-import { Loaded, Missing, Page } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Missing, Page } from '../../ui/page.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
@@ -142,9 +143,9 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         {isActive(job) ? `${running} ${job.statusReason ?? ''}` : sentenceOf(job)}
       </Verdict>
       <GateChecks checks={job.gate.checks.slice(1)} />
-      <JobRecord job={job} />
       <JobFigures job={job} />
       {!isActive(job) && <JobRootCause id={job.id} isTroubled={job.isTroubled} />}
+      <JobRecord job={job} />
       <ExecutionGraph job={job} />
       <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
     </Page>

@@ -1,6 +1,7 @@
 import { graphql } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
-import { Loaded, Page } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Page } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { TemplateCard } from './template-card.tsx'
 import { TemplatePanel } from './template-panel.tsx'

@@ -3,7 +3,7 @@ import { Bot, Play } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { useRead } from '../../api/use-read.ts'
+import { useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { Button, buttonClass, type ButtonProps } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
@@ -12,13 +12,12 @@ import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
 import { ProviderSelect } from '../../ui/forms/provider-select.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { VersionPicker } from '../../ui/jobs/version-picker.tsx'
-import { Empty, Loaded } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Empty } from '../../ui/page.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import type { Template } from './template.ts'
 
-const AGENTS = graphql(
-  'query TemplateAgents($id: ID!) { project(id: $id) { agents(first: 500, status: ACTIVE) { nodes { id name } } } }',
-)
+const AGENTS = ['agents'] as const
 
 const START = graphql('mutation StartTemplate($input: StartTemplateInput!) { startTemplate(input: $input) { id } }')
 
@@ -77,11 +76,11 @@ function RunForm({ template, close }: { template: Template; close(): void }) {
     await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
   }
   return (
-    <Loaded read={useRead(AGENTS, { id: project.id })}>
-      {({ project: choices }) =>
-        choices?.agents.nodes.length ? (
+    <Loaded read={useArtifactChoices(AGENTS, 'ACTIVE')}>
+      {({ agents }) =>
+        agents.length > 0 ? (
           <Form submit="Run" action={start} onCancel={close}>
-            <VersionPicker name="agent" label="Agent" artifacts={choices.agents.nodes} initial={undefined} pickFirst />
+            <VersionPicker name="agent" label="Agent" artifacts={agents} initial={undefined} pickFirst />
             <Graders template={template} />
             <JobFields defaultFloor={template.minPassRate} />
           </Form>

@@ -1,8 +1,8 @@
 import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { Loaded } from '../../ui/page.tsx'
-import { Pager } from '../../ui/table.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Pager } from '../../ui/pager.tsx'
 import { NODE } from './graph-query.ts'
 import { NodeList } from './node-links.tsx'
 

@@ -1,7 +1,8 @@
 import { graphql, type Schema } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { Loaded } from '../../ui/page.tsx'
-import { Pager, SearchBox } from '../../ui/table.tsx'
+import { SearchBox } from '../../ui/filters.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Pager } from '../../ui/pager.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { NodeList } from './node-links.tsx'
 

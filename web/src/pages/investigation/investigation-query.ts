@@ -9,6 +9,9 @@ export const INVESTIGATION = graphql(
         job {
           ...JobName
           status
+          promptVersion {
+            id
+          }
         }
         verdict {
           state

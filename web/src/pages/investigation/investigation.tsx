@@ -5,12 +5,14 @@ import { buttonClass } from '../../ui/button.tsx'
 import { count } from '../../ui/format.ts'
 import { isActive } from '../../ui/jobs/job-state.ts'
 import { BrokLink, JobLink, jobName } from '../../ui/links.tsx'
-import { Loaded, Missing, Page, Section } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Missing, Page, Section } from '../../ui/page.tsx'
 import { STATES } from '../../ui/record.tsx'
 import { Verdict } from '../../ui/state.tsx'
 import { Actions, QUESTION_CLASS, Statements } from '../../ui/statements.tsx'
 import { arrange } from './arrange.ts'
 import { INVESTIGATION, type Case } from './investigation-query.ts'
+import { RollbackAdvice } from './rollback-advice.tsx'
 import { Timeline } from './timeline.tsx'
 
 function InvestigationPage(found: Case) {
@@ -47,6 +49,7 @@ function InvestigationPage(found: Case) {
           ))}
         </div>
         <div className="flex min-w-0 flex-col gap-5">
+          {verdict.state !== 'HEALTHY' && !isActive(job) && <RollbackAdvice job={job} />}
           <Section title="Follow up with Brok">
             <div className="flex flex-wrap gap-1.5">
               {followUps.map(({ question, about }) => (

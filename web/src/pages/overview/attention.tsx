@@ -1,66 +1,64 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { count } from '../../ui/format.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
-import { ArtifactLink, CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
+import { ArtifactLink, CompareLink, InvestigationLink, JobLink, VERSION_REF, VersionLink } from '../../ui/links.tsx'
 import { Section } from '../../ui/page.tsx'
+import { Pager } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { Table } from '../../ui/table.tsx'
 import { Dash, Time } from '../../ui/text.tsx'
 
 export const CONCERNS = graphql(
-  'fragment Concerns on ConcernConnection { totalCount nodes { state reason at subject { id title } job { id } } }',
+  'fragment Concerns on ConcernConnection { totalCount pageInfo { hasNextPage endCursor } nodes { state reason at subject { id title } job { id } } }',
 )
 
-export const REGRESSIONS = graphql(`
-  fragment Regressions on EvaluationJobConnection {
-    totalCount
-    nodes {
-      id
-      completedAt
-      createdAt
-      agentVersion {
-        id
-        number
-        label
-        artifact {
-          id
-          name
-        }
+export const REGRESSIONS = graphql(
+  `
+    fragment Regressions on EvaluationJobConnection {
+      totalCount
+      pageInfo {
+        hasNextPage
+        endCursor
       }
-      datasetVersion {
+      nodes {
         id
-        number
-        artifact {
-          id
-          name
+        completedAt
+        createdAt
+        agentVersion {
+          ...VersionRef
         }
-      }
-      comparison {
-        regressed
-        improved
-        delta
-        deltaInterval {
-          low
-          high
+        promptVersion {
+          ...VersionRef
         }
-        baseline {
-          name
+        datasetVersion {
+          ...VersionRef
+        }
+        comparison {
+          regressed
+          improved
+          delta
+          deltaInterval {
+            low
+            high
+          }
+          baseline {
+            name
+          }
         }
       }
     }
-  }
-`)
+  `,
+  [VERSION_REF],
+)
 
-const shownOf = ({ nodes, totalCount }: { nodes: unknown[]; totalCount: number }, which: string) =>
-  totalCount > nodes.length && (
-    <span className="text-muted">
-      The {which} {nodes.length} of {count(totalCount)}
-    </span>
-  )
+interface Paging {
+  after: string | undefined
+  onPage(after: string | undefined): void
+}
 
-export const Concerns = ({ concerns }: { concerns: FragmentOf<typeof CONCERNS> }) =>
+export const Concerns = ({ concerns, ...paging }: Paging & { concerns: FragmentOf<typeof CONCERNS> }) =>
   concerns.totalCount > 0 && (
-    <Section title="Needs attention" aside={shownOf(concerns, 'gravest')}>
+    <Section title="Needs attention" aside={<Pager list={concerns} {...paging} />}>
       <Table
         label="Needs attention"
         rows={concerns.nodes}
@@ -109,9 +107,9 @@ export const Concerns = ({ concerns }: { concerns: FragmentOf<typeof CONCERNS> }
     </Section>
   )
 
-export const Regressions = ({ regressions }: { regressions: FragmentOf<typeof REGRESSIONS> }) =>
+export const Regressions = ({ regressions, ...paging }: Paging & { regressions: FragmentOf<typeof REGRESSIONS> }) =>
   regressions.totalCount > 0 && (
-    <Section title="Regressions in the last 14 days" aside={shownOf(regressions, 'newest')}>
+    <Section title="Regressions in the last 14 days" aside={<Pager list={regressions} {...paging} />}>
       <Table
         label="Regressions"
         rows={regressions.nodes}
@@ -129,6 +127,13 @@ export const Regressions = ({ regressions }: { regressions: FragmentOf<typeof RE
             title: 'Agent',
             fit: 'text',
             cell: (job) => <VersionLink version={job.agentVersion} className="font-medium" />,
+          },
+          {
+            title: 'Prompt',
+            fit: 'text',
+            optional: true,
+            cell: ({ promptVersion }) =>
+              promptVersion ? <VersionLink version={promptVersion} /> : <Dash meaning="None" />,
           },
           {
             title: 'Baseline',

@@ -8,9 +8,11 @@ import { JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { Card, Empty, Loaded, Missing, Page, Section } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Card, Empty, Missing, Page, Section } from '../../ui/page.tsx'
 import { STATES } from '../../ui/record.tsx'
 import { Verdict } from '../../ui/state.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
 import { FirstRun } from './first-run.tsx'
@@ -18,17 +20,17 @@ import { Trend } from './trend.tsx'
 
 const OVERVIEW = graphql(
   `
-    query Overview($project: ID!, $timeZone: String!) {
+    query Overview($project: ID!, $timeZone: String!, $concerns: String, $regressions: String) {
       project(id: $project) {
         description
         attention {
           state
           headline
-          concerns(first: 6) {
+          concerns(first: 6, after: $concerns) {
             ...Concerns
           }
         }
-        regressions(first: 5) {
+        regressions(first: 5, after: $regressions) {
           ...Regressions
         }
         agents {
@@ -108,13 +110,18 @@ function Counts({ project }: { project: Project }) {
 
 function Dashboard({ project }: { project: Project }) {
   const { params } = useProject()
+  const [cursors, change] = useUrlState()
   const { attention, evaluationJobs, running, waiting, regressions, analytics } = project
   const active = [...running.nodes, ...waiting.nodes]
   const ended = evaluationJobs.nodes.filter((job) => !active.some(({ id }) => id === job.id))
   return (
     <>
       <Verdict {...STATES[attention.state]}>{attention.headline}</Verdict>
-      <Concerns concerns={attention.concerns} />
+      <Concerns
+        concerns={attention.concerns}
+        after={cursors.concerns}
+        onPage={(after) => change({ concerns: after })}
+      />
       <Section
         title={
           active.length > 0 ? `${count(activeCount(project))} under way, and recent evaluations` : 'Recent evaluations'
@@ -127,6 +134,11 @@ function Dashboard({ project }: { project: Project }) {
       >
         <JobsTable jobs={[...active, ...ended.slice(0, 7)]} />
       </Section>
+      <Regressions
+        regressions={regressions}
+        after={cursors.regressions}
+        onPage={(after) => change({ regressions: after })}
+      />
       <div className="grid gap-4 lg:grid-cols-2">
         <Card title="Pass rate of recent jobs" aside="With 95% intervals, oldest first">
           <Trend jobs={evaluationJobs.nodes.toReversed()} />
@@ -151,7 +163,6 @@ function Dashboard({ project }: { project: Project }) {
           />
         </Card>
       </div>
-      <Regressions regressions={regressions} />
       <Counts project={project} />
     </>
   )
@@ -160,9 +171,10 @@ function Dashboard({ project }: { project: Project }) {
 export function Overview() {
   const { id, name, canEdit } = useProject()
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions()
+  const [{ concerns, regressions }] = useUrlState()
   const read = usePageRead(
     OVERVIEW,
-    { project: id, timeZone },
+    { project: id, timeZone, concerns, regressions },
     { isLive: ({ project }) => project !== null && activeCount(project) > 0 },
   )
   return (

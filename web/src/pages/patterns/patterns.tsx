@@ -1,20 +1,22 @@
 import { Link } from '@tanstack/react-router'
 import { SearchX } from 'lucide-react'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
+import { usePageRead, useRead } from '../../api/use-read.ts'
 import { CATEGORIES } from '../../ui/advice.tsx'
+import { FilterSelect, SearchBox } from '../../ui/filters.tsx'
 import { count, words } from '../../ui/format.ts'
-import { Empty, Loaded, Page } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Empty, Page } from '../../ui/page.tsx'
 import { SeverityLabel } from '../../ui/severity.tsx'
 import { useStepKeys } from '../../ui/step-keys.ts'
-import { SearchBox, Table } from '../../ui/table.tsx'
+import { Table } from '../../ui/table.tsx'
 import { Dash } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
 import { PatternPanel } from './pattern-panel.tsx'
 
 const PATTERNS = graphql(`
-  query Patterns($project: ID!, $type: PatternType, $category: Category, $tag: String, $search: String) {
+  query Patterns($type: PatternType, $category: Category, $tag: String, $search: String) {
     patterns(type: $type, category: $category, tag: $tag, search: $search, first: 500) {
       nodes {
         id
@@ -23,7 +25,6 @@ const PATTERNS = graphql(`
         type
         category
         severity
-        occurrenceCount(project: $project)
       }
     }
     catalogue: patterns(first: 500) {
@@ -34,34 +35,25 @@ const PATTERNS = graphql(`
   }
 `)
 
+// Counting goes through every job of the project, so the list does not wait for it.
+const COUNTS = graphql(
+  'query PatternCounts($project: ID!) { patterns(first: 500) { nodes { id occurrenceCount(project: $project) } } }',
+)
+
 const TYPES: Schema<'PatternType'>[] = ['FAILURE_MODE', 'REGRESSION', 'RECOMMENDATION', 'OPTIMIZATION']
 
 type Row = ResultOf<typeof PATTERNS>['patterns']['nodes'][number]
 
-function Filter({ name, label, options }: { name: 'by' | 'kind' | 'value'; label: string; options: string[] }) {
-  const [state, change] = useUrlState()
-  return (
-    <select
-      aria-label={label}
-      className="control w-auto"
-      value={state[name] ?? ''}
-      onChange={({ target }) => change({ [name]: target.value || undefined })}
-    >
-      <option value="">Any {label.toLowerCase()}</option>
-      {options.map((option) => (
-        <option key={option} value={option}>
-          {words(option)}
-        </option>
-      ))}
-    </select>
-  )
-}
+const named = (values: string[]) => Object.fromEntries(values.map((value) => [value, words(value)]))
 
 function PatternTable({ patterns }: { patterns: Row[] }) {
   const [{ item }, change] = useUrlState()
-  const rows = patterns.toSorted(
-    (a, b) => (b.occurrenceCount ?? -1) - (a.occurrenceCount ?? -1) || a.title.localeCompare(b.title),
-  )
+  const { data, error } = useRead(COUNTS, { project: useProject().id })
+  const isCounting = !data && !error
+  const counts = new Map(data?.patterns.nodes.map(({ id, occurrenceCount }) => [id, occurrenceCount]))
+  const rows = patterns
+    .map((pattern) => ({ ...pattern, occurrenceCount: counts.get(pattern.id) ?? null }))
+    .toSorted((a, b) => (b.occurrenceCount ?? -1) - (a.occurrenceCount ?? -1) || a.title.localeCompare(b.title))
   useStepKeys((step) => {
     const next = rows[rows.findIndex(({ id }) => id === item) + step]
     if (next) change({ item: next.id }, { replace: true })
@@ -94,7 +86,11 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
           title: 'Jobs',
           fit: 'number',
           cell: ({ occurrenceCount: jobs }) =>
-            jobs === null ? (
+            isCounting ? (
+              <span aria-busy className="text-muted">
+                …
+              </span>
+            ) : jobs === null ? (
               <Dash meaning="Not counted" />
             ) : (
               <span className={jobs > 0 ? 'font-semibold' : 'text-muted'}>{count(jobs)}</span>
@@ -106,9 +102,8 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
 }
 
 export function Patterns() {
-  const [{ by, kind, value: tag, q: search, item }, change] = useUrlState()
+  const [{ by, kind, tag, q: search, item }, change] = useUrlState()
   const read = usePageRead(PATTERNS, {
-    project: useProject().id,
     type: TYPES.find((type) => type === by),
     category: CATEGORIES.find((category) => category === kind),
     tag,
@@ -119,9 +114,9 @@ export function Patterns() {
     <Page title="Patterns" about="Known troubles and their remedies. The commonest in this project's jobs come first.">
       <div className="flex flex-wrap gap-2">
         <SearchBox label="Search patterns" />
-        <Filter name="by" label="Type" options={TYPES} />
-        <Filter name="kind" label="Category" options={CATEGORIES} />
-        <Filter name="value" label="Tag" options={tags} />
+        <FilterSelect name="by" label="Any type" options={named(TYPES)} />
+        <FilterSelect name="kind" label="Any category" options={named(CATEGORIES)} />
+        <FilterSelect name="tag" label="Any tag" options={named(tags)} />
       </div>
       <Loaded read={read}>
         {({ patterns }) =>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import type { Read } from '../../api/use-read.ts'
-import { Loaded, Missing } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Missing } from '../../ui/page.tsx'
 
 /** The `node` of a query, once it has come and if it is of the type that the page is for. */
 export function Found<Node extends { __typename: string }, const Type extends Node['__typename']>({

@@ -15,10 +15,12 @@ import {
   VERSION_REF,
   VersionLink,
 } from '../../ui/links.tsx'
-import { Loaded, Page, Section } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Page, Section } from '../../ui/page.tsx'
+import { Pager } from '../../ui/pager.tsx'
 import { BLAMES, Grounds } from '../../ui/record.tsx'
 import { StateLabel, Tag, Verdict } from '../../ui/state.tsx'
-import { Pager, Table } from '../../ui/table.tsx'
+import { Table } from '../../ui/table.tsx'
 import { Dash, TextBlock, Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { CHANGE, Changes } from './changes.tsx'
@@ -140,6 +142,7 @@ const Appearances = ({ history, broke }: Blame) => (
         {
           title: 'Agent',
           fit: 'text',
+          wide: true,
           cell: ({ job }) => <VersionLink version={job.agentVersion} className="font-medium" />,
         },
         {

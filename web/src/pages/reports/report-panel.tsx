@@ -1,7 +1,7 @@
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { OpenLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
 import { Facts, Id } from '../../ui/text.tsx'
 import { DownloadAgain, formatOf, kindOf, REPORT } from './report.tsx'

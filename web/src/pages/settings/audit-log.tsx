@@ -3,8 +3,10 @@ import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { words } from '../../ui/format.ts'
 import { OpenLink } from '../../ui/links.tsx'
-import { Empty, Loaded } from '../../ui/page.tsx'
-import { Pager, Table } from '../../ui/table.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Empty } from '../../ui/page.tsx'
+import { Pager } from '../../ui/pager.tsx'
+import { Table } from '../../ui/table.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 
 const AUDIT_LOG = graphql(`

@@ -2,7 +2,7 @@ import clsx from 'clsx'
 import { useState, type KeyboardEvent } from 'react'
 import { range } from '../format.ts'
 
-export interface Series<Day> {
+interface Series<Day> {
   name: string
   /** A background class. */
   fill: string

@@ -48,8 +48,12 @@ export const PROTOCOLS: Record<Protocol, { title: string; example: string; answe
   MODEL: { title: "None: a provider's model", example: '', answer: "The model's reply" },
 }
 
+/** An agent on this machine is often given as `localhost:8000`. For any other host, the scheme is not guessed. */
+const withScheme = (url: string | undefined) =>
+  url?.replace(/^(?=(localhost|127\.0\.0\.1|\[::1\])([:/]|$))/i, 'http://')
+
 export const readAgentFields = (values: Values): Schema<'AgentVersionInput'> => ({
-  url: values.text('url'),
+  url: withScheme(values.text('url')),
   provider: values.text('provider'),
   protocol: values.text('protocol') as Protocol,
   auth: readAuth(values),
@@ -147,7 +151,7 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
         <TextField
           name="url"
           label="URL"
-          type="url"
+          inputMode="url"
           required
           mono
           placeholder={PROTOCOLS[protocol].example}

@@ -5,9 +5,10 @@ import { use, useState } from 'react'
 import type { Schema } from '../../api/graphql.ts'
 import { Button } from '../button.tsx'
 import { count } from '../format.ts'
-import { PreviewTable, uploadOnce, usePreview, type Choices } from './dataset-preview.tsx'
+import { PreviewNotice, PreviewTable } from './dataset-preview.tsx'
 import { Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { ProblemContext } from './form.tsx'
+import { uploadOnce, usePreview, type Choices } from './use-preview.ts'
 import type { Values } from './values.ts'
 
 /** In the lists of columns. A column's own value starts with `=`, so no name can be taken for this. */
@@ -78,7 +79,7 @@ export function DatasetFields() {
     setSource(next)
     const isEdit = isPasted && typeof next === 'string' && next !== '' && formatOf(next) === formatOf(source)
     if (isEdit) return
-    setChoices(typeof next === 'string' ? { format: formatOf(next) } : { encoding: choices.encoding })
+    setChoices(typeof next === 'string' ? { format: formatOf(next) } : {})
   }
   function columnList(part: 'input' | 'expected', label: string, none: string) {
     const columns = [...new Set([...(preview?.columns ?? []), ...(choices[part] ? [choices[part]] : [])])]
@@ -156,7 +157,8 @@ export function DatasetFields() {
           )}
         </Columns>
       )}
-      {preview && <PreviewTable preview={preview} />}
+      {preview && <PreviewNotice preview={preview} choices={choices} choose={choose} />}
+      {preview && !preview.problem && <PreviewTable {...preview} />}
       {source && !isPasted && (
         <More
           title="Encoding"

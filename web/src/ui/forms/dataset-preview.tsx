@@ -1,87 +1,8 @@
-// The start of a file or a pasted text, as the server would import it.
-import { useEffect, useState } from 'react'
-import { client, problemOf } from '../../api/client.ts'
-import { upload } from '../../api/files.ts'
-import { graphql, type Schema } from '../../api/graphql.ts'
-import { StateIcon } from '../state.tsx'
+import type { ReactNode } from 'react'
+import { Button } from '../button.tsx'
+import { StateIcon, type Tone } from '../state.tsx'
 import { Table } from '../table.tsx'
-
-const PREVIEW = graphql(`
-  query DatasetPreview($input: DatasetVersionInput!, $datasetId: ID) {
-    datasetPreview(input: $input, datasetId: $datasetId) {
-      sheets
-      columns
-      inputColumn
-      expectedColumn
-      problem {
-        message
-        option
-      }
-      items {
-        sequence
-        input(maxLength: 200)
-        expected(maxLength: 200)
-        columns {
-          name
-          value(maxLength: 100)
-        }
-      }
-    }
-  }
-`)
-
-/** The server keeps an upload for an hour. */
-const UPLOAD_GOOD_MS = 50 * 60_000
-const TYPING_MS = 250
-
-const uploads = new WeakMap<File, { id: Promise<string>; at: number }>()
-
-/** Every preview of a file, and then its import, use one upload. */
-export function uploadOnce(file: File) {
-  const known = uploads.get(file)
-  if (known && Date.now() - known.at < UPLOAD_GOOD_MS) return known.id
-  const id = upload(file)
-  uploads.set(file, { id, at: Date.now() })
-  id.catch(() => uploads.delete(file))
-  return id
-}
-
-export type Choices = Pick<Schema<'DatasetVersionInput'>, 'input' | 'expected' | 'sheet' | 'encoding' | 'format'>
-
-async function readPreview(source: File | string, choices: Choices, datasetId: string | undefined) {
-  const content = typeof source === 'string' ? { text: source } : { uploadId: await uploadOnce(source) }
-  const variables = { input: { ...content, ...choices }, datasetId }
-  const { data, error } = await client.query(PREVIEW, variables, { requestPolicy: 'network-only' })
-  if (!data) throw error
-  return data.datasetPreview
-}
-
-type Preview = Awaited<ReturnType<typeof readPreview>>
-
-const NOTHING = { sheets: [], columns: [], inputColumn: null, expectedColumn: null, items: [] }
-
-/** Not `useRead`, which would ask again after the import, when the upload is gone. */
-export function usePreview(source: File | string | undefined, choices: Choices, datasetId: string | undefined) {
-  const [answer, setAnswer] = useState<{ source: File | string; choices: Choices; preview: Preview }>()
-  useEffect(() => {
-    if (!source) return
-    let isWanted = true
-    const read = () =>
-      readPreview(source, choices, datasetId)
-        .catch((error): Preview => ({ ...NOTHING, problem: { message: problemOf(error).message, option: null } }))
-        .then((preview) => isWanted && setAnswer({ source, choices, preview }))
-    const timer = setTimeout(read, typeof source === 'string' ? TYPING_MS : 0)
-    return () => {
-      isWanted = false
-      clearTimeout(timer)
-    }
-  }, [source, choices, datasetId])
-  const isOfSource = answer?.source === source || (typeof source === 'string' && typeof answer?.source === 'string')
-  return {
-    preview: source && isOfSource ? answer?.preview : undefined,
-    isBusy: Boolean(source) && (answer?.source !== source || answer?.choices !== choices),
-  }
-}
+import type { Choices, Preview } from './use-preview.ts'
 
 const ASKS: Record<string, string> = {
   input: 'Choose the column that holds the input.',
@@ -91,17 +12,51 @@ const ASKS: Record<string, string> = {
 
 const COLUMNS_SHOWN = 2
 
-export function PreviewTable({ preview }: { preview: Preview }) {
-  const { problem, columns, inputColumn, expectedColumn, items } = preview
-  if (problem) {
-    const ask = problem.option === 'sheet' || columns.length > 0 ? ASKS[problem.option ?? ''] : undefined
+const Notice = ({ tone, action, children }: { tone: Tone; action?: ReactNode; children: ReactNode }) => (
+  <div role="status" className="flex items-start gap-2 rounded-md bg-sunken px-3 py-2">
+    <StateIcon tone={tone} className="mt-0.5" />
+    <p className="min-w-0 flex-1 wrap-anywhere">{children}</p>
+    {action}
+  </div>
+)
+
+interface Props {
+  preview: Preview
+  choices: Choices
+  choose(changed: Choices): void
+}
+
+/** What stops the import, or would make it mean less than it seems to. */
+export function PreviewNotice({ preview: { problem, columns, inputColumn, expectedColumn }, choices, choose }: Props) {
+  if (problem?.option === 'encoding' && !choices.encoding) {
+    const action = (
+      <Button small onClick={() => choose({ encoding: 'windows-1252' })}>
+        Read it as windows-1252
+      </Button>
+    )
     return (
-      <p role="status" className="flex items-start gap-2 rounded-md bg-sunken px-3 py-2 wrap-anywhere">
-        <StateIcon tone={ask ? 'warn' : 'bad'} className="mt-0.5" />
-        {ask ?? problem.message}
-      </p>
+      <Notice tone="warn" action={action}>
+        This file is not UTF-8. Excel on Windows usually saves CSV as windows-1252.
+      </Notice>
     )
   }
+  if (problem) {
+    const ask = problem.option === 'sheet' || columns.length > 0 ? ASKS[problem.option ?? ''] : undefined
+    return <Notice tone={ask ? 'warn' : 'bad'}>{ask ?? problem.message}</Notice>
+  }
+  const isOverlooked =
+    expectedColumn === null && choices.expected === undefined && columns.some((name) => name !== inputColumn)
+  return (
+    isOverlooked && (
+      <Notice tone="warn">
+        No column was taken for the expected value. Choose one, or the default metrics pass any answer that is not
+        empty.
+      </Notice>
+    )
+  )
+}
+
+export function PreviewTable({ columns, inputColumn, expectedColumn, items }: Preview) {
   type Row = Preview['items'][number]
   const shown = (title: string, cell: (row: Row) => string | null | undefined) => ({
     title,

@@ -96,7 +96,7 @@ function BaselineFile() {
 
 export function GateFields({ from }: { from: GateRules | undefined }) {
   const [baseline, setBaseline] = useState(from?.baseline ?? '')
-  const { jobs = [] } = useJobChoices()
+  const { jobs = [], hint } = useJobChoices()
   const options = new Map([
     ['', 'Nothing: the floor decides'],
     ['active', "The active version's baseline"],
@@ -109,6 +109,7 @@ export function GateFields({ from }: { from: GateRules | undefined }) {
       <Select
         name="baseline"
         label="Compare with"
+        hint={hint}
         value={baseline}
         onChange={({ target }) => setBaseline(target.value)}
         options={[...options]}

@@ -36,7 +36,7 @@ const optionsOf = (type: string) =>
     option && key !== 'type' ? [{ key, ...option }] : [],
   )
 
-export interface MetricDraft {
+interface MetricDraft {
   type: string
   label?: string
   weight?: number

@@ -21,6 +21,12 @@ export const JOB_CHOICE = graphql(`
       number
       label
     }
+    promptVersion {
+      number
+      artifact {
+        name
+      }
+    }
     datasetVersion {
       number
       artifact {
@@ -40,11 +46,20 @@ const RECENT = graphql(
 const WHEN = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' })
 
 /** One line that tells a job from the others in a list of choices. */
-export function choiceText({ agent, agentVersion, datasetVersion, model, summary, completedAt }: JobChoice) {
+export function choiceText({
+  agent,
+  agentVersion,
+  datasetVersion,
+  promptVersion,
+  model,
+  summary,
+  completedAt,
+}: JobChoice) {
   const label = agentVersion.label ? ` (${agentVersion.label})` : ''
   const subject = `${agent.name} v${agentVersion.number}${label} on ${datasetVersion.artifact.name} v${datasetVersion.number}`
   const rate = summary.passRate !== null && percent(summary.passRate)
-  return [subject, model, rate, completedAt && WHEN.format(new Date(completedAt))].filter(Boolean).join(' · ')
+  const prompt = promptVersion && `${promptVersion.artifact.name} v${promptVersion.number}`
+  return [subject, prompt, model, rate, completedAt && WHEN.format(new Date(completedAt))].filter(Boolean).join(' · ')
 }
 
 /** The project's newest whole jobs. `hint` says so when there are older ones. */

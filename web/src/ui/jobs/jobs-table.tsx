@@ -23,6 +23,7 @@ export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
       {
         title: 'Agent',
         fit: 'text',
+        wide: true,
         cell: (job) => <VersionLink version={job.agentVersion} className="font-medium" />,
       },
       { title: 'Dataset', fit: 'text', cell: (job) => <VersionLink version={job.datasetVersion} /> },

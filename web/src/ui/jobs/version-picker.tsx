@@ -1,73 +1,63 @@
 import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
+import { byName, type Choice } from '../artifact-choices.ts'
 import { Select } from '../forms/fields.tsx'
 import type { VersionRef } from '../links.tsx'
 
-const VERSIONS = graphql(`
-  query VersionChoices($id: ID!) {
-    node(id: $id) {
-      id
-      ... on Agent {
-        activeVersion {
-          id
-          number
-          label
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
-            label
+const CHOICE = graphql('fragment VersionChoice on Version { id number ... on AgentVersion { label } }')
+
+const VERSIONS = graphql(
+  `
+    query VersionChoices($id: ID!) {
+      node(id: $id) {
+        id
+        ... on Artifact {
+          versionCount
+          activeVersion {
+            ...VersionChoice
           }
         }
-      }
-      ... on Dataset {
-        activeVersion {
-          id
-          number
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
+        ... on Agent {
+          versions(first: 100) {
+            nodes {
+              ...VersionChoice
+            }
           }
         }
-      }
-      ... on Prompt {
-        activeVersion {
-          id
-          number
-        }
-        versions(first: 100) {
-          nodes {
-            id
-            number
+        ... on Dataset {
+          versions(first: 100) {
+            nodes {
+              ...VersionChoice
+            }
           }
         }
-      }
-      ... on Profile {
-        activeVersion {
-          id
-          number
+        ... on Prompt {
+          versions(first: 100) {
+            nodes {
+              ...VersionChoice
+            }
+          }
         }
-        versions(first: 100) {
-          nodes {
-            id
-            number
+        ... on Profile {
+          versions(first: 100) {
+            nodes {
+              ...VersionChoice
+            }
           }
         }
       }
     }
-  }
-`)
+  `,
+  [CHOICE],
+)
 
 interface PickerProps {
   name: string
   label: string
-  artifacts: { id: string; name: string }[]
+  artifacts: Choice[]
   /** The text of the choice that picks nothing, where that is allowed. */
-  none?: string
+  none?: string | undefined
   initial: VersionRef | undefined
   pickFirst: boolean
 }
@@ -76,7 +66,8 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
   // What an earlier job used stays chosen even when it is gone, so that nothing else runs in its place unnoticed.
   const gone = artifacts.some(({ id }) => id === initial?.artifact.id) ? undefined : initial?.artifact
   const [id, setId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined) ?? '')
-  const node = useRead(VERSIONS, { id }, { pause: id === '' }).data?.node
+  const { data, isBusy } = useRead(VERSIONS, { id }, { pause: id === '' })
+  const node = data?.node
   const artifact = node?.id === id && 'versions' in node ? node : undefined
   const preferred = initial?.artifact.id === id ? initial : artifact?.activeVersion
   const listed: Omit<VersionRef, 'artifact'>[] = artifact
@@ -100,7 +91,7 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
         options={[
           ...(none ? [['', none] as const] : []),
           ...(gone ? [[gone.id, `${gone.name} (no longer active)`] as const] : []),
-          ...artifacts.map((choice) => [choice.id, choice.name] as const),
+          ...byName(artifacts).map((choice) => [choice.id, choice.name] as const),
         ]}
       />
       {id !== '' && (
@@ -109,6 +100,8 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
           name={name}
           label={`${label} version`}
           required
+          aria-busy={!artifact && isBusy}
+          hint={artifact && artifact.versionCount > versions.size && 'Run an older one from its own page.'}
           defaultValue={preferred?.id}
           options={[...versions]}
         />

@@ -1,0 +1,17 @@
+import type { Schema } from '../../api/graphql.ts'
+import type { State } from '../../ui/state.tsx'
+import type { Comparison } from './comparison.ts'
+
+export type ItemKind = Schema<'ComparedItemKind'>
+
+export const ITEM_KINDS = {
+  REGRESSED: { tone: 'bad', word: 'Regressed', key: 'regressed' },
+  IMPROVED: { tone: 'good', word: 'Improved', key: 'improved' },
+  FLAKY: { tone: 'warn', word: 'Flaky', key: 'flaky' },
+  UNSCORED: { tone: 'unknown', word: 'Unscored', key: 'unscored' },
+  UNCHANGED: { tone: 'same', word: 'Unchanged', key: 'unchanged' },
+  EXPECTED_CHANGED: { tone: 'unknown', word: 'New expected value', key: 'expectedChanged' },
+  ADDED: { tone: 'unknown', word: 'Added', key: 'added' },
+  REMOVED: { tone: 'unknown', word: 'Removed', key: 'removed' },
+  NOT_RUN: { tone: 'unknown', word: 'Not run', key: 'notRun' },
+} as const satisfies Record<ItemKind, State & { key: keyof Comparison }>

@@ -1,0 +1,46 @@
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/roll-back.tsx'
+import { BrokLink } from '../../ui/links.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Card } from '../../ui/page.tsx'
+import { useProject } from '../../ui/workspace.ts'
+import type { Case } from './investigation-query.ts'
+
+const QUESTION = 'Should we roll it back?'
+
+const ADVICE = graphql(
+  'query RollbackAdvice($project: ID!, $question: String!, $job: ID!) { ask(project: $project, question: $question, about: $job) { ...AdvisedRollback verdict { headline } } }',
+  [ADVISED_ROLLBACK],
+)
+
+/** Brok's answer, which is about what is active today, however old the job. */
+export function RollbackAdvice({ job: { id, promptVersion } }: Pick<Case, 'job'>) {
+  const read = useRead(ADVICE, { project: useProject().id, question: QUESTION, job: id })
+  return (
+    <Card
+      title="Whether to roll back"
+      aside={
+        <BrokLink question={QUESTION} about={id}>
+          See the reasoning
+        </BrokLink>
+      }
+    >
+      <Loaded read={read}>
+        {({ ask }) => (
+          <>
+            <p className="font-medium wrap-anywhere">{ask.verdict.headline}</p>
+            <div className="flex flex-wrap items-center gap-3 empty:hidden">
+              <AdvisedRollback {...ask} />
+              {promptVersion && (
+                <BrokLink question={QUESTION} about={promptVersion.id}>
+                  Ask about the prompt
+                </BrokLink>
+              )}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Card>
+  )
+}

@@ -1,0 +1,11 @@
+import { Navigate } from '@tanstack/react-router'
+import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
+
+export function Home() {
+  const { project } = useWorkspace()
+  return project ? (
+    <Navigate replace to="/p/$org/$project" params={paramsOf(project)} />
+  ) : (
+    <Navigate replace to="/projects" />
+  )
+}

@@ -1,0 +1,24 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { VERSION_REF } from '../links.tsx'
+import { Promote } from './promote.tsx'
+
+export const ADVISED_ROLLBACK = graphql(
+  'fragment AdvisedRollback on Answer { intent recommendations { target { id kind } } }',
+)
+
+const TARGET = graphql(
+  'query RollbackTarget($id: ID!) { node(id: $id) { ... on Version { ...VersionRef owner: artifact { status activeVersion { id number } } } } }',
+  [VERSION_REF],
+)
+
+/** The button for the rollback that an answer of Brok's recommends, if it recommends one. */
+export function AdvisedRollback({ intent, recommendations }: FragmentOf<typeof ADVISED_ROLLBACK>) {
+  const advised = intent === 'ROLLBACK_ADVICE' ? recommendations : []
+  const id = advised.find(({ target }) => target.kind === 'VERSION')?.target.id ?? ''
+  const node = useRead(TARGET, { id }, { pause: id === '' }).data?.node
+  if (!node || !('owner' in node) || node.id !== id) return null
+  const { status, activeVersion } = node.owner
+  if (status !== 'ACTIVE' || node.number >= activeVersion.number) return null
+  return <Promote look="primary" version={node} active={activeVersion} />
+}

@@ -1,0 +1,43 @@
+import { Unplug } from 'lucide-react'
+import { type ReactNode } from 'react'
+import { problemOf } from '../api/client.ts'
+import type { Read } from '../api/use-read.ts'
+import { Button } from './button.tsx'
+import { Empty } from './page.tsx'
+
+export const Skeleton = () => (
+  <div role="status" aria-label="Loading" className="flex flex-col gap-3 p-8 motion-safe:animate-pulse">
+    <div className="h-7 w-56 rounded-md bg-hover" />
+    <div className="h-12 rounded-lg bg-hover" />
+    <div className="h-48 rounded-lg bg-hover" />
+  </div>
+)
+
+export const Failure = ({ error, retry }: { error: unknown; retry(): void }) => (
+  <div role="alert" className="p-8">
+    <Empty icon={Unplug} title="This could not be loaded" action={<Button onClick={retry}>Try again</Button>}>
+      {problemOf(error).message}
+    </Empty>
+  </div>
+)
+
+/** A query's loading and error states. Once there is data, it stays on screen while it is read again. */
+export function Loaded<Data>({ read, children }: { read: Read<Data>; children(data: Data): ReactNode }) {
+  if (read.error && (read.data === undefined || problemOf(read.error).code))
+    return <Failure error={read.error} retry={read.reload} />
+  if (read.data === undefined) return <Skeleton />
+  return (
+    <>
+      {children(read.data)}
+      {Boolean(read.error) && (
+        <p role="status" className="card fixed bottom-4 left-1/2 z-50 -translate-x-1/2 px-3 py-1.5">
+          The server cannot be reached. Trying again…
+        </p>
+      )}
+    </>
+  )
+}
+
+/** For a part that the page does not wait for, and that may turn out to be empty: it takes no room while it loads. */
+export const LoadedLate: typeof Loaded = (props) =>
+  props.read.data === undefined && !props.read.error ? <span hidden aria-busy /> : <Loaded {...props} />

@@ -1,0 +1,36 @@
+import { ChevronRight } from 'lucide-react'
+import { Button } from './button.tsx'
+import { count } from './format.ts'
+import { useUrlState } from './url-state.ts'
+
+export interface Paged {
+  totalCount: number
+  pageInfo: { hasNextPage: boolean; endCursor: string | null }
+}
+
+/** `onPage` is for a list whose cursor is not the one in the address. */
+export function Pager({
+  list,
+  after,
+  onPage,
+}: {
+  list: Paged
+  after?: string | undefined
+  onPage?(after: string | undefined): void
+}) {
+  const [state, change] = useUrlState()
+  const go = onPage ?? ((cursor: string | undefined) => change({ after: cursor }))
+  const isFirst = (onPage ? after : state.after) === undefined
+  if (isFirst && !list.pageInfo.hasNextPage) return null
+  return (
+    <div className="flex items-center justify-end gap-2 text-muted">
+      {count(list.totalCount)} in all
+      <Button disabled={isFirst} onClick={() => go(undefined)}>
+        First page
+      </Button>
+      <Button disabled={!list.pageInfo.hasNextPage} onClick={() => go(list.pageInfo.endCursor ?? undefined)}>
+        Next <ChevronRight />
+      </Button>
+    </div>
+  )
+}
