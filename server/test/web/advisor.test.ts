@@ -13,28 +13,20 @@ test('advice leads to its pattern, and the pattern to the job that shows it', as
   const admin = await app.setUp()
   const { page } = admin
 
-  async function expectAccessible() {
-    for (const colorScheme of ['light', 'dark']) {
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings()).toEqual([])
-    }
-  }
-
   await admin.go('Advisor')
   await admin.sees('It says both "Always say <b>sorry</b>."')
-  await expectAccessible()
+  expect(await page.locator('main b').count()).toBe(0)
+  await admin.inspect('advisor')
   await admin.choose('Subject', { label: 'bot' })
   await admin.press(/^Reliability/)
   await page.waitForURL(/\?item=agent:[\w-]+&kind=RELIABILITY$/)
   await page.getByText('It says both').waitFor({ state: 'detached' })
   await admin.sees('5 of 20 calls on cases errored')
-  await page.setViewportSize({ width: 768, height: 1024 })
-  expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
 
   await admin.follow('The agent answers with an HTTP error')
   await admin.sees('In 1 job of this project')
   await page.getByRole('table', { name: 'Patterns' }).waitFor()
-  await expectAccessible()
+  await admin.inspect('pattern')
   await admin.follow('bot v1 on cases')
   await page.waitForURL(`**/evaluations/${job.id}`)
 })

@@ -17,15 +17,6 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await app.forge(['eval', app.describe({ url: agent.url })])
   const admin = await app.setUp()
   const { page } = admin
-  async function inspect(name) {
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
-      await admin.settled()
-      expect(await admin.seriousFindings()).toEqual([])
-      const folder = process.env.FORGE_SCREENSHOTS
-      if (folder) await page.screenshot({ path: `${folder}/${name}-${colorScheme}.png` })
-    }
-  }
 
   await admin.go('Agents')
   await admin.press('New agent')
@@ -38,7 +29,7 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await admin.press('Try it')
   await admin.sees('add({"a":2,"b":2})')
   await admin.sees('7 tokens in, 2 tokens out')
-  await inspect('try-agent')
+  await admin.inspect('try-agent')
   await admin.press('Create')
 
   await admin.tab('Health')
@@ -59,7 +50,7 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await admin.press('Check now')
   await admin.sees('50.0% of the checks')
   await admin.sees(`GET ${agent.url}live`)
-  await inspect('agent-health')
+  await admin.inspect('agent-health')
 
   // The model belongs to the old protocol, and the stored login carries over.
   await admin.press('New version')

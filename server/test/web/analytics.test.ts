@@ -16,13 +16,6 @@ test('analytics shows what was run, and the palette finds it', async () => {
   const admin = await app.setUp()
   const { page } = admin
 
-  async function expectAccessible() {
-    for (const colorScheme of ['light', 'dark']) {
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings()).toEqual([])
-    }
-  }
-
   await admin.go('Analytics')
   await admin.sees('1 job made 5 runs at a known cost of $1.25, and 80.0% passed.')
   await admin.choose('Window', 'Last 7 days')
@@ -33,7 +26,7 @@ test('analytics shows what was run, and the palette finds it', async () => {
   const chart = page.getByRole('group', { name: /^Tokens by day/ })
   await chart.press('Home')
   await expect.poll(() => chart.innerText()).toMatch(/Input\s+not measured/)
-  await expectAccessible()
+  await admin.inspect('analytics')
   await page.setViewportSize({ width: 768, height: 1024 })
   expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
 
@@ -47,7 +40,7 @@ test('analytics shows what was run, and the palette finds it', async () => {
   const box = page.getByPlaceholder('Search, or paste an id')
   await box.fill('tone')
   await admin.sees('The best 20 of 21 matches')
-  await expectAccessible()
+  await admin.inspect('search')
   // The Datasets page matches "ta" at once, and a better hit arrives later.
   await box.fill('ta')
   await expect.poll(() => page.getByRole('option', { selected: true }).innerText()).toMatch(/^Tax rules/)

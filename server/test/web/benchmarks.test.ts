@@ -18,12 +18,6 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
   const texts = async () => (await rows.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim())
   const ranks = async () => (await texts()).map((text) => text.split(' v1')[0])
 
-  async function expectAccessible() {
-    for (const colorScheme of ['light', 'dark']) {
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings()).toEqual([])
-    }
-  }
   async function downloaded(click) {
     const [download] = await Promise.all([page.waitForEvent('download'), click()])
     return fs.readFileSync(await download.path(), 'utf8')
@@ -42,7 +36,7 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
   await admin.press('Another agent')
   await admin.sees('That makes 2 jobs and 48 calls')
   await admin.fill({ Trials: '1' })
-  await expectAccessible()
+  await admin.inspect('matrix')
   await admin.press('Run')
   await admin.sees('0 of 12 runs')
   open()
@@ -67,7 +61,7 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
   const plot = page.getByRole('group', { name: /^Pass rate against cost/ })
   await plot.press('End')
   await expect.poll(() => plot.locator('[aria-live]').innerText()).toMatch(/^good v1.*at \$0.02, on the frontier/)
-  await expectAccessible()
+  await admin.inspect('benchmark')
   await page.setViewportSize({ width: 768, height: 1024 })
   expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
   await page.setViewportSize({ width: 1440, height: 900 })
@@ -94,7 +88,7 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
     .click()
   const record = page.getByRole('region', { name: 'Report' })
   await record.getByText('Admin').waitFor()
-  await expectAccessible()
+  await admin.inspect('reports')
   await record.getByRole('link', { name: 'Finals' }).click()
 
   await admin.press('Delete')

@@ -6,20 +6,6 @@ import { echoItems, mockAgent } from '../support/mock-agent.ts'
 const MARKUP = '<img src=x> Will it rain?'
 const HOME = '/p/default/demo'
 
-async function expectAccessible(person) {
-  const { page } = person
-  await person.settled()
-  for (const [colorScheme, width] of [
-    ['dark', 768],
-    ['light', 1440],
-  ] as const) {
-    await page.setViewportSize({ width, height: 900 })
-    await page.emulateMedia({ colorScheme })
-    expect(await person.seriousFindings()).toEqual([])
-    expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
-  }
-}
-
 test('a conversation with Brok leads to the record, and is there on coming back', { timeout: 180_000 }, async () => {
   const app = await openApp()
   const [admin] = await Promise.all([app.setUp(), app.forge(['demo'])])
@@ -55,7 +41,7 @@ test('a conversation with Brok leads to the record, and is there on coming back'
   await admin.go('Brok')
   await admin.press('Why did Calculator fail?')
   await subject.getByText('the job of Calculator v4 on Arithmetic v1').waitFor()
-  await expectAccessible(admin)
+  await admin.inspect('brok')
   await visit(/Run of item/, /\/evaluations\/.*\?run=run:/, 'Every worker is busy')
   await visit(/Calculator: promoted v4/, /\/record\/decision:/, 'The same answers as 1.1')
   await visit(/^Version Calculator v4/, /\/agents\/.*\?version=agent-version:/, 'Versions')
@@ -106,13 +92,20 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
   app.describe({ url: agent.url, items: echoItems(20), retries: 0, prompt: { name: 'wording', template: '{{input}}' } })
   const [admin, passed] = await Promise.all([app.setUp(), app.forge(['eval', '--json'])])
   agent.answer = answering({ broken: range(5, 20) })
+  app.describe({
+    url: agent.url,
+    items: echoItems(20),
+    retries: 0,
+    prompt: { name: 'wording', template: '{{ input }}' },
+  })
   const [good, bad] = [passed.json(), (await app.forge(['eval', '--json'])).json()]
+  await app.forge(['promote', bad.promptVersion.id, '--reason', 'Tidier'])
   const { page } = admin
   const causes = page.getByRole('list', { name: 'Root cause' })
 
   await page.goto(`/open/${bad.id}?against=${good.id}`)
   await causes.getByText('15 runs, 75.0% of all').click()
-  await expectAccessible(admin)
+  await admin.inspect('regression-cause')
   await causes
     .getByRole('link', { name: /Run of item/ })
     .first()
@@ -136,7 +129,8 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
     .getByRole('list', { name: 'What next?' })
     .getByRole('link', { name: /^Compare it/ })
     .waitFor()
-  await expectAccessible(admin)
+  await admin.sees('Roll wording back? Yes, to v1.')
+  await admin.inspect('investigation')
   await admin.follow('Where did it break?')
   await admin.sees('This is still about the job of bot v1')
   await page.keyboard.press('Control+k')
@@ -172,6 +166,14 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
     await page.waitForURL(`**/${address}`)
     await admin.sees(text)
   }
+
+  await admin.go('Overview')
+  await admin.follow('Investigate')
+  await admin.press('Roll back')
+  await admin.fill({ Reason: 'It broke the calls' })
+  await admin.press('Roll back')
+  await admin.sees('wording v1 is active.')
+  await page.getByRole('button', { name: 'Roll back' }).waitFor({ state: 'detached' })
 
   await page.setViewportSize({ width: 1366, height: 720 })
   expect(

@@ -32,13 +32,6 @@ test(
     const { page } = admin
     const rows = page.getByRole('table', { name: 'Items' }).locator('tbody tr')
     const panel = page.getByRole('region', { name: 'Item', exact: true })
-    async function expectSound() {
-      await admin.settled()
-      for (const colorScheme of ['dark', 'light']) {
-        await page.emulateMedia({ colorScheme })
-        expect(await admin.seriousFindings()).toEqual([])
-      }
-    }
 
     await page.goto(after.comparison.url)
     await admin.sees(/fell by 21.7 points.*15 got worse and 2 better/)
@@ -46,12 +39,12 @@ test(
     expect(
       (await rows.allInnerTexts()).map((row) => /Regressed|Improved|Unchanged/.exec(row)[0]).slice(14, 18),
     ).toEqual(['Regressed', 'Improved', 'Improved', 'Unchanged'])
-    await expectSound()
+    await admin.inspect('compare')
 
     for (const key of ['j', 'j', 'j', 'k', 'Enter']) await page.keyboard.press(key)
     await panel.getByText('question 1', { exact: true }).waitFor()
     expect((await panel.locator('mark').allInnerTexts()).join('')).toBe('yes<b>no</b>')
-    await expectSound()
+    await admin.inspect('compared-item')
     await page.keyboard.press('j')
     await panel.getByText('question 2', { exact: true }).waitFor()
     await page.keyboard.press('Escape')
@@ -79,7 +72,7 @@ test(
     await admin.sees('within the 2 allowed')
     await admin.go('Regression checks')
     await admin.sees('Rollback')
-    await expectSound()
+    await admin.inspect('checks')
     await admin.follow('Rollback')
     await admin.press('Delete')
     await admin.press('Delete')

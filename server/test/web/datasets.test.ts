@@ -1,5 +1,4 @@
 import fs from 'node:fs'
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 import { workbook } from '../support/files.ts'
@@ -12,15 +11,6 @@ test('a dataset is previewed, imported, edited, exported and pasted back', { tim
   const { page } = admin
   let uploads = 0
   page.on('request', (request) => request.url().includes('/uploads') && uploads++)
-  async function inspect(name) {
-    await admin.settled()
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings()).toEqual([])
-      const folder = process.env.FORGE_SCREENSHOTS
-      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
-    }
-  }
 
   await admin.go('Datasets')
   await admin.press('New dataset')
@@ -32,7 +22,7 @@ test('a dataset is previewed, imported, edited, exported and pasted back', { tim
   await admin.choose('Input column', { label: 'case' })
   await admin.choose('Expected column', { label: 'gold' })
   await page.getByRole('table', { name: 'First items' }).getByText('Expected (gold)').waitFor()
-  await inspect('dataset-preview')
+  await admin.inspect('dataset-preview')
   await admin.press('Create')
   await admin.sees('3 items')
   expect(uploads).toBe(1)
@@ -40,7 +30,7 @@ test('a dataset is previewed, imported, edited, exported and pasted back', { tim
   await admin.follow('Open item 1')
   await admin.press('Edit')
   await admin.fill({ Expected: '008' })
-  await inspect('item-editor')
+  await admin.inspect('item-editor')
   await admin.press('Save version')
   await admin.sees('Saved as v2.')
   await page.getByRole('table', { name: 'Items' }).getByText('008').waitFor()
@@ -54,7 +44,7 @@ test('a dataset is previewed, imported, edited, exported and pasted back', { tim
   await admin.press('Save version')
   await admin.sees('Saved as v4.')
   await admin.sees('Lima')
-  await inspect('items')
+  await admin.inspect('items')
 
   const downloading = page.waitForEvent('download')
   await admin.press('Export CSV')
@@ -67,7 +57,7 @@ test('a dataset is previewed, imported, edited, exported and pasted back', { tim
   await admin.press('Paste instead')
   await admin.fill({ 'Pasted items': text })
   await page.getByRole('table', { name: 'First items' }).waitFor()
-  await inspect('dataset-paste')
+  await admin.inspect('dataset-paste')
   await admin.press('Save version')
   await admin.sees('That is the same as v4')
 })

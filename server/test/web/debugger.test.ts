@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -8,19 +7,6 @@ test('a job shows where its runs broke, and a run shows its stages and spans', {
   const agent = await mockAgent()
   const admin = await app.setUp()
   const { page } = admin
-  const folder = process.env.FORGE_SCREENSHOTS
-  async function inspect(name) {
-    await admin.settled()
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings()).toEqual([])
-      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
-    }
-    await page.setViewportSize({ width: 768, height: 1024 })
-    expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
-    if (folder) await page.screenshot({ path: path.join(folder, `${name}-tablet.png`) })
-    await page.setViewportSize({ width: 1440, height: 900 })
-  }
   const rowsOf = (name) => page.getByRole('list', { name, exact: true }).locator('> li')
   const openJob = async (...args) => page.goto(`/open/${(await app.forge(['eval', ...args, '--json'])).json().id}`)
 
@@ -40,12 +26,12 @@ test('a job shows where its runs broke, and a run shows its stages and spans', {
   await admin.sees('phrases/sum-of')
   await admin.press(/^execute_tool calculate/)
   await admin.sees('{"expression":"6 9","precedence":true}')
-  await inspect('run-debugger')
+  await admin.inspect('run-debugger')
 
   await openJob(app.describe({ url: agent.url }, 'plain.yaml'))
   await admin.follow(/^Open run/)
   await page.getByText('No spans came for this run').click()
   await admin.sees(`OTEL_EXPORTER_OTLP_ENDPOINT=${app.server.url}`)
   expect(await rowsOf('Stages').filter({ hasText: 'Not instrumented' }).count()).toBe(3)
-  await inspect('run-uninstrumented')
+  await admin.inspect('run-uninstrumented')
 })

@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -10,19 +9,6 @@ test('a template is previewed, and run with a judge and embeddings', { timeout: 
   const provider = await mockProvider({ chat: () => '{"score":1}', embed: () => [1, 0] })
   const admin = await app.setUp()
   const { page } = admin
-  const folder = process.env.FORGE_SCREENSHOTS
-  async function inspect(name) {
-    await admin.settled()
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings()).toEqual([])
-      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
-    }
-    await page.setViewportSize({ width: 768, height: 1024 })
-    expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
-    if (folder) await page.screenshot({ path: path.join(folder, `${name}-tablet.png`) })
-    await page.setViewportSize({ width: 1440, height: 900 })
-  }
 
   await admin.press('New project')
   await admin.fill({ Name: 'Support' })
@@ -31,10 +17,9 @@ test('a template is previewed, and run with a judge and embeddings', { timeout: 
   await admin.go('Gallery')
   await admin.press('Run Coding')
   await admin.sees('There is no agent to run it on')
-  if (folder) await page.screenshot({ path: path.join(folder, 'gallery-no-agent.png') })
   await admin.press('Close')
   expect(await page.getByRole('list', { name: 'Templates' }).getByRole('listitem').count()).toBe(8)
-  await inspect('gallery')
+  await admin.inspect('gallery')
 
   await app.query(`mutation {
     createAgent(input: { project: "support", name: "Bot", version: { url: "${agent.url}" } }) { id }
@@ -43,14 +28,14 @@ test('a template is previewed, and run with a judge and embeddings', { timeout: 
   await page.reload()
   await admin.sees('Der Zug fährt morgen früh')
   await admin.sees('expected values are model-written')
-  await inspect('gallery-preview')
+  await admin.inspect('gallery-preview')
 
   await page.getByRole('region', { name: 'Template' }).getByRole('button', { name: 'Run Translation' }).click()
   await admin.choose('Judge', { label: 'Grader' })
   await admin.fill({ 'Embedding model': 'mock-embedder' })
   await admin.press('Run')
   await admin.sees('"Grader" has no default judge model')
-  await inspect('gallery-run')
+  await admin.inspect('gallery-run')
   await admin.fill({ 'Judge model': 'mock-model' })
   await admin.press('Run')
   await admin.sees('(12 of 12), which meets the floor of 75%')

@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 import { echo, mockAgent } from '../support/mock-agent.ts'
@@ -27,18 +26,13 @@ test(
     ).json()
     const admin = await app.setUp()
     const { page } = admin
-    async function inspect(name) {
-      expect(await admin.seriousFindings()).toEqual([])
-      if (process.env.FORGE_SCREENSHOTS)
-        await page.screenshot({ path: path.join(process.env.FORGE_SCREENSHOTS, `${name}.png`) })
-    }
 
     await admin.go('Profiles')
     await admin.press('New profile')
     await admin.fill({ Name: 'Judged' })
     await admin.choose('Add a preset', 'CONVERSATION')
     await admin.choose('Provider', { label: 'Judge · mock-model' })
-    await inspect('judge-profile')
+    await admin.inspect('judge-profile')
     await admin.press('Create')
     expect(await page.getByRole('table', { name: 'Metrics' }).innerText()).not.toMatch(/exact.match/i)
 
@@ -51,7 +45,7 @@ test(
     await admin.sees('1 of 5 runs did not pass')
     await admin.sees('Judges cost')
     await admin.settled()
-    await inspect('judged-job')
+    await admin.inspect('judged-job')
     await admin.follow('Open run 4')
     await admin.sees('Too curt')
     await page.keyboard.press('Escape')
@@ -69,7 +63,7 @@ test(
     await admin.choose('Provider', { label: 'Judge · mock-model' })
     await admin.press('Try it')
     await admin.sees(/^From the model$/)
-    await inspect('model-agent')
+    await admin.inspect('model-agent')
     await admin.press('Create')
     await admin.follow('Judge')
     await page.getByRole('heading', { name: 'Judge' }).waitFor()

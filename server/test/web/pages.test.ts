@@ -1,65 +1,46 @@
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
-
-/** With FORGE_SCREENSHOTS naming a folder, each page's picture is saved there. */
-const folder = process.env.FORGE_SCREENSHOTS
 
 test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async () => {
   const app = await openApp()
   const admin = await app.setUp()
-  const findings = []
 
-  async function inspect(name, { page, settled, seriousFindings } = admin) {
-    await settled()
-    await page.mouse.move(0, 0)
-    for (const colorScheme of ['light', 'dark']) {
-      await page.emulateMedia({ colorScheme })
-      findings.push(...(await seriousFindings()).map((finding) => `${name}, ${colorScheme}: ${finding}`))
-      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
-    }
-    await page.setViewportSize({ width: 768, height: 1024 })
-    if (await page.locator('main').evaluate((main) => main.scrollWidth > main.clientWidth))
-      findings.push(`${name} is too wide for a tablet`)
-    if (folder) await page.screenshot({ path: path.join(folder, `${name}-tablet.png`) })
-    await page.setViewportSize({ width: 1440, height: 900 })
-  }
   async function inspectDialog(button, name) {
     await admin.press(button)
-    await inspect(name)
+    await admin.inspect(name)
     await admin.page.keyboard.press('Escape')
   }
 
-  await inspect('projects-empty')
+  await admin.inspect('projects-empty')
   await admin.press('New project')
   await admin.fill({ Name: 'Demo' })
   await admin.press('Create')
   await admin.sees(/^Get a first result$/)
   await admin.go('Agents')
   await admin.sees('No agent yet')
-  await inspect('agents-empty')
+  await admin.inspect('agents-empty')
   await admin.go('Overview')
   await admin.fill({ URL: 'http://calculator.forge.example' })
   await admin.press('Try it')
   await admin.sees('It answered')
-  await inspect('first-run')
+  await admin.inspect('first-run')
   await admin.press('Load the demo instead')
   await admin.sees('The demo is loaded')
   await admin.sees('Calculator v5')
-  await inspect('overview')
+  await admin.inspect('overview')
   await inspectDialog('Run evaluation', 'start-job')
   await inspectDialog(/^Search/, 'palette')
 
   await admin.go('Evaluations')
-  await inspect('evaluations')
+  await admin.inspect('evaluations')
   await admin.follow('Failed')
   await admin.sees('Errors:')
-  await inspect('job')
+  await admin.inspect('job')
   await admin.press(/^Errored/)
   await admin.settled()
   await admin.follow(/^Open run/)
   await admin.sees('Trace id')
-  await inspect('run')
+  await admin.inspect('run')
 
   for (const [list, name] of Object.entries({
     Agents: 'Calculator',
@@ -70,19 +51,20 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
     const kind = list.toLowerCase()
     await admin.go(list)
     await admin.page.getByRole('table', { name: list }).waitFor()
-    await inspect(kind)
+    await admin.inspect(kind)
     await admin.follow(name)
     await admin.page.getByRole('region', { name: /^Version/ }).waitFor()
-    await inspect(`${kind}-version`)
+    await admin.inspect(`${kind}-version`)
     await inspectDialog('New version', `${kind}-new-version`)
     if (list === 'Profiles') continue
     await admin.choose('Compare with', { label: 'Changes from v1' })
     await admin.sees('changed from v1')
-    await inspect(`${kind}-diff`)
+    await admin.inspect(`${kind}-diff`)
     if (list !== 'Agents') continue
     await admin.follow(/^v5/)
     await inspectDialog('Promote', 'promote')
-    for (const tab of ['History', 'Settings']) await admin.tab(tab).then(() => inspect(`${kind}-${tab.toLowerCase()}`))
+    for (const tab of ['History', 'Settings'])
+      await admin.tab(tab).then(() => admin.inspect(`${kind}-${tab.toLowerCase()}`))
   }
 
   await app.forge(['key', 'create', '--project', 'demo', '--name', 'CI'])
@@ -101,14 +83,14 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
     missing: `${home}/nothing`,
   })) {
     await admin.page.goto(url)
-    await inspect(name)
+    await admin.inspect(name)
   }
+  expect(await admin.page.title()).toMatch(/^Not found/)
   const stranger = await app.newPerson()
   for (const name of ['sign-in', 'forgot-password', 'reset-password', 'verify-email', 'invitation', 'sign-up']) {
     await stranger.page.goto(`/${name}`)
-    await inspect(name, stranger)
+    await stranger.inspect(name)
   }
-  expect(findings).toEqual([])
 })
 
 test('the first load of any page is under 250 KB of script', { timeout: 120_000 }, async () => {

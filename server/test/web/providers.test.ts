@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -12,15 +11,6 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   const provider = await mockProvider({ key: KEY, models: ['small-model', 'large-model'] })
   const admin = await app.setUp()
   const { page } = admin
-  async function inspect(name) {
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
-      await admin.settled()
-      expect(await admin.seriousFindings()).toEqual([])
-      const folder = process.env.FORGE_SCREENSHOTS
-      if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
-    }
-  }
 
   await admin.go('Providers')
   await admin.sees('No provider yet')
@@ -37,7 +27,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await admin.press('small-model')
   await page.getByText('Prices, rate limit and headers').click()
   await admin.fill({ 'Input price': '0.5' })
-  await inspect('provider-new')
+  await admin.inspect('provider-new')
   await admin.press('Create')
   await admin.sees('Give both the input price and the output price')
   await admin.fill({ 'Output price': '1.5' })
@@ -51,7 +41,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await admin.press('Test connection')
   await admin.sees(/^Connected$/)
   await admin.sees(`GET ${provider.url}/models`)
-  await inspect('provider')
+  await admin.inspect('provider')
   expect(await page.content()).not.toContain(KEY)
 
   await admin.press('Switch off')
@@ -59,7 +49,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   const id = /provider:[\w-]+/.exec(page.url())[0]
   await admin.go('Providers')
   await page.getByRole('row', { name: /Our models Off OpenAI-compatible small-model .*…6789/ }).waitFor()
-  await inspect('providers')
+  await admin.inspect('providers')
 
   await page.goto(`/open/${id}`)
   await admin.press('Remove key')

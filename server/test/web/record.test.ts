@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openApp } from '../support/browser.ts'
 
@@ -13,20 +12,6 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   const texts = (locator) =>
     expect.poll(async () => (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim()))
   const address = () => Object.fromEntries(new URL(page.url()).searchParams)
-  async function inspect(name) {
-    await admin.settled()
-    const folder = process.env.FORGE_SCREENSHOTS
-    for (const [colorScheme, width] of [
-      ['dark', 768],
-      ['light', 1440],
-    ] as const) {
-      await page.setViewportSize({ width, height: 900 })
-      await page.emulateMedia({ colorScheme })
-      expect(await admin.seriousFindings(), name).toEqual([])
-      expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth), name).toBe(0)
-      if (folder) await page.screenshot({ path: path.join(folder, `record-${name}-${colorScheme}.png`) })
-    }
-  }
   async function paste(id) {
     await page.keyboard.press('Control+k')
     await page.getByPlaceholder('Search, or paste an id').fill(id)
@@ -49,19 +34,19 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await promotion.getByRole('button', { name: 'Changes from v2' }).click()
   await page.reload()
   await texts(promotion.getByRole('group', { name: 'parameters.capacity' }).locator('ins')).toEqual(['6'])
-  await inspect('timeline')
+  await admin.inspect('timeline')
   await admin.fill({ 'Search the reasons': '503 outage' })
   await texts(page.getByRole('list', { name: 'Memory' }).locator('blockquote')).toEqual([OUTAGE])
   await admin.follow('Calculator: Rolled back to v2')
   await admin.sees('Nothing. It still stands.')
-  await inspect('decision')
+  await admin.inspect('decision')
   const rollback = page.url().split('/').at(-1)
   expect(rollback).toMatch(/^decision:agent-version:.{36}:\d$/)
 
   await page.goto(agentPage)
   await admin.follow('Open the claim')
   await admin.sees('Against v4, which it replaced')
-  await inspect('claim')
+  await admin.inspect('claim')
   await paste(rollback)
   await page.getByRole('heading', { name: 'Calculator: Rolled back to v2' }).waitFor()
 
@@ -76,14 +61,14 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await precedent.waitFor()
   await admin.follow('Observation')
   await admin.sees('Medium confidence')
-  await inspect('observation')
+  await admin.inspect('observation')
   await admin.follow(/What it says of the versions/)
   await admin.sees('Contradicts.')
-  await inspect('evidence')
+  await admin.inspect('evidence')
   await admin.follow(/^Evaluation Calculator v4/)
   await precedent.click()
   await admin.sees('Resolved.')
-  await inspect('precedent')
+  await admin.inspect('precedent')
   await admin.follow(/^Evaluation Calculator v3/)
   await admin.press(/^Failed/)
   await admin.follow('Open run 49')
@@ -93,7 +78,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await texts(page.getByRole('row', { name: /Broke here/ })).toEqual([
     expect.stringMatching(/^Failed .* Calculator v3/),
   ])
-  await inspect('blame')
+  await admin.inspect('blame')
   await admin.follow('Item 49')
   await admin.choose('History with', { label: 'Calculator' })
   await admin.sees('Fixed.')
@@ -112,7 +97,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await node(/^Organization/).waitFor({ state: 'detached' })
   await node('Decision Failed Calculator: promoted v4').waitFor()
   expect(address()).toMatchObject({ around: /agent:[\w-]+/.exec(agentPage)[0], depth: '1', derived: 'on' })
-  await inspect('graph')
+  await admin.inspect('graph')
   await node('7 evaluations of Calculator').press('Enter')
   await admin.follow('See the members')
   await expect.poll(() => page.getByRole('table', { name: 'Evaluations' }).locator('tbody tr').count()).toBe(7)
@@ -137,10 +122,10 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await texts(page.getByRole('list', { name: 'Knowledge' }).getByRole('listitem')).toEqual([
     expect.stringContaining(`Promoted v5 of Calculator. Why ${MARKUP} What came of it v5 passes 96%`),
   ])
-  await inspect('knowledge-list')
+  await admin.inspect('knowledge-list')
   await admin.follow(/^Knowledge Calculator/)
   await admin.sees('What is known of Calculator')
-  await inspect('knowledge')
+  await admin.inspect('knowledge')
 
   await admin.go('Registry')
   await admin.choose('Any kind', 'DECISION')
@@ -152,7 +137,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
       (deed) => `Calculator: ${deed}`,
     ),
   )
-  await inspect('registry')
+  await admin.inspect('registry')
   await admin.fill({ Tag: 'absent' })
   await admin.sees('Nothing matches')
   expect(address()).toEqual({ kind: 'DECISION', sort: 'OLDEST', scope: 'all', q: 'calculator', tag: 'absent' })

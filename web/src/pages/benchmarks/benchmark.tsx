@@ -107,7 +107,7 @@ function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
             />
           </Section>
           {entries.some(({ passRate }) => passRate !== null) && (
-            <div className="grid gap-4 xl:grid-cols-2">
+            <div className="grid items-start gap-4 xl:grid-cols-2">
               <FrontierPlot entries={entries} price="COST" />
               <FrontierPlot entries={entries} price="LATENCY" />
             </div>

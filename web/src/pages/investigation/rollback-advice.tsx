@@ -10,7 +10,7 @@ import type { Case } from './investigation-query.ts'
 const QUESTION = 'Should we roll it back?'
 
 const ADVICE = graphql(
-  'query RollbackAdvice($project: ID!, $question: String!, $job: ID!) { ask(project: $project, question: $question, about: $job) { ...AdvisedRollback verdict { headline } } }',
+  'query RollbackAdvice($project: ID!, $question: String!, $job: ID!) { ask(project: $project, question: $question, about: $job) { ...AdvisedRollback about verdict { headline } } }',
   [ADVISED_ROLLBACK],
 )
 
@@ -32,7 +32,7 @@ export function RollbackAdvice({ job: { id, promptVersion } }: Pick<Case, 'job'>
             <p className="font-medium wrap-anywhere">{ask.verdict.headline}</p>
             <div className="flex flex-wrap items-center gap-3 empty:hidden">
               <AdvisedRollback {...ask} />
-              {promptVersion && (
+              {promptVersion && ask.about !== promptVersion.id && (
                 <BrokLink question={QUESTION} about={promptVersion.id}>
                   Ask about the prompt
                 </BrokLink>

@@ -126,6 +126,7 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
           {
             title: 'Agent',
             fit: 'text',
+            wide: true,
             cell: (job) => <VersionLink version={job.agentVersion} className="font-medium" />,
           },
           {
@@ -138,6 +139,7 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
           {
             title: 'Baseline',
             fit: 'text',
+            wide: true,
             cell: ({ comparison }) => comparison?.baseline.name ?? <Dash meaning="Private" />,
           },
           {

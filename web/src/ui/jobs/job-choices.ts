@@ -59,7 +59,7 @@ export function choiceText({
   const subject = `${agent.name} v${agentVersion.number}${label} on ${datasetVersion.artifact.name} v${datasetVersion.number}`
   const rate = summary.passRate !== null && percent(summary.passRate)
   const prompt = promptVersion && `${promptVersion.artifact.name} v${promptVersion.number}`
-  return [subject, prompt, model, rate, completedAt && WHEN.format(new Date(completedAt))].filter(Boolean).join(' · ')
+  return [subject, rate, prompt, model, completedAt && WHEN.format(new Date(completedAt))].filter(Boolean).join(' · ')
 }
 
 /** The project's newest whole jobs. `hint` says so when there are older ones. */
