@@ -139,7 +139,6 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
           {
             title: 'Baseline',
             fit: 'text',
-            wide: true,
             cell: ({ comparison }) => comparison?.baseline.name ?? <Dash meaning="Private" />,
           },
           {

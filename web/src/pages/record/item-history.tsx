@@ -164,7 +164,6 @@ function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB
   const { item, agent, broke, lastPassed } = blame
   return (
     <Page
-      narrow
       title={`Item ${item.sequence} with ${agent.name}`}
       parent={
         <>
