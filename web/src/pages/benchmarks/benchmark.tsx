@@ -4,7 +4,8 @@ import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { Chip } from '../../ui/chip.tsx'
 import { isActive } from '../../ui/jobs/job-state.ts'
-import { Empty, Loaded, Missing, Page, Section } from '../../ui/page.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Empty, Missing, Page, Section } from '../../ui/page.tsx'
 import { StateLabel, Verdict, type State } from '../../ui/state.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
@@ -106,7 +107,7 @@ function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
             />
           </Section>
           {entries.some(({ passRate }) => passRate !== null) && (
-            <div className="grid gap-4 xl:grid-cols-2">
+            <div className="grid items-start gap-4 xl:grid-cols-2">
               <FrontierPlot entries={entries} price="COST" />
               <FrontierPlot entries={entries} price="LATENCY" />
             </div>
