@@ -8,12 +8,13 @@ import { derived, inferred, unknown } from '../diagnosis/statements.ts'
 import { meansOf, storedSummary } from '../evaluations/summary.ts'
 import { groupBy } from '../platform/loaders.ts'
 import { listed, plural } from '../platform/text.ts'
-import { explainedChanges } from '../record/blame.ts'
+import { explainedChanges } from '../record/explained-changes.ts'
 import { jobTitle } from '../record/references.ts'
 import { confidenceOf } from '../record/vocabulary.ts'
 import { ALPHA } from '../statistics/paired-test.ts'
 import type { Asked, Reply } from './intent.ts'
-import { jobsWhere, NEWEST_FIRST, scopeId, scopeOf, subjectOfJob } from './jobs-in-scope.ts'
+import { jobsWhere, NEWEST_FIRST, scopeId, scopeOf } from './jobs-in-scope.ts'
+import { subjectOfJob } from './subject.ts'
 import { openComparison } from './tell.ts'
 
 const LOOK_BACK = 100
@@ -115,7 +116,7 @@ export async function explainAmount(asked: Asked, measure: Measure): Promise<Rep
     ],
     actions: [openComparison(comparison)],
     confidence: confidenceOf(amount.items),
-    about: isReal(amount) ? await subjectOfJob(asked, step.after) : undefined,
+    about: isReal(amount) ? await subjectOfJob(asked.ctx, step.after) : undefined,
     next: [measure === 'COST' ? 'LATENCY_CHANGE' : 'COST_CHANGE', isReal(amount) ? 'REVISION_DIFF' : 'SYSTEM_STATE'],
   }
 }

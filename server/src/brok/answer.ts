@@ -1,10 +1,10 @@
 // The shape that every answer and brief has.
 import type { Action, FollowUp, Statement } from '../diagnosis/statements.ts'
 import type { Confidence, State } from '../record/vocabulary.ts'
-import { idOfSubject, nounOfSubject } from './find-subject.ts'
 import type { Reply, Subject } from './intent.ts'
 import { INTENTS } from './intents.ts'
 import { QUESTIONS, type IntentName } from './questions.ts'
+import { idOfSubject, nounOfSubject } from './subject.ts'
 
 export interface Answer {
   intent: IntentName | 'UNKNOWN' | 'BRIEF'

@@ -7,12 +7,14 @@ import { count, listed } from '../platform/text.ts'
 import { titleOf } from '../record/references.ts'
 import { answerOf, followUp, type Answer } from './answer.ts'
 import { BRIEF_KINDS, briefOf, type BriefKind } from './briefs/briefs.ts'
-import { findSubject, idOfSubject, labelsIn, openSubject, thingsIn, type Found } from './find-subject.ts'
+import { findSubject, type Found } from './find-subject.ts'
 import type { Asked, Reply } from './intent.ts'
 import { INTENTS, replyTo } from './intents.ts'
 import { isElliptical, readQuestion, type Question } from './language/read-question.ts'
 import { matchIntent } from './match.ts'
+import { labelsIn, thingsIn } from './project-names.ts'
 import type { IntentName } from './questions.ts'
+import { idOfSubject, openSubject } from './subject.ts'
 
 export const MAX_QUESTION_LENGTH = 500
 const MOST_CHOICES = 8

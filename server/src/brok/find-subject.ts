@@ -1,66 +1,15 @@
 // What a question is about. Where that is not certain, Brok asks, and never guesses.
 import type { Artifact, Project, Version } from '../../generated/prisma/client.ts'
-import { findJob, jobId } from '../evaluations/jobs.ts'
-import { findRun } from '../evaluations/runs.ts'
 import type { Context } from '../platform/context.ts'
 import { likeLiteral } from '../platform/text.ts'
-import { findProvider } from '../providers/providers.ts'
-import { subjectOfDecision } from '../record/decisions.ts'
-import { findArtifact, loadArtifact } from '../versions/artifacts.ts'
-import { artifactId, nounOf, versionId } from '../versions/kinds.ts'
-import { findVersion, loadVersion } from '../versions/versions.ts'
-import { visibleArtifactsSql } from '../versions/visible-sql.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
+import { versionId } from '../versions/kinds.ts'
+import { loadVersion } from '../versions/versions.ts'
 import type { Intent, Noun, Subject } from './intent.ts'
 import type { Named } from './language/names.ts'
 import type { Question } from './language/read-question.ts'
 import type { VersionMention } from './language/versions.ts'
-
-export const thingsIn = (ctx: Context, project: Project) => ctx.db.$queryRaw<Named[]>`
-  SELECT lower(kind::text) || ':' || id AS id, name, slug FROM "Artifact" a
-  WHERE "projectId" = ${project.id}::uuid AND "deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')}
-  UNION ALL SELECT 'provider:' || id, name, slug FROM "Provider" WHERE "projectId" = ${project.id}::uuid ORDER BY id DESC`
-
-/** The labels of agent versions that occur in a text. */
-export async function labelsIn(ctx: Context, project: Project, text: string) {
-  const rows = await ctx.db.$queryRaw<{ label: string }[]>`
-    SELECT DISTINCT content ->> 'label' AS label FROM "Artifact" a JOIN "Version" v ON v."artifactId" = a.id
-    WHERE a."projectId" = ${project.id}::uuid AND a.kind = 'AGENT' AND a."deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')}
-      AND strpos(lower(${text}), lower(content ->> 'label')) > 0`
-  return rows.map(({ label }) => label).filter(Boolean)
-}
-
-export const idOfSubject = ({ job, version, artifact, provider }: Subject) =>
-  job
-    ? jobId(job)
-    : version
-      ? versionId(version)
-      : artifact
-        ? artifactId(artifact)
-        : provider
-          ? `provider:${provider.id}`
-          : null
-
-export const nounOfSubject = ({ artifact, provider }: Subject) =>
-  provider ? 'provider' : artifact && (nounOf(artifact.kind) as Noun)
-
-async function subjectAt(ctx: Context, id: string): Promise<Subject | null> {
-  const plain = id.startsWith('decision:')
-    ? subjectOfDecision(id)
-    : id.replace(/^(observation|evidence|claim|knowledge):/, '')
-  const job = (await findJob(ctx, plain)) ?? (await findRun(ctx, plain))?.job
-  if (job)
-    return { job, artifact: await loadArtifact(ctx, job.agentId), version: await loadVersion(ctx, job.agentVersionId) }
-  const version = await findVersion(ctx, plain)
-  if (version) return { version, artifact: version.artifact }
-  const [artifact, provider] = [await findArtifact(ctx, plain), await findProvider(ctx, plain)]
-  return artifact ? { artifact } : provider && { provider }
-}
-
-/** Null unless it is in this project, and the caller may see it. */
-export async function openSubject(ctx: Context, project: Project, id: string) {
-  const subject = await subjectAt(ctx, id)
-  return (subject?.artifact ?? subject?.provider)?.projectId === project.id ? subject : null
-}
+import { idOfSubject, nounOfSubject, openSubject } from './subject.ts'
 
 export type Found =
   | { subject: Subject; isCarried?: boolean; tookFor?: string | undefined }

@@ -1,13 +1,12 @@
-import { derived } from '../diagnosis/statements.ts'
+import { derived, MOST_TOLD } from '../diagnosis/statements.ts'
 import { groupBy } from '../platform/loaders.ts'
 import { listed, plural } from '../platform/text.ts'
 import { attentionIn } from '../record/attention.ts'
 import { findCentre, type Centre } from '../record/graph/centre.ts'
-import type { GraphNode } from '../record/graph/drawing.ts'
+import { sizeOf, type GraphNode } from '../record/graph/drawing.ts'
 import { stateOf, titleOf } from '../record/references.ts'
-import { idOfSubject } from './find-subject.ts'
 import type { Asked } from './intent.ts'
-import { MOST_TOLD } from './tell.ts'
+import { idOfSubject } from './subject.ts'
 
 /** The graph has artifacts, not their versions. */
 export async function centreOf({ ctx, project, artifact, provider }: Asked) {
@@ -24,7 +23,7 @@ export async function centreOf({ ctx, project, artifact, provider }: Asked) {
 export function tellNodes({ ctx }: Asked, nodes: GraphNode[], lead: string) {
   return Promise.all(
     [...groupBy(nodes, ({ kind }) => kind)].map(async ([kind, alike]) => {
-      const total = alike.reduce((sum, { crowd }) => sum + (crowd?.count ?? 1), 0)
+      const total = sizeOf(alike)
       const ids = alike.flatMap(({ id, crowd }) => (crowd ? (crowd.newest ?? []) : id)).slice(0, MOST_TOLD)
       const names = await Promise.all(ids.map((id) => titleOf(ctx, id)))
       const which = names.length === 0 ? '' : `${total > names.length ? ', such as' : ':'} ${listed(names)}`

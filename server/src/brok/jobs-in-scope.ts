@@ -4,11 +4,9 @@ import { gateFindings } from '../comparisons/gate.ts'
 import { unknown } from '../diagnosis/statements.ts'
 import { visibleJobs } from '../evaluations/jobs.ts'
 import { assessJob } from '../record/job-state.ts'
-import { loadArtifact } from '../versions/artifacts.ts'
 import { nounOf } from '../versions/kinds.ts'
-import { loadVersion } from '../versions/versions.ts'
-import { idOfSubject } from './find-subject.ts'
 import type { Asked, Reply, Subject } from './intent.ts'
+import { idOfSubject } from './subject.ts'
 
 export function jobsWhere({
   ctx,
@@ -75,12 +73,7 @@ export async function failedJob(asked: Asked) {
   )
 }
 
-export async function subjectOfJob({ ctx }: Asked, job: EvaluationJob): Promise<Subject> {
-  const [artifact, version] = await Promise.all([loadArtifact(ctx, job.agentId), loadVersion(ctx, job.agentVersionId)])
-  return { job, artifact, version }
-}
-
-export const nameOf = ({ artifact, version, provider }: Subject) =>
+const nameOf = ({ artifact, version, provider }: Subject) =>
   provider?.name ?? (artifact && `${artifact.name}${version ? ` v${version.number}` : ''}`)
 
 /** Such as "of refund-bot yesterday". */

@@ -2,7 +2,7 @@
 import type { Version } from '../../generated/prisma/client.ts'
 import type { Comparison } from '../comparisons/compare.ts'
 import { tellOutcome } from '../diagnosis/investigation/telling.ts'
-import { dayOf, derived, unknown, type Action, type Statement } from '../diagnosis/statements.ts'
+import { dayOf, derived, MOST_TOLD, unknown, type Action, type Statement } from '../diagnosis/statements.ts'
 import type { Context } from '../platform/context.ts'
 import { count } from '../platform/text.ts'
 import type { Concern } from '../record/attention.ts'
@@ -11,10 +11,8 @@ import type { Evidence } from '../record/evidence.ts'
 import { happenedAt } from '../record/job-sql.ts'
 import { assessJob } from '../record/job-state.ts'
 import { jobTitle, titleOf } from '../record/references.ts'
+import { confidenceOf } from '../record/vocabulary.ts'
 import { versionId } from '../versions/kinds.ts'
-
-/** A list in an answer names this many, and counts the rest. */
-export const MOST_TOLD = 5
 
 export const andMore = (total: number, told: number, id: string) =>
   total > told ? [derived(`There ${total - told === 1 ? 'is' : 'are'} ${count(total - told)} more.`, id)] : []
@@ -59,3 +57,8 @@ export const investigate = (jobId: string): Action => ({
   id: `evaluation:${jobId}`,
   view: 'investigation',
 })
+
+export const lookInto = ({ id, job }: Concern): Action => (job ? investigate(job.id) : { text: 'Open the agent.', id })
+
+export const confidenceIn = (comparisons: Comparison[]) =>
+  comparisons.length > 0 ? confidenceOf(comparisons.reduce((sum, { items }) => sum + items, 0)) : null

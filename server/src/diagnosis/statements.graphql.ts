@@ -1,7 +1,6 @@
 import { builder } from '../platform/builder.ts'
-import { BasisEnum, Reference, StateEnum } from '../record/vocabulary.graphql.ts'
+import { BasisEnum, Reference, referencesTo, StateEnum } from '../record/vocabulary.graphql.ts'
 import type { State } from '../record/vocabulary.ts'
-import { referencesTo } from './root-cause/root-cause.graphql.ts'
 import { pathOf, type Action, type FollowUp, type Statement } from './statements.ts'
 
 export const HeadlineType = builder.objectRef<{ state: State; headline: string }>('StateVerdict').implement({

@@ -46,3 +46,6 @@ export interface FollowUp {
 export const quoted = (text: string) => `“${text}”`
 
 export const dayOf = (time: Date) => time.toISOString().slice(0, 10)
+
+/** A list that is read as prose names this many, and counts the rest. */
+export const MOST_TOLD = 5

@@ -12,17 +12,10 @@ import { pageOfList } from '../platform/paging.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { FieldChangeType } from '../versions/diff.graphql.ts'
 import { Version } from '../versions/interfaces.graphql.ts'
-import {
-  blamedChanges,
-  blameHeadline,
-  blameOf,
-  openBlame,
-  type Blame,
-  type ExplainedChange,
-  type ItemRun,
-} from './blame.ts'
+import { blamedChanges, blameHeadline, blameOf, openBlame, type Blame, type ItemRun } from './blame.ts'
 import { DecisionType } from './decisions.graphql.ts'
 import { BLAME_STATUSES } from './derive-blame.ts'
+import type { ExplainedChange } from './explained-changes.ts'
 import { BasisEnum } from './vocabulary.graphql.ts'
 
 const BlameStatus = describedEnum('BlameStatus', "How an item stands in an agent's jobs.", BLAME_STATUSES)

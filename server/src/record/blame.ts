@@ -1,18 +1,15 @@
-import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
+import { Prisma } from '../../generated/prisma/client.ts'
 import type { Key } from '../datasets/item-heads.ts'
 import { findItem } from '../datasets/items.ts'
 import { loadJob } from '../evaluations/jobs.ts'
-import { pinChanges, setupOf, type Pin, type PinChange } from '../evaluations/setup.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { listed } from '../platform/text.ts'
 import { findArtifact } from '../versions/artifacts.ts'
-import { loadVersion } from '../versions/versions.ts'
-import { loadDecisions } from './decisions.ts'
 import { BLAME_STATUSES, deriveBlame, type Appearance } from './derive-blame.ts'
-import { decisionBehind } from './derive-decisions.ts'
-import { HAPPENED_AT, happenedAt } from './job-sql.ts'
+import { explainedChanges } from './explained-changes.ts'
+import { HAPPENED_AT } from './job-sql.ts'
 import { jobTitle } from './references.ts'
 
 export interface ItemRun extends Appearance {
@@ -97,30 +94,6 @@ export async function openBlame(ctx: Context, itemId: string, agentId: string) {
   if (!item || !agent) throw item ? notFound('agent', agentId) : notFound('item', itemId)
   return blameOf(ctx, agent.id, { versionId: item.versionId, sequence: item.sequence })
 }
-
-const VERSION_OF: Partial<Record<Pin, keyof EvaluationJob & `${string}VersionId`>> = {
-  AGENT: 'agentVersionId',
-  MODEL: 'agentVersionId',
-  PROMPT: 'promptVersionId',
-  DATASET: 'datasetVersionId',
-  PROFILE: 'profileVersionId',
-}
-
-async function explain(ctx: Context, change: PinChange, before: EvaluationJob, job: EvaluationJob) {
-  const column = VERSION_OF[change.pin]
-  const versionId = column && job[column] !== before[column] ? job[column] : null
-  const version = versionId ? await loadVersion(ctx, versionId) : null
-  const decision = version && decisionBehind(await loadDecisions(ctx, version.artifactId), version.id, happenedAt(job))
-  return { ...change, version, decision, rationale: decision?.rationale ?? version?.notes ?? null }
-}
-
-/** What a job pinned that an earlier one did not, each with the decision and the rationale behind it. */
-export async function explainedChanges(ctx: Context, before: EvaluationJob, job: EvaluationJob) {
-  const changes = pinChanges(...(await Promise.all([setupOf(ctx, before), setupOf(ctx, job)])))
-  return Promise.all(changes.map((change) => explain(ctx, change, before, job)))
-}
-
-export type ExplainedChange = Awaited<ReturnType<typeof explain>>
 
 /** A dataset's other items, and the number of trials, cannot have broken this one. */
 export async function blamedChanges(ctx: Context, { lastPassed, broke }: Blame) {

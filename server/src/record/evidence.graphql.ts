@@ -1,7 +1,7 @@
 // States, observations and evidence.
 import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
-import { SummaryType } from '../evaluations/summary.graphql.ts'
 import { liveSummary } from '../evaluations/live-counts.ts'
+import { SummaryType } from '../evaluations/summary.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
@@ -42,7 +42,7 @@ const Observation = builder.objectRef<Evidence>('Observation').implement({
 })
 registerNode('observation', Observation.name, findEvidence)
 
-export const EvidenceType = builder.objectRef<Evidence>('Evidence').implement({
+const EvidenceType = builder.objectRef<Evidence>('Evidence').implement({
   description: 'A job that has ended, set against a version that it pinned.',
   interfaces: [Node],
   fields: (t) => ({

@@ -19,7 +19,7 @@ export const STANCES = {
   INCONCLUSIVE: 'Neither.',
 }
 
-export type Stance = keyof typeof STANCES
+type Stance = keyof typeof STANCES
 
 export interface JobAssessment extends Assessment {
   stance: Stance

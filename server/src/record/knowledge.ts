@@ -32,7 +32,7 @@ const loadEvidencedMove = batched(async (ctx, artifactIds: readonly string[]) =>
   return artifactIds.map((id) => moves.get(id))
 })
 
-export function deriveKnowledge(artifact: Artifact, decision: Decision, assessment: VersionAssessment) {
+function deriveKnowledge(artifact: Artifact, decision: Decision, assessment: VersionAssessment) {
   const { replacedBy, versionNumber } = decision
   const claim = deriveClaim(`v${versionNumber}`, assessment)
   const isMeasured = artifact.kind !== 'DATASET' && assessment.witnesses.length > 0

@@ -5,17 +5,11 @@ import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { pageByOffset, pageOfList } from '../platform/paging.ts'
 import { ExplainedChangeType } from './blame.graphql.ts'
-import { explainedChanges } from './blame.ts'
 import { DecisionConnection } from './decisions.graphql.ts'
 import { SHARED } from './derive-precedents.ts'
-import {
-  findPrecedent,
-  precedentId,
-  precedentsOf,
-  resolutionOf,
-  type Precedent,
-  type Resolution,
-} from './precedents.ts'
+import { explainedChanges } from './explained-changes.ts'
+import { findPrecedent, precedentId, precedentsOf, type Precedent } from './precedents.ts'
+import { resolutionOf, type Resolution } from './resolution.ts'
 import { BasisEnum } from './vocabulary.graphql.ts'
 
 const Shared = builder.enumType('SharedArtifact', { description: 'What two jobs have in common.', values: SHARED })

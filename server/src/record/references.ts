@@ -48,7 +48,7 @@ export function kindOfId(id: string) {
 /** Every id but a decision's and a model's ends in the UUID that it is about. */
 const lastUuid = (id: string) => id.slice(id.lastIndexOf(':') + 1)
 
-export async function versionTitle(ctx: Context, versionId: string) {
+async function versionTitle(ctx: Context, versionId: string) {
   const { artifactId, number } = await loadVersion(ctx, versionId)
   return `${(await loadArtifact(ctx, artifactId)).name} v${number}`
 }

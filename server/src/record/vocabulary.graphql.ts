@@ -32,3 +32,5 @@ export const referenceFields = <Parent extends { id: string }>(t: ObjectFieldBui
 export const Reference = builder
   .objectRef<{ id: string }>('Reference')
   .implement({ description: 'An id, with enough to show it.', fields: referenceFields })
+
+export const referencesTo = (ids: string[]) => ids.map((id) => ({ id }))

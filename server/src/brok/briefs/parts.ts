@@ -1,6 +1,6 @@
 // The parts of briefs that go over every artifact of a kind, which no one question does.
 import { adviceFor } from '../../diagnosis/advisor/advice.ts'
-import { derived, suggested } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, suggested } from '../../diagnosis/statements.ts'
 import { groupBy } from '../../platform/loaders.ts'
 import { count, listed, plural } from '../../platform/text.ts'
 import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
@@ -12,7 +12,7 @@ import { artifactId, nounOf } from '../../versions/kinds.ts'
 import type { Asked, Reply } from '../intent.ts'
 import { promotionAdvice } from '../intents/promotion-advice.ts'
 import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, MOST_TOLD, STATE_WORDS, tellState } from '../tell.ts'
+import { andMore, STATE_WORDS, tellState } from '../tell.ts'
 
 export async function standingOfAll(asked: Asked, kind: 'PROMPT' | 'DATASET'): Promise<Reply> {
   const { ctx, project } = asked

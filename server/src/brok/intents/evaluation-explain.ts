@@ -10,7 +10,8 @@ import { assessJob } from '../../record/job-state.ts'
 import { jobTitle } from '../../record/references.ts'
 import { confidenceOf } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
-import { newestJob, noJob, subjectOfJob } from '../jobs-in-scope.ts'
+import { newestJob, noJob } from '../jobs-in-scope.ts'
+import { subjectOfJob } from '../subject.ts'
 import { tellTwoSides } from '../two-sides.ts'
 
 export const evaluationExplain: Intent = {
@@ -57,7 +58,7 @@ export const evaluationExplain: Intent = {
       ],
       actions: [{ text: 'Open the job.', id }],
       confidence: confidenceOf(scoredItemsOf(job)),
-      about: await subjectOfJob(asked, job),
+      about: await subjectOfJob(asked.ctx, job),
       next: isTroubled ? ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'] : ['PROMOTION_ADVICE', 'REVISION_DIFF'],
     }
   },

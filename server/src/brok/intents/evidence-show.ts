@@ -1,10 +1,12 @@
+import { MOST_TOLD } from '../../diagnosis/statements.ts'
 import { plural } from '../../platform/text.ts'
+import { hasClaim } from '../../record/claims.ts'
 import { deriveClaim } from '../../record/derive-claim.ts'
 import { evidenceOf } from '../../record/evidence.ts'
 import { activeVersionOf, versionState } from '../../record/states.ts'
 import { versionId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, MOST_TOLD, tellEvidence, tellState } from '../tell.ts'
+import { andMore, tellEvidence, tellState } from '../tell.ts'
 
 export const evidenceShow: Intent = {
   cues: [
@@ -24,7 +26,7 @@ export const evidenceShow: Intent = {
     ])
     const [name, id] = [`${artifact.name} v${version.number}`, versionId(version)]
     const claim = deriveClaim('It', assessment)
-    const isSubject = artifact.kind === 'AGENT' || artifact.kind === 'PROMPT'
+    const isSubject = hasClaim(artifact)
     return {
       state: total === 0 ? 'UNKNOWN' : assessment.state,
       headline:

@@ -5,7 +5,8 @@ import { count, listed } from '../../platform/text.ts'
 import { assessJob } from '../../record/job-state.ts'
 import { jobTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
-import { failedJob, noFailure, subjectOfJob } from '../jobs-in-scope.ts'
+import { failedJob, noFailure } from '../jobs-in-scope.ts'
+import { subjectOfJob } from '../subject.ts'
 import { investigate } from '../tell.ts'
 
 export const executionExplain: Intent = {
@@ -25,7 +26,7 @@ export const executionExplain: Intent = {
     const { state, reason } = assessJob(job)
     const shared = {
       state,
-      about: await subjectOfJob(asked, job),
+      about: await subjectOfJob(asked.ctx, job),
       actions: [{ text: 'Open the execution graph.', id }, investigate(job.id)],
     }
     if (!summary)

@@ -3,7 +3,8 @@ import { deriveInvestigation } from '../../diagnosis/investigation/derive-invest
 import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
 import { dayOf, derived } from '../../diagnosis/statements.ts'
 import type { Intent } from '../intent.ts'
-import { failedJob, noFailure, scopeOf, subjectOfJob } from '../jobs-in-scope.ts'
+import { failedJob, noFailure, scopeOf } from '../jobs-in-scope.ts'
+import { subjectOfJob } from '../subject.ts'
 import { investigate } from '../tell.ts'
 
 export const failureExplain: Intent = {
@@ -48,7 +49,7 @@ export const failureExplain: Intent = {
       impact,
       actions: [...actions, investigate(job.id)],
       confidence,
-      about: await subjectOfJob(asked, job),
+      about: await subjectOfJob(asked.ctx, job),
       next: ['EXECUTION_EXPLAIN', 'HISTORY_SIMILAR', 'ROLLBACK_ADVICE'],
     }
   },

@@ -1,5 +1,6 @@
 import { derived } from '../../diagnosis/statements.ts'
 import { plural } from '../../platform/text.ts'
+import { sizeOf } from '../../record/graph/drawing.ts'
 import { walk } from '../../record/graph/walk.ts'
 import { centreOf, tellNodes } from '../graph-nodes.ts'
 import type { Intent } from '../intent.ts'
@@ -16,7 +17,7 @@ export const graphView: Intent = {
     const isProject = !asked.artifact && !asked.provider
     const { nodes } = (await walk(asked.ctx, centre, isProject ? 1 : 2)).finish()
     const near = nodes.filter(({ distance, kind }) => distance > 0 && kind !== 'ORGANIZATION' && kind !== 'PROJECT')
-    const total = near.reduce((sum, { crowd }) => sum + (crowd?.count ?? 1), 0)
+    const total = sizeOf(near)
     return {
       state,
       headline: isProject

@@ -4,7 +4,8 @@ import { derived } from '../../diagnosis/statements.ts'
 import { assessJob, causeOf } from '../../record/job-state.ts'
 import { jobTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
-import { failedJob, noFailure, subjectOfJob } from '../jobs-in-scope.ts'
+import { failedJob, noFailure } from '../jobs-in-scope.ts'
+import { subjectOfJob } from '../subject.ts'
 import { andMore, investigate } from '../tell.ts'
 
 export const historySimilar: Intent = {
@@ -35,7 +36,7 @@ export const historySimilar: Intent = {
         ...andMore(precedents.count, precedents.closest.length, id),
       ],
       actions: [investigate(job.id)],
-      about: await subjectOfJob(asked, job),
+      about: await subjectOfJob(asked.ctx, job),
       next: ['FAILURE_EXPLAIN', 'ROLLBACK_ADVICE', 'INVESTIGATIONS_INCOMPLETE'],
     }
   },

@@ -1,5 +1,5 @@
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { dayOf, derived } from '../../diagnosis/statements.ts'
+import { dayOf, derived, MOST_TOLD } from '../../diagnosis/statements.ts'
 import { plural } from '../../platform/text.ts'
 import { isInUseIn } from '../../record/in-use.ts'
 import { IS_SETTLED } from '../../record/job-sql.ts'
@@ -9,7 +9,7 @@ import { jobTitle } from '../../record/references.ts'
 import { MAY_BE_TROUBLED } from '../../record/suspect-sql.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, investigate, MOST_TOLD } from '../tell.ts'
+import { andMore, investigate } from '../tell.ts'
 
 export const investigationsIncomplete: Intent = {
   cues: [

@@ -1,4 +1,4 @@
-import { derived, quoted } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { standingOf } from '../../record/derive-claim.ts'
@@ -8,7 +8,7 @@ import { activeVersionOf, artifactState } from '../../record/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, investigate, MOST_TOLD } from '../tell.ts'
+import { andMore, investigate } from '../tell.ts'
 
 export const knowledgeContradictions: Intent = {
   cues: [

@@ -1,5 +1,5 @@
 import { stemmer } from 'stemmer'
-import { derived, quoted, unknown } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, quoted, unknown } from '../../diagnosis/statements.ts'
 import { plural } from '../../platform/text.ts'
 import { knowledgeOf, type Knowledge } from '../../record/knowledge.ts'
 import { titleOf } from '../../record/references.ts'
@@ -9,12 +9,12 @@ import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
 import { wordsOf } from '../language/words.ts'
-import { andMore, MOST_TOLD } from '../tell.ts'
+import { andMore } from '../tell.ts'
 
 const FILLERS = /^(?:the|an?|our|my|so|far|please|topic|of|it|this|that|now|yet|already|anything|stuff|and|in|general)$/
 
 /** What follows "about" or "on", as the start of each word, so that "refunds" finds "refund-bot". */
-export function topicOf(text: string) {
+function topicOf(text: string) {
   const [, topic = ''] = /\b(?:about|regarding|concerning|on|around|re|from|with|for)\b(.*)/i.exec(text) ?? []
   const words = wordsOf(topic).filter((word) => !FILLERS.test(word))
   return {
@@ -23,7 +23,7 @@ export function topicOf(text: string) {
   }
 }
 
-export const tellKnowledge = ({ artifact, chosen, decision, outcome }: Knowledge) =>
+const tellKnowledge = ({ artifact, chosen, decision, outcome }: Knowledge) =>
   derived(
     `${chosen} ${decision.rationale === null ? '' : `Why: ${quoted(decision.rationale)} `}${outcome}`,
     `knowledge:${artifactId(artifact)}`,

@@ -1,9 +1,9 @@
 import { adviceFor } from '../../diagnosis/advisor/advice.ts'
-import { derived, suggested } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, suggested } from '../../diagnosis/statements.ts'
 import { titleOf } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
-import { investigate, MOST_TOLD, tellConcern } from '../tell.ts'
+import { lookInto, tellConcern } from '../tell.ts'
 import { concernsOf } from './risk-ranking.ts'
 
 export const nextWork: Intent = {
@@ -40,10 +40,7 @@ export const nextWork: Intent = {
         derived("Agents that are failing or unmeasured come first, then the advisors' recommendations.", id),
         ...work,
       ],
-      actions: [
-        ...(top ? [top.job ? investigate(top.job.id) : { text: 'Open the agent.', id: top.id }] : []),
-        { text: 'Open the advisor.', id, view: 'advisor' },
-      ],
+      actions: [...(top ? [lookInto(top)] : []), { text: 'Open the advisor.', id, view: 'advisor' }],
       next: ['RISK_RANKING', 'INVESTIGATIONS_INCOMPLETE'],
     }
   },

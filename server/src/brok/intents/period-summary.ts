@@ -1,6 +1,6 @@
 import { gateFindings } from '../../comparisons/gate.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { assessJob } from '../../record/job-state.ts'
@@ -11,10 +11,10 @@ import { visibleArtifacts } from '../../versions/artifacts.ts'
 import type { Asked, Intent } from '../intent.ts'
 import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
-import { andMore, investigate, MOST_TOLD } from '../tell.ts'
+import { andMore, investigate } from '../tell.ts'
 
 /** Newest first. An artifact's first version becomes active by itself, which is no news. */
-export async function decisionsIn({ ctx, project, artifact }: Asked, { from, to }: TimeWindow) {
+async function decisionsIn({ ctx, project, artifact }: Asked, { from, to }: TimeWindow) {
   const where = {
     artifact: { ...visibleArtifacts(ctx), projectId: project.id, ...(artifact && { id: artifact.id }) },
     createdAt: { gte: from, lte: to },

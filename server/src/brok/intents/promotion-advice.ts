@@ -7,15 +7,15 @@ import { compareOnEach } from '../../record/claims.ts'
 import { evidenceOf } from '../../record/evidence.ts'
 import { activeVersionOf, versionState } from '../../record/states.ts'
 import { loadVersionHeads } from '../../record/timeline.ts'
-import { confidenceOf, type State } from '../../record/vocabulary.ts'
+import type { State } from '../../record/vocabulary.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import type { Intent } from '../intent.ts'
-import { openComparison, tellComparison, tellEvidence, tellState } from '../tell.ts'
+import { confidenceIn, openComparison, tellComparison, tellEvidence, tellState } from '../tell.ts'
 import { tellTwoSides } from '../two-sides.ts'
 
 /** `state` is the candidate's own. What was not compared with the active version is never recommended. */
-export function adviseOn(
+function adviseOn(
   state: State,
   comparisons: Pick<Comparison, 'verdict' | 'possibleDrop'>[],
   active: string,
@@ -99,7 +99,7 @@ export const promotionAdvice: Intent = {
         ...(state === 'HEALTHY' ? [{ text: `Promote ${name}.`, id }] : state === 'UNKNOWN' ? [measure] : []),
         ...comparisons.slice(0, 1).map(openComparison),
       ],
-      confidence: comparisons.length > 0 ? confidenceOf(comparisons.reduce((sum, { items }) => sum + items, 0)) : null,
+      confidence: confidenceIn(comparisons),
       about,
       next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['REVISION_DIFF', 'EVIDENCE_SHOW'],
     }

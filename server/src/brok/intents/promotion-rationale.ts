@@ -1,8 +1,8 @@
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { quoted } from '../../diagnosis/statements.ts'
+import { MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
 import { decisionsAbout } from '../decision-about.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, MOST_TOLD, tellState } from '../tell.ts'
+import { andMore, tellState } from '../tell.ts'
 
 export const promotionRationale: Intent = {
   cues: [

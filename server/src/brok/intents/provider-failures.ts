@@ -1,5 +1,5 @@
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
-import { derived, unknown } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, unknown } from '../../diagnosis/statements.ts'
 import type { Pins } from '../../evaluations/pins.ts'
 import { totalOf, type Counts } from '../../evaluations/rates.ts'
 import type { Context } from '../../platform/context.ts'
@@ -11,7 +11,7 @@ import { titleOf } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
 import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
 import { lastDays } from '../language/time-window.ts'
-import { andMore, investigate, MOST_TOLD } from '../tell.ts'
+import { andMore, investigate } from '../tell.ts'
 
 interface Caller extends Counts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
   agentProvider: string | null

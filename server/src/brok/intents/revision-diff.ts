@@ -1,6 +1,6 @@
 import type { Version } from '../../../generated/prisma/client.ts'
 import { itemChanges } from '../../datasets/item-diff.ts'
-import { derived, quoted } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Json } from '../../platform/json.ts'
 import { clip, count, listed } from '../../platform/text.ts'
@@ -10,7 +10,7 @@ import { diffFields, diffWords, type FieldChange } from '../../versions/diff.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, MOST_TOLD } from '../tell.ts'
+import { andMore } from '../tell.ts'
 
 function describe({ path, before, after }: FieldChange) {
   if (`${before}${after}`.length <= 160)

@@ -1,9 +1,9 @@
-import { derived } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD } from '../../diagnosis/statements.ts'
 import { attentionIn, concernsAmong } from '../../record/attention.ts'
 import { isInUse } from '../../record/in-use.ts'
 import type { Asked, Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, investigate, MOST_TOLD, tellConcern } from '../tell.ts'
+import { andMore, lookInto, tellConcern } from '../tell.ts'
 
 /** Those of the named agent, or of them all. */
 export async function concernsOf({ ctx, project, artifact }: Asked) {
@@ -37,7 +37,7 @@ export const riskRanking: Intent = {
         ...steps,
         ...andMore(concerns.length, steps.length, scopeId(asked)),
       ],
-      actions: top ? [top.job ? investigate(top.job.id) : { text: 'Open the agent.', id: top.id }] : [],
+      actions: top ? [lookInto(top)] : [],
       next: ['NEXT_WORK', 'DECISIONS_UNSUPPORTED'],
     }
   },

@@ -7,15 +7,15 @@ import { compareOnEach } from '../../record/claims.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import type { VersionAssessment } from '../../record/derive-state.ts'
 import { activeVersionOf, versionState } from '../../record/states.ts'
-import { confidenceOf, type State } from '../../record/vocabulary.ts'
+import type { State } from '../../record/vocabulary.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId, versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import type { Intent, Reply } from '../intent.ts'
-import { openComparison, tellComparison, tellState } from '../tell.ts'
+import { confidenceIn, openComparison, tellComparison, tellState } from '../tell.ts'
 
 /** `comparisons` have the earlier version as their baseline. */
-export function adviseOnRollback(
+function adviseOnRollback(
   active: State,
   earlier: State,
   comparisons: Pick<Comparison, 'verdict'>[],
@@ -110,7 +110,7 @@ export const rollbackAdvice: Intent = {
         ...(advice.startsWith('Yes') ? [{ text: `Roll back to v${earlier.number}.`, id: versionId(earlier) }] : []),
         ...comparisons.slice(0, 1).map(openComparison),
       ],
-      confidence: comparisons.length > 0 ? confidenceOf(comparisons.reduce((sum, { items }) => sum + items, 0)) : null,
+      confidence: confidenceIn(comparisons),
       about,
       next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'],
     }

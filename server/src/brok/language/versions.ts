@@ -9,7 +9,7 @@ export interface VersionMention {
 }
 
 /** Follows each letter of a name, so that no pattern for a time or a version matches inside one. */
-export const SHIELD = '\u2063'
+const SHIELD = '\u2063'
 
 const shielded = (text: string) => Array.from(text, (letter) => letter + SHIELD).join('')
 

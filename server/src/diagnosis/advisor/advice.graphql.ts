@@ -13,7 +13,7 @@ const AdvisorEnum = describedEnum('Advisor', 'One of the five sets of checks.', 
 
 const OutcomeEnum = describedEnum('AdviceOutcome', 'What looking came to.', OUTCOMES)
 
-export const RecommendationType = builder.objectRef<Recommendation>('Recommendation').implement({
+const RecommendationType = builder.objectRef<Recommendation>('Recommendation').implement({
   description: 'Something worth changing in an agent or a prompt version.',
   fields: (t) => ({
     subject: t.field({ type: Reference, resolve: ({ subjectId }) => ({ id: subjectId }) }),
@@ -67,7 +67,7 @@ const matching = ({ recommendations }: Advice, { category, severity, advisor }: 
       (!advisor || each.advisor === advisor),
   )
 
-export const AdviceType = builder.objectRef<Advice>('Advice').implement({
+const AdviceType = builder.objectRef<Advice>('Advice').implement({
   description: 'What the advisors say of a project, an agent or a prompt version. It is derived on read.',
   fields: (t) => ({
     subject: t.field({ type: Reference, resolve: ({ subjectId }) => ({ id: subjectId }) }),

@@ -16,7 +16,7 @@ export interface Match {
   rival: JobFacts
 }
 
-export type Paired = Effect & { amounts: AmountChange[] }
+type Paired = Effect & { amounts: AmountChange[] }
 
 /** `paired` is null where the request had compared as much as it may. */
 export type ComparedMatch = Match & { paired: Paired | null }

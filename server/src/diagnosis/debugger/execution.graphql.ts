@@ -14,7 +14,7 @@ const Reason = builder.objectRef<ExecutionStep['reasons'][number]>('ExecutionRea
   }),
 })
 
-export const ExecutionStepType = builder.objectRef<ExecutionStep>('ExecutionStep').implement({
+const ExecutionStepType = builder.objectRef<ExecutionStep>('ExecutionStep').implement({
   description: "How many of a job's runs came to a step, and what became of them.",
   fields: (t) => ({
     name: t.expose('name', { type: StepName }),

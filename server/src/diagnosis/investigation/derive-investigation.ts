@@ -1,78 +1,29 @@
-// From a job's case file to the eight answers, the timeline and what to do next.
+// From a job's case file to the eight answers and what to do next.
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import { count, plural } from '../../platform/text.ts'
+import { hasClaim } from '../../record/claims.ts'
 import { movesPointer } from '../../record/derive-decisions.ts'
 import { scoredItemsOf } from '../../record/evidence.ts'
-import { happenedAt, hasEnded } from '../../record/job-sql.ts'
-import { precedentId } from '../../record/precedents.ts'
+import { hasEnded } from '../../record/job-sql.ts'
 import { confidenceOf } from '../../record/vocabulary.ts'
 import { artifactId, nounOf, versionId } from '../../versions/kinds.ts'
 import { CAUSES } from '../causes.ts'
-import { derived, inferred, suggested, unknown, type Action, type FollowUp, type Statement } from '../statements.ts'
+import {
+  derived,
+  inferred,
+  MOST_TOLD,
+  suggested,
+  unknown,
+  type Action,
+  type FollowUp,
+  type Statement,
+} from '../statements.ts'
 import type { CaseFile } from './case-file.ts'
-import { precedentsHeadline, tellChange, tellDecision, tellFinding, tellOutcome, tellPrecedent } from './telling.ts'
+import { precedentsHeadline, tellChange, tellFinding, tellOutcome, tellPrecedent } from './telling.ts'
+import { decisionsOf, isRecent, timelineOf } from './timeline.ts'
 
-export const EVENT_KINDS = {
-  DECISION: 'A promotion or a rollback of its agent or prompt, in the days before.',
-  DATASET_CHANGE: 'A new version of its dataset or its metrics, in the days before.',
-  PRECEDENT: 'One of its closest precedents.',
-  LAST_GOOD_JOB: 'The last job of its agent and dataset that was not troubled.',
-  JOB: 'The job itself.',
-  LATER_DECISION: 'A decision since, on something that it pinned.',
-}
-
-export interface TimelineEvent extends Statement {
-  at: Date
-  kind: keyof typeof EVENT_KINDS
-}
-
-const DAY_MS = 86_400_000
-/** A list of statements that is read as prose. The timeline has them all. */
-const MOST_TOLD = 5
-
-const decisionsOf = ({ pinned }: CaseFile) =>
-  pinned
-    .flatMap(({ artifact, decisions }) =>
-      decisions.map((decision) => ({ artifact, decision, ...tellDecision(artifact.name, decision) })),
-    )
-    .sort((a, b) => a.decision.createdAt.getTime() - b.decision.createdAt.getTime())
-
-const isRecent = (file: CaseFile, at: Date) =>
-  at <= file.at && file.at.getTime() - at.getTime() <= file.relatedDays * DAY_MS
-
-function timelineOf(file: CaseFile): TimelineEvent[] {
-  const { job, id, at, title, lastGood, precedents } = file
-  const decisions = decisionsOf(file).flatMap(
-    ({ artifact, decision: { createdAt, versionNumber }, text, basis, references }): TimelineEvent | [] => {
-      const earlier = artifact.kind === 'AGENT' || artifact.kind === 'PROMPT' ? 'DECISION' : 'DATASET_CHANGE'
-      if (earlier === 'DATASET_CHANGE' && versionNumber === 1 && createdAt <= at) return []
-      return createdAt > at || isRecent(file, createdAt)
-        ? { at: createdAt, kind: createdAt > at ? 'LATER_DECISION' : earlier, text, basis, references }
-        : []
-    },
-  )
-  const past = precedents.closest.map((close): TimelineEvent => ({
-    at: new Date(close.precedent.earlier.at),
-    kind: 'PRECEDENT',
-    ...derived(
-      `${close.title}: ${close.precedent.earlier.cause?.words ?? 'troubled'}.`,
-      precedentId(close.precedent),
-      `evaluation:${close.precedent.earlier.id}`,
-    ),
-  }))
-  const good: TimelineEvent[] = lastGood
-    ? [{ at: happenedAt(lastGood.job), kind: 'LAST_GOOD_JOB', ...tellOutcome(lastGood.job, lastGood.title) }]
-    : []
-  const own: TimelineEvent = {
-    at,
-    kind: 'JOB',
-    ...derived(`${tellOutcome(job, title).text} ${file.isTroubled ? file.reason : ''}`.trim(), id),
-  }
-  return [...decisions, ...past, ...good, own].sort((a, b) => a.at.getTime() - b.at.getTime())
-}
-
-export function relatedChanges(file: CaseFile): Statement[] {
+function relatedChanges(file: CaseFile): Statement[] {
   const { id, lastGood, relatedDays } = file
   const goodId = lastGood && `evaluation:${lastGood.job.id}`
   let differences = [
@@ -106,12 +57,12 @@ export function relatedChanges(file: CaseFile): Statement[] {
   ]
 }
 
-export function impactOf({ job, id, pinned, state, rootCause }: CaseFile): Statement[] {
+function impactOf({ job, id, pinned, state, rootCause }: CaseFile): Statement[] {
   if (rootCause.conclusion !== 'FOUND')
     return [derived(state === 'HEALTHY' ? 'Nothing is affected.' : 'No run is known to have gone wrong.', id)]
   const missed = `${count(totalOf(job) - job.passed)} of ${plural(totalOf(job), 'run')} did not pass`
   const unrun = job.planned - totalOf(job)
-  const subjects = pinned.filter(({ artifact }) => artifact.kind === 'AGENT' || artifact.kind === 'PROMPT')
+  const subjects = pinned.filter(({ artifact }) => hasClaim(artifact))
   return [
     derived(`${missed}${unrun > 0 ? `, and ${count(unrun)} were not run` : ''}.`, id),
     ...subjects.map(({ artifact, version, decisions }) => {
@@ -128,7 +79,7 @@ export function impactOf({ job, id, pinned, state, rootCause }: CaseFile): State
   ]
 }
 
-export function actionsOf({ job, id, rootCause, lastGood, pinned, state }: CaseFile): Action[] {
+function actionsOf({ job, id, rootCause, lastGood, pinned, state }: CaseFile): Action[] {
   if (isActive(job)) return [{ text: 'Wait for the job to finish.', id }]
   const [top, ...others] = rootCause.findings
   if (!top) return job.status === 'COMPLETED' ? [] : [{ text: 'Resume the job.', id }]
@@ -145,7 +96,7 @@ export function actionsOf({ job, id, rootCause, lastGood, pinned, state }: CaseF
     ({ artifact, version }) => state === 'FAILED' && changed.has(version.id) && artifact.activeVersionId === version.id,
   )
   const rollbacks = live
-    .filter(({ artifact }) => artifact.kind === 'AGENT' || artifact.kind === 'PROMPT')
+    .filter(({ artifact }) => hasClaim(artifact))
     .map(({ artifact, version }) => ({
       text: `${artifact.name} v${version.number} is active and was not in the last good job. Consider rolling it back.`,
       id: artifactId(artifact),
@@ -171,7 +122,7 @@ function sureness({ job, id, rootCause }: CaseFile): Statement[] {
   return [counted, kind]
 }
 
-export function jobFollowUps({ id, isTroubled }: Pick<CaseFile, 'id' | 'isTroubled'>): FollowUp[] {
+function jobFollowUps({ id, isTroubled }: Pick<CaseFile, 'id' | 'isTroubled'>): FollowUp[] {
   const questions = isTroubled
     ? ['Where did it break?', 'Has this happened before?', 'Should we roll it back?', 'What depends on it?']
     : ['Should we promote it?', 'What depends on it?']

@@ -7,7 +7,8 @@ import { ConfidenceEnum } from '../../record/vocabulary.graphql.ts'
 import { RootCauseType } from '../root-cause/root-cause.graphql.ts'
 import { ActionType, FollowUpType, HeadlineType, StatementType } from '../statements.graphql.ts'
 import { caseFileOf } from './case-file.ts'
-import { deriveInvestigation, EVENT_KINDS, type Investigation, type TimelineEvent } from './derive-investigation.ts'
+import { deriveInvestigation, type Investigation } from './derive-investigation.ts'
+import { EVENT_KINDS, type TimelineEvent } from './timeline.ts'
 
 const EventKind = describedEnum('InvestigationEventKind', 'What an event has to do with the job.', EVENT_KINDS)
 

@@ -1,9 +1,9 @@
 // Parts of the record as statements. An investigation and Brok both say them in these words.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { clip, listed, plural } from '../../platform/text.ts'
-import type { ExplainedChange } from '../../record/blame.ts'
 import { deedOf, type Decision } from '../../record/derive-decisions.ts'
 import { measuredRate } from '../../record/evidence.ts'
+import type { ExplainedChange } from '../../record/explained-changes.ts'
 import { hasEnded } from '../../record/job-sql.ts'
 import { precedentId } from '../../record/precedents.ts'
 import { versionId } from '../../versions/kinds.ts'

@@ -1,7 +1,7 @@
 import { ComparisonType } from '../../comparisons/comparison.graphql.ts'
 import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
 import { builder, describedEnum } from '../../platform/builder.ts'
-import { BasisEnum, ConfidenceEnum, Reference } from '../../record/vocabulary.graphql.ts'
+import { BasisEnum, ConfidenceEnum, Reference, referencesTo } from '../../record/vocabulary.graphql.ts'
 import { CAUSE_GROUPS, CAUSES, type CauseKey } from '../causes.ts'
 import { PatternType } from '../patterns/patterns.graphql.ts'
 import { loadPattern } from '../patterns/patterns.ts'
@@ -17,9 +17,7 @@ const CauseGroup = describedEnum('CauseGroup', 'Where a cause lies.', CAUSE_GROU
 
 const Conclusion = describedEnum('RootCauseConclusion', 'What an analysis came to.', CONCLUSIONS)
 
-export const referencesTo = (ids: string[]) => ids.map((id) => ({ id }))
-
-export const FindingType = builder.objectRef<Finding>('Finding').implement({
+const FindingType = builder.objectRef<Finding>('Finding').implement({
   description:
     'One cause. A change or a slice explains runs that another finding counts too, so shares need not add up.',
   fields: (t) => ({

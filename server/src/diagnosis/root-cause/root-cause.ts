@@ -69,7 +69,7 @@ async function analyse(ctx: Context, job: EvaluationJob, comparison: Comparison 
 }
 
 /** With its gate's baseline, or else with the last good job before it. */
-export async function contrastingComparison(ctx: Context, job: EvaluationJob) {
+async function contrastingComparison(ctx: Context, job: EvaluationJob) {
   const own = await gateComparison(ctx, job)
   if (own && own.verdict !== 'NOT_COMPARABLE') return own
   const good = await lastGoodJob(ctx, job)

@@ -10,7 +10,7 @@ import { classifyRun, type TroubledRun } from './classify-run.ts'
 
 const PAGE_ROWS = 2500
 const TEXT_LENGTH = 2000
-export const EXAMPLES = 3
+const EXAMPLES = 3
 /** Messages that each hold an id of their own must not fill the memory. */
 const MOST_DETAILS = 100
 

@@ -23,7 +23,7 @@ interface Counted extends Omit<WeakSlice, 'rest' | 'example'> {
 }
 
 /** The surest first, corrected for the number tried. */
-export function weakAmong<Slice extends Hits>(whole: Hits, slices: Slice[]) {
+function weakAmong<Slice extends Hits>(whole: Hits, slices: Slice[]) {
   const tried = slices.filter(({ of }) => of < whole.of)
   return tried
     .map((slice) => ({

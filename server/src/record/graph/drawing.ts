@@ -31,6 +31,9 @@ export interface GraphNode {
 
 export const nodeOf = (id: string, distance = 0): GraphNode => ({ id, kind: kindOfId(id), distance })
 
+/** How many things these nodes stand for. */
+export const sizeOf = (nodes: GraphNode[]) => nodes.reduce((sum, { crowd }) => sum + (crowd?.count ?? 1), 0)
+
 function referencesOf(from: string, batches: Batch[]) {
   const edges = batches.flatMap(({ agent, uses, count }): Edge[] => [
     { from, to: agent, kind: 'EVALUATES', count },

@@ -4,7 +4,7 @@ import { groupBy } from '../../platform/loaders.ts'
 import { listed, plural } from '../../platform/text.ts'
 import { kindOfId } from '../references.ts'
 import type { Centre } from './centre.ts'
-import { foldJobs, nodeOf, type GraphNode } from './drawing.ts'
+import { foldJobs, nodeOf, sizeOf, type GraphNode } from './drawing.ts'
 import { agentLinks, jobBatches, type Batch } from './links.ts'
 import { parseModelId } from './models.ts'
 import { backingEdges, startOf } from './walk.ts'
@@ -18,10 +18,7 @@ const folded = (batches: Batch[], via: string, distance: number) =>
 
 function headlineOf(impact: GraphNode[]) {
   const counts = [...groupBy(impact, ({ kind }) => kind)].map(([kind, nodes]) =>
-    plural(
-      nodes.reduce((sum, { crowd }) => sum + (crowd?.count ?? 1), 0),
-      kind.toLowerCase(),
-    ),
+    plural(sizeOf(nodes), kind.toLowerCase()),
   )
   return counts.length > 0 ? `A change to it bears on ${listed(counts)}.` : 'Nothing depends on it.'
 }

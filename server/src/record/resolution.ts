@@ -1,0 +1,26 @@
+// What ended a troubled job's trouble.
+import { loadJob } from '../evaluations/jobs.ts'
+import type { Context } from '../platform/context.ts'
+import { loadVersion } from '../versions/versions.ts'
+import { loadDecisions } from './decisions.ts'
+import { recoveryAfter, type JobFacts } from './derive-precedents.ts'
+import { loadJobsOf } from './job-facts.ts'
+import { pinnedVersionIds } from './job-sql.ts'
+
+/** Null while the trouble lasts. */
+export async function resolutionOf(ctx: Context, troubled: JobFacts) {
+  const recovery = recoveryAfter(troubled, await loadJobsOf(ctx, troubled.artifacts.AGENT as string))
+  if (!recovery) return null
+  const [before, job] = await Promise.all([loadJob(ctx, troubled.id), loadJob(ctx, recovery.id)])
+  const versions = await Promise.all([before, job].flatMap(pinnedVersionIds).map((id) => loadVersion(ctx, id)))
+  const logs = await Promise.all(
+    [...new Set(versions.map(({ artifactId }) => artifactId))].map((id) => loadDecisions(ctx, id)),
+  )
+  const decisions = logs
+    .flat()
+    .filter(({ createdAt }) => createdAt.getTime() >= troubled.at && createdAt.getTime() <= recovery.at)
+    .sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
+  return { before, job, decisions }
+}
+
+export type Resolution = NonNullable<Awaited<ReturnType<typeof resolutionOf>>>
