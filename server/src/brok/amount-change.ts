@@ -6,18 +6,15 @@ import { describeAmount, MEASURE_WORDS } from '../comparisons/wording.ts'
 import { tellChange } from '../diagnosis/investigation/telling.ts'
 import { derived, inferred, unknown } from '../diagnosis/statements.ts'
 import { meansOf, storedSummary } from '../evaluations/summary.ts'
-import { groupBy } from '../platform/loaders.ts'
 import { listed, plural } from '../platform/text.ts'
 import { explainedChanges } from '../record/explained-changes.ts'
 import { jobTitle } from '../record/references.ts'
 import { confidenceOf } from '../record/vocabulary.ts'
 import { ALPHA } from '../statistics/paired-test.ts'
 import type { Asked, Reply } from './intent.ts'
-import { jobsWhere, NEWEST_FIRST, scopeId, scopeOf } from './jobs-in-scope.ts'
+import { LOOK_BACK, recentLines, scopeId, scopeOf } from './jobs-in-scope.ts'
 import { subjectOfJob } from './subject.ts'
 import { openComparison } from './tell.ts'
-
-const LOOK_BACK = 100
 
 type Measure = 'LATENCY' | 'COST'
 
@@ -26,23 +23,13 @@ function meanOf(job: EvaluationJob, measure: Measure) {
   return (measure === 'LATENCY' ? summary?.latencyMs?.mean : summary && meansOf(summary).costUsd?.value) ?? null
 }
 
-/** Each job with the one before it of the same agent and dataset. Re-scores repeat their source's calls, and are left out. */
+/** Each job with the one before it of the same agent and dataset. */
 async function stepsOf(asked: Asked, measure: Measure) {
-  const { ctx, question, version, job } = asked
-  const jobs = await ctx.db.evaluationJob.findMany({
-    where: {
-      ...jobsWhere({ ...asked, version: undefined }),
-      completedAt: { lte: job?.completedAt ?? question.window?.to ?? asked.now },
-      status: 'COMPLETED',
-      sourceId: null,
-    },
-    include: { datasetVersion: { select: { artifactId: true } } },
-    orderBy: NEWEST_FIRST,
-    take: LOOK_BACK,
-  })
-  const measured = jobs.filter((each) => meanOf(each, measure) !== null)
-  const lines = groupBy(measured, ({ agentId, datasetVersion }) => agentId + datasetVersion.artifactId)
-  const steps = [...lines.values()].flatMap((line) =>
+  const { question, version, job } = asked
+  const completedAt = { lte: job?.completedAt ?? question.window?.to ?? asked.now }
+  const recent = await recentLines({ ...asked, version: undefined }, { completedAt })
+  const lines = recent.map((line) => line.filter((each) => meanOf(each, measure) !== null))
+  const steps = lines.flatMap((line) =>
     line.slice(1).map((before, index) => ({ before, after: line[index] as EvaluationJob })),
   )
   const isWanted = ({ id, completedAt, agentVersionId, promptVersionId }: EvaluationJob) =>
@@ -50,7 +37,11 @@ async function stepsOf(asked: Asked, measure: Measure) {
       ? id === job.id
       : (!version || [agentVersionId, promptVersionId].includes(version.id)) &&
         (completedAt as Date) >= (question.window?.from ?? 0)
-  return { looked: jobs.length, measured: measured.length, steps: steps.filter(({ after }) => isWanted(after)) }
+  return {
+    looked: recent.flat().length,
+    measured: lines.flat().length,
+    steps: steps.filter(({ after }) => isWanted(after)),
+  }
 }
 
 export async function explainAmount(asked: Asked, measure: Measure): Promise<Reply> {

@@ -1,7 +1,7 @@
 import type { Artifact } from '../../generated/prisma/client.ts'
 import { derived, quoted } from '../diagnosis/statements.ts'
 import { loadDecisions } from '../record/decisions.ts'
-import { movesPointer } from '../record/derive-decisions.ts'
+import { choicesAmong } from '../record/derive-decisions.ts'
 import { activeVersionOf, versionState } from '../record/states.ts'
 import { versionId } from '../versions/kinds.ts'
 import type { Asked, Reply } from './intent.ts'
@@ -10,7 +10,7 @@ import type { Asked, Reply } from './intent.ts'
 export async function decisionsAbout({ ctx, artifact, version: named }: Asked & { artifact: Artifact }) {
   const version = named ?? (await activeVersionOf(ctx, artifact))
   const [all, assessment] = await Promise.all([loadDecisions(ctx, artifact.id), versionState(ctx, version)])
-  const decisions = all.filter((decision) => movesPointer(decision) && decision.versionId === version.id)
+  const decisions = choicesAmong(all).filter((decision) => decision.versionId === version.id)
   const name = `${artifact.name} v${version.number}`
   const never: Reply = {
     state: assessment.state,

@@ -115,6 +115,19 @@ async function carried({ ctx, question, intent, last }: Search): Promise<Subject
   return version && { version, artifact: await loadArtifact(ctx, version.artifactId) }
 }
 
+/** For "refund-bot's prompt" and "the prompt of refund-bot": the one that the agent ran with last. */
+async function pinnedByAgent({ ctx, project, question, intent }: Search, id: string): Promise<Found | null> {
+  const isOfPrompt = /§ prompt\b|\bprompt (?:of|for) §/.test(question.words.join(' '))
+  if (!isOfPrompt || nounOfId(id) !== 'agent' || !intent.takes.includes('prompt')) return null
+  const job = await ctx.db.evaluationJob.findFirst({
+    where: { projectId: project.id, agentId: id.slice('agent:'.length), promptVersionId: { not: null } },
+    select: { promptVersion: { select: { artifact: true } } },
+    orderBy: { id: 'desc' },
+  })
+  const artifact = job?.promptVersion?.artifact
+  return artifact ? { subject: { artifact } } : { unknown: id, because: 'No job of that agent has run with a prompt.' }
+}
+
 export async function findSubject(search: Search): Promise<Found> {
   const { ctx, project, question, intent, things } = search
   const open = async (id: string, extra = {}): Promise<Found> => {
@@ -155,9 +168,17 @@ export async function findSubject(search: Search): Promise<Found> {
     )
     const choices = narrowed([...new Set([mention, ...alike].flatMap(({ ids }) => ids))], search)
     const [only, other] = choices
-    return other
-      ? { choices, noun: 'one' }
-      : open(only as string, { tookFor: mention.isExact ? undefined : mention.written })
+    if (other) return { choices, noun: 'one' }
+    const tookFor = mention.isExact ? undefined : mention.written
+    const pinned = await pinnedByAgent(search, only as string)
+    if (pinned) return 'subject' in pinned ? settle(search, pinned.subject, { tookFor }) : pinned
+    const found = await open(only as string, { tookFor })
+    const beside = mentions.find(
+      ({ ids, isOrdinary }) => !isOrdinary && ids.length === 1 && nounOfId(ids[0] ?? '') === 'dataset',
+    )
+    if (!('subject' in found) || !beside || beside === mention) return found
+    const dataset = (await openSubject(ctx, project, beside.ids[0] as string))?.artifact
+    return { ...found, subject: { ...found.subject, dataset } }
   }
 
   const kept = intent.ignoresLastTurn && !question.features.has('it') ? null : await carried(search)

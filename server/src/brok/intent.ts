@@ -16,6 +16,8 @@ export interface Subject {
   /** The earlier, where two were named. */
   otherJob?: EvaluationJob | undefined
   provider?: Provider | undefined
+  /** One that was named beside an agent or a prompt. Only the jobs on it are meant. */
+  dataset?: Artifact | undefined
 }
 
 export interface Asked extends Subject {

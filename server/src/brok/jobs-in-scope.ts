@@ -3,6 +3,7 @@ import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { gateFindings } from '../comparisons/gate.ts'
 import { unknown } from '../diagnosis/statements.ts'
 import { visibleJobs } from '../evaluations/jobs.ts'
+import { groupBy } from '../platform/loaders.ts'
 import { assessJob } from '../record/job-state.ts'
 import { nounOf } from '../versions/kinds.ts'
 import type { Asked, Reply, Subject } from './intent.ts'
@@ -14,6 +15,7 @@ export function jobsWhere({
   artifact,
   version,
   provider,
+  dataset,
   question,
 }: Asked): Prisma.EvaluationJobWhereInput {
   const { window } = question
@@ -26,7 +28,7 @@ export function jobsWhere({
         ? { agentId: artifact.id }
         : { [`${nounOf(artifact.kind)}Version`]: { artifactId: artifact.id } }
   return {
-    AND: [visibleJobs(ctx), subject],
+    AND: [visibleJobs(ctx), subject, dataset ? { datasetVersion: { artifactId: dataset.id } } : {}],
     projectId: project.id,
     completedAt: window ? { gte: window.from, lte: window.to } : { not: null },
   }
@@ -61,6 +63,22 @@ export async function newestJob(asked: Asked, fits: (job: EvaluationJob) => bool
   }
 }
 
+export const LOOK_BACK = 100
+
+/**
+ * The newest completed jobs, in a line for each agent and dataset, all newest first. Retries and re-scores repeat their
+ * source's calls, and are left out.
+ */
+export async function recentLines(asked: Asked, where: Prisma.EvaluationJobWhereInput = {}) {
+  const jobs = await asked.ctx.db.evaluationJob.findMany({
+    where: { ...jobsWhere(asked), ...where, status: 'COMPLETED', sourceId: null },
+    include: { datasetVersion: { select: { artifactId: true } } },
+    orderBy: NEWEST_FIRST,
+    take: LOOK_BACK,
+  })
+  return [...groupBy(jobs, ({ agentId, datasetVersion }) => agentId + datasetVersion.artifactId).values()]
+}
+
 /** The newest troubled job, of any version. Failing that, the newest whose gate did not pass. */
 export async function failedJob(asked: Asked) {
   return (
@@ -78,7 +96,11 @@ const nameOf = ({ artifact, version, provider }: Subject) =>
 
 /** Such as "of refund-bot yesterday". */
 export const scopeOf = (asked: Asked) =>
-  [nameOf(asked) ? `of ${nameOf(asked)}` : `in ${asked.project.name}`, asked.question.window?.words]
+  [
+    nameOf(asked) ? `of ${nameOf(asked)}` : `in ${asked.project.name}`,
+    asked.dataset && `on ${asked.dataset.name}`,
+    asked.question.window?.words,
+  ]
     .filter(Boolean)
     .join(' ')
 

@@ -21,6 +21,9 @@ export interface Decision extends LoggedMove {
 
 export const movesPointer = ({ kind }: Pick<PointerMove, 'kind'>) => kind === 'PROMOTION' || kind === 'ROLLBACK'
 
+/** It left the pointer where it was. */
+const namesBaseline = ({ fromVersionId, toVersionId }: LoggedMove) => fromVersionId === toVersionId
+
 function stemOf({ kind, artifactKind, artifactId, toVersionId }: LoggedMove) {
   const noun = nounOf(artifactKind)
   if (movesPointer({ kind })) return `decision:${noun}-version:${toVersionId}`
@@ -56,17 +59,34 @@ export function deriveDecisions(log: LoggedMove[]): Decision[] {
 }
 
 /** Such as "Rolled back to v2", without the artifact's name. */
-export function deedOf({ kind, versionNumber, fromVersionId, toVersionId }: LoggedMove) {
+export function deedOf(move: LoggedMove) {
+  const { kind, versionNumber } = move
   if (kind === 'DEPRECATION') return 'Archived'
   if (kind === 'RESTORATION') return 'Restored'
   if (kind === 'ROLLBACK') return `Rolled back to v${versionNumber}`
-  return fromVersionId === toVersionId ? `Named a baseline for v${versionNumber}` : `Promoted v${versionNumber}`
+  return namesBaseline(move) ? `Named a baseline for v${versionNumber}` : `Promoted v${versionNumber}`
 }
+
+const makingActive = (decisions: Decision[], versionId: string) =>
+  decisions.filter((d) => movesPointer(d) && d.versionId === versionId && !namesBaseline(d))
 
 /** The one that made a version active at a time, or else the first that did so later. */
 export function decisionBehind(decisions: Decision[], versionId: string, at: Date) {
-  const making = decisions.filter(
-    (d) => movesPointer(d) && d.versionId === versionId && d.fromVersionId !== d.toVersionId,
-  )
+  const making = makingActive(decisions, versionId)
   return making.findLast(({ createdAt }) => createdAt <= at) ?? making[0] ?? null
+}
+
+/** The next one to make a version active. There is none if it was active at that time. */
+export function adoptionAfter(decisions: Decision[], versionId: string, at: Date) {
+  const next = makingActive(decisions, versionId).find(({ replacedBy }) => !replacedBy || replacedBy.createdAt > at)
+  return next && next.createdAt > at ? next : undefined
+}
+
+/**
+ * Those that say why a version is active. Naming a baseline does so only for a version that never replaced another:
+ * a first version becomes active by itself.
+ */
+export function choicesAmong(decisions: Decision[]) {
+  const chosen = new Set(decisions.filter((d) => d.replacedVersionId).map((d) => d.versionId))
+  return decisions.filter((d) => movesPointer(d) && !(namesBaseline(d) && chosen.has(d.versionId)))
 }

@@ -1,7 +1,7 @@
 // The items that jobs failed on, in a form that holds across the versions of a dataset.
 import { Prisma } from '../../generated/prisma/client.ts'
 import { IDENTITY } from '../datasets/identity.ts'
-import { batched, shared } from '../platform/loaders.ts'
+import { batched } from '../platform/loaders.ts'
 
 /** For each list of jobs, the identities of the items that failed or errored in each, cut to numbers. */
 export const loadFailures = batched(async ({ db }, lists: readonly string[][]) => {

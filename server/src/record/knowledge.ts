@@ -13,13 +13,15 @@ import { versionState } from './states.ts'
 
 const { sql } = Prisma
 
-/** A query for the newest move of the artifact `a` to a version that a job has run. */
+/** A query for the newest choice (see `choicesAmong`) of the artifact `a` whose version a job has run. */
 export function evidencedMove(ctx: Context) {
   // The order makes it a walk of the index, which ends at once where there is no job.
   const anyJob = sql`AND ${HAS_ENDED} AND ${isVisible(ctx)} ORDER BY j."completedAt" DESC LIMIT 1`
   return sql`
     SELECT m.* FROM "PointerMove" m, LATERAL (SELECT m."toVersionId" AS id, a.kind) v
     WHERE m."artifactId" = a.id AND m.kind IN ('PROMOTION', 'ROLLBACK')
+      AND (m."fromVersionId" IS DISTINCT FROM m."toVersionId"
+        OR (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = m."toVersionId" AND "fromVersionId" <> "toVersionId") = 0)
       AND (SELECT count(*) FROM (${jobsPinning(anyJob, ['AGENT', 'PROMPT', 'DATASET'])}) j) > 0
     ORDER BY m.number DESC LIMIT 1`
 }

@@ -20,7 +20,8 @@ const ResolutionType = builder.objectRef<Resolution>('Resolution').implement({
     job: t.expose('job', { type: EvaluationJob, description: 'The one that was not troubled.' }),
     decisions: t.field({
       type: DecisionConnection,
-      description: 'On what the two jobs pinned, oldest first.',
+      description:
+        "Those between the two jobs on what they pinned, and those that then made the later job's new versions active. Oldest first.",
       args: pageArgs(t.arg),
       resolve: ({ decisions }, args) => pageOfList(args, () => decisions),
     }),

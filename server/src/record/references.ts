@@ -58,6 +58,9 @@ export async function jobTitle(ctx: Context, jobId: string) {
   return (await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => versionTitle(ctx, id)))).join(' on ')
 }
 
+/** Random digits of a job's UUID, by which search finds it. Its start is a time, and its end is zeros. */
+const markOf = (jobId: string) => jobId.slice(19, 28)
+
 async function decisionAt(ctx: Context, id: string) {
   const subject = subjectOfDecision(id)
   const artifactId =
@@ -83,12 +86,13 @@ export async function titleOf(ctx: Context, id: string): Promise<string> {
     case 'OBSERVATION':
     case 'EVIDENCE':
     case 'PRECEDENT':
-      return jobTitle(ctx, uuid)
+      return `${await jobTitle(ctx, uuid)} (${markOf(uuid)})`
     case 'ITEM':
       return `Item ${splitChildUuid(uuid)?.number}`
     case 'RUN': {
       const { parent = '', number = 1 } = splitChildUuid(uuid) ?? {}
-      return `Run of item ${Math.ceil(number / (await loadJob(ctx, parent)).trials)}`
+      const { trials } = await loadJob(ctx, parent)
+      return `Run of item ${Math.ceil(number / trials)}${trials > 1 ? `, trial ${((number - 1) % trials) + 1}` : ''}`
     }
     case 'DECISION': {
       const { artifact, decision } = await decisionAt(ctx, id)

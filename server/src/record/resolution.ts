@@ -3,6 +3,7 @@ import { loadJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
+import { adoptionAfter } from './derive-decisions.ts'
 import { recoveryAfter, type JobFacts } from './derive-precedents.ts'
 import { loadJobsOf } from './job-facts.ts'
 import { pinnedVersionIds } from './job-sql.ts'
@@ -16,10 +17,15 @@ export async function resolutionOf(ctx: Context, troubled: JobFacts) {
   const logs = await Promise.all(
     [...new Set(versions.map(({ artifactId }) => artifactId))].map((id) => loadDecisions(ctx, id)),
   )
-  const decisions = logs
-    .flat()
-    .filter(({ createdAt }) => createdAt.getTime() >= troubled.at && createdAt.getTime() <= recovery.at)
-    .sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
+  const all = logs.flat()
+  const between = all.filter(
+    ({ createdAt }) => createdAt.getTime() >= troubled.at && createdAt.getTime() <= recovery.at,
+  )
+  // The usual order is to fix, evaluate and only then promote.
+  const adoptions = pinnedVersionIds(job)
+    .filter((id) => !pinnedVersionIds(before).includes(id))
+    .flatMap((id) => adoptionAfter(all, id, new Date(recovery.at)) ?? [])
+  const decisions = [...between, ...adoptions].sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
   return { before, job, decisions }
 }
 

@@ -135,6 +135,10 @@ describe('on a history', () => {
     ['What happened today?', 'FAILED', '5 jobs ended, 2 troubled'],
     ['What happened yesterday?', 'UNKNOWN', '0 jobs ended'],
     ['What changed in refund-bot since v4?', 'UNKNOWN', 'From v4 to v5'],
+    ['Is refund-bot flaky?', 'UNKNOWN', 'Cannot tell whether the newest jobs of refund-bot are flaky'],
+    ['Why was refund-bot archived?', 'UNKNOWN', 'No reason is on record for any archiving of refund-bot'],
+    ['Why is refund-bot v1 the way it is?', 'FAILED', 'promoted v1, because “First cut”'],
+    ["What changed in refund-bot's prompt?", 'UNKNOWN', 'No job of that agent has run with a prompt'],
     ['What depends on refund-cases?', 'HEALTHY', 'triage-agent'],
     ['Why did cost go up?', 'UNKNOWN', 'No job reported its cost'],
     ['Why did payroll-wizard fail?', 'UNKNOWN', 'is called “payroll-wizard”'],
@@ -158,7 +162,7 @@ describe('on a history', () => {
   test('the subject carries over, and Brok says so', async () => {
     const { about } = await ask(story.team, 'Why did refund-bot fail?')
     const next = await ask(story.team, 'Has this happened before?', { about })
-    expect(next.understood).toBe('This is still about the job of refund-bot v3 on refund-cases v1.')
+    expect(next.understood).toMatch(/^This is still about the job of refund-bot v3 on refund-cases v1 \(.{9}\)\.$/)
     expect(cited(next)).toContain(story.broken.id)
     expect((await ask(story.team, 'What depends on this dataset?', { about })).about).toBe(story.good.dataset.id)
     expect(await ask(story.team, 'And v2?', { about, lastIntent: 'FAILURE_EXPLAIN' })).toMatchObject({
@@ -266,4 +270,42 @@ test('advice goes by labels, by the gate and by what changed', async () => {
   await team.promote((await team.job({ items, label: 'stable', template: 'Badly {{input}}' })).promptVersion)
   await team.job({ items, label: 'stable', template: 'Badly {{input}}' })
   expect((await ask(team, 'Should I roll back bot?')).verdict.headline).toMatch(/^Roll wording back\? Yes, to v1/)
+})
+
+test('flakiness is read from repeats, and never from an earlier version', async () => {
+  const team = await workshop(forge)
+  const verdict = async (question = 'Is bot flaky?') => (await ask(team, question)).verdict
+  await team.job({ trials: 2 })
+  expect(await verdict()).toEqual({ state: 'HEALTHY', headline: expect.stringMatching(/0 of 10 items .* 2 trials/) })
+  await team.job({ label: '2' })
+  expect((await verdict()).state).toBe('UNKNOWN')
+  team.weather.wrong = [1, 2]
+  await team.job({ label: '2' })
+  expect(await verdict()).toEqual({ state: 'ATTENTION', headline: expect.stringMatching(/v2 .* 2 of 10 items/) })
+  expect((await verdict('Is bot v1 flaky?')).state).toBe('HEALTHY')
+})
+
+test("an agent's changes include its prompt's, and a named dataset narrows its jobs", async () => {
+  const team = await workshop(forge)
+  const headline = async (question) => (await ask(team, question)).verdict.headline
+  await team.job({ on: 'easy-set', template: 'Please {{input}}' })
+  await team.job({ on: 'hard-set', template: 'Please {{input}}' })
+  expect(await headline('What changed in bot?')).toBe('bot has no version before v1.')
+  const { promptVersion } = await team.job({ on: 'hard-set', template: 'Badly {{input}}' })
+  await team.promote(promptVersion, 'Shorter')
+  expect(await headline('What changed in bot?')).toContain('the prompt went from wording v1 to wording v2: “Shorter”')
+  expect(await headline("What changed in bot's prompt?")).toMatch(/^From v1 to v2, wording changed/)
+  expect(textOf(await ask(team, 'What changed in bot in the last 2 days?'))).toContain('wording: promoted v2')
+  expect(await headline('Why did bot fail on easy-set?')).toBe('No job of bot on easy-set has failed.')
+})
+
+test('naming a baseline does not take the place of the reason for a promotion', async () => {
+  const team = await workshop(forge)
+  const promote = ({ id }, reason) => team.act('promoteEvaluation', id, `reason: "${reason}"`)
+  await team.job({ template: 'Please {{input}}' })
+  await promote(await team.job({ template: 'Kindly {{input}}' }), 'More polite')
+  await promote(await team.job({ template: 'Kindly {{input}}', label: '2' }), 'Fewer workers')
+  for (const question of ['Why was wording v2 promoted?', 'Why is wording the way it is?'])
+    expect((await ask(team, question)).verdict.headline).toContain('“More polite”')
+  expect((await ask(team, 'What do we know about wording?')).steps[0].text).toMatch(/^Promoted v2 .* “More polite”/)
 })

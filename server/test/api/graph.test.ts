@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { useForge } from '../support/forge.ts'
 import { echoItems } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
-import { ALL, idsOf, workshop } from '../support/workshop.ts'
+import { ALL, idsOf, unmarked, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -23,7 +23,7 @@ const evolutionOf = (api, id) =>
     { id },
   )
 
-const titlesOf = ({ nodes }) => nodes.map(({ title }) => title).sort()
+const titlesOf = ({ nodes }) => nodes.map(({ title }) => unmarked(title)).sort()
 
 function sentencesOf({ nodes, edges }) {
   const titles = new Map(
@@ -128,6 +128,20 @@ test('crowds are counted, and a private agent is in no count', async () => {
     { title: '3 more agents', crowdOf: shop.project },
   ])
   expect(await agentsAround(dataset.id)).toMatchObject([{ id: agent.id }])
+
+  for (const [id, things] of [
+    [shop.project, { AGENT: 11, EVALUATION: 4 }],
+    [dataset.id, { AGENT: 1, EVALUATION: 4 }],
+  ]) {
+    const { nodes } = await member.run(
+      `{ graph(around: "${id}", depth: 4) { nodes { id kind count members { totalCount nodes { id kind } } } } }`,
+    )
+    expect(nodes.map(({ members }) => members?.totalCount ?? null)).toEqual(nodes.map(({ count }) => count))
+    const all = nodes.flatMap((node) => node.members?.nodes ?? node)
+    for (const [wanted, count] of Object.entries(things))
+      expect(new Set(idsOf({ nodes: all.filter(({ kind }) => kind === wanted) })).size).toBe(count)
+    expect(JSON.stringify(all)).not.toMatch(new RegExp(`${secret.id}|${secret.agent.id}`))
+  }
 })
 
 test('derived objects are an overlay, and each opens', async () => {

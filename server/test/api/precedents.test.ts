@@ -71,6 +71,25 @@ test('a regression above its floor is one, and it names the decisions before the
   ])
 })
 
+test('a fix that is evaluated and only then made active is its resolution, each time', async () => {
+  const shop = await workshop(forge)
+  const reasons = async (job, earlier) => {
+    const fields = 'resolution { decisions { nodes { rationale } } }'
+    const { resolution } = await shop.read(idOf(job, earlier), 'Precedent', fields)
+    return resolution.decisions.nodes.map(({ rationale }) => rationale)
+  }
+  const bad = await shop.job({ wrong: ALL })
+  const fix = await shop.job({ label: '2' })
+  expect(await reasons(fix, bad)).toEqual([])
+  await shop.promote(fix.agentVersion, 'Fixed')
+
+  const relapse = await shop.job({ label: '3', wrong: ALL })
+  await shop.promote(relapse.agentVersion, 'Anyway')
+  const again = await shop.job({ label: '2' })
+  await shop.promote(fix.agentVersion, 'Back')
+  expect([await reasons(again, bad), await reasons(again, relapse)]).toEqual([['Fixed'], ['Anyway', 'Back']])
+})
+
 test('an id keeps opening when either of its jobs is resumed', async () => {
   const shop = await workshop(forge)
   const [first, second] = [barrier(), barrier()]

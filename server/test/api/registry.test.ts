@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { useForge } from '../support/forge.ts'
 import { mockProvider } from '../support/mock-provider.ts'
-import { ALL, idsOf, workshop } from '../support/workshop.ts'
+import { ALL, idsOf, unmarked, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -12,7 +12,7 @@ const registry = (api, args = '') =>
 async function titles(api, args) {
   const { nodes, totalCount } = await registry(api, args)
   expect(totalCount).toBe(nodes.length)
-  return nodes.map(({ kind, title }) => `${kind} ${title}`).sort()
+  return nodes.map(({ kind, title }) => `${kind} ${unmarked(title)}`).sort()
 }
 
 test('it lists every artifact and derived object, in three orders and in pages', async () => {
@@ -108,4 +108,19 @@ test('a private agent is not listed, and a deleted one leaves its history', asyn
     'KNOWLEDGE bot',
     'OBSERVATION bot v1 on cases v1',
   ])
+})
+
+test('two jobs that pinned the same have different titles, and search finds each by the difference', async () => {
+  const shop = await workshop(forge)
+  const jobs = [await shop.job(), await shop.job()].reverse()
+  const { nodes } = await registry(shop, `project: "${shop.project}" kinds: [OBSERVATION]`)
+  expect(nodes.map(({ title }) => unmarked(title))).toEqual(['bot v1 on cases v1', 'bot v1 on cases v1'])
+  for (const [at, { title }] of nodes.entries()) {
+    const { search } = await shop.read(
+      shop.project,
+      'Project',
+      `search(text: "${title.slice(-10, -1)}") { nodes { id } }`,
+    )
+    expect(idsOf(search)).toEqual([jobs[at].id])
+  }
 })

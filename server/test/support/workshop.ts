@@ -5,6 +5,8 @@ export const ALL = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 
 export const uuidIn = (id) => id.slice(id.lastIndexOf(':') + 1)
 
+/** A job's title, less the piece of its id that tells it from its like. */
+export const unmarked = (title) => title.replace(/ \([\da-f]{4}-[\da-f]{4}\)$/, '')
 export const idsOf = ({ nodes }) => nodes.map(({ id }) => id)
 
 /** Fields of what an id opens as, such as `read(api, id, 'Agent', 'state')`. */

@@ -7,7 +7,7 @@ import { storedSummary } from '../../evaluations/summary.ts'
 import { percent } from '../../platform/text.ts'
 import { scoredItemsOf } from '../../record/evidence.ts'
 import { assessJob } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
+import { jobTitle, titleOf } from '../../record/references.ts'
 import { confidenceOf } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
 import { newestJob, noJob } from '../jobs-in-scope.ts'
@@ -36,7 +36,9 @@ export const evaluationExplain: Intent = {
     const job = asked.job ?? (await newestJob(asked))
     if (!job) return noJob(asked)
     if (asked.otherJob) {
-      const [after, before] = await Promise.all([job, asked.otherJob].map(({ id }) => jobTitle(asked.ctx, id)))
+      const [after, before] = await Promise.all(
+        [job, asked.otherJob].map(({ id }) => titleOf(asked.ctx, `evaluation:${id}`)),
+      )
       return tellTwoSides(`${after} against ${before}`, [await compare(asked.ctx, asked.otherJob, job)], [])
     }
     const [id, summary, gate] = [`evaluation:${job.id}`, storedSummary(job), judgeGate(job)]

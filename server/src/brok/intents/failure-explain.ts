@@ -2,10 +2,14 @@ import { caseFileOf } from '../../diagnosis/investigation/case-file.ts'
 import { deriveInvestigation } from '../../diagnosis/investigation/derive-investigation.ts'
 import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
 import { dayOf, derived } from '../../diagnosis/statements.ts'
+import { explainFlakiness } from '../flakiness.ts'
 import type { Intent } from '../intent.ts'
 import { failedJob, noFailure, scopeOf } from '../jobs-in-scope.ts'
 import { subjectOfJob } from '../subject.ts'
-import { investigate } from '../tell.ts'
+import { andMore, investigate } from '../tell.ts'
+
+/** Beside the top one. */
+const MOST_CAUSES = 2
 
 export const failureExplain: Intent = {
   cues: [
@@ -26,6 +30,7 @@ export const failureExplain: Intent = {
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
   async answer(asked) {
+    if (asked.question.features.has('flaky')) return explainFlakiness(asked)
     const job = await failedJob(asked)
     if (!job) return noFailure(asked)
     const file = await caseFileOf(asked.ctx, job)
@@ -43,7 +48,8 @@ export const failureExplain: Intent = {
         ...causes.immediate
           .map((cause) => ({ ...cause, text: 'The top cause rests on these.' }))
           .filter(({ references }) => references.length > 1),
-        ...causes.contributing.slice(0, 2),
+        ...causes.contributing.slice(0, MOST_CAUSES),
+        ...andMore(causes.contributing.length, MOST_CAUSES, file.id),
         ...(file.state === 'HEALTHY' ? [] : causes.relatedChanges),
       ],
       impact,

@@ -2,7 +2,7 @@ import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { standingOf } from '../../record/derive-claim.ts'
-import { movesPointer } from '../../record/derive-decisions.ts'
+import { choicesAmong } from '../../record/derive-decisions.ts'
 import { artifactsInUse } from '../../record/in-use.ts'
 import { activeVersionOf, artifactState } from '../../record/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
@@ -33,7 +33,7 @@ export const knowledgeContradictions: Intent = {
     const steps = await Promise.all(
       contradicted.slice(0, MOST_TOLD).map(async ({ chosen, assessment }) => {
         const [version, decisions] = await Promise.all([activeVersionOf(ctx, chosen), loadDecisions(ctx, chosen.id)])
-        const decision = decisions.findLast(movesPointer)
+        const decision = choicesAmong(decisions).at(-1)
         const why = decision?.rationale ? ` for ${quoted(decision.rationale)}` : ''
         const [worst] = assessment.witnesses
         return derived(

@@ -64,7 +64,12 @@ export const knowledgeTopic: Intent = {
       headline: `The record has ${found.join(' and ') || 'nothing'}${about && ` about ${about}`}.`,
       steps:
         found.length > 0
-          ? [...knowledge.map(tellKnowledge), ...andMore(total, entries.nodes.length, filter.project), ...remembered]
+          ? [
+              ...knowledge.map(tellKnowledge),
+              ...andMore(total, entries.nodes.length, filter.project),
+              ...remembered,
+              ...(decisions.hasNextPage ? [derived('The registry has older decisions too.', filter.project)] : []),
+            ]
           : [
               unknown(
                 'It was looked for in the names of agents, prompts and datasets, and in every rationale.',

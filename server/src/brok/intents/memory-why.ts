@@ -1,13 +1,19 @@
 import { lowered, tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { quoted, unknown } from '../../diagnosis/statements.ts'
-import { memoryOf } from '../../record/decisions.ts'
-import { deedOf, movesPointer } from '../../record/derive-decisions.ts'
+import { loadDecisions } from '../../record/decisions.ts'
+import { choicesAmong, deedOf, type Decision } from '../../record/derive-decisions.ts'
 import { artifactState } from '../../record/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
-import type { Intent } from '../intent.ts'
+import type { Asked, Intent } from '../intent.ts'
 import { andMore } from '../tell.ts'
 
 const MOST_REMEMBERED = 8
+
+function deedAskedFor({ text, features }: Asked['question']): [Decision['kind'] | null, string] {
+  if (/\b(?:un-?archiv|restored\b)/i.test(text) && !features.has('version')) return ['RESTORATION', 'restoring of']
+  if (/\b(?:archiv(?:e|ed|ing)|deprecated?)\b(?!-)/i.test(text)) return ['DEPRECATION', 'archiving of']
+  return features.has('rollback') ? ['ROLLBACK', 'rollback of'] : [null, 'decision on']
+}
 
 export const memoryWhy: Intent = {
   cues: [
@@ -28,14 +34,19 @@ export const memoryWhy: Intent = {
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
-  async answer({ ctx, artifact, question }) {
-    const [memory, { state }] = await Promise.all([memoryOf(ctx, artifact.id, null), artifactState(ctx, artifact)])
+  async answer({ ctx, artifact, version, question }) {
+    const [decisions, { state }] = await Promise.all([loadDecisions(ctx, artifact.id), artifactState(ctx, artifact)])
     const id = artifactId(artifact)
-    const isOfRollback = question.features.has('rollback')
-    const wanted = isOfRollback ? memory.filter(({ kind }) => kind === 'ROLLBACK') : memory
-    const latest = wanted.findLast(movesPointer) ?? wanted.at(-1)
+    const [kind, deed] = deedAskedFor(question)
+    const named = question.versions.length > 0 ? version : undefined
+    const isOfVersion = ({ versionId, replacedVersionId }: Decision) =>
+      !named || versionId === named.id || (kind === 'ROLLBACK' && replacedVersionId === named.id)
+    const isWanted = (decision: Decision) =>
+      decision.rationale !== null && (!kind || decision.kind === kind) && isOfVersion(decision)
+    const wanted = decisions.filter(isWanted)
+    const latest = choicesAmong(decisions).findLast(isWanted) ?? wanted.at(-1)
     const told = wanted.slice(-MOST_REMEMBERED)
-    const nothing = `No reason is on record for any ${isOfRollback ? 'rollback of' : 'decision on'} ${artifact.name}.`
+    const nothing = `No reason is on record for any ${deed} ${artifact.name}${named ? ` v${named.number}` : ''}.`
     return {
       state: latest ? state : 'UNKNOWN',
       headline: latest

@@ -3,7 +3,7 @@ import { derived, MOST_TOLD, suggested } from '../../diagnosis/statements.ts'
 import { titleOf } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../jobs-in-scope.ts'
-import { lookInto, tellConcern } from '../tell.ts'
+import { andMore, lookInto, tellConcern } from '../tell.ts'
 import { concernsOf } from './risk-ranking.ts'
 
 export const nextWork: Intent = {
@@ -23,9 +23,8 @@ export const nextWork: Intent = {
       first.length < MOST_TOLD
         ? await adviceFor(ctx, { projectId: project.id, ...(artifact && { agent: artifact }) })
         : null
-    const advised = (advice?.recommendations ?? [])
-      .filter(({ severity }) => severity !== 'INFO')
-      .slice(0, MOST_TOLD - first.length)
+    const worthDoing = (advice?.recommendations ?? []).filter(({ severity }) => severity !== 'INFO')
+    const advised = worthDoing.slice(0, MOST_TOLD - first.length)
     const work = await Promise.all([
       ...first.map((concern) => tellConcern(ctx, concern)),
       ...advised.map(async ({ subjectId, title, howToFix, evidence }) =>
@@ -39,6 +38,7 @@ export const nextWork: Intent = {
       steps: [
         derived("Agents that are failing or unmeasured come first, then the advisors' recommendations.", id),
         ...work,
+        ...andMore(concerns.length + worthDoing.length, work.length, id),
       ],
       actions: [...(top ? [lookInto(top)] : []), { text: 'Open the advisor.', id, view: 'advisor' }],
       next: ['RISK_RANKING', 'INVESTIGATIONS_INCOMPLETE'],

@@ -13,10 +13,13 @@ import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
 import { andMore, investigate } from '../tell.ts'
 
-/** Newest first. An artifact's first version becomes active by itself, which is no news. */
+/** Newest first. An agent's include those on its prompts. An artifact's first version becomes active by itself, which is no news. */
 async function decisionsIn({ ctx, project, artifact }: Asked, { from, to }: TimeWindow) {
+  const itsPrompts =
+    artifact?.kind === 'AGENT' ? [{ versions: { some: { jobsAsPrompt: { some: { agentId: artifact.id } } } } }] : []
+  const named = artifact ? { OR: [{ id: artifact.id }, ...itsPrompts] } : {}
   const where = {
-    artifact: { ...visibleArtifacts(ctx), projectId: project.id, ...(artifact && { id: artifact.id }) },
+    artifact: { AND: [visibleArtifacts(ctx), named], projectId: project.id },
     createdAt: { gte: from, lte: to },
     number: { gt: 1 },
   }

@@ -1,6 +1,8 @@
 import type { Version } from '../../../generated/prisma/client.ts'
 import { itemChanges } from '../../datasets/item-diff.ts'
+import { lowered, tellChange } from '../../diagnosis/investigation/telling.ts'
 import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
+import { jobId } from '../../evaluations/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Json } from '../../platform/json.ts'
 import { clip, count, listed } from '../../platform/text.ts'
@@ -9,6 +11,7 @@ import { loadVersionHeads } from '../../record/timeline.ts'
 import { diffFields, diffWords, type FieldChange } from '../../versions/diff.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
+import { changesBeside } from '../changes-beside.ts'
 import type { Intent } from '../intent.ts'
 import { andMore } from '../tell.ts'
 
@@ -51,7 +54,8 @@ export const revisionDiff: Intent = {
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
-  async answer({ ctx, artifact, version: named, otherVersion, question }) {
+  async answer(asked) {
+    const { ctx, artifact, version: named, otherVersion, question } = asked
     const ids = (await loadVersionHeads(ctx, artifact.id)).map(({ id }) => id)
     const isStart = ['since', 'from', 'after', 'than'].includes(question.versions[0]?.after ?? '')
     const toId = otherVersion?.id ?? (isStart ? undefined : named?.id) ?? (ids.at(-1) as string)
@@ -59,16 +63,29 @@ export const revisionDiff: Intent = {
     const [from, to] = (await Promise.all([fromId, toId].map((id) => loadVersion(ctx, id)))).sort(
       (a, b) => a.number - b.number,
     ) as [Version, Version]
-    const [{ state }, { gist, lines }] = await Promise.all([versionState(ctx, to), differencesOf(ctx, from, to)])
+    const isRange = (otherVersion !== undefined || isStart) && from.id !== to.id
+    const [{ state }, { gist, lines }, beside] = await Promise.all([
+      versionState(ctx, to),
+      differencesOf(ctx, from, to),
+      to.kind === 'AGENT'
+        ? changesBeside(
+            { ...asked, version: named && to, job: isRange ? undefined : asked.job },
+            isRange ? from : undefined,
+          )
+        : null,
+    ])
     const both = [versionId(to), versionId(from)]
-    const alone = `${artifact.name} has no version ${isStart ? 'after' : 'before'} v${to.number}.`
+    const own =
+      from.id === to.id
+        ? `${artifact.name} has no version ${isStart ? 'after' : 'before'} v${to.number}.`
+        : `From v${from.number} to v${to.number}, ${artifact.name} changed in ${gist || 'nothing but its order'}.`
+    const told = beside?.changes.map((change) => tellChange(change, derived)) ?? []
+    const jobIds = beside ? [beside.job, beside.before].map(jobId) : []
     return {
       state,
-      headline:
-        from.id === to.id
-          ? alone
-          : `From v${from.number} to v${to.number}, ${artifact.name} changed in ${gist || 'nothing but its order'}.`,
+      headline: [own, ...told.map(({ text }) => `In its jobs, ${lowered(text)}`)].join(' '),
       steps: [
+        ...told.map(({ text, references }) => derived(text, ...references, ...jobIds)),
         ...lines.slice(0, MOST_TOLD * 2).map((line) => derived(line, ...both)),
         ...andMore(lines.length, MOST_TOLD * 2, versionId(to)),
         derived(

@@ -103,6 +103,7 @@ export const CONCEPTS = {
   evaluation: `evaluation, eval, job, =run, =runs, test run, test, result, score, pass rate, outcome, do on, did on, perform, fare, accuracy, good or bad!, pass or fail!,
     scorecard, how many * pass, benchmark`,
   how: 'how did, how was, how well, how * go, did * pass, what was, good or bad!, pass or fail!, come out, came out, turn out, how many, how good',
+  flaky: 'flaky',
   regress: 'regress, regression, got worse, gotten worse',
   /** What no record of the past can say, or what Brok does not rank. */
   beyond:

@@ -79,7 +79,7 @@ export function tellPrecedent({ precedent, title, resolution, changes }: Precede
         ? `a change of ${listed(changes.map(({ pin }) => pin.toLowerCase()))}`
         : 'no change that Forge can see'
   const ids = [`evaluation:${resolution.job.id}`, ...resolution.decisions.map(({ publicId }) => publicId)]
-  return [past, inferred(`That trouble ended after ${between}.`, ...ids)]
+  return [past, inferred(`That trouble ended with ${between}.`, ...ids)]
 }
 
 export function precedentsHeadline({ count, alike }: Precedents) {

@@ -19,12 +19,15 @@ export interface Edge {
   count: number
 }
 
+/** Evaluations; or things, and with `beyond`, all else of their kind in its parent that the walk did not read. */
+export type Members = { batches: Batch[] } | { ids: string[]; beyond?: { parent: string; read: string[] } | undefined }
+
 export interface GraphNode {
   id: string
   kind: ReferenceKind
   distance: number
   /** Set for a crowd. `of` is where its members can be seen, and `newest` is one of them if they are all one agent's. */
-  crowd?: { count: number; of: string; newest?: string | undefined } | undefined
+  crowd?: { count: number; of: string; newest?: string | undefined; members: Members } | undefined
   /** An evaluation's, or a crowd of them's, whether or not the other ends are drawn. */
   references?: Edge[]
 }
@@ -49,7 +52,7 @@ function crowdOf(batches: Batch[], id: string, of: string, newest: string | unde
     id,
     kind: 'EVALUATION',
     distance: 0,
-    crowd: { count: totalOf(batches), of, newest },
+    crowd: { count: totalOf(batches), of, newest, members: { batches } },
     references: referencesOf(id, batches),
   }
 }
@@ -91,7 +94,9 @@ export class Drawing {
       const count = rest.length + unlisted
       if (count === 0) continue
       const [crowdId, sample] = [`crowd:${kind.toLowerCase()}:${id}`, alike[0] as Edge]
-      this.add({ id: crowdId, kind, distance: 0, crowd: { count, of: this.nodes.get(id)?.crowd?.of ?? id } })
+      const beyond = unlisted > 0 ? { parent: id, read: alike.map(farEnd) } : undefined
+      const members = { ids: rest.map(farEnd), beyond }
+      this.add({ id: crowdId, kind, distance: 0, crowd: { count, of: this.nodes.get(id)?.crowd?.of ?? id, members } })
       this.connect({
         ...sample,
         ...(sample.from === id ? { to: crowdId } : { from: crowdId }),

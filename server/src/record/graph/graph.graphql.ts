@@ -10,8 +10,9 @@ import { Provider } from '../../providers/providers.graphql.ts'
 import { stateOf, titleOf } from '../references.ts'
 import { ReferenceKindEnum, StateEnum } from '../vocabulary.graphql.ts'
 import { findCentre } from './centre.ts'
-import { EDGE_KINDS, type Drawing, type Edge, type GraphNode } from './drawing.ts'
+import { EDGE_KINDS, nodeOf, type Drawing, type Edge, type GraphNode } from './drawing.ts'
 import { evolutionOf, type Evolution } from './evolution.ts'
+import { membersOf } from './members.ts'
 import { findModel, modelId } from './models.ts'
 import { addDerived } from './overlay.ts'
 import { MAX_DEPTH, walk } from './walk.ts'
@@ -34,7 +35,10 @@ async function nodeTitle(ctx: Context, { id, kind, crowd }: GraphNode) {
   return `${count(crowd.count)} more ${kind.toLowerCase()}${crowd.count === 1 ? '' : 's'}`
 }
 
-const GraphNodeType = builder.objectRef<GraphNode>('GraphNode').implement({
+const GraphNodeType = builder.objectRef<GraphNode>('GraphNode')
+const GraphNodeConnection = connectionOf(GraphNodeType)
+
+GraphNodeType.implement({
   description: 'One thing, or a crowd of things of one kind.',
   fields: (t) => ({
     id: t.exposeID('id', { description: "`node(id:)` opens it, unless it is a crowd's." }),
@@ -50,12 +54,19 @@ const GraphNodeType = builder.objectRef<GraphNode>('GraphNode').implement({
     count: t.int({ nullable: true, description: 'The members of a crowd.', resolve: ({ crowd }) => crowd?.count }),
     crowdOf: t.id({
       nullable: true,
-      description: "The thing from which a crowd's members can be listed.",
+      description: 'The thing that a crowd hangs on.',
       resolve: ({ crowd }) => crowd?.of,
+    }),
+    members: t.field({
+      type: GraphNodeConnection,
+      nullable: true,
+      description: 'What a crowd stands for. Evaluations come newest first.',
+      args: pageArgs(t.arg),
+      resolve: ({ crowd, distance }, args, ctx) =>
+        crowd && pageOfList(args, async () => (await membersOf(ctx, crowd.members)).map((id) => nodeOf(id, distance))),
     }),
   }),
 })
-const GraphNodeConnection = connectionOf(GraphNodeType)
 
 const EdgeKind = describedEnum(
   'GraphEdgeKind',

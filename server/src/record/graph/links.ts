@@ -69,6 +69,8 @@ export interface Batch {
   agent: string
   /** Its prompt and dataset, and the providers and models of its agent and its judges. */
   uses: string[]
+  /** What it was read with, so that all its jobs can be read again. */
+  asked: { ids: string[]; except: string | undefined }
 }
 
 interface BatchRow
@@ -79,7 +81,7 @@ interface BatchRow
 }
 
 /** These evaluations, and those that refer to any of the other ids. Newest first. */
-export async function jobBatches(ctx: Context, ids: string[], except?: string): Promise<Batch[]> {
+export async function jobBatches(ctx: Context, ids: string[], except?: string, most = FEW_JOBS): Promise<Batch[]> {
   const versions = sql`ARRAY(SELECT id FROM "Version" WHERE "artifactId" = ANY (${uuidsOf(ids, 'prompt', 'dataset')}::uuid[]))`
   const matches = [
     sql`j.id = ANY (${uuidsOf(ids, 'evaluation')}::uuid[]) OR j."agentId" = ANY (${uuidsOf(ids, 'agent')}::uuid[])`,
@@ -93,16 +95,17 @@ export async function jobBatches(ctx: Context, ids: string[], except?: string): 
       (SELECT 'dataset:' || "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS dataset,
       (SELECT jsonb_agg(DISTINCT jsonb_build_array(metric -> 'provider', metric -> 'model'))
        FROM jsonb_path_query(j.pins, '$.profile.metrics[*] ? (exists(@.provider))') metric) AS judges,
-      count(*)::int, (array_agg('evaluation:' || j.id ORDER BY j.id DESC))[1:${FEW_JOBS}::int] AS jobs
+      count(*)::int, (array_agg('evaluation:' || j.id ORDER BY j.id DESC))[1:${most}::int] AS jobs
     FROM "EvaluationJob" j
     WHERE (${join(matches, ' OR ')}) AND j.id IS DISTINCT FROM ${uuidOf('evaluation', except ?? '')}::uuid AND ${isVisible(ctx)}
     GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY max(j.id::text) DESC`
+  const asked = { ids, except }
   return rows.map(({ projectId, agentId, prompt, dataset, provider, model, judges, count, jobs }) => {
     const backings = [[provider, model] as const, ...(judges ?? [])].flatMap(([by, name]) =>
       backingOf(projectId, by, name),
     )
     const uses = [...new Set([...(prompt ? [prompt] : []), dataset, ...backings])]
-    return { key: jobs[0] as string, count, jobs, agent: `agent:${agentId}`, uses }
+    return { key: jobs[0] as string, count, jobs, agent: `agent:${agentId}`, uses, asked }
   })
 }
 
