@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { pageByNumber, type PageArgs } from '../platform/paging.ts'
+import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { readWindow, type DayWindow } from './day-window.ts'
 import { jobShares, TALLY } from './job-shares.ts'
 import { NO_JOBS, type Tally } from './tally.ts'
@@ -11,7 +11,6 @@ export interface Day extends Tally {
 }
 
 export interface Group {
-  position: number
   key: string | null
   name: string | null
   isDeleted: boolean
@@ -91,11 +90,9 @@ export function analyticsOf(ctx: Context, projectId: string, input: unknown, now
         rows.filter((row) => row.key === key),
       )
     }
-    return pageByNumber<Group>(args, {
-      keyOf: ({ position }) => position,
-      load: async (take, after = 0) =>
-        (await all()).slice(after, after + take).map((row, index) => ({
-          position: after + index + 1,
+    return pageByOffset<Group>(args, {
+      load: async (take, skip) =>
+        (await all()).slice(skip, skip + take).map((row) => ({
           key: row.publicKey,
           name: row.name,
           isDeleted: row.isDeleted,

@@ -7,8 +7,7 @@ import { badInput } from '../platform/errors.ts'
 import { pageByOffset, pageOfList } from '../platform/paging.ts'
 import { attentionIn, regressionsSince, type Attention, type Concern } from '../record/attention.ts'
 import { Reference, StateEnum } from '../record/vocabulary.graphql.ts'
-
-const MAX_DAYS = 366
+import { DAY_MS, MAX_DAYS } from './day-window.ts'
 
 const ConcernConnection = connectionOf(
   builder.objectRef<Concern>('Concern').implement({
@@ -56,7 +55,7 @@ builder.prismaObjectFields(Project, (t) => ({
     },
     async resolve({ id }, { days, ...page }, ctx) {
       if (days < 1 || days > MAX_DAYS) throw badInput(`days must be from 1 to ${MAX_DAYS}.`, 'days')
-      const ids = await regressionsSince(ctx, id, new Date(Date.now() - days * 86_400_000))
+      const ids = await regressionsSince(ctx, id, new Date(Date.now() - days * DAY_MS))
       return pageByOffset(page, {
         load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((jobId) => loadJob(ctx, jobId))),
         count: () => ids.length,

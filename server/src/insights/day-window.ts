@@ -6,7 +6,7 @@ import { text, validate } from '../platform/validation.ts'
 export const DEFAULT_DAYS = 30
 export const MAX_DAYS = 366
 
-const DAY_MS = 86_400_000
+export const DAY_MS = 86_400_000
 
 export interface DayWindow {
   from: string

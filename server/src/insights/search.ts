@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { pageByNumber, type Page, type PageArgs } from '../platform/paging.ts'
+import { pageByOffset, type Page, type PageArgs } from '../platform/paging.ts'
 import { clip } from '../platform/text.ts'
 import { text, validate } from '../platform/validation.ts'
 import { SOURCES, type SearchKind } from './search-sources.ts'
@@ -24,7 +24,6 @@ const searchSchema = z.object({
 })
 
 export interface Hit {
-  position: number
   id: string
   kind: SearchKind
   title: string
@@ -32,10 +31,9 @@ export interface Hit {
   at: Date
 }
 
-type Row = Omit<Hit, 'position' | 'at'> & { at: string }
+type Row = Omit<Hit, 'at'> & { at: string }
 
-const hitOf = ({ id, kind, title, detail, at }: Row, position: number): Hit => ({
-  position,
+const hitOf = ({ id, kind, title, detail, at }: Row): Hit => ({
   id: `${SOURCES[kind].prefix}:${id}`,
   kind,
   title,
@@ -55,16 +53,15 @@ export function searchProject(ctx: Context, projectId: string, args: PageArgs): 
       FROM (${rows({ ctx, projectId, words })} OFFSET 0) source(id, title, at, rank) WHERE rank IS NOT NULL`
   })
   let totalCount = 0
-  const page: Page<Hit> = pageByNumber<Hit>(args, {
-    keyOf: ({ position }) => position,
-    async load(take, after = 0) {
+  const page: Page<Hit> = pageByOffset<Hit>(args, {
+    async load(take, skip) {
       const [found] = await ctx.db.$queryRaw<[{ count: number; rows: Row[] }]>`
         WITH hits AS (${Prisma.join(sources, ' UNION ALL ')}),
-          page AS (SELECT * FROM hits ORDER BY ${ORDER} LIMIT ${take} OFFSET ${after})
+          page AS (SELECT * FROM hits ORDER BY ${ORDER} LIMIT ${take} OFFSET ${skip})
         SELECT (SELECT count(*)::int FROM hits) AS count, coalesce(json_agg(shown ORDER BY ${ORDER}), '[]') AS rows
         FROM (SELECT *, ${DETAIL} AS detail FROM page) shown`
       totalCount = found.count
-      return found.rows.map((row, index) => hitOf(row, after + index + 1))
+      return found.rows.map(hitOf)
     },
     count: () => page.rows().then(() => totalCount),
   })
