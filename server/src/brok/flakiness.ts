@@ -44,7 +44,9 @@ async function flipsIn(ctx: Context, { job, twin }: Repeat) {
 async function measure(ctx: Context, repeat: Repeat) {
   const { job, twin } = repeat
   const [{ flaky, items, how }, title] = await Promise.all([flipsIn(ctx, repeat), jobTitle(ctx, job.id)])
-  const text = `${title}: ${count(flaky)} of ${plural(items, 'item')} both passed and failed in ${how}.`
+  const errors = job.errored + (twin?.errored ?? 0)
+  const note = flaky > 0 && errors > 0 ? ` ${plural(errors, 'call')} errored, and an error counts as a failure.` : ''
+  const text = `${title}: ${count(flaky)} of ${plural(items, 'item')} both passed and failed in ${how}.${note}`
   return { job, flaky, items, step: derived(text, `evaluation:${job.id}`, twin && `evaluation:${twin.id}`) }
 }
 

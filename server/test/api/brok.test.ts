@@ -279,9 +279,12 @@ test('flakiness is read from repeats, and never from an earlier version', async 
   expect(await verdict()).toEqual({ state: 'HEALTHY', headline: expect.stringMatching(/0 of 10 items .* 2 trials/) })
   await team.job({ label: '2' })
   expect((await verdict()).state).toBe('UNKNOWN')
-  team.weather.wrong = [1, 2]
+  Object.assign(team.weather, { wrong: [1], down: [2] })
   await team.job({ label: '2' })
-  expect(await verdict()).toEqual({ state: 'ATTENTION', headline: expect.stringMatching(/v2 .* 2 of 10 items/) })
+  expect(await verdict()).toEqual({
+    state: 'ATTENTION',
+    headline: expect.stringMatching(/v2 .* 2 of 10 items .* 1 call errored/),
+  })
   expect((await verdict('Is bot v1 flaky?')).state).toBe('HEALTHY')
 })
 
@@ -297,6 +300,9 @@ test("an agent's changes include its prompt's, and a named dataset narrows its j
   expect(await headline("What changed in bot's prompt?")).toMatch(/^From v1 to v2, wording changed/)
   expect(textOf(await ask(team, 'What changed in bot in the last 2 days?'))).toContain('wording: promoted v2')
   expect(await headline('Why did bot fail on easy-set?')).toBe('No job of bot on easy-set has failed.')
+
+  for (const label of ['2', '3', '2']) await team.job({ on: 'easy-set', label, template: 'Badly {{input}}' })
+  expect(await headline('What changed in bot v2?')).toContain('the prompt went from wording v1 to wording v2')
 })
 
 test('naming a baseline does not take the place of the reason for a promotion', async () => {

@@ -63,7 +63,7 @@ export const revisionDiff: Intent = {
     const [from, to] = (await Promise.all([fromId, toId].map((id) => loadVersion(ctx, id)))).sort(
       (a, b) => a.number - b.number,
     ) as [Version, Version]
-    const isRange = (otherVersion !== undefined || isStart) && from.id !== to.id
+    const isRange = question.versions.length > 0 && from.id !== to.id
     const [{ state }, { gist, lines }, beside] = await Promise.all([
       versionState(ctx, to),
       differencesOf(ctx, from, to),
