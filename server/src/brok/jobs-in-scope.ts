@@ -3,12 +3,11 @@ import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { gateFindings } from '../comparisons/gate.ts'
 import { unknown } from '../diagnosis/statements.ts'
 import { visibleJobs } from '../evaluations/jobs.ts'
+import { groupBy } from '../platform/loaders.ts'
 import { assessJob } from '../record/job-state.ts'
-import { loadArtifact } from '../versions/artifacts.ts'
 import { nounOf } from '../versions/kinds.ts'
-import { loadVersion } from '../versions/versions.ts'
-import { idOfSubject } from './find-subject.ts'
 import type { Asked, Reply, Subject } from './intent.ts'
+import { idOfSubject } from './subject.ts'
 
 export function jobsWhere({
   ctx,
@@ -16,6 +15,7 @@ export function jobsWhere({
   artifact,
   version,
   provider,
+  dataset,
   question,
 }: Asked): Prisma.EvaluationJobWhereInput {
   const { window } = question
@@ -28,7 +28,7 @@ export function jobsWhere({
         ? { agentId: artifact.id }
         : { [`${nounOf(artifact.kind)}Version`]: { artifactId: artifact.id } }
   return {
-    AND: [visibleJobs(ctx), subject],
+    AND: [visibleJobs(ctx), subject, dataset ? { datasetVersion: { artifactId: dataset.id } } : {}],
     projectId: project.id,
     completedAt: window ? { gte: window.from, lte: window.to } : { not: null },
   }
@@ -63,6 +63,22 @@ export async function newestJob(asked: Asked, fits: (job: EvaluationJob) => bool
   }
 }
 
+export const LOOK_BACK = 100
+
+/**
+ * The newest completed jobs, in a line for each agent and dataset, all newest first. Retries and re-scores repeat their
+ * source's calls, and are left out.
+ */
+export async function recentLines(asked: Asked, where: Prisma.EvaluationJobWhereInput = {}) {
+  const jobs = await asked.ctx.db.evaluationJob.findMany({
+    where: { ...jobsWhere(asked), ...where, status: 'COMPLETED', sourceId: null },
+    include: { datasetVersion: { select: { artifactId: true } } },
+    orderBy: NEWEST_FIRST,
+    take: LOOK_BACK,
+  })
+  return [...groupBy(jobs, ({ agentId, datasetVersion }) => agentId + datasetVersion.artifactId).values()]
+}
+
 /** The newest troubled job, of any version. Failing that, the newest whose gate did not pass. */
 export async function failedJob(asked: Asked) {
   return (
@@ -75,17 +91,16 @@ export async function failedJob(asked: Asked) {
   )
 }
 
-export async function subjectOfJob({ ctx }: Asked, job: EvaluationJob): Promise<Subject> {
-  const [artifact, version] = await Promise.all([loadArtifact(ctx, job.agentId), loadVersion(ctx, job.agentVersionId)])
-  return { job, artifact, version }
-}
-
-export const nameOf = ({ artifact, version, provider }: Subject) =>
+const nameOf = ({ artifact, version, provider }: Subject) =>
   provider?.name ?? (artifact && `${artifact.name}${version ? ` v${version.number}` : ''}`)
 
 /** Such as "of refund-bot yesterday". */
 export const scopeOf = (asked: Asked) =>
-  [nameOf(asked) ? `of ${nameOf(asked)}` : `in ${asked.project.name}`, asked.question.window?.words]
+  [
+    nameOf(asked) ? `of ${nameOf(asked)}` : `in ${asked.project.name}`,
+    asked.dataset && `on ${asked.dataset.name}`,
+    asked.question.window?.words,
+  ]
     .filter(Boolean)
     .join(' ')
 

@@ -48,7 +48,7 @@ export function kindOfId(id: string) {
 /** Every id but a decision's and a model's ends in the UUID that it is about. */
 const lastUuid = (id: string) => id.slice(id.lastIndexOf(':') + 1)
 
-export async function versionTitle(ctx: Context, versionId: string) {
+async function versionTitle(ctx: Context, versionId: string) {
   const { artifactId, number } = await loadVersion(ctx, versionId)
   return `${(await loadArtifact(ctx, artifactId)).name} v${number}`
 }
@@ -57,6 +57,9 @@ export async function jobTitle(ctx: Context, jobId: string) {
   const job = await loadJob(ctx, jobId)
   return (await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => versionTitle(ctx, id)))).join(' on ')
 }
+
+/** Random digits of a job's UUID, by which search finds it. Its start is a time, and its end is zeros. */
+const markOf = (jobId: string) => jobId.slice(19, 28)
 
 async function decisionAt(ctx: Context, id: string) {
   const subject = subjectOfDecision(id)
@@ -83,12 +86,13 @@ export async function titleOf(ctx: Context, id: string): Promise<string> {
     case 'OBSERVATION':
     case 'EVIDENCE':
     case 'PRECEDENT':
-      return jobTitle(ctx, uuid)
+      return `${await jobTitle(ctx, uuid)} (${markOf(uuid)})`
     case 'ITEM':
       return `Item ${splitChildUuid(uuid)?.number}`
     case 'RUN': {
       const { parent = '', number = 1 } = splitChildUuid(uuid) ?? {}
-      return `Run of item ${Math.ceil(number / (await loadJob(ctx, parent)).trials)}`
+      const { trials } = await loadJob(ctx, parent)
+      return `Run of item ${Math.ceil(number / trials)}${trials > 1 ? `, trial ${((number - 1) % trials) + 1}` : ''}`
     }
     case 'DECISION': {
       const { artifact, decision } = await decisionAt(ctx, id)

@@ -7,10 +7,11 @@ import { storedSummary } from '../../evaluations/summary.ts'
 import { percent } from '../../platform/text.ts'
 import { scoredItemsOf } from '../../record/evidence.ts'
 import { assessJob } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
+import { jobTitle, titleOf } from '../../record/references.ts'
 import { confidenceOf } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
-import { newestJob, noJob, subjectOfJob } from '../jobs-in-scope.ts'
+import { newestJob, noJob } from '../jobs-in-scope.ts'
+import { subjectOfJob } from '../subject.ts'
 import { tellTwoSides } from '../two-sides.ts'
 
 export const evaluationExplain: Intent = {
@@ -35,7 +36,9 @@ export const evaluationExplain: Intent = {
     const job = asked.job ?? (await newestJob(asked))
     if (!job) return noJob(asked)
     if (asked.otherJob) {
-      const [after, before] = await Promise.all([job, asked.otherJob].map(({ id }) => jobTitle(asked.ctx, id)))
+      const [after, before] = await Promise.all(
+        [job, asked.otherJob].map(({ id }) => titleOf(asked.ctx, `evaluation:${id}`)),
+      )
       return tellTwoSides(`${after} against ${before}`, [await compare(asked.ctx, asked.otherJob, job)], [])
     }
     const [id, summary, gate] = [`evaluation:${job.id}`, storedSummary(job), judgeGate(job)]
@@ -57,7 +60,7 @@ export const evaluationExplain: Intent = {
       ],
       actions: [{ text: 'Open the job.', id }],
       confidence: confidenceOf(scoredItemsOf(job)),
-      about: await subjectOfJob(asked, job),
+      about: await subjectOfJob(asked.ctx, job),
       next: isTroubled ? ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'] : ['PROMOTION_ADVICE', 'REVISION_DIFF'],
     }
   },

@@ -1,9 +1,9 @@
 // Parts of the record as statements. An investigation and Brok both say them in these words.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { clip, listed, plural } from '../../platform/text.ts'
-import type { ExplainedChange } from '../../record/blame.ts'
 import { deedOf, type Decision } from '../../record/derive-decisions.ts'
 import { measuredRate } from '../../record/evidence.ts'
+import type { ExplainedChange } from '../../record/explained-changes.ts'
 import { hasEnded } from '../../record/job-sql.ts'
 import { precedentId } from '../../record/precedents.ts'
 import { versionId } from '../../versions/kinds.ts'
@@ -79,7 +79,7 @@ export function tellPrecedent({ precedent, title, resolution, changes }: Precede
         ? `a change of ${listed(changes.map(({ pin }) => pin.toLowerCase()))}`
         : 'no change that Forge can see'
   const ids = [`evaluation:${resolution.job.id}`, ...resolution.decisions.map(({ publicId }) => publicId)]
-  return [past, inferred(`That trouble ended after ${between}.`, ...ids)]
+  return [past, inferred(`That trouble ended with ${between}.`, ...ids)]
 }
 
 export function precedentsHeadline({ count, alike }: Precedents) {
