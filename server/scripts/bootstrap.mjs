@@ -1,7 +1,8 @@
 // Takes a fresh clone to a built one: node bootstrap.mjs PROGRAM…
 // It is plain JavaScript because it runs before anything is installed. `setup.ts` does the rest.
 import { spawnSync } from 'node:child_process'
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, lstatSync, readdirSync, renameSync, statSync, unlinkSync } from 'node:fs'
+import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 process.chdir(fileURLToPath(new URL('../..', import.meta.url)))
@@ -17,6 +18,19 @@ const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_config_(global|prefix|dry_run|omit|json)$/.test(name)),
 )
 const isPreparing = process.env.npm_lifecycle_event === 'prepare'
+
+// For `npm install --global GIT_URL`, npm prepares its temporary clone with --global still set. That moves the install's
+// folder aside for a link to the clone, which is about to be deleted. This puts the folder back.
+if (isPreparing && process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === 'true') {
+  const modules = path.join(process.env.npm_config_global_prefix ?? '', 'lib', 'node_modules')
+  const installed = path.join(modules, 'broks-forge')
+  const isLink = lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink()
+  const aside = isLink && readdirSync(modules).find((name) => name.startsWith('.broks-forge-'))
+  if (aside) {
+    unlinkSync(installed)
+    renameSync(path.join(modules, aside), installed)
+  }
+}
 
 /** @param {string} program @param {string[]} args */
 function run(program, ...args) {
