@@ -66,7 +66,7 @@ export const agentVersionSchema = z.object({
   notes: prose.optional().describe('Why this version exists.'),
 })
 
-export type AgentVersionInput = z.output<typeof agentVersionSchema>
+type AgentVersionInput = z.output<typeof agentVersionSchema>
 
 /** What an agent version pins. */
 export type StoredSettings = Omit<AgentVersionInput, 'headers' | 'auth' | 'notes'> & { headerNames: string[] }

@@ -130,5 +130,3 @@ export async function startServer(
     throw error
   }
 }
-
-export type Server = Awaited<ReturnType<typeof startServer>>

@@ -62,5 +62,3 @@ export const fileSchema = z
     path: ['passThreshold'],
     error: 'needs metrics',
   })
-
-export type ForgeFile = z.output<typeof fileSchema>

@@ -3,7 +3,7 @@ import { styleText } from 'node:util'
 export const EXIT = { PASS: 0, FAIL: 1, ERROR: 2, UNDECIDED: 3 }
 
 /** Users' and models' text stays text: no escape sequence or direction override reaches the terminal. */
-export const printable = (text: string) =>
+const printable = (text: string) =>
   text.replace(/(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (mark) => (mark === '\t' ? ' ' : '\ufffd'))
 
 export const oneLine = (text: string) => printable(text.replace(/\s+/g, ' ').trim())

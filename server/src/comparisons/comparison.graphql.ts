@@ -23,7 +23,7 @@ import { slicesOf, type Slice } from './slices.ts'
 import { VERDICTS, type Change, type Effect } from './verdict.ts'
 import { describeAmount } from './wording.ts'
 
-export const VerdictEnum = describedEnum('Verdict', 'Whether a change is real. The first that fits applies.', VERDICTS)
+const VerdictEnum = describedEnum('Verdict', 'Whether a change is real. The first that fits applies.', VERDICTS)
 
 export const PinEnum = describedEnum('Pin', 'Something that a job pins.', {
   AGENT: 'The agent, its label or its settings.',
@@ -102,7 +102,7 @@ const MeasureComparison = builder.objectRef<AmountChange>('MeasureComparison').i
   }),
 })
 
-export const PinChangeType = builder.objectRef<PinChange>('PinChange').implement({
+const PinChangeType = builder.objectRef<PinChange>('PinChange').implement({
   description: 'A pinned input that differs between two jobs.',
   fields: (t) => ({
     pin: t.expose('pin', { type: PinEnum }),

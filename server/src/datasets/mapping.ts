@@ -19,6 +19,19 @@ const USUAL_NAMES = {
   ],
 }
 
+/** They count only where no column has a usual name. */
+const LONGER_NAMES = {
+  input: [],
+  expected: [
+    'expected_answer',
+    'expected_response',
+    'expected_result',
+    'ideal_answer',
+    'correct_answer',
+    'reference_answer',
+  ],
+}
+
 type Part = keyof typeof USUAL_NAMES
 export type Mapping = Record<Part, string | null>
 
@@ -39,8 +52,10 @@ export function candidatesFor(part: Part, columns: readonly string[], options: R
   if (named !== undefined) return named === null ? [] : columnsNamed(named, columns)
   const other = options[part === 'input' ? 'expected' : 'input']
   const taken = other ? columnsNamed(other, columns) : []
-  const usual = USUAL_NAMES[part].map(fold)
-  return columns.filter((column) => usual.includes(fold(column)) && !taken.includes(column))
+  const among = (names: string[]) =>
+    columns.filter((column) => names.some((name) => fold(name) === fold(column)) && !taken.includes(column))
+  const usual = among(USUAL_NAMES[part])
+  return usual.length > 0 ? usual : among(LONGER_NAMES[part])
 }
 
 function choose(part: Part, columns: readonly string[], options: ReadOptions) {

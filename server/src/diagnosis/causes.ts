@@ -20,13 +20,13 @@ export const CAUSES = {
     'CALL',
     'TIMEOUT',
     'Calls timed out',
-    'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then retry the errors.',
+    'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then retry the errors, or resume a job that stopped.',
   ),
   NETWORK: cause(
     'CALL',
     'NETWORK_FAILURE',
     'The agent could not be reached',
-    'Check that the agent is running and that its URL is right. Then retry the errors.',
+    'Check that the agent is running and that its URL is right. Then retry the errors, or resume a job that stopped.',
   ),
   BLOCKED: cause(
     'CALL',
@@ -93,7 +93,7 @@ export const CAUSES = {
     'JUDGE',
     'JUDGE_FAILURE',
     'A judge could not grade',
-    "Fix the judge's provider or scorer, and re-score the job. The agent need not be called again.",
+    "Fix the judge's provider or scorer, resume the job if it stopped, and re-score it. The agent need not be called again.",
   ),
   MISSING_DATA: cause(
     'JUDGE',

@@ -23,7 +23,7 @@ export function defaultProfile(hasExpected: boolean): Profile {
 }
 
 /** Gives each metric a label of its own, so that two of one type stay apart, and leaves its secrets out. */
-export function pinMetrics(inputs: MetricInput[]): Metric[] {
+function pinMetrics(inputs: MetricInput[]): Metric[] {
   const given = inputs.flatMap(({ label }) => label ?? [])
   const twice = given.find((label, index) => given.indexOf(label) !== index)
   if (twice) throw badInput(`Two metrics have the label "${twice}".`, 'metrics')

@@ -8,7 +8,7 @@ import { judgeAddress, type AllowedTarget } from './address-rules.ts'
 import { ForgeError } from './errors.ts'
 import { connectToExample, EXAMPLE_ORIGIN } from './example-agent.ts'
 
-export const MAX_REPLY_BYTES = 10_000_000
+const MAX_REPLY_BYTES = 10_000_000
 const MAX_REDIRECTS = 3
 /** How long a finished stream has to close by itself, which keeps its connection for the next call. */
 const LINGER_MS = 50

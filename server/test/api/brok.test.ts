@@ -270,6 +270,9 @@ test('advice goes by labels, by the gate and by what changed', async () => {
   await team.promote((await team.job({ items, label: 'stable', template: 'Badly {{input}}' })).promptVersion)
   await team.job({ items, label: 'stable', template: 'Badly {{input}}' })
   expect((await ask(team, 'Should I roll back bot?')).verdict.headline).toMatch(/^Roll wording back\? Yes, to v1/)
+  team.weather.down = items.map((_, index) => index).slice(10)
+  await team.job({ items, label: 'stable', template: 'Badly {{input}}' })
+  expect((await ask(team, 'Should I roll back wording?')).verdict.headline).toContain('Look at the agent first')
 })
 
 test('flakiness is read from repeats, and never from an earlier version', async () => {

@@ -41,7 +41,7 @@ test("each mistake on the way to a first result with one's own agent says what t
   const agent = await mockAgent(({ text }, { response }) =>
     text ? { data: { reply: 'They usually take five days.' } } : response.writeHead(422).end(),
   )
-  write('cases.csv', 'Customer question;Ideal answer\r\nHow long do refunds take?;They take five days.\r\n')
+  write('cases.csv', 'Customer question;Ideal reply\r\nHow long do refunds take?;They take five days.\r\n')
   expect((await forge(['init'])).stderr).toContain('forge init --url URL --dataset FILE')
   expect((await forge(['init', '--url', `${agent.url}?key=hunter2`, '--dataset', 'cases.csv'])).code).toBe(0)
   async function after(line, edited) {
@@ -49,7 +49,7 @@ test("each mistake on the way to a first result with one's own agent says what t
     const { stdout, stderr } = await forge(['eval'])
     return stdout + stderr
   }
-  expect(await after('', '')).toContain('`input: "Customer question"` and `expected: "Ideal answer"`')
+  expect(await after('', '')).toContain('`input: "Customer question"` and `expected: "Ideal reply"`')
   expect(await after('# input:', 'input:')).toContain(
     `POST ${agent.url} with {"input":"{{input}}"}. agent.url and agent.body set these.\nIf you edit forge.yaml: forge eval`,
   )

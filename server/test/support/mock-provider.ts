@@ -1,6 +1,6 @@
 import { mockAgent } from './mock-agent.ts'
 
-export const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 }
+const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 }
 
 /** A chat completion in OpenAI's shape. `message` is its text, or the fields of the message. */
 export const completion = (message, { finish = 'stop', usage = USAGE, model = 'mock-model' } = {}) => ({

@@ -1,6 +1,6 @@
 // Export requests in OTLP's JSON, for what no well-behaved exporter would send.
 
-export function anyValue(value) {
+function anyValue(value) {
   if (typeof value === 'string') return { stringValue: value }
   if (typeof value === 'boolean') return { boolValue: value }
   if (typeof value === 'number') return { doubleValue: value }
@@ -11,7 +11,7 @@ export function anyValue(value) {
     : { kvlistValue: { values: pairs(value) } }
 }
 
-export const pairs = (attributes) => Object.entries(attributes).map(([key, value]) => ({ key, value: anyValue(value) }))
+const pairs = (attributes) => Object.entries(attributes).map(([key, value]) => ({ key, value: anyValue(value) }))
 
 export const spanIdOf = (number) => number.toString(16).padStart(16, '0')
 

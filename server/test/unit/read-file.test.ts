@@ -99,8 +99,8 @@ describe('a refusal names the cause', () => {
     ['a.csv', 'city,size\na,b\n', /the columns are "city", "size"/],
     [
       'a.csv',
-      'Bot answer;Customer question;Ideal answer\na;b;c\n',
-      /Perhaps `input: "Customer question"` and `expected: "Ideal answer"`\.$/,
+      'Bot answer;Customer question;Ideal reply\na;b;c\n',
+      /Perhaps `input: "Customer question"` and `expected: "Ideal reply"`\.$/,
     ],
     ['a.csv', 'user_query,answer,Other answer\na,b,c\n', /Perhaps `input: "user_query"`\.$/],
     ['a.csv', CLEAN, /names the column "gold"/, { expected: 'gold' }],
@@ -198,4 +198,11 @@ test('a request cannot reach the expected value under any name', async () => {
   expect(items[0]?.key).toBe('7')
   expect(values(true)).toEqual(['q', 'q', 'p', undefined, 'a', 'a', 'a'])
   expect(values(false)).toEqual(['q', 'q', 'p', undefined, undefined, undefined, undefined])
+})
+
+test('a longer name for the expected column counts only where there is no usual one', async () => {
+  expect(await pairs('a.csv', 'Question,Expected Answer\nq,long\n')).toEqual([['q', 'long']])
+  expect(await pairs('a.csv', 'Question,Expected Answer,Answer\nq,long,usual\n')).toEqual([['q', 'usual']])
+  expect(await pairs('a.csv', 'Question,Expected Answer\nq,long\n', { expected: null })).toEqual([['q', null]])
+  await expect(load('a.csv', 'input,ideal answer,correct answer\nq,a,b\n')).rejects.toThrow(/could be any of/)
 })

@@ -89,7 +89,12 @@ export const rollbackAdvice: Intent = {
     }
     const earlier = await loadVersion(ctx, earlierId)
     const [then, comparisons] = await Promise.all([versionState(ctx, earlier), compareOnEach(ctx, earlier, active)])
-    const [state, advice] = adviseOnRollback(now.state, then.state, comparisons, `v${earlier.number}`)
+    const [state, byResults] = adviseOnRollback(now.state, then.state, comparisons, `v${earlier.number}`)
+    const worst = now.witnesses[0]?.job
+    const isOutage = artifact.kind === 'PROMPT' && state === 'FAILED' && worst && worst.errored > worst.failed
+    const advice = isOutage
+      ? 'Look at the agent first. Most of the runs that did not pass are calls that errored, which a prompt seldom causes.'
+      : byResults
     return {
       state,
       headline: `Roll ${artifact.name} back? ${advice}`,
