@@ -144,18 +144,24 @@ program
   .option('--expires-in-days <days>', 'never by default', numberIn(0.001, 36_500))
   .action(run(async () => (await import('./commands/key.ts')).createKeyCommand))
 
+async function loadServer() {
+  const { limitHeap } = await import('./heap.ts')
+  limitHeap()
+  return import('./commands/serve.ts')
+}
+
 program
   .command('serve')
   .description('serve the web app, the API and its playground, with a worker')
   .option('--port <port>', 'the port', numberIn(0, 65_535, { whole: true }), DEFAULT_PORT)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--no-worker', 'leave the jobs to `forge worker`')
-  .action(run(async () => (await import('./commands/serve.ts')).serveCommand))
+  .action(run(async () => (await loadServer()).serveCommand))
 
 program
   .command('worker')
   .description('run a worker alone')
-  .action(run(async () => (await import('./commands/serve.ts')).workerCommand))
+  .action(run(async () => (await loadServer()).workerCommand))
 
 program
   .command('reset-link')

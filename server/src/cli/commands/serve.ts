@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import v8 from 'node:v8'
 import { setUpLink } from '../../access/accounts.ts'
 import { announceServer } from '../../app/local-servers.ts'
 import { startServer } from '../../app/server.ts'
@@ -9,9 +8,6 @@ import { readConfig } from '../../platform/config.ts'
 import { ForgeError } from '../../platform/errors.ts'
 import { interruption, whenAborted } from '../signals.ts'
 import { note } from '../terminal.ts'
-
-// On a large machine V8 lets garbage grow to four times the live heap, which would double a worker's memory.
-v8.setFlagsFromString('--heap-growing-percent=60')
 
 const STOP_MS = 20_000
 
