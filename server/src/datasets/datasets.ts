@@ -10,7 +10,7 @@ import { storeItems } from './store-items.ts'
 async function importVersion(ctx: Context, dataset: Artifact, input: VersionInput, mappedLike?: Artifact) {
   const { file, options, discard } = await openSource(ctx, input, mappedLike)
   try {
-    const version = await storeItems(ctx, dataset, () => readRows(file, options), options, input.notes)
+    const version = await storeItems(ctx, dataset, () => readRows(file, options), options, input.notes, file.size)
     await discard()
     return version
   } catch (error) {

@@ -70,9 +70,10 @@ export async function storeItems(
   rows: () => Rows,
   options: ReadOptions,
   notes?: string,
+  fileSize = 0,
 ) {
   const builder = new ItemBuilder(options)
-  let kept: Item[][] | undefined = []
+  let kept: Item[][] | undefined = fileSize > KEPT_LENGTH ? undefined : []
   let length = 0
   for await (const items of batchesOf(rows(), builder)) {
     for (const item of items) length += lengthOf(item)

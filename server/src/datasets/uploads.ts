@@ -26,7 +26,8 @@ export async function storeUpload(ctx: Context, fileName: string, declaredBytes:
   let number = 0
   async function write() {
     const bytes = Buffer.concat(pieces.splice(0))
-    await ctx.db.$executeRaw`INSERT INTO "UploadChunk" VALUES (${id}::uuid, ${number}, ${bytes})`
+    // Prisma would copy the bytes several times, as Base64.
+    await ctx.pool.query('INSERT INTO "UploadChunk" VALUES ($1, $2, $3)', [id, number, bytes])
     number += 1
     written = size
   }
