@@ -6,7 +6,6 @@ import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
 import { browseEstate } from './estate.ts'
-import { insights } from './insights.ts'
 import { busyReads, shapes, smallJobs } from './job-shapes.ts'
 import * as jobs from './jobs.ts'
 import { pages } from './pages.ts'
@@ -37,7 +36,6 @@ const ALL: Benchmarks = {
   refusals,
   reports,
   'long-reports': longReports,
-  insights,
   traces,
   backup,
   'record-shapes': recordShapes,
