@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
@@ -24,8 +25,8 @@ export default defineConfig({
           restoreMocks: true,
           unstubEnvs: true,
           expect: { poll: { timeout: 20_000, interval: 25 } },
-          // Node must load one copy of graphql for the schema and the server that runs it.
-          server: { deps: { inline: [/graphql/, /@pothos/, /@envelop/] } },
+          // The schema and the server that runs it need one copy of graphql: the one that Node itself picks.
+          alias: [{ find: /^graphql$/, replacement: createRequire(import.meta.url).resolve('graphql') }],
         },
       },
     ],

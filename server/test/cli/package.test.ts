@@ -19,8 +19,10 @@ test('the packed file installs elsewhere, evaluates the example and serves', { t
   npm(folder, 'install', `./${packed}`, '--prefer-offline', '--no-audit')
 
   const { forge, serve } = workspace({}, path.join(folder, 'node_modules', '.bin', 'forge'))
-  const { url } = await serve()
+  const { url } = await serve({ fromNothing: true })
   await forge(['init'])
   expect((await forge(['eval', '--json'])).json().summary.passed).toBe(18)
   expect(await (await fetch(`${url}/graphql`, { headers: { accept: 'text/html' } })).text()).toContain('GraphiQL')
+  const script = await fetch(url + /\/assets\/[^"]+\.js/.exec(await (await fetch(url)).text())[0])
+  expect([script.status, script.headers.get('content-type')]).toEqual([200, 'text/javascript'])
 })

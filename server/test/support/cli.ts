@@ -1,13 +1,21 @@
 // The built program, run as a user runs it.
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
-import { expect, onTestFinished } from 'vitest'
+import { expect, inject, onTestFinished } from 'vitest'
+import { readOrMakeSecrets, writeSecrets } from '../../src/app/embedded/data-folder.ts'
 import { stopCluster } from '../../src/app/embedded/postgres.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { freePort, scratchFolder } from './infrastructure.ts'
 import { echoItems, jsonl } from './mock-agent.ts'
+
+function copyBlankFolder(dataDir) {
+  execFileSync('cp', ['-Rp', inject('blankFolder'), dataDir])
+  const [jwtSecret, encryptionKey] = [32, 32].map((bytes) => randomBytes(bytes).toString('base64'))
+  writeSecrets(dataDir, { ...readOrMakeSecrets(dataDir), jwtSecret, encryptionKey })
+}
 
 /** A folder to work in, with a data folder of its own. What is started here ends with the test. */
 export function workspace(settings = {}, program = packageFile('server', 'dist', 'forge.js')) {
@@ -58,7 +66,9 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
         JSON.stringify({ project: 'support', agent: { name: 'bot', url, ...agent }, dataset, ...rest }),
       )
     },
-    async serve({ port, args = [], env: extraEnv = {} } = {}) {
+    /** With `fromNothing`, the server makes its own cluster, as at a user's first start. */
+    async serve({ port, args = [], env: extraEnv = {}, fromNothing = false } = {}) {
+      if (!fromNothing && !env.FORGE_DATABASE_URL && !fs.existsSync(dataDir)) copyBlankFolder(dataDir)
       port ??= await freePort()
       const running = await startAndAwait(['serve', '--port', String(port), ...args], extraEnv)
       return { ...running, port, url: `http://127.0.0.1:${port}` }

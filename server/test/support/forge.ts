@@ -60,9 +60,9 @@ export function apiClient(url, token, extraHeaders = {}) {
     node: (id, fields = 'id') => api.run(`query ($id: ID!) { node(id: $id) { ${fields} } }`, { id }),
     job: (id) => api.run(`query ($id: ID!) { evaluationJob(id: $id) { ${JOB} } }`, { id }),
     async ended(id) {
-      await expect
-        .poll(async () => (await api.node(id, '... on EvaluationJob { status }')).status, { timeout: 45_000 })
-        .toMatch(/ED$/)
+      let last
+      for await (last of api.subscribe('subscription ($id: ID!) { evaluationJob(id: $id) { status } }', { id }));
+      expect(last).toEqual({ data: { evaluationJob: { status: expect.stringMatching(/ED$/) } } })
       return api.job(id)
     },
     act: (mutation, id, args = '') => api.run(`mutation ($id: ID!) { ${mutation}(id: $id ${args}) { id } }`, { id }),
