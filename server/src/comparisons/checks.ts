@@ -5,6 +5,8 @@ export interface Check {
   name: string
   outcome: Outcome
   reason: string
+  /** The reason without its advice, for the record, which is read long after the advice applied. */
+  fact?: string
 }
 
 const GRAVITY: Outcome[] = ['FAIL', 'UNDECIDED', 'PASS']

@@ -1,4 +1,3 @@
-import type { ObjectFieldBuilder } from '@pothos/core'
 import { ComparisonRulesInput } from '../evaluations/gate-rules.graphql.ts'
 import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
 import { findImportedBaseline } from '../evaluations/imported-baselines.ts'
@@ -8,7 +7,7 @@ import { versionName, type PinChange } from '../evaluations/setup.ts'
 import { headerOf } from '../evaluations/sides.ts'
 import { IntervalType } from '../evaluations/summary.graphql.ts'
 import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
-import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { pageOfList } from '../platform/paging.ts'
@@ -40,42 +39,45 @@ const MeasureEnum = describedEnum('Measure', 'An amount that each answered call 
   TOKENS: 'Input and output together.',
 })
 
-function effectFields<Parent extends Effect>(t: ObjectFieldBuilder<SchemaTypes, Parent>) {
-  const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
-    t.float({ nullable: true, description, resolve: (effect) => effect[key] })
-  const counted = (change: Change, description: string) =>
-    t.int({ description, resolve: ({ counts }) => counts[change] })
-  return {
-    verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
-    compared: t.int({ description: 'Items with a scored run in both jobs.', resolve: ({ items }) => items }),
-    regressed: counted('REGRESSED', 'Items that pass less often than before, and are not flaky.'),
-    improved: counted('IMPROVED', 'Items that pass more often than before, and are not flaky.'),
-    flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
-    unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
-    unscored: counted('UNSCORED', 'Items with no scored run in one of the jobs.'),
-    baselineRate: share('baselineRate', "Over the compared items, each item's trials averaged first."),
-    candidateRate: share('candidateRate', "Over the compared items, each item's trials averaged first."),
-    delta: share('delta', "The candidate's rate less the baseline's."),
-    deltaInterval: t.field({ type: IntervalType, nullable: true, resolve: ({ deltaInterval }) => deltaInterval }),
-    pValue: share('pValue', 'Of the two-sided sign-flip test; after an early stop, of the sequential test.'),
-    possibleDrop: share(
-      'possibleDrop',
-      'The largest drop that is not ruled out, whatever unscored runs would have given.',
-    ),
-    itemsToSettle: t.int({
-      nullable: true,
-      description: 'When INCONCLUSIVE: about how many items find a drop of this size four times in five.',
-      resolve: ({ itemsToSettle }) => itemsToSettle && Math.min(itemsToSettle, 2 ** 31 - 1),
-    }),
-  }
-}
+const EffectType = builder.interfaceRef<Effect>('Effect').implement({
+  description: 'How a pass rate moved between two jobs, and whether that is real.',
+  fields(t) {
+    const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
+      t.float({ nullable: true, description, resolve: (effect) => effect[key] })
+    const counted = (change: Change, description: string) =>
+      t.int({ description, resolve: ({ counts }) => counts[change] })
+    return {
+      verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
+      compared: t.int({ description: 'Items with a scored run in both jobs.', resolve: ({ items }) => items }),
+      regressed: counted('REGRESSED', 'Items that pass less often than before, and are not flaky.'),
+      improved: counted('IMPROVED', 'Items that pass more often than before, and are not flaky.'),
+      flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
+      unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
+      unscored: counted('UNSCORED', 'Items with no scored run in one of the jobs.'),
+      baselineRate: share('baselineRate', "Over the compared items, each item's trials averaged first."),
+      candidateRate: share('candidateRate', "Over the compared items, each item's trials averaged first."),
+      delta: share('delta', "The candidate's rate less the baseline's."),
+      deltaInterval: t.field({ type: IntervalType, nullable: true, resolve: ({ deltaInterval }) => deltaInterval }),
+      pValue: share('pValue', 'Of the two-sided sign-flip test; after an early stop, of the sequential test.'),
+      possibleDrop: share(
+        'possibleDrop',
+        'The largest drop that is not ruled out, whatever unscored runs would have given.',
+      ),
+      itemsToSettle: t.int({
+        nullable: true,
+        description: 'When INCONCLUSIVE: about how many items find a drop of this size four times in five.',
+        resolve: ({ itemsToSettle }) => itemsToSettle && Math.min(itemsToSettle, 2 ** 31 - 1),
+      }),
+    }
+  },
+})
 
 const MetricComparison = builder.objectRef<ReturnType<Findings['metrics']>[number]>('MetricComparison').implement({
   description: 'One metric that both jobs have. It never decides a gate.',
+  interfaces: [EffectType],
   fields: (t) => ({
     label: t.exposeString('label'),
     type: t.expose('type', { type: MetricTypeEnum }),
-    ...effectFields(t),
   }),
 })
 
@@ -153,6 +155,7 @@ const BaselineType = builder.objectRef<Comparison>('Baseline').implement({
 
 export const ComparisonType = builder.objectRef<Comparison>('Comparison').implement({
   description: 'Two jobs, item by item, over the items that they share and whose expected value is the same.',
+  interfaces: [EffectType],
   fields(t) {
     const apart = (kind: Apart, description: string) =>
       t.int({ description, resolve: ({ tally }) => tally.apart[kind] ?? 0 })
@@ -164,7 +167,6 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
         resolve: ({ sides }, _args, ctx) => `${ctx.baseUrl}/open/${sides.after.id}?against=${sides.before.id}`,
       }),
       headline: t.exposeString('headline', { description: 'The verdict in words.' }),
-      ...effectFields(t),
       margin: t.float({ resolve: ({ rules }) => rules.margin ?? DEFAULT_MARGIN }),
       stoppedEarly: t.exposeBoolean('stoppedEarly', {
         description: 'It covers only the items that the sequential test read.',

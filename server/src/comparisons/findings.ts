@@ -52,9 +52,7 @@ function conclusionOf(tally: Tally, effect: Effect, margin: number, { unfinished
     const open = tally.cells
       .map(readCell)
       .reduce((sum, { before, after, items }) => sum + (before.unscored + after.unscored) * items, 0)
-    return (
-      unfinished ?? `${plural(open, 'unscored run')} could change the verdict. Re-score them with \`forge rescore\`.`
-    )
+    return unfinished ?? `${plural(open, 'unscored run')} could change the verdict. Re-score them (\`forge rescore\`).`
   }
   if (verdict === 'INCONCLUSIVE')
     return `That could be noise, but it reaches the margin of ${points(margin)}. About ${plural(itemsToSettle ?? 0, 'item')} would settle it.`

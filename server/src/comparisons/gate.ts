@@ -50,12 +50,15 @@ function missingBaseline(rules: GateRules): Check[] {
   if (!wantsBaseline(rules)) return []
   const needing = RULES_NEEDING_BASELINE.find((rule) => rules[rule] !== undefined)
   if (rules.allowMissingBaseline) return [{ name, outcome: 'PASS', reason: 'There is no baseline, which is allowed.' }]
-  const cause =
+  const [fact, advice] =
     rules.baseline === undefined
-      ? `gate.${needing} needs a baseline. Name one with --baseline`
-      : 'There is no baseline: no earlier job ran the active versions with these metrics and items. ' +
-        'If this job is good, `forge promote` with its id makes it the baseline. Otherwise run the active versions first'
-  return [{ name, outcome: 'UNDECIDED', reason: `${cause}, or let the floor decide with --allow-missing-baseline.` }]
+      ? [`The gate's ${needing} needs a baseline.`, 'Name one']
+      : [
+          'There is no baseline: no earlier job ran the active versions with these metrics and items.',
+          'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first',
+        ]
+  const reason = `${fact} ${advice}, or let the floor decide (--allow-missing-baseline).`
+  return [{ name, outcome: 'UNDECIDED', reason, fact }]
 }
 
 function ownChecks(summary: Summary, rules: GateRules): Check[] {
