@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
-import { exactJson, httpUrl, prose, storableJson, text } from '../platform/validation.ts'
+import { jsonNote, verbatimJson } from '../platform/json-setting.ts'
+import { httpUrl, prose, text } from '../platform/validation.ts'
 import { authSchema } from './credentials.ts'
 
 export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL'] as const
@@ -46,7 +47,7 @@ export const agentVersionSchema = z.object({
     .min(1)
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
-  parameters: exactJson
+  parameters: verbatimJson
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
   stream: z.boolean().optional().describe('OPENAI_CHAT: asks for a streamed reply.'),
@@ -78,7 +79,7 @@ export const agentDetailsSchema = z.object({
   framework: z.enum(FRAMEWORKS).nullish(),
   language: text(50).nullish(),
   capabilities: z.array(z.enum(CAPABILITIES)).nullish(),
-  metadata: storableJson.nullish(),
+  metadata: jsonNote.nullish(),
   healthUrl: httpUrl.nullish(),
   healthIntervalMinutes: z.int().min(1).max(1440).nullish(),
 })

@@ -2,6 +2,7 @@ import type { InputFieldBuilder } from '@pothos/core'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
 import { uuidOf } from '../platform/ids.ts'
+import { shownSetting } from '../platform/json-setting.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { Provider } from '../providers/providers.graphql.ts'
 import { loadProvider } from '../providers/providers.ts'
@@ -32,6 +33,8 @@ const Visibility = describedEnum('Visibility', 'Who sees an agent and its jobs.'
   PRIVATE: 'Its owner, and administrators.',
 })
 
+const SHOWN_AS_TEXT = 'An object, or its JSON text if it holds a number that a double would round.'
+
 builder.objectFields(Agent, (t) => ({
   visibility: t.expose('visibility', { type: Visibility }),
   owner: t.field({
@@ -42,7 +45,12 @@ builder.objectFields(Agent, (t) => ({
   framework: t.field({ type: Framework, nullable: true, resolve: (agent) => agentDetails(agent).framework }),
   language: t.string({ nullable: true, resolve: (agent) => agentDetails(agent).language }),
   capabilities: t.field({ type: [Capability], resolve: (agent) => agentDetails(agent).capabilities ?? [] }),
-  metadata: t.field({ type: 'JSON', nullable: true, resolve: (agent) => agentDetails(agent).metadata }),
+  metadata: t.field({
+    type: 'JSON',
+    nullable: true,
+    description: SHOWN_AS_TEXT,
+    resolve: (agent) => agentDetails(agent).metadata,
+  }),
   healthUrl: t.string({ nullable: true, resolve: (agent) => agentDetails(agent).healthUrl }),
   healthIntervalMinutes: t.int({
     nullable: true,
@@ -88,7 +96,15 @@ builder.objectFields(AgentVersion, (t) => {
     usage: setting('usage', 'JSONPath of the token counts.'),
     toolCalls: setting('toolCalls', 'JSONPath of the tool calls.'),
     model: setting('model'),
-    parameters: t.field({ type: 'JSON', nullable: true, resolve: (version) => agentSettings(version).parameters }),
+    parameters: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: SHOWN_AS_TEXT,
+      resolve(version) {
+        const { parameters } = agentSettings(version)
+        return parameters && shownSetting(parameters)
+      },
+    }),
     stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
     assistant: setting('assistant'),
     a2aVersion: setting('a2aVersion'),
@@ -130,7 +146,9 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
     model: t.string({ description: 'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{model}}`.' }),
     parameters: t.field({
       type: 'JSON',
-      description: 'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{parameters.NAME}}`.',
+      description:
+        'An object, or its JSON text, which keeps the digits of its numbers. ' +
+        'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{parameters.NAME}}`.',
     }),
     stream: t.boolean({ description: 'OPENAI_CHAT: asks for a streamed reply.' }),
     assistant: t.string({
@@ -153,7 +171,7 @@ const detailFields = (t: Fields) => ({
   framework: t.field({ type: Framework }),
   language: t.string(),
   capabilities: t.field({ type: [Capability] }),
-  metadata: t.field({ type: 'JSON', description: 'Any JSON object, such as retrieval settings.' }),
+  metadata: t.field({ type: 'JSON', description: 'Any object, or its JSON text, such as retrieval settings.' }),
   healthUrl: t.string({
     description: 'What a health check gets. By default, the usual one for the framework or protocol.',
   }),

@@ -21,14 +21,6 @@ export interface Answer extends Usage {
 
 export const stringOr = (value: Json | undefined) => (typeof value === 'string' && value !== '' ? value : null)
 
-export function quickParse(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json
-  } catch {
-    return undefined
-  }
-}
-
 /** The first value found at any of these dotted paths. */
 export function firstAt(...paths: string[]) {
   const steps = paths.map((path) => path.split('.'))

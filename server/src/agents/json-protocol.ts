@@ -1,12 +1,11 @@
 // Reads the reply of an agent that speaks the JSON protocol: one JSON document, plain text, or a stream of either.
-import { at, dig, isJsonObject, member, parseJson, textOf, type Json } from '../platform/json.ts'
+import { at, dig, isJsonObject, member, parseJson, quickParse, textOf, type Json } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { UnreadableReply } from '../platform/send.ts'
 import { listed, quoteList } from '../platform/text.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import {
   firstAt,
-  quickParse,
   readToolCalls,
   readUsage,
   stringOr,

@@ -1,4 +1,5 @@
 // A LangGraph server's `/runs/wait`, which answers with the graph's final state.
+import { readSetting } from '../platform/json-setting.ts'
 import { member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { UnreadableReply } from '../platform/send.ts'
@@ -38,7 +39,7 @@ export function langGraph(settings: AgentSettings): Protocol {
   const url = langGraphUrls(settings.url).run
   const template = settings.body === undefined ? undefined : compileBody(settings)
   const readState = jsonReplyReader(settings)
-  const configurable = { ...(parameters as JsonObject), ...(model && { model }) }
+  const configurable = { ...readSetting(parameters), ...(model && { model }) }
   const config: JsonObject = Object.keys(configurable).length > 0 ? { config: { configurable } } : {}
 
   function read(reply: Reply, sent: Json[]): Answer {

@@ -1,10 +1,11 @@
 // OpenAI's chat completions, which most model servers and many agents also speak.
 import { badInput } from '../platform/errors.ts'
-import { dig, member, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
+import { readSetting } from '../platform/json-setting.ts'
+import { dig, member, quickParse, stringifyJson, type Json } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { UnreadableReply } from '../platform/send.ts'
 import type { AgentSettings } from './agent-schema.ts'
-import { firstAt, quickParse, readToolCalls, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
+import { firstAt, readToolCalls, readUsage, stringOr, textAnswer, type Answer } from './answer.ts'
 import { contentText, messagesOf, ONLY_INPUT } from './chat-messages.ts'
 import { openAiUrls } from './endpoints.ts'
 import type { Protocol } from './protocols.ts'
@@ -88,14 +89,16 @@ function read(reply: Reply) {
   return events ? readChunks(events) : readCompletion(replyText(reply))
 }
 
-export function openAiChat({ url, model = '', stream, parameters = {} }: AgentSettings): Protocol {
+export function openAiChat(settings: AgentSettings): Protocol {
+  const { url, model = '', stream } = settings
+  const parameters = readSetting(settings.parameters) ?? {}
   const taken = OWN_KEYS.find((key) => Object.hasOwn(parameters, key))
   if (taken) {
     const advice = taken === 'messages' ? 'They come from each item.' : `Set ${taken} beside the URL instead.`
     throw badInput(`parameters must not hold "${taken}". ${advice}`, 'parameters')
   }
   const { chat } = openAiUrls(url)
-  const options = { ...(stream && STREAMING), ...(parameters as JsonObject) }
+  const options = { ...(stream && STREAMING), ...parameters }
   return {
     placeholders: ONLY_INPUT,
     async ask({ lookUp, send }) {

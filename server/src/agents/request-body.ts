@@ -1,5 +1,6 @@
 // A body template is filled as JSON, never as text, so no value can break out of its string.
 import { badInput, messageOf } from '../platform/errors.ts'
+import { readSetting } from '../platform/json-setting.ts'
 import { isJsonObject, member, parseJson, stringifyJson, type Json } from '../platform/json.ts'
 import { fillValue, parseTemplate, placeholdersOf, type Lookup, type Placeholder } from '../platform/template.ts'
 import type { AgentSettings } from './agent-schema.ts'
@@ -37,15 +38,13 @@ export function parseBody(body: string) {
   }
 }
 
-export function compileBody({
-  body = DEFAULT_BODY,
-  model,
-  parameters,
-}: Pick<AgentSettings, 'body' | 'model' | 'parameters'>) {
+export function compileBody(settings: Pick<AgentSettings, 'body' | 'model' | 'parameters'>) {
+  const { body = DEFAULT_BODY, model } = settings
+  const parameters = readSetting(settings.parameters)
   function setting(name: string) {
     if (name === 'model') return model
-    if (name === 'parameters') return parameters as Json | undefined
-    return name.startsWith('parameters.') ? member(parameters as Json, name.slice('parameters.'.length)) : undefined
+    if (name === 'parameters') return parameters
+    return name.startsWith('parameters.') ? member(parameters, name.slice('parameters.'.length)) : undefined
   }
   const placeholders: Placeholder[] = []
   const fill = compile(parseBody(body), placeholders)

@@ -1,7 +1,7 @@
 // Dify and Flowise mix an answer's pieces with events that repeat it or describe it. These keep what counts, under the
 // usual keys. A stream from anything else passes unchanged.
-import { dig, member, type Json, type JsonObject } from '../platform/json.ts'
-import { quickParse, stringOr } from './answer.ts'
+import { dig, member, quickParse, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
+import { stringOr } from './answer.ts'
 import type { StreamEvent } from './stream-events.ts'
 
 export interface ParsedEvent extends StreamEvent {
@@ -13,7 +13,7 @@ const kindOf = ({ event }: ParsedEvent) => member(event, 'event')
 
 function adding(parsed: ParsedEvent, members: JsonObject): ParsedEvent {
   const event = { ...(parsed.event as JsonObject), ...members }
-  return { ...parsed, event, data: JSON.stringify(event) }
+  return { ...parsed, event, data: stringifyJson(event) }
 }
 
 function flowise(events: ParsedEvent[]) {

@@ -3,7 +3,7 @@ import { LosslessNumber, isNumber } from 'lossless-json'
 import { isScalar, LineCounter, parse, parseDocument, visit, type Document, type ErrorCode, type Node } from 'yaml'
 import { toDotPath, type $ZodIssue } from 'zod/v4/core'
 import { badInput, messageOf } from '../platform/errors.ts'
-import { stringifyJson, type Json } from '../platform/json.ts'
+import { dig, isJsonObject, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
 import { check } from '../platform/validation.ts'
 import { fileSchema } from './file-schema.ts'
 
@@ -96,9 +96,10 @@ function retype(document: Document, issues: $ZodIssue[], substituted: Set<unknow
   }
 }
 
-/** The body as JSON text, with its numbers as they were written. An alias may take them from anywhere in the file. */
-function bodyText(document: Document) {
-  visit(document, {
+/** The file with its numbers as they were written. An alias may take them from anywhere in it. */
+function asWritten(document: Document) {
+  const copy = document.clone()
+  visit(copy, {
     Scalar(key, node) {
       const { value, source = '' } = node
       if (key === 'key' || typeof value !== 'number') return
@@ -106,9 +107,29 @@ function bodyText(document: Document) {
       else if (/^0\d+$/.test(source) || !Number.isFinite(value)) node.value = source
     },
   })
-  const { body } = (document.toJS() as { agent: { body?: Json } }).agent
+  return copy.toJS() as Json
+}
+
+function bodyText(document: Document) {
+  const body = dig(asWritten(document), 'agent', 'body')
   if (body == null) return undefined
   return typeof body === 'string' && /^\s*(\[|\{\s*["}])/.test(body) ? body : stringifyJson(body)
+}
+
+/** The file's values. Parameters and tools' arguments are JSON text, so that their numbers keep their digits. */
+function valuesOf(document: Document) {
+  const [file, written] = [document.toJS() as Json, asWritten(document)]
+  const entriesAt = (...path: (string | number)[]) => [dig(file, ...path)].flat().map((_, index) => [...path, index])
+  function asText(holder: (string | number)[], key: string) {
+    const value = dig(written, ...holder, key)
+    if (isJsonObject(value)) (dig(file, ...holder) as JsonObject)[key] = stringifyJson(value)
+  }
+  asText(['agent'], 'parameters')
+  for (const metric of entriesAt('metrics')) {
+    asText(metric, 'parameters')
+    for (const tool of entriesAt(...metric, 'tools')) asText(tool, 'arguments')
+  }
+  return file
 }
 
 export function parseForgeFile(source: string, fileName: string, env: NodeJS.ProcessEnv) {
@@ -119,10 +140,10 @@ export function parseForgeFile(source: string, fileName: string, env: NodeJS.Pro
   if (document.contents === null) throw badInput(`${fileName} is empty. \`forge init\` writes one to start from.`)
   const substituted = substitute(document, env, fail)
 
-  let result = check(fileSchema, document.toJS())
+  let result = check(fileSchema, valuesOf(document))
   if (!result.success) {
     retype(document, result.error.issues, substituted)
-    result = check(fileSchema, document.toJS())
+    result = check(fileSchema, valuesOf(document))
   }
   if (result.success) return { ...result.data, agent: { ...result.data.agent, body: bodyText(document) } }
 

@@ -7,7 +7,7 @@ import { isTooDeep } from '../datasets/limits.ts'
 import { badInput, codeOf } from '../platform/errors.ts'
 import { textOf, type Json } from '../platform/json.ts'
 import { count, storable } from '../platform/text.ts'
-import { check, fitsJsonb } from '../platform/validation.ts'
+import { check, fitsJsonb, NOT_STORABLE } from '../platform/validation.ts'
 import { EXPORT_FORMAT } from './export.ts'
 import type { BaselineHeader } from './sides.ts'
 
@@ -40,7 +40,7 @@ const headerSchema = z
       trials: z.int().min(1).max(100),
     }),
   })
-  .refine(fitsJsonb, 'must not hold a NUL or a lone surrogate')
+  .refine(fitsJsonb, NOT_STORABLE)
 
 const text = z.string().overwrite(storable).nullable()
 const value = z.unknown().transform((json) => (json == null ? null : storable(textOf(json as Json))))

@@ -1,7 +1,8 @@
 // Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
-import { exactJson, httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
+import { exactJson } from '../platform/json-setting.ts'
+import { httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
 import { PRESETS, type Preset } from './presets.ts'
 
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {

@@ -1,5 +1,5 @@
 // JSON whose numbers keep their digits: `1.10` and 19-digit integers come out as they went in.
-import { LosslessNumber, parse } from 'lossless-json'
+import { isInteger, LosslessNumber, parse } from 'lossless-json'
 
 export type Json = null | boolean | number | string | LosslessNumber | Json[] | JsonObject
 export interface JsonObject {
@@ -11,6 +11,24 @@ export const parseJson = (text: string) => parse(text) as Json
 export function tryParseJson(text: string): Json | undefined {
   try {
     return parseJson(text)
+  } catch {
+    return undefined
+  }
+}
+
+export const isLongInteger = (digits: string) => isInteger(digits) && !Number.isSafeInteger(Number(digits))
+
+const MAY_HOLD_LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,}\]]/
+
+const ONLY_LONG_INTEGERS = {
+  parseNumber: (digits: string) => (isLongInteger(digits) ? new LosslessNumber(digits) : Number(digits)),
+  onDuplicateKey: ({ newValue }: { newValue: unknown }) => newValue,
+}
+
+/** Several times faster than `tryParseJson`. Its numbers are doubles, except the integers that one would round. */
+export function quickParse(text: string): Json | undefined {
+  try {
+    return (MAY_HOLD_LONG_INTEGER.test(text) ? parse(text, null, ONLY_LONG_INTEGERS) : JSON.parse(text)) as Json
   } catch {
     return undefined
   }

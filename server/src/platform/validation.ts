@@ -85,21 +85,12 @@ export function withoutNulls(input: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(input).filter(([, value]) => value != null))
 }
 
+export const NOT_STORABLE = 'must not hold a NUL or a lone surrogate'
+
 export const fitsJsonb = (value: unknown) => !/(?<!\\)(\\\\)*\\u(0000|d[89a-f])/.test(JSON.stringify(value))
 
 /** A JSON object of settings, small and plain enough for a jsonb column. */
 export const storableJson = z
   .record(z.string(), z.unknown())
   .refine((value) => JSON.stringify(value).length <= 100_000, 'must be under 100 KB')
-  .refine(fitsJsonb, 'must not hold a NUL or a lone surrogate')
-
-const holdsLongInteger = (value: unknown): boolean =>
-  typeof value === 'object' && value !== null
-    ? Object.values(value).some(holdsLongInteger)
-    : Number.isInteger(value) && !Number.isSafeInteger(value)
-
-/** For settings that are sent or compared. A long integer has been rounded by the time that it is read here. */
-export const exactJson = storableJson.refine(
-  (value) => !holdsLongInteger(value),
-  'holds an integer over 9,007,199,254,740,991, which would be rounded. Put it in quotes; a body or a dataset keeps it as a number',
-)
+  .refine(fitsJsonb, NOT_STORABLE)

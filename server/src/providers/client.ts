@@ -1,6 +1,7 @@
 import { badInput } from '../platform/errors.ts'
 import { UnreadableReply, type Send } from '../platform/send.ts'
 import type { Counted } from './backend.ts'
+import { withoutStandIns } from './long-integers.ts'
 import type { ModelClient, Spend } from './model-client.ts'
 import { listModels } from './model-list.ts'
 import { ollamaBackend } from './ollama.ts'
@@ -9,7 +10,7 @@ import { ownPrice, tablePrice } from './prices.ts'
 import { readGeneration } from './request.ts'
 import { sdkBackend } from './sdk-backend.ts'
 import type { ProviderSecrets } from './secrets.ts'
-import { rootOf, wireFor } from './wire.ts'
+import { rootOf, wireFor, type Wire } from './wire.ts'
 
 async function costOf({ prices, type }: ProviderPin, model: string, counted: Counted) {
   if (counted.statedCostUsd !== undefined) return counted.statedCostUsd
@@ -24,7 +25,8 @@ async function spendOf(pin: ProviderPin, model: string, counted: Counted): Promi
 
 /** Every request goes through `send`, and whatever that rejects with comes out as it is. */
 export function modelClient(pin: ProviderPin, secrets: ProviderSecrets, send: Send): ModelClient {
-  const wire = wireFor(pin, secrets, send)
+  const direct = wireFor(pin, secrets, send)
+  const wire: Wire = (url, body, headers) => direct(url, body && withoutStandIns(body), headers)
   const backend = pin.type === 'OLLAMA' ? ollamaBackend(rootOf(pin), wire) : sdkBackend(pin, wire)
   return {
     async generate(request) {

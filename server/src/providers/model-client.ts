@@ -1,4 +1,5 @@
 // The one interface behind which every type of provider sits.
+import type { JsonSetting } from '../platform/json-setting.ts'
 import type { Json } from '../platform/json.ts'
 
 export interface Spend {
@@ -17,7 +18,7 @@ export interface Generation {
   /** Chat messages in OpenAI's shape, system messages included. */
   messages: Json[]
   /** Such as `temperature` and `maxOutputTokens`. Nothing is sent that is not here. */
-  parameters?: Record<string, unknown> | undefined
+  parameters?: JsonSetting | undefined
   /** A JSON Schema, sent as structured output where the provider has it. */
   schema?: object | undefined
 }

@@ -2,8 +2,10 @@
 import type { LanguageModel } from 'ai'
 import * as z from 'zod'
 import { badInput } from '../platform/errors.ts'
-import { stringifyJson } from '../platform/json.ts'
+import { readSetting } from '../platform/json-setting.ts'
+import { tryParseJson, type JsonObject } from '../platform/json.ts'
 import { validate } from '../platform/validation.ts'
+import { isStandIn, withStandIns } from './long-integers.ts'
 import type { Generation } from './model-client.ts'
 
 export type ChatModel = Extract<LanguageModel, { specificationVersion: 'v3' }>
@@ -46,16 +48,11 @@ function imageOf(url: string) {
   return { type: 'file' as const, mediaType: mediaType ?? 'image/*', data: data ?? new URL(url) }
 }
 
-function argumentsOf(given: unknown): unknown {
-  try {
-    return typeof given === 'string' ? JSON.parse(given) : (given ?? {})
-  } catch {
-    return given
-  }
-}
+const argumentsOf = (given: unknown) =>
+  typeof given === 'string' ? withStandIns(tryParseJson(given) ?? given) : (given ?? {})
 
 function promptOf(given: Generation['messages']): Prompt {
-  const { messages } = validate(messagesSchema, { messages: JSON.parse(stringifyJson(given)) })
+  const { messages } = validate(messagesSchema, { messages: withStandIns(given) })
   const calls = messages.flatMap((message) => (message.role === 'assistant' && message.tool_calls) || [])
   return messages.map((message): Prompt[number] => {
     switch (message.role) {
@@ -120,7 +117,7 @@ const portable = z
     maxOutputTokens: z.int().min(1),
     topP: z.number(),
     topK: z.int(),
-    seed: z.int(),
+    seed: z.union([z.int(), z.custom<number>(isStandIn)], { error: 'must be a whole number' }),
     presencePenalty: z.number(),
     frequencyPenalty: z.number(),
     stopSequences: z.preprocess((given) => [given].flat(), z.array(z.string())),
@@ -139,8 +136,8 @@ const parametersSchema = z.object({ parameters: portable })
 const RESERVED = ['model', 'messages', 'stream']
 
 /** `settings` are translated for each type of provider. `extra` goes into the request's body as it was written. */
-export function readParameters(parameters: Generation['parameters'] = {}) {
-  const entries = Object.entries(parameters)
+export function readParameters(parameters: Generation['parameters']) {
+  const entries = Object.entries(withStandIns(readSetting(parameters) ?? {}) as JsonObject)
     .filter(([, value]) => value != null)
     .map(([name, value]) => [SPELLINGS.get(name) ?? name, value] as const)
   const reserved = entries.find(([name]) => RESERVED.includes(name))

@@ -1,6 +1,6 @@
 // Calls the AI SDK's models directly. Its `generateText` would add retries, downloads and warnings on the console.
 import { badInput, messageOf } from '../platform/errors.ts'
-import { dig, isJsonObject, tryParseJson, type Json } from '../platform/json.ts'
+import { at, dig, isJsonObject, tryParseJson, type Json } from '../platform/json.ts'
 import { UnreadableReply } from '../platform/send.ts'
 import { tokenCount, type Backend } from './backend.ts'
 import { CATALOG } from './catalog.ts'
@@ -31,7 +31,7 @@ async function throughSdk<T>(
     const body = Object.keys(extra).length > 0 ? JSON.stringify(merged(JSON.parse(written), extra)) : written
     try {
       seen.text = await wire(url as string, body, Object.fromEntries(headers))
-      seen.document = documentOf(seen.text) as Json
+      seen.document = documentOf(seen.text)
     } catch (error) {
       seen.rejection = { error }
       throw error
@@ -56,6 +56,25 @@ function costIn(document: Json | undefined) {
 function refusalIn(document: Json | undefined) {
   const refusal = dig(document, 'choices', 0, 'message', 'refusal')
   return typeof refusal === 'string' && refusal !== '' ? refusal : undefined
+}
+
+/** Where Anthropic, Bedrock and Google list the parts of an answer, and where a part has a tool's arguments. */
+const ARGUMENT_PLACES = [
+  { parts: ['content'], within: ['input'] },
+  { parts: ['output', 'message', 'content'], within: ['toolUse', 'input'] },
+  { parts: ['candidates', 0, 'content', 'parts'], within: ['functionCall', 'args'] },
+]
+
+/** These providers give arguments as objects, whose long integers the SDK rounds. So they are read from the reply. */
+function toolCallsOf({ content }: Result, document: Json | undefined) {
+  const calls = content.filter((part) => part.type === 'tool-call')
+  const stated = ARGUMENT_PLACES.flatMap(({ parts, within }) =>
+    [at(document, parts)].flat().map((part) => at(part, within)),
+  ).filter(isJsonObject)
+  return calls.map(({ toolName, input }, index) => ({
+    name: toolName,
+    arguments: (stated.length === calls.length ? stated[index] : undefined) ?? tryParseJson(input) ?? input,
+  }))
 }
 
 function finishOf({ unified, raw }: Result['finishReason']) {
@@ -102,9 +121,7 @@ export const sdkBackend = (pin: ProviderPin, wire: Wire): Backend => ({
 
     const joined = (type: 'text' | 'reasoning') =>
       result.content.map((part) => (part.type === type ? part.text : '')).join('')
-    const toolCalls = result.content.flatMap((part) =>
-      part.type === 'tool-call' ? [{ name: part.toolName, arguments: tryParseJson(part.input) ?? part.input }] : [],
-    )
+    const toolCalls = toolCallsOf(result, document)
     return {
       text: joined('text') || (refusal ?? ''),
       reasoning: joined('reasoning') || null,

@@ -1,5 +1,6 @@
 // Puts a provider's credentials on a request, and hands it to `send`.
 import type { ZodType } from 'zod'
+import { member, quickParse } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
 import { UnreadableReply, type Call, type Send } from '../platform/send.ts'
 import { CATALOG } from './catalog.ts'
@@ -42,14 +43,11 @@ export function wireFor(pin: ProviderPin, secrets: ProviderSecrets, send: Send):
 }
 
 /** Some providers report a failure inside a 200. */
-export function documentOf(text: string): unknown {
-  let document: { error?: unknown } | null
-  try {
-    document = JSON.parse(text) as typeof document
-  } catch {
+export function documentOf(text: string) {
+  const document = quickParse(text)
+  if (document === undefined)
     throw new UnreadableReply("The provider's reply is not JSON. Check that its URL is the base of the API.", text)
-  }
-  if (document?.error) throw new UnreadableReply('The provider sent an error in place of an answer.', text)
+  if (member(document, 'error')) throw new UnreadableReply('The provider sent an error in place of an answer.', text)
   return document
 }
 

@@ -1,5 +1,5 @@
 import { diffWordsWithSpace } from 'diff'
-import { isJsonObject, textOf, type Json } from '../platform/json.ts'
+import { isJsonObject, textOf, tryParseJson, type Json } from '../platform/json.ts'
 
 export interface FieldChange {
   path: string
@@ -7,7 +7,11 @@ export interface FieldChange {
   after: string | null
 }
 
-function leavesOf(value: Json | undefined, path: string): [string, string][] {
+/** Where a `JsonSetting` may stand as its JSON text. */
+const SETTING = /(^|\]\.)(parameters|arguments)$/
+
+function leavesOf(stored: Json | undefined, path: string): [string, string][] {
+  const value = typeof stored === 'string' && SETTING.test(path) ? (tryParseJson(stored) ?? stored) : stored
   if (value == null) return []
   if (Array.isArray(value) && value.some(isJsonObject)) {
     return value.flatMap((entry, index) => leavesOf(entry, `${path}[${index}]`))

@@ -4,6 +4,7 @@ import http from 'node:http'
 import { text } from 'node:stream/consumers'
 import { jwtVerify } from 'jose'
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { stringifyJson } from '../../src/platform/json.ts'
 import { CallFailed, UnreadableReply, withSingleCalls } from '../../src/platform/send.ts'
 import { modelClient } from '../../src/providers/client.ts'
 import { canEmbed } from '../../src/providers/pin.ts'
@@ -396,6 +397,40 @@ test('a conversation with tools goes out and comes back, with parameters that on
     stop: ['END'],
     messages: [messages[0], { tool_calls: [call] }, messages[2]],
   })
+})
+
+const ORDER = { order: 'LONG' }
+const refund = { id: 'c2', type: 'function', function: { name: 'refund', arguments: JSON.stringify(ORDER) } }
+
+test.each([
+  ['OPENAI', completion({ content: null, tool_calls: [refund] })],
+  ['ANTHROPIC', { content: [{ type: 'tool_use', id: 'c2', name: 'refund', input: ORDER }] }],
+  [
+    'AWS_BEDROCK',
+    {
+      output: {
+        message: { role: 'assistant', content: [{ toolUse: { toolUseId: 'c2', name: 'refund', input: ORDER } }] },
+      },
+    },
+  ],
+  ['GOOGLE_GEMINI', { candidates: [{ content: { parts: [{ functionCall: { name: 'refund', args: ORDER } }] } }] }],
+  ['OLLAMA', { message: { content: '', tool_calls: [{ function: { name: 'refund', arguments: ORDER } }] } }],
+])('%s is sent long integers, and its own are kept', async (type, called) => {
+  const withDigits = (value) => JSON.stringify(value).replace(/\\?"LONG\\?"/g, '9007199254740993')
+  const client = await connect(type, (_body, { response }) =>
+    response.writeHead(200).end(withDigits({ ...APIS[type].reply(), ...called })),
+  )
+  const messages = [
+    { role: 'user', content: 'Refund it' },
+    { role: 'assistant', tool_calls: [refund] },
+    { role: 'tool', tool_call_id: 'c2', content: 'Try again' },
+  ]
+  const tools = [{ function: { name: 'refund' } }]
+  const parameters = withDigits({ tools, seed: 'LONG', tenant: 'LONG' })
+  const { toolCalls } = await client.generate({ model: 'm', messages: JSON.parse(withDigits(messages)), parameters })
+  expect(stringifyJson(toolCalls)).toBe(withDigits([{ name: 'refund', arguments: ORDER }]))
+  const sent = [...client.requests[0].raw.matchAll(/(\w+)\\?":9007199254740993[,}]/g)].map(([, key]) => key)
+  expect(sent.sort()).toEqual(['order', ...(/ANTHROPIC|BEDROCK/.test(type) ? [] : ['seed']), 'tenant'])
 })
 
 test.each([

@@ -75,6 +75,42 @@ test('digits reach the agent, the API and the export as they were written', asyn
   expect(line).toContain('"columns":{"code":1.50}')
 })
 
+test('digits in parameters, metadata and expected arguments are kept when these are given as JSON text', async () => {
+  const team = await forge.tenant()
+  const agent = await mockAgent(({ input }, { response }) =>
+    response.writeHead(200).end(`{"output":"","tool_calls":[{"name":"refund","args":{"order":${input}}}]}`),
+  )
+  const parameters = '{"seed":9007199254740993,"price":1.10}'
+  const settings = {
+    url: agent.url,
+    agent: { parameters, body: '{"input":"{{input}}","with":"{{parameters}}"}' },
+    items: [{ input: '9007199254740993' }, { input: '9007199254740992' }],
+    metrics: [{ type: 'TOOL_CALL_MATCH', tools: [{ name: 'refund', arguments: '{"order":9007199254740993}' }] }],
+  }
+  const job = await team.evaluate(settings)
+  expect(agent.requests[0].raw).toContain(`"with":${parameters}`)
+  expect((await team.runs(job.id)).map(({ outcome }) => outcome)).toEqual(['PASSED', 'FAILED'])
+
+  const next = await team.run(
+    `mutation ($id: ID!, $input: AgentVersionInput!) { createAgentVersion(agentId: $id, input: $input) { id parameters } }`,
+    { id: job.agent.id, input: { ...settings.agent, url: agent.url, parameters: '{"seed":1,"price":1.10}' } },
+  )
+  expect(next.parameters).toEqual({ seed: 1, price: 1.1 })
+  expect(await team.node(job.agentVersion.id, '... on AgentVersion { parameters }')).toEqual({ parameters })
+  expect(
+    await team.run(`{ versionDiff(from: "${job.agentVersion.id}", to: "${next.id}") { fields { path before } } }`),
+  ).toEqual({ fields: [{ path: 'parameters.seed', before: '9007199254740993' }] })
+  expect(
+    await team.run(
+      `mutation ($id: ID!, $metadata: JSON) { updateAgent(id: $id, input: { revision: 1, metadata: $metadata }) { metadata } }`,
+      { id: job.agent.id, metadata: parameters },
+    ),
+  ).toEqual({ metadata: parameters })
+  await expect(team.start({ ...settings, agent: { parameters: JSON.parse(parameters) } })).rejects.toThrow(
+    /would be rounded. Give the whole object as JSON text/,
+  )
+})
+
 test('odd replies become errors or visible marks, and never stop the job', async () => {
   const team = await forge.tenant()
   const replies = {

@@ -5,6 +5,7 @@ import { withCredentials } from '../../src/agents/credentials.ts'
 import { langGraphUrls, openAiUrls } from '../../src/agents/endpoints.ts'
 import { judgeReply } from '../../src/agents/health-verdict.ts'
 import { protocolFor } from '../../src/agents/protocols.ts'
+import { stringifyJson } from '../../src/platform/json.ts'
 
 const seeded = { seed: 1, numRuns: 300 }
 const anyText = fc.string({ unit: 'grapheme' })
@@ -78,6 +79,28 @@ test('the streams of n8n, Dify and Flowise give their pieces once, with or witho
     }),
     seeded,
   ))
+
+const ORDER = { order: 'LONG' }
+const refunds = { tool_calls: [{ function: { name: 'refund', arguments: ORDER } }] }
+
+test.each([
+  ['OPENAI_CHAT', 'application/json', JSON.stringify({ choices: [{ message: refunds }] })],
+  ['OPENAI_CHAT', 'text/event-stream', sse([{ choices: [{ index: 0, delta: refunds, finish_reason: 'stop' }] }])],
+  ['JSON', 'text/event-stream', sse([{ choices: [{ delta: refunds }] }])],
+  ['JSON', 'text/event-stream', sse([{ event: 'agent_thought', tool: 'refund', tool_input: JSON.stringify(ORDER) }])],
+  [
+    'JSON',
+    'text/event-stream',
+    sse([
+      { event: 'token', data: 'Done' },
+      { event: 'usedTools', data: [{ tool: 'refund', toolInput: ORDER }] },
+    ]),
+  ],
+])('%s keeps a long integer in the arguments of %s %s', async (protocol, type, text) => {
+  const reply = text.replace(/\\?"LONG\\?"/, '9007199254740993')
+  const { toolCalls } = await answerTo({ protocol, model: 'm' }, type, reply, [])
+  expect(stringifyJson(toolCalls)).toBe('[{"name":"refund","arguments":{"order":9007199254740993}}]')
+})
 
 test('a basic login decodes to what was given', () =>
   fc.assert(

@@ -1,0 +1,55 @@
+// A setting that is any JSON object, such as `parameters`. GraphQL and Prisma read numbers as doubles, so an object
+// whose numbers would not survive that is given and stored as its JSON text.
+import { isSafeNumber, LosslessNumber } from 'lossless-json'
+import * as z from 'zod'
+import { isJsonObject, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from './json.ts'
+import { fitsJsonb, NOT_STORABLE, storableJson } from './validation.ts'
+
+export type JsonSetting = Record<string, unknown> | string
+
+export const readSetting = (setting: JsonSetting | undefined) =>
+  (typeof setting === 'string' ? parseJson(setting) : setting) as JsonObject | undefined
+
+function numbersIn(value: Json): (number | LosslessNumber)[] {
+  if (typeof value === 'number' || value instanceof LosslessNumber) return [value]
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(numbersIn) : []
+}
+
+/** An object, if each of its numbers `survives` as a double. */
+function plainest(setting: JsonSetting, survives: (digits: string) => boolean): JsonSetting {
+  if (typeof setting !== 'string') return setting
+  const value = parseJson(setting)
+  return numbersIn(value).map(String).every(survives) ? JSON.parse(setting) : stringifyJson(value)
+}
+
+/** Text only where an object would hold another value. */
+export const shownSetting = (setting: JsonSetting) => plainest(setting, isSafeNumber)
+
+const NOT_AN_OBJECT = 'must be a set of keys and values'
+
+const objectText = z
+  .string()
+  .max(100_000)
+  .refine((text) => isJsonObject(tryParseJson(text)), `${NOT_AN_OBJECT}, or the JSON text of one`)
+  .refine((text) => fitsJsonb(tryParseJson(text) ?? null), NOT_STORABLE)
+
+const objectOrText = z.union([storableJson, objectText], { error: NOT_AN_OBJECT })
+
+const wasRounded = (setting: JsonSetting) =>
+  numbersIn(setting as Json).some((number) => Number.isInteger(number) && !Number.isSafeInteger(number))
+
+const unrounded = objectOrText.refine(
+  (setting) => !wasRounded(setting),
+  'holds an integer over 9,007,199,254,740,991, which would be rounded. Give the whole object as JSON text',
+)
+
+/** For what is only shown. */
+export const jsonNote = objectOrText.transform(shownSetting)
+
+/** Its numbers keep their values. */
+export const exactJson = unrounded.transform(shownSetting)
+
+/** Its numbers also keep their spelling, as in `1.10`. */
+export const verbatimJson = unrounded.transform((setting) =>
+  plainest(setting, (digits) => String(Number(digits)) === digits),
+)
