@@ -8,7 +8,21 @@ import { visibleOrganizations } from './organizations.ts'
 
 const administered = (ctx: Context) => ({ id: { in: organizationsWhere(ctx, 'ADMIN') }, deletedAt: null })
 
-export const findUser = async (ctx: Context, id: string) => (id === `user:${signedIn(ctx).userId}` ? findMe(ctx) : null)
+/** A fellow member has an address, as in the members list. Anyone else who acted where the caller can look has a name. */
+export async function findUser(ctx: Context, publicId: string) {
+  const [{ userId, projectId }, id] = [signedIn(ctx), uuidOf('user', publicId)]
+  if (!id) return null
+  if (id === userId) return findMe(ctx)
+  const user = await ctx.db.user.findUnique({ where: { id }, select: { id: true, name: true, email: true } })
+  if (!user) return null
+  const organization = visibleOrganizations(ctx)
+  if (userId && (await ctx.db.membership.count({ where: { userId: id, organization } }))) return user
+  const inSight = { organizationId: { in: organizationsWhere(ctx, 'VIEWER') }, ...(projectId && { projectId }) }
+  const trace =
+    (await ctx.db.artifact.findFirst({ where: { ...inSight, ownerId: id, visibility: 'PROJECT' } })) ??
+    (await ctx.db.auditEntry.findFirst({ where: { ...inSight, createdBy: publicId } }))
+  return trace && { ...user, email: null }
+}
 
 export async function findSignIn(ctx: Context, publicId: string) {
   const [{ userId, signInId }, id] = [signedIn(ctx), uuidOf('sign-in', publicId)]

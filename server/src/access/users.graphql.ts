@@ -1,6 +1,7 @@
 import type { SignIn as SignInRow, User as UserRow } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { ForgeError } from '../platform/errors.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { mapPage, newestFirst } from '../platform/paging.ts'
 import { findMe, updateUser } from './accounts.ts'
@@ -22,23 +23,33 @@ const SignIn = builder.objectRef<SignInRow & { isCurrent: boolean }>('SignIn').i
 const SignInConnection = connectionOf(SignIn)
 registerNode('sign-in', 'SignIn', findSignIn)
 
-export const User = builder.objectRef<UserRow & { signInId: string | null }>('User').implement({
-  description: "The caller's own account. Other people appear as a Member or an Actor.",
+type Account = UserRow & { signInId: string | null }
+type Person = Account | Pick<UserRow, 'id' | 'name' | 'email'>
+
+function ownAccount(person: Person) {
+  if ('signInId' in person) return person
+  throw new ForgeError('FORBIDDEN', "Of another person's account, only the id, name and email can be read.")
+}
+
+export const User = builder.objectRef<Person>('User').implement({
+  description: "A person. Every field but `id`, `name` and `email` is FORBIDDEN unless it is the caller's own account.",
   interfaces: [Node],
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `user:${id}` }),
     name: t.exposeString('name'),
     email: t.exposeString('email', {
       nullable: true,
-      description: "Null only for the machine's owner, until the set-up link is used.",
+      description:
+        "Null unless the caller is a fellow member, and for the machine's owner until the set-up link is used.",
     }),
-    emailVerified: t.exposeBoolean('emailVerified'),
-    isPlatformAdmin: t.exposeBoolean('isPlatformAdmin'),
+    emailVerified: t.boolean({ resolve: (person) => ownAccount(person).emailVerified }),
+    isPlatformAdmin: t.boolean({ resolve: (person) => ownAccount(person).isPlatformAdmin }),
     signIns: t.field({
       type: SignInConnection,
       description: 'Newest first.',
       args: pageArgs(t.arg),
-      resolve(user, args, ctx) {
+      resolve(person, args, ctx) {
+        const user = ownAccount(person)
         const page = newestFirst(args, ctx.db.signIn, { userId: user.id, expiresAt: { gt: new Date() } })
         return mapPage(page, (row) => ({ ...row, isCurrent: row.id === user.signInId }))
       },

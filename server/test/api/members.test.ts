@@ -61,6 +61,22 @@ test('an invitation that was replaced, revoked, has expired or lost its organiza
   })
 })
 
+test("a user's id opens with no more than the members list or an actor shows, and not for a stranger", async () => {
+  const [team, other] = [await forge.tenant(), await forge.tenant()]
+  const [author, viewer, key] = [await team.member('MEMBER'), await team.member('VIEWER'), await team.key('ADMIN')]
+  const open = (api) => api.node(author.userId, '... on User { name email }')
+  expect([await open(viewer), await open(key)]).toEqual([{ name: 'Tester', email: author.email }, null])
+  for (const field of ['emailVerified', 'isPlatformAdmin', 'signIns { totalCount }'])
+    await expect(viewer.node(author.userId, `... on User { ${field} }`)).rejects.toMatchObject({ code: 'FORBIDDEN' })
+
+  await author.run(
+    `mutation { createPrompt(input: { project: "${team.project}", name: "p", version: { template: "Hi" } }) { id } }`,
+  )
+  await remove(team, author)
+  for (const api of [viewer, key]) expect(await open(api)).toEqual({ name: 'Tester', email: null })
+  for (const api of [await other.member('OWNER'), await other.key('ADMIN')]) expect(await open(api)).toBeNull()
+})
+
 test('nobody gives, changes or takes a role above their own', async () => {
   const team = await forge.tenant()
   const [owner, admin, member] = [await team.member('OWNER'), await team.member('ADMIN'), await team.member('MEMBER')]

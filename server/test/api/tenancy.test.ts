@@ -398,7 +398,7 @@ test('node opens every kind of id for its own tenant, and none for another', asy
     [ours.ids.member, true],
     [ours.ids.invitation, false],
     [entry.id, false],
-    [admin.userId, false],
+    [admin.userId, true],
     [ours.ids.signIn, false],
   ]) {
     const node = await admin.node(id, 'id __typename')
