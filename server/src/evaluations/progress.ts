@@ -2,11 +2,14 @@ import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { Alarm } from '../platform/alarm.ts'
 import type { Context } from '../platform/context.ts'
 import { batched } from '../platform/loaders.ts'
+import { isOutage } from '../platform/outage.ts'
 import { requireJob } from './jobs.ts'
 import { isActive } from './pins.ts'
 
 /** Covers an event that was lost, and what changes with time alone, such as a lease running out. */
 const LOOK_AGAIN_MS = 1000
+/** Enough for a restart or a failover of the database. After it, the subscriber is told. */
+const OUTAGE_PATIENCE_MS = 30_000
 /** A lane is free for a moment between two turns. Longer than this, and no worker is taking it. */
 const NO_WORKER_AFTER_MS = 2000
 
@@ -33,6 +36,18 @@ export async function statusReason(ctx: Context, job: EvaluationJob, now: Date) 
 /** Gives the job now and whenever it may have changed, until it ends. Access is checked again each time. */
 export async function watchJob(ctx: Context, id: string) {
   const { id: uuid } = await requireJob(ctx, id, 'VIEWER')
+  let seenAt = performance.now()
+  /** Null while the database is away. */
+  async function look() {
+    try {
+      const job = await requireJob({ ...ctx, principal: await ctx.reauthenticate() }, id, 'VIEWER')
+      seenAt = performance.now()
+      return job
+    } catch (error) {
+      if (isOutage(error) && performance.now() - seenAt < OUTAGE_PATIENCE_MS) return null
+      throw error
+    }
+  }
   return (async function* () {
     const alarm = new Alarm()
     const wake = () => alarm.ringIn(0)
@@ -40,9 +55,9 @@ export async function watchJob(ctx: Context, id: string) {
     ctx.signal.addEventListener('abort', wake)
     try {
       while (!ctx.signal.aborted) {
-        const job = await requireJob({ ...ctx, principal: await ctx.reauthenticate() }, id, 'VIEWER')
-        yield job
-        if (!isActive(job)) return
+        const job = await look()
+        if (job) yield job
+        if (job && !isActive(job)) return
         await alarm.sleep(LOOK_AGAIN_MS)
       }
     } finally {

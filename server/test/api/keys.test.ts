@@ -1,12 +1,15 @@
-import { expect, test } from 'vitest'
-import { useForge } from '../support/forge.ts'
+import { once } from 'node:events'
+import net from 'node:net'
+import { pipeline } from 'node:stream'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { expect, onTestFinished, test } from 'vitest'
+import { codeOf, useForge } from '../support/forge.ts'
 import { mockAgent, never } from '../support/mock-agent.ts'
 
 const forge = useForge()
 
 const newKey = (api, project, role) =>
   api.raw(`mutation { createApiKey(input: { project: "${project}", role: ${role} }) { secret } }`)
-const codeOf = (reply) => reply.errors?.[0].extensions.code
 
 test('a key works in either header, is stored only as a hash, and records its use', async () => {
   const team = await forge.tenant()
@@ -62,6 +65,51 @@ test('revoking a key ends its open subscription', async () => {
     { message: expect.stringMatching(/revoked/), extensions: { code: 'UNAUTHENTICATED' } },
   ])
   await team.act('cancelEvaluation', id)
+})
+
+/** A way to the database that can be cut. */
+async function relayTo(databaseUrl) {
+  const url = new URL(databaseUrl)
+  const port = Number(url.port)
+  const sockets = new Set()
+  const server = net.createServer((socket) => {
+    sockets.add(socket)
+    pipeline(socket, net.connect(port, '127.0.0.1'), socket, () => {})
+  })
+  const mend = (at = Number(url.port)) => once(server.listen(at, '127.0.0.1'), 'listening')
+  const cut = () => void (server.close(), sockets.forEach((socket) => socket.destroy()))
+  await mend(0)
+  url.port = server.address().port
+  onTestFinished(cut)
+  return { url: url.href, cut, mend }
+}
+
+test("a key's subscription rides out an outage of the database, and is checked again after it", async () => {
+  const team = await forge.tenant()
+  const [kept, revoked] = [await team.key('VIEWER'), await team.key('VIEWER')]
+  const relay = await relayTo(forge.install.env.FORGE_DATABASE_URL)
+  const api = await forge.sibling({ FORGE_DATABASE_URL: relay.url, FORGE_LOG_LEVEL: 'silent' })
+  const { id } = await team.start({ url: (await mockAgent(never)).url })
+  const streams = [kept, revoked].map(({ token }) =>
+    api.as(token).subscribe('subscription ($id: ID!) { evaluationJob(id: $id) { status } }', { id }),
+  )
+  await Promise.all(streams.map((stream) => stream.next()))
+
+  relay.cut()
+  expect(codeOf(await api.as(kept.token).raw('{ viewer { id } }'))).toBe('UNAVAILABLE')
+  // A subscription looks again each second.
+  await sleep(1500)
+  await team.act('revokeApiKey', revoked.keyId)
+  await team.act('cancelEvaluation', id)
+  await relay.mend()
+
+  const endings = []
+  for (const stream of streams) {
+    let last
+    for await (last of stream);
+    endings.push(codeOf(last) ?? last.data.evaluationJob.status)
+  }
+  expect(endings).toEqual(['CANCELLED', 'UNAUTHENTICATED'])
 })
 
 test('deleting a project stops its jobs', async () => {
