@@ -22,13 +22,18 @@ function partsOf(name: string, value: string) {
 function spellingsOf(secret: string) {
   const json = JSON.stringify(secret).slice(1, -1)
   const hex = (character: string) => character.charCodeAt(0).toString(16).padStart(4, '0')
+  const inUrl = encodeURIComponent(secret)
   return [
     secret,
-    encodeURIComponent(secret),
+    inUrl,
+    // Python leaves a slash in a URL as it is, and .NET writes its escapes in lower case.
+    inUrl.replaceAll('%2F', '/'),
+    inUrl.replace(/%../g, (escape) => escape.toLowerCase()),
     json,
-    // The JSON writers of PHP, Go and .NET each escape more than they must.
+    // The JSON writers of PHP, Go, Java's Gson and .NET each escape more than they must.
     json.replaceAll('/', '\\/'),
     json.replace(/[&<>]/g, (character) => `\\u${hex(character)}`),
+    json.replace(/[&<>=']/g, (character) => `\\u${hex(character)}`),
     json.replace(/[&<>+'`]/g, (character) => `\\u${hex(character).toUpperCase()}`),
   ]
 }

@@ -11,6 +11,7 @@ test.each([
   ['cookie', 'a=first-1; b=second-2', 'second-2 first-1', '[secret] [secret]'],
   ['x-api-key', 'a/b+c"&', 'a%2Fb%2Bc%22%26 a/b+c\\"& a\\/b+c\\"&', '[secret] [secret] [secret]'],
   ['x-api-key', 'ab+c&', 'ab+c\\u0026 ab\\u002Bc\\u0026', '[secret] [secret]'],
+  ['x-api-key', 'a/b+c=', 'a/b+c\\u003d a/b%2Bc%3D a%2fb%2bc%3d', '[secret] [secret] [secret]'],
   ['x-tenant', 'long-enough', 'long-enough', '[secret]'],
   ['key', 'ollama', 'run ollama serve', 'run ollama serve'],
   ['x-env', 'production', 'production', 'production'],
