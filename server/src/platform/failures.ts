@@ -69,16 +69,22 @@ export function failureOfStatus(status: number, headers: IncomingHttpHeaders, bo
     retryable,
   })
   if (status === 408) return failure('TIMEOUT', true)
-  if (status >= 500) return failure('SERVER_ERROR', true)
+  // Groq answers 498 when it is out of capacity, and Cohere to a bad key.
+  if (status >= 500 || (status === 498 && /capacity/i.test(excerpt))) return failure('SERVER_ERROR', true)
   if (status === 401 || status === 403) return failure('AUTHENTICATION')
   return failure(MISSING_MODEL.test(excerpt) ? 'UNKNOWN_MODEL' : 'OTHER_HTTP')
 }
 
 // The bare word "quota" is not enough: some providers use it for a limit that resets within the minute.
-const SPENT = /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded/
+const SPENT =
+  /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded|"quotaId":\s*"\w*PerDay/
+// Anthropic says so with a 400. Any 400 may quote the item that was sent, so only its exact words count.
+const UNPAID = /too low to access the Anthropic API|reached your specified (workspace )?API usage limits/
 
 export const isQuotaSpent = (status: number, body: string, retryAfterMs: number | null) =>
-  (status === 402 && retryAfterMs === null) || (status === 429 && SPENT.test(body))
+  (status === 402 && retryAfterMs === null) ||
+  (status === 429 && SPENT.test(body)) ||
+  (status === 400 && UNPAID.test(body))
 
 /** How long the target asked to be left alone: in milliseconds, in seconds, until a date, or in Google's error body. */
 export function retryAfterMsOf(headers: IncomingHttpHeaders, body: string, now: number) {

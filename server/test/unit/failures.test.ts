@@ -7,6 +7,8 @@ import { placeOf, positionOf } from '../../src/evaluations/pins.ts'
 test.each([
   [500, '', 'SERVER_ERROR', true],
   [529, '', 'SERVER_ERROR', true],
+  [498, 'Flex tier capacity exceeded', 'SERVER_ERROR', true],
+  [498, 'Invalid token', 'OTHER_HTTP', false],
   [408, '', 'TIMEOUT', true],
   [401, '', 'AUTHENTICATION', false],
   [404, '', 'OTHER_HTTP', false],
@@ -31,6 +33,10 @@ test.each([
 
 test('a quota that resets is a rate limit, and one that is spent is not', () => {
   expect(isQuotaSpent(429, 'Quota exceeded for requests per minute', null)).toBe(false)
+  expect(isQuotaSpent(429, '{"quotaId": "GenerateRequestsPerMinutePerProject"}', 27_000)).toBe(false)
+  expect(isQuotaSpent(429, '{"quotaId": "GenerateRequestsPerDayPerProject"}', 27_000)).toBe(true)
+  expect(isQuotaSpent(400, 'Your credit balance is too low to access the Anthropic API.', null)).toBe(true)
+  expect(isQuotaSpent(400, 'Bad input: "my credit balance is too low"', null)).toBe(false)
   expect(isQuotaSpent(402, '', 1000)).toBe(false)
   expect(isQuotaSpent(429, '{"error":{"type":"insufficient_quota"}}', null)).toBe(true)
 })
