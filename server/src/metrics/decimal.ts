@@ -19,10 +19,20 @@ export function parseDecimal(text: string): Decimal | null {
 
 export const decimalOf = (value: number) => parseDecimal(String(value)) as Decimal
 
-export function subtract(a: Decimal, b: Decimal): Decimal {
+function aligned(a: Decimal, b: Decimal) {
   const exponent = Math.min(a.exponent, b.exponent)
   const scaled = (value: Decimal) => value.digits * 10n ** BigInt(value.exponent - exponent)
-  return { digits: scaled(a) - scaled(b), exponent }
+  return { first: scaled(a), second: scaled(b), exponent }
+}
+
+export function subtract(a: Decimal, b: Decimal): Decimal {
+  const { first, second, exponent } = aligned(a, b)
+  return { digits: first - second, exponent }
+}
+
+export function isMultiple(value: Decimal, step: Decimal) {
+  const { first, second } = aligned(value, step)
+  return first % second === 0n
 }
 
 export const atMost = (a: Decimal, b: Decimal) => subtract(a, b).digits <= 0n

@@ -38,14 +38,18 @@ const plainly = (text: string) =>
     .replace(/(\.\d*?)0{1,20}(?=[,}"])/g, '$1')
     .replace(/\.(?=[,}"])/g, '')
 
-/** `graded` is the text under judgement. A verdict that the judge merely quotes from it is not the judge's. */
-export function readVerdict(reply: string, graded: string): Reading {
+/**
+ * `graded` is the text under judgement. A verdict that the judge merely quotes from it is not the judge's. In prose that
+ * `wasCut` at a token limit, a verdict may be only a draft.
+ */
+export function readVerdict(reply: string, graded: string, wasCut = false): Reading {
   const text = splitReasoning(reply).output.trim()
   if (text === '') return { fault: reply.trim() === '' ? 'it was empty' : 'it was cut off while reasoning' }
   const objects = objectsIn(text)
   if (!objects) return { fault: 'its JSON was cut off' }
   const squeezed = plainly(graded)
   const isWholeReply = objects.length === 1 && text.replace(/^```\w*|```$/g, '').trim() === objects[0]
+  if (wasCut && !isWholeReply) return { fault: 'it was cut off at the token limit' }
   const verdicts = objects
     .filter((object) => object.includes('"score"') && (isWholeReply || !squeezed.includes(plainly(object))))
     .map(tryParseJson)

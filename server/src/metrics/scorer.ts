@@ -55,6 +55,7 @@ export const remotely = (who: string, score: (sample: Sample) => Promise<Result>
 export function againstValue(
   { value = '{{expected}}' }: { value?: string | undefined },
   compare: (output: string, wanted: string, sample: Sample) => Result | Promise<Result>,
+  fill = fillText,
 ): Scorer {
   const template = parseTemplate(value)
   const needs = placeholdersOf(template)
@@ -65,7 +66,7 @@ export function againstValue(
       const missing = needs.find(({ name, optional }) => !optional && lookUp(name) === undefined)
       if (missing)
         return unscored(`The item has no ${missing.name === 'expected' ? 'expected value' : `"${missing.name}"`}.`)
-      const wanted = fillText(template, lookUp)
+      const wanted = fill(template, lookUp)
       return wanted === '' ? unscored('There is nothing to compare with.') : compare(answer.output, wanted, sample)
     },
   }

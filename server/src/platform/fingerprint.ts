@@ -6,5 +6,7 @@ export const sha256 = (data: string | Uint8Array) => createHash('sha256').update
 const sortKeys = (_key: string, value: unknown) =>
   isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 
-/** A hash of plain data that does not depend on key order. */
-export const fingerprint = (value: unknown) => sha256(JSON.stringify(value, sortKeys))
+/** Plain data as text that does not depend on key order. */
+export const canonicalJson = (value: unknown) => JSON.stringify(value, sortKeys)
+
+export const fingerprint = (value: unknown) => sha256(canonicalJson(value))

@@ -74,8 +74,11 @@ test('an unusable reply is asked for once more, and is then unscored with the re
     second: ['Looks fine to me', '{"score":1}'],
     range: ['{"score":8}', '{"score":8}'],
     cut: ['<think>Hm', '<think>Hm'],
+    draft: ['If it is right I give {"score":1}, but', 'Perhaps {"score":1}, unless'],
   }
-  const { team, judge, described } = await setUp((body) => says(replies[answerIn(body)].shift()))
+  const { team, judge, described } = await setUp((body) =>
+    says(replies[answerIn(body)].shift(), answerIn(body) === 'draft' ? 'length' : 'stop'),
+  )
   const job = await team.evaluate({
     ...described,
     items: Object.keys(replies).map((input) => ({ input, expected: 'x' })),
@@ -84,8 +87,9 @@ test('an unusable reply is asked for once more, and is then unscored with the re
     ['PASSED', null],
     ['UNSCORED', expect.stringContaining('not a number from 0 to 1')],
     ['UNSCORED', expect.stringContaining('cut off')],
+    ['UNSCORED', expect.stringContaining('cut off at the token limit')],
   ])
-  expect(judge.requests).toHaveLength(6)
+  expect(judge.requests).toHaveLength(8)
 })
 
 test('a judge that is down for half the items leaves the gate undecided, until the outputs are scored again', async () => {

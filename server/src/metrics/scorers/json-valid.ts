@@ -1,7 +1,8 @@
 import { Ajv2020, type FuncKeywordDefinition } from 'ajv/dist/2020.js'
 import { badInput, messageOf } from '../../platform/errors.ts'
-import { isJsonObject } from '../../platform/json.ts'
+import { canonicalJson } from '../../platform/fingerprint.ts'
 import { linearRegex } from '../../platform/regex.ts'
+import { decimalOf, isMultiple } from '../decimal.ts'
 import type { Metric } from '../metric-schema.ts'
 import { verdict, type Scorer } from '../scorer.ts'
 
@@ -14,9 +15,6 @@ const regExp = Object.assign(
   { code: 'linearRegex' },
 )
 
-const sortKeys = (_key: string, value: unknown) =>
-  isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
-
 // Ajv's own compares every pair of entries, which a long list would stall.
 const uniqueItems: FuncKeywordDefinition = {
   keyword: 'uniqueItems',
@@ -24,8 +22,17 @@ const uniqueItems: FuncKeywordDefinition = {
   schemaType: 'boolean',
   errors: false,
   error: { message: 'must NOT have duplicate items' },
-  validate: (wanted: boolean, list: unknown[]) =>
-    !wanted || new Set(list.map((entry) => JSON.stringify(entry, sortKeys))).size === list.length,
+  validate: (wanted: boolean, list: unknown[]) => !wanted || new Set(list.map(canonicalJson)).size === list.length,
+}
+
+// Ajv's own divides doubles, by which 19.99 is no multiple of 0.01.
+const multipleOf: FuncKeywordDefinition = {
+  keyword: 'multipleOf',
+  type: 'number',
+  schemaType: 'number',
+  errors: false,
+  error: { message: ({ schema }) => `must be multiple of ${schema}` },
+  validate: (step: number, value: number) => Number.isFinite(value) && isMultiple(decimalOf(value), decimalOf(step)),
 }
 
 function compile(schema: object) {
@@ -36,7 +43,7 @@ function compile(schema: object) {
     logger: false,
     code: { regExp },
   })
-  ajv.removeKeyword('uniqueItems').addKeyword(uniqueItems)
+  ajv.removeKeyword('uniqueItems').addKeyword(uniqueItems).removeKeyword('multipleOf').addKeyword(multipleOf)
   try {
     // An asynchronous validator would answer with a promise, which reads as a pass.
     const fits = ajv.compile({ ...schema, $async: false })

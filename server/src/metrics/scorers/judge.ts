@@ -45,11 +45,11 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
       }
       const messages = judgeMessages(type, fillText(rubric, lookUp), texts)
       for (let isLastTry = false; ; isLastTry = true) {
-        const { text, reasoning } = await ask(models(provider), messages)
+        const { text, reasoning, finishReason } = await ask(models(provider), messages)
         const reading =
           text === '' && reasoning
             ? { fault: 'it held only reasoning' }
-            : readVerdict(text, texts.answer + (texts.tool_calls ?? ''))
+            : readVerdict(text, texts.answer + (texts.tool_calls ?? ''), finishReason === 'length')
         if ('score' in reading)
           return { passed: reading.score >= threshold, score: reading.score, detail: reading.reasoning }
         if (isLastTry)
