@@ -1,6 +1,7 @@
 // What Forge takes from an agent's reply, whatever the protocol.
 import { LosslessNumber } from 'lossless-json'
 import { at, member, tryParseJson, type Json } from '../platform/json.ts'
+import { UnreadableReply } from '../platform/send.ts'
 
 export type ToolCall = {
   name: string
@@ -100,13 +101,21 @@ export function sumUsage(parts: Usage[]): Usage {
   }
 }
 
-const TOOL_NAME = firstAt('function.name', 'name', 'tool')
-const TOOL_ARGUMENTS = firstAt('function.arguments', 'arguments', 'args', 'input', 'toolInput', 'parameters')
+const TOOL_NAME = firstAt('function.name', 'name', 'tool', 'toolName', 'tool_name')
+const TOOL_ARGUMENTS = firstAt(
+  'function.arguments',
+  'arguments',
+  'args',
+  'input',
+  'toolInput',
+  'tool_input',
+  'parameters',
+)
 
-/** Takes a list of names or of calls in any of the usual shapes. Null if it is something else. */
+/** Takes a list of names or of calls in any of the usual shapes, or a list for each step. Null for anything else. */
 export function readToolCalls(list: Json | undefined): ToolCall[] | null {
   if (list == null) return null
-  const calls = (Array.isArray(list) ? list : [list]).map((call) => {
+  const calls = [list].flat(2).map((call) => {
     const given = TOOL_ARGUMENTS(call) ?? null
     const name = typeof call === 'string' ? call : TOOL_NAME(call)
     return { name, arguments: typeof given === 'string' ? (tryParseJson(given) ?? given) : given }
@@ -132,6 +141,8 @@ export function splitReasoning(text: string) {
 
 /** Takes over `usage`. This runs once a call, and spreading the parts into one literal takes ten times as long. */
 export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): Answer {
+  if (rest.finishReason === 'error' || rest.finishReason === 'insufficient_system_resource')
+    throw new UnreadableReply(`The model failed part of the way: its finish reason is "${rest.finishReason}".`, text)
   const { output, reasoning } = splitReasoning(text)
   return Object.assign(usage, { toolCalls: null, finishReason: null, firstTokenMs: null }, rest, {
     output,

@@ -20,5 +20,8 @@ export function messagesOf(lookUp: Lookup): JsonObject[] {
 /** A message's content is text, or a list of blocks of which only some are text. */
 export function contentText(content: Json | undefined): string {
   if (!Array.isArray(content)) return textOf(content ?? '')
-  return content.map((block) => textOf(typeof block === 'string' ? block : (member(block, 'text') ?? ''))).join('')
+  return content
+    .filter((block) => !/^(reasoning|thinking)/.test(String(member(block, 'type'))))
+    .map((block) => textOf(typeof block === 'string' ? block : (member(block, 'text') ?? '')))
+    .join('')
 }

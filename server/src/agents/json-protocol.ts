@@ -17,7 +17,7 @@ import {
 import { compilePath, pathsToText, type Location } from './json-path.ts'
 import type { Protocol } from './protocols.ts'
 import { compileBody } from './request-body.ts'
-import { answerEvents } from './stream-dialects.ts'
+import { answerEvents, purposeOf, type ParsedEvent } from './stream-dialects.ts'
 import { streamEventsOf, type StreamEvent } from './stream-events.ts'
 import { mergeToolCalls } from './tool-call-deltas.ts'
 
@@ -58,10 +58,14 @@ const FINISH = firstAt(
   'stop_reason',
   'delta.stop_reason',
   'done_reason',
+  'stopReason',
+  'candidates.0.finishReason',
+  'incomplete_details.reason',
 )
 const REASONING = firstAt(
   'reasoning',
   'message.thinking',
+  'delta.thinking',
   'choices.0.message.reasoning_content',
   'choices.0.message.reasoning',
   'choices.0.delta.reasoning_content',
@@ -99,6 +103,11 @@ interface Piece {
   text: string
   atMs: number
 }
+
+const joined = (pieces: Piece[]) => pieces.map(({ text }) => text).join('')
+
+const textOfEvent = ({ event, data }: ParsedEvent) =>
+  event === undefined ? data : STREAM_PLACES.map((place) => stringOr(at(event, place))).find(Boolean)
 
 /** Events that are not objects are JSON strings if every one is, and otherwise the text itself, quotes and all. */
 function barePieces(events: StreamEvent[]): Piece[] {
@@ -171,27 +180,30 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
     let whole: Piece[] = []
     const parsed = answerEvents(events)
     const namesTokens = parsed.some(({ name, event }) => name === 'token' && event === undefined)
-    for (const { name, data, atMs, event } of parsed) {
-      if ([name, member(event, 'event'), member(event, 'type')].includes('error') || member(event, 'error')) {
-        throw new UnreadableReply('The stream reports an error.', data)
-      }
+    for (const each of parsed) {
+      const { name, data, atMs, event } = each
+      const purpose = purposeOf(each)
+      if (purpose === 'error') throw new UnreadableReply('The stream reports an error.', data)
+      const thought = stringOr(REASONING(event)) ?? (purpose === 'reasoning' ? textOfEvent(each) : null)
+      if (thought) rest.reasoning = (rest.reasoning ?? '') + thought
+      const isAnswer = purpose === 'answer' || purpose === 'closing'
       if (event === undefined) {
+        if (!isAnswer) continue
         if (namesTokens ? name === 'token' : !/^(ping|end|done|close|metadata)$/.test(name ?? ''))
           bare.push({ data, atMs })
         continue
       }
-      for (const { readPiece, pieces } of places) {
+      for (const { readPiece, pieces } of isAnswer ? places : []) {
         const text = readPiece(event)
-        if (typeof text === 'string') pieces.push({ text, atMs })
+        const isRepeat = purpose === 'closing' && pieces.length > 0 && text === joined(pieces)
+        if (typeof text === 'string' && !isRepeat) pieces.push({ text, atMs })
       }
-      const value = valueAt(findWhole(event), event, data)
+      const value = isAnswer ? valueAt(findWhole(event), event, data) : undefined
       if (value !== undefined && typeof value !== 'string') whole = [{ text: textOf(value), atMs }]
       // The input tokens may come in the first event and the output tokens in the last.
       const usage = readUsage(usageIn(event), event)
       for (const key of USAGE_KEYS) if (usage[key] !== null) rest[key] = usage[key]
       rest.finishReason = stringOr(FINISH(event)) ?? rest.finishReason ?? null
-      const thought = stringOr(REASONING(event))
-      if (thought) rest.reasoning = (rest.reasoning ?? '') + thought
       toolCalls.push(...(readToolCalls(valueAt(findTools(event), event, data)) ?? []))
     }
     toolCalls.push(
@@ -205,7 +217,7 @@ export function jsonReplyReader(settings: Pick<AgentSettings, 'output' | 'usage'
     const pieces = candidates.find((all) => all.some(({ text }) => text)) ?? streamed[0] ?? []
     const last = events.at(-1)?.data ?? ''
     if (pieces.length + bare.length + toolCalls.length === 0) throw noOutput(quickParse(last) ?? null, last)
-    return answerOf(pieces.map(({ text }) => text).join(''), null, {
+    return answerOf(joined(pieces), null, {
       ...rest,
       firstTokenMs: pieces.find(({ text }) => text)?.atMs ?? null,
       toolCalls: toolCalls.length > 0 ? toolCalls : null,

@@ -64,6 +64,22 @@ function dify(events: ParsedEvent[]) {
   })
 }
 
+/** By its `type` or name, as in `reasoning-delta`, `TOOL_CALL_ARGS` or `response.output_text.done`. */
+const PURPOSES = [
+  ['error', /^(error|run_error|response\.failed)$/i],
+  ['aside', /^(response\.)?(tool|function_call|status$|reasoning.*\.done$)/i],
+  ['reasoning', /^(response\.)?(reasoning|thinking)/i],
+  ['closing', /^(done|end|final|complete|result)/i],
+] as const
+
+/** What an event's text is for. Most events do not say, and theirs is a piece of the answer. */
+export function purposeOf({ name, event }: ParsedEvent) {
+  if (member(event, 'error')) return 'error'
+  const kinds = [name, member(event, 'event'), member(event, 'type')].filter((kind) => typeof kind === 'string')
+  const stated = PURPOSES.find(([, pattern]) => kinds.some((kind) => pattern.test(kind)))?.[0]
+  return stated ?? (member(event, 'done') === true ? 'closing' : 'answer')
+}
+
 /** The events before [DONE], parsed. */
 export function answerEvents(events: StreamEvent[]): ParsedEvent[] {
   const end = events.findIndex(({ data }) => data.trim() === '[DONE]')

@@ -46,7 +46,14 @@ export interface Summary extends Counts {
   mustPass?: MustPassCounts | undefined
 }
 
-export const TRUNCATING_REASONS = ['length', 'max_tokens', 'MAX_TOKENS', 'max_output_tokens', 'model_length']
+export const TRUNCATING_REASONS = [
+  'length',
+  'max_tokens',
+  'MAX_TOKENS',
+  'max_output_tokens',
+  'model_length',
+  'model_context_window_exceeded',
+]
 
 /** For a `GROUP BY sequence`: the item both passed and did not. */
 export const IS_FLAKY = Prisma.sql`bool_or(outcome = 'PASSED') AND bool_or(outcome IN ('FAILED', 'ERRORED'))`

@@ -43,6 +43,17 @@ describe('one document', () => {
     ['{"data":["a","b"]}', { output: '["a","b"]' }, { output: '$.data[*]' }],
     ['[{"r":"me","t":"a"},{"r":"ai","t":"b"}]', { output: 'b' }, { output: '$[?match(@.r, "a.")].t' }],
     ['{"text":"a","m":{"input_tokens":3,"cost":"0.5"}}', { inputTokens: 3, costUsd: 0.5 }, { usage: '$.m' }],
+    [
+      '{"text":"a","steps":[{"calls":[{"toolName":"f"}]},{"calls":[{"tool_name":"g","tool_input":{"a":"b"}}]}]}',
+      {
+        toolCalls: [
+          { name: 'f', arguments: null },
+          { name: 'g', arguments: { a: 'b' } },
+        ],
+      },
+      { toolCalls: 'steps[*].calls' },
+    ],
+    ['{"text":"a","incomplete_details":{"reason":"max_output_tokens"}}', { finishReason: 'max_output_tokens' }],
     ['{"text":"a","steps":["f"]}', { toolCalls: [{ name: 'f', arguments: null }] }, { toolCalls: 'steps' }],
   ])('%s', (body, answer, settings) => {
     expect(read(JSON_TYPE, body, settings)).toMatchObject(answer)
@@ -88,6 +99,30 @@ describe('a stream', () => {
       sse({ message: 'Searching' }, { token: 'He' }, { token: 'llo' }, { output: 'Hello' }, 'END'),
       { output: 'Hello', firstTokenMs: 20 },
     ],
+    [
+      'reasoning and tool events, named by their type',
+      SSE,
+      sse(
+        { type: 'reasoning-delta', delta: 'maybe 5' },
+        { type: 'TOOL_CALL_ARGS', delta: '{}' },
+        { type: 'tool_result', output: { sum: 9 } },
+        { type: 'text-delta', delta: '4' },
+      ),
+      { output: '4', reasoning: 'maybe 5', firstTokenMs: 40 },
+    ],
+    [
+      'reasoning and status events, named by SSE',
+      SSE,
+      ['event: status\ndata: Searching\n\n', 'event: thinking\ndata: maybe 5\n\n', 'data: 4\n\n'],
+      { output: '4', reasoning: 'maybe 5' },
+    ],
+    [
+      'a closing event that repeats the answer under the same key',
+      SSE,
+      sse({ content: 'ha' }, { content: 'ha' }, { type: 'final', content: 'haha' }),
+      { output: 'haha' },
+    ],
+    ['a closing event with the last piece', SSE, sse({ text: 'He' }, { text: 'llo', done: true }), { output: 'Hello' }],
     ['plain text', SSE, [': hi\n\n', ...sse('Say', ' ', '"hi"', ' 1.10')], { output: 'Say "hi" 1.10' }],
     ['JSON strings', SSE, [...sse('"a\\n"', '"b"'), 'event: end\ndata: bye\n\n'], { output: 'a\nb' }],
     ['no blank line at the end', SSE, ['data: a\r\n\r\ndata: b'], { output: 'ab' }],
@@ -131,6 +166,8 @@ test.each<[string, string | string[], RegExp, Settings?]>([
   ['text/html', '<!DOCTYPE html><p>Sign in', /web page/],
   [SSE, sse(delta('a'), { error: { message: 'Overloaded' } }), /reports an error/],
   [SSE, 'data: a\n\nevent: error\ndata: oops\n\n', /reports an error/],
+  [SSE, sse({ delta: 'a' }, { type: 'RUN_ERROR', message: 'Overloaded' }), /reports an error/],
+  [SSE, sse(delta('a'), { choices: [{ delta: {}, finish_reason: 'error' }] }), /failed part of the way/],
   [SSE, sse({ foo: 'a' }), /Its keys are "foo"/],
   [SSE, '', /no answer/],
   [NDJSON, '{"response":"a"}\n{"respon', /not valid JSON/],

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { asConversation } from '../../src/agents/chat-messages.ts'
+import { asConversation, contentText } from '../../src/agents/chat-messages.ts'
 import { withCredentials } from '../../src/agents/credentials.ts'
 import { langGraphUrls, openAiUrls } from '../../src/agents/endpoints.ts'
 import { judgeReply } from '../../src/agents/health-verdict.ts'
@@ -100,6 +100,15 @@ test.each([
   const reply = text.replace(/\\?"LONG\\?"/, '9007199254740993')
   const { toolCalls } = await answerTo({ protocol, model: 'm' }, type, reply, [])
   expect(stringifyJson(toolCalls)).toBe('[{"name":"refund","arguments":{"order":9007199254740993}}]')
+})
+
+test('a block of reasoning is no part of a message', () => {
+  expect(
+    contentText([
+      { type: 'reasoning', text: 'maybe 5' },
+      { type: 'text', text: '4' },
+    ]),
+  ).toBe('4')
 })
 
 test('a basic login decodes to what was given', () =>
