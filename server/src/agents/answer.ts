@@ -1,5 +1,6 @@
 // What Forge takes from an agent's reply, whatever the protocol.
 import { LosslessNumber } from 'lossless-json'
+import { isTooDeep, MAX_DEPTH } from '../datasets/limits.ts'
 import { at, member, tryParseJson, type Json } from '../platform/json.ts'
 import { UnreadableReply } from '../platform/send.ts'
 
@@ -143,6 +144,8 @@ export function splitReasoning(text: string) {
 export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): Answer {
   if (rest.finishReason === 'error' || rest.finishReason === 'insufficient_system_resource')
     throw new UnreadableReply(`The model failed part of the way: its finish reason is "${rest.finishReason}".`, text)
+  if (rest.toolCalls?.some((call) => isTooDeep(call.arguments)))
+    throw new UnreadableReply(`A tool call's arguments are nested over ${MAX_DEPTH} deep.`)
   const { output, reasoning } = splitReasoning(text)
   return Object.assign(usage, { toolCalls: null, finishReason: null, firstTokenMs: null }, rest, {
     output,

@@ -36,6 +36,15 @@ export interface Protocol {
   usageOf?(reply: Reply): Usage
 }
 
+/** Whatever made a reply unreadable may trip the search for its usage too. */
+export function usageOfFailure(protocol: Protocol, reply: Reply | undefined) {
+  try {
+    return reply && protocol.usageOf?.(reply)
+  } catch {
+    return undefined
+  }
+}
+
 interface Kind {
   open(settings: AgentSettings): Protocol
   takes: (keyof AgentSettings)[]

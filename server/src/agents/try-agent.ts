@@ -16,7 +16,7 @@ import { agentVersionSchema } from './agent-schema.ts'
 import type { Usage } from './answer.ts'
 import { accessFor, requireBacking } from './backing.ts'
 import { withCredentials } from './credentials.ts'
-import { protocolFor } from './protocols.ts'
+import { protocolFor, usageOfFailure } from './protocols.ts'
 import { watchCalls, withSecrets } from './single-calls.ts'
 
 const TIMEOUT_MS = 60_000
@@ -92,7 +92,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
     reply: reply && first && shown(replyText(reply)),
   }
   if (outcome instanceof Error) {
-    return { ...attempt, error: explainFault(outcome, redact), usage: reply && protocol.usageOf?.(reply) }
+    return { ...attempt, error: explainFault(outcome, redact), usage: usageOfFailure(protocol, reply) }
   }
   return {
     ...attempt,

@@ -5,7 +5,8 @@ import { requireBacking } from '../agents/backing.ts'
 import { protocolFor } from '../agents/protocols.ts'
 import { datasetContent } from '../datasets/item.ts'
 import { requireVariables } from '../datasets/items.ts'
-import { defaultProfile, profileOf } from '../metrics/profiles.ts'
+import type { Metric } from '../metrics/metric-schema.ts'
+import { defaultProfile, profileOf, requireProviderOf } from '../metrics/profiles.ts'
 import { scorerFor } from '../metrics/scorers.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
@@ -13,7 +14,7 @@ import { placeholdersOf } from '../platform/template.ts'
 import { templateOf } from '../prompts/prompts.ts'
 import { promptTemplate } from '../prompts/render.ts'
 import { pinOf } from '../providers/pin.ts'
-import { requireProvider, requireUsable } from '../providers/providers.ts'
+import { requireUsable } from '../providers/providers.ts'
 import type { VersionWithArtifact } from '../versions/versions.ts'
 import type { Pins } from './pins.ts'
 
@@ -32,9 +33,9 @@ async function pinModel(
   { agent }: Subjects,
   providers: Providers,
   user: string,
-  wanted: { provider: string; model?: string | undefined },
+  wanted: Extract<Metric, { provider: string }>,
 ) {
-  const provider = await requireProvider(ctx, agent.artifact.projectId, wanted.provider)
+  const provider = await requireProviderOf(ctx, agent.artifact.projectId, wanted)
   await requireUsable(ctx, provider)
   providers[wanted.provider] = pinOf(provider)
   const model = wanted.model ?? provider.model

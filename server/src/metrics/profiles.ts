@@ -64,18 +64,22 @@ function metricsOf({ preset, judge, metrics = [] }: Input) {
   return [...fromPreset, ...metrics]
 }
 
+export async function requireProviderOf(ctx: Context, projectId: string, metric: Metric & { provider: string }) {
+  const provider = await requireProvider(ctx, projectId, metric.provider)
+  const { name, type } = provider
+  if (metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
+  throw badInput(
+    `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
+    'metrics',
+  )
+}
+
 /** Replaces each provider's name with its id, and gives their UUIDs. */
 async function resolveProviders(ctx: Context, projectId: string, metrics: Metric[]) {
   const used = new Set<string>()
   for (const metric of metrics) {
     if (!('provider' in metric)) continue
-    const { id, name, type } = await requireProvider(ctx, projectId, metric.provider)
-    if (metric.type === 'SEMANTIC_SIMILARITY' && !canEmbed(type)) {
-      throw badInput(
-        `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
-        'metrics',
-      )
-    }
+    const { id } = await requireProviderOf(ctx, projectId, metric)
     metric.provider = `provider:${id}`
     used.add(id)
   }

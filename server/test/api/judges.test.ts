@@ -175,6 +175,10 @@ test('semantic similarity is the cosine of the two embeddings', async () => {
     ['FAILED', 0],
     ['UNSCORED', null],
   ])
+
+  const { id } = await team.run(`{ provider(project: "${team.project}", slug: "judge") { id } }`)
+  await team.act('updateProvider', id, 'input: { revision: 1, type: GROQ }')
+  await expect(team.act('rescoreEvaluation', job.id)).rejects.toThrow(/needs embeddings/)
 })
 
 test('the RAG preset judges against the context column', async () => {

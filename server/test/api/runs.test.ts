@@ -129,6 +129,8 @@ test('odd replies become errors or visible marks, and never stop the job', async
     nothing: (response) => response.writeHead(204).end(),
     paid: () => ({ error: 'refused', usage: { cost: 2 } }),
     oversized: (response) => response.writeHead(429).end('Request too large for this model'),
+    deep: (response) =>
+      response.writeHead(200).end(`{"tool_calls":[{"name":"f","args":${'['.repeat(20_000)}${']'.repeat(20_000)}}]}`),
     drip(response) {
       const timer = setInterval(() => response.write(' '), 50)
       response.writeHead(200).on('close', () => clearInterval(timer))
@@ -149,8 +151,14 @@ test('odd replies become errors or visible marks, and never stop the job', async
     { errorClass: 'UNREADABLE_REPLY', httpStatus: 204 },
     { outcome: 'ERRORED', costUsd: 2 },
     { outcome: 'ERRORED', httpStatus: 429, attempts: 1 },
+    { error: expect.stringContaining('nested over 200 deep') },
     { errorClass: 'TIMEOUT' },
   ])
+
+  agent.answer = ({ input }) =>
+    input === 'item-0' ? JSON.parse(`${'{"a":'.repeat(99)}1${'}'.repeat(99)}`) : echo({ input })
+  const searched = await team.evaluate({ url: agent.url, agent: { usage: '$..usage' } })
+  expect(searched).toMatchObject({ status: 'COMPLETED', summary: { errored: 1, passed: 4 } })
 })
 
 test('missing data is unscored, and leaves a floor undecided only when it could tip it', async () => {

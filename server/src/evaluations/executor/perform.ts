@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import type pg from 'pg'
 import type { Version } from '../../../generated/prisma/client.ts'
 import type { Answer } from '../../agents/answer.ts'
-import { protocolFor } from '../../agents/protocols.ts'
+import { protocolFor, usageOfFailure } from '../../agents/protocols.ts'
 import { datasetContent, inputOf, lookupsFor, type Item } from '../../datasets/item.ts'
 import { graderFor } from '../../metrics/grade.ts'
 import { unscored, type Sample } from '../../metrics/scorer.ts'
@@ -73,7 +73,7 @@ function askerFor(session: Session, dataset: Version, prompt: Version | null) {
     }
     if (answer instanceof Error) {
       if (answer instanceof Abandoned || answer.name === 'AbortError') throw answer
-      const usage = wire.lastReply && protocol.usageOf?.(wire.lastReply)
+      const usage = usageOfFailure(protocol, wire.lastReply)
       return { run: Object.assign(run, faultOf(answer), usage && usageColumns(usage)) }
     }
     if (answer.costUsd === null && !agent.provider && agent.model && answer.inputTokens !== null)
