@@ -1,7 +1,7 @@
 // Dify and Flowise mix an answer's pieces with events that repeat it or describe it. These keep what counts, under the
 // usual keys. A stream from anything else passes unchanged.
-import { dig, member, type Json, type JsonObject } from '../platform/json.ts'
-import { quickParse, stringOr } from './answer.ts'
+import { dig, member, quickParse, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
+import { stringOr } from './answer.ts'
 import type { StreamEvent } from './stream-events.ts'
 
 export interface ParsedEvent extends StreamEvent {
@@ -13,7 +13,7 @@ const kindOf = ({ event }: ParsedEvent) => member(event, 'event')
 
 function adding(parsed: ParsedEvent, members: JsonObject): ParsedEvent {
   const event = { ...(parsed.event as JsonObject), ...members }
-  return { ...parsed, event, data: JSON.stringify(event) }
+  return { ...parsed, event, data: stringifyJson(event) }
 }
 
 function flowise(events: ParsedEvent[]) {
@@ -62,6 +62,22 @@ function dify(events: ParsedEvent[]) {
         return parsed
     }
   })
+}
+
+/** By its `type` or name, as in `reasoning-delta`, `TOOL_CALL_ARGS` or `response.output_text.done`. */
+const PURPOSES = [
+  ['error', /^(error|run_error|response\.failed)$/i],
+  ['aside', /^(response\.)?(tool|function_call|status$|reasoning.*\.done$)/i],
+  ['reasoning', /^(response\.)?(reasoning|thinking)/i],
+  ['closing', /^(done|end|final|complete|result)/i],
+] as const
+
+/** What an event's text is for. Most events do not say, and theirs is a piece of the answer. */
+export function purposeOf({ name, event }: ParsedEvent) {
+  if (member(event, 'error')) return 'error'
+  const kinds = [name, member(event, 'event'), member(event, 'type')].filter((kind) => typeof kind === 'string')
+  const stated = PURPOSES.find(([, pattern]) => kinds.some((kind) => pattern.test(kind)))?.[0]
+  return stated ?? (member(event, 'done') === true ? 'closing' : 'answer')
 }
 
 /** The events before [DONE], parsed. */
