@@ -7,7 +7,7 @@ import { lockJob } from '../../src/evaluations/job-state.ts'
 import { createPool, createPrisma } from '../../src/platform/database.ts'
 import { isOutage } from '../../src/platform/outage.ts'
 import { until, useFleet } from '../support/fleet.ts'
-import { codeOf, expectConsistent } from '../support/forge.ts'
+import { codeOf, expectConsistent, lastOf } from '../support/forge.ts'
 import { sql } from '../support/infrastructure.ts'
 import { barrier, echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 
@@ -24,12 +24,6 @@ function commonFaults(backend) {
 
   /** The client's own `ended` polls through `expect`, which loses track of tests that run at once. */
   const ended = ({ id }) => until(() => fleet.team.job(id).then((job) => job.status.endsWith('ED') && job))
-
-  async function lastEvent(id) {
-    let last
-    for await (last of fleet.team.subscribe(WATCH, { id }));
-    return last
-  }
 
   /** Resolves with calls flowing. The last item is held until `finish`, so the job cannot end before its fault. */
   async function midJob({ onTestFinished }) {
@@ -114,14 +108,11 @@ function commonFaults(backend) {
     await allSay(503)
     expect(await statuses('/healthz')).toEqual([200, 200, 200])
     expect(codeOf(await fleet.team.raw('{ projects { totalCount } }'))).toBe('UNAVAILABLE')
-    let last
-    for await (last of watching);
-    expect(codeOf(last)).toBe('UNAVAILABLE')
 
     await leasesOver
     await fleet.postgres.start()
-    const [reopened] = await Promise.all([lastEvent(job.id), job.finish()])
-    expect(reopened.data.evaluationJob.status).toBe('COMPLETED')
+    const [last] = await Promise.all([lastOf(watching), job.finish()])
+    expect(last.data.evaluationJob.status).toBe('COMPLETED')
     expect([job.repeats(), job.agent.peak <= 16]).toEqual([0, true])
   })
 
@@ -148,15 +139,15 @@ function commonFaults(backend) {
     expect(job.repeats()).toBe(0)
   })
 
-  return { fleet, midJob, allSay, lastEvent, ended }
+  return { fleet, midJob, allSay, ended }
 }
 
 describe.concurrent('faults with the queue in Redis', { timeout: 120_000 }, () => {
-  const { fleet, midJob, allSay, lastEvent, ended } = commonFaults('redis')
+  const { fleet, midJob, allSay, ended } = commonFaults('redis')
 
   test.sequential('Redis comes back empty, and jobs, subscriptions and health checks go on', async (context) => {
     const job = await midJob(context)
-    const watching = lastEvent(job.id)
+    const watching = lastOf(fleet.team.subscribe(WATCH, { id: job.id }))
     await fleet.redis.stop()
     await allSay(503)
     const other = await mockAgent((body) => echo(body ?? {}), context.onTestFinished)

@@ -26,6 +26,12 @@ export const codeOf = (reply) => reply.errors?.[0].extensions.code
 /** What follows the # in a link, or in a mail that holds one. */
 export const tokenIn = (text) => /#([\w-]+)/.exec(text)[1]
 
+export async function lastOf(events) {
+  let last
+  for await (last of events);
+  return last
+}
+
 let passwordHash
 
 export function apiClient(url, token, extraHeaders = {}) {
@@ -60,8 +66,7 @@ export function apiClient(url, token, extraHeaders = {}) {
     node: (id, fields = 'id') => api.run(`query ($id: ID!) { node(id: $id) { ${fields} } }`, { id }),
     job: (id) => api.run(`query ($id: ID!) { evaluationJob(id: $id) { ${JOB} } }`, { id }),
     async ended(id) {
-      let last
-      for await (last of api.subscribe('subscription ($id: ID!) { evaluationJob(id: $id) { status } }', { id }));
+      const last = await lastOf(api.subscribe('subscription ($id: ID!) { evaluationJob(id: $id) { status } }', { id }))
       expect(last).toEqual({ data: { evaluationJob: { status: expect.stringMatching(/ED$/) } } })
       return api.job(id)
     },
