@@ -8,7 +8,8 @@ import { REGISTRY_KINDS, registryOf, type RegistryEntry } from './registry.ts'
 import { referenceFields } from './vocabulary.graphql.ts'
 
 const RegistryKind = builder.enumType('RegistryKind', {
-  description: 'What the registry lists. A precedent is a pair of jobs, and is listed on its job.',
+  description:
+    'What the registry lists. A job that is a precedent is listed once, as that of the next job to follow it.',
   values: REGISTRY_KINDS,
 })
 
@@ -48,7 +49,7 @@ builder.queryField('registry', (t) =>
       text: t.arg.string({
         description: 'Words in its name, description, tags or rationale, or in the name of its dataset.',
       }),
-      kinds: t.arg({ type: [RegistryKind] }),
+      kinds: t.arg({ type: [RegistryKind], description: 'By default, all but PRECEDENT.' }),
       project: t.arg.id({ description: PROJECT_REFERENCE }),
       provider: t.arg.id({
         description: 'Jobs that used it, and what is about an artifact with a version that names it.',

@@ -12,10 +12,19 @@ import { visibleArtifactsSql } from '../versions/visible-sql.ts'
 import { loadDecisions } from './decisions.ts'
 import { HAPPENED_AT, HAS_ENDED } from './job-sql.ts'
 import { evidencedMove } from './knowledge.ts'
+import { precedentRows } from './registry-precedents.ts'
 
 const { sql, join, empty } = Prisma
 
-export const REGISTRY_KINDS = [...KINDS, 'DECISION', 'CLAIM', 'KNOWLEDGE', 'OBSERVATION', 'EVIDENCE'] as const
+export const REGISTRY_KINDS = [
+  ...KINDS,
+  'DECISION',
+  'CLAIM',
+  'KNOWLEDGE',
+  'OBSERVATION',
+  'EVIDENCE',
+  'PRECEDENT',
+] as const
 
 type Kind = (typeof REGISTRY_KINDS)[number]
 
@@ -39,6 +48,8 @@ interface Source {
   from?: Prisma.Sql
   where?: Prisma.Sql
   uuid?: Prisma.Sql
+  /** What stands before the UUID in its id, beside its kind. */
+  stem?: Prisma.Sql
   at: Prisma.Sql
   detail: Prisma.Sql
   searched?: Prisma.Sql
@@ -58,12 +69,13 @@ const ofJobs = (projectId: string | undefined): Source => ({
   from: sql`JOIN "EvaluationJob" j ON j."projectId" = a."projectId" AND j."agentId" = a.id`,
   where: sql`${HAS_ENDED} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}`,
   uuid: sql`j.id`,
+  stem: sql`'evaluation'`,
   at: HAPPENED_AT,
   detail: sql`NULL::text`,
   isOfJob: true,
 })
 
-function sourceOf(ctx: Context, kind: Kind, projectId: string | undefined): Source {
+async function sourceOf(ctx: Context, kind: Kind, projectId: string | undefined): Promise<Source> {
   switch (kind) {
     case 'DECISION':
       return {
@@ -87,6 +99,13 @@ function sourceOf(ctx: Context, kind: Kind, projectId: string | undefined): Sour
     case 'OBSERVATION':
     case 'EVIDENCE':
       return ofJobs(projectId)
+    case 'PRECEDENT':
+      return {
+        ...ofJobs(projectId),
+        from: sql`JOIN (${await precedentRows(ctx, projectId)}) j ON j."agentId" = a.id`,
+        where: sql`true`,
+        stem: sql`j."subjectId"::text`,
+      }
     default:
       return ofKind(kind)
   }
@@ -117,15 +136,14 @@ const ORDERS = {
 interface Row extends Omit<RegistryEntry, 'id'> {
   kind: number
   uuid: string
-  noun: string
+  stem: string
 }
 
-async function idOf(ctx: Context, { kind, uuid, noun, artifactId }: Row) {
+async function idOf(ctx: Context, { kind, uuid, stem, artifactId }: Row) {
   const name = REGISTRY_KINDS[kind] as Kind
   if (name === 'DECISION')
     return (await loadDecisions(ctx, artifactId)).find(({ id }) => id === uuid)?.publicId as string
-  if (name === 'OBSERVATION' || name === 'EVIDENCE') return `${name.toLowerCase()}:evaluation:${uuid}`
-  return `${name === 'CLAIM' || name === 'KNOWLEDGE' ? `${name.toLowerCase()}:` : ''}${noun}:${uuid}`
+  return `${KINDS.some((each) => each === name) ? '' : `${name.toLowerCase()}:`}${stem}:${uuid}`
 }
 
 export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) {
@@ -136,19 +154,15 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
   if (patterns.length > MAX_WORDS) throw badInput(`text may have at most ${MAX_WORDS} words.`, 'text')
   const uses = sql`SELECT "versionId" FROM "ProviderUse" WHERE "providerId" = ${provider?.id}::uuid`
 
+  // To find precedents, every doubtful job is judged. That would double the time of a page that did not ask for them.
+  const wanted = REGISTRY_KINDS.filter((kind) => args.kinds?.includes(kind) ?? kind !== 'PRECEDENT')
   // Observations and evidence are the same rows, which are read once.
-  const wanted = REGISTRY_KINDS.filter((kind) => args.kinds?.includes(kind) ?? true)
   const groups = groupBy(wanted, (kind) => (kind === 'EVIDENCE' ? 'OBSERVATION' : kind))
-  const branches = [...groups].map(([kind, kinds]) => {
-    const {
-      from = empty,
-      where,
-      uuid = sql`a.id`,
-      at,
-      detail,
-      searched = sql`NULL`,
-      isOfJob,
-    } = sourceOf(ctx, kind, project?.id)
+  const sources = await Promise.all(
+    [...groups].map(async ([kind, kinds]) => ({ kinds, ...(await sourceOf(ctx, kind, project?.id)) })),
+  )
+  const branches = sources.map(({ kinds, from = empty, where, at, detail, isOfJob, ...source }) => {
+    const { uuid = sql`a.id`, stem = sql`lower(a.kind::text)`, searched = sql`NULL` } = source
     const usesProvider = isOfJob
       ? sql`(j."agentVersionId" IN (${uses}) OR j."profileVersionId" IN (${uses}))`
       : isAmong(sql`a.id`, sql`SELECT "artifactId" FROM "Version" WHERE id = ANY (ARRAY(${uses}))`)
@@ -167,7 +181,7 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
       conditions.filter((condition) => condition instanceof Prisma.Sql),
       ' AND ',
     )}`
-    const columns = sql`0 AS kind, ${uuid} AS uuid, lower(a.kind::text) AS noun, a.id AS "artifactId",
+    const columns = sql`0 AS kind, ${uuid} AS uuid, ${stem} AS stem, a.id AS "artifactId",
       lower(a.name) AS name, ${at} AS at, ${detail} AS detail`
     return { rows, columns, ranks: kinds.map((each) => REGISTRY_KINDS.indexOf(each)) }
   })
@@ -178,7 +192,7 @@ export async function registryOf(ctx: Context, args: PageArgs & RegistryFilter) 
       if (branches.length === 0) return []
       const firsts = branches.map(
         ({ rows, columns, ranks }) => sql`
-          SELECT rank AS kind, uuid, noun, "artifactId", name, at, detail
+          SELECT rank AS kind, uuid, stem, "artifactId", name, at, detail
           FROM (SELECT ${columns} ${rows} ORDER BY ${order} LIMIT ${skip + take}) firsts, unnest(${ranks}::int[]) rank`,
       )
       const rows = await ctx.db.$queryRaw<Row[]>`

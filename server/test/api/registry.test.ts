@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { useForge } from '../support/forge.ts'
 import { mockProvider } from '../support/mock-provider.ts'
-import { ALL, idsOf, unmarked, workshop } from '../support/workshop.ts'
+import { ALL, idsOf, unmarked, uuidIn, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -94,6 +94,26 @@ test('it filters by text, kind, project, provider and tag', async () => {
   expect(await titles(stranger)).toEqual([])
   for (const args of [`project: "${shop.project}"`, `provider: "${provider.id}"`])
     await expect(registry(stranger, args)).rejects.toMatchObject({ code: 'NOT_FOUND' })
+})
+
+test('a troubled job is listed once as a precedent, of the next job like it', async () => {
+  const shop = await workshop(forge)
+  const good = await shop.job()
+  // Its pass rate is no trouble by itself, so only its gate's test tells.
+  const regressed = await shop.job({ label: '2', wrong: ALL.slice(0, 8), gate: { baseline: good.id } })
+  const down = await shop.job({ label: '3', down: [1] })
+  const other = await shop.job({ name: 'other', wrong: ALL })
+  const idOf = (subject, earlier) => `precedent:${uuidIn(subject.id)}:${uuidIn(earlier.id)}`
+  const viewer = await shop.key('VIEWER')
+
+  const listed = await registry(viewer, 'kinds: [PRECEDENT]')
+  expect([idsOf(listed), listed.totalCount]).toEqual([[idOf(other, down), idOf(down, regressed)], 2])
+  for (const { id } of listed.nodes) expect(await viewer.node(id)).toEqual({ id })
+  const oldest = await registry(viewer, 'first: 1 kinds: [PRECEDENT] sort: OLDEST')
+  expect([idsOf(oldest), oldest.pageInfo.hasNextPage]).toEqual([[idOf(down, regressed)], true])
+  expect(await titles(viewer, 'kinds: [PRECEDENT] text: "other"')).toEqual([])
+  await shop.hide(other.agent)
+  expect(await titles(viewer, 'kinds: [PRECEDENT] text: "bot cases"')).toEqual(['PRECEDENT bot v2 on cases v1'])
 })
 
 test('a private agent is not listed, and a deleted one leaves its history', async () => {

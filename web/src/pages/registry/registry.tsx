@@ -63,6 +63,7 @@ const KINDS: Record<Schema<'RegistryKind'>, string> = {
   KNOWLEDGE: 'Knowledge',
   OBSERVATION: 'Observations',
   EVIDENCE: 'Evidence',
+  PRECEDENT: 'Precedents',
 }
 
 function Filters() {
@@ -104,6 +105,13 @@ export function Registry() {
   return (
     <Page title="Registry" about="Every artifact, and everything that Forge derives from their versions and jobs.">
       <Filters />
+      {(!kind || kind === 'PRECEDENT') && (
+        <p className="text-muted">
+          {kind
+            ? 'Each troubled job is listed once, as a precedent of the next job like it. A job’s own page has all of its precedents.'
+            : 'Precedents are listed apart: choose them as the kind.'}
+        </p>
+      )}
       <Loaded read={read}>
         {({ registry }) => {
           if (registry.totalCount === 0)
