@@ -3,6 +3,7 @@ import pg from 'pg'
 import { describe, expect, test, vi } from 'vitest'
 import { CAUSES } from '../../src/diagnosis/causes.ts'
 import { RULES } from '../../src/diagnosis/patterns/occurrence-rules.ts'
+import { RUN_BUDGET } from '../../src/diagnosis/patterns/run-patterns.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { thresholdsSetting } from '../../src/platform/thresholds.ts'
 import { builds, range } from '../support/builds.ts'
@@ -105,6 +106,7 @@ describe('the catalogue', () => {
       JSON_PARSE_FAILURE: 1,
       PROMPT_PLACEHOLDER_TYPO: 1,
       RAG_CHUNK_OVERSIZED: 1,
+      WRONG_ANSWER: 1,
     }
     expect(await countsIn(team)).toEqual(expected)
     expect(await countsIn(await team.key('VIEWER'), '')).toEqual(expected)
@@ -120,7 +122,22 @@ describe('the catalogue', () => {
     expect((await read('HTTP_ERROR')).occurrences.nodes).toEqual([{ id: odd.id }, { id: broken.id }])
     expect((await read('COST_SPIKE')).occurrences.nodes).toEqual([{ id: worse.id }])
     expect(await read('TIMEOUT')).toEqual({ occurrenceCount: 0, occurrences: { nodes: [] } })
-    expect(await read('WRONG_ANSWER')).toEqual({ occurrenceCount: null, occurrences: null })
+    expect((await read('WRONG_ANSWER')).occurrences.nodes).toEqual([{ id: worse.id }])
+    expect(await read('WEAK_SLICE')).toEqual({ occurrenceCount: null, occurrences: null })
+  })
+
+  test('patterns that only runs show are counted in full, or not at all', async () => {
+    const team = await forge.tenant()
+    const outputs = { 'item-0': ' ', 'item-1': 'ITEM-1!', 'item-2': "I can't help with that." }
+    const { url } = await mockAgent(({ input }) => ({ output: outputs[input] }))
+    const { id } = await team.evaluate({ url, items: echoItems(3) })
+    expect(await countsIn(team)).toEqual({ EMPTY_OUTPUT: 1, EXACT_MATCH_MISS: 1, REFUSAL: 1 })
+    await forge.server.services.prisma.evaluationJob.update({
+      where: { id: id.slice('evaluation:'.length) },
+      data: { failed: RUN_BUDGET.failed + 1 },
+    })
+    const fields = `... on Pattern { occurrenceCount(project: "${team.project}") }`
+    expect(await team.node('pattern:REFUSAL', fields)).toEqual({ occurrenceCount: null })
   })
 })
 
@@ -268,7 +285,12 @@ test('thresholds are settings, and the manual lists each with its default', asyn
   await run({ usage: costing(0.01), template: 'Repeat the following.' })
   const sibling = await forge.sibling({ FORGE_THRESHOLDS: 'tokensPerRun=50,promptCharacters=10' })
   const strict = { ...sibling.as((await team.key('VIEWER')).token), project: team.project }
-  expect([await countsIn(team), await countsIn(strict)]).toEqual([{}, { PROMPT_BLOAT: 1, TOKEN_BLOAT: 1 }])
+  // The agent repeats the template's words with the input.
+  const always = { EXACT_MATCH_MISS: 1 }
+  expect([await countsIn(team), await countsIn(strict)]).toEqual([
+    always,
+    { ...always, PROMPT_BLOAT: 1, TOKEN_BLOAT: 1 },
+  ])
   expect((await adviceOn(team)).of('TOKEN_BLOAT')).toBeUndefined()
   expect((await adviceOn(strict)).of('TOKEN_BLOAT').why).toMatch(/110 tokens on average, over the 50 advised/)
 

@@ -1,4 +1,4 @@
-// When a job counts as showing a pattern. One that is not listed cannot be told without reading runs, or is no trait of a job.
+// When a job counts as showing a pattern. One that is not listed takes a test over a job's runs, or is no trait of a job.
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { MetricType } from '../../metrics/metric-schema.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
@@ -6,7 +6,7 @@ import { RETRIED_ERRORS } from '../advisor/agent-advisor.ts'
 
 const { sql } = Prisma
 
-export type Reading = 'costs' | 'baselines' | 'prompts' | 'agents'
+export type Reading = 'costs' | 'baselines' | 'prompts' | 'agents' | 'runs'
 
 interface Rule {
   words: string
@@ -39,6 +39,8 @@ const OF_SETTINGS: Rule = {
   reads: 'agents',
 }
 
+const ofRuns = (what: string): Rule => ({ words: `Jobs in which a run failed ${what}.`, reads: 'runs' })
+
 export const RULES: Record<string, Rule> = {
   TIMEOUT: {
     words: 'Jobs in which a call timed out, or that stopped for lack of progress.',
@@ -63,6 +65,10 @@ export const RULES: Record<string, Rule> = {
   },
   TRUNCATED_OUTPUT: { words: 'Jobs in which an answer was cut off.', where: () => sql`s.truncated > 0` },
   JSON_PARSE_FAILURE: { words: 'Jobs in which a run failed a JSON_VALID metric.', where: () => failed('JSON_VALID') },
+  EMPTY_OUTPUT: ofRuns('with an empty answer'),
+  REFUSAL: ofRuns('with a refusal'),
+  EXACT_MATCH_MISS: ofRuns('with the right answer in the wrong form'),
+  WRONG_ANSWER: ofRuns('with an answer that no other cause explains'),
   FLAKY_OUTPUT: { words: 'Jobs with a flaky item.', where: () => sql`(s.trials ->> 'flakyItems')::int > 0` },
   JUDGE_FAILURE: {
     words: 'Jobs in which a judge or a scorer left a run unscored.',

@@ -4,22 +4,23 @@ import { loadJob } from '../../evaluations/jobs.ts'
 import { builder } from '../../platform/builder.ts'
 import { pageArgs } from '../../platform/connections.ts'
 import { pageByOffset } from '../../platform/paging.ts'
+import { count } from '../../platform/text.ts'
 import { RULES } from './occurrence-rules.ts'
 import { loadOccurrences } from './occurrences.ts'
 import { PatternType } from './patterns.graphql.ts'
+import { RUN_BUDGET } from './run-patterns.ts'
 
 builder.objectFields(PatternType, (t) => {
   const project = () => t.arg.id({ description: `${PROJECT_REFERENCE} Without it, all of the caller's.` })
   return {
     occurrenceRule: t.string({
       nullable: true,
-      description:
-        'Which jobs count as showing it. Null where that would take reading runs, or it is no trait of a job.',
+      description: 'Which jobs count as showing it. Null where they are not counted, as for a remedy.',
       resolve: ({ key }) => RULES[key]?.words,
     }),
     occurrenceCount: t.int({
       nullable: true,
-      description: "The caller's ended jobs that show it. Null where it has no `occurrenceRule`.",
+      description: `The caller's ended jobs that show it. Null where it has no \`occurrenceRule\`, or is read from failed runs and the jobs with any hold over ${count(RUN_BUDGET.failed)} of those or ${count(RUN_BUDGET.scanned)} runs.`,
       args: { project: project() },
       resolve: async ({ key }, args, ctx) =>
         (await loadOccurrences(ctx, { key, project: args.project ?? null }))?.length,

@@ -1,4 +1,4 @@
-// Which of the caller's ended jobs show which patterns. It reads summaries and versions, and never a run.
+// Which of the caller's ended jobs show which patterns. Most are read from summaries and versions.
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { requireProject } from '../../access/projects.ts'
 import { effectOf } from '../../comparisons/verdict.ts'
@@ -14,6 +14,7 @@ import { HISTORY } from '../advisor/facts.ts'
 import { present } from '../advisor/findings.ts'
 import { HAS_RUNS } from '../advisor/load-facts.ts'
 import { RULES, type Reading } from './occurrence-rules.ts'
+import { runPatterns } from './run-patterns.ts'
 import { agentPatterns, promptPatterns } from './version-patterns.ts'
 
 const { sql, raw, join, empty } = Prisma
@@ -21,8 +22,8 @@ const { sql, raw, join, empty } = Prisma
 /** A job, and the keys of patterns that it shows. */
 type Shown = [jobId: string, keys: string[]]
 
-/** `scope` is a condition on a job `j`. */
-type Finder = (ctx: Context, scope: Prisma.Sql) => Promise<Shown[]>
+/** `scope` is a condition on a job `j`. Null where there is too much to read. */
+type Finder = (ctx: Context, scope: Prisma.Sql) => Promise<Shown[] | null>
 
 /** For a query of one column. One JSON value is read several times faster than thousands of rows. */
 const listOf = async <Value>({ db }: Context, query: Prisma.Sql) =>
@@ -120,6 +121,7 @@ const FINDERS: Record<Reading, Finder> = {
   costs: byCosts,
   prompts: byVersions('prompt', promptPatterns),
   agents: byVersions('agent', agentPatterns),
+  runs: runPatterns,
 }
 
 /** It reads only what the rules of these patterns need. */
@@ -127,17 +129,21 @@ async function jobsByPattern(ctx: Context, project: string | null, keys: string[
   const projectId = project === null ? null : (await requireProject(ctx, project, 'VIEWER')).id
   const scope = sql`j."completedAt" IS NOT NULL ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
     AND j."agentId" IN (SELECT id FROM "Artifact" agent WHERE kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})`
-  const readings = new Set(keys.flatMap((key) => RULES[key]?.reads ?? []))
-  const shown = await Promise.all([
+  const readings = [...new Set(keys.flatMap((key) => RULES[key]?.reads ?? []))]
+  const [summed, ...read] = await Promise.all([
     bySummaries(ctx, scope, keys),
-    ...[...readings].map((reading) => FINDERS[reading](ctx, scope)),
+    ...readings.map((reading) => FINDERS[reading](ctx, scope)),
   ])
-  const found = new Map(keys.map((key) => [key, new Set<string>()]))
-  for (const [jobId, itsKeys] of shown.flat()) for (const key of itsKeys) found.get(key)?.add(jobId)
-  return new Map([...found].map(([key, jobIds]) => [key, [...jobIds].sort().reverse()]))
+  const jobsShowing = (key: string) => {
+    const reads = RULES[key]?.reads
+    const more = reads ? read[readings.indexOf(reads)] : []
+    const jobIds = more && [...summed, ...more].filter(([, shown]) => shown.includes(key)).map(([jobId]) => jobId)
+    return jobIds && [...new Set(jobIds)].sort().reverse()
+  }
+  return new Map(keys.map((key) => [key, jobsShowing(key)]))
 }
 
-/** The UUIDs of the jobs, newest first. Null for a pattern that has no rule. */
+/** The UUIDs of the jobs, newest first. Null for a pattern that has no rule, or whose runs are too many to read. */
 export const loadOccurrences = batchedBy<{ key: string; project: string | null }, string[] | null>(
   ({ project }) => JSON.stringify(project),
   async (ctx, wanted, { project }) => {

@@ -25,16 +25,17 @@ export interface SymptomCount {
 
 export type Symptoms = Map<CauseKey, SymptomCount>
 
+/** The columns of a `TroubledRun`, from a row `r` of "Run". The arguments are of its job. */
+export const troubledRunColumns = (datasetVersionId: Prisma.Sql, hasTrials: Prisma.Sql) => Prisma.sql`
+  sequence, trial, outcome, left(output, ${TEXT_LENGTH}::int) AS output, left(error, 300) AS error, "errorClass", "httpStatus",
+  "finishReason", results, coalesce("toolCalls", '[]') <> '[]' AS "hasToolCalls",
+  ${hasTrials} AND (SELECT 1 FROM "Run" WHERE "jobId" = r."jobId" AND sequence = r.sequence AND outcome = 'PASSED' LIMIT 1) IS NOT NULL AS "isFlaky",
+  CASE WHEN outcome = 'FAILED' THEN (SELECT left(expected, ${TEXT_LENGTH}::int) FROM "DatasetItem"
+    WHERE "versionId" = ${datasetVersionId} AND sequence = r.sequence) END AS expected`
+
 function pageAfter(job: EvaluationJob, { sequence, trial }: { sequence: number; trial: number }) {
-  const isFlaky =
-    job.trials > 1
-      ? Prisma.sql`(SELECT 1 FROM "Run" WHERE "jobId" = r."jobId" AND sequence = r.sequence AND outcome = 'PASSED' LIMIT 1) IS NOT NULL`
-      : Prisma.sql`false`
   return Prisma.sql`SELECT json_agg(page) FROM (
-    SELECT sequence, trial, outcome, left(output, ${TEXT_LENGTH}::int) AS output, left(error, 300) AS error, "errorClass", "httpStatus",
-      "finishReason", results, coalesce("toolCalls", '[]') <> '[]' AS "hasToolCalls", ${isFlaky} AS "isFlaky",
-      CASE WHEN outcome = 'FAILED' THEN (SELECT left(expected, ${TEXT_LENGTH}::int) FROM "DatasetItem"
-        WHERE "versionId" = ${job.datasetVersionId}::uuid AND sequence = r.sequence) END AS expected
+    SELECT ${troubledRunColumns(Prisma.sql`${job.datasetVersionId}::uuid`, Prisma.raw(String(job.trials > 1)))}
     FROM "Run" r WHERE "jobId" = ${job.id}::uuid AND (sequence, trial) > (${sequence}::int, ${trial}::int) AND outcome <> 'PASSED'
     ORDER BY sequence, trial LIMIT ${PAGE_ROWS}) page`
 }
