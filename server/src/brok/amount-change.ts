@@ -1,70 +1,81 @@
 // Why latency or cost moved: the largest step between two jobs, and what differed between them.
-import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { AmountChange } from '../comparisons/amounts.ts'
-import { compare } from '../comparisons/compare.ts'
+import { compare, type Comparison } from '../comparisons/compare.ts'
 import { describeAmount, MEASURE_WORDS } from '../comparisons/wording.ts'
-import { tellChange } from '../diagnosis/investigation/telling.ts'
+import { tellChanges } from '../diagnosis/investigation/telling.ts'
 import { derived, inferred, unknown } from '../diagnosis/statements.ts'
-import { meansOf, storedSummary } from '../evaluations/summary.ts'
-import { listed, plural } from '../platform/text.ts'
+import type { Measure } from '../evaluations/pairing.ts'
+import { plural } from '../platform/text.ts'
 import { explainedChanges } from '../record/explained-changes.ts'
 import { jobTitle } from '../record/references.ts'
 import { confidenceOf } from '../record/vocabulary.ts'
 import { ALPHA } from '../statistics/paired-test.ts'
+import { levelOf, meanOf, tellLevel } from './amount-level.ts'
 import type { Asked, Reply } from './intent.ts'
-import { LOOK_BACK, recentLines, scopeId, scopeOf } from './jobs-in-scope.ts'
+import { scopeId, scopeOf } from './jobs-in-scope.ts'
+import { holdsAny, isElliptical } from './language/read-question.ts'
+import { stepsOf } from './steps.ts'
 import { subjectOfJob } from './subject.ts'
-import { openComparison } from './tell.ts'
+import { openComparison, whatChanged } from './tell.ts'
+import { compareVersionsFor, namedVersions } from './two-sides.ts'
 
-type Measure = 'LATENCY' | 'COST'
+const amountIn = ({ amounts }: Comparison, wanted: Measure) =>
+  amounts.find(({ measure }) => measure === wanted) as AmountChange
 
-function meanOf(job: EvaluationJob, measure: Measure) {
-  const summary = storedSummary(job)
-  return (measure === 'LATENCY' ? summary?.latencyMs?.mean : summary && meansOf(summary).costUsd?.value) ?? null
-}
+const stateOf = ({ items, breached }: AmountChange) => (items === 0 ? 'UNKNOWN' : breached ? 'ATTENTION' : 'HEALTHY')
 
-/** Each job with the one before it of the same agent and dataset. */
-async function stepsOf(asked: Asked, measure: Measure) {
-  const { question, version, job } = asked
-  const completedAt = { lte: job?.completedAt ?? question.window?.to ?? asked.now }
-  const recent = await recentLines({ ...asked, version: undefined }, { completedAt })
-  const lines = recent.map((line) => line.filter((each) => meanOf(each, measure) !== null))
-  const steps = lines.flatMap((line) =>
-    line.slice(1).map((before, index) => ({ before, after: line[index] as EvaluationJob })),
-  )
-  const isWanted = ({ id, completedAt, agentVersionId, promptVersionId }: EvaluationJob) =>
-    job
-      ? id === job.id
-      : (!version || [agentVersionId, promptVersionId].includes(version.id)) &&
-        (completedAt as Date) >= (question.window?.from ?? 0)
+function tellTwoAmounts(comparison: Comparison, lead: string, measure: Measure): Reply {
+  const [amount, { after, before }] = [amountIn(comparison, measure), comparison.sides]
   return {
-    looked: recent.flat().length,
-    measured: lines.flat().length,
-    steps: steps.filter(({ after }) => isWanted(after)),
+    state: stateOf(amount),
+    headline: `${lead}: ${describeAmount(amount)}`,
+    steps: [derived(`The newest job of each was compared on ${plural(amount.items, 'item')}.`, after.id, before.id)],
+    actions: [openComparison(comparison)],
+    confidence: confidenceOf(amount.items),
+    next: ['REVISION_DIFF', 'EVIDENCE_SHOW'],
   }
 }
 
+/** A question about an amount asks how to lower it, how two versions differ in it, how it moved, or what it is. */
 export async function explainAmount(asked: Asked, measure: Measure): Promise<Reply> {
+  const { features } = asked.question
+  if (features.has('howTo')) {
+    const id = scopeId({ ...asked, job: undefined, version: undefined })
+    return {
+      state: 'UNKNOWN',
+      headline: `Brok cannot tell how to lower the ${MEASURE_WORDS[measure].name.toLowerCase()}. The advisor may.`,
+      steps: [unknown('Brok can tell what it is, and where it changed.', id)],
+      actions: [{ text: 'Open the advisor.', id, view: 'advisor' }],
+      next: [measure === 'LATENCY' ? 'LATENCY_CHANGE' : 'COST_CHANGE', 'NEXT_WORK'],
+    }
+  }
+  if (asked.otherVersion)
+    return compareVersionsFor(asked.ctx, namedVersions(asked), (comparison, lead) =>
+      tellTwoAmounts(comparison, lead, measure),
+    )
+  const isOfMove =
+    holdsAny(asked.question, 'why', 'happen', 'change', 'better', 'up', 'down', 'more', 'less', 'gain', 'loss') ||
+    /\b(?:since|moved?|twice)\b/i.test(asked.question.text)
+  // "And v2?" does not say which was asked, and the answer on a move has the level too.
+  return isOfMove || isElliptical(asked.question) ? explainMove(asked, measure) : tellLevel(asked, measure)
+}
+
+async function explainMove(asked: Asked, measure: Measure): Promise<Reply> {
   const { ctx, question } = asked
   const name = MEASURE_WORDS[measure].name.toLowerCase()
-  const { looked, measured, steps } = await stepsOf(asked, measure)
-  const direction =
-    /\b(?:down|drop\w*|fell|fall\w*|faster|quicker|cheaper|lower|less|decreas\w+|improv\w+)\b/i.test(question.text) &&
-    !/\bslow/i.test(question.text)
-      ? -1
-      : 1
+  const line = await stepsOf(asked, (job) => meanOf(job, measure) !== null)
+  const steps = line.steps.flatMap(({ before, after }) => (before ? { before, after } : []))
+  const [newest] = steps
+  const isDown = holdsAny(question, 'down', 'less', 'gain')
+  const direction = isDown && !holdsAny(question, 'more', 'better') ? -1 : 1
   const rise = ({ before, after }: (typeof steps)[number]) =>
     (direction * ((meanOf(after, measure) ?? 0) + 1e-12)) / ((meanOf(before, measure) ?? 0) + 1e-12)
-  const [step] = steps.sort((a, b) => rise(b) - rise(a))
-  if (!step) {
-    const why =
-      looked > 0 && measured === 0
-        ? `No job reported its ${name}.`
-        : 'It takes two completed jobs of one agent on one dataset.'
+  const [step] = steps.toSorted((a, b) => rise(b) - rise(a))
+  if (!step || !newest) {
     return {
       state: 'UNKNOWN',
       headline: `Cannot tell how the ${name} ${scopeOf(asked)} moved.`,
-      steps: [unknown(why, scopeId(asked))],
+      steps: [line.isUnreported ? unknown(`No job reported its ${name}.`, scopeId(asked)) : line.tooFew],
       next: ['SYSTEM_STATE'],
     }
   }
@@ -73,41 +84,32 @@ export async function explainAmount(asked: Asked, measure: Measure): Promise<Rep
     explainedChanges(ctx, step.before, step.after),
     jobTitle(ctx, step.after.id),
   ])
-  const amountOf = (wanted: string) => comparison.amounts.find((amount) => amount.measure === wanted) as AmountChange
-  const [amount, tokens] = [amountOf(measure), amountOf('TOKENS')]
+  const [amount, tokens] = [amountIn(comparison, measure), amountIn(comparison, 'TOKENS')]
   const ids = [comparison.sides.after.id, comparison.sides.before.id]
   const isReal = ({ pValue, change, tolerance }: AmountChange) =>
     (pValue ?? 1) < ALPHA && direction * (change ?? 1) > tolerance
-  const where =
-    changes.length > 0
-      ? `where the ${listed(changes.map(({ pin }) => pin.toLowerCase()))} changed`
-      : 'with nothing changed that the jobs pinned'
+  const level = `${await jobTitle(ctx, newest.after.id)} ${levelOf(newest.after, measure)}`
   const moved = direction > 0 ? 'rise' : 'fall'
   return {
-    state: amount.items === 0 ? 'UNKNOWN' : amount.breached ? 'ATTENTION' : 'HEALTHY',
+    state: stateOf(amount),
     headline: isReal(amount)
-      ? `The largest ${moved} in ${name} came with ${title}, ${where}. ${describeAmount(amount)}`
-      : `No clear ${moved} in the ${name} ${scopeOf(asked)} was found.`,
+      ? `The largest ${moved} in ${name} came with ${title}, where ${whatChanged(changes)}. ${describeAmount(amount)}`
+      : `No clear ${moved} in the ${name} ${scopeOf(asked)} was found. ${level}`,
     steps: [
-      derived(
-        `${plural(steps.length, 'step')} from one job to the next ${steps.length === 1 ? 'was' : 'were'} looked at${looked === LOOK_BACK ? `, among the newest ${LOOK_BACK} jobs` : ''}. At the largest: ${describeAmount(amount)}`,
-        ...ids,
-      ),
-      ...(isReal(amount) && isReal(tokens)
+      line.tellExtent(steps.length),
+      derived(`At the largest: ${describeAmount(amount)}`, ...ids),
+      ...(measure !== 'TOKENS' && isReal(amount) && isReal(tokens)
         ? [inferred(`It moved with the tokens. ${describeAmount(tokens)}`, ...ids)]
         : []),
-      ...(isReal(amount)
-        ? changes
-            .map((change) => tellChange(change))
-            .map((told) => ({ ...told, references: [...told.references, ...ids] }))
-        : []),
+      ...(isReal(amount) ? tellChanges(changes, ...ids) : []),
       ...(isReal(amount) && changes.length === 0
         ? [inferred('So the cause lies outside Forge: in the service, its load or its prices.', ...ids)]
         : []),
+      derived(`In the newest job, ${level}`, `evaluation:${newest.after.id}`),
     ],
     actions: [openComparison(comparison)],
     confidence: confidenceOf(amount.items),
     about: isReal(amount) ? await subjectOfJob(asked.ctx, step.after) : undefined,
-    next: [measure === 'COST' ? 'LATENCY_CHANGE' : 'COST_CHANGE', isReal(amount) ? 'REVISION_DIFF' : 'SYSTEM_STATE'],
+    next: [measure === 'LATENCY' ? 'COST_CHANGE' : 'LATENCY_CHANGE', isReal(amount) ? 'REVISION_DIFF' : 'SYSTEM_STATE'],
   }
 }

@@ -10,7 +10,7 @@ export interface Answer {
   intent: IntentName | 'UNKNOWN' | 'BRIEF'
   verdict: { state: State; headline: string }
   confidence: Confidence | null
-  /** How the question was read, where that is not plain from its words. */
+  /** How the question was read, where that is not plain from its words, and what of it was left out. */
   understood: string | null
   about: string | null
   steps: Statement[]

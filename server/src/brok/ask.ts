@@ -8,11 +8,12 @@ import { titleOf } from '../record/references.ts'
 import { answerOf, followUp, type Answer } from './answer.ts'
 import { BRIEF_KINDS, briefOf, type BriefKind } from './briefs/briefs.ts'
 import { findSubject, type Found } from './find-subject.ts'
-import type { Asked, Reply } from './intent.ts'
-import { INTENTS, replyTo } from './intents.ts'
+import type { Asked, Intent, Reply } from './intent.ts'
+import { INTENTS } from './intents.ts'
 import { isElliptical, readQuestion, type Question } from './language/read-question.ts'
 import { matchIntent } from './match.ts'
-import { labelsIn, thingsIn } from './project-names.ts'
+import { replyInFull } from './particulars.ts'
+import { namesIn } from './project-names.ts'
 import type { IntentName } from './questions.ts'
 import { idOfSubject, openSubject } from './subject.ts'
 
@@ -63,12 +64,11 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
   if (Math.abs(turn.utcOffsetMinutes ?? 0) > 14 * 60) throw badInput('utcOffsetMinutes must be from -840 to 840.')
 
   const id = `project:${project.id}`
-  const [things, labels, last] = await Promise.all([
-    thingsIn(ctx, project),
-    labelsIn(ctx, project, text),
+  const [names, last] = await Promise.all([
+    namesIn(ctx, project, text),
     turn.about ? openSubject(ctx, project, turn.about) : null,
   ])
-  const question = readQuestion(text, things, labels, now, turn.utcOffsetMinutes ?? 0)
+  const question = readQuestion(text, names, now, turn.utcOffsetMinutes ?? 0)
   if (question.features.has('brief') && !question.features.has('named') && !question.features.has('stranger')) {
     const kind = (Object.keys(BRIEF_KINDS) as BriefKind[]).find((each) =>
       question.words.some((word) => word.startsWith(each.toLowerCase().slice(0, 6))),
@@ -89,7 +89,9 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
     return { ...refused, about: last && idOfSubject(last) }
   }
 
-  const intent = INTENTS[name]
+  // An item's number means nothing without its agent.
+  const isOfItem = question.features.has('item') && !question.features.has('lastJob')
+  const intent: Intent = isOfItem ? { ...INTENTS[name], needsArtifact: true } : INTENTS[name]
   const isLost =
     turn.about &&
     !last &&
@@ -99,7 +101,7 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
     intent.takes.length > 0
   const found: Found = isLost
     ? { unknown: turn.about as string }
-    : await findSubject({ ctx, project, question, intent, things, last })
+    : await findSubject({ ctx, project, question, intent, things: names.things, last })
   if ('unknown' in found) {
     const headline = found.because ?? `Nothing in ${project.name} is called ${quoted(found.unknown)}.`
     return refusal(
@@ -124,6 +126,6 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
     )
   }
   const asked: Asked = { ...found.subject, ctx, project, question, now }
-  const reply = await replyTo(name, asked)
-  return answerOf(name, reply, found.subject, await understood(ctx, found))
+  const [{ reply, leftOut }, reading] = await Promise.all([replyInFull(name, asked), understood(ctx, found)])
+  return answerOf(name, reply, found.subject, [reading, leftOut].filter(Boolean).join(' ') || null)
 }

@@ -36,7 +36,8 @@ const AnswerType = builder.objectRef<Answer>('Answer').implement({
     }),
     understood: t.exposeString('understood', {
       nullable: true,
-      description: 'Says so if the subject was carried over, or a name was corrected.',
+      description:
+        'Says so if the subject was carried over, a name was corrected, or a part of the question was left out.',
     }),
     about: t.exposeID('about', { nullable: true, description: 'Its subject. Pass it to the next `ask`.' }),
     steps: t.expose('steps', { type: [StatementType], description: 'The reasoning.' }),

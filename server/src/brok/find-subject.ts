@@ -56,8 +56,13 @@ async function versionsCalled({ db }: Context, artifactIds: string[], { written 
 
 async function withVersions({ ctx, question, last }: Search, artifacts: string[], owner?: Artifact): Promise<Found> {
   const picked: Version[] = []
+  const [, second] = question.versions
+  // Of several artifacts, only one that has both versions can be meant.
+  const withBoth =
+    second && !owner ? (await versionsCalled(ctx, artifacts, second)).map(({ artifactId }) => artifactId) : []
   for (const mention of question.versions.slice(0, 2)) {
-    const all = await versionsCalled(ctx, picked[0] ? [picked[0].artifactId] : artifacts, mention)
+    const among = picked[0] ? [picked[0].artifactId] : withBoth.length > 0 ? withBoth : artifacts
+    const all = await versionsCalled(ctx, among, mention)
     const versions = all.some(({ id }) => id === last?.version?.id)
       ? all.filter(({ id }) => id === last?.version?.id)
       : all
@@ -102,8 +107,9 @@ async function carried({ ctx, question, intent, last }: Search): Promise<Subject
   const noun = last && nounOfSubject(last)
   if (!last || !noun) return null
   if (!question.noun || question.noun === noun) {
-    // A time names jobs of its own.
-    const subject = question.window ? { artifact: last.artifact, provider: last.provider } : last
+    // A time names jobs of its own, and so does "the last job".
+    const subject =
+      question.window || question.features.has('lastJob') ? { artifact: last.artifact, provider: last.provider } : last
     return intent.takes.includes(noun) ? subject : null
   }
   const pinned = {
@@ -161,6 +167,13 @@ export async function findSubject(search: Search): Promise<Found> {
   const mention =
     mentions.find(({ ids }) => intent.takes.includes(nounOfId(ids[0] ?? ''))) ??
     mentions.find(({ isOrdinary }) => !isOrdinary)
+  const ofKinds = (...nouns: string[]) =>
+    things.filter((thing) => nouns.includes(nounOfId(thing.id))).map((thing) => thing.id)
+  const versionsOf = (...nouns: string[]) =>
+    withVersions(
+      search,
+      ofKinds(...nouns).map((thing) => thing.slice(thing.indexOf(':') + 1)),
+    )
   if (mention) {
     // Brok answers about one thing at a time, so two agents are a choice as well.
     const alike = mentions.filter(
@@ -172,11 +185,13 @@ export async function findSubject(search: Search): Promise<Found> {
     const tookFor = mention.isExact ? undefined : mention.written
     const pinned = await pinnedByAgent(search, only as string)
     if (pinned) return 'subject' in pinned ? settle(search, pinned.subject, { tookFor }) : pinned
-    const found = await open(only as string, { tookFor })
+    // In "v4 on refund-cases", the version is not the dataset's.
+    const isBeside = nounOfId(only as string) === 'dataset' && question.words.join(' ').includes('version on §')
+    const found = isBeside ? await versionsOf('agent', 'prompt') : await open(only as string, { tookFor })
     const beside = mentions.find(
       ({ ids, isOrdinary }) => !isOrdinary && ids.length === 1 && nounOfId(ids[0] ?? '') === 'dataset',
     )
-    if (!('subject' in found) || !beside || beside === mention) return found
+    if (!('subject' in found) || !beside || (beside === mention && !isBeside)) return found
     const dataset = (await openSubject(ctx, project, beside.ids[0] as string))?.artifact
     return { ...found, subject: { ...found.subject, dataset } }
   }
@@ -184,13 +199,7 @@ export async function findSubject(search: Search): Promise<Found> {
   const kept = intent.ignoresLastTurn && !question.features.has('it') ? null : await carried(search)
   if (kept) return settle(search, kept, { isCarried: true })
   const noun = intent.takes.find((taken) => taken === question.noun)
-  const ofKinds = (...nouns: string[]) =>
-    things.filter((thing) => nouns.includes(nounOfId(thing.id))).map((thing) => thing.id)
-  if (question.versions.length > 0)
-    return withVersions(
-      search,
-      (noun ? ofKinds(noun) : ofKinds('agent', 'prompt')).map((thing) => thing.slice(thing.indexOf(':') + 1)),
-    )
+  if (question.versions.length > 0) return noun ? versionsOf(noun) : versionsOf('agent', 'prompt')
   if (!intent.needsArtifact && (!noun || noun === 'agent' || noun === 'provider')) return { subject: {} }
   const wanted = noun ?? 'agent'
   const [only, other] = ofKinds(wanted)

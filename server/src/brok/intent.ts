@@ -15,6 +15,8 @@ export interface Subject {
   job?: EvaluationJob | undefined
   /** The earlier, where two were named. */
   otherJob?: EvaluationJob | undefined
+  /** The sequence of its item, where a run was named. */
+  item?: number | undefined
   provider?: Provider | undefined
   /** One that was named beside an agent or a prompt. Only the jobs on it are meant. */
   dataset?: Artifact | undefined
@@ -23,7 +25,7 @@ export interface Subject {
 export interface Asked extends Subject {
   ctx: Context
   project: Project
-  question: Pick<Question, 'window' | 'versions' | 'features' | 'text'>
+  question: Question
   now: Date
 }
 
@@ -49,6 +51,8 @@ interface Shared {
   cues: Cue[]
   /** The kinds of thing that it can be about. */
   takes: Noun[]
+  /** The particulars that it can be asked of. Those have answers of their own. */
+  narrowsTo?: ('item' | 'metric' | 'fault')[]
   /** It is about the whole project unless the question names something. */
   ignoresLastTurn?: true
   /** A word that names nothing in the project is its topic. */

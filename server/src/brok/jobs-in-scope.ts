@@ -4,7 +4,10 @@ import { gateFindings } from '../comparisons/gate.ts'
 import { unknown } from '../diagnosis/statements.ts'
 import { visibleJobs } from '../evaluations/jobs.ts'
 import { groupBy } from '../platform/loaders.ts'
+import { plural } from '../platform/text.ts'
 import { assessJob } from '../record/job-state.ts'
+import { jobTitle } from '../record/references.ts'
+import { activeVersionOf } from '../record/states.ts'
 import { nounOf } from '../versions/kinds.ts'
 import type { Asked, Reply, Subject } from './intent.ts'
 import { idOfSubject } from './subject.ts'
@@ -65,6 +68,25 @@ export async function newestJob(asked: Asked, fits: (job: EvaluationJob) => bool
 
 export const LOOK_BACK = 100
 
+export const jobsInWords = (asked: Asked, jobs: number, hasOlder: boolean) =>
+  `the ${hasOlder ? 'newest ' : ''}${plural(jobs, 'job')} ${scopeOf(asked)}`
+
+/** The job that was named, or else the newest, and words that say which these are. */
+export async function recentJobs(asked: Asked) {
+  const { ctx, job } = asked
+  if (job) return { jobs: [job], words: `the job of ${await jobTitle(ctx, job.id)}` }
+  const jobs = await ctx.db.evaluationJob.findMany({ where: jobsWhere(asked), orderBy: NEWEST_FIRST, take: LOOK_BACK })
+  return { jobs, words: jobsInWords(asked, jobs.length, jobs.length === LOOK_BACK) }
+}
+
+/** "How fast is it?" is about the active version, if a job has run that, and not about the last candidate. */
+export async function asItStands(asked: Asked) {
+  const { ctx, artifact, version, job, question } = asked
+  if (!artifact || version || job || question.window || question.features.has('past')) return asked
+  const active = { ...asked, version: await activeVersionOf(ctx, artifact) }
+  return (await newestJob(active)) ? active : asked
+}
+
 /**
  * The newest completed jobs, in a line for each agent and dataset, all newest first. Retries and re-scores repeat their
  * source's calls, and are left out.
@@ -83,7 +105,7 @@ export async function recentLines(asked: Asked, where: Prisma.EvaluationJobWhere
 export async function failedJob(asked: Asked) {
   return (
     asked.job ??
-    (asked.question.features.has('regress')
+    (asked.question.features.has('loss')
       ? await newestJob(asked, (job) => gateFindings(job)?.verdict === 'REGRESSED')
       : undefined) ??
     (await newestJob(asked, (job) => assessJob(job).isTroubled)) ??

@@ -10,16 +10,11 @@ import { artifactId, nounOf, versionId } from '../versions/kinds.ts'
 import { findVersion, loadVersion } from '../versions/versions.ts'
 import type { Noun, Subject } from './intent.ts'
 
-export const idOfSubject = ({ job, version, artifact, provider }: Subject) =>
-  job
-    ? jobId(job)
-    : version
-      ? versionId(version)
-      : artifact
-        ? artifactId(artifact)
-        : provider
-          ? `provider:${provider.id}`
-          : null
+export function idOfSubject({ job, version, artifact, provider }: Subject) {
+  if (job) return jobId(job)
+  if (version) return versionId(version)
+  return artifact ? artifactId(artifact) : provider ? `provider:${provider.id}` : null
+}
 
 export const nounOfSubject = ({ artifact, provider }: Subject) =>
   provider ? 'provider' : artifact && (nounOf(artifact.kind) as Noun)
@@ -33,8 +28,9 @@ async function subjectAt(ctx: Context, id: string): Promise<Subject | null> {
   const plain = id.startsWith('decision:')
     ? subjectOfDecision(id)
     : id.replace(/^(observation|evidence|claim|knowledge):/, '')
-  const job = (await findJob(ctx, plain)) ?? (await findRun(ctx, plain))?.job
+  const [job, run] = await Promise.all([findJob(ctx, plain), findRun(ctx, plain)])
   if (job) return subjectOfJob(ctx, job)
+  if (run) return { ...(await subjectOfJob(ctx, run.job)), item: run.sequence }
   const version = await findVersion(ctx, plain)
   if (version) return { version, artifact: version.artifact }
   const [artifact, provider] = [await findArtifact(ctx, plain), await findProvider(ctx, plain)]

@@ -1,10 +1,12 @@
 // Sentences that several intents say.
-import type { Version } from '../../generated/prisma/client.ts'
+import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
 import type { Comparison } from '../comparisons/compare.ts'
 import { tellOutcome } from '../diagnosis/investigation/telling.ts'
-import { dayOf, derived, MOST_TOLD, unknown, type Action, type Statement } from '../diagnosis/statements.ts'
+import { dayOf, derived, MOST_TOLD, quoted, unknown, type Action, type Statement } from '../diagnosis/statements.ts'
+import { resultsOf, runsOf, uuidOfRun, type RunFilter, type RunRow } from '../evaluations/runs.ts'
+import type { PinChange } from '../evaluations/setup.ts'
 import type { Context } from '../platform/context.ts'
-import { count } from '../platform/text.ts'
+import { clip, count, listed } from '../platform/text.ts'
 import type { Concern } from '../record/attention.ts'
 import type { VersionAssessment } from '../record/derive-state.ts'
 import type { Evidence } from '../record/evidence.ts'
@@ -38,6 +40,30 @@ export async function tellEvidence(ctx: Context, { job }: Evidence, when = ''): 
   const stance = { SUPPORTS: 'For', CONTRADICTS: 'Against', INCONCLUSIVE: 'Inconclusive' }[assessJob(job).stance]
   const { text } = tellOutcome(job, await jobTitle(ctx, job.id))
   return derived(`${stance}${when}, ${dayOf(happenedAt(job))}: ${text}`, `evidence:evaluation:${job.id}`)
+}
+
+export const whatChanged = (changes: PinChange[]) =>
+  changes.length > 0
+    ? `the ${listed(changes.map(({ pin }) => pin.toLowerCase()))} changed`
+    : 'nothing that the jobs pinned changed'
+
+export const MOST_QUOTED = 200
+
+/** Its error, or what the metrics that it did not pass said. Empty if it passed them all. */
+export function whyOfRun(run: RunRow) {
+  const faults = resultsOf(run)
+    .filter(({ passed }) => passed !== true)
+    .map(({ metric, detail }) => `On ${quoted(metric)}${detail ? `: ${detail}` : ''}`)
+  return (run.error ? [run.error] : faults).map((text) => clip(text, MOST_QUOTED).replace(/(?<![.…])$/, '.')).join(' ')
+}
+
+/** The first few of the `total` that match. */
+export async function tellRuns(ctx: Context, job: EvaluationJob, filter: RunFilter, total: number) {
+  const { nodes } = await runsOf(ctx, job, { ...filter, first: MOST_TOLD }).rows()
+  return [
+    ...nodes.map((run) => derived(`Item ${count(run.sequence)}. ${whyOfRun(run)}`, `run:${uuidOfRun(run)}`)),
+    ...andMore(total, nodes.length, `evaluation:${job.id}`),
+  ]
 }
 
 export const tellComparison = (lead: string, { headline, sides }: Comparison) =>

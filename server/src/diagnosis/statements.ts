@@ -45,6 +45,8 @@ export interface FollowUp {
 /** Word for word, in quotation marks. */
 export const quoted = (text: string) => `“${text}”`
 
+export const timeOf = (time: Date) => `${time.toISOString().slice(0, 16)}Z`
+
 export const dayOf = (time: Date) => time.toISOString().slice(0, 10)
 
 /** A list that is read as prose names this many, and counts the rest. */

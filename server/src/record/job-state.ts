@@ -1,5 +1,6 @@
 // A job's state, defined once, and what follows from it.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import type { Check } from '../comparisons/checks.ts'
 import { floorCheck } from '../comparisons/floors.ts'
 import { gateFindings, judgeGate, type GatedJob } from '../comparisons/gate.ts'
 import { rulesOf } from '../evaluations/job-schema.ts'
@@ -29,6 +30,12 @@ export interface JobAssessment extends Assessment {
 
 const errorsOf = (job: Counts) => `${count(job.errored)} of ${plural(totalOf(job), 'call')} errored.`
 
+/** A gate that lacks its baseline tells whoever ran the command which flags to pass. The record is read elsewhere too. */
+export const reasonOf = ({ name, outcome, reason }: Check) =>
+  name === 'Baseline' && outcome === 'UNDECIDED'
+    ? 'Its gate needs a baseline to compare with, and it has none.'
+    : reason
+
 function whyFailed(job: JudgedJob, findings: ReturnType<typeof gateFindings>) {
   if (job.errored > 0 && job.errored * 5 >= totalOf(job)) return errorsOf(job)
   if (findings?.verdict === 'REGRESSED') return findings.headline
@@ -56,10 +63,8 @@ export function assessJob(job: JudgedJob): JobAssessment {
   const findings = gateFindings(job)
   const failure = whyFailed(job, findings)
   if (failure !== undefined) return failed(failure)
-  const {
-    outcome,
-    reasons: [reason = ''],
-  } = judgeGate(job, findings)
+  const { outcome, checks } = judgeGate(job, findings)
+  const [reason = ''] = checks.map(reasonOf)
   if (outcome !== 'PASS') return { state: 'ATTENTION', reason, stance: 'INCONCLUSIVE', isTroubled: hasErrors }
   const blemishes = [
     job.errored > 0 && errorsOf(job),

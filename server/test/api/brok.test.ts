@@ -136,7 +136,7 @@ describe('on a history', () => {
     ['What happened yesterday?', 'UNKNOWN', '0 jobs ended'],
     ['What changed in refund-bot since v4?', 'UNKNOWN', 'From v4 to v5'],
     ['Is refund-bot flaky?', 'UNKNOWN', 'Cannot tell whether the newest jobs of refund-bot are flaky'],
-    ['Why was refund-bot archived?', 'UNKNOWN', 'No reason is on record for any archiving of refund-bot'],
+    ['Why was refund-bot archived?', 'UNKNOWN', 'There was no archiving of refund-bot'],
     ['Why is refund-bot v1 the way it is?', 'FAILED', 'promoted v1, because “First cut”'],
     ["What changed in refund-bot's prompt?", 'UNKNOWN', 'No job of that agent has run with a prompt'],
     ['What depends on refund-cases?', 'HEALTHY', 'triage-agent'],
@@ -149,6 +149,63 @@ describe('on a history', () => {
     const answer = await ask(story.team, question)
     expect([answer.verdict.state, textOf(answer)]).toEqual([state, expect.stringContaining(words)])
     expect(answer.followUps.length).toBeGreaterThan(0)
+  })
+
+  test.each([
+    [
+      'Why did item 3 of refund-bot fail?',
+      'FAILED',
+      /^Item 3 failed in refund-bot v3 .* On “EXACT_MATCH”.* passes again now/,
+    ],
+    ['Why did item 3 of refund-bot v2 fail?', 'FAILED', /^Item 3 errored in refund-bot v2 .* HTTP 503/],
+    ['Why did triage-agent fail on item 3?', 'HEALTHY', /^Item 3 did not fail/],
+    ['Why did refund-bot fail on item 11?', 'UNKNOWN', /has no run of item 11/],
+    ['Why did item 3 fail?', 'UNKNOWN', /^Which agent/],
+    ['Why did items 3 and 4 of refund-bot fail?', 'UNKNOWN', /^Brok cannot narrow .* “items 3 and 4”/],
+    ['Should I promote refund-bot v4 if item 3 fails?', 'UNKNOWN', /^Brok cannot narrow .* “item 3”/],
+    ['Why does refund-bot fail on vouchers?', 'UNKNOWN', /^Brok cannot narrow .* “vouchers”/],
+    ['Why did the first job of refund-bot fail?', 'UNKNOWN', /^Brok cannot narrow .* “first job”/],
+    ['Why did the last job of refund-bot fail?', 'HEALTHY', /^refund-bot v4 .* did not fail/],
+    ['Why did refund-bot time out?', 'HEALTHY', /^There were no timeouts in the 4 jobs of refund-bot/],
+    ['Why did refund-bot return 503s?', 'FAILED', /^There were server errors in 1 of the 4 jobs .* refund-bot v2 /],
+    ['Why did refund-bot return 502s?', 'FAILED', /HTTP 503.* another status than 502/],
+    ['Why did refund-bot fail exact match?', 'ATTENTION', /^refund-bot v3 .* “EXACT_MATCH” in 0 of 10 runs/],
+    [
+      'Why did exact match drop in refund-bot v2?',
+      'ATTENTION',
+      /^refund-bot v2 .* Before it, refund-bot v1 .* 10 of 10/,
+    ],
+    ['What was the pass rate of v4 on refund-cases?', 'HEALTHY', /^refund-bot v4 on refund-cases v1 passed 100%/],
+    ['Why did the politeness metric fail?', 'UNKNOWN', /^No metric “politeness”/],
+    ['Why did refund-bot improve?', 'HEALTHY', /^refund-bot v4 .* against refund-bot v3 .* rose by 100 points/],
+    ['Why did refund-bot v2 improve?', 'UNKNOWN', /^Cannot tell how the pass rate of refund-bot v2 moved/],
+    ['Why did refund-bot v4 get worse?', 'HEALTHY', /^No clear fall in the pass rate of refund-bot v4/],
+    ['Why did the pass rate of refund-bot drop to 70%?', 'FAILED', /fell by 100 .* “70%” is not among these figures/],
+    ['Is refund-bot v4 worse than v3?', 'HEALTHY', /^refund-bot v4 against v3: The pass rate rose/],
+    ['How fast is refund-bot?', 'HEALTHY', /^refund-bot v3 .* answered in a median of/],
+    ['How much does refund-bot cost?', 'UNKNOWN', /^No job of refund-bot reported its cost/],
+    ['How do I make refund-bot faster?', 'UNKNOWN', /^Brok cannot tell how to lower the latency/],
+    ['How many items did refund-bot v2 fail?', 'FAILED', /0 \(0%\) failed a metric and 10 \(100%\) errored/],
+    ['How many items are in refund-cases?', 'HEALTHY', /v1 has 10 items/],
+    ['Is refund-bot broken?', 'FAILED', /^refund-bot v3 is failing\..* A later job, refund-bot v4 /],
+    ['Why is refund-bot hallucinating?', 'UNKNOWN', /^No reason is on record .* “hallucinating”/],
+    ['Why was refund-bot v2 rolled back?', 'UNKNOWN', /^There was no rollback of refund-bot v2/],
+    ['When was refund-bot v3 promoted?', 'FAILED', /was made active by .+ at \d{4}-/],
+  ])('it answers what was asked, or says that it cannot: %s', async (question, state, headline) => {
+    const answer = await ask(story.team, question)
+    expect(answer.verdict).toEqual({ state, headline: expect.stringMatching(headline) })
+    expect(answer.followUps.length).toBeGreaterThan(0)
+    await expectToOpen(story.team, answer)
+  })
+
+  test("a run's id names its item, and what an answer leaves out is said", async () => {
+    const { references } = await ask(story.team, 'Why did item 3 of refund-bot v2 fail?')
+    const { id } = references.find((reference) => reference.id.startsWith('run:'))
+    expect((await ask(story.team, `Why did ${id} fail?`)).verdict.headline).toMatch(/^Item 3 errored/)
+    expect((await ask(story.team, 'Should we roll refund-bot back because of the timeouts?')).understood).toBe(
+      'Brok passed over “timeouts” in the question.',
+    )
+    expect((await ask(story.team, 'Did refund-bot fail because of the database?')).understood).toContain('“database”')
   })
 
   test('two jobs are compared', async () => {
@@ -232,6 +289,10 @@ test('a rise in latency or cost is put down to the job where it came', async () 
   const slow = await build('3', 1500, 0.03)
   expect(await ask(team, 'Why did cost go up?')).toMatchObject({ about: costly.id, verdict: { state: 'ATTENTION' } })
   expect(await ask(team, 'why is bot so slow')).toMatchObject({ about: slow.id, verdict: { state: 'ATTENTION' } })
+  expect((await ask(team, 'How much did we spend today?')).verdict.headline).toMatch(/3 completed jobs .* \$1\.40/)
+  expect((await ask(team, 'Is v1 cheaper than v2?')).verdict.headline).toMatch(
+    /^bot v1 against v2: Cost went from \$0\.03/,
+  )
 })
 
 test('a job that tries another model does not fail the active version', async () => {
@@ -266,6 +327,14 @@ test('advice goes by labels, by the gate and by what changed', async () => {
     'in a rollback; the reason given was “Too many misses”',
   )
 
+  for (const [question, headline] of [
+    ['Why did we roll bot back to v1?', /because “Too many misses”/],
+    ['Why was bot v3 rolled back?', /because “Too many misses”/],
+    ['Why was bot v1 rolled back?', /^There was no rollback of bot v1/],
+    ['Why was bot rolled back last year?', /^There was no rollback of bot in \d{4}/],
+  ])
+    expect((await ask(team, question)).verdict.headline).toMatch(headline)
+
   await team.job({ items, label: 'stable', template: 'Please {{input}}' })
   await team.promote((await team.job({ items, label: 'stable', template: 'Badly {{input}}' })).promptVersion)
   await team.job({ items, label: 'stable', template: 'Badly {{input}}' })
@@ -273,6 +342,42 @@ test('advice goes by labels, by the gate and by what changed', async () => {
   team.weather.down = items.map((_, index) => index).slice(10)
   await team.job({ items, label: 'stable', template: 'Badly {{input}}' })
   expect((await ask(team, 'Should I roll back wording?')).verdict.headline).toContain('Look at the agent first')
+})
+
+test('a version that passed before it failed is not blamed outright, and the way back skips one that failed', async () => {
+  const team = await workshop(forge)
+  const advice = (name) => ask(team, `Should I roll back ${name}?`)
+  const rollsBack = ({ recommendations }) => recommendations.some(({ text }) => text.startsWith('Roll back'))
+  await team.job({ template: 'Please {{input}}' })
+  await team.promote((await team.job({ template: 'Kindly {{input}}' })).promptVersion)
+  team.weather.wrong = ALL
+  await team.job({ template: 'Kindly {{input}}' })
+  for (const answer of [await advice('bot'), await advice('wording')]) {
+    expect(answer.verdict.headline).toMatch(
+      /^Roll wording back\? Perhaps, to v1\. v2 is failing, but it passed .* nothing/,
+    )
+    expect(rollsBack(answer)).toBe(false)
+  }
+  team.weather.wrong = []
+  await team.job({ template: 'Please {{input}}' })
+  const rerun = await advice('bot')
+  expect([rerun.verdict.headline, rollsBack(rerun)]).toEqual([
+    expect.stringMatching(/^Roll wording back\? Yes, to v1/),
+    true,
+  ])
+
+  for (const label of ['2', '3'])
+    await team.promote((await team.job({ label, wrong: ALL, template: 'Kindly {{input}}' })).agentVersion)
+  expect((await advice('bot')).verdict.headline).toMatch(/^Roll bot back\? Yes, to v1/)
+})
+
+test('the record names no flag of the command line', async () => {
+  const team = await workshop(forge)
+  const job = await team.job({ gate: { baseline: 'active' } })
+  const { stateReason } = await team.read(job.agentVersion.id, 'AgentVersion', 'stateReason')
+  expect(stateReason).toBe('On cases: Its gate needs a baseline to compare with, and it has none.')
+  for (const question of ['Should we roll bot back?', 'How did the last evaluation go?'])
+    expect(textOf(await ask(team, question))).not.toMatch(/--|forge promote/)
 })
 
 test('flakiness is read from repeats, and never from an earlier version', async () => {

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readQuestion } from '../../src/brok/language/read-question.ts'
 import { matchIntent } from '../../src/brok/match.ts'
+import { isBorneOut } from '../../src/brok/particulars.ts'
 import { QUESTIONS } from '../../src/brok/questions.ts'
 import { formOf } from '../../src/diagnosis/root-cause/answer-form.ts'
 
@@ -15,12 +16,13 @@ const THINGS = named(
   'dataset:refund-cases',
   'provider:openai',
 )
+const LABELS = ['canary', 'stable', '175b_finetuning', '2025-02-01']
 // A Wednesday.
 const NOW = new Date('2027-01-13T10:00:00Z')
 const read = (text, things = THINGS, offset = 0) =>
-  readQuestion(text, things, ['canary', 'stable', '175b_finetuning', '2025-02-01'], NOW, offset)
+  readQuestion(text, { things, labels: LABELS, metrics: ['Right answer', 'EXACT_MATCH', 'LATENCY'] }, NOW, offset)
 
-/** Model-written, by a model that had not seen the lexicon. */
+/** Written by a model that had not seen the lexicon. Never change the lexicon to suit one in `heldOut`. */
 const PARAPHRASES = JSON.parse(fs.readFileSync(new URL('../fixtures/paraphrases.json', import.meta.url), 'utf8'))
 
 function intentOf(text) {
@@ -34,10 +36,61 @@ test('paraphrases are understood, and most other topics are refused', () => {
     const results = entries.flatMap(([intent, questions]) => questions.map((text) => intentOf(text) === intent))
     return results.filter(Boolean).length / results.length
   }
-  const { UNKNOWN, ...known } = PARAPHRASES
+  const { tuned, heldOut } = PARAPHRASES
+  const { UNKNOWN, ...known } = Object.fromEntries(
+    Object.keys(tuned).map((intent) => [intent, [...tuned[intent], ...heldOut[intent]]]),
+  )
   expect(Object.keys(known).sort()).toEqual(Object.keys(QUESTIONS).sort())
   expect(share(Object.entries(known))).toBeGreaterThan(0.97)
   expect(share([['UNKNOWN', UNKNOWN]])).toBeGreaterThan(0.85)
+})
+
+test('the manual has the figures of the held-out paraphrases', () => {
+  const right = (intent) => PARAPHRASES.heldOut[intent].filter((text) => intentOf(text) === intent).length
+  const manual = fs.readFileSync(new URL('../../../docs/brok.md', import.meta.url), 'utf8').replace(/\s+/g, ' ')
+  const known = Object.keys(QUESTIONS).reduce((sum, intent) => sum + right(intent), 0)
+  expect(manual).toContain(`the right intent for ${known} of 150`)
+  expect(manual).toContain(`turned down ${right('UNKNOWN')} of 20`)
+})
+
+test.each([
+  ['Why did item 3 fail?', { item: 'item 3' }],
+  ['why did refund-bot fail on case #12', { item: 'case #12' }],
+  ['Has the third item failed before?', { item: 'third item' }],
+  ['Why did refund-bot time out?', { fault: 'timeout' }],
+  ['Why is refund-bot failing with 503s?', { fault: 'server' }],
+  ['Why did Right answer fail?', { metric: 'Right answer' }],
+  ['why did exact match fail', { metric: 'EXACT_MATCH' }],
+  ['Why did the latency metric fail?', { metric: 'LATENCY' }],
+  ['Why did the politeness metric fail?', { metric: 'politeness' }],
+  ['Why does refund-bot fail on percentages?', { topic: 'percentages' }],
+  ['Why did the first job fail?', { place: 'first job' }],
+  ['Why did latency go up?', {}],
+  ['Why did refund-bot fail on refund-cases?', {}],
+  ['What is wrong with the latest build?', {}],
+  ['Why did 500 items fail?', {}],
+])('the particulars of "%s"', (text, particulars) => {
+  expect(read(text)).toMatchObject({ strangers: [], versions: [] })
+  expect(read(text).particulars).toEqual(particulars)
+})
+
+test.each([
+  ['Why did the pass rate drop to 40%?', ['40%']],
+  ['Why does refund-bot take 2.5 seconds?', ['2.5 seconds']],
+  ['Why did we spend $1,200?', ['$1,200']],
+  ['Is the pass rate above 90%?', []],
+  ['What is the p95 of v3 in the last 3 days?', []],
+])('the figures that "%s" takes for granted', (text, figures) => {
+  expect(read(text).figures).toEqual(figures)
+})
+
+test.each([
+  ['40%', 'It fell to 39.6%.', true],
+  ['40%', 'It passed 96% (95% interval 40% to 99%).', false],
+  ['2.5 seconds', 'A median of 2,480 ms.', true],
+  ['3', 'bot v3 passed 10 of 10.', false],
+])('%s in "%s" is borne out: %s', (figure, headline, holds) => {
+  expect(isBorneOut(figure, headline)).toBe(holds)
 })
 
 test.each(Object.entries(QUESTIONS))("Brok's own wording of %s is read back as it", (intent, words) => {
@@ -57,6 +110,7 @@ test.each([
   ['in March', 0, '2026-03-01T00:00', '2026-04-01T00:00'],
   ['since December', 0, '2026-12-01T00:00', '2027-01-13T10:00'],
   ['on Monday', 0, '2027-01-11T00:00', '2027-01-12T00:00'],
+  ['than yesterday', 0, '2027-01-12T00:00', '2027-01-13T10:00'],
   ['since Friday', 0, '2027-01-08T00:00', '2027-01-13T10:00'],
   ['on 2027-01-02', 0, '2027-01-02T00:00', '2027-01-03T00:00'],
 ])('"%s" at an offset of %i minutes', (words, offset, from, to) => {

@@ -4,6 +4,7 @@ import type { Context } from '../../platform/context.ts'
 import { answerOf } from '../answer.ts'
 import type { Asked, Reply } from '../intent.ts'
 import { replyTo } from '../intents.ts'
+import { NO_NAMES, readQuestion } from '../language/read-question.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
 import { joined } from './joined.ts'
 import { promptAdvice, standingOfAll, waitingVersions } from './parts.ts'
@@ -58,6 +59,6 @@ const PARTS: Record<BriefKind, (asked: Asked) => Promise<Reply>[] | Promise<Prom
 }
 
 export async function briefOf(ctx: Context, project: Project, kind: BriefKind, window?: TimeWindow, now = new Date()) {
-  const asked: Asked = { ctx, project, now, question: { text: '', window, versions: [], features: new Set() } }
+  const asked: Asked = { ctx, project, now, question: { ...readQuestion('', NO_NAMES, now), window } }
   return answerOf('BRIEF', joined(await Promise.all(await PARTS[kind](asked)), `project:${project.id}`), {})
 }

@@ -1,6 +1,11 @@
+import type { Version } from '../../../generated/prisma/client.ts'
+import type { StoredSettings } from '../../agents/agent-schema.ts'
+import { datasetContent } from '../../datasets/item.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { derived, quoted } from '../../diagnosis/statements.ts'
-import { plural } from '../../platform/text.ts'
+import type { Profile } from '../../metrics/metric-schema.ts'
+import { clip, listed, plural } from '../../platform/text.ts'
+import { templateOf } from '../../prompts/prompts.ts'
 import { hasClaim } from '../../record/claims.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { deriveClaim } from '../../record/derive-claim.ts'
@@ -8,10 +13,24 @@ import { activeVersionOf, versionState } from '../../record/states.ts'
 import { loadVersionHeads } from '../../record/timeline.ts'
 import { artifactId, nounOf, versionId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { tellState } from '../tell.ts'
+import { MOST_QUOTED, tellState } from '../tell.ts'
+
+function contentsOf(version: Version) {
+  if (version.kind === 'PROMPT') return `reads ${quoted(clip(templateOf(version), MOST_QUOTED))}`
+  if (version.kind === 'DATASET') return `has ${plural(datasetContent(version).itemCount, 'item')}.`
+  if (version.kind === 'PROFILE')
+    return `has ${listed((version.content as unknown as Profile).metrics.map(({ label }) => quoted(label)))}.`
+  const { model, provider } = version.content as StoredSettings
+  return model
+    ? `names the model ${model}.`
+    : provider
+      ? "uses its provider's default model."
+      : 'is called at its own URL, and names no model.'
+}
 
 export const artifactExplain: Intent = {
   cues: [
+    [4.25, 'contents', 'named', '!fail', '!fault', '!depend', '!why'],
     [3.5, 'status', 'named'],
     [3, 'explain', 'named'],
     [2.8, 'live', 'which'],
@@ -22,7 +41,7 @@ export const artifactExplain: Intent = {
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
-  async answer({ ctx, artifact, version: named }) {
+  async answer({ ctx, artifact, version: named, question }) {
     const active = await activeVersionOf(ctx, artifact)
     const version = named ?? active
     const [assessment, decisions, versions] = await Promise.all([
@@ -34,9 +53,11 @@ export const artifactExplain: Intent = {
     const claim = deriveClaim(`${name} v${version.number}`, assessment)
     const standing = `${artifact.status === 'ARCHIVED' ? 'archived ' : ''}${nounOf(artifact.kind)}`
     const what = `${name} is ${standing.startsWith('a') ? 'an' : 'a'} ${standing} with ${plural(versions.length, 'version')}, of which v${active.number} is active.`
+    const contents = `v${version.number} ${contentsOf(version)}`
+    const result = hasClaim(artifact) ? claim.statement : assessment.reason
     return {
       state: assessment.state,
-      headline: `${what} ${hasClaim(artifact) ? claim.statement : assessment.reason}`,
+      headline: `${what} ${question.features.has('contents') ? contents : result}`,
       steps: [
         derived(
           description ? `Its description: ${quoted(description)}` : 'It has no description.',
@@ -46,6 +67,7 @@ export const artifactExplain: Intent = {
         ...(version.notes
           ? [derived(`The notes of v${version.number}: ${quoted(version.notes)}`, versionId(version))]
           : []),
+        derived(contents, versionId(version)),
         tellState(name, version, assessment),
         ...(latest ? [tellDecision(name, latest)] : []),
       ],

@@ -11,5 +11,7 @@ export const costChange: Intent = {
     [5.1, 'cost', '!stranger', '!next'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'provider'],
-  answer: (asked) => explainAmount(asked, 'COST'),
+  narrowsTo: ['item'],
+  answer: (asked) =>
+    explainAmount(asked, asked.question.words.some((word) => word.startsWith('token')) ? 'TOKENS' : 'COST'),
 }

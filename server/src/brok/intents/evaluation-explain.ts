@@ -1,24 +1,34 @@
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compare } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
 import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
-import { derived } from '../../diagnosis/statements.ts'
+import { derived, timeOf } from '../../diagnosis/statements.ts'
 import { passRate } from '../../evaluations/rates.ts'
 import { storedSummary } from '../../evaluations/summary.ts'
-import { percent } from '../../platform/text.ts'
+import { percent, plural } from '../../platform/text.ts'
 import { scoredItemsOf } from '../../record/evidence.ts'
-import { assessJob } from '../../record/job-state.ts'
-import { jobTitle, titleOf } from '../../record/references.ts'
+import { assessJob, reasonOf } from '../../record/job-state.ts'
+import { jobTitle } from '../../record/references.ts'
 import { confidenceOf } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
-import { newestJob, noJob } from '../jobs-in-scope.ts'
+import { asItStands, newestJob, noJob } from '../jobs-in-scope.ts'
+import { explainScore } from '../score-change.ts'
 import { subjectOfJob } from '../subject.ts'
-import { tellTwoSides } from '../two-sides.ts'
+import { tellTwoJobs } from '../two-sides.ts'
+
+const isCancelled = ({ status }: EvaluationJob) => status === 'CANCELLED'
 
 export const evaluationExplain: Intent = {
   cues: [
     [8, 'twoJobs'],
     [5.45, 'evaluation', 'figures', '!promote', '!chose', '!live'],
+    [5.55, 'gain', '!should', '!promote', '!rollback', '!latency', '!cost', '!contradict', '!know'],
+    [5.45, 'score', 'change', '!twoVersions'],
+    [5.05, 'cancelled', 'evaluation'],
+    [4.45, 'item', '!fail'],
+    [4.45, 'metric', '!fail'],
     [4.2, 'evaluation', 'how'],
+    [3.3, 'why', 'pass', '!fail'],
     [4, 'evaluation', 'explain', '!why', '!fail'],
     [3.5, 'evaluation', 'explain'],
     [3.55, 'evaluation', 'status'],
@@ -32,27 +42,39 @@ export const evaluationExplain: Intent = {
     [1.5, 'evaluation', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
+  narrowsTo: ['item', 'metric', 'fault'],
   async answer(asked) {
-    const job = asked.job ?? (await newestJob(asked))
+    const { features } = asked.question
+    const isOfMove = features.has('gain') || features.has('loss') || (features.has('score') && features.has('change'))
+    if (isOfMove && !asked.otherJob) return explainScore(asked)
+    const cancelled = features.has('cancelled') && !asked.job ? await newestJob(asked, isCancelled) : undefined
+    const job = asked.job ?? cancelled ?? (await newestJob(features.has('score') ? await asItStands(asked) : asked))
     if (!job) return noJob(asked)
-    if (asked.otherJob) {
-      const [after, before] = await Promise.all(
-        [job, asked.otherJob].map(({ id }) => titleOf(asked.ctx, `evaluation:${id}`)),
-      )
-      return tellTwoSides(`${after} against ${before}`, [await compare(asked.ctx, asked.otherJob, job)], [])
-    }
+    if (asked.otherJob) return tellTwoJobs(asked.ctx, await compare(asked.ctx, asked.otherJob, job))
     const [id, summary, gate] = [`evaluation:${job.id}`, storedSummary(job), judgeGate(job)]
     const outcome = tellOutcome(job, await jobTitle(asked.ctx, job.id))
-    const { state, isTroubled } = assessJob(job)
+    const { state, reason, isTroubled } = assessJob(job)
     const metrics = (summary?.metrics ?? []).flatMap((metric) =>
       passRate(metric) === null ? [] : `${metric.label} ${percent(passRate(metric) ?? 0)}`,
     )
+    const { startedAt, completedAt } = job
+    const took =
+      startedAt && completedAt && plural(Math.ceil((Number(completedAt) - Number(startedAt)) / 1000), 'second')
+    const timing =
+      took && (features.has('when') || features.has('howLong'))
+        ? ` It ended at ${timeOf(completedAt)}, ${took} after it began.`
+        : ''
+    const ending = isCancelled(job)
+      ? 'The job was cancelled. '
+      : features.has('cancelled')
+        ? 'The job was not cancelled. '
+        : ''
     return {
       state,
-      headline: `${outcome.text} Its gate ${{ PASS: 'passed', FAIL: 'failed', UNDECIDED: 'is undecided' }[gate.outcome]}.`,
+      headline: `${ending}${outcome.text} Its gate ${{ PASS: 'passed', FAIL: 'failed', UNDECIDED: 'is undecided' }[gate.outcome]}.${features.has('why') ? ` ${reason}` : ''}${timing}`,
       steps: [
         outcome,
-        ...gate.reasons.map((reason) => derived(reason, id)),
+        ...gate.checks.map((check) => derived(reasonOf(check), id)),
         ...(metrics.length > 1 ? [derived(`By metric: ${metrics.join(', ')}.`, id)] : []),
         ...(summary?.latencyMs
           ? [derived(`Latency: median ${summary.latencyMs.p50} ms, p95 ${summary.latencyMs.p95} ms.`, id)]

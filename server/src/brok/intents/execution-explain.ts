@@ -19,6 +19,7 @@ export const executionExplain: Intent = {
     [2.4, 'where', 'it', '!next', '!status'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
+  narrowsTo: ['item', 'metric', 'fault'],
   async answer(asked) {
     const job = await failedJob(asked)
     if (!job) return noFailure(asked)

@@ -10,12 +10,14 @@ import { andMore, investigate } from '../tell.ts'
 
 export const historySimilar: Intent = {
   cues: [
-    [5.5, 'before', 'fail', '!why'],
+    [5.5, 'before', 'fail', '!why', '!change'],
+    [5.5, 'before', 'fault', '!why'],
     [4.5, 'before', 'happen'],
     [3.85, 'before', 'it', '!why'],
     [2.6, 'before', '!why', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
+  narrowsTo: ['item', 'fault'],
   async answer(asked) {
     const job = await failedJob(asked)
     if (!job) return noFailure(asked)

@@ -10,5 +10,6 @@ export const latencyChange: Intent = {
     [4.4, 'latency', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'provider'],
+  narrowsTo: ['item', 'metric'],
   answer: (asked) => explainAmount(asked, 'LATENCY'),
 }

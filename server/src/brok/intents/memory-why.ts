@@ -4,7 +4,9 @@ import { loadDecisions } from '../../record/decisions.ts'
 import { choicesAmong, deedOf, type Decision } from '../../record/derive-decisions.ts'
 import { artifactState } from '../../record/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
+import { whoAndWhen } from '../decision-about.ts'
 import type { Asked, Intent } from '../intent.ts'
+import { conceptsIn, isPlain, NAME, stemsOf } from '../language/words.ts'
 import { andMore } from '../tell.ts'
 
 const MOST_REMEMBERED = 8
@@ -15,8 +17,17 @@ function deedAskedFor({ text, features }: Asked['question']): [Decision['kind'] 
   return features.has('rollback') ? ['ROLLBACK', 'rollback of'] : [null, 'decision on']
 }
 
+/** In "Why is it hallucinating?" nothing asks for a decision, so only a reason that speaks of that is an answer. */
+function matterOf({ features, words }: Asked['question']) {
+  const isOfAsking = (word: string) =>
+    (['why', 'chose', 'change', 'past', 'live', 'domain'] as const).some((concept) => conceptsIn([word]).has(concept))
+  return features.has('memory') ? [] : words.filter((word) => word !== NAME && !isPlain(word) && !isOfAsking(word))
+}
+
 export const memoryWhy: Intent = {
   cues: [
+    [7.05, 'whyWe', 'rollback'],
+    [5.05, 'whyWe', 'chose'],
     [6.4, 'why', 'rollback', '!should'],
     [6.4, 'memory', 'rollback', '!should', '!evidence'],
     [5.25, 'why', 'chose', 'live', '!promote', '!fail', '!latency', '!cost'],
@@ -34,30 +45,47 @@ export const memoryWhy: Intent = {
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
-  async answer({ ctx, artifact, version, question }) {
+  async answer(asked) {
+    const { ctx, artifact, version, question } = asked
     const [decisions, { state }] = await Promise.all([loadDecisions(ctx, artifact.id), artifactState(ctx, artifact)])
     const id = artifactId(artifact)
     const [kind, deed] = deedAskedFor(question)
     const named = question.versions.length > 0 ? version : undefined
-    const isOfVersion = ({ versionId, replacedVersionId }: Decision) =>
-      !named || versionId === named.id || (kind === 'ROLLBACK' && replacedVersionId === named.id)
-    const isWanted = (decision: Decision) =>
-      decision.rationale !== null && (!kind || decision.kind === kind) && isOfVersion(decision)
-    const wanted = decisions.filter(isWanted)
-    const latest = choicesAmong(decisions).findLast(isWanted) ?? wanted.at(-1)
-    const told = wanted.slice(-MOST_REMEMBERED)
-    const nothing = `No reason is on record for any ${deed} ${artifact.name}${named ? ` v${named.number}` : ''}.`
+    const { window } = question
+    const isWayBack = kind === 'ROLLBACK' && /^(?:to|restored?)$/.test(question.versions[0]?.after ?? '')
+    const isMeant = (decision: Decision) =>
+      (!kind || decision.kind === kind) &&
+      (!named || named.id === (kind === 'ROLLBACK' && !isWayBack ? decision.replacedVersionId : decision.versionId)) &&
+      (!window || (decision.createdAt >= window.from && decision.createdAt <= window.to))
+    const made = decisions.filter(isMeant)
+    const reasoned = made.filter(({ rationale }) => rationale !== null)
+    const matter = kind ? [] : matterOf(question)
+    const wanted = reasoned.filter(
+      ({ rationale }) =>
+        matter.length === 0 || stemsOf(rationale ?? '').some((stem) => stemsOf(matter.join(' ')).includes(stem)),
+    )
+    const latest = choicesAmong(decisions).findLast((decision) => wanted.includes(decision)) ?? wanted.at(-1)
+    const told = reasoned.slice(-MOST_REMEMBERED)
+    const subject = `${deed} ${artifact.name}${named ? `${isWayBack ? ' to' : ''} v${named.number}` : ''}${window ? ` ${window.words}` : ''}`
+    const nothing =
+      made.length === 0
+        ? `There was no ${subject}.`
+        : `No reason is on record for any ${subject}${matter.length > 0 ? ` that speaks of ${quoted(matter.join(' '))}` : ''}.`
     return {
       state: latest ? state : 'UNKNOWN',
       headline: latest
-        ? `${artifact.name}: ${lowered(deedOf(latest))}, because ${quoted(latest.rationale ?? '')}`
+        ? `${artifact.name}: ${lowered(deedOf(latest))}${await whoAndWhen(asked, latest)}, because ${quoted(latest.rationale ?? '')}`
         : nothing,
-      steps: latest
-        ? [...told.map((decision) => tellDecision(artifact.name, decision)), ...andMore(wanted.length, told.length, id)]
-        : [unknown("Brok only repeats what was written: a promotion's reason, or a version's notes.", id)],
+      steps: [
+        ...(latest
+          ? []
+          : [unknown("Brok only repeats what was written: a promotion's reason, or a version's notes.", id)]),
+        ...told.map((decision) => tellDecision(artifact.name, decision)),
+        ...andMore(reasoned.length, told.length, id),
+      ],
       actions: [{ text: 'Open its history.', id }],
       about: { artifact },
-      next: ['DECISION_EVIDENCE', 'REVISION_DIFF'],
+      next: latest ? ['DECISION_EVIDENCE', 'REVISION_DIFF'] : ['FAILURE_EXPLAIN', 'REVISION_DIFF'],
     }
   },
 }

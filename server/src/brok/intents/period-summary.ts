@@ -1,6 +1,6 @@
 import { gateFindings } from '../../comparisons/gate.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived, MOST_TOLD } from '../../diagnosis/statements.ts'
+import { derived, MOST_TOLD, timeOf } from '../../diagnosis/statements.ts'
 import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { assessJob } from '../../record/job-state.ts'
@@ -39,8 +39,10 @@ async function decisionsIn({ ctx, project, artifact }: Asked, { from, to }: Time
 
 export const periodSummary: Intent = {
   cues: [
+    [5.6, 'jobs', 'fail', '!fault'],
     [5.3, 'happen', 'window', '!why', '!before'],
     [4.7, 'change', 'window', '!why', '!version'],
+    [4.3, 'howMany', 'evaluation', 'window', '!pass', '!fault'],
     [4, 'window', 'status', '!named'],
     [3.9, 'window', 'how', '!named'],
     [3.3, 'happen', '!named', '!why', '!stranger', '!it', '!job'],
@@ -74,7 +76,7 @@ export const periodSummary: Intent = {
       headline: `${when}${artifact ? `, for ${artifact.name}` : ''}: ${ran}, and ${plural(decisions.total, 'decision')} ${decisions.total === 1 ? 'was' : 'were'} made.`,
       steps: [
         derived(
-          `From ${window.from.toISOString().slice(0, 16)}Z to ${window.to.toISOString().slice(0, 16)}Z, ${count(assessed.filter(({ state }) => state === 'HEALTHY').length)} of ${plural(jobs.length, 'job')} ended healthy.`,
+          `From ${timeOf(window.from)} to ${timeOf(window.to)}, ${count(assessed.filter(({ state }) => state === 'HEALTHY').length)} of ${plural(jobs.length, 'job')} ended healthy.`,
           id,
         ),
         ...trouble,

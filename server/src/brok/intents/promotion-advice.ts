@@ -12,7 +12,7 @@ import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import type { Intent } from '../intent.ts'
 import { confidenceIn, openComparison, tellComparison, tellEvidence, tellState } from '../tell.ts'
-import { tellTwoSides } from '../two-sides.ts'
+import { compareVersionsFor, namedVersions } from '../two-sides.ts'
 
 /** `state` is the candidate's own. What was not compared with the active version is never recommended. */
 function adviseOn(
@@ -50,12 +50,15 @@ export const promotionAdvice: Intent = {
   ],
   takes: ['agent', 'prompt'],
   needsArtifact: true,
-  async answer({ ctx, artifact, version: named, otherVersion, question }) {
+  async answer(asked) {
+    const { ctx, artifact, version: named, otherVersion, question } = asked
     const active = await activeVersionOf(ctx, artifact)
-    if (named && otherVersion && otherVersion.id !== active.id && question.features.has('better')) {
-      const lead = `${artifact.name} v${named.number} against v${otherVersion.number}`
-      return tellTwoSides(lead, await compareOnEach(ctx, otherVersion, named), [named, otherVersion].map(versionId))
-    }
+    // "Yes" to promoting would read as "yes" to "is it worse?".
+    const isComparison = question.features.has('better') && !question.features.has('promote')
+    if (otherVersion && (isComparison || otherVersion.id !== active.id))
+      return compareVersionsFor(ctx, namedVersions(asked))
+    if (isComparison && named && named.id !== active.id && !question.features.has('should'))
+      return compareVersionsFor(ctx, [active, named])
     const version =
       named ?? (await loadVersion(ctx, (await loadVersionHeads(ctx, artifact.id)).at(-1)?.id ?? active.id))
     const [assessment, comparisons, evidence] = await Promise.all([
@@ -80,7 +83,7 @@ export const promotionAdvice: Intent = {
     const breaches = comparisons.flatMap(({ amounts, sides }) =>
       amounts.filter(({ breached }) => breached).map((amount) => derived(describeAmount(amount), sides.after.id)),
     )
-    const measure = { text: `Run v${version.number} with the baseline "active".`, id }
+    const measure = { text: `Evaluate v${version.number} against the active version.`, id }
     return {
       state,
       headline: `Promote ${name}? ${advice}`,

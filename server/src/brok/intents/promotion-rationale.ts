@@ -1,11 +1,12 @@
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
-import { decisionsAbout } from '../decision-about.ts'
+import { decisionsAbout, whoAndWhen } from '../decision-about.ts'
 import type { Intent } from '../intent.ts'
 import { andMore, tellState } from '../tell.ts'
 
 export const promotionRationale: Intent = {
   cues: [
+    [7.05, 'whyWe', 'promote', '!rollback', '!without'],
     [6.5, 'why', 'promote', '!rollback', '!fail'],
     [6.3, 'why', 'promote', 'past', '!rollback'],
     [5.2, 'why', 'live', '!fail', '!latency', '!cost'],
@@ -29,7 +30,7 @@ export const promotionRationale: Intent = {
     const told = decisions.slice(-MOST_TOLD)
     return {
       state: decision.rationale === null ? 'UNKNOWN' : assessment.state,
-      headline: `${name} was made active${first}; ${decision.rationale === null ? 'no reason is on record.' : `${source} ${quoted(decision.rationale)}`}`,
+      headline: `${name} was made active${first}${await whoAndWhen(asked, decision)}; ${decision.rationale === null ? 'no reason is on record.' : `${source} ${quoted(decision.rationale)}`}`,
       steps: [
         ...told.map((each) => tellDecision(artifact.name, each)),
         ...andMore(decisions.length, told.length, decision.publicId),

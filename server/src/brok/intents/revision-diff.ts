@@ -6,6 +6,7 @@ import { jobId } from '../../evaluations/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Json } from '../../platform/json.ts'
 import { clip, count, listed } from '../../platform/text.ts'
+import { compareOnEach, hasClaim } from '../../record/claims.ts'
 import { versionState } from '../../record/states.ts'
 import { loadVersionHeads } from '../../record/timeline.ts'
 import { diffFields, diffWords, type FieldChange } from '../../versions/diff.ts'
@@ -13,7 +14,7 @@ import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { changesBeside } from '../changes-beside.ts'
 import type { Intent } from '../intent.ts'
-import { andMore } from '../tell.ts'
+import { andMore, tellComparison } from '../tell.ts'
 
 function describe({ path, before, after }: FieldChange) {
   if (`${before}${after}`.length <= 160)
@@ -64,9 +65,10 @@ export const revisionDiff: Intent = {
       (a, b) => a.number - b.number,
     ) as [Version, Version]
     const isRange = question.versions.length > 0 && from.id !== to.id
-    const [{ state }, { gist, lines }, beside] = await Promise.all([
+    const [{ state }, { gist, lines }, comparisons, beside] = await Promise.all([
       versionState(ctx, to),
       differencesOf(ctx, from, to),
+      otherVersion && hasClaim(artifact) ? compareOnEach(ctx, from, to) : [],
       to.kind === 'AGENT'
         ? changesBeside(
             { ...asked, version: named && to, job: isRange ? undefined : asked.job },
@@ -83,11 +85,16 @@ export const revisionDiff: Intent = {
     const jobIds = beside ? [beside.job, beside.before].map(jobId) : []
     return {
       state,
-      headline: [own, ...told.map(({ text }) => `In its jobs, ${lowered(text)}`)].join(' '),
+      headline: [
+        own,
+        ...told.map(({ text }) => `In its jobs, ${lowered(text)}`),
+        ...comparisons.slice(0, 1).map(({ headline }) => headline),
+      ].join(' '),
       steps: [
         ...told.map(({ text, references }) => derived(text, ...references, ...jobIds)),
         ...lines.slice(0, MOST_TOLD * 2).map((line) => derived(line, ...both)),
         ...andMore(lines.length, MOST_TOLD * 2, versionId(to)),
+        ...comparisons.map((comparison) => tellComparison('In results', comparison)),
         derived(
           to.notes ? `The notes of v${to.number}: ${quoted(to.notes)}` : `v${to.number} has no notes.`,
           versionId(to),

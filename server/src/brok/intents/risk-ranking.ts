@@ -22,6 +22,8 @@ export const riskRanking: Intent = {
     [5.9, 'risk', 'which', '!promote', '!rollback'],
     [5.1, 'risk', 'which', '!version', '!named', '!should'],
     [5.1, 'risk', '!promote', '!rollback', '!stranger'],
+    [5.05, 'healthCheck', 'fail'],
+    [3.3, 'why', 'next', 'named'],
   ],
   takes: ['agent'],
   ignoresLastTurn: true,

@@ -1,18 +1,18 @@
+import type { Version } from '../../../generated/prisma/client.ts'
 import type { Comparison } from '../../comparisons/compare.ts'
-import { lastGoodJob } from '../../diagnosis/root-cause/last-good-job.ts'
-import { derived, inferred, unknown } from '../../diagnosis/statements.ts'
-import { loadJob } from '../../evaluations/jobs.ts'
+import { dayOf, derived, inferred, unknown } from '../../diagnosis/statements.ts'
+import { jobId } from '../../evaluations/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import { compareOnEach } from '../../record/claims.ts'
-import { loadDecisions } from '../../record/decisions.ts'
 import type { VersionAssessment } from '../../record/derive-state.ts'
+import { explainedChanges } from '../../record/explained-changes.ts'
+import { happenedAt, pinnedVersionIds } from '../../record/job-sql.ts'
 import { activeVersionOf, versionState } from '../../record/states.ts'
 import type { State } from '../../record/vocabulary.ts'
-import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId, versionId } from '../../versions/kinds.ts'
-import { loadVersion } from '../../versions/versions.ts'
 import type { Intent, Reply } from '../intent.ts'
-import { confidenceIn, openComparison, tellComparison, tellState } from '../tell.ts'
+import { confidenceIn, openComparison, tellComparison, tellState, whatChanged } from '../tell.ts'
+import { failingPrompt, failureOf, promptAtFault, targetOf, type Failure } from '../way-back.ts'
 
 /** `comparisons` have the earlier version as their baseline. */
 function adviseOnRollback(
@@ -38,13 +38,21 @@ function adviseOnRollback(
   return ['FAILED', `Yes, to ${to}. The active version is failing, and ${to} was not.`]
 }
 
-/** The prompt of a failing agent, if that changed since its last good job and the agent did not. */
-async function promptAtFault(ctx: Context, { state, witnesses: [worst] }: VersionAssessment) {
-  const job = state === 'FAILED' && worst ? await loadJob(ctx, worst.job.id) : undefined
-  const good = job?.promptVersionId && (await lastGoodJob(ctx, job))
-  if (!good || good.agentVersionId !== job.agentVersionId || good.promptVersionId === job.promptVersionId) return null
-  const prompt = await loadArtifact(ctx, (await loadVersion(ctx, job.promptVersionId as string)).artifactId)
-  return prompt.activeVersionId === job.promptVersionId ? prompt : null
+/**
+ * A version that passed before it failed may not be at fault, and the earlier one's old results do not show that it would
+ * pass now. Null unless that is so.
+ */
+async function doubtAbout(ctx: Context, active: Version, earlier: Version, then: VersionAssessment, failure: Failure) {
+  if (!failure?.good || !pinnedVersionIds(failure.good).includes(active.id)) return null
+  const { job, good } = failure
+  if (then.witnesses.some((witness) => Number(witness.job.completedAt) > Number(job.completedAt))) return null
+  const since = whatChanged(await explainedChanges(ctx, good, job))
+  const text = `v${active.number} is failing, but it passed on ${dayOf(happenedAt(good))}, and since then ${since}.`
+  return inferred(
+    `${text} Evaluate v${earlier.number} again to see whether it does better now.`,
+    jobId(job),
+    jobId(good),
+  )
 }
 
 export const rollbackAdvice: Intent = {
@@ -57,18 +65,18 @@ export const rollbackAdvice: Intent = {
   needsArtifact: true,
   async answer(asked): Promise<Reply> {
     const { ctx, artifact, version: named, otherVersion, question } = asked
-    const [active, decisions] = await Promise.all([activeVersionOf(ctx, artifact), loadDecisions(ctx, artifact.id)])
+    const active = await activeVersionOf(ctx, artifact)
     const now = await versionState(ctx, active)
     const steps = [tellState(artifact.name, active, now)]
-    const prompt = artifact.kind === 'AGENT' && question.versions.length === 0 && (await promptAtFault(ctx, now))
-    if (prompt) {
+    const failure = await failureOf(ctx, now)
+    const suspect =
+      artifact.kind === 'AGENT' &&
+      question.versions.length === 0 &&
+      (await (failure ? promptAtFault(ctx, artifact, failure) : failingPrompt(ctx, artifact, now)))
+    if (suspect) {
+      const { prompt, why } = suspect
       const reply = await rollbackAdvice.answer({ ...asked, artifact: prompt, version: undefined })
-      const why = inferred(
-        `${artifact.name} is as it was in its last good job, and the prompt ${prompt.name} is not.`,
-        artifactId(artifact),
-        artifactId(prompt),
-      )
-      return { ...reply, steps: [why, ...reply.steps] }
+      return { ...reply, steps: [inferred(why, artifactId(artifact), artifactId(prompt)), ...reply.steps] }
     }
     const about = { artifact, version: active }
     const other = [otherVersion, named].find((version) => version && version.id !== active.id)
@@ -82,24 +90,27 @@ export const rollbackAdvice: Intent = {
         next: ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'],
       }
     }
-    const earlierId = other?.id ?? decisions.findLast(({ versionNumber }) => versionNumber < active.number)?.versionId
-    if (!earlierId) {
+    const earlier = other ?? (await targetOf(ctx, artifact, failure !== null))
+    if (!earlier) {
       const headline = `There is nothing to roll back to: no earlier version of ${artifact.name} was ever active.`
       return { state: now.state, headline, steps, about, next: ['FAILURE_EXPLAIN', 'EVIDENCE_SHOW'] }
     }
-    const earlier = await loadVersion(ctx, earlierId)
     const [then, comparisons] = await Promise.all([versionState(ctx, earlier), compareOnEach(ctx, earlier, active)])
     const [state, byResults] = adviseOnRollback(now.state, then.state, comparisons, `v${earlier.number}`)
     const worst = now.witnesses[0]?.job
     const isOutage = artifact.kind === 'PROMPT' && state === 'FAILED' && worst && worst.errored > worst.failed
+    const doubt = byResults.startsWith('Yes') ? await doubtAbout(ctx, active, earlier, then, failure) : null
     const advice = isOutage
       ? 'Look at the agent first. Most of the runs that did not pass are calls that errored, which a prompt seldom causes.'
-      : byResults
+      : doubt
+        ? `Perhaps, to v${earlier.number}. ${doubt.text}`
+        : byResults
     return {
       state,
       headline: `Roll ${artifact.name} back? ${advice}`,
       steps: [
         ...steps,
+        ...(doubt ? [doubt] : []),
         tellState(artifact.name, earlier, then),
         ...comparisons.map((comparison) => tellComparison(`v${active.number} against v${earlier.number}`, comparison)),
         ...(comparisons.length === 0

@@ -7,11 +7,13 @@ import { andMore, tellConcern } from '../tell.ts'
 
 export const systemState: Intent = {
   cues: [
-    [3.8, 'status', '!named', '!stranger', '!job'],
+    [4.6, 'agents', 'fail', '!why'],
+    [4.6, 'stuck', '!named', '!which'],
+    [3.8, 'status', '!named', '!stranger', '!job', '!version'],
     [2.7, 'fail', 'which', 'live', '!why'],
   ],
   takes: [],
-  async answer({ ctx, project }) {
+  async answer({ ctx, project, question }) {
     const id = `project:${project.id}`
     const [{ state, headline, concerns }, active] = await Promise.all([
       attentionIn(ctx, project.id),
@@ -20,17 +22,12 @@ export const systemState: Intent = {
       }),
     ])
     const steps = await Promise.all(concerns.slice(0, 3).map((concern) => tellConcern(ctx, concern)))
+    const running =
+      active > 0 ? `${plural(active, 'job')} ${active === 1 ? 'is' : 'are'} under way.` : 'No job is under way.'
     return {
       state,
-      headline,
-      steps: [
-        ...steps,
-        ...andMore(concerns.length, steps.length, id),
-        derived(
-          active > 0 ? `${plural(active, 'job')} ${active === 1 ? 'is' : 'are'} under way.` : 'No job is under way.',
-          id,
-        ),
-      ],
+      headline: question.features.has('stuck') ? `${running} ${headline}` : headline,
+      steps: [...steps, ...andMore(concerns.length, steps.length, id), derived(running, id)],
       actions: [{ text: 'Open the overview.', id }],
       next: ['RISK_RANKING', 'PERIOD_SUMMARY', 'NEXT_WORK'],
     }

@@ -1,9 +1,10 @@
 // The meanings that a question can hold, each with the ways in which people say it. A phrase is matched by its stems,
 // so one form of a word stands for all, unless `=` is before it. `*` stands for up to three words, and `§` for a name.
 // A phrase that ends in `!` is an idiom, whose words mean nothing else: "break down" is no failure.
+import type { Fault } from './faults.ts'
 
 export const CONCEPTS = {
-  why: `why, how come, cause, what made, reason, rationale, what is behind, what was behind, what led, culprit, blame, responsible, drove, =driving,
+  why: `why, how come, cause, what made, reason, rationale, what is behind, what was behind, what led, culprit, blame, =responsible, drove, =driving,
     due to, what gives, diagnose, diagnosis, figure out, find out, thinking behind, motivation, motivate, justification, what was the point, idea behind,
     what went wrong, what is wrong, what is going wrong, on what grounds!, logic behind, coming from, what prompted, what convinced, argument for,
     case for, what killed, root of, get to the bottom, how did * end up, how did * get to be, what for, trigger`,
@@ -12,7 +13,8 @@ export const CONCEPTS = {
     not work, not pass, stop working, problem, issue, trouble, bust, flop, crap out, sideways, hosed, borked, misbehave, act up, incident,
     off the rails, derail, poorly, timeout, time out, down, flake, flaky, what is up with, what is the matter, root cause, how * fix, junk, nonsense, worse, lose, sick, stop, stuck, stall,
     killed, crater, plummet, collapse, faceplant, the bed, trip, stumble, garbage, terrible, awful, struggle, fault, bug, conk out, give out, gave out,
-    keel over, melt, meltdown, explode, implode, belly up, haywire, wonky, suck, so low, bail, barf, drop off, dropped off`,
+    keel over, melt, meltdown, explode, implode, belly up, haywire, wonky, suck, so low, bail, barf, drop off, dropped off,
+    deploy fail!, deployment fail!, release fail!, working again!`,
   where: `where, whereabouts, how far, what point, which point, which part, what part, execution, pipeline, step, stage, phase, trace, in the chain,
     in the flow, which layer, what layer, which bit, pinpoint, locate, call or, judge or, or the judge`,
   step: 'execution, pipeline, step, stage, phase, in the chain, in the flow, how far, what point, which point',
@@ -68,7 +70,7 @@ export const CONCEPTS = {
     say otherwise, say one thing, say another, say something else, says otherwise, show otherwise, kidding ourselves, fooling ourselves, lying to ourselves, fly in the face, claim, different story!, discrepancy, counter to, argue against, out of step!`,
   latency: `latency, slow, slower, slowest, slowdown, sluggish, lag, laggy, fast, faster, speed, =quicker, response time, take longer, takes * long, took * long,
     took longer, take * longer, take forever, used to take, take ages, crawl, p95, p50, p99, p90, snappy, snappier, delay, wait time, wait * longer, wait * long, =seconds, milliseconds, ms,
-    turnaround, responsive, time to respond, time to first, dragging, molasses, round trip!`,
+    turnaround, =responsive, =responsiveness, how quick, time to respond, time to first, dragging, molasses, round trip!`,
   cost: `cost, spend, spent, expensive, cheap, cheaper, price, pricey, pricier, =bill, =bills, =billed, money, budget, dollar, token, pay, paid, burn, cash, invoice, expense,
     costly, costlier, =charge, =charges, =charged, finance, wallet, bucks, credits`,
   provider: `provider, vendor, upstream, api, backend, llm, model, openai, anthropic, azure, bedrock, gemini, vertex, groq, mistral, cohere, ollama,
@@ -100,19 +102,52 @@ export const CONCEPTS = {
   explain: `explain, describe, what is, what are, what does, tell me about, tell me, walk * through, talk * through, about, summarize, summarise, summary,
     overview, break down!, break it down!, breakdown, rundown, lowdown, detail, show, meaning, mean, interpret, make sense, understand, intro, introduce, purpose, deal with, who is,
     gist, basics, primer, never heard, supposed to do, used for!, profile of, what even is, description, what exactly is, tour, scoop`,
-  evaluation: `evaluation, eval, job, =run, =runs, test run, test, result, score, pass rate, outcome, do on, did on, perform, fare, accuracy, good or bad!, pass or fail!,
+  evaluation: `evaluation, eval, job, =run, =runs, test run, test, result, score, pass rate, outcome, do on, did on, perform, fare, accuracy, accurate, good or bad!, pass or fail!,
     scorecard, how many * pass, benchmark`,
   how: 'how did, how was, how well, how * go, did * pass, what was, good or bad!, pass or fail!, come out, came out, turn out, how many, how good',
   flaky: 'flaky',
-  regress: 'regress, regression, got worse, gotten worse',
-  /** What no record of the past can say, or what Brok does not rank. */
+  worsened:
+    'regress, regression, get worse, got worse, gotten worse, degrade, deteriorate, worsen, make * worse, made * worse, much worse',
+  improved: `=improved, =improves, =improving, did * improve, improvement in, get better, got better, gotten better, do better, did better, doing better, make * better, made * better,
+    =errors * go down!, =errors * went down!, error rate * down!, error rate drop!, fewer =errors!, fewer =failures!`,
+  score: 'pass rate, score, accuracy, accurate, quality, success rate',
+  up: `go up, going up, went up, gone up, is up, are up, rise, rose, risen, climb, jump, spike, increase, higher, grow, grew, double, triple, creep, crept,
+    shoot up, shot up, balloon, skyrocket, soar, surge, the roof, trend`,
+  down: `go down, going down, went down, gone down, is down, are down, drop, fall, fell, fallen, decline, dip, decrease, lower, halve, slip, tank, plummet,
+    crater`,
+  /** Of latency, cost or tokens. */
+  more: `slower, slow down, slowdown, get slow, got slow, gotten slow, longer, used to, more expensive, pricier, costlier, cost * more, spend * more, pay * more,
+    more tokens, suddenly`,
+  less: 'faster, =quicker, speed up, sped up, snappier, cheaper, less, fewer, so fast, so quick, so cheap',
+  pass: 'pass, succeed, undecided, inconclusive',
+  cancelled: 'cancel, abort',
+  stuck: 'is * stuck!, still running!, is * =running',
+  healthCheck: 'health check',
+  fixed:
+    '=fixed, =resolved, =recovered, =solved, still, anymore, any more, back to normal, change to fix, working again!',
+  /** It asks whether a change is to blame. */
+  suspect: `prompt * break, prompt * broke, prompt * cause, prompt * to blame, prompt * fault, cause by * prompt, because of * prompt, due to * prompt,
+    model that broke, model * to blame, cause by * model, because of * model, due to * model, cause by * dataset, because of * dataset, due to * dataset`,
+  howMany: 'how many, how much, number of, error rate, failure rate',
+  howLong: 'how long',
+  howTo: 'how do i, how do we make, how do we cut, how do we reduce, how can i, how can we, how could we, how to',
+  who: 'who',
+  when: 'when did, when was, when were, since when, what time',
+  items:
+    'which =items, which =cases, which =rows, which =questions, what =items, what =cases, list * =items, list * =cases, show * =items, show * =cases, which =runs, which metric, what metric',
+  jobs: 'how many =jobs, how many =evaluations, how many =evals, which =jobs, which =evaluations, which =evals, how many times has §, how many times did §',
+  agents: 'how many =agents, which =agents, how many =bots, which =bots',
+  whyWe: 'why did we, why do we, why have we',
+  contents:
+    'how many =versions, how many * in §, how many * does § have, how big, what model, which model, what does * say, template, url, endpoint',
+  /** What the record cannot say, or what Brok does not rank. */
   beyond:
-    'tomorrow, next week, next month, next year, predict, forecast, which * best, which * highest, which * fastest, which * cheapest',
+    'tomorrow, next week, next month, next year, predict, forecast, which * best, which * highest, which * fastest, which * cheapest, out of memory!, memory leak!',
   brief: '=brief, =briefing',
   which: 'which, what, any, list, anything, show, who, are there, is there',
   /** Words that tie a question to an engineering record. */
   domain: `agent, bot, prompt, dataset, evaluation, eval, job, evidence, decision, latency, provider, llm, version, prod, production, project,
-    failure, incident, investigation, regression, pipeline, token, p95, rollback, judge, metric, artifact, forge, brok`,
+    failure, incident, investigation, regression, pipeline, token, p95, rollback, judge, metric, artifact, gate, forge, brok`,
 }
 
-export type Concept = keyof typeof CONCEPTS
+export type Concept = keyof typeof CONCEPTS | Fault

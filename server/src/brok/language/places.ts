@@ -4,6 +4,8 @@ import { conceptsIn, isPlain } from './words.ts'
 const DESCRIBES =
   /^(?:§|it|this|that|these|those|the|an?|our|my|which|what|each|every|any|same|other|only|whole|main|new|newest|newer|old|older|oldest|last|latest|recent|previous|first|next|current|active|live|prod|production|candidate|baseline|best|worst|good|bad|right|wrong|big|biggest|failing|failed|broken|slow|slowest|fastest|flaky|flakiest|riskiest|weakest|cheapest|expensive|promoted|deployed|damn|stupid|bloody|ai|llm|system|eval|evaluation|test|version|agent|prompt|bot|dataset)$/
 
+export const isDescribing = (word: string) => DESCRIBES.test(word)
+
 const OF_A_JOB = [
   'evaluation',
   'provider',
@@ -18,7 +20,7 @@ const OF_A_JOB = [
 ] as const
 
 /** It could be what failed, or what is promoted, without being anything's name. */
-const isCommon = (word: string) =>
+export const isCommon = (word: string) =>
   DESCRIBES.test(word) ||
   isPlain(word) ||
   /^(?:judge|latency|cost|change|update|one)$/.test(word) ||

@@ -19,4 +19,4 @@ export const PLAIN_WORDS = `a an the this that these those it its they them thei
   ask mean matter mention notice spot catch caught land stay remain become became begin began handle care hope guess bet swear suppose appear act behave
   fine great nice rough odd weird strange normal usual clear plain simple easy hard full free early late soon ahead back down overall brief important serious major minor
   lead meeting standup middle bottom head hand eye face record history past future present subject topic area idea plan deal sense fact truth lately
-  retry limit two three four five ten pure total rank order piece part thread large larger largest quickly spare cool solid legit proper fresh`
+  retry limit two three four five ten pure total rank order piece part thread large larger largest quickly spare cool solid legit proper fresh above below usage enough given ago newer`

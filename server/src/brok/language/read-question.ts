@@ -1,9 +1,10 @@
 // What a question holds: ids, names, versions, a time window and concepts.
 import type { Concept } from './concepts.ts'
 import { findNames, type Mention, type Named } from './names.ts'
+import { namesLastJob, particularsIn, takeParticulars, type Particulars } from './particulars.ts'
 import { takeWindow, type TimeWindow } from './time-window.ts'
 import { markLabels, shieldNames, takeVersions, type VersionMention } from './versions.ts'
-import { conceptsIn, NAME, wordsOf } from './words.ts'
+import { conceptsIn, looseWords, NAME, wordsOf } from './words.ts'
 
 /** What a cue can ask for beside a concept. */
 export type Feature =
@@ -18,6 +19,13 @@ export type Feature =
   | 'aProvider'
   | 'it'
   | 'bare'
+  | 'lastJob'
+  | 'item'
+  | 'metric'
+  | 'fault'
+  /** Things got better, or worse. */
+  | 'gain'
+  | 'loss'
 
 export interface Question {
   text: string
@@ -29,9 +37,24 @@ export interface Question {
   /** The kind of thing that it speaks of, as in "this dataset". */
   noun: string | undefined
   window: TimeWindow | undefined
+  particulars: Particulars
+  /** Those that it takes for granted, such as "40%". */
+  figures: string[]
   words: string[]
+  /** The words that Brok could make nothing of. */
+  unread: string[]
   features: ReadonlySet<Feature>
 }
+
+/** What a project calls things. */
+export interface Names {
+  things: Named[]
+  /** Of agent versions. It is enough to give the ones that occur in the text. */
+  labels: string[]
+  metrics: string[]
+}
+
+export const NO_NAMES: Names = { things: [], labels: [], metrics: [] }
 
 const ID = /\b[a-z][a-z:-]*:[0-9a-f]{8}-[0-9a-f-]{27}(?::[\w%.-]*\w)*/g
 const NOUNS: Record<string, string> = {
@@ -58,11 +81,9 @@ function withoutPreamble(text: string, names: string[]) {
   return isTelling ? text : text.slice(preamble.length)
 }
 
-/** `labels` are those of agent versions. It is enough to give the ones that occur in the text. */
 export function readQuestion(
   written: string,
-  things: Named[],
-  labels: string[],
+  { things, labels, metrics }: Names,
   now: Date,
   utcOffsetMinutes = 0,
 ): Question {
@@ -74,11 +95,22 @@ export function readQuestion(
   // A name may hold what looks like a version or a time, as in "Support v2" or "weekly digest".
   const lowered = text.toLowerCase()
   const names = things.map(({ name }) => name).filter((name) => lowered.includes(name.toLowerCase()))
-  const timed = takeWindow(markLabels(shieldNames(text.replace(ID, ` ${NAME} `), names), labels), now, utcOffsetMinutes)
+  const { item, metric, figures, ...taken } = takeParticulars(
+    shieldNames(text.replace(ID, ` ${NAME} `), names),
+    metrics,
+  )
+  const timed = takeWindow(markLabels(taken.rest, labels), now, utcOffsetMinutes)
   const [{ window }, { versions, rest }] = [timed, takeVersions(timed.rest)]
   const { mentions, strangers, words } = findNames(withoutPreamble(rest, names), things)
   const concepts = conceptsIn(words)
+  const particulars = { item, metric, ...particularsIn(words, concepts) }
   const facts = {
+    item: item !== undefined,
+    metric: metric !== undefined,
+    fault: particulars.fault !== undefined,
+    lastJob: namesLastJob(words),
+    gain: concepts.has('improved') || (concepts.has('score') && concepts.has('up')),
+    loss: concepts.has('worsened') || (concepts.has('score') && concepts.has('down')),
     named: mentions.length > 0 || ids.some((id) => !id.includes('evaluation:')),
     version: versions.length > 0,
     twoVersions: versions.length > 1,
@@ -100,17 +132,23 @@ export function readQuestion(
     versions,
     noun: noun && NOUNS[noun],
     window,
+    particulars,
+    figures,
     words,
+    unread: [...new Set(looseWords(words).map((at) => words[at] as string))],
     features: new Set([...concepts, ...held]),
   }
 }
 
+export const holdsAny = ({ features }: Question, ...wanted: Feature[]) =>
+  wanted.some((feature) => features.has(feature))
+
 /** Such as "and v3?" or "what about yesterday?": a new subject or time for the last question. */
 export const isElliptical = ({ words, features, text }: Question) =>
-  (['named', 'stranger', 'version', 'window', 'job'] as const).some((feature) => features.has(feature)) &&
+  (['named', 'stranger', 'version', 'window', 'job', 'item'] as const).some((feature) => features.has(feature)) &&
   /^\W*(?:(?:ok|okay|so|and|now|then)\W+)*(?:and|what about|how about|same for)\b/i.test(text) &&
   words.every((word) =>
-    /^(?:§|ok|okay|so|and|now|then|what|how|about|same|for|the|of|in|on|version|agent|prompt|dataset|instead)$/.test(
+    /^(?:§|ok|okay|so|and|now|then|what|how|about|same|for|the|of|in|on|version|item|agent|prompt|dataset|instead)$/.test(
       word,
     ),
   )

@@ -13,8 +13,13 @@ const looksLikeAName = (stranger: string) => /[-_./:\d]|\p{Ll}\p{Lu}|[^\p{Script
 export function isOutOfScope({ words, features, strangers, mentions }: Question, weight: number) {
   if (features.has('beyond') && !features.has('should') && !features.has('risk')) return true
   const loose = looseWords(words)
+  if (words.length <= SHORT && loose.length > 1 && features.has('why') && !features.has('fail')) return true
   const hasName = mentions.some(({ isOrdinary }) => !isOrdinary) || strangers.some(looksLikeAName)
-  if (hasName || features.has('domain') || features.has('version') || features.has('job'))
+  if (
+    hasName ||
+    features.has('domain') ||
+    (['version', 'job', 'item', 'fault'] as const).some((feature) => features.has(feature))
+  )
     return weight < FAINT && words.length <= SHORT && loose.some((at) => !NO_NOUN.test(words[at] ?? ''))
   const isOurs = words.some((word) => /^(?:we|our|us|ourselves|it|this|that)$/.test(word))
   const isForeign = (at: number) =>

@@ -114,9 +114,10 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
 export function takeWindow(text: string, now: Date, utcOffsetMinutes: number): { window?: TimeWindow; rest: string } {
   const offset = utcOffsetMinutes * 60_000
   for (const [pattern, read] of rulesAt(now.getTime() + offset)) {
-    const found = new RegExp(`(?<since>\\bsince )?(?:${pattern.source})(?:'s)?`, 'i').exec(text)
+    const found = new RegExp(`(?<since>\\b(?:since|than) )?(?:${pattern.source})(?:'s)?`, 'i').exec(text)
     const span =
-      found && read([found[0].replace(/^since |'s$/gi, ''), ...found.slice(2)].map((part) => part?.toLowerCase()))
+      found &&
+      read([found[0].replace(/^(?:since|than) |'s$/gi, ''), ...found.slice(2)].map((part) => part?.toLowerCase()))
     if (!found || !span) continue
     const [from, to, words] =
       found.groups?.since && span[1] !== undefined

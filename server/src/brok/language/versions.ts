@@ -14,7 +14,7 @@ const SHIELD = '\u2063'
 const shielded = (text: string) => Array.from(text, (letter) => letter + SHIELD).join('')
 
 /** Replaces the first place where `words` stand alone. */
-function replaceWhole(text: string, words: string, by: (found: string, lead: string) => string) {
+export function replaceWhole(text: string, words: string, by: (found: string, lead: string) => string) {
   const escaped = words.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
   const whole = new RegExp(`(?<![\\w${SHIELD}-])${escaped}(?![\\w${SHIELD}-])`, 'i')
   return text.replace(whole, (found: string, at: number) => by(found, text.slice(0, at)))
@@ -47,7 +47,7 @@ export function markLabels(text: string, labels: string[]) {
 }
 
 const COUNTS = 'one two three four five six seven eight nine ten'.split(' ')
-const ORDINALS = 'first second third fourth fifth sixth seventh eighth ninth tenth'.split(' ')
+export const ORDINALS = 'first second third fourth fifth sixth seventh eighth ninth tenth'.split(' ')
 const IN_WORDS = new RegExp(`\\bversion (${COUNTS.join('|')})\\b|\\b(${ORDINALS.join('|')}) version\\b`, 'gi')
 const NUMBER_AFTER_A_NAME = new RegExp(`(?<=${SHIELD} )\\d+(?![\\w.%-]*\\w|%| (?:times|items|runs|calls|jobs)\\b)`, 'g')
 const LAST_WORD_OF_AN_ACT = new RegExp(

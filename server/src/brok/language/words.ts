@@ -3,6 +3,7 @@ import { distance } from 'fastest-levenshtein'
 import { stemmer } from 'stemmer'
 import { groupBy } from '../../platform/loaders.ts'
 import { CONCEPTS, type Concept } from './concepts.ts'
+import { FAULTS } from './faults.ts'
 import { PLAIN_WORDS } from './plain-words.ts'
 
 /** Stands where a name was. */
@@ -51,7 +52,12 @@ export function wordsOf(text: string) {
   )
 }
 
-const PHRASES = Object.entries(CONCEPTS).flatMap(([concept, list]) =>
+export const stemsOf = (text: string) => wordsOf(text).map(stemmer)
+
+const PHRASES = [
+  ...Object.entries(CONCEPTS),
+  ...Object.entries(FAULTS).map(([fault, { phrases }]) => [fault, phrases] as const),
+].flatMap(([concept, list]) =>
   list.split(',').map((phrase) => ({
     concept: concept as Concept,
     isIdiom: phrase.endsWith('!'),

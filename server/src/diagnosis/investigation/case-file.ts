@@ -42,7 +42,7 @@ export async function closestPrecedents(ctx: Context, job: EvaluationJob) {
 
 export type Precedents = Awaited<ReturnType<typeof closestPrecedents>>
 
-async function sinceLastGood(ctx: Context, job: EvaluationJob) {
+export async function sinceLastGood(ctx: Context, job: EvaluationJob) {
   const good = await lastGoodJob(ctx, job)
   if (!good) return null
   const [title, changes] = await Promise.all([jobTitle(ctx, good.id), explainedChanges(ctx, good, job)])

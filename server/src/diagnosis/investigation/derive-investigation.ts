@@ -20,7 +20,7 @@ import {
   type Statement,
 } from '../statements.ts'
 import type { CaseFile } from './case-file.ts'
-import { precedentsHeadline, tellChange, tellFinding, tellOutcome, tellPrecedent } from './telling.ts'
+import { precedentsHeadline, tellChanges, tellFinding, tellOutcome, tellPrecedent } from './telling.ts'
 import { decisionsOf, isRecent, timelineOf } from './timeline.ts'
 
 function relatedChanges(file: CaseFile): Statement[] {
@@ -37,10 +37,7 @@ function relatedChanges(file: CaseFile): Statement[] {
         goodId,
       ),
     ]
-  else if (lastGood)
-    differences = lastGood.changes
-      .map((change) => tellChange(change))
-      .map((told) => ({ ...told, references: [...told.references, goodId as string] }))
+  else if (lastGood) differences = tellChanges(lastGood.changes, goodId as string)
 
   const cited = new Set(differences.flatMap(({ references }) => references))
   // An artifact's first version was not promoted in place of anything.

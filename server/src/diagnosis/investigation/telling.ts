@@ -52,6 +52,10 @@ export function tellChange(
   )
 }
 
+/** Each also cites the jobs between which it changed. */
+export const tellChanges = (changes: ExplainedChange[], ...jobIds: string[]) =>
+  changes.map((change) => tellChange(change)).map(({ text, references }) => inferred(text, ...references, ...jobIds))
+
 export function tellPrecedent({ precedent, title, resolution, changes }: Precedents['closest'][number]): Statement[] {
   const { earlier, hasSameCause, sharedFailures } = precedent
   const likeness = [

@@ -60,7 +60,7 @@ const STOPS: Record<string, CauseKey> = {
 /** Forge's own messages end in advice, which a finding has apart. */
 const withoutAdvice = (message: string) => message.replace(/(?<=\.) (?:Raise|Lower|Check|Add|Resume) [^"]*$/, '')
 
-function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
+export function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
   const cause = stopCause === 'NO_PROGRESS' && stopReason?.includes('429') ? 'RATE_LIMIT' : STOPS[stopCause ?? '']
   return cause
     ? [
@@ -76,7 +76,7 @@ function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
     : []
 }
 
-function explain(cause: CauseKey, { runs, regressed, details }: SymptomCount, total: number) {
+export function explainSymptom(cause: CauseKey, { runs, regressed, details }: SymptomCount, total: number) {
   const [[detail, times] = ['', 0]] = [...details].sort((a, b) => b[1] - a[1])
   const counted = `${count(runs)} of ${plural(total, 'run')}${regressed > 0 && regressed < runs ? `, ${count(regressed)} of them on items that had passed` : ''}`
   const often = times === runs ? '' : 'mostly '
@@ -190,7 +190,7 @@ export function deriveFindings(facts: Facts, thresholds: Thresholds): Finding[] 
   const isRegression = contrast?.verdict === 'REGRESSED'
   const seen = [...symptoms].map(([cause, counted]): Draft => ({
     cause,
-    explanation: explain(cause, counted, total),
+    explanation: explainSymptom(cause, counted, total),
     runs: counted.runs,
     examples: counted.examples,
     ...(isRegression && { share: counted.regressed / total }),

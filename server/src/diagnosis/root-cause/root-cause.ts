@@ -37,7 +37,8 @@ const cannotTell = (why: string): RootCause => ({
   findings: [],
 })
 
-export const sentenceOf = ({ cause, explanation }: Finding) => `${CAUSES[cause].title}. ${explanation}`
+export const sentenceOf = ({ cause, explanation }: Pick<Finding, 'cause' | 'explanation'>) =>
+  `${CAUSES[cause].title}. ${explanation}`
 
 async function contrastOf(ctx: Context, comparison: Comparison): Promise<Contrast> {
   const { verdict, counts, delta, amounts, sides, candidate, baseline } = comparison

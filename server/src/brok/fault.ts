@@ -1,0 +1,92 @@
+// One way of going wrong, such as timeouts: where it was, or that there was none.
+import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { CAUSES, type CauseKey } from '../diagnosis/causes.ts'
+import { sinceLastGood } from '../diagnosis/investigation/case-file.ts'
+import { tellChanges } from '../diagnosis/investigation/telling.ts'
+import { explainSymptom, stopOf } from '../diagnosis/root-cause/derive-findings.ts'
+import { sentenceOf } from '../diagnosis/root-cause/root-cause.ts'
+import { symptomsOf } from '../diagnosis/root-cause/symptoms.ts'
+import { dayOf, derived, MOST_TOLD } from '../diagnosis/statements.ts'
+import { totalOf } from '../evaluations/rates.ts'
+import type { Context } from '../platform/context.ts'
+import { count } from '../platform/text.ts'
+import { scoredItemsOf } from '../record/evidence.ts'
+import { happenedAt } from '../record/job-sql.ts'
+import { assessJob, causeOf, isTroubled } from '../record/job-state.ts'
+import { jobTitle } from '../record/references.ts'
+import { confidenceOf } from '../record/vocabulary.ts'
+import type { Asked, Reply } from './intent.ts'
+import { jobsInWords, noJob, recentJobs } from './jobs-in-scope.ts'
+import { FAULTS, type Fault } from './language/faults.ts'
+import { subjectOfJob } from './subject.ts'
+import { andMore, investigate } from './tell.ts'
+
+/** Each run that did not pass is read, so older jobs are left out once there are this many. */
+const MOST_RUNS = 10_000
+
+function affordable(jobs: EvaluationJob[]) {
+  let runs = 0
+  return jobs.filter((job, index) => (runs += totalOf(job) - job.passed) <= MOST_RUNS || index === 0)
+}
+
+async function signsIn(ctx: Context, job: EvaluationJob, causes: CauseKey[]) {
+  const symptoms = [...(await symptomsOf(ctx, job, new Set()))]
+    .sort(([, a], [, b]) => b.runs - a.runs)
+    .map(([cause, counted]) => ({ cause, explanation: explainSymptom(cause, counted, totalOf(job)), ...counted }))
+  const stops = stopOf(job).map(({ cause, explanation }) => ({ cause, explanation, examples: [] }))
+  const all = [...stops, ...symptoms]
+  const signs = all.filter(({ cause }) => causes.includes(cause))
+  return signs.slice(0, 1).map((sign) => ({ job, cause: sign.cause, signs, isChief: sign === all[0] }))
+}
+
+async function tellNone(ctx: Context, noun: string, jobs: EvaluationJob[], words: string): Promise<Reply> {
+  const job = jobs.find(isTroubled) ?? (jobs[0] as EvaluationJob)
+  const [id, title, cause] = [`evaluation:${job.id}`, await jobTitle(ctx, job.id), isTroubled(job) && causeOf(job)]
+  return {
+    state: assessJob(jobs[0] ?? job).state,
+    headline: `There were no ${noun} in ${words}.${cause ? ` ${title} went wrong in another way (${cause.words}).` : ''}`,
+    steps: [derived('Every run there that did not pass was read, and so was the reason for each stop.', id)],
+    next: ['FAILURE_EXPLAIN', 'EVALUATION_EXPLAIN'],
+  }
+}
+
+export async function explainFault(asked: Asked, fault: Fault): Promise<Reply> {
+  const { ctx, question } = asked
+  const { noun, causes } = FAULTS[fault]
+  const isOfHistory = question.features.has('before')
+  const scope = isOfHistory && asked.job ? { ...asked, job: undefined, version: undefined } : asked
+  const recent = await recentJobs(scope)
+  const jobs = affordable(recent.jobs)
+  if (jobs.length === 0) return noJob(asked)
+  const words = jobs.length < recent.jobs.length ? jobsInWords(scope, jobs.length, true) : recent.words
+  const showing = (await Promise.all(jobs.map((job) => signsIn(ctx, job, causes)))).flat()
+  const shown = showing.find(({ job, isChief }) => isChief && isTroubled(job)) ?? showing[0]
+  if (!shown) return tellNone(ctx, noun, jobs, words)
+
+  const { job, cause } = shown
+  const id = `evaluation:${job.id}`
+  const tell = async ({ job: its, signs }: typeof shown) =>
+    derived(
+      `${await jobTitle(ctx, its.id)}, ${dayOf(happenedAt(its))}: ${signs.map(sentenceOf).join(' ')}`,
+      `evaluation:${its.id}`,
+      ...signs.flatMap(({ examples }) => examples),
+    )
+  const others = showing.filter((each) => each !== shown)
+  const [own, told, lastGood] = await Promise.all([
+    tell(shown),
+    Promise.all(others.slice(0, MOST_TOLD).map(tell)),
+    isTroubled(job) ? sinceLastGood(ctx, job) : null,
+  ])
+  const tally = `There were ${noun} in ${count(showing.length)} of ${words}.`
+  const [status] = /\b[45]\d\d(?=s?\b)/.exec(question.words.join(' ')) ?? []
+  const isOtherStatus = status && /HTTP \d/.test(own.text) && !own.text.includes(`HTTP ${status}`)
+  return {
+    state: isTroubled(job) ? assessJob(job).state : 'ATTENTION',
+    headline: `${scope.job ? '' : `${tally} `}${own.text}${isOtherStatus ? ` That is another status than ${status}.` : ''}`,
+    steps: [own, ...tellChanges(lastGood?.changes ?? [], id), ...told, ...andMore(others.length, told.length, id)],
+    actions: [{ text: CAUSES[cause].recommendation, id }, investigate(job.id)],
+    confidence: confidenceOf(scoredItemsOf(job)),
+    about: await subjectOfJob(ctx, job),
+    next: ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'],
+  }
+}

@@ -1,0 +1,102 @@
+// What narrows a question beyond its subject and its time. An answer takes each of these up, or says that it does not.
+import { FAULTS, type Fault } from './faults.ts'
+import { isCommon, isDescribing } from './places.ts'
+import { ORDINALS, replaceWhole } from './versions.ts'
+import { conceptsIn, isPlain, NAME, wordsOf } from './words.ts'
+
+export interface Particulars {
+  /** Such as "item 3", or "items 3 and 4". */
+  item?: string | undefined
+  metric?: string | undefined
+  fault?: Fault | undefined
+  /** A kind of item, as in "fails on percentages" or "the slowest item". */
+  topic?: string | undefined
+  /** A job by its place, such as "first job". */
+  place?: string | undefined
+}
+
+export type Particular = keyof Particulars
+
+const AN_ITEM = '(?:item|(?:test )?case|row|question|example|sample)'
+const ITEM = new RegExp(
+  `\\b${AN_ITEM}s? ?(?:#|no\\.? ?|number )?\\d{1,9}(?:(?:,| and| or| to|-) ?#?\\d{1,9})*\\b(?![.,]\\d|%| times)` +
+    `|\\b(?:${ORDINALS.join('|')}|\\d{1,9}(?:st|nd|rd|th)) ${AN_ITEM}\\b`,
+  'i',
+)
+
+/** The numbers in a `Particulars.item`. */
+export const itemsIn = (written: string) =>
+  written.match(/\d+/g)?.map(Number) ?? [ORDINALS.indexOf(wordsOf(written)[0] ?? '') + 1]
+
+/** A bound, as in "over 90%", claims nothing. */
+const FIGURE =
+  /(?<![\w.,$-])(?:(?<bound>above|over|under|below|than|least|most|within) )?(?<figure>\$\d[\d,]*(?:\.\d+)?|\d[\d,]*(?:\.\d+)? ?(?:%|(?:percent|points?|ms|milliseconds?|sec|seconds?|dollars?|(?=(?:items|cases|runs|calls|tokens)\b))\b))/gi
+
+/** A label of one word, such as "LATENCY", is a metric only where it is called one. */
+function takeMetric(text: string, labels: string[]) {
+  const spellings = labels.flatMap((label) =>
+    [label, label.replaceAll('_', ' ')].flatMap((name) =>
+      [`${name} metric`, `${name} check`, `metric ${name}`, ...(wordsOf(name).length > 1 ? [name] : [])].map(
+        (spelling) => ({ label, spelling }),
+      ),
+    ),
+  )
+  for (const { label, spelling } of spellings.sort((a, b) => b.spelling.length - a.spelling.length)) {
+    const rest = replaceWhole(text.replace(/["“”]/g, ''), spelling, () => 'metric')
+    if (rest !== text.replace(/["“”]/g, '')) return { metric: label, rest }
+  }
+  const [whole = '', quoted, word] = /\b(?:the|our|my) (?:["“]([^"”]+)["”]|([\w-]+)) metric\b/i.exec(text) ?? []
+  const metric = quoted ?? (word && !isDescribing(word.toLowerCase()) ? word : undefined)
+  return { metric, rest: metric ? text.replace(whole, 'the metric') : text }
+}
+
+/** Those that must leave the text before its versions and names are read. `metrics` are the labels that jobs have. */
+export function takeParticulars(written: string, metrics: string[]) {
+  const [item] = ITEM.exec(written) ?? []
+  const { metric, rest } = takeMetric(written.replace(ITEM, 'item'), metrics)
+  const figures = [...rest.matchAll(FIGURE)].flatMap(({ groups }) =>
+    groups?.figure && !groups.bound ? groups.figure.trim() : [],
+  )
+  return { item, metric, figures, rest: rest.replace(FIGURE, (found) => found.replace(/\$?\d[\d,.]*(?: ?%)?/, ' ')) }
+}
+
+const BEFORE_A_TOPIC =
+  /\b(?:fail\w*|wrong|do|doing|did|perform\w*|scor(?:e|ed|ing)|struggl\w+|bad|badly|worse|better|good|§(?: version)?(?= (?:on|at) \w+ \w+$)) (?:on|at|with|for) (.+)|\bget(?:s|ting)? (.+) wrong\b/
+
+const RANKED =
+  /\b(?:(?!latest|newest)\w{3,}est|worst|best|most \w+) (?:item|case|question|topic|categor|slice|metric)\w*/
+
+function topicIn(words: string[]) {
+  const [ranked] = RANKED.exec(words.join(' ')) ?? []
+  if (ranked) return ranked
+  const [, after, between] = BEFORE_A_TOPIC.exec(words.join(' ')) ?? []
+  const following = (after ?? between ?? '').split(' ')
+  const start = following.findIndex((word) => !isDescribing(word) || /^(?:§|it|this|that)$/.test(word))
+  const [first = '', second = ''] = following.slice(start)
+  const isOfTheRecord = (['why', 'before', 'domain', 'latency', 'cost'] as const).some((concept) =>
+    conceptsIn([first]).has(concept),
+  )
+  if (start < 0 || first === '' || first === NAME || isCommon(first) || isOfTheRecord) return undefined
+  return second === '' || second === NAME || isPlain(second) ? first : `${first} ${second}`
+}
+
+const A_JOB = '(?:§ )?(?:test run|run|job|eval|evaluation)'
+const UNCOMPARED = '(?<!\\b(?:since|than|from|before|after|to|with|vs|versus|and) (?:the |our |its )?)'
+const LAST_JOB = new RegExp(
+  `${UNCOMPARED}\\b(?:last|latest|newest|most recent) ${A_JOB}\\b(?! (?:that|which|to|with|where)\\b)`,
+)
+const PLACE = new RegExp(
+  `${UNCOMPARED}\\b(?:(?:${ORDINALS.join('|')}|oldest|earliest|previous|penultimate)(?: last)? ${A_JOB}|(?:job|eval|evaluation) \\d+)\\b`,
+)
+
+export const namesLastJob = (words: string[]) => LAST_JOB.test(words.join(' '))
+
+/** Those that are read from the words. */
+export function particularsIn(words: string[], concepts: ReadonlySet<string>): Particulars {
+  const fault = (Object.keys(FAULTS) as Fault[]).find((name) => concepts.has(name))
+  return {
+    fault,
+    topic: fault ? undefined : topicIn(words),
+    place: PLACE.exec(words.join(' '))?.[0].replace(`${NAME} `, ''),
+  }
+}
