@@ -60,6 +60,7 @@ export const READS = {
   'Registry, newest': (_, first) => registry(first, ''),
   'Registry, by name': (_, first) => registry(first, 'sort: NAME'),
   'Registry, searched': (_, first) => registry(first, 'text: "refunds outage"'),
+  'Registry of precedents': (_, first) => registry(first, 'kinds: [PRECEDENT]'),
   'Registry, by provider': ({ provider }, first) => registry(first, `provider: "${provider}"`),
   Attention: ({ project }, first) =>
     on(project, 'Project', `attention { state headline ${page('concerns', first, 'state reason subject { title }')} }`),

@@ -30,11 +30,7 @@ export interface JobAssessment extends Assessment {
 
 const errorsOf = (job: Counts) => `${count(job.errored)} of ${plural(totalOf(job), 'call')} errored.`
 
-/** A gate that lacks its baseline tells whoever ran the command which flags to pass. The record is read elsewhere too. */
-export const reasonOf = ({ name, outcome, reason }: Check) =>
-  name === 'Baseline' && outcome === 'UNDECIDED'
-    ? 'Its gate needs a baseline to compare with, and it has none.'
-    : reason
+export const reasonOf = ({ fact, reason }: Check) => fact ?? reason
 
 function whyFailed(job: JudgedJob, findings: ReturnType<typeof gateFindings>) {
   if (job.errored > 0 && job.errored * 5 >= totalOf(job)) return errorsOf(job)

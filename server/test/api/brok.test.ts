@@ -375,7 +375,9 @@ test('the record names no flag of the command line', async () => {
   const team = await workshop(forge)
   const job = await team.job({ gate: { baseline: 'active' } })
   const { stateReason } = await team.read(job.agentVersion.id, 'AgentVersion', 'stateReason')
-  expect(stateReason).toBe('On cases: Its gate needs a baseline to compare with, and it has none.')
+  expect(stateReason).toBe(
+    'On cases: There is no baseline: no earlier job ran the active versions with these metrics and items.',
+  )
   for (const question of ['Should we roll bot back?', 'How did the last evaluation go?'])
     expect(textOf(await ask(team, question))).not.toMatch(/--|forge promote/)
 })

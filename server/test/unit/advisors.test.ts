@@ -150,6 +150,7 @@ describe('the RAG advisor', () => {
     [{}, null],
     [{ metadata: { chunkSize: 1500, chunkOverlap: 1, similarityThreshold: 0.7, topK: 12 } }, ''],
     [{ metadata: { chunk_size: '1501' } }, 'RAG_CHUNK_OVERSIZED MEDIUM'],
+    [{ setup: { parameters: '{"chunkSize":1501,"temperature":0.0}' } }, 'RAG_CHUNK_OVERSIZED MEDIUM'],
     [{ metadata: { chunkSize: 500 } }, ''],
     [{ metadata: { chunkSize: 500, overlap: 0 } }, 'RAG_NO_OVERLAP LOW'],
     [{ setup: { parameters: { 'similarity-threshold': 0.69 } } }, 'RAG_LOW_SIMILARITY MEDIUM'],

@@ -1,4 +1,5 @@
 // Reads how an agent retrieves from what its owner wrote in `parameters` and `metadata`.
+import { quickParse } from '../../platform/json.ts'
 import type { AgentFacts, AgentSetup } from './facts.ts'
 
 export interface RagSettings {
@@ -45,12 +46,15 @@ function numbersIn(
   })
 }
 
+/** A setting may be stored as its JSON text. */
+const numbersOf = (setting: unknown) => numbersIn(typeof setting === 'string' ? quickParse(setting) : setting)
+
 /** The version's parameters come before the agent's metadata. */
 export function ragSettings(
   { parameters, protocol }: AgentSetup,
   { metadata, capabilities }: Pick<AgentFacts, 'metadata' | 'capabilities'>,
 ): RagSettings {
-  const [given, noted] = [numbersIn(parameters), numbersIn(metadata)]
+  const [given, noted] = [numbersOf(parameters), numbersOf(metadata)]
   const strict = Object.values(NAMES).flat()
   const retrieves = capabilities.includes('RAG') || [...given, ...noted].some(({ name }) => strict.includes(name))
   const numbers = [
