@@ -81,6 +81,21 @@ describe('ranks', () => {
     expect(board.headline).toContain('The jobs also differ in profile and dataset')
   })
 
+  test('a best entry that is mostly unscored says so, and does not tie the others with each other', async () => {
+    const team = await forge.tenant()
+    const jobs = [
+      await contestant(team, 'lucky', {
+        items: echoItems(40).map((item, i) => (i < 2 ? item : { input: item.input })),
+        metrics: [{ type: 'EXACT_MATCH' }],
+      }),
+      await contestant(team, 'good', { wrong: 2 }),
+      await contestant(team, 'poor', { wrong: 18 }),
+    ]
+    const { entries, headline } = await boardOf(team, await create(team, jobs))
+    expect(entries.map(({ rank }) => rank)).toEqual([1, 1, 3])
+    expect(headline).toContain('at 100% with 38 runs unscored')
+  })
+
   test('the same items in another order are paired', async () => {
     const team = await forge.tenant()
     const jobs = [
@@ -188,7 +203,7 @@ describe('ranks', () => {
     const id = await create(team, [good, early, cancelled, unscored])
     const reasons = async () => (await boardOf(team, id)).entries.map(({ rank, unranked }) => rank ?? unranked)
     expect(await reasons()).toEqual([1, 'It has not finished.', 'It was cancelled.', 'No run was scored.'])
-    expect((await boardOf(team, id)).headline).toContain('Still running: 1 job.')
+    expect((await boardOf(team, id)).headline).toContain('Not ranked: 2 jobs. Still running: 1 job.')
 
     open()
     await team.ended(early.id)

@@ -5,7 +5,13 @@ import { isOnFrontier, rankEntries } from '../../src/comparisons/benchmarks/rank
 
 describe('ranks', () => {
   const ranksOf = async (values, gap) =>
-    (await rankEntries(values, async (a, b) => ({ test: 'PAIRED', differs: a - b > gap }))).map(({ rank }) => rank)
+    (
+      await rankEntries(
+        values,
+        async (a, b) => ({ test: 'PAIRED', differs: a - b > gap }),
+        () => 1,
+      )
+    ).map(({ rank }) => rank)
 
   test('a shared rank uses up the places below it', async () => {
     expect(await ranksOf([90, 89, 70, 69, 68, 10], 5)).toEqual([1, 1, 3, 3, 3, 6])
@@ -14,6 +20,12 @@ describe('ranks', () => {
 
   test('a chain of small steps does not share one rank', async () => {
     expect(await ranksOf([90, 86, 82, 78, 74], 5)).toEqual([1, 1, 3, 3, 5])
+  })
+
+  test('a best entry with too few items to differ from any does not pull the rest into its rank', async () => {
+    const sorted = [100, 95, 93, 35].map((value, index) => ({ value, items: index === 0 ? 2 : 100 }))
+    const tell = async (a, b) => ({ test: 'PAIRED', differs: a.items > 2 && a.value - b.value > 5 })
+    expect((await rankEntries(sorted, tell, ({ items }) => items)).map(({ rank }) => rank)).toEqual([1, 1, 1, 4])
   })
 
   test('an entry is near the best of its rank, and the best of a rank is far from that of the rank above', () =>

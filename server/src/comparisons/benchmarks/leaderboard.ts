@@ -70,8 +70,11 @@ function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headl
   const { name, show } = RANKINGS[rankBy]
   const [ranked, waiting] = [entries.filter(({ rank }) => rank !== null), entries.filter(({ job }) => isActive(job))]
   const [best, ...tied] = ranked.filter(({ rank }) => rank === 1)
-  const on = `on ${name.toLowerCase()}, at ${show(best?.value ?? 0)}`
-  let standing = entries.length === 0 ? 'It has no job yet.' : 'No job can be ranked yet.'
+  const unscored = best?.job.unscored ? ` with ${plural(best.job.unscored, 'run')} unscored` : ''
+  const on = `on ${name.toLowerCase()}, at ${show(best?.value ?? 0)}${unscored}`
+  const left = entries.length - ranked.length - waiting.length
+  let standing =
+    entries.length === 0 ? 'It has no job yet.' : `No job can be ranked${waiting.length > 0 ? ' yet' : ''}.`
   if (best && ranked.length === 1) standing = `Only ${best.label} can be ranked ${on}.`
   else if (best && tied.length === 0) standing = `${best.label} leads ${on}.`
   else if (best) {
@@ -81,6 +84,7 @@ function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headl
   const beside = alsoDiffersIn.map((pin) => pin.toLowerCase())
   return [
     standing,
+    best && left > 0 && `Not ranked: ${plural(left, 'job')}.`,
     waiting.length > 0 && `Still running: ${plural(waiting.length, 'job')}.`,
     beside.length > 0 && `The jobs also differ in ${listed(beside)}, so the axis alone may not explain the ranks.`,
   ]
@@ -105,7 +109,11 @@ export async function leaderboardOf(
   ])
   const direction = rankBy === 'PASS_RATE' || rankBy === 'SCORE' ? -1 : 1
   const sorted = measured.filter((entry) => entry !== null).sort((a, b) => direction * (a.value - b.value))
-  const ranks = await rankEntries<Measured>(sorted, (leader, entry) => tellApart(ctx, leader, entry, rankBy))
+  const ranks = await rankEntries<Measured>(
+    sorted,
+    (better, entry) => tellApart(ctx, better, entry, rankBy),
+    ({ sums }) => sums.n,
+  )
 
   const { labels, alsoDiffersIn } = differencesAmong(benchmark.axis, setups)
   const figures = jobs.map(figuresOf)

@@ -8,14 +8,21 @@ export interface Distinction {
 /**
  * Takes entries from best to worst. Each is tested against the best entry of the rank above it, and joins that rank
  * unless it is shown to differ. Testing against the neighbour would let a chain of small steps share one rank.
+ * A best entry that was measured on few items differs from nobody, so the largest of the rank is tried too.
  */
-export async function rankEntries<Entry>(sorted: Entry[], tell: (leader: Entry, entry: Entry) => Promise<Distinction>) {
+export async function rankEntries<Entry>(
+  sorted: Entry[],
+  tell: (better: Entry, entry: Entry) => Promise<Distinction>,
+  sizeOf: (entry: Entry) => number,
+) {
   const ranked: { entry: Entry; rank: number; test: Distinction['test'] | null }[] = []
-  let leader: { entry: Entry; rank: number } | undefined
+  let above: { best: Entry; largest: Entry; rank: number } | undefined
   for (const [index, entry] of sorted.entries()) {
-    const distinction = leader && (await tell(leader.entry, entry))
-    if (!leader || distinction?.differs) leader = { entry, rank: index + 1 }
-    ranked.push({ entry, rank: leader.rank, test: distinction?.test ?? null })
+    let distinction = above && (await tell(above.best, entry))
+    if (above && !distinction?.differs && above.largest !== above.best) distinction = await tell(above.largest, entry)
+    if (!above || distinction?.differs) above = { best: entry, largest: entry, rank: index + 1 }
+    else if (sizeOf(entry) > sizeOf(above.largest)) above.largest = entry
+    ranked.push({ entry, rank: above.rank, test: distinction?.test ?? null })
   }
   return ranked
 }
