@@ -1,12 +1,24 @@
 // Whether two jobs were graded alike. A metric is known by what it does, not by its label, place or provider's id.
 import type { Metric, Profile } from '../metrics/metric-schema.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
+import { readSetting } from '../platform/json-setting.ts'
 
 export type Mismatch = 'METRICS' | 'JUDGE_MODEL'
 
 const IGNORED = { label: undefined, provider: undefined, headerNames: undefined, weight: undefined }
 
-const meaningOf = (metric: Metric, more = {}) => fingerprint({ ...metric, ...IGNORED, ...more })
+/** A setting that is stored as JSON text is read, so that the order of its keys does not count. */
+function settingsOf(metric: Metric) {
+  if ('parameters' in metric) return { parameters: readSetting(metric.parameters) }
+  if (metric.type !== 'TOOL_CALL_MATCH') return {}
+  return {
+    tools: metric.tools?.map((tool) =>
+      typeof tool === 'string' ? tool : { ...tool, arguments: readSetting(tool.arguments) },
+    ),
+  }
+}
+
+const meaningOf = (metric: Metric, more = {}) => fingerprint({ ...metric, ...settingsOf(metric), ...IGNORED, ...more })
 
 function profileKey({ metrics, passThreshold = 1 }: Profile, more = {}) {
   const weighed = (metric: Metric) =>

@@ -24,6 +24,18 @@ test('under a pass threshold, weights count', () => {
   expect([1, 3].map((weight) => mismatchOf(weighed(1), weighed(weight)))).toEqual([null, 'METRICS'])
 })
 
+test.each([
+  ["a judge's parameters", (parameters) => ({ ...judge, parameters })],
+  ["a tool's arguments", (text) => ({ type: 'TOOL_CALL_MATCH', tools: ['find', { name: 'pay', arguments: text }] })],
+])('%s as JSON text differ by their digits, and not by the order of their keys', (_name, metricWith) => {
+  const [first, ...others] = [
+    '{"id":9007199254740993,"n":1}',
+    '{"n":1,"id":9007199254740993}',
+    '{"id":9007199254740992,"n":1}',
+  ].map((text) => ({ metrics: [metricWith(text)] }))
+  expect(others.map((other) => mismatchOf(first, other))).toEqual([null, 'METRICS'])
+})
+
 test('each shared metric is matched once, wherever it stands', () => {
   const later = { metrics: [{ ...judge, model: 'b' }, judge, exact, { ...exact, label: 'again' }] }
   expect(sharedMetrics(both, later)).toEqual([
