@@ -56,7 +56,7 @@ export async function compare(
   const sides = { before, after: isStop ? asTested(after, candidate) : after }
   const tally = (isOwn && storedSummary(candidate)?.paired) || (await loadTally(ctx, sides))
   const unfinished = isStop ? null : (lacking('candidate', candidate) ?? lacking('baseline', baseline))
-  const findings = findingsOf(tally, { unfinished, stoppedEarly: isStop }, rules)
+  const findings = findingsOf(tally, { unfinished, stoppedEarly: isStop, isImported: isImported(baseline) }, rules)
   return { ...findings, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
 }
 

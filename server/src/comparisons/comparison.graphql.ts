@@ -58,7 +58,10 @@ const EffectType = builder.interfaceRef<Effect>('Effect').implement({
       candidateRate: share('candidateRate', "Over the compared items, each item's trials averaged first."),
       delta: share('delta', "The candidate's rate less the baseline's."),
       deltaInterval: t.field({ type: IntervalType, nullable: true, resolve: ({ deltaInterval }) => deltaInterval }),
-      pValue: share('pValue', 'Of the two-sided sign-flip test; after an early stop, of the sequential test.'),
+      pValue: share(
+        'pValue',
+        'Of the two-sided sign-flip test, or the larger of two where trials differ. After an early stop, of the sequential test.',
+      ),
       possibleDrop: share(
         'possibleDrop',
         'The largest drop that is not ruled out, whatever unscored runs would have given.',

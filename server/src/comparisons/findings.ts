@@ -20,6 +20,8 @@ export interface Standing {
   /** Why a job lacks runs. Null if both are whole, or if the candidate failed fast against this very baseline. */
   unfinished: string | null
   stoppedEarly: boolean
+  /** The baseline came from a file, so it cannot be re-scored here. */
+  isImported: boolean
 }
 
 const OUTCOMES: Record<Verdict, Outcome> = {
@@ -33,27 +35,35 @@ const OUTCOMES: Record<Verdict, Outcome> = {
 
 const leftOut = ({ apart }: Tally) => (apart.ADDED ?? 0) + (apart.REMOVED ?? 0) + (apart.EXPECTED_CHANGED ?? 0)
 
-const RESCORE = 'Re-score the baseline as the candidate was graded (`forge rescore`), and compare with that job.'
+/** A re-score makes a new job, and no baseline moves to it unasked. */
+const regradingOf = ({ isImported }: Standing) =>
+  isImported
+    ? 'Export a new baseline file (`forge export`) from a job of the build that you trust, graded as the candidate is.'
+    : 'Re-score the baseline as the candidate was graded (`forge rescore`), and promote or name the new job.'
 
-function whyNotComparable({ mismatch, apart }: Tally) {
+function whyNotComparable({ mismatch, apart }: Tally, standing: Standing) {
   if (mismatch === 'METRICS')
-    return `The jobs have different metrics, so their pass rates mean different things. ${RESCORE}`
-  if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${RESCORE}`
+    return `The jobs have different metrics, so their pass rates mean different things. ${regradingOf(standing)}`
+  if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${regradingOf(standing)}`
   return apart.EXPECTED_CHANGED
     ? 'Every item that the jobs share has another expected value in each. Run both builds on the same items.'
     : 'The jobs share no item. Run both builds on the same items.'
 }
 
-function conclusionOf(tally: Tally, effect: Effect, margin: number, { unfinished, stoppedEarly }: Standing) {
+function whyUnsettled({ cells }: Tally, standing: Standing) {
+  const unscoredIn = (side: 'before' | 'after') =>
+    cells.map(readCell).reduce((sum, cell) => sum + cell[side].unscored * cell.items, 0)
+  const [before, after] = [unscoredIn('before'), unscoredIn('after')]
+  const open = `${plural(before + after, 'unscored run')} could change the verdict`
+  if (before === 0) return `${open}. Re-score them (\`forge rescore\`).`
+  return `${open}, ${after === 0 ? 'all' : count(before)} in the baseline. ${regradingOf(standing)}`
+}
+
+function conclusionOf(tally: Tally, effect: Effect, margin: number, standing: Standing) {
   const { verdict, itemsToSettle, possibleDrop } = effect
-  if (stoppedEarly)
+  if (standing.stoppedEarly)
     return `That was certain enough to stop, with ${plural(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
-  if (verdict === 'INCOMPLETE') {
-    const open = tally.cells
-      .map(readCell)
-      .reduce((sum, { before, after, items }) => sum + (before.unscored + after.unscored) * items, 0)
-    return unfinished ?? `${plural(open, 'unscored run')} could change the verdict. Re-score them (\`forge rescore\`).`
-  }
+  if (verdict === 'INCOMPLETE') return standing.unfinished ?? whyUnsettled(tally, standing)
   if (verdict === 'INCONCLUSIVE')
     return `That could be noise, but it reaches the margin of ${points(margin)}. About ${plural(itemsToSettle ?? 0, 'item')} would settle it.`
   if (verdict !== 'NO_CHANGE_DETECTED') return ''
@@ -61,7 +71,7 @@ function conclusionOf(tally: Tally, effect: Effect, margin: number, { unfinished
 }
 
 function headlineOf(tally: Tally, effect: Effect, margin: number, standing: Standing) {
-  if (effect.verdict === 'NOT_COMPARABLE') return whyNotComparable(tally)
+  if (effect.verdict === 'NOT_COMPARABLE') return whyNotComparable(tally, standing)
   const others = leftOut(tally)
   const aside = others > 0 && `Left out: ${plural(others, 'item')} that one job lacks, or whose expected value changed.`
   return [describeEffect(effect), conclusionOf(tally, effect, margin, standing), aside].filter(Boolean).join(' ')

@@ -31,9 +31,10 @@ export function floorCheck(counts: Counts, floor: number | undefined, metric?: s
   }
   const measured = `The p${name.slice(1)} is ${percent(rate)} (${count(counts.passed)} of ${count(scoredOf(counts))})`
   const named = `the floor of ${exactPercent(floor)}`
+  const under = percent(rate) === percent(floor) ? 'just under' : 'under'
   return atWorst >= floor
     ? { name, outcome: 'PASS', reason: `${measured}, which meets ${named}.` }
-    : { name, outcome: 'FAIL', reason: `${measured}, under ${named}.` }
+    : { name, outcome: 'FAIL', reason: `${measured}, ${under} ${named}.` }
 }
 
 export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCounts, column: string): Check {
@@ -66,7 +67,8 @@ export function ceilingChecks(summary: Summary, rules: GateRules): Check[] {
     if (!amount)
       return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but the agent did not report it.` }
     const isOver = amount.value > ceiling * (1 + 1e-9)
-    const reason = `${what} is ${show(amount.value)}, ${isOver ? 'over' : 'within'} the ceiling of ${show(ceiling)}.`
+    const over = show(amount.value) === show(ceiling) ? 'just over' : 'over'
+    const reason = `${what} is ${show(amount.value)}, ${isOver ? over : 'within'} the ceiling of ${show(ceiling)}.`
     if (isOver || !amount.isPartial) return { name, outcome: isOver ? 'FAIL' : 'PASS', reason }
     return { name, outcome: 'UNDECIDED', reason: `${reason} But some runs did not report it.` }
   })

@@ -31,7 +31,9 @@ export const mayHideBaseline = (job: GatedJob) =>
 export function gateFindings(job: GatedJob, { seesBaseline = false } = {}) {
   const paired = storedSummary(job)?.paired
   if (!paired) return null
-  const findings = findingsOf(paired, { unfinished: null, stoppedEarly: job.stoppedAfter !== null }, rulesOf(job))
+  const rules = rulesOf(job)
+  const isImported = rules.baseline?.startsWith('baseline:') === true
+  const findings = findingsOf(paired, { unfinished: null, stoppedEarly: job.stoppedAfter !== null, isImported }, rules)
   return seesBaseline || !mayHideBaseline(job) ? findings : withoutFigures(findings)
 }
 
@@ -47,15 +49,16 @@ const wantsBaseline = (rules: GateRules) =>
 
 function missingBaseline(rules: GateRules): Check[] {
   const name = 'Baseline'
+  // A baseline file that is missing leaves only this rule behind, and the reports must still say so.
+  if (rules.allowMissingBaseline) return [{ name, outcome: 'PASS', reason: 'There is no baseline, which is allowed.' }]
   if (!wantsBaseline(rules)) return []
   const needing = RULES_NEEDING_BASELINE.find((rule) => rules[rule] !== undefined)
-  if (rules.allowMissingBaseline) return [{ name, outcome: 'PASS', reason: 'There is no baseline, which is allowed.' }]
   const [fact, advice] =
     rules.baseline === undefined
       ? [`The gate's ${needing} needs a baseline.`, 'Name one']
       : [
-          'There is no baseline: no earlier job ran the active versions with these metrics and items.',
-          'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first',
+          'There is no baseline: no earlier job ran the active versions with these metrics and items, and errored in under a fifth of its calls.',
+          'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first, re-score their job if a metric changed (`forge rescore`)',
         ]
   const reason = `${fact} ${advice}, or let the floor decide (--allow-missing-baseline).`
   return [{ name, outcome: 'UNDECIDED', reason, fact }]

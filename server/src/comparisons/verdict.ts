@@ -12,6 +12,7 @@ import {
 import { sumsOf, type Differences } from '../statistics/differences.ts'
 import { ALPHA, itemsToSettle, pairedInterval, signFlipTest } from '../statistics/paired-test.ts'
 import { SEQUENTIAL_ALPHA, sequentialInterval, sequentialPValue } from '../statistics/sequential-test.ts'
+import { mantelHaenszelTest } from '../statistics/unequal-trials.ts'
 import type { Interval } from '../statistics/wilson.ts'
 
 export const VERDICTS = {
@@ -74,9 +75,18 @@ function deltaOf(differences: Differences) {
   return Math.abs(sum / n) < ROUNDING ? 0 : sum / n
 }
 
+const sizeOf = ({ passed, failed, unscored }: Trials) => passed + failed + unscored
+
+/** Between jobs with different numbers of trials, a change must pass a second test too. */
+function pValueOf(cells: Cell[]) {
+  const groups = cells.map(readCell)
+  const areEven = groups.every(({ before, after }) => sizeOf(before) === sizeOf(after))
+  return Math.max(signFlipTest(differencesOf(cells)), areEven ? 0 : mantelHaenszelTest(groups))
+}
+
 function fixedTest(cells: Cell[], margin: number): Test {
   const differences = differencesOf(cells)
-  const [delta, pValue] = [deltaOf(differences), signFlipTest(differences)]
+  const [delta, pValue] = [deltaOf(differences), pValueOf(cells)]
   const unproven = delta < 0 && -delta >= margin - ROUNDING ? 'INCONCLUSIVE' : 'NO_CHANGE_DETECTED'
   const verdict = pValue >= ALPHA ? unproven : delta < 0 ? 'REGRESSED' : 'IMPROVED'
   return { verdict, delta, pValue, deltaInterval: pairedInterval(differences, pValue) }

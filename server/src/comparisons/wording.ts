@@ -23,7 +23,8 @@ export function describeEffect({ delta, deltaInterval, pValue, baselineRate, can
       ? `stayed at ${percent(candidateRate)}`
       : `${delta < 0 ? 'fell' : 'rose'} by ${points(delta)}, from ${percent(baselineRate)} to ${percent(candidateRate)}`
   const sure = `95% interval ${signedPoints(deltaInterval.low)} to ${signedPoints(deltaInterval.high)}; ${pValueText(pValue)}`
-  return `The pass rate ${moved} (${sure}). Of ${plural(items, 'item')}, ${count(counts.REGRESSED)} got worse and ${count(counts.IMPROVED)} better.`
+  const flaky = counts.FLAKY > 0 ? `, beside ${count(counts.FLAKY)} flaky in both jobs` : ''
+  return `The pass rate ${moved} (${sure}). Of ${plural(items, 'item')}, ${count(counts.REGRESSED)} got worse and ${count(counts.IMPROVED)} better${flaky}.`
 }
 
 export function describeAmount({

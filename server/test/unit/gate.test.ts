@@ -62,6 +62,8 @@ const good = job(18, 2, 0, 0)
 const same = { ...good, paired: tally({ 'P>P': 18, 'F>F': 2 }) }
 const unsure = { ...good, paired: tally({ 'P>P': 18, 'P>F': 2 }) }
 const stopped = { ...job(0, 10, 0, 0), stoppedAfter: 10, paired: tally({ 'P>F': 10 }) }
+const slow = { ...good, latencyMs: { p95: 200.3 } }
+const regraded = { ...good, paired: tally({ 'P>P': 20 }, { mismatch: 'METRICS' }) }
 const active = { baseline: 'active' }
 const allowed = { ...active, allowMissingBaseline: true }
 
@@ -74,6 +76,10 @@ test.each([
   ['no baseline, under the floor', good, { ...active, minPassRate: 0.95 }, ['FAIL', 'UNDECIDED'], /under the floor/],
   ['no baseline, allowed', good, { ...allowed, minPassRate: 0.9 }, ['PASS', 'PASS'], /meets the floor/],
   ['no baseline, allowed, and no floor', good, allowed, ['FAIL', 'PASS'], /every one must/],
+  ['no file, allowed', good, { allowMissingBaseline: true, minPassRate: 0.9 }, ['PASS', 'PASS'], /meets the floor/],
+  ['a rate that rounds to the floor', job(1187, 132, 0, 0), { minPassRate: 0.9 }, ['FAIL'], /90% .*just under/],
+  ['a p95 that rounds to the ceiling', slow, { minPassRate: 0, maxP95LatencyMs: 200 }, ['FAIL', 'PASS'], /just over/],
+  ['a file of other metrics', regraded, { baseline: 'baseline:1' }, ['UNDECIDED'], /Export a new baseline file/],
   ['maxRegressed alone', good, { minPassRate: 0, maxRegressed: 0 }, ['UNDECIDED', 'PASS'], /maxRegressed needs a base/],
   [
     'a tolerance alone',

@@ -8,8 +8,8 @@ import { changeOf } from '../../src/comparisons/verdict.ts'
 import { codeOfTrials, trialsOfCode } from '../../src/evaluations/cells.ts'
 import { amounts, cells, tally, trials } from '../support/tallies.ts'
 
-function judge(items, { rules = {}, unfinished = null, stoppedEarly = false, ...rest } = {}) {
-  const findings = findingsOf(tally(items, rest), { unfinished, stoppedEarly }, rules)
+function judge(items, { rules = {}, unfinished = null, stoppedEarly = false, isImported = false, ...rest } = {}) {
+  const findings = findingsOf(tally(items, rest), { unfinished, stoppedEarly, isImported }, rules)
   return { ...findings, ...verdictOf(findings.checks) }
 }
 
@@ -26,6 +26,13 @@ test.each([
   ['nothing scored', { 'P>U': 20 }, {}, 'INCOMPLETE UNDECIDED', /^20 unscored runs could change/],
   ['unscored runs that matter', { 'P>P': 94, 'P>U': 6 }, {}, 'INCOMPLETE UNDECIDED', /6 unscored runs/],
   ['unscored runs in the baseline', { 'P>F': 5, 'U>F': 1, 'P>P': 200 }, {}, 'INCOMPLETE UNDECIDED', /1 unscored run /],
+  ['a baseline to re-score', { 'U>P': 6, 'P>P': 14 }, {}, 'INCOMPLETE UNDECIDED', /all in the baseline.*promote/],
+  ['both to re-score', { 'U>P': 6, 'P>U': 2 }, {}, 'INCOMPLETE UNDECIDED', /^8 unscored.*, 6 in the baseline/],
+  ['a file with other metrics', DROP, { mismatch: 'METRICS', isImported: true }, 'NOT_COMPARABLE UNDECIDED', /Export/],
+  ['flaky items', { 'PPF>PFF': 20 }, {}, 'REGRESSED FAIL', /0 got worse and 0 better, beside 20 flaky/],
+  ['more trials of an equal agent', { 'P>PPPPF': 8, 'P>PPPPP': 42 }, {}, 'NO_CHANGE_DETECTED PASS', /fell by 3.2/],
+  ['fewer trials of an equal agent', { 'PPPPF>P': 8, 'PPPPP>P': 42 }, {}, 'NO_CHANGE_DETECTED PASS', /rose by 3.2/],
+  ['more trials of a worse agent', { 'P>FFFFF': 6, 'P>PPPPP': 44 }, {}, 'REGRESSED FAIL', /p = 0.031/],
   ['unscored runs that do not', { ...DROP, 'P>U': 3 }, {}, 'REGRESSED FAIL', /fell by 50 points/],
   ['a small, sure drop', { 'P>F': 6, 'P>P': 994 }, {}, 'REGRESSED FAIL', /6 got worse and 0 better/],
   ['a sure gain', { 'F>P': 6, 'P>P': 14 }, { rules: { strict: true } }, 'IMPROVED PASS', /rose by 30 points/],
@@ -46,6 +53,18 @@ test.each([
 test("an item's trials are averaged first, so five of them are no more items than one", () => {
   expect(judge({ 'PPPPP>FFFFF': 5, 'PPPPP>PPPPP': 15 })).toMatchObject({ pValue: 0.0625, delta: -0.25, items: 20 })
   expect(judge({ 'P>PPPF': 1, 'F>PFFF': 1 })).toMatchObject({ delta: 0, baselineRate: 0.5, candidateRate: 0.5 })
+})
+
+test.each([
+  [20, 0.9, 1, 3],
+  [50, 0.97, 1, 5],
+  [100, 0.99, 1, 10],
+  [50, 0.03, 5, 1],
+])('%i items that pass %f of the time regress from %i to %i trials in at most 5% of jobs', (items, chance, ...both) => {
+  const random = seeded(items)
+  const side = (length) => Array.from({ length }, () => (random() < chance ? 'P' : 'F')).join('')
+  const jobs = Array.from({ length: 400 }, () => judge(Array.from({ length: items }, () => both.map(side).join('>'))))
+  expect(jobs.filter(({ verdict }) => verdict === 'REGRESSED').length).toBeLessThanOrEqual(20)
 })
 
 test.each([
