@@ -10,20 +10,15 @@ function describeEffect({ verdict, baselineRate, candidateRate, delta, deltaInte
   return `${percent(baselineRate)} to ${percent(candidateRate)}, ${signedPoints(delta)} points (${sure}) ${verdict}`
 }
 
+const CHANGES = ['regressed', 'improved', 'flaky', 'unchanged', 'unscored'] as const
+const APART = ['expectedChanged', 'added', 'removed', 'notRun'] as const
+
+/** Between jobs that were graded differently, a changed outcome is no regression. */
+export const regressedIn = ({ verdict, items }: Compared) => (verdict === 'NOT_COMPARABLE' ? [] : items.nodes)
+
 function rowsOf(comparison: Compared): [string, string][] {
   const { baseline, metrics, measures, changedPins, slices, verdict } = comparison
-  const kinds = [
-    'regressed',
-    'improved',
-    'flaky',
-    'unchanged',
-    'unscored',
-    'expectedChanged',
-    'added',
-    'removed',
-    'notRun',
-  ] as const
-  const counts = kinds
+  const counts = (verdict === 'NOT_COMPARABLE' ? APART : [...CHANGES, ...APART])
     .filter((kind) => comparison[kind] > 0)
     .map((kind) => `${count(comparison[kind])} ${kind.replace(/[A-Z]/, ' $&').toLowerCase()}`)
   const perMetric = metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
@@ -33,7 +28,7 @@ function rowsOf(comparison: Compared): [string, string][] {
       'Changed',
       `${pin.toLowerCase()}: ${before === after ? fields.map(({ path }) => path).join(', ') : `${before ?? 'none'} to ${after ?? 'none'}`}`,
     ]),
-    ['Items', counts.join(', ') || 'none'],
+    ['Items', counts.join(', ') || 'none compared'],
     ...perMetric.map((metric): [string, string] => [`  ${oneLine(metric.label)}`, describeEffect(metric)]),
     ...measures
       .filter(({ breached, isGated }) => breached && !isGated)
@@ -46,7 +41,7 @@ function rowsOf(comparison: Compared): [string, string][] {
 }
 
 export function comparisonLines(comparison: Compared, paint: Paint) {
-  const { nodes } = comparison.items
+  const nodes = regressedIn(comparison)
   const said = ({ error, output }: ItemSide) => short(error ?? output ?? '')
   return [
     '',

@@ -76,7 +76,7 @@ program
   .action(run(async () => (await import('./commands/compare.ts')).compareCommand))
 
 jobCommand('resume')
-  .description('continue a stopped job, or follow a running one, and print the verdict')
+  .description('continue a job if it has stopped, wait for it, and print the verdict')
   .argument('<job>')
   .option('--max-cost-usd <amount>', "a new limit on the whole job's cost", numberIn(0, 1e9))
   .action(run(async () => (await import('./commands/jobs.ts')).resumeCommand))

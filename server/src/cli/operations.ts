@@ -25,7 +25,8 @@ export const PROMOTE_VERSION = `mutation ($id: ID!, $reason: String) {
   promoteVersion(id: $id, reason: $reason) { ...Promoted } } ${PROMOTED}`
 
 export const PROMOTE_JOB = `mutation ($id: ID!, $reason: String) {
-  promoteEvaluation(id: $id, reason: $reason) { agentVersion { ...Promoted } promptVersion { ...Promoted } } } ${PROMOTED}`
+  promoteEvaluation(id: $id, reason: $reason) {
+    agentVersion { ...Promoted } promptVersion { ...Promoted } summary { total errored } } } ${PROMOTED}`
 
 export const WATCH = `subscription ($id: ID!) {
   evaluationJob(id: $id) { status statusReason progress { planned finished passed failed errored unscored } } }`

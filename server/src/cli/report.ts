@@ -1,6 +1,6 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
 import { count, dollars, percent, plural } from '../platform/text.ts'
-import { comparisonLines } from './comparison-report.ts'
+import { comparisonLines, regressedIn } from './comparison-report.ts'
 import { aligned, field, short } from './layout.ts'
 import { nextSteps } from './next-steps.ts'
 import type { FailedRun, Gate, Rate, Report } from './operations.ts'
@@ -70,7 +70,8 @@ export const verdictLines = ({ outcome, reasons }: Gate, subject: string, paint:
 ]
 
 export function formatReport(report: Report, paint: Paint) {
-  const { gate, summary, comparison, agentVersion, promptVersion, datasetVersion } = report
+  const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
+  const comparison = report.status === 'COMPLETED' ? report.comparison : null
   const subject = [
     `${report.agent.name} v${agentVersion.number}${agentVersion.label ? ` (${agentVersion.label})` : ''}`,
     ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
@@ -78,7 +79,7 @@ export function formatReport(report: Report, paint: Paint) {
   ].join(' ')
   // When no call succeeded, the reason above has said it once already. Beside a baseline, the news is what regressed.
   const isToldAbove =
-    summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
+    summary.errored === summary.total || (comparison && (regressedIn(comparison).length > 0 || gate.outcome === 'PASS'))
   // A failed job's reason has given the particulars.
   const [cause] = report.rootCause.findings
   const failures = isToldAbove ? [] : (report.runs?.nodes ?? [])
@@ -86,7 +87,7 @@ export function formatReport(report: Report, paint: Paint) {
     ...verdictLines(gate, subject, paint),
     '',
     ...aligned(figuresOf(report), paint),
-    ...(comparison && report.status === 'COMPLETED' ? comparisonLines(comparison, paint) : []),
+    ...(comparison ? comparisonLines(comparison, paint) : []),
     ...(cause
       ? [
           '',

@@ -2,6 +2,7 @@
 import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
+import { TOO_MANY_ERRORS } from './baseline-limits.ts'
 import { mismatchOf } from './grading-match.ts'
 import { shareItems } from './pairing.ts'
 import { pinsOf } from './pins.ts'
@@ -42,7 +43,7 @@ export async function findActiveBaseline(db: Db, candidate: Candidate): Promise<
         LATERAL (SELECT j."completedAt" <= ${moves[0]?.createdAt}::timestamptz AS is_earlier) t
       WHERE j."agentVersionId" = ${agent.toVersionId}::uuid
         AND j."promptVersionId" IS NOT DISTINCT FROM ${prompt?.toVersionId ?? null}::uuid
-        AND j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL AND j.errored * 5 < j.planned
+        AND j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL AND j.errored::float8 / j.planned < ${TOO_MANY_ERRORS}::float8
         AND (j."modelOverride" IS NULL OR j."modelOverride" = ${candidate.modelOverride ?? null} OR j.id = ANY (${named}::uuid[]))
     )
     SELECT id FROM (SELECT DISTINCT ON ("datasetVersionId", profile) id, rank FROM jobs ORDER BY "datasetVersionId", profile, rank) best

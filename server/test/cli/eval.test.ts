@@ -199,6 +199,7 @@ test.each([
   [['eval', '--jsn'], {}, /unknown option '--jsn'/],
   [['promote', 'v2'], {}, /neither a version's id/],
   [['query', '{ viewer { id } }', '--variables', '{'], {}, /--variables must be a JSON object/],
+  [['query', '{ viewer { id } }', '--variables', '{"a":[9007199254740993]}'], {}, /9007199254740993, which would be/],
   [
     ['export', 'evaluation:1'],
     { FORGE_URL: 'http://127.0.0.1:1', FORGE_API_KEY: 'k' },

@@ -70,6 +70,18 @@ test('the flags and the exit codes of eval and compare', async () => {
   expect(compared.map(({ code }) => code)).toEqual([3, 0, 3, 1, 3, 2])
   expect(compared[0].json()).toEqual(unsure.json().comparison)
   expect(compared[1].stdout).toMatch(/^PASS {2}NO_CHANGE_DETECTED against bot v1/)
+
+  expect(await forge(['resume', pair[1]])).toMatchObject({ code: 3, stdout: expect.stringMatching(/^UNDECIDED/) })
+  describe({ url: agent.url, items, retries: 0, metrics: [{ type: 'CONTAINS' }], gate: { baseline: pair[0] } })
+  const regraded = await run(answering({ broken: range(0, 8) }), '--markdown', 'out/summary.md')
+  for (const text of [regraded.stdout, read(folder, 'out/summary.md')]) {
+    expect(text).toMatch(/different metrics[^]*Not passed/)
+    expect(text).not.toMatch(/regressed/i)
+  }
+  expect(await forge(['promote', /evaluation:\S+/.exec(regraded.stderr)[0]])).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/will not be the baseline, since 8 of its 40 calls errored/),
+  })
 })
 
 test("the docs' workflow makes a baseline file on one empty data folder, and gates on it on another", async () => {
@@ -88,6 +100,7 @@ test("the docs' workflow makes a baseline file on one empty data folder, and gat
   }
   const first = await runner(GOOD)
   expect(first).toMatchObject({ code: 0, stderr: expect.stringMatching(/no baseline file .*so the floor decides/) })
+  expect(read(first.folder, 'summary.md')).toMatch(/There is no baseline/)
   expect((await first.step('Export the job')).code).toBe(0)
 
   const second = await runner(BAD, read(first.folder, 'candidate.json'))

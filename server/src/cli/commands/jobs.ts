@@ -4,12 +4,17 @@ import { withServer } from '../connect.ts'
 import { followJob, type Output } from '../follow.ts'
 import { CANCEL, RESUME } from '../operations.ts'
 import { requireWritable } from '../report-files.ts'
+import { note } from '../terminal.ts'
 
 export function resumeCommand(id: string, options: Output & { maxCostUsd?: number }) {
   requireWritable(options)
   return withServer(async ({ client, takeSignals }) => {
     const interrupted = takeSignals()
-    await client.query(RESUME, { id, maxCostUsd: options.maxCostUsd })
+    await client.query(RESUME, { id, maxCostUsd: options.maxCostUsd }).catch((error: unknown) => {
+      // The job is complete, as it often is by the time that someone comes back for its verdict.
+      if (!(error instanceof ForgeError && error.code === 'CONFLICT')) throw error
+      note(error.message)
+    })
     return followJob(client, id, interrupted, options)
   })
 }

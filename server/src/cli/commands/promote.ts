@@ -1,11 +1,19 @@
+import { TOO_MANY_ERRORS } from '../../evaluations/baseline-limits.ts'
 import { badInput } from '../../platform/errors.ts'
+import { count } from '../../platform/text.ts'
 import { withServer } from '../connect.ts'
 import { PROMOTE_JOB, PROMOTE_VERSION } from '../operations.ts'
-import { oneLine } from '../terminal.ts'
+import { note, oneLine } from '../terminal.ts'
 
 interface Promoted {
   number: number
   artifact: { name: string }
+}
+
+interface PromotedJob {
+  agentVersion: Promoted
+  promptVersion: Promoted | null
+  summary: { total: number; errored: number }
 }
 
 const announce = ({ number, artifact }: Promoted) => console.log(`${oneLine(artifact.name)} v${number} is active.`)
@@ -20,9 +28,13 @@ export function promoteCommand(id: string, { reason }: { reason?: string }) {
         (await client.query<{ promoteVersion: Promoted }>(PROMOTE_VERSION, { id, reason })).promoteVersion,
       )
     }
-    type Reply = { promoteEvaluation: { agentVersion: Promoted; promptVersion: Promoted | null } }
-    const { agentVersion, promptVersion } = (await client.query<Reply>(PROMOTE_JOB, { id, reason })).promoteEvaluation
+    const reply = await client.query<{ promoteEvaluation: PromotedJob }>(PROMOTE_JOB, { id, reason })
+    const { agentVersion, promptVersion, summary } = reply.promoteEvaluation
     announce(agentVersion)
     if (promptVersion) announce(promptVersion)
+    if (summary.errored / summary.total >= TOO_MANY_ERRORS)
+      note(
+        `warning: This job will not be the baseline, since ${count(summary.errored)} of its ${count(summary.total)} calls errored. Run \`forge retry ${id}\`, and promote the new job.`,
+      )
   })
 }

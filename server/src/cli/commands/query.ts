@@ -1,12 +1,23 @@
-import { badInput } from '../../platform/errors.ts'
+import { parse } from 'lossless-json'
+import { badInput, ForgeError } from '../../platform/errors.ts'
+import { isLongInteger } from '../../platform/json.ts'
 import { withServer } from '../connect.ts'
 import { waitForJob } from '../follow.ts'
 import { EXIT, note, printJson } from '../terminal.ts'
 
+/** GraphQL reads every number as a double. */
+function readNumber(digits: string) {
+  if (!isLongInteger(digits)) return Number(digits)
+  throw badInput(
+    `--variables holds the integer ${digits}, which would be rounded. Give it as a string, or the parameters, arguments or metadata that hold it as JSON text.`,
+  )
+}
+
 function readVariables(json = '{}'): unknown {
   try {
-    return JSON.parse(json)
-  } catch {
+    return parse(json, null, readNumber)
+  } catch (error) {
+    if (error instanceof ForgeError) throw error
     throw badInput(`--variables must be a JSON object, such as '{"id": "agent:…"}'.`)
   }
 }

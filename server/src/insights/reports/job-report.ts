@@ -109,18 +109,21 @@ export async function jobDocument(
       `${job.status === 'FAILED' ? `${CAUSES[top.cause].title}.` : cause.headline} ${CAUSES[top.cause].recommendation}`,
     ])
   const tables = comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []
+  // Between jobs that were graded differently, a changed outcome is no regression.
+  const regressed = comparison && comparison.verdict !== 'NOT_COMPARABLE' ? comparison.counts.REGRESSED : 0
   if (comparison) {
-    const { baseline, counts, sides } = comparison
+    const { baseline, sides } = comparison
     const from = isImported(baseline) ? `imported from ${baseline.fileName}` : sides.before.id
     facts.push(['Baseline', `${versionName((await baselineSetup(ctx, baseline)).agent)}, ${from}`])
+  }
+  if (comparison && regressed > 0) {
     const rows = (await firstRegressed(ctx, comparison, EXAMPLES, 1000)).map(itemRow)
-    if (rows.length > 0)
-      tables.push({
-        title: 'Regressed items',
-        columns: ITEM_COLUMNS,
-        pages: [rows],
-        note: noteOf(rows.length, counts.REGRESSED),
-      })
+    tables.push({
+      title: 'Regressed items',
+      columns: ITEM_COLUMNS,
+      pages: [rows],
+      note: noteOf(rows.length, regressed),
+    })
   }
   if (!isBrief)
     tables.push({
@@ -128,8 +131,7 @@ export async function jobDocument(
       columns: RUN_COLUMNS,
       pages: mapPages(pagesOfFields(ctx, job, SHOWN), (run) => runRow(job, run)),
     })
-  else if (!comparison?.counts.REGRESSED && (!comparison || outcome !== 'PASS'))
-    tables.push(...(await firstNotPassed(ctx, job)))
+  else if (regressed === 0 && (!comparison || outcome !== 'PASS')) tables.push(...(await firstNotPassed(ctx, job)))
   const url = comparison ? `?against=${comparison.sides.before.id}` : ''
   return {
     title: jobTitle(setup),
