@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
-import { jsonNote, verbatimJson } from '../platform/json-setting.ts'
+import { exactJson, jsonNote } from '../platform/json-setting.ts'
 import { httpUrl, prose, text } from '../platform/validation.ts'
 import { authSchema } from './credentials.ts'
 
@@ -47,7 +47,7 @@ export const agentVersionSchema = z.object({
     .min(1)
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
-  parameters: verbatimJson
+  parameters: exactJson
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
   stream: z.boolean().optional().describe('OPENAI_CHAT: asks for a streamed reply.'),

@@ -2,7 +2,6 @@ import type { InputFieldBuilder } from '@pothos/core'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
 import { uuidOf } from '../platform/ids.ts'
-import { shownSetting } from '../platform/json-setting.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { Provider } from '../providers/providers.graphql.ts'
 import { loadProvider } from '../providers/providers.ts'
@@ -100,10 +99,7 @@ builder.objectFields(AgentVersion, (t) => {
       type: 'JSON',
       nullable: true,
       description: SHOWN_AS_TEXT,
-      resolve(version) {
-        const { parameters } = agentSettings(version)
-        return parameters && shownSetting(parameters)
-      },
+      resolve: (version) => agentSettings(version).parameters,
     }),
     stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
     assistant: setting('assistant'),
@@ -147,7 +143,7 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
     parameters: t.field({
       type: 'JSON',
       description:
-        'An object, or its JSON text, which keeps the digits of its numbers. ' +
+        'An object, or its JSON text, which keeps a number that a double would round. ' +
         'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{parameters.NAME}}`.',
     }),
     stream: t.boolean({ description: 'OPENAI_CHAT: asks for a streamed reply.' }),

@@ -1,5 +1,6 @@
 // What a job pinned, in words that hold on any server: names in place of ids.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { withoutKeys } from '../agents/without-keys.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
 import type { Context } from '../platform/context.ts'
@@ -40,7 +41,7 @@ export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> 
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
   return {
-    agent: { ...agent.name, label, settings: settings as JsonObject },
+    agent: { ...agent.name, label, settings: withoutKeys(settings as JsonObject) },
     model,
     prompt: prompt && { ...prompt.name, template: templateOf(prompt.version) },
     dataset: {
@@ -58,7 +59,7 @@ export const versionName = ({ name, number, label }: Named & { label?: string | 
 
 /** For each pin, how to name it and what counts as a change. A version's number does not: it differs between servers. */
 const PINS = {
-  AGENT: ({ agent }) => [versionName(agent), { name: agent.name, label: agent.label, ...agent.settings }],
+  AGENT: ({ agent }) => [versionName(agent), { name: agent.name, label: agent.label, ...withoutKeys(agent.settings) }],
   MODEL: ({ model }) => [model, { model }],
   PROMPT: ({ prompt }) => [prompt && versionName(prompt), { template: prompt?.template }],
   DATASET: ({ dataset }) => [

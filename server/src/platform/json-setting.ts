@@ -15,15 +15,15 @@ function numbersIn(value: Json): (number | LosslessNumber)[] {
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(numbersIn) : []
 }
 
-/** An object, if each of its numbers `survives` as a double. */
-function plainest(setting: JsonSetting, survives: (digits: string) => boolean): JsonSetting {
+const isLong = (number: unknown) => Number.isInteger(number) && !Number.isSafeInteger(number)
+
+/** Text only where an object would hold another value, or one that looks rounded. */
+function plainest(setting: JsonSetting): JsonSetting {
   if (typeof setting !== 'string') return setting
   const value = parseJson(setting)
+  const survives = (digits: string) => isSafeNumber(digits) && !isLong(Number(digits))
   return numbersIn(value).map(String).every(survives) ? JSON.parse(setting) : stringifyJson(value)
 }
-
-/** Text only where an object would hold another value. */
-export const shownSetting = (setting: JsonSetting) => plainest(setting, isSafeNumber)
 
 const NOT_AN_OBJECT = 'must be a set of keys and values'
 
@@ -35,21 +35,13 @@ const objectText = z
 
 const objectOrText = z.union([storableJson, objectText], { error: NOT_AN_OBJECT })
 
-const wasRounded = (setting: JsonSetting) =>
-  numbersIn(setting as Json).some((number) => Number.isInteger(number) && !Number.isSafeInteger(number))
-
-const unrounded = objectOrText.refine(
-  (setting) => !wasRounded(setting),
-  'holds an integer over 9,007,199,254,740,991, which would be rounded. Give the whole object as JSON text',
-)
-
 /** For what is only shown. */
-export const jsonNote = objectOrText.transform(shownSetting)
+export const jsonNote = objectOrText.transform(plainest)
 
-/** Its numbers keep their values. */
-export const exactJson = unrounded.transform(shownSetting)
-
-/** Its numbers also keep their spelling, as in `1.10`. */
-export const verbatimJson = unrounded.transform((setting) =>
-  plainest(setting, (digits) => String(Number(digits)) === digits),
-)
+/** For what is sent or compared. */
+export const exactJson = objectOrText
+  .refine(
+    (setting) => !numbersIn(setting as Json).some(isLong),
+    'holds an integer over 9,007,199,254,740,991, which would be rounded. Give the whole object as JSON text',
+  )
+  .transform(plainest)

@@ -80,7 +80,7 @@ test('digits in parameters, metadata and expected arguments are kept when these 
   const agent = await mockAgent(({ input }, { response }) =>
     response.writeHead(200).end(`{"output":"","tool_calls":[{"name":"refund","args":{"order":${input}}}]}`),
   )
-  const parameters = '{"seed":9007199254740993,"price":1.10}'
+  const parameters = '{"seed":9007199254740993,"price":1.1}'
   const settings = {
     url: agent.url,
     agent: { parameters, body: '{"input":"{{input}}","with":"{{parameters}}"}' },

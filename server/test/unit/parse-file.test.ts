@@ -56,7 +56,8 @@ test.each<[string, object]>([
   ['  notes: $${N} ${TRICKY}', { agent: { notes: '${N} ${N}: #x' } }],
   ['  parameters: { seed: 9007199254740991 }', { agent: { parameters: { seed: 9007199254740991 } } }],
   ['  parameters: { seed: 1234567890123456789 }', { agent: { parameters: '{"seed":1234567890123456789}' } }],
-  ['  body: &b { n: 1.10 }\n  parameters: { <<: *b }', { agent: { body: '{"n":1.10}', parameters: '{"n":1.10}' } }],
+  ['  body: &b { n: 1.10 }\n  parameters: { <<: *b }', { agent: { body: '{"n":1.10}', parameters: { n: 1.1 } } }],
+  ['  parameters: { seed: 10000000000000000 }', { agent: { parameters: '{"seed":10000000000000000}' } }],
   [
     'metrics: [{ type: LLM_JUDGE, provider: j, parameters: { temperature: 0.0 } }]',
     { metrics: [{ parameters: { temperature: 0 } }] },

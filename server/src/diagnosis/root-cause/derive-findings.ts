@@ -98,13 +98,12 @@ const CHANGE_CAUSES: Partial<Record<Pin, CauseKey>> = {
  * every build has a new agent version, so that explains only what nothing more telling does.
  */
 function changesOf({ changes, counts, delta, baselineId }: Contrast, drafts: Draft[]): Draft[] {
-  const pins = changes.filter(({ pin }) => pin !== 'TRIALS')
   const answers = drafts.filter(({ cause }) => CAUSES[cause].group === 'ANSWER' || cause === 'REFUSED')
   const heaviest = (some: Draft[]) => Math.max(0, ...some.map(({ weight }) => weight))
-  return pins.flatMap(({ pin, before, after, versionId }): Draft | [] => {
+  return changes.flatMap(({ pin, before, after, versionId }): Draft | [] => {
     const cause = CHANGE_CAUSES[pin]
     if (!cause) return []
-    const others = pins.filter((other) => other.pin !== pin).map((other) => other.pin.toLowerCase())
+    const others = changes.filter((other) => other.pin !== pin).map((other) => other.pin.toLowerCase())
     const what =
       before === after ? `The settings of ${after} changed` : `It went from ${before ?? 'none'} to ${after ?? 'none'}`
     const alone =
