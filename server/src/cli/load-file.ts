@@ -33,7 +33,7 @@ export function requireUploadable(file: string, what: string, advice?: string) {
 function readText(file: string, what: string) {
   if (sizeOf(file, what) > MAX_TEXT_BYTES) throw badInput(`The ${what} ${file} is over 2 MB. Is it the right file?`)
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file)).replaceAll('\r\n', '\n')
+    return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file)).replace(/\r\n?/g, '\n')
   } catch {
     throw badInput(`The ${what} ${file} is not UTF-8 text. Save it as UTF-8.`)
   }

@@ -74,7 +74,12 @@ function headlineOf(tally: Tally, effect: Effect, margin: number, standing: Stan
   if (effect.verdict === 'NOT_COMPARABLE') return whyNotComparable(tally, standing)
   const others = leftOut(tally)
   const aside = others > 0 && `Left out: ${plural(others, 'item')} that one job lacks, or whose expected value changed.`
-  return [describeEffect(effect), conclusionOf(tally, effect, margin, standing), aside].filter(Boolean).join(' ')
+  const { UNSCORED } = effect.counts
+  const unscored =
+    UNSCORED > 0 && effect.verdict !== 'INCOMPLETE' && `Unscored in one job or both: ${plural(UNSCORED, 'item')}.`
+  return [describeEffect(effect), conclusionOf(tally, effect, margin, standing), unscored, aside]
+    .filter(Boolean)
+    .join(' ')
 }
 
 function regressedCheck({ cells }: Tally, { counts }: Effect, most: number): Check {

@@ -69,6 +69,13 @@ const allowed = { ...active, allowMissingBaseline: true }
 
 test.each([
   ['a baseline stands in for the floor', same, active, ['PASS'], /No change/],
+  [
+    'unscored items stand beside the rates',
+    { ...job(199, 0, 0, 1), paired: tally({ 'P>P': 199, 'P>U': 1 }) },
+    active,
+    ['PASS'],
+    /Unscored in one job or both: 1 item\.$/,
+  ],
   ['a floor holds beside a baseline', same, { ...active, minPassRate: 0.95 }, ['FAIL', 'PASS'], /under the floor/],
   ['broken beats undecided', unsure, { ...active, minPassRate: 0.95 }, ['FAIL', 'UNDECIDED'], /under the floor/],
   ['no baseline', good, active, ['UNDECIDED'], /forge promote.*--allow-missing-baseline/],
