@@ -7,15 +7,14 @@ import { DatasetVersion } from '../datasets/datasets.graphql.ts'
 import { MetricObject, ProfileVersion } from '../metrics/profiles.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
-import type { Context } from '../platform/context.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst, type PageArgs } from '../platform/paging.ts'
 import { PromptVersion } from '../prompts/prompts.graphql.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { Artifact, PointerMove, Version } from '../versions/interfaces.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
+import { inProject, listJobs, pinningArtifact, pinningVersion } from './job-lists.ts'
 import { STOP_CAUSES, type StopCause as Cause } from './job-state.ts'
-import { findJob, jobId, loadVisibleJob, visibleJobs } from './jobs.ts'
+import { findJob, jobId, loadVisibleJob } from './jobs.ts'
 import { liveSummary } from './live-counts.ts'
 import { pinsOf, stoppedEarly } from './pins.ts'
 import { runningCount, statusReason, watchJob } from './progress.ts'
@@ -108,46 +107,29 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
 export const EvaluationJobConnection = connectionOf(EvaluationJob)
 registerNode('evaluation', 'EvaluationJob', findJob)
 
-function jobsWhere(
-  ctx: Context,
-  args: PageArgs & { status?: Rows.JobStatus | null | undefined },
-  where: Rows.Prisma.EvaluationJobWhereInput,
-) {
-  return newestFirst(args, ctx.db.evaluationJob, {
-    ...visibleJobs(ctx),
-    ...where,
-    ...(args.status && { status: args.status }),
-  })
-}
-
 const listed = (arg: Parameters<typeof pageArgs>[0]) => ({
   type: EvaluationJobConnection,
   description: 'Newest first.',
-  args: { ...pageArgs(arg), status: arg({ type: JobStatus }) },
+  args: {
+    ...pageArgs(arg),
+    status: arg({ type: JobStatus }),
+    search: arg.string({
+      description:
+        'Plain text of at most 200 characters. Every word must occur in the name of its agent, dataset or prompt, ' +
+        "its agent version's label, its model or its id. The first word like `v3` is its agent's version; a later one, its dataset's or its prompt's.",
+    }),
+  },
 })
 
 builder.prismaObjectField(Project, 'evaluationJobs', (t) =>
-  t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => jobsWhere(ctx, args, { projectId: id }) }),
+  t.field({ ...listed(t.arg), resolve: ({ id }, args, ctx) => listJobs(ctx, args, inProject(id)) }),
 )
-const PINNED_AS = {
-  AGENT: 'agentVersion',
-  PROMPT: 'promptVersion',
-  DATASET: 'datasetVersion',
-  PROFILE: 'profileVersion',
-}
 
 builder.interfaceField(Artifact, 'evaluationJobs', (t) =>
-  t.field({
-    ...listed(t.arg),
-    resolve: ({ id, kind }, args, ctx) =>
-      jobsWhere(ctx, args, kind === 'AGENT' ? { agentId: id } : { [PINNED_AS[kind]]: { artifactId: id } }),
-  }),
+  t.field({ ...listed(t.arg), resolve: (artifact, args, ctx) => listJobs(ctx, args, pinningArtifact(artifact)) }),
 )
 builder.interfaceField(Version, 'evaluationJobs', (t) =>
-  t.field({
-    ...listed(t.arg),
-    resolve: ({ id, kind }, args, ctx) => jobsWhere(ctx, args, { [`${PINNED_AS[kind]}Id`]: id }),
-  }),
+  t.field({ ...listed(t.arg), resolve: (version, args, ctx) => listJobs(ctx, args, pinningVersion(version)) }),
 )
 
 builder.prismaObjectField(PointerMove, 'job', (t) =>

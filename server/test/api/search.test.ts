@@ -74,6 +74,37 @@ test('a job is found by its agent, label, model, dataset or a piece of its id', 
   ])
 })
 
+test('a list of jobs is searched word by word, within its owner and a page at a time', async () => {
+  const [team, { url }] = [await forge.tenant(), await mockAgent()]
+  const [owner, colleague] = [await team.member('MEMBER'), await team.member('MEMBER')]
+  const first = await team.evaluate({ url, name: 'Helpdesk', agent: { label: '100%', model: 'tiny-2' } })
+  const second = await team.evaluate({ url, name: 'Helpdesk', agent: { label: 'rc_7' }, template: '{{input}}' })
+  const secret = await owner.evaluate({ url, name: 'Sales' })
+  await owner.act('updateAgent', secret.agent.id, 'input: { revision: 1, visibility: PRIVATE }')
+  async function list(text, { api = team, id = team.project, type = 'Project', args = '' } = {}) {
+    const fields = `totalCount pageInfo { endCursor } nodes { id }`
+    const selection = `... on ${type} { evaluationJobs(search: ${JSON.stringify(text)} ${args}) { ${fields} } }`
+    return (await api.node(id, selection)).evaluationJobs
+  }
+  const ids = async (...given) => (await list(...given)).nodes.map(({ id }) => id)
+
+  for (const text of ['Helpdesk v1 on cases v1', 'TINY cases', '%', first.id, bare(first.id).slice(19, 28)])
+    expect(await ids(text), text).toEqual([first.id])
+  for (const text of ['v2', '_', 'helpdesk v2 v1']) expect(await ids(text), text).toEqual([second.id])
+  for (const text of ['v3', 'sales tiny', 'l\0', '0000']) expect(await ids(text), text).toEqual([])
+  expect(await ids(' ')).toEqual([secret.id, second.id, first.id])
+  expect(await list('sales', { api: colleague })).toMatchObject({ totalCount: 0, nodes: [] })
+  expect(await ids('cases', { args: 'status: RUNNING' })).toEqual([])
+  expect(await ids('v1', { id: first.agent.id, type: 'Agent' })).toEqual([first.id])
+  expect(await ids('sales', { id: first.datasetVersion.dataset.id, type: 'Dataset' })).toEqual([secret.id])
+  expect(await ids('cases', { id: second.promptVersion.id, type: 'PromptVersion' })).toEqual([second.id])
+
+  const page = await list('helpdesk', { args: 'first: 1' })
+  expect(page).toMatchObject({ totalCount: 2, nodes: [{ id: second.id }] })
+  expect(await ids('helpdesk', { args: `after: "${page.pageInfo.endCursor}"` })).toEqual([first.id])
+  await expect(list('x'.repeat(201))).rejects.toMatchObject({ code: 'BAD_INPUT' })
+})
+
 test('every kind is found, jobs and reports last, and pages add up to the whole', async () => {
   const [team, { url }] = [await forge.tenant(), await mockAgent()]
   await prompt(team, 'Greeting', { description: 'For the bot' })

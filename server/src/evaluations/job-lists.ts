@@ -1,0 +1,87 @@
+// In SQL, because Prisma would join the pinned versions again for each word of a search.
+import * as z from 'zod'
+import {
+  Prisma,
+  type Artifact,
+  type EvaluationJob,
+  type JobStatus,
+  type Version,
+} from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { newestFirst, type PageArgs } from '../platform/paging.ts'
+import { likeLiteral } from '../platform/text.ts'
+import { text, validate } from '../platform/validation.ts'
+import { visibleArtifactsSql } from '../versions/visible-sql.ts'
+
+const { sql, join, empty } = Prisma
+
+const PINNED = {
+  AGENT: sql`j."agentVersionId"`,
+  PROMPT: sql`j."promptVersionId"`,
+  DATASET: sql`j."datasetVersionId"`,
+  PROFILE: sql`j."profileVersionId"`,
+}
+
+export const inProject = (id: string) => sql`j."projectId" = ${id}::uuid`
+
+export const pinningVersion = ({ id, kind }: Version) => sql`${PINNED[kind]} = ${id}::uuid`
+
+export const pinningArtifact = ({ id, kind }: Artifact) =>
+  kind === 'AGENT'
+    ? sql`j."agentId" = ${id}::uuid`
+    : sql`${PINNED[kind]} IN (SELECT id FROM "Version" WHERE "artifactId" = ${id}::uuid)`
+
+const searchSchema = z.object({ search: text(200).nullish() })
+
+// With "on", a job's name finds it: "bot v2 on cases v1". OFFSET 0 has the text made once, and not for each word.
+const SEARCHED = sql`
+  JOIN "Version" av ON av.id = j."agentVersionId"
+  JOIN "Version" dv ON dv.id = j."datasetVersionId" JOIN "Artifact" dataset ON dataset.id = dv."artifactId"
+  LEFT JOIN "Version" pv ON pv.id = j."promptVersionId" LEFT JOIN "Artifact" prompt ON prompt.id = pv."artifactId",
+  LATERAL (
+    SELECT lower(concat_ws(' ', agent.name, av.content ->> 'label', 'on', dataset.name, prompt.name,
+      j.pins #>> '{agent,model}')) OFFSET 0) searched(text)`
+
+const versionNumberOf = (word: string) => /^v(\d{1,9})$/i.exec(word)?.[1]
+
+function matching(word: string, index: number, words: string[]) {
+  const ways = [sql`searched.text LIKE lower(${`%${likeLiteral(word)}%`})`]
+  const number = versionNumberOf(word)
+  const numbers = words.findIndex(versionNumberOf) === index ? sql`av.number` : sql`dv.number, pv.number`
+  if (number) ways.push(sql`${Number(number)} IN (${numbers})`)
+  // A shorter piece of an id would match many jobs by chance.
+  const piece = /^(?:evaluation:)?([0-9a-f-]{8,36})$/.exec(word.toLowerCase())?.[1]
+  if (piece) ways.push(sql`strpos(j.id::text, ${piece}) > 0`)
+  return sql`(${join(ways, ' OR ')})`
+}
+
+interface ListArgs extends PageArgs {
+  status?: JobStatus | null | undefined
+  search?: string | null | undefined
+}
+
+/** The jobs within `scope` that the caller may see, newest first. */
+export function listJobs(ctx: Context, args: ListArgs, scope: Prisma.Sql) {
+  const words = validate(searchSchema, args).search?.match(/\S+/g) ?? []
+  const tables = sql`"EvaluationJob" j JOIN "Artifact" agent ON agent.id = j."agentId" ${words.length > 0 ? SEARCHED : empty}`
+  const status = args.status ? [sql`j.status = ${args.status}::"JobStatus"`] : []
+  return newestFirst<EvaluationJob, Prisma.Sql>(
+    args,
+    {
+      findMany: ({ where, take }) => ctx.db.$queryRaw`
+        SELECT j.* FROM ${tables}
+        WHERE ${join(
+          where.AND.map((part) => ('id' in part ? sql`j.id < ${part.id.lt}::uuid` : part)),
+          ' AND ',
+        )}
+        ORDER BY j.id DESC LIMIT ${take}`,
+      async count({ where }) {
+        const [{ count }] = await ctx.db.$queryRaw<
+          [{ count: number }]
+        >`SELECT count(*)::int FROM ${tables} WHERE ${where}`
+        return count
+      },
+    },
+    join([scope, visibleArtifactsSql(ctx, 'agent'), ...status, ...words.map(matching)], ' AND '),
+  )
+}
