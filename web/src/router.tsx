@@ -1,14 +1,14 @@
-import {
-  createRootRoute,
-  createRoute,
-  createRouter,
-  lazyRouteComponent as lazy,
-  redirect,
-} from '@tanstack/react-router'
+import { createRootRoute, createRoute, createRouter, lazyRouteComponent, redirect } from '@tanstack/react-router'
+import { explainMissingScript, reach } from './api/reach.ts'
 import { accessToken } from './api/session.ts'
 import { Failure, Skeleton } from './ui/loaded.tsx'
 import { Missing } from './ui/page.tsx'
 import type { UrlState } from './ui/url-state.ts'
+
+const lazy: typeof lazyRouteComponent = (load, name) =>
+  lazyRouteComponent(() => load().catch(explainMissingScript), name)
+
+const reloadOnceUp = () => reach('/healthz').then(() => location.reload())
 
 const root = createRootRoute({ validateSearch: (search) => search as UrlState })
 
@@ -195,7 +195,7 @@ export const router = createRouter({
   },
   defaultPendingComponent: Skeleton,
   defaultNotFoundComponent: () => <Missing what="page" />,
-  defaultErrorComponent: ({ error }) => <Failure error={error} retry={() => location.reload()} />,
+  defaultErrorComponent: ({ error }) => <Failure error={error} retry={reloadOnceUp} />,
 })
 
 declare module '@tanstack/react-router' {

@@ -1,5 +1,6 @@
 import { authExchange } from '@urql/exchange-auth'
 import { cacheExchange, Client, CombinedError, fetchExchange, type AnyVariables, type TypedDocumentNode } from 'urql'
+import { UNREACHABLE } from './reach.ts'
 import { accessToken, CLIENT_HEADERS, signInAgain } from './session.ts'
 
 export interface Problem {
@@ -12,10 +13,11 @@ export interface Problem {
 export function problemOf(error: unknown): Problem {
   if (!(error instanceof CombinedError)) return error instanceof Error ? { message: error.message } : (error as Problem)
   const [first] = error.graphQLErrors
-  return first
-    ? { ...first.extensions, message: first.message }
-    : { message: 'Cannot reach the server. Check that Forge is running.' }
+  return first ? { ...first.extensions, message: first.message } : { message: UNREACHABLE, code: 'UNAVAILABLE' }
 }
+
+/** The server or its database is away, so the same request may work in a moment. */
+export const isOutage = (error: unknown) => Boolean(error) && problemOf(error).code === 'UNAVAILABLE'
 
 const auth = authExchange(async (utilities) => {
   let token: string | null = null

@@ -1,9 +1,10 @@
+import { reach } from './reach.ts'
 import { accessToken, CLIENT_HEADERS } from './session.ts'
 
 const MAX_UPLOAD_BYTES = 500_000_000
 
 async function send(path: string, init: RequestInit = {}) {
-  const response = await fetch(path, {
+  const response = await reach(path, {
     ...init,
     headers: { ...CLIENT_HEADERS, authorization: `Bearer ${await accessToken()}` },
   })

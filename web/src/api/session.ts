@@ -1,5 +1,7 @@
 // The access token lives in memory only. The refresh token is in a cookie that scripts cannot read.
 
+import { reach } from './reach.ts'
+
 export const CLIENT_HEADERS = { 'x-forge-client': 'web' }
 
 const RENEW_EARLY_MS = 60_000
@@ -8,7 +10,7 @@ let session: { accessToken: string; renewAt: number } | null | undefined
 let renewing: Promise<void> | undefined
 
 async function renew() {
-  const response = await fetch('/graphql', {
+  const response = await reach('/graphql', {
     method: 'POST',
     headers: { ...CLIENT_HEADERS, 'content-type': 'application/json' },
     body: JSON.stringify({ query: 'mutation { refreshSession { accessToken expiresAt } }' }),

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState, useSyncExternalStore } from 'react'
 import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
-import { changes, problemOf } from './client.ts'
+import { changes, isOutage } from './client.ts'
 
 export interface Read<Data> {
   data: Data | undefined
@@ -34,18 +34,21 @@ export function useRead<Data, Variables extends AnyVariables>(
   // While the server or its database cannot be reached, the page keeps what it showed, and whatever was typed into it.
   const [last, setLast] = useState(result)
   if (result.data && !isBusy && result.data !== last.data) setLast(result)
-  const isCutOff = Boolean(
-    result.error && (result.error.networkError || problemOf(result.error).code === 'UNAVAILABLE'),
-  )
+  // While a query is tried again, urql forgets its error, and the notice would blink.
+  const [outage, setOutage] = useState<unknown>()
+  const latest = isOutage(result.error) ? result.error : undefined
+  if (!isBusy && latest !== outage) setOutage(latest)
+  const error = result.error ?? (isBusy ? outage : undefined)
+  const isCutOff = isOutage(error)
   const mayKeep = (isCutOff || isBusy) && last.operation?.key === result.operation?.key
   const data = result.data ?? (mayKeep ? last.data : undefined) ?? undefined
-  const isWatching = Boolean(data && (isCutOff || isLive?.(data)))
+  const isWatching = isCutOff || Boolean(data && isLive?.(data))
   useEffect(() => {
     if (!isWatching || isBusy) return
     const timer = setTimeout(reload, LIVE_MS)
     return () => clearTimeout(timer)
   }, [isWatching, isBusy, reload, result])
-  return { data, error: result.error, isBusy, reload }
+  return { data, error, isBusy, reload }
 }
 
 /** The query with its variables written in as defaults, so that it runs as it stands. */

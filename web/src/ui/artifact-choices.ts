@@ -1,96 +1,34 @@
-import { useEffect, useState } from 'react'
-import { client } from '../api/client.ts'
-import { graphql, type Schema } from '../api/graphql.ts'
-import type { Read } from '../api/use-read.ts'
+import { graphql, type FragmentOf, type Schema } from '../api/graphql.ts'
+import { useAllPages } from '../api/use-all-pages.ts'
 import type { Kind } from './kinds.ts'
 import { useProject } from './workspace.ts'
 
-const CHOICES = graphql(`
-  query ArtifactChoices(
-    $project: ID!
-    $status: ArtifactStatus
-    $after: String
-    $agents: Boolean = false
-    $prompts: Boolean = false
-    $datasets: Boolean = false
-    $profiles: Boolean = false
-  ) {
-    project(id: $project) {
-      agents(first: 500, status: $status, after: $after) @include(if: $agents) {
-        pageInfo {
-          hasNextPage
-          endCursor
-        }
-        nodes {
-          id
-          name
-        }
-      }
-      prompts(first: 500, status: $status, after: $after) @include(if: $prompts) {
-        pageInfo {
-          hasNextPage
-          endCursor
-        }
-        nodes {
-          id
-          name
-        }
-      }
-      datasets(first: 500, status: $status, after: $after) @include(if: $datasets) {
-        pageInfo {
-          hasNextPage
-          endCursor
-        }
-        nodes {
-          id
-          name
-        }
-      }
-      profiles(first: 500, status: $status, after: $after) @include(if: $profiles) {
-        pageInfo {
-          hasNextPage
-          endCursor
-        }
-        nodes {
-          id
-          name
-        }
-      }
-    }
-  }
-`)
+const CHOICE = graphql('fragment Choice on Artifact { id name activeVersion { id number } }')
 
-export interface Choice {
-  id: string
-  name: string
+const CHOICES = {
+  agents: graphql(
+    'query AgentChoices($id: ID!, $status: ArtifactStatus, $after: String) { project(id: $id) { list: agents(first: 500, status: $status, after: $after) { pageInfo { hasNextPage endCursor } nodes { ...Choice } } } }',
+    [CHOICE],
+  ),
+  prompts: graphql(
+    'query PromptChoices($id: ID!, $status: ArtifactStatus, $after: String) { project(id: $id) { list: prompts(first: 500, status: $status, after: $after) { pageInfo { hasNextPage endCursor } nodes { ...Choice } } } }',
+    [CHOICE],
+  ),
+  datasets: graphql(
+    'query DatasetChoices($id: ID!, $status: ArtifactStatus, $after: String) { project(id: $id) { list: datasets(first: 500, status: $status, after: $after) { pageInfo { hasNextPage endCursor } nodes { ...Choice } } } }',
+    [CHOICE],
+  ),
+  profiles: graphql(
+    'query ProfileChoices($id: ID!, $status: ArtifactStatus, $after: String) { project(id: $id) { list: profiles(first: 500, status: $status, after: $after) { pageInfo { hasNextPage endCursor } nodes { ...Choice } } } }',
+    [CHOICE],
+  ),
 }
 
-type Status = Schema<'ArtifactStatus'> | undefined
+export type Choice = FragmentOf<typeof CHOICE>
 
-async function readAll(project: string, kind: Kind, status: Status, after: string | null = null): Promise<Choice[]> {
-  const variables = { project, status, after, [kind]: true }
-  const { data, error } = await client.query(CHOICES, variables, { requestPolicy: 'network-only' })
-  const list = data?.project?.[kind]
-  if (!list) throw error ?? new Error('There is no such project.')
-  const { hasNextPage, endCursor } = list.pageInfo
-  return hasNextPage ? [...list.nodes, ...(await readAll(project, kind, status, endCursor))] : list.nodes
-}
-
-/** Every artifact of these kinds, newest first, however many pages that takes. `kinds` must be a constant. */
-export function useArtifactChoices<K extends Kind>(kinds: readonly K[], status?: Status): Read<Record<K, Choice[]>> {
-  const { id } = useProject()
-  const [attempt, setAttempt] = useState(0)
-  const [result, setResult] = useState<{ data?: Record<K, Choice[]>; error?: unknown }>()
-  useEffect(() => {
-    let isWanted = true
-    Promise.all(kinds.map(async (kind) => [kind, await readAll(id, kind, status)])).then(
-      (lists) => isWanted && setResult({ data: Object.fromEntries(lists) }),
-      (error) => isWanted && setResult({ error }),
-    )
-    return () => void (isWanted = false)
-  }, [id, kinds, status, attempt])
-  return { data: result?.data, error: result?.error, isBusy: !result, reload: () => setAttempt(attempt + 1) }
-}
+/** Every artifact of a kind, newest first. */
+export const useArtifactChoices = (kind: Kind, status?: Schema<'ArtifactStatus'>) =>
+  useAllPages(CHOICES[kind], { id: useProject().id, status }, ({ project }) => project?.list)
 
 const { compare } = new Intl.Collator('en', { numeric: true })
 

@@ -29,7 +29,7 @@ export function Dialog({ trigger, title, about, wide, children }: Props) {
             className={clsx('popup relative w-full p-5', wide ? 'max-w-2xl' : 'max-w-md')}
           >
             <Radix.Title className="pr-8 text-[15px] font-semibold wrap-anywhere">{title}</Radix.Title>
-            {about && <Radix.Description className="mt-1 text-muted">{about}</Radix.Description>}
+            {about && <Radix.Description className="mt-1 text-pretty text-muted">{about}</Radix.Description>}
             <div className="mt-4">{open && children(() => setOpen(false))}</div>
             <Radix.Close asChild>
               <Button look="quiet" small icon={X} aria-label="Close" className="absolute! top-4 right-4" />

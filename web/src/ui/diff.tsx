@@ -26,10 +26,19 @@ const Words = ({ words }: Pick<FieldChange, 'words'>) =>
     kind === 'SAME' ? text : kind === 'ADDED' ? <Added key={index} text={text} /> : <Removed key={index} text={text} />,
   )
 
+const Unset = () => <span className="text-muted">not set</span>
+
+const Values = ({ before, after }: FieldChange) => (
+  <>
+    {before === null ? <Unset /> : <Removed text={before || '""'} />} <span className="text-muted">→</span>{' '}
+    {after === null ? <Unset /> : <Added text={after || '""'} />}
+  </>
+)
+
 export const FieldChanges = ({ fields }: { fields: FieldChange[] }) =>
   fields.map((field) => (
     <TextBlock key={field.path} label={field.path} mono>
       {/* A short value reads better whole than in pieces. */}
-      {`${field.before}${field.after}`.length < 40 ? <Change {...field} /> : <Words words={field.words} />}
+      {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
     </TextBlock>
   ))

@@ -17,7 +17,11 @@ export function duration(ms: number) {
   return `${Math.floor(ms / 60_000)} min ${Math.floor((ms % 60_000) / 1000)} s`
 }
 
-export const dollars = (usd: number) => `$${usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(3))}`
+/** In cents, or to three digits where cents would hide them. */
+export function dollars(usd: number) {
+  const exact = Number(usd.toPrecision(3))
+  return `$${usd >= 1 || (usd > 0 && exact === Number(exact.toFixed(2))) ? usd.toFixed(2) : exact}`
+}
 
 const UNITS = [
   ['year', 31_536_000],

@@ -1,10 +1,10 @@
 import { useNavigate } from '@tanstack/react-router'
 import { graphql } from '../api/graphql.ts'
-import { useRead } from '../api/use-read.ts'
+import { useAllPages } from '../api/use-all-pages.ts'
 import { useProject } from './workspace.ts'
 
 const IMPACT = graphql(
-  'query AgentsOfDataset($id: ID!) { evolution(id: $id) { impact(first: 500) { nodes { id kind title } } } }',
+  'query AgentsOfDataset($id: ID!, $after: String) { evolution(id: $id) { impact(first: 500, after: $after) { pageInfo { hasNextPage endCursor } nodes { id kind title } } } }',
 )
 
 /** Opens an item's history with one of the agents that have run its dataset. */
@@ -19,7 +19,8 @@ export function HistorySelect({
 }) {
   const { params } = useProject()
   const navigate = useNavigate()
-  const agents = useRead(IMPACT, { id: dataset }).data?.evolution?.impact.nodes.filter(({ kind }) => kind === 'AGENT')
+  const impact = useAllPages(IMPACT, { id: dataset }, ({ evolution }) => evolution?.impact).data
+  const agents = impact?.filter(({ kind }) => kind === 'AGENT')
   const prompt = agents?.length === 0 ? 'No agent has run this dataset' : 'Choose an agent…'
   return (
     <select

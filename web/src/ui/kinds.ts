@@ -5,7 +5,7 @@ export const KINDS = {
     noun: 'agent',
     title: 'Agents',
     Icon: Bot,
-    about: 'An agent is an HTTP endpoint. Each version says how to call one build of it.',
+    about: 'An agent is your service, reached by its URL, or a model at a provider.',
   },
   prompts: {
     noun: 'prompt',
@@ -17,7 +17,7 @@ export const KINDS = {
     noun: 'dataset',
     title: 'Datasets',
     Icon: Table2,
-    about: 'A dataset holds the cases that an agent is evaluated on.',
+    about: 'A dataset holds the items that an agent is evaluated on.',
   },
   profiles: {
     noun: 'profile',

@@ -133,14 +133,31 @@ export const VersionName = ({ number, label }: Pick<VersionRef, 'number' | 'labe
   </span>
 )
 
+const fullName = ({ artifact, number, label }: VersionRef) =>
+  [`${artifact.name} v${number}`, label].filter(Boolean).join(' · ')
+
+const VERSION_LINK = 'relative hover:text-accent hover:underline'
+
 export const VersionLink = ({ version, className }: { version: VersionRef; className?: string }) => (
+  <ArtifactLink id={version.artifact.id} version={version.id} className={clsx(VERSION_LINK, className)}>
+    <span title={fullName(version)}>
+      {version.artifact.name} <VersionName {...version} />
+    </span>
+  </ArtifactLink>
+)
+
+/** For a narrow column: the label is cut first and then the name, but never the number. */
+export const VersionCell = ({ version, className }: { version: VersionRef; className?: string }) => (
   <ArtifactLink
     id={version.artifact.id}
     version={version.id}
-    className={clsx('relative hover:text-accent hover:underline', className)}
+    className={clsx(VERSION_LINK, 'block w-fit max-w-full', className)}
   >
-    <span title={[`${version.artifact.name} v${version.number}`, version.label].filter(Boolean).join(' · ')}>
-      {version.artifact.name} <VersionName {...version} />
+    <span title={fullName(version)} className="flex h-5 flex-wrap gap-x-1 overflow-clip">
+      <span className="flex min-w-0 gap-1">
+        <span className="truncate">{version.artifact.name}</span> v{version.number}
+      </span>
+      {version.label && <span className="min-w-8 flex-1 truncate font-normal text-muted"> · {version.label}</span>}
     </span>
   </ArtifactLink>
 )

@@ -1,21 +1,29 @@
 import { Unplug } from 'lucide-react'
 import { type ReactNode } from 'react'
-import { problemOf } from '../api/client.ts'
+import { isOutage, problemOf } from '../api/client.ts'
 import type { Read } from '../api/use-read.ts'
-import { Button } from './button.tsx'
+import { ActionButton } from './button.tsx'
 import { Empty } from './page.tsx'
 
 export const Skeleton = () => (
-  <div role="status" aria-label="Loading" className="flex flex-col gap-3 p-8 motion-safe:animate-pulse">
+  <div
+    role="status"
+    aria-label="Loading"
+    className="flex flex-col gap-3 p-8 in-data-page:p-0 motion-safe:animate-pulse"
+  >
     <div className="h-7 w-56 rounded-md bg-hover" />
     <div className="h-12 rounded-lg bg-hover" />
     <div className="h-48 rounded-lg bg-hover" />
   </div>
 )
 
-export const Failure = ({ error, retry }: { error: unknown; retry(): void }) => (
-  <div role="alert" className="p-8">
-    <Empty icon={Unplug} title="This could not be loaded" action={<Button onClick={retry}>Try again</Button>}>
+export const Failure = ({ error, retry }: { error: unknown; retry(): unknown }) => (
+  <div role="alert" className="p-8 in-data-page:p-0">
+    <Empty
+      icon={Unplug}
+      title="This could not be loaded"
+      action={<ActionButton action={async () => retry()}>Try again</ActionButton>}
+    >
       {problemOf(error).message}
     </Empty>
   </div>
@@ -23,15 +31,18 @@ export const Failure = ({ error, retry }: { error: unknown; retry(): void }) => 
 
 /** A query's loading and error states. Once there is data, it stays on screen while it is read again. */
 export function Loaded<Data>({ read, children }: { read: Read<Data>; children(data: Data): ReactNode }) {
-  if (read.error && (read.data === undefined || problemOf(read.error).code))
+  if (read.error && (read.data === undefined || !isOutage(read.error)))
     return <Failure error={read.error} retry={read.reload} />
   if (read.data === undefined) return <Skeleton />
   return (
     <>
       {children(read.data)}
       {Boolean(read.error) && (
-        <p role="status" className="card fixed bottom-4 left-1/2 z-50 -translate-x-1/2 px-3 py-1.5">
-          The server cannot be reached. Trying again…
+        <p
+          role="status"
+          className="popup pointer-events-none fixed top-3 left-1/2 flex -translate-x-1/2 items-center gap-2 px-3 py-1.5"
+        >
+          <Unplug className="text-warn" /> {problemOf(read.error).message.split('. ')[0]}. Trying again…
         </p>
       )}
     </>

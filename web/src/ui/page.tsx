@@ -21,6 +21,7 @@ export function Page({ title, heading, parent, about, actions, narrow, children 
   useTitle(title)
   return (
     <div
+      data-page
       className={clsx('mx-auto flex flex-col gap-5 px-5 pt-5 pb-10 lg:px-8', narrow ? 'max-w-4xl' : 'max-w-[90rem]')}
     >
       <header className="flex flex-wrap items-end justify-between gap-x-6 gap-y-3">
@@ -100,7 +101,7 @@ export function Empty({
     <div className="flex flex-col items-center gap-1 rounded-lg border border-dashed border-edge px-6 py-12 text-center">
       <Icon className="mb-2 size-6 text-muted" />
       <p className="text-sm font-semibold">{title}</p>
-      <p className="max-w-md text-muted wrap-anywhere">{children}</p>
+      <p className="max-w-md text-balance text-muted wrap-anywhere">{children}</p>
       {action && <div className="mt-3 flex gap-2">{action}</div>}
     </div>
   )

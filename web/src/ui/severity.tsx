@@ -1,15 +1,15 @@
 // Words and colours for how much something matters. The server has judged it.
 import clsx from 'clsx'
-import { ChevronDown, ChevronsUp, ChevronUp, Info, OctagonAlert, type LucideIcon } from 'lucide-react'
+import { ArrowDown, ArrowUp, Equal, Info, OctagonAlert, type LucideIcon } from 'lucide-react'
 import type { Schema } from '../api/graphql.ts'
 import { TONES, type State } from './state.tsx'
 
 /** From the gravest down. */
 export const SEVERITIES: Record<Schema<'Severity'>, State & { Icon: LucideIcon }> = {
   CRITICAL: { tone: 'bad', word: 'Critical', Icon: OctagonAlert },
-  HIGH: { tone: 'bad', word: 'High', Icon: ChevronsUp },
-  MEDIUM: { tone: 'warn', word: 'Medium', Icon: ChevronUp },
-  LOW: { tone: 'same', word: 'Low', Icon: ChevronDown },
+  HIGH: { tone: 'bad', word: 'High', Icon: ArrowUp },
+  MEDIUM: { tone: 'warn', word: 'Medium', Icon: Equal },
+  LOW: { tone: 'same', word: 'Low', Icon: ArrowDown },
   INFO: { tone: 'same', word: 'Info', Icon: Info },
 }
 

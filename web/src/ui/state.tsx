@@ -47,7 +47,7 @@ export function Verdict({ tone, word, children, action }: State & { children: Re
   return (
     <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
       <StateIcon tone={tone} className="size-5" />
-      <p className="min-w-0 flex-1 text-sm wrap-anywhere">
+      <p className="min-w-0 flex-1 text-sm text-pretty wrap-anywhere">
         <strong className={clsx('font-semibold', tone !== 'unknown' && tone !== 'same' && TONES[tone].text)}>
           {word}.
         </strong>{' '}

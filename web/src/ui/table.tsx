@@ -29,7 +29,7 @@ export function Table<Row>({
 }: {
   label: string
   rows: Row[]
-  columns: Column<Row>[]
+  columns: Column<NoInfer<Row>>[]
   keyOf(row: Row): string | number
 }) {
   const shares = columns.reduce((sum, column) => sum + shareOf(column), 0)
@@ -59,7 +59,11 @@ export function Table<Row>({
               {columns.map((column) => (
                 <td
                   key={column.title}
-                  className={clsx(classOf(column), 'border-t', column.fit === 'text' && 'max-w-0 min-w-28 truncate')}
+                  className={clsx(
+                    classOf(column),
+                    'border-t',
+                    column.fit === 'text' && 'max-w-0 min-w-28 overflow-clip text-ellipsis',
+                  )}
                 >
                   {column.cell(row)}
                 </td>

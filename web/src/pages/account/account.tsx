@@ -108,7 +108,7 @@ export function Account() {
         {({ me, serverInfo: { mailEnabled } }) =>
           me && (
             <>
-              <Panel title="Profile" about="Your name appears beside what you change.">
+              <Panel title="Details" about="Your name appears beside what you change.">
                 <Form
                   submit="Save"
                   action={(values) => mutate(UPDATE, { name: values.required('name') }).then(() => toast('Saved.'))}

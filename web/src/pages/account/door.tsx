@@ -42,7 +42,7 @@ export function Door({
       <div className="card flex w-full max-w-sm flex-col gap-5 p-6 shadow-xs">
         <div>
           <h1 className="text-lg font-semibold tracking-tight wrap-anywhere">{title}</h1>
-          {about && <p className="mt-1 text-muted wrap-anywhere">{about}</p>}
+          {about && <p className="mt-1 text-pretty text-muted wrap-anywhere">{about}</p>}
         </div>
         {children}
       </div>

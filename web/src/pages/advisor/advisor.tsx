@@ -6,8 +6,6 @@ import { Page } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
 
-const SUBJECTS = ['agents', 'prompts'] as const
-
 const CHOSEN = graphql(`
   query AdviceSubject($chosen: ID!) {
     node(id: $chosen) {
@@ -27,8 +25,7 @@ const CHOSEN = graphql(`
 function SubjectSelect({ subject }: { subject: string }) {
   const [, change] = useUrlState()
   const { id: project } = useProject()
-  const { agents = [], prompts = [] } = useArtifactChoices(SUBJECTS).data ?? {}
-  const groups = { Agents: agents, Prompts: prompts }
+  const groups = { Agents: useArtifactChoices('agents').data ?? [], Prompts: useArtifactChoices('prompts').data ?? [] }
   const isListed = subject === project || Object.values(groups).some((group) => group.some(({ id }) => id === subject))
   const node = useRead(CHOSEN, { chosen: subject }, { pause: isListed }).data?.node ?? {}
   const name = 'artifact' in node ? `${node.artifact.name} v${node.number}` : 'name' in node ? node.name : '…'

@@ -7,7 +7,7 @@ import { compact, coverage, type Figures } from './figures.ts'
 
 type Day = Figures & { date: string }
 
-const MAIN = 'bg-accent/75'
+const MAIN = 'bg-bar'
 const SECOND = 'bg-muted/45'
 
 const over = (covered: number, day: Day) => covered > 0 && `Over ${coverage(covered, day)}`
@@ -18,7 +18,7 @@ export const Charts = ({ days }: { days: Day[] }) => (
       <DayChart
         label="Pass rate by day"
         days={days}
-        series={[{ name: 'Pass rate', fill: 'bg-accent-fill/55', value: (day) => day.passRate }]}
+        series={[{ name: 'Pass rate', fill: 'bg-bar', value: (day) => day.passRate }]}
         max={1}
         format={percent}
         formatTick={(share) => `${share * 100}%`}

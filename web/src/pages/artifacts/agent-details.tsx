@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
+import { useAllPages } from '../../api/use-all-pages.ts'
 import { words } from '../../ui/format.ts'
 import { Checkbox, Columns, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
@@ -27,7 +27,7 @@ const UPDATE = graphql(
   'mutation UpdateAgent($id: ID!, $input: UpdateAgentInput!) { saved: updateAgent(id: $id, input: $input) { revision } }',
 )
 const PEOPLE = graphql(
-  'query People($id: ID!) { organization(id: $id) { members(first: 500) { nodes { userId name } } } }',
+  'query People($id: ID!, $after: String) { organization(id: $id) { members(first: 500, after: $after) { pageInfo { hasNextPage endCursor } nodes { userId name } } } }',
 )
 
 type Agent = FragmentOf<typeof AGENT_DETAILS>
@@ -80,7 +80,8 @@ export function saveAgentDetails(id: string, values: Values) {
 }
 
 export function AgentDetailFields({ agent }: { agent: Agent }) {
-  const members = useRead(PEOPLE, { id: useProject().organization.id }).data?.organization?.members.nodes ?? []
+  const { id } = useProject().organization
+  const members = useAllPages(PEOPLE, { id }, ({ organization }) => organization?.members).data ?? []
   const others = members
     .filter(({ userId }) => userId !== agent.owner?.id)
     .map(({ userId, name }) => [userId, name] as const)
@@ -90,7 +91,7 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
         <Select name="ownerId" label="Owner" options={[['', agent.owner?.name ?? 'Nobody'], ...others]} />
         <Select
           name="visibility"
-          label="Seen by"
+          label="Visibility"
           defaultValue={agent.visibility}
           options={[
             ['PROJECT', 'Everyone in the project'],

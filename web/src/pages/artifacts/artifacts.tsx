@@ -141,7 +141,7 @@ function List({ kind }: { kind: Kind }) {
       actions={
         <>
           <SearchBox label={`Search ${kind}`} />
-          <FilterSelect name="status" label="Any status" options={{ ACTIVE: 'In use', ARCHIVED: 'Archived' }} />
+          <FilterSelect name="status" label="Any status" options={{ ACTIVE: 'Active', ARCHIVED: 'Archived' }} />
           {project.canEdit && <NewArtifact kind={kind} />}
         </>
       }
@@ -169,6 +169,7 @@ function List({ kind }: { kind: Kind }) {
                   {
                     title: 'Name',
                     fit: 'text',
+                    wide: true,
                     cell: (row) => (
                       <span className="space-x-1.5">
                         <ArtifactLink id={row.id} className="row-link font-medium">
@@ -188,7 +189,7 @@ function List({ kind }: { kind: Kind }) {
                     cell: (row) => <span className="text-muted">{row.description}</span>,
                   },
                   { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
-                  { title: 'Active', cell: (row) => <VersionName {...row.activeVersion} /> },
+                  { title: 'Active version', cell: (row) => <VersionName {...row.activeVersion} /> },
                   { title: 'Versions', fit: 'number', optional: true, cell: (row) => row.versionCount },
                   { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
                 ]}

@@ -7,6 +7,7 @@ import { ActionButton } from '../../ui/button.tsx'
 import { SearchBox } from '../../ui/filters.tsx'
 import { count, plural } from '../../ui/format.ts'
 import { HistorySelect } from '../../ui/history-select.tsx'
+import { itemColumns } from '../../ui/item-columns.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'
@@ -79,8 +80,6 @@ const ITEM = graphql(
   `,
   [WHOLE_ITEM],
 )
-
-const COLUMNS_SHOWN = 2
 
 /** `editable` is the version on the page, if the viewer may edit it. */
 function ItemPanel({
@@ -207,24 +206,10 @@ export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
                       </Link>
                     ),
                   },
-                  {
-                    title: version.inputColumn ? `Input (${version.inputColumn})` : 'Input',
-                    fit: 'text',
-                    cell: (row) => row.input,
-                  },
-                  {
-                    title: version.expectedColumn ? `Expected (${version.expectedColumn})` : 'Expected',
-                    cell: (row) => <div className="max-w-48 truncate xl:max-w-72">{row.expected}</div>,
-                  },
-                  ...version.columns.slice(0, COLUMNS_SHOWN).map(({ name }) => ({
-                    title: name,
-                    optional: true,
-                    cell: (row: Row) => (
-                      <div className="max-w-36 truncate text-muted">
-                        {row.columns.find((cell) => cell.name === name)?.value}
-                      </div>
-                    ),
-                  })),
+                  ...itemColumns(
+                    version,
+                    version.columns.map(({ name }) => name),
+                  ),
                   ...(isEditable
                     ? [
                         {

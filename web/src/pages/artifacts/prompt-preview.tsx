@@ -6,7 +6,6 @@ import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { Columns, Select, TextField } from '../../ui/forms/fields.tsx'
 import { TextBlock } from '../../ui/text.tsx'
 
-const DATASETS = ['datasets'] as const
 const ITEM = graphql(
   'query PreviewItem($id: ID!, $sequence: Int!) { dataset(id: $id) { activeVersion { item(sequence: $sequence) { id } } } }',
 )
@@ -17,7 +16,7 @@ const PREVIEW = graphql(
 export function PromptPreview({ versionId }: { versionId: string }) {
   const [datasetId, setDatasetId] = useState('')
   const [sequence, setSequence] = useState(1)
-  const datasets = byName(useArtifactChoices(DATASETS).data?.datasets ?? [])
+  const datasets = byName(useArtifactChoices('datasets').data ?? [])
   const item = useRead(ITEM, { id: datasetId, sequence }, { pause: datasetId === '' }).data?.dataset?.activeVersion.item
   const { data, error } = useRead(PREVIEW, { id: versionId, itemId: item?.id ?? '' }, { pause: !item })
   if (datasets.length === 0) return null

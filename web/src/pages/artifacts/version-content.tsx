@@ -74,7 +74,7 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
         ['Model', version.model],
         ['Environment', version.environment && words(version.environment)],
         ['Git commit', code(version.gitCommit)],
-        ['Answer path', code(version.output) ?? PROTOCOLS[version.protocol].answer],
+        ['Output path', code(version.output) ?? PROTOCOLS[version.protocol].answer],
         ['Usage path', code(version.usage)],
         ['Tool calls path', code(version.toolCalls)],
         [
@@ -126,7 +126,9 @@ function describeOptions(options: unknown) {
   const set = Object.entries(options as object).filter(
     ([, value]) => value !== false && !(Array.isArray(value) && value.length === 0),
   )
-  return set.map(([key, value]) => (value === true ? words(key) : `${words(key)} ${JSON.stringify(value)}`)).join(', ')
+  // JSON would double each backslash of a pattern.
+  const shown = (value: unknown) => (typeof value === 'string' ? `"${value}"` : JSON.stringify(value))
+  return set.map(([key, value]) => (value === true ? words(key) : `${words(key)} ${shown(value)}`)).join(', ')
 }
 
 const ProfileContent = ({ version }: { version: VersionOf<'ProfileVersion'> }) => (

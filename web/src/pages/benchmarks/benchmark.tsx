@@ -1,4 +1,5 @@
 import { Link, useParams } from '@tanstack/react-router'
+import clsx from 'clsx'
 import { Trophy } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
@@ -107,7 +108,7 @@ function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
             />
           </Section>
           {entries.some(({ passRate }) => passRate !== null) && (
-            <div className="grid items-start gap-4 xl:grid-cols-2">
+            <div className={clsx('grid gap-4', entries.some(({ costUsd }) => costUsd !== null) && 'xl:grid-cols-2')}>
               <FrontierPlot entries={entries} price="COST" />
               <FrontierPlot entries={entries} price="LATENCY" />
             </div>

@@ -40,6 +40,9 @@ export const ENTRY = graphql(`
 
 export type Entry = FragmentOf<typeof ENTRY>
 
+/** A label names the axis first, and then whatever else sets the entry apart. */
+export const partsOf = ({ label }: Pick<Entry, 'label'>) => label.split(' · ')
+
 export const rateOf = ({ passRate, job }: Entry) => ({
   passRate,
   passRateInterval: passRate === null ? null : job.summary.passRateInterval,

@@ -1,9 +1,10 @@
 import clsx from 'clsx'
-import { useCallback, useState, type KeyboardEvent } from 'react'
+import { useState, type KeyboardEvent } from 'react'
 import { plural } from '../../ui/format.ts'
 import { RateText } from '../../ui/jobs/bars.tsx'
 import { Card } from '../../ui/page.tsx'
-import { rateOf, type Entry } from './entry.ts'
+import { useSize } from '../../ui/use-size.ts'
+import { partsOf, rateOf, type Entry } from './entry.ts'
 import { placeLabels, scaleOf } from './plot-layout.ts'
 import { RANKINGS } from './terms.ts'
 
@@ -21,7 +22,7 @@ interface Point {
   isOnFrontier: boolean
 }
 
-const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 46, 24, 34, 40]
+const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 46, 32, 24, 40]
 
 const Mark = ({ x, y, isOnFrontier }: { x: number; y: number; isOnFrontier: boolean }) =>
   isOnFrontier ? (
@@ -30,19 +31,16 @@ const Mark = ({ x, y, isOnFrontier }: { x: number; y: number; isOnFrontier: bool
     <circle cx={x} cy={y} r={4} strokeWidth={1.5} className="fill-raised stroke-muted" />
   )
 
-function useWidth() {
-  const [width, setWidth] = useState(480)
-  const ref = useCallback((element: HTMLDivElement) => {
-    const observer = new ResizeObserver(() => setWidth(element.clientWidth))
-    observer.observe(element)
-    return () => observer.disconnect()
-  }, [])
-  return [ref, width] as const
+/** The first part of its label, and where others share that, the parts that differ from theirs. */
+function nameAmong(points: Point[], entry: Entry) {
+  const parts = partsOf(entry)
+  const alike = points.map((point) => partsOf(point.entry)).filter(([first]) => first === parts[0])
+  return parts.filter((part, index) => index === 0 || alike.some((other) => other[index] !== part)).join(' · ')
 }
 
 /** `points` come cheapest first. The pointer or the arrow keys show one's figures. */
 function Plot({ points, price }: { points: Point[]; price: Price }) {
-  const [ref, width] = useWidth()
+  const [ref, { width } = { width: 480 }] = useSize()
   const [chosen, choose] = useState<number>()
   const { noun } = PRICES[price]
   const { show } = RANKINGS[price]
@@ -52,7 +50,12 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
   const floor = 1 - 5 * tick
   const xOf = (value: number) => LEFT + across.at(value) * (width - LEFT - RIGHT)
   const yOf = (rate: number) => TOP + ((1 - rate) / (1 - floor)) * (HEIGHT - TOP - BOTTOM)
-  const drawn = points.map((point) => ({ ...point, x: xOf(point.price), y: yOf(point.rate), label: point.entry.label }))
+  const drawn = points.map((point) => ({
+    ...point,
+    x: xOf(point.price),
+    y: yOf(point.rate),
+    label: nameAmong(points, point.entry),
+  }))
   const frontier = drawn.filter(({ isOnFrontier }) => isOnFrontier)
   const ordered = [...frontier, ...drawn.filter(({ isOnFrontier }) => !isOnFrontier)]
   const labels = placeLabels(ordered, {
@@ -110,7 +113,7 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
           const d = interval ? `M${x} ${yOf(interval.low)}V${yOf(interval.high)}` : ''
           return <path key={entry.job.id} d={d} strokeWidth={3} className="stroke-muted/30" />
         })}
-        <path d={labels.map((label) => label?.leader).join('')} className="stroke-muted/70" />
+
         {labels.map(
           (label, index) =>
             label && (
@@ -142,7 +145,7 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
       <p aria-live="polite" className="mt-2 min-h-8 wrap-anywhere">
         {current ? (
           <>
-            <span className="font-medium">{current.label}</span>: <RateText {...rateOf(current.entry)} /> at{' '}
+            <span className="font-medium">{current.entry.label}</span>: <RateText {...rateOf(current.entry)} /> at{' '}
             {show(current.price)}, {current.isOnFrontier ? 'on' : 'behind'} the frontier.
           </>
         ) : (
@@ -178,11 +181,15 @@ export function FrontierPlot({ entries, price }: { entries: Entry[]; price: Pric
     )
     .sort((a, b) => a.price - b.price)
   return (
-    <Card title={`Pass rate against ${noun}`} aside={points.length > 0 && <Legend />}>
+    <Card
+      className={clsx(points.length === 0 && 'order-last')}
+      title={`Pass rate against ${noun}`}
+      aside={points.length > 0 && <Legend />}
+    >
       {points.length > 0 ? (
         <Plot points={points} price={price} />
       ) : (
-        <p className="flex min-h-36 flex-1 items-center justify-center rounded-md bg-sunken px-8 text-center text-muted">
+        <p className="text-muted">
           No job reported its {noun} for every run.
           {price === 'COST' && " Cost comes from an agent's reply, or from its tokens and a model with a known price."}
         </p>

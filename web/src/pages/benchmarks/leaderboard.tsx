@@ -7,7 +7,7 @@ import { CompareLink, JobLink } from '../../ui/links.tsx'
 import { StateIcon, Tag } from '../../ui/state.tsx'
 import { Table, type Column } from '../../ui/table.tsx'
 import { Dash } from '../../ui/text.tsx'
-import { rateOf, type Entry } from './entry.ts'
+import { partsOf, rateOf, type Entry } from './entry.ts'
 import { RANKINGS, type RankBy } from './terms.ts'
 
 const isShared = (entry: Entry, all: Entry[]) =>
@@ -22,11 +22,21 @@ function Rank({ entry, all }: { entry: Entry; all: Entry[] }) {
   )
 }
 
+function Name(entry: Entry) {
+  const [first, ...rest] = partsOf(entry)
+  return (
+    <JobLink id={entry.job.id} className="row-link block py-1 whitespace-normal wrap-anywhere">
+      <span className="mr-1 font-medium">{first}</span> {entry.test === 'UNPAIRED' && <Tag>Unpaired</Tag>}{' '}
+      <span className="block text-xs text-muted">{rest.join(' · ')}</span>
+    </JobLink>
+  )
+}
+
 /** The value as a dot and its interval as a line, on a scale from 0 to `max`. */
 function Estimate({ entry: { value, interval, rank }, max }: { entry: Entry; max: number }) {
   const at = (amount: number) => `${(100 * amount) / max}%`
   return (
-    <div aria-hidden className="relative flex h-2.5 w-16 items-center lg:w-28 xl:w-40">
+    <div aria-hidden className="relative flex h-2.5 w-16 items-center lg:w-28 2xl:w-40">
       <div className="h-px w-full bg-line" />
       {interval && (
         <div
@@ -50,7 +60,7 @@ function Value({ entry, rankBy, max }: { entry: Entry; rankBy: RankBy; max: numb
   if (isActive(job)) {
     return (
       <div className="flex items-center gap-3 text-muted tabular-nums">
-        <OutcomeBar progress={job.progress} className="h-1.5 w-16 lg:w-28 xl:w-40" />
+        <OutcomeBar progress={job.progress} className="h-1.5 w-16 lg:w-28 2xl:w-40" />
         {count(job.progress.finished)} of {count(job.progress.planned)} runs
       </div>
     )
@@ -108,14 +118,7 @@ export function Leaderboard({ entries, rankBy, action }: Props) {
           {
             title: 'Entry',
             fit: 'text',
-            cell: ({ job, label, test }) => (
-              <div className="flex flex-wrap items-center gap-x-2 py-1">
-                <JobLink id={job.id} className="row-link min-w-0 font-medium whitespace-normal wrap-anywhere">
-                  {label}
-                </JobLink>
-                {test === 'UNPAIRED' && <Tag>Unpaired</Tag>}
-              </div>
-            ),
+            cell: (entry) => <Name {...entry} />,
           },
           {
             title: `${title}, with 95% interval`,

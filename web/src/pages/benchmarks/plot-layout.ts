@@ -8,12 +8,13 @@ export function scaleOf(values: number[]) {
     const ticks = Array.from({ length: high - low + 1 }, (_, index) => 10 ** (low + index))
     return { isLog: true, ticks, at: (value: number) => (Math.log10(value) - low) / (high - low) }
   }
-  const rough = (most || 1) / 4
+  // Points that lie close together are spread out, but not so far that a trifle looks like a gap.
+  const rough = Math.max(most - least, most / 2) / 4 || 1
   const steps = [1, 2, 2.5, 5, 10].map((step) => step * 10 ** Math.floor(Math.log10(rough)))
   const step = steps.find((size) => size >= rough) ?? rough
-  const last = Math.floor(most / step) + 1
-  const ticks = Array.from({ length: last + 1 }, (_, index) => index * step)
-  return { isLog: false, ticks, at: (value: number) => value / (last * step) }
+  const [first, last] = [Math.max(0, Math.ceil(least / step - 1.25)), Math.floor(most / step + 1.25)]
+  const ticks = Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step)
+  return { isLog: false, ticks, at: (value: number) => (value / step - first) / (last - first) }
 }
 
 interface Box {
@@ -26,9 +27,9 @@ interface Box {
 const overlap = (a: Box, b: Box) =>
   a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height
 
-const [LETTER, LINE, GAP] = [6, 14, 12]
-const RISES = [-1.3, 0.3, -1.8, 0.8, -2.3, 1.3, 1.8, 2.3, 3.3, 4.3].map((lines) => lines * LINE)
-const MAX_LETTERS = 30
+const [LETTER, LINE, GAP, MARK] = [6.2, 16, 9, 12]
+const MAX_LETTERS = 36
+const MAX_LABELS = 8
 
 /** The middle goes, since labels that are alike mostly differ at one end. */
 function shortened(label: string) {
@@ -37,23 +38,31 @@ function shortened(label: string) {
   return letters.length > MAX_LETTERS ? `${letters.slice(0, half).join('')}…${letters.slice(-half).join('')}` : label
 }
 
-/** Gives each point, in order, the first place beside it that is free. Null where there is none. */
+/**
+ * Gives each point, in order, a free place right beside it, or null. A label that stood further off, or beside points
+ * that lie on each other, could be taken for another point's.
+ */
 export function placeLabels(points: { x: number; y: number; label: string }[], area: Box) {
-  const taken: Box[] = points.map(({ x, y }) => ({ left: x - 5, top: y - 5, width: 10, height: 10 }))
-  return points.map(({ x, y, label }) => {
+  const marks: Box[] = points.map(({ x, y }) => ({ left: x - MARK / 2, top: y - MARK / 2, width: MARK, height: MARK }))
+  const labels: Box[] = []
+  return points.map(({ x, y, label }, index) => {
+    const isCovered = points.slice(0, index).some((other) => Math.hypot(other.x - x, other.y - y) < MARK)
+    if (isCovered || labels.length === MAX_LABELS) return null
     const text = shortened(label)
     const width = [...text].reduce((sum, letter) => sum + (letter > '\u2e7f' ? 2 : 1) * LETTER, 0)
-    const box = RISES.flatMap((rise) =>
-      [x + GAP, x - GAP - width].map((left) => ({ left, top: y + rise, width, height: LINE })),
-    )
+    const box = [y - LINE - 2, y + 2, y - LINE / 2]
+      .flatMap((top) => [x + GAP, x - GAP - width].map((left) => ({ left, top, width, height: LINE })))
       .filter(({ left, top }) => left >= area.left && top >= area.top)
       .filter(({ left, top }) => left + width <= area.left + area.width && top + LINE <= area.top + area.height)
-      .find((place) => !taken.some((other) => overlap(place, other)))
+      .find((place) => ![...marks, ...labels].some((other) => overlap(place, other)))
     if (!box) return null
-    taken.push(box)
+    labels.push(box)
     const isRight = box.left > x
-    const edge = isRight ? x + GAP : x - GAP
-    const leader = `M${x} ${y}L${edge + (isRight ? -2 : 2)} ${box.top + LINE / 2}`
-    return { text, leader, x: edge, y: box.top + LINE - 3, textAnchor: isRight ? 'start' : 'end' } as const
+    return {
+      text,
+      x: isRight ? x + GAP : x - GAP,
+      y: box.top + LINE - 4,
+      textAnchor: isRight ? 'start' : 'end',
+    } as const
   })
 }

@@ -34,7 +34,7 @@ function Versions({ kind, artifacts }: { kind: Kind; artifacts: Choice[] }) {
       onChange={({ target }) => setHasChoice('value' in target && target.value !== '')}
     >
       {rows.map((row, index) => (
-        <div key={row} className="grid w-full grid-cols-[minmax(0,1fr)_1.75rem] items-end gap-2">
+        <div key={row} className="grid w-full grid-flow-col grid-cols-1 items-end gap-2">
           <VersionPicker
             name={kind}
             label={labelOf(index)}

@@ -1,15 +1,16 @@
 import { useNavigate } from '@tanstack/react-router'
 import { BookmarkPlus, Pencil } from 'lucide-react'
+import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
 import { Button, type ButtonProps } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
-import { Select, TextField } from '../../ui/forms/fields.tsx'
+import { Field, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { readRuleFields, RuleFields, type Rules } from '../../ui/forms/rule-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
-import { choiceText, JOB_CHOICE, useJobChoices } from '../../ui/jobs/job-choices.ts'
+import { useJobChoices } from '../../ui/jobs/job-choices.ts'
+import { JobPicker } from '../../ui/jobs/job-picker.tsx'
 import { useProject } from '../../ui/workspace.ts'
 
 const CREATE = graphql(
@@ -19,44 +20,23 @@ const UPDATE = graphql(
   'mutation UpdateCheck($id: ID!, $input: UpdateRegressionCheckInput!) { updateRegressionCheck(id: $id, input: $input) { id } }',
 )
 
-const CHOSEN = graphql('query ChosenJob($id: ID!) { node(id: $id) { ...JobChoice } }', [JOB_CHOICE])
-
 interface Preset extends Record<'baseline' | 'candidate', { id: string }> {
   /** Given for a check that exists. */
   saved?: { id: string; name: string; revision: number; rules: Rules }
 }
 
-function JobSelect({
-  name,
-  label,
-  chosen,
-  place,
-}: {
-  name: string
-  label: string
-  chosen: string | undefined
-  place: number
-}) {
-  const { jobs, hint } = useJobChoices()
-  const options = jobs?.map((job) => [job.id, choiceText(job)] as const) ?? []
-  const isOlder = chosen !== undefined && !options.some(([id]) => id === chosen)
-  const older = useRead(CHOSEN, { id: chosen ?? '' }, { pause: !jobs || !isOlder }).data?.node
-  if (isOlder) options.unshift([chosen, older && 'summary' in older ? choiceText(older) : chosen])
+function JobField({ name, label, suggested }: { name: string; label: string; suggested: string | undefined }) {
+  const [chosen, choose] = useState<string>()
   return (
-    <Select
-      key={String(!jobs)}
-      name={name}
-      label={label}
-      hint={hint}
-      required
-      defaultValue={chosen ?? options[place]?.[0]}
-      options={options}
-    />
+    <Field name={name} label={label}>
+      {(wiring) => <JobPicker {...wiring} value={chosen ?? suggested} choose={choose} />}
+    </Field>
   )
 }
 
 function CheckForm({ preset, close }: { preset: Preset | undefined; close(): void }) {
-  const { params } = useProject()
+  const { id: project, params } = useProject()
+  const [newest, before] = useJobChoices(project).jobs?.filter(({ stoppedEarly }) => !stoppedEarly) ?? []
   const navigate = useNavigate()
   const saved = preset?.saved
   async function save(values: Values) {
@@ -66,6 +46,7 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
       candidateId: values.required('candidateId'),
       rules: readRuleFields(values),
     }
+    if (!input.baselineId || !input.candidateId) throw new Error('Choose a baseline and a candidate.')
     if (saved) return mutate(UPDATE, { id: saved.id, input: { ...input, revision: saved.revision } }).then(close)
     const { id } = (await mutate(CREATE, { input })).createRegressionCheck
     close()
@@ -74,8 +55,8 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
   return (
     <Form submit="Save" action={save} onCancel={close}>
       <TextField name="name" label="Name" required autoFocus defaultValue={saved?.name} />
-      <JobSelect name="baselineId" label="Baseline" chosen={preset?.baseline.id} place={1} />
-      <JobSelect name="candidateId" label="Candidate" chosen={preset?.candidate.id} place={0} />
+      <JobField name="baselineId" label="Baseline" suggested={preset?.baseline.id ?? before?.id} />
+      <JobField name="candidateId" label="Candidate" suggested={preset?.candidate.id ?? newest?.id} />
       <RuleFields from={saved?.rules} />
     </Form>
   )

@@ -5,7 +5,7 @@ import { usePageRead } from '../../api/use-read.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
 import { GATES } from '../../ui/jobs/job-state.ts'
 import { VERDICTS } from '../../ui/jobs/verdicts.ts'
-import { VersionLink } from '../../ui/links.tsx'
+import { VersionCell } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'
@@ -79,7 +79,7 @@ export function Checks() {
                 rows={project.regressionChecks.nodes}
                 keyOf={(check) => check.id}
                 columns={[
-                  { title: 'Result', cell: ({ comparison }) => <StateLabel {...GATES[comparison.gate.outcome]} /> },
+                  { title: 'Gate', cell: ({ comparison }) => <StateLabel {...GATES[comparison.gate.outcome]} /> },
                   {
                     title: 'Name',
                     fit: 'text',
@@ -96,7 +96,7 @@ export function Checks() {
                   {
                     title: 'Candidate',
                     fit: 'text',
-                    cell: ({ comparison }) => <VersionLink version={comparison.candidate.agentVersion} />,
+                    cell: ({ comparison }) => <VersionCell version={comparison.candidate.agentVersion} />,
                   },
                   {
                     title: 'Baseline',
@@ -104,7 +104,7 @@ export function Checks() {
                     optional: true,
                     cell: ({ comparison }) => comparison.baseline.name,
                   },
-                  { title: 'Pass rate', optional: true, cell: ({ comparison }) => VERDICTS[comparison.verdict].word },
+                  { title: 'Verdict', optional: true, cell: ({ comparison }) => VERDICTS[comparison.verdict].word },
                   { title: 'Points', cell: ({ comparison }) => <DeltaText {...comparison} /> },
                   { title: 'Saved', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
                 ]}

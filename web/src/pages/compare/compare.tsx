@@ -1,15 +1,15 @@
-import { useParams } from '@tanstack/react-router'
+import { useNavigate, useParams } from '@tanstack/react-router'
 import { ArrowLeftRight, GitCompareArrows } from 'lucide-react'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { buttonClass } from '../../ui/button.tsx'
+import { JobPicker } from '../../ui/jobs/job-picker.tsx'
 import { CompareLink, JobLink, VERSION_REF, VersionLink, VersionName } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Missing, Page } from '../../ui/page.tsx'
 import { Tag } from '../../ui/state.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
-import { BaselineSelect } from './baseline-select.tsx'
 import { SaveCheck } from './check-form.tsx'
 import { COMPARISON, isMoving, SIDE, type Comparison } from './comparison.ts'
 import { Findings } from './findings.tsx'
@@ -59,6 +59,7 @@ function ComparePage({
   job: NonNullable<Data['evaluationJob']>
   comparison: Comparison | undefined
 }) {
+  const navigate = useNavigate()
   const { agentVersion, datasetVersion } = job
   const baseline = comparison?.baseline
   return (
@@ -94,7 +95,15 @@ function ComparePage({
       }
       actions={
         <>
-          <BaselineSelect id={job.id} baseline={baseline} />
+          <JobPicker
+            aria-label="Baseline"
+            className="w-80"
+            value={baseline?.id}
+            placeholder={baseline?.name ?? 'Choose a baseline'}
+            agent={agentVersion.artifact.id}
+            without={job.id}
+            choose={(against) => void navigate({ to: '.', search: { against } })}
+          />
           {baseline?.job && (
             <>
               <CompareLink id={baseline.id} against={job.id} className={buttonClass()}>

@@ -21,7 +21,7 @@ interface Row {
 }
 
 const GRID =
-  'grid grid-cols-[minmax(5rem,1fr)_8.5rem_minmax(9rem,2.2fr)_9.5rem_9.75rem] items-center gap-x-3 max-lg:grid-cols-[minmax(4rem,1fr)_7.5rem_minmax(7rem,2fr)_8.5rem]'
+  'grid grid-cols-[minmax(5rem,1fr)_9rem_minmax(9rem,2.2fr)_9.5rem_9.75rem] items-center gap-x-3 max-lg:grid-cols-[minmax(4rem,1fr)_8.25rem_minmax(7rem,2fr)_8.5rem]'
 const REACHES = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10]
 
 /** Half the axis: a round number that holds every interval. What lies beyond the widest is drawn at the edge. */
@@ -67,7 +67,7 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
           {label}
         </span>
         <span role="columnheader" className="text-right">
-          Before → after
+          Baseline → candidate
         </span>
         <span role="columnheader" className="grid grid-cols-3 *:nth-2:text-center *:last:text-right">
           <span>

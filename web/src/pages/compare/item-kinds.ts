@@ -10,7 +10,7 @@ export const ITEM_KINDS = {
   FLAKY: { tone: 'warn', word: 'Flaky', key: 'flaky' },
   UNSCORED: { tone: 'unknown', word: 'Unscored', key: 'unscored' },
   UNCHANGED: { tone: 'same', word: 'Unchanged', key: 'unchanged' },
-  EXPECTED_CHANGED: { tone: 'unknown', word: 'New expected value', key: 'expectedChanged' },
+  EXPECTED_CHANGED: { tone: 'unknown', word: 'Expected changed', key: 'expectedChanged' },
   ADDED: { tone: 'unknown', word: 'Added', key: 'added' },
   REMOVED: { tone: 'unknown', word: 'Removed', key: 'removed' },
   NOT_RUN: { tone: 'unknown', word: 'Not run', key: 'notRun' },

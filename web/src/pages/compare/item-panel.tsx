@@ -103,13 +103,17 @@ function Side({ name, side, words }: SideProps) {
 }
 
 /** One block where the two jobs agree on a text, and two where they do not. */
-function Shared({ label, before, after }: { label: string } & Record<'before' | 'after', string | null | undefined>) {
+function Shared({
+  label,
+  baseline,
+  candidate,
+}: { label: string } & Record<'baseline' | 'candidate', string | null | undefined>) {
   const texts =
-    before == null || after == null || before === after
-      ? [[label, after ?? before]]
+    baseline == null || candidate == null || baseline === candidate
+      ? [[label, candidate ?? baseline]]
       : [
-          [`${label} in the baseline`, before],
-          [`${label} in the candidate`, after],
+          [`${label} in the baseline`, baseline],
+          [`${label} in the candidate`, candidate],
         ]
   return texts.map(
     ([name, text]) =>
@@ -146,8 +150,8 @@ export function ItemPanel({
         {({ comparison: { item, outputDiff } }) =>
           item ? (
             <>
-              <Shared label="Input" before={item.baseline?.input} after={item.candidate?.input} />
-              <Shared label="Expected" before={item.baseline?.expected} after={item.candidate?.expected} />
+              <Shared label="Input" baseline={item.baseline?.input} candidate={item.candidate?.input} />
+              <Shared label="Expected" baseline={item.baseline?.expected} candidate={item.candidate?.expected} />
               <div className="mt-1 grid grid-cols-2 gap-5">
                 <Side name="Baseline" side={item.baseline} words={outputDiff?.filter(({ kind }) => kind !== 'ADDED')} />
                 <Side

@@ -3,8 +3,7 @@ import { useNavigate } from '@tanstack/react-router'
 import { ListChecks, RefreshCw } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { byName } from '../../ui/artifact-choices.ts'
+import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { plural } from '../../ui/format.ts'
@@ -15,9 +14,6 @@ import { useProject } from '../../ui/workspace.ts'
 const RETRY = graphql('mutation RetryErrors($id: ID!) { job: retryErrors(id: $id) { id } }')
 const RESCORE = graphql(
   'mutation Rescore($id: ID!, $profile: ID) { job: rescoreEvaluation(id: $id, profileVersionId: $profile) { id } }',
-)
-const PROFILES = graphql(
-  'query RescoreProfiles($id: ID!) { project(id: $id) { profiles(first: 500, status: ACTIVE) { nodes { name activeVersion { id number } } } } }',
 )
 
 function useOpenJob() {
@@ -38,13 +34,13 @@ export function RetryErrors({ id, errored }: { id: string; errored: number }) {
 
 function RescoreForm({ id, close }: { id: string; close(): void }) {
   const open = useOpenJob()
-  const profiles = useRead(PROFILES, { id: useProject().id }).data?.project?.profiles.nodes ?? []
+  const profiles = useArtifactChoices('profiles', 'ACTIVE').data ?? []
   const options = byName(profiles).map(
     ({ name, activeVersion }) => [activeVersion.id, `${name} v${activeVersion.number}`] as const,
   )
   return (
     <Form
-      submit="Score again"
+      submit="Re-score"
       onCancel={close}
       action={(values) => mutate(RESCORE, { id, profile: values.text('profile') }).then(open)}
     >

@@ -110,7 +110,7 @@ function Histogram({ buckets }: { buckets: Figures['latencyHistogram'] }) {
           >
             {bucket.count > 0 && (
               <div
-                className="min-h-0.5 w-full rounded-t-xs bg-accent-fill/70"
+                className="min-h-0.5 w-full rounded-t-xs bg-bar"
                 style={{ height: `${(100 * bucket.count) / tallest}%` }}
               />
             )}

@@ -76,6 +76,9 @@ function useLive(job: LoadedJob, reload: () => void): LoadedJob {
   return live && !hasEnded && live.progress.finished >= job.progress.finished ? { ...job, ...live } : job
 }
 
+/** The piece of its id by which Brok and the record tell a job from others of its name. */
+const markOf = (id: string) => id.slice(-17, -8)
+
 function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
   const { params } = useProject()
   const job = useLive(loaded, reload)
@@ -89,7 +92,7 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           <Link to="/p/$org/$project/evaluations" params={params} className="hover:text-ink">
             Evaluations
           </Link>{' '}
-          / {job.id.slice(job.id.indexOf(':') + 1, -18)} <CopyButton text={job.id} what="the job's id" />
+          / {markOf(job.id)} <CopyButton text={job.id} what="the job's id" />
         </span>
       }
       heading={

@@ -160,10 +160,7 @@ function SpanRow({ span, totalMs }: { span: Span; totalMs: number }) {
         </span>
         <span aria-hidden className="relative mr-0.5 h-2">
           <span
-            className={clsx(
-              'absolute inset-y-0 min-w-0.5 rounded-xs',
-              span.error === null ? 'bg-accent-fill/80' : 'bg-bad-fill',
-            )}
+            className={clsx('absolute inset-y-0 min-w-0.5 rounded-xs', span.error === null ? 'bg-bar' : 'bg-bad-fill')}
             style={{ left: share(span.startMs), width: share(span.durationMs) }}
           />
         </span>

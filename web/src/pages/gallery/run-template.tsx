@@ -17,8 +17,6 @@ import { Empty } from '../../ui/page.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import type { Template } from './template.ts'
 
-const AGENTS = ['agents'] as const
-
 const START = graphql('mutation StartTemplate($input: StartTemplateInput!) { startTemplate(input: $input) { id } }')
 
 const NoAgent = () => (
@@ -42,13 +40,13 @@ const NoAgent = () => (
 const Graders = ({ template }: { template: Template }) => (
   <>
     {template.needsJudge && (
-      <div className="grid grid-cols-[3fr_2fr] gap-3">
+      <div className="grid grid-cols-2 gap-3">
         <ProviderSelect name="judge" label="Judge" />
         <TextField name="judgeModel" label="Judge model" placeholder="The provider's default" />
       </div>
     )}
     {template.needsEmbedder && (
-      <div className="grid grid-cols-[3fr_2fr] gap-3">
+      <div className="grid grid-cols-2 gap-3">
         <ProviderSelect name="embedder" label="Embeddings" embeds />
         <TextField name="embedderModel" label="Embedding model" required />
       </div>
@@ -76,8 +74,8 @@ function RunForm({ template, close }: { template: Template; close(): void }) {
     await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
   }
   return (
-    <Loaded read={useArtifactChoices(AGENTS, 'ACTIVE')}>
-      {({ agents }) =>
+    <Loaded read={useArtifactChoices('agents', 'ACTIVE')}>
+      {(agents) =>
         agents.length > 0 ? (
           <Form submit="Run" action={start} onCancel={close}>
             <VersionPicker name="agent" label="Agent" artifacts={agents} initial={undefined} pickFirst />

@@ -1,5 +1,4 @@
 import type { Point } from '@dagrejs/dagre'
-import { ViewportPortal } from '@xyflow/react'
 import clsx from 'clsx'
 import type { Layout } from './layout.ts'
 
@@ -22,29 +21,27 @@ export function Backdrop({
   lit: string | undefined
 }) {
   return (
-    <ViewportPortal>
-      <svg aria-hidden width={width} height={height} className="absolute -z-1 overflow-visible">
-        {lines.map(({ key, points, edges }) => (
-          <path
-            key={key}
-            d={curveThrough(points)}
-            strokeWidth={edges.length > 1 ? 2.5 : 1.25}
-            strokeDasharray={edges[0]?.kind === 'ABOUT' ? '5 4' : undefined}
-            className={clsx(
-              'fill-none',
-              edges.some(({ from, to }) => from === lit || to === lit) ? 'stroke-accent' : 'stroke-muted/45',
-            )}
-          />
-        ))}
-        {blocks.map(({ id, x, y, ...box }) => (
-          <g key={id}>
-            <rect x={x} y={y} width={box.width} height={box.height} rx={12} className="fill-hover stroke-line" />
-            <text x={x + 12} y={y + 18} className="fill-muted text-xs font-medium">
-              {id}
-            </text>
-          </g>
-        ))}
-      </svg>
-    </ViewportPortal>
+    <svg aria-hidden width={width} height={height} className="absolute overflow-visible">
+      {lines.map(({ key, points, edges }) => (
+        <path
+          key={key}
+          d={curveThrough(points)}
+          strokeWidth={edges.length > 1 ? 2.5 : 1.25}
+          strokeDasharray={edges[0]?.kind === 'ABOUT' ? '5 4' : undefined}
+          className={clsx(
+            'fill-none',
+            edges.some(({ from, to }) => from === lit || to === lit) ? 'stroke-accent' : 'stroke-muted/45',
+          )}
+        />
+      ))}
+      {blocks.map(({ id, x, y, ...box }) => (
+        <g key={id}>
+          <rect x={x} y={y} width={box.width} height={box.height} rx={12} className="fill-hover stroke-line" />
+          <text x={x + 12} y={y + 18} className="fill-muted text-xs font-medium">
+            {id}
+          </text>
+        </g>
+      ))}
+    </svg>
   )
 }

@@ -1,13 +1,9 @@
-import { ReactFlow } from '@xyflow/react'
-import { useMemo, useState, type KeyboardEvent } from 'react'
+import { useMemo, useState } from 'react'
 import { Backdrop } from './backdrop.tsx'
-import './canvas.css'
 import type { Drawing } from './graph-query.ts'
 import { CARD, layOut } from './layout.ts'
-import { NodeCard, type CardNode } from './node-card.tsx'
+import { NodeCard } from './node-card.tsx'
 import { Viewport } from './viewport.tsx'
-
-const NODE_TYPES = { card: NodeCard }
 
 interface Props {
   drawing: Drawing
@@ -22,44 +18,27 @@ export function Canvas({ drawing, chosen, choose, onEnter }: Props) {
   const layout = useMemo(() => layOut(drawing), [drawing])
   const lit = pointed ?? chosen
   const linked = new Set(drawing.edges.flatMap(({ from, to }) => (from === lit ? to : to === lit ? from : [])))
-  const nodes = layout.cards.map(({ node, ...position }, index): CardNode => ({
-    id: node.id,
-    type: 'card',
-    position,
-    ...CARD,
-    measured: CARD,
-    data: { node, isCentre: index === 0, isChosen: node.id === chosen, isLinked: linked.has(node.id) },
-    ariaRole: 'button',
-    domAttributes: { 'aria-pressed': node.id === chosen },
-  }))
-  function onKey(event: KeyboardEvent) {
-    const { id } = (event.target as HTMLElement).dataset
-    if (!id || (event.key !== 'Enter' && event.key !== ' ')) return
-    event.preventDefault()
-    choose(id)
-    onEnter()
-  }
   return (
-    <ReactFlow
-      aria-label="Graph"
-      nodes={nodes}
-      nodeTypes={NODE_TYPES}
-      minZoom={0.1}
-      maxZoom={1.5}
-      panOnScroll
-      nodesDraggable={false}
-      elementsSelectable={false}
-      deleteKeyCode={null}
-      panActivationKeyCode={null}
-      ariaLabelConfig={{ 'node.a11yDescription.default': 'Press Enter to see what it rests on, and what rests on it.' }}
-      onKeyDown={onKey}
-      onNodeClick={(_event, { id }) => choose(id)}
-      onNodeMouseEnter={(_event, { id }) => point(id)}
-      onNodeMouseLeave={() => point(undefined)}
-      onPaneClick={() => choose(undefined)}
-    >
+    <Viewport width={layout.width} height={layout.height} onBackgroundClick={() => choose(undefined)}>
       <Backdrop layout={layout} lit={lit} />
-      <Viewport layout={layout} />
-    </ReactFlow>
+      {layout.cards.map(({ node, x, y }, index) => (
+        <button
+          key={node.id}
+          type="button"
+          title={node.title}
+          aria-pressed={node.id === chosen}
+          className="group absolute scroll-m-4 rounded-lg text-left focus-visible:outline-offset-2"
+          style={{ left: x, top: y, ...CARD }}
+          onClick={({ detail: presses }) => {
+            choose(node.id)
+            if (presses === 0) onEnter()
+          }}
+          onPointerEnter={() => point(node.id)}
+          onPointerLeave={() => point(undefined)}
+        >
+          <NodeCard node={node} isCentre={index === 0} isChosen={node.id === chosen} isLinked={linked.has(node.id)} />
+        </button>
+      ))}
+    </Viewport>
   )
 }

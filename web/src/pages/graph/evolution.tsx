@@ -3,13 +3,8 @@ import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Pager } from '../../ui/pager.tsx'
-import { NODE } from './graph-query.ts'
+import { NODES } from './graph-query.ts'
 import { NodeList } from './node-links.tsx'
-
-const NODES = graphql(
-  'fragment GraphNodes on GraphNodeConnection { totalCount pageInfo { hasNextPage endCursor } nodes { ...GraphNode } }',
-  [NODE],
-)
 
 const EVOLUTION = graphql(
   `

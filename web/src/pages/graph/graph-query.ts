@@ -1,7 +1,12 @@
-import { graphql, type FragmentOf, type ResultOf, type Schema } from '../../api/graphql.ts'
+import { graphql, type FragmentOf, type ResultOf, type Schema, type VariablesOf } from '../../api/graphql.ts'
 import { words } from '../../ui/format.ts'
 
-export const NODE = graphql('fragment GraphNode on GraphNode { id kind title state count crowdOf }')
+const NODE = graphql('fragment GraphNode on GraphNode { id kind title state count crowdOf }')
+
+export const NODES = graphql(
+  'fragment GraphNodes on GraphNodeConnection { totalCount pageInfo { hasNextPage endCursor } nodes { ...GraphNode } }',
+  [NODE],
+)
 
 export const GRAPH = graphql(
   `
@@ -22,7 +27,15 @@ export const GRAPH = graphql(
 )
 
 export type GraphNode = FragmentOf<typeof NODE>
+export type View = VariablesOf<typeof GRAPH>
 export type Drawing = NonNullable<ResultOf<typeof GRAPH>['graph']>
+
+/** The centre, its edges and what is at their ends. */
+export function nearest({ nodes, edges }: Drawing): Drawing {
+  const own = edges.filter(({ from, to }) => from === nodes[0]?.id || to === nodes[0]?.id)
+  const ends = new Set(own.flatMap(({ from, to }) => [from, to]))
+  return { nodes: nodes.filter(({ id }) => ends.has(id)), edges: own }
+}
 
 export const kindText = ({ kind, count }: GraphNode) => words(kind) + (count === null ? '' : 's')
 

@@ -1,23 +1,24 @@
 import { Link } from '@tanstack/react-router'
 import { Layers, SearchX } from 'lucide-react'
-import { lazy, Suspense, useRef, type KeyboardEvent } from 'react'
+import { useMemo, useRef, type KeyboardEvent } from 'react'
 import { usePageRead } from '../../api/use-read.ts'
 import { buttonClass } from '../../ui/button.tsx'
 import { Chip } from '../../ui/chip.tsx'
 import { plural } from '../../ui/format.ts'
-import { Loaded, Skeleton } from '../../ui/loaded.tsx'
+import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
+import { Canvas } from './canvas.tsx'
 import { FINDABLE, Finder } from './finder.tsx'
-import { GRAPH, type Drawing } from './graph-query.ts'
+import { GRAPH, nearest, type Drawing, type View } from './graph-query.ts'
 import { Selection } from './selection.tsx'
 
-const Canvas = lazy(() => import('./canvas.tsx').then((module) => ({ default: module.Canvas })))
-
 const DEPTHS = [1, 2, 3, 4]
+/** A drawing with more nodes is too small to read when it is shown whole. */
+const MOST_READABLE = 45
 
-function Explorer({ drawing }: { drawing: Drawing }) {
+function Explorer({ drawing, view }: { drawing: Drawing; view: View }) {
   const project = useProject()
   const [{ node }, change] = useUrlState()
   const choose = (id: string | undefined) => change({ node: id, q: undefined }, { replace: true })
@@ -34,15 +35,13 @@ function Explorer({ drawing }: { drawing: Drawing }) {
       className="card grid overflow-clip lg:h-[calc(100dvh-8.75rem)] lg:min-h-96 lg:grid-cols-[minmax(0,1fr)_19rem] lg:grid-rows-1"
     >
       <div className="max-lg:h-[55dvh]">
-        <Suspense fallback={<Skeleton />}>
-          <Canvas
-            key={drawing.nodes.map(({ id }) => id).join()}
-            drawing={drawing}
-            chosen={chosen?.id}
-            choose={choose}
-            onEnter={() => panel.current?.focus()}
-          />
-        </Suspense>
+        <Canvas
+          key={drawing.nodes.map(({ id }) => id).join()}
+          drawing={drawing}
+          chosen={chosen?.id}
+          choose={choose}
+          onEnter={() => panel.current?.focus()}
+        />
       </div>
       <section
         ref={panel}
@@ -54,6 +53,7 @@ function Explorer({ drawing }: { drawing: Drawing }) {
           <Selection
             key={chosen.id}
             node={chosen}
+            view={view}
             isCentre={chosen === drawing.nodes[0]}
             close={() => choose(undefined)}
           />
@@ -71,9 +71,14 @@ function Explorer({ drawing }: { drawing: Drawing }) {
 export function Graph() {
   const project = useProject()
   const [{ around = project.id, derived, ...state }, change] = useUrlState()
-  const depth = DEPTHS.find((choice) => String(choice) === state.depth) ?? 2
-  const read = usePageRead(GRAPH, { around, depth, withDerived: derived === 'on' })
-  const centre = read.data?.graph?.nodes[0]
+  const asked = DEPTHS.find((choice) => String(choice) === state.depth)
+  const view = { around, depth: asked ?? 2, withDerived: derived === 'on' }
+  const read = usePageRead(GRAPH, view)
+  const whole = read.data?.graph
+  const isCrowded = !asked && !view.withDerived && (whole?.nodes.length ?? 0) > MOST_READABLE
+  const depth = isCrowded ? 1 : view.depth
+  const drawing = useMemo(() => (whole && isCrowded ? nearest(whole) : whole), [whole, isCrowded])
+  const centre = whole?.nodes[0]
   return (
     <Page
       title="Graph"
@@ -84,7 +89,10 @@ export function Graph() {
       }
       actions={
         <>
-          <Chip isOn={derived === 'on'} onClick={() => change({ derived: derived ? undefined : 'on' })}>
+          <Chip
+            isOn={derived === 'on'}
+            onClick={() => change({ derived: derived ? undefined : 'on', depth: String(depth) })}
+          >
             <Layers /> Derived objects
           </Chip>
           <select
@@ -108,9 +116,9 @@ export function Graph() {
       }
     >
       <Loaded read={read}>
-        {({ graph }) =>
-          graph ? (
-            <Explorer drawing={graph} />
+        {() =>
+          drawing ? (
+            <Explorer drawing={drawing} view={view} />
           ) : (
             <Empty icon={SearchX} title="There is no such node">
               It may have been deleted, or you may not have access to it. Start from the whole project.

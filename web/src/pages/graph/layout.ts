@@ -8,8 +8,8 @@ const GAP = 10
 const HEADING = 22
 const SPACE = 16
 const ROW_SPACE = 48
-const MOST_COLUMNS = 4
-const WIDEST_READABLE = 1100
+/** About the most that a laptop shows at a readable size. */
+const READABLE = { width: 1000, height: 850 }
 
 type Edge = Drawing['edges'][number]
 
@@ -25,24 +25,22 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string) {
 
 const familyOf = (node: GraphNode) => (isDerived(node) ? 'Derived objects' : `${words(node.kind)}s`)
 
-/** What a project holds stands side by side, a column for each kind. The other kinds have a row to themselves. */
-const columnsOf = (members: GraphNode[]) =>
-  members.some(({ kind }) => ['AGENT', 'PROMPT', 'DATASET', 'PROVIDER'].includes(kind))
-    ? 1
-    : Math.min(MOST_COLUMNS, members.length)
+/** Artifacts stand side by side, a column for each kind. The other kinds mostly have a row to themselves. */
+const columnsOf = (members: GraphNode[], most: number) =>
+  members.some(({ kind }) => ['AGENT', 'PROMPT', 'DATASET'].includes(kind)) ? 1 : Math.min(most, members.length)
 
-function sizeOf(members: GraphNode[]) {
+function sizeOf(members: GraphNode[], mostColumns: number) {
   if (members.length === 1) return { ...CARD }
-  const columns = columnsOf(members)
+  const columns = columnsOf(members, mostColumns)
   return {
     width: GAP + columns * (CARD.width + GAP),
     height: HEADING + GAP + Math.ceil(members.length / columns) * (CARD.height + GAP),
   }
 }
 
-function cardsOf(members: GraphNode[], { x, y }: Point) {
+function cardsOf(members: GraphNode[], { x, y }: Point, mostColumns: number) {
   if (members.length === 1) return members.map((node) => ({ node, x, y }))
-  const columns = columnsOf(members)
+  const columns = columnsOf(members, mostColumns)
   const crowdsLast = members.toSorted((a, b) => Number(a.count !== null) - Number(b.count !== null))
   return crowdsLast.map((node, index) => ({
     node,
@@ -81,7 +79,7 @@ function closeUp(slots: Slot[]) {
   return { width, height: y - ROW_SPACE, bottomOf: (slot: Slot) => bottoms.get(slot.y) ?? slot.y }
 }
 
-function arrange({ nodes, edges }: Drawing, smallestBlock: number) {
+function arrange({ nodes, edges }: Drawing, smallestBlock: number, mostColumns: number) {
   const families = groupBy(nodes.slice(1), familyOf)
   const isInBlock = (node: GraphNode) =>
     node !== nodes[0] && (families.get(familyOf(node))?.length ?? 0) >= smallestBlock
@@ -90,7 +88,7 @@ function arrange({ nodes, edges }: Drawing, smallestBlock: number) {
   const boxes = groupBy(nodes, ({ id }) => boxOf(id))
 
   const graph = new Graph().setGraph({ rankdir: 'TB' })
-  for (const [id, members] of boxes) graph.setNode(id, sizeOf(members))
+  for (const [id, members] of boxes) graph.setNode(id, sizeOf(members, mostColumns))
   const bundles = [...groupBy(edges, (edge) => endsOf(edge).map(boxOf).join(' '))].map(([key, bundled]) => {
     const [upper, lower] = endsOf(bundled[0] as Edge).map(boxOf) as [string, string]
     graph.setEdge(upper, lower, { minlen: lower === 'Derived objects' ? 2 : 1 })
@@ -112,7 +110,7 @@ function arrange({ nodes, edges }: Drawing, smallestBlock: number) {
   return {
     ...size,
     blocks: placed.filter(({ members }) => members.length > 1),
-    cards: placed.flatMap((box) => cardsOf(box.members, box)),
+    cards: placed.flatMap((box) => cardsOf(box.members, box, mostColumns)),
     lines: routes.map(({ key, edges: bundled, start, passes, end }) => ({
       key,
       edges: bundled,
@@ -124,12 +122,19 @@ function arrange({ nodes, edges }: Drawing, smallestBlock: number) {
   }
 }
 
-export function layOut(drawing: Drawing) {
-  for (const smallestBlock of [6, 3]) {
-    const arranged = arrange(drawing, smallestBlock)
-    if (arranged.width <= WIDEST_READABLE) return arranged
-  }
-  return arrange(drawing, 2)
-}
+export type Layout = ReturnType<typeof arrange>
 
-export type Layout = ReturnType<typeof layOut>
+const excessOf = ({ width, height }: Layout) => Math.max(width / READABLE.width, height / READABLE.height)
+
+/** The arrangement with the fewest blocks that is readable whole, or else the one that comes nearest. */
+export function layOut(drawing: Drawing) {
+  const tried: Layout[] = []
+  for (const smallestBlock of [6, 3, 2]) {
+    for (const mostColumns of [4, 2, 1]) {
+      const arranged = arrange(drawing, smallestBlock, mostColumns)
+      if (excessOf(arranged) <= 1) return arranged
+      tried.push(arranged)
+    }
+  }
+  return tried.reduce((best, other) => (excessOf(other) < excessOf(best) ? other : best))
+}

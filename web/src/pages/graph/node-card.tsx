@@ -1,12 +1,16 @@
-import type { Node, NodeProps } from '@xyflow/react'
 import clsx from 'clsx'
 import { RecordState } from '../../ui/record.tsx'
 import { REFERENCE_ICONS } from '../../ui/reference.tsx'
 import { isDerived, kindText, type GraphNode } from './graph-query.ts'
 
-export type CardNode = Node<{ node: GraphNode; isCentre: boolean; isChosen: boolean; isLinked: boolean }, 'card'>
+interface Props {
+  node: GraphNode
+  isCentre: boolean
+  isChosen: boolean
+  isLinked: boolean
+}
 
-export function NodeCard({ data: { node, isCentre, isChosen, isLinked } }: NodeProps<CardNode>) {
+export function NodeCard({ node, isCentre, isChosen, isLinked }: Props) {
   const Icon = REFERENCE_ICONS[node.kind]
   const sheet = clsx(
     'absolute inset-0 rounded-lg border',
@@ -15,7 +19,7 @@ export function NodeCard({ data: { node, isCentre, isChosen, isLinked } }: NodeP
     isDerived(node) && 'border-dashed',
   )
   return (
-    <div title={node.title} className="group size-full cursor-pointer">
+    <>
       {node.count !== null && (
         <>
           <div className={clsx(sheet, 'translate-1.5')} />
@@ -36,6 +40,6 @@ export function NodeCard({ data: { node, isCentre, isChosen, isLinked } }: NodeP
         </div>
         <div className="truncate font-medium">{node.title}</div>
       </div>
-    </div>
+    </>
   )
 }

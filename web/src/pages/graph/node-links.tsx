@@ -2,6 +2,7 @@
 import { Link, linkOptions } from '@tanstack/react-router'
 import type { ReactNode } from 'react'
 import { isKind, kindOf } from '../../ui/kinds.ts'
+import { OpenLink } from '../../ui/links.tsx'
 import { ReferenceName, type Reference } from '../../ui/reference.tsx'
 import type { UrlState } from '../../ui/url-state.ts'
 import { paramsOf, useWorkspace, type Project } from '../../ui/workspace.ts'
@@ -34,7 +35,7 @@ export function MembersLink({
 
 const ROW = 'flex h-7 items-center gap-1.5 rounded-md px-2 hover:bg-hover'
 
-/** A thing leads to the graph around it, and a crowd to its members. */
+/** A thing leads to the graph around it, a derived object to its page, and a crowd to its members. */
 export const NodeList = ({ label, nodes }: { label: string; nodes: (Reference & { crowdOf?: string | null })[] }) => (
   <ul aria-label={label} className="-mx-2">
     {nodes.map((node) => (
@@ -43,6 +44,10 @@ export const NodeList = ({ label, nodes }: { label: string; nodes: (Reference & 
           <MembersLink kind={node.kind} owner={node.crowdOf} className={ROW}>
             <ReferenceName {...node} />
           </MembersLink>
+        ) : isDerived(node) ? (
+          <OpenLink id={node.id} className={ROW}>
+            <ReferenceName {...node} />
+          </OpenLink>
         ) : (
           <Link {...centreOn(node.id)} className={ROW}>
             <ReferenceName {...node} />

@@ -5,22 +5,23 @@ import { OpenLink } from '../../ui/links.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { Evolution } from './evolution.tsx'
 import { FINDABLE, Finder } from './finder.tsx'
-import { isDerived, kindText, type GraphNode } from './graph-query.ts'
+import { isDerived, kindText, type GraphNode, type View } from './graph-query.ts'
+import { Members } from './members.tsx'
 import { centreOn, MembersLink } from './node-links.tsx'
 
-function Crowd({ kind, owner }: Pick<GraphNode, 'kind'> & { owner: string }) {
+function Crowd({ node: { id, kind }, owner, view }: { node: GraphNode; owner: string; view: View }) {
   const kinds = FINDABLE.filter((findable) => findable === kind)
   return (
     <>
       <div>
         <MembersLink kind={kind} owner={owner} className={buttonClass('primary')}>
-          See the members
+          Open the full list
         </MembersLink>
       </div>
       {owner.startsWith('project:') && kinds.length > 0 ? (
         <Finder project={owner} kinds={kinds} />
       ) : (
-        <p className="text-muted">These are drawn as one, to keep the graph readable.</p>
+        <Members crowd={id} view={view} />
       )}
     </>
   )
@@ -47,7 +48,14 @@ function Thing({ node, isCentre }: { node: GraphNode; isCentre: boolean }) {
   )
 }
 
-export const Selection = ({ node, isCentre, close }: { node: GraphNode; isCentre: boolean; close(): void }) => (
+interface Props {
+  node: GraphNode
+  view: View
+  isCentre: boolean
+  close(): void
+}
+
+export const Selection = ({ node, view, isCentre, close }: Props) => (
   <>
     <div>
       <div className="flex items-center gap-3 text-xs text-muted">
@@ -56,6 +64,6 @@ export const Selection = ({ node, isCentre, close }: { node: GraphNode; isCentre
       </div>
       <h2 className="text-sm font-semibold wrap-anywhere">{node.title}</h2>
     </div>
-    {node.crowdOf ? <Crowd kind={node.kind} owner={node.crowdOf} /> : <Thing node={node} isCentre={isCentre} />}
+    {node.crowdOf ? <Crowd node={node} owner={node.crowdOf} view={view} /> : <Thing node={node} isCentre={isCentre} />}
   </>
 )

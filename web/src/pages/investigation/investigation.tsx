@@ -36,9 +36,9 @@ function InvestigationPage(found: Case) {
     >
       <Verdict {...STATES[verdict.state]}>{verdict.headline}</Verdict>
       <div className="grid items-start gap-x-8 gap-y-5 xl:grid-cols-[minmax(0,1fr)_21rem]">
-        <div className="card min-w-0 divide-y">
+        <div className="card @container min-w-0 divide-y">
           {answers.map(({ question, statements, actions }) => (
-            <section key={question} className="grid gap-x-4 gap-y-1.5 px-4 py-3 lg:grid-cols-[10.5rem_minmax(0,1fr)]">
+            <section key={question} className="grid gap-x-4 gap-y-1.5 px-4 py-3 @2xl:grid-cols-[10.5rem_minmax(0,1fr)]">
               <h2 className="font-semibold">{question}</h2>
               {actions.length > 0 ? (
                 <Actions label={question} actions={actions} />
@@ -48,7 +48,7 @@ function InvestigationPage(found: Case) {
             </section>
           ))}
         </div>
-        <div className="flex min-w-0 flex-col gap-5">
+        <div className="flex min-w-0 flex-col gap-5 max-xl:contents">
           {verdict.state !== 'HEALTHY' && !isActive(job) && <RollbackAdvice job={job} />}
           <Section title="Follow up with Brok">
             <div className="flex flex-wrap gap-1.5">

@@ -20,6 +20,7 @@ export function RollbackAdvice({ job: { id, promptVersion } }: Pick<Case, 'job'>
   return (
     <Card
       title="Whether to roll back"
+      className="max-xl:order-first"
       aside={
         <BrokLink question={QUESTION} about={id}>
           See the reasoning

@@ -1,7 +1,8 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { count } from '../../ui/format.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
-import { ArtifactLink, CompareLink, InvestigationLink, JobLink, VERSION_REF, VersionLink } from '../../ui/links.tsx'
+import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
+import { ArtifactLink, CompareLink, InvestigationLink, JobLink } from '../../ui/links.tsx'
 import { Section } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
@@ -21,18 +22,7 @@ export const REGRESSIONS = graphql(
         endCursor
       }
       nodes {
-        id
-        completedAt
-        createdAt
-        agentVersion {
-          ...VersionRef
-        }
-        promptVersion {
-          ...VersionRef
-        }
-        datasetVersion {
-          ...VersionRef
-        }
+        ...JobPins
         comparison {
           regressed
           improved
@@ -48,7 +38,7 @@ export const REGRESSIONS = graphql(
       }
     }
   `,
-  [VERSION_REF],
+  [JOB_PINS],
 )
 
 interface Paging {
@@ -123,37 +113,22 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
               </CompareLink>
             ),
           },
-          {
-            title: 'Agent',
-            fit: 'text',
-            wide: true,
-            cell: (job) => <VersionLink version={job.agentVersion} className="font-medium" />,
-          },
-          {
-            title: 'Prompt',
-            fit: 'text',
-            optional: true,
-            cell: ({ promptVersion }) =>
-              promptVersion ? <VersionLink version={promptVersion} /> : <Dash meaning="None" />,
-          },
+          JOB_COLUMNS.agent,
+          { ...JOB_COLUMNS.dataset, optional: true },
+          JOB_COLUMNS.prompt,
           {
             title: 'Baseline',
             fit: 'text',
             cell: ({ comparison }) => comparison?.baseline.name ?? <Dash meaning="Private" />,
           },
-          {
-            title: 'Dataset',
-            fit: 'text',
-            optional: true,
-            cell: (job) => <VersionLink version={job.datasetVersion} />,
-          },
+
           {
             title: 'Items',
             fit: 'number',
             cell: ({ comparison }) =>
               comparison && `${count(comparison.regressed)} worse, ${count(comparison.improved)} better`,
           },
-          { title: 'When', fit: 'number', cell: (job) => <Time at={job.completedAt ?? job.createdAt} /> },
+          JOB_COLUMNS.when,
         ]}
       />
     </Section>

@@ -75,7 +75,7 @@ export function FirstRun({ offerDemo }: { offerDemo: boolean }) {
     <Page
       narrow
       title="Get a first result"
-      about={`${project.name} has no evaluation yet. Point Forge at an agent and a file of cases.`}
+      about={`${project.name} has no evaluation yet. Point Forge at an agent and a file of items.`}
       actions={
         offerDemo && (
           <ActionButton
@@ -102,7 +102,7 @@ export function FirstRun({ offerDemo }: { offerDemo: boolean }) {
           <TextField name="name" label="Name" required defaultValue="My agent" />
           <AgentFields />
         </Step>
-        <Step number={2} title="Your cases" about="One row for each case: an input, and the answer that you expect.">
+        <Step number={2} title="Your dataset" about="One row for each item: an input, and the value that you expect.">
           <DatasetFields />
         </Step>
         <Step

@@ -154,7 +154,7 @@ function Dashboard({ project }: { project: Project }) {
           <DayChart
             label="Pass rate by day"
             days={analytics.days}
-            series={[{ name: 'Pass rate', fill: 'bg-accent-fill/70', value: ({ passRate }) => passRate }]}
+            series={[{ name: 'Pass rate', fill: 'bg-bar', value: ({ passRate }) => passRate }]}
             format={percent}
             formatTick={(share) => `${share * 100}%`}
             max={1}

@@ -32,7 +32,7 @@ function Bar({ job }: { job: JobRow }) {
           </span>
         )}
       </span>
-      <span aria-hidden className="flex flex-wrap items-center justify-center gap-x-1 pt-2 pb-1 text-xs text-muted">
+      <span aria-hidden className="flex flex-col items-center gap-0.5 pt-2 pb-1 text-xs text-muted">
         <StateIcon tone={tone} className="size-3" /> v{number}
       </span>
     </JobLink>

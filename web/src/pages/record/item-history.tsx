@@ -4,6 +4,7 @@ import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { count } from '../../ui/format.ts'
 import { HistorySelect } from '../../ui/history-select.tsx'
+import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import {
   ArtifactLink,
@@ -21,7 +22,7 @@ import { Pager } from '../../ui/pager.tsx'
 import { BLAMES, Grounds } from '../../ui/record.tsx'
 import { StateLabel, Tag, Verdict } from '../../ui/state.tsx'
 import { Table } from '../../ui/table.tsx'
-import { Dash, TextBlock, Time } from '../../ui/text.tsx'
+import { TextBlock } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { CHANGE, Changes } from './changes.tsx'
 
@@ -70,24 +71,13 @@ const BLAME = graphql(
           errored
           unscored
           job {
-            id
-            createdAt
-            completedAt
-            agentVersion {
-              ...VersionRef
-            }
-            promptVersion {
-              ...VersionRef
-            }
-            datasetVersion {
-              ...VersionRef
-            }
+            ...JobPins
           }
         }
       }
     }
   `,
-  [CHANGE, VERSION_REF],
+  [CHANGE, JOB_PINS, VERSION_REF],
 )
 
 const HISTORY = graphql(
@@ -113,7 +103,7 @@ const HISTORY = graphql(
 
 type Blame = FragmentOf<typeof BLAME>
 
-function Trials(trials: Blame['history']['nodes'][number]) {
+function Trials(trials: Omit<Blame['history']['nodes'][number], 'job'>) {
   const seen = Object.values(OUTCOMES).filter(({ key }) => trials[key] > 0)
   return seen.map(({ key, tone, word }) => (
     <StateLabel
@@ -128,31 +118,18 @@ const Appearances = ({ history, broke }: Blame) => (
   <Section title="Its outcome in each job" aside={<span className="text-muted">Newest first</span>}>
     <Table
       label="Outcomes"
-      rows={history.nodes}
+      rows={history.nodes.map(({ job, ...trials }) => ({ ...job, ...trials }))}
       keyOf={({ runId }) => runId}
       columns={[
         {
           title: 'Outcome',
           cell: (row) => (
             <OpenLink id={row.runId} className="row-link flex items-center gap-3">
-              <Trials {...row} /> {row.job.id === broke?.job.id && <Tag accent>Broke here</Tag>}
+              <Trials {...row} /> {row.id === broke?.job.id && <Tag accent>Broke here</Tag>}
             </OpenLink>
           ),
         },
-        {
-          title: 'Agent',
-          fit: 'text',
-          wide: true,
-          cell: ({ job }) => <VersionLink version={job.agentVersion} className="font-medium" />,
-        },
-        {
-          title: 'Prompt',
-          fit: 'text',
-          cell: ({ job }) =>
-            job.promptVersion ? <VersionLink version={job.promptVersion} /> : <Dash meaning="None" />,
-        },
-        { title: 'Dataset', fit: 'text', cell: ({ job }) => <VersionLink version={job.datasetVersion} /> },
-        { title: 'When', fit: 'number', cell: ({ job }) => <Time at={job.completedAt ?? job.createdAt} /> },
+        ...Object.values(JOB_COLUMNS),
       ]}
     />
     <Pager list={history} />

@@ -105,7 +105,7 @@ export function Precedent({ id }: { id: string }) {
                 'In common',
                 [
                   ...precedent.shares.map((name) => `the ${name.toLowerCase()}`),
-                  ...(sharedFailures === null ? [] : [plural(sharedFailures, 'failing item')]),
+                  ...(sharedFailures ? [plural(sharedFailures, 'failing item')] : []),
                 ].join(', '),
               ],
             ]}

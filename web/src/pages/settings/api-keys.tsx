@@ -113,7 +113,7 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
     </div>
     {keys.totalCount === 0 ? (
       <Empty icon={KeyRound} title="No key yet">
-        Make one with "New key" to run forge eval from CI.
+        Make one with "New key" to run <Code>forge eval</Code> from CI.
       </Empty>
     ) : (
       <Table

@@ -37,7 +37,7 @@ const AUDIT_LOG = graphql(`
   }
 `)
 
-const HAS_PAGE = /^(project|evaluation|(agent|prompt|dataset|profile)(-version)?):/
+const HAS_PAGE = /^(project|provider|evaluation|benchmark|regression-check|(agent|prompt|dataset|profile)(-version)?):/
 
 const exactly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
 

@@ -11,6 +11,7 @@ import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Missing, Page, Panel } from '../../ui/page.tsx'
+import { Pager } from '../../ui/pager.tsx'
 import { Tabs } from '../../ui/tabs.tsx'
 import { Code } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
@@ -20,7 +21,7 @@ import { MEMBERS, Members } from './members.tsx'
 
 const ORGANIZATION = graphql(
   `
-    query Organization($slug: String!, $after: String) {
+    query Organization($slug: String!, $after: String, $targetsAfter: String) {
       organization(slug: $slug) {
         id
         name
@@ -30,7 +31,12 @@ const ORGANIZATION = graphql(
         members(after: $after) {
           ...Members
         }
-        approvedTargets(first: 500) {
+        approvedTargets(after: $targetsAfter) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
           nodes {
             origin
           }
@@ -54,7 +60,8 @@ const REVOKE = graphql(
 
 type Found = NonNullable<ResultOf<typeof ORGANIZATION>['organization']>
 
-function Targets({ id, approvedTargets: { nodes } }: Found) {
+function Targets({ id, approvedTargets }: Found) {
+  const { nodes, totalCount } = approvedTargets
   const { isPlatformAdmin } = useWorkspace().me
   return (
     <Panel
@@ -83,9 +90,10 @@ function Targets({ id, approvedTargets: { nodes } }: Found) {
             </li>
           ))}
         </ul>
+        <Pager list={approvedTargets} />
         {isPlatformAdmin && (
           <Form
-            key={nodes.length}
+            key={totalCount}
             submit="Approve"
             action={(values) => mutate(APPROVE, { id, origin: values.required('origin') })}
           >
@@ -142,8 +150,9 @@ function General(organization: Found) {
 export function Organization() {
   const { org } = useParams({ from: '/app/o/$org' })
   const [{ tab = 'members', after }] = useUrlState()
+  const cursors = { after: tab === 'members' ? after : undefined, targetsAfter: tab === 'general' ? after : undefined }
   return (
-    <Loaded read={usePageRead(ORGANIZATION, { slug: org, after: tab === 'members' ? after : undefined })}>
+    <Loaded read={usePageRead(ORGANIZATION, { slug: org, ...cursors })}>
       {({ organization }) => {
         if (!organization) return <Missing what="organization" />
         const isAdmin = atLeast(organization.viewerRole, 'ADMIN')

@@ -1,8 +1,8 @@
 import { FileText, FlaskConical, GitCompareArrows, Trophy, type LucideIcon } from 'lucide-react'
-import { useEffect, useState } from 'react'
 import { graphql, type Schema } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { KINDS } from '../../ui/kinds.ts'
+import { usePaused } from '../../ui/use-paused.ts'
 import { useWorkspace } from '../../ui/workspace.ts'
 
 const FIND = graphql(`
@@ -41,11 +41,7 @@ const ARTIFACTS: Schema<'SearchKind'>[] = ['AGENT', 'PROMPT', 'DATASET', 'PROFIL
 /** The project's best matches once the typing pauses. Before any typing, its latest artifacts. */
 export function useHits(typed: string) {
   const { project } = useWorkspace()
-  const [text, setText] = useState(typed)
-  useEffect(() => {
-    const timer = setTimeout(() => setText(typed), TYPING_MS)
-    return () => clearTimeout(timer)
-  }, [typed])
+  const text = usePaused(typed, TYPING_MS)
   const { data, error, isBusy } = useRead(
     FIND,
     { project: project?.id ?? '', text, ...(text ? { first: 20 } : { first: 5, kinds: ARTIFACTS }) },

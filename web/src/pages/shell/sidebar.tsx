@@ -2,13 +2,14 @@ import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Braces, Search } from 'lucide-react'
 import { lazy, Suspense, useEffect, useState } from 'react'
+import { explainMissingScript } from '../../api/reach.ts'
 import { usePlaygroundLink } from '../../api/use-read.ts'
 import { useWorkspace } from '../../ui/workspace.ts'
 import { ProjectSwitcher, UserMenu } from './menus.tsx'
 import { navigationOf } from './navigation.ts'
 
 const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ default: Palette }))
-const Palette = lazy(loadPalette)
+const Palette = lazy(() => loadPalette().catch(explainMissingScript))
 
 const ITEM =
   'flex h-6.5 shrink-0 items-center short:h-6 gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
@@ -24,7 +25,7 @@ export function Sidebar() {
   useEffect(() => {
     function onKey(event: KeyboardEvent) {
       // The palette's code is on its way by the time the K follows.
-      if (event.metaKey || event.ctrlKey) void loadPalette()
+      if (event.metaKey || event.ctrlKey) loadPalette().catch(() => {})
       if (event.key !== 'k' || !(event.metaKey || event.ctrlKey)) return
       event.preventDefault()
       setSearching((was) => !was)

@@ -97,7 +97,7 @@ function RequestFields({ protocol, from }: FieldsProps) {
         }
       />
       <Columns>
-        <TextField name="output" label="Answer path" mono placeholder="$.output" defaultValue={same?.output} />
+        <TextField name="output" label="Output path" mono placeholder="$.output" defaultValue={same?.output} />
         {isJson && (
           <>
             <TextField name="usage" label="Usage path" mono placeholder="$.usage" defaultValue={same?.usage} />

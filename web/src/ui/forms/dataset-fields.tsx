@@ -28,7 +28,7 @@ export const readDatasetFields = async (values: Values): Promise<Schema<'Dataset
 })
 
 /** "refund-cases.csv.gz" names the dataset "refund-cases". Pasted text has no file. */
-export const nameOfFile = (file: File | null) => file?.name.replace(/\.\w+(\.gz)?$/i, '') ?? 'Pasted cases'
+export const nameOfFile = (file: File | null) => file?.name.replace(/\.\w+(\.gz)?$/i, '') ?? 'Pasted items'
 
 const FORMATS = { CSV: 'CSV', TSV: 'Cells from a spreadsheet', JSON: 'JSON', JSONL: 'JSON Lines' }
 

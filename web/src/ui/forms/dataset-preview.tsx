@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { Button } from '../button.tsx'
+import { itemColumns } from '../item-columns.tsx'
 import { StateIcon, type Tone } from '../state.tsx'
 import { Table } from '../table.tsx'
 import type { Choices, Preview } from './use-preview.ts'
@@ -9,8 +10,6 @@ const ASKS: Record<string, string> = {
   expected: 'Choose the column that holds the expected value.',
   sheet: 'Several sheets hold data. Choose one.',
 }
-
-const COLUMNS_SHOWN = 2
 
 const Notice = ({ tone, action, children }: { tone: Tone; action?: ReactNode; children: ReactNode }) => (
   <div role="status" className="flex items-start gap-2 rounded-md bg-sunken px-3 py-2">
@@ -56,26 +55,14 @@ export function PreviewNotice({ preview: { problem, columns, inputColumn, expect
   )
 }
 
-export function PreviewTable({ columns, inputColumn, expectedColumn, items }: Preview) {
-  type Row = Preview['items'][number]
-  const shown = (title: string, cell: (row: Row) => string | null | undefined) => ({
-    title,
-    cell,
-    fit: 'text' as const,
-  })
+export function PreviewTable({ columns, items, ...mapping }: Preview) {
+  const others = columns.filter((name) => name !== mapping.inputColumn && name !== mapping.expectedColumn)
   return (
-    <Table<Row>
+    <Table<Preview['items'][number]>
       label="First items"
       rows={items}
       keyOf={({ sequence }) => sequence}
-      columns={[
-        ...(inputColumn === null ? [] : [shown(`Input (${inputColumn})`, (row) => row.input)]),
-        ...(expectedColumn === null ? [] : [shown(`Expected (${expectedColumn})`, (row) => row.expected)]),
-        ...columns
-          .filter((name) => name !== inputColumn && name !== expectedColumn)
-          .slice(0, COLUMNS_SHOWN)
-          .map((name) => shown(name, (row) => row.columns.find((cell) => cell.name === name)?.value)),
-      ]}
+      columns={itemColumns(mapping, others)}
     />
   )
 }

@@ -12,7 +12,7 @@ interface Labelled {
 
 type Wiring = Pick<ComponentProps<'input'>, 'id' | 'name' | 'aria-describedby' | 'aria-invalid'>
 
-function Field({ name, label, hint, children }: Labelled & { children(wiring: Wiring): ReactNode }) {
+export function Field({ name, label, hint, children }: Labelled & { children(wiring: Wiring): ReactNode }) {
   const id = useId()
   const isInvalid = use(ProblemContext)?.fields?.some(({ path }) => path === name || path.endsWith(`.${name}`))
   return (

@@ -3,8 +3,8 @@ import { useState } from 'react'
 import { problemOf } from '../../api/client.ts'
 import { upload } from '../../api/files.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { choiceText, useJobChoices } from '../jobs/job-choices.ts'
-import { Checkbox, Columns, More, NumberField, Select, TextArea, TextField } from './fields.tsx'
+import { JobPicker } from '../jobs/job-picker.tsx'
+import { Checkbox, Columns, Field, More, NumberField, TextArea, TextField } from './fields.tsx'
 import { readRuleFields, RuleFields } from './rule-fields.tsx'
 import { inPercent, shareOf, type Values } from './values.ts'
 
@@ -33,7 +33,14 @@ export const GATE_RULES = graphql(`
 
 export type GateRules = FragmentOf<typeof GATE_RULES>
 
+const FLOOR = 'floor'
 const FILE = 'file'
+
+const BASELINES = {
+  [FLOOR]: 'None: the floor decides',
+  active: "The active version's baseline",
+  [FILE]: 'An exported file…',
+}
 
 function readFloor(line: string) {
   const [, metric, floor] = /^(.+?)\s*[:=]\s*(\d+(?:\.\d+)?)\s*%?$/.exec(line) ?? []
@@ -43,7 +50,7 @@ function readFloor(line: string) {
 
 export function readGateFields(values: Values) {
   const chosen = values.text('baseline')
-  const baseline = chosen === FILE ? values.text('baselineUpload') : chosen
+  const baseline = chosen === FILE ? values.text('baselineUpload') : chosen === FLOOR ? undefined : chosen
   if (chosen === FILE && !baseline)
     throw new Error('The baseline file has not been uploaded. Choose it, and wait for it.')
   const floors = values
@@ -95,28 +102,23 @@ function BaselineFile() {
 }
 
 export function GateFields({ from }: { from: GateRules | undefined }) {
-  const [baseline, setBaseline] = useState(from?.baseline ?? '')
-  const { jobs = [], hint } = useJobChoices()
-  const options = new Map([
-    ['', 'Nothing: the floor decides'],
-    ['active', "The active version's baseline"],
-    [FILE, 'An exported file…'],
-    ...(from?.baseline?.includes(':') ? [[from.baseline, 'The same baseline as before'] as const] : []),
-    ...jobs.map((job) => [job.id, choiceText(job)] as const),
-  ])
+  const [baseline, setBaseline] = useState(from?.baseline ?? FLOOR)
   return (
     <>
-      <Select
-        name="baseline"
-        label="Compare with"
-        hint={hint}
-        value={baseline}
-        onChange={({ target }) => setBaseline(target.value)}
-        options={[...options]}
-      />
+      <Field name="baseline" label="Baseline">
+        {(wiring) => (
+          <JobPicker
+            {...wiring}
+            value={baseline}
+            choose={setBaseline}
+            others={BASELINES}
+            placeholder="The same as before"
+          />
+        )}
+      </Field>
       {baseline === FILE && <BaselineFile />}
       <More title="More rules for the gate">
-        {(baseline !== '' || from) && (
+        {(baseline !== FLOOR || from) && (
           <>
             <RuleFields from={from} />
             <div className="-mt-3">

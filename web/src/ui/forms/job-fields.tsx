@@ -54,7 +54,7 @@ export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefine
       <Columns>
         <NumberField
           name="concurrency"
-          label="Calls at once"
+          label="Concurrency"
           step={1}
           min={1}
           max={1024}

@@ -1,14 +1,15 @@
 import { Link } from '@tanstack/react-router'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
+import { useAllPages } from '../../api/use-all-pages.ts'
 import { useProject } from '../workspace.ts'
 import { Select } from './fields.tsx'
 
 const PROVIDERS = graphql(
-  'query ProviderChoices($id: ID!) { project(id: $id) { providers(first: 500) { nodes { id name model enabled canEmbed } } } }',
+  'query ProviderChoices($id: ID!, $after: String) { project(id: $id) { providers(first: 500, after: $after) { pageInfo { hasNextPage endCursor } nodes { id name model enabled canEmbed } } } }',
 )
 
-export const useProviders = () => useRead(PROVIDERS, { id: useProject().id }).data?.project?.providers.nodes
+export const useProviders = () =>
+  useAllPages(PROVIDERS, { id: useProject().id }, ({ project }) => project?.providers).data
 
 interface Props {
   name: string

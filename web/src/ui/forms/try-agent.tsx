@@ -56,7 +56,7 @@ const Outcome = ({
       <StateLabel {...(error ? { tone: 'bad', word: 'No answer' } : { tone: 'good', word: 'It answered' })} />
       <span className="text-muted">{error ?? `HTTP ${httpStatus} in ${duration(latencyMs ?? 0)}`}</span>
     </p>
-    {output !== null && <TextBlock label="Answer">{output}</TextBlock>}
+    {output !== null && <TextBlock label="Output">{output}</TextBlock>}
     {toolCalls && toolCalls.length > 0 && (
       <TextBlock label="Tool calls" mono>
         {toolCalls.map((call) => `${call.name}(${call.arguments})`).join('\n')}

@@ -40,7 +40,7 @@ const at = (share: number) => `${share * 100}%`
 export function RateBar({ passRate, passRateInterval: interval }: Rate) {
   return (
     <div aria-hidden className="relative h-2 rounded-sm bg-hover">
-      {passRate !== null && <div className="h-full rounded-sm bg-accent-fill/55" style={{ width: at(passRate) }} />}
+      {passRate !== null && <div className="h-full rounded-sm bg-bar" style={{ width: at(passRate) }} />}
       {interval && (
         <div
           className="absolute -inset-y-0.5 flex items-center border-x border-ink"

@@ -1,12 +1,13 @@
+import { useState } from 'react'
+import { problemOf } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { percent } from '../format.ts'
-import { useProject } from '../workspace.ts'
+import { usePaused } from '../use-paused.ts'
 
-export const JOB_CHOICE = graphql(`
+const JOB_CHOICE = graphql(`
   fragment JobChoice on EvaluationJob {
     id
-    status
     stoppedEarly
     completedAt
     model
@@ -14,7 +15,6 @@ export const JOB_CHOICE = graphql(`
       passRate
     }
     agent {
-      id
       name
     }
     agentVersion {
@@ -36,37 +36,79 @@ export const JOB_CHOICE = graphql(`
   }
 `)
 
-export type JobChoice = FragmentOf<typeof JOB_CHOICE>
+type Job = FragmentOf<typeof JOB_CHOICE>
 
-const RECENT = graphql(
-  'query JobsToChoose($id: ID!) { project(id: $id) { evaluationJobs(first: 200, status: COMPLETED) { totalCount nodes { ...JobChoice } } } }',
+const CHOICES = graphql(
+  'fragment JobChoices on EvaluationJobConnection { totalCount pageInfo { hasNextPage endCursor } nodes { ...JobChoice } }',
   [JOB_CHOICE],
 )
 
+const JOBS = graphql(
+  `
+    query JobsToChoose($owner: ID!, $search: String, $after: String) {
+      node(id: $owner) {
+        ... on Project {
+          evaluationJobs(status: COMPLETED, search: $search, after: $after) {
+            ...JobChoices
+          }
+        }
+        ... on Agent {
+          evaluationJobs(status: COMPLETED, search: $search, after: $after) {
+            ...JobChoices
+          }
+        }
+      }
+    }
+  `,
+  [CHOICES],
+)
+
+const CHOSEN = graphql('query ChosenJob($id: ID!) { evaluationJob(id: $id) { ...JobChoice } }', [JOB_CHOICE])
+
+const TYPING_MS = 200
+
+export const SEARCH_HINT = 'Search by agent, version, dataset, prompt or model'
+
 const WHEN = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' })
 
-/** One line that tells a job from the others in a list of choices. */
-export function choiceText({
-  agent,
-  agentVersion,
-  datasetVersion,
-  promptVersion,
-  model,
-  summary,
-  completedAt,
-}: JobChoice) {
+/** What tells a job from the others in a list of choices. */
+function choiceOf({ agent, agentVersion, datasetVersion, promptVersion, model, summary, ...job }: Job) {
   const label = agentVersion.label ? ` (${agentVersion.label})` : ''
-  const subject = `${agent.name} v${agentVersion.number}${label} on ${datasetVersion.artifact.name} v${datasetVersion.number}`
-  const rate = summary.passRate !== null && percent(summary.passRate)
   const prompt = promptVersion && `${promptVersion.artifact.name} v${promptVersion.number}`
-  return [subject, rate, prompt, model, completedAt && WHEN.format(new Date(completedAt))].filter(Boolean).join(' · ')
+  return {
+    id: job.id,
+    /** It has too few runs to be compared or ranked. */
+    stoppedEarly: job.stoppedEarly,
+    title: `${agent.name} v${agentVersion.number}${label} on ${datasetVersion.artifact.name} v${datasetVersion.number}`,
+    detail: [job.completedAt && WHEN.format(new Date(job.completedAt)), prompt, model].filter(Boolean).join(' · '),
+    rate: job.stoppedEarly ? 'Stopped early' : summary.passRate === null ? '' : percent(summary.passRate),
+  }
 }
 
-/** The project's newest whole jobs. `hint` says so when there are older ones. */
-export function useJobChoices() {
-  const list = useRead(RECENT, { id: useProject().id }).data?.project?.evaluationJobs
+export type JobChoice = ReturnType<typeof choiceOf>
+
+/** The completed jobs of a project or an agent that the text finds, newest first and a page at a time. */
+export function useJobChoices(owner: string, typed = '') {
+  const search = usePaused(typed.trim(), TYPING_MS)
+  const [page, setPage] = useState<{ owner: string; search: string; after: string | undefined }>()
+  const after = page?.owner === owner && page.search === search ? page.after : undefined
+  const { data, error, isBusy } = useRead(JOBS, { owner, search, after })
+  const list = data?.node && 'evaluationJobs' in data.node ? data.node.evaluationJobs : undefined
+  const none = search ? 'No completed job matches.' : 'There is no completed job to choose.'
   return {
-    jobs: list?.nodes.filter(({ stoppedEarly }) => !stoppedEarly),
-    hint: list && list.totalCount > list.nodes.length ? `The newest ${list.nodes.length} jobs.` : undefined,
+    jobs: list?.nodes.map(choiceOf),
+    isCurrent: search === typed.trim() && !isBusy,
+    /** What to say in place of an empty list. */
+    note: error ? problemOf(error).message : list ? none : 'Loading…',
+    pager: list && { list, after, onPage: (next: string | undefined) => setPage({ owner, search, after: next }) },
   }
+}
+
+/** The line for a job that may be on no page of choices. Null for an id that is no job's. */
+export function useChoiceText(id: string | undefined) {
+  const { data, isBusy } = useRead(CHOSEN, { id: id ?? '' }, { pause: !id })
+  const job = data?.evaluationJob
+  if (!job || job.id !== id) return isBusy ? '…' : null
+  const { title, rate, detail } = choiceOf(job)
+  return [title, rate, detail].filter(Boolean).join(' · ')
 }

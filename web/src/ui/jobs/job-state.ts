@@ -1,74 +1,52 @@
 // Words and colours for what the server has decided. Nothing is judged here.
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import type { State } from '../state.tsx'
+import { JOB_PINS } from './job-columns.tsx'
 
-export const JOB_ROW = graphql(`
-  fragment JobRow on EvaluationJob {
-    id
-    status
-    statusReason
-    stoppedEarly
-    createdAt
-    completedAt
-    createdBy {
-      name
-    }
-    gate {
-      outcome
-      reasons
-    }
-    progress {
-      planned
-      finished
-      passed
-      failed
-      errored
-      unscored
-    }
-    summary {
-      passRate
-      passRateInterval {
-        low
-        high
-      }
-      latencyMs {
-        p50
-      }
-    }
-    agentVersion {
-      id
-      number
-      label
-      artifact {
-        id
+export const JOB_ROW = graphql(
+  `
+    fragment JobRow on EvaluationJob {
+      ...JobPins
+      status
+      statusReason
+      stoppedEarly
+
+      createdBy {
         name
       }
-    }
-    promptVersion {
-      id
-      number
-      artifact {
-        id
-        name
+      gate {
+        outcome
+        reasons
+      }
+      progress {
+        planned
+        finished
+        passed
+        failed
+        errored
+        unscored
+      }
+      summary {
+        passRate
+        passRateInterval {
+          low
+          high
+        }
+        latencyMs {
+          p50
+        }
       }
     }
-    datasetVersion {
-      id
-      number
-      artifact {
-        id
-        name
-      }
-    }
-  }
-`)
+  `,
+  [JOB_PINS],
+)
 
 export type JobRow = FragmentOf<typeof JOB_ROW>
 
 export const isActive = ({ status }: Pick<JobRow, 'status'>) => status === 'PENDING' || status === 'RUNNING'
 
 export const STATUSES = {
-  PENDING: { tone: 'busy', word: 'Waiting' },
+  PENDING: { tone: 'busy', word: 'Pending' },
   RUNNING: { tone: 'busy', word: 'Running' },
   FAILED: { tone: 'warn', word: 'Stopped' },
   CANCELLED: { tone: 'unknown', word: 'Cancelled' },

@@ -1,9 +1,10 @@
 import { duration } from '../format.ts'
-import { JobLink, VersionLink } from '../links.tsx'
+import { JobLink } from '../links.tsx'
 import { StateLabel } from '../state.tsx'
 import { Table } from '../table.tsx'
-import { Dash, Time } from '../text.tsx'
+import { Dash } from '../text.tsx'
 import { OutcomeBar, RateText } from './bars.tsx'
+import { JOB_COLUMNS } from './job-columns.tsx'
 import { stateOf, type JobRow } from './job-state.ts'
 
 export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
@@ -20,29 +21,22 @@ export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
           </JobLink>
         ),
       },
-      {
-        title: 'Agent',
-        fit: 'text',
-        wide: true,
-        cell: (job) => <VersionLink version={job.agentVersion} className="font-medium" />,
-      },
-      { title: 'Dataset', fit: 'text', cell: (job) => <VersionLink version={job.datasetVersion} /> },
-      {
-        title: 'Prompt',
-        fit: 'text',
-        optional: true,
-        cell: ({ promptVersion }) =>
-          promptVersion ? <VersionLink version={promptVersion} /> : <Dash meaning="None" />,
-      },
+      JOB_COLUMNS.agent,
+      JOB_COLUMNS.dataset,
+      JOB_COLUMNS.prompt,
       { title: 'Pass rate', cell: (job) => <RateText {...job.summary} unscored={job.progress.unscored} /> },
-      { title: 'Runs', optional: true, cell: (job) => <OutcomeBar progress={job.progress} className="h-1.5 w-28" /> },
+      {
+        title: 'Runs',
+        optional: true,
+        cell: (job) => <OutcomeBar progress={job.progress} className="h-1.5 w-14 2xl:w-28" />,
+      },
       {
         title: 'Latency',
         fit: 'number',
         optional: true,
         cell: ({ summary }) => (summary.latencyMs ? duration(summary.latencyMs.p50) : <Dash />),
       },
-      { title: 'When', fit: 'number', cell: (job) => <Time at={job.completedAt ?? job.createdAt} /> },
+      JOB_COLUMNS.when,
     ]}
   />
 )

@@ -77,7 +77,7 @@ export function Promote({ version, active, job, ...button }: Props) {
             label="Reason"
             required
             autoFocus
-            hint="It is kept word for word, for whoever asks later why this version is live."
+            hint="It is kept word for word, for whoever asks later why this version is active."
           />
         </Form>
       )}

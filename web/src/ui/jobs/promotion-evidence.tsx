@@ -37,7 +37,7 @@ const Side = ({ version }: { version: FragmentOf<typeof SIDE> }) => (
   <section className="card divide-y divide-line overflow-clip">
     <div className="bg-sunken px-3 py-2">
       <h3 className="flex items-center gap-2 font-medium">
-        <VersionName {...version} /> <Tag>{version.isActive ? 'Active now' : 'Candidate'}</Tag>
+        <VersionName {...version} /> <Tag>{version.isActive ? 'Active' : 'Candidate'}</Tag>
         <span className="ml-auto flex">
           <RecordState state={version.state} />
         </span>

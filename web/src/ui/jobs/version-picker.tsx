@@ -82,7 +82,7 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
     ]),
   )
   return (
-    <div className="grid grid-cols-[3fr_2fr] gap-3">
+    <div className="grid grid-cols-2 gap-3">
       <Select
         name={`${name}Of`}
         label={label}
