@@ -1,52 +1,142 @@
+import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { chromium } from 'playwright-core'
-import { expect, onTestFinished } from 'vitest'
+import { test as base, expect, onTestFinished, vi } from 'vitest'
 import { findChromium } from '../../scripts/test-programs.ts'
+import { packageFile } from '../../src/platform/package-root.ts'
 import { workspace } from './cli.ts'
+import { createInstall, scratchFolder } from './infrastructure.ts'
 
 export const PASSWORD = 'a long enough password'
 
 const DESKTOP = { width: 1440, height: 900 }
 const TABLET = { width: 768, height: 1024 }
 
-/** The built program with a browser beside it. A script error or a refused resource on any page fails the test. */
-export async function openApp(settings = {}) {
-  const space = workspace(settings)
-  const server = await space.serve()
-  const browser = await chromium.launch({ executablePath: findChromium() })
-  const faults = []
+const ADMIN = { name: 'Admin', email: 'admin@example.com', password: PASSWORD }
+
+async function newContext(browser, url) {
+  const context = await browser.newContext({ baseURL: url, viewport: DESKTOP, reducedMotion: 'reduce' })
+  context.setDefaultTimeout(20_000)
+  return context
+}
+
+/** A script error or a refused resource on any of its pages fails the test. The pages that it opens close with it. */
+function watch(context, url) {
+  const [faults, earlier] = [[], context.pages()]
+  context.on('weberror', (fault) => faults.push(fault.error().message))
+  context.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()))
+  context.on(
+    'request',
+    (request) => /^https?:/.test(request.url()) && !request.url().startsWith(url) && faults.push(request.url()),
+  )
   onTestFinished(async () => {
-    await browser.close()
+    await Promise.all(context.pages().map((page) => earlier.includes(page) || page.close()))
+    for (const event of ['weberror', 'console', 'request']) context.removeAllListeners(event)
     expect(faults).toEqual([])
   })
-
-  /** A person of their own: no cookie is shared with another. */
-  async function newPerson() {
-    const context = await browser.newContext({ baseURL: server.url, viewport: DESKTOP })
-    context.setDefaultTimeout(20_000)
-    context.on('weberror', (fault) => faults.push(fault.error().message))
-    context.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()))
-    context.on(
-      'request',
-      (request) =>
-        /^https?:/.test(request.url()) && !request.url().startsWith(server.url) && faults.push(request.url()),
-    )
-    return drive(await context.newPage())
-  }
-
-  async function setUp() {
-    const person = await newPerson()
-    await expect.poll(() => server.output.stderr).toMatch(/set-up#/)
-    await person.page.goto(/\S+\/set-up#\S+/.exec(server.output.stderr)[0])
-    await person.fill({ 'Your name': 'Admin', 'E-mail address': 'admin@example.com', Password: PASSWORD })
-    await person.press('Create account')
-    await person.page.getByRole('navigation', { name: 'Pages' }).waitFor()
-    return person
-  }
-  return { ...space, server, newPerson, setUp }
 }
+
+/** Sends an operation as the app would, so that the context gets any cookie. */
+async function send(context, query, { variables = {}, token = undefined } = {}) {
+  const headers = { 'x-forge-client': 'web', ...(token && { authorization: `Bearer ${token}` }) }
+  const { data, errors } = await (
+    await context.request.post('/graphql', { headers, data: { query, variables } })
+  ).json()
+  expect(errors).toBeUndefined()
+  return data
+}
+
+async function setUpLink(output) {
+  // Not `expect.poll`, which works only inside a test.
+  await vi.waitUntil(() => /set-up#\S+\n/.test(output.stderr), { timeout: 50_000 })
+  return new URL(/\S+\/set-up#\S+/.exec(output.stderr)[0])
+}
+
+async function landed(person) {
+  await person.page.getByRole('navigation', { name: 'Pages' }).waitFor()
+  return person
+}
+
+export const test = base.extend({
+  browser: [
+    // oxlint-disable-next-line no-empty-pattern -- Vitest reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      // With no graphics card, Chromium would emulate one.
+      const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu'] })
+      await use(browser)
+      await browser.close()
+    },
+    { scope: 'worker' },
+  ],
+
+  /** Starting and warming a server and a window takes longer than most tests, so a worker's tests share them. */
+  install: [
+    async ({ browser }, use) => {
+      const settings = { ...(await createInstall()).env, FORGE_DATA_DIR: scratchFolder() }
+      const server = spawn(process.execPath, [packageFile('server', 'dist', 'forge.js'), 'serve', '--port', '0'], {
+        env: { PATH: process.env.PATH, ...settings },
+        stdio: ['ignore', 'ignore', 'pipe'],
+      })
+      try {
+        const output = { stderr: '' }
+        server.stderr.on('data', (text) => (output.stderr += text))
+        const { origin: url, hash } = await setUpLink(output)
+        const context = await newContext(browser, url)
+        await send(context, 'mutation ($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }', {
+          variables: { input: { ...ADMIN, token: hash.slice(1) } },
+        })
+        // It keeps the window open between tests.
+        await context.newPage()
+        await use({ settings, url, context })
+      } finally {
+        server.kill('SIGKILL')
+      }
+    },
+    { scope: 'worker' },
+  ],
+
+  /** The built program, with an administrator and no project. */
+  async app({ install: { settings, url, context } }, use) {
+    watch(context, url)
+    const { signIn } = await send(
+      context,
+      `mutation { signIn(email: "${ADMIN.email}", password: "${PASSWORD}") { accessToken } }`,
+    )
+    const as = { token: signIn.accessToken }
+    const { projects } = await send(context, '{ projects { nodes { id } } }', as)
+    for (const { id } of projects.nodes) await send(context, `mutation { deleteProject(id: "${id}") { id } }`, as)
+    async function open() {
+      const admin = drive(await context.newPage())
+      await admin.page.goto('/')
+      return landed(admin)
+    }
+    await use({ ...workspace(settings), url, open })
+  },
+
+  /** The built program on a data folder of its own, as it is before anyone has an account. */
+  async newInstall({ browser }, use) {
+    const space = workspace()
+    const { url, output } = await space.serve()
+
+    /** No cookie is shared with another person. */
+    async function newPerson() {
+      const context = await newContext(browser, url)
+      onTestFinished(() => context.close())
+      watch(context, url)
+      return drive(await context.newPage())
+    }
+    async function setUp() {
+      const admin = await newPerson()
+      await admin.page.goto((await setUpLink(output)).href)
+      await admin.fill({ 'Your name': ADMIN.name, 'E-mail address': ADMIN.email, Password: PASSWORD })
+      await admin.press('Create account')
+      return landed(admin)
+    }
+    await use({ ...space, newPerson, setUp })
+  },
+})
 
 const AXE = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
 
@@ -54,13 +144,18 @@ const AXE = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe
 const COLOUR_RULES = ['color-contrast', 'link-in-text-block']
 const LAYOUT_RULES = ['scrollable-region-focusable', 'button-name', 'link-name']
 
+/** A finding has the impact of its rule, so the lesser rules are switched off, and what is left is serious or critical. */
+const LOAD_AXE = `(() => {
+  ${AXE}
+  const lesser = axe._audit.rules.filter(({ impact }) => impact === 'minor' || impact === 'moderate')
+  axe.configure({ rules: lesser.map(({ id }) => ({ id, enabled: false })) })
+})()`
+
 async function seriousFindings(page, runOnly?) {
-  if (!(await page.evaluate(`'axe' in window`))) await page.evaluate(`(() => { ${AXE} })()`)
+  if (!(await page.evaluate(`'axe' in window`))) await page.evaluate(LOAD_AXE)
   const options = JSON.stringify({ runOnly, resultTypes: ['violations'] })
   const violations = await page.evaluate(`axe.run(document, ${options}).then(({ violations }) => violations)`)
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`)
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`)
 }
 
 function drive(page) {
@@ -92,7 +187,7 @@ function drive(page) {
       await settled()
       await page.mouse.move(0, 0)
       for (const [colorScheme, runOnly] of [['dark', COLOUR_RULES], ['light']]) {
-        await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
+        await page.emulateMedia({ colorScheme })
         expect.soft(await seriousFindings(page, runOnly), `${name}, ${colorScheme}`).toEqual([])
         await picture(colorScheme)
       }

@@ -1,16 +1,15 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { answering, range } from '../support/builds.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 
-test('advice leads to its pattern, and the pattern to the job that shows it', async () => {
-  const app = await openApp()
+test('advice leads to its pattern, and the pattern to the job that shows it', async ({ app }) => {
   const usage = { input_tokens: 5000, output_tokens: 20, cost: 0.25 }
   const { url } = await mockAgent(answering({ broken: range(10, 15), usage }))
   const prompt = { name: 'wording', template: 'Always say <b>sorry</b>. Never say <b>sorry</b>.' }
   app.describe({ url, items: echoItems(20), retries: 0, prompt })
   const job = (await app.forge(['eval', '--json'])).json()
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.go('Advisor')

@@ -1,9 +1,8 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
-test('an agent is connected by protocol, tried, and checked for health', { timeout: 180_000 }, async () => {
-  const app = await openApp()
+test('an agent is connected by protocol, tried, and checked for health', { timeout: 180_000 }, async ({ app }) => {
   let status = 200
   const message = { content: 'Four', tool_calls: [{ function: { name: 'add', arguments: '{"a":2,"b":2}' } }] }
   const agent = await mockAgent((body, { response }) => {
@@ -15,7 +14,7 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
     }
   })
   await app.forge(['eval', app.describe({ url: agent.url })])
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.go('Agents')

@@ -1,9 +1,8 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
-test('analytics shows what was run, and the palette finds it', async () => {
-  const app = await openApp()
+test('analytics shows what was run, and the palette finds it', async ({ app }) => {
   const usage = { input_tokens: 100, output_tokens: 20, cost: 0.25 }
   const { url } = await mockAgent(({ input }) => ({ output: input === 'item-0' ? 'wrong' : input, usage }))
   app.describe({ url, agent: { model: 'tiny-2' } })
@@ -13,7 +12,7 @@ test('analytics shows what was run, and the palette finds it', async () => {
       `p${n}: createPrompt(input: { project: "support", name: "${name}", version: { template: "x" } }) { id }`,
   )
   await app.query(`mutation { ${prompts.join(' ')} }`)
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.go('Analytics')

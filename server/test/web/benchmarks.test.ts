@@ -1,10 +1,9 @@
 import fs from 'node:fs'
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { barrier, echoItems, mockAgent } from '../support/mock-agent.ts'
 
-test('a matrix fills a leaderboard, which is edited, exported and deleted', async () => {
-  const app = await openApp()
+test('a matrix fills a leaderboard, which is edited, exported and deleted', async ({ app }) => {
   let held = Promise.resolve()
   const good = await mockAgent(({ input }) => held.then(() => ({ output: input, usage: { cost: 0.02 } })))
   const poor = await mockAgent(({ input }) => ({ output: input.endsWith('1') ? input : 'no' }))
@@ -12,7 +11,7 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
     app.describe({ url, agent: { name }, items: echoItems(12) })
     await app.forge(['eval'])
   }
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
   const rows = page.getByRole('table', { name: 'Leaderboard' }).locator('tbody tr')
   const texts = async () => (await rows.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim())
@@ -95,7 +94,7 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
   await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click()
   await admin.sees('No benchmark yet')
   await admin.press('From existing jobs')
-  await admin.fill({ Name: 'Poor only', 'Filter jobs': 'poor' })
+  await admin.fill({ Name: 'Poor only', 'Search jobs': 'poor' })
   await expect.poll(() => page.getByRole('checkbox').count()).toBe(2)
   await page.getByRole('checkbox').first().check()
   await admin.press('Create')

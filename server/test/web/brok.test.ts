@@ -1,96 +1,98 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { answering, range } from '../support/builds.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 
 const MARKUP = '<img src=x> Will it rain?'
 const HOME = '/p/default/demo'
 
-test('a conversation with Brok leads to the record, and is there on coming back', { timeout: 180_000 }, async () => {
-  const app = await openApp()
-  const [admin] = await Promise.all([app.setUp(), app.forge(['demo'])])
-  const { page } = admin
-  const turns = page.getByRole('log').getByRole('article')
-  const last = turns.last()
-  const subject = page.getByRole('group', { name: 'Subject' })
-  const answered = (question) =>
-    last
-      .filter({ has: page.getByRole('heading', { name: question }) })
-      .locator('strong')
-      .first()
-      .waitFor()
-  const sent = () =>
-    page
-      .waitForRequest((request) => request.postData()?.includes('query Ask'))
-      .then((request) => request.postDataJSON().variables)
-  async function ask(question) {
-    await admin.fill({ Question: question })
-    await admin.press('Ask')
-    await answered(question)
-  }
-  async function visit(link, address, text) {
-    const before = await turns.count()
-    await last.getByRole('link', { name: link }).first().click()
-    await page.waitForURL(address)
-    await admin.sees(text)
-    await page.goBack()
-    await expect.poll(() => turns.count()).toBe(before)
-  }
+test(
+  'a conversation with Brok leads to the record, and is there on coming back',
+  { timeout: 180_000 },
+  async ({ app }) => {
+    const [admin] = await Promise.all([app.open(), app.forge(['demo'])])
+    const { page } = admin
+    const turns = page.getByRole('log').getByRole('article')
+    const last = turns.last()
+    const subject = page.getByRole('group', { name: 'Subject' })
+    const answered = (question) =>
+      last
+        .filter({ has: page.getByRole('heading', { name: question }) })
+        .locator('strong')
+        .first()
+        .waitFor()
+    const sent = () =>
+      page
+        .waitForRequest((request) => request.postData()?.includes('query Ask'))
+        .then((request) => request.postDataJSON().variables)
+    async function ask(question) {
+      await admin.fill({ Question: question })
+      await admin.press('Ask')
+      await answered(question)
+    }
+    async function visit(link, address, text) {
+      const before = await turns.count()
+      await last.getByRole('link', { name: link }).first().click()
+      await page.waitForURL(address)
+      await admin.sees(text)
+      await page.goBack()
+      await expect.poll(() => turns.count()).toBe(before)
+    }
 
-  await page.goto(HOME)
-  await admin.go('Brok')
-  await admin.press('Why did Calculator fail?')
-  await subject.getByText('the job of Calculator v4 on Arithmetic v1').waitFor()
-  await admin.inspect('brok')
-  await visit(/Run of item/, /\/evaluations\/.*\?run=run:/, 'Every worker is busy')
-  await visit(/Calculator: promoted v4/, /\/record\/decision:/, 'The same answers as 1.1')
-  await visit(/^Version Calculator v4/, /\/agents\/.*\?version=agent-version:/, 'Versions')
-  await visit(/^Compare it/, /\/compare\/.*\?against=evaluation:/, 'Root cause')
-  await visit('Open the investigation.', /\/investigation$/, 'How sure are we?')
+    await page.goto(HOME)
+    await admin.go('Brok')
+    await admin.press('Why did Calculator fail?')
+    await subject.getByText('the job of Calculator v4 on Arithmetic v1').waitFor()
+    await admin.inspect('brok')
+    await visit(/Run of item/, /\/evaluations\/.*\?run=run:/, 'Every worker is busy')
+    await visit(/Calculator: promoted v4/, /\/record\/decision:/, 'The same answers as 1.1')
+    await visit(/^Version Calculator v4/, /\/agents\/.*\?version=agent-version:/, 'Versions')
+    await visit(/^Compare it/, /\/compare\/.*\?against=evaluation:/, 'Root cause')
+    await visit('Open the investigation.', /\/investigation$/, 'How sure are we?')
 
-  await admin.fill({ Question: 'Has this happened before?' })
-  const [variables] = await Promise.all([sent(), page.keyboard.press('Enter')])
-  expect(variables).toMatchObject({
-    about: expect.stringMatching(/^evaluation:/),
-    lastIntent: 'FAILURE_EXPLAIN',
-    utcOffsetMinutes: 0 - new Date().getTimezoneOffset(),
-  })
-  await last.getByText('This is still about the job of Calculator v4').waitFor()
-  await visit(/Precedent: Calculator v3/, /\/record\/precedent:/, 'Resolved.')
-  await admin.press('Clear the subject')
-  await subject.waitFor({ state: 'detached' })
+    await admin.fill({ Question: 'Has this happened before?' })
+    const [variables] = await Promise.all([sent(), page.keyboard.press('Enter')])
+    expect(variables).toMatchObject({
+      about: expect.stringMatching(/^evaluation:/),
+      lastIntent: 'FAILURE_EXPLAIN',
+      utcOffsetMinutes: 0 - new Date().getTimezoneOffset(),
+    })
+    await last.getByText('This is still about the job of Calculator v4').waitFor()
+    await visit(/Precedent: Calculator v3/, /\/record\/precedent:/, 'Resolved.')
+    await admin.press('Clear the subject')
+    await subject.waitFor({ state: 'detached' })
 
-  await ask('Why was v2 promoted?')
-  await last.getByRole('group', { name: 'Choices' }).getByRole('button', { name: 'Instructions v2' }).click()
-  await subject.getByText('Instructions').waitFor()
-  await ask('What depends on Arithmetic?')
-  await visit('Open the graph.', /\/graph\?around=dataset:/, 'of the dataset Arithmetic')
-  await ask(MARKUP)
-  await last.getByText('That is not a question that the record can answer.').waitFor()
-  await last.getByRole('button', { name: 'What should we work on next?' }).click()
-  await answered('What should we work on next?')
-  await visit('Open the advisor.', /\/advisor$/, 'Recommendations')
-  await admin.press('Knowledge')
-  await answered('Knowledge brief')
-  await visit(/^Knowledge /, /\/record\/knowledge:/, 'What is known of')
+    await ask('Why was v2 promoted?')
+    await last.getByRole('group', { name: 'Choices' }).getByRole('button', { name: 'Instructions v2' }).click()
+    await subject.getByText('Instructions').waitFor()
+    await ask('What depends on Arithmetic?')
+    await visit('Open the graph.', /\/graph\?around=dataset:/, 'of the dataset Arithmetic')
+    await ask(MARKUP)
+    await last.getByText('That is not a question that the record can answer.').waitFor()
+    await last.getByRole('button', { name: 'What should we work on next?' }).click()
+    await answered('What should we work on next?')
+    await visit('Open the advisor.', /\/advisor$/, 'Recommendations')
+    await admin.press('Knowledge')
+    await answered('Knowledge brief')
+    await visit(/^Knowledge /, /\/record\/knowledge:/, 'What is known of')
 
-  await page.reload()
-  await expect.poll(() => turns.count()).toBe(8)
-  const { organization } = (await app.query('{ project(slug: "default/demo") { organization { id } } }')).data.project
-  await app.query(`mutation { createProject(input: { organizationId: "${organization.id}", name: "other" }) { id } }`)
-  await page.goto('/p/default/other/brok')
-  await page.getByRole('group', { name: 'Examples' }).waitFor()
-  await admin.press(/admin@example.com/)
-  await page.getByRole('menuitem', { name: 'Sign out' }).click()
-  await page.getByLabel('E-mail address').waitFor()
-  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain('Calculator')
-})
+    await page.reload()
+    await expect.poll(() => turns.count()).toBe(8)
+    const { organization } = (await app.query('{ project(slug: "default/demo") { organization { id } } }')).data.project
+    await app.query(`mutation { createProject(input: { organizationId: "${organization.id}", name: "other" }) { id } }`)
+    await page.goto('/p/default/other/brok')
+    await page.getByRole('group', { name: 'Examples' }).waitFor()
+    await admin.press(/admin@example.com/)
+    await page.getByRole('menuitem', { name: 'Sign out' }).click()
+    await page.getByLabel('E-mail address').waitFor()
+    expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain('Calculator')
+  },
+)
 
-test('a failure leads to its root cause, its investigation and its advice', { timeout: 180_000 }, async () => {
-  const app = await openApp()
+test('a failure leads to its root cause, its investigation and its advice', { timeout: 180_000 }, async ({ app }) => {
   const agent = await mockAgent(answering())
   app.describe({ url: agent.url, items: echoItems(20), retries: 0, prompt: { name: 'wording', template: '{{input}}' } })
-  const [admin, passed] = await Promise.all([app.setUp(), app.forge(['eval', '--json'])])
+  const [admin, passed] = await Promise.all([app.open(), app.forge(['eval', '--json'])])
   agent.answer = answering({ broken: range(5, 20) })
   app.describe({
     url: agent.url,

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
 const items = Array.from({ length: 60 }, (_, i) => ({
@@ -11,8 +11,7 @@ const items = Array.from({ length: 60 }, (_, i) => ({
 }))
 
 /** The first build gets the last two items wrong. The second gets those right, and the refunds wrong. */
-async function twoBuilds() {
-  const app = await openApp()
+async function twoBuilds(app) {
   let isRight = (i) => i < 58
   const { url } = await mockAgent(({ input }) => ({
     output: isRight(Number(input.split(' ')[1])) ? 'the answer is yes' : 'the answer is <b>no</b>',
@@ -21,14 +20,14 @@ async function twoBuilds() {
     (await app.forge(['eval', app.describe({ url, items, agent: { version } }), '--json', ...flags])).json()
   const before = await run('good')
   isRight = (i) => i >= 15
-  return { app, before, after: await run('bad', ['--baseline', 'active']), admin: await app.setUp() }
+  return { before, after: await run('bad', ['--baseline', 'active']), admin: await app.open() }
 }
 
 test(
   'the compare page leads from the verdict to each changed item, by keyboard too',
   { timeout: 120_000 },
-  async () => {
-    const { after, admin } = await twoBuilds()
+  async ({ app }) => {
+    const { after, admin } = await twoBuilds(app)
     const { page } = admin
     const rows = page.getByRole('table', { name: 'Items' }).locator('tbody tr')
     const panel = page.getByRole('region', { name: 'Item', exact: true })
@@ -80,26 +79,44 @@ test(
   },
 )
 
-test('the overview shows a regression, and a job takes its baseline from a file', { timeout: 120_000 }, async () => {
-  const { app, before, admin } = await twoBuilds()
-  const { page } = admin
-  await admin.sees(/Its newest job failed, with a version that is not active/)
-  const regressions = page.getByRole('table', { name: 'Regressions' })
-  await expect.poll(() => regressions.locator('tbody tr').count()).toBe(1)
-  await regressions.getByRole('link').first().click()
-  await admin.follow(/^bot v2/)
+test(
+  'the overview shows a regression, and a job takes its baseline from a file',
+  { timeout: 120_000 },
+  async ({ app }) => {
+    const { before, admin } = await twoBuilds(app)
+    const { page } = admin
+    await admin.sees(/Its newest job failed, with a version that is not active/)
+    const regressions = page.getByRole('table', { name: 'Regressions' })
+    await expect.poll(() => regressions.locator('tbody tr').count()).toBe(1)
+    await regressions.getByRole('link').first().click()
+    await admin.follow(/^bot v2/)
 
-  const file = path.join(app.folder, 'baseline.json')
-  fs.writeFileSync(file, (await app.forge(['export', before.id, '--format', 'json'])).stdout)
-  await admin.press('Run again')
-  await admin.choose('Compare with', 'file')
-  await page.getByLabel('Baseline file').setInputFiles(file)
-  await admin.sees('Uploaded.')
-  await page.getByText('More rules for the gate').click()
-  await admin.fill({ 'Floors for single metrics': 'NON_EMPTY: 100' })
-  await admin.press('Run')
-  await admin.sees('The pass rate of NON_EMPTY is 100% (60 of 60), which meets the floor of 100%.')
-  await admin.follow('Compare')
-  await admin.sees('Imported from baseline.json')
-  await admin.sees(/15 got worse and 2 better/)
-})
+    const file = path.join(app.folder, 'baseline.json')
+    fs.writeFileSync(file, (await app.forge(['export', before.id, '--format', 'json'])).stdout)
+    await admin.press('Run again')
+    await page.getByLabel('Baseline', { exact: true }).click()
+    await page.getByRole('option', { name: 'An exported file…' }).click()
+    await page.getByLabel('Baseline file').setInputFiles(file)
+    await admin.sees('Uploaded.')
+    await page.getByText('More rules for the gate').click()
+    await admin.fill({ 'Floors for single metrics': 'NON_EMPTY: 100' })
+    await admin.press('Run')
+    await admin.sees('The pass rate of NON_EMPTY is 100% (60 of 60), which meets the floor of 100%.')
+    await admin.follow('Compare')
+    await admin.sees('Imported from baseline.json')
+    await admin.sees(/15 got worse and 2 better/)
+
+    await page.getByRole('combobox', { name: 'Baseline' }).click()
+    const choices = page.getByRole('listbox', { name: 'Jobs' }).getByRole('option')
+    await expect.poll(() => choices.count()).toBe(2)
+    await page.keyboard.type('v1')
+    await expect.poll(() => choices.allInnerTexts()).toEqual([expect.stringContaining('bot v1 (good)')])
+    await admin.inspect('job-picker')
+    await page.keyboard.press('Enter')
+    await page.waitForURL(`**?against=${before.id}`)
+
+    await admin.go('Evaluations')
+    await admin.fill({ 'Search evaluations': 'bad' })
+    await expect.poll(() => page.getByRole('table', { name: 'Evaluations' }).locator('tbody tr').count()).toBe(2)
+  },
+)

@@ -1,12 +1,11 @@
 import fs from 'node:fs'
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { echo, echoItems, mockAgent, never, parseJsonl } from '../support/mock-agent.ts'
 
-test('artifacts are made, versioned, compared, edited and retired', { timeout: 180_000 }, async () => {
-  const app = await openApp()
+test('artifacts are made, versioned, compared, edited and retired', { timeout: 180_000 }, async ({ app }) => {
   await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.go('Prompts')
@@ -79,7 +78,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.follow('bot')
   await admin.tab('Settings')
   await admin.choose('Framework', 'LANGGRAPH')
-  await admin.choose('Seen by', 'PRIVATE')
+  await admin.choose('Visibility', 'PRIVATE')
   await admin.press('Save')
   await page.getByRole('heading', { name: 'bot Private' }).waitFor()
 
@@ -88,7 +87,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.fill({ Name: 'CI' })
   await admin.press('Create key')
   const remote = {
-    FORGE_URL: app.server.url,
+    FORGE_URL: app.url,
     FORGE_API_KEY: await page.getByLabel('API key', { exact: true }).inputValue(),
   }
   expect((await app.forge(['query', '{ viewer { name } }'], remote)).json().data.viewer.name).toBe('CI')
@@ -99,12 +98,11 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   expect((await app.forge(['query', '{ viewer { name } }'], remote)).code).toBe(2)
 })
 
-test('a long job is cancelled, resumed, scrolled, searched and exported', { timeout: 180_000 }, async () => {
-  const app = await openApp()
+test('a long job is cancelled, resumed, scrolled, searched and exported', { timeout: 180_000 }, async ({ app }) => {
   const agent = await mockAgent((body, { call }) => (call > 500 ? never() : echo(body)))
   const running = app.forge(['eval', app.describe({ url: agent.url, items: echoItems(5000) }), '--json'])
   await expect.poll(() => agent.requests.length).toBeGreaterThan(500)
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.follow('Running')

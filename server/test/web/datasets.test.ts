@@ -1,13 +1,12 @@
 import fs from 'node:fs'
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { workbook } from '../support/files.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
-test('a dataset is previewed, imported, edited, exported and pasted back', { timeout: 180_000 }, async () => {
-  const app = await openApp()
+test('a dataset is previewed, imported, edited, exported and pasted back', { timeout: 180_000 }, async ({ app }) => {
   await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
   let uploads = 0
   page.on('request', (request) => request.url().includes('/uploads') && uploads++)

@@ -1,13 +1,12 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
 
-test('a template is previewed, and run with a judge and embeddings', { timeout: 120_000 }, async () => {
-  const app = await openApp()
+test('a template is previewed, and run with a judge and embeddings', { timeout: 120_000 }, async ({ app }) => {
   const agent = await mockAgent()
   const provider = await mockProvider({ chat: () => '{"score":1}', embed: () => [1, 0] })
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.press('New project')

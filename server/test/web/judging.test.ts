@@ -1,13 +1,12 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { echo, mockAgent } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
 
 test(
   'errors are retried, outputs judged under a preset, failures saved, and a model made an agent',
   { timeout: 180_000 },
-  async () => {
-    const app = await openApp()
+  async ({ app }) => {
     const isJudging = ({ messages }) => messages[0].role === 'system'
     const provider = await mockProvider({
       chat: (body) =>
@@ -24,7 +23,7 @@ test(
     const { url } = (
       await app.forge(['eval', app.describe({ url: agent.url, providers, retries: 0 }), '--json'])
     ).json()
-    const admin = await app.setUp()
+    const admin = await app.open()
     const { page } = admin
 
     await admin.go('Profiles')
@@ -41,7 +40,7 @@ test(
     await admin.sees('Every run passed.')
     await admin.press('Re-score')
     await admin.choose('Profile', { label: 'Judged v1' })
-    await admin.press('Score again')
+    await admin.press('Re-score')
     await admin.sees('1 of 5 runs did not pass')
     await admin.sees('Judges cost')
     await admin.settled()

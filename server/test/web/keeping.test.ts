@@ -1,12 +1,11 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
-test('what a user chose or typed is never replaced unnoticed', { timeout: 120_000 }, async () => {
-  const app = await openApp()
+test('what a user chose or typed is never replaced unnoticed', { timeout: 120_000 }, async ({ app }) => {
   const agent = await mockAgent(() => ({ output: 'x'.repeat(1_000_000) }))
   const job = (await app.forge(['eval', app.describe({ url: agent.url }), '--json'])).json()
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
   const chosen = (label) => page.getByRole('dialog').getByLabel(label, { exact: true })
 
@@ -19,13 +18,19 @@ test('what a user chose or typed is never replaced unnoticed', { timeout: 120_00
   await page.getByRole('table', { name: 'First items' }).getByText('edited').waitFor()
   expect(await chosen('Expected column').inputValue()).toBe('=gold')
 
-  await page.route('**/graphql', (route) => route.abort())
-  await page.evaluate(() => window.dispatchEvent(new Event('focus')))
-  const note = page.getByText('The server cannot be reached. Trying again').first()
-  await note.waitFor()
-  await page.unroute('**/graphql')
-  await note.waitFor({ state: 'detached' })
-  expect(await chosen('Name').inputValue()).toBe('Pasted')
+  const errors = [{ message: 'The server cannot reach its database. Try again.', extensions: { code: 'UNAVAILABLE' } }]
+  for (const [text, fail] of Object.entries({
+    'The server cannot be reached. Trying again': (route) => route.abort(),
+    'The server cannot reach its database. Trying again': (route) => route.fulfill({ status: 503, json: { errors } }),
+  })) {
+    await page.route('**/graphql', fail)
+    await page.evaluate(() => window.dispatchEvent(new Event('focus')))
+    const note = page.getByText(text).first()
+    await note.waitFor()
+    await page.unroute('**/graphql')
+    await note.waitFor({ state: 'detached' })
+    expect(await chosen('Name').inputValue()).toBe('Pasted')
+  }
   await admin.press('Create')
   await admin.sees('1 item')
 
@@ -37,4 +42,10 @@ test('what a user chose or typed is never replaced unnoticed', { timeout: 120_00
   await admin.press('Run again')
   expect(await chosen('Dataset').locator(':checked').innerText()).toMatch(/no longer active/)
   await expect.poll(() => chosen('Dataset version').inputValue(), { timeout: 20_000 }).toBe(job.datasetVersion.id)
+
+  // The script of this page is not loaded yet.
+  await page.keyboard.press('Escape')
+  await page.route('**/*', (route) => route.abort())
+  await admin.go('Analytics')
+  await admin.sees('Check that Forge is running.')
 })

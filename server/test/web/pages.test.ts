@@ -1,8 +1,7 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 
-test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async () => {
-  const app = await openApp()
+test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async ({ newInstall: app }) => {
   const admin = await app.setUp()
 
   async function inspectDialog(button, name) {
@@ -93,13 +92,12 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   }
 })
 
-test('the first load of any page is under 250 KB of script', { timeout: 120_000 }, async () => {
-  const app = await openApp()
+test('the first load of any page is under 250 KB of script', { timeout: 120_000 }, async ({ app }) => {
   await app.forge(['init'])
   const job = (await app.forge(['eval', '--json'])).json()
-  const { page, settled } = await app.setUp()
+  const { page, settled } = await app.open()
   const home = new URL(page.url()).origin + '/p/default/example'
-  for (const url of [home, `${home}/evaluations/${job.id}`, `${home}/agents/${job.agent.id}`]) {
+  for (const url of [home, `${home}/evaluations/${job.id}`, `${home}/agents/${job.agent.id}`, `${home}/graph`]) {
     await page.goto(url)
     await settled()
     const scripts = await page.evaluate(() =>
@@ -109,6 +107,9 @@ test('the first load of any page is under 250 KB of script', { timeout: 120_000 
         .map((entry) => entry.encodedBodySize),
     )
     expect(Math.min(...scripts)).toBeGreaterThan(0)
-    expect(scripts.reduce((sum, bytes) => sum + bytes)).toBeLessThan(250_000)
+    expect(
+      scripts.reduce((sum, bytes) => sum + bytes),
+      url,
+    ).toBeLessThan(250_000)
   }
 })

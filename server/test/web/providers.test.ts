@@ -1,15 +1,14 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
 
 const KEY = 'sk-the-right-key-0123456789'
 
-test('a provider is tested, added, edited, switched off and deleted', { timeout: 180_000 }, async () => {
-  const app = await openApp()
+test('a provider is tested, added, edited, switched off and deleted', { timeout: 180_000 }, async ({ app }) => {
   await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
   const provider = await mockProvider({ key: KEY, models: ['small-model', 'large-model'] })
-  const admin = await app.setUp()
+  const admin = await app.open()
   const { page } = admin
 
   await admin.go('Providers')

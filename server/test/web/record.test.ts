@@ -1,12 +1,11 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 
 const OUTAGE = 'Outage: the smaller pool answers 503 under normal load.'
 const MARKUP = '<img src=x> Roots are worth it'
 
-test('the record of the demo is read from every side', { timeout: 300_000 }, async () => {
-  const app = await openApp()
-  const [admin] = await Promise.all([app.setUp(), app.forge(['demo'])])
+test('the record of the demo is read from every side', { timeout: 300_000 }, async ({ app }) => {
+  const [admin] = await Promise.all([app.open(), app.forge(['demo'])])
   const { page } = admin
   const home = '/p/default/demo'
   const texts = (locator) =>
@@ -85,7 +84,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
 
   // The graph, by keyboard.
   await admin.go('Graph')
-  const node = (name) => page.getByRole('application').getByRole('button', { name })
+  const node = (name) => page.getByRole('group', { name: 'Graph' }).getByRole('button', { name })
   await node('Dataset Healthy Arithmetic').press('Enter')
   await page.getByRole('list', { name: 'Impact' }).getByText('Instructions').waitFor()
   await page.keyboard.press('Escape')
@@ -98,8 +97,16 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await node('Decision Failed Calculator: promoted v4').waitFor()
   expect(address()).toMatchObject({ around: /agent:[\w-]+/.exec(agentPage)[0], depth: '1', derived: 'on' })
   await admin.inspect('graph')
+  const hidden = () =>
+    page
+      .getByRole('group', { name: 'Graph' })
+      .evaluate((box) => box.scrollWidth - box.clientWidth + box.scrollHeight - box.clientHeight)
+  await expect.poll(hidden).toBe(0)
+  for (let step = 0; step < 2; step++) await admin.press('Zoom in')
+  expect(await hidden()).toBeGreaterThan(0)
   await node('7 evaluations of Calculator').press('Enter')
-  await admin.follow('See the members')
+  await expect.poll(() => page.getByRole('list', { name: 'Members' }).getByRole('link').count()).toBe(7)
+  await admin.follow('Open the full list')
   await expect.poll(() => page.getByRole('table', { name: 'Evaluations' }).locator('tbody tr').count()).toBe(7)
   const { project } = (await app.query('{ project(slug: "default/demo") { id } }')).data
   await paste(`model:${project.id}:lab%2Fsmall%3A8b`)
