@@ -54,6 +54,14 @@ async function setUpLink(output) {
   return new URL(/\S+\/set-up#\S+/.exec(output.stderr)[0])
 }
 
+/** No cookie is shared with another person. */
+async function newPerson(browser, url) {
+  const context = await newContext(browser, url)
+  onTestFinished(() => context.close())
+  watch(context, url)
+  return drive(await context.newPage())
+}
+
 async function landed(person) {
   await person.page.getByRole('navigation', { name: 'Pages' }).waitFor()
   return person
@@ -63,8 +71,9 @@ export const test = base.extend({
   browser: [
     // oxlint-disable-next-line no-empty-pattern -- Vitest reads a fixture's needs from this pattern.
     async ({}, use) => {
-      // With no graphics card, Chromium would emulate one.
-      const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu'] })
+      // With no graphics card, Chromium would emulate one. Pages of one process share their compiled scripts.
+      const args = ['--disable-gpu', '--process-per-site']
+      const browser = await chromium.launch({ executablePath: findChromium(), args })
       await use(browser)
       await browser.close()
     },
@@ -87,8 +96,8 @@ export const test = base.extend({
         await send(context, 'mutation ($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }', {
           variables: { input: { ...ADMIN, token: hash.slice(1) } },
         })
-        // It keeps the window open between tests.
-        await context.newPage()
+        // It keeps the window and that process alive between tests.
+        await (await context.newPage()).goto('/healthz')
         await use({ settings, url, context })
       } finally {
         server.kill('SIGKILL')
@@ -98,7 +107,7 @@ export const test = base.extend({
   ],
 
   /** The built program, with an administrator and no project. */
-  async app({ install: { settings, url, context } }, use) {
+  async app({ browser, install: { settings, url, context } }, use) {
     watch(context, url)
     const { signIn } = await send(
       context,
@@ -112,7 +121,7 @@ export const test = base.extend({
       await admin.page.goto('/')
       return landed(admin)
     }
-    await use({ ...workspace(settings), url, open })
+    await use({ ...workspace(settings), url, open, newPerson: () => newPerson(browser, url) })
   },
 
   /** The built program on a data folder of its own, as it is before anyone has an account. */
@@ -120,21 +129,14 @@ export const test = base.extend({
     const space = workspace()
     const { url, output } = await space.serve()
 
-    /** No cookie is shared with another person. */
-    async function newPerson() {
-      const context = await newContext(browser, url)
-      onTestFinished(() => context.close())
-      watch(context, url)
-      return drive(await context.newPage())
-    }
     async function setUp() {
-      const admin = await newPerson()
+      const admin = await newPerson(browser, url)
       await admin.page.goto((await setUpLink(output)).href)
       await admin.fill({ 'Your name': ADMIN.name, 'E-mail address': ADMIN.email, Password: PASSWORD })
       await admin.press('Create account')
       return landed(admin)
     }
-    await use({ ...space, newPerson, setUp })
+    await use({ ...space, setUp, newPerson: () => newPerson(browser, url) })
   },
 })
 

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { expect } from 'vitest'
+import { placeLabels } from '../../../web/src/pages/benchmarks/plot-layout.ts'
 import { test } from '../support/browser.ts'
 import { barrier, echoItems, mockAgent } from '../support/mock-agent.ts'
 
@@ -99,4 +100,13 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
   await page.getByRole('checkbox').first().check()
   await admin.press('Create')
   await admin.sees('No job reported its cost for every run.')
+})
+
+test('a plot names one of a heap of points, and puts each name right beside its point', () => {
+  const heap = Array.from({ length: 20 }, (_, index) => ({ x: 200, y: 100 + index / 4, label: `heaped ${index}` }))
+  const points = [...heap, { x: 395, y: 5, label: 'in the corner' }]
+  expect(placeLabels(points, { left: 0, top: 0, width: 400, height: 300 }).filter(Boolean)).toEqual([
+    { text: 'heaped 0', x: 209, y: 94, textAnchor: 'start' },
+    { text: 'in the corner', x: 386, y: 19, textAnchor: 'end' },
+  ])
 })

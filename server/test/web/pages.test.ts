@@ -1,8 +1,8 @@
 import { expect } from 'vitest'
 import { test } from '../support/browser.ts'
 
-test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async ({ newInstall: app }) => {
-  const admin = await app.setUp()
+test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async ({ app }) => {
+  const admin = await app.open()
 
   async function inspectDialog(button, name) {
     await admin.press(button)
@@ -24,7 +24,8 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   await admin.sees('It answered')
   await admin.inspect('first-run')
   await admin.press('Load the demo instead')
-  await admin.sees('The demo is loaded')
+  // It runs seven jobs.
+  await admin.page.getByText('The demo is loaded').waitFor({ timeout: 120_000 })
   await admin.sees('Calculator v5')
   await admin.inspect('overview')
   await inspectDialog('Run evaluation', 'start-job')

@@ -28,7 +28,7 @@ export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
       {
         title: 'Runs',
         optional: true,
-        cell: (job) => <OutcomeBar progress={job.progress} className="h-1.5 w-14 2xl:w-28" />,
+        cell: (job) => <OutcomeBar progress={job.progress} className="h-1.5 w-14 min-[90rem]:w-24" />,
       },
       {
         title: 'Latency',
