@@ -71,9 +71,8 @@ export const test = base.extend({
   browser: [
     // oxlint-disable-next-line no-empty-pattern -- Vitest reads a fixture's needs from this pattern.
     async ({}, use) => {
-      // With no graphics card, Chromium would emulate one. Pages of one process share their compiled scripts.
-      const args = ['--disable-gpu', '--process-per-site']
-      const browser = await chromium.launch({ executablePath: findChromium(), args })
+      // With no graphics card, Chromium would emulate one.
+      const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu'] })
       await use(browser)
       await browser.close()
     },
@@ -96,8 +95,8 @@ export const test = base.extend({
         await send(context, 'mutation ($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }', {
           variables: { input: { ...ADMIN, token: hash.slice(1) } },
         })
-        // It keeps the window and that process alive between tests.
-        await (await context.newPage()).goto('/healthz')
+        // It keeps the window open between tests.
+        await context.newPage()
         await use({ settings, url, context })
       } finally {
         server.kill('SIGKILL')
