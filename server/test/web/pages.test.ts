@@ -1,9 +1,8 @@
-import { expect, test } from 'vitest'
-import { openApp } from '../support/browser.ts'
+import { expect } from 'vitest'
+import { test } from '../support/browser.ts'
 
-test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async () => {
-  const app = await openApp()
-  const admin = await app.setUp()
+test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async ({ app }) => {
+  const admin = await app.open()
 
   async function inspectDialog(button, name) {
     await admin.press(button)
@@ -25,7 +24,8 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   await admin.sees('It answered')
   await admin.inspect('first-run')
   await admin.press('Load the demo instead')
-  await admin.sees('The demo is loaded')
+  // It runs seven jobs.
+  await admin.page.getByText('The demo is loaded').waitFor({ timeout: 120_000 })
   await admin.sees('Calculator v5')
   await admin.inspect('overview')
   await inspectDialog('Run evaluation', 'start-job')
@@ -93,13 +93,12 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   }
 })
 
-test('the first load of any page is under 250 KB of script', { timeout: 120_000 }, async () => {
-  const app = await openApp()
+test('the first load of any page is under 250 KB of script', { timeout: 120_000 }, async ({ app }) => {
   await app.forge(['init'])
   const job = (await app.forge(['eval', '--json'])).json()
-  const { page, settled } = await app.setUp()
+  const { page, settled } = await app.open()
   const home = new URL(page.url()).origin + '/p/default/example'
-  for (const url of [home, `${home}/evaluations/${job.id}`, `${home}/agents/${job.agent.id}`]) {
+  for (const url of [home, `${home}/evaluations/${job.id}`, `${home}/agents/${job.agent.id}`, `${home}/graph`]) {
     await page.goto(url)
     await settled()
     const scripts = await page.evaluate(() =>
@@ -109,6 +108,9 @@ test('the first load of any page is under 250 KB of script', { timeout: 120_000 
         .map((entry) => entry.encodedBodySize),
     )
     expect(Math.min(...scripts)).toBeGreaterThan(0)
-    expect(scripts.reduce((sum, bytes) => sum + bytes)).toBeLessThan(250_000)
+    expect(
+      scripts.reduce((sum, bytes) => sum + bytes),
+      url,
+    ).toBeLessThan(250_000)
   }
 })
