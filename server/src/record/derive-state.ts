@@ -60,7 +60,10 @@ function assessYardstick(facts: Facts): VersionAssessment {
   const { job } = newest
   const assessment =
     job.unscored === 0
-      ? ({ state: 'HEALTHY', reason: `Its newest job scored all ${plural(scoredOf(job), 'run')}.` } as const)
+      ? ({
+          state: 'HEALTHY',
+          reason: `Its newest job scored ${plural(scoredOf(job), 'run')}, and left none unscored.`,
+        } as const)
       : ({ state: 'ATTENTION', reason: `Its newest job could not score ${plural(job.unscored, 'run')}.` } as const)
   const stance = assessment.state === 'HEALTHY' ? 'SUPPORTS' : 'INCONCLUSIVE'
   return { ...assessment, witnesses: [{ ...newest, ...assessJob(job), ...assessment, stance }] }

@@ -58,3 +58,7 @@ export function signed(share: number) {
 }
 
 export const pValueText = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${Number(p.toPrecision(3))}`)
+
+/** The API gives `parameters` and `metadata` as JSON text where an object would round a number. */
+export const settingText = (setting: unknown, indent?: number) =>
+  typeof setting === 'string' ? setting : JSON.stringify(setting, null, indent)

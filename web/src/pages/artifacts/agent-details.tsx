@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { useAllPages } from '../../api/use-all-pages.ts'
-import { words } from '../../ui/format.ts'
+import { words, settingText } from '../../ui/format.ts'
 import { Checkbox, Columns, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -61,7 +61,7 @@ export const agentFacts = (agent: Agent): [string, ReactNode][] => [
   ['Language', agent.language],
   ['Capabilities', agent.capabilities.map(words).join(', ') || null],
   ['Health URL', agent.healthUrl],
-  ['Metadata', agent.metadata != null && JSON.stringify(agent.metadata)],
+  ['Metadata', agent.metadata != null && settingText(agent.metadata)],
 ]
 
 /** Reads the fields at once, so that a bad one is refused before anything is saved. */
@@ -74,7 +74,7 @@ export function saveAgentDetails(id: string, values: Values) {
     capabilities: values.all('capabilities') as Schema<'Capability'>[],
     healthUrl: values.text('healthUrl') ?? null,
     healthIntervalMinutes: values.number('healthIntervalMinutes') ?? null,
-    metadata: values.json('metadata', 'Metadata') ?? null,
+    metadata: values.jsonText('metadata', 'Metadata') ?? null,
   }
   return async (revision: number) => (await mutate(UPDATE, { id, input: { revision, ...details } })).saved
 }
@@ -146,7 +146,7 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
         label="Metadata"
         mono
         hint="Any JSON object, such as retrieval settings."
-        defaultValue={agent.metadata == null ? undefined : JSON.stringify(agent.metadata, null, 2)}
+        defaultValue={agent.metadata == null ? undefined : settingText(agent.metadata, 2)}
       />
     </>
   )

@@ -3,7 +3,7 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
-import { percent, words } from '../../ui/format.ts'
+import { percent, words, settingText } from '../../ui/format.ts'
 import { PROTOCOLS } from '../../ui/forms/agent-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
@@ -98,7 +98,7 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
     )}
     {version.parameters != null && (
       <TextBlock label="Parameters" mono>
-        {JSON.stringify(version.parameters, null, 2)}
+        {settingText(version.parameters, 2)}
       </TextBlock>
     )}
   </>

@@ -7,26 +7,32 @@ export const SIDE = graphql(
   [VERSION_REF],
 )
 
+const EFFECT = graphql(`
+  fragment Effect on Effect {
+    verdict
+    baselineRate
+    candidateRate
+    delta
+    deltaInterval {
+      low
+      high
+    }
+    pValue
+    regressed
+    improved
+    flaky
+    unscored
+    unchanged
+  }
+`)
+
 export const COMPARISON = graphql(
   `
     fragment Comparison on Comparison {
-      verdict
       headline
       margin
       stoppedEarly
-      baselineRate
-      candidateRate
-      delta
-      deltaInterval {
-        low
-        high
-      }
-      pValue
-      regressed
-      improved
-      flaky
-      unscored
-      unchanged
+      ...Effect
       expectedChanged
       added
       removed
@@ -53,20 +59,7 @@ export const COMPARISON = graphql(
       }
       metrics {
         label
-        verdict
-        baselineRate
-        candidateRate
-        delta
-        deltaInterval {
-          low
-          high
-        }
-        pValue
-        regressed
-        improved
-        flaky
-        unscored
-        unchanged
+        ...Effect
       }
       measures {
         measure
@@ -103,7 +96,7 @@ export const COMPARISON = graphql(
       }
     }
   `,
-  [FIELD_CHANGE, SIDE],
+  [EFFECT, FIELD_CHANGE, SIDE],
 )
 
 export type Comparison = FragmentOf<typeof COMPARISON>

@@ -106,7 +106,8 @@ function Occurrences({ pattern: { occurrences, occurrenceRule } }: { pattern: Pa
     return (
       <Section title="Not counted">
         <p className="text-muted">
-          A job's summary and versions cannot show this. The advisor or a job's root cause names it where it applies.
+          {occurrenceRule ? 'There are too many runs to read for this.' : "A job's summary cannot show this."} The
+          advisor or a job's root cause names it where it applies.
         </p>
       </Section>
     )

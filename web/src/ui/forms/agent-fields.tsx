@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import { words } from '../format.ts'
+import { words, settingText } from '../format.ts'
 import { AuthFields, readAuth } from './auth-fields.tsx'
 import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { HeaderFields, readHeaders } from './header-fields.tsx'
@@ -63,7 +63,7 @@ export const readAgentFields = (values: Values): Schema<'AgentVersionInput'> => 
   usage: values.text('usage'),
   toolCalls: values.text('toolCalls'),
   model: values.text('model'),
-  parameters: values.json('parameters', 'Parameters'),
+  parameters: values.jsonText('parameters', 'Parameters'),
   stream: values.flag('stream'),
   assistant: values.text('assistant'),
   a2aVersion: values.text('a2aVersion'),
@@ -194,7 +194,7 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
             label="Parameters"
             mono
             placeholder='{"temperature": 0}'
-            defaultValue={from?.parameters ? JSON.stringify(from.parameters) : undefined}
+            defaultValue={from?.parameters ? settingText(from.parameters) : undefined}
           />
         )}
       </More>

@@ -8,6 +8,13 @@ export function valuesOf(form: HTMLFormElement) {
   const data = new FormData(form)
   const raw = (name: string) => String(data.get(name) ?? '')
   const text = (name: string) => raw(name).trim() || undefined
+  function json(name: string, label: string): unknown {
+    try {
+      return text(name) && JSON.parse(raw(name))
+    } catch (error) {
+      throw new Error(`${label} is not valid JSON: ${(error as Error).message}`, { cause: error })
+    }
+  }
   return {
     /** As it was typed: for passwords and templates. */
     raw,
@@ -24,13 +31,9 @@ export function valuesOf(form: HTMLFormElement) {
         .split(',')
         .map((entry) => entry.trim())
         .filter(Boolean),
-    json(name: string, label: string): unknown {
-      try {
-        return text(name) && JSON.parse(raw(name))
-      } catch (error) {
-        throw new Error(`${label} is not valid JSON: ${(error as Error).message}`, { cause: error })
-      }
-    },
+    json,
+    /** Checked, and sent as it was typed, which keeps the digits of a long integer. */
+    jsonText: (name: string, label: string) => (json(name, label) == null ? undefined : text(name)),
   }
 }
 
