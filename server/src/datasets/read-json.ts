@@ -66,6 +66,12 @@ const NESTING: Partial<Record<TokenType, number>> = {
 }
 
 class LosslessTokenizer extends Tokenizer {
+  constructor() {
+    super()
+    // Its own decoder takes a U+FEFF at the start of any piece of a string for a byte-order mark, and there is no option.
+    Object.assign(this['bufferedString'], { decoder: new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }) })
+  }
+
   protected override parseNumber(digits: string) {
     return new LosslessNumber(digits) as unknown as number
   }
@@ -80,8 +86,19 @@ async function* readDocument(text: AsyncIterable<string>, isList: boolean): Rows
   let held = 0
   let depth = 0
   let itemLine = 1
+  const itemDepth = isList ? 1 : 2
+  /** Of each object that is open, by its depth. The parser itself would keep the last value of a repeated key. */
+  const keys: Set<unknown>[] = []
+  let previous: unknown
   tokenizer.onToken = (token) => {
-    if (depth === (isList ? 1 : 2)) itemLine = line
+    if (depth === itemDepth) itemLine = line
+    if (token.token === TokenType.LEFT_BRACE) keys[depth + 1] = new Set()
+    if (token.token === TokenType.COLON && depth > itemDepth) {
+      if (keys[depth]?.has(previous))
+        throw badInput(`Line ${line} repeats the key ${quoteList([String(previous)])} in one object. Keep one of them.`)
+      keys[depth]?.add(previous)
+    }
+    previous = token.value
     depth += NESTING[token.token] ?? 0
     parser.write(token)
   }

@@ -119,6 +119,9 @@ describe('a refusal names the cause', () => {
     ['a.json', '[\n{"input":"a"},\n{\n"id":2\n}\n]', /line 3 has no value for its input/],
     ['a.json', '[\n{"input":NaN}]', /^Line 2 is not valid JSON: Unexpected "N"\.$/],
     ['a.json', '[{"input":"a"},\n{"input"', /stops at line 2/],
+    ['a.json', '[{"input":"a",\n"input":"b"}]', /Line 2 repeats the key "input"/],
+    ['a.json', '{"data":[{"input":[{"k":1,"j":{"k":2},"k":3}]}]}', /repeats the key "k"/],
+    ['a.jsonl', '{"input":"a","input":"b"}', /Line 1 .*key 'input'/],
     ['a.json', '[\n5]', /line 2 must be an object/],
     ['a.json', '{"items":["a"],"data":["b"]}', /lists under "items", "data"/],
     ['a.json', '{"things":["a"]}', /is a list of items/],
@@ -161,6 +164,14 @@ test('a file that is refused early is closed', async () => {
   }
   await expect(load('a.csv', endless())).rejects.toThrow(/twice/)
   expect(isClosed).toBe(true)
+})
+
+test('a JSON list keeps each U+FEFF, and a key that several objects have', async () => {
+  const list = '[{"input":"\ufeffa\\n\ufeffb\\ufeff"},{"expected":{"input":{"input":1}},"input":"input"}]'
+  expect(await pairs('a.json', list)).toEqual([
+    ['\ufeffa\n\ufeffb\ufeff', null],
+    ['input', '{"input":{"input":1}}'],
+  ])
 })
 
 describe('any values, split anywhere into chunks, come back', () => {
