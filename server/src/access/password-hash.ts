@@ -8,13 +8,23 @@ export const password = z
   .max(1000)
   .refine((value) => [...value].length >= 12, 'must have at least 12 characters')
 
+// Hashes share Node's four threads with every name look-up and new database connection. Two at a time leaves those room.
+const turns: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()]
+
+function inTurn<T>(work: () => Promise<T>) {
+  const turn = Promise.resolve(turns.shift()).then(work)
+  turns.push(turn.catch(() => {}))
+  return turn
+}
+
 export async function hashPassword(plain: string) {
   const { hash, argon2id } = await import('argon2')
-  return hash(normalized(plain), { type: argon2id })
+  return inTurn(() => hash(normalized(plain), { type: argon2id }))
 }
 
 /** Does the same work when there is no hash, so that the time taken does not tell who has an account. */
 export async function isRightPassword(hash: string | null | undefined, plain: string) {
   if (!hash) return hashPassword(plain).then(() => false)
-  return (await import('argon2')).verify(hash, normalized(plain))
+  const { verify } = await import('argon2')
+  return inTurn(() => verify(hash, normalized(plain)))
 }
