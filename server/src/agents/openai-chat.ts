@@ -103,7 +103,7 @@ export function openAiChat(settings: AgentSettings): Protocol {
     placeholders: ONLY_INPUT,
     async ask({ lookUp, send }) {
       const body = stringifyJson({ model, messages: messagesOf(lookUp), ...options })
-      return read(await send({ url: chat, headers: {}, body }))
+      return read(await send({ url: chat, headers: {}, body, isToModel: true }))
     },
     usageOf: (reply) => readUsage(USAGE(quickParse(replyText(reply)))),
   }

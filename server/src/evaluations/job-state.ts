@@ -10,7 +10,8 @@ export const STOP_CAUSES = {
   TOLD_TO_WAIT: 'The target asked Forge to wait ten minutes or more.',
   NO_PROGRESS: 'No run finished for ten minutes.',
   COST_LIMIT: '`maxCostUsd` was reached.',
-  CALLS_FAILED: 'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way.',
+  CALLS_FAILED:
+    'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way or for too long.',
   CANNOT_RUN: 'Something that the job needs is gone, such as its project or the key to its secrets.',
 }
 
@@ -60,9 +61,9 @@ export async function cancelActiveJobs(db: Db, stopReason: string) {
   return jobs
 }
 
-async function commonestError(db: Db, jobId: string) {
+export async function commonestError(db: Db, jobId: string) {
   const [row] = await db.$queryRaw<{ error: string }[]>`
-    SELECT min(error) AS error FROM "Run" WHERE "jobId" = ${jobId}::uuid
+    SELECT min(error) AS error FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome = 'ERRORED'
     GROUP BY "errorClass", "httpStatus" ORDER BY count(*) DESC LIMIT 1`
   return row?.error
 }

@@ -22,7 +22,7 @@ export const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
 
 const RunStatus = describedEnum(
   'RunStatus',
-  "How a run's call ended. Unfinished runs are counted in the job's `progress`.",
+  "How a run's call ended. A run exists only once it has finished, so none is pending or running: the job's `progress` counts those.",
   {
     SUCCEEDED: 'The agent answered.',
     FAILED: 'It did not.',

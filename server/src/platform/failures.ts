@@ -1,6 +1,7 @@
 // Classes a failed call, and decides whether it is worth another.
 import type { IncomingHttpHeaders } from 'node:http'
 import { codeOf, ForgeError, messageOf } from './errors.ts'
+import { dig, member, quickParse, textOf } from './json.ts'
 import { BadReply, ReplyTimeout } from './outbound.ts'
 import { clip } from './text.ts'
 
@@ -9,7 +10,7 @@ export const ERROR_CLASSES = {
   TIMEOUT: 'The reply did not end in time, or the status was 408.',
   AUTHENTICATION: 'The status was 401 or 403.',
   UNKNOWN_MODEL: 'The target does not have the model.',
-  SERVER_ERROR: 'The status was 5xx.',
+  SERVER_ERROR: 'The status was 5xx, or a model reported such an error inside a 200.',
   OTHER_HTTP: 'Any other status that is not a success.',
   UNREADABLE_REPLY: 'No answer could be read from the reply, or it was over 10 MB.',
   BLOCKED: 'The outbound guard refused the address.',
@@ -73,6 +74,28 @@ export function failureOfStatus(status: number, headers: IncomingHttpHeaders, bo
   if (status >= 500 || (status === 498 && /capacity/i.test(excerpt))) return failure('SERVER_ERROR', true)
   if (status === 401 || status === 403) return failure('AUTHENTICATION')
   return failure(MISSING_MODEL.test(excerpt) ? 'UNKNOWN_MODEL' : 'OTHER_HTTP')
+}
+
+/** Whether the target itself says that another attempt is worth it, as OpenAI and Anthropic do. */
+export function shouldRetryOf({ 'x-should-retry': advice }: IncomingHttpHeaders) {
+  return advice === 'true' || advice === 'false' ? advice === 'true' : undefined
+}
+
+const ERROR_EVENT = /^data:(.*"error":\s*[{"].*)/m
+
+/**
+ * A gateway or a stream has sent its 200 before the model fails. Gives such an error, with the status that it stands
+ * for, if it is one that passes with time or money. Any other is left for the reader of the reply to report.
+ */
+export function errorInside(body: string) {
+  if (!body.includes('"error"')) return null
+  const document = quickParse(ERROR_EVENT.exec(body)?.[1] ?? body)
+  const error = member(document, 'error') || dig(document, 'choices', 0, 'error')
+  if (!error) return null
+  const text = textOf(error)
+  const code = textOf(member(error, 'code') ?? '')
+  if (/^[45]\d\d$/.test(code)) return /^(402|408|429|5)/.test(code) ? { status: Number(code), text } : null
+  return /overloaded/i.test(text) ? { status: 503, text } : null
 }
 
 // The bare word "quota" is not enough: some providers use it for a limit that resets within the minute.

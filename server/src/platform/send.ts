@@ -4,7 +4,10 @@ import { excerptOf, failureOfError, failureOfStatus, type Failure } from './fail
 import { createOutbound, replyText, type OutboundRequest, type Reply } from './outbound.ts'
 import type { Redact } from './redact.ts'
 
-export type Call = Omit<OutboundRequest, 'timeoutMs' | 'signal'>
+export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal'> {
+  /** A model's API has its own ways of asking for another attempt: a 409, and an error inside a 200. */
+  isToModel?: true
+}
 
 /** Resolves only with a 2xx reply. Any other rejection than `CallFailed` must be let through untouched. */
 export type Send = (call: Call) => Promise<Reply>

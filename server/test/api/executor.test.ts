@@ -88,10 +88,14 @@ describe.each(BACKENDS)('the executor on %s', (backend) => {
       if (body.input === 'broken') return status(500, {}, 'boom')(body, exchange)
       if (body.input === 'bad') return status(400, {}, 'no such field')(body, exchange)
       if (body.input === 'hang') return never()
+      if (body.input === 'never again') return status(503, { 'x-should-retry': 'false' })(body, exchange)
       if (nth > 1) return echo(body)
+      if (body.input === 'again') return status(400, { 'x-should-retry': 'true' })(body, exchange)
       return body.input === 'reset' ? exchange.response.destroy() : status(Number(body.input))(body, exchange)
     })
-    const items = ['503', '408', 'reset', 'broken', 'bad', 'hang'].map((input) => ({ input, expected: input }))
+    const items = ['503', '408', 'reset', 'broken', 'bad', 'hang', 'again', 'never again', '409', '502'].map(
+      (input) => ({ input, expected: input }),
+    )
     const job = await team.evaluate({ url: agent.url, items, retries: 2, timeoutMs: 700 })
     expect((await team.runs(job.id)).map((run) => [run.outcome, run.attempts, run.errorClass, run.httpStatus])).toEqual(
       [
@@ -101,11 +105,15 @@ describe.each(BACKENDS)('the executor on %s', (backend) => {
         ['ERRORED', 3, 'SERVER_ERROR', 500],
         ['ERRORED', 1, 'OTHER_HTTP', 400],
         ['ERRORED', 3, 'TIMEOUT', null],
+        ['PASSED', 2, null, 200],
+        ['ERRORED', 1, 'SERVER_ERROR', 503],
+        ['ERRORED', 1, 'OTHER_HTTP', 409],
+        ['PASSED', 2, null, 200],
       ],
     )
     expect(job).toMatchObject({
       status: 'COMPLETED',
-      summary: { passRate: 0.5, errored: 3 },
+      summary: { passRate: 0.5, errored: 5 },
       gate: { outcome: 'FAIL' },
     })
   })
@@ -141,6 +149,7 @@ describe.each(BACKENDS)('the executor on %s', (backend) => {
   test.each([
     ['TOLD_TO_WAIT', status(429, { 'retry-after': '86400' }), /asked Forge to wait 86400 seconds/],
     ['QUOTA', status(429, {}, '{"error":{"code":"insufficient_quota"}}'), /quota at .* is spent/],
+    ['QUOTA', status(429, { 'x-should-retry': 'false' }), /quota at .* is spent/],
     ['QUOTA', status(402), /quota at .* is spent/],
   ])('stops at once for %s, blames no item, and resumes', async (stopCause, refuse, reason) => {
     const team = await forge.tenant()

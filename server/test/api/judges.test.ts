@@ -384,3 +384,36 @@ test("only the agent's calls are in the run's trace, and no stored header sets a
   expect(traces.map((trace) => trace === traceId)).toEqual([true, false, false])
   expect(traces).not.toContain('1'.repeat(32))
 })
+
+test("a model's 409, and its overload or rate limit inside a 200, are tried again under the same ids", async () => {
+  const faults = [
+    (response) => response.writeHead(409).end(),
+    () => ({ error: { type: 'overloaded_error' } }),
+    () => ({ error: { code: 429 } }),
+  ]
+  const { team, judge, described } = await setUp(
+    (_body, { response, call }) => faults[call - 1]?.(response) ?? says('a'),
+  )
+  const settings = {
+    providers: described.providers,
+    url: undefined,
+    agent: { provider: 'judge' },
+    items: [{ input: 'a' }],
+  }
+  const job = await team.evaluate({ ...settings, retries: 2 })
+  const [{ id, ...run }] = (await team.node(job.id, '... on EvaluationJob { runs { nodes { id outcome attempts } } }'))
+    .runs.nodes
+  expect(run).toEqual({ outcome: 'PASSED', attempts: 4 })
+  expect(judge.requests.map(({ headers }) => [headers['x-forge-job-id'], headers['x-forge-run-id']])).toEqual(
+    Array.from({ length: 4 }, () => [job.id, id]),
+  )
+
+  judge.answer = () => ({ error: { code: 502, message: 'No upstream for judge-key-0123456789' } })
+  expect(await team.runs((await team.evaluate({ ...settings, retries: 0 })).id)).toMatchObject([
+    {
+      errorClass: 'SERVER_ERROR',
+      httpStatus: 200,
+      error: expect.stringMatching(/^HTTP 200, .*upstream for \[secret]/),
+    },
+  ])
+})

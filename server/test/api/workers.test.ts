@@ -72,6 +72,40 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     expect(job.statusReason).toMatch(/429/)
   })
 
+  test('an agent or a scorer that stays down stops the job, and a short outage does not', async () => {
+    const team = await forge.tenant()
+    await startWorker({ stallMs: 1000 })
+    const downWhen =
+      (isDown) =>
+      async (body, { response, call }) =>
+        isDown(call) ? sleep(10).then(() => response.writeHead(500).end()) : echo(body)
+    const agent = await mockAgent(downWhen(() => true))
+    const large = { url: agent.url, items: echoItems(1000), retries: 0, timeoutMs: 500, concurrency: 4 }
+    const stopped = { status: 'FAILED', stopCause: 'CALLS_FAILED' }
+
+    const dead = await team.evaluate(large)
+    expect(dead).toMatchObject({ ...stopped, statusReason: 'No call succeeded. HTTP 500.' })
+    expect(dead.summary.total).toBeLessThan(300)
+
+    const before = agent.requests.length
+    agent.answer = downWhen((call) => call > before + 10)
+    await team.act('resumeEvaluation', dead.id)
+    const died = await team.ended(dead.id)
+    expect(died).toMatchObject({ ...stopped, statusReason: expect.stringMatching(/succeeded for .*errors\. HTTP 500/) })
+    expect(died.summary.passed).toBe(10)
+
+    const brief = await mockAgent(downWhen((call) => call > 10 && call <= 40))
+    const items = echoItems(50)
+    expect(await team.evaluate({ ...large, url: brief.url, items })).toMatchObject({ status: 'COMPLETED' })
+
+    expect(
+      await team.evaluate({ ...large, url: brief.url, metrics: [{ type: 'CUSTOM', url: agent.url }] }),
+    ).toMatchObject({
+      ...stopped,
+      statusReason: expect.stringMatching(/^The scorer .* HTTP 500/),
+    })
+  })
+
   test('a repeated write changes nothing, and an earlier holder is shut out', async () => {
     const team = await forge.tenant()
     const { id } = await team.start({ url: (await mockAgent()).url })

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { failureOfStatus, isQuotaSpent, retryAfterMsOf } from '../../src/platform/failures.ts'
+import { errorInside, failureOfStatus, isQuotaSpent, retryAfterMsOf } from '../../src/platform/failures.ts'
 import { planLanes } from '../../src/evaluations/executor/lane-plan.ts'
 import { placeOf, positionOf } from '../../src/evaluations/pins.ts'
 
@@ -39,6 +39,21 @@ test('a quota that resets is a rate limit, and one that is spent is not', () => 
   expect(isQuotaSpent(400, 'Bad input: "my credit balance is too low"', null)).toBe(false)
   expect(isQuotaSpent(402, '', 1000)).toBe(false)
   expect(isQuotaSpent(429, '{"error":{"type":"insufficient_quota"}}', null)).toBe(true)
+})
+
+test.each([
+  ['{"error":{"code":502,"message":"Provider returned error"}}', 502],
+  ['{"error":{"code":"429"}}', 429],
+  ['{"choices":[{"error":{"code":402}}]}', 402],
+  ['{\n  "error": {\n    "type": "overloaded_error"\n  }\n}', 503],
+  ['data: {"choices":[],"error":null}\r\n\r\ndata: {"error":"Overloaded"}\r\n\r\n', 503],
+  ['{"error":{"code":400,"message":"Bad input: overloaded operators"}}', undefined],
+  ['{"error":"No such model"}', undefined],
+  ['{"error":null,"choices":[{"message":{"content":"overloaded"}}]}', undefined],
+  [`data: ${JSON.stringify({ choices: [{ delta: { content: '{"error":{"code":503}}' } }] })}`, undefined],
+  ['data: {"choices":[],"tool":{"error":"overloaded"}}', undefined],
+])('a 200 that holds %j stands for %s', (body, status) => {
+  expect(errorInside(body)?.status).toBe(status)
 })
 
 test("a job's lanes add up to its concurrency, and its positions map to places and back", () => {

@@ -4,12 +4,14 @@ import { replyText, type Reply } from '../../platform/outbound.ts'
 import type { Call } from '../../platform/send.ts'
 import {
   backoffMs,
+  errorInside,
   excerptOf,
   failureOfError,
   failureOfStatus,
   isQuotaSpent,
   isRateLimit,
   retryAfterMsOf,
+  shouldRetryOf,
   type Failure,
 } from '../../platform/failures.ts'
 import type { Session } from './session.ts'
@@ -28,8 +30,16 @@ export class Abandoned extends Error {}
 
 const LONGEST_WAIT_MS = 10 * 60_000
 
-function stopIfHopeless(session: Session, origin: string, { status }: Reply, body: string, waitMs: number | null) {
-  if (isQuotaSpent(status, body, waitMs)) {
+interface Refusal {
+  status: number
+  body: string
+  waitMs: number | null
+  shouldRetry: boolean | undefined
+}
+
+function stopIfHopeless(session: Session, origin: string, { status, body, waitMs, shouldRetry }: Refusal) {
+  const isLimitForGood = shouldRetry === false && waitMs === null && isRateLimit(status, body)
+  if (isLimitForGood || isQuotaSpent(status, body, waitMs)) {
     session.requestStop({
       cause: 'QUOTA',
       reason: `The quota at ${origin} is spent. HTTP ${status}: ${excerptOf(body)}`,
@@ -67,16 +77,25 @@ async function attempt(
       latencyMs: performance.now() - ticket.sentAt,
     }
   }
-  const { status, headers, latencyMs } = reply
-  if (status >= 200 && status < 300) return { reply, latencyMs }
+  const { headers, latencyMs } = reply
+  const isSuccess = reply.status >= 200 && reply.status < 300
+  const inside = isSuccess && request.isToModel ? errorInside(replyText(reply)) : null
+  if (isSuccess && !inside) return { reply, latencyMs }
 
-  const body = session.credentials.redact(replyText(reply))
+  const { status } = inside ?? reply
+  const body = session.credentials.redact(inside?.text ?? replyText(reply))
   const waitMs = retryAfterMsOf(headers, body, Date.now())
-  stopIfHopeless(session, origin, reply, body, waitMs)
-  if (!isRateLimit(status, body)) return { failure: failureOfStatus(status, headers, body), reply, waitMs, latencyMs }
-  throttle.pace.refused(ticket, performance.now(), waitMs)
-  session.nudgeLanes()
-  return { refusedForMs: waitMs }
+  const shouldRetry = shouldRetryOf(headers)
+  stopIfHopeless(session, origin, { status, body, waitMs, shouldRetry })
+  if (isRateLimit(status, body)) {
+    throttle.pace.refused(ticket, performance.now(), waitMs)
+    session.nudgeLanes()
+    return { refusedForMs: waitMs }
+  }
+  const failure = failureOfStatus(status, headers, body)
+  failure.retryable = shouldRetry ?? (failure.retryable || (status === 409 && request.isToModel === true))
+  if (inside) failure.message = `HTTP ${reply.status}, with an error in place of an answer. It said: ${excerptOf(body)}`
+  return { failure, reply, waitMs, latencyMs }
 }
 
 export async function call(session: Session, control: CallControl, request: Call) {

@@ -6,18 +6,17 @@ export const isFinal = (errorClass: string | null) =>
   errorClass !== null && errorClass !== 'SERVER_ERROR' && errorClass !== 'TIMEOUT'
 
 export class GraderFaults {
-  readonly #streaks = new Map<string, { kind: string; runs: number }>()
+  readonly #streaks = new Map<string, { kind: string; runs: number; since: number }>()
 
-  /** Takes how a run's last call to a grader ended. Gives how many runs in a row it has failed in that final way. */
-  count(grader: string, fault: CallFailed | null) {
-    if (!fault || !isFinal(fault.failure.errorClass)) {
-      this.#streaks.delete(grader)
-      return 0
-    }
-    const kind = `${fault.failure.errorClass} ${fault.reply?.status}`
+  /** Takes how a run's last call to a grader ended. Gives the runs in a row for which it has failed in that way. */
+  count(grader: string, fault: CallFailed | null, now: number) {
+    if (!fault) return void this.#streaks.delete(grader)
+    const { errorClass } = fault.failure
+    // One outage shows as 502, 503 and timeouts by turns.
+    const kind = isFinal(errorClass) ? `${errorClass} ${fault.reply?.status}` : 'outage'
     const earlier = this.#streaks.get(grader)
-    const runs = earlier?.kind === kind ? earlier.runs + 1 : 1
-    this.#streaks.set(grader, { kind, runs })
-    return runs
+    const streak = earlier?.kind === kind ? earlier : { kind, runs: 0, since: now }
+    this.#streaks.set(grader, streak)
+    return { runs: ++streak.runs, outageMs: kind === 'outage' ? now - streak.since : null }
   }
 }

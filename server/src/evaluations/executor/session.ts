@@ -6,7 +6,7 @@ import { ForgeError } from '../../platform/errors.ts'
 import { createOutbound, type Outbound } from '../../platform/outbound.ts'
 import type { CallFailed } from '../../platform/send.ts'
 import { plural, storable } from '../../platform/text.ts'
-import type { Stop } from '../job-state.ts'
+import { commonestError, type Stop } from '../job-state.ts'
 import { failsFast, pinsOf, placeOf } from '../pins.ts'
 import { totalOf } from '../rates.ts'
 import { Credentials } from './credentials.ts'
@@ -20,6 +20,8 @@ const REFRESH_MS = 3000
 const PROGRESS_EVERY_MS = 200
 /** This many calls must fail alike before the rest are given up. Each resume asks for more, so none is stuck for good. */
 const FIRST_CALLS = 20
+/** An agent that has never answered gets this share of the time that a stall may last: a minute, to start up in. */
+const START_UP_SHARE = 0.1
 
 export class Session {
   readonly job: EvaluationJob
@@ -36,6 +38,7 @@ export class Session {
   readonly #services: Services
   readonly #earlyStop: EarlyStop | null
   readonly #stallMs: number
+  readonly #startUpEndsAt: number
   readonly #throttles = new Map<string, Throttle>()
   readonly #graderFaults = new GraderFaults()
   /** The job's calls a second, by origin. */
@@ -46,9 +49,12 @@ export class Session {
   #spentUsd = 0
   #finished = 0
   #progressAt = performance.now()
+  /** The job's counts when a run last got an answer. */
+  #lastAnswer = { answered: -1, errored: 0, at: 0 }
   #observedAt = performance.now()
   #publishedAt = 0
   #firstCallsJudged: boolean
+  #firstCallsFailed = false
 
   constructor(services: Services, job: EvaluationJob, dataset: Version, earlyStop: EarlyStop | null, stallMs: number) {
     const { bytes, itemCount } = datasetContent(dataset)
@@ -58,6 +64,7 @@ export class Session {
     this.outbound = createOutbound(() => this.credentials.allowed, job.concurrency)
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
+    this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE
     this.#spentUsd = job.spentUsd.toNumber()
     this.#laneCount = planLanes(job.concurrency, job.planned, failsFast(job)).length
     // A derived job's first runs are mostly copies, which say nothing about its own calls.
@@ -133,7 +140,10 @@ export class Session {
   async observe(state: JobState) {
     const now = performance.now()
     // Time spent frozen, or cut off from the database, is no stall of the agent's.
-    if (now - this.#observedAt > LEASE_MS) this.#progressAt += now - this.#observedAt
+    if (now - this.#observedAt > LEASE_MS) {
+      this.#progressAt += now - this.#observedAt
+      this.#lastAnswer.at += now - this.#observedAt
+    }
     this.#observedAt = now
     this.#spentUsd = Math.max(this.#spentUsd, state.spentUsd)
     if (totalOf(state) > this.#finished) {
@@ -163,6 +173,7 @@ export class Session {
       })
     }
     await this.#judgeFirstCalls(state)
+    await this.#judgeOutage(state, now)
     if (now - this.#refreshedAt > REFRESH_MS) {
       this.refresh().catch((err: unknown) => this.#services.log.warn({ err }, "could not refresh a job's secrets"))
     }
@@ -174,11 +185,29 @@ export class Session {
 
   /** Takes in how a run's last call to a judge or a scorer ended. */
   observeGrader(grader: string, fault: CallFailed | null) {
-    const runs = this.#graderFaults.count(grader, fault)
-    if (runs < this.#faultsToStop) return
+    const { runs = 0, outageMs = null } = this.#graderFaults.count(grader, fault, performance.now()) ?? {}
+    if (runs < this.#faultsToStop || (outageMs !== null && outageMs <= this.#stallMs)) return
     this.requestStop({
       cause: 'CALLS_FAILED',
       reason: `${grader} failed the same way for ${runs} runs in a row. Mend it, resume the job, and re-score it for those runs. ${fault?.message}`,
+    })
+  }
+
+  /** Errored runs are no progress, but a short outage or a few hard items must not stop a job. */
+  async #judgeOutage(state: JobState, now: number) {
+    const answered = totalOf(state) - state.errored
+    if (answered > this.#lastAnswer.answered) this.#lastAnswer = { answered, errored: state.errored, at: now }
+    const errored = state.errored - this.#lastAnswer.errored
+    const neverStarted = answered === 0 && this.#firstCallsFailed && now > this.#startUpEndsAt
+    const isDown = errored >= this.#faultsToStop && now - this.#lastAnswer.at > this.#stallMs
+    if (this.stop || state.isStopping || !(neverStarted || isDown)) return
+    const what =
+      answered === 0
+        ? 'No call succeeded.'
+        : `No call succeeded for ${plural(Math.round(this.#stallMs / 60_000), 'minute')}. Mend the agent, resume the job, and retry its errors.`
+    this.requestStop({
+      cause: 'CALLS_FAILED',
+      reason: `${what} ${await commonestError(this.#services.db, this.job.id)}`,
     })
   }
 
@@ -191,6 +220,7 @@ export class Session {
     const [first] = runs
     if (!first || runs.length < count) return
     this.#firstCallsJudged = true
+    this.#firstCallsFailed = runs.every((run) => run.errorClass !== null)
     if (
       isFinal(first.errorClass) &&
       runs.every((run) => run.errorClass === first.errorClass && run.httpStatus === first.httpStatus)

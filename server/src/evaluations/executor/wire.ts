@@ -15,13 +15,17 @@ export class Wire {
   #repliedAt = 0
   readonly #session: Session
   readonly #control: CallControl
-  readonly #uuid: string
+  readonly #ids: Call['headers']
   readonly #traceparent: string
 
   constructor(session: Session, control: CallControl, uuid: string, traceUuid = uuid) {
     this.#session = session
     this.#control = control
-    this.#uuid = uuid
+    this.#ids = {
+      'x-forge-job-id': `evaluation:${session.job.id}`,
+      'x-forge-run-id': `run:${uuid}`,
+      'x-correlation-id': session.job.correlationId,
+    }
     const traceId = traceUuid.replaceAll('-', '')
     this.#traceparent = `00-${traceId}-${traceId.slice(16)}-01`
   }
@@ -39,18 +43,13 @@ export class Wire {
     return sent.reply
   }
 
-  /** To the user's own service, which is told the run's ids. Its secret headers go to its own origin only. */
+  /** To the user's own service. Its secret headers go to its own origin only. */
   to(endpoint: { url: string; headerNames: string[] }): Send {
-    const { job, credentials } = this.#session
+    const { credentials } = this.#session
     return (request) => {
-      const trace = {
-        'x-forge-job-id': `evaluation:${job.id}`,
-        'x-forge-run-id': `run:${this.#uuid}`,
-        'x-correlation-id': job.correlationId,
-      }
       const secrets = credentials.headersFor(endpoint)
       const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
-      request.headers = Object.assign(trace, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
+      request.headers = Object.assign({}, this.#ids, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
       return this.#send(request)
     }
   }
@@ -61,7 +60,7 @@ export class Wire {
     return modelClient(pin, credentials.ofProvider(providerId), (request) => {
       // Signing in to a provider is no part of an answer's latency.
       this.#repliedAt = 0
-      return this.#send({ ...request, headers: { ...request.headers } })
+      return this.#send({ ...request, isToModel: true, headers: { ...this.#ids, ...request.headers } })
     })
   }
 }
