@@ -7,7 +7,7 @@ import { badInput, ForgeError } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
 import { email, name, validate, withoutNulls } from '../platform/validation.ts'
 import { countAttempt, networkOf } from './attempts.ts'
-import { requirePerson, signedIn } from './authorize.ts'
+import { freshEdit, requirePerson, signedIn } from './authorize.ts'
 import { join, requireInvitation } from './invitations.ts'
 import { hashPassword, password } from './password-hash.ts'
 import { startSession } from './sign-ins.ts'
@@ -85,7 +85,8 @@ export async function findMe(ctx: Context) {
 }
 
 export async function updateUser(ctx: Context, input: object) {
-  const where = { id: requirePerson(ctx) }
-  const data = validate(z.object({ name: name.optional() }), withoutNulls(input))
-  return { ...(await ctx.db.user.update({ where, data })), signInId: signedIn(ctx).signInId }
+  const id = requirePerson(ctx)
+  const { previousName, ...fields } = validate(z.object({ name, previousName: name }).partial(), withoutNulls(input))
+  const edit = { where: { id, name: previousName }, data: { ...fields, updatedAt: new Date() } }
+  return { ...freshEdit(await ctx.db.user.updateManyAndReturn(edit)), signInId: signedIn(ctx).signInId }
 }

@@ -56,8 +56,11 @@ export const deletedBy = (ctx: Context, row: { id: string; slug: string }) => ({
   slug: `${row.slug}~${row.id}`,
 })
 
-/** Takes the result of an update that matched on the revision that the caller had read. */
+export const staleEdit = () =>
+  new ForgeError('CONFLICT', 'Someone changed this after you read it. Read it again and repeat your edit.')
+
+/** Takes the result of an update that matched on what the caller had read, such as the revision. */
 export function freshEdit<Row>([row]: Row[]): Row {
   if (row) return row
-  throw new ForgeError('CONFLICT', 'Someone changed this after you read it. Read it again and repeat your edit.')
+  throw staleEdit()
 }

@@ -51,8 +51,15 @@ builder.mutationFields((t) => {
     changeMemberRole: t.field({
       type: Member,
       description: "Needs ADMIN, and a role no lower than the old or the new. The member's API keys drop with it.",
-      args: { id, role: t.arg({ type: RoleEnum, required: true }) },
-      resolve: (_root, args, ctx) => changeMemberRole(ctx, args.id, args.role),
+      args: {
+        id,
+        role: t.arg({ type: RoleEnum, required: true }),
+        previousRole: t.arg({
+          type: RoleEnum,
+          description: 'The role that you read. If it has changed since, this is a CONFLICT.',
+        }),
+      },
+      resolve: (_root, args, ctx) => changeMemberRole(ctx, args.id, args.role, args.previousRole),
     }),
     removeMember: t.field({
       type: Member,

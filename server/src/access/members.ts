@@ -6,7 +6,7 @@ import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { limitKeysOf } from './api-keys.ts'
 import { audit } from './audit.ts'
-import { requirePerson, requireRole, signedIn } from './authorize.ts'
+import { requirePerson, requireRole, signedIn, staleEdit } from './authorize.ts'
 import { limitInvitationsOf } from './invitations.ts'
 import { organizationTarget, requireOrganization, visibleOrganizations } from './organizations.ts'
 import { lockRoles } from './role-lock.ts'
@@ -55,10 +55,11 @@ async function setRole(ctx: Context, member: Member, role: Role) {
   return changed
 }
 
-export function changeMemberRole(request: Context, id: string, role: Role) {
+export function changeMemberRole(request: Context, id: string, role: Role, previousRole?: Role | null) {
   return inTransaction(request, async (ctx) => {
     const member = await lockMember(ctx, id)
     for (const least of ['ADMIN', member.role, role] as const) requireRole(ctx, member, least)
+    if (previousRole && previousRole !== member.role) throw staleEdit()
     return setRole(ctx, member, role)
   })
 }

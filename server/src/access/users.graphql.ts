@@ -69,7 +69,10 @@ builder.queryField('me', (t) =>
 
 const UpdateUserInput = builder.inputType('UpdateUserInput', {
   description: 'What is left out stays as it is.',
-  fields: (t) => ({ name: t.string() }),
+  fields: (t) => ({
+    name: t.string(),
+    previousName: t.string({ description: 'The name that you read. If it has changed since, this is a CONFLICT.' }),
+  }),
 })
 
 builder.mutationFields((t) => ({

@@ -55,7 +55,8 @@ async function readAccess(ctx: Context, agent: Owned, input: unknown) {
   const wanted = validate(accessSchema, input)
   const visibility = wanted.visibility ?? agent.visibility
   let { ownerId } = agent
-  if (wanted.ownerId) {
+  // An owner who has left stays on the agent, and sending them back unchanged is no edit.
+  if (wanted.ownerId && wanted.ownerId !== `user:${ownerId}`) {
     const userId = uuidOf('user', wanted.ownerId)
     const isMember =
       userId && (await ctx.db.membership.count({ where: { organizationId: agent.organizationId, userId } }))

@@ -1,6 +1,7 @@
 import SchemaBuilder from '@pothos/core'
 import PrismaPlugin from '@pothos/plugin-prisma'
 import { GraphQLError } from 'graphql'
+import * as z from 'zod'
 import type PrismaTypes from '../../generated/pothos.ts'
 import { getDatamodel } from '../../generated/pothos.ts'
 import type { Context } from './context.ts'
@@ -30,7 +31,7 @@ builder.scalarType('DateTime', {
   description: 'A moment in ISO 8601 form, such as `2027-01-31T09:30:00Z`.',
   serialize: (date) => date.toISOString(),
   parseValue(value) {
-    const date = new Date(typeof value === 'string' && /^\d{4}-\d\d-\d\d/.test(value) ? value : Number.NaN)
+    const date = new Date(typeof value === 'string' && z.regexes.date.test(value.slice(0, 10)) ? value : Number.NaN)
     if (Number.isNaN(date.getTime())) throw new GraphQLError('A DateTime looks like "2027-01-31T09:30:00Z".')
     return date
   },

@@ -17,7 +17,7 @@ import { inTransaction, lock } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
-import { slugOf } from '../platform/text.ts'
+import { likeLiteral, slugOf } from '../platform/text.ts'
 import { name, prose, text, validate } from '../platform/validation.ts'
 import { artifactTarget, KINDS, nounOf } from './kinds.ts'
 
@@ -92,9 +92,12 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
   const key = { projectId: project.id, kind, slug: slugOf(fields.name) }
   await lockKey(ctx, key)
   if (await ctx.db.artifact.findUnique({ where: { projectId_kind_slug: key } })) {
+    const advice = (await ctx.db.artifact.count({ where: { ...visibleArtifacts(ctx), ...key } }))
+      ? `Write "${key.slug}" to mean that one`
+      : 'It is private: ask its owner or an ADMIN to share it with the project'
     throw new ForgeError(
       'CONFLICT',
-      `Another ${nounOf(kind)} has the slug "${key.slug}". Write "${key.slug}" to mean that one, or choose another name.`,
+      `Another ${nounOf(kind)} has the slug "${key.slug}". ${advice}, or choose another name.`,
     )
   }
   const tenancy = { organizationId: project.organizationId, ownerId: signedIn(ctx).userId }
@@ -105,12 +108,21 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
   return artifact
 }
 
-/** The artifact with this name or slug, locked, and created if it is missing. Call it inside a transaction. */
+/** The one that was renamed to this, unless several were. */
+async function renamedTo(ctx: Context, { projectId, kind }: Key, artifactName: string) {
+  const named = { name: { equals: likeLiteral(artifactName), mode: 'insensitive' as const } }
+  const where = { ...visibleArtifacts(ctx), projectId, kind, deletedAt: null, ...named }
+  const [only, other] = await ctx.db.artifact.findMany({ where, take: 2 })
+  return other ? undefined : only
+}
+
+/** The artifact with this slug or else this name, and created if it is missing. Call it inside a transaction. */
 export async function ensureArtifact(ctx: Context, project: Project, kind: ArtifactKind, artifactName: string) {
   const key = { projectId: project.id, kind, slug: slugOf(artifactName) }
   await lockKey(ctx, key)
   const existing = await ctx.db.artifact.findFirst({ where: { ...visibleArtifacts(ctx), ...key } })
-  if (!existing) return createArtifact(ctx, project, kind, { name: artifactName })
+  if (!existing)
+    return (await renamedTo(ctx, key, artifactName)) ?? createArtifact(ctx, project, kind, { name: artifactName })
   // "C++" and "C#" share a slug, and must not share a history. A renamed artifact still answers to its first name.
   const spelling = (written: string) => written.toLowerCase().replace(/[\s_-]+/g, '-')
   const isSame =

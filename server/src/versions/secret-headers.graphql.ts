@@ -36,7 +36,13 @@ builder.mutationField('replaceSecretHeaders', (t) =>
       id: t.arg.id({ required: true }),
       url: t.arg.string({ required: true, description: 'Any URL on the origin that the headers are sent to.' }),
       headers: t.arg({ type: [HeaderInput], required: true }),
+      previousUpdatedAt: t.arg({
+        type: 'DateTime',
+        description:
+          'The latest `updatedAt` that you read of these headers. If one has changed since, this is a CONFLICT.',
+      }),
     },
-    resolve: (_root, { id, url, headers }, ctx) => replaceHeaders(ctx, id, { url, headers: readHeaders(headers) }),
+    resolve: (_root, { id, url, headers, previousUpdatedAt }, ctx) =>
+      replaceHeaders(ctx, id, { url, headers: readHeaders(headers) }, previousUpdatedAt),
   }),
 )

@@ -2,12 +2,12 @@
 import * as z from 'zod'
 import type { SecretHeader } from '../../generated/prisma/client.ts'
 import { audit } from '../access/audit.ts'
-import { madeBy, signedIn } from '../access/authorize.ts'
+import { madeBy, signedIn, staleEdit } from '../access/authorize.ts'
 import { hintOf, reseal } from '../platform/cipher.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { badInput } from '../platform/errors.ts'
-import { headersSchema } from '../platform/header-schema.ts'
+import { headerNamesOf, headersSchema } from '../platform/header-schema.ts'
 import { newUuid } from '../platform/ids.ts'
 import { batched } from '../platform/loaders.ts'
 import { httpUrl, validate } from '../platform/validation.ts'
@@ -44,7 +44,7 @@ export async function storeHeaders(
 }
 
 /** Gives stored headers new values, which running jobs pick up within seconds. */
-export function replaceHeaders(request: Context, id: string, input: unknown) {
+export function replaceHeaders(request: Context, id: string, input: unknown, previousUpdatedAt?: Date | null) {
   return inTransaction(request, async (ctx) => {
     const artifact = await lockArtifact(ctx, await requireArtifact(ctx, id, 'MEMBER'))
     const { url, headers } = validate(z.object({ url: httpUrl, headers: headersSchema }), input)
@@ -52,6 +52,8 @@ export function replaceHeaders(request: Context, id: string, input: unknown) {
     const stored = await ctx.db.secretHeader.findMany({ where: { artifactId: artifact.id, origin } })
     const unknown = Object.keys(headers).find((written) => !stored.some(({ name }) => name === written.toLowerCase()))
     if (unknown) throw badInput(`No version sends ${unknown} to ${origin}. Make a version with that header.`, 'headers')
+    const replaced = stored.filter(({ name }) => headerNamesOf(headers).includes(name))
+    if (previousUpdatedAt && replaced.some(({ updatedAt }) => updatedAt > previousUpdatedAt)) throw staleEdit()
     await storeHeaders(ctx, artifact.id, url, headers)
     return artifact
   })

@@ -50,6 +50,10 @@ test('sign-up is closed unless the operator opens it, and gives no rights', asyn
   expect(await forge.as(accessToken).run('mutation { updateUser(input: { name: "Renamed" }) { name } }')).toEqual({
     name: 'Renamed',
   })
+  const rename = () =>
+    forge.as(accessToken).run('mutation { updateUser(input: { name: "Next", previousName: "Renamed" }) { name } }')
+  expect(await rename()).toEqual({ name: 'Next' })
+  await expect(rename()).rejects.toMatchObject({ code: 'CONFLICT' })
   await expect(browser.register({ email })).rejects.toMatchObject({ code: 'CONFLICT' })
   expect((await db().user.findUnique({ where: { email } })).passwordHash).toMatch(/^\$argon2id\$/)
 })

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { EXAMPLE_ORIGIN } from '../../src/platform/example-agent.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { codeOf, invite, newAddress, tokenIn, useForge } from '../support/forge.ts'
 
@@ -34,6 +35,26 @@ test('an invitation makes one account, for its own address, with its role', asyn
   expect(await roleIn(forge.as((await register(email)).accessToken), team)).toBe('VIEWER')
   expect(await preview(link)).toBeNull()
   await expect(invite(team, team.organization, email)).rejects.toMatchObject({ code: 'CONFLICT' })
+})
+
+test('a role is not changed from a stale copy, and an agent can be edited after its owner has left', async () => {
+  const team = await forge.tenant()
+  const member = await team.member('MEMBER')
+  const input = { project: team.project, name: 'bot', version: { url: EXAMPLE_ORIGIN } }
+  const agent = await member.run('mutation ($input: CreateAgentInput!) { createAgent(input: $input) { id } }', {
+    input,
+  })
+  expect(await setRole(team, member, 'VIEWER, previousRole: MEMBER')).toBeUndefined()
+  expect(await setRole(team, member, 'ADMIN, previousRole: MEMBER')).toBe('CONFLICT')
+  await remove(team, member)
+  const edit = `input: { revision: 1, language: "Go", ownerId: "${member.userId}" }`
+  expect(await team.act('updateAgent', agent.id, edit)).toEqual(agent)
+})
+
+test('a key cannot expire on a day that does not exist', async () => {
+  await expect((await forge.tenant()).key('MEMBER', { expiresAt: '2999-02-31' })).rejects.toThrow(
+    /A DateTime looks like/,
+  )
 })
 
 test('an invitation that was replaced, revoked, has expired or lost its organization is dead', async () => {

@@ -124,6 +124,27 @@ test('an edit from a stale copy is a conflict', async () => {
   expect(found).toEqual({ name: 'Renamed', tags: ['a'] })
 })
 
+test('a secret is not replaced from a stale copy', async () => {
+  const [team, { url }] = [await forge.tenant(), await mockAgent()]
+  const { agent } = await team.start({ url, agent: { headers: [{ name: 'X-Key', value: 'first' }] } })
+  const { activeVersion } = await team.node(agent.id, '... on Agent { activeVersion { headers { updatedAt } } }')
+  const read = `url: "${url}", previousUpdatedAt: "${activeVersion.headers[0].updatedAt}"`
+  const replace = (value) =>
+    team.act('replaceSecretHeaders', agent.id, `${read}, headers: [{ name: "X-Key", value: "${value}" }]`)
+  await replace('second')
+  await expect(replace('lost')).rejects.toMatchObject({ code: 'CONFLICT' })
+})
+
+test('a renamed artifact answers to both names, and a private one says why it does not', async () => {
+  const [team, { url }] = [await forge.tenant(), await mockAgent()]
+  const { agent } = await team.start({ url, name: 'bot' })
+  await team.act('updateArtifact', agent.id, 'input: { revision: 1, name: "Helper" }')
+  for (const name of ['bot', 'helper']) expect((await team.start({ url, name })).agent).toEqual(agent)
+  expect((await team.start({ url, name: 'H_lper' })).agent).not.toEqual(agent)
+  await team.act('updateAgent', agent.id, 'input: { revision: 2, visibility: PRIVATE }')
+  await expect((await team.key('MEMBER')).start({ url, name: 'bot' })).rejects.toThrow(/It is private/)
+})
+
 test('the same content in any format makes no new dataset version, and a new one is active at once', async () => {
   const team = await forge.tenant()
   const csv = 'input,expected,topic\n你好 🙂,007,a\n'
