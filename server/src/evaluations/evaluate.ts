@@ -9,11 +9,13 @@ import { profileVersionSchema } from '../metrics/metric-schema.ts'
 import { profiles } from '../metrics/profiles.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
+import { uuidOf } from '../platform/ids.ts'
 import { name, text, validate } from '../platform/validation.ts'
 import { promptVersionSchema } from '../prompts/prompt-schema.ts'
 import { prompts } from '../prompts/prompts.ts'
 import { providerSchema } from '../providers/provider-schema.ts'
 import { ensureProvider } from '../providers/providers.ts'
+import { visibleJobs } from './jobs.ts'
 import { queueJob } from './queue-job.ts'
 import { createJob, startOptions } from './start.ts'
 
@@ -26,13 +28,26 @@ export const evaluateSchema = startOptions.extend({
   profile: z.object({ name, version: profileVersionSchema }).optional(),
 })
 
+type Input = z.output<typeof evaluateSchema>
+
+/** A request that is sent again after a lost reply names an upload that its first attempt used up. */
+async function datasetOfRepeat(ctx: Context, projectId: string, { idempotencyKey, dataset }: Input) {
+  const uploadId = uuidOf('upload', dataset.version.uploadId ?? '')
+  if (!idempotencyKey || !uploadId || (await ctx.db.upload.count({ where: { id: uploadId } }))) return null
+  const where = { ...visibleJobs(ctx), projectId, idempotencyKey }
+  return ctx.db.evaluationJob.findFirst({ where }).datasetVersion({ include: { artifact: true } })
+}
+
 export async function evaluate(request: Context, input: unknown) {
-  const { project: reference, agent, dataset, prompt, profile, providers, ...options } = validate(evaluateSchema, input)
+  const given = validate(evaluateSchema, input)
+  const { project: reference, agent, dataset, prompt, profile, providers, ...options } = given
   const job = await inTransaction(request, async (ctx) => {
     const project = await ensureProject(ctx, reference)
     for (const provider of providers) await ensureProvider(ctx, project, provider)
     const subjects = {
-      dataset: await datasets.ensureVersion(ctx, project, dataset.name, dataset.version),
+      dataset:
+        (await datasetOfRepeat(ctx, project.id, given)) ??
+        (await datasets.ensureVersion(ctx, project, dataset.name, dataset.version)),
       agent: await agents.ensureVersion(ctx, project, agent.name, agent.version),
       prompt: prompt && (await prompts.ensureVersion(ctx, project, prompt.name, prompt.version)),
       profile: profile && (await profiles.ensureVersion(ctx, project, profile.name, profile.version)),

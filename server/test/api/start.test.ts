@@ -89,6 +89,16 @@ test('an idempotency key starts one job, however many ask at once', async () => 
   await expect(start({ minPassRate: 0.1 })).rejects.toMatchObject({ code: 'CONFLICT' })
 })
 
+test('a request that is sent again gets its job, though the first used up its upload', async () => {
+  const [team, { url }] = [await forge.tenant(), await mockAgent()]
+  const { id: uploadId } = await team.upload('qa.csv', qa.text)
+  const request = { url, dataset: { uploadId }, idempotencyKey: 'build-17' }
+  const first = await team.evaluate(request)
+  expect((await team.start(request)).id).toBe(first.id)
+  await expect(team.start({ ...request, trials: 2 })).rejects.toMatchObject({ code: 'CONFLICT' })
+  await expect(team.start({ ...request, idempotencyKey: 'build-18' })).rejects.toMatchObject({ code: 'NOT_FOUND' })
+})
+
 test('many first evaluations at once make one project and one version of everything', async () => {
   const team = await forge.tenant()
   const { url } = await mockAgent()

@@ -42,7 +42,9 @@ const ACCOUNT = graphql(`
   }
 `)
 
-const UPDATE = graphql('mutation UpdateUser($name: String!) { updateUser(input: { name: $name }) { id } }')
+const UPDATE = graphql(
+  'mutation UpdateUser($name: String!, $was: String!) { updateUser(input: { name: $name, previousName: $was }) { id } }',
+)
 const SEND_VERIFICATION = graphql('mutation SendVerification { sendVerificationEmail }')
 const SEND_CODE = graphql('mutation SendCode { requestPasswordChangeCode }')
 const CHANGE_PASSWORD = graphql(
@@ -111,7 +113,9 @@ export function Account() {
               <Panel title="Details" about="Your name appears beside what you change.">
                 <Form
                   submit="Save"
-                  action={(values) => mutate(UPDATE, { name: values.required('name') }).then(() => toast('Saved.'))}
+                  action={(values) =>
+                    mutate(UPDATE, { name: values.required('name'), was: me.name }).then(() => toast('Saved.'))
+                  }
                 >
                   <TextField name="name" label="Name" required defaultValue={me.name} />
                   <p className="flex flex-wrap items-center gap-3">

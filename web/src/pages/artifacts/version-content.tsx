@@ -17,14 +17,14 @@ import { PromptPreview } from './prompt-preview.tsx'
 import type { Version, VersionOf } from './version-query.ts'
 
 const REPLACE = graphql(`
-  mutation ReplaceSecret($id: ID!, $url: String!, $headers: [HeaderInput!]!) {
-    replaceSecretHeaders(id: $id, url: $url, headers: $headers) {
+  mutation ReplaceSecret($id: ID!, $url: String!, $headers: [HeaderInput!]!, $updatedAt: DateTime) {
+    replaceSecretHeaders(id: $id, url: $url, headers: $headers, previousUpdatedAt: $updatedAt) {
       id
     }
   }
 `)
 
-function ReplaceSecret({ id, url, name }: { id: string; url: string; name: string }) {
+function ReplaceSecret({ name, ...secret }: { id: string; url: string; name: string; updatedAt: string | null }) {
   if (!useProject().canEdit) return null
   return (
     <Dialog
@@ -41,7 +41,7 @@ function ReplaceSecret({ id, url, name }: { id: string; url: string; name: strin
           submit="Replace"
           onCancel={close}
           action={async (values) => {
-            await mutate(REPLACE, { id, url, headers: [{ name, value: values.required('value') }] })
+            await mutate(REPLACE, { ...secret, headers: [{ name, value: values.required('value') }] })
             close()
             toast('The secret is replaced.')
           }}
@@ -80,12 +80,12 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
         [
           'Headers',
           version.headers.length > 0 &&
-            version.headers.map(({ name, hint }) => (
+            version.headers.map(({ name, hint, updatedAt }) => (
               <div key={name} className="flex items-center gap-2">
                 <Code>
                   {name}: {hint}
                 </Code>{' '}
-                <ReplaceSecret id={version.artifact.id} url={version.url ?? ''} name={name} />
+                <ReplaceSecret id={version.artifact.id} url={version.url ?? ''} name={name} updatedAt={updatedAt} />
               </div>
             )),
         ],

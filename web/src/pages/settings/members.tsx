@@ -31,7 +31,7 @@ export const MEMBERS = graphql(`
 `)
 
 const CHANGE_ROLE = graphql(
-  'mutation ChangeRole($id: ID!, $role: Role!) { changeMemberRole(id: $id, role: $role) { id } }',
+  'mutation ChangeRole($id: ID!, $role: Role!, $was: Role!) { changeMemberRole(id: $id, role: $role, previousRole: $was) { id } }',
 )
 const REMOVE = graphql('mutation RemoveMember($id: ID!) { removeMember(id: $id) { id } }')
 const TRANSFER = graphql(
@@ -54,7 +54,7 @@ function RoleCell(props: Props) {
   const { organization, member } = props
   if (!canManage(props)) return words(member.role)
   const change = (role: Schema<'Role'>) =>
-    mutate(CHANGE_ROLE, { id: member.id, role }).then(
+    mutate(CHANGE_ROLE, { id: member.id, role, was: member.role }).then(
       () => toast(`${member.name} is now ${words(role)}.`),
       (error) => toast(problemOf(error).message, 'bad'),
     )

@@ -31,6 +31,7 @@ export const AGENT_SETTINGS = graphql(`
     headers {
       name
       hint
+      updatedAt
     }
   }
 `)
