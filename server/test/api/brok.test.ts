@@ -376,7 +376,7 @@ test('the record names no flag of the command line', async () => {
   const job = await team.job({ gate: { baseline: 'active' } })
   const { stateReason } = await team.read(job.agentVersion.id, 'AgentVersion', 'stateReason')
   expect(stateReason).toBe(
-    'On cases: There is no baseline: no earlier job ran the active versions with these metrics and items.',
+    'On cases: There is no baseline: no earlier job ran the active versions with these metrics and items, and errored in under a fifth of its calls.',
   )
   for (const question of ['Should we roll bot back?', 'How did the last evaluation go?'])
     expect(textOf(await ask(team, question))).not.toMatch(/--|forge promote/)
