@@ -1,3 +1,4 @@
+import v8 from 'node:v8'
 import { PrismaPg } from '@prisma/adapter-pg'
 import pg from 'pg'
 import type { Logger } from 'pino'
@@ -31,7 +32,12 @@ export const preferLz4 = (client: pg.ClientBase) =>
   client.query(`SELECT set_config(name, 'lz4', false) FROM pg_settings
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
 
-export const createPrisma = (pool: pg.Pool) => new PrismaClient({ adapter: new PrismaPg(pool) })
+export function createPrisma(pool: pg.Pool) {
+  // Prisma's query compiler is WebAssembly that runs about once a query shape. By default V8 spends a third of a
+  // start's CPU on optimizing it; with this budget it optimizes only what stays hot.
+  v8.setFlagsFromString('--wasm-tiering-budget=200000000')
+  return new PrismaClient({ adapter: new PrismaPg(pool) })
+}
 
 /** Long enough for the largest import. */
 const TRANSACTION_LIMITS = { maxWait: 30_000, timeout: 30 * 60_000 }
