@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { findPostgres } from '../../src/app/embedded/programs.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { workspace } from '../support/cli.ts'
 import { scratchFolder } from '../support/infrastructure.ts'
@@ -18,7 +19,9 @@ test('the packed file installs elsewhere, evaluates the example and serves', { t
   fs.writeFileSync(path.join(folder, 'package.json'), '{}')
   npm(folder, 'install', `./${packed}`, '--prefer-offline', '--no-audit')
 
-  const { forge, serve } = workspace({}, path.join(folder, 'node_modules', '.bin', 'forge'))
+  // The set-up script may have put PostgreSQL inside this checkout, where an install elsewhere does not look.
+  const PATH = [process.env.PATH, findPostgres()].join(path.delimiter)
+  const { forge, serve } = workspace({ PATH }, path.join(folder, 'node_modules', '.bin', 'forge'))
   const { url } = await serve({ fromNothing: true })
   await forge(['init'])
   expect((await forge(['eval', '--json'])).json().summary.passed).toBe(18)

@@ -54,7 +54,8 @@ export function requirePostgres(cluster: string, major?: number) {
     'UNAVAILABLE',
     major === undefined
       ? `Forge needs the server programs of PostgreSQL ${OLDEST_POSTGRES} or newer, and found none. Install them with ` +
-          '`sudo apt-get install postgresql` or `brew install postgresql@17`, or set FORGE_DATABASE_URL.'
+          '`sudo apt-get install postgresql` or `brew install postgresql@17`, or set FORGE_DATABASE_URL. ' +
+          "If `npm start` installed them in a clone, put that clone's .tools/bin on PATH."
       : `The database in ${cluster} was made by PostgreSQL ${major}, which is not installed, so Forge has left it ` +
           `untouched. Install PostgreSQL ${major} and put its bin folder on PATH. To change versions after that, run ` +
           '`forge backup`, and then `forge restore` with a new FORGE_DATA_DIR and the other version first on PATH.',
