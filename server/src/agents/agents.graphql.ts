@@ -1,11 +1,15 @@
 import type { InputFieldBuilder } from '@pothos/core'
+import type { Version } from '../../generated/prisma/client.ts'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import type { Context } from '../platform/context.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { Provider } from '../providers/providers.graphql.ts'
 import { loadProvider } from '../providers/providers.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { readable } from '../versions/readable.ts'
 import { HeaderInput, readHeaders, SecretHeader } from '../versions/secret-headers.graphql.ts'
 import { loadHeaderHints } from '../versions/secret-headers.ts'
 import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, type PROTOCOLS } from './agent-schema.ts'
@@ -50,13 +54,19 @@ builder.objectFields(Agent, (t) => ({
     description: SHOWN_AS_TEXT,
     resolve: (agent) => agentDetails(agent).metadata,
   }),
-  healthUrl: t.string({ nullable: true, resolve: (agent) => agentDetails(agent).healthUrl }),
+  healthUrl: t.string({
+    nullable: true,
+    resolve: (agent, _args, ctx) => readable(ctx, agent, agentDetails(agent)).healthUrl,
+  }),
   healthIntervalMinutes: t.int({
     nullable: true,
     description: 'Null when health is checked only on demand.',
     resolve: (agent) => agentDetails(agent).healthIntervalMinutes,
   }),
 }))
+
+const readableSettings = async (ctx: Context, version: Version) =>
+  readable(ctx, await loadArtifact(ctx, version.artifactId), agentSettings(version))
 
 builder.objectFields(AgentVersion, (t) => {
   const setting = (
@@ -67,7 +77,7 @@ builder.objectFields(AgentVersion, (t) => {
     url: t.string({
       nullable: true,
       description: 'Null for an agent with a provider.',
-      resolve: (version) => agentSettings(version).url,
+      resolve: async (version, _args, ctx) => (await readableSettings(ctx, version)).url,
     }),
     provider: t.field({
       type: Provider,
@@ -81,8 +91,8 @@ builder.objectFields(AgentVersion, (t) => {
     body: t.string({
       nullable: true,
       description: 'The template, as JSON text. Null where the protocol writes the request.',
-      resolve(version) {
-        const { body, protocol } = agentSettings(version)
+      async resolve(version, _args, ctx) {
+        const { body, protocol } = await readableSettings(ctx, version)
         return body ?? (protocol === 'JSON' ? DEFAULT_BODY : null)
       },
     }),
@@ -99,7 +109,7 @@ builder.objectFields(AgentVersion, (t) => {
       type: 'JSON',
       nullable: true,
       description: SHOWN_AS_TEXT,
-      resolve: (version) => agentSettings(version).parameters,
+      resolve: async (version, _args, ctx) => (await readableSettings(ctx, version)).parameters,
     }),
     stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
     assistant: setting('assistant'),

@@ -5,11 +5,12 @@ import type { Context, Services } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
 import { createRedactor } from '../platform/redact.ts'
 import type { Send } from '../platform/send.ts'
+import { strayKeys } from '../platform/stray-keys.ts'
 import { modelClient } from '../providers/client.ts'
 import { allowedFor, pinOf } from '../providers/pin.ts'
 import { requireProvider, requireUsable } from '../providers/providers.ts'
 import { openSecrets, secretValues } from '../providers/secrets.ts'
-import type { AgentSettings, StoredSettings } from './agent-schema.ts'
+import type { AgentDetails, AgentSettings, StoredSettings } from './agent-schema.ts'
 
 type Tenancy = Pick<Artifact, 'organizationId' | 'projectId'>
 
@@ -41,6 +42,7 @@ export async function requireBacking(ctx: Context, { organizationId, projectId }
 export async function accessFor(
   services: Services,
   organizationId: string,
+  settings: AgentSettings & Pick<AgentDetails, 'healthUrl'>,
   headers: Record<string, string>,
   provider: Provider | null,
 ) {
@@ -48,7 +50,11 @@ export async function accessFor(
   const secrets = pin && (await openSecrets(services, pin))
   return {
     allowed: [...(await allowedTargets(services, organizationId)), ...(pin ? allowedFor(pin) : [])],
-    redact: createRedactor([...Object.entries(headers), ...(secrets ? secretValues(secrets) : [])]),
+    redact: createRedactor([
+      ...Object.entries(headers),
+      ...(secrets ? secretValues(secrets) : []),
+      ...strayKeys(settings),
+    ]),
     clientOn(send: Send) {
       if (!pin || !secrets) throw new Error('The agent has no provider')
       return modelClient(pin, secrets, send)

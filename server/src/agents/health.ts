@@ -23,7 +23,13 @@ export async function recordCheck(services: Services, agent: Artifact, createdBy
   const settings = withProvider(agentSettings(version), provider)
   const details = agentDetails(agent)
   const secrets = await openHeaders(services, { artifactId: agent.id, ...settings })
-  const { allowed, redact, clientOn } = await accessFor(services, agent.organizationId, secrets, provider)
+  const { allowed, redact, clientOn } = await accessFor(
+    services,
+    agent.organizationId,
+    { ...details, ...settings },
+    secrets,
+    provider,
+  )
   const modelList: Probe = { kind: 'exact', run: (send) => clientOn(send).listModels() }
   const probes = provider && !details.healthUrl ? [modelList] : probesFor(settings, details, secrets)
   const finding = await healthOf(probes, { allowed, redact, signal })

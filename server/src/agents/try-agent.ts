@@ -68,7 +68,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const { settings, provider } = await requireBacking(ctx, { organizationId, projectId }, stored)
   const protocol = protocolFor(settings)
   const secrets = Object.fromEntries(await headersFor(ctx, agentId, settings.url, headers))
-  const { allowed, redact, clientOn } = await accessFor(ctx, organizationId, secrets, provider)
+  const { allowed, redact, clientOn } = await accessFor(ctx, organizationId, settings, secrets, provider)
 
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
   const limits = { timeoutMs: TIMEOUT_MS, signal: ctx.signal }

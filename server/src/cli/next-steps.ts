@@ -1,4 +1,5 @@
 // What to check or run after a job, as rows of a name and a text.
+import { maskKeys } from '../platform/stray-keys.ts'
 import { short } from './layout.ts'
 import type { Report } from './operations.ts'
 
@@ -12,7 +13,12 @@ function requestSent({ request, summary }: Report): Row[] {
     return []
   // Without its query, which may hold a key.
   const { origin, pathname } = new URL(request.url)
-  return [['Sent:', `POST ${origin}${pathname} with ${short(request.body)}. agent.url and agent.body set these.`]]
+  return [
+    [
+      'Sent:',
+      `POST ${origin}${pathname} with ${short(maskKeys({ body: request.body }).body)}. agent.url and agent.body set these.`,
+    ],
+  ]
 }
 
 export function nextSteps(report: Report): Row[] {

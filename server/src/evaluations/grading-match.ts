@@ -2,6 +2,7 @@
 import type { Metric, Profile } from '../metrics/metric-schema.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { readSetting } from '../platform/json-setting.ts'
+import { maskKeys } from '../platform/stray-keys.ts'
 
 export type Mismatch = 'METRICS' | 'JUDGE_MODEL'
 
@@ -18,7 +19,11 @@ function settingsOf(metric: Metric) {
   }
 }
 
-const meaningOf = (metric: Metric, more = {}) => fingerprint({ ...metric, ...settingsOf(metric), ...IGNORED, ...more })
+function meaningOf(given: Metric, more = {}) {
+  // As a baseline file has it.
+  const metric = maskKeys(given)
+  return fingerprint({ ...metric, ...settingsOf(metric), ...IGNORED, ...more })
+}
 
 function profileKey({ metrics, passThreshold = 1 }: Profile, more = {}) {
   const weighed = (metric: Metric) =>

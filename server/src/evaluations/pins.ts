@@ -1,6 +1,7 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { AgentSettings } from '../agents/agent-schema.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
+import { strayKeys } from '../platform/stray-keys.ts'
 import type { ProviderPin } from '../providers/pin.ts'
 import type { Endpoint } from '../versions/secret-headers.ts'
 import { rulesOf } from './job-schema.ts'
@@ -25,6 +26,9 @@ export function endpointsOf(job: EvaluationJob): Endpoint[] {
     .map((metric) => ({ ...metric, artifactId: profileId }))
   return job.derivation === 'RESCORE' ? scorers : [{ ...agent, artifactId: job.agentId }, ...scorers]
 }
+
+export const strayKeysOf = ({ agent, profile, providers = {} }: Pins) =>
+  strayKeys(agent, profile, ...Object.values(providers))
 
 export const isActive = ({ status }: Pick<EvaluationJob, 'status'>) => status === 'PENDING' || status === 'RUNNING'
 

@@ -1,10 +1,10 @@
 // What a job pinned, in words that hold on any server: names in place of ids.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { withoutKeys } from '../agents/without-keys.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
 import type { Context } from '../platform/context.ts'
 import type { Json, JsonObject } from '../platform/json.ts'
+import { maskKeys } from '../platform/stray-keys.ts'
 import { templateOf } from '../prompts/prompts.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { diffFields, type FieldChange } from '../versions/diff.ts'
@@ -41,7 +41,7 @@ export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> 
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
   return {
-    agent: { ...agent.name, label, settings: withoutKeys(settings as JsonObject) },
+    agent: { ...agent.name, label, settings: maskKeys(settings as JsonObject) },
     model,
     prompt: prompt && { ...prompt.name, template: templateOf(prompt.version) },
     dataset: {
@@ -49,7 +49,7 @@ export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> 
       fingerprint: dataset.version.fingerprint,
       itemCount: datasetContent(dataset.version).itemCount,
     },
-    profile: { ...pins.profile, metrics: pins.profile.metrics.map(withProviderName) },
+    profile: maskKeys({ ...pins.profile, metrics: pins.profile.metrics.map(withProviderName) }),
     trials: job.trials,
   }
 }
@@ -59,7 +59,7 @@ export const versionName = ({ name, number, label }: Named & { label?: string | 
 
 /** For each pin, how to name it and what counts as a change. A version's number does not: it differs between servers. */
 const PINS = {
-  AGENT: ({ agent }) => [versionName(agent), { name: agent.name, label: agent.label, ...withoutKeys(agent.settings) }],
+  AGENT: ({ agent }) => [versionName(agent), { name: agent.name, label: agent.label, ...agent.settings }],
   MODEL: ({ model }) => [model, { model }],
   PROMPT: ({ prompt }) => [prompt && versionName(prompt), { template: prompt?.template }],
   DATASET: ({ dataset }) => [

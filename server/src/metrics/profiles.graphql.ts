@@ -1,6 +1,8 @@
 import { builder, describedEnum } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { readable } from '../versions/readable.ts'
 import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
 import { metricSchema, type Metric, type MetricType } from './metric-schema.ts'
 import { PRESETS, type Preset } from './presets.ts'
@@ -36,7 +38,11 @@ export const MetricObject = builder.objectRef<Metric>('Metric').implement({
 })
 
 builder.objectFields(ProfileVersion, (t) => ({
-  metrics: t.field({ type: [MetricObject], resolve: (version) => profileOf(version).metrics }),
+  metrics: t.field({
+    type: [MetricObject],
+    resolve: async (version, _args, ctx) =>
+      readable(ctx, await loadArtifact(ctx, version.artifactId), profileOf(version)).metrics,
+  }),
   passThreshold: t.float({
     nullable: true,
     description: 'The weighted share of metrics that a run must pass. Null means all of them.',

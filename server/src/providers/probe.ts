@@ -9,6 +9,7 @@ import { badInput, ForgeError } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
 import { createRedactor, type Redact } from '../platform/redact.ts'
 import { CallFailed, explainFault, UnreadableReply, withSingleCalls, type Send } from '../platform/send.ts'
+import { strayKeys } from '../platform/stray-keys.ts'
 import { storable } from '../platform/text.ts'
 import { validate } from '../platform/validation.ts'
 import { listingOf, listModels, readPage } from './model-list.ts'
@@ -42,7 +43,7 @@ async function calling<T>(
   work: (send: Send, redact: Redact) => Promise<T>,
 ) {
   const allowed = [...(await allowedTargets(services, organizationId)), ...allowedFor(pin)]
-  const redact = createRedactor(secretValues(secrets))
+  const redact = createRedactor([...secretValues(secrets), ...strayKeys(pin)])
   const options = { allowed, redact, timeoutMs: TIMEOUT_MS, signal: services.signal }
   return withSingleCalls(options, (send) => work(send, redact))
 }

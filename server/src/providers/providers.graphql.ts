@@ -7,6 +7,7 @@ import { badInput } from '../platform/errors.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { withoutNulls } from '../platform/validation.ts'
+import { readable } from '../versions/readable.ts'
 import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
 import { CATALOG, defaultUrl } from './catalog.ts'
 import { canEmbed, pinOf } from './pin.ts'
@@ -38,7 +39,10 @@ export const Provider = builder.prismaObject('Provider', {
     name: t.exposeString('name'),
     slug: t.exposeString('slug'),
     type: t.field({ type: ProviderTypeEnum, resolve: (provider) => pinOf(provider).type }),
-    url: t.exposeString('url', { description: 'The base URL of its API.' }),
+    url: t.string({
+      description: 'The base URL of its API.',
+      resolve: (provider, _args, ctx) => readable(ctx, provider, { url: provider.url }).url,
+    }),
     hasDefaultUrl: t.boolean({ resolve: (provider) => provider.url === defaultUrl(pinOf(provider)) }),
     keyHint: t.string({
       nullable: true,

@@ -1,5 +1,5 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { pinsOf } from '../evaluations/pins.ts'
+import { pinsOf, strayKeysOf } from '../evaluations/pins.ts'
 import type { Services } from '../platform/context.ts'
 import { createRedactor } from '../platform/redact.ts'
 import { keptSecrets, secretValues } from '../providers/secrets.ts'
@@ -18,7 +18,7 @@ export async function secretsOf(services: Services, job: EvaluationJob): Promise
     .filter((row) => cipher.canOpen(row))
     .map((row) => [row.name, cipher.open(row, purposeOf(row))] as const)
   return {
-    redact: createRedactor([...values, ...keys.flatMap(secretValues)]),
+    redact: createRedactor([...values, ...keys.flatMap(secretValues), ...strayKeysOf(pinsOf(job))]),
     headerNames: headers.map(({ name }) => name),
   }
 }

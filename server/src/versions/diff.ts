@@ -1,5 +1,6 @@
 import { diffWordsWithSpace } from 'diff'
 import { isJsonObject, textOf, tryParseJson, type Json } from '../platform/json.ts'
+import { maskKeys } from '../platform/stray-keys.ts'
 
 export interface FieldChange {
   path: string
@@ -20,9 +21,10 @@ function leavesOf(stored: Json | undefined, path: string): [string, string][] {
   return Object.entries(value).flatMap(([key, entry]) => leavesOf(entry, path ? `${path}.${key}` : key))
 }
 
+const fieldsOf = (content: Json) => new Map(leavesOf(isJsonObject(content) ? maskKeys(content) : content, ''))
+
 export function diffFields(before: Json, after: Json): FieldChange[] {
-  const was = new Map(leavesOf(before, ''))
-  const is = new Map(leavesOf(after, ''))
+  const [was, is] = [fieldsOf(before), fieldsOf(after)]
   return [...new Set([...was.keys(), ...is.keys()])]
     .filter((path) => was.get(path) !== is.get(path))
     .sort()

@@ -1,9 +1,10 @@
 // The guard and secrets, against servers on loopback. The address rules themselves are tested as a pure function.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { parseAllowedTarget } from '../../src/platform/address-rules.ts'
 import { createOutbound } from '../../src/platform/outbound.ts'
 import { useForge } from '../support/forge.ts'
-import { echo, mockAgent } from '../support/mock-agent.ts'
+import { echo, echoItems, mockAgent } from '../support/mock-agent.ts'
 
 const forge = useForge()
 
@@ -68,6 +69,26 @@ test('a key calls a private origin only while it is approved for its own organiz
     ),
   ).rejects.toMatchObject(blocked)
   expect([agent.requests.length, scorer.requests.length]).toEqual([5, 0])
+})
+
+test('a running job stops when its origin is revoked, and goes on once it is approved again', async () => {
+  const team = await forge.tenant()
+  const agent = await mockAgent((body) => sleep(20, echo(body)))
+  const change = (verb) =>
+    team.run(`mutation { ${verb}(organizationId: "${team.organization}", origin: "${agent.url}") { origin } }`)
+  const { id } = await team.start({ url: agent.url, items: echoItems(2000), concurrency: 1 })
+  await expect.poll(() => agent.requests.length).toBeGreaterThan(0)
+  await change('revokeTarget')
+  expect(await team.ended(id)).toMatchObject({
+    status: 'FAILED',
+    stopCause: 'CANNOT_RUN',
+    statusReason: expect.stringContaining('is a private address'),
+    summary: { errored: 0 },
+  })
+  await change('approveTarget')
+  agent.answer = echo
+  await team.act('resumeEvaluation', id)
+  expect((await team.ended(id)).summary.passed).toBe(2000)
 })
 
 test('a secret is in no table, reply or export, even when the agent echoes it', async () => {

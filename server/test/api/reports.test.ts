@@ -239,18 +239,6 @@ describe('JUnit', () => {
   })
 })
 
-test("a key in an agent's URL is in no report, and a new one is no change", async () => {
-  const [team, { url }] = [await forge.tenant(), await mockAgent()]
-  const first = await team.evaluate({ url: `${url}?code=hunter1` })
-  const second = await team.evaluate({ url: `${url}?code=hunter2`, gate: { baseline: first.id } })
-  for (const format of ['json', 'html', 'markdown', 'junit', 'csv'])
-    expect(await take(team, second.id, format)).not.toContain('hunter')
-  expect((await jsonOf(team, second.id)).pins.agent.settings.url).toBe(`${url}?code=[secret]`)
-  expect(await team.node(second.id, '... on EvaluationJob { comparison { changedPins { pin } } }')).toEqual({
-    comparison: { changedPins: [] },
-  })
-})
-
 test('no format has a row cap, and Markdown says what it leaves out', async () => {
   const team = await forge.tenant()
   const items = echoItems(2400)

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { withoutKeys } from '../../src/agents/without-keys.ts'
 import { createRedactor } from '../../src/platform/redact.ts'
 
 const basic = (login: string) => `Basic ${Buffer.from(login).toString('base64')}`
@@ -24,20 +23,4 @@ test.each([
 
 test('a secret that starts with another is removed whole', () => {
   expect(createRedactor(Object.entries({ 'a-key': 'abcd', 'b-key': 'abcdefgh' }))('abcdefgh')).toBe('[secret]')
-})
-
-test.each([
-  [
-    { url: 'https://a.test/?v=2&code=abc&X-Api-Key=d#e' },
-    { url: 'https://a.test/?v=2&code=[secret]&X-Api-Key=[secret]#e' },
-  ],
-  [{ body: '{"apiKey": "a\\"b","q":"{{input}}"}' }, { body: '{"apiKey": "[secret]","q":"{{input}}"}' }],
-  [{ parameters: { auth: { token: 'abc' } } }, { parameters: { auth: { token: '[secret]' } } }],
-  [
-    { parameters: '{"client_secret":"abc","n":9007199254740993}' },
-    { parameters: '{"client_secret":"[secret]","n":9007199254740993}' },
-  ],
-  [{ url: 'https://a.test/?monkey=1', body: '{"code":"x"}', parameters: { eos_token: '</s>', max_tokens: 5 } }],
-])('a key outside the headers is masked, and nothing else: %j', (settings, masked = settings) => {
-  expect([withoutKeys(settings), withoutKeys(masked)]).toEqual([masked, masked])
 })

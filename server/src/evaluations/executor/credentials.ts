@@ -4,14 +4,17 @@ import { allowedTargets } from '../../access/targets.ts'
 import type { AllowedTarget } from '../../platform/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
+import { refuseBlockedTarget } from '../../platform/outbound.ts'
 import { createRedactor, type Redact } from '../../platform/redact.ts'
 import { allowedFor } from '../../providers/pin.ts'
 import { openSecrets, secretValues, type ProviderSecrets } from '../../providers/secrets.ts'
 import { openHeaders, type Endpoint } from '../../versions/secret-headers.ts'
-import { endpointsOf, pinsOf } from '../pins.ts'
+import { endpointsOf, pinsOf, strayKeysOf } from '../pins.ts'
 
 type Address = Omit<Endpoint, 'artifactId'>
 const keyOf = ({ url, headerNames }: Address) => `${url} ${headerNames}`
+
+const originsIn = (targets: AllowedTarget[]) => targets.flatMap((target) => ('origin' in target ? target.origin : []))
 
 export class Credentials {
   allowed: AllowedTarget[] = []
@@ -34,12 +37,18 @@ export class Credentials {
       Promise.all(providers.map(async ([id, pin]) => [id, await openSecrets(services, pin)] as const)),
     ])
     if (isDeleted) throw new ForgeError('NOT_FOUND', 'The project was deleted.')
-    this.allowed = [...approved, ...providers.flatMap(([, pin]) => allowedFor(pin))]
+    const allowed = [...approved, ...providers.flatMap(([, pin]) => allowedFor(pin))]
+    const revoked = originsIn(this.allowed).filter((origin) => !originsIn(allowed).includes(origin))
+    this.allowed = allowed
+    // The guard checks new connections, and the job may have some open.
+    for (const { url } of [...endpointsOf(job), ...providers.map(([, pin]) => pin)])
+      if (revoked.includes(new URL(url).origin)) await refuseBlockedTarget(url, allowed)
     this.#headers = new Map(headers)
     this.#providers = new Map(secrets)
     const values = [
       ...headers.flatMap(([, named]) => Object.entries(named)),
       ...secrets.flatMap(([, held]) => secretValues(held)),
+      ...strayKeysOf(pins),
     ]
     for (const secret of values) this.#everySecret.set(String(secret), secret)
     this.redact = createRedactor(this.#everySecret.values())
