@@ -7,7 +7,7 @@ import { INTENTS, replyTo } from './intents.ts'
 import { explainItem } from './item.ts'
 import { newestJob, scopeId } from './jobs-in-scope.ts'
 import { FAULTS } from './language/faults.ts'
-import { itemsIn, type Particular, type Particulars } from './language/particulars.ts'
+import { isBorneOut, itemsIn, type Particular, type Particulars } from './language/particulars.ts'
 import { stemsOf } from './language/words.ts'
 import { explainMetric } from './metric.ts'
 import type { IntentName } from './questions.ts'
@@ -50,17 +50,6 @@ async function narrowed(name: IntentName, asked: Asked): Promise<[Reply, Particu
     return [await explainMetric(scoped, particulars.metric), 'metric']
   if (particulars.fault && narrows(intent, 'fault')) return [await explainFault(scoped, particulars.fault), 'fault']
   return [await replyTo(name, scoped)]
-}
-
-const numbersIn = (text: string) =>
-  (text.match(/(?<![\w.])\d[\d,]*(?:\.\d+)?/g) ?? []).map((digits) => Number(digits.replaceAll(',', '')))
-
-/** People round, so 5% is allowed. The bounds of an interval are no result. */
-export function isBorneOut(figure: string, headline: string) {
-  const claimed = (numbersIn(figure)[0] ?? 0) * (/[\d ]sec/i.test(figure) ? 1000 : 1)
-  return numbersIn(headline.replace(/95% interval \S+ to \S+/g, '')).some(
-    (number) => Math.abs(number - claimed) <= claimed * 0.05,
-  )
 }
 
 /** `leftOut` is a sentence on what the question holds and the reply does not go into. */

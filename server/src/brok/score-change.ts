@@ -5,11 +5,13 @@ import { gateFindings } from '../comparisons/gate.ts'
 import { derived, MOST_TOLD } from '../diagnosis/statements.ts'
 import { passRate } from '../evaluations/rates.ts'
 import type { Context } from '../platform/context.ts'
+import { percent } from '../platform/text.ts'
 import { pinnedVersionIds } from '../record/job-sql.ts'
 import { assessJob, isTroubled } from '../record/job-state.ts'
 import { jobTitle } from '../record/references.ts'
 import type { Asked, Reply } from './intent.ts'
 import { newestJob, scopeId, scopeOf } from './jobs-in-scope.ts'
+import { isBorneOut } from './language/particulars.ts'
 import { holdsAny } from './language/read-question.ts'
 import { stepsOf } from './steps.ts'
 import { subjectOfJob } from './subject.ts'
@@ -58,7 +60,11 @@ export async function explainScore(asked: Asked): Promise<Reply> {
   )
   const steps = arrivals.length > 0 ? arrivals : all
   const isSearch = holdsAny(question, 'gain', 'loss') && holdsAny(question, 'why', 'past', 'which', 'when')
-  const moves = isSearch ? steps.filter((step) => sign * (deltaOf(step) ?? 0) > 0) : []
+  const ofTheKind = isSearch ? steps.filter((step) => sign * (deltaOf(step) ?? 0) > 0) : []
+  const toTheFigure = ofTheKind.filter(({ after }) =>
+    question.figures.some((figure) => isBorneOut(figure, percent(passRate(after) ?? 0))),
+  )
+  const moves = toTheFigure.length > 0 ? toTheFigure : ofTheKind
   // A gate has tested its own step already. Each of the others takes a reading of two jobs' runs.
   const gated = moves.find(({ after }) => gateFindings(after)?.verdict === verdict)
   const tested = new Set([...moves.slice(0, MOST_TOLD), ...(gated ? [gated] : []), ...steps.slice(0, 1)])

@@ -1,6 +1,7 @@
 import { beforeEach, describe, expect, test } from 'vitest'
 import { BRIEF_KINDS } from '../../src/brok/briefs/briefs.ts'
 import { QUESTIONS } from '../../src/brok/questions.ts'
+import { builds, range } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 import { mockProvider, refuse } from '../support/mock-provider.ts'
@@ -183,6 +184,11 @@ describe('on a history', () => {
     ['Why did the pass rate of refund-bot drop to 70%?', 'FAILED', /fell by 100 .* “70%” is not among these figures/],
     ['Is refund-bot v4 worse than v3?', 'HEALTHY', /^refund-bot v4 against v3: The pass rate rose/],
     ['How fast is refund-bot?', 'HEALTHY', /^refund-bot v3 .* answered in a median of/],
+    ['How long does refund-bot take to respond?', 'HEALTHY', /^refund-bot v3 .* answered in a median of/],
+    ['What percent of cases does refund-bot v4 pass?', 'HEALTHY', /^refund-bot v4 .* passed 100%/],
+    ['How did refund-bot end up at 100%?', 'HEALTHY', /^refund-bot v4 .* passed 100%/],
+    ['Did refund-bot have connection problems?', 'HEALTHY', /^There were no network failures/],
+    ['Has triage-agent ever failed exact match?', 'HEALTHY', /^No answer failed “EXACT_MATCH”/],
     ['How much does refund-bot cost?', 'UNKNOWN', /^No job of refund-bot reported its cost/],
     ['How do I make refund-bot faster?', 'UNKNOWN', /^Brok cannot tell how to lower the latency/],
     ['How many items did refund-bot v2 fail?', 'FAILED', /0 \(0%\) failed a metric and 10 \(100%\) errored/],
@@ -293,6 +299,17 @@ test('a rise in latency or cost is put down to the job where it came', async () 
   expect((await ask(team, 'Is v1 cheaper than v2?')).verdict.headline).toMatch(
     /^bot v1 against v2: Cost went from \$0\.03/,
   )
+})
+
+test('of two falls, a question that states a figure is about the one to that figure', async () => {
+  const { team, run } = await builds(forge)
+  await run({ label: '1' })
+  const [earlier, later] = [
+    await run({ label: '2', wrong: range(0, 8) }),
+    await run({ label: '3', wrong: range(0, 16) }),
+  ]
+  expect((await ask(team, 'Why did the pass rate fall?')).about).toBe(later.id)
+  expect((await ask(team, 'Why did the pass rate fall to 60%?')).about).toBe(earlier.id)
 })
 
 test('a job that tries another model does not fail the active version', async () => {

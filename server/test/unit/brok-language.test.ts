@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { isBorneOut } from '../../src/brok/language/particulars.ts'
 import { readQuestion } from '../../src/brok/language/read-question.ts'
 import { matchIntent } from '../../src/brok/match.ts'
-import { isBorneOut } from '../../src/brok/particulars.ts'
 import { QUESTIONS } from '../../src/brok/questions.ts'
 import { formOf } from '../../src/diagnosis/root-cause/answer-form.ts'
 
@@ -56,6 +56,8 @@ test('the manual has the figures of the held-out paraphrases', () => {
 test.each([
   ['Why did item 3 fail?', { item: 'item 3' }],
   ['why did refund-bot fail on case #12', { item: 'case #12' }],
+  ["why'd #33 fail", { item: '#33' }],
+  ['Is test 17 still broken?', { item: 'test 17' }],
   ['Has the third item failed before?', { item: 'third item' }],
   ['Why did refund-bot time out?', { fault: 'timeout' }],
   ['Why is refund-bot failing with 503s?', { fault: 'server' }],
@@ -72,6 +74,13 @@ test.each([
 ])('the particulars of "%s"', (text, particulars) => {
   expect(read(text)).toMatchObject({ strangers: [], versions: [] })
   expect(read(text).particulars).toEqual(particulars)
+})
+
+test('"build #12" is a version and no item', () => {
+  expect(read('Why did build #12 fail?')).toMatchObject({
+    particulars: { item: undefined },
+    versions: [{ written: 'v12' }],
+  })
 })
 
 test.each([

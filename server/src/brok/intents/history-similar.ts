@@ -17,7 +17,7 @@ export const historySimilar: Intent = {
     [2.6, 'before', '!why', '!stranger'],
   ],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
-  narrowsTo: ['item', 'fault'],
+  narrowsTo: ['item', 'metric', 'fault'],
   async answer(asked) {
     const job = await failedJob(asked)
     if (!job) return noFailure(asked)

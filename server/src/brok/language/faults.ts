@@ -16,7 +16,7 @@ export const FAULTS = {
   network: fault(
     'network failures',
     ['NETWORK', 'BLOCKED'],
-    'network error!, network failure!, network issue!, network problem!, connection error!, connection refused!, connection reset!, unreachable, dns',
+    'network error!, network failure!, network issue!, network problem!, connection error!, connection problem!, connection issue!, connection failure!, not connect!, connection refused!, connection reset!, unreachable, dns',
   ),
   server: fault('server errors', ['SERVER_ERROR'], 'server error, 5xx, 500, 502, 503, 504'),
   request: fault('refused requests', ['OTHER_HTTP'], '4xx, 400, 404, 422, bad request'),

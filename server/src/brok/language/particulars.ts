@@ -19,8 +19,10 @@ export type Particular = keyof Particulars
 
 const AN_ITEM = '(?:item|(?:test )?case|row|question|example|sample)'
 const ITEM = new RegExp(
-  `\\b${AN_ITEM}s? ?(?:#|no\\.? ?|number )?\\d{1,9}(?:(?:,| and| or| to|-) ?#?\\d{1,9})*\\b(?![.,]\\d|%| times)` +
-    `|\\b(?:${ORDINALS.join('|')}|\\d{1,9}(?:st|nd|rd|th)) ${AN_ITEM}\\b`,
+  `\\b(?:${AN_ITEM}|test)s? ?(?:#|no\\.? ?|number )?\\d{1,9}(?:(?:,| and| or| to|-) ?#?\\d{1,9})*\\b(?![.,]\\d|%| times)` +
+    `|\\b(?:${ORDINALS.join('|')}|\\d{1,9}(?:st|nd|rd|th)) ${AN_ITEM}\\b` +
+    // Not "build #12".
+    `|(?<=(?:^|\\b(?:did|does|is|was|has|about|on|with|why'?d) ))#\\d{1,9}\\b`,
   'i',
 )
 
@@ -31,6 +33,17 @@ export const itemsIn = (written: string) =>
 /** A bound, as in "over 90%", claims nothing. */
 const FIGURE =
   /(?<![\w.,$-])(?:(?<bound>above|over|under|below|than|least|most|within) )?(?<figure>\$\d[\d,]*(?:\.\d+)?|\d[\d,]*(?:\.\d+)? ?(?:%|(?:percent|points?|ms|milliseconds?|sec|seconds?|dollars?|(?=(?:items|cases|runs|calls|tokens)\b))\b))/gi
+
+const numbersIn = (text: string) =>
+  (text.match(/(?<![\w.])\d[\d,]*(?:\.\d+)?/g) ?? []).map((digits) => Number(digits.replaceAll(',', '')))
+
+/** People round, so 5% is allowed. The bounds of an interval are no result. */
+export function isBorneOut(figure: string, headline: string) {
+  const claimed = (numbersIn(figure)[0] ?? 0) * (/[\d ]sec/i.test(figure) ? 1000 : 1)
+  return numbersIn(headline.replace(/95% interval \S+ to \S+/g, '')).some(
+    (number) => Math.abs(number - claimed) <= claimed * 0.05,
+  )
+}
 
 /** A label of one word, such as "LATENCY", is a metric only where it is called one. */
 function takeMetric(text: string, labels: string[]) {
