@@ -1,4 +1,5 @@
 import { badInput } from '../platform/errors.ts'
+import { groupBy } from '../platform/loaders.ts'
 import { quoteList } from '../platform/text.ts'
 import { dateText } from './cell-format.ts'
 import type { DatasetFile } from './file.ts'
@@ -6,6 +7,7 @@ import type { ReadOptions } from './import-schema.ts'
 import { columnsNamed } from './mapping.ts'
 import { inBatches, type Rows } from './rows.ts'
 import { headerAmong, isBlankRecord, requireUsable, ROWS_SEARCHED, rowsUnder, type TableRecord } from './table.ts'
+import type { MergedCell } from './workbook.ts'
 
 function cellText(cell: unknown) {
   if (cell instanceof Date) return dateText(cell)
@@ -15,15 +17,15 @@ function cellText(cell: unknown) {
 
 async function load(file: DatasetFile) {
   const { openWorkbook } = await import('./workbook.ts')
-  const sheets = (await openWorkbook(file)).map(({ sheet, data }) => {
+  const sheets = (await openWorkbook(file)).map(({ sheet, data, merged }) => {
     const records = data.map((cells, index): TableRecord => ({
       line: index + 1,
       unit: 'row',
       values: cells.map(cellText),
     }))
-    return [sheet, records] as const
+    return [sheet, { records, merged }] as const
   })
-  return new Map(sheets.filter(([, records]) => records.some(({ values }) => !isBlankRecord(values))))
+  return new Map(sheets.filter(([, { records }]) => records.some(({ values }) => !isBlankRecord(values))))
 }
 
 const opened = new WeakMap<DatasetFile, ReturnType<typeof load>>()
@@ -33,6 +35,25 @@ export function sheetsOf(file: DatasetFile) {
   const sheets = opened.get(file) ?? load(file)
   opened.set(file, sheets)
   return sheets
+}
+
+/** A merged cell holds its value in its first row alone, and shows it beside every row that it spans. */
+function filledDown(records: TableRecord[], merged: MergedCell[]) {
+  if (merged.length === 0) return records
+  const starting = groupBy(merged, ({ firstRow }) => firstRow)
+  const latest = new Map<number, { value: string; lastRow: number }>()
+  return records.map((record) => {
+    const { line, values } = record
+    for (const { column, lastRow } of starting.get(line) ?? [])
+      latest.set(column - 1, { value: values[column - 1] ?? '', lastRow })
+    // Rows that were merged in every column are one tall row.
+    if (isBlankRecord(values)) return record
+    const shown = values.map((own, index) => {
+      const above = latest.get(index)
+      return above && line <= above.lastRow ? above.value : own
+    })
+    return { ...record, values: shown }
+  })
 }
 
 export async function* readXlsx(file: DatasetFile, options: ReadOptions): Rows {
@@ -46,10 +67,15 @@ export async function* readXlsx(file: DatasetFile, options: ReadOptions): Rows {
   if (other !== undefined)
     throw badInput(`The workbook has the sheets ${quoteList(names)}. Say which with \`sheet\`.`, 'sheet')
 
-  const records = sheets.get(name) ?? []
+  const { records = [], merged = [] } = sheets.get(name) ?? {}
   const start = records.findIndex(({ values }) => !isBlankRecord(values))
   const header = headerAmong(records.slice(start, start + ROWS_SEARCHED), options)
   if (!header) throw badInput(`The sheet "${name}" has no header row.`)
   requireUsable(header)
-  yield* rowsUnder(header, inBatches(records), 'Give each column a name, and keep one table on the sheet.')
+  const belowHeader = merged.filter(({ firstRow }) => firstRow > header.line)
+  yield* rowsUnder(
+    header,
+    inBatches(filledDown(records, belowHeader)),
+    'Give each column a name, and keep one table on the sheet.',
+  )
 }

@@ -1,4 +1,4 @@
-// Opens a workbook. The library that reads it sets no limit and drops number formats, so both are seen to first.
+// Opens a workbook. The library that reads it sets no limit, and drops number formats and merged cells.
 import { zipSync } from 'fflate'
 import readXlsxFile from 'read-excel-file/node'
 import { decode } from 'saxen'
@@ -43,6 +43,10 @@ const formatCodeOf = attribute('formatCode')
 const addressOf = attribute('r')
 const styleOf = attribute('s')
 const typeOf = attribute('t')
+const nameOf = attribute('name')
+const relationOf = attribute('\\w+:id')
+const idOf = attribute('Id')
+const targetOf = attribute('Target')
 
 /** One for each cell style, by its number. */
 function formattersIn(styles: string) {
@@ -91,6 +95,36 @@ function asShown(sheet: string, formatters: ReturnType<typeof formattersIn>) {
   })
 }
 
+/** Rows and columns count from 1. */
+export interface MergedCell {
+  column: number
+  firstRow: number
+  lastRow: number
+}
+
+const MERGED = /<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)/g
+
+/** By the name of their sheet. */
+function mergedCellsIn(parts: Map<string, Buffer>) {
+  const tagsIn = (path: string) => (parts.get(path)?.toString() ?? '').split('<')
+  const targets = new Map(tagsIn('xl/_rels/workbook.xml.rels').map((tag) => [idOf(tag), targetOf(tag)]))
+  const sheets = tagsIn('xl/workbook.xml').filter((tag) => /^(\w+:)?sheet\s/.test(tag))
+  return new Map(
+    sheets.map((tag) => {
+      const sheet = parts.get(`xl/${targets.get(relationOf(tag))?.replace(/^\/xl\//, '')}`)
+      const start = sheet?.indexOf('mergeCells') ?? -1
+      const cells = [...(start < 0 ? '' : (sheet?.toString('latin1', start) ?? '')).matchAll(MERGED)].map(
+        ([, letters = '', first, last]): MergedCell => ({
+          column: columnNumber(letters),
+          firstRow: Number(first),
+          lastRow: Number(last),
+        }),
+      )
+      return [decode(nameOf(tag) ?? ''), cells]
+    }),
+  )
+}
+
 export async function openWorkbook(file: DatasetFile) {
   requireKind(await file.slice(0, 8), 'XLSX')
   if (file.size > MAX_WORKBOOK_BYTES) throw tooLarge()
@@ -100,12 +134,14 @@ export async function openWorkbook(file: DatasetFile) {
     const formatters = formattersIn(parts.get('xl/styles.xml')?.toString() ?? '')
     for (const [path, part] of parts)
       if (/^xl\/worksheets\/[^/]+$/.test(path)) parts.set(path, Buffer.from(asShown(part.toString(), formatters)))
+    const merged = mergedCellsIn(parts)
     const stored = zipSync(Object.fromEntries(parts), { level: 0 })
     parts.clear()
-    return await readXlsxFile(Buffer.from(stored.buffer, stored.byteOffset, stored.length), {
+    const sheets = await readXlsxFile(Buffer.from(stored.buffer, stored.byteOffset, stored.length), {
       trim: false,
       parseNumber: plainNumber,
     })
+    return sheets.map(({ sheet, data }) => ({ sheet, data, merged: merged.get(sheet) ?? [] }))
   } catch (error) {
     if (error instanceof ForgeError) throw error
     throw badInput('The workbook is damaged or cut short. Open it in a spreadsheet and save it again.')

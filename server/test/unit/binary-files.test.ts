@@ -45,6 +45,23 @@ describe('a workbook', () => {
     expect((await load('a.xlsx', workbook(sheets), options)).identity).toEqual((await load('a.csv', CSV)).identity)
   })
 
+  test('gives the value of a merged cell to each row that it spans, and makes no item of a tall row', async () => {
+    const tall = (value, rowSpan = 2) => ({ value, rowSpan })
+    const rows = [
+      [{ value: 'Refund cases', columnSpan: 3 }, null, null],
+      ['topic', 'input', 'expected'],
+      [tall('refunds', 3), 'a', tall('yes')],
+      [null, 'b', null],
+      [null, 'c', null],
+      [tall('tax'), tall('d'), tall('no')],
+      [null, null, null],
+      [null, 'e', 'no'],
+    ]
+    const csv = 'topic,input,expected\nrefunds,a,yes\nrefunds,b,yes\nrefunds,c,\ntax,d,no\n,e,no\n'
+    const file = workbook({ Notes: [['hello']], 'Q&A': rows })
+    expect((await load('a.xlsx', file, { sheet: 'Q&A' })).items).toEqual((await load('a.csv', csv)).items)
+  })
+
   test('gives numbers, dates and booleans as they are shown', async () => {
     const cells = [
       [0.1 + 0.2, '0.3'],
