@@ -1,5 +1,6 @@
 // Keys that were put in a URL, a body or parameters, and not in a secret header.
 import { expect, test } from 'vitest'
+import { exportOf } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 import { mockProvider, refuse } from '../support/mock-provider.ts'
@@ -10,8 +11,6 @@ const keyFor = (place) => `hunter-${place}-0123456789`
 
 /** Refuses as FastAPI and Apache do, quoting what it was sent. */
 const quoting = (body, { request, response }) => refuse(response, 422, JSON.stringify([request.url, body]))
-
-const exportOf = async (api, { id }, format = 'json') => (await api.fetch(`/exports/${id}?format=${format}`)).text()
 
 async function careless() {
   const team = await forge.tenant()
