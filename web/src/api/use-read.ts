@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useState, useSyncExternalStore } from 'react'
 import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
 import { changes, isOutage } from './client.ts'
+import { useIsCovered } from './covered.ts'
 
 export interface Read<Data> {
   data: Data | undefined
@@ -17,7 +18,7 @@ interface Options<Data> {
 
 const LIVE_MS = 1000
 
-/** A query that is read again after each mutation and when the window gets the focus. */
+/** A query that is read again after each mutation and when the window gets the focus. A dialog holds it still. */
 export function useRead<Data, Variables extends AnyVariables>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,
@@ -40,7 +41,7 @@ export function useRead<Data, Variables extends AnyVariables>(
   if (!isBusy && latest !== outage) setOutage(latest)
   const error = result.error ?? (isBusy ? outage : undefined)
   const isCutOff = isOutage(error)
-  const mayKeep = (isCutOff || isBusy) && last.operation?.key === result.operation?.key
+  const mayKeep = (Boolean(error) || isBusy) && last.operation?.key === result.operation?.key
   const data = result.data ?? (mayKeep ? last.data : undefined) ?? undefined
   const isWatching = isCutOff || Boolean(data && isLive?.(data))
   useEffect(() => {
@@ -48,7 +49,11 @@ export function useRead<Data, Variables extends AnyVariables>(
     const timer = setTimeout(reload, LIVE_MS)
     return () => clearTimeout(timer)
   }, [isWatching, isBusy, reload, result])
-  return { data, error, isBusy, reload }
+
+  const [shown, setShown] = useState(data)
+  const isHeld = useIsCovered() && shown !== undefined
+  if (!isHeld && data !== shown) setShown(data)
+  return isHeld ? { data: shown, error: isCutOff ? error : undefined, isBusy, reload } : { data, error, isBusy, reload }
 }
 
 /** The query with its variables written in as defaults, so that it runs as it stands. */

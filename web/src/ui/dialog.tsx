@@ -1,10 +1,13 @@
+import { useRouter } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { X } from 'lucide-react'
 import { Dialog as Radix } from 'radix-ui'
-import { useState, type ReactNode } from 'react'
+import { useEffect, useState, type ReactNode } from 'react'
+import { InDialog, useCoverPage } from '../api/covered.ts'
 import { Button } from './button.tsx'
 import { TextField } from './forms/fields.tsx'
 import { Form } from './forms/form.tsx'
+import { mayDiscard, unsavedIn } from './unsaved.ts'
 
 interface Props {
   trigger: ReactNode
@@ -15,10 +18,23 @@ interface Props {
   children(close: () => void): ReactNode
 }
 
+function Body({ close, children }: { close(): void; children: ReactNode }) {
+  const { history } = useRouter()
+  useCoverPage()
+  useEffect(
+    () => history.subscribe(({ action }) => action.type === 'PUSH' || action.type === 'REPLACE' || close()),
+    [history, close],
+  )
+  return <InDialog value>{children}</InDialog>
+}
+
+/** Esc and the close button ask before they discard anything. The `close` that its content is given does not. */
 export function Dialog({ trigger, title, about, wide, children }: Props) {
   const [open, setOpen] = useState(false)
+  const close = () => setOpen(false)
+  const dismiss = async () => (await mayDiscard(unsavedIn('dialog'))) && close()
   return (
-    <Radix.Root open={open} onOpenChange={setOpen}>
+    <Radix.Root open={open} onOpenChange={(opens) => (opens ? setOpen(true) : void dismiss())}>
       <Radix.Trigger asChild>{trigger}</Radix.Trigger>
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-40 flex items-start justify-center overflow-y-auto bg-scrim px-4 py-[8vh]">
@@ -30,7 +46,7 @@ export function Dialog({ trigger, title, about, wide, children }: Props) {
           >
             <Radix.Title className="pr-8 text-[15px] font-semibold wrap-anywhere">{title}</Radix.Title>
             {about && <Radix.Description className="mt-1 text-pretty text-muted">{about}</Radix.Description>}
-            <div className="mt-4">{open && children(() => setOpen(false))}</div>
+            <div className="mt-4">{open && <Body close={close}>{children(close)}</Body>}</div>
             <Radix.Close asChild>
               <Button look="quiet" small icon={X} aria-label="Close" className="absolute! top-4 right-4" />
             </Radix.Close>
@@ -46,15 +62,18 @@ interface ConfirmProps extends Omit<Props, 'children'> {
   /** For what cannot be undone and is large: this must be typed out. */
   typeToConfirm?: string
   action(): Promise<unknown>
+  /** Shows what the action is about. */
+  children?: ReactNode
 }
 
-export function Confirm({ verb, typeToConfirm, action, ...dialog }: ConfirmProps) {
+export function Confirm({ verb, typeToConfirm, action, children, ...dialog }: ConfirmProps) {
   return (
     <Dialog {...dialog}>
       {(close) => (
         <Form
           submit={verb}
           danger
+          disposable
           onCancel={close}
           action={async (values) => {
             if (typeToConfirm && values.text('confirm') !== typeToConfirm)
@@ -63,6 +82,7 @@ export function Confirm({ verb, typeToConfirm, action, ...dialog }: ConfirmProps
             close()
           }}
         >
+          {children}
           {typeToConfirm && (
             <TextField name="confirm" label={`Type "${typeToConfirm}" to confirm`} required autoComplete="off" />
           )}

@@ -4,6 +4,7 @@ import { isOutage, problemOf } from '../api/client.ts'
 import type { Read } from '../api/use-read.ts'
 import { ActionButton } from './button.tsx'
 import { Empty } from './page.tsx'
+import { unsavedIn } from './unsaved.ts'
 
 export const Skeleton = () => (
   <div
@@ -29,9 +30,13 @@ export const Failure = ({ error, retry }: { error: unknown; retry(): unknown }) 
   </div>
 )
 
-/** A query's loading and error states. Once there is data, it stays on screen while it is read again. */
+/**
+ * A query's loading and error states. Once there is data, it stays on screen while it is read again, and
+ * no failure takes away a form that is being filled in.
+ */
 export function Loaded<Data>({ read, children }: { read: Read<Data>; children(data: Data): ReactNode }) {
-  if (read.error && (read.data === undefined || !isOutage(read.error)))
+  const isCutOff = isOutage(read.error)
+  if (read.error && (read.data === undefined || !(isCutOff || unsavedIn('page').length > 0)))
     return <Failure error={read.error} retry={read.reload} />
   if (read.data === undefined) return <Skeleton />
   return (
@@ -42,7 +47,8 @@ export function Loaded<Data>({ read, children }: { read: Read<Data>; children(da
           role="status"
           className="popup pointer-events-none fixed top-3 left-1/2 flex -translate-x-1/2 items-center gap-2 px-3 py-1.5"
         >
-          <Unplug className="text-warn" /> {problemOf(read.error).message.split('. ')[0]}. Trying again…
+          <Unplug className="text-warn" /> {problemOf(read.error).message.split(/\.(?: |$)/)[0]}.
+          {isCutOff && ' Trying again…'}
         </p>
       )}
     </>

@@ -5,6 +5,7 @@ import { useRead } from '../../api/use-read.ts'
 import { Loaded, Skeleton } from '../../ui/loaded.tsx'
 import { Missing } from '../../ui/page.tsx'
 import { PROJECT, WorkspaceContext } from '../../ui/workspace.ts'
+import { DiscardGuard } from './discard-guard.tsx'
 import { Sidebar } from './sidebar.tsx'
 
 const WORKSPACE = graphql(
@@ -60,6 +61,7 @@ export function Shell() {
                 {!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <Missing what="project" />}
               </main>
             </div>
+            <DiscardGuard />
           </WorkspaceContext>
         )
       }}

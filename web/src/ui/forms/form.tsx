@@ -1,11 +1,16 @@
 import clsx from 'clsx'
-import { createContext, useRef, useState, type ReactNode } from 'react'
+import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react'
 import { problemOf, type Problem } from '../../api/client.ts'
 import { Button } from '../button.tsx'
+import { useUnsaved, type Loss } from '../unsaved.ts'
 import { ProblemNotice } from './problem.tsx'
 import { valuesOf, type Values } from './values.ts'
 
 export const ProblemContext = createContext<Problem | undefined>(undefined)
+
+const StatusContext = createContext({ isBusy: false, clearProblem() {} })
+
+export const useFormStatus = () => use(StatusContext)
 
 interface Props {
   submit: string
@@ -14,22 +19,56 @@ interface Props {
   danger?: boolean
   /** One button as wide as the form. */
   full?: boolean
+  /** What is typed into it is not worth a question before it is discarded. */
+  disposable?: boolean
   children?: ReactNode
 }
 
-/** Keeps what was typed when the server refuses, and shows why. */
-export function Form({ submit, action, onCancel, danger, full, children }: Props) {
+const TYPED: Loss = {
+  title: 'Discard what you entered?',
+  about: 'It has not been saved.',
+  stay: 'Keep editing',
+  leave: 'Discard',
+}
+
+const SENT: Loss = {
+  title: 'Leave before the server answers?',
+  about: 'It may be carried out all the same, and you will not see the answer.',
+  stay: 'Wait',
+  leave: 'Leave',
+  isBeingSaved: true,
+}
+
+const contentOf = (form: HTMLFormElement | null) =>
+  JSON.stringify([...new FormData(form ?? undefined)], (_key, value) => (value instanceof File ? value.name : value))
+
+/** Keeps what was typed when the server refuses, and shows why. Nothing but Cancel discards it without a question. */
+export function Form({ submit, action, onCancel, danger, full, disposable, children }: Props) {
   const form = useRef<HTMLFormElement>(null)
   const [problem, setProblem] = useState<Problem>()
-  const [busy, setBusy] = useState(false)
+  const [isBusy, setBusy] = useState(false)
+  // Not state: an action may navigate before the next render.
+  const draft = useRef({ saved: '', isEdited: false, isSent: false })
+  useEffect(() => void (draft.current.saved = contentOf(form.current)), [])
+  useUnsaved(() => {
+    const { saved, isEdited, isSent } = draft.current
+    if (isSent) return SENT
+    return isEdited && !disposable && contentOf(form.current) !== saved ? TYPED : undefined
+  })
   async function send(element: HTMLFormElement) {
+    const [content, focused] = [contentOf(element), document.activeElement as HTMLElement | null]
+    draft.current.isSent = true
     setBusy(true)
     setProblem(undefined)
     try {
       await action(valuesOf(element))
+      draft.current.saved = content
     } catch (error) {
       setProblem(problemOf(error))
+      // A button loses the focus while it is disabled.
+      requestAnimationFrame(() => element.contains(document.activeElement) || focused?.focus())
     }
+    draft.current.isSent = false
     setBusy(false)
   }
   return (
@@ -38,16 +77,20 @@ export function Form({ submit, action, onCancel, danger, full, children }: Props
       className="flex flex-col gap-4"
       // The browser cannot point at a bad field inside a folded section.
       onInvalid={({ target }) => (target as Element).closest('details')?.setAttribute('open', '')}
+      // A choice from a list is made again in a moment, and lists also change as they load.
+      onChange={({ target }) => void (draft.current.isEdited ||= !(target instanceof HTMLSelectElement))}
       onSubmit={(event) => {
         event.preventDefault()
-        if (!busy) void send(event.currentTarget)
+        if (!isBusy) void send(event.currentTarget)
       }}
     >
-      <ProblemContext value={problem}>{children}</ProblemContext>
+      <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined) }}>
+        <ProblemContext value={problem}>{children}</ProblemContext>
+      </StatusContext>
       {problem && <ProblemNotice problem={problem} retry={() => form.current?.requestSubmit()} />}
       <div className={clsx('flex gap-2', onCancel && 'justify-end')}>
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button type="submit" look={danger ? 'danger' : 'primary'} busy={busy} className={clsx(full && 'h-9 w-full')}>
+        <Button type="submit" look={danger ? 'danger' : 'primary'} busy={isBusy} className={clsx(full && 'h-9 w-full')}>
           {submit}
         </Button>
       </div>

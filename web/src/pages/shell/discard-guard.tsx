@@ -1,0 +1,55 @@
+import { useBlocker, type ShouldBlockFn } from '@tanstack/react-router'
+import { AlertDialog } from 'radix-ui'
+import { useEffect, useState } from 'react'
+import { Button } from '../../ui/button.tsx'
+import { mayDiscard, questions, unsavedIn, type Question } from '../../ui/unsaved.ts'
+
+const shouldBlockFn: ShouldBlockFn = async ({ action, current, next }) => {
+  const keepsPage = current.pathname === next.pathname && current.search.tab === next.search.tab
+  const isByHistory = action !== 'PUSH' && action !== 'REPLACE'
+  const losses = unsavedIn(keepsPage ? 'dialog' : 'page').filter(({ isBeingSaved }) => isByHistory || !isBeingSaved)
+  return !(await mayDiscard(losses))
+}
+
+const enableBeforeUnload = () => unsavedIn('page').some(({ isBeingSaved }) => !isBeingSaved)
+
+/** Asks before anything unsaved is discarded, whether by a dialog, a link, the back button or a reload. */
+export function DiscardGuard() {
+  const [question, setQuestion] = useState<Question & { focused: Element | null }>()
+  useBlocker({ shouldBlockFn, enableBeforeUnload })
+  useEffect(() => {
+    const ask = (event: Event) =>
+      setQuestion({ ...(event as CustomEvent<Question>).detail, focused: document.activeElement })
+    questions.addEventListener('ask', ask)
+    return () => questions.removeEventListener('ask', ask)
+  }, [])
+  if (!question) return null
+  const { loss, focused } = question
+  function answer(discards: boolean) {
+    question?.answer(discards)
+    setQuestion(undefined)
+  }
+  return (
+    <AlertDialog.Root open onOpenChange={() => answer(false)}>
+      <AlertDialog.Portal>
+        <AlertDialog.Overlay className="fixed inset-0 z-50 flex items-start justify-center bg-scrim px-4 py-[20vh]">
+          <AlertDialog.Content
+            className="popup w-full max-w-sm p-5"
+            onCloseAutoFocus={() => focused instanceof HTMLElement && focused.focus()}
+          >
+            <AlertDialog.Title className="text-[15px] font-semibold">{loss.title}</AlertDialog.Title>
+            <AlertDialog.Description className="mt-1 text-pretty text-muted">{loss.about}</AlertDialog.Description>
+            <div className="mt-4 flex justify-end gap-2">
+              <AlertDialog.Cancel asChild>
+                <Button>{loss.stay}</Button>
+              </AlertDialog.Cancel>
+              <Button look="danger" onClick={() => answer(true)}>
+                {loss.leave}
+              </Button>
+            </div>
+          </AlertDialog.Content>
+        </AlertDialog.Overlay>
+      </AlertDialog.Portal>
+    </AlertDialog.Root>
+  )
+}

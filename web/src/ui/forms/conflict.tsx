@@ -1,0 +1,59 @@
+import { useState, type ReactNode } from 'react'
+import { graphql } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { Button } from '../button.tsx'
+import { StateIcon } from '../state.tsx'
+import { useFormStatus } from './form.tsx'
+
+interface Props {
+  /** By their labels, the ways to go on. */
+  choices?: Record<string, () => void>
+  children: ReactNode
+}
+
+/** Inside a form: what it is about has changed since it was opened. What was typed stays. */
+export function Conflict({ choices = {}, children }: Props) {
+  const { isBusy, clearProblem } = useFormStatus()
+  // The change may be the form's own.
+  if (isBusy) return null
+  return (
+    <div role="status" className="flex items-start gap-2 rounded-md bg-warn-soft px-3 py-2">
+      <StateIcon tone="warn" className="mt-0.5" />
+      <div className="flex min-w-0 flex-1 flex-col gap-2 wrap-anywhere">
+        {children}
+        <div className="flex flex-wrap gap-2 empty:hidden">
+          {Object.entries(choices).map(([label, choose]) => (
+            <Button
+              key={label}
+              small
+              onClick={({ currentTarget: { form } }) => {
+                clearProblem()
+                choose()
+                form?.querySelector<HTMLElement>('[type=submit]')?.focus()
+              }}
+            >
+              {label}
+            </Button>
+          ))}
+        </div>
+      </div>
+    </div>
+  )
+}
+
+export const CHANGED = 'Someone has changed this since you opened it. If you keep yours, saving replaces their changes.'
+
+const REVISION = graphql(
+  'query Revision($id: ID!) { node(id: $id) { ... on Provider { revision } ... on Benchmark { revision } ... on RegressionCheck { revision } } }',
+)
+
+/** For a form in a dialog: the revision to save against, and a notice to show in the form once that is stale. */
+export function useRevision(opened: { id: string; revision: number } | undefined, notice = CHANGED) {
+  const [revision, setRevision] = useState(opened?.revision ?? 0)
+  const node = useRead(REVISION, { id: opened?.id ?? '' }, { pause: !opened }).data?.node
+  const latest = node && 'revision' in node ? node.revision : revision
+  const conflict = latest > revision && (
+    <Conflict choices={{ 'Keep mine': () => setRevision(latest) }}>{notice}</Conflict>
+  )
+  return { revision, conflict }
+}
