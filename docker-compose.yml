@@ -16,6 +16,12 @@ x-forge: &forge
     redis: { condition: service_healthy }
   logging: &logging
     driver: local
+  volumes:
+    # A private CA, if NODE_EXTRA_CA_CERTS names its file on this machine.
+    - type: bind
+      source: ${NODE_EXTRA_CA_CERTS:-/dev/null}
+      target: /etc/broks-forge/ca.pem
+      read_only: true
   environment:
     FORGE_DATABASE_URL: postgresql://forge@postgres:5432/forge
     FORGE_DATABASE_PASSWORD: &database-password ${FORGE_DATABASE_PASSWORD:?put one in .env, from openssl rand -base64 32}
@@ -23,14 +29,17 @@ x-forge: &forge
     FORGE_JWT_SECRET: ${FORGE_JWT_SECRET:?put one in .env, from openssl rand -base64 32}
     FORGE_ENCRYPTION_KEY: ${FORGE_ENCRYPTION_KEY:?put one in .env, from openssl rand -base64 32}
     FORGE_PUBLIC_URL: ${FORGE_PUBLIC_URL:-http://127.0.0.1:${FORGE_PORT:-4000}}
+    NODE_EXTRA_CA_CERTS: ${NODE_EXTRA_CA_CERTS:+/etc/broks-forge/ca.pem}
     # These are passed on if they are set.
     FORGE_ALLOW_TARGETS:
     FORGE_CORS_ORIGINS:
     FORGE_LOG_LEVEL:
     FORGE_MAIL_FROM:
+    FORGE_NO_PROXY:
     FORGE_OPEN_SIGN_UP:
     FORGE_OTLP_ENDPOINT:
     FORGE_PREVIOUS_ENCRYPTION_KEYS:
+    FORGE_PROXY_URL:
     FORGE_SMTP_URL:
     FORGE_THRESHOLDS:
     FORGE_TRUSTED_PROXIES:

@@ -1,9 +1,9 @@
-// Installs the named programs if they are missing: setup.ts postgres redis chromium curl jq compose
+// Installs the named programs if they are missing: setup.ts postgres redis pgbouncer openssl chromium curl jq compose
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { createInterface } from 'node:readline/promises'
 import { findPostgres, findProgram, TOOLS_FOLDER } from '../src/app/embedded/programs.ts'
-import { findChromium, findCompose, findRedis } from './test-programs.ts'
+import { findChromium, findCompose, findPgBouncer, findRedis } from './test-programs.ts'
 
 interface Program {
   title: string
@@ -30,6 +30,14 @@ const PROGRAMS: Record<string, Program> = {
     conda: 'postgresql',
   },
   redis: { title: 'Redis', isPresent: findRedis, debian: 'redis-server', homebrew: ['redis'], conda: 'redis-server' },
+  pgbouncer: { title: 'PgBouncer', isPresent: findPgBouncer, debian: 'pgbouncer', homebrew: ['pgbouncer'] },
+  openssl: {
+    title: 'OpenSSL',
+    isPresent: () => findProgram('openssl'),
+    debian: 'openssl',
+    homebrew: ['openssl'],
+    conda: 'openssl',
+  },
   chromium: { title: 'Chromium', isPresent: findChromium, debian: 'chromium', homebrew: ['--cask', 'chromium'] },
   curl: { title: 'curl', isPresent: () => findProgram('curl'), debian: 'curl', homebrew: ['curl'], conda: 'curl' },
   jq: { title: 'jq', isPresent: () => findProgram('jq'), debian: 'jq', homebrew: ['jq'], conda: 'jq' },

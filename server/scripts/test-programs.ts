@@ -8,6 +8,9 @@ const MAC_BROWSERS = ['Chromium', 'Google Chrome'].map((name) => `/Applications/
 
 export const findRedis = () => findProgram('redis-server', 'valkey-server')
 
+/** Debian puts it in a folder that only root has on PATH. */
+export const findPgBouncer = () => findProgram('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find((file) => existsSync(file))
+
 /** The command that runs Compose 2 or newer, as a program of its own or as Docker's plugin. It needs no engine. */
 export function findCompose() {
   const commands: [string, ...string[]][] = [

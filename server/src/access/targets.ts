@@ -4,8 +4,8 @@ import type { AllowedTarget } from '../platform/address-rules.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
+import { refuseBlockedTarget } from '../platform/guard.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
-import { refuseBlockedTarget } from '../platform/outbound.ts'
 import { httpUrl, validate } from '../platform/validation.ts'
 import { audit } from './audit.ts'
 import { requirePlatformAdmin, signedIn } from './authorize.ts'
@@ -26,7 +26,7 @@ function approve(request: Context, organizationId: string, origin: string) {
 /** Refuses a URL that the server may not call. By naming a private one, the machine's owner approves it. */
 export async function requireCallable(ctx: Context, organizationId: string, url: string) {
   try {
-    await refuseBlockedTarget(url, await allowedTargets(ctx, organizationId))
+    await refuseBlockedTarget(url, await allowedTargets(ctx, organizationId), ctx.config.proxy)
   } catch (error) {
     if (!(error instanceof ForgeError && error.details.origin && signedIn(ctx).isLocal)) throw error
     await approve(ctx, organizationId, error.details.origin)

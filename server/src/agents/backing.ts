@@ -50,6 +50,7 @@ export async function accessFor(
   const secrets = pin && (await openSecrets(services, pin))
   return {
     allowed: [...(await allowedTargets(services, organizationId)), ...(pin ? allowedFor(pin) : [])],
+    proxy: services.config.proxy,
     redact: createRedactor([
       ...Object.entries(headers),
       ...(secrets ? secretValues(secrets) : []),

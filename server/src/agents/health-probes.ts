@@ -1,9 +1,9 @@
 // Where to ask how an agent is. No probe makes it generate anything.
-import type { AllowedTarget } from '../platform/address-rules.ts'
 import { messageOf } from '../platform/errors.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
+import type { Failure } from '../platform/failures.ts'
 import type { Redact } from '../platform/redact.ts'
-import { CallFailed, withSingleCalls, type Send } from '../platform/send.ts'
+import { CallFailed, withSingleCalls, type CallOptions, type Send } from '../platform/send.ts'
 import { maskKeys } from '../platform/stray-keys.ts'
 import { storable } from '../platform/text.ts'
 import type { AgentDetails, AgentSettings } from './agent-schema.ts'
@@ -49,9 +49,10 @@ export function probesFor(settings: AgentSettings, details: AgentDetails, secret
 }
 
 function withoutReply(error: unknown): Verdict {
-  const errorClass = error instanceof CallFailed ? error.failure.errorClass : undefined
+  const { errorClass, isProxyDown }: Partial<Failure> = error instanceof CallFailed ? error.failure : {}
   if (errorClass === 'TIMEOUT') return { state: 'UNHEALTHY', detail: `No reply within ${TIMEOUT_MS / 1000} s.` }
-  return { state: errorClass && errorClass !== 'BLOCKED' ? 'UNHEALTHY' : 'UNKNOWN', detail: messageOf(error) }
+  const wasTried = errorClass && errorClass !== 'BLOCKED' && !isProxyDown
+  return { state: wasTried ? 'UNHEALTHY' : 'UNKNOWN', detail: messageOf(error) }
 }
 
 async function runProbe({ kind, run }: Probe, send: Send, redact: Redact): Promise<Finding | null> {
@@ -72,10 +73,7 @@ async function runProbe({ kind, run }: Probe, send: Send, redact: Redact): Promi
 }
 
 /** The finding of the first probe that has one. The last probe must not be a guess. */
-export function healthOf(
-  probes: Probe[],
-  options: { allowed: readonly AllowedTarget[]; redact: Redact; signal: AbortSignal },
-) {
+export function healthOf(probes: Probe[], options: Omit<CallOptions, 'timeoutMs'> & { signal: AbortSignal }) {
   return withSingleCalls({ ...options, timeoutMs: TIMEOUT_MS }, async (send) => {
     for (const probe of probes) {
       const finding = await runProbe(probe, send, options.redact)

@@ -23,7 +23,7 @@ export async function recordCheck(services: Services, agent: Artifact, createdBy
   const settings = withProvider(agentSettings(version), provider)
   const details = agentDetails(agent)
   const secrets = await openHeaders(services, { artifactId: agent.id, ...settings })
-  const { allowed, redact, clientOn } = await accessFor(
+  const { allowed, proxy, redact, clientOn } = await accessFor(
     services,
     agent.organizationId,
     { ...details, ...settings },
@@ -32,7 +32,7 @@ export async function recordCheck(services: Services, agent: Artifact, createdBy
   )
   const modelList: Probe = { kind: 'exact', run: (send) => clientOn(send).listModels() }
   const probes = provider && !details.healthUrl ? [modelList] : probesFor(settings, details, secrets)
-  const finding = await healthOf(probes, { allowed, redact, signal })
+  const finding = await healthOf(probes, { allowed, proxy, redact, signal })
   return db.healthCheck.create({
     data: { id: newUuid(), agentId: agent.id, versionId: version.id, createdBy, ...finding },
   })

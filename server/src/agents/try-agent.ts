@@ -69,13 +69,14 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const { settings, provider } = await requireBacking(ctx, { organizationId, projectId }, stored)
   const protocol = protocolFor(settings)
   const secrets = Object.fromEntries(await headersFor(ctx, agentId, settings.url, headers))
-  const { allowed, redact, clientOn } = await accessFor(ctx, organizationId, settings, secrets, provider)
+  const { clientOn, ...access } = await accessFor(ctx, organizationId, settings, secrets, provider)
 
+  const { redact } = access
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
   const limits = { timeoutMs: TIMEOUT_MS, signal: ctx.signal }
   // There is no item here, so a column is shown as its own placeholder.
   const lookUp = (name: string) => (name === 'input' ? input : `{{${name}}}`)
-  const { outcome, calls, reply, latencyMs } = await withSingleCalls({ allowed, redact, ...limits }, (single) =>
+  const { outcome, calls, reply, latencyMs } = await withSingleCalls({ ...access, ...limits }, (single) =>
     watchCalls(single, (watched) => {
       const send = withSecrets(watched, settings.url, secrets, JSON_REQUEST)
       return protocol.ask({ lookUp, send, provider: () => clientOn(watched), uuid: newUuid(), ...limits })

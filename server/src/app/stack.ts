@@ -12,12 +12,12 @@ import { createCipher } from '../platform/cipher.ts'
 import { requireKeys, type Config } from '../platform/config.ts'
 import type { LaneTicket, Services } from '../platform/context.ts'
 import { createPool, createPrisma, preferLz4 } from '../platform/database.ts'
-import { ForgeError, messageOf } from '../platform/errors.ts'
 import { openEvents } from '../platform/events.ts'
 import { newUuid } from '../platform/ids.ts'
 import { createMailer } from '../platform/mail.ts'
 import { migrate } from '../platform/migrate.ts'
 import { openQueue } from '../platform/queue.ts'
+import { cannotConnect, reachDatabase } from '../platform/reach-database.ts'
 import { keepExampleSpans } from '../traces/example-spans.ts'
 import { expireSpans } from '../traces/expiry.ts'
 import { useCluster } from './embedded/cluster.ts'
@@ -39,7 +39,7 @@ export interface StackOptions {
 
 async function prepareDatabase(pool: pg.Pool, config: Config) {
   const client = await pool.connect().catch((error: unknown) => {
-    throw new ForgeError('UNAVAILABLE', `Cannot connect to PostgreSQL: ${messageOf(error)}. Check FORGE_DATABASE_URL.`)
+    throw cannotConnect(error)
   })
   try {
     await migrate(client)
@@ -52,22 +52,23 @@ async function prepareDatabase(pool: pg.Pool, config: Config) {
 type Defer = (close: () => unknown) => void
 
 async function open(config: Config, { worker: mode, tuning }: StackOptions, log: Logger, defer: Defer) {
-  async function database() {
+  async function locateDatabase() {
     if (config.databaseUrl) return { databaseUrl: config.databaseUrl, keys: requireKeys(config) }
     const cluster = await useCluster(config.dataDir, log)
     defer(cluster.leave)
     return cluster
   }
-  const { databaseUrl, keys } = await database()
-  const backend = { databaseUrl, redisUrl: config.redisUrl }
+  const { databaseUrl, keys } = await locateDatabase()
+  const database = await reachDatabase(databaseUrl)
+  const backend = { database, redisUrl: config.redisUrl }
 
   const cipher = createCipher(keys.encryptionKey, keys.previousEncryptionKeys)
-  const pool = createPool(databaseUrl, log, {
+  const pool = createPool(database, log, {
     min: 1,
     max: 10,
     application_name: CONNECTION_PREFIX + cipher.keyVersion,
   })
-  const executorPool = createPool(databaseUrl, log, { max: 6, onConnect: preferLz4 })
+  const executorPool = createPool(database, log, { max: 6, onConnect: preferLz4 })
   const prisma = createPrisma(pool)
   defer(() => Promise.all([prisma.$disconnect().then(() => pool.end()), executorPool.end()]))
   await prepareDatabase(pool, config)

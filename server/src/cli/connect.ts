@@ -28,7 +28,7 @@ async function connect(config: Config): Promise<Connection> {
   if (config.url) {
     if (!config.apiKey)
       throw badInput('FORGE_URL needs FORGE_API_KEY too. Make one on the server with `forge key create`.')
-    return { ...joined, client: new Client({ url: config.url, token: config.apiKey }) }
+    return { ...joined, client: new Client({ url: config.url, token: config.apiKey, proxy: config.proxy }) }
   }
   // A key is honoured locally too, so that setting one never gives more rights than it has.
   const as = ({ url, token }: { url: string; token: string }) => ({ url, token: config.apiKey ?? token })

@@ -2,11 +2,15 @@
 import http, { type IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
+import { certificateProblem, trustAdvice } from '../platform/certificates.ts'
 import { ForgeError, messageOf, type ErrorCode } from '../platform/errors.ts'
+import { proxyFor, type Proxy } from '../platform/proxy-rules.ts'
+import { connectToProxy, isProxyReply, openTunnel, ProxyFailure, proxyRefusal } from '../platform/proxy.ts'
 
 export interface Endpoint {
   url: string
   token?: string | undefined
+  proxy?: Proxy | undefined
 }
 
 export interface RequestOptions {
@@ -17,25 +21,53 @@ export interface RequestOptions {
   signal?: AbortSignal
 }
 
-export const unreachable = (url: string, error: unknown) =>
-  new ForgeError(
+const howToTrust = trustAdvice('for this command')
+
+/** A command waits for a server that is UNAVAILABLE, and not for a setting to be corrected. */
+export function unreachable(url: string, error: unknown) {
+  if (error instanceof ProxyFailure)
+    return new ForgeError(error.kind === 'REFUSAL' ? 'BAD_INPUT' : 'UNAVAILABLE', error.message)
+  const problem = certificateProblem(error, howToTrust)
+  if (problem) return new ForgeError('BAD_INPUT', `${url} ${problem}`)
+  return new ForgeError(
     'UNAVAILABLE',
     `Cannot reach Forge at ${url} (${messageOf(error)}). Check that it is running, and FORGE_URL.`,
   )
+}
+
+async function throughProxy(proxy: Proxy, target: URL, signal?: AbortSignal) {
+  const options = { signal, howToTrust }
+  const isTls = target.protocol === 'https:'
+  const socket = await (isTls ? openTunnel(proxy, target, options) : connectToProxy(proxy, options))
+  const headers = { host: target.host, ...(!isTls && proxy.headers) }
+  return { createConnection: () => socket, headers, ...(!isTls && { path: target.href }) }
+}
 
 export async function request(
-  { url, token }: Endpoint,
+  endpoint: Endpoint,
   path: string,
   { headers, body, idleMs, signal }: RequestOptions = {},
 ) {
-  const transport = url.startsWith('https:') ? await import('node:https') : http
+  const { url, token } = endpoint
+  const target = new URL(url + path)
+  const transport = target.protocol === 'https:' ? await import('node:https') : http
+  const proxy = proxyFor(target, endpoint.proxy)
+  const route =
+    proxy &&
+    (await throughProxy(proxy, target, signal).catch((error: unknown) => Promise.reject(unreachable(url, error))))
   return new Promise<IncomingMessage>((resolve, reject) => {
-    const outgoing = transport.request(url + path, {
+    const outgoing = transport.request(target, {
+      ...route,
       method: body === undefined ? 'GET' : 'POST',
-      headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+      headers: { ...route?.headers, ...(token && { authorization: `Bearer ${token}` }), ...headers },
       signal,
     })
-    outgoing.on('response', resolve).on('error', (error) => reject(unreachable(url, error)))
+    outgoing.on('error', (error) => reject(unreachable(url, error)))
+    outgoing.on('response', (response) => {
+      const { statusCode = 0 } = response
+      if (!proxy || !route?.path || !isProxyReply(statusCode, response.headers)) resolve(response)
+      else outgoing.destroy(proxyRefusal(proxy, target, statusCode))
+    })
     if (idleMs) outgoing.setTimeout(idleMs, () => outgoing.destroy(new Error('no answer')))
     if (body instanceof Readable) body.on('error', reject).pipe(outgoing)
     else outgoing.end(body)

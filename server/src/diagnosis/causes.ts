@@ -26,13 +26,13 @@ export const CAUSES = {
     'CALL',
     'NETWORK_FAILURE',
     'The agent could not be reached',
-    'Check that the agent is running and that its URL is right. Then retry the errors, or resume a job that stopped.',
+    "Follow the runs' error if it names a certificate or the proxy. Otherwise check the agent's URL, that it is running, and whether this network needs FORGE_PROXY_URL. Then retry the errors, or resume a job that stopped.",
   ),
   BLOCKED: cause(
     'CALL',
     'NETWORK_FAILURE',
     'The address is not allowed',
-    "Have an administrator approve the agent's origin for the organization.",
+    "Have an administrator approve the agent's origin for the organization. If the runs' error names the proxy, follow that instead.",
   ),
   AUTHENTICATION: cause(
     'CALL',

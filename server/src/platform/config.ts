@@ -3,6 +3,7 @@ import envPaths from 'env-paths'
 import * as z from 'zod'
 import { parseAllowedTarget } from './address-rules.ts'
 import { badInput } from './errors.ts'
+import { parseProxyException, parseProxyUrl } from './proxy-rules.ts'
 import { thresholdsSetting } from './thresholds.ts'
 import { httpUrl, validate } from './validation.ts'
 
@@ -57,6 +58,15 @@ const address = z
     return { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port) }
   })
 
+const proxyUrl = z
+  .string()
+  .trim()
+  .transform(parseProxyUrl)
+  .refine(
+    Boolean,
+    'must be a URL such as http://proxy:3128 or https://user:password@proxy:3128, with "/", "?" and "#" in a password escaped',
+  )
+
 const settings = z.object({
   FORGE_DATA_DIR: z.string().optional(),
   FORGE_URL: httpUrl.optional(),
@@ -73,6 +83,8 @@ const settings = z.object({
   FORGE_ENCRYPTION_KEY: base64Key.optional(),
   FORGE_PREVIOUS_ENCRYPTION_KEYS: z.string().transform(entriesOf).pipe(z.array(base64Key)).default([]),
   FORGE_ALLOW_TARGETS: listOf(parseAllowedTarget, 'neither an origin (http://10.0.0.5:8000) nor a range (10.0.0.0/8)'),
+  FORGE_PROXY_URL: proxyUrl.optional(),
+  FORGE_NO_PROXY: listOf(parseProxyException, 'neither a host (example.com, agent:8000) nor a range (10.0.0.0/8)'),
   FORGE_TRUSTED_PROXIES: listOf(parseRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
   FORGE_CORS_ORIGINS: listOf(parseOrigin, 'not an origin (https://tools.example.com)'),
   FORGE_OPEN_SIGN_UP: z.enum(['true', 'false', '1', '0']).optional(),
@@ -114,6 +126,7 @@ export function readConfig(environment: NodeJS.ProcessEnv) {
     encryptionKey: env.FORGE_ENCRYPTION_KEY,
     previousEncryptionKeys: env.FORGE_PREVIOUS_ENCRYPTION_KEYS,
     allowTargets: env.FORGE_ALLOW_TARGETS,
+    proxy: env.FORGE_PROXY_URL ? { ...env.FORGE_PROXY_URL, exceptions: env.FORGE_NO_PROXY } : undefined,
     trustedProxies: env.FORGE_TRUSTED_PROXIES,
     corsOrigins: env.FORGE_CORS_ORIGINS,
     openSignUp: env.FORGE_OPEN_SIGN_UP === 'true' || env.FORGE_OPEN_SIGN_UP === '1',

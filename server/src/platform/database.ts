@@ -3,27 +3,38 @@ import { PrismaPg } from '@prisma/adapter-pg'
 import pg from 'pg'
 import type { Logger } from 'pino'
 import { PrismaClient, type Prisma } from '../../generated/prisma/client.ts'
+import type { Database } from './reach-database.ts'
 
 /** The client, or a transaction of it. */
 export type Db = Prisma.TransactionClient
 
-export function connectionOptions(url: string) {
-  return {
-    connectionString: url,
-    // Prisma's adapter assumes UTC, and compiling a plan costs more than it saves on these statements.
-    options: '-c timezone=UTC -c jit=off',
-    connectionTimeoutMillis: 30_000,
-    // The system's own delay is two hours, for which a connection to a host that has vanished would hang.
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-  }
-}
+/**
+ * What Forge's statements assume, whatever the server, the role or the URL's options say. They are set once the connection
+ * is open, since a pooler refuses them before. Compiling a plan costs more than it saves on these statements.
+ */
+const SESSION_SETTINGS = `SET timezone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 1; SET jit = off;
+  SET search_path = public; SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed';
+  SET idle_session_timeout = 0`
 
-export function createPool(url: string, log: Logger, options: pg.PoolConfig) {
-  const pool = new pg.Pool({ ...connectionOptions(url), idleTimeoutMillis: 60_000, ...options })
+/** A pooler may have fewer sessions than the pools want, so they give each one back soon, for whoever is waiting. */
+const BEHIND_POOLER = { idleTimeoutMillis: 500, maxUses: 100 }
+
+export function createPool({ Client, isBehindPooler }: Database, log: Logger, options: pg.PoolConfig) {
+  const pool = new pg.Pool({
+    Client,
+    connectionTimeoutMillis: 30_000,
+    ...(isBehindPooler ? BEHIND_POOLER : { idleTimeoutMillis: 60_000 }),
+    ...options,
+    async onConnect(client) {
+      await client.query(SESSION_SETTINGS)
+      await options.onConnect?.(client)
+    },
+  })
   pool.on('error', (err) => log.warn({ err }, 'lost an idle database connection'))
-  // A connection that is lent out fails its statement too. Unheard, this second report would end the process.
-  pool.on('connect', (client) => client.on('error', () => {}))
+  // `min` only keeps idle connections from being closed.
+  pool.on('remove', () => {
+    if (pool.totalCount < (options.min ?? 0) && !pool.ending) pool.query('SELECT').catch(() => {})
+  })
   return pool
 }
 

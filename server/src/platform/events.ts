@@ -1,11 +1,12 @@
 // Tells every process that something changed. A notice may be lost, so listeners also look again on a timer.
 import { EventEmitter } from 'node:events'
 import { Redis } from 'ioredis'
-import pg from 'pg'
+import type pg from 'pg'
 import type { Logger } from 'pino'
-import { connectionOptions } from './database.ts'
+import { certificateProblem } from './certificates.ts'
 import { ForgeError, messageOf } from './errors.ts'
 import { retryStrategy, type Backend } from './queue.ts'
+import type { Database } from './reach-database.ts'
 
 const CHANNEL = 'forge_events'
 const RECONNECT_MS = 1000
@@ -17,7 +18,7 @@ interface Transport {
   close(): Promise<void>
 }
 
-async function overPostgres(url: string, deliver: (topic: string) => void): Promise<Transport> {
+async function overPostgres({ Client }: Database, deliver: (topic: string) => void): Promise<Transport> {
   let client: pg.Client | undefined
   let retry: NodeJS.Timeout | undefined
   let closed = false
@@ -25,7 +26,7 @@ async function overPostgres(url: string, deliver: (topic: string) => void): Prom
   let last: Promise<unknown> = Promise.resolve()
 
   async function connect() {
-    const next = new pg.Client(connectionOptions(url))
+    const next = new Client()
     next.on('error', () => void next.end())
     next.on('notification', ({ payload }) => deliver(payload ?? ''))
     next.on('end', () => {
@@ -33,7 +34,7 @@ async function overPostgres(url: string, deliver: (topic: string) => void): Prom
       if (!closed) retry = setTimeout(() => connect().catch(() => {}), RECONNECT_MS).unref()
     })
     await next.connect()
-    await next.query(`LISTEN ${CHANNEL}; SET synchronous_commit = off`)
+    await next.query(`LISTEN ${CHANNEL}; SET synchronous_commit = off; SET idle_session_timeout = 0`)
     if (closed) await next.end()
     else client = next
   }
@@ -56,6 +57,16 @@ async function overPostgres(url: string, deliver: (topic: string) => void): Prom
   }
 }
 
+function redisProblem(error: unknown) {
+  const said = messageOf(error)
+  const advice = 'Point FORGE_REDIS_URL at a single primary, or unset it to queue in PostgreSQL.'
+  if (/^(CROSSSLOT|CLUSTERDOWN|MOVED)|cluster mode/.test(said))
+    return `Redis is in cluster mode, which Forge does not support. ${advice}`
+  if (said.startsWith('READONLY')) return `Redis is a read-only replica. ${advice}`
+  const problem = certificateProblem(error)
+  return problem ? `Redis ${problem}` : `Cannot reach Redis: ${said}. Check FORGE_REDIS_URL.`
+}
+
 async function overRedis(url: string, deliver: (topic: string) => void): Promise<Transport> {
   const sender = new Redis(url, { lazyConnect: true, enableOfflineQueue: false, retryStrategy })
   const listener = sender.duplicate({ enableOfflineQueue: true })
@@ -65,18 +76,20 @@ async function overRedis(url: string, deliver: (topic: string) => void): Promise
   listener.on('message', (_channel, topic) => deliver(topic))
   try {
     await sender.connect()
+    // The queue writes to several keys at once. These two do not exist, and a cluster has them in different slots.
+    await sender.del('bull:probe-1', 'bull:probe-2')
     await listener.subscribe(CHANNEL)
   } catch (error) {
     await close()
-    throw new ForgeError('UNAVAILABLE', `Cannot reach Redis: ${messageOf(cause ?? error)}. Check FORGE_REDIS_URL.`)
+    throw new ForgeError('UNAVAILABLE', redisProblem(cause ?? error))
   }
   return { send: (topic) => sender.publish(CHANNEL, topic), ping: () => sender.ping(), close }
 }
 
-export async function openEvents({ databaseUrl, redisUrl }: Backend, log: Logger) {
+export async function openEvents({ database, redisUrl }: Backend, log: Logger) {
   const emitter = new EventEmitter().setMaxListeners(0)
   const deliver = (topic: string) => void emitter.emit(`topic ${topic}`)
-  const transport = await (redisUrl ? overRedis(redisUrl, deliver) : overPostgres(databaseUrl, deliver))
+  const transport = await (redisUrl ? overRedis(redisUrl, deliver) : overPostgres(database, deliver))
   return {
     publish(topic: string) {
       transport.send(topic).catch((err: unknown) => log.debug({ err }, 'could not publish an event'))

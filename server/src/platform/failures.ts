@@ -1,19 +1,21 @@
 // Classes a failed call, and decides whether it is worth another.
 import type { IncomingHttpHeaders } from 'node:http'
+import { certificateProblem } from './certificates.ts'
 import { codeOf, ForgeError, messageOf } from './errors.ts'
 import { dig, member, quickParse, textOf } from './json.ts'
-import { BadReply, ReplyTimeout } from './outbound.ts'
+import { BadReply, ReplyTimeout, THROUGH_PROXY } from './outbound.ts'
+import { ProxyFailure } from './proxy.ts'
 import { clip } from './text.ts'
 
 export const ERROR_CLASSES = {
-  NETWORK: 'The connection could not be made, or broke.',
+  NETWORK: 'The connection could not be made, or broke, or a certificate was refused.',
   TIMEOUT: 'The reply did not end in time, or the status was 408.',
   AUTHENTICATION: 'The status was 401 or 403, or the target said that the key is not valid.',
   UNKNOWN_MODEL: 'The target does not have the model.',
   SERVER_ERROR: 'The status was 5xx, or a model reported such an error inside a 200.',
   OTHER_HTTP: 'Any other status that is not a success.',
   UNREADABLE_REPLY: 'No answer could be read from the reply, or it was over 10 MB.',
-  BLOCKED: 'The outbound guard refused the address.',
+  BLOCKED: 'The outbound guard or the proxy refused the call.',
 }
 
 export type ErrorClass = keyof typeof ERROR_CLASSES
@@ -24,6 +26,8 @@ export interface Failure {
   retryable: boolean
   /** A content filter stopped the prompt. Whoever asked a model takes that as its refusal. */
   isFiltered?: true
+  /** The call got no further than the proxy, so it tells nothing of its target. */
+  isProxyDown?: true
 }
 
 export const excerptOf = (text: string) => clip(text.slice(0, 2000).replace(/\s+/g, ' ').trim(), 300)
@@ -46,6 +50,13 @@ export function failureOfError(error: unknown, origin: string, timeoutMs: number
   }
   if (error instanceof BadReply) return { errorClass: 'UNREADABLE_REPLY', message: error.message, retryable: false }
   if (error instanceof ForgeError) return { errorClass: 'BLOCKED', message: error.message, retryable: false }
+  if (error instanceof ProxyFailure) {
+    const { kind, message } = error
+    if (kind === 'REFUSAL') return { errorClass: 'BLOCKED', message, retryable: false }
+    return { errorClass: 'NETWORK', message, retryable: true, ...(kind === 'UNREACHABLE' && { isProxyDown: true }) }
+  }
+  const problem = certificateProblem(error)
+  if (problem) return { errorClass: 'NETWORK', message: `${origin} ${problem}`, retryable: false }
   const code = codeOf(error) ?? ''
   const advice = NETWORK_ADVICE[code]
   const message = advice ? `${origin} ${advice} (${code}).` : `The call to ${origin} failed: ${messageOf(error)}`
@@ -96,9 +107,11 @@ function isMissingModel(status: number, { message, codes }: ReturnType<typeof st
 export function failureOfStatus(status: number, headers: IncomingHttpHeaders, body: string): Failure {
   const excerpt = excerptOf(body)
   const said = excerpt && ` It said: ${excerpt}`
+  const proxy = (status === 403 || status >= 502) && headers[THROUGH_PROXY]
+  const source = proxy ? `, from the target or from the proxy at ${proxy}` : ''
   const failure = (errorClass: ErrorClass, advice = adviceFor(status, headers)) => ({
     errorClass,
-    message: `HTTP ${status}.${advice}${said}`,
+    message: `HTTP ${status}${source}.${advice}${said}`,
     retryable: errorClass === 'TIMEOUT' || errorClass === 'SERVER_ERROR',
   })
   if (status === 408) return failure('TIMEOUT')

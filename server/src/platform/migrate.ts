@@ -20,15 +20,22 @@ const LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
 
 /** Gives PostgreSQL's major version. */
 export async function checkServer(client: pg.ClientBase) {
-  const { rows } = await client.query<{ major: number; encoding: string }>(
-    `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding`,
+  const { rows } = await client.query<{ major: number; encoding: string; isReadOnly: boolean }>(
+    `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding,
+      current_setting('transaction_read_only')::boolean AS "isReadOnly"`,
   )
-  for (const { major, encoding } of rows) {
+  for (const { major, encoding, isReadOnly } of rows) {
     if (major < OLDEST_POSTGRES) {
       throw new ForgeError('UNAVAILABLE', `Forge needs PostgreSQL ${OLDEST_POSTGRES} or newer; this is ${major}.`)
     }
     if (encoding !== 'UTF8') {
       throw new ForgeError('UNAVAILABLE', `The database's encoding is ${encoding}. Create it with ENCODING 'UTF8'.`)
+    }
+    if (isReadOnly) {
+      throw new ForgeError(
+        'UNAVAILABLE',
+        'The database is read-only: it is a standby, or has default_transaction_read_only set. Check FORGE_DATABASE_URL.',
+      )
     }
   }
   return rows[0]?.major
@@ -81,7 +88,8 @@ export async function applyMigrations(client: pg.ClientBase, names: string[], fo
 /** All pending migrations commit together or not at all, under a lock that other starting processes wait on. */
 export async function migrate(client: pg.PoolClient, folder = FOLDER) {
   await checkServer(client)
-  await client.query('BEGIN')
+  // Limits that are meant for requests would end a migration of a large table.
+  await client.query('BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0')
   try {
     const applied = await lockLedger(client, folder)
     const pending = knownMigrations(folder).filter((name) => !applied.includes(name))

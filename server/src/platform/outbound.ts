@@ -1,12 +1,14 @@
 // The one HTTP client for everything that the server calls.
-import { lookup } from 'node:dns/promises'
+import { setMaxListeners } from 'node:events'
 import type { IncomingHttpHeaders } from 'node:http'
-import { isIP } from 'node:net'
 import { brotliDecompressSync, unzipSync } from 'node:zlib'
-import { Agent, buildConnector, Pool, type Dispatcher } from 'undici'
-import { judgeAddress, type AllowedTarget } from './address-rules.ts'
-import { ForgeError } from './errors.ts'
-import { connectToExample, EXAMPLE_ORIGIN } from './example-agent.ts'
+import { Agent, Pool, type Dispatcher } from 'undici'
+import type { AllowedTarget } from './address-rules.ts'
+import { guardedConnector, proxyConnector, proxyOnRoute } from './guard.ts'
+import { proxiedCalls } from './proxied-calls.ts'
+import type { Proxy } from './proxy-rules.ts'
+import { isProxyReply, proxyRefusal } from './proxy.ts'
+import { createRedactor } from './redact.ts'
 
 const MAX_REPLY_BYTES = 10_000_000
 const MAX_REDIRECTS = 3
@@ -37,6 +39,9 @@ export interface Reply {
   latencyMs: number
 }
 
+/** Forge's own mark on an error that came back through a proxy in plain HTTP. It holds the proxy's origin. */
+export const THROUGH_PROXY = 'forge-through-proxy'
+
 export class ReplyTimeout extends Error {}
 export class BadReply extends Error {}
 
@@ -44,62 +49,6 @@ const utf8 = new TextDecoder()
 
 export const replyText = ({ chunks }: Reply) =>
   utf8.decode(chunks.length === 1 ? chunks[0]?.bytes : Buffer.concat(chunks.map(({ bytes }) => bytes)))
-
-const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '')
-
-/** The host's addresses, if the server may call every one of them. */
-async function resolveAllowed(url: URL, allowed: readonly AllowedTarget[]) {
-  const { origin } = url
-  const addresses = await lookup(hostOf(url), { all: true })
-  const verdicts = addresses.map(({ address }) => judgeAddress(address, origin, allowed))
-  if (verdicts.includes('FORBIDDEN')) {
-    throw new ForgeError(
-      'TARGET_BLOCKED',
-      `${origin} is a link-local or cloud metadata address, which Forge never calls.`,
-    )
-  }
-  if (verdicts.includes('PRIVATE')) {
-    const advice = 'Ask a platform administrator to approve it, or add it to FORGE_ALLOW_TARGETS on the server.'
-    throw new ForgeError('TARGET_BLOCKED', `${origin} is a private address. ${advice}`, { origin })
-  }
-  return addresses
-}
-
-/** An early refusal, for a better message. A name that does not resolve is left for the call to report. */
-export async function refuseBlockedTarget(url: string, allowed: readonly AllowedTarget[]) {
-  if (new URL(url).origin === EXAMPLE_ORIGIN) return
-  await resolveAllowed(new URL(url), allowed).catch((error: unknown) => {
-    if (error instanceof ForgeError) throw error
-  })
-}
-
-/** Sockets connect only to the addresses that were checked, so a name cannot resolve differently for the call. */
-function guardedConnector(url: URL, allowed: () => readonly AllowedTarget[]): buildConnector.connector {
-  if (url.origin === EXAMPLE_ORIGIN) {
-    return (_options, done) =>
-      void connectToExample().then(
-        (socket) => done(null, socket),
-        (error: Error) => done(error, null),
-      )
-  }
-  const connect = buildConnector({
-    lookup: (_host, _options, done) => {
-      resolveAllowed(url, allowed()).then(
-        (addresses) => done(null, addresses),
-        (error: Error) => done(error, []),
-      )
-    },
-    autoSelectFamily: true,
-  })
-  if (!isIP(hostOf(url))) return connect
-  // Node skips the lookup for a literal address.
-  return (options, done) => {
-    resolveAllowed(url, allowed()).then(
-      () => connect(options, done),
-      (error: Error) => done(error, null),
-    )
-  }
-}
 
 const DONE_LINE = /[\r\n](data: ?)?(\[DONE\]|\{"event":"end","data":"\[DONE\]"\}) ?[\r\n]/
 
@@ -114,8 +63,10 @@ function doneWatcher(headers: IncomingHttpHeaders) {
   }
 }
 
+type Dispatch = (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler) => unknown
+
 /** Uses undici's handler interface, which costs about half as much per call as its streams do. */
-function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
+function exchange(dispatch: Dispatch, request: OutboundRequest) {
   const { url, method = 'POST', headers, body, timeoutMs, signal } = request
   return new Promise<Reply>((resolve, reject) => {
     signal?.throwIfAborted()
@@ -148,7 +99,7 @@ function exchange(dispatcher: Dispatcher, request: OutboundRequest) {
     const timer = setTimeout(() => fail(new ReplyTimeout()), timeoutMs)
     signal?.addEventListener('abort', abort)
 
-    dispatcher.dispatch(
+    dispatch(
       { origin: url.origin, path: url.pathname + url.search, method, headers, body },
       {
         onRequestStart(controller) {
@@ -198,27 +149,54 @@ function redirectOf({ status, headers: { location } }: Reply, from: URL) {
   return to.origin === from.origin ? to : null
 }
 
+/** In plain HTTP an error may be the proxy's own, and may quote the request with the proxy's password. */
+function forwarded(reply: Reply, proxy: Proxy, url: URL): Reply {
+  if (reply.status < 400) return reply
+  if (isProxyReply(reply.status, reply.headers)) throw proxyRefusal(proxy, url, reply.status)
+  const bytes = Buffer.from(createRedactor(Object.entries(proxy.headers))(replyText(reply)))
+  const headers = { ...reply.headers, [THROUGH_PROXY]: proxy.origin }
+  return { ...reply, headers, chunks: [{ bytes, atMs: reply.latencyMs }] }
+}
+
 /** A client with up to `connections` to each origin. `allowed` is read for each new one. */
-export function createOutbound(allowed: () => readonly AllowedTarget[], connections = 16) {
+export function createOutbound(allowed: () => readonly AllowedTarget[], proxy: Proxy | undefined, connections = 16) {
+  const closing = new AbortController()
+  setMaxListeners(0, closing.signal)
   const dispatcher = new Agent({
-    factory: (origin) =>
-      new Pool(origin, {
-        connections,
-        connect: guardedConnector(new URL(origin), allowed),
-        headersTimeout: 0,
-        bodyTimeout: 0,
-      }),
+    factory(origin) {
+      const url = new URL(origin)
+      const through = proxyOnRoute(url, proxy)
+      const connect = through ? proxyConnector(url, through, closing.signal) : guardedConnector(url, allowed)
+      return new Pool(origin, { connections, connect, headersTimeout: 0, bodyTimeout: 0 })
+    },
   })
+  const directly: Dispatch = (options, handler) => dispatcher.dispatch(options, handler)
+  const prepare = proxiedCalls(allowed)
+
+  async function sendThrough(through: Proxy, request: OutboundRequest) {
+    const { url } = request
+    const dispatch: Dispatch = (options, handler) =>
+      prepare(through, url, options)
+        .then((prepared) => directly(prepared, handler))
+        .catch((error: Error) => handler.onResponseError?.(undefined as never, error))
+    const reply = inflated(await exchange(dispatch, request))
+    return url.protocol === 'https:' ? reply : forwarded(reply, through, url)
+  }
+
   return {
     async send(request: OutboundRequest) {
+      const through = proxy && proxyOnRoute(request.url, proxy)
       for (let hops = 0; ; hops++) {
-        const reply = await exchange(dispatcher, request)
+        const reply = await (through ? sendThrough(through, request) : exchange(directly, request))
         const url = hops < MAX_REDIRECTS && redirectOf(reply, request.url)
-        if (!url) return inflated(reply)
+        if (!url) return through ? reply : inflated(reply)
         request = { ...request, url, timeoutMs: request.timeoutMs - reply.latencyMs }
       }
     },
-    close: () => dispatcher.destroy(),
+    close() {
+      closing.abort()
+      return dispatcher.destroy()
+    },
   }
 }
 

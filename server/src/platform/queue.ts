@@ -1,19 +1,24 @@
 // BullMQ on either backend, behind the few calls that Forge makes.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createPostgresBackend, Queue, Worker } from 'bullmq'
+import { createPostgresBackend, DEFAULT_SCHEMA, Queue, Worker } from 'bullmq'
 import type { Logger } from 'pino'
-import { connectionOptions } from './database.ts'
+import { createPool } from './database.ts'
 import { isOutage } from './outage.ts'
+import type { Database } from './reach-database.ts'
 
 export interface Backend {
-  databaseUrl: string
+  database: Database
   redisUrl?: string | undefined
 }
 
 // An entry is only a nudge to look at PostgreSQL, so none is kept or retried once it has run.
 const defaultJobOptions = { removeOnComplete: true, removeOnFail: true }
 
-const postgres = ({ databaseUrl }: Backend, max: number) => ({ ...connectionOptions(databaseUrl), max })
+/** Null with Redis. A pool of BullMQ's own would name its schema in a way that a pooler refuses. */
+const poolFor = ({ database, redisUrl }: Backend, log: Logger, max: number) =>
+  redisUrl
+    ? null
+    : createPool(database, log, { max, onConnect: (client) => client.query(`SET search_path = ${DEFAULT_SCHEMA}`) })
 
 /** The wait before each new attempt to reach Redis. BullMQ's own grows to 20 seconds, which would prolong an outage. */
 export const retryStrategy = () => 500
@@ -22,12 +27,13 @@ export const retryStrategy = () => 500
 const impatiently = (work: Promise<unknown>) => Promise.race([work, sleep(1000, undefined, { ref: false })])
 
 export function openQueue<Payload extends object>(backend: Backend, name: string, log: Logger) {
-  const queue = backend.redisUrl
-    ? new Queue<object>(name, {
+  const pool = poolFor(backend, log, 2)
+  const queue = pool
+    ? new Queue(name, { connection: pool, defaultJobOptions }, createPostgresBackend)
+    : new Queue<object>(name, {
         connection: { url: backend.redisUrl, enableOfflineQueue: false, retryStrategy },
         defaultJobOptions,
       })
-    : new Queue(name, { connection: postgres(backend, 2), defaultJobOptions }, createPostgresBackend)
   queue.on('error', (err) => log.warn({ err }, 'queue error'))
   return {
     /** An entry whose id is already in the queue is not added again. */
@@ -46,7 +52,7 @@ export function openQueue<Payload extends object>(backend: Backend, name: string
     ready: async () => void (await queue.waitUntilReady()),
     waiting: () => queue.getWaitingCount(),
     erase: () => impatiently(queue.obliterate({ force: true })),
-    close: () => impatiently(queue.close()),
+    close: () => impatiently(queue.close().finally(() => pool?.end())),
   }
 }
 
@@ -58,19 +64,21 @@ export function openWorker<Payload>(
 ) {
   const options = { concurrency, lockDuration: 8000, stalledInterval: 4000, runRetryDelay: 1000 }
   const processor = ({ data }: { data: Payload }) => work(data)
-  const worker = backend.redisUrl
-    ? new Worker(name, processor, {
+  // One of them listens.
+  const pool = poolFor(backend, log, 4)
+  const worker = pool
+    ? new Worker(name, processor, { ...options, connection: pool }, createPostgresBackend)
+    : new Worker(name, processor, {
         ...options,
         connection: { url: backend.redisUrl, maxRetriesPerRequest: null, retryStrategy },
       })
-    : new Worker(name, processor, { ...options, connection: postgres(backend, 3) }, createPostgresBackend)
   worker.on('error', (err) => log.warn({ err }, 'worker error'))
   worker.on('failed', (_job, err) => log[isOutage(err) ? 'warn' : 'error']({ err }, 'queue entry failed'))
   return {
     ready: async () => void (await worker.waitUntilReady()),
     /** Takes no further entry, and closes once `drained` says that those under way are done. */
     async close(drained: Promise<unknown>) {
-      const closing = worker.close()
+      const closing = worker.close().finally(() => pool?.end())
       closing.catch(() => {})
       await drained
       await impatiently(closing)

@@ -2,6 +2,7 @@
 import type { AllowedTarget } from './address-rules.ts'
 import { excerptOf, failureOfError, failureOfStatus, type Failure } from './failures.ts'
 import { createOutbound, replyText, type OutboundRequest, type Reply } from './outbound.ts'
+import type { Proxy } from './proxy-rules.ts'
 import type { Redact } from './redact.ts'
 
 export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal'> {
@@ -40,8 +41,9 @@ export function explainFault(error: Error, redact: Redact) {
   return redact(error.message) + (said ? ` It said: ${said}` : '')
 }
 
-interface Options {
+export interface CallOptions {
   allowed: readonly AllowedTarget[]
+  proxy: Proxy | undefined
   redact: Redact
   timeoutMs: number
   signal?: AbortSignal
@@ -49,10 +51,10 @@ interface Options {
 
 /** For calls that someone is waiting on, outside any job: each is made once. */
 export async function withSingleCalls<T>(
-  { allowed, redact, timeoutMs, signal }: Options,
+  { allowed, proxy, redact, timeoutMs, signal }: CallOptions,
   work: (send: Send) => Promise<T>,
 ) {
-  const outbound = createOutbound(() => allowed)
+  const outbound = createOutbound(() => allowed, proxy)
   const send: Send = async (call) => {
     const reply = await outbound.send({ ...call, timeoutMs, signal }).catch((error: unknown) => {
       const failure = failureOfError(error, call.url.origin, timeoutMs)

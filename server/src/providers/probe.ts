@@ -44,7 +44,7 @@ async function calling<T>(
 ) {
   const allowed = [...(await allowedTargets(services, organizationId)), ...allowedFor(pin)]
   const redact = createRedactor([...secretValues(secrets), ...strayKeys(pin)])
-  const options = { allowed, redact, timeoutMs: TIMEOUT_MS, signal: services.signal }
+  const options = { allowed, proxy: services.config.proxy, redact, timeoutMs: TIMEOUT_MS, signal: services.signal }
   return withSingleCalls(options, (send) => work(send, redact))
 }
 

@@ -12,7 +12,7 @@ const SECRET = 'sk-live-0123456789abcdefghij'
 const headers = [{ name: 'Authorization', value: `Bearer ${SECRET}` }]
 
 function send(url, ...allowed) {
-  const client = createOutbound(() => allowed.map(parseAllowedTarget))
+  const client = createOutbound(() => allowed.map(parseAllowedTarget), undefined)
   onTestFinished(client.close)
   return client.send({ url: new URL(url), headers: {}, body: '{}', timeoutMs: 5000 })
 }

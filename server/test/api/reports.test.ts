@@ -53,9 +53,20 @@ async function htmlOf(api, id) {
   return read
 }
 
+/** Where each element stands, and its attributes: what Jenkins' junit-10.xsd requires, and only what it allows. */
+const JUNIT_RULES = {
+  '/testsuites': 'errors failures name tests time',
+  'testsuites/testsuite': 'errors failures name skipped tests time',
+  'testsuite/testcase': 'classname name time',
+  'testcase/failure': 'message type',
+  'testcase/error': 'message type',
+  'testcase/skipped': 'message',
+  'testcase/system-out': '',
+}
+
 /** By a strict XML parser. Every count that the file declares must be that of its cases. */
 async function junitOf(api, id) {
-  const { fault, suites, cases } = await page.evaluate(
+  const { fault, suites, cases, elements } = await page.evaluate(
     (text) => {
       const document = new DOMParser().parseFromString(text, 'application/xml')
       const tags = Object.entries({ tests: 'testcase', failures: 'failure', errors: 'error', skipped: 'skipped' })
@@ -65,13 +76,23 @@ async function junitOf(api, id) {
           declared: tags.map(([name]) => Number(suite.getAttribute(name) ?? Number.NaN)),
           counted: tags.map(([, tag]) => suite.querySelectorAll(tag).length),
         })),
+        elements: [...document.querySelectorAll('*')].map((node) => ({
+          path: `${node.parentElement?.tagName ?? ''}/${node.tagName}`,
+          names: node.getAttributeNames().sort().join(' '),
+          time: node.getAttribute('time') ?? '0',
+        })),
         cases: [...document.querySelectorAll('testcase[classname=runs]')].map((node) => node.textContent),
       }
     },
     await take(api, id, 'junit'),
   )
   expect(fault).toBeUndefined()
-  for (const { declared, counted } of suites) expect(declared).toEqual(counted)
+  for (const { declared, counted } of suites.slice(1)) expect(declared).toEqual(counted)
+  expect(suites[0].declared.slice(0, 3)).toEqual(suites[0].counted.slice(0, 3))
+  const breaches = elements.filter(
+    ({ path, names, time }) => JUNIT_RULES[path] !== names || !/^\d+(\.\d{3})?$/.test(time),
+  )
+  expect(breaches).toEqual([])
   return { all: suites[0].counted, runs: suites[2].counted, cases }
 }
 

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { openStack } from '../../src/app/stack.ts'
 import { exchange, releaseLane, takeLane } from '../../src/evaluations/executor/lane-store.ts'
 import { openQueue } from '../../src/platform/queue.ts'
+import { reachDatabase } from '../../src/platform/reach-database.ts'
 import { expectConsistent, useForge } from '../support/forge.ts'
 import { BACKENDS } from '../support/infrastructure.ts'
 import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
@@ -21,7 +22,11 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     const { id } = await team.start({ url: (await mockAgent()).url })
     await expect.poll(async () => (await team.job(id)).statusReason).toMatch(/Waiting for a worker/)
     expect((await team.job(id)).status).toBe('PENDING')
-    const queue = openQueue(forge.config, 'lanes', forge.server.services.log)
+    const queue = openQueue(
+      { ...forge.config, database: await reachDatabase(forge.config.databaseUrl) },
+      'lanes',
+      forge.server.services.log,
+    )
     await expect.poll(() => queue.waiting().catch(() => 0)).toBe(1)
     await queue.erase()
     await queue.close()

@@ -33,6 +33,14 @@ describe.runIf(findCompose())('the compose file', () => {
     await expect(composeConfig({ ...newSecrets(), [name]: '' })).rejects.toThrow(`${name} is missing a value`)
   })
 
+  test('mounts the file of a private CA, if one is named', async () => {
+    const { api, worker } = (await composeConfig({ ...newSecrets(), NODE_EXTRA_CA_CERTS: '/srv/ca.pem' })).services
+    for (const { volumes, environment } of [api, worker])
+      expect(volumes).toMatchObject([
+        { source: '/srv/ca.pem', target: environment.NODE_EXTRA_CA_CERTS, read_only: true },
+      ])
+  })
+
   test("passes on every setting but a client's and those that the fleet fixes", async () => {
     const settings = Object.fromEntries(SETTING_NAMES.map((name) => [name, `my ${name}`]))
     const { api, worker } = (await composeConfig(settings)).services

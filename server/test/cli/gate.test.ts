@@ -111,6 +111,13 @@ test("the docs' workflow makes a baseline file on one empty data folder, and gat
   expect(read(second.folder, 'summary.md')).toMatch(/fell by 75 points/)
 })
 
+test("the docs' workflow reads a private copy of Forge with a token, and leaves the token nowhere", () => {
+  const { steps } = parse(/```yaml\n([^]*?)```/.exec(docs)[1]).jobs.gate
+  expect(steps.filter((step) => step.with?.repository)).toMatchObject([
+    { with: { token: expect.stringContaining('secrets.FORGE_SOURCE_TOKEN'), 'persist-credentials': false } },
+  ])
+})
+
 test("the docs' recipe needs only curl and jq", async () => {
   const recipe = /```sh\n(#!\/bin\/sh\n[^]*?)```/.exec(docs)[1]
   const { forge, describe, serve, write, folder } = workspace({ FORGE_ALLOW_TARGETS: '127.0.0.0/8' })

@@ -33,7 +33,9 @@ export async function composeConfig(settings) {
 /** The services' settings without Compose, which a developer's machine may lack. A test holds the two together. */
 export function composeServices(settings) {
   const fill = (text) =>
-    text.replace(/\$\{(\w+):[-?]((?:[^{}]|\{[^{}]*\})*)\}/g, (_, name, fallback) => settings[name] ?? fill(fallback))
+    text.replace(/\$\{(\w+):([-?+])((?:[^{}]|\{[^{}]*\})*)\}/g, (_, name, sign, other) =>
+      sign === '+' ? (settings[name] ? other : '') : (settings[name] ?? fill(other)),
+    )
   const { services } = parse(
     fs.readFileSync(packageFile('docker-compose.yml'), 'utf8'),
     (key, value) => (typeof value === 'string' ? fill(value) : (value ?? settings[key] ?? null)),

@@ -38,9 +38,11 @@ export function scratchFolder() {
   return folder
 }
 
-export async function startRedis(port?) {
+export async function startRedis(port?, args = []) {
   port ??= await freePort()
-  const child = spawn(findRedis(), ['--port', port, '--bind', '127.0.0.1', '--save', ''], { cwd: scratchFolder() })
+  const child = spawn(findRedis(), ['--port', port, '--bind', '127.0.0.1', '--save', '', ...args], {
+    cwd: scratchFolder(),
+  })
   await new Promise((resolve, reject) => {
     child.stdout.on('data', (text) => /ready to accept/i.test(text) && resolve(null))
     child.on('exit', () => reject(new Error('Redis did not start')))

@@ -1,20 +1,23 @@
 // One connection to an install's database as it is: nothing is migrated, and no queue is opened.
-import pg from 'pg'
+import type pg from 'pg'
 import { pino } from 'pino'
 import type { Config } from '../../platform/config.ts'
-import { connectionOptions } from '../../platform/database.ts'
+import { createPool } from '../../platform/database.ts'
 import { ForgeError, messageOf } from '../../platform/errors.ts'
+import { cannotConnect, reachDatabase } from '../../platform/reach-database.ts'
 import { useCluster } from '../embedded/cluster.ts'
 
 /** Values are written in full and in one way, and no limit that is meant for requests ends the work. */
 const SETTINGS = {
-  DateStyle: 'ISO',
   IntervalStyle: 'postgres',
   extra_float_digits: '3',
   statement_timeout: '0',
+  lock_timeout: '0',
   transaction_timeout: '0',
   idle_in_transaction_session_timeout: '0',
 }
+
+const silent = pino({ level: 'silent' })
 
 export interface Connection {
   client: pg.ClientBase
@@ -32,13 +35,11 @@ async function connect<T>(
   signal: AbortSignal,
   work: (client: pg.ClientBase, pool: pg.Pool) => Promise<T>,
 ) {
-  const pool = new pg.Pool({ ...connectionOptions(url), max: 1, idleTimeoutMillis: 0 })
-  pool.on('error', () => {})
+  const pool = createPool(await reachDatabase(url), silent, { max: 1, idleTimeoutMillis: 0, maxUses: Infinity })
   const client = await pool.connect().catch((error: unknown) => {
-    throw new ForgeError('UNAVAILABLE', `Cannot connect to PostgreSQL: ${messageOf(error)}. Check FORGE_DATABASE_URL.`)
+    throw cannotConnect(error)
   })
-  // A lost connection also fails the statement that is under way, which is where it is reported.
-  client.on('error', () => {}).release()
+  client.release()
   const hangUp = () => (client as unknown as pg.Client).end()
   signal.addEventListener('abort', hangUp)
   try {
@@ -60,7 +61,7 @@ export async function withConnection<T>(
 ) {
   const open = (url: string, keys: string[]) => connect(url, signal, (client, pool) => work({ client, pool, keys }))
   if (config.databaseUrl) return open(config.databaseUrl, keysIn(config))
-  const cluster = await useCluster(config.dataDir, pino({ level: 'silent' }))
+  const cluster = await useCluster(config.dataDir, silent)
   try {
     return await open(cluster.databaseUrl, keysIn(cluster.keys))
   } finally {

@@ -9,14 +9,14 @@ import { runningCluster, startCluster, stopCluster } from './postgres.ts'
 export const HOLDER = 'forge holder'
 const CANNOT_CONNECT_NOW = '57P03'
 
+/** It names its own options and TLS, so that those of the PG… variables, meant for another database, are not used. */
 const urlOf = (password: string, port: number) =>
-  `postgresql://forge:${password}@127.0.0.1:${port}/postgres?sslmode=disable`
+  `postgresql://forge:${password}@127.0.0.1:${port}/postgres?sslmode=disable&channel_binding=disable&options=--jit%3Doff`
 
 async function connect(url: string) {
   const client = new pg.Client({
     connectionString: url,
     application_name: HOLDER,
-    options: '-c jit=off',
     connectionTimeoutMillis: 10_000,
   })
   client.on('error', () => void client.end())

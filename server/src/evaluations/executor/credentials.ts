@@ -4,7 +4,7 @@ import { allowedTargets } from '../../access/targets.ts'
 import type { AllowedTarget } from '../../platform/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
-import { refuseBlockedTarget } from '../../platform/outbound.ts'
+import { refuseBlockedTarget } from '../../platform/guard.ts'
 import { createRedactor, type Redact } from '../../platform/redact.ts'
 import { allowedFor } from '../../providers/pin.ts'
 import { openSecrets, secretValues, type ProviderSecrets } from '../../providers/secrets.ts'
@@ -42,7 +42,7 @@ export class Credentials {
     this.allowed = allowed
     // The guard checks new connections, and the job may have some open.
     for (const { url } of [...endpointsOf(job), ...providers.map(([, pin]) => pin)])
-      if (revoked.includes(new URL(url).origin)) await refuseBlockedTarget(url, allowed)
+      if (revoked.includes(new URL(url).origin)) await refuseBlockedTarget(url, allowed, services.config.proxy)
     this.#headers = new Map(headers)
     this.#providers = new Map(secrets)
     const values = [

@@ -62,7 +62,7 @@ export class Session {
     this.#services = services
     this.job = job
     this.#earlyStop = earlyStop
-    this.outbound = createOutbound(() => this.credentials.allowed, job.concurrency)
+    this.outbound = createOutbound(() => this.credentials.allowed, services.config.proxy, job.concurrency)
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE

@@ -26,6 +26,11 @@ function attributes(values: Record<string, string | number>) {
 const element = (name: string, values: Record<string, string | number>, content = '') =>
   `<${name}${attributes(values)}${content ? `>${content}</${name}>` : '/>'}`
 
+const seconds = (ms: number) => (ms / 1000).toFixed(3)
+
+const durationMs = ({ startedAt, completedAt }: EvaluationJob) =>
+  startedAt && completedAt ? Math.max(0, completedAt.getTime() - startedAt.getTime()) : 0
+
 function checkCase({ name, outcome, reason }: Check) {
   const tag = outcome === 'FAIL' ? 'failure' : 'error'
   const content =
@@ -51,7 +56,7 @@ function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
           element('system-out', {}, body)
         : element(outcome === 'FAILED' ? 'failure' : 'error', { message: why, type: run.errorClass ?? outcome }, body)
   }
-  return `${element('testcase', { classname: 'runs', name, time: (run.latencyMs / 1000).toFixed(3) }, content)}\n`
+  return `${element('testcase', { classname: 'runs', name, time: seconds(run.latencyMs) }, content)}\n`
 }
 
 export async function* asJunit(ctx: Context, job: EvaluationJob, title: string) {
@@ -65,16 +70,17 @@ export async function* asJunit(ctx: Context, job: EvaluationJob, title: string) 
   const runs = isTolerated
     ? { tests, failures: 0, errors: 0, skipped: tests - counts.passed }
     : { tests, failures: counts.failed, errors: counts.errored, skipped: counts.unscored }
+  // Jenkins' schema has no count of skipped cases on the root.
   const all = {
     tests: gate.tests + runs.tests,
     failures: gate.failures + runs.failures,
     errors: gate.errors + runs.errors,
-    skipped: runs.skipped,
+    time: seconds(tests > 0 ? durationMs(job) : 0),
   }
 
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: title, ...all })}>\n`
-  yield `<testsuite${attributes({ name: 'Gate', ...gate })}>\n${checks.map(checkCase).join('')}</testsuite>\n`
-  yield `<testsuite${attributes({ name: 'Runs', ...runs })}>\n`
+  yield `<testsuite${attributes({ name: 'Gate', ...gate, time: 0 })}>\n${checks.map(checkCase).join('')}</testsuite>\n`
+  yield `<testsuite${attributes({ name: 'Runs', ...runs, time: all.time })}>\n`
   for await (const page of tests > 0 ? pagesOfFields(ctx, job, FIELDS) : [])
     yield page.map((run) => runCase(job, run, isTolerated)).join('')
   yield '</testsuite>\n</testsuites>\n'

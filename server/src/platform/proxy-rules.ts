@@ -1,0 +1,59 @@
+// Which calls go through the proxy. Pure.
+import ipaddr from 'ipaddr.js'
+import { parseAllowedTarget } from './address-rules.ts'
+
+/** A host stands for its subdomains too, and the empty host for every one. */
+export type ProxyException = { host: string; port?: number } | { range: [ipaddr.IPv4 | ipaddr.IPv6, number] }
+
+export interface Proxy {
+  /** Without the user name and the password, so that it can be shown. */
+  origin: string
+  headers: { 'proxy-authorization'?: string }
+  exceptions: ProxyException[]
+}
+
+export const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '')
+
+export const portOf = ({ port, protocol }: URL) => Number(port) || (protocol === 'https:' ? 443 : 80)
+
+export function parseProxyUrl(text: string): Omit<Proxy, 'exceptions'> | null {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return null
+  const { origin, username, password, pathname, search, hash } = new URL(text)
+  // A password with one of these characters unescaped can leave a part of itself where the host belongs.
+  if (pathname !== '/' || search || hash) return null
+  const login = `${username}:${password}`.replace(/%([\da-f]{2})/gi, (_, hex) =>
+    String.fromCharCode(Number.parseInt(hex, 16)),
+  )
+  return { origin, headers: login === ':' ? {} : { 'proxy-authorization': `Basic ${btoa(login)}` } }
+}
+
+export function parseProxyException(entry: string): ProxyException | null {
+  if (entry === '*') return { host: '' }
+  const target = parseAllowedTarget(entry)
+  if (target) return 'range' in target ? target : null
+  const [, host, port] = /^(?:\*?\.)?([^\s:/@*?#]+|\[[\da-f:.]+\])(?::(\d+))?$/i.exec(entry) ?? []
+  if (!host || !URL.canParse(`http://${host}`)) return null
+  return { host: nameOf(new URL(`http://${host}`)), ...(port && { port: Number(port) }) }
+}
+
+const nameOf = (url: URL) => hostOf(url).replace(/\.$/, '')
+
+const addressOf = (url: URL) => (ipaddr.isValid(hostOf(url)) ? ipaddr.process(hostOf(url)) : null)
+
+const isLoopback = (url: URL) =>
+  /(^|\.)localhost$/.test(nameOf(url)) || ['loopback', 'unspecified'].includes(addressOf(url)?.range() ?? '')
+
+function covers(exception: ProxyException, url: URL) {
+  if ('range' in exception) {
+    const address = addressOf(url)
+    return address?.kind() === exception.range[0].kind() && address.match(exception.range)
+  }
+  const { host, port = portOf(url) } = exception
+  return port === portOf(url) && (host === '' || `.${nameOf(url)}`.endsWith(`.${host}`))
+}
+
+/** The proxy to call `url` through, if any. One on another machine would take a loopback address for its own. */
+export function proxyFor(url: URL, proxy: Proxy | undefined) {
+  if (!proxy || (isLoopback(url) && !isLoopback(new URL(proxy.origin)))) return undefined
+  return proxy.exceptions.some((exception) => covers(exception, url)) ? undefined : proxy
+}
