@@ -1,7 +1,7 @@
 // Bundles the program. One file loads several times faster than the thousands that its dependencies come in.
 import fs from 'node:fs'
-import path from 'node:path'
 import { build } from 'esbuild'
+import { recordPackages } from './bundled-packages.ts'
 
 const root = JSON.parse(fs.readFileSync('../package.json', 'utf8')) as { dependencies: Record<string, string> }
 
@@ -31,22 +31,7 @@ const { metafile } = await build({
   logLevel: 'warning',
 })
 
-function noticeOf(folder: string) {
-  const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'))
-  const files = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file))
-  return [
-    `${name} ${version} (${license})`,
-    ...files.map((file) => fs.readFileSync(path.join(folder, file), 'utf8')),
-  ].join('\n\n')
-}
-
-const packages = Object.keys(metafile.inputs).flatMap(
-  (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+const inlined = Object.values(metafile.outputs).flatMap(({ inputs }) =>
+  Object.entries(inputs).flatMap(([file, { bytesInOutput }]) => (bytesInOutput > 0 ? file : [])),
 )
-fs.writeFileSync(
-  'dist/THIRD_PARTY_NOTICES.txt',
-  [...new Set(packages)]
-    .sort()
-    .map(noticeOf)
-    .join(`\n\n${'-'.repeat(80)}\n\n`),
-)
+recordPackages(inlined)

@@ -1,11 +1,35 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import { Spec, Validation } from '@cyclonedx/cyclonedx-library'
 import { expect, test } from 'vitest'
 import { findPostgres } from '../../src/app/embedded/programs.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { workspace } from '../support/cli.ts'
 import { scratchFolder } from '../support/infrastructure.ts'
+
+const SBOM = 'server/dist/sbom.cdx.json'
+const read = (file) => fs.readFileSync(packageFile(file), 'utf8')
+
+test('the SBOM is valid CycloneDX, and lists what both bundles inline and nothing that only builds or tests', async () => {
+  expect(await new Validation.JsonStrictValidator(Spec.Version.v1dot6).validate(read(SBOM))).toBeNull()
+  const listed = JSON.parse(read(SBOM)).components.map(({ purl }) => decodeURIComponent(purl.slice('pkg:npm/'.length)))
+  const installed = (name) => `${name}@${JSON.parse(read(`node_modules/${name}/package.json`)).version}`
+  const inlined = [
+    'pg',
+    'pg-protocol',
+    '@prisma/client',
+    'react-dom',
+    'scheduler',
+    'tailwindcss',
+    '@fontsource-variable/inter',
+  ]
+  expect(listed).toEqual(expect.arrayContaining(inlined.map(installed)))
+  for (const name of ['argon2', 'esbuild', 'vitest', 'playwright-core']) expect(listed).not.toContain(installed(name))
+  const noticed = [...read('server/dist/THIRD_PARTY_NOTICES.txt').matchAll(/(?:^|-{80}\n\n)(\S+) (\S+) \(/g)]
+  expect(noticed.length).toBeGreaterThan(100)
+  expect(listed).toEqual(expect.arrayContaining(noticed.map(([, name, version]) => `${name}@${version}`)))
+})
 
 test('the packed file installs elsewhere, evaluates the example and serves', { timeout: 240_000 }, async () => {
   const folder = scratchFolder()
@@ -18,6 +42,8 @@ test('the packed file installs elsewhere, evaluates the example and serves', { t
   const [packed] = fs.readdirSync(folder)
   fs.writeFileSync(path.join(folder, 'package.json'), '{}')
   npm(folder, 'install', `./${packed}`, '--prefer-offline', '--no-audit')
+
+  expect(fs.readFileSync(path.join(folder, 'node_modules', 'broks-forge', SBOM), 'utf8')).toBe(read(SBOM))
 
   // The set-up script may have put PostgreSQL inside this checkout, where an install elsewhere does not look.
   const PATH = [process.env.PATH, findPostgres()].join(path.delimiter)

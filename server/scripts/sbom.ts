@@ -1,0 +1,35 @@
+// Writes the CycloneDX list of the packages inside the two bundles, which a scanner cannot see in package.json.
+import fs from 'node:fs'
+import { v5 as uuidFromName } from 'uuid'
+import { LIST_FILE, readPackage, type BundledPackage } from './bundled-packages.ts'
+
+const purlOf = ({ name, version }: BundledPackage) =>
+  `pkg:npm/${name.replace('@', '%40')}@${encodeURIComponent(version)}`
+
+const SPDX_EXPRESSION = /^[\w.+()-]+( (AND|OR|WITH) [\w.+()-]+)*$/
+
+function componentOf(type: string, bundled: BundledPackage) {
+  const { version, license } = bundled
+  const [name, group] = bundled.name.split('/').reverse()
+  const licenses = license && [SPDX_EXPRESSION.test(license) ? { expression: license } : { license: { name: license } }]
+  return { type, 'bom-ref': purlOf(bundled), group, name, version, purl: purlOf(bundled), licenses }
+}
+
+const bundled = ['server', 'web'].flatMap(
+  (workspace) => JSON.parse(fs.readFileSync(`../${workspace}/${LIST_FILE}`, 'utf8')) as BundledPackage[],
+)
+const byPurl = new Map(bundled.map((each) => [purlOf(each), componentOf('library', each)]))
+const purls = [...byPurl.keys()].sort()
+const forge = componentOf('application', readPackage('..'))
+
+const sbom = {
+  bomFormat: 'CycloneDX',
+  specVersion: '1.6',
+  // From the content, so that the same sources build the same package.
+  serialNumber: `urn:uuid:${uuidFromName([forge.purl, ...purls].join(' '), uuidFromName.URL)}`,
+  version: 1,
+  metadata: { component: forge },
+  components: purls.map((purl) => byPurl.get(purl)),
+  dependencies: [{ ref: forge.purl, dependsOn: purls }],
+}
+fs.writeFileSync('dist/sbom.cdx.json', `${JSON.stringify(sbom, null, 2)}\n`)
