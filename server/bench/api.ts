@@ -13,6 +13,8 @@ export function apiAt(origin: string, key: string) {
     return reply
   }
   return {
+    origin,
+    authorization,
     post,
     query: async <Data>(query: string) =>
       (await post<{ data: Data }>('/graphql', JSON.stringify({ query }), 'application/json')).data,

@@ -9,6 +9,7 @@ import { browseEstate } from './estate.ts'
 import { busyReads, shapes, smallJobs } from './job-shapes.ts'
 import { histories } from './histories.ts'
 import * as jobs from './jobs.ts'
+import { neighbours } from './neighbours.ts'
 import { pages } from './pages.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
@@ -30,6 +31,7 @@ const ALL: Benchmarks = {
   shapes,
   'small-jobs': smallJobs,
   'busy-reads': busyReads,
+  neighbours,
   roots,
   commands,
   pages,

@@ -6,11 +6,14 @@ import os from 'node:os'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { announcedServers } from '../src/app/local-servers.ts'
+import { readConfig } from '../src/platform/config.ts'
 import { packageFile } from '../src/platform/package-root.ts'
 import { MANNERS, startAgent, type Manner } from './agents.ts'
 import { apiAt } from './api.ts'
 
-const FORGE = packageFile('server', 'dist', 'forge.js')
+/** Another build can be measured beside this one. */
+const FORGE = process.env.FORGE_BENCH_PROGRAM ?? packageFile('server', 'dist', 'forge.js')
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
@@ -98,10 +101,16 @@ async function startRig() {
     writeItems,
     forge: (args: string[], how?: How) => node([FORGE, ...args], how),
 
-    /** With a new key of the project that the first job made. */
-    async api() {
-      const { stdout } = await node([FORGE, 'key', 'create', '--project', 'bench'])
+    /** With a new key of a project that a job has made. */
+    async api(project = 'bench') {
+      const { stdout } = await node([FORGE, 'key', 'create', '--project', project])
       return apiAt(new URL(setUpLink).origin, stdout.trim())
+    },
+
+    /** As the machine's owner, as a local command is. */
+    asOwner() {
+      const [local] = announcedServers(readConfig(options.env))
+      return apiAt(new URL(setUpLink).origin, local?.token ?? '')
     },
 
     async agent(manner: Manner = MANNERS.instant) {

@@ -4,6 +4,7 @@ import { inTransaction, lock } from '../platform/database.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { newUuid } from '../platform/ids.ts'
+import { storageFaultOf } from '../platform/outage.ts'
 import { isAccessToken, isSameToken, readAccessToken } from './tokens.ts'
 
 /** How stale an API key's last use may be. Writing it on every request would make each read a write. */
@@ -59,7 +60,10 @@ async function principalOfKey({ db }: Services, secret: string): Promise<Princip
   if (key.expiresAt && key.expiresAt <= now)
     throw new ForgeError('UNAUTHENTICATED', 'That API key has expired. Make a new one.')
   if (now.getTime() - (key.lastUsedAt?.getTime() ?? 0) > LAST_USE_STEP_MS) {
-    await db.apiKey.update({ where: { id: key.id }, data: { lastUsedAt: now } })
+    await db.apiKey.update({ where: { id: key.id }, data: { lastUsedAt: now } }).catch((error: unknown) => {
+      // Reads go on while nothing can be written.
+      if (!storageFaultOf(error)) throw error
+    })
   }
   const roles = new Map([[key.project.organizationId, key.role]])
   return {

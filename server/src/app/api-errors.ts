@@ -2,7 +2,8 @@
 import { GraphQLError } from 'graphql'
 import type { Context } from '../platform/context.ts'
 import { ForgeError, type ErrorCode } from '../platform/errors.ts'
-import { isOutage } from '../platform/outage.ts'
+import { FAULTS } from '../platform/health.ts'
+import { isOutage, storageFaultOf } from '../platform/outage.ts'
 
 const STATUS: Record<ErrorCode | 'INTERNAL', number> = {
   BAD_INPUT: 400,
@@ -15,11 +16,12 @@ const STATUS: Record<ErrorCode | 'INTERNAL', number> = {
   RATE_LIMITED: 429,
   INTERNAL: 500,
   UNAVAILABLE: 503,
+  DISK_FULL: 507,
 }
 
-type Request = Pick<Context, 'log' | 'requestId'>
+type Request = Pick<Context, 'log' | 'requestId' | 'health'>
 
-export function describeError(error: unknown, { log, requestId }: Request) {
+export function describeError(error: unknown, { log, requestId, health }: Request) {
   if (error instanceof ForgeError) {
     return {
       status: STATUS[error.code],
@@ -27,10 +29,13 @@ export function describeError(error: unknown, { log, requestId }: Request) {
       extensions: { code: error.code, ...error.details, requestId },
     }
   }
-  if (isOutage(error)) {
-    log.warn({ err: error }, 'a request could not reach the database')
-    const message = 'The server cannot reach its database. Try again in a moment.'
-    return { status: STATUS.UNAVAILABLE, message, extensions: { code: 'UNAVAILABLE', requestId } }
+  const fault = storageFaultOf(error) ?? (isOutage(error) && health.outageFault())
+  if (fault) {
+    log.warn({ err: error }, 'a request could not use the database')
+    // The check also closes connections that would stay read-only.
+    if (fault === 'READ_ONLY') void health.storeFault()
+    const code = fault === 'DISK_FULL' ? fault : 'UNAVAILABLE'
+    return { status: STATUS[code], message: FAULTS[fault], extensions: { code, requestId } }
   }
   log.error({ err: error }, 'a request failed')
   const message = `Something went wrong in the server. Its log has the details under ${requestId}.`

@@ -48,7 +48,7 @@ export function allowCrossOrigin({ method, headers }: IncomingMessage, response:
   if (method !== 'OPTIONS') return 'continue'
   if (origin) {
     response
-      .setHeader('access-control-allow-methods', 'GET, POST')
+      .setHeader('access-control-allow-methods', 'GET, POST, DELETE')
       .setHeader(
         'access-control-allow-headers',
         'Authorization, Content-Type, X-API-Key, X-Request-Id, X-Correlation-Id',

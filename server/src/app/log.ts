@@ -1,5 +1,5 @@
 import { pino, type LevelWithSilent } from 'pino'
-import { isOutage } from '../platform/outage.ts'
+import { isOutage, storageFaultOf } from '../platform/outage.ts'
 
 /** Everything retries several times a second in an outage, so each complaint about one is repeated only this often. */
 const REPEAT_MS = 10_000
@@ -7,7 +7,8 @@ const REPEAT_MS = 10_000
 export function createLog(level: LevelWithSilent) {
   const saidAt = new Map<unknown, number>()
   function isRepeat(fields: unknown, message: unknown) {
-    if (!isOutage((fields as { err?: unknown } | undefined)?.err)) return false
+    const err = (fields as { err?: unknown } | undefined)?.err
+    if (!isOutage(err) && !storageFaultOf(err)) return false
     const now = performance.now()
     if (now - (saidAt.get(message) ?? -Infinity) < REPEAT_MS) return true
     saidAt.set(message, now)

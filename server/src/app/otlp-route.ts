@@ -1,17 +1,15 @@
 // `POST /v1/traces`. It answers in OTLP's own shapes, failures too, and in the encoding of the request.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { requireRole, signedIn } from '../access/authorize.ts'
-import { visibleJobs } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { ForgeError } from '../platform/errors.ts'
-import { storeSpans } from '../traces/intake.ts'
 import { JSON_TEXT, PROTOBUF } from '../traces/otlp-encodings.ts'
-import { spansOf } from '../traces/otlp-spans.ts'
 import { readBody } from '../traces/read-body.ts'
+import { receiveBatch } from '../traces/receive-batch.ts'
 import { describeError } from './api-errors.ts'
 
 /** The codes of `google.rpc.Status`, by HTTP status. */
-const RPC_CODES: Record<number, number> = { 400: 3, 401: 16, 403: 7, 413: 8, 415: 3, 503: 14 }
+const RPC_CODES: Record<number, number> = { 400: 3, 401: 16, 403: 7, 413: 8, 415: 3, 429: 8, 503: 14 }
 
 async function asMemberKey(request: Context) {
   const ctx = { ...request, principal: await request.reauthenticate() }
@@ -24,7 +22,7 @@ async function asMemberKey(request: Context) {
 export async function receiveTraces(request: IncomingMessage, response: ServerResponse, unchecked: Context) {
   const header = (name: string) => String(request.headers[name] ?? '').toLowerCase()
   const given = [PROTOBUF, JSON_TEXT].find(({ type }) => type === header('content-type').split(';')[0]?.trim())
-  const { type, decode, encode } = given ?? JSON_TEXT
+  const { type, encode } = given ?? JSON_TEXT
   const compression = header('content-encoding') || 'identity'
   function fail(status: number, message: string) {
     response.writeHead(status, { 'content-type': type }).end(encode('Failure', { code: RPC_CODES[status], message }))
@@ -34,13 +32,13 @@ export async function receiveTraces(request: IncomingMessage, response: ServerRe
     const ctx = await asMemberKey(unchecked)
     if (!given) return fail(415, `Send ${PROTOBUF.type} or ${JSON_TEXT.type}.`)
     if (compression !== 'gzip' && compression !== 'identity') return fail(415, 'Compress with gzip, or not at all.')
-    const spans = spansOf(decode(await readBody(request, compression === 'gzip')))
-    const reply = encode('Response', await storeSpans(ctx, visibleJobs(ctx), spans))
+    const body = await readBody(request, compression === 'gzip')
+    const reply = encode('Response', await receiveBatch(ctx, given, body))
     response.writeHead(200, { 'content-type': type }).end(reply)
   } catch (error) {
     if (request.socket.destroyed) return
     const { status, message } = describeError(error, unchecked)
-    // An exporter sends its batch again after a 503, and drops it after a 500.
-    fail(status === 500 ? 503 : status, message)
+    // An exporter sends its batch again after a 503, and drops it after a 500 or a 507.
+    fail(status >= 500 ? 503 : status, message)
   }
 }

@@ -13,8 +13,8 @@ import {
 } from 'graphql'
 import { getComplexity, type ComplexityEstimator } from 'graphql-query-complexity'
 import type { Plugin } from 'graphql-yoga'
-import { MAX_COST, PAGE_COST } from '../platform/connections.ts'
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../platform/paging.ts'
+import { MAX_COST, PAGE_COST } from '../platform/query-cost.ts'
 import { count } from '../platform/text.ts'
 
 const LIMITS = { characters: 100_000, tokens: 5000, selections: 1000, levels: 20, aliases: 50 }

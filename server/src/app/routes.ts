@@ -1,12 +1,9 @@
 // The few things that are not GraphQL: health, file upload, streamed export and OTLP.
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { pipeline } from 'node:stream/promises'
-import { exportItemsAsCsv, exportItemsAsJsonLines } from '../datasets/export.ts'
-import { storeUpload } from '../datasets/uploads.ts'
-import { MEDIA_TYPES, openReport } from '../insights/reports/reports.ts'
+import { deleteUpload, storeUpload } from '../datasets/uploads.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
-import { requireVersion } from '../versions/versions.ts'
+import { sendExport } from './export-route.ts'
 import { readiness } from './readiness.ts'
 import { serveWebApp } from './web-app.ts'
 
@@ -42,26 +39,16 @@ async function upload({ request, response, url, ctx }: Exchange) {
   )
 }
 
-async function openExport(ctx: Context, id: string, query: URLSearchParams) {
-  const format = query.get('format')
-  if (!id.startsWith('dataset')) return openReport(ctx, id, format, query.get('rankBy'))
-  const version = await requireVersion(ctx, id, 'VIEWER', 'DATASET')
-  if (format === 'csv') return { type: MEDIA_TYPES.csv, body: await exportItemsAsCsv(ctx, version) }
-  if (format === 'jsonl' || format === null)
-    return { type: MEDIA_TYPES.jsonl, body: exportItemsAsJsonLines(ctx, version) }
-  throw badInput('format must be jsonl or csv.', 'format')
-}
-
-async function sendExport({ request, response, url, ctx }: Exchange, id: string) {
-  const { type, body } = await openExport(await authenticated(ctx), id, url.searchParams)
-  response.writeHead(200, { 'content-type': `${type}; charset=utf-8`, 'content-disposition': 'attachment' })
-  await pipeline(request.method === 'HEAD' ? [] : body, response)
+async function discardUpload({ response, ctx }: Exchange, id: string) {
+  await deleteUpload(await authenticated(ctx), id)
+  response.writeHead(204).end()
 }
 
 export async function route(exchange: Exchange) {
   const { request, response, url } = exchange
   const method = request.method === 'HEAD' ? 'GET' : request.method
   const [, first, rest = ''] = url.pathname.split('/')
+  const id = rest.replace(/%3a/i, ':')
   // Loaded on first use, so that no command's start waits for protobuf.
   if (method === 'POST' && url.pathname === '/v1/traces')
     return (await import('./otlp-route.ts')).receiveTraces(request, response, exchange.ctx)
@@ -72,8 +59,10 @@ export async function route(exchange: Exchange) {
       return ready(exchange)
     case 'POST /uploads':
       return upload(exchange)
+    case 'DELETE /uploads':
+      return discardUpload(exchange, id)
     case 'GET /exports':
-      return sendExport(exchange, rest.replace(/%3a/i, ':'))
+      return sendExport(request, response, await authenticated(exchange.ctx), id, url.searchParams)
     default:
       if (method === 'GET') return serveWebApp(request, response)
       throw new ForgeError('NOT_FOUND', 'There is nothing at this address. The API is at /graphql.')

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto'
-import { once } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 import http, { type IncomingMessage, type ServerResponse } from 'node:http'
 import { authenticate, ensureMachineOwner, type LocalAccess } from '../access/authenticate.ts'
 import type { Config } from '../platform/config.ts'
 import type { Context } from '../platform/context.ts'
+import { ForgeError } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
 import { describeError } from './api-errors.ts'
 import { allowCrossOrigin, setSecurityHeaders } from './browser-headers.ts'
@@ -17,6 +18,8 @@ import { peerOf, visitorOf } from './visitor.ts'
 
 /** How long requests that are under way may take to finish at shutdown. */
 const DRAIN_MS = 3000
+/** Node looks for progress this often, so a reply that its client has stopped taking ends within twice this time. */
+const STALLED_REPLY_MS = 30_000
 
 function tokenOf({ headers }: IncomingMessage) {
   return /^Bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1] ?? (headers['x-api-key'] as string | undefined)
@@ -34,6 +37,7 @@ function createHandler(
   const graphql = createGraphqlHandler()
   return async (request: IncomingMessage, response: ServerResponse) => {
     const leaving = new AbortController()
+    setMaxListeners(0, leaving.signal)
     open.add(leaving)
     response.once('close', () => {
       open.delete(leaving)
@@ -68,9 +72,11 @@ function createHandler(
     } catch (error) {
       if (request.socket.destroyed) return
       const { status, ...described } = describeError(error, ctx)
+      const retryAfter = error instanceof ForgeError ? error.details.retryAfterSeconds : undefined
       // A download that breaks off must not look complete.
       if (response.headersSent) response.destroy()
-      else sendJson(response, status, { errors: [described] })
+      else
+        sendJson(retryAfter ? response.setHeader('retry-after', retryAfter) : response, status, { errors: [described] })
       request.resume()
     }
   }
@@ -86,6 +92,9 @@ export async function startServer(
   let handle: ReturnType<typeof createHandler> | undefined
   const server = http.createServer({ requestTimeout: 30 * 60_000, keepAliveTimeout: 65_000 }, (request, response) => {
     response.setHeader(INSTANCE_HEADER, instance)
+    response.setTimeout(options.tuning?.stalledReplyMs ?? STALLED_REPLY_MS, () => {
+      if (response.writableLength > 0) response.destroy()
+    })
     if (handle) void handle(request, response)
     else if (request.url === '/healthz') sendJson(response, 200, { status: 'alive' })
     else

@@ -13,17 +13,22 @@ import { requireKeys, type Config } from '../platform/config.ts'
 import type { LaneTicket, Services } from '../platform/context.ts'
 import { createPool, createPrisma, preferLz4 } from '../platform/database.ts'
 import { openEvents } from '../platform/events.ts'
+import { createHealth } from '../platform/health.ts'
 import { newUuid } from '../platform/ids.ts'
 import { createMailer } from '../platform/mail.ts'
 import { migrate } from '../platform/migrate.ts'
 import { openQueue } from '../platform/queue.ts'
 import { cannotConnect, reachDatabase } from '../platform/reach-database.ts'
+import { createRequestQueues } from '../platform/request-queues.ts'
 import { keepExampleSpans } from '../traces/example-spans.ts'
 import { expireSpans } from '../traces/expiry.ts'
 import { useCluster } from './embedded/cluster.ts'
 import { createLog } from './log.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
+
+/** A ticket for which a worker finds nothing to do. */
+const NO_LANE: LaneTicket = { jobId: '00000000-0000-0000-0000-000000000000', number: 0, turn: 0 }
 
 /** A process names its connections for the key that it seals with, so that a rotation can tell who is behind. */
 export const CONNECTION_PREFIX = 'forge key '
@@ -34,7 +39,7 @@ export interface StackOptions {
    * started through this stack, so that an export never resumes someone's paid calls.
    */
   worker: 'shared' | 'own' | 'none'
-  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'drainMs'> & { healthTickMs?: number }
+  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'drainMs'> & { healthTickMs?: number; stalledReplyMs?: number }
 }
 
 async function prepareDatabase(pool: pg.Pool, config: Config) {
@@ -112,6 +117,21 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     signingKey: Buffer.from(keys.jwtSecret, 'base64'),
     mailer,
     events,
+    queues: createRequestQueues(),
+    health: createHealth({
+      pool,
+      executorPool,
+      events,
+      dataDir: config.databaseUrl ? undefined : config.dataDir,
+      isWorker: mode === 'shared',
+      probeQueue: () =>
+        theQueue()
+          .add([{ id: 'probe', payload: NO_LANE }])
+          .catch((err: unknown) => {
+            log.warn({ err }, 'the queue did not take an entry')
+            throw err
+          }),
+    }),
     async queueLanes(tickets) {
       if (mode === 'own') {
         for (const { jobId } of tickets) ownJobs.add(jobId)

@@ -7,12 +7,14 @@ import { readReply, request, throwErrors, unreachable, type ApiReply, type Endpo
 
 /** The server sends a ping on an idle subscription far more often than this. */
 const SUBSCRIPTION_IDLE_MS = 45_000
+const DELETE_IDLE_MS = 3000
 
 /** A client of Forge's API. */
 export class Client {
   /** Whether Forge has replied at all, which shows that its address is right. */
   hasAnswered = false
   #endpoint: Endpoint
+  readonly #uploadIds: string[] = []
   readonly #findAgain: (() => Promise<Endpoint | undefined>) | undefined
 
   constructor(endpoint: Endpoint, findAgain?: () => Promise<Endpoint | undefined>) {
@@ -79,7 +81,19 @@ export class Client {
     const target = `/uploads?name=${encodeURIComponent(path.basename(file))}`
     const reply = await this.#read(await request(this.#endpoint, target, { headers, body: createReadStream(file) }))
     throwErrors(reply)
+    this.#uploadIds.push(reply.id as string)
     return reply.id as string
+  }
+
+  /** For a command that failed, whose files would count against the quota for an hour. */
+  async deleteUploads() {
+    for (const id of this.#uploadIds.splice(0)) {
+      const deleting = request(this.#endpoint, `/uploads/${id}`, { method: 'DELETE', idleMs: DELETE_IDLE_MS })
+      await deleting.then(
+        (response) => response.resume(),
+        () => {},
+      )
+    }
   }
 
   async download(target: string) {

@@ -70,6 +70,9 @@ export async function withServer(work: (session: Session) => Promise<number | vo
   try {
     const working = work({ ...connection, interrupted, takeSignals })
     return await Promise.race([working, whenAborted(interrupted).then(() => (isTaken ? working : EXIT.UNDECIDED))])
+  } catch (error) {
+    await connection.client.deleteUploads()
+    throw error
   } finally {
     await connection.close()
   }

@@ -11,7 +11,7 @@ import { formatReport } from './report.ts'
 import { EXIT, note, painterFor, printJson } from './terminal.ts'
 
 /** How long each kind of trouble is ridden out. */
-const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, INTERNAL: 60_000 }
+const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, DISK_FULL: RESTART_MS, INTERNAL: 60_000 }
 const RETRY_MS = 250
 
 async function watchOnce(client: Client, id: string, interrupted: AbortSignal, onUpdate: (job: Watched) => void) {
@@ -29,6 +29,7 @@ async function watchOnce(client: Client, id: string, interrupted: AbortSignal, o
 export async function waitForJob(client: Client, id: string, interrupted: AbortSignal, withFailures: boolean) {
   const bar = progressBar()
   let lostAt: number | undefined
+  let noted: string | undefined
   function onUpdate(job: Watched) {
     lostAt = undefined
     bar.show(job)
@@ -51,7 +52,9 @@ export async function waitForJob(client: Client, id: string, interrupted: AbortS
         )
       }
       bar.clear()
-      if (lostAt === undefined) note('Lost the server. Waiting for it to come back…')
+      const news =
+        error.code === 'DISK_FULL' ? `${error.message} Waiting…` : 'Lost the server. Waiting for it to come back…'
+      if (lostAt === undefined || (news !== noted && error.code === 'DISK_FULL')) note((noted = news))
       lostAt ??= performance.now()
       await sleep(RETRY_MS)
     } finally {

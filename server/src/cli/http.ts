@@ -14,6 +14,8 @@ export interface Endpoint {
 }
 
 export interface RequestOptions {
+  /** GET by default, or POST with a body. */
+  method?: string
   headers?: Record<string, string | number>
   body?: string | Readable
   /** The longest silence. */
@@ -46,7 +48,7 @@ async function throughProxy(proxy: Proxy, target: URL, signal?: AbortSignal) {
 export async function request(
   endpoint: Endpoint,
   path: string,
-  { headers, body, idleMs, signal }: RequestOptions = {},
+  { method, headers, body, idleMs, signal }: RequestOptions = {},
 ) {
   const { url, token } = endpoint
   const target = new URL(url + path)
@@ -58,7 +60,7 @@ export async function request(
   return new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = transport.request(target, {
       ...route,
-      method: body === undefined ? 'GET' : 'POST',
+      method: method ?? (body === undefined ? 'GET' : 'POST'),
       headers: { ...route?.headers, ...(token && { authorization: `Bearer ${token}` }), ...headers },
       signal,
     })

@@ -12,6 +12,7 @@ export function describeCounts({ passed, failed, errored, unscored }: Counts) {
 
 export function progressBar(stream = process.stderr) {
   let loggedAt = performance.now()
+  let loggedReason: string | null = null
   const clear = () => void (stream.isTTY && stream.write('\r\x1b[K'))
   return {
     clear,
@@ -21,7 +22,8 @@ export function progressBar(stream = process.stderr) {
         const filled = Math.floor((WIDTH * progress.finished) / progress.planned)
         const bar = `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ${line}`
         stream.write(`\r${bar.slice(0, (stream.columns || 80) - 1)}\x1b[K`)
-      } else if (performance.now() - loggedAt > LOG_EVERY_MS) {
+      } else if (performance.now() - loggedAt > LOG_EVERY_MS || (statusReason && !loggedReason)) {
+        loggedReason = statusReason
         loggedAt = performance.now()
         note(line)
       }

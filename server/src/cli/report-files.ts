@@ -2,8 +2,14 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { pipeline } from 'node:stream/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
 import type { Client } from './client.ts'
+import { note } from './terminal.ts'
+
+/** Together they outlast a stalled download. */
+const DOWNLOAD_ATTEMPTS = 40
+const RETRY_MS = 2000
 
 export type ReportFiles = Partial<Record<'junit' | 'markdown', string>>
 
@@ -26,15 +32,29 @@ export function requireWritable(files: ReportFiles) {
   }
 }
 
+/** A build that has run should not fail because others are downloading at that moment. */
+async function downloadWhenFree(client: Client, target: string) {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await client.download(target)
+    } catch (error) {
+      if (!(error instanceof ForgeError && error.code === 'RATE_LIMITED') || attempt === DOWNLOAD_ATTEMPTS) throw error
+      if (attempt === 1) note(`${error.message} Waiting…`)
+      await sleep(RETRY_MS)
+    }
+  }
+}
+
 export async function writeReports(client: Client, jobId: string, files: ReportFiles) {
   for (const { format, file } of wanted(files)) {
-    await pipeline(await client.download(`/exports/${jobId}?format=${format}`), fs.createWriteStream(file)).catch(
-      (error: unknown) => {
-        throw new ForgeError(
-          'UNAVAILABLE',
-          `${file} is incomplete (${messageOf(error)}). \`forge export ${jobId} --format ${format}\` prints it.`,
-        )
-      },
-    )
+    await pipeline(
+      await downloadWhenFree(client, `/exports/${jobId}?format=${format}`),
+      fs.createWriteStream(file),
+    ).catch((error: unknown) => {
+      throw new ForgeError(
+        'UNAVAILABLE',
+        `${file} is incomplete (${messageOf(error)}). \`forge export ${jobId} --format ${format}\` prints it.`,
+      )
+    })
   }
 }

@@ -14,6 +14,7 @@ import { batched } from '../platform/loaders.ts'
 import { validate } from '../platform/validation.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { findingsOf, type Findings } from './findings.ts'
+import { readPairs } from './large-reads.ts'
 
 export type Baseline = EvaluationJob | ImportedBaseline
 
@@ -28,7 +29,7 @@ export interface Comparison extends Findings {
   stoppedEarly: boolean
 }
 
-const loadTally = batched(({ db }, pairs: readonly Sides[]) => tallyAll(db, pairs))
+const loadTally = batched((ctx, pairs: readonly Sides[]) => readPairs(ctx, pairs, () => tallyAll(ctx.db, pairs)))
 
 export const loadSide = async (ctx: Context, job: EvaluationJob) =>
   sideOfJob(job, await loadVersion(ctx, job.datasetVersionId))
@@ -61,7 +62,7 @@ export async function compare(
     ? stored.isRegraded
     : before.gradingRules !== after.gradingRules || !before.olderAgent !== !after.olderAgent
   const sides: Sides = {
-    ...(isAcrossRules ? await regradeOlder(ctx.db, asStored) : asStored),
+    ...(isAcrossRules ? await readPairs(ctx, [asStored], () => regradeOlder(ctx.db, asStored)) : asStored),
     comparesEdited: stored !== undefined && stored.regradedOnly === undefined,
   }
   const tally = stored ?? (await loadTally(ctx, sides))

@@ -18,6 +18,7 @@ import { loadJson } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { quoteList, storable } from '../platform/text.ts'
 import type { Comparison } from './compare.ts'
+import { readPairs } from './large-reads.ts'
 import { changeOf, CHANGES, type Change, type Effect } from '../evaluations/verdict.ts'
 
 const { sql } = Prisma
@@ -82,7 +83,9 @@ function narrowedTo({ candidate }: Comparison, { slice, key }: ItemFilter) {
     AND ${COLUMNS_JSON} ->> ${storable(slice.column)}::text = ${storable(slice.value)})) IS TRUE`
 }
 
-export function listItems({ db }: Context, comparison: Comparison, args: ItemFilter) {
+export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter) {
+  const query = <Rows>(statement: Prisma.Sql) =>
+    readPairs(ctx, [comparison.sides], async () => ctx.db.$queryRaw<Rows>(statement))
   const { cells, effect, pairs } =
     args.metric == null
       ? { cells: comparison.tally.cells, effect: comparison, pairs: pairedRuns(comparison.sides, () => [OUTCOME]) }
@@ -101,8 +104,8 @@ export function listItems({ db }: Context, comparison: Comparison, args: ItemFil
   return {
     async load(take: number, skip: number): Promise<ComparedItem[]> {
       if (groups.length === 0) return []
-      const rows = await db.$queryRaw<(Record<'before' | 'after' | 'b0' | 'a0', number | null> & { place: number })[]>`
-        SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
+      const rows = await query<(Record<'before' | 'after' | 'b0' | 'a0', number | null> & { place: number })[]>(sql`
+        SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`)
       return rows.map((row) => ({
         comparison,
         kind: groups[row.place - 1]?.kind as ItemKind,
@@ -112,7 +115,7 @@ export function listItems({ db }: Context, comparison: Comparison, args: ItemFil
     },
     count: async () =>
       narrowing
-        ? (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::int ${listed}`)[0].count
+        ? (await query<[{ count: number }]>(sql`SELECT count(*)::int ${listed}`))[0].count
         : groups.reduce((sum, { items }) => sum + items, 0),
   }
 }
@@ -125,9 +128,11 @@ export function regressedSequences(ctx: Context, comparison: Comparison) {
   const { tally, sides } = comparison
   const codes = groupsOf(tally.cells, comparison, {}).flatMap(({ kind, code }) => (kind === 'REGRESSED' ? code : []))
   if (codes.length === 0) return []
-  return loadJson<number[]>(
-    ctx,
-    sql`SELECT coalesce(json_agg(after), '[]') FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs
+  return readPairs(ctx, [sides], () =>
+    loadJson<number[]>(
+      ctx,
+      sql`SELECT coalesce(json_agg(after), '[]') FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs
       WHERE apart IS NULL AND b0::int8 * ${PAIR} + a0 = ANY (${codes}::int8[])`,
+    ),
   )
 }

@@ -2,27 +2,39 @@ import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { versioning } from '../versions/create.ts'
+import { inImportQueue } from './import-queue.ts'
 import { datasetVersionSchema } from './import-schema.ts'
-import { readRows } from './read-file.ts'
-import { openSource, type VersionInput } from './source.ts'
-import { storeItems } from './store-items.ts'
+import { openSource, withReader, type VersionInput } from './source.ts'
+import { storeBatches } from './store-items.ts'
 
 async function importVersion(ctx: Context, dataset: Artifact, input: VersionInput, mappedLike?: Artifact) {
-  const { file, options, discard } = await openSource(ctx, input, mappedLike)
+  const source = await openSource(ctx, input)
+  const { name } = source.file
   try {
-    const version = await storeItems(ctx, dataset, () => readRows(file, options), options, input.notes, file.size)
-    await discard()
+    const version = await withReader(ctx, source, mappedLike, (reader, options) => {
+      const batches = { scan: () => reader.scan(options), nextBatch: () => reader.nextBatch() }
+      return storeBatches(ctx, dataset, batches, input.notes)
+    })
+    await source.discard()
     return version
   } catch (error) {
     const isAboutFile = error instanceof ForgeError && ['BAD_INPUT', 'TOO_LARGE'].includes(error.code)
-    throw isAboutFile && file.name ? new ForgeError(error.code, `${file.name}: ${error.message}`, error.details) : error
+    throw isAboutFile && name ? new ForgeError(error.code, `${name}: ${error.message}`, error.details) : error
   }
 }
 
+const { create, ensureVersion } = versioning('DATASET', datasetVersionSchema, importVersion)
+
+// Only here is an earlier mapping kept. What a `forge.yaml` means must not depend on what the server holds.
+const { createVersion } = versioning('DATASET', datasetVersionSchema, (ctx, dataset, input) =>
+  importVersion(ctx, dataset, input, dataset),
+)
+
 export const datasets = {
-  ...versioning('DATASET', datasetVersionSchema, importVersion),
-  // Only here is an earlier mapping kept. What a `forge.yaml` means must not depend on what the server holds.
-  createVersion: versioning('DATASET', datasetVersionSchema, (ctx, dataset, input) =>
-    importVersion(ctx, dataset, input, dataset),
-  ).createVersion,
+  /** Call it inside `inImportTransaction`. */
+  ensureVersion,
+  create: (...[ctx, input, version, extras]: Parameters<typeof create>) =>
+    inImportQueue(ctx, { project: input.project, version }, () => create(ctx, input, version, extras)),
+  createVersion: (ctx: Context, id: string, version: unknown) =>
+    inImportQueue(ctx, { version }, () => createVersion(ctx, id, version)),
 }

@@ -6,7 +6,8 @@ import { editDatasetItems } from './editing.ts'
 import { cellsIn } from './item-heads.ts'
 import type { Item } from './item.ts'
 import { Cell, MAX_LENGTH, preview } from './items.graphql.ts'
-import { previewDataset, type DatasetPreview } from './preview.ts'
+import type { DatasetPreview } from './file-preview.ts'
+import { previewDataset } from './preview.ts'
 
 const IS_JSON = 'Whether the value is JSON text, such as a list of chat messages. False by default.'
 

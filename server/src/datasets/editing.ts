@@ -1,13 +1,13 @@
 // A new version made from the active one, with some items added, changed or removed.
 import * as z from 'zod'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
 import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
 import { parseJson, type Json } from '../platform/json.ts'
 import { clip, plural } from '../platform/text.ts'
 import { prose, text, validate } from '../platform/validation.ts'
 import { lockArtifact, requireInUse } from '../versions/artifacts.ts'
 import { requireVersion } from '../versions/versions.ts'
+import { inImportTransaction } from './import-queue.ts'
 import { columnNames, datasetContent, type DatasetContent } from './item.ts'
 import { isTooDeep, MAX_DEPTH } from './limits.ts'
 import type { Row, Rows } from './rows.ts'
@@ -91,8 +91,9 @@ function contentAfter({ add, change }: Edit, content: DatasetContent) {
 const withCells = (row: Row, cells: Map<string, Json> | undefined): Row =>
   cells ? { ...row, cells: [...new Map([...row.cells, ...cells])] } : row
 
-export function editDatasetItems(request: Context, versionId: string, input: unknown) {
-  return inTransaction(request, async (ctx) => {
+export async function editDatasetItems(request: Context, versionId: string, input: unknown) {
+  const copied = await requireVersion(request, versionId, 'MEMBER', 'DATASET')
+  return inImportTransaction(request, { copied }, async (ctx) => {
     const version = await requireVersion(ctx, versionId, 'MEMBER', 'DATASET')
     const edit = validate(editSchema, input)
     const dataset = await lockArtifact(ctx, version.artifact)

@@ -3,6 +3,8 @@
 import { Prisma, type Version } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
+import { inBulk } from '../platform/request-queues.ts'
+import type { VersionWithArtifact } from '../versions/versions.ts'
 import { FORMULA, GUARD, guarded, NEGATIVE_NUMBER } from './formula-guard.ts'
 import { columnNames, datasetContent, type DatasetContent } from './item.ts'
 import { rangesOf, rowOf } from './stored-rows.ts'
@@ -10,15 +12,19 @@ import { rangesOf, rowOf } from './stored-rows.ts'
 const { sql, join } = Prisma
 
 /** `line` is made from an item's row. Reads the next page while the one before is being sent. */
-async function* linesOf({ db, pool }: Services, version: Version, line: Prisma.Sql) {
+async function* linesOf(services: Services, version: VersionWithArtifact, line: Prisma.Sql) {
+  const { db, pool } = services
+  const { projectId } = version.artifact
   let reading: Promise<string> | undefined
-  for (const { first, last } of await rangesOf(db, version)) {
+  for (const { first, last } of await inBulk(services, projectId, () => rangesOf(db, version))) {
     const { text, values } = sql`
       SELECT string_agg(${line}, '') AS lines FROM (
         SELECT * FROM "DatasetItem" WHERE "versionId" = ${version.id} AND sequence BETWEEN ${first} AND ${last} ORDER BY sequence
       ) page`
     const before = reading
-    reading = pool.query<{ lines: string }>(text, values).then(({ rows }) => rows[0]?.lines ?? '')
+    reading = inBulk(services, projectId, () => pool.query<{ lines: string }>(text, values)).then(
+      ({ rows }) => rows[0]?.lines ?? '',
+    )
     reading.catch(() => {})
     if (before) yield await before
   }
@@ -27,7 +33,7 @@ async function* linesOf({ db, pool }: Services, version: Version, line: Prisma.S
 
 const keyOf = (name: string | null) => (name === null ? null : `${JSON.stringify(name)}:`)
 
-export async function* exportItemsAsJsonLines(services: Services, version: Version) {
+export async function* exportItemsAsJsonLines(services: Services, version: VersionWithArtifact) {
   const content = datasetContent(version)
   // The first line names every column, as a header would.
   const first = await services.db.datasetItem.findFirstOrThrow({ where: { versionId: version.id, sequence: 1 } })
@@ -98,8 +104,8 @@ const cellOf = (value: Prisma.Sql) => sql`coalesce(
   || replace(${value}, '"', '""') || '"', '')`
 
 /** Checks every item first, so that a refusal comes in place of the file and not part of the way through it. */
-export async function exportItemsAsCsv(services: Services, version: Version) {
-  await requireFitForCsv(services, version)
+export async function exportItemsAsCsv(services: Services, version: VersionWithArtifact) {
+  await inBulk(services, version.artifact.projectId, () => requireFitForCsv(services, version))
   const { stringify } = await import('csv-stringify/sync')
   const content = datasetContent(version)
   // Excel needs the byte-order mark to read UTF-8.

@@ -1,61 +1,16 @@
-// What an import would make of the start of a file.
 import { signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { validate } from '../platform/validation.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
-import { datasetVersionSchema, type ReadOptions } from './import-schema.ts'
-import { ItemBuilder } from './item-builder.ts'
-import type { Item } from './item.ts'
-import { candidatesFor } from './mapping.ts'
-import { formatOf } from './read-file.ts'
-import { countHiddenRows, sheetsOf } from './read-xlsx.ts'
-import type { Row } from './rows.ts'
-import { firstRows, openSource } from './source.ts'
-
-const ROWS_READ = 100
-const ITEMS_SHOWN = 5
-
-function itemsFrom(rows: Row[], options: ReadOptions): { items: Item[]; refusal?: ForgeError } {
-  const builder = new ItemBuilder(options)
-  try {
-    const items = rows.map((row) => builder.add(row))
-    // In a longer file, the expected column may still turn up.
-    if (rows.length < ROWS_READ) builder.finish()
-    return { items: items.slice(0, ITEMS_SHOWN) }
-  } catch (error) {
-    if (!(error instanceof ForgeError)) throw error
-    return { items: [], refusal: error }
-  }
-}
+import { inImportQueue } from './import-queue.ts'
+import { datasetVersionSchema } from './import-schema.ts'
+import { openSource, withReader } from './source.ts'
 
 export async function previewDataset(ctx: Context, input: unknown, datasetId?: string | null) {
   signedIn(ctx)
   const dataset = datasetId == null ? undefined : await requireArtifact(ctx, datasetId, 'VIEWER', 'DATASET')
-  const { file, options } = await openSource(ctx, validate(datasetVersionSchema, input), dataset)
-  const read = await firstRows(file, options, ROWS_READ)
-  const { items, refusal } = read.refusal ? { items: [], refusal: read.refusal } : itemsFrom(read.rows, options)
-  const option = refusal?.details.fields?.[0]?.path ?? null
-  // A header that was refused for want of an input still has the columns to choose from.
-  const { rows } = option === 'input' && read.refusal ? await firstRows(file, { ...options, input: null }, 1) : read
-  const columns = [...new Set(rows.flatMap(({ cells }) => cells.map(([name]) => name)))]
-  function columnFor(part: 'input' | 'expected') {
-    const [only = null, other] = candidatesFor(part, columns, options)
-    return other === undefined ? only : null
-  }
-  const format = formatOf(file, options) ?? null
-  // A workbook that cannot be opened is the problem that is reported.
-  const sheets = format === 'XLSX' ? await sheetsOf(file).catch(() => undefined) : undefined
-  return {
-    format,
-    hiddenRows: sheets && !refusal ? await countHiddenRows(file, options) : 0,
-    sheets: [...(sheets?.keys() ?? [])],
-    columns,
-    inputColumn: columnFor('input'),
-    expectedColumn: columnFor('expected'),
-    items,
-    problem: refusal ? { message: refusal.message, option } : null,
-  }
+  const version = validate(datasetVersionSchema, input)
+  return inImportQueue(ctx, { version, isPreview: true }, async () =>
+    withReader(ctx, await openSource(ctx, version), dataset, (reader, options) => reader.preview(options)),
+  )
 }
-
-export type DatasetPreview = Awaited<ReturnType<typeof previewDataset>>

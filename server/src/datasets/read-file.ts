@@ -40,7 +40,7 @@ const PIECE_BYTES = 64 * 1024
 /** The most that one byte of gzip can inflate to. */
 const GZIP_RATIO = 1032
 
-const isNamedGzip = (file: DatasetFile) => /\.gz$/i.test(file.name)
+const isNamedGzip = (file: Pick<DatasetFile, 'name'>) => /\.gz$/i.test(file.name)
 
 async function* bytesOf(file: DatasetFile) {
   const isGzip = isNamedGzip(file)
@@ -114,10 +114,19 @@ async function* readText(file: DatasetFile, format: TextFormat, options: ReadOpt
   }
 }
 
-export function formatOf({ name }: DatasetFile, options: ReadOptions) {
+export function formatOf({ name }: Pick<DatasetFile, 'name'>, options: ReadOptions) {
   const extension = /\.(\w+)(\.gz)?$/i.exec(name)?.[1]?.toLowerCase() ?? ''
   return options.format ?? (Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined)
 }
+
+const isBinary = (format: Format | undefined) => format === 'XLSX' || format === 'PARQUET'
+
+/** Whether even its first row may take a long step, with no pause in it. */
+export const isReadWhole = (file: Pick<DatasetFile, 'name'>, options: ReadOptions) =>
+  isBinary(formatOf(file, options)) || options.records !== undefined
+
+export const isCompressed = (file: Pick<DatasetFile, 'name'>, options: ReadOptions) =>
+  isBinary(formatOf(file, options)) || isNamedGzip(file)
 
 const UNKNOWN_FORMAT =
   'Forge reads .csv, .tsv, .json and .jsonl files, each also with .gz, and .xlsx and .parquet. Save it as one, or set `format`.'

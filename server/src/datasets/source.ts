@@ -2,36 +2,26 @@
 import type * as z from 'zod'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
+import { threadPool } from '../platform/threads.ts'
 import { fileInMemory, type DatasetFile } from './file.ts'
 import type { datasetVersionSchema, ReadOptions } from './import-schema.ts'
 import { columnNames, datasetContent } from './item.ts'
 import { candidatesFor } from './mapping.ts'
-import { readRows } from './read-file.ts'
-import type { Row } from './rows.ts'
+import { isReadWhole } from './read-file.ts'
+import type { ReaderHost, ReaderThread } from './reader-thread.ts'
+import { readerFor, type Reader } from './reader.ts'
 import { openUpload } from './uploads.ts'
 
 export type VersionInput = z.output<typeof datasetVersionSchema>
 
-/** The first rows, and the refusal that came instead of more. */
-export async function firstRows(file: DatasetFile, options: ReadOptions, most: number) {
-  const rows: Row[] = []
-  try {
-    for await (const batch of readRows(file, options, most)) {
-      rows.push(...batch.slice(0, most - rows.length))
-      if (rows.length === most) break
-    }
-    return { rows }
-  } catch (error) {
-    if (!(error instanceof ForgeError)) throw error
-    return { rows, refusal: error }
-  }
-}
+/** Text is read in short steps, and up to this size it is not worth starting a thread for. */
+const MAX_BYTES_WITHOUT_THREAD = 16_000_000
+
+const withThread = threadPool<ReaderThread>('reader-thread')
 
 /** The mapping of the version that has just this file's columns: the active one, else the newest. */
-async function earlierMapping({ db }: Context, dataset: Artifact, file: DatasetFile, options: ReadOptions) {
-  const [first] = (await firstRows(file, { ...options, input: null }, 1)).rows
-  const names = new Set(first?.cells.map(([name]) => name))
+async function earlierMapping({ db }: Context, dataset: Artifact, reader: Reader, options: ReadOptions) {
+  const names = new Set(await reader.columns(options))
   const versions = await db.version.findMany({
     where: { artifactId: dataset.id },
     orderBy: { number: 'desc' },
@@ -49,12 +39,45 @@ async function earlierMapping({ db }: Context, dataset: Artifact, file: DatasetF
   return { input: alike.inputColumn, expected: mayBeFound ? undefined : alike.expectedColumn }
 }
 
-/** With `mappedLike`, a file that names no column is mapped as that dataset's versions were, so an export comes back. */
-export async function openSource(ctx: Context, input: VersionInput, mappedLike?: Artifact) {
+export async function openSource(ctx: Context, input: VersionInput) {
   const upload = input.uploadId === undefined ? null : await openUpload(ctx, input.uploadId)
   const file = upload ?? fileInMemory('', Buffer.from(input.text ?? ''))
-  const given: ReadOptions = upload ? input : { ...input, encoding: undefined }
-  const inherits = mappedLike && input.input === undefined && input.expected === undefined
-  const options = inherits ? { ...given, ...(await earlierMapping(ctx, mappedLike, file, given)) } : given
-  return { file, options, discard: () => upload?.discard() }
+  const { input: inputColumn, expected, format, sheet, header, records, encoding } = input
+  const options = { input: inputColumn, expected, format, sheet, header, records }
+  const given: ReadOptions = upload ? { ...options, encoding } : options
+  return { file, given, discard: () => upload?.discard() }
+}
+
+async function onThread<T>({ signal }: Context, file: DatasetFile, work: (reader: Reader) => Promise<T>) {
+  // A fault of the store would lose its class on its way through the thread.
+  let storeFault: unknown
+  // A transaction has one connection, which runs one statement at a time.
+  let previous: Promise<unknown> = Promise.resolve()
+  const host: ReaderHost = {
+    slice(start, end) {
+      const reading = previous.then(() => file.slice(start, end))
+      previous = reading.catch((error: unknown) => (storeFault = error))
+      return reading
+    },
+  }
+  return withThread(signal, host, async (thread) => {
+    await thread.open(file.name, file.size)
+    const result = await work(thread).catch((error: unknown) => Promise.reject(storeFault ?? error))
+    await Promise.all([previous, thread.close()])
+    return result
+  })
+}
+
+/** With `mappedLike`, a file that names no column is mapped as that dataset's versions were, so an export comes back. */
+export function withReader<T>(
+  ctx: Context,
+  { file, given }: Awaited<ReturnType<typeof openSource>>,
+  mappedLike: Artifact | undefined,
+  work: (reader: Reader, options: ReadOptions) => Promise<T>,
+) {
+  const inherits = mappedLike && given.input === undefined && given.expected === undefined
+  const read = async (reader: Reader) =>
+    work(reader, inherits ? { ...given, ...(await earlierMapping(ctx, mappedLike, reader, given)) } : given)
+  const needsThread = file.size > MAX_BYTES_WITHOUT_THREAD || isReadWhole(file, given)
+  return needsThread ? onThread(ctx, file, read) : read(readerFor(file))
 }

@@ -3,22 +3,24 @@ import { organizationsWhere, signedIn } from '../access/authorize.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
+import { inBulk, tenantKey } from '../platform/request-queues.ts'
 import { clip, storable } from '../platform/text.ts'
 import type { DatasetFile } from './file.ts'
 import { fileTooLarge, MAX_FILE_BYTES } from './limits.ts'
+import { oldestKeptUpload, reserveUpload } from './upload-quota.ts'
 
 const CHUNK_BYTES = 512 * 1024
-const KEPT_MS = 60 * 60_000
+/** A body of unknown length takes its room in steps of this size. */
+const RESERVED_STEP_BYTES = 8_000_000
 
 export async function storeUpload(ctx: Context, fileName: string, declaredBytes: number, body: AsyncIterable<Buffer>) {
-  if (organizationsWhere(ctx, 'MEMBER').length === 0) {
-    throw new ForgeError('FORBIDDEN', 'This needs the MEMBER role, and yours is VIEWER.')
-  }
+  const [organizationId] = organizationsWhere(ctx, 'MEMBER').sort()
+  if (!organizationId) throw new ForgeError('FORBIDDEN', 'This needs the MEMBER role, and yours is VIEWER.')
   if (declaredBytes > MAX_FILE_BYTES) throw fileTooLarge()
   const id = newUuid()
-  await ctx.db.upload.createMany({
-    data: { id, fileName: storable(clip(fileName, 500)), createdBy: signedIn(ctx).actor },
-  })
+  const upload = { id, fileName: storable(clip(fileName, 500)), createdBy: signedIn(ctx).actor, organizationId }
+  let reserved = declaredBytes
+  await reserveUpload(ctx, { ...upload, bytes: reserved })
 
   const pieces: Buffer[] = []
   let size = 0
@@ -27,30 +29,45 @@ export async function storeUpload(ctx: Context, fileName: string, declaredBytes:
   async function write() {
     const bytes = Buffer.concat(pieces.splice(0))
     // Prisma would copy the bytes several times, as Base64.
-    await ctx.pool.query('INSERT INTO "UploadChunk" VALUES ($1, $2, $3)', [id, number, bytes])
+    const insert = () => ctx.pool.query('INSERT INTO "UploadChunk" VALUES ($1, $2, $3)', [id, number, bytes])
+    await inBulk(ctx, tenantKey(ctx), insert)
     number += 1
     written = size
   }
   try {
     for await (const piece of body) {
       if ((size += piece.length) > MAX_FILE_BYTES) throw fileTooLarge()
+      if (size > reserved) await reserveUpload(ctx, { ...upload, bytes: (reserved = size + RESERVED_STEP_BYTES) })
       pieces.push(piece)
       if (size - written >= CHUNK_BYTES) await write()
     }
     await write()
+    if (size !== reserved) await ctx.db.upload.updateMany({ where: { id }, data: { bytes: size } })
   } catch (error) {
-    await ctx.db.upload.deleteMany({ where: { id } })
+    // If this fails too, the first error is the one that names the cause.
+    await ctx.db.upload.deleteMany({ where: { id } }).catch(() => {})
     throw error
   }
   return { id: `upload:${id}`, bytes: size }
 }
 
 /** Only the one who uploaded a file can read it. */
-export async function openUpload(ctx: Context, id: string): Promise<DatasetFile & { discard(): Promise<unknown> }> {
+export async function findUpload(ctx: Context, id: string) {
   const createdBy = signedIn(ctx).actor
   const uploadId = uuidOf('upload', id)
-  const upload = uploadId && (await ctx.db.upload.findFirst({ where: { id: uploadId, createdBy } }))
+  return uploadId ? ctx.db.upload.findFirst({ where: { id: uploadId, createdBy } }) : null
+}
+
+export async function deleteUpload(ctx: Context, id: string) {
+  const upload = await findUpload(ctx, id)
   if (!upload) throw notFound('upload', id)
+  await inBulk(ctx, tenantKey(ctx), async () => ctx.db.upload.deleteMany({ where: { id: upload.id } }))
+}
+
+export async function openUpload(ctx: Context, id: string): Promise<DatasetFile & { discard(): Promise<unknown> }> {
+  const upload = await findUpload(ctx, id)
+  if (!upload) throw notFound('upload', id)
+  const uploadId = upload.id
   const chunks = await ctx.db.$queryRaw<{ number: number; start: number; end: number }[]>`
     SELECT number, (sum(octet_length(bytes)) OVER so_far - octet_length(bytes))::int AS start, (sum(octet_length(bytes)) OVER so_far)::int AS end
     FROM "UploadChunk" WHERE "uploadId" = ${upload.id}::uuid WINDOW so_far AS (ORDER BY number) ORDER BY number`
@@ -79,4 +96,4 @@ export async function openUpload(ctx: Context, id: string): Promise<DatasetFile 
 }
 
 export const expireUploads = ({ db }: Services) =>
-  db.upload.deleteMany({ where: { createdAt: { lt: new Date(Date.now() - KEPT_MS) } } })
+  db.upload.deleteMany({ where: { createdAt: { lt: oldestKeptUpload() } } })

@@ -1,4 +1,5 @@
 // Reads a job's JSON export as a baseline, a piece at a time.
+import { setImmediate as breathe } from 'node:timers/promises'
 import { Tokenizer, TokenParser } from '@streamparser/json'
 import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
@@ -141,6 +142,7 @@ async function* valuesIn(file: DatasetFile, paths: string[]) {
           throw badInput('It is not UTF-8 text. Save it as UTF-8.')
         throw badInput(`It is not one JSON document. ${HOW}`)
       }
+      await breathe()
     }
     yield found.splice(0)
   }

@@ -3,11 +3,11 @@ import * as z from 'zod'
 import type { Derivation, EvaluationJob } from '../../generated/prisma/client.ts'
 import { requireProject } from '../access/projects.ts'
 import { datasets } from '../datasets/datasets.ts'
+import { inImportTransaction } from '../datasets/import-queue.ts'
 import { profiles } from '../metrics/profiles.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
 import { ForgeError } from '../platform/errors.ts'
-import { validate } from '../platform/validation.ts'
+import { check, validate } from '../platform/validation.ts'
 import { ensureProvider, requireEnabled, requireProvider } from '../providers/providers.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { correctedItems } from './corrected-items.ts'
@@ -55,7 +55,9 @@ async function samePins(ctx: Context, source: EvaluationJob) {
 }
 
 export async function deriveEvaluation(request: Context, id: string, derivation: Derivation, input: unknown) {
-  const job = await inTransaction(request, async (ctx) => {
+  const files = check(deriveOptions, input).data
+  const imports = { version: files?.dataset?.version, baseline: files?.gate?.baseline }
+  const job = await inImportTransaction(request, imports, async (ctx) => {
     const source = await requireJob(ctx, id, 'MEMBER')
     const { profileVersionId, profile, providers, dataset, ...given } = validate(deriveOptions, input)
     const subjects = await subjectsOf(ctx, source)

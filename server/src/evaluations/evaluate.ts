@@ -4,11 +4,11 @@ import { ensureProject } from '../access/projects.ts'
 import { agentVersionSchema } from '../agents/agent-schema.ts'
 import { agents } from '../agents/agents.ts'
 import { datasets } from '../datasets/datasets.ts'
+import { inImportTransaction } from '../datasets/import-queue.ts'
 import { datasetVersionSchema } from '../datasets/import-schema.ts'
 import { profileVersionSchema } from '../metrics/metric-schema.ts'
 import { profiles } from '../metrics/profiles.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { name, text, validate } from '../platform/validation.ts'
 import { promptVersionSchema } from '../prompts/prompt-schema.ts'
@@ -45,7 +45,8 @@ export async function datasetOfRepeat(
 export async function evaluate(request: Context, input: unknown) {
   const given = validate(evaluateSchema, input)
   const { project: reference, agent, dataset, prompt, profile, providers, ...options } = given
-  const job = await inTransaction(request, async (ctx) => {
+  const imports = { project: reference, version: dataset.version, baseline: options.gate.baseline }
+  const job = await inImportTransaction(request, imports, async (ctx) => {
     const project = await ensureProject(ctx, reference)
     for (const provider of providers) await ensureProvider(ctx, project, provider)
     const subjects = {

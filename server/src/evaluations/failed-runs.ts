@@ -1,23 +1,25 @@
 // The items that a job got wrong, as a dataset of their own.
 import * as z from 'zod'
 import { requireProject } from '../access/projects.ts'
+import { inImportTransaction } from '../datasets/import-queue.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Rows } from '../datasets/rows.ts'
 import { storeItems } from '../datasets/store-items.ts'
 import { mappingOf, pagesOf, rowOf } from '../datasets/stored-rows.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { validate } from '../platform/validation.ts'
 import { artifactFields, createArtifact } from '../versions/artifacts.ts'
+import { loadVersion } from '../versions/versions.ts'
 import { requireJob } from './jobs.ts'
 import { KNOWN_FAILURES } from './known-failures.ts'
 import { isActive } from './pins.ts'
 
 const schema = artifactFields.extend({ includeErrored: z.boolean().default(false) })
 
-export function saveFailedRuns(request: Context, id: string, input: unknown) {
-  return inTransaction(request, async (ctx) => {
+export async function saveFailedRuns(request: Context, id: string, input: unknown) {
+  const copied = await loadVersion(request, (await requireJob(request, id, 'MEMBER')).datasetVersionId)
+  return inImportTransaction(request, { copied }, async (ctx) => {
     const job = await requireJob(ctx, id, 'MEMBER')
     const { includeErrored, ...fields } = validate(schema, input)
     if (isActive(job)) throw new ForgeError('CONFLICT', 'The job is still running. Wait for its end, or cancel it.')

@@ -18,9 +18,10 @@ import { STOP_CAUSES, type StopCause as Cause } from './job-state.ts'
 import { findJob, jobId, loadVisibleJob } from './jobs.ts'
 import { liveSummary } from './live-counts.ts'
 import { pinsOf, stoppedEarly } from './pins.ts'
-import { runningCount, statusReason, watchJob } from './progress.ts'
+import { runningCount, statusReason } from './progress.ts'
 import { totalOf } from './rates.ts'
 import { countFields, SummaryType } from './summary.graphql.ts'
+import { watchJob } from './watch-job.ts'
 
 const JobStatus = describedEnum('JobStatus', 'Where a job is.', {
   PENDING: 'No worker has taken it yet.',

@@ -1,7 +1,7 @@
 // Counting a job reads all its runs. While a large one is under way, its watchers share a count, or they would slow it.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { shared } from '../platform/loaders.ts'
+import { oncePerRow, shared } from '../platform/loaders.ts'
 import { latencyHistogram } from './histogram.ts'
 import { isActive } from './pins.ts'
 import { totalOf } from './rates.ts'
@@ -30,6 +30,6 @@ const loadRecount = shared(
   ({ db }, job) => recount(db, job),
 )
 
-export const liveSummary = sharedWhileLarge(async (ctx, job) => storedSummary(job) ?? loadRecount(ctx, job))
+export const liveSummary = oncePerRow(sharedWhileLarge(async (ctx, job) => storedSummary(job) ?? loadRecount(ctx, job)))
 
-export const liveHistogram = sharedWhileLarge(({ db }, job) => latencyHistogram(db, job.id))
+export const liveHistogram = oncePerRow(sharedWhileLarge(({ db }, job) => latencyHistogram(db, job.id)))

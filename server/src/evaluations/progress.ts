@@ -1,15 +1,9 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { Alarm } from '../platform/alarm.ts'
 import type { Context } from '../platform/context.ts'
-import { batched } from '../platform/loaders.ts'
-import { isOutage } from '../platform/outage.ts'
-import { requireJob } from './jobs.ts'
+import { FAULTS } from '../platform/health.ts'
+import { batched, oncePerRow } from '../platform/loaders.ts'
 import { isActive } from './pins.ts'
 
-/** Covers an event that was lost, and what changes with time alone, such as a lease running out. */
-const LOOK_AGAIN_MS = 1000
-/** Enough for a restart or a failover of the database. After it, the subscriber is told. */
-const OUTAGE_PATIENCE_MS = 30_000
 /** A lane is free for a moment between two turns. Longer than this, and no worker is taking it. */
 const NO_WORKER_AFTER_MS = 2000
 
@@ -21,48 +15,17 @@ const loadLanes = batched(
     GROUP BY position ORDER BY position`,
 )
 
+const lanesOf = oncePerRow((ctx, job: EvaluationJob) => loadLanes(ctx, job.id))
+
 export const runningCount = async (ctx: Context, job: EvaluationJob) =>
-  isActive(job) ? (await loadLanes(ctx, job.id)).running : 0
+  isActive(job) ? (await lanesOf(ctx, job)).running : 0
 
 /** Why a job is waiting or has stopped. Null while it is simply running, and once it is complete. */
 export async function statusReason(ctx: Context, job: EvaluationJob, now: Date) {
   if (job.stopReason !== null || !isActive(job)) return job.stopReason
   if (job.pausedUntil && job.pausedUntil > now) return `Rate-limited until ${job.pausedUntil.toISOString()}.`
-  if (now.getTime() - job.updatedAt.getTime() < NO_WORKER_AFTER_MS || (await loadLanes(ctx, job.id)).held > 0)
-    return null
-  return 'Waiting for a worker. If none is running, start `forge serve` or `forge worker`.'
-}
-
-/** Gives the job now and whenever it may have changed, until it ends. Access is checked again each time. */
-export async function watchJob(ctx: Context, id: string) {
-  const { id: uuid } = await requireJob(ctx, id, 'VIEWER')
-  let seenAt = performance.now()
-  /** Null while the database is away. */
-  async function look() {
-    try {
-      const job = await requireJob({ ...ctx, principal: await ctx.reauthenticate() }, id, 'VIEWER')
-      seenAt = performance.now()
-      return job
-    } catch (error) {
-      if (isOutage(error) && performance.now() - seenAt < OUTAGE_PATIENCE_MS) return null
-      throw error
-    }
-  }
-  return (async function* () {
-    const alarm = new Alarm()
-    const wake = () => alarm.ringIn(0)
-    const stopListening = ctx.events.listen(uuid, wake)
-    ctx.signal.addEventListener('abort', wake)
-    try {
-      while (!ctx.signal.aborted) {
-        const job = await look()
-        if (job) yield job
-        if (job && !isActive(job)) return
-        await alarm.sleep(LOOK_AGAIN_MS)
-      }
-    } finally {
-      stopListening()
-      ctx.signal.removeEventListener('abort', wake)
-    }
-  })()
+  const isWaiting =
+    now.getTime() - job.updatedAt.getTime() >= NO_WORKER_AFTER_MS && (await lanesOf(ctx, job)).held === 0
+  const fault = ctx.health.recentWriteFault() ?? (isWaiting ? ((await ctx.health.storeFault()) ?? 'NO_WORKER') : null)
+  return fault && FAULTS[fault]
 }

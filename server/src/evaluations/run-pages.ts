@@ -5,6 +5,7 @@ import { IDENTITY } from '../datasets/identity.ts'
 import type { Item } from '../datasets/item.ts'
 import type { Services } from '../platform/context.ts'
 import { remembering } from '../platform/remembering.ts'
+import { inBulk } from '../platform/request-queues.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
@@ -42,7 +43,7 @@ function pageQuery(fields: readonly string[]) {
 
 /** Reads the next page while the one before is being sent. */
 export async function* pagesOfFields<Field extends Exclude<keyof RunFields, keyof Place>>(
-  { pool }: Services,
+  services: Services,
   job: EvaluationJob,
   fields: readonly Field[],
 ) {
@@ -50,7 +51,9 @@ export async function* pagesOfFields<Field extends Exclude<keyof RunFields, keyo
   function read({ sequence, trial }: Place) {
     if (sequence > job.planned / job.trials) return null
     const values = [job.id, job.datasetVersionId, sequence, trial, sequence + span - 1]
-    const reading = pool.query<Pick<RunFields, Field> & Place & { fillsPage: true | null }>(query, values)
+    const reading = inBulk(services, job.projectId, () =>
+      services.pool.query<Pick<RunFields, Field> & Place & { fillsPage: true | null }>(query, values),
+    )
     reading.catch(() => {})
     return { reading, beyond: { sequence: sequence + span, trial: 0 } }
   }

@@ -2,9 +2,10 @@ import * as z from 'zod'
 import type { Derivation, EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { madeBy } from '../access/authorize.ts'
 import { agentSettings } from '../agents/agents.ts'
+import { inImportTransaction } from '../datasets/import-queue.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction, lock } from '../platform/database.ts'
+import { lock } from '../platform/database.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { newParentUuid } from '../platform/ids.ts'
@@ -124,6 +125,8 @@ export async function requireSubjects(ctx: Context, ids: z.output<typeof subject
 
 export async function startEvaluation(request: Context, input: unknown) {
   const [ids, options] = [validate(subjectIds, input), validate(startOptions, input)]
-  const job = await inTransaction(request, async (ctx) => createJob(ctx, await requireSubjects(ctx, ids), options))
+  const job = await inImportTransaction(request, { baseline: options.gate.baseline }, async (ctx) =>
+    createJob(ctx, await requireSubjects(ctx, ids), options),
+  )
   return queueJob(request, job)
 }

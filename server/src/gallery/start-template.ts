@@ -1,8 +1,9 @@
 import * as z from 'zod'
+import { inImportTransaction } from '../datasets/import-queue.ts'
 import { queueJob } from '../evaluations/queue-job.ts'
 import { createJob, startOptions } from '../evaluations/start.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction, lock } from '../platform/database.ts'
+import { lock } from '../platform/database.ts'
 import { text, validate } from '../platform/validation.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { requireTemplate } from './catalog.ts'
@@ -27,7 +28,7 @@ export async function startTemplate(request: Context, input: unknown) {
   const gate = { ...options.gate, minPassRate: options.gate.minPassRate ?? template.minPassRate }
   const items = template.items.map((item) => `${JSON.stringify(item)}\n`).join('')
 
-  const job = await inTransaction(request, async (ctx) => {
+  const job = await inImportTransaction(request, { baseline: gate.baseline }, async (ctx) => {
     const agent = await requireVersion(ctx, choices.agentVersionId, 'MEMBER', 'AGENT')
     const { projectId } = agent.artifact
     const { metrics, credits } = await bindMetrics(ctx, projectId, template, choices)

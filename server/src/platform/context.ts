@@ -7,7 +7,9 @@ import type { Config } from './config.ts'
 import type { Db } from './database.ts'
 import type { ForgeError } from './errors.ts'
 import type { Events } from './events.ts'
+import type { Health } from './health.ts'
 import type { Mailer } from './mail.ts'
+import type { RequestQueues } from './request-queues.ts'
 
 /** Names a lane and the turn on which it was queued. */
 export interface LaneTicket {
@@ -33,6 +35,8 @@ export interface Services {
   /** Null where mail is not set up. */
   mailer: Mailer | null
   events: Events
+  queues: RequestQueues
+  health: Health
   queueLanes(tickets: LaneTicket[]): Promise<void>
 }
 

@@ -8,6 +8,7 @@ export type ErrorCode =
   | 'RATE_LIMITED'
   | 'TARGET_BLOCKED'
   | 'UNAVAILABLE'
+  | 'DISK_FULL'
 
 export interface FieldProblem {
   path: string

@@ -45,6 +45,16 @@ export function batchedBy<Key, Value>(
 export const shared = <Key, Value>(nameOf: (key: Key) => string, work: (ctx: Context, key: Key) => Promise<Value>) =>
   batchedBy(nameOf, async (ctx, keys, key) => Array<Value>(keys.length).fill(await work(ctx, key)))
 
+/** Work that is done once for a row as it was read. A job's subscribers are all given the same row. */
+export function oncePerRow<Row extends object, Value>(work: (ctx: Context, row: Row) => Promise<Value>) {
+  const results = new WeakMap<Row, Promise<Value>>()
+  return (ctx: Context, row: Row) => {
+    const result = results.get(row) ?? work(ctx, row)
+    results.set(row, result)
+    return result
+  }
+}
+
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Row, Key>(rows: Iterable<Row>, keyOf: (row: Row) => Key) {
   const groups = new Map<Key, Row[]>()

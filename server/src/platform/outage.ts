@@ -1,4 +1,4 @@
-// Tells a database or queue that is away from a fault in Forge.
+// Tells a database or queue that is away, or cannot be written, from a fault in Forge.
 
 /** Node's codes, then PostgreSQL's for a lost, refused or ended connection, then Prisma's. */
 const CODES =
@@ -29,4 +29,15 @@ export function isOutage(error: unknown): boolean {
     MESSAGES.test(String(message)) ||
     isOutage(meta?.driverAdapterError ?? cause)
   )
+}
+
+export type StorageFault = 'DISK_FULL' | 'READ_ONLY'
+
+const STORAGE_FAULTS: Record<string, StorageFault> = { '53100': 'DISK_FULL', '25006': 'READ_ONLY' }
+
+/** Why a database that answers would not take a write. */
+export function storageFaultOf(error: unknown): StorageFault | undefined {
+  if (typeof error !== 'object' || error === null) return undefined
+  const { code, originalCode, cause, meta } = error as Layer
+  return STORAGE_FAULTS[String(originalCode ?? code)] ?? storageFaultOf(meta?.driverAdapterError ?? cause)
 }

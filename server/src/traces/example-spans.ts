@@ -24,7 +24,7 @@ const EXAMPLE_JOBS = { pins: { path: ['agent', 'url'], string_starts_with: EXAMP
 /** Gives a function that writes what is still waiting, and stops. */
 export const keepExampleSpans = (services: Services) =>
   receiveExampleSpans((spans) =>
-    storeSpans(services, EXAMPLE_JOBS, spans.map(reported)).catch((err: unknown) =>
+    storeSpans(services, EXAMPLE_JOBS, [spans.map(reported)]).catch((err: unknown) =>
       services.log.warn({ err }, "could not store the example agent's spans"),
     ),
   )

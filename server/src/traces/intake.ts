@@ -5,6 +5,7 @@ import type { Services } from '../platform/context.ts'
 import { inTransaction, lock, type Db } from '../platform/database.ts'
 import { splitChildUuid } from '../platform/ids.ts'
 import { groupBy } from '../platform/loaders.ts'
+import { inBulk } from '../platform/request-queues.ts'
 import { count, plural } from '../platform/text.ts'
 import { TRACE_LIMITS } from './limits.ts'
 import type { ReportedSpan } from './otlp-spans.ts'
@@ -61,13 +62,14 @@ async function storeInJob(services: Services, job: EvaluationJob, runs: Map<numb
 
 const runKeyOf = (traceId: string) => splitChildUuid(traceId.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'))
 
-/**
- * Stores those of `spans` that are of a run of one of the `allowed` jobs, and gives OTLP's reply. The rest are an
- * agent's ordinary traffic, or another tenant's, and the reply does not mention them.
- */
-export async function storeSpans(services: Services, allowed: Prisma.EvaluationJobWhereInput, spans: ReportedSpan[]) {
+async function storeGroup(
+  services: Services,
+  allowed: Prisma.EvaluationJobWhereInput,
+  spans: ReportedSpan[],
+  tally: Tally,
+) {
   const named = spans.filter(({ traceId, spanId }) => isId(traceId, 32) && isId(spanId, 16))
-  const tally: Tally = { badId: spans.length - named.length, badTime: 0, overLimit: 0, cut: 0 }
+  tally.badId += spans.length - named.length
   const traces = [...groupBy(named, ({ traceId }) => traceId)].flatMap(([traceId, own]) => {
     const key = runKeyOf(traceId)
     return key ? { jobId: key.parent, position: key.number - 1, spans: own } : []
@@ -79,9 +81,22 @@ export async function storeSpans(services: Services, allowed: Prisma.EvaluationJ
   const where = { AND: allowed, id: { in: known.map(({ id }) => id) } }
   for (const job of known.length > 0 ? await services.db.evaluationJob.findMany({ where }) : []) {
     const runs = (byJob.get(job.id) ?? []).filter(({ position }) => position < job.planned)
-    await storeInJob(services, job, new Map(runs.map((run) => [run.position, run.spans])), tally)
+    const byRun = new Map(runs.map((run) => [run.position, run.spans]))
+    await inBulk(services, job.projectId, () => storeInJob(services, job, byRun, tally))
   }
+}
 
+/**
+ * Stores the spans that are of a run of one of the `allowed` jobs, and gives OTLP's reply. The rest are an
+ * agent's ordinary traffic, or another tenant's, and the reply does not mention them.
+ */
+export async function storeSpans(
+  services: Services,
+  allowed: Prisma.EvaluationJobWhereInput,
+  groups: Iterable<ReportedSpan[]> | AsyncIterable<ReportedSpan[]>,
+) {
+  const tally: Tally = { badId: 0, badTime: 0, overLimit: 0, cut: 0 }
+  for await (const spans of groups) await storeGroup(services, allowed, spans, tally)
   const errorMessage = Object.entries(PROBLEMS)
     .map(([problem, words]) => [tally[problem as keyof Tally], words] as const)
     .flatMap(([number, words]) => (number > 0 ? `${plural(number, 'span')} ${words}.` : []))

@@ -5,10 +5,8 @@ import { fillEstate, TENTH } from '../../bench/estate.ts'
 import { NESTED, READS } from '../../bench/record-reads.ts'
 import { BROK_READS } from '../../bench/brok.ts'
 import { ROOT_READS, rootsWithoutRead, withComparisons } from '../../bench/roots.ts'
-import { schema } from '../../src/app/schema.ts'
 import { gateFindings } from '../../src/comparisons/gate.ts'
 import { gateCounts, recount } from '../../src/evaluations/summary.ts'
-import { MAX_COST } from '../../src/platform/connections.ts'
 import { assessJob } from '../../src/record/job-state.ts'
 import { MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from '../../src/record/suspect-sql.ts'
 import { codeOf, useForge } from '../support/forge.ts'
@@ -154,24 +152,4 @@ test('sparse lists are estimated at a fifth, and no more', async () => {
     `{ project(id: "${small.project}") { agents { nodes { ${NESTED.replaceAll(/decisions|evidence|precedents/g, `$&(first: ${first})`)} } } } }`
   expect((await forge.owner.raw(nested(100))).errors).toBeUndefined()
   expect(codeOf(await forge.owner.raw(nested(150)))).toBe('TOO_LARGE')
-})
-
-// Through HTTP, this would take a reply of a million objects.
-test('pages are counted again as they are read, for each operation by itself', async () => {
-  const { resolve } = schema.getType('EvidenceConnection').getFields().nodes
-  const page = { rows: async () => ({ nodes: Array(490) }) }
-  const operation = { variableValues: {} }
-  for (let spent = 0; spent < MAX_COST; spent += 500) await resolve(page, {}, {}, operation)
-  await expect(resolve(page, {}, {}, operation)).rejects.toMatchObject({ code: 'TOO_LARGE' })
-  expect(await resolve(page, {}, {}, { variableValues: {} })).toHaveLength(490)
-})
-
-test('pages that are over the limit together are all refused, so that none is written out', async () => {
-  const { resolve } = schema.getType('EvidenceConnection').getFields().nodes
-  const page = { rows: async () => ({ nodes: Array(490) }) }
-  const operation = { variableValues: {} }
-  const pages = await Promise.allSettled(
-    Array.from({ length: MAX_COST / 500 + 1 }, () => resolve(page, {}, {}, operation)),
-  )
-  expect(new Set(pages.map(({ reason }) => reason?.code))).toEqual(new Set(['TOO_LARGE']))
 })

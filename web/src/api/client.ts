@@ -17,7 +17,8 @@ export function problemOf(error: unknown): Problem {
 }
 
 /** The server or its database is away, so the same request may work in a moment. */
-export const isOutage = (error: unknown) => Boolean(error) && problemOf(error).code === 'UNAVAILABLE'
+export const isOutage = (error: unknown) =>
+  Boolean(error) && ['UNAVAILABLE', 'DISK_FULL'].includes(problemOf(error).code ?? '')
 
 const auth = authExchange(async (utilities) => {
   let token: string | null = null

@@ -21,7 +21,10 @@ export async function upload(file: File) {
 }
 
 export async function download(path: string, fileName: string) {
-  const href = URL.createObjectURL(await (await send(path)).blob())
+  const file = await (await send(path)).blob().catch((cause: unknown) => {
+    throw new Error('The download broke off. Try again.', { cause })
+  })
+  const href = URL.createObjectURL(file)
   Object.assign(document.createElement('a'), { href, download: fileName }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import type { Logger } from 'pino'
-import { codeOf } from '../../platform/errors.ts'
+import { isDiskFull } from '../../platform/disk.ts'
+import { codeOf, ForgeError, messageOf } from '../../platform/errors.ts'
 import { readOrMakeSecrets, withFolderLock } from './data-folder.ts'
 import { runningCluster, startCluster, stopCluster } from './postgres.ts'
 
@@ -42,11 +43,22 @@ async function join(dataDir: string, password: string, preferredPort?: number) {
   return { port, client: await connect(urlOf(password, port)) }
 }
 
-export async function useCluster(dataDir: string, log: Logger) {
-  const first = await withFolderLock(dataDir, async () => {
+const diskFull = (dataDir: string) =>
+  new ForgeError('DISK_FULL', `The disk that holds ${dataDir} is full. Free some space on it, or make it larger.`)
+
+async function joinFirst(dataDir: string) {
+  // With no block left, taking the lock would be tried for minutes.
+  if (isDiskFull(dataDir, 1)) throw diskFull(dataDir)
+  return withFolderLock(dataDir, async () => {
     const secrets = readOrMakeSecrets(dataDir)
     return { secrets, ...(await join(dataDir, secrets.databasePassword)) }
+  }).catch((error: unknown) => {
+    throw isDiskFull(dataDir) || /no space left/i.test(messageOf(error)) ? diskFull(dataDir) : error
   })
+}
+
+export async function useCluster(dataDir: string, log: Logger) {
+  const first = await joinFirst(dataDir)
   const { databasePassword, ...keys } = first.secrets
   let holder = first.client
   let isLeaving = false

@@ -31,6 +31,9 @@ export const exportCommand = (id: string, { format }: { format?: string }) =>
     await pipeline(lines, process.stdout, { end: false }).catch((error: unknown) => {
       // The reader has what it wanted, as `head` does.
       if (codeOf(error) !== 'EPIPE')
-        throw new ForgeError('UNAVAILABLE', 'The export broke off and is incomplete. Run it again.')
+        throw new ForgeError(
+          'UNAVAILABLE',
+          'The export broke off and is incomplete, as it does if its reader pauses for 30 seconds. Run it again.',
+        )
     })
   })

@@ -2,6 +2,7 @@
 import * as z from 'zod'
 import type { BenchmarkAxis, EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compileBody } from '../../agents/request-body.ts'
+import { inImportTransaction } from '../../datasets/import-queue.ts'
 import { rulesOf } from '../../evaluations/job-schema.ts'
 import { jobId } from '../../evaluations/jobs.ts'
 import { pinsOf } from '../../evaluations/pins.ts'
@@ -9,7 +10,7 @@ import { queueJob } from '../../evaluations/queue-job.ts'
 import type { Subjects } from '../../evaluations/resolve-pins.ts'
 import { createJob, requireSubjects, startOptions } from '../../evaluations/start.ts'
 import type { Context } from '../../platform/context.ts'
-import { inTransaction, lock } from '../../platform/database.ts'
+import { lock } from '../../platform/database.ts'
 import { badInput, ForgeError } from '../../platform/errors.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { count } from '../../platform/text.ts'
@@ -84,7 +85,7 @@ async function earlierBenchmark(ctx: Context, projectId: string, idempotencyKey:
 export async function startBenchmark(request: Context, input: unknown) {
   const [matrix, { idempotencyKey, ...options }] = [validate(matrixSchema, input), validate(startOptions, input)]
   const jobs: EvaluationJob[] = []
-  const started = await inTransaction(request, async (ctx) => {
+  const started = await inImportTransaction(request, { baseline: options.gate.baseline }, async (ctx) => {
     const planned = []
     for (const { ids, model } of combinationsOf(matrix))
       planned.push({ subjects: await requireSubjects(ctx, ids), model })

@@ -89,6 +89,8 @@ export function startWorker(services: Services, options: WorkerOptions) {
   }
 
   async function findOrphans() {
+    // A lane that cannot write still has its answers, for which a new holder would pay again.
+    if (services.health.recentWriteFault()) cutOffAt = performance.now()
     try {
       if (performance.now() - cutOffAt > GRACE_MS)
         return await orphanedLanes(executorPool, onlyJobs ? [...onlyJobs] : null)

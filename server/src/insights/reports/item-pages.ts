@@ -9,6 +9,7 @@ import { runUuid } from '../../evaluations/runs.ts'
 import type { Side } from '../../evaluations/sides.ts'
 import type { Result } from '../../metrics/scorer.ts'
 import type { Context } from '../../platform/context.ts'
+import { inBulk, tenantKey } from '../../platform/request-queues.ts'
 import { uuidOf } from '../../platform/ids.ts'
 import { groupBy } from '../../platform/loaders.ts'
 
@@ -35,8 +36,8 @@ function sized(texts: string[], most: number) {
   return raw([bytes, ...texts.map((text) => `CASE WHEN ${bytes} <= ${most} THEN ${text} END`)].join())
 }
 
-async function bySequence<Row extends [number, ...unknown[]]>({ pool }: Context, { text, values }: Prisma.Sql) {
-  const { rows } = await pool.query<Row>({ text, values, rowMode: 'array' })
+async function bySequence<Row extends [number, ...unknown[]]>(ctx: Context, { text, values }: Prisma.Sql) {
+  const { rows } = await inBulk(ctx, tenantKey(ctx), () => ctx.pool.query<Row>({ text, values, rowMode: 'array' }))
   return new Map(rows.map((row) => [row[0], row]))
 }
 

@@ -72,14 +72,13 @@ async function subjectOf(ctx: Context, id: string, rankBy: string | null) {
   return { owner: job, jobId: job.id, title, writers }
 }
 
-/** Nothing is recorded until the body is read. */
-export async function openReport(ctx: Context, subjectId: string, wanted: string | null, rankBy: string | null) {
+/** Nothing is read until it is opened, and nothing is recorded until its body is read. */
+export async function findReportWriter(ctx: Context, subjectId: string, wanted: string | null, rankBy: string | null) {
   const { owner, jobId, baselineId, ranking, title, writers } = await subjectOf(ctx, subjectId, rankBy)
   const formats = Object.keys(writers) as Format[]
   const format = formats.find((name) => name === (wanted ?? name))
   if (!format) throw badInput(`format must be one of ${formats.join(', ')}.`, 'format')
-  const content = await writers[format]?.()
-  async function* body() {
+  async function* body(content: AsyncIterable<string> | undefined) {
     const { organizationId, projectId } = owner
     const record = { organizationId, projectId, subjectId, jobId, baselineId, title, format: format as string }
     await ctx.db.report.createMany({
@@ -87,7 +86,7 @@ export async function openReport(ctx: Context, subjectId: string, wanted: string
     })
     yield* content ?? []
   }
-  return { type: MEDIA_TYPES[format], body: body() }
+  return { owner, type: MEDIA_TYPES[format], open: async () => body(await writers[format]?.()) }
 }
 
 export const visibleReports = (ctx: Context): Prisma.ReportWhereInput => ({

@@ -1,0 +1,88 @@
+// One subscription to a job. The job's read is shared, and access to it is checked for each sign-in or key.
+import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { signedIn } from '../access/authorize.ts'
+import type { Context, Principal } from '../platform/context.ts'
+import { notFound } from '../platform/errors.ts'
+import { isOutage } from '../platform/outage.ts'
+import { followJob, type JobRead } from './job-feed.ts'
+import { jobId, requireJob, visibleJobs } from './jobs.ts'
+import { isActive } from './pins.ts'
+
+/** Enough for a restart or a failover of the database. After it, the subscriber is told. */
+const OUTAGE_PATIENCE_MS = 30_000
+/** An event's turn ends when it has been sent, or after this long if its client is slow to take it. */
+const LONGEST_TURN_MS = 250
+
+const accessChecks = new WeakMap<EvaluationJob, Map<string, Promise<Principal>>>()
+
+async function checkAccess(ctx: Context, job: EvaluationJob) {
+  const now = { ...ctx, principal: await ctx.reauthenticate() }
+  if (await ctx.db.evaluationJob.count({ where: { ...visibleJobs(now), id: job.id } })) return signedIn(now)
+  throw notFound('evaluation', jobId(job))
+}
+
+/** Each read is checked anew, once for all the subscriptions that have the same credentials. */
+async function requireAccess(ctx: Context, job: EvaluationJob) {
+  const principal = signedIn(ctx)
+  const credentials = `${principal.actor} ${principal.signInId}`
+  const checks = accessChecks.get(job) ?? new Map<string, Promise<Principal>>()
+  accessChecks.set(job, checks)
+  if (!checks.has(credentials)) checks.set(credentials, checkAccess(ctx, job))
+  // In place, so that the event's fields are resolved with the roles of this moment.
+  Object.assign(principal, await checks.get(credentials))
+}
+
+async function* updates(ctx: Context, id: string) {
+  let latest: JobRead | undefined
+  let wake: (() => void) | undefined
+  const stopFollowing = followJob(ctx, id, (read) => {
+    latest = read
+    wake?.()
+  })
+  const onAbort = () => wake?.()
+  ctx.signal.addEventListener('abort', onAbort)
+  let seenAt = performance.now()
+
+  /** Null while the database is away. */
+  async function take() {
+    const read = latest as JobRead
+    latest = undefined
+    try {
+      if ('error' in read) throw read.error
+      if (!read.job) throw notFound('evaluation', jobId({ id }))
+      await requireAccess(ctx, read.job)
+      seenAt = performance.now()
+      return read.job
+    } catch (error) {
+      const mayBeBackSoon = isOutage(error) && ctx.health.outageFault() !== 'DISK_FULL'
+      if (mayBeBackSoon && performance.now() - seenAt < OUTAGE_PATIENCE_MS) return null
+      throw error
+    }
+  }
+
+  try {
+    while (!ctx.signal.aborted) {
+      if (!latest) await new Promise<void>((resolve) => (wake = resolve))
+      if (ctx.signal.aborted) return
+      const endTurn = await ctx.queues.subscribers.acquire(id)
+      const timer = setTimeout(endTurn, LONGEST_TURN_MS)
+      try {
+        const job = await take()
+        if (job) yield job
+        if (job && !isActive(job)) return
+      } finally {
+        clearTimeout(timer)
+        endTurn()
+      }
+    }
+  } finally {
+    stopFollowing()
+    ctx.signal.removeEventListener('abort', onAbort)
+  }
+}
+
+/** Gives the job now and whenever it may have changed, until it ends. */
+export async function watchJob(ctx: Context, id: string) {
+  const job = await ctx.queues.subscribers.run(id, ctx.signal, () => requireJob(ctx, id, 'VIEWER'))
+  return updates(ctx, job.id)
+}

@@ -1,0 +1,118 @@
+// Counts what an operation costs as its pages are read. The estimate beforehand is too low for a sparse list that is full.
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { OperationTypeNode, type GraphQLResolveInfo } from 'graphql'
+import { ForgeError } from './errors.ts'
+import { count } from './text.ts'
+
+/** What an operation may cost. An object costs 1, and a page 10 for its statement. */
+export const MAX_COST = 1_000_000
+export const PAGE_COST = 10
+
+/** Of pages that hold more objects than this together, a sample is resolved before the rest. */
+const MAX_UNSAMPLED_OBJECTS = 1000
+const SAMPLE_OBJECTS = 200
+
+type Path = GraphQLResolveInfo['path']
+
+interface LoadedPage {
+  path: Path
+  size: number
+  isHeldBack?: boolean
+}
+
+/** The field's place in the query, which is the same for every object of the lists above it. */
+const placeOf = (path: Path | undefined): string =>
+  path ? placeOf(path.prev) + (typeof path.key === 'string' ? `.${path.key}` : '') : ''
+
+class Account {
+  #spent = 0
+  /** What the operation will cost if the pages that were held back are like their sample. */
+  #projected = 0
+  #refusal: ForgeError | undefined
+  /** How many objects each one in a page stands for: several in a sample, and none in a page that was held back. */
+  readonly #weights = new WeakMap<Path, number>()
+  readonly #batches = new Map<string, { pages: LoadedPage[]; sampled: Promise<void> }>()
+  #reading = 0
+  #onIdle: (() => void) | undefined
+  #idle: Promise<void> | undefined
+
+  async read<Row>(path: Path, load: () => Promise<Row[]>) {
+    const page: LoadedPage = { path, size: 0 }
+    let rows: Row[]
+    this.#reading++
+    try {
+      this.#spend(path, PAGE_COST)
+      rows = await load()
+      this.#spend(path, (page.size = rows.length))
+      // Pages that were loaded together are all counted before any is written out, so a refusal wastes no work.
+      await this.#joinBatch(page)
+    } finally {
+      if (--this.#reading === 0) this.#onIdle?.()
+    }
+    if (page.isHeldBack) await (this.#idle ??= this.#untilIdle())
+    this.#spend(path, 0)
+    return rows
+  }
+
+  #weightAt(path: Path | undefined): number {
+    return path ? (this.#weights.get(path) ?? this.#weightAt(path.prev)) : 1
+  }
+
+  #spend(path: Path, cost: number) {
+    this.#spent += cost
+    this.#projected += cost * this.#weightAt(path.prev)
+    if (Math.max(this.#spent, this.#projected) <= MAX_COST) return
+    throw (this.#refusal ??= new ForgeError(
+      'TOO_LARGE',
+      `The query would cost more than ${count(MAX_COST)}. Give its nested lists a smaller first, or split it up.`,
+    ))
+  }
+
+  #joinBatch(page: LoadedPage) {
+    const place = placeOf(page.path)
+    let batch = this.#batches.get(place)
+    if (!batch) {
+      const pages: LoadedPage[] = []
+      const sampled = nextTurn().then(() => {
+        this.#batches.delete(place)
+        this.#sample(pages)
+      })
+      this.#batches.set(place, (batch = { pages, sampled }))
+    }
+    batch.pages.push(page)
+    return batch.sampled
+  }
+
+  /** Takes pages from all along the list, so that a few full ones at its start do not stand for the rest. */
+  #sample(loaded: LoadedPage[]) {
+    const sizeOf = (pages: LoadedPage[]) => pages.reduce((sum, { size }) => sum + size, 0)
+    const total = sizeOf(loaded)
+    if (total <= MAX_UNSAMPLED_OBJECTS) return
+    const pages = loaded.filter(({ size }) => size > 0)
+    const step = Math.min(Math.floor(total / SAMPLE_OBJECTS), Math.ceil(pages.length / 2))
+    for (const [index, page] of pages.entries()) page.isHeldBack = index % step !== Math.floor(step / 2)
+    const weight = total / sizeOf(pages.filter(({ isHeldBack }) => !isHeldBack))
+    for (const { path, isHeldBack } of pages)
+      this.#weights.set(path, isHeldBack ? 0 : weight * this.#weightAt(path.prev))
+  }
+
+  /** Until no page is being read, and none has begun for a turn of the event loop. */
+  async #untilIdle() {
+    for (await nextTurn(); this.#reading > 0; await nextTurn())
+      await new Promise<void>((resolve) => (this.#onIdle = resolve))
+    this.#idle = undefined
+  }
+}
+
+const accounts = new WeakMap<object, Account>()
+
+const rootOf = (path: Path): Path => (path.prev ? rootOf(path.prev) : path)
+
+/** Loads a page's rows, unless the operation has reached its limit or is on course to. */
+export function readWithinCost<Row>(info: GraphQLResolveInfo, load: () => Promise<Row[]>) {
+  // The variables are one object for each time that an operation runs, but a subscription's serve all its events.
+  const key = info.operation.operation === OperationTypeNode.SUBSCRIPTION ? rootOf(info.path) : info.variableValues
+  const account = accounts.get(key) ?? new Account()
+  accounts.set(key, account)
+  return account.read(info.path, load)
+}

@@ -1,0 +1,38 @@
+// The queues in which a process's heavy requests wait, so that ordinary ones always find a connection and the CPU.
+import type { Context } from './context.ts'
+import { FairQueue } from './fair-queue.ts'
+
+/** Long enough for a burst of small downloads to pass through. */
+const DOWNLOAD_WAIT_MS = 1000
+
+function downloads(runningPerTenant: number, holder: string) {
+  const message = `${holder} has ${runningPerTenant} exports and reports under way, the most at one time. Try again when one has ended.`
+  return new FairQueue({ running: Infinity, runningPerTenant, refusal: { message, afterMs: DOWNLOAD_WAIT_MS } })
+}
+
+function large(what: string, waitingPerTenant: number) {
+  const message = `This project has ${waitingPerTenant} large ${what} waiting, the most at one time. Try again when some have ended.`
+  return new FairQueue({ running: 2, runningPerTenant: 1, refusal: { message, waitingPerTenant } })
+}
+
+/** The first three each hold a connection while they run. Together they leave one of the pool's ten free. */
+export const createRequestQueues = () => ({
+  largeImports: large('imports', 30),
+  smallImports: new FairQueue({ running: 4, runningPerTenant: 3 }),
+  bulkStatements: new FairQueue({ running: 3, runningPerTenant: 2 }),
+  largeTraceBatches: large('batches of spans', 4),
+  subscribers: new FairQueue({ running: 4, runningPerTenant: 2 }),
+  projectDownloads: downloads(4, 'This project'),
+  organizationDownloads: downloads(8, 'This organization'),
+  serverDownloads: downloads(16, 'The server'),
+})
+
+export type RequestQueues = ReturnType<typeof createRequestQueues>
+
+/** Whose turn a request takes: a key's project, or else the person's, in the project that they named if they did. */
+export const tenantKey = ({ principal }: Pick<Context, 'principal'>, project = '') =>
+  principal?.projectId ?? `${principal?.actor} ${project}`
+
+/** Runs a statement that reads or writes many rows. A transaction has its connection already, and does not wait. */
+export const inBulk = <T>(ctx: Pick<Context, 'db' | 'prisma' | 'queues'>, tenant: string, work: () => Promise<T>) =>
+  ctx.db === ctx.prisma ? ctx.queues.bulkStatements.run(tenant, undefined, work) : work()

@@ -1,0 +1,36 @@
+// A large batch's spans, in groups that cross from a thread and are stored in one short step each.
+import { LosslessNumber } from 'lossless-json'
+import { stringifyJson, type JsonObject } from '../platform/json.ts'
+import type { ReportedSpan } from './otlp-spans.ts'
+
+const GROUP_LENGTH = 1_000_000
+/** What a span counts for beside its attributes. */
+const SPAN_LENGTH = 1000
+
+function mapLeaves(value: unknown, map: (leaf: unknown) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((entry) => mapLeaves(entry, map))
+  if (typeof value !== 'object' || value === null || value instanceof LosslessNumber) return map(value)
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, mapLeaves(entry, map)]))
+}
+
+const withLeaves = (span: ReportedSpan, map: (leaf: unknown) => unknown) => ({
+  ...span,
+  attributes: mapLeaves(span.attributes, map) as JsonObject,
+})
+
+/** A structured clone keeps no class, so integers cross as bigints. */
+export function* packedGroups(spans: ReportedSpan[]) {
+  let group: ReportedSpan[] = []
+  let length = 0
+  for (const span of spans) {
+    group.push(withLeaves(span, (leaf) => (leaf instanceof LosslessNumber ? BigInt(leaf.value) : leaf)))
+    if ((length += SPAN_LENGTH + stringifyJson(span.attributes).length) < GROUP_LENGTH) continue
+    yield group
+    group = []
+    length = 0
+  }
+  if (group.length > 0) yield group
+}
+
+export const unpackGroup = (group: ReportedSpan[]) =>
+  group.map((span) => withLeaves(span, (leaf) => (typeof leaf === 'bigint' ? new LosslessNumber(String(leaf)) : leaf)))
