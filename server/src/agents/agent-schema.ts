@@ -33,7 +33,11 @@ export const CAPABILITIES = [
 const jsonPath = text(500).trim().min(1)
 
 export const agentVersionSchema = z.object({
-  url: httpUrl.optional().describe('Forge sends a POST here for each item.'),
+  url: httpUrl
+    .optional()
+    .describe(
+      'Forge sends a POST here for each item. Write {{secret:VALUE}} around a key that its name does not give away.',
+    ),
   provider: text(200).trim().min(1).optional().describe('In place of a URL: the provider whose model is the agent.'),
   protocol: z.enum(PROTOCOLS).default('JSON'),
   headers: headersSchema.optional().describe('Stored as secrets, and sent only to the origin of the URL.'),
@@ -66,6 +70,9 @@ export const agentVersionSchema = z.object({
   gitCommit: text(100).optional(),
   notes: prose.optional().describe('Why this version exists.'),
 })
+
+/** The API also takes the version that is being edited, which a file has no use for. */
+export const agentVersionInput = agentVersionSchema.extend({ secretsFrom: z.string().optional() })
 
 type AgentVersionInput = z.output<typeof agentVersionSchema>
 

@@ -1,17 +1,13 @@
 import type { InputFieldBuilder } from '@pothos/core'
-import type { Version } from '../../generated/prisma/client.ts'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
-import type { Context } from '../platform/context.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { Provider } from '../providers/providers.graphql.ts'
 import { loadProvider } from '../providers/providers.ts'
-import { loadArtifact } from '../versions/artifacts.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
-import { readable } from '../versions/readable.ts'
-import { HeaderInput, readHeaders, SecretHeader } from '../versions/secret-headers.graphql.ts'
-import { loadHeaderHints } from '../versions/secret-headers.ts'
+import { HeaderInput, readHeaders, SecretHeader, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
+import { loadHeaders } from '../versions/secret-headers.ts'
 import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, type PROTOCOLS } from './agent-schema.ts'
 import { agentDetails, agents, agentSettings, createAgent, updateAgent } from './agents.ts'
 import { DEFAULT_BODY } from './request-body.ts'
@@ -56,7 +52,7 @@ builder.objectFields(Agent, (t) => ({
   }),
   healthUrl: t.string({
     nullable: true,
-    resolve: (agent, _args, ctx) => readable(ctx, agent, agentDetails(agent)).healthUrl,
+    resolve: (agent) => agentDetails(agent).healthUrl,
   }),
   healthIntervalMinutes: t.int({
     nullable: true,
@@ -64,9 +60,6 @@ builder.objectFields(Agent, (t) => ({
     resolve: (agent) => agentDetails(agent).healthIntervalMinutes,
   }),
 }))
-
-const readableSettings = async (ctx: Context, version: Version) =>
-  readable(ctx, await loadArtifact(ctx, version.artifactId), agentSettings(version))
 
 builder.objectFields(AgentVersion, (t) => {
   const setting = (
@@ -76,8 +69,9 @@ builder.objectFields(AgentVersion, (t) => {
   return {
     url: t.string({
       nullable: true,
-      description: 'Null for an agent with a provider.',
-      resolve: async (version, _args, ctx) => (await readableSettings(ctx, version)).url,
+      description:
+        'Null for an agent with a provider. Here, in the body and in the parameters, a key reads `[secret]`.',
+      resolve: (version) => agentSettings(version).url,
     }),
     provider: t.field({
       type: Provider,
@@ -91,15 +85,14 @@ builder.objectFields(AgentVersion, (t) => {
     body: t.string({
       nullable: true,
       description: 'The template, as JSON text. Null where the protocol writes the request.',
-      async resolve(version, _args, ctx) {
-        const { body, protocol } = await readableSettings(ctx, version)
+      resolve(version) {
+        const { body, protocol } = agentSettings(version)
         return body ?? (protocol === 'JSON' ? DEFAULT_BODY : null)
       },
     }),
     headers: t.field({
       type: [SecretHeader],
-      resolve: (version, _args, ctx) =>
-        loadHeaderHints(ctx, { artifactId: version.artifactId, url: '', ...agentSettings(version) }),
+      resolve: (version, _args, ctx) => loadHeaders(ctx, version.id),
     }),
     output: setting('output', 'JSONPath of the answer.'),
     usage: setting('usage', 'JSONPath of the token counts.'),
@@ -109,7 +102,7 @@ builder.objectFields(AgentVersion, (t) => {
       type: 'JSON',
       nullable: true,
       description: SHOWN_AS_TEXT,
-      resolve: async (version, _args, ctx) => (await readableSettings(ctx, version)).parameters,
+      resolve: (version) => agentSettings(version).parameters,
     }),
     stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
     assistant: setting('assistant'),
@@ -140,7 +133,10 @@ const AuthInput = builder.inputType('AuthInput', {
 export const AgentVersionInput = builder.inputType('AgentVersionInput', {
   description: 'How to call one build of an agent.',
   fields: (t) => ({
-    url: t.string(),
+    url: t.string({
+      description:
+        'Here, in the body and in the parameters, `{{secret:VALUE}}` marks a key, and `[secret]` keeps the stored one.',
+    }),
     provider: t.id({ description: 'In place of a URL: the id or name of the provider whose model is the agent.' }),
     protocol: t.field({ type: Protocol }),
     headers: t.field({ type: [HeaderInput] }),
@@ -165,6 +161,7 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
     environment: t.field({ type: Environment }),
     gitCommit: t.string(),
     notes: t.string(),
+    secretsFrom: t.id({ description: SECRETS_FROM }),
   }),
 })
 

@@ -3,17 +3,19 @@ import type { Artifact, Prisma, Version } from '../../generated/prisma/client.ts
 import { requireRole, signedIn } from '../access/authorize.ts'
 import { requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
 import { notFound } from '../platform/errors.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
 import { uuidOf } from '../platform/ids.ts'
+import { readSecrets, type GivenSecret } from '../platform/inline-secrets.ts'
 import { stringifyJson } from '../platform/json.ts'
 import { validate } from '../platform/validation.ts'
 import { recordUse } from '../providers/uses.ts'
 import { requireArtifact, saveEdit } from '../versions/artifacts.ts'
 import { versioning } from '../versions/create.ts'
-import { storeHeaders } from '../versions/secret-headers.ts'
-import { addVersion } from '../versions/versions.ts'
-import { agentDetailsSchema, agentVersionSchema, type AgentDetails, type StoredSettings } from './agent-schema.ts'
+import { addVersionWithSecrets } from '../versions/secret-versions.ts'
+import { headerSecrets, storeDetailSecrets } from '../versions/secrets.ts'
+import { agentDetailsSchema, agentVersionInput, type AgentDetails, type StoredSettings } from './agent-schema.ts'
 import { requireBacking } from './backing.ts'
 import { withCredentials } from './credentials.ts'
 import { checkSettings } from './protocols.ts'
@@ -25,8 +27,8 @@ export const agentDetails = (agent: Artifact) => agent.details as AgentDetails
 
 export const agents = versioning(
   'AGENT',
-  agentVersionSchema,
-  async (ctx, agent, { headers: custom, auth, notes, ...input }) => {
+  agentVersionInput,
+  async (ctx, agent, { headers: custom, auth, notes, secretsFrom, ...input }) => {
     const headers = withCredentials(custom, auth)
     const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
     const given: StoredSettings = {
@@ -38,9 +40,8 @@ export const agents = versioning(
     const { settings, provider } = await requireBacking(ctx, agent, given)
     checkSettings(settings)
     const content = { ...given, protocol: settings.protocol, provider: settings.provider }
-    // The label says which build this is. The commit only records where the version was first seen.
-    const version = await addVersion(ctx, agent, { content, identity: { ...content, gitCommit: undefined }, notes })
-    await storeHeaders(ctx, agent.id, settings.url, headers)
+    const draft = { content, headers: headerSecrets(settings.url, headers), notes, secretsFrom }
+    const version = await addVersionWithSecrets(ctx, agent, draft)
     await recordUse(ctx, version.id, provider ? [provider.id] : [])
     return version
   },
@@ -73,18 +74,31 @@ async function readDetails(ctx: Context, organizationId: string, input: unknown,
   if (given.healthUrl && given.healthUrl !== before.healthUrl)
     await requireCallable(ctx, organizationId, given.healthUrl)
   const changed = Object.entries(given).filter(([, value]) => value !== undefined)
-  return { ...before, ...Object.fromEntries(changed) } as Prisma.InputJsonObject
+  const { masked, secrets } = readSecrets({ ...before, ...Object.fromEntries(changed) })
+  return { details: masked as Prisma.InputJsonObject, secrets }
 }
 
 export function createAgent(request: Context, input: { project: string }, firstVersion: unknown) {
-  return agents.create(request, input, firstVersion, async (ctx, { organizationId }) => ({
-    ...(await readAccess(ctx, { organizationId, ownerId: signedIn(ctx).userId, visibility: 'PROJECT' }, input)),
-    details: await readDetails(ctx, organizationId, input),
-  }))
+  return inTransaction(request, async (ctx) => {
+    let keys: GivenSecret[] = []
+    const agent = await agents.create(ctx, input, firstVersion, async (_ctx, { organizationId }) => {
+      const owned = { organizationId, ownerId: signedIn(ctx).userId, visibility: 'PROJECT' } as const
+      const access = await readAccess(ctx, owned, input)
+      const { details, secrets } = await readDetails(ctx, organizationId, input)
+      keys = secrets
+      return { ...access, details }
+    })
+    if (keys.length > 0) await storeDetailSecrets(ctx, agent, keys)
+    return agent
+  })
 }
 
-export async function updateAgent<Edit extends { revision: number }>(ctx: Context, id: string, input: Edit) {
-  const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
-  const details = await readDetails(ctx, agent.organizationId, input, agentDetails(agent))
-  return saveEdit(ctx, agent, input.revision, { ...(await readAccess(ctx, agent, input)), details })
+export function updateAgent<Edit extends { revision: number }>(request: Context, id: string, input: Edit) {
+  return inTransaction(request, async (ctx) => {
+    const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
+    const { details, secrets } = await readDetails(ctx, agent.organizationId, input, agentDetails(agent))
+    const edited = await saveEdit(ctx, agent, input.revision, { ...(await readAccess(ctx, agent, input)), details })
+    await storeDetailSecrets(ctx, edited, secrets)
+    return edited
+  })
 }

@@ -3,14 +3,14 @@ import type { Artifact, Provider } from '../../generated/prisma/client.ts'
 import { allowedTargets, requireCallable } from '../access/targets.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
+import { redactable, type OpenSecret } from '../platform/inline-secrets.ts'
 import { createRedactor } from '../platform/redact.ts'
 import type { Send } from '../platform/send.ts'
-import { strayKeys } from '../platform/stray-keys.ts'
 import { modelClient } from '../providers/client.ts'
 import { allowedFor, pinOf } from '../providers/pin.ts'
 import { requireProvider, requireUsable } from '../providers/providers.ts'
 import { openSecrets, secretValues } from '../providers/secrets.ts'
-import type { AgentDetails, AgentSettings, StoredSettings } from './agent-schema.ts'
+import type { AgentSettings, StoredSettings } from './agent-schema.ts'
 
 type Tenancy = Pick<Artifact, 'organizationId' | 'projectId'>
 
@@ -42,8 +42,7 @@ export async function requireBacking(ctx: Context, { organizationId, projectId }
 export async function accessFor(
   services: Services,
   organizationId: string,
-  settings: AgentSettings & Pick<AgentDetails, 'healthUrl'>,
-  headers: Record<string, string>,
+  own: OpenSecret[],
   provider: Provider | null,
 ) {
   const pin = provider && pinOf(provider)
@@ -51,11 +50,7 @@ export async function accessFor(
   return {
     allowed: [...(await allowedTargets(services, organizationId)), ...(pin ? allowedFor(pin) : [])],
     proxy: services.config.proxy,
-    redact: createRedactor([
-      ...Object.entries(headers),
-      ...(secrets ? secretValues(secrets) : []),
-      ...strayKeys(settings),
-    ]),
+    redact: createRedactor([...redactable(own), ...(secrets ? secretValues(secrets) : [])]),
     clientOn(send: Send) {
       if (!pin || !secrets) throw new Error('The agent has no provider')
       return modelClient(pin, secrets, send)

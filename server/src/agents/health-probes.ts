@@ -1,10 +1,10 @@
 // Where to ask how an agent is. No probe makes it generate anything.
 import { messageOf } from '../platform/errors.ts'
+import { maskSecrets } from '../platform/inline-secrets.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
 import type { Failure } from '../platform/failures.ts'
 import type { Redact } from '../platform/redact.ts'
 import { CallFailed, withSingleCalls, type CallOptions, type Send } from '../platform/send.ts'
-import { maskKeys } from '../platform/stray-keys.ts'
 import { storable } from '../platform/text.ts'
 import type { AgentDetails, AgentSettings } from './agent-schema.ts'
 import { langGraphUrls, openAiUrls } from './endpoints.ts'
@@ -66,7 +66,7 @@ async function runProbe({ kind, run }: Probe, send: Send, redact: Redact): Promi
   return {
     state: verdict.state,
     detail: verdict.detail && storable(redact(verdict.detail)),
-    probe: call ? redact(`${call.method ?? 'POST'} ${maskKeys({ url: call.url.href }).url}`) : 'No request',
+    probe: call ? redact(`${call.method ?? 'POST'} ${maskSecrets({ url: call.url.href }).url}`) : 'No request',
     httpStatus: reply?.status ?? null,
     latencyMs: reply?.latencyMs ?? null,
   }

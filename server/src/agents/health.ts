@@ -3,10 +3,11 @@ import type { Artifact, HealthCheck } from '../../generated/prisma/client.ts'
 import { signedIn } from '../access/authorize.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
+import { fillSecrets } from '../platform/inline-secrets.ts'
 import { batched } from '../platform/loaders.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
 import { requireArtifact, requireInUse } from '../versions/artifacts.ts'
-import { openHeaders } from '../versions/secret-headers.ts'
+import { headersFor, openVersionSecrets } from '../versions/secrets.ts'
 import { agentDetails, agentSettings } from './agents.ts'
 import { accessFor, withProvider } from './backing.ts'
 import { healthOf, probesFor, type Probe } from './health-probes.ts'
@@ -20,19 +21,14 @@ export async function recordCheck(services: Services, agent: Artifact, createdBy
   const { db } = services
   const version = await db.version.findUniqueOrThrow({ where: { id: agent.activeVersionId ?? undefined } })
   const provider = await db.provider.findFirst({ where: { uses: { some: { versionId: version.id } } } })
-  const settings = withProvider(agentSettings(version), provider)
-  const details = agentDetails(agent)
-  const secrets = await openHeaders(services, { artifactId: agent.id, ...settings })
-  const { allowed, proxy, redact, clientOn } = await accessFor(
-    services,
-    agent.organizationId,
-    { ...details, ...settings },
-    secrets,
-    provider,
-  )
+  const secrets = await openVersionSecrets(services, version)
+  const settings = withProvider(fillSecrets(agentSettings(version), secrets), provider)
+  const details = fillSecrets(agentDetails(agent), secrets)
+  const { clientOn, ...access } = await accessFor(services, agent.organizationId, secrets, provider)
   const modelList: Probe = { kind: 'exact', run: (send) => clientOn(send).listModels() }
-  const probes = provider && !details.healthUrl ? [modelList] : probesFor(settings, details, secrets)
-  const finding = await healthOf(probes, { allowed, proxy, redact, signal })
+  const probes =
+    provider && !details.healthUrl ? [modelList] : probesFor(settings, details, headersFor(secrets, settings))
+  const finding = await healthOf(probes, { ...access, signal })
   return db.healthCheck.create({
     data: { id: newUuid(), agentId: agent.id, versionId: version.id, createdBy, ...finding },
   })

@@ -53,7 +53,9 @@ const TryAgentInput = builder.inputType('TryAgentInput', {
   description: 'Settings to try, and one input.',
   fields: (t) => ({
     project: t.id({ required: true, description: PROJECT_REFERENCE }),
-    agentId: t.id({ description: 'The agent whose stored secrets fill the headers that have no value.' }),
+    agentId: t.id({
+      description: 'The agent whose stored secrets fill each `[secret]`, and the headers that have no value.',
+    }),
     version: t.field({ type: AgentVersionInput, required: true }),
     input: t.string({ required: true }),
   }),

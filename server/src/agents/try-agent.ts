@@ -5,15 +5,17 @@ import type { Context } from '../platform/context.ts'
 import { badInput } from '../platform/errors.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
 import { newUuid } from '../platform/ids.ts'
+import { fillSecrets, maskSecrets, readSecrets } from '../platform/inline-secrets.ts'
 import { stringifyJson } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
 import { explainFault, withSingleCalls } from '../platform/send.ts'
 import { clip } from '../platform/text.ts'
 import { text, validate } from '../platform/validation.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
-import { openHeaders } from '../versions/secret-headers.ts'
-import { agentVersionSchema } from './agent-schema.ts'
-import { accessFor, requireBacking } from './backing.ts'
+import { requireSecretSource } from '../versions/secret-versions.ts'
+import { headerSecrets, headersFor, storedSecrets, withKept } from '../versions/secrets.ts'
+import { agentVersionInput } from './agent-schema.ts'
+import { accessFor, requireBacking, withProvider } from './backing.ts'
 import { withCredentials } from './credentials.ts'
 import { protocolFor, usageOfFailure } from './protocols.ts'
 import type { Usage } from './replies/usage.ts'
@@ -25,7 +27,7 @@ const SHOWN_LENGTH = 20_000
 const trySchema = z.object({
   project: z.string(),
   agentId: z.string().optional(),
-  version: agentVersionSchema,
+  version: agentVersionInput,
   input: text(100_000),
 })
 
@@ -44,21 +46,11 @@ export interface Attempt {
   error?: string
 }
 
-async function headersFor(
-  ctx: Context,
-  agentId: string | undefined,
-  url: string,
-  headers: ReturnType<typeof withCredentials>,
-) {
-  const agent = agentId === undefined ? null : await requireArtifact(ctx, agentId, 'MEMBER', 'AGENT')
-  const headerNames = headerNamesOf(headers)
-  const stored = agent ? await openHeaders(ctx, { artifactId: agent.id, url, headerNames }) : {}
-  return Object.entries(headers).map(([written, given]) => {
-    const value = given ?? stored[written.toLowerCase()]
-    if (value === undefined)
-      throw badInput(`The header ${written} needs a value: none is stored for this origin.`, 'headers')
-    return [written.toLowerCase(), value] as const
-  })
+async function secretsToKeep(ctx: Context, agentId: string | undefined, secretsFrom: string | undefined) {
+  if (agentId === undefined) return []
+  const agent = await requireArtifact(ctx, agentId, 'MEMBER', 'AGENT')
+  const source = await requireSecretSource(ctx, agent, secretsFrom)
+  return storedSecrets(ctx, agent.id, [source ?? [], agent.activeVersionId ?? []].flat())
 }
 
 export async function tryAgent(ctx: Context, given: { project: string }): Promise<Attempt> {
@@ -66,10 +58,13 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const { version, input, agentId } = validate(trySchema, given)
   const headers = withCredentials(version.headers, version.auth)
   const stored = { ...version, headerNames: headerNamesOf(headers) }
-  const { settings, provider } = await requireBacking(ctx, { organizationId, projectId }, stored)
+  const { settings: written, provider } = await requireBacking(ctx, { organizationId, projectId }, stored)
+  const { masked, secrets: keys } = readSecrets({ ...stored, provider: written.provider })
+  const kept = await secretsToKeep(ctx, agentId, version.secretsFrom)
+  const secrets = withKept(ctx.cipher, [...headerSecrets(written.url, headers), ...keys], kept)
+  const settings = withProvider(fillSecrets(masked, secrets), provider)
   const protocol = protocolFor(settings)
-  const secrets = Object.fromEntries(await headersFor(ctx, agentId, settings.url, headers))
-  const { clientOn, ...access } = await accessFor(ctx, organizationId, settings, secrets, provider)
+  const { clientOn, ...access } = await accessFor(ctx, organizationId, secrets, provider)
 
   const { redact } = access
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
@@ -78,16 +73,17 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const lookUp = (name: string) => (name === 'input' ? input : `{{${name}}}`)
   const { outcome, calls, reply, latencyMs } = await withSingleCalls({ ...access, ...limits }, (single) =>
     watchCalls(single, (watched) => {
-      const send = withSecrets(watched, settings.url, secrets, JSON_REQUEST)
+      const send = withSecrets(watched, settings.url, headersFor(secrets, settings), JSON_REQUEST)
       return protocol.ask({ lookUp, send, provider: () => clientOn(watched), uuid: newUuid(), ...limits })
     }),
   )
 
   // Signing in to a provider may come first, and that request is not for showing.
   const first = calls.find(({ url }) => url.origin === new URL(settings.url).origin && !url.pathname.endsWith('/token'))
+  const sent = maskSecrets({ url: first?.url.href ?? settings.url, body: first?.body ?? '' })
   const attempt = {
-    url: first?.url.href ?? settings.url,
-    request: first?.body ?? '',
+    url: redact(sent.url),
+    request: redact(sent.body),
     calls: calls.length,
     httpStatus: reply?.status,
     latencyMs,

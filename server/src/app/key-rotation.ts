@@ -5,17 +5,21 @@ import type { Config } from '../platform/config.ts'
 import type { Services } from '../platform/context.ts'
 import { badInput, ForgeError } from '../platform/errors.ts'
 import { resealProviderSecrets } from '../providers/secrets.ts'
-import { resealHeaders } from '../versions/secret-headers.ts'
+import { resealSecrets } from '../versions/secrets.ts'
 import { HOLDER } from './embedded/cluster.ts'
 import { readOrMakeSecrets, withFolderLock, writeSecrets } from './embedded/data-folder.ts'
 import { CONNECTION_PREFIX, withServices } from './stack.ts'
 
 /** By table. A test fails when one with a `ciphertext` column is missing. */
-export const RESEALERS = { SecretHeader: resealHeaders, ProviderSecret: resealProviderSecrets }
+export const RESEALERS = {
+  Secret: resealSecrets,
+  ProviderSecret: resealProviderSecrets,
+  JobProviderSecret: resealProviderSecrets,
+}
 
 export async function reseal(services: Pick<Services, 'db' | 'cipher'>) {
   const total = { resealed: 0, unreadable: 0 }
-  for (const resealTable of Object.values(RESEALERS)) {
+  for (const resealTable of new Set(Object.values(RESEALERS))) {
     const { resealed, unreadable } = await resealTable(services)
     total.resealed += resealed
     total.unreadable += unreadable

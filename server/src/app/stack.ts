@@ -24,6 +24,7 @@ import { keepExampleSpans } from '../traces/example-spans.ts'
 import { expireSpans } from '../traces/expiry.ts'
 import { useCluster } from './embedded/cluster.ts'
 import { createLog } from './log.ts'
+import { sealStoredKeys } from './upgrade/seal-keys.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
 
@@ -77,6 +78,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   const prisma = createPrisma(pool)
   defer(() => Promise.all([prisma.$disconnect().then(() => pool.end()), executorPool.end()]))
   await prepareDatabase(pool, config)
+  await sealStoredKeys({ prisma, db: prisma, cipher })
   const events = await openEvents(backend, log)
   defer(events.close)
   const mailer = config.mail ? createMailer(config.mail, log) : null

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ForgeError, messageOf } from '../platform/errors.ts'
 import type { Client } from './client.ts'
 import { throwErrors } from './http.ts'
-import { CANCEL, REPORT, WATCH, type Report, type Watched } from './operations.ts'
+import { CANCEL, REPORT, WATCH, type Report, type Started, type Watched } from './operations.ts'
 import { RESTART_MS } from './patience.ts'
 import { progressBar } from './progress-bar.ts'
 import { writeReports, type ReportFiles } from './report-files.ts'
@@ -61,6 +61,10 @@ export async function waitForJob(client: Client, id: string, interrupted: AbortS
       bar.clear()
     }
   }
+}
+
+export function noteReplacedSecrets({ replacedSecrets = [] }: Started) {
+  for (const secret of replacedSecrets) note(`Replaced the secret: ${secret}. Jobs under way keep their value.`)
 }
 
 export type Output = ReportFiles & { json?: boolean }

@@ -1,5 +1,4 @@
 // What to check or run after a job, as rows of a name and a text.
-import { maskKeys } from '../platform/stray-keys.ts'
 import { short } from './layout.ts'
 import type { Report } from './operations.ts'
 
@@ -11,14 +10,8 @@ const OF_THE_REQUEST = ['OTHER_HTTP', 'SERVER_ERROR']
 function requestSent({ request, summary }: Report): Row[] {
   if (!request?.url || !request.body || !summary.errors.some(({ errorClass }) => OF_THE_REQUEST.includes(errorClass)))
     return []
-  // Without its query, which may hold a key.
   const { origin, pathname } = new URL(request.url)
-  return [
-    [
-      'Sent:',
-      `POST ${origin}${pathname} with ${short(maskKeys({ body: request.body }).body)}. agent.url and agent.body set these.`,
-    ],
-  ]
+  return [['Sent:', `POST ${origin}${pathname} with ${short(request.body)}. agent.url and agent.body set these.`]]
 }
 
 export function nextSteps(report: Report): Row[] {

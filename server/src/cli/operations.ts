@@ -2,7 +2,7 @@
 import type { Rate } from '../statistics/rate-text.ts'
 import type { Interval } from '../statistics/wilson.ts'
 
-export const EVALUATE = 'mutation ($input: EvaluateInput!) { evaluate(input: $input) { id } }'
+export const EVALUATE = 'mutation ($input: EvaluateInput!) { evaluate(input: $input) { id replacedSecrets } }'
 
 export const DEMO =
   'mutation ($project: ID!) { createDemo(project: $project) { slug url evaluationJobs { totalCount } } }'
@@ -17,7 +17,7 @@ export const RETRY_ERRORS =
 
 export const RESCORE = `mutation ($id: ID!, $profile: NamedProfileVersionInput, $dataset: NamedDatasetVersionInput,
   $providers: [ProviderInput!], $gate: GateInput, $key: String) {
-  job: rescoreEvaluation(id: $id, profile: $profile, dataset: $dataset, providers: $providers, gate: $gate, idempotencyKey: $key) { id } }`
+  job: rescoreEvaluation(id: $id, profile: $profile, dataset: $dataset, providers: $providers, gate: $gate, idempotencyKey: $key) { id replacedSecrets } }`
 
 export const CREATE_KEY = 'mutation ($input: CreateApiKeyInput!) { createApiKey(input: $input) { secret } }'
 
@@ -94,6 +94,11 @@ export interface Answered extends Record<'steps' | 'impact', { text: string; bas
   understood: string | null
   recommendations: { text: string; url: string }[]
   followUps: { question: string; subject: { id: string; title: string } | null }[]
+}
+
+export interface Started {
+  id: string
+  replacedSecrets?: string[]
 }
 
 export type Counts = Record<'passed' | 'failed' | 'errored' | 'unscored', number>

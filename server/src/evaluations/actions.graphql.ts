@@ -7,13 +7,15 @@ import { builder, type SchemaTypes } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { PromptVersionInput } from '../prompts/prompts.graphql.ts'
 import { ProviderInput, readProviderInput } from '../providers/providers.graphql.ts'
+import { Artifact } from '../versions/interfaces.graphql.ts'
 import { evaluate } from './evaluate.ts'
 import { GateInput } from './gate-rules.graphql.ts'
 import { jobOptions } from './job-schema.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { cancelEvaluation, resumeEvaluation } from './jobs.ts'
 import { movesOf, promoteEvaluation } from './promotion.ts'
-import { startEvaluation } from './start.ts'
+import { deleteAndStopJobs } from './retired-artifacts.ts'
+import { startEvaluation, type StartedJob } from './start.ts'
 
 export function optionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
   const defaults = jobOptions.parse({})
@@ -112,6 +114,14 @@ builder.objectField(EvaluationJob, 'promotionMoves', (t) =>
   }),
 )
 
+builder.objectField(EvaluationJob, 'replacedSecrets', (t) =>
+  t.stringList({
+    description:
+      'In the reply to the mutation that started it: the secrets of its versions that got a new value. Otherwise empty.',
+    resolve: (job: StartedJob) => job.replacedSecrets ?? [],
+  }),
+)
+
 builder.mutationFields((t) => {
   const id = t.arg.id({ required: true })
   return {
@@ -136,9 +146,17 @@ builder.mutationFields((t) => {
     }),
     resumeEvaluation: t.field({
       type: EvaluationJob,
-      description: 'Continues a FAILED or CANCELLED job. If none of its calls had succeeded, they are all made again.',
+      description:
+        'Continues a FAILED or CANCELLED job, with the secrets that its versions have now. If none of its calls had succeeded, they are all made again.',
       args: { id, maxCostUsd: t.arg.float({ description: 'A new limit on the whole job.' }) },
       resolve: (_root, args, ctx) => resumeEvaluation(ctx, args.id, withoutNulls(args)),
+    }),
+    deleteArtifact: t.field({
+      type: Artifact,
+      description:
+        'Frees its name. It stops the jobs of an agent, and of a profile with a judge or a scorer. The jobs that pinned it stay whole. Needs ADMIN.',
+      args: { id },
+      resolve: (_root, args, ctx) => deleteAndStopJobs(ctx, args.id),
     }),
     promoteEvaluation: t.field({
       type: EvaluationJob,

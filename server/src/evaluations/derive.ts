@@ -8,7 +8,7 @@ import { profiles } from '../metrics/profiles.ts'
 import type { Context } from '../platform/context.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { check, validate } from '../platform/validation.ts'
-import { ensureProvider, requireEnabled, requireProvider } from '../providers/providers.ts'
+import { ensureProviders, requireEnabled, requireProvider } from '../providers/providers.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { correctedItems } from './corrected-items.ts'
 import { datasetOfRepeat, evaluateSchema } from './evaluate.ts'
@@ -62,7 +62,7 @@ export async function deriveEvaluation(request: Context, id: string, derivation:
     const { profileVersionId, profile, providers, dataset, ...given } = validate(deriveOptions, input)
     const subjects = await subjectsOf(ctx, source)
     const project = await requireProject(ctx, `project:${source.projectId}`, 'MEMBER')
-    for (const provider of providers) await ensureProvider(ctx, project, provider)
+    subjects.providers = await ensureProviders(ctx, project, providers)
     if (profile) subjects.profile = await profiles.ensureVersion(ctx, project, profile.name, profile.version)
     else if (profileVersionId) subjects.profile = await requireVersion(ctx, profileVersionId, 'MEMBER', 'PROFILE')
     if (source.status !== 'COMPLETED') {

@@ -1,7 +1,7 @@
 // What `forge eval` does: brings a project in line with a description and starts a job, in one transaction.
 import * as z from 'zod'
 import { ensureProject } from '../access/projects.ts'
-import { agentVersionSchema } from '../agents/agent-schema.ts'
+import { agentVersionInput } from '../agents/agent-schema.ts'
 import { agents } from '../agents/agents.ts'
 import { datasets } from '../datasets/datasets.ts'
 import { inImportTransaction } from '../datasets/import-queue.ts'
@@ -14,14 +14,14 @@ import { name, text, validate } from '../platform/validation.ts'
 import { promptVersionSchema } from '../prompts/prompt-schema.ts'
 import { prompts } from '../prompts/prompts.ts'
 import { providerSchema } from '../providers/provider-schema.ts'
-import { ensureProvider } from '../providers/providers.ts'
+import { ensureProviders } from '../providers/providers.ts'
 import { visibleJobs } from './jobs.ts'
 import { queueJob } from './queue-job.ts'
 import { createJob, startOptions } from './start.ts'
 
 export const evaluateSchema = startOptions.extend({
   project: text(250).trim().min(1),
-  agent: z.object({ name, version: agentVersionSchema }),
+  agent: z.object({ name, version: agentVersionInput }),
   dataset: z.object({ name, version: datasetVersionSchema }),
   providers: z.array(providerSchema).max(20).default([]),
   prompt: z.object({ name, version: promptVersionSchema }).optional(),
@@ -48,8 +48,8 @@ export async function evaluate(request: Context, input: unknown) {
   const imports = { project: reference, version: dataset.version, baseline: options.gate.baseline }
   const job = await inImportTransaction(request, imports, async (ctx) => {
     const project = await ensureProject(ctx, reference)
-    for (const provider of providers) await ensureProvider(ctx, project, provider)
     const subjects = {
+      providers: await ensureProviders(ctx, project, providers),
       dataset:
         (await datasetOfRepeat(ctx, project.id, given)) ??
         (await datasets.ensureVersion(ctx, project, dataset.name, dataset.version)),

@@ -2,7 +2,6 @@
 import type { Metric, Profile } from '../metrics/metric-schema.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { readSetting } from '../platform/json-setting.ts'
-import { maskKeys } from '../platform/stray-keys.ts'
 
 export type Mismatch = 'METRICS' | 'JUDGE_MODEL'
 
@@ -25,9 +24,7 @@ function settingsOf(metric: Metric) {
   }
 }
 
-function meaningOf(given: Metric, more = {}) {
-  // As a baseline file has it.
-  const metric = maskKeys(given)
+function meaningOf(metric: Metric, more = {}) {
   return fingerprint({ ...metric, ...settingsOf(metric), ...IGNORED, ...more })
 }
 

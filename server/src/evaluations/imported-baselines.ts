@@ -12,6 +12,8 @@ import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { count } from '../platform/text.ts'
 import { readBaseline, type BaselineRun } from './baseline-file.ts'
+import { maskBaseline } from './baseline-secrets.ts'
+import { scrubEchoes } from './scrub-echoes.ts'
 import { headerOf } from './sides.ts'
 
 export const loadImportedBaseline = byId((ctx, ids) => ctx.db.importedBaseline.findMany({ where: { id: { in: ids } } }))
@@ -35,10 +37,12 @@ const insertRuns = (db: Db, baselineId: string, runs: BaselineRun[]) => db.$exec
 
 async function store(ctx: Context, key: { projectId: string; sha256: string }, file: DatasetFile) {
   let baseline: ImportedBaseline | undefined
+  let masked: Awaited<ReturnType<typeof maskBaseline>> | undefined
   let [given, stored, withColumns] = [0, 0, 0]
   const columns = new Set<string>()
   for await (const { header, runs } of readBaseline(file)) {
-    const data = { ...key, fileName: file.name, header: header as unknown as Prisma.InputJsonObject }
+    masked ??= await maskBaseline(ctx.db, key.projectId, header)
+    const data = { ...key, fileName: file.name, header: masked.header as unknown as Prisma.InputJsonObject }
     baseline ??= await ctx.db.importedBaseline.create({
       data: { id: newUuid(), ...data, createdBy: signedIn(ctx).actor },
     })
@@ -53,6 +57,7 @@ async function store(ctx: Context, key: { projectId: string; sha256: string }, f
   if (given > stored) throw badInput('It holds a run twice.')
   if (stored < dataset.itemCount * trials)
     throw badInput(`It holds ${count(stored)} of its job's ${count(dataset.itemCount * trials)} runs.`)
+  await scrubEchoes(ctx.db, 'ImportedRun', created.id, masked?.keys ?? [])
   if (withColumns < given) return created
   const header = { ...(created.header as Prisma.JsonObject), columns: [...columns] }
   return ctx.db.importedBaseline.update({ where: { id: created.id }, data: { header } })

@@ -16,7 +16,7 @@ export const STOP_CAUSES = {
   COST_LIMIT: '`maxCostUsd` was reached.',
   CALLS_FAILED:
     'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way or for too long.',
-  CANNOT_RUN: 'Something that the job needs is gone, such as its project or the key to its secrets.',
+  CANNOT_RUN: 'Something that the job needs is gone, such as its agent, its project or the key to its secrets.',
 }
 
 export type StopCause = keyof typeof STOP_CAUSES

@@ -11,7 +11,6 @@ import { Node, registerNode } from '../platform/nodes.ts'
 import { PromptVersion } from '../prompts/prompts.graphql.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { Artifact, PointerMove, Version } from '../versions/interfaces.graphql.ts'
-import { readable } from '../versions/readable.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { inProject, listJobs, pinningArtifact, pinningVersion } from './job-lists.ts'
 import { STOP_CAUSES, type StopCause as Cause } from './job-state.ts'
@@ -91,7 +90,7 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     }),
     metrics: t.field({
       type: [MetricObject],
-      resolve: (job, _args, ctx) => readable(ctx, job, pinsOf(job).profile).metrics,
+      resolve: (job) => pinsOf(job).profile.metrics,
     }),
     model: t.string({ nullable: true, resolve: (job) => pinsOf(job).agent.model }),
     concurrency: t.exposeInt('concurrency'),

@@ -7,14 +7,17 @@ import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { batched, byId } from '../platform/loaders.ts'
 import { validate } from '../platform/validation.ts'
-import { visibleArtifacts } from '../versions/artifacts.ts'
+import { requireEnabled } from '../providers/providers.ts'
+import { requireInUse, visibleArtifacts } from '../versions/artifacts.ts'
 import { versionTarget } from '../versions/kinds.ts'
 import { bookEarlierSpend } from './earlier-spend.ts'
 import { jobOptions } from './job-schema.ts'
+import { takeSecrets } from './job-secrets.ts'
 import { endJob, lockJob } from './job-state.ts'
-import { isActive, isWhole } from './pins.ts'
+import { isActive, isWhole, pinsOf } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { totalOf } from './rates.ts'
+import { callersOf } from './retired-artifacts.ts'
 
 export const jobId = ({ id }: { id: string }) => `evaluation:${id}`
 
@@ -83,6 +86,9 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     if (isActive(stopped)) return stopped
     if (stopped.status === 'COMPLETED')
       throw new ForgeError('CONFLICT', 'The job is complete, so there is nothing to resume.')
+    for (const artifact of await callersOf(db, stopped)) requireInUse(artifact)
+    const providerIds = Object.values(pinsOf(stopped).providers ?? {}).map((pin) => pin.id)
+    for (const provider of await db.provider.findMany({ where: { id: { in: providerIds } } })) requireEnabled(provider)
     const maxCostUsd = raised.maxCostUsd ?? stopped.maxCostUsd
     if (maxCostUsd !== null && stopped.spentUsd.gte(maxCostUsd)) {
       throw badInput(`The job has spent $${stopped.spentUsd}. Resume it with a maxCostUsd above that.`, 'maxCostUsd')
@@ -94,7 +100,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     await db.lane.updateMany({ where, data: { queuedAt: new Date(), ...(startsOver && { claimed: [] }) } })
     await bookEarlierSpend(db, stopped)
     await auditJob(ctx, 'resumed', stopped)
-    return db.evaluationJob.update({
+    const resumed = await db.evaluationJob.update({
       where: { id: stopped.id },
       data: {
         status: 'PENDING',
@@ -108,6 +114,8 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
         ...(startsOver && { cursor: 0, errored: 0 }),
       },
     })
+    await takeSecrets(ctx, resumed)
+    return resumed
   })
   request.events.publish(job.id)
   return queueJob(request, job)

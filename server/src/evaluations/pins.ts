@@ -1,17 +1,16 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { AgentSettings } from '../agents/agent-schema.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
-import { strayKeys } from '../platform/stray-keys.ts'
 import type { ProviderPin } from '../providers/pin.ts'
-import type { Endpoint } from '../versions/secret-headers.ts'
+import type { Endpoint } from '../versions/secrets.ts'
 import { rulesOf } from './job-schema.ts'
 import type { Rules } from './regrading.ts'
 
-/** What a job runs. Nothing but secrets is read from anywhere else, so no later edit can change a job. */
+/** What a job runs, with its secrets masked. Nothing is read from anywhere else, so no later edit can change a job. */
 export interface Pins extends Rules {
   agent: AgentSettings
   profile: Profile
-  /** The artifact that holds the secret headers of the profile's scorers. */
+  /** The profile's artifact. */
   profileId?: string | undefined
   /** By the `provider:` id with which the agent and the metrics name them. */
   providers?: Record<string, ProviderPin> | undefined
@@ -27,17 +26,12 @@ export interface Pins extends Rules {
 
 export const pinsOf = (job: Pick<EvaluationJob, 'pins'>) => job.pins as unknown as Pins
 
-/** The users' own services that a job calls, each with the artifact that holds its secret headers. */
+/** The users' own services that a job calls. */
 export function endpointsOf(job: EvaluationJob): Endpoint[] {
-  const { agent, profile, profileId = '' } = pinsOf(job)
-  const scorers = profile.metrics
-    .filter((metric) => metric.type === 'CUSTOM')
-    .map((metric) => ({ ...metric, artifactId: profileId }))
-  return job.derivation === 'RESCORE' ? scorers : [{ ...agent, artifactId: job.agentId }, ...scorers]
+  const { agent, profile } = pinsOf(job)
+  const scorers = profile.metrics.filter((metric) => metric.type === 'CUSTOM')
+  return job.derivation === 'RESCORE' ? scorers : [agent, ...scorers]
 }
-
-export const strayKeysOf = ({ agent, profile, providers = {} }: Pins) =>
-  strayKeys(agent, profile, ...Object.values(providers))
 
 export const isActive = ({ status }: Pick<EvaluationJob, 'status'>) => status === 'PENDING' || status === 'RUNNING'
 

@@ -3,12 +3,13 @@ import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
 import { agentSettings } from '../agents/agents.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { fingerprint } from '../platform/fingerprint.ts'
 import { recordUse } from '../providers/uses.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { versionId as publicId } from '../versions/kinds.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'
-import { addVersion, loadVersion } from '../versions/versions.ts'
+import { addVersionWithSecrets, fingerprintOfSettings } from '../versions/secret-versions.ts'
+import { headerSecrets } from '../versions/secrets.ts'
+import { loadVersion } from '../versions/versions.ts'
 import { requireBaselineJob } from './jobs.ts'
 import { pinsOf } from './pins.ts'
 
@@ -28,11 +29,10 @@ async function versionRun(ctx: Context, job: EvaluationJob) {
   if (model === null) return pinned
   const content = { ...agentSettings(pinned), model }
   const notes = `v${pinned.number} with the model ${model}.`
-  const version = await addVersion(ctx, pinned.artifact, {
-    content,
-    identity: { ...content, gitCommit: undefined },
-    notes,
-  })
+  const kept = Object.fromEntries(content.headerNames.map((name) => [name, null]))
+  const headers = headerSecrets(pinsOf(job).agent.url, kept)
+  const draft = { content, headers, notes, secretsFrom: publicId(pinned) }
+  const version = await addVersionWithSecrets(ctx, pinned.artifact, draft)
   const uses = await ctx.db.providerUse.findMany({ where: { versionId: pinned.id } })
   await recordUse(
     ctx,
@@ -57,8 +57,10 @@ async function moveOf(ctx: Context, versionId: string, job: EvaluationJob) {
   const { name, kind, activeVersionId } = await loadArtifact(ctx, version.artifactId)
   const active = await loadVersion(ctx, activeVersionId as string)
   const model = kind === 'AGENT' ? modelTried(job, version) : null
-  const same = { ...agentSettings(version), gitCommit: undefined, ...(model && { model }) }
-  if (model ? fingerprint(same) === active.fingerprint : version.id === active.id) return []
+  const isLive = model
+    ? active.fingerprint.startsWith(fingerprintOfSettings({ ...agentSettings(version), model }))
+    : version.id === active.id
+  if (isLive) return []
   const subject = `${name} v${version.number}${model ? ` with the model ${model}` : ''}`
   return [
     { subject, versionId: model ? null : publicId(version), isRollback: !model && version.number < active.number },

@@ -13,7 +13,8 @@ import { templateOf } from '../prompts/prompts.ts'
 import { compilePrompt } from '../prompts/render.ts'
 import { droppedParameters } from '../providers/dropped-parameters.ts'
 import { pinOf } from '../providers/pin.ts'
-import { requireUsable } from '../providers/providers.ts'
+import { requireUsable, type ProviderDraft } from '../providers/providers.ts'
+import type { SavedVersion } from '../versions/secret-versions.ts'
 import type { VersionWithArtifact } from '../versions/versions.ts'
 import { promptVariables } from './columns-read.ts'
 import type { Pins } from './pins.ts'
@@ -21,10 +22,12 @@ import { RULES } from './regrading.ts'
 import { unsentInput } from './unsent-input.ts'
 
 export interface Subjects {
-  agent: VersionWithArtifact
+  agent: VersionWithArtifact & SavedVersion
   dataset: VersionWithArtifact
   prompt?: VersionWithArtifact | undefined
-  profile?: VersionWithArtifact | undefined
+  profile?: (VersionWithArtifact & SavedVersion) | undefined
+  /** Those that the request described. */
+  providers?: ProviderDraft[]
 }
 
 type Providers = NonNullable<Pins['providers']>

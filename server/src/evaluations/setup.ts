@@ -4,7 +4,6 @@ import { datasetContent } from '../datasets/item.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
 import type { Context } from '../platform/context.ts'
 import type { Json, JsonObject } from '../platform/json.ts'
-import { maskKeys } from '../platform/stray-keys.ts'
 import { templateOf } from '../prompts/prompts.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { diffFields, type FieldChange } from '../versions/diff.ts'
@@ -42,7 +41,7 @@ export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> 
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
   return {
-    agent: { ...agent.name, label, settings: maskKeys(settings as JsonObject) },
+    agent: { ...agent.name, label, settings: settings as JsonObject },
     model,
     prompt: prompt && { ...prompt.name, template: templateOf(prompt.version) },
     dataset: {
@@ -50,7 +49,7 @@ export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> 
       fingerprint: dataset.version.fingerprint,
       itemCount: datasetContent(dataset.version).itemCount,
     },
-    profile: maskKeys({ ...pins.profile, metrics: pins.profile.metrics.map(withProviderName) }),
+    profile: { ...pins.profile, metrics: pins.profile.metrics.map(withProviderName) },
     readingRules: pins.readingRules,
     gradingRules: pins.gradingRules,
     trials: job.trials,

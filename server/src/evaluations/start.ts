@@ -16,6 +16,7 @@ import { nounOf } from '../versions/kinds.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { planLanes } from './executor/lane-plan.ts'
 import { jobOptions } from './job-schema.ts'
+import { takeSecrets } from './job-secrets.ts'
 import { auditJob, visibleJobs } from './jobs.ts'
 import { failsFast, type Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
@@ -44,13 +45,18 @@ async function pinAll(ctx: Context, subjects: Subjects, model: string | undefine
   return withDropped({ ...calling, ...grading, providers: { ...calling.providers, ...grading.providers } })
 }
 
+export type StartedJob = EvaluationJob & { replacedSecrets?: string[] }
+
+const replacedIn = (version: Subjects['profile']) =>
+  (version?.replacedSecrets ?? []).map((secret) => `${secret} of ${version?.artifact.name} v${version?.number}`)
+
 /** Call it inside a transaction, and queue the job once that has committed. */
 export async function createJob(
   ctx: Context,
   subjects: Subjects,
   options: z.output<typeof startOptions>,
   derived?: { sourceId: string; derivation: Derivation; pins: Pins; recordsAttempts: boolean },
-): Promise<EvaluationJob> {
+): Promise<StartedJob> {
   const { agent, dataset, prompt, profile } = subjects
   const { organizationId, projectId } = agent.artifact
   const { model, ...settings } = options
@@ -101,8 +107,9 @@ export async function createJob(
     slots,
   }))
   await ctx.db.lane.createMany({ data: lanes })
+  await takeSecrets(ctx, job, subjects.providers)
   await auditJob(ctx, 'started', job)
-  return job
+  return { ...job, replacedSecrets: [agent, profile].flatMap(replacedIn) }
 }
 
 const subjectIds = z.object({

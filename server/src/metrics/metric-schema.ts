@@ -169,4 +169,5 @@ export const profileVersionSchema = z.object({
     .optional()
     .describe('The weighted share of metrics that a run must pass. All by default.'),
   notes: prose.optional(),
+  secretsFrom: z.string().optional(),
 })

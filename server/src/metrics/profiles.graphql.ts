@@ -1,10 +1,8 @@
 import { builder, describedEnum } from '../platform/builder.ts'
 import { badInput } from '../platform/errors.ts'
 import { withoutNulls } from '../platform/validation.ts'
-import { loadArtifact } from '../versions/artifacts.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
-import { readable } from '../versions/readable.ts'
-import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
+import { HeaderInput, readHeaders, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
 import { metricSchema, typesTaking, type Metric, type MetricType } from './metric-schema.ts'
 import { PRESETS, type Preset } from './presets.ts'
 import { profileOf, profiles } from './profiles.ts'
@@ -41,8 +39,7 @@ export const MetricObject = builder.objectRef<Metric>('Metric').implement({
 builder.objectFields(ProfileVersion, (t) => ({
   metrics: t.field({
     type: [MetricObject],
-    resolve: async (version, _args, ctx) =>
-      readable(ctx, await loadArtifact(ctx, version.artifactId), profileOf(version)).metrics,
+    resolve: (version) => profileOf(version).metrics,
   }),
   passThreshold: t.float({
     nullable: true,
@@ -114,6 +111,7 @@ export const ProfileVersionInput = builder.inputType('ProfileVersionInput', {
     metrics: t.field({ type: [MetricInput], description: "They follow the preset's, if there is one." }),
     passThreshold: t.float(),
     notes: t.string(),
+    secretsFrom: t.id({ description: SECRETS_FROM }),
   }),
 })
 

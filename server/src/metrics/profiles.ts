@@ -8,8 +8,8 @@ import { canEmbed } from '../providers/pin.ts'
 import { requireProvider } from '../providers/providers.ts'
 import { recordUse } from '../providers/uses.ts'
 import { versioning } from '../versions/create.ts'
-import { storeHeaders } from '../versions/secret-headers.ts'
-import { addVersion } from '../versions/versions.ts'
+import { addVersionWithSecrets } from '../versions/secret-versions.ts'
+import { headerSecrets } from '../versions/secrets.ts'
 import { PRESETS } from './presets.ts'
 import { metricSchema, profileVersionSchema, type Metric, type MetricInput, type Profile } from './metric-schema.ts'
 import { scorerFor } from './scorers.ts'
@@ -39,7 +39,7 @@ function pinMetrics(inputs: MetricInput[]): Metric[] {
   })
 }
 
-/** A secret is stored by origin and name, so two scorers on one origin cannot give one header two values. */
+/** A header is stored by origin and name, so two scorers on one origin cannot give one header two values. */
 function refuseClashingHeaders(scorers: Extract<MetricInput, { type: 'CUSTOM' }>[]) {
   const values = new Map<string, string>()
   for (const { url, headers = {} } of scorers) {
@@ -88,18 +88,16 @@ async function resolveProviders(ctx: Context, projectId: string, metrics: Metric
 }
 
 export const profiles = versioning('PROFILE', profileVersionSchema, async (ctx, profile, input) => {
-  const { passThreshold, notes } = input
+  const { passThreshold, notes, secretsFrom } = input
   const metrics = metricsOf(input)
   const content: Profile = { metrics: pinMetrics(metrics), passThreshold }
   content.metrics.forEach(scorerFor)
   const providerIds = await resolveProviders(ctx, profile.projectId, content.metrics)
   const remote = metrics.filter((metric) => metric.type === 'CUSTOM')
   refuseClashingHeaders(remote)
-  const version = await addVersion(ctx, profile, { content, notes })
+  for (const { url } of remote) await requireCallable(ctx, profile.organizationId, url)
+  const headers = remote.flatMap((scorer) => headerSecrets(scorer.url, scorer.headers))
+  const version = await addVersionWithSecrets(ctx, profile, { content, headers, notes, secretsFrom })
   await recordUse(ctx, version.id, providerIds)
-  for (const { url, headers } of remote) {
-    await requireCallable(ctx, profile.organizationId, url)
-    await storeHeaders(ctx, profile.id, url, headers)
-  }
   return version
 })

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
+import type { Db } from './database.ts'
 import { ForgeError } from './errors.ts'
 import { sha256 } from './fingerprint.ts'
 
@@ -48,17 +49,28 @@ export function createCipher(base64Key: string, previousKeys: string[] = []) {
 
 export type Cipher = ReturnType<typeof createCipher>
 
-/** All that the API shows of a secret. */
+/** All that the API shows of an API key or a provider's key. */
 export const hintOf = (secret: string) => (secret.length >= 20 ? `…${secret.slice(-4)}` : '…')
 
-/** Seals again whatever an earlier key sealed. `save` must leave a row alone if someone has replaced it meanwhile. */
+/** Seals again what an earlier key sealed, with every copy of it in `tables`. A value that was replaced meanwhile stays. */
 export async function reseal<Row extends Sealed>(
+  db: Db,
   cipher: Cipher,
+  tables: string[],
   stale: Row[],
   purposeOf: (row: Row) => string,
-  save: (row: Row, sealed: Sealed) => Promise<unknown>,
 ) {
   const readable = stale.filter(cipher.canOpen)
-  for (const row of readable) await save(row, cipher.seal(cipher.open(row, purposeOf(row)), purposeOf(row)))
+  const before = readable.map(({ ciphertext }) => ciphertext)
+  const after = readable.map((row) => cipher.seal(cipher.open(row, purposeOf(row)), purposeOf(row)).ciphertext)
+  for (const table of tables) {
+    await db.$executeRawUnsafe(
+      `UPDATE "${table}" SET "keyVersion" = $1, ciphertext = fresh.after
+       FROM unnest($2::text[], $3::text[]) AS fresh(before, after) WHERE ciphertext = fresh.before`,
+      cipher.keyVersion,
+      before,
+      after,
+    )
+  }
   return { resealed: readable.length, unreadable: stale.length - readable.length }
 }

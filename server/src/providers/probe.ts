@@ -9,7 +9,6 @@ import { badInput, ForgeError } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
 import { createRedactor, type Redact } from '../platform/redact.ts'
 import { CallFailed, explainFault, UnreadableReply, withSingleCalls, type Send } from '../platform/send.ts'
-import { strayKeys } from '../platform/stray-keys.ts'
 import { storable } from '../platform/text.ts'
 import { validate } from '../platform/validation.ts'
 import { listingOf, listModels, readPage } from './model-list.ts'
@@ -43,7 +42,7 @@ async function calling<T>(
   work: (send: Send, redact: Redact) => Promise<T>,
 ) {
   const allowed = [...(await allowedTargets(services, organizationId)), ...allowedFor(pin)]
-  const redact = createRedactor([...secretValues(secrets), ...strayKeys(pin)])
+  const redact = createRedactor(secretValues(secrets))
   const options = { allowed, proxy: services.config.proxy, redact, timeoutMs: TIMEOUT_MS, signal: services.signal }
   return withSingleCalls(options, (send) => work(send, redact))
 }
@@ -93,7 +92,7 @@ function probe(services: Services, target: Target): Promise<Probe> {
     const note = (reply?: { status: number; latencyMs: number }) =>
       Object.assign(seen, { httpStatus: reply?.status ?? null, latencyMs: reply?.latencyMs ?? null })
     const watched: Send = async (call) => {
-      seen.probed = `${call.method ?? 'POST'} ${call.url.origin}${call.url.pathname}`
+      seen.probed = redact(`${call.method ?? 'POST'} ${call.url.origin}${call.url.pathname}`)
       const reply = await send(call)
       note(reply)
       return reply

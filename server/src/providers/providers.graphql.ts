@@ -4,10 +4,10 @@ import { findProject, loadProject } from '../access/projects.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { badInput } from '../platform/errors.ts'
+import { maskSecrets } from '../platform/inline-secrets.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { withoutNulls } from '../platform/validation.ts'
-import { readable } from '../versions/readable.ts'
 import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
 import { CATALOG, defaultUrl } from './catalog.ts'
 import { canEmbed, pinOf } from './pin.ts'
@@ -40,8 +40,8 @@ export const Provider = builder.prismaObject('Provider', {
     slug: t.exposeString('slug'),
     type: t.field({ type: ProviderTypeEnum, resolve: (provider) => pinOf(provider).type }),
     url: t.string({
-      description: 'The base URL of its API.',
-      resolve: (provider, _args, ctx) => readable(ctx, provider, { url: provider.url }).url,
+      description: 'The base URL of its API. A key in it reads `[secret]`.',
+      resolve: ({ url }) => maskSecrets({ url }).url,
     }),
     hasDefaultUrl: t.boolean({ resolve: (provider) => provider.url === defaultUrl(pinOf(provider)) }),
     keyHint: t.string({

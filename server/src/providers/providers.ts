@@ -8,14 +8,15 @@ import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { codeOf, ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
+import { readSecrets } from '../platform/inline-secrets.ts'
 import { byId } from '../platform/loaders.ts'
 import { slugOf } from '../platform/text.ts'
 import { validate, withoutNulls } from '../platform/validation.ts'
 import { defaultUrl } from './catalog.ts'
 import { allowedFor, pinOf, type ProviderPin } from './pin.ts'
 import { providerSchema, type ProviderFields } from './provider-schema.ts'
-import { keptSecrets, storeSecrets } from './secrets.ts'
-import { fieldsOf, settlePin, settleSecrets } from './settle.ts'
+import { keptSecrets, replaceJobSecrets, storeSecrets } from './secrets.ts'
+import { fieldsOf, settlePin, settleSecrets, settleUrlKeys } from './settle.ts'
 
 const providerTarget = ({ id, name, organizationId, projectId }: Provider) => ({
   id: `provider:${id}`,
@@ -72,13 +73,17 @@ const lockProviders = (ctx: Context, projectId: string) => lock(ctx.db, `provide
 
 /** What `fields` come to, with the secrets stored under `id` filling those that they leave out. */
 export async function draftOf(ctx: Context, id: string, fields: ProviderFields, { keepsKey = true } = {}) {
-  const pin = settlePin(id, fields)
+  const { masked, secrets: keys } = readSecrets(fields)
+  const pin = settlePin(id, masked)
   const kept = await keptSecrets(ctx, pin)
-  const secrets = settleSecrets(pin, fields, keepsKey ? kept : { headers: kept.headers })
+  const secrets = {
+    ...settleSecrets(pin, fields, keepsKey ? kept : { headers: kept.headers }),
+    ...settleUrlKeys(keys, kept),
+  }
   return { pin, secrets, hasNewSecrets: !isDeepStrictEqual(secrets, kept) }
 }
 
-type Draft = Awaited<ReturnType<typeof draftOf>>
+export type ProviderDraft = Awaited<ReturnType<typeof draftOf>>
 
 function columnsOf({ id: _id, name, type, url, model, prices, requestsPerMinute, ...settings }: ProviderPin) {
   return { name, type, url, model, prices: prices ?? Prisma.DbNull, requestsPerMinute, settings }
@@ -95,24 +100,33 @@ async function refuseBlockedUrl(ctx: Context, organizationId: string, pin: Provi
   if (pin.url !== defaultUrl(pin)) await requireReachable(ctx, organizationId, pin)
 }
 
-async function insert(ctx: Context, { id: projectId, organizationId }: Project, fields: ProviderFields) {
-  const { pin, secrets, hasNewSecrets } = await draftOf(ctx, newUuid(), fields)
+async function insert(
+  ctx: Context,
+  { id: projectId, organizationId }: Project,
+  { pin, secrets, hasNewSecrets }: ProviderDraft,
+) {
   await refuseTakenName(ctx, projectId, pin)
   await refuseBlockedUrl(ctx, organizationId, pin)
   const provider = await ctx.db.provider.create({
     data: { id: pin.id, organizationId, projectId, slug: slugOf(pin.name), ...columnsOf(pin), ...madeBy(ctx) },
   })
-  if (hasNewSecrets) await storeSecrets(ctx, pin, secrets)
+  if (hasNewSecrets) await storeSecrets(ctx, pin, secrets, signedIn(ctx).actor)
   await audit(ctx, 'provider.created', providerTarget(provider), `${pin.type} at ${new URL(pin.url).origin}`)
   return provider
 }
 
-async function save(ctx: Context, provider: Provider, draft: Draft | null, revision: number, enabled?: boolean) {
+async function save(
+  ctx: Context,
+  provider: Provider,
+  draft: ProviderDraft | null,
+  revision: number,
+  enabled?: boolean,
+) {
   if (draft) await refuseTakenName(ctx, provider.projectId, draft.pin)
   if (draft && draft.pin.url !== provider.url) await refuseBlockedUrl(ctx, provider.organizationId, draft.pin)
   const data = { ...(draft && columnsOf(draft.pin)), enabled, ...editedBy(ctx) }
   const edited = freshEdit(await ctx.db.provider.updateManyAndReturn({ where: { id: provider.id, revision }, data }))
-  if (draft?.hasNewSecrets) await storeSecrets(ctx, draft.pin, draft.secrets)
+  if (draft?.hasNewSecrets) await storeSecrets(ctx, draft.pin, draft.secrets, signedIn(ctx).actor)
   const changed = changedFields({ ...provider, secrets: false }, { ...edited, secrets: draft?.hasNewSecrets ?? false })
   await audit(ctx, 'provider.updated', providerTarget(edited), changed)
   return edited
@@ -122,7 +136,7 @@ export function createProvider(request: Context, projectReference: string, input
   return inTransaction(request, async (ctx) => {
     const project = await requireProject(ctx, projectReference, 'ADMIN')
     await lockProviders(ctx, project.id)
-    return insert(ctx, project, validate(providerSchema, input))
+    return insert(ctx, project, await draftOf(ctx, newUuid(), validate(providerSchema, input)))
   })
 }
 
@@ -138,12 +152,12 @@ async function compareWithStored(ctx: Context, project: Project, input: Provider
   return { provider, draft, changed }
 }
 
-/** The provider of this name as `input` describes it, made or changed if need be. Call it inside a transaction. */
-export async function ensureProvider(ctx: Context, project: Project, input: ProviderFields) {
+/** Makes or changes the provider of this name to be as `input` describes it. */
+async function ensureProvider(ctx: Context, project: Project, input: ProviderFields) {
   requireRole(ctx, project, 'MEMBER')
   // Nearly every call repeats what is stored, and need not hold the lock through a long import.
   const seen = await compareWithStored(ctx, project, input)
-  if (seen && !seen.changed) return seen.provider
+  if (seen && !seen.changed) return seen.draft
   const role = signedIn(ctx).roles.get(project.organizationId)
   if (!atLeast(role, 'ADMIN')) {
     const cause = seen ? `differs from the stored one (${seen.changed})` : 'does not exist yet'
@@ -152,9 +166,17 @@ export async function ensureProvider(ctx: Context, project: Project, input: Prov
   }
   await lockProviders(ctx, project.id)
   const stored = await compareWithStored(ctx, project, input)
-  if (!stored) return insert(ctx, project, input)
-  const { provider, draft, changed } = stored
-  return changed ? save(ctx, provider, draft, provider.revision) : provider
+  const draft = stored?.draft ?? (await draftOf(ctx, newUuid(), input))
+  if (!stored) await insert(ctx, project, draft)
+  else if (stored.changed) await save(ctx, stored.provider, draft, stored.provider.revision)
+  return draft
+}
+
+/** Call it inside a transaction. */
+export async function ensureProviders(ctx: Context, project: Project, inputs: ProviderFields[]) {
+  const drafts: ProviderDraft[] = []
+  for (const input of inputs) drafts.push(await ensureProvider(ctx, project, input))
+  return drafts
 }
 
 /** In `changes`, what is left out stays and null clears. */
@@ -173,7 +195,9 @@ export function updateProvider(
     )
     const keepsKey = changes.apiKey !== null
     const draft = given.length > 0 ? await draftOf(ctx, provider.id, fields, { keepsKey }) : null
-    return save(ctx, provider, draft, revision, enabled ?? undefined)
+    const saved = await save(ctx, provider, draft, revision, enabled ?? undefined)
+    if (draft?.hasNewSecrets) await replaceJobSecrets(ctx, draft.pin)
+    return saved
   })
 }
 

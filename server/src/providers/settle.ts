@@ -1,5 +1,6 @@
 // Turns what a user wrote into a whole provider, or says what it lacks.
 import { headerNamesOf } from '../platform/header-schema.ts'
+import { missingValue, slotKey, type GivenSecret, type OpenSecret } from '../platform/inline-secrets.ts'
 import { refusal, withoutNulls } from '../platform/validation.ts'
 import { defaultUrl } from './catalog.ts'
 import { withBaseUrl } from './pasted-url.ts'
@@ -62,6 +63,16 @@ function checkCredentials(pin: ProviderPin, secrets: ProviderSecrets) {
   const needsKey = pin.type !== 'OLLAMA' && pin.url === defaultUrl(pin) && pin.headerNames.length === 0
   if (needsKey && !apiKey && !accessKeyId && !serviceAccount)
     throw problem('apiKey', `is required: none is stored for ${new URL(pin.url).origin}`)
+}
+
+/** The keys in a URL, where `[secret]` stands for a kept one. */
+export function settleUrlKeys(given: GivenSecret[], { inUrl: kept = [] }: ProviderSecrets) {
+  const inUrl = given.map(({ mayBeText: _, ...key }): OpenSecret => {
+    const value = key.value ?? kept.find((other) => slotKey(other) === slotKey(key))?.value
+    if (value === undefined) throw missingValue(key)
+    return { ...key, value }
+  })
+  return inUrl.length > 0 ? { inUrl } : {}
 }
 
 /** `kept` are those stored for the pin's origin. Any credential that is given replaces all the kept ones. */

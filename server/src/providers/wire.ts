@@ -1,7 +1,9 @@
 // Puts a provider's credentials on a request, and hands it to `send`.
 import type { ZodType } from 'zod'
+import { fillSecrets } from '../platform/inline-secrets.ts'
 import { member, quickParse } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
+import { MARK } from '../platform/redact.ts'
 import { UnreadableReply, type Call, type Send } from '../platform/send.ts'
 import { CATALOG } from './catalog.ts'
 import type { ProviderPin } from './pin.ts'
@@ -12,7 +14,7 @@ import { accessToken, hiding } from './service-account.ts'
 export type Wire = (url: string, body?: string, headers?: Record<string, string>) => Promise<string>
 
 /** The URL to add paths to. Its query, such as a gateway's `api-version`, is put back on each request. */
-export const rootOf = ({ url }: ProviderPin) => url.replace(/\?.*/, '')
+export const rootOf = ({ url }: Pick<ProviderPin, 'url'>) => url.replace(/\?.*/, '')
 
 async function signed(call: Call, region: string | undefined, secrets: ProviderSecrets): Promise<Call> {
   const { AwsV4Signer } = await import('aws4fetch')
@@ -25,9 +27,11 @@ async function signed(call: Call, region: string | undefined, secrets: ProviderS
 export function wireFor(pin: ProviderPin, secrets: ProviderSecrets, send: Send): Wire {
   const { keyHeader } = CATALOG[pin.type]
   const { apiKey, serviceAccount } = secrets
+  const base = fillSecrets({ url: pin.url }, secrets.inUrl ?? [])
   return async (address, body, given) => {
-    const url = new URL(address)
-    for (const [name, value] of new URL(pin.url).searchParams) url.searchParams.set(name, value)
+    const url = new URL(address.replace(rootOf(pin), () => rootOf(base)))
+    // A job's pin may still have the place of a key that has since moved out of the URL.
+    for (const [name, value] of new URL(base.url).searchParams) if (value !== MARK) url.searchParams.set(name, value)
     const token = serviceAccount && (await accessToken(serviceAccount, send))
     const headers = {
       ...given,

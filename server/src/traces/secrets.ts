@@ -1,24 +1,25 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { pinsOf, strayKeysOf } from '../evaluations/pins.ts'
+import { pinsOf } from '../evaluations/pins.ts'
 import type { Services } from '../platform/context.ts'
+import { redactable } from '../platform/inline-secrets.ts'
 import { createRedactor } from '../platform/redact.ts'
-import { keptSecrets, secretValues } from '../providers/secrets.ts'
-import { purposeOf } from '../versions/secret-headers.ts'
+import { everySecretValue } from '../providers/secrets.ts'
+import { openSecret, storedSecrets } from '../versions/secrets.ts'
 import type { Secrets } from './span-row.ts'
 
-/** What a job's spans must not show. An agent knows the headers of its other versions too, so all of them count. */
+/** What a job's spans must not show. An agent knows the secrets of its active and newest versions too, so those count. */
 export async function secretsOf(services: Services, job: EvaluationJob): Promise<Secrets> {
   const { db, cipher } = services
-  const { profileId, providers = {} } = pinsOf(job)
-  const [headers, keys] = await Promise.all([
-    db.secretHeader.findMany({ where: { artifactId: { in: profileId ? [job.agentId, profileId] : [job.agentId] } } }),
-    Promise.all(Object.values(providers).map((pin) => keptSecrets(services, pin))),
+  const { activeVersionId } = await db.artifact.findUniqueOrThrow({ where: { id: job.agentId } })
+  const [own, ofVersions, keys] = await Promise.all([
+    db.secret.findMany({ where: { jobId: job.id } }),
+    storedSecrets(services, job.agentId, [job.agentVersionId, activeVersionId ?? []].flat()),
+    Promise.all(Object.values(pinsOf(job).providers ?? {}).map((pin) => everySecretValue(services, job.id, pin))),
   ])
-  const values = headers
-    .filter((row) => cipher.canOpen(row))
-    .map((row) => [row.name, cipher.open(row, purposeOf(row))] as const)
+  const rows = [...own, ...ofVersions]
+  const values = redactable(rows.filter(cipher.canOpen).map((row) => openSecret(cipher, row)))
   return {
-    redact: createRedactor([...values, ...keys.flatMap(secretValues), ...strayKeysOf(pinsOf(job))]),
-    headerNames: headers.map(({ name }) => name),
+    redact: createRedactor([...values, ...keys.flat()]),
+    headerNames: rows.filter(({ place }) => place === 'header').map(({ name }) => name),
   }
 }

@@ -1,18 +1,19 @@
 // The three ways in which a version comes to be, the same for every kind.
 import type * as z from 'zod'
-import type { Artifact, ArtifactKind, Project, Version } from '../../generated/prisma/client.ts'
+import type { Artifact, ArtifactKind, Project } from '../../generated/prisma/client.ts'
 import { requireProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { validate, withoutNulls } from '../platform/validation.ts'
 import { artifactFields, createArtifact, ensureArtifact, requireArtifact } from './artifacts.ts'
+import type { SavedVersion } from './secret-versions.ts'
 
 type Extras = Partial<Parameters<typeof createArtifact>[3]>
 
 export function versioning<Input>(
   kind: ArtifactKind,
   schema: z.ZodType<Input>,
-  add: (ctx: Context, artifact: Artifact, input: Input) => Promise<Version>,
+  add: (ctx: Context, artifact: Artifact, input: Input) => Promise<SavedVersion>,
 ) {
   const newArtifact = artifactFields.extend({ version: schema })
   return {

@@ -1,6 +1,5 @@
 import { diffWordsWithSpace } from 'diff'
 import { isJsonObject, textOf, tryParseJson, type Json } from '../platform/json.ts'
-import { maskKeys } from '../platform/stray-keys.ts'
 
 export interface FieldChange {
   path: string
@@ -21,7 +20,7 @@ function leavesOf(stored: Json | undefined, path: string): [string, string][] {
   return Object.entries(value).flatMap(([key, entry]) => leavesOf(entry, path ? `${path}.${key}` : key))
 }
 
-const fieldsOf = (content: Json) => new Map(leavesOf(isJsonObject(content) ? maskKeys(content) : content, ''))
+const fieldsOf = (content: Json) => new Map(leavesOf(content, ''))
 
 export function diffFields(before: Json, after: Json): FieldChange[] {
   const [was, is] = [fieldsOf(before), fieldsOf(after)]

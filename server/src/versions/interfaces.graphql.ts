@@ -6,7 +6,7 @@ import { loadProject } from '../access/projects.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node } from '../platform/nodes.ts'
-import { deleteArtifact, loadArtifact, updateArtifact } from './artifacts.ts'
+import { loadArtifact, updateArtifact } from './artifacts.ts'
 import { loadReason, movesOf, versionsOf } from './history.ts'
 import { artifactId, typeNameOf, versionId } from './kinds.ts'
 import { changeStatus, promoteVersion } from './lifecycle.ts'
@@ -144,12 +144,6 @@ builder.mutationFields((t) => {
       description: 'Puts an archived artifact back in use.',
       args: { id, reason },
       resolve: (_root, args, ctx) => changeStatus(ctx, args.id, 'ACTIVE', args.reason),
-    }),
-    deleteArtifact: t.field({
-      type: Artifact,
-      description: 'Frees its name. The jobs that pinned it stay whole. Needs ADMIN.',
-      args: { id },
-      resolve: (_root, args, ctx) => deleteArtifact(ctx, args.id),
     }),
   }
 })

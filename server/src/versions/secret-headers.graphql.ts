@@ -1,17 +1,34 @@
 import { builder } from '../platform/builder.ts'
 import { badInput } from '../platform/errors.ts'
-import { Artifact } from './interfaces.graphql.ts'
+import { Artifact, Version } from './interfaces.graphql.ts'
 import { replaceHeaders } from './secret-headers.ts'
+import type { SavedVersion } from './secret-versions.ts'
 
-export const SecretHeader = builder.prismaObject('SecretHeader', {
+export const SecretHeader = builder.prismaObject('Secret', {
+  name: 'SecretHeader',
   description: 'A request header whose value is stored encrypted and is sent to one origin only.',
   fields: (t) => ({
     name: t.exposeString('name'),
     origin: t.exposeString('origin'),
-    hint: t.exposeString('hint', { description: 'The last characters of a long value.' }),
+    hint: t.string({
+      description: 'Always an ellipsis.',
+      deprecationReason: 'Nothing of a value is shown. Tell values apart by `updatedAt`.',
+      resolve: () => '…',
+    }),
     updatedAt: t.expose('updatedAt', { type: 'DateTime' }),
   }),
 })
+
+export const SECRETS_FROM =
+  'The version that you are editing. A header with no value and a `[secret]` keep its values. The active one by default.'
+
+builder.interfaceField(Version, 'replacedSecrets', (t) =>
+  t.stringList({
+    description:
+      'In the reply to a mutation whose settings this version already had: the secrets that got a new value. Otherwise empty.',
+    resolve: (version: SavedVersion) => version.replacedSecrets ?? [],
+  }),
+)
 
 export const HeaderInput = builder.inputType('HeaderInput', {
   description: 'A request header. Its value is stored as a secret.',
@@ -31,7 +48,8 @@ export function readHeaders(list: (typeof HeaderInput.$inferInput)[] | null | un
 builder.mutationField('replaceSecretHeaders', (t) =>
   t.field({
     type: Artifact,
-    description: "Gives new values to headers of an agent or of a profile's scorer. It makes no version.",
+    description:
+      "Gives new values to headers of an agent or of a profile's scorer, in every version and job that sends them to the origin. It makes no version.",
     args: {
       id: t.arg.id({ required: true }),
       url: t.arg.string({ required: true, description: 'Any URL on the origin that the headers are sent to.' }),

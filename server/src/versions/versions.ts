@@ -36,6 +36,8 @@ interface Draft {
   content: object
   /** What makes two versions the same. The whole content, unless this says otherwise. */
   identity?: unknown
+  /** In place of that of `identity`. */
+  fingerprint?: string
   notes?: string | undefined
   /** Leaves the pointer where it is, for a kind whose new versions are active at once. */
   staysInactive?: boolean
@@ -48,7 +50,7 @@ export async function addVersion(ctx: Context, unlocked: Artifact, draft: Draft)
   const artifact = await lockArtifact(ctx, unlocked)
   requireInUse(artifact)
   const { id: artifactId, kind } = artifact
-  const key = { artifactId, fingerprint: fingerprint(draft.identity ?? draft.content) }
+  const key = { artifactId, fingerprint: draft.fingerprint ?? fingerprint(draft.identity ?? draft.content) }
   let version = await ctx.db.version.findUnique({ where: { artifactId_fingerprint: key } })
   if (!version) {
     const number = (await ctx.db.version.count({ where: { artifactId } })) + 1

@@ -23,6 +23,7 @@ const LANDED = {
   '20270110000000_comparisons_and_spend': '7f54f6ad93c1525a',
   '20270111000000_failed_attempts': '36849730272cc214',
   '20270112000000_drops': 'bd537905bdada688',
+  '20270113000000_secrets': 'f8e9a1978dfb2346',
   '20270115000000_upload_quotas': '96ba75342b4c3c1f',
 }
 

@@ -123,7 +123,7 @@ test('a secret is in no table, reply or export, even when the agent echoes it', 
     tables.map(async ({ tablename }) => (await pool.query(`SELECT t::text FROM "${tablename}" t`)).rows),
   )
   const version = await team.node(job.agentVersion.id, '... on AgentVersion { headers { name hint } }')
-  expect(version.headers).toEqual([{ name: 'authorization', hint: '…ghij' }])
+  expect(version.headers).toEqual([{ name: 'authorization', hint: '…' }])
   expect(JSON.stringify([stored, runs, job, scorer.requests])).not.toContain(SECRET.slice(0, 12))
 })
 

@@ -48,7 +48,7 @@ test.each([
     'version',
     'pointerMove',
     'datasetItem',
-    'secretHeader',
+    'secret',
     'approvedTarget',
     'evaluationJob',
   ]

@@ -14,7 +14,7 @@ import { readConfig } from '../../src/platform/config.ts'
 import { applyMigrations, knownMigrations, lockLedger, migrationSql } from '../../src/platform/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { openSecrets } from '../../src/providers/secrets.ts'
-import { openHeaders } from '../../src/versions/secret-headers.ts'
+import { openVersionSecrets } from '../../src/versions/secrets.ts'
 import { workspace } from '../support/cli.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { apiClient, expectConsistent, tokenIn, useForge } from '../support/forge.ts'
@@ -344,9 +344,9 @@ test('a backup in format 1 opens, with its runs and secrets', async () => {
     ['🧪\ttab', 'PASSED'],
     ['back\\slash\nline', 'FAILED'],
   ])
-  const [header, provider] = [await services.db.secretHeader.findFirst(), await services.db.provider.findFirst()]
-  const endpoint = { artifactId: header.artifactId, url: header.origin, headerNames: ['x-token'] }
-  expect(await openHeaders(services, endpoint)).toEqual({ 'x-token': HEADER })
+  const [header, provider] = [await services.db.secret.findFirst(), await services.db.provider.findFirst()]
+  const version = { id: header.versionId, artifactId: header.artifactId }
+  expect(await openVersionSecrets(services, version)).toMatchObject([{ name: 'x-token', value: HEADER }])
   expect(await openSecrets(services, { ...provider, headerNames: [] })).toMatchObject({ apiKey: PROVIDER_KEY })
 })
 

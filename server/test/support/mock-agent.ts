@@ -9,7 +9,7 @@ export const echo = ({ input }) => ({ output: input })
  * A real server on loopback. `answer` returns a JSON reply, or writes its own through `response`. A concurrent test
  * passes its own `onTestFinished`.
  */
-export async function mockAgent(answer: (body, exchange) => unknown = echo, atEnd = onTestFinished) {
+export async function mockAgent(answer: (body, exchange) => unknown = echo, atEnd = onTestFinished, port = 0) {
   const agent = { url: '', requests: [], inFlight: 0, peak: 0, answer }
   const server = http.createServer(async (request, response) => {
     const raw = await text(request).catch(() => null)
@@ -25,7 +25,7 @@ export async function mockAgent(answer: (body, exchange) => unknown = echo, atEn
     uncount()
     response.setHeader('content-type', 'application/json').end(JSON.stringify(reply))
   })
-  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 1024 }), 'listening')
+  await once(server.listen({ port, host: '127.0.0.1', backlog: 1024 }), 'listening')
   agent.url = `http://127.0.0.1:${server.address().port}/`
   atEnd(() => void server.close().closeAllConnections())
   return agent

@@ -17,17 +17,16 @@ function nothingToBackUp({ databaseUrl, dataDir }: Config) {
   return new ForgeError('NOT_FOUND', `Forge has no data in ${place}, so there is nothing to back up. Check ${setting}.`)
 }
 
-async function countSecrets(client: pg.ClientBase, tables: Table[]) {
-  const counts: Manifest['secrets'] = {}
-  for (const { name } of tables.filter(({ columns }) =>
-    ['ciphertext', 'keyVersion'].every((c) => columns.includes(c)),
-  )) {
-    const { rows } = await client.query<{ version: string; count: number }>(
-      `SELECT "keyVersion" AS version, count(*)::int FROM ${quoted([name])} GROUP BY 1`,
-    )
-    for (const { version, count } of rows) counts[version] = (counts[version] ?? 0) + count
-  }
-  return counts
+/** The copies that versions and jobs have of one value count once. */
+async function countSecrets(client: pg.ClientBase, tables: Table[]): Promise<Manifest['secrets']> {
+  const sealed = tables
+    .filter(({ columns }) => ['ciphertext', 'keyVersion'].every((column) => columns.includes(column)))
+    .map(({ name }) => `SELECT "keyVersion", ciphertext FROM ${quoted([name])}`)
+  if (sealed.length === 0) return {}
+  const { rows } = await client.query<{ version: string; count: number }>(
+    `SELECT "keyVersion" AS version, count(DISTINCT ciphertext)::int FROM (${sealed.join(' UNION ALL ')}) sealed GROUP BY 1`,
+  )
+  return Object.fromEntries(rows.map(({ version, count }) => [version, count]))
 }
 
 async function beginSnapshot(config: Config, client: pg.ClientBase): Promise<Manifest> {

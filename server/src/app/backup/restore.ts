@@ -5,12 +5,14 @@ import { cancelActiveJobs } from '../../evaluations/job-state.ts'
 import { jobId } from '../../evaluations/jobs.ts'
 import { createCipher } from '../../platform/cipher.ts'
 import { requireKeys, type Config } from '../../platform/config.ts'
-import { createPrisma, type Db } from '../../platform/database.ts'
+import type { Services } from '../../platform/context.ts'
+import { createPrisma } from '../../platform/database.ts'
 import { badInput } from '../../platform/errors.ts'
 import { applyMigrations, checkServer, knownMigrations } from '../../platform/migrate.ts'
 import { count, plural } from '../../platform/text.ts'
 import { folderKeys } from '../embedded/data-folder.ts'
 import { reseal } from '../key-rotation.ts'
+import { sealStoredKeys } from '../upgrade/seal-keys.ts'
 import { openArchive, type Archive } from './archive.ts'
 import { explained, keysIn, withConnection, type Connection } from './connection.ts'
 import { claimEmptyInstall } from './empty-install.ts'
@@ -58,7 +60,13 @@ async function loadTables(client: pg.ClientBase, { source, manifest, rowsOf, ski
   return backedUp.filter((name) => !names.includes(name))
 }
 
-async function load(config: Config, archive: Archive, { client, keys }: Connection, db: Db, backupKeys: string[]) {
+async function load(
+  config: Config,
+  archive: Archive,
+  { client, keys }: Connection,
+  { prisma, db }: Pick<Services, 'prisma' | 'db'>,
+  backupKeys: string[],
+) {
   const { migrations, createdAt, tables } = archive.manifest
   const known = knownMigrations()
   const postgres = await checkServer(client)
@@ -74,7 +82,9 @@ async function load(config: Config, archive: Archive, { client, keys }: Connecti
     known.filter((name) => !migrations.includes(name)),
   )
   await client.query(`ANALYZE ${quoted(namesOf(await listTables(client)))}`)
-  const { unreadable } = await reseal({ db, cipher: createCipher(keys[0] as string, backupKeys) })
+  const cipher = createCipher(keys[0] as string, backupKeys)
+  const { unreadable } = await reseal({ db, cipher })
+  await sealStoredKeys({ prisma, db, cipher })
   const cancelledJobs = (await cancelActiveJobs(db, STOP_REASON)).map(jobId)
   const rows = rowsIn({ tables: tables.filter(({ name }) => !skippedTables.includes(name)) })
   return { rows, createdAt, postgres, withoutKey: unreadable, cancelledJobs, skippedTables }
@@ -96,9 +106,10 @@ export async function restore(config: Config, file: string, { keyFile, allowMiss
           'FORGE_PREVIOUS_ENCRYPTION_KEYS. If the key is lost, pass --allow-missing-key and enter the secrets again.',
       )
     }
-    return await withConnection(config, signal, (connection) =>
-      createPrisma(connection.pool).$transaction((db) => load(config, archive, connection, db, keys), TRANSACTION),
-    )
+    return await withConnection(config, signal, (connection) => {
+      const prisma = createPrisma(connection.pool)
+      return prisma.$transaction((db) => load(config, archive, connection, { prisma, db }, keys), TRANSACTION)
+    })
   } catch (error) {
     throw explained('restore', error, signal)
   } finally {

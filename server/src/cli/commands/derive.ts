@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import type { Client } from '../client.ts'
 import { withServer } from '../connect.ts'
-import { followJob, type Output } from '../follow.ts'
+import { followJob, noteReplacedSecrets, type Output } from '../follow.ts'
 import { prepareGate } from '../gate-flags.ts'
 import { loadGrading } from '../load-file.ts'
-import { RESCORE, RETRY_ERRORS } from '../operations.ts'
+import { RESCORE, RETRY_ERRORS, type Started } from '../operations.ts'
 import { patiently } from '../patience.ts'
 import { requireWritable } from '../report-files.ts'
 import { note } from '../terminal.ts'
@@ -14,9 +14,8 @@ function derive(mutation: string, variablesFor: (client: Client) => object | Pro
   return withServer(async ({ client, interrupted, takeSignals }) => {
     const variables = { ...(await patiently(client, interrupted, async () => variablesFor(client))), key: randomUUID() }
     takeSignals()
-    const { job } = await patiently(client, interrupted, () =>
-      client.query<{ job: { id: string } }>(mutation, variables),
-    )
+    const { job } = await patiently(client, interrupted, () => client.query<{ job: Started }>(mutation, variables))
+    noteReplacedSecrets(job)
     return followJob(client, job.id, interrupted, options)
   })
 }

@@ -44,7 +44,7 @@ const noteRetries =
 /** Gives a run that is not graded yet, with its answer unless the call failed. */
 function askerFor(session: Session, dataset: Version, prompt: Version | null) {
   const { job, credentials } = session
-  const { agent } = pinsOf(job)
+  const { agent } = credentials.settingsOf(job)
   const protocol = protocolFor(agent)
   const template = prompt && compilePrompt(templateOf(prompt))
   const lookups = lookupsFor(datasetContent(dataset), { withExpected: false })
@@ -125,7 +125,8 @@ function remoteScoring(session: Session, task: Task, run: FinishedRun): RemoteSc
       const body = stringifyJson(keptJson(credentials.redact, payload))
       const url = new URL(endpoint.url)
       const sending = wire('SCORER').to(endpoint)({ url, headers: {}, body })
-      return credentials.redact(replyText(await noted(`The scorer at ${url.origin}${url.pathname}`, sending)))
+      const scorer = credentials.redact(`The scorer at ${url.origin}${url.pathname}`)
+      return credentials.redact(replyText(await noted(scorer, sending)))
     },
     models(providerId) {
       const client = wire('JUDGE', providerId).model(providerId)
@@ -157,7 +158,7 @@ export function performerFor(
 ) {
   const { job, credentials } = session
   const ask = askerFor(session, dataset, prompt)
-  const grader = graderFor(pinsOf(job).profile)
+  const grader = graderFor(credentials.settingsOf(job).profile)
   const lookups = lookupsFor(datasetContent(dataset), { withExpected: true })
   const storedRun = job.sourceId ? sourceRuns(pool, job.sourceId) : null
   const olderAgent = source && olderAgentOf(pinsOf(source))

@@ -1,0 +1,31 @@
+// A job's export from before 0.7.0 may hold a key in the clear, or masked with four digits of its hash.
+import type { Db } from '../platform/database.ts'
+import { sha256 } from '../platform/fingerprint.ts'
+import { hasValue, splitSecrets } from '../platform/inline-secrets.ts'
+import type { BaselineHeader } from './sides.ts'
+
+const OLD_MASK = /(?<=[?&](?:key|code)=)\[secret:([\da-f]{4})\]/gi
+
+/** Such a mask also hid a word, as in `?code=en`, that is now an ordinary setting. The project's versions have it. */
+async function withWords<Settings>(db: Db, projectId: string, settings: Settings) {
+  const text = JSON.stringify(settings)
+  if (text.search(OLD_MASK) < 0) return settings
+  const words = await db.$queryRaw<{ word: string }[]>`
+    SELECT DISTINCT (regexp_matches(v.content::text, '[?&](?:key|code)=([^&#"\\\\]+)', 'gi'))[1] AS word
+    FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId"
+    WHERE a."projectId" = ${projectId}::uuid AND v.kind IN ('AGENT', 'PROFILE')`
+  const digitsOf = (word: string) => sha256(new URLSearchParams(`v=${word}`).get('v') ?? word).slice(0, 4)
+  const byDigits = new Map(words.map(({ word }) => [digitsOf(word), word]))
+  return JSON.parse(text.replace(OLD_MASK, (mask, digits: string) => byDigits.get(digits) ?? mask)) as Settings
+}
+
+/** The header as today's export of the same job would have it, and the keys that it held. */
+export async function maskBaseline(db: Db, projectId: string, header: BaselineHeader) {
+  const { pins } = header
+  const written = await withWords(db, projectId, { agent: pins.agent.settings, profile: pins.profile })
+  const [agent, profile] = [splitSecrets(written.agent), splitSecrets(written.profile)]
+  return {
+    header: { ...header, pins: { ...pins, agent: { ...pins.agent, settings: agent.masked }, profile: profile.masked } },
+    keys: [...agent.secrets, ...profile.secrets].filter(hasValue),
+  }
+}

@@ -1,0 +1,63 @@
+// Removes keys from text that was stored before they were known as secrets.
+import type { Db } from '../platform/database.ts'
+import { redactable, type OpenSecret } from '../platform/inline-secrets.ts'
+import { parseJson, stringifyJson } from '../platform/json.ts'
+import { createRedactor, type Redact } from '../platform/redact.ts'
+import { keptJson } from './executor/finished-run.ts'
+
+const PAGE = 200
+
+/** `json` is JSON that is stored as text. */
+type Columns = Record<string, 'text' | 'json' | 'jsonb'>
+
+const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', results: 'jsonb' } as const
+
+/** Where the far side's words are kept, by table: the column that names a row's owner, and those to scrub. */
+const ECHOES = {
+  EvaluationJob: ['id', { stopReason: 'text' }],
+  Run: ['jobId', { ...ANSWER, reasoning: 'text', finishReason: 'text' }],
+  Span: ['jobId', { name: 'text', error: 'text', attributes: 'jsonb', documents: 'jsonb' }],
+  ImportedRun: ['baselineId', ANSWER],
+  HealthCheck: ['agentId', { probe: 'text', detail: 'text' }],
+} satisfies Record<string, [owner: string, Columns]>
+
+function scrubbed(redact: Redact, text: string | null, type: Columns[string]) {
+  if (text === null || type === 'text') return text && redact(text)
+  const before = parseJson(text)
+  const after = stringifyJson(keptJson(redact, before))
+  return after === stringifyJson(before) ? text : after
+}
+
+/** Call it inside a transaction. */
+export async function scrubEchoes(db: Db, table: keyof typeof ECHOES, ownerId: string, keys: OpenSecret[]) {
+  if (keys.length === 0) return
+  const redact = createRedactor(redactable(keys))
+  const [owner, types] = ECHOES[table]
+  const columns = Object.entries(types)
+  const selected = columns.map(([name]) => `"${name}"::text`)
+  const assigned = columns.map(
+    ([name, type], at) => `"${name}" = (clean.cells ->> ${at})::${type === 'jsonb' ? type : 'text'}`,
+  )
+  await db.$executeRawUnsafe(
+    `DECLARE echoes NO SCROLL CURSOR FOR
+     SELECT ctid::text AS at, json_build_array(${selected}) AS cells FROM "${table}" WHERE "${owner}" = $1::uuid FOR UPDATE`,
+    ownerId,
+  )
+  for (;;) {
+    const rows = await db.$queryRawUnsafe<{ at: string; cells: (string | null)[] }[]>(`FETCH ${PAGE} FROM echoes`)
+    const changed = rows.flatMap(({ at, cells }) => {
+      const clean = columns.map(([, type], index) => scrubbed(redact, cells[index] ?? null, type))
+      return clean.some((cell, index) => cell !== cells[index]) ? { at, cells: clean } : []
+    })
+    if (changed.length > 0) {
+      await db.$executeRawUnsafe(
+        `UPDATE "${table}" t SET ${assigned} FROM json_to_recordset($1::json) AS clean(at tid, cells json)
+         WHERE t.ctid = clean.at AND t.ctid = ANY ($2::text[]::tid[])`,
+        JSON.stringify(changed),
+        changed.map(({ at }) => at),
+      )
+    }
+    if (rows.length < PAGE) break
+  }
+  await db.$executeRawUnsafe('CLOSE echoes')
+}

@@ -1,0 +1,160 @@
+// Keys inside a URL, a body or parameters. Each is known by its name or marked `{{secret:VALUE}}`, and is stored apart
+// from its settings, which hold `[secret]` in its place.
+import { badInput } from './errors.ts'
+import { isJsonObject, stringifyJson, tryParseJson, type Json } from './json.ts'
+import { MARK } from './redact.ts'
+import { parseTemplate, placeholdersOf } from './template.ts'
+
+/** Where a secret is sent. */
+export interface Slot {
+  /** The label of the metric in whose settings a key stands. Empty for any other secret. */
+  metric: string
+  /** Or the id of a provider. */
+  origin: string
+  /** `header`, `url`, `healthUrl`, `body` or `parameters`. */
+  place: string
+  name: string
+}
+
+export type OpenSecret = Slot & { value: string }
+
+export interface GivenSecret extends Slot {
+  /** Null asks for the one that is stored. */
+  value: string | null
+  /** A mask inside a sentence, which is only text if nothing is stored for it. */
+  mayBeText?: boolean
+}
+
+export const slotKey = ({ metric, origin, place, name }: Slot) => JSON.stringify([metric, origin, place, name])
+
+const KEY_NAME =
+  /(^token|^bearer|authorization|(api|access|private|secret|subscription)[_-]?key|secret|passw(or)?d|(access|auth|api|bearer|refresh|session)[_-]?token)$/i
+const KEY_NAME_IN_QUERY = /^(sig|auth|jwt|.*(signature|credential|security-token))$/i
+/** These name a key as often as an ordinary setting, as in `?code=en`. The value decides. */
+const VAGUE_NAME = /^(key|code)$/i
+const WORD = /^([a-z_-]{1,15}|.{1,7})$/i
+const NO_VALUE = /^(true|false|null|)$/i
+
+const MARKED = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
+/** Before 0.7.0 a mask ended in four digits. A client that rebuilds a URL may escape its brackets. */
+const MASKED = String.raw`\[secret(?::[\da-f]{4})?\]|%5Bsecret%5D`
+const SECRET = new RegExp(`${MARKED}|${MASKED}`, 'gs')
+const URL_PIECE = new RegExp(`(?:${MARKED}|[^?&#])+`, 'gs')
+const UNFINISHED_MARK = /(?<!\\)\{\{ *secret *:/
+
+type Replace = (secret: GivenSecret, written: string) => string
+
+/** Replaces the secrets in one value of the settings. */
+type InValue = (name: string, text: string, isKey: boolean) => string
+
+function isKeyInQuery(name: string, value: string) {
+  return KEY_NAME.test(name) || KEY_NAME_IN_QUERY.test(name) || (VAGUE_NAME.test(name) && !WORD.test(value))
+}
+
+const inUrl = (url: string, inValue: InValue) =>
+  url.replace(URL_PIECE, (piece, _marked, offset: number) => {
+    if (offset === 0) return inValue('path', piece, false)
+    const [head = '', name = ''] = /^([^={]*)=/.exec(piece) ?? []
+    const value = piece.slice(head.length)
+    return head + inValue(name || 'query', value, isKeyInQuery(name, value))
+  })
+
+function inJson(value: Json, path: string[], inValue: InValue): Json {
+  if (typeof value === 'string') {
+    const isKey = KEY_NAME.test(path.at(-1) ?? '') && placeholdersOf(parseTemplate(value)).length === 0
+    return inValue(path.map((step) => (/^[\w-]+$/.test(step) ? step : JSON.stringify(step))).join('.'), value, isKey)
+  }
+  if (Array.isArray(value)) return value.map((entry, index) => inJson(entry, [...path, String(index)], inValue))
+  if (!isJsonObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, inJson(entry, [...path, key], inValue)]))
+}
+
+/** Takes an object, or its JSON text. */
+function inDocument(setting: unknown, inValue: InValue) {
+  if (typeof setting !== 'string') return inJson(setting as Json, [], inValue)
+  const before = tryParseJson(setting)
+  if (before === undefined) return setting
+  const after = stringifyJson(inJson(before, [], inValue))
+  return after === stringifyJson(before) ? setting : after
+}
+
+function valuesAt(where: Omit<Slot, 'name'>, replace: Replace): InValue {
+  const seen = new Map<string, number>()
+  const isProse = where.place === 'body' || where.place === 'parameters'
+  return (name, text, isKey) => {
+    function found(value: string | null, written: string) {
+      const nth = (seen.get(name) ?? 0) + 1
+      seen.set(name, nth)
+      const mayBeText = isProse && !isKey && written !== text
+      return replace({ ...where, name: nth > 1 ? `${name} ${nth}` : name, value, mayBeText }, written)
+    }
+    if (text.search(SECRET) >= 0)
+      return text.replace(SECRET, (written, value?: string) => found(value ?? null, written))
+    return isKey && !NO_VALUE.test(text) ? found(text, text) : text
+  }
+}
+
+const originOf = (url: unknown) => (typeof url === 'string' && URL.canParse(url) ? new URL(url).origin : '')
+
+function replaceSecrets<Settings extends object>(settings: Settings, replace: Replace, metric = ''): Settings {
+  const { url, provider } = settings as { url?: unknown; provider?: string }
+  function replaced(place: string, value: unknown) {
+    if (place === 'metrics' && Array.isArray(value))
+      return value.map((entry) => (isJsonObject(entry) ? replaceSecrets(entry, replace, String(entry.label)) : entry))
+    if ((place === 'url' || place === 'healthUrl') && typeof value === 'string')
+      return inUrl(value, valuesAt({ metric, origin: originOf(value), place }, replace))
+    if (place !== 'body' && place !== 'parameters') return value
+    return inDocument(value, valuesAt({ metric, origin: provider ?? originOf(url), place }, replace))
+  }
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, replaced(key, value)])) as Settings
+}
+
+/** Takes the settings of an agent, a provider, a metric or a profile. */
+export function splitSecrets<Settings extends object>(settings: Settings) {
+  const secrets: GivenSecret[] = []
+  const masked = replaceSecrets(settings, (secret, written) => {
+    secrets.push(secret)
+    return secret.value === null && secret.mayBeText ? written : MARK
+  })
+  return { masked, secrets }
+}
+
+export const maskSecrets = <Settings extends object>(settings: Settings) => splitSecrets(settings).masked
+
+/** As `splitSecrets`, for what a user has just written. A mistyped mark would leave its key in the clear. */
+export function readSecrets<Settings extends object>(settings: Settings) {
+  const split = splitSecrets(settings)
+  const holders = [split.masked, ...((split.masked as { metrics?: object[] }).metrics ?? [])]
+  for (const [place, value] of holders.flatMap((holder) => Object.entries(holder))) {
+    if (/^(url|healthUrl|body|parameters)$/.test(place) && UNFINISHED_MARK.test(JSON.stringify(value) ?? ''))
+      throw badInput(`${place} has a mark that is not whole. Write a secret as {{secret:VALUE}}, in a value.`, place)
+  }
+  return split
+}
+
+/** The settings as they are sent. */
+export function fillSecrets<Settings extends object>(masked: Settings, secrets: OpenSecret[]) {
+  if (secrets.every(({ place }) => place === 'header')) return masked
+  const values = new Map(secrets.map((secret) => [slotKey(secret), secret.value]))
+  return replaceSecrets(masked, (secret, written) => values.get(slotKey(secret)) ?? written)
+}
+
+export const hasValue = (secret: GivenSecret): secret is OpenSecret => secret.value !== null
+
+export const describeSlot = ({ metric, place, name }: Slot) =>
+  place === 'header' ? `the header ${name}` : `the key at ${name} in ${place}${metric && ` of ${metric}`}`
+
+export function missingValue(slot: Slot) {
+  const subject = describeSlot(slot).replace('t', 'T')
+  const field = slot.place === 'header' ? 'headers' : slot.metric ? 'metrics' : slot.place
+  return badInput(`${subject} needs a value: none is stored for ${slot.origin}.`, field)
+}
+
+/** For `createRedactor`. A short word or number counts as no credential, since an answer may hold it of itself. */
+export const redactable = (secrets: OpenSecret[]) =>
+  secrets.flatMap(({ place, name, value }): [name: string, value: string][] => {
+    if (place === 'header') return [[name, value]]
+    const isInUrl = place === 'url' || place === 'healthUrl'
+    const inQuery = isInUrl ? [new URLSearchParams(`v=${value}`).get('v') ?? value, encodeURI(value)] : []
+    return [value, ...inQuery].map((spelling) => [/^([a-z]+|\d+)$/i.test(value) ? 'setting' : 'key', spelling])
+  })
