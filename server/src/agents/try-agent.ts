@@ -8,6 +8,7 @@ import { newUuid } from '../platform/ids.ts'
 import { fillSecrets, maskSecrets, readSecrets } from '../platform/inline-secrets.ts'
 import { stringifyJson } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
+import { createRedactor } from '../platform/redact.ts'
 import { explainFault, withSingleCalls } from '../platform/send.ts'
 import { clip } from '../platform/text.ts'
 import { text, validate } from '../platform/validation.ts'
@@ -66,7 +67,9 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const protocol = protocolFor(settings)
   const { clientOn, ...access } = await accessFor(ctx, organizationId, secrets, provider)
 
-  const { redact } = access
+  // Nothing is graded here, so even a key that is a short word is hidden.
+  const hideKeys = createRedactor(secrets.filter(({ place }) => place !== 'header').map(({ value }) => ['key', value]))
+  const redact = (said: string) => hideKeys(access.redact(said))
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
   const limits = { timeoutMs: TIMEOUT_MS, signal: ctx.signal }
   // There is no item here, so a column is shown as its own placeholder.

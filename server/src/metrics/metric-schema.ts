@@ -124,7 +124,7 @@ export const metricSchema = z.discriminatedUnion('type', [
   metric('HALLUCINATION_DETECTION', 'A judge model finds every claim supported by the context.', judge),
   metric('CITATION_VERIFICATION', 'A judge model finds every citation real and rightly used.', judge),
   metric('CUSTOM', 'Your HTTP scorer says so.', {
-    url: httpUrl,
+    url: httpUrl.describe('A key in it is encrypted if it has a name such as api_key, or is written {{secret:VALUE}}.'),
     headers: headersSchema.optional(),
     version: text(200)
       .trim()

@@ -86,7 +86,7 @@ test('a running job keeps its value when another request brings a new one, and t
 })
 
 test('a value belongs to its version, and replaceSecretHeaders gives one to all', async () => {
-  const [team, agent] = [await forge.tenant(), await mockAgent()]
+  const [team, agent] = [await forge.tenant(), await mockAgent((body) => echo(body ?? {}))]
   const job = await team.evaluate({ url: agent.url, agent: { headers: tenant('live') }, model: 'tried' })
   const save = (label, value) =>
     team.run(

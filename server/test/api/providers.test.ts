@@ -4,7 +4,7 @@ import { createCipher } from '../../src/platform/cipher.ts'
 import { inTransaction } from '../../src/platform/database.ts'
 import { pinOf } from '../../src/providers/pin.ts'
 import { probeProvider } from '../../src/providers/probe.ts'
-import { ensureProvider, requireProvider, requireUsable } from '../../src/providers/providers.ts'
+import { ensureProviders, requireProvider, requireUsable } from '../../src/providers/providers.ts'
 import { openSecrets, resealProviderSecrets } from '../../src/providers/secrets.ts'
 import { useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -232,7 +232,10 @@ test('a member may repeat a provider, and only an admin makes or changes one', a
     prices: { output: 2, input: 1 },
   }
   const ensure = (role, change = {}) =>
-    inTransaction(contextOf(tenant, role), (ctx) => ensureProvider(ctx, project, { ...input, ...change }))
+    inTransaction(contextOf(tenant, role), async (ctx) => {
+      const [{ pin }] = await ensureProviders(ctx, project, [{ ...input, ...change }])
+      return ctx.db.provider.findUnique({ where: { id: pin.id } })
+    })
   await expect(ensure('MEMBER')).rejects.toThrow('does not exist yet')
   const [made, twin] = await Promise.all([ensure('ADMIN'), ensure('ADMIN')])
   expect(twin).toEqual(made)

@@ -149,9 +149,7 @@ test('a database of 0.4.0 has its keys sealed at the start, even after a start t
   expect(keysSent()).toEqual(keysOf(2))
   expect(await compare(team, first, second, FINDINGS)).toEqual(UNCHANGED)
   expect(await comparisonOf(team, second, FINDINGS)).toEqual(UNCHANGED)
-  // Only the grading rules are newer.
-  const sinceThen = { verdict: 'NO_CHANGE_DETECTED', changedPins: [{ fields: [{ path: 'gradingRules' }] }] }
-  expect(await comparisonOf(team, again, 'verdict changedPins { fields { path } }')).toEqual(sinceThen)
+  expect(await comparisonOf(team, again, FINDINGS)).toEqual(UNCHANGED)
   expect(await tablesHolding(url, KEY_OR_HASH)).toEqual([])
 })
 

@@ -21,7 +21,12 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await admin.press('New agent')
   await admin.choose('Protocol', 'OPENAI_CHAT')
   await admin.choose('Credentials', 'basic')
-  await admin.fill({ Name: 'Chat', URL: `${agent.url}v1`, 'User name': 'ada', Password: 'the-secret' })
+  await admin.fill({
+    Name: 'Chat',
+    URL: `${agent.url}v1?who={{secret:marked-1}}`,
+    'User name': 'ada',
+    Password: 'the-secret',
+  })
   await admin.press('Try it')
   await admin.sees('needs a model')
   await admin.fill({ Model: 'small' })
@@ -36,7 +41,7 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await admin.press('Check now')
   await admin.sees('100% of the checks')
   expect(agent.requests.at(-1)).toMatchObject({
-    url: '/v1/models',
+    url: '/v1/models?who=marked-1',
     headers: { authorization: `Basic ${btoa('ada:the-secret')}` },
   })
 
@@ -56,4 +61,21 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await admin.choose('Protocol', 'A2A')
   await admin.press('Save version')
   await page.getByRole('region', { name: 'Version 2' }).getByText('authorization:').waitFor()
+
+  // So does the key in its URL, and a new one makes no version.
+  await admin.press('New version')
+  expect(await page.getByLabel('URL', { exact: true }).inputValue()).toBe(`${agent.url}v1?who=[secret]`)
+  await admin.press('Try it')
+  await admin.sees('Sent to')
+  expect(agent.requests.at(-1).url).toBe('/v1?who=marked-1')
+  expect(await page.content()).not.toContain('marked-1')
+  await admin.inspect('agent-secret')
+  await admin.fill({ URL: `${agent.url}v1?who={{secret:marked-2}}` })
+  await admin.press('Save version')
+  await admin.sees('no version was added. The secret is replaced: the key at who in url.')
+
+  await admin.tab('Settings')
+  await admin.press('Delete')
+  await admin.sees('Its running jobs stop')
+  await admin.inspect('agent-delete')
 })

@@ -43,6 +43,25 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await admin.inspect('provider')
   expect(await page.content()).not.toContain(KEY)
 
+  // Another port is another origin, which the stored key does not follow.
+  const moved = await mockProvider({ key: KEY })
+  await admin.press('Edit')
+  await admin.fill({ 'Base URL': moved.url })
+  await admin.sees('Enter it again, or another, for the new address.')
+  await admin.press('Save')
+  const lacksKey = () => page.getByLabel('API key').evaluate((field) => field.validity.valueMissing)
+  expect(await lacksKey()).toBe(true)
+  await admin.inspect('provider-moved')
+  await page.getByLabel('The new address needs no key').check()
+  expect(await lacksKey()).toBe(false)
+  await admin.fill({ 'API key': KEY })
+  await admin.press('Save')
+  await admin.press('Approve and go on')
+  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  await admin.sees(moved.url)
+  await admin.press('Test connection')
+  await admin.sees(/^Connected$/)
+
   await admin.press('Switch off')
   await admin.sees('No job can start with it')
   const id = /provider:[\w-]+/.exec(page.url())[0]

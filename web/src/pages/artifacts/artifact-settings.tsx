@@ -7,7 +7,7 @@ import { Confirm, Dialog } from '../../ui/dialog.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
-import { kindOf, KINDS } from '../../ui/kinds.ts'
+import { kindOf, KINDS, type Kind } from '../../ui/kinds.ts'
 import { Panel } from '../../ui/page.tsx'
 import { Code, Facts, Id, Time } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
@@ -50,6 +50,11 @@ const DELETE = graphql('mutation DeleteArtifact($id: ID!) { deleteArtifact(id: $
 
 type Artifact = FragmentOf<typeof ARTIFACT_SETTINGS>
 
+const STOPS: Partial<Record<Kind, string>> = {
+  agents: 'Its running jobs stop, and none of its jobs can be resumed. ',
+  profiles: 'Running jobs that call its judges or scorers stop, and cannot be resumed. ',
+}
+
 function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
   const { params, canAdminister } = useProject()
   const navigate = useNavigate()
@@ -62,7 +67,7 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
   return (
     <Panel
       title="Retire"
-      about={`An archived ${KINDS[kind].noun} can be restored. Deleting frees its name. Its jobs stay whole either way.`}
+      about={`An archived ${KINDS[kind].noun} can be restored. Deleting frees its name. Its jobs keep their runs either way.`}
     >
       <div className="flex gap-2">
         <Dialog
@@ -86,7 +91,7 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
         {canAdminister && (
           <Confirm
             title={`Delete ${name}?`}
-            about="This cannot be undone."
+            about={`${STOPS[kind] ?? ''}This cannot be undone.`}
             verb="Delete"
             action={remove}
             trigger={

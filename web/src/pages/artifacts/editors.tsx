@@ -24,7 +24,7 @@ const CREATE_PROFILE = graphql(
 )
 
 const ADD_AGENT = graphql(
-  'mutation AddAgentVersion($id: ID!, $input: AgentVersionInput!) { made: createAgentVersion(agentId: $id, input: $input) { id number } }',
+  'mutation AddAgentVersion($id: ID!, $input: AgentVersionInput!) { made: createAgentVersion(agentId: $id, input: $input) { id number replacedSecrets } }',
 )
 const ADD_PROMPT = graphql(
   'mutation AddPromptVersion($id: ID!, $input: PromptVersionInput!) { made: createPromptVersion(promptId: $id, input: $input) { id number } }',
@@ -33,13 +33,13 @@ const ADD_DATASET = graphql(
   'mutation AddDatasetVersion($id: ID!, $input: DatasetVersionInput!) { made: createDatasetVersion(datasetId: $id, input: $input) { id number } }',
 )
 const ADD_PROFILE = graphql(
-  'mutation AddProfileVersion($id: ID!, $input: ProfileVersionInput!) { made: createProfileVersion(profileId: $id, input: $input) { id number } }',
+  'mutation AddProfileVersion($id: ID!, $input: ProfileVersionInput!) { made: createProfileVersion(profileId: $id, input: $input) { id number replacedSecrets } }',
 )
 
 interface Editor {
   fields(from?: Version): ReactNode
   create(artifact: { project: string; name: string }, values: Values): Promise<{ made: { id: string } }>
-  addVersion(id: string, values: Values): Promise<{ made: { id: string; number: number } }>
+  addVersion(id: string, values: Values): Promise<{ made: { id: string; number: number; replacedSecrets?: string[] } }>
 }
 
 const readPrompt = (values: Values) => ({
@@ -49,6 +49,7 @@ const readPrompt = (values: Values) => ({
 const readProfile = (values: Values) => ({
   metrics: readMetricFields(values),
   passThreshold: values.number('passThreshold'),
+  secretsFrom: values.text('secretsFrom'),
   notes: values.text('notes'),
 })
 
@@ -94,6 +95,7 @@ export const EDITORS: Record<Kind, Editor> = {
       const from = version?.__typename === 'ProfileVersion' ? version : undefined
       return (
         <>
+          <input type="hidden" name="secretsFrom" value={from?.id ?? ''} />
           <MetricFields from={from?.metrics} />
           <TextField
             name="passThreshold"

@@ -67,10 +67,13 @@ export function NewVersion({ from, newest }: { from: Version; newest: number }) 
             const { made } = await EDITORS[kind].addVersion(from.artifact.id, values)
             close()
             change({ tab: undefined, version: made.id, against: undefined })
+            const replaced = made.replacedSecrets?.length
+              ? ` The secret is replaced: ${made.replacedSecrets.join(', ')}.`
+              : ''
             toast(
               made.number > newest
                 ? `Saved as v${made.number}.`
-                : `That is the same as v${made.number}, so no version was added.`,
+                : `That is the same as v${made.number}, so no version was added.${replaced}`,
             )
           }}
         >

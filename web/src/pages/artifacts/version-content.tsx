@@ -29,7 +29,7 @@ function ReplaceSecret({ name, ...secret }: { id: string; url: string; name: str
   return (
     <Dialog
       title={`Replace ${name}`}
-      about="Every version that sends this header to the same origin gets the new value."
+      about="Every version and running job that sends this header to the same origin gets the new value."
       trigger={
         <Button look="quiet" small icon={KeyRound}>
           Replace
@@ -80,11 +80,9 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
         [
           'Headers',
           version.headers.length > 0 &&
-            version.headers.map(({ name, hint, updatedAt }) => (
+            version.headers.map(({ name, updatedAt }) => (
               <div key={name} className="flex items-center gap-2">
-                <Code>
-                  {name}: {hint}
-                </Code>{' '}
+                <Code>{name}: [secret]</Code>{' '}
                 <ReplaceSecret id={version.artifact.id} url={version.url ?? ''} name={name} updatedAt={updatedAt} />
               </div>
             )),

@@ -4,6 +4,7 @@ import { HeaderFields, readHeaders } from '../../ui/forms/header-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { useProject } from '../../ui/workspace.ts'
 import { Connection } from './connection.tsx'
+import { KeyField, SECRET } from './key-field.tsx'
 import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
 
 function readPrices(values: Values) {
@@ -35,7 +36,6 @@ export function readProvider(values: Values) {
   }
 }
 
-const SECRET = { type: 'password', autoComplete: 'new-password', mono: true }
 const PRICE = { type: 'number', min: 0, step: 'any' }
 
 const AwsFields = ({ saved }: { saved: Saved | undefined }) => (
@@ -71,9 +71,8 @@ export function ProviderFields({ saved }: { saved?: Saved }) {
   const project = useProject()
   const [type, setType] = useState(saved?.type ?? 'OPENAI')
   const [model, setModel] = useState(saved?.model ?? '')
-  const { url, keyless } = TYPES[type]
+  const { url } = TYPES[type]
   const ownUrl = type === 'OLLAMA' ? 'http://localhost:11434' : `The address of ${TYPES[type].title}`
-  const noKey = keyless ? 'Optional' : ''
   return (
     <>
       <Columns>
@@ -96,13 +95,7 @@ export function ProviderFields({ saved }: { saved?: Saved }) {
         placeholder={url ?? ownUrl}
         defaultValue={saved?.hasDefaultUrl ? undefined : saved?.url}
       />
-      <TextField
-        name="apiKey"
-        label="API key"
-        {...SECRET}
-        placeholder={saved?.keyHint ? `Keep the stored key ${saved.keyHint}` : noKey}
-        hint="Stored encrypted, and sent only to the origin of this URL."
-      />
+      <KeyField type={type} saved={saved} />
       {type === 'AWS_BEDROCK' && <AwsFields saved={saved} />}
       {type === 'GOOGLE_VERTEX' && <GoogleFields saved={saved} />}
       <TextField

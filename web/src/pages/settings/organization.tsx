@@ -131,7 +131,7 @@ function General(organization: Found) {
         <Panel title="Delete" about="Every project in it is deleted too.">
           <Confirm
             title={`Delete ${name}?`}
-            about="This cannot be undone."
+            about="Its running jobs stop. This cannot be undone."
             verb="Delete organization"
             typeToConfirm={slug}
             action={() => mutate(DELETE, { id }, { quiet: true }).then(() => restartAt('/projects'))}

@@ -80,7 +80,7 @@ function General({ name, description, revision }: { name: string; description: s
           <Panel title="Delete" about="Its keys stop working, its jobs stop, and nobody can open it again.">
             <Confirm
               title={`Delete ${name}?`}
-              about="This cannot be undone."
+              about="Its running jobs stop. This cannot be undone."
               verb="Delete project"
               typeToConfirm={slug}
               action={() => mutate(DELETE, { id }, { quiet: true }).then(() => restartAt('/projects'))}

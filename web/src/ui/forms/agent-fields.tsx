@@ -10,6 +10,7 @@ import type { Values } from './values.ts'
 
 export const AGENT_SETTINGS = graphql(`
   fragment AgentSettings on AgentVersion {
+    id
     url
     provider {
       id
@@ -30,7 +31,6 @@ export const AGENT_SETTINGS = graphql(`
     gitCommit
     headers {
       name
-      hint
       updatedAt
     }
   }
@@ -71,6 +71,7 @@ export const readAgentFields = (values: Values): Schema<'AgentVersionInput'> => 
   label: values.text('label'),
   environment: values.text('environment') as Schema<'Environment'> | undefined,
   notes: values.text('notes'),
+  secretsFrom: values.text('secretsFrom'),
 })
 
 interface FieldsProps {
@@ -146,6 +147,7 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
   const takesBody = protocol === 'JSON' || protocol === 'LANGGRAPH'
   return (
     <>
+      <input type="hidden" name="secretsFrom" value={from?.id ?? ''} />
       {protocol === 'MODEL' ? (
         <ProviderSelect name="provider" chosen={from?.provider?.id} />
       ) : (
@@ -157,6 +159,7 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
           mono
           placeholder={PROTOCOLS[protocol].example}
           defaultValue={from?.url}
+          hint={`A key here, in the body or in the parameters is encrypted if it has a name such as api_key, or is written {{secret:VALUE}}.${from ? ' [secret] keeps the stored one.' : ''}`}
         />
       )}
       <Columns>

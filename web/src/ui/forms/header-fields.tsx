@@ -4,7 +4,7 @@ import { Button } from '../button.tsx'
 import type { Values } from './values.ts'
 
 /** `stored` are headers that have a secret already, which a blank value keeps. */
-export function HeaderFields({ name, stored = [] }: { name: string; stored?: { name: string; hint?: string }[] }) {
+export function HeaderFields({ name, stored = [] }: { name: string; stored?: { name: string }[] }) {
   const [rows, setRows] = useState(stored.map((header, key) => ({ key, isStored: true, ...header })))
   const add = () =>
     setRows([
@@ -29,7 +29,7 @@ export function HeaderFields({ name, stored = [] }: { name: string; stored?: { n
             type="password"
             autoComplete="new-password"
             required={!row.isStored}
-            placeholder={row.isStored ? `Keep the stored value ${row.hint ?? ''}` : 'Bearer … (stored encrypted)'}
+            placeholder={row.isStored ? 'Keep the stored value' : 'Bearer … (stored encrypted)'}
             className="control font-mono text-xs"
           />
           <Button

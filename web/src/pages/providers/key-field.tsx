@@ -1,0 +1,63 @@
+// A stored key belongs to one origin, so the form asks for the key again when its settings lead to another.
+import { useEffect, useRef, useState } from 'react'
+import { defaultUrl } from '../../../../server/src/providers/catalog.ts'
+import { Checkbox, TextField } from '../../ui/forms/fields.tsx'
+import { valuesOf, type Values } from '../../ui/forms/values.ts'
+import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
+
+export const SECRET = { type: 'password', autoComplete: 'new-password', mono: true }
+
+const originOf = (url: string | undefined) => (url && URL.canParse(url) ? new URL(url).origin : undefined)
+
+function stateOf(values: Values) {
+  const type = values.text('type') as ProviderType
+  const own = defaultUrl({ type, region: values.text('region'), location: values.text('location') })
+  const origin = originOf(values.text('url') ?? own)
+  return {
+    origin,
+    mayLackKey: TYPES[type].keyless || origin !== originOf(own),
+    hasOtherCredential: Boolean(values.text('accessKeyId') ?? values.text('serviceAccount')),
+  }
+}
+
+export function KeyField({ type, saved }: { type: ProviderType; saved: Saved | undefined }) {
+  const box = useRef<HTMLDivElement>(null)
+  const [form, setForm] = useState<ReturnType<typeof stateOf>>()
+  const [needsNone, setNeedsNone] = useState(false)
+  useEffect(() => {
+    const element = box.current?.closest('form')
+    const read = () => element && setForm(stateOf(valuesOf(element)))
+    read()
+    // A select's `input` comes before its `change`, and a render between the two would undo the choice.
+    const typed = ({ target }: Event) => target instanceof HTMLSelectElement || read()
+    document.addEventListener('input', typed)
+    return () => document.removeEventListener('input', typed)
+  }, [type])
+  const stored = originOf(saved?.url)
+  const hasMoved = Boolean(saved?.keyHint && form?.origin && form.origin !== stored)
+  const mayLackKey = hasMoved && form?.mayLackKey
+  const usual = saved?.keyHint ? `Keep the stored key ${saved.keyHint}` : TYPES[type].keyless ? 'Optional' : ''
+  return (
+    <div ref={box} className="flex flex-col gap-1">
+      <TextField
+        name="apiKey"
+        label="API key"
+        {...SECRET}
+        required={hasMoved && !form?.hasOtherCredential && !(mayLackKey && needsNone)}
+        placeholder={hasMoved ? `The key for ${form?.origin}` : usual}
+        hint={
+          hasMoved
+            ? `The stored key is sent only to ${stored}. Enter it again, or another, for the new address.`
+            : 'Stored encrypted, and sent only to the origin of this URL.'
+        }
+      />
+      {mayLackKey && (
+        <Checkbox
+          label="The new address needs no key"
+          defaultChecked={needsNone}
+          onChange={(event) => setNeedsNone(event.target.checked)}
+        />
+      )}
+    </div>
+  )
+}
