@@ -2,7 +2,6 @@
 import * as z from 'zod'
 import { requireProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
 import { headerNamesOf } from '../platform/header-schema.ts'
 import { newUuid } from '../platform/ids.ts'
 import { fillSecrets, maskSecrets, readSecrets } from '../platform/inline-secrets.ts'

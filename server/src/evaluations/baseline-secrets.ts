@@ -2,7 +2,12 @@
 import type { Db } from '../platform/database.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { hasValue, splitSecrets } from '../platform/inline-secrets.ts'
+import { MARK } from '../platform/redact.ts'
+import { keptSecrets } from '../providers/secrets.ts'
+import { openSecret, type SecretStore } from '../versions/secrets.ts'
 import type { BaselineHeader } from './sides.ts'
+
+const NEWEST_KEYS = 200
 
 const OLD_MASK = /(?<=[?&](?:key|code)=)\[secret:([\da-f]{4})\]/gi
 
@@ -17,6 +22,17 @@ async function withWords<Settings>(db: Db, projectId: string, settings: Settings
   const digitsOf = (word: string) => sha256(new URLSearchParams(`v=${word}`).get('v') ?? word).slice(0, 4)
   const byDigits = new Map(words.map(({ word }) => [digitsOf(word), word]))
   return JSON.parse(text.replace(OLD_MASK, (mask, digits: string) => byDigits.get(digits) ?? mask)) as Settings
+}
+
+/** Such a file's runs may quote a key that its header has masked, or does not have. */
+export async function keysOfProject(store: SecretStore, projectId: string) {
+  const { db, cipher } = store
+  const where = { artifact: { projectId }, jobId: null, place: { not: 'header' } }
+  const rows = await db.secret.findMany({ where, orderBy: { id: 'desc' }, take: NEWEST_KEYS })
+  const keys = rows.filter(cipher.canOpen).map((row) => openSecret(cipher, row))
+  for (const provider of await db.provider.findMany({ where: { projectId, url: { contains: MARK } } }))
+    keys.push(...((await keptSecrets(store, provider)).inUrl ?? []))
+  return keys
 }
 
 /** The header as today's export of the same job would have it, and the keys that it held. */

@@ -12,7 +12,7 @@ import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
 import { count } from '../platform/text.ts'
 import { readBaseline, type BaselineRun } from './baseline-file.ts'
-import { maskBaseline } from './baseline-secrets.ts'
+import { keysOfProject, maskBaseline } from './baseline-secrets.ts'
 import { scrubEchoes } from './scrub-echoes.ts'
 import { headerOf } from './sides.ts'
 
@@ -57,7 +57,8 @@ async function store(ctx: Context, key: { projectId: string; sha256: string }, f
   if (given > stored) throw badInput('It holds a run twice.')
   if (stored < dataset.itemCount * trials)
     throw badInput(`It holds ${count(stored)} of its job's ${count(dataset.itemCount * trials)} runs.`)
-  await scrubEchoes(ctx.db, 'ImportedRun', created.id, masked?.keys ?? [])
+  const keys = [...(masked?.keys ?? []), ...(await keysOfProject(ctx, key.projectId))]
+  await scrubEchoes(ctx.db, 'ImportedRun', created.id, keys)
   if (withColumns < given) return created
   const header = { ...(created.header as Prisma.JsonObject), columns: [...columns] }
   return ctx.db.importedBaseline.update({ where: { id: created.id }, data: { header } })

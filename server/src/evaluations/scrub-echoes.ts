@@ -23,6 +23,7 @@ const ECHOES = {
 
 function scrubbed(redact: Redact, text: string | null, type: Columns[string]) {
   if (text === null || type === 'text') return text && redact(text)
+  if (!text.includes('\\') && redact(text) === text) return text
   const before = parseJson(text)
   const after = stringifyJson(keptJson(redact, before))
   return after === stringifyJson(before) ? text : after
