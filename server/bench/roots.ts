@@ -79,6 +79,8 @@ export const ROOT_READS: Reads<Wide> = {
   organization: ({ organization }, first) =>
     `{ organization(id: "${organization}") { name viewerRole ${page('projects', first, 'id name')} } }`,
   organizations: (_, first) => `{ ${page('organizations', first, 'id name viewerRole')} }`,
+  approvedTargets: (_, first) => `{ ${page('approvedTargets', first, 'origin organizationName')} }`,
+  targetRequests: (_, first) => `{ ${page('targetRequests', first, 'origin organizationName')} }`,
   projects: (_, first) => `{ ${page('projects', first, 'id name slug organization { name }')} }`,
   project: ({ project }) => `{ project(id: "${project}") { id name slug organization { name viewerRole } } }`,
   node: ({ run }) => on(run, 'Run', 'outcome output latencyMs item { input expected } results { score passed }'),

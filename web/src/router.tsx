@@ -74,6 +74,10 @@ const routeTree = root.addChildren([
       lazy(() => import('./pages/settings/projects.tsx'), 'Projects'),
     ),
     page(
+      '/platform',
+      lazy(() => import('./pages/settings/platform.tsx'), 'Platform'),
+    ),
+    page(
       '/o/$org',
       lazy(() => import('./pages/settings/organization.tsx'), 'Organization'),
     ),

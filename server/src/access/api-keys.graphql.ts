@@ -3,9 +3,11 @@ import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { Actor, loadActor, RoleEnum } from './actors.graphql.ts'
-import { createApiKey, findApiKey, revokeApiKey } from './api-keys.ts'
+import { createApiKey, findApiKey, keysMadeBy, revokeApiKey } from './api-keys.ts'
 import { requireRole } from './authorize.ts'
+import { Member } from './members.graphql.ts'
 import { Project, PROJECT_REFERENCE } from './projects.graphql.ts'
+import { loadProject } from './projects.ts'
 
 const ApiKey = builder.prismaObject('ApiKey', {
   description: 'A credential for one project.',
@@ -13,6 +15,7 @@ const ApiKey = builder.prismaObject('ApiKey', {
   fields: (t) => ({
     id: t.id({ resolve: ({ id }) => `api-key:${id}` }),
     name: t.exposeString('name'),
+    project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),
     role: t.expose('role', { type: RoleEnum }),
     hint: t.exposeString('hint', { description: "The key's last characters." }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
@@ -37,6 +40,21 @@ builder.prismaObjectField(Project, 'apiKeys', (t) =>
   }),
 )
 
+builder.prismaObjectField(Member, 'apiKeys', (t) =>
+  t.field({
+    type: ApiKeyConnection,
+    description: 'Those that the member made and that are not revoked, newest first. Needs ADMIN.',
+    args: {
+      above: t.arg({ type: RoleEnum, description: 'Only those that a change to this role would lower.' }),
+      ...pageArgs(t.arg),
+    },
+    resolve(member, args, ctx) {
+      requireRole(ctx, member, 'ADMIN')
+      return newestFirst(args, ctx.db.apiKey, keysMadeBy(member, args.above ?? null))
+    },
+  }),
+)
+
 const NewApiKey = builder.objectRef<Awaited<ReturnType<typeof createApiKey>>>('NewApiKey').implement({
   description: 'A key that was just made.',
   fields: (t) => ({
@@ -52,6 +70,10 @@ const CreateApiKeyInput = builder.inputType('CreateApiKeyInput', {
     name: t.string(),
     role: t.field({ type: RoleEnum, description: "MEMBER by default, and never above the caller's own." }),
     expiresAt: t.field({ type: 'DateTime' }),
+    idempotencyKey: t.string({
+      description:
+        'A random text of at least 16 characters. For a day, and until the API key is used, a repeat gives the same key and secret.',
+    }),
   }),
 })
 

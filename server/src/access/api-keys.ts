@@ -1,17 +1,17 @@
 import * as z from 'zod'
-import type { ApiKey, Membership, Role } from '../../generated/prisma/client.ts'
+import type { ApiKey, Membership, Prisma, Role } from '../../generated/prisma/client.ts'
 import { hintOf } from '../platform/cipher.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { notFound } from '../platform/errors.ts'
+import { ForgeError, notFound } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
-import { name, validate, withoutNulls } from '../platform/validation.ts'
-import { audit } from './audit.ts'
+import { name, text, validate, withoutNulls } from '../platform/validation.ts'
+import { audit, changedFields } from './audit.ts'
 import { atLeast, requireRole, ROLES, rolesAbove, signedIn, visibleProjects } from './authorize.ts'
 import { requireProject } from './projects.ts'
 import { lockRoles } from './role-lock.ts'
-import { newToken } from './tokens.ts'
+import { derivedToken, newToken } from './tokens.ts'
 
 const fields = z.object({
   name: name.default('API key'),
@@ -20,7 +20,12 @@ const fields = z.object({
     .date()
     .refine((date) => date > new Date(), 'must be in the future')
     .optional(),
+  idempotencyKey: text(200).min(16).optional(),
 })
+
+type Settings = Omit<z.output<typeof fields>, 'idempotencyKey'>
+
+const REPEATABLE_MS = 86_400_000
 
 const keyTarget = ({ id, name, projectId }: ApiKey, organizationId: string) => ({
   id: `api-key:${id}`,
@@ -29,14 +34,34 @@ const keyTarget = ({ id, name, projectId }: ApiKey, organizationId: string) => (
   projectId,
 })
 
+/** The reply may have been lost, so the key is shown again, with the settings that are asked for now. */
+async function repeat(ctx: Context, key: ApiKey, organizationId: string, { expiresAt, ...settings }: Settings) {
+  if (key.lastUsedAt || key.revokedAt || Date.now() - key.createdAt.getTime() > REPEATABLE_MS) {
+    const why = key.revokedAt ? 'was revoked' : key.lastUsedAt ? 'is in use' : 'is over a day old'
+    throw new ForgeError(
+      'CONFLICT',
+      `This request already made the key "${key.name}", which ${why}. It cannot be shown again.`,
+    )
+  }
+  const data = { ...settings, expiresAt: expiresAt ?? null }
+  const edited = await ctx.db.apiKey.update({ where: { id: key.id }, data })
+  const changes = changedFields(key, edited)
+  if (changes) await audit(ctx, 'api-key.updated', keyTarget(edited, organizationId), `${changes}. As ${edited.role}`)
+  return edited
+}
+
 export function createApiKey(request: Context, input: { project: string }) {
   return inTransaction(request, async (ctx) => {
     const project = await requireProject(ctx, input.project, 'ADMIN')
-    const data = validate(fields, withoutNulls(input))
+    const { idempotencyKey, ...data } = validate(fields, withoutNulls(input))
     const makerId = await lockRoles(ctx, project, 'ADMIN')
     requireRole(ctx, project, data.role)
-    const secret = `forge_${newToken()}`
+    // Derived, so that a repeat gives the same secret although neither it nor the idempotency key is stored.
+    const seed = idempotencyKey && `${signedIn(ctx).actor} ${project.id} ${idempotencyKey}`
+    const secret = `forge_${seed ? derivedToken(ctx, 'api-key', seed) : newToken()}`
     const stored = { sha256: sha256(secret), hint: hintOf(secret) }
+    const earlier = await ctx.db.apiKey.findUnique({ where: { sha256: stored.sha256 } })
+    if (earlier) return { apiKey: await repeat(ctx, earlier, project.organizationId, data), secret }
     const apiKey = await ctx.db.apiKey.create({
       data: { id: newUuid(), projectId: project.id, ...data, ...stored, makerId, createdBy: signedIn(ctx).actor },
     })
@@ -73,10 +98,18 @@ export function revokeApiKey(request: Context, id: string) {
   })
 }
 
+/** The keys that a member made, and that have a higher role than `role`. */
+export const keysMadeBy = ({ userId, organizationId }: Membership, role: Role | null): Prisma.ApiKeyWhereInput => ({
+  makerId: userId,
+  revokedAt: null,
+  project: { organizationId, deletedAt: null },
+  role: { in: role ? rolesAbove(role) : ROLES },
+})
+
 /** A key's maker has seen its secret, so it may never do more than they may. `role` is null once they have left. */
-export async function limitKeysOf(ctx: Context, { userId, organizationId }: Membership, role: Role | null) {
-  const theirs = { makerId: userId, revokedAt: null, project: { organizationId, deletedAt: null } }
-  const keys = await ctx.db.apiKey.findMany({ where: { ...theirs, role: { in: role ? rolesAbove(role) : ROLES } } })
+export async function limitKeysOf(ctx: Context, member: Membership, role: Role | null) {
+  const { organizationId } = member
+  const keys = await ctx.db.apiKey.findMany({ where: keysMadeBy(member, role) })
   for (const key of keys) {
     if (role) {
       await ctx.db.apiKey.update({ where: { id: key.id }, data: { role } })

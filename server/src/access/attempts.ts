@@ -1,7 +1,9 @@
 // Limits on guessing and on causing mail. The counts are in the database, so they hold across API processes.
 import ipaddr from 'ipaddr.js'
 import { RateLimiterPostgres } from 'rate-limiter-flexible'
+import type { User } from '../../generated/prisma/client.ts'
 import type { Context, Services } from '../platform/context.ts'
+import { findBrowserToken } from './known-browsers.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { plural } from '../platform/text.ts'
@@ -11,6 +13,7 @@ const WINDOW_SECONDS = 15 * 60
 const LIMITS = {
   'password by account': 10,
   'password by address': 50,
+  'password by browser': 10,
   'mail by account': 5,
   'mail by address': 20,
   'sign-up by address': 20,
@@ -43,8 +46,25 @@ export async function forgetWrongPasswords(ctx: Context, email: string) {
   await limiterOf(ctx, 'password by account').delete(sha256(email))
 }
 
-/** Counts the guess before it is checked, so that parallel ones cannot slip past, and takes it back if it was right. */
-export async function limitGuessing<T>(ctx: Context, email: string, guess: () => Promise<T>) {
+/** What others have used up neither stops a known browser, nor is given back to them when it signs in. */
+async function limitKnownBrowser<T>(ctx: Context, email: string, token: string, guess: () => Promise<T>) {
+  await countAttempt(ctx, 'password by browser', token)
+  const result = await guess().catch(async (error: unknown) => {
+    await limiterOf(ctx, 'password by address').penalty(sha256(networkOf(ctx)))
+    await limiterOf(ctx, 'password by account').penalty(sha256(email))
+    throw error
+  })
+  await limiterOf(ctx, 'password by browser').delete(sha256(token))
+  return result
+}
+
+/**
+ * Counts the guess before it is checked, so that parallel ones cannot slip past, and takes it back if it was right.
+ * A browser that is known to `user` has a count of its own.
+ */
+export async function limitGuessing<T>(ctx: Context, email: string, user: User | null, guess: () => Promise<T>) {
+  const token = findBrowserToken(ctx, user)
+  if (token) return limitKnownBrowser(ctx, email, token, guess)
   await countAttempt(ctx, 'password by address', networkOf(ctx))
   await countAttempt(ctx, 'password by account', email)
   const result = await guess()

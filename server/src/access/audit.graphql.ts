@@ -2,7 +2,7 @@ import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
-import { Actor, loadActor } from './actors.graphql.ts'
+import { Actor } from './actors.graphql.ts'
 import { requireRole, signedIn } from './authorize.ts'
 import { Organization } from './organizations.graphql.ts'
 import { findAuditEntry } from './people-nodes.ts'
@@ -19,7 +19,17 @@ const AuditEntry = builder.prismaObject('AuditEntry', {
     targetName: t.exposeString('targetName', { description: 'As it was at the time.' }),
     detail: t.exposeString('detail', { nullable: true, description: 'A short phrase, or the reason that was given.' }),
     requestId: t.exposeString('requestId', { description: "Finds the request in the server's log." }),
-    actor: t.field({ type: Actor, resolve: (entry, _args, ctx) => loadActor(ctx, entry.createdBy) }),
+    actor: t.field({
+      type: Actor,
+      description: 'With the name that they had at the time.',
+      resolve: ({ createdBy: id, actorName: name }) => ({ id, name }),
+    }),
+    actorEmail: t.string({
+      nullable: true,
+      description:
+        "The person's address at the time, or that of the key's maker. Null if the caller is an API key, and for the machine's owner before set-up.",
+      resolve: ({ actorEmail }, _args, ctx) => (signedIn(ctx).userId ? actorEmail : null),
+    }),
     project: t.field({
       type: Project,
       nullable: true,

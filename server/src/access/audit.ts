@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Context } from '../platform/context.ts'
-import { newUuid } from '../platform/ids.ts'
+import { newUuid, uuidOf } from '../platform/ids.ts'
 import { signedIn } from './authorize.ts'
 
 interface Target {
@@ -13,11 +13,19 @@ interface Target {
 
 type Action = `${string}.${string}`
 
+/** A key is known by its own name and its maker's address. */
+async function identify({ db }: Context, actor: string) {
+  const keyId = uuidOf('api-key', actor)
+  const key = keyId ? await db.apiKey.findUniqueOrThrow({ where: { id: keyId } }) : null
+  const user = await db.user.findUniqueOrThrow({ where: { id: key?.makerId ?? (uuidOf('user', actor) as string) } })
+  return { createdBy: actor, actorName: (key ?? user).name, actorEmail: user.email }
+}
+
 /** For the one change that is made before its maker has signed in: joining. */
 export async function auditAs(ctx: Context, actor: string, action: Action, target: Target, detail?: string | null) {
   if (ctx.db === ctx.prisma) throw new Error(`${action} must be recorded in the transaction that does it`)
   const { id: targetId, name: targetName, organizationId, projectId } = target
-  const entry = { action, targetId, targetName, detail, requestId: ctx.requestId, createdBy: actor }
+  const entry = { action, targetId, targetName, detail, requestId: ctx.requestId, ...(await identify(ctx, actor)) }
   await ctx.db.auditEntry.createMany({ data: { id: newUuid(), organizationId, projectId, ...entry } })
 }
 

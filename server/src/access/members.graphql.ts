@@ -9,7 +9,7 @@ import { Organization } from './organizations.graphql.ts'
 import { findMember } from './people-nodes.ts'
 import { loadUser } from './users.ts'
 
-const Member = builder.prismaObject('Membership', {
+export const Member = builder.prismaObject('Membership', {
   name: 'Member',
   description: "A person's place in one organization.",
   interfaces: [Node],

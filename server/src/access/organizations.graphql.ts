@@ -4,7 +4,7 @@ import { badInput } from '../platform/errors.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { RoleEnum } from './actors.graphql.ts'
-import { requirePerson, signedIn } from './authorize.ts'
+import { signedIn } from './authorize.ts'
 import {
   createOrganization,
   deleteOrganization,
@@ -13,16 +13,6 @@ import {
   renameOrganization,
   visibleOrganizations,
 } from './organizations.ts'
-import { approveTarget, revokeTarget } from './targets.ts'
-
-const ApprovedTarget = builder.objectRef<{ organizationId: string; origin: string }>('ApprovedTarget').implement({
-  description: 'A private origin that the server may call for one organization.',
-  fields: (t) => ({
-    organizationId: t.id({ resolve: ({ organizationId }) => `org:${organizationId}` }),
-    origin: t.exposeString('origin'),
-  }),
-})
-const ApprovedTargetConnection = connectionOf(ApprovedTarget)
 
 export const Organization = builder.prismaObject('Organization', {
   description: 'A tenant. It holds projects, and people have a role in it.',
@@ -34,14 +24,6 @@ export const Organization = builder.prismaObject('Organization', {
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
     viewerRole: t.field({ type: RoleEnum, resolve: ({ id }, _args, ctx) => signedIn(ctx).roles.get(id) ?? 'VIEWER' }),
-    approvedTargets: t.field({
-      type: ApprovedTargetConnection,
-      args: pageArgs(t.arg),
-      resolve({ id }, args, ctx) {
-        requirePerson(ctx)
-        return newestFirst(args, ctx.db.approvedTarget, { organizationId: id })
-      },
-    }),
   }),
 })
 const OrganizationConnection = connectionOf(Organization)
@@ -69,7 +51,6 @@ builder.queryFields((t) => ({
 
 builder.mutationFields((t) => {
   const id = t.arg.id({ required: true })
-  const target = { organizationId: t.arg.id({ required: true }), origin: t.arg.string({ required: true }) }
   return {
     createOrganization: t.field({
       type: Organization,
@@ -88,18 +69,6 @@ builder.mutationFields((t) => {
       description: 'Deletes it with its projects. Needs OWNER.',
       args: { id },
       resolve: (_root, args, ctx) => deleteOrganization(ctx, args.id),
-    }),
-    approveTarget: t.field({
-      type: ApprovedTarget,
-      description: 'Lets the server call a private origin for an organization. Needs a platform administrator.',
-      args: target,
-      resolve: (_root, args, ctx) => approveTarget(ctx, args.organizationId, args.origin),
-    }),
-    revokeTarget: t.field({
-      type: ApprovedTarget,
-      description: 'Takes an approval back. Needs a platform administrator.',
-      args: target,
-      resolve: (_root, args, ctx) => revokeTarget(ctx, args.organizationId, args.origin),
     }),
   }
 })

@@ -5,9 +5,11 @@ import type { User } from '../../generated/prisma/client.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { badInput } from '../platform/errors.ts'
+import { newUuid } from '../platform/ids.ts'
 import { email, validate, withoutNulls } from '../platform/validation.ts'
 import { holderOf, spendToken, storeToken } from './account-tokens.ts'
 import { countAttempt, forgetWrongPasswords, limitGuessing, networkOf } from './attempts.ts'
+import { rememberBrowser } from './known-browsers.ts'
 import { changeCodeMail, requireMailer, resetMail } from './mails.ts'
 import { hashPassword, isRightPassword, password } from './password-hash.ts'
 import { lockAccount } from './sign-ins.ts'
@@ -32,6 +34,7 @@ async function replacePassword(request: Context, user: User, plain: string, conf
     await ctx.db.accountToken.deleteMany({ where: { userId: user.id, purpose: { not: 'VERIFY_EMAIL' } } })
   })
   request.log.info({ userId: user.id }, 'a password was replaced')
+  return { ...user, passwordHash }
 }
 
 /** Null when nobody has that address. It checks no caller, so only the operator and the address's holder may see it. */
@@ -59,10 +62,11 @@ export async function resetPassword(request: Context, token: string, input: unkn
   const deadLink = badInput('That link has expired or was already used. Ask for a new one.', 'token')
   const user = await holderOf(request, 'RESET_PASSWORD', token)
   if (!user) throw deadLink
-  await replacePassword(request, user, given.password, async (ctx) => {
+  const changed = await replacePassword(request, user, given.password, async (ctx) => {
     if (!(await spendToken(ctx, 'RESET_PASSWORD', token))) throw deadLink
   })
   await forgetWrongPasswords(request, addressOf(user))
+  rememberBrowser(request, changed, newUuid())
   return true
 }
 
@@ -84,9 +88,10 @@ export async function changePassword(request: Context, input: object) {
   const { currentPassword, newPassword, code } = validate(change, withoutNulls(input))
   if (request.mailer && !code) throw badInput('Ask for a code by e-mail, and enter it here.', 'code')
   const wrongPassword = badInput('That is not your current password.', 'currentPassword')
-  await limitGuessing(request, addressOf(user), async () => {
+  // Whoever has the password can become any number of known browsers, so a code is guessed under the common limits.
+  const changed = await limitGuessing(request, addressOf(user), request.mailer ? null : user, async () => {
     if (!(await isRightPassword(user.passwordHash, currentPassword))) throw wrongPassword
-    await replacePassword(request, user, newPassword, async (ctx) => {
+    return replacePassword(request, user, newPassword, async (ctx) => {
       // A reset that came first must not be undone with the password that it replaced.
       if ((await requireUser(ctx)).passwordHash !== user.passwordHash) throw wrongPassword
       if (ctx.mailer && !(await spendToken(ctx, 'CHANGE_PASSWORD', tokenOfCode(user, code))))
@@ -94,5 +99,6 @@ export async function changePassword(request: Context, input: object) {
     })
   })
   request.visitor.keepRefreshToken(null)
+  rememberBrowser(request, changed, newUuid())
   return true
 }

@@ -10,6 +10,7 @@ import { clip, storable } from '../platform/text.ts'
 import { email, validate } from '../platform/validation.ts'
 import { limitGuessing } from './attempts.ts'
 import { requirePerson } from './authorize.ts'
+import { rememberBrowser } from './known-browsers.ts'
 import { isRightPassword } from './password-hash.ts'
 import { derivedToken, newToken, signAccessToken } from './tokens.ts'
 
@@ -31,6 +32,7 @@ function usedNow({ visitor: { address, userAgent } }: Context, now: Date) {
 
 async function sessionOf(ctx: Context, row: SignIn & { user: User }, refreshToken: string) {
   ctx.visitor.keepRefreshToken({ value: refreshToken, expiresAt: row.expiresAt })
+  rememberBrowser(ctx, row.user, row.id)
   return { ...(await signAccessToken(ctx, row, new Date())), user: { ...row.user, signInId: row.id } }
 }
 
@@ -51,8 +53,8 @@ export async function startSession(request: Context, { id: userId, passwordHash 
 
 export async function signIn(ctx: Context, input: unknown) {
   const given = validate(credentials, input)
-  return limitGuessing(ctx, given.email, async () => {
-    const user = await ctx.db.user.findUnique({ where: { email: given.email } })
+  const user = await ctx.db.user.findUnique({ where: { email: given.email } })
+  return limitGuessing(ctx, given.email, user, async () => {
     if (!(await isRightPassword(user?.passwordHash, given.password)) || !user) throw wrongCredentials()
     return startSession(ctx, user)
   })

@@ -2,7 +2,7 @@
 import * as z from 'zod'
 import type { AllowedTarget } from '../platform/address-rules.ts'
 import type { Context, Services } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
+import { inTransaction, lock } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
 import { refuseBlockedTarget } from '../platform/guard.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
@@ -15,8 +15,16 @@ export async function allowedTargets({ db, config }: Services, organizationId: s
   return [...config.allowTargets, ...approved]
 }
 
+export const parseOrigin = (url: string) =>
+  new URL(validate(z.object({ origin: httpUrl }), { origin: url }).origin).origin
+
+/** Serializes one organization's requests and their answers. */
+export const lockTargets = ({ db }: Context, organizationId: string) => lock(db, `targets ${organizationId}`)
+
 function approve(request: Context, organizationId: string, origin: string) {
   return inTransaction(request, async (ctx) => {
+    await lockTargets(ctx, organizationId)
+    await ctx.db.targetRequest.deleteMany({ where: { organizationId, origin } })
     const data = { id: newUuid(), organizationId, origin, createdBy: signedIn(ctx).actor }
     const { count } = await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
     if (count > 0) await audit(ctx, 'target.approved', { name: origin, organizationId })
@@ -39,7 +47,7 @@ async function resolveApproval(ctx: Context, id: string, url: string) {
   const uuid = uuidOf('org', id)
   const organization = uuid && (await ctx.db.organization.findFirst({ where: { id: uuid, deletedAt: null } }))
   if (!organization) throw notFound('organization', id)
-  return { organization, origin: new URL(validate(z.object({ origin: httpUrl }), { origin: url }).origin).origin }
+  return { organization, origin: parseOrigin(url) }
 }
 
 export async function approveTarget(ctx: Context, id: string, url: string) {

@@ -12,8 +12,11 @@ type Signer = Pick<Services, 'signingKey'>
 export const newToken = () => randomBytes(32).toString('base64url')
 
 /** A token that every process of this install works out alike, and nobody else can. */
-export const derivedToken = ({ signingKey }: Signer, purpose: 'set-up' | 'refresh', seed: string) =>
-  createHmac('sha256', signingKey).update(`${purpose} ${seed}`).digest('base64url')
+export const derivedToken = (
+  { signingKey }: Signer,
+  purpose: 'set-up' | 'refresh' | 'browser' | 'api-key',
+  seed: string,
+) => createHmac('sha256', signingKey).update(`${purpose} ${seed}`).digest('base64url')
 
 export const isSameToken = (a: string, b: string) => timingSafeEqual(Buffer.from(sha256(a)), Buffer.from(sha256(b)))
 

@@ -1,11 +1,14 @@
-// Where a request comes from, and its refresh cookie.
+// Where a request comes from, and its cookies.
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http'
 import { parseCookie, stringifySetCookie } from 'cookie'
 import ipaddr from 'ipaddr.js'
 import type { Config } from '../platform/config.ts'
 import type { Visitor } from '../platform/context.ts'
 
-const COOKIE = 'forge_refresh'
+const REFRESH_COOKIE = 'forge_refresh'
+const BROWSER_COOKIE = 'forge_browser'
+/** The longest that browsers keep a cookie. */
+const BROWSER_COOKIE_SECONDS = 400 * 86_400
 
 const entriesOf = (header: string | string[] = '') =>
   String(header)
@@ -42,18 +45,24 @@ export function visitorOf(
   address: string,
   isSecure: boolean,
 ): Visitor {
-  // No form can send this header, and no other origin's script is allowed to. Without it the cookie is neither read
-  // nor set, so another site can neither use a sign-in nor plant its own.
+  // No form can send this header, and no other origin's script is allowed to. Without it no cookie is read
+  // or set, so another site can neither use a sign-in nor plant its own.
   const isOurs = 'x-forge-client' in headers
+  const cookies = parseCookie((isOurs && headers.cookie) || '')
+  const changed = new Map<string, string>()
+  function keep(name: string, value: string, maxAge: number) {
+    if (!isOurs || response.headersSent) return
+    const rules = { httpOnly: true, sameSite: 'strict', secure: isSecure, path: '/graphql', maxAge } as const
+    response.setHeader('set-cookie', [...changed.set(name, stringifySetCookie(name, value, rules)).values()])
+  }
   return {
     address,
     userAgent: headers['user-agent'],
-    refreshToken: isOurs ? parseCookie(headers.cookie ?? '')[COOKIE] : undefined,
+    refreshToken: cookies[REFRESH_COOKIE],
     keepRefreshToken(token) {
-      if (!isOurs || response.headersSent) return
-      const maxAge = token ? Math.round((token.expiresAt.getTime() - Date.now()) / 1000) : 0
-      const rules = { httpOnly: true, sameSite: 'strict', secure: isSecure, path: '/graphql', maxAge } as const
-      response.setHeader('set-cookie', stringifySetCookie(COOKIE, token?.value ?? '', rules))
+      keep(REFRESH_COOKIE, token?.value ?? '', token ? Math.round((token.expiresAt.getTime() - Date.now()) / 1000) : 0)
     },
+    browserTokens: cookies[BROWSER_COOKIE]?.split('~').filter((token) => /^[\w.-]{1,100}$/.test(token)) ?? [],
+    keepBrowserTokens: (tokens) => keep(BROWSER_COOKIE, tokens.join('~'), BROWSER_COOKIE_SECONDS),
   }
 }

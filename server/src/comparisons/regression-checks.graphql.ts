@@ -58,6 +58,7 @@ const CreateInput = builder.inputType('CreateRegressionCheckInput', {
     baselineId: t.id({ required: true }),
     candidateId: t.id({ required: true }),
     rules: t.field({ type: ComparisonRulesInput }),
+    idempotencyKey: t.string({ description: 'The same key with the same inputs gives the check that it first made.' }),
   }),
 })
 
@@ -80,7 +81,7 @@ builder.mutationFields((t) => {
       description: 'Saves a comparison under a name.',
       args: { input: t.arg({ type: CreateInput, required: true }) },
       resolve: (_root, { input }, ctx) =>
-        checks.createRegressionCheck(ctx, { ...input, rules: withoutNulls(input.rules ?? {}) }),
+        checks.createRegressionCheck(ctx, { ...withoutNulls(input), rules: withoutNulls(input.rules ?? {}) }),
     }),
     updateRegressionCheck: t.field({
       type: RegressionCheck,

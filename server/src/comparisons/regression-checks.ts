@@ -8,6 +8,8 @@ import { loadJob, requireJob, visibleJobs } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { badInput, notFound } from '../platform/errors.ts'
+import { fingerprint } from '../platform/fingerprint.ts'
+import { idempotencyKey, madeEarlier } from '../platform/idempotency.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { name, validate } from '../platform/validation.ts'
 import { compare } from './compare.ts'
@@ -51,12 +53,13 @@ async function jobOf(ctx: Context, id: string, projectId: string) {
 
 export function createRegressionCheck(request: Context, input: unknown) {
   return inTransaction(request, async (ctx) => {
-    const given = validate(fields, input)
+    const given = validate(fields.extend({ idempotencyKey }), input)
     const { id: candidateId, organizationId, projectId } = await requireJob(ctx, given.candidateId, 'MEMBER')
     const jobs = { candidateId, baselineId: await jobOf(ctx, given.baselineId, projectId) }
-    const check = await ctx.db.regressionCheck.create({
-      data: { id: newUuid(), organizationId, projectId, ...given, ...jobs, ...madeBy(ctx) },
-    })
+    const data = { ...given, ...jobs, organizationId, projectId, requestHash: fingerprint(given) }
+    const earlier = await madeEarlier(ctx.db, ctx.db.regressionCheck, 'regression check', data)
+    if (earlier) return earlier
+    const check = await ctx.db.regressionCheck.create({ data: { id: newUuid(), ...data, ...madeBy(ctx) } })
     await audit(ctx, 'regression-check.created', targetOf(check))
     return check
   })

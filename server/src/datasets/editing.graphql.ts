@@ -50,7 +50,7 @@ builder.mutationField('editDatasetItems', (t) =>
     type: DatasetVersion,
     description:
       'Copies the active version with some items added, changed or removed, and makes the copy active. ' +
-      'The same content gives the version that already holds it.',
+      'The same content gives the version that already holds it. An edit of another version is a CONFLICT, unless it repeats your last one.',
     args: { versionId: t.arg.id({ required: true }), input: t.arg({ type: EditDatasetItemsInput, required: true }) },
     resolve: (_root, { versionId, input }, ctx) => editDatasetItems(ctx, versionId, withoutNulls(input)),
   }),

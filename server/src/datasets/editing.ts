@@ -1,5 +1,7 @@
 // A new version made from the active one, with some items added, changed or removed.
 import * as z from 'zod'
+import type { Artifact, Version } from '../../generated/prisma/client.ts'
+import { signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
 import { parseJson, type Json } from '../platform/json.ts'
@@ -91,6 +93,18 @@ function contentAfter({ add, change }: Edit, content: DatasetContent) {
 const withCells = (row: Row, cells: Map<string, Json> | undefined): Row =>
   cells ? { ...row, cells: [...new Map([...row.cells, ...cells])] } : row
 
+/** Whether the dataset's last change was the caller's own, from this version. Its reply may have been lost. */
+async function mayBeRepeat(ctx: Context, dataset: Artifact, version: Version) {
+  const last = await ctx.db.pointerMove.findFirst({ where: { artifactId: dataset.id }, orderBy: { number: 'desc' } })
+  return last?.fromVersionId === version.id && last.createdBy === signedIn(ctx).actor
+}
+
+const notActive = ({ number }: Version) =>
+  new ForgeError(
+    'CONFLICT',
+    `v${number} is not the active version, so editing it would undo later changes. Edit the active one, or roll back first.`,
+  )
+
 export async function editDatasetItems(request: Context, versionId: string, input: unknown) {
   const copied = await requireVersion(request, versionId, 'MEMBER', 'DATASET')
   return inImportTransaction(request, { copied }, async (ctx) => {
@@ -98,12 +112,8 @@ export async function editDatasetItems(request: Context, versionId: string, inpu
     const edit = validate(editSchema, input)
     const dataset = await lockArtifact(ctx, version.artifact)
     requireInUse(dataset)
-    if (dataset.activeVersionId !== version.id) {
-      throw new ForgeError(
-        'CONFLICT',
-        `v${version.number} is not the active version, so editing it would undo later changes. Edit the active one, or roll back first.`,
-      )
-    }
+    const isStale = dataset.activeVersionId !== version.id
+    if (isStale && !(await mayBeRepeat(ctx, dataset, version))) throw notActive(version)
     const content = contentAfter(edit, datasetContent(version))
     requireSequences(edit, content.itemCount)
     const removed = new Set(edit.remove)
@@ -125,6 +135,8 @@ export async function editDatasetItems(request: Context, versionId: string, inpu
       }
       yield added
     }
-    return storeItems(ctx, dataset, rows, mappingOf(content), edit.notes)
+    const made = await storeItems(ctx, dataset, rows, mappingOf(content), edit.notes)
+    if (isStale && made.id !== dataset.activeVersionId) throw notActive(version)
+    return made
   })
 }

@@ -9,7 +9,7 @@ import { DatasetVersion } from './datasets.graphql.ts'
 import { itemChanges, type ItemChange } from './item-diff.ts'
 import { cellsOf, loadHead, partOf, valueOf, type Cell as CellValue } from './item-heads.ts'
 import { datasetContent } from './item.ts'
-import { findItem, itemsOf } from './items.ts'
+import { findItem, itemsOf, sequenceIn } from './items.ts'
 
 export const MAX_LENGTH = 'Cuts the text to this many characters and an ellipsis, for a preview.'
 
@@ -74,6 +74,20 @@ builder.objectField(DatasetVersion, 'item', (t) =>
       sequence >= 1 && sequence <= datasetContent(version).itemCount
         ? loadHead(ctx, { versionId: version.id, sequence })
         : null,
+  }),
+)
+
+builder.objectField(DatasetVersion, 'matchingItem', (t) =>
+  t.field({
+    type: DatasetItem,
+    nullable: true,
+    description: "What another version's item is in this one. It is known by its `id` column, else its input.",
+    args: { id: t.arg.id({ required: true }) },
+    async resolve(version, { id }, ctx) {
+      const item = await findItem(ctx, id)
+      const sequence = item && (await sequenceIn(ctx, version, item))
+      return sequence ? loadHead(ctx, { versionId: version.id, sequence }) : null
+    },
   }),
 )
 

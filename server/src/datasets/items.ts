@@ -6,6 +6,7 @@ import { batched } from '../platform/loaders.ts'
 import { pageByNumber, type PageArgs } from '../platform/paging.ts'
 import { likeLiteral, storable } from '../platform/text.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
+import { pairedVersions } from './identity.ts'
 import { readHeads, readItems } from './item-heads.ts'
 import { datasetContent } from './item.ts'
 
@@ -16,6 +17,14 @@ export async function findItem(ctx: Context, id: string) {
   const uuid = uuidOf('item', id)
   const key = uuid && splitChildUuid(uuid)
   return key ? ctx.db.datasetItem.findFirst({ where: { versionId: key.parent, sequence: key.number, version } }) : null
+}
+
+/** Where an item of one version is in another, by the pairing that a diff uses. */
+export async function sequenceIn({ db }: Context, version: Version, { versionId, sequence }: DatasetItem) {
+  if (versionId === version.id) return sequence
+  const [pair] = await db.$queryRaw<{ after: number | null }[]>`
+    SELECT after FROM (${pairedVersions(versionId, version.id)}) pairs WHERE before = ${sequence}`
+  return pair?.after ?? null
 }
 
 export function itemsOf(ctx: Context, version: Version, args: PageArgs & { search?: string | null | undefined }) {

@@ -32,7 +32,7 @@ export const CAUSES = {
     'CALL',
     'NETWORK_FAILURE',
     'The address is not allowed',
-    "Have an administrator approve the agent's origin for the organization. If the runs' error names the proxy, follow that instead.",
+    "Ask for approval of the agent's origin, under Organization, Private addresses. If the runs' error names the proxy, follow that instead.",
   ),
   AUTHENTICATION: cause(
     'CALL',

@@ -7,7 +7,7 @@ import { builder, type SchemaTypes } from '../platform/builder.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { PromptVersionInput } from '../prompts/prompts.graphql.ts'
 import { ProviderInput, readProviderInput } from '../providers/providers.graphql.ts'
-import { Artifact } from '../versions/interfaces.graphql.ts'
+import { Artifact, PREVIOUS_VERSIONS } from '../versions/interfaces.graphql.ts'
 import { evaluate } from './evaluate.ts'
 import { GateInput } from './gate-rules.graphql.ts'
 import { jobOptions } from './job-schema.ts'
@@ -162,8 +162,8 @@ builder.mutationFields((t) => {
       type: EvaluationJob,
       description:
         'Makes live the agent version, model and prompt version that a completed job ran, with the job as their baseline.',
-      args: { id, reason: t.arg.string() },
-      resolve: (_root, args, ctx) => promoteEvaluation(ctx, args.id, args.reason),
+      args: { id, reason: t.arg.string(), previousVersionIds: t.arg.idList({ description: PREVIOUS_VERSIONS }) },
+      resolve: (_root, args, ctx) => promoteEvaluation(ctx, args.id, args),
     }),
   }
 })

@@ -6,7 +6,7 @@ import { inTransaction } from '../platform/database.ts'
 import { recordUse } from '../providers/uses.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { versionId as publicId } from '../versions/kinds.ts'
-import { promoteVersion } from '../versions/lifecycle.ts'
+import { promoteVersion, type Promotion } from '../versions/lifecycle.ts'
 import { addVersionWithSecrets, fingerprintOfSettings } from '../versions/secret-versions.ts'
 import { headerSecrets } from '../versions/secrets.ts'
 import { loadVersion } from '../versions/versions.ts'
@@ -43,11 +43,11 @@ async function versionRun(ctx: Context, job: EvaluationJob) {
 }
 
 /** It also names the job as their baseline. */
-export function promoteEvaluation(request: Context, id: string, reason: string | null | undefined) {
+export function promoteEvaluation(request: Context, id: string, promotion: Promotion) {
   return inTransaction(request, async (ctx) => {
     const job = await requireBaselineJob(ctx, id, 'MEMBER', ' Promote its version instead.')
-    await promoteVersion(ctx, `agent-version:${(await versionRun(ctx, job)).id}`, reason, job.id)
-    if (job.promptVersionId) await promoteVersion(ctx, `prompt-version:${job.promptVersionId}`, reason, job.id)
+    await promoteVersion(ctx, `agent-version:${(await versionRun(ctx, job)).id}`, promotion, job.id)
+    if (job.promptVersionId) await promoteVersion(ctx, `prompt-version:${job.promptVersionId}`, promotion, job.id)
     return job
   })
 }

@@ -98,18 +98,16 @@ export async function createDemo(request: Context, reference: string) {
   await updateAgent(ctx, agent, { revision: 2, framework: 'CUSTOM_REST', language: 'JavaScript' })
 
   const improved = await run(ctx, project, { build: '1.1' })
-  await promoteEvaluation(ctx, jobId(improved), 'Percentages and powers now pass, and nothing got worse.')
+  await promoteEvaluation(ctx, jobId(improved), { reason: 'Percentages and powers now pass, and nothing got worse.' })
 
   await run(ctx, project, { build: '1.2' })
 
   const quiet = await run(ctx, project, { build: '1.3', concurrency: 6 })
-  await promoteEvaluation(ctx, jobId(quiet), 'The same answers as 1.1 on fewer workers.')
+  await promoteEvaluation(ctx, jobId(quiet), { reason: 'The same answers as 1.1 on fewer workers.' })
   await run(ctx, project, { build: '1.3', concurrency: 16 })
-  await promoteVersion(
-    ctx,
-    `agent-version:${improved.agentVersionId}`,
-    'Outage: the smaller pool answers 503 under normal load.',
-  )
+  await promoteVersion(ctx, `agent-version:${improved.agentVersionId}`, {
+    reason: 'Outage: the smaller pool answers 503 under normal load.',
+  })
 
   await run(ctx, project, { build: '1.1', withStories: true })
   await run(ctx, project, { build: '1.4', withStories: true })

@@ -63,6 +63,9 @@ export interface Visitor {
   refreshToken: string | undefined
   /** Sets the cookie. Null clears it. */
   keepRefreshToken(token: { value: string; expiresAt: Date } | null): void
+  /** From a second cookie, on the same terms. They show which accounts this browser has signed in to. */
+  browserTokens: string[]
+  keepBrowserTokens(tokens: string[]): void
 }
 
 /** One request. */

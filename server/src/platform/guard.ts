@@ -11,7 +11,9 @@ import { connectToProxy, openTunnel } from './proxy.ts'
 
 type Allowed = readonly AllowedTarget[]
 
-const ASK_FOR_APPROVAL = 'Ask a platform administrator to approve it, or add it to FORGE_ALLOW_TARGETS on the server.'
+const ASK_FOR_APPROVAL =
+  'A platform administrator must approve it, or add it to FORGE_ALLOW_TARGETS on the server. ' +
+  'An admin of your organization can ask for that in the web app, under Organization, Private addresses.'
 
 /** Gives the addresses, if the server may call every one of them. */
 function requireAllowed({ origin }: URL, addresses: LookupAddress[], allowed: Allowed) {

@@ -117,6 +117,8 @@ const UpdateArtifactInput = builder.inputType('UpdateArtifactInput', {
   }),
 })
 
+export const PREVIOUS_VERSIONS = 'The active versions that you read. If this would replace any other, it is a CONFLICT.'
+
 builder.mutationFields((t) => {
   const id = t.arg.id({ required: true })
   const reason = t.arg.string({ description: 'Kept in the pointer log, word for word.' })
@@ -124,8 +126,8 @@ builder.mutationFields((t) => {
     promoteVersion: t.field({
       type: Version,
       description: 'Makes a version the active one. Promoting an older version is a rollback.',
-      args: { id, reason },
-      resolve: (_root, args, ctx) => promoteVersion(ctx, args.id, args.reason),
+      args: { id, reason, previousVersionIds: t.arg.idList({ description: PREVIOUS_VERSIONS }) },
+      resolve: (_root, args, ctx) => promoteVersion(ctx, args.id, args),
     }),
     updateArtifact: t.field({
       type: Artifact,

@@ -3,8 +3,9 @@ import * as z from 'zod'
 import type { ArtifactStatus } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
+import { ForgeError } from '../platform/errors.ts'
 import { prose, validate } from '../platform/validation.ts'
-import { lockArtifact, requireArtifact, requireInUse } from './artifacts.ts'
+import { lockArtifact, parseId, requireArtifact, requireInUse } from './artifacts.ts'
 import { pointTo, setStatus } from './pointer.ts'
 import { requireVersion } from './versions.ts'
 
@@ -12,11 +13,25 @@ type Reason = string | null | undefined
 
 const readReason = (reason: Reason) => validate(z.object({ reason: prose.nullish() }), { reason }).reason || undefined
 
-export function promoteVersion(request: Context, id: string, reason: Reason, jobId?: string) {
+export interface Promotion {
+  reason?: Reason
+  /** The active versions that the caller read. */
+  previousVersionIds?: string[] | null | undefined
+}
+
+export function promoteVersion(
+  request: Context,
+  id: string,
+  { reason, previousVersionIds }: Promotion,
+  jobId?: string,
+) {
   return inTransaction(request, async (ctx) => {
     const version = await requireVersion(ctx, id, 'MEMBER')
     const artifact = await lockArtifact(ctx, version.artifact)
     requireInUse(artifact)
+    const expected = previousVersionIds?.map((previous) => parseId(previous, '-version')?.id)
+    if (expected && ![version.id, ...expected].includes(artifact.activeVersionId ?? ''))
+      throw new ForgeError('CONFLICT', `Another version of ${artifact.name} has become active since you read it.`)
     await pointTo(ctx, artifact, version, { reason: readReason(reason), jobId })
     return version
   })

@@ -1,5 +1,5 @@
 import { decodeJwt, SignJWT, UnsecuredJWT } from 'jose'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { setUpLink } from '../../src/access/accounts.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { codeOf, newAddress, PASSWORD, tokenIn, useForge } from '../support/forge.ts'
@@ -194,6 +194,55 @@ describe('guessing', () => {
     })
     await db().rateLimit.updateMany({ data: { expire: Date.now() - 1 } })
     expect(await isSignedIn(await from('198.51.100.99').signIn(email))).toBe(true)
+  })
+
+  const useUp = (limit, points) =>
+    db().rateLimit.updateMany({ where: { key: { startsWith: `password by ${limit}:` } }, data: { points } })
+  const codeOfSignIn = (browser, ...given) =>
+    browser.signIn(...given).then(
+      () => 'IN',
+      ({ code }) => code,
+    )
+
+  test('by others does not lock out a browser that has signed in before, and that gives them no more guesses', async () => {
+    onTestFinished(() => db().rateLimit.deleteMany())
+    const [{ email }, other] = [await forge.person(), await forge.person()]
+    const [own, stranger] = [from('198.51.100.200'), from('198.51.100.200')]
+    await own.signIn(email)
+    await own.signIn(other.email)
+    await own.run('mutation { signOut }')
+    await stranger.signIn(other.email)
+    await Promise.all(Array.from({ length: 10 }, () => failure(stranger.signIn(email, 'wrong'))))
+    expect([await codeOfSignIn(own, email), await codeOfSignIn(stranger, email)]).toEqual(['IN', 'RATE_LIMITED'])
+    await useUp('address', 50)
+    expect(await codeOfSignIn(own, email)).toBe('IN')
+
+    const altered = Object.assign(from('198.51.100.201'), { browserCookie: own.browserCookie.replaceAll('.', '0.') })
+    expect(await codeOfSignIn(altered, email)).toBe('RATE_LIMITED')
+    expect(await codeOfSignIn(own, email, 'wrong')).toBe('BAD_INPUT')
+    await useUp('browser', 10)
+    expect(await codeOfSignIn(own, email)).toBe('RATE_LIMITED')
+  })
+
+  test('a sign-in makes one known browser, which a new password forgets unless it set that password', async () => {
+    onTestFinished(() => db().rateLimit.deleteMany())
+    const { email } = await forge.person()
+    const [own, earlier] = [from('198.51.100.202'), from('198.51.100.203')]
+    await earlier.signIn(email)
+    const { browserCookie } = earlier
+    await Object.assign(earlier, { browserCookie: '' }).refresh()
+    expect(earlier.browserCookie).toBe(browserCookie)
+
+    const { accessToken } = await own.signIn(email)
+    const next = 'another long password'
+    const change = `mutation { changePassword(input: { currentPassword: "${PASSWORD}", newPassword: "${next}" }) }`
+    await own.run(change, {}, { authorization: `Bearer ${accessToken}` })
+    await failure(from('198.51.100.204').signIn(email, 'wrong'))
+    await useUp('account', 10)
+    expect([await codeOfSignIn(own, email, next), await codeOfSignIn(earlier, email, next)]).toEqual([
+      'IN',
+      'RATE_LIMITED',
+    ])
   })
 
   test('is limited by network, where a right password does not count', async () => {

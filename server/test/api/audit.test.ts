@@ -42,6 +42,9 @@ test('every mutation that changes tenant data writes its entry, and none holds a
 
   const { id: org } = await change('createOrganization', 'name: "Audited"', 'organization.created')
   await change('renameOrganization', `id: "${org}", name: "Renamed", revision: 1`, 'organization.renamed')
+  const ask = () => change('requestTarget', `organizationId: "${org}", origin: "${url}"`, 'target.requested')
+  await change('declineTargetRequest', `id: "${(await ask()).id}"`, 'target.declined')
+  await change('withdrawTargetRequest', `id: "${(await ask()).id}"`, 'target.request-withdrawn')
   await change('approveTarget', `organizationId: "${org}", origin: "${url}"`, 'target.approved', 'origin')
   await change('revokeTarget', `organizationId: "${org}", origin: "${url}"`, 'target.revoked', 'origin')
   const { id: project } = await change(
@@ -187,6 +190,32 @@ test('an entry says who did what, and a key sees only its own project', async ()
   const inProject = await logOf(team, team.organization, `project: "${team.project}"`)
   expect(inProject.at(-1).action).toBe('project.created')
   expect(await logOf(key, team.organization)).toEqual(inProject)
+})
+
+test('an entry keeps the name and the address of who it was, after a rename and a removal', async () => {
+  const team = await forge.tenant()
+  const admin = await team.member('ADMIN')
+  const newKey = (api, name) =>
+    api.run(`mutation { createApiKey(input: { project: "${team.project}", name: "${name}", role: ADMIN }) { secret } }`)
+  const rename = (name) => admin.run(`mutation { updateUser(input: { name: "${name}" }) { id } }`)
+  const key = forge.as((await newKey(admin, 'CI')).secret)
+  await newKey(key, 'Second')
+  await rename('Renamed')
+  await newKey(admin, 'Third')
+  await rename('Someone else')
+  async function makers(api) {
+    const { auditLog } = await api.node(
+      team.organization,
+      '... on Organization { auditLog { nodes { action actor { name } actorEmail } } }',
+    )
+    return auditLog.nodes
+      .filter(({ action }) => action === 'api-key.created')
+      .map(({ actor, actorEmail }) => [actor.name, actorEmail])
+  }
+  const names = ['Renamed', 'CI', 'Tester']
+  expect(await makers(key)).toEqual(names.map((name) => [name, null]))
+  await team.act('removeMember', admin.memberId)
+  expect(await makers(team)).toEqual(names.map((name) => [name, admin.email]))
 })
 
 test('a change and its entry stand or fall together', async () => {

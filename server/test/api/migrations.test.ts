@@ -25,6 +25,7 @@ const LANDED = {
   '20270112000000_drops': 'bd537905bdada688',
   '20270113000000_secrets': 'f8e9a1978dfb2346',
   '20270115000000_upload_quotas': '96ba75342b4c3c1f',
+  '20270116000000_access': '25ae1877a8512b37',
 }
 
 async function migrateAt(url, folder?) {
@@ -178,6 +179,29 @@ test('failures that were saved earlier are known as such, in their jobs with no 
   expect(await sql(url, 'SELECT summary FROM "EvaluationJob" ORDER BY id')).toEqual(
     cases.map(([, , ofKnownFailures]) => ({ summary: { passed: 3, ofKnownFailures } })),
   )
+})
+
+test('earlier audit entries get the name and the address of who made them', async () => {
+  const url = await olderDatabase(12)
+  const insert = inserterAt(url)
+  await insert('User', { id, name: 'Maker', email: 'maker@example.com', updatedAt: new Date() })
+  const key = { name: 'CI', role: 'MEMBER', sha256: 'x', hint: 'x', createdBy: 'x', revokedAt: new Date() }
+  await insert('ApiKey', { id, projectId: id, makerId: id, ...key })
+  for (const [number, createdBy] of [`user:${id}`, `api-key:${id}`, 'unknown'].entries())
+    await insert('AuditEntry', {
+      id: uuid(number),
+      organizationId: id,
+      action: 'x',
+      targetName: 'x',
+      requestId: 'x',
+      createdBy,
+    })
+  await migrateAt(url)
+  expect(await sql(url, 'SELECT "actorName", "actorEmail" FROM "AuditEntry" ORDER BY id')).toEqual([
+    { actorName: 'Maker', actorEmail: 'maker@example.com' },
+    { actorName: 'CI', actorEmail: 'maker@example.com' },
+    { actorName: 'unknown', actorEmail: null },
+  ])
 })
 
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {

@@ -49,6 +49,12 @@ const OWN_READS = {
   patterns: () => 'patterns { nodes { id occurrences { nodes { id } } } }',
 }
 
+/** These show every tenant's, to a platform administrator alone. */
+const PLATFORM_READS = {
+  approvedTargets: 'approvedTargets { nodes { organizationId } }',
+  targetRequests: 'targetRequests { nodes { organizationId } }',
+}
+
 /** These are the same for everyone, and hold no id. */
 const PUBLIC_READS = {
   serverInfo: () => 'serverInfo { needsSetUp signUpOpen mailEnabled }',
@@ -61,6 +67,8 @@ const WRITES = {
   changeMemberRole: (ids) => `id: "${ids.member}", role: VIEWER`,
   removeMember: (ids) => `id: "${ids.member}"`,
   transferOrganization: (ids) => `id: "${ids.organization}", memberId: "${ids.member}"`,
+  requestTarget: (ids) => `organizationId: "${ids.organization}", origin: "${url}"`,
+  withdrawTargetRequest: (ids) => `id: "${ids.targetRequest}"`,
   renameOrganization: (ids) => `id: "${ids.organization}", name: "x", revision: 1`,
   deleteOrganization: (ids) => `id: "${ids.organization}"`,
   createProject: (ids) => `input: { organizationId: "${ids.organization}", name: "x" }`,
@@ -118,6 +126,7 @@ const NOT_FOR_KEYS = {
   createOrganization: [() => `name: "${newAddress()}"`, undefined],
   approveTarget: [(ids) => `organizationId: "${ids.organization}", origin: "${url}"`, 'FORBIDDEN'],
   revokeTarget: [(ids) => `organizationId: "${ids.organization}", origin: "${url}"`, 'FORBIDDEN'],
+  declineTargetRequest: [(ids) => `id: "${ids.targetRequest}"`, 'FORBIDDEN'],
   updateUser: [() => 'input: { name: "x" }', undefined],
   endSignIn: [(ids) => `id: "${ids.signIn}"`, 'NOT_FOUND'],
   acceptInvitation: [() => `token: "${ours.invitationToken}"`, 'BAD_INPUT'],
@@ -227,7 +236,17 @@ async function furnish() {
   const people = { viewer: await team.member('VIEWER'), owner: await team.member('OWNER') }
   const { link, invitation } = await invite(team, team.organization, newAddress())
   const { signIns } = await people.owner.run('{ me { signIns { nodes { id } } } }')
-  const ids = { ...nodes, done, member: people.owner.memberId, invitation: invitation.id, signIn: signIns.nodes[0].id }
+  const { id: targetRequest } = await people.owner.run(
+    `mutation { requestTarget(organizationId: "${team.organization}", origin: "http://127.0.0.1:2") { id } }`,
+  )
+  const ids = {
+    ...nodes,
+    done,
+    targetRequest,
+    member: people.owner.memberId,
+    invitation: invitation.id,
+    signIn: signIns.nodes[0].id,
+  }
   const both = { viewers: [viewer, people.viewer], owners: [owner, people.owner] }
   return { team, viewer, owner, people, ...both, nodes, ids, invitationToken: tokenIn(link) }
 }
@@ -246,7 +265,9 @@ const shapeOf = (reply) => JSON.stringify(reply).replace(/[0-9a-f-]{36}/g, '')
 
 test('every root field is listed here', () => {
   const names = (type) => Object.keys(type.getFields()).sort()
-  expect(names(schema.getQueryType())).toEqual(Object.keys({ ...READS, ...OWN_READS, ...PUBLIC_READS }).sort())
+  expect(names(schema.getQueryType())).toEqual(
+    Object.keys({ ...READS, ...OWN_READS, ...PLATFORM_READS, ...PUBLIC_READS }).sort(),
+  )
   expect(names(schema.getMutationType())).toEqual(Object.keys({ ...WRITES, ...NOT_FOR_KEYS, ...PUBLIC_WRITES }).sort())
   expect(names(schema.getSubscriptionType())).toEqual(Object.keys(SUBSCRIPTIONS))
 })
@@ -271,6 +292,12 @@ describe('queries', () => {
     }
   })
 
+  test.each(Object.entries(PLATFORM_READS))('%s', async (_name, field) => {
+    expect(codeOf(await forge.as().raw(`{ ${field} }`))).toBe('UNAUTHENTICATED')
+    for (const api of [...ours.viewers, ...ours.owners]) expect(codeOf(await api.raw(`{ ${field} }`))).toBe('FORBIDDEN')
+    expect((await forge.owner.run(`{ ${field} }`)).nodes).toContainEqual({ organizationId: ours.ids.organization })
+  })
+
   test.each(Object.entries(PUBLIC_READS))('%s', async (_name, field) => {
     const seen = await forge.as().run(`{ ${field()} }`)
     expect(seen).not.toBeNull()
@@ -281,6 +308,7 @@ describe('queries', () => {
   test.each([
     ['members', [undefined, 'FORBIDDEN', undefined, 'FORBIDDEN']],
     ['invitations', ['FORBIDDEN', 'FORBIDDEN', undefined, 'FORBIDDEN']],
+    ['targetRequests', ['FORBIDDEN', 'FORBIDDEN', undefined, 'FORBIDDEN']],
     ['auditLog', ['FORBIDDEN', 'FORBIDDEN', undefined, undefined]],
   ])("an organization's %s", async (field, codes) => {
     const ask = async (api) =>
@@ -331,9 +359,16 @@ describe('mutations', () => {
       expect(codeOf(await send(api, 'transferOrganization', args))).toBe('NOT_FOUND')
   })
 
-  test.each(['inviteMember', 'revokeInvitation', 'changeMemberRole', 'removeMember', 'transferOrganization'])(
-    "%s is refused even to the organization's own OWNER key",
-    async (name) => expect(codeOf(await send(ours.owner, name, WRITES[name](ours.ids)))).toBe('FORBIDDEN'),
+  test.each([
+    'inviteMember',
+    'revokeInvitation',
+    'changeMemberRole',
+    'removeMember',
+    'transferOrganization',
+    'requestTarget',
+    'withdrawTargetRequest',
+  ])("%s is refused even to the organization's own OWNER key", async (name) =>
+    expect(codeOf(await send(ours.owner, name, WRITES[name](ours.ids)))).toBe('FORBIDDEN'),
   )
 
   test.each(['datasetVersion', 'promptVersion', 'profileVersion'])(

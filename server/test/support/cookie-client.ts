@@ -2,16 +2,17 @@ import { PASSWORD } from './forge.ts'
 
 const SESSION = 'accessToken expiresAt user { id email emailVerified isPlatformAdmin }'
 
-/** Talks to the API as the web app does, and keeps its cookie. */
+/** Talks to the API as the web app does, and keeps its cookies. `cookie` is the refresh cookie. */
 export function browserOf(server, headers = {}) {
   const browser = {
     cookie: '',
     setCookie: '',
+    browserCookie: '',
     async raw(query, variables?, extraHeaders = {}) {
       const all = {
         'content-type': 'application/json',
         'x-forge-client': 'web',
-        cookie: browser.cookie,
+        cookie: [browser.cookie, browser.browserCookie].filter(Boolean).join('; '),
         ...headers,
         ...extraHeaders,
       }
@@ -20,7 +21,9 @@ export function browserOf(server, headers = {}) {
         headers: Object.entries(all).filter(([, value]) => value),
         body: JSON.stringify({ query, variables }),
       })
-      browser.setCookie = reply.headers.get('set-cookie') ?? ''
+      const sent = (name) => reply.headers.getSetCookie().find((line) => line.startsWith(`${name}=`)) ?? ''
+      browser.browserCookie = sent('forge_browser').split(';')[0] || browser.browserCookie
+      browser.setCookie = sent('forge_refresh')
       browser.cookie = browser.setCookie.split(';')[0] || browser.cookie
       return reply.json()
     },

@@ -78,6 +78,7 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   }
   for (const [name, url] of Object.entries({
     ...settings,
+    addresses: '/o/default?tab=addresses',
     projects: '/projects',
     account: '/account',
     missing: `${home}/nothing`,

@@ -13,7 +13,7 @@ const LOOKS = {
 
 export const buttonClass = (look: keyof typeof LOOKS = 'plain', small = false) =>
   clsx(
-    'relative inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap focus-visible:outline-offset-2 disabled:opacity-60',
+    'relative inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap focus-visible:outline-offset-2 disabled:opacity-60 aria-disabled:opacity-60',
     small ? 'h-6 px-1.5 text-xs' : 'h-8 px-2.5',
     LOOKS[look],
   )
@@ -25,9 +25,16 @@ export interface ButtonProps extends ComponentProps<'button'> {
   busy?: boolean
 }
 
-export function Button({ look, small, icon: Icon, busy, className, children, disabled, ...rest }: ButtonProps) {
+/** A busy button is not `disabled`, which would take the focus from it. */
+export function Button({ look, small, icon: Icon, busy, className, children, onClick, ...rest }: ButtonProps) {
   return (
-    <button type="button" disabled={disabled || busy} className={clsx(buttonClass(look, small), className)} {...rest}>
+    <button
+      type="button"
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
+      className={clsx(buttonClass(look, small), className)}
+      {...rest}
+    >
       {busy ? <LoaderCircle className="animate-spin" /> : Icon && <Icon />}
       {children}
     </button>

@@ -21,10 +21,13 @@ interface Props {
 function Body({ close, children }: { close(): void; children: ReactNode }) {
   const { history } = useRouter()
   useCoverPage()
-  useEffect(
-    () => history.subscribe(({ action }) => action.type === 'PUSH' || action.type === 'REPLACE' || close()),
-    [history, close],
-  )
+  useEffect(() => {
+    // The back button closes it. The history also reports a step that the user called off, at the same address.
+    const { href } = history.location
+    return history.subscribe(({ action: { type }, location }) => {
+      if (type !== 'PUSH' && type !== 'REPLACE' && location.href !== href) close()
+    })
+  }, [history, close])
   return <InDialog value>{children}</InDialog>
 }
 

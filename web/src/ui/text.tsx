@@ -74,7 +74,7 @@ export function Facts({ rows }: { rows: [name: string, value: ReactNode][] }) {
 
 export const Code = ({ children }: { children: ReactNode }) => <code className="font-mono text-xs">{children}</code>
 
-async function copy(text: string) {
+export async function copy(text: string) {
   if (!navigator.clipboard) throw new Error('The browser only copies on a secure page. Select the text instead.')
   await navigator.clipboard.writeText(text)
 }
@@ -89,22 +89,6 @@ export const CopyButton = ({ text, what }: { text: string; what: string }) => (
     action={() => copy(text)}
     done="Copied."
   />
-)
-
-/** Something that is shown once and must be passed on. */
-export const Copyable = ({ label, text }: { label: string; text: string }) => (
-  <div className="flex gap-2">
-    <input
-      readOnly
-      aria-label={label}
-      value={text}
-      onFocus={(event) => event.target.select()}
-      className="control font-mono text-xs"
-    />
-    <ActionButton icon={Copy} action={() => copy(text)} done="Copied.">
-      Copy
-    </ActionButton>
-  </div>
 )
 
 export const Id = ({ id }: { id: string }) => (

@@ -1,5 +1,5 @@
 // Keeps track of what closing a dialog or leaving the page would lose, so that the user is asked first.
-import { use, useEffect, useEffectEvent } from 'react'
+import { use, useLayoutEffect } from 'react'
 import { InDialog } from '../api/covered.ts'
 
 export interface Loss {
@@ -16,12 +16,11 @@ const watched = new Set<{ isInDialog: boolean; loss(): Loss | undefined }>()
 /** `loss` says what would be lost just now, if anything. */
 export function useUnsaved(loss: () => Loss | undefined) {
   const isInDialog = use(InDialog)
-  const current = useEffectEvent(loss)
-  useEffect(() => {
-    const entry = { isInDialog, loss: () => current() }
+  useLayoutEffect(() => {
+    const entry = { isInDialog, loss }
     watched.add(entry)
     return () => void watched.delete(entry)
-  }, [isInDialog])
+  }, [isInDialog, loss])
 }
 
 export const unsavedIn = (place: 'dialog' | 'page') =>

@@ -19,8 +19,10 @@ export type Project = FragmentOf<typeof PROJECT>
 
 export interface Workspace {
   me: { id: string; name: string; email: string | null; isPlatformAdmin: boolean }
-  /** The project in the address, or on other pages the one last visited. */
+  /** The project in the address, or on other pages the one last visited, if it is of the organization shown. */
   project: Project | undefined
+  /** The one in the address, else the project's. It may have no project. */
+  organization: Project['organization'] | undefined
   projects: Project[]
 }
 

@@ -137,6 +137,9 @@ const CreateInput = builder.inputType('CreateBenchmarkInput', {
     project: t.id({ required: true, description: PROJECT_REFERENCE }),
     axis: t.field({ type: Axis, required: true }),
     jobIds: t.idList(),
+    idempotencyKey: t.string({
+      description: 'The same key with the same inputs gives the benchmark that it first made.',
+    }),
   }),
 })
 

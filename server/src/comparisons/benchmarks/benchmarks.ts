@@ -8,6 +8,8 @@ import { stoppedEarly } from '../../evaluations/pins.ts'
 import type { Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database.ts'
 import { badInput, notFound } from '../../platform/errors.ts'
+import { fingerprint } from '../../platform/fingerprint.ts'
+import { idempotencyKey, madeEarlier } from '../../platform/idempotency.ts'
 import { newUuid, uuidOf } from '../../platform/ids.ts'
 import { batched, groupBy } from '../../platform/loaders.ts'
 import { name, prose, validate } from '../../platform/validation.ts'
@@ -75,8 +77,11 @@ export async function insertBenchmark(ctx: Context, fields: NewBenchmark) {
 export function createBenchmark(request: Context, reference: string, input: unknown) {
   return inTransaction(request, async (ctx) => {
     const { id: projectId, organizationId } = await requireProject(ctx, reference, 'MEMBER')
-    const { jobIds: jobs, ...fields } = validate(benchmarkFields.extend({ jobIds }), input)
-    const benchmark = await insertBenchmark(ctx, { organizationId, projectId, ...fields })
+    const given = validate(benchmarkFields.extend({ jobIds, idempotencyKey }), input)
+    const { jobIds: jobs, ...fields } = { ...given, projectId, requestHash: fingerprint(given) }
+    const earlier = await madeEarlier(ctx.db, ctx.db.benchmark, 'benchmark', fields)
+    if (earlier) return earlier
+    const benchmark = await insertBenchmark(ctx, { organizationId, ...fields })
     await addEntries(ctx, benchmark, jobs)
     return benchmark
   })

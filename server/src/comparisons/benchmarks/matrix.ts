@@ -10,9 +10,9 @@ import { queueJob } from '../../evaluations/queue-job.ts'
 import type { Subjects } from '../../evaluations/resolve-pins.ts'
 import { createJob, requireSubjects, startOptions } from '../../evaluations/start.ts'
 import type { Context } from '../../platform/context.ts'
-import { lock } from '../../platform/database.ts'
-import { badInput, ForgeError } from '../../platform/errors.ts'
+import { badInput } from '../../platform/errors.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
+import { madeEarlier } from '../../platform/idempotency.ts'
 import { count } from '../../platform/text.ts'
 import { validate } from '../../platform/validation.ts'
 import { addEntries, benchmarkFields, insertBenchmark, MAX_ENTRIES } from './benchmarks.ts'
@@ -72,16 +72,6 @@ function requireModelSent(job: EvaluationJob, { agent }: Subjects) {
   )
 }
 
-async function earlierBenchmark(ctx: Context, projectId: string, idempotencyKey: string, requestHash: string) {
-  await lock(ctx.db, `benchmark ${projectId} ${idempotencyKey}`)
-  const earlier = await ctx.db.benchmark.findFirst({ where: { projectId, idempotencyKey } })
-  if (!earlier || earlier.requestHash === requestHash) return earlier
-  throw new ForgeError(
-    'CONFLICT',
-    `The idempotency key "${idempotencyKey}" already started a benchmark with other inputs.`,
-  )
-}
-
 export async function startBenchmark(request: Context, input: unknown) {
   const [matrix, { idempotencyKey, ...options }] = [validate(matrixSchema, input), validate(startOptions, input)]
   const jobs: EvaluationJob[] = []
@@ -94,7 +84,7 @@ export async function startBenchmark(request: Context, input: unknown) {
     const all = planned.map(({ subjects }) => subjects)
     const { organizationId, projectId } = (all[0] as Subjects).agent.artifact
     const requestHash = fingerprint([matrix, options])
-    const earlier = idempotencyKey && (await earlierBenchmark(ctx, projectId, idempotencyKey, requestHash))
+    const earlier = await madeEarlier(ctx.db, ctx.db.benchmark, 'benchmark', { projectId, idempotencyKey, requestHash })
     if (earlier) return earlier
 
     for (const { subjects, model = options.model } of planned) {

@@ -1,8 +1,10 @@
+import { useState, type ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { restartAt } from '../../api/session.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { ActionButton } from '../../ui/button.tsx'
+import { Conflict } from '../../ui/forms/conflict.tsx'
 import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
@@ -43,7 +45,7 @@ const ACCOUNT = graphql(`
 `)
 
 const UPDATE = graphql(
-  'mutation UpdateUser($name: String!, $was: String!) { updateUser(input: { name: $name, previousName: $was }) { id } }',
+  'mutation UpdateUser($name: String!, $was: String!) { updateUser(input: { name: $name, previousName: $was }) { name } }',
 )
 const SEND_VERIFICATION = graphql('mutation SendVerification { sendVerificationEmail }')
 const SEND_CODE = graphql('mutation SendCode { requestPasswordChangeCode }')
@@ -92,6 +94,32 @@ const SignIns = ({ signIns }: Pick<Me, 'signIns'>) => (
   </div>
 )
 
+function NameForm({ name, children }: { name: string; children: ReactNode }) {
+  // The name that the field was filled from. A later read must not make a stale form look fresh.
+  const [was, setWas] = useState(name)
+  const [isRefused, setRefused] = useState(false)
+  async function save(values: Values) {
+    const saved = await mutate(UPDATE, { name: values.required('name'), was }).catch((error: unknown) => {
+      setRefused(true)
+      throw error
+    })
+    setWas(saved.updateUser.name)
+    setRefused(false)
+    toast('Saved.')
+  }
+  return (
+    <Form submit="Save" action={save}>
+      <TextField name="name" label="Name" required defaultValue={name} />
+      {children}
+      {isRefused && name !== was && (
+        <Conflict choices={{ 'Keep mine': () => setWas(name) }}>
+          Your name was changed to {name} since you opened this.
+        </Conflict>
+      )}
+    </Form>
+  )
+}
+
 async function changePassword(values: Values) {
   const input = {
     currentPassword: values.raw('currentPassword'),
@@ -111,13 +139,7 @@ export function Account() {
           me && (
             <>
               <Panel title="Details" about="Your name appears beside what you change.">
-                <Form
-                  submit="Save"
-                  action={(values) =>
-                    mutate(UPDATE, { name: values.required('name'), was: me.name }).then(() => toast('Saved.'))
-                  }
-                >
-                  <TextField name="name" label="Name" required defaultValue={me.name} />
+                <NameForm name={me.name}>
                   <p className="flex flex-wrap items-center gap-3">
                     {me.email}
                     <StateLabel
@@ -131,7 +153,7 @@ export function Account() {
                       </ActionButton>
                     )}
                   </p>
-                </Form>
+                </NameForm>
               </Panel>
               <Panel title="Password" about="Changing it ends every sign-in, this one too.">
                 <Form submit="Change password" action={changePassword}>

@@ -1,31 +1,17 @@
 // Adding, changing and removing an item. Each makes a new version.
 import { Pencil, Plus, Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
-import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { graphql, type Schema } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { Conflict } from '../../ui/forms/conflict.tsx'
 import { Checkbox, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { toast } from '../../ui/toast.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
+import { ItemFacts, useTarget, type Item, type ShownItem, type Target } from './item-target.tsx'
 import type { VersionOf } from './version-query.ts'
-
-export const WHOLE_ITEM = graphql(`
-  fragment WholeItem on DatasetItem {
-    id
-    sequence
-    input
-    inputIsJson
-    expected
-    expectedIsJson
-    columns {
-      name
-      value
-      isJson
-    }
-  }
-`)
 
 const EDIT = graphql(`
   mutation EditDatasetItems($versionId: ID!, $input: EditDatasetItemsInput!) {
@@ -36,12 +22,11 @@ const EDIT = graphql(`
   }
 `)
 
-type Item = FragmentOf<typeof WHOLE_ITEM>
 type Version = VersionOf<'DatasetVersion'>
 
 const ABOUT = 'This makes a new version, which becomes the active one. Earlier jobs keep the version that they ran.'
 
-function useEdit(version: Version) {
+function useEdit(version: Target['version']) {
   const [{ after }, change] = useUrlState()
   return async (input: Schema<'EditDatasetItemsInput'>) => {
     const made = (await mutate(EDIT, { versionId: version.id, input })).editDatasetItems
@@ -78,8 +63,23 @@ function readValue(values: Values, { name, text, isJson = false }: Value) {
   return typed.value === (text ?? '').replace(/\r\n?/g, '\n') && typed.isJson === isJson ? undefined : typed
 }
 
+function ItemConflict({ latest, isNew, goOn }: { latest: Target; isNew: boolean; goOn(): void }) {
+  const { version, item } = latest
+  const choice = item ? `Apply my changes to v${version.number}` : `Add it to v${version.number}`
+  return (
+    <Conflict choices={{ [choice]: goOn }}>
+      The dataset has changed: v{version.number} is active.{' '}
+      {item
+        ? 'Only the fields that you changed would replace these.'
+        : !isNew && 'This item was removed from it, or was given another input.'}
+      {item && <ItemFacts version={version} item={item} />}
+    </Conflict>
+  )
+}
+
 function ItemForm({ version, item, close }: { version: Version; item?: Item; close(): void }) {
-  const edit = useEdit(version)
+  const { target, latest, setTarget } = useTarget({ version, item })
+  const edit = useEdit(target.version)
   const input = { name: 'input', label: 'Input', text: item?.input, isJson: item?.inputIsJson }
   const expected = { name: 'expected', label: 'Expected', text: item?.expected, isJson: item?.expectedIsJson }
   const others = version.columns.map(({ name }, index) => {
@@ -87,17 +87,18 @@ function ItemForm({ version, item, close }: { version: Version; item?: Item; clo
     return { name: `column${index}`, label: name, text: cell?.value, isJson: cell?.isJson }
   })
   async function save(values: Values) {
-    const [newInput, newExpected] = [input, expected].map((value) => readValue(values, value))
+    const read = (value: Value) => readValue(values, target.item ? value : { ...value, text: null, isJson: false })
+    const [newInput, newExpected] = [input, expected].map(read)
     const fields = {
       ...(newInput && { input: newInput.value, inputIsJson: newInput.isJson }),
       ...(newExpected && { expected: newExpected.value, expectedIsJson: newExpected.isJson }),
       columns: others.flatMap((other) => {
-        const cell = readValue(values, other)
+        const cell = read(other)
         return cell ? { name: other.label, ...cell } : []
       }),
     }
     await edit({
-      ...(item ? { change: [{ sequence: item.sequence, ...fields }] } : { add: [fields] }),
+      ...(target.item ? { change: [{ sequence: target.item.sequence, ...fields }] } : { add: [fields] }),
       notes: values.text('notes'),
     })
     close()
@@ -110,6 +111,13 @@ function ItemForm({ version, item, close }: { version: Version; item?: Item; clo
         <ValueField key={other.name} {...other} />
       ))}
       <TextField name="notes" label="Notes" placeholder="Why this version exists" />
+      {latest && <ItemConflict latest={latest} isNew={!item} goOn={() => setTarget(latest)} />}
+      {!latest && target.version.id !== version.id && (
+        <p role="status" className="text-muted">
+          This will {target.item ? `change item ${target.item.sequence} of` : 'add an item to'} v{target.version.number}
+          .
+        </p>
+      )}
     </Form>
   )
 }
@@ -121,26 +129,47 @@ export const AddItem = ({ version }: { version: Version }) => (
 )
 
 export const EditItem = ({ version, item }: { version: Version; item: Item }) => (
-  <Dialog wide title={`Edit item ${item.sequence}`} about={ABOUT} trigger={<Button icon={Pencil}>Edit</Button>}>
+  <Dialog
+    wide
+    title={`Edit item ${item.sequence} of v${version.number}`}
+    about={ABOUT}
+    trigger={<Button icon={Pencil}>Edit</Button>}
+  >
     {(close) => <ItemForm version={version} item={item} close={close} />}
   </Dialog>
 )
 
-export function RemoveItem({ version, sequence, inRow }: { version: Version; sequence: number; inRow?: boolean }) {
-  const edit = useEdit(version)
+function RemoveForm({ close, ...opened }: Target & { close(): void }) {
+  const { target, latest, setTarget } = useTarget(opened)
+  const edit = useEdit(target.version)
+  const item = target.item as ShownItem
+  const later = latest && `v${latest.version.number}`
   return (
-    <Confirm
-      title={`Remove item ${sequence}?`}
-      about={ABOUT}
-      verb="Remove item"
-      action={() => edit({ remove: [sequence] })}
-      trigger={
-        inRow ? (
-          <Button look="quiet" small icon={Trash2} aria-label={`Remove item ${sequence}`} />
-        ) : (
-          <Button icon={Trash2}>Remove</Button>
-        )
-      }
-    />
+    <Form danger submit="Remove item" onCancel={close} action={() => edit({ remove: [item.sequence] }).then(close)}>
+      <ItemFacts version={target.version} item={item} />
+      {latest && (
+        <Conflict choices={latest.item ? { [`Go on with ${later}`]: () => setTarget(latest) } : {}}>
+          The dataset has changed: {later} is active, and{' '}
+          {latest.item ? `has this as item\u00a0${latest.item.sequence}.` : 'no longer has this item.'}
+        </Conflict>
+      )}
+    </Form>
   )
 }
+
+/** `version` is the one that `item` was read from. */
+export const RemoveItem = ({ version, item, inRow }: Target & { item: ShownItem; inRow?: boolean }) => (
+  <Dialog
+    title="Remove this item?"
+    about={ABOUT}
+    trigger={
+      inRow ? (
+        <Button look="quiet" small icon={Trash2} aria-label={`Remove item ${item.sequence}`} />
+      ) : (
+        <Button icon={Trash2}>Remove</Button>
+      )
+    }
+  >
+    {(close) => <RemoveForm version={version} item={item} close={close} />}
+  </Dialog>
+)

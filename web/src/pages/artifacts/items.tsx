@@ -16,13 +16,16 @@ import { Table } from '../../ui/table.tsx'
 import { Facts, Id, TextBlock } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
-import { AddItem, EditItem, RemoveItem, WHOLE_ITEM } from './item-editor.tsx'
+import { AddItem, EditItem, RemoveItem } from './item-editor.tsx'
+import { WHOLE_ITEM } from './item-target.tsx'
 import type { VersionOf } from './version-query.ts'
 
 const ITEMS = graphql(`
   query Items($id: ID!, $search: String, $after: String) {
     node(id: $id) {
       ... on DatasetVersion {
+        id
+        number
         dataset {
           status
           deletedAt
@@ -114,7 +117,7 @@ function ItemPanel({
               {editable?.id === item.version.id && (
                 <div className="flex gap-2">
                   <EditItem version={editable} item={item} />
-                  <RemoveItem version={editable} sequence={item.sequence} />
+                  <RemoveItem version={editable} item={item} />
                 </div>
               )}
             </>
@@ -216,7 +219,8 @@ export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
                         {
                           title: 'Actions',
                           fit: 'actions' as const,
-                          cell: (row: Row) => <RemoveItem version={version} sequence={row.sequence} inRow />,
+                          // Not `version`, which is already the next one while these rows are still on screen.
+                          cell: (row: Row) => <RemoveItem version={node} item={row} inRow />,
                         },
                       ]
                     : []),

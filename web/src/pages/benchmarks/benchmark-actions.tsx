@@ -1,11 +1,12 @@
 import { useNavigate } from '@tanstack/react-router'
 import { Pencil, Plus, Trash2, X } from 'lucide-react'
+import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
-import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm, Dialog } from '../../ui/dialog.tsx'
 import { ExportMenu } from '../../ui/export-menu.tsx'
-import { EditForm } from '../../ui/forms/edit-form.tsx'
+import { useRevision } from '../../ui/forms/conflict.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -50,6 +51,33 @@ export function RemoveEntry({ benchmark: { id, revision }, entry }: { benchmark:
   )
 }
 
+interface UpdateProps {
+  benchmark: Editable
+  submit: string
+  read(values: Values): Omit<Schema<'UpdateBenchmarkInput'>, 'revision'>
+  notice?: string
+  close(): void
+  children: ReactNode
+}
+
+function UpdateForm({ benchmark, submit, read, notice, close, children }: UpdateProps) {
+  const { revision, conflict } = useRevision(benchmark, notice)
+  const save = (values: Values) =>
+    mutate(UPDATE, { id: benchmark.id, input: { ...read(values), revision } }).then(close)
+  return (
+    <Form submit={submit} action={save} onCancel={close}>
+      {children}
+      {conflict}
+    </Form>
+  )
+}
+
+function readJobs(values: Values) {
+  const addJobIds = values.all('jobIds')
+  if (addJobIds.length === 0) throw new Error('Tick at least one job.')
+  return { addJobIds }
+}
+
 interface ActionsProps {
   benchmark: Editable
   entries: Entry[]
@@ -60,14 +88,7 @@ interface ActionsProps {
 export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
   const { params, canEdit, canAdminister } = useProject()
   const navigate = useNavigate()
-  const { id, name, revision } = benchmark
-  async function add(values: Values) {
-    const addJobIds = values.all('jobIds')
-    if (addJobIds.length === 0) throw new Error('Tick at least one job.')
-    await mutate(UPDATE, { id, input: { revision, addJobIds } })
-  }
-  const save = async (values: Values, filled: number) =>
-    (await mutate(UPDATE, { id, input: { ...readBenchmarkFields(values), revision: filled } })).updateBenchmark
+  const { id, name } = benchmark
   async function remove() {
     await mutate(DELETE, { id })
     await navigate({ to: '/p/$org/$project/benchmarks', params })
@@ -88,9 +109,9 @@ export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
         <>
           <Dialog title={`Edit ${name}`} trigger={<Button icon={Pencil}>Edit</Button>}>
             {(close) => (
-              <EditForm revision={revision} save={(...given) => save(...given).then((saved) => (close(), saved))}>
+              <UpdateForm benchmark={benchmark} submit="Save" read={readBenchmarkFields} close={close}>
                 <BenchmarkFields from={benchmark} />
-              </EditForm>
+              </UpdateForm>
             )}
           </Dialog>
           <Dialog
@@ -103,9 +124,15 @@ export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
             }
           >
             {(close) => (
-              <Form submit="Add" action={(values) => add(values).then(close)} onCancel={close}>
+              <UpdateForm
+                benchmark={benchmark}
+                submit="Add"
+                read={readJobs}
+                notice="Someone has changed the benchmark since you opened this."
+                close={close}
+              >
                 <JobChecklist without={entries.map(({ job }) => job.id)} />
-              </Form>
+              </UpdateForm>
             )}
           </Dialog>
         </>

@@ -2,6 +2,7 @@ import { useNavigate } from '@tanstack/react-router'
 import { ListPlus } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Form } from '../../ui/forms/form.tsx'
@@ -14,27 +15,30 @@ const CREATE = graphql(
   'mutation CreateBenchmark($input: CreateBenchmarkInput!) { createBenchmark(input: $input) { id } }',
 )
 
-export function GroupJobs() {
+function GroupForm({ close }: { close(): void }) {
   const project = useProject()
   const navigate = useNavigate()
+  const idempotencyKey = useIdempotencyKey()
   async function create(values: Values) {
-    const input = { project: project.id, ...readBenchmarkFields(values), jobIds: values.all('jobIds') }
+    const input = { project: project.id, ...readBenchmarkFields(values), jobIds: values.all('jobIds'), idempotencyKey }
     const { id } = (await mutate(CREATE, { input })).createBenchmark
     await navigate({ to: '/p/$org/$project/benchmarks/$id', params: { ...project.params, id } })
   }
   return (
-    <Dialog
-      wide
-      title="Rank existing jobs"
-      about="No agent is called. Jobs can be added and removed later."
-      trigger={<Button icon={ListPlus}>From existing jobs</Button>}
-    >
-      {(close) => (
-        <Form submit="Create" action={create} onCancel={close}>
-          <BenchmarkFields />
-          <JobChecklist />
-        </Form>
-      )}
-    </Dialog>
+    <Form submit="Create" action={create} onCancel={close}>
+      <BenchmarkFields />
+      <JobChecklist />
+    </Form>
   )
 }
+
+export const GroupJobs = () => (
+  <Dialog
+    wide
+    title="Rank existing jobs"
+    about="No agent is called. Jobs can be added and removed later."
+    trigger={<Button icon={ListPlus}>From existing jobs</Button>}
+  >
+    {(close) => <GroupForm close={close} />}
+  </Dialog>
+)

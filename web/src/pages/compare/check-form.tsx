@@ -3,8 +3,10 @@ import { BookmarkPlus, Pencil } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { Button, type ButtonProps } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
+import { useRevision } from '../../ui/forms/conflict.tsx'
 import { Field, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { readRuleFields, RuleFields, type Rules } from '../../ui/forms/rule-fields.tsx'
@@ -37,9 +39,15 @@ function JobField({ name, label, suggested }: { name: string; label: string; sug
 
 function CheckForm({ preset, close }: { preset: Preset | undefined; close(): void }) {
   const { id: project, params } = useProject()
-  const [newest, before] = useJobChoices(project).jobs?.filter(({ stoppedEarly }) => !stoppedEarly) ?? []
+  // A job that finishes while the form is open must not take the place of one that it shows.
+  const { jobs, isCurrent } = useJobChoices(project)
+  const [first, setFirst] = useState<typeof jobs>()
+  if (jobs && isCurrent && !first) setFirst(jobs)
+  const [newest, before] = (first ?? jobs)?.filter(({ stoppedEarly }) => !stoppedEarly) ?? []
   const navigate = useNavigate()
   const saved = preset?.saved
+  const { revision, conflict } = useRevision(saved)
+  const idempotencyKey = useIdempotencyKey()
   async function save(values: Values) {
     const input = {
       name: values.required('name'),
@@ -48,8 +56,8 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
       rules: readRuleFields(values),
     }
     if (!input.baselineId || !input.candidateId) throw new Error('Choose a baseline and a candidate.')
-    if (saved) return mutate(UPDATE, { id: saved.id, input: { ...input, revision: saved.revision } }).then(close)
-    const { id } = (await mutate(CREATE, { input })).createRegressionCheck
+    if (saved) return mutate(UPDATE, { id: saved.id, input: { ...input, revision } }).then(close)
+    const { id } = (await mutate(CREATE, { input: { ...input, idempotencyKey } })).createRegressionCheck
     close()
     await navigate({ to: '/p/$org/$project/checks/$id', params: { ...params, id } })
   }
@@ -59,6 +67,7 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
       <JobField name="baselineId" label="Baseline" suggested={preset?.baseline.id ?? before?.id} />
       <JobField name="candidateId" label="Candidate" suggested={preset?.candidate.id ?? newest?.id} />
       <RuleFields from={preset?.rules} />
+      {conflict}
     </Form>
   )
 }

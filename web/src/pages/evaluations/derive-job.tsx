@@ -1,8 +1,10 @@
 // The two ways to make a new job out of a completed one.
 import { useNavigate } from '@tanstack/react-router'
 import { ListChecks, RefreshCw } from 'lucide-react'
+import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
@@ -11,9 +13,11 @@ import { Select } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { useProject } from '../../ui/workspace.ts'
 
-const RETRY = graphql('mutation RetryErrors($id: ID!) { job: retryErrors(id: $id) { id } }')
+const RETRY = graphql(
+  'mutation RetryErrors($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id } }',
+)
 const RESCORE = graphql(
-  'mutation Rescore($id: ID!, $profile: ID) { job: rescoreEvaluation(id: $id, profileVersionId: $profile) { id } }',
+  'mutation Rescore($id: ID!, $profile: ID, $key: String) { job: rescoreEvaluation(id: $id, profileVersionId: $profile, idempotencyKey: $key) { id } }',
 )
 
 function useOpenJob() {
@@ -25,8 +29,9 @@ function useOpenJob() {
 
 export function RetryErrors({ id, errored }: { id: string; errored: number }) {
   const open = useOpenJob()
+  const key = useIdempotencyKey()
   return (
-    <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id }).then(open)}>
+    <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id, key }).then(open)}>
       Retry {plural(errored, 'error')}
     </ActionButton>
   )
@@ -34,15 +39,19 @@ export function RetryErrors({ id, errored }: { id: string; errored: number }) {
 
 function RescoreForm({ id, close }: { id: string; close(): void }) {
   const open = useOpenJob()
-  const profiles = useArtifactChoices('profiles', 'ACTIVE').data ?? []
-  const options = byName(profiles).map(
+  const key = useIdempotencyKey()
+  // The first list stays: a later one may lack the version that was chosen, and the choice would change unnoticed.
+  const { data } = useArtifactChoices('profiles', 'ACTIVE')
+  const [profiles, setProfiles] = useState(data)
+  if (data && !profiles) setProfiles(data)
+  const options = byName(profiles ?? []).map(
     ({ name, activeVersion }) => [activeVersion.id, `${name} v${activeVersion.number}`] as const,
   )
   return (
     <Form
       submit="Re-score"
       onCancel={close}
-      action={(values) => mutate(RESCORE, { id, profile: values.text('profile') }).then(open)}
+      action={(values) => mutate(RESCORE, { id, key, profile: values.text('profile') }).then(open)}
     >
       <Select name="profile" label="Profile" options={[['', 'The same metrics as before'], ...options]} />
     </Form>

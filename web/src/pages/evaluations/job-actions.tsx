@@ -34,6 +34,13 @@ export const JOB_ACTIONS = graphql(
       retries
       timeoutMs
       maxCostUsd
+      promptVersion {
+        artifact {
+          activeVersion {
+            id
+          }
+        }
+      }
       profileVersion {
         id
         number

@@ -3,6 +3,7 @@ import { Sparkles } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { ActionButton } from '../../ui/button.tsx'
 import { AgentFields, readAgentFields } from '../../ui/forms/agent-fields.tsx'
 import { DatasetFields, nameOfFile, readDatasetFields } from '../../ui/forms/dataset-fields.tsx'
@@ -55,9 +56,10 @@ const Step = ({
 )
 
 /** From an empty project to a first result, on one page. Nothing is stored until the job starts. */
-export function FirstRun({ offerDemo }: { offerDemo: boolean }) {
+export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): void }) {
   const project = useProject()
   const navigate = useNavigate()
+  const idempotencyKey = useIdempotencyKey()
   async function run(values: Values) {
     const name = nameOfFile(values.file('file'))
     const metrics = readMetricFields(values)
@@ -67,6 +69,7 @@ export function FirstRun({ offerDemo }: { offerDemo: boolean }) {
       dataset: { name, version: await readDatasetFields(values) },
       profile: metrics.length > 0 ? { name, version: { metrics } } : undefined,
       ...readJobFields(values),
+      idempotencyKey,
     }
     const { id } = (await mutate(EVALUATE, { input }, { quiet: true })).evaluate
     await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
@@ -80,7 +83,7 @@ export function FirstRun({ offerDemo }: { offerDemo: boolean }) {
         offerDemo && (
           <ActionButton
             icon={Sparkles}
-            action={() => mutate(DEMO, { project: project.id })}
+            action={() => mutate(DEMO, { project: project.id }).then(onDemo)}
             done="The demo is loaded. Every result in it was really run."
           >
             Load the demo instead

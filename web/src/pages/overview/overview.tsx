@@ -1,5 +1,6 @@
 import { Link } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
+import { useState } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { DayChart } from '../../ui/charts/day-chart.tsx'
@@ -12,6 +13,7 @@ import { Loaded } from '../../ui/loaded.tsx'
 import { Card, Empty, Missing, Page, Section } from '../../ui/page.tsx'
 import { STATES } from '../../ui/record.tsx'
 import { Verdict } from '../../ui/state.tsx'
+import { unsavedIn } from '../../ui/unsaved.ts'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
@@ -177,13 +179,22 @@ export function Overview() {
     { project: id, timeZone, concerns, regressions },
     { isLive: ({ project }) => project !== null && activeCount(project) > 0 },
   )
+  const [choseDemo, setChoseDemo] = useState(false)
   return (
     <Loaded read={read}>
       {({ project }) => {
         if (!project) return <Missing what="project" />
         const hasJobs = project.evaluationJobs.totalCount > 0
         const isBare = !hasJobs && (project.agents.totalCount === 0 || project.datasets.totalCount === 0)
-        if (isBare && canEdit) return <FirstRun offerDemo={kinds.every((kind) => project[kind].totalCount === 0)} />
+        // A teammate's first job must not take away a form that is being filled in.
+        const isBegun = !choseDemo && unsavedIn('page').length > unsavedIn('dialog').length
+        if ((isBare && canEdit) || isBegun)
+          return (
+            <FirstRun
+              offerDemo={kinds.every((kind) => project[kind].totalCount === 0)}
+              onDemo={() => setChoseDemo(true)}
+            />
+          )
         return (
           <Page title={name} about={project.description} actions={<StartJob look="primary" />}>
             {hasJobs ? (

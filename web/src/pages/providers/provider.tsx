@@ -1,12 +1,12 @@
 import { Link, useNavigate, useParams } from '@tanstack/react-router'
 import { KeyRound, Pencil, Power, Trash2 } from 'lucide-react'
-import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Confirm, Dialog } from '../../ui/dialog.tsx'
 import { count } from '../../ui/format.ts'
+import { useRevision } from '../../ui/forms/conflict.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { GraphButton } from '../../ui/links.tsx'
@@ -30,15 +30,15 @@ const UPDATE = graphql(`
 const DELETE = graphql('mutation DeleteProvider($id: ID!) { deleteProvider(id: $id) { id } }')
 
 function Edit({ provider, close }: { provider: Saved; close(): void }) {
-  // A later read must not make a stale form look fresh.
-  const [opened] = useState(provider)
+  const { revision, conflict } = useRevision(provider)
   async function save(values: Values) {
-    await mutate(UPDATE, { id: opened.id, input: { ...readProvider(values), revision: opened.revision } })
+    await mutate(UPDATE, { id: provider.id, input: { ...readProvider(values), revision } })
     close()
   }
   return (
     <Form submit="Save" onCancel={close} action={save}>
-      <ProviderFields saved={opened} />
+      <ProviderFields saved={provider} />
+      {conflict}
     </Form>
   )
 }

@@ -2,6 +2,7 @@ import { KeyRound, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm, Dialog } from '../../ui/dialog.tsx'
 import { words } from '../../ui/format.ts'
@@ -10,9 +11,10 @@ import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { Empty } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'
+import { ShownOnce } from '../../ui/shown-once.tsx'
 import { StateLabel, type State } from '../../ui/state.tsx'
 import { Table } from '../../ui/table.tsx'
-import { Code, Copyable, TextBlock, Time } from '../../ui/text.tsx'
+import { Code, Facts, TextBlock, Time } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { RoleField } from './roles.tsx'
 
@@ -46,27 +48,30 @@ type Keys = FragmentOf<typeof API_KEYS>
 function NewKey({ close }: { close(): void }) {
   const project = useProject()
   const [secret, setSecret] = useState<string>()
+  const idempotencyKey = useIdempotencyKey()
+  const [openedAt] = useState(Date.now)
   async function create(values: Values) {
     const days = values.number('days')
-    const expiresAt = days ? new Date(Date.now() + days * 86_400_000).toISOString() : undefined
+    const expiresAt = days ? new Date(openedAt + days * 86_400_000).toISOString() : undefined
     const input = {
       project: project.id,
       name: values.required('name'),
       role: values.text('role') as Schema<'Role'>,
       expiresAt,
+      idempotencyKey,
     }
     setSecret((await mutate(CREATE, { input })).createApiKey.secret)
   }
   if (secret) {
     return (
-      <div className="flex flex-col gap-4">
-        <p>Copy the key now. Forge keeps only its hash, and cannot show it again.</p>
-        <Copyable label="API key" text={secret} />
+      <ShownOnce
+        label="API key"
+        text={secret}
+        about="Copy the key now. Forge keeps only its hash, and cannot show it again."
+        close={close}
+      >
         <TextBlock label="Use it in CI" mono>{`FORGE_URL=${location.origin} FORGE_API_KEY=… forge eval`}</TextBlock>
-        <Button look="primary" className="self-end" onClick={close}>
-          Done
-        </Button>
-      </div>
+      </ShownOnce>
     )
   }
   return (
@@ -131,7 +136,7 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
           {
             title: 'Actions',
             fit: 'actions',
-            cell: ({ id, name, revokedAt }) =>
+            cell: ({ id, name, hint, role, createdBy, lastUsedAt, revokedAt }) =>
               !revokedAt && (
                 <Confirm
                   title={`Revoke ${name}?`}
@@ -143,7 +148,16 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
                       Revoke
                     </Button>
                   }
-                />
+                >
+                  <Facts
+                    rows={[
+                      ['Key', <Code key="key">{hint}</Code>],
+                      ['Role', words(role)],
+                      ['Made by', createdBy.name],
+                      ['Last used', lastUsedAt ? <Time at={lastUsedAt} /> : never],
+                    ]}
+                  />
+                </Confirm>
               ),
           },
         ]}

@@ -25,8 +25,10 @@ const AUDIT_LOG = graphql(`
           targetName
           detail
           actor {
+            id
             name
           }
+          actorEmail
           project {
             name
           }
@@ -61,7 +63,18 @@ export function AuditLog({ organizationId }: { organizationId: string }) {
                     </time>
                   ),
                 },
-                { title: 'Who', cell: ({ actor }) => <div className="max-w-40 truncate">{actor.name}</div> },
+                {
+                  title: 'Who',
+                  cell: ({ actor, actorEmail }) => (
+                    <div className="max-w-40 py-1 *:truncate xl:max-w-56">
+                      <div title={actor.name}>{actor.name}</div>
+                      <div title={actorEmail ?? undefined} className="text-xs text-muted">
+                        {actor.id.startsWith('api-key:') && (actorEmail ? 'API key of ' : 'API key')}
+                        {actorEmail}
+                      </div>
+                    </div>
+                  ),
+                },
                 { title: 'Action', cell: ({ action }) => words(action) },
                 {
                   title: 'Object',

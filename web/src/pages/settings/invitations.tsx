@@ -11,8 +11,9 @@ import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { Section } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'
+import { ShownOnce } from '../../ui/shown-once.tsx'
 import { Table } from '../../ui/table.tsx'
-import { Copyable, Time } from '../../ui/text.tsx'
+import { Time } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
 import { RoleField } from './roles.tsx'
 
@@ -58,13 +59,12 @@ function InviteForm({ organization, close }: Props & { close(): void }) {
     toast(`An invitation is on its way to ${input.email}.`)
   }
   return link ? (
-    <div className="flex flex-col gap-4">
-      <p>No mail was sent, so pass this link on yourself. It works once, and is not shown again.</p>
-      <Copyable label="Invitation link" text={link} />
-      <Button look="primary" className="self-end" onClick={close}>
-        Done
-      </Button>
-    </div>
+    <ShownOnce
+      label="Invitation link"
+      text={link}
+      about="No mail was sent, so pass this link on yourself. It works once, and is not shown again."
+      close={close}
+    />
   ) : (
     <Form submit="Invite" onCancel={close} action={invite}>
       <TextField name="email" label="E-mail address" type="email" required />

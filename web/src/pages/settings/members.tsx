@@ -1,4 +1,4 @@
-import { mutate, problemOf } from '../../api/client.ts'
+import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { restartAt } from '../../api/session.ts'
 import { Button } from '../../ui/button.tsx'
@@ -8,9 +8,9 @@ import { Pager } from '../../ui/pager.tsx'
 import { Tag } from '../../ui/state.tsx'
 import { Table } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
-import { toast } from '../../ui/toast.tsx'
-import { atLeast, ROLES } from '../../ui/workspace.ts'
+import { atLeast } from '../../ui/workspace.ts'
 import { Invitations, Invite } from './invitations.tsx'
+import { AffectedKeys, MemberFacts, RoleSelect } from './member-role.tsx'
 
 export const MEMBERS = graphql(`
   fragment Members on MemberConnection {
@@ -30,9 +30,6 @@ export const MEMBERS = graphql(`
   }
 `)
 
-const CHANGE_ROLE = graphql(
-  'mutation ChangeRole($id: ID!, $role: Role!, $was: Role!) { changeMemberRole(id: $id, role: $role, previousRole: $was) { id } }',
-)
 const REMOVE = graphql('mutation RemoveMember($id: ID!) { removeMember(id: $id) { id } }')
 const TRANSFER = graphql(
   'mutation Transfer($id: ID!, $memberId: ID!) { transferOrganization(id: $id, memberId: $memberId) { id } }',
@@ -52,26 +49,7 @@ const canManage = ({ organization: { viewerRole }, member }: Props) =>
 
 function RoleCell(props: Props) {
   const { organization, member } = props
-  if (!canManage(props)) return words(member.role)
-  const change = (role: Schema<'Role'>) =>
-    mutate(CHANGE_ROLE, { id: member.id, role, was: member.role }).then(
-      () => toast(`${member.name} is now ${words(role)}.`),
-      (error) => toast(problemOf(error).message, 'bad'),
-    )
-  return (
-    <select
-      aria-label={`Role of ${member.name}`}
-      className="control -ml-1.5 h-6 w-24 pl-1.5"
-      value={member.role}
-      onChange={(event) => change(event.target.value as Schema<'Role'>)}
-    >
-      {ROLES.filter((role) => atLeast(organization.viewerRole, role)).map((role) => (
-        <option key={role} value={role}>
-          {words(role)}
-        </option>
-      ))}
-    </select>
-  )
+  return canManage(props) ? <RoleSelect member={member} highest={organization.viewerRole} /> : words(member.role)
 }
 
 function Actions(props: Props) {
@@ -85,7 +63,7 @@ function Actions(props: Props) {
     return (
       <Confirm
         title={`Leave ${organization.name}?`}
-        about="You need a new invitation to come back."
+        about="The API keys that you made are revoked, and you need a new invitation to come back."
         verb="Leave"
         action={() => mutate(REMOVE, { id: member.id }, { quiet: true }).then(() => restartAt('/projects'))}
         trigger={quiet('Leave')}
@@ -97,20 +75,25 @@ function Actions(props: Props) {
       {organization.viewerRole === 'OWNER' && member.role !== 'OWNER' && (
         <Confirm
           title={`Hand ${organization.name} to ${member.name}?`}
-          about="They become an owner, and you an admin."
+          about="They become an owner, and you an admin. Any API key of yours with the Owner role is lowered to Admin for good."
           verb="Hand over"
           action={() => mutate(TRANSFER, { id: organization.id, memberId: member.id })}
           trigger={quiet('Hand over')}
-        />
+        >
+          <MemberFacts {...member} />
+        </Confirm>
       )}
       {canManage(props) && (
         <Confirm
           title={`Remove ${member.name}?`}
-          about="They lose access from their next request, and so do the API keys that they made."
+          about="They lose access from their next request."
           verb="Remove"
           action={() => mutate(REMOVE, { id: member.id })}
           trigger={quiet('Remove')}
-        />
+        >
+          <MemberFacts {...member} />
+          <AffectedKeys member={member} />
+        </Confirm>
       )}
     </>
   )

@@ -2,7 +2,7 @@ import type { Schema } from '../../api/graphql.ts'
 import { Select } from '../../ui/forms/fields.tsx'
 import { atLeast, ROLES } from '../../ui/workspace.ts'
 
-const ABOUT: Record<Schema<'Role'>, string> = {
+export const ROLE_MEANINGS: Record<Schema<'Role'>, string> = {
   VIEWER: 'Viewer: reads and exports',
   MEMBER: 'Member: also creates, runs and promotes',
   ADMIN: 'Admin: also deletes, and manages keys and people',
@@ -14,6 +14,6 @@ export const RoleField = ({ highest }: { highest: Schema<'Role'> }) => (
     name="role"
     label="Role"
     defaultValue="MEMBER"
-    options={ROLES.filter((role) => atLeast(highest, role)).map((role) => [role, ABOUT[role]])}
+    options={ROLES.filter((role) => atLeast(highest, role)).map((role) => [role, ROLE_MEANINGS[role]])}
   />
 )

@@ -1,4 +1,4 @@
-import { graphql } from '../../api/graphql.ts'
+import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { PROJECT } from '../../ui/workspace.ts'
 
 export const LOCATE = graphql(
@@ -127,3 +127,15 @@ export const LOCATE = graphql(
   `,
   [PROJECT],
 )
+
+export type LocatedNode = NonNullable<ResultOf<typeof LOCATE>['node']>
+
+export function projectOf(node: LocatedNode) {
+  if (node.__typename === 'Project') return node
+  if ('project' in node) return node.project
+  if ('artifact' in node) return node.artifact.project
+  if ('version' in node) return node.version.artifact.project
+  if ('source' in node) return node.source.project
+  if ('about' in node) return node.about.project
+  return 'job' in node ? node.job.project : undefined
+}

@@ -50,11 +50,11 @@ function SidebarMenu({
 const Separator = () => <Menu.Separator className="-mx-1 my-1 border-t" />
 
 export function ProjectSwitcher() {
-  const { project: current, projects } = useWorkspace()
+  const { project: current, organization, projects } = useWorkspace()
   return (
     <SidebarMenu
       mark={<img src="/logo.svg" alt="" className="size-7 max-w-none" />}
-      title={current?.name ?? "Brok's Forge"}
+      title={current?.name ?? organization?.name ?? "Brok's Forge"}
       detail={current?.organization.name ?? 'No project yet'}
     >
       {projects.map((project) => (

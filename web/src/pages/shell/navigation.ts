@@ -14,18 +14,33 @@ import {
   Lightbulb,
   MessageCircleQuestion,
   Plug,
+  ShieldCheck,
   Shapes,
   Settings2,
   Waypoints,
 } from 'lucide-react'
 import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { paramsOf, type Project } from '../../ui/workspace.ts'
+import { paramsOf, type Workspace } from '../../ui/workspace.ts'
 
 const ALL_PROJECTS = { title: 'All projects', Icon: FolderKanban, link: linkOptions({ to: '/projects' }) }
+export const PLATFORM = { title: 'Platform', Icon: ShieldCheck, link: linkOptions({ to: '/platform' }) }
 
 /** The pages, grouped by workflow. The sidebar and the palette both list these. */
-export function navigationOf(project: Project | undefined) {
-  if (!project) return [{ group: '', pages: [ALL_PROJECTS] }]
+export function navigationOf({ me, project, organization }: Workspace) {
+  const beyondProject = [
+    ...(organization
+      ? [
+          {
+            title: 'Organization',
+            Icon: Building2,
+            link: linkOptions({ to: '/o/$org', params: { org: organization.slug } }),
+          },
+        ]
+      : []),
+    ALL_PROJECTS,
+    ...(me.isPlatformAdmin ? [PLATFORM] : []),
+  ]
+  if (!project) return [{ group: '', pages: beyondProject }]
   const params = paramsOf(project)
   const list = (kind: Kind) => ({
     ...KINDS[kind],
@@ -82,8 +97,7 @@ export function navigationOf(project: Project | undefined) {
       group: 'Settings',
       pages: [
         { title: 'Project and keys', Icon: Settings2, link: linkOptions({ to: '/p/$org/$project/settings', params }) },
-        { title: 'Organization', Icon: Building2, link: linkOptions({ to: '/o/$org', params: { org: params.org } }) },
-        ALL_PROJECTS,
+        ...beyondProject,
       ],
     },
   ]

@@ -6,7 +6,7 @@ import { Loaded } from '../../ui/loaded.tsx'
 import { Missing } from '../../ui/page.tsx'
 import { useUrlState, type UrlState } from '../../ui/url-state.ts'
 import { paramsOf, useWorkspace, type Project } from '../../ui/workspace.ts'
-import { LOCATE } from './locate-query.ts'
+import { LOCATE, type LocatedNode } from './locate-query.ts'
 
 type Located = { id: string; project: Project }
 
@@ -33,17 +33,15 @@ const PAGES = {
   RegressionCheck: '/p/$org/$project/checks/$id',
 } as const
 
-type Node = NonNullable<ResultOf<typeof LOCATE>['node']>
-
 /** The project, artifact, provider or job that a view is about. A version stands for its artifact. */
-function subjectOf(node: Node): Located | undefined {
+function subjectOf(node: LocatedNode): Located | undefined {
   if (node.__typename === 'Project') return { id: node.id, project: node }
   if ('artifact' in node) return node.artifact
   return 'project' in node ? node : undefined
 }
 
 /** Another page about an id than its own, if it has that view. */
-function viewOf(node: Node | null, view: string | undefined) {
+function viewOf(node: LocatedNode | null, view: string | undefined) {
   const subject = node && subjectOf(node)
   if (!node || !subject) return undefined
   const params = paramsOf(subject.project)

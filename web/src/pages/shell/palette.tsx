@@ -22,7 +22,8 @@ interface Entry {
 }
 
 function useEntries(search: string): Record<string, Entry[]> {
-  const { project, projects } = useWorkspace()
+  const workspace = useWorkspace()
+  const { project, projects } = workspace
   const navigate = useNavigate()
   const isId = /^([a-z-]+:)+[0-9a-f-]{36}(:\S+)?$/.test(search)
   return {
@@ -48,7 +49,7 @@ function useEntries(search: string): Record<string, Entry[]> {
           ]
         : [],
     Pages: [
-      ...navigationOf(project).flatMap(({ pages }) =>
+      ...navigationOf(workspace).flatMap(({ pages }) =>
         pages.map(({ title, Icon, link }) => ({ key: title, title, Icon, run: () => navigate(link) })),
       ),
       { key: 'account', title: 'Your account', Icon: UserRound, run: () => navigate({ to: '/account' }) },

@@ -6,11 +6,12 @@ import { Loaded, Skeleton } from '../../ui/loaded.tsx'
 import { Missing } from '../../ui/page.tsx'
 import { PROJECT, WorkspaceContext } from '../../ui/workspace.ts'
 import { DiscardGuard } from './discard-guard.tsx'
+import { useRedirectToOwnProject } from './own-project.tsx'
 import { Sidebar } from './sidebar.tsx'
 
 const WORKSPACE = graphql(
   `
-    query Workspace($slug: String!) {
+    query Workspace($slug: String!, $org: String!) {
       me {
         id
         name
@@ -19,6 +20,17 @@ const WORKSPACE = graphql(
       }
       project(slug: $slug) {
         ...WorkspaceProject
+      }
+      organization(slug: $org) {
+        id
+        name
+        slug
+        viewerRole
+        projects(first: 1) {
+          nodes {
+            ...WorkspaceProject
+          }
+        }
       }
       projects(first: 100) {
         nodes {
@@ -36,29 +48,32 @@ export function Shell() {
   const params = useParams({ strict: false })
   const addressed = params.project && `${params.org}/${params.project}`
   const slug = addressed || (localStorage.getItem(LAST_PROJECT) ?? '/')
-  const read = useRead(WORKSPACE, { slug })
+  const read = useRead(WORKSPACE, { slug, org: params.org ?? '' })
+  const redirect = useRedirectToOwnProject()
   useEffect(() => void (addressed && localStorage.setItem(LAST_PROJECT, addressed)), [addressed])
   return (
     <Loaded read={read}>
-      {({ me, project: named, projects: { nodes: projects } }) => {
+      {({ me, project: named, organization: found, projects: { nodes: projects } }) => {
         // While another project's query is on its way, `named` is still the one before.
         const known = [named ?? [], projects]
           .flat()
           .find((candidate) => `${candidate.organization.slug}/${candidate.slug}` === slug)
+        const shown = found?.slug === params.org ? found : undefined
+        const candidates = [known ?? [], projects, shown?.projects.nodes ?? []].flat()
         const project =
-          known ??
-          projects.find((candidate) => !params.org || candidate.organization.slug === params.org) ??
-          projects[0]
+          candidates.find(({ organization }) => organization.slug === params.org) ?? (shown ? undefined : candidates[0])
+        const organization = project?.organization ?? shown ?? undefined
         if (!me) return null
         return (
-          <WorkspaceContext value={{ me, project, projects }}>
+          <WorkspaceContext value={{ me, project, organization, projects }}>
             <div className="flex h-dvh">
               <a href="#main" className="popup sr-only focus:not-sr-only focus:absolute focus:m-2 focus:p-2">
                 Skip to the page
               </a>
               <Sidebar />
               <main id="main" tabIndex={-1} className="relative min-w-0 flex-1 overflow-y-auto outline-none">
-                {!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <Missing what="project" />}
+                {redirect ??
+                  (!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <Missing what="project" />)}
               </main>
             </div>
             <DiscardGuard />

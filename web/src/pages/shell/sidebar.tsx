@@ -2,11 +2,12 @@ import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Braces, Search } from 'lucide-react'
 import { lazy, Suspense, useEffect, useState } from 'react'
+import { graphql } from '../../api/graphql.ts'
 import { explainMissingScript } from '../../api/reach.ts'
-import { usePlaygroundLink } from '../../api/use-read.ts'
+import { usePlaygroundLink, useRead } from '../../api/use-read.ts'
 import { useWorkspace } from '../../ui/workspace.ts'
 import { ProjectSwitcher, UserMenu } from './menus.tsx'
-import { navigationOf } from './navigation.ts'
+import { navigationOf, PLATFORM } from './navigation.ts'
 
 const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ default: Palette }))
 const Palette = lazy(() => loadPalette().catch(explainMissingScript))
@@ -19,8 +20,20 @@ const WORDS = 'max-lg:sr-only'
 const ICON_ROW = 'lg:short:flex-row lg:short:items-center lg:short:*:first:mr-auto lg:short:*:first:pb-0'
 const SHORTCUT = /Mac|iP/.test(navigator.platform) ? '⌘K' : 'Ctrl K'
 
+const WAITING = graphql('query WaitingRequests { targetRequests { totalCount } }')
+
+function WaitingRequests() {
+  const waiting = useRead(WAITING, {}).data?.targetRequests.totalCount
+  if (!waiting) return null
+  return (
+    <span className="rounded-full bg-accent-fill px-1.5 text-xs text-on-fill tabular-nums max-lg:absolute max-lg:top-0 max-lg:right-0 max-lg:px-1 lg:ml-auto short:absolute short:top-0 short:right-0 short:px-1">
+      {waiting} <span className="sr-only">waiting</span>
+    </span>
+  )
+}
+
 export function Sidebar() {
-  const { project } = useWorkspace()
+  const workspace = useWorkspace()
   const [isSearching, setSearching] = useState(false)
   useEffect(() => {
     function onKey(event: KeyboardEvent) {
@@ -48,7 +61,7 @@ export function Sidebar() {
         <kbd className="ml-auto font-sans text-xs max-lg:hidden">{SHORTCUT}</kbd>
       </button>
       <nav aria-label="Pages" className="flex flex-1 flex-col gap-3 short:gap-1.5 overflow-y-auto pt-1">
-        {navigationOf(project).map(({ group, pages }) => (
+        {navigationOf(workspace).map(({ group, pages }) => (
           <div key={group} className={clsx('flex flex-col', group === 'Settings' && ICON_ROW)}>
             {group && <div className="px-2 pb-1 short:pb-0.5 text-xs text-muted max-lg:sr-only">{group}</div>}
             {pages.map(({ title, Icon, link }) => (
@@ -56,9 +69,10 @@ export function Sidebar() {
                 key={title}
                 title={title}
                 {...link}
-                className={`${ITEM} data-[status=active]:bg-accent-soft data-[status=active]:text-accent`}
+                className={`${ITEM} relative data-[status=active]:bg-accent-soft data-[status=active]:text-accent`}
               >
                 <Icon /> <span className={clsx(WORDS, group === 'Settings' && 'short:sr-only')}>{title}</span>
+                {title === PLATFORM.title && <WaitingRequests />}
               </Link>
             ))}
           </div>

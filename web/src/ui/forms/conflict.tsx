@@ -1,9 +1,9 @@
-import { useState, type ReactNode } from 'react'
+import { use, useState, type ReactNode } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Button } from '../button.tsx'
 import { StateIcon } from '../state.tsx'
-import { useFormStatus } from './form.tsx'
+import { ProblemContext, useFormStatus } from './form.tsx'
 
 interface Props {
   /** By their labels, the ways to go on. */
@@ -14,8 +14,8 @@ interface Props {
 /** Inside a form: what it is about has changed since it was opened. What was typed stays. */
 export function Conflict({ choices = {}, children }: Props) {
   const { isBusy, clearProblem } = useFormStatus()
-  // The change may be the form's own.
-  if (isBusy) return null
+  // The change may be the form's own, whose reply is yet to come or was lost.
+  if (isBusy || use(ProblemContext)?.code === 'UNAVAILABLE') return null
   return (
     <div role="status" className="flex items-start gap-2 rounded-md bg-warn-soft px-3 py-2">
       <StateIcon tone="warn" className="mt-0.5" />

@@ -56,7 +56,7 @@ export function Form({ submit, action, onCancel, danger, full, disposable, child
     return isEdited && !disposable && contentOf(form.current) !== saved ? TYPED : undefined
   })
   async function send(element: HTMLFormElement) {
-    const [content, focused] = [contentOf(element), document.activeElement as HTMLElement | null]
+    const content = contentOf(element)
     draft.current.isSent = true
     setBusy(true)
     setProblem(undefined)
@@ -65,8 +65,6 @@ export function Form({ submit, action, onCancel, danger, full, disposable, child
       draft.current.saved = content
     } catch (error) {
       setProblem(problemOf(error))
-      // A button loses the focus while it is disabled.
-      requestAnimationFrame(() => element.contains(document.activeElement) || focused?.focus())
     }
     draft.current.isSent = false
     setBusy(false)

@@ -1,34 +1,42 @@
-import { use } from 'react'
+import { use, useState } from 'react'
 import { mutate, type Problem } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { ActionButton } from '../button.tsx'
 import { StateIcon } from '../state.tsx'
-import { WorkspaceContext } from '../workspace.ts'
+import { atLeast, WorkspaceContext } from '../workspace.ts'
 
-const APPROVE = graphql(`
-  mutation ApproveTarget($organizationId: ID!, $origin: String!) {
-    approveTarget(organizationId: $organizationId, origin: $origin) {
-      origin
-    }
-  }
-`)
+export const APPROVE_TARGET = graphql(
+  'mutation ApproveTarget($organizationId: ID!, $origin: String!) { approveTarget(organizationId: $organizationId, origin: $origin) { origin } }',
+)
 
-/** A refusal. If it is the outbound guard's, a platform administrator can lift it here with one click. */
+export const REQUEST_TARGET = graphql(
+  'mutation RequestTarget($organizationId: ID!, $origin: String!, $reason: String) { requestTarget(organizationId: $organizationId, origin: $origin, reason: $reason) { id } }',
+)
+
+/** A refusal. If it is the outbound guard's, a platform administrator can lift it here, and an admin can ask for that. */
 export function ProblemNotice({ problem: { message, origin }, retry }: { problem: Problem; retry(): void }) {
-  const workspace = use(WorkspaceContext)
-  const organizationId = workspace?.me.isPlatformAdmin ? workspace.project?.organization.id : undefined
-  const canApprove = origin !== undefined && organizationId !== undefined
+  const { me, organization } = use(WorkspaceContext) ?? {}
+  const [asked, setAsked] = useState<string>()
+  const mayAct = organization && (me?.isPlatformAdmin || atLeast(organization.viewerRole, 'ADMIN'))
+  const target = mayAct && origin !== undefined ? { organizationId: organization.id, origin } : undefined
+  const isAsked = target && asked === origin
   return (
     <div role="alert" className="flex items-start gap-2 rounded-md bg-bad-soft px-3 py-2">
       <StateIcon tone="bad" className="mt-0.5" />
       <p className="min-w-0 flex-1 whitespace-pre-line wrap-anywhere">
-        {canApprove
+        {target
           ? `${origin} is a private address, which Forge calls only once it is approved for this organization.`
           : message}
+        {isAsked && ' Your request is with the platform administrator. See Organization, Private addresses.'}
       </p>
-      {canApprove && (
-        <ActionButton small action={() => mutate(APPROVE, { organizationId, origin }, { quiet: true }).then(retry)}>
+      {target && me?.isPlatformAdmin && (
+        <ActionButton small action={() => mutate(APPROVE_TARGET, target, { quiet: true }).then(retry)}>
           Approve and go on
+        </ActionButton>
+      )}
+      {target && !me?.isPlatformAdmin && !isAsked && (
+        <ActionButton small action={() => mutate(REQUEST_TARGET, target, { quiet: true }).then(() => setAsked(origin))}>
+          Ask for approval
         </ActionButton>
       )}
     </div>

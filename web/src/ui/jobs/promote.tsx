@@ -1,26 +1,28 @@
 import { ArrowUpCircle, Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { Button, type ButtonProps } from '../button.tsx'
 import { Dialog } from '../dialog.tsx'
 import { TextArea } from '../forms/fields.tsx'
 import { Form } from '../forms/form.tsx'
+import { useReplacedVersion } from '../forms/replaced-version.tsx'
 import type { VersionRef } from '../links.tsx'
 import { toast } from '../toast.tsx'
 import { useProject } from '../workspace.ts'
 import { PromotionEvidence } from './promotion-evidence.tsx'
 
 const PROMOTE_VERSION = graphql(`
-  mutation PromoteVersion($id: ID!, $reason: String) {
-    promoteVersion(id: $id, reason: $reason) {
+  mutation PromoteVersion($id: ID!, $reason: String, $previous: [ID!]) {
+    promoteVersion(id: $id, reason: $reason, previousVersionIds: $previous) {
       id
     }
   }
 `)
 
 const PROMOTE_JOB = graphql(`
-  mutation PromoteJob($id: ID!, $reason: String) {
-    promoteEvaluation(id: $id, reason: $reason) {
+  mutation PromoteJob($id: ID!, $reason: String, $previous: [ID!]) {
+    promoteEvaluation(id: $id, reason: $reason, previousVersionIds: $previous) {
       id
     }
   }
@@ -32,7 +34,44 @@ interface Props extends ButtonProps {
   /** The button says what will move, where the page around it does not. */
   isNamed?: boolean
   /** Promotes everything that this job ran, and records the job as the baseline. */
-  job?: { id: string; promotionMoves: { subject: string; isRollback: boolean; versionId: string | null }[] }
+  job?: {
+    id: string
+    promptVersion: { artifact: { activeVersion: { id: string } } } | null
+    promotionMoves: { subject: string; isRollback: boolean; versionId: string | null }[]
+  }
+}
+
+interface FormProps {
+  verb: string
+  /** The ids of the active versions on screen: the artifact's own, and that of a job's prompt. */
+  replaced: [own: string, prompt: string | undefined]
+  promote(why: { reason: string | undefined; previous: string[] }): Promise<void>
+  close(): void
+  children: ReactNode
+}
+
+function PromoteForm({ verb, replaced, promote, close, children }: FormProps) {
+  const own = useReplacedVersion(replaced[0])
+  const prompt = useReplacedVersion(replaced[1])
+  const previous = [own.id ?? [], prompt.id ?? []].flat()
+  return (
+    <Form
+      submit={verb}
+      onCancel={close}
+      action={(values) => promote({ reason: values.text('reason'), previous }).then(close)}
+    >
+      {children}
+      <TextArea
+        name="reason"
+        label="Reason"
+        required
+        autoFocus
+        hint="It is kept word for word, for whoever asks later why this version is active."
+      />
+      {own.conflict}
+      {prompt.conflict}
+    </Form>
+  )
 }
 
 export function Promote({ version, active, job, isNamed, ...button }: Props) {
@@ -62,15 +101,14 @@ export function Promote({ version, active, job, isNamed, ...button }: Props) {
       }
     >
       {(close) => (
-        <Form
-          submit={verb}
-          onCancel={close}
-          action={async (values) => {
-            const reason = values.text('reason')
+        <PromoteForm
+          verb={verb}
+          replaced={[active.id, job?.promptVersion?.artifact.activeVersion.id]}
+          close={close}
+          promote={async (why) => {
             await (job
-              ? mutate(PROMOTE_JOB, { id: job.id, reason })
-              : mutate(PROMOTE_VERSION, { id: version.id, reason }))
-            close()
+              ? mutate(PROMOTE_JOB, { id: job.id, ...why })
+              : mutate(PROMOTE_VERSION, { id: version.id, ...why }))
             toast(
               subject ? `${subject} ${moves.length > 1 ? 'are' : 'is'} active.` : `This job is the baseline of ${own}.`,
             )
@@ -79,14 +117,7 @@ export function Promote({ version, active, job, isNamed, ...button }: Props) {
           {(moves.length > 0 ? moves.flatMap((move) => move.versionId ?? []) : [version.id]).map((id) => (
             <PromotionEvidence key={id} id={id} />
           ))}
-          <TextArea
-            name="reason"
-            label="Reason"
-            required
-            autoFocus
-            hint="It is kept word for word, for whoever asks later why this version is active."
-          />
-        </Form>
+        </PromoteForm>
       )}
     </Dialog>
   )

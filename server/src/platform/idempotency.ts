@@ -1,0 +1,24 @@
+import { lock, type Db } from './database.ts'
+import { ForgeError } from './errors.ts'
+import { text } from './validation.ts'
+
+export const idempotencyKey = text(200).min(1).optional()
+
+interface Table<Row> {
+  findFirst(args: { where: { projectId: string; idempotencyKey: string } }): Promise<Row | null>
+}
+
+/** What the same request made before, if it has a key. Call it in the transaction that would make another. */
+export async function madeEarlier<Row extends { requestHash: string | null }>(
+  db: Db,
+  table: Table<Row>,
+  noun: string,
+  request: { projectId: string; idempotencyKey?: string | undefined; requestHash: string },
+) {
+  const { projectId, idempotencyKey: key, requestHash } = request
+  if (!key) return null
+  await lock(db, `${noun} ${projectId} ${key}`)
+  const earlier = await table.findFirst({ where: { projectId, idempotencyKey: key } })
+  if (!earlier || earlier.requestHash === requestHash) return earlier
+  throw new ForgeError('CONFLICT', `The idempotency key "${key}" already made a ${noun} with other inputs.`)
+}

@@ -1,0 +1,161 @@
+import { Plus } from 'lucide-react'
+import { useState } from 'react'
+import { mutate } from '../../api/client.ts'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { useRead } from '../../api/use-read.ts'
+import { ActionButton, Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { Form } from '../../ui/forms/form.tsx'
+import { APPROVE_TARGET, REQUEST_TARGET } from '../../ui/forms/problem.tsx'
+import type { Values } from '../../ui/forms/values.ts'
+import { Loaded } from '../../ui/loaded.tsx'
+import { Section } from '../../ui/page.tsx'
+import { Pager } from '../../ui/pager.tsx'
+import { StateLabel } from '../../ui/state.tsx'
+import { Table } from '../../ui/table.tsx'
+import { Code, Time } from '../../ui/text.tsx'
+import { useUrlState } from '../../ui/url-state.ts'
+import { useWorkspace } from '../../ui/workspace.ts'
+import { Answer, APPROVALS, REQUESTS, Revoke } from './target-actions.tsx'
+
+const TARGETS = graphql(
+  `
+    query Targets($id: ID!, $requestsAfter: String, $after: String) {
+      organization(id: $id) {
+        targetRequests(after: $requestsAfter) {
+          ...Requests
+        }
+        approvedTargets(after: $after) {
+          ...Approvals
+        }
+      }
+    }
+  `,
+  [APPROVALS, REQUESTS],
+)
+
+const WITHDRAW = graphql('mutation WithdrawTargetRequest($id: ID!) { withdrawTargetRequest(id: $id) { id } }')
+
+function NewTarget({ organizationId }: { organizationId: string }) {
+  const { isPlatformAdmin } = useWorkspace().me
+  const title = isPlatformAdmin ? 'Approve an origin' : 'Ask for an origin'
+  function send(values: Values) {
+    const target = { organizationId, origin: values.required('origin') }
+    return isPlatformAdmin
+      ? mutate(APPROVE_TARGET, target)
+      : mutate(REQUEST_TARGET, { ...target, reason: values.text('reason') })
+  }
+  return (
+    <Dialog
+      title={title}
+      about={!isPlatformAdmin && 'The platform administrator sees your request, and the answer appears here.'}
+      trigger={
+        <Button look="primary" icon={Plus}>
+          {title}
+        </Button>
+      }
+    >
+      {(close) => (
+        <Form
+          submit={isPlatformAdmin ? 'Approve' : 'Ask'}
+          onCancel={close}
+          action={(values) => send(values).then(close)}
+        >
+          <TextField name="origin" label="Origin" type="url" required mono placeholder="http://10.0.0.5:8000" />
+          {!isPlatformAdmin && <TextArea name="reason" label="Reason" maxLength={500} placeholder="What runs there" />}
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+function Requests({ nodes }: FragmentOf<typeof REQUESTS>) {
+  const { isPlatformAdmin } = useWorkspace().me
+  return (
+    <Table
+      label="Requests"
+      rows={nodes}
+      keyOf={({ id }) => id}
+      columns={[
+        { title: 'Origin', fit: 'text', cell: ({ origin }) => <Code>{origin}</Code> },
+        {
+          title: 'State',
+          cell: ({ declinedAt }) =>
+            declinedAt ? <StateLabel tone="bad" word="Declined" /> : <StateLabel tone="unknown" word="Waiting" />,
+        },
+        {
+          title: 'Answer',
+          fit: 'text',
+          cell: ({ declineReason }) => <p className="py-1 whitespace-normal wrap-anywhere">{declineReason}</p>,
+        },
+        { title: 'Asked by', optional: true, cell: ({ createdBy }) => createdBy.name },
+        { title: 'Asked', cell: ({ createdAt }) => <Time at={createdAt} /> },
+        {
+          title: 'Actions',
+          fit: 'actions',
+          cell: (request) =>
+            isPlatformAdmin && !request.declinedAt ? (
+              <Answer request={request} />
+            ) : (
+              <ActionButton look="quiet" small action={() => mutate(WITHDRAW, { id: request.id })}>
+                {request.declinedAt ? 'Dismiss' : 'Withdraw'}
+              </ActionButton>
+            ),
+        },
+      ]}
+    />
+  )
+}
+
+export function Targets({ organizationId }: { organizationId: string }) {
+  const { isPlatformAdmin } = useWorkspace().me
+  const [{ after }] = useUrlState()
+  const [requestsAfter, setRequestsAfter] = useState<string>()
+  return (
+    <>
+      <div className="flex items-center justify-between gap-4">
+        <p className="text-muted">
+          Forge calls a private or loopback origin only once a platform administrator has approved it.
+        </p>
+        <NewTarget organizationId={organizationId} />
+      </div>
+      <Loaded read={useRead(TARGETS, { id: organizationId, after, requestsAfter })}>
+        {({ organization }) =>
+          organization && (
+            <>
+              {organization.targetRequests.totalCount > 0 && (
+                <Section title="Requests">
+                  <Requests {...organization.targetRequests} />
+                  <Pager list={organization.targetRequests} after={requestsAfter} onPage={setRequestsAfter} />
+                </Section>
+              )}
+              <Section title="Approvals">
+                {organization.approvedTargets.totalCount === 0 ? (
+                  <p className="text-muted">None is approved.</p>
+                ) : (
+                  <Table
+                    label="Approvals"
+                    rows={organization.approvedTargets.nodes}
+                    keyOf={({ origin }) => origin}
+                    columns={[
+                      { title: 'Origin', fit: 'text', cell: ({ origin }) => <Code>{origin}</Code> },
+                      { title: 'Approved by', cell: ({ createdBy }) => createdBy?.name },
+                      { title: 'Approved', cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
+                      {
+                        title: 'Actions',
+                        fit: 'actions',
+                        cell: (approval) => isPlatformAdmin && <Revoke approval={approval} />,
+                      },
+                    ]}
+                  />
+                )}
+                <Pager list={organization.approvedTargets} />
+              </Section>
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  )
+}
