@@ -1,6 +1,7 @@
 // npm run bench [-- NAME…]. Each benchmark gets a server of its own, but `simulations` needs none.
 import os from 'node:os'
 import { backup } from './backup.ts'
+import { largeReplies, runawayGrading } from './bad-days.ts'
 import { brok } from './brok.ts'
 import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
@@ -32,6 +33,8 @@ const ALL: Benchmarks = {
   'small-jobs': smallJobs,
   'busy-reads': busyReads,
   neighbours,
+  'large-replies': largeReplies,
+  'runaway-grading': runawayGrading,
   roots,
   commands,
   pages,

@@ -7,7 +7,12 @@ const root = JSON.parse(fs.readFileSync('../package.json', 'utf8')) as { depende
 
 fs.rmSync('dist', { recursive: true, force: true })
 const { metafile } = await build({
-  entryPoints: ['src/cli/forge.ts', 'src/datasets/reader-thread.ts', 'src/traces/decoder-thread.ts'],
+  entryPoints: [
+    'src/cli/forge.ts',
+    'src/datasets/reader-thread.ts',
+    'src/traces/decoder-thread.ts',
+    'src/metrics/grading-thread.ts',
+  ],
   entryNames: '[name]',
   outdir: 'dist',
   bundle: true,

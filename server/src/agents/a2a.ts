@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { dig, member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
 import { replyText } from '../platform/outbound.ts'
+import { awakeMs } from '../platform/pauses.ts'
 import { CallFailed, UnreadableReply } from '../platform/send.ts'
 import { finalText } from '../providers/final-text.ts'
 import type { AgentSettings } from './agent-schema.ts'
@@ -153,9 +154,9 @@ export function a2a({ url: address, a2aVersion }: AgentSettings): Protocol {
   async function ask(question: Question) {
     const { signal, timeoutMs } = question
     let result = await begin(question, spoken)
-    const deadline = performance.now() + timeoutMs
+    const deadline = awakeMs() + timeoutMs
     for (let pauseMs = FIRST_PAUSE_MS; /^(submitted|working)$/.test(stateOf(result) ?? ''); pauseMs *= 1.5) {
-      const leftMs = deadline - performance.now()
+      const leftMs = deadline - awakeMs()
       if (leftMs <= 0) {
         const message = `The task was still unfinished after ${timeoutMs} ms. Raise timeoutMs.`
         throw new CallFailed({ errorClass: 'TIMEOUT', message, retryable: false })

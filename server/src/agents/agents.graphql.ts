@@ -1,6 +1,7 @@
 import type { InputFieldBuilder } from '@pothos/core'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
+import { shownSetting } from '../platform/json-setting.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { Provider } from '../providers/providers.graphql.ts'
@@ -102,7 +103,7 @@ builder.objectFields(AgentVersion, (t) => {
       type: 'JSON',
       nullable: true,
       description: SHOWN_AS_TEXT,
-      resolve: (version) => agentSettings(version).parameters,
+      resolve: (version) => shownSetting(agentSettings(version).parameters),
     }),
     stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
     assistant: setting('assistant'),

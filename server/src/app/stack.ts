@@ -40,7 +40,10 @@ export interface StackOptions {
    * started through this stack, so that an export never resumes someone's paid calls.
    */
   worker: 'shared' | 'own' | 'none'
-  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'drainMs'> & { healthTickMs?: number; stalledReplyMs?: number }
+  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'leastPauseMs' | 'drainMs'> & {
+    healthTickMs?: number
+    stalledReplyMs?: number
+  }
 }
 
 async function prepareDatabase(pool: pg.Pool, config: Config) {

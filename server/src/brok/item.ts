@@ -60,7 +60,8 @@ export async function explainItem(asked: Asked, sequence: number): Promise<Reply
   const denial = isOfFailure && !hasFailed(entry) ? 'did not fail. It ' : ''
   const cost = run.costUsd === null ? 'reported no cost' : `cost ${dollars(run.costUsd.toNumber())}`
   const tokens = (run.inputTokens ?? 0) + (run.outputTokens ?? 0)
-  const amounts = `The call took ${MEASURE_WORDS.LATENCY.show(run.latencyMs)}${tokens > 0 ? ` and ${plural(tokens, 'token')}` : ''}, and ${cost}.`
+  const time = run.latencyMs === null ? 'a time that was not measured' : MEASURE_WORDS.LATENCY.show(run.latencyMs)
+  const amounts = `The call took ${time}${tokens > 0 ? ` and ${plural(tokens, 'token')}` : ''}, and ${cost}.`
   const isOfAmount = holdsAny(question, 'latency', 'cost')
   const texts = { Input: item.input, Expected: item.expected, Answer: run.output }
   return {

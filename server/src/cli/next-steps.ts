@@ -33,7 +33,7 @@ export function nextSteps(report: Report): Row[] {
         "Grade again, by a file's metrics:",
         `forge rescore ${id} forge.yaml`,
       ],
-    status !== 'COMPLETED' && ['Continue:', `forge resume ${id}`],
+    status !== 'COMPLETED' && report.stopCause !== 'COST_UNKNOWN' && ['Continue:', `forge resume ${id}`],
   ]
   return rows.filter((row) => row !== false)
 }

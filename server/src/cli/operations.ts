@@ -52,7 +52,7 @@ export const COMPARE = `query ($baseline: ID!, $candidate: ID!, $rules: Comparis
 
 export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
   evaluationJob(id: $id) {
-    id status statusReason stopCause stoppedEarly url trials maxCostUsd startedAt completedAt
+    id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt
     progress { planned }
     agent { id name }
     agentVersion { id number label }
@@ -62,7 +62,7 @@ export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
     profileVersion { id }
     summary {
       total passed failed errored unscored truncated passRate passRateRange { low high } passRateInterval { low high }
-      latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd runsWithTokens runsWithCost
+      latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd runsWithTokens runsWithCost runsWithLatency ungraded
       metrics { label type passed failed errored unscored passRate passRateRange { low high } passRateInterval { low high } meanScore }
       errors { errorClass count } failedAttempts { target cause attempts runs }
       trials { passedEveryTrial passedEveryTrialRate flakyItems }
@@ -148,6 +148,7 @@ export interface Report {
   id: string
   status: string
   stopCause: string | null
+  spentUsd: number
   request?: { url: string | null; body: string | null }
   profileVersion: { id: string } | null
   stoppedEarly: boolean
@@ -161,7 +162,7 @@ export interface Report {
   datasetVersion: { number: number; dataset: { name: string } }
   summary: Counts &
     Rate &
-    Record<'total' | 'truncated' | 'runsWithTokens' | 'runsWithCost', number> &
+    Record<'total' | 'truncated' | 'runsWithTokens' | 'runsWithCost' | 'runsWithLatency' | 'ungraded', number> &
     Record<'inputTokens' | 'outputTokens' | 'costUsd' | 'judgeCostUsd', number | null> & {
       latencyMs: { p50: number; p95: number } | null
       metrics: (Counts & Rate & { label: string; type: string })[]

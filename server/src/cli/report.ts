@@ -10,7 +10,7 @@ import { oneLine, type Paint } from './terminal.ts'
 
 const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
 
-function figuresOf({ summary, progress, maxCostUsd }: Report) {
+function figuresOf({ summary, progress, spentUsd }: Report) {
   const { total, latencyMs, inputTokens, outputTokens, costUsd, trials } = summary
   const answered = total - summary.errored
   const covering = (runs: number) => (runs < answered ? ` (reported by ${count(runs)} of ${count(answered)} runs)` : '')
@@ -43,9 +43,9 @@ function figuresOf({ summary, progress, maxCostUsd }: Report) {
     rows.push(['Tokens', `${tokens(inputTokens)} in, ${tokens(outputTokens)} out${covering(summary.runsWithTokens)}`])
   }
   if (costUsd !== null) rows.push(['Cost', dollars(costUsd) + covering(summary.runsWithCost)])
-  else if (maxCostUsd !== null && answered > 0)
-    rows.push(['Cost', 'not known for the agent, so maxCostUsd could not count it'])
   if (summary.judgeCostUsd !== null) rows.push(['Judge cost', dollars(summary.judgeCostUsd)])
+  if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + 1e-9)
+    rows.push(['Spent', `${dollars(spentUsd)}, with the calls that were made again`])
   return rows
 }
 

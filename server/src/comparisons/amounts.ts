@@ -26,7 +26,11 @@ export interface AmountChange {
   breached: boolean
 }
 
-function amountChange({ measures }: Tally, measure: Measure, rules: ComparisonRules): AmountChange {
+function amountChange(
+  { measures, answered = measures.LATENCY.n }: Tally,
+  measure: Measure,
+  rules: ComparisonRules,
+): AmountChange {
   const sums = measures[measure]
   const { n, before, sum } = sums
   const named = rules[TOLERANCES[measure]]
@@ -39,7 +43,7 @@ function amountChange({ measures }: Tally, measure: Measure, rules: ComparisonRu
   return {
     measure,
     items: n,
-    unmeasured: measures.LATENCY.n - n,
+    unmeasured: answered - n,
     baselineMean: n > 0 ? before / n : null,
     candidateMean: n > 0 ? (before + sum) / n : null,
     change: before > 0 ? sum / before : null,

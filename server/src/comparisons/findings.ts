@@ -122,12 +122,13 @@ function regressedCheck(tally: Tally, { counts }: Effect, most: number): Check {
 
 function amountCheck(amount: AmountChange): Check {
   const name = `${MEASURE_WORDS[amount.measure].name} against the baseline`
-  const isPartial = amount.items > 0 && amount.unmeasured > 0
+  // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
+  const isPartial = amount.items > 0 && amount.unmeasured > (amount.measure === 'LATENCY' ? amount.items : 0)
   const isUnproven = amount.exceeded && !amount.breached
   const reason = [
     describeAmount(amount),
     isUnproven && 'That is over the tolerance, so it cannot pass. Check the items that rose most, or run more.',
-    isPartial && `It was not reported for ${plural(amount.unmeasured, 'item')}.`,
+    isPartial && `It is not known for ${plural(amount.unmeasured, 'item')}.`,
   ]
     .filter(Boolean)
     .join(' ')

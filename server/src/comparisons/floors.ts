@@ -2,7 +2,7 @@
 import type { GateRules } from '../evaluations/job-schema.ts'
 import type { MustPassCounts } from '../evaluations/must-pass.ts'
 import { passRate, passRateRange, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
-import { meansOf, type Summary } from '../evaluations/summary.ts'
+import { meansOf, runsWithLatency, type Summary } from '../evaluations/summary.ts'
 import { count, percent, plural } from '../platform/text.ts'
 import { rangeText } from '../statistics/rate-text.ts'
 import type { Check } from './checks.ts'
@@ -53,12 +53,14 @@ export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCo
 
 export function ceilingChecks(summary: Summary, rules: GateRules): Check[] {
   const { costUsd, tokens } = meansOf(summary)
+  // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
+  const isMostlyUntimed = runsWithLatency(summary) * 2 < totalOf(summary) - summary.errored
   const ceilings = [
     [
       'LATENCY',
       'The p95 latency',
       rules.maxP95LatencyMs,
-      summary.latencyMs && { value: summary.latencyMs.p95, isPartial: false },
+      summary.latencyMs && { value: summary.latencyMs.p95, isPartial: isMostlyUntimed },
     ],
     ['COST', 'The mean cost of a run', rules.maxMeanCostUsd, costUsd],
     ['TOKENS', 'The mean token count of a run', rules.maxMeanTokens, tokens],
@@ -67,12 +69,18 @@ export function ceilingChecks(summary: Summary, rules: GateRules): Check[] {
     if (ceiling === undefined) return []
     const { show } = MEASURE_WORDS[measure]
     const name = `${MEASURE_WORDS[measure].name} ceiling`
-    if (!amount)
-      return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but the agent did not report it.` }
+    const isOfForge = measure === 'LATENCY'
+    if (!amount) {
+      const why = isOfForge ? 'no call was timed' : 'the agent did not report it'
+      return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but ${why}.` }
+    }
     const isOver = amount.value > ceiling * (1 + 1e-9)
     const over = show(amount.value) === show(ceiling) ? 'just over' : 'over'
     const reason = `${what} is ${show(amount.value)}, ${isOver ? over : 'within'} the ceiling of ${show(ceiling)}.`
     if (isOver || !amount.isPartial) return { name, outcome: isOver ? 'FAIL' : 'PASS', reason }
-    return { name, outcome: 'UNDECIDED', reason: `${reason} But some runs did not report it.` }
+    const gap = isOfForge
+      ? 'Forge was held up during most calls, and could not time them'
+      : 'some runs did not report it'
+    return { name, outcome: 'UNDECIDED', reason: `${reason} But ${gap}.` }
   })
 }

@@ -2,9 +2,10 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { DatasetContent } from '../datasets/item.ts'
 import { likelyColumns } from '../datasets/mapping.ts'
+import { costCoverageOf, describeCoverage } from '../evaluations/cost-coverage.ts'
 import { pinsOf, type Pins } from '../evaluations/pins.ts'
-import { passRateRange } from '../evaluations/rates.ts'
-import { storedSummary, type MetricSummary, type Summary } from '../evaluations/summary.ts'
+import { passRateRange, totalOf } from '../evaluations/rates.ts'
+import { runsWithLatency, storedSummary, type MetricSummary, type Summary } from '../evaluations/summary.ts'
 import { typesTaking } from '../metrics/metric-schema.ts'
 import { count, listed, plural, quoteList } from '../platform/text.ts'
 import { rangeText } from '../statistics/rate-text.ts'
@@ -49,9 +50,19 @@ function corrected({ taken, kept }: NonNullable<Pins['corrections']>) {
   return `The expected values of ${plural(taken, 'item')} are from the dataset that the re-score was given.${rest}`
 }
 
+function untimed(summary: Summary) {
+  const runs = totalOf(summary) - summary.errored - runsWithLatency(summary)
+  return runs > 0 && `Forge was held up during ${plural(runs, 'call')}. Their latency is not known, and is left out.`
+}
+
+const keptAnswers = ({ ungraded = 0 }: Summary, { status }: EvaluationJob) =>
+  ungraded > 0 &&
+  status !== 'COMPLETED' &&
+  `Answers that are kept and not graded yet: ${count(ungraded)}. They count in the cost, and a resume grades them without calling the agent.`
+
 export function notesOn(job: EvaluationJob, dataset: DatasetContent) {
   const { unsentInput, droppedParameters = [], corrections } = pinsOf(job)
-  const summary = storedSummary(job)
+  const [summary, coverage] = [storedSummary(job), costCoverageOf(job)]
   return [
     unsentInput && `The input was never sent to the agent: ${unsentInput}.`,
     corrections && corrected(corrections),
@@ -61,6 +72,10 @@ export function notesOn(job: EvaluationJob, dataset: DatasetContent) {
         `Dropped, or changed to what ${model} takes: the parameter${names.length > 1 ? 's' : ''} ${listed(names)}.`,
     ),
     ...(summary?.metrics ?? []).map(listsRead),
+    // A job that stopped for its budget says this in its reason.
+    coverage && !job.stopCause?.startsWith('COST') && describeCoverage(coverage),
+    summary && untimed(summary),
+    summary && keptAnswers(summary, job),
     dataset.hiddenRows && `${count(dataset.hiddenRows)} of the items came from rows that the workbook hides.`,
     columnsUsed(dataset),
   ].filter((note) => typeof note === 'string')

@@ -193,6 +193,12 @@ export const CAUSES = {
     'Check the metrics, and any judge or scorer behind them. Re-score the last good job to compare like with like.',
   ),
   COST_LIMIT: cause('JOB', 'COST_SPIKE', 'The job reached its cost limit', 'Resume it with a higher maxCostUsd.'),
+  COST_UNKNOWN: cause(
+    'JOB',
+    'MISSING_DATA',
+    'The job could not keep its budget',
+    'Have its calls report their cost, or start a job without maxCostUsd.',
+  ),
   STALLED: cause('JOB', 'TIMEOUT', 'The job made no progress', 'Check that the agent answers, and resume the job.'),
   CANNOT_RUN: cause(
     'JOB',

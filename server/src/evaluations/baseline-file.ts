@@ -64,7 +64,7 @@ const runSchema = z.object({
   results: z.array(
     z.object({ metric: z.string(), passed: z.boolean().nullable(), score: z.number().nullable(), detail: text }),
   ),
-  latencyMs: z.number().min(0).max(1e15),
+  latencyMs: z.number().min(0).max(1e15).nullable(),
   inputTokens: tokens,
   outputTokens: tokens,
   costUsd: z.number().min(0).max(1e15).nullable(),

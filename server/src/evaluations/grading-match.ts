@@ -16,6 +16,7 @@ const IGNORED = {
 /** A setting that is stored as JSON text is read, so that the order of its keys does not count. */
 function settingsOf(metric: Metric) {
   if ('parameters' in metric) return { parameters: readSetting(metric.parameters) }
+  if (metric.type === 'JSON_VALID' && typeof metric.schema === 'string') return { schema: JSON.parse(metric.schema) }
   if (metric.type !== 'TOOL_CALL_MATCH') return {}
   return {
     tools: metric.tools?.map((tool) =>

@@ -14,7 +14,7 @@ const FEWEST_BUCKETS = 16
 export async function latencyHistogram(db: Db, jobId: string): Promise<LatencyBucket[]> {
   const rows = await db.$queryRaw<{ bucket: number; count: number }[]>`
     SELECT floor(ln(greatest("latencyMs", 0.1)) / ln(2::float8) * ${BUCKETS_A_DOUBLING}::int)::int AS bucket, count(*)::int
-    FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome <> 'ERRORED' GROUP BY 1`
+    FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome <> 'ERRORED' AND "latencyMs" IS NOT NULL GROUP BY 1`
   if (rows.length === 0) return []
   const counts = new Map(rows.map(({ bucket, count }) => [bucket, count]))
   const [lowest, highest] = [Math.min(...counts.keys()), Math.max(...counts.keys())]

@@ -14,12 +14,19 @@ export const STOP_CAUSES = {
   TOLD_TO_WAIT: 'The target asked Forge to wait ten minutes or more.',
   NO_PROGRESS: 'No run finished for ten minutes.',
   COST_LIMIT: '`maxCostUsd` was reached.',
+  COST_UNKNOWN: 'It has a `maxCostUsd`, and none of its first calls had a known cost.',
   CALLS_FAILED:
     'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way or for too long.',
   CANNOT_RUN: 'Something that the job needs is gone, such as its agent, its project or the key to its secrets.',
 }
 
 export type StopCause = keyof typeof STOP_CAUSES
+
+export const HAS_STOPPED_ANSWERING = 'has stopped answering'
+
+/** Its runs were left for a resume, so no errored run says what went wrong. */
+export const stoppedForOutage = ({ stopCause, stopReason }: Pick<EvaluationJob, 'stopCause' | 'stopReason'>) =>
+  stopCause === 'CALLS_FAILED' && stopReason?.includes(HAS_STOPPED_ANSWERING) === true
 
 /** A job fails with a cause, or completes because its first items have shown a regression. */
 export interface Stop {
@@ -49,6 +56,7 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
   }
   if (isWhole(ended) && job.errored / job.planned < TOO_MANY_ERRORS) await reviseDrop(db, job)
   if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
+  if (ended.stoppedAfter !== null) await db.ungradedRun.deleteMany({ where: { jobId: job.id } })
   return db.evaluationJob.update({
     where: { id: job.id },
     data: { ...ended, summary: summary as unknown as Prisma.InputJsonObject, completedAt: new Date() },

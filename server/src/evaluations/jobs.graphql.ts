@@ -98,6 +98,11 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     retries: t.exposeInt('retries'),
     timeoutMs: t.exposeInt('timeoutMs'),
     maxCostUsd: t.exposeFloat('maxCostUsd', { nullable: true }),
+    spentUsd: t.float({
+      description:
+        'The known cost of every call that it made, answers that were not used included. `maxCostUsd` limits it.',
+      resolve: (job) => job.spentUsd.toNumber(),
+    }),
     correlationId: t.exposeString('correlationId', {
       description: 'Of the request that started it. Each call carries it.',
     }),

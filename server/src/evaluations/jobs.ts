@@ -2,7 +2,7 @@ import { Prisma, type EvaluationJob, type Role } from '../../generated/prisma/cl
 import { audit } from '../access/audit.ts'
 import { requireRole, signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
+import { inTransaction, type Db } from '../platform/database.ts'
 import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { batched, byId } from '../platform/loaders.ts'
@@ -77,6 +77,13 @@ export async function cancelEvaluation(request: Context, id: string) {
   return job
 }
 
+/** A budget is kept by one lane. The holders from before the stop are shut out by the count of resumes. */
+const mergeLanes = (db: Db, id: string) => db.$executeRaw`
+  WITH others AS (DELETE FROM "Lane" WHERE "jobId" = ${id}::uuid AND number > 0 RETURNING slots, claimed)
+  UPDATE "Lane" SET slots = slots + (SELECT coalesce(sum(slots), 0) FROM others),
+    claimed = claimed || ARRAY(SELECT unnest(claimed) FROM others)
+  WHERE "jobId" = ${id}::uuid AND number = 0`
+
 export async function resumeEvaluation(request: Context, id: string, input: unknown) {
   const found = await requireJob(request, id, 'MEMBER')
   const raised = validate(jobOptions.pick({ maxCostUsd: true }), input)
@@ -98,6 +105,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     const where = { jobId: stopped.id }
     if (startsOver) await db.run.deleteMany({ where })
     await db.lane.updateMany({ where, data: { queuedAt: new Date(), ...(startsOver && { claimed: [] }) } })
+    if (maxCostUsd !== null) await mergeLanes(db, stopped.id)
     await bookEarlierSpend(db, stopped)
     await auditJob(ctx, 'resumed', stopped)
     const resumed = await db.evaluationJob.update({

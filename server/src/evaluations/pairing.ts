@@ -145,12 +145,14 @@ export interface Tally {
   regradedCells?: Cell[]
   metrics: { label: string; type: MetricType; cells: Cell[]; regradedCells?: Cell[] }[]
   measures: Record<Measure, AmountSums>
+  /** The compared items that both jobs answered. Absent in a summary from 0.6.0 or before, when each had a latency. */
+  answered?: number | undefined
   /** In a job's summary: its baseline is a job of its own agent, so whoever sees the one sees the other. */
   ofOneAgent?: boolean
   isRegraded?: boolean | undefined
 }
 
-interface Counted extends Pick<Tally, 'apart' | 'measures'> {
+interface Counted extends Pick<Tally, 'apart' | 'measures' | 'answered'> {
   cells: [column: number, before: number, after: number, items: number, regraded: number][]
 }
 
@@ -160,6 +162,7 @@ function tallyQuery(sides: Sides) {
     OUTCOME,
     ...metrics.map((shared) => resultOf(side, shared[which])),
     ...Object.values(MEASURES),
+    ifAnswered('1'),
   ])
   const codes = (side: string) => Array.from({ length: metrics.length + 1 }, (_, index) => side + index).join()
   const sums = Object.keys(MEASURES).map((measure, index) => ({
@@ -171,10 +174,12 @@ function tallyQuery(sides: Sides) {
     ({ measure, parts }) =>
       `'${measure}', json_build_object(${parts.map(([part]) => `'${part}', coalesce(sum(${measure}_${part}), 0)`)})`,
   )
+  const answered = metrics.length + 1 + sums.length
   const query = sql`(
     WITH alike AS (
       SELECT apart, count(*) AS items, count(*) FILTER (WHERE ${isRegradedOnly(sides.before, sides.after, metrics)}) AS regraded,
-        ${raw(`ARRAY[${codes('b')}] AS was, ARRAY[${codes('a')}] AS now, ${partial}`)}
+        ${raw(`ARRAY[${codes('b')}] AS was, ARRAY[${codes('a')}] AS now, ${partial}`)},
+        ${raw(`count(b${answered} + a${answered})`)} AS answered
       FROM (${pairs}) pairs GROUP BY ${BY_HASH}, apart, ${raw(`${codes('b')}, ${codes('a')}`)}
     )
     SELECT json_build_object(
@@ -184,9 +189,10 @@ function tallyQuery(sides: Sides) {
         SELECT place, b, a, sum(items) AS items, sum(regraded) AS regraded
         FROM alike, unnest(was, now) WITH ORDINALITY AS c(b, a, place)
         WHERE apart IS NULL AND b > 0 AND a > 0 GROUP BY place, b, a) cells),
+      'answered', (SELECT coalesce(sum(answered), 0) FROM alike WHERE apart IS NULL),
       'measures', (SELECT json_build_object(${raw(whole.join())}) FROM alike WHERE apart IS NULL)))`
 
-  function read({ apart, cells, measures }: Counted): Tally {
+  function read({ apart, cells, measures, answered }: Counted): Tally {
     const rowsOf = (wanted: number) => cells.filter(([column]) => column === wanted)
     const cellsOf = (column: number) => ({
       cells: rowsOf(column).map(([, before, after, items]) => cellOfCodes([before, after, items])),
@@ -201,6 +207,7 @@ function tallyQuery(sides: Sides) {
       regradedOnly: rowsOf(0).reduce((sum, [, , , , regraded]) => sum + regraded, 0),
       metrics: metrics.map(({ metric: { label, type } }, index) => ({ label, type, ...cellsOf(index + 1) })),
       measures,
+      answered,
       isRegraded: sides.isRegraded,
     }
   }

@@ -8,8 +8,8 @@ import { isActive } from './pins.ts'
 const NO_WORKER_AFTER_MS = 2000
 
 const loadLanes = batched(
-  ({ db }, jobIds: readonly string[]) => db.$queryRaw<{ held: number; running: number }[]>`
-    SELECT count(l.number)::int AS held, coalesce(sum(l.running), 0)::int AS running
+  ({ db }, jobIds: readonly string[]) => db.$queryRaw<{ held: number; running: number; pauseReason: string | null }[]>`
+    SELECT count(l.number)::int AS held, coalesce(sum(l.running), 0)::int AS running, max(l."pauseReason") AS "pauseReason"
     FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY AS j(id, position)
     LEFT JOIN "Lane" l ON l."jobId" = j.id AND l."leaseUntil" > now()
     GROUP BY position ORDER BY position`,
@@ -24,8 +24,8 @@ export const runningCount = async (ctx: Context, job: EvaluationJob) =>
 export async function statusReason(ctx: Context, job: EvaluationJob, now: Date) {
   if (job.stopReason !== null || !isActive(job)) return job.stopReason
   if (job.pausedUntil && job.pausedUntil > now) return `Rate-limited until ${job.pausedUntil.toISOString()}.`
-  const isWaiting =
-    now.getTime() - job.updatedAt.getTime() >= NO_WORKER_AFTER_MS && (await lanesOf(ctx, job)).held === 0
+  const { held, pauseReason } = await lanesOf(ctx, job)
+  const isWaiting = held === 0 && now.getTime() - job.updatedAt.getTime() >= NO_WORKER_AFTER_MS
   const fault = ctx.health.recentWriteFault() ?? (isWaiting ? ((await ctx.health.storeFault()) ?? 'NO_WORKER') : null)
-  return fault && FAULTS[fault]
+  return fault ? FAULTS[fault] : pauseReason
 }

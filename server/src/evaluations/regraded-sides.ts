@@ -36,7 +36,7 @@ interface OlderRun extends Record<
   outcome: string
   output: string | null
   toolCalls: string | null
-  latencyMs: number
+  latencyMs: number | null
   results: (Result | null)[]
 }
 
@@ -82,8 +82,8 @@ async function correctionsOf(db: Db, side: Side, agent: OlderAgent, other: Side)
       const answer = await reread(storedAnswer(run), agent)
       const { outputTokens, costUsd } = answer
       const sample = { item, input: inputOf(item), answer, latencyMs: run.latencyMs, lookUp: lookups(item) }
-      const graded = regrade(sample, run.results)
-      const isSuspect = graded.outcome === 'FAILED' && !answer.toolCalls && mayBeMisread(sample, run.results)
+      const graded = await regrade(sample, run.results)
+      const isSuspect = graded.outcome === 'FAILED' && !answer.toolCalls && (await mayBeMisread(sample, run.results))
       if (isSuspect || gradesOf(graded.results) !== gradesOf(run.results) || outputTokens !== run.outputTokens)
         corrections[`${run.sequence} ${run.trial}`] = { ...graded, outputTokens, costUsd, isSuspect }
     }

@@ -5,9 +5,10 @@ import { answerFrom, whyUnreadable, type Answer } from '../agents/replies/answer
 import { recognizeDocument } from '../agents/replies/formats.ts'
 import { splitReasoning } from '../agents/replies/reasoning-tags.ts'
 import type { ToolCall } from '../agents/replies/tool-calls.ts'
-import { outcomeOf, scoreSafely } from '../metrics/grade.ts'
+import { outcomeOf } from '../metrics/grade.ts'
+import { isRemote, localGraderFor } from '../metrics/local-grading.ts'
 import type { Metric, Profile } from '../metrics/metric-schema.ts'
-import { unscored, type Result, type Sample } from '../metrics/scorer.ts'
+import { unscored, type LocalSample, type Result } from '../metrics/scorer.ts'
 import { scorerFor } from '../metrics/scorers.ts'
 import { parseJson, quickParse } from '../platform/json.ts'
 import { MARK } from '../platform/redact.ts'
@@ -80,25 +81,24 @@ export async function reread(answer: Answer, agent: OlderAgent): Promise<Answer>
   return now
 }
 
-function freeScorer(metric: Metric) {
-  if ('provider' in metric || metric.type === 'CUSTOM') return null
+/** Its options may be refused now, and then no job of today has this metric to compare it with. */
+function canRun(metric: Metric) {
   try {
-    return scorerFor(metric)
+    return !isRemote(metric) && Boolean(scorerFor(metric))
   } catch {
-    // Its options are refused now, so no job of today has this metric to compare it with.
-    return null
+    return false
   }
 }
 
-type LocalSample = Omit<Sample, 'post' | 'models'>
-
 /** Grades by the metrics that cost nothing. The others keep their results, as does a check of calls that were not kept. */
 export function regraderFor(profile: Profile) {
-  const scorers = profile.metrics.map(freeScorer)
-  return (sample: LocalSample, stored: (Result | null)[]) => {
-    const results = scorers.map((scorer, index) => {
-      const isKept = !scorer || (profile.metrics[index]?.type === 'TOOL_CALL_MATCH' && !sample.answer.toolCalls)
-      return isKept ? (stored[index] ?? NOT_STORED) : (scoreSafely(scorer, sample as Sample) as Result)
+  const grade = localGraderFor(profile.metrics)
+  const runnable = profile.metrics.map(canRun)
+  return async (sample: LocalSample, stored: (Result | null)[]) => {
+    const results = (await grade(sample)).map((result, index) => {
+      const isKept =
+        !runnable[index] || (profile.metrics[index]?.type === 'TOOL_CALL_MATCH' && !sample.answer.toolCalls)
+      return (isKept ? stored[index] : result) ?? NOT_STORED
     })
     return { outcome: outcomeOf(profile, results), results }
   }
@@ -111,15 +111,19 @@ const MOST_SEAMS = 5
 /** Whether a failed run would have passed, had it made calls that were not kept, and its output begun after them. */
 export function misreadCheckFor(profile: Profile) {
   const regrade = regraderFor(profile)
-  return (sample: LocalSample, stored: (Result | null)[]) => {
+  return async (sample: LocalSample, stored: (Result | null)[]) => {
     const { output } = sample.answer
     const hopeful = stored.map((result, index) =>
       profile.metrics[index]?.type === 'TOOL_CALL_MATCH' ? { passed: true, score: 1, detail: null } : result,
     )
     const starts = [0, ...[...output.slice(0, 10_000).matchAll(SEAMS)].slice(0, MOST_SEAMS).map(({ index }) => index)]
-    return starts.some(
-      (start) =>
-        regrade({ ...sample, answer: { ...sample.answer, output: output.slice(start) } }, hopeful).outcome === 'PASSED',
-    )
+    for (const start of starts) {
+      const { outcome } = await regrade(
+        { ...sample, answer: { ...sample.answer, output: output.slice(start) } },
+        hopeful,
+      )
+      if (outcome === 'PASSED') return true
+    }
+    return false
   }
 }

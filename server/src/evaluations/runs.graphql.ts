@@ -104,7 +104,10 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
       }),
       finishReason: t.exposeString('finishReason', { nullable: true }),
       truncated: t.boolean({ resolve: ({ finishReason }) => TRUNCATING_REASONS.includes(finishReason ?? '') }),
-      latencyMs: t.exposeFloat('latencyMs', { description: 'Of the last attempt.' }),
+      latencyMs: t.exposeFloat('latencyMs', {
+        nullable: true,
+        description: 'Of the last attempt. Null if Forge itself was held up during it.',
+      }),
       firstTokenMs: t.exposeFloat('firstTokenMs', { nullable: true, description: 'For a streamed reply.' }),
       inputTokens: t.exposeInt('inputTokens', { nullable: true, description: 'Cached tokens included.' }),
       outputTokens: t.exposeInt('outputTokens', { nullable: true, description: 'Reasoning tokens included.' }),

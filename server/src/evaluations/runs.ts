@@ -40,7 +40,7 @@ const COLUMNS = Prisma.sql`r."jobId", r.sequence, r.trial, r.outcome, r."latency
 
 const ORDERS = {
   DATASET: Prisma.sql`sequence, trial`,
-  SLOWEST: Prisma.sql`"latencyMs" DESC, sequence, trial`,
+  SLOWEST: Prisma.sql`"latencyMs" DESC NULLS LAST, sequence, trial`,
 }
 
 export type RunOrder = keyof typeof ORDERS
@@ -61,7 +61,7 @@ async function selectRuns({ db }: Context, job: EvaluationJob, selection: Select
       ORDER BY ${ORDERS[order]} OFFSET ${skip} LIMIT ${take}
     ) page, LATERAL (
       SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = page.sequence AND trial = page.trial LIMIT 1
-    ) r ORDER BY ${order === 'SLOWEST' ? Prisma.sql`r."latencyMs" DESC,` : Prisma.empty} r.sequence, r.trial`
+    ) r ORDER BY ${order === 'SLOWEST' ? Prisma.sql`r."latencyMs" DESC NULLS LAST,` : Prisma.empty} r.sequence, r.trial`
   return runs.map((run) => ({ ...run, job }))
 }
 
@@ -108,8 +108,8 @@ function conditionsOf(job: EvaluationJob, { outcomes, failedMetric, errorClass, 
 function comesAfter(job: EvaluationJob, position: number, order: RunOrder) {
   const { sequence, trial } = placeOf(position, job.trials)
   if (order === 'DATASET') return Prisma.sql`(r.sequence, r.trial) > (${sequence}::int, ${trial}::int)`
-  return Prisma.sql`(-r."latencyMs", r.sequence, r.trial) > (
-    SELECT -"latencyMs", sequence, trial FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = ${sequence} AND trial = ${trial})`
+  return Prisma.sql`(coalesce(-r."latencyMs", 1), r.sequence, r.trial) > (
+    SELECT coalesce(-"latencyMs", 1), sequence, trial FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = ${sequence} AND trial = ${trial})`
 }
 
 export function runsOf(

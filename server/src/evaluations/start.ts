@@ -18,7 +18,7 @@ import { planLanes } from './executor/lane-plan.ts'
 import { jobOptions } from './job-schema.ts'
 import { takeSecrets } from './job-secrets.ts'
 import { auditJob, visibleJobs } from './jobs.ts'
-import { failsFast, type Pins } from './pins.ts'
+import type { Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { resolveGate } from './resolve-gate.ts'
 import { pinAgent, pinProfile, withDropped, type Subjects } from './resolve-pins.ts'
@@ -101,7 +101,7 @@ export async function createJob(
       ...madeBy(ctx),
     },
   })
-  const lanes = planLanes(options.concurrency, planned, failsFast(job)).map((slots, number) => ({
+  const lanes = planLanes(job).map((slots, number) => ({
     jobId: id,
     number,
     slots,

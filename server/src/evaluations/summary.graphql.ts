@@ -5,7 +5,7 @@ import { wilson, type Interval } from '../statistics/wilson.ts'
 import { ERROR_CLASSES } from '../platform/failures.ts'
 import { ATTEMPT_CAUSES, ATTEMPT_TARGETS, type FailedAttempts, type FailedAttemptTotal } from './failed-attempts.ts'
 import { passRate, passRateInterval, passRateRange, totalOf, type Counts } from './rates.ts'
-import type { Latency, MetricSummary, Summary, TrialSummary } from './summary.ts'
+import { runsWithLatency, type Latency, type MetricSummary, type Summary, type TrialSummary } from './summary.ts'
 
 export const IntervalType = builder.objectRef<Interval>('Interval').implement({
   description: 'A 95% confidence interval.',
@@ -141,6 +141,14 @@ export const SummaryType = builder.objectRef<Summary>('Summary').implement({
       description: 'Of judges and embeddings. It is no part of `costUsd`.',
     }),
     runsWithTokens: t.exposeInt('runsWithTokens', { description: 'The runs that the token sums cover.' }),
-    runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers.' }),
+    runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers, ungraded ones too.' }),
+    runsWithLatency: t.int({
+      description: 'The runs that `latencyMs` covers: those answered, less those during which Forge was held up.',
+      resolve: runsWithLatency,
+    }),
+    ungraded: t.int({
+      description: 'Answers that wait for a judge or a scorer. They count in the costs, and a resume grades them.',
+      resolve: ({ ungraded = 0 }) => ungraded,
+    }),
   }),
 })

@@ -47,6 +47,10 @@ export interface Summary extends Counts {
   judgeCostUsd?: number | null
   runsWithTokens: number
   runsWithCost: number
+  /** The next two are missing in a summary from 0.6.0 or before, when every answer was timed and none was kept. */
+  runsWithLatency?: number
+  /** Answers that wait for judges. They count among the costs alone. */
+  ungraded?: number
   /** Against the gate's baseline, once the job is complete. */
   paired?: Tally | undefined
   mustPass?: MustPassCounts | undefined
@@ -87,14 +91,20 @@ export async function recount(
         sum("inputTokens") AS "inputTokens", sum("outputTokens") AS "outputTokens",
         sum("cachedTokens") AS "cachedTokens", sum("reasoningTokens") AS "reasoningTokens",
         count(coalesce("inputTokens", "outputTokens")) AS "runsWithTokens",
-        sum("costUsd")::float8 AS "costUsd", count("costUsd") AS "runsWithCost",
-        sum("judgeCostUsd")::float8 AS "judgeCostUsd", count("failedAttempts") AS retried,
+        sum("costUsd") AS "costUsd", count("costUsd") AS "runsWithCost", sum("judgeCostUsd") AS "judgeCostUsd",
+        count("latencyMs") FILTER (WHERE outcome <> 'ERRORED') AS "runsWithLatency", count("failedAttempts") AS retried,
         json_build_array(${Prisma.join(perMetric)}) AS metrics
       FROM ${runs}
+    ), paid AS (
+      SELECT sum("costUsd")::float8 AS "costUsd", sum("runsWithCost") AS "runsWithCost",
+        sum("judgeCostUsd")::float8 AS "judgeCostUsd", sum(ungraded) AS ungraded
+      FROM (SELECT "costUsd", "runsWithCost", "judgeCostUsd", 0 AS ungraded FROM totals UNION ALL
+        SELECT sum("costUsd"), count("costUsd"), sum("judgeCostUsd"), count(*)
+        FROM "UngradedRun" WHERE "jobId" = ${job.id}::uuid) parts
     ), latency AS (
       SELECT percentile_disc(ARRAY[0, 0.5, 0.95, 0.99, 1]) WITHIN GROUP (ORDER BY "latencyMs") AS at,
         round(avg("latencyMs")::numeric, 1) AS mean
-      FROM ${runs} AND outcome <> 'ERRORED' HAVING count(*) > 0
+      FROM ${runs} AND outcome <> 'ERRORED' HAVING count("latencyMs") > 0
     ), errors AS (
       SELECT "errorClass", count(*) FROM ${runs} AND outcome = 'ERRORED' GROUP BY 1 ORDER BY 2 DESC, 1
     ), attempts AS (
@@ -107,7 +117,7 @@ export async function recount(
         bool_or(outcome IN ('FAILED', 'ERRORED')) AS missed, ${IS_FLAKY} AS flaky
       FROM ${runs} AND ${job.trials > 1} GROUP BY sequence
     )
-    SELECT to_jsonb(totals) - 'retried' || jsonb_build_object(
+    SELECT to_jsonb(totals) - 'retried' || to_jsonb(paid) || jsonb_build_object(
       'failedAttempts', CASE WHEN retried > 0 THEN (SELECT json_agg(attempts.*) FROM attempts) ELSE '[]' END,
       'latencyMs', (SELECT json_build_object(
         'min', at[1], 'p50', at[2], 'p95', at[3], 'p99', at[4], 'max', at[5], 'mean', mean) FROM latency),
@@ -116,7 +126,7 @@ export async function recount(
         'settledItems', count(*) FILTER (WHERE always OR missed),
         'passedEveryTrial', count(*) FILTER (WHERE always),
         'flakyItems', count(*) FILTER (WHERE flaky)) FROM items HAVING ${job.trials > 1})
-    ) AS summary FROM totals`
+    ) AS summary FROM totals, paid`
   const metrics = pinned.map(({ label, type }, index) => ({
     ...(summary.metrics[index] as MetricSummary),
     label,
@@ -138,6 +148,8 @@ export async function gateCounts(db: Db, job: EvaluationJob): Promise<Pick<Summa
     mustPass: mustPass === undefined ? undefined : await countMustPass(db, job, mustPass),
   }
 }
+
+export const runsWithLatency = (summary: Summary) => summary.runsWithLatency ?? totalOf(summary) - summary.errored
 
 /** For a run that reported it. `isPartial` says that some answered runs did not. */
 export function meansOf(summary: Summary) {

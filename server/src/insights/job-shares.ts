@@ -6,14 +6,15 @@ import type { DayWindow } from './day-window.ts'
 
 const summaryAs = (alias: string, job: string) =>
   Prisma.raw(`jsonb_to_record(${job}.summary) AS ${alias}(
-    passed int, failed int, errored int, unscored int, "scoredItems" int, "latencyMs" jsonb,
+    passed int, failed int, errored int, unscored int, "scoredItems" int, "latencyMs" jsonb, "runsWithLatency" int,
     "runsWithTokens" int, "inputTokens" int8, "outputTokens" int8,
     "runsWithCost" int, "costUsd" numeric, "judgeCostUsd" numeric)`)
 
 /** A job that made all its calls. While it runs it has no summary, and these are null. */
 const ORIGINAL = Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."spentUsd", s.passed, s.failed, s.errored, s.unscored, s."scoredItems" AS items,
-    s.passed + s.failed + s.unscored AS "runsWithLatency", (s."latencyMs" -> 'mean')::float8 AS "meanLatencyMs",
+    coalesce(s."runsWithLatency", s.passed + s.failed + s.unscored) AS "runsWithLatency",
+    (s."latencyMs" -> 'mean')::float8 AS "meanLatencyMs",
     s."runsWithTokens", s."inputTokens", s."outputTokens", s."runsWithCost", s."costUsd", s."judgeCostUsd"
   FROM jobs j, ${summaryAs('s', 'j')} WHERE j.derivation IS NULL`
 

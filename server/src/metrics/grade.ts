@@ -1,8 +1,7 @@
-// From a run's results to its outcome.
-import { messageOf } from '../platform/errors.ts'
-import type { Metric, Profile } from './metric-schema.ts'
-import { unscored, type Result, type Sample, type Scorer } from './scorer.ts'
-import { scorerFor } from './scorers.ts'
+// From an answer to its results, and from those to the run's outcome.
+import { isRemote, localGraderFor, scoreSafely, scorerOrUnscored } from './local-grading.ts'
+import type { Profile } from './metric-schema.ts'
+import type { Result, Sample } from './scorer.ts'
 
 /** Sums of weights such as 0.1 and 0.2 must not fall short of a threshold by rounding. */
 const ROUNDING = 1e-9
@@ -20,33 +19,22 @@ export function outcomeOf({ metrics, passThreshold }: Profile, results: Result[]
   return weightOf(({ passed }) => passed !== false) >= needed ? 'UNSCORED' : 'FAILED'
 }
 
-export function scoreSafely(scorer: Scorer, sample: Sample) {
-  try {
-    return scorer.score(sample)
-  } catch (error) {
-    // An output can be nested deeply enough to overflow the stack.
-    return unscored(`The metric could not be computed: ${messageOf(error)}`)
-  }
-}
+/** `tidy` makes each result's detail fit to be stored. */
+export function graderFor(profile: Profile, tidy = (detail: string) => detail) {
+  const gradeLocally = localGraderFor(profile.metrics)
+  const remote = profile.metrics.flatMap((metric, index) =>
+    isRemote(metric) ? { index, scorer: scorerOrUnscored(metric) } : [],
+  )
+  const tidied = (result: Result) => (result.detail ? { ...result, detail: tidy(result.detail) } : result)
 
-/** A job that is resumed may have pinned options that have been refused since. */
-function scorerOrUnscored(metric: Metric): Scorer {
-  try {
-    return scorerFor(metric)
-  } catch (error) {
-    return { score: () => unscored(messageOf(error)) }
-  }
-}
-
-export function graderFor(profile: Profile) {
-  const scorers = profile.metrics.map(scorerOrUnscored)
-  return async (sample: Sample) => {
-    const results: Result[] = []
-    // One at a time, so that a job's concurrency also bounds its calls to scorers.
-    for (const scorer of scorers) {
-      const result = scoreSafely(scorer, sample)
-      results.push(result instanceof Promise ? await result : result)
+  /** Results go into `results` as they come, the local ones first. Those that it holds already are not made again. */
+  return async (sample: Sample, results: (Result | null)[] = []) => {
+    if (results.length === 0) {
+      const local = gradeLocally(sample)
+      for (const result of local instanceof Promise ? await local : local) results.push(result && tidied(result))
     }
-    return { outcome: outcomeOf(profile, results), results } as const
+    // One at a time, so that a job's concurrency also bounds its calls to scorers.
+    for (const { index, scorer } of remote) results[index] ??= tidied(await scoreSafely(scorer, sample))
+    return { outcome: outcomeOf(profile, results as Result[]), results: results as Result[] } as const
   }
 }

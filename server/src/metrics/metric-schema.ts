@@ -1,8 +1,8 @@
 // Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
 import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
-import { exactJson } from '../platform/json-setting.ts'
-import { httpUrl, prose, share, storableJson, text } from '../platform/validation.ts'
+import { exactJson, jsonSchema } from '../platform/json-setting.ts'
+import { httpUrl, prose, share, text } from '../platform/validation.ts'
 import { PRESETS, type Preset } from './presets.ts'
 
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
@@ -90,7 +90,7 @@ export const metricSchema = z.discriminatedUnion('type', [
       'takes either min and max, or value and tolerance',
     ),
   metric('CHOICE_MATCH', 'The letter that the output finally chose is the expected one.', compared),
-  metric('JSON_VALID', 'The output is JSON that fits the schema.', { schema: storableJson.optional() }),
+  metric('JSON_VALID', 'The output is JSON that fits the schema.', { schema: jsonSchema.optional() }),
   metric('JSON_MATCH', 'The output equals the expected JSON, whatever the key order.', {
     value: template.optional().describe(USES),
     subset: flag,

@@ -2,6 +2,7 @@ import { builder, describedEnum } from '../platform/builder.ts'
 import { badInput } from '../platform/errors.ts'
 import { withoutNulls } from '../platform/validation.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { shownSetting } from '../platform/json-setting.ts'
 import { HeaderInput, readHeaders, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
 import { metricSchema, typesTaking, type Metric, type MetricType } from './metric-schema.ts'
 import { PRESETS, type Preset } from './presets.ts'
@@ -31,7 +32,11 @@ export const MetricObject = builder.objectRef<Metric>('Metric').implement({
     options: t.field({
       type: 'JSON',
       description: 'The options of its type, with defaults filled in.',
-      resolve: ({ type, label, weight, ...options }) => options,
+      resolve: ({ type, label, weight, ...options }) => ({
+        ...options,
+        ...('schema' in options && { schema: shownSetting(options.schema) }),
+        ...('parameters' in options && { parameters: shownSetting(options.parameters) }),
+      }),
     }),
   }),
 })

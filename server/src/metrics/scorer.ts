@@ -22,7 +22,8 @@ export interface Sample {
   /** What the agent received. */
   input: Json
   answer: Answer
-  latencyMs: number
+  /** Null if Forge itself was held up during the call. */
+  latencyMs: number | null
   lookUp: Lookup
   /** Calls a scorer's own server, with the job's retries and rate limits. */
   post(endpoint: { url: string; headerNames: string[] }, body: Json): Promise<string>
@@ -30,7 +31,11 @@ export interface Sample {
   models(providerId: string): Models
 }
 
+export type LocalSample = Omit<Sample, 'post' | 'models'>
+
 export interface Scorer {
+  /** For a metric that runs the user's pattern or schema: the most work that each character of an output can take. */
+  stepsACharacter?: number
   /** The variables that it reads, which are checked against the dataset before the first call. */
   needs?: Placeholder[]
   /** What is wrong with an item, for a metric that can tell before the first call. */

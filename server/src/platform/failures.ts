@@ -28,6 +28,8 @@ export interface Failure {
   isFiltered?: true
   /** The call got no further than the proxy, so it tells nothing of its target. */
   isProxyDown?: true
+  /** No connection was made, so the request itself cannot be at fault. */
+  isUndelivered?: boolean
 }
 
 export const excerptOf = (text: string) => clip(text.slice(0, 2000).replace(/\s+/g, ' ').trim(), 300)
@@ -39,6 +41,8 @@ const NETWORK_ADVICE: Record<string, string> = {
   UND_ERR_SOCKET: 'closed the connection before it had answered',
   ERR_SSL_WRONG_VERSION_NUMBER: 'does not speak TLS. Try http://',
 }
+
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/
 
 export function failureOfError(error: unknown, origin: string, timeoutMs: number): Failure {
   if (error instanceof ReplyTimeout) {
@@ -53,14 +57,19 @@ export function failureOfError(error: unknown, origin: string, timeoutMs: number
   if (error instanceof ProxyFailure) {
     const { kind, message } = error
     if (kind === 'REFUSAL') return { errorClass: 'BLOCKED', message, retryable: false }
-    return { errorClass: 'NETWORK', message, retryable: true, ...(kind === 'UNREACHABLE' && { isProxyDown: true }) }
+    return {
+      errorClass: 'NETWORK',
+      message,
+      retryable: true,
+      ...(kind === 'UNREACHABLE' && { isProxyDown: true, isUndelivered: true }),
+    }
   }
   const problem = certificateProblem(error)
   if (problem) return { errorClass: 'NETWORK', message: `${origin} ${problem}`, retryable: false }
   const code = codeOf(error) ?? ''
   const advice = NETWORK_ADVICE[code]
   const message = advice ? `${origin} ${advice} (${code}).` : `The call to ${origin} failed: ${messageOf(error)}`
-  return { errorClass: 'NETWORK', message, retryable: true }
+  return { errorClass: 'NETWORK', message, retryable: true, isUndelivered: NOT_CONNECTED.test(code) }
 }
 
 function adviceFor(status: number, { location }: IncomingHttpHeaders) {

@@ -1,8 +1,8 @@
 // A setting that is any JSON object, such as `parameters`. GraphQL and Prisma read numbers as doubles, so an object
-// whose numbers would not survive that is given and stored as its JSON text.
+// whose numbers would not survive that is given and stored as its JSON text. So is a schema stored, since `jsonb` sorts keys.
 import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
-import { isJsonObject, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from './json.ts'
+import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from './json.ts'
 import { fitsJsonb, NOT_STORABLE, storableJson } from './validation.ts'
 
 export type JsonSetting = Record<string, unknown> | string
@@ -25,6 +25,16 @@ function plainest(setting: JsonSetting): JsonSetting {
   return numbersIn(value).map(String).every(survives) ? JSON.parse(setting) : stringifyJson(value)
 }
 
+/** Whether it holds a schema with several properties. A model writes them, and a validator checks them, in their order. */
+function holdsSchema(value: Json): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  const properties = member(value, 'properties')
+  return (isJsonObject(properties) && Object.keys(properties).length > 1) || Object.values(value).some(holdsSchema)
+}
+
+const inOrder = (setting: JsonSetting) =>
+  typeof setting !== 'string' && holdsSchema(setting as Json) ? JSON.stringify(setting) : setting
+
 const NOT_AN_OBJECT = 'must be a set of keys and values'
 
 const objectText = z
@@ -35,6 +45,13 @@ const objectText = z
 
 const objectOrText = z.union([storableJson, objectText], { error: NOT_AN_OBJECT })
 
+export const jsonSchema = objectOrText.transform((schema): JsonSetting =>
+  JSON.stringify(typeof schema === 'string' ? JSON.parse(schema) : schema),
+)
+
+/** As the API gives it back: an object, unless that would round a number. */
+export const shownSetting = (setting: JsonSetting | undefined) => setting && plainest(setting)
+
 /** For what is only shown. */
 export const jsonNote = objectOrText.transform(plainest)
 
@@ -44,4 +61,4 @@ export const exactJson = objectOrText
     (setting) => !numbersIn(setting as Json).some(isLong),
     'holds an integer over 9,007,199,254,740,991, which would be rounded. Give the whole object as JSON text',
   )
-  .transform(plainest)
+  .transform((setting) => inOrder(plainest(setting)))

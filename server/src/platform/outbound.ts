@@ -5,6 +5,7 @@ import { brotliDecompressSync, unzipSync } from 'node:zlib'
 import { Agent, Pool, type Dispatcher } from 'undici'
 import type { AllowedTarget } from './address-rules.ts'
 import { guardedConnector, proxyConnector, proxyOnRoute } from './guard.ts'
+import { awakeMs } from './pauses.ts'
 import { proxiedCalls } from './proxied-calls.ts'
 import type { Proxy } from './proxy-rules.ts'
 import { isProxyReply, proxyRefusal } from './proxy.ts'
@@ -21,6 +22,12 @@ export const JSON_REQUEST = {
   'user-agent': 'broks-forge',
 }
 
+/** Room for a reply's bytes. The reply is not read while there is none. */
+export interface ReplyMemory {
+  reserve(bytes: number): boolean
+  reserveLater(bytes: number, then: () => void): void
+}
+
 export interface OutboundRequest {
   url: URL
   method?: 'GET' | 'POST'
@@ -29,6 +36,7 @@ export interface OutboundRequest {
   /** For the whole exchange, so a reply that drips bytes for ever still ends. */
   timeoutMs: number
   signal?: AbortSignal
+  memory?: ReplyMemory
 }
 
 export interface Reply {
@@ -37,6 +45,8 @@ export interface Reply {
   /** The body as it arrived, each piece with its time since the request began. */
   chunks: { bytes: Buffer; atMs: number }[]
   latencyMs: number
+  /** How much of that time it waited for memory. */
+  unreadMs?: number
 }
 
 /** Forge's own mark on an error that came back through a proxy in plain HTTP. It holds the proxy's origin. */
@@ -67,7 +77,7 @@ type Dispatch = (options: Dispatcher.DispatchOptions, handler: Dispatcher.Dispat
 
 /** Uses undici's handler interface, which costs about half as much per call as its streams do. */
 function exchange(dispatch: Dispatch, request: OutboundRequest) {
-  const { url, method = 'POST', headers, body, timeoutMs, signal } = request
+  const { url, method = 'POST', headers, body, timeoutMs, signal, memory } = request
   return new Promise<Reply>((resolve, reject) => {
     signal?.throwIfAborted()
     let began = 0
@@ -77,6 +87,10 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
     let failure: Error | undefined
     let saysDone: ReturnType<typeof doneWatcher> = null
     let lingering: NodeJS.Timeout | undefined
+    let isUnread = false
+    // Time in which Forge was not reading is not the far side's.
+    const clock = () => awakeMs() - (reply.unreadMs ?? 0)
+    const deadline = clock() + timeoutMs
 
     const finish = () => {
       clearTimeout(timer)
@@ -96,7 +110,23 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
       resolve(reply)
     }
     const abort = () => fail(signal?.reason)
-    const timer = setTimeout(() => fail(new ReplyTimeout()), timeoutMs)
+    const expire = () => {
+      const leftMs = isUnread ? timeoutMs : deadline - clock()
+      if (leftMs > 1) timer = setTimeout(expire, leftMs)
+      else fail(new ReplyTimeout())
+    }
+    const waitForMemory = (controller: Dispatcher.DispatchController) => {
+      const since = performance.now()
+      isUnread = true
+      controller.pause()
+      memory?.reserveLater(size, () => {
+        reply.unreadMs = (reply.unreadMs ?? 0) + performance.now() - since
+        isUnread = false
+        // It reads at once, and whoever freed the memory is not done yet.
+        setImmediate(() => controller.resume())
+      })
+    }
+    let timer = setTimeout(expire, timeoutMs)
     signal?.addEventListener('abort', abort)
 
     dispatch(
@@ -113,14 +143,18 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
           reply.headers = replyHeaders
           saysDone = doneWatcher(replyHeaders)
         },
-        onResponseData(_controller, bytes) {
+        onResponseData(controller, bytes) {
           if (lingering) return
           size += bytes.length
           if (size > MAX_REPLY_BYTES) return fail(new BadReply('The reply is over the limit of 10 MB.'))
           reply.chunks.push({ bytes, atMs: performance.now() - began })
-          if (!saysDone?.(bytes)) return
-          succeed()
-          lingering = setTimeout(() => wire?.abort(new ReplyTimeout()), LINGER_MS)
+          if (saysDone?.(bytes)) {
+            succeed()
+            lingering = setTimeout(() => wire?.abort(new ReplyTimeout()), LINGER_MS)
+          } else if (memory?.reserve(size) === false) {
+            // After its last byte, a pause would only let the connection close before the reply counts as whole.
+            if (size !== Number(reply.headers['content-length'])) waitForMemory(controller)
+          }
         },
         onResponseEnd: succeed,
         onResponseError: (_controller, error) => fail(error),
@@ -129,17 +163,28 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
   })
 }
 
-/** Some servers compress a reply although they were asked not to. */
-function inflated(reply: Reply): Reply {
-  const encoding = reply.headers['content-encoding']
-  if (!encoding || encoding === 'identity' || reply.chunks.length === 0) return reply
+function inflate({ headers, chunks }: Reply) {
+  const encoding = headers['content-encoding']
   try {
-    const packed = Buffer.concat(reply.chunks.map(({ bytes }) => bytes))
-    const bytes = (encoding === 'br' ? brotliDecompressSync : unzipSync)(packed, { maxOutputLength: MAX_REPLY_BYTES })
-    return { ...reply, chunks: [{ bytes, atMs: reply.latencyMs }] }
+    const packed = Buffer.concat(chunks.map(({ bytes }) => bytes))
+    return (encoding === 'br' ? brotliDecompressSync : unzipSync)(packed, { maxOutputLength: MAX_REPLY_BYTES })
   } catch {
     throw new BadReply(`The reply is encoded as "${encoding}", and does not unpack to 10 MB or less.`)
   }
+}
+
+/** Resolves once the bytes are reserved. */
+export const reserve = (memory: ReplyMemory, bytes: number) =>
+  new Promise<void>((resolve) => (memory.reserve(bytes) ? resolve() : memory.reserveLater(bytes, resolve)))
+
+/** Some servers compress a reply although they were asked not to. */
+function inflated(reply: Reply, memory: ReplyMemory | undefined): Reply | Promise<Reply> {
+  const encoding = reply.headers['content-encoding']
+  if (!encoding || encoding === 'identity' || reply.chunks.length === 0) return reply
+  // Only unpacking tells its size. One for which there is no room yet is unpacked again later.
+  const bytes = inflate(reply)
+  if (memory?.reserve(bytes.length) === false) return reserve(memory, bytes.length).then(() => inflated(reply, memory))
+  return { ...reply, chunks: [{ bytes, atMs: reply.latencyMs }] }
 }
 
 /** Only 307 and 308 repeat a POST, and only the same origin may see its headers. */
@@ -179,7 +224,7 @@ export function createOutbound(allowed: () => readonly AllowedTarget[], proxy: P
       prepare(through, url, options)
         .then((prepared) => directly(prepared, handler))
         .catch((error: Error) => handler.onResponseError?.(undefined as never, error))
-    const reply = inflated(await exchange(dispatch, request))
+    const reply = await inflated(await exchange(dispatch, request), request.memory)
     return url.protocol === 'https:' ? reply : forwarded(reply, through, url)
   }
 
@@ -189,7 +234,7 @@ export function createOutbound(allowed: () => readonly AllowedTarget[], proxy: P
       for (let hops = 0; ; hops++) {
         const reply = await (through ? sendThrough(through, request) : exchange(directly, request))
         const url = hops < MAX_REDIRECTS && redirectOf(reply, request.url)
-        if (!url) return through ? reply : inflated(reply)
+        if (!url) return through ? reply : inflated(reply, request.memory)
         request = { ...request, url, timeoutMs: request.timeoutMs - reply.latencyMs }
       }
     },

@@ -5,7 +5,7 @@ import { createOutbound, replyText, type OutboundRequest, type Reply } from './o
 import type { Proxy } from './proxy-rules.ts'
 import type { Redact } from './redact.ts'
 
-export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal'> {
+export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal' | 'memory'> {
   /** A model's API has its own ways of asking for another attempt: a 409, and an error inside a 200. */
   isToModel?: true
 }

@@ -6,6 +6,8 @@ export const storable = (text: string) => (text.includes('\0') ? text.replaceAll
 export const clip = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text
 
+export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1)
+
 export function slugOf(name: string) {
   const words = name
     .normalize('NFKC')

@@ -7,6 +7,7 @@ import { describeDrop, dropOf, isByYardstick } from '../evaluations/drops/drop.t
 import { rulesOf } from '../evaluations/job-schema.ts'
 import { isOfKnownFailures } from '../evaluations/known-failures.ts'
 import { passRate, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
+import { stoppedForOutage } from '../evaluations/job-state.ts'
 import { storedSummary } from '../evaluations/summary.ts'
 import { count, percent, plural } from '../platform/text.ts'
 import type { Assessment } from './vocabulary.ts'
@@ -103,6 +104,7 @@ const spelled = (name: string) => name.toLowerCase().replaceAll('_', ' ').replac
 /** The commonest way in which a job went wrong, as far as its summary tells. Null if nothing did. */
 export function causeOf(job: JudgedJob): Cause | null {
   const summary = storedSummary(job)
+  if (stoppedForOutage(job)) return { key: 'OUTAGE', words: 'stopped: calls went unanswered' }
   if (job.stopCause && job.stopCause !== 'CALLS_FAILED')
     return { key: job.stopCause, words: `stopped: ${spelled(job.stopCause)}` }
   const [error] = summary?.errors ?? []

@@ -8,7 +8,7 @@ export interface FieldChange {
 }
 
 /** Where a `JsonSetting` may stand as its JSON text. */
-const SETTING = /(^|\]\.)(parameters|arguments)$/
+const SETTING = /(^|\]\.)(parameters|arguments|schema)$/
 
 function leavesOf(stored: Json | undefined, path: string): [string, string][] {
   const value = typeof stored === 'string' && SETTING.test(path) ? (tryParseJson(stored) ?? stored) : stored

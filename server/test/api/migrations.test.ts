@@ -26,6 +26,7 @@ const LANDED = {
   '20270113000000_secrets': 'f8e9a1978dfb2346',
   '20270115000000_upload_quotas': '96ba75342b4c3c1f',
   '20270116000000_access': '25ae1877a8512b37',
+  '20270117000000_interrupted_runs': 'aa6f855142835332',
 }
 
 async function migrateAt(url, folder?) {

@@ -111,6 +111,20 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     })
   })
 
+  test('an outage that outlasts a stall stops the job with no item blamed, and a resume finishes it', async () => {
+    const team = await forge.tenant()
+    await startWorker({ stallMs: 2500 })
+    const agent = await mockAgent((body, { response, call }) => (call > 10 ? response.destroy() : echo(body)))
+    const job = await team.evaluate({ url: agent.url, items: echoItems(50), retries: 1, timeoutMs: 800 })
+    expect(job).toMatchObject({ stopCause: 'CALLS_FAILED', summary: { passed: 10, errored: 0 } })
+    expect(job.statusReason).toMatch(/has stopped answering.* closed the connection.* resume the job/)
+    const { rootCause } = await team.node(job.id, '... on EvaluationJob { rootCause { headline } }')
+    expect(rootCause.headline).toMatch(/no progress|stopped answering/)
+    agent.answer = echo
+    await team.act('resumeEvaluation', job.id)
+    expect((await team.ended(job.id)).summary.passed).toBe(50)
+  })
+
   test('a repeated write changes nothing, and an earlier holder is shut out', async () => {
     const team = await forge.tenant()
     const { id } = await team.start({ url: (await mockAgent()).url })

@@ -179,7 +179,8 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
       port: 0,
       host: '127.0.0.1',
       worker,
-      tuning: { drainMs: 200, ...tuning },
+      // The agents share this process, and so does whatever else the test is doing.
+      tuning: { drainMs: 200, leastPauseMs: Infinity, ...tuning },
     })
     forge.server.accept()
     forge.owner = forge.as(forge.server.token)

@@ -1,7 +1,7 @@
 import { gateFindings } from '../../comparisons/gate.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { derived, MOST_TOLD, timeOf } from '../../diagnosis/statements.ts'
-import { count, plural } from '../../platform/text.ts'
+import { capitalized, count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { assessJob } from '../../record/job-state.ts'
 import { loadJobHead } from '../../record/judged-jobs.ts'
@@ -72,7 +72,7 @@ export const periodSummary: Intent = {
     )
     const id = scopeId(asked)
     const ran = `${plural(jobs.length, 'job')} ended${troubled.length > 0 ? `, ${count(troubled.length)} troubled${regressed > 0 ? ` (${count(regressed)} regressed)` : ''}` : ''}`
-    const when = window.words.charAt(0).toUpperCase() + window.words.slice(1)
+    const when = capitalized(window.words)
     return {
       state: assessed.filter(({ state }) => state !== 'UNKNOWN').sort(byGravity)[0]?.state ?? 'UNKNOWN',
       headline: `${when}${artifact ? `, for ${artifact.name}` : ''}: ${ran}, and ${plural(decisions.total, 'decision')} ${decisions.total === 1 ? 'was' : 'were'} made.`,

@@ -14,7 +14,7 @@ const stageOf = ({ kind }: PlacedSpan) => STAGES.find((name) => KINDS_OF[name].i
 const endOf = ({ startMs, durationMs }: PlacedSpan) => startMs + durationMs
 
 /** When an attempt that timed out began, in the waterfall's time. All attempts share a trace. */
-function attemptStart({ attempts, failedAttempts, latencyMs }: RunFacts, waterfall: PlacedSpan[]) {
+function attemptStart({ attempts, failedAttempts }: RunFacts, latencyMs: number, waterfall: PlacedSpan[]) {
   const earlier = failedAttempts?.filter(({ target }) => target === 'AGENT')
   if (attempts === 1 || (earlier?.length === 1 && earlier[0]?.cause === 'TIMEOUT')) return 0
   return waterfall.findLast(({ depth, durationMs }) => depth === 0 && durationMs >= latencyMs * NEARLY)?.startMs
@@ -22,12 +22,14 @@ function attemptStart({ attempts, failedAttempts, latencyMs }: RunFacts, waterfa
 
 /** The spans of stages that were under way when Forge gave up, less those that were only waiting for one inside. */
 function runningAtTimeout(run: RunFacts, waterfall: PlacedSpan[]) {
-  const start = attemptStart(run, waterfall)
+  const { latencyMs } = run
+  if (latencyMs === null) return []
+  const start = attemptStart(run, latencyMs, waterfall)
   if (start === undefined) return []
   const isRunning = (span: PlacedSpan) =>
     stageOf(span) !== undefined &&
-    span.startMs < start + run.latencyMs &&
-    endOf(span) >= start + run.latencyMs * (span.error === null ? 1 : NEARLY)
+    span.startMs < start + latencyMs &&
+    endOf(span) >= start + latencyMs * (span.error === null ? 1 : NEARLY)
   return waterfall.filter((span, at) => {
     if (!isRunning(span)) return false
     const beyond = waterfall.findIndex(({ depth }, other) => other > at && depth <= span.depth)

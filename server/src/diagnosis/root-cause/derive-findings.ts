@@ -1,4 +1,5 @@
 // From what went wrong in a job's runs, and what changed before it, to its causes in order.
+import { stoppedForOutage } from '../../evaluations/job-state.ts'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { AmountChange } from '../../comparisons/amounts.ts'
 import { isOfAmount, type Check } from '../../comparisons/checks.ts'
@@ -57,6 +58,7 @@ const STOPS: Record<string, CauseKey> = {
   TOLD_TO_WAIT: 'RATE_LIMIT',
   NO_PROGRESS: 'STALLED',
   COST_LIMIT: 'COST_LIMIT',
+  COST_UNKNOWN: 'COST_UNKNOWN',
   CANNOT_RUN: 'CANNOT_RUN',
 }
 
@@ -64,7 +66,12 @@ const STOPS: Record<string, CauseKey> = {
 const withoutAdvice = (message: string) => message.replace(/(?<=\.) (?:Raise|Lower|Check|Add|Resume) [^"]*$/, '')
 
 export function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
-  const cause = stopCause === 'NO_PROGRESS' && stopReason?.includes('429') ? 'RATE_LIMIT' : STOPS[stopCause ?? '']
+  const isRateLimit = stopCause === 'NO_PROGRESS' && stopReason?.includes('429')
+  const cause = isRateLimit
+    ? 'RATE_LIMIT'
+    : stoppedForOutage({ stopCause, stopReason })
+      ? 'STALLED'
+      : STOPS[stopCause ?? '']
   return cause
     ? [
         {

@@ -1,9 +1,5 @@
 // One call with its retries. Agents and scorers both go through it.
-import { setTimeout as sleep } from 'node:timers/promises'
-import { replyText, type Reply } from '../../platform/outbound.ts'
-import type { Call } from '../../platform/send.ts'
 import {
-  backoffMs,
   errorInside,
   excerptOf,
   failureOfError,
@@ -12,24 +8,23 @@ import {
   isRateLimit,
   retryAfterMsOf,
   shouldRetryOf,
-  type Failure,
 } from '../../platform/failures.ts'
+import { replyText, type Reply } from '../../platform/outbound.ts'
+import { pausedMs } from '../../platform/pauses.ts'
+import type { Call } from '../../platform/send.ts'
 import type { AttemptCause } from '../failed-attempts.ts'
+import { LONGEST_WAIT_MS, Retries, type FailedAttempt } from './retries.ts'
 import type { Session } from './session.ts'
+import type { Target } from './target.ts'
+import { Abandoned, type LaneControl, type Work } from './work.ts'
 
-/** What a lane lends to its calls. */
-export interface CallControl {
-  /** Aborts calls that are on the wire. */
-  halt: AbortSignal
-  /** Aborts waits, and lets calls that are on the wire finish. */
-  windDown: AbortSignal
-  holdsLease(): boolean
+export interface Caller {
+  session: Session
+  control: LaneControl
+  work: Work
+  /** Is told of each attempt that fails and is to be made again. */
+  onRetry(cause: AttemptCause, reply: Reply | undefined): void
 }
-
-/** The run was given up without a verdict on the agent, and its position stays claimed. */
-export class Abandoned extends Error {}
-
-const LONGEST_WAIT_MS = 10 * 60_000
 
 interface Refusal {
   status: number
@@ -52,73 +47,84 @@ function stopIfHopeless(session: Session, origin: string, { status, body, waitMs
   throw new Abandoned()
 }
 
-type Attempt = { latencyMs: number } & ({ reply: Reply } | { failure: Failure; reply?: Reply; waitMs: number | null })
-
-/** A refusal for the rate is no fault of the call's. */
-async function attempt(
-  session: Session,
-  control: CallControl,
-  request: Call,
-): Promise<Attempt | { refusedForMs: number | null }> {
-  const { timeoutMs } = session.job
-  const { origin } = request.url
-  const throttle = session.throttleFor(origin)
-  const ticket = await throttle.admit(control.windDown)
-  if (!control.holdsLease()) throw new Abandoned()
-
-  let reply: Reply
-  try {
-    reply = await session.outbound.send(Object.assign({ timeoutMs, signal: control.halt }, request))
-  } catch (error) {
-    // A frozen process wakes to timeouts that are its own fault.
-    if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
-    return {
-      failure: failureOfError(error, origin, timeoutMs),
-      waitMs: null,
-      latencyMs: performance.now() - ticket.sentAt,
-    }
-  }
-  const { headers, latencyMs } = reply
+/** Null for a reply that is a success. */
+function failureIn(session: Session, request: Call, reply: Reply) {
   const isSuccess = reply.status >= 200 && reply.status < 300
   const inside = isSuccess && request.isToModel ? errorInside(replyText(reply)) : null
-  if (isSuccess && !inside) return { reply, latencyMs }
+  if (isSuccess && !inside) return null
 
+  const { headers } = reply
   const { status } = inside ?? reply
   const body = session.credentials.redact(inside?.text ?? replyText(reply))
   const waitMs = retryAfterMsOf(headers, body, Date.now())
   const shouldRetry = shouldRetryOf(headers)
-  stopIfHopeless(session, origin, { status, body, waitMs, shouldRetry })
-  if (isRateLimit(status, body)) {
-    throttle.pace.refused(ticket, performance.now(), waitMs)
-    session.observeRateLimit(origin)
-    return { refusedForMs: waitMs }
-  }
+  stopIfHopeless(session, request.url.origin, { status, body, waitMs, shouldRetry })
   const failure = failureOfStatus(status, headers, body)
   failure.retryable = shouldRetry ?? (failure.retryable || (status === 409 && request.isToModel === true))
   if (inside) failure.message = `HTTP ${reply.status}, with an error in place of an answer. It said: ${excerptOf(body)}`
-  return { failure, reply, waitMs, latencyMs }
+  return { failure, waitMs, isRateLimit: isRateLimit(status, body) }
 }
 
-/** `onRetry` is told of each attempt that fails and is to be made again. */
-export async function call(
-  session: Session,
-  control: CallControl,
-  request: Call,
-  onRetry: (cause: AttemptCause) => void,
-) {
-  for (let attempts = 1, retried = 0, refused = 0; ; attempts++) {
-    const result = await attempt(session, control, request)
-    if ('refusedForMs' in result) {
-      onRetry('RATE_LIMIT')
-      // A stated wait pauses the whole job. Without one, this call at least holds back.
-      if (!result.refusedForMs)
-        await sleep(backoffMs(refused++ - 1, Math.random()), undefined, { signal: control.windDown })
-      continue
-    }
-    if (!('failure' in result) || !result.failure.retryable || retried === session.job.retries)
-      return Object.assign(result, { attempts })
-    onRetry(result.failure.errorClass)
-    const pauseMs = Math.max(backoffMs(retried++, Math.random()), Math.min(result.waitMs ?? 0, LONGEST_WAIT_MS))
-    await sleep(pauseMs, undefined, { signal: control.windDown })
+/** `pausedMs` is the part of the latency in which Forge was held up. */
+type Attempt = { latencyMs: number; pausedMs: number } & ({ reply: Reply } | FailedAttempt)
+
+async function attempt({ session, control, work }: Caller, target: Target, request: Call): Promise<Attempt> {
+  const { timeoutMs } = session.job
+  const ticket = await target.throttle.admit(control.windDown)
+  if (!control.holdsLease()) throw new Abandoned()
+
+  const pausedBefore = pausedMs()
+  let reply: Reply
+  try {
+    reply = await session.outbound.send(
+      Object.assign({ timeoutMs, signal: control.halt, memory: work.memory }, request),
+    )
+  } catch (error) {
+    // A frozen process wakes to broken connections that are its own fault.
+    if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
+    const failure = failureOfError(error, target.origin, timeoutMs)
+    const latencyMs = performance.now() - ticket.sentAt
+    return { ticket, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
   }
+  const timed = { reply, latencyMs: reply.latencyMs, pausedMs: pausedMs() - pausedBefore }
+  const failed = failureIn(session, request, reply)
+  if (failed) return { ...timed, ...failed, ticket }
+  target.outage.succeeded(ticket.number)
+  return timed
+}
+
+const REFUSED_ALONE = 'This request alone is refused, while later ones are answered. It may be too large for the limit.'
+
+async function retry(caller: Caller, target: Target, request: Call, first: Attempt) {
+  const { session, control, work } = caller
+  const retries = new Retries(target, control, session.job.retries)
+  let [last, attempts] = [first, 1]
+  try {
+    for (; 'failure' in last; attempts++) {
+      const waiting = retries.after(last)
+      if (last.isRateLimit && !retries.isRefusedAlone)
+        session.observeRateLimit(target.origin, retries.isOnlyOneRefused ? work.position : undefined)
+      if (!(await waiting)) {
+        if (last.isRateLimit) last.failure.message = last.failure.message.replace('.', `. ${REFUSED_ALONE}`)
+        break
+      }
+      caller.onRetry(last.isRateLimit ? 'RATE_LIMIT' : last.failure.errorClass, last.reply)
+      last = await attempt(caller, target, request)
+    }
+    return Object.assign(last, { attempts })
+  } finally {
+    retries.end(!('failure' in last))
+  }
+}
+
+export async function call(caller: Caller, request: Call) {
+  const target = caller.session.targetFor(request.url.origin)
+  let first: Attempt
+  target.outage.newCalls++
+  try {
+    first = await attempt(caller, target, request)
+  } finally {
+    target.outage.newCalls--
+  }
+  return 'failure' in first ? retry(caller, target, request, first) : Object.assign(first, { attempts: 1 })
 }

@@ -18,7 +18,7 @@ export interface FinishedRun
   sequence: number
   trial: number
   outcome: RunOutcome
-  latencyMs: number
+  latencyMs: number | null
   attempts: number
   failedAttempts?: FailedAttempts[] | null | undefined
   errorClass?: ErrorClass
@@ -45,7 +45,6 @@ export const usageColumns = (usage: Usage) => ({
   cachedTokens: usage.cachedTokens ?? undefined,
   reasoningTokens: usage.reasoningTokens ?? undefined,
   costUsd: usage.costUsd ?? undefined,
-  paidUsd: usage.costUsd ?? undefined,
 })
 
 export const answerColumns = (redact: Redact, answer: Answer) => ({

@@ -2,6 +2,7 @@
 import type pg from 'pg'
 import type { Item } from '../../datasets/item.ts'
 import type { LaneTicket } from '../../platform/context.ts'
+import type { CostCoverage } from '../cost-coverage.ts'
 import type { Stop } from '../job-state.ts'
 import type { Counts } from '../rates.ts'
 import type { ErrorClass } from '../../platform/failures.ts'
@@ -15,6 +16,8 @@ const IS_ACTIVE = `j.status IN ('PENDING', 'RUNNING')`
 export interface Lease extends LaneTicket {
   slots: number
   resumes: number
+  /** The job's positions that have an answer stored, and no run. */
+  answered: number[]
 }
 
 // The job's row is always locked before a lane's.
@@ -23,9 +26,10 @@ const TAKE = `
     UPDATE "EvaluationJob" j SET status = 'RUNNING', "startedAt" = coalesce("startedAt", now()), "updatedAt" = now()
     WHERE id = $1 AND ${IS_ACTIVE} RETURNING id, resumes
   )
-  UPDATE "Lane" l SET turn = turn + 1, "leaseUntil" = ${LEASE_END}, running = 0
+  UPDATE "Lane" l SET turn = turn + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL
   FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3 AND ${IS_FREE}
-  RETURNING "jobId", number, turn, slots, job.resumes`
+  RETURNING "jobId", number, turn, slots, job.resumes,
+    ARRAY(SELECT position FROM "UngradedRun" WHERE "jobId" = job.id) AS answered`
 
 export async function takeLane(pool: pg.Pool, { jobId, number, turn }: LaneTicket) {
   return (await pool.query<Lease>(TAKE, [jobId, number, turn])).rows[0]
@@ -34,10 +38,14 @@ export async function takeLane(pool: pg.Pool, { jobId, number, turn }: LaneTicke
 export interface Report {
   /** Each finished run as JSON text, and its position. */
   finished: { position: number; json: string }[]
+  /** Rows of `UngradedRun`, as JSON text. */
+  ungraded?: { json: string }[]
   /** How many more positions to claim. */
   want: number
   running: number
   pauseMs: number
+  pauseReason?: string | undefined
+  costCoverage?: CostCoverage | undefined
   stop: Stop | undefined
 }
 
@@ -82,7 +90,7 @@ const EXCHANGE = `
       CASE WHEN "stopReason" IS NULL THEN least(planned, cursor + $7::int) ELSE cursor END AS beyond
     FROM "EvaluationJob" WHERE id = $1 AND resumes = $4 AND status = 'RUNNING' FOR NO KEY UPDATE
   ), lane AS (
-    UPDATE "Lane" l SET "leaseUntil" = ${LEASE_END}, running = $8,
+    UPDATE "Lane" l SET "leaseUntil" = ${LEASE_END}, running = $8, "pauseReason" = $13,
       claimed = ARRAY((SELECT unnest(l.claimed) EXCEPT SELECT unnest($6::int[]))
                       UNION ALL SELECT generate_series(job.first, job.beyond - 1) ORDER BY 1)
     FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3
@@ -93,17 +101,28 @@ const EXCHANGE = `
   ), written AS (
     INSERT INTO "Run" ("jobId", "completedAt", ${RUN_NAMES}) SELECT $1, now(), ${RUN_NAMES} FROM incoming
     ON CONFLICT DO NOTHING RETURNING sequence, trial, outcome
+  ), graded AS (
+    DELETE FROM "UngradedRun" u USING lane WHERE u."jobId" = $1 AND position = ANY ($6) RETURNING "paidUsd"
+  ), ungraded AS (
+    INSERT INTO "UngradedRun" AS u ("jobId", position, run, "costUsd", "judgeCostUsd", "paidUsd")
+    SELECT $1, r.* FROM lane, json_to_recordset($14::json)
+      AS r(position int, run text, "costUsd" numeric, "judgeCostUsd" numeric, "paidUsd" numeric)
+    ON CONFLICT ("jobId", position) DO UPDATE
+      SET run = excluded.run, "judgeCostUsd" = excluded."judgeCostUsd", "paidUsd" = excluded."paidUsd"
+    RETURNING "paidUsd" - coalesce((SELECT "paidUsd" FROM "UngradedRun" WHERE "jobId" = $1 AND position = u.position), 0) AS "paidUsd"
   ), added AS (
     SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed, count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
       count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
       (SELECT coalesce(sum("paidUsd"), 0) FROM incoming
-       WHERE "paidUsd" IS NOT NULL AND (sequence, trial) IN (SELECT sequence, trial FROM written)) AS cost
+       WHERE "paidUsd" IS NOT NULL AND (sequence, trial) IN (SELECT sequence, trial FROM written))
+      + (SELECT coalesce(sum("paidUsd"), 0) FROM ungraded) - (SELECT coalesce(sum("paidUsd"), 0) FROM graded) AS cost
     FROM written
   )
   UPDATE "EvaluationJob" j SET cursor = lane.beyond, "updatedAt" = now(), "spentUsd" = "spentUsd" + added.cost,
     passed = j.passed + added.passed, failed = j.failed + added.failed,
     errored = j.errored + added.errored, unscored = j.unscored + added.unscored,
     "pausedUntil" = greatest("pausedUntil", now() + nullif($9::float8, 0) * interval '1 millisecond'),
+    "costCoverage" = coalesce($15::jsonb, "costCoverage"),
     "stopCause" = coalesce("stopCause", $10), "stopReason" = coalesce("stopReason", $11),
     "stoppedAfter" = CASE WHEN "stopReason" IS NULL THEN $12::int ELSE "stoppedAfter" END
   FROM lane, added WHERE j.id = $1
@@ -111,23 +130,38 @@ const EXCHANGE = `
     "spentUsd"::float8, "stopReason" IS NOT NULL AS "isStopping",
     greatest(0, extract(epoch FROM "pausedUntil" - clock_timestamp()) * 1000)::float8 AS "pauseMs"`
 
+const listOf = (rows: { json: string }[]) => `[${rows.map(({ json }) => json).join(',')}]`
+
 /**
  * A lane's one round trip: it writes finished runs, counts them, claims more, renews the lease and reads the job.
  * Gives nothing if the job is no longer running or the lane has passed to someone else.
  */
 export async function exchange(pool: pg.Pool, { jobId, number, turn, resumes }: Lease, report: Report) {
-  const { finished, want, running, pauseMs, stop } = report
-  const runs = `[${finished.map(({ json }) => json).join(',')}]`
+  const { finished, ungraded = [], want, running, pauseMs, pauseReason, costCoverage, stop } = report
   const positions = finished.map(({ position }) => position)
   const stopping = [stop?.cause, stop?.reason, stop?.afterItems]
-  const values = [jobId, number, turn, resumes, runs, positions, want, running, pauseMs, ...stopping]
+  const values = [
+    jobId,
+    number,
+    turn,
+    resumes,
+    listOf(finished),
+    positions,
+    want,
+    running,
+    pauseMs,
+    ...stopping,
+    pauseReason,
+    listOf(ungraded),
+    costCoverage,
+  ]
   return (await pool.query<JobState>({ name: 'lane exchange', text: EXCHANGE, values })).rows[0]
 }
 
 /** Says whether the lane should be queued again. */
 export async function releaseLane(pool: pg.Pool, { jobId, number, turn }: Lease) {
   const { rows } = await pool.query<{ hasWork: boolean }>(
-    `UPDATE "Lane" l SET "leaseUntil" = NULL, running = 0, "queuedAt" = now()
+    `UPDATE "Lane" l SET "leaseUntil" = NULL, running = 0, "pauseReason" = NULL, "queuedAt" = now()
      FROM "EvaluationJob" j WHERE j.id = l."jobId" AND l."jobId" = $1 AND number = $2 AND turn = $3
      RETURNING ${IS_ACTIVE} AND j."stopReason" IS NULL AND (l.claimed <> '{}' OR j.cursor < j.planned) AS "hasWork"`,
     [jobId, number, turn],

@@ -5,10 +5,12 @@ import type { Item } from '../../datasets/item.ts'
 import { Alarm } from '../../platform/alarm.ts'
 import type { Services } from '../../platform/context.ts'
 import { codeOf } from '../../platform/errors.ts'
-import { Abandoned, type CallControl } from './call.ts'
 import { exchange, LEASE_MS, readItems, type JobState, type Lease } from './lane-store.ts'
 import type { FinishedRun } from './finished-run.ts'
+import { Allocation } from './memory.ts'
 import type { Session } from './session.ts'
+import { STORE_AFTER_MS, UngradedAnswers } from './ungraded.ts'
+import { Abandoned, type LaneControl, type Work } from './work.ts'
 
 /** A finished run waits this long for company before it is written. */
 const FLUSH_MS = 25
@@ -17,12 +19,16 @@ const HEARTBEAT_MS = 400
 /** A lane fetches ahead what it finished in about this time: plenty for a quick agent, and nothing for a slow one. */
 const LOOKAHEAD_MS = 250
 const TIME_SLICE_MS = 5000
+/** Nothing new starts while more than this waits to be written, and one statement takes little more. */
 const MAX_UNWRITTEN_LENGTH = 16_000_000
+
+/** Classes 22 and 54 are values that PostgreSQL refuses. Sending them again would not help. */
+const isRefusedValue = (error: unknown) => /^(22|54)/.test(codeOf(error) ?? '')
 
 export interface LaneHost {
   services: Services
   session: Session
-  perform(position: number, item: Item, control: CallControl): Promise<FinishedRun>
+  perform(work: Work, control: LaneControl): Promise<FinishedRun>
   /** Whether other lanes are waiting for this worker. */
   isCrowded(): boolean
 }
@@ -36,15 +42,21 @@ export class Lane {
   readonly #alarm = new Alarm()
   readonly #halt = new AbortController()
   readonly #windDown = new AbortController()
-  readonly #control: CallControl
+  readonly #control: LaneControl
   readonly #began = performance.now()
 
   /** Every claimed position is in one of the next three. */
   readonly #known = new Set<number>()
-  readonly #ready: { position: number; item: Item }[] = []
+  readonly #ready: Work[] = []
   /** With the time at which each began, oldest first. */
   readonly #running = new Map<number, number>()
-  readonly #finished: { position: number; json: string; paidUsd: number }[] = []
+  readonly #finished: { position: number; json: string; memory: Allocation }[] = []
+
+  readonly #ungraded = new UngradedAnswers()
+  /** How many of the running have lent their slots, and how to wake those that want one back. */
+  #aside = 0
+  readonly #returning: (() => void)[] = []
+  readonly #slots: number
 
   #unwrittenLength = 0
   #leaseEnd = performance.now() + LEASE_MS
@@ -57,8 +69,18 @@ export class Lane {
     this.#host = host
     this.#lease = lease
     this.#unclaimed = host.session.job.planned
-    const holdsLease = () => performance.now() < this.#leaseEnd
-    this.#control = { halt: this.#halt.signal, windDown: this.#windDown.signal, holdsLease }
+    this.#slots = Math.min(lease.slots, host.session.maxSlots)
+    this.#control = {
+      halt: this.#halt.signal,
+      windDown: this.#windDown.signal,
+      holdsLease: () => performance.now() < this.#leaseEnd,
+      hasMoreWork: () => this.#mayStart() && (this.#ready.length > 0 ? this.#isDue(0) : this.#unclaimed > 0),
+      aside: (waiting) => this.#standAside(waiting),
+      storeAnswer: (work) => {
+        this.#ungraded.add(work)
+        this.#alarm.ringIn(STORE_AFTER_MS)
+      },
+    }
     setMaxListeners(0, this.#halt.signal, this.#windDown.signal)
   }
 
@@ -85,15 +107,14 @@ export class Lane {
         } catch (err) {
           services.log.warn({ err, jobId: session.job.id }, 'a lane could not reach the database')
           if (this.#halt.signal.aborted) return
-          // Classes 22 and 54 are values that PostgreSQL refuses. Sending them again would not help.
-          if (/^(22|54)/.test(codeOf(err) ?? '')) this.#giveUp(err)
+          if (isRefusedValue(err)) this.#giveUp(err)
           await sleep(HEARTBEAT_MS)
         }
         await this.#alarm.sleep(HEARTBEAT_MS)
       }
     } finally {
       session.lanes.delete(wake)
-      session.uncountedUsd -= this.#finished.reduce((sum, run) => sum + run.paidUsd, 0)
+      this.#dropFinished(this.#finished.length)
       this.halt()
     }
   }
@@ -108,34 +129,53 @@ export class Lane {
       cause: 'CANNOT_RUN',
       reason: "A fault in Forge stopped the job. The worker's log has the details.",
     })
-    this.#finished.length = 0
+    this.#dropFinished(this.#finished.length)
+  }
+
+  #dropFinished(runs: number) {
+    for (const { position, json, memory } of this.#finished.splice(0, runs)) {
+      this.#known.delete(position)
+      this.#unwrittenLength -= json.length
+      memory.release()
+    }
+  }
+
+  /** Sends a batch of what has finished, and of the answers that wait for judges. */
+  async #report() {
+    const { session, services } = this.#host
+    let room = MAX_UNWRITTEN_LENGTH
+    const beyond = this.#finished.findIndex(({ json }) => (room -= json.length) <= 0)
+    const finished = this.#finished.slice(0, beyond < 0 ? undefined : beyond + 1)
+    const ungraded = this.#ungraded.take(room, this.#windDown.signal.aborted)
+    const report = { finished, ungraded, want: this.#wanted(), running: this.#busySlots, ...session.standing }
+    try {
+      return { state: await exchange(services.executorPool, this.#lease, report), runs: finished.length }
+    } catch (error) {
+      if (!isRefusedValue(error)) for (const { work } of ungraded) if (work.ungraded) this.#ungraded.add(work)
+      throw error
+    }
   }
 
   /** One exchange with the database. Says whether the turn is over. */
   async #step() {
-    const { session, services } = this.#host
+    const { session } = this.#host
     if (session.stop) this.#windDown.abort()
-    const finished = this.#finished.slice()
     const stop = session.stop
     const sentAt = performance.now()
-    const report = { finished, want: this.#wanted(), running: this.#running.size, pauseMs: session.pauseMs, stop }
-    const state = await exchange(services.executorPool, this.#lease, report)
+    const { state, runs } = await this.#report()
     if (!state) return true
 
     this.#leaseEnd = sentAt + LEASE_MS
     this.#unclaimed = state.unclaimed
-    this.written += finished.length
-    for (const run of this.#finished.splice(0, finished.length)) {
-      this.#known.delete(run.position)
-      this.#unwrittenLength -= run.json.length
-      session.uncountedUsd -= run.paidUsd
-    }
+    this.written += runs
+    this.#dropFinished(runs)
+    if (this.#finished.length > 0) this.#alarm.ringIn(FLUSH_MS)
     if (state.isStopping) this.#windDown.abort()
     await session.observe(state)
     await this.#loadClaimed(state)
     this.#fillSlots()
 
-    if (this.#running.size > 0 || this.#finished.length > 0 || session.stop !== stop) return false
+    if (this.#running.size + this.#finished.length + this.#ungraded.size > 0 || session.stop !== stop) return false
     return (this.#known.size === 0 && state.unclaimed === 0) || this.#windDown.signal.aborted || this.#isGivingWay()
   }
 
@@ -150,7 +190,12 @@ export class Lane {
     ])
     for (const position of fresh) {
       this.#known.add(position)
-      this.#ready.push({ position, item: items.get(sequenceOf(position)) as Item })
+      this.#ready.push({
+        position,
+        item: items.get(sequenceOf(position)) as Item,
+        memory: new Allocation(session.memory),
+        hasStoredAnswer: this.#lease.answered.includes(position),
+      })
     }
   }
 
@@ -160,14 +205,21 @@ export class Lane {
 
   /** Near the end a lane takes no more than a part of what is left, so that the lanes finish together. */
   #lookahead() {
-    return Math.floor(
-      Math.min(this.#recentSuccesses(performance.now()), this.#host.session.maxLookahead, this.#unclaimed / 6),
-    )
+    const { session } = this.#host
+    // Bad items often stand together, so a probe is taken from far ahead.
+    const wanted = session.outage
+      ? (this.#unclaimed * this.#lease.slots) / session.job.concurrency
+      : Math.min(this.#recentSuccesses(performance.now()), this.#unclaimed / 6)
+    return Math.floor(Math.min(wanted, session.maxLookahead))
+  }
+
+  get #busySlots() {
+    return this.#running.size - this.#aside
   }
 
   #wanted() {
     if (this.#windDown.signal.aborted || this.#isGivingWay()) return 0
-    return Math.max(0, this.#lease.slots - this.#running.size + this.#lookahead() - this.#ready.length)
+    return Math.max(0, this.#slots - this.#busySlots + this.#lookahead() - this.#ready.length)
   }
 
   /**
@@ -182,34 +234,71 @@ export class Lane {
     return this.#host.isCrowded() || Math.max(oldest, this.#longestRunMs) * 100 < age
   }
 
+  #mayStart() {
+    const { session } = this.#host
+    return (
+      !this.#windDown.signal.aborted &&
+      session.allowsRun(this.#running.size) &&
+      this.#unwrittenLength <= MAX_UNWRITTEN_LENGTH &&
+      this.#aside < this.#slots + session.maxLookahead &&
+      this.#control.holdsLease() &&
+      !this.#isGivingWay()
+    )
+  }
+
+  #isDue(index: number) {
+    const work = this.#ready[index]
+    return work !== undefined && !this.#host.session.isTooEarlyFor(work.position)
+  }
+
   #fillSlots() {
-    const isHeld = this.#windDown.signal.aborted || this.#host.session.stop || this.#host.session.isOverBudget
-    if (isHeld || this.#unwrittenLength > MAX_UNWRITTEN_LENGTH || !this.#control.holdsLease() || this.#isGivingWay())
-      return
-    while (this.#running.size < this.#lease.slots) {
-      const [work] = this.#ready
-      if (!work || this.#host.session.isTooEarlyFor(work.position)) break
-      this.#ready.shift()
-      void this.#perform(work)
+    while (this.#busySlots < this.#slots && this.#returning.length > 0) {
+      this.#aside--
+      this.#returning.shift()?.()
+    }
+    const { outage } = this.#host.session
+    while (this.#busySlots < this.#slots && this.#isDue(0) && this.#mayStart()) {
+      if (outage && !outage.takeProbe(performance.now())) return this.#alarm.ringIn(outage.probeIn(performance.now()))
+      const isFromFarAhead = outage && this.#isDue(this.#ready.length - 1)
+      void this.#perform((isFromFarAhead ? this.#ready.pop() : this.#ready.shift()) as Work)
     }
   }
 
-  async #perform(work: { position: number; item: Item }) {
-    const { position, item } = work
+  async #standAside<Result>(waiting: Promise<Result>) {
+    this.#aside++
+    this.#fillSlots()
+    this.#alarm.ringIn(0)
+    const result = await waiting.catch((error: unknown) => {
+      this.#aside--
+      throw error
+    })
+    await new Promise<void>((resolve) => {
+      this.#returning.push(resolve)
+      this.#fillSlots()
+    })
+    this.#windDown.signal.throwIfAborted()
+    return result
+  }
+
+  async #perform(work: Work) {
+    const { position, memory } = work
     const began = performance.now()
     this.#running.set(position, began)
     try {
-      const run = await this.#host.perform(position, item, this.#control)
-      if (this.#halt.signal.aborted) return
+      const run = await this.#host.perform(work, this.#control)
+      if (this.#halt.signal.aborted) return memory.release()
       const now = performance.now()
       const json = JSON.stringify(run)
-      this.#finished.push({ position, json, paidUsd: run.paidUsd ?? 0 })
+      work.ungraded = undefined
+      this.#ungraded.delete(work)
+      this.#finished.push({ position, json, memory })
       this.#unwrittenLength += json.length
-      this.#host.session.uncountedUsd += run.paidUsd ?? 0
       this.#longestRunMs = Math.max(this.#longestRunMs, now - began)
       if (run.outcome !== 'ERRORED') this.#pulse = { count: this.#recentSuccesses(now) + 1, at: now }
     } catch (error) {
+      memory.release()
       this.#ready.unshift(work)
+      if (work.ungraded) this.#ungraded.add(work)
       if (!(error instanceof Abandoned) && !this.#windDown.signal.aborted) this.#giveUp(error)
     } finally {
       this.#running.delete(position)

@@ -5,16 +5,18 @@ import type { Services } from '../../platform/context.ts'
 import { ForgeError } from '../../platform/errors.ts'
 import { createOutbound, type Outbound } from '../../platform/outbound.ts'
 import type { CallFailed } from '../../platform/send.ts'
-import { plural, storable } from '../../platform/text.ts'
-import { commonestError, type Stop } from '../job-state.ts'
-import { failsFast, pinsOf, placeOf } from '../pins.ts'
+import { capitalized, plural, storable } from '../../platform/text.ts'
+import { commonestError, HAS_STOPPED_ANSWERING, type Stop } from '../job-state.ts'
+import { pinsOf, placeOf } from '../pins.ts'
 import { totalOf } from '../rates.ts'
+import { Budget } from './budget.ts'
 import { Credentials } from './credentials.ts'
 import type { EarlyStop } from './early-stop.ts'
 import { GraderFaults, isFinal } from './grader-faults.ts'
 import { planLanes } from './lane-plan.ts'
 import { errorsAt, LEASE_MS, otherJobsUsing, type JobState } from './lane-store.ts'
-import { Throttle } from './throttle.ts'
+import { JobMemory, type MemoryPool } from './memory.ts'
+import { Target } from './target.ts'
 
 const REFRESH_MS = 3000
 const PROGRESS_EVERY_MS = 200
@@ -23,6 +25,16 @@ const FIRST_CALLS = 20
 /** An agent that has never answered gets this share of the time that a stall may last: a minute, to start up in. */
 const START_UP_SHARE = 0.1
 
+/** The items of a lane's calls in flight may take about this much. */
+const ITEM_BYTES = 25_000_000
+
+export interface WorkerLimits {
+  stallMs: number
+  /** A pause of Forge's own that is shorter than this leaves a call's latency as it was measured. */
+  leastPauseMs: number
+  memory: MemoryPool
+}
+
 export class Session {
   readonly job: EvaluationJob
   readonly outbound: Outbound
@@ -30,34 +42,42 @@ export class Session {
   readonly lanes = new Set<(delayMs: number) => void>()
   /** The most items that a lane may fetch ahead, so that large ones do not fill the memory. */
   readonly maxLookahead: number
+  readonly maxSlots: number
+  readonly memory: JobMemory
+  readonly leastPauseMs: number
+  readonly budget: Budget | null
   readonly credentials = new Credentials()
   stop: Stop | undefined
-  /** The cost of runs that have finished here and that no exchange has counted yet. */
-  uncountedUsd = 0
 
   readonly #services: Services
   readonly #earlyStop: EarlyStop | null
   readonly #stallMs: number
   readonly #startUpEndsAt: number
-  readonly #throttles = new Map<string, Throttle>()
+  readonly #targets: Target[] = []
   readonly #graderFaults = new GraderFaults()
   /** The job's calls a second, by origin. */
   #limits = new Map<string, number>()
   readonly #laneCount: number
   #pausedUntil = 0
   #refreshedAt = -Infinity
-  #spentUsd = 0
   #finished = 0
   #progressAt = performance.now()
   /** The job's counts when a run last got an answer. */
   #lastAnswer = { answered: -1, errored: 0, at: 0 }
   #observedAt = performance.now()
   #publishedAt = 0
-  #lastRateLimit = { origin: 'The target', at: -Infinity }
+  #lastRateLimit = { what: ' The target keeps answering 429.', at: -Infinity }
   #firstCallsJudged: boolean
   #firstCallsFailed = false
 
-  constructor(services: Services, job: EvaluationJob, dataset: Version, earlyStop: EarlyStop | null, stallMs: number) {
+  constructor(
+    services: Services,
+    job: EvaluationJob,
+    dataset: Version,
+    earlyStop: EarlyStop | null,
+    limits: WorkerLimits,
+  ) {
+    const { stallMs } = limits
     const { bytes, itemCount } = datasetContent(dataset)
     this.#services = services
     this.job = job
@@ -66,11 +86,14 @@ export class Session {
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE
-    this.#spentUsd = job.spentUsd.toNumber()
-    this.#laneCount = planLanes(job.concurrency, job.planned, failsFast(job)).length
+    this.budget = job.maxCostUsd === null ? null : new Budget(job, job.maxCostUsd)
+    this.memory = new JobMemory(limits.memory)
+    this.leastPauseMs = limits.leastPauseMs
+    this.#laneCount = planLanes(job).length
     // A derived job's first runs are mostly copies, which say nothing about its own calls.
     this.#firstCallsJudged = job.sourceId !== null
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))
+    this.maxSlots = Math.ceil((ITEM_BYTES * itemCount) / (bytes + 1))
   }
 
   async refresh() {
@@ -95,29 +118,50 @@ export class Session {
     this.#limits = limits
   }
 
-  throttleFor(origin: string) {
-    let throttle = this.#throttles.get(origin)
-    if (!throttle) {
-      this.#throttles.set(origin, (throttle = new Throttle()))
-      throttle.pace.pause(this.#pausedUntil)
+  targetFor(origin: string) {
+    let target = this.#targets.find((each) => each.origin === origin)
+    if (!target) {
+      const { resumes, sourceId, passed, failed } = this.job
+      // After a resume it must answer anew, so that bad items which were taken for an outage cannot stop the job twice.
+      this.#targets.push((target = new Target(origin, resumes === 0 && sourceId === null && passed + failed > 0)))
+      target.throttle.pace.pause(this.#pausedUntil)
     }
     const limit = this.#limits.get(origin)
     // Each worker takes the part of a provider's stated limit that its lanes are of the job's.
-    if (limit) throttle.pace.ceiling = (limit * Math.max(1, this.lanes.size)) / this.#laneCount
-    return throttle
+    if (limit) target.throttle.pace.ceiling = (limit * Math.max(1, this.lanes.size)) / this.#laneCount
+    return target
   }
 
-  get pauseMs() {
+  get #pauseMs() {
     const now = performance.now()
-    return Math.max(0, ...[...this.#throttles.values()].map(({ pace }) => pace.pausedUntil - now))
+    return Math.max(0, ...this.#targets.map(({ throttle }) => throttle.pace.pausedUntil - now))
+  }
+
+  /** Of a target for which the job is paused. */
+  get outage() {
+    return this.#targets.find(({ outage }) => outage.isPaused)?.outage
+  }
+
+  /** Says which target is down, and how its calls fail. */
+  get #down() {
+    const target = this.#targets.find(({ outage }) => outage.failure !== null)
+    return target && storable(`${target.origin} ${HAS_STOPPED_ANSWERING}. ${target.outage.failure}`)
+  }
+
+  /** What a lane reports of the whole job. */
+  get standing() {
+    const pauseReason = this.#down && `Paused until it is back: ${this.#down}`
+    return { pauseMs: this.#pauseMs, pauseReason, costCoverage: this.budget?.coverage, stop: this.stop }
   }
 
   nudgeLanes(delayMs = 20) {
     for (const wake of this.lanes) wake(delayMs)
   }
 
-  observeRateLimit(origin: string) {
-    this.#lastRateLimit = { origin, at: performance.now() }
+  /** `position` is that of the run, if no other is being refused. */
+  observeRateLimit(origin: string, position: number | undefined) {
+    const item = position === undefined ? '' : ` to item ${this.placeOf(position).sequence}`
+    this.#lastRateLimit = { what: ` ${origin} keeps answering 429${item}.`, at: performance.now() }
     this.nudgeLanes()
   }
 
@@ -137,9 +181,9 @@ export class Session {
     this.nudgeLanes(0)
   }
 
-  /** Checked before each run starts, so a limit is passed by no more than the calls in flight. */
-  get isOverBudget() {
-    return this.job.maxCostUsd !== null && this.#spentUsd + this.uncountedUsd >= this.job.maxCostUsd - 1e-12
+  /** Whether a lane that has so many runs under way may start another. */
+  allowsRun(running: number) {
+    return !this.stop && !this.memory.isFull && (this.budget?.allows(running) ?? true)
   }
 
   /** Takes in the job's state after a lane's exchange. */
@@ -151,7 +195,7 @@ export class Session {
       this.#lastAnswer.at += now - this.#observedAt
     }
     this.#observedAt = now
-    this.#spentUsd = Math.max(this.#spentUsd, state.spentUsd)
+    this.budget?.observe(state.spentUsd)
     if (totalOf(state) > this.#finished) {
       this.#finished = totalOf(state)
       this.#progressAt = now
@@ -161,30 +205,33 @@ export class Session {
       }
     }
     // Another worker was refused. This one's own pause comes back a little longer, which must not prolong it.
-    if (state.pauseMs > this.pauseMs + 100) {
+    if (state.pauseMs > this.#pauseMs + 100) {
       this.#pausedUntil = now + state.pauseMs
-      for (const { pace } of this.#throttles.values()) pace.pause(this.#pausedUntil)
+      for (const { throttle } of this.#targets) throttle.pace.pause(this.#pausedUntil)
     }
 
     const afterItems = await this.#earlyStop?.readUpTo(state.claimed[0] ?? this.job.planned - state.unclaimed)
     if (afterItems !== undefined) {
       this.requestStop({ afterItems, reason: `Stopping: the first ${plural(afterItems, 'item')} show a regression.` })
-    } else if (this.job.maxCostUsd !== null && this.#spentUsd >= this.job.maxCostUsd - 1e-12) {
-      this.requestStop({ cause: 'COST_LIMIT', reason: `The job reached its maxCostUsd of $${this.job.maxCostUsd}.` })
-    } else if (now - this.#progressAt > this.#stallMs) {
-      const { origin, at } = this.#lastRateLimit
-      const isRateLimited = this.pauseMs > 0 || now - at < this.#stallMs / 2
-      const why = isRateLimited ? ` ${origin} keeps answering 429.` : ''
-      this.requestStop({
-        cause: 'NO_PROGRESS',
-        reason: `No run finished for ${Math.round(this.#stallMs / 60_000)} minutes.${why}`,
-      })
-    }
+    } else if (this.budget?.stop) this.requestStop(this.budget.stop)
+    else if (now - this.#progressAt > this.#stallMs) this.requestStop(this.#stalled(now))
     await this.#judgeFirstCalls(state)
     await this.#judgeOutage(state, now)
     if (now - this.#refreshedAt > REFRESH_MS) {
       this.refresh().catch((err: unknown) => this.#services.log.warn({ err }, "could not refresh a job's secrets"))
     }
+  }
+
+  #stalled(now: number): Stop {
+    const time = plural(Math.round(this.#stallMs / 60_000), 'minute')
+    if (this.#down)
+      return {
+        cause: 'CALLS_FAILED',
+        reason: `No call succeeded for ${time}: ${this.#down} Mend it, and resume the job.`,
+      }
+    const { what, at } = this.#lastRateLimit
+    const isRateLimited = this.#pauseMs > 0 || now - at < this.#stallMs / 2
+    return { cause: 'NO_PROGRESS', reason: `No run finished for ${time}.${isRateLimited ? what : ''}` }
   }
 
   get #faultsToStop() {
@@ -197,7 +244,7 @@ export class Session {
     if (runs < this.#faultsToStop || (outageMs !== null && outageMs <= this.#stallMs)) return
     this.requestStop({
       cause: 'CALLS_FAILED',
-      reason: `${grader} failed the same way for ${runs} runs in a row. Mend it, resume the job, and re-score it for those runs. ${fault?.message}`,
+      reason: `${capitalized(grader)} failed the same way for ${runs} runs in a row. Mend it, resume the job, and re-score it for those runs. ${fault?.message}`,
     })
   }
 

@@ -1,35 +1,31 @@
 // The calls of one run: to its agent, and to whatever grades it.
 import { JSON_REQUEST, type Reply } from '../../platform/outbound.ts'
+import { pausedMs } from '../../platform/pauses.ts'
 import { CallFailed, type Call, type Send } from '../../platform/send.ts'
 import { modelClient } from '../../providers/client.ts'
 import type { ProviderPin } from '../../providers/pin.ts'
-import type { AttemptCause } from '../failed-attempts.ts'
 import { pinsOf } from '../pins.ts'
-import { call, type CallControl } from './call.ts'
-import type { Session } from './session.ts'
+import { call, type Caller } from './call.ts'
+
+/** A pause that is less than this share of a call's latency does not matter to it. */
+const HARMLESS_SHARE = 0.1
 
 export class Wire {
   attempts = 0
-  /** Of the last attempt; for a protocol that polls, from its first call to its last reply. */
-  latencyMs = 0
   lastReply: Reply | undefined
-  #repliedAt = 0
-  readonly #session: Session
-  readonly #control: CallControl
-  readonly #onRetry: (cause: AttemptCause) => void
+  /** Of the last attempt; for a protocol that polls, from its first call to its last reply. */
+  #latencyMs = 0
+  /** The parts of that in which Forge was held up, and in which a reply waited for memory. */
+  #pausedMs = 0
+  #unreadMs = 0
+  #replied: { at: number; pausedMs: number } | undefined
+  readonly #caller: Caller
   readonly #ids: Call['headers']
   readonly #traceparent: string
 
-  constructor(
-    session: Session,
-    control: CallControl,
-    uuid: string,
-    onRetry: (cause: AttemptCause) => void,
-    traceUuid = uuid,
-  ) {
-    this.#session = session
-    this.#control = control
-    this.#onRetry = onRetry
+  constructor(caller: Caller, uuid: string, traceUuid = uuid) {
+    const { session } = caller
+    this.#caller = caller
     this.#ids = {
       'x-forge-job-id': `evaluation:${session.job.id}`,
       'x-forge-run-id': `run:${uuid}`,
@@ -39,14 +35,29 @@ export class Wire {
     this.#traceparent = `00-${traceId}-${traceId.slice(16)}-01`
   }
 
+  #matters(lostMs: number) {
+    return lostMs >= Math.max(this.#caller.session.leastPauseMs, this.#latencyMs * HARMLESS_SHARE)
+  }
+
+  get wasPaused() {
+    return this.#matters(this.#pausedMs)
+  }
+
+  /** Null where the time was partly Forge's own. */
+  get latencyMs() {
+    return this.#matters(this.#pausedMs + this.#unreadMs) ? null : this.#latencyMs
+  }
+
   async #send(request: Call) {
     // The example agent's spans are filed under this id with no key, so a stored header must never set it.
     request.headers.traceparent = this.#traceparent
-    const sent = await call(this.#session, this.#control, request, this.#onRetry)
-    const now = performance.now()
+    const sent = await call(this.#caller, request)
+    const [before, now] = [this.#replied, { at: performance.now(), pausedMs: pausedMs() }]
     this.attempts += sent.attempts
-    this.latencyMs = this.#repliedAt ? this.latencyMs + now - this.#repliedAt : sent.latencyMs
-    this.#repliedAt = now
+    this.#latencyMs = before ? this.#latencyMs + now.at - before.at : sent.latencyMs
+    this.#pausedMs = before ? this.#pausedMs + now.pausedMs - before.pausedMs : sent.pausedMs
+    this.#unreadMs += sent.reply?.unreadMs ?? 0
+    this.#replied = now
     this.lastReply = sent.reply
     if ('failure' in sent) throw new CallFailed(sent.failure, sent.reply)
     return sent.reply
@@ -54,7 +65,7 @@ export class Wire {
 
   /** To the user's own service. Its secret headers go to its own origin only. */
   to(endpoint: { url: string; headerNames: string[] }): Send {
-    const { credentials } = this.#session
+    const { credentials } = this.#caller.session
     return (request) => {
       const secrets = credentials.headersFor(endpoint)
       const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
@@ -64,11 +75,11 @@ export class Wire {
   }
 
   model(providerId: string) {
-    const { job, credentials } = this.#session
+    const { job, credentials } = this.#caller.session
     const pin = pinsOf(job).providers?.[providerId] as ProviderPin
     return modelClient(pin, credentials.ofProvider(providerId), (request) => {
       // Signing in to a provider is no part of an answer's latency.
-      this.#repliedAt = 0
+      this.#replied = undefined
       return this.#send({ ...request, isToModel: true, headers: { ...this.#ids, ...request.headers } })
     })
   }

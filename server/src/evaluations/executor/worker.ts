@@ -6,6 +6,7 @@ import { settleJob } from '../job-state.ts'
 import { openEarlyStop } from './early-stop.ts'
 import { orphanedLanes, releaseLane, takeLane, type Lease } from './lane-store.ts'
 import { Lane } from './lane.ts'
+import { MemoryPool } from './memory.ts'
 import { performerFor } from './perform.ts'
 import { Session } from './session.ts'
 
@@ -24,12 +25,22 @@ export interface WorkerOptions {
   /** Lanes at once. They mostly wait on the network, so this can be far above the number of cores. */
   maxLanes?: number
   stallMs?: number
+  leastPauseMs?: number
   /** How long calls in flight may take to finish at shutdown. Those that do not are made again later. */
   drainMs?: number
 }
 
 export function startWorker(services: Services, options: WorkerOptions) {
-  const { backend, queueName, onlyJobs, maxLanes = 64, stallMs = 10 * 60_000, drainMs = 5000 } = options
+  const {
+    backend,
+    queueName,
+    onlyJobs,
+    maxLanes = 64,
+    stallMs = 10 * 60_000,
+    leastPauseMs = 400,
+    drainMs = 5000,
+  } = options
+  const limits = { stallMs, leastPauseMs, memory: new MemoryPool() }
   const { log, db, executorPool } = services
   const lanes = new Set<Lane>()
   const sessions = new Map<string, { opening: ReturnType<typeof openSession>; users: number; idleAt: number }>()
@@ -42,7 +53,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
       where: { id },
       include: { datasetVersion: true, promptVersion: true, source: { select: { pins: true } } },
     })
-    const session = new Session(services, job, datasetVersion, await openEarlyStop(services, job), stallMs)
+    const session = new Session(services, job, datasetVersion, await openEarlyStop(services, job), limits)
     await session.refresh()
     return { session, perform: performerFor(session, executorPool, { datasetVersion, promptVersion, source }) }
   }

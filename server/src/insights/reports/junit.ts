@@ -56,7 +56,7 @@ function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
           element('system-out', {}, body)
         : element(outcome === 'FAILED' ? 'failure' : 'error', { message: why, type: run.errorClass ?? outcome }, body)
   }
-  return `${element('testcase', { classname: 'runs', name, time: seconds(run.latencyMs) }, content)}\n`
+  return `${element('testcase', { classname: 'runs', name, time: seconds(run.latencyMs ?? 0) }, content)}\n`
 }
 
 export async function* asJunit(ctx: Context, job: EvaluationJob, title: string) {

@@ -9,14 +9,16 @@ import { decimalOf, isMultiple } from '../decimal.ts'
 import type { Metric } from '../metric-schema.ts'
 import { verdict, type Scorer } from '../scorer.ts'
 
-// Ajv tells compiled patterns apart by `toString`, so each needs its own.
-const regExp = Object.assign(
-  (pattern: string) => {
-    const regex = linearRegex(pattern)
-    return { test: (text: string) => regex.test(text), toString: () => pattern }
-  },
-  { code: 'linearRegex' },
-)
+/** Ajv tells compiled patterns apart by `toString`, so each needs its own. `sizes` gets the size of each. */
+const regExpFor = (sizes: number[]) =>
+  Object.assign(
+    (pattern: string) => {
+      const regex = linearRegex(pattern)
+      sizes.push(regex.programSize())
+      return { test: (text: string) => regex.test(text), toString: () => pattern }
+    },
+    { code: 'linearRegex' },
+  )
 
 // Ajv's own compares every pair of entries, which a long list would stall.
 const uniqueItems: FuncKeywordDefinition = {
@@ -57,7 +59,7 @@ function refuseUnread(unknown: string[], known: string[], draft: string) {
   }
 }
 
-function compile({ $schema = '', ...schema }: Record<string, unknown>) {
+function compile({ $schema = '', ...schema }: Record<string, unknown>, patternSizes: number[]) {
   const draft = DRAFTS.find(({ declared }) => declared.test(String($schema)))
   if (!draft) throw badInput(`its schema declares ${String($schema)}. Forge checks drafts 6, 7, 2019-09 and 2020-12`)
   const unknown: string[] = []
@@ -68,7 +70,7 @@ function compile({ $schema = '', ...schema }: Record<string, unknown>) {
     validateFormats: false,
     ownProperties: true,
     logger: { log: note, warn: note, error: note },
-    code: { regExp },
+    code: { regExp: regExpFor(patternSizes) },
   })
   ajv.removeKeyword('uniqueItems').addKeyword(uniqueItems).removeKeyword('multipleOf').addKeyword(multipleOf)
   let fits: ReturnType<typeof ajv.compile>
@@ -82,9 +84,19 @@ function compile({ $schema = '', ...schema }: Record<string, unknown>) {
   return (value: unknown) => (fits(value) ? null : `${ajv.errorsText(fits.errors, { dataVar: 'output' })}.`)
 }
 
-export function jsonValid({ schema }: Metric<'JSON_VALID'>): Scorer {
-  const faultOf = schema ? compile(schema) : () => null
+/** Each part of a schema reads an output once at most, but a reference can multiply that without bound. */
+function stepsOf(part: unknown, key = ''): number {
+  if (/^(\$ref|\$dynamicRef|\$recursiveRef)$/.test(key)) return Infinity
+  if (typeof part !== 'object' || part === null) return 1
+  return Object.entries(part).reduce((sum, [name, inner]) => sum + stepsOf(inner, name), 1)
+}
+
+export function jsonValid(metric: Metric<'JSON_VALID'>): Scorer {
+  const schema = typeof metric.schema === 'string' ? JSON.parse(metric.schema) : metric.schema
+  const patternSizes: number[] = []
+  const faultOf = schema ? compile(schema, patternSizes) : () => null
   return {
+    stepsACharacter: patternSizes.reduce((sum, size) => sum + size, stepsOf(schema)),
     score({ answer }) {
       let value: unknown
       try {

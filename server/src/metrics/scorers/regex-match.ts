@@ -23,6 +23,7 @@ function compile(pattern: string) {
 export function regexMatch({ pattern, fullMatch, negate }: Metric<'REGEX_MATCH'>): Scorer {
   const regex = compile(pattern)
   return {
+    stepsACharacter: regex.programSize(),
     score({ answer: { output } }) {
       const found = fullMatch ? regex.testExact(output) : regex.test(output)
       return verdict(found !== negate, found ? 'Matches the pattern.' : 'Does not match the pattern.')

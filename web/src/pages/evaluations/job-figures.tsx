@@ -171,7 +171,11 @@ const Latency = ({ summary, spanTokens, latencyHistogram }: Figures) => (
         <Histogram buckets={latencyHistogram} />
       </>
     ) : (
-      <p className="text-muted">No call has succeeded, so there is nothing to measure.</p>
+      <p className="text-muted">
+        {summary.total > summary.errored
+          ? 'Forge was held up during every call, so none was timed.'
+          : 'No call has succeeded, so there is nothing to measure.'}
+      </p>
     )}
   </Card>
 )

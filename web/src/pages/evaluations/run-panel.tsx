@@ -104,7 +104,7 @@ const Details = ({ run }: { run: Run }) => (
     <hr />
     <Facts
       rows={[
-        ['Latency', duration(run.latencyMs)],
+        ['Latency', run.latencyMs === null ? 'Not known: Forge was held up during the call' : duration(run.latencyMs)],
         ['First token', run.firstTokenMs !== null && duration(run.firstTokenMs)],
         ['HTTP status', run.httpStatus],
         ['Attempts', run.attempts],

@@ -8,6 +8,7 @@ import { Failure } from '../../ui/loaded.tsx'
 import { Empty } from '../../ui/page.tsx'
 import { StateLabel } from '../../ui/state.tsx'
 import { useStepKeys } from '../../ui/step-keys.ts'
+import { Dash } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useRunWindow, type RunFilter, type RunRow } from './run-list.ts'
 
@@ -61,7 +62,7 @@ const Row = memo(function Row({ index, run, isOpen, showTrial, change }: RowProp
             {run.error ?? run.output}
           </div>
           <div role="cell" className="text-right text-muted tabular-nums">
-            {duration(run.latencyMs)}
+            {run.latencyMs === null ? <Dash /> : duration(run.latencyMs)}
           </div>
         </>
       ) : (

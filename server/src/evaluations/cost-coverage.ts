@@ -1,0 +1,18 @@
+// Which of a job's calls its `maxCostUsd` counts.
+import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { listed } from '../platform/text.ts'
+
+/** The targets that have answered a call of known cost, and those that have answered one of unknown cost. */
+export type CostCoverage = Record<'priced' | 'unpriced', string[]>
+
+/** Null for a job with no budget. */
+export const costCoverageOf = (job: Pick<EvaluationJob, 'costCoverage'>) => job.costCoverage as CostCoverage | null
+
+/** Null if every call had a known cost. */
+export function describeCoverage({ priced, unpriced }: CostCoverage) {
+  if (unpriced.length === 0) return null
+  if (priced.length === 0) return `maxCostUsd covers nothing: no call to ${listed(unpriced, 'or')} had a known cost.`
+  const calls = (targets: string[], others: string[]) =>
+    listed(targets.map((target) => `${others.includes(target) ? 'some' : 'the'} calls to ${target}`))
+  return `maxCostUsd covers only ${calls(priced, unpriced)}. It leaves out ${calls(unpriced, priced)}, whose cost is not known.`
+}

@@ -1,0 +1,94 @@
+// Asks the agent for one run's answer.
+import type { Version } from '../../../generated/prisma/client.ts'
+import { protocolFor, usageOfFailure } from '../../agents/protocols.ts'
+import type { Answer } from '../../agents/replies/answer.ts'
+import { datasetContent, lookupsFor } from '../../datasets/item.ts'
+import { CallFailed, explainFault } from '../../platform/send.ts'
+import type { Lookup } from '../../platform/template.ts'
+import { storable } from '../../platform/text.ts'
+import { templateOf } from '../../prompts/prompts.ts'
+import { compilePrompt } from '../../prompts/render.ts'
+import { tablePrice } from '../../providers/prices.ts'
+import { rulesOf } from '../job-schema.ts'
+import { answerColumns, tenths, usageColumns, type FinishedRun } from './finished-run.ts'
+import type { Session } from './session.ts'
+import type { Task } from './task.ts'
+import { Wire } from './wire.ts'
+import { Abandoned } from './work.ts'
+
+const AGENT = 'the agent'
+/** How often a call that a pause of Forge's left untimed is made again, in a job that is judged by its latency. */
+const MOST_REPEATS = 2
+
+/** Gives a run that is not graded yet, with its answer unless the call failed. */
+export function askerFor(session: Session, dataset: Version, prompt: Version | null) {
+  const { job, credentials } = session
+  const { agent, profile } = credentials.settingsOf(job)
+  const protocol = protocolFor(agent)
+  const template = prompt && compilePrompt(templateOf(prompt))
+  const lookups = lookupsFor(datasetContent(dataset), { withExpected: false })
+  const { maxP95LatencyMs, latencyTolerance } = rulesOf(job)
+  const needsLatency =
+    (maxP95LatencyMs ?? latencyTolerance) !== undefined || profile.metrics.some(({ type }) => type === 'LATENCY')
+
+  const faultOf = (error: Error) => ({
+    errorClass: error instanceof CallFailed ? error.failure.errorClass : ('UNREADABLE_REPLY' as const),
+    error: storable(explainFault(error, credentials.redact)),
+  })
+
+  async function askOnce(task: Task, lookUp: Lookup) {
+    const { uuid, control } = task
+    const caller = task.caller('AGENT', undefined, (reply) => {
+      const costUsd = usageOfFailure(protocol, reply)?.costUsd
+      if (costUsd) task.pay(AGENT, costUsd)
+    })
+    const wire = new Wire(caller, uuid)
+    const question = {
+      lookUp,
+      send: wire.to(agent),
+      provider: () => wire.model(agent.provider ?? ''),
+      uuid,
+      signal: control.windDown,
+      timeoutMs: job.timeoutMs,
+    }
+    const answer = await protocol.ask(question).catch((error: Error) => error)
+    if (answer instanceof Error) {
+      if (answer instanceof Abandoned || answer.name === 'AbortError') throw answer
+      return { wire, answer }
+    }
+    if (answer.costUsd === null && !agent.provider && agent.model && answer.inputTokens !== null)
+      answer.costUsd = await tablePrice(agent.model, answer)
+    if (wire.latencyMs === null) answer.firstTokenMs = null
+    task.pay(AGENT, answer.costUsd)
+    return { wire, answer }
+  }
+
+  return async (task: Task): Promise<{ run: FinishedRun; answer?: Answer }> => {
+    const fromItem = lookups(task.work.item)
+    const rendered = template?.render(fromItem)
+    const lookUp = rendered === undefined ? fromItem : (name: string) => (name === 'input' ? rendered : fromItem(name))
+    let asked = await askOnce(task, lookUp)
+    let { attempts } = asked.wire
+    for (let repeats = 0; needsLatency && repeats < MOST_REPEATS; repeats++) {
+      if (!asked.wire.wasPaused || asked.answer instanceof Error || session.stop) break
+      asked = await askOnce(task, lookUp)
+      attempts += asked.wire.attempts
+    }
+    const { wire, answer } = asked
+    const run: FinishedRun = {
+      sequence: task.sequence,
+      trial: task.trial,
+      outcome: 'ERRORED',
+      results: [],
+      prompt: rendered && storable(rendered),
+      latencyMs: wire.latencyMs === null ? null : tenths(wire.latencyMs),
+      httpStatus: wire.lastReply?.status,
+      attempts,
+    }
+    if (!(answer instanceof Error))
+      return { run: Object.assign(run, usageColumns(answer), answerColumns(credentials.redact, answer)), answer }
+    const usage = usageOfFailure(protocol, wire.lastReply)
+    if (usage?.costUsd) task.pay(AGENT, usage.costUsd)
+    return { run: Object.assign(run, faultOf(answer), usage && usageColumns(usage)) }
+  }
+}

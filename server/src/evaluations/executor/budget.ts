@@ -1,0 +1,75 @@
+// Keeps a job within its `maxCostUsd`. The job has one lane, so this sees all of its calls.
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { dollars, listed, plural } from '../../platform/text.ts'
+import { costCoverageOf, describeCoverage, type CostCoverage } from '../cost-coverage.ts'
+import type { Stop } from '../job-state.ts'
+
+/** So many runs start before the cost of one is known. */
+const FIRST_RUNS = 4
+const ROUNDING = 1e-12
+
+export class Budget {
+  readonly coverage: CostCoverage
+  readonly #limitUsd: number
+  /** Each resume tries more runs for a known cost, so that none is stuck for good. */
+  readonly #runsToTry: number
+  #spentUsd: number
+  /** Of the runs that were answered here. */
+  #runs = 0
+  #runsUsd = 0
+
+  constructor(job: Pick<EvaluationJob, 'spentUsd' | 'costCoverage' | 'resumes'>, limitUsd: number) {
+    this.#limitUsd = limitUsd
+    this.#spentUsd = job.spentUsd.toNumber()
+    this.#runsToTry = FIRST_RUNS * 2 ** Math.min(job.resumes, 20)
+    this.coverage = costCoverageOf(job) ?? { priced: [], unpriced: [] }
+  }
+
+  /** Takes in a call that was answered. `target` names who answered it. */
+  pay(target: string, costUsd: number | null) {
+    this.#spentUsd += costUsd ?? 0
+    const targets = costUsd === null ? this.coverage.unpriced : this.coverage.priced
+    if (!targets.includes(target)) targets.push(target)
+  }
+
+  /** Takes in what the database has counted, which is more if another worker has held the lane meanwhile. */
+  observe(spentUsd: number) {
+    this.#spentUsd = Math.max(this.#spentUsd, spentUsd)
+  }
+
+  /** Takes in a run that made calls, and all that it cost. */
+  finish(costUsd: number) {
+    this.#runs++
+    this.#runsUsd += costUsd
+  }
+
+  get #isUnpriced() {
+    return this.coverage.priced.length === 0 && this.#spentUsd === 0
+  }
+
+  /** Whether another run may start beside those that are under way, for each of which the mean cost is reserved. */
+  allows(running: number) {
+    const leftUsd = this.#limitUsd - this.#spentUsd - ROUNDING
+    if (this.#isUnpriced && this.#runs + running >= this.#runsToTry) return false
+    if (this.#runs === 0) return leftUsd > 0 && running < FIRST_RUNS
+    const reservedUsd = (running * this.#runsUsd) / this.#runs
+    // Cheap calls tend to come back first, so a mean of a few counts for little unless the limit is far away.
+    const isMeanEnough = running < FIRST_RUNS + this.#runs || reservedUsd * 20 < leftUsd
+    return isMeanEnough && reservedUsd < leftUsd
+  }
+
+  /** Why the job must stop, if it must. */
+  get stop(): Stop | undefined {
+    const limit = `maxCostUsd of ${dollars(this.#limitUsd)}`
+    if (this.#spentUsd >= this.#limitUsd - ROUNDING)
+      return {
+        cause: 'COST_LIMIT',
+        reason: `The job reached its ${limit}. ${describeCoverage(this.coverage) ?? ''}`.trim(),
+      }
+    if (!this.#isUnpriced || this.#runs < this.#runsToTry) return undefined
+    return {
+      cause: 'COST_UNKNOWN',
+      reason: `The ${limit} cannot be kept: in ${plural(this.#runs, 'run')}, no call to ${listed(this.coverage.unpriced, 'or')} had a known cost. Have the agent report its cost, or its tokens and a model that has a price, or start a job without maxCostUsd.`,
+    }
+  }
+}

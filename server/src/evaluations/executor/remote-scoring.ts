@@ -1,0 +1,71 @@
+// How a run's metrics reach their judges and scorers. No secret of the agent's goes to them, and their cost is counted.
+import { randomUUID } from 'node:crypto'
+import type { Sample } from '../../metrics/scorer.ts'
+import { stringifyJson } from '../../platform/json.ts'
+import { replyText } from '../../platform/outbound.ts'
+import { CallFailed } from '../../platform/send.ts'
+import type { Spend } from '../../providers/model-client.ts'
+import { pinsOf } from '../pins.ts'
+import { keptJson, type FinishedRun } from './finished-run.ts'
+import type { Session } from './session.ts'
+import type { Task } from './task.ts'
+import { Wire } from './wire.ts'
+
+interface RemoteScoring extends Pick<Sample, 'post' | 'models'> {
+  /** How each call ended, in order. */
+  endings: [grader: string, fault: CallFailed | null][]
+}
+
+export function remoteScoring(session: Session, task: Task, run: FinishedRun): RemoteScoring {
+  const { credentials, job } = session
+  const endings: RemoteScoring['endings'] = []
+
+  function wire(target: 'JUDGE' | 'SCORER', provider?: string) {
+    task.work.ungraded = task.settle(run)
+    task.control.storeAnswer(task.work)
+    // A trace of their own, or a traced judge's spans would count among the agent's.
+    return new Wire(task.caller(target, provider), task.uuid, randomUUID())
+  }
+
+  async function counted<Result>(grader: string, calling: Promise<Result>, costOf: (result: Result) => number | null) {
+    try {
+      const result = await calling
+      const costUsd = costOf(result)
+      if (costUsd !== null) run.judgeCostUsd = (run.judgeCostUsd ?? 0) + costUsd
+      task.pay(grader, costUsd)
+      endings.push([grader, null])
+      return result
+    } catch (error) {
+      if (error instanceof CallFailed) endings.push([grader, error])
+      throw error
+    } finally {
+      task.settle(run)
+    }
+  }
+  const costOf = ({ costUsd }: Spend) => costUsd
+
+  return {
+    endings,
+    async post(endpoint, payload) {
+      const body = stringifyJson(keptJson(credentials.redact, payload))
+      const url = new URL(endpoint.url)
+      const sending = wire('SCORER').to(endpoint)({ url, headers: {}, body })
+      const reply = await counted(credentials.redact(`the scorer at ${url.origin}${url.pathname}`), sending, () => null)
+      return credentials.redact(replyText(reply))
+    },
+    models(providerId) {
+      const client = wire('JUDGE', providerId).model(providerId)
+      const named = (model: string) => `the model ${model} of "${pinsOf(job).providers?.[providerId]?.name}"`
+      return {
+        generate(request) {
+          const messages = request.messages.map((message) => keptJson(credentials.redact, message))
+          return counted(named(request.model), client.generate({ ...request, messages }), costOf)
+        },
+        embed(request) {
+          const texts = request.texts.map(credentials.redact)
+          return counted(named(request.model), client.embed({ ...request, texts }), costOf)
+        },
+      }
+    },
+  }
+}

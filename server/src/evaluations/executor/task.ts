@@ -1,0 +1,54 @@
+import type { Reply } from '../../platform/outbound.ts'
+import { withAttempt, type FailedAttempts } from '../failed-attempts.ts'
+import { runUuid } from '../runs.ts'
+import type { Caller } from './call.ts'
+import type { FinishedRun } from './finished-run.ts'
+import type { Session } from './session.ts'
+import type { LaneControl, Work } from './work.ts'
+
+/** A run that is under way, with what its calls have cost and how they have failed. */
+export class Task {
+  readonly uuid: string
+  readonly sequence: number
+  readonly trial: number
+  readonly work: Work
+  readonly control: LaneControl
+  failedAttempts: FailedAttempts[] | undefined
+  paidUsd: number | undefined
+  /** Whether any call of its own was answered. */
+  hasPaid = false
+  readonly #session: Session
+
+  constructor(session: Session, work: Work, control: LaneControl) {
+    const place = session.placeOf(work.position)
+    this.uuid = runUuid(session.job, place)
+    this.sequence = place.sequence
+    this.trial = place.trial
+    this.work = work
+    this.control = control
+    this.#session = session
+  }
+
+  /** Counts a call that was answered. `target` names who answered it. */
+  pay(target: string, costUsd: number | null) {
+    this.hasPaid = true
+    if (costUsd !== null) this.paidUsd = (this.paidUsd ?? 0) + costUsd
+    this.#session.budget?.pay(target, costUsd)
+  }
+
+  /** `onFailed` sees the reply of each attempt that is made again. */
+  caller(target: FailedAttempts['target'], provider?: string, onFailed?: (reply: Reply | undefined) => void): Caller {
+    const onRetry: Caller['onRetry'] = (cause, reply) => {
+      this.failedAttempts = withAttempt(this.failedAttempts ?? [], { target, provider, cause })
+      onFailed?.(reply)
+    }
+    return { session: this.#session, control: this.control, work: this.work, onRetry }
+  }
+
+  /** Writes its account into the run. */
+  settle(run: FinishedRun) {
+    run.failedAttempts = this.failedAttempts
+    run.paidUsd = this.paidUsd
+    return run
+  }
+}

@@ -1,0 +1,77 @@
+// The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
+import { randomUUID } from 'node:crypto'
+import { messageOf } from '../platform/errors.ts'
+import { FairQueue } from '../platform/fair-queue.ts'
+import { stringifyJson } from '../platform/json.ts'
+import { threadPool } from '../platform/threads.ts'
+import type { GradingThread } from './grading-thread.ts'
+import type { Metric } from './metric-schema.ts'
+import { unscored, type LocalSample, type Result, type Sample, type Scorer } from './scorer.ts'
+import { scorerFor } from './scorers.ts'
+
+/** A step is about what reading one character takes. This many hold the event loop for some milliseconds. */
+const MOST_STEPS = 300_000
+/** An item or a metric may list alternatives, each of which is held against the whole output. */
+const CHARACTERS_AN_ENTRY = 20
+
+const withThread = threadPool<GradingThread>('grading-thread')
+/** One thread for a job, so that its slow answers hold up no other job's. */
+const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
+
+export const isRemote = (metric: Metric) => 'provider' in metric || metric.type === 'CUSTOM'
+
+export function scoreSafely(scorer: Scorer, sample: LocalSample) {
+  try {
+    return scorer.score(sample as Sample)
+  } catch (error) {
+    // An output can be nested deeply enough to overflow the stack.
+    return unscored(`The metric could not be computed: ${messageOf(error)}`)
+  }
+}
+
+/** A job that is resumed may have pinned options that have been refused since. */
+export function scorerOrUnscored(metric: Metric): Scorer {
+  try {
+    return scorerFor(metric)
+  } catch (error) {
+    return { score: () => unscored(messageOf(error)) }
+  }
+}
+
+/** Gives a result for each of the metrics, and null for the remote ones. */
+export function localGraderFor(metrics: Metric[]) {
+  const id = randomUUID()
+  const local = metrics.map((metric) => (isRemote(metric) ? null : metric))
+  const scorers = local.map((metric) => metric && scorerOrUnscored(metric))
+  const variables = scorers.flatMap((scorer) => scorer?.needs?.map(({ name }) => name) ?? [])
+  const stepsACharacter = scorers.reduce(
+    (sum, scorer, index) =>
+      scorer ? sum + (scorer.stepsACharacter ?? JSON.stringify(local[index]).length / CHARACTERS_AN_ENTRY) : sum,
+    0,
+  )
+  const readsColumns = variables.some((name) => name !== 'expected')
+
+  function stepsFor({ item, answer }: LocalSample, toolCalls: string | null) {
+    const values =
+      (item.expected?.length ?? 0) + (readsColumns ? (item.columns?.length ?? 0) + (item.input?.length ?? 0) : 0)
+    const length = 1 + answer.output.length + (toolCalls?.length ?? 0)
+    return length * (stepsACharacter + values / CHARACTERS_AN_ENTRY) + values * scorers.length
+  }
+
+  return (sample: LocalSample): (Result | null)[] | Promise<(Result | null)[]> => {
+    const { answer, latencyMs, lookUp } = sample
+    // JSON goes as text, since a copy for a thread would lose the class of its exact numbers.
+    const toolCalls = answer.toolCalls && stringifyJson(answer.toolCalls)
+    if (stepsFor(sample, toolCalls) <= MOST_STEPS)
+      return scorers.map((scorer) => scorer && (scoreSafely(scorer, sample) as Result))
+    const values = variables.flatMap((name) => (lookUp(name) === undefined ? [] : [[name, lookUp(name)] as const]))
+    const sent = {
+      answer: { ...answer, reasoning: null, toolCalls },
+      latencyMs,
+      values: stringifyJson(Object.fromEntries(values) as never),
+    }
+    return queue.run(id, undefined, () =>
+      withThread(new AbortController().signal, {}, (thread) => thread.grade(id, local, sent)),
+    )
+  }
+}
