@@ -147,8 +147,15 @@ test('an edit is for what was on screen, and nothing typed is lost', { timeout: 
   await app.api(
     `mutation { createAgent(input: { project: "${project}", name: "Theirs", version: { url: "http://calculator.forge.example" } }) { id } }`,
   )
-  await refocus(page)
-  await page.waitForResponse((reply) => reply.request().postData()?.includes('query Overview'))
+  await Promise.all([
+    page.waitForResponse((reply) => reply.request().postData()?.includes('query Overview')),
+    refocus(page),
+  ])
+  await admin.press('Add a metric')
+  await admin.fill({ Value: 'kept' })
+  for (const type of ['NON_EMPTY', 'CONTAINS']) await admin.choose('Metric 1', type)
+  for (const protocol of ['MODEL', 'JSON']) await admin.choose('Protocol', protocol)
+  expect(await typed('Value')).toBe('kept')
   await admin.go('Agents')
   await question(page).getByRole('button', { name: 'Keep editing' }).click()
   expect(await typed('URL')).toBe('http://calculator.forge.example')

@@ -89,7 +89,7 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
           <GraphButton id={artifact.id} />
           {isOpen && (
             <>
-              <NewVersion from={version} newest={artifact.versionCount} />
+              <NewVersion from={version} activeId={artifact.activeVersion.id} newest={artifact.versionCount} />
               <StartJob look="primary" preset={{ versions: [version] }} />
             </>
           )}

@@ -4,6 +4,7 @@ import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
+import { useReplacedVersion } from '../../ui/forms/replaced-version.tsx'
 import { kindOf, KINDS, type Kind } from '../../ui/kinds.ts'
 import { toast } from '../../ui/toast.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
@@ -12,6 +13,8 @@ import { EDITORS } from './editors.tsx'
 import type { Version } from './version-query.ts'
 
 const Notes = () => <TextArea name="notes" label="Notes" placeholder="Why this version exists" />
+
+const Replaced = ({ activeId }: { activeId: string }) => useReplacedVersion(activeId).conflict
 
 export function NewArtifact({ kind }: { kind: Kind }) {
   const project = useProject()
@@ -46,7 +49,7 @@ export function NewArtifact({ kind }: { kind: Kind }) {
 }
 
 /** `newest` is the highest number so far, which tells a new version from one that already had this content. */
-export function NewVersion({ from, newest }: { from: Version; newest: number }) {
+export function NewVersion({ from, activeId, newest }: { from: Version; activeId: string; newest: number }) {
   const [, change] = useUrlState()
   const kind = kindOf(from.id)
   const waits = kind === 'agents' || kind === 'prompts'
@@ -79,6 +82,7 @@ export function NewVersion({ from, newest }: { from: Version; newest: number }) 
         >
           {EDITORS[kind].fields(from)}
           <Notes />
+          {!waits && <Replaced activeId={activeId} />}
         </Form>
       )}
     </Dialog>

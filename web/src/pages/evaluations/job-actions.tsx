@@ -10,6 +10,7 @@ import { GATE_RULES } from '../../ui/forms/gate-fields.tsx'
 import { isActive, type JobRow } from '../../ui/jobs/job-state.ts'
 import { Promote } from '../../ui/jobs/promote.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
+import { jobName } from '../../ui/links.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
 import { SaveFailures } from './save-failures.tsx'
@@ -128,7 +129,7 @@ export function JobActions({ job }: { job: Job }) {
     return (
       canEdit && (
         <Confirm
-          title="Cancel this job?"
+          title={`Cancel the job of ${jobName(job)}?`}
           about="Calls in flight are aborted. Finished runs are kept, and the job can be resumed."
           verb="Stop the job"
           action={() => mutate(CANCEL, { id })}

@@ -4,6 +4,7 @@ import { words, settingText } from '../format.ts'
 import { AuthFields, readAuth } from './auth-fields.tsx'
 import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { HeaderFields, readHeaders } from './header-fields.tsx'
+import { KeepTyped } from './keep-typed.tsx'
 import { ProviderSelect } from './provider-select.tsx'
 import { TryAgent } from './try-agent.tsx'
 import type { Values } from './values.ts'
@@ -146,7 +147,7 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
   const [protocol, setProtocol] = useState(from?.protocol ?? 'JSON')
   const takesBody = protocol === 'JSON' || protocol === 'LANGGRAPH'
   return (
-    <>
+    <KeepTyped>
       <input type="hidden" name="secretsFrom" value={from?.id ?? ''} />
       {protocol === 'MODEL' ? (
         <ProviderSelect name="provider" chosen={from?.provider?.id} />
@@ -179,7 +180,9 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
         </div>
       )}
       <More title="Request and reply">
-        {takesBody && <RequestFields key={protocol} protocol={protocol} from={from} />}
+        <KeepTyped variant={protocol}>
+          {takesBody && <RequestFields key={protocol} protocol={protocol} from={from} />}
+        </KeepTyped>
         {protocol === 'OPENAI_CHAT' && (
           <Checkbox name="stream" label="Stream the reply" defaultChecked={from?.stream} />
         )}
@@ -203,6 +206,6 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
         )}
       </More>
       <TryAgent agentId={agentId} readSettings={readAgentFields} />
-    </>
+    </KeepTyped>
   )
 }

@@ -2,6 +2,7 @@ import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
 import { use, useId, type ComponentProps, type ReactNode } from 'react'
 import { ProblemContext } from './form.tsx'
+import { useTypedBefore } from './keep-typed.tsx'
 import { inPercent } from './values.ts'
 
 interface Labelled {
@@ -38,18 +39,21 @@ export function Field({ name, label, hint, children }: Labelled & { children(wir
 type Given<Tag extends 'input' | 'textarea' | 'select'> = Labelled &
   Omit<ComponentProps<Tag>, 'defaultValue'> & { mono?: boolean; defaultValue?: string | number | null | undefined }
 
-export const TextField = ({ name, label, hint, mono, defaultValue, ...rest }: Given<'input'>) => (
-  <Field {...{ name, label, hint }}>
-    {(wiring) => (
-      <input
-        className={clsx('control', mono && 'font-mono text-xs')}
-        defaultValue={defaultValue ?? undefined}
-        {...wiring}
-        {...rest}
-      />
-    )}
-  </Field>
-)
+export function TextField({ name, label, hint, mono, defaultValue, ...rest }: Given<'input'>) {
+  const typed = useTypedBefore(name)
+  return (
+    <Field {...{ name, label, hint }}>
+      {(wiring) => (
+        <input
+          className={clsx('control', mono && 'font-mono text-xs')}
+          defaultValue={typed ?? defaultValue ?? undefined}
+          {...wiring}
+          {...rest}
+        />
+      )}
+    </Field>
+  )
+}
 
 export const NumberField = (props: Given<'input'>) => <TextField type="number" min={0} step="any" {...props} />
 
@@ -57,20 +61,23 @@ export const PercentField = ({ share, ...props }: Given<'input'> & { share: numb
   <NumberField defaultValue={share == null ? undefined : inPercent(share)} {...props} />
 )
 
-export const TextArea = ({ name, label, hint, mono, defaultValue, ...rest }: Given<'textarea'>) => (
-  <Field {...{ name, label, hint }}>
-    {(wiring) => (
-      <textarea
-        rows={2}
-        spellCheck={!mono}
-        className={clsx('control h-auto py-1.5', mono && 'font-mono text-xs leading-5')}
-        defaultValue={defaultValue ?? undefined}
-        {...wiring}
-        {...rest}
-      />
-    )}
-  </Field>
-)
+export function TextArea({ name, label, hint, mono, defaultValue, ...rest }: Given<'textarea'>) {
+  const typed = useTypedBefore(name)
+  return (
+    <Field {...{ name, label, hint }}>
+      {(wiring) => (
+        <textarea
+          rows={2}
+          spellCheck={!mono}
+          className={clsx('control h-auto py-1.5', mono && 'font-mono text-xs leading-5')}
+          defaultValue={typed ?? defaultValue ?? undefined}
+          {...wiring}
+          {...rest}
+        />
+      )}
+    </Field>
+  )
+}
 
 export const Select = ({
   name,

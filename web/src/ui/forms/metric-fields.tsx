@@ -8,6 +8,7 @@ import { Button } from '../button.tsx'
 import { words } from '../format.ts'
 import { Checkbox, Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { HeaderFields, readHeaders } from './header-fields.tsx'
+import { KeepTyped } from './keep-typed.tsx'
 import { ProviderSelect } from './provider-select.tsx'
 import type { Values } from './values.ts'
 
@@ -160,7 +161,7 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
 }
 
 let rowsMade = 0
-const rowOf = (type: string, given: Record<string, unknown> = {}) => ({ key: rowsMade++, type, given })
+const rowOf = (type: string, given: Record<string, unknown> = {}) => ({ key: rowsMade++, type, firstType: type, given })
 
 export function MetricFields({ from }: { from: MetricDraft[] | undefined }) {
   const [rows, setRows] = useState(
@@ -190,9 +191,16 @@ export function MetricFields({ from }: { from: MetricDraft[] | undefined }) {
             hint={`Passes when ${DEFINITIONS.get(row.type)?.description.replace(/^./, (first) => first.toLowerCase())}`}
             value={row.type}
             options={[...DEFINITIONS.keys()].map((type) => [type, words(type)])}
-            onChange={(event) => setRows(rows.with(index, { key: row.key, type: event.target.value, given: {} }))}
+            onChange={(event) => setRows(rows.with(index, { ...row, type: event.target.value }))}
           />
-          <MetricOptions key={row.type} prefix={`metric${row.key}`} type={row.type} from={row.given} />
+          <KeepTyped variant={row.type}>
+            <MetricOptions
+              key={row.type}
+              prefix={`metric${row.key}`}
+              type={row.type}
+              from={row.type === row.firstType ? row.given : {}}
+            />
+          </KeepTyped>
           <Button
             look="quiet"
             small
