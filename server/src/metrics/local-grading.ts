@@ -11,6 +11,9 @@ import { scorerFor } from './scorers.ts'
 
 /** A step is about what reading one character takes. This many hold the event loop for some milliseconds. */
 const MOST_STEPS = 300_000
+/** Answers arrive many at once, so a profile that proves to take this long leaves the loop at fewer steps. */
+const SLOW_MS = 10
+const FEWEST_STEPS = 10_000
 /** An item or a metric may list alternatives, each of which is held against the whole output. */
 const CHARACTERS_AN_ENTRY = 20
 
@@ -50,6 +53,7 @@ export function localGraderFor(metrics: Metric[]) {
     0,
   )
   const readsColumns = variables.some((name) => name !== 'expected')
+  let mostSteps = MOST_STEPS
 
   function stepsFor({ item, answer }: LocalSample, toolCalls: string | null) {
     const values =
@@ -62,8 +66,13 @@ export function localGraderFor(metrics: Metric[]) {
     const { answer, latencyMs, lookUp } = sample
     // JSON goes as text, since a copy for a thread would lose the class of its exact numbers.
     const toolCalls = answer.toolCalls && stringifyJson(answer.toolCalls)
-    if (stepsFor(sample, toolCalls) <= MOST_STEPS)
-      return scorers.map((scorer) => scorer && (scoreSafely(scorer, sample) as Result))
+    const steps = stepsFor(sample, toolCalls)
+    if (steps <= mostSteps) {
+      const began = performance.now()
+      const results = scorers.map((scorer) => scorer && (scoreSafely(scorer, sample) as Result))
+      if (steps > FEWEST_STEPS && performance.now() - began > SLOW_MS) mostSteps = steps / 2
+      return results
+    }
     const values = variables.flatMap((name) => (lookUp(name) === undefined ? [] : [[name, lookUp(name)] as const]))
     const sent = {
       answer: { ...answer, reasoning: null, toolCalls },

@@ -31,13 +31,42 @@ export const stepsOf = (path: string) =>
     keys: segment.selectors.flatMap((selector) => ('name' in selector ? String(selector.name) : [])),
   }))
 
+/** These can make a path come back to the same values, as often as it likes. */
+const MAY_REVISIT = /\.\.|[?,]/
+const FREE_READS = 20_000
+const READS_A_VALUE = 50
+
+/** The same document, which throws once it has been read many times over. */
+function withReadLimit(document: Json, field: string) {
+  const seen = new Map<object, Json>()
+  let readsLeft = FREE_READS
+  function counted(value: Json): Json {
+    if (!Array.isArray(value) && !isJsonObject(value)) return value
+    let proxy = seen.get(value)
+    if (!proxy) {
+      readsLeft += READS_A_VALUE * (1 + Object.keys(value).length)
+      seen.set(value, (proxy = new Proxy(value, { get: (target, key) => read(Reflect.get(target, key)) })))
+    }
+    return proxy
+  }
+  function read(value: Json) {
+    if (--readsLeft < 0)
+      throw badInput(`The JSONPath in ${field} reads the same values too often. Use a more direct one.`, field)
+    return counted(value)
+  }
+  return counted(document)
+}
+
 /** Gives where a path's matches are. The leading `$.` may be left out. */
 export function compilePath(path: string, field: string) {
   try {
     const query = compile(path)
+    const mayRevisit = MAY_REVISIT.test(path)
     // The library's `query` overflows the stack on a long list.
-    return (document: Json): Location[] =>
-      Array.from(query.lazyQuery(document as JSONValue), ({ location }) => location)
+    return (document: Json): Location[] => {
+      const read = mayRevisit ? withReadLimit(document, field) : document
+      return Array.from(query.lazyQuery(read as JSONValue), ({ location }) => location)
+    }
   } catch (error) {
     throw badInput(`${field} is not a JSONPath such as $.answer: ${messageOf(error)}`, field)
   }
