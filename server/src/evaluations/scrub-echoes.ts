@@ -41,7 +41,7 @@ export async function scrubEchoes(db: Db, table: keyof typeof ECHOES, ownerId: s
   )
   await db.$executeRawUnsafe(
     `DECLARE echoes NO SCROLL CURSOR FOR
-     SELECT ctid::text AS at, json_build_array(${selected}) AS cells FROM "${table}" WHERE "${owner}" = $1::uuid FOR UPDATE`,
+     SELECT ctid::text AS at, json_build_array(${selected}) AS cells FROM "${table}" WHERE "${owner}" = $1::uuid`,
     ownerId,
   )
   for (;;) {

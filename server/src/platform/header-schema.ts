@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { withoutMarks } from './inline-secrets.ts'
 
 const MANAGED = /^(host|connection|content-length|transfer-encoding|keep-alive|upgrade|expect|accept-encoding)$/i
 
@@ -11,7 +12,8 @@ const headerValue = z
   .string()
   .trim()
   .min(1)
-  .max(8000)
+  .max(8000, { abort: true })
+  .overwrite(withoutMarks)
   .regex(/^[\t -~]*$/, 'must be one line of ASCII text')
 
 /** A null value stands for the secret that is already stored under that name for the same origin. */

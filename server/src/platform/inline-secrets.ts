@@ -33,6 +33,9 @@ const KEY_NAME_IN_QUERY = /^(sig|auth|jwt|.*(signature|credential|security-token
 /** These name a key as often as an ordinary setting, as in `?code=en`. The value decides. */
 const VAGUE_NAME = /^(key|code)$/i
 const WORD = /^([a-z_-]{1,15}|.{1,7})$/i
+/** Any other name that may be a key's, such as `hf_token` or `prompt_key`, counts with a value that looks random. */
+const LOOSE_NAME = /(key|token|auth|credentials?)$/i
+const RANDOM = /(?=[a-z]{0,11}\d)[a-z\d]{12}/i
 const NO_VALUE = /^(true|false|null|)$/i
 
 const MARKED = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
@@ -47,8 +50,11 @@ type Replace = (secret: GivenSecret, written: string) => string
 /** Replaces the secrets in one value of the settings. */
 type InValue = (name: string, text: string, isKey: boolean) => string
 
+const isKeyAnywhere = (name: string, value: string) =>
+  KEY_NAME.test(name) || (LOOSE_NAME.test(name) && RANDOM.test(value))
+
 function isKeyInQuery(name: string, value: string) {
-  return KEY_NAME.test(name) || KEY_NAME_IN_QUERY.test(name) || (VAGUE_NAME.test(name) && !WORD.test(value))
+  return isKeyAnywhere(name, value) || KEY_NAME_IN_QUERY.test(name) || (VAGUE_NAME.test(name) && !WORD.test(value))
 }
 
 const inUrl = (url: string, inValue: InValue) =>
@@ -61,7 +67,7 @@ const inUrl = (url: string, inValue: InValue) =>
 
 function inJson(value: Json, path: string[], inValue: InValue): Json {
   if (typeof value === 'string') {
-    const isKey = KEY_NAME.test(path.at(-1) ?? '') && placeholdersOf(parseTemplate(value)).length === 0
+    const isKey = isKeyAnywhere(path.at(-1) ?? '', value) && placeholdersOf(parseTemplate(value)).length === 0
     return inValue(path.map((step) => (/^[\w-]+$/.test(step) ? step : JSON.stringify(step))).join('.'), value, isKey)
   }
   if (Array.isArray(value)) return value.map((entry, index) => inJson(entry, [...path, String(index)], inValue))
@@ -131,6 +137,9 @@ export function readSecrets<Settings extends object>(settings: Settings) {
   }
   return split
 }
+
+/** A header's value is a secret whole, so a mark in it says nothing more. */
+export const withoutMarks = (text: string) => text.replace(new RegExp(MARKED, 'gs'), '$1')
 
 /** The settings as they are sent. */
 export function fillSecrets<Settings extends object>(masked: Settings, secrets: OpenSecret[]) {

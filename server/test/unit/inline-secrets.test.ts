@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { headersSchema } from '../../src/platform/header-schema.ts'
 import { fillSecrets, maskSecrets, readSecrets, redactable, splitSecrets } from '../../src/platform/inline-secrets.ts'
 import { createRedactor } from '../../src/platform/redact.ts'
 
@@ -26,6 +27,11 @@ test.each([
   [{ url: 'https://a.test/?monkey=1', body: '{"code":"x"}', parameters: { eos_token: '</s>', max_tokens: 5 } }],
   [{ url: 'https://a.test/?code=en-US&key=summarize&secret=true&token=' }],
   [{ body: '{"password":"{{password}}","authorization":"Bearer {{token}}"}', healthUrl: null }],
+  [
+    { parameters: { hf_token: 'hf_k7Qm2xVb9Zr4Lp8w', key: '01a2d58f-3c8e-73da-945c-ab99fa843800' } },
+    { parameters: { hf_token: '*', key: '*' } },
+  ],
+  [{ parameters: { prompt_key: 'customer-support-v2', key: 'classification', pad_token: '<|reserved_token_0|>' } }],
   [{ url: 'no URL', body: 'no JSON', metrics: [null] }],
 ])('a key outside the headers is masked once, and nothing else: %j', (settings, masked = settings) => {
   expect(starred(maskSecrets(settings))).toEqual(masked)
@@ -38,6 +44,10 @@ test.each([
   { metrics: [{ parameters: { '{{secret:abc}}': 1 } }] },
 ])('a mark that would leave its key in the clear is refused: %j', (settings) => {
   expect(() => readSecrets(settings)).toThrow(/has a mark that is not whole/)
+})
+
+test("a mark in a header's value is not sent", () => {
+  expect(headersSchema.parse({ Authorization: 'Bearer {{secret:abc}}' })).toEqual({ Authorization: 'Bearer abc' })
 })
 
 test('a value that may be an ordinary word stays in an answer', () => {

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net'
 import { EXAMPLE_ORIGIN } from '../../platform/example-agent.ts'
+import { MARK } from '../../platform/redact.ts'
 import { MEASURE_WORDS } from '../../comparisons/wording.ts'
 import { describeFailedAttempts } from '../../evaluations/failed-attempts.ts'
 import { totalOf } from '../../evaluations/rates.ts'
@@ -32,6 +33,7 @@ export function endpointFaults({ url, provider, headerNames }: AgentSetup, priva
   if (target.origin === EXAMPLE_ORIGIN) return []
   const isExposed = isPublic(target, privateOrigins)
   const hasCredential =
+    url.includes(MARK) ||
     headerNames.some((name) => !PLAIN_HEADER.test(name)) ||
     [...target.searchParams.keys()].some((name) => SECRET_PARAMETER.test(name))
   return present<Fault>([
