@@ -6,6 +6,7 @@ import { brok } from './brok.ts'
 import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
+import { erasure } from './erasure.ts'
 import { browseEstate } from './estate.ts'
 import { busyReads, shapes, smallJobs } from './job-shapes.ts'
 import { histories } from './histories.ts'
@@ -44,6 +45,7 @@ const ALL: Benchmarks = {
   'long-reports': longReports,
   traces,
   backup,
+  erasure,
   histories,
   'record-shapes': recordShapes,
   'browse-estate': browseEstate,

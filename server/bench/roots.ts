@@ -100,6 +100,7 @@ export const ROOT_READS: Reads<Wide> = {
   benchmark: ({ benchmark }) => `{ benchmark(id: "${benchmark}") { name leaderboard { headline entries { rank } } } }`,
   versionDiff: ({ baselineVersion, agentVersion }) =>
     `{ versionDiff(from: "${baselineVersion}", to: "${agentVersion}") { fields { path } } }`,
+  erasurePreview: ({ dataset }) => `{ erasurePreview(id: "${dataset}") { goes stays } }`,
   blame: READS["An item's blame"],
   graph: READS['Graph around a project'],
   evolution: READS['Evolution of a model'],
@@ -125,6 +126,7 @@ export const ROOT_READS: Reads<Wide> = {
   'project.regressionChecks': ofProject((first) =>
     page('regressionChecks', first, 'name comparison { verdict headline }'),
   ),
+  'project.storage': ofProject(() => 'storage { totalBytes }'),
   'project.attention': READS.Attention,
   'project.regressions': READS.Regressions,
   'project.analytics over 30 days': analytics(30),

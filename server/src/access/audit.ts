@@ -14,15 +14,21 @@ interface Target {
 type Action = `${string}.${string}`
 
 /** A key is known by its own name and its maker's address. */
-async function identify({ db }: Context, actor: string) {
+async function identify({ db }: Pick<Context, 'db'>, actor: string) {
   const keyId = uuidOf('api-key', actor)
   const key = keyId ? await db.apiKey.findUniqueOrThrow({ where: { id: keyId } }) : null
   const user = await db.user.findUniqueOrThrow({ where: { id: key?.makerId ?? (uuidOf('user', actor) as string) } })
   return { createdBy: actor, actorName: (key ?? user).name, actorEmail: user.email }
 }
 
-/** For the one change that is made before its maker has signed in: joining. */
-export async function auditAs(ctx: Context, actor: string, action: Action, target: Target, detail?: string | null) {
+/** For a change that is made while its maker is not signed in: joining, and erasing what was deleted. */
+export async function auditAs(
+  ctx: Pick<Context, 'db' | 'prisma' | 'requestId'>,
+  actor: string,
+  action: Action,
+  target: Target,
+  detail?: string | null,
+) {
   if (ctx.db === ctx.prisma) throw new Error(`${action} must be recorded in the transaction that does it`)
   const { id: targetId, name: targetName, organizationId, projectId } = target
   const entry = { action, targetId, targetName, detail, requestId: ctx.requestId, ...(await identify(ctx, actor)) }

@@ -49,10 +49,13 @@ export const madeBy = (ctx: Context) => ({ createdBy: signedIn(ctx).actor, updat
 
 export const editedBy = (ctx: Context) => ({ updatedBy: signedIn(ctx).actor, revision: { increment: 1 } })
 
-/** A deleted row stays for the history that points to it, and gives up its slug. */
+const ERASED_AFTER_MS = 30 * 24 * 60 * 60_000
+
+/** A deleted row gives up its slug, and stays until it is erased. */
 export const deletedBy = (ctx: Context, row: { id: string; slug: string }) => ({
   ...editedBy(ctx),
   deletedAt: new Date(),
+  eraseAt: new Date(Date.now() + ERASED_AFTER_MS),
   slug: `${row.slug}~${row.id}`,
 })
 

@@ -22,6 +22,11 @@ export const Project = builder.prismaObject('Project', {
       resolve: ({ id }, _args, ctx) => `${ctx.baseUrl}/open/project:${id}`,
     }),
     description: t.exposeString('description', { nullable: true }),
+    retentionDays: t.exposeInt('retentionDays', {
+      nullable: true,
+      description:
+        "How long runs' texts and spans are kept. Null is for ever. A live release's baseline is kept whole.",
+    }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
     organization: t.field({
@@ -73,7 +78,14 @@ const CreateProjectInput = builder.inputType('CreateProjectInput', {
 
 const UpdateProjectInput = builder.inputType('UpdateProjectInput', {
   description: 'What is left out stays as it is.',
-  fields: (t) => ({ revision: t.int({ required: true }), name: t.string(), description: t.string() }),
+  fields: (t) => ({
+    revision: t.int({ required: true }),
+    name: t.string(),
+    description: t.string(),
+    retentionDays: t.int({
+      description: 'Texts that are older go for good, within minutes. Null keeps them for ever.',
+    }),
+  }),
 })
 
 builder.mutationFields((t) => ({
@@ -91,7 +103,7 @@ builder.mutationFields((t) => ({
   }),
   deleteProject: t.field({
     type: Project,
-    description: 'Its keys stop working and its running jobs stop. Needs ADMIN.',
+    description: 'Its keys stop working and its running jobs stop. It is erased after 30 days. Needs ADMIN.',
     args: { id: t.arg.id({ required: true }) },
     resolve: (_root, { id }, ctx) => deleteProject(ctx, id),
   }),

@@ -21,6 +21,7 @@ import {
 import { requireOrganization, visibleOrganizations } from './organizations.ts'
 
 const fields = z.object({ name, description: prose.nullish() })
+const editable = fields.partial().extend({ retentionDays: z.int().min(1).max(36_500).nullish() })
 
 const projectTarget = ({ id, name, organizationId }: Project) => ({
   id: `project:${id}`,
@@ -104,7 +105,7 @@ export async function ensureProject(ctx: Context, reference: string) {
 export function updateProject(request: Context, id: string, input: { revision: number }) {
   return inTransaction(request, async (ctx) => {
     const project = await requireProject(ctx, id, 'ADMIN')
-    const data = { ...validate(fields.partial(), input), ...editedBy(ctx) }
+    const data = { ...validate(editable, input), ...editedBy(ctx) }
     const edited = freshEdit(
       await ctx.db.project.updateManyAndReturn({ where: { id: project.id, revision: input.revision }, data }),
     )

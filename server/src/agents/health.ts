@@ -2,6 +2,7 @@
 import type { Artifact, HealthCheck } from '../../generated/prisma/client.ts'
 import { signedIn } from '../access/authorize.ts'
 import type { Context, Services } from '../platform/context.ts'
+import { inTransaction } from '../platform/database.ts'
 import { newUuid } from '../platform/ids.ts'
 import { fillSecrets } from '../platform/inline-secrets.ts'
 import { batched } from '../platform/loaders.ts'
@@ -29,8 +30,13 @@ export async function recordCheck(services: Services, agent: Artifact, createdBy
   const probes =
     provider && !details.healthUrl ? [modelList] : probesFor(settings, details, headersFor(secrets, settings))
   const finding = await healthOf(probes, { ...access, signal })
-  return db.healthCheck.create({
-    data: { id: newUuid(), agentId: agent.id, versionId: version.id, createdBy, ...finding },
+  return inTransaction(services, async (inside) => {
+    // It may have been erased during the call.
+    await inside.db.$executeRaw`SELECT FROM "Artifact" WHERE id = ${agent.id}::uuid FOR SHARE`
+    requireInUse(await inside.db.artifact.findUniqueOrThrow({ where: { id: agent.id } }))
+    return inside.db.healthCheck.create({
+      data: { id: newUuid(), agentId: agent.id, versionId: version.id, createdBy, ...finding },
+    })
   })
 }
 

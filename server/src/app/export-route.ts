@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises'
 import { exportItemsAsCsv, exportItemsAsJsonLines } from '../datasets/export.ts'
 import { findReportWriter, MEDIA_TYPES } from '../insights/reports/reports.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
+import { badInput, ForgeError } from '../platform/errors.ts'
 import { requireVersion } from '../versions/versions.ts'
 
 /** Authorizes the request. None of the export is read until `open` is called. */
@@ -12,6 +12,7 @@ async function findExport(ctx: Context, id: string, query: URLSearchParams) {
   const format = query.get('format')
   if (!id.startsWith('dataset')) return findReportWriter(ctx, id, format, query.get('rankBy'))
   const version = await requireVersion(ctx, id, 'VIEWER', 'DATASET')
+  if (version.artifact.erasedAt) throw new ForgeError('NOT_FOUND', 'The dataset was erased.')
   const owner = version.artifact
   if (format === 'csv') return { owner, type: MEDIA_TYPES.csv, open: () => exportItemsAsCsv(ctx, version) }
   if (format === 'jsonl' || format === null)

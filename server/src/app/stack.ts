@@ -6,6 +6,9 @@ import { expireAttempts } from '../access/attempts.ts'
 import { expireSignIns } from '../access/sign-ins.ts'
 import { startHealthSchedule } from '../agents/health-schedule.ts'
 import { expireUploads } from '../datasets/uploads.ts'
+import { eraseDeleted } from '../erasure/deleted.ts'
+import { expireTexts } from '../erasure/retention.ts'
+import { continueErasures } from '../erasure/steps.ts'
 import { startWorker, type WorkerOptions } from '../evaluations/executor/worker.ts'
 import { repeat } from '../platform/alarm.ts'
 import { createCipher } from '../platform/cipher.ts'
@@ -27,6 +30,7 @@ import { createLog } from './log.ts'
 import { sealStoredKeys } from './upgrade/seal-keys.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
+const ERASURE_SWEEP_MS = 5000
 
 /** A ticket for which a worker finds nothing to do. */
 const NO_LANE: LaneTicket = { jobId: '00000000-0000-0000-0000-000000000000', number: 0, turn: 0 }
@@ -162,10 +166,17 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
         for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
         // It can take a moment, for which a command should not wait.
         if (mode !== 'own') await expireSpans(services)
+        if (mode !== 'none') for (const schedule of [eraseDeleted, expireTexts]) await schedule(services)
       },
       (err) => log.warn({ err }, 'housekeeping failed'),
     ),
   )
+  if (mode !== 'none') {
+    const closing = new AbortController()
+    const work = () => continueErasures(services, closing.signal)
+    defer(repeat(ERASURE_SWEEP_MS, work, (err) => log.warn({ err }, 'could not look for unfinished erasures')))
+    defer(() => closing.abort())
+  }
   const endpoint = mode === 'own' ? undefined : config.otlpEndpoint
   const telemetry = endpoint ? (await import('./telemetry.ts')).startTelemetry(services, endpoint) : undefined
   defer(() => telemetry?.close())

@@ -11,6 +11,7 @@ import { describeFailedAttempts } from '../evaluations/failed-attempts.ts'
 import { totalOf } from '../evaluations/rates.ts'
 import { storedSummary } from '../evaluations/summary.ts'
 import type { Context } from '../platform/context.ts'
+import { textLoss } from '../platform/erased.ts'
 import { count, plural } from '../platform/text.ts'
 import { scoredItemsOf } from '../record/evidence.ts'
 import { happenedAt } from '../record/job-sql.ts'
@@ -22,6 +23,7 @@ import { jobsInWords, noJob, recentJobs } from './jobs-in-scope.ts'
 import { FAULTS, type Fault } from './language/faults.ts'
 import { subjectOfJob } from './subject.ts'
 import { andMore, investigate } from './tell.ts'
+import { tellTextsGone } from './texts-gone.ts'
 
 /** Each run that did not pass is read, so older jobs are left out once there are this many. */
 const MOST_RUNS = 10_000
@@ -35,7 +37,7 @@ function affordable(jobs: EvaluationJob[]) {
 }
 
 async function signsIn(ctx: Context, job: EvaluationJob, causes: CauseKey[]) {
-  const symptoms = [...(await symptomsOf(ctx, job, new Set(), { readsSpans: false }))]
+  const symptoms = [...(textLoss(job) ? [] : await symptomsOf(ctx, job, new Set(), { readsSpans: false }))]
     .sort(([, a], [, b]) => b.runs - a.runs)
     .map(([cause, counted]) => ({ cause, explanation: explainSymptom(cause, counted, totalOf(job)), ...counted }))
   const stops = stopOf(job).map(({ cause, explanation }) => ({ cause, explanation, examples: [] }))
@@ -73,6 +75,8 @@ function tellUnrecorded(noun: string, unrecorded: EvaluationJob[], words: string
 
 async function tellNone(ctx: Context, fault: Fault, jobs: EvaluationJob[], words: string): Promise<Reply> {
   const { noun } = FAULTS[fault]
+  const unread = jobs.find((job) => textLoss(job) && totalOf(job) > job.passed)
+  if (unread) return tellTextsGone(ctx, unread, `whether there were ${noun} in ${words}`)
   const unrecorded = RETRIED.includes(fault) ? jobs.filter(({ recordsAttempts }) => !recordsAttempts) : []
   if (unrecorded.length > 0) return tellUnrecorded(noun, unrecorded, words)
   const job = jobs.find(isTroubled) ?? (jobs[0] as EvaluationJob)

@@ -118,6 +118,13 @@ program
   .action(run(async () => (await import('./commands/promote.ts')).promoteCommand))
 
 program
+  .command('erase')
+  .description('destroy a dataset, job, agent, project or organization for good; without --yes, say what would go')
+  .argument('<id>', 'dataset:…, evaluation:…, agent:…, prompt:…, project:… or org:…')
+  .option('--yes', 'erase it, and wait until nothing is left')
+  .action(run(async () => (await import('./commands/erase.ts')).eraseCommand))
+
+program
   .command('ask')
   .description('ask Brok a question, or for a brief, in plain English')
   .argument('<question...>')

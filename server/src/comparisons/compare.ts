@@ -3,7 +3,7 @@ import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/cli
 import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/imported-baselines.ts'
 import { comparisonRules, rulesOf, type ComparisonRules } from '../evaluations/job-schema.ts'
 import { loadVisibleJob, requireJob } from '../evaluations/jobs.ts'
-import { tallyAll, type Sides, type Tally } from '../evaluations/pairing.ts'
+import { sideWithoutTexts, tallyAll, type Sides, type Tally } from '../evaluations/pairing.ts'
 import { isWhole, stoppedEarly } from '../evaluations/pins.ts'
 import { regradeOlder } from '../evaluations/regraded-sides.ts'
 import { pinChanges, setupOf } from '../evaluations/setup.ts'
@@ -56,7 +56,8 @@ export async function compare(
     loadSide(ctx, candidate),
   ])
   const asStored = { before, after: isStop ? asTested(after, candidate) : after }
-  const stored = isOwn ? storedSummary(candidate)?.paired : undefined
+  // Its gate keeps the verdict that it reached. A comparison that is asked for now has no items to show.
+  const stored = isOwn && !sideWithoutTexts(asStored) ? storedSummary(candidate)?.paired : undefined
   // Two jobs of the same older rules compare as they always did.
   const isAcrossRules = stored
     ? stored.isRegraded

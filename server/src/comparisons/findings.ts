@@ -51,7 +51,15 @@ const regradingOf = ({ isImported }: Standing) =>
     ? 'Export a new baseline file (`forge export`) from a job of the build that you trust, graded as the candidate is.'
     : 'Re-score the baseline as the candidate was graded (`forge rescore`), and promote or name the new job.'
 
-function whyNotComparable({ mismatch, apart }: Tally, standing: Standing) {
+function whyNotComparable({ mismatch, apart, withoutTexts }: Tally, standing: Standing) {
+  if (withoutTexts) {
+    const { role, loss } = withoutTexts
+    const advice =
+      role === 'baseline'
+        ? 'Run the build that you trust again, and make that job the baseline (`forge promote`).'
+        : 'Run it again.'
+    return `The ${role}'s texts ${loss}, so nothing can be compared. ${advice}`
+  }
   if (mismatch === 'METRICS')
     return `The jobs have different metrics, so their pass rates mean different things. ${regradingOf(standing)}`
   if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${regradingOf(standing)}`
@@ -149,7 +157,8 @@ function coverageCheck(tally: Tally): Check[] {
 
 export function findingsOf(tally: Tally, standing: Standing, rules: ComparisonRules) {
   const { margin = DEFAULT_MARGIN, strict, maxRegressed } = rules
-  const sharesNone = tally.cells.length === 0 && !tally.apart.NOT_RUN && leftOut(tally) > 0
+  const sharesNone =
+    tally.withoutTexts !== undefined || (tally.cells.length === 0 && !tally.apart.NOT_RUN && leftOut(tally) > 0)
   const circumstances: Circumstances = {
     margin,
     isComparable: !sharesNone,

@@ -7,6 +7,7 @@ import { pinsOf, type Pins } from '../evaluations/pins.ts'
 import { passRateRange, totalOf } from '../evaluations/rates.ts'
 import { runsWithLatency, storedSummary, type MetricSummary, type Summary } from '../evaluations/summary.ts'
 import { typesTaking } from '../metrics/metric-schema.ts'
+import { textLoss } from '../platform/erased.ts'
 import { count, listed, plural, quoteList } from '../platform/text.ts'
 import { rangeText } from '../statistics/rate-text.ts'
 import type { Check } from './checks.ts'
@@ -63,6 +64,8 @@ const keptAnswers = ({ ungraded = 0 }: Summary, { status }: EvaluationJob) =>
 export function notesOn(job: EvaluationJob, dataset: DatasetContent) {
   const { unsentInput, droppedParameters = [], corrections } = pinsOf(job)
   const [summary, coverage] = [storedSummary(job), costCoverageOf(job)]
+  const loss = textLoss(job)
+  if (loss) return [`The job's texts ${loss}. Its counts, and the verdict that it reached, stay.`]
   return [
     unsentInput && `The input was never sent to the agent: ${unsentInput}.`,
     corrections && corrected(corrections),

@@ -3,6 +3,7 @@ import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { childUuid } from '../platform/ids.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { clip } from '../platform/text.ts'
+import { loadArtifact } from '../versions/artifacts.ts'
 import { VersionDiff } from '../versions/diff.graphql.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { DatasetVersion } from './datasets.graphql.ts'
@@ -118,8 +119,12 @@ builder.objectField(VersionDiff, 'items', (t) =>
   t.field({
     type: ItemChangeConnection,
     nullable: true,
-    description: "For datasets: in the later version's order, with removed items last.",
+    description: "For datasets that were not erased: in the later version's order, with removed items last.",
     args: { ...pageArgs(t.arg), kind: t.arg({ type: ItemChangeKind }) },
-    resolve: ({ from, to }, args, ctx) => (from.kind === 'DATASET' ? itemChanges(ctx, from.id, to.id, args) : null),
+    async resolve({ from, to }, args, ctx) {
+      if (from.kind !== 'DATASET') return null
+      const datasets = await Promise.all([from, to].map(({ artifactId }) => loadArtifact(ctx, artifactId)))
+      return datasets.some(({ erasedAt }) => erasedAt) ? null : itemChanges(ctx, from.id, to.id, args)
+    },
   }),
 )

@@ -64,7 +64,8 @@ export async function statisticsOf({ db }: Context, versionId: string) {
     SELECT (count(*) - count(DISTINCT md5(coalesce(input, columns, ''))::uuid))::int AS "duplicateCount",
       min(length(input)) AS "minInputLength", avg(length(input))::float8 AS "meanInputLength",
       max(length(input)) AS "maxInputLength"
-    FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid`
+    FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid
+      AND (SELECT "erasedAt" IS NULL FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId" WHERE v.id = ${versionId}::uuid)`
   return statistics
 }
 

@@ -154,7 +154,7 @@ builder.mutationFields((t) => {
     deleteArtifact: t.field({
       type: Artifact,
       description:
-        'Frees its name. It stops the jobs of an agent, and of a profile with a judge or a scorer. The jobs that pinned it stay whole. Needs ADMIN.',
+        'Frees its name. It stops the jobs of an agent, and of a profile with a judge or a scorer. The jobs that pinned it stay whole. If none did, it is unreadable at once, and erased after 30 days. Needs ADMIN.',
       args: { id },
       resolve: (_root, args, ctx) => deleteAndStopJobs(ctx, args.id),
     }),

@@ -24,6 +24,8 @@ const headerSchema = z
       id: z.string(),
       status: z.string(),
       stoppedEarly: z.boolean(),
+      erasedAt: z.string().nullish(),
+      expiredAt: z.string().nullish(),
       completedAt: z.iso.datetime({ offset: true }).nullable(),
     }),
     pins: z.object({
@@ -93,6 +95,8 @@ function readHeader(members: Record<string, unknown>) {
   const { job, pins } = read(headerSchema, members, 'Its header')
   if (job.status !== 'COMPLETED')
     throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
+  if (job.erasedAt || job.expiredAt)
+    throw badInput("Its job's texts had been erased or had expired when it was exported.")
   if (job.stoppedEarly) throw badInput('Its job stopped early, so it cannot be a baseline.')
   return { job: { id: job.id, completedAt: job.completedAt }, pins } as unknown as BaselineHeader
 }

@@ -74,5 +74,7 @@ export async function correctedItems(
   const isInPlace = corrections.kept === 0 && matches.every(({ before, after }) => before === after)
   if (isInPlace && datasetContent(given).itemCount === itemCount) return { dataset: given, corrections }
   const merged = await mergedVersion(ctx, own, given, matches)
+  if (merged.artifactId !== own.artifactId)
+    await ctx.db.version.update({ where: { id: merged.id }, data: { copiedFromId: own.id } })
   return { dataset: { ...merged, artifact: given.artifact }, corrections }
 }

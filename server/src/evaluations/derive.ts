@@ -13,6 +13,7 @@ import { requireVersion } from '../versions/versions.ts'
 import { correctedItems } from './corrected-items.ts'
 import { datasetOfRepeat, evaluateSchema } from './evaluate.ts'
 import { gateSchema } from './job-schema.ts'
+import { requireTexts } from './job-texts.ts'
 import { requireJob } from './jobs.ts'
 import { pinsOf, type Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
@@ -59,6 +60,7 @@ export async function deriveEvaluation(request: Context, id: string, derivation:
   const imports = { version: files?.dataset?.version, baseline: files?.gate?.baseline }
   const job = await inImportTransaction(request, imports, async (ctx) => {
     const source = await requireJob(ctx, id, 'MEMBER')
+    requireTexts(source, 'be retried or re-scored')
     const { profileVersionId, profile, providers, dataset, ...given } = validate(deriveOptions, input)
     const subjects = await subjectsOf(ctx, source)
     const project = await requireProject(ctx, `project:${source.projectId}`, 'MEMBER')

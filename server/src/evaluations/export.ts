@@ -72,11 +72,20 @@ export async function* exportJsonLines(services: Services, job: EvaluationJob) {
 
 /** One document, which also serves as a baseline. `about` is more to say of the job. */
 export function exportJson(services: Services, job: EvaluationJob, pins: Setup, about: object) {
-  const { status, createdAt, completedAt } = job
+  const { status, createdAt, completedAt, erasedAt, expiredAt } = job
+  const removed = { ...(erasedAt && { erasedAt }), ...(expiredAt && { expiredAt }) }
   const head = {
     format: EXPORT_FORMAT.name,
     formatVersion: EXPORT_FORMAT.version,
-    job: { id: `evaluation:${job.id}`, status, stoppedEarly: stoppedEarly(job), createdAt, completedAt, ...about },
+    job: {
+      id: `evaluation:${job.id}`,
+      status,
+      stoppedEarly: stoppedEarly(job),
+      createdAt,
+      completedAt,
+      ...removed,
+      ...about,
+    },
     pins,
   }
   const write = writerOf(job)

@@ -11,6 +11,7 @@ import { badInput, ForgeError } from '../platform/errors.ts'
 import { validate } from '../platform/validation.ts'
 import { artifactFields, createArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
+import { holdTexts } from './job-texts.ts'
 import { requireJob } from './jobs.ts'
 import { KNOWN_FAILURES } from './known-failures.ts'
 import { isActive } from './pins.ts'
@@ -45,8 +46,10 @@ export async function saveFailedRuns(request: Context, id: string, input: unknow
     }
     const project = await requireProject(ctx, `project:${job.projectId}`, 'MEMBER')
     const dataset = await createArtifact(ctx, project, 'DATASET', { ...fields, details: KNOWN_FAILURES })
+    await holdTexts(ctx.db, job, 'give its failures to a dataset')
     const notes = `The items of ${source.artifact.name} v${source.number} that failed${includeErrored ? ' or errored' : ''} in ${id}.`
-    await storeItems(ctx, dataset, rows, mappingOf(content), notes)
+    const copy = await storeItems(ctx, dataset, rows, mappingOf(content), notes)
+    await ctx.db.version.update({ where: { id: copy.id }, data: { copiedFromId: source.id } })
     return ctx.db.artifact.findUniqueOrThrow({ where: { id: dataset.id } })
   })
 }

@@ -17,7 +17,7 @@ export interface Flips {
   swapped: number
 }
 
-/** Each series is of jobs with one trial on one dataset version, newest first. An error is no answer, and is left out. */
+/** Each series is of jobs with one trial on one dataset version, newest first. Errors, and answers that are gone, are left out. */
 export async function countFlips(db: Db, series: string[][]): Promise<Flips[]> {
   return db.$queryRaw<Flips[]>`
     SELECT ids AS "jobIds", counted.* FROM jsonb_array_elements(${JSON.stringify(series)}::jsonb) WITH ORDINALITY s(ids, position),
@@ -26,7 +26,8 @@ export async function countFlips(db: Db, series: string[][]): Promise<Flips[]> {
         SELECT sequence, age, passed, passed <> lag(passed) OVER item AND answer <> lag(answer) OVER item AS flipped
         FROM jsonb_array_elements_text(ids) WITH ORDINALITY j(id, age), LATERAL (
           SELECT sequence, outcome = 'PASSED' AS passed, hashtextextended(concat(output, "toolCalls"), 0) AS answer FROM "Run"
-          WHERE "jobId" = j.id::uuid AND sequence <= ${MOST_ITEMS}::int AND outcome IN ('PASSED', 'FAILED') OFFSET 0) r
+          WHERE "jobId" = j.id::uuid AND sequence <= ${MOST_ITEMS}::int AND outcome IN ('PASSED', 'FAILED')
+            AND (SELECT coalesce("erasedAt", "expiredAt") IS NULL FROM "EvaluationJob" WHERE id = j.id::uuid) OFFSET 0) r
         WINDOW item AS (PARTITION BY sequence ORDER BY age DESC)
       ), items AS (
         SELECT bool_or(flipped) AS flipped, bool_or(age = 1 AND NOT passed) AS fails FROM steps GROUP BY sequence HAVING count(*) > 1

@@ -14,6 +14,7 @@ import { bookEarlierSpend } from './earlier-spend.ts'
 import { jobOptions } from './job-schema.ts'
 import { takeSecrets } from './job-secrets.ts'
 import { endJob, lockJob } from './job-state.ts'
+import { lockTexts, requireTexts } from './job-texts.ts'
 import { isActive, isWhole, pinsOf } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { totalOf } from './rates.ts'
@@ -48,6 +49,7 @@ export async function requireJob(ctx: Context, id: string, least: Role) {
 
 export async function requireBaselineJob(ctx: Context, id: string, least: Role, advice = '') {
   const job = await requireJob(ctx, id, least)
+  requireTexts(job, 'be a baseline')
   if (isWhole(job)) return job
   const state = job.status === 'COMPLETED' ? 'stopped early' : `is ${job.status}`
   throw new ForgeError(
@@ -89,10 +91,12 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
   const raised = validate(jobOptions.pick({ maxCostUsd: true }), input)
   const job = await inTransaction(request, async (ctx) => {
     const { db } = ctx
+    await lockTexts(db, found.projectId, 'shared')
     const stopped = await lockJob(db, found.id)
     if (isActive(stopped)) return stopped
     if (stopped.status === 'COMPLETED')
       throw new ForgeError('CONFLICT', 'The job is complete, so there is nothing to resume.')
+    requireTexts(stopped, 'be resumed')
     for (const artifact of await callersOf(db, stopped)) requireInUse(artifact)
     const providerIds = Object.values(pinsOf(stopped).providers ?? {}).map((pin) => pin.id)
     for (const provider of await db.provider.findMany({ where: { id: { in: providerIds } } })) requireEnabled(provider)

@@ -3,6 +3,7 @@ import { Prisma } from '../../generated/prisma/client.ts'
 import { pairedItems, pairedVersions } from '../datasets/identity.ts'
 import type { MetricType } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
+import type { TextLoss } from '../platform/erased.ts'
 import { cellOfCodes, CODE, type Cell } from './cells.ts'
 import { isEdited } from './edited-items.ts'
 import { mismatchOf, sharedMetrics, type Mismatch } from './grading-match.ts'
@@ -150,13 +151,33 @@ export interface Tally {
   /** In a job's summary: its baseline is a job of its own agent, so whoever sees the one sees the other. */
   ofOneAgent?: boolean
   isRegraded?: boolean | undefined
+  /** Set where nothing was counted, because a side's texts are gone. */
+  withoutTexts?: { role: 'baseline' | 'candidate'; loss: TextLoss }
 }
 
 interface Counted extends Pick<Tally, 'apart' | 'measures' | 'answered'> {
   cells: [column: number, before: number, after: number, items: number, regraded: number][]
 }
 
+export function sideWithoutTexts({ before, after }: Sides): Tally['withoutTexts'] {
+  if (before.textLoss) return { role: 'baseline', loss: before.textLoss }
+  return after.textLoss ? { role: 'candidate', loss: after.textLoss } : undefined
+}
+
+const NO_SUMS: AmountSums = { n: 0, before: 0, sum: 0, squares: 0, changed: 0 }
+
+const NOTHING_COMPARED: Tally = {
+  mismatch: null,
+  apart: {},
+  cells: [],
+  regradedOnly: 0,
+  metrics: [],
+  measures: { LATENCY: NO_SUMS, COST: NO_SUMS, TOKENS: NO_SUMS },
+}
+
 function tallyQuery(sides: Sides) {
+  const withoutTexts = sideWithoutTexts(sides)
+  if (withoutTexts) return { query: sql`NULL::json`, read: (): Tally => ({ ...NOTHING_COMPARED, withoutTexts }) }
   const metrics = sharedMetrics(sides.before.profile, sides.after.profile)
   const pairs = pairedRuns(sides, (side, which) => [
     OUTCOME,

@@ -4,7 +4,7 @@ import { datasetContent, inputOf, lookupsFor, type Item } from '../datasets/item
 import type { Result } from '../metrics/scorer.ts'
 import type { Db } from '../platform/database.ts'
 import { storable } from '../platform/text.ts'
-import { itemPairs, pairedRuns, type Sides } from './pairing.ts'
+import { itemPairs, pairedRuns, sideWithoutTexts, type Sides } from './pairing.ts'
 import {
   misreadCheckFor,
   NOT_STORED,
@@ -173,6 +173,6 @@ async function regraded(db: Db, side: Side, other: Side) {
 
 /** Nothing is written: the stored jobs keep their grades. */
 export async function regradeOlder(db: Db, { before, after }: Sides): Promise<Sides> {
-  if (!before.olderAgent && !after.olderAgent) return { before, after }
+  if ((!before.olderAgent && !after.olderAgent) || sideWithoutTexts({ before, after })) return { before, after }
   return { before: await regraded(db, before, after), after: await regraded(db, after, before), isRegraded: true }
 }

@@ -3,6 +3,7 @@ import { Prisma, type EvaluationJob, type ImportedBaseline, type Version } from 
 import { identified, QUESTION } from '../datasets/identity.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Profile } from '../metrics/metric-schema.ts'
+import { textLoss, type TextLoss } from '../platform/erased.ts'
 import { promptVariables, type Reader } from './columns-read.ts'
 import { isWhole, pinsOf } from './pins.ts'
 import { olderAgentOf, type OlderAgent } from './regrading.ts'
@@ -31,6 +32,8 @@ export interface Side extends Items {
   profile: Profile
   /** It has a run of every item. */
   isWhole: boolean
+  /** Set if its texts are gone. Then no item can be matched, and no answer told from another. */
+  textLoss: TextLoss | null
   /** A query with the columns that `Run` and `ImportedRun` share. It ends in its WHERE clause. */
   runs: Prisma.Sql
   /** What says which columns it read. */
@@ -68,6 +71,7 @@ export const sideOfJob = (job: EvaluationJob, dataset: Version): Side => ({
   trials: job.trials,
   profile: pinsOf(job).profile,
   isWhole: isWhole(job),
+  textLoss: textLoss(job),
   gradingRules: pinsOf(job).gradingRules,
   olderAgent: olderAgentOf(pinsOf(job)),
   runs: sql`SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid`,
@@ -95,6 +99,7 @@ export function sideOfImport(baseline: ImportedBaseline): Side {
     trials,
     profile,
     isWhole: true,
+    textLoss: textLoss(baseline),
     gradingRules,
     olderAgent: olderAgentOf({ readingRules, agent: settings }),
     reader: () => ({

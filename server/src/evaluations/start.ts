@@ -17,6 +17,7 @@ import { requireVersion } from '../versions/versions.ts'
 import { planLanes } from './executor/lane-plan.ts'
 import { jobOptions } from './job-schema.ts'
 import { takeSecrets } from './job-secrets.ts'
+import { holdTexts, lockTexts } from './job-texts.ts'
 import { auditJob, visibleJobs } from './jobs.ts'
 import type { Pins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
@@ -70,7 +71,14 @@ export async function createJob(
   const earlier = options.idempotencyKey && (await earlierJob(ctx, projectId, options.idempotencyKey, requestHash))
   if (earlier) return earlier
 
-  for (const { artifact } of [agent, dataset, prompt ?? [], profile ?? []].flat()) {
+  await lockTexts(ctx.db, projectId, 'shared')
+  if (derived) await holdTexts(ctx.db, { id: derived.sourceId, projectId }, 'be retried or re-scored')
+  // Read again, since an erasure may have held the lock.
+  const artifactIds = [agent, dataset, prompt ?? [], profile ?? []].flat().map(({ artifactId }) => artifactId)
+  for (const artifact of await ctx.db.artifact.findMany({
+    where: { id: { in: artifactIds } },
+    orderBy: { kind: 'asc' },
+  })) {
     if (artifact.projectId !== projectId)
       throw badInput(`The ${nounOf(artifact.kind)} is in another project than the agent.`)
     requireInUse(artifact)

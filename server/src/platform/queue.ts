@@ -63,7 +63,9 @@ export function openWorker<Payload>(
   { concurrency, work }: { concurrency: number; work: (payload: Payload) => Promise<void> },
 ) {
   const options = { concurrency, lockDuration: 8000, stalledInterval: 4000, runRetryDelay: 1000 }
-  const processor = ({ data }: { data: Payload }) => work(data)
+  // BullMQ stores a failure's message, which may quote a text that is later erased.
+  const processor = ({ data }: { data: Payload }) =>
+    work(data).catch((cause: unknown) => Promise.reject(new Error("See the worker's log.", { cause })))
   // One of them listens.
   const pool = poolFor(backend, log, 4)
   const worker = pool
@@ -73,7 +75,10 @@ export function openWorker<Payload>(
         connection: { url: backend.redisUrl, maxRetriesPerRequest: null, retryStrategy },
       })
   worker.on('error', (err) => log.warn({ err }, 'worker error'))
-  worker.on('failed', (_job, err) => log[isOutage(err) ? 'warn' : 'error']({ err }, 'queue entry failed'))
+  worker.on('failed', (_job, failure) => {
+    const err = failure.cause ?? failure
+    log[isOutage(err) ? 'warn' : 'error']({ err }, 'queue entry failed')
+  })
   return {
     ready: async () => void (await worker.waitUntilReady()),
     /** Takes no further entry, and closes once `drained` says that those under way are done. */

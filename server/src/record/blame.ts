@@ -72,7 +72,8 @@ const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: stri
             FROM (
               SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem"
               WHERE "versionId" = ran.version AND (${KNOWN_BY} IN (SELECT known FROM wanted)) IS TRUE
-                AND EXISTS (SELECT FROM wanted WHERE dataset = ran.dataset AND "versionId" <> ran.version) OFFSET 0
+                AND EXISTS (SELECT FROM wanted WHERE dataset = ran.dataset AND "versionId" <> ran.version)
+                AND (SELECT "erasedAt" IS NULL FROM "Artifact" WHERE id = ran.dataset) OFFSET 0
             ) i JOIN wanted w ON w.known = i.known AND w."agentId" = ran."agentId" AND w.dataset = ran.dataset AND w."versionId" <> ran.version
             ORDER BY w.place, i.columns IS DISTINCT FROM w.columns, i.expected IS DISTINCT FROM w.expected, abs(i.sequence - w.sequence), i.sequence)
         ) one OFFSET 0

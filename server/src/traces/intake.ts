@@ -35,6 +35,7 @@ async function storeInJob(services: Services, job: EvaluationJob, runs: Map<numb
   const secrets = await secretsOf(services, job)
   await inTransaction(services, async ({ db }) => {
     await lock(db, `spans ${job.id}`)
+    if ((await db.evaluationJob.count({ where: { id: job.id, erasedAt: null, expiredAt: null } })) === 0) return
     const held = await heldSpanIds(db, job, [...runs.keys()])
     const rows = [...runs].flatMap(([position, spans], index) => {
       const ids = new Set(held[index])

@@ -1,5 +1,6 @@
 import { Prisma, type Span } from '../../generated/prisma/client.ts'
 import type { RunRow } from '../evaluations/runs.ts'
+import { textLoss } from '../platform/erased.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import type { Attributes, RetrievedDocument } from './conventions.ts'
@@ -16,9 +17,11 @@ type RunKey = Pick<RunRow, 'jobId' | 'sequence' | 'trial'>
 const keyOf = ({ jobId, sequence, trial }: RunKey) => `${jobId} ${sequence} ${trial}`
 
 /** A run that a re-score or a retry copied has the spans of the call that gave its answer. */
-export const loadSpans = batched(async ({ db }, runs: readonly RunKey[]): Promise<StoredSpan[][]> => {
+export const loadSpans = batched(async ({ db }, runs: readonly RunRow[]): Promise<StoredSpan[][]> => {
   const keys = new Map(
-    runs.map(({ jobId, sequence, trial }) => [keyOf({ jobId, sequence, trial }), { jobId, sequence, trial }]),
+    runs
+      .filter(({ job }) => !textLoss(job))
+      .map(({ jobId, sequence, trial }) => [keyOf({ jobId, sequence, trial }), { jobId, sequence, trial }]),
   )
   const select = (columns: Prisma.Sql) => Prisma.sql`
     WITH RECURSIVE origins AS (

@@ -13,7 +13,7 @@ import {
 } from '../access/authorize.ts'
 import { findProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction, lock } from '../platform/database.ts'
+import { inTransaction, lock, type Db } from '../platform/database.ts'
 import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
@@ -29,8 +29,8 @@ export const artifactFields = z.object({
 
 export const loadArtifact = byId((ctx, ids) => ctx.db.artifact.findMany({ where: { id: { in: ids } } }))
 
-/** Deleted artifacts are included, because jobs and the pointer log still lead to them. */
-export function visibleArtifacts(ctx: Context): Prisma.ArtifactWhereInput {
+/** `visibleArtifacts`, and the deleted ones that wait to be erased. */
+export function artifactsInReach(ctx: Context): Prisma.ArtifactWhereInput {
   const { userId } = signedIn(ctx)
   const administered = { organizationId: { in: organizationsWhere(ctx, 'ADMIN') } }
   return {
@@ -38,6 +38,12 @@ export function visibleArtifacts(ctx: Context): Prisma.ArtifactWhereInput {
     OR: [{ visibility: 'PROJECT' }, administered, ...(userId ? [{ ownerId: userId }] : [])],
   }
 }
+
+/** A deleted artifact is included only if a job pinned it, because that job still leads to it. */
+export const visibleArtifacts = (ctx: Context): Prisma.ArtifactWhereInput => ({
+  ...artifactsInReach(ctx),
+  eraseAt: null,
+})
 
 /** The kind and UUID inside an id such as `agent:…`, or with the suffix `-version`, `agent-version:…`. */
 export function parseId(id: string, suffix: '' | '-version', only?: ArtifactKind) {
@@ -69,6 +75,7 @@ export async function requireArtifact(ctx: Context, id: string, least: Role, kin
 
 export function requireInUse(artifact: Artifact) {
   const subject = `The ${nounOf(artifact.kind)} "${artifact.name}"`
+  if (artifact.erasedAt) throw new ForgeError('NOT_FOUND', `The ${nounOf(artifact.kind)} was erased.`)
   if (artifact.deletedAt) throw new ForgeError('NOT_FOUND', `${subject} was deleted.`)
   if (artifact.status === 'ARCHIVED') throw new ForgeError('CONFLICT', `${subject} is archived. Restore it first.`)
 }
@@ -76,10 +83,11 @@ export function requireInUse(artifact: Artifact) {
 type Key = Pick<Artifact, 'projectId' | 'kind' | 'slug'>
 
 // A transaction that takes several of these locks takes them in one order: dataset, agent, prompt, profile.
-const lockKey = (ctx: Context, { projectId, kind, slug }: Key) => lock(ctx.db, `artifact ${projectId} ${kind} ${slug}`)
+const lockKey = (ctx: { db: Db }, { projectId, kind, slug }: Key) =>
+  lock(ctx.db, `artifact ${projectId} ${kind} ${slug}`)
 
 /** Serializes changes to an artifact's versions and pointer, and gives its state once the lock is held. */
-export async function lockArtifact(ctx: Context, artifact: Artifact) {
+export async function lockArtifact(ctx: { db: Db }, artifact: Artifact) {
   await lockKey(ctx, artifact)
   return ctx.db.artifact.findUniqueOrThrow({ where: { id: artifact.id } })
 }
@@ -149,10 +157,16 @@ export async function updateArtifact<Edit extends { revision: number }>(ctx: Con
   return saveEdit(ctx, artifact, input.revision, validate(artifactFields.partial(), input))
 }
 
+export async function isPinned(db: Db, { id, kind }: Artifact) {
+  const where = { [`${nounOf(kind)}Version`]: { artifactId: id } }
+  return (await db.evaluationJob.findFirst({ where, select: { id: true } })) !== null
+}
+
 export function deleteArtifact(request: Context, id: string) {
   return inTransaction(request, async (ctx) => {
     const artifact = await requireArtifact(ctx, id, 'ADMIN')
     await audit(ctx, `${nounOf(artifact.kind)}.deleted`, artifactTarget(artifact))
-    return ctx.db.artifact.update({ where: { id: artifact.id }, data: deletedBy(ctx, artifact) })
+    const data = { ...deletedBy(ctx, artifact), ...((await isPinned(ctx.db, artifact)) && { eraseAt: null }) }
+    return ctx.db.artifact.update({ where: { id: artifact.id }, data })
   })
 }

@@ -84,7 +84,7 @@ builder.interfaceType(Artifact, {
     deletedAt: t.expose('deletedAt', {
       type: 'DateTime',
       nullable: true,
-      description: 'A deleted artifact is in no list, and still opens from the jobs that pinned it.',
+      description: 'A deleted artifact is in no list, and still opens only if a job pinned it.',
     }),
   }),
 })

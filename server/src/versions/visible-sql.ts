@@ -11,6 +11,7 @@ export function visibleArtifactsSql(ctx: Context, alias: string) {
       SELECT id FROM "Project"
       WHERE "organizationId" = ANY (${organizationsWhere(ctx, 'VIEWER')}::uuid[]) AND "deletedAt" IS NULL
         ${projectId ? Prisma.sql`AND id = ${projectId}::uuid` : Prisma.empty}))
+    AND ${artifact}."eraseAt" IS NULL
     AND (${artifact}.visibility = 'PROJECT'
       OR ${artifact}."organizationId" = ANY (${organizationsWhere(ctx, 'ADMIN')}::uuid[])
       OR (${artifact}."ownerId" = ${userId}::uuid) IS TRUE))`

@@ -24,6 +24,7 @@ const LANDED = {
   '20270111000000_failed_attempts': '36849730272cc214',
   '20270112000000_drops': 'bd537905bdada688',
   '20270113000000_secrets': 'f8e9a1978dfb2346',
+  '20270114000000_erasure': 'f0c07367fbb39ffb',
   '20270115000000_upload_quotas': '96ba75342b4c3c1f',
   '20270116000000_access': '25ae1877a8512b37',
   '20270117000000_interrupted_runs': 'aa6f855142835332',
@@ -203,6 +204,36 @@ test('earlier audit entries get the name and the address of who made them', asyn
     { actorName: 'CI', actorEmail: 'maker@example.com' },
     { actorName: 'unknown', actorEmail: null },
   ])
+})
+
+test('what was deleted earlier is erased 30 days after the upgrade, and earlier copies of items are traced', async () => {
+  const url = await olderDatabase(8)
+  const insert = inserterAt(url)
+  const notes = [
+    null,
+    `The items of a v1 that failed in evaluation:${id}.`,
+    'The items of a re-scored job, with the corrections of v1.',
+  ]
+  for (const [number, text] of notes.entries()) {
+    const own = uuid(number)
+    await insert('Artifact', { id: own, ...owned, kind: 'DATASET', name: own, slug: own, deletedAt: new Date(0) })
+    const version = { artifactId: own, kind: 'DATASET', number: 1, content: {}, fingerprint: own, createdBy: 'x' }
+    await insert('Version', { id: own, ...version, notes: text })
+  }
+  const job = { ...owned, agentId: id, agentVersionId: id, pins: {}, ...OPTIONS }
+  await insert('EvaluationJob', { id, ...job, datasetVersionId: id })
+  await insert('EvaluationJob', { id: uuid(2), ...job, datasetVersionId: uuid(2), sourceId: id })
+  await sql(url, `UPDATE "Project" SET "deletedAt" = 'epoch'; UPDATE "Organization" SET "deletedAt" = 'epoch'`)
+  await migrateAt(url)
+  const column = async (value, table) =>
+    (await sql(url, `SELECT ${value} AS value FROM "${table}" ORDER BY id`)).map((row) => row.value)
+  const daysLeft = (table) => column('round(extract(epoch FROM "eraseAt" - now()) / 86400)::int', table)
+  expect(await Promise.all(['Organization', 'Project', 'Artifact'].map(daysLeft))).toEqual([
+    [30],
+    [30],
+    [null, 30, null],
+  ])
+  expect(await column('"copiedFromId"', 'Version')).toEqual([null, id, id])
 })
 
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {

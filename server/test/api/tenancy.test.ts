@@ -38,6 +38,11 @@ const READS = {
   benchmark: (ids) => `benchmark(id: "${ids.benchmark}") { id }`,
 }
 
+/** As READS, for ADMIN and above. */
+const ADMIN_READS = {
+  erasurePreview: (id) => `erasurePreview(id: "${id}") { targetId }`,
+}
+
 /** These take no id, and show only what is the caller's. */
 const OWN_READS = {
   viewer: () => 'viewer { id }',
@@ -90,6 +95,7 @@ const WRITES = {
   archiveArtifact: (ids) => `id: "${ids.prompt}"`,
   restoreArtifact: (ids) => `id: "${ids.prompt}"`,
   deleteArtifact: (ids) => `id: "${ids.prompt}"`,
+  erase: (ids) => `id: "${ids.dataset}"`,
   promoteVersion: (ids) => `id: "${ids.agentVersion}"`,
   evaluate: (ids) =>
     `input: { project: "${ids.project}", agent: { name: "x", version: { url: "${url}" } }, dataset: { name: "x", version: ${csv} } }`,
@@ -266,7 +272,7 @@ const shapeOf = (reply) => JSON.stringify(reply).replace(/[0-9a-f-]{36}/g, '')
 test('every root field is listed here', () => {
   const names = (type) => Object.keys(type.getFields()).sort()
   expect(names(schema.getQueryType())).toEqual(
-    Object.keys({ ...READS, ...OWN_READS, ...PLATFORM_READS, ...PUBLIC_READS }).sort(),
+    Object.keys({ ...READS, ...ADMIN_READS, ...OWN_READS, ...PLATFORM_READS, ...PUBLIC_READS }).sort(),
   )
   expect(names(schema.getMutationType())).toEqual(Object.keys({ ...WRITES, ...NOT_FOR_KEYS, ...PUBLIC_WRITES }).sort())
   expect(names(schema.getSubscriptionType())).toEqual(Object.keys(SUBSCRIPTIONS))
@@ -283,6 +289,24 @@ describe('queries', () => {
       expect(shapeOf(foreign)).toBe(shapeOf(await ask(stranger, missing)))
     }
   })
+
+  test.each(['dataset', 'agent', 'job', 'baseline', 'project', 'organization'])(
+    'erasing a foreign %s',
+    async (kind) => {
+      for (const operation of [
+        (id) => `{ ${ADMIN_READS.erasurePreview(id)} }`,
+        (id) => `mutation { erase(id: "${id}") }`,
+      ]) {
+        const ask = (api, ids = ours.ids) => api.raw(operation(ids[kind]))
+        expect(codeOf(await ask(forge.as()))).toBe('UNAUTHENTICATED')
+        for (const viewer of ours.viewers) expect(codeOf(await ask(viewer))).toBe('FORBIDDEN')
+        for (const stranger of theirs.owners) {
+          const foreign = await ask(stranger)
+          expect([codeOf(foreign), shapeOf(foreign)]).toEqual(['NOT_FOUND', shapeOf(await ask(stranger, missing))])
+        }
+      }
+    },
+  )
 
   test.each(Object.entries(OWN_READS))('%s', async (_name, field) => {
     expect(codeOf(await forge.as().raw(`{ ${field()} }`))).toBe('UNAUTHENTICATED')

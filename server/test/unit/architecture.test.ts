@@ -17,6 +17,7 @@ const ORDER = [
   'evaluations',
   'comparisons',
   'traces',
+  'erasure',
   'record',
   'diagnosis',
   'brok',

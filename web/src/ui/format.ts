@@ -17,6 +17,11 @@ export function duration(ms: number) {
   return `${Math.floor(ms / 60_000)} min ${Math.floor((ms % 60_000) / 1000)} s`
 }
 
+export function bytes(size: number) {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, size)) / 3))
+  return `${Number((size / 1000 ** power).toPrecision(3))} ${['bytes', 'KB', 'MB', 'GB', 'TB'][power]}`
+}
+
 /** In cents, or to three digits where cents would hide them. */
 export function dollars(usd: number) {
   const exact = Number(usd.toPrecision(3))

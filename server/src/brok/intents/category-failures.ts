@@ -13,11 +13,13 @@ import type { Intent } from '../intent.ts'
 import { newestJob, noJob } from '../jobs-in-scope.ts'
 import { subjectOfJob } from '../subject.ts'
 import { andMore, investigate } from '../tell.ts'
+import { tellTextsGone } from '../texts-gone.ts'
 
 const nameOf = ({ column, value }: { column: string; value: string }) => `${column} ${quoted(value)}`
 
 /** The slices that broke where its series fell, or else those in which its wrong answers gather. */
 async function brokenIn(ctx: Context, job: EvaluationJob) {
+  if (job.erasedAt) return []
   const drop = dropOf(job)
   if (drop && drop.slices.length > 0)
     return drop.slices.map((slice) => ({
@@ -70,6 +72,7 @@ export const categoryFailures: Intent = {
         about,
         next: ['EVALUATION_EXPLAIN', 'RISK_RANKING'],
       }
+    if (job.erasedAt) return tellTextsGone(ctx, job, 'which category is broken')
     if (broken.length === 0)
       return {
         state: 'UNKNOWN',

@@ -98,7 +98,11 @@ async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: 
 }
 
 export async function tellApart(ctx: Context, a: Measured, b: Measured, rankBy: RankBy): Promise<Distinction> {
-  const mayPair = a.side.itemCount === b.side.itemCount && !mismatchOf(a.side.profile, b.side.profile)
+  const mayPair =
+    !a.side.textLoss &&
+    !b.side.textLoss &&
+    a.side.itemCount === b.side.itemCount &&
+    !mismatchOf(a.side.profile, b.side.profile)
   const paired = mayPair ? await pairedDifference(ctx, a, b, rankBy) : null
   if (paired !== null) return { test: 'PAIRED', differs: paired }
   const rateOf = ({ value, sums }: Measured) => ({ rate: value, n: sums.n })

@@ -3,10 +3,11 @@ import { pinsOf } from '../../evaluations/pins.ts'
 import { Run } from '../../evaluations/runs.graphql.ts'
 import { resultsOf } from '../../evaluations/runs.ts'
 import { builder, describedEnum } from '../../platform/builder.ts'
+import { textLoss } from '../../platform/erased.ts'
 import { SPAN_KINDS, type RetrievedDocument } from '../../traces/conventions.ts'
 import { loadSpans } from '../../traces/spans.ts'
 import { STAGE_NAMES, STAGE_STATUSES, type Stage } from './stage.ts'
-import { stagesOf } from './stages.ts'
+import { stagesOf, stagesWithoutTexts } from './stages.ts'
 import { waterfallOf, type PlacedSpan } from './waterfall.ts'
 
 const StageName = describedEnum('StageName', "A part of a run's timeline.", STAGE_NAMES)
@@ -88,6 +89,8 @@ builder.objectFields(Run, (t) => ({
     type: [StageType],
     description: 'Always all seven, from what Forge saw and from the spans that have arrived.',
     async resolve(run, _args, ctx) {
+      const loss = textLoss(run.job)
+      if (loss) return stagesWithoutTexts(loss)
       const facts = {
         ...run,
         failedAttempts: failedAttemptsOf(run.job, run),

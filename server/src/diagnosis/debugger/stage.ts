@@ -13,7 +13,7 @@ export const STAGE_STATUSES = {
   WARN: 'It finished, with something that deserves a look.',
   ERROR: 'It failed.',
   SKIPPED: 'It is known not to have happened.',
-  NOT_INSTRUMENTED: 'Nothing was reported, so it may or may not have happened.',
+  NOT_INSTRUMENTED: 'Nothing was reported, or it is no longer kept, so it may or may not have happened.',
 }
 
 export type StageName = keyof typeof STAGE_NAMES

@@ -1,3 +1,4 @@
+import type { TextLoss } from '../../platform/erased.ts'
 import { readFailedCall } from './failed-call.ts'
 import { READ_RUN, wasNotSent, type RunFacts } from './run-readings.ts'
 import { KINDS_OF, readSpans } from './span-readings.ts'
@@ -7,6 +8,15 @@ import { busyMs, type PlacedSpan } from './waterfall.ts'
 const gravity = ({ status }: Reading) => ['WARN', 'ERROR'].indexOf(status)
 
 const NO_MODEL = reading('NOT_INSTRUMENTED', null, 'The agent reported no call to a model.')
+
+export const stagesWithoutTexts = (loss: TextLoss): Stage[] =>
+  (Object.keys(STAGE_NAMES) as StageName[]).map((name) => ({
+    name,
+    ...reading('NOT_INSTRUMENTED', null, `The job's texts and spans ${loss}.`),
+    startMs: null,
+    durationMs: null,
+    spanIds: [],
+  }))
 
 /** A stage's spans describe it, unless Forge saw something worse there. Only spans and the call have a duration. */
 export function stagesOf(run: RunFacts, waterfall: PlacedSpan[], lowScore: number): Stage[] {

@@ -1,5 +1,6 @@
 // The patterns that only a job's failed runs can show. Nothing indexes those, so they are read only while they are few.
 import { Prisma } from '../../../generated/prisma/client.ts'
+import { HAS_TEXTS } from '../../evaluations/job-texts.ts'
 import type { Metric } from '../../metrics/metric-schema.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadSpanErrors } from '../../traces/span-errors.ts'
@@ -15,11 +16,11 @@ export const RUN_BUDGET = { failed: 10_000, scanned: 200_000 }
 
 type Row = [jobId: string, metrics: Metric[], runs: TroubledRun[] | null]
 
-/** Each job that meets `scope` and has a failed run, with the patterns of its runs' causes. Null if over the budget. */
+/** Each job that meets `scope` and has a failed run's text, with the patterns of its runs' causes. Null if over the budget. */
 export async function runPatterns(ctx: Context, scope: Prisma.Sql) {
   const [{ rows }] = await ctx.db.$queryRaw<[{ rows: Row[] | null }]>`
     WITH failing AS MATERIALIZED (
-      SELECT id, failed, passed + failed + errored + unscored AS runs FROM "EvaluationJob" j WHERE ${scope} AND j.failed > 0)
+      SELECT id, failed, passed + failed + errored + unscored AS runs FROM "EvaluationJob" j WHERE ${scope} AND j.failed > 0 AND ${HAS_TEXTS})
     SELECT CASE WHEN coalesce(sum(failed), 0) <= ${RUN_BUDGET.failed} AND coalesce(sum(runs), 0) <= ${RUN_BUDGET.scanned} THEN to_json(ARRAY(
       SELECT json_build_array(j.id, j.pins #> '{profile,metrics}', (SELECT json_agg(run) FROM (
         SELECT ${troubledRunColumns(sql`j."datasetVersionId"`, sql`j.trials > 1`)}

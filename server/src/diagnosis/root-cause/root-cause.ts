@@ -8,6 +8,7 @@ import { dropOf, type Drop } from '../../evaluations/drops/drop.ts'
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import type { Context } from '../../platform/context.ts'
+import { textLoss } from '../../platform/erased.ts'
 import { assessJob } from '../../record/job-state.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { CAUSES } from '../causes.ts'
@@ -105,6 +106,7 @@ async function contrastingComparison(ctx: Context, job: EvaluationJob) {
 export async function rootCauseOf(ctx: Context, job: EvaluationJob): Promise<RootCause> {
   if (isActive(job)) return cannotTell('the job has not finished. Ask again when it has.')
   if (assessJob(job).state === 'HEALTHY') return nothing('the job is healthy.')
+  if (textLoss(job)) return cannotTell(`the job's texts ${textLoss(job)}. Run it again to learn more.`)
   const found = await analyse(
     ctx,
     job,
@@ -119,6 +121,8 @@ export async function rootCauseOf(ctx: Context, job: EvaluationJob): Promise<Roo
 
 export async function regressionCauseOf(ctx: Context, comparison: Comparison): Promise<RootCause> {
   const { verdict, candidate, checks, itemsToSettle } = comparison
+  const { withoutTexts } = comparison.tally
+  if (withoutTexts) return cannotTell(`the ${withoutTexts.role}'s texts ${withoutTexts.loss}.`)
   const isItsDrop = dropOf(candidate)?.goodId === comparison.baseline.id
   if (verdict === 'REGRESSED' || isItsDrop || verdictOf(checks).outcome === 'FAIL')
     return (await analyse(ctx, candidate, comparison, checks)) ?? nothing('every run passed.')

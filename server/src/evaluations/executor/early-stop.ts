@@ -22,7 +22,7 @@ export interface EarlyStop {
 
 export async function openEarlyStop({ db, executorPool }: Services, job: EvaluationJob): Promise<EarlyStop | null> {
   const sides = failsFast(job) ? await gateSides(db, job) : null
-  if (!sides || mismatchOf(sides.before.profile, sides.after.profile)) return null
+  if (!sides || sides.before.textLoss || mismatchOf(sides.before.profile, sides.after.profile)) return null
   const ask = async <Row extends object>({ text, values }: Prisma.Sql) =>
     (await executorPool.query<Row>(text, values)).rows
 

@@ -4,6 +4,7 @@ import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { Erase } from '../../ui/erase.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
@@ -91,7 +92,7 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
         {canAdminister && (
           <Confirm
             title={`Delete ${name}?`}
-            about={`${STOPS[kind] ?? ''}This cannot be undone.`}
+            about={`${STOPS[kind] ?? ''}This cannot be undone. If no job pinned it, it is erased after 30 days.`}
             verb="Delete"
             action={remove}
             trigger={
@@ -107,7 +108,7 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
 }
 
 export function ArtifactSettings({ artifact }: { artifact: Artifact }) {
-  const { canEdit } = useProject()
+  const { canEdit, canAdminister } = useProject()
   const { id } = artifact
   const agent = artifact.__typename === 'Agent' ? artifact : undefined
   return (
@@ -156,6 +157,11 @@ export function ArtifactSettings({ artifact }: { artifact: Artifact }) {
             </EditForm>
           </Panel>
           <Retire artifact={artifact} />
+          {canAdminister && (
+            <Panel title="Erase" about="Destroys its texts, and those of its jobs. Their counts stay.">
+              <Erase id={id} noun={KINDS[kindOf(id)].noun} />
+            </Panel>
+          )}
         </>
       )}
     </>

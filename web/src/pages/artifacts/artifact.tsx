@@ -3,6 +3,7 @@ import { FlaskConical } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { Advice } from '../../ui/advice.tsx'
+import { Erase } from '../../ui/erase.tsx'
 import { isActive, JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
@@ -62,7 +63,7 @@ type Data = ResultOf<typeof ARTIFACT>
 type Found = Extract<Data['node'], { activeVersion: unknown }>
 
 function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['chosen'] }) {
-  const { params, canEdit } = useProject()
+  const { params, canEdit, canAdminister } = useProject()
   const kind = kindOf(artifact.id)
   const version = chosen && 'artifact' in chosen && chosen.artifact.id === artifact.id ? chosen : artifact.activeVersion
   const isOpen = canEdit && artifact.status === 'ACTIVE' && !artifact.deletedAt
@@ -87,6 +88,9 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
       actions={
         <>
           <GraphButton id={artifact.id} />
+          {canAdminister && artifact.deletedAt && !artifact.erasedAt && (
+            <Erase id={artifact.id} noun={KINDS[kind].noun} />
+          )}
           {isOpen && (
             <>
               <NewVersion from={version} activeId={artifact.activeVersion.id} newest={artifact.versionCount} />
@@ -99,7 +103,7 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
       <Standing artifact={artifact} />
       <Tabs
         tabs={[
-          {
+          !artifact.erasedAt && {
             key: 'versions',
             title: 'Versions',
             count: artifact.versionCount,
@@ -121,11 +125,12 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
                 </Empty>
               ),
           },
-          artifact.__typename === 'Agent' && {
-            key: 'health',
-            title: 'Health',
-            content: <AgentHealth id={artifact.id} canCheck={isOpen} />,
-          },
+          artifact.__typename === 'Agent' &&
+            !artifact.erasedAt && {
+              key: 'health',
+              title: 'Health',
+              content: <AgentHealth id={artifact.id} canCheck={isOpen} />,
+            },
           (kind === 'agents' || kind === 'prompts') &&
             !artifact.deletedAt && { key: 'advice', title: 'Advice', content: <Advice subject={artifact.id} /> },
           {

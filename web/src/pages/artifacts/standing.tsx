@@ -13,6 +13,7 @@ export const STANDING = graphql(
     fragment Standing on Artifact {
       status
       deletedAt
+      erasedAt
       state
       stateReason
       knowledge {
@@ -45,7 +46,13 @@ export const STANDING = graphql(
 
 type Artifact = FragmentOf<typeof STANDING>
 
-function verdictOf({ deletedAt, status, state, stateReason }: Artifact) {
+function verdictOf({ deletedAt, erasedAt, status, state, stateReason }: Artifact) {
+  if (erasedAt)
+    return {
+      tone: 'unknown',
+      word: 'Erased',
+      children: "Its texts are gone. Its history and its jobs' counts stay.",
+    } as const
   if (deletedAt)
     return { tone: 'unknown', word: 'Deleted', children: 'It is kept only for the jobs that pinned it.' } as const
   if (status === 'ARCHIVED')

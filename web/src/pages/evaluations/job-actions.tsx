@@ -3,11 +3,12 @@ import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { Erase } from '../../ui/erase.tsx'
 import { ExportMenu } from '../../ui/export-menu.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { GATE_RULES } from '../../ui/forms/gate-fields.tsx'
-import { isActive, type JobRow } from '../../ui/jobs/job-state.ts'
+import { isActive, textsMark, type JobRow } from '../../ui/jobs/job-state.ts'
 import { Promote } from '../../ui/jobs/promote.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
 import { jobName } from '../../ui/links.tsx'
@@ -120,10 +121,11 @@ function Resume({ job: { id, maxCostUsd } }: { job: Job }) {
 }
 
 export function JobActions({ job }: { job: Job }) {
-  const { canEdit } = useProject()
+  const { canEdit, canAdminister } = useProject()
   const { id, agent } = job
   const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
-  const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly
+  const hasTexts = !textsMark(job)
+  const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly && hasTexts
   const canDerive = canEdit && isInUse && isWhole
   if (isActive(job)) {
     return (
@@ -141,8 +143,9 @@ export function JobActions({ job }: { job: Job }) {
   return (
     <>
       <ExportMenu id={id} />
+      {canAdminister && !job.erasedAt && <Erase id={id} noun="job" />}
       {canDerive && job.progress.errored > 0 && <RetryErrors id={id} errored={job.progress.errored} />}
-      {job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
+      {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} />}
       {isInUse && (
         <StartJob
@@ -155,7 +158,7 @@ export function JobActions({ job }: { job: Job }) {
           Run again
         </StartJob>
       )}
-      {job.status !== 'COMPLETED' && canEdit && <Resume job={job} />}
+      {job.status !== 'COMPLETED' && hasTexts && canEdit && <Resume job={job} />}
       {isWhole && isInUse && (
         <Promote
           look={

@@ -7,11 +7,11 @@ import { usePageRead } from '../../api/use-read.ts'
 import { buttonClass } from '../../ui/button.tsx'
 import { count, duration } from '../../ui/format.ts'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
-import { isActive, JOB_ROW, sentenceOf, stateOf } from '../../ui/jobs/job-state.ts'
+import { isActive, JOB_ROW, sentenceOf, stateOf, textsMark } from '../../ui/jobs/job-state.ts'
 import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Missing, Page } from '../../ui/page.tsx'
-import { Verdict } from '../../ui/state.tsx'
+import { Tag, Verdict } from '../../ui/state.tsx'
 import { CopyButton, Time } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
 import { EXECUTION_GRAPH, ExecutionGraph } from './execution-graph.tsx'
@@ -99,7 +99,7 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       heading={
         <>
           <VersionLink version={agentVersion} /> <span className="font-normal text-muted">on</span>{' '}
-          <VersionLink version={datasetVersion} />
+          <VersionLink version={datasetVersion} /> {textsMark(job) && <Tag>{textsMark(job)}</Tag>}
         </>
       }
       about={
@@ -158,7 +158,10 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       {!isActive(job) && <JobRootCause id={job.id} isTroubled={job.isTroubled} />}
       <JobRecord job={job} />
       <ExecutionGraph job={job} />
-      <Runs job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }} />
+      <Runs
+        key={textsMark(job)}
+        job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }}
+      />
     </Page>
   )
 }

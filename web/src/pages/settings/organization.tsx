@@ -6,6 +6,7 @@ import { restartAt } from '../../api/session.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm } from '../../ui/dialog.tsx'
+import { Erase } from '../../ui/erase.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
@@ -16,6 +17,7 @@ import { useUrlState } from '../../ui/url-state.ts'
 import { atLeast } from '../../ui/workspace.ts'
 import { AuditLog } from './audit-log.tsx'
 import { MEMBERS, Members } from './members.tsx'
+import { OrganizationStorage } from './storage.tsx'
 import { Targets } from './targets.tsx'
 
 const ORGANIZATION = graphql(
@@ -64,7 +66,7 @@ function General({ id, name, slug, revision, viewerRole }: Found) {
         </EditForm>
       </Panel>
       {viewerRole === 'OWNER' && (
-        <Panel title="Delete" about="Every project in it is deleted too.">
+        <Panel title="Delete" about="Every project in it is deleted too. All of it is erased after 30 days.">
           <Confirm
             title={`Delete ${name}?`}
             about="Its running jobs stop. This cannot be undone."
@@ -77,6 +79,11 @@ function General({ id, name, slug, revision, viewerRole }: Found) {
               </Button>
             }
           />
+        </Panel>
+      )}
+      {viewerRole === 'OWNER' && (
+        <Panel title="Erase" about="Every project in it is destroyed now, with the audit log.">
+          <Erase id={id} noun="organization" word={slug} leaveTo="/projects" />
         </Panel>
       )}
     </>
@@ -107,6 +114,7 @@ export function Organization() {
                   title: 'Private addresses',
                   content: <Targets organizationId={organization.id} />,
                 },
+                isAdmin && { key: 'storage', title: 'Storage', content: <OrganizationStorage id={organization.id} /> },
                 isAdmin && { key: 'general', title: 'General', content: <General {...organization} /> },
               ]}
             />

@@ -5,6 +5,7 @@ import { restartAt } from '../../api/session.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm } from '../../ui/dialog.tsx'
+import { Erase } from '../../ui/erase.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
@@ -14,6 +15,7 @@ import { Code, Facts, Id } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
 import { API_KEYS, ApiKeys } from './api-keys.tsx'
+import { ProjectStorage } from './storage.tsx'
 
 const SETTINGS = graphql(
   `
@@ -77,7 +79,10 @@ function General({ name, description, revision }: { name: string; description: s
               <TextArea name="description" label="Description" defaultValue={description} />
             </EditForm>
           </Panel>
-          <Panel title="Delete" about="Its keys stop working, its jobs stop, and nobody can open it again.">
+          <Panel
+            title="Delete"
+            about="Its keys stop working, its jobs stop, and nobody can open it again. It is erased after 30 days."
+          >
             <Confirm
               title={`Delete ${name}?`}
               about="Its running jobs stop. This cannot be undone."
@@ -90,6 +95,9 @@ function General({ name, description, revision }: { name: string; description: s
                 </Button>
               }
             />
+          </Panel>
+          <Panel title="Erase" about="Everything in it is destroyed now, with its audit entries.">
+            <Erase id={id} noun="project" word={slug} leaveTo="/projects" />
           </Panel>
         </>
       )}
@@ -113,6 +121,7 @@ export function ProjectSettings() {
                   count: project.apiKeys.totalCount,
                   content: <ApiKeys keys={project.apiKeys} />,
                 },
+                canAdminister && { key: 'storage', title: 'Storage', content: <ProjectStorage id={id} /> },
                 { key: 'general', title: 'General', content: <General {...project} /> },
               ]}
             />

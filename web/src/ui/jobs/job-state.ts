@@ -10,6 +10,8 @@ export const JOB_ROW = graphql(
       status
       statusReason
       stoppedEarly
+      erasedAt
+      expiredAt
 
       createdBy {
         name
@@ -60,6 +62,10 @@ export const GATES: Record<Schema<'GateOutcome'>, State> = {
 
 export const stateOf = ({ status, gate }: Pick<JobRow, 'status' | 'gate'>): State =>
   status === 'COMPLETED' ? GATES[gate.outcome] : STATUSES[status]
+
+/** Null for a job that has its texts. */
+export const textsMark = ({ erasedAt, expiredAt }: Pick<JobRow, 'erasedAt' | 'expiredAt'>) =>
+  erasedAt ? 'Erased' : expiredAt ? 'Expired' : null
 
 export const sentenceOf = (job: Pick<JobRow, 'statusReason' | 'gate'>) => job.statusReason ?? job.gate.reasons[0]
 

@@ -1,11 +1,11 @@
 import { duration } from '../format.ts'
 import { JobLink } from '../links.tsx'
-import { StateLabel } from '../state.tsx'
+import { StateLabel, Tag } from '../state.tsx'
 import { Table } from '../table.tsx'
 import { Dash } from '../text.tsx'
 import { OutcomeBar, RateText } from './bars.tsx'
 import { JOB_COLUMNS } from './job-columns.tsx'
-import { stateOf, type JobRow } from './job-state.ts'
+import { stateOf, textsMark, type JobRow } from './job-state.ts'
 
 export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
   <Table
@@ -16,9 +16,12 @@ export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
       {
         title: 'Result',
         cell: (job) => (
-          <JobLink id={job.id} className="row-link">
-            <StateLabel {...stateOf(job)} />
-          </JobLink>
+          <div className="flex items-center gap-2">
+            <JobLink id={job.id} className="row-link">
+              <StateLabel {...stateOf(job)} />
+            </JobLink>
+            {textsMark(job) && <Tag>{textsMark(job)}</Tag>}
+          </div>
         ),
       },
       JOB_COLUMNS.agent,

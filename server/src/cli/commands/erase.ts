@@ -1,0 +1,28 @@
+import { ForgeError } from '../../platform/errors.ts'
+import { withServer } from '../connect.ts'
+import { patiently } from '../patience.ts'
+import { EXIT, note, oneLine } from '../terminal.ts'
+
+const PREVIEW = 'query ($id: ID!) { erasurePreview(id: $id) { goes stays } }'
+const ERASE = 'mutation ($id: ID!) { erase(id: $id) }'
+
+const list = (title: string, lines: string[]) =>
+  console.log([title, ...lines.map((line) => `  - ${oneLine(line)}`)].join('\n'))
+
+export const eraseCommand = (id: string, { yes }: { yes?: boolean }) =>
+  withServer(async ({ client, interrupted }) => {
+    const reply = await client.query<{ erasurePreview: Record<'goes' | 'stays', string[]> }>(PREVIEW, { id })
+    list('What goes, for good:', reply.erasurePreview.goes)
+    list('What stays:', reply.erasurePreview.stays)
+    if (!yes) {
+      note('Nothing was erased. Add --yes to erase it.')
+      return EXIT.ERROR
+    }
+    await patiently(client, interrupted, () => client.query(ERASE, { id })).catch((error: unknown) => {
+      // A project or an organization that was there a moment ago, and was finished while the server was away.
+      const isGone = error instanceof ForgeError && error.code === 'NOT_FOUND' && /^(project|org):/.test(id)
+      if (!isGone) throw error
+    })
+    console.log('Erased.')
+    return EXIT.PASS
+  })

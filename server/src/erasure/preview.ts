@@ -1,0 +1,125 @@
+// What an erasure would destroy, and what it would leave.
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import type { Db } from '../platform/database.ts'
+import { inBulk, tenantKey } from '../platform/request-queues.ts'
+import { plural, quoteList } from '../platform/text.ts'
+import { artifactId, nounOf } from '../versions/kinds.ts'
+import { isWholeTenant, scopeOf, type Scope } from './scope.ts'
+import { publicId, requireTarget, type Target } from './target.ts'
+
+const { sql } = Prisma
+
+export type Counts = Record<
+  'projects' | 'artifacts' | 'versions' | 'items' | 'jobs' | 'runningJobs' | 'runs' | 'spans' | 'baselines' | 'secrets',
+  number
+>
+
+async function countsOf(db: Db, { projects, artifacts, versions, jobs, baselines }: Scope): Promise<Counts> {
+  const [counted] = await db.$queryRaw<[Pick<Counts, 'items' | 'runningJobs' | 'runs' | 'spans' | 'secrets'>]>`
+    SELECT coalesce(sum(passed + failed + errored + unscored), 0)::float8 AS runs,
+      count(*) FILTER (WHERE status IN ('PENDING', 'RUNNING'))::int AS "runningJobs",
+      (SELECT coalesce(sum((content ->> 'itemCount')::int), 0) FROM "Version" WHERE id = ANY (${versions}::uuid[]))::float8 AS items,
+      (SELECT count(*) FROM "Span" WHERE "jobId" = ANY (${jobs}::uuid[]))::float8 AS spans,
+      ((SELECT count(*) FROM "Secret" WHERE "artifactId" = ANY (${artifacts}::uuid[]) AND "jobId" IS NULL)
+        + (SELECT count(*) FROM "ProviderSecret" s JOIN "Provider" p ON p.id = s."providerId"
+           WHERE p."projectId" = ANY (${projects}::uuid[])))::int AS secrets
+    FROM "EvaluationJob" WHERE id = ANY (${jobs}::uuid[])`
+  return {
+    ...counted,
+    projects: projects.length,
+    artifacts: artifacts.length,
+    versions: versions.length,
+    jobs: jobs.length,
+    baselines: baselines.length,
+  }
+}
+
+/** Datasets and baseline files that were imported on their own, and have an input in common with what goes. */
+function otherHolders(db: Db, projectId: string | undefined, { artifacts, versions, baselines }: Scope) {
+  const hash = sql`hashtextextended(coalesce(input, columns), 0)`
+  const isShared = sql`${hash} IN (SELECT hash FROM going)`
+  return db.$queryRaw<{ id: string; name: string }[]>`
+    WITH going AS MATERIALIZED (SELECT DISTINCT ${hash} AS hash FROM "DatasetItem" WHERE "versionId" = ANY (${versions}::uuid[]))
+    SELECT 'dataset:' || id AS id, name FROM "Artifact" WHERE id IN (
+      SELECT "artifactId" FROM "Version" WHERE id IN (
+        SELECT "versionId" FROM "DatasetItem" WHERE ${isShared} AND "versionId" = ANY (ARRAY(
+          SELECT v.id FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId"
+          WHERE a."projectId" = ${projectId}::uuid AND a."erasedAt" IS NULL AND a.id <> ALL (${artifacts}::uuid[])))))
+    UNION ALL
+    SELECT 'baseline:' || id, "fileName" FROM "ImportedBaseline" WHERE id IN (
+      SELECT "baselineId" FROM "ImportedRun" WHERE ${isShared} AND "baselineId" = ANY (ARRAY(
+        SELECT id FROM "ImportedBaseline" WHERE "projectId" = ${projectId}::uuid AND id <> ALL (${baselines}::uuid[]))))
+    ORDER BY 1`
+}
+
+const quoted = (name: string) => quoteList([name])
+
+function tenantLines({ kind, name }: Target, counts: Counts) {
+  const projects =
+    kind === 'project' ? '' : `, its members' roles, its invitations and ${plural(counts.projects, 'project')}`
+  return [
+    `The ${kind} ${quoted(name)}${projects}.`,
+    `${plural(counts.artifacts, 'artifact')}, with ${plural(counts.versions, 'version')} and ${plural(counts.items, 'item')}.`,
+    'Its providers, API keys, benchmarks, regression checks, counts, decisions and audit entries.',
+  ]
+}
+
+async function artifactLines(db: Db, target: Target, scope: Scope, { items }: Counts) {
+  const artifacts = await db.artifact.findMany({
+    where: { id: { in: scope.artifacts } },
+    include: { _count: { select: { versions: true } } },
+    orderBy: { id: 'asc' },
+  })
+  return [
+    ...artifacts.map((artifact) => {
+      const { id, kind, name, _count: has } = artifact
+      const copy = id === target.id ? '' : ` (${artifactId(artifact)}), whose items were copied from it`
+      return `The ${nounOf(kind)} ${quoted(name)}${copy}, with ${plural(has.versions, 'version')}.`
+    }),
+    items > 0 && `The texts of ${plural(items, 'item')}.`,
+  ]
+}
+
+async function whatGoes(db: Db, target: Target, scope: Scope, counts: Counts) {
+  const { jobs, runs, spans, runningJobs, baselines, secrets } = counts
+  const derived = target.kind === 'job' && jobs > 1 ? ': this one, and the retries and re-scores made from it' : ''
+  return [
+    ...(isWholeTenant(target) ? tenantLines(target, counts) : await artifactLines(db, target, scope, counts)),
+    jobs > 0 && `The texts of ${plural(runs, 'run')} in ${plural(jobs, 'job')}${derived}.`,
+    runningJobs > 0 && `${plural(runningJobs, 'running job')}, cancelled first.`,
+    spans > 0 && `${plural(spans, 'span')}.`,
+    baselines > 0 && `${plural(baselines, 'imported baseline')}.`,
+    secrets > 0 && `${plural(secrets, 'secret')}.`,
+  ].filter((line) => line !== false)
+}
+
+async function whatStays(db: Db, target: Target, scope: Scope) {
+  const job = target.kind === 'job' ? await db.evaluationJob.findUnique({ where: { id: target.id } }) : null
+  const holders = target.prefix === 'dataset' && !target.isErased ? await otherHolders(db, target.projectId, scope) : []
+  return [
+    isWholeTenant(target) ? "People's accounts." : 'Counts, decisions and audit entries, marked as erased.',
+    ...(job || target.prefix === 'agent' || target.prefix === 'prompt'
+      ? ['The items of the datasets that were run.']
+      : []),
+    ...(job?.sourceId ? [`The job that this one was made from (evaluation:${job.sourceId}), with its answers.`] : []),
+    ...holders.map(
+      ({ id, name }) => `${quoted(name)} (${id}), which was imported apart and has some of the same inputs.`,
+    ),
+    'Backups and exports that were made before.',
+  ]
+}
+
+async function previewOf(db: Db, target: Target) {
+  const scope = await scopeOf(db, target)
+  const counts = await countsOf(db, scope)
+  const [goes, stays] = [await whatGoes(db, target, scope, counts), await whatStays(db, target, scope)]
+  return { targetId: publicId(target), name: target.name, ...counts, goes, stays }
+}
+
+export async function previewErasure(ctx: Context, id: string) {
+  const target = await requireTarget(ctx, id)
+  return inBulk(ctx, tenantKey(ctx), () => previewOf(ctx.db, target))
+}
+
+export type Preview = Awaited<ReturnType<typeof previewErasure>>

@@ -1,0 +1,91 @@
+// Everything that holds a target's texts. The preview and the erasure both read it from here.
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Db } from '../platform/database.ts'
+import { ForgeError } from '../platform/errors.ts'
+import type { Target } from './target.ts'
+
+const { sql } = Prisma
+
+/** UUIDs. `projects` go whole, with all the rest. */
+export type Scope = Record<'projects' | 'artifacts' | 'versions' | 'jobs' | 'baselines', string[]>
+
+export const isWholeTenant = ({ kind }: Target) => kind === 'project' || kind === 'organization'
+
+async function idsOf(db: Db, query: Prisma.Sql) {
+  return (await db.$queryRaw<[{ ids: string[] }]>`SELECT ARRAY(SELECT id::text FROM (${query}) q ORDER BY 1) AS ids`)[0]
+    .ids
+}
+
+const versionsOf = (db: Db, artifacts: string[]) =>
+  idsOf(db, sql`SELECT id FROM "Version" WHERE "artifactId" = ANY (${artifacts}::uuid[])`)
+
+/** With the datasets that were copied from it, and from those. */
+const withCopies = (db: Db, artifactId: string) =>
+  idsOf(
+    db,
+    sql`WITH RECURSIVE found AS (
+      SELECT ${artifactId}::uuid AS id
+      UNION SELECT copy."artifactId" FROM found
+        JOIN "Version" original ON original."artifactId" = found.id JOIN "Version" copy ON copy."copiedFromId" = original.id)
+    SELECT id FROM found`,
+  )
+
+/** With the retries and re-scores that were made from them, which hold copies of their runs. */
+export const withDerived = (db: Db, jobs: Prisma.Sql) =>
+  idsOf(
+    db,
+    sql`WITH RECURSIVE found AS (
+      SELECT id FROM "EvaluationJob" j WHERE ${jobs}
+      UNION SELECT j.id FROM found JOIN "EvaluationJob" j ON j."sourceId" = found.id)
+    SELECT id FROM found`,
+  )
+
+export const pinning = (versions: string[]) =>
+  Prisma.join(
+    ['agent', 'prompt', 'dataset', 'profile'].map(
+      (noun) => sql`j.${Prisma.raw(`"${noun}VersionId"`)} = ANY (${versions}::uuid[])`,
+    ),
+    ' OR ',
+  )
+
+const exportsOf = (projectId: string | undefined, jobs: string[]) => sql`
+  SELECT id FROM "ImportedBaseline" WHERE "projectId" = ${projectId}::uuid
+    AND header #>> '{job,id}' = ANY (${jobs.map((id) => `evaluation:${id}`)}::text[])`
+
+async function tenantScope(db: Db, { kind, id }: Target): Promise<Scope> {
+  const projects =
+    kind === 'project' ? [id] : await idsOf(db, sql`SELECT id FROM "Project" WHERE "organizationId" = ${id}::uuid`)
+  const all = (table: string) =>
+    idsOf(db, sql`SELECT id FROM ${Prisma.raw(`"${table}"`)} WHERE "projectId" = ANY (${projects}::uuid[])`)
+  const artifacts = await all('Artifact')
+  const versions = await versionsOf(db, artifacts)
+  return { projects, artifacts, versions, jobs: await all('EvaluationJob'), baselines: await all('ImportedBaseline') }
+}
+
+async function artifactScope(db: Db, { prefix, id, projectId }: Target) {
+  const artifacts = await withCopies(db, id)
+  const versions = await versionsOf(db, artifacts)
+  const jobs = await withDerived(db, pinning(versions))
+  if (prefix === 'profile' && jobs.length > 0) {
+    throw new ForgeError(
+      'CONFLICT',
+      'Jobs pinned this profile, and their counts mean nothing without its metrics. It is erased only with its project.',
+    )
+  }
+  // A file that these jobs were compared with holds the same items, and an earlier build's answers to them.
+  const baselines = await idsOf(
+    db,
+    sql`${exportsOf(projectId, jobs)} UNION SELECT "importedBaselineId" FROM "EvaluationJob"
+      WHERE id = ANY (${jobs}::uuid[]) AND "importedBaselineId" IS NOT NULL`,
+  )
+  return { artifacts, versions, jobs, baselines }
+}
+
+export async function scopeOf(db: Db, target: Target): Promise<Scope> {
+  if (isWholeTenant(target)) return tenantScope(db, target)
+  const nothing = { projects: [], artifacts: [], versions: [], jobs: [], baselines: [] }
+  if (target.kind === 'artifact') return { ...nothing, ...(await artifactScope(db, target)) }
+  if (target.kind === 'baseline') return { ...nothing, baselines: [target.id] }
+  const jobs = await withDerived(db, sql`j.id = ${target.id}::uuid`)
+  return { ...nothing, jobs, baselines: await idsOf(db, exportsOf(target.projectId, jobs)) }
+}

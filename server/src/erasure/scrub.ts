@@ -1,0 +1,114 @@
+// Marks what is erased, and takes the texts out of its few small rows. Its many runs and items are left to `steps.ts`.
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Db } from '../platform/database.ts'
+import { ERASED } from '../platform/erased.ts'
+import type { Scope } from './scope.ts'
+
+const { sql, raw } = Prisma
+
+/** `mark` in place of a text, and null where there was none. */
+export const marked = (column: string, mark = ERASED) =>
+  sql`CASE WHEN ${raw(`"${column}"`)} IS NOT NULL THEN ${mark}::text END`
+
+/** Versions that differed must not look alike afterwards, so each keeps its number. */
+const agentSettings = (number: Prisma.Sql) =>
+  sql`jsonb_build_object('protocol', 'JSON', 'url', 'erased:v' || ${number}, 'headerNames', '[]'::jsonb)`
+
+async function scrubVersions(db: Db, versions: string[]) {
+  await db.$executeRaw`
+    UPDATE "Version" SET notes = NULL, fingerprint = md5(id::text), content = CASE kind
+      WHEN 'AGENT' THEN ${agentSettings(sql`number`)}
+      WHEN 'PROMPT' THEN jsonb_build_object('template', ${ERASED}::text || ' v' || number)
+      WHEN 'PROFILE' THEN '{"metrics": []}'
+      ELSE jsonb_build_object('itemCount', content -> 'itemCount', 'expectedCount', content -> 'expectedCount', 'bytes', 0,
+        'inputColumn', ${ERASED}::text, 'expectedColumn', NULL, 'columns', '[]'::jsonb) END
+    WHERE id = ANY (${versions}::uuid[])`
+  await db.$executeRaw`DELETE FROM "ProviderUse" WHERE "versionId" = ANY (${versions}::uuid[])`
+}
+
+/** An erased artifact is a deleted one too, so its name is free. */
+async function scrubArtifacts(db: Db, artifacts: string[]) {
+  const ids = sql`ANY (${artifacts}::uuid[])`
+  await db.$executeRaw`
+    UPDATE "Artifact" SET "erasedAt" = coalesce("erasedAt", now()), "deletedAt" = coalesce("deletedAt", now()),
+      name = 'Erased ' || lower(kind::text), slug = 'erased~' || id, description = NULL, tags = '{}', details = '{}',
+      revision = revision + 1
+    WHERE id = ${ids}`
+  // The promotion of an agent's job gives its reason to the job's prompt too.
+  const ofItsJobs = sql`m."jobId" IN (SELECT id FROM "EvaluationJob" WHERE "agentId" = ${ids})`
+  await db.$executeRaw`
+    UPDATE "AuditEntry" e SET detail = ${ERASED} FROM "PointerMove" m JOIN "Artifact" a ON a.id = m."artifactId"
+    WHERE ${ofItsJobs} AND e."projectId" = a."projectId" AND e."targetId" = 'prompt-version:' || m."toVersionId" AND e.detail = m.reason`
+  await db.$executeRaw`
+    UPDATE "PointerMove" m SET reason = ${ERASED} WHERE reason IS NOT NULL AND ("artifactId" = ${ids} OR ${ofItsJobs})`
+  await db.$executeRaw`DELETE FROM "Secret" WHERE "artifactId" = ${ids}`
+  await db.$executeRaw`DELETE FROM "HealthCheck" WHERE "agentId" = ${ids}`
+}
+
+/** What only a resume or a retry would use. */
+async function dropUnfinishedWork(db: Db, jobs: string[]) {
+  await db.$executeRaw`DELETE FROM "UngradedRun" WHERE "jobId" = ANY (${jobs}::uuid[])`
+  await db.$executeRaw`UPDATE "Lane" SET "pauseReason" = NULL WHERE "jobId" = ANY (${jobs}::uuid[])`
+  await db.$executeRaw`DELETE FROM "Secret" WHERE "jobId" = ANY (${jobs}::uuid[])`
+  await db.$executeRaw`DELETE FROM "JobProviderSecret" WHERE "jobId" = ANY (${jobs}::uuid[])`
+}
+
+async function scrubJobs(db: Db, { jobs, artifacts }: Scope) {
+  const slices = sql`(SELECT coalesce(jsonb_agg(slice || jsonb_build_object('column', ${ERASED}::text, 'value', ${ERASED}::text)), '[]')
+    FROM jsonb_array_elements(summary #> '{drop,slices}') slice)`
+  const losesAgent = sql`"agentId" = ANY (${artifacts}::uuid[])`
+  const agent = agentSettings(sql`(SELECT number FROM "Version" WHERE id = "agentVersionId")`)
+  await db.$executeRaw`
+    UPDATE "EvaluationJob" SET "erasedAt" = coalesce("erasedAt", now()), "idempotencyKey" = NULL,
+      "stopReason" = CASE WHEN "stopReason" IS NOT NULL THEN 'Why it stopped was erased.' END,
+      "modelOverride" = CASE WHEN ${losesAgent} THEN ${marked('modelOverride')} ELSE "modelOverride" END,
+      gate = jsonb_set(gate, '{mustPass}', to_jsonb(${ERASED}::text), false),
+      summary = jsonb_set(summary, '{drop,slices}', ${slices}, false),
+      pins = CASE WHEN ${losesAgent} THEN pins - 'droppedParameters' || jsonb_build_object('agent', ${agent}) ELSE pins END
+        - 'promptVariables' - 'unsentInput'
+    WHERE id = ANY (${jobs}::uuid[])`
+  await dropUnfinishedWork(db, jobs)
+  // A job's report is titled with the names of what it ran.
+  await db.$executeRaw`
+    UPDATE "Report" SET title = 'Erased job' WHERE "jobId" = ANY (${jobs}::uuid[]) AND "subjectId" LIKE 'evaluation:%'`
+}
+
+const scrubBaselines = (db: Db, baselines: string[]) => db.$executeRaw`
+  UPDATE "ImportedBaseline" SET "erasedAt" = coalesce("erasedAt", now()), sha256 = md5(id::text), "fileName" = ${ERASED},
+    header = jsonb_build_object('job', header -> 'job', 'pins', jsonb_build_object(
+      'agent', jsonb_build_object('name', 'Erased agent', 'number', header #> '{pins,agent,number}', 'label', NULL, 'settings', '{}'::jsonb),
+      'dataset', header #> '{pins,dataset}' || jsonb_build_object('name', 'Erased dataset', 'fingerprint', md5(id::text)),
+      'model', NULL, 'prompt', NULL, 'profile', '{"metrics": []}'::jsonb, 'trials', header #> '{pins,trials}'))
+  WHERE id = ANY (${baselines}::uuid[])`
+
+/** A job's entries are named for its agent, so they keep that name unless the agent goes. */
+async function scrubAuditEntries(db: Db, projectId: string, { artifacts, versions, jobs, baselines }: Scope) {
+  await db.$executeRaw`
+    UPDATE "AuditEntry" e SET "targetName" = going.name, detail = ${marked('detail')}
+    FROM (
+      SELECT lower(kind::text) || ':' || id AS id, name FROM "Artifact" WHERE id = ANY (${artifacts}::uuid[])
+      UNION ALL SELECT lower(kind::text) || '-version:' || id, 'Erased ' || lower(kind::text) || ' v' || number
+      FROM "Version" WHERE id = ANY (${versions}::uuid[])
+      UNION ALL SELECT 'evaluation:' || j.id, a.name || ' v' || v.number || ' (erased job)'
+      FROM "EvaluationJob" j JOIN "Version" v ON v.id = j."agentVersionId" JOIN "Artifact" a ON a.id = j."agentId"
+      WHERE j.id = ANY (${jobs}::uuid[])
+      UNION ALL SELECT 'baseline:' || id, 'Erased baseline' FROM unnest(${baselines}::uuid[]) id
+    ) going WHERE e."projectId" = ${projectId}::uuid AND e."targetId" = going.id`
+}
+
+export async function scrub(db: Db, projectId: string, scope: Scope) {
+  await scrubArtifacts(db, scope.artifacts)
+  await scrubVersions(db, scope.versions)
+  await scrubJobs(db, scope)
+  await scrubBaselines(db, scope.baselines)
+  await scrubAuditEntries(db, projectId, scope)
+}
+
+/** A reason for stopping may quote the agent. */
+export async function markExpired(db: Db, jobs: string[]) {
+  await db.$executeRaw`
+    UPDATE "EvaluationJob" SET "expiredAt" = now(),
+      "stopReason" = CASE WHEN "stopReason" IS NOT NULL THEN 'Why it stopped has expired.' END
+    WHERE id = ANY (${jobs}::uuid[])`
+  await dropUnfinishedWork(db, jobs)
+}

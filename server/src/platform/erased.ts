@@ -1,0 +1,16 @@
+// How erased and expired texts show. The `erasure` folder removes them.
+
+/** Stored where a text was, so that nothing shows a removed text as an empty one. */
+export const ERASED = '[erased]'
+export const EXPIRED = '[expired]'
+
+export interface Erasable {
+  erasedAt: Date | null
+  expiredAt?: Date | null
+}
+
+export type TextLoss = 'were erased' | 'have expired'
+
+/** What became of its texts, to follow "its texts". Null if it has them. */
+export const textLoss = ({ erasedAt, expiredAt }: Erasable): TextLoss | null =>
+  erasedAt ? 'were erased' : expiredAt ? 'have expired' : null
