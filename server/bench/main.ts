@@ -21,7 +21,7 @@ import { printSimulations } from './simulations.ts'
 import { traces } from './traces.ts'
 import { web } from './web.ts'
 
-type Benchmarks = Record<string, (rig: Rig) => Promise<Row[]>>
+type Benchmarks = Record<string, (rig: Rig) => Promise<Row[]> | AsyncIterable<Row>>
 
 const { instant, slow, limited, single, large, huge } = jobs
 
@@ -67,4 +67,8 @@ if (timed.length > 0) {
   print(['Work', 'Forge', 'Beside', 'Result'])
   print(['---', '---', '---', '---'])
 }
-for (const benchmark of timed) for (const row of await withRig(benchmark)) print(row)
+for (const benchmark of timed) {
+  await withRig(async (rig) => {
+    for await (const row of await benchmark(rig)) print(row)
+  })
+}

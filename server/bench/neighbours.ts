@@ -198,7 +198,7 @@ async function whileReading(quiet: Api, work: () => Promise<unknown>) {
   }
 }
 
-export async function neighbours(rig: Rig): Promise<Row[]> {
+export async function* neighbours(rig: Rig): AsyncIterable<Row> {
   for (const project of ['bench', 'quiet']) await rig.evaluate(await rig.agent(), 10, 1, { project })
   const [api, quiet] = [await rig.api(), await rig.api('quiet')]
   const loads: Record<string, () => Promise<Load>> = {
@@ -207,7 +207,6 @@ export async function neighbours(rig: Rig): Promise<Row[]> {
     ...jobLoads(rig, api),
     ...importLoads(api, quiet),
   }
-  const rows: Row[] = []
   for (const [name, prepare] of Object.entries(loads).filter(([each]) => ONLY.test(each))) {
     const load = await prepare()
     let [took, peak, remark] = [0, 0, '']
@@ -215,7 +214,6 @@ export async function neighbours(rig: Rig): Promise<Row[]> {
       peak = await rig.peakMegabytes(async () => (took = await timed(async () => (remark = (await load()) ?? ''))))
     })
     const result = `The other project's read: median ${seconds(median(reads))}, worst ${seconds(Math.max(...reads))}`
-    rows.push([name, `${seconds(took)}, ${peak} MB at the peak`, remark, `${result} (target 1 s)`])
+    yield [name, `${seconds(took)}, ${peak} MB at the peak`, remark, `${result} (target 1 s)`]
   }
-  return rows
 }

@@ -38,6 +38,9 @@ const STORAGE_FAULTS: Record<string, StorageFault> = { '53100': 'DISK_FULL', '25
 /** Why a database that answers would not take a write. */
 export function storageFaultOf(error: unknown): StorageFault | undefined {
   if (typeof error !== 'object' || error === null) return undefined
-  const { code, originalCode, cause, meta } = error as Layer
+  const { code, originalCode, message, cause, meta } = error as Layer
+  // PostgreSQL gives a lack of shared memory the code of a full disk, and no code to this way of refusing a connection.
+  if (/could not resize shared memory/.test(String(message))) return undefined
+  if (/could not write init file/.test(String(message))) return 'DISK_FULL'
   return STORAGE_FAULTS[String(originalCode ?? code)] ?? storageFaultOf(meta?.driverAdapterError ?? cause)
 }
