@@ -1,5 +1,5 @@
 import { getOperationAST, type ExecutionArgs, type ExecutionResult } from 'graphql'
-import { createYoga, isAsyncIterable, type Plugin, type YogaInitialContext } from 'graphql-yoga'
+import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga'
 import type { Context } from '../platform/context.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { publicError } from './api-errors.ts'
@@ -65,27 +65,11 @@ async function withPrincipal(ctx: Context): Promise<Context> {
   }
 }
 
-/** Requests to subscribe come in crowds, as after a restart, so they take turns even to be authenticated. */
-const subscribing = new WeakSet<Context>()
-
-const notingSubscriptions: Plugin<Context, ServerContext> = {
-  onValidate({ params: { documentAST }, context }) {
-    const { forge, params } = context as unknown as ServerContext & YogaInitialContext
-    if (getOperationAST(documentAST, params.operationName)?.operation === 'subscription') subscribing.add(forge)
-  },
-}
-
-function contextFor({ forge, request: { headers } }: ServerContext & YogaInitialContext) {
-  if (!subscribing.has(forge)) return withPrincipal(forge)
-  const credentials = headers.get('authorization') ?? headers.get('x-api-key') ?? ''
-  return forge.queues.subscribers.run(`credentials ${credentials}`, forge.signal, () => withPrincipal(forge))
-}
-
 export const createGraphqlHandler = () =>
   createYoga<ServerContext, Context>({
     schema,
-    context: contextFor,
-    plugins: [publicErrors, recording, queryLimits, notingSubscriptions],
+    context: ({ forge }) => withPrincipal(forge),
+    plugins: [publicErrors, recording, queryLimits],
     maskedErrors: false,
     logging: false,
     cors: false,

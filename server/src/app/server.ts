@@ -6,6 +6,7 @@ import type { Config } from '../platform/config.ts'
 import type { Context } from '../platform/context.ts'
 import { ForgeError } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
+import { subscriberTurn } from '../platform/request-queues.ts'
 import { describeError } from './api-errors.ts'
 import { allowCrossOrigin, setSecurityHeaders } from './browser-headers.ts'
 import { createGraphqlHandler } from './graphql-handler.ts'
@@ -27,6 +28,14 @@ function tokenOf({ headers }: IncomingMessage) {
 
 /** An id from outside goes into logs and into calls to agents, so only a plain one is kept. */
 const plainId = (value: unknown) => (typeof value === 'string' && /^[\w.:-]{1,128}$/.test(value) ? value : undefined)
+
+/** Requests to subscribe come in crowds, as after a restart, so they take turns to be parsed and authenticated. */
+async function afterTurnToSubscribe(request: IncomingMessage, ctx: Context): Promise<Context> {
+  const endTurn = await subscriberTurn(ctx, `token ${tokenOf(request)}`)
+  if (ctx.signal.aborted) endTurn()
+  ctx.signal.addEventListener('abort', endTurn)
+  return { ...ctx, reauthenticate: () => ctx.reauthenticate().finally(endTurn) }
+}
 
 function createHandler(
   { services, telemetry }: Stack,
@@ -66,9 +75,10 @@ function createHandler(
       const url = new URL(`http://forge${request.url?.startsWith('/') ? request.url : '/'}`)
       setSecurityHeaders(request, response, url, isSecure)
       if (allowCrossOrigin(request, response, services.config.corsOrigins) === 'answered') return
-      await (url.pathname === '/graphql'
-        ? graphql(request, response, { forge: ctx, record })
-        : route({ request, response, url, ctx }))
+      if (url.pathname !== '/graphql') return await route({ request, response, url, ctx })
+      const subscribes = request.headers.accept?.startsWith('text/event-stream')
+      const forge = subscribes ? await afterTurnToSubscribe(request, ctx) : ctx
+      if (!request.socket.destroyed) await graphql(request, response, { forge, record })
     } catch (error) {
       if (request.socket.destroyed) return
       const { status, ...described } = describeError(error, ctx)

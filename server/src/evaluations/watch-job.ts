@@ -4,14 +4,13 @@ import { signedIn } from '../access/authorize.ts'
 import type { Context, Principal } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
 import { isOutage } from '../platform/outage.ts'
+import { subscriberTurn } from '../platform/request-queues.ts'
 import { followJob, type JobRead } from './job-feed.ts'
 import { jobId, requireJob, visibleJobs } from './jobs.ts'
 import { isActive } from './pins.ts'
 
 /** Enough for a restart or a failover of the database. After it, the subscriber is told. */
 const OUTAGE_PATIENCE_MS = 30_000
-/** An event's turn ends when it has been sent, or after this long if its client is slow to take it. */
-const LONGEST_TURN_MS = 250
 
 const accessChecks = new WeakMap<EvaluationJob, Map<string, Promise<Principal>>>()
 
@@ -64,14 +63,12 @@ async function* updates(ctx: Context, id: string) {
     while (!ctx.signal.aborted) {
       if (!latest) await new Promise<void>((resolve) => (wake = resolve))
       if (ctx.signal.aborted) return
-      const endTurn = await ctx.queues.subscribers.acquire(id)
-      const timer = setTimeout(endTurn, LONGEST_TURN_MS)
+      const endTurn = await subscriberTurn(ctx, id)
       try {
         const job = await take()
         if (job) yield job
         if (job && !isActive(job)) return
       } finally {
-        clearTimeout(timer)
         endTurn()
       }
     }

@@ -42,9 +42,11 @@ class Account {
     this.#reading++
     try {
       this.#spend(path, PAGE_COST)
+      // Pages that are asked for together are all counted before any is loaded.
+      await Promise.resolve()
+      this.#spend(path, 0)
       rows = await load()
       this.#spend(path, (page.size = rows.length))
-      // Pages that were loaded together are all counted before any is written out, so a refusal wastes no work.
       await this.#joinBatch(page)
     } finally {
       if (--this.#reading === 0) this.#onIdle?.()

@@ -36,3 +36,15 @@ export const tenantKey = ({ principal }: Pick<Context, 'principal'>, project = '
 /** Runs a statement that reads or writes many rows. A transaction has its connection already, and does not wait. */
 export const inBulk = <T>(ctx: Pick<Context, 'db' | 'prisma' | 'queues'>, tenant: string, work: () => Promise<T>) =>
   ctx.db === ctx.prisma ? ctx.queues.bulkStatements.run(tenant, undefined, work) : work()
+
+const LONGEST_SUBSCRIBER_TURN_MS = 250
+
+/** A step of a subscription waits for its client too, so a slow one loses its turn. Gives the function that ends it. */
+export async function subscriberTurn({ queues }: Pick<Context, 'queues'>, tenant: string) {
+  const release = await queues.subscribers.acquire(tenant)
+  const timer = setTimeout(release, LONGEST_SUBSCRIBER_TURN_MS)
+  return () => {
+    clearTimeout(timer)
+    release()
+  }
+}
