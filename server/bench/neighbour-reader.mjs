@@ -17,11 +17,11 @@ async function read() {
 
 await read()
 const state = { isStopped: false }
-parentPort.once('message', () => (state.isStopped = true))
-parentPort.postMessage('ready', [])
+parentPort?.once('message', () => (state.isStopped = true))
+parentPort?.postMessage('ready', [])
 const seconds = []
 while (!state.isStopped) {
   seconds.push(await read())
   await sleep(50)
 }
-parentPort.postMessage(seconds, [])
+parentPort?.postMessage(seconds, [])

@@ -135,7 +135,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
       isWorker: mode === 'shared',
       probeQueue: () =>
         theQueue()
-          .add([{ id: 'probe', payload: NO_LANE }])
+          .probe(NO_LANE)
           .catch((err: unknown) => {
             log.warn({ err }, 'the queue did not take an entry')
             throw err

@@ -49,6 +49,10 @@ export function openQueue<Payload extends object>(backend: Backend, name: string
       }
       await impatiently(restore())
     },
+    /** Rejects unless the queue takes an entry, which is removed before it is due. */
+    async probe(payload: Payload) {
+      await (await queue.add(name, payload, { delay: 60_000 })).remove()
+    },
     ready: async () => void (await queue.waitUntilReady()),
     waiting: () => queue.getWaitingCount(),
     erase: () => impatiently(queue.obliterate({ force: true })),
