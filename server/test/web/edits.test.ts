@@ -291,3 +291,35 @@ test('keys, roles and private addresses', { timeout: 180_000 }, async ({ app }) 
   await other.press('Leave')
   await other.page.waitForURL('/projects')
 })
+
+test(
+  "an object's pages redirect to its own project, and a dialog shows a conflict",
+  { timeout: 120_000 },
+  async ({ app }) => {
+    await app.forge(['init'])
+    const job = (await app.forge(['eval', '--json'])).json()
+    await newProject(app, 'Other')
+    const { createProvider: provider } = await app.api(
+      `mutation { createProvider(project: "default/example", input: { name: "Local", type: CUSTOM, url: "http://calculator.forge.example" }) { id } }`,
+    )
+    const admin = await app.open()
+    const { page } = admin
+    for (const rest of [
+      `evaluations/${job.id}/investigation`,
+      `record/observation:${job.id}`,
+      `graph?around=${job.agent.id}`,
+      `providers/${provider.id}`,
+    ]) {
+      await page.goto(`/p/default/other/${rest}`)
+      await page.waitForURL(`/p/default/example/${rest}`)
+    }
+
+    await admin.press('Edit')
+    await admin.fill({ Name: 'Mine' })
+    await app.api(`mutation { updateProvider(id: "${provider.id}", input: { revision: 1, name: "Theirs" }) { id } }`)
+    await admin.press('Save')
+    await admin.press('Keep mine')
+    await admin.press('Save')
+    await page.getByRole('heading', { name: 'Mine' }).waitFor()
+  },
+)

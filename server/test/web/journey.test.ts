@@ -117,7 +117,7 @@ test(
     await page.reload()
     await admin.press('Remove')
     await admin.press('Remove')
-    await page.getByText('viewer@example.com').waitFor({ state: 'detached' })
+    await expect.poll(() => page.getByText('viewer@example.com').count(), { timeout: 20_000 }).toBe(0)
     await viewer.page.reload()
     await viewer.sees('There is no such project')
 
