@@ -1,6 +1,5 @@
 // A stored key belongs to one origin, so the form asks for the key again when its settings lead to another.
 import { useEffect, useRef, useState } from 'react'
-import { defaultUrl } from '../../../../server/src/providers/catalog.ts'
 import { Checkbox, TextField } from '../../ui/forms/fields.tsx'
 import { valuesOf, type Values } from '../../ui/forms/values.ts'
 import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
@@ -9,13 +8,16 @@ export const SECRET = { type: 'password', autoComplete: 'new-password', mono: tr
 
 const originOf = (url: string | undefined) => (url && URL.canParse(url) ? new URL(url).origin : undefined)
 
-function stateOf(values: Values) {
-  const type = values.text('type') as ProviderType
-  const own = defaultUrl({ type, region: values.text('region'), location: values.text('location') })
-  const origin = originOf(values.text('url') ?? own)
+function stateOf(values: Values, saved: Saved) {
+  const [type, url] = [values.text('type') as ProviderType, values.text('url')]
+  const isSameDefault =
+    saved.hasDefaultUrl &&
+    type === saved.type &&
+    (['region', 'location'] as const).every((name) => (values.text(name) ?? null) === saved[name])
   return {
-    origin,
-    mayLackKey: TYPES[type].keyless || origin !== originOf(own),
+    hasMoved: url === undefined ? !isSameDefault : originOf(url) !== originOf(saved.url),
+    // A proxy in front of a vendor may add the key itself.
+    mayLackKey: TYPES[type].keyless || url !== undefined,
     hasOtherCredential: Boolean(values.text('accessKeyId') ?? values.text('serviceAccount')),
   }
 }
@@ -26,15 +28,15 @@ export function KeyField({ type, saved }: { type: ProviderType; saved: Saved | u
   const [needsNone, setNeedsNone] = useState(false)
   useEffect(() => {
     const element = box.current?.closest('form')
-    const read = () => element && setForm(stateOf(valuesOf(element)))
+    const read = () => element && saved && setForm(stateOf(valuesOf(element), saved))
     read()
     // A select's `input` comes before its `change`, and a render between the two would undo the choice.
     const typed = ({ target }: Event) => target instanceof HTMLSelectElement || read()
     document.addEventListener('input', typed)
     return () => document.removeEventListener('input', typed)
-  }, [type])
+  }, [type, saved])
   const stored = originOf(saved?.url)
-  const hasMoved = Boolean(saved?.keyHint && form?.origin && form.origin !== stored)
+  const hasMoved = Boolean(saved?.keyHint && form?.hasMoved)
   const mayLackKey = hasMoved && form?.mayLackKey
   const usual = saved?.keyHint ? `Keep the stored key ${saved.keyHint}` : TYPES[type].keyless ? 'Optional' : ''
   return (
@@ -44,7 +46,7 @@ export function KeyField({ type, saved }: { type: ProviderType; saved: Saved | u
         label="API key"
         {...SECRET}
         required={hasMoved && !form?.hasOtherCredential && !(mayLackKey && needsNone)}
-        placeholder={hasMoved ? `The key for ${form?.origin}` : usual}
+        placeholder={hasMoved ? 'The key for the new address' : usual}
         hint={
           hasMoved
             ? `The stored key is sent only to ${stored}. Enter it again, or another, for the new address.`
