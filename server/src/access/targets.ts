@@ -23,7 +23,6 @@ export const lockTargets = ({ db }: Context, organizationId: string) => lock(db,
 
 function approve(request: Context, organizationId: string, origin: string) {
   return inTransaction(request, async (ctx) => {
-    await lockTargets(ctx, organizationId)
     await ctx.db.targetRequest.deleteMany({ where: { organizationId, origin } })
     const data = { id: newUuid(), organizationId, origin, createdBy: signedIn(ctx).actor }
     const { count } = await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
@@ -37,6 +36,7 @@ export async function requireCallable(ctx: Context, organizationId: string, url:
     await refuseBlockedTarget(url, await allowedTargets(ctx, organizationId), ctx.config.proxy)
   } catch (error) {
     if (!(error instanceof ForgeError && error.details.origin && signedIn(ctx).isLocal)) throw error
+    // Without `lockTargets`: the caller holds artifacts' locks and goes on to take more, which would deadlock.
     await approve(ctx, organizationId, error.details.origin)
   }
 }
@@ -53,7 +53,10 @@ async function resolveApproval(ctx: Context, id: string, url: string) {
 export async function approveTarget(ctx: Context, id: string, url: string) {
   const { organization, origin } = await resolveApproval(ctx, id, url)
   await refuseBlockedTarget(origin, [{ origin }])
-  await approve(ctx, organization.id, origin)
+  await inTransaction(ctx, async (locking) => {
+    await lockTargets(locking, organization.id)
+    await approve(locking, organization.id, origin)
+  })
   return { organizationId: organization.id, origin }
 }
 
