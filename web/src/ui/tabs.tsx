@@ -1,7 +1,8 @@
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
-import type { ReactNode } from 'react'
+import { Suspense, type ReactNode } from 'react'
 import { count } from './format.ts'
+import { Skeleton } from './loaded.tsx'
 import { useUrlState } from './url-state.ts'
 
 interface Tab {
@@ -38,7 +39,7 @@ export function Tabs({ tabs }: { tabs: (Tab | false)[] }) {
         ))}
       </nav>
       <div key={current?.key} className="flex flex-col gap-5">
-        {current?.content}
+        <Suspense fallback={<Skeleton />}>{current?.content}</Suspense>
       </div>
     </>
   )

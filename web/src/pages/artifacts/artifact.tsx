@@ -1,8 +1,9 @@
 import { Link, useParams } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
+import { lazy } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { explainMissingScript } from '../../api/reach.ts'
 import { usePageRead } from '../../api/use-read.ts'
-import { Advice } from '../../ui/advice.tsx'
 import { Erase } from '../../ui/erase.tsx'
 import { isActive, JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
@@ -16,13 +17,17 @@ import { Tag } from '../../ui/state.tsx'
 import { Tabs } from '../../ui/tabs.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
-import { AgentHealth } from './agent-health.tsx'
 import { ARTIFACT_SETTINGS, ArtifactSettings } from './artifact-settings.tsx'
-import { History } from './history.tsx'
 import { NewVersion } from './new-artifact.tsx'
 import { Standing, STANDING } from './standing.tsx'
 import { VERSION } from './version-query.ts'
 import { Versions } from './versions.tsx'
+
+const Advice = lazy(() => import('../../ui/advice.tsx').then((tab) => ({ default: tab.Advice }), explainMissingScript))
+const AgentHealth = lazy(() =>
+  import('./agent-health.tsx').then((tab) => ({ default: tab.AgentHealth }), explainMissingScript),
+)
+const History = lazy(() => import('./history.tsx').then((tab) => ({ default: tab.History }), explainMissingScript))
 
 const ARTIFACT = graphql(
   `
