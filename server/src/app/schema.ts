@@ -40,5 +40,6 @@ import '../insights/analytics.graphql.ts'
 import '../insights/search.graphql.ts'
 import '../insights/reports/reports.graphql.ts'
 import { builder } from '../platform/builder.ts'
+import { trackingLoads } from '../platform/query-cost.ts'
 
-export const schema = builder.toSchema()
+export const schema = trackingLoads(builder.toSchema())

@@ -20,6 +20,7 @@ export function connectionOf<Row>(type: OutputRef<Row>, { name = type.name, isSp
     fields: (t) => ({
       nodes: t.field({
         type: [type as OutputRef],
+        extensions: { readsPage: true },
         resolve: (page, _args, _ctx, info) => readWithinCost(info, async () => (await page.rows()).nodes),
       }),
       pageInfo: t.field({ type: PageInfo, resolve: (page) => page.rows() }),

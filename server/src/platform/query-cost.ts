@@ -1,6 +1,13 @@
 // Counts what an operation costs as its pages are read. The estimate beforehand is too low for a sparse list that is full.
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { OperationTypeNode, type GraphQLResolveInfo } from 'graphql'
+import {
+  getNamedType,
+  isLeafType,
+  isObjectType,
+  OperationTypeNode,
+  type GraphQLResolveInfo,
+  type GraphQLSchema,
+} from 'graphql'
 import { ForgeError } from './errors.ts'
 import { count } from './text.ts'
 
@@ -32,14 +39,14 @@ class Account {
   /** How many objects each one in a page stands for: several in a sample, and none in a page that was held back. */
   readonly #weights = new WeakMap<Path, number>()
   readonly #batches = new Map<string, { pages: LoadedPage[]; sampled: Promise<void> }>()
-  #reading = 0
+  #pending = 0
   #onIdle: (() => void) | undefined
   #idle: Promise<void> | undefined
 
   async read<Row>(path: Path, load: () => Promise<Row[]>) {
     const page: LoadedPage = { path, size: 0 }
     let rows: Row[]
-    this.#reading++
+    this.#pending++
     try {
       this.#spend(path, PAGE_COST)
       // Pages that are asked for together are all counted before any is loaded.
@@ -49,11 +56,21 @@ class Account {
       this.#spend(path, (page.size = rows.length))
       await this.#joinBatch(page)
     } finally {
-      if (--this.#reading === 0) this.#onIdle?.()
+      this.#settle()
     }
     if (page.isHeldBack) await (this.#idle ??= this.#untilIdle())
     this.#spend(path, 0)
     return rows
+  }
+
+  /** A sample is not done while an object in it is still loading, since there may be more lists under it. */
+  waitFor(loading: Promise<unknown>) {
+    this.#pending++
+    loading.then(this.#settle, this.#settle)
+  }
+
+  readonly #settle = () => {
+    if (--this.#pending === 0) this.#onIdle?.()
   }
 
   #weightAt(path: Path | undefined): number {
@@ -98,9 +115,9 @@ class Account {
       this.#weights.set(path, isHeldBack ? 0 : weight * this.#weightAt(path.prev))
   }
 
-  /** Until no page is being read, and none has begun for a turn of the event loop. */
+  /** Until nothing is loading, and nothing has begun to for a turn of the event loop. */
   async #untilIdle() {
-    for (await nextTurn(); this.#reading > 0; await nextTurn())
+    for (await nextTurn(); this.#pending > 0; await nextTurn())
       await new Promise<void>((resolve) => (this.#onIdle = resolve))
     this.#idle = undefined
   }
@@ -110,11 +127,30 @@ const accounts = new WeakMap<object, Account>()
 
 const rootOf = (path: Path): Path => (path.prev ? rootOf(path.prev) : path)
 
+/** The variables are one object for each time that an operation runs, but a subscription's serve all its events. */
+const runOf = ({ operation, path, variableValues }: GraphQLResolveInfo) =>
+  operation.operation === OperationTypeNode.SUBSCRIPTION ? rootOf(path) : variableValues
+
 /** Loads a page's rows, unless the operation has reached its limit or is on course to. */
 export function readWithinCost<Row>(info: GraphQLResolveInfo, load: () => Promise<Row[]>) {
-  // The variables are one object for each time that an operation runs, but a subscription's serve all its events.
-  const key = info.operation.operation === OperationTypeNode.SUBSCRIPTION ? rootOf(info.path) : info.variableValues
-  const account = accounts.get(key) ?? new Account()
-  accounts.set(key, account)
+  const account = accounts.get(runOf(info)) ?? new Account()
+  accounts.set(runOf(info), account)
   return account.read(info.path, load)
+}
+
+/** Tells each operation's account of the objects that it is loading. A page's `nodes` do so themselves. */
+export function trackingLoads(schema: GraphQLSchema) {
+  for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
+    for (const field of Object.values(type.getFields())) {
+      const { resolve } = field
+      if (!resolve || type.name.startsWith('__') || field.extensions.readsPage || isLeafType(getNamedType(field.type)))
+        continue
+      field.resolve = (source, args, ctx, info) => {
+        const value = resolve(source, args, ctx, info)
+        if (value instanceof Promise) accounts.get(runOf(info))?.waitFor(value)
+        return value
+      }
+    }
+  }
+  return schema
 }

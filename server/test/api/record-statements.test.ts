@@ -1,10 +1,11 @@
 import pg from 'pg'
 import fc from 'fast-check'
-import { beforeAll, expect, test } from 'vitest'
+import { beforeAll, expect, test, vi } from 'vitest'
 import { fillEstate, TENTH } from '../../bench/estate.ts'
 import { NESTED, READS } from '../../bench/record-reads.ts'
 import { BROK_READS } from '../../bench/brok.ts'
 import { ROOT_READS, rootsWithoutRead, withComparisons } from '../../bench/roots.ts'
+import { schema } from '../../src/app/schema.ts'
 import { gateFindings } from '../../src/comparisons/gate.ts'
 import { gateCounts, recount } from '../../src/evaluations/summary.ts'
 import { assessJob } from '../../src/record/job-state.ts'
@@ -145,6 +146,19 @@ test('failing items are counted for the first 50 precedents, and the rest are st
   const head = await idsOf('first: 45')
   const tail = await idsOf(`first: 500, after: "${head.pageInfo.endCursor}"`)
   expect([...head.nodes, ...tail.nodes]).toEqual((await idsOf('first: 500')).nodes)
+})
+
+test('a query that reaches the limit as it runs is refused from a sample, though objects load between its lists', async () => {
+  const { sample } = await estateOf({ agents: 1, agentVersions: 2, prompts: 1, datasets: 1, jobs: 600 })
+  const nested = (levels) =>
+    `{ evaluationJob(id: "${sample.job}") { ${'precedents { nodes { job { '.repeat(levels)} id ${'} } }'.repeat(levels)} } }`
+  const resolve = vi.spyOn(schema.getType('Precedent').getFields().job, 'resolve')
+  expect(codeOf(await forge.owner.raw(nested(4)))).toBe('TOO_LARGE')
+  expect(resolve.mock.calls.length).toBeGreaterThan(50)
+  expect(resolve.mock.calls.length).toBeLessThan(1000)
+
+  const { precedents } = await forge.owner.run(nested(2))
+  expect(precedents.nodes.flatMap(({ job }) => job.precedents.nodes).length).toBeGreaterThan(1500)
 })
 
 test('sparse lists are estimated at a fifth, and no more', async () => {
