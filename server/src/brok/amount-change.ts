@@ -17,6 +17,7 @@ import { holdsAny, isElliptical } from './language/read-question.ts'
 import { stepsOf } from './steps.ts'
 import { subjectOfJob } from './subject.ts'
 import { openComparison, whatChanged } from './tell.ts'
+import { tellUncompared } from './texts-gone.ts'
 import { compareVersionsFor, namedVersions } from './two-sides.ts'
 
 const amountIn = ({ amounts }: Comparison, wanted: Measure) =>
@@ -25,6 +26,8 @@ const amountIn = ({ amounts }: Comparison, wanted: Measure) =>
 const stateOf = ({ items, breached }: AmountChange) => (items === 0 ? 'UNKNOWN' : breached ? 'ATTENTION' : 'HEALTHY')
 
 function tellTwoAmounts(comparison: Comparison, lead: string, measure: Measure): Reply {
+  const uncompared = tellUncompared([comparison], `how the ${MEASURE_WORDS[measure].name.toLowerCase()} differs`)
+  if (uncompared) return uncompared
   const [amount, { after, before }] = [amountIn(comparison, measure), comparison.sides]
   return {
     state: stateOf(amount),
@@ -84,6 +87,8 @@ async function explainMove(asked: Asked, measure: Measure): Promise<Reply> {
     explainedChanges(ctx, step.before, step.after),
     jobTitle(ctx, step.after.id),
   ])
+  const uncompared = tellUncompared([comparison], `how the ${name} ${scopeOf(asked)} moved`)
+  if (uncompared) return uncompared
   const [amount, tokens] = [amountIn(comparison, measure), amountIn(comparison, 'TOKENS')]
   const ids = [comparison.sides.after.id, comparison.sides.before.id]
   const isReal = ({ pValue, change, tolerance }: AmountChange) =>

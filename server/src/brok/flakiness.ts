@@ -5,6 +5,7 @@ import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'
 import { pinsOf } from '../evaluations/pins.ts'
 import { storedSummary } from '../evaluations/summary.ts'
 import type { Context } from '../platform/context.ts'
+import { textLoss } from '../platform/erased.ts'
 import { groupBy } from '../platform/loaders.ts'
 import { count, plural } from '../platform/text.ts'
 import { pinnedVersionIds } from '../record/job-sql.ts'
@@ -13,6 +14,7 @@ import { confidenceOf } from '../record/vocabulary.ts'
 import type { Asked, Reply } from './intent.ts'
 import { LOOK_BACK, recentLines, scopeId, scopeOf } from './jobs-in-scope.ts'
 import { andMore } from './tell.ts'
+import { tellTextsGone } from './texts-gone.ts'
 
 interface Repeat {
   job: EvaluationJob
@@ -65,6 +67,8 @@ export async function explainFlakiness(asked: Asked): Promise<Reply> {
   )
   const steps = [...measured.map(({ step }) => step), ...andMore(repeats.length, measured.length, id)]
   if (!worst || (worst.flaky === 0 && !isAllSteady)) {
+    const gone = repeats.flatMap(({ job, twin }) => (twin ? [job, twin] : [])).find(textLoss)
+    if (gone) return tellTextsGone(ctx, gone, `whether the newest jobs ${scopeOf(asked)} are flaky`)
     const why = `It takes several trials, or two jobs that pinned the same, among the newest ${LOOK_BACK} that completed.`
     return {
       state: 'UNKNOWN',

@@ -15,6 +15,7 @@ import { isBorneOut } from './language/particulars.ts'
 import { holdsAny } from './language/read-question.ts'
 import { stepsOf } from './steps.ts'
 import { subjectOfJob } from './subject.ts'
+import { tellUncompared } from './texts-gone.ts'
 import { compareVersionsFor, namedVersions, tellTwoJobs } from './two-sides.ts'
 
 interface Step {
@@ -72,6 +73,8 @@ export async function explainScore(asked: Asked): Promise<Reply> {
     (each) => each !== null,
   )
   const found = compared.find((comparison) => comparison.verdict === verdict)
+  const uncompared = !found && tellUncompared(compared, `how the pass rate ${scopeOf(asked)} moved`)
+  if (uncompared) return isLoss ? withTrouble(asked, uncompared) : uncompared
   const comparison = found ?? compared[0]
   if (!comparison) {
     const headline = `Cannot tell how the pass rate ${scopeOf(asked)} moved.`

@@ -58,6 +58,8 @@ async function expectReadable({ team, jobs: { good, bad, againstFile, down, resc
     'Were there refusals?',
     'Which category is broken?',
     'Why did item 1 fail?',
+    'Why did the score drop?',
+    'Why did latency go up?',
   ]) {
     const { verdict } = await team.run(
       `{ ask(project: "${team.project}", question: "${question}", about: "${bad.id}") { verdict { headline } } }`,

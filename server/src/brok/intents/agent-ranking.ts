@@ -13,6 +13,7 @@ import { artifactState } from '../../record/states.ts'
 import type { Asked, Intent } from '../intent.ts'
 import { NEWEST_FIRST, scopeId } from '../jobs-in-scope.ts'
 import { andMore, confidenceIn, openComparison } from '../tell.ts'
+import { tellUncompared } from '../texts-gone.ts'
 
 interface Entry {
   name: string
@@ -82,6 +83,8 @@ export const agentRanking: Intent = {
     const comparisons = await Promise.all(
       rest.map(({ job }) => (isOfWorst ? compare(ctx, job, first.job) : compare(ctx, first.job, job))),
     )
+    const uncompared = tellUncompared(comparisons, `which agent is ${isOfWorst ? 'worst' : 'best'}`)
+    if (uncompared) return uncompared
     const tied = rest.filter((_, index) => comparisons[index]?.verdict !== 'REGRESSED')
     const [end, rate] = [isOfWorst ? 'worst' : 'best', percent(first.rate)]
     const standing =

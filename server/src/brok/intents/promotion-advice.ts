@@ -18,7 +18,7 @@ import { compareVersionsFor, namedVersions } from '../two-sides.ts'
 /** `state` is the candidate's own. What was not compared with the active version is never recommended. */
 function adviseOn(
   state: State,
-  comparisons: Pick<Comparison, 'verdict' | 'possibleDrop' | 'checks'>[],
+  comparisons: Pick<Comparison, 'verdict' | 'possibleDrop' | 'checks' | 'tally' | 'headline'>[],
   active: string,
   brokenRule?: string,
 ): [State, string] {
@@ -30,6 +30,8 @@ function adviseOn(
   if (comparisons.length === 0)
     return ['UNKNOWN', `Cannot tell. It and ${active} have not run on the same dataset with all else the same.`]
   if (has('INCONCLUSIVE')) return ['ATTENTION', `Not yet. It looks worse than ${active}, though that could be noise.`]
+  const uncompared = comparisons.find(({ tally }) => tally.withoutTexts)
+  if (uncompared) return ['UNKNOWN', `Cannot tell. ${uncompared.headline}`]
   if (has('INCOMPLETE') || has('NOT_COMPARABLE'))
     return ['UNKNOWN', `Cannot tell. Its job cannot be set against that of ${active}.`]
   const open = comparisons.flatMap(({ checks }) => checks).find(({ outcome }) => outcome === 'UNDECIDED')

@@ -1,5 +1,6 @@
 // Summaries pick which other models are worth a paired comparison, and only that comparison recommends one.
 import type { AmountChange } from '../../comparisons/amounts.ts'
+import type { Tally } from '../../evaluations/pairing.ts'
 import type { Effect } from '../../evaluations/verdict.ts'
 import { describeEffect, MEASURE_WORDS } from '../../comparisons/wording.ts'
 import { DEFAULT_MARGIN } from '../../evaluations/job-schema.ts'
@@ -16,7 +17,7 @@ export interface Match {
   rival: JobFacts
 }
 
-type Paired = Effect & { amounts: AmountChange[] }
+type Paired = Effect & { amounts: AmountChange[]; tally?: Pick<Tally, 'withoutTexts'> }
 
 /** `paired` is null where the request had compared as much as it may. */
 export type ComparedMatch = Match & { paired: Paired | null }
@@ -74,6 +75,8 @@ const MORE_ITEMS = 'Run the models on more items, and re-score any unscored runs
 function judge({ job, rival, paired }: ComparedMatch, thresholds: Thresholds): Fault | string | null {
   if (!paired) return 'Ask for advice on one agent: there were too many runs to compare for the whole project.'
   if (paired.verdict === 'REGRESSED') return null
+  if (paired.tally?.withoutTexts)
+    return `Run both models again: the texts of one job ${paired.tally.withoutTexts.loss}.`
   if (paired.verdict === 'NOT_COMPARABLE') return 'Grade the jobs of both models with the same metrics and judge.'
   if (paired.verdict !== 'IMPROVED' && paired.verdict !== 'NO_CHANGE_DETECTED') return MORE_ITEMS
 
