@@ -49,13 +49,13 @@ const ofRuns =
   async (db, step) => {
     // Spans that were on their way in when the job was marked are written by now, and later ones are refused.
     await lock(db, `spans ${step.subjectId}`)
-    const select = { trials: true, erasedAt: true }
+    const select = { planned: true, trials: true, erasedAt: true }
     const job = await db.evaluationJob.findUnique({ where: { id: step.subjectId }, select })
     const range = job && (await nextRange(db, step, ['Run', 'Span'], Math.ceil(BATCH_ROWS / job.trials)))
     if (!range) return null
     await db.$executeRaw`DELETE FROM "Span" WHERE ${range.of('Span')}`
     await change(db, range.of('Run'), job.erasedAt ? ERASED : EXPIRED)
-    return range.last
+    return range.last < job.planned / job.trials ? range.last : null
   }
 
 const ofTable =

@@ -21,7 +21,7 @@ import { failureOf, promptAtFault, targetOf, type Failure } from '../way-back.ts
 function adviseOnRollback(
   active: State,
   earlier: State,
-  comparisons: Pick<Comparison, 'verdict'>[],
+  comparisons: Pick<Comparison, 'verdict' | 'tally'>[],
   to: string,
 ): [State, string] {
   const has = (verdict: Comparison['verdict']) => comparisons.some((comparison) => comparison.verdict === verdict)
@@ -40,6 +40,12 @@ function adviseOnRollback(
   if (earlier === 'UNKNOWN') return ['FAILED', `Perhaps. The active version is failing, but no job has measured ${to}.`]
   if (has('INCONCLUSIVE') || has('NO_CHANGE_DETECTED'))
     return ['FAILED', `Perhaps. The active version is failing and ${to} was not, but the difference could be noise.`]
+  const gone = comparisons.find(({ tally }) => tally.withoutTexts)?.tally.withoutTexts
+  if (gone)
+    return [
+      'FAILED',
+      `Perhaps. The active version is failing and ${to} was not, but the texts of a job ${gone.loss}, so the two cannot be compared.`,
+    ]
   return ['FAILED', `Yes, to ${to}. The active version is failing, and ${to} was not.`]
 }
 
