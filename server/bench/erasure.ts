@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { count } from '../src/platform/text.ts'
 import { uuidIn, withDatabase } from './database.ts'
-import { beside, median, seconds, timed, type Rig, type Row } from './rig.ts'
+import { median, seconds, timed, type Rig, type Row } from './rig.ts'
 
 const RUNS = 100_000
 
@@ -38,7 +38,12 @@ export async function erasure(rig: Rig): Promise<Row[]> {
   const dataset = await erase(node.dataset.id)
   const project = await rig.forge(['erase', node.dataset.project.id, '--yes'])
   return [
-    beside(`\`forge erase\` of a job of ${count(RUNS)} runs`, [{ forge: job.took, floor }], 'one UPDATE', 5),
+    [
+      `\`forge erase\` of a job of ${count(RUNS)} runs`,
+      seconds(job.took),
+      `${seconds(floor)}, one UPDATE of their outputs`,
+      `${(job.took / floor).toFixed(2)}×`,
+    ],
     ["Another job's page meanwhile: median; slowest", spread(job.times), `${spread(idle)}, idle`, ''],
     [`Its dataset of ${count(RUNS)} items, with the job`, seconds(dataset.took), '', ''],
     ["Another job's page meanwhile: median; slowest", spread(dataset.times), `${spread(idle)}, idle`, ''],
