@@ -23,8 +23,8 @@ export class ProxyFailure extends Error {
 
 export function proxyRefusal(proxy: Proxy, url: URL, status: number) {
   const problem =
-    status === 407
-      ? 'asks for a valid user name and password (HTTP 407). Put them in FORGE_PROXY_URL.'
+    status === 407 || status === 401
+      ? `asks for a valid user name and password (HTTP ${status}). Put them in FORGE_PROXY_URL.`
       : status >= 500
         ? `could not reach ${url.origin} (HTTP ${status}). If it is up, and is to be called directly, add it to FORGE_NO_PROXY.`
         : `refused the call to ${url.origin} (HTTP ${status}). Have the proxy allow it, or add it to FORGE_NO_PROXY.`

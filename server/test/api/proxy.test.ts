@@ -123,6 +123,7 @@ test('a name that only the proxy can resolve needs approval', async () => {
 test.each([
   ['http', [407], 'BLOCKED', /^The proxy at \S+ asks for a valid user name and password.*FORGE_PROXY_URL/],
   ['https', [407], 'BLOCKED', /^The proxy at \S+ asks for a valid user name/],
+  ['http', [401, { server: 'tinyproxy/1.11.1' }], 'BLOCKED', /^The proxy at \S+ asks for a valid user name/],
   ['https', [403], 'BLOCKED', /^The proxy at \S+ refused the call to https:.*FORGE_NO_PROXY/],
   ['https', [503], 'NETWORK', /^The proxy at \S+ could not reach https:/],
   ['http', [403, { 'x-squid-error': 'ERR_ACCESS_DENIED 0' }], 'BLOCKED', /^The proxy at \S+ refused/],
