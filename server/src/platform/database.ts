@@ -47,7 +47,8 @@ export function createPrisma(pool: pg.Pool) {
   // Prisma's query compiler is WebAssembly that runs about once a query shape. By default V8 spends a third of a
   // start's CPU on optimizing it; with this budget it optimizes only what stays hot.
   v8.setFlagsFromString('--wasm-tiering-budget=200000000')
-  return new PrismaClient({ adapter: new PrismaPg(pool) })
+  // Any other format captures a stack trace for every query.
+  return new PrismaClient({ adapter: new PrismaPg(pool), errorFormat: 'minimal' })
 }
 
 /** Long enough for the largest import. */
