@@ -38,7 +38,12 @@ const PROGRAMS: Record<string, Program> = {
     homebrew: ['openssl'],
     conda: 'openssl',
   },
-  chromium: { title: 'Chromium', isPresent: findChromium, debian: 'chromium', homebrew: ['--cask', 'chromium'] },
+  chromium: {
+    title: 'Chromium',
+    isPresent: findChromium,
+    debian: 'chromium-headless-shell',
+    homebrew: ['--cask', 'chromium'],
+  },
   curl: { title: 'curl', isPresent: () => findProgram('curl'), debian: 'curl', homebrew: ['curl'], conda: 'curl' },
   jq: { title: 'jq', isPresent: () => findProgram('jq'), debian: 'jq', homebrew: ['jq'], conda: 'jq' },
   compose: {

@@ -26,5 +26,7 @@ export function findCompose() {
   })
 }
 
+/** The shell is the same engine without the browser's own window, and takes less CPU. */
 export const findChromium = () =>
-  findProgram('chromium', 'chromium-browser', 'google-chrome') ?? MAC_BROWSERS.find((file) => existsSync(file))
+  findProgram('chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome') ??
+  MAC_BROWSERS.find((file) => existsSync(file))

@@ -82,7 +82,7 @@ export const test = base.extend({
   /** Starting and warming a server and a window takes longer than most tests, so a worker's tests share them. */
   install: [
     async ({ browser }, use) => {
-      const settings = { ...(await createInstall()).env, FORGE_DATA_DIR: scratchFolder() }
+      const settings = { ...(await createInstall('postgres', { migrated: true })).env, FORGE_DATA_DIR: scratchFolder() }
       const server = spawn(process.execPath, [packageFile('server', 'dist', 'forge.js'), 'serve', '--port', '0'], {
         env: { PATH: process.env.PATH, ...settings },
         stdio: ['ignore', 'ignore', 'pipe'],

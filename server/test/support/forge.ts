@@ -1,12 +1,13 @@
 // The real server, in this process, on a database of its own.
 import { randomUUID } from 'node:crypto'
+import { hash } from 'argon2'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
-import { hashPassword } from '../../src/access/password-hash.ts'
 import { startServer } from '../../src/app/server.ts'
 import { readConfig } from '../../src/platform/config.ts'
 import { newUuid } from '../../src/platform/ids.ts'
 import { createInstall } from './infrastructure.ts'
 import { echoItems, jsonl, parseJsonl } from './mock-agent.ts'
+import './query-plans.ts'
 
 export const JOB = `id status statusReason stopCause gate { outcome reasons }
   progress { planned running finished passed failed errored unscored }
@@ -35,7 +36,8 @@ export async function lastOf(events) {
   return last
 }
 
-let passwordHash
+/** A hash carries its own cost, and a real one takes a fifth of a second at each sign-in. */
+const passwordHash = hash(PASSWORD, { memoryCost: 1024, timeCost: 2, parallelism: 1 })
 
 export function apiClient(url, token, extraHeaders = {}) {
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...extraHeaders }
@@ -125,7 +127,7 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
         id: newUuid(),
         name: 'Tester',
         email,
-        passwordHash: await (passwordHash ??= hashPassword(PASSWORD)),
+        passwordHash: await passwordHash,
       }
       await forge.server.services.prisma.user.create({ data })
       const { accessToken } = await forge
@@ -173,7 +175,7 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
     },
   }
   beforeAll(async () => {
-    forge.install = await createInstall(backend)
+    forge.install = await createInstall(backend, { migrated: true })
     forge.config = readConfig({ ...forge.install.env, ...env })
     forge.server = await startServer(forge.config, {
       port: 0,

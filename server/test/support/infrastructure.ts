@@ -18,9 +18,10 @@ export async function sql(url, text, values?) {
   }
 }
 
-export async function createDatabase() {
+/** An empty one, or with `migrated` one that has Forge's tables, which are quicker to copy than to make. */
+export async function createDatabase({ migrated = false } = {}) {
   const name = `test_${randomBytes(6).toString('hex')}`
-  await sql(inject('clusterUrl'), `CREATE DATABASE ${name}`)
+  await sql(inject('clusterUrl'), `CREATE DATABASE ${name}${migrated ? ' TEMPLATE migrated' : ''}`)
   return inject('clusterUrl').replace('/postgres?', `/${name}?`)
 }
 
@@ -55,10 +56,10 @@ export async function startRedis(port?, args = []) {
 }
 
 /** The settings of an install with its own database, and with Redis if asked. */
-export async function createInstall(backend = 'postgres') {
+export async function createInstall(backend = 'postgres', database = {}) {
   const redis = backend === 'redis' ? await startRedis() : undefined
   const env = {
-    FORGE_DATABASE_URL: await createDatabase(),
+    FORGE_DATABASE_URL: await createDatabase(database),
     FORGE_REDIS_URL: redis?.url,
     FORGE_JWT_SECRET: randomBytes(32).toString('base64'),
     FORGE_ENCRYPTION_KEY: randomBytes(32).toString('base64'),
