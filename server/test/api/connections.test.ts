@@ -17,7 +17,7 @@ import { createDatabase, createInstall, freePort, scratchFolder, sql, startRedis
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 
 let env
-beforeAll(async () => void ({ env } = await createInstall()))
+beforeAll(async () => void ({ env } = await createInstall('postgres', { migrated: true })))
 
 const configOf = (url, others = {}) => readConfig({ ...env, FORGE_DATABASE_URL: url, ...others })
 

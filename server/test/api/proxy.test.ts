@@ -166,7 +166,11 @@ test('a certificate from a private CA is refused with the cure, whoever shows it
 test('with the CA named, the server and the CLI both work through a proxy, in TLS', async () => {
   const [agent, secure] = [await mockAgent(), await startProxy({ certificate })]
   const trust = { NODE_EXTRA_CA_CERTS: authority.file }
-  const machine = workspace({ ...(await createInstall()).env, ...trust, FORGE_PROXY_URL: secure.url })
+  const machine = workspace({
+    ...(await createInstall('postgres', { migrated: true })).env,
+    ...trust,
+    FORGE_PROXY_URL: secure.url,
+  })
   const server = await machine.serve()
   const url = await tlsFront(agent.url, certificate)
   expect(await machine.forge(['eval', machine.describe({ url })])).toMatchObject({ code: 0 })

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { runningCluster } from '../../src/app/embedded/postgres.ts'
-import { workspace } from '../support/cli.ts'
+import { usedWorkspace, workspace } from '../support/cli.ts'
 import { createInstall } from '../support/infrastructure.ts'
 import { echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 
@@ -24,7 +24,7 @@ test('commands started at once on an empty folder all finish, and the last stops
 })
 
 test("a killed command's cluster is adopted, and its job waits for a real server", async () => {
-  const { forge, describe, dataDir, serve, query } = workspace()
+  const { forge, describe, dataDir, serve, query } = usedWorkspace()
   const agent = await mockAgent(never)
   const killed = forge(['eval', describe({ url: agent.url })])
   await expect.poll(() => agent.requests.length).toBe(5)
@@ -46,7 +46,7 @@ test("a killed command's cluster is adopted, and its job waits for a real server
 })
 
 test('a query that starts a job with no server stays to run it', async () => {
-  const { forge, describe, query } = workspace()
+  const { forge, describe, query } = usedWorkspace()
   const agent = await mockAgent()
   const { agentVersion, datasetVersion } = (await forge(['eval', describe({ url: agent.url }), '--json'])).json()
   await query(
@@ -75,8 +75,7 @@ test('a server rides out the death of its cluster, and stops it at SIGTERM', asy
 })
 
 test('a cluster of another major version is left untouched', async () => {
-  const { forge, dataDir } = workspace()
-  await forge(['query', '{ viewer { id } }'])
+  const { forge, dataDir } = usedWorkspace()
   const file = path.join(dataDir, 'postgres', 'PG_VERSION')
   fs.writeFileSync(file, '99\n')
   expect(await forge(['query', '{ viewer { id } }'])).toMatchObject({
@@ -87,7 +86,7 @@ test('a cluster of another major version is left untouched', async () => {
 })
 
 test('a database or Redis that is not there is named, without its password', async () => {
-  const { env } = await createInstall()
+  const { env } = await createInstall('postgres', { migrated: true })
   const { forge } = workspace(env)
   const noDatabase = await forge(['worker'], { FORGE_DATABASE_URL: 'postgresql://me:hunter2@127.0.0.1:1/x' })
   const noRedis = await forge(['worker'], { FORGE_REDIS_URL: 'redis://:hunter2@127.0.0.1:1' })

@@ -5,7 +5,7 @@ import http from 'node:http'
 import path from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { runningCluster } from '../../src/app/embedded/postgres.ts'
-import { workspace } from '../support/cli.ts'
+import { usedWorkspace, workspace } from '../support/cli.ts'
 import { freePort } from '../support/infrastructure.ts'
 import { echo, echoItems, mockAgent, never, parseJsonl } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
@@ -159,7 +159,7 @@ test('a version follows the git commit, and waits for its promotion', async () =
 })
 
 test.each(['SIGINT', 'SIGTERM'])('%s cancels the job, and resume finishes it', async (signal) => {
-  const { forge, describe } = workspace()
+  const { forge, describe } = usedWorkspace()
   const agent = await mockAgent((body, { call }) => (call <= 10 ? echo(body) : never()))
   const running = forge(['eval', describe({ url: agent.url, items: echoItems(50) }), '--json'])
   await expect.poll(() => agent.requests.length).toBe(26)
@@ -257,7 +257,7 @@ retries: 0
 })
 
 test('rescore uses the corrected expected values of its file', async () => {
-  const { forge, describe } = workspace()
+  const { forge, describe } = usedWorkspace()
   const agent = await mockAgent()
   const typos = echoItems(3).map((item) => ({ ...item, expected: 'typo' }))
   const { id } = (await forge(['eval', describe({ url: agent.url, items: typos }), '--json'])).json()

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { getDatamodel } from '../../generated/pothos.ts'
 import { RESEALERS } from '../../src/app/key-rotation.ts'
 import { browserOf } from '../support/cookie-client.ts'
-import { workspace } from '../support/cli.ts'
+import { usedWorkspace, workspace } from '../support/cli.ts'
 import { PASSWORD, tokenIn } from '../support/forge.ts'
 import { createInstall } from '../support/infrastructure.ts'
 import { startMailServer } from '../support/mail-server.ts'
@@ -87,7 +87,7 @@ test('rotation knows every table that holds a secret', () => {
 })
 
 test('embedded: rotation waits for the server to stop, finishes one that was cut short, and keeps every secret', async () => {
-  const space = workspace()
+  const space = usedWorkspace()
   const sentHeaders = await storeSecrets(space)
   const file = path.join(space.dataDir, 'secrets.json')
   const read = () => JSON.parse(fs.readFileSync(file, 'utf8'))
@@ -108,7 +108,7 @@ test('embedded: rotation waits for the server to stop, finishes one that was cut
 })
 
 test('own database: rotation waits for every process to have the new key, and keeps every secret', async () => {
-  const { env } = await createInstall()
+  const { env } = await createInstall('postgres', { migrated: true })
   const space = workspace(env)
   const sentHeaders = await storeSecrets(space)
   const next = { FORGE_ENCRYPTION_KEY: newKey() }

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
-import { workspace } from '../support/cli.ts'
+import { usedWorkspace } from '../support/cli.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
 test('forge.yaml takes a protocol and a login, with values that YAML would read as numbers', async () => {
-  const space = workspace()
+  const space = usedWorkspace()
   const agent = await mockAgent(({ params }) => ({ result: { message: { parts: params.message.parts } } }))
   space.write('one.csv', 'input,expected\nHi,Hi\n')
   const file = space.write(

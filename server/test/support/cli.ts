@@ -78,3 +78,10 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
       (await forge(['query', document, '--variables', JSON.stringify(variables)])).json(),
   }
 }
+
+/** A workspace that is past its first start, for a test that runs commands with no server and is about something else. */
+export function usedWorkspace(settings = {}) {
+  const space = workspace(settings)
+  copyBlankFolder(space.dataDir)
+  return space
+}
