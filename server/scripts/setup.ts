@@ -21,6 +21,12 @@ const debianCompose = () =>
     return Number(/^Version: (?:\d+:)?(\d+)/m.exec(stdout ?? '')?.[1]) >= 2
   })
 
+const aptKnows = (name: string) => spawnSync('apt-cache', ['show', name]).status === 0
+
+/** Ubuntu has no headless shell. Before its first update, apt knows neither. */
+const debianChromium = () =>
+  aptKnows('chromium') && !aptKnows('chromium-headless-shell') ? 'chromium' : 'chromium-headless-shell'
+
 const PROGRAMS: Record<string, Program> = {
   postgres: {
     title: 'PostgreSQL',
@@ -41,7 +47,9 @@ const PROGRAMS: Record<string, Program> = {
   chromium: {
     title: 'Chromium',
     isPresent: findChromium,
-    debian: 'chromium-headless-shell',
+    get debian() {
+      return debianChromium()
+    },
     homebrew: ['--cask', 'chromium'],
   },
   curl: { title: 'curl', isPresent: () => findProgram('curl'), debian: 'curl', homebrew: ['curl'], conda: 'curl' },
