@@ -166,6 +166,6 @@ builder.subscriptionField('evaluationJob', (t) =>
     description: 'The job now, then a few times a second while it runs, until it ends.',
     args: { id: t.arg.id({ required: true }) },
     subscribe: (_root, { id }, ctx) => watchJob(ctx, id),
-    resolve: (job) => job,
+    resolve: (job: Rows.EvaluationJob) => job,
   }),
 )
