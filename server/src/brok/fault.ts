@@ -1,6 +1,6 @@
 // One way of going wrong, such as timeouts: where it was, or that there was none.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { CAUSES, retryAdvice, type CauseKey } from '../diagnosis/causes.ts'
+import { recommendationFor, retryAdvice, type CauseKey } from '../diagnosis/causes.ts'
 import { sinceLastGood } from '../diagnosis/investigation/case-file.ts'
 import { tellChanges } from '../diagnosis/investigation/telling.ts'
 import { explainSymptom, stopOf } from '../diagnosis/root-cause/derive-findings.ts'
@@ -123,7 +123,10 @@ export async function explainFault(asked: Asked, fault: Fault): Promise<Reply> {
     state: isTroubled(job) ? assessJob(job).state : 'ATTENTION',
     headline: `${scope.job ? '' : `${tally} `}${own.text}${isOtherStatus ? ` That is another status than ${status}.` : ''}`,
     steps: [own, ...tellChanges(lastGood?.changes ?? [], id), ...told, ...andMore(others.length, told.length, id)],
-    actions: [{ text: shown.isOvercome ? retryAdvice(cause) : CAUSES[cause].recommendation, id }, investigate(job.id)],
+    actions: [
+      { text: shown.isOvercome ? retryAdvice(cause) : recommendationFor(cause, !textLoss(job)), id },
+      investigate(job.id),
+    ],
     confidence: confidenceOf(scoredItemsOf(job)),
     about: await subjectOfJob(ctx, job),
     next: ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'],

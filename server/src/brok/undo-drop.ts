@@ -16,10 +16,11 @@ import { activeVersionOf } from '../record/states.ts'
 import type { Reply } from './intent.ts'
 import { confidenceIn, investigate, openComparison, tellComparison, tellState } from './tell.ts'
 
-function whyNoWay(drop: Drop, { findings: [top] }: RootCause) {
+function whyNoWay(drop: Drop, { conclusion, headline, findings: [top] }: RootCause) {
   if (drop.changed.every(isYardstick)) return 'No. That would not undo its fall.'
   if (isByYardstick(drop))
     return "Cannot tell. Run the earlier versions on today's items and metrics, which will settle it."
+  if (conclusion === 'CANNOT_TELL') return headline
   if (top && CAUSES[top.cause].group === 'CALL') return `Look at this first: ${sentenceOf(top)}`
   return 'No earlier release is known to be good on every dataset.'
 }

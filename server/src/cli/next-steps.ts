@@ -16,6 +16,7 @@ function requestSent({ request, summary }: Report): Row[] {
 
 export function nextSteps(report: Report): Row[] {
   const { id, status, summary } = report
+  if (report.erasedAt || report.expiredAt) return [['Its texts are gone. For a new job:', 'forge eval']]
   // A job keeps the settings that it pinned, so resuming it would not try an edit.
   if (report.stopCause === 'CALLS_FAILED' && summary.errored === summary.total) {
     return [

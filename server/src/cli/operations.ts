@@ -52,7 +52,7 @@ export const COMPARE = `query ($baseline: ID!, $candidate: ID!, $rules: Comparis
 
 export const REPORT = `query ($id: ID!, $withFailures: Boolean!) {
   evaluationJob(id: $id) {
-    id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt
+    id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
     progress { planned }
     agent { id name }
     agentVersion { id number label }
@@ -148,6 +148,8 @@ export interface Report {
   id: string
   status: string
   stopCause: string | null
+  erasedAt: string | null
+  expiredAt: string | null
   spentUsd: number
   request?: { url: string | null; body: string | null }
   profileVersion: { id: string } | null

@@ -7,8 +7,9 @@ import { sideWithoutTexts, tallyAll, type Sides, type Tally } from '../evaluatio
 import { isWhole, stoppedEarly } from '../evaluations/pins.ts'
 import { regradeOlder } from '../evaluations/regraded-sides.ts'
 import { pinChanges, setupOf } from '../evaluations/setup.ts'
-import { asTested, headerOf, sideOfImport, sideOfJob } from '../evaluations/sides.ts'
+import { asTested, headerOf, sideOfImport, sideOfJob, type Side } from '../evaluations/sides.ts'
 import { storedSummary } from '../evaluations/summary.ts'
+import type { Effect } from '../evaluations/verdict.ts'
 import type { Context } from '../platform/context.ts'
 import { batched } from '../platform/loaders.ts'
 import { validate } from '../platform/validation.ts'
@@ -27,9 +28,11 @@ export interface Comparison extends Findings {
   sides: Sides
   tally: Tally
   stoppedEarly: boolean
+  /** Where texts are gone since: what the candidate's gate counted against this baseline. */
+  asJudged: Effect | undefined
 }
 
-const loadTally = batched((ctx, pairs: readonly Sides[]) => readPairs(ctx, pairs, () => tallyAll(ctx.db, pairs)))
+export const loadTally = batched((ctx, pairs: readonly Sides[]) => readPairs(ctx, pairs, () => tallyAll(ctx.db, pairs)))
 
 export const loadSide = async (ctx: Context, job: EvaluationJob) =>
   sideOfJob(job, await loadVersion(ctx, job.datasetVersionId))
@@ -42,6 +45,9 @@ function lacking(role: string, job: Baseline) {
   const states = { COMPLETED: 'stopped early', FAILED: 'failed', CANCELLED: 'was cancelled', PENDING: '', RUNNING: '' }
   return `The ${role} ${states[job.status] || 'has not finished'}, so runs are missing.`
 }
+
+/** Two jobs of the same older rules compare as they always did. */
+export const areAcrossRules = (a: Side, b: Side) => a.gradingRules !== b.gradingRules || !a.olderAgent !== !b.olderAgent
 
 export async function compare(
   ctx: Context,
@@ -57,19 +63,19 @@ export async function compare(
   ])
   const asStored = { before, after: isStop ? asTested(after, candidate) : after }
   // Its gate keeps the verdict that it reached. A comparison that is asked for now has no items to show.
-  const stored = isOwn && !sideWithoutTexts(asStored) ? storedSummary(candidate)?.paired : undefined
-  // Two jobs of the same older rules compare as they always did.
-  const isAcrossRules = stored
-    ? stored.isRegraded
-    : before.gradingRules !== after.gradingRules || !before.olderAgent !== !after.olderAgent
+  const ofGate = isOwn ? storedSummary(candidate)?.paired : undefined
+  const stored = sideWithoutTexts(asStored) ? undefined : ofGate
+  const isAcrossRules = stored ? stored.isRegraded : areAcrossRules(before, after)
   const sides: Sides = {
     ...(isAcrossRules ? await readPairs(ctx, [asStored], () => regradeOlder(ctx.db, asStored)) : asStored),
     comparesEdited: stored !== undefined && stored.regradedOnly === undefined,
   }
   const tally = stored ?? (await loadTally(ctx, sides))
   const unfinished = isStop ? null : (lacking('candidate', candidate) ?? lacking('baseline', baseline))
-  const findings = findingsOf(tally, { unfinished, stoppedEarly: isStop, isImported: isImported(baseline) }, rules)
-  return { ...findings, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
+  const standing = { unfinished, stoppedEarly: isStop, isImported: isImported(baseline) }
+  const asJudged = ofGate && !stored ? findingsOf(ofGate, standing, rules) : undefined
+  const findings = findingsOf(tally, { ...standing, asJudged }, rules)
+  return { ...findings, asJudged, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
 }
 
 const ownRules = (job: EvaluationJob) => comparisonRules.strip().parse(rulesOf(job))

@@ -40,21 +40,29 @@ const MeasureEnum = describedEnum('Measure', 'An amount that each answered call 
   TOKENS: 'Input and output together.',
 })
 
-const EffectType = builder.interfaceRef<Effect>('Effect').implement({
-  description: 'How a pass rate moved between two jobs, and whether that is real.',
+type Shown = Effect & Partial<Pick<Comparison, 'asJudged'>>
+
+const figuresOf = (effect: Shown) => effect.asJudged ?? effect
+
+const EffectType = builder.interfaceRef<Shown>('Effect').implement({
+  description:
+    "How a pass rate moved between two jobs, and whether that is real. Once a job's texts are gone, a comparison with its gate's baseline has the figures that the gate counted.",
   fields(t) {
     const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
-      t.float({ nullable: true, description, resolve: (effect) => effect[key] })
+      t.float({ nullable: true, description, resolve: (effect) => figuresOf(effect)[key] })
     const counted = (change: Change, description: string) =>
-      t.int({ description, resolve: ({ counts }) => counts[change] })
+      t.int({ description, resolve: (effect) => figuresOf(effect).counts[change] })
     return {
       verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
-      compared: t.int({ description: 'Items with a scored run in both jobs.', resolve: ({ items }) => items }),
+      compared: t.int({
+        description: 'Items with a scored run in both jobs.',
+        resolve: (effect) => figuresOf(effect).items,
+      }),
       regressed: counted('REGRESSED', 'Items that pass less often than before, and are not flaky.'),
       improved: counted('IMPROVED', 'Items that pass more often than before, and are not flaky.'),
       incomparable: t.int({
         description: 'When NOT_COMPARABLE: items whose result differs. They are neither regressed nor improved.',
-        resolve: ({ incomparable }) => incomparable,
+        resolve: (effect) => figuresOf(effect).incomparable,
       }),
       flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
       unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
@@ -62,7 +70,11 @@ const EffectType = builder.interfaceRef<Effect>('Effect').implement({
       baselineRate: share('baselineRate', "Over the compared items, each item's trials averaged first."),
       candidateRate: share('candidateRate', "Over the compared items, each item's trials averaged first."),
       delta: share('delta', "The candidate's rate less the baseline's."),
-      deltaInterval: t.field({ type: IntervalType, nullable: true, resolve: ({ deltaInterval }) => deltaInterval }),
+      deltaInterval: t.field({
+        type: IntervalType,
+        nullable: true,
+        resolve: (effect) => figuresOf(effect).deltaInterval,
+      }),
       pValue: share(
         'pValue',
         'Of the two-sided sign-flip test, or the larger of two where trials differ. After an early stop, of the sequential test.',

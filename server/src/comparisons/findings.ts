@@ -25,6 +25,10 @@ export interface Standing {
   isImported: boolean
   /** A floor judges the candidate's items too, whether or not they are compared. */
   hasFloor?: boolean
+  /** The candidate's were erased or have expired, so it cannot be re-scored. */
+  hasLostTexts?: boolean
+  /** What the gate counted while both jobs had their texts. */
+  asJudged?: Effect | undefined
 }
 
 const OUTCOMES: Record<Verdict, Outcome> = {
@@ -58,7 +62,8 @@ function whyNotComparable({ mismatch, apart, withoutTexts }: Tally, standing: St
       role === 'baseline'
         ? 'Run the build that you trust again, and make that job the baseline (`forge promote`).'
         : 'Run it again.'
-    return `The ${role}'s texts ${loss}, so nothing can be compared. ${advice}`
+    const found = standing.asJudged && describeEffect(standing.asJudged)
+    return `The ${role}'s texts ${loss}, so nothing can be compared. ${advice}${found ? ` What its gate found stays: ${found}` : ''}`
   }
   if (mismatch === 'METRICS')
     return `The jobs have different metrics, so their pass rates mean different things. ${regradingOf(standing)}`
@@ -75,6 +80,7 @@ const unscoredIn = ({ cells }: Tally, side: 'before' | 'after') =>
 function whyUnsettled(tally: Tally, standing: Standing) {
   const [before, after] = [unscoredIn(tally, 'before'), unscoredIn(tally, 'after')]
   const open = `${plural(before + after, 'unscored run')} could change the verdict`
+  if (standing.hasLostTexts) return `${open}. Its texts are gone, so start a new job.`
   if (before === 0) return `${open}. Each says why. If a judge or a scorer failed, re-score them (\`forge rescore\`).`
   const advice = tally.isRegraded
     ? 'Run the build that you trust again, and make that the baseline.'

@@ -2,12 +2,14 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { rulesOf, type GateRules } from '../evaluations/job-schema.ts'
 import { storedSummary, type Summary } from '../evaluations/summary.ts'
+import type { Erasable } from '../platform/erased.ts'
 import { verdictOf, type Check } from './checks.ts'
 import { findingsOf, type Findings } from './findings.ts'
 import { ceilingChecks, floorCheck, mustPassCheck } from './floors.ts'
 import { ambiguousLists, ungradedByJudges } from './notes.ts'
 
-export type GatedJob = Pick<EvaluationJob, 'status' | 'stopReason' | 'stoppedAfter' | 'gate' | 'summary'>
+export type GatedJob = Pick<EvaluationJob, 'status' | 'stopReason' | 'stoppedAfter' | 'gate' | 'summary'> &
+  Partial<Erasable>
 
 const STANDINGS = { PASS: 'met', FAIL: 'not met', UNDECIDED: 'undecided' }
 
@@ -36,7 +38,13 @@ export function gateFindings(job: GatedJob, { seesBaseline = false } = {}) {
   const rules = rulesOf(job)
   const isImported = rules.baseline?.startsWith('baseline:') === true
   const hasFloor = rules.minPassRate !== undefined || Boolean(rules.metricFloors?.length)
-  const standing = { unfinished: null, stoppedEarly: job.stoppedAfter !== null, isImported, hasFloor }
+  const standing = {
+    unfinished: null,
+    stoppedEarly: job.stoppedAfter !== null,
+    isImported,
+    hasFloor,
+    hasLostTexts: Boolean(job.erasedAt ?? job.expiredAt),
+  }
   const findings = findingsOf(paired, standing, rules)
   return seesBaseline || !mayHideBaseline(job) ? findings : withoutFigures(findings)
 }

@@ -210,6 +210,25 @@ export const CAUSES = {
 
 export type CauseKey = keyof typeof CAUSES
 
+/** In place of the recommendations that build on the job itself. */
+const WITH_A_NEW_JOB: Partial<Record<CauseKey, string>> = {
+  TIMEOUT: 'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then start a new job.',
+  NETWORK:
+    "Check the agent's URL, that it is running, and whether this network needs FORGE_PROXY_URL. Then start a new job.",
+  AUTHENTICATION: 'Replace the key or the header, and start a new job.',
+  QUOTA: 'Add credit or raise the quota, and start a new job.',
+  RATE_LIMIT: 'Start a new job when the limit allows, with a lower concurrency or requestsPerMinute.',
+  JUDGE_FAILURE: "Fix the judge's provider or scorer, and start a new job.",
+  GRADER_CHANGE: 'Check the metrics, and any judge or scorer behind them. Then run both builds again.',
+  COST_LIMIT: 'Start a new job with a higher maxCostUsd.',
+  STALLED: 'Check that the agent answers, and start a new job.',
+  CANNOT_RUN: 'Restore what it needs, and start a new job.',
+}
+
+/** A job whose texts are gone cannot be resumed, retried or re-scored. */
+export const recommendationFor = (key: CauseKey, hasTexts: boolean) =>
+  (!hasTexts && WITH_A_NEW_JOB[key]) || CAUSES[key].recommendation
+
 /** For calls that got through when they were made again, which leaves nothing to resume or to retry. */
 export const retryAdvice = (key: CauseKey) =>
   key === 'RATE_LIMIT'

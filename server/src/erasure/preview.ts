@@ -1,11 +1,13 @@
 // What an erasure would destroy, and what it would leave.
 import { Prisma } from '../../generated/prisma/client.ts'
+import { HAS_TEXTS } from '../evaluations/job-texts.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database.ts'
 import { inBulk, tenantKey } from '../platform/request-queues.ts'
 import { plural, quoteList } from '../platform/text.ts'
 import { artifactId, nounOf } from '../versions/kinds.ts'
-import { isWholeTenant, scopeOf, type Scope } from './scope.ts'
+import { liveBaselines } from './live-baselines.ts'
+import { isWholeTenant, namesakeProfiles, scopeOf, type Scope } from './scope.ts'
 import { publicId, requireTarget, type Target } from './target.ts'
 
 const { sql } = Prisma
@@ -35,7 +37,7 @@ async function countsOf(db: Db, { projects, artifacts, versions, jobs, baselines
   }
 }
 
-/** Datasets and baseline files that were imported on their own, and have an input in common with what goes. */
+/** Other datasets and baseline files that have an input in common with what goes. */
 function otherHolders(db: Db, projectId: string | undefined, { artifacts, versions, baselines }: Scope) {
   const hash = sql`hashtextextended(coalesce(input, columns), 0)`
   const isShared = sql`${hash} IN (SELECT hash FROM going)`
@@ -71,14 +73,32 @@ async function artifactLines(db: Db, target: Target, scope: Scope, { items }: Co
     include: { _count: { select: { versions: true } } },
     orderBy: { id: 'asc' },
   })
+  const namesakes = await namesakeProfiles(db, target.projectId, scope.artifacts)
   return [
     ...artifacts.map((artifact) => {
       const { id, kind, name, _count: has } = artifact
       const copy = id === target.id ? '' : ` (${artifactId(artifact)}), whose items were copied from it`
       return `The ${nounOf(kind)} ${quoted(name)}${copy}, with ${plural(has.versions, 'version')}.`
     }),
+    ...namesakes.map(
+      ({ id, name, hasName }) =>
+        `The ${hasName ? '' : 'earlier '}name of the profile ${quoted(name)} (profile:${id}), which was named after the dataset. Its metrics stay.`,
+    ),
     items > 0 && `The texts of ${plural(items, 'item')}.`,
   ]
+}
+
+/** An agent or a prompt takes its release along, so no gate is left to miss a baseline. */
+async function baselineLines(db: Db, { prefix, projectId }: Target, { jobs }: Scope) {
+  if (!projectId || (prefix !== 'evaluation' && prefix !== 'dataset')) return []
+  const going = (await liveBaselines(db, projectId)).filter((id) => jobs.includes(id))
+  const baselines = await db.$queryRaw<{ id: string; name: string }[]>`
+    SELECT j.id, a.name FROM "EvaluationJob" j JOIN "Artifact" a ON a.id = j."agentId"
+    WHERE j.id = ANY (${going}::uuid[]) AND ${HAS_TEXTS} ORDER BY j.id`
+  return baselines.map(
+    ({ id, name }) =>
+      `The baseline of the live release of ${quoted(name)} (evaluation:${id}). Gates that it serves as \`baseline: active\` are UNDECIDED until you promote another job.`,
+  )
 }
 
 async function whatGoes(db: Db, target: Target, scope: Scope, counts: Counts) {
@@ -87,6 +107,7 @@ async function whatGoes(db: Db, target: Target, scope: Scope, counts: Counts) {
   return [
     ...(isWholeTenant(target) ? tenantLines(target, counts) : await artifactLines(db, target, scope, counts)),
     jobs > 0 && `The texts of ${plural(runs, 'run')} in ${plural(jobs, 'job')}${derived}.`,
+    ...(await baselineLines(db, target, scope)),
     runningJobs > 0 && `${plural(runningJobs, 'running job')}, cancelled first.`,
     spans > 0 && `${plural(spans, 'span')}.`,
     baselines > 0 && `${plural(baselines, 'imported baseline')}.`,
@@ -94,9 +115,21 @@ async function whatGoes(db: Db, target: Target, scope: Scope, counts: Counts) {
   ].filter((line) => line !== false)
 }
 
+/** The public ids of the datasets that its items were copied from, directly or not. */
+async function originsOf(db: Db, artifactId: string) {
+  const origins = await db.$queryRaw<{ id: string }[]>`
+    WITH RECURSIVE found AS (
+      SELECT ${artifactId}::uuid AS id
+      UNION SELECT original."artifactId" FROM found
+        JOIN "Version" copy ON copy."artifactId" = found.id JOIN "Version" original ON original.id = copy."copiedFromId")
+    SELECT 'dataset:' || id AS id FROM found`
+  return origins.map(({ id }) => id)
+}
+
 async function whatStays(db: Db, target: Target, scope: Scope) {
   const job = target.kind === 'job' ? await db.evaluationJob.findUnique({ where: { id: target.id } }) : null
   const holders = target.prefix === 'dataset' && !target.isErased ? await otherHolders(db, target.projectId, scope) : []
+  const origins = holders.length > 0 ? await originsOf(db, target.id) : []
   return [
     isWholeTenant(target) ? "People's accounts." : 'Counts, decisions and audit entries, marked as erased.',
     ...(job || target.prefix === 'agent' || target.prefix === 'prompt'
@@ -104,7 +137,8 @@ async function whatStays(db: Db, target: Target, scope: Scope) {
       : []),
     ...(job?.sourceId ? [`The job that this one was made from (evaluation:${job.sourceId}), with its answers.`] : []),
     ...holders.map(
-      ({ id, name }) => `${quoted(name)} (${id}), which was imported apart and has some of the same inputs.`,
+      ({ id, name }) =>
+        `${quoted(name)} (${id}), ${origins.includes(id) ? 'from which its items were copied' : 'which has some of the same inputs'}.`,
     ),
     'Backups and exports that were made before.',
   ]

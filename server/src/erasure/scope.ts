@@ -81,6 +81,23 @@ async function artifactScope(db: Db, { prefix, id, projectId }: Target) {
   return { artifacts, versions, jobs, baselines }
 }
 
+/**
+ * `forge eval` names a profile after its file's dataset. These are the profiles that have or had a name of one of the
+ * datasets. `hasName` is false for one that was given a name of its own since.
+ */
+export const namesakeProfiles = (db: Db, projectId: string | undefined, artifacts: string[]) =>
+  db.$queryRaw<{ id: string; name: string; hasName: boolean }[]>`
+    WITH named AS MATERIALIZED (
+      SELECT id, kind, name, slug FROM "Artifact" WHERE "projectId" = ${projectId}::uuid AND "erasedAt" IS NULL
+        AND (kind = 'PROFILE' OR kind = 'DATASET' AND id = ANY (${artifacts}::uuid[]))
+    ), names AS (
+      SELECT id, kind, lower(unnest(ARRAY[name, split_part(slug, '~', 1)])) AS name FROM named
+      UNION SELECT a.id, a.kind, lower(e."targetName") FROM named a JOIN "AuditEntry" e
+        ON e."projectId" = ${projectId}::uuid AND e."targetId" = lower(a.kind::text) || ':' || a.id
+    ), going AS (SELECT name FROM names WHERE kind = 'DATASET')
+    SELECT id, name, lower(name) IN (SELECT name FROM going) AS "hasName" FROM "Artifact"
+    WHERE id IN (SELECT id FROM names JOIN going USING (name) WHERE kind = 'PROFILE') ORDER BY id`
+
 export async function scopeOf(db: Db, target: Target): Promise<Scope> {
   if (isWholeTenant(target)) return tenantScope(db, target)
   const nothing = { projects: [], artifacts: [], versions: [], jobs: [], baselines: [] }

@@ -2,7 +2,7 @@
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
 import { ERASED } from '../platform/erased.ts'
-import type { Scope } from './scope.ts'
+import { namesakeProfiles, type Scope } from './scope.ts'
 
 const { sql, raw } = Prisma
 
@@ -96,7 +96,21 @@ async function scrubAuditEntries(db: Db, projectId: string, { artifacts, version
     ) going WHERE e."projectId" = ${projectId}::uuid AND e."targetId" = going.id`
 }
 
+/** Their metrics stay, since jobs on other datasets may have pinned them. */
+async function renameNamesakes(db: Db, projectId: string, artifacts: string[]) {
+  for (const { id, hasName, name: own } of await namesakeProfiles(db, projectId, artifacts)) {
+    const name = hasName ? 'Metrics of an erased dataset' : own
+    await db.artifact.update({ where: { id }, data: { name, slug: `metrics-${id}`, revision: { increment: 1 } } })
+    await db.$executeRaw`
+      UPDATE "AuditEntry" e SET "targetName" = ${name} || named.suffix FROM (
+        SELECT ${`profile:${id}`} AS id, '' AS suffix
+        UNION ALL SELECT 'profile-version:' || id, ' v' || number FROM "Version" WHERE "artifactId" = ${id}::uuid
+      ) named WHERE e."projectId" = ${projectId}::uuid AND e."targetId" = named.id`
+  }
+}
+
 export async function scrub(db: Db, projectId: string, scope: Scope) {
+  await renameNamesakes(db, projectId, scope.artifacts)
   await scrubArtifacts(db, scope.artifacts)
   await scrubVersions(db, scope.versions)
   await scrubJobs(db, scope)

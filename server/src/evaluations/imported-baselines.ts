@@ -14,7 +14,7 @@ import { count } from '../platform/text.ts'
 import { readBaseline, type BaselineRun } from './baseline-file.ts'
 import { keysOfProject, maskBaseline } from './baseline-secrets.ts'
 import { scrubEchoes } from './scrub-echoes.ts'
-import { headerOf } from './sides.ts'
+import { headerOf, type BaselineHeader } from './sides.ts'
 
 export const loadImportedBaseline = byId((ctx, ids) => ctx.db.importedBaseline.findMany({ where: { id: { in: ids } } }))
 
@@ -35,12 +35,21 @@ const insertRuns = (db: Db, baselineId: string, runs: BaselineRun[]) => db.$exec
   SELECT * FROM json_populate_recordset(NULL::"ImportedRun", ${JSON.stringify(runs.map((run) => ({ ...run, baselineId, columnNames: undefined })))}::json)
   ON CONFLICT DO NOTHING`
 
+/** An export from before an erasure would bring the texts back. One of a job that only expired is a fair baseline. */
+async function refuseErased(db: Db, projectId: string, { job }: BaselineHeader) {
+  const id = uuidOf('evaluation', job.id)
+  const project = { organization: { projects: { some: { id: projectId } } } }
+  if (id && (await db.evaluationJob.count({ where: { id, project, erasedAt: { not: null } } })))
+    throw badInput("Its job's texts were erased after it was exported. Delete the file, and export another job.")
+}
+
 async function store(ctx: Context, key: { projectId: string; sha256: string }, file: DatasetFile) {
   let baseline: ImportedBaseline | undefined
   let masked: Awaited<ReturnType<typeof maskBaseline>> | undefined
   let [given, stored, withColumns] = [0, 0, 0]
   const columns = new Set<string>()
   for await (const { header, runs } of readBaseline(file)) {
+    if (!baseline) await refuseErased(ctx.db, key.projectId, header)
     masked ??= await maskBaseline(ctx.db, key.projectId, header)
     const data = { ...key, fileName: file.name, header: masked.header as unknown as Prisma.InputJsonObject }
     baseline ??= await ctx.db.importedBaseline.create({
@@ -73,6 +82,7 @@ export async function importBaseline(ctx: Context, projectId: string, uploadId: 
   await lock(ctx.db, `baseline ${projectId} ${key.sha256}`)
   try {
     const known = await ctx.db.importedBaseline.findUnique({ where: { projectId_sha256: key } })
+    if (known) await refuseErased(ctx.db, projectId, headerOf(known))
     const baseline = known ?? (await store(ctx, key, file))
     await file.discard()
     return baseline

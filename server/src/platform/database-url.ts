@@ -121,6 +121,7 @@ export function readDatabaseUrl(url: string, environment = process.env) {
       connectionTimeoutMillis: Math.max(0, given.connect_timeout) * 1000,
       enableChannelBinding: given.channel_binding === 'require',
     },
+    namesCa: Boolean(given.sslrootcert) && !isSystemCa,
     /** Whether to use TLS, for each attempt in turn. */
     tlsAttempts: TLS_ATTEMPTS[mode] ?? [true],
     /** Reads the files afresh. */

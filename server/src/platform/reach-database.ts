@@ -45,9 +45,14 @@ function clientClass(url: DatabaseUrl, usesTls: boolean): Database['Client'] {
   }
 }
 
-export function cannotConnect(error: unknown) {
+export function cannotConnect(error: unknown, { namesCa = false } = {}) {
   if (error instanceof ForgeError) return error
-  const problem = certificateProblem(error, 'name its PEM file as sslrootcert in FORGE_DATABASE_URL')
+  const problem = certificateProblem(
+    error,
+    namesCa
+      ? 'the file that sslrootcert names does not hold that CA. Name the right PEM file'
+      : 'name its PEM file as sslrootcert in FORGE_DATABASE_URL',
+  )
   const advice = /unsupported startup parameter/.test(messageOf(error))
     ? 'A pooler such as PgBouncer passes no options on: set them with ALTER ROLE, and not in FORGE_DATABASE_URL.'
     : 'Check FORGE_DATABASE_URL.'
@@ -74,7 +79,7 @@ async function connectFirst(url: DatabaseUrl) {
       if (/timeout expired/.test(messageOf(error))) break
     }
   }
-  throw failure
+  throw cannotConnect(failure, url)
 }
 
 async function backendPid(client: pg.Client) {

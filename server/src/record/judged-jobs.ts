@@ -4,7 +4,7 @@ import { byId } from '../platform/loaders.ts'
 import type { JudgedJob } from './job-state.ts'
 
 /** The columns of a `JudgedJob`, from a row `j`. Its summary lacks the paired counts of each metric. */
-export const JUDGED = Prisma.sql`j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate,
+export const JUDGED = Prisma.sql`j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate, j."erasedAt", j."expiredAt",
   j.passed, j.failed, j.errored, j.unscored, j.summary #- '{paired,metrics}' AS summary`
 
 export type JobHead = JudgedJob & Pick<EvaluationJob, 'id' | 'modelOverride' | 'completedAt'>

@@ -1,9 +1,13 @@
 // The jobs by which two versions of an agent or a prompt are compared.
 import { Prisma, type Version } from '../../generated/prisma/client.ts'
-import { compare } from '../comparisons/compare.ts'
+import { compare, type Comparison } from '../comparisons/compare.ts'
+import { mismatchOf } from '../evaluations/grading-match.ts'
 import { loadJob } from '../evaluations/jobs.ts'
+import { pinsOf } from '../evaluations/pins.ts'
 import { passRate } from '../evaluations/rates.ts'
+import type { Verdict } from '../evaluations/verdict.ts'
 import type { Context } from '../platform/context.ts'
+import { textLoss } from '../platform/erased.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { AGENT_VERSION_RUN, isActive, isVisible, jobsOfSubject, withoutIndex } from './job-sql.ts'
 
@@ -52,15 +56,39 @@ async function pairsOf(ctx: Context, before: Version, after: Version) {
   return loaded.sort((a, b) => a.gain - b.gain)
 }
 
-/** By jobs that differ in nothing else, so that the difference is the versions' own. */
-export async function compareAlike(ctx: Context, before: Version, after: Version, most = Infinity) {
-  const pairs = (await pairsOf(ctx, before, after)).filter(({ isAlike }) => isAlike)
-  return Promise.all(pairs.slice(0, most).map(({ jobs }) => compare(ctx, ...jobs)))
+type Pair = Awaited<ReturnType<typeof pairsOf>>[number]
+
+/** What could not be compared may hide a drop, so it comes before any good news. */
+const GRAVEST_FIRST: Verdict[] = ['REGRESSED', 'INCONCLUSIVE', 'NOT_COMPARABLE', 'INCOMPLETE']
+
+function gravityOf({ verdict }: Comparison) {
+  const place = GRAVEST_FIRST.indexOf(verdict)
+  return place < 0 ? GRAVEST_FIRST.length : place
 }
+
+async function compareEach(ctx: Context, pairs: Pair[]) {
+  const comparisons = await Promise.all(pairs.map(({ jobs }) => compare(ctx, ...jobs)))
+  return comparisons.sort((a, b) => gravityOf(a) - gravityOf(b))
+}
+
+const alikePairsOf = async (ctx: Context, before: Version, after: Version) =>
+  (await pairsOf(ctx, before, after)).filter(({ isAlike }) => isAlike)
+
+/** By jobs that differ in nothing else, so that the difference is the versions' own. The gravest first. */
+export const compareAlike = async (ctx: Context, before: Version, after: Version) =>
+  compareEach(ctx, await alikePairsOf(ctx, before, after))
 
 /** For a reader who is also told what else differed. */
 export const compareOnEach = async (ctx: Context, before: Version, after: Version) =>
-  Promise.all((await pairsOf(ctx, before, after)).map(({ jobs }) => compare(ctx, ...jobs)))
+  compareEach(ctx, await pairsOf(ctx, before, after))
 
-export const compareVersions = async (ctx: Context, before: Version, after: Version) =>
-  (await compareAlike(ctx, before, after, 1))[0] ?? null
+const cannotBeCompared = ({ jobs: [before, after] }: Pair) =>
+  textLoss(before) ?? textLoss(after) ?? mismatchOf(pinsOf(before).profile, pinsOf(after).profile)
+
+/** One comparison to stand for them all, without reading the runs of every dataset. */
+export async function compareVersions(ctx: Context, before: Version, after: Version) {
+  const telling = (await alikePairsOf(ctx, before, after)).filter(
+    (pair, index) => index === 0 || cannotBeCompared(pair),
+  )
+  return (await compareEach(ctx, telling))[0] ?? null
+}

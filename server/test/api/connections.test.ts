@@ -161,7 +161,7 @@ describe('TLS', () => {
     ['ssl=true', 'postgres', '127.0.0.1', /^encrypted/],
     ['sslmode=require', 'plain', 'localhost', /no pg_hba.conf entry/],
     ['sslmode=require&sslrootcert=CA', 'postgres', '127.0.0.1', /^encrypted/],
-    ['sslmode=require&sslrootcert=OTHER', 'postgres', 'localhost', /does not trust.*sslrootcert/],
+    ['sslmode=require&sslrootcert=OTHER', 'postgres', 'localhost', /does not trust.*sslrootcert names does not hold/],
     ['sslmode=verify-ca&sslrootcert=CA', 'postgres', '127.0.0.1', /^encrypted/],
     ['sslmode=verify-ca', 'postgres', 'localhost', /does not trust.*sslrootcert/],
     ['sslmode=verify-full&sslrootcert=CA', 'postgres', 'localhost', /^encrypted/],

@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { nextSteps } from '../../src/cli/next-steps.ts'
+import { REPORT } from '../../src/cli/operations.ts'
+import { CAUSES, recommendationFor } from '../../src/diagnosis/causes.ts'
 import { eraseDeleted } from '../../src/erasure/deleted.ts'
 import { beginErasure } from '../../src/erasure/erase.ts'
 import { ORGANIZATION_ROWS, PROJECT_ROWS } from '../../src/erasure/purge.ts'
@@ -9,7 +12,7 @@ import { columnsHolding } from '../support/database-search.ts'
 import { erase, faultsInReading, newWord, plantTexts, sendSpan } from '../support/erasure.ts'
 import { codeOf, useForge } from '../support/forge.ts'
 import { barrier, echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
-import { read, uuidIn, workshop } from '../support/workshop.ts'
+import { ALL, read, uuidIn, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -94,6 +97,7 @@ describe('erasing', () => {
     const log = `organization { auditLog(first: 100) { totalCount nodes { action targetName } } }`
     const entries = (await read(team, team.project, 'Project', log)).organization.auditLog.totalCount
 
+    expect((await preview(key, failures.id)).stays.join()).toContain(`(${dataset}), from which its items were copied.`)
     const told = await preview(key, dataset)
     expect(told).toMatchObject({ artifacts: 2, jobs: 6, runs: expect.any(Number), spans: 1, baselines: 1, secrets: 0 })
     expect(told.goes[1]).toBe(
@@ -119,7 +123,10 @@ describe('erasing', () => {
     expect((await team.fetch(`/exports/${jobs.good.datasetVersion.id}`)).status).toBe(404)
     await expectReadable(planted)
 
-    const again = await planted.start('good', { baseline: (await team.upload('a.json', planted.exported)).id })
+    const baseline = (await team.upload('a.json', planted.exported)).id
+    expect(await refusalOf(planted.start('good', { baseline }))).toMatch(/erased after it was exported/)
+    expect(await holding(words.answer)).toEqual(['UploadChunk.bytes'])
+    const again = await planted.start('good')
     expect([again.gate.outcome, again.summary.passed, again.datasetVersion.number]).toEqual(['PASS', 12, 1])
   })
 
@@ -264,7 +271,7 @@ describe('erasing', () => {
     await createDataset(team, 'apart', [{ input: 'else' }])
     await createDataset(other, 'foreign', items)
     expect((await preview(team, dataset.id)).stays.filter((line) => line.includes('dataset:'))).toEqual([
-      `"two" (${twin.id}), which was imported apart and has some of the same inputs.`,
+      `"two" (${twin.id}), which has some of the same inputs.`,
     ])
     const second = await team.run(
       `mutation { createProject(input: { organizationId: "${team.organization}", name: "b" }) { id } }`,
@@ -368,4 +375,157 @@ test("texts and spans expire after the project's retention, but for a live relea
     /^Cannot tell: the job's texts have expired/,
   )
   expect((await team.job({ label: '4', gate: { baseline: 'active' } })).gate).toMatchObject({ outcome: 'PASS' })
+})
+
+const BUILDS_ON_IT = /resume|retry (the|its)|forge retry|re-?score/i
+
+const ask = (team, question) =>
+  team.run(
+    `{ ask(project: "${team.project}", question: "${question}") { verdict { state headline } steps { text } recommendations { text } } }`,
+  )
+
+async function expire(team, ...jobs) {
+  await forge.server.services.db.project.update({ where: { id: uuidIn(team.project) }, data: { retentionDays: 7 } })
+  await age('EvaluationJob', 'completedAt', 8, ...jobs.map(({ id }) => id))
+  await sweep()
+}
+
+test('no recommendation builds on a job without texts', () => {
+  expect(Object.keys(CAUSES).filter((cause) => BUILDS_ON_IT.test(recommendationFor(cause, false)))).toEqual([])
+})
+
+test('erasing the dataset on which a version got worse does not make it the better one', async () => {
+  const team = await workshop(forge)
+  const beta = { on: 'beta', items: echoItems(20).slice(10) }
+  await team.job({ wrong: ALL.map((n) => n + 10), ...beta })
+  await team.job({ wrong: ALL.map((n) => n + 10), on: 'alpha' })
+  const worse = await team.job({ label: '2', wrong: ALL, on: 'alpha' })
+  await team.job({ label: '2', wrong: ALL, ...beta })
+  await team.promote(worse.agentVersion)
+  expect((await ask(team, 'Should we roll back bot?')).verdict.state).toBe('FAILED')
+  await erase(team, worse.dataset.id)
+  for (const question of ['Should we roll back bot?', 'Is bot v2 better than v1?'])
+    expect((await ask(team, question)).verdict).toEqual({
+      state: 'UNKNOWN',
+      headline: expect.stringContaining('were erased'),
+    })
+})
+
+test("a dataset's names go from the profiles that were named after it", async () => {
+  const [team, word, later] = [await workshop(forge), newWord(), newWord()]
+  const run = (name) => team.job({ on: name, profile: { name, version: { metrics: [{ type: 'EXACT_MATCH' }] } } })
+  const { dataset } = await run(`My ${word}`)
+  await team.act('updateArtifact', dataset.id, `input: { revision: 1, name: "${later}" }`)
+  await run(later)
+  await run('other')
+  expect((await preview(team, dataset.id)).goes.filter((line) => line.includes('name of the profile'))).toHaveLength(2)
+  await erase(team, dataset.id)
+  expect(await holding(word, later)).toEqual([])
+  const { profiles } = await read(team, team.project, 'Project', 'profiles { nodes { name } }')
+  expect(profiles.nodes.map(({ name }) => name).sort()).toEqual([
+    ...Array(2).fill('Metrics of an erased dataset'),
+    'other',
+  ])
+})
+
+test("a preview warns of a live release's baseline", async () => {
+  const team = await workshop(forge)
+  const [live, other] = [await team.job(), await team.job({ label: '2' })]
+  const warns = async ({ id }) =>
+    /baseline of the live release of "bot".*UNDECIDED/.test((await preview(team, id)).goes.join())
+  expect([await warns(live), await warns(live.dataset), await warns(other)]).toEqual([true, true, false])
+})
+
+describe.each([
+  ['were erased', (team, ...jobs) => Promise.all(jobs.map(({ id }) => erase(team, id)))],
+  ['have expired', expire],
+])('where texts %s', (loss, lose) => {
+  test('a benchmark keeps its ranks, or says why it cannot', async () => {
+    const team = await workshop(forge)
+    const scorer = await mockAgent(({ output }) => ({ score: output === 'no idea' ? 0 : 1 }))
+    await team.job()
+    async function boardOf(settings) {
+      const jobs = [
+        await team.job({ label: '2', ...settings }),
+        await team.job({ label: '3', wrong: ALL.slice(5), ...settings }),
+      ]
+      const { id } = await team.run(
+        `mutation { createBenchmark(input: { project: "${team.project}", name: "${newWord()}", axis: VERSION, jobIds: ${JSON.stringify(jobs.map((job) => job.id))} }) { id } }`,
+      )
+      const board = async (rankBy) =>
+        (
+          await read(
+            team,
+            id,
+            'Benchmark',
+            `leaderboard(rankBy: ${rankBy}) { headline isUndecided entries { rank test unranked } }`,
+          )
+        ).leaderboard
+      const boards = () => Promise.all(['PASS_RATE', 'SCORE'].map(board))
+      const before = await boards()
+      await lose(team, ...jobs)
+      return [before, await boards()]
+    }
+    const [before, after] = await boardOf({})
+    expect([after, before[0].entries[1]]).toEqual([before, { rank: 1, test: 'PAIRED', unranked: null }])
+    // Only its answers could show that a scorer had graded the same one in two ways.
+    const metrics = [{ type: 'CUSTOM', url: scorer.url }]
+    await team.job({ metrics })
+    const [, [scored]] = await boardOf({ metrics })
+    expect(scored).toMatchObject({
+      isUndecided: true,
+      headline: `Cannot tell which leads: 2 jobs whose texts ${loss} cannot be ranked.`,
+    })
+  })
+
+  test('a regression keeps its counts, and is not called harmless', async () => {
+    const team = await workshop(forge)
+    const good = await team.job()
+    const bad = await team.job({ label: '2', wrong: ALL.slice(3), gate: { baseline: 'active' } })
+    const exported = await textOf(team, `/exports/${bad.id}?format=json`)
+    await lose(team, bad)
+    const { regressions } = await read(
+      team,
+      team.project,
+      'Project',
+      'regressions { nodes { comparison { verdict regressed unchanged } } }',
+    )
+    expect(regressions.nodes).toEqual([{ comparison: { verdict: 'NOT_COMPARABLE', regressed: 7, unchanged: 3 } }])
+    const check = await team.run(
+      `mutation { createRegressionCheck(input: { name: "check", baselineId: "${good.id}", candidateId: "${bad.id}" }) { id } }`,
+    )
+    expect(await textOf(team, `/exports/${check.id}?format=json`)).toMatch(/"regressed": ?7/)
+    const { impact, actions } = await team.run(
+      `{ investigation(job: "${bad.id}") { impact { text } actions { text } } }`,
+    )
+    expect([impact[0], actions]).toEqual([
+      { text: '7 of 10 runs did not pass.' },
+      [{ text: `Start a new job to learn more: the texts of this one ${loss}.` }],
+    ])
+    const baseline = (await team.upload('bad.json', exported)).id
+    expect(await refusalOf(team.job({ gate: { baseline } }))).toMatch(
+      loss === 'were erased' ? /were erased after/ : /not refused/,
+    )
+    await team.promote(bad.agentVersion)
+    expect((await ask(team, 'Should we roll back bot?')).verdict.headline).toMatch(new RegExp(`Cannot tell.*${loss}`))
+  })
+
+  test('nothing advises what would be refused', async () => {
+    const team = await workshop(forge)
+    const agent = await mockAgent((_, { response }) => void response.writeHead(401).end())
+    const job = await team.job({ url: agent.url })
+    const advice = async () =>
+      [
+        await ask(team, 'Why did bot fail?'),
+        await team.run(`{ investigation(job: "${job.id}") { actions { text } } }`),
+        await team.run(`{ advice(subject: "${team.project}") { recommendations { nodes { howToFix } } } }`),
+        nextSteps(await team.run(REPORT, { id: job.id, withFailures: false })),
+        await ask(team, 'What next?'),
+        await ask(team, 'Were there auth errors?'),
+        await team.run(`{ brief(project: "${team.project}", kind: INCIDENT) { recommendations { text } } }`),
+      ].flatMap((told) => JSON.stringify(told).match(BUILDS_ON_IT)?.input ?? [])
+    expect((await advice()).length).toBeGreaterThan(4)
+    await lose(team, job)
+    expect(await advice()).toEqual([])
+  })
 })

@@ -33,7 +33,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await app.query(`mutation { updateArtifact(id: "${id}", input: { revision: 1, name: "Theirs" }) { id } }`)
   await admin.fill({ Name: 'Ours' })
   await admin.press('Save')
-  await admin.sees('Someone changed this after you read it')
+  await admin.sees('First choose how to go on')
   await admin.press('Load their changes')
   await admin.fill({ Tags: 'one, two' })
   await admin.press('Save')

@@ -28,24 +28,36 @@ function adviseOnRollback(
   if (has('REGRESSED')) return ['FAILED', `Yes, to ${to}. The active version is significantly worse than it.`]
   if (active === 'RISK' || active === 'UNKNOWN')
     return ['UNKNOWN', 'Cannot tell. No job has measured the active version.']
+  // What could not be compared may be just where it got worse, so the other datasets settle nothing.
+  const gone = comparisons.find(({ tally }) => tally.withoutTexts)?.tally.withoutTexts
+  if (gone)
+    return [
+      active === 'FAILED' ? 'FAILED' : 'UNKNOWN',
+      `Cannot tell. The active version ${active === 'FAILED' ? 'is failing, but ' : ''}cannot be compared with ${to} on one dataset: the texts of a job ${gone.loss}.`,
+    ]
+  const isOpen = has('NOT_COMPARABLE') || has('INCOMPLETE')
   if (active !== 'FAILED' && has('INCONCLUSIVE'))
     return ['ATTENTION', `Not yet. The active version looks worse than ${to}, though that could be noise.`]
+  if (active !== 'FAILED' && isOpen)
+    return [
+      'UNKNOWN',
+      `Cannot tell. The active version is not failing, but one of its jobs cannot be set against that of ${to}.`,
+    ]
   if (active !== 'FAILED')
     return [
       active,
       `No. The active version is not failing${has('IMPROVED') ? `, and is significantly better than ${to}` : ''}.`,
+    ]
+  if (isOpen && (earlier === 'FAILED' || has('IMPROVED')))
+    return [
+      'FAILED',
+      `Cannot tell. The active version is failing, but one of its jobs cannot be set against that of ${to}.`,
     ]
   if (earlier === 'FAILED' || has('IMPROVED'))
     return ['FAILED', `It would not help. The active version is failing, but ${to} did no better.`]
   if (earlier === 'UNKNOWN') return ['FAILED', `Perhaps. The active version is failing, but no job has measured ${to}.`]
   if (has('INCONCLUSIVE') || has('NO_CHANGE_DETECTED'))
     return ['FAILED', `Perhaps. The active version is failing and ${to} was not, but the difference could be noise.`]
-  const gone = comparisons.find(({ tally }) => tally.withoutTexts)?.tally.withoutTexts
-  if (gone)
-    return [
-      'FAILED',
-      `Perhaps. The active version is failing and ${to} was not, but the texts of a job ${gone.loss}, so the two cannot be compared.`,
-    ]
   return ['FAILED', `Yes, to ${to}. The active version is failing, and ${to} was not.`]
 }
 

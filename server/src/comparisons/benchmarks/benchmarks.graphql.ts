@@ -69,6 +69,9 @@ const LeaderboardType = builder.objectRef<Leaderboard>('Leaderboard').implement(
   fields: (t) => ({
     rankBy: t.expose('rankBy', { type: RankBy }),
     headline: t.exposeString('headline'),
+    isUndecided: t.exposeBoolean('isUndecided', {
+      description: 'An entry that could lead is not ranked, because its texts were erased or have expired.',
+    }),
     alsoDiffersIn: t.expose('alsoDiffersIn', { type: [PinEnum], description: 'What varies beside the axis.' }),
     entries: t.expose('entries', {
       type: [EntryType],

@@ -5,13 +5,14 @@ import { passRate } from '../../evaluations/rates.ts'
 import { setupOf, type Pin } from '../../evaluations/setup.ts'
 import { meansOf, storedSummary } from '../../evaluations/summary.ts'
 import type { Context } from '../../platform/context.ts'
+import { textLoss } from '../../platform/erased.ts'
 import { count, listed, percent, plural } from '../../platform/text.ts'
 import type { Interval } from '../../statistics/wilson.ts'
 import { loadSide } from '../compare.ts'
 import { MEASURE_WORDS } from '../wording.ts'
 import { loadEntries } from './benchmarks.ts'
 import { differencesAmong } from './differences.ts'
-import { measure, tellApart, type Measured } from './measuring.ts'
+import { lacksTextsFor, measure, tellApart, type Measured } from './measuring.ts'
 import { isOnFrontier, rankEntries, type Distinction } from './ranks.ts'
 
 export const RANKINGS: Record<RankBy, { name: string; show(value: number): string }> = {
@@ -39,6 +40,7 @@ export interface Entry {
 export interface Leaderboard {
   rankBy: RankBy
   headline: string
+  isUndecided: boolean
   alsoDiffersIn: Pin[]
   entries: Entry[]
 }
@@ -70,13 +72,13 @@ function figuresOf(job: EvaluationJob) {
   }
 }
 
-function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headline'>) {
+function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headline'>, untestable: EvaluationJob[]) {
   const { name, show } = RANKINGS[rankBy]
   const [ranked, waiting] = [entries.filter(({ rank }) => rank !== null), entries.filter(({ job }) => isActive(job))]
   const [best, ...tied] = ranked.filter(({ rank }) => rank === 1)
   const unscored = best?.job.unscored ? ` with ${plural(best.job.unscored, 'run')} unscored` : ''
   const on = `on ${name.toLowerCase()}, at ${show(best?.value ?? 0)}${unscored}`
-  const left = entries.length - ranked.length - waiting.length
+  const left = entries.length - ranked.length - waiting.length - untestable.length
   let standing =
     entries.length === 0 ? 'It has no job yet.' : `No job can be ranked${waiting.length > 0 ? ' yet' : ''}.`
   if (best && ranked.length === 1) standing = `Only ${best.label} can be ranked ${on}.`
@@ -86,8 +88,11 @@ function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headl
     standing = `${best.label} is highest ranked ${on}, but cannot be told apart from ${others}.`
   }
   const beside = alsoDiffersIn.map((pin) => pin.toLowerCase())
+  const losses = listed([...new Set(untestable.flatMap((job) => textLoss(job) ?? []))], 'or')
   return [
-    standing,
+    untestable.length > 0 &&
+      `Cannot tell which leads: ${plural(untestable.length, 'job')} whose texts ${losses} cannot be ranked.`,
+    untestable.length === 0 ? standing : ranked.length > 1 && `Of the rest, ${standing}`,
     best && left > 0 && `Not ranked: ${plural(left, 'job')}.`,
     waiting.length > 0 && `Still running: ${plural(waiting.length, 'job')}.`,
     beside.length > 0 && `The jobs also differ in ${listed(beside)}, so the axis alone may not explain the ranks.`,
@@ -112,7 +117,11 @@ export async function leaderboardOf(
     ),
   ])
   const direction = rankBy === 'PASS_RATE' || rankBy === 'SCORE' ? -1 : 1
-  const sorted = measured.filter((entry) => entry !== null).sort((a, b) => direction * (a.value - b.value))
+  const all = measured.filter((entry) => entry !== null)
+  const untestable = all
+    .filter((entry) => all.some((other) => lacksTextsFor(entry, other, rankBy)))
+    .map(({ job }) => job)
+  const sorted = all.filter(({ job }) => !untestable.includes(job)).sort((a, b) => direction * (a.value - b.value))
   const ranks = await rankEntries<Measured>(
     sorted,
     (better, entry) => tellApart(ctx, better, entry, rankBy),
@@ -138,7 +147,11 @@ export async function leaderboardOf(
       label: labels[index] as string,
       rank,
       test,
-      unranked: entry ? null : whyUnranked(job, rankBy),
+      unranked: entry
+        ? null
+        : untestable.includes(job)
+          ? `Its texts ${textLoss(job)}, so it cannot be tested against the others.`
+          : whyUnranked(job, rankBy),
       value: entry?.value ?? null,
       interval: entry?.interval ?? null,
       isOnCostFrontier: byCost?.[index] ?? false,
@@ -146,6 +159,11 @@ export async function leaderboardOf(
     }
     return { row, place: entry ? place : jobs.length }
   })
-  const board = { rankBy, alsoDiffersIn, entries: placed.sort((a, b) => a.place - b.place).map(({ row }) => row) }
-  return { ...board, headline: headlineOf(board) }
+  const board = {
+    rankBy,
+    alsoDiffersIn,
+    isUndecided: untestable.length > 0,
+    entries: placed.sort((a, b) => a.place - b.place).map(({ row }) => row),
+  }
+  return { ...board, headline: headlineOf(board, untestable) }
 }

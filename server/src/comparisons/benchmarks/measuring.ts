@@ -1,16 +1,19 @@
 // What an entry is ranked by, item by item, and whether two entries differ in it.
 import { Prisma, type EvaluationJob, type RankBy } from '../../../generated/prisma/client.ts'
 import { mismatchOf } from '../../evaluations/grading-match.ts'
+import { DEFAULT_MARGIN } from '../../evaluations/job-schema.ts'
 import { amountSums, MEASURES, pairedRuns, perItem, type AmountSums, type Column } from '../../evaluations/pairing.ts'
 import { passRate, passRateInterval } from '../../evaluations/rates.ts'
 import type { Side } from '../../evaluations/sides.ts'
 import { meansOf, type Summary } from '../../evaluations/summary.ts'
+import { effectOf } from '../../evaluations/verdict.ts'
+import { typesTaking } from '../../metrics/metric-schema.ts'
 import type { Context } from '../../platform/context.ts'
 import { batched } from '../../platform/loaders.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import { ratesDiffer, type Interval } from '../../statistics/wilson.ts'
-import { compare } from '../compare.ts'
+import { areAcrossRules, compare, loadTally } from '../compare.ts'
 import type { Distinction } from './ranks.ts'
 
 const { sql, raw, join } = Prisma
@@ -81,9 +84,43 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
   return { ...contestant, value: sums.sum / sums.n, interval, sums }
 }
 
+const mayPair = ({ side: a }: Contestant, { side: b }: Contestant) =>
+  a.itemCount === b.itemCount && !mismatchOf(a.profile, b.profile)
+
+const CALLS_OUT: string[] = [...typesTaking('provider'), ...typesTaking('url')]
+
+/**
+ * Whether its test against `other` takes texts that it no longer has: its items to match them, or its answers to grade
+ * them by the same rules, or to see that a judge did not grade the same answer in two ways.
+ */
+export function lacksTextsFor(entry: Contestant, other: Contestant, rankBy: RankBy) {
+  const [a, b] = [entry.side, other.side]
+  if (!a.textLoss || entry === other || !mayPair(entry, other)) return false
+  if (entry.job.erasedAt && a.fingerprint !== b.fingerprint) return true
+  return (
+    rankBy === 'PASS_RATE' && (areAcrossRules(a, b) || a.profile.metrics.some(({ type }) => CALLS_OUT.includes(type)))
+  )
+}
+
+/** For two that `lacksTextsFor` lets through. Their outcomes stay, and are all that the test takes. */
+async function differByOutcomes(ctx: Context, a: Measured, b: Measured) {
+  const { apart, cells } = await loadTally(ctx, {
+    before: { ...a.side, textLoss: null },
+    after: { ...b.side, textLoss: null },
+  })
+  const { verdict } = effectOf(cells, {
+    margin: DEFAULT_MARGIN,
+    isComparable: true,
+    isFinished: true,
+    stoppedEarly: false,
+  })
+  return Object.keys(apart).length > 0 ? null : verdict === 'REGRESSED'
+}
+
 /** Whether `b` is shown to be worse. Null where the two have not the same items. */
 async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: RankBy) {
   if (rankBy === 'PASS_RATE') {
+    if (a.side.textLoss || b.side.textLoss) return differByOutcomes(ctx, a, b)
     const { verdict, tally } = await compare(ctx, a.job, b.job)
     return Object.keys(tally.apart).length > 0 ? null : verdict === 'REGRESSED'
   }
@@ -98,12 +135,7 @@ async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: 
 }
 
 export async function tellApart(ctx: Context, a: Measured, b: Measured, rankBy: RankBy): Promise<Distinction> {
-  const mayPair =
-    !a.side.textLoss &&
-    !b.side.textLoss &&
-    a.side.itemCount === b.side.itemCount &&
-    !mismatchOf(a.side.profile, b.side.profile)
-  const paired = mayPair ? await pairedDifference(ctx, a, b, rankBy) : null
+  const paired = mayPair(a, b) ? await pairedDifference(ctx, a, b, rankBy) : null
   if (paired !== null) return { test: 'PAIRED', differs: paired }
   const rateOf = ({ value, sums }: Measured) => ({ rate: value, n: sums.n })
   const differs = rankBy === 'PASS_RATE' ? ratesDiffer(rateOf(a), rateOf(b)) : unpairedMeanTest(a.sums, b.sums) < ALPHA

@@ -7,7 +7,7 @@ import { totalOf } from '../../evaluations/rates.ts'
 import { judgeAddress } from '../../platform/address-rules.ts'
 import { count, percent, plural } from '../../platform/text.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
-import { CAUSES, retryAdvice } from '../causes.ts'
+import { CAUSES, recommendationFor, retryAdvice } from '../causes.ts'
 import { severityOfShare } from '../severity.ts'
 import { overCeiling } from './ceilings.ts'
 import type { AgentFacts, AgentSetup, JobFacts, RecentJob } from './facts.ts'
@@ -83,28 +83,28 @@ function healthFindings(agent: AgentFacts): Finding[] {
   }))
 }
 
-function failingCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): Fault | null {
+function failingCalls({ summary, datasetName, hasLostTexts }: JobFacts, thresholds: Thresholds): Fault | null {
   const [commonest] = summary.errors
   const share = summary.errored / totalOf(summary)
   if (!commonest || share < thresholds.failingCallShare) return null
-  const { pattern, title, recommendation } = CAUSES[commonest.errorClass]
+  const { pattern, title } = CAUSES[commonest.errorClass]
   return {
     pattern,
     severity: severityOfShare(share, thresholds),
     title: 'Stop calls from failing',
     why: `${count(summary.errored)} of ${plural(totalOf(summary), 'call')} on ${datasetName} errored (${percent(share)}). ${title} in ${count(commonest.count)} of them.`,
-    howToFix: recommendation,
+    howToFix: recommendationFor(commonest.errorClass, !hasLostTexts),
   }
 }
 
-function rateLimitStop({ rateLimitStop: reason, datasetName }: JobFacts): Fault | null {
+function rateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }: JobFacts): Fault | null {
   if (reason === null) return null
   return {
     pattern: 'RATE_LIMITED',
     severity: 'HIGH',
     title: 'Stay under the rate limit',
     why: `A rate limit stopped the job on ${datasetName}. ${reason}`,
-    howToFix: CAUSES.RATE_LIMIT.recommendation,
+    howToFix: recommendationFor('RATE_LIMIT', !hasLostTexts),
   }
 }
 

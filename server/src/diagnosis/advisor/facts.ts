@@ -23,6 +23,8 @@ export interface JobOutline {
 export interface JobFacts extends JobOutline {
   datasetName: string
   retries: number
+  /** They were erased or have expired. */
+  hasLostTexts: boolean
   gate: GateRules
   /** Its LATENCY, COST and TOKEN_COUNT metrics. */
   ceilings: { type: 'LATENCY' | 'COST' | 'TOKEN_COUNT'; threshold: number; passed: number; failed: number }[]

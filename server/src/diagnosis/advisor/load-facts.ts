@@ -5,6 +5,7 @@ import { allowedTargets } from '../../access/targets.ts'
 import { agentDetails } from '../../agents/agents.ts'
 import { currentCheck } from '../../agents/health.ts'
 import { countFlips } from '../../evaluations/flips.ts'
+import { HAS_TEXTS } from '../../evaluations/job-texts.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
 import { IS_SETTLED, isVisible, TRIES_A_MODEL, withoutIndex } from '../../record/job-sql.ts'
@@ -125,7 +126,7 @@ function pickJobs(ctx: Context, agentIds: string[]) {
 async function loadJobFacts({ db }: Context, ids: string[]) {
   const [{ jobs }] = await db.$queryRaw<[{ jobs: JobFacts[] | null }]>`
     SELECT json_agg(facts) AS jobs FROM (
-      SELECT ${OUTLINE}, j.retries, j.gate,
+      SELECT ${OUTLINE}, j.retries, j.gate, NOT ${HAS_TEXTS} AS "hasLostTexts",
         CASE WHEN ${STOPPED_BY_RATE_LIMIT} THEN j."stopReason" END AS "rateLimitStop",
         (SELECT coalesce(json_agg(json_build_object('type', m -> 'type', 'passed', m -> 'passed', 'failed', m -> 'failed',
             'threshold', j.pins #> '{profile,metrics}' -> (place::int - 1) -> 'threshold')), '[]')

@@ -2,6 +2,7 @@
 import { dropOf } from '../../evaluations/drops/drop.ts'
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
+import { textLoss } from '../../platform/erased.ts'
 import { count, plural } from '../../platform/text.ts'
 import { hasClaim } from '../../record/claims.ts'
 import { movesPointer } from '../../record/derive-decisions.ts'
@@ -59,7 +60,8 @@ function relatedChanges(file: CaseFile): Statement[] {
 }
 
 function impactOf({ job, id, pinned, state, rootCause }: CaseFile): Statement[] {
-  if (rootCause.conclusion !== 'FOUND')
+  const isUnread = state !== 'HEALTHY' && textLoss(job) !== null
+  if (rootCause.conclusion !== 'FOUND' && !isUnread)
     return [derived(state === 'HEALTHY' ? 'Nothing is affected.' : 'No run is known to have gone wrong.', id)]
   const missed = `${count(totalOf(job) - job.passed)} of ${plural(totalOf(job), 'run')} did not pass`
   const unrun = job.planned - totalOf(job)
@@ -80,8 +82,12 @@ function impactOf({ job, id, pinned, state, rootCause }: CaseFile): Statement[] 
   ]
 }
 
-function actionsOf({ job, id, rootCause, lastGood, rollbacks }: CaseFile): Action[] {
+function actionsOf({ job, id, state, rootCause, lastGood, rollbacks }: CaseFile): Action[] {
   if (isActive(job)) return [{ text: 'Wait for the job to finish.', id }]
+  if (state !== 'HEALTHY' && textLoss(job))
+    return [
+      { text: `Start a new job to learn more: the texts of this one ${textLoss(job)}.`, id: `agent:${job.agentId}` },
+    ]
   const [top, ...others] = rootCause.findings
   if (!top) return job.status === 'COMPLETED' ? [] : [{ text: 'Resume the job.', id }]
   const serious = others.filter(({ severity }) => severity === 'CRITICAL' || severity === 'HIGH').slice(0, 2)

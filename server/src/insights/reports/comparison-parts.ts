@@ -125,7 +125,7 @@ export async function comparisonJson(ctx: Context, comparison: Comparison) {
     baseline: { id: sides.before.id, isImported: isImported(comparison.baseline) },
     candidate: { id: sides.after.id },
     headline,
-    ...figures(comparison),
+    ...figures({ ...(comparison.asJudged ?? comparison), verdict: comparison.verdict }),
     added,
     removed,
     expectedChanged,

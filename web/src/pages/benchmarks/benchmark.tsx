@@ -29,6 +29,7 @@ const BENCHMARK = graphql(
         leaderboard(rankBy: $rankBy) {
           rankBy
           headline
+          isUndecided
           alsoDiffersIn
           entries {
             ...Entry
@@ -43,9 +44,10 @@ const BENCHMARK = graphql(
 const isRunning = (entries: Entry[]) => entries.some(({ job }) => isActive(job))
 
 /** A word for the ranks that the server gave. */
-function stateOf(entries: Entry[]): State {
+function stateOf(entries: Entry[], isUndecided: boolean): State {
   const ranks = entries.flatMap(({ rank }) => rank ?? [])
   if (isRunning(entries)) return { tone: 'busy', word: 'Running' }
+  if (isUndecided) return { tone: 'unknown', word: 'Cannot tell' }
   if (ranks.length < 2) return { tone: 'unknown', word: 'Nothing to compare' }
   return ranks[1] === 1 ? { tone: 'unknown', word: 'No clear leader' } : { tone: 'good', word: 'Clear leader' }
 }
@@ -54,7 +56,7 @@ function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
   const { params } = useProject()
   const [, change] = useUrlState()
   const { name, description, axis, createdBy, createdAt } = benchmark
-  const { rankBy, headline, alsoDiffersIn, entries } = benchmark.leaderboard
+  const { rankBy, headline, isUndecided, alsoDiffersIn, entries } = benchmark.leaderboard
   return (
     <Page
       title={name}
@@ -87,7 +89,7 @@ function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
         </Empty>
       ) : (
         <>
-          <Verdict {...stateOf(entries)}>{headline}</Verdict>
+          <Verdict {...stateOf(entries, isUndecided)}>{headline}</Verdict>
           <Section
             title="Leaderboard"
             aside={

@@ -126,7 +126,12 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
             title: 'Items',
             fit: 'number',
             cell: ({ comparison }) =>
-              comparison && `${count(comparison.regressed)} worse, ${count(comparison.improved)} better`,
+              comparison &&
+              (comparison.delta === null ? (
+                <Dash meaning="Not compared" />
+              ) : (
+                `${count(comparison.regressed)} worse, ${count(comparison.improved)} better`
+              )),
           },
           JOB_COLUMNS.when,
         ]}

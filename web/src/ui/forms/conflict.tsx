@@ -1,4 +1,4 @@
-import { use, useState, type ReactNode } from 'react'
+import { use, useEffect, useState, type ReactNode } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Button } from '../button.tsx'
@@ -13,7 +13,13 @@ interface Props {
 
 /** Inside a form: what it is about has changed since it was opened. What was typed stays. */
 export function Conflict({ choices = {}, children }: Props) {
-  const { isBusy, clearProblem } = useFormStatus()
+  const { isBusy, clearProblem, countConflicts } = useFormStatus()
+  const hasChoices = Object.keys(choices).length > 0
+  useEffect(() => {
+    if (!hasChoices) return undefined
+    countConflicts((open) => open + 1)
+    return () => countConflicts((open) => open - 1)
+  }, [hasChoices, countConflicts])
   // The change may be the form's own, whose reply is yet to come or was lost.
   if (isBusy || use(ProblemContext)?.code === 'UNAVAILABLE') return null
   return (

@@ -8,7 +8,11 @@ import { valuesOf, type Values } from './values.ts'
 
 export const ProblemContext = createContext<Problem | undefined>(undefined)
 
-const StatusContext = createContext({ isBusy: false, clearProblem() {} })
+const StatusContext = createContext({
+  isBusy: false,
+  clearProblem() {},
+  countConflicts(_change: (open: number) => number) {},
+})
 
 export const useFormStatus = () => use(StatusContext)
 
@@ -39,6 +43,9 @@ const SENT: Loss = {
   isBeingSaved: true,
 }
 
+/** The server's advice on a conflict is for programs, and the form has its own ways to go on. */
+const CHOOSE_FIRST = 'Nothing was saved. First choose how to go on, in the notice above.'
+
 const contentOf = (form: HTMLFormElement | null) =>
   JSON.stringify([...new FormData(form ?? undefined)], (_key, value) => (value instanceof File ? value.name : value))
 
@@ -47,6 +54,7 @@ export function Form({ submit, action, onCancel, danger, full, disposable, child
   const form = useRef<HTMLFormElement>(null)
   const [problem, setProblem] = useState<Problem>()
   const [isBusy, setBusy] = useState(false)
+  const [conflicts, countConflicts] = useState(0)
   // Not state: an action may navigate before the next render.
   const draft = useRef({ saved: '', isEdited: false, isSent: false })
   useEffect(() => void (draft.current.saved = contentOf(form.current)), [])
@@ -82,10 +90,15 @@ export function Form({ submit, action, onCancel, danger, full, disposable, child
         if (!isBusy) void send(event.currentTarget)
       }}
     >
-      <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined) }}>
+      <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined), countConflicts }}>
         <ProblemContext value={problem}>{children}</ProblemContext>
       </StatusContext>
-      {problem && <ProblemNotice problem={problem} retry={() => form.current?.requestSubmit()} />}
+      {problem && (
+        <ProblemNotice
+          problem={problem.code === 'CONFLICT' && conflicts > 0 ? { ...problem, message: CHOOSE_FIRST } : problem}
+          retry={() => form.current?.requestSubmit()}
+        />
+      )}
       <div className={clsx('flex gap-2', onCancel && 'justify-end')}>
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
         <Button type="submit" look={danger ? 'danger' : 'primary'} busy={isBusy} className={clsx(full && 'h-9 w-full')}>
