@@ -1,7 +1,10 @@
 // Keys inside a URL, a body or parameters. Each is known by its name or marked `{{secret:VALUE}}`, and is stored apart
 // from its settings, which hold `[secret]` in its place.
 import { badInput } from './errors.ts'
+import { BACKSLASHES, PERCENT, unescaped } from './escapes.ts'
 import { isJsonObject, stringifyJson, tryParseJson, type Json } from './json.ts'
+import { COOKIES, keyTestFor, mapStrings, NO_VALUE } from './key-names.ts'
+import { BLANK, keysInText, type Range } from './keys-in-text.ts'
 import { MARK } from './redact.ts'
 import { parseTemplate, placeholdersOf } from './template.ts'
 
@@ -27,76 +30,71 @@ export interface GivenSecret extends Slot {
 
 export const slotKey = ({ metric, origin, place, name }: Slot) => JSON.stringify([metric, origin, place, name])
 
-const KEY_NAME =
-  /(^token|^bearer|authorization|(api|access|private|secret|subscription)[_-]?key|secret|passw(or)?d|(access|auth|api|bearer|refresh|session)[_-]?token)$/i
-const KEY_NAME_IN_QUERY = /^(sig|auth|jwt|.*(signature|credential|security-token))$/i
-/** These name a key as often as an ordinary setting, as in `?code=en`. The value decides. */
-const VAGUE_NAME = /^(key|code)$/i
-const WORD = /^([a-z_-]{1,15}|.{1,7})$/i
-/** Any other name that may be a key's, such as `hf_token` or `prompt_key`, counts with a value that looks random. */
-const LOOSE_NAME = /(key|token|auth|credentials?)$/i
-const RANDOM = /(?=[a-z]{0,11}\d)[a-z\d]{12}/i
-const NO_VALUE = /^(true|false|null|)$/i
-
 const MARKED = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
 /** Before 0.7.0 a mask ended in four digits. A client that rebuilds a URL may escape its brackets. */
 const MASKED = String.raw`\[secret(?::[\da-f]{4})?\]|%5Bsecret%5D`
 const SECRET = new RegExp(`${MARKED}|${MASKED}`, 'gs')
 const URL_PIECE = new RegExp(`(?:${MARKED}|[^?&#])+`, 'gs')
+const SECRET_OR_PLACEHOLDER = new RegExp(String.raw`${MARKED}|${MASKED}|\{\{[^{}"]*\}\}?`, 'gs')
 const UNFINISHED_MARK = /(?<!\\)\{\{ *secret *:/
 
 type Replace = (secret: GivenSecret, written: string) => string
 
-/** Replaces the secrets in one value of the settings. */
-type InValue = (name: string, text: string, isKey: boolean) => string
+/** Replaces the secrets in one value of the settings. `keys` are the parts of it that are known by their names. */
+type InValue = (name: string, text: string, isKey: boolean, keys?: Range[]) => string
 
-const isKeyAnywhere = (name: string, value: string) =>
-  KEY_NAME.test(name) || (LOOSE_NAME.test(name) && RANDOM.test(value))
-
-function isKeyInQuery(name: string, value: string) {
-  return isKeyAnywhere(name, value) || KEY_NAME_IN_QUERY.test(name) || (VAGUE_NAME.test(name) && !WORD.test(value))
-}
-
-const inUrl = (url: string, inValue: InValue) =>
-  url.replace(URL_PIECE, (piece, _marked, offset: number) => {
+function inUrl(url: string, inValue: InValue) {
+  const isKeyInQuery = keyTestFor(url)
+  return url.replace(URL_PIECE, (piece, _marked, offset: number) => {
     if (offset === 0) return inValue('path', piece, false)
     const [head = '', name = ''] = /^([^={]*)=/.exec(piece) ?? []
     const value = piece.slice(head.length)
     return head + inValue(name || 'query', value, isKeyInQuery(name, value))
   })
-
-function inJson(value: Json, path: string[], inValue: InValue): Json {
-  if (typeof value === 'string') {
-    const isKey = isKeyAnywhere(path.at(-1) ?? '', value) && placeholdersOf(parseTemplate(value)).length === 0
-    return inValue(path.map((step) => (/^[\w-]+$/.test(step) ? step : JSON.stringify(step))).join('.'), value, isKey)
-  }
-  if (Array.isArray(value)) return value.map((entry, index) => inJson(entry, [...path, String(index)], inValue))
-  if (!isJsonObject(value)) return value
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, inJson(entry, [...path, key], inValue)]))
 }
+
+const inJson = (document: Json, inValue: InValue) =>
+  mapStrings(document, (text, path, hasKeyName) => {
+    const name = path.map((step) => (/^[\w-]+$/.test(step) ? step : JSON.stringify(step))).join('.')
+    const isKey = hasKeyName && placeholdersOf(parseTemplate(text)).length === 0
+    const blanked = text.replace(SECRET_OR_PLACEHOLDER, (written) => BLANK.repeat(written.length))
+    const isMask = (range: Range) => text.slice(...range) === MARK
+    const keys = keysInText(blanked, path).filter((range) => isMask(range) || !blanked.slice(...range).includes(BLANK))
+    return inValue(name, text, isKey, keys)
+  })
 
 /** Takes an object, or its JSON text. */
 function inDocument(setting: unknown, inValue: InValue) {
-  if (typeof setting !== 'string') return inJson(setting as Json, [], inValue)
+  if (typeof setting !== 'string') return inJson(setting as Json, inValue)
   const before = tryParseJson(setting)
   if (before === undefined) return setting
-  const after = stringifyJson(inJson(before, [], inValue))
+  const after = stringifyJson(inJson(before, inValue))
   return after === stringifyJson(before) ? setting : after
 }
 
 function valuesAt(where: Omit<Slot, 'name'>, replace: Replace): InValue {
   const seen = new Map<string, number>()
   const isProse = where.place === 'body' || where.place === 'parameters'
-  return (name, text, isKey) => {
-    function found(value: string | null, written: string) {
+  return (name, text, isKey, keys = []) => {
+    function found(value: string | null, written: string, isNamed: boolean) {
       const nth = (seen.get(name) ?? 0) + 1
       seen.set(name, nth)
-      const mayBeText = isProse && !isKey && written !== text
+      const mayBeText = isProse && !isNamed && written !== text
       return replace({ ...where, name: nth > 1 ? `${name} ${nth}` : name, value, mayBeText }, written)
     }
-    if (text.search(SECRET) >= 0)
-      return text.replace(SECRET, (written, value?: string) => found(value ?? null, written))
-    return isKey && !NO_VALUE.test(text) ? found(text, text) : text
+    const withMarks = (part: string, isNamed: boolean) =>
+      part.replace(SECRET, (written, value?: string) => found(value ?? null, written, isNamed))
+    const asKey = (part: string) => (part.search(SECRET) >= 0 ? withMarks(part, true) : found(part, part, true))
+    if (isKey && text.search(SECRET) < 0) return NO_VALUE.test(text) ? text : asKey(text)
+
+    // Each key is kept as it is written, escapes and all, so filling it in gives the same text.
+    let [result, done] = ['', 0]
+    for (const [start, end] of keys.toSorted((a, b) => a[0] - b[0] || b[1] - a[1])) {
+      if (start < done) continue
+      result += withMarks(text.slice(done, start), isKey) + asKey(text.slice(start, end))
+      done = end
+    }
+    return result + withMarks(text.slice(done), isKey)
   }
 }
 
@@ -165,5 +163,9 @@ export const redactable = (secrets: OpenSecret[]) =>
     if (place === 'header') return [[name, value]]
     const isInUrl = place === 'url' || place === 'healthUrl'
     const inQuery = isInUrl ? [new URLSearchParams(`v=${value}`).get('v') ?? value, encodeURI(value)] : []
-    return [value, ...inQuery].map((spelling) => [/^([a-z]+|\d+)$/i.test(value) ? 'setting' : 'key', spelling])
+    const cookies = COOKIES.test(value) ? value.split(';').map((pair) => pair.slice(pair.indexOf('=') + 1)) : []
+    // A key from a URL or from JSON text is stored with the escapes that it had there.
+    const plain = [PERCENT, BACKSLASHES].map((escaping) => unescaped(value, escaping))
+    const spellings = new Set([value, ...inQuery, ...plain, ...cookies])
+    return [...spellings].map((spelling) => [/^([a-z]+|\d+)$/i.test(spelling) ? 'setting' : 'key', spelling])
   })

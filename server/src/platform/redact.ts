@@ -1,3 +1,5 @@
+import { BACKSLASHES, HTML, PERCENT, replaceEscaped } from './escapes.ts'
+
 export type Redact = (text: string) => string
 
 export const MARK = '[secret]'
@@ -6,7 +8,7 @@ const CREDENTIAL = /auth|key|token|secret|pass|cookie|session|signature/i
 const PUBLIC = /^(accept|content-type|user-agent)/i
 /** The dummy keys that local servers ask for, and names of environments. An answer may hold these words of itself. */
 const NO_SECRET =
-  /^(bearer )?(ollama|lm-studio|not-needed|(sk-)?no-key(-required)?|none|empty|dummy|unused|production|development|evaluation)$/i
+  /^(bearer )?(ollama|lm-studio|not-needed|(sk-)?no-key(-required)?|none|empty|dummy|unused|postgres|production|development|evaluation)$/i
 
 /** The parts of a header's value that would do harm alone: a bearer token, a basic password, a cookie's value. */
 function partsOf(name: string, value: string) {
@@ -19,6 +21,7 @@ function partsOf(name: string, value: string) {
   return [value, token ?? '', login, user, password, ...cookies]
 }
 
+/** The usual ones. These are found even when they are cut short, or escaped once more. */
 function spellingsOf(secret: string) {
   const json = JSON.stringify(secret).slice(1, -1)
   const hex = (character: string) => character.charCodeAt(0).toString(16).padStart(4, '0')
@@ -35,6 +38,9 @@ function spellingsOf(secret: string) {
     json.replace(/[&<>]/g, (character) => `\\u${hex(character)}`),
     json.replace(/[&<>=']/g, (character) => `\\u${hex(character)}`),
     json.replace(/[&<>+'`]/g, (character) => `\\u${hex(character).toUpperCase()}`),
+    // Python's JSON is ASCII.
+    json.replace(/[^ -~]/g, (character) => `\\u${hex(character)}`),
+    secret.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;'),
   ]
 }
 
@@ -59,9 +65,13 @@ export function createRedactor(headers: Iterable<readonly [name: string, value: 
     }
     return piece
   }
+  const withoutWholeSecrets = (text: string) =>
+    [BACKSLASHES, HTML, PERCENT].reduce(
+      (result, escaping) => replaceEscaped(result, escaping, spellings, MARK),
+      spellings.reduce((result, spelling) => result.replaceAll(spelling, MARK), text),
+    )
   return (text) =>
-    spellings
-      .reduce((result, spelling) => result.replaceAll(spelling, MARK), text)
+    withoutWholeSecrets(text)
       .split('…')
       .map((piece, index, pieces) => (index < pieces.length - 1 ? withoutCutSecret(piece) : piece))
       .join('…')

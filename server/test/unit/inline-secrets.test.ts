@@ -50,6 +50,91 @@ test("a mark in a header's value is not sent", () => {
   expect(headersSchema.parse({ Authorization: 'Bearer {{secret:abc}}' })).toEqual({ Authorization: 'Bearer abc' })
 })
 
+const RANDOM = 'k7Qm2xVb9Zr4Lp8w'
+
+// Each key is written «so».
+test.each([
+  { apiKey: ['«abc»', '«def»'], api_keys: ['«ghi»'], tokens: [`«${RANDOM}»`, 'the'] },
+  { api_keys: { openai: `«${RANDOM}»`, key_id: 'a1b2c3d4e5f6a7' }, secret_key_base: '«abc»' },
+  {
+    headers: [
+      { name: 'Authorization', value: '«Bearer abc»' },
+      { Key: 'X-Api-Key', Value: '«d»' },
+    ],
+  },
+  { headers: [['Authorization', `«Bearer ${RANDOM}»`], `X-Api-Key: «${RANDOM}»`] },
+  { cookie: '«sid=abc; a=1»', passphrase: '«two words»', db_pwd: '«abc»', dbPass: '«hunter2»' },
+  { credentials: { pass: '«swordfish»' }, smtp: { user: 'a', pass: '«swordfish»' } },
+  { callback: 'https://b.test/?q={{ input }}&api_key=«a%2Fb»&auth[token]=«c»#top' },
+  { db: 'postgres://user:«p@ss:word»@db:5432/x?password=«abc»', cache: 'redis://:«abc»@cache' },
+  { config: '{ "n": 1.10,\n "api_key" : "«a\\"\\u00fc»", "mode": "x", "1": {"token": "«y»"}, "q": {{input}} }' },
+  { config: '[{"db":"mysql:\\/\\/u:«abc»@db","more":"{\\"password\\":\\"«d\\\\\\"e»\\"}"}]' },
+  { prompt: `Say [secret]. Call https://b.test/?key=«${RANDOM}», or postgres://u:«s3cretPw»@db. {{input}}` },
+  { prompt: `Send {"api_key": "«${RANDOM}»"} with Authorization: Bearer «${RANDOM}».` },
+  { max_tokens: '4096', max_session_tokens: '4096', stop_tokens: ['END'], keys: ['name'], secrets: ['He is a spy'] },
+  { pass: true, a: { pass: '1' }, b: { pass: 'second' }, c: { pass: 'It names 2 cities' }, bypass: 'cache-v2' },
+  { user: 'a', first_pass: 'model-4o', options: [{ name: 'Reset password', value: 'reset' }] },
+  { cookie: 'chocolate chip', pwd: '/home/app', headers: [{ name: 'Accept', value: 'text/plain' }] },
+  { apiKey: ['{{key}}'], cookie: 'sid={{session}}', pair: { name: 'token', value: '{{input}}' } },
+  { db: 'postgres://u:{{password}}@db', to: 'https://b.test:8080/@me?token={{ token }}&code=SUMMER2025&pass=1' },
+  { config: '{"api_key":"{{key}}","token":"","pass":true}' },
+  {
+    properties: { password: { type: ['string', 'null'], description: 'The password', examples: [RANDOM] } },
+    required: ['password', 'address_line1'],
+    dependentRequired: { password: ['username'] },
+  },
+  { schema: '{"properties":{"password":{"type":"string"}},"required":["password","email"]}' },
+  { prompt: 'Your password: never. See https://b.test/?api_key=YOUR_API_KEY or postgres://user:password@host.' },
+  { messages: [{ role: 'assistant', content: '{"token":"the","password":"string"}' }] },
+])('the keys in a body or parameters are masked and sent as written, and the rest stays: %j', (example) => {
+  const text = JSON.stringify(example)
+  const [written, hidden] = ['$1', '[secret]'].map((key) => text.replace(/«(.*?)»/g, key))
+  const { masked, secrets } = readSecrets({ body: written, parameters: JSON.parse(written) })
+  expect(masked).toEqual({ body: hidden, parameters: JSON.parse(hidden) })
+  const stored = secrets.filter(({ value }) => value !== null)
+  expect(fillSecrets(masked, stored)).toEqual({ body: written, parameters: JSON.parse(written) })
+  expect(splitSecrets(masked).secrets).toMatchObject(secrets.map(({ name }) => ({ name, value: null })))
+})
+
+test.each([
+  ['pwd=abc&pass=hunter2&passphrase=a+b', 'pwd=*&pass=*&passphrase=*'],
+  ['auth[token]=a&auth%5Bpass%5D=swordfish&api_keys[]=c', 'auth[token]=*&auth%5Bpass%5D=*&api_keys[]=*'],
+  ['user=a&pass=swordfish', 'user=a&pass=*'],
+  ['user=a&pass=1&max_tokens=100&page[size]=10&bypass=cache-v2'],
+  ['pass=second&pass=true'],
+])('the keys in the query %s are masked, and nothing else', (query, masked = query) => {
+  expect(starred(maskSecrets({ url: `https://a.test/?${query}` })).url).toBe(`https://a.test/?${masked}`)
+})
+
+test('a string of deeply nested JSON text stays as it is', () => {
+  const settings = { parameters: { text: '['.repeat(5000) + ']'.repeat(5000) } }
+  expect(maskSecrets(settings)).toEqual(settings)
+})
+
+test('a mask where a key belongs needs a stored value, and one in a sentence does not', () => {
+  const { secrets } = splitSecrets({ parameters: { db: 'postgres://u:[secret]@db', prompt: 'Say [secret].' } })
+  expect(secrets.map(({ mayBeText }) => mayBeText)).toEqual([false, true])
+})
+
+test('a key from inside a string is removed from an answer as the agent reads it', () => {
+  const parameters = { db: 'postgres://u:p%40ss-1@db', config: '{"token":"gr\\u00fcn-2"}', cookie: 'a=dark; b=sid-3' }
+  expect(redactorOf({ parameters })('p@ss-1 grün-2 sid-3 dark')).toBe('[secret] [secret] [secret] dark')
+})
+
+test('whatever a string holds, it is sent as written, and masking it again finds nothing new', () => {
+  const pieces = ['https://', 'u:', '@', '?', '&', ' ', '"', '\\', '.', 'token=', 'pass=', 'abc', RANDOM, '{{input}}']
+  const text = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(''))
+  fc.assert(
+    fc.property(text, text, (a, token) => {
+      const settings = { parameters: { a, url: `https://${a}`, json: JSON.stringify({ a, token }) } }
+      const { masked, secrets } = splitSecrets(settings)
+      expect(fillSecrets(masked, secrets)).toEqual(settings)
+      expect(maskSecrets(masked)).toEqual(masked)
+    }),
+    { numRuns: 300 },
+  )
+})
+
 test('a value that may be an ordinary word stays in an answer', () => {
   const redact = redactorOf({ url: 'https://a.test/?token=test', body: '{"secret":"banana","password":"hunter2"}' })
   expect(redact('test banana hunter2')).toBe('test banana [secret]')
