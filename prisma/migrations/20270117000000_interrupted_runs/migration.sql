@@ -2,7 +2,7 @@ ALTER TABLE "Run" ALTER COLUMN "latencyMs" DROP NOT NULL;
 ALTER TABLE "ImportedRun" ALTER COLUMN "latencyMs" DROP NOT NULL;
 
 ALTER TABLE "EvaluationJob" ADD COLUMN "costCoverage" JSONB;
-ALTER TABLE "Lane" ADD COLUMN "pauseReason" TEXT;
+ALTER TABLE "Lane" ADD COLUMN "pauseReason" TEXT, ADD COLUMN "paidUsd" DECIMAL(30,12) NOT NULL DEFAULT 0;
 
 CREATE TABLE "UngradedRun" (
     "jobId" UUID NOT NULL,
@@ -10,7 +10,6 @@ CREATE TABLE "UngradedRun" (
     "run" TEXT NOT NULL,
     "costUsd" DECIMAL(30,12),
     "judgeCostUsd" DECIMAL(30,12),
-    "paidUsd" DECIMAL(30,12) NOT NULL,
 
     CONSTRAINT "UngradedRun_pkey" PRIMARY KEY ("jobId","position")
 );

@@ -1,4 +1,5 @@
 // Any request that a body template describes, and a reply in any format.
+import { sendAndRead } from '../platform/send.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import type { Protocol } from './protocols.ts'
 import { replyReader } from './replies/reader.ts'
@@ -10,7 +11,7 @@ export function jsonProtocol(settings: AgentSettings): Protocol {
   const read = replyReader(settings)
   return {
     placeholders: body.placeholders,
-    ask: async ({ lookUp, send, uuid }) => read(await send({ url, headers: {}, body: body.fill(lookUp, uuid) })),
+    ask: async ({ lookUp, send, uuid }) => sendAndRead(send, { url, headers: {}, body: body.fill(lookUp, uuid) }, read),
     usageOf: read.usageOf,
   }
 }

@@ -3,7 +3,7 @@ import { badInput } from '../platform/errors.ts'
 import { readSetting } from '../platform/json-setting.ts'
 import { quickParse, stringifyJson } from '../platform/json.ts'
 import { replyText, type Reply } from '../platform/outbound.ts'
-import { UnreadableReply } from '../platform/send.ts'
+import { sendAndRead, UnreadableReply } from '../platform/send.ts'
 import { isRefusal } from '../providers/finish-reason.ts'
 import type { AgentSettings } from './agent-schema.ts'
 import { messagesOf, ONLY_INPUT } from './chat-messages.ts'
@@ -56,7 +56,7 @@ export function openAiChat(settings: AgentSettings): Protocol {
     placeholders: ONLY_INPUT,
     async ask({ lookUp, send }) {
       const body = stringifyJson({ model, messages: messagesOf(lookUp), ...options })
-      return send({ url: chat, headers: {}, body, isToModel: true }).then(read, asRefusal)
+      return sendAndRead(send, { url: chat, headers: {}, body, isToModel: true }, read).catch(asRefusal)
     },
     usageOf: replyReader({}).usageOf,
   }

@@ -34,7 +34,9 @@ export function nextSteps(report: Report): Row[] {
         "Grade again, by a file's metrics:",
         `forge rescore ${id} forge.yaml`,
       ],
-    status !== 'COMPLETED' && report.stopCause !== 'COST_UNKNOWN' && ['Continue:', `forge resume ${id}`],
+    status !== 'COMPLETED' &&
+      report.stopCause !== 'COST_UNKNOWN' &&
+      !/ was deleted/.test(report.statusReason ?? '') && ['Continue:', `forge resume ${id}`],
   ]
   return rows.filter((row) => row !== false)
 }

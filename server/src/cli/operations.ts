@@ -147,6 +147,7 @@ export interface Compared
 export interface Report {
   id: string
   status: string
+  statusReason: string | null
   stopCause: string | null
   erasedAt: string | null
   expiredAt: string | null

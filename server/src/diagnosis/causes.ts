@@ -65,6 +65,12 @@ export const CAUSES = {
     'The agent refused the request',
     "Check the URL's path and the request's body against what the agent expects.",
   ),
+  REFUSED_ALONE: cause(
+    'CALL',
+    'RATE_LIMITED',
+    'Some requests never fit the rate limit',
+    'Make those items shorter, or have the limit raised.',
+  ),
   UNREADABLE_REPLY: cause(
     'CALL',
     'UNREADABLE_REPLY',
@@ -106,6 +112,12 @@ export const CAUSES = {
     'JUDGE_FAILURE',
     'A judge could not grade',
     "Fix the judge's provider or scorer, resume the job if it stopped, and re-score it. The agent need not be called again.",
+  ),
+  SLOW_METRIC: cause(
+    'JUDGE',
+    'MISSING_DATA',
+    'A metric ran out of time',
+    'Simplify its pattern or schema. In a recursive `anyOf`, put first the property that tells the branches apart.',
   ),
   MISSING_DATA: cause(
     'JUDGE',

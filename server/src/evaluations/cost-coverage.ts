@@ -12,7 +12,8 @@ export const costCoverageOf = (job: Pick<EvaluationJob, 'costCoverage'>) => job.
 export function describeCoverage({ priced, unpriced }: CostCoverage) {
   if (unpriced.length === 0) return null
   if (priced.length === 0) return `maxCostUsd covers nothing: no call to ${listed(unpriced, 'or')} had a known cost.`
-  const calls = (targets: string[], others: string[]) =>
-    listed(targets.map((target) => `${others.includes(target) ? 'some' : 'the'} calls to ${target}`))
-  return `maxCostUsd covers only ${calls(priced, unpriced)}. It leaves out ${calls(unpriced, priced)}, whose cost is not known.`
+  const whole = priced.filter((target) => !unpriced.includes(target))
+  const covered = whole.length === priced.length ? `the calls to ${listed(whole)}` : 'the calls whose cost is known'
+  const left = unpriced.map((target) => `${priced.includes(target) ? 'some' : 'the'} calls to ${target}`)
+  return `maxCostUsd covers only ${covered}. It leaves out ${listed(left)}, which reported no cost.`
 }

@@ -8,6 +8,8 @@ import type { Redact } from './redact.ts'
 export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal' | 'memory'> {
   /** A model's API has its own ways of asking for another attempt: a 409, and an error inside a 200. */
   isToModel?: true
+  /** Throws for a 2xx reply that holds no answer, so that one which broke off can be asked for again. */
+  read?: (reply: Reply) => void
 }
 
 /** Resolves only with a 2xx reply. Any other rejection than `CallFailed` must be let through untouched. */
@@ -68,4 +70,19 @@ export async function withSingleCalls<T>(
   } finally {
     await outbound.close()
   }
+}
+
+const CUT_OFF = /^The [^.]* may be cut off\.|^The stream has an event that is not valid JSON/
+const PASSING_ERROR =
+  /^The \w+ reports an error.* It said: .*(overloaded|unavailable|timed? ?out|bad gateway|rate.limit|ECONN|fetch failed|cannot connect)/is
+
+/** Whether a fault, as `explainFault` words it, is that of a service that went away in mid-reply. */
+export const isBrokenOff = (fault: string) => CUT_OFF.test(fault) || PASSING_ERROR.test(fault)
+
+/** Makes a call, and reads its reply once. */
+export async function sendAndRead<Value>(send: Send, call: Call, read: (reply: Reply) => Value) {
+  let known: { reply: Reply; value: Value } | undefined
+  call.read = (reply) => (known = { reply, value: read(reply) })
+  const reply = await send(call)
+  return known?.reply === reply ? known.value : read(reply)
 }

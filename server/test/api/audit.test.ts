@@ -90,6 +90,8 @@ test('every mutation that changes tenant data writes its entry, and none holds a
   await change('restoreArtifact', `id: "${prompt}"`, 'prompt.restored')
   await change('deleteArtifact', `id: "${prompt}"`, 'prompt.deleted')
 
+  await change('erase', `id: "${prompt}"`, 'prompt.erased', '__typename')
+
   const stuck = await change(
     'startEvaluation',
     `input: { agentVersionId: "${slow.id}", datasetVersionId: "${items.id}" }`,

@@ -14,6 +14,10 @@ const status =
   (code, headers = {}) =>
   (_body, { response }) =>
     response.writeHead(code, headers).end()
+const brokenOff = (_body, { response }) =>
+  response
+    .writeHead(200, { 'content-type': 'text/event-stream' })
+    .end('data: {"choices":[{"delta":{"content":"item"}}]}\n\n')
 const reset = (_body, { response }) => response.destroy()
 const money = (team, { id }) =>
   team.node(id, '... on EvaluationJob { spentUsd summary { costUsd judgeCostUsd ungraded total } gate { reasons } }')
@@ -35,6 +39,8 @@ describe('an outage', () => {
     ['answers 503', status(503), 16, 100],
     ['answers 500', status(500), 16, 100],
     ['answers 500 to one call at a time', status(500), 1, 60],
+    ['answers 404', status(404), 16, 100],
+    ['breaks off its streams', brokenOff, 16, 100],
     ['resets its last calls', reset, 16, 46],
   ])('in which the agent %s pauses the job, and costs no item', async ([_how, fail, concurrency, items], context) => {
     const { team, agentThat } = await setUp(context)
@@ -108,6 +114,20 @@ describe('an outage', () => {
     expect([(await team.ended(id)).summary.passed, agent.requests.length]).toEqual([60, 60])
   })
 
+  test.concurrent.for([20, 57])('that item %i causes, behind a gateway, costs no other item', async (bad, context) => {
+    const { team, agentThat } = await setUp(context)
+    let crashedAt = -Infinity
+    const agent = await agentThat(async (body, exchange) => {
+      const began = performance.now()
+      if (numberOf(body.input) === bad && began > crashedAt + 600) crashedAt = began
+      await sleep(began > crashedAt + 600 ? 150 : 0)
+      return began > crashedAt + 600 ? echo(body) : status(502)(body, exchange)
+    })
+    const { id } = await team.start({ url: agent.url, items: echoItems(60) })
+    await vi.waitUntil(async () => (await team.job(id)).progress.passed === 59, PATIENT)
+    expect((await team.ended(id)).summary).toMatchObject({ passed: 59, errored: 1 })
+  })
+
   test.concurrent('is not waited out without retries', async (context) => {
     const { team, agentThat } = await setUp(context)
     const agent = await agentThat((body, exchange) => (exchange.call > 10 ? reset(body, exchange) : echo(body)))
@@ -140,6 +160,7 @@ describe('an item that is always refused', () => {
     ['in a job of one round', told, 16, 8, ['item-3']],
     ['one call at a time', told, 1, 12, ['item-3']],
     ['one call at a time, with no wait', {}, 1, 12, ['item-3']],
+    ['side by side, in every slot', told, 2, 30, ['item-3', 'item-4', 'item-5']],
     ['beside another', told, 4, 200, ['item-3', 'item-5']],
   ])('errors alone: %s', async ([_how, headers, concurrency, items, refused], context) => {
     const { team, agentThat } = await setUp(context)
@@ -255,6 +276,15 @@ describe('money', () => {
     await expectConsistent(team, stopped.id)
   })
 
+  test.concurrent('a stop loses no cost of a run that it cuts short', async (context) => {
+    const { team, agentThat } = await setUp(context)
+    const agent = await agentThat((body, { response }) =>
+      numberOf(body.input) % 2 ? response.writeHead(500).end('{"usage":{"cost":0.125}}') : paid(0.125)(body),
+    )
+    const job = await team.evaluate({ url: agent.url, items: echoItems(100), maxCostUsd: 1 })
+    expect([job.stopCause, (await money(team, job)).spentUsd]).toEqual(['COST_LIMIT', agent.requests.length / 8])
+  })
+
   test.concurrent('a budget that no cost is known for stops the job', async (context) => {
     const { team, agentThat } = await setUp(context)
     const agent = await agentThat()
@@ -269,10 +299,10 @@ describe('money', () => {
     const settings = { url: agent.url, items: echoItems(20), maxCostUsd: 5 }
     const ofJudge = await team.evaluate({ ...settings, ...judged(judge, { input: 1, output: 0 }) })
     expect(ofJudge.gate.reasons).toContain(
-      'maxCostUsd covers only the calls to the model grader of "judge". It leaves out the calls to the agent, whose cost is not known.',
+      'maxCostUsd covers only the calls to the model grader of "judge". It leaves out the calls to the agent, which reported no cost.',
     )
     agent.answer = (body) => (numberOf(body.input) % 2 ? paid(1)(body) : echo(body))
-    expect((await team.evaluate(settings)).statusReason).toMatch(/reached .* covers only some calls to the agent/)
+    expect((await team.evaluate(settings)).statusReason).toMatch(/reached .* It leaves out some calls to the agent/)
   })
 })
 

@@ -27,7 +27,7 @@ const LANDED = {
   '20270114000000_erasure': 'f0c07367fbb39ffb',
   '20270115000000_upload_quotas': '96ba75342b4c3c1f',
   '20270116000000_access': '25ae1877a8512b37',
-  '20270117000000_interrupted_runs': 'aa6f855142835332',
+  '20270117000000_interrupted_runs': 'fb2055f0d4a7b2df',
 }
 
 async function migrateAt(url, folder?) {

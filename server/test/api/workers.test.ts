@@ -136,6 +136,7 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     const report = (want, ...positions) => ({
       want,
       running: 0,
+      paidUsd: positions.length,
       pauseMs: 0,
       stop: undefined,
       finished: positions.map((position) => ({
@@ -146,7 +147,6 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
           outcome: 'PASSED',
           attempts: 1,
           latencyMs: 1,
-          paidUsd: 1,
           results: [],
         }),
       })),

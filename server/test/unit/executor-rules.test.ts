@@ -14,7 +14,7 @@ describe('an outage', () => {
 
   test.each([
     ['FAILED', 2, 0],
-    ['FAILED', 10, 8000],
+    ['FAILED', 10, 16_000],
     ['FAILED', 500, 30_000],
     ['UNAVAILABLE', 2, 0],
     ['UNAVAILABLE', 16, 210_000],
@@ -71,24 +71,48 @@ describe('a call is refused alone', () => {
   ])('after %s: %s', (events, isAlone) => expect(isAloneAfter(events)).toBe(isAlone))
 
   test('on little evidence only once any limit by the minute has reset', () => {
-    expect([isAloneAfter('a.aaa', 20_000), isAloneAfter('.aaaa', 30_000)]).toEqual([true, false])
+    expect([isAloneAfter('a.aaa', 20_000), isAloneAfter('.aaaa', 30_000), isAloneAfter('aaaa', 30_000)]).toEqual([
+      true,
+      true,
+      false,
+    ])
   })
 })
 
-test('a budget is passed by less than one call, in whatever order calls of one cost finish', () => {
+/** What a job spends whose calls cost these, in turn. A call takes as long as it costs. */
+function spentOn(costs, limitUsd, concurrency) {
+  const budget = new Budget({ spentUsd: new Prisma.Decimal(0), costCoverage: null, resumes: 0 }, limitUsd)
+  const running = []
+  let [calls, now, spentUsd] = [0, 0, 0]
+  while (!budget.stop) {
+    while (running.length < concurrency && budget.allows(running.length)) {
+      const costUsd = costs[calls++ % costs.length]
+      spentUsd += costUsd
+      running.push({ costUsd, endsAt: now + costUsd, finish: budget.begin() })
+    }
+    const { costUsd, endsAt, finish } = running.sort((a, b) => a.endsAt - b.endsAt).shift()
+    now = endsAt
+    budget.pay('the agent', costUsd)
+    finish(costUsd)
+  }
+  return spentUsd
+}
+
+test('a budget that calls of one cost add up to is not passed', () => {
   fc.assert(
     fc.property(fc.integer({ min: 4, max: 300 }), fc.integer({ min: 1, max: 256 }), (affordable, concurrency) => {
-      const budget = new Budget({ spentUsd: new Prisma.Decimal(0), costCoverage: null, resumes: 0 }, affordable / 8)
-      let [running, calls] = [0, 0]
-      do {
-        for (; running < concurrency && budget.allows(running); running++) calls++
-        running--
-        budget.pay('the agent', 1 / 8)
-        budget.finish(1 / 8)
-      } while (!budget.stop)
-      expect([calls, running]).toEqual([affordable, 0])
+      expect(spentOn([1 / 8], affordable / 8, concurrency)).toBe(affordable / 8)
     }),
   )
+})
+
+test.each([
+  ['cheap and dear by turns', [0.001, 0.1]],
+  ['the first four free', [0, 0, 0, 0, ...Array(100).fill(0.1)]],
+  ['one in ten cheap', [0.001, ...Array(9).fill(0.1)]],
+  ['one in ten dear', [...Array(9).fill(0.001), 0.1]],
+])('a budget is passed by little with %s', (_name, costs) => {
+  expect(spentOn(costs, 1, 64)).toBeLessThan(1.5)
 })
 
 test("replies never hold more than the pool and each job's oldest two, and all are read in the end", () => {

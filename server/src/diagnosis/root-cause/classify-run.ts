@@ -6,6 +6,7 @@ import type { Metric } from '../../metrics/metric-schema.ts'
 import type { Result } from '../../metrics/scorer.ts'
 import type { ErrorClass } from '../../platform/failures.ts'
 import { textOf, tryParseJson } from '../../platform/json.ts'
+import { isBrokenOff } from '../../platform/send.ts'
 import type { CauseKey } from '../causes.ts'
 import { formOf, FORMS } from './answer-form.ts'
 
@@ -88,8 +89,9 @@ function ofAnswer(run: TroubledRun, failed: Metric[]): Symptom {
 }
 
 /** Some services report a spent quota or a bad key under another status, so what they said counts too. */
-function causeOfError({ errorClass, error }: TroubledRun): CauseKey {
+function causeOfError({ errorClass, error, httpStatus }: TroubledRun): CauseKey {
   const cause = errorClass ?? 'OTHER_HTTP'
+  if (cause === 'UNREADABLE_REPLY' && isBrokenOff(error ?? '')) return 'SERVER_ERROR'
   if (cause !== 'OTHER_HTTP' && cause !== 'AUTHENTICATION' && cause !== 'UNREADABLE_REPLY') return cause
   if (
     /quota (?:\w+ )?(?:exceeded|exhausted)|(?:insufficient|exceeded \w+ \w+|out of)[ _](?:quota|credit)|credit balance/i.test(
@@ -97,6 +99,7 @@ function causeOfError({ errorClass, error }: TroubledRun): CauseKey {
     )
   )
     return 'QUOTA'
+  if (httpStatus === 429) return 'REFUSED_ALONE'
   return /(?:invalid|incorrect|expired|missing)[ _](?:x-)?api[ _-]?key|api key (?:is )?(?:not valid|invalid|expired)/i.test(
     error ?? '',
   )
@@ -126,5 +129,6 @@ export function classifyRun(run: TroubledRun, metrics: Metric[]): Symptom {
     metric &&
     ('provider' in metric || metric.type === 'CUSTOM') &&
     !/^(The item has no|A secret was removed|A judge takes)/.test(why)
-  return { cause: isRemote ? 'JUDGE_FAILURE' : 'MISSING_DATA', detail: `${metric?.label}: ${why}` }
+  const local = why.startsWith('The metric took over') ? 'SLOW_METRIC' : 'MISSING_DATA'
+  return { cause: isRemote ? 'JUDGE_FAILURE' : local, detail: `${metric?.label}: ${why}` }
 }

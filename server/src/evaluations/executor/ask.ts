@@ -3,12 +3,14 @@ import type { Version } from '../../../generated/prisma/client.ts'
 import { protocolFor, usageOfFailure } from '../../agents/protocols.ts'
 import type { Answer } from '../../agents/replies/answer.ts'
 import { datasetContent, lookupsFor } from '../../datasets/item.ts'
+import type { Reply } from '../../platform/outbound.ts'
 import { CallFailed, explainFault } from '../../platform/send.ts'
 import type { Lookup } from '../../platform/template.ts'
 import { storable } from '../../platform/text.ts'
 import { templateOf } from '../../prompts/prompts.ts'
 import { compilePrompt } from '../../prompts/render.ts'
 import { tablePrice } from '../../providers/prices.ts'
+import type { AttemptCause } from '../failed-attempts.ts'
 import { rulesOf } from '../job-schema.ts'
 import { answerColumns, tenths, usageColumns, type FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
@@ -36,13 +38,20 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
     error: storable(explainFault(error, credentials.redact)),
   })
 
+  /** An agent goes on working, and spending, after Forge has stopped waiting for it. */
+  function payForFailure(task: Task, cause: AttemptCause, reply: Reply | undefined) {
+    const usage = usageOfFailure(protocol, reply)
+    if (usage?.costUsd) task.pay(AGENT, usage.costUsd)
+    else if (cause === 'TIMEOUT') session.budget?.pay(AGENT, null)
+    return usage
+  }
+
   async function askOnce(task: Task, lookUp: Lookup) {
     const { uuid, control } = task
-    const caller = task.caller('AGENT', undefined, (reply) => {
-      const costUsd = usageOfFailure(protocol, reply)?.costUsd
-      if (costUsd) task.pay(AGENT, costUsd)
-    })
-    const wire = new Wire(caller, uuid)
+    const wire = new Wire(
+      task.caller('AGENT', undefined, (cause, reply) => payForFailure(task, cause, reply)),
+      uuid,
+    )
     const question = {
       lookUp,
       send: wire.to(agent),
@@ -87,8 +96,8 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
     }
     if (!(answer instanceof Error))
       return { run: Object.assign(run, usageColumns(answer), answerColumns(credentials.redact, answer)), answer }
-    const usage = usageOfFailure(protocol, wire.lastReply)
-    if (usage?.costUsd) task.pay(AGENT, usage.costUsd)
-    return { run: Object.assign(run, faultOf(answer), usage && usageColumns(usage)) }
+    const fault = faultOf(answer)
+    const usage = payForFailure(task, fault.errorClass, wire.lastReply)
+    return { run: Object.assign(run, fault, usage && usageColumns(usage)) }
   }
 }

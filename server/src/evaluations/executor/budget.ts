@@ -17,6 +17,10 @@ export class Budget {
   /** Of the runs that were answered here. */
   #runs = 0
   #runsUsd = 0
+  #squares = 0
+  #begun = 0
+  /** The numbers of the runs under way, oldest first. */
+  readonly #underWay = new Set<number>()
 
   constructor(job: Pick<EvaluationJob, 'spentUsd' | 'costCoverage' | 'resumes'>, limitUsd: number) {
     this.#limitUsd = limitUsd
@@ -25,7 +29,7 @@ export class Budget {
     this.coverage = costCoverageOf(job) ?? { priced: [], unpriced: [] }
   }
 
-  /** Takes in a call that was answered. `target` names who answered it. */
+  /** Takes in a call that may have been paid for. `target` names who was called. */
   pay(target: string, costUsd: number | null) {
     this.#spentUsd += costUsd ?? 0
     const targets = costUsd === null ? this.coverage.unpriced : this.coverage.priced
@@ -37,10 +41,17 @@ export class Budget {
     this.#spentUsd = Math.max(this.#spentUsd, spentUsd)
   }
 
-  /** Takes in a run that made calls, and all that it cost. */
-  finish(costUsd: number) {
-    this.#runs++
-    this.#runsUsd += costUsd
+  /** Gives the function that ends the run, with all that it cost, or with null if no call of its own was answered. */
+  begin() {
+    const number = this.#begun++
+    this.#underWay.add(number)
+    return (costUsd: number | null) => {
+      this.#underWay.delete(number)
+      if (costUsd === null) return
+      this.#runs++
+      this.#runsUsd += costUsd
+      this.#squares += costUsd ** 2
+    }
   }
 
   get #isUnpriced() {
@@ -51,11 +62,13 @@ export class Budget {
   allows(running: number) {
     const leftUsd = this.#limitUsd - this.#spentUsd - ROUNDING
     if (this.#isUnpriced && this.#runs + running >= this.#runsToTry) return false
-    if (this.#runs === 0) return leftUsd > 0 && running < FIRST_RUNS
-    const reservedUsd = (running * this.#runsUsd) / this.#runs
-    // Cheap calls tend to come back first, so a mean of a few counts for little unless the limit is far away.
-    const isMeanEnough = running < FIRST_RUNS + this.#runs || reservedUsd * 20 < leftUsd
-    return isMeanEnough && reservedUsd < leftUsd
+    // Cheap calls tend to come back first. So the runs that count are those before the oldest that is still under way, and
+    // the mean is weighted by cost, as the calls that are in flight at any moment are.
+    const [oldest = this.#begun] = this.#underWay
+    // The root keeps one run that hangs from holding the job back for good.
+    const seen = Math.max(Math.min(oldest, this.#runs), Math.floor(Math.sqrt(this.#runs) / 2))
+    const meanUsd = this.#runsUsd > 0 ? this.#squares / this.#runsUsd : 0
+    return running < FIRST_RUNS + seen && running * meanUsd < leftUsd
   }
 
   /** Why the job must stop, if it must. */

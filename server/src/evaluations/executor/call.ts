@@ -8,10 +8,11 @@ import {
   isRateLimit,
   retryAfterMsOf,
   shouldRetryOf,
+  type Failure,
 } from '../../platform/failures.ts'
 import { replyText, type Reply } from '../../platform/outbound.ts'
 import { pausedMs } from '../../platform/pauses.ts'
-import type { Call } from '../../platform/send.ts'
+import { explainFault, isBrokenOff, type Call } from '../../platform/send.ts'
 import type { AttemptCause } from '../failed-attempts.ts'
 import { LONGEST_WAIT_MS, Retries, type FailedAttempt } from './retries.ts'
 import type { Session } from './session.ts'
@@ -47,11 +48,23 @@ function stopIfHopeless(session: Session, origin: string, { status, body, waitMs
   throw new Abandoned()
 }
 
+/** A stream has sent its 200 before it breaks off. Any other fault in a reply is left for its reader to report. */
+function breakIn({ credentials }: Session, request: Call, reply: Reply) {
+  try {
+    request.read?.(reply)
+    return null
+  } catch (error) {
+    const message = explainFault(error as Error, credentials.redact)
+    const failure: Failure = { errorClass: 'UNREADABLE_REPLY', message, retryable: true }
+    return isBrokenOff(message) ? { failure, waitMs: null } : null
+  }
+}
+
 /** Null for a reply that is a success. */
 function failureIn(session: Session, request: Call, reply: Reply) {
   const isSuccess = reply.status >= 200 && reply.status < 300
   const inside = isSuccess && request.isToModel ? errorInside(replyText(reply)) : null
-  if (isSuccess && !inside) return null
+  if (isSuccess && !inside) return breakIn(session, request, reply)
 
   const { headers } = reply
   const { status } = inside ?? reply
@@ -73,7 +86,7 @@ async function attempt({ session, control, work }: Caller, target: Target, reque
   const ticket = await target.throttle.admit(control.windDown)
   if (!control.holdsLease()) throw new Abandoned()
 
-  const pausedBefore = pausedMs()
+  const [pausedBefore, met] = [pausedMs(), target.outage.status]
   let reply: Reply
   try {
     reply = await session.outbound.send(
@@ -84,11 +97,11 @@ async function attempt({ session, control, work }: Caller, target: Target, reque
     if (control.halt.aborted || !control.holdsLease()) throw new Abandoned()
     const failure = failureOfError(error, target.origin, timeoutMs)
     const latencyMs = performance.now() - ticket.sentAt
-    return { ticket, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
+    return { ticket, met, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
   }
   const timed = { reply, latencyMs: reply.latencyMs, pausedMs: pausedMs() - pausedBefore }
   const failed = failureIn(session, request, reply)
-  if (failed) return { ...timed, ...failed, ticket }
+  if (failed) return { ...timed, ...failed, ticket, met }
   target.outage.succeeded(ticket.number)
   return timed
 }
@@ -104,11 +117,18 @@ async function retry(caller: Caller, target: Target, request: Call, first: Attem
       const waiting = retries.after(last)
       if (last.isRateLimit && !retries.isRefusedAlone)
         session.observeRateLimit(target.origin, retries.isOnlyOneRefused ? work.position : undefined)
-      if (!(await waiting)) {
+      const { reply } = last
+      const cause = last.isRateLimit ? 'RATE_LIMIT' : last.failure.errorClass
+      // One that a stop cuts short is not the run's last word either, and may have been paid for.
+      const goesOn = await waiting.catch((error: unknown) => {
+        caller.onRetry(cause, reply)
+        throw error
+      })
+      if (!goesOn) {
         if (last.isRateLimit) last.failure.message = last.failure.message.replace('.', `. ${REFUSED_ALONE}`)
         break
       }
-      caller.onRetry(last.isRateLimit ? 'RATE_LIMIT' : last.failure.errorClass, last.reply)
+      caller.onRetry(cause, reply)
       last = await attempt(caller, target, request)
     }
     return Object.assign(last, { attempts })

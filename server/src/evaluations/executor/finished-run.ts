@@ -23,8 +23,6 @@ export interface FinishedRun
   failedAttempts?: FailedAttempts[] | null | undefined
   errorClass?: ErrorClass
   results: (Result | null)[]
-  /** What this job paid for it, which leaves out a call that an earlier job made. */
-  paidUsd?: number | undefined
 }
 
 export const tenths = (ms: number) => Math.round(ms * 10) / 10

@@ -26,7 +26,7 @@ const TAKE = `
     UPDATE "EvaluationJob" j SET status = 'RUNNING', "startedAt" = coalesce("startedAt", now()), "updatedAt" = now()
     WHERE id = $1 AND ${IS_ACTIVE} RETURNING id, resumes
   )
-  UPDATE "Lane" l SET turn = turn + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL
+  UPDATE "Lane" l SET turn = turn + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL, "paidUsd" = 0
   FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3 AND ${IS_FREE}
   RETURNING "jobId", number, turn, slots, job.resumes,
     ARRAY(SELECT position FROM "UngradedRun" WHERE "jobId" = job.id) AS answered`
@@ -43,6 +43,8 @@ export interface Report {
   /** How many more positions to claim. */
   want: number
   running: number
+  /** The known cost of every call of this turn so far. */
+  paidUsd: number
   pauseMs: number
   pauseReason?: string | undefined
   costCoverage?: CostCoverage | undefined
@@ -89,36 +91,33 @@ const EXCHANGE = `
     SELECT id, cursor AS first,
       CASE WHEN "stopReason" IS NULL THEN least(planned, cursor + $7::int) ELSE cursor END AS beyond
     FROM "EvaluationJob" WHERE id = $1 AND resumes = $4 AND status = 'RUNNING' FOR NO KEY UPDATE
+  ), before AS (
+    SELECT l."paidUsd" FROM "Lane" l, job WHERE l."jobId" = job.id AND number = $2 FOR NO KEY UPDATE OF l
   ), lane AS (
-    UPDATE "Lane" l SET "leaseUntil" = ${LEASE_END}, running = $8, "pauseReason" = $13,
+    UPDATE "Lane" l SET "leaseUntil" = ${LEASE_END}, running = $8, "pauseReason" = $13, "paidUsd" = $16,
       claimed = ARRAY((SELECT unnest(l.claimed) EXCEPT SELECT unnest($6::int[]))
                       UNION ALL SELECT generate_series(job.first, job.beyond - 1) ORDER BY 1)
-    FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3
-    RETURNING l.claimed, job.beyond
+    FROM job, before WHERE l."jobId" = job.id AND number = $2 AND turn = $3
+    RETURNING l.claimed, job.beyond, l."paidUsd" - before."paidUsd" AS cost
   ), incoming AS (
     SELECT r.* FROM lane, json_to_recordset($5::json)
-      AS r("paidUsd" numeric, ${RUN_COLUMNS.map(([name, type]) => `"${name}" ${type}`).join(', ')})
+      AS r(${RUN_COLUMNS.map(([name, type]) => `"${name}" ${type}`).join(', ')})
   ), written AS (
     INSERT INTO "Run" ("jobId", "completedAt", ${RUN_NAMES}) SELECT $1, now(), ${RUN_NAMES} FROM incoming
-    ON CONFLICT DO NOTHING RETURNING sequence, trial, outcome
+    ON CONFLICT DO NOTHING RETURNING outcome
   ), graded AS (
-    DELETE FROM "UngradedRun" u USING lane WHERE u."jobId" = $1 AND position = ANY ($6) RETURNING "paidUsd"
+    DELETE FROM "UngradedRun" u USING lane WHERE u."jobId" = $1 AND position = ANY ($6)
   ), ungraded AS (
-    INSERT INTO "UngradedRun" AS u ("jobId", position, run, "costUsd", "judgeCostUsd", "paidUsd")
+    INSERT INTO "UngradedRun" ("jobId", position, run, "costUsd", "judgeCostUsd")
     SELECT $1, r.* FROM lane, json_to_recordset($14::json)
-      AS r(position int, run text, "costUsd" numeric, "judgeCostUsd" numeric, "paidUsd" numeric)
-    ON CONFLICT ("jobId", position) DO UPDATE
-      SET run = excluded.run, "judgeCostUsd" = excluded."judgeCostUsd", "paidUsd" = excluded."paidUsd"
-    RETURNING "paidUsd" - coalesce((SELECT "paidUsd" FROM "UngradedRun" WHERE "jobId" = $1 AND position = u.position), 0) AS "paidUsd"
+      AS r(position int, run text, "costUsd" numeric, "judgeCostUsd" numeric)
+    ON CONFLICT ("jobId", position) DO UPDATE SET run = excluded.run, "judgeCostUsd" = excluded."judgeCostUsd"
   ), added AS (
     SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed, count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
-      count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
-      (SELECT coalesce(sum("paidUsd"), 0) FROM incoming
-       WHERE "paidUsd" IS NOT NULL AND (sequence, trial) IN (SELECT sequence, trial FROM written))
-      + (SELECT coalesce(sum("paidUsd"), 0) FROM ungraded) - (SELECT coalesce(sum("paidUsd"), 0) FROM graded) AS cost
+      count(*) FILTER (WHERE outcome = 'ERRORED') AS errored, count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored
     FROM written
   )
-  UPDATE "EvaluationJob" j SET cursor = lane.beyond, "updatedAt" = now(), "spentUsd" = "spentUsd" + added.cost,
+  UPDATE "EvaluationJob" j SET cursor = lane.beyond, "updatedAt" = now(), "spentUsd" = "spentUsd" + lane.cost,
     passed = j.passed + added.passed, failed = j.failed + added.failed,
     errored = j.errored + added.errored, unscored = j.unscored + added.unscored,
     "pausedUntil" = greatest("pausedUntil", now() + nullif($9::float8, 0) * interval '1 millisecond'),
@@ -154,6 +153,7 @@ export async function exchange(pool: pg.Pool, { jobId, number, turn, resumes }: 
     pauseReason,
     listOf(ungraded),
     costCoverage,
+    report.paidUsd,
   ]
   return (await pool.query<JobState>({ name: 'lane exchange', text: EXCHANGE, values })).rows[0]
 }

@@ -59,6 +59,7 @@ export class Lane {
   readonly #slots: number
 
   #unwrittenLength = 0
+  #paidUsd = 0
   #leaseEnd = performance.now() + LEASE_MS
   #unclaimed: number
   #longestRunMs = 0
@@ -76,6 +77,7 @@ export class Lane {
       holdsLease: () => performance.now() < this.#leaseEnd,
       hasMoreWork: () => this.#mayStart() && (this.#ready.length > 0 ? this.#isDue(0) : this.#unclaimed > 0),
       aside: (waiting) => this.#standAside(waiting),
+      pay: (costUsd) => (this.#paidUsd += costUsd),
       storeAnswer: (work) => {
         this.#ungraded.add(work)
         this.#alarm.ringIn(STORE_AFTER_MS)
@@ -147,7 +149,14 @@ export class Lane {
     const beyond = this.#finished.findIndex(({ json }) => (room -= json.length) <= 0)
     const finished = this.#finished.slice(0, beyond < 0 ? undefined : beyond + 1)
     const ungraded = this.#ungraded.take(room, this.#windDown.signal.aborted)
-    const report = { finished, ungraded, want: this.#wanted(), running: this.#busySlots, ...session.standing }
+    const report = {
+      finished,
+      ungraded,
+      want: this.#wanted(),
+      running: this.#busySlots,
+      paidUsd: this.#paidUsd,
+      ...session.standing,
+    }
     try {
       return { state: await exchange(services.executorPool, this.#lease, report), runs: finished.length }
     } catch (error) {
@@ -160,7 +169,7 @@ export class Lane {
   async #step() {
     const { session } = this.#host
     if (session.stop) this.#windDown.abort()
-    const stop = session.stop
+    const [stop, paidUsd] = [session.stop, this.#paidUsd]
     const sentAt = performance.now()
     const { state, runs } = await this.#report()
     if (!state) return true
@@ -175,7 +184,8 @@ export class Lane {
     await this.#loadClaimed(state)
     this.#fillSlots()
 
-    if (this.#running.size + this.#finished.length + this.#ungraded.size > 0 || session.stop !== stop) return false
+    if (this.#running.size + this.#finished.length + this.#ungraded.size > 0) return false
+    if (session.stop !== stop || this.#paidUsd !== paidUsd) return false
     return (this.#known.size === 0 && state.unclaimed === 0) || this.#windDown.signal.aborted || this.#isGivingWay()
   }
 

@@ -16,8 +16,11 @@ export type Sign = 'UNDELIVERED' | 'UNAVAILABLE' | 'FAILED'
 const PATIENCE_MS: Record<Sign, (runs: number) => number> = {
   UNDELIVERED: () => Infinity,
   UNAVAILABLE: (runs) => runs * 15_000,
-  FAILED: (runs) => Math.min(runs * 1000, 30_000),
+  FAILED: (runs) => Math.min(runs * 2000, 30_000),
 }
+
+/** A target that has been down and come back gets this long at least. */
+const RESTART_MS = 15_000
 
 interface Failed {
   call: number
@@ -28,19 +31,27 @@ interface Failed {
 }
 
 /** The failures since the last call that succeeded, by the order in which the calls were sent. */
-interface Streak {
+export interface Streak {
   last: Failed
   highestCall: number
   /** The first failed call of each run. */
   runs: number[]
   lastRunAt: number
+  /** Its calls that nothing was there to answer. */
+  unanswered: number
 }
+
+export const isCrash = ({ unanswered }: Streak) => unanswered >= RUNS_TO_PAUSE
 
 export class Outage {
   /** First attempts that are on the wire. */
   newCalls = 0
   /** How many outages have ended. */
   recoveries = 0
+  /** A run that was caught in a crash has succeeded since, so those were not merely bad items. */
+  hasRestarted = false
+  /** The call whose turn it is, among those that may each be what crashes the target. */
+  suspect: object | null = null
 
   #wasUp: boolean
   /** The highest numbers of calls that succeeded, highest first. */
@@ -51,6 +62,16 @@ export class Outage {
   /** `wasUp` says that the target has answered this job before. */
   constructor(wasUp: boolean) {
     this.#wasUp = wasUp
+  }
+
+  /** The number of the last call of those that are failing now. */
+  get lastFailing() {
+    return this.#streak?.highestCall ?? 0
+  }
+
+  /** As a call that is sent now finds it. */
+  get status() {
+    return { recoveries: this.recoveries, isFailing: this.#streak !== null }
   }
 
   /** Whether up to three calls that were sent after this one have succeeded. */
@@ -75,8 +96,8 @@ export class Outage {
 
   failed(failed: Failed, now: number) {
     const { call, isFirst, sign } = failed
-    if (this.succeededAfter(call)) return
-    const streak = (this.#streak ??= { last: failed, highestCall: call, runs: [], lastRunAt: now })
+    if (this.succeededAfter(call)) return null
+    const streak = (this.#streak ??= { last: failed, highestCall: call, runs: [], lastRunAt: now, unanswered: 0 })
     streak.last = failed
     streak.highestCall = Math.max(streak.highestCall, call)
     if (isFirst) {
@@ -85,6 +106,8 @@ export class Outage {
     }
     // A probe failed, and not as a bad item would.
     if (this.#pause && call > this.#pause.afterCall && (isFirst || sign !== 'FAILED')) this.#pause.isConfirmed = true
+    streak.unanswered += Number(sign !== 'FAILED')
+    return streak
   }
 
   /** Whether a call that has failed should wait to see how others fare. It may pause the job. */
@@ -93,10 +116,16 @@ export class Outage {
     if (!this.#wasUp || !streak || this.succeededAfter(call)) return false
     const isConfirmed = streak.last.sign === 'UNDELIVERED'
     // Errors come back sooner than answers, so they must outnumber the calls that may yet succeed.
-    const isLikely = isLastRetry && streak.runs.length >= Math.max(RUNS_TO_PAUSE, 2 * this.newCalls)
+    const isLikely =
+      isLastRetry &&
+      (streak.runs.length >= Math.max(RUNS_TO_PAUSE, 2 * this.newCalls) || (this.#isRestarting && this.newCalls === 0))
     if (isConfirmed || isLikely)
       this.#pause ??= { nextProbeAt: now + FIRST_PROBE_MS, probes: 0, isConfirmed, afterCall: streak.highestCall }
     return isLastRetry || this.#pause !== null
+  }
+
+  get #isRestarting() {
+    return this.hasRestarted && this.#streak?.last.sign === 'UNAVAILABLE'
   }
 
   get isPaused() {
@@ -124,6 +153,7 @@ export class Outage {
   isOverdue(now: number) {
     if (!this.#streak) return true
     const { last, runs, lastRunAt } = this.#streak
-    return now >= lastRunAt + PATIENCE_MS[last.sign](Math.max(0, runs.length - RUNS_TO_PAUSE + 1))
+    const patienceMs = PATIENCE_MS[last.sign](Math.max(0, runs.length - RUNS_TO_PAUSE + 1))
+    return now >= lastRunAt + Math.max(patienceMs, this.#isRestarting ? RESTART_MS : 0)
   }
 }

@@ -66,25 +66,25 @@ export function performerFor(
     return grade(task, { ...run, ...answerColumns(credentials.redact, answer), outputTokens, costUsd }, answer)
   }
 
-  return async function perform(work: Work, control: LaneControl): Promise<FinishedRun> {
-    const task = new Task(session, work, control)
+  async function perform(task: Task): Promise<FinishedRun> {
+    const { work } = task
     const ungraded = work.ungraded ?? (work.hasStoredAnswer ? await ungradedRun(work) : null)
     if (ungraded) {
       // Only its judges are left, and they never see more than what was stored.
       task.failedAttempts = ungraded.failedAttempts ?? undefined
-      task.paidUsd = ungraded.paidUsd
       return task.settle(await grade(task, ungraded, storedAnswer(ungraded)))
     }
     const stored = sourceRun && (await sourceRun(work))
     // A re-score copies the runs that errored, and a retry the others.
     if (stored && (stored.outcome === 'ERRORED') === (job.derivation === 'RESCORE')) return stored
-    let run: FinishedRun
-    if (stored && job.derivation === 'RESCORE') run = await regrade(task, stored)
-    else {
-      const asked = await ask(task)
-      run = asked.answer ? await grade(task, asked.run, asked.answer) : asked.run
-    }
-    if (task.hasPaid) session.budget?.finish(task.paidUsd ?? 0)
-    return task.settle(run)
+    if (stored && job.derivation === 'RESCORE') return task.settle(await regrade(task, stored))
+    const { run, answer } = await ask(task)
+    return task.settle(answer ? await grade(task, run, answer) : run)
+  }
+
+  return (work: Work, control: LaneControl) => {
+    const task = new Task(session, work, control)
+    const finish = session.budget?.begin()
+    return finish ? perform(task).finally(() => finish(task.hasPaid ? task.paidUsd : null)) : perform(task)
   }
 }

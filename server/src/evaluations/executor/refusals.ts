@@ -37,14 +37,20 @@ export class Refusals {
     return this.#outage.succeededAfter(call, wasTold ? 1 : LATER_CALLS)
   }
 
+  /** Whether a refused call has got through since then. */
+  hasLetThrough(since: number) {
+    return this.#gotThroughAt >= since
+  }
+
   add(refused: Refused, call: number, wasTold: boolean, now: number) {
-    if (refused.since <= this.#gotThroughAt) Object.assign(refused, { calls: [], since: now, isAlone: false })
+    if (this.hasLetThrough(refused.since)) Object.assign(refused, { calls: [], since: now, isAlone: false })
     const [first, second] = refused.calls
     // Among others, only what was answered after its second refusal counts: a burst is partly answered by any limit.
-    const from = this.isOnlyOne(refused, now) ? first : second
+    const isOnlyOne = this.isOnlyOne(refused, now)
+    const from = isOnlyOne ? first : second
     refused.isAlone ||=
       (from !== undefined && this.wasPassedBy(from, wasTold)) ||
-      (first !== undefined && now - refused.since > LONGEST_WINDOW_MS && this.wasPassedBy(first, true))
+      (first !== undefined && now - refused.since > LONGEST_WINDOW_MS && this.wasPassedBy(isOnlyOne ? 0 : first, true))
     refused.calls.push(call)
     if (refused.isAlone) this.#waiting.delete(refused)
     else this.#waiting.add(refused)

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { backoffMs, type Failure } from '../../platform/failures.ts'
 import type { Reply } from '../../platform/outbound.ts'
-import type { Sign } from './outage.ts'
+import { isCrash, type Outage, type Sign, type Streak } from './outage.ts'
 import type { Ticket } from './pace.ts'
 import { neverRefused } from './refusals.ts'
 import type { Target } from './target.ts'
@@ -15,6 +15,7 @@ const MOST_REFUNDS = 2
 
 export interface FailedAttempt {
   ticket: Ticket
+  met: Outage['status']
   failure: Failure
   reply?: Reply
   /** How long the target asked to be left alone. */
@@ -38,6 +39,8 @@ export class Retries {
   #hasFailed = false
   #isProbe = false
   #refunds = 0
+  readonly #streaks = new Set<Streak>()
+  #isSuspect = false
 
   constructor(target: Target, control: LaneControl, allowed: number) {
     this.#target = target
@@ -47,10 +50,21 @@ export class Retries {
 
   /** Resolves when the next attempt may go, or with false if the call has failed for good. */
   after(attempt: FailedAttempt) {
+    this.#endTurn()
     return attempt.isRateLimit ? this.#afterRefusal(attempt) : this.#afterFailure(attempt)
   }
 
+  #endTurn() {
+    if (this.#target.outage.suspect === this) this.#target.outage.suspect = null
+  }
+
+  get #crashes() {
+    return [...this.#streaks].filter(isCrash).length
+  }
+
   end(hasSucceeded: boolean) {
+    this.#endTurn()
+    if (hasSucceeded && this.#crashes > 0) this.#target.outage.hasRestarted = true
     this.#target.refusals.end(this.#refused, hasSucceeded, performance.now())
   }
 
@@ -92,40 +106,52 @@ export class Retries {
     throttle.pace.refused(ticket, now, waitMs)
     const waiting = waitMs ? Promise.resolve() : this.#backOff(refused.calls.length - 2)
     const isClear = () =>
-      !this.isOnlyOneRefused || refusals.wasPassedBy(ticket.number, Boolean(waitMs)) || this.#isLastWork()
-    // At a concurrency of one, no later call could show what the refusals mean.
-    const stepsAside = refused.calls.length === 2 && !isClear()
+      refusals.wasPassedBy(ticket.number, Boolean(waitMs)) || refusals.hasLetThrough(now) || this.#isLastWork()
+    // While refused calls hold every slot, no later call could show what the refusals mean.
+    const stepsAside = refused.calls.length >= (this.isOnlyOneRefused ? 2 : 3) && !isClear()
     await (stepsAside ? this.#control.aside(waiting.then(() => this.#until(isClear))) : waiting)
     return true
   }
 
   async #afterFailure(attempt: FailedAttempt) {
     const { outage } = this.#target
-    const { ticket, failure, waitMs } = attempt
-    if (!failure.retryable || this.#allowed === 0) return false
-    const [sign, now, { recoveries }] = [signOf(attempt), performance.now(), outage]
-    outage.failed({ call: ticket.number, isFirst: !this.#hasFailed, sign, message: failure.message }, now)
+    const { ticket, met, failure, reply, waitMs } = attempt
+    // A gateway answers 404 while what is behind it restarts. That gets no retry, unless it proves to be an outage.
+    if (!(failure.retryable || reply?.status === 404) || this.#allowed === 0) return false
+    const [sign, now] = [signOf(attempt), performance.now()]
+    const streak = outage.failed(
+      { call: ticket.number, isFirst: !this.#hasFailed, sign, message: failure.message },
+      now,
+    )
+    if (streak) this.#streaks.add(streak)
     this.#hasFailed = true
+    const wasDown = this.#isProbe || (this.#isSuspect && met.isFailing && outage.hasRestarted)
     const isFree =
-      (this.#isProbe && !outage.isOverdue(now)) || (sign === 'UNDELIVERED' && outage.holds(ticket.number, false, now))
-    if (!isFree) this.#failures++
+      (wasDown && !outage.isOverdue(now)) || (sign === 'UNDELIVERED' && outage.holds(ticket.number, false, now))
+    if (!isFree) this.#failures = failure.retryable ? this.#failures + 1 : Infinity
 
     if (this.#failures <= this.#allowed) await this.#backOff(Math.max(0, this.#failures - 1), waitMs)
+    // Calls arrive out of order, so the one attempt of a 404 is judged by those that came a moment later.
+    else if (!failure.retryable && outage.succeededAfter(0)) await this.#control.aside(this.#backOff(0))
+    const call = failure.retryable ? ticket.number : Math.max(ticket.number, outage.lastFailing)
     this.#isProbe = false
-    if (!this.#mayGoOn(ticket)) await this.#control.aside(this.#until(() => this.#mayGoOn(ticket)))
-    if (outage.recoveries > recoveries) {
-      if (this.#refunds++ < MOST_REFUNDS) this.#failures = 0
-      // Apart from each other, in case one of them brought the target down.
-      if (this.#refunds > 1) await this.#backOff(3)
+    if (!this.#mayGoOn(call)) await this.#control.aside(this.#until(() => this.#mayGoOn(call)))
+    if (outage.recoveries > met.recoveries && this.#refunds++ < MOST_REFUNDS) this.#failures = 0
+    if (!this.#isSuspect && this.#crashes > 1) {
+      this.#isSuspect = true
+      this.#failures = Math.min(this.#failures, this.#allowed)
     }
-    return this.#isProbe || this.#failures <= this.#allowed
+    if (!this.#isProbe && this.#failures > this.#allowed) return false
+    // Calls that met two crashes go one at a time, so that the one which causes them takes no other with it.
+    if (this.#isSuspect) await this.#control.aside(this.#until(() => (outage.suspect ??= this) === this))
+    return true
   }
 
   /** A call waits in an outage, and whenever it is about to make its last attempt or has made it. */
-  #mayGoOn({ number }: Ticket) {
+  #mayGoOn(call: number) {
     const { outage } = this.#target
     const now = performance.now()
-    if (!outage.holds(number, this.#failures >= this.#allowed, now)) return true
+    if (!outage.holds(call, this.#failures >= this.#allowed, now)) return true
     // A new item is the better probe, since this one may be at fault.
     if (this.#control.hasMoreWork()) return false
     if (outage.isOverdue(now)) return outage.newCalls === 0

@@ -1,4 +1,3 @@
-import type { Reply } from '../../platform/outbound.ts'
 import { withAttempt, type FailedAttempts } from '../failed-attempts.ts'
 import { runUuid } from '../runs.ts'
 import type { Caller } from './call.ts'
@@ -14,7 +13,7 @@ export class Task {
   readonly work: Work
   readonly control: LaneControl
   failedAttempts: FailedAttempts[] | undefined
-  paidUsd: number | undefined
+  paidUsd = 0
   /** Whether any call of its own was answered. */
   hasPaid = false
   readonly #session: Session
@@ -32,23 +31,23 @@ export class Task {
   /** Counts a call that was answered. `target` names who answered it. */
   pay(target: string, costUsd: number | null) {
     this.hasPaid = true
-    if (costUsd !== null) this.paidUsd = (this.paidUsd ?? 0) + costUsd
+    this.paidUsd += costUsd ?? 0
+    this.control.pay(costUsd ?? 0)
     this.#session.budget?.pay(target, costUsd)
   }
 
-  /** `onFailed` sees the reply of each attempt that is made again. */
-  caller(target: FailedAttempts['target'], provider?: string, onFailed?: (reply: Reply | undefined) => void): Caller {
+  /** `onFailed` sees each attempt that is made again. */
+  caller(target: FailedAttempts['target'], provider?: string, onFailed?: Caller['onRetry']): Caller {
     const onRetry: Caller['onRetry'] = (cause, reply) => {
       this.failedAttempts = withAttempt(this.failedAttempts ?? [], { target, provider, cause })
-      onFailed?.(reply)
+      onFailed?.(cause, reply)
     }
     return { session: this.#session, control: this.control, work: this.work, onRetry }
   }
 
-  /** Writes its account into the run. */
+  /** Writes its failed attempts into the run. */
   settle(run: FinishedRun) {
     run.failedAttempts = this.failedAttempts
-    run.paidUsd = this.paidUsd
     return run
   }
 }

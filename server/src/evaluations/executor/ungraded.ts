@@ -28,8 +28,8 @@ export class UngradedAnswers {
     for (const [work, since] of this.#unstored) {
       if (since > dueBefore || length <= 0) break
       const run = work.ungraded as FinishedRun
-      const { costUsd, judgeCostUsd, paidUsd = 0 } = run
-      const json = JSON.stringify({ position: work.position, run: JSON.stringify(run), costUsd, judgeCostUsd, paidUsd })
+      const { costUsd, judgeCostUsd } = run
+      const json = JSON.stringify({ position: work.position, run: JSON.stringify(run), costUsd, judgeCostUsd })
       length -= json.length
       taken.push({ work, json })
       this.#unstored.delete(work)

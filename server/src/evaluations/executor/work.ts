@@ -25,6 +25,8 @@ export interface LaneControl {
   hasMoreWork(): boolean
   /** Lends the run's slot to another while it waits. */
   aside<Result>(waiting: Promise<Result>): Promise<Result>
+  /** Counts a call's cost, whatever becomes of its run. */
+  pay(costUsd: number): void
   /** Has `work.ungraded` stored soon, unless the run finishes first. */
   storeAnswer(work: Work): void
 }
