@@ -26,7 +26,7 @@ test('every mutation that changes tenant data writes its entry, and none holds a
   const { owner } = forge
   async function change(name, args, action, fields = 'id', api = owner) {
     const skip = await db().auditEntry.count()
-    const result = await api.run(`mutation { ${name}(${args}) { ${fields} } }`)
+    const result = await api.run(`mutation { ${name}(${args}) ${fields && `{ ${fields} }`} }`)
     const written = await db().auditEntry.findMany({ orderBy: { id: 'asc' }, skip })
     expect(
       written.map((entry) => entry.action),
@@ -90,7 +90,7 @@ test('every mutation that changes tenant data writes its entry, and none holds a
   await change('restoreArtifact', `id: "${prompt}"`, 'prompt.restored')
   await change('deleteArtifact', `id: "${prompt}"`, 'prompt.deleted')
 
-  await change('erase', `id: "${prompt}"`, 'prompt.erased', '__typename')
+  await change('erase', `id: "${prompt}"`, 'prompt.erased', '')
 
   const stuck = await change(
     'startEvaluation',

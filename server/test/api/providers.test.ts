@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { expect, test } from 'vitest'
+import { beforeAll, expect, test } from 'vitest'
 import { createCipher } from '../../src/platform/cipher.ts'
 import { inTransaction } from '../../src/platform/database.ts'
 import { pinOf } from '../../src/providers/pin.ts'
@@ -43,13 +43,16 @@ const rowOf = ({ id }) => forge.server.services.prisma.provider.findUniqueOrThro
 const auditOf = ({ id }) =>
   forge.server.services.prisma.auditEntry.findMany({ where: { targetId: id }, orderBy: { id: 'asc' } })
 
+let actor
+beforeAll(async () => void (actor = (await forge.person()).userId))
+
 function contextOf(tenant, role) {
   const roles = new Map([[uuid(tenant.organization), role]])
   return {
     ...forge.server.services,
     requestId: 'r',
     loaders: new Map(),
-    principal: { actor: 'user:x', projectId: null, roles },
+    principal: { actor, projectId: null, roles },
   }
 }
 

@@ -285,7 +285,7 @@ test('what is pinned is what runs, whatever happens to the agent meanwhile', asy
     { id: job.agent.id, url: other.url },
   )
   await team.act('promoteVersion', next.id)
-  await team.act('deleteArtifact', job.agent.id)
+  await team.act('archiveArtifact', job.agent.id)
   await team.act('deleteArtifact', job.datasetVersion.dataset.id)
   hold.open()
   expect(await team.ended(job.id)).toMatchObject({

@@ -53,7 +53,7 @@ test("each mistake on the way to a first result with one's own agent says what t
   expect(await after('# input:', 'input:')).toContain(
     `POST ${agent.url} with {"input":"{{input}}"}. agent.url and agent.body set these.\nIf you edit forge.yaml: forge eval`,
   )
-  expect(await after('{ input:', '{ api_key: hunter2, input:')).toMatch(/ with \{"api_key":"\[secret:\w+]","input"/)
+  expect(await after('{ input:', '{ api_key: hunter2, input:')).toMatch(/ with \{"api_key":"\[secret]","input"/)
   expect(await after('hunter2, input:', 'hunter2, text:')).toContain('such as $.data.reply')
   expect(await after('# output:', 'output:')).toMatch(/^UNDECIDED[^]*Nothing checks the answers.*perhaps "Good reply"/)
   expect(await after('# expected: Ideal answer', 'expected: Good reply')).toMatch(/^FAIL[^]*CONTAINS[^]*forge rescore/)

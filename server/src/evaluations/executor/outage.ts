@@ -26,6 +26,7 @@ interface Failed {
   call: number
   /** Its run has not failed before. One that has says nothing new about the target. */
   isFirst: boolean
+  isProbe?: boolean
   sign: Sign
   message: string
 }
@@ -95,7 +96,7 @@ export class Outage {
   }
 
   failed(failed: Failed, now: number) {
-    const { call, isFirst, sign } = failed
+    const { call, isFirst, isProbe, sign } = failed
     if (this.succeededAfter(call)) return null
     const streak = (this.#streak ??= { last: failed, highestCall: call, runs: [], lastRunAt: now, unanswered: 0 })
     streak.last = failed
@@ -104,8 +105,9 @@ export class Outage {
       streak.runs.push(call)
       streak.lastRunAt = now
     }
-    // A probe failed, and not as a bad item would.
-    if (this.#pause && call > this.#pause.afterCall && (isFirst || sign !== 'FAILED')) this.#pause.isConfirmed = true
+    // The retries of bad items fail too, and prove nothing.
+    if (this.#pause && call > this.#pause.afterCall && (isFirst || isProbe || sign !== 'FAILED'))
+      this.#pause.isConfirmed = true
     streak.unanswered += Number(sign !== 'FAILED')
     return streak
   }

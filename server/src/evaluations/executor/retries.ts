@@ -120,7 +120,7 @@ export class Retries {
     if (!(failure.retryable || reply?.status === 404) || this.#allowed === 0) return false
     const [sign, now] = [signOf(attempt), performance.now()]
     const streak = outage.failed(
-      { call: ticket.number, isFirst: !this.#hasFailed, sign, message: failure.message },
+      { call: ticket.number, isFirst: !this.#hasFailed, isProbe: this.#isProbe, sign, message: failure.message },
       now,
     )
     if (streak) this.#streaks.add(streak)
@@ -132,7 +132,7 @@ export class Retries {
 
     if (this.#failures <= this.#allowed) await this.#backOff(Math.max(0, this.#failures - 1), waitMs)
     // Calls arrive out of order, so the one attempt of a 404 is judged by those that came a moment later.
-    else if (!failure.retryable && outage.succeededAfter(0)) await this.#control.aside(this.#backOff(0))
+    else if (!failure.retryable && outage.succeededAfter(0)) await this.#backOff(0)
     const call = failure.retryable ? ticket.number : Math.max(ticket.number, outage.lastFailing)
     this.#isProbe = false
     if (!this.#mayGoOn(call)) await this.#control.aside(this.#until(() => this.#mayGoOn(call)))
