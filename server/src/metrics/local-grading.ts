@@ -1,6 +1,6 @@
 // The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
 import { randomUUID } from 'node:crypto'
-import { messageOf } from '../platform/errors.ts'
+import { codeOf, messageOf } from '../platform/errors.ts'
 import { FairQueue } from '../platform/fair-queue.ts'
 import { stringifyJson } from '../platform/json.ts'
 import { threadPool } from '../platform/threads.ts'
@@ -17,7 +17,7 @@ const FEWEST_STEPS = 10_000
 /** An item or a metric may list alternatives, each of which is held against the whole output. */
 const CHARACTERS_AN_ENTRY = 20
 
-const withThread = threadPool<GradingThread>('grading-thread')
+const withThread = threadPool<GradingThread>('grading-thread', { maxOldGenerationSizeMb: 512 })
 /** One thread for a job, so that its slow answers hold up no other job's. */
 const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
 
@@ -79,8 +79,14 @@ export function localGraderFor(metrics: Metric[]) {
       latencyMs,
       values: stringifyJson(Object.fromEntries(values) as never),
     }
-    return queue.run(id, undefined, () =>
-      withThread(new AbortController().signal, {}, (thread) => thread.grade(id, local, sent)),
-    )
+    return queue
+      .run(id, undefined, () => withThread(new AbortController().signal, {}, (thread) => thread.grade(id, local, sent)))
+      .catch((error: unknown) => {
+        if (codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error
+        const result = unscored(
+          'The metric took over its limit of 512 MB on this output, or another did, and was stopped.',
+        )
+        return local.map((metric) => metric && result)
+      })
   }
 }

@@ -52,7 +52,7 @@ function inJsonText(text: string) {
   }
   const ranges: Range[] = []
   mapStrings(document, (value, path, isKey) => {
-    const { 1: escaped = '', index } = written.get(value)?.pop() as RegExpExecArray
+    const { 1: escaped = '', index } = (written.get(value) ?? []).pop() as RegExpExecArray
     const own: Range[] = isKey ? [[0, value.length]] : keysInText(value, path)
     const starts = own.length > 0 ? [...escaped.matchAll(/\\u.{4}|\\?./gs)].map((character) => character.index) : []
     const inText = (at: number) => index + 1 + (starts[at] ?? escaped.length)

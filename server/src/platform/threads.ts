@@ -1,5 +1,5 @@
 // Work that cannot be cut into short steps runs on another thread, so that it never holds the event loop.
-import { Worker, type MessagePort } from 'node:worker_threads'
+import { Worker, type MessagePort, type ResourceLimits } from 'node:worker_threads'
 import { createBirpc } from 'birpc'
 import { ForgeError } from './errors.ts'
 import { packageFile } from './package-root.ts'
@@ -35,11 +35,11 @@ export const connectThread = <Remote extends object>(port: Worker | MessagePort,
 export type Thread<Remote extends object> = ReturnType<typeof connectThread<Remote>>
 
 /** `name` is an entry point of the build. A thread serves one task at a time, and one is kept for the next. */
-export function threadPool<Remote extends object>(name: string) {
+export function threadPool<Remote extends object>(name: string, resourceLimits?: ResourceLimits) {
   let idle: { worker: Worker; timer: NodeJS.Timeout } | undefined
 
   function start(): Worker {
-    const worker = new Worker(packageFile('server', 'dist', `${name}.js`))
+    const worker = new Worker(packageFile('server', 'dist', `${name}.js`), { resourceLimits })
     return worker.on('error', () => idle?.worker === worker && take())
   }
 
