@@ -253,7 +253,7 @@ describe('erasing', () => {
     const job = await team.start({ url: agent.url, items: echoItems(40), concurrency: 4 })
     const { prisma } = forge.server.services
     await prisma.ungradedRun.create({
-      data: { jobId: uuidIn(job.id), position: 39, run: `{"output":"${word}"}`, paidUsd: 0 },
+      data: { jobId: uuidIn(job.id), position: 39, run: `{"output":"${word}"}` },
     })
     await expect.poll(async () => (await team.job(job.id)).progress.finished, { timeout: 20_000 }).toBe(3)
     expect((await preview(team, job.id)).runningJobs).toBe(1)

@@ -86,7 +86,7 @@ test("a job's lanes add up to its concurrency, and its positions map to places a
   const upTo = (max) => fc.integer({ min: 1, max })
   fc.assert(
     fc.property(upTo(1024), upTo(5000), upTo(100), (concurrency, planned, trials) => {
-      const lanes = planLanes(concurrency, planned)
+      const lanes = planLanes({ concurrency, planned, maxCostUsd: null, gate: {} })
       expect(lanes.reduce((sum, slots) => sum + slots)).toBe(Math.min(concurrency, planned))
       expect(Math.min(...lanes)).toBeGreaterThan(0)
       expect(positionOf(placeOf(planned, trials), trials)).toBe(planned)
