@@ -1,6 +1,7 @@
 FROM node:24-bookworm-slim AS build
 WORKDIR /src
 COPY package.json package-lock.json .npmrc ./
+COPY sdk/package.json sdk/
 COPY server/package.json server/
 COPY web/package.json web/
 RUN npm ci --ignore-scripts

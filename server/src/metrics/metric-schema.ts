@@ -3,7 +3,7 @@ import * as z from 'zod'
 import { headersSchema } from '../platform/header-schema.ts'
 import { exactJson, jsonSchema } from '../platform/json-setting.ts'
 import { httpUrl, prose, share, text } from '../platform/validation.ts'
-import { PRESETS, type Preset } from './presets.ts'
+import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
 
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
   const shared = {

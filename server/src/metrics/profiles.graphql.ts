@@ -5,7 +5,7 @@ import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts
 import { shownSetting } from '../platform/json-setting.ts'
 import { HeaderInput, readHeaders, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
 import { metricSchema, typesTaking, type Metric, type MetricType } from './metric-schema.ts'
-import { PRESETS, type Preset } from './presets.ts'
+import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
 import { profileOf, profiles } from './profiles.ts'
 
 export const { artifactType: Profile, versionType: ProfileVersion } = defineKind('PROFILE', {

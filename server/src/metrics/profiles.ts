@@ -10,7 +10,7 @@ import { recordUse } from '../providers/uses.ts'
 import { versioning } from '../versions/create.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { headerSecrets } from '../versions/secrets.ts'
-import { PRESETS } from './presets.ts'
+import { PRESETS } from '@broks-forge/sdk/presets'
 import { metricSchema, profileVersionSchema, type Metric, type MetricInput, type Profile } from './metric-schema.ts'
 import { scorerFor } from './scorers.ts'
 

@@ -2,7 +2,7 @@
 import { Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { properties as fileSchema } from '../../../../server/forge.schema.json'
-import { PRESETS, type Preset } from '../../../../server/src/metrics/presets.ts'
+import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
 import type { Schema } from '../../api/graphql.ts'
 import { Button } from '../button.tsx'
 import { words } from '../format.ts'
