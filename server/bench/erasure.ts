@@ -1,6 +1,6 @@
 // Erasing a large job, beside one UPDATE of as many runs, and what other reads take meanwhile.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { count } from '../src/platform/text.ts'
+import { count } from '@broks-forge/sdk/format'
 import { uuidIn, withDatabase } from './database.ts'
 import { median, seconds, timed, type Rig, type Row } from './rig.ts'
 

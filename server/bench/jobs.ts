@@ -1,6 +1,6 @@
 // The whole `forge eval`, beside a bare HTTP loop and beside promptfoo.
 import path from 'node:path'
-import { count } from '../src/platform/text.ts'
+import { count } from '@broks-forge/sdk/format'
 import { limiter, MANNERS } from './agents.ts'
 import { inPromptfoo, type Task } from './promptfoo.ts'
 import { median, ratio, rounds, seconds, type Rig, type Row } from './rig.ts'

@@ -1,8 +1,8 @@
 // Seeded simulations of the comparison: made-up agents whose true difference is known, judged by the product's own code.
+import { count, percent } from '@broks-forge/sdk/format'
+import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { effectOf } from '../src/evaluations/verdict.ts'
 import { cellOf, type Cell } from '../src/evaluations/cells.ts'
-import { DEFAULT_MARGIN } from '../src/evaluations/job-schema.ts'
-import { count, percent } from '../src/platform/text.ts'
 import { watchForDrop } from '../src/statistics/sequential-test.ts'
 
 type Random = () => number

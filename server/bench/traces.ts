@@ -1,10 +1,10 @@
 // How fast spans are taken in, from the SDK's exporters sending one batch at a time, as a batch processor does.
+import { count } from '@broks-forge/sdk/format'
 import { ROOT_CONTEXT, trace } from '@opentelemetry/api'
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto'
 import { BasicTracerProvider, BatchSpanProcessor, InMemorySpanExporter } from '@opentelemetry/sdk-trace-base'
 import { childUuid } from '../src/platform/ids.ts'
-import { count } from '../src/platform/text.ts'
 import { seconds, timed, type Rig, type Row } from './rig.ts'
 
 const [RUNS, SPANS_PER_RUN, BATCH] = [10_000, 5, 512]

@@ -1,8 +1,8 @@
 // The two committed files that are generated from the code.
+import { fileSchema } from '@broks-forge/sdk/schema/forge-file'
 import { lexicographicSortSchema, printSchema } from 'graphql'
 import * as z from 'zod'
 import { schema } from '../src/app/schema.ts'
-import { fileSchema } from '../src/cli/file-schema.ts'
 import { packageFile } from '../src/platform/package-root.ts'
 
 export const GENERATED = {

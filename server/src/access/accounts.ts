@@ -1,11 +1,11 @@
 // How an account comes to be, and what its holder may change about it.
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import { email, name, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { User } from '../../generated/prisma/client.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
-import { badInput, ForgeError } from '../platform/errors.ts'
 import { newUuid } from '../platform/ids.ts'
-import { email, name, validate, withoutNulls } from '../platform/validation.ts'
 import { countAttempt, networkOf } from './attempts.ts'
 import { freshEdit, requirePerson, signedIn } from './authorize.ts'
 import { join, requireInvitation } from './invitations.ts'

@@ -1,12 +1,12 @@
 // Limits on guessing and on causing mail. The counts are in the database, so they hold across API processes.
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { plural } from '@broks-forge/sdk/format'
 import ipaddr from 'ipaddr.js'
 import { RateLimiterPostgres } from 'rate-limiter-flexible'
 import type { User } from '../../generated/prisma/client.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { findBrowserToken } from './known-browsers.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
-import { plural } from '../platform/text.ts'
 
 const WINDOW_SECONDS = 15 * 60
 

@@ -1,7 +1,7 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { User } from '../../generated/prisma/client.ts'
 import type { Principal, Services } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { newUuid } from '../platform/ids.ts'
 import { storageFaultOf } from '../platform/outage.ts'

@@ -1,7 +1,7 @@
 // Every service starts here: first find the object among those the caller can see, then check the role.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { Prisma, Role } from '../../generated/prisma/client.ts'
 import type { Context, Principal } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 
 const RANK: Record<Role, number> = { VIEWER: 0, MEMBER: 1, ADMIN: 2, OWNER: 3 }
 

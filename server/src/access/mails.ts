@@ -1,7 +1,7 @@
 // The words of every mail.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { Role } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import type { Mail } from '../platform/mail.ts'
 
 export function requireMailer({ mailer }: Services, advice: string) {

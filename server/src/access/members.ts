@@ -1,8 +1,8 @@
 // Changing and taking away roles. Nobody acts on a role above their own, and an organization always keeps an owner.
+import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import type { Membership, Role, User } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { limitKeysOf } from './api-keys.ts'
 import { audit } from './audit.ts'

@@ -1,6 +1,6 @@
+import { badInput } from '@broks-forge/sdk/errors'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { badInput } from '../platform/errors.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { RoleEnum } from './actors.graphql.ts'

@@ -1,12 +1,12 @@
+import { ForgeError, notFound } from '@broks-forge/sdk/errors'
+import { name, validate } from '@broks-forge/sdk/schema/validation'
+import { slugOf } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import type { Organization, Prisma, Role } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
-import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
-import { slugOf } from '../platform/text.ts'
-import { name, validate } from '../platform/validation.ts'
 import { audit } from './audit.ts'
 import {
   deletedBy,

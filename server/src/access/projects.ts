@@ -1,12 +1,13 @@
+import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
+import { name, prose, validate } from '@broks-forge/sdk/schema/validation'
+import { slugOf } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import type { Project, Role } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
-import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
-import { quoteList, slugOf } from '../platform/text.ts'
-import { name, prose, validate } from '../platform/validation.ts'
 import { audit, changedFields } from './audit.ts'
 import {
   deletedBy,

@@ -1,7 +1,7 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { Role } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { lock } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { requireRole, signedIn } from './authorize.ts'
 

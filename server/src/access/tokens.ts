@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { errors, jwtVerify, SignJWT } from 'jose'
 import type { Services } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 
 const ACCESS_TOKEN_SECONDS = 15 * 60

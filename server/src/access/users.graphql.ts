@@ -1,7 +1,7 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { SignIn as SignInRow, User as UserRow } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { mapPage, newestFirst } from '../platform/paging.ts'
 import { findMe, updateUser } from './accounts.ts'

@@ -1,6 +1,6 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { User } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { byId } from '../platform/loaders.ts'
 import { requirePerson } from './authorize.ts'
 

@@ -1,7 +1,7 @@
+import { badInput } from '@broks-forge/sdk/errors'
 import type { User } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { badInput } from '../platform/errors.ts'
 import type { Mailer } from '../platform/mail.ts'
 import { holderOf, spendToken, storeToken } from './account-tokens.ts'
 import { countAttempt } from './attempts.ts'

@@ -1,11 +1,11 @@
 // The Agent2Agent protocol over JSON-RPC, in its versions 0.3 and 1.0.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { dig, member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
+import { dig, member, stringifyJson, textOf, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { replyText } from '../platform/outbound.ts'
 import { awakeMs } from '../platform/pauses.ts'
 import { CallFailed, UnreadableReply } from '../platform/send.ts'
 import { finalText } from '../providers/final-text.ts'
-import type { AgentSettings } from './agent-schema.ts'
 import { contentText, messagesOf, ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol, Question } from './protocols.ts'
 import { answerFrom, callsIn, type Answer } from './replies/answer.ts'

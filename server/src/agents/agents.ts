@@ -1,23 +1,28 @@
+import { notFound } from '@broks-forge/sdk/errors'
+import { stringifyJson } from '@broks-forge/sdk/json'
+import {
+  agentDetailsSchema,
+  agentVersionInput,
+  type AgentDetails,
+  type StoredSettings,
+} from '@broks-forge/sdk/schema/agent'
+import { withCredentials } from '@broks-forge/sdk/schema/auth'
+import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
+import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Artifact, Prisma, Version } from '../../generated/prisma/client.ts'
 import { requireRole, signedIn } from '../access/authorize.ts'
 import { requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { notFound } from '../platform/errors.ts'
-import { headerNamesOf } from '../platform/header-schema.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { readSecrets, type GivenSecret } from '../platform/inline-secrets.ts'
-import { stringifyJson } from '../platform/json.ts'
-import { validate } from '../platform/validation.ts'
 import { recordUse } from '../providers/uses.ts'
 import { requireArtifact, saveEdit } from '../versions/artifacts.ts'
 import { versioning } from '../versions/create.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { headerSecrets, storeDetailSecrets } from '../versions/secrets.ts'
-import { agentDetailsSchema, agentVersionInput, type AgentDetails, type StoredSettings } from './agent-schema.ts'
 import { requireBacking } from './backing.ts'
-import { withCredentials } from './credentials.ts'
 import { checkSettings } from './protocols.ts'
 import { parseBody } from './request-body.ts'
 

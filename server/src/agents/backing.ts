@@ -1,8 +1,9 @@
 // What stands behind an agent version: a URL of its own, or a provider.
+import { badInput } from '@broks-forge/sdk/errors'
+import type { AgentSettings, StoredSettings } from '@broks-forge/sdk/schema/agent'
 import type { Artifact, Provider } from '../../generated/prisma/client.ts'
 import { allowedTargets, requireCallable } from '../access/targets.ts'
 import type { Context, Services } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
 import { redactable, type OpenSecret } from '../platform/inline-secrets.ts'
 import { createRedactor } from '../platform/redact.ts'
 import type { Send } from '../platform/send.ts'
@@ -10,7 +11,6 @@ import { modelClient } from '../providers/client.ts'
 import { allowedFor, pinOf } from '../providers/pin.ts'
 import { requireProvider, requireUsable } from '../providers/providers.ts'
 import { openSecrets, secretValues } from '../providers/secrets.ts'
-import type { AgentSettings, StoredSettings } from './agent-schema.ts'
 
 type Tenancy = Pick<Artifact, 'organizationId' | 'projectId'>
 

@@ -1,5 +1,5 @@
-import { member, textOf, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
-import type { Lookup, Placeholder } from '../platform/template.ts'
+import { member, textOf, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
 
 export const ONLY_INPUT: Placeholder[] = [{ name: 'input', optional: false }]
 

@@ -1,7 +1,7 @@
 // What the reply to a health probe says about an agent.
+import { member, quickParse } from '@broks-forge/sdk/json'
 import type { HealthState } from '../../generated/prisma/client.ts'
 import { excerptOf } from '../platform/failures.ts'
-import { member, quickParse } from '../platform/json.ts'
 
 /** `exact` must answer. `guess` may not exist on this server. `endpoint` need not take a GET. */
 export type ProbeKind = 'exact' | 'guess' | 'endpoint'

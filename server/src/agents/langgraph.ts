@@ -1,5 +1,4 @@
 // A LangGraph server's `/runs/wait`, which answers with the graph's final state.
-import { readSetting } from '../platform/json-setting.ts'
 import {
   isJsonObject,
   member,
@@ -8,11 +7,12 @@ import {
   tryParseJson,
   type Json,
   type JsonObject,
-} from '../platform/json.ts'
+} from '@broks-forge/sdk/json'
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
+import { readSetting } from '@broks-forge/sdk/schema/json-setting'
 import { replyText, type Reply } from '../platform/outbound.ts'
 import { CallFailed, UnreadableReply, type Send } from '../platform/send.ts'
 import { finalText } from '../providers/final-text.ts'
-import type { AgentSettings } from './agent-schema.ts'
 import { contentText, messagesOf, ONLY_INPUT } from './chat-messages.ts'
 import { langGraphUrls } from './endpoints.ts'
 import type { Protocol } from './protocols.ts'

@@ -1,6 +1,6 @@
 // An agent that is only a model: its provider gets the input as chat messages.
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { readParameters } from '../providers/request.ts'
-import type { AgentSettings } from './agent-schema.ts'
 import { messagesOf, ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol } from './protocols.ts'
 import { textAnswer } from './replies/answer.ts'

@@ -1,9 +1,9 @@
 // A body template is filled as JSON, never as text, so no value can break out of its string.
-import { badInput, messageOf } from '../platform/errors.ts'
-import { readSetting } from '../platform/json-setting.ts'
-import { at, isJsonObject, member, parseJson, stringifyJson, type Json } from '../platform/json.ts'
-import { fillValue, parseTemplate, placeholdersOf, type Lookup, type Placeholder } from '../platform/template.ts'
-import type { AgentSettings } from './agent-schema.ts'
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { at, isJsonObject, member, parseJson, stringifyJson, type Json } from '@broks-forge/sdk/json'
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
+import { readSetting } from '@broks-forge/sdk/schema/json-setting'
+import { fillValue, parseTemplate, placeholdersOf, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
 import { asConversation } from './chat-messages.ts'
 
 export const DEFAULT_BODY = '{"input":"{{input}}"}'

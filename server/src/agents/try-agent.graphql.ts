@@ -1,6 +1,6 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { PROJECT_REFERENCE } from '../access/projects.graphql.ts'
 import { builder } from '../platform/builder.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { AgentVersionInput, readAgentVersion } from './agents.graphql.ts'
 import type { Usage } from './replies/usage.ts'
 import { tryAgent, type Attempt } from './try-agent.ts'

@@ -1,7 +1,7 @@
 // What a caller is told about an error, the same over GraphQL and plain HTTP.
+import { ForgeError, type ErrorCode } from '@broks-forge/sdk/errors'
 import { GraphQLError } from 'graphql'
 import type { Context } from '../platform/context.ts'
-import { ForgeError, type ErrorCode } from '../platform/errors.ts'
 import { FAULTS } from '../platform/health.ts'
 import { isOutage, storageFaultOf } from '../platform/outage.ts'
 

@@ -1,10 +1,10 @@
 // `GET /exports/ID`. A download holds a few pages in memory for as long as it lasts, so only so many are open at once.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { exportItemsAsCsv, exportItemsAsJsonLines } from '../datasets/export.ts'
 import { findReportWriter, MEDIA_TYPES } from '../insights/reports/reports.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput, ForgeError } from '../platform/errors.ts'
 import { requireVersion } from '../versions/versions.ts'
 
 /** Authorizes the request. None of the export is read until `open` is called. */

@@ -1,7 +1,7 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { getOperationAST, type ExecutionArgs, type ExecutionResult } from 'graphql'
 import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { publicError } from './api-errors.ts'
 import { playgroundOptions, renderPlayground } from './playground.ts'
 import { queryLimits } from './query-limits.ts'

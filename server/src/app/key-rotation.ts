@@ -1,9 +1,9 @@
 // At every step each secret opens with a key that is on record, so a rotation that was cut short can be run again.
 import { randomBytes } from 'node:crypto'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { createCipher } from '../platform/cipher.ts'
 import type { Config } from '../platform/config.ts'
 import type { Services } from '../platform/context.ts'
-import { badInput, ForgeError } from '../platform/errors.ts'
 import { resealProviderSecrets } from '../providers/secrets.ts'
 import { resealSecrets } from '../versions/secrets.ts'
 import { HOLDER } from './embedded/cluster.ts'

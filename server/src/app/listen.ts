@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import type http from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { codeOf, ForgeError, messageOf } from '../platform/errors.ts'
+import { codeOf, ForgeError, messageOf } from '@broks-forge/sdk/errors'
 
 /** Gives the server's URL. `setBy` names what a user would change. */
 export async function listen(

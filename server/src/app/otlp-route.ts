@@ -1,8 +1,8 @@
 // `POST /v1/traces`. It answers in OTLP's own shapes, failures too, and in the encoding of the request.
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { requireRole, signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { JSON_TEXT, PROTOBUF } from '../traces/otlp-encodings.ts'
 import { readBody } from '../traces/read-body.ts'
 import { receiveBatch } from '../traces/receive-batch.ts'

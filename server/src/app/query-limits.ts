@@ -1,4 +1,5 @@
 // Refuses an operation that is too big before any of it runs, and before validation, whose cost is quadratic.
+import { count } from '@broks-forge/sdk/format'
 import {
   getNamedType,
   getOperationAST,
@@ -15,7 +16,6 @@ import { getComplexity, type ComplexityEstimator } from 'graphql-query-complexit
 import type { Plugin } from 'graphql-yoga'
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../platform/paging.ts'
 import { MAX_COST, PAGE_COST } from '../platform/query-cost.ts'
-import { count } from '../platform/text.ts'
 
 const LIMITS = { characters: 100_000, tokens: 5000, selections: 1000, levels: 20, aliases: 50 }
 /** A sparse list is taken to be this full. */

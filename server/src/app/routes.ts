@@ -1,8 +1,8 @@
 // The few things that are not GraphQL: health, file upload, streamed export and OTLP.
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { deleteUpload, storeUpload } from '../datasets/uploads.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput, ForgeError } from '../platform/errors.ts'
 import { sendExport } from './export-route.ts'
 import { readiness } from './readiness.ts'
 import { serveWebApp } from './web-app.ts'

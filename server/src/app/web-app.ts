@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import sirv from 'sirv'
-import { ForgeError } from '../platform/errors.ts'
 import { packageFile } from '../platform/package-root.ts'
 
 let serve: ReturnType<typeof sirv> | undefined

@@ -1,10 +1,10 @@
 // What latency, cost or tokens come to.
+import { plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { MEASURE_WORDS } from '../comparisons/wording.ts'
 import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'
 import type { Measure } from '../evaluations/pairing.ts'
 import { meansOf, storedSummary, type Summary } from '../evaluations/summary.ts'
-import { plural } from '../platform/text.ts'
 import type { Thresholds } from '../platform/thresholds.ts'
 import { scoredItemsOf } from '../record/evidence.ts'
 import { jobTitle } from '../record/references.ts'

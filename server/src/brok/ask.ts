@@ -1,9 +1,9 @@
 // From a question to its answer. Where the question is not understood, the answer says so.
+import { badInput } from '@broks-forge/sdk/errors'
+import { count, listed } from '@broks-forge/sdk/format'
 import type { Project } from '../../generated/prisma/client.ts'
 import { quoted, unknown, type FollowUp } from '../diagnosis/statements.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
-import { count, listed } from '../platform/text.ts'
 import { titleOf } from '../record/references.ts'
 import { answerOf, followUp, type Answer } from './answer.ts'
 import { BRIEF_KINDS, briefOf, type BriefKind } from './briefs/briefs.ts'

@@ -1,4 +1,5 @@
 // One way of going wrong, such as timeouts: where it was, or that there was none.
+import { count, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { recommendationFor, retryAdvice, type CauseKey } from '../diagnosis/causes.ts'
 import { sinceLastGood } from '../diagnosis/investigation/case-file.ts'
@@ -12,7 +13,6 @@ import { totalOf } from '../evaluations/rates.ts'
 import { storedSummary } from '../evaluations/summary.ts'
 import type { Context } from '../platform/context.ts'
 import { textLoss } from '../platform/erased.ts'
-import { count, plural } from '../platform/text.ts'
 import { scoredItemsOf } from '../record/evidence.ts'
 import { happenedAt } from '../record/job-sql.ts'
 import { assessJob, causeOf, isTroubled } from '../record/job-state.ts'

@@ -1,7 +1,7 @@
 // What a question is about. Where that is not certain, Brok asks, and never guesses.
+import { likeLiteral } from '@broks-forge/sdk/text'
 import type { Artifact, Project, Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { likeLiteral } from '../platform/text.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { versionId } from '../versions/kinds.ts'
 import { loadVersion } from '../versions/versions.ts'

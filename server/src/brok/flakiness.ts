@@ -1,4 +1,5 @@
 // Whether items both pass and fail with nothing changed. Only a repeat can show that: several trials, or a second job.
+import { count, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { compare } from '../comparisons/compare.ts'
 import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'
@@ -7,7 +8,6 @@ import { storedSummary } from '../evaluations/summary.ts'
 import type { Context } from '../platform/context.ts'
 import { textLoss } from '../platform/erased.ts'
 import { groupBy } from '../platform/loaders.ts'
-import { count, plural } from '../platform/text.ts'
 import { pinnedVersionIds } from '../record/job-sql.ts'
 import { jobTitle } from '../record/references.ts'
 import { confidenceOf } from '../record/vocabulary.ts'

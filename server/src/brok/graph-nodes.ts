@@ -1,6 +1,6 @@
+import { listed, plural } from '@broks-forge/sdk/format'
 import { derived, MOST_TOLD } from '../diagnosis/statements.ts'
 import { groupBy } from '../platform/loaders.ts'
-import { listed, plural } from '../platform/text.ts'
 import { attentionIn } from '../record/attention.ts'
 import { findCentre, type Centre } from '../record/graph/centre.ts'
 import { sizeOf, type GraphNode } from '../record/graph/drawing.ts'

@@ -1,11 +1,11 @@
 // One item: its run in a job, and its blame.
+import { clip, count, dollars, plural } from '@broks-forge/sdk/format'
 import { MEASURE_WORDS } from '../comparisons/wording.ts'
 import { loadItem } from '../datasets/items.ts'
 import { lowered, tellChanges } from '../diagnosis/investigation/telling.ts'
 import { derived, inferred, quoted, unknown } from '../diagnosis/statements.ts'
 import { loadJob } from '../evaluations/jobs.ts'
 import { findRun, runUuid, type RunRow } from '../evaluations/runs.ts'
-import { clip, count, dollars, plural } from '../platform/text.ts'
 import { blamedChanges, blameHeadline, blameOf, type ItemRun } from '../record/blame.ts'
 import { jobTitle } from '../record/references.ts'
 import type { State } from '../record/vocabulary.ts'

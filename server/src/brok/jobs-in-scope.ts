@@ -1,10 +1,10 @@
 // The jobs that a question is about: those of its subject, in its time window.
+import { plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { gateFindings } from '../comparisons/gate.ts'
 import { unknown } from '../diagnosis/statements.ts'
 import { visibleJobs } from '../evaluations/jobs.ts'
 import { groupBy } from '../platform/loaders.ts'
-import { plural } from '../platform/text.ts'
 import { assessJob } from '../record/job-state.ts'
 import { jobTitle } from '../record/references.ts'
 import { activeVersionOf } from '../record/states.ts'

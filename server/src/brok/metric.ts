@@ -1,9 +1,9 @@
 // How jobs did on one metric.
+import { count, listed, percent, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { derived, quoted, unknown } from '../diagnosis/statements.ts'
 import { passRate, scoredOf } from '../evaluations/rates.ts'
 import { storedSummary, type MetricSummary } from '../evaluations/summary.ts'
-import { count, listed, percent, plural } from '../platform/text.ts'
 import { jobTitle } from '../record/references.ts'
 import { confidenceOf } from '../record/vocabulary.ts'
 import type { Asked, Reply } from './intent.ts'

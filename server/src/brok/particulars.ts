@@ -1,6 +1,6 @@
 // Brok never answers about something else instead: what a question names is answered, refused, or said to be left out.
+import { listed } from '@broks-forge/sdk/format'
 import { quoted, unknown } from '../diagnosis/statements.ts'
-import { listed } from '../platform/text.ts'
 import { explainFault } from './fault.ts'
 import type { Asked, Intent, Reply } from './intent.ts'
 import { INTENTS, replyTo } from './intents.ts'

@@ -1,11 +1,11 @@
 // Why the pass rate rose or fell, or that it did not.
+import { percent } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { compare, gateComparison } from '../comparisons/compare.ts'
 import { gateFindings } from '../comparisons/gate.ts'
 import { derived, MOST_TOLD } from '../diagnosis/statements.ts'
 import { passRate } from '../evaluations/rates.ts'
 import type { Context } from '../platform/context.ts'
-import { percent } from '../platform/text.ts'
 import { pinnedVersionIds } from '../record/job-sql.ts'
 import { assessJob, isTroubled } from '../record/job-state.ts'
 import { jobTitle } from '../record/references.ts'

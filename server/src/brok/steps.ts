@@ -1,7 +1,7 @@
 // The steps from one job to the next, among which a rise or a fall is looked for.
+import { plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { derived, unknown } from '../diagnosis/statements.ts'
-import { plural } from '../platform/text.ts'
 import { pinnedVersionIds } from '../record/job-sql.ts'
 import type { Asked } from './intent.ts'
 import { LOOK_BACK, recentLines, scopeId } from './jobs-in-scope.ts'

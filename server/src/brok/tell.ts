@@ -1,4 +1,5 @@
 // Sentences that several intents say.
+import { clip, count, listed } from '@broks-forge/sdk/format'
 import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
 import type { Comparison } from '../comparisons/compare.ts'
 import { tellOutcome } from '../diagnosis/investigation/telling.ts'
@@ -6,7 +7,6 @@ import { dayOf, derived, MOST_TOLD, quoted, unknown, type Action, type Statement
 import { resultsOf, runsOf, uuidOfRun, type RunFilter, type RunRow } from '../evaluations/runs.ts'
 import type { PinChange } from '../evaluations/setup.ts'
 import type { Context } from '../platform/context.ts'
-import { clip, count, listed } from '../platform/text.ts'
 import type { Concern } from '../record/attention.ts'
 import type { VersionAssessment } from '../record/derive-state.ts'
 import type { Evidence } from '../record/evidence.ts'

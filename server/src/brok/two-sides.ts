@@ -1,4 +1,5 @@
 // A question about two jobs or two versions is answered by their paired comparison, and by what differed.
+import { count, listed } from '@broks-forge/sdk/format'
 import type { Version } from '../../generated/prisma/client.ts'
 import { changedPins, isImported, type Comparison } from '../comparisons/compare.ts'
 import { listItems } from '../comparisons/items.ts'
@@ -6,7 +7,6 @@ import { tellChanges, tellFinding } from '../diagnosis/investigation/telling.ts'
 import { regressionCauseOf } from '../diagnosis/root-cause/root-cause.ts'
 import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'
 import type { Context } from '../platform/context.ts'
-import { count, listed } from '../platform/text.ts'
 import { compareOnEach } from '../record/version-pairs.ts'
 import { explainedChanges } from '../record/explained-changes.ts'
 import { jobTitle, titleOf } from '../record/references.ts'

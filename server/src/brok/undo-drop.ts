@@ -1,4 +1,5 @@
 // Whether to roll back a live release whose answers dropped. The drop says which part changed, and from what.
+import { listed } from '@broks-forge/sdk/format'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import { compare } from '../comparisons/compare.ts'
 import { CAUSES } from '../diagnosis/causes.ts'
@@ -10,7 +11,6 @@ import { derived } from '../diagnosis/statements.ts'
 import { describeDrop, dropOf, isByYardstick, isYardstick, type Drop } from '../evaluations/drops/drop.ts'
 import { jobId, loadJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
-import { listed } from '../platform/text.ts'
 import type { VersionAssessment } from '../record/derive-state.ts'
 import { activeVersionOf } from '../record/states.ts'
 import type { Reply } from './intent.ts'

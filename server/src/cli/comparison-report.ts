@@ -1,5 +1,5 @@
 // A comparison as a person reads it: the differences, what changed, then the first regressed items.
-import { count, percent, pValueText, signedPoints } from '../platform/text.ts'
+import { count, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
 import { aligned, field, short } from './layout.ts'
 import type { Compared, Effect, ItemSide } from './operations.ts'
 import { oneLine, type Paint } from './terminal.ts'

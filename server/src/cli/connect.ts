@@ -1,10 +1,10 @@
 // Decides which server a command talks to.
+import { Client } from '@broks-forge/sdk/client/client'
+import { request } from '@broks-forge/sdk/client/http'
+import { badInput } from '@broks-forge/sdk/errors'
 import { announcedServers, INSTANCE_HEADER } from '../app/local-servers.ts'
 import { readConfig, type Config } from '../platform/config.ts'
-import { badInput } from '../platform/errors.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
-import { Client } from './client.ts'
-import { request } from './http.ts'
 import { interruption, whenAborted } from './signals.ts'
 import { EXIT } from './terminal.ts'
 

@@ -1,8 +1,8 @@
 // Waits for a job to end, through a server restart if need be, and reports it.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ForgeError, messageOf } from '../platform/errors.ts'
-import type { Client } from './client.ts'
-import { throwErrors } from './http.ts'
+import type { Client } from '@broks-forge/sdk/client/client'
+import { throwErrors } from '@broks-forge/sdk/client/http'
+import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import { CANCEL, REPORT, WATCH, type Report, type Started, type Watched } from './operations.ts'
 import { RESTART_MS } from './patience.ts'
 import { progressBar } from './progress-bar.ts'

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The `forge` program. Each command's code is loaded only when it runs, which keeps the small ones quick.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
-import { ForgeError } from '../platform/errors.ts'
 import { forgeVersion } from '../platform/package-root.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
 import { EXIT, note } from './terminal.ts'

@@ -1,8 +1,8 @@
 // Lays the command line's flags over a file's gate, and sends a baseline file to the server.
 import fs from 'node:fs'
 import path from 'node:path'
-import type { GateRules } from '../evaluations/job-schema.ts'
-import type { Client } from './client.ts'
+import type { Client } from '@broks-forge/sdk/client/client'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
 import { requireUploadable } from './load-file.ts'
 import { note } from './terminal.ts'
 

@@ -3,8 +3,8 @@ import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
+import { badInput, codeOf, messageOf } from '@broks-forge/sdk/errors'
 import { fileTooLarge, MAX_FILE_BYTES } from '../datasets/limits.ts'
-import { badInput, codeOf, messageOf } from '../platform/errors.ts'
 import { parseForgeFile } from './parse-file.ts'
 
 const USUAL_NAMES = ['forge.yaml', 'forge.yml', 'forge.json']

@@ -1,11 +1,11 @@
 // From the text of a `forge.yaml` to its settings.
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { dig, isJsonObject, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { fileSchema } from '@broks-forge/sdk/schema/forge-file'
+import { check } from '@broks-forge/sdk/schema/validation'
 import { LosslessNumber, isNumber } from 'lossless-json'
 import { isScalar, LineCounter, parse, parseDocument, visit, type Document, type ErrorCode, type Node } from 'yaml'
 import { toDotPath, type $ZodIssue } from 'zod/v4/core'
-import { badInput, messageOf } from '../platform/errors.ts'
-import { dig, isJsonObject, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
-import { check } from '../platform/validation.ts'
-import { fileSchema } from './file-schema.ts'
 
 /** `$${NAME}` is the escape for a literal `${NAME}`. */
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(:?[-?=+][^{}]*)?\}/g

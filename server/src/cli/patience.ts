@@ -1,7 +1,7 @@
 // How long a command waits for a server that is away.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ForgeError } from '../platform/errors.ts'
-import type { Client } from './client.ts'
+import type { Client } from '@broks-forge/sdk/client/client'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { note } from './terminal.ts'
 
 /** UNAVAILABLE covers the server and its database. */

@@ -1,4 +1,4 @@
-import { count } from '../platform/text.ts'
+import { count } from '@broks-forge/sdk/format'
 import type { Counts, Watched } from './operations.ts'
 import { note, oneLine } from './terminal.ts'
 

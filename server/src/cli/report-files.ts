@@ -3,8 +3,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
-import type { Client } from './client.ts'
+import type { Client } from '@broks-forge/sdk/client/client'
+import { badInput, ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import { note } from './terminal.ts'
 
 /** Together they outlast a stalled download. */

@@ -1,5 +1,5 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
-import { count, dollars, percent, plural } from '../platform/text.ts'
+import { count, dollars, percent, plural } from '@broks-forge/sdk/format'
 import { describeRate } from '../statistics/rate-text.ts'
 import { comparisonLines } from './comparison-report.ts'
 import { aligned, field, short } from './layout.ts'

@@ -1,5 +1,5 @@
 // Latency, cost and tokens, compared item by item.
-import { DEFAULT_TOLERANCE, type ComparisonRules } from '../evaluations/job-schema.ts'
+import { DEFAULT_TOLERANCE, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import type { Measure, Tally } from '../evaluations/pairing.ts'
 import { meanInterval, pairedMeanTest } from '../statistics/means.ts'
 import { agreeingWith, ALPHA } from '../statistics/paired-test.ts'

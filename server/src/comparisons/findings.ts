@@ -1,8 +1,8 @@
 // What a tally shows under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
+import { count, plural, points } from '@broks-forge/sdk/format'
+import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import { readCell } from '../evaluations/cells.ts'
-import { DEFAULT_MARGIN, type ComparisonRules } from '../evaluations/job-schema.ts'
 import type { Tally } from '../evaluations/pairing.ts'
-import { count, plural, points } from '../platform/text.ts'
 import { amountChanges, type AmountChange } from './amounts.ts'
 import type { Check, Outcome } from './checks.ts'
 import { effectOfAgent, withSteadyGrader } from './grader-moved.ts'

@@ -1,9 +1,9 @@
 // The rules of a gate that need no baseline. Each is judged on what was observed, and missing data never meets one.
-import type { GateRules } from '../evaluations/job-schema.ts'
+import { count, percent, plural } from '@broks-forge/sdk/format'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { MustPassCounts } from '../evaluations/must-pass.ts'
 import { passRate, passRateRange, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
 import { meansOf, runsWithLatency, type Summary } from '../evaluations/summary.ts'
-import { count, percent, plural } from '../platform/text.ts'
 import { rangeText } from '../statistics/rate-text.ts'
 import type { Check } from './checks.ts'
 import { exactPercent, MEASURE_WORDS } from './wording.ts'

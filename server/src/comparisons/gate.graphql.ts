@@ -1,5 +1,5 @@
+import { rulesOf, type GateRules } from '@broks-forge/sdk/schema/job'
 import { gateRuleFields } from '../evaluations/gate-rules.graphql.ts'
-import { rulesOf, type GateRules } from '../evaluations/job-schema.ts'
 import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import type { Check, GateVerdict } from './checks.ts'

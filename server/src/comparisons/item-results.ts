@@ -1,4 +1,5 @@
 // What one job made of one item of a comparison.
+import { clip } from '@broks-forge/sdk/format'
 import type { RunOutcome } from '../../generated/prisma/client.ts'
 import type { Trials } from '../evaluations/cells.ts'
 import type { SideName } from '../evaluations/pairing.ts'
@@ -8,7 +9,6 @@ import type { Result } from '../metrics/scorer.ts'
 import type { Context } from '../platform/context.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { batchedBy } from '../platform/loaders.ts'
-import { clip } from '../platform/text.ts'
 import type { ComparedItem } from './items.ts'
 
 export const MAX_SHOWN_LENGTH = 20_000

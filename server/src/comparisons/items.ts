@@ -1,4 +1,7 @@
 // The items of a comparison, regressions first.
+import { badInput } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
+import { storable } from '@broks-forge/sdk/text'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
 import {
@@ -13,10 +16,8 @@ import {
 import { sharedMetrics } from '../evaluations/grading-match.ts'
 import { APART, OUTCOME, pairedRuns, resultOf, type Apart } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
 import { loadJson } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
-import { quoteList, storable } from '../platform/text.ts'
 import type { Comparison } from './compare.ts'
 import { readPairs } from './large-reads.ts'
 import { changeOf, CHANGES, type Change, type Effect } from '../evaluations/verdict.ts'

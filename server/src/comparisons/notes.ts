@@ -1,4 +1,6 @@
 // What a reader of a verdict must know to trust it: what was sent, and what the answers were held against.
+import { count, listed, plural, quoteList } from '@broks-forge/sdk/format'
+import { typesTaking } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { DatasetContent } from '../datasets/item.ts'
 import { likelyColumns } from '../datasets/mapping.ts'
@@ -6,9 +8,7 @@ import { costCoverageOf, describeCoverage } from '../evaluations/cost-coverage.t
 import { pinsOf, type Pins } from '../evaluations/pins.ts'
 import { passRateRange, totalOf } from '../evaluations/rates.ts'
 import { runsWithLatency, storedSummary, type MetricSummary, type Summary } from '../evaluations/summary.ts'
-import { typesTaking } from '../metrics/metric-schema.ts'
 import { textLoss } from '../platform/erased.ts'
-import { count, listed, plural, quoteList } from '../platform/text.ts'
 import { rangeText } from '../statistics/rate-text.ts'
 import type { Check } from './checks.ts'
 

@@ -1,3 +1,4 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
 import { Project } from '../access/projects.graphql.ts'
 import { loadProject } from '../access/projects.ts'
@@ -6,7 +7,6 @@ import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { ComparisonType } from './comparison.graphql.ts'
 import * as checks from './regression-checks.ts'
 

@@ -1,17 +1,17 @@
 // A baseline, a candidate and rules, saved under a name. What they show is derived each time that it is read.
+import { badInput, notFound } from '@broks-forge/sdk/errors'
+import { comparisonRules, type ComparisonRules } from '@broks-forge/sdk/schema/job'
+import { name, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Prisma, RegressionCheck, Role } from '../../generated/prisma/client.ts'
 import { audit, changedFields } from '../access/audit.ts'
 import { editedBy, freshEdit, madeBy, requireRole } from '../access/authorize.ts'
-import { comparisonRules, type ComparisonRules } from '../evaluations/job-schema.ts'
 import { loadJob, requireJob, visibleJobs } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { badInput, notFound } from '../platform/errors.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { idempotencyKey, madeEarlier } from '../platform/idempotency.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
-import { name, validate } from '../platform/validation.ts'
 import { compare } from './compare.ts'
 
 export const checkId = ({ id }: { id: string }) => `regression-check:${id}`

@@ -1,6 +1,6 @@
 // How comparisons are put into words, the same in the gate, the reports and the pages.
+import { count, dollars, percent, plural, points, pValueText, signedPoints } from '@broks-forge/sdk/format'
 import type { Measure } from '../evaluations/pairing.ts'
-import { count, dollars, percent, plural, points, pValueText, signedPoints } from '../platform/text.ts'
 import type { AmountChange } from './amounts.ts'
 import type { Effect } from '../evaluations/verdict.ts'
 

@@ -1,8 +1,8 @@
 // Finds a table's separator and header row in the first lines of its text.
+import { badInput } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { parse, type Options } from 'csv-parse/sync'
-import { badInput } from '../platform/errors.ts'
-import { quoteList } from '../platform/text.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { countLineBreaks } from './rows.ts'
 import { headerAmong, requireUsable, ROWS_SEARCHED } from './table.ts'
 

@@ -1,8 +1,8 @@
+import { FORMATS } from '@broks-forge/sdk/schema/dataset'
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { builder } from '../platform/builder.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { datasets } from './datasets.ts'
-import { FORMATS } from './import-schema.ts'
 import { datasetContent } from './item.ts'
 import { statisticsOf, type DatasetStatistics } from './items.ts'
 

@@ -1,9 +1,9 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { datasetVersionSchema } from '@broks-forge/sdk/schema/dataset'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { versioning } from '../versions/create.ts'
 import { inImportQueue } from './import-queue.ts'
-import { datasetVersionSchema } from './import-schema.ts'
 import { openSource, withReader, type VersionInput } from './source.ts'
 import { storeBatches } from './store-items.ts'
 

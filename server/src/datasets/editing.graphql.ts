@@ -1,6 +1,6 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
 import { builder, type SchemaTypes } from '../platform/builder.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { DatasetFormat, DatasetVersion, DatasetVersionInput, readDatasetVersion } from './datasets.graphql.ts'
 import { editDatasetItems } from './editing.ts'
 import { cellsIn } from './item-heads.ts'

@@ -1,8 +1,8 @@
 // Streams a version as a file that imports back as the same version. The database writes the lines, which is several
 // times faster than passing rows to this process.
+import { badInput } from '@broks-forge/sdk/errors'
 import { Prisma, type Version } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
 import { inBulk } from '../platform/request-queues.ts'
 import type { VersionWithArtifact } from '../versions/versions.ts'
 import { FORMULA, GUARD, guarded, NEGATIVE_NUMBER } from './formula-guard.ts'

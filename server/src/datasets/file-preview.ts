@@ -1,7 +1,7 @@
 // What an import would make of the start of a file.
-import { ForgeError } from '../platform/errors.ts'
+import { ForgeError } from '@broks-forge/sdk/errors'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import type { DatasetFile } from './file.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { ItemBuilder } from './item-builder.ts'
 import type { Item } from './item.ts'
 import { candidatesFor } from './mapping.ts'

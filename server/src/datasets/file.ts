@@ -1,4 +1,4 @@
-import { badInput } from '../platform/errors.ts'
+import { badInput } from '@broks-forge/sdk/errors'
 
 export interface DatasetFile {
   name: string

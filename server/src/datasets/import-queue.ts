@@ -1,10 +1,10 @@
 // A request that reads a file or copies a dataset waits for its turn before it takes a connection or a lock.
+import { datasetVersionSchema, type ReadOptions } from '@broks-forge/sdk/schema/dataset'
+import { check } from '@broks-forge/sdk/schema/validation'
 import type { Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { tenantKey } from '../platform/request-queues.ts'
-import { check } from '../platform/validation.ts'
-import { datasetVersionSchema, type ReadOptions } from './import-schema.ts'
 import { datasetContent } from './item.ts'
 import { isCompressed, isReadWhole } from './read-file.ts'
 import { findUpload } from './uploads.ts'

@@ -1,6 +1,6 @@
 // From rows to the statements' worth of JSON in which their items are stored.
 import { setImmediate as breathe } from 'node:timers/promises'
-import type { ReadOptions } from './import-schema.ts'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { ItemBuilder } from './item-builder.ts'
 import type { Item } from './item.ts'
 import type { Rows } from './rows.ts'

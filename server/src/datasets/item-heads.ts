@@ -1,8 +1,8 @@
 // Lists load only the start of each long value. The rest is fetched if the query asks for it.
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { textOf } from '@broks-forge/sdk/json'
 import { Prisma, type DatasetItem } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { ForgeError } from '../platform/errors.ts'
-import { textOf } from '../platform/json.ts'
 import { batched } from '../platform/loaders.ts'
 import { columnsOf, type Item } from './item.ts'
 import { inBatches } from './rows.ts'

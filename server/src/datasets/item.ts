@@ -1,6 +1,6 @@
 // An item as it is stored, and the values that it offers to a template.
+import { at, member, parseJson, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import type { DatasetItem, Version } from '../../generated/prisma/client.ts'
-import { at, member, parseJson, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
 import { columnsNamed } from './mapping.ts'
 
 export type Item = Omit<DatasetItem, 'versionId'>

@@ -1,10 +1,10 @@
 // Reading a version's items.
+import { likeLiteral, storable } from '@broks-forge/sdk/text'
 import { Prisma, type DatasetItem, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { splitChildUuid, uuidOf } from '../platform/ids.ts'
 import { batched } from '../platform/loaders.ts'
 import { pageByNumber, type PageArgs } from '../platform/paging.ts'
-import { likeLiteral, storable } from '../platform/text.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
 import { pairedVersions } from './identity.ts'
 import { readHeads, readItems } from './item-heads.ts'

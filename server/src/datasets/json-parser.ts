@@ -1,9 +1,9 @@
 // Parses a JSON document a piece at a time. Numbers keep their digits, and a fault knows its line.
+import { badInput, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { clip, quoteList } from '@broks-forge/sdk/format'
+import type { Json } from '@broks-forge/sdk/json'
 import { Tokenizer, TokenParser, TokenType } from '@streamparser/json'
 import { LosslessNumber } from 'lossless-json'
-import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
-import type { Json } from '../platform/json.ts'
-import { clip, quoteList } from '../platform/text.ts'
 import { asJson, mayHoldNonFinite, NON_FINITE } from './python-json.ts'
 
 export function invalidJson(line: number, error: unknown) {

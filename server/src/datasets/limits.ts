@@ -1,6 +1,6 @@
-import { ForgeError } from '../platform/errors.ts'
-import { isJsonObject, type Json } from '../platform/json.ts'
-import { count } from '../platform/text.ts'
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { count } from '@broks-forge/sdk/format'
+import { isJsonObject, type Json } from '@broks-forge/sdk/json'
 import { placeOf, type Place } from './rows.ts'
 
 export const MAX_ITEMS = 1_000_000

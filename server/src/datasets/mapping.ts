@@ -1,7 +1,7 @@
 // Decides which column is the input and which is the expected value.
-import { badInput } from '../platform/errors.ts'
-import { quoteList } from '../platform/text.ts'
-import type { ReadOptions } from './import-schema.ts'
+import { badInput } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { placeOf, unlessHeaderless, type Row } from './rows.ts'
 
 type Part = 'input' | 'expected'

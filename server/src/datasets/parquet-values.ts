@@ -1,7 +1,7 @@
 // A Parquet value as JSON, with none of its digits lost.
+import { parseJson, type Json } from '@broks-forge/sdk/json'
 import type { ParquetParsers, SchemaElement, SchemaTree } from 'hyparquet'
 import { LosslessNumber } from 'lossless-json'
-import { parseJson, type Json } from '../platform/json.ts'
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 

@@ -1,9 +1,9 @@
+import { datasetVersionSchema } from '@broks-forge/sdk/schema/dataset'
+import { validate } from '@broks-forge/sdk/schema/validation'
 import { signedIn } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
-import { validate } from '../platform/validation.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
 import { inImportQueue } from './import-queue.ts'
-import { datasetVersionSchema } from './import-schema.ts'
 import { openSource, withReader } from './source.ts'
 
 export async function previewDataset(ctx: Context, input: unknown, datasetId?: string | null) {

@@ -1,8 +1,8 @@
 // promptfoo's files keep each test's checks and settings in columns that start with `__`. None may pass for plain text.
-import { badInput } from '../platform/errors.ts'
-import { textOf, type Json } from '../platform/json.ts'
-import { quoteList } from '../platform/text.ts'
-import type { ReadOptions } from './import-schema.ts'
+import { badInput } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
+import { textOf, type Json } from '@broks-forge/sdk/json'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { candidatesFor } from './mapping.ts'
 import { placeOf, type Row, type Rows } from './rows.ts'
 

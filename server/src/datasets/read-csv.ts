@@ -1,7 +1,7 @@
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { CsvError, parse } from 'csv-parse'
 import { finished } from 'node:stream/promises'
 import { dialect, findHeader, linesOf, unclosedQuote } from './csv-header.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { itemTooLarge, MAX_RAW_ITEM_LENGTH } from './limits.ts'
 import { lookAhead, prepend, type Rows } from './rows.ts'
 import { rowsUnder } from './table.ts'

@@ -1,7 +1,7 @@
-import { badInput, ForgeError } from '../platform/errors.ts'
-import { at, isJsonObject, parseJson, tryParseJson, type Json } from '../platform/json.ts'
-import { quoteList } from '../platform/text.ts'
-import type { ReadOptions } from './import-schema.ts'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
+import { at, isJsonObject, parseJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { invalidJson, jsonParser } from './json-parser.ts'
 import {
   isTooDeep,

@@ -1,7 +1,7 @@
 // What an import or a preview asks of a file. Only plain values go in and out, so it can run on a thread.
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { firstRows, previewFile } from './file-preview.ts'
 import type { DatasetFile } from './file.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { itemBatches, type ItemBatches } from './item-batches.ts'
 import { readRows } from './read-file.ts'
 

@@ -1,4 +1,4 @@
-import type { Json } from '../platform/json.ts'
+import type { Json } from '@broks-forge/sdk/json'
 
 /** Where a record is, for messages. The number counts lines unless `unit` says otherwise. */
 export interface Place {

@@ -1,10 +1,10 @@
 // The file that an import or a preview was given, and the options to read it with.
+import type { datasetVersionSchema, ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import type * as z from 'zod'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { threadPool } from '../platform/threads.ts'
 import { fileInMemory, type DatasetFile } from './file.ts'
-import type { datasetVersionSchema, ReadOptions } from './import-schema.ts'
 import { columnNames, datasetContent } from './item.ts'
 import { candidatesFor } from './mapping.ts'
 import { isReadWhole } from './read-file.ts'

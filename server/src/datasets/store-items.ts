@@ -1,10 +1,10 @@
 // Every dataset version is made here, so the same content is the same version whichever way it came.
 import { setImmediate as breathe } from 'node:timers/promises'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database.ts'
 import { addVersion } from '../versions/versions.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { itemBatches, type ItemBatches } from './item-batches.ts'
 import type { Rows } from './rows.ts'
 

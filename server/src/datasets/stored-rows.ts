@@ -1,7 +1,7 @@
 // Reads a whole version back, in memory that does not grow with it.
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { Prisma, type Version } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { columnsOf, datasetContent, expectedOf, inputOf, type DatasetContent, type Item } from './item.ts'
 import type { Row } from './rows.ts'
 

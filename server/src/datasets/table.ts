@@ -1,8 +1,8 @@
 // What CSV and a worksheet share: a header below any titles, or none, then an item a row.
-import { badInput } from '../platform/errors.ts'
-import { plural, quoteList } from '../platform/text.ts'
+import { badInput } from '@broks-forge/sdk/errors'
+import { plural, quoteList } from '@broks-forge/sdk/format'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { unguarded } from './formula-guard.ts'
-import type { ReadOptions } from './import-schema.ts'
 import { candidatesFor, numberedColumn } from './mapping.ts'
 import { placeOf, unlessHeaderless, type Place, type Row, type Rows } from './rows.ts'
 

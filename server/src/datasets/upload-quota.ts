@@ -1,9 +1,9 @@
 // How much may lie in the database between its upload and its import.
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { count, plural } from '@broks-forge/sdk/format'
 import type { Upload } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
-import { count, plural } from '../platform/text.ts'
 
 const KEPT_MS = 60 * 60_000
 

@@ -1,9 +1,9 @@
 // Checks, before a job's first call, that every item has what its templates and metrics need.
+import { badInput } from '@broks-forge/sdk/errors'
+import { plural, quoteList } from '@broks-forge/sdk/format'
+import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
 import type { Version } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
-import { badInput } from '../platform/errors.ts'
-import type { Lookup, Placeholder } from '../platform/template.ts'
-import { plural, quoteList } from '../platform/text.ts'
 import { datasetContent, lookupsFor, sourceOf } from './item.ts'
 import { COLUMNS_JSON } from './items.ts'
 

@@ -1,9 +1,9 @@
 // Opens a workbook. The library that reads it sets no limit, and drops number formats, merged cells and hidden rows.
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { zipSync } from 'fflate'
 import readXlsxFile from 'read-excel-file/node'
 import { decode } from 'saxen'
 import { Open } from 'unzipper-esm'
-import { badInput, ForgeError } from '../platform/errors.ts'
 import { BUILT_IN_FORMATS, formatterOf, plainNumber } from './cell-format.ts'
 import { requireKind, type DatasetFile } from './file.ts'
 import { MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES } from './limits.ts'

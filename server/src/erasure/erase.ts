@@ -1,11 +1,11 @@
 // An erasure begins in one transaction, which stops jobs, marks what goes and records the steps that are left.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { audit } from '../access/audit.ts'
 import { lockTexts } from '../evaluations/job-texts.ts'
 import { endJob, lockJob } from '../evaluations/job-state.ts'
 import { isActive } from '../evaluations/pins.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction, type Db } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { lockArtifact } from '../versions/artifacts.ts'
 import { isWholeTenant, scopeOf, type Scope } from './scope.ts'
 import { scrub } from './scrub.ts'

@@ -1,10 +1,10 @@
 // What an erasure would destroy, and what it would leave.
+import { plural, quoteList } from '@broks-forge/sdk/format'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { HAS_TEXTS } from '../evaluations/job-texts.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database.ts'
 import { inBulk, tenantKey } from '../platform/request-queues.ts'
-import { plural, quoteList } from '../platform/text.ts'
 import { artifactId, nounOf } from '../versions/kinds.ts'
 import { liveBaselines } from './live-baselines.ts'
 import { isWholeTenant, namesakeProfiles, scopeOf, type Scope } from './scope.ts'

@@ -1,7 +1,7 @@
 // Everything that holds a target's texts. The preview and the erasure both read it from here.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
 import type { Target } from './target.ts'
 
 const { sql } = Prisma

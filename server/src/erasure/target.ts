@@ -1,11 +1,11 @@
 // What an id names for an erasure, and who may erase it. What was deleted is found too.
+import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import type { Prisma } from '../../generated/prisma/client.ts'
 import { atLeast, requirePerson, signedIn } from '../access/authorize.ts'
 import { loadProject } from '../access/projects.ts'
 import { findImportedBaseline } from '../evaluations/imported-baselines.ts'
 import { findJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput, ForgeError, notFound } from '../platform/errors.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { artifactsInReach, parseId } from '../versions/artifacts.ts'
 import { nounOf } from '../versions/kinds.ts'

@@ -1,6 +1,6 @@
 // What `baseline: active` stands for. It moves only with a promotion, so no later run of a bad build can replace it.
+import type { Profile } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
-import type { Profile } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
 import { TOO_MANY_ERRORS } from './baseline-limits.ts'
 import { mismatchOf } from './grading-match.ts'

@@ -1,11 +1,11 @@
 // Which of an item's columns can change a job's result: those that its prompt, its body or a metric reads.
-import type { AgentSettings } from '../agents/agent-schema.ts'
+import { compilePrompt } from '@broks-forge/sdk/prompt'
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { compileBody } from '../agents/request-body.ts'
 import { sourceOf, type ColumnNames } from '../datasets/item.ts'
 import { JUDGE_TASKS } from '../metrics/judge-prompt.ts'
-import type { Metric } from '../metrics/metric-schema.ts'
 import { scorerFor } from '../metrics/scorers.ts'
-import { compilePrompt } from '../prompts/render.ts'
 
 export interface Reader {
   agent: Pick<AgentSettings, 'body' | 'model' | 'parameters'>

@@ -1,6 +1,6 @@
 // Which of a job's calls its `maxCostUsd` counts.
+import { listed } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { listed } from '../platform/text.ts'
 
 /** The targets that have answered a call of known cost, and those that have answered one of unknown cost. */
 export type CostCoverage = Record<'priced' | 'unpriced', string[]>

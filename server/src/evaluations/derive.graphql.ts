@@ -1,6 +1,6 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { readDatasetVersion } from '../datasets/datasets.graphql.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { ProviderInput } from '../providers/providers.graphql.ts'
 import { NamedDataset, NamedProfile, readGrading, readOptions } from './actions.graphql.ts'
 import { deriveEvaluation } from './derive.ts'

@@ -1,7 +1,7 @@
 // Streams every run of a job, in dataset order, in memory that does not grow with the job.
+import { documentWithList } from '@broks-forge/sdk/json'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
-import { documentWithList } from '../platform/json.ts'
 import { failedAttemptsOf } from './failed-attempts.ts'
 import { stoppedEarly } from './pins.ts'
 import { oncePerResults, pagesOfFields, type RunFields } from './run-pages.ts'

@@ -1,7 +1,7 @@
 // The attempts of a run that failed and were made again. An errored run's last attempt is its error, and is not here.
+import { count, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob, Run } from '../../generated/prisma/client.ts'
 import { ERROR_CLASSES } from '../platform/failures.ts'
-import { count, plural } from '../platform/text.ts'
 
 export const ATTEMPT_CAUSES = { RATE_LIMIT: 'The status was 429, or a 402 that named a wait.', ...ERROR_CLASSES }
 

@@ -1,6 +1,6 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { Dataset } from '../datasets/datasets.graphql.ts'
 import { builder } from '../platform/builder.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { saveFailedRuns } from './failed-runs.ts'
 
 const SaveFailedRunsInput = builder.inputType('SaveFailedRunsInput', {

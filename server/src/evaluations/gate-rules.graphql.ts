@@ -1,7 +1,7 @@
 // The gate's rules as inputs and as fields. Their names and descriptions come from the schema that `forge.yaml` uses.
+import { gateSchema, type ComparisonRules, type GateRules } from '@broks-forge/sdk/schema/job'
 import type { InputFieldBuilder, ObjectFieldBuilder } from '@pothos/core'
 import { builder, type SchemaTypes } from '../platform/builder.ts'
-import { gateSchema, type ComparisonRules, type GateRules } from './job-schema.ts'
 
 type Types<Rules> = Record<keyof Rules, 'Float' | 'Int' | 'Boolean' | 'String'>
 

@@ -1,7 +1,7 @@
 // Whether two jobs were graded alike. A metric is known by what it does, not by its label, place or provider's id.
-import type { Metric, Profile } from '../metrics/metric-schema.ts'
+import { readSetting } from '@broks-forge/sdk/schema/json-setting'
+import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import { fingerprint } from '../platform/fingerprint.ts'
-import { readSetting } from '../platform/json-setting.ts'
 
 export type Mismatch = 'METRICS' | 'JUDGE_MODEL'
 

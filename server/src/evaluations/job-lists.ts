@@ -1,4 +1,6 @@
 // In SQL, because Prisma would join the pinned versions again for each word of a search.
+import { text, validate } from '@broks-forge/sdk/schema/validation'
+import { likeLiteral } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import {
   Prisma,
@@ -9,8 +11,6 @@ import {
 } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
-import { likeLiteral } from '../platform/text.ts'
-import { text, validate } from '../platform/validation.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
 
 const { sql, join, empty } = Prisma

@@ -1,8 +1,8 @@
 // Keeps work that needs a job's texts away from one whose texts were erased or have expired.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
 import { textLoss, type Erasable } from '../platform/erased.ts'
-import { ForgeError } from '../platform/errors.ts'
 
 /** A condition on a row `j` of "EvaluationJob". */
 export const HAS_TEXTS = Prisma.sql`(coalesce(j."erasedAt", j."expiredAt") IS NULL)`

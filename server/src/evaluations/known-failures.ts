@@ -1,7 +1,7 @@
 // A dataset that was saved from failed runs starts at 0%, so its pass rate alone says nothing of an agent's health.
+import { rulesOf } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
-import { rulesOf } from './job-schema.ts'
 
 /** The `details` of such a dataset. */
 export const KNOWN_FAILURES = { knownFailures: true }

@@ -1,10 +1,10 @@
 // The items that `gate.mustPass` marks.
+import { badInput } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
 import { Prisma, type EvaluationJob, type Version } from '../../generated/prisma/client.ts'
 import { datasetContent, sourceOf } from '../datasets/item.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
 import type { Db } from '../platform/database.ts'
-import { badInput } from '../platform/errors.ts'
-import { quoteList } from '../platform/text.ts'
 
 /** Any other value marks an item, since a mark that went unread would let a failure through. */
 const UNMARKED = ['', 'false', 'no', 'n', '0', '0.0', 'f', 'off']

@@ -1,7 +1,7 @@
 // Sets two jobs side by side, item by item, and counts the result in one statement.
+import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { pairedItems, pairedVersions } from '../datasets/identity.ts'
-import type { MetricType } from '../metrics/metric-schema.ts'
 import type { Db } from '../platform/database.ts'
 import type { TextLoss } from '../platform/erased.ts'
 import { cellOfCodes, CODE, type Cell } from './cells.ts'

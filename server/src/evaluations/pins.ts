@@ -1,9 +1,9 @@
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
+import { rulesOf } from '@broks-forge/sdk/schema/job'
+import type { Profile } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import type { AgentSettings } from '../agents/agent-schema.ts'
-import type { Profile } from '../metrics/metric-schema.ts'
 import type { ProviderPin } from '../providers/pin.ts'
 import type { Endpoint } from '../versions/secrets.ts'
-import { rulesOf } from './job-schema.ts'
 import type { Rules } from './regrading.ts'
 
 /** What a job runs, with its secrets masked. Nothing is read from anywhere else, so no later edit can change a job. */

@@ -1,6 +1,6 @@
 // Finds the items that two jobs answered alike and that were graded differently, so that the change is the grader's.
+import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../generated/prisma/client.ts'
-import type { Metric, MetricType } from '../metrics/metric-schema.ts'
 import { CODE } from './cells.ts'
 import type { SharedMetric } from './grading-match.ts'
 import type { Side } from './sides.ts'

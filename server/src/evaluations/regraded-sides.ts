@@ -1,9 +1,9 @@
 // A change in grading is no change in the agent. So a side that older rules graded is compared as today's would grade it.
+import { storable } from '@broks-forge/sdk/text'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { datasetContent, inputOf, lookupsFor, type Item } from '../datasets/item.ts'
 import type { Result } from '../metrics/scorer.ts'
 import type { Db } from '../platform/database.ts'
-import { storable } from '../platform/text.ts'
 import { itemPairs, pairedRuns, sideWithoutTexts, type Sides } from './pairing.ts'
 import {
   misreadCheckFor,

@@ -1,7 +1,7 @@
 // Removes keys from text that was stored before they were known as secrets.
+import { parseJson, stringifyJson } from '@broks-forge/sdk/json'
 import type { Db } from '../platform/database.ts'
 import { redactable, type OpenSecret } from '../platform/inline-secrets.ts'
-import { parseJson, stringifyJson } from '../platform/json.ts'
 import { createRedactor, type Redact } from '../platform/redact.ts'
 import { keptJson } from './executor/finished-run.ts'
 

@@ -1,9 +1,9 @@
 // What a job pinned, in words that hold on any server: names in place of ids.
+import type { Json, JsonObject } from '@broks-forge/sdk/json'
+import type { Profile } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { datasetContent } from '../datasets/item.ts'
-import type { Profile } from '../metrics/metric-schema.ts'
 import type { Context } from '../platform/context.ts'
-import type { Json, JsonObject } from '../platform/json.ts'
 import { templateOf } from '../prompts/prompts.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { diffFields, type FieldChange } from '../versions/diff.ts'

@@ -1,8 +1,8 @@
 // One side of a comparison: a job or an imported baseline, behind the same few queries.
+import type { Profile } from '@broks-forge/sdk/schema/metric'
 import { Prisma, type EvaluationJob, type ImportedBaseline, type Version } from '../../generated/prisma/client.ts'
 import { identified, QUESTION } from '../datasets/identity.ts'
 import { datasetContent } from '../datasets/item.ts'
-import type { Profile } from '../metrics/metric-schema.ts'
 import { textLoss, type TextLoss } from '../platform/erased.ts'
 import { promptVariables, type Reader } from './columns-read.ts'
 import { isWhole, pinsOf } from './pins.ts'

@@ -1,11 +1,11 @@
 // Notices a request that leaves out the items' input, which makes a good agent look like a bad one.
+import { compilePrompt } from '@broks-forge/sdk/prompt'
 import type { Version } from '../../generated/prisma/client.ts'
 import { agentSettings } from '../agents/agents.ts'
 import { ONLY_INPUT } from '../agents/chat-messages.ts'
 import { compileBody } from '../agents/request-body.ts'
 import { datasetContent, sourceOf } from '../datasets/item.ts'
 import { templateOf } from '../prompts/prompts.ts'
-import { compilePrompt } from '../prompts/render.ts'
 
 /** Says what leaves the input out. Undefined if it is sent, or if the items have none. */
 export function unsentInput({

@@ -1,8 +1,8 @@
 // One subscription to a job. The job's read is shared, and access to it is checked for each sign-in or key.
+import { notFound } from '@broks-forge/sdk/errors'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { signedIn } from '../access/authorize.ts'
 import type { Context, Principal } from '../platform/context.ts'
-import { notFound } from '../platform/errors.ts'
 import { isOutage } from '../platform/outage.ts'
 import { subscriberTurn } from '../platform/request-queues.ts'
 import { followJob, type JobRead } from './job-feed.ts'

@@ -1,4 +1,4 @@
-import { notFound } from '../platform/errors.ts'
+import { notFound } from '@broks-forge/sdk/errors'
 import { coding } from './templates/coding.ts'
 import { customerSupport } from './templates/customer-support.ts'
 import { hallucination } from './templates/hallucination.ts'

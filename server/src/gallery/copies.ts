@@ -1,10 +1,10 @@
 // A project's copy of a template's dataset, prompt or profile.
+import { slugOf } from '@broks-forge/sdk/text'
 import type { Artifact, ArtifactKind } from '../../generated/prisma/client.ts'
 import { datasets } from '../datasets/datasets.ts'
 import { profiles } from '../metrics/profiles.ts'
 import type { Context } from '../platform/context.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
-import { slugOf } from '../platform/text.ts'
 import { prompts } from '../prompts/prompts.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
 import type { Template } from './template.ts'

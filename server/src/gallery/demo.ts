@@ -1,4 +1,5 @@
 // A project's history, made by really running the example agent. Only the script is written here, and no result.
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { ensureProject } from '../access/projects.ts'
 import { updateAgent } from '../agents/agents.ts'
 import { evaluate } from '../evaluations/evaluate.ts'
@@ -8,7 +9,6 @@ import { isActive } from '../evaluations/pins.ts'
 import { watchJob } from '../evaluations/watch-job.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { EXAMPLE_ORIGIN, flushExampleSpans, startExample } from '../platform/example-agent.ts'
 import { updateArtifact } from '../versions/artifacts.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'

@@ -1,6 +1,6 @@
 // Binds a template's metrics to the providers that the caller chose.
+import { badInput } from '@broks-forge/sdk/errors'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
 import { canEmbed } from '../providers/pin.ts'
 import { requireProvider } from '../providers/providers.ts'
 import { graderOf, needs, type Grader, type Template } from './template.ts'

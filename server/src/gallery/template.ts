@@ -1,6 +1,6 @@
 // What a template is, and what follows from it.
+import type { metricSchema } from '@broks-forge/sdk/schema/metric'
 import type * as z from 'zod'
-import type { metricSchema } from '../metrics/metric-schema.ts'
 
 type Unbound<M> = M extends unknown ? Omit<M, 'provider' | 'model'> : never
 

@@ -1,7 +1,7 @@
 // Days are cut here and not by PostgreSQL, whose list of zones may lack the name that a browser gives.
+import { badInput } from '@broks-forge/sdk/errors'
+import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { badInput } from '../platform/errors.ts'
-import { text, validate } from '../platform/validation.ts'
 
 export const DEFAULT_DAYS = 30
 export const MAX_DAYS = 366

@@ -1,6 +1,6 @@
 // How well a row matches a text. PostgreSQL folds the case of both sides, so that they are folded alike.
+import { likeLiteral } from '@broks-forge/sdk/text'
 import { Prisma } from '../../generated/prisma/client.ts'
-import { likeLiteral } from '../platform/text.ts'
 
 const regexLiteral = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 

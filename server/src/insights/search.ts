@@ -1,9 +1,9 @@
+import { clip } from '@broks-forge/sdk/format'
+import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { pageByOffset, type Page, type PageArgs } from '../platform/paging.ts'
-import { clip } from '../platform/text.ts'
-import { text, validate } from '../platform/validation.ts'
 import { SOURCES, type SearchKind } from './search-sources.ts'
 
 export const MAX_SEARCH_LENGTH = 200

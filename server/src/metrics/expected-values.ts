@@ -1,7 +1,7 @@
 // What a metric compares an output with: its `value`, by default the expected value, which may list several answers.
+import { isJsonObject, member, stringifyJson, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { fillValue, parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
 import { jsonrepair } from 'jsonrepair'
-import { isJsonObject, member, stringifyJson, textOf, tryParseJson, type Json } from '../platform/json.ts'
-import { fillValue, parseTemplate, placeholdersOf } from '../platform/template.ts'
 import { jsonDifference } from './json-difference.ts'
 import { missingValue, unscored, type Result, type Sample, type Scorer } from './scorer.ts'
 

@@ -1,6 +1,6 @@
 // From an answer to its results, and from those to the run's outcome.
+import type { Profile } from '@broks-forge/sdk/schema/metric'
 import { isRemote, localGraderFor, scoreSafely, scorerOrUnscored } from './local-grading.ts'
-import type { Profile } from './metric-schema.ts'
 import type { Result, Sample } from './scorer.ts'
 
 /** Sums of weights such as 0.1 and 0.2 must not fall short of a threshold by rounding. */

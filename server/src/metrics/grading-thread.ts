@@ -1,12 +1,12 @@
 // The entry point of a thread that grades one answer at a time, and gives each metric a time limit.
 import { Script } from 'node:vm'
 import { parentPort, type MessagePort } from 'node:worker_threads'
+import { codeOf } from '@broks-forge/sdk/errors'
+import { member, parseJson } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Answer } from '../agents/replies/answer.ts'
-import { codeOf } from '../platform/errors.ts'
-import { member, parseJson } from '../platform/json.ts'
 import { connectThread } from '../platform/threads.ts'
 import { scoreSafely, scorerOrUnscored } from './local-grading.ts'
-import type { Metric } from './metric-schema.ts'
 import { unscored, type LocalSample, type Result, type Scorer } from './scorer.ts'
 
 const LIMIT_MS = 1000

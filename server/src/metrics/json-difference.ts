@@ -1,5 +1,5 @@
+import { isJsonObject, member, type Json } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
-import { isJsonObject, member, type Json } from '../platform/json.ts'
 import { parseDecimal, subtract } from './decimal.ts'
 
 const isNumber = (value: Json) => typeof value === 'number' || value instanceof LosslessNumber

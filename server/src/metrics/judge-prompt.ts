@@ -1,5 +1,5 @@
+import type { Json } from '@broks-forge/sdk/json'
 import { fingerprint } from '../platform/fingerprint.ts'
-import type { Json } from '../platform/json.ts'
 
 export const JUDGE_TASKS = {
   LLM_JUDGE:

@@ -1,7 +1,7 @@
 // Reads a judge's verdict. When in doubt there is none: a guess would put a wrong number on record.
+import { member, textOf, tryParseJson } from '@broks-forge/sdk/json'
 import { jsonrepair } from 'jsonrepair'
 import { splitReasoning } from '../agents/replies/reasoning-tags.ts'
-import { member, textOf, tryParseJson } from '../platform/json.ts'
 
 export type Reading = { score: number; reasoning: string | null } | { fault: string }
 

@@ -1,11 +1,11 @@
 // The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
 import { randomUUID } from 'node:crypto'
-import { codeOf, messageOf } from '../platform/errors.ts'
+import { codeOf, messageOf } from '@broks-forge/sdk/errors'
+import { stringifyJson } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { FairQueue } from '../platform/fair-queue.ts'
-import { stringifyJson } from '../platform/json.ts'
 import { threadPool } from '../platform/threads.ts'
 import type { GradingThread } from './grading-thread.ts'
-import type { Metric } from './metric-schema.ts'
 import { unscored, type LocalSample, type Result, type Sample, type Scorer } from './scorer.ts'
 import { scorerFor } from './scorers.ts'
 

@@ -1,11 +1,11 @@
-import { builder, describedEnum } from '../platform/builder.ts'
-import { badInput } from '../platform/errors.ts'
-import { withoutNulls } from '../platform/validation.ts'
-import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
-import { shownSetting } from '../platform/json-setting.ts'
-import { HeaderInput, readHeaders, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
-import { metricSchema, typesTaking, type Metric, type MetricType } from './metric-schema.ts'
+import { badInput } from '@broks-forge/sdk/errors'
 import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
+import { shownSetting } from '@broks-forge/sdk/schema/json-setting'
+import { metricSchema, typesTaking, type Metric, type MetricType } from '@broks-forge/sdk/schema/metric'
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
+import { builder, describedEnum } from '../platform/builder.ts'
+import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { HeaderInput, readHeaders, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
 import { profileOf, profiles } from './profiles.ts'
 
 export const { artifactType: Profile, versionType: ProfileVersion } = defineKind('PROFILE', {

@@ -1,17 +1,23 @@
+import { badInput } from '@broks-forge/sdk/errors'
+import { PRESETS } from '@broks-forge/sdk/presets'
+import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
+import {
+  metricSchema,
+  profileVersionSchema,
+  type Metric,
+  type MetricInput,
+  type Profile,
+} from '@broks-forge/sdk/schema/metric'
 import type * as z from 'zod'
 import type { Version } from '../../generated/prisma/client.ts'
 import { requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
-import { headerNamesOf } from '../platform/header-schema.ts'
 import { canEmbed } from '../providers/pin.ts'
 import { requireProvider } from '../providers/providers.ts'
 import { recordUse } from '../providers/uses.ts'
 import { versioning } from '../versions/create.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { headerSecrets } from '../versions/secrets.ts'
-import { PRESETS } from '@broks-forge/sdk/presets'
-import { metricSchema, profileVersionSchema, type Metric, type MetricInput, type Profile } from './metric-schema.ts'
 import { scorerFor } from './scorers.ts'
 
 export const profileOf = (version: Version) => version.content as unknown as Profile

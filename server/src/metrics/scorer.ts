@@ -1,10 +1,10 @@
+import { clip } from '@broks-forge/sdk/format'
+import type { Json } from '@broks-forge/sdk/json'
+import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
 import type { Answer } from '../agents/replies/answer.ts'
 import type { Item } from '../datasets/item.ts'
-import type { Json } from '../platform/json.ts'
 import { CallFailed, UnreadableReply } from '../platform/send.ts'
-import { clip } from '../platform/text.ts'
 import type { ModelClient } from '../providers/model-client.ts'
-import type { Lookup, Placeholder } from '../platform/template.ts'
 
 /** `passed` is null when the metric could not be computed. That is neither a pass nor a wrong answer. */
 export interface Result {

@@ -1,5 +1,5 @@
-import { badInput, ForgeError } from '../platform/errors.ts'
-import type { Metric, MetricType } from './metric-schema.ts'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
 import type { Scorer } from './scorer.ts'
 import { cost, latency, tokenCount } from './scorers/ceilings.ts'
 import { choiceMatch } from './scorers/choice-match.ts'

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type { Db } from './database.ts'
-import { ForgeError } from './errors.ts'
 import { sha256 } from './fingerprint.ts'
 
 export interface Sealed {

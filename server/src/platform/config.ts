@@ -1,11 +1,11 @@
 import path from 'node:path'
+import { badInput } from '@broks-forge/sdk/errors'
+import { parseAllowedTarget } from '@broks-forge/sdk/network/address-rules'
+import { parseProxyException, parseProxyUrl } from '@broks-forge/sdk/network/proxy-rules'
+import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import envPaths from 'env-paths'
 import * as z from 'zod'
-import { parseAllowedTarget } from './address-rules.ts'
-import { badInput } from './errors.ts'
-import { parseProxyException, parseProxyUrl } from './proxy-rules.ts'
 import { thresholdsSetting } from './thresholds.ts'
-import { httpUrl, validate } from './validation.ts'
 
 export const base64Key = z
   .string()

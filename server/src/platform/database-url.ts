@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import type { ConnectionOptions, SecureVersion } from 'node:tls'
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { check } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { badInput, messageOf } from './errors.ts'
-import { check } from './validation.ts'
 
 const tlsVersion = z.enum(['TLSv1', 'TLSv1.1', 'TLSv1.2', 'TLSv1.3'] satisfies SecureVersion[]).optional()
 

@@ -1,10 +1,10 @@
 // Tells every process that something changed. A notice may be lost, so listeners also look again on a timer.
 import { EventEmitter } from 'node:events'
+import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { certificateProblem } from '@broks-forge/sdk/network/certificates'
 import { Redis } from 'ioredis'
 import type pg from 'pg'
 import type { Logger } from 'pino'
-import { certificateProblem } from './certificates.ts'
-import { ForgeError, messageOf } from './errors.ts'
 import { retryStrategy, type Backend } from './queue.ts'
 import type { Database } from './reach-database.ts'
 

@@ -1,11 +1,11 @@
 // Classes a failed call, and decides whether it is worth another.
 import type { IncomingHttpHeaders } from 'node:http'
-import { certificateProblem } from './certificates.ts'
-import { codeOf, ForgeError, messageOf } from './errors.ts'
-import { dig, member, quickParse, textOf } from './json.ts'
+import { codeOf, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { clip } from '@broks-forge/sdk/format'
+import { dig, member, quickParse, textOf } from '@broks-forge/sdk/json'
+import { certificateProblem } from '@broks-forge/sdk/network/certificates'
+import { ProxyFailure } from '@broks-forge/sdk/network/proxy'
 import { BadReply, ReplyTimeout, THROUGH_PROXY } from './outbound.ts'
-import { ProxyFailure } from './proxy.ts'
-import { clip } from './text.ts'
 
 export const ERROR_CLASSES = {
   NETWORK: 'The connection could not be made, or broke, or a certificate was refused.',

@@ -1,5 +1,5 @@
 // Limits how much work runs at once, in all and for each tenant. Work that waits holds no database connection.
-import { ForgeError } from './errors.ts'
+import { ForgeError } from '@broks-forge/sdk/errors'
 
 export interface QueueLimits {
   running: number

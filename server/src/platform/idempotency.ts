@@ -1,6 +1,6 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { text } from '@broks-forge/sdk/schema/validation'
 import { lock, type Db } from './database.ts'
-import { ForgeError } from './errors.ts'
-import { text } from './validation.ts'
 
 export const idempotencyKey = text(200).min(1).optional()
 

@@ -1,12 +1,12 @@
 // Keys inside a URL, a body or parameters. Each is known by its name or marked `{{secret:VALUE}}`, and is stored apart
 // from its settings, which hold `[secret]` in its place.
-import { badInput } from './errors.ts'
+import { badInput } from '@broks-forge/sdk/errors'
+import { isJsonObject, stringifyJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { MARKED, parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
 import { BACKSLASHES, PERCENT, unescaped } from './escapes.ts'
-import { isJsonObject, stringifyJson, tryParseJson, type Json } from './json.ts'
 import { COOKIES, keyTestFor, mapStrings, NO_VALUE } from './key-names.ts'
 import { BLANK, keysInText, type Range } from './keys-in-text.ts'
 import { MARK } from './redact.ts'
-import { parseTemplate, placeholdersOf } from './template.ts'
 
 /** Where a secret is sent. */
 export interface Slot {
@@ -30,7 +30,6 @@ export interface GivenSecret extends Slot {
 
 export const slotKey = ({ metric, origin, place, name }: Slot) => JSON.stringify([metric, origin, place, name])
 
-const MARKED = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
 /** Before 0.7.0 a mask ended in four digits. A client that rebuilds a URL may escape its brackets. */
 const MASKED = String.raw`\[secret(?::[\da-f]{4})?\]|%5Bsecret%5D`
 const SECRET = new RegExp(`${MARKED}|${MASKED}`, 'gs')
@@ -135,9 +134,6 @@ export function readSecrets<Settings extends object>(settings: Settings) {
   }
   return split
 }
-
-/** A header's value is a secret whole, so a mark in it says nothing more. */
-export const withoutMarks = (text: string) => text.replace(new RegExp(MARKED, 'gs'), '$1')
 
 /** The settings as they are sent. */
 export function fillSecrets<Settings extends object>(masked: Settings, secrets: OpenSecret[]) {

@@ -1,6 +1,6 @@
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { isJsonObject, type Json } from '@broks-forge/sdk/json'
 import { FunctionExpressionType, JSONPathEnvironment, type FilterFunction, type JSONValue } from 'json-p3'
-import { badInput, messageOf } from './errors.ts'
-import { isJsonObject, type Json } from './json.ts'
 import { linearRegex } from './regex.ts'
 
 // The library's own `match` and `search` use JavaScript's regular expressions, which a pattern can stall.

@@ -1,6 +1,6 @@
 // Tells a key from an ordinary setting, by its name and its value. A mistake costs either way: a key that is missed is
 // exported, and a setting that is taken for one makes no new version and is removed from outputs.
-import { isJsonObject, type Json, type JsonObject } from './json.ts'
+import { isJsonObject, type Json, type JsonObject } from '@broks-forge/sdk/json'
 
 export const KEY_ENDINGS = String.raw`authorization|(?:api|access|private|secret|subscription)[_-]?key|secret(?:[_-]?key[_-]?base)?|pass(?:word|wd|[_-]?phrase)|(?:access|auth|api|bearer|refresh|session)[_-]?token`
 const KEY_NAME = new RegExp(`(?:^token|^bearer|${KEY_ENDINGS})$`, 'i')

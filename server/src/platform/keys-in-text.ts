@@ -1,5 +1,5 @@
 // Finds the keys inside one string of a body or of parameters, which may be a URL, JSON text or a prompt.
-import { quickParse } from './json.ts'
+import { quickParse } from '@broks-forge/sdk/json'
 import { KEY_ENDINGS, keyTestFor, mapStrings, NO_VALUE, RANDOM } from './key-names.ts'
 
 export type Range = [start: number, end: number]

@@ -1,5 +1,5 @@
+import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import type { Logger } from 'pino'
-import { ForgeError, messageOf } from './errors.ts'
 
 export interface Mail {
   to: string

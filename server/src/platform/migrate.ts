@@ -1,8 +1,8 @@
 // Applies Prisma's SQL migrations without its schema engine, and keeps the ledger that Prisma's own tools read.
 import { readdirSync, readFileSync } from 'node:fs'
 import path from 'node:path'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import type pg from 'pg'
-import { ForgeError } from './errors.ts'
 import { sha256 } from './fingerprint.ts'
 import { newUuid } from './ids.ts'
 import { packageFile } from './package-root.ts'

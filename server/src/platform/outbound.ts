@@ -2,13 +2,13 @@
 import { setMaxListeners } from 'node:events'
 import type { IncomingHttpHeaders } from 'node:http'
 import { brotliDecompressSync, unzipSync } from 'node:zlib'
+import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
+import { isProxyReply, proxyRefusal } from '@broks-forge/sdk/network/proxy'
+import type { Proxy } from '@broks-forge/sdk/network/proxy-rules'
 import { Agent, Pool, type Dispatcher } from 'undici'
-import type { AllowedTarget } from './address-rules.ts'
 import { guardedConnector, proxyConnector, proxyOnRoute } from './guard.ts'
 import { awakeMs } from './pauses.ts'
 import { proxiedCalls } from './proxied-calls.ts'
-import type { Proxy } from './proxy-rules.ts'
-import { isProxyReply, proxyRefusal } from './proxy.ts'
 import { createRedactor } from './redact.ts'
 
 const MAX_REPLY_BYTES = 10_000_000

@@ -1,5 +1,5 @@
 // Keyset paging. A cursor is the last row's sort key, so a page stays right while rows are added.
-import { badInput } from './errors.ts'
+import { badInput } from '@broks-forge/sdk/errors'
 import { UUID } from './ids.ts'
 
 export const DEFAULT_PAGE_SIZE = 50

@@ -1,8 +1,8 @@
 // What a call through a proxy needs besides its connection: the guard's check, and in plain HTTP its whole URL.
+import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
+import type { Proxy } from '@broks-forge/sdk/network/proxy-rules'
 import type { Dispatcher } from 'undici'
-import type { AllowedTarget } from './address-rules.ts'
 import { checkedAuthority, knownAddresses } from './guard.ts'
-import type { Proxy } from './proxy-rules.ts'
 
 /** Where public names do not resolve, each look-up can take seconds to fail. */
 const LOOKUP_LIFE_MS = 30_000

@@ -1,5 +1,7 @@
 // Counts what an operation costs as its pages are read. The estimate beforehand is too low for a sparse list that is full.
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { count } from '@broks-forge/sdk/format'
 import {
   getNamedType,
   isLeafType,
@@ -8,8 +10,6 @@ import {
   type GraphQLResolveInfo,
   type GraphQLSchema,
 } from 'graphql'
-import { ForgeError } from './errors.ts'
-import { count } from './text.ts'
 
 /** What an operation may cost. An object costs 1, and a page 10 for its statement. */
 export const MAX_COST = 1_000_000

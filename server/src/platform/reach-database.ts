@@ -1,9 +1,9 @@
 // Finds out at start how a database is to be reached, and refuses a pooler that Forge cannot work through.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { codeOf, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { certificateProblem } from '@broks-forge/sdk/network/certificates'
 import pg from 'pg'
-import { certificateProblem } from './certificates.ts'
 import { readDatabaseUrl, type DatabaseUrl } from './database-url.ts'
-import { codeOf, ForgeError, messageOf } from './errors.ts'
 
 /** A process keeps four connections for good, and does its work on the others. */
 const FEWEST_SESSIONS = 8

@@ -1,8 +1,8 @@
 // How protocols and providers make a call without knowing who retries it, paces it or guards it.
-import type { AllowedTarget } from './address-rules.ts'
+import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
+import type { Proxy } from '@broks-forge/sdk/network/proxy-rules'
 import { excerptOf, failureOfError, failureOfStatus, type Failure } from './failures.ts'
 import { createOutbound, replyText, type OutboundRequest, type Reply } from './outbound.ts'
-import type { Proxy } from './proxy-rules.ts'
 import type { Redact } from './redact.ts'
 
 export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal' | 'memory'> {

@@ -1,7 +1,7 @@
 // Work that cannot be cut into short steps runs on another thread, so that it never holds the event loop.
 import { Worker, type MessagePort, type ResourceLimits } from 'node:worker_threads'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { createBirpc } from 'birpc'
-import { ForgeError } from './errors.ts'
 import { packageFile } from './package-root.ts'
 
 /** The next task often follows at once, as an import does its preview. */

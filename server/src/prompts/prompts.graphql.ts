@@ -1,6 +1,6 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
+import { parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
 import { builder } from '../platform/builder.ts'
-import { parseTemplate, placeholdersOf } from '../platform/template.ts'
-import { withoutNulls } from '../platform/validation.ts'
 import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { previewPrompt, prompts, templateOf } from './prompts.ts'
 

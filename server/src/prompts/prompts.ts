@@ -1,12 +1,12 @@
+import { badInput, notFound } from '@broks-forge/sdk/errors'
+import { compilePrompt } from '@broks-forge/sdk/prompt'
+import { promptVersionSchema } from '@broks-forge/sdk/schema/prompt'
 import type { Version } from '../../generated/prisma/client.ts'
 import { datasetContent, lookupsFor } from '../datasets/item.ts'
 import { findItem } from '../datasets/items.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput, notFound } from '../platform/errors.ts'
 import { versioning } from '../versions/create.ts'
 import { addVersion, loadVersion } from '../versions/versions.ts'
-import { promptVersionSchema } from './prompt-schema.ts'
-import { compilePrompt } from './render.ts'
 
 export const templateOf = (version: Version) => (version.content as { template: string }).template
 

@@ -1,5 +1,5 @@
 // What is known of each type of provider without loading its SDK.
-import type { ProviderFields, ProviderType } from './provider-schema.ts'
+import type { ProviderFields, ProviderType } from '@broks-forge/sdk/schema/provider'
 
 interface Entry {
   title: string

@@ -1,4 +1,4 @@
-import { badInput } from '../platform/errors.ts'
+import { badInput } from '@broks-forge/sdk/errors'
 import { UnreadableReply, type Send } from '../platform/send.ts'
 import type { Counted } from './backend.ts'
 import { isRefusal } from './finish-reason.ts'

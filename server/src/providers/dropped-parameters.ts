@@ -1,6 +1,6 @@
 // Finds the parameters that do not reach a provider as written, by building the request with and without each.
-import { readSetting, type JsonSetting } from '../platform/json-setting.ts'
-import { isJsonObject, member, quickParse, stringifyJson, type Json, type JsonObject } from '../platform/json.ts'
+import { isJsonObject, member, quickParse, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { readSetting, type JsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import { backendFor } from './client.ts'
 import { withBaseUrl } from './pasted-url.ts'
 import type { ProviderPin } from './pin.ts'

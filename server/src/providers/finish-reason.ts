@@ -1,5 +1,5 @@
 // Why a model stopped, in one vocabulary for every provider.
-import { dig, type Json } from '../platform/json.ts'
+import { dig, type Json } from '@broks-forge/sdk/json'
 import { CallFailed, UnreadableReply } from '../platform/send.ts'
 import type { ChatResult } from './request.ts'
 

@@ -1,8 +1,8 @@
 // The SDK writes a request with `JSON.stringify`, which cannot write an integer over 2^53. Each goes through it as a
 // marked string, and becomes a number again in the finished body.
 import { randomUUID } from 'node:crypto'
+import { isJsonObject, isLongInteger, type Json } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
-import { isJsonObject, isLongInteger, type Json } from '../platform/json.ts'
 
 const MARK = randomUUID()
 /** The quotes are escaped where a tool call's arguments are sent as JSON text. */

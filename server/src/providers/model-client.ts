@@ -1,6 +1,6 @@
 // The one interface behind which every type of provider sits.
-import type { JsonSetting } from '../platform/json-setting.ts'
-import type { Json } from '../platform/json.ts'
+import type { Json } from '@broks-forge/sdk/json'
+import type { JsonSetting } from '@broks-forge/sdk/schema/json-setting'
 
 export interface Spend {
   /** Cached tokens included. */

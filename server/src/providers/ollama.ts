@@ -1,7 +1,7 @@
 // Ollama's own API. Its OpenAI-compatible one can neither set the context size nor refuse an input that is too long.
+import { badInput } from '@broks-forge/sdk/errors'
+import type { Json } from '@broks-forge/sdk/json'
 import * as z from 'zod'
-import { badInput } from '../platform/errors.ts'
-import type { Json } from '../platform/json.ts'
 import { tokenCount, type Backend } from './backend.ts'
 import { unfinished } from './finish-reason.ts'
 import { refuseImageLinks, withoutOpenAiOnly, type ChatRequest } from './request.ts'

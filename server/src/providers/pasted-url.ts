@@ -1,7 +1,7 @@
 // Takes the URLs that people paste: with a trailing slash, of one endpoint, or of a bare host.
 import { unescape } from 'node:querystring'
+import type { ProviderFields, ProviderType } from '@broks-forge/sdk/schema/provider'
 import { CATALOG } from './catalog.ts'
-import type { ProviderFields, ProviderType } from './provider-schema.ts'
 
 // Only under a version is `/models` the list: some hosts have it as their base.
 const OPENAI_ENDPOINT = /(\/(chat\/completions|completions|responses|embeddings)|(?<=\/v\d\w*)\/models)$/

@@ -1,8 +1,8 @@
+import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
+import type { Prices, ProviderFields, ProviderType } from '@broks-forge/sdk/schema/provider'
 import type { Provider } from '../../generated/prisma/client.ts'
-import type { AllowedTarget } from '../platform/address-rules.ts'
 import { CATALOG } from './catalog.ts'
 import { withBaseUrl } from './pasted-url.ts'
-import type { Prices, ProviderFields, ProviderType } from './provider-schema.ts'
 
 /** The `settings` column. */
 export type ProviderSettings = Pick<ProviderFields, 'region' | 'cloudProject' | 'location'> & { headerNames: string[] }

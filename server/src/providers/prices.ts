@@ -1,8 +1,8 @@
+import type { Prices, ProviderType } from '@broks-forge/sdk/schema/provider'
 import type { Usage } from '@pydantic/genai-prices'
 import { remembering } from '../platform/remembering.ts'
 import { CATALOG } from './catalog.ts'
 import type { Spend } from './model-client.ts'
-import type { Prices, ProviderType } from './provider-schema.ts'
 
 export type Tokens = Pick<Spend, 'inputTokens' | 'outputTokens' | 'cachedTokens'> & { cacheWriteTokens?: number | null }
 

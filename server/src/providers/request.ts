@@ -1,10 +1,10 @@
 // Reads a generation, which is written in OpenAI's shape, into the AI SDK's.
+import { badInput } from '@broks-forge/sdk/errors'
+import { isJsonObject, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { readSetting } from '@broks-forge/sdk/schema/json-setting'
+import { validate } from '@broks-forge/sdk/schema/validation'
 import type { LanguageModel } from 'ai'
 import * as z from 'zod'
-import { badInput } from '../platform/errors.ts'
-import { readSetting } from '../platform/json-setting.ts'
-import { isJsonObject, tryParseJson, type Json, type JsonObject } from '../platform/json.ts'
-import { validate } from '../platform/validation.ts'
 import { isStandIn, withStandIns } from './long-integers.ts'
 import type { Generation } from './model-client.ts'
 

@@ -1,6 +1,6 @@
 // Which of OpenAI's two APIs serves a model, and what it calls the limit on tokens. The name of a deployment or an alias
 // tells neither, so a refusal that asks for the other is obeyed.
-import { badInput } from '../platform/errors.ts'
+import { badInput } from '@broks-forge/sdk/errors'
 import { statedError } from '../platform/failures.ts'
 import { replyText } from '../platform/outbound.ts'
 import { CallFailed } from '../platform/send.ts'

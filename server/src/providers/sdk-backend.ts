@@ -1,6 +1,6 @@
 // Calls the AI SDK's models directly. Its `generateText` would add retries, downloads and warnings on the console.
-import { badInput, messageOf } from '../platform/errors.ts'
-import { dig, type Json, type JsonObject } from '../platform/json.ts'
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { dig, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../platform/send.ts'
 import { outputWithReasoning, tokenCount, type Backend } from './backend.ts'
 import { finalText } from './final-text.ts'

@@ -1,6 +1,6 @@
 // Fits a request to one type of provider: the options for its SDK, and what is written into the body that the SDK makes.
-import { badInput } from '../platform/errors.ts'
-import { dig, isJsonObject, member, type Json, type JsonObject } from '../platform/json.ts'
+import { badInput } from '@broks-forge/sdk/errors'
+import { dig, isJsonObject, member, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { CATALOG } from './catalog.ts'
 import type { ProviderPin } from './pin.ts'
 import { refuseImageLinks, withoutOpenAiOnly, type CallOptions, type ChatRequest } from './request.ts'

@@ -1,5 +1,6 @@
 // A provider's key, its header values and the keys in its URL. They belong to one origin, so a changed URL never receives them.
 import { isDeepStrictEqual } from 'node:util'
+import type { ProviderFields } from '@broks-forge/sdk/schema/provider'
 import type { ProviderSecret } from '../../generated/prisma/client.ts'
 import { hintOf, reseal, type Cipher } from '../platform/cipher.ts'
 import { lock } from '../platform/database.ts'
@@ -8,7 +9,6 @@ import { redactable, type OpenSecret } from '../platform/inline-secrets.ts'
 import { batched } from '../platform/loaders.ts'
 import type { SecretStore } from '../versions/secrets.ts'
 import type { ProviderPin } from './pin.ts'
-import type { ProviderFields } from './provider-schema.ts'
 import { readServiceAccount } from './service-account.ts'
 
 export const CREDENTIALS = ['apiKey', 'accessKeyId', 'secretAccessKey', 'sessionToken', 'serviceAccount'] as const

@@ -1,13 +1,13 @@
 // Google's OAuth exchange for a service account. Its own library would make the call outside the guard.
 import { createPrivateKey } from 'node:crypto'
+import { tryParseJson } from '@broks-forge/sdk/json'
+import { httpUrl } from '@broks-forge/sdk/schema/validation'
 import { SignJWT } from 'jose'
 import * as z from 'zod'
 import { sha256 } from '../platform/fingerprint.ts'
-import { tryParseJson } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
 import { createRedactor } from '../platform/redact.ts'
 import { CallFailed, UnreadableReply, type Send } from '../platform/send.ts'
-import { httpUrl } from '../platform/validation.ts'
 
 function isRsaKey(pem: string) {
   try {

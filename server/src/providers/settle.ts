@@ -1,11 +1,11 @@
 // Turns what a user wrote into a whole provider, or says what it lacks.
-import { headerNamesOf } from '../platform/header-schema.ts'
+import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
+import type { ProviderFields } from '@broks-forge/sdk/schema/provider'
+import { refusal, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { missingValue, slotKey, type GivenSecret, type OpenSecret } from '../platform/inline-secrets.ts'
-import { refusal, withoutNulls } from '../platform/validation.ts'
 import { defaultUrl } from './catalog.ts'
 import { withBaseUrl } from './pasted-url.ts'
 import type { ProviderPin } from './pin.ts'
-import type { ProviderFields } from './provider-schema.ts'
 import { CREDENTIALS, type ProviderSecrets } from './secrets.ts'
 import { isServiceAccount } from './service-account.ts'
 

@@ -1,5 +1,5 @@
 // The tools that a model called, those that its provider ran included.
-import { at, dig, isJsonObject, member, stringifyJson, tryParseJson, type Json } from '../platform/json.ts'
+import { at, dig, isJsonObject, member, stringifyJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import type { ToolCall } from './model-client.ts'
 import type { ChatResult } from './request.ts'
 

@@ -1,5 +1,5 @@
 // Vertex serves Google's models and Anthropic's, each under its own path and in its own format.
-import { badInput } from '../platform/errors.ts'
+import { badInput } from '@broks-forge/sdk/errors'
 import type { ProviderPin } from './pin.ts'
 import { rootOf } from './wire.ts'
 

@@ -1,7 +1,7 @@
 // Puts a provider's credentials on a request, and hands it to `send`.
+import { member, quickParse } from '@broks-forge/sdk/json'
 import type { ZodType } from 'zod'
 import { fillSecrets } from '../platform/inline-secrets.ts'
-import { member, quickParse } from '../platform/json.ts'
 import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
 import { MARK } from '../platform/redact.ts'
 import { UnreadableReply, type Call, type Send } from '../platform/send.ts'

@@ -1,10 +1,10 @@
 // What in a project needs someone's attention, the gravest first.
+import { count, listed, plural } from '@broks-forge/sdk/format'
 import { currentCheck } from '../agents/health.ts'
 import { gateFindings, type GatedJob } from '../comparisons/gate.ts'
 import { dropOf, isByYardstick } from '../evaluations/drops/drop.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy, shared } from '../platform/loaders.ts'
-import { count, listed, plural } from '../platform/text.ts'
 import { artifactId } from '../versions/kinds.ts'
 import { artifactsInUse, type ArtifactHead } from './in-use.ts'
 import { IS_SETTLED, isVisibleIn } from './job-sql.ts'

@@ -1,5 +1,5 @@
 // What a version can be said to achieve, from the jobs that decide its state.
-import { listed } from '../platform/text.ts'
+import { listed } from '@broks-forge/sdk/format'
 import type { VersionAssessment, Witness } from './derive-state.ts'
 import { measuredRate, scoredItemsOf } from './evidence.ts'
 import { confidenceOf } from './vocabulary.ts'

@@ -1,7 +1,7 @@
 // A version's state, from the newest jobs that pinned it.
+import { plural } from '@broks-forge/sdk/format'
 import type { ArtifactKind } from '../../generated/prisma/client.ts'
 import { scoredOf } from '../evaluations/rates.ts'
-import { plural } from '../platform/text.ts'
 import { assessJob, type JobAssessment } from './job-state.ts'
 import type { JobHead } from './judged-jobs.ts'
 import { byGravity, type Assessment } from './vocabulary.ts'

@@ -1,4 +1,5 @@
 // Observations and evidence: a job that has ended, read by itself and set against a version that it pinned.
+import { count, percent, plural } from '@broks-forge/sdk/format'
 import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
 import { findJob, loadJob } from '../evaluations/jobs.ts'
 import { passRate, passRateInterval, passRateRange, scoredOf } from '../evaluations/rates.ts'
@@ -6,7 +7,6 @@ import { storedSummary } from '../evaluations/summary.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
-import { count, percent, plural } from '../platform/text.ts'
 import { HAPPENED_AT, happenedAt, HAS_ENDED, hasEnded, isVisible, jobsPinning } from './job-sql.ts'
 import type { JudgedJob } from './job-state.ts'
 

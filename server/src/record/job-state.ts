@@ -1,15 +1,15 @@
 // A job's state, defined once, and what follows from it.
+import { count, percent, plural } from '@broks-forge/sdk/format'
+import { rulesOf } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Check } from '../comparisons/checks.ts'
 import { floorCheck } from '../comparisons/floors.ts'
 import { gateFindings, judgeGate, type GatedJob } from '../comparisons/gate.ts'
 import { describeDrop, dropOf, isByYardstick } from '../evaluations/drops/drop.ts'
-import { rulesOf } from '../evaluations/job-schema.ts'
 import { isOfKnownFailures } from '../evaluations/known-failures.ts'
 import { passRate, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
 import { stoppedForOutage } from '../evaluations/job-state.ts'
 import { storedSummary } from '../evaluations/summary.ts'
-import { count, percent, plural } from '../platform/text.ts'
 import type { Assessment } from './vocabulary.ts'
 
 export type JudgedJob = GatedJob & Counts & Pick<EvaluationJob, 'stopCause'>

@@ -1,11 +1,11 @@
 // Every artifact and derived object, filtered, sorted and paged in SQL. Titles and states are derived for the page.
+import { badInput, notFound } from '@broks-forge/sdk/errors'
+import { likeLiteral, storable } from '@broks-forge/sdk/text'
 import { Prisma, type ArtifactKind } from '../../generated/prisma/client.ts'
 import { requireProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput, notFound } from '../platform/errors.ts'
 import { groupBy } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
-import { likeLiteral, storable } from '../platform/text.ts'
 import { findProvider } from '../providers/providers.ts'
 import { KINDS } from '../versions/kinds.ts'
 import { reasonSql } from '../versions/reason-sql.ts'

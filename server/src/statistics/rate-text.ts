@@ -1,5 +1,5 @@
 // A pass rate in words, the same in the gate, the CLI and the reports.
-import { count, percent } from '../platform/text.ts'
+import { count, percent } from '@broks-forge/sdk/format'
 import type { Interval } from './wilson.ts'
 
 export interface Rate {

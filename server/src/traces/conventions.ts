@@ -1,5 +1,5 @@
 // What a span's attributes mean, by the OpenTelemetry GenAI conventions, by OpenInference and by the AI SDK.
-import { member, textOf, tryParseJson, type Json } from '../platform/json.ts'
+import { member, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
 
 export type Attributes = Record<string, string>
 

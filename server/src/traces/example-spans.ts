@@ -1,9 +1,9 @@
 // The example agent runs inside this process, so its spans need no request and no key.
+import type { JsonObject } from '@broks-forge/sdk/json'
 import type { HrTime } from '@opentelemetry/api'
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base'
 import type { Services } from '../platform/context.ts'
 import { EXAMPLE_ORIGIN, receiveExampleSpans } from '../platform/example-agent.ts'
-import type { JsonObject } from '../platform/json.ts'
 import { storeSpans } from './intake.ts'
 import { STATUS_ERROR, type ReportedSpan } from './otlp-spans.ts'
 

@@ -1,4 +1,5 @@
 // Keeps the spans that belong to runs. A trace id names its job, so a span need not wait for its run to be written.
+import { count, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
 import { placeOf } from '../evaluations/pins.ts'
 import type { Services } from '../platform/context.ts'
@@ -6,7 +7,6 @@ import { inTransaction, lock, type Db } from '../platform/database.ts'
 import { splitChildUuid } from '../platform/ids.ts'
 import { groupBy } from '../platform/loaders.ts'
 import { inBulk } from '../platform/request-queues.ts'
-import { count, plural } from '../platform/text.ts'
 import { TRACE_LIMITS } from './limits.ts'
 import type { ReportedSpan } from './otlp-spans.ts'
 import { secretsOf } from './secrets.ts'

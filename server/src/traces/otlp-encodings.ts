@@ -1,7 +1,7 @@
 // OTLP's two encodings. Both give plain objects with the same field names.
+import { badInput, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { count } from '@broks-forge/sdk/format'
 import protobuf from 'protobufjs/light.js'
-import { badInput, ForgeError, messageOf } from '../platform/errors.ts'
-import { count } from '../platform/text.ts'
 import { TRACE_LIMITS } from './limits.ts'
 
 const one = (id: number, type: string) => ({ id, type })

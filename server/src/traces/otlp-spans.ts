@@ -1,9 +1,9 @@
 // From a decoded export request to its spans. Unknown fields are ignored, and null means absent.
 import { isUtf8 } from 'node:buffer'
+import { badInput } from '@broks-forge/sdk/errors'
+import { plural } from '@broks-forge/sdk/format'
+import type { Json, JsonObject } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
-import { badInput } from '../platform/errors.ts'
-import type { Json, JsonObject } from '../platform/json.ts'
-import { plural } from '../platform/text.ts'
 
 /** A span as its sender gave it. Ids are in lower case, and not yet checked. */
 export interface ReportedSpan {

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
-import { badInput, codeOf, ForgeError } from '../platform/errors.ts'
+import { badInput, codeOf, ForgeError } from '@broks-forge/sdk/errors'
 import { TRACE_LIMITS } from './limits.ts'
 
 const tooLarge = () =>

@@ -1,6 +1,6 @@
 // A large batch's spans, in groups that cross from a thread and are stored in one short step each.
+import { stringifyJson, type JsonObject } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
-import { stringifyJson, type JsonObject } from '../platform/json.ts'
 import type { ReportedSpan } from './otlp-spans.ts'
 
 const GROUP_LENGTH = 1_000_000

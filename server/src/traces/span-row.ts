@@ -1,8 +1,9 @@
 // Makes a reported span safe to keep: secrets out first, and then down to size.
+import { clip } from '@broks-forge/sdk/format'
+import { textOf } from '@broks-forge/sdk/json'
+import { storable } from '@broks-forge/sdk/text'
 import { keptJson } from '../evaluations/executor/finished-run.ts'
-import { textOf } from '../platform/json.ts'
 import { MARK, type Redact } from '../platform/redact.ts'
-import { clip, storable } from '../platform/text.ts'
 import { kindOf, takeDocuments, type Attributes, type RetrievedDocument } from './conventions.ts'
 import { TRACE_LIMITS } from './limits.ts'
 import type { ReportedSpan } from './otlp-spans.ts'

@@ -1,7 +1,7 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { Prisma, type Span } from '../../generated/prisma/client.ts'
 import type { RunRow } from '../evaluations/runs.ts'
 import { textLoss } from '../platform/erased.ts'
-import { ForgeError } from '../platform/errors.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import type { Attributes, RetrievedDocument } from './conventions.ts'
 

@@ -1,3 +1,6 @@
+import { ForgeError, notFound } from '@broks-forge/sdk/errors'
+import { name, prose, text, validate } from '@broks-forge/sdk/schema/validation'
+import { likeLiteral, slugOf } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import type { Artifact, ArtifactKind, Prisma, Project, Role } from '../../generated/prisma/client.ts'
 import { audit, changedFields } from '../access/audit.ts'
@@ -14,11 +17,8 @@ import {
 import { findProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock, type Db } from '../platform/database.ts'
-import { ForgeError, notFound } from '../platform/errors.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
-import { likeLiteral, slugOf } from '../platform/text.ts'
-import { name, prose, text, validate } from '../platform/validation.ts'
 import { artifactTarget, KINDS, nounOf } from './kinds.ts'
 
 export const artifactFields = z.object({

@@ -1,10 +1,10 @@
 // The three ways in which a version comes to be, the same for every kind.
+import { validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type * as z from 'zod'
 import type { Artifact, ArtifactKind, Project } from '../../generated/prisma/client.ts'
 import { requireProject } from '../access/projects.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { validate, withoutNulls } from '../platform/validation.ts'
 import { artifactFields, createArtifact, ensureArtifact, requireArtifact } from './artifacts.ts'
 import type { SavedVersion } from './secret-versions.ts'
 

@@ -1,5 +1,5 @@
+import { isJsonObject, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { diffWordsWithSpace } from 'diff'
-import { isJsonObject, textOf, tryParseJson, type Json } from '../platform/json.ts'
 
 export interface FieldChange {
   path: string

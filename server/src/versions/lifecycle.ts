@@ -1,10 +1,10 @@
 // What people do to an artifact's pointer: promote, roll back, archive and restore.
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { ArtifactStatus } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
-import { ForgeError } from '../platform/errors.ts'
-import { prose, validate } from '../platform/validation.ts'
 import { lockArtifact, parseId, requireArtifact, requireInUse } from './artifacts.ts'
 import { pointTo, setStatus } from './pointer.ts'
 import { requireVersion } from './versions.ts'

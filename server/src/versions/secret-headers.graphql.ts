@@ -1,5 +1,5 @@
+import { badInput } from '@broks-forge/sdk/errors'
 import { builder } from '../platform/builder.ts'
-import { badInput } from '../platform/errors.ts'
 import { Artifact, Version } from './interfaces.graphql.ts'
 import { replaceHeaders } from './secret-headers.ts'
 import type { SavedVersion } from './secret-versions.ts'

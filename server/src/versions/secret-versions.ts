@@ -1,8 +1,8 @@
 // Saves a version whose settings hold secrets. Their values are no part of what makes two versions the same.
+import { badInput } from '@broks-forge/sdk/errors'
 import type { Artifact, Secret, Version } from '../../generated/prisma/client.ts'
 import { audit } from '../access/audit.ts'
 import type { Context } from '../platform/context.ts'
-import { badInput } from '../platform/errors.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { newUuid } from '../platform/ids.ts'
 import {

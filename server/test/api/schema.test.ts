@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { metricSchema } from '@broks-forge/sdk/schema/metric'
 import { isSpecifiedScalarType, parse, validate } from 'graphql'
 import { expect, test } from 'vitest'
 import { GENERATED } from '../../scripts/schemas.ts'
 import { TABS } from '../../src/app/playground.ts'
 import { schema } from '../../src/app/schema.ts'
 import * as operations from '../../src/cli/operations.ts'
-import { metricSchema } from '../../src/metrics/metric-schema.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 
 test.each(Object.entries(GENERATED).map(([file, text]) => [path.basename(file), file, text]))(

@@ -1,8 +1,8 @@
+import type { Json } from '@broks-forge/sdk/json'
+import { metricSchema, type Metric } from '@broks-forge/sdk/schema/metric'
 import type { Answer } from '../../src/agents/replies/answer.ts'
-import { metricSchema, type Metric } from '../../src/metrics/metric-schema.ts'
 import type { Sample } from '../../src/metrics/scorer.ts'
 import { scorerFor } from '../../src/metrics/scorers.ts'
-import type { Json } from '../../src/platform/json.ts'
 
 export const metricOf = (type: string, options: object = {}) =>
   ({ label: type, ...metricSchema.parse({ type, ...options }) }) as Metric

@@ -1,6 +1,6 @@
+import { headersSchema } from '@broks-forge/sdk/schema/headers'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { headersSchema } from '../../src/platform/header-schema.ts'
 import { fillSecrets, maskSecrets, readSecrets, redactable, splitSecrets } from '../../src/platform/inline-secrets.ts'
 import { createRedactor } from '../../src/platform/redact.ts'
 

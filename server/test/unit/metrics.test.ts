@@ -1,3 +1,4 @@
+import type { Json } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { CallFailed } from '../../src/platform/send.ts'
@@ -5,7 +6,6 @@ import type { Answer } from '../../src/agents/replies/answer.ts'
 import { graderFor, outcomeOf } from '../../src/metrics/grade.ts'
 import { defaultProfile } from '../../src/metrics/profiles.ts'
 import { scorerFor } from '../../src/metrics/scorers.ts'
-import type { Json } from '../../src/platform/json.ts'
 import { metricOf, sampleOf, score } from '../support/samples.ts'
 
 const DRAFT_7 = 'https://json-schema.org/draft-07/schema'

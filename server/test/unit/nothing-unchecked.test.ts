@@ -1,10 +1,10 @@
 // Every metric, in every reply format, against every shape of expected value. The metrics and formats are the product's
 // own lists, so a new one is in this test at once, and fails it until it can be planted and written.
+import { metricSchema, readsLists } from '@broks-forge/sdk/schema/metric'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { FORMATS } from '../../src/agents/replies/formats.ts'
 import { graderFor } from '../../src/metrics/grade.ts'
-import { metricSchema, readsLists } from '../../src/metrics/metric-schema.ts'
 import { UnreadableReply } from '../../src/platform/send.ts'
 import { readWritten, REMARK, USED, WRITERS } from '../support/reply-formats.ts'
 import { metricOf, sampleOf } from '../support/samples.ts'

@@ -1,11 +1,11 @@
+import { stringifyJson } from '@broks-forge/sdk/json'
+import { withCredentials } from '@broks-forge/sdk/schema/auth'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { asConversation, contentText } from '../../src/agents/chat-messages.ts'
-import { withCredentials } from '../../src/agents/credentials.ts'
 import { langGraphUrls, openAiUrls } from '../../src/agents/endpoints.ts'
 import { judgeReply } from '../../src/agents/health-verdict.ts'
 import { protocolFor } from '../../src/agents/protocols.ts'
-import { stringifyJson } from '../../src/platform/json.ts'
 
 const seeded = { seed: 1, numRuns: 300 }
 const anyText = fc.string({ unit: 'grapheme' })

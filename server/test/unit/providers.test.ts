@@ -1,3 +1,4 @@
+import { PROVIDER_TYPES } from '@broks-forge/sdk/schema/provider'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { outputWithReasoning } from '../../src/providers/backend.ts'
@@ -6,7 +7,6 @@ import { listingOf } from '../../src/providers/model-list.ts'
 import { withBaseUrl } from '../../src/providers/pasted-url.ts'
 import { allowedFor, pinOf } from '../../src/providers/pin.ts'
 import { ownPrice, tablePrice } from '../../src/providers/prices.ts'
-import { PROVIDER_TYPES } from '../../src/providers/provider-schema.ts'
 import { settlePin, settleSecrets } from '../../src/providers/settle.ts'
 import '../support/seed.ts'
 

@@ -1,8 +1,8 @@
+import { parseAllowedTarget } from '@broks-forge/sdk/network/address-rules'
+import { proxyFor } from '@broks-forge/sdk/network/proxy-rules'
 import { expect, test } from 'vitest'
-import { parseAllowedTarget } from '../../src/platform/address-rules.ts'
 import { readConfig } from '../../src/platform/config.ts'
 import { checkedAuthority } from '../../src/platform/guard.ts'
-import { proxyFor } from '../../src/platform/proxy-rules.ts'
 
 const proxyOf = (FORGE_NO_PROXY, FORGE_PROXY_URL = 'http://proxy.example:3128') =>
   readConfig({ FORGE_PROXY_URL, FORGE_NO_PROXY }).proxy

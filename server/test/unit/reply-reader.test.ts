@@ -1,9 +1,9 @@
+import type { Json } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import type { Answer } from '../../src/agents/replies/answer.ts'
 import { replyReader } from '../../src/agents/replies/reader.ts'
 import { readUsage } from '../../src/agents/replies/usage.ts'
-import type { Json } from '../../src/platform/json.ts'
 
 type Settings = Parameters<typeof replyReader>[0]
 

@@ -1,6 +1,6 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ForgeError } from '../../src/platform/errors.ts'
 import { createRedactor } from '../../src/platform/redact.ts'
 import { kindOf, readSpan, takeDocuments } from '../../src/traces/conventions.ts'
 import { TRACE_LIMITS } from '../../src/traces/limits.ts'

@@ -1,9 +1,9 @@
+import { parseJson, stringifyJson, type Json } from '@broks-forge/sdk/json'
+import { compilePrompt } from '@broks-forge/sdk/prompt'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { asConversation } from '../../src/agents/chat-messages.ts'
 import { compileBody } from '../../src/agents/request-body.ts'
-import { parseJson, stringifyJson, type Json } from '../../src/platform/json.ts'
-import { compilePrompt } from '../../src/prompts/render.ts'
 
 const VALUES: Record<string, Json> = {
   input: 'Q',

@@ -1,5 +1,6 @@
+import { clip, percent, plural, quoteList } from '@broks-forge/sdk/format'
+import { likeLiteral, nearest, slugOf, storable } from '@broks-forge/sdk/text'
 import { expect, test } from 'vitest'
-import { clip, likeLiteral, nearest, percent, plural, quoteList, slugOf, storable } from '../../src/platform/text.ts'
 
 test('a NUL and a lone surrogate become visible', () => {
   expect(storable('a\0b\ud800🙂')).toBe('a␀b\ufffd🙂')

@@ -1,7 +1,7 @@
 // What Forge takes from an agent's reply, whatever its protocol or format.
+import { quoteList } from '@broks-forge/sdk/format'
 import { isTooDeep, MAX_DEPTH } from '../../datasets/limits.ts'
 import { UnreadableReply } from '../../platform/send.ts'
-import { quoteList } from '../../platform/text.ts'
 import { finalText } from '../../providers/final-text.ts'
 import { isUnfinished, TRUNCATING_REASONS, unfinished } from '../../providers/finish-reason.ts'
 import type { Part, Reading } from './reading.ts'

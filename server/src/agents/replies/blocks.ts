@@ -1,5 +1,5 @@
 // A message's content as a list of blocks. Formats name them differently, and frameworks pass them on under any key.
-import { isJsonObject, member, textOf, type Json } from '../../platform/json.ts'
+import { isJsonObject, member, textOf, type Json } from '@broks-forge/sdk/json'
 import {
   firstAt,
   listOr,

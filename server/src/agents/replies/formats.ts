@@ -1,5 +1,5 @@
 // The reply formats that Forge knows, in the order in which it tries them.
-import type { Json } from '../../platform/json.ts'
+import type { Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../platform/send.ts'
 import { agUi } from './formats/ag-ui.ts'
 import { aiSdkDataStream, aiSdkStream } from './formats/ai-sdk.ts'

@@ -1,5 +1,5 @@
 // Where a reply in no known format usually has each thing.
-import { at, parseJson, type Json } from '../../platform/json.ts'
+import { at, parseJson, type Json } from '@broks-forge/sdk/json'
 import { pathsToText, type Location } from '../../platform/json-path.ts'
 import { firstAt } from './reading.ts'
 

@@ -1,5 +1,5 @@
 // A stream in no known format: its pieces are under the usual keys, and an event's name or type says what it is for.
-import { at, member, quickParse, stringifyJson, textOf, type Json } from '../../platform/json.ts'
+import { at, member, quickParse, stringifyJson, textOf, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../platform/send.ts'
 import type { Location } from '../../platform/json-path.ts'
 import { isBlockList, readBlocks } from './blocks.ts'

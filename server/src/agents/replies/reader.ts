@@ -1,10 +1,10 @@
 // Reads a reply in whatever format it has. The agent's own paths settle what they name, and the format gives the rest.
-import { isJsonObject, member, quickParse, textOf, type Json } from '../../platform/json.ts'
+import { listed, quoteList } from '@broks-forge/sdk/format'
+import { isJsonObject, member, quickParse, textOf, type Json } from '@broks-forge/sdk/json'
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { replyText, type Reply } from '../../platform/outbound.ts'
 import { UnreadableReply } from '../../platform/send.ts'
-import { listed, quoteList } from '../../platform/text.ts'
 import { finalText } from '../../providers/final-text.ts'
-import type { AgentSettings } from '../agent-schema.ts'
 import { compilePath } from '../../platform/json-path.ts'
 import { answerFrom, callsIn, textAnswer, whyUnreadable, type Answer } from './answer.ts'
 import { isBlockList, readBlocks } from './blocks.ts'

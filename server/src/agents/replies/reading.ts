@@ -1,5 +1,5 @@
 // What a format's reader makes of a reply, before one answer is taken from it.
-import { at, member, type Json } from '../../platform/json.ts'
+import { at, member, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../platform/send.ts'
 import type { StreamEvent } from './stream-events.ts'
 import type { ToolCall } from './tool-calls.ts'

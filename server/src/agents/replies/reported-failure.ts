@@ -1,5 +1,5 @@
 // The usual ways in which a service says, under HTTP 200, that it has failed or is not done.
-import { isJsonObject, member, type Json } from '../../platform/json.ts'
+import { isJsonObject, member, type Json } from '@broks-forge/sdk/json'
 import { OUTPUT_KEYS } from './places.ts'
 import { listOr } from './reading.ts'
 

@@ -1,5 +1,5 @@
+import { quickParse, type Json } from '@broks-forge/sdk/json'
 import { createParser } from 'eventsource-parser'
-import { quickParse, type Json } from '../../platform/json.ts'
 import { replyText, type Reply } from '../../platform/outbound.ts'
 import { UnreadableReply } from '../../platform/send.ts'
 

@@ -1,5 +1,5 @@
 // Tool calls, in the shapes that agents report them and that datasets list them.
-import { member, textOf, tryParseJson, type Json } from '../../platform/json.ts'
+import { member, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { firstAt, listOr, stringOr, type Part } from './reading.ts'
 
 export type ToolCall = {

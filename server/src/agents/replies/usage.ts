@@ -1,6 +1,6 @@
 // Token counts and cost, under the names that providers and frameworks give them.
+import { isJsonObject, member, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
-import { isJsonObject, member, type Json, type JsonObject } from '../../platform/json.ts'
 import { outputWithReasoning } from '../../providers/backend.ts'
 import type { Spend } from '../../providers/model-client.ts'
 import { firstAt } from './reading.ts'

@@ -2,8 +2,8 @@
 import type { Readable, Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip, createGzip } from 'node:zlib'
+import { badInput, codeOf, messageOf } from '@broks-forge/sdk/errors'
 import tar from 'tar-stream'
-import { badInput, codeOf, messageOf } from '../../platform/errors.ts'
 import { damaged, notABackup, readManifest, type Manifest } from './manifest.ts'
 
 const MANIFEST = 'manifest.json'

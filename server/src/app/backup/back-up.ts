@@ -1,8 +1,8 @@
 // Writes one snapshot of an install, which may be running, and may not have had its latest migrations.
 import fs from 'node:fs'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import type pg from 'pg'
 import type { Config } from '../../platform/config.ts'
-import { badInput, ForgeError } from '../../platform/errors.ts'
 import { appliedMigrations, LEDGER_TABLE } from '../../platform/migrate.ts'
 import { forgeVersion } from '../../platform/package-root.ts'
 import { clusterFolder } from '../embedded/data-folder.ts'

@@ -1,9 +1,9 @@
 // One connection to an install's database as it is: nothing is migrated, and no queue is opened.
+import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import type pg from 'pg'
 import { pino } from 'pino'
 import type { Config } from '../../platform/config.ts'
 import { createPool } from '../../platform/database.ts'
-import { ForgeError, messageOf } from '../../platform/errors.ts'
 import { cannotConnect, reachDatabase } from '../../platform/reach-database.ts'
 import { useCluster } from '../embedded/cluster.ts'
 

@@ -1,10 +1,10 @@
 // Decides whether a database may take a restore, and clears away what a first start has put there.
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { quoteList } from '@broks-forge/sdk/format'
 import type pg from 'pg'
 import type { Config } from '../../platform/config.ts'
 import type { Db } from '../../platform/database.ts'
-import { ForgeError } from '../../platform/errors.ts'
 import { LEDGER_TABLE, lockLedger, migrationSql } from '../../platform/migrate.ts'
-import { quoteList } from '../../platform/text.ts'
 import { connectionNames } from '../key-rotation.ts'
 import { CONNECTION_PREFIX } from '../stack.ts'
 import { countRows, listTables, namesOf, quoted } from './tables.ts'

@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import type { Writable } from 'node:stream'
 import { finished } from 'node:stream/promises'
+import { badInput, codeOf, messageOf } from '@broks-forge/sdk/errors'
 import { base64Key } from '../../platform/config.ts'
-import { badInput, codeOf, messageOf } from '../../platform/errors.ts'
 
 /** In place of a file's name: standard output, or standard input. */
 export const STANDARD_STREAM = '-'

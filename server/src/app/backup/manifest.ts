@@ -1,7 +1,7 @@
 // What a backup says of itself. It comes first, so that a restore can refuse before it has touched a database.
+import { badInput } from '@broks-forge/sdk/errors'
 import * as z from 'zod'
 import { createCipher } from '../../platform/cipher.ts'
-import { badInput } from '../../platform/errors.ts'
 import { knownMigrations } from '../../platform/migrate.ts'
 import { forgeVersion } from '../../platform/package-root.ts'
 

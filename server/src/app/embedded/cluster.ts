@@ -1,9 +1,9 @@
 // Shares one cluster among the commands that use a data folder. Each holds a connection open; the last to leave stops it.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { codeOf, ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import pg from 'pg'
 import type { Logger } from 'pino'
 import { isDiskFull } from '../../platform/disk.ts'
-import { codeOf, ForgeError, messageOf } from '../../platform/errors.ts'
 import { readOrMakeSecrets, withFolderLock } from './data-folder.ts'
 import { runningCluster, startCluster, stopCluster } from './postgres.ts'
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
+import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import lockfile from 'proper-lockfile'
 import type { Keys } from '../../platform/config.ts'
-import { ForgeError, messageOf } from '../../platform/errors.ts'
 
 export interface FolderSecrets extends Keys {
   databasePassword: string

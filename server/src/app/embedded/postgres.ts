@@ -6,7 +6,7 @@ import net, { type AddressInfo } from 'node:net'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import { ForgeError, messageOf } from '../../platform/errors.ts'
+import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import { clusterFolder } from './data-folder.ts'
 import { postgresUser, requirePostgres } from './programs.ts'
 

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
 import path from 'node:path'
-import { ForgeError } from '../../platform/errors.ts'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { OLDEST_POSTGRES } from '../../platform/migrate.ts'
 import { packageFile } from '../../platform/package-root.ts'
 

@@ -1,8 +1,8 @@
 // The parts of briefs that go over every artifact of a kind, which no one question does.
+import { count, listed, plural } from '@broks-forge/sdk/format'
 import { adviceFor } from '../../diagnosis/advisor/advice.ts'
 import { derived, MOST_TOLD, suggested } from '../../diagnosis/statements.ts'
 import { groupBy } from '../../platform/loaders.ts'
-import { count, listed, plural } from '../../platform/text.ts'
 import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
 import { titleOf } from '../../record/references.ts'
 import { activeVersionOf, artifactState } from '../../record/states.ts'

@@ -1,3 +1,4 @@
+import { count, listed, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
 import { weakSlicesOf } from '../../diagnosis/root-cause/weak-slices.ts'
@@ -5,7 +6,6 @@ import { derived, MOST_TOLD, quoted, unknown } from '../../diagnosis/statements.
 import { describeSlice, dropOf } from '../../evaluations/drops/drop.ts'
 import { loadJob } from '../../evaluations/jobs.ts'
 import type { Context } from '../../platform/context.ts'
-import { count, listed, plural } from '../../platform/text.ts'
 import { assessJob } from '../../record/job-state.ts'
 import { jobTitle } from '../../record/references.ts'
 import { artifactState } from '../../record/states.ts'

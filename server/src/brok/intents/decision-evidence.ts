@@ -1,5 +1,5 @@
+import { count, plural } from '@broks-forge/sdk/format'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { count, plural } from '../../platform/text.ts'
 import { evidenceOf, type Timing } from '../../record/evidence.ts'
 import { decisionsAbout } from '../decision-about.ts'
 import type { Intent } from '../intent.ts'

@@ -1,7 +1,7 @@
+import { count, plural } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { derived, unknown } from '../../diagnosis/statements.ts'
-import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
 import { HAPPENED_AT, HAS_ENDED, isVisibleIn } from '../../record/job-sql.ts'

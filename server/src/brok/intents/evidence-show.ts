@@ -1,5 +1,5 @@
+import { plural } from '@broks-forge/sdk/format'
 import { MOST_TOLD } from '../../diagnosis/statements.ts'
-import { plural } from '../../platform/text.ts'
 import { hasClaim } from '../../record/claims.ts'
 import { deriveClaim } from '../../record/derive-claim.ts'
 import { evidenceOf } from '../../record/evidence.ts'

@@ -1,7 +1,7 @@
+import { count, listed } from '@broks-forge/sdk/format'
 import { executionSteps } from '../../diagnosis/debugger/execution.ts'
 import { derived, unknown } from '../../diagnosis/statements.ts'
 import { storedSummary } from '../../evaluations/summary.ts'
-import { count, listed } from '../../platform/text.ts'
 import { assessJob } from '../../record/job-state.ts'
 import { jobTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'

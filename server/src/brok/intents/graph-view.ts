@@ -1,5 +1,5 @@
+import { plural } from '@broks-forge/sdk/format'
 import { derived } from '../../diagnosis/statements.ts'
-import { plural } from '../../platform/text.ts'
 import { sizeOf } from '../../record/graph/drawing.ts'
 import { walk } from '../../record/graph/walk.ts'
 import { centreOf, tellNodes } from '../graph-nodes.ts'

@@ -1,6 +1,6 @@
+import { plural } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { dayOf, derived, MOST_TOLD } from '../../diagnosis/statements.ts'
-import { plural } from '../../platform/text.ts'
 import { isInUseIn } from '../../record/in-use.ts'
 import { IS_SETTLED } from '../../record/job-sql.ts'
 import { assessJob, isTroubled } from '../../record/job-state.ts'

@@ -1,5 +1,5 @@
+import { count, plural } from '@broks-forge/sdk/format'
 import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
-import { count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { standingOf } from '../../record/derive-claim.ts'
 import { choicesAmong } from '../../record/derive-decisions.ts'

@@ -1,6 +1,6 @@
+import { plural } from '@broks-forge/sdk/format'
 import { stemmer } from 'stemmer'
 import { derived, MOST_TOLD, quoted, unknown } from '../../diagnosis/statements.ts'
-import { plural } from '../../platform/text.ts'
 import { knowledgeOf, type Knowledge } from '../../record/knowledge.ts'
 import { titleOf } from '../../record/references.ts'
 import { registryOf } from '../../record/registry.ts'

@@ -1,7 +1,7 @@
+import { capitalized, count, plural } from '@broks-forge/sdk/format'
 import { gateFindings } from '../../comparisons/gate.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { derived, MOST_TOLD, timeOf } from '../../diagnosis/statements.ts'
-import { capitalized, count, plural } from '../../platform/text.ts'
 import { loadDecisions } from '../../record/decisions.ts'
 import { assessJob } from '../../record/job-state.ts'
 import { loadJobHead } from '../../record/judged-jobs.ts'

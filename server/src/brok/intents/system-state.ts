@@ -1,6 +1,6 @@
+import { plural } from '@broks-forge/sdk/format'
 import { derived } from '../../diagnosis/statements.ts'
 import { visibleJobs } from '../../evaluations/jobs.ts'
-import { plural } from '../../platform/text.ts'
 import { attentionIn } from '../../record/attention.ts'
 import type { Intent } from '../intent.ts'
 import { andMore, tellConcern } from '../tell.ts'

@@ -1,4 +1,4 @@
-import type { ComparisonRules } from '../../evaluations/job-schema.ts'
+import type { ComparisonRules } from '@broks-forge/sdk/schema/job'
 import { comparisonLines } from '../comparison-report.ts'
 import { withServer } from '../connect.ts'
 import { COMPARE, type Compared } from '../operations.ts'

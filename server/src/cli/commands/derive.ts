@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Client } from '../client.ts'
+import type { Client } from '@broks-forge/sdk/client/client'
 import { withServer } from '../connect.ts'
 import { followJob, noteReplacedSecrets, type Output } from '../follow.ts'
 import { prepareGate } from '../gate-flags.ts'

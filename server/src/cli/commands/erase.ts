@@ -1,4 +1,4 @@
-import { ForgeError } from '../../platform/errors.ts'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { withServer } from '../connect.ts'
 import { patiently } from '../patience.ts'
 import { EXIT, note, oneLine } from '../terminal.ts'

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { badInput, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
+import { slugOf } from '@broks-forge/sdk/text'
 import { stringify } from 'yaml'
 import * as z from 'zod'
-import { badInput, ForgeError, messageOf } from '../../platform/errors.ts'
 import { packageFile } from '../../platform/package-root.ts'
-import { slugOf } from '../../platform/text.ts'
-import { httpUrl, validate } from '../../platform/validation.ts'
 import { requireUploadable } from '../load-file.ts'
 
 type Own = Partial<Record<'url' | 'dataset', string>>

@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream/promises'
-import { codeOf, ForgeError } from '../../platform/errors.ts'
+import { codeOf, ForgeError } from '@broks-forge/sdk/errors'
 import { withServer } from '../connect.ts'
 import { followJob, type Output } from '../follow.ts'
 import { CANCEL, RESUME } from '../operations.ts'

@@ -1,4 +1,6 @@
 // What only someone with the server's own settings may do. None of it is in the API.
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import { plural, quoteList } from '@broks-forge/sdk/format'
 import { makeResetLink } from '../../access/passwords.ts'
 import { backUp } from '../../app/backup/back-up.ts'
 import { restore } from '../../app/backup/restore.ts'
@@ -6,9 +8,7 @@ import { rotateKey } from '../../app/key-rotation.ts'
 import { announcedServers } from '../../app/local-servers.ts'
 import { withServices } from '../../app/stack.ts'
 import { readConfig } from '../../platform/config.ts'
-import { badInput, ForgeError } from '../../platform/errors.ts'
 import { DEFAULT_PORT } from '../../platform/port.ts'
-import { plural, quoteList } from '../../platform/text.ts'
 import { interruption } from '../signals.ts'
 import { EXIT, note } from '../terminal.ts'
 

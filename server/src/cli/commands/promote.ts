@@ -1,6 +1,6 @@
+import { badInput } from '@broks-forge/sdk/errors'
+import { count } from '@broks-forge/sdk/format'
 import { TOO_MANY_ERRORS } from '../../evaluations/baseline-limits.ts'
-import { badInput } from '../../platform/errors.ts'
-import { count } from '../../platform/text.ts'
 import { withServer } from '../connect.ts'
 import { PROMOTE_JOB, PROMOTE_VERSION } from '../operations.ts'
 import { note, oneLine } from '../terminal.ts'

@@ -1,6 +1,6 @@
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import { isLongInteger } from '@broks-forge/sdk/json'
 import { parse } from 'lossless-json'
-import { badInput, ForgeError } from '../../platform/errors.ts'
-import { isLongInteger } from '../../platform/json.ts'
 import { withServer } from '../connect.ts'
 import { waitForJob } from '../follow.ts'
 import { EXIT, note, printJson } from '../terminal.ts'

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { setUpLink } from '../../access/accounts.ts'
 import { announceServer } from '../../app/local-servers.ts'
 import { startServer } from '../../app/server.ts'
 import { openStack } from '../../app/stack.ts'
 import { serveWorkerHealth } from '../../app/worker-health.ts'
 import { readConfig } from '../../platform/config.ts'
-import { ForgeError } from '../../platform/errors.ts'
 import { interruption, whenAborted } from '../signals.ts'
 import { note } from '../terminal.ts'
 

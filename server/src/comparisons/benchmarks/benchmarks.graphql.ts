@@ -1,3 +1,4 @@
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
 import { Actor, loadActor } from '../../access/actors.graphql.ts'
 import { Project, PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
@@ -9,7 +10,6 @@ import { builder, describedEnum, type SchemaTypes } from '../../platform/builder
 import { connectionOf, pageArgs } from '../../platform/connections.ts'
 import { Node, registerNode } from '../../platform/nodes.ts'
 import { newestFirst } from '../../platform/paging.ts'
-import { withoutNulls } from '../../platform/validation.ts'
 import { PinEnum } from '../comparison.graphql.ts'
 import * as benchmarks from './benchmarks.ts'
 import { leaderboardOf, type Entry, type Leaderboard } from './leaderboard.ts'

@@ -1,3 +1,5 @@
+import { badInput, notFound } from '@broks-forge/sdk/errors'
+import { name, prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { BenchmarkAxis, RankBy, type Benchmark, type Role } from '../../../generated/prisma/client.ts'
 import { audit, changedFields } from '../../access/audit.ts'
@@ -7,12 +9,10 @@ import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
 import { stoppedEarly } from '../../evaluations/pins.ts'
 import type { Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database.ts'
-import { badInput, notFound } from '../../platform/errors.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { idempotencyKey, madeEarlier } from '../../platform/idempotency.ts'
 import { newUuid, uuidOf } from '../../platform/ids.ts'
 import { batched, groupBy } from '../../platform/loaders.ts'
-import { name, prose, validate } from '../../platform/validation.ts'
 
 export const MAX_ENTRIES = 50
 

@@ -1,4 +1,5 @@
 // A benchmark's entries, ranked. Nothing of it is stored.
+import { count, listed, percent, plural } from '@broks-forge/sdk/format'
 import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
 import { isActive, isWhole } from '../../evaluations/pins.ts'
 import { passRate } from '../../evaluations/rates.ts'
@@ -6,7 +7,6 @@ import { setupOf, type Pin } from '../../evaluations/setup.ts'
 import { meansOf, storedSummary } from '../../evaluations/summary.ts'
 import type { Context } from '../../platform/context.ts'
 import { textLoss } from '../../platform/erased.ts'
-import { count, listed, percent, plural } from '../../platform/text.ts'
 import type { Interval } from '../../statistics/wilson.ts'
 import { loadSide } from '../compare.ts'
 import { MEASURE_WORDS } from '../wording.ts'

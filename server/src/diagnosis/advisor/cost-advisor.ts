@@ -1,5 +1,5 @@
+import { count, dollars, percent, plural } from '@broks-forge/sdk/format'
 import { meansOf } from '../../evaluations/summary.ts'
-import { count, dollars, percent, plural } from '../../platform/text.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { overCeiling } from './ceilings.ts'
 import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'

@@ -1,7 +1,7 @@
 // The plain facts that the advisors read. Every id in them is a bare UUID.
+import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { HealthState } from '../../../generated/prisma/client.ts'
 import type { Flips } from '../../evaluations/flips.ts'
-import type { GateRules } from '../../evaluations/job-schema.ts'
 import type { Summary } from '../../evaluations/summary.ts'
 import type { Retrievals } from '../../traces/retrievals.ts'
 

@@ -1,5 +1,5 @@
 // What an advisor says, and how a check of one version or one job becomes that.
-import { listed } from '../../platform/text.ts'
+import { listed } from '@broks-forge/sdk/format'
 import type { Basis } from '../../record/vocabulary.ts'
 import { SEVERITIES, type Severity } from '../severity.ts'
 import type { AgentFacts, JobOutline, RecentJob, VersionFacts } from './facts.ts'

@@ -1,5 +1,5 @@
-import { parseTemplate, placeholdersOf, type Template } from '../../platform/template.ts'
-import { clip, count, listed, plural } from '../../platform/text.ts'
+import { clip, count, listed, plural } from '@broks-forge/sdk/format'
+import { parseTemplate, placeholdersOf, type Template } from '@broks-forge/sdk/template'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import type { PromptFacts } from './facts.ts'
 import { checkVersion, present, type Fault, type Opinion } from './findings.ts'

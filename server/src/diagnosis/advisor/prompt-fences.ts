@@ -1,5 +1,5 @@
 // Which variables bring outside text into a prompt with nothing to set it apart.
-import type { Template } from '../../platform/template.ts'
+import type { Template } from '@broks-forge/sdk/template'
 
 /** A variable such as `language` or `tone` is the author's own, and belongs inside a sentence. */
 const OUTSIDE_WORDS =

@@ -1,4 +1,4 @@
-import { count, plural } from '../../platform/text.ts'
+import { count, plural } from '@broks-forge/sdk/format'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import type { AgentFacts, RecentJob } from './facts.ts'
 import { checkJobs, checkSetup, present, type Fault, type Opinion } from './findings.ts'

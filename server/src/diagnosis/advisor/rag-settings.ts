@@ -1,5 +1,5 @@
 // Reads how an agent retrieves from what its owner wrote in `parameters` and `metadata`.
-import { quickParse } from '../../platform/json.ts'
+import { quickParse } from '@broks-forge/sdk/json'
 import type { AgentFacts, AgentSetup } from './facts.ts'
 
 export interface RagSettings {

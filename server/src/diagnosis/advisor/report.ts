@@ -1,5 +1,5 @@
 // From the advisors' opinions to one ranked list and its verdict.
-import { count, listed, plural } from '../../platform/text.ts'
+import { count, listed, plural } from '@broks-forge/sdk/format'
 import { bySeverity, present, type Finding, type Opinion } from './findings.ts'
 
 export const ADVISORS = {

@@ -1,9 +1,9 @@
 // How many of a job's runs went through each step, from its summary alone.
+import { count, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import type { Summary } from '../../evaluations/summary.ts'
-import { count, plural } from '../../platform/text.ts'
 import type { StageStatus } from './stage.ts'
 
 export const STEP_NAMES = {

@@ -1,5 +1,5 @@
 // Where a call that failed went wrong. From outside it is the whole call, and only spans can say more.
-import { clip } from '../../platform/text.ts'
+import { clip } from '@broks-forge/sdk/format'
 import { asksForTool } from '../../traces/conventions.ts'
 import { callFailed, wasNotSent, type RunFacts } from './run-readings.ts'
 import { KINDS_OF, nameOf, someOf } from './span-readings.ts'

@@ -1,8 +1,8 @@
 // What Forge saw of a stage from outside the agent.
+import { clip, plural } from '@broks-forge/sdk/format'
 import type { Run } from '../../../generated/prisma/client.ts'
 import type { FailedAttempts } from '../../evaluations/failed-attempts.ts'
 import { TRUNCATING_REASONS } from '../../providers/finish-reason.ts'
-import { clip, plural } from '../../platform/text.ts'
 import { someOf } from './span-readings.ts'
 import { reading, type Reading, type StageName } from './stage.ts'
 

@@ -1,5 +1,5 @@
 // What the agent's own spans say of a stage.
-import { clip, count, listed, plural } from '../../platform/text.ts'
+import { clip, count, listed, plural } from '@broks-forge/sdk/format'
 import type { SpanKind } from '../../traces/conventions.ts'
 import { tokenTotals } from '../../traces/token-totals.ts'
 import { reading, type Reading, type StageName } from './stage.ts'

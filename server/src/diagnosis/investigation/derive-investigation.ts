@@ -1,9 +1,9 @@
 // From a job's case file to the eight answers and what to do next.
+import { count, plural } from '@broks-forge/sdk/format'
 import { dropOf } from '../../evaluations/drops/drop.ts'
 import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import { textLoss } from '../../platform/erased.ts'
-import { count, plural } from '../../platform/text.ts'
 import { hasClaim } from '../../record/claims.ts'
 import { movesPointer } from '../../record/derive-decisions.ts'
 import { scoredItemsOf } from '../../record/evidence.ts'

@@ -1,6 +1,6 @@
 // Parts of the record as statements. An investigation and Brok both say them in these words.
+import { clip, listed, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { clip, listed, plural } from '../../platform/text.ts'
 import { deedOf, type Decision } from '../../record/derive-decisions.ts'
 import { measuredRate } from '../../record/evidence.ts'
 import type { ExplainedChange } from '../../record/explained-changes.ts'

@@ -1,9 +1,9 @@
 // When a job counts as showing a pattern. One that is not listed takes a test over a job's runs, or is no trait of a job.
+import type { GateRules } from '@broks-forge/sdk/schema/job'
+import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { AttemptCause } from '../../evaluations/failed-attempts.ts'
-import type { GateRules } from '../../evaluations/job-schema.ts'
 import type { Part } from '../../evaluations/drops/drop.ts'
-import type { MetricType } from '../../metrics/metric-schema.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { RETRIED_ERRORS } from '../advisor/agent-advisor.ts'
 import { STOPPED_BY_RATE_LIMIT } from '../advisor/load-facts.ts'

@@ -1,9 +1,9 @@
 // Which of the caller's ended jobs show which patterns. Most are read from summaries and versions.
+import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { requireProject } from '../../access/projects.ts'
 import { effectOf } from '../../evaluations/verdict.ts'
 import type { Cell } from '../../evaluations/cells.ts'
-import { DEFAULT_MARGIN } from '../../evaluations/job-schema.ts'
 import type { Context } from '../../platform/context.ts'
 import { batchedBy } from '../../platform/loaders.ts'
 import { TRIES_A_MODEL } from '../../record/job-sql.ts'

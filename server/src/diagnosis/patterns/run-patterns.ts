@@ -1,7 +1,7 @@
 // The patterns that only a job's failed runs can show. Nothing indexes those, so they are read only while they are few.
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { HAS_TEXTS } from '../../evaluations/job-texts.ts'
-import type { Metric } from '../../metrics/metric-schema.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadSpanErrors } from '../../traces/span-errors.ts'
 import { CAUSES } from '../causes.ts'

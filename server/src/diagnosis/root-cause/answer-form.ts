@@ -1,7 +1,7 @@
 // Whether an answer that failed a match holds the right answer in another form.
+import { tryParseJson } from '@broks-forge/sdk/json'
+import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { jsonDifference } from '../../metrics/json-difference.ts'
-import type { MetricType } from '../../metrics/metric-schema.ts'
-import { tryParseJson } from '../../platform/json.ts'
 
 export const FORMS = {
   CASE: 'other capitals',

@@ -1,11 +1,11 @@
 // Why one run did not pass.
+import { textOf, tryParseJson } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Run } from '../../../generated/prisma/client.ts'
 import { TRUNCATING_REASONS } from '../../providers/finish-reason.ts'
 import { entriesOf } from '../../metrics/expected-values.ts'
-import type { Metric } from '../../metrics/metric-schema.ts'
 import type { Result } from '../../metrics/scorer.ts'
 import type { ErrorClass } from '../../platform/failures.ts'
-import { textOf, tryParseJson } from '../../platform/json.ts'
 import { isBrokenOff } from '../../platform/send.ts'
 import type { CauseKey } from '../causes.ts'
 import { formOf, FORMS } from './answer-form.ts'

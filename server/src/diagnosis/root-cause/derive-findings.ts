@@ -1,4 +1,5 @@
 // From what went wrong in a job's runs, and what changed before it, to its causes in order.
+import { clip, count, listed, percent, plural, points } from '@broks-forge/sdk/format'
 import { stoppedForOutage } from '../../evaluations/job-state.ts'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { AmountChange } from '../../comparisons/amounts.ts'
@@ -9,7 +10,6 @@ import { PART_NAMES, type FallenSlice, type Part } from '../../evaluations/drops
 import { pinsOf } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import type { Pin } from '../../evaluations/setup.ts'
-import { clip, count, listed, percent, plural, points } from '../../platform/text.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { confidenceOf, type Basis, type Confidence } from '../../record/vocabulary.ts'
 import { CAUSES, type CauseKey } from '../causes.ts'

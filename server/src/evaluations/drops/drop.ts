@@ -1,6 +1,6 @@
 // Where a series of comparable jobs fell, and what differed there. Every state, cause and piece of advice reads this.
+import { count, listed, percent } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { count, listed, percent } from '../../platform/text.ts'
 import type { Pin } from '../setup.ts'
 
 export type Part = Exclude<Pin, 'TRIALS'>

@@ -1,6 +1,6 @@
 // Keeps a job within its `maxCostUsd`. The job has one lane, so this sees all of its calls.
+import { dollars, listed, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { dollars, listed, plural } from '../../platform/text.ts'
 import { costCoverageOf, describeCoverage, type CostCoverage } from '../cost-coverage.ts'
 import type { Stop } from '../job-state.ts'
 

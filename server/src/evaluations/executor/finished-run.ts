@@ -1,11 +1,12 @@
+import { clip } from '@broks-forge/sdk/format'
+import { isJsonObject, stringifyJson, type Json } from '@broks-forge/sdk/json'
+import { storable } from '@broks-forge/sdk/text'
 import type { RunOutcome } from '../../../generated/prisma/client.ts'
 import type { Answer } from '../../agents/replies/answer.ts'
 import type { Usage } from '../../agents/replies/usage.ts'
 import type { Result } from '../../metrics/scorer.ts'
 import type { ErrorClass } from '../../platform/failures.ts'
-import { isJsonObject, stringifyJson, type Json } from '../../platform/json.ts'
 import type { Redact } from '../../platform/redact.ts'
-import { clip, storable } from '../../platform/text.ts'
 import type { FailedAttempts } from '../failed-attempts.ts'
 
 type Maybe<Keys extends string, Value> = Partial<Record<Keys, Value | null | undefined>>

@@ -1,10 +1,10 @@
 // One turn of a lane: keeps its slots full, and trades finished runs for new work with the database.
 import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { codeOf } from '@broks-forge/sdk/errors'
 import type { Item } from '../../datasets/item.ts'
 import { Alarm } from '../../platform/alarm.ts'
 import type { Services } from '../../platform/context.ts'
-import { codeOf } from '../../platform/errors.ts'
 import { exchange, LEASE_MS, readItems, type JobState, type Lease } from './lane-store.ts'
 import type { FinishedRun } from './finished-run.ts'
 import { Allocation } from './memory.ts'

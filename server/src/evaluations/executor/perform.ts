@@ -1,11 +1,11 @@
 // One run: asks the agent, or takes a stored answer, and grades it.
+import { clip } from '@broks-forge/sdk/format'
 import type pg from 'pg'
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import type { Answer } from '../../agents/replies/answer.ts'
 import { datasetContent, inputOf, lookupsFor } from '../../datasets/item.ts'
 import { graderFor } from '../../metrics/grade.ts'
 import { unscored } from '../../metrics/scorer.ts'
-import { clip } from '../../platform/text.ts'
 import { pinsOf } from '../pins.ts'
 import { olderAgentOf, reread, storedAnswer, wasRedacted } from '../regrading.ts'
 import { askerFor } from './ask.ts'

@@ -1,7 +1,7 @@
 // How a run's metrics reach their judges and scorers. No secret of the agent's goes to them, and their cost is counted.
 import { randomUUID } from 'node:crypto'
+import { stringifyJson } from '@broks-forge/sdk/json'
 import type { Sample } from '../../metrics/scorer.ts'
-import { stringifyJson } from '../../platform/json.ts'
 import { replyText } from '../../platform/outbound.ts'
 import { CallFailed } from '../../platform/send.ts'
 import type { Spend } from '../../providers/model-client.ts'

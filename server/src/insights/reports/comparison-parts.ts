@@ -1,4 +1,5 @@
 // A comparison as it appears in the report of a job or of a regression check.
+import { count, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
 import { changedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
 import { itemResult, type ItemResult } from '../../comparisons/item-results.ts'
 import { comparedItems, type ComparedItem } from '../../comparisons/items.ts'
@@ -6,7 +7,6 @@ import { slicesOf } from '../../comparisons/slices.ts'
 import type { Effect } from '../../evaluations/verdict.ts'
 import { MEASURE_WORDS } from '../../comparisons/wording.ts'
 import type { Context } from '../../platform/context.ts'
-import { count, percent, pValueText, signedPoints } from '../../platform/text.ts'
 import type { Table, Value } from './document.ts'
 import type { ShownItem } from './item-pages.ts'
 

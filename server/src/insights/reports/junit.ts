@@ -1,5 +1,6 @@
 // The gate's checks and every run as test cases. It never contradicts the exit code: under a gate that passes, a run
 // that did not is skipped and not failed, since a CI server would turn the build red for it.
+import { clip } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Check } from '../../comparisons/checks.ts'
 import { visibleGate } from '../../comparisons/visible-gate.ts'
@@ -7,7 +8,6 @@ import { isActive } from '../../evaluations/pins.ts'
 import { totalOf } from '../../evaluations/rates.ts'
 import { pagesOfFields, type RunFields } from '../../evaluations/run-pages.ts'
 import type { Context } from '../../platform/context.ts'
-import { clip } from '../../platform/text.ts'
 import { SHOWN, whyNotPassed, type Shown } from './job-report.ts'
 import { escaped } from './markup.ts'
 

@@ -1,5 +1,5 @@
 // For a pull request's comment or a step's summary.
-import { clip } from '../../platform/text.ts'
+import { clip } from '@broks-forge/sdk/format'
 import type { Document, Table, Value } from './document.ts'
 import { escaped } from './markup.ts'
 

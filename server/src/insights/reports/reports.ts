@@ -1,4 +1,5 @@
 // Streams a job, a benchmark or a regression check in a format, and records who asked.
+import { badInput } from '@broks-forge/sdk/errors'
 import { RankBy, type Prisma } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { signedIn, visibleProjects } from '../../access/authorize.ts'
@@ -8,7 +9,6 @@ import { exportJsonLines } from '../../evaluations/export.ts'
 import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
 import { setupOf } from '../../evaluations/setup.ts'
 import type { Context } from '../../platform/context.ts'
-import { badInput } from '../../platform/errors.ts'
 import { newUuid, uuidOf } from '../../platform/ids.ts'
 import { benchmarkSubject } from './benchmark-report.ts'
 import { checkSubject } from './check-report.ts'

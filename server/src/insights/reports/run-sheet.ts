@@ -1,11 +1,11 @@
 // A row for each run: its own fields, then three for each metric, then the item's other columns and its failed attempts.
+import { member, parseJson, textOf } from '@broks-forge/sdk/json'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { failedAttemptsOf } from '../../evaluations/failed-attempts.ts'
 import { pinsOf } from '../../evaluations/pins.ts'
 import { oncePerResults, pagesOfFields } from '../../evaluations/run-pages.ts'
 import type { Result } from '../../metrics/scorer.ts'
 import type { Services } from '../../platform/context.ts'
-import { member, parseJson, textOf } from '../../platform/json.ts'
 import type { Table, Value } from './document.ts'
 
 const FIELDS = [

@@ -1,4 +1,4 @@
-import type { Metric } from '../metric-schema.ts'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { unscored, verdict, type Sample, type Scorer } from '../scorer.ts'
 
 const ceiling =

@@ -1,7 +1,7 @@
-import { clip, listed } from '../../platform/text.ts'
+import { clip, listed } from '@broks-forge/sdk/format'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { chosenLetters } from '../choice.ts'
 import { againstValues, bestOf } from '../expected-values.ts'
-import type { Metric } from '../metric-schema.ts'
 import { unscored, verdict } from '../scorer.ts'
 
 function compare(chosen: string[], value: string) {

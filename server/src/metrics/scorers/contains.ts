@@ -1,6 +1,6 @@
-import { clip, quoteList } from '../../platform/text.ts'
+import { clip, quoteList } from '@broks-forge/sdk/format'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues } from '../expected-values.ts'
-import type { Metric } from '../metric-schema.ts'
 import { comparable, verdict } from '../scorer.ts'
 
 const named = (values: string[]) => (values.length === 1 ? `"${clip(values[0] ?? '', 100)}"` : quoteList(values))

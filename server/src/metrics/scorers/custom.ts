@@ -1,8 +1,8 @@
+import { clip } from '@broks-forge/sdk/format'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { share } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { columnsOf, expectedOf } from '../../datasets/item.ts'
-import { clip } from '../../platform/text.ts'
-import { share } from '../../platform/validation.ts'
-import type { Metric } from '../metric-schema.ts'
 import { remotely, unscored, type Scorer } from '../scorer.ts'
 
 const replySchema = z.object({ score: share, passed: z.boolean().nullish(), detail: z.string().nullish() })

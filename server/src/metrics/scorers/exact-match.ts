@@ -1,5 +1,5 @@
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues, bestOf } from '../expected-values.ts'
-import type { Metric } from '../metric-schema.ts'
 import { comparable, verdict } from '../scorer.ts'
 
 const DIFFERS = 'Differs from the expected value.'

@@ -1,8 +1,8 @@
-import { badInput } from '../../platform/errors.ts'
-import { tryParseJson } from '../../platform/json.ts'
-import { fillText, parseTemplate, placeholdersOf, withinQuotes } from '../../platform/template.ts'
+import { badInput } from '@broks-forge/sdk/errors'
+import { tryParseJson } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { fillText, parseTemplate, placeholdersOf, withinQuotes } from '@broks-forge/sdk/template'
 import { jsonDifference } from '../json-difference.ts'
-import type { Metric } from '../metric-schema.ts'
 import { missingValue, unscored, verdict, type Scorer } from '../scorer.ts'
 
 /** Unlike the metrics that compare text, it takes a list as one value. */

@@ -1,12 +1,12 @@
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { Ajv, type FuncKeywordDefinition } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { distance } from 'fastest-levenshtein'
-import { badInput, messageOf } from '../../platform/errors.ts'
 import { canonicalJson } from '../../platform/fingerprint.ts'
 import { linearRegex } from '../../platform/regex.ts'
 import { decimalOf, isMultiple } from '../decimal.ts'
-import type { Metric } from '../metric-schema.ts'
 import { verdict, type Scorer } from '../scorer.ts'
 
 /** Ajv tells compiled patterns apart by `toString`, so each needs its own. `sizes` gets the size of each. */

@@ -1,13 +1,13 @@
-import { textOf, type Json } from '../../platform/json.ts'
+import { clip, listed } from '@broks-forge/sdk/format'
+import { textOf, type Json } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { fillText, parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
 import { CallFailed } from '../../platform/send.ts'
-import { fillText, parseTemplate, placeholdersOf } from '../../platform/template.ts'
-import { clip, listed } from '../../platform/text.ts'
 import { readParameters } from '../../providers/request.ts'
 import { entriesOf } from '../expected-values.ts'
 import { attachments } from '../judge-images.ts'
 import { judgeMessages, reminder, VERDICT_SCHEMA, type JUDGE_TASKS } from '../judge-prompt.ts'
 import { readVerdict } from '../judge-reply.ts'
-import type { Metric } from '../metric-schema.ts'
 import { missingValue, remotely, unscored, type Models, type Scorer } from '../scorer.ts'
 
 export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {

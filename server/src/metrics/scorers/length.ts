@@ -1,5 +1,5 @@
-import { plural } from '../../platform/text.ts'
-import type { Metric } from '../metric-schema.ts'
+import { plural } from '@broks-forge/sdk/format'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { verdict, type Scorer } from '../scorer.ts'
 
 /** Counts code points, so an emoji is one character and not two. */

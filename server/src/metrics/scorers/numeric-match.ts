@@ -1,6 +1,6 @@
-import { clip } from '../../platform/text.ts'
+import { clip } from '@broks-forge/sdk/format'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues, bestOf } from '../expected-values.ts'
-import type { Metric } from '../metric-schema.ts'
 import { atMost, negated, toFraction, within, type Fraction } from '../quantities/fraction.ts'
 import { lastQuantity, type Quantity } from '../quantities/last-quantity.ts'
 import { unscored, verdict, type Scorer } from '../scorer.ts'

@@ -1,7 +1,7 @@
-import { badInput, messageOf } from '../../platform/errors.ts'
+import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
 import { linearRegex } from '../../platform/regex.ts'
-import { parseTemplate, placeholdersOf } from '../../platform/template.ts'
-import type { Metric } from '../metric-schema.ts'
 import { verdict, type Scorer } from '../scorer.ts'
 
 function compile(pattern: string) {

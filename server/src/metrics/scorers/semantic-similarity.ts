@@ -1,5 +1,5 @@
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues } from '../expected-values.ts'
-import type { Metric } from '../metric-schema.ts'
 import { remotely, unscored, verdict, type Scorer } from '../scorer.ts'
 
 const dot = (a: number[], b: number[]) => a.reduce((sum, value, index) => sum + value * (b[index] ?? Number.NaN), 0)

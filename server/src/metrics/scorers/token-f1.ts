@@ -1,5 +1,5 @@
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues, bestOf } from '../expected-values.ts'
-import type { Metric } from '../metric-schema.ts'
 import { comparable, unscored } from '../scorer.ts'
 
 // Scripts that are written without spaces count a character as a word.

@@ -1,10 +1,10 @@
+import { quoteList } from '@broks-forge/sdk/format'
+import type { Json } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
 import type { ToolCall } from '../../agents/replies/tool-calls.ts'
-import type { Json } from '../../platform/json.ts'
-import { parseTemplate, type Lookup, type Placeholder } from '../../platform/template.ts'
-import { quoteList } from '../../platform/text.ts'
 import { expectedTools } from '../expected-tools.ts'
 import { jsonDifference } from '../json-difference.ts'
-import type { Metric } from '../metric-schema.ts'
 import { missingValue, unscored, verdict, type Scorer } from '../scorer.ts'
 
 const satisfies = (call: ToolCall, wanted: ToolCall) =>

@@ -1,7 +1,7 @@
 // What a node rests on, and what rests on it.
+import { listed, plural } from '@broks-forge/sdk/format'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
-import { listed, plural } from '../../platform/text.ts'
 import { kindOfId } from '../references.ts'
 import type { Centre } from './centre.ts'
 import { foldJobs, nodeOf, sizeOf, type GraphNode } from './drawing.ts'

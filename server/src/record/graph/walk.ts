@@ -1,6 +1,6 @@
 // The graph around one node, a ring at a time, with the same few statements for each ring.
+import { badInput } from '@broks-forge/sdk/errors'
 import type { Context } from '../../platform/context.ts'
-import { badInput } from '../../platform/errors.ts'
 import type { ReferenceKind } from '../references.ts'
 import type { Centre } from './centre.ts'
 import { Drawing, foldJobs, nodeOf, type Edge, type GraphNode } from './drawing.ts'

@@ -1,5 +1,5 @@
 // The Agent-User Interaction protocol's events.
-import { member, textOf, type Json } from '../../../platform/json.ts'
+import { member, textOf, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { finalText } from '../../../providers/final-text.ts'
 import { readBlocks } from '../blocks.ts'

@@ -1,5 +1,5 @@
 // What the Vercel AI SDK's `generateText` returns, or some of its fields. Its `toolCalls` and `usage` are the last step's.
-import { member, textOf, type Json } from '../../../platform/json.ts'
+import { member, textOf, type Json } from '@broks-forge/sdk/json'
 import { readBlocks } from '../blocks.ts'
 import { listOr, messageBreak, paused, stringOr, textPart, typeOf, type Format, type Part } from '../reading.ts'
 import { callParts, UNSEEN_CALL } from '../tool-calls.ts'

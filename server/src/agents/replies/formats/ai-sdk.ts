@@ -1,5 +1,5 @@
 // The Vercel AI SDK's UI message stream, and the data stream that came before it.
-import { member, quickParse, textOf, type Json, type JsonObject } from '../../../platform/json.ts'
+import { member, quickParse, textOf, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { unfinished } from '../../../providers/finish-reason.ts'
 import { cutOff, firstAt, messageBreak, paused, reasoningPart, stringOr, textPart, typeOf } from '../reading.ts'

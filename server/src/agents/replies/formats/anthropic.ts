@@ -1,5 +1,5 @@
 // Anthropic's Messages API.
-import { dig, member, textOf } from '../../../platform/json.ts'
+import { dig, member, textOf } from '@broks-forge/sdk/json'
 import { isBlockList, readBlock, readBlocks } from '../blocks.ts'
 import { cutOff, firstAt, reasoningPart, stringOr, textPart, typeOf, type Format, type Part } from '../reading.ts'
 import { streamedCalls } from '../tool-calls.ts'

@@ -1,5 +1,5 @@
 // Amazon Bedrock's Converse API. Its stream is binary, and is not read.
-import { dig, member } from '../../../platform/json.ts'
+import { dig, member } from '@broks-forge/sdk/json'
 import { readBlocks } from '../blocks.ts'
 import { stringOr, type Format } from '../reading.ts'
 import { readUsage } from '../usage.ts'

@@ -1,5 +1,5 @@
 // One chat message, a list of them or a list of content blocks, as LangChain and other frameworks return them.
-import { isJsonObject, member, type Json } from '../../../platform/json.ts'
+import { isJsonObject, member, type Json } from '@broks-forge/sdk/json'
 import { isBlockList, listsCalls, readBlocks, readMessage, speakerOf } from '../blocks.ts'
 import { firstAt, listOr, stringOr, typeOf, type Format } from '../reading.ts'
 import { readUsage } from '../usage.ts'

@@ -1,5 +1,5 @@
 // Dify's chat apps, agent apps and workflows.
-import { dig, member, quickParse, textOf, type Json } from '../../../platform/json.ts'
+import { dig, member, quickParse, textOf, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { cutOff, stringOr, textPart, type Format, type Part } from '../reading.ts'
 import type { StreamEvent } from '../stream-events.ts'

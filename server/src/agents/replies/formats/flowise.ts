@@ -1,5 +1,5 @@
 // Flowise's predictions, which list `usedTools` whenever there are any.
-import { member } from '../../../platform/json.ts'
+import { member } from '@broks-forge/sdk/json'
 import { cutOff, reasoningPart, textPart, type Format } from '../reading.ts'
 import { isDone, type StreamEvent } from '../stream-events.ts'
 import { callParts } from '../tool-calls.ts'

@@ -1,5 +1,5 @@
 // Gemini's generateContent. Its stream is the same reply in pieces, as server-sent events or as one JSON list.
-import { dig, member, type Json } from '../../../platform/json.ts'
+import { dig, member, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { unfinished } from '../../../providers/finish-reason.ts'
 import { readBlocks } from '../blocks.ts'

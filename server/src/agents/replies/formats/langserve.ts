@@ -1,5 +1,5 @@
 // LangServe's /stream. Its pieces have whatever shape the chain gives them.
-import { member } from '../../../platform/json.ts'
+import { member } from '@broks-forge/sdk/json'
 import { readPlainStream } from '../plain-stream.ts'
 import { cutOff, type Format } from '../reading.ts'
 

@@ -1,5 +1,5 @@
 // The stream of n8n's Chat Trigger and Webhook nodes: a `begin` and an `end` around each node's items.
-import { member } from '../../../platform/json.ts'
+import { member } from '@broks-forge/sdk/json'
 import { cutOff, messageBreak, textPart, typeOf, type Format, type Part } from '../reading.ts'
 import { readUsage } from '../usage.ts'
 

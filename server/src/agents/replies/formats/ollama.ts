@@ -1,5 +1,5 @@
 // Ollama's /api/chat and /api/generate. A whole reply has the shape of one line of their streams.
-import { isJsonObject, member, type Json } from '../../../platform/json.ts'
+import { isJsonObject, member, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { readMessage } from '../blocks.ts'
 import { cutOff, reasoningPart, stringOr, textPart, type Format, type Part } from '../reading.ts'

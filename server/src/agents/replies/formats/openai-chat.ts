@@ -1,5 +1,5 @@
 // OpenAI's chat completions, and the older completions that have `text` in place of a message.
-import { dig, isJsonObject, member, textOf, type Json } from '../../../platform/json.ts'
+import { dig, isJsonObject, member, textOf, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { readBlocks, readMessage } from '../blocks.ts'
 import {

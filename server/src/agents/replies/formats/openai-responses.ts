@@ -1,5 +1,5 @@
 // OpenAI's Responses API.
-import { dig, member, textOf, type Json } from '../../../platform/json.ts'
+import { dig, member, textOf, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/send.ts'
 import { readBlock, readBlocks } from '../blocks.ts'
 import {

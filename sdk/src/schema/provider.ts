@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { headersSchema } from '../platform/header-schema.ts'
-import { httpUrl, name, text } from '../platform/validation.ts'
+import { headersSchema } from './headers.ts'
+import { httpUrl, name, text } from './validation.ts'
 
 export const PROVIDER_TYPES = [
   'OPENAI',

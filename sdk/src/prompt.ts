@@ -1,12 +1,5 @@
-import { stringifyJson, tryParseJson, type Json } from '../platform/json.ts'
-import {
-  fillText,
-  parseTemplate,
-  placeholdersOf,
-  withinQuotes,
-  type Lookup,
-  type Template,
-} from '../platform/template.ts'
+import { stringifyJson, tryParseJson, type Json } from './json.ts'
+import { fillText, parseTemplate, placeholdersOf, withinQuotes, type Lookup, type Template } from './template.ts'
 
 const INPUT = { name: 'input', optional: false }
 

@@ -1,9 +1,9 @@
 // Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
 import * as z from 'zod'
-import { headersSchema } from '../platform/header-schema.ts'
-import { exactJson, jsonSchema } from '../platform/json-setting.ts'
-import { httpUrl, prose, share, text } from '../platform/validation.ts'
-import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
+import { headersSchema } from './headers.ts'
+import { exactJson, jsonSchema } from './json-setting.ts'
+import { httpUrl, prose, share, text } from './validation.ts'
+import { PRESETS, type Preset } from '../presets.ts'
 
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
   const shared = {

@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import { toDotPath } from 'zod/v4/core'
-import { ForgeError, type FieldProblem } from './errors.ts'
-import { count, nearest, quoteList, slugOf, storable } from './text.ts'
+import { ForgeError, type FieldProblem } from '../errors.ts'
+import { count, quoteList } from '../format.ts'
+import { nearest, slugOf, storable } from '../text.ts'
 
 export const text = (maxLength: number) => z.string().max(maxLength).overwrite(storable)
 

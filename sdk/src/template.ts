@@ -41,3 +41,9 @@ export function fillValue(template: Template, lookUp: Lookup): Json {
   const [only] = template
   return template.length === 1 && typeof only === 'object' ? (lookUp(only.name) ?? null) : fillText(template, lookUp)
 }
+
+/** The pattern of `{{secret:VALUE}}`, which marks a key inside a setting. */
+export const MARKED = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
+
+/** A header's value is a secret whole, so a mark in it says nothing more. */
+export const withoutMarks = (text: string) => text.replace(new RegExp(MARKED, 'gs'), '$1')

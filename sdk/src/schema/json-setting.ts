@@ -2,7 +2,7 @@
 // whose numbers would not survive that is given and stored as its JSON text. So is a schema stored, since `jsonb` sorts keys.
 import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
-import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from './json.ts'
+import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from '../json.ts'
 import { fitsJsonb, NOT_STORABLE, storableJson } from './validation.ts'
 
 export type JsonSetting = Record<string, unknown> | string

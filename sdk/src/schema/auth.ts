@@ -1,8 +1,8 @@
 // The usual kinds of credentials. Each is only a way of writing one secret header.
 import * as z from 'zod'
-import { badInput } from '../platform/errors.ts'
-import { headersSchema } from '../platform/header-schema.ts'
-import { text } from '../platform/validation.ts'
+import { badInput } from '../errors.ts'
+import { headersSchema } from './headers.ts'
+import { text } from './validation.ts'
 
 const secret = headersSchema.valueType.unwrap()
 

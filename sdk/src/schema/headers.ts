@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { withoutMarks } from './inline-secrets.ts'
+import { withoutMarks } from '../template.ts'
 
 const MANAGED = /^(host|connection|content-length|transfer-encoding|keep-alive|upgrade|expect|accept-encoding)$/i
 

@@ -2,7 +2,7 @@ import { createReadStream, statSync } from 'node:fs'
 import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
 import { createParser } from 'eventsource-parser'
-import { ForgeError } from '../platform/errors.ts'
+import { ForgeError } from '../errors.ts'
 import { readReply, request, throwErrors, unreachable, type ApiReply, type Endpoint } from './http.ts'
 
 /** The server sends a ping on an idle subscription far more often than this. */

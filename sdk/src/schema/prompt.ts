@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { prose, text } from '../platform/validation.ts'
+import { prose, text } from './validation.ts'
 
 export const promptVersionSchema = z.object({
   template: text(500_000)

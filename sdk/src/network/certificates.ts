@@ -1,5 +1,5 @@
 // What to do about a certificate that was refused. It imports little, because the CLI loads it for every command.
-import { codeOf } from './errors.ts'
+import { codeOf } from '../errors.ts'
 
 /** OpenSSL's codes for a chain that leads to no trusted authority. */
 const UNTRUSTED =

@@ -1,12 +1,12 @@
 // The shape of `forge.yaml`. Its parts are the API's own schemas, so the two cannot disagree.
 import * as z from 'zod'
-import { agentVersionSchema } from '../agents/agent-schema.ts'
-import { readOptions } from '../datasets/import-schema.ts'
-import { jobOptions } from '../evaluations/job-schema.ts'
-import { profileVersionSchema } from '../metrics/metric-schema.ts'
-import { name, prose, text } from '../platform/validation.ts'
-import { promptVersionSchema } from '../prompts/prompt-schema.ts'
-import { providerSchema } from '../providers/provider-schema.ts'
+import { agentVersionSchema } from './agent.ts'
+import { readOptions } from './dataset.ts'
+import { jobOptions } from './job.ts'
+import { profileVersionSchema } from './metric.ts'
+import { name, prose, text } from './validation.ts'
+import { promptVersionSchema } from './prompt.ts'
+import { providerSchema } from './provider.ts'
 
 const { label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
 const file = text(4000).min(1).describe('Relative to this file.')

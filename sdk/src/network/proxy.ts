@@ -4,7 +4,7 @@ import http, { type IncomingHttpHeaders } from 'node:http'
 import net from 'node:net'
 import tls from 'node:tls'
 import { certificateProblem } from './certificates.ts'
-import { codeOf, messageOf } from './errors.ts'
+import { codeOf, messageOf } from '../errors.ts'
 import { hostOf, portOf, type Proxy } from './proxy-rules.ts'
 
 const CONNECT_TIMEOUT_MS = 10_000

@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { headersSchema } from '../platform/header-schema.ts'
-import { exactJson, jsonNote } from '../platform/json-setting.ts'
-import { httpUrl, prose, text } from '../platform/validation.ts'
-import { authSchema } from './credentials.ts'
+import { headersSchema } from './headers.ts'
+import { exactJson, jsonNote } from './json-setting.ts'
+import { httpUrl, prose, text } from './validation.ts'
+import { authSchema } from './auth.ts'
 
 export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL'] as const
 export const ENVIRONMENTS = ['DEVELOPMENT', 'STAGING', 'PRODUCTION'] as const

@@ -2,10 +2,10 @@
 import http, { type IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { certificateProblem, trustAdvice } from '../platform/certificates.ts'
-import { ForgeError, messageOf, type ErrorCode } from '../platform/errors.ts'
-import { proxyFor, type Proxy } from '../platform/proxy-rules.ts'
-import { connectToProxy, isProxyReply, openTunnel, ProxyFailure, proxyRefusal } from '../platform/proxy.ts'
+import { certificateProblem, trustAdvice } from '../network/certificates.ts'
+import { ForgeError, messageOf, type ErrorCode } from '../errors.ts'
+import { proxyFor, type Proxy } from '../network/proxy-rules.ts'
+import { connectToProxy, isProxyReply, openTunnel, ProxyFailure, proxyRefusal } from '../network/proxy.ts'
 
 export interface Endpoint {
   url: string

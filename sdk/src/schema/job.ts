@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { share, text } from '../platform/validation.ts'
+import { share, text } from './validation.ts'
 
 export const DEFAULT_MARGIN = 0.05
 export const DEFAULT_TOLERANCE = 0.1

@@ -1,25 +1,7 @@
-import { distance } from 'fastest-levenshtein'
-
-/** PostgreSQL cannot hold a NUL or a lone surrogate, so each becomes a visible mark. */
-export const storable = (text: string) => (text.includes('\0') ? text.replaceAll('\0', '\u2400') : text).toWellFormed()
-
 export const clip = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text
 
 export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1)
-
-export function slugOf(name: string) {
-  const words = name
-    .normalize('NFKC')
-    .toLowerCase()
-    .match(/[\p{L}\p{M}\p{N}]+/gu)
-  return words?.join('-') ?? ''
-}
-
-export function nearest(word: string, candidates: readonly string[]) {
-  const gap = (candidate: string) => distance(word.toLowerCase(), candidate.toLowerCase())
-  return candidates.toSorted((a, b) => gap(a) - gap(b))[0]
-}
 
 export function quoteList(words: readonly string[]) {
   const shown = words.slice(0, 20).map((word) => JSON.stringify(clip(word, 60)))
@@ -41,9 +23,6 @@ export function percent(share: number) {
   if (share < 1 && share >= 0.9995) return '>99.9%'
   return `${Number((share * 100).toFixed(1))}%`
 }
-
-/** Escapes what LIKE would read as a wildcard. Prisma's `contains` and insensitive `equals` do not. */
-export const likeLiteral = (text: string) => text.replace(/[\\%_]/g, '\\$&')
 
 const inPoints = (share: number) => {
   const size = Math.abs(share * 100)

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { prose, text } from '../platform/validation.ts'
+import { prose, text } from './validation.ts'
 
 export const FORMATS = ['CSV', 'TSV', 'JSON', 'JSONL', 'XLSX', 'PARQUET'] as const
 export type Format = (typeof FORMATS)[number]

@@ -1,0 +1,20 @@
+import { distance } from 'fastest-levenshtein'
+
+/** PostgreSQL cannot hold a NUL or a lone surrogate, so each becomes a visible mark. */
+export const storable = (text: string) => (text.includes('\0') ? text.replaceAll('\0', '\u2400') : text).toWellFormed()
+
+export function slugOf(name: string) {
+  const words = name
+    .normalize('NFKC')
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu)
+  return words?.join('-') ?? ''
+}
+
+export function nearest(word: string, candidates: readonly string[]) {
+  const gap = (candidate: string) => distance(word.toLowerCase(), candidate.toLowerCase())
+  return candidates.toSorted((a, b) => gap(a) - gap(b))[0]
+}
+
+/** Escapes what LIKE would read as a wildcard. Prisma's `contains` and insensitive `equals` do not. */
+export const likeLiteral = (text: string) => text.replace(/[\\%_]/g, '\\$&')
