@@ -1,3 +1,68 @@
+// How figures and lists are written, the same in the API's sentences, the CLI, the reports and the web app.
+// `Intl` would do some of this, but loading it slows the start of every command.
+
+/** Every digit of a number, with thousands commas and never an exponent. */
+function toDecimal(n: number, minDecimals = 0) {
+  const [digits = '', exponent] = Math.abs(n).toExponential().split('e')
+  const decimals = Math.max(0, digits.length - 2) - Number(exponent)
+  return n.toFixed(Math.min(100, Math.max(minDecimals, decimals))).replace(/(?<!\.\d*)\B(?=(\d{3})+\b)/g, ',')
+}
+
+const toSignificant = (n: number, digits: number) => Number(n.toPrecision(digits))
+
+/** A mean keeps a decimal while it is under 100, and one that is not zero never reads as 0. */
+export function count(n: number) {
+  const size = Math.abs(n)
+  return toDecimal(size < 0.1 ? toSignificant(n, 1) : Number(n.toFixed(size < 100 ? 1 : 0)))
+}
+
+export const plural = (n: number, noun: string) => `${count(n)} ${noun}${count(n) === '1' ? '' : 's'}`
+
+/** Never rounds to 0% or 100% a share that is neither. */
+export function percent(share: number) {
+  const rounded = Number((share * 100).toFixed(1))
+  if (rounded === 0 && share > 0) return '<0.1%'
+  return rounded === 100 && share < 1 ? '>99.9%' : `${toDecimal(rounded)}%`
+}
+
+/** For a setting, such as a floor, which is shown as it was written. */
+export const exactPercent = (share: number) => `${toDecimal(toSignificant(share * 100, 15))}%`
+
+/** The size of a difference between two shares. */
+export const points = (share: number) => plural(Math.abs(share * 100), 'point')
+
+/** A difference between two shares, in points, with its sign and no unit. */
+export const signedPoints = (share: number) => `${share > 0 ? '+' : ''}${count(share * 100)}`
+
+/** A relative change: 0.25 is +25%. */
+export const formatChange = (share: number) => `${signedPoints(share)}%`
+
+export const pValueText = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${toSignificant(p, 3)}`)
+
+/** A score short of 1 never reads as 1. */
+export const formatScore = (score: number) =>
+  toDecimal(score < 1 ? Math.min(0.999, toSignificant(score, 3)) : toSignificant(score, 3))
+
+/** For a price or a limit, which is shown as it was written. */
+export const formatExactDollars = (usd: number) => (usd === 0 ? '$0' : `$${toDecimal(usd, 2)}`)
+
+/** In cents from a dollar up, and to four significant digits below that. */
+export const dollars = (usd: number) => formatExactDollars(usd >= 1 ? Number(usd.toFixed(2)) : toSignificant(usd, 4))
+
+export function duration(ms: number) {
+  if (ms < 999.5) return `${count(ms)} ms`
+  if (ms < 59_950) return `${toSignificant(ms / 1000, 3)} s`
+  const seconds = Math.round(ms / 1000)
+  return `${count(Math.floor(seconds / 60))} min ${seconds % 60} s`
+}
+
+export function bytes(size: number) {
+  const rounded = toSignificant(size, 3)
+  if (rounded < 1000) return plural(size, 'byte')
+  const power = Math.min(4, Math.floor(Math.log10(rounded) / 3))
+  return `${toDecimal(rounded / 1000 ** power)} ${['KB', 'MB', 'GB', 'TB'][power - 1]}`
+}
+
 export const clip = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text
 
@@ -11,36 +76,3 @@ export function quoteList(words: readonly string[]) {
 /** "a, b and c". */
 export const listed = (words: readonly string[], last = 'and') =>
   words.length > 1 ? `${words.slice(0, -1).join(', ')} ${last} ${words.at(-1)}` : (words[0] ?? '')
-
-/** With thousands commas. `Intl` would do, but loading it slows the start of every command. */
-export const count = (n: number) => String(n).replace(/\B(?=(\d{3})+$)/g, ',')
-
-export const plural = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`
-
-/** Never rounds to 0% or 100% a share that is neither. */
-export function percent(share: number) {
-  if (share > 0 && share < 0.0005) return '<0.1%'
-  if (share < 1 && share >= 0.9995) return '>99.9%'
-  return `${Number((share * 100).toFixed(1))}%`
-}
-
-const inPoints = (share: number) => {
-  const size = Math.abs(share * 100)
-  return Number(size < 0.1 ? size.toPrecision(1) : size.toFixed(1))
-}
-
-/** The size of a difference between two shares. */
-export const points = (share: number) => `${inPoints(share)} point${inPoints(share) === 1 ? '' : 's'}`
-
-export const signedPoints = (share: number) => `${share < 0 ? '-' : share > 0 ? '+' : ''}${inPoints(share)}`
-
-export const pValueText = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${Number(p.toPrecision(3))}`)
-
-export const dollars = (usd: number) =>
-  `$${
-    usd >= 1
-      ? usd.toFixed(2)
-      : Number(usd.toPrecision(4))
-          .toFixed(12)
-          .replace(/\.?0+$/, '')
-  }`

@@ -1,5 +1,5 @@
 // What latency, cost or tokens come to.
-import { plural } from '@broks-forge/sdk/format'
+import { duration, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { MEASURE_WORDS } from '../comparisons/wording.ts'
 import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'
@@ -36,7 +36,7 @@ export function levelOf(job: EvaluationJob, measure: Measure) {
   const mean = shown(meanOf(job, measure) ?? 0, measure)
   if (measure !== 'LATENCY' || !latencyMs)
     return `${measure === 'COST' ? 'cost' : 'used'} ${mean} a run, and ${shown(sumOf(job, measure), measure)} in all.`
-  const [p50, p95, p99] = [latencyMs.p50, latencyMs.p95, latencyMs.p99].map(MEASURE_WORDS.LATENCY.show)
+  const [p50, p95, p99] = [latencyMs.p50, latencyMs.p95, latencyMs.p99].map(duration)
   return `answered in a median of ${p50} (mean ${mean}, p95 ${p95}, p99 ${p99}).`
 }
 

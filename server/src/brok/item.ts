@@ -1,6 +1,5 @@
 // One item: its run in a job, and its blame.
-import { clip, count, dollars, plural } from '@broks-forge/sdk/format'
-import { MEASURE_WORDS } from '../comparisons/wording.ts'
+import { clip, count, dollars, duration, plural } from '@broks-forge/sdk/format'
 import { loadItem } from '../datasets/items.ts'
 import { lowered, tellChanges } from '../diagnosis/investigation/telling.ts'
 import { derived, inferred, quoted, unknown } from '../diagnosis/statements.ts'
@@ -60,7 +59,7 @@ export async function explainItem(asked: Asked, sequence: number): Promise<Reply
   const denial = isOfFailure && !hasFailed(entry) ? 'did not fail. It ' : ''
   const cost = run.costUsd === null ? 'reported no cost' : `cost ${dollars(run.costUsd.toNumber())}`
   const tokens = (run.inputTokens ?? 0) + (run.outputTokens ?? 0)
-  const time = run.latencyMs === null ? 'a time that was not measured' : MEASURE_WORDS.LATENCY.show(run.latencyMs)
+  const time = run.latencyMs === null ? 'a time that was not measured' : duration(run.latencyMs)
   const amounts = `The call took ${time}${tokens > 0 ? ` and ${plural(tokens, 'token')}` : ''}, and ${cost}.`
   const isOfAmount = holdsAny(question, 'latency', 'cost')
   const texts = { Input: item.input, Expected: item.expected, Answer: run.output }

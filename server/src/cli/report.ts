@@ -1,5 +1,5 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
-import { count, dollars, percent, plural } from '@broks-forge/sdk/format'
+import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
 import { describeRate } from '../statistics/rate-text.ts'
 import { comparisonLines } from './comparison-report.ts'
 import { aligned, field, short } from './layout.ts'
@@ -37,7 +37,7 @@ function figuresOf({ summary, progress, spentUsd }: Report) {
   )
   if (retried?.length) rows.push(['Retried', retried.join(', ')])
   if (summary.truncated > 0) rows.push(['Truncated', `${plural(summary.truncated, 'run')} hit a token limit`])
-  if (latencyMs) rows.push(['Latency', `p50 ${latencyMs.p50} ms, p95 ${latencyMs.p95} ms`])
+  if (latencyMs) rows.push(['Latency', `p50 ${duration(latencyMs.p50)}, p95 ${duration(latencyMs.p95)}`])
   if ((inputTokens ?? outputTokens) !== null) {
     const tokens = (amount: number | null) => (amount === null ? 'unreported' : count(amount))
     rows.push(['Tokens', `${tokens(inputTokens)} in, ${tokens(outputTokens)} out${covering(summary.runsWithTokens)}`])

@@ -1,12 +1,12 @@
 // The rules of a gate that need no baseline. Each is judged on what was observed, and missing data never meets one.
-import { count, percent, plural } from '@broks-forge/sdk/format'
+import { count, exactPercent, percent, plural } from '@broks-forge/sdk/format'
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { MustPassCounts } from '../evaluations/must-pass.ts'
 import { passRate, passRateRange, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
 import { meansOf, runsWithLatency, type Summary } from '../evaluations/summary.ts'
 import { rangeText } from '../statistics/rate-text.ts'
 import type { Check } from './checks.ts'
-import { exactPercent, MEASURE_WORDS } from './wording.ts'
+import { MEASURE_WORDS } from './wording.ts'
 
 /** Without a floor, every run must pass. `metric` is the label of the metric that the counts are of. */
 export function floorCheck(counts: Counts, floor: number | undefined, metric?: string): Check {

@@ -1,20 +1,25 @@
 // How comparisons are put into words, the same in the gate, the reports and the pages.
-import { count, dollars, percent, plural, points, pValueText, signedPoints } from '@broks-forge/sdk/format'
+import {
+  count,
+  dollars,
+  duration,
+  exactPercent,
+  formatChange,
+  percent,
+  plural,
+  points,
+  pValueText,
+  signedPoints,
+} from '@broks-forge/sdk/format'
 import type { Measure } from '../evaluations/pairing.ts'
 import type { AmountChange } from './amounts.ts'
 import type { Effect } from '../evaluations/verdict.ts'
 
 export const MEASURE_WORDS: Record<Measure, { name: string; show(amount: number): string }> = {
-  LATENCY: { name: 'Latency', show: (ms) => `${ms < 100 ? Number(ms.toFixed(1)) : count(Math.round(ms))} ms` },
+  LATENCY: { name: 'Latency', show: duration },
   COST: { name: 'Cost', show: dollars },
-  TOKENS: {
-    name: 'Tokens',
-    show: (tokens) => (tokens < 100 ? String(Number(tokens.toFixed(1))) : count(Math.round(tokens))),
-  },
+  TOKENS: { name: 'Tokens', show: count },
 }
-
-/** A share as its owner wrote it, without rounding. */
-export const exactPercent = (share: number) => `${Number((share * 100).toFixed(6))}%`
 
 export function describeEffect({ delta, deltaInterval, pValue, baselineRate, candidateRate, items, counts }: Effect) {
   if (delta === null || !deltaInterval || pValue === null || baselineRate === null || candidateRate === null) return ''
@@ -40,10 +45,7 @@ export function describeAmount({
   const { name, show } = MEASURE_WORDS[measure]
   if (baselineMean === null || candidateMean === null || pValue === null)
     return `${name}: not reported for any item by both jobs.`
-  const share =
-    change === null
-      ? ''
-      : `${change < 0 ? '-' : '+'}${percent(change < 0 ? -change : Number(change.toFixed(3)) || change)}; `
+  const share = change === null ? '' : `${formatChange(change)}; `
   const allowed = `the tolerance of ${exactPercent(tolerance)}`
   const within = candidateMean < baselineMean ? 'which is no worse' : `within ${allowed}`
   const standing = breached ? `beyond ${allowed}` : exceeded ? 'which could be noise' : within

@@ -1,6 +1,6 @@
 // How much may lie in the database between its upload and its import.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { count, plural } from '@broks-forge/sdk/format'
+import { bytes, count, plural } from '@broks-forge/sdk/format'
 import type { Upload } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
@@ -30,7 +30,7 @@ function requireRoom(usage: Usage[], addedBytes: number) {
     const retryAfterSeconds = Math.max(1, Math.ceil((used.oldest.getTime() - oldestKeptUpload().getTime()) / 1000))
     throw new ForgeError(
       'RATE_LIMITED',
-      `${whose} uploads that are not yet imported may take ${most.bytes / 1e9} GB in ${count(most.files)} files, and ` +
+      `${whose} uploads that are not yet imported may take ${bytes(most.bytes)} in ${count(most.files)} files, and ` +
         `this one does not fit. Import or delete some, or wait ${plural(Math.ceil(retryAfterSeconds / 60), 'minute')} ` +
         'for the oldest to expire.',
       { retryAfterSeconds },

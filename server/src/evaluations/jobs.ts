@@ -1,4 +1,5 @@
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
+import { formatExactDollars } from '@broks-forge/sdk/format'
 import { jobOptions } from '@broks-forge/sdk/schema/job'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import { Prisma, type EvaluationJob, type Role } from '../../generated/prisma/client.ts'
@@ -102,7 +103,10 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     for (const provider of await db.provider.findMany({ where: { id: { in: providerIds } } })) requireEnabled(provider)
     const maxCostUsd = raised.maxCostUsd ?? stopped.maxCostUsd
     if (maxCostUsd !== null && stopped.spentUsd.gte(maxCostUsd)) {
-      throw badInput(`The job has spent $${stopped.spentUsd}. Resume it with a maxCostUsd above that.`, 'maxCostUsd')
+      throw badInput(
+        `The job has spent ${formatExactDollars(stopped.spentUsd.toNumber())}. Resume it with a maxCostUsd above that.`,
+        'maxCostUsd',
+      )
     }
     // If nothing ever succeeded, the errors were the set-up's and say nothing about the items, so those run again.
     const startsOver = stopped.errored > 0 && stopped.errored === totalOf(stopped)

@@ -52,7 +52,7 @@ test('an agent is connected by protocol, tried, and checked for health', { timeo
   await admin.sees('Every 60 minutes')
   status = 503
   await admin.press('Check now')
-  await admin.sees('50.0% of the checks')
+  await admin.sees('50% of the checks')
   await admin.sees(`GET ${agent.url}live`)
   await admin.inspect('agent-health')
 

@@ -16,7 +16,7 @@ test('analytics shows what was run, and the palette finds it', async ({ app }) =
   const { page } = admin
 
   await admin.go('Analytics')
-  await admin.sees('1 job made 5 runs at a known cost of $1.25, and 80.0% passed.')
+  await admin.sees('1 job made 5 runs at a known cost of $1.25, and 80% passed.')
   await admin.choose('Window', 'Last 7 days')
   await admin.press('Model')
   await page.getByRole('table', { name: 'By model' }).getByText('tiny-2').waitFor()

@@ -106,7 +106,7 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
   const causes = page.getByRole('list', { name: 'Root cause' })
 
   await page.goto(`/open/${bad.id}?against=${good.id}`)
-  await causes.getByText('15 runs, 75.0% of all').click()
+  await causes.getByText('15 runs, 75% of all').click()
   await admin.inspect('regression-cause')
   await causes
     .getByRole('link', { name: /Run of item/ })

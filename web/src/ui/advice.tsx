@@ -1,8 +1,9 @@
 // What the advisors say of one subject. The server has judged and ranked all of it.
+import { count } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf, type Schema } from '../api/graphql.ts'
 import { usePageRead, useRead } from '../api/use-read.ts'
 import { Chip } from './chip.tsx'
-import { count, words } from './format.ts'
+import { words } from './format.ts'
 import { Loaded } from './loaded.tsx'
 import { Section } from './page.tsx'
 import { Pager } from './pager.tsx'

@@ -1,5 +1,5 @@
+import { count } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../api/graphql.ts'
-import { count } from './format.ts'
 import { RateText } from './jobs/bars.tsx'
 import { JOB_NAME, jobName, RecordLink } from './links.tsx'
 import { Pager } from './pager.tsx'

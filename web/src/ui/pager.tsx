@@ -1,6 +1,6 @@
+import { count } from '@broks-forge/sdk/format'
 import { ChevronRight } from 'lucide-react'
 import { Button } from './button.tsx'
-import { count } from './format.ts'
 import { useUrlState } from './url-state.ts'
 
 export interface Paged {

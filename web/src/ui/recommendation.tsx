@@ -1,5 +1,6 @@
+import { plural } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../api/graphql.ts'
-import { plural, words } from './format.ts'
+import { words } from './format.ts'
 import { OpenLink } from './links.tsx'
 import { PatternLink } from './pattern-link.tsx'
 import { RankedRow } from './ranked-row.tsx'

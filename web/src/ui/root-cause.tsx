@@ -1,7 +1,7 @@
 // Why a job failed, or why it regressed. The server has judged and ranked the findings.
+import { percent, plural } from '@broks-forge/sdk/format'
 import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../api/graphql.ts'
-import { percent, plural } from './format.ts'
 import { Section } from './page.tsx'
 import { PatternLink } from './pattern-link.tsx'
 import { RankedRow } from './ranked-row.tsx'

@@ -1,7 +1,7 @@
+import { count } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Suspense, type ReactNode } from 'react'
-import { count } from './format.ts'
 import { Skeleton } from './loaded.tsx'
 import { useUrlState } from './url-state.ts'
 

@@ -1,9 +1,10 @@
 // Everything here shows its text as text. A model's output is never rendered as HTML.
+import { count } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { Copy } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
 import { ActionButton } from './button.tsx'
-import { ago, count } from './format.ts'
+import { ago } from './format.ts'
 
 export const Time = ({ at }: { at: string }) => (
   <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap text-muted">

@@ -1,4 +1,4 @@
-import { percent, plural } from '@broks-forge/sdk/format'
+import { duration, percent } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compare } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate.ts'
@@ -66,8 +66,7 @@ export const evaluationExplain: Intent = {
       passRate(metric) === null ? [] : `${metric.label} ${percent(passRate(metric) ?? 0)}`,
     )
     const { startedAt, completedAt } = job
-    const took =
-      startedAt && completedAt && plural(Math.ceil((Number(completedAt) - Number(startedAt)) / 1000), 'second')
+    const took = startedAt && completedAt && duration(Number(completedAt) - Number(startedAt))
     const timing =
       took && (features.has('when') || features.has('howLong'))
         ? ` It ended at ${timeOf(completedAt)}, ${took} after it began.`
@@ -85,7 +84,7 @@ export const evaluationExplain: Intent = {
         ...gate.checks.map((check) => derived(reasonOf(check), id)),
         ...(metrics.length > 1 ? [derived(`By metric: ${metrics.join(', ')}.`, id)] : []),
         ...(summary?.latencyMs
-          ? [derived(`Latency: median ${summary.latencyMs.p50} ms, p95 ${summary.latencyMs.p95} ms.`, id)]
+          ? [derived(`Latency: median ${duration(summary.latencyMs.p50)}, p95 ${duration(summary.latencyMs.p95)}.`, id)]
           : []),
       ],
       actions: [{ text: 'Open the job.', id }],

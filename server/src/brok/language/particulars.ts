@@ -34,12 +34,18 @@ export const itemsIn = (written: string) =>
 const FIGURE =
   /(?<![\w.,$-])(?:(?<bound>above|over|under|below|than|least|most|within) )?(?<figure>\$\d[\d,]*(?:\.\d+)?|\d[\d,]*(?:\.\d+)? ?(?:%|(?:percent|points?|ms|milliseconds?|sec|seconds?|dollars?|(?=(?:items|cases|runs|calls|tokens)\b))\b))/gi
 
+const NUMBER = /(?<![\w.])(?:(\d+) min )?(\d[\d,]*(?:\.\d+)?)( ?s(?:ec|\b))?/gi
+
+/** Durations are in milliseconds. */
 const numbersIn = (text: string) =>
-  (text.match(/(?<![\w.])\d[\d,]*(?:\.\d+)?/g) ?? []).map((digits) => Number(digits.replaceAll(',', '')))
+  [...text.matchAll(NUMBER)].map(
+    ([, minutes = 0, digits = '', seconds]) =>
+      Number(minutes) * 60_000 + Number(digits.replaceAll(',', '')) * (seconds ? 1000 : 1),
+  )
 
 /** People round, so 5% is allowed. The bounds of an interval are no result. */
 export function isBorneOut(figure: string, headline: string) {
-  const claimed = (numbersIn(figure)[0] ?? 0) * (/[\d ]sec/i.test(figure) ? 1000 : 1)
+  const [claimed = 0] = numbersIn(figure)
   return numbersIn(headline.replace(/95% interval \S+ to \S+/g, '')).some(
     (number) => Math.abs(number - claimed) <= claimed * 0.05,
   )

@@ -1,5 +1,5 @@
 // A benchmark's entries, ranked. Nothing of it is stored.
-import { count, listed, percent, plural } from '@broks-forge/sdk/format'
+import { count, formatScore, listed, percent, plural } from '@broks-forge/sdk/format'
 import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
 import { isActive, isWhole } from '../../evaluations/pins.ts'
 import { passRate } from '../../evaluations/rates.ts'
@@ -17,7 +17,7 @@ import { isOnFrontier, rankEntries, type Distinction } from './ranks.ts'
 
 export const RANKINGS: Record<RankBy, { name: string; show(value: number): string }> = {
   PASS_RATE: { name: 'Pass rate', show: percent },
-  SCORE: { name: 'Score', show: (score) => score.toFixed(3) },
+  SCORE: { name: 'Score', show: formatScore },
   ...MEASURE_WORDS,
 }
 

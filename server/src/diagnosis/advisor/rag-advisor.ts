@@ -1,4 +1,4 @@
-import { count, plural } from '@broks-forge/sdk/format'
+import { count, formatScore, plural } from '@broks-forge/sdk/format'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import type { AgentFacts, RecentJob } from './facts.ts'
 import { checkJobs, checkSetup, present, type Fault, type Opinion } from './findings.ts'
@@ -47,7 +47,7 @@ function traceFaults({ retrievals, datasetName }: RecentJob, thresholds: Thresho
         severity: 'HIGH',
         basis: 'INFERRED',
         title: 'Find documents that match better',
-        why: `In ${plural(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${Number(meanBestScore.toPrecision(3))} on average, under the ${thresholds.retrievalScore} advised.`,
+        why: `In ${plural(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${formatScore(meanBestScore)} on average, under the ${thresholds.retrievalScore} advised.`,
         evidence: [exampleRunId],
       },
     maxDocuments > thresholds.documents &&

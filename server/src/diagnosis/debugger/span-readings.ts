@@ -1,5 +1,5 @@
 // What the agent's own spans say of a stage.
-import { clip, count, listed, plural } from '@broks-forge/sdk/format'
+import { clip, count, formatScore, listed, plural } from '@broks-forge/sdk/format'
 import type { SpanKind } from '../../traces/conventions.ts'
 import { tokenTotals } from '../../traces/token-totals.ts'
 import { reading, type Reading, type StageName } from './stage.ts'
@@ -22,8 +22,6 @@ export function someOf(names: string[]) {
   return listed(all.length > 4 ? [...all.slice(0, 3), `${count(all.length - 3)} more`] : all)
 }
 
-const scoreText = (score: number) => String(Number(score.toPrecision(3)))
-
 function memory(spans: PlacedSpan[], names: string) {
   const reads = spans.filter(({ kind }) => kind === 'MEMORY_READ').length
   return reading('OK', `${plural(reads, 'read')}, ${plural(spans.length - reads, 'write')}`, `The agent used ${names}.`)
@@ -37,7 +35,7 @@ function retrieval(spans: PlacedSpan[], names: string, lowScore: number) {
     return reading('WARN', 'No documents', 'The search found nothing, so the answer rests on no document.')
   const scores = lists.flatMap(({ bestScore }) => bestScore ?? [])
   const best = Math.max(...scores)
-  const detail = plural(found, 'document') + (scores.length > 0 ? `, best score ${scoreText(best)}` : '')
+  const detail = plural(found, 'document') + (scores.length > 0 ? `, best score ${formatScore(best)}` : '')
   return scores.length > 0 && best < lowScore
     ? reading('WARN', detail, `No document scored ${lowScore} or more, so what was found may be beside the point.`)
     : reading('OK', detail, `The agent searched ${names}.`)

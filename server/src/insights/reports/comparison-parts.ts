@@ -1,5 +1,5 @@
 // A comparison as it appears in the report of a job or of a regression check.
-import { count, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
+import { count, formatChange, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
 import { changedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
 import { itemResult, type ItemResult } from '../../comparisons/item-results.ts'
 import { comparedItems, type ComparedItem } from '../../comparisons/items.ts'
@@ -27,8 +27,8 @@ function amountRows({ amounts }: Comparison): Value[][] {
     ({ measure, baselineMean, candidateMean, change, changeInterval: interval, pValue, ...standing }) => {
       if (baselineMean === null || candidateMean === null) return []
       const { name, show } = MEASURE_WORDS[measure]
-      const spread = interval ? ` (${signedPoints(interval.low)}% to ${signedPoints(interval.high)}%)` : ''
-      const moved = change === null ? null : `${signedPoints(change)}%${spread}`
+      const spread = interval ? ` (${formatChange(interval.low)} to ${formatChange(interval.high)})` : ''
+      const moved = change === null ? null : `${formatChange(change)}${spread}`
       return [
         [
           name,

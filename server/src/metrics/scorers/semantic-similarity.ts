@@ -1,3 +1,4 @@
+import { formatScore } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues } from '../expected-values.ts'
 import { remotely, unscored, verdict, type Scorer } from '../scorer.ts'
@@ -16,7 +17,11 @@ export function semanticSimilarity(metric: Metric<'SEMANTIC_SIMILARITY'>): Score
         return unscored('The embedding model gave no usable vectors.')
       // Rounded, so that equal texts reach a threshold of 1.
       const score = Math.min(1, Math.max(0, Number(cosine.toFixed(9))))
-      return { passed: score >= threshold, score, detail: `The cosine similarity is ${cosine.toFixed(3)}.` }
+      return {
+        passed: score >= threshold,
+        score,
+        detail: `The cosine similarity is ${formatScore(Number(cosine.toFixed(9)))}.`,
+      }
     })(sample)
   })
 }

@@ -1,3 +1,4 @@
+import { formatScore } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { againstValues, bestOf } from '../expected-values.ts'
 import { comparable, unscored } from '../scorer.ts'
@@ -45,7 +46,7 @@ export function tokenF1(metric: Metric<'TOKEN_F1'>) {
       return {
         passed,
         score,
-        detail: passed ? null : `Word overlap is ${score.toFixed(2)}, under ${metric.threshold}.`,
+        detail: passed ? null : `Word overlap is ${formatScore(score)}, under ${metric.threshold}.`,
       }
     })
   })

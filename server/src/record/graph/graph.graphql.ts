@@ -1,4 +1,4 @@
-import { count, plural } from '@broks-forge/sdk/format'
+import { plural } from '@broks-forge/sdk/format'
 import { Project } from '../../access/projects.graphql.ts'
 import { loadProject } from '../../access/projects.ts'
 import { builder, describedEnum } from '../../platform/builder.ts'
@@ -32,7 +32,7 @@ registerNode('model', Model.name, findModel)
 async function nodeTitle(ctx: Context, { id, kind, crowd }: GraphNode) {
   if (!crowd) return titleOf(ctx, id)
   if (crowd.newest) return `${plural(crowd.count, 'evaluation')} of ${await titleOf(ctx, crowd.of)}`
-  return `${count(crowd.count)} more ${kind.toLowerCase()}${crowd.count === 1 ? '' : 's'}`
+  return plural(crowd.count, `more ${kind.toLowerCase()}`)
 }
 
 const GraphNodeType = builder.objectRef<GraphNode>('GraphNode')

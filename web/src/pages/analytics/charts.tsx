@@ -1,5 +1,5 @@
+import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
 import { DayChart } from '../../ui/charts/day-chart.tsx'
-import { count, dollars, duration, percent, plural } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/page.tsx'
 import { TONES } from '../../ui/state.tsx'

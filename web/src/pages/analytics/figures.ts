@@ -1,5 +1,5 @@
+import { count, plural } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { count, plural } from '../../ui/format.ts'
 
 export const FIGURES = graphql(`
   fragment Figures on AnalyticsFigures {

@@ -1,6 +1,6 @@
+import { count, dollars, duration } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { count, dollars, duration } from '../../ui/format.ts'
 import { RateText } from '../../ui/jobs/bars.tsx'
 import { OpenLink } from '../../ui/links.tsx'
 import { Section } from '../../ui/page.tsx'

@@ -1,4 +1,5 @@
-import { count, dollars, duration, percent, plural, range } from '../../ui/format.ts'
+import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
+import { range } from '../../ui/format.ts'
 import { Dash } from '../../ui/text.tsx'
 import { compact, coverage, tokensOf, type Figures } from './figures.ts'
 

@@ -1,4 +1,4 @@
-import { plural } from '../../ui/format.ts'
+import { plural } from '@broks-forge/sdk/format'
 import { useUrlState } from '../../ui/url-state.ts'
 
 const DEFAULT_DAYS = 30

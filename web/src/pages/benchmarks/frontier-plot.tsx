@@ -1,6 +1,6 @@
+import { percent, plural } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { useState, type KeyboardEvent } from 'react'
-import { plural } from '../../ui/format.ts'
 import { RateText } from '../../ui/jobs/bars.tsx'
 import { Card } from '../../ui/page.tsx'
 import { useSize } from '../../ui/use-size.ts'
@@ -91,7 +91,7 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
             <g key={rate}>
               <path d={`M${LEFT} ${yOf(rate)}H${width - RIGHT}`} className="stroke-line" />
               <text x={LEFT - 8} y={yOf(rate) + 4} textAnchor="end">
-                {Math.round(rate * 100)}%
+                {percent(rate)}
               </text>
             </g>
           ))}

@@ -1,5 +1,5 @@
+import { plural } from '@broks-forge/sdk/format'
 import { useState } from 'react'
-import { plural } from '../../ui/format.ts'
 import { SEARCH_HINT, useJobChoices } from '../../ui/jobs/job-choices.ts'
 import { JobLine } from '../../ui/jobs/job-line.tsx'
 import { Pager } from '../../ui/pager.tsx'

@@ -1,6 +1,6 @@
+import { count } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import type { ReactNode } from 'react'
-import { count } from '../../ui/format.ts'
 import { OutcomeBar, RateText } from '../../ui/jobs/bars.tsx'
 import { isActive } from '../../ui/jobs/job-state.ts'
 import { CompareLink, JobLink } from '../../ui/links.tsx'

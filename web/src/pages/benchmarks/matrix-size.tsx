@@ -1,8 +1,8 @@
+import { plural } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { plural } from '../../ui/format.ts'
 import { valuesOf, type Values } from '../../ui/forms/values.ts'
 import { MAX_JOBS } from './terms.ts'
 

@@ -1,5 +1,5 @@
+import { count, dollars, duration, formatScore, percent } from '@broks-forge/sdk/format'
 import type { Schema } from '../../api/graphql.ts'
-import { count, dollars, duration, percent } from '../../ui/format.ts'
 
 export type RankBy = Schema<'RankBy'>
 export type Axis = Schema<'BenchmarkAxis'>
@@ -17,10 +17,10 @@ export const AXES: Record<Axis, string> = {
 
 export const RANKINGS: Record<RankBy, { title: string; show(value: number): string; max?: number }> = {
   PASS_RATE: { title: 'Pass rate', show: percent, max: 1 },
-  SCORE: { title: 'Score', show: (score) => score.toFixed(3), max: 1 },
+  SCORE: { title: 'Score', show: formatScore, max: 1 },
   COST: { title: 'Cost', show: dollars },
   LATENCY: { title: 'Latency', show: duration },
-  TOKENS: { title: 'Tokens', show: (tokens) => count(Number(tokens.toFixed(tokens < 100 ? 1 : 0))) },
+  TOKENS: { title: 'Tokens', show: count },
 }
 
 export const ALL_RANKINGS = Object.keys(RANKINGS) as RankBy[]

@@ -1,8 +1,9 @@
 // What differs between the two jobs, and where the regressions gather.
+import { count, pValueText } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
 import { FieldChanges } from '../../ui/diff.tsx'
-import { count, pValueText, words } from '../../ui/format.ts'
+import { words } from '../../ui/format.ts'
 import { Card } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import type { Comparison } from './comparison.ts'

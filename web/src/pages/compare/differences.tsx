@@ -1,6 +1,6 @@
 // Each difference as a point with its interval, on an axis where zero is no change.
+import { count, dollars, duration, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { count, dollars, duration, percent, pValueText, signed } from '../../ui/format.ts'
 import { VERDICTS } from '../../ui/jobs/verdicts.ts'
 import { Card } from '../../ui/page.tsx'
 import { StateLabel, TONES, type State } from '../../ui/state.tsx'
@@ -71,12 +71,12 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
         </span>
         <span role="columnheader" className="grid grid-cols-3 *:nth-2:text-center *:last:text-right">
           <span>
-            {signed(-reach)}
+            {signedPoints(-reach)}
             {unit}
           </span>{' '}
           <span>0</span>{' '}
           <span>
-            {signed(reach)}
+            {signedPoints(reach)}
             {unit}
           </span>
         </span>
@@ -111,13 +111,13 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
               <Dash />
             ) : (
               <span className="font-semibold">
-                {signed(row.value)}
+                {signedPoints(row.value)}
                 {unit}
               </span>
             )}
             {row.interval && (
               <span className="ml-2 text-xs text-muted">
-                {signed(row.interval.low)} to {signed(row.interval.high)}
+                {signedPoints(row.interval.low)} to {signedPoints(row.interval.high)}
               </span>
             )}
           </span>

@@ -1,6 +1,6 @@
+import { duration } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { duration } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { Results } from '../../ui/jobs/results.tsx'
 import { OpenLink } from '../../ui/links.tsx'

@@ -1,4 +1,5 @@
 // The two ways to make a new job out of a completed one.
+import { plural } from '@broks-forge/sdk/format'
 import { useNavigate } from '@tanstack/react-router'
 import { ListChecks, RefreshCw } from 'lucide-react'
 import { useState } from 'react'
@@ -8,7 +9,6 @@ import { useIdempotencyKey } from '../../api/idempotency.ts'
 import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
-import { plural } from '../../ui/format.ts'
 import { Select } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { useProject } from '../../ui/workspace.ts'

@@ -1,5 +1,6 @@
+import { plural } from '@broks-forge/sdk/format'
 import type { Schema } from '../../api/graphql.ts'
-import { plural, words } from '../../ui/format.ts'
+import { words } from '../../ui/format.ts'
 
 interface FailedAttempts {
   target: Schema<'AttemptTarget'>

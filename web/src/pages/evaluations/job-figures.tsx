@@ -1,5 +1,6 @@
+import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { count, dollars, duration, percent, plural, range, words } from '../../ui/format.ts'
+import { range, words } from '../../ui/format.ts'
 import { OutcomeBar, RateBar, RateText } from '../../ui/jobs/bars.tsx'
 import type { JobRow } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/page.tsx'

@@ -1,8 +1,8 @@
 // What the engineering record makes of a job that has ended.
+import { count, plural } from '@broks-forge/sdk/format'
 import { useState } from 'react'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { count, plural } from '../../ui/format.ts'
 import { More } from '../../ui/forms/fields.tsx'
 import { sentenceOf, type JobRow } from '../../ui/jobs/job-state.ts'
 import { GraphLink, InvestigationLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'

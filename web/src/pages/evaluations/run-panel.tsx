@@ -1,6 +1,7 @@
+import { count, dollars, duration } from '@broks-forge/sdk/format'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { count, dollars, duration, words } from '../../ui/format.ts'
+import { words } from '../../ui/format.ts'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { Results } from '../../ui/jobs/results.tsx'
 import { OpenLink } from '../../ui/links.tsx'

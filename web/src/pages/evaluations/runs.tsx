@@ -1,7 +1,7 @@
+import { count } from '@broks-forge/sdk/format'
 import type { Schema } from '../../api/graphql.ts'
 import { Chip } from '../../ui/chip.tsx'
 import { FilterSelect, SearchBox } from '../../ui/filters.tsx'
-import { count } from '../../ui/format.ts'
 import { OUTCOMES, type JobRow } from '../../ui/jobs/job-state.ts'
 import { StateIcon } from '../../ui/state.tsx'
 import { useUrlState } from '../../ui/url-state.ts'

@@ -1,3 +1,4 @@
+import { count, duration, formatScore, plural } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import {
   Bot,
@@ -16,7 +17,7 @@ import {
 } from 'lucide-react'
 import { useState } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { count, duration, plural, words } from '../../ui/format.ts'
+import { words } from '../../ui/format.ts'
 import { StateIcon } from '../../ui/state.tsx'
 import { Facts, TextBlock } from '../../ui/text.tsx'
 
@@ -78,7 +79,7 @@ const Documents = ({ documents }: Pick<Span, 'documents'>) => (
         <li key={index} className="px-3 py-2 whitespace-pre-wrap wrap-anywhere">
           <div className="flex justify-between gap-3 font-medium">
             {documentId ?? `Document ${index + 1}`}
-            {score !== null && <span className="shrink-0 tabular-nums">{Number(score.toPrecision(3))}</span>}
+            {score !== null && <span className="shrink-0 tabular-nums">{formatScore(score)}</span>}
           </div>
           {content && <p className="text-muted">{content}</p>}
           {metadata && <p className="font-mono text-xs text-muted">{metadata}</p>}

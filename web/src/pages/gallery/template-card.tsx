@@ -1,3 +1,4 @@
+import { plural } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import {
@@ -14,7 +15,7 @@ import {
   type LucideIcon,
 } from 'lucide-react'
 import { buttonClass } from '../../ui/button.tsx'
-import { plural, words } from '../../ui/format.ts'
+import { words } from '../../ui/format.ts'
 import { Tag } from '../../ui/state.tsx'
 import { RunTemplate } from './run-template.tsx'
 import { needsOf, type Template } from './template.ts'

@@ -1,5 +1,6 @@
+import { exactPercent, plural } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { plural, words } from '../../ui/format.ts'
+import { words } from '../../ui/format.ts'
 import { More } from '../../ui/forms/fields.tsx'
 import { Section } from '../../ui/page.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
@@ -50,7 +51,7 @@ export function TemplatePanel({ template, close }: { template: Template; close()
           ['Difficulty', words(difficulty)],
           ['Time', `About ${estimate.minutes} min, for ${estimate.assumes}`],
           ['Providers', needsOf(template)],
-          ['Gate', `At least ${Math.round(minPassRate * 100)}% of runs pass every metric`],
+          ['Gate', `At least ${exactPercent(minPassRate)} of runs pass every metric`],
         ]}
       />
       <TextBlock label="Prompt" mono>

@@ -1,5 +1,5 @@
+import { count } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { count } from '../../ui/format.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
 import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
 import { ArtifactLink, CompareLink, InvestigationLink, JobLink } from '../../ui/links.tsx'

@@ -1,5 +1,6 @@
+import { percent } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { percent, range } from '../../ui/format.ts'
+import { range } from '../../ui/format.ts'
 import { stateOf, type JobRow } from '../../ui/jobs/job-state.ts'
 import { JobLink } from '../../ui/links.tsx'
 import { StateIcon, TONES } from '../../ui/state.tsx'

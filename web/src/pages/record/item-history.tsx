@@ -1,8 +1,8 @@
 // Blame: one item across one agent's jobs.
+import { count } from '@broks-forge/sdk/format'
 import { Link, useParams } from '@tanstack/react-router'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
-import { count } from '../../ui/format.ts'
 import { HistorySelect } from '../../ui/history-select.tsx'
 import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'

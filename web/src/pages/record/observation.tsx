@@ -1,6 +1,6 @@
+import { count, dollars, duration } from '@broks-forge/sdk/format'
 import { graphql } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
-import { count, dollars, duration } from '../../ui/format.ts'
 import { OutcomeBar, RateBar, RateText } from '../../ui/jobs/bars.tsx'
 import { JOB_ROW, OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { jobName } from '../../ui/links.tsx'

@@ -1,7 +1,7 @@
+import { plural } from '@broks-forge/sdk/format'
 import { graphql } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { DECISION, DecisionNote } from '../../ui/decision.tsx'
-import { plural } from '../../ui/format.ts'
 import { CompareLink, JOB_NAME, JobLink, jobName } from '../../ui/links.tsx'
 import { Section } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'

@@ -1,10 +1,10 @@
+import { bytes } from '@broks-forge/sdk/format'
 import { useParams } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { ClipboardPaste, FileSpreadsheet, FileUp } from 'lucide-react'
 import { use, useState } from 'react'
 import type { Schema } from '../../api/graphql.ts'
 import { Button } from '../button.tsx'
-import { count } from '../format.ts'
 import { PreviewNotice, PreviewTable } from './dataset-preview.tsx'
 import { Columns, More, Select, TextArea, TextField } from './fields.tsx'
 import { ProblemContext } from './form.tsx'
@@ -52,7 +52,7 @@ function DropZone({ file, choose }: { file: File | undefined; choose(file: File 
       <Icon className={clsx('mb-1 size-5', file ? 'text-accent' : 'text-muted')} />
       <span className="font-medium wrap-anywhere">{file ? file.name : 'Drop a file here, or choose one'}</span>
       <span className="text-xs text-muted">
-        {file ? `${count(Math.ceil(file.size / 1000))} KB` : 'CSV, TSV, Excel, JSON, JSON Lines or Parquet'}
+        {file ? bytes(file.size) : 'CSV, TSV, Excel, JSON, JSON Lines or Parquet'}
       </span>
       <input
         type="file"

@@ -1,6 +1,6 @@
+import { plural } from '@broks-forge/sdk/format'
 import type { ReactNode } from 'react'
 import { Button } from '../button.tsx'
-import { plural } from '../format.ts'
 import { itemColumns } from '../item-columns.tsx'
 import { StateIcon, type Tone } from '../state.tsx'
 import { Table } from '../table.tsx'

@@ -1,3 +1,4 @@
+import { inPercent } from './values.ts'
 import { Columns, More, NumberField, PercentField, TextField } from './fields.tsx'
 import { GateFields, readGateFields, type GateRules } from './gate-fields.tsx'
 import type { Values } from './values.ts'
@@ -32,9 +33,7 @@ export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefine
         name="floor"
         label="Lowest pass rate (%)"
         max={100}
-        placeholder={
-          defaultFloor === undefined ? '100, or none with a baseline' : String(Math.round(defaultFloor * 100))
-        }
+        placeholder={defaultFloor === undefined ? '100, or none with a baseline' : String(inPercent(defaultFloor))}
         hint="Under this, the job fails its gate."
         share={from?.gate.minPassRate}
       />

@@ -1,5 +1,6 @@
+import { count, percent, signedPoints } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { count, percent, range, signed } from '../format.ts'
+import { range } from '../format.ts'
 import { TONES } from '../state.tsx'
 import { Dash } from '../text.tsx'
 import { OUTCOMES, type JobRow } from './job-state.ts'
@@ -81,10 +82,14 @@ export const DeltaText = ({
   deltaInterval: Rate['passRateInterval']
 }) => (
   <span className="whitespace-nowrap tabular-nums">
-    {delta === null ? <Dash /> : <span className="inline-block min-w-9 text-right font-medium">{signed(delta)}</span>}
+    {delta === null ? (
+      <Dash />
+    ) : (
+      <span className="inline-block min-w-9 text-right font-medium">{signedPoints(delta)}</span>
+    )}
     {interval && (
       <span title="95% interval" className="ml-2 text-xs text-muted">
-        {signed(interval.low)} to {signed(interval.high)}
+        {signedPoints(interval.low)} to {signedPoints(interval.high)}
       </span>
     )}
   </span>

@@ -1,8 +1,8 @@
+import { percent } from '@broks-forge/sdk/format'
 import { useState } from 'react'
 import { problemOf } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
-import { percent } from '../format.ts'
 import { usePaused } from '../use-paused.ts'
 
 const JOB_CHOICE = graphql(`

@@ -1,4 +1,4 @@
-import { duration } from '../format.ts'
+import { duration } from '@broks-forge/sdk/format'
 import { JobLink } from '../links.tsx'
 import { StateLabel, Tag } from '../state.tsx'
 import { Table } from '../table.tsx'

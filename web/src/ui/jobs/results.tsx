@@ -1,3 +1,4 @@
+import { formatScore } from '@broks-forge/sdk/format'
 import { StateLabel } from '../state.tsx'
 import { OUTCOMES } from './job-state.ts'
 
@@ -16,7 +17,7 @@ export const Results = ({ results }: { results: Result[] }) => (
           <span className="font-medium wrap-anywhere">{metric}</span>
           <span className="flex gap-3">
             {score !== null && score > 0 && score < 1 && (
-              <span className="text-muted tabular-nums">{score.toFixed(2)}</span>
+              <span className="text-muted tabular-nums">{formatScore(score)}</span>
             )}
             <StateLabel {...OUTCOMES[passed === null ? 'UNSCORED' : passed ? 'PASSED' : 'FAILED']} />
           </span>
