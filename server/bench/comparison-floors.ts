@@ -8,10 +8,12 @@ const itemsOf = (job: string) => `SELECT * FROM "DatasetItem"
 
 const PASSES = [
   `outcome = 'PASSED'`,
-  ...[0, 1, 2].map((at) => `(outcome = 'PASSED' OR results -> ${at} -> 'passed' = 'true')`),
+  ...['EXACT_MATCH', 'CONTAINS', 'NON_EMPTY'].map(
+    (label) => `(outcome = 'PASSED' OR scores -> '${label}' -> 'passed' = 'true')`,
+  ),
 ]
 
-/** Whether a run passed, as `p0`, and each of its three metrics, as `p1` to `p3`. The offset keeps results out of the join. */
+/** Whether a run passed, as `p0`, and each of its three metrics, as `p1` to `p3`. The offset keeps scores out of the join. */
 const passesOf = (runs: string) =>
   `SELECT sequence, "latencyMs", ${PASSES.map((passes, at) => `${passes} AS p${at}`).join()} FROM (${runs}) r OFFSET 0`
 

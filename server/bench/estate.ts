@@ -39,22 +39,22 @@ const ITEMS = `
 
 const RUNS = `
   INSERT INTO "Run" ("jobId", sequence, trial, outcome, output, "latencyMs", "inputTokens", "outputTokens", "costUsd",
-    "httpStatus", attempts, error, "errorClass", results, "completedAt")
+    "httpStatus", attempts, error, "errorClass", scores, "completedAt")
   SELECT j.id, n, 1, outcome::"RunOutcome", output, 400 + n % 100, input, tokens, cost, status, 1, error,
-    CASE outcome WHEN 'ERRORED' THEN j."errorClass" END, results::jsonb, j.at
+    CASE outcome WHEN 'ERRORED' THEN j."errorClass" END, scores::jsonb, j.at
   FROM json_to_recordset($1) AS j(id uuid, at timestamptz, items int, shift int, errored int, failed int, "errorClass" text),
     generate_series(1, j.items) n, LATERAL (SELECT (n::int8 * ${STRIDE} + j.shift) % j.items AS place) p,
     LATERAL (
-      SELECT 'ERRORED', NULL, NULL::int, NULL::int, NULL::numeric, 503, 'The agent did not answer.', '[]' WHERE place < j.errored
+      SELECT 'ERRORED', NULL, NULL::int, NULL::int, NULL::numeric, 503, 'The agent did not answer.', '{}' WHERE place < j.errored
       UNION ALL
       SELECT 'FAILED', 'I cannot find that order.', 80, 20, 0.0002, 200, NULL,
-        '[{"score":0,"passed":false,"detail":"It differs."},{"score":0,"passed":false,"detail":"It does not help."}]'
+        '{"Right answer":{"score":0,"passed":false,"detail":"It differs."},"Helpful":{"score":0,"passed":false,"detail":"It does not help."}}'
       WHERE place >= j.errored AND place < j.errored + j.failed
       UNION ALL
       SELECT 'PASSED', 'Order ' || n || ' ships today', 80, 20, 0.0002, 200, NULL,
-        '[{"score":1,"passed":true,"detail":null},{"score":1,"passed":true,"detail":null}]'
+        '{"Right answer":{"score":1,"passed":true},"Helpful":{"score":1,"passed":true}}'
       WHERE place >= j.errored + j.failed
-    ) run(outcome, output, input, tokens, cost, status, error, results)`
+    ) run(outcome, output, input, tokens, cost, status, error, scores)`
 
 /** Fills an empty project, and gives ids of each kind from across it. `db` must be a superuser's. */
 export async function fillEstate(db: pg.ClientBase, project: string, shape: Shape) {

@@ -33,7 +33,7 @@ const HOUSEKEEPING_MS = 10 * 60_000
 const ERASURE_SWEEP_MS = 5000
 
 /** A ticket for which a worker finds nothing to do. */
-const NO_LANE: LaneTicket = { jobId: '00000000-0000-0000-0000-000000000000', number: 0, turn: 0 }
+const NO_LANE: LaneTicket = { jobId: '00000000-0000-0000-0000-000000000000', number: 0, epoch: 0 }
 
 /** A process names its connections for the key that it seals with, so that a rotation can tell who is behind. */
 export const CONNECTION_PREFIX = 'forge key '
@@ -147,7 +147,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
         theWorker()
       }
       await theQueue().add(
-        tickets.map((payload) => ({ id: `${payload.jobId}_${payload.number}_${payload.turn}`, payload })),
+        tickets.map((payload) => ({ id: `${payload.jobId}_${payload.number}_${payload.epoch}`, payload })),
       )
     },
   }

@@ -4,7 +4,7 @@ import type { EvaluationJob, Version } from '../../generated/prisma/client.ts'
 import type { Comparison } from '../comparisons/compare.ts'
 import { tellOutcome } from '../diagnosis/investigation/telling.ts'
 import { dayOf, derived, MOST_TOLD, quoted, unknown, type Action, type Statement } from '../diagnosis/statements.ts'
-import { resultsOf, runsOf, uuidOfRun, type RunFilter, type RunRow } from '../evaluations/runs.ts'
+import { listRunScores, runsOf, uuidOfRun, type RunFilter, type RunRow } from '../evaluations/runs.ts'
 import type { PinChange } from '../evaluations/setup.ts'
 import type { Context } from '../platform/context.ts'
 import type { Concern } from '../record/attention.ts'
@@ -51,7 +51,7 @@ export const MOST_QUOTED = 200
 
 /** Its error, or what the metrics that it did not pass said. Empty if it passed them all. */
 export function whyOfRun(run: RunRow) {
-  const faults = resultsOf(run)
+  const faults = listRunScores(run)
     .filter(({ passed }) => passed !== true)
     .map(({ metric, detail }) => `On ${quoted(metric)}${detail ? `: ${detail}` : ''}`)
   return (run.error ? [run.error] : faults).map((text) => clip(text, MOST_QUOTED).replace(/(?<![.…])$/, '.')).join(' ')

@@ -5,7 +5,7 @@ import type { Trials } from '../evaluations/cells.ts'
 import type { SideName } from '../evaluations/pairing.ts'
 import { runUuid } from '../evaluations/runs.ts'
 import type { Side } from '../evaluations/sides.ts'
-import type { Result } from '../metrics/scorer.ts'
+import { listScores, type ListedScore, type Scores } from '../metrics/scores.ts'
 import type { Context } from '../platform/context.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { batchedBy } from '../platform/loaders.ts'
@@ -17,13 +17,13 @@ interface Row extends Record<'input' | 'expected' | 'output' | 'error', string |
   trial: number | null
   outcome: RunOutcome | null
   latencyMs: number | null
-  results: (Result | null)[] | null
+  scores: Scores | null
 }
 
-export interface ItemResult extends Trials, Omit<Row, 'results' | 'trial'> {
+export interface ItemResult extends Trials, Omit<Row, 'scores' | 'trial'> {
   sequence: number
   runId: string | null
-  results: (Result & { metric: string })[]
+  results: ListedScore[]
 }
 
 interface Request {
@@ -38,7 +38,7 @@ const loadRow = batchedBy(
   ({ side, length }: Request) => `${side.id} ${length}`,
   ({ db }, requests, { side, length }) => db.$queryRaw<Row[]>`
     SELECT substr(t.input, 1, ${length + 1}::int) AS input, substr(t.expected, 1, ${length + 1}::int) AS expected,
-      substr(r.output, 1, ${length + 1}::int) AS output, r.error, r.trial, r.outcome, r."latencyMs", r.results
+      substr(r.output, 1, ${length + 1}::int) AS output, r.error, r.trial, r.outcome, r."latencyMs", r.scores
     FROM unnest(${requests.map(({ sequence }) => sequence)}::int[], ${requests.map(({ wantsPass }) => wantsPass)}::bool[])
       WITH ORDINALITY AS k(sequence, pass, position)
     LEFT JOIN LATERAL (SELECT * FROM (${side.texts}) t WHERE sequence = k.sequence LIMIT 1) t ON true
@@ -53,7 +53,7 @@ export async function itemResult(ctx: Context, item: ComparedItem, which: SideNa
   if (!place) return null
   const { sequence, trials } = place
   const wantsPass = (item.kind === 'IMPROVED') === (which === 'after')
-  const { trial, results, input, expected, output, ...row } = await loadRow(ctx, { side, length, sequence, wantsPass })
+  const { trial, scores, input, expected, output, ...row } = await loadRow(ctx, { side, length, sequence, wantsPass })
   const jobId = uuidOf('evaluation', side.id)
   const cut = (text: string | null) => text && clip(text, length)
   return {
@@ -64,9 +64,6 @@ export async function itemResult(ctx: Context, item: ComparedItem, which: SideNa
     expected: cut(expected),
     output: cut(output),
     runId: jobId && trial ? `run:${runUuid({ id: jobId, trials: side.trials }, { sequence, trial })}` : null,
-    results: side.profile.metrics.flatMap(({ label }, index) => {
-      const result = results?.[index]
-      return result ? { ...result, metric: label } : []
-    }),
+    results: listScores(side.profile.metrics, scores ?? {}),
   } satisfies ItemResult
 }

@@ -39,9 +39,9 @@ const scrubRuns = (db: Db, rows: Prisma.Sql, mark: string) => db.$executeRaw`
   UPDATE "Run" SET prompt = ${marked('prompt', mark)}, output = ${marked('output', mark)},
     reasoning = ${marked('reasoning', mark)}, error = ${marked('error', mark)}, "toolCalls" = NULL,
     "finishReason" = CASE WHEN "finishReason" = ANY (${USUAL_REASONS}::text[]) THEN "finishReason" ELSE ${marked('finishReason', mark)} END,
-    results = to_jsonb(ARRAY(
-      SELECT CASE WHEN result ->> 'detail' IS NULL THEN result ELSE result || jsonb_build_object('detail', ${mark}::text) END
-      FROM jsonb_array_elements(results) WITH ORDINALITY r(result, place) ORDER BY place))
+    transcript = NULL, scores = (
+      SELECT coalesce(jsonb_object_agg(key, CASE WHEN value ->> 'detail' IS NULL THEN value
+        ELSE value || jsonb_build_object('detail', ${mark}::text) END), '{}') FROM jsonb_each(scores))
   WHERE ${rows}`
 
 const ofRuns =

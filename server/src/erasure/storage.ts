@@ -18,7 +18,7 @@ const ofBaselines = sql`"baselineId" = ANY (ARRAY(SELECT id FROM "ImportedBaseli
 const ofVersions = sql`"versionId" = ANY (ARRAY(
   SELECT v.id FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId" WHERE a."projectId" = p.id))`
 
-const ANSWER = ['output', 'toolCalls', 'error', 'results']
+const ANSWER = ['output', 'toolCalls', 'error', 'scores']
 const ITEM = ['input', 'expected', 'columns']
 
 export const loadStorage = batched((ctx, projectIds: readonly string[]) =>
@@ -27,7 +27,7 @@ export const loadStorage = batched((ctx, projectIds: readonly string[]) =>
     tenantKey(ctx),
     async () => ctx.db.$queryRaw<Storage[]>`
     SELECT ${bytesIn('DatasetItem', 100, ['key', ...ITEM], ofVersions)} AS "itemBytes",
-      ${bytesIn('Run', 150, ['prompt', 'reasoning', 'failedAttempts', ...ANSWER], ofJobs)}
+      ${bytesIn('Run', 150, ['prompt', 'reasoning', 'transcript', 'failedAttempts', ...ANSWER], ofJobs)}
         + ${bytesIn('ImportedRun', 180, [...ITEM, ...ANSWER], ofBaselines)} AS "runBytes",
       ${bytesIn('Span', 200, ['name', 'error', 'attributes', 'documents'], ofJobs)} AS "spanBytes"
     FROM unnest(${projectIds}::uuid[]) WITH ORDINALITY p(id, position) ORDER BY position`,

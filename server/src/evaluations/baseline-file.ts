@@ -107,9 +107,9 @@ function readRun({ pins }: BaselineHeader, json: unknown, number: number) {
   const { identity, results, input, columns, ...run } = read(runSchema, json, `Its run ${count(number)}`)
   if (run.sequence > pins.dataset.itemCount || run.trial > pins.trials)
     throw badInput(`Its run ${count(number)} is of an item or a trial that the job did not have.`)
-  const inOrder = pins.profile.metrics.map(({ label }) => {
+  const scores = pins.profile.metrics.map(({ label }) => {
     const result = results.find(({ metric }) => metric === label)
-    return result ? { passed: result.passed, score: result.score, detail: result.detail } : null
+    return [label, result ? { passed: result.passed, score: result.score, detail: result.detail ?? undefined } : null]
   })
   const hashes = { identity: identity.item, rest: identity.columns, answer: identity.expected }
   const item = {
@@ -119,7 +119,7 @@ function readRun({ pins }: BaselineHeader, json: unknown, number: number) {
     columns: run.trial === 1 ? asText(columns) : null,
     columnNames: columns && Object.keys(columns).map(storable),
   }
-  return { ...run, ...hashes, ...item, results: run.outcome === 'ERRORED' ? [] : inOrder }
+  return { ...run, ...hashes, ...item, scores: run.outcome === 'ERRORED' ? {} : Object.fromEntries(scores) }
 }
 
 export type BaselineRun = ReturnType<typeof readRun>

@@ -4,8 +4,8 @@ import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { failedAttemptsOf } from './failed-attempts.ts'
 import { stoppedEarly } from './pins.ts'
-import { oncePerResults, pagesOfFields, type RunFields } from './run-pages.ts'
-import { resultsOf, runUuid } from './runs.ts'
+import { oncePerScores, pagesOfFields, type RunFields } from './run-pages.ts'
+import { listRunScores, runUuid } from './runs.ts'
 import type { Setup } from './setup.ts'
 
 /** A change that an older Forge would misread raises the version, and every older version stays readable. */
@@ -50,7 +50,7 @@ const asJson = (text: string | null, isJson: boolean) => (isJson ? (text ?? 'nul
 
 /** Joins text, which takes a fraction of the time of building an object for `JSON.stringify`. */
 function writerOf(job: EvaluationJob) {
-  const resultsJson = oncePerResults((results) => JSON.stringify(resultsOf({ job, results })))
+  const resultsJson = oncePerScores((scores) => JSON.stringify(listRunScores({ job, scores })))
   return (run: ExportedRun, identity = '') =>
     `{"sequence":${run.sequence},"trial":${run.trial},"input":${asJson(run.input, run.inputIsJson)}` +
     `,"expected":${asJson(run.expected, run.expectedIsJson)},"output":${quoted(run.output)}` +

@@ -41,19 +41,15 @@ export function mismatchOf(before: Profile, after: Profile): Mismatch | null {
   return profileKey(before, anyModel) === profileKey(after, anyModel) ? 'JUDGE_MODEL' : 'METRICS'
 }
 
-export interface SharedMetric {
-  metric: Metric
-  before: number
-  after: number
-}
+export type SharedMetric = Record<'before' | 'after', Metric>
 
-/** The metrics that both have, with their place in each, in the later one's order. */
+/** The metrics that both have, in the later one's order. */
 export function sharedMetrics(before: Profile, after: Profile): SharedMetric[] {
   const free: (string | null)[] = before.metrics.map((metric) => meaningOf(metric))
-  return after.metrics.flatMap((metric, place) => {
+  return after.metrics.flatMap((metric) => {
     const match = free.indexOf(meaningOf(metric))
     if (match < 0) return []
     free[match] = null
-    return { metric, before: match, after: place }
+    return { before: before.metrics[match] as Metric, after: metric }
   })
 }

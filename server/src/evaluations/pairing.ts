@@ -1,5 +1,5 @@
 // Sets two jobs side by side, item by item, and counts the result in one statement.
-import type { MetricType } from '@broks-forge/sdk/schema/metric'
+import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { pairedItems, pairedVersions } from '../datasets/identity.ts'
 import type { Db } from '../platform/database.ts'
@@ -8,6 +8,7 @@ import { cellOfCodes, CODE, type Cell } from './cells.ts'
 import { isEdited } from './edited-items.ts'
 import { mismatchOf, sharedMetrics, type Mismatch } from './grading-match.ts'
 import { isRegradedOnly } from './regraded-items.ts'
+import { scorePartSql, scoreSql } from './score-sql.ts'
 import type { Items, Side } from './sides.ts'
 
 const { sql, raw, join } = Prisma
@@ -35,14 +36,14 @@ export const OUTCOME: Column = {
 }
 
 /** A metric that does not apply to an item counts nothing. */
-export function resultOf({ profile }: Side, index: number): Column {
-  const { ifExpected } = profile.metrics[index] ?? {}
-  // Reading the results is most of the work, and a run that passed has mostly passed them all.
+export function resultOf({ profile }: Side, metric: Metric): Column {
+  const { ifExpected } = metric
+  // Reading the scores is most of the work, and a run that passed has mostly passed them all.
   const isImplied = !ifExpected && (profile.passThreshold ?? 1) === 1
-  const missing = ifExpected ? `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${CODE.unscored} END` : CODE.unscored
+  const missing = ifExpected ? `CASE ${scoreSql(metric)} WHEN 'null' THEN 0 ELSE ${CODE.unscored} END` : CODE.unscored
   return {
     sum: `CASE WHEN outcome = 'ERRORED' THEN ${CODE.failed} ${isImplied ? `WHEN outcome = 'PASSED' THEN ${CODE.passed}` : ''}
-      ELSE CASE results #>> '{${index},passed}' WHEN 'true' THEN ${CODE.passed} WHEN 'false' THEN ${CODE.failed} ELSE ${missing} END END`,
+      ELSE CASE ${scorePartSql(metric, 'passed')} WHEN 'true' THEN ${CODE.passed} WHEN 'false' THEN ${CODE.failed} ELSE ${missing} END END`,
   }
 }
 
@@ -63,7 +64,7 @@ export function perItem({ runs, trials }: Side, columns: Column[]) {
       'sum' in column ? [column.sum, `sum(${column.sum})::int`] : [column.mean, `avg(${column.mean})`]
     return `${trials > 1 ? overTrials : value} AS c${index}`
   })
-  // The offset keeps the planner from carrying a run's results through the join, to read them after it.
+  // The offset keeps the planner from carrying a run's scores through the join, to read them after it.
   return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${raw(trials > 1 ? 'GROUP BY sequence' : 'OFFSET 0')}`
 }
 
@@ -226,7 +227,7 @@ function tallyQuery(sides: Sides) {
       apart,
       ...cellsOf(0),
       regradedOnly: rowsOf(0).reduce((sum, [, , , , regraded]) => sum + regraded, 0),
-      metrics: metrics.map(({ metric: { label, type } }, index) => ({ label, type, ...cellsOf(index + 1) })),
+      metrics: metrics.map(({ after: { label, type } }, index) => ({ label, type, ...cellsOf(index + 1) })),
       measures,
       answered,
       isRegraded: sides.isRegraded,

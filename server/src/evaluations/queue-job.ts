@@ -7,7 +7,7 @@ export async function queueJob({ db, queueLanes, log }: Services, job: Evaluatio
   if (!isActive(job)) return job
   const tickets = await db.lane.findMany({
     where: { jobId: job.id },
-    select: { jobId: true, number: true, turn: true },
+    select: { jobId: true, number: true, epoch: true },
   })
   await queueLanes(tickets).catch((err: unknown) => log.warn({ err, jobId: job.id }, 'could not queue a job'))
   return job

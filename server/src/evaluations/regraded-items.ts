@@ -26,9 +26,9 @@ function shareDiffers(column: number) {
 export function isRegradedOnly(before: Side, after: Side, shared: SharedMetric[]) {
   const anyDiffers = (wanted: boolean) =>
     shared
-      .flatMap(({ metric }, index) => (gradesAnswer(metric) === wanted ? shareDiffers(index + 1) : []))
+      .flatMap(({ after: metric }, index) => (gradesAnswer(metric) === wanted ? shareDiffers(index + 1) : []))
       .join(' OR ') || 'false'
-  const sharedGraders = shared.filter(({ metric }) => gradesAnswer(metric)).length
+  const sharedGraders = shared.filter(({ after: metric }) => gradesAnswer(metric)).length
   const hasOtherGraders = [before, after].some(
     ({ profile }) => profile.metrics.filter(gradesAnswer).length > sharedGraders,
   )

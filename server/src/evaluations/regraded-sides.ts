@@ -1,20 +1,13 @@
 // A change in grading is no change in the agent. So a side that older rules graded is compared as today's would grade it.
 import { storable } from '@broks-forge/sdk/text'
 import { Prisma } from '../../generated/prisma/client.ts'
-import { datasetContent, inputOf, lookupsFor, type Item } from '../datasets/item.ts'
-import type { Result } from '../metrics/scorer.ts'
+import { datasetContent, lookupsFor, type Item } from '../datasets/item.ts'
+import { listScores, sameScoreForAll, type Scores } from '../metrics/scores.ts'
 import type { Db } from '../platform/database.ts'
 import { itemPairs, pairedRuns, sideWithoutTexts, type Sides } from './pairing.ts'
-import {
-  misreadCheckFor,
-  NOT_STORED,
-  regraderFor,
-  reread,
-  storedAnswer,
-  wasRedacted,
-  type OlderAgent,
-} from './regrading.ts'
+import { misreadCheckFor, NOT_STORED, regraderFor, reread, type OlderAgent } from './regrading.ts'
 import type { Side } from './sides.ts'
+import { readTranscript, wasRedacted, type StoredTranscript } from './stored-transcript.ts'
 
 const { sql } = Prisma
 
@@ -24,20 +17,13 @@ const MOST_REMEMBERED = 8
 /** By sequence and trial, the columns of a run that today's rules change. */
 type Corrections = Record<
   string,
-  { outcome?: string; results?: Result[]; outputTokens?: number | null; costUsd?: number | null; isSuspect?: boolean }
+  { outcome?: string; scores?: Scores; outputTokens?: number | null; costUsd?: number | null; isSuspect?: boolean }
 >
 
-interface OlderRun extends Record<
-  'inputTokens' | 'outputTokens' | 'cachedTokens' | 'reasoningTokens' | 'costUsd',
-  number | null
-> {
+interface OlderRun extends StoredTranscript {
   sequence: number
   trial: number
-  outcome: string
-  output: string | null
-  toolCalls: string | null
-  latencyMs: number | null
-  results: (Result | null)[]
+  scores: Scores
 }
 
 /** A baseline file lacks its items' columns, so its outputs are graded against the same items in the other job. */
@@ -63,7 +49,10 @@ async function itemsFor(db: Db, side: Side, other: Side) {
   return { load, lookups: lookupsFor(datasetContent(dataset), { withExpected: true }) }
 }
 
-const gradesOf = (results: (Result | null)[]) => results.map((result) => `${result?.passed} ${result?.score}`).join()
+const gradesOf = ({ profile }: Side, scores: Scores) =>
+  listScores(profile.metrics, scores)
+    .map(({ metric, passed, score }) => `${metric} ${passed} ${score}`)
+    .join()
 
 async function correctionsOf(db: Db, side: Side, agent: OlderAgent, other: Side) {
   const { load, lookups } = await itemsFor(db, side, other)
@@ -72,19 +61,23 @@ async function correctionsOf(db: Db, side: Side, agent: OlderAgent, other: Side)
   const itemsAPage = Math.ceil(PAGE_RUNS / side.trials)
   for (let first = 1; first <= side.itemCount; first += itemsAPage) {
     const runs = await db.$queryRaw<OlderRun[]>`
-      SELECT sequence, trial, outcome::text, output, "toolCalls", "latencyMs", results, "inputTokens", "outputTokens",
+      SELECT sequence, trial, output, "toolCalls", "latencyMs", scores, "inputTokens", "outputTokens",
         "cachedTokens", "reasoningTokens", "costUsd"::float8
       FROM (${side.runs} AND sequence >= ${first} AND sequence < ${first + itemsAPage} AND outcome <> 'ERRORED') r`
     const items = await load(runs)
     for (const [index, run] of runs.entries()) {
       const item = items[index]
       if (!item || wasRedacted(run)) continue
-      const answer = await reread(storedAnswer(run), agent)
-      const { outputTokens, costUsd } = answer
-      const sample = { item, input: inputOf(item), answer, latencyMs: run.latencyMs, lookUp: lookups(item) }
-      const graded = await regrade(sample, run.results)
-      const isSuspect = graded.outcome === 'FAILED' && !answer.toolCalls && (await mayBeMisread(sample, run.results))
-      if (isSuspect || gradesOf(graded.results) !== gradesOf(run.results) || outputTokens !== run.outputTokens)
+      const transcript = await reread(readTranscript(run, item), agent)
+      const { outputTokens, costUsd } = transcript
+      const sample = { item, transcript, lookUp: lookups(item) }
+      const graded = await regrade(sample, run.scores)
+      const isSuspect = graded.outcome === 'FAILED' && !transcript.toolCalls && (await mayBeMisread(sample, run.scores))
+      if (
+        isSuspect ||
+        gradesOf(side, graded.scores) !== gradesOf(side, run.scores) ||
+        outputTokens !== run.outputTokens
+      )
         corrections[`${run.sequence} ${run.trial}`] = { ...graded, outputTokens, costUsd, isSuspect }
     }
   }
@@ -111,7 +104,7 @@ function corrected(side: Side, corrections: Corrections): Side {
   )
   const runs = sql`SELECT * FROM (
     SELECT sequence, trial, output, error, "errorClass", "toolCalls", "latencyMs", "inputTokens", "reasoningTokens",
-      coalesce((fix ->> 'outcome')::"RunOutcome", outcome) AS outcome, coalesce(fix -> 'results', results) AS results,
+      coalesce((fix ->> 'outcome')::"RunOutcome", outcome) AS outcome, coalesce(fix -> 'scores', scores) AS scores,
       CASE WHEN fix -> 'outputTokens' IS NULL THEN "outputTokens" ELSE (fix ->> 'outputTokens')::int END AS "outputTokens",
       coalesce((fix ->> 'costUsd')::numeric, "costUsd") AS "costUsd"
     FROM (${side.runs}) r, LATERAL (SELECT ${json}::jsonb -> (sequence || ' ' || trial) AS fix OFFSET 0) f) r WHERE true`
@@ -152,7 +145,7 @@ async function regraded(db: Db, side: Side, other: Side) {
   if (!agent) return side
   const corrections = { ...(await rememberedCorrections(db, side, agent, other)) }
   const doubts = other.olderAgent ? [] : await doubtsAbout(db, corrected(side, corrections), agent, other)
-  const unknown = { outcome: 'UNSCORED', results: side.profile.metrics.map(() => NOT_STORED) }
+  const unknown = { outcome: 'UNSCORED', scores: sameScoreForAll(side.profile.metrics, NOT_STORED) }
   const countsTokens = side.profile.metrics.some(({ type }) => type === 'TOKEN_COUNT')
   for (const { sequence, differs, isUnreadable, hasCalls, hasReasoning } of doubts) {
     for (let trial = 1; trial <= side.trials; trial++) {

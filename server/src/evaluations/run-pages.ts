@@ -1,9 +1,10 @@
 // Some fields of every run of a job, in dataset order and in pages of bounded size.
 import { setImmediate } from 'node:timers/promises'
-import type { EvaluationJob, Prisma, Run } from '../../generated/prisma/client.ts'
+import type { EvaluationJob, Run } from '../../generated/prisma/client.ts'
 import { IDENTITY } from '../datasets/identity.ts'
 import type { Item } from '../datasets/item.ts'
 import type { Services } from '../platform/context.ts'
+import type { Scores } from '../metrics/scores.ts'
 import { remembering } from '../platform/remembering.ts'
 import { inBulk } from '../platform/request-queues.ts'
 
@@ -11,14 +12,14 @@ const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
 const LONG_TEXTS = ['input', 'expected', 'columns', 'prompt', 'output', 'reasoning', 'toolCalls', 'error']
 
-/** Most of the work is parsing results, so they come as text: of every run, or only of those that did not pass. */
-const RESULTS = { scores: 'results::text', misses: `CASE WHEN outcome <> 'PASSED' THEN results::text END` }
+/** Most of the work is parsing scores, so they come as text: of every run, or only of those that did not pass. */
+const SCORES = { scores: 'scores::text', misses: `CASE WHEN outcome <> 'PASSED' THEN scores::text END` }
 
 type Cost = 'costUsd' | 'judgeCostUsd'
 
-export type RunFields = Omit<Run, Cost | 'results'> &
+export type RunFields = Omit<Run, Cost | 'scores'> &
   Item &
-  Record<Cost | keyof typeof RESULTS, string | null> &
+  Record<Cost | keyof typeof SCORES, string | null> &
   Record<'identity' | 'rest' | 'answer', string>
 
 type Place = Pick<RunFields, 'sequence' | 'trial'>
@@ -26,7 +27,7 @@ type Place = Pick<RunFields, 'sequence' | 'trial'>
 // PostgreSQL's statistics know nothing of a new job. The range of sequences keeps it from sorting all the remaining runs
 // for each page, and the full join from choosing a nested loop. It computes no column that is not asked for.
 function pageQuery(fields: readonly string[]) {
-  const selected = fields.map((field) => `${RESULTS[field as keyof typeof RESULTS] ?? `"${field}"`} AS "${field}"`)
+  const selected = fields.map((field) => `${SCORES[field as keyof typeof SCORES] ?? `"${field}"`} AS "${field}"`)
   const sizes = fields
     .filter((field) => LONG_TEXTS.includes(field))
     .map((text) => `coalesce(octet_length("${text}"), 0)`)
@@ -67,8 +68,8 @@ export async function* pagesOfFields<Field extends Exclude<keyof RunFields, keyo
   }
 }
 
-/** Most runs have the same results as some other, so `read` is called once for each of the texts seen lately. */
-export function oncePerResults<Value extends object | string>(read: (results: Prisma.JsonArray) => Value) {
+/** Most runs have the same scores as some other, so `read` is called once for each of the texts seen lately. */
+export function oncePerScores<Value extends object | string>(read: (scores: Scores) => Value) {
   const known = remembering((scores) => read(JSON.parse(scores)))
-  return (scores: string | null) => known(scores ?? '[]')
+  return (scores: string | null) => known(scores ?? '{}')
 }

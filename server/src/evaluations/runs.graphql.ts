@@ -1,6 +1,7 @@
 import { DatasetItem, MAX_LENGTH, preview } from '../datasets/items.graphql.ts'
 import { loadItem } from '../datasets/items.ts'
 import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
+import { scoreSource, type ListedScore } from '../metrics/scores.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import type { Context } from '../platform/context.ts'
@@ -11,7 +12,7 @@ import { failedAttemptsOf, type FailedAttempts } from './failed-attempts.ts'
 import type { LatencyBucket } from './histogram.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { liveHistogram } from './live-counts.ts'
-import { findRun, resultsOf, runsOf, textOfRun, uuidOfRun, type RunRow } from './runs.ts'
+import { findRun, listRunScores, runsOf, textOfRun, uuidOfRun, type RunRow } from './runs.ts'
 import { attemptFields, ErrorClassEnum } from './summary.graphql.ts'
 
 export const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
@@ -35,11 +36,18 @@ const RunOrder = describedEnum('RunOrder', 'How runs are sorted.', {
   SLOWEST: 'By latency, the longest first.',
 })
 
-const Result = builder.objectRef<ReturnType<typeof resultsOf>[number]>('Result').implement({
+const ScoreSource = describedEnum('ScoreSource', 'What gave a score.', {
+  RULE: "One of Forge's own checks.",
+  JUDGE: 'A model.',
+  SCORER: 'A scorer of your own.',
+})
+
+const Result = builder.objectRef<ListedScore>('Result').implement({
   description: "One metric's verdict on one run.",
   fields: (t) => ({
     metric: t.exposeString('metric', { description: "The metric's label." }),
     type: t.expose('type', { type: MetricTypeEnum }),
+    source: t.field({ type: ScoreSource, resolve: scoreSource }),
     passed: t.exposeBoolean('passed', { nullable: true, description: 'Null when it could not be computed.' }),
     score: t.exposeFloat('score', { nullable: true, description: 'From 0 to 1, where 1 is good.' }),
     detail: t.exposeString('detail', { nullable: true }),
@@ -86,7 +94,7 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
         'toolCalls',
         'A list of `{name, arguments}`, as JSON text. Null where the reply does not show whether a tool was called.',
       ),
-      results: t.field({ type: [Result], resolve: resultsOf }),
+      results: t.field({ type: [Result], resolve: listRunScores }),
       error: t.exposeString('error', { nullable: true }),
       errorClass: t.field({
         type: ErrorClassEnum,

@@ -3,7 +3,7 @@ import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { clip, quoteList } from '@broks-forge/sdk/format'
 import { likeLiteral, storable } from '@broks-forge/sdk/text'
 import { Prisma, type EvaluationJob, type Run, type RunOutcome } from '../../generated/prisma/client.ts'
-import type { Result } from '../metrics/scorer.ts'
+import { listScores, type Scores } from '../metrics/scores.ts'
 import type { Context } from '../platform/context.ts'
 import { childUuid, splitChildUuid, uuidOf } from '../platform/ids.ts'
 import { batched } from '../platform/loaders.ts'
@@ -13,7 +13,7 @@ import { pinsOf, placeOf, positionOf } from './pins.ts'
 import { totalOf } from './rates.ts'
 import { IS_FLAKY } from './summary.ts'
 
-export type RunRow = Run & { job: EvaluationJob }
+export type RunRow = Omit<Run, 'scores' | 'transcript'> & { scores: Scores; job: EvaluationJob }
 type LongText = 'prompt' | 'output' | 'reasoning' | 'toolCalls'
 
 const PREVIEW_LENGTH = 2000
@@ -25,18 +25,14 @@ export const runUuid = (job: Pick<EvaluationJob, 'id' | 'trials'>, place: Pick<R
 
 export const uuidOfRun = (run: Pick<RunRow, 'job' | 'sequence' | 'trial'>) => runUuid(run.job, run)
 
-export function resultsOf({ job, results }: Pick<RunRow, 'job' | 'results'>) {
-  return pinsOf(job).profile.metrics.flatMap(({ label, type }, index) => {
-    const result = (results as unknown as (Result | null)[])[index]
-    return result ? { metric: label, type, passed: result.passed, score: result.score, detail: result.detail } : []
-  })
-}
+export const listRunScores = ({ job, scores }: Pick<RunRow, 'job' | 'scores'>) =>
+  listScores(pinsOf(job).profile.metrics, scores)
 
 const start = (column: LongText) => Prisma.raw(`substr(r."${column}", 1, ${PREVIEW_LENGTH + 1}) AS "${column}"`)
 
 const COLUMNS = Prisma.sql`r."jobId", r.sequence, r.trial, r.outcome, r."latencyMs", r."firstTokenMs", r."inputTokens",
   r."outputTokens", r."cachedTokens", r."reasoningTokens", r."costUsd", r."judgeCostUsd", r."httpStatus", r.attempts,
-  r."failedAttempts", r."finishReason", r.error, r."errorClass", r.results, r."completedAt",
+  r."failedAttempts", r."finishReason", r.error, r."errorClass", r.scores, r."completedAt",
   ${start('prompt')}, ${start('output')}, ${start('reasoning')}, ${start('toolCalls')}`
 
 const ORDERS = {
@@ -56,7 +52,7 @@ interface Selection {
 /** Finds the page by its keys first, so that the rows skipped over are never built. */
 async function selectRuns({ db }: Context, job: EvaluationJob, selection: Selection): Promise<RunRow[]> {
   const { where, take, skip = 0, order = 'DATASET' } = selection
-  const runs = await db.$queryRaw<Run[]>`
+  const runs = await db.$queryRaw<Omit<RunRow, 'job'>[]>`
     SELECT ${COLUMNS} FROM (
       SELECT sequence, trial FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${where}
       ORDER BY ${ORDERS[order]} OFFSET ${skip} LIMIT ${take}
@@ -91,7 +87,7 @@ function conditionsOf(job: EvaluationJob, { outcomes, failedMetric, errorClass, 
   if (failedMetric != null) {
     const labels = pinsOf(job).profile.metrics.map(({ label }) => label)
     if (!labels.includes(failedMetric)) throw badInput(`The job's metrics are ${quoteList(labels)}.`, 'failedMetric')
-    conditions.push(Prisma.sql`r.results -> ${labels.indexOf(failedMetric)}::int -> 'passed' = 'false'`)
+    conditions.push(Prisma.sql`r.scores -> ${failedMetric}::text -> 'passed' = 'false'`)
   }
   if (flaky != null) {
     conditions.push(Prisma.sql`r.sequence IN (

@@ -1,21 +1,20 @@
 // Removes keys from text that was stored before they were known as secrets.
-import { parseJson, stringifyJson } from '@broks-forge/sdk/json'
+import { parseJson, stringifyJson, type JsonObject } from '@broks-forge/sdk/json'
 import type { Db } from '../platform/database.ts'
 import { redactable, type OpenSecret } from '../platform/inline-secrets.ts'
-import { createRedactor, type Redact } from '../platform/redact.ts'
-import { keptJson } from './executor/finished-run.ts'
+import { createRedactor, redactJson, type Redact } from '../platform/redact.ts'
 
 const PAGE = 200
 
-/** `json` is JSON that is stored as text. */
-type Columns = Record<string, 'text' | 'json' | 'jsonb'>
+/** `json` is JSON that is stored as text, and `keyed` is a `jsonb` object whose keys must stay. */
+type Columns = Record<string, 'text' | 'json' | 'jsonb' | 'keyed'>
 
-const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', results: 'jsonb' } as const
+const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', scores: 'keyed' } as const
 
 /** Where the far side's words are kept, by table: the column that names a row's owner, and those to scrub. */
 const ECHOES = {
   EvaluationJob: ['id', { stopReason: 'text' }],
-  Run: ['jobId', { ...ANSWER, reasoning: 'text', finishReason: 'text' }],
+  Run: ['jobId', { ...ANSWER, reasoning: 'text', transcript: 'json', finishReason: 'text' }],
   Span: ['jobId', { name: 'text', error: 'text', attributes: 'jsonb', documents: 'jsonb' }],
   ImportedRun: ['baselineId', ANSWER],
   HealthCheck: ['agentId', { probe: 'text', detail: 'text' }],
@@ -25,7 +24,9 @@ function scrubbed(redact: Redact, text: string | null, type: Columns[string]) {
   if (text === null || type === 'text') return text && redact(text)
   if (!text.includes('\\') && redact(text) === text) return text
   const before = parseJson(text)
-  const after = stringifyJson(keptJson(redact, before))
+  const redactValues = (object: JsonObject) =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, redactJson(redact, value)]))
+  const after = stringifyJson(type === 'keyed' ? redactValues(before as JsonObject) : redactJson(redact, before))
   return after === stringifyJson(before) ? text : after
 }
 
@@ -37,7 +38,8 @@ export async function scrubEchoes(db: Db, table: keyof typeof ECHOES, ownerId: s
   const columns = Object.entries(types)
   const selected = columns.map(([name]) => `"${name}"::text`)
   const assigned = columns.map(
-    ([name, type], at) => `"${name}" = (clean.cells ->> ${at})::${type === 'jsonb' ? type : 'text'}`,
+    ([name, type], at) =>
+      `"${name}" = (clean.cells ->> ${at})::${type === 'text' || type === 'json' ? 'text' : 'jsonb'}`,
   )
   await db.$executeRawUnsafe(
     `DECLARE echoes NO SCROLL CURSOR FOR

@@ -59,6 +59,9 @@ export interface Summary extends Counts {
 /** For a `GROUP BY sequence`: the item both passed and did not. */
 export const IS_FLAKY = Prisma.sql`bool_or(outcome = 'PASSED') AND bool_or(outcome IN ('FAILED', 'ERRORED'))`
 
+const NO_LISTS = { byEntry: 0, passedByEntry: 0, whole: 0 }
+const NOT_COUNTED = { passed: 0, failed: 0, unscored: 0, scoredItems: 0, meanScore: null, lists: NO_LISTS }
+
 /** Counts a job's runs in one statement, so its parts agree even while runs are being written. */
 export async function recount(
   db: Db,
@@ -67,19 +70,7 @@ export async function recount(
   const runs = Prisma.sql`"Run" WHERE "jobId" = ${job.id}::uuid`
   const items = Prisma.raw(job.trials > 1 ? 'count(DISTINCT sequence)' : 'count(*)')
   const pinned = pinsOf(job).profile.metrics
-  const perMetric = pinned.map(({ type }, index) => {
-    const result = Prisma.raw(`results -> ${index}`)
-    const readAs = (list: object) =>
-      Prisma.raw(`count(*) FILTER (WHERE results -> ${index} @> '${JSON.stringify(list)}')`)
-    const lists = Prisma.sql`'lists', json_build_object('byEntry', ${readAs({ list: 'ANY' })},
-      'passedByEntry', ${readAs({ list: 'ANY', passed: true })}, 'whole', ${readAs({ list: 'WHOLE' })}),`
-    return Prisma.sql`json_build_object(${readsLists(type) ? lists : Prisma.empty}
-      'passed', count(*) FILTER (WHERE ${result} -> 'passed' = 'true'),
-      'failed', count(*) FILTER (WHERE ${result} -> 'passed' = 'false'),
-      'unscored', count(*) FILTER (WHERE ${result} -> 'passed' = 'null'),
-      'scoredItems', ${items} FILTER (WHERE outcome = 'ERRORED' OR ${result} -> 'passed' <> 'null'),
-      'meanScore', avg((${result} ->> 'score')::numeric)::float8)`
-  })
+  const ofAnError = JSON.stringify(Object.fromEntries(pinned.map(({ label }) => [label, {}])))
   const [{ summary }] = await db.$queryRaw<[{ summary: Summary }]>`
     WITH totals AS (
       SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed,
@@ -92,9 +83,19 @@ export async function recount(
         sum("cachedTokens") AS "cachedTokens", sum("reasoningTokens") AS "reasoningTokens",
         count(coalesce("inputTokens", "outputTokens")) AS "runsWithTokens",
         sum("costUsd") AS "costUsd", count("costUsd") AS "runsWithCost", sum("judgeCostUsd") AS "judgeCostUsd",
-        count("latencyMs") FILTER (WHERE outcome <> 'ERRORED') AS "runsWithLatency", count("failedAttempts") AS retried,
-        json_build_array(${Prisma.join(perMetric)}) AS metrics
+        count("latencyMs") FILTER (WHERE outcome <> 'ERRORED') AS "runsWithLatency", count("failedAttempts") AS retried
       FROM ${runs}
+    ), metrics AS (
+      SELECT label, count(*) FILTER (WHERE passed = 'true') AS passed, count(*) FILTER (WHERE passed = 'false') AS failed,
+        count(*) FILTER (WHERE passed = 'null') AS unscored, avg(score)::float8 AS "meanScore",
+        ${items} FILTER (WHERE passed IS DISTINCT FROM 'null') AS "scoredItems",
+        json_build_object('byEntry', count(*) FILTER (WHERE list = 'ANY'), 'whole', count(*) FILTER (WHERE list = 'WHOLE'),
+          'passedByEntry', count(*) FILTER (WHERE list = 'ANY' AND passed = 'true')) AS lists
+      FROM (
+        SELECT sequence, key COLLATE "C" AS label, value -> 'passed' AS passed, (value ->> 'score')::numeric AS score, value ->> 'list' AS list
+        FROM (SELECT sequence, CASE outcome WHEN 'ERRORED' THEN ${ofAnError}::jsonb ELSE scores END AS scores FROM ${runs}) r,
+          jsonb_each(scores) WHERE value <> 'null'
+      ) scores GROUP BY label
     ), paid AS (
       SELECT sum("costUsd")::float8 AS "costUsd", sum("runsWithCost") AS "runsWithCost",
         sum("judgeCostUsd")::float8 AS "judgeCostUsd", sum(ungraded) AS ungraded
@@ -119,6 +120,7 @@ export async function recount(
     )
     SELECT to_jsonb(totals) - 'retried' || to_jsonb(paid) || jsonb_build_object(
       'failedAttempts', CASE WHEN retried > 0 THEN (SELECT json_agg(attempts.*) FROM attempts) ELSE '[]' END,
+      'metrics', (SELECT coalesce(json_agg(metrics), '[]') FROM metrics),
       'latencyMs', (SELECT json_build_object(
         'min', at[1], 'p50', at[2], 'p95', at[3], 'p99', at[4], 'max', at[5], 'mean', mean) FROM latency),
       'errors', (SELECT coalesce(json_agg(errors), '[]') FROM errors),
@@ -127,12 +129,10 @@ export async function recount(
         'passedEveryTrial', count(*) FILTER (WHERE always),
         'flakyItems', count(*) FILTER (WHERE flaky)) FROM items HAVING ${job.trials > 1})
     ) AS summary FROM totals, paid`
-  const metrics = pinned.map(({ label, type }, index) => ({
-    ...(summary.metrics[index] as MetricSummary),
-    label,
-    type,
-    errored: summary.errored,
-  }))
+  const metrics = pinned.map(({ label, type }) => {
+    const counted = summary.metrics.find((metric) => metric.label === label) ?? NOT_COUNTED
+    return { ...counted, label, type, errored: summary.errored, lists: readsLists(type) ? counted.lists : undefined }
+  })
   return { ...summary, metrics, failedAttempts: job.recordsAttempts ? summary.failedAttempts : undefined }
 }
 

@@ -3,11 +3,12 @@ import { isJsonObject, member, stringifyJson, textOf, tryParseJson, type Json } 
 import { fillValue, parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
 import { jsonrepair } from 'jsonrepair'
 import { jsonDifference } from './json-difference.ts'
-import { missingValue, unscored, type Result, type Sample, type Scorer } from './scorer.ts'
+import { missingValue, unscored, type Sample, type Scorer } from './scorer.ts'
+import type { Score } from './scores.ts'
 
 interface Options {
   value?: string | string[] | undefined
-  list?: Result['list']
+  list?: Score['list']
   negate?: boolean
   all?: boolean | undefined
 }
@@ -47,9 +48,9 @@ function listIn(output: string) {
   return Array.isArray(list) ? list : undefined
 }
 
-type Compare = (output: string, values: string[], sample: Sample) => Result | Promise<Result>
+type Compare = (output: string, values: string[], sample: Sample) => Score | Promise<Score>
 
-function marked(result: Result | Promise<Result>, list: Result['list']) {
+function marked(result: Score | Promise<Score>, list: Score['list']) {
   return result instanceof Promise ? result.then((settled) => ({ ...settled, list })) : { ...result, list }
 }
 
@@ -74,7 +75,7 @@ export function againstValues({ value = '{{expected}}', list, negate, all }: Opt
     score(sample) {
       const missing = missingValue(needs, sample)
       if (missing) return missing
-      const { output } = sample.answer
+      const { output } = sample.transcript
       const filled = templates.map((template) => fillValue(template, sample.lookUp) ?? '')
       // Text that the metric itself spells out is never a list, whatever it looks like.
       const lists = filled.map((each, index) =>
@@ -92,8 +93,8 @@ export function againstValues({ value = '{{expected}}', list, negate, all }: Opt
   }
 }
 
-const rank = ({ passed, score }: Result) => (passed === null ? -1 : Number(passed) + (score ?? 0))
+const rank = ({ passed, score }: Score) => (passed === null ? -1 : Number(passed) + (score ?? 0))
 
 /** Of several acceptable answers, the best counts. One that the metric cannot read counts only if it can read none. */
-export const bestOf = (values: string[], compare: (value: string) => Result) =>
+export const bestOf = (values: string[], compare: (value: string) => Score) =>
   values.map(compare).reduce((best, result) => (rank(result) > rank(best) ? result : best))

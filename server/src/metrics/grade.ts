@@ -1,40 +1,70 @@
-// From an answer to its results, and from those to the run's outcome.
+// From a transcript to its scores, and from those to the outcome. It knows of no job, and stores nothing.
+import { redactJson, redactText, type Redact } from '../platform/redact.ts'
+import { clip } from '@broks-forge/sdk/format'
+import { createLocalGrader, scoreSafely, scorerOrUnscored } from './local-grading.ts'
 import type { Profile } from '@broks-forge/sdk/schema/metric'
-import { isRemote, localGraderFor, scoreSafely, scorerOrUnscored } from './local-grading.ts'
-import type { Result, Sample } from './scorer.ts'
+import type { Sample } from './scorer.ts'
+import { createScores, findScore, scoreSource, type Score, type Scores } from './scores.ts'
 
 /** Sums of weights such as 0.1 and 0.2 must not fall short of a threshold by rounding. */
 const ROUNDING = 1e-9
+const MAX_DETAIL_LENGTH = 5000
 
-/** A run is UNSCORED only if the missing results could change its outcome. */
-export function outcomeOf({ metrics, passThreshold }: Profile, results: Result[]) {
-  if (passThreshold === undefined || passThreshold === 1) {
-    if (results.some((result) => result.passed === false)) return 'FAILED'
-    return results.some((result) => result.passed === null) ? 'UNSCORED' : 'PASSED'
+/** A run is UNSCORED if no metric applies to it, or if the scores that it lacks could change its outcome. */
+export function decideOutcome({ metrics, passThreshold = 1 }: Profile, scores: Scores) {
+  const weights = { passed: 0, failed: 0, unscored: 0 }
+  for (const metric of metrics) {
+    const score = findScore(scores, metric)
+    if (score !== null)
+      weights[score?.passed ? 'passed' : score?.passed === false ? 'failed' : 'unscored'] += metric.weight
   }
-  const weightOf = (counts: (result: Result) => boolean) =>
-    results.reduce((sum, result, index) => sum + (counts(result) ? (metrics[index]?.weight ?? 0) : 0), 0)
-  const needed = passThreshold * weightOf(() => true) * (1 - ROUNDING)
-  if (weightOf(({ passed }) => passed === true) >= needed) return 'PASSED'
-  return weightOf(({ passed }) => passed !== false) >= needed ? 'UNSCORED' : 'FAILED'
+  const { passed, failed, unscored } = weights
+  if (passed + failed === 0) return 'UNSCORED'
+  if (passThreshold === 1) return failed > 0 ? 'FAILED' : unscored > 0 ? 'UNSCORED' : 'PASSED'
+  const needed = passThreshold * (passed + failed + unscored) * (1 - ROUNDING)
+  return passed >= needed ? 'PASSED' : passed + unscored >= needed ? 'UNSCORED' : 'FAILED'
 }
 
-/** `tidy` makes each result's detail fit to be stored. */
-export function graderFor(profile: Profile, tidy = (detail: string) => detail) {
-  const gradeLocally = localGraderFor(profile.metrics)
-  const remote = profile.metrics.flatMap((metric, index) =>
-    isRemote(metric) ? { index, scorer: scorerOrUnscored(metric) } : [],
-  )
-  const tidied = (result: Result) => (result.detail ? { ...result, detail: tidy(result.detail) } : result)
+/** Local metrics see a transcript as it came, so redaction changes none of their scores. No secret goes to the others. */
+function withRedactedCalls(sample: Sample, redact: Redact): Sample {
+  return {
+    ...sample,
+    post: async (endpoint, body) => redact(await sample.post(endpoint, redactJson(redact, body))),
+    models(providerId) {
+      const { generate, embed } = sample.models(providerId)
+      return {
+        generate: (request) =>
+          generate({ ...request, messages: request.messages.map((message) => redactJson(redact, message)) }),
+        embed: (request) => embed({ ...request, texts: request.texts.map(redact) }),
+      }
+    },
+  }
+}
 
-  /** Results go into `results` as they come, the local ones first. Those that it holds already are not made again. */
-  return async (sample: Sample, results: (Result | null)[] = []) => {
-    if (results.length === 0) {
-      const local = gradeLocally(sample)
-      for (const result of local instanceof Promise ? await local : local) results.push(result && tidied(result))
+export function createGrader(profile: Profile, redact: Redact = (text) => text) {
+  const local = profile.metrics.filter((metric) => scoreSource(metric) === 'RULE')
+  const gradeLocally = createLocalGrader(local)
+  const remote = profile.metrics
+    .filter((metric) => !local.includes(metric))
+    .map((metric) => ({ label: metric.label, scorer: scorerOrUnscored(metric) }))
+  const toStored = ({ passed, score, detail, list }: Score): Score => ({
+    passed,
+    score,
+    detail: detail == null ? undefined : clip(redactText(redact, detail), MAX_DETAIL_LENGTH),
+    list,
+  })
+
+  /** Fills `scores`, from `createScores`, as they come: the local ones first. Those that it holds are not made again. */
+  return async (sample: Sample, scores = createScores()) => {
+    if (local.some(({ label }) => !(label in scores))) {
+      const grading = gradeLocally(sample)
+      const graded = grading instanceof Promise ? await grading : grading
+      for (const [index, { label }] of local.entries())
+        if (!(label in scores)) scores[label] = toStored(graded[index] as Score)
     }
     // One at a time, so that a job's concurrency also bounds its calls to scorers.
-    for (const { index, scorer } of remote) results[index] ??= tidied(await scoreSafely(scorer, sample))
-    return { outcome: outcomeOf(profile, results as Result[]), results: results as Result[] } as const
+    for (const { label, scorer } of remote)
+      if (!(label in scores)) scores[label] = toStored(await scoreSafely(scorer, withRedactedCalls(sample, redact)))
+    return { outcome: decideOutcome(profile, scores), scores } as const
   }
 }

@@ -2,43 +2,39 @@
 import { Script } from 'node:vm'
 import { parentPort, type MessagePort } from 'node:worker_threads'
 import { codeOf } from '@broks-forge/sdk/errors'
-import { member, parseJson } from '@broks-forge/sdk/json'
+import { member, parseJson, type JsonObject } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import type { Answer } from '../agents/replies/answer.ts'
+import type { Transcript } from '../agents/transcript.ts'
 import { connectThread } from '../platform/threads.ts'
 import { scoreSafely, scorerOrUnscored } from './local-grading.ts'
-import { unscored, type LocalSample, type Result, type Scorer } from './scorer.ts'
+import { unscored, type LocalSample, type Scorer } from './scorer.ts'
+import type { Score } from './scores.ts'
 
 const LIMIT_MS = 1000
 /** A long output gets a further second for each of these. */
 const CHARACTERS_A_SECOND = 250_000
 const MOST_PROFILES = 8
 
-interface SentSample extends Pick<LocalSample, 'latencyMs'> {
-  answer: Omit<Answer, 'toolCalls'> & { toolCalls: string | null }
-  /** A JSON object of the variables that the metrics need. */
-  values: string
+interface SentSample {
+  plain: Partial<Transcript> & { output: string }
+  /** An object of the transcript's other parts, and of the `values` of the variables that the metrics need. */
+  json: string
 }
 
 const scope = globalThis as { timedWork?: () => unknown }
 const callWork = new Script('timedWork()')
-const compiled = new Map<string, (Scorer | null)[]>()
+const compiled = new Map<string, Scorer[]>()
 
-function grade(id: string, metrics: (Metric | null)[], { answer, latencyMs, values }: SentSample) {
+function grade(id: string, metrics: Metric[], { plain, json }: SentSample) {
   if (compiled.size > MOST_PROFILES) compiled.clear()
-  const scorers = compiled.get(id) ?? metrics.map((metric) => metric && scorerOrUnscored(metric))
+  const scorers = compiled.get(id) ?? metrics.map(scorerOrUnscored)
   compiled.set(id, scorers)
-  const known = parseJson(values)
-  const sample = {
-    answer: { ...answer, toolCalls: answer.toolCalls === null ? null : parseJson(answer.toolCalls) },
-    latencyMs,
-    lookUp: (name: string) => member(known, name),
-  } as LocalSample
-  const length = answer.output.length + (answer.toolCalls?.length ?? 0) + values.length
+  const { values, ...parts } = parseJson(json) as JsonObject
+  const sample = { transcript: { ...plain, ...parts }, lookUp: (name: string) => member(values, name) } as LocalSample
+  const length = plain.output.length + json.length
   const timeout = LIMIT_MS + 1000 * Math.floor(length / CHARACTERS_A_SECOND)
 
-  return scorers.map((scorer): Result | null => {
-    if (!scorer) return null
+  return scorers.map((scorer): Score => {
     scope.timedWork = () => scoreSafely(scorer, sample)
     try {
       return callWork.runInThisContext({ timeout })

@@ -1,12 +1,13 @@
 // The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
 import { randomUUID } from 'node:crypto'
 import { codeOf, messageOf } from '@broks-forge/sdk/errors'
-import { stringifyJson } from '@broks-forge/sdk/json'
+import { stringifyJson, type Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { FairQueue } from '../platform/fair-queue.ts'
 import { threadPool } from '../platform/threads.ts'
 import type { GradingThread } from './grading-thread.ts'
-import { unscored, type LocalSample, type Result, type Sample, type Scorer } from './scorer.ts'
+import { unscored, type LocalSample, type Sample, type Scorer } from './scorer.ts'
+import type { Score } from './scores.ts'
 import { scorerFor } from './scorers.ts'
 
 /** A step is about what reading one character takes. This many hold the event loop for some milliseconds. */
@@ -20,8 +21,6 @@ const CHARACTERS_AN_ENTRY = 20
 const withThread = threadPool<GradingThread>('grading-thread', { maxOldGenerationSizeMb: 512 })
 /** One thread for a job, so that its slow answers hold up no other job's. */
 const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
-
-export const isRemote = (metric: Metric) => 'provider' in metric || metric.type === 'CUSTOM'
 
 export function scoreSafely(scorer: Scorer, sample: LocalSample) {
   try {
@@ -41,52 +40,53 @@ export function scorerOrUnscored(metric: Metric): Scorer {
   }
 }
 
-/** Gives a result for each of the metrics, and null for the remote ones. */
-export function localGraderFor(metrics: Metric[]) {
+/** Gives a score for each of the metrics, in order. */
+export function createLocalGrader(metrics: Metric[]) {
   const id = randomUUID()
-  const local = metrics.map((metric) => (isRemote(metric) ? null : metric))
-  const scorers = local.map((metric) => metric && scorerOrUnscored(metric))
-  const variables = scorers.flatMap((scorer) => scorer?.needs?.map(({ name }) => name) ?? [])
+  const scorers = metrics.map(scorerOrUnscored)
+  const variables = scorers.flatMap((scorer) => scorer.needs?.map(({ name }) => name) ?? [])
   const stepsACharacter = scorers.reduce(
     (sum, scorer, index) =>
-      scorer ? sum + (scorer.stepsACharacter ?? JSON.stringify(local[index]).length / CHARACTERS_AN_ENTRY) : sum,
+      sum + (scorer.stepsACharacter ?? JSON.stringify(metrics[index]).length / CHARACTERS_AN_ENTRY),
     0,
   )
   const readsColumns = variables.some((name) => name !== 'expected')
   let mostSteps = MOST_STEPS
 
-  function stepsFor({ item, answer }: LocalSample, toolCalls: string | null) {
+  function stepsFor({ item, transcript }: LocalSample, toolCalls: string | null) {
     const values =
       (item.expected?.length ?? 0) + (readsColumns ? (item.columns?.length ?? 0) + (item.input?.length ?? 0) : 0)
-    const length = 1 + answer.output.length + (toolCalls?.length ?? 0)
+    const length = 1 + transcript.output.length + (toolCalls?.length ?? 0)
     return length * (stepsACharacter + values / CHARACTERS_AN_ENTRY) + values * scorers.length
   }
 
-  return (sample: LocalSample): (Result | null)[] | Promise<(Result | null)[]> => {
-    const { answer, latencyMs, lookUp } = sample
-    // JSON goes as text, since a copy for a thread would lose the class of its exact numbers.
-    const toolCalls = answer.toolCalls && stringifyJson(answer.toolCalls)
-    const steps = stepsFor(sample, toolCalls)
+  return (sample: LocalSample): Score[] | Promise<Score[]> => {
+    const { transcript, lookUp } = sample
+    const steps = stepsFor(sample, transcript.toolCalls && stringifyJson(transcript.toolCalls))
     if (steps <= mostSteps) {
       const began = performance.now()
-      const results = scorers.map((scorer) => scorer && (scoreSafely(scorer, sample) as Result))
+      const scores = scorers.map((scorer) => scoreSafely(scorer, sample) as Score)
       if (steps > FEWEST_STEPS && performance.now() - began > SLOW_MS) mostSteps = steps / 2
-      return results
+      return scores
     }
-    const values = variables.flatMap((name) => (lookUp(name) === undefined ? [] : [[name, lookUp(name)] as const]))
+    const { output, latencyMs, costUsd, inputTokens, outputTokens, toolCalls, documents, extracted } = transcript
+    const values = variables.flatMap((name) =>
+      lookUp(name) === undefined ? [] : [[name, lookUp(name) as Json] as const],
+    )
     const sent = {
-      answer: { ...answer, reasoning: null, toolCalls },
-      latencyMs,
-      values: stringifyJson(Object.fromEntries(values) as never),
+      plain: { output, latencyMs, costUsd, inputTokens, outputTokens },
+      // A copy for a thread would lose the class of exact numbers.
+      json: stringifyJson({ toolCalls, documents, extracted, values: Object.fromEntries(values) }),
     }
     return queue
-      .run(id, undefined, () => withThread(new AbortController().signal, {}, (thread) => thread.grade(id, local, sent)))
+      .run(id, undefined, () =>
+        withThread(new AbortController().signal, {}, (thread) => thread.grade(id, metrics, sent)),
+      )
       .catch((error: unknown) => {
         if (codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error
-        const result = unscored(
-          'The metric took over its limit of 512 MB on this output, or another did, and was stopped.',
+        return metrics.map(() =>
+          unscored('The metric took over its limit of 512 MB on this output, or another did, and was stopped.'),
         )
-        return local.map((metric) => metric && result)
       })
   }
 }

@@ -1,33 +1,20 @@
 import { clip } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
-import type { Answer } from '../agents/replies/answer.ts'
+import type { Transcript } from '../agents/transcript.ts'
 import type { Item } from '../datasets/item.ts'
 import { CallFailed, UnreadableReply } from '../platform/send.ts'
 import type { ModelClient } from '../providers/model-client.ts'
-
-/** `passed` is null when the metric could not be computed. That is neither a pass nor a wrong answer. */
-export interface Result {
-  passed: boolean | null
-  score: number | null
-  detail: string | null
-  /** Where the expected value is a list: whether its entries were compared, or the whole of it. */
-  list?: 'ANY' | 'WHOLE' | undefined
-}
+import type { Score } from './scores.ts'
 
 export type Models = Pick<ModelClient, 'generate' | 'embed'>
 
 export interface Sample {
   item: Item
-  /** What the agent received. */
-  input: Json
-  answer: Answer
-  /** Null if Forge itself was held up during the call. */
-  latencyMs: number | null
+  transcript: Transcript
   lookUp: Lookup
-  /** Calls a scorer's own server, with the job's retries and rate limits. */
+  /** Calls a scorer's own server, and gives its reply's text. */
   post(endpoint: { url: string; headerNames: string[] }, body: Json): Promise<string>
-  /** One of the job's pinned providers, under the same retries and limits. */
   models(providerId: string): Models
 }
 
@@ -40,19 +27,19 @@ export interface Scorer {
   needs?: Placeholder[]
   /** What is wrong with an item, for a metric that can tell before the first call. */
   faultOf?: ((lookUp: Lookup) => string | undefined) | undefined
-  score(sample: Sample): Result | Promise<Result>
+  score(sample: Sample): Score | Promise<Score>
 }
 
-export const verdict = (passed: boolean, whyNot: string | null): Result => ({
+export const verdict = (passed: boolean, whyNot: string | null): Score => ({
   passed,
   score: Number(passed),
   detail: passed ? null : whyNot,
 })
 
-export const unscored = (detail: string): Result => ({ passed: null, score: null, detail })
+export const unscored = (detail: string): Score => ({ passed: null, score: null, detail })
 
 /** A judge or scorer that is down leaves the run unscored. It says nothing about the agent. */
-export const remotely = (who: string, score: (sample: Sample) => Promise<Result>) => (sample: Sample) =>
+export const remotely = (who: string, score: (sample: Sample) => Promise<Score>) => (sample: Sample) =>
   score(sample).catch((error: unknown) => {
     if (error instanceof CallFailed) return unscored(`The ${who} failed. ${error.message}`)
     if (error instanceof UnreadableReply)
@@ -60,7 +47,7 @@ export const remotely = (who: string, score: (sample: Sample) => Promise<Result>
     throw error
   })
 
-/** The result for an item that lacks a value which its metric needs. Null if it has them all. */
+/** The score for an item that lacks a value which its metric needs. Null if it has them all. */
 export function missingValue(needs: Placeholder[], { lookUp }: Sample) {
   const missing = needs.find(({ name, optional }) => !optional && lookUp(name) === undefined)
   return missing

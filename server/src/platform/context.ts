@@ -11,11 +11,11 @@ import type { Health } from './health.ts'
 import type { Mailer } from './mail.ts'
 import type { RequestQueues } from './request-queues.ts'
 
-/** Names a lane and the turn on which it was queued. */
+/** Names a lane and the epoch in which it was queued. */
 export interface LaneTicket {
   jobId: string
   number: number
-  turn: number
+  epoch: number
 }
 
 /** What one process holds open. */

@@ -1,4 +1,6 @@
 import { BACKSLASHES, HTML, PERCENT, replaceEscaped } from './escapes.ts'
+import { isJsonObject, type Json } from '@broks-forge/sdk/json'
+import { storable } from '@broks-forge/sdk/text'
 
 export type Redact = (text: string) => string
 
@@ -75,4 +77,14 @@ export function createRedactor(headers: Iterable<readonly [name: string, value: 
       .split('…')
       .map((piece, index, pieces) => (index < pieces.length - 1 ? withoutCutSecret(piece) : piece))
       .join('…')
+}
+
+/** Text from the far side, made safe to store. */
+export const redactText = (redact: Redact, text: string) => storable(redact(text))
+
+export function redactJson(redact: Redact, value: Json): Json {
+  if (typeof value === 'string') return redactText(redact, value)
+  if (Array.isArray(value)) return value.map((entry) => redactJson(redact, entry))
+  if (!isJsonObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [redact(key), redactJson(redact, entry)]))
 }

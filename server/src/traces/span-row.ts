@@ -2,7 +2,7 @@
 import { clip } from '@broks-forge/sdk/format'
 import { textOf } from '@broks-forge/sdk/json'
 import { storable } from '@broks-forge/sdk/text'
-import { keptJson } from '../evaluations/executor/finished-run.ts'
+import { redactJson } from '../platform/redact.ts'
 import { MARK, type Redact } from '../platform/redact.ts'
 import { kindOf, takeDocuments, type Attributes, type RetrievedDocument } from './conventions.ts'
 import { TRACE_LIMITS } from './limits.ts'
@@ -81,7 +81,7 @@ export function rowOf(span: ReportedSpan, secrets: Secrets) {
   const clean = (text: string) => storable(secrets.redact(text))
   const texts = Object.entries(span.attributes).map(([key, value]): [string, string] => {
     if (isSecretHeader(key, secrets)) return [clean(key), MARK]
-    return [clean(key), clean(textOf(typeof value === 'object' ? keptJson(secrets.redact, value) : value))]
+    return [clean(key), clean(textOf(typeof value === 'object' ? redactJson(secrets.redact, value) : value))]
   })
   const { documents, rest } = takeDocuments(Object.fromEntries(texts))
   const [own, listed] = [fitAttributes(rest), fitDocuments(documents ?? [], clean)]

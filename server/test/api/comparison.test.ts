@@ -41,6 +41,23 @@ test("a drop fails the gate, and the job's comparison is that of any two jobs", 
   expect(await comparisonOf(team, before)).toBeNull()
 })
 
+test("a metric's label is any text", async () => {
+  const labels = ['__proto__', 'constructor', `it's "a", {b} \\ $1 ?`, 'NULL', '0', 'é 😀']
+  const metrics = labels.map((label) => ({ type: 'EXACT_MATCH', label }))
+  const { team, run } = await builds(forge)
+  const before = await run({ wrong: [0], metrics })
+  const after = await run({ wrong: range(1, 8), metrics, gate: { baseline: before.id } })
+  expect((await comparisonOf(team, after)).metrics).toMatchObject(
+    labels.map((label) => ({ label, regressed: 7, improved: 1 })),
+  )
+  const fields = `summary { metrics { label passed } }
+    runs(failedMetric: "__proto__", first: 1) { totalCount nodes { results { metric source passed } } }`
+  expect(await team.node(after.id, `... on EvaluationJob { ${fields} }`)).toEqual({
+    summary: { metrics: labels.map((label) => ({ label, passed: 13 })) },
+    runs: { totalCount: 7, nodes: [{ results: labels.map((metric) => ({ metric, source: 'RULE', passed: false })) }] },
+  })
+})
+
 describe('items of two dataset versions', () => {
   const item = (input, more = {}) => ({ input, expected: input, ...more })
 

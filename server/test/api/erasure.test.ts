@@ -79,7 +79,7 @@ describe('erasing', () => {
     const unrelated = await key.upload('other.jsonl', jsonl(echoItems(2)))
     expect(await holding(words.item)).toEqual(
       expect.arrayContaining([
-        ...['prompt', 'output', 'reasoning', 'toolCalls', 'error', 'results'].map((column) => `Run.${column}`),
+        ...['prompt', 'output', 'reasoning', 'toolCalls', 'error', 'scores'].map((column) => `Run.${column}`),
         ...['summary', 'gate', 'stopReason'].map((column) => `EvaluationJob.${column}`),
         'Span.attributes',
         'ImportedRun.input',

@@ -28,6 +28,7 @@ const LANDED = {
   '20270115000000_upload_quotas': '96ba75342b4c3c1f',
   '20270116000000_access': '25ae1877a8512b37',
   '20270117000000_interrupted_runs': 'fb2055f0d4a7b2df',
+  '20270118000000_keyed_scores': '53b63f95966a920d',
 }
 
 async function migrateAt(url, folder?) {
@@ -234,6 +235,46 @@ test('what was deleted earlier is erased 30 days after the upgrade, and earlier 
     [null, 30, null],
   ])
   expect(await column('"copiedFromId"', 'Version')).toEqual([null, id, id])
+})
+
+test('scores that were stored by their place get the labels of their metrics', async () => {
+  const url = await olderDatabase(17)
+  const insert = inserterAt(url)
+  const profile = { metrics: [{ label: 'z' }, { label: `it's "a"` }] }
+  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
+  await insert('Version', {
+    id,
+    artifactId: id,
+    kind: 'AGENT',
+    number: 1,
+    content: {},
+    fingerprint: id,
+    createdBy: 'x',
+  })
+  const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: { profile } }
+  await insert('EvaluationJob', { id, ...owned, ...subjects, ...OPTIONS })
+  const file = { projectId: id, sha256: 'x', fileName: 'x', header: { pins: { profile } }, createdBy: 'x' }
+  await insert('ImportedBaseline', { id: uuid(1), ...file })
+  const [passed, failed] = [
+    { passed: true, score: 1 },
+    { passed: false, score: 0.25, detail: 'No.', list: 'ANY' },
+  ]
+  const lists = [[{ ...passed, detail: null }, failed], [failed, null], []]
+  for (const [sequence, list] of lists.entries()) {
+    const run = { sequence, trial: 1, outcome: 'PASSED', results: JSON.stringify(list) }
+    await insert('Run', { jobId: id, ...run, attempts: 1, completedAt: new Date() })
+    await insert('ImportedRun', { baselineId: uuid(1), ...run, identity: id, rest: id, answer: id })
+  }
+  await insert('UngradedRun', { jobId: id, position: 3, run: JSON.stringify({ output: 'a', results: [null, failed] }) })
+  await migrateAt(url)
+  const keyed = [{ z: passed, [`it's "a"`]: failed }, { z: failed, [`it's "a"`]: null }, {}].map((scores) => ({
+    scores,
+  }))
+  expect(await sql(url, 'SELECT scores FROM "Run" ORDER BY sequence')).toEqual(keyed)
+  expect(await sql(url, 'SELECT scores FROM "ImportedRun" ORDER BY sequence')).toEqual(keyed)
+  expect(await sql(url, 'SELECT run::json FROM "UngradedRun"')).toEqual([
+    { run: { output: 'a', scores: { [`it's "a"`]: failed } } },
+  ])
 })
 
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {

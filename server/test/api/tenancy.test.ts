@@ -211,7 +211,7 @@ async function furnish() {
       outcome: 'PASSED',
       attempts: 1,
       latencyMs: 1,
-      results: [],
+      scores: {},
       completedAt: new Date(),
     },
   })

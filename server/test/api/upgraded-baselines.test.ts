@@ -29,7 +29,9 @@ async function storedJob(run) {
       error: null,
       errorClass: null,
       toolCalls: toolCalls && JSON.stringify(toolCalls),
-      results: results.map(({ passed, score, detail }) => ({ passed, score, detail })),
+      scores: Object.fromEntries(
+        results.map(({ metric, passed, score, detail }) => [metric, { passed, score, detail }]),
+      ),
     }
     await prisma.run.updateMany({ where: { jobId, sequence, trial }, data })
   }

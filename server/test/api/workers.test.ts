@@ -129,9 +129,9 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     const team = await forge.tenant()
     const { id } = await team.start({ url: (await mockAgent()).url })
     const pool = forge.server.services.executorPool
-    const ticket = { jobId: id.split(':')[1], number: 0, turn: 0 }
+    const ticket = { jobId: id.split(':')[1], number: 0, epoch: 0 }
     const lease = await takeLane(pool, ticket)
-    expect(await takeLane(pool, { ...ticket, turn: lease.turn })).toBeUndefined()
+    expect(await takeLane(pool, { ...ticket, epoch: lease.epoch })).toBeUndefined()
 
     const report = (want, ...positions) => ({
       want,
@@ -147,7 +147,7 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
           outcome: 'PASSED',
           attempts: 1,
           latencyMs: 1,
-          results: [],
+          scores: {},
         }),
       })),
     })
@@ -156,7 +156,7 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     expect(await exchange(pool, lease, report(0, 1))).toMatchObject({ claimed: [0, 2], passed: 1, spentUsd: 1 })
 
     await releaseLane(pool, lease)
-    const next = await takeLane(pool, { ...ticket, turn: lease.turn })
+    const next = await takeLane(pool, { ...ticket, epoch: lease.epoch })
     expect(await exchange(pool, lease, report(2, 0))).toBeUndefined()
     expect(await exchange(pool, next, report(0))).toMatchObject({ claimed: [0, 2], passed: 1, unclaimed: 2 })
     await team.act('cancelEvaluation', id)

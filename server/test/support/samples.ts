@@ -12,8 +12,11 @@ export function sampleOf(answer: Partial<Answer>, values: Record<string, Json | 
   const usage = { inputTokens: null, outputTokens: null, cachedTokens: null, reasoningTokens: null, costUsd: null }
   return {
     item: { sequence: 1, key: null, input: 'q', inputIsJson: false, expected, expectedIsJson: false, columns: null },
-    input: 'q',
-    answer: {
+    transcript: {
+      input: 'q',
+      latencyMs: 100,
+      documents: null,
+      extracted: null,
       ...usage,
       output: '',
       reasoning: null,
@@ -22,7 +25,6 @@ export function sampleOf(answer: Partial<Answer>, values: Record<string, Json | 
       firstTokenMs: null,
       ...answer,
     },
-    latencyMs: 100,
     lookUp: (name) => values[name],
   }
 }

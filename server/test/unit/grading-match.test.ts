@@ -39,7 +39,7 @@ test.each([
 test('each shared metric is matched once, wherever it stands', () => {
   const later = { metrics: [{ ...judge, model: 'b' }, judge, exact, { ...exact, label: 'again' }] }
   expect(sharedMetrics(both, later)).toEqual([
-    { metric: judge, before: 1, after: 1 },
-    { metric: exact, before: 0, after: 2 },
+    { before: judge, after: judge },
+    { before: exact, after: exact },
   ])
 })

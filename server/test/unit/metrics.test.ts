@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { CallFailed } from '../../src/platform/send.ts'
 import type { Answer } from '../../src/agents/replies/answer.ts'
-import { graderFor, outcomeOf } from '../../src/metrics/grade.ts'
+import { createGrader, decideOutcome } from '../../src/metrics/grade.ts'
 import { defaultProfile } from '../../src/metrics/profiles.ts'
 import { scorerFor } from '../../src/metrics/scorers.ts'
 import { metricOf, sampleOf, score } from '../support/samples.ts'
@@ -277,16 +277,23 @@ test.each<[string, object, () => string, boolean]>([
 })
 
 describe('the outcome of a run', () => {
-  const outcome = (passes: (boolean | null)[], passThreshold?: number, weights: number[] = []) =>
-    outcomeOf(
-      { metrics: passes.map((_, index) => metricOf('NON_EMPTY', { weight: weights[index] })), passThreshold },
-      passes.map((passed) => ({ passed, score: null, detail: null })),
+  const outcome = (passes: (boolean | null | 'n/a')[], passThreshold?: number, weights: number[] = []) =>
+    decideOutcome(
+      {
+        metrics: passes.map((_, index) => metricOf('NON_EMPTY', { label: `${index}`, weight: weights[index] })),
+        passThreshold,
+      },
+      { ...passes.map((passed) => (passed === 'n/a' ? null : { passed, score: null })) },
     )
 
-  test.each<[(boolean | null)[], number | undefined, string, number[]?]>([
+  test.each<[(boolean | null | 'n/a')[], number | undefined, string, number[]?]>([
     [[true, true], undefined, 'PASSED'],
     [[true, null], undefined, 'UNSCORED'],
     [[false, null], undefined, 'FAILED'],
+    [[true, 'n/a'], undefined, 'PASSED'],
+    [[true, false, 'n/a'], 0.5, 'PASSED'],
+    [['n/a', 'n/a'], undefined, 'UNSCORED'],
+    [['n/a'], 0.5, 'UNSCORED'],
     [[true, null], 0.5, 'PASSED'],
     [[false, null], 0.5, 'UNSCORED'],
     [[false, null], 0.6, 'FAILED'],
@@ -311,14 +318,14 @@ describe('the outcome of a run', () => {
   })
 
   test('is UNSCORED under the default metrics where the item has no expected value', async () => {
-    const grade = graderFor(defaultProfile())
+    const grade = createGrader(defaultProfile())
     expect(await grade(sampleOf({ output: 'a' }))).toMatchObject({ outcome: 'UNSCORED' })
     expect(await grade(sampleOf({ output: '' }))).toMatchObject({ outcome: 'FAILED' })
     expect(await grade(sampleOf({ output: 'a' }, { expected: 'a' }))).toMatchObject({ outcome: 'PASSED' })
   })
 
   test('is UNSCORED when a metric overflows the stack', async () => {
-    const grade = graderFor({ metrics: [metricOf('JSON_VALID', { schema: { items: { $ref: '#' } } })] })
+    const grade = createGrader({ metrics: [metricOf('JSON_VALID', { schema: { items: { $ref: '#' } } })] })
     const output = '['.repeat(100_000) + ']'.repeat(100_000)
     expect(await grade(sampleOf({ output }))).toMatchObject({ outcome: 'UNSCORED' })
   })

@@ -4,7 +4,7 @@ import { metricSchema, readsLists } from '@broks-forge/sdk/schema/metric'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { FORMATS } from '../../src/agents/replies/formats.ts'
-import { graderFor } from '../../src/metrics/grade.ts'
+import { createGrader } from '../../src/metrics/grade.ts'
 import { UnreadableReply } from '../../src/platform/send.ts'
 import { readWritten, REMARK, USED, WRITERS } from '../support/reply-formats.ts'
 import { metricOf, sampleOf } from '../support/samples.ts'
@@ -105,7 +105,7 @@ async function outcomeOf(written, metric, expected, right) {
     if (error instanceof UnreadableReply) return 'ERRORED'
     throw error
   }
-  return (await graderFor({ metrics: [metric] })({ ...sampleOf(answer, { expected }), ...knowing(right) })).outcome
+  return (await createGrader({ metrics: [metric] })({ ...sampleOf(answer, { expected }), ...knowing(right) })).outcome
 }
 
 /** A stream that stops before any of its closing events, and a whole reply that stops part of the way. */

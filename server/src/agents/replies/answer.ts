@@ -1,5 +1,6 @@
 // What Forge takes from an agent's reply, whatever its protocol or format.
 import { quoteList } from '@broks-forge/sdk/format'
+import type { JsonObject } from '@broks-forge/sdk/json'
 import { isTooDeep, MAX_DEPTH } from '../../datasets/limits.ts'
 import { UnreadableReply } from '../../platform/send.ts'
 import { finalText } from '../../providers/final-text.ts'
@@ -9,11 +10,17 @@ import { splitReasoning } from './reasoning-tags.ts'
 import { UNSEEN_CALL, type ToolCall } from './tool-calls.ts'
 import type { Usage } from './usage.ts'
 
+export type RetrievedDocument = { id: string; text: string | null }
+
 export interface Answer extends Usage {
   output: string
   reasoning: string | null
   /** Null is unknown: the reply does not show whether a tool was called. */
   toolCalls: ToolCall[] | null
+  /** What it retrieved, the best first. */
+  documents: RetrievedDocument[] | null
+  /** The values that the agent's settings name. */
+  extracted: JsonObject | null
   finishReason: string | null
   firstTokenMs: number | null
   /** The name of the format that it was read in. */
@@ -31,7 +38,7 @@ export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): A
   const { output, reasoning, isOpen } = splitReasoning(text)
   if (isOpen && !TRUNCATING_REASONS.includes(finishReason ?? ''))
     throw new UnreadableReply('The reply stops in the middle of its reasoning, with no answer.', text)
-  return Object.assign(usage, { finishReason, firstTokenMs: null }, rest, {
+  return Object.assign(usage, { finishReason, firstTokenMs: null, documents: null, extracted: null }, rest, {
     output,
     toolCalls: !rest.toolCalls?.length && STOPPED_TO_CALL.test(finishReason ?? '') ? null : (rest.toolCalls ?? null),
     reasoning:

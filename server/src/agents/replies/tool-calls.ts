@@ -5,6 +5,8 @@ import { firstAt, listOr, stringOr, type Part } from './reading.ts'
 export type ToolCall = {
   name: string
   arguments: Json
+  /** What the tool gave back. Absent where that is unknown. */
+  result?: Json
 }
 
 export const NAME_KEYS = ['name', 'tool', 'toolName', 'tool_name']

@@ -1,10 +1,11 @@
 // What an entry is ranked by, item by item, and whether two entries differ in it.
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
-import { typesTaking } from '@broks-forge/sdk/schema/metric'
+import { typesTaking, type Metric } from '@broks-forge/sdk/schema/metric'
 import { Prisma, type EvaluationJob, type RankBy } from '../../../generated/prisma/client.ts'
 import { mismatchOf } from '../../evaluations/grading-match.ts'
 import { amountSums, MEASURES, pairedRuns, perItem, type AmountSums, type Column } from '../../evaluations/pairing.ts'
 import { passRate, passRateInterval } from '../../evaluations/rates.ts'
+import { scorePartSql, scoreSql } from '../../evaluations/score-sql.ts'
 import type { Side } from '../../evaluations/sides.ts'
 import { meansOf, type Summary } from '../../evaluations/summary.ts'
 import { effectOf } from '../../evaluations/verdict.ts'
@@ -20,13 +21,10 @@ const { sql, raw, join } = Prisma
 
 /** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
 function scoreOf({ profile }: Side): Column {
-  const weights = profile.metrics.map(
-    ({ weight }, index) => `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} END`,
-  )
-  const scores = profile.metrics.map(
-    ({ weight }, index) =>
-      `CASE results -> ${index} WHEN 'null' THEN 0 ELSE ${Number(weight)} * (results #>> '{${index},score}')::float8 END`,
-  )
+  const ifApplies = (metric: Metric, value: string) =>
+    `CASE ${scoreSql(metric)} WHEN 'null' THEN 0 ELSE ${Number(metric.weight)} * ${value} END`
+  const weights = profile.metrics.map((metric) => ifApplies(metric, '1'))
+  const scores = profile.metrics.map((metric) => ifApplies(metric, `(${scorePartSql(metric, 'score')})::float8`))
   return {
     mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE (${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0) END`,
   }

@@ -1,7 +1,7 @@
 import { failedAttemptsOf } from '../../evaluations/failed-attempts.ts'
 import { pinsOf } from '../../evaluations/pins.ts'
 import { Run } from '../../evaluations/runs.graphql.ts'
-import { resultsOf } from '../../evaluations/runs.ts'
+import { listRunScores } from '../../evaluations/runs.ts'
 import { builder, describedEnum } from '../../platform/builder.ts'
 import { textLoss } from '../../platform/erased.ts'
 import { SPAN_KINDS, type RetrievedDocument } from '../../traces/conventions.ts'
@@ -94,7 +94,7 @@ builder.objectFields(Run, (t) => ({
       const facts = {
         ...run,
         failedAttempts: failedAttemptsOf(run.job, run),
-        results: resultsOf(run),
+        results: listRunScores(run),
         isBareModel: Boolean(pinsOf(run.job).agent.provider),
       }
       return stagesOf(facts, waterfallOf(await loadSpans(ctx, run)), ctx.config.thresholds.retrievalScore)

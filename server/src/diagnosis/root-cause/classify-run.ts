@@ -4,7 +4,7 @@ import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Run } from '../../../generated/prisma/client.ts'
 import { TRUNCATING_REASONS } from '../../providers/finish-reason.ts'
 import { entriesOf } from '../../metrics/expected-values.ts'
-import type { Result } from '../../metrics/scorer.ts'
+import { findScore, scoreSource, type Scores } from '../../metrics/scores.ts'
 import type { ErrorClass } from '../../platform/failures.ts'
 import { isBrokenOff } from '../../platform/send.ts'
 import type { CauseKey } from '../causes.ts'
@@ -17,7 +17,7 @@ export interface TroubledRun extends Pick<
 > {
   errorClass: ErrorClass | null
   expected: string | null
-  results: (Result | null)[]
+  scores: Scores
   hasToolCalls: boolean
   /** Another trial of its item passed. */
   isFlaky: boolean
@@ -121,14 +121,13 @@ function isCutOff(output: string, expected: string | null) {
 
 export function classifyRun(run: TroubledRun, metrics: Metric[]): Symptom {
   if (run.outcome === 'ERRORED') return { cause: causeOfError(run), detail: run.error ?? '' }
-  const judged = (passed: boolean | null) => metrics.filter((_, index) => run.results[index]?.passed === passed)
+  const judged = (passed: boolean | null) =>
+    metrics.filter((metric) => findScore(run.scores, metric)?.passed === passed)
   if (run.outcome === 'FAILED') return ofAnswer(run, judged(false))
   const [metric] = judged(null)
-  const why = metric ? (run.results[metrics.indexOf(metric)]?.detail ?? '') : ''
+  const why = metric ? (findScore(run.scores, metric)?.detail ?? '') : ''
   const isRemote =
-    metric &&
-    ('provider' in metric || metric.type === 'CUSTOM') &&
-    !/^(The item has no|A secret was removed|A judge takes)/.test(why)
+    metric && scoreSource(metric) !== 'RULE' && !/^(The item has no|A secret was removed|A judge takes)/.test(why)
   const local = why.startsWith('The metric took over') ? 'SLOW_METRIC' : 'MISSING_DATA'
   return { cause: isRemote ? 'JUDGE_FAILURE' : local, detail: `${metric?.label}: ${why}` }
 }

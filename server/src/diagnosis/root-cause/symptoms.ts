@@ -30,7 +30,7 @@ export type Symptoms = Map<CauseKey, SymptomCount>
 /** The columns of a `TroubledRun`, from a row `r` of "Run". The arguments are of its job. */
 export const troubledRunColumns = (datasetVersionId: Prisma.Sql, hasTrials: Prisma.Sql) => Prisma.sql`
   sequence, trial, outcome, left(output, ${TEXT_LENGTH}::int) AS output, left(error, 300) AS error, "errorClass", "httpStatus",
-  "finishReason", results, coalesce("toolCalls", '[]') <> '[]' AS "hasToolCalls",
+  "finishReason", scores, coalesce("toolCalls", '[]') <> '[]' AS "hasToolCalls",
   ${hasTrials} AND (SELECT 1 FROM "Run" WHERE "jobId" = r."jobId" AND sequence = r.sequence AND outcome = 'PASSED' LIMIT 1) IS NOT NULL AS "isFlaky",
   CASE WHEN outcome = 'FAILED' THEN (SELECT left(expected, ${TEXT_LENGTH}::int) FROM "DatasetItem"
     WHERE "versionId" = ${datasetVersionId} AND sequence = r.sequence) END AS expected`

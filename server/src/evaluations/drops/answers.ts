@@ -1,9 +1,11 @@
 // Two jobs side by side, on their answers alone. An error says nothing of whether a version gets an item right.
 import { Prisma } from '../../../generated/prisma/client.ts'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Db } from '../../platform/database.ts'
 import { cellOfCodes, CODE, readCell } from '../cells.ts'
 import { mismatchOf, sharedMetrics } from '../grading-match.ts'
 import { BY_HASH, pairedRuns, tallyAll, type Column, type SideName, type Sides } from '../pairing.ts'
+import { scorePartSql } from '../score-sql.ts'
 import { gatherings, sliceQuery, type SliceRow } from '../slices.ts'
 import { countChanges, effectOf } from '../verdict.ts'
 
@@ -11,8 +13,8 @@ const OUTCOME: Column = {
   sum: `CASE outcome WHEN 'PASSED' THEN ${CODE.passed} WHEN 'FAILED' THEN ${CODE.failed} ELSE ${CODE.unscored} END`,
 }
 
-function passesAll(places: number[]): Column {
-  const results = places.map((place) => `results #>> '{${place},passed}'`)
+function passesAll(metrics: Metric[]): Column {
+  const results = metrics.map((metric) => scorePartSql(metric, 'passed'))
   const [anyFailed, allPassed] = [
     `'false' IN (${results})`,
     results.map((result) => `${result} = 'true'`).join(' AND '),

@@ -5,14 +5,16 @@ import type { Lookup } from '@broks-forge/sdk/template'
 import { storable } from '@broks-forge/sdk/text'
 import type { Version } from '../../../generated/prisma/client.ts'
 import { protocolFor, usageOfFailure } from '../../agents/protocols.ts'
-import type { Answer } from '../../agents/replies/answer.ts'
-import { datasetContent, lookupsFor } from '../../datasets/item.ts'
+import type { Transcript } from '../../agents/transcript.ts'
+import { datasetContent, inputOf, lookupsFor } from '../../datasets/item.ts'
+import { createScores } from '../../metrics/scores.ts'
 import type { Reply } from '../../platform/outbound.ts'
 import { CallFailed, explainFault } from '../../platform/send.ts'
 import { templateOf } from '../../prompts/prompts.ts'
 import { tablePrice } from '../../providers/prices.ts'
 import type { AttemptCause } from '../failed-attempts.ts'
-import { answerColumns, tenths, usageColumns, type FinishedRun } from './finished-run.ts'
+import { roundMs, toTranscriptColumns } from '../stored-transcript.ts'
+import { usageColumns, type FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
 import type { Task } from './task.ts'
 import { Wire } from './wire.ts'
@@ -22,7 +24,7 @@ const AGENT = 'the agent'
 /** How often a call that a pause of Forge's left untimed is made again, in a job that is judged by its latency. */
 const MOST_REPEATS = 2
 
-/** Gives a run that is not graded yet, with its answer unless the call failed. */
+/** Gives a run that is not graded yet, with its transcript unless the call failed. */
 export function askerFor(session: Session, dataset: Version, prompt: Version | null) {
   const { job, credentials } = session
   const { agent, profile } = credentials.settingsOf(job)
@@ -72,7 +74,7 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
     return { wire, answer }
   }
 
-  return async (task: Task): Promise<{ run: FinishedRun; answer?: Answer }> => {
+  return async (task: Task): Promise<{ run: FinishedRun; transcript?: Transcript }> => {
     const fromItem = lookups(task.work.item)
     const rendered = template?.render(fromItem)
     const lookUp = rendered === undefined ? fromItem : (name: string) => (name === 'input' ? rendered : fromItem(name))
@@ -84,18 +86,22 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
       attempts += asked.wire.attempts
     }
     const { wire, answer } = asked
+    const latencyMs = wire.latencyMs === null ? null : roundMs(wire.latencyMs)
     const run: FinishedRun = {
       sequence: task.sequence,
       trial: task.trial,
       outcome: 'ERRORED',
-      results: [],
+      scores: createScores(),
       prompt: rendered && storable(rendered),
-      latencyMs: wire.latencyMs === null ? null : tenths(wire.latencyMs),
+      latencyMs,
       httpStatus: wire.lastReply?.status,
       attempts,
     }
-    if (!(answer instanceof Error))
-      return { run: Object.assign(run, usageColumns(answer), answerColumns(credentials.redact, answer)), answer }
+    if (!(answer instanceof Error)) {
+      const transcript = Object.assign(answer, { input: run.prompt ?? inputOf(task.work.item), latencyMs })
+      Object.assign(run, usageColumns(answer), toTranscriptColumns(credentials.redact, transcript))
+      return { run, transcript }
+    }
     const fault = faultOf(answer)
     const usage = payForFailure(task, fault.errorClass, wire.lastReply)
     return { run: Object.assign(run, fault, usage && usageColumns(usage)) }

@@ -1,12 +1,7 @@
-import { clip } from '@broks-forge/sdk/format'
-import { isJsonObject, stringifyJson, type Json } from '@broks-forge/sdk/json'
-import { storable } from '@broks-forge/sdk/text'
 import type { RunOutcome } from '../../../generated/prisma/client.ts'
-import type { Answer } from '../../agents/replies/answer.ts'
 import type { Usage } from '../../agents/replies/usage.ts'
-import type { Result } from '../../metrics/scorer.ts'
+import type { Scores } from '../../metrics/scores.ts'
 import type { ErrorClass } from '../../platform/failures.ts'
-import type { Redact } from '../../platform/redact.ts'
 import type { FailedAttempts } from '../failed-attempts.ts'
 
 type Maybe<Keys extends string, Value> = Partial<Record<Keys, Value | null | undefined>>
@@ -15,7 +10,7 @@ type Maybe<Keys extends string, Value> = Partial<Record<Keys, Value | null | und
 export interface FinishedRun
   extends
     Maybe<keyof Usage | 'firstTokenMs' | 'httpStatus' | 'judgeCostUsd', number>,
-    Maybe<'prompt' | 'output' | 'reasoning' | 'toolCalls' | 'finishReason' | 'error', string> {
+    Maybe<'prompt' | 'output' | 'reasoning' | 'toolCalls' | 'transcript' | 'finishReason' | 'error', string> {
   sequence: number
   trial: number
   outcome: RunOutcome
@@ -23,19 +18,7 @@ export interface FinishedRun
   attempts: number
   failedAttempts?: FailedAttempts[] | null | undefined
   errorClass?: ErrorClass
-  results: (Result | null)[]
-}
-
-export const tenths = (ms: number) => Math.round(ms * 10) / 10
-
-/** Text from the far side, made safe to keep. Local metrics see it before this, so redaction changes no result. */
-export const kept = (redact: Redact, text: string | null) => (text === null ? undefined : storable(redact(text)))
-
-export function keptJson(redact: Redact, value: Json): Json {
-  if (typeof value === 'string') return storable(redact(value))
-  if (Array.isArray(value)) return value.map((entry) => keptJson(redact, entry))
-  if (!isJsonObject(value)) return value
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [redact(key), keptJson(redact, entry)]))
+  scores: Scores
 }
 
 export const usageColumns = (usage: Usage) => ({
@@ -44,12 +27,4 @@ export const usageColumns = (usage: Usage) => ({
   cachedTokens: usage.cachedTokens ?? undefined,
   reasoningTokens: usage.reasoningTokens ?? undefined,
   costUsd: usage.costUsd ?? undefined,
-})
-
-export const answerColumns = (redact: Redact, answer: Answer) => ({
-  output: kept(redact, answer.output),
-  reasoning: kept(redact, answer.reasoning),
-  toolCalls: answer.toolCalls ? stringifyJson(keptJson(redact, answer.toolCalls)) : undefined,
-  finishReason: answer.finishReason === null ? undefined : clip(kept(redact, answer.finishReason) ?? '', 100),
-  firstTokenMs: answer.firstTokenMs === null ? undefined : tenths(answer.firstTokenMs),
 })

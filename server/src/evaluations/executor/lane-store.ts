@@ -12,7 +12,7 @@ const LEASE_END = `clock_timestamp() + interval '${LEASE_MS} milliseconds'`
 const IS_FREE = '(l."leaseUntil" IS NULL OR l."leaseUntil" < now())'
 const IS_ACTIVE = `j.status IN ('PENDING', 'RUNNING')`
 
-/** A lane that this worker holds. `turn` and `resumes` fence it: a statement that carries older ones changes nothing. */
+/** A lane that this worker holds. `epoch` and `resumes` fence it: a statement that carries older ones changes nothing. */
 export interface Lease extends LaneTicket {
   slots: number
   resumes: number
@@ -26,13 +26,13 @@ const TAKE = `
     UPDATE "EvaluationJob" j SET status = 'RUNNING', "startedAt" = coalesce("startedAt", now()), "updatedAt" = now()
     WHERE id = $1 AND ${IS_ACTIVE} RETURNING id, resumes
   )
-  UPDATE "Lane" l SET turn = turn + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL, "paidUsd" = 0
-  FROM job WHERE l."jobId" = job.id AND number = $2 AND turn = $3 AND ${IS_FREE}
-  RETURNING "jobId", number, turn, slots, job.resumes,
+  UPDATE "Lane" l SET epoch = epoch + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL, "paidUsd" = 0
+  FROM job WHERE l."jobId" = job.id AND number = $2 AND epoch = $3 AND ${IS_FREE}
+  RETURNING "jobId", number, epoch, slots, job.resumes,
     ARRAY(SELECT position FROM "UngradedRun" WHERE "jobId" = job.id) AS answered`
 
-export async function takeLane(pool: pg.Pool, { jobId, number, turn }: LaneTicket) {
-  return (await pool.query<Lease>(TAKE, [jobId, number, turn])).rows[0]
+export async function takeLane(pool: pg.Pool, { jobId, number, epoch }: LaneTicket) {
+  return (await pool.query<Lease>(TAKE, [jobId, number, epoch])).rows[0]
 }
 
 export interface Report {
@@ -43,7 +43,7 @@ export interface Report {
   /** How many more positions to claim. */
   want: number
   running: number
-  /** The known cost of every call of this turn so far. */
+  /** The known cost of every call under this lease so far. */
   paidUsd: number
   pauseMs: number
   pauseReason?: string | undefined
@@ -81,7 +81,8 @@ const RUN_COLUMNS = Object.entries({
   finishReason: 'text',
   error: 'text',
   errorClass: 'text',
-  results: 'jsonb',
+  scores: 'jsonb',
+  transcript: 'text',
 })
 
 const RUN_NAMES = RUN_COLUMNS.map(([name]) => `"${name}"`).join(', ')
@@ -97,7 +98,7 @@ const EXCHANGE = `
     UPDATE "Lane" l SET "leaseUntil" = ${LEASE_END}, running = $8, "pauseReason" = $13, "paidUsd" = $16,
       claimed = ARRAY((SELECT unnest(l.claimed) EXCEPT SELECT unnest($6::int[]))
                       UNION ALL SELECT generate_series(job.first, job.beyond - 1) ORDER BY 1)
-    FROM job, before WHERE l."jobId" = job.id AND number = $2 AND turn = $3
+    FROM job, before WHERE l."jobId" = job.id AND number = $2 AND epoch = $3
     RETURNING l.claimed, job.beyond, l."paidUsd" - before."paidUsd" AS cost
   ), incoming AS (
     SELECT r.* FROM lane, json_to_recordset($5::json)
@@ -135,14 +136,14 @@ const listOf = (rows: { json: string }[]) => `[${rows.map(({ json }) => json).jo
  * A lane's one round trip: it writes finished runs, counts them, claims more, renews the lease and reads the job.
  * Gives nothing if the job is no longer running or the lane has passed to someone else.
  */
-export async function exchange(pool: pg.Pool, { jobId, number, turn, resumes }: Lease, report: Report) {
+export async function exchange(pool: pg.Pool, { jobId, number, epoch, resumes }: Lease, report: Report) {
   const { finished, ungraded = [], want, running, pauseMs, pauseReason, costCoverage, stop } = report
   const positions = finished.map(({ position }) => position)
   const stopping = [stop?.cause, stop?.reason, stop?.afterItems]
   const values = [
     jobId,
     number,
-    turn,
+    epoch,
     resumes,
     listOf(finished),
     positions,
@@ -159,12 +160,12 @@ export async function exchange(pool: pg.Pool, { jobId, number, turn, resumes }: 
 }
 
 /** Says whether the lane should be queued again. */
-export async function releaseLane(pool: pg.Pool, { jobId, number, turn }: Lease) {
+export async function releaseLane(pool: pg.Pool, { jobId, number, epoch }: Lease) {
   const { rows } = await pool.query<{ hasWork: boolean }>(
     `UPDATE "Lane" l SET "leaseUntil" = NULL, running = 0, "pauseReason" = NULL, "queuedAt" = now()
-     FROM "EvaluationJob" j WHERE j.id = l."jobId" AND l."jobId" = $1 AND number = $2 AND turn = $3
+     FROM "EvaluationJob" j WHERE j.id = l."jobId" AND l."jobId" = $1 AND number = $2 AND epoch = $3
      RETURNING ${IS_ACTIVE} AND j."stopReason" IS NULL AND (l.claimed <> '{}' OR j.cursor < j.planned) AS "hasWork"`,
-    [jobId, number, turn],
+    [jobId, number, epoch],
   )
   return rows[0]?.hasWork ?? false
 }
@@ -180,7 +181,7 @@ export async function orphanedLanes(pool: pg.Pool, onlyJobs: string[] | null) {
        WHERE ${IS_ACTIVE} AND ${IS_FREE} AND l."queuedAt" < now() - interval '3 seconds'
          AND (l.claimed <> '{}' OR j.cursor < j.planned OR l.number = 0) AND ($1::uuid[] IS NULL OR j.id = ANY ($1))
        FOR UPDATE OF l SKIP LOCKED)
-     RETURNING "jobId", number, turn`,
+     RETURNING "jobId", number, epoch`,
     [onlyJobs],
   )
   return rows

@@ -1,22 +1,21 @@
 // One run: asks the agent, or takes a stored answer, and grades it.
-import { clip } from '@broks-forge/sdk/format'
 import type pg from 'pg'
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
-import type { Answer } from '../../agents/replies/answer.ts'
-import { datasetContent, inputOf, lookupsFor } from '../../datasets/item.ts'
-import { graderFor } from '../../metrics/grade.ts'
+import type { Transcript } from '../../agents/transcript.ts'
+import { datasetContent, lookupsFor } from '../../datasets/item.ts'
+import { createGrader } from '../../metrics/grade.ts'
 import { unscored } from '../../metrics/scorer.ts'
+import { createScores, sameScoreForAll } from '../../metrics/scores.ts'
 import { pinsOf } from '../pins.ts'
-import { olderAgentOf, reread, storedAnswer, wasRedacted } from '../regrading.ts'
+import { olderAgentOf, reread } from '../regrading.ts'
+import { readTranscript, toTranscriptColumns, wasRedacted } from '../stored-transcript.ts'
 import { askerFor } from './ask.ts'
-import { answerColumns, kept, type FinishedRun } from './finished-run.ts'
+import type { FinishedRun } from './finished-run.ts'
 import { remoteScoring } from './remote-scoring.ts'
 import type { Session } from './session.ts'
 import { sourceRuns, ungradedRuns } from './stored-runs.ts'
 import { Task } from './task.ts'
 import type { LaneControl, Work } from './work.ts'
-
-const MAX_DETAIL_LENGTH = 5000
 
 interface Related {
   datasetVersion: Version
@@ -31,21 +30,17 @@ export function performerFor(
 ) {
   const { job, credentials } = session
   const ask = askerFor(session, dataset, prompt)
-  const grader = graderFor(credentials.settingsOf(job).profile, (detail) =>
-    clip(kept(credentials.redact, detail) ?? '', MAX_DETAIL_LENGTH),
-  )
+  const grader = createGrader(credentials.settingsOf(job).profile, (text) => credentials.redact(text))
   const lookups = lookupsFor(datasetContent(dataset), { withExpected: true })
   const sourceRun = job.sourceId ? sourceRuns(pool, job.sourceId, job.trials) : null
   const ungradedRun = ungradedRuns(pool, job.id)
   const olderAgent = source && olderAgentOf(pinsOf(source))
 
-  /** Fills in the results that the run lacks. */
-  async function grade(task: Task, run: FinishedRun, answer: Answer) {
+  /** Fills in the scores that the run lacks. */
+  async function grade(task: Task, run: FinishedRun, transcript: Transcript) {
     const { item } = task.work
     const { post, models, endings } = remoteScoring(session, task, run)
-    const input = run.prompt ?? inputOf(item)
-    const sample = { item, input, answer, latencyMs: run.latencyMs, lookUp: lookups(item), post, models }
-    run.outcome = (await grader(sample, run.results)).outcome
+    run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores)).outcome
     // Only the last counts, since a judge that refuses structured output is asked again without it.
     if (endings.length > 0) for (const [name, fault] of new Map(endings)) session.observeGrader(name, fault)
     return run
@@ -55,15 +50,16 @@ export function performerFor(
     // What the earlier job's graders met is not this job's.
     const ofAgent = stored.failedAttempts?.filter(({ target }) => target === 'AGENT')
     task.failedAttempts = ofAgent?.length ? ofAgent : undefined
-    const run = { ...stored, judgeCostUsd: null, results: [] }
+    const run = { ...stored, judgeCostUsd: null, scores: createScores() }
     if (wasRedacted(run)) {
-      const result = unscored('A secret was removed from the stored output, so it cannot be graded again.')
-      return { ...run, outcome: 'UNSCORED', results: pinsOf(job).profile.metrics.map(() => result) }
+      const score = unscored('A secret was removed from the stored output, so it cannot be graded again.')
+      return { ...run, outcome: 'UNSCORED', scores: sameScoreForAll(pinsOf(job).profile.metrics, score) }
     }
-    if (!olderAgent) return grade(task, run, storedAnswer(run))
-    const answer = await reread(storedAnswer(run), olderAgent)
-    const { outputTokens, costUsd } = answer
-    return grade(task, { ...run, ...answerColumns(credentials.redact, answer), outputTokens, costUsd }, answer)
+    const transcript = readTranscript(run, task.work.item)
+    if (!olderAgent) return grade(task, run, transcript)
+    const now = await reread(transcript, olderAgent)
+    const { outputTokens, costUsd } = now
+    return grade(task, { ...run, ...toTranscriptColumns(credentials.redact, now), outputTokens, costUsd }, now)
   }
 
   async function perform(task: Task): Promise<FinishedRun> {
@@ -72,14 +68,15 @@ export function performerFor(
     if (ungraded) {
       // Only its judges are left, and they never see more than what was stored.
       task.failedAttempts = ungraded.failedAttempts ?? undefined
-      return task.settle(await grade(task, ungraded, storedAnswer(ungraded)))
+      ungraded.scores = createScores(ungraded.scores)
+      return task.settle(await grade(task, ungraded, readTranscript(ungraded, work.item)))
     }
     const stored = sourceRun && (await sourceRun(work))
     // A re-score copies the runs that errored, and a retry the others.
     if (stored && (stored.outcome === 'ERRORED') === (job.derivation === 'RESCORE')) return stored
     if (stored && job.derivation === 'RESCORE') return task.settle(await regrade(task, stored))
-    const { run, answer } = await ask(task)
-    return task.settle(answer ? await grade(task, run, answer) : run)
+    const { run, transcript } = await ask(task)
+    return task.settle(transcript ? await grade(task, run, transcript) : run)
   }
 
   return (work: Work, control: LaneControl) => {

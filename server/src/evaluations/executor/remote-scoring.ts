@@ -1,4 +1,4 @@
-// How a run's metrics reach their judges and scorers. No secret of the agent's goes to them, and their cost is counted.
+// How a job's metrics reach their judges and scorers: under its retries and limits, and with their cost counted.
 import { randomUUID } from 'node:crypto'
 import { stringifyJson } from '@broks-forge/sdk/json'
 import type { Sample } from '../../metrics/scorer.ts'
@@ -6,7 +6,7 @@ import { replyText } from '../../platform/outbound.ts'
 import { CallFailed } from '../../platform/send.ts'
 import type { Spend } from '../../providers/model-client.ts'
 import { pinsOf } from '../pins.ts'
-import { keptJson, type FinishedRun } from './finished-run.ts'
+import type { FinishedRun } from './finished-run.ts'
 import type { Session } from './session.ts'
 import type { Task } from './task.ts'
 import { Wire } from './wire.ts'
@@ -47,24 +47,17 @@ export function remoteScoring(session: Session, task: Task, run: FinishedRun): R
   return {
     endings,
     async post(endpoint, payload) {
-      const body = stringifyJson(keptJson(credentials.redact, payload))
       const url = new URL(endpoint.url)
-      const sending = wire('SCORER').to(endpoint)({ url, headers: {}, body })
+      const sending = wire('SCORER').to(endpoint)({ url, headers: {}, body: stringifyJson(payload) })
       const reply = await counted(credentials.redact(`the scorer at ${url.origin}${url.pathname}`), sending, () => null)
-      return credentials.redact(replyText(reply))
+      return replyText(reply)
     },
     models(providerId) {
       const client = wire('JUDGE', providerId).model(providerId)
       const named = (model: string) => `the model ${model} of "${pinsOf(job).providers?.[providerId]?.name}"`
       return {
-        generate(request) {
-          const messages = request.messages.map((message) => keptJson(credentials.redact, message))
-          return counted(named(request.model), client.generate({ ...request, messages }), costOf)
-        },
-        embed(request) {
-          const texts = request.texts.map(credentials.redact)
-          return counted(named(request.model), client.embed({ ...request, texts }), costOf)
-        },
+        generate: (request) => counted(named(request.model), client.generate(request), costOf),
+        embed: (request) => counted(named(request.model), client.embed(request), costOf),
       }
     },
   }

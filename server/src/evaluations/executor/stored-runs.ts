@@ -28,7 +28,9 @@ function reader(pool: pg.Pool, jobId: string, rows: string) {
   return (work: Work) => read(work).catch(() => Promise.reject(new Abandoned()))
 }
 
-const BYTES = ['prompt', 'output', 'reasoning', 'toolCalls'].map((text) => `coalesce(octet_length("${text}"), 0)`)
+const BYTES = ['prompt', 'output', 'reasoning', 'toolCalls', 'transcript'].map(
+  (text) => `coalesce(octet_length("${text}"), 0)`,
+)
 
 export const sourceRuns = (pool: pg.Pool, sourceId: string, trials: number) =>
   reader(

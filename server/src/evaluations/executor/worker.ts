@@ -83,11 +83,11 @@ export function startWorker(services: Services, options: WorkerOptions) {
   async function work(ticket: LaneTicket) {
     const lease = await takeLane(executorPool, ticket)
     if (!lease) return
-    const { jobId, number, turn } = lease
-    log.debug({ jobId, lane: number, turn }, 'took a lane')
+    const { jobId, number, epoch } = lease
+    log.debug({ jobId, lane: number, epoch }, 'took a lane')
     const runs = await runTurn(lease)
-    log.debug({ jobId, lane: number, turn, runs }, 'left a lane')
-    if (await releaseLane(executorPool, lease)) await services.queueLanes([{ jobId, number, turn }])
+    log.debug({ jobId, lane: number, epoch, runs }, 'left a lane')
+    if (await releaseLane(executorPool, lease)) await services.queueLanes([{ jobId, number, epoch }])
     else await settleJob(services, jobId)
   }
 

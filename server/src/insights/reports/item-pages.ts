@@ -7,7 +7,7 @@ import { inBatches } from '../../datasets/rows.ts'
 import type { SideName, Sides } from '../../evaluations/pairing.ts'
 import { runUuid } from '../../evaluations/runs.ts'
 import type { Side } from '../../evaluations/sides.ts'
-import type { Result } from '../../metrics/scorer.ts'
+import { listScores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
 import { inBulk, tenantKey } from '../../platform/request-queues.ts'
 import { uuidOf } from '../../platform/ids.ts'
@@ -28,7 +28,7 @@ export interface ShownItem {
 
 type Text = string | null
 type TextRow = [sequence: number, bytes: number, input: Text, expected: Text]
-type RunRow = [sequence: number, bytes: number, output: Text, error: Text, number, RunOutcome, number, results: Text]
+type RunRow = [sequence: number, bytes: number, output: Text, error: Text, number, RunOutcome, number, scores: Text]
 
 /** A row's size, and its two texts unless they are over `most` bytes. `octet_length` does not fetch a long value. */
 function sized(texts: string[], most: number) {
@@ -40,9 +40,6 @@ async function bySequence<Row extends [number, ...unknown[]]>(ctx: Context, { te
   const { rows } = await inBulk(ctx, tenantKey(ctx), () => ctx.pool.query<Row>({ text, values, rowMode: 'array' }))
   return new Map(rows.map((row) => [row[0], row]))
 }
-
-const resultsIn = ({ profile }: Side, stored: (Result | null)[]) =>
-  profile.metrics.flatMap(({ label }, index) => (stored[index] ? { ...stored[index], metric: label } : []))
 
 /** Takes items of one kind. Of several trials it reads the one that shows the change, as the compare page does. */
 async function read(ctx: Context, sides: Sides, items: ComparedItem[], withResults: boolean, most: number) {
@@ -63,7 +60,7 @@ async function read(ctx: Context, sides: Sides, items: ComparedItem[], withResul
   function runsOf(which: SideName) {
     const wantsPass = (items[0]?.kind === 'IMPROVED') === (which === 'after')
     const all = sql`sequence, ${sized(['output', 'error'], most)}, trial, outcome, "latencyMs",
-      ${raw(withResults ? 'results::text' : 'NULL')} FROM (${sides[which].runs}) r WHERE ${among(which)}`
+      ${raw(withResults ? 'scores::text' : 'NULL')} FROM (${sides[which].runs}) r WHERE ${among(which)}`
     const chosen = sql`SELECT DISTINCT ON (sequence) ${all}
       ORDER BY sequence, outcome = 'UNSCORED', (outcome = 'PASSED') <> ${wantsPass}, trial`
     return bySequence<RunRow>(ctx, sides[which].trials > 1 ? chosen : sql`SELECT ${all}`)
@@ -83,14 +80,14 @@ type Read = Awaited<ReturnType<typeof read>>
 
 function sideReader(side: Side, { texts, runs }: Read['before']) {
   const job = { id: uuidOf('evaluation', side.id) as string, trials: side.trials }
-  // Most runs of a page have the same results as some other.
+  // Most runs of a page have the same scores as some other.
   const parsed = new Map<Text, ItemResult['results']>([[null, []]])
   return (place: ComparedItem['before']): ItemResult | null => {
     if (!place) return null
     const { sequence, trials } = place
     const [text, run] = [texts.get(sequence), runs.get(sequence)]
     const stored = run?.[7] ?? null
-    if (!parsed.has(stored)) parsed.set(stored, resultsIn(side, JSON.parse(stored as string)))
+    if (!parsed.has(stored)) parsed.set(stored, listScores(side.profile.metrics, JSON.parse(stored as string)))
     return {
       sequence,
       input: text?.[2] ?? null,

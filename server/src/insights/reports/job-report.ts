@@ -9,7 +9,7 @@ import { exportJson } from '../../evaluations/export.ts'
 import { jobId } from '../../evaluations/jobs.ts'
 import { passRate, passRateInterval, passRateRange, totalOf, type Counts } from '../../evaluations/rates.ts'
 import { pagesOfFields, type RunFields } from '../../evaluations/run-pages.ts'
-import { resultsOf, runsOf, type RunRow } from '../../evaluations/runs.ts'
+import { listRunScores, runsOf, type RunRow } from '../../evaluations/runs.ts'
 import { setupOf, versionName, type Setup } from '../../evaluations/setup.ts'
 import { summaryOf, type Summary } from '../../evaluations/summary.ts'
 import { loadItem } from '../../datasets/items.ts'
@@ -28,7 +28,7 @@ export const jobTitle = ({ agent, prompt, dataset }: Setup) =>
 
 export function whyNotPassed(job: EvaluationJob, { error, misses }: Pick<RunFields, 'error' | 'misses'>) {
   if (misses === null) return ''
-  const missed = resultsOf({ job, results: JSON.parse(misses) }).filter(({ passed }) => !passed)
+  const missed = listRunScores({ job, scores: JSON.parse(misses) }).filter(({ passed }) => !passed)
   return error ?? missed.map(({ metric, detail }) => `${metric}: ${detail ?? 'failed'}`).join('\n')
 }
 
@@ -73,7 +73,7 @@ async function firstNotPassed(ctx: Context, job: EvaluationJob): Promise<Table[]
   const { nodes } = await runsOf(ctx, job, { outcomes: ['FAILED', 'ERRORED', 'UNSCORED'], first: EXAMPLES }).rows()
   const withItem = async (run: RunRow) => ({
     ...run,
-    misses: JSON.stringify(run.results),
+    misses: JSON.stringify(run.scores),
     ...(await loadItem(ctx, { versionId: job.datasetVersionId, sequence: run.sequence })),
   })
   const rows = (await Promise.all(nodes.map(withItem))).map((run) => runRow(job, run))

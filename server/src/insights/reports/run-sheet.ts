@@ -3,8 +3,8 @@ import { member, parseJson, textOf } from '@broks-forge/sdk/json'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { failedAttemptsOf } from '../../evaluations/failed-attempts.ts'
 import { pinsOf } from '../../evaluations/pins.ts'
-import { oncePerResults, pagesOfFields } from '../../evaluations/run-pages.ts'
-import type { Result } from '../../metrics/scorer.ts'
+import { oncePerScores, pagesOfFields } from '../../evaluations/run-pages.ts'
+import { findScore } from '../../metrics/scores.ts'
 import type { Services } from '../../platform/context.ts'
 import type { Table, Value } from './document.ts'
 
@@ -27,9 +27,9 @@ const COSTS = ['costUsd', 'judgeCostUsd'] as const
 const OF_A_METRIC = ['passed', 'score', 'detail'] as const
 
 export function runSheet(services: Services, job: EvaluationJob, others: string[]): Table {
-  const labels = pinsOf(job).profile.metrics.map(({ label }) => label)
-  const scoreCells = oncePerResults((results) =>
-    labels.flatMap((_, index) => OF_A_METRIC.map((part) => (results[index] as Result | null)?.[part] ?? null)),
+  const { metrics } = pinsOf(job).profile
+  const scoreCells = oncePerScores((scores) =>
+    metrics.flatMap((metric) => OF_A_METRIC.map((part) => findScore(scores, metric)?.[part] ?? null)),
   )
   function otherCells(stored: string | null) {
     const columns = stored === null ? null : parseJson(stored)
@@ -58,7 +58,7 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
       })
     }
   }
-  const perMetric = labels.flatMap((label) => OF_A_METRIC.map((part) => `${label}: ${part}`))
+  const perMetric = metrics.flatMap(({ label }) => OF_A_METRIC.map((part) => `${label}: ${part}`))
   const columns = [
     'sequence',
     'trial',

@@ -13,19 +13,19 @@ const ceiling =
 
 export const latency = ceiling(
   'Forge was held up during the call, so its latency is not known.',
-  ({ latencyMs }) => latencyMs,
+  ({ transcript }) => transcript.latencyMs,
   (ms) => `${ms} ms`,
 )
 
 export const cost = ceiling(
   'The agent did not report its cost.',
-  ({ answer }) => answer.costUsd,
+  ({ transcript }) => transcript.costUsd,
   (usd) => `$${usd}`,
 )
 
 export const tokenCount = ceiling(
   'The agent did not report its input and output tokens.',
-  ({ answer: { inputTokens, outputTokens } }) =>
+  ({ transcript: { inputTokens, outputTokens } }) =>
     inputTokens === null || outputTokens === null ? null : inputTokens + outputTokens,
   (tokens) => `${tokens} tokens`,
 )

@@ -16,13 +16,13 @@ function readReply(text: string) {
 }
 
 export const custom = (metric: Metric<'CUSTOM'>): Scorer => ({
-  score: remotely('scorer', async ({ input, item, answer, post }) => {
+  score: remotely('scorer', async ({ item, transcript, post }) => {
     const text = await post(metric, {
-      input,
-      output: answer.output,
+      input: transcript.input,
+      output: transcript.output,
       expected: expectedOf(item),
       columns: columnsOf(item),
-      toolCalls: answer.toolCalls,
+      toolCalls: transcript.toolCalls,
     })
     const reply = readReply(text)
     if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${clip(text, 200)}`)

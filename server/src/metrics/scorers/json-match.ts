@@ -15,12 +15,12 @@ export function jsonMatch({ value = '{{expected}}', subset }: Metric<'JSON_MATCH
   return {
     needs,
     score(sample) {
-      const { answer, lookUp } = sample
+      const { transcript, lookUp } = sample
       const missing = missingValue(needs, sample)
       if (missing) return missing
       const wanted = tryParseJson(fillText(template, isJson ? (name) => withinQuotes(lookUp(name)) : lookUp))
       if (wanted === undefined) return unscored('The expected value is not JSON.')
-      const actual = tryParseJson(answer.output)
+      const actual = tryParseJson(transcript.output)
       if (actual === undefined) return verdict(false, 'The output is not JSON.')
       const difference = jsonDifference(actual, wanted, subset)
       return verdict(difference === null, `${difference}.`)

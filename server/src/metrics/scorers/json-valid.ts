@@ -97,10 +97,10 @@ export function jsonValid(metric: Metric<'JSON_VALID'>): Scorer {
   const faultOf = schema ? compile(schema, patternSizes) : () => null
   return {
     stepsACharacter: patternSizes.reduce((sum, size) => sum + size, stepsOf(schema)),
-    score({ answer }) {
+    score({ transcript }) {
       let value: unknown
       try {
-        value = JSON.parse(answer.output)
+        value = JSON.parse(transcript.output)
       } catch {
         return verdict(false, 'The output is not JSON.')
       }

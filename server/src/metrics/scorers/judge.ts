@@ -35,16 +35,16 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
   return {
     needs,
     score: remotely('judge', async (sample) => {
-      const { input, answer, lookUp, models } = sample
+      const { transcript, lookUp, models } = sample
       const missing = missingValue(needs, sample)
       if (missing) return missing
       const { images, others, take } = attachments()
       const shown = (value: Json | undefined) => (value == null ? undefined : take(textOf(value)))
       const expected = lookUp('expected')
       const texts = {
-        input: shown(input) ?? '',
-        answer: take(answer.output),
-        tool_calls: answer.toolCalls?.length ? shown(answer.toolCalls) : undefined,
+        input: shown(transcript.input) ?? '',
+        answer: take(transcript.output),
+        tool_calls: transcript.toolCalls?.length ? shown(transcript.toolCalls) : undefined,
         context: shown(lookUp(context ?? 'context')),
         reference: shown(expected),
       }

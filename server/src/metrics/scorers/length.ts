@@ -4,7 +4,7 @@ import { verdict, type Scorer } from '../scorer.ts'
 
 /** Counts code points, so an emoji is one character and not two. */
 export const length = ({ min = 0, max = Infinity }: Metric<'LENGTH'>): Scorer => ({
-  score({ answer: { output } }) {
+  score({ transcript: { output } }) {
     const characters = output.replace(/[\u{10000}-\u{10ffff}]/gu, '.').length
     const bound = characters < min ? `under ${min}` : `over ${max}`
     return verdict(characters >= min && characters <= max, `${plural(characters, 'character')}, ${bound}.`)

@@ -1,5 +1,5 @@
 import { verdict, type Scorer } from '../scorer.ts'
 
 export const nonEmpty = (): Scorer => ({
-  score: ({ answer }) => verdict(/[^\s\p{Cf}]/u.test(answer.output), 'The output is blank.'),
+  score: ({ transcript }) => verdict(/[^\s\p{Cf}]/u.test(transcript.output), 'The output is blank.'),
 })

@@ -26,7 +26,7 @@ export function numericMatch(metric: Metric<'NUMERIC_MATCH'>): Scorer {
     const range = min === undefined ? `at most ${max}` : max === undefined ? `at least ${min}` : `from ${min} to ${max}`
     const inRange = (value: Fraction) =>
       (min === undefined || atMost(toFraction(min), value)) && (max === undefined || atMost(value, toFraction(max)))
-    return { score: ({ answer }) => judge(lastQuantity(answer.output), range, inRange) }
+    return { score: ({ transcript }) => judge(lastQuantity(transcript.output), range, inRange) }
   }
   const slack = toFraction(tolerance)
 

@@ -24,7 +24,7 @@ export function regexMatch({ pattern, fullMatch, negate }: Metric<'REGEX_MATCH'>
   const regex = compile(pattern)
   return {
     stepsACharacter: regex.programSize(),
-    score({ answer: { output } }) {
+    score({ transcript: { output } }) {
       const found = fullMatch ? regex.testExact(output) : regex.test(output)
       return verdict(found !== negate, found ? 'Matches the pattern.' : 'Does not match the pattern.')
     },

@@ -65,12 +65,12 @@ export function toolCallMatch({ tools, column: written, ordered }: Metric<'TOOL_
     needs,
     faultOf: column === undefined ? undefined : faultOf,
     score(sample) {
-      const { answer, lookUp } = sample
+      const { transcript, lookUp } = sample
       const wanted = wantedBy(lookUp)
       if (typeof wanted === 'string') return unscored(`The item's "${column}" ${wanted}.`)
       return (
         missingValue(needs, sample) ??
-        (answer.toolCalls ? compare(answer.toolCalls, wanted, ordered) : unscored(NOT_SHOWN))
+        (transcript.toolCalls ? compare(transcript.toolCalls, wanted, ordered) : unscored(NOT_SHOWN))
       )
     },
   }
