@@ -4,13 +4,15 @@ import type { Context } from './context.ts'
 
 /**
  * Defines a load that is batched within one request. Nothing is cached between batches, so a field read after a
- * mutation, or in a later event of a subscription, is never stale.
+ * mutation, or in a later event of a subscription, is never stale. A transaction loads each key by itself, since a
+ * batch is shared with the rest of the request and would run on another connection.
  */
 export function batched<Key, Value>(
   load: (ctx: Context, keys: readonly Key[]) => Promise<Value[]>,
   maxBatchSize = Infinity,
 ) {
   return (ctx: Context, key: Key) => {
+    if (ctx.db !== ctx.prisma) return load(ctx, [key]).then(([value]) => value as Value)
     let loader = ctx.loaders.get(load) as DataLoader<Key, Value> | undefined
     if (!loader)
       ctx.loaders.set(load, (loader = new DataLoader((keys) => load(ctx, keys), { cache: false, maxBatchSize })))
@@ -18,10 +20,13 @@ export function batched<Key, Value>(
   }
 }
 
+/** Each query of a statement is planned by itself, so this bounds the planner's memory and the number of parameters. */
+const MAX_QUERIES_PER_STATEMENT = 100
+
 const runTogether = batched(async ({ db }, queries: readonly Prisma.Sql[]) => {
   const values = Prisma.join(queries.map((query) => Prisma.sql`(${query})`))
   return (await db.$queryRaw<[{ all: unknown[] }]>`SELECT to_json(ARRAY[${values}]) AS all`)[0].all
-}, 100)
+}, MAX_QUERIES_PER_STATEMENT)
 
 /** For a query whose text depends on its subject. It gives one `json` value, and shares a statement with its like. */
 export const loadJson = <Value>(ctx: Context, query: Prisma.Sql) => runTogether(ctx, query) as Promise<Value>
@@ -30,6 +35,7 @@ export const loadJson = <Value>(ctx: Context, query: Prisma.Sql) => runTogether(
 export function batchedBy<Key, Value>(
   groupOf: (key: Key) => string,
   load: (ctx: Context, keys: Key[], sample: Key) => Promise<Value[]>,
+  maxBatchSize = Infinity,
 ) {
   return batched(async (ctx, keys: readonly Key[]) => {
     const groups = [...groupBy(keys, groupOf).values()]
@@ -38,8 +44,33 @@ export function batchedBy<Key, Value>(
       groups.flatMap((group, at) => group.map((key, index) => [key, loaded[at]?.[index]] as const)),
     )
     return keys.map((key) => values.get(key) as Value)
-  })
+  }, maxBatchSize)
 }
+
+const runAsUnion = batchedBy(
+  (query: Prisma.Sql) => query.sql,
+  async ({ db }, queries, only): Promise<unknown[][]> => {
+    if (queries.length === 1) return [await db.$queryRaw(only)]
+    const branches = queries.map(
+      (query, index) => Prisma.sql`SELECT ${index}::int AS "queryIndex", * FROM (${query}) q`,
+    )
+    const rows = await db.$queryRaw<{ queryIndex: number }[]>(Prisma.join(branches, ' UNION ALL '))
+    const results = queries.map((): unknown[] => [])
+    for (const { queryIndex, ...row } of rows) results[queryIndex]?.push(row)
+    return results
+  },
+  MAX_QUERIES_PER_STATEMENT,
+)
+
+/**
+ * `$queryRaw` for a read that a field makes once for each parent. Queries that differ only in their parameters share a
+ * statement, in which each keeps its own plan, order and LIMIT.
+ */
+export const loadRows = <Row>(ctx: Context, query: Prisma.Sql) => runAsUnion(ctx, query) as Promise<Row[]>
+
+/** `loadRows` for a count. `source` is what follows FROM. */
+export const countRows = async (ctx: Context, source: Prisma.Sql) =>
+  (await loadRows<{ count: number }>(ctx, Prisma.sql`SELECT count(*)::int FROM ${source}`))[0]?.count ?? 0
 
 /** Work that is done once for all who ask for the same thing at the same time. */
 export const shared = <Key, Value>(nameOf: (key: Key) => string, work: (ctx: Context, key: Key) => Promise<Value>) =>
