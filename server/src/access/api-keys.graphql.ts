@@ -1,3 +1,4 @@
+import { Prisma } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
@@ -35,7 +36,7 @@ builder.prismaObjectField(Project, 'apiKeys', (t) =>
     args: pageArgs(t.arg),
     resolve(project, args, ctx) {
       requireRole(ctx, project, 'ADMIN')
-      return newestFirst(args, ctx.db.apiKey, { projectId: project.id })
+      return newestFirst(ctx, args, 'ApiKey', Prisma.sql`"projectId" = ${project.id}::uuid`)
     },
   }),
 )
@@ -50,7 +51,7 @@ builder.prismaObjectField(Member, 'apiKeys', (t) =>
     },
     resolve(member, args, ctx) {
       requireRole(ctx, member, 'ADMIN')
-      return newestFirst(args, ctx.db.apiKey, keysMadeBy(member, args.above ?? null))
+      return newestFirst(ctx, args, 'ApiKey', keysMadeBy(member, args.above ?? null))
     },
   }),
 )

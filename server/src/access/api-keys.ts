@@ -1,7 +1,7 @@
 import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { name, text, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import type { ApiKey, Membership, Prisma, Role } from '../../generated/prisma/client.ts'
+import { Prisma, type ApiKey, type Membership, type Role } from '../../generated/prisma/client.ts'
 import { hintOf } from '../platform/cipher.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
@@ -99,17 +99,14 @@ export function revokeApiKey(request: Context, id: string) {
 }
 
 /** The keys that a member made, and that have a higher role than `role`. */
-export const keysMadeBy = ({ userId, organizationId }: Membership, role: Role | null): Prisma.ApiKeyWhereInput => ({
-  makerId: userId,
-  revokedAt: null,
-  project: { organizationId, deletedAt: null },
-  role: { in: role ? rolesAbove(role) : ROLES },
-})
+export const keysMadeBy = ({ userId, organizationId }: Membership, role: Role | null) => Prisma.sql`
+  "makerId" = ${userId}::uuid AND "revokedAt" IS NULL AND role = ANY (${role ? rolesAbove(role) : ROLES}::"Role"[])
+  AND "projectId" IN (SELECT id FROM "Project" WHERE "organizationId" = ${organizationId}::uuid AND "deletedAt" IS NULL)`
 
 /** A key's maker has seen its secret, so it may never do more than they may. `role` is null once they have left. */
 export async function limitKeysOf(ctx: Context, member: Membership, role: Role | null) {
   const { organizationId } = member
-  const keys = await ctx.db.apiKey.findMany({ where: keysMadeBy(member, role) })
+  const keys = await ctx.db.$queryRaw<ApiKey[]>`SELECT * FROM "ApiKey" WHERE ${keysMadeBy(member, role)}`
   for (const key of keys) {
     if (role) {
       await ctx.db.apiKey.update({ where: { id: key.id }, data: { role } })

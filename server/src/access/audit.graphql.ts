@@ -1,5 +1,7 @@
+import { Prisma } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
+import { shared } from '../platform/loaders.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
 import { Actor } from './actors.graphql.ts'
@@ -41,6 +43,8 @@ const AuditEntry = builder.prismaObject('AuditEntry', {
 const AuditEntryConnection = connectionOf(AuditEntry)
 registerNode('audit-entry', 'AuditEntry', findAuditEntry)
 
+const loadNamedProject = shared(String, (ctx, reference: string) => requireProject(ctx, reference, 'VIEWER'))
+
 builder.prismaObjectField(Organization, 'auditLog', (t) =>
   t.field({
     type: AuditEntryConnection,
@@ -48,9 +52,9 @@ builder.prismaObjectField(Organization, 'auditLog', (t) =>
     args: { project: t.arg.id({ description: PROJECT_REFERENCE }), ...pageArgs(t.arg) },
     async resolve({ id: organizationId }, args, ctx) {
       requireRole(ctx, { organizationId }, 'ADMIN')
-      const projectId =
-        args.project == null ? signedIn(ctx).projectId : (await requireProject(ctx, args.project, 'VIEWER')).id
-      return newestFirst(args, ctx.db.auditEntry, { organizationId, ...(projectId && { projectId }) })
+      const projectId = args.project == null ? signedIn(ctx).projectId : (await loadNamedProject(ctx, args.project)).id
+      const inProject = projectId ? Prisma.sql`AND "projectId" = ${projectId}::uuid` : Prisma.empty
+      return newestFirst(ctx, args, 'AuditEntry', Prisma.sql`"organizationId" = ${organizationId}::uuid ${inProject}`)
     },
   }),
 )

@@ -1,6 +1,6 @@
 // Every service starts here: first find the object among those the caller can see, then check the role.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import type { Prisma, Role } from '../../generated/prisma/client.ts'
+import { Prisma, type Role } from '../../generated/prisma/client.ts'
 import type { Context, Principal } from '../platform/context.ts'
 
 const RANK: Record<Role, number> = { VIEWER: 0, MEMBER: 1, ADMIN: 2, OWNER: 3 }
@@ -43,6 +43,13 @@ export function visibleProjects(ctx: Context): Prisma.ProjectWhereInput {
   const { projectId } = signedIn(ctx)
   const organizationId = { in: organizationsWhere(ctx, 'VIEWER') }
   return { organizationId, deletedAt: null, ...(projectId && { AND: { id: projectId } }) }
+}
+
+/** `visibleProjects` as a condition on a row of "Project". */
+export function visibleProjectsSql(ctx: Context) {
+  const { projectId } = signedIn(ctx)
+  return Prisma.sql`"organizationId" = ANY (${organizationsWhere(ctx, 'VIEWER')}::uuid[]) AND "deletedAt" IS NULL
+    ${projectId ? Prisma.sql`AND id = ${projectId}::uuid` : Prisma.empty}`
 }
 
 export const madeBy = (ctx: Context) => ({ createdBy: signedIn(ctx).actor, updatedBy: signedIn(ctx).actor })

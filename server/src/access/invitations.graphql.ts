@@ -1,10 +1,15 @@
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst } from '../platform/paging.ts'
 import { Actor, loadActor, RoleEnum } from './actors.graphql.ts'
 import { requirePerson, requireRole } from './authorize.ts'
-import { acceptInvitation, inviteMember, openInvitations, previewInvitation, revokeInvitation } from './invitations.ts'
+import {
+  acceptInvitation,
+  inviteMember,
+  listOpenInvitations,
+  previewInvitation,
+  revokeInvitation,
+} from './invitations.ts'
 import { Organization } from './organizations.graphql.ts'
 import { findInvitation } from './people-nodes.ts'
 
@@ -31,7 +36,7 @@ builder.prismaObjectField(Organization, 'invitations', (t) =>
     resolve({ id: organizationId }, args, ctx) {
       requirePerson(ctx)
       requireRole(ctx, { organizationId }, 'ADMIN')
-      return newestFirst(args, ctx.db.invitation, { ...openInvitations(), organizationId })
+      return listOpenInvitations(ctx, organizationId, args)
     },
   }),
 )

@@ -1,16 +1,17 @@
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { email, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import type { Invitation, Membership, Prisma, Role, User } from '../../generated/prisma/client.ts'
+import { Prisma, type Invitation, type Membership, type Role, type User } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { sha256 } from '../platform/fingerprint.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
+import { newestFirst, type PageArgs } from '../platform/paging.ts'
 import { countAttempt } from './attempts.ts'
 import { audit, auditAs } from './audit.ts'
 import { atLeast, requirePerson, requireRole, ROLES, rolesAbove, signedIn } from './authorize.ts'
 import { invitationMail } from './mails.ts'
-import { requireOrganization, visibleOrganizations } from './organizations.ts'
+import { IN_LIVE_ORGANIZATION, requireOrganization, visibleOrganizations } from './organizations.ts'
 import { lockMembers, lockRoles } from './role-lock.ts'
 import { newToken } from './tokens.ts'
 import { addressOf, requireUser } from './users.ts'
@@ -24,6 +25,11 @@ export const openInvitations = (): Prisma.InvitationWhereInput => ({
   expiresAt: { gt: new Date() },
   organization: { deletedAt: null },
 })
+
+export function listOpenInvitations(ctx: Context, organizationId: string, args: PageArgs) {
+  const isOpen = Prisma.sql`"closedAt" IS NULL AND "expiresAt" > ${new Date()} AND ${IN_LIVE_ORGANIZATION}`
+  return newestFirst(ctx, args, 'Invitation', Prisma.sql`"organizationId" = ${organizationId}::uuid AND ${isOpen}`)
+}
 
 const invitationTarget = ({ id, email: name, organizationId }: Invitation) => ({
   id: `invitation:${id}`,

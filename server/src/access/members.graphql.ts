@@ -1,3 +1,4 @@
+import { Prisma } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
@@ -40,7 +41,7 @@ builder.prismaObjectField(Organization, 'members', (t) =>
     args: pageArgs(t.arg),
     resolve({ id }, args, ctx) {
       requirePerson(ctx)
-      return newestFirst(args, ctx.db.membership, { organizationId: id })
+      return newestFirst(ctx, args, 'Membership', Prisma.sql`"organizationId" = ${id}::uuid`)
     },
   }),
 )

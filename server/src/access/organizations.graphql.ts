@@ -2,7 +2,6 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst } from '../platform/paging.ts'
 import { RoleEnum } from './actors.graphql.ts'
 import { signedIn } from './authorize.ts'
 import {
@@ -10,8 +9,8 @@ import {
   deleteOrganization,
   findOrganization,
   findOrganizationBySlug,
+  listOrganizations,
   renameOrganization,
-  visibleOrganizations,
 } from './organizations.ts'
 
 export const Organization = builder.prismaObject('Organization', {
@@ -45,7 +44,7 @@ builder.queryFields((t) => ({
     type: OrganizationConnection,
     description: 'The organizations that the caller belongs to, newest first.',
     args: pageArgs(t.arg),
-    resolve: (_root, args, ctx) => newestFirst(args, ctx.db.organization, visibleOrganizations(ctx)),
+    resolve: (_root, args, ctx) => listOrganizations(ctx, args),
   }),
 }))
 

@@ -2,11 +2,12 @@ import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { name, validate } from '@broks-forge/sdk/schema/validation'
 import { slugOf } from '@broks-forge/sdk/text'
 import * as z from 'zod'
-import type { Organization, Prisma, Role } from '../../generated/prisma/client.ts'
+import { Prisma, type Organization, type Role } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { byId } from '../platform/loaders.ts'
+import { newestFirst, type PageArgs } from '../platform/paging.ts'
 import { audit } from './audit.ts'
 import {
   deletedBy,
@@ -29,6 +30,14 @@ export const visibleOrganizations = (ctx: Context): Prisma.OrganizationWhereInpu
   id: { in: organizationsWhere(ctx, 'VIEWER') },
   deletedAt: null,
 })
+
+/** For a row that has an "organizationId". */
+export const IN_LIVE_ORGANIZATION = Prisma.sql`"organizationId" IN (SELECT id FROM "Organization" WHERE "deletedAt" IS NULL)`
+
+export function listOrganizations(ctx: Context, args: PageArgs) {
+  const visible = Prisma.sql`id = ANY (${organizationsWhere(ctx, 'VIEWER')}::uuid[]) AND "deletedAt" IS NULL`
+  return newestFirst(ctx, args, 'Organization', visible)
+}
 
 export async function findOrganization(ctx: Context, id: string) {
   const uuid = uuidOf('org', id)

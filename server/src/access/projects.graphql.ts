@@ -1,9 +1,10 @@
 import { badInput } from '@broks-forge/sdk/errors'
+import { Prisma } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
-import { visibleProjects } from './authorize.ts'
+import { visibleProjectsSql } from './authorize.ts'
 import { Organization } from './organizations.graphql.ts'
 import { loadOrganization } from './organizations.ts'
 import { createProject, deleteProject, findProject, updateProject } from './projects.ts'
@@ -43,7 +44,7 @@ builder.prismaObjectField(Organization, 'projects', (t) =>
     type: ProjectConnection,
     args: pageArgs(t.arg),
     resolve: ({ id }, args, ctx) =>
-      newestFirst(args, ctx.db.project, { AND: [visibleProjects(ctx), { organizationId: id }] }),
+      newestFirst(ctx, args, 'Project', Prisma.sql`"organizationId" = ${id}::uuid AND ${visibleProjectsSql(ctx)}`),
   }),
 )
 
@@ -63,7 +64,7 @@ builder.queryFields((t) => ({
     type: ProjectConnection,
     description: 'Every project that the caller can see, newest first.',
     args: pageArgs(t.arg),
-    resolve: (_root, args, ctx) => newestFirst(args, ctx.db.project, visibleProjects(ctx)),
+    resolve: (_root, args, ctx) => newestFirst(ctx, args, 'Project', visibleProjectsSql(ctx)),
   }),
 }))
 

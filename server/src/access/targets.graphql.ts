@@ -1,5 +1,9 @@
 import type { ObjectRef } from '@pothos/core'
-import type { ApprovedTarget as Approval, TargetRequest as Request } from '../../generated/prisma/client.ts'
+import {
+  Prisma,
+  type ApprovedTarget as Approval,
+  type TargetRequest as Request,
+} from '../../generated/prisma/client.ts'
 import { builder, type SchemaTypes } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { uuidOf } from '../platform/ids.ts'
@@ -7,7 +11,7 @@ import { newestFirst } from '../platform/paging.ts'
 import { Actor, loadActor } from './actors.graphql.ts'
 import { requirePerson, requirePlatformAdmin, requireRole } from './authorize.ts'
 import { Organization } from './organizations.graphql.ts'
-import { loadOrganization } from './organizations.ts'
+import { IN_LIVE_ORGANIZATION, loadOrganization } from './organizations.ts'
 import { askForTarget, declineTargetRequest, withdrawTargetRequest } from './target-requests.ts'
 import { approveTarget, revokeTarget } from './targets.ts'
 import { loadUser } from './users.ts'
@@ -68,7 +72,7 @@ builder.prismaObjectFields(Organization, (t) => ({
     args: pageArgs(t.arg),
     resolve({ id }, args, ctx) {
       requirePerson(ctx)
-      return newestFirst(args, ctx.db.approvedTarget, { organizationId: id })
+      return newestFirst(ctx, args, 'ApprovedTarget', Prisma.sql`"organizationId" = ${id}::uuid`)
     },
   }),
   targetRequests: t.field({
@@ -78,7 +82,7 @@ builder.prismaObjectFields(Organization, (t) => ({
     resolve({ id: organizationId }, args, ctx) {
       requirePerson(ctx)
       requireRole(ctx, { organizationId }, 'ADMIN')
-      return newestFirst(args, ctx.db.targetRequest, { organizationId })
+      return newestFirst(ctx, args, 'TargetRequest', Prisma.sql`"organizationId" = ${organizationId}::uuid`)
     },
   }),
 }))
@@ -90,7 +94,7 @@ builder.queryFields((t) => ({
     args: pageArgs(t.arg),
     resolve(_root, args, ctx) {
       requirePlatformAdmin(ctx)
-      return newestFirst(args, ctx.db.approvedTarget, { organization: { deletedAt: null } })
+      return newestFirst(ctx, args, 'ApprovedTarget', IN_LIVE_ORGANIZATION)
     },
   }),
   targetRequests: t.field({
@@ -99,7 +103,7 @@ builder.queryFields((t) => ({
     args: pageArgs(t.arg),
     resolve(_root, args, ctx) {
       requirePlatformAdmin(ctx)
-      return newestFirst(args, ctx.db.targetRequest, { declinedAt: null, organization: { deletedAt: null } })
+      return newestFirst(ctx, args, 'TargetRequest', Prisma.sql`"declinedAt" IS NULL AND ${IN_LIVE_ORGANIZATION}`)
     },
   }),
 }))

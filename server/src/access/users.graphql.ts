@@ -1,5 +1,5 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
-import type { SignIn as SignInRow, User as UserRow } from '../../generated/prisma/client.ts'
+import { Prisma, type SignIn as SignInRow, type User as UserRow } from '../../generated/prisma/client.ts'
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
@@ -50,7 +50,8 @@ export const User = builder.objectRef<Person>('User').implement({
       args: pageArgs(t.arg),
       resolve(person, args, ctx) {
         const user = ownAccount(person)
-        const page = newestFirst(args, ctx.db.signIn, { userId: user.id, expiresAt: { gt: new Date() } })
+        const unexpired = Prisma.sql`"userId" = ${user.id}::uuid AND "expiresAt" > ${new Date()}`
+        const page = newestFirst(ctx, args, 'SignIn', unexpired)
         return mapPage(page, (row) => ({ ...row, isCurrent: row.id === user.signInId }))
       },
     }),

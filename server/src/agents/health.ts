@@ -1,5 +1,5 @@
 // Makes health checks, and reads and prunes their history.
-import type { Artifact, HealthCheck } from '../../generated/prisma/client.ts'
+import { Prisma, type Artifact, type HealthCheck } from '../../generated/prisma/client.ts'
 import { signedIn } from '../access/authorize.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
@@ -46,8 +46,8 @@ export async function checkAgentHealth(ctx: Context, id: string) {
   return recordCheck(ctx, agent, signedIn(ctx).actor, ctx.signal)
 }
 
-export const healthChecksOf = ({ db }: Context, agentId: string, args: PageArgs) =>
-  newestFirst<HealthCheck, { agentId: string }>(args, db.healthCheck, { agentId })
+export const healthChecksOf = (ctx: Context, agentId: string, args: PageArgs) =>
+  newestFirst(ctx, args, 'HealthCheck', Prisma.sql`"agentId" = ${agentId}::uuid`)
 
 const loadLatestCheck = batched(async ({ db }, agentIds: readonly string[]) => {
   const latest = await db.$queryRaw<HealthCheck[]>`

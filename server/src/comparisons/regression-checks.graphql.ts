@@ -6,7 +6,6 @@ import { ComparisonRulesInput, ComparisonRulesType } from '../evaluations/gate-r
 import { builder } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst } from '../platform/paging.ts'
 import { ComparisonType } from './comparison.graphql.ts'
 import * as checks from './regression-checks.ts'
 
@@ -36,8 +35,7 @@ builder.prismaObjectField(Project, 'regressionChecks', (t) =>
     type: RegressionCheckConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) =>
-      newestFirst(args, ctx.db.regressionCheck, { ...checks.visibleChecks(ctx), projectId: id }),
+    resolve: ({ id }, args, ctx) => checks.listChecks(ctx, id, args),
   }),
 )
 

@@ -3,23 +3,31 @@ import { badInput, notFound } from '@broks-forge/sdk/errors'
 import { comparisonRules, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import { name, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import type { Prisma, RegressionCheck, Role } from '../../generated/prisma/client.ts'
+import { Prisma, type RegressionCheck, type Role } from '../../generated/prisma/client.ts'
 import { audit, changedFields } from '../access/audit.ts'
 import { editedBy, freshEdit, madeBy, requireRole } from '../access/authorize.ts'
+import { isVisibleJobSql } from '../evaluations/job-lists.ts'
 import { loadJob, requireJob, visibleJobs } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { idempotencyKey, madeEarlier } from '../platform/idempotency.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
+import { newestFirst, type PageArgs } from '../platform/paging.ts'
 import { compare } from './compare.ts'
 
 export const checkId = ({ id }: { id: string }) => `regression-check:${id}`
 
-export const visibleChecks = (ctx: Context): Prisma.RegressionCheckWhereInput => ({
+const visibleChecks = (ctx: Context): Prisma.RegressionCheckWhereInput => ({
   baseline: visibleJobs(ctx),
   candidate: visibleJobs(ctx),
 })
+
+export function listChecks(ctx: Context, projectId: string, args: PageArgs) {
+  const where = Prisma.sql`c."projectId" = ${projectId}::uuid
+    AND ${isVisibleJobSql(ctx, 'c."baselineId"')} AND ${isVisibleJobSql(ctx, 'c."candidateId"')}`
+  return newestFirst(ctx, args, 'RegressionCheck', where, { alias: 'c' })
+}
 
 export async function findCheck(ctx: Context, id: string) {
   const visible = visibleChecks(ctx)

@@ -1,5 +1,6 @@
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
+import { countRows, loadRows } from '../platform/loaders.ts'
 import { pageByNumber, type PageArgs } from '../platform/paging.ts'
 import { pairedVersions } from './identity.ts'
 import { MAX_ITEMS } from './limits.ts'
@@ -13,7 +14,7 @@ export interface ItemChange {
 
 /** In the later version's order, with removed items last. */
 export function itemChanges(
-  { db }: Context,
+  ctx: Context,
   beforeId: string,
   afterId: string,
   args: PageArgs & { kind?: ItemChange['kind'] | null | undefined },
@@ -33,9 +34,12 @@ export function itemChanges(
     keyOf: (change) => change.position,
     async load(take, after = 0) {
       type Found = Pick<ItemChange, 'position' | 'kind'> & Record<'before' | 'after', number | null>
-      const rows = await db.$queryRaw<Found[]>`${changes} AND position > ${after} ORDER BY position LIMIT ${take}`
+      const rows = await loadRows<Found>(
+        ctx,
+        Prisma.sql`${changes} AND position > ${after} ORDER BY position LIMIT ${take}`,
+      )
       return rows.map((row) => ({ ...row, before: keyIn(beforeId, row.before), after: keyIn(afterId, row.after) }))
     },
-    count: async () => (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::int FROM (${changes}) c`)[0].count,
+    count: () => countRows(ctx, Prisma.sql`(${changes}) c`),
   })
 }

@@ -3,7 +3,7 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import { textOf } from '@broks-forge/sdk/json'
 import { Prisma, type DatasetItem } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { batched } from '../platform/loaders.ts'
+import { batched, loadRows } from '../platform/loaders.ts'
 import { columnsOf, type Item } from './item.ts'
 import { inBatches } from './rows.ts'
 import { ITEM_BYTES } from './stored-rows.ts'
@@ -29,14 +29,20 @@ const keyed = (keys: readonly Key[]) => Prisma.sql`
 export const readItems = ({ db }: Context, keys: readonly Key[]) =>
   db.$queryRaw<DatasetItem[]>`SELECT i.* FROM ${keyed(keys)}`
 
-export const readHeads = ({ db }: Context, keys: readonly Key[]) => db.$queryRaw<Head[]>`
+const selectHeads = (source: Prisma.Sql) => Prisma.sql`
   SELECT "versionId", sequence, NULL::text AS key, "inputIsJson", "expectedIsJson", ${ITEM_BYTES} AS bytes,
     substr(input, 1, ${HEAD_LENGTH + 1}::int) AS input, substr(expected, 1, ${HEAD_LENGTH + 1}::int) AS expected,
     CASE WHEN octet_length(columns) <= ${SHORT_COLUMNS_BYTES} THEN columns END AS columns,
     coalesce(octet_length(columns) > ${SHORT_COLUMNS_BYTES}, false) AS "hasLongColumns"
-  FROM ${keyed(keys)}`
+  FROM ${source}`
+
+export const readHeads = ({ db }: Context, keys: readonly Key[]) => db.$queryRaw<Head[]>(selectHeads(keyed(keys)))
 
 export const loadHead = batched(readHeads)
+
+/** `source` is what follows FROM. Its rows are found first, so that no long value outside the page is read. */
+export const loadHeads = (ctx: Context, source: Prisma.Sql) =>
+  loadRows<Head>(ctx, selectHeads(Prisma.sql`(SELECT * FROM ${source}) i ORDER BY sequence`))
 
 const loadWhole = batched(async (ctx, heads: readonly Head[]) => {
   const distinct = [...new Map(heads.map((head) => [nameOf(head), head])).values()]

@@ -3,11 +3,11 @@ import { likeLiteral, storable } from '@broks-forge/sdk/text'
 import { Prisma, type DatasetItem, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { splitChildUuid, uuidOf } from '../platform/ids.ts'
-import { batched } from '../platform/loaders.ts'
+import { batched, countRows } from '../platform/loaders.ts'
 import { pageByNumber, type PageArgs } from '../platform/paging.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
 import { pairedVersions } from './identity.ts'
-import { readHeads, readItems } from './item-heads.ts'
+import { loadHeads, readItems } from './item-heads.ts'
 import { datasetContent } from './item.ts'
 
 export const loadItem = batched(readItems)
@@ -28,27 +28,14 @@ export async function sequenceIn({ db }: Context, version: Version, { versionId,
 }
 
 export function itemsOf(ctx: Context, version: Version, args: PageArgs & { search?: string | null | undefined }) {
-  const { db } = ctx
-  const match = args.search ? ({ contains: likeLiteral(storable(args.search)), mode: 'insensitive' } as const) : null
-  const where: Prisma.DatasetItemWhereInput = {
-    versionId: version.id,
-    ...(match && { OR: [{ input: match }, { expected: match }, { columns: match }] }),
-  }
+  const pattern = args.search && `%${likeLiteral(storable(args.search))}%`
+  const source = Prisma.sql`"DatasetItem" WHERE "versionId" = ${version.id}::uuid
+    ${pattern ? Prisma.sql`AND (input ILIKE ${pattern} OR expected ILIKE ${pattern} OR columns ILIKE ${pattern})` : Prisma.empty}`
   return pageByNumber<DatasetItem>(args, {
     keyOf: (item) => item.sequence,
-    async load(take, after = 0) {
-      const select = { versionId: true, sequence: true }
-      return readHeads(
-        ctx,
-        await db.datasetItem.findMany({
-          select,
-          where: { ...where, sequence: { gt: after } },
-          orderBy: { sequence: 'asc' },
-          take,
-        }),
-      )
-    },
-    count: () => (match ? db.datasetItem.count({ where }) : datasetContent(version).itemCount),
+    load: (take, after = 0) =>
+      loadHeads(ctx, Prisma.sql`${source} AND sequence > ${after} ORDER BY sequence LIMIT ${take}`),
+    count: () => (pattern ? countRows(ctx, source) : datasetContent(version).itemCount),
   })
 }
 

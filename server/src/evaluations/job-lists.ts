@@ -2,13 +2,7 @@
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import { likeLiteral } from '@broks-forge/sdk/text'
 import * as z from 'zod'
-import {
-  Prisma,
-  type Artifact,
-  type EvaluationJob,
-  type JobStatus,
-  type Version,
-} from '../../generated/prisma/client.ts'
+import { Prisma, type Artifact, type JobStatus, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
@@ -63,25 +57,13 @@ interface ListArgs extends PageArgs {
 /** The jobs within `scope` that the caller may see, newest first. */
 export function listJobs(ctx: Context, args: ListArgs, scope: Prisma.Sql) {
   const words = validate(searchSchema, args).search?.match(/\S+/g) ?? []
-  const tables = sql`"EvaluationJob" j JOIN "Artifact" agent ON agent.id = j."agentId" ${words.length > 0 ? SEARCHED : empty}`
+  const joins = sql`JOIN "Artifact" agent ON agent.id = j."agentId" ${words.length > 0 ? SEARCHED : empty}`
   const status = args.status ? [sql`j.status = ${args.status}::"JobStatus"`] : []
-  return newestFirst<EvaluationJob, Prisma.Sql>(
-    args,
-    {
-      findMany: ({ where, take }) => ctx.db.$queryRaw`
-        SELECT j.* FROM ${tables}
-        WHERE ${join(
-          where.AND.map((part) => ('id' in part ? sql`j.id < ${part.id.lt}::uuid` : part)),
-          ' AND ',
-        )}
-        ORDER BY j.id DESC LIMIT ${take}`,
-      async count({ where }) {
-        const [{ count }] = await ctx.db.$queryRaw<
-          [{ count: number }]
-        >`SELECT count(*)::int FROM ${tables} WHERE ${where}`
-        return count
-      },
-    },
-    join([scope, visibleArtifactsSql(ctx, 'agent'), ...status, ...words.map(matching)], ' AND '),
-  )
+  const where = join([scope, visibleArtifactsSql(ctx, 'agent'), ...status, ...words.map(matching)], ' AND ')
+  return newestFirst(ctx, args, 'EvaluationJob', where, { alias: 'j', joins })
 }
+
+/** `visibleJobs` as a condition on a column that holds a job's id. `column` is written into the SQL as it is. */
+export const isVisibleJobSql = (ctx: Context, column: string) => sql`EXISTS (
+  SELECT FROM "EvaluationJob" j JOIN "Artifact" agent ON agent.id = j."agentId"
+  WHERE j.id = ${Prisma.raw(column)} AND ${visibleArtifactsSql(ctx, 'agent')})`

@@ -1,6 +1,10 @@
 // Keyset paging. A cursor is the last row's sort key, so a page stays right while rows are added.
 import { badInput } from '@broks-forge/sdk/errors'
+import type PrismaTypes from '../../generated/pothos.ts'
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Context } from './context.ts'
 import { UUID } from './ids.ts'
+import { countRows, loadRows } from './loaders.ts'
 
 export const DEFAULT_PAGE_SIZE = 50
 export const MAX_PAGE_SIZE = 500
@@ -54,30 +58,26 @@ function paged<Row, Key>(
 
 export const pageByNumber = <Row>(args: PageArgs, source: Source<Row, number>) => paged(args, DECODERS.number, source)
 
-interface Table<Row, Where> {
-  findMany(args: {
-    where: { AND: (Where | { id: { lt: string } })[] }
-    orderBy: { id: 'desc' }
-    take: number
-  }): Promise<Row[]>
-  count(args: { where: Where }): Promise<number>
-}
-
-/** Pages a Prisma model by its UUIDs, which sort by time. */
-export function newestFirst<Row extends { id: string }, Where>(
+/** Pages the rows of a table by their UUIDs, which sort by time. `where` knows the table as `alias`, and sees `joins`. */
+export function newestFirst<Model extends Prisma.ModelName>(
+  ctx: Context,
   args: PageArgs,
-  table: Table<Row, NoInfer<Where>>,
-  where: Where,
+  model: Model,
+  where: Prisma.Sql,
+  { alias = `"${model}"`, joins = Prisma.empty }: { alias?: string; joins?: Prisma.Sql } = {},
 ) {
-  return paged<Row, string>(args, DECODERS.uuid, {
+  const table = Prisma.raw(alias)
+  const source = Prisma.sql`"${Prisma.raw(model)}" ${table} ${joins} WHERE (${where})`
+  return paged<PrismaTypes[Model]['Shape'] & { id: string }, string>(args, DECODERS.uuid, {
     keyOf: (row) => row.id,
-    load: (take, after) =>
-      table.findMany({
-        where: { AND: after ? [where, { id: { lt: after } }] : [where] },
-        orderBy: { id: 'desc' },
-        take,
-      }),
-    count: () => table.count({ where }),
+    load(take, after) {
+      const older = after ? Prisma.sql`AND ${table}.id < ${after}::uuid` : Prisma.empty
+      return loadRows(
+        ctx,
+        Prisma.sql`SELECT ${table}.* FROM ${source} ${older} ORDER BY ${table}.id DESC LIMIT ${take}`,
+      )
+    },
+    count: () => countRows(ctx, source),
   })
 }
 

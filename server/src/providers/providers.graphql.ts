@@ -2,6 +2,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { PROVIDER_TYPES, providerSchema, type Prices, type ProviderType } from '@broks-forge/sdk/schema/provider'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
+import { Prisma } from '../../generated/prisma/client.ts'
 import { Project, PROJECT_REFERENCE } from '../access/projects.graphql.ts'
 import { findProject, loadProject } from '../access/projects.ts'
 import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
@@ -72,7 +73,7 @@ builder.prismaObjectField(Project, 'providers', (t) =>
     type: ProviderConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => newestFirst(args, ctx.db.provider, { projectId: id }),
+    resolve: ({ id }, args, ctx) => newestFirst(ctx, args, 'Provider', Prisma.sql`"projectId" = ${id}::uuid`),
   }),
 )
 

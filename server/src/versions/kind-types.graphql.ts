@@ -2,16 +2,18 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { likeLiteral, storable } from '@broks-forge/sdk/text'
 import type { InputFieldBuilder } from '@pothos/core'
 import type * as Rows from '../../generated/prisma/client.ts'
+import { Prisma } from '../../generated/prisma/client.ts'
 import { Project, PROJECT_REFERENCE } from '../access/projects.graphql.ts'
 import { builder, type SchemaTypes } from '../platform/builder.ts'
 import { connectionOf, pageArgs } from '../platform/connections.ts'
 import { Node, registerNode } from '../platform/nodes.ts'
 import { newestFirst } from '../platform/paging.ts'
-import { findArtifact, findArtifactBySlug, loadArtifact, visibleArtifacts } from './artifacts.ts'
+import { findArtifact, findArtifactBySlug, loadArtifact } from './artifacts.ts'
 import { versionsOf } from './history.ts'
 import { Artifact, ArtifactStatus, Version } from './interfaces.graphql.ts'
 import { nounOf, typeNameOf } from './kinds.ts'
 import { findVersion, loadVersion } from './versions.ts'
+import { visibleArtifactsSql } from './visible-sql.ts'
 
 /** Makes a kind's two types with their root field and list. The kind's module adds the fields that are its own. */
 export function defineKind(kind: Rows.ArtifactKind, descriptions: { artifact: string; version: string }) {
@@ -74,16 +76,14 @@ export function defineKind(kind: Rows.ArtifactKind, descriptions: { artifact: st
         tag: t.arg.string(),
       },
       resolve(project, { status, search, tag, ...page }, ctx) {
-        const where: Rows.Prisma.ArtifactWhereInput = {
-          ...visibleArtifacts(ctx),
-          projectId: project.id,
-          kind,
-          deletedAt: null,
-          ...(status && { status }),
-          ...(search && { name: { contains: likeLiteral(storable(search)), mode: 'insensitive' } }),
-          ...(tag && { tags: { has: storable(tag) } }),
-        }
-        return newestFirst(page, ctx.db.artifact, where)
+        const conditions = [
+          Prisma.sql`a."projectId" = ${project.id}::uuid AND a.kind = ${kind}::"ArtifactKind" AND a."deletedAt" IS NULL`,
+          visibleArtifactsSql(ctx, 'a'),
+        ]
+        if (status) conditions.push(Prisma.sql`a.status = ${status}::"ArtifactStatus"`)
+        if (search) conditions.push(Prisma.sql`a.name ILIKE ${`%${likeLiteral(storable(search))}%`}`)
+        if (tag) conditions.push(Prisma.sql`${storable(tag)} = ANY (a.tags)`)
+        return newestFirst(ctx, page, 'Artifact', Prisma.join(conditions, ' AND '), { alias: 'a' })
       },
     }),
   )

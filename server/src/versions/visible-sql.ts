@@ -1,16 +1,13 @@
 import { Prisma } from '../../generated/prisma/client.ts'
-import { organizationsWhere, signedIn } from '../access/authorize.ts'
+import { organizationsWhere, signedIn, visibleProjectsSql } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 
 /** `visibleArtifacts` as a condition on a row of "Artifact". `alias` is written into the SQL as it is. */
 export function visibleArtifactsSql(ctx: Context, alias: string) {
-  const { userId, projectId } = signedIn(ctx)
+  const { userId } = signedIn(ctx)
   const artifact = Prisma.raw(alias)
   return Prisma.sql`(
-    ${artifact}."projectId" = ANY (ARRAY(
-      SELECT id FROM "Project"
-      WHERE "organizationId" = ANY (${organizationsWhere(ctx, 'VIEWER')}::uuid[]) AND "deletedAt" IS NULL
-        ${projectId ? Prisma.sql`AND id = ${projectId}::uuid` : Prisma.empty}))
+    ${artifact}."projectId" = ANY (ARRAY(SELECT id FROM "Project" WHERE ${visibleProjectsSql(ctx)}))
     AND ${artifact}."eraseAt" IS NULL
     AND (${artifact}.visibility = 'PROJECT'
       OR ${artifact}."organizationId" = ANY (${organizationsWhere(ctx, 'ADMIN')}::uuid[])

@@ -1,5 +1,6 @@
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
+import { Prisma } from '../../../generated/prisma/client.ts'
 import { Actor, loadActor } from '../../access/actors.graphql.ts'
 import { Project, PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
 import { loadProject } from '../../access/projects.ts'
@@ -113,7 +114,7 @@ builder.prismaObjectField(Project, 'benchmarks', (t) =>
     type: BenchmarkConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => newestFirst(args, ctx.db.benchmark, { projectId: id }),
+    resolve: ({ id }, args, ctx) => newestFirst(ctx, args, 'Benchmark', Prisma.sql`"projectId" = ${id}::uuid`),
   }),
 )
 

@@ -5,8 +5,7 @@ import { RankBy } from '../../comparisons/benchmarks/benchmarks.graphql.ts'
 import { builder } from '../../platform/builder.ts'
 import { connectionOf, pageArgs } from '../../platform/connections.ts'
 import { Node, registerNode } from '../../platform/nodes.ts'
-import { newestFirst } from '../../platform/paging.ts'
-import { findReport, MEDIA_TYPES, visibleReports } from './reports.ts'
+import { findReport, listReports, MEDIA_TYPES } from './reports.ts'
 
 const Report = builder.prismaObject('Report', {
   description: 'The record that someone took a report from `GET /exports/ID?format=`. Its content is never stored.',
@@ -32,6 +31,6 @@ builder.prismaObjectField(Project, 'reports', (t) =>
     type: ReportConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => newestFirst(args, ctx.db.report, { ...visibleReports(ctx), projectId: id }),
+    resolve: ({ id }, args, ctx) => listReports(ctx, id, args),
   }),
 )

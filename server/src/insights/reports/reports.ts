@@ -1,15 +1,17 @@
 // Streams a job, a benchmark or a regression check in a format, and records who asked.
 import { badInput } from '@broks-forge/sdk/errors'
-import { RankBy, type Prisma } from '../../../generated/prisma/client.ts'
+import { Prisma, RankBy } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
-import { signedIn, visibleProjects } from '../../access/authorize.ts'
+import { signedIn, visibleProjects, visibleProjectsSql } from '../../access/authorize.ts'
 import { requireBenchmark } from '../../comparisons/benchmarks/benchmarks.ts'
 import { requireCheck } from '../../comparisons/regression-checks.ts'
 import { exportJsonLines } from '../../evaluations/export.ts'
+import { isVisibleJobSql } from '../../evaluations/job-lists.ts'
 import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
 import { setupOf } from '../../evaluations/setup.ts'
 import type { Context } from '../../platform/context.ts'
 import { newUuid, uuidOf } from '../../platform/ids.ts'
+import { newestFirst, type PageArgs } from '../../platform/paging.ts'
 import { benchmarkSubject } from './benchmark-report.ts'
 import { checkSubject } from './check-report.ts'
 import { asCsv } from './csv.ts'
@@ -89,13 +91,21 @@ export async function findReportWriter(ctx: Context, subjectId: string, wanted: 
   return { owner, type: MEDIA_TYPES[format], open: async () => body(await writers[format]?.()) }
 }
 
-export const visibleReports = (ctx: Context): Prisma.ReportWhereInput => ({
+const visibleReports = (ctx: Context): Prisma.ReportWhereInput => ({
   project: visibleProjects(ctx),
   AND: [
     { OR: [{ jobId: null }, { job: visibleJobs(ctx) }] },
     { OR: [{ baselineId: null }, { baseline: visibleJobs(ctx) }] },
   ],
 })
+
+export function listReports(ctx: Context, projectId: string, args: PageArgs) {
+  const where = Prisma.sql`r."projectId" = ${projectId}::uuid
+    AND r."projectId" IN (SELECT id FROM "Project" WHERE ${visibleProjectsSql(ctx)})
+    AND (r."jobId" IS NULL OR ${isVisibleJobSql(ctx, 'r."jobId"')})
+    AND (r."baselineId" IS NULL OR ${isVisibleJobSql(ctx, 'r."baselineId"')})`
+  return newestFirst(ctx, args, 'Report', where, { alias: 'r' })
+}
 
 export async function findReport(ctx: Context, id: string) {
   const visible = visibleReports(ctx)
