@@ -97,7 +97,7 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
     namesIn(ctx, project, text),
     turn.about ? openSubject(ctx, project, turn.about) : null,
   ])
-  const question = readQuestion(text, names, now, turn.utcOffsetMinutes ?? 0)
+  const question = await readQuestion(text, names, now, turn.utcOffsetMinutes ?? 0)
   if (question.features.has('brief') && !question.features.has('named') && !question.features.has('stranger')) {
     const kind = (Object.keys(BRIEF_KINDS) as BriefKind[]).find((each) =>
       question.words.some((word) => word.startsWith(each.toLowerCase().slice(0, 6))),

@@ -1,10 +1,15 @@
 // A worksheet's numbers as text. A workbook stores 0.15 and shows 15%, or stores 7 and shows 007.
-import { format, getFormatFromId, isValidFormat, tokenize, type Token } from 'numfmt'
+import { format, getFormatFromId, isDateFormat, isValidFormat, tokenize, type Token } from 'numfmt'
 
 /** The formats that a workbook refers to by number alone, where they do not depend on the reader's country. */
-export const BUILT_IN_FORMATS = [1, 2, 3, 4, 9, 10, 37, 38, 39, 40, 46].map(
-  (id) => [String(id), getFormatFromId(id)] as const,
-)
+const BUILT_IN_NUMBERS = [1, 2, 3, 4, 9, 10, 37, 38, 39, 40, 46]
+
+/** With those of China, Japan, Korea and Thailand. */
+const isBuiltInDate = (id: number) =>
+  (id >= 14 && id <= 22) ||
+  (id >= 27 && id <= 36) ||
+  (id >= 45 && id <= 58 && id !== 48 && id !== 49) ||
+  (id >= 71 && id <= 81)
 
 let general: Intl.NumberFormat | undefined
 
@@ -67,4 +72,23 @@ export function formatterOf(code: string) {
     const trimmed = shown.replace(/(?<=\d)\.(?!\d)/, '').trim()
     return value < 0 ? withMinus(trimmed) : trimmed
   }
+}
+
+/** ISO 8601, since how a date is shown depends on the reader's country. A time with no date falls on day zero. */
+export function formatCellDate(epochMs: number) {
+  const [day = '', time = ''] = new Date(Math.round(epochMs / 1000) * 1000).toISOString().split(/[T.]/)
+  if (day === '1899-12-30') return time
+  return time === '00:00:00' ? day : `${day} ${time}`
+}
+
+/** Turns a stored number into text, by a format's id and any code that the workbook gives it. Dates count from `dayZero`. */
+export function createCellFormatter(id: number, given: string | undefined, dayZero: number) {
+  const code = given ?? (BUILT_IN_NUMBERS.includes(id) ? getFormatFromId(id) : '')
+  const formatNumber = formatterOf(code)
+  // More digits than a spreadsheet keeps were written by a program, and formatting would round them.
+  if (formatNumber) return (stored: string) => (/^-?\d{16,}$/.test(stored) ? stored : formatNumber(Number(stored)))
+  // numfmt knows neither LibreOffice's numerals nor a decimal comma in seconds.
+  const known = code.replace(/\[NatNum[^\]]*\]|(?<=s),0+/gi, '')
+  const isDate = known !== '' && isValidFormat(known) ? isDateFormat(known) : isBuiltInDate(id)
+  return isDate ? (stored: string) => formatCellDate(dayZero + Number(stored) * 86_400_000) : plainNumber
 }

@@ -6,32 +6,11 @@ import type { DatasetFile } from './file.ts'
 import { columnsNamed } from './mapping.ts'
 import { inBatches, type Rows } from './rows.ts'
 import { headerAmong, isBlankRecord, requireUsable, ROWS_SEARCHED, rowsUnder, type TableRecord } from './table.ts'
-import type { MergedCell } from './workbook.ts'
-
-/** ISO 8601, since how a date is shown depends on the reader's country. A time with no date falls on day zero. */
-function dateText(date: Date) {
-  const [day = '', time = ''] = new Date(Math.round(date.getTime() / 1000) * 1000).toISOString().split(/[T.]/)
-  if (day === '1899-12-30') return time
-  return time === '00:00:00' ? day : `${day} ${time}`
-}
-
-function cellText(cell: unknown) {
-  if (cell instanceof Date) return dateText(cell)
-  if (typeof cell === 'boolean') return cell ? 'TRUE' : 'FALSE'
-  return String(cell ?? '').replace(/\r\n?/g, '\n')
-}
+import type { MergedCell } from './worksheet.ts'
 
 async function load(file: DatasetFile) {
   const { openWorkbook } = await import('./workbook.ts')
-  const sheets = (await openWorkbook(file)).map(({ sheet, data, merged, hidden }) => {
-    const records = data.map((cells, index): TableRecord => ({
-      line: index + 1,
-      unit: 'row',
-      values: cells.map(cellText),
-      isHidden: hidden.has(index + 1),
-    }))
-    return [sheet, { records, merged }] as const
-  })
+  const sheets = await openWorkbook(file)
   return new Map(sheets.filter(([, { records }]) => records.some(({ values }) => !isBlankRecord(values))))
 }
 

@@ -10,4 +10,9 @@ declare module 'unzipper-esm' {
 
 declare module 'saxen' {
   export function decode(text: string): string
+  export class Parser {
+    on(event: 'openTag', listener: (name: string, attributes: () => Record<string, string>) => void): this
+    on(event: 'closeTag' | 'text' | 'cdata', listener: (value: string) => void): this
+    parse(xml: string): void
+  }
 }

@@ -1,6 +1,5 @@
 // Student's tests, for amounts such as latency and cost.
-import tCdf from '@stdlib/stats-base-dists-t-cdf'
-import tQuantile from '@stdlib/stats-base-dists-t-quantile'
+import { studentQuantile, studentTwoTails } from './distributions.ts'
 import { ALPHA } from './paired-test.ts'
 import type { Interval } from './wilson.ts'
 
@@ -14,12 +13,12 @@ export interface Sums {
 const varianceOfMean = ({ n, sum, squares }: Sums) => Math.max(0, squares - sum ** 2 / n) / (n - 1) / n
 
 const twoSided = (gap: number, variance: number, freedom: number) =>
-  gap === 0 ? 1 : variance === 0 ? 0 : 2 * tCdf(-Math.abs(gap) / Math.sqrt(variance), freedom)
+  gap === 0 ? 1 : variance === 0 ? 0 : studentTwoTails(gap / Math.sqrt(variance), freedom)
 
 /** Null for a single value, which says nothing of the spread. */
 export function meanInterval(sums: Sums): Interval | null {
   if (sums.n < 2) return null
-  const half = tQuantile(1 - ALPHA / 2, sums.n - 1) * Math.sqrt(varianceOfMean(sums))
+  const half = studentQuantile(1 - ALPHA / 2, sums.n - 1) * Math.sqrt(varianceOfMean(sums))
   return { low: sums.sum / sums.n - half, high: sums.sum / sums.n + half }
 }
 

@@ -1,7 +1,6 @@
 // Whether paired differences in pass rate are more than noise, and how large the true one may be.
-import binomialCdf from '@stdlib/stats-base-dists-binomial-cdf'
-import normalCdf from '@stdlib/stats-base-dists-normal-cdf'
 import { sumsOf, type Differences } from './differences.ts'
+import { fairBinomialCdf, normalCdf } from './distributions.ts'
 import { Z, type Interval } from './wilson.ts'
 
 export const ALPHA = 0.05
@@ -31,7 +30,7 @@ function lowerTail(sizes: Map<number, number>, limit: number) {
   }
   let tail = 0
   for (const [sum, chance] of chances)
-    tail += chance * binomialCdf(Math.floor((limit - sum) / commonSize), commonCount, 0.5)
+    tail += chance * fairBinomialCdf(Math.floor((limit - sum) / commonSize), commonCount)
   return tail
 }
 
@@ -51,7 +50,7 @@ export function signFlipTest(differences: Differences) {
   // Each size was rounded by up to a half, and a tie must stay a tie.
   const exact = lowerTail(sizes, Math.min(gain, loss) + Math.min(changed, 1000))
   const corrected = (Math.abs(gain - loss) - Math.min(...sizes.keys())) / SCALE
-  return Math.min(1, 2 * (exact ?? normalCdf(-corrected / Math.sqrt(sumsOf(differences).squares), 0, 1)))
+  return Math.min(1, 2 * (exact ?? normalCdf(-corrected / Math.sqrt(sumsOf(differences).squares))))
 }
 
 /** Moves an end of an interval to zero where it would contradict the test. `sum` gives the direction seen. */

@@ -1,6 +1,6 @@
 // The sign-flip test takes gains and losses to be alike in size. Where one job has more trials they are not: a baseline
 // that passed its one trial can only be matched or lost to, so an equal agent shows many small drops and few large gains.
-import normalCdf from '@stdlib/stats-base-dists-normal-cdf'
+import { normalCdf } from './distributions.ts'
 
 type Tried = Record<'passed' | 'failed', number>
 
@@ -17,5 +17,5 @@ export function mantelHaenszelTest(groups: { before: Tried; after: Tried; items:
     excess += items * (before.passed - (earlier * passed) / all)
     variance += (items * earlier * later * passed * (all - passed)) / (all ** 2 * (all - 1))
   }
-  return Math.abs(excess) <= 0.5 ? 1 : 2 * normalCdf((0.5 - Math.abs(excess)) / Math.sqrt(variance), 0, 1)
+  return Math.abs(excess) <= 0.5 ? 1 : 2 * normalCdf((0.5 - Math.abs(excess)) / Math.sqrt(variance))
 }

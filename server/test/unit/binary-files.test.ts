@@ -69,6 +69,9 @@ describe('a workbook', () => {
       [{ value: 12345, format: '0.00E+00' }, '12345'],
       [{ value: 1.5, format: '[h]:mm' }, '36:00'],
       [{ value: 0.5, format: 'hh:mm' }, '12:00:00'],
+      [{ value: 0.5, format: 'hh:mm:ss,000' }, '12:00:00'],
+      [{ value: 45323, format: 'yyyymmdd' }, '2024-02-01'],
+      [{ value: 45323, format: '[NatNum12]d mmmm yyyy' }, '2024-02-01'],
       [{ value: new Date('2024-02-01Z'), format: 'dd/mm/yyyy' }, '2024-02-01'],
       [{ value: new Date('2024-02-01T09:10:11Z'), format: 'dd/mm/yyyy hh:mm' }, '2024-02-01 09:10:11'],
     ]
@@ -80,6 +83,12 @@ describe('a workbook', () => {
     ['<c r="A2" t="e"><f>1/0</f><v>#DIV/0!</v></c>', '#DIV/0!'],
     ['<c r="A2"><f>1+1</f><v>2</v></c>', '2'],
     ['<c r="A2"><v>9007199254740993123</v></c>', '9007199254740993123'],
+    ['<c><v>1.50</v></c>', '1.5'],
+    ['<c r="A2" t="d"><v>2024-02-01T09:10:11</v></c>', '2024-02-01 09:10:11'],
+    ['<c r="A2" t="inlineStr"><is><t>&#128512;&#x1F600; &amp;lt; a_x000D_b</t></is></c>', '😀😀 &lt; a\nb'],
+    ['<c r="A2" t="inlineStr"><is><t><![CDATA[a <b>]]></t></is></c>', 'a <b>'],
+    ['<c r="A2" t="inlineStr"><is><r><t>東</t></r> <r><t>京</t></r><rPh><t>とうきょう</t></rPh></is></c>', '東京'],
+    ['<x:c xmlns:x="main" r="A2" t="b"><x:v>0</x:v></x:c>', 'FALSE'],
   ])('reads %s', async (cell, shown) => {
     expect(await inputs('a.xlsx', withRow(`<row r="2">${cell}</row>`))).toEqual([shown])
   })
@@ -93,6 +102,13 @@ describe('a workbook', () => {
     const { content, identity } = await load('a.xlsx', withHiddenRows(rows, [1, 3, 4, 5], mark))
     expect([content.itemCount, content.hiddenRows]).toEqual([3, hiddenRows])
     expect(identity).toEqual((await load('a.csv', 'input\na\nb\nc')).identity)
+  })
+
+  test('reads a hidden sheet, and dates that count from 1904', async () => {
+    const parts = unzipSync(await workbook({ Cases: [['input'], [{ value: 1, format: 'yyyy-mm-dd' }]] }))
+    const xml = strFromU8(parts['xl/workbook.xml']).replace('<sheet ', '<sheet state="hidden" ')
+    parts['xl/workbook.xml'] = strToU8(xml.replace('<sheets>', '<workbookPr date1904="true"/><sheets>'))
+    expect(await inputs('a.xlsx', zipSync(parts))).toEqual(['1904-01-02'])
   })
 
   test('may have empty cells that are styled, far from its table', async () => {
@@ -178,6 +194,9 @@ test.each([
   ['a.xlsx', () => workbook({ Cases: [...TABLE, [null, 'd']] }), /item at row 4 has no value for its input/],
   ['a.xlsx', () => withRow('<row r="2"><c r="A2"><f>1+1</f><v></v></c></row>'), /cell A2 has no saved result/],
   ['a.xlsx', () => withRow('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'), /as far as cell XFD1048576/],
+  ['a.xlsx', () => withRow('<row r="2"><c r="A2" t="s"><v>99</v></c></row>'), /damaged/],
+  ['a.xlsx', () => withRow('<row r="2"><c r="A2"><v>1</v></c><c r="A2"><v>2</v></c></row>'), /damaged/],
+  ['a.xlsx', () => withRow('<row r="2"><c r="A2"><v>1</v></row>'), /damaged/],
   ['a.xlsx', async () => (await book()).subarray(0, 900), /damaged or cut short/],
   ['a.xlsx', () => zipSync({ 'a.csv': strToU8(CSV) }), /zip archive, but not an Excel workbook/],
   ['a.xlsx', () => workbook({ Cases: [['Title'], ['case', 'rule'], ['a', 1]] }), /the columns are "case", "rule"/],

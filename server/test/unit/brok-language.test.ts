@@ -25,16 +25,18 @@ const read = (text, things = THINGS, offset = 0) =>
 /** Model-written, and used for tuning, so they hold the matcher to its past and say nothing of unseen questions. */
 const PARAPHRASES = JSON.parse(fs.readFileSync(new URL('../fixtures/paraphrases.json', import.meta.url), 'utf8'))
 
-function intentOf(text) {
-  const question = read(text)
+async function intentOf(text) {
+  const question = await read(text)
   const intent = matchIntent(question).intent ?? 'UNKNOWN'
   return question.strangers.length > 0 && intent !== 'KNOWLEDGE_TOPIC' ? 'UNKNOWN' : intent
 }
 
-test('most paraphrases are understood, and hardly any is taken for another question', () => {
+test('most paraphrases are understood, and hardly any is taken for another question', async () => {
   expect(Object.keys(PARAPHRASES).sort()).toEqual([...Object.keys(QUESTIONS), 'UNKNOWN'].sort())
-  const all = Object.entries(PARAPHRASES).flatMap(([meant, texts]) =>
-    texts.map((text) => ({ text, meant, chosen: intentOf(text) })),
+  const all = await Promise.all(
+    Object.entries(PARAPHRASES).flatMap(([meant, texts]) =>
+      texts.map(async (text) => ({ text, meant, chosen: await intentOf(text) })),
+    ),
   )
   const answerable = all.filter(({ meant }) => meant !== 'UNKNOWN')
   const wrong = all.filter(({ meant, chosen }) => chosen !== meant && chosen !== 'UNKNOWN')
@@ -42,7 +44,7 @@ test('most paraphrases are understood, and hardly any is taken for another quest
   expect(answerable.filter(({ meant, chosen }) => chosen === meant).length / answerable.length).toBeGreaterThan(0.75)
 })
 
-test("the manual's examples are all understood", () => {
+test("the manual's examples are all understood", async () => {
   const manual = fs.readFileSync(new URL('../../../docs/brok.md', import.meta.url), 'utf8')
   const table = manual.slice(manual.indexOf('| Topic'), manual.indexOf('- **Names.**'))
   const examples = table
@@ -50,7 +52,7 @@ test("the manual's examples are all understood", () => {
     .slice(2)
     .flatMap((row) => row.split('|')[2]?.match(/\S[^?.]+[?.]/g) ?? [])
   expect(examples.length).toBeGreaterThan(30)
-  expect(examples.filter((text) => intentOf(text) === 'UNKNOWN')).toEqual([])
+  for (const text of examples) expect(await intentOf(text), text).not.toBe('UNKNOWN')
 })
 
 test.each([
@@ -59,8 +61,8 @@ test.each([
   ['How do I roll back refund-bot?', 'ROLLBACK_ADVICE', []],
   ['Can you roll back refund-bot?', 'ROLLBACK_ADVICE', []],
   ['Who ran the last job?', 'EVALUATION_EXPLAIN', []],
-])('"%s" is declined, and %s is the nearest', (text, nearest, unread) => {
-  const match = matchIntent(read(text))
+])('"%s" is declined, and %s is the nearest', async (text, nearest, unread) => {
+  const match = matchIntent(await read(text))
   expect([match.intent, match.nearest[0], match.unread]).toEqual([undefined, nearest, unread])
 })
 
@@ -72,8 +74,8 @@ test.each([
   ['Which agents use it?', false],
   ['Have we seen anything similar?', false],
   ['Should we roll back?', false],
-])('"%s" is about all agents: %s', (text, isOfAll) => {
-  expect(read(text).features.has('all')).toBe(isOfAll)
+])('"%s" is about all agents: %s', async (text, isOfAll) => {
+  expect((await read(text)).features.has('all')).toBe(isOfAll)
 })
 
 test.each([
@@ -94,13 +96,13 @@ test.each([
   ['Why did refund-bot fail on refund-cases?', {}],
   ['What is wrong with the latest build?', {}],
   ['Why did 500 items fail?', {}],
-])('the particulars of "%s"', (text, particulars) => {
-  expect(read(text)).toMatchObject({ strangers: [], versions: [] })
-  expect(read(text).particulars).toEqual(particulars)
+])('the particulars of "%s"', async (text, particulars) => {
+  expect(await read(text)).toMatchObject({ strangers: [], versions: [] })
+  expect((await read(text)).particulars).toEqual(particulars)
 })
 
-test('"build #12" is a version and no item', () => {
-  expect(read('Why did build #12 fail?')).toMatchObject({
+test('"build #12" is a version and no item', async () => {
+  expect(await read('Why did build #12 fail?')).toMatchObject({
     particulars: { item: undefined },
     versions: [{ written: 'v12' }],
   })
@@ -112,8 +114,8 @@ test.each([
   ['Why did we spend $1,200?', ['$1,200']],
   ['Is the pass rate above 90%?', []],
   ['What is the p95 of v3 in the last 3 days?', []],
-])('the figures that "%s" takes for granted', (text, figures) => {
-  expect(read(text).figures).toEqual(figures)
+])('the figures that "%s" takes for granted', async (text, figures) => {
+  expect((await read(text)).figures).toEqual(figures)
 })
 
 test.each([
@@ -125,8 +127,12 @@ test.each([
   expect(isBorneOut(figure, headline)).toBe(holds)
 })
 
-test.each(Object.entries(QUESTIONS))("Brok's own wording of %s is read back as it", (intent, words) => {
-  expect(['it', 'refund-bot', 'refund-bot v3'].map((name) => intentOf(words(name)))).toEqual([intent, intent, intent])
+test.each(Object.entries(QUESTIONS))("Brok's own wording of %s is read back as it", async (intent, words) => {
+  expect(await Promise.all(['it', 'refund-bot', 'refund-bot v3'].map((name) => intentOf(words(name))))).toEqual([
+    intent,
+    intent,
+    intent,
+  ])
 })
 
 test.each([
@@ -144,10 +150,33 @@ test.each([
   ['on Monday', 0, '2027-01-11T00:00', '2027-01-12T00:00'],
   ['than yesterday', 0, '2027-01-12T00:00', '2027-01-13T10:00'],
   ['since Friday', 0, '2027-01-08T00:00', '2027-01-13T10:00'],
+  ['on Wednesday', 0, '2027-01-13T00:00', '2027-01-14T00:00'],
+  ['last Wednesday', 0, '2027-01-06T00:00', '2027-01-07T00:00'],
+  ['on Tuesday', -660, '2027-01-12T11:00', '2027-01-13T11:00'],
+  ['three days ago', 0, '2027-01-10T00:00', '2027-01-11T00:00'],
+  ['on 3 March', 0, '2026-03-03T00:00', '2026-03-04T00:00'],
+  ['on the 2nd of May', 0, '2026-05-02T00:00', '2026-05-03T00:00'],
+  ['since Jan 5th', 60, '2027-01-04T23:00', '2027-01-13T10:00'],
+  ['on March 3, 2025', 0, '2025-03-03T00:00', '2025-03-04T00:00'],
   ['on 2027-01-02', 0, '2027-01-02T00:00', '2027-01-03T00:00'],
-])('"%s" at an offset of %i minutes', (words, offset, from, to) => {
-  const { window } = read(`What happened ${words}?`, THINGS, offset)
+])('"%s" at an offset of %i minutes', async (words, offset, from, to) => {
+  const { window } = await read(`What happened ${words}?`, THINGS, offset)
   expect([window.from, window.to].map((time) => time.toISOString().slice(0, 16))).toEqual([from, to])
+})
+
+test.each([
+  'Why did v2 fail?',
+  'What happened on item 3?',
+  'What may have failed on item 3 may be the cause',
+  'It has been so since 2 may be slower',
+  'Why did march-bot fail?',
+  'What failed in march-bot?',
+  'What failed on friday-bot?',
+  'Which job sat in the queue on sat?',
+  'Why did 1.2.3 fail now?',
+  'What happened on 31 February?',
+])('"%s" names no time', async (text) => {
+  expect((await read(text)).window).toBeUndefined()
 })
 
 test.each([
@@ -171,8 +200,8 @@ test.each([
   ['why did the onboarding agent fail', [], ['onboarding']],
   ['why did cost-bot fail', [], ['cost-bot']],
   ['what is wrong with Zelda?', [], ['Zelda']],
-])('the names in "%s"', (text, ids, strangers) => {
-  const question = read(text, [
+])('the names in "%s"', async (text, ids, strangers) => {
+  const question = await read(text, [
     ...THINGS,
     ...named('agent:Support v2', 'agent:bot-eu', 'agent:deploy', 'agent:返金ボット'),
   ])
@@ -196,8 +225,11 @@ test.each([
   ['Are our providers stable?', []],
   ['Why did refund-bot fail 3 days ago?', []],
   ['Is v1.4 better than abc1234?', ['v1.4', 'abc1234']],
-])('the versions in "%s"', (text, versions) => {
-  expect([read(text).versions.map(({ written }) => written), read(text).strangers]).toEqual([versions, []])
+])('the versions in "%s"', async (text, versions) => {
+  expect([(await read(text)).versions.map(({ written }) => written), (await read(text)).strangers]).toEqual([
+    versions,
+    [],
+  ])
 })
 
 test.each([
@@ -217,11 +249,11 @@ test.each([
   'Delete refund-bot',
   'Who wrote refund-bot?',
   'Will refund-bot fail tomorrow?',
-])('"%s" has no intent', (text) => {
-  expect(matchIntent(read(text)).intent).toBeUndefined()
+])('"%s" has no intent', async (text) => {
+  expect(matchIntent(await read(text)).intent).toBeUndefined()
 })
 
-test('any text is read without an error, and the same each time', () => {
+test('any text is read without an error, and the same each time', async () => {
   const words = fc.constantFrom(
     'why',
     'v3',
@@ -239,8 +271,8 @@ test('any text is read without an error, and the same each time', () => {
   const text = fc
     .array(fc.oneof(words, fc.string({ unit: 'binary', maxLength: 8 })), { maxLength: 20 })
     .map((parts) => parts.join(' '))
-  fc.assert(
-    fc.property(text, (question) => void expect(intentOf(question)).toBe(intentOf(question))),
+  await fc.assert(
+    fc.asyncProperty(text, async (question) => void expect(await intentOf(question)).toBe(await intentOf(question))),
     { seed: 7, numRuns: 300 },
   )
 })

@@ -59,6 +59,6 @@ const PARTS: Record<BriefKind, (asked: Asked) => Promise<Reply>[] | Promise<Prom
 }
 
 export async function briefOf(ctx: Context, project: Project, kind: BriefKind, window?: TimeWindow, now = new Date()) {
-  const asked: Asked = { ctx, project, now, question: { ...readQuestion('', NO_NAMES, now), window } }
+  const asked: Asked = { ctx, project, now, question: { ...(await readQuestion('', NO_NAMES, now)), window } }
   return answerOf('BRIEF', joined(await Promise.all(await PARTS[kind](asked)), `project:${project.id}`), {})
 }

@@ -98,12 +98,12 @@ function speaksOfAll(words: string[], concepts: ReadonlySet<Concept>) {
   return ALL.test(text) || (/\b(?:we|our)\b/.test(text) && (concepts.has('cost') || concepts.has('latency')))
 }
 
-export function readQuestion(
+export async function readQuestion(
   written: string,
   { things, labels, metrics }: Names,
   now: Date,
   utcOffsetMinutes = 0,
-): Question {
+): Promise<Question> {
   const text = written
     .normalize('NFKC')
     .replace(/[‘’]/g, "'")
@@ -116,7 +116,7 @@ export function readQuestion(
     shieldNames(text.replace(ID, ` ${NAME} `), names),
     metrics,
   )
-  const timed = takeWindow(markLabels(taken.rest, labels), now, utcOffsetMinutes)
+  const timed = await takeWindow(markLabels(taken.rest, labels), now, utcOffsetMinutes)
   const [{ window }, { versions, rest }] = [timed, takeVersions(timed.rest)]
   const { mentions, strangers, words } = findNames(withoutPreamble(rest, names), things)
   const meanings = meaningsOf(words)

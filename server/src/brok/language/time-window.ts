@@ -1,4 +1,5 @@
-// The stretch of time that a question names.
+// The stretch of time that a question names. The patterns here decide which words are a time, since chrono-node alone
+// would take "sat", "may" and "march-bot" for dates. It then works out which day they mean.
 
 export interface TimeWindow {
   from: Date
@@ -36,7 +37,10 @@ const AMOUNTS: Record<string, number> = {
   ten: 10,
 }
 const MONTHS = 'january february march april may june july august september october november december'.split(' ')
-const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday']
+const WEEKDAY = '(?:sun|mon|tues|wednes|thurs|fri|satur)day'
+const MONTH = `(?:${MONTHS.flatMap((name) => [name, name.slice(0, 3)]).join('|')}|sept)`
+/** In "since 2 may be slower", "may" is a verb. */
+const DAY_AND_MONTH = `${MONTH} \\d\\d?(?:st|nd|rd|th)?|\\d\\d?(?:(?:st|nd|rd|th)(?: of)?|(?! may [a-z])) ${MONTH}`
 
 export const lastDays = (days: number, now: Date): TimeWindow => ({
   from: new Date(now.getTime() - days * DAY),
@@ -45,9 +49,20 @@ export const lastDays = (days: number, now: Date): TimeWindow => ({
 })
 
 /** From, to and words, in local time. A missing end is now. */
-type Span = [from: number, to: number | undefined, words: string]
+type Period = [from: number, to: number | undefined, words: string]
 
-function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
+async function parseDay(phrase: string, now: number): Promise<Period | null> {
+  const chrono = await import('chrono-node/en')
+  const [found] = chrono.parse(phrase, { instant: new Date(now), timezone: 0 })
+  if (found?.text !== phrase) return null
+  const [year = 0, month = 1, day] = (['year', 'month', 'day'] as const).map((part) => found.start.get(part) ?? 0)
+  const start = Date.UTC(year, month - 1, day)
+  return [start, start + DAY, `on ${new Date(start).toISOString().slice(0, 10)}`]
+}
+
+type Rule = [RegExp, (found: string[]) => Period | Promise<Period | null>]
+
+function rulesAt(now: number): Rule[] {
   const today = now - (now % DAY)
   const monday = today - ((new Date(now).getUTCDay() + 6) % 7) * DAY
   const firstOf = (monthsBack: number) =>
@@ -55,7 +70,7 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
   const amount = `(\\d{1,4}|${Object.keys(AMOUNTS).join('|')})`
   const unit = `(${Object.keys(UNITS).join('|')})s?`
   const lengthOf = (n = '1', name = 'day') => (AMOUNTS[n] ?? Number(n)) * (UNITS[name] ?? DAY)
-  const rolling = ([, n, name = 'day']: string[]): Span => {
+  const rolling = ([, n, name = 'day']: string[]): Period => {
     const hours = lengthOf(n, name) / HOUR
     const [size, noun] = hours < 1 ? [hours * 60, 'minute'] : hours <= 48 ? [hours, 'hour'] : [hours / 24, 'day']
     return [
@@ -64,12 +79,17 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
       `in the last ${size === 1 ? noun : `${Number(size.toFixed(1))} ${noun}s`}`,
     ]
   }
-  const yearOf = (year: number): Span => [Date.UTC(year, 0), Date.UTC(year + 1, 0), `in ${year}`]
-  const dayAt = (start: number): Span | null =>
-    Number.isNaN(start) ? null : [start, start + DAY, `on ${new Date(start).toISOString().slice(0, 10)}`]
+  const yearOf = (year: number): Period => [Date.UTC(year, 0), Date.UTC(year + 1, 0), `in ${year}`]
+  const thisYear = new Date(now).getUTCFullYear()
+  /** With no year, it is the last such day. */
+  async function writtenDay([, day, year]: string[]) {
+    const period = await parseDay(`${day} ${year ?? thisYear}`, now)
+    return year || (period && period[0] <= now) ? period : parseDay(`${day} ${thisYear - 1}`, now)
+  }
   return [
-    [/\b\d{4}-\d\d-\d\d\b/, ([date = '']) => dayAt(Date.parse(date))],
-    [new RegExp(`\\b${amount} (days?) ago\\b`), ([, n]) => dayAt(today - lengthOf(n))],
+    [/\b\d{4}-(?:0\d|1[0-2])-\d\d\b/, ([date = '']) => parseDay(date, now)],
+    [new RegExp(`\\b(?:on |(?<=since ))(?:the )?(${DAY_AND_MONTH})(?:,? (20\\d\\d))?(?![\\w%-]|\\.\\d)`), writtenDay],
+    [new RegExp(`\\b${amount} days? ago\\b`), ([, n = '']) => parseDay(`${AMOUNTS[n] ?? n} days ago`, now)],
     [new RegExp(`\\b(?:last|past|previous) (?:a )?${amount}(?: of)? ?${unit}\\b`), rolling],
     [new RegExp(`\\b${amount} ?${unit} ago\\b`), rolling],
     [/\b(\d{1,3}) ?(h|d|hour|day)s?\b/, rolling],
@@ -83,10 +103,10 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
     [/\blast weeks?\b/, () => [monday - 7 * DAY, monday, 'last week']],
     [/\b(?:this weeks?|the week|weekly)\b/, () => [monday, undefined, 'this week']],
     [/\b(?:in|during) (20\d\d)\b/, ([, named]) => yearOf(Number(named))],
-    [/\blast year\b/, () => yearOf(new Date(now).getUTCFullYear() - 1)],
-    [/\bthis year\b/, () => yearOf(new Date(now).getUTCFullYear())],
+    [/\blast year\b/, () => yearOf(thisYear - 1)],
+    [/\bthis year\b/, () => yearOf(thisYear)],
     [
-      new RegExp(`\\b(?:in |during |last |(?<=since ))(${MONTHS.join('|')})\\b`),
+      new RegExp(`\\b(?:in |during |last |(?<=since ))(${MONTHS.join('|')})\\b(?!-[a-z])`),
       ([, name = '']) => {
         const back = (new Date(now).getUTCMonth() - MONTHS.indexOf(name) + 12) % 12
         return [firstOf(back), firstOf(back - 1), `in ${name.replace(/^./, (first) => first.toUpperCase())}`]
@@ -101,28 +121,32 @@ function rulesAt(now: number): [RegExp, (found: string[]) => Span | null][] {
           ? [monday + 5 * DAY, undefined, 'this weekend']
           : [monday - 2 * DAY, monday, 'last weekend'],
     ],
+    // On a Friday, "Friday" is today and "last Friday" is a week ago.
     [
-      new RegExp(`\\b(last )?(${WEEKDAYS.join('|')})\\b`),
-      ([, last, name = '']) =>
-        dayAt(today - ((new Date(now).getUTCDay() - WEEKDAYS.indexOf(name) + 7) % 7 || (last ? 7 : 0)) * DAY),
+      new RegExp(`\\b(last )?(${WEEKDAY})\\b(?!-(?!morning|afternoon|evening|night)[a-z])`),
+      ([, last, name]) => parseDay(`last ${name}`, last ? now : now + DAY),
     ],
     [/\b(?:lately|recently|these days)\b/, () => rolling(['', '14', 'day'])],
   ]
 }
 
 /** Gives the window, and the text without the words that named it. Days begin at midnight where the asker is. */
-export function takeWindow(text: string, now: Date, utcOffsetMinutes: number): { window?: TimeWindow; rest: string } {
+export async function takeWindow(
+  text: string,
+  now: Date,
+  utcOffsetMinutes: number,
+): Promise<{ window?: TimeWindow; rest: string }> {
   const offset = utcOffsetMinutes * 60_000
   for (const [pattern, read] of rulesAt(now.getTime() + offset)) {
     const found = new RegExp(`(?<since>\\b(?:since|than) )?(?:${pattern.source})(?:'s)?`, 'i').exec(text)
-    const span =
-      found &&
-      read([found[0].replace(/^(?:since|than) |'s$/gi, ''), ...found.slice(2)].map((part) => part?.toLowerCase()))
-    if (!found || !span) continue
+    if (!found) continue
+    const parts = [found[0].replace(/^(?:since|than) |'s$/gi, ''), ...found.slice(2)]
+    const period = await read(parts.map((part) => part?.toLowerCase()))
+    if (!period) continue
     const [from, to, words] =
-      found.groups?.since && span[1] !== undefined
-        ? [span[0], undefined, `since ${span[2].replace(/^(?:on|in) /, '')}`]
-        : span
+      found.groups?.since && period[1] !== undefined
+        ? [period[0], undefined, `since ${period[2].replace(/^(?:on|in) /, '')}`]
+        : period
     return {
       window: { from: new Date(from - offset), to: to === undefined ? now : new Date(to - offset), words },
       rest: text.replace(found[0], ' '),
