@@ -1,6 +1,7 @@
 // An upload that was never used, as after a failed import, names no project. It is known by who sent it and how it starts.
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
+import { FENCE } from '../platform/planner.ts'
 import type { Scope } from './scope.ts'
 
 const { sql } = Prisma
@@ -23,7 +24,7 @@ export async function deleteUploads(db: Db, organizationId: string, { projects, 
       WHERE "versionId" = ANY (${versions}::uuid[]) AND sequence <= ${FIRST_ITEMS}
     )
     DELETE FROM "Upload" WHERE id IN (SELECT u.id FROM "Upload" u JOIN senders ON actor = u."createdBy" WHERE goes OR EXISTS (
-      SELECT FROM (SELECT bytes || '' AS bytes FROM "UploadChunk" WHERE "uploadId" = u.id AND number = 0 OFFSET 0) start
+      SELECT FROM (SELECT bytes || '' AS bytes FROM "UploadChunk" WHERE "uploadId" = u.id AND number = 0 ${FENCE}) start
       WHERE EXISTS (SELECT FROM inputs GROUP BY "versionId" HAVING bool_and(${holds(sql`text`)}))
         OR EXISTS (SELECT FROM unnest(${jobs}::text[]) job WHERE ${holds(sql`job`)}))
       FOR UPDATE OF u SKIP LOCKED)`

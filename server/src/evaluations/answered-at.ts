@@ -4,5 +4,5 @@ import { Prisma } from '../../generated/prisma/client.ts'
 export const ANSWERED_AT = Prisma.sql`CASE WHEN j."sourceId" IS NULL THEN j."completedAt" ELSE (
   WITH RECURSIVE line AS (
     SELECT "sourceId", "completedAt" FROM "EvaluationJob" WHERE id = j."sourceId"
-    UNION ALL SELECT s."sourceId", s."completedAt" FROM line, LATERAL (SELECT * FROM "EvaluationJob" WHERE id = line."sourceId" OFFSET 0) s)
+    UNION ALL SELECT s."sourceId", s."completedAt" FROM line JOIN "EvaluationJob" s ON s.id = line."sourceId")
   SELECT min("completedAt") FROM line) END`

@@ -1,5 +1,6 @@
 // How the grades of the same items moved from job to job.
 import type { Db } from '../platform/database.ts'
+import { FENCE } from '../platform/planner.ts'
 
 /** A sample of this size tells how random an agent is, and keeps the cost the same for any dataset. */
 const MOST_ITEMS = 2000
@@ -27,7 +28,7 @@ export async function countFlips(db: Db, series: string[][]): Promise<Flips[]> {
         FROM jsonb_array_elements_text(ids) WITH ORDINALITY j(id, age), LATERAL (
           SELECT sequence, outcome = 'PASSED' AS passed, hashtextextended(concat(output, "toolCalls"), 0) AS answer FROM "Run"
           WHERE "jobId" = j.id::uuid AND sequence <= ${MOST_ITEMS}::int AND outcome IN ('PASSED', 'FAILED')
-            AND (SELECT coalesce("erasedAt", "expiredAt") IS NULL FROM "EvaluationJob" WHERE id = j.id::uuid) OFFSET 0) r
+            AND (SELECT coalesce("erasedAt", "expiredAt") IS NULL FROM "EvaluationJob" WHERE id = j.id::uuid) ${FENCE}) r
         WINDOW item AS (PARTITION BY sequence ORDER BY age DESC)
       ), items AS (
         SELECT bool_or(flipped) AS flipped, bool_or(age = 1 AND NOT passed) AS fails FROM steps GROUP BY sequence HAVING count(*) > 1

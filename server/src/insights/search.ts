@@ -47,10 +47,9 @@ export function searchProject(ctx: Context, projectId: string, args: PageArgs): 
   const words = wanted.text.match(/\S+/g) ?? []
   const sources = KINDS.filter((kind) => wanted.kinds?.includes(kind) ?? true).map((kind) => {
     const { tier, rows } = SOURCES[kind]
-    // OFFSET 0 keeps the planner from computing the rank twice, for the filter and for the result.
     return Prisma.sql`
       SELECT ${kind}::text AS kind, ${tier}::int AS tier, *
-      FROM (${rows({ ctx, projectId, words })} OFFSET 0) source(id, title, at, rank) WHERE rank IS NOT NULL`
+      FROM (${rows({ ctx, projectId, words })}) source(id, title, at, rank) WHERE rank IS NOT NULL`
   })
   let totalCount = 0
   const page: Page<Hit> = pageByOffset<Hit>(args, {

@@ -7,6 +7,7 @@ import { dropOf, type Part } from '../evaluations/drops/drop.ts'
 import { loadJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
+import { FENCE } from '../platform/planner.ts'
 import { findArtifact } from '../versions/artifacts.ts'
 import { BLAME_STATUSES, deriveBlame, type Appearance } from './derive-blame.ts'
 import { explainedChanges } from './explained-changes.ts'
@@ -45,7 +46,7 @@ const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: stri
     WITH wanted AS MATERIALIZED (
       SELECT k.place, k."agentId", item.*, (SELECT "artifactId" FROM "Version" WHERE id = k."versionId") AS dataset
       FROM json_to_recordset(${JSON.stringify(wanted)}::json) AS k("versionId" uuid, sequence int, "agentId" uuid, place int),
-        LATERAL (SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem" WHERE "versionId" = k."versionId" AND sequence = k.sequence OFFSET 0) item
+        LATERAL (SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem" WHERE "versionId" = k."versionId" AND sequence = k.sequence) item
     ), jobs AS MATERIALIZED (
       SELECT s.*, j.*, row_number() OVER (ORDER BY at, id) - 1 AS rank FROM (SELECT DISTINCT "agentId", dataset FROM wanted) s, LATERAL (
         SELECT j.id, j."datasetVersionId" AS version, ${HAPPENED_AT} AS at,
@@ -53,7 +54,7 @@ const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: stri
           (SELECT number FROM "Version" WHERE id = j."agentVersionId") AS build,
           coalesce((SELECT number FROM "Version" WHERE id = j."promptVersionId"), 0) AS wording
         FROM "EvaluationJob" j
-        WHERE j."agentId" = s."agentId" AND (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") = s.dataset OFFSET 0) j
+        WHERE j."agentId" = s."agentId" AND (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") = s.dataset ${FENCE}) j
     ), ran AS (
       SELECT "agentId", dataset, version, array_agg(id) AS jobs, array_agg(rank) AS ranks FROM jobs GROUP BY 1, 2, 3
     )
@@ -73,10 +74,10 @@ const loadHistory = batched(async ({ db }, keys: readonly (Key & { agentId: stri
               SELECT *, ${KNOWN_BY} AS known FROM "DatasetItem"
               WHERE "versionId" = ran.version AND (${KNOWN_BY} IN (SELECT known FROM wanted)) IS TRUE
                 AND EXISTS (SELECT FROM wanted WHERE dataset = ran.dataset AND "versionId" <> ran.version)
-                AND (SELECT "erasedAt" IS NULL FROM "Artifact" WHERE id = ran.dataset) OFFSET 0
+                AND (SELECT "erasedAt" IS NULL FROM "Artifact" WHERE id = ran.dataset)
             ) i JOIN wanted w ON w.known = i.known AND w."agentId" = ran."agentId" AND w.dataset = ran.dataset AND w."versionId" <> ran.version
             ORDER BY w.place, i.columns IS DISTINCT FROM w.columns, i.expected IS DISTINCT FROM w.expected, abs(i.sequence - w.sequence), i.sequence)
-        ) one OFFSET 0
+        ) one
       ) found`
   const byPlace = groupBy(items ?? [], ({ place }) => place)
   return keys.map((_, place) =>

@@ -1,5 +1,6 @@
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
+import { FENCE } from '../platform/planner.ts'
 import { findArtifact } from '../versions/artifacts.ts'
 import { reasonSql } from '../versions/reason-sql.ts'
 import { findVersion } from '../versions/versions.ts'
@@ -10,7 +11,7 @@ export const loadDecisions = batched(async (ctx, artifactIds: readonly string[])
   const moves = await ctx.db.$queryRaw<LoggedMove[]>`
     SELECT m.id, m."artifactId", m.number, m.kind, m."fromVersionId", m."toVersionId", m."jobId", m."createdAt", m."createdBy",
       ${reasonSql(ctx)} AS reason, v.kind AS "artifactKind", v.number AS "versionNumber", v.notes AS "versionNotes"
-    FROM "PointerMove" m, LATERAL (SELECT * FROM "Version" WHERE id = coalesce(m."toVersionId", m."fromVersionId") OFFSET 0) v
+    FROM "PointerMove" m, LATERAL (SELECT * FROM "Version" WHERE id = coalesce(m."toVersionId", m."fromVersionId") ${FENCE}) v
     WHERE m."artifactId" = ANY (${[...new Set(artifactIds)]}::uuid[]) ORDER BY m.number`
   const logs = [...groupBy(moves, ({ artifactId }) => artifactId)]
   const decisions = new Map(logs.map(([id, log]) => [id, deriveDecisions(log)]))

@@ -55,10 +55,10 @@ interface Wanted {
 
 const requested = (keys: readonly object[]) => sql`
   json_to_recordset(${JSON.stringify(keys.map((key, place) => ({ ...key, place })))}::json)
-    AS k(place int, "versionId" uuid, until timestamptz, since timestamptz, take int, skip int),
-  LATERAL (SELECT id, kind FROM "Version" WHERE id = k."versionId" OFFSET 0) v`
+    AS k(place int, "versionId" uuid, until timestamptz, since timestamptz, take int, skip int)
+  JOIN "Version" v ON v.id = k."versionId"`
 
-const matching = (ctx: Context) => sql`FROM (SELECT * FROM (${jobsPinning()}) j OFFSET 0) j WHERE ${HAS_ENDED}
+const matching = (ctx: Context) => sql`FROM (${jobsPinning()}) j WHERE ${HAS_ENDED}
   AND ${HAPPENED_AT} <= coalesce(k.until, 'infinity') AND ${HAPPENED_AT} > coalesce(k.since, '-infinity') AND ${isVisible(ctx)}`
 
 const loadPage = batched(async (ctx, keys: readonly (Wanted & { take: number; skip: number })[]) => {

@@ -15,8 +15,8 @@ export const loadFailures = batched(async ({ db }, lists: readonly string[][]) =
     ), versions AS (
       SELECT version, (
         SELECT json_agg(ARRAY[sequence, ('x' || left(replace(identity::text, '-', ''), 13))::bit(52)::int8])
-        FROM (SELECT sequence, ${Prisma.raw(IDENTITY)} FROM unnest(failing) s,
-          LATERAL (SELECT * FROM "DatasetItem" WHERE "versionId" = version AND sequence = s OFFSET 0) item) i) AS items
+        FROM (SELECT sequence, ${Prisma.raw(IDENTITY)} FROM unnest(failing) s
+          JOIN "DatasetItem" ON "versionId" = version AND sequence = s) i) AS items
       FROM (
         SELECT version, array_agg(s) AS failing FROM (SELECT DISTINCT version, unnest(sequences) AS s FROM jobs) each GROUP BY 1) v
     )

@@ -37,10 +37,10 @@ const jobsLoader = (condition: Prisma.Sql) =>
   batched(async (ctx, artifactIds: readonly string[]) => {
     const [{ rows }] = await ctx.db.$queryRaw<[{ rows: Row[] | null }]>`
       WITH a AS (SELECT id, kind FROM "Artifact" WHERE id = ANY (${[...new Set(artifactIds)]}::uuid[])), ids AS (
-        SELECT j.id FROM a, LATERAL (SELECT id FROM "EvaluationJob" WHERE a.kind = 'AGENT' AND "agentId" = a.id OFFSET 0) j
+        SELECT j.id FROM a JOIN "EvaluationJob" j ON a.kind = 'AGENT' AND j."agentId" = a.id
         UNION
-        SELECT j.id FROM a, LATERAL (SELECT id, kind FROM "Version" WHERE a.kind <> 'AGENT' AND "artifactId" = a.id OFFSET 0) v,
-          LATERAL (${jobsPinning(Prisma.empty, ['PROMPT', 'DATASET'])} OFFSET 0) j
+        SELECT j.id FROM a JOIN "Version" v ON a.kind <> 'AGENT' AND v."artifactId" = a.id,
+          LATERAL (${jobsPinning(Prisma.empty, ['PROMPT', 'DATASET'])}) j
       )
       SELECT json_agg(jobs ORDER BY at DESC, id DESC) AS rows FROM (
         SELECT j.id, round(extract(epoch FROM ${HAPPENED_AT}) * 1000) AS at, j.passed + j.failed + j.errored + j.unscored AS runs,
@@ -50,7 +50,7 @@ const jobsLoader = (condition: Prisma.Sql) =>
           (SELECT to_json(judged) FROM (SELECT ${JUDGED} WHERE j."isSuspect") judged) AS judged
         FROM (
           SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
-          WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED} OFFSET 0) j
+          WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED}) j
         WHERE ${condition} AND ${isVisible(ctx)}) jobs`
     const jobs = (rows ?? []).map(
       ({ id, at, answeredAt, runs, isSettled, judged, AGENT, PROMPT, DATASET }): JobFacts => {

@@ -44,7 +44,7 @@ export const AGENT_VERSION_RUN = sql`CASE
 
 /** `jobsPinning` for an agent or a prompt, and the jobs whose promotion made `v` from the model that they tried. */
 export const jobsOfSubject = (rest: Prisma.Sql) => sql`${jobsPinning(rest, ['AGENT', 'PROMPT'])} UNION ALL
-  (SELECT j.* FROM "PointerMove" m, LATERAL (SELECT * FROM "EvaluationJob" WHERE id = m."jobId" OFFSET 0) j
+  (SELECT j.* FROM "PointerMove" m JOIN "EvaluationJob" j ON j.id = m."jobId"
     WHERE v.kind = 'AGENT' AND m."toVersionId" = v.id AND j."agentVersionId" <> v.id ${rest})`
 
 export const isActive = (versionId: Prisma.Sql) =>

@@ -15,7 +15,9 @@ export const loadPromptId = batched(async ({ db }, agentIds: readonly string[]) 
       (SELECT (SELECT "promptVersionId" FROM "EvaluationJob" WHERE id = m."jobId") AS version, "createdAt" AS at
         FROM "PointerMove" m WHERE "artifactId" = a.id AND "jobId" IS NOT NULL ORDER BY number DESC LIMIT 1)
       UNION ALL (SELECT "toVersionId", "createdAt" FROM "PointerMove" WHERE "fromVersionId" <> "toVersionId"
-        AND "toVersionId" = ANY (ARRAY(SELECT DISTINCT "promptVersionId" FROM "EvaluationJob" WHERE "agentId" = a.id)))
+        AND "toVersionId" = ANY (ARRAY(SELECT "promptVersionId" FROM "EvaluationJob"
+          -- With the project, the survey index answers this alone.
+          WHERE "projectId" = (SELECT "projectId" FROM "Artifact" WHERE id = a.id) AND "agentId" = a.id)))
       UNION ALL (SELECT "promptVersionId", '-infinity' FROM "EvaluationJob"
         WHERE "agentId" = a.id AND "promptVersionId" IS NOT NULL ORDER BY id LIMIT 1)
     ) signs ORDER BY at DESC LIMIT 1)) AS "promptId"

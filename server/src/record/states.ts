@@ -2,6 +2,7 @@ import { Prisma, type Version } from '../../generated/prisma/client.ts'
 import { ANSWERED_AT } from '../evaluations/answered-at.ts'
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
+import { FENCE } from '../platform/planner.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { assessVersion, type NewestJob } from './derive-state.ts'
@@ -43,10 +44,10 @@ const loadNewest = batched(async (ctx, versionIds: readonly string[]) => {
             WHEN ${isActive(sql`v.id`)} THEN NOT ${isActive(sql`partner`)}
             ELSE (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = partner) = 0 END) AS "ranWithCandidate"
         FROM (${ofSubjects} UNION ALL ${ofYardsticks}) j,
-          LATERAL (SELECT ${AGENT_VERSION_RUN} AS ran OFFSET 0) build,
+          LATERAL (SELECT ${AGENT_VERSION_RUN} AS ran) build,
           LATERAL (SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" WHEN 'PROMPT' THEN ran END AS partner) role
       ) jobs ORDER BY "datasetId", "promptId", "ranWithCandidate", "answeredAt" DESC, "completedAt" DESC, id DESC
-    ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" OFFSET 0) dataset
+    ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" ${FENCE}) dataset
     WHERE v.id = ANY (${ids}::uuid[]) ORDER BY n."answeredAt" DESC, n."completedAt" DESC, n.id DESC`
   const newest = await Promise.all(rows.map(async (row) => ({ job: await loadJobHead(ctx, row.jobId), ...row })))
   const byVersion = groupBy(newest, ({ versionId }) => versionId)

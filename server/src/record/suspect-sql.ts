@@ -1,6 +1,7 @@
 // Conditions on a row `j` of "EvaluationJob" that spare loading the many jobs with plainly nothing wrong. They let
 // too much through and never too little, so `assessJob` still decides.
 import { Prisma } from '../../generated/prisma/client.ts'
+import { FENCE } from '../platform/planner.ts'
 import { ALPHA } from '../statistics/paired-test.ts'
 import { USUAL_FLOOR } from './job-state.ts'
 
@@ -16,7 +17,7 @@ const FEWEST_WORSE = raw(String(Math.ceil(1 - Math.log2(ALPHA))))
 export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR j.failed + j.errored >= ${FEWEST_WORSE} AND (
   SELECT sum(items) FILTER (WHERE change < 0) >= ${FEWEST_WORSE} AND sum(change * items) < -sqrt(sum(change * change * items)) FROM (
     SELECT ${share(3, 4)} - ${share(0, 1)} AS change, (cell -> 6)::float8 AS items
-    FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell OFFSET 0) cells) IS TRUE)`
+    FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell ${FENCE}) cells) IS TRUE)`
 
 export const HAS_A_DROP = sql`(j.summary -> 'drop' IS NOT NULL)`
 

@@ -9,6 +9,7 @@ import type { Verdict } from '../evaluations/verdict.ts'
 import type { Context } from '../platform/context.ts'
 import { textLoss } from '../platform/erased.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
+import { FENCE } from '../platform/planner.ts'
 import { AGENT_VERSION_RUN, isActive, isVisible, jobsOfSubject, withoutIndex } from './job-sql.ts'
 
 const { sql } = Prisma
@@ -28,7 +29,7 @@ const loadRan = batched(async (ctx, versionIds: readonly string[]) => {
     SELECT v.id AS "versionId", n.id, n."datasetId", n.beside FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", beside) j.id, j."completedAt", partner, tried,
         (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId", concat(partner, ' ', tried) AS beside
-      FROM (${jobsOfSubject(whole)}) j, LATERAL (SELECT ${AGENT_VERSION_RUN} AS ran OFFSET 0) build, LATERAL (
+      FROM (${jobsOfSubject(whole)}) j, LATERAL (SELECT ${AGENT_VERSION_RUN} AS ran ${FENCE}) build, LATERAL (
         SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" ELSE coalesce(ran, j."agentVersionId") END AS partner,
           CASE WHEN ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id THEN j."modelOverride" END AS tried) role
       ORDER BY "datasetId", beside, j."completedAt" DESC, j.id DESC) n

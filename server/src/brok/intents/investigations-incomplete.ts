@@ -32,9 +32,9 @@ export const investigationsIncomplete: Intent = {
           SELECT DISTINCT ON ("datasetVersionId") id, "datasetVersionId", "completedAt" FROM "EvaluationJob" j
           WHERE "projectId" = a."projectId" AND "agentId" = a.id AND ${IS_SETTLED}
           ORDER BY "datasetVersionId" DESC, "completedAt" DESC, id DESC
-        ) j, LATERAL (
-          SELECT * FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") OFFSET 0) d
+        ) j, "Artifact" d
         WHERE ${isInUseIn(ctx, project.id, ['AGENT'])} ${artifact ? Prisma.sql`AND a.id = ${artifact.id}::uuid` : Prisma.empty}
+          AND d.id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId")
           AND d.status = 'ACTIVE' AND d."deletedAt" IS NULL
         ORDER BY a.id, d.id, j."completedAt" DESC, j.id DESC
       ) newest ORDER BY "completedAt" DESC, id DESC`

@@ -6,6 +6,7 @@ import type { Pins } from '../../evaluations/pins.ts'
 import { totalOf, type Counts } from '../../evaluations/rates.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
+import { FENCE } from '../../platform/planner.ts'
 import { causeOf } from '../../record/job-state.ts'
 import { loadJobHead } from '../../record/judged-jobs.ts'
 import { titleOf } from '../../record/references.ts'
@@ -35,7 +36,7 @@ const loadCallers = ({ db }: Context, ids: string[]) => db.$queryRaw<Caller[]>`
     summary -> 'failedAttempts' AS "failedAttempts",
     CASE WHEN "stopCause" IN ('QUOTA', 'TOLD_TO_WAIT', 'NO_PROGRESS') THEN p.providers END AS suspects
   FROM unnest(${ids}::uuid[]) WITH ORDINALITY wanted(id, place),
-    LATERAL (SELECT *, coalesce(summary -> 'metrics', '[]') AS metrics FROM "EvaluationJob" WHERE id = wanted.id OFFSET 0) j,
+    LATERAL (SELECT *, coalesce(summary -> 'metrics', '[]') AS metrics FROM "EvaluationJob" WHERE id = wanted.id ${FENCE}) j,
     jsonb_to_record(j.pins) AS p(agent jsonb, profile jsonb, providers jsonb)
   WHERE p.providers <> '{}' ORDER BY place`
 

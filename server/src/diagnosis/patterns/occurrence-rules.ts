@@ -14,7 +14,7 @@ export type Reading = 'costs' | 'baselines' | 'prompts' | 'agents' | 'runs'
 
 interface Rule {
   words: string
-  /** On a job `j` and the fields `s` of its summary. */
+  /** On a job `j` and the fields `s` of its summary. Each use of `j.summary` would decompress it again. */
   where?: (thresholds: Thresholds) => Prisma.Sql
   /** What `occurrences.ts` reads for it, where a summary is not enough. */
   reads?: Reading
@@ -35,7 +35,7 @@ const RETRIED_TOO = 'Attempts that were made again count, except in jobs of 0.5.
 
 const ceiling = (rule: keyof GateRules) => sql`(j.gate ->> ${rule}::text)::float8`
 
-const droppedWith = (...parts: Part[]) => sql`jsonb_exists_any(j.summary #> '{drop,changed}', ${parts}::text[])`
+const droppedWith = (...parts: Part[]) => sql`jsonb_exists_any(s.drop -> 'changed', ${parts}::text[])`
 
 const BY_YARDSTICK = droppedWith('DATASET', 'PROFILE')
 

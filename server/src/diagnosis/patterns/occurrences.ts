@@ -6,6 +6,7 @@ import { effectOf } from '../../evaluations/verdict.ts'
 import type { Cell } from '../../evaluations/cells.ts'
 import type { Context } from '../../platform/context.ts'
 import { batchedBy } from '../../platform/loaders.ts'
+import { FENCE } from '../../platform/planner.ts'
 import { TRIES_A_MODEL } from '../../record/job-sql.ts'
 import { HAS_A_DROP, MAY_HAVE_REGRESSED } from '../../record/suspect-sql.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
@@ -41,9 +42,9 @@ async function bySummaries(ctx: Context, scope: Prisma.Sql, keys: string[]) {
     SELECT json_build_array(id, shown) FROM (
       SELECT j.id, array_remove(ARRAY[${join(tests)}], NULL) AS shown FROM "EvaluationJob" j,
         jsonb_to_record(j.summary) AS s(errors jsonb, metrics jsonb, trials jsonb, "latencyMs" jsonb, truncated int,
-          "failedAttempts" jsonb, "costUsd" float8, "runsWithCost" int,
+          "failedAttempts" jsonb, drop jsonb, "costUsd" float8, "runsWithCost" int,
           "inputTokens" float8, "outputTokens" float8, "runsWithTokens" int)
-      WHERE ${scope} OFFSET 0) tested
+      WHERE ${scope} ${FENCE}) tested
     WHERE shown <> '{}'`,
   )
 }
@@ -58,8 +59,8 @@ const byBaselines: Finder = async (ctx, scope) => {
     SELECT json_build_array(j.id, j.summary #> '{paired,cells}', j."stoppedAfter" IS NOT NULL,
       b."promptVersionId" IS DISTINCT FROM j."promptVersionId",
       b."agentVersionId" <> j."agentVersionId" OR b."modelOverride" IS DISTINCT FROM j."modelOverride")
-    FROM (SELECT * FROM "EvaluationJob" j WHERE ${scope} AND j."baselineId" IS NOT NULL AND ${MAY_HAVE_REGRESSED} OFFSET 0) j,
-      LATERAL (SELECT * FROM "EvaluationJob" WHERE id = j."baselineId" OFFSET 0) b
+    FROM (SELECT * FROM "EvaluationJob" j WHERE ${scope} AND j."baselineId" IS NOT NULL AND ${MAY_HAVE_REGRESSED} ${FENCE}) j
+      JOIN "EvaluationJob" b ON b.id = j."baselineId"
     WHERE j.summary #> '{paired,mismatch}' = 'null' AND NOT ${HAS_A_DROP} AND j.failed > j.errored`,
   )
   const circumstances = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true }
@@ -83,7 +84,7 @@ const byCosts: Finder = async (ctx, scope) => {
         ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL}, s."costUsd" / nullif(s."runsWithCost", 0)) AS job
       FROM "EvaluationJob" j JOIN "Version" v ON v.id = j."agentVersionId" JOIN "Version" d ON d.id = j."datasetVersionId",
         jsonb_to_record(j.summary) AS s("costUsd" float8, "runsWithCost" int)
-      WHERE ${scope} OFFSET 0) jobs
+      WHERE ${scope} ${FENCE}) jobs
     GROUP BY "agentId", "artifactId"`,
   )
   return everySeries.flatMap((series) =>
