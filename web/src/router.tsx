@@ -1,4 +1,12 @@
-import { createRootRoute, createRoute, createRouter, lazyRouteComponent, redirect } from '@tanstack/react-router'
+import {
+  createRootRoute,
+  createRoute,
+  createRouter,
+  lazyRouteComponent,
+  redirect,
+  type AnyRoute,
+  type RouteComponent,
+} from '@tanstack/react-router'
 import { explainMissingScript, reach } from './api/reach.ts'
 import { accessToken } from './api/session.ts'
 import { Failure, Skeleton } from './ui/loaded.tsx'
@@ -22,165 +30,58 @@ const signedIn = createRoute({
   component: lazy(() => import('./pages/shell/shell.tsx'), 'Shell'),
 })
 
-const open = <Path extends string>(path: Path, component: ReturnType<typeof lazy>) =>
-  createRoute({ getParentRoute: () => root, path, component })
-const page = <Path extends string>(path: Path, component: ReturnType<typeof lazy>) =>
-  createRoute({ getParentRoute: () => signedIn, path, component })
+/** Makes the routes under `parent`. Each loads its module when it is first shown, and renders the export `name`. */
+const routesUnder =
+  <Parent extends AnyRoute>(parent: Parent) =>
+  <Path extends string, Module extends object>(path: Path, load: () => Promise<Module>, name: keyof Module) =>
+    createRoute({ getParentRoute: () => parent, path, component: lazy(load, name) as RouteComponent })
+const publicPage = routesUnder(root)
+const page = routesUnder(signedIn)
 
 const routeTree = root.addChildren([
-  open(
-    '/sign-in',
-    lazy(() => import('./pages/account/sign-in.tsx'), 'SignIn'),
-  ),
-  open(
-    '/sign-up',
-    lazy(() => import('./pages/account/sign-up.tsx'), 'SignUp'),
-  ),
-  open(
-    '/set-up',
-    lazy(() => import('./pages/account/sign-up.tsx'), 'SetUp'),
-  ),
-  open(
-    '/invitation',
-    lazy(() => import('./pages/account/invitation.tsx'), 'Invitation'),
-  ),
-  open(
-    '/forgot-password',
-    lazy(() => import('./pages/account/recovery.tsx'), 'ForgotPassword'),
-  ),
-  open(
-    '/reset-password',
-    lazy(() => import('./pages/account/recovery.tsx'), 'ResetPassword'),
-  ),
-  open(
-    '/verify-email',
-    lazy(() => import('./pages/account/recovery.tsx'), 'VerifyEmail'),
-  ),
+  publicPage('/sign-in', () => import('./pages/account/sign-in.tsx'), 'SignInPage'),
+  publicPage('/sign-up', () => import('./pages/account/sign-up.tsx'), 'SignUpPage'),
+  publicPage('/set-up', () => import('./pages/account/sign-up.tsx'), 'SetUpPage'),
+  publicPage('/invitation', () => import('./pages/account/invitation.tsx'), 'InvitationPage'),
+  publicPage('/forgot-password', () => import('./pages/account/recovery.tsx'), 'ForgotPasswordPage'),
+  publicPage('/reset-password', () => import('./pages/account/recovery.tsx'), 'ResetPasswordPage'),
+  publicPage('/verify-email', () => import('./pages/account/recovery.tsx'), 'VerifyEmailPage'),
   signedIn.addChildren([
-    page(
-      '/',
-      lazy(() => import('./pages/shell/home.tsx'), 'Home'),
-    ),
-    page(
-      '/open/$id',
-      lazy(() => import('./pages/shell/open-id.tsx'), 'OpenId'),
-    ),
-    page(
-      '/account',
-      lazy(() => import('./pages/account/account.tsx'), 'Account'),
-    ),
-    page(
-      '/projects',
-      lazy(() => import('./pages/settings/projects.tsx'), 'Projects'),
-    ),
-    page(
-      '/platform',
-      lazy(() => import('./pages/settings/platform.tsx'), 'Platform'),
-    ),
-    page(
-      '/o/$org',
-      lazy(() => import('./pages/settings/organization.tsx'), 'Organization'),
-    ),
-    page(
-      '/p/$org/$project',
-      lazy(() => import('./pages/overview/overview.tsx'), 'Overview'),
-    ),
-    page(
-      '/p/$org/$project/settings',
-      lazy(() => import('./pages/settings/project.tsx'), 'ProjectSettings'),
-    ),
-    page(
-      '/p/$org/$project/evaluations',
-      lazy(() => import('./pages/evaluations/evaluations.tsx'), 'Evaluations'),
-    ),
-    page(
-      '/p/$org/$project/evaluations/$id',
-      lazy(() => import('./pages/evaluations/job.tsx'), 'Job'),
-    ),
+    page('/', () => import('./pages/shell/home.tsx'), 'HomePage'),
+    page('/open/$id', () => import('./pages/shell/open-id.tsx'), 'OpenIdPage'),
+    page('/account', () => import('./pages/account/account.tsx'), 'AccountPage'),
+    page('/projects', () => import('./pages/settings/projects.tsx'), 'ProjectsPage'),
+    page('/platform', () => import('./pages/settings/platform.tsx'), 'PlatformTargetsPage'),
+    page('/o/$org', () => import('./pages/settings/organization.tsx'), 'OrganizationPage'),
+    page('/p/$org/$project', () => import('./pages/overview/overview.tsx'), 'OverviewPage'),
+    page('/p/$org/$project/settings', () => import('./pages/settings/project.tsx'), 'ProjectSettingsPage'),
+    page('/p/$org/$project/evaluations', () => import('./pages/evaluations/evaluations.tsx'), 'EvaluationsPage'),
+    page('/p/$org/$project/evaluations/$id', () => import('./pages/evaluations/job.tsx'), 'JobPage'),
     page(
       '/p/$org/$project/evaluations/$id/investigation',
-      lazy(() => import('./pages/investigation/investigation.tsx'), 'Investigation'),
+      () => import('./pages/investigation/investigation.tsx'),
+      'InvestigationPage',
     ),
-    page(
-      '/p/$org/$project/brok',
-      lazy(() => import('./pages/brok/brok.tsx'), 'Brok'),
-    ),
-    page(
-      '/p/$org/$project/gallery',
-      lazy(() => import('./pages/gallery/gallery.tsx'), 'Gallery'),
-    ),
-    page(
-      '/p/$org/$project/compare/$id',
-      lazy(() => import('./pages/compare/compare.tsx'), 'Compare'),
-    ),
-    page(
-      '/p/$org/$project/checks',
-      lazy(() => import('./pages/compare/checks.tsx'), 'Checks'),
-    ),
-    page(
-      '/p/$org/$project/checks/$id',
-      lazy(() => import('./pages/compare/check.tsx'), 'Check'),
-    ),
-    page(
-      '/p/$org/$project/benchmarks',
-      lazy(() => import('./pages/benchmarks/benchmarks.tsx'), 'Benchmarks'),
-    ),
-    page(
-      '/p/$org/$project/benchmarks/$id',
-      lazy(() => import('./pages/benchmarks/benchmark.tsx'), 'Benchmark'),
-    ),
-    page(
-      '/p/$org/$project/analytics',
-      lazy(() => import('./pages/analytics/analytics.tsx'), 'Analytics'),
-    ),
-    page(
-      '/p/$org/$project/advisor',
-      lazy(() => import('./pages/advisor/advisor.tsx'), 'Advisor'),
-    ),
-    page(
-      '/p/$org/$project/patterns',
-      lazy(() => import('./pages/patterns/patterns.tsx'), 'Patterns'),
-    ),
-    page(
-      '/p/$org/$project/reports',
-      lazy(() => import('./pages/reports/reports.tsx'), 'Reports'),
-    ),
-    page(
-      '/p/$org/$project/providers',
-      lazy(() => import('./pages/providers/providers.tsx'), 'Providers'),
-    ),
-    page(
-      '/p/$org/$project/providers/$id',
-      lazy(() => import('./pages/providers/provider.tsx'), 'Provider'),
-    ),
-    page(
-      '/p/$org/$project/registry',
-      lazy(() => import('./pages/registry/registry.tsx'), 'Registry'),
-    ),
-    page(
-      '/p/$org/$project/knowledge',
-      lazy(() => import('./pages/registry/knowledge.tsx'), 'KnowledgeList'),
-    ),
-    page(
-      '/p/$org/$project/graph',
-      lazy(() => import('./pages/graph/graph.tsx'), 'Graph'),
-    ),
-    page(
-      '/p/$org/$project/record/$id',
-      lazy(() => import('./pages/record/record.tsx'), 'DerivedObject'),
-    ),
-    page(
-      '/p/$org/$project/history/$item/$agent',
-      lazy(() => import('./pages/record/item-history.tsx'), 'ItemHistory'),
-    ),
-    page(
-      '/p/$org/$project/$kind',
-      lazy(() => import('./pages/artifacts/artifacts.tsx'), 'Artifacts'),
-    ),
-    page(
-      '/p/$org/$project/$kind/$id',
-      lazy(() => import('./pages/artifacts/artifact.tsx'), 'Artifact'),
-    ),
+    page('/p/$org/$project/brok', () => import('./pages/brok/brok.tsx'), 'BrokPage'),
+    page('/p/$org/$project/gallery', () => import('./pages/gallery/gallery.tsx'), 'GalleryPage'),
+    page('/p/$org/$project/compare/$id', () => import('./pages/compare/compare.tsx'), 'ComparePage'),
+    page('/p/$org/$project/checks', () => import('./pages/compare/checks.tsx'), 'RegressionChecksPage'),
+    page('/p/$org/$project/checks/$id', () => import('./pages/compare/check.tsx'), 'RegressionCheckPage'),
+    page('/p/$org/$project/benchmarks', () => import('./pages/benchmarks/benchmarks.tsx'), 'BenchmarksPage'),
+    page('/p/$org/$project/benchmarks/$id', () => import('./pages/benchmarks/benchmark.tsx'), 'BenchmarkPage'),
+    page('/p/$org/$project/analytics', () => import('./pages/analytics/analytics.tsx'), 'AnalyticsPage'),
+    page('/p/$org/$project/advisor', () => import('./pages/advisor/advisor.tsx'), 'AdvisorPage'),
+    page('/p/$org/$project/patterns', () => import('./pages/patterns/patterns.tsx'), 'PatternsPage'),
+    page('/p/$org/$project/reports', () => import('./pages/reports/reports.tsx'), 'ReportsPage'),
+    page('/p/$org/$project/providers', () => import('./pages/providers/providers.tsx'), 'ProvidersPage'),
+    page('/p/$org/$project/providers/$id', () => import('./pages/providers/provider.tsx'), 'ProviderPage'),
+    page('/p/$org/$project/registry', () => import('./pages/registry/registry.tsx'), 'RegistryPage'),
+    page('/p/$org/$project/knowledge', () => import('./pages/registry/knowledge.tsx'), 'KnowledgeListPage'),
+    page('/p/$org/$project/graph', () => import('./pages/graph/graph.tsx'), 'GraphPage'),
+    page('/p/$org/$project/record/$id', () => import('./pages/record/record.tsx'), 'RecordPage'),
+    page('/p/$org/$project/history/$item/$agent', () => import('./pages/record/item-history.tsx'), 'ItemHistoryPage'),
+    page('/p/$org/$project/$kind', () => import('./pages/artifacts/artifacts.tsx'), 'ArtifactsPage'),
+    page('/p/$org/$project/$kind/$id', () => import('./pages/artifacts/artifact.tsx'), 'ArtifactPage'),
   ]),
 ])
 

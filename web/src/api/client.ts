@@ -16,7 +16,7 @@ export function problemOf(error: unknown): Problem {
   return first ? { ...first.extensions, message: first.message } : { message: UNREACHABLE, code: 'UNAVAILABLE' }
 }
 
-/** The server or its database is away, so the same request may work in a moment. */
+/** The server or its database is unavailable, so the same request may work in a moment. */
 export const isOutage = (error: unknown) =>
   Boolean(error) && ['UNAVAILABLE', 'DISK_FULL'].includes(problemOf(error).code ?? '')
 
@@ -38,7 +38,7 @@ const auth = authExchange(async (utilities) => {
 export const client = new Client({
   url: '/graphql',
   exchanges: [cacheExchange, auth, fetchExchange],
-  // The cache only makes a page appear at once. A worker's writes never pass through it, so every read is repeated.
+  // The cache only makes a page appear at once. A worker's writes never pass through it, so each query is also sent.
   requestPolicy: 'cache-and-network',
   preferGetMethod: false,
   fetchSubscriptions: true,
@@ -50,7 +50,7 @@ export const changes = new EventTarget()
 const announceChange = () => void changes.dispatchEvent(new Event('change'))
 addEventListener('focus', announceChange)
 
-/** Throws if the server refuses. Afterwards every query on screen is read again, unless `quiet` is set. */
+/** Throws if the server refuses. Afterwards every query on screen is refetched, unless `quiet` is set. */
 export async function mutate<Data, Variables extends AnyVariables>(
   document: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,

@@ -1,5 +1,5 @@
-// A page stands still while a dialog covers it. So the dialog acts on what was on screen when it opened, and no later
-// read can take it away with what was typed into it. Reads inside the dialog go on.
+// A page's query results are frozen while a dialog is open. The dialog then acts on what was on screen when it opened,
+// and no refetch can unmount it and lose what was typed. Queries inside the dialog are not frozen.
 import { createContext, use, useLayoutEffect, useSyncExternalStore } from 'react'
 
 export const InDialog = createContext(false)

@@ -1,4 +1,4 @@
 import { useState } from 'react'
 
-/** One for as long as a form is open, so that a second click after a lost reply makes nothing twice. */
+/** The key lasts as long as the form, so that a second click after a lost reply creates no duplicate. */
 export const useIdempotencyKey = () => useState(() => `web-${crypto.getRandomValues(new Uint32Array(4)).join('-')}`)[0]

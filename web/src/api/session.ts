@@ -37,7 +37,7 @@ export async function accessToken(refused?: string) {
   return session?.accessToken ?? null
 }
 
-/** Loads the app afresh, so that nothing of one person's stays in the tab for the next. */
+/** Reloads the whole app, so that none of one user's data stays in the tab for the next. */
 export function restartAt(path = '/') {
   sessionStorage.clear()
   const target = new URL(path, location.origin)

@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent, useState } from 'react'
 import type { TypedDocumentNode } from 'urql'
 import { changes, client } from './client.ts'
+import { useEventListener } from './use-event-listener.ts'
 import type { Read } from './use-read.ts'
 
 interface Page<Node> {
@@ -10,7 +11,7 @@ interface Page<Node> {
 
 /**
  * A whole list, however many pages that takes, for a choice that must not leave anything out. The query takes `$after`.
- * It passes the cache by, since a form picks its defaults from the first list that it is given.
+ * It bypasses the cache, since a form picks its defaults from the first list that it is given.
  */
 export function useAllPages<Data, Variables extends { after?: string | null }, Node>(
   query: TypedDocumentNode<Data, Variables>,
@@ -37,14 +38,11 @@ export function useAllPages<Data, Variables extends { after?: string | null }, N
     let isWanted = true
     readAll().then(
       (data) => isWanted && setResult({ data }),
-      // A form that is being filled in outlives a failure to read its choices again.
+      // A failed refetch keeps the old list, so that a form that is being filled in stays.
       (error) => isWanted && setResult((before) => (before?.data ? before : { error })),
     )
     return () => void (isWanted = false)
   }, [query, key, attempt])
-  useEffect(() => {
-    changes.addEventListener('change', reload)
-    return () => changes.removeEventListener('change', reload)
-  }, [])
+  useEventListener(changes, 'change', reload)
   return { data: result?.data, error: result?.error, isBusy: !result, reload }
 }

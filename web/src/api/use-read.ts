@@ -2,6 +2,7 @@ import { useCallback, useEffect, useState, useSyncExternalStore } from 'react'
 import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
 import { changes, isOutage } from './client.ts'
 import { useIsCovered } from './covered.ts'
+import { useEventListener } from './use-event-listener.ts'
 
 export interface Read<Data> {
   data: Data | undefined
@@ -12,13 +13,13 @@ export interface Read<Data> {
 
 interface Options<Data> {
   pause?: boolean
-  /** While this holds, the query is read again a second after each answer. */
+  /** While this holds, the query is polled: it is sent again a second after each answer. */
   isLive?: (data: Data) => boolean
 }
 
 const LIVE_MS = 1000
 
-/** A query that is read again after each mutation and when the window gets the focus. A dialog holds it still. */
+/** A query that is refetched after each mutation and on window focus. Its result is frozen while a dialog is open. */
 export function useRead<Data, Variables extends AnyVariables>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,
@@ -26,10 +27,7 @@ export function useRead<Data, Variables extends AnyVariables>(
 ): Read<Data> {
   const [result, execute] = useQuery({ query, variables, pause })
   const reload = useCallback(() => void (pause || execute({ requestPolicy: 'network-only' })), [execute, pause])
-  useEffect(() => {
-    changes.addEventListener('change', reload)
-    return () => changes.removeEventListener('change', reload)
-  }, [reload])
+  useEventListener(changes, 'change', reload)
 
   const isBusy = result.fetching || result.stale
   // While the server or its database cannot be reached, the page keeps what it showed, and whatever was typed into it.

@@ -1,4 +1,4 @@
-// What the advisors say of one subject. The server has judged and ranked all of it.
+// The advisors' recommendations for one subject, as the server ranked them.
 import { count } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf, type Schema } from '../api/graphql.ts'
 import { usePageRead, useRead } from '../api/use-read.ts'

@@ -2,11 +2,12 @@ import { useRouter } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { X } from 'lucide-react'
 import { Dialog as Radix } from 'radix-ui'
-import { useEffect, useState, type ReactNode } from 'react'
+import { useEffect, useState, type ComponentProps, type ReactNode } from 'react'
 import { InDialog, useCoverPage } from '../api/covered.ts'
 import { Button } from './button.tsx'
 import { TextField } from './forms/fields.tsx'
 import { Form } from './forms/form.tsx'
+import type { Values } from './forms/values.ts'
 import { mayDiscard, unsavedIn } from './unsaved.ts'
 
 interface Props {
@@ -60,6 +61,23 @@ export function Dialog({ trigger, title, about, wide, children }: Props) {
   )
 }
 
+type FormDialogProps = Omit<Props, 'children'> & Omit<ComponentProps<typeof Form>, 'onCancel'>
+
+/** A dialog that holds one form, and closes once the form's action has succeeded. */
+export const FormDialog = ({ trigger, title, about, wide, action, ...form }: FormDialogProps) => (
+  <Dialog {...{ trigger, title, about, wide }}>
+    {(close) => <Form {...form} onCancel={close} action={(values) => action(values).then(close)} />}
+  </Dialog>
+)
+
+export const ConfirmationField = ({ word }: { word: string }) => (
+  <TextField name="confirm" label={`Type "${word}" to confirm`} required autoComplete="off" />
+)
+
+export function checkConfirmation(values: Values, word: string) {
+  if (values.text('confirm') !== word) throw new Error(`Type "${word}" to confirm.`)
+}
+
 interface ConfirmProps extends Omit<Props, 'children'> {
   verb: string
   /** For what cannot be undone and is large: this must be typed out. */
@@ -70,27 +88,14 @@ interface ConfirmProps extends Omit<Props, 'children'> {
 }
 
 export function Confirm({ verb, typeToConfirm, action, children, ...dialog }: ConfirmProps) {
+  async function confirm(values: Values) {
+    if (typeToConfirm) checkConfirmation(values, typeToConfirm)
+    await action()
+  }
   return (
-    <Dialog {...dialog}>
-      {(close) => (
-        <Form
-          submit={verb}
-          danger
-          disposable
-          onCancel={close}
-          action={async (values) => {
-            if (typeToConfirm && values.text('confirm') !== typeToConfirm)
-              throw new Error(`Type "${typeToConfirm}" to confirm.`)
-            await action()
-            close()
-          }}
-        >
-          {children}
-          {typeToConfirm && (
-            <TextField name="confirm" label={`Type "${typeToConfirm}" to confirm`} required autoComplete="off" />
-          )}
-        </Form>
-      )}
-    </Dialog>
+    <FormDialog {...dialog} submit={verb} danger disposable action={confirm}>
+      {children}
+      {typeToConfirm && <ConfirmationField word={typeToConfirm} />}
+    </FormDialog>
   )
 }

@@ -4,9 +4,9 @@ import { graphql } from '../api/graphql.ts'
 import { restartAt } from '../api/session.ts'
 import { useRead } from '../api/use-read.ts'
 import { Button } from './button.tsx'
-import { Dialog } from './dialog.tsx'
-import { TextField } from './forms/fields.tsx'
+import { checkConfirmation, ConfirmationField, Dialog } from './dialog.tsx'
 import { Form } from './forms/form.tsx'
+import type { Values } from './forms/values.ts'
 import { Loaded } from './loaded.tsx'
 import { toast } from './toast.tsx'
 
@@ -36,8 +36,8 @@ const Lines = ({ title, lines }: { title: string; lines: string[] }) => (
 
 /** There is nothing to press until the preview is on screen. */
 function Confirmation({ id, noun, word = 'erase', leaveTo, close }: Props & { close(): void }) {
-  async function erase(typed: string | undefined) {
-    if (typed !== word) throw new Error(`Type "${word}" to confirm.`)
+  async function erase(values: Values) {
+    checkConfirmation(values, word)
     await mutate(ERASE, { id }, { quiet: leaveTo !== undefined })
     if (leaveTo) return restartAt(leaveTo)
     close()
@@ -46,16 +46,10 @@ function Confirmation({ id, noun, word = 'erase', leaveTo, close }: Props & { cl
   return (
     <Loaded read={useRead(PREVIEW, { id })}>
       {({ erasurePreview: { goes, stays } }) => (
-        <Form
-          submit={`Erase ${noun}`}
-          danger
-          disposable
-          onCancel={close}
-          action={(values) => erase(values.text('confirm'))}
-        >
+        <Form submit={`Erase ${noun}`} danger disposable onCancel={close} action={erase}>
           <Lines title="What goes" lines={goes} />
           <Lines title="What stays" lines={stays} />
-          <TextField name="confirm" label={`Type "${word}" to confirm`} required autoComplete="off" />
+          <ConfirmationField word={word} />
         </Form>
       )}
     </Loaded>

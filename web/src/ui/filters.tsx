@@ -1,6 +1,7 @@
 import clsx from 'clsx'
 import { Search } from 'lucide-react'
 import { useEffect, useRef, useState } from 'react'
+import { Options } from './forms/fields.tsx'
 import { useUrlState, type UrlState } from './url-state.ts'
 
 const TYPING_MS = 250
@@ -58,11 +59,7 @@ export function FilterSelect({
       onChange={(event) => change({ [name]: event.target.value || undefined })}
     >
       <option value="">{label}</option>
-      {Object.entries(options).map(([value, text]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
+      <Options options={Object.entries(options)} />
     </select>
   )
 }

@@ -1,6 +1,7 @@
 import { useNavigate } from '@tanstack/react-router'
 import { graphql } from '../api/graphql.ts'
 import { useAllPages } from '../api/use-all-pages.ts'
+import { Options } from './forms/fields.tsx'
 import { useProject } from './workspace.ts'
 
 const IMPACT = graphql(
@@ -21,6 +22,7 @@ export function HistorySelect({
   const navigate = useNavigate()
   const impact = useAllPages(IMPACT, { id: dataset }, ({ evolution }) => evolution?.impact).data
   const agents = impact?.filter(({ kind }) => kind === 'AGENT')
+  const others = (agents ?? []).filter(({ id }) => id !== agent?.id).sort((a, b) => a.title.localeCompare(b.title))
   const prompt = agents?.length === 0 ? 'No agent has run this dataset' : 'Choose an agent…'
   return (
     <select
@@ -32,14 +34,7 @@ export function HistorySelect({
       }
     >
       <option value={agent?.id ?? ''}>{agent?.name ?? prompt}</option>
-      {agents
-        ?.filter(({ id }) => id !== agent?.id)
-        .sort((a, b) => a.title.localeCompare(b.title))
-        .map(({ id, title }) => (
-          <option key={id} value={id}>
-            {title}
-          </option>
-        ))}
+      <Options options={others.map(({ id, title }) => [id, title])} />
     </select>
   )
 }

@@ -1,4 +1,4 @@
-import { Link } from '@tanstack/react-router'
+import { Link, useNavigate } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Waypoints } from 'lucide-react'
 import type { ReactNode } from 'react'
@@ -27,28 +27,32 @@ export function ArtifactLink({ id, version, children, className = 'link' }: Prop
   )
 }
 
-export function JobLink({ id, children, className = 'link' }: Props) {
+const createIdLink = (to: `/p/$org/$project/${'evaluations/$id' | 'evaluations/$id/investigation' | 'record/$id'}`) =>
+  function IdLink({ id, children, className = 'link' }: Props) {
+    const { params } = useProject()
+    return (
+      <Link to={to} params={{ ...params, id }} className={className}>
+        {children}
+      </Link>
+    )
+  }
+
+export const JobLink = createIdLink('/p/$org/$project/evaluations/$id')
+export const InvestigationLink = createIdLink('/p/$org/$project/evaluations/$id/investigation')
+/** For a derived object of this project. */
+export const RecordLink = createIdLink('/p/$org/$project/record/$id')
+
+/** Gives a function that goes to a job's page. */
+export function useOpenJob() {
   const { params } = useProject()
-  return (
-    <Link to="/p/$org/$project/evaluations/$id" params={{ ...params, id }} className={className}>
-      {children}
-    </Link>
-  )
+  const navigate = useNavigate()
+  return (id: string) => navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...params, id } })
 }
 
 export function CompareLink({ id, against, children, className = 'link' }: Props & { against?: string | undefined }) {
   const { params } = useProject()
   return (
     <Link to="/p/$org/$project/compare/$id" params={{ ...params, id }} search={{ against }} className={className}>
-      {children}
-    </Link>
-  )
-}
-
-export function InvestigationLink({ id, children, className = 'link' }: Props) {
-  const { params } = useProject()
-  return (
-    <Link to="/p/$org/$project/evaluations/$id/investigation" params={{ ...params, id }} className={className}>
       {children}
     </Link>
   )
@@ -69,11 +73,11 @@ export function BrokLink({
   )
 }
 
-/** For a derived object of this project. */
-export function RecordLink({ id, children, className = 'link' }: Props) {
+/** A pattern belongs to no project, so it opens in the one on screen. */
+export function PatternLink({ id, children }: Omit<Props, 'className'>) {
   const { params } = useProject()
   return (
-    <Link to="/p/$org/$project/record/$id" params={{ ...params, id }} className={className}>
+    <Link to="/p/$org/$project/patterns" params={params} search={{ item: id }} className="link">
       {children}
     </Link>
   )

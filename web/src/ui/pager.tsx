@@ -8,16 +8,14 @@ export interface Paged {
   pageInfo: { hasNextPage: boolean; endCursor: string | null }
 }
 
-/** `onPage` is for a list whose cursor is not the one in the address. */
-export function Pager({
-  list,
-  after,
-  onPage,
-}: {
+export interface PagerProps {
   list: Paged
   after?: string | undefined
+  /** For a list whose cursor is not the one in the address. */
   onPage?(after: string | undefined): void
-}) {
+}
+
+export function Pager({ list, after, onPage }: PagerProps) {
   const [state, change] = useUrlState()
   const go = onPage ?? ((cursor: string | undefined) => change({ after: cursor }))
   const isFirst = (onPage ? after : state.after) === undefined

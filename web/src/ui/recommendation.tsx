@@ -1,8 +1,7 @@
 import { plural } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../api/graphql.ts'
 import { words } from './format.ts'
-import { OpenLink } from './links.tsx'
-import { PatternLink } from './pattern-link.tsx'
+import { OpenLink, PatternLink } from './links.tsx'
 import { RankedRow } from './ranked-row.tsx'
 import { Tag } from './state.tsx'
 

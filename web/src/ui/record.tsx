@@ -1,4 +1,4 @@
-// Words and colours for the record's vocabulary. The server has judged all of it.
+// Labels and colours for the enums of the engineering record.
 import type { Schema } from '../api/graphql.ts'
 import { words } from './format.ts'
 import { StateLabel, type State } from './state.tsx'

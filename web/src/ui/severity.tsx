@@ -1,4 +1,4 @@
-// Words and colours for how much something matters. The server has judged it.
+// Labels and colours for severities.
 import clsx from 'clsx'
 import { ArrowDown, ArrowUp, Equal, Info, OctagonAlert, type LucideIcon } from 'lucide-react'
 import type { Schema } from '../api/graphql.ts'

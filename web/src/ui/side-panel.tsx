@@ -1,6 +1,7 @@
 import clsx from 'clsx'
 import { X } from 'lucide-react'
-import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react'
+import { useEffect, useRef, type ReactNode } from 'react'
+import { useEventListener } from '../api/use-event-listener.ts'
 import { Button } from './button.tsx'
 
 /** Opens beside the page and leaves it usable. It takes the focus, and gives it back when Esc closes it. */
@@ -18,17 +19,15 @@ export function SidePanel({
   children: ReactNode
 }) {
   const body = useRef<HTMLDivElement>(null)
-  // A dialog or menu above the panel has used the key already.
-  const onKey = useEffectEvent((event: KeyboardEvent) => event.key === 'Escape' && !event.defaultPrevented && close())
+  useEventListener(window, 'keydown', (event: KeyboardEvent) => {
+    // A dialog or menu above the panel may have used the key already.
+    if (event.key === 'Escape' && !event.defaultPrevented) close()
+  })
+
   useEffect(() => {
     const opener = document.activeElement as HTMLElement | null
-    const listener = (event: KeyboardEvent) => void onKey(event)
     body.current?.focus()
-    addEventListener('keydown', listener)
-    return () => {
-      removeEventListener('keydown', listener)
-      opener?.focus({ preventScroll: true })
-    }
+    return () => opener?.focus({ preventScroll: true })
   }, [])
   return (
     <section

@@ -1,4 +1,4 @@
-// Every colour comes with a sign and a word.
+// Every colour comes with an icon and a label, so that no meaning rests on colour alone.
 import clsx from 'clsx'
 import { CircleCheck, CircleDashed, CircleEqual, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'

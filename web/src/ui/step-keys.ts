@@ -1,17 +1,12 @@
-import { useEffect, useEffectEvent } from 'react'
+import { useEventListener } from '../api/use-event-listener.ts'
 
 const STEPS: Record<string, number> = { j: 1, k: -1 }
 
 /** j and k move through a list, unless someone is typing. */
 export function useStepKeys(move: (step: number) => void) {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  useEventListener(window, 'keydown', (event: KeyboardEvent) => {
     const step = STEPS[event.key]
     const isTyping = (event.target as Element).closest('input, textarea, select, [role=dialog], [role=menu]')
     if (step && !event.metaKey && !event.ctrlKey && !isTyping) move(step)
   })
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event)
-    addEventListener('keydown', listener)
-    return () => removeEventListener('keydown', listener)
-  }, [])
 }

@@ -1,5 +1,6 @@
 import clsx from 'clsx'
 import { type ReactNode } from 'react'
+import { Pager, type PagerProps } from './pager.tsx'
 
 export interface Column<Row> {
   title: string
@@ -21,17 +22,14 @@ const classOf = ({ fit, optional }: Pick<Column<never>, 'fit' | 'optional'>) =>
 
 const shareOf = ({ fit, wide }: Pick<Column<never>, 'fit' | 'wide'>) => (fit !== 'text' ? 0 : wide ? 1.25 : 1)
 
-export function Table<Row>({
-  label,
-  rows,
-  columns,
-  keyOf,
-}: {
+interface Props<Row> {
   label: string
   rows: Row[]
   columns: Column<NoInfer<Row>>[]
   keyOf(row: Row): string | number
-}) {
+}
+
+export function Table<Row>({ label, rows, columns, keyOf }: Props<Row>) {
   const shares = columns.reduce((sum, column) => sum + shareOf(column), 0)
   return (
     <div className="card overflow-clip max-lg:overflow-x-auto">
@@ -75,3 +73,13 @@ export function Table<Row>({
     </div>
   )
 }
+
+type PagedProps<Row> = Pick<Props<Row>, 'label' | 'columns'> & PagerProps & { list: { nodes: Row[] } }
+
+/** One page of a connection, with its pager. */
+export const PagedTable = <Row extends { id: string }>({ label, columns, ...pager }: PagedProps<Row>) => (
+  <>
+    <Table label={label} rows={pager.list.nodes} columns={columns} keyOf={({ id }) => id} />
+    <Pager {...pager} />
+  </>
+)

@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'react'
+import { useEventListener } from '../api/use-event-listener.ts'
 import { StateIcon } from './state.tsx'
 
 interface Toast {
@@ -13,11 +14,7 @@ export const toast = (message: string, tone: Toast['tone'] = 'good') =>
 
 export function Toaster() {
   const [shown, show] = useState<Toast>()
-  useEffect(() => {
-    const listener = (event: Event) => show((event as CustomEvent<Toast>).detail)
-    toasts.addEventListener('toast', listener)
-    return () => toasts.removeEventListener('toast', listener)
-  }, [])
+  useEventListener(toasts, 'toast', ({ detail }: CustomEvent<Toast>) => show(detail))
   useEffect(() => {
     const timer = setTimeout(() => show(undefined), shown?.tone === 'bad' ? 10_000 : 4000)
     return () => clearTimeout(timer)

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react'
 
-/** The text as it stood when the typing last paused. */
+/** Debounces a text: gives it as it stood when the typing last paused. */
 export function usePaused(typed: string, pauseMs: number) {
   const [text, setText] = useState(typed)
   useEffect(() => {

@@ -10,9 +10,8 @@ import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Page, Panel } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { StateLabel, Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
@@ -68,10 +67,9 @@ function deviceOf(userAgent: string | null) {
 
 const SignIns = ({ signIns }: Pick<Me, 'signIns'>) => (
   <div className="flex flex-col gap-2">
-    <Table
+    <PagedTable
       label="Sign-ins"
-      rows={signIns.nodes}
-      keyOf={({ id }) => id}
+      list={signIns}
       columns={[
         { title: 'Device', fit: 'text', cell: ({ userAgent }) => deviceOf(userAgent) },
         { title: 'Address', cell: ({ address }) => address },
@@ -90,7 +88,6 @@ const SignIns = ({ signIns }: Pick<Me, 'signIns'>) => (
         },
       ]}
     />
-    <Pager list={signIns} />
   </div>
 )
 
@@ -130,7 +127,7 @@ async function changePassword(values: Values) {
   restartAt('/sign-in')
 }
 
-export function Account() {
+export function AccountPage() {
   const [{ after }] = useUrlState()
   return (
     <Page title="Your account">

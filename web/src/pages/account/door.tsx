@@ -1,4 +1,4 @@
-import { useLocation } from '@tanstack/react-router'
+import { Link, useLocation } from '@tanstack/react-router'
 import type { ReactNode } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { TextField } from '../../ui/forms/fields.tsx'
@@ -8,6 +8,12 @@ export const SERVER_INFO = graphql('query ServerInfo { serverInfo { needsSetUp s
 
 /** A link's token is in the fragment, which no server or proxy logs. */
 export const useLinkToken = () => useLocation({ select: ({ hash }) => hash })
+
+export const SignInLink = ({ reloadDocument = false }) => (
+  <Link to="/sign-in" reloadDocument={reloadDocument} className="link">
+    Sign in
+  </Link>
+)
 
 export const EmailField = ({ value }: { value?: string | undefined }) => (
   <TextField

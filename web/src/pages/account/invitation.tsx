@@ -1,4 +1,3 @@
-import { Link } from '@tanstack/react-router'
 import { useEffect, useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
@@ -6,7 +5,7 @@ import { accessToken, restartAt } from '../../api/session.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Form } from '../../ui/forms/form.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
-import { Door, useLinkToken } from './door.tsx'
+import { Door, SignInLink, useLinkToken } from './door.tsx'
 import { SignInForm } from './sign-in.tsx'
 import { NewAccountForm, REGISTER } from './sign-up.tsx'
 
@@ -26,7 +25,7 @@ const INVITATION = graphql(`
 
 const ACCEPT = graphql('mutation AcceptInvitation($token: String!) { acceptInvitation(token: $token) { id } }')
 
-export function Invitation() {
+export function InvitationPage() {
   const token = useLinkToken()
   const [isSignedIn, setSignedIn] = useState<boolean>()
   useEffect(
@@ -44,11 +43,7 @@ export function Invitation() {
             <Door
               title="This invitation is no longer open"
               about="It was used, withdrawn or has expired. Ask for a new one."
-              footer={
-                <Link to="/sign-in" className="link">
-                  Sign in
-                </Link>
-              }
+              footer={<SignInLink />}
             />
           )
         }

@@ -7,7 +7,7 @@ import { useRead } from '../../api/use-read.ts'
 import { NewPassword } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { Code } from '../../ui/text.tsx'
-import { Door, EmailField, SERVER_INFO, useLinkToken } from './door.tsx'
+import { Door, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './door.tsx'
 
 const REQUEST_RESET = graphql('mutation RequestReset($email: String!) { requestPasswordReset(email: $email) }')
 const RESET = graphql(
@@ -15,13 +15,9 @@ const RESET = graphql(
 )
 const VERIFY = graphql('mutation VerifyEmail($token: String!) { verifyEmail(token: $token) }')
 
-const toSignIn = (
-  <Link to="/sign-in" reloadDocument className="link">
-    Sign in
-  </Link>
-)
+const toSignIn = <SignInLink reloadDocument />
 
-export function ForgotPassword() {
+export function ForgotPasswordPage() {
   const [isSent, setSent] = useState(false)
   if (useRead(SERVER_INFO, {}).data?.serverInfo.mailEnabled === false) {
     return (
@@ -58,7 +54,7 @@ export function ForgotPassword() {
   )
 }
 
-export function ResetPassword() {
+export function ResetPasswordPage() {
   const token = useLinkToken()
   const [isDone, setDone] = useState(false)
   if (isDone)
@@ -77,7 +73,7 @@ export function ResetPassword() {
 }
 
 /** It takes a click, because mail scanners open links. */
-export function VerifyEmail() {
+export function VerifyEmailPage() {
   const token = useLinkToken()
   const [isDone, setDone] = useState(false)
   if (isDone)

@@ -30,7 +30,7 @@ export function SignInForm({ email, onDone }: { email?: string; onDone(): void }
   )
 }
 
-export function SignIn() {
+export function SignInPage() {
   const [{ next }] = useUrlState()
   const server = useRead(SERVER_INFO, {}).data?.serverInfo
   if (server?.needsSetUp) {

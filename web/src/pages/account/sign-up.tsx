@@ -1,11 +1,10 @@
-import { Link } from '@tanstack/react-router'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { restartAt } from '../../api/session.ts'
 import { useRead } from '../../api/use-read.ts'
 import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
-import { Door, EmailField, SERVER_INFO, useLinkToken } from './door.tsx'
+import { Door, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './door.tsx'
 
 const SET_UP = graphql('mutation SetUp($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }')
 export const REGISTER = graphql('mutation Register($input: RegisterInput!) { register(input: $input) { expiresAt } }')
@@ -31,16 +30,10 @@ export const NewAccountForm = ({ email, create }: Props) => (
   </Form>
 )
 
-const toSignIn = (
-  <Link to="/sign-in" className="link">
-    Sign in
-  </Link>
-)
-
-export function SetUp() {
+export function SetUpPage() {
   const token = useLinkToken()
   if (useRead(SERVER_INFO, {}).data?.serverInfo.needsSetUp === false) {
-    return <Door title="Forge is already set up" about="The set-up link works only once." footer={toSignIn} />
+    return <Door title="Forge is already set up" about="The set-up link works only once." footer={<SignInLink />} />
   }
   return (
     <Door
@@ -52,18 +45,18 @@ export function SetUp() {
   )
 }
 
-export function SignUp() {
+export function SignUpPage() {
   if (useRead(SERVER_INFO, {}).data?.serverInfo.signUpOpen === false) {
     return (
       <Door
         title="This Forge is by invitation"
         about="Ask an administrator of your team to invite you."
-        footer={toSignIn}
+        footer={<SignInLink />}
       />
     )
   }
   return (
-    <Door title="Create an account" footer={toSignIn}>
+    <Door title="Create an account" footer={<SignInLink />}>
       <NewAccountForm create={(input) => mutate(REGISTER, { input }, { quiet: true })} />
     </Door>
   )

@@ -2,6 +2,7 @@ import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Advice } from '../../ui/advice.tsx'
 import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
+import { Options } from '../../ui/forms/fields.tsx'
 import { Page } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -42,11 +43,7 @@ function SubjectSelect({ subject }: { subject: string }) {
         ([label, group]) =>
           group.length > 0 && (
             <optgroup key={label} label={label}>
-              {byName(group).map((artifact) => (
-                <option key={artifact.id} value={artifact.id}>
-                  {artifact.name}
-                </option>
-              ))}
+              <Options options={byName(group).map((artifact) => [artifact.id, artifact.name])} />
             </optgroup>
           ),
       )}
@@ -54,7 +51,7 @@ function SubjectSelect({ subject }: { subject: string }) {
   )
 }
 
-export function Advisor() {
+export function AdvisorPage() {
   const { id } = useProject()
   const [{ item: subject = id }] = useUrlState()
   return (

@@ -54,7 +54,7 @@ const ANALYTICS = graphql(
 
 const { timeZone } = new Intl.DateTimeFormat().resolvedOptions()
 
-export function Analytics() {
+export function AnalyticsPage() {
   const [{ by: named, after }] = useUrlState()
   const by = groupingOf(named)
   const read = usePageRead(

@@ -1,5 +1,5 @@
-import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
-import { DayChart } from '../../ui/charts/day-chart.tsx'
+import { count, dollars, duration, plural } from '@broks-forge/sdk/format'
+import { DayChart, PassRateChart } from '../../ui/charts/day-chart.tsx'
 import { OUTCOMES } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/page.tsx'
 import { TONES } from '../../ui/state.tsx'
@@ -15,16 +15,7 @@ const over = (covered: number, day: Day) => covered > 0 && `Over ${coverage(cove
 export const Charts = ({ days }: { days: Day[] }) => (
   <div className="grid gap-4 md:grid-cols-2 xl:grid-cols-6">
     <Card title="Pass rate by day" aside="With 95% intervals" className="md:col-span-2 xl:col-span-3">
-      <DayChart
-        label="Pass rate by day"
-        days={days}
-        series={[{ name: 'Pass rate', fill: 'bg-bar', value: (day) => day.passRate }]}
-        max={1}
-        format={percent}
-        formatTick={(share) => `${share * 100}%`}
-        interval={(day) => day.passRateInterval}
-        note={(day) => `${plural(day.runs, 'run')}, ${count(day.unscored)} unscored`}
-      />
+      <PassRateChart days={days} note={(day) => `${plural(day.runs, 'run')}, ${count(day.unscored)} unscored`} />
     </Card>
     <Card title="Runs by day" className="xl:col-span-3">
       <DayChart

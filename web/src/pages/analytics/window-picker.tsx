@@ -1,4 +1,5 @@
 import { plural } from '@broks-forge/sdk/format'
+import { Options } from '../../ui/forms/fields.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 
 const DEFAULT_DAYS = 30
@@ -55,11 +56,7 @@ export function WindowPicker({ shown }: { shown: { from: string; to: string } | 
           )
         }
       >
-        {spans.map((span) => (
-          <option key={span} value={span}>
-            Last {plural(span, 'day')}
-          </option>
-        ))}
+        <Options options={spans.map((span) => [span, `Last ${plural(span, 'day')}`])} />
         <option value="">Between dates</option>
       </select>
     </>

@@ -3,11 +3,10 @@ import { Archive, ArchiveRestore, Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { Confirm, FormDialog } from '../../ui/dialog.tsx'
 import { Erase } from '../../ui/erase.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import { kindOf, KINDS, type Kind } from '../../ui/kinds.ts'
 import { Panel } from '../../ui/page.tsx'
 import { Code, Facts, Id, Time } from '../../ui/text.tsx'
@@ -71,24 +70,17 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
       about={`An archived ${KINDS[kind].noun} can be restored. Deleting frees its name. Its jobs keep their runs either way.`}
     >
       <div className="flex gap-2">
-        <Dialog
+        <FormDialog
           title={`${verb} ${name}`}
           trigger={<Button icon={status === 'ACTIVE' ? Archive : ArchiveRestore}>{verb}</Button>}
+          submit={verb}
+          action={async (values) => {
+            const variables = { id, reason: values.text('reason') }
+            await (status === 'ACTIVE' ? mutate(ARCHIVE, variables) : mutate(RESTORE, variables))
+          }}
         >
-          {(close) => (
-            <Form
-              submit={verb}
-              onCancel={close}
-              action={async (values) => {
-                const variables = { id, reason: values.text('reason') }
-                await (status === 'ACTIVE' ? mutate(ARCHIVE, variables) : mutate(RESTORE, variables))
-                close()
-              }}
-            >
-              <TextArea name="reason" label="Reason" hint="It is kept in the history." />
-            </Form>
-          )}
-        </Dialog>
+          <TextArea name="reason" label="Reason" hint="It is kept in the history." />
+        </FormDialog>
         {canAdminister && (
           <Confirm
             title={`Delete ${name}?`}

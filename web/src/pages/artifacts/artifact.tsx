@@ -67,7 +67,7 @@ const ARTIFACT = graphql(
 type Data = ResultOf<typeof ARTIFACT>
 type Found = Extract<Data['node'], { activeVersion: unknown }>
 
-function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['chosen'] }) {
+function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['chosen'] }) {
   const { params, canEdit, canAdminister } = useProject()
   const kind = kindOf(artifact.id)
   const version = chosen && 'artifact' in chosen && chosen.artifact.id === artifact.id ? chosen : artifact.activeVersion
@@ -155,7 +155,7 @@ function ArtifactPage({ artifact, chosen }: { artifact: Found; chosen: Data['cho
   )
 }
 
-export function Artifact() {
+export function ArtifactPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/$kind/$id' })
   const [{ version = '', tab, after }] = useUrlState()
   const variables = { id, version, jobsAfter: tab === 'evaluations' ? after : undefined }
@@ -165,7 +165,7 @@ export function Artifact() {
   return (
     <Loaded read={read}>
       {({ node, chosen }) =>
-        node && 'activeVersion' in node ? <ArtifactPage artifact={node} chosen={chosen} /> : <Missing what="page" />
+        node && 'activeVersion' in node ? <ArtifactView artifact={node} chosen={chosen} /> : <Missing what="page" />
       }
     </Loaded>
   )

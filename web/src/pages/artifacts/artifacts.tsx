@@ -7,10 +7,9 @@ import { isKind, KINDS, type Kind } from '../../ui/kinds.ts'
 import { ArtifactLink, VersionName } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Missing, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -160,42 +159,38 @@ function List({ kind }: { kind: Kind }) {
             )
           }
           return (
-            <>
-              <Table<Row>
-                label={title}
-                rows={list.nodes}
-                keyOf={({ id }) => id}
-                columns={[
-                  {
-                    title: 'Name',
-                    fit: 'text',
-                    wide: true,
-                    cell: (row) => (
-                      <span className="space-x-1.5">
-                        <ArtifactLink id={row.id} className="row-link font-medium">
-                          {row.name}
-                        </ArtifactLink>
-                        {[...(row.status === 'ARCHIVED' ? ['Archived'] : []), ...row.tags].map((tag) => (
-                          <Tag key={tag}>{tag}</Tag>
-                        ))}
-                      </span>
-                    ),
-                  },
-                  { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
-                  {
-                    title: 'Description',
-                    fit: 'text',
-                    optional: true,
-                    cell: (row) => <span className="text-muted">{row.description}</span>,
-                  },
-                  { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
-                  { title: 'Active version', cell: (row) => <VersionName {...row.activeVersion} /> },
-                  { title: 'Versions', fit: 'number', optional: true, cell: (row) => row.versionCount },
-                  { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
-                ]}
-              />
-              <Pager list={list} />
-            </>
+            <PagedTable<Row>
+              label={title}
+              list={list}
+              columns={[
+                {
+                  title: 'Name',
+                  fit: 'text',
+                  wide: true,
+                  cell: (row) => (
+                    <span className="space-x-1.5">
+                      <ArtifactLink id={row.id} className="row-link font-medium">
+                        {row.name}
+                      </ArtifactLink>
+                      {[...(row.status === 'ARCHIVED' ? ['Archived'] : []), ...row.tags].map((tag) => (
+                        <Tag key={tag}>{tag}</Tag>
+                      ))}
+                    </span>
+                  ),
+                },
+                { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
+                {
+                  title: 'Description',
+                  fit: 'text',
+                  optional: true,
+                  cell: (row) => <span className="text-muted">{row.description}</span>,
+                },
+                { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
+                { title: 'Active version', cell: (row) => <VersionName {...row.activeVersion} /> },
+                { title: 'Versions', fit: 'number', optional: true, cell: (row) => row.versionCount },
+                { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
+              ]}
+            />
           )
         }}
       </Loaded>
@@ -203,7 +198,7 @@ function List({ kind }: { kind: Kind }) {
   )
 }
 
-export function Artifacts() {
+export function ArtifactsPage() {
   const { kind } = useParams({ from: '/app/p/$org/$project/$kind' })
   return isKind(kind) ? <List kind={kind} /> : <Missing what="page" />
 }

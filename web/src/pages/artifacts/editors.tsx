@@ -4,7 +4,7 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { AgentFields, readAgentFields } from '../../ui/forms/agent-fields.tsx'
 import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset-fields.tsx'
-import { TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { NumberField, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { MetricFields, readMetricFields } from '../../ui/forms/metric-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import type { Kind } from '../../ui/kinds.ts'
@@ -97,13 +97,10 @@ export const EDITORS: Record<Kind, Editor> = {
         <>
           <input type="hidden" name="secretsFrom" value={from?.id ?? ''} />
           <MetricFields from={from?.metrics} />
-          <TextField
+          <NumberField
             name="passThreshold"
             label="Pass threshold"
-            type="number"
-            min={0}
             max={1}
-            step="any"
             placeholder="Every metric must pass"
             defaultValue={from?.passThreshold}
             hint="The weighted share of metrics that a run must pass, from 0 to 1."

@@ -10,9 +10,8 @@ import { HistorySelect } from '../../ui/history-select.tsx'
 import { itemColumns } from '../../ui/item-columns.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { SidePanel } from '../../ui/side-panel.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Facts, Id, TextBlock } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -130,7 +129,7 @@ function ItemPanel({
   )
 }
 
-/** Asked for apart, since counting duplicates reads every item. */
+/** It has its own query, since counting duplicates reads every item. */
 function Statistics({ version }: { version: VersionOf<'DatasetVersion'> }) {
   const node = useRead(STATISTICS, { id: version.id }).data?.node
   const statistics = node && 'statistics' in node ? node.statistics : undefined
@@ -189,45 +188,41 @@ export function Items({ version }: { version: VersionOf<'DatasetVersion'> }) {
             )
           type Row = (typeof node.items.nodes)[number]
           return (
-            <>
-              <Table<Row>
-                label="Items"
-                rows={node.items.nodes}
-                keyOf={({ id }) => id}
-                columns={[
-                  {
-                    title: '#',
-                    fit: 'number',
-                    cell: ({ id, sequence }) => (
-                      <Link
-                        to="."
-                        search={(before) => ({ ...before, item: id })}
-                        resetScroll={false}
-                        aria-label={`Open item ${sequence}`}
-                        className="row-link text-muted"
-                      >
-                        {sequence}
-                      </Link>
-                    ),
-                  },
-                  ...itemColumns(
-                    version,
-                    version.columns.map(({ name }) => name),
+            <PagedTable<Row>
+              label="Items"
+              list={node.items}
+              columns={[
+                {
+                  title: '#',
+                  fit: 'number',
+                  cell: ({ id, sequence }) => (
+                    <Link
+                      to="."
+                      search={(before) => ({ ...before, item: id })}
+                      resetScroll={false}
+                      aria-label={`Open item ${sequence}`}
+                      className="row-link text-muted"
+                    >
+                      {sequence}
+                    </Link>
                   ),
-                  ...(isEditable
-                    ? [
-                        {
-                          title: 'Actions',
-                          fit: 'actions' as const,
-                          // Not `version`, which is already the next one while these rows are still on screen.
-                          cell: (row: Row) => <RemoveItem version={node} item={row} inRow />,
-                        },
-                      ]
-                    : []),
-                ]}
-              />
-              <Pager list={node.items} />
-            </>
+                },
+                ...itemColumns(
+                  version,
+                  version.columns.map(({ name }) => name),
+                ),
+                ...(isEditable
+                  ? [
+                      {
+                        title: 'Actions',
+                        fit: 'actions' as const,
+                        // Not `version`, which is already the next one while these rows are still on screen.
+                        cell: (row: Row) => <RemoveItem version={node} item={row} inRow />,
+                      },
+                    ]
+                  : []),
+              ]}
+            />
           )
         }}
       </Loaded>

@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router'
 import { Plus } from 'lucide-react'
 import { Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { Dialog, FormDialog } from '../../ui/dialog.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import { useReplacedVersion } from '../../ui/forms/replaced-version.tsx'
@@ -21,7 +21,7 @@ export function NewArtifact({ kind }: { kind: Kind }) {
   const navigate = useNavigate()
   const title = `New ${KINDS[kind].noun}`
   return (
-    <Dialog
+    <FormDialog
       wide
       title={title}
       trigger={
@@ -29,22 +29,16 @@ export function NewArtifact({ kind }: { kind: Kind }) {
           {title}
         </Button>
       }
+      submit="Create"
+      action={async (values) => {
+        const { made } = await EDITORS[kind].create({ project: project.id, name: values.required('name') }, values)
+        await navigate({ to: '/p/$org/$project/$kind/$id', params: { ...project.params, kind, id: made.id } })
+      }}
     >
-      {(close) => (
-        <Form
-          submit="Create"
-          onCancel={close}
-          action={async (values) => {
-            const { made } = await EDITORS[kind].create({ project: project.id, name: values.required('name') }, values)
-            await navigate({ to: '/p/$org/$project/$kind/$id', params: { ...project.params, kind, id: made.id } })
-          }}
-        >
-          <TextField name="name" label="Name" required maxLength={100} />
-          {EDITORS[kind].fields()}
-          <Notes />
-        </Form>
-      )}
-    </Dialog>
+      <TextField name="name" label="Name" required maxLength={100} />
+      {EDITORS[kind].fields()}
+      <Notes />
+    </FormDialog>
   )
 }
 

@@ -1,4 +1,4 @@
-// AI Git: an artifact's versions and decisions on one line.
+// An artifact's versions and decisions on one timeline.
 import clsx from 'clsx'
 import { Archive, ArchiveRestore, ArrowUp, ChevronRight, GitCommitHorizontal, Undo2 } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'

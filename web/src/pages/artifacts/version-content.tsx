@@ -3,11 +3,10 @@ import { KeyRound } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { FormDialog } from '../../ui/dialog.tsx'
 import { words, settingText } from '../../ui/format.ts'
 import { PROTOCOLS } from '../../ui/forms/agent-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import { OpenLink } from '../../ui/links.tsx'
 import { Table } from '../../ui/table.tsx'
 import { Code, Facts, TextBlock } from '../../ui/text.tsx'
@@ -28,7 +27,7 @@ const REPLACE = graphql(`
 function ReplaceSecret({ name, ...secret }: { id: string; url: string; name: string; updatedAt: string | null }) {
   if (!useProject().canEdit) return null
   return (
-    <Dialog
+    <FormDialog
       title={`Replace ${name}`}
       about="Every version and running job that sends this header to the same origin gets the new value."
       trigger={
@@ -36,21 +35,14 @@ function ReplaceSecret({ name, ...secret }: { id: string; url: string; name: str
           Replace
         </Button>
       }
+      submit="Replace"
+      action={async (values) => {
+        await mutate(REPLACE, { ...secret, headers: [{ name, value: values.required('value') }] })
+        toast('The secret is replaced.')
+      }}
     >
-      {(close) => (
-        <Form
-          submit="Replace"
-          onCancel={close}
-          action={async (values) => {
-            await mutate(REPLACE, { ...secret, headers: [{ name, value: values.required('value') }] })
-            close()
-            toast('The secret is replaced.')
-          }}
-        >
-          <TextField name="value" label="New value" type="password" autoComplete="new-password" required />
-        </Form>
-      )}
-    </Dialog>
+      <TextField name="value" label="New value" type="password" autoComplete="new-password" required />
+    </FormDialog>
   )
 }
 

@@ -4,6 +4,7 @@ import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { Button } from '../../ui/button.tsx'
+import { Options } from '../../ui/forms/fields.tsx'
 import { Promote } from '../../ui/jobs/promote.tsx'
 import { VersionName, type VersionRef } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
@@ -113,11 +114,7 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
               onChange={(event) => change({ against: event.target.value || undefined })}
             >
               <option value="">{against ? 'Stop comparing' : 'Compare with…'}</option>
-              {[...choices].map(([id, number]) => (
-                <option key={id} value={id}>
-                  Changes from v{number}
-                </option>
-              ))}
+              <Options options={[...choices].map(([id, number]) => [id, `Changes from v${number}`])} />
             </select>
           )}
           {canPromote && !version.isActive && <Promote version={version} active={active} />}

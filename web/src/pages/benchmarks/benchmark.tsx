@@ -43,7 +43,7 @@ const BENCHMARK = graphql(
 
 const isRunning = (entries: Entry[]) => entries.some(({ job }) => isActive(job))
 
-/** A word for the ranks that the server gave. */
+/** The banner's status, from the ranks that the server gave. */
 function stateOf(entries: Entry[], isUndecided: boolean): State {
   const ranks = entries.flatMap(({ rank }) => rank ?? [])
   if (isRunning(entries)) return { tone: 'busy', word: 'Running' }
@@ -52,7 +52,7 @@ function stateOf(entries: Entry[], isUndecided: boolean): State {
   return ranks[1] === 1 ? { tone: 'unknown', word: 'No clear leader' } : { tone: 'good', word: 'Clear leader' }
 }
 
-function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof BENCHMARK>['benchmark']> }) {
+function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof BENCHMARK>['benchmark']> }) {
   const { params } = useProject()
   const [, change] = useUrlState()
   const { name, description, axis, createdBy, createdAt } = benchmark
@@ -121,7 +121,7 @@ function BenchmarkPage({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
   )
 }
 
-export function Benchmark() {
+export function BenchmarkPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/benchmarks/$id' })
   const [{ by }] = useUrlState()
   const read = usePageRead(
@@ -131,7 +131,7 @@ export function Benchmark() {
   )
   return (
     <Loaded read={read}>
-      {({ benchmark }) => (benchmark ? <BenchmarkPage benchmark={benchmark} /> : <Missing what="benchmark" />)}
+      {({ benchmark }) => (benchmark ? <BenchmarkView benchmark={benchmark} /> : <Missing what="benchmark" />)}
     </Loaded>
   )
 }

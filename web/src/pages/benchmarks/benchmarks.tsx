@@ -5,8 +5,7 @@ import { graphql } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -40,7 +39,7 @@ const BENCHMARKS = graphql(`
   }
 `)
 
-export function Benchmarks() {
+export function BenchmarksPage() {
   const { id: project, params, canEdit } = useProject()
   const [{ after }] = useUrlState()
   const read = usePageRead(BENCHMARKS, { project, after })
@@ -60,37 +59,33 @@ export function Benchmarks() {
       <Loaded read={read}>
         {({ project: found }) =>
           found?.benchmarks.totalCount ? (
-            <>
-              <Table
-                label="Benchmarks"
-                rows={found.benchmarks.nodes}
-                keyOf={({ id }) => id}
-                columns={[
-                  {
-                    title: 'Name',
-                    fit: 'text',
-                    cell: ({ id, name, description }) => (
-                      <>
-                        <Link
-                          to="/p/$org/$project/benchmarks/$id"
-                          params={{ ...params, id }}
-                          className="row-link font-medium"
-                        >
-                          {name}
-                        </Link>
-                        <span className="ml-3 text-muted">{description}</span>
-                      </>
-                    ),
-                  },
-                  { title: 'Jobs differ in', cell: ({ axis }) => AXES[axis] },
-                  { title: 'Ranked by', cell: ({ rankBy }) => RANKINGS[rankBy].title },
-                  { title: 'Jobs', fit: 'number', cell: ({ jobCount }) => count(jobCount) },
-                  { title: 'By', optional: true, cell: ({ createdBy }) => createdBy.name },
-                  { title: 'Created', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
-                ]}
-              />
-              <Pager list={found.benchmarks} />
-            </>
+            <PagedTable
+              label="Benchmarks"
+              list={found.benchmarks}
+              columns={[
+                {
+                  title: 'Name',
+                  fit: 'text',
+                  cell: ({ id, name, description }) => (
+                    <>
+                      <Link
+                        to="/p/$org/$project/benchmarks/$id"
+                        params={{ ...params, id }}
+                        className="row-link font-medium"
+                      >
+                        {name}
+                      </Link>
+                      <span className="ml-3 text-muted">{description}</span>
+                    </>
+                  ),
+                },
+                { title: 'Jobs differ in', cell: ({ axis }) => AXES[axis] },
+                { title: 'Ranked by', cell: ({ rankBy }) => RANKINGS[rankBy].title },
+                { title: 'Jobs', fit: 'number', cell: ({ jobCount }) => count(jobCount) },
+                { title: 'By', optional: true, cell: ({ createdBy }) => createdBy.name },
+                { title: 'Created', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+              ]}
+            />
           ) : (
             <Empty icon={Trophy} title="No benchmark yet">
               {canEdit

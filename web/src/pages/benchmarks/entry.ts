@@ -1,42 +1,39 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { JOB_PROGRESS } from '../../ui/jobs/job-state.ts'
 
-export const ENTRY = graphql(`
-  fragment Entry on LeaderboardEntry {
-    label
-    rank
-    unranked
-    test
-    value
-    interval {
-      low
-      high
-    }
-    passRate
-    costUsd
-    latencyMs
-    tokens
-    isOnCostFrontier
-    isOnLatencyFrontier
-    job {
-      id
-      status
-      progress {
-        planned
-        finished
-        passed
-        failed
-        errored
-        unscored
+export const ENTRY = graphql(
+  `
+    fragment Entry on LeaderboardEntry {
+      label
+      rank
+      unranked
+      test
+      value
+      interval {
+        low
+        high
       }
-      summary {
-        passRateInterval {
-          low
-          high
+      passRate
+      costUsd
+      latencyMs
+      tokens
+      isOnCostFrontier
+      isOnLatencyFrontier
+      job {
+        id
+        status
+        ...JobProgress
+        summary {
+          passRateInterval {
+            low
+            high
+          }
         }
       }
     }
-  }
-`)
+  `,
+  [JOB_PROGRESS],
+)
 
 export type Entry = FragmentOf<typeof ENTRY>
 

@@ -8,7 +8,7 @@ export function scaleOf(values: number[]) {
     const ticks = Array.from({ length: high - low + 1 }, (_, index) => 10 ** (low + index))
     return { isLog: true, ticks, at: (value: number) => (Math.log10(value) - low) / (high - low) }
   }
-  // Points that lie close together are spread out, but not so far that a trifle looks like a gap.
+  // Points that lie close together are spread out, but not so far that a tiny difference looks large.
   const rough = Math.max(most - least, most / 2) / 4 || 1
   const steps = [1, 2, 2.5, 5, 10].map((step) => step * 10 ** Math.floor(Math.log10(rough)))
   const step = steps.find((size) => size >= rough) ?? rough
@@ -31,7 +31,7 @@ const [LETTER, LINE, GAP, MARK] = [6.2, 16, 9, 12]
 const MAX_LETTERS = 36
 const MAX_LABELS = 8
 
-/** The middle goes, since labels that are alike mostly differ at one end. */
+/** Cuts out the middle, since labels that are alike mostly differ at one end. */
 function shortened(label: string) {
   const letters = [...label]
   const half = MAX_LETTERS / 2

@@ -48,7 +48,7 @@ const Part = ({ title, children }: { title: string; children: ReactNode }) => (
   </div>
 )
 
-/** When Brok asks back, it offers one question with several subjects. */
+/** When Brok asks which subject is meant, it offers one question with several subjects. */
 const asksBack = ({ followUps }: Props) =>
   followUps.length > 1 && new Set(followUps.map(({ question }) => question)).size === 1
 

@@ -26,7 +26,7 @@ function useLinkedQuestion({ send, carry }: ReturnType<typeof useConversation>) 
   }, [q, about, send, carry, change])
 }
 
-export function Brok() {
+export function BrokPage() {
   const conversation = useConversation()
   const { turns, about, lastIntent, isWaiting, send, carry, clear } = conversation
   useLinkedQuestion(conversation)

@@ -3,7 +3,7 @@ import { useCallback, useEffect, useState } from 'react'
 import type { Schema } from '../../api/graphql.ts'
 import { useProject, useWorkspace } from '../../ui/workspace.ts'
 
-/** What a question takes from the answer before it. */
+/** The context that a question inherits from the previous answer. */
 export interface Carried {
   about: string | null
   lastIntent: Schema<'Intent'> | null

@@ -1,4 +1,4 @@
-// What differs between the two jobs, and where the regressions gather.
+// What differs between the two jobs, and the slices in which regressions cluster.
 import { count, pValueText } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'

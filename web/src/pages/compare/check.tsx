@@ -37,7 +37,7 @@ const CHECK = graphql(
 
 const DELETE = graphql('mutation DeleteCheck($id: ID!) { deleteRegressionCheck(id: $id) { id } }')
 
-export function Check() {
+export function RegressionCheckPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/checks/$id' })
   const { params, canAdminister } = useProject()
   const navigate = useNavigate()

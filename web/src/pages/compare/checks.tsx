@@ -8,9 +8,8 @@ import { VERDICTS } from '../../ui/jobs/verdicts.ts'
 import { VersionCell } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { StateLabel } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -60,7 +59,7 @@ const CHECKS = graphql(`
   }
 `)
 
-export function Checks() {
+export function RegressionChecksPage() {
   const { id, params } = useProject()
   const [{ after }] = useUrlState()
   const read = usePageRead(CHECKS, { project: id, after })
@@ -73,44 +72,40 @@ export function Checks() {
       <Loaded read={read}>
         {({ project }) =>
           project?.regressionChecks.totalCount ? (
-            <>
-              <Table
-                label="Regression checks"
-                rows={project.regressionChecks.nodes}
-                keyOf={(check) => check.id}
-                columns={[
-                  { title: 'Gate', cell: ({ comparison }) => <StateLabel {...GATES[comparison.gate.outcome]} /> },
-                  {
-                    title: 'Name',
-                    fit: 'text',
-                    cell: (check) => (
-                      <Link
-                        to="/p/$org/$project/checks/$id"
-                        params={{ ...params, id: check.id }}
-                        className="row-link font-medium"
-                      >
-                        {check.name}
-                      </Link>
-                    ),
-                  },
-                  {
-                    title: 'Candidate',
-                    fit: 'text',
-                    cell: ({ comparison }) => <VersionCell version={comparison.candidate.agentVersion} />,
-                  },
-                  {
-                    title: 'Baseline',
-                    fit: 'text',
-                    optional: true,
-                    cell: ({ comparison }) => comparison.baseline.name,
-                  },
-                  { title: 'Verdict', optional: true, cell: ({ comparison }) => VERDICTS[comparison.verdict].word },
-                  { title: 'Points', cell: ({ comparison }) => <DeltaText {...comparison} /> },
-                  { title: 'Saved', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
-                ]}
-              />
-              <Pager list={project.regressionChecks} />
-            </>
+            <PagedTable
+              label="Regression checks"
+              list={project.regressionChecks}
+              columns={[
+                { title: 'Gate', cell: ({ comparison }) => <StateLabel {...GATES[comparison.gate.outcome]} /> },
+                {
+                  title: 'Name',
+                  fit: 'text',
+                  cell: (check) => (
+                    <Link
+                      to="/p/$org/$project/checks/$id"
+                      params={{ ...params, id: check.id }}
+                      className="row-link font-medium"
+                    >
+                      {check.name}
+                    </Link>
+                  ),
+                },
+                {
+                  title: 'Candidate',
+                  fit: 'text',
+                  cell: ({ comparison }) => <VersionCell version={comparison.candidate.agentVersion} />,
+                },
+                {
+                  title: 'Baseline',
+                  fit: 'text',
+                  optional: true,
+                  cell: ({ comparison }) => comparison.baseline.name,
+                },
+                { title: 'Verdict', optional: true, cell: ({ comparison }) => VERDICTS[comparison.verdict].word },
+                { title: 'Points', cell: ({ comparison }) => <DeltaText {...comparison} /> },
+                { title: 'Saved', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+              ]}
+            />
           ) : (
             <Empty icon={GitCompareArrows} title="No regression check yet">
               Press Compare on a job's page and save what you see, or make one here from two jobs.

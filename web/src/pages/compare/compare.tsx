@@ -52,7 +52,7 @@ const Ran = ({ side, promptVersion, createdAt }: FragmentOf<typeof SIDE> & { sid
   </span>
 )
 
-function ComparePage({
+function CompareView({
   job,
   comparison,
 }: {
@@ -127,7 +127,7 @@ function ComparePage({
   )
 }
 
-export function Compare() {
+export function ComparePage() {
   const { id } = useParams({ from: '/app/p/$org/$project/compare/$id' })
   const [{ against }] = useUrlState()
   const isLive = (data: Data) => [comparisonIn(data)].some((comparison) => comparison && isMoving(comparison))
@@ -136,7 +136,7 @@ export function Compare() {
     <Loaded read={read}>
       {(data) =>
         data.evaluationJob ? (
-          <ComparePage job={data.evaluationJob} comparison={comparisonIn(data)} />
+          <CompareView job={data.evaluationJob} comparison={comparisonIn(data)} />
         ) : (
           <Missing what="evaluation" />
         )

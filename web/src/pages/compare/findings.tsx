@@ -13,7 +13,7 @@ interface Props {
   isCheck?: boolean
 }
 
-/** The gate's outcome leads on a saved check, and wherever a rule is worse off than the pass rate. */
+/** Shows the gate's outcome first on a saved check, or when a rule other than the pass rate keeps it from passing. */
 function Banner({ comparison: { verdict, headline, gate }, isCheck }: Props) {
   const [first, ...others] = gate.checks
   if (first && (isCheck || (gate.outcome !== 'PASS' && first.reason !== headline))) {

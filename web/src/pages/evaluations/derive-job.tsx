@@ -1,6 +1,5 @@
 // The two ways to make a new job out of a completed one.
 import { plural } from '@broks-forge/sdk/format'
-import { useNavigate } from '@tanstack/react-router'
 import { ListChecks, RefreshCw } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
@@ -11,7 +10,7 @@ import { ActionButton, Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Select } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { useOpenJob } from '../../ui/links.tsx'
 
 const RETRY = graphql(
   'mutation RetryErrors($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id } }',
@@ -20,18 +19,11 @@ const RESCORE = graphql(
   'mutation Rescore($id: ID!, $profile: ID, $key: String) { job: rescoreEvaluation(id: $id, profileVersionId: $profile, idempotencyKey: $key) { id } }',
 )
 
-function useOpenJob() {
-  const { params } = useProject()
-  const navigate = useNavigate()
-  return ({ job: { id } }: { job: { id: string } }) =>
-    navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...params, id } })
-}
-
 export function RetryErrors({ id, errored }: { id: string; errored: number }) {
   const open = useOpenJob()
   const key = useIdempotencyKey()
   return (
-    <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id, key }).then(open)}>
+    <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id, key }).then(({ job }) => open(job.id))}>
       Retry {plural(errored, 'error')}
     </ActionButton>
   )
@@ -51,7 +43,7 @@ function RescoreForm({ id, close }: { id: string; close(): void }) {
     <Form
       submit="Re-score"
       onCancel={close}
-      action={(values) => mutate(RESCORE, { id, key, profile: values.text('profile') }).then(open)}
+      action={(values) => mutate(RESCORE, { id, key, profile: values.text('profile') }).then(({ job }) => open(job.id))}
     >
       <Select name="profile" label="Profile" options={[['', 'The same metrics as before'], ...options]} />
     </Form>

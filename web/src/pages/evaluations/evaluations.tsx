@@ -37,7 +37,7 @@ const FILTERS = {
   ...Object.fromEntries(Object.entries(STATUSES).map(([status, { word }]) => [status, word])),
 }
 
-export function Evaluations() {
+export function EvaluationsPage() {
   const [{ q, status, after }] = useUrlState()
   const variables = { project: useProject().id, status: status as Schema<'JobStatus'> | undefined, search: q, after }
   const read = usePageRead(EVALUATIONS, variables, {

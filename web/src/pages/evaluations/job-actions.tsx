@@ -2,11 +2,10 @@ import { Play, RotateCw, Square } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { Confirm, FormDialog } from '../../ui/dialog.tsx'
 import { Erase } from '../../ui/erase.tsx'
 import { ExportMenu } from '../../ui/export-menu.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import { GATE_RULES } from '../../ui/forms/gate-fields.tsx'
 import { isActive, textsMark, type JobRow } from '../../ui/jobs/job-state.ts'
 import { Promote } from '../../ui/jobs/promote.tsx'
@@ -65,21 +64,11 @@ export const JOB_ACTIONS = graphql(
   [GATE_RULES],
 )
 
-const CANCEL = graphql(`
-  mutation CancelJob($id: ID!) {
-    cancelEvaluation(id: $id) {
-      id
-    }
-  }
-`)
+const CANCEL = graphql('mutation CancelJob($id: ID!) { cancelEvaluation(id: $id) { id } }')
 
-const RESUME = graphql(`
-  mutation ResumeJob($id: ID!, $maxCostUsd: Float) {
-    resumeEvaluation(id: $id, maxCostUsd: $maxCostUsd) {
-      id
-    }
-  }
-`)
+const RESUME = graphql(
+  'mutation ResumeJob($id: ID!, $maxCostUsd: Float) { resumeEvaluation(id: $id, maxCostUsd: $maxCostUsd) { id } }',
+)
 
 type Job = JobRow & FragmentOf<typeof JOB_ACTIONS>
 
@@ -91,32 +80,26 @@ function Resume({ job: { id, maxCostUsd } }: { job: Job }) {
       </ActionButton>
     )
   return (
-    <Dialog
+    <FormDialog
       title="Resume the job"
       trigger={
         <Button look="primary" icon={Play}>
           Resume
         </Button>
       }
+      submit="Resume"
+      action={(values) => mutate(RESUME, { id, maxCostUsd: values.number('maxCostUsd') })}
     >
-      {(close) => (
-        <Form
-          submit="Resume"
-          onCancel={close}
-          action={(values) => mutate(RESUME, { id, maxCostUsd: values.number('maxCostUsd') }).then(close)}
-        >
-          <TextField
-            name="maxCostUsd"
-            label="Most cost ($)"
-            type="number"
-            step="any"
-            required
-            defaultValue={maxCostUsd}
-            hint="For the whole job, with what it has spent so far."
-          />
-        </Form>
-      )}
-    </Dialog>
+      <TextField
+        name="maxCostUsd"
+        label="Most cost ($)"
+        type="number"
+        step="any"
+        required
+        defaultValue={maxCostUsd}
+        hint="For the whole job, with what it has spent so far."
+      />
+    </FormDialog>
   )
 }
 

@@ -1,4 +1,4 @@
-// What the engineering record makes of a job that has ended.
+// A finished job's state, evidence and precedents in the engineering record.
 import { count, plural } from '@broks-forge/sdk/format'
 import { useState } from 'react'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
@@ -7,10 +7,9 @@ import { More } from '../../ui/forms/fields.tsx'
 import { sentenceOf, type JobRow } from '../../ui/jobs/job-state.ts'
 import { GraphLink, InvestigationLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'
 import { LoadedLate } from '../../ui/loaded.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { StateLabel, Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Dash, Time } from '../../ui/text.tsx'
 
 export const JOB_RECORD = graphql(
@@ -96,10 +95,11 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
               title={`${plural(job.precedents.totalCount, 'precedent')}: earlier trouble with its agent, prompt or dataset`}
               open={isTroubled}
             >
-              <Table
+              <PagedTable
                 label="Precedents"
-                rows={job.precedents.nodes}
-                keyOf={(precedent) => precedent.id}
+                list={job.precedents}
+                after={after}
+                onPage={setAfter}
                 columns={[
                   {
                     title: 'Earlier job',
@@ -131,7 +131,6 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
                   { title: 'When', fit: 'number', optional: true, cell: (row) => <Time at={row.job.createdAt} /> },
                 ]}
               />
-              <Pager list={job.precedents} after={after} onPage={setAfter} />
             </More>
           </div>
         )

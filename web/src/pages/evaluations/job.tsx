@@ -7,7 +7,7 @@ import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { buttonClass } from '../../ui/button.tsx'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
-import { isActive, JOB_ROW, sentenceOf, stateOf, textsMark } from '../../ui/jobs/job-state.ts'
+import { isActive, JOB_PROGRESS, JOB_ROW, sentenceOf, stateOf, textsMark } from '../../ui/jobs/job-state.ts'
 import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Missing, Page } from '../../ui/page.tsx'
@@ -49,22 +49,18 @@ const JOB = graphql(
   [JOB_ROW, JOB_FIGURES, JOB_ACTIONS, JOB_RECORD, EXECUTION_GRAPH],
 )
 
-const PROGRESS = graphql(`
-  subscription JobProgress($id: ID!) {
-    evaluationJob(id: $id) {
-      status
-      statusReason
-      progress {
-        planned
-        finished
-        passed
-        failed
-        errored
-        unscored
+const PROGRESS = graphql(
+  `
+    subscription JobProgress($id: ID!) {
+      evaluationJob(id: $id) {
+        status
+        statusReason
+        ...JobProgress
       }
     }
-  }
-`)
+  `,
+  [JOB_PROGRESS],
+)
 
 type LoadedJob = NonNullable<ResultOf<typeof JOB>['evaluationJob']>
 
@@ -77,10 +73,10 @@ function useLive(job: LoadedJob, reload: () => void): LoadedJob {
   return live && !hasEnded && live.progress.finished >= job.progress.finished ? { ...job, ...live } : job
 }
 
-/** The piece of its id by which Brok and the record tell a job from others of its name. */
+/** The short id that Brok and the record use to tell apart jobs with the same name. */
 const markOf = (id: string) => id.slice(-17, -8)
 
-function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
+function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
   const { params } = useProject()
   const job = useLive(loaded, reload)
   const { agentVersion, datasetVersion, promptVersion, profileVersion, progress, startedAt, completedAt } = job
@@ -166,7 +162,7 @@ function JobPage({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
   )
 }
 
-export function Job() {
+export function JobPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/evaluations/$id' })
   const read = usePageRead(
     JOB,
@@ -176,7 +172,7 @@ export function Job() {
   return (
     <Loaded read={read}>
       {({ evaluationJob }) =>
-        evaluationJob ? <JobPage loaded={evaluationJob} reload={read.reload} /> : <Missing what="evaluation" />
+        evaluationJob ? <JobView loaded={evaluationJob} reload={read.reload} /> : <Missing what="evaluation" />
       }
     </Loaded>
   )

@@ -10,7 +10,7 @@ const BLAME = graphql(
   'query RunBlame($id: ID!) { node(id: $id) { ... on Run { blame { status headline item { id } agent { id } } } } }',
 )
 
-/** Asked for apart, since it reads every job of the agent, and the run must not wait for that. */
+/** It has its own query, since it reads every job of the agent, and the run must not wait for that. */
 export function RunBlame({ id }: { id: string }) {
   const { params } = useProject()
   const { data, error } = useRead(BLAME, { id })

@@ -1,4 +1,4 @@
-// A window onto a job's runs. Blocks of rows are read as they scroll into view, and only recent ones are kept.
+// The rows of a virtualized run table. Blocks of rows are read as they scroll into view, and only recent ones are kept.
 import { useEffect, useState } from 'react'
 import { client } from '../../api/client.ts'
 import { graphql, type ResultOf, type VariablesOf } from '../../api/graphql.ts'

@@ -3,9 +3,8 @@ import { ListPlus } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { FormDialog } from '../../ui/dialog.tsx'
 import { Checkbox, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { useProject } from '../../ui/workspace.ts'
 
@@ -27,17 +26,15 @@ export function SaveFailures({ jobId }: { jobId: string }) {
   }
   if (!canEdit) return null
   return (
-    <Dialog
+    <FormDialog
       title="Save failures as a dataset"
       about="Each item that failed in any trial is saved once, with its expected value and its other columns."
       trigger={<Button icon={ListPlus}>Save failures</Button>}
+      submit="Save dataset"
+      action={save}
     >
-      {(close) => (
-        <Form submit="Save dataset" onCancel={close} action={save}>
-          <TextField name="name" label="Name" required maxLength={100} />
-          <Checkbox name="includeErrored" label="Include items whose run errored" />
-        </Form>
-      )}
-    </Dialog>
+      <TextField name="name" label="Name" required maxLength={100} />
+      <Checkbox name="includeErrored" label="Include items whose run errored" />
+    </FormDialog>
   )
 }

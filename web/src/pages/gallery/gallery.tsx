@@ -9,7 +9,7 @@ import { TEMPLATE } from './template.ts'
 
 const GALLERY = graphql('query Gallery { templates { ...GalleryTemplate } }', [TEMPLATE])
 
-export function Gallery() {
+export function GalleryPage() {
   const [{ item }, change] = useUrlState()
   return (
     <Page

@@ -1,4 +1,4 @@
-import { Link, useNavigate } from '@tanstack/react-router'
+import { Link } from '@tanstack/react-router'
 import { Bot, Play } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
@@ -12,6 +12,7 @@ import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
 import { ProviderSelect } from '../../ui/forms/provider-select.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { VersionPicker } from '../../ui/jobs/version-picker.tsx'
+import { useOpenJob } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty } from '../../ui/page.tsx'
 import { useProject } from '../../ui/workspace.ts'
@@ -55,8 +56,7 @@ const Graders = ({ template }: { template: Template }) => (
 )
 
 function RunForm({ template, close }: { template: Template; close(): void }) {
-  const project = useProject()
-  const navigate = useNavigate()
+  const openJob = useOpenJob()
   const idempotencyKey = useIdempotencyKey()
   async function start(values: Values) {
     const input = {
@@ -71,7 +71,7 @@ function RunForm({ template, close }: { template: Template; close(): void }) {
     }
     const { id } = (await mutate(START, { input })).startTemplate
     close()
-    await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
+    await openJob(id)
   }
   return (
     <Loaded read={useArtifactChoices('agents', 'ACTIVE')}>

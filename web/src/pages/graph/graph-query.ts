@@ -30,7 +30,7 @@ export type GraphNode = FragmentOf<typeof NODE>
 export type View = VariablesOf<typeof GRAPH>
 export type Drawing = NonNullable<ResultOf<typeof GRAPH>['graph']>
 
-/** The centre, its edges and what is at their ends. */
+/** The centre node, its edges and its direct neighbours. */
 export function nearest({ nodes, edges }: Drawing): Drawing {
   const own = edges.filter(({ from, to }) => from === nodes[0]?.id || to === nodes[0]?.id)
   const ends = new Set(own.flatMap(({ from, to }) => [from, to]))

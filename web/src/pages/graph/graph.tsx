@@ -5,6 +5,7 @@ import { useMemo, useRef, type KeyboardEvent } from 'react'
 import { usePageRead } from '../../api/use-read.ts'
 import { buttonClass } from '../../ui/button.tsx'
 import { Chip } from '../../ui/chip.tsx'
+import { Options } from '../../ui/forms/fields.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
@@ -68,7 +69,7 @@ function Explorer({ drawing, view }: { drawing: Drawing; view: View }) {
   )
 }
 
-export function Graph() {
+export function GraphPage() {
   const project = useProject()
   const [{ around = project.id, derived, ...state }, change] = useUrlState()
   const asked = DEPTHS.find((choice) => String(choice) === state.depth)
@@ -101,11 +102,7 @@ export function Graph() {
             value={depth}
             onChange={({ target }) => change({ depth: target.value })}
           >
-            {DEPTHS.map((choice) => (
-              <option key={choice} value={choice}>
-                Depth {choice}
-              </option>
-            ))}
+            <Options options={DEPTHS.map((choice) => [choice, `Depth ${choice}`])} />
           </select>
           {around !== project.id && (
             <Link to="." search={{}} className={buttonClass()}>

@@ -1,4 +1,4 @@
-// Where everything goes. When a row would be too wide to read, nodes of one kind share a block, and their edges one line.
+// The graph's layout. When a row would be too wide to read, nodes of one kind share a block, and their edges one line.
 import { Graph, layout, type Point } from '@dagrejs/dagre'
 import { words } from '../../ui/format.ts'
 import { isDerived, type Drawing, type GraphNode } from './graph-query.ts'
@@ -52,8 +52,8 @@ function cardsOf(members: GraphNode[], { x, y }: Point, mostColumns: number) {
 type Slot = Point & { width: number; height: number }
 
 /**
- * Takes middles and leaves top left corners. Dagre has chosen the rows and their order, but it spreads them wide to
- * straighten long lines, so each is closed up and centred.
+ * Changes the slots' positions from centres to top left corners. Dagre has chosen the rows and their order, but it
+ * spreads them wide to straighten long lines, so each row is packed and centred.
  */
 function closeUp(slots: Slot[]) {
   const rows = [

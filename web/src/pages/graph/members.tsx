@@ -6,7 +6,7 @@ import { Pager } from '../../ui/pager.tsx'
 import { NODES, type View } from './graph-query.ts'
 import { NodeList } from './node-links.tsx'
 
-// A crowd exists only within its drawing, so that is asked for again.
+// A group node has no id outside its graph, so the whole graph is queried again.
 const MEMBERS = graphql(
   `
     query CrowdMembers($around: ID!, $depth: Int!, $withDerived: Boolean, $after: String) {
@@ -23,7 +23,7 @@ const MEMBERS = graphql(
   [NODES],
 )
 
-/** What a crowd stands for. */
+/** The members of a group node, which the API calls a crowd: one node that stands for many of a kind. */
 export function Members({ crowd, view }: { crowd: string; view: View }) {
   const [after, setAfter] = useState<string>()
   return (

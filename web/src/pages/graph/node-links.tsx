@@ -1,4 +1,4 @@
-// Where a node leads.
+// The links from a graph node.
 import { Link, linkOptions } from '@tanstack/react-router'
 import type { ReactNode } from 'react'
 import { isKind, kindOf } from '../../ui/kinds.ts'
@@ -35,7 +35,7 @@ export function MembersLink({
 
 const ROW = 'flex h-7 items-center gap-1.5 rounded-md px-2 hover:bg-hover'
 
-/** A thing leads to the graph around it, a derived object to its page, and a crowd to its members. */
+/** A stored object links to the graph around it, a derived object to its page, and a group node to its members. */
 export const NodeList = ({ label, nodes }: { label: string; nodes: (Reference & { crowdOf?: string | null })[] }) => (
   <ul aria-label={label} className="-mx-2">
     {nodes.map((node) => (

@@ -15,7 +15,7 @@ import { INVESTIGATION, type Case } from './investigation-query.ts'
 import { RollbackAdvice } from './rollback-advice.tsx'
 import { Timeline } from './timeline.tsx'
 
-function InvestigationPage(found: Case) {
+function InvestigationView(found: Case) {
   const { job, verdict, timeline, followUps } = found
   const { answers, memory, events } = arrange(found)
   return (
@@ -82,7 +82,7 @@ function InvestigationPage(found: Case) {
   )
 }
 
-export function Investigation() {
+export function InvestigationPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/evaluations/$id/investigation' })
   const read = usePageRead(
     INVESTIGATION,
@@ -92,7 +92,7 @@ export function Investigation() {
   return (
     <Loaded read={read}>
       {({ investigation }) =>
-        investigation ? <InvestigationPage {...investigation} /> : <Missing what="evaluation" />
+        investigation ? <InvestigationView {...investigation} /> : <Missing what="evaluation" />
       }
     </Loaded>
   )

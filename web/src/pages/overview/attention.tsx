@@ -4,7 +4,7 @@ import { DeltaText } from '../../ui/jobs/bars.tsx'
 import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
 import { ArtifactLink, CompareLink, InvestigationLink, JobLink } from '../../ui/links.tsx'
 import { Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
+import { Pager, type PagerProps } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { Table } from '../../ui/table.tsx'
 import { Dash, Time } from '../../ui/text.tsx'
@@ -41,10 +41,7 @@ export const REGRESSIONS = graphql(
   [JOB_PINS],
 )
 
-interface Paging {
-  after: string | undefined
-  onPage(after: string | undefined): void
-}
+type Paging = Omit<PagerProps, 'list'>
 
 export const Concerns = ({ concerns, ...paging }: Paging & { concerns: FragmentOf<typeof CONCERNS> }) =>
   concerns.totalCount > 0 && (

@@ -1,4 +1,3 @@
-import { useNavigate } from '@tanstack/react-router'
 import { Sparkles } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
@@ -12,25 +11,14 @@ import { Form } from '../../ui/forms/form.tsx'
 import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
 import { MetricFields, readMetricFields } from '../../ui/forms/metric-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
+import { useOpenJob } from '../../ui/links.tsx'
 import { Page } from '../../ui/page.tsx'
 import { Code } from '../../ui/text.tsx'
 import { useProject } from '../../ui/workspace.ts'
 
-const EVALUATE = graphql(`
-  mutation Evaluate($input: EvaluateInput!) {
-    evaluate(input: $input) {
-      id
-    }
-  }
-`)
+const EVALUATE = graphql('mutation Evaluate($input: EvaluateInput!) { evaluate(input: $input) { id } }')
 
-const DEMO = graphql(`
-  mutation CreateDemo($project: ID!) {
-    createDemo(project: $project) {
-      id
-    }
-  }
-`)
+const DEMO = graphql('mutation CreateDemo($project: ID!) { createDemo(project: $project) { id } }')
 
 const Step = ({
   number,
@@ -58,7 +46,7 @@ const Step = ({
 /** From an empty project to a first result, on one page. Nothing is stored until the job starts. */
 export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): void }) {
   const project = useProject()
-  const navigate = useNavigate()
+  const openJob = useOpenJob()
   const idempotencyKey = useIdempotencyKey()
   async function run(values: Values) {
     const name = nameOfFile(values.file('file'))
@@ -72,7 +60,7 @@ export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): 
       idempotencyKey,
     }
     const { id } = (await mutate(EVALUATE, { input }, { quiet: true })).evaluate
-    await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
+    await openJob(id)
   }
   return (
     <Page

@@ -1,10 +1,10 @@
-import { count, percent } from '@broks-forge/sdk/format'
+import { count } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
 import { useState } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
-import { DayChart } from '../../ui/charts/day-chart.tsx'
+import { PassRateChart } from '../../ui/charts/day-chart.tsx'
 import { JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start-job.tsx'
@@ -153,16 +153,7 @@ function Dashboard({ project }: { project: Project }) {
             </Link>
           }
         >
-          <DayChart
-            label="Pass rate by day"
-            days={analytics.days}
-            series={[{ name: 'Pass rate', fill: 'bg-bar', value: ({ passRate }) => passRate }]}
-            format={percent}
-            formatTick={(share) => `${share * 100}%`}
-            max={1}
-            interval={({ passRateInterval }) => passRateInterval}
-            note={({ unscored }) => unscored > 0 && `${count(unscored)} unscored`}
-          />
+          <PassRateChart days={analytics.days} note={({ unscored }) => unscored > 0 && `${count(unscored)} unscored`} />
         </Card>
       </div>
       <Counts project={project} />
@@ -170,7 +161,7 @@ function Dashboard({ project }: { project: Project }) {
   )
 }
 
-export function Overview() {
+export function OverviewPage() {
   const { id, name, canEdit } = useProject()
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions()
   const [{ concerns, regressions }] = useUrlState()

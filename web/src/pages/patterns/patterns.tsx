@@ -102,7 +102,7 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
   )
 }
 
-export function Patterns() {
+export function PatternsPage() {
   const [{ by, kind, tag, q: search, item }, change] = useUrlState()
   const read = usePageRead(PATTERNS, {
     type: TYPES.find((type) => type === by),

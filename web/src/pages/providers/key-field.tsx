@@ -1,10 +1,8 @@
 // A stored key belongs to one origin, so the form asks for the key again when its settings lead to another.
 import { useEffect, useRef, useState } from 'react'
-import { Checkbox, TextField } from '../../ui/forms/fields.tsx'
+import { Checkbox, SecretField } from '../../ui/forms/fields.tsx'
 import { valuesOf, type Values } from '../../ui/forms/values.ts'
 import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
-
-export const SECRET = { type: 'password', autoComplete: 'new-password', mono: true }
 
 const originOf = (url: string | undefined) => (url && URL.canParse(url) ? new URL(url).origin : undefined)
 
@@ -41,10 +39,10 @@ export function KeyField({ type, saved }: { type: ProviderType; saved: Saved | u
   const usual = saved?.keyHint ? `Keep the stored key ${saved.keyHint}` : TYPES[type].keyless ? 'Optional' : ''
   return (
     <div ref={box} className="flex flex-col gap-1">
-      <TextField
+      <SecretField
         name="apiKey"
         label="API key"
-        {...SECRET}
+
         required={hasMoved && !form?.hasOtherCredential && !(mayLackKey && needsNone)}
         placeholder={hasMoved ? 'The key for the new address' : usual}
         hint={

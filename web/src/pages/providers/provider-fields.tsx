@@ -1,10 +1,10 @@
 import { useState } from 'react'
-import { Columns, More, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { Columns, More, NumberField, SecretField, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { HeaderFields, readHeaders } from '../../ui/forms/header-fields.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { useProject } from '../../ui/workspace.ts'
 import { Connection } from './connection.tsx'
-import { KeyField, SECRET } from './key-field.tsx'
+import { KeyField } from './key-field.tsx'
 import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
 
 function readPrices(values: Values) {
@@ -36,16 +36,14 @@ export function readProvider(values: Values) {
   }
 }
 
-const PRICE = { type: 'number', min: 0, step: 'any' }
-
 const AwsFields = ({ saved }: { saved: Saved | undefined }) => (
   <>
     <TextField name="region" label="Region" required mono placeholder="us-east-1" defaultValue={saved?.region} />
     <More title="Access keys, in place of an API key">
       <Columns>
-        <TextField name="accessKeyId" label="Access key ID" {...SECRET} />
-        <TextField name="secretAccessKey" label="Secret access key" {...SECRET} />
-        <TextField name="sessionToken" label="Session token" {...SECRET} />
+        <SecretField name="accessKeyId" label="Access key ID" />
+        <SecretField name="secretAccessKey" label="Secret access key" />
+        <SecretField name="sessionToken" label="Session token" />
       </Columns>
     </More>
   </>
@@ -107,14 +105,14 @@ export function ProviderFields({ saved }: { saved?: Saved }) {
       />
       <More title="Prices, rate limit and headers">
         <Columns>
-          <TextField name="prices.input" label="Input price" {...PRICE} defaultValue={saved?.prices?.input} />
-          <TextField
+          <NumberField name="prices.input" label="Input price" defaultValue={saved?.prices?.input} />
+          <NumberField
             name="prices.cachedInput"
             label="Cached input price"
-            {...PRICE}
+
             defaultValue={saved?.prices?.cachedInput}
           />
-          <TextField name="prices.output" label="Output price" {...PRICE} defaultValue={saved?.prices?.output} />
+          <NumberField name="prices.output" label="Output price" defaultValue={saved?.prices?.output} />
           <TextField
             name="requestsPerMinute"
             label="Requests a minute"

@@ -20,13 +20,9 @@ import { ProviderFields, readProvider } from './provider-fields.tsx'
 import { PROVIDER, stateOf, TYPES, type Saved } from './provider-types.ts'
 
 const READ = graphql('query Provider($id: ID!) { provider(id: $id) { ...ProviderSettings } }', [PROVIDER])
-const UPDATE = graphql(`
-  mutation UpdateProvider($id: ID!, $input: UpdateProviderInput!) {
-    updateProvider(id: $id, input: $input) {
-      id
-    }
-  }
-`)
+const UPDATE = graphql(
+  'mutation UpdateProvider($id: ID!, $input: UpdateProviderInput!) { updateProvider(id: $id, input: $input) { id } }',
+)
 const DELETE = graphql('mutation DeleteProvider($id: ID!) { deleteProvider(id: $id) { id } }')
 
 function Edit({ provider, close }: { provider: Saved; close(): void }) {
@@ -145,7 +141,7 @@ function Details({ provider }: { provider: Saved }) {
   )
 }
 
-export function Provider() {
+export function ProviderPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/providers/$id' })
   return (
     <Loaded read={usePageRead(READ, { id })}>

@@ -4,14 +4,13 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { usePageRead } from '../../api/use-read.ts'
 import { Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
-import { Form } from '../../ui/forms/form.tsx'
+import { FormDialog } from '../../ui/dialog.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
+import type { Paged } from '../../ui/pager.tsx'
 import { StateLabel } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Code, Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -55,7 +54,7 @@ function NewProvider() {
     await navigate({ to: '/p/$org/$project/providers/$id', params: { ...params, id } })
   }
   return (
-    <Dialog
+    <FormDialog
       wide
       title="New provider"
       trigger={
@@ -63,25 +62,22 @@ function NewProvider() {
           New provider
         </Button>
       }
+      submit="Create"
+      action={create}
     >
-      {(close) => (
-        <Form submit="Create" onCancel={close} action={create}>
-          <ProviderFields />
-        </Form>
-      )}
-    </Dialog>
+      <ProviderFields />
+    </FormDialog>
   )
 }
 
 const none = <span className="text-muted">None</span>
 
-function ProviderTable({ providers }: { providers: Saved[] }) {
+function ProviderTable({ providers }: { providers: Paged & { nodes: Saved[] } }) {
   const { params } = useProject()
   return (
-    <Table
+    <PagedTable
       label="Providers"
-      rows={providers}
-      keyOf={({ id }) => id}
+      list={providers}
       columns={[
         {
           title: 'Name',
@@ -103,7 +99,7 @@ function ProviderTable({ providers }: { providers: Saved[] }) {
   )
 }
 
-export function Providers() {
+export function ProvidersPage() {
   const { id, canAdminister } = useProject()
   const [{ after }] = useUrlState()
   const read = usePageRead(PROVIDERS, { project: id, after })
@@ -116,10 +112,7 @@ export function Providers() {
       <Loaded read={read}>
         {({ project }) =>
           project?.providers.totalCount ? (
-            <>
-              <ProviderTable providers={project.providers.nodes} />
-              <Pager list={project.providers} />
-            </>
+            <ProviderTable providers={project.providers} />
           ) : (
             <Empty icon={Plug} title="No provider yet">
               {canAdminister ? 'Add one with "New provider"' : 'Ask an admin of this organization to add one'}: a hosted

@@ -194,7 +194,7 @@ function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB
   )
 }
 
-export function ItemHistory() {
+export function ItemHistoryPage() {
   const { item, agent } = useParams({ from: '/app/p/$org/$project/history/$item/$agent' })
   const [{ run = '', after }] = useUrlState()
   return (

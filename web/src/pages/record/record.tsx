@@ -17,7 +17,7 @@ const PAGES: Record<string, ComponentType<{ id: string }>> = {
   'precedent:': Precedent,
 }
 
-export function DerivedObject() {
+export function RecordPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/record/$id' })
   const Kind = PAGES[id.slice(0, id.indexOf(':') + 1)]
   return Kind ? <Kind id={id} /> : <Missing what="page" />

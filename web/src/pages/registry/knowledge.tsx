@@ -41,7 +41,7 @@ const LIST = graphql(
   [KNOWLEDGE],
 )
 
-export function KnowledgeList() {
+export function KnowledgeListPage() {
   const [{ q, after }] = useUrlState()
   const read = usePageRead(LIST, { project: useProject().id, text: q, after })
   return (

@@ -6,10 +6,9 @@ import { words } from '../../ui/format.ts'
 import { useProviders } from '../../ui/forms/provider-select.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { RecordState } from '../../ui/record.tsx'
 import { ReferenceLink } from '../../ui/reference.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -88,7 +87,7 @@ function Filters() {
   )
 }
 
-export function Registry() {
+export function RegistryPage() {
   const { id } = useProject()
   const [{ q, kind, scope, provider, tag, sort = 'NEWEST', after }] = useUrlState()
   const isEverywhere = scope === 'all'
@@ -124,38 +123,34 @@ export function Registry() {
             )
           type Row = (typeof registry.nodes)[number]
           return (
-            <>
-              <Table<Row>
-                label="Registry"
-                rows={registry.nodes}
-                keyOf={(row) => row.id}
-                columns={[
-                  {
-                    title: 'Name',
-                    fit: 'text',
-                    cell: (row) => <ReferenceLink {...row} state={null} className="row-link font-medium" />,
-                  },
-                  { title: 'Kind', cell: (row) => <span className="text-muted">{words(row.kind)}</span> },
-                  { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
-                  {
-                    title: 'Description or reason',
-                    fit: 'text',
-                    optional: true,
-                    cell: ({ detail }) => <span className="text-muted">{detail}</span>,
-                  },
-                  ...(isEverywhere
-                    ? [
-                        {
-                          title: 'Project',
-                          cell: ({ project }: Row) => <div className="max-w-36 truncate">{project.name}</div>,
-                        },
-                      ]
-                    : []),
-                  { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
-                ]}
-              />
-              <Pager list={registry} />
-            </>
+            <PagedTable<Row>
+              label="Registry"
+              list={registry}
+              columns={[
+                {
+                  title: 'Name',
+                  fit: 'text',
+                  cell: (row) => <ReferenceLink {...row} state={null} className="row-link font-medium" />,
+                },
+                { title: 'Kind', cell: (row) => <span className="text-muted">{words(row.kind)}</span> },
+                { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
+                {
+                  title: 'Description or reason',
+                  fit: 'text',
+                  optional: true,
+                  cell: ({ detail }) => <span className="text-muted">{detail}</span>,
+                },
+                ...(isEverywhere
+                  ? [
+                      {
+                        title: 'Project',
+                        cell: ({ project }: Row) => <div className="max-w-36 truncate">{project.name}</div>,
+                      },
+                    ]
+                  : []),
+                { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
+              ]}
+            />
           )
         }}
       </Loaded>

@@ -5,9 +5,8 @@ import { usePageRead } from '../../api/use-read.ts'
 import { OpenLink } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 import { useProject } from '../../ui/workspace.ts'
@@ -34,7 +33,7 @@ const REPORTS = graphql(
   [REPORT],
 )
 
-export function Reports() {
+export function ReportsPage() {
   const { id, params } = useProject()
   const [{ after, item }, change] = useUrlState()
   const read = usePageRead(REPORTS, { project: id, after })
@@ -43,45 +42,35 @@ export function Reports() {
       <Loaded read={read}>
         {({ project }) =>
           project?.reports.totalCount ? (
-            <>
-              <Table
-                label="Reports"
-                rows={project.reports.nodes}
-                keyOf={(report) => report.id}
-                columns={[
-                  {
-                    title: 'Subject',
-                    fit: 'text',
-                    cell: ({ subjectId, title }) => (
-                      <OpenLink id={subjectId} className="row-link font-medium">
-                        {title}
-                      </OpenLink>
-                    ),
-                  },
-                  { title: 'Kind', optional: true, cell: kindOf },
-                  { title: 'Format', cell: (report) => <Tag>{formatOf(report)}</Tag> },
-                  {
-                    title: 'Taken by',
-                    cell: ({ createdBy }) => <div className="max-w-28 truncate xl:max-w-56">{createdBy.name}</div>,
-                  },
-                  { title: 'When', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
-                  {
-                    title: 'Download',
-                    fit: 'actions',
-                    cell: (report) => (
-                      <DownloadAgain
-                        report={report}
-                        onTaken={read.reload}
-                        look="quiet"
-                        small
-                        className="align-middle"
-                      />
-                    ),
-                  },
-                ]}
-              />
-              <Pager list={project.reports} />
-            </>
+            <PagedTable
+              label="Reports"
+              list={project.reports}
+              columns={[
+                {
+                  title: 'Subject',
+                  fit: 'text',
+                  cell: ({ subjectId, title }) => (
+                    <OpenLink id={subjectId} className="row-link font-medium">
+                      {title}
+                    </OpenLink>
+                  ),
+                },
+                { title: 'Kind', optional: true, cell: kindOf },
+                { title: 'Format', cell: (report) => <Tag>{formatOf(report)}</Tag> },
+                {
+                  title: 'Taken by',
+                  cell: ({ createdBy }) => <div className="max-w-28 truncate xl:max-w-56">{createdBy.name}</div>,
+                },
+                { title: 'When', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+                {
+                  title: 'Download',
+                  fit: 'actions',
+                  cell: (report) => (
+                    <DownloadAgain report={report} onTaken={read.reload} look="quiet" small className="align-middle" />
+                  ),
+                },
+              ]}
+            />
           ) : (
             <Empty icon={FileText} title="No report has been taken yet">
               Open an{' '}

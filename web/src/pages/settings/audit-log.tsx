@@ -5,8 +5,7 @@ import { words } from '../../ui/format.ts'
 import { OpenLink } from '../../ui/links.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 
 const AUDIT_LOG = graphql(`
@@ -49,58 +48,54 @@ export function AuditLog({ organizationId }: { organizationId: string }) {
     <Loaded read={useRead(AUDIT_LOG, { id: organizationId, after })}>
       {({ organization }) =>
         organization?.auditLog.totalCount ? (
-          <>
-            <Table
-              label="Audit log"
-              rows={organization.auditLog.nodes}
-              keyOf={({ id }) => id}
-              columns={[
-                {
-                  title: 'When',
-                  cell: ({ createdAt }) => (
-                    <time dateTime={createdAt} className="text-muted tabular-nums">
-                      {exactly.format(new Date(createdAt))}
-                    </time>
-                  ),
-                },
-                {
-                  title: 'Who',
-                  cell: ({ actor, actorEmail }) => (
-                    <div className="max-w-40 py-1 *:truncate xl:max-w-56">
-                      <div title={actor.name}>{actor.name}</div>
-                      <div title={actorEmail ?? undefined} className="text-xs text-muted">
-                        {actor.id.startsWith('api-key:') && (actorEmail ? 'API key of ' : 'API key')}
-                        {actorEmail}
-                      </div>
+          <PagedTable
+            label="Audit log"
+            list={organization.auditLog}
+            columns={[
+              {
+                title: 'When',
+                cell: ({ createdAt }) => (
+                  <time dateTime={createdAt} className="text-muted tabular-nums">
+                    {exactly.format(new Date(createdAt))}
+                  </time>
+                ),
+              },
+              {
+                title: 'Who',
+                cell: ({ actor, actorEmail }) => (
+                  <div className="max-w-40 py-1 *:truncate xl:max-w-56">
+                    <div title={actor.name}>{actor.name}</div>
+                    <div title={actorEmail ?? undefined} className="text-xs text-muted">
+                      {actor.id.startsWith('api-key:') && (actorEmail ? 'API key of ' : 'API key')}
+                      {actorEmail}
                     </div>
-                  ),
-                },
-                { title: 'Action', cell: ({ action }) => words(action) },
-                {
-                  title: 'Object',
-                  fit: 'text',
-                  cell: ({ targetId, targetName }) =>
-                    targetId && HAS_PAGE.test(targetId) ? <OpenLink id={targetId}>{targetName}</OpenLink> : targetName,
-                },
-                {
-                  title: 'Detail',
-                  fit: 'text',
-                  optional: true,
-                  cell: ({ detail }) => (
-                    <span title={detail ?? undefined} className="text-muted">
-                      {detail}
-                    </span>
-                  ),
-                },
-                {
-                  title: 'Project',
-                  optional: true,
-                  cell: ({ project }) => <div className="max-w-40 truncate">{project?.name}</div>,
-                },
-              ]}
-            />
-            <Pager list={organization.auditLog} />
-          </>
+                  </div>
+                ),
+              },
+              { title: 'Action', cell: ({ action }) => words(action) },
+              {
+                title: 'Object',
+                fit: 'text',
+                cell: ({ targetId, targetName }) =>
+                  targetId && HAS_PAGE.test(targetId) ? <OpenLink id={targetId}>{targetName}</OpenLink> : targetName,
+              },
+              {
+                title: 'Detail',
+                fit: 'text',
+                optional: true,
+                cell: ({ detail }) => (
+                  <span title={detail ?? undefined} className="text-muted">
+                    {detail}
+                  </span>
+                ),
+              },
+              {
+                title: 'Project',
+                optional: true,
+                cell: ({ project }) => <div className="max-w-40 truncate">{project?.name}</div>,
+              },
+            ]}
+          />
         ) : (
           <Empty icon={ScrollText} title="Nothing has changed yet">
             Each change to the organization and its projects is listed here, with who made it.

@@ -10,9 +10,8 @@ import { TextField } from '../../ui/forms/fields.tsx'
 import { Form } from '../../ui/forms/form.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
 import { ShownOnce } from '../../ui/shown-once.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
 import { RoleField } from './roles.tsx'
@@ -92,10 +91,11 @@ export function Invitations({ organizationId }: { organizationId: string }) {
   if (!invitations?.totalCount) return null
   return (
     <Section title="Open invitations">
-      <Table
+      <PagedTable
         label="Open invitations"
-        rows={invitations.nodes}
-        keyOf={({ id }) => id}
+        list={invitations}
+        after={after}
+        onPage={setAfter}
         columns={[
           { title: 'E-mail address', fit: 'text', cell: ({ email }) => email },
           { title: 'Role', cell: ({ role }) => words(role) },
@@ -119,7 +119,6 @@ export function Invitations({ organizationId }: { organizationId: string }) {
           },
         ]}
       />
-      <Pager list={invitations} after={after} onPage={setAfter} />
     </Section>
   )
 }

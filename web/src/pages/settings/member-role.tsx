@@ -7,6 +7,7 @@ import { useRead } from '../../api/use-read.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm } from '../../ui/dialog.tsx'
 import { words } from '../../ui/format.ts'
+import { Options } from '../../ui/forms/fields.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Facts } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
@@ -79,11 +80,7 @@ export function RoleSelect({ member, highest }: { member: Member; highest: Role 
         value={role}
         onChange={(event) => choose(event.target.value as Role)}
       >
-        {ROLES.filter((each) => atLeast(highest, each)).map((each) => (
-          <option key={each} value={each}>
-            {words(each)}
-          </option>
-        ))}
+        <Options options={ROLES.filter((each) => atLeast(highest, each)).map((each) => [each, words(each)])} />
       </select>
       {role !== member.role && (
         <>

@@ -4,9 +4,8 @@ import { restartAt } from '../../api/session.ts'
 import { Button } from '../../ui/button.tsx'
 import { Confirm } from '../../ui/dialog.tsx'
 import { words } from '../../ui/format.ts'
-import { Pager } from '../../ui/pager.tsx'
 import { Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Time } from '../../ui/text.tsx'
 import { atLeast } from '../../ui/workspace.ts'
 import { Invitations, Invite } from './invitations.tsx'
@@ -107,10 +106,9 @@ export function Members({ organization }: { organization: Organization }) {
         <p className="text-muted">A member's role holds in every project of the organization.</p>
         {isAdmin && <Invite organization={organization} />}
       </div>
-      <Table
+      <PagedTable
         label="Members"
-        rows={organization.members.nodes}
-        keyOf={({ id }) => id}
+        list={organization.members}
         columns={[
           {
             title: 'Name',
@@ -131,7 +129,6 @@ export function Members({ organization }: { organization: Organization }) {
           },
         ]}
       />
-      <Pager list={organization.members} />
       {isAdmin && <Invitations organizationId={organization.id} />}
     </>
   )

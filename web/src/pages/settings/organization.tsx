@@ -90,7 +90,7 @@ function General({ id, name, slug, revision, viewerRole }: Found) {
   )
 }
 
-export function Organization() {
+export function OrganizationPage() {
   const { org } = useParams({ from: '/app/o/$org' })
   const [{ tab = 'members', after }] = useUrlState()
   return (

@@ -81,7 +81,7 @@ function AllTargets() {
   )
 }
 
-export function Platform() {
+export function PlatformTargetsPage() {
   if (!useWorkspace().me.isPlatformAdmin) return <Missing what="page" />
   return (
     <Page

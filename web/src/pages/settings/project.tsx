@@ -105,7 +105,7 @@ function General({ name, description, revision }: { name: string; description: s
   )
 }
 
-export function ProjectSettings() {
+export function ProjectSettingsPage() {
   const { id, name, canAdminister } = useProject()
   const [{ after }] = useUrlState()
   return (

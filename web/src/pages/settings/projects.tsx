@@ -5,10 +5,9 @@ import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageRead, useRead } from '../../api/use-read.ts'
 import { Button, buttonClass } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { FormDialog } from '../../ui/dialog.tsx'
 import { words } from '../../ui/format.ts'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Page, Section } from '../../ui/page.tsx'
 import { Pager } from '../../ui/pager.tsx'
@@ -75,33 +74,27 @@ type Organization = ResultOf<typeof ORGANIZATIONS>['organizations']['nodes'][num
 function NewProject({ organization, isFirst }: { organization: Organization; isFirst: boolean }) {
   const navigate = useNavigate()
   return (
-    <Dialog
+    <FormDialog
       title={`New project in ${organization.name}`}
       trigger={
         <Button look={isFirst ? 'primary' : 'plain'} icon={Plus}>
           New project
         </Button>
       }
+      submit="Create"
+      action={async (values) => {
+        const input = {
+          organizationId: organization.id,
+          name: values.required('name'),
+          description: values.text('description'),
+        }
+        const { slug } = (await mutate(CREATE_PROJECT, { input })).createProject
+        await navigate({ to: '/p/$org/$project', params: { org: organization.slug, project: slug } })
+      }}
     >
-      {(close) => (
-        <Form
-          submit="Create"
-          onCancel={close}
-          action={async (values) => {
-            const input = {
-              organizationId: organization.id,
-              name: values.required('name'),
-              description: values.text('description'),
-            }
-            const { slug } = (await mutate(CREATE_PROJECT, { input })).createProject
-            await navigate({ to: '/p/$org/$project', params: { org: organization.slug, project: slug } })
-          }}
-        >
-          <TextField name="name" label="Name" required maxLength={100} />
-          <TextArea name="description" label="Description" />
-        </Form>
-      )}
-    </Dialog>
+      <TextField name="name" label="Name" required maxLength={100} />
+      <TextArea name="description" label="Description" />
+    </FormDialog>
   )
 }
 
@@ -166,24 +159,18 @@ function OrganizationProjects({ organization }: { organization: Organization }) 
 }
 
 const NewOrganization = () => (
-  <Dialog
+  <FormDialog
     title="New organization"
     about="You become its owner."
     trigger={<Button icon={Building2}>New organization</Button>}
+    submit="Create"
+    action={(values) => mutate(CREATE_ORGANIZATION, { name: values.required('name') })}
   >
-    {(close) => (
-      <Form
-        submit="Create"
-        onCancel={close}
-        action={(values) => mutate(CREATE_ORGANIZATION, { name: values.required('name') }).then(close)}
-      >
-        <TextField name="name" label="Name" required maxLength={100} />
-      </Form>
-    )}
-  </Dialog>
+    <TextField name="name" label="Name" required maxLength={100} />
+  </FormDialog>
 )
 
-export function Projects() {
+export function ProjectsPage() {
   const [{ after }] = useUrlState()
   return (
     <Page

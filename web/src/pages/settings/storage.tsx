@@ -7,8 +7,7 @@ import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { Loaded } from '../../ui/loaded.tsx'
 import { Empty, Panel } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Table } from '../../ui/table.tsx'
+import { PagedTable } from '../../ui/table.tsx'
 import { Dash, Facts } from '../../ui/text.tsx'
 import { useUrlState } from '../../ui/url-state.ts'
 
@@ -98,26 +97,22 @@ export function OrganizationStorage({ id }: { id: string }) {
     <Loaded read={useRead(OF_ORGANIZATION, { id, after })}>
       {({ organization }) =>
         organization?.projects.totalCount ? (
-          <>
-            <Table
-              label="Space of each project"
-              rows={organization.projects.nodes}
-              keyOf={(project) => project.id}
-              columns={[
-                { title: 'Project', fit: 'text', cell: ({ name }) => <span className="font-medium">{name}</span> },
-                {
-                  title: 'Texts are kept',
-                  cell: ({ retentionDays }) => (retentionDays ? plural(retentionDays, 'day') : 'For ever'),
-                },
-                ...PARTS.map(([title, part]) => ({
-                  title,
-                  fit: 'number' as const,
-                  cell: ({ storage }: FragmentOf<typeof STORAGE>) => (storage ? bytes(storage[part]) : <Dash />),
-                })),
-              ]}
-            />
-            <Pager list={organization.projects} />
-          </>
+          <PagedTable
+            label="Space of each project"
+            list={organization.projects}
+            columns={[
+              { title: 'Project', fit: 'text', cell: ({ name }) => <span className="font-medium">{name}</span> },
+              {
+                title: 'Texts are kept',
+                cell: ({ retentionDays }) => (retentionDays ? plural(retentionDays, 'day') : 'For ever'),
+              },
+              ...PARTS.map(([title, part]) => ({
+                title,
+                fit: 'number' as const,
+                cell: ({ storage }: FragmentOf<typeof STORAGE>) => (storage ? bytes(storage[part]) : <Dash />),
+              })),
+            ]}
+          />
         ) : (
           <Empty icon={HardDrive} title="No project yet">
             The space that each project takes is listed here.

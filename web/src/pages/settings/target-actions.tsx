@@ -1,10 +1,9 @@
-// What is done to a private origin, on an organization's page and on the platform administrator's.
+// Approving, declining and revoking a private origin, on an organization's page and on the platform administrator's.
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { Confirm, FormDialog } from '../../ui/dialog.tsx'
 import { TextArea } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import { APPROVE_TARGET } from '../../ui/forms/problem.tsx'
 import { Code, Facts } from '../../ui/text.tsx'
 import { toast } from '../../ui/toast.tsx'
@@ -101,38 +100,28 @@ export function Answer({ request }: { request: Request }) {
   const { id, organizationId, origin } = request
   return (
     <>
-      <Dialog
+      <FormDialog
         title="Approve this origin?"
         about="The organization's members can then have the server send any request to it, and read the replies."
         trigger={rowButton('Approve', request)}
+        submit="Approve"
+        action={async () => {
+          await mutate(APPROVE_TARGET, { organizationId, origin })
+          toast(`${origin} is approved for ${request.organizationName}.`)
+        }}
       >
-        {(close) => (
-          <Form
-            submit="Approve"
-            onCancel={close}
-            action={async () => {
-              await mutate(APPROVE_TARGET, { organizationId, origin })
-              close()
-              toast(`${origin} is approved for ${request.organizationName}.`)
-            }}
-          >
-            <TargetFacts target={request} />
-          </Form>
-        )}
-      </Dialog>
-      <Dialog title="Decline this request?" trigger={rowButton('Decline', request)}>
-        {(close) => (
-          <Form
-            danger
-            submit="Decline"
-            onCancel={close}
-            action={(values) => mutate(DECLINE, { id, reason: values.text('reason') }).then(close)}
-          >
-            <TargetFacts target={request} />
-            <TextArea name="reason" label="Reason" maxLength={500} hint="The organization's admins will see it." />
-          </Form>
-        )}
-      </Dialog>
+        <TargetFacts target={request} />
+      </FormDialog>
+      <FormDialog
+        title="Decline this request?"
+        trigger={rowButton('Decline', request)}
+        danger
+        submit="Decline"
+        action={(values) => mutate(DECLINE, { id, reason: values.text('reason') })}
+      >
+        <TargetFacts target={request} />
+        <TextArea name="reason" label="Reason" maxLength={500} hint="The organization's admins will see it." />
+      </FormDialog>
     </>
   )
 }

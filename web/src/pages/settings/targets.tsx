@@ -4,9 +4,8 @@ import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { useRead } from '../../api/use-read.ts'
 import { ActionButton, Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { FormDialog } from '../../ui/dialog.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
 import { APPROVE_TARGET, REQUEST_TARGET } from '../../ui/forms/problem.tsx'
 import type { Values } from '../../ui/forms/values.ts'
 import { Loaded } from '../../ui/loaded.tsx'
@@ -47,7 +46,7 @@ function NewTarget({ organizationId }: { organizationId: string }) {
       : mutate(REQUEST_TARGET, { ...target, reason: values.text('reason') })
   }
   return (
-    <Dialog
+    <FormDialog
       title={title}
       about={!isPlatformAdmin && 'The platform administrator sees your request, and the answer appears here.'}
       trigger={
@@ -55,18 +54,12 @@ function NewTarget({ organizationId }: { organizationId: string }) {
           {title}
         </Button>
       }
+      submit={isPlatformAdmin ? 'Approve' : 'Ask'}
+      action={send}
     >
-      {(close) => (
-        <Form
-          submit={isPlatformAdmin ? 'Approve' : 'Ask'}
-          onCancel={close}
-          action={(values) => send(values).then(close)}
-        >
-          <TextField name="origin" label="Origin" type="url" required mono placeholder="http://10.0.0.5:8000" />
-          {!isPlatformAdmin && <TextArea name="reason" label="Reason" maxLength={500} placeholder="What runs there" />}
-        </Form>
-      )}
-    </Dialog>
+      <TextField name="origin" label="Origin" type="url" required mono placeholder="http://10.0.0.5:8000" />
+      {!isPlatformAdmin && <TextArea name="reason" label="Reason" maxLength={500} placeholder="What runs there" />}
+    </FormDialog>
   )
 }
 

@@ -1,6 +1,7 @@
 import { useBlocker, type ShouldBlockFn } from '@tanstack/react-router'
 import { AlertDialog } from 'radix-ui'
-import { useEffect, useState } from 'react'
+import { useState } from 'react'
+import { useEventListener } from '../../api/use-event-listener.ts'
 import { Button } from '../../ui/button.tsx'
 import { mayDiscard, questions, unsavedIn, type Question } from '../../ui/unsaved.ts'
 
@@ -17,12 +18,9 @@ const enableBeforeUnload = () => unsavedIn('page').some(({ isBeingSaved }) => !i
 export function DiscardGuard() {
   const [question, setQuestion] = useState<Question & { focused: Element | null }>()
   useBlocker({ shouldBlockFn, enableBeforeUnload })
-  useEffect(() => {
-    const ask = (event: Event) =>
-      setQuestion({ ...(event as CustomEvent<Question>).detail, focused: document.activeElement })
-    questions.addEventListener('ask', ask)
-    return () => questions.removeEventListener('ask', ask)
-  }, [])
+  useEventListener(questions, 'ask', ({ detail }: CustomEvent<Question>) =>
+    setQuestion({ ...detail, focused: document.activeElement }),
+  )
   if (!question) return null
   const { loss, focused } = question
   function answer(discards: boolean) {

@@ -1,7 +1,7 @@
 import { Navigate } from '@tanstack/react-router'
 import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
 
-export function Home() {
+export function HomePage() {
   const { project } = useWorkspace()
   return project ? (
     <Navigate replace to="/p/$org/$project" params={paramsOf(project)} />

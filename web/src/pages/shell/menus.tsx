@@ -9,11 +9,7 @@ import { applyTheme, storedTheme, THEMES } from '../../ui/theme.ts'
 import { toast } from '../../ui/toast.tsx'
 import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
 
-const SIGN_OUT = graphql(`
-  mutation SignOut {
-    signOut
-  }
-`)
+const SIGN_OUT = graphql('mutation SignOut { signOut }')
 
 function SidebarMenu({
   mark,

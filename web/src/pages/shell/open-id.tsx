@@ -19,19 +19,20 @@ const toArtifact = ({ id, project }: Located, search: UrlState = {}) => (
   />
 )
 
-const toJob = ({ id, project }: Located, search: UrlState = {}) => (
-  <Navigate replace to="/p/$org/$project/evaluations/$id" params={{ ...paramsOf(project), id }} search={search} />
-)
-
-const toRecord = ({ id, project }: Located) => (
-  <Navigate replace to="/p/$org/$project/record/$id" params={{ ...paramsOf(project), id }} />
-)
-
+/** The pages that take an id. */
 const PAGES = {
   Provider: '/p/$org/$project/providers/$id',
   Benchmark: '/p/$org/$project/benchmarks/$id',
   RegressionCheck: '/p/$org/$project/checks/$id',
+  EvaluationJob: '/p/$org/$project/evaluations/$id',
+  Comparison: '/p/$org/$project/compare/$id',
+  Investigation: '/p/$org/$project/evaluations/$id/investigation',
+  Record: '/p/$org/$project/record/$id',
 } as const
+
+const toPage = (page: keyof typeof PAGES, { id, project }: Located, search: UrlState = {}) => (
+  <Navigate replace to={PAGES[page]} params={{ ...paramsOf(project), id }} search={search} />
+)
 
 /** The project, artifact, provider or job that a view is about. A version stands for its artifact. */
 function subjectOf(node: LocatedNode): Located | undefined {
@@ -45,8 +46,7 @@ function viewOf(node: LocatedNode | null, view: string | undefined) {
   const subject = node && subjectOf(node)
   if (!node || !subject) return undefined
   const params = paramsOf(subject.project)
-  if (view === 'investigation' && node.__typename === 'EvaluationJob')
-    return <Navigate replace to="/p/$org/$project/evaluations/$id/investigation" params={{ ...params, id: node.id }} />
+  if (view === 'investigation' && node.__typename === 'EvaluationJob') return toPage('Investigation', node)
   if (view === 'graph')
     return <Navigate replace to="/p/$org/$project/graph" params={params} search={{ around: subject.id }} />
   if (view !== 'advisor') return undefined
@@ -67,32 +67,24 @@ function pageOf({ node }: ResultOf<typeof LOCATE>, { against, tab }: UrlState, c
   if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
   if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={paramsOf(node)} />
   if (node?.__typename === 'Provider' || node?.__typename === 'Benchmark' || node?.__typename === 'RegressionCheck')
-    return <Navigate replace to={PAGES[node.__typename]} params={{ ...paramsOf(node.project), id: node.id }} />
+    return toPage(node.__typename, node)
   if (node?.__typename === 'Report')
     return <Navigate replace to="/p/$org/$project/reports" params={paramsOf(node.project)} search={{ item: node.id }} />
-  if (node?.__typename === 'EvaluationJob' && against)
-    return (
-      <Navigate
-        replace
-        to="/p/$org/$project/compare/$id"
-        params={{ ...paramsOf(node.project), id: node.id }}
-        search={{ against }}
-      />
-    )
-  if (node?.__typename === 'EvaluationJob') return toJob(node)
-  if (node?.__typename === 'Run') return toJob(node.job, { run: node.id })
+  if (node?.__typename === 'EvaluationJob')
+    return toPage(against ? 'Comparison' : 'EvaluationJob', node, { against: against || undefined })
+  if (node?.__typename === 'Run') return toPage('EvaluationJob', node.job, { run: node.id })
   if (node?.__typename === 'DatasetItem')
     return toArtifact(node.version.artifact, { version: node.version.id, item: node.id })
   if (node?.__typename === 'Model')
     return <Navigate replace to="/p/$org/$project/graph" params={paramsOf(node.project)} search={{ around: node.id }} />
-  if (node && 'source' in node) return toRecord({ id: node.id, project: node.source.project })
-  if (node && 'about' in node) return toRecord({ id: node.id, project: node.about.project })
+  if (node && 'source' in node) return toPage('Record', { id: node.id, project: node.source.project })
+  if (node && 'about' in node) return toPage('Record', { id: node.id, project: node.about.project })
   if (node && 'artifact' in node) return toArtifact(node.artifact, { version: node.id })
   return node && 'project' in node ? toArtifact(node, { tab }) : <Missing what="page" />
 }
 
 /** `/open/ID` leads to the page of any id. */
-export function OpenId() {
+export function OpenIdPage() {
   const { id } = useParams({ from: '/app/open/$id' })
   const [state] = useUrlState()
   const { project } = useWorkspace()

@@ -7,8 +7,8 @@ import { paramsOf } from '../../ui/workspace.ts'
 import { LOCATE, projectOf } from './locate-query.ts'
 
 /**
- * If the address names an object under another project than its own, gives what to show in place of the page: a
- * redirect. The app's own links are right, so only an address that the tab was opened with waits for the answer.
+ * If the address names an object under another project than its own, returns a redirect to show in place of the
+ * page. The app's own links are right, so only an address that the tab was opened with waits for the answer.
  */
 export function useRedirectToOwnProject() {
   const params = useParams({ strict: false })

@@ -1,9 +1,10 @@
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Braces, Search } from 'lucide-react'
-import { lazy, Suspense, useEffect, useState } from 'react'
+import { lazy, Suspense, useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { explainMissingScript } from '../../api/reach.ts'
+import { useEventListener } from '../../api/use-event-listener.ts'
 import { usePlaygroundLink, useRead } from '../../api/use-read.ts'
 import { useWorkspace } from '../../ui/workspace.ts'
 import { ProjectSwitcher, UserMenu } from './menus.tsx'
@@ -35,17 +36,13 @@ function WaitingRequests() {
 export function Sidebar() {
   const workspace = useWorkspace()
   const [isSearching, setSearching] = useState(false)
-  useEffect(() => {
-    function onKey(event: KeyboardEvent) {
-      // The palette's code is on its way by the time the K follows.
-      if (event.metaKey || event.ctrlKey) loadPalette().catch(() => {})
-      if (event.key !== 'k' || !(event.metaKey || event.ctrlKey)) return
-      event.preventDefault()
-      setSearching((was) => !was)
-    }
-    addEventListener('keydown', onKey)
-    return () => removeEventListener('keydown', onKey)
-  }, [])
+  useEventListener(window, 'keydown', (event: KeyboardEvent) => {
+    // The palette's code is on its way by the time the K follows.
+    if (event.metaKey || event.ctrlKey) loadPalette().catch(() => {})
+    if (event.key !== 'k' || !(event.metaKey || event.ctrlKey)) return
+    event.preventDefault()
+    setSearching((was) => !was)
+  })
   return (
     <aside
       aria-label="Sidebar"

@@ -1,6 +1,8 @@
+import { percent } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { useState, type KeyboardEvent } from 'react'
 import { range } from '../format.ts'
+import type { Rate } from '../jobs/bars.tsx'
 
 interface Series<Day> {
   name: string
@@ -194,3 +196,15 @@ export function DayChart<Day extends { date: string }>(props: Props<Day>) {
     </div>
   )
 }
+
+export const PassRateChart = <Day extends Rate & { date: string }>(props: Pick<Props<Day>, 'days' | 'note'>) => (
+  <DayChart
+    label="Pass rate by day"
+    series={[{ name: 'Pass rate', fill: 'bg-bar', value: (day) => day.passRate }]}
+    max={1}
+    format={percent}
+    formatTick={at}
+    interval={(day) => day.passRateInterval}
+    {...props}
+  />
+)

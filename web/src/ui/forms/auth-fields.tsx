@@ -1,9 +1,7 @@
 import { useState } from 'react'
 import type { Schema } from '../../api/graphql.ts'
-import { Columns, Select, TextField } from './fields.tsx'
+import { Columns, SecretField, Select, TextField } from './fields.tsx'
 import type { Values } from './values.ts'
-
-const SECRET = { type: 'password', autoComplete: 'new-password', mono: true }
 
 /** Once saved, credentials show as the secret header that they became. */
 export function AuthFields({ hasHeaders }: { hasHeaders: boolean }) {
@@ -21,17 +19,17 @@ export function AuthFields({ hasHeaders }: { hasHeaders: boolean }) {
           ['basic', 'User name and password'],
         ]}
       />
-      {kind === 'bearer' && <TextField name="auth.bearer" label="Token" required {...SECRET} />}
+      {kind === 'bearer' && <SecretField name="auth.bearer" label="Token" required />}
       {kind === 'apiKey' && (
         <>
           <TextField name="auth.header" label="Key header" mono placeholder="X-API-Key" />
-          <TextField name="auth.apiKey" label="Key" required {...SECRET} />
+          <SecretField name="auth.apiKey" label="Key" required />
         </>
       )}
       {kind === 'basic' && (
         <>
           <TextField name="auth.username" label="User name" required autoComplete="off" />
-          <TextField name="auth.password" label="Password" {...SECRET} />
+          <SecretField name="auth.password" label="Password" />
         </>
       )}
     </Columns>

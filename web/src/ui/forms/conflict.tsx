@@ -6,12 +6,12 @@ import { StateIcon } from '../state.tsx'
 import { ProblemContext, useFormStatus } from './form.tsx'
 
 interface Props {
-  /** By their labels, the ways to go on. */
+  /** The ways to resolve it, keyed by their buttons' labels. */
   choices?: Record<string, () => void>
   children: ReactNode
 }
 
-/** Inside a form: what it is about has changed since it was opened. What was typed stays. */
+/** A notice in a form, that what it edits has changed since it was opened. What was typed stays. */
 export function Conflict({ choices = {}, children }: Props) {
   const { isBusy, clearProblem, countConflicts } = useFormStatus()
   const hasChoices = Object.keys(choices).length > 0

@@ -55,6 +55,10 @@ export function TextField({ name, label, hint, mono, defaultValue, ...rest }: Gi
   )
 }
 
+export const SecretField = (props: Given<'input'>) => (
+  <TextField type="password" autoComplete="new-password" mono {...props} />
+)
+
 export const NumberField = (props: Given<'input'>) => <TextField type="number" min={0} step="any" {...props} />
 
 export const PercentField = ({ share, ...props }: Given<'input'> & { share: number | null | undefined }) => (
@@ -79,6 +83,15 @@ export function TextArea({ name, label, hint, mono, defaultValue, ...rest }: Giv
   )
 }
 
+type Option = readonly [value: string | number, text: string]
+
+export const Options = ({ options }: { options: Option[] }) =>
+  options.map(([value, text]) => (
+    <option key={value} value={value}>
+      {text}
+    </option>
+  ))
+
 export const Select = ({
   name,
   label,
@@ -86,15 +99,11 @@ export const Select = ({
   options,
   defaultValue,
   ...rest
-}: Given<'select'> & { options: (readonly [value: string, text: string])[] }) => (
+}: Given<'select'> & { options: Option[] }) => (
   <Field {...{ name, label, hint }}>
     {(wiring) => (
       <select className="control" defaultValue={defaultValue ?? undefined} {...wiring} {...rest}>
-        {options.map(([value, text]) => (
-          <option key={value} value={value}>
-            {text}
-          </option>
-        ))}
+        <Options options={options} />
       </select>
     )}
   </Field>

@@ -23,7 +23,7 @@ interface Props {
   danger?: boolean
   /** One button as wide as the form. */
   full?: boolean
-  /** What is typed into it is not worth a question before it is discarded. */
+  /** What is typed into it may be discarded without asking. */
   disposable?: boolean
   children?: ReactNode
 }
@@ -43,7 +43,7 @@ const SENT: Loss = {
   isBeingSaved: true,
 }
 
-/** The server's advice on a conflict is for programs, and the form has its own ways to go on. */
+/** The server's advice on a conflict is for programs, and the form has its own ways to resolve one. */
 const CHOOSE_FIRST = 'Nothing was saved. First choose how to go on, in the notice above.'
 
 const contentOf = (form: HTMLFormElement | null) =>

@@ -1,4 +1,4 @@
-// A job's gate, beyond its floor.
+// The fields of a job's gate, other than its lowest pass rate.
 import { useState } from 'react'
 import { problemOf } from '../../api/client.ts'
 import { upload } from '../../api/files.ts'

@@ -13,7 +13,7 @@ export const REQUEST_TARGET = graphql(
   'mutation RequestTarget($organizationId: ID!, $origin: String!, $reason: String) { requestTarget(organizationId: $organizationId, origin: $origin, reason: $reason) { id } }',
 )
 
-/** A refusal. If it is the outbound guard's, a platform administrator can lift it here, and an admin can ask for that. */
+/** A server error. For a blocked private origin, a platform administrator can approve here, and an admin can ask. */
 export function ProblemNotice({ problem: { message, origin }, retry }: { problem: Problem; retry(): void }) {
   const { me, organization } = use(WorkspaceContext) ?? {}
   const [asked, setAsked] = useState<string>()

@@ -1,4 +1,4 @@
-/** By way of its digits, because 57.3 / 100 is not the number nearest to 0.573. */
+/** Rounded to ten places, because 57.3 / 100 is not the number nearest to 0.573. */
 export const shareOf = (percentage: number) => Number((percentage / 100).toFixed(10))
 
 export const inPercent = (share: number) => Number((share * 100).toFixed(8))

@@ -8,7 +8,7 @@ import { useProject } from '../workspace.ts'
 
 export const PARTS = ['agents', 'datasets', 'prompts', 'profiles'] as const
 
-/** What a job does without each part that it can do without. */
+/** For each optional kind, the label of choosing none. */
 export const WITHOUT: Partial<Record<Kind, string>> = {
   prompts: 'None: send the input as it is',
   profiles: 'Default: not empty, and an exact match',

@@ -1,7 +1,11 @@
-// Words and colours for what the server has decided. Nothing is judged here.
+// Labels and colours for the statuses and outcomes that the server reports.
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import type { State } from '../state.tsx'
 import { JOB_PINS } from './job-columns.tsx'
+
+export const JOB_PROGRESS = graphql(
+  'fragment JobProgress on EvaluationJob { progress { planned finished passed failed errored unscored } }',
+)
 
 export const JOB_ROW = graphql(
   `
@@ -20,14 +24,7 @@ export const JOB_ROW = graphql(
         outcome
         reasons
       }
-      progress {
-        planned
-        finished
-        passed
-        failed
-        errored
-        unscored
-      }
+      ...JobProgress
       summary {
         passRate
         passRateInterval {
@@ -40,7 +37,7 @@ export const JOB_ROW = graphql(
       }
     }
   `,
-  [JOB_PINS],
+  [JOB_PINS, JOB_PROGRESS],
 )
 
 export type JobRow = FragmentOf<typeof JOB_ROW>
@@ -63,7 +60,7 @@ export const GATES: Record<Schema<'GateOutcome'>, State> = {
 export const stateOf = ({ status, gate }: Pick<JobRow, 'status' | 'gate'>): State =>
   status === 'COMPLETED' ? GATES[gate.outcome] : STATUSES[status]
 
-/** Null for a job that has its texts. */
+/** Why a job's inputs and outputs are gone, or null if it still has them. */
 export const textsMark = ({ erasedAt, expiredAt }: Pick<JobRow, 'erasedAt' | 'expiredAt'>) =>
   erasedAt ? 'Erased' : expiredAt ? 'Expired' : null
 

@@ -7,7 +7,7 @@ import { VERDICTS } from './verdicts.ts'
 
 export const PAIRED = graphql('fragment Paired on Comparison { verdict headline baseline { id } candidate { id } }')
 
-/** A comparison in one sentence, with the way to the rest of it. */
+/** A comparison in one sentence, with a link to its page. */
 export const Paired = ({ verdict, headline, baseline, candidate }: FragmentOf<typeof PAIRED>) => (
   <Verdict
     {...VERDICTS[verdict]}

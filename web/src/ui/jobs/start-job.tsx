@@ -1,4 +1,3 @@
-import { useNavigate } from '@tanstack/react-router'
 import { Play } from 'lucide-react'
 import { useCallback, useState } from 'react'
 import { mutate } from '../../api/client.ts'
@@ -11,18 +10,15 @@ import { JobFields, readJobFields, type JobOptions } from '../forms/job-fields.t
 import type { Values } from '../forms/values.ts'
 import { kindOf, type Kind } from '../kinds.ts'
 import type { VersionRef } from '../links.tsx'
+import { useOpenJob } from '../links.tsx'
 import { useProject } from '../workspace.ts'
 import { JobParts, WITHOUT } from './job-parts.tsx'
 import { UnsentInput } from './unsent-input.tsx'
 import { VersionPicker } from './version-picker.tsx'
 
-const START = graphql(`
-  mutation StartEvaluation($input: StartEvaluationInput!) {
-    startEvaluation(input: $input) {
-      id
-    }
-  }
-`)
+const START = graphql(
+  'mutation StartEvaluation($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }',
+)
 
 export interface Preset {
   versions: (VersionRef | null)[]
@@ -31,8 +27,7 @@ export interface Preset {
 }
 
 function StartForm({ preset, close }: { preset: Preset | undefined; close(): void }) {
-  const project = useProject()
-  const navigate = useNavigate()
+  const openJob = useOpenJob()
   const idempotencyKey = useIdempotencyKey()
   const [picked, setPicked] = useState<Partial<Record<string, string>>>({})
   const onPick = useCallback((name: string, id: string | undefined) => setPicked((all) => ({ ...all, [name]: id })), [])
@@ -47,7 +42,7 @@ function StartForm({ preset, close }: { preset: Preset | undefined; close(): voi
     }
     const { id } = (await mutate(START, { input })).startEvaluation
     close()
-    await navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...project.params, id } })
+    await openJob(id)
   }
   return (
     <JobParts close={close}>

@@ -1,0 +1,15 @@
+import { useEffect, useEffectEvent } from 'react'
+
+/** Listens for as long as the component is mounted, always with the latest `listener`. */
+export function useEventListener<Fired extends Event>(
+  target: EventTarget,
+  type: string,
+  listener: (event: Fired) => unknown,
+) {
+  const onEvent = useEffectEvent(listener)
+  useEffect(() => {
+    const handle = (event: Event) => void onEvent(event as Fired)
+    target.addEventListener(type, handle)
+    return () => target.removeEventListener(type, handle)
+  }, [target, type])
+}
