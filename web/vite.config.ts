@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib'
 import tailwindcss from '@tailwindcss/vite'
 import react from '@vitejs/plugin-react'
 import { defineConfig, type Plugin } from 'vite'
-import { recordPackages } from '../server/scripts/bundled-packages.ts'
+import { recordPackages } from '../sdk/scripts/bundled-packages.ts'
 
 /** The server sends these in place of the plain files. */
 const precompress: Plugin = {

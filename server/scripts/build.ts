@@ -1,7 +1,7 @@
 // Bundles the program. One file loads several times faster than the thousands that its dependencies come in.
 import fs from 'node:fs'
 import { build } from 'esbuild'
-import { recordPackages } from './bundled-packages.ts'
+import { recordPackages } from '../../sdk/scripts/bundled-packages.ts'
 
 const root = JSON.parse(fs.readFileSync('../package.json', 'utf8')) as { dependencies: Record<string, string> }
 
@@ -36,6 +36,9 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 })
+
+// The files that `forge init` has written point editors to this path.
+fs.copyFileSync('../sdk/forge.schema.json', 'forge.schema.json')
 
 const inlined = Object.values(metafile.outputs).flatMap(({ inputs }) =>
   Object.entries(inputs).flatMap(([file, { bytesInOutput }]) => (bytesInOutput > 0 ? file : [])),

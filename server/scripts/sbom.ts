@@ -1,7 +1,7 @@
 // Writes the CycloneDX list of the packages inside the two bundles, which a scanner cannot see in package.json.
 import fs from 'node:fs'
 import { v5 as uuidFromName } from 'uuid'
-import { LIST_FILE, readPackage, type BundledPackage } from './bundled-packages.ts'
+import { LIST_FILE, readPackage, type BundledPackage } from '../../sdk/scripts/bundled-packages.ts'
 
 const purlOf = ({ name, version }: BundledPackage) =>
   `pkg:npm/${name.replace('@', '%40')}@${encodeURIComponent(version)}`

@@ -7,6 +7,6 @@ import { packageFile } from '../src/platform/package-root.ts'
 
 export const GENERATED = {
   [packageFile('schema.graphql')]: `${printSchema(lexicographicSortSchema(schema))}\n`,
-  [packageFile('server', 'forge.schema.json')]:
+  [packageFile('sdk', 'forge.schema.json')]:
     `${JSON.stringify({ title: 'forge.yaml', ...z.toJSONSchema(fileSchema, { io: 'input', target: 'draft-7' }) }, null, 2)}\n`,
 }

@@ -1,13 +1,18 @@
 import { createReadStream, statSync } from 'node:fs'
 import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
+import { print } from '@0no-co/graphql.web'
 import { createParser } from 'eventsource-parser'
+import type { TadaDocumentNode } from 'gql.tada'
 import { ForgeError } from '../errors.ts'
 import { readReply, request, throwErrors, unreachable, type ApiReply, type Endpoint } from './http.ts'
 
 /** The server sends a ping on an idle subscription far more often than this. */
 const SUBSCRIPTION_IDLE_MS = 45_000
 const DELETE_IDLE_MS = 3000
+
+/** Text is sent as it is, and has no types. */
+type Operation<Data, Variables> = TadaDocumentNode<Data, Variables> | string
 
 /** A client of Forge's API. */
 export class Client {
@@ -30,12 +35,13 @@ export class Client {
     return found !== undefined
   }
 
-  #post(
-    query: string,
-    variables: unknown,
+  #post<Data, Variables>(
+    operation: Operation<Data, Variables>,
+    variables: Variables,
     accept: string,
     options?: { idleMs: number; signal: AbortSignal | undefined },
   ) {
+    const query = typeof operation === 'string' ? operation : print(operation)
     const headers = { 'content-type': 'application/json', accept }
     return request(this.#endpoint, '/graphql', { headers, body: JSON.stringify({ query, variables }), ...options })
   }
@@ -47,21 +53,28 @@ export class Client {
   }
 
   /** The whole response, errors included. */
-  async execute<Data>(query: string, variables?: unknown) {
-    return this.#read<Data>(await this.#post(query, variables, 'application/json'))
+  async execute<Data, Variables>(operation: Operation<Data, Variables>, variables: NoInfer<Variables>) {
+    return this.#read<Data>(await this.#post(operation, variables, 'application/json'))
   }
 
-  async query<Data>(query: string, variables?: unknown) {
-    const reply = await this.execute<Data>(query, variables)
+  async query<Data, Variables>(operation: Operation<Data, Variables>, variables: NoInfer<Variables>) {
+    const reply = await this.execute(operation, variables)
     throwErrors(reply)
     if (!reply.data)
       throw new ForgeError('UNAVAILABLE', `${this.#endpoint.url} did not answer as Forge would. Check FORGE_URL.`)
     return reply.data
   }
 
-  async *subscribe<Data>(query: string, variables: unknown, signal?: AbortSignal): AsyncGenerator<ApiReply<Data>> {
+  async *subscribe<Data, Variables>(
+    operation: Operation<Data, Variables>,
+    variables: NoInfer<Variables>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<ApiReply<Data>> {
     const { url } = this.#endpoint
-    const response = await this.#post(query, variables, 'text/event-stream', { idleMs: SUBSCRIPTION_IDLE_MS, signal })
+    const response = await this.#post(operation, variables, 'text/event-stream', {
+      idleMs: SUBSCRIPTION_IDLE_MS,
+      signal,
+    })
     if (!response.headers['content-type']?.includes('event-stream')) return yield await readReply<Data>(url, response)
     const events: string[] = []
     const parser = createParser({ onEvent: ({ event, data }) => event !== 'complete' && events.push(data) })

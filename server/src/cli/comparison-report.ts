@@ -1,10 +1,11 @@
 // A comparison as a person reads it: the differences, what changed, then the first regressed items.
+import type { ComparisonReport } from '@broks-forge/sdk/client/operations'
 import { count, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
 import { aligned, field, short } from './layout.ts'
-import type { Compared, Effect, ItemSide } from './operations.ts'
 import { oneLine, type Paint } from './terminal.ts'
 
-function describeEffect({ verdict, baselineRate, candidateRate, delta, deltaInterval: interval, pValue }: Effect) {
+function describeEffect(metric: ComparisonReport['metrics'][number]) {
+  const { verdict, baselineRate, candidateRate, delta, deltaInterval: interval, pValue } = metric
   if (baselineRate === null || candidateRate === null || delta === null || !interval) return verdict
   const sure = `${signedPoints(interval.low)} to ${signedPoints(interval.high)}; ${pValueText(pValue ?? 1)}`
   return `${percent(baselineRate)} to ${percent(candidateRate)}, ${signedPoints(delta)} points (${sure}) ${verdict}`
@@ -13,7 +14,7 @@ function describeEffect({ verdict, baselineRate, candidateRate, delta, deltaInte
 const CHANGES = ['regressed', 'improved', 'incomparable', 'flaky', 'unchanged', 'unscored'] as const
 const APART = ['expectedChanged', 'edited', 'added', 'removed', 'notRun'] as const
 
-function rowsOf(comparison: Compared): [string, string][] {
+function rowsOf(comparison: ComparisonReport): [string, string][] {
   const { baseline, metrics, measures, changedPins, slices, verdict } = comparison
   const counts = [...CHANGES, ...APART]
     .filter((kind) => comparison[kind] > 0)
@@ -37,19 +38,23 @@ function rowsOf(comparison: Compared): [string, string][] {
   ]
 }
 
-export function comparisonLines(comparison: Compared, paint: Paint) {
+export function comparisonLines(comparison: ComparisonReport, paint: Paint) {
   const { nodes } = comparison.items
-  const said = ({ error, output }: ItemSide) => short(error ?? output ?? '')
+  const formatOutput = (run: (typeof nodes)[number]['baseline']) => short(run?.error ?? run?.output ?? '')
   return [
     '',
     ...aligned(rowsOf(comparison), paint),
     ...(nodes.length > 0 ? ['', `Regressed (${nodes.length} of ${count(comparison.regressed)} shown)`] : []),
-    ...nodes.flatMap(({ baseline, candidate }) => [
-      `  Item ${candidate.sequence}`,
-      ...field('input', candidate.input && short(candidate.input), paint),
-      ...field('expected', candidate.expected && short(candidate.expected), paint),
-      ...field('before', said(baseline), paint),
-      ...field('now', said(candidate), paint),
-    ]),
+    ...nodes.flatMap(({ baseline, candidate }) =>
+      candidate
+        ? [
+            `  Item ${candidate.sequence}`,
+            ...field('input', candidate.input && short(candidate.input), paint),
+            ...field('expected', candidate.expected && short(candidate.expected), paint),
+            ...field('before', formatOutput(baseline), paint),
+            ...field('now', formatOutput(candidate), paint),
+          ]
+        : [],
+    ),
   ]
 }

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Client } from '@broks-forge/sdk/client/client'
 import { throwErrors } from '@broks-forge/sdk/client/http'
-import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
-import { CANCEL, REPORT, WATCH, type Report, type Started, type Watched } from './operations.ts'
+import { CANCEL, REPORT, WATCH, type JobUpdate, type StartedJob } from '@broks-forge/sdk/client/operations'
+import { ForgeError, messageOf, notFound } from '@broks-forge/sdk/errors'
 import { RESTART_MS } from './patience.ts'
 import { progressBar } from './progress-bar.ts'
 import { writeReports, type ReportFiles } from './report-files.ts'
@@ -14,8 +14,8 @@ import { EXIT, note, painterFor, printJson } from './terminal.ts'
 const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, DISK_FULL: RESTART_MS, INTERNAL: 60_000 }
 const RETRY_MS = 250
 
-async function watchOnce(client: Client, id: string, interrupted: AbortSignal, onUpdate: (job: Watched) => void) {
-  for await (const reply of client.subscribe<{ evaluationJob: Watched }>(WATCH, { id }, interrupted)) {
+async function watchOnce(client: Client, id: string, interrupted: AbortSignal, onUpdate: (job: JobUpdate) => void) {
+  for await (const reply of client.subscribe(WATCH, { id }, interrupted)) {
     throwErrors(reply)
     const job = reply.data?.evaluationJob
     if (!job) continue
@@ -30,7 +30,7 @@ export async function waitForJob(client: Client, id: string, interrupted: AbortS
   const bar = progressBar()
   let lostAt: number | undefined
   let noted: string | undefined
-  function onUpdate(job: Watched) {
+  function onUpdate(job: JobUpdate) {
     lostAt = undefined
     bar.show(job)
   }
@@ -40,7 +40,9 @@ export async function waitForJob(client: Client, id: string, interrupted: AbortS
       if (lostAt !== undefined && !(await client.relocate()))
         throw new ForgeError('UNAVAILABLE', 'The server is not running.')
       await (isCancelling ? client.query(CANCEL, { id }) : watchOnce(client, id, interrupted, onUpdate))
-      return (await client.query<{ evaluationJob: Report }>(REPORT, { id, withFailures })).evaluationJob
+      const { evaluationJob } = await client.query(REPORT, { id, withFailures })
+      if (!evaluationJob) throw notFound('job', id)
+      return evaluationJob
     } catch (error) {
       const patienceMs = error instanceof ForgeError && PATIENCE_MS[error.code]
       if (!patienceMs) throw error
@@ -63,7 +65,7 @@ export async function waitForJob(client: Client, id: string, interrupted: AbortS
   }
 }
 
-export function noteReplacedSecrets({ replacedSecrets = [] }: Started) {
+export function noteReplacedSecrets({ replacedSecrets }: StartedJob) {
   for (const secret of replacedSecrets) note(`Replaced the secret: ${secret}. Jobs under way keep their value.`)
 }
 

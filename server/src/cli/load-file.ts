@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { badInput, codeOf, messageOf } from '@broks-forge/sdk/errors'
+import type { MetricInput } from '@broks-forge/sdk/schema/metric'
 import { fileTooLarge, MAX_FILE_BYTES } from '../datasets/limits.ts'
 import { parseForgeFile } from './parse-file.ts'
 
@@ -45,14 +46,15 @@ const gitCommitOf = (folder: string) =>
     () => undefined,
   )
 
-function listHeaders<T extends object>(settings: T) {
-  const { headers } = settings as { headers?: Record<string, string | null> }
-  return { ...settings, headers: headers && Object.entries(headers).map(([name, value]) => ({ name, value })) }
-}
+const listHeaders = (headers?: Record<string, string | null>) =>
+  headers && Object.entries(headers).map(([name, value]) => ({ name, value }))
 
-/** The API has a field of its own for a list. */
-const listValues = <T extends object>(metric: T) =>
-  'value' in metric && Array.isArray(metric.value) ? { ...metric, value: undefined, values: metric.value } : metric
+/** The API has a field of its own for a list of values. */
+function toMetricInput(metric: MetricInput) {
+  const value = 'value' in metric ? metric.value : undefined
+  const [text, values] = Array.isArray(value) ? [undefined, value] : [value, undefined]
+  return { ...metric, value: text, values, headers: listHeaders('headers' in metric ? metric.headers : undefined) }
+}
 
 function readForgeFile(given: string | undefined) {
   const file = given ?? USUAL_NAMES.find((name) => fs.existsSync(name))
@@ -66,9 +68,9 @@ function readForgeFile(given: string | undefined) {
     file,
     process.env,
   )
-  const version = { preset, judge, metrics: metrics?.map(listHeaders).map(listValues), passThreshold }
+  const version = { preset, judge, metrics: metrics?.map(toMetricInput), passThreshold }
   const grading = {
-    providers: providers?.map(listHeaders),
+    providers: providers?.map((provider) => ({ ...provider, headers: listHeaders(provider.headers) })),
     profile: (metrics ?? preset) && { name: rest.dataset.name, version },
   }
   return { folder: path.dirname(file), grading, ...rest }
@@ -88,7 +90,7 @@ export function loadGrading(given: string) {
 
 export async function loadForgeFile(given: string | undefined) {
   const { folder, grading, $schema, agent, prompt, dataset, gate, ...options } = readForgeFile(given)
-  const { name: agentName, version, ...agentVersion } = agent
+  const { name: agentName, version, headers, ...agentVersion } = agent
   const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
 
   const datasetPath = path.resolve(folder, datasetFile)
@@ -107,10 +109,18 @@ export async function loadForgeFile(given: string | undefined) {
       ...options,
       agent: {
         name: agentName,
-        version: { ...listHeaders(agentVersion), gitCommit, label: version ?? gitCommit?.slice(0, 12) },
+        version: {
+          ...agentVersion,
+          headers: listHeaders(headers),
+          gitCommit,
+          label: version ?? gitCommit?.slice(0, 12),
+        },
       },
       dataset: { name: datasetName, version: { ...datasetVersion, uploadId } },
-      prompt: prompt && { name: prompt.name, version: { template, notes: prompt.notes } },
+      prompt:
+        prompt && template !== undefined
+          ? { name: prompt.name, version: { template, notes: prompt.notes } }
+          : undefined,
       ...grading,
     }),
   }

@@ -1,20 +1,20 @@
 // What to check or run after a job, as rows of a name and a text.
+import type { JobReport } from '@broks-forge/sdk/client/operations'
 import { short } from './layout.ts'
-import type { Report } from './operations.ts'
 
 type Row = [name: string, text: string]
 
 /** An agent answers with one of these when it is sent to the wrong path, or the wrong keys. */
 const OF_THE_REQUEST = ['OTHER_HTTP', 'SERVER_ERROR']
 
-function requestSent({ request, summary }: Report): Row[] {
+function requestSent({ request, summary }: JobReport): Row[] {
   if (!request?.url || !request.body || !summary.errors.some(({ errorClass }) => OF_THE_REQUEST.includes(errorClass)))
     return []
   const { origin, pathname } = new URL(request.url)
   return [['Sent:', `POST ${origin}${pathname} with ${short(request.body)}. agent.url and agent.body set these.`]]
 }
 
-export function nextSteps(report: Report): Row[] {
+export function nextSteps(report: JobReport): Row[] {
   const { id, status, summary } = report
   if (report.erasedAt || report.expiredAt) return [['Its texts are gone. For a new job:', 'forge eval']]
   // A job keeps the settings that it pinned, so resuming it would not try an edit.

@@ -1,12 +1,17 @@
+import type { JobUpdate } from '@broks-forge/sdk/client/operations'
 import { count } from '@broks-forge/sdk/format'
-import type { Counts, Watched } from './operations.ts'
 import { note, oneLine } from './terminal.ts'
 
 const WIDTH = 24
 /** A log is not a screen, so it gets a line now and then. */
 const LOG_EVERY_MS = 10_000
 
-export function describeCounts({ passed, failed, errored, unscored }: Counts) {
+export function describeCounts({
+  passed,
+  failed,
+  errored,
+  unscored,
+}: Omit<JobUpdate['progress'], 'planned' | 'finished'>) {
   return `${count(passed)} passed, ${count(failed)} failed, ${count(errored)} errored, ${count(unscored)} unscored`
 }
 
@@ -16,7 +21,7 @@ export function progressBar(stream = process.stderr) {
   const clear = () => void (stream.isTTY && stream.write('\r\x1b[K'))
   return {
     clear,
-    show({ progress, statusReason }: Watched) {
+    show({ progress, statusReason }: JobUpdate) {
       const line = `${count(progress.finished)}/${count(progress.planned)}  ${statusReason ? oneLine(statusReason) : describeCounts(progress)}`
       if (stream.isTTY) {
         const filled = Math.floor((WIDTH * progress.finished) / progress.planned)

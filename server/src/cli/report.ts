@@ -1,16 +1,16 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
+import type { JobReport } from '@broks-forge/sdk/client/operations'
 import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
 import { describeRate } from '../statistics/rate-text.ts'
 import { comparisonLines } from './comparison-report.ts'
 import { aligned, field, short } from './layout.ts'
 import { nextSteps } from './next-steps.ts'
-import type { FailedRun, Gate, Report } from './operations.ts'
 import { describeCounts } from './progress-bar.ts'
 import { oneLine, type Paint } from './terminal.ts'
 
 const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
 
-function figuresOf({ summary, progress, spentUsd }: Report) {
+function figuresOf({ summary, progress, spentUsd }: JobReport) {
   const { total, latencyMs, inputTokens, outputTokens, costUsd, trials } = summary
   const answered = total - summary.errored
   const covering = (runs: number) => (runs < answered ? ` (reported by ${count(runs)} of ${count(answered)} runs)` : '')
@@ -49,6 +49,8 @@ function figuresOf({ summary, progress, spentUsd }: Report) {
   return rows
 }
 
+type FailedRun = NonNullable<JobReport['runs']>['nodes'][number]
+
 function linesOfFailure(run: FailedRun, showTrial: boolean, paint: Paint) {
   const { input, expected } = run.item
   return [
@@ -63,12 +65,12 @@ function linesOfFailure(run: FailedRun, showTrial: boolean, paint: Paint) {
   ]
 }
 
-export const verdictLines = ({ outcome, reasons }: Gate, subject: string, paint: Paint) => [
+export const verdictLines = ({ outcome, reasons }: JobReport['gate'], subject: string, paint: Paint) => [
   `${paint(['bold', COLOURS[outcome]], outcome)}  ${oneLine(subject)}`,
   ...reasons.map(oneLine),
 ]
 
-export function formatReport(report: Report, paint: Paint) {
+export function formatReport(report: JobReport, paint: Paint) {
   const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
   const comparison = report.status === 'COMPLETED' ? report.comparison : null
   const subject = [

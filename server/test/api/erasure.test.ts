@@ -1,6 +1,7 @@
+import { REPORT } from '@broks-forge/sdk/client/operations'
+import { print } from 'graphql'
 import { describe, expect, test } from 'vitest'
 import { nextSteps } from '../../src/cli/next-steps.ts'
-import { REPORT } from '../../src/cli/operations.ts'
 import { CAUSES, recommendationFor } from '../../src/diagnosis/causes.ts'
 import { eraseDeleted } from '../../src/erasure/deleted.ts'
 import { beginErasure } from '../../src/erasure/erase.ts'
@@ -519,7 +520,7 @@ describe.each([
         await ask(team, 'Why did bot fail?'),
         await team.run(`{ investigation(job: "${job.id}") { actions { text } } }`),
         await team.run(`{ advice(subject: "${team.project}") { recommendations { nodes { howToFix } } } }`),
-        nextSteps(await team.run(REPORT, { id: job.id, withFailures: false })),
+        nextSteps(await team.run(print(REPORT), { id: job.id, withFailures: false })),
         await ask(team, 'What next?'),
         await ask(team, 'Were there auth errors?'),
         await team.run(`{ brief(project: "${team.project}", kind: INCIDENT) { recommendations { text } } }`),

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { metricSchema } from '@broks-forge/sdk/schema/metric'
-import { isSpecifiedScalarType, parse, validate } from 'graphql'
+import * as operations from '@broks-forge/sdk/client/operations'
+import { isSpecifiedScalarType, parse, print, validate } from 'graphql'
 import { expect, test } from 'vitest'
 import { GENERATED } from '../../scripts/schemas.ts'
 import { TABS } from '../../src/app/playground.ts'
 import { schema } from '../../src/app/schema.ts'
-import * as operations from '../../src/cli/operations.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 
 test.each(Object.entries(GENERATED).map(([file, text]) => [path.basename(file), file, text]))(
@@ -44,7 +44,9 @@ const inDocs = pages.flatMap((page) =>
   ]),
 )
 
-test.each([...Object.entries(operations), ...TABS.map(({ query }, index) => [`tab ${index + 1}`, query]), ...inDocs])(
+const inCli = Object.entries(operations).map(([name, document]) => [name, print(document)])
+
+test.each([...inCli, ...TABS.map(({ query }, index) => [`tab ${index + 1}`, query]), ...inDocs])(
   '%s is valid',
   (_name, query) => {
     expect(validate(schema, parse(query)).map(({ message }) => message)).toEqual([])

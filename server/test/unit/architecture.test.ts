@@ -47,15 +47,15 @@ test('a folder imports only from the folders before it', () => {
   expect(imports.filter(({ from, to }) => ORDER.indexOf(folderOf(to)) > ORDER.indexOf(folderOf(from)))).toEqual([])
 })
 
-test('the CLI is a client: only start-up reaches into the server, and the rest takes only schemas and limits', () => {
+test('the CLI is a client: only start-up reaches into the server, and the rest takes only limits', () => {
   const startUp = /^cli.(connect|commands.(serve|operator))\.ts$/
-  const isShared = (to) => /^(cli|platform|statistics)/.test(to) || /(-schema|limits)\.ts$/.test(to)
+  const isShared = (to) => /^(cli|platform|statistics)/.test(to) || to.endsWith('limits.ts')
   expect(imports.filter(({ from, to }) => folderOf(from) === 'cli' && !isShared(to) && !startUp.test(from))).toEqual([])
 })
 
 test('only the outbound client can call out', () => {
   const callers = files.filter(
-    (file) => folderOf(file) !== 'cli' && /from 'undici'|\bfetch\(|node:https/.test(sourceOf(file)),
+    (file) => folderOf(file) !== 'cli' && /from 'undici'|\bfetch\(|node:https|sdk\/client\//.test(sourceOf(file)),
   )
   expect(callers).toEqual(['guard.ts', 'outbound.ts', 'proxied-calls.ts'].map((name) => path.join('platform', name)))
 })
@@ -74,4 +74,30 @@ test("the web app's areas share only through ui and api", () => {
     )
     .filter(([from, to]) => areaOf(to) && areaOf(to) !== areaOf(from))
   expect(crossings).toEqual([])
+})
+
+/** Every module that a workspace's sources, scripts and settings import: a package's name, or a path from the root. */
+function importsIn(workspace) {
+  const list = (folder, recursive) =>
+    fs.readdirSync(packageFile(folder), { recursive }).map((file) => path.join(folder, file))
+  const folders = ['src', 'scripts'].map((name) => path.join(workspace, name))
+  return [
+    ...list(workspace, false),
+    ...folders.filter((folder) => fs.existsSync(packageFile(folder))).flatMap((folder) => list(folder, true)),
+  ]
+    .filter((file) => /\.tsx?$/.test(file))
+    .flatMap((from) =>
+      [...fs.readFileSync(packageFile(from), 'utf8').matchAll(/(?:from |import |import\()'([^']+)'/g)].map(
+        ([, target]) => ({ from, to: target.startsWith('.') ? path.join(path.dirname(from), target) : target }),
+      ),
+    )
+}
+
+test.each([
+  ['sdk', 'server or web', /^(@broks-forge\/)?(server|web)\b/],
+  ['web', 'server', /^(@broks-forge\/)?server\b/],
+])('%s imports nothing from %s', (workspace, _others, forbidden) => {
+  const found = importsIn(workspace)
+  expect(found.length).toBeGreaterThan(30)
+  expect(found.filter(({ to }) => forbidden.test(to))).toEqual([])
 })

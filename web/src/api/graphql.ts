@@ -1,12 +1,6 @@
-import { initGraphQLTada } from 'gql.tada'
-import type { introspection } from './graphql-env.d.ts'
+import { graphql } from '@broks-forge/sdk/client/graphql'
 
-export const graphql = initGraphQLTada<{
-  introspection: introspection
-  disableMasking: true
-  scalars: { DateTime: string; JSON: unknown }
-}>()
-
+export { graphql }
 export type { FragmentOf, ResultOf, VariablesOf } from 'gql.tada'
 
 /** An enum or input type of the schema, by its name. */

@@ -1,13 +1,13 @@
+import { ASK, type BrokAnswer } from '@broks-forge/sdk/client/operations'
 import { withServer } from '../connect.ts'
-import { ASK, type Answered } from '../operations.ts'
 import { oneLine, painterFor, printJson, type Paint } from '../terminal.ts'
 
 const COLOURS = { HEALTHY: 'green', ATTENTION: 'yellow', RISK: 'yellow', FAILED: 'red', UNKNOWN: 'dim' } as const
 
-function linesOf({ intent, verdict, understood, steps, impact, recommendations, followUps }: Answered, paint: Paint) {
+function linesOf({ intent, verdict, understood, steps, impact, recommendations, followUps }: BrokAnswer, paint: Paint) {
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', paint('bold', title), ...lines.map((line) => `  ${line}`)] : []
-  const told = ({ text, basis }: Answered['steps'][number]) =>
+  const told = ({ text, basis }: BrokAnswer['steps'][number]) =>
     oneLine(text) + (basis === 'DERIVED' ? '' : paint('dim', ` (${basis.toLowerCase()})`))
   return [
     ...(understood ? [paint('dim', oneLine(understood))] : []),
@@ -34,7 +34,7 @@ export const askCommand = (
 ) =>
   withServer(async ({ client }) => {
     const variables = { ...options, question: words.join(' '), utcOffsetMinutes: -new Date().getTimezoneOffset() }
-    const { ask } = await client.query<{ ask: Answered }>(ASK, variables)
+    const { ask } = await client.query(ASK, variables)
     if (json) printJson(ask)
     else console.log(linesOf(ask, painterFor(process.stdout)).join('\n'))
   })

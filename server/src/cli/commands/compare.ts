@@ -1,7 +1,7 @@
+import { COMPARE } from '@broks-forge/sdk/client/operations'
 import type { ComparisonRules } from '@broks-forge/sdk/schema/job'
 import { comparisonLines } from '../comparison-report.ts'
 import { withServer } from '../connect.ts'
-import { COMPARE, type Compared } from '../operations.ts'
 import { verdictLines } from '../report.ts'
 import { EXIT, painterFor, printJson } from '../terminal.ts'
 
@@ -11,7 +11,7 @@ export const compareCommand = (
   { json, ...rules }: ComparisonRules & { json?: boolean },
 ) =>
   withServer(async ({ client }) => {
-    const { comparison } = await client.query<{ comparison: Compared }>(COMPARE, { baseline, candidate, rules })
+    const { comparison } = await client.query(COMPARE, { baseline, candidate, rules })
     const paint = painterFor(process.stdout)
     const subject = `${comparison.verdict} against ${comparison.baseline.name}`
     if (json) printJson(comparison)

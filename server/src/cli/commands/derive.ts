@@ -1,20 +1,27 @@
 import { randomUUID } from 'node:crypto'
 import type { Client } from '@broks-forge/sdk/client/client'
+import { RESCORE, RETRY_ERRORS } from '@broks-forge/sdk/client/operations'
+import type { VariablesOf } from 'gql.tada'
 import { withServer } from '../connect.ts'
 import { followJob, noteReplacedSecrets, type Output } from '../follow.ts'
 import { prepareGate } from '../gate-flags.ts'
 import { loadGrading } from '../load-file.ts'
-import { RESCORE, RETRY_ERRORS, type Started } from '../operations.ts'
 import { patiently } from '../patience.ts'
 import { requireWritable } from '../report-files.ts'
 import { note } from '../terminal.ts'
 
-function derive(mutation: string, variablesFor: (client: Client) => object | Promise<object>, options: Output) {
+type Derivation = VariablesOf<typeof RESCORE>
+
+function derive(
+  mutation: typeof RESCORE | typeof RETRY_ERRORS,
+  variablesFor: (client: Client) => Derivation | Promise<Derivation>,
+  options: Output,
+) {
   requireWritable(options)
   return withServer(async ({ client, interrupted, takeSignals }) => {
     const variables = { ...(await patiently(client, interrupted, async () => variablesFor(client))), key: randomUUID() }
     takeSignals()
-    const { job } = await patiently(client, interrupted, () => client.query<{ job: Started }>(mutation, variables))
+    const { job } = await patiently(client, interrupted, () => client.query(mutation, variables))
     noteReplacedSecrets(job)
     return followJob(client, job.id, interrupted, options)
   })

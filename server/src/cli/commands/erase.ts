@@ -1,17 +1,15 @@
+import { ERASE, PREVIEW_ERASURE } from '@broks-forge/sdk/client/operations'
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { withServer } from '../connect.ts'
 import { patiently } from '../patience.ts'
 import { EXIT, note, oneLine } from '../terminal.ts'
-
-const PREVIEW = 'query ($id: ID!) { erasurePreview(id: $id) { goes stays } }'
-const ERASE = 'mutation ($id: ID!) { erase(id: $id) }'
 
 const list = (title: string, lines: string[]) =>
   console.log([title, ...lines.map((line) => `  - ${oneLine(line)}`)].join('\n'))
 
 export const eraseCommand = (id: string, { yes }: { yes?: boolean }) =>
   withServer(async ({ client, interrupted }) => {
-    const reply = await client.query<{ erasurePreview: Record<'goes' | 'stays', string[]> }>(PREVIEW, { id })
+    const reply = await client.query(PREVIEW_ERASURE, { id })
     list('What goes, for good:', reply.erasurePreview.goes)
     list('What stays:', reply.erasurePreview.stays)
     if (!yes) {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
+import { EVALUATE } from '@broks-forge/sdk/client/operations'
 import { withServer } from '../connect.ts'
 import { followJob, noteReplacedSecrets, type Output } from '../follow.ts'
 import { prepareGate, type GateFlags } from '../gate-flags.ts'
 import { loadForgeFile } from '../load-file.ts'
-import { EVALUATE, type Started } from '../operations.ts'
 import { patiently } from '../patience.ts'
 import { requireWritable } from '../report-files.ts'
 import { note } from '../terminal.ts'
@@ -21,7 +21,7 @@ export async function evalCommand(path: string | undefined, options: Output & Ga
       // An attempt whose reply was lost has used up its upload. The key finds the job that it started.
       const input = { ...file.toInput(await client.upload(file.datasetPath)), gate, idempotencyKey }
       takeSignals().addEventListener('abort', noteCancelling)
-      return client.query<{ evaluate: Started }>(EVALUATE, { input })
+      return client.query(EVALUATE, { input })
     })
     noteReplacedSecrets(job)
     note(`Started ${job.id}`)

@@ -1,8 +1,8 @@
 import { pipeline } from 'node:stream/promises'
+import { CANCEL, RESUME } from '@broks-forge/sdk/client/operations'
 import { codeOf, ForgeError } from '@broks-forge/sdk/errors'
 import { withServer } from '../connect.ts'
 import { followJob, type Output } from '../follow.ts'
-import { CANCEL, RESUME } from '../operations.ts'
 import { requireWritable } from '../report-files.ts'
 import { note } from '../terminal.ts'
 
@@ -21,7 +21,7 @@ export function resumeCommand(id: string, options: Output & { maxCostUsd?: numbe
 
 export const cancelCommand = (id: string) =>
   withServer(async ({ client }) => {
-    const { status } = (await client.query<{ cancelEvaluation: { status: string } }>(CANCEL, { id })).cancelEvaluation
+    const { status } = (await client.query(CANCEL, { id })).cancelEvaluation
     console.log(status === 'CANCELLED' ? 'Cancelled.' : `The job had already ended as ${status}.`)
   })
 

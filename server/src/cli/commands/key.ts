@@ -1,19 +1,12 @@
+import { CREATE_KEY } from '@broks-forge/sdk/client/operations'
+import type { VariablesOf } from 'gql.tada'
 import { withServer } from '../connect.ts'
-import { CREATE_KEY } from '../operations.ts'
 
-export const createKeyCommand = ({
-  expiresInDays,
-  ...input
-}: {
-  project: string
-  role: string
-  name?: string
-  expiresInDays?: number
-}) =>
+type KeyOptions = VariablesOf<typeof CREATE_KEY>['input'] & { expiresInDays?: number }
+
+export const createKeyCommand = ({ expiresInDays, ...input }: KeyOptions) =>
   withServer(async ({ client }) => {
-    const expiresAt = expiresInDays && new Date(Date.now() + expiresInDays * 86_400_000)
-    const { createApiKey } = await client.query<{ createApiKey: { secret: string } }>(CREATE_KEY, {
-      input: { ...input, expiresAt },
-    })
+    const expiresAt = expiresInDays ? new Date(Date.now() + expiresInDays * 86_400_000).toISOString() : undefined
+    const { createApiKey } = await client.query(CREATE_KEY, { input: { ...input, expiresAt } })
     console.log(createApiKey.secret)
   })

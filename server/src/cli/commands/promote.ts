@@ -1,23 +1,11 @@
+import { PROMOTE_JOB, PROMOTE_VERSION, type PromotedVersion } from '@broks-forge/sdk/client/operations'
 import { badInput } from '@broks-forge/sdk/errors'
 import { count } from '@broks-forge/sdk/format'
 import { TOO_MANY_ERRORS } from '../../evaluations/baseline-limits.ts'
 import { withServer } from '../connect.ts'
-import { PROMOTE_JOB, PROMOTE_VERSION } from '../operations.ts'
 import { note, oneLine } from '../terminal.ts'
 
-interface Promoted {
-  number: number
-  artifact: { name: string }
-}
-
-interface PromotedJob {
-  model: string | null
-  agent: { activeVersion: Promoted }
-  promptVersion: Promoted | null
-  summary: { total: number; errored: number }
-}
-
-const announce = ({ number, artifact }: Promoted, model?: string | null) =>
+const announce = ({ number, artifact }: PromotedVersion, model?: string | null) =>
   console.log(oneLine(`${artifact.name} v${number} is active${model ? `, with the model ${model}` : ''}.`))
 
 export function promoteCommand(id: string, { reason }: { reason?: string }) {
@@ -26,11 +14,9 @@ export function promoteCommand(id: string, { reason }: { reason?: string }) {
   }
   return withServer(async ({ client }) => {
     if (!id.startsWith('evaluation:')) {
-      return announce(
-        (await client.query<{ promoteVersion: Promoted }>(PROMOTE_VERSION, { id, reason })).promoteVersion,
-      )
+      return announce((await client.query(PROMOTE_VERSION, { id, reason })).promoteVersion)
     }
-    const reply = await client.query<{ promoteEvaluation: PromotedJob }>(PROMOTE_JOB, { id, reason })
+    const reply = await client.query(PROMOTE_JOB, { id, reason })
     const { agent, model, promptVersion, summary } = reply.promoteEvaluation
     announce(agent.activeVersion, model)
     if (promptVersion) announce(promptVersion)

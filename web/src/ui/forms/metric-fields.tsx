@@ -1,7 +1,7 @@
 // The editor is drawn from the JSON Schema of `forge.yaml`, so a new metric or option needs no change here.
+import { properties as fileSchema } from '@broks-forge/sdk/forge.schema.json'
 import { Plus, X } from 'lucide-react'
 import { useState } from 'react'
-import { properties as fileSchema } from '../../../../server/forge.schema.json'
 import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
 import type { Schema } from '../../api/graphql.ts'
 import { Button } from '../button.tsx'

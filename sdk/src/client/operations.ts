@@ -1,0 +1,126 @@
+// Every GraphQL document that the CLI sends, and the types of their results. A test validates each against the schema.
+import type { FragmentOf, ResultOf } from 'gql.tada'
+import { graphql } from './graphql.ts'
+
+export const EVALUATE = graphql(`mutation ($input: EvaluateInput!) { evaluate(input: $input) { id replacedSecrets } }`)
+
+export const DEMO = graphql(
+  `mutation ($project: ID!) { createDemo(project: $project) { slug url evaluationJobs { totalCount } } }`,
+)
+
+export const CANCEL = graphql(`mutation ($id: ID!) { cancelEvaluation(id: $id) { id status } }`)
+
+export const RESUME = graphql(
+  `mutation ($id: ID!, $maxCostUsd: Float) { resumeEvaluation(id: $id, maxCostUsd: $maxCostUsd) { id } }`,
+)
+
+export const RETRY_ERRORS = graphql(
+  `mutation ($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id replacedSecrets } }`,
+)
+
+export const RESCORE = graphql(`mutation (
+  $id: ID!, $profile: NamedProfileVersionInput, $dataset: NamedDatasetVersionInput, $providers: [ProviderInput!],
+  $gate: GateInput, $key: String
+) {
+  job: rescoreEvaluation(
+    id: $id, profile: $profile, dataset: $dataset, providers: $providers, gate: $gate, idempotencyKey: $key
+  ) { id replacedSecrets }
+}`)
+
+export const CREATE_KEY = graphql(`mutation ($input: CreateApiKeyInput!) { createApiKey(input: $input) { secret } }`)
+
+const VERSION_NAME = graphql(`fragment VersionName on Version { number artifact { name } }`)
+
+export const PROMOTE_VERSION = graphql(
+  `mutation ($id: ID!, $reason: String) { promoteVersion(id: $id, reason: $reason) { ...VersionName } }`,
+  [VERSION_NAME],
+)
+
+export const PROMOTE_JOB = graphql(
+  `mutation ($id: ID!, $reason: String) {
+    promoteEvaluation(id: $id, reason: $reason) {
+      model agent { activeVersion { ...VersionName } } promptVersion { ...VersionName } summary { total errored }
+    }
+  }`,
+  [VERSION_NAME],
+)
+
+export const WATCH = graphql(`subscription ($id: ID!) {
+  evaluationJob(id: $id) { status statusReason progress { planned finished passed failed errored unscored } } }`)
+
+const COMPARISON = graphql(`fragment ComparisonFields on Comparison {
+  verdict headline improved regressed delta deltaInterval { low high } pValue
+  compared incomparable flaky unchanged unscored added removed expectedChanged edited notRun regradedOnly graderMoved
+  baselineRate candidateRate margin possibleDrop itemsToSettle stoppedEarly url
+  baseline { id name isImported fileName } candidate { id } gate { outcome reasons }
+  metrics { label verdict improved regressed baselineRate candidateRate delta deltaInterval { low high } pValue }
+  measures { measure headline baselineMean candidateMean change changeInterval { low high } pValue tolerance exceeded breached isGated }
+  changedPins { pin before after fields { path } }
+  slices(first: 5) { totalCount nodes { column value compared regressed improved delta pValue } }
+  items(kinds: [REGRESSED], first: 10) {
+    nodes { kind baseline { output error } candidate { sequence input expected output error } }
+  }
+}`)
+
+export const COMPARE = graphql(
+  `query ($baseline: ID!, $candidate: ID!, $rules: ComparisonRulesInput) {
+  comparison(baseline: $baseline, candidate: $candidate, rules: $rules) { ...ComparisonFields } }`,
+  [COMPARISON],
+)
+
+export const REPORT = graphql(
+  `query ($id: ID!, $withFailures: Boolean!) {
+  evaluationJob(id: $id) {
+    id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
+    progress { planned }
+    agent { id name }
+    agentVersion { id number label }
+    request: agentVersion @include(if: $withFailures) { url body }
+    promptVersion { id number prompt { id name } }
+    datasetVersion { id number dataset { id name } }
+    profileVersion { id }
+    summary {
+      total passed failed errored unscored truncated passRate passRateRange { low high } passRateInterval { low high }
+      latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd runsWithTokens runsWithCost runsWithLatency ungraded
+      metrics { label type passed failed errored unscored passRate passRateRange { low high } passRateInterval { low high } meanScore }
+      errors { errorClass count } failedAttempts { target cause attempts runs }
+      trials { passedEveryTrial passedEveryTrialRate flakyItems }
+    }
+    comparison { ...ComparisonFields }
+    gate { outcome reasons }
+    rootCause { conclusion headline findings { cause title severity share recommendation } }
+    runs(outcomes: [FAILED, ERRORED, UNSCORED], first: 5) @include(if: $withFailures) {
+      nodes {
+        sequence trial outcome error output(maxLength: 2000)
+        item { input(maxLength: 2000) expected(maxLength: 2000) }
+        results { metric passed detail }
+      }
+    }
+  }
+}`,
+  [COMPARISON],
+)
+
+const STATEMENT = graphql(`fragment StatementFields on Statement { text basis references { id } }`)
+
+export const ASK = graphql(
+  `query ($project: ID!, $question: String!, $about: ID, $utcOffsetMinutes: Int) {
+  ask(project: $project, question: $question, about: $about, utcOffsetMinutes: $utcOffsetMinutes) {
+    intent verdict { state headline } confidence understood about
+    steps { ...StatementFields } impact { ...StatementFields } recommendations { text url }
+    references { id kind title } followUps { question about subject { id title } }
+  }
+}`,
+  [STATEMENT],
+)
+
+export const PREVIEW_ERASURE = graphql(`query ($id: ID!) { erasurePreview(id: $id) { goes stays } }`)
+
+export const ERASE = graphql(`mutation ($id: ID!) { erase(id: $id) }`)
+
+export type StartedJob = ResultOf<typeof EVALUATE>['evaluate']
+export type JobUpdate = ResultOf<typeof WATCH>['evaluationJob']
+export type JobReport = NonNullable<ResultOf<typeof REPORT>['evaluationJob']>
+export type ComparisonReport = FragmentOf<typeof COMPARISON>
+export type PromotedVersion = FragmentOf<typeof VERSION_NAME>
+export type BrokAnswer = ResultOf<typeof ASK>['ask']
