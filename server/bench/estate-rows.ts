@@ -109,7 +109,7 @@ export function estateRows(shape: Shape, { actor, ...tenancy }: Tenancy) {
   const profiles = times(shape.providers, (index) =>
     history('PROFILE', index, 1, () => ({
       metrics: [
-        { ...METRICS[0], weight: 1 },
+        { ...METRICS[0], weight: 1, caseSensitive: false },
         { ...METRICS[1], weight: 1, provider: providerOf(index), model: 'judge', rubric: 'It helps.', threshold: 0.5 },
       ],
     })),
@@ -146,7 +146,9 @@ export function estateRows(shape: Shape, { actor, ...tenancy }: Tenancy) {
         agent: { ...agent.content, url },
         profile: profile.content,
         profileId: profile.artifactId,
-        providers: { [providerOf(nth)]: { id, name, type, url, model, prices: null, headerNames: [] } },
+        providers: {
+          [providerOf(nth)]: { id, name, type, url, model, prices: null, requestsPerMinute: null, headerNames: [] },
+        },
       },
       gate: { minPassRate: 0.8, baseline: 'active', allowMissingBaseline: true },
       concurrency: 16,

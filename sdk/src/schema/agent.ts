@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { headersSchema } from './headers.ts'
-import { exactJson, jsonNote } from './json-setting.ts'
+import { exactJson, jsonNote, storedSetting } from './json-setting.ts'
 import { httpUrl, prose, text } from './validation.ts'
 import { authSchema } from './auth.ts'
 
@@ -74,10 +74,29 @@ export const agentVersionSchema = z.object({
 /** The API also takes the version that is being edited, which a file has no use for. */
 export const agentVersionInput = agentVersionSchema.extend({ secretsFrom: z.string().optional() })
 
-type AgentVersionInput = z.output<typeof agentVersionSchema>
+const optionalText = z.string().optional()
 
 /** What an agent version pins. */
-export type StoredSettings = Omit<AgentVersionInput, 'headers' | 'auth' | 'notes'> & { headerNames: string[] }
+export const storedAgentSchema = z.object({
+  url: optionalText,
+  provider: optionalText,
+  protocol: z.enum(PROTOCOLS),
+  headerNames: z.array(z.string()),
+  body: optionalText,
+  output: optionalText,
+  usage: optionalText,
+  toolCalls: optionalText,
+  model: optionalText,
+  parameters: storedSetting.optional(),
+  stream: z.boolean().optional(),
+  assistant: optionalText,
+  a2aVersion: optionalText,
+  label: optionalText,
+  environment: z.enum(ENVIRONMENTS).optional(),
+  gitCommit: optionalText,
+})
+
+export type StoredSettings = z.output<typeof storedAgentSchema>
 
 /** The same, with its provider's URL and default model filled in. */
 export type AgentSettings = StoredSettings & { url: string }
@@ -91,4 +110,11 @@ export const agentDetailsSchema = z.object({
   healthIntervalMinutes: z.int().min(1).max(1440).nullish(),
 })
 
-export type AgentDetails = z.output<typeof agentDetailsSchema>
+export const storedDetailsSchema = agentDetailsSchema.pick({ framework: true, capabilities: true }).extend({
+  language: z.string().nullish(),
+  metadata: storedSetting.nullish(),
+  healthUrl: z.string().nullish(),
+  healthIntervalMinutes: z.number().nullish(),
+})
+
+export type AgentDetails = z.output<typeof storedDetailsSchema>

@@ -52,8 +52,6 @@ export const gateSchema = z.strictObject({
 
 export type GateRules = z.output<typeof gateSchema>
 
-export const rulesOf = (job: { gate: unknown }) => job.gate as GateRules
-
 export const jobOptions = z.object({
   concurrency: z.int().min(1).max(1024).default(16).describe('The most calls in flight at once, over all workers.'),
   trials: z.int().min(1).max(100).default(1).describe('How many times each item is run.'),

@@ -5,7 +5,9 @@ import * as z from 'zod'
 import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from '../json.ts'
 import { fitsJsonb, NOT_STORABLE, storableJson } from './validation.ts'
 
-export type JsonSetting = Record<string, unknown> | string
+export const storedSetting = z.union([z.record(z.string(), z.json()), z.string()])
+
+export type JsonSetting = z.output<typeof storedSetting>
 
 export const readSetting = (setting: JsonSetting | undefined) =>
   (typeof setting === 'string' ? parseJson(setting) : setting) as JsonObject | undefined
@@ -43,7 +45,7 @@ const objectText = z
   .refine((text) => isJsonObject(tryParseJson(text)), `${NOT_AN_OBJECT}, or the JSON text of one`)
   .refine((text) => fitsJsonb(tryParseJson(text) ?? null), NOT_STORABLE)
 
-const objectOrText = z.union([storableJson, objectText], { error: NOT_AN_OBJECT })
+const objectOrText = z.union([storableJson, objectText], { error: NOT_AN_OBJECT }) as z.ZodType<JsonSetting>
 
 export const jsonSchema = objectOrText.transform((schema): JsonSetting =>
   JSON.stringify(typeof schema === 'string' ? JSON.parse(schema) : schema),

@@ -2,6 +2,7 @@
 import * as z from 'zod'
 import { headersSchema } from './headers.ts'
 import { exactJson, jsonSchema } from './json-setting.ts'
+import type { storedProfileSchema } from './stored-profile.ts'
 import { httpUrl, prose, share, text } from './validation.ts'
 import { PRESETS, type Preset } from '../presets.ts'
 
@@ -143,19 +144,8 @@ export const typesTaking = (option: string) =>
 
 export const readsLists = (type: MetricType) => typesTaking('list').includes(type)
 
-type Pinned<M> = M extends { type: 'CUSTOM' } ? Omit<M, 'headers'> & { headerNames: string[] } : M
-
-/** A metric as a profile version pins it: labelled, and without its secrets. */
-export type Metric<Type extends MetricType = MetricType> = Pinned<Extract<MetricInput, { type: Type }>> & {
-  label: string
-  /** Only in jobs of 0.4.0 and before, whose default metric gave no result for an item with no expected value. */
-  ifExpected?: true
-}
-
-export interface Profile {
-  metrics: Metric[]
-  passThreshold?: number | undefined
-}
+export type Profile = z.output<typeof storedProfileSchema>
+export type Metric<Type extends MetricType = MetricType> = Extract<Profile['metrics'][number], { type: Type }>
 
 export const profileVersionSchema = z.object({
   preset: z

@@ -3,6 +3,8 @@ import { stringifyJson } from '@broks-forge/sdk/json'
 import {
   agentDetailsSchema,
   agentVersionInput,
+  storedAgentSchema,
+  storedDetailsSchema,
   type AgentDetails,
   type StoredSettings,
 } from '@broks-forge/sdk/schema/agent'
@@ -10,13 +12,14 @@ import { withCredentials } from '@broks-forge/sdk/schema/auth'
 import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import type { Artifact, Prisma, Version } from '../../generated/prisma/client.ts'
+import type { Artifact, Version } from '../../generated/prisma/client.ts'
 import { requireRole, signedIn } from '../access/authorize.ts'
 import { requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { readSecrets, type GivenSecret } from '../platform/inline-secrets.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { recordUse } from '../providers/uses.ts'
 import { requireArtifact, saveEdit } from '../versions/artifacts.ts'
 import { versioning } from '../versions/create.ts'
@@ -26,9 +29,9 @@ import { requireBacking } from './backing.ts'
 import { checkSettings } from './protocols.ts'
 import { parseBody } from './request-body.ts'
 
-export const agentSettings = (version: Version) => version.content as unknown as StoredSettings
+export const agentSettings = createJsonParser('Version', 'content', storedAgentSchema)
 
-export const agentDetails = (agent: Artifact) => agent.details as AgentDetails
+export const agentDetails = createJsonParser('Artifact', 'details', storedDetailsSchema)
 
 export const agents = versioning(
   'AGENT',
@@ -80,7 +83,7 @@ async function readDetails(ctx: Context, organizationId: string, input: unknown,
     await requireCallable(ctx, organizationId, given.healthUrl)
   const changed = Object.entries(given).filter(([, value]) => value !== undefined)
   const { masked, secrets } = readSecrets({ ...before, ...Object.fromEntries(changed) })
-  return { details: masked as Prisma.InputJsonObject, secrets }
+  return { details: masked, secrets }
 }
 
 export function createAgent(request: Context, input: { project: string }, firstVersion: unknown) {

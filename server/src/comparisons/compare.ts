@@ -1,5 +1,5 @@
 // Opens the comparison of two jobs, or of a job and an imported baseline.
-import { comparisonRules, rulesOf, type ComparisonRules } from '@broks-forge/sdk/schema/job'
+import { comparisonRules, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/client.ts'
 import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/imported-baselines.ts'
@@ -9,6 +9,7 @@ import { isWhole, stoppedEarly } from '../evaluations/pins.ts'
 import { regradeOlder } from '../evaluations/regraded-sides.ts'
 import { pinChanges, setupOf } from '../evaluations/setup.ts'
 import { asTested, headerOf, sideOfImport, sideOfJob, type Side } from '../evaluations/sides.ts'
+import { rulesOf, storedRulesSchema } from '../evaluations/stored-gate.ts'
 import { storedSummary } from '../evaluations/summary.ts'
 import type { Effect } from '../evaluations/verdict.ts'
 import type { Context } from '../platform/context.ts'
@@ -78,7 +79,7 @@ export async function compare(
   return { ...findings, asJudged, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
 }
 
-const ownRules = (job: EvaluationJob) => comparisonRules.strip().parse(rulesOf(job))
+const ownRules = (job: EvaluationJob) => storedRulesSchema.parse(rulesOf(job))
 
 /** Against its gate's own baseline, a job is compared by its gate's rules, with `rules` on top. */
 export async function openComparison(ctx: Context, baselineId: string, candidateId: string, rules: unknown) {

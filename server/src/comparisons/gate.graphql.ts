@@ -1,6 +1,7 @@
-import { rulesOf, type GateRules } from '@broks-forge/sdk/schema/job'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
 import { gateRuleFields } from '../evaluations/gate-rules.graphql.ts'
 import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
+import { rulesOf } from '../evaluations/stored-gate.ts'
 import { builder, describedEnum } from '../platform/builder.ts'
 import type { Check, GateVerdict } from './checks.ts'
 import { visibleGate } from './visible-gate.ts'

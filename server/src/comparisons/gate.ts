@@ -1,6 +1,7 @@
 // A job's gate, judged from its own row.
-import { rulesOf, type GateRules } from '@broks-forge/sdk/schema/job'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { rulesOf } from '../evaluations/stored-gate.ts'
 import { storedSummary, type Summary } from '../evaluations/summary.ts'
 import type { Erasable } from '../platform/erased.ts'
 import { verdictOf, type Check } from './checks.ts'

@@ -1,6 +1,6 @@
 // A baseline, a candidate and rules, saved under a name. What they show is derived each time that it is read.
 import { badInput, notFound } from '@broks-forge/sdk/errors'
-import { comparisonRules, type ComparisonRules } from '@broks-forge/sdk/schema/job'
+import { comparisonRules } from '@broks-forge/sdk/schema/job'
 import { name, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { Prisma, type RegressionCheck, type Role } from '../../generated/prisma/client.ts'
@@ -8,12 +8,14 @@ import { audit, changedFields } from '../access/audit.ts'
 import { editedBy, freshEdit, madeBy, requireRole } from '../access/authorize.ts'
 import { isVisibleJobSql } from '../evaluations/job-lists.ts'
 import { loadJob, requireJob, visibleJobs } from '../evaluations/jobs.ts'
+import { storedRulesSchema } from '../evaluations/stored-gate.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { idempotencyKey, madeEarlier } from '../platform/idempotency.ts'
 import { newUuid, uuidOf } from '../platform/ids.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { compare } from './compare.ts'
 
 export const checkId = ({ id }: { id: string }) => `regression-check:${id}`
@@ -42,7 +44,7 @@ export async function requireCheck(ctx: Context, id: string, least: Role) {
   return check
 }
 
-export const rulesOfCheck = ({ rules }: RegressionCheck) => rules as ComparisonRules
+export const rulesOfCheck = createJsonParser('RegressionCheck', 'rules', storedRulesSchema)
 
 export async function checkComparison(ctx: Context, check: RegressionCheck) {
   const [baseline, candidate] = await Promise.all([loadJob(ctx, check.baselineId), loadJob(ctx, check.candidateId)])

@@ -1,26 +1,30 @@
 // An item as it is stored, and the values that it offers to a template.
 import { at, member, parseJson, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import * as z from 'zod'
 import type { DatasetItem, Version } from '../../generated/prisma/client.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { columnsNamed } from './mapping.ts'
 
 export type Item = Omit<DatasetItem, 'versionId'>
 
-export interface DatasetContent {
-  itemCount: number
-  expectedCount: number
-  bytes: number
-  inputColumn: string | null
-  expectedColumn: string | null
+const datasetContentSchema = z.object({
+  itemCount: z.number(),
+  expectedCount: z.number(),
+  bytes: z.number(),
+  inputColumn: z.string().nullable(),
+  expectedColumn: z.string().nullable(),
   /** The other columns, each with the number of items that have a value in it. */
-  columns: { name: string; count: number }[]
+  columns: z.array(z.object({ name: z.string(), count: z.number() })),
   /** How many items came from rows that their workbook hides. Absent if none did. */
-  hiddenRows?: number
-}
+  hiddenRows: z.number().optional(),
+})
+
+export type DatasetContent = z.output<typeof datasetContentSchema>
 
 /** Enough of a dataset to tell which column a variable names. */
 export type ColumnNames = Pick<DatasetContent, 'inputColumn' | 'expectedColumn'> & { columns: { name: string }[] }
 
-export const datasetContent = (version: Version) => version.content as unknown as DatasetContent
+export const datasetContent = createJsonParser('Version', 'content', datasetContentSchema)
 
 export const columnNames = ({ inputColumn, expectedColumn, columns }: ColumnNames) =>
   [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()

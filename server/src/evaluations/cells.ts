@@ -1,4 +1,5 @@
 // An item's trials in one job, and the items that had the same in both jobs of a pair.
+import * as z from 'zod'
 
 export interface Trials {
   passed: number
@@ -8,7 +9,9 @@ export interface Trials {
 }
 
 /** As a summary stores it: the baseline's passed, failed and unscored trials, the candidate's, and the number of items. */
-export type Cell = [number, number, number, number, number, number, items: number]
+export const cellSchema = z.tuple([z.number(), z.number(), z.number(), z.number(), z.number(), z.number(), z.number()])
+
+export type Cell = z.output<typeof cellSchema>
 
 export function readCell([passed, failed, unscored, ...rest]: Cell) {
   const after: Trials = { passed: rest[0], failed: rest[1], unscored: rest[2] }

@@ -1,12 +1,16 @@
 // Which of a job's calls its `maxCostUsd` counts.
 import { listed } from '@broks-forge/sdk/format'
+import * as z from 'zod'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 
 /** The targets that have answered a call of known cost, and those that have answered one of unknown cost. */
-export type CostCoverage = Record<'priced' | 'unpriced', string[]>
+const costCoverageSchema = z.object({ priced: z.array(z.string()), unpriced: z.array(z.string()) })
+
+export type CostCoverage = z.output<typeof costCoverageSchema>
 
 /** Null for a job with no budget. */
-export const costCoverageOf = (job: Pick<EvaluationJob, 'costCoverage'>) => job.costCoverage as CostCoverage | null
+export const costCoverageOf = createJsonParser('EvaluationJob', 'costCoverage', costCoverageSchema.nullable())
 
 /** Null if every call had a known cost. */
 export function describeCoverage({ priced, unpriced }: CostCoverage) {

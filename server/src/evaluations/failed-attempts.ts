@@ -1,7 +1,9 @@
 // The attempts of a run that failed and were made again. An errored run's last attempt is its error, and is not here.
 import { count, plural } from '@broks-forge/sdk/format'
+import * as z from 'zod'
 import type { EvaluationJob, Run } from '../../generated/prisma/client.ts'
 import { ERROR_CLASSES } from '../platform/failures.ts'
+import { createJsonParser, keySchema } from '../platform/stored-json.ts'
 
 export const ATTEMPT_CAUSES = { RATE_LIMIT: 'The status was 429, or a 402 that named a wait.', ...ERROR_CLASSES }
 
@@ -13,13 +15,15 @@ export const ATTEMPT_TARGETS = {
 
 export type AttemptCause = keyof typeof ATTEMPT_CAUSES
 
-export type FailedAttempts = {
-  target: keyof typeof ATTEMPT_TARGETS
+export const failedAttemptsSchema = z.object({
+  target: keySchema(ATTEMPT_TARGETS),
   /** The `provider:` id of a judge. */
-  provider?: string | null | undefined
-  cause: AttemptCause
-  attempts: number
-}
+  provider: z.string().nullish(),
+  cause: keySchema(ATTEMPT_CAUSES),
+  attempts: z.number(),
+})
+
+export type FailedAttempts = z.output<typeof failedAttemptsSchema>
 
 /** Over a job. */
 export type FailedAttemptTotal = FailedAttempts & { runs: number }
@@ -32,9 +36,14 @@ export function withAttempt(known: FailedAttempts[], failed: Omit<FailedAttempts
   return known.with(known.indexOf(same), { ...same, attempts: same.attempts + 1 })
 }
 
+const parseAttempts = createJsonParser('Run', 'failedAttempts', z.array(failedAttemptsSchema))
+
 /** Null where they were not recorded. */
-export const failedAttemptsOf = (job: Pick<EvaluationJob, 'recordsAttempts'>, run: Pick<Run, 'failedAttempts'>) =>
-  (run.failedAttempts as FailedAttempts[] | null) ?? (job.recordsAttempts ? [] : null)
+export function failedAttemptsOf(job: EvaluationJob, run: Pick<Run, 'sequence' | 'trial' | 'failedAttempts'>) {
+  const { sequence, trial, failedAttempts } = run
+  if (failedAttempts === null) return job.recordsAttempts ? [] : null
+  return parseAttempts({ id: `${sequence}.${trial} of job ${job.id}`, failedAttempts })
+}
 
 const MET: Partial<Record<AttemptCause, string>> = {
   RATE_LIMIT: 'a rate limit (HTTP 429)',

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { count } from '@broks-forge/sdk/format'
-import type { ImportedBaseline, Prisma } from '../../generated/prisma/client.ts'
+import type { ImportedBaseline } from '../../generated/prisma/client.ts'
 import { signedIn, visibleProjects } from '../access/authorize.ts'
 import type { DatasetFile } from '../datasets/file.ts'
 import { MAX_COLUMNS } from '../datasets/limits.ts'
@@ -51,7 +51,7 @@ async function store(ctx: Context, key: { projectId: string; sha256: string }, f
   for await (const { header, runs } of readBaseline(file)) {
     if (!baseline) await refuseErased(ctx.db, key.projectId, header)
     masked ??= await maskBaseline(ctx.db, key.projectId, header)
-    const data = { ...key, fileName: file.name, header: masked.header as unknown as Prisma.InputJsonObject }
+    const data = { ...key, fileName: file.name, header: masked.header }
     baseline ??= await ctx.db.importedBaseline.create({
       data: { id: newUuid(), ...data, createdBy: signedIn(ctx).actor },
     })
@@ -69,7 +69,7 @@ async function store(ctx: Context, key: { projectId: string; sha256: string }, f
   const keys = [...(masked?.keys ?? []), ...(await keysOfProject(ctx, key.projectId))]
   await scrubEchoes(ctx.db, 'ImportedRun', created.id, keys)
   if (withColumns < given) return created
-  const header = { ...(created.header as Prisma.JsonObject), columns: [...columns] }
+  const header = { ...headerOf(created), columns: [...columns] }
   return ctx.db.importedBaseline.update({ where: { id: created.id }, data: { header } })
 }
 

@@ -1,5 +1,5 @@
 // A job ends only here. Runs are written only while it is RUNNING, so the summary taken with its row locked is final.
-import type { EvaluationJob, JobStatus, Prisma } from '../../generated/prisma/client.ts'
+import type { EvaluationJob, JobStatus } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { inTransaction, type Db } from '../platform/database.ts'
 import { TOO_MANY_ERRORS } from './baseline-limits.ts'
@@ -7,7 +7,7 @@ import { findDrop, reviseDrop } from './drops/find-drop.ts'
 import { triesKnownFailures } from './known-failures.ts'
 import { isWhole } from './pins.ts'
 import { totalOf } from './rates.ts'
-import { gateCounts, recount } from './summary.ts'
+import { gateCounts, recount, type Summary } from './summary.ts'
 
 export const STOP_CAUSES = {
   QUOTA: 'The target said that its quota or credit is spent.',
@@ -48,7 +48,7 @@ export async function lockJob(db: Db, id: string) {
 export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending) {
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
   const ended = { ...blank, status, ...data }
-  const summary = {
+  const summary: Summary = {
     ...(await recount(db, job)),
     ...(status === 'COMPLETED' && (await gateCounts(db, { ...job, ...ended }))),
     drop: (isWhole(ended) && (await findDrop(db, job))) || undefined,
@@ -59,7 +59,7 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
   if (ended.stoppedAfter !== null) await db.ungradedRun.deleteMany({ where: { jobId: job.id } })
   return db.evaluationJob.update({
     where: { id: job.id },
-    data: { ...ended, summary: summary as unknown as Prisma.InputJsonObject, completedAt: new Date() },
+    data: { ...ended, summary, completedAt: new Date() },
   })
 }
 

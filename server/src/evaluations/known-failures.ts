@@ -1,7 +1,8 @@
 // A dataset that was saved from failed runs starts at 0%, so its pass rate alone says nothing of an agent's health.
-import { rulesOf } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
+import { rulesOf } from './stored-gate.ts'
+import { storedSummary } from './summary.ts'
 
 /** The `details` of such a dataset. */
 export const KNOWN_FAILURES = { knownFailures: true }
@@ -14,5 +15,4 @@ export async function triesKnownFailures(db: Db, job: EvaluationJob) {
   return (await db.version.count({ where })) > 0
 }
 
-export const isOfKnownFailures = (job: Pick<EvaluationJob, 'summary'>) =>
-  (job.summary as { ofKnownFailures?: true } | null)?.ofKnownFailures === true
+export const isOfKnownFailures = (job: Pick<EvaluationJob, 'summary'>) => storedSummary(job)?.ofKnownFailures === true

@@ -1,6 +1,7 @@
 // The items that `gate.mustPass` marks.
 import { badInput } from '@broks-forge/sdk/errors'
 import { quoteList } from '@broks-forge/sdk/format'
+import * as z from 'zod'
 import { Prisma, type EvaluationJob, type Version } from '../../generated/prisma/client.ts'
 import { datasetContent, sourceOf } from '../datasets/item.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
@@ -34,13 +35,15 @@ export async function requireMarks(db: Db, dataset: Version, column: string) {
   return source.name
 }
 
-export interface MustPassCounts {
-  marked: number
-  failed: number
-  unscored: number
+export const mustPassCountsSchema = z.object({
+  marked: z.number(),
+  failed: z.number(),
+  unscored: z.number(),
   /** The sequences of the first few that failed. */
-  examples: number[]
-}
+  examples: z.array(z.number()),
+})
+
+export type MustPassCounts = z.output<typeof mustPassCountsSchema>
 
 /** An item fails if any of its trials does. */
 export async function countMustPass(db: Db, job: EvaluationJob, column: string) {

@@ -1,12 +1,13 @@
 // Sets two jobs side by side, item by item, and counts the result in one statement.
-import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
+import * as z from 'zod'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { pairedItems, pairedVersions } from '../datasets/identity.ts'
 import type { Db } from '../platform/database.ts'
-import type { TextLoss } from '../platform/erased.ts'
-import { cellOfCodes, CODE, type Cell } from './cells.ts'
+import { cellOfCodes, cellSchema, CODE } from './cells.ts'
 import { isEdited } from './edited-items.ts'
-import { mismatchOf, sharedMetrics, type Mismatch } from './grading-match.ts'
+import { mismatchOf, sharedMetrics } from './grading-match.ts'
 import { isRegradedOnly } from './regraded-items.ts'
 import { scorePartSql, scoreSql } from './score-sql.ts'
 import type { Items, Side } from './sides.ts'
@@ -111,14 +112,16 @@ export function pairedRuns(
 export const BY_HASH = raw(`'0'::xid`)
 
 /** Of an amount, over the items that have it in both jobs. */
-export interface AmountSums {
-  n: number
-  before: number
+const amountSumsSchema = z.object({
+  n: z.number(),
+  before: z.number(),
   /** Of the differences, of their squares, and how many are not zero. */
-  sum: number
-  squares: number
-  changed: number
-}
+  sum: z.number(),
+  squares: z.number(),
+  changed: z.number(),
+})
+
+export type AmountSums = z.output<typeof amountSumsSchema>
 
 /** The parts of `AmountSums` for one column of `pairedRuns`. */
 export function amountSums(index: number) {
@@ -133,28 +136,33 @@ export function amountSums(index: number) {
   } satisfies Record<keyof AmountSums, string>
 }
 
+/** `regradedCells` are the part of `cells` that the `regradedOnly` items make up. */
+const cellLists = { cells: z.array(cellSchema), regradedCells: z.array(cellSchema).optional() }
+
 /** Counts only. A job's summary stores this, so every verdict is derived from it on read. */
-export interface Tally {
-  mismatch: Mismatch | null
-  apart: Partial<Record<Apart, number>>
-  cells: Cell[]
+export const tallySchema = z.object({
+  mismatch: z.enum(['METRICS', 'JUDGE_MODEL']).nullable(),
+  apart: z.partialRecord(z.enum(APART), z.number()),
+  ...cellLists,
   /**
    * The compared items whose outputs and tool calls are the same in both jobs, and whose outcomes differ by more than a
    * ceiling's doing. Absent in a summary from 0.5.0 or before, as is each `regradedCells`.
    */
-  regradedOnly?: number
-  /** The part of `cells` that those items make up. */
-  regradedCells?: Cell[]
-  metrics: { label: string; type: MetricType; cells: Cell[]; regradedCells?: Cell[] }[]
-  measures: Record<Measure, AmountSums>
+  regradedOnly: z.number().optional(),
+  metrics: z.array(z.object({ label: z.string(), type: metricTypeSchema, ...cellLists })),
+  measures: z.object({ LATENCY: amountSumsSchema, COST: amountSumsSchema, TOKENS: amountSumsSchema }),
   /** The compared items that both jobs answered. Absent in a summary from 0.6.0 or before, when each had a latency. */
-  answered?: number | undefined
+  answered: z.number().optional(),
   /** In a job's summary: its baseline is a job of its own agent, so whoever sees the one sees the other. */
-  ofOneAgent?: boolean
-  isRegraded?: boolean | undefined
+  ofOneAgent: z.boolean().optional(),
+  isRegraded: z.boolean().optional(),
   /** Set where nothing was counted, because a side's texts are gone. */
-  withoutTexts?: { role: 'baseline' | 'candidate'; loss: TextLoss }
-}
+  withoutTexts: z
+    .object({ role: z.enum(['baseline', 'candidate']), loss: z.enum(['were erased', 'have expired']) })
+    .optional(),
+})
+
+export type Tally = z.output<typeof tallySchema>
 
 interface Counted extends Pick<Tally, 'apart' | 'measures' | 'answered'> {
   cells: [column: number, before: number, after: number, items: number, regraded: number][]

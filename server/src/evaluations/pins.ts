@@ -1,30 +1,36 @@
-import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
-import { rulesOf } from '@broks-forge/sdk/schema/job'
-import type { Profile } from '@broks-forge/sdk/schema/metric'
+import { storedAgentSchema } from '@broks-forge/sdk/schema/agent'
+import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
+import * as z from 'zod'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import type { ProviderPin } from '../providers/pin.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
+import { providerPinSchema } from '../providers/pin.ts'
 import type { Endpoint } from '../versions/secrets.ts'
-import type { Rules } from './regrading.ts'
+import { rulesOf } from './stored-gate.ts'
 
 /** What a job runs, with its secrets masked. Nothing is read from anywhere else, so no later edit can change a job. */
-export interface Pins extends Rules {
-  agent: AgentSettings
-  profile: Profile
+const pinsSchema = z.object({
+  agent: storedAgentSchema.extend({ url: z.string() }),
+  profile: storedProfileSchema,
   /** The profile's artifact. */
-  profileId?: string | undefined
+  profileId: z.string().optional(),
   /** By the `provider:` id with which the agent and the metrics name them. */
-  providers?: Record<string, ProviderPin> | undefined
+  providers: z.record(z.string(), providerPinSchema).optional(),
   /** The names that the prompt's placeholders use. */
-  promptVariables?: string[] | undefined
+  promptVariables: z.array(z.string()).optional(),
   /** Of a re-score that was given a dataset: the items that it took from there, and those whose request differed. */
-  corrections?: { taken: number; kept: number } | undefined
+  corrections: z.object({ taken: z.number(), kept: z.number() }).optional(),
   /** What kept the items' input from the agent. */
-  unsentInput?: string | undefined
+  unsentInput: z.string().optional(),
   /** The parameters that were set for a model, and that it is not sent as written. */
-  droppedParameters?: { model: string; names: string[] }[] | undefined
-}
+  droppedParameters: z.array(z.object({ model: z.string(), names: z.array(z.string()) })).optional(),
+  /** The versions of the rules behind its results. They differ where a re-score has graded an older job's outputs. */
+  readingRules: z.number().optional(),
+  gradingRules: z.number().optional(),
+})
 
-export const pinsOf = (job: Pick<EvaluationJob, 'pins'>) => job.pins as unknown as Pins
+export type Pins = z.output<typeof pinsSchema>
+
+export const pinsOf = createJsonParser('EvaluationJob', 'pins', pinsSchema)
 
 /** The users' own services that a job calls. */
 export function endpointsOf(job: EvaluationJob): Endpoint[] {

@@ -1,6 +1,7 @@
 // What a job pinned, in words that hold on any server: names in place of ids.
-import type { Json, JsonObject } from '@broks-forge/sdk/json'
-import type { Profile } from '@broks-forge/sdk/schema/metric'
+import type { Json } from '@broks-forge/sdk/json'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import * as z from 'zod'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { datasetContent } from '../datasets/item.ts'
 import type { Context } from '../platform/context.ts'
@@ -9,21 +10,29 @@ import { loadArtifact } from '../versions/artifacts.ts'
 import { diffFields, type FieldChange } from '../versions/diff.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { pinsOf } from './pins.ts'
-import type { Rules } from './regrading.ts'
 
-interface Named {
-  name: string
-  number: number
-}
+const namedSchema = z.object({ name: z.string(), number: z.number() })
 
-export interface Setup extends Rules {
-  agent: Named & { label: string | null; settings: JsonObject }
-  model: string | null
-  prompt: (Named & { template: string }) | null
-  dataset: Named & { fingerprint: string; itemCount: number }
-  profile: Profile
-  trials: number
-}
+/** A file may come from any Forge, so only this much of its metrics is sure. `canRun` checks one before it is run. */
+const labelledSchema = z.object({ type: z.string(), label: z.string() })
+const exportedMetricSchema = z.custom<Metric>(
+  (metric) => z.validate(labelledSchema, metric),
+  'needs a type and a label',
+)
+
+export const setupSchema = z.object({
+  agent: namedSchema.extend({ label: z.string().nullable(), settings: z.record(z.string(), z.json().optional()) }),
+  model: z.string().nullable(),
+  prompt: namedSchema.extend({ template: z.string() }).nullable(),
+  dataset: namedSchema.extend({ fingerprint: z.string(), itemCount: z.number() }),
+  profile: z.object({ metrics: z.array(exportedMetricSchema), passThreshold: z.number().optional() }),
+  readingRules: z.number().optional(),
+  gradingRules: z.number().optional(),
+  trials: z.number(),
+})
+
+type Named = z.output<typeof namedSchema>
+export type Setup = z.output<typeof setupSchema>
 
 async function named(ctx: Context, versionId: string) {
   const version = await loadVersion(ctx, versionId)
@@ -41,7 +50,7 @@ export async function setupOf(ctx: Context, job: EvaluationJob): Promise<Setup> 
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
   return {
-    agent: { ...agent.name, label, settings: settings as JsonObject },
+    agent: { ...agent.name, label, settings },
     model,
     prompt: prompt && { ...prompt.name, template: templateOf(prompt.version) },
     dataset: {

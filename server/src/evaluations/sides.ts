@@ -1,13 +1,15 @@
 // One side of a comparison: a job or an imported baseline, behind the same few queries.
 import type { Profile } from '@broks-forge/sdk/schema/metric'
+import * as z from 'zod'
 import { Prisma, type EvaluationJob, type ImportedBaseline, type Version } from '../../generated/prisma/client.ts'
 import { identified, QUESTION } from '../datasets/identity.ts'
 import { datasetContent } from '../datasets/item.ts'
 import { textLoss, type TextLoss } from '../platform/erased.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { promptVariables, type Reader } from './columns-read.ts'
 import { isWhole, pinsOf } from './pins.ts'
 import { olderAgentOf, type OlderAgent } from './regrading.ts'
-import type { Setup } from './setup.ts'
+import { setupSchema } from './setup.ts'
 
 const { sql } = Prisma
 
@@ -80,14 +82,16 @@ export const sideOfJob = (job: EvaluationJob, dataset: Version): Side => ({
 })
 
 /** The `header` column: the start of an exported job. */
-export interface BaselineHeader {
-  job: { id: string; completedAt: string }
-  pins: Setup
+const baselineHeaderSchema = z.object({
+  job: z.object({ id: z.string(), completedAt: z.string().nullable() }),
+  pins: setupSchema,
   /** The names of its items' other columns. Absent if their values were not kept. */
-  columns?: string[]
-}
+  columns: z.array(z.string()).optional(),
+})
 
-export const headerOf = ({ header }: ImportedBaseline) => header as unknown as BaselineHeader
+export type BaselineHeader = z.output<typeof baselineHeaderSchema>
+
+export const headerOf = createJsonParser('ImportedBaseline', 'header', baselineHeaderSchema)
 
 export function sideOfImport(baseline: ImportedBaseline): Side {
   const { pins, columns } = headerOf(baseline)

@@ -3,7 +3,7 @@ import { count } from '@broks-forge/sdk/format'
 import { jobOptions } from '@broks-forge/sdk/schema/job'
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import type { Derivation, EvaluationJob, Prisma } from '../../generated/prisma/client.ts'
+import type { Derivation, EvaluationJob } from '../../generated/prisma/client.ts'
 import { madeBy } from '../access/authorize.ts'
 import { agentSettings } from '../agents/agents.ts'
 import { inImportTransaction } from '../datasets/import-queue.ts'
@@ -102,7 +102,7 @@ export async function createJob(
       ...derived,
       ...gate,
       modelOverride: model,
-      pins: pins as unknown as Prisma.InputJsonObject,
+      pins,
       planned,
       requestHash,
       correlationId: ctx.correlationId,

@@ -1,60 +1,66 @@
-import { rulesOf } from '@broks-forge/sdk/schema/job'
-import { readsLists, type MetricType } from '@broks-forge/sdk/schema/metric'
+import { readsLists } from '@broks-forge/sdk/schema/metric'
+import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
+import * as z from 'zod'
 import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
+import { ERROR_CLASSES } from '../platform/failures.ts'
+import { createJsonParser, keySchema } from '../platform/stored-json.ts'
 import { TRUNCATING_REASONS } from '../providers/finish-reason.ts'
 import type { Db } from '../platform/database.ts'
-import type { ErrorClass } from '../platform/failures.ts'
-import type { FailedAttemptTotal } from './failed-attempts.ts'
+import { dropSchema } from './drops/drop-schema.ts'
+import { failedAttemptsSchema } from './failed-attempts.ts'
 import { gateSides } from './gate-sides.ts'
-import { countMustPass, type MustPassCounts } from './must-pass.ts'
-import { tallyAll, type Tally } from './pairing.ts'
+import { countMustPass, mustPassCountsSchema } from './must-pass.ts'
+import { tallyAll, tallySchema } from './pairing.ts'
 import { pinsOf } from './pins.ts'
-import { totalOf, type Counts } from './rates.ts'
+import { totalOf } from './rates.ts'
+import { rulesOf } from './stored-gate.ts'
 
-export interface MetricSummary extends Counts {
-  label: string
-  type: MetricType
-  scoredItems: number
-  meanScore: number | null
+const [number, numberOrNull] = [z.number(), z.number().nullable()]
+const counts = { passed: number, failed: number, errored: number, unscored: number, scoredItems: number }
+
+const metricSummarySchema = z.object({
+  ...counts,
+  label: z.string(),
+  type: metricTypeSchema,
+  meanScore: numberOrNull,
   /** The runs whose expected value is a list, by how it was read. */
-  lists?: Record<'byEntry' | 'passedByEntry' | 'whole', number>
-}
-
-export type Latency = Record<'min' | 'mean' | 'p50' | 'p95' | 'p99' | 'max', number>
-
-export interface TrialSummary {
-  /** Items for which it is known whether every trial passed. */
-  settledItems: number
-  passedEveryTrial: number
-  flakyItems: number
-}
+  lists: z.object({ byEntry: number, passedByEntry: number, whole: number }).optional(),
+})
 
 /** Counts only. Rates and intervals are derived from them on read. */
-export interface Summary extends Counts {
-  scoredItems: number
-  truncated: number
-  metrics: MetricSummary[]
-  errors: { errorClass: ErrorClass; count: number }[]
+const summarySchema = z.object({
+  ...counts,
+  truncated: number,
+  metrics: z.array(metricSummarySchema),
+  errors: z.array(z.object({ errorClass: keySchema(ERROR_CLASSES), count: number })),
   /** Missing where they were not recorded. */
-  failedAttempts?: FailedAttemptTotal[] | undefined
-  latencyMs: Latency | null
-  trials: TrialSummary | null
-  inputTokens: number | null
-  outputTokens: number | null
-  cachedTokens: number | null
-  reasoningTokens: number | null
-  costUsd: number | null
-  judgeCostUsd?: number | null
-  runsWithTokens: number
-  runsWithCost: number
+  failedAttempts: z.array(failedAttemptsSchema.extend({ runs: number })).optional(),
+  latencyMs: z.object({ min: number, mean: number, p50: number, p95: number, p99: number, max: number }).nullable(),
+  /** `settledItems` are those for which it is known whether every trial passed. */
+  trials: z.object({ settledItems: number, passedEveryTrial: number, flakyItems: number }).nullable(),
+  inputTokens: numberOrNull,
+  outputTokens: numberOrNull,
+  cachedTokens: numberOrNull,
+  reasoningTokens: numberOrNull,
+  costUsd: numberOrNull,
+  judgeCostUsd: numberOrNull.optional(),
+  runsWithTokens: number,
+  runsWithCost: number,
   /** The next two are missing in a summary from 0.6.0 or before, when every answer was timed and none was kept. */
-  runsWithLatency?: number
+  runsWithLatency: number.optional(),
   /** Answers that wait for judges. They count among the costs alone. */
-  ungraded?: number
+  ungraded: number.optional(),
   /** Against the gate's baseline, once the job is complete. */
-  paired?: Tally | undefined
-  mustPass?: MustPassCounts | undefined
-}
+  paired: tallySchema.optional(),
+  mustPass: mustPassCountsSchema.optional(),
+  drop: dropSchema.optional(),
+  ofKnownFailures: z.boolean().optional(),
+})
+
+export type Summary = z.output<typeof summarySchema>
+export type MetricSummary = z.output<typeof metricSummarySchema>
+export type Latency = NonNullable<Summary['latencyMs']>
+export type TrialSummary = NonNullable<Summary['trials']>
 
 /** For a `GROUP BY sequence`: the item both passed and did not. */
 export const IS_FLAKY = Prisma.sql`bool_or(outcome = 'PASSED') AND bool_or(outcome IN ('FAILED', 'ERRORED'))`
@@ -164,6 +170,6 @@ export function meansOf(summary: Summary) {
 }
 
 /** Null until the job has ended. */
-export const storedSummary = (job: Pick<EvaluationJob, 'summary'>) => job.summary as unknown as Summary | null
+export const storedSummary = createJsonParser('EvaluationJob', 'summary', summarySchema.nullable())
 
 export const summaryOf = async (db: Db, job: EvaluationJob) => storedSummary(job) ?? recount(db, job)

@@ -8,10 +8,12 @@ import {
   type MetricInput,
   type Profile,
 } from '@broks-forge/sdk/schema/metric'
+import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import type * as z from 'zod'
 import type { Version } from '../../generated/prisma/client.ts'
 import { requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { canEmbed } from '../providers/pin.ts'
 import { requireProvider } from '../providers/providers.ts'
 import { recordUse } from '../providers/uses.ts'
@@ -20,7 +22,7 @@ import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { headerSecrets } from '../versions/secrets.ts'
 import { scorerFor } from './scorers.ts'
 
-export const profileOf = (version: Version) => version.content as unknown as Profile
+export const profileOf = createJsonParser('Version', 'content', storedProfileSchema)
 
 /** What grades a job that names no profile. An item with no expected value is left unscored. */
 export const defaultProfile = (): Profile => ({

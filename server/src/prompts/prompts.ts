@@ -1,14 +1,18 @@
 import { badInput, notFound } from '@broks-forge/sdk/errors'
 import { compilePrompt } from '@broks-forge/sdk/prompt'
 import { promptVersionSchema } from '@broks-forge/sdk/schema/prompt'
+import * as z from 'zod'
 import type { Version } from '../../generated/prisma/client.ts'
 import { datasetContent, lookupsFor } from '../datasets/item.ts'
 import { findItem } from '../datasets/items.ts'
 import type { Context } from '../platform/context.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { versioning } from '../versions/create.ts'
 import { addVersion, loadVersion } from '../versions/versions.ts'
 
-export const templateOf = (version: Version) => (version.content as { template: string }).template
+const parsePromptContent = createJsonParser('Version', 'content', z.object({ template: z.string() }))
+
+export const templateOf = (version: Version) => parsePromptContent(version).template
 
 export const prompts = versioning('PROMPT', promptVersionSchema, (ctx, prompt, { template, notes }) =>
   addVersion(ctx, prompt, { content: { template }, notes }),

@@ -1,36 +1,43 @@
 import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
-import type { Prices, ProviderFields, ProviderType } from '@broks-forge/sdk/schema/provider'
+import { PROVIDER_TYPES, type ProviderType } from '@broks-forge/sdk/schema/provider'
+import * as z from 'zod'
 import type { Provider } from '../../generated/prisma/client.ts'
+import { createJsonParser } from '../platform/stored-json.ts'
 import { CATALOG } from './catalog.ts'
 import { withBaseUrl } from './pasted-url.ts'
 
-/** The `settings` column. */
-export type ProviderSettings = Pick<ProviderFields, 'region' | 'cloudProject' | 'location'> & { headerNames: string[] }
+const settingsSchema = z.object({
+  region: z.string().optional(),
+  cloudProject: z.string().optional(),
+  location: z.string().optional(),
+  headerNames: z.array(z.string()),
+})
+
+const pricesSchema = z.object({ input: z.number(), output: z.number(), cachedInput: z.number().optional() }).nullable()
 
 /** Everything about a provider but its secrets, as plain JSON for a job to store. */
-export interface ProviderPin extends ProviderSettings {
+export const providerPinSchema = settingsSchema.extend({
   /** The bare UUID. */
-  id: string
-  name: string
-  type: ProviderType
-  url: string
-  model: string | null
-  prices: Prices | null
-  requestsPerMinute: number | null
-}
+  id: z.string(),
+  name: z.string(),
+  type: z.enum(PROVIDER_TYPES),
+  url: z.string(),
+  model: z.string().nullable(),
+  prices: pricesSchema,
+  requestsPerMinute: z.number().nullable(),
+})
 
-export const pinOf = ({ id, name, type, url, model, prices, requestsPerMinute, settings }: Provider): ProviderPin =>
-  withBaseUrl({
-    id,
-    name,
-    type: type as ProviderType,
-    url,
-    model,
-    prices: prices as Prices | null,
-    requestsPerMinute,
-    headerNames: [],
-    ...(settings as Partial<ProviderSettings>),
-  })
+export type ProviderSettings = z.output<typeof settingsSchema>
+export type ProviderPin = z.output<typeof providerPinSchema>
+
+const parseProviderSettings = createJsonParser('Provider', 'settings', settingsSchema.partial())
+const parsePrices = createJsonParser('Provider', 'prices', pricesSchema)
+
+export function pinOf(provider: Provider): ProviderPin {
+  const { id, name, type, url, model, requestsPerMinute } = provider
+  const columns = { id, name, type: type as ProviderType, url, model, prices: parsePrices(provider), requestsPerMinute }
+  return withBaseUrl({ ...columns, headerNames: [], ...parseProviderSettings(provider) })
+}
 
 const OLLAMA_HOSTS = ['localhost:11434', '127.0.0.1:11434', 'host.docker.internal:11434']
 

@@ -10,6 +10,7 @@ import { artifactsInUse, type ArtifactHead } from './in-use.ts'
 import { IS_SETTLED, isVisibleIn } from './job-sql.ts'
 import { assessJob } from './job-state.ts'
 import { loadJobHead, type JobHead } from './judged-jobs.ts'
+import { JUDGED } from './judged-jobs.ts'
 import { artifactState } from './states.ts'
 import { HAS_A_DROP, MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from './suspect-sql.ts'
 import { byGravity, type Assessment, type State } from './vocabulary.ts'
@@ -107,11 +108,10 @@ export const attentionIn = shared(
 
 /** Jobs with which a drop began, or that regressed against their gate's baseline, newest first. */
 export async function regressionsSince(ctx: Context, projectId: string, since: Date) {
-  const [{ jobs }] = await ctx.db.$queryRaw<[{ jobs: (GatedJob & { id: string })[] }]>`
-    SELECT coalesce(json_agg(json_build_object('id', j.id, 'status', j.status, 'stopReason', j."stopReason", 'stoppedAfter', j."stoppedAfter",
-      'gate', j.gate, 'summary', json_build_object('paired', (j.summary -> 'paired') - 'metrics', 'drop', j.summary -> 'drop')) ORDER BY j."completedAt" DESC, j.id DESC), '[]') AS jobs
-    FROM "EvaluationJob" j
-    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isVisibleIn(ctx, projectId)}`
+  const jobs = await ctx.db.$queryRaw<(GatedJob & { id: string })[]>`
+    SELECT ${JUDGED} FROM "EvaluationJob" j
+    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isVisibleIn(ctx, projectId)}
+    ORDER BY j."completedAt" DESC, j.id DESC`
   return jobs
     .filter((job) => {
       const drop = dropOf(job)

@@ -1,6 +1,5 @@
 // A job's state, defined once, and what follows from it.
 import { count, percent, plural } from '@broks-forge/sdk/format'
-import { rulesOf } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Check } from '../comparisons/checks.ts'
 import { floorCheck } from '../comparisons/floors.ts'
@@ -9,6 +8,7 @@ import { describeDrop, dropOf, isByYardstick } from '../evaluations/drops/drop.t
 import { isOfKnownFailures } from '../evaluations/known-failures.ts'
 import { passRate, scoredOf, totalOf, type Counts } from '../evaluations/rates.ts'
 import { stoppedForOutage } from '../evaluations/job-state.ts'
+import { rulesOf } from '../evaluations/stored-gate.ts'
 import { storedSummary } from '../evaluations/summary.ts'
 import type { Assessment } from './vocabulary.ts'
 

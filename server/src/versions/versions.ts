@@ -33,7 +33,7 @@ export async function requireVersion(ctx: Context, id: string, least: Role, kind
 }
 
 interface Draft {
-  content: object
+  content: Prisma.InputJsonObject
   /** What makes two versions the same. The whole content, unless this says otherwise. */
   identity?: unknown
   /** In place of that of `identity`. */
@@ -55,9 +55,9 @@ export async function addVersion(ctx: Context, unlocked: Artifact, draft: Draft)
   if (!version) {
     const number = (await ctx.db.version.count({ where: { artifactId } })) + 1
     const id = draft.fill ? newParentUuid() : newUuid()
-    const content = draft.content as Prisma.InputJsonObject
+    const { content, notes } = draft
     version = await ctx.db.version.create({
-      data: { id, ...key, kind, number, content, notes: draft.notes, createdBy: signedIn(ctx).actor },
+      data: { id, ...key, kind, number, content, notes, createdBy: signedIn(ctx).actor },
     })
     await draft.fill?.(id)
     await audit(ctx, `${nounOf(kind)}-version.created`, versionTarget(artifact, version))

@@ -1,12 +1,13 @@
 // The part of the upgrade to 0.7.0 that SQL cannot do. It encrypts the keys that were stored in settings, removes their
 // echoes, and gives each version its own header values. A project is done in one transaction, which other processes wait for.
-import type { Artifact, EvaluationJob, Prisma, Version } from '../../../generated/prisma/client.ts'
-import { agentDetails } from '../../agents/agents.ts'
+import type { Artifact, EvaluationJob, Version } from '../../../generated/prisma/client.ts'
+import { agentDetails, agentSettings } from '../../agents/agents.ts'
 import { maskBaseline } from '../../evaluations/baseline-secrets.ts'
 import { takeSecrets } from '../../evaluations/job-secrets.ts'
 import { isActive, pinsOf, type Pins } from '../../evaluations/pins.ts'
 import { scrubEchoes } from '../../evaluations/scrub-echoes.ts'
 import { headerOf } from '../../evaluations/sides.ts'
+import { profileOf } from '../../metrics/profiles.ts'
 import type { Services } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database.ts'
 import { newUuid } from '../../platform/ids.ts'
@@ -23,14 +24,13 @@ function split<Settings extends object>(settings: Settings) {
   return { masked, keys: secrets.filter(hasValue) }
 }
 
-const asJson = (value: object) => value as Prisma.InputJsonObject
-
-async function sealVersion({ db, cipher }: SecretStore, { id, artifactId, number, content }: Version) {
-  const { masked, keys } = split(content as object)
+async function sealVersion({ db, cipher }: SecretStore, version: Version) {
+  const { id, artifactId, number, kind } = version
+  const { masked, keys } = split(kind === 'AGENT' ? agentSettings(version) : profileOf(version))
   if (keys.length === 0) return keys
   const own = fingerprintOfSettings(masked)
   const hasTwin = await db.version.count({ where: { artifactId, fingerprint: own } })
-  const data = { content: asJson(masked), fingerprint: hasTwin ? `${own}-${number}` : own }
+  const data = { content: masked, fingerprint: hasTwin ? `${own}-${number}` : own }
   await db.version.updateMany({ where: { id }, data })
   await db.secret.createMany({ data: keys.map((key) => ({ ...secretRow(cipher, artifactId, key), versionId: id })) })
   return keys
@@ -72,7 +72,7 @@ async function sealArtifact(store: SecretStore, artifact: Artifact, ofProviders:
   await handOutHeaders(store, id, versions)
   const { masked, keys } = split(agentDetails(artifact))
   if (keys.length > 0) {
-    await db.artifact.updateMany({ where: { id }, data: { details: asJson(masked), updatedAt } })
+    await db.artifact.updateMany({ where: { id }, data: { details: masked, updatedAt } })
     await db.secret.createMany({ data: keys.map((key) => secretRow(cipher, id, key)) })
   }
   for (const version of versions) keys.push(...(await sealVersion(store, version)))
@@ -110,7 +110,7 @@ async function sealJob(store: SecretStore, job: EvaluationJob, providerUrls: Map
     }
     await db.evaluationJob.updateMany({
       where: { id: job.id },
-      data: { pins: asJson(masked), updatedAt: job.updatedAt },
+      data: { pins: masked, updatedAt: job.updatedAt },
     })
     for (const table of ['EvaluationJob', 'Run', 'Span'] as const) await scrubEchoes(db, table, job.id, keys)
   }
@@ -149,7 +149,7 @@ async function sealProject(store: SecretStore, projectId: string) {
 
   for (const baseline of await db.importedBaseline.findMany({ where })) {
     const { header, keys } = await maskBaseline(db, projectId, headerOf(baseline))
-    await db.importedBaseline.updateMany({ where: { id: baseline.id }, data: { header: asJson(header) } })
+    await db.importedBaseline.updateMany({ where: { id: baseline.id }, data: { header } })
     await scrubEchoes(db, 'ImportedRun', baseline.id, [...keys, ...everyKey])
   }
   return isDone

@@ -1,10 +1,10 @@
 import { clip, listed, plural } from '@broks-forge/sdk/format'
-import type { StoredSettings } from '@broks-forge/sdk/schema/agent'
-import type { Profile } from '@broks-forge/sdk/schema/metric'
 import type { Version } from '../../../generated/prisma/client.ts'
+import { agentSettings } from '../../agents/agents.ts'
 import { datasetContent } from '../../datasets/item.ts'
 import { tellDecision } from '../../diagnosis/investigation/telling.ts'
 import { derived, quoted } from '../../diagnosis/statements.ts'
+import { profileOf } from '../../metrics/profiles.ts'
 import { templateOf } from '../../prompts/prompts.ts'
 import { hasClaim } from '../../record/claims.ts'
 import { loadDecisions } from '../../record/decisions.ts'
@@ -18,9 +18,8 @@ import { MOST_QUOTED, tellState } from '../tell.ts'
 function contentsOf(version: Version) {
   if (version.kind === 'PROMPT') return `reads ${quoted(clip(templateOf(version), MOST_QUOTED))}`
   if (version.kind === 'DATASET') return `has ${plural(datasetContent(version).itemCount, 'item')}.`
-  if (version.kind === 'PROFILE')
-    return `has ${listed((version.content as unknown as Profile).metrics.map(({ label }) => quoted(label)))}.`
-  const { model, provider } = version.content as StoredSettings
+  if (version.kind === 'PROFILE') return `has ${listed(profileOf(version).metrics.map(({ label }) => quoted(label)))}.`
+  const { model, provider } = agentSettings(version)
   return model
     ? `names the model ${model}.`
     : provider

@@ -18,7 +18,7 @@ export async function lastGoodJob(ctx: Context, job: EvaluationJob) {
   const earlier = await loadJson<(JudgedJob & { id: string })[] | null>(
     ctx,
     Prisma.sql`SELECT json_agg(jobs) FROM (
-      SELECT id, ${JUDGED} FROM "EvaluationJob" j
+      SELECT ${JUDGED} FROM "EvaluationJob" j
       WHERE "agentId" = ${job.agentId}::uuid AND status = 'COMPLETED' AND "stoppedAfter" IS NULL AND errored = 0
         AND ("completedAt", id) < (${happenedAt(job)}::timestamptz, ${job.id}::uuid)
         AND "datasetVersionId" = ANY (ARRAY(SELECT id FROM "Version"

@@ -1,38 +1,16 @@
 // Where a series of comparable jobs fell, and what differed there. Every state, cause and piece of advice reads this.
 import { count, listed, percent } from '@broks-forge/sdk/format'
+import type * as z from 'zod'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import type { Pin } from '../setup.ts'
+import { storedSummary } from '../summary.ts'
+import type { dropSchema } from './drop-schema.ts'
 
-export type Part = Exclude<Pin, 'TRIALS'>
-
-export interface FallenSlice {
-  column: string
-  value: string
-  items: number
-  regressed: number
-}
-
-export interface Drop {
-  /** The last job before the fall, and the first after it, which may be this one. */
-  goodId: string
-  sinceId: string
-  /** What differed between those two, of what could have caused it. */
-  changed: Part[]
-  /** False where only slices fell, and the whole did not fall significantly. */
-  isOverall: boolean
-  /** The versions of the good job had been active. */
-  wasLive: boolean
-  /** The shares of right answers in the good job and in this one. A call that errored is no answer. */
-  before: number
-  after: number
-  regressed: number
-  slices: FallenSlice[]
-  /** This job left out the items that fell, so the figures are those of the last one that ran them. */
-  isUnchecked?: boolean | undefined
-}
+export type Drop = z.output<typeof dropSchema>
+export type Part = Drop['changed'][number]
+export type FallenSlice = Drop['slices'][number]
 
 /** Null for a job that did not fall, and for one that is not whole. */
-export const dropOf = (job: Pick<EvaluationJob, 'summary'>) => (job.summary as { drop?: Drop } | null)?.drop ?? null
+export const dropOf = (job: Pick<EvaluationJob, 'summary'>) => storedSummary(job)?.drop ?? null
 
 export const isYardstick = (part: Part) => part === 'DATASET' || part === 'PROFILE'
 

@@ -1,0 +1,46 @@
+// A profile as versions and jobs store it: its structure alone, without the limits and defaults of the input.
+import * as z from 'zod'
+import { storedSetting } from './json-setting.ts'
+
+function stored<Type extends string, Shape extends z.ZodRawShape>(type: Type, options: Shape) {
+  /** `ifExpected` is only in jobs of 0.4.0 and before, whose default metric skipped an item with no expected value. */
+  const shared = { label: z.string(), weight: z.number(), ifExpected: z.literal(true).optional() }
+  return z.object({ type: z.literal(type), ...shared, ...options })
+}
+
+const [maybeText, maybeNumber] = [z.string().optional(), z.number().optional()]
+const [flag, threshold] = [z.boolean(), z.number()]
+const storedValue = {
+  value: z.union([z.string(), z.array(z.string())]).optional(),
+  list: z.enum(['ANY', 'WHOLE']).optional(),
+}
+const storedModel = { provider: z.string(), model: maybeText, threshold }
+const storedJudge = { ...storedModel, rubric: maybeText, context: maybeText, parameters: storedSetting.optional() }
+const storedTool = z.union([z.string(), z.object({ name: z.string(), arguments: storedSetting.optional() })])
+
+/** A metric as a profile version pins it: labelled, and without its secrets. */
+const storedMetricSchema = z.discriminatedUnion('type', [
+  stored('EXACT_MATCH', { ...storedValue, caseSensitive: flag }),
+  stored('CONTAINS', { ...storedValue, caseSensitive: flag, negate: flag, all: flag.optional() }),
+  stored('REGEX_MATCH', { pattern: z.string(), fullMatch: flag, negate: flag }),
+  stored('NUMERIC_MATCH', { ...storedValue, tolerance: z.number(), min: maybeNumber, max: maybeNumber }),
+  stored('CHOICE_MATCH', storedValue),
+  stored('JSON_VALID', { schema: storedSetting.optional() }),
+  stored('JSON_MATCH', { value: maybeText, subset: flag }),
+  stored('TOKEN_F1', { ...storedValue, threshold }),
+  stored('NON_EMPTY', {}),
+  stored('LENGTH', { min: maybeNumber, max: maybeNumber }),
+  stored('LATENCY', { threshold }),
+  stored('COST', { threshold }),
+  stored('TOKEN_COUNT', { threshold }),
+  stored('TOOL_CALL_MATCH', { tools: z.array(storedTool).optional(), column: maybeText, ordered: flag }),
+  stored('SEMANTIC_SIMILARITY', { ...storedValue, ...storedModel }),
+  stored('LLM_JUDGE', storedJudge),
+  stored('HALLUCINATION_DETECTION', storedJudge),
+  stored('CITATION_VERIFICATION', storedJudge),
+  stored('CUSTOM', { url: z.string(), headerNames: z.array(z.string()), version: maybeText, threshold }),
+])
+
+export const storedProfileSchema = z.object({ metrics: z.array(storedMetricSchema), passThreshold: maybeNumber })
+
+export const metricTypeSchema = z.enum(storedMetricSchema.options.map(({ shape }) => shape.type.value))
