@@ -1,4 +1,4 @@
-// What stands behind an agent version: a URL of its own, or a provider.
+// What an agent version calls: a URL of its own, or a provider.
 import { badInput } from '@broks-forge/sdk/errors'
 import type { AgentSettings, StoredSettings } from '@broks-forge/sdk/schema/agent'
 import type { Artifact, Provider } from '../../generated/prisma/client.ts'
@@ -38,7 +38,7 @@ export async function requireBacking(ctx: Context, { organizationId, projectId }
   return { settings: withProvider(stored, provider), provider }
 }
 
-/** What a call outside any job needs: where it may go, what to hide in the reply, and the provider's client. */
+/** What a call outside any job needs: its allowed targets, a redactor, and the provider's client. */
 export async function accessFor(
   services: Services,
   organizationId: string,

@@ -1,4 +1,4 @@
-// Where to ask how an agent is. No probe makes it generate anything.
+// The requests that check an agent's health. No probe makes it generate anything.
 import { messageOf } from '@broks-forge/sdk/errors'
 import type { AgentDetails, AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { storable } from '@broks-forge/sdk/text'
@@ -72,7 +72,7 @@ async function runProbe({ kind, run }: Probe, send: Send, redact: Redact): Promi
   }
 }
 
-/** The finding of the first probe that has one. The last probe must not be a guess. */
+/** The result of the first probe that gives one. The last probe must not be of the kind `guess`. */
 export function healthOf(probes: Probe[], options: Omit<CallOptions, 'timeoutMs'> & { signal: AbortSignal }) {
   return withSingleCalls({ ...options, timeoutMs: TIMEOUT_MS }, async (send) => {
     for (const probe of probes) {

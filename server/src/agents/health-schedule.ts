@@ -38,7 +38,7 @@ export function startHealthSchedule(services: Services, backend: Backend, tickMs
   const queue = openQueue<Entry>(backend, QUEUE, log)
 
   async function handle({ agentId }: Entry) {
-    // An agent is asked about again because it may have changed, or been checked, while its entry waited.
+    // Whether the agent is due is read again, because it may have changed, or been checked, while its entry waited.
     const due = await dueAgents(services, tickMs, agentId)
     if (due.length === 0) return
     if (!agentId) return queue.add(due.map(({ id }) => ({ id, payload: { agentId: id } })))

@@ -1,7 +1,7 @@
 // Any request that a body template describes, and a reply in any format.
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { sendAndRead } from '../platform/send.ts'
-import type { Protocol } from './protocols.ts'
+import type { Protocol } from './protocol.ts'
 import { replyReader } from './replies/reader.ts'
 import { compileBody } from './request-body.ts'
 

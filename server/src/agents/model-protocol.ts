@@ -2,7 +2,7 @@
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { readParameters } from '../providers/request.ts'
 import { messagesOf, ONLY_INPUT } from './chat-messages.ts'
-import type { Protocol } from './protocols.ts'
+import type { Protocol } from './protocol.ts'
 import { textAnswer } from './replies/answer.ts'
 
 export function modelProtocol({ model = '', parameters }: AgentSettings): Protocol {

@@ -66,7 +66,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const protocol = protocolFor(settings)
   const { clientOn, ...access } = await accessFor(ctx, organizationId, secrets, provider)
 
-  // Nothing is graded here, so even a key that is a short word is hidden.
+  // Nothing is graded here, so even a key that is a short word is redacted.
   const hideKeys = createRedactor(secrets.filter(({ place }) => place !== 'header').map(({ value }) => ['key', value]))
   const redact = (said: string) => hideKeys(access.redact(said))
   const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)

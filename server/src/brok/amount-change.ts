@@ -59,7 +59,7 @@ export async function explainAmount(asked: Asked, measure: Measure): Promise<Rep
   const isOfMove =
     holdsAny(asked.question, 'why', 'happen', 'change', 'better', 'up', 'down', 'more', 'less', 'gain', 'loss') ||
     /\b(?:since|moved?|twice)\b/i.test(asked.question.text)
-  // "And v2?" does not say which was asked, and the answer on a move has the level too.
+  // "And v2?" does not say which was asked, and the answer about a change gives the current level too.
   return isOfMove || isElliptical(asked.question) ? explainMove(asked, measure) : tellLevel(asked, measure)
 }
 

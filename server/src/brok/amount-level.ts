@@ -1,4 +1,4 @@
-// What latency, cost or tokens come to.
+// Answers how high latency, cost or token use is.
 import { duration, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { MEASURE_WORDS } from '../comparisons/wording.ts'
@@ -14,7 +14,7 @@ import { asItStands, LOOK_BACK, noJob, recentLines, scopeId, scopeOf } from './j
 import { subjectOfJob } from './subject.ts'
 import { andMore } from './tell.ts'
 
-/** For a run. Null if the job did not report it. */
+/** The mean per run. Null if the job did not report it. */
 export function meanOf(job: EvaluationJob, measure: Measure) {
   const summary = storedSummary(job)
   if (!summary) return null
@@ -30,7 +30,7 @@ function sumOf(job: EvaluationJob, measure: Measure) {
 const shown = (amount: number, measure: Measure) =>
   `${MEASURE_WORDS[measure].show(amount)}${measure === 'TOKENS' ? ' tokens' : ''}`
 
-/** To follow the title of a job that reported it. */
+/** The rest of a sentence that starts with the job's title. */
 export function levelOf(job: EvaluationJob, measure: Measure) {
   const { latencyMs } = storedSummary(job) as Summary
   const mean = shown(meanOf(job, measure) ?? 0, measure)

@@ -1,4 +1,4 @@
-// One way of going wrong, such as timeouts: where it was, or that there was none.
+// Answers a question about one kind of failure, such as timeouts: which jobs had it, or that none did.
 import { count, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { recommendationFor, retryAdvice, type CauseKey } from '../diagnosis/causes.ts'

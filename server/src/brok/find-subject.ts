@@ -22,7 +22,7 @@ interface Search {
   question: Question
   intent: Pick<Intent, 'takes' | 'needsArtifact' | 'ignoresLastTurn' | 'isOfTopic'>
   things: Named[]
-  /** What the last turn was about. */
+  /** What the last answer was about. */
   last: Subject | null
 }
 
@@ -31,7 +31,7 @@ const nounOfId = (id: string) => id.slice(0, id.indexOf(':')) as Noun
 const isAmong = (last: Subject | null, id: string) =>
   last !== null && id === idOfSubject({ artifact: last.artifact, provider: last.provider })
 
-/** A dataset's metrics are a profile of the same name, which nobody means by it. */
+/** A dataset's metrics are stored as a profile of the same name, so a profile is the last choice. */
 function narrowed(ids: string[], { question, intent, last }: Search) {
   const preferences = [
     (id: string) => nounOfId(id) === question.noun,
@@ -154,7 +154,7 @@ export async function findSubject(search: Search): Promise<Found> {
   }
   if (id) return open(id)
 
-  // "Refunds" is a topic, and no slip for refund-bot.
+  // "Refunds" is a topic, and not a typo for refund-bot.
   const written = question.mentions.filter(
     ({ isExact, candidates }) => isExact || !intent.isOfTopic || candidates.length === 1,
   )

@@ -27,7 +27,7 @@ function setupOf(job: EvaluationJob) {
   return JSON.stringify([pinnedVersionIds(job), agent.model, profile])
 }
 
-/** The newest among jobs that are newest first. */
+/** The newest repeat. `jobs` are newest first. */
 function repeatIn(jobs: EvaluationJob[]): Repeat | undefined {
   return [...groupBy(jobs, setupOf).values()]
     .map(([job, twin]) => job && { job, twin: job.trials > 1 ? undefined : twin })

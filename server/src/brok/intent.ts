@@ -49,11 +49,11 @@ export type Noun = 'agent' | 'prompt' | 'dataset' | 'profile' | 'provider'
 
 interface Shared {
   cues: Cue[]
-  /** What a question may hold beside its cues' features, and still be this one. Any other word has it declined. */
+  /** What a question may hold beside its cues' features. A question with any other word is declined. */
   allows?: Feature[]
   /** The kinds of thing that it can be about. */
   takes: Noun[]
-  /** The particulars that it can be asked of. Those have answers of their own. */
+  /** The qualifiers that it supports. Those have answers of their own. */
   narrowsTo?: ('item' | 'metric' | 'fault')[]
   /** It is about the whole project unless the question names something. */
   ignoresLastTurn?: true

@@ -88,7 +88,7 @@ export async function asItStands(asked: Asked) {
 }
 
 /**
- * The newest completed jobs, in a line for each agent and dataset, all newest first. Retries and re-scores repeat their
+ * The newest completed jobs, in a series for each agent and dataset, all newest first. Retries and re-scores repeat their
  * source's calls, and are left out.
  */
 export async function recentLines(asked: Asked, where: Prisma.EvaluationJobWhereInput = {}) {

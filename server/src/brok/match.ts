@@ -31,7 +31,7 @@ const SOURCES: Partial<Record<Feature, Feature[]>> = {
   job: ['evaluation'],
 }
 
-/** Brok changes nothing, and advice on a deed is no reply to an order to do it. */
+/** Brok changes nothing, so a command such as "roll it back" is declined, and not answered with advice. */
 const ORDER =
   /^(?:(?:please|pls|now|can|could|you|let) )*(?:add|archive|cancel|change|delete|deploy|fix|make|promote|release|remove|rerun|restore|revert|roll|rollback|run|set|ship|stop|switch|test|undo|update)\b(?! (?:or|results?|me|history|§ or)\b)/
 
@@ -56,7 +56,7 @@ const looksLikeAName = (stranger: string) => /[-_./:\d]|\p{Ll}\p{Lu}|[^\p{Script
 function unreadBy(intent: Intent, weight: number, { content, particulars, strangers, noun }: Question) {
   if (intent.isOfTopic) return []
   const read = featuresOf(intent)
-  // The answer takes these up, or says that it cannot.
+  // The answer uses these qualifiers, or says that it cannot.
   const { item, metric, topic, place } = particulars
   const narrowing = [item && 'item', metric && 'metric', topic, place].join(' ').split(' ')
   // "The billing bot" is a name that the project lacks, and "eggs" is just a word.
@@ -68,7 +68,7 @@ function unreadBy(intent: Intent, weight: number, { content, particulars, strang
     .concat(foreign)
 }
 
-/** An intent weighs as much as its heaviest cue that holds. `overlap` counts its own features that are there. */
+/** An intent's score is the highest weight among its cues that match. `overlap` counts its own features that are there. */
 function weigh(name: IntentName, question: Question) {
   const [intent, { features, content }] = [INTENTS[name], question]
   const meant = new Set<Feature>(content.flatMap(({ meanings }) => meanings))

@@ -12,7 +12,7 @@ import { stemsOf } from './language/words.ts'
 import { explainMetric } from './metric.ts'
 import type { IntentName } from './questions.ts'
 
-/** Without one of these the answer would be to another question. A fault may be only the reason for asking. */
+/** Ignoring one of these qualifiers would answer another question. A `fault` may be only the reason for asking. */
 const REFUSALS = {
   place: 'Name a job by its id, by a version that it ran, or as the last one.',
   topic: "Brok counts over whole jobs. A job's page can search its runs, and a comparison can slice them by a column.",
@@ -37,7 +37,7 @@ export function unanswerable(intent: Intent, particulars: Particulars) {
   )
 }
 
-/** Gives the particular that the reply is about, if there is one. */
+/** Gives the qualifier that the reply is about, if there is one. */
 async function narrowed(name: IntentName, asked: Asked): Promise<[Reply, Particular?]> {
   const [intent, { particulars, features }] = [INTENTS[name], asked.question]
   const refused = unanswerable(intent, particulars)

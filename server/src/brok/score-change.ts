@@ -66,7 +66,7 @@ export async function explainScore(asked: Asked): Promise<Reply> {
     question.figures.some((figure) => isBorneOut(figure, percent(passRate(after) ?? 0))),
   )
   const moves = toTheFigure.length > 0 ? toTheFigure : ofTheKind
-  // A gate has tested its own step already. Each of the others takes a reading of two jobs' runs.
+  // A gate has tested its own step already. Testing any other step reads two jobs' runs.
   const gated = moves.find(({ after }) => gateFindings(after)?.verdict === verdict)
   const tested = new Set([...moves.slice(0, MOST_TOLD), ...(gated ? [gated] : []), ...steps.slice(0, 1)])
   const compared = (await Promise.all([...tested].map((step) => comparisonOf(ctx, step)))).filter(

@@ -10,7 +10,7 @@ import { activeVersionOf, versionState } from '../record/states.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
 
-/** A failing or fallen version's worst job, and the last good job before that. */
+/** The worst job of a version that is failing or has dropped, and the last good job before that. */
 export async function failureOf(ctx: Context, { state, witnesses: [worst] }: VersionAssessment) {
   if (!worst || (state !== 'FAILED' && !dropOf(worst.job))) return null
   const job = await loadJob(ctx, worst.job.id)

@@ -9,7 +9,7 @@ const hasOpenQuote = (line: string) => line.includes('"') && line.split('"').len
 export const mayHaveTooMany = (head: string, size: number) =>
   (size * countLineBreaks(head)) / head.length > MAX_ITEMS / 2
 
-/** Counts from the first item's line. It gives up where a line may not be an item, and the reader then decides. */
+/** Counts from the first item's line. Stops at a line that may not be one item, and leaves the limit to the parser. */
 export async function refuseTooManyLines(text: AsyncIterable<string>, firstLine: number, isTable: boolean) {
   let number = 0
   let items = 0

@@ -22,7 +22,7 @@ export const unclosedQuote = (line: number) =>
 const withSpace = (delimiter: string) => [`${delimiter} `, delimiter]
 
 function headerFor(head: string, delimiter: string, options: ReadOptions) {
-  // The head may end inside a quoted value. Real faults are reported when the whole file is read.
+  // The head may end inside a quoted value. Real errors are reported when the whole file is read.
   const records = parse(head, { ...dialect(withSpace(delimiter)), to: ROWS_SEARCHED, skip_records_with_error: true })
   let line = 1
   const placed = records.map((values) => {

@@ -25,7 +25,7 @@ async function importVersion(ctx: Context, dataset: Artifact, input: VersionInpu
 
 const { create, ensureVersion } = versioning('DATASET', datasetVersionSchema, importVersion)
 
-// Only here is an earlier mapping kept. What a `forge.yaml` means must not depend on what the server holds.
+// Only this inherits an earlier mapping. What a `forge.yaml` means must not depend on what the server holds.
 const { createVersion } = versioning('DATASET', datasetVersionSchema, (ctx, dataset, input) =>
   importVersion(ctx, dataset, input, dataset),
 )

@@ -12,7 +12,7 @@ import type { Row } from './rows.ts'
 const ROWS_READ = 100
 const ITEMS_SHOWN = 5
 
-/** The first rows, and the refusal that came instead of more. */
+/** The first rows, and the error that stopped the reading, if any. */
 export async function firstRows(file: DatasetFile, options: ReadOptions, most: number) {
   const rows: Row[] = []
   try {

@@ -1,7 +1,7 @@
-// Which item of one dataset version is which item of another.
+// SQL that matches the items of one dataset version to those of another.
 import { Prisma } from '../../generated/prisma/client.ts'
 
-/** Three hashes of a `DatasetItem`: of what it is known by, of its other columns and of its expected value. */
+/** Three hashes of an item: of its `id` column or else its input, of its other columns and of its expected value. */
 const hashesBy = (hash: (text: string) => string) =>
   `${hash(`coalesce('id ' || key, 'input ' || input, 'columns ' || columns, '')`)} AS identity,
   coalesce(${hash('columns')}, ${hash(`''`)}) AS rest, coalesce(${hash(`'is ' || expected`)}, ${hash(`''`)}) AS answer`

@@ -1,4 +1,4 @@
-// A request that reads a file or copies a dataset waits for its turn before it takes a connection or a lock.
+// A request that reads a file or copies a dataset waits in a queue before it takes a connection or a lock.
 import { datasetVersionSchema, type ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { check } from '@broks-forge/sdk/schema/validation'
 import type { Version } from '../../generated/prisma/client.ts'
@@ -10,7 +10,7 @@ import { isCompressed, isReadWhole } from './read-file.ts'
 import { findUpload } from './uploads.ts'
 
 const SMALL_BYTES = 2_000_000
-/** What a compressed file is taken to inflate by. */
+/** The assumed compression ratio of a compressed file. */
 const INFLATION = 10
 
 interface Imports {

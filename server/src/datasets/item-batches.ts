@@ -1,11 +1,11 @@
-// From rows to the statements' worth of JSON in which their items are stored.
+// Turns rows into batches of items as JSON, one batch for each INSERT.
 import { setImmediate as breathe } from 'node:timers/promises'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { ItemBuilder } from './item-builder.ts'
 import type { Item } from './item.ts'
 import type { Rows } from './rows.ts'
 
-/** Items up to about this size are kept from the first reading, which spares the second. */
+/** Items up to about this size are cached from the first pass over the file, which saves a second pass. */
 const KEPT_LENGTH = 24_000_000
 const BATCH_LENGTH = 500_000
 

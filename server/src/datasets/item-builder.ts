@@ -40,7 +40,7 @@ export class ItemBuilder {
     this.#options = options
   }
 
-  /** JSON rows need not share their keys. The rows before a column's first showing have no value in it. */
+  /** JSON rows need not share their keys. The rows before a column first appears have no value in it. */
   #meetColumns(row: Row) {
     const { cells } = row
     if (cells.every(([name]) => this.#columns.has(name))) return

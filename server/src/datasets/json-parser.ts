@@ -1,4 +1,4 @@
-// Parses a JSON document a piece at a time. Numbers keep their digits, and a fault knows its line.
+// Parses a JSON document a piece at a time. Numbers keep their digits, and an error has its line number.
 import { badInput, ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import { clip, quoteList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
@@ -74,7 +74,7 @@ export function jsonParser(paths: string[], wantedDepth: number, onValue: (found
   parser.onValue = ({ value, key, stack }) =>
     onValue({ value: value as Json, line: valueLine, key, holder: stack[1]?.key })
   return {
-    /** Takes the pieces of `withWordsWhole`, and says how far it has come. */
+    /** Takes the pieces of `withWordsWhole`, and returns the line, the depth and the count of tokens so far. */
     write(piece: string) {
       const hasNonFinite = mayHoldNonFinite(piece)
       try {

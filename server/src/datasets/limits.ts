@@ -12,7 +12,7 @@ export const MAX_COLUMNS = 1000
 export const MAX_WORKBOOK_BYTES = 200_000_000
 export const MAX_SHEET_CELLS = 20_000_000
 
-/** So is a JSON document in which `records` finds the items. A token is a key, a value or a mark between them. */
+/** A JSON document read with `records` is held whole too. A token is a key, a value or punctuation. */
 export const MAX_DOCUMENT_BYTES = 100_000_000
 export const MAX_DOCUMENT_TOKENS = 20_000_000
 

@@ -7,7 +7,7 @@ import { placeOf, unlessHeaderless, type Row } from './rows.ts'
 type Part = 'input' | 'expected'
 export type Mapping = Record<Part, string | null>
 
-// These patterns are of folded names.
+// These patterns match normalized names.
 const INPUT = /^(input|question|prompt|query|instruction|text|messages)$/
 
 /** The names that say "expected". The first pattern that any column fits decides. */
@@ -20,7 +20,7 @@ const EXPECTED = [
   /^(gold|groundtruths|expected(value|text)|(expected|ideal|reference|gold|golden)(answers|responses|outputs))$/,
 ]
 
-/** What is expected in one file, and what a model once replied in another. */
+/** Ambiguous names: the expected value in some files, and a model's logged reply in others. */
 const REPLY = /^(output|response|completion)$/
 
 /** Such as `expected_sql`, but not what is expected of tools or of retrieval. */

@@ -121,7 +121,7 @@ export function formatOf({ name }: Pick<DatasetFile, 'name'>, options: ReadOptio
 
 const isBinary = (format: Format | undefined) => format === 'XLSX' || format === 'PARQUET'
 
-/** Whether even its first row may take a long step, with no pause in it. */
+/** Whether reading even its first row may block the event loop for long. */
 export const isReadWhole = (file: Pick<DatasetFile, 'name'>, options: ReadOptions) =>
   isBinary(formatOf(file, options)) || options.records !== undefined
 

@@ -165,7 +165,7 @@ async function* itemsAt(records: string, documents: AsyncIterable<Document[]>): 
   if (found === 0) throw noRecords(records, first)
 }
 
-/** Reads a JSON document or JSON Lines. People give either one either name, so the text has the last word. */
+/** Reads a JSON document or JSON Lines. People give either one either name, so the content decides. */
 export async function* readJson(
   source: AsyncIterable<string>,
   namedAsLines: boolean,

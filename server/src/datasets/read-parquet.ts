@@ -26,7 +26,7 @@ function rowOf(record: Record<string, unknown>, columns: SchemaTree[], line: num
 /** Holds one row group at a time, and reads no more than `most` rows. */
 export async function* readParquet(source: DatasetFile, most = Infinity): Rows {
   requireKind(await source.slice(0, 8), 'PARQUET')
-  // A fault of the store is not a fault of the file.
+  // A storage error must not be reported as a damaged file.
   let storeFault: unknown
   const file = {
     byteLength: source.size,

@@ -40,8 +40,8 @@ export function recordFinder(path: string) {
 }
 
 /**
- * Gives the error for a document in which the path breaks off, which would leave items out unseen. An empty list and a
- * filter that keeps nothing are no breaks.
+ * Gives the error for a document in which part of the path is missing, which would silently drop items. An empty list
+ * and a filter that matches nothing are not errors.
  */
 export function breakFinder(path: string) {
   let way = '$'

@@ -31,7 +31,7 @@ export interface Row extends Place {
   assumedHeader?: Place | undefined
 }
 
-/** Goes before any advice that would take a first item for a header, and so lose it. */
+/** Put this before any advice that assumes a header: following that advice would lose a first row that is an item. */
 export const unlessHeaderless = (header: Place) =>
   `If ${placeOf(header)} is an item and not a header, set \`header: false\`.`
 

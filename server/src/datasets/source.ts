@@ -49,7 +49,7 @@ export async function openSource(ctx: Context, input: VersionInput) {
 }
 
 async function onThread<T>({ signal }: Context, file: DatasetFile, work: (reader: Reader) => Promise<T>) {
-  // A fault of the store would lose its class on its way through the thread.
+  // A storage error would lose its class on its way through the thread.
   let storeFault: unknown
   // A transaction has one connection, which runs one statement at a time.
   let previous: Promise<unknown> = Promise.resolve()

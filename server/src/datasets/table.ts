@@ -24,9 +24,9 @@ export interface Header extends Place {
   namesInput: boolean
   /** The first row that names an input column. */
   inputPlace?: Place | undefined
-  /** Whether nothing but its place says that it is a header. */
+  /** Whether it is taken for a header only because it comes first. */
   isAssumed: boolean
-  /** In how many ways it is like an item: it holds a sentence, and it holds a value like those below it. */
+  /** How many of two signs of an item it has: it holds a sentence, and it holds a value like those below it. */
   itemSigns: number
 }
 
@@ -105,7 +105,7 @@ export function requireUsable(header: Header, options: ReadOptions) {
   if (twice) throw badInput(`The header at ${placeOf(header)} has the column "${twice}" twice.${caution(header)}`)
 }
 
-/** The rows below the header. `advice` says how to mend one that does not fit it. */
+/** The rows below the header. `advice` says how to fix one that does not fit it. */
 export async function* rowsUnder(
   header: Header,
   batches: AsyncIterable<TableRecord[]> | Iterable<TableRecord[]>,

@@ -1,4 +1,4 @@
-// How much may lie in the database between its upload and its import.
+// Quotas for uploads that are stored and not yet imported.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { bytes, count, plural } from '@broks-forge/sdk/format'
 import type { Upload } from '../../generated/prisma/client.ts'

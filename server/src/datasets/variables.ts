@@ -9,7 +9,7 @@ import { COLUMNS_JSON } from './items.ts'
 
 const PAGE_BYTES = 4_000_000
 
-/** The first item for which `faultOf` says what is wrong. It reads every item, so it is for what SQL cannot tell. */
+/** The first item for which `faultOf` returns a problem. It reads every item, so it is for what SQL cannot tell. */
 export async function firstFault(db: Db, version: Version, faultOf: (lookUp: Lookup) => string | undefined) {
   const dataset = datasetContent(version)
   const lookups = lookupsFor(dataset, { withExpected: true })

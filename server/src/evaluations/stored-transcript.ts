@@ -1,7 +1,7 @@
 // A transcript as the columns of a run. Those of a single reply are plain, and `transcript` holds whatever else is known.
 import { z } from 'zod'
 import type { Run } from '../../generated/prisma/client.ts'
-import type { ToolCall } from '../agents/replies/tool-calls.ts'
+import type { ToolCall } from '../agents/replies/reading.ts'
 import type { Transcript, Turn } from '../agents/transcript.ts'
 import { inputOf, type Item } from '../datasets/item.ts'
 import { parseJson, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'

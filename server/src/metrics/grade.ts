@@ -1,7 +1,8 @@
 // From a transcript to its scores, and from those to the outcome. It knows of no job, and stores nothing.
 import { redactJson, redactText, type Redact } from '../platform/redact.ts'
 import { clip } from '@broks-forge/sdk/format'
-import { createLocalGrader, scoreSafely, scorerOrUnscored } from './local-grading.ts'
+import { createLocalGrader } from './local-grading.ts'
+import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import type { Profile } from '@broks-forge/sdk/schema/metric'
 import type { Sample } from './scorer.ts'
 import { createScores, findScore, scoreSource, type Score, type Scores } from './scores.ts'

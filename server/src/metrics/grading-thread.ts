@@ -6,7 +6,7 @@ import { member, parseJson, type JsonObject } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Transcript } from '../agents/transcript.ts'
 import { connectThread } from '../platform/threads.ts'
-import { scoreSafely, scorerOrUnscored } from './local-grading.ts'
+import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import { unscored, type LocalSample, type Scorer } from './scorer.ts'
 import type { Score } from './scores.ts'
 

@@ -1,14 +1,14 @@
 // The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
 import { randomUUID } from 'node:crypto'
-import { codeOf, messageOf } from '@broks-forge/sdk/errors'
+import { codeOf } from '@broks-forge/sdk/errors'
 import { stringifyJson, type Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { FairQueue } from '../platform/fair-queue.ts'
 import { threadPool } from '../platform/threads.ts'
 import type { GradingThread } from './grading-thread.ts'
-import { unscored, type LocalSample, type Sample, type Scorer } from './scorer.ts'
+import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
+import { unscored, type LocalSample } from './scorer.ts'
 import type { Score } from './scores.ts'
-import { scorerFor } from './scorers.ts'
 
 /** A step is about what reading one character takes. This many hold the event loop for some milliseconds. */
 const MOST_STEPS = 300_000
@@ -21,24 +21,6 @@ const CHARACTERS_AN_ENTRY = 20
 const withThread = threadPool<GradingThread>('grading-thread', { maxOldGenerationSizeMb: 512 })
 /** One thread for a job, so that its slow answers hold up no other job's. */
 const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
-
-export function scoreSafely(scorer: Scorer, sample: LocalSample) {
-  try {
-    return scorer.score(sample as Sample)
-  } catch (error) {
-    // An output can be nested deeply enough to overflow the stack.
-    return unscored(`The metric could not be computed: ${messageOf(error)}`)
-  }
-}
-
-/** A job that is resumed may have pinned options that have been refused since. */
-export function scorerOrUnscored(metric: Metric): Scorer {
-  try {
-    return scorerFor(metric)
-  } catch (error) {
-    return { score: () => unscored(messageOf(error)) }
-  }
-}
 
 /** Gives a score for each of the metrics, in order. */
 export function createLocalGrader(metrics: Metric[]) {

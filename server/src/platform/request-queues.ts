@@ -1,5 +1,5 @@
 // The queues in which a process's heavy requests wait, so that ordinary ones always find a connection and the CPU.
-import type { Context } from './context.ts'
+import type { Db } from './database.ts'
 import { FairQueue } from './fair-queue.ts'
 
 /** Long enough for a burst of small downloads to pass through. */
@@ -30,17 +30,19 @@ export const createRequestQueues = () => ({
 export type RequestQueues = ReturnType<typeof createRequestQueues>
 
 /** Whose turn a request takes: a key's project, or else the person's, in the project that they named if they did. */
-export const tenantKey = ({ principal }: Pick<Context, 'principal'>, project = '') =>
-  principal?.projectId ?? `${principal?.actor} ${project}`
+export const tenantKey = (
+  { principal }: { principal: { projectId: string | null; actor: string } | null },
+  project = '',
+) => principal?.projectId ?? `${principal?.actor} ${project}`
 
 /** Runs a statement that reads or writes many rows. A transaction has its connection already, and does not wait. */
-export const inBulk = <T>(ctx: Pick<Context, 'db' | 'prisma' | 'queues'>, tenant: string, work: () => Promise<T>) =>
+export const inBulk = <T>(ctx: { db: Db; prisma: Db; queues: RequestQueues }, tenant: string, work: () => Promise<T>) =>
   ctx.db === ctx.prisma ? ctx.queues.bulkStatements.run(tenant, undefined, work) : work()
 
 const LONGEST_SUBSCRIBER_TURN_MS = 250
 
 /** A step of a subscription waits for its client too, so a slow one loses its turn. Gives the function that ends it. */
-export async function subscriberTurn({ queues }: Pick<Context, 'queues'>, tenant: string) {
+export async function subscriberTurn({ queues }: { queues: RequestQueues }, tenant: string) {
   const release = await queues.subscribers.acquire(tenant)
   const timer = setTimeout(release, LONGEST_SUBSCRIBER_TURN_MS)
   return () => {

@@ -1,4 +1,4 @@
-// What the client needs from a way of reaching models: answers and token counts, not yet priced.
+// What the model client needs from a backend (the AI SDK or Ollama): answers and token counts, not yet priced.
 import type { Completion, Spend } from './model-client.ts'
 import type { ChatRequest } from './request.ts'
 

@@ -41,7 +41,7 @@ const refused = (): Completion => ({
 export const backendFor = (pin: ProviderPin, wire: Wire) =>
   pin.type === 'OLLAMA' ? ollamaBackend(rootOf(pin), wire) : sdkBackend(pin, wire)
 
-/** A job's stored pin may have a whole endpoint as its URL. Models are kept by pin, so each is read once. */
+/** A job's stored pin may have a whole endpoint as its URL. Models are cached by pin, so each pin is normalized once. */
 const readPins = new WeakMap<ProviderPin, ProviderPin>()
 
 /** Every request goes through `send`. Whatever that rejects with comes out as it is, unless it is a filter's refusal. */

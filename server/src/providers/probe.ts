@@ -1,4 +1,4 @@
-// Calls that someone is waiting on, and that spend no tokens.
+// Testing a provider's connection and listing its models. Neither spends tokens.
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { providerSchema } from '@broks-forge/sdk/schema/provider'
 import { validate } from '@broks-forge/sdk/schema/validation'

@@ -40,7 +40,7 @@ export async function requireProviderById(ctx: Context, id: string, least: Role)
   return provider
 }
 
-/** `reference` is an id, a slug or a name. A renamed provider answers to its slug and to its new name. */
+/** `reference` is an id, a slug or a name. A renamed provider is found by its slug and by its new name. */
 export async function findProviderIn(ctx: Context, projectId: string, reference: string) {
   const id = uuidOf('provider', reference)
   const where = { projectId, project: visibleProjects(ctx), ...(id && { id }) }
@@ -71,7 +71,7 @@ export async function requireUsable(ctx: Context, provider: Provider) {
 
 const lockProviders = (ctx: Context, projectId: string) => lock(ctx.db, `providers ${projectId}`)
 
-/** What `fields` come to, with the secrets stored under `id` filling those that they leave out. */
+/** Resolves `fields` to a pin and its secrets. Secrets that they leave out come from those stored under `id`. */
 export async function draftOf(ctx: Context, id: string, fields: ProviderFields, { keepsKey = true } = {}) {
   const { masked, secrets: keys } = readSecrets(fields)
   const pin = settlePin(id, masked)

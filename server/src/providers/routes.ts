@@ -1,5 +1,5 @@
 // Which of OpenAI's two APIs serves a model, and what it calls the limit on tokens. The name of a deployment or an alias
-// tells neither, so a refusal that asks for the other is obeyed.
+// tells neither, so a call is repeated the other way when the provider's error asks for that.
 import { badInput } from '@broks-forge/sdk/errors'
 import { statedError } from '../platform/failures.ts'
 import { replyText } from '../platform/outbound.ts'
@@ -36,7 +36,7 @@ const WANTS_RESPONSES =
 const WANTS_NEW_LIMIT = /^Unsupported parameter: 'max_tokens'/
 const WANTS_OLD_LIMIT = /(Unrecognized request argument|Extra parameters|extra_forbidden).{0,80}max_completion_tokens/s
 
-/** The way that a refusal points to, if any. */
+/** The route that the provider's error asks for, if any. */
 function nextRoute(pin: ProviderPin, route: Route, error: unknown): Route | undefined {
   if (!(error instanceof CallFailed && error.reply && [400, 404, 422].includes(error.reply.status))) return undefined
   if (route.api === 'responses') {
@@ -53,7 +53,7 @@ function nextRoute(pin: ProviderPin, route: Route, error: unknown): Route | unde
 
 const CHAT_ONLY = ['seed', 'stopSequences', 'presencePenalty', 'frequencyPenalty'] as const
 
-/** Only what the first route drops was reported when the job started. */
+/** The job warned only of the parameters that the first route drops, so another route may not drop more. */
 function refuseUnreported({ model, settings }: ChatRequest) {
   const lost = CHAT_ONLY.filter((name) => settings[name] !== undefined)
   if (lost.length > 0)

@@ -13,7 +13,7 @@ import { bodyEditOf, callOptionsOf } from './sdk-request.ts'
 import { toolCallsOf } from './tool-calls.ts'
 import { documentOf, type Wire } from './wire.ts'
 
-/** Runs one call of the SDK over the wire, and undoes its wrapping of errors. */
+/** Runs one call of the SDK through Forge's transport, and unwraps the errors that the SDK wraps. */
 async function throughSdk<T>(
   pin: ProviderPin,
   wire: Wire,

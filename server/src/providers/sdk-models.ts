@@ -6,7 +6,7 @@ import type { ChatModel } from './request.ts'
 import { claudeRoot, isVertexClaude, vertexRoot } from './vertex.ts'
 import { rootOf } from './wire.ts'
 
-/** An SDK that is given no key looks in the environment. This one is taken off again, and `wire.ts` adds the real one. */
+/** An SDK that is given no key looks in the environment. The transport sends the real key in place of this one. */
 export const STAND_IN_KEY = 'stand-in-key'
 
 interface Models {
@@ -85,7 +85,7 @@ async function openModels(pin: ProviderPin): Promise<Models> {
   }
 }
 
-/** Building a model takes longer than the rest of a call, so each is kept for as long as its job holds the pin. */
+/** Building a model takes longer than the rest of a call, so each is cached for as long as its job holds the pin. */
 function keptByPin(open: (pin: ProviderPin) => Promise<Models>) {
   const opened = new WeakMap<ProviderPin, Promise<Required<Models>>>()
   return (pin: ProviderPin) => {

@@ -1,4 +1,4 @@
-// Google's OAuth exchange for a service account. Its own library would make the call outside the guard.
+// Google's OAuth exchange for a service account. Its own library would bypass the outbound guard.
 import { createPrivateKey } from 'node:crypto'
 import { tryParseJson } from '@broks-forge/sdk/json'
 import { httpUrl } from '@broks-forge/sdk/schema/validation'
@@ -67,7 +67,7 @@ export async function accessToken(serviceAccount: string, send: Send) {
   return data.access_token
 }
 
-/** Keeps a token that was made here, and that the caller's redactor cannot know, out of what the far side says. */
+/** Redacts a token from replies and errors. It was made here, so the caller's redactor does not know it. */
 export function hiding(token: string, send: Send): Send {
   const redact = createRedactor([['token', token]])
   return (call) =>

@@ -1,4 +1,4 @@
-// Turns what a user wrote into a whole provider, or says what it lacks.
+// Resolves a user's provider settings to a pin and secrets, or throws for what is missing.
 import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
 import type { ProviderFields } from '@broks-forge/sdk/schema/provider'
 import { refusal, withoutNulls } from '@broks-forge/sdk/schema/validation'
@@ -65,7 +65,7 @@ function checkCredentials(pin: ProviderPin, secrets: ProviderSecrets) {
     throw problem('apiKey', `is required: none is stored for ${new URL(pin.url).origin}`)
 }
 
-/** The keys in a URL, where `[secret]` stands for a kept one. */
+/** The keys in a URL, where `[secret]` stands for a stored one. */
 export function settleUrlKeys(given: GivenSecret[], { inUrl: kept = [] }: ProviderSecrets) {
   const inUrl = given.map(({ mayBeText: _, ...key }): OpenSecret => {
     const value = key.value ?? kept.find((other) => slotKey(other) === slotKey(key))?.value
@@ -75,7 +75,7 @@ export function settleUrlKeys(given: GivenSecret[], { inUrl: kept = [] }: Provid
   return inUrl.length > 0 ? { inUrl } : {}
 }
 
-/** `kept` are those stored for the pin's origin. Any credential that is given replaces all the kept ones. */
+/** `kept` are those stored for the pin's origin. Any credential that is given replaces all of them. */
 export function settleSecrets(pin: ProviderPin, fields: ProviderFields, kept: ProviderSecrets): ProviderSecrets {
   const source = CREDENTIALS.some((name) => fields[name] !== undefined) ? fields : kept
   const keptHeaders = new Map(Object.entries(kept.headers))

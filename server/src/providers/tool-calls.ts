@@ -35,7 +35,7 @@ const callsMissedBySdk = (message: Json | undefined): ToolCall[] =>
     return typeof name === 'string' && name ? [{ name, arguments: parsed(member(call, 'arguments')) }] : []
   })
 
-/** A search that shows only in what it left behind. */
+/** A web search that is not listed as a call, and shows only in grounding metadata or citations. */
 function searchesIn(document: Json | undefined, message: Json | undefined): ToolCall[] {
   const queries = listAt(document, ['candidates', 0, 'groundingMetadata', 'webSearchQueries'])
   if (queries.length > 0) return [{ name: 'google_search', arguments: { queries } }]

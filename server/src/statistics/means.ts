@@ -3,7 +3,7 @@ import { studentQuantile, studentTwoTails } from './distributions.ts'
 import { ALPHA } from './paired-test.ts'
 import type { Interval } from './wilson.ts'
 
-/** Of some values: how many there are, their sum, and the sum of their squares. */
+/** A sample's size, its sum and the sum of its squares. */
 export interface Sums {
   n: number
   sum: number
@@ -23,15 +23,15 @@ export function meanInterval(sums: Sums): Interval | null {
 }
 
 /**
- * The paired t-test on differences of which `changed` are not zero. A few equal differences have no spread, and it
- * would be sure of them, so it never claims more than their signs could.
+ * The paired t-test on differences of which `changed` are not zero. A few equal differences have no variance, which
+ * would give a p-value of 0, so the p-value is never below that of a sign test.
  */
 export function pairedMeanTest(differences: Sums & { changed: number }) {
   const { n, sum, changed } = differences
   return n < 2 ? 1 : Math.min(1, Math.max(twoSided(sum / n, varianceOfMean(differences), n - 1), 2 ** (1 - changed)))
 }
 
-/** Welch's test, with the same care for a few equal values. */
+/** Welch's test, with the same lower bound on its p-value. */
 export function unpairedMeanTest(a: Sums, b: Sums) {
   if (a.n < 2 || b.n < 2) return 1
   const [ofA, ofB] = [varianceOfMean(a), varianceOfMean(b)]

@@ -9,7 +9,7 @@ export const ALPHA = 0.05
 const Z_POWER = 0.8416212335729143
 /** Makes a whole number of every share of up to 16 trials, and of the round numbers beyond. */
 const SCALE = 72_072_000
-/** Past this many steps there are enough items for the normal approximation. */
+/** Past this many steps of the exact test, there are enough items for the normal approximation. */
 const MAX_STEPS = 300_000
 
 /** The chance that a fair coin for each item picks sizes that add up to at most `limit`. Null if that is slow to find. */
@@ -59,7 +59,7 @@ export function agreeingWith(pValue: number, sum: number, { low, high }: Interva
   return sum < 0 ? { low, high: Math.min(high, 0) } : { low: Math.max(low, 0), high }
 }
 
-/** Bonett and Price's: Wald's, after adding one item that broke and one that was fixed, so that it holds on few. */
+/** Bonett and Price's interval, which holds for few items: Wald's, after adding one that broke and one that was fixed. */
 export function pairedInterval(differences: Differences, pValue: number): Interval {
   const { n, sum, squares } = sumsOf(differences)
   const centre = sum / (n + 2)
@@ -67,7 +67,7 @@ export function pairedInterval(differences: Differences, pValue: number): Interv
   return agreeingWith(pValue, sum, { low: Math.max(-1, centre - half), high: Math.min(1, centre + half) })
 }
 
-/** About how many items like these it takes to find a difference of the size seen, four times in five. */
+/** About how many items like these it takes to find a difference of the size seen, with 80% power. */
 export function itemsToSettle(differences: Differences) {
   const { n, sum, squares } = sumsOf(differences)
   return Math.max(n + 1, Math.ceil(((Z + Z_POWER) ** 2 * squares * n) / sum ** 2))

@@ -5,9 +5,9 @@ import { isTooDeep, MAX_DEPTH } from '../../datasets/limits.ts'
 import { UnreadableReply } from '../../platform/send.ts'
 import { finalText } from '../../providers/final-text.ts'
 import { isUnfinished, TRUNCATING_REASONS, unfinished } from '../../providers/finish-reason.ts'
-import type { Part, Reading } from './reading.ts'
+import type { Part, Reading, ToolCall } from './reading.ts'
 import { splitReasoning } from './reasoning-tags.ts'
-import { UNSEEN_CALL, type ToolCall } from './tool-calls.ts'
+import { UNSEEN_CALL } from './tool-calls.ts'
 import type { Usage } from './usage.ts'
 
 export type RetrievedDocument = { id: string; text: string | null }

@@ -1,4 +1,4 @@
-// Reads a reply in whatever format it has. The agent's own paths settle what they name, and the format gives the rest.
+// Reads a reply in whatever format it has. The agent's own JSONPaths come first, and the format gives the rest.
 import { listed, quoteList } from '@broks-forge/sdk/format'
 import { isJsonObject, member, quickParse, textOf, type Json } from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
@@ -21,10 +21,10 @@ import {
   type Locate,
 } from './places.ts'
 import { readPlainStream } from './plain-stream.ts'
-import { paused, stringOr, type Part, type Reading } from './reading.ts'
+import { paused, stringOr, type Part, type Reading, type ToolCall } from './reading.ts'
 import { failureKey, isPaused, wrappedFailureKey } from './reported-failure.ts'
 import { streamEventsOf, type StreamEvent } from './stream-events.ts'
-import { readToolCalls, type ToolCall } from './tool-calls.ts'
+import { readToolCalls } from './tool-calls.ts'
 import { mergeReports, readUsage } from './usage.ts'
 
 const usualOutput = locator(OUTPUT_PLACES)
@@ -88,7 +88,7 @@ export function replyReader(settings: Pick<AgentSettings, 'output' | 'usage' | '
     )
   }
 
-  /** The answer, where the agent's path or a text under a usual key settles it. Otherwise the format's parts do. */
+  /** The answer at the agent's path, or a text under a usual key. Undefined where the format's parts give it. */
   function settledText(found: Json | undefined, isTopLevel: boolean, known: Recognized | null) {
     if (found === undefined || (!outputPath && isState(found))) return undefined
     if (!outputPath)

@@ -1,9 +1,15 @@
-// What a format's reader makes of a reply, before one answer is taken from it.
+// A reply parsed into parts, before one answer is taken from it.
 import { at, member, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../platform/send.ts'
+import type { Spend } from '../../providers/model-client.ts'
 import type { StreamEvent } from './stream-events.ts'
-import type { ToolCall } from './tool-calls.ts'
-import type { Usage } from './usage.ts'
+
+export type ToolCall = {
+  name: string
+  arguments: Json
+  /** What the tool gave back. Absent where that is unknown. */
+  result?: Json
+}
 
 export type Part =
   /** In a stream, `from` is the event that brought it. */
@@ -20,9 +26,9 @@ export type Part =
 export interface Reading {
   /** In the order in which the agent gave them. */
   parts: Part[]
-  /** A call would be among the parts, so none there means that none was made. */
+  /** Whether the format lists tool calls, so that no call among the parts means that none was made. */
   showsTools: boolean
-  usage: Usage
+  usage: Spend
   finishReason: string | null
 }
 

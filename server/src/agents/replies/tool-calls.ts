@@ -1,13 +1,6 @@
 // Tool calls, in the shapes that agents report them and that datasets list them.
 import { member, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
-import { firstAt, listOr, stringOr, type Part } from './reading.ts'
-
-export type ToolCall = {
-  name: string
-  arguments: Json
-  /** What the tool gave back. Absent where that is unknown. */
-  result?: Json
-}
+import { firstAt, listOr, stringOr, type Part, type ToolCall } from './reading.ts'
 
 export const NAME_KEYS = ['name', 'tool', 'toolName', 'tool_name']
 export const ARGUMENT_KEYS = [
@@ -48,7 +41,7 @@ export function readToolCalls(list: Json | undefined): ToolCall[] | null {
 
 export const callPart = (call: ToolCall | null): Part => ({ type: 'tool-call', call })
 
-/** A call that is certain, and is none of those that the reply shows. So their list is not the whole. */
+/** Marks a call that was made and that the reply does not show, so the list of calls is incomplete. */
 export const UNSEEN_CALL = callPart(null)
 
 export const callParts = (list: Json | undefined) => [list ?? []].flat(2).map((call) => callPart(readToolCall(call)))

@@ -27,7 +27,7 @@ const within = (asked: Asked, days: number) => ({
   question: { ...asked.question, window: asked.question.window ?? lastDays(days, asked.now) },
 })
 
-/** The first part leads. */
+/** The first part gives the headline. */
 const PARTS: Record<BriefKind, (asked: Asked) => Promise<Reply>[] | Promise<Promise<Reply>[]>> = {
   DAILY: (asked) => [
     replyTo('PERIOD_SUMMARY', within(asked, 1)),

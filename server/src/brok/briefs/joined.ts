@@ -8,7 +8,7 @@ const once = <Value>(values: Value[], keyOf: (value: Value) => string) => [
 
 const textOf = ({ text }: { text: string }) => text
 
-/** Its state is the gravest that was measured, and the headline that gave that state follows the lead's. */
+/** Takes the worst state that was measured. That reply's headline follows the first reply's. */
 export function joined(replies: Reply[], projectId: string): Reply {
   const lead = replies[0] as Reply
   const gravest = replies.filter(({ state }) => state !== 'UNKNOWN').sort(byGravity)[0] ?? lead
@@ -17,7 +17,7 @@ export function joined(replies: Reply[], projectId: string): Reply {
     basis: state === 'UNKNOWN' ? 'UNKNOWN' : 'DERIVED',
     references: [projectId],
   })
-  // Nothing wrong in what was measured does not make healthy what the brief is about.
+  // If the brief's own subject is unmeasured, other healthy parts do not make it healthy.
   const isUnmeasured = lead.state === 'UNKNOWN' && gravest.state === 'HEALTHY'
   return {
     state: isUnmeasured ? 'UNKNOWN' : gravest.state,

@@ -22,7 +22,7 @@ interface Entry {
   rate: number
 }
 
-/** The jobs that decide the agents' states, so that a candidate speaks for none. Newest first. */
+/** The jobs that decide the agents' states, so a candidate version's job does not count. Newest first. */
 async function entriesOf({ ctx, artifact }: Asked, agents: ArtifactHead[]): Promise<Entry[]> {
   const states = await Promise.all(agents.map(async (agent) => ({ agent, ...(await artifactState(ctx, agent)) })))
   const named = new Map(

@@ -17,7 +17,7 @@ import { tellTextsGone } from '../texts-gone.ts'
 
 const nameOf = ({ column, value }: { column: string; value: string }) => `${column} ${quoted(value)}`
 
-/** The slices that broke where its series fell, or else those in which its wrong answers gather. */
+/** The slices that broke where its series fell, or else those in which its wrong answers are concentrated. */
 async function brokenIn(ctx: Context, job: EvaluationJob) {
   if (job.erasedAt) return []
   const drop = dropOf(job)

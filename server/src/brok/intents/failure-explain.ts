@@ -21,10 +21,10 @@ import { explainScore } from '../score-change.ts'
 import { subjectOfJob } from '../subject.ts'
 import { andMore, investigate, STATE_WORDS, whatChanged } from '../tell.ts'
 
-/** Beside the top one. */
+/** How many causes are listed beside the top one. */
 const MOST_CAUSES = 2
 
-/** What came after a troubled job. */
+/** Whether a later job recovered from a troubled one. */
 async function sequelOf(ctx: Context, job: EvaluationJob) {
   if (!isTroubled(job)) return null
   const recovery = (await resolutionOf(ctx, await loadFacts(ctx, job)))?.job

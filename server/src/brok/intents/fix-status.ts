@@ -11,7 +11,7 @@ import type { Intent, Reply } from '../intent.ts'
 import { newestJob, noFailure } from '../jobs-in-scope.ts'
 import { investigate, STATE_WORDS, tellState } from '../tell.ts'
 
-/** A ceiling or a tolerance fails a gate, and troubles no job. */
+/** A job that breaks a ceiling or a tolerance fails its gate without counting as troubled. */
 const wentWrong = (job: JudgedJob) =>
   isTroubled(job) || judgeGate(job).checks.some((check) => check.outcome === 'FAIL' && isOfAmount(check))
 
@@ -22,7 +22,7 @@ export const fixStatus: Intent = {
   needsArtifact: true,
   async answer(asked): Promise<Reply> {
     const { ctx, artifact, question } = asked
-    // "Now" is no time to look for the trouble in, and the version of a job that was carried over is the old one.
+    // "Now" must not limit the search for the troubled job, and the version of a job that was carried over is the old one.
     const ofAgent = { ...asked, version: undefined, job: undefined, question: { ...question, window: undefined } }
     const named = question.versions.length > 0 ? asked.version : undefined
     const trouble = asked.job && wentWrong(asked.job) ? asked.job : await newestJob(ofAgent, wentWrong)

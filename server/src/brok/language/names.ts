@@ -1,4 +1,4 @@
-// Finds the names of a project's things in a question, and the names that it has no thing for.
+// Finds the names of a project's things in a question, and the names that match nothing.
 import { stemmer } from 'stemmer'
 import { groupBy } from '../../platform/loaders.ts'
 import { isMeantAsName, isPlaceOfAName, mayBeAName } from './places.ts'
@@ -24,7 +24,7 @@ interface Chunk {
   words: string[]
   isQuoted: boolean
   isTaken?: boolean
-  /** It stands where only a name can. */
+  /** Its position in the sentence is one that only a name can have. */
   isPlaced?: boolean
 }
 
@@ -47,7 +47,7 @@ function chunksOf(text: string): Chunk[] {
 
 const isOrdinary = ({ words, isQuoted, isPlaced }: Chunk) => !isQuoted && !isPlaced && words.every(isKnown)
 
-/** A slip in a long word is forgiven. Another digit, or another short word as in "bot-eu" and "bot-us", is another name. */
+/** A typo in a long word is forgiven. Another digit, or another short word as in "bot-eu" and "bot-us", is another name. */
 function isSlipOf(written: string, name: string) {
   const [a, b] = [squashed(written), squashed(name)]
   const allowed = b.length >= 10 ? 2 : b.length >= 5 ? 1 : 0

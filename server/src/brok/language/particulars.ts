@@ -1,4 +1,4 @@
-// What narrows a question beyond its subject and its time. An answer takes each of these up, or says that it does not.
+// Qualifiers narrow a question beyond its subject and its time. An answer uses each, or says that it does not.
 import { FAULTS, type Fault } from './faults.ts'
 import { isCommon, isDescribing } from './places.ts'
 import { ORDINALS, replaceWhole } from './versions.ts'
@@ -11,7 +11,7 @@ export interface Particulars {
   fault?: Fault | undefined
   /** A kind of item, as in "fails on percentages" or "the slowest item". */
   topic?: string | undefined
-  /** A job by its place, such as "first job". */
+  /** A job by its position, such as "first job". */
   place?: string | undefined
 }
 
@@ -26,7 +26,7 @@ const ITEM = new RegExp(
   'i',
 )
 
-/** The numbers in a `Particulars.item`. */
+/** The numbers in an `item` qualifier. */
 export const itemsIn = (written: string) =>
   written.match(/\d+/g)?.map(Number) ?? [ORDINALS.indexOf(wordsOf(written)[0] ?? '') + 1]
 
@@ -69,7 +69,7 @@ function takeMetric(text: string, labels: string[]) {
   return { metric, rest: metric ? text.replace(whole, 'the metric') : text }
 }
 
-/** Those that must leave the text before its versions and names are read. `metrics` are the labels that jobs have. */
+/** The qualifiers that must be removed before its versions and names are read. `metrics` are the labels that jobs have. */
 export function takeParticulars(written: string, metrics: string[]) {
   const [item] = ITEM.exec(written) ?? []
   const { metric, rest } = takeMetric(written.replace(ITEM, 'item'), metrics)
@@ -109,7 +109,7 @@ const PLACE = new RegExp(
 
 export const namesLastJob = (words: string[]) => LAST_JOB.test(words.join(' '))
 
-/** Those that are read from the words. */
+/** The qualifiers that are read from the remaining words. */
 export function particularsIn(words: string[], concepts: ReadonlySet<string>): Particulars {
   const fault = (Object.keys(FAULTS) as Fault[]).find((name) => concepts.has(name))
   return {

@@ -44,7 +44,7 @@ export interface Question {
   noun: string | undefined
   window: TimeWindow | undefined
   particulars: Particulars
-  /** Those that it takes for granted, such as "40%". */
+  /** The figures that it assumes, such as "40%". */
   figures: string[]
   words: string[]
   /** The words that are no fillers, each with what it could mean. */

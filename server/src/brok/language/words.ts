@@ -70,7 +70,7 @@ const KNOWN = [
 ]
 const KNOWN_STEMS = new Set(KNOWN.map(stemmer))
 
-/** Two letters that changed places count as one slip. */
+/** Two letters that changed places count as one typo. */
 export function slips(a: string, b: string) {
   const gap = distance(a, b)
   const at = [...a].findIndex((letter, index) => letter !== b[index])
@@ -79,7 +79,7 @@ export function slips(a: string, b: string) {
 
 const isSpelledRight = (word: string) => KNOWN_STEMS.has(stemmer(word)) || /^\d+$|[a-z]{3}ly$/.test(word)
 
-/** A word of the lexicon that this one is a slip of. Short words have too many neighbours to tell. */
+/** A word of the lexicon that this one is a typo of. Short words have too many neighbours to tell. */
 function corrected(word: string) {
   if (word.length < 4 || isSpelledRight(word)) return word
   const letters = (text: string) => Array.from(text).sort().join('')
@@ -104,7 +104,7 @@ const BY_FIRST_KEY = groupBy(
   ({ keys }) => keys[0] as string,
 )
 
-/** Where a phrase's own words stand, if it begins at `at`. Those that `*` passes over are not its own. */
+/** The positions of a phrase's words, if it begins at `at`. Those that `*` skips are left out. */
 function placesOf([key, ...rest]: string[], tokens: string[][], at: number): number[] | undefined {
   if (key === undefined) return at <= tokens.length ? [] : undefined
   if (key === '*') return [0, 1, 2, 3].map((gap) => placesOf(rest, tokens, at + gap)).find(Boolean)

@@ -15,7 +15,7 @@ import {
 } from '../reading.ts'
 import { readUsage } from '../usage.ts'
 
-/** Remarks on the way are no part of an answer that is marked as the final one. */
+/** Commentary is left out when another item is marked as the final answer. */
 function partsOf(items: Json[]) {
   const request = items.find((item) => typeOf(item) === 'mcp_approval_request')
   if (request) throw paused(textOf(request))
