@@ -51,13 +51,13 @@ function parseFormatters(xml: Buffer | undefined, dayZero: number) {
 
 function parseSheets(parts: Map<string, Buffer>) {
   const links = findElements(parts.get('xl/_rels/workbook.xml.rels'), 'Relationship')
-  const linked = (link?: { Target?: string }) => parts.get(posix.resolve('/xl', link?.Target ?? '').slice(1))
+  const partAt = (target = '') => parts.get(posix.resolve('/xl', target).slice(1))
   const linksTo = (kind: string) => links.filter(({ Type }) => Type?.endsWith(`/${kind}`))
   const elements = findElements(parts.get('xl/workbook.xml'), 'workbookPr', 'sheet')
   const dayZero = elements.some(({ date1904 }) => isTrue(date1904)) ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30)
-  const strings = parseSharedStrings(linked(linksTo('sharedStrings')[0]))
-  const formatters = parseFormatters(linked(linksTo('styles')[0]), dayZero)
-  const worksheets = new Map(linksTo('worksheet').map((link) => [link.Id, linked(link)]))
+  const strings = parseSharedStrings(partAt(linksTo('sharedStrings')[0]?.Target ?? 'sharedStrings.xml'))
+  const formatters = parseFormatters(partAt(linksTo('styles')[0]?.Target ?? 'styles.xml'), dayZero)
+  const worksheets = new Map(linksTo('worksheet').map(({ Id, Target }) => [Id, partAt(Target)]))
   // A chart has a tab of its own, and is no worksheet.
   const tabs = elements.filter(({ parent, id }) => parent === 'sheets' && worksheets.has(id))
   return tabs.map(({ name = '', id }) => {

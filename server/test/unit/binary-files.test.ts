@@ -111,6 +111,13 @@ describe('a workbook', () => {
     expect(await inputs('a.xlsx', zipSync(parts))).toEqual(['1904-01-02'])
   })
 
+  test('finds shared strings and styles that its relationships do not list', async () => {
+    const parts = unzipSync(await workbook({ Cases: [['input'], [{ value: 7, format: '000' }]] }))
+    const path = 'xl/_rels/workbook.xml.rels'
+    parts[path] = strToU8(strFromU8(parts[path]).replace(/<Relationship [^>]*(styles|sharedStrings)[^>]*>/g, ''))
+    expect(await inputs('a.xlsx', zipSync(parts))).toEqual(['007'])
+  })
+
   test('may have empty cells that are styled, far from its table', async () => {
     const rows = '<row r="2"><c r="A2"><v>1</v></c></row><row r="200000"><c r="Z200000" s="0"/></row>'
     expect(await inputs('a.xlsx', withRow(rows))).toEqual(['1'])
