@@ -2,10 +2,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { requireRole, signedIn } from '../access/authorize.ts'
+import { visibleJobs } from '../evaluations/jobs.ts'
+import { storeRunSpans } from '../evaluations/spans/intake.ts'
 import type { Context } from '../platform/context.ts'
+import { decodeBatch } from '../traces/decode-batch.ts'
 import { JSON_TEXT, PROTOBUF } from '../traces/otlp-encodings.ts'
 import { readBody } from '../traces/read-body.ts'
-import { receiveBatch } from '../traces/receive-batch.ts'
 import { describeError } from './api-errors.ts'
 
 /** The codes of `google.rpc.Status`, by HTTP status. */
@@ -33,8 +35,8 @@ export async function receiveTraces(request: IncomingMessage, response: ServerRe
     if (!given) return fail(415, `Send ${PROTOBUF.type} or ${JSON_TEXT.type}.`)
     if (compression !== 'gzip' && compression !== 'identity') return fail(415, 'Compress with gzip, or not at all.')
     const body = await readBody(request, compression === 'gzip')
-    const reply = encode('Response', await receiveBatch(ctx, given, body))
-    response.writeHead(200, { 'content-type': type }).end(reply)
+    const reply = await decodeBatch(ctx, given, body, (groups) => storeRunSpans(ctx, visibleJobs(ctx), groups))
+    response.writeHead(200, { 'content-type': type }).end(encode('Response', reply))
   } catch (error) {
     if (request.socket.destroyed) return
     const { status, message } = describeError(error, unchecked)

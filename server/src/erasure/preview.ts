@@ -22,7 +22,8 @@ async function countsOf(db: Db, { projects, artifacts, versions, jobs, baselines
     SELECT coalesce(sum(passed + failed + errored + unscored), 0)::float8 AS runs,
       count(*) FILTER (WHERE status IN ('PENDING', 'RUNNING'))::int AS "runningJobs",
       (SELECT coalesce(sum((content ->> 'itemCount')::int), 0) FROM "Version" WHERE id = ANY (${versions}::uuid[]))::float8 AS items,
-      (SELECT count(*) FROM "Span" WHERE "jobId" = ANY (${jobs}::uuid[]))::float8 AS spans,
+      (SELECT count(*) FROM "Trace" t JOIN "Span" s ON (s."projectId", s."traceId") = (t."projectId", t.id)
+        WHERE t."jobId" = ANY (${jobs}::uuid[]))::float8 AS spans,
       ((SELECT count(*) FROM "Secret" WHERE "artifactId" = ANY (${artifacts}::uuid[]) AND "jobId" IS NULL)
         + (SELECT count(*) FROM "ProviderSecret" s JOIN "Provider" p ON p.id = s."providerId"
            WHERE p."projectId" = ANY (${projects}::uuid[])))::int AS secrets

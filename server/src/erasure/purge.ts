@@ -24,7 +24,7 @@ const ofVersions = under('versionId', 'Version', ofArtifacts)
 
 /** A table whose rows PostgreSQL deletes with their parent is not listed. */
 export const PROJECT_ROWS = {
-  Span: ofJobs,
+  Trace: ofProject,
   Run: ofJobs,
   Lane: ofJobs,
   EarlierSpend: ofJobs,

@@ -1,5 +1,6 @@
 // The long part of an erasure. Each batch commits with its step's position, so any process can go on after any other.
 import { Prisma, type ErasureStep, type ErasureStepKind } from '../../generated/prisma/client.ts'
+import { lockJobTraces } from '../evaluations/spans/intake.ts'
 import type { Services } from '../platform/context.ts'
 import { inTransaction, lock, type Db } from '../platform/database.ts'
 import { ERASED, EXPIRED } from '../platform/erased.ts'
@@ -15,7 +16,7 @@ export const BATCH_ROWS = 1000
 /** Any other finish reason is the agent's own text. */
 const USUAL_REASONS = ['stop', 'end_turn', 'tool_calls', 'content_filter', ...TRUNCATING_REASONS]
 
-const PARENTS = { Run: 'jobId', Span: 'jobId', DatasetItem: 'versionId', ImportedRun: 'baselineId' }
+const PARENTS = { Run: 'jobId', Trace: 'jobId', DatasetItem: 'versionId', ImportedRun: 'baselineId' }
 type Table = keyof typeof PARENTS
 
 const rowsOf = (table: Table, parentId: string) => sql`${raw(`"${PARENTS[table]}"`)} = ${parentId}::uuid`
@@ -48,12 +49,12 @@ const ofRuns =
   (change: (db: Db, rows: Prisma.Sql, mark: string) => Promise<unknown>): Batch =>
   async (db, step) => {
     // Spans that were on their way in when the job was marked are written by now, and later ones are refused.
-    await lock(db, `spans ${step.subjectId}`)
+    await lockJobTraces(db, step.subjectId)
     const select = { planned: true, trials: true, erasedAt: true }
     const job = await db.evaluationJob.findUnique({ where: { id: step.subjectId }, select })
-    const range = job && (await nextRange(db, step, ['Run', 'Span'], Math.ceil(BATCH_ROWS / job.trials)))
+    const range = job && (await nextRange(db, step, ['Run', 'Trace'], Math.ceil(BATCH_ROWS / job.trials)))
     if (!range) return null
-    await db.$executeRaw`DELETE FROM "Span" WHERE ${range.of('Span')}`
+    await db.$executeRaw`DELETE FROM "Trace" WHERE ${range.of('Trace')}`
     await change(db, range.of('Run'), job.erasedAt ? ERASED : EXPIRED)
     return range.last < job.planned / job.trials ? range.last : null
   }

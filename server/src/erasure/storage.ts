@@ -29,7 +29,7 @@ export const loadStorage = batched((ctx, projectIds: readonly string[]) =>
     SELECT ${bytesIn('DatasetItem', 100, ['key', ...ITEM], ofVersions)} AS "itemBytes",
       ${bytesIn('Run', 150, ['prompt', 'reasoning', 'transcript', 'failedAttempts', ...ANSWER], ofJobs)}
         + ${bytesIn('ImportedRun', 180, [...ITEM, ...ANSWER], ofBaselines)} AS "runBytes",
-      ${bytesIn('Span', 200, ['name', 'error', 'attributes', 'documents'], ofJobs)} AS "spanBytes"
+      ${bytesIn('Span', 200, ['name', 'error', 'attributes', 'documents'], sql`"projectId" = p.id`)} AS "spanBytes"
     FROM unnest(${projectIds}::uuid[]) WITH ORDINALITY p(id, position) ORDER BY position`,
   ),
 )

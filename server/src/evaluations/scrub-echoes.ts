@@ -11,14 +11,17 @@ type Columns = Record<string, 'text' | 'json' | 'jsonb' | 'keyed'>
 
 const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', scores: 'keyed' } as const
 
-/** Where the far side's words are kept, by table: the column that names a row's owner, and those to scrub. */
+const ownedBy = (column: string) => `"${column}" = $1::uuid`
+const IN_JOB_TRACES = `("projectId", "traceId") IN (SELECT "projectId", id FROM "Trace" WHERE ${ownedBy('jobId')})`
+
+/** Where the far side's words are kept, by table: the rows of the owner `$1`, and the columns to scrub. */
 const ECHOES = {
-  EvaluationJob: ['id', { stopReason: 'text' }],
-  Run: ['jobId', { ...ANSWER, reasoning: 'text', transcript: 'json', finishReason: 'text' }],
-  Span: ['jobId', { name: 'text', error: 'text', attributes: 'jsonb', documents: 'jsonb' }],
-  ImportedRun: ['baselineId', ANSWER],
-  HealthCheck: ['agentId', { probe: 'text', detail: 'text' }],
-} satisfies Record<string, [owner: string, Columns]>
+  EvaluationJob: [ownedBy('id'), { stopReason: 'text' }],
+  Run: [ownedBy('jobId'), { ...ANSWER, reasoning: 'text', transcript: 'json', finishReason: 'text' }],
+  Span: [IN_JOB_TRACES, { name: 'text', error: 'text', attributes: 'jsonb', documents: 'jsonb' }],
+  ImportedRun: [ownedBy('baselineId'), ANSWER],
+  HealthCheck: [ownedBy('agentId'), { probe: 'text', detail: 'text' }],
+} satisfies Record<string, [rows: string, Columns]>
 
 function scrubbed(redact: Redact, text: string | null, type: Columns[string]) {
   if (text === null || type === 'text') return text && redact(text)
@@ -34,7 +37,7 @@ function scrubbed(redact: Redact, text: string | null, type: Columns[string]) {
 export async function scrubEchoes(db: Db, table: keyof typeof ECHOES, ownerId: string, keys: OpenSecret[]) {
   if (keys.length === 0) return
   const redact = createRedactor(redactable(keys))
-  const [owner, types] = ECHOES[table]
+  const [isOwned, types] = ECHOES[table]
   const columns = Object.entries(types)
   const selected = columns.map(([name]) => `"${name}"::text`)
   const assigned = columns.map(
@@ -43,7 +46,7 @@ export async function scrubEchoes(db: Db, table: keyof typeof ECHOES, ownerId: s
   )
   await db.$executeRawUnsafe(
     `DECLARE echoes NO SCROLL CURSOR FOR
-     SELECT ctid::text AS at, json_build_array(${selected}) AS cells FROM "${table}" WHERE "${owner}" = $1::uuid`,
+     SELECT ctid::text AS at, json_build_array(${selected}) AS cells FROM "${table}" WHERE ${isOwned}`,
     ownerId,
   )
   for (;;) {

@@ -4,6 +4,7 @@ import path from 'node:path'
 import pg from 'pg'
 import { expect, onTestFinished, test } from 'vitest'
 import { getDatamodel } from '../../generated/pothos.ts'
+import { runUuid } from '../../src/evaluations/runs.ts'
 import { sha256 } from '../../src/platform/fingerprint.ts'
 import { migrate } from '../../src/platform/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
@@ -29,6 +30,7 @@ const LANDED = {
   '20270116000000_access': '25ae1877a8512b37',
   '20270117000000_interrupted_runs': 'fb2055f0d4a7b2df',
   '20270118000000_keyed_scores': '53b63f95966a920d',
+  '20270119000000_traces_by_project': '9bd55005c3c32910',
 }
 
 async function migrateAt(url, folder?) {
@@ -275,6 +277,53 @@ test('scores that were stored by their place get the labels of their metrics', a
   expect(await sql(url, 'SELECT run::json FROM "UngradedRun"')).toEqual([
     { run: { output: 'a', scores: { [`it's "a"`]: failed } } },
   ])
+})
+
+test("earlier spans move whole into their run's trace, whose id is the run's UUID", async () => {
+  const url = await olderDatabase(17)
+  const insert = inserterAt(url)
+  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
+  await insert('Version', {
+    id,
+    artifactId: id,
+    kind: 'AGENT',
+    number: 1,
+    content: {},
+    fingerprint: id,
+    createdBy: 'x',
+  })
+  const jobs = [1, 3].map((trials) => ({ id: `0190000${trials}-abcd-7000-8000-abcd00000000`, trials }))
+  const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: { profile: { metrics: [] } } }
+  for (const job of jobs) await insert('EvaluationJob', { ...owned, ...subjects, ...OPTIONS, ...job })
+  const runs = [
+    [jobs[0], { sequence: 1, trial: 1 }],
+    [jobs[1], { sequence: 1, trial: 2 }],
+    [jobs[1], { sequence: 70_000, trial: 3 }],
+  ]
+  const spans = ['a', 'b'].map((spanId) => ({
+    spanId,
+    parentSpanId: 'c',
+    name: 'search',
+    startNanos: '1800000000000000001',
+    endNanos: '1800000000000000002',
+    error: 'No index',
+    attributes: { query: 'long '.repeat(3000) },
+    documents: [{ id: 'd', score: 0.25 }],
+    documentCount: 1,
+    bestScore: 0.25,
+    size: 15_200,
+    createdAt: new Date(1000),
+  }))
+  for (const [job, place] of runs)
+    for (const span of spans)
+      await insert('Span', { jobId: job.id, ...place, ...span, documents: JSON.stringify(span.documents) })
+  await migrateAt(url)
+  expect(await sql(url, 'SELECT * FROM "Trace" ORDER BY id')).toEqual(
+    runs.map(([job, place]) => ({ projectId: id, id: runUuid(job, place), jobId: job.id, ...place })),
+  )
+  expect(await sql(url, 'SELECT * FROM "Span" ORDER BY "traceId", "spanId"')).toEqual(
+    runs.flatMap(([job, place]) => spans.map((span) => ({ projectId: id, traceId: runUuid(job, place), ...span }))),
+  )
 })
 
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {

@@ -143,8 +143,8 @@ test('a batch of spans that is decoded on a thread is stored as a small one is',
     const traceId = `${job.replaceAll('-', '').slice(0, 24)}00000001`
     const spans = Array.from({ length: 1002 }, (_, number) => otlpSpan(traceId, number, attributes))
     const reply = await (await post(JSON.stringify(otlpRequest(spans)) + padding)).json()
-    const text = 'SELECT "spanId", attributes::text FROM "Span" WHERE "jobId" = $1 ORDER BY 1'
-    return { reply, rows: await sql(forge.install.env.FORGE_DATABASE_URL, text, [job]) }
+    const text = 'SELECT "spanId", attributes::text FROM "Span" WHERE "traceId" = $1 ORDER BY 1'
+    return { reply, rows: await sql(forge.install.env.FORGE_DATABASE_URL, text, [traceId]) }
   }
   const [small, large] = [await stored(''), await stored(' '.repeat(2_000_000))]
   expect([small.rows.length, small.reply.partialSuccess.rejectedSpans]).toEqual([1000, '2'])

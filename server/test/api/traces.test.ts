@@ -10,9 +10,9 @@ import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trac
 import { expect, onTestFinished, test } from 'vitest'
 import { EXAMPLE_ORIGIN } from '../../src/platform/example-agent.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
-import { expireSpans } from '../../src/traces/expiry.ts'
+import { expireSpans } from '../../src/evaluations/spans/expiry.ts'
 import { TRACE_LIMITS } from '../../src/traces/limits.ts'
-import { loadRetrievals } from '../../src/traces/retrievals.ts'
+import { loadRetrievals } from '../../src/evaluations/spans/retrievals.ts'
 import { useForge } from '../support/forge.ts'
 import { freePort } from '../support/infrastructure.ts'
 import { barrier, echoItems, mockAgent, never } from '../support/mock-agent.ts'
@@ -28,7 +28,8 @@ const [JSON_TYPE, PROTOBUF_TYPE] = ['application/json', 'application/x-protobuf'
 
 const runsOf = async (api, job) => (await api.node(job.id, RUNS)).runs.nodes
 const uuidOf = (job) => job.id.split(':')[1]
-const stored = (job) => forge.server.services.prisma.span.count({ where: { jobId: uuidOf(job) } })
+const inJob = (job) => ({ trace: { jobId: uuidOf(job) } })
+const stored = (job) => forge.server.services.prisma.span.count({ where: inJob(job) })
 const statusesOf = (run) => run.stages.map(({ status }) => status).join(' ')
 const attributesOf = (span) => Object.fromEntries(span.attributes.map(({ key, value }) => [key, value]))
 const retrievalsOf = (job) => loadRetrievals({ ...forge.server.services, loaders: new Map() }, uuidOf(job))
@@ -288,7 +289,7 @@ test('a run keeps 1,000 spans however they race, and long values are cut with a 
   const [full, cut] = await runsOf(team, job)
   expect([full.spans.length, attributesOf(cut.spans[0]).long]).toEqual([1000, `${'x'.repeat(16_000)}…`])
 
-  await forge.server.services.prisma.span.updateMany({ where: { jobId: uuidOf(job) }, data: { size: 100_000 } })
+  await forge.server.services.prisma.span.updateMany({ where: inJob(job), data: { size: 100_000 } })
   await expect(runsOf(team, job)).rejects.toMatchObject({ code: 'TOO_LARGE' })
 })
 
@@ -324,7 +325,7 @@ test('spans of a run that was never written expire, and no others', async () => 
   await send(key, [otlpSpan(traceId, 1), otlpSpan(unwritten, 1)])
   const { services } = forge.server
   const createdAt = new Date(Date.now() - TRACE_LIMITS.unmatchedMs - 60_000)
-  await services.prisma.span.updateMany({ where: { jobId: uuidOf(job) }, data: { createdAt } })
+  await services.prisma.span.updateMany({ where: inJob(job), data: { createdAt } })
   await expireSpans(services)
   expect(await stored(job)).toBe(2)
 
@@ -332,8 +333,8 @@ test('spans of a run that was never written expire, and no others', async () => 
   await send(key, [otlpSpan(unwritten, 2)])
   await expireSpans(services)
   expect(
-    await services.prisma.span.findMany({ where: { jobId: uuidOf(job) }, orderBy: { sequence: 'asc' } }),
-  ).toMatchObject([{ sequence: 1 }, { sequence: 2, spanId: spanIdOf(2) }])
+    await services.prisma.span.findMany({ where: inJob(job), include: { trace: true }, orderBy: { traceId: 'asc' } }),
+  ).toMatchObject([{ trace: { sequence: 1 } }, { trace: { sequence: 2 }, spanId: spanIdOf(2) }])
 })
 
 test('a run that a retry copied shows the spans of its call, and the graph counts where runs broke', async () => {

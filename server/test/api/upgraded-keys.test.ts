@@ -162,3 +162,16 @@ test('a backup by 0.4.0 is restored with its keys sealed, and its job resumes wi
   expect((await team.ended(cancelledJobs[0])).summary).toMatchObject({ passed: 12 })
   expect(keysSent()).toEqual(keysOf(2))
 })
+
+test('the spans in a backup by 0.4.0 are shown with their runs', async () => {
+  const { env } = await createInstall()
+  await restore(readConfig(env), BACKUP, { signal })
+  const team = await serve(env, 'none')
+  const [first, second] = await jobsOf(team)
+  const request = '["/chat?code=en&token=[secret]","[secret]"]'
+  const span = { name: 'POST', durationMs: 5, attributes: [{ key: 'request', value: request }] }
+  const fields = '... on EvaluationJob { runs { nodes { spans { name durationMs attributes { key value } } } } }'
+  // The call for the first item was refused, and sent no span.
+  const expected = [{ spans: [] }, ...Array(11).fill({ spans: [span] })]
+  for (const { id } of [first, second]) expect((await team.node(id, fields)).runs.nodes).toEqual(expected)
+})

@@ -3,7 +3,7 @@ import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { HealthState } from '../../../generated/prisma/client.ts'
 import type { Flips } from '../../evaluations/flips.ts'
 import type { Summary } from '../../evaluations/summary.ts'
-import type { Retrievals } from '../../traces/retrievals.ts'
+import type { Retrievals } from '../../evaluations/spans/retrievals.ts'
 
 /** How many earlier jobs make up an agent's history on a dataset. */
 export const HISTORY = 5

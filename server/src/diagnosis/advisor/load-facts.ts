@@ -9,7 +9,7 @@ import { HAS_TEXTS } from '../../evaluations/job-texts.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
 import { IS_SETTLED, isVisible, TRIES_A_MODEL, withoutIndex } from '../../record/job-sql.ts'
-import { loadRetrievals } from '../../traces/retrievals.ts'
+import { loadRetrievals } from '../../evaluations/spans/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import {
   HISTORY,

@@ -1,7 +1,7 @@
 // Lays a run's spans out as a tree in time. Offsets are from the first span, since the agent's clock is not Forge's.
 import { groupBy } from '../../platform/loaders.ts'
 import { foundNothing, readSpan } from '../../traces/conventions.ts'
-import type { StoredSpan } from '../../traces/spans.ts'
+import type { StoredSpan } from '../../traces/store.ts'
 
 export type PlacedSpan = StoredSpan &
   ReturnType<typeof readSpan> & { depth: number; startMs: number; durationMs: number }

@@ -1,7 +1,7 @@
 // Which errors in spans go with a job's failures, and so explain the runs that have them.
 import { gatheringTest } from '../../statistics/gathering.ts'
 import { kindOf } from '../../traces/conventions.ts'
-import type { SpanError, SpanErrors } from '../../traces/span-errors.ts'
+import type { SpanError, SpanErrors } from '../../evaluations/spans/span-errors.ts'
 import type { CauseKey } from '../causes.ts'
 import type { Symptom, TroubledRun } from './classify-run.ts'
 

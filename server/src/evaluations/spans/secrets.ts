@@ -1,11 +1,11 @@
-import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { pinsOf } from '../evaluations/pins.ts'
-import type { Services } from '../platform/context.ts'
-import { redactable } from '../platform/inline-secrets.ts'
-import { createRedactor } from '../platform/redact.ts'
-import { everySecretValue } from '../providers/secrets.ts'
-import { openSecret, storedSecrets } from '../versions/secrets.ts'
-import type { Secrets } from './span-row.ts'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { pinsOf } from '../pins.ts'
+import type { Services } from '../../platform/context.ts'
+import { redactable } from '../../platform/inline-secrets.ts'
+import { createRedactor } from '../../platform/redact.ts'
+import { everySecretValue } from '../../providers/secrets.ts'
+import { openSecret, storedSecrets } from '../../versions/secrets.ts'
+import type { Secrets } from '../../traces/span-row.ts'
 
 /** What a job's spans must not show. An agent knows the secrets of its active and newest versions too, so those count. */
 export async function secretsOf(services: Services, job: EvaluationJob): Promise<Secrets> {

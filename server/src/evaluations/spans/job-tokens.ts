@@ -1,8 +1,9 @@
-import { Prisma } from '../../generated/prisma/client.ts'
-import { batched } from '../platform/loaders.ts'
-import { INPUT_TOKENS, OUTPUT_TOKENS, tokenCount } from './conventions.ts'
-import { firstAttribute, spansOfJob } from './job-spans.ts'
-import { hasTokens, sumKnown, tokenTotals, type Tokens } from './token-totals.ts'
+import { Prisma } from '../../../generated/prisma/client.ts'
+import { batched } from '../../platform/loaders.ts'
+import { FENCE } from '../../platform/planner.ts'
+import { INPUT_TOKENS, OUTPUT_TOKENS, tokenCount } from '../../traces/conventions.ts'
+import { firstAttribute, selectJobTraces, TRACE_SPANS } from './job-spans.ts'
+import { hasTokens, sumKnown, tokenTotals, type Tokens } from '../../traces/token-totals.ts'
 
 export const MOST_SPANS = 100_000
 
@@ -19,7 +20,7 @@ export const loadJobTokens = batched(
         FROM (
           SELECT sequence, trial, "spanId", "parentSpanId", left(${firstAttribute('s', INPUT_TOKENS)}, 10) AS input,
             left(${firstAttribute('s', OUTPUT_TOKENS)}, 10) AS output
-          FROM (${spansOfJob(Prisma.raw('wanted.id'))}) s LIMIT ${MOST_SPANS + 1}
+          FROM (${selectJobTraces(Prisma.raw('wanted.id'))} ${FENCE}) t, LATERAL (${TRACE_SPANS}) s LIMIT ${MOST_SPANS + 1}
         ) counted GROUP BY sequence, trial) runs
     ) AS runs FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY wanted(id, position) ORDER BY position`
     const read = ({ input, output, ...ids }: Row) => ({

@@ -2,10 +2,10 @@
 import type { JsonObject } from '@broks-forge/sdk/json'
 import type { HrTime } from '@opentelemetry/api'
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base'
-import type { Services } from '../platform/context.ts'
-import { EXAMPLE_ORIGIN, receiveExampleSpans } from '../platform/example-agent.ts'
-import { storeSpans } from './intake.ts'
-import { STATUS_ERROR, type ReportedSpan } from './otlp-spans.ts'
+import type { Services } from '../../platform/context.ts'
+import { EXAMPLE_ORIGIN, receiveExampleSpans } from '../../platform/example-agent.ts'
+import { storeRunSpans } from './intake.ts'
+import { STATUS_ERROR, type ReportedSpan } from '../../traces/otlp-spans.ts'
 
 const nanosOf = ([seconds, nanos]: HrTime) => BigInt(seconds) * 1_000_000_000n + BigInt(Math.round(nanos))
 
@@ -24,7 +24,7 @@ const EXAMPLE_JOBS = { pins: { path: ['agent', 'url'], string_starts_with: EXAMP
 /** Gives a function that writes what is still waiting, and stops. */
 export const keepExampleSpans = (services: Services) =>
   receiveExampleSpans((spans) =>
-    storeSpans(services, EXAMPLE_JOBS, [spans.map(reported)]).catch((err: unknown) =>
+    storeRunSpans(services, EXAMPLE_JOBS, [spans.map(reported)]).catch((err: unknown) =>
       services.log.warn({ err }, "could not store the example agent's spans"),
     ),
   )

@@ -1,8 +1,9 @@
 // The errors in a job's spans, and how many of its failing and passing runs have each.
-import { Prisma } from '../../generated/prisma/client.ts'
-import { batched } from '../platform/loaders.ts'
-import { TOOL_NAMES, type Attributes } from './conventions.ts'
-import { firstAttribute, spansOfJob } from './job-spans.ts'
+import { Prisma } from '../../../generated/prisma/client.ts'
+import { batched } from '../../platform/loaders.ts'
+import { FENCE } from '../../platform/planner.ts'
+import { TOOL_NAMES, type Attributes } from '../../traces/conventions.ts'
+import { firstAttribute, selectFailedSpans, selectJobTraces, TRACE_SPANS } from './job-spans.ts'
 
 const { sql, raw } = Prisma
 
@@ -32,21 +33,22 @@ const IS_FAILING = sql`(outcome = 'FAILED' OR "errorClass" = 'SERVER_ERROR')`
 
 const pattern = (span: string) => raw(`regexp_replace(left(${span}.error, 200), '[\\w-]*\\d[\\w-]*', '#', 'g')`)
 
-/** A span `s` that failed, of a step that did not work when it was tried again. */
-const IS_LASTING = sql`s.error IS NOT NULL AND (
-  SELECT true FROM "Span" later WHERE later."jobId" = s."jobId" AND later.sequence = s.sequence AND later.trial = s.trial
+/** Of a span `s` that failed: its step did not work when it was tried again. */
+const IS_LASTING = sql`(
+  SELECT true FROM "Span" later WHERE later."projectId" = s."projectId" AND later."traceId" = s."traceId"
     AND later.error IS NULL AND later.name = s.name AND later."startNanos" >= s."endNanos"
     AND ${firstAttribute('later', TOOL_NAMES)} IS NOT DISTINCT FROM ${firstAttribute('s', TOOL_NAMES)} LIMIT 1) IS NULL`
 
-const tallyOf = (jobId: string) => sql`
-  SELECT count(DISTINCT (sequence, trial)) FILTER (WHERE ${IS_FAILING}) AS failing,
-    count(DISTINCT (sequence, trial)) FILTER (WHERE outcome = 'PASSED') AS passing FROM (${spansOfJob(raw(jobId))}) s`
+/** The runs that meet a condition and have any span. */
+const countTraced = (jobId: string, condition: Prisma.Sql) => sql`
+  SELECT count(DISTINCT (sequence, trial)) FILTER (WHERE EXISTS (${TRACE_SPANS}))
+  FROM (${selectJobTraces(raw(jobId))}) t WHERE ${condition}`
 
 const lastingIn = (jobId: string) => sql`
   SELECT sequence, trial, outcome, "errorClass", name, ${firstAttribute('s', TOOL_NAMES)} AS tool, ${pattern('s')} AS pattern,
     left(error, 300) AS error,
     jsonb_strip_nulls(jsonb_build_object(${raw(KIND_KEYS.map((key) => `'${key}', attributes -> '${key}'`).join(', '))}))::text AS kind
-  FROM (${spansOfJob(raw(jobId))}) s WHERE ${IS_LASTING}`
+  FROM (${selectFailedSpans(raw(jobId))}) s WHERE ${IS_LASTING}`
 
 /**
  * By the UUID of a job that the caller may see. Null if no failing run has a failed span. Where no run passed, the
@@ -65,8 +67,8 @@ export const loadSpanErrors = batched(async ({ db }, jobIds: readonly string[]) 
         FROM (${lastingIn('job.control')}) lasting WHERE outcome = 'PASSED' GROUP BY 1, 2, 3
       )
       SELECT json_build_object(
-        'traced', json_build_object('failing', (SELECT failing FROM (${tallyOf('job.id')}) t),
-          'passing', (SELECT passing FROM (${tallyOf('job.control')}) t)),
+        'traced', json_build_object('failing', (${countTraced('job.id', IS_FAILING)}),
+          'passing', (${countTraced('job.control', sql`outcome = 'PASSED'`)})),
         'errors', json_agg(json_build_object('name', name, 'tool', tool, 'attributes', attributes, 'error', error,
           'failing', failing, 'passing', coalesce((SELECT runs FROM harmless h
             WHERE (h.name, h.tool, h.pattern) IS NOT DISTINCT FROM (e.name, e.tool, e.pattern)), 0))))
@@ -74,7 +76,7 @@ export const loadSpanErrors = batched(async ({ db }, jobIds: readonly string[]) 
     ) AS found FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY wanted(id, position), LATERAL (
       SELECT id, CASE WHEN passed > 0 THEN id ELSE (
         SELECT id FROM "EvaluationJob" WHERE "agentId" = j."agentId" AND id < j.id AND passed > 0 ORDER BY id DESC LIMIT 1) END AS control
-      FROM "EvaluationJob" j WHERE id = wanted.id OFFSET 0
+      FROM "EvaluationJob" j WHERE id = wanted.id ${FENCE}
     ) job ORDER BY position`
   return rows.map(({ found }) => found)
 })
