@@ -5,6 +5,7 @@ import * as z from 'zod'
 import { Prisma, type Artifact, type JobStatus, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { newestFirst, type PageArgs } from '../platform/paging.ts'
+import { FENCE } from '../platform/planner.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
 
 const { sql, join, empty } = Prisma
@@ -27,14 +28,14 @@ export const pinningArtifact = ({ id, kind }: Artifact) =>
 
 const searchSchema = z.object({ search: text(200).nullish() })
 
-// With "on", a job's name finds it: "bot v2 on cases v1". OFFSET 0 has the text made once, and not for each word.
+// With "on", a job's name finds it: "bot v2 on cases v1". The fence has the text made once, and not for each word.
 const SEARCHED = sql`
   JOIN "Version" av ON av.id = j."agentVersionId"
   JOIN "Version" dv ON dv.id = j."datasetVersionId" JOIN "Artifact" dataset ON dataset.id = dv."artifactId"
   LEFT JOIN "Version" pv ON pv.id = j."promptVersionId" LEFT JOIN "Artifact" prompt ON prompt.id = pv."artifactId",
   LATERAL (
     SELECT lower(concat_ws(' ', agent.name, av.content ->> 'label', 'on', dataset.name, prompt.name,
-      j.pins #>> '{agent,model}')) OFFSET 0) searched(text)`
+      j.pins #>> '{agent,model}')) ${FENCE}) searched(text)`
 
 const versionNumberOf = (word: string) => /^v(\d{1,9})$/i.exec(word)?.[1]
 

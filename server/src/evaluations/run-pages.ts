@@ -5,6 +5,7 @@ import { IDENTITY } from '../datasets/identity.ts'
 import type { Item } from '../datasets/item.ts'
 import type { Services } from '../platform/context.ts'
 import type { Scores } from '../metrics/scores.ts'
+import { FENCE } from '../platform/planner.ts'
 import { remembering } from '../platform/remembering.ts'
 import { inBulk } from '../platform/request-queues.ts'
 
@@ -37,7 +38,7 @@ function pageQuery(fields: readonly string[]) {
         SELECT * FROM "Run" WHERE "jobId" = $1 AND sequence BETWEEN $3 AND $5 AND (sequence > $3 OR trial > $4)
       ) r FULL JOIN (
         SELECT *, ${IDENTITY} FROM "DatasetItem" WHERE "versionId" = $2 AND sequence BETWEEN $3 AND $5
-      ) i USING (sequence) ORDER BY sequence, trial OFFSET 0
+      ) i USING (sequence) ORDER BY sequence, trial ${FENCE.sql}
     ) joined WHERE trial IS NOT NULL
   ) sized WHERE upto - (${sizes.join(' + ')}) < ${PAGE_BYTES} ORDER BY sequence, trial`
 }

@@ -1,4 +1,4 @@
-// What each job adds to a tally. A run counts once, in the job that made its call.
+// What each job adds to the totals. A run counts once, in the job that made its call.
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
@@ -91,7 +91,7 @@ export function jobShares(ctx: Context, projectId: string, { edges }: DayWindow,
 const counted = (name: string) => Prisma.raw(`coalesce(sum("${name}"), 0)::float8 AS "${name}"`)
 const measured = (name: string) => Prisma.raw(`sum("${name}")::float8 AS "${name}"`)
 
-/** Sums rows of `jobShares` to a `Tally`. A job's `spentUsd` starts at 0, which alone is no measurement. */
+/** Sums rows of `jobSharesSql` to `JobTotals`. A job's `spentUsd` starts at 0, which alone is no measurement. */
 export const TALLY = Prisma.sql`
   count(status)::int AS jobs, count(*) FILTER (WHERE status IN ('PENDING', 'RUNNING'))::int AS "activeJobs",
   ${Prisma.join(['passed', 'failed', 'errored', 'unscored', 'runsWithLatency', 'runsWithTokens', 'runsWithCost'].map(counted))},

@@ -9,7 +9,7 @@ export const BLAME_STATUSES = {
   UNMEASURED: 'No job has scored an answer to it.',
 }
 
-/** The item's answers in one job. An error is none, and says nothing of whether a version gets the item right. */
+/** The item's answers in one job. A call that errored is no answer, and says nothing of whether a version gets the item right. */
 export interface Appearance {
   jobId: string
   /** Equal for two jobs that pinned the same, as far as this item goes. */
@@ -41,7 +41,7 @@ export function deriveBlame<Entry extends Appearance>(history: Entry[], upTo?: s
   if (lastFailure < 0) return verdict('PASSING')
   const lastPass = known.slice(0, lastFailure).findLastIndex(passes)
   const [lastPassed, broke] = [known[lastPass], known[lastPass + 1]]
-  // A pass that was luck is no sounder a start than a failure that was.
+  // If the last pass is flaky, the change after it is no more to blame than if the failure were.
   if (flips(broke) || flips(lastPassed) || flips(latest))
     return verdict(passes(latest) && !flips(latest) ? 'FIXED' : 'FLAKY')
   if (!lastPassed) return verdict(passes(latest) ? 'FIXED' : 'NEVER_PASSED')

@@ -30,11 +30,11 @@ function stemOf({ kind, artifactKind, artifactId, toVersionId }: LoggedMove) {
   return `decision:${kind === 'DEPRECATION' ? 'archive' : 'restore'}:${noun}:${artifactId}`
 }
 
-/** A promotion stands until the pointer leaves its version. An archiving stands until the restoring, and so on. */
+/** A promotion is in force until the pointer leaves its version, an archiving until the restoring, and the reverse. */
 const ends = (earlier: Decision, later: Decision) =>
   movesPointer(earlier) ? later.replacedVersionId !== null : !movesPointer(later)
 
-/** Both oldest first. */
+/** The log and the result are oldest first. */
 export function deriveDecisions(log: LoggedMove[]): Decision[] {
   const times = new Map<string, number>()
   let standing: Decision[] = []

@@ -1,9 +1,9 @@
-// Which earlier jobs went wrong as a job did, and what came after them.
+// A job's precedents: the earlier jobs that went wrong in a similar way, and the jobs in which they recovered.
 import type { Cause } from './job-state.ts'
 
 export const SHARED = ['AGENT', 'PROMPT', 'DATASET'] as const
 
-/** What the record needs of a job that has ended. */
+/** What finding precedents needs of a job that has ended. */
 export interface JobFacts {
   id: string
   /** Milliseconds since 1970. */
@@ -28,7 +28,7 @@ export const isBefore = (a: JobFacts, b: JobFacts) => a.at < b.at || (a.at === b
 
 const newestFirst = (a: JobFacts, b: JobFacts) => (isBefore(a, b) ? 1 : -1)
 
-/** A nested query sets up to millions of pairs side by side, so they share these lists. */
+/** A nested query compares up to millions of pairs of jobs, so these lists are made once. */
 const SUBSETS = Array.from({ length: 8 }, (_, bits) => SHARED.filter((_kind, at) => bits & (1 << at)))
 
 const isSame = (a: string | null, b: string | null) => Number(a !== null && a === b)
@@ -59,7 +59,7 @@ export type Neighbours = Record<(typeof SHARED)[number], JobFacts[]>
 const countsUnder = (kind: keyof Neighbours, job: JobFacts, other: JobFacts) =>
   other.isTroubled && isBefore(other, job) && sharedBy(job.artifacts, other.artifacts)[0] === kind
 
-/** The first `most` of `candidatesFor`. A popular dataset has thousands, so only the newest of each list are sorted. */
+/** The first `most` of `findPrecedentCandidates`. A popular dataset has thousands, so only the newest of each list are sorted. */
 export function firstCandidates(job: JobFacts, neighbours: Neighbours, most: number) {
   const newest: JobFacts[] = []
   for (const kind of SHARED) {

@@ -19,11 +19,11 @@ export interface NewestJob {
 export type Witness = NewestJob & JobAssessment
 
 export interface VersionAssessment extends Assessment {
-  /** The jobs that decide it, one for each dataset, the gravest first. */
+  /** The jobs that decide it, one for each dataset, the worst first. */
   witnesses: Witness[]
 }
 
-/** `newest` is newest first. A job beside a candidate may speak for a version that is not live, and never against one. */
+/** `newest` is newest first. A job that ran with a candidate counts only if it is healthy and the version is not live. */
 function witnessesOf({ newest, isLive }: Facts) {
   const assessed = newest.map((entry) => Object.assign(assessJob(entry.job), entry))
   const settled = assessed.filter(({ ranWithCandidate }) => !ranWithCandidate)

@@ -1,4 +1,4 @@
-// Observations and evidence: a job that has ended, read by itself and set against a version that it pinned.
+// Observations and evidence: an ended job by itself is an observation, and for a version that it pinned is evidence.
 import { count, percent, plural } from '@broks-forge/sdk/format'
 import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
 import { findJob, loadJob } from '../evaluations/jobs.ts'
@@ -14,7 +14,7 @@ const { sql } = Prisma
 
 export interface Evidence {
   job: EvaluationJob
-  /** What it is set against, and when that was decided. Neither is known where it was opened by its id. */
+  /** The version that it is evidence for, and when that was decided. Neither is known where it was opened by its id. */
   versionId?: string | undefined
   decidedAt?: Date | undefined
 }

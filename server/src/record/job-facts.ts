@@ -1,4 +1,4 @@
-// The little that precedents need of each job, for one job or for all those of an artifact.
+// What precedents need of each job, for one job or for all those of an artifact.
 import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
 import { ANSWERED_AT } from '../evaluations/answered-at.ts'
 import { totalOf } from '../evaluations/rates.ts'

@@ -42,7 +42,7 @@ export const AGENT_VERSION_RUN = sql`CASE
   WHEN j."modelOverride" IS NULL OR NOT (SELECT ${TRIES_A_MODEL} FROM "Version" v WHERE v.id = j."agentVersionId") THEN j."agentVersionId"
   ELSE (SELECT "toVersionId" FROM "PointerMove" WHERE "artifactId" = j."agentId" AND "jobId" = j.id AND "toVersionId" <> j."agentVersionId" LIMIT 1) END`
 
-/** `jobsPinning` for an agent or a prompt, and the jobs whose promotion made `v` from the model that they tried. */
+/** `pinningJobsSql` for an agent or a prompt, and the jobs whose promotion made `v` from the model that they tried. */
 export const jobsOfSubject = (rest: Prisma.Sql) => sql`${jobsPinning(rest, ['AGENT', 'PROMPT'])} UNION ALL
   (SELECT j.* FROM "PointerMove" m JOIN "EvaluationJob" j ON j.id = m."jobId"
     WHERE v.kind = 'AGENT' AND m."toVersionId" = v.id AND j."agentVersionId" <> v.id ${rest})`
@@ -57,7 +57,7 @@ export const pinnedVersionIds = (job: EvaluationJob) =>
 export const isVisible = (ctx: Context) =>
   sql`(SELECT ${visibleArtifactsSql(ctx, 'agent')} FROM "Artifact" agent WHERE agent.id = j."agentId")`
 
-/** `isVisible`, for a statement that goes over most jobs of a project. The visible agents are found once. */
+/** `isJobVisibleSql`, for a statement that goes over most jobs of a project. The visible agents are found once. */
 export const isVisibleIn = (ctx: Context, projectId: string) => sql`(j."agentId" IN (
   SELECT id FROM "Artifact" agent
   WHERE "projectId" = ${projectId}::uuid AND kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})) IS TRUE`

@@ -13,7 +13,7 @@ import { versionState } from './states.ts'
 
 const { sql } = Prisma
 
-/** A query for the newest choice (see `choicesAmong`) of the artifact `a` whose version a job has run. */
+/** A query for the newest choice (see `filterVersionChoices`) of the artifact `a` whose version a job has run. */
 export function evidencedMove(ctx: Context) {
   // The order makes it a walk of the index, which ends at once where there is no job.
   const anyJob = sql`AND ${HAS_ENDED} AND ${isVisible(ctx)} ORDER BY j."completedAt" DESC LIMIT 1`

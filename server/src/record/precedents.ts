@@ -1,5 +1,6 @@
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { findJob } from '../evaluations/jobs.ts'
+import { loadFailingItems } from '../evaluations/reads/failing-items.ts'
 import type { Context } from '../platform/context.ts'
 import { shared } from '../platform/loaders.ts'
 import { DEFAULT_PAGE_SIZE } from '../platform/paging.ts'
@@ -14,7 +15,6 @@ import {
   SHARED,
   type Likeness,
 } from './derive-precedents.ts'
-import { loadFailures, overlap } from './failing-items.ts'
 import { loadFacts, loadSuspects } from './job-facts.ts'
 
 export interface Precedent extends Likeness {
@@ -33,12 +33,20 @@ const precedentOf = (
   shared: number | null,
 ): Precedent => ({ earlier, shares, hasSameCause, subject, sharedFailures: hasFailures(subject) ? shared : 0 })
 
+function countShared(a: Set<unknown>, b: Set<unknown>): number {
+  if (a.size > b.size) return countShared(b, a)
+  let count = 0
+  for (const item of a) if (b.has(item)) count++
+  return count
+}
+
 async function withSharedFailures(ctx: Context, subject: EvaluationJob, candidates: Likeness[]) {
   const read = candidates.slice(0, affordable(candidates)).map(({ earlier }) => earlier.id)
-  const [own, ...others] = hasFailures(subject) && read.length > 0 ? await loadFailures(ctx, [subject.id, ...read]) : []
+  const [own, ...others] =
+    hasFailures(subject) && read.length > 0 ? await loadFailingItems(ctx, [subject.id, ...read]) : []
   return candidates.map((likeness, index) => {
     const theirs = others[index]
-    return precedentOf(subject, likeness, own && theirs ? overlap(own, theirs) : null)
+    return precedentOf(subject, likeness, own && theirs ? countShared(own, theirs) : null)
   })
 }
 

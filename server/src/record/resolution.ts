@@ -1,4 +1,4 @@
-// What ended a troubled job's trouble.
+// How a troubled job was resolved: the next good job, and the decisions that led to it.
 import { loadJob } from '../evaluations/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { loadVersion } from '../versions/versions.ts'

@@ -23,7 +23,7 @@ const { sql } = Prisma
 
 type Row = Omit<NewestJob, 'job'> & Record<'versionId' | 'jobId', string> & { promptId: string | null }
 
-/** For an agent or a prompt, the newest job on each dataset, with and without a candidate beside it. For the others, one. */
+/** For an agent or a prompt, the newest job on each dataset, both with and without a candidate partner. For the others, one. */
 const loadNewest = batched(async (ctx, versionIds: readonly string[]) => {
   const ids = [...new Set(versionIds)]
   const ofSubjects = jobsOfSubject(

@@ -1,4 +1,4 @@
-// An artifact's versions and decisions on one line of time.
+// An artifact's versions and decisions in time order.
 import type { Context } from '../platform/context.ts'
 import { batched, groupBy } from '../platform/loaders.ts'
 import { loadDecisions } from './decisions.ts'

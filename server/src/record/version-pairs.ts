@@ -75,7 +75,7 @@ async function compareEach(ctx: Context, pairs: Pair[]) {
 const alikePairsOf = async (ctx: Context, before: Version, after: Version) =>
   (await pairsOf(ctx, before, after)).filter(({ isAlike }) => isAlike)
 
-/** By jobs that differ in nothing else, so that the difference is the versions' own. The gravest first. */
+/** By jobs that differ in nothing else, so that the difference is the versions' own. The worst first. */
 export const compareAlike = async (ctx: Context, before: Version, after: Version) =>
   compareEach(ctx, await alikePairsOf(ctx, before, after))
 

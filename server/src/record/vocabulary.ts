@@ -1,6 +1,6 @@
-// The words in which everything derived is said.
+// The states, bases and confidence levels that all derived objects share.
 
-/** From the gravest down. */
+/** From the worst to the best. */
 export const STATES = {
   FAILED: 'It is broken.',
   RISK: 'It is in use, and nothing has measured it.',

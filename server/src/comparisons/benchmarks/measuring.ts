@@ -1,38 +1,19 @@
 // What an entry is ranked by, item by item, and whether two entries differ in it.
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
-import { typesTaking, type Metric } from '@broks-forge/sdk/schema/metric'
-import { Prisma, type EvaluationJob, type RankBy } from '../../../generated/prisma/client.ts'
+import { typesTaking } from '@broks-forge/sdk/schema/metric'
+import type { EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
 import { mismatchOf } from '../../evaluations/grading-match.ts'
-import { amountSums, MEASURES, pairedRuns, perItem, type AmountSums, type Column } from '../../evaluations/pairing.ts'
 import { passRate, passRateInterval } from '../../evaluations/rates.ts'
-import { scorePartSql, scoreSql } from '../../evaluations/score-sql.ts'
+import { loadAmountSums, loadPairedAmountSums } from '../../evaluations/reads/amount-sums.ts'
 import type { Side } from '../../evaluations/sides.ts'
 import { meansOf, type Summary } from '../../evaluations/summary.ts'
 import { effectOf } from '../../evaluations/verdict.ts'
 import type { Context } from '../../platform/context.ts'
-import { batched } from '../../platform/loaders.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import { ratesDiffer, type Interval } from '../../statistics/wilson.ts'
 import { areAcrossRules, compare, loadTally } from '../compare.ts'
 import type { Distinction } from './ranks.ts'
-
-const { sql, raw, join } = Prisma
-
-/** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
-function scoreOf({ profile }: Side): Column {
-  const ifApplies = (metric: Metric, value: string) =>
-    `CASE ${scoreSql(metric)} WHEN 'null' THEN 0 ELSE ${Number(metric.weight)} * ${value} END`
-  const weights = profile.metrics.map((metric) => ifApplies(metric, '1'))
-  const scores = profile.metrics.map((metric) => ifApplies(metric, `(${scorePartSql(metric, 'score')})::float8`))
-  return {
-    mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE (${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0) END`,
-  }
-}
-
-type Amount = Exclude<RankBy, 'PASS_RATE'>
-
-const columnOf = (side: Side, amount: Amount) => (amount === 'SCORE' ? scoreOf(side) : MEASURES[amount])
 
 export interface Contestant {
   job: EvaluationJob
@@ -45,17 +26,6 @@ export interface Measured extends Contestant {
   interval: Interval | null
   sums: Sums
 }
-
-const loadSums = batched(async ({ db }, requests: readonly { side: Side; amount: Amount }[]) => {
-  const queries = requests.map(
-    ({ side, amount }) => sql`(
-      SELECT json_build_object('n', count(c0), 'sum', sum(c0), 'squares', sum(c0 * c0), 'missing', count(*) FILTER (WHERE c0 IS NULL AND c1 > 0))
-      FROM (${perItem(side, [columnOf(side, amount), { sum: `(outcome <> 'ERRORED')::int` }])}) items)`,
-  )
-  return (
-    await db.$queryRaw<[{ sums: (Sums & { missing: number })[] }]>`SELECT to_json(ARRAY[${join(queries)}]) AS sums`
-  )[0].sums
-})
 
 /** Null if it was not measured. A cost that some items lack could make any entry look cheap, so that is null too. */
 export async function measure(ctx: Context, contestant: Contestant, rankBy: RankBy): Promise<Measured | null> {
@@ -70,7 +40,7 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
       sums: { n, sum: value * n, squares: value * n },
     }
   }
-  const sums = await loadSums(ctx, { side, amount: rankBy })
+  const sums = await loadAmountSums(ctx, side, rankBy)
   const means = meansOf(summary)
   const lacksRuns = rankBy === 'COST' ? means.costUsd?.isPartial : rankBy === 'TOKENS' && means.tokens?.isPartial
   if (sums.n === 0 || lacksRuns || (sums.missing > 0 && rankBy !== 'SCORE')) return null
@@ -122,10 +92,7 @@ async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: 
     const { verdict, tally } = await compare(ctx, a.job, b.job)
     return Object.keys(tally.apart).length > 0 ? null : verdict === 'REGRESSED'
   }
-  const parts = Object.entries(amountSums(0)).map(([part, value]) => `coalesce(${value}, 0)::float8 AS ${part}`)
-  const [sums] = await ctx.db.$queryRaw<[AmountSums & { apart: number }]>`
-    SELECT ${raw(parts.join())}, count(apart)::int AS apart
-    FROM (${pairedRuns({ before: a.side, after: b.side }, (side) => [columnOf(side, rankBy)])}) pairs`
+  const sums = await loadPairedAmountSums(ctx, { before: a.side, after: b.side }, rankBy)
   if (sums.apart > 0) return null
   // The means may be over other items than the pairs, where a run errored or is unscored. Then the pairs may favour `b`.
   const isWorse = rankBy === 'SCORE' ? sums.sum < 0 : sums.sum > 0

@@ -21,7 +21,7 @@ export interface Document {
   url: string
 }
 
-/** A subject in each form that it has. `rows` is its one full table. */
+/** A report in each form that it has. `rows` is its one full table. */
 export interface Subject {
   document(): Promise<Document>
   rows(): Table

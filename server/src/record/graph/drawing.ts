@@ -1,4 +1,4 @@
-// A graph as it is being built. Whatever it leaves out is counted in a crowd, so nothing is cut silently.
+// A graph as it is being built. Whatever it leaves out is counted in a crowd: one node that stands for many.
 import { groupBy } from '../../platform/loaders.ts'
 import { kindOfId, type ReferenceKind } from '../references.ts'
 import { FEW_JOBS, type Batch } from './links.ts'
@@ -19,7 +19,7 @@ export interface Edge {
   count: number
 }
 
-/** Evaluations; or things, and with `beyond`, all else of their kind in its parent that the walk did not read. */
+/** Groups of jobs, or ids. With `beyond`, also the parent's other children of their kind, which the walk did not read. */
 export type Members = { batches: Batch[] } | { ids: string[]; beyond?: { parent: string; read: string[] } | undefined }
 
 export interface GraphNode {
@@ -57,7 +57,7 @@ function crowdOf(batches: Batch[], id: string, of: string, newest: string | unde
   }
 }
 
-/** Takes one agent's batches, newest first, that were reached from `via`. */
+/** Takes one agent's job groups, newest first, that were reached from `via`. */
 export function foldJobs(batches: Batch[], via: string): GraphNode[] {
   const [{ agent, jobs }] = batches as [Batch]
   if (totalOf(batches) > FEW_JOBS) return [crowdOf(batches, `crowd:evaluation:${agent}:${via}`, agent, jobs[0])]

@@ -9,7 +9,7 @@ import { modelId, parseModelId } from './models.ts'
 
 const { sql, join } = Prisma
 
-/** So many evaluations are shown one by one. More are a crowd. */
+/** Up to this many evaluations get a node each. More share a crowd. */
 export const FEW_JOBS = 3
 
 const uuidsOf = (ids: string[], ...prefixes: string[]) =>

@@ -8,7 +8,7 @@ import { contentsOf, jobBatches, type Batch } from './links.ts'
 /** The largest integer of PostgreSQL's. */
 const ALL = 2 ** 31 - 1
 
-/** For each job, all those of its batch. A batch may have gained a newer job since it was counted. */
+/** For each job, all those of its group. A group may have gained a newer job since it was counted. */
 const loadWholeBatches = shared(
   (asked: Batch['asked']) => JSON.stringify(asked),
   async (ctx, { ids, except }) =>

@@ -1,4 +1,4 @@
-// The graph around one node, a ring at a time, with the same few statements for each ring.
+// The graph around one node, breadth first, with the same few statements for each ring of nodes at one distance.
 import { badInput } from '@broks-forge/sdk/errors'
 import type { Context } from '../../platform/context.ts'
 import type { ReferenceKind } from '../references.ts'
@@ -29,7 +29,7 @@ export function backingEdges(agents: AgentLink[], batches: Batch[]) {
 
 const IN_A_PROJECT: ReferenceKind[] = ['AGENT', 'PROMPT', 'DATASET', 'PROVIDER']
 
-/** Nearly everything hangs on a project, a provider or a model, so only a walk that starts there goes on to all that. */
+/** Nearly everything links to a project, a provider or a model, so those are expanded only if the walk starts there. */
 async function widen(ctx: Context, drawing: Drawing, centre: Centre, ring: GraphNode[]) {
   const most = mostFor(ring.length)
   const idsOf = (...kinds: ReferenceKind[]) =>

@@ -1,10 +1,10 @@
-// The items that jobs failed on, in a form that holds across the versions of a dataset.
-import { Prisma } from '../../generated/prisma/client.ts'
-import { IDENTITY } from '../datasets/identity.ts'
-import { batched } from '../platform/loaders.ts'
+// The runs of jobs that failed or errored: their items, and their cost.
+import { Prisma } from '../../../generated/prisma/client.ts'
+import { IDENTITY } from '../../datasets/identity.ts'
+import { batched } from '../../platform/loaders.ts'
 
-/** For each list of jobs, the identities of the items that failed or errored in each, cut to numbers. Null for an erased job. */
-export const loadFailures = batched(async ({ db }, lists: readonly string[][]) => {
+/** For each job of a list, its items' identities, which hold across dataset versions, cut to numbers. Null if it is erased. */
+export const loadFailingItems = batched(async ({ db }, lists: readonly string[][]) => {
   const [{ jobs, versions }] = await db.$queryRaw<
     [{ jobs: [id: string, versionId: string, sequences: number[]][]; versions: Record<string, [number, number][]> }]
   >`
@@ -32,9 +32,12 @@ export const loadFailures = batched(async ({ db }, lists: readonly string[][]) =
   return lists.map((ids) => ids.map((id) => failures.get(id) ?? null))
 })
 
-export function overlap(a: Set<unknown>, b: Set<unknown>): number {
-  if (a.size > b.size) return overlap(b, a)
-  let shared = 0
-  for (const item of a) if (b.has(item)) shared++
-  return shared
-}
+/** In US dollars. Null if no such run has a cost. */
+export const loadFailingCost = batched(async ({ db }, jobIds: readonly string[]) => {
+  const rows = await db.$queryRaw<{ costUsd: number | null }[]>`
+    SELECT (
+      SELECT (SELECT sum("costUsd")::float8 FROM "Run" WHERE "jobId" = j.id AND outcome IN ('FAILED', 'ERRORED'))
+      FROM "EvaluationJob" j WHERE j.id = k.id AND j.failed + j.errored > 0 AND j."spentUsd" > 0) AS "costUsd"
+    FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY k(id, place) ORDER BY place`
+  return rows.map(({ costUsd }) => costUsd)
+})

@@ -1,0 +1,38 @@
+// How many of a job's graded items failed, in all and for each value of each column.
+import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
+import { COLUMNS_JSON } from '../../datasets/items.ts'
+import type { Context } from '../../platform/context.ts'
+import { loadJson } from '../../platform/loaders.ts'
+import { FENCE } from '../../platform/planner.ts'
+import type { Hits } from '../../statistics/gathering.ts'
+import { CATEGORIES, MIN_SLICE_ITEMS } from '../slices.ts'
+
+export interface ColumnFailures extends Hits {
+  column: string
+  value: string
+  /** Its failed runs, and the first of them. */
+  runs: number
+  first: [sequence: number, trial: number]
+}
+
+export const loadFailuresByColumn = (ctx: Context, job: EvaluationJob) =>
+  loadJson<{ whole: Hits; slices: ColumnFailures[] }>(
+    ctx,
+    Prisma.sql`
+    WITH alike AS (
+      SELECT columns, count(*) AS items, count(*) FILTER (WHERE failed > 0) AS hits, sum(failed) AS runs,
+        min(ARRAY[sequence, trial]) FILTER (WHERE failed > 0) AS first
+      FROM (
+        SELECT * FROM (
+          SELECT sequence, count(*) FILTER (WHERE outcome = 'FAILED') AS failed, min(trial) FILTER (WHERE outcome = 'FAILED') AS trial
+          FROM "Run" WHERE "jobId" = ${job.id}::uuid AND outcome IN ('PASSED', 'FAILED') GROUP BY sequence
+        ) r FULL JOIN (SELECT sequence, columns FROM "DatasetItem" WHERE "versionId" = ${job.datasetVersionId}::uuid) i USING (sequence)
+        ${FENCE}) joined
+      WHERE failed IS NOT NULL GROUP BY columns
+    )
+    SELECT json_build_object(
+      'whole', (SELECT json_build_object('of', sum(items), 'hits', sum(hits)) FROM alike),
+      'slices', (SELECT coalesce(json_agg(slices ORDER BY "column", value), '[]') FROM (
+        SELECT key AS column, value, sum(items) AS of, sum(hits) AS hits, sum(runs) AS runs, min(first) AS first
+        FROM alike, json_each_text(${COLUMNS_JSON}) WHERE ${CATEGORIES} GROUP BY key, value HAVING sum(items) >= ${MIN_SLICE_ITEMS}) slices))`,
+  )
