@@ -222,7 +222,7 @@ export const CAUSES = {
 
 export type CauseKey = keyof typeof CAUSES
 
-/** In place of the recommendations that build on the job itself. */
+/** These replace the recommendations that would resume, retry or re-score the job. */
 const WITH_A_NEW_JOB: Partial<Record<CauseKey, string>> = {
   TIMEOUT: 'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then start a new job.',
   NETWORK:

@@ -1,6 +1,6 @@
 import type { Thresholds } from '../platform/thresholds.ts'
 
-/** From the gravest down. */
+/** The most severe first. */
 export const SEVERITIES = {
   CRITICAL: 'Act now.',
   HIGH: 'Act before the next release.',

@@ -27,7 +27,7 @@ export interface Action {
   text: string
   id: string
   against?: string | undefined
-  /** Another page about it than its own. */
+  /** A page to open in place of the id's own. */
   view?: 'investigation' | 'graph' | 'advisor' | undefined
 }
 
@@ -36,7 +36,7 @@ export function pathOf({ id, against, view }: Action) {
   return `/open/${encodeURIComponent(id).replaceAll('%3A', ':')}${query && `?${query}`}`
 }
 
-/** `about` is the subject that the question takes for granted. */
+/** `about` is the id of what the question refers to. */
 export interface FollowUp {
   question: string
   about: string | null

@@ -1,4 +1,4 @@
-// Erases what was deleted, once its days of grace are over.
+// Erases what was deleted, once its grace period is over.
 import { auditAs } from '../access/audit.ts'
 import type { Services } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
@@ -6,7 +6,7 @@ import { isPinned } from '../versions/artifacts.ts'
 import { auditTarget, beginErasure } from './erase.ts'
 import { artifactAsTarget, organizationAsTarget, projectAsTarget, publicId, type Target } from './target.ts'
 
-/** The entry is in the name of whoever deleted it. One that fails holds up no other. */
+/** The audit entry names whoever deleted the target. An erasure that fails holds up no other. */
 const eraseDue = (services: Services, target: Target, deletedBy: string) =>
   beginErasure(services, target, (inside) =>
     auditAs({ ...inside, requestId: newUuid() }, deletedBy, `${target.prefix}.erased`, auditTarget(target)),

@@ -1,4 +1,4 @@
-// An erasure begins in one transaction, which stops jobs, marks what goes and records the steps that are left.
+// An erasure begins in one transaction, which stops jobs, marks what is erased and records the steps that are left.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { audit } from '../access/audit.ts'
 import { lockTexts } from '../evaluations/job-texts.ts'
@@ -75,7 +75,7 @@ export async function beginErasure<S extends Services>(outside: S, target: Targe
   for (const id of cancelled) outside.events.publish(id)
 }
 
-/** A project's entry is its organization's, since those of the project go with it. */
+/** A project's erasure is logged under its organization, since the project's own audit entries are deleted. */
 export function auditTarget(target: Target) {
   const { kind, prefix, organizationId, projectId } = target
   return { id: publicId(target), name: `Erased ${prefix}`, organizationId, ...(kind !== 'project' && { projectId }) }

@@ -6,7 +6,7 @@ import type { Target } from './target.ts'
 
 const { sql } = Prisma
 
-/** UUIDs. `projects` go whole, with all the rest. */
+/** UUIDs. `projects` are deleted whole, and then the other lists hold all that is in them. */
 export type Scope = Record<'projects' | 'artifacts' | 'versions' | 'jobs' | 'baselines', string[]>
 
 export const isWholeTenant = ({ kind }: Target) => kind === 'project' || kind === 'organization'
@@ -19,7 +19,7 @@ async function idsOf(db: Db, query: Prisma.Sql) {
 const versionsOf = (db: Db, artifacts: string[]) =>
   idsOf(db, sql`SELECT id FROM "Version" WHERE "artifactId" = ANY (${artifacts}::uuid[])`)
 
-/** With the datasets that were copied from it, and from those. */
+/** An artifact, and the datasets that were copied from it, directly or not. */
 const withCopies = (db: Db, artifactId: string) =>
   idsOf(
     db,
@@ -30,7 +30,7 @@ const withCopies = (db: Db, artifactId: string) =>
     SELECT id FROM found`,
   )
 
-/** With the retries and re-scores that were made from them, which hold copies of their runs. */
+/** The jobs that meet a condition, and the retries and re-scores made from them, which hold copies of their runs. */
 export const withDerived = (db: Db, jobs: Prisma.Sql) =>
   idsOf(
     db,

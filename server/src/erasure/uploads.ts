@@ -1,4 +1,4 @@
-// An upload that was never used, as after a failed import, names no project. It is known by who sent it and how it starts.
+// An upload that was never used, as after a failed import, names no project. It is matched by its sender and its first bytes.
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
 import { FENCE } from '../platform/planner.ts'
@@ -11,7 +11,7 @@ const FIRST_ITEMS = 3
 /** Text that CSV, JSON and YAML all write as it is, and long enough not to match by chance. */
 const PLAIN_TEXT = `[^"'\\\\[:cntrl:]]{8,200}`
 
-/** A locked one is being used up by an import, which may be waiting for this transaction. */
+/** A locked upload is skipped: it is being read by an import, which may be waiting for this transaction. */
 export async function deleteUploads(db: Db, organizationId: string, { projects, versions, jobs }: Scope) {
   const holds = (text: Prisma.Sql) => sql`position(convert_to(${text}, 'UTF8') IN start.bytes) > 0`
   await db.$executeRaw`

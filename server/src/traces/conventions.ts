@@ -160,7 +160,7 @@ export const asksForTool = (attributes: Attributes) =>
 const NO_OUTPUT = /^\s*(\[\s*\]|\{\s*"\w+"\s*:\s*\[\s*\]\s*\})?\s*$/
 
 /**
- * For a span that lists no document. OpenInference writes a key for each, so an empty list leaves none. An output that
+ * Whether a span that lists no document found none. OpenInference writes a key for each, so an empty list leaves none. An output that
  * is hidden, or that holds something, shows that they were only left out.
  */
 export const foundNothing = (attributes: Attributes) =>
@@ -193,7 +193,7 @@ function documentOf(entry: Json): RetrievedDocument {
   }
 }
 
-/** Parts a span's documents from its other attributes. They are null if it does not say what it found. */
+/** Splits a span's documents from its other attributes. They are null if it does not say what it found. */
 export function takeDocuments(attributes: Attributes) {
   const listed = attributes[LISTED] === undefined ? undefined : tryParseJson(attributes[LISTED])
   const flattened = unflatten(attributes, FLATTENED)

@@ -59,7 +59,7 @@ class CountingReader extends protobuf.BufferReader {
   }
 }
 
-/** Every value that is in a list or an object follows one of these marks. */
+/** Every value that is in a list or an object follows a comma or an opening bracket. */
 function countJsonFields(body: Buffer) {
   const [QUOTE, ESCAPE, COMMA, LIST, OBJECT] = Buffer.from('"\\,[{')
   let [fields, isInText] = [0, false]

@@ -4,7 +4,7 @@ import { LosslessNumber } from 'lossless-json'
 import type { ReportedSpan } from './otlp-spans.ts'
 
 const GROUP_LENGTH = 1_000_000
-/** What a span counts for beside its attributes. */
+/** Added to the length of each span's attributes, for its other fields. */
 const SPAN_LENGTH = 1000
 
 function mapLeaves(value: unknown, map: (leaf: unknown) => unknown): unknown {

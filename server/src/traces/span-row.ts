@@ -1,4 +1,4 @@
-// Makes a reported span safe to keep: secrets out first, and then down to size.
+// Makes a reported span safe to store: redacts secrets first, and then truncates it.
 import { clip } from '@broks-forge/sdk/format'
 import { textOf } from '@broks-forge/sdk/json'
 import { storable } from '@broks-forge/sdk/text'
@@ -15,7 +15,7 @@ export interface Secrets {
 }
 
 const CREDENTIAL_HEADERS = ['authorization', 'proxy-authorization', 'cookie', 'set-cookie', 'x-api-key']
-/** What a span with no text in it counts as. */
+/** The `size` of a span with no text in it. */
 const BARE_SIZE = 200
 
 export const isId = (id: string, length: number) => id.length === length && /^[0-9a-f]+$/.test(id) && /[^0]/.test(id)
@@ -23,7 +23,7 @@ export const isId = (id: string, length: number) => id.length === length && /^[0
 export const hasTimes = ({ startNanos, endNanos }: ReportedSpan) =>
   startNanos > 0n && endNanos >= startNanos && endNanos < 2n ** 63n
 
-/** By its name too, since the value may have been replaced after the call, or cut short by the agent's SDK. */
+/** A header is redacted by its name as well as its value, since the value may have been replaced after the call, or cut short by the agent's SDK. */
 function isSecretHeader(key: string, { headerNames }: Secrets) {
   const name = /^http\.(?:request|response)\.header\.(.+)/.exec(key.toLowerCase())?.[1]?.replaceAll('_', '-')
   return name !== undefined && [...CREDENTIAL_HEADERS, ...headerNames].some((own) => own.replaceAll('_', '-') === name)

@@ -5,7 +5,7 @@ import { overCeiling } from './ceilings.ts'
 import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'
 import { checkJobs, present, RUN_A_JOB, type Fault, type Opinion } from './findings.ts'
 
-/** The usual cost that `cost` is a jump from, or null. One odd job in the history neither hides a jump nor fakes one. */
+/** The median of `history` if `cost` is a spike above it, else null. One outlier neither hides a spike nor fakes one. */
 export function jumpedFrom(cost: number | null, history: (number | null)[], { costJumpShare }: Thresholds) {
   const known = history.filter((earlier) => earlier !== null).sort((a, b) => a - b)
   const usual = known[Math.floor(known.length / 2)]

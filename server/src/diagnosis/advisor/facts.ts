@@ -34,7 +34,7 @@ export interface JobFacts extends JobOutline {
   summary: Summary
 }
 
-/** A job that speaks for its agent. */
+/** A job that advice on its agent is based on. */
 export interface RecentJob extends JobFacts {
   /** False where it tried a version, a prompt or a model that is not in use. */
   isInUse: boolean
@@ -44,7 +44,7 @@ export interface RecentJob extends JobFacts {
   retrievals: Retrievals | null
   /** Over this job and the last that pinned the same. Null if there are none, or if none of its runs failed. */
   flips: Flips | null
-  /** The whole jobs on the same items with the same prompt and profile, this one included. */
+  /** The jobs that ran to the end on the same items with the same prompt and profile, this one included. */
   jobsOnItems: number
   /** The newest of those for each other model. */
   rivals: JobFacts[]

@@ -1,4 +1,4 @@
-// What an advisor says, and how a check of one version or one job becomes that.
+// An advisor's findings, and how they are made from checks of one version or one job.
 import { listed } from '@broks-forge/sdk/format'
 import type { Basis } from '../../record/vocabulary.ts'
 import { SEVERITIES, type Severity } from '../severity.ts'
@@ -78,13 +78,13 @@ function sinceLastJob(job: RecentJob) {
   return `Since the job before it, ${changes.length > 0 ? listed(changes) : 'no version or model'} changed.`
 }
 
-/** Trouble in something that was only tried is never urgent. */
+/** An issue in a version or a model that is not in use is never urgent. */
 function asTried(fault: Fault): Fault {
   const severity = bySeverity(fault, { severity: 'MEDIUM' }) < 0 ? 'MEDIUM' : fault.severity
   return { ...fault, severity, why: `${fault.why} That job tried a version or a model that is not in use.` }
 }
 
-/** One finding for each check: it speaks of the job where it is gravest, and cites every job that shows it. */
+/** One finding for each check: it describes the job where it is most severe, and cites every job that shows it. */
 export function checkJobs(agent: AgentFacts, check: (job: RecentJob) => Fault[]): Finding[] {
   const findings = new Map<string, Finding>()
   const found = agent.jobs.flatMap((job) =>

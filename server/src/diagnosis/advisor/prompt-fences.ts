@@ -1,4 +1,4 @@
-// Which variables bring outside text into a prompt with nothing to set it apart.
+// Finds the risk of prompt injection: variables that bring untrusted text into a prompt with no delimiter around it.
 import type { Template } from '@broks-forge/sdk/template'
 
 /** A variable such as `language` or `tone` is the author's own, and belongs inside a sentence. */

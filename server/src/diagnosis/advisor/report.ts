@@ -1,4 +1,4 @@
-// From the advisors' opinions to one ranked list and its verdict.
+// Merges the advisors' results into one ranked list and a verdict.
 import { count, listed, plural } from '@broks-forge/sdk/format'
 import { bySeverity, present, type Finding, type Opinion } from './findings.ts'
 

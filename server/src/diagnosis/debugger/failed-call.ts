@@ -37,7 +37,7 @@ function runningAtTimeout(run: RunFacts, waterfall: PlacedSpan[]) {
   })
 }
 
-/** What the failure makes of each stage that it touches. Null where the whole call stands for the model. */
+/** Assesses each stage that the failure affects. Null where the whole call is shown as the MODEL stage. */
 export function readFailedCall(run: RunFacts, waterfall: PlacedSpan[]): Partial<Record<StageName, Reading>> | null {
   if (!callFailed(run) || wasNotSent(run) || run.isBareModel) return null
   const staged = waterfall.filter(stageOf)

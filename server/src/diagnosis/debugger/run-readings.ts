@@ -1,4 +1,4 @@
-// What Forge saw of a stage from outside the agent.
+// Assesses a stage from the run alone, which is what Forge saw from outside the agent.
 import { clip, plural } from '@broks-forge/sdk/format'
 import type { Run } from '../../../generated/prisma/client.ts'
 import type { FailedAttempts } from '../../evaluations/failed-attempts.ts'

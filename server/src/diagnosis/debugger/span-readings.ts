@@ -1,4 +1,4 @@
-// What the agent's own spans say of a stage.
+// Assesses a stage from the agent's own spans.
 import { clip, count, formatScore, listed, plural } from '@broks-forge/sdk/format'
 import type { SpanKind } from '../../traces/conventions.ts'
 import { tokenTotals } from '../../traces/token-totals.ts'

@@ -16,7 +16,7 @@ import { changesSince, lastGoodJob } from '../root-cause/last-good-job.ts'
 import { rootCauseOf } from '../root-cause/root-cause.ts'
 import { waysBack } from './ways-back.ts'
 
-/** The closest ones are told in full, and the rest are counted. */
+/** The closest precedents are described in full, and the rest are counted. */
 const CLOSEST = 3
 
 async function pinnedBy(ctx: Context, versionId: string) {

@@ -1,4 +1,4 @@
-// From a job's case file to the eight answers and what to do next.
+// Derives the eight answers, and what to do next, from the facts about a job.
 import { count, plural } from '@broks-forge/sdk/format'
 import { dropOf } from '../../evaluations/drops/drop.ts'
 import { isActive } from '../../evaluations/pins.ts'

@@ -1,4 +1,4 @@
-// The rollbacks that would undo what made a job fall: only of the parts that changed there, and only while they are live.
+// The rollbacks that would undo a job's drop: only of the parts that changed in it, and only while they are live.
 import type { Artifact, EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import { dropOf, isByYardstick, type Part } from '../../evaluations/drops/drop.ts'
 import { loadJob } from '../../evaluations/jobs.ts'
@@ -17,12 +17,12 @@ export interface WayBack {
   to: Version
 }
 
-/** For a job that tried a model and was promoted, the version that this made. */
+/** The job's agent version, or the one that its promotion made if it overrode the model. */
 async function agentVersionOf(ctx: Context, { id, agentId, agentVersionId }: EvaluationJob) {
   return (await loadDecisions(ctx, agentId)).find(({ jobId }) => jobId === id)?.versionId ?? agentVersionId
 }
 
-/** The good job may itself have fallen by the same part, and is then no place to go back to. */
+/** The good job may itself have dropped through a change of the same part, so this goes back to one that did not. */
 async function soundBefore(ctx: Context, good: EvaluationJob, parts: Part[]): Promise<EvaluationJob> {
   const drop = dropOf(good)
   const isSamePart = drop && !isByYardstick(drop) && drop.changed.some((part) => parts.includes(part))
@@ -45,7 +45,7 @@ async function wayBack(ctx: Context, job: EvaluationJob, fromId: string | null, 
   return breaksAnother ? [] : [{ artifact, to }]
 }
 
-/** None where something else may be why: the items, the grading, or a tool or a step that failed. */
+/** None where the cause may be something else: the items, the grading, or a tool or a step that failed. */
 export async function waysBack(
   ctx: Context,
   good: EvaluationJob,

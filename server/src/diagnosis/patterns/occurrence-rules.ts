@@ -1,4 +1,4 @@
-// When a job counts as showing a pattern. One that is not listed takes a test over a job's runs, or is no trait of a job.
+// When a job counts as showing a pattern. An unlisted pattern needs a statistical test over runs, or is not about jobs.
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../../generated/prisma/client.ts'

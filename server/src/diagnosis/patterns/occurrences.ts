@@ -74,7 +74,7 @@ const byBaselines: Finder = async (ctx, scope) => {
 
 type Costed = [id: string, versionNumber: number, isHistory: boolean, costPerRun: number | null]
 
-/** Each job is set against those before it of its agent on its dataset. */
+/** Compares each job's cost with the earlier jobs of its agent on its dataset. */
 const byCosts: Finder = async (ctx, scope) => {
   const everySeries = await listOf<Costed[]>(
     ctx,

@@ -1,4 +1,4 @@
-// The patterns that prompt and agent versions show by what they hold.
+// The patterns that prompt and agent versions show in their text and settings.
 import type { Context } from '../../platform/context.ts'
 import { endpointFaults } from '../advisor/agent-advisor.ts'
 import type { AgentFacts, AgentSetup } from '../advisor/facts.ts'
@@ -10,7 +10,7 @@ import { ragSettings } from '../advisor/rag-settings.ts'
 
 const keysOf = (faults: Fault[]) => faults.filter(({ severity }) => severity !== 'INFO').map(({ pattern }) => pattern)
 
-/** By the settings that they were read under. A version never changes, so its text is read once. */
+/** Pattern keys by thresholds, then by version. A version never changes, so its text is read once. */
 const knownPrompts = new WeakMap<object, Map<string, string[]>>()
 const MOST_KNOWN = 100_000
 

@@ -61,7 +61,7 @@ function jsonForm(output: string, expected: string | null, subset: boolean): For
   return fenced === undefined ? 'EXTRA_WORDS' : 'CODE_FENCE'
 }
 
-/** Null if the answer is simply another, or if this metric's failure says nothing of form. */
+/** Null if the answer is simply wrong, or if this metric's failure says nothing of form. */
 export function formOf(
   metric: { type: MetricType; subset?: boolean; negate?: boolean },
   output: string,

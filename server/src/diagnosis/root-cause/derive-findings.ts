@@ -31,7 +31,7 @@ export interface Finding {
   references: string[]
 }
 
-/** How the job stands beside the job that it dropped from, its baseline, or the last good job before it. */
+/** How the job compares with the job that it dropped from, its baseline, or the last good job before it. */
 export interface Contrast extends Pick<Effect, 'verdict' | 'counts' | 'delta'> {
   baselineId: string
   amounts: AmountChange[]
@@ -62,7 +62,7 @@ const STOPS: Record<string, CauseKey> = {
   CANNOT_RUN: 'CANNOT_RUN',
 }
 
-/** Forge's own messages end in advice, which a finding has apart. */
+/** Forge's own messages end in advice, which a finding gives in a field of its own. */
 const withoutAdvice = (message: string) => message.replace(/(?<=\.) (?:Raise|Lower|Check|Add|Resume) [^"]*$/, '')
 
 export function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
@@ -105,7 +105,7 @@ export const CHANGE_CAUSES: Record<Part, CauseKey> = {
   PROFILE: 'GRADER_CHANGE',
 }
 
-/** Above the heaviest fault that each could explain. */
+/** How far each kind of change ranks above the heaviest symptom that it could explain. */
 const LEADS: Record<Part, number> = { DATASET: 0.6, PROFILE: 0.5, PROMPT: 0.4, MODEL: 0.3, AGENT: 0.25 }
 
 const isOfAnswer = (cause: CauseKey) => CAUSES[cause].group === 'ANSWER' || cause === 'REFUSED'
@@ -121,8 +121,8 @@ function describeChange({ pin, before, after }: Contrast['changes'][number]) {
 }
 
 /**
- * A change goes above the symptoms that it could explain, which are faults of answers: calls that failed say nothing of
- * it. Almost every build has a new agent version, so that explains only what nothing more telling does.
+ * A change ranks above the symptoms that it could explain, which are those of answers: calls that failed say nothing of
+ * it. Almost every build has a new agent version, so that explains only what nothing more specific does.
  */
 function changesOf({ changes, counts, delta, baselineId, isOfAnswers }: Contrast, drafts: Draft[]): Draft[] {
   const answers = drafts.filter(({ cause }) => isOfAnswer(cause))
@@ -157,7 +157,7 @@ function changesOf({ changes, counts, delta, baselineId, isOfAnswers }: Contrast
   })
 }
 
-/** A slice that holds half of the wrong answers says more than they do, so it goes above them. */
+/** A slice that holds half of the wrong answers is more specific than WRONG_ANSWER, so it ranks higher. */
 function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolean): Draft[] {
   const wrong = symptoms.get('WRONG_ANSWER')
   if (!wrong) return []
@@ -200,7 +200,7 @@ function flakinessOf({ contrast, symptoms }: Facts): Draft[] {
   ]
 }
 
-/** A prompt may well need only other columns, so this leads only where most answers are wrong. */
+/** A prompt may well need only other columns, so this ranks first only where most answers are wrong. */
 function unsentOf({ job }: Facts): Draft[] {
   const { unsentInput } = pinsOf(job)
   if (!unsentInput || job.failed === 0) return []

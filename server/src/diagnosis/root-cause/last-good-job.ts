@@ -11,7 +11,7 @@ import { JUDGED } from '../../record/judged-jobs.ts'
 /** Further back than this, too much else has changed for the difference to explain anything. */
 const LOOK_BACK = 100
 
-/** The one that it dropped from, else the newest whole job before it, of its agent and dataset, that was not troubled. */
+/** The one that it dropped from, else the newest completed job before it, of its agent and dataset, that was not troubled. */
 export async function lastGoodJob(ctx: Context, job: EvaluationJob) {
   const drop = dropOf(job)
   if (drop) return loadJob(ctx, drop.goodId)

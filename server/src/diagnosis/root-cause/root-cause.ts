@@ -60,7 +60,7 @@ async function contrastOf(ctx: Context, comparison: Comparison): Promise<Contras
   return { verdict, counts, delta, amounts, slices, baselineId, changes: versioned, isOfAnswers: false }
 }
 
-/** A drop was found on answers alone, and may have begun before this job, so its own figures and changes stand. */
+/** A drop was found on answers alone, and may have begun before this job, so its own figures and changes are used. */
 async function contrastOfDrop(ctx: Context, comparison: Comparison, drop: Drop): Promise<Contrast> {
   const { baseline, candidate, counts, amounts, sides } = comparison
   const explained = await changesSince(ctx, baseline as EvaluationJob, candidate)
@@ -95,7 +95,7 @@ async function analyse(ctx: Context, job: EvaluationJob, comparison: Comparison 
   return top ? ({ conclusion: 'FOUND', headline: sentenceOf(top), findings } satisfies RootCause) : null
 }
 
-/** With the job that it dropped from, else its gate's baseline, else the last good job before it. */
+/** Compares a job with the one that it dropped from, else its gate's baseline, else the last good job before it. */
 async function contrastingComparison(ctx: Context, job: EvaluationJob) {
   const [own, drop] = [await gateComparison(ctx, job), dropOf(job)]
   if (own && (drop ? drop.goodId === own.baseline.id : own.verdict !== 'NOT_COMPARABLE')) return own

@@ -1,4 +1,4 @@
-// The column values in which a job's wrong answers gather.
+// The column values in which a job's wrong answers are concentrated.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { loadFailuresByColumn, type ColumnFailures } from '../../evaluations/reads/failures-by-column.ts'
 import { runUuid } from '../../evaluations/runs.ts'
@@ -13,7 +13,7 @@ export interface WeakSlice extends Omit<ColumnFailures, 'first'> {
   rest: Hits
 }
 
-/** The surest first, corrected for the number tried. */
+/** By Fisher's exact test with a Bonferroni correction, the lowest p-value first. */
 function weakAmong<Slice extends Hits>(whole: Hits, slices: Slice[]) {
   const tried = slices.filter(({ of }) => of < whole.of)
   return tried
