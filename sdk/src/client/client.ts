@@ -27,7 +27,7 @@ export class Client {
     this.#findAgain = findAgain
   }
 
-  /** Says whether there is a server to try. A local one has a new token, and maybe a new port, after a restart. */
+  /** Looks for the server again, and says whether there is one. A local one has a new token, and maybe a new port, after a restart. */
   async relocate() {
     if (!this.#findAgain) return true
     const found = await this.#findAgain()

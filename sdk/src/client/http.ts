@@ -1,4 +1,4 @@
-// The CLI's HTTP client. It uses `node:http`, because loading `fetch` would double the time a small command takes.
+// The client's transport. It uses `node:http`, because loading `fetch` would double the time a small command takes.
 import http, { type IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
@@ -18,7 +18,7 @@ export interface RequestOptions {
   method?: string
   headers?: Record<string, string | number>
   body?: string | Readable
-  /** The longest silence. */
+  /** Gives up after this long without data. */
   idleMs?: number
   signal?: AbortSignal
 }

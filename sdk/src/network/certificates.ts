@@ -9,7 +9,7 @@ export const trustAdvice = (where: string) => `set NODE_EXTRA_CA_CERTS to its PE
 
 export const TRUST_ON_SERVER = trustAdvice('for every Forge server and worker, and restart them')
 
-/** What is wrong with the far side's certificate, and the cure, to follow its name. Null for any other error. */
+/** What is wrong with a host's certificate and how to fix it, worded to follow the host's name. Null for any other error. */
 export function certificateProblem(error: unknown, howToTrust = TRUST_ON_SERVER) {
   const code = codeOf(error) ?? ''
   if (UNTRUSTED.test(code))

@@ -1,9 +1,9 @@
 // Which calls go through the proxy. Pure.
 import ipaddr from 'ipaddr.js'
-import { parseAllowedTarget } from './address-rules.ts'
+import { parseIpRange, type IpRange } from './ip-range.ts'
 
 /** A host stands for its subdomains too, and the empty host for every one. */
-export type ProxyException = { host: string; port?: number } | { range: [ipaddr.IPv4 | ipaddr.IPv6, number] }
+export type ProxyException = { host: string; port?: number } | { range: IpRange }
 
 export interface Proxy {
   /** Without the user name and the password, so that it can be shown. */
@@ -29,8 +29,8 @@ export function parseProxyUrl(text: string): Omit<Proxy, 'exceptions'> | null {
 
 export function parseProxyException(entry: string): ProxyException | null {
   if (entry === '*') return { host: '' }
-  const target = parseAllowedTarget(entry)
-  if (target) return 'range' in target ? target : null
+  const range = parseIpRange(entry)
+  if (range) return { range }
   const [, host, port] = /^(?:\*?\.)?([^\s:/@*?#]+|\[[\da-f:.]+\])(?::(\d+))?$/i.exec(entry) ?? []
   if (!host || !URL.canParse(`http://${host}`)) return null
   return { host: nameOf(new URL(`http://${host}`)), ...(port && { port: Number(port) }) }

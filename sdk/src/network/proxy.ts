@@ -3,8 +3,8 @@ import { once } from 'node:events'
 import http, { type IncomingHttpHeaders } from 'node:http'
 import net from 'node:net'
 import tls from 'node:tls'
-import { certificateProblem } from './certificates.ts'
 import { codeOf, messageOf } from '../errors.ts'
+import { certificateProblem } from './certificates.ts'
 import { hostOf, portOf, type Proxy } from './proxy-rules.ts'
 
 const CONNECT_TIMEOUT_MS = 10_000
@@ -60,7 +60,7 @@ async function awaitEvent(source: net.Socket | http.ClientRequest, event: string
 
 interface Options {
   signal?: AbortSignal | undefined
-  /** The cure for a proxy whose own certificate is not trusted. */
+  /** The advice for a proxy whose own certificate is not trusted. */
   howToTrust?: string
 }
 

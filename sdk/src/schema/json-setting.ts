@@ -1,5 +1,5 @@
 // A setting that is any JSON object, such as `parameters`. GraphQL and Prisma read numbers as doubles, so an object
-// whose numbers would not survive that is given and stored as its JSON text. So is a schema stored, since `jsonb` sorts keys.
+// whose numbers would not survive that is given and stored as its JSON text. A schema is stored as text too, since `jsonb` sorts keys.
 import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
 import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from '../json.ts'
@@ -19,7 +19,7 @@ function numbersIn(value: Json): (number | LosslessNumber)[] {
 
 const isLong = (number: unknown) => Number.isInteger(number) && !Number.isSafeInteger(number)
 
-/** Text only where an object would hold another value, or one that looks rounded. */
+/** Parses JSON text to an object, unless that would change a number or leave one that looks rounded. */
 function plainest(setting: JsonSetting): JsonSetting {
   if (typeof setting !== 'string') return setting
   const value = parseJson(setting)

@@ -40,7 +40,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: 'a set of keys and values',
 }
 
-/** Words a problem without repeating the value, which may be a secret. */
+/** Describes a problem without repeating the value, which may be a secret. */
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   const unit = issue.origin === 'string' ? ' characters' : issue.origin === 'array' ? ' entries' : ''
   const verb = unit ? 'must have' : 'must be'

@@ -1,8 +1,8 @@
 // The private origins that the server may call for an organization.
 import { ForgeError, notFound } from '@broks-forge/sdk/errors'
-import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
+import type { AllowedTarget } from '../platform/address-rules.ts'
 import type { Context, Services } from '../platform/context.ts'
 import { inTransaction, lock } from '../platform/database.ts'
 import { refuseBlockedTarget } from '../platform/guard.ts'

@@ -42,7 +42,7 @@ export function describeError(error: unknown, { log, requestId, health }: Reques
   return { status: STATUS.INTERNAL, message, extensions: { code: 'INTERNAL', requestId } }
 }
 
-/** GraphQL's own complaint about a variable repeats the whole value, in which there may be a secret. */
+/** GraphQL's own message about a variable repeats the whole value, in which there may be a secret. */
 const withoutValue = (message: string) =>
   message.replace(/^(Variable "\$\w+" got invalid value) [^]*?( at "[\w.[\]]+")?; (?=[^;]*$)/, '$1$2: ')
 

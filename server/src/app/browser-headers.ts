@@ -1,4 +1,4 @@
-// What a browser is told that it may do with a reply.
+// Security headers, the content security policy and CORS.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 
 const policy = (...sources: string[]) =>
@@ -31,7 +31,7 @@ export function setSecurityHeaders(request: IncomingMessage, response: ServerRes
     .setHeader('x-frame-options', 'DENY')
     .setHeader('x-content-type-options', 'nosniff')
     .setHeader('referrer-policy', 'no-referrer')
-    // The web app's files say otherwise for themselves.
+    // The web app's static files override this.
     .setHeader('cache-control', 'no-store')
   if (isSecure) response.setHeader('strict-transport-security', 'max-age=31536000')
 }

@@ -1,4 +1,4 @@
-// At every step each secret opens with a key that is on record, so a rotation that was cut short can be run again.
+// At every step each secret can be decrypted with a stored key, so a rotation that was cut short can be run again.
 import { randomBytes } from 'node:crypto'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { createCipher } from '../platform/cipher.ts'

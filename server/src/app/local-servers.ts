@@ -8,7 +8,7 @@ export interface LocalServer {
   url: string
   /** Acts as the machine's owner, until that server stops. */
   token: string
-  /** Also in the server's replies, which tells it from a stranger that has taken its port. */
+  /** Also in the server's replies, which tells it from another program that has taken its port. */
   instance: string
 }
 
@@ -17,9 +17,9 @@ const databaseOf = ({ databaseUrl }: Config) => (databaseUrl ? sha256(databaseUr
 
 export const INSTANCE_HEADER = 'x-forge-instance'
 
-/** Returns the function that withdraws the notice. */
+/** Writes a file that names the server, and returns the function that removes it. */
 export function announceServer(config: Config, server: LocalServer) {
-  // Named for its address, so a restart replaces the notice that a killed server left.
+  // Named for its address, so a restart replaces the file that a killed server left.
   const file = path.join(folderOf(config), `${sha256(server.url).slice(0, 12)}.json`)
   fs.mkdirSync(config.dataDir, { recursive: true })
   fs.mkdirSync(folderOf(config), { recursive: true, mode: 0o700 })

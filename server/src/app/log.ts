@@ -1,7 +1,7 @@
 import { pino, type LevelWithSilent } from 'pino'
 import { isOutage, storageFaultOf } from '../platform/outage.ts'
 
-/** Everything retries several times a second in an outage, so each complaint about one is repeated only this often. */
+/** Everything retries several times a second in an outage, so each message about one is logged only this often. */
 const REPEAT_MS = 10_000
 
 export function createLog(level: LevelWithSilent) {
@@ -17,7 +17,7 @@ export function createLog(level: LevelWithSilent) {
   return pino(
     {
       level,
-      // The driver hangs its whole connection, with its keys, on an error.
+      // The driver attaches its whole connection, with its keys, to an error.
       redact: { paths: ['err.client', 'err.command'], remove: true },
       hooks: {
         logMethod(args, write) {

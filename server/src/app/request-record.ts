@@ -33,7 +33,7 @@ export function recordRequest(request: IncomingMessage, response: ServerResponse
       status: response.statusCode,
       durationMs: Number((performance.now() - startedAt).toFixed(1)),
     }
-    // Reads that went well would bury everything else.
+    // Successful reads would flood the log, so they are logged at the debug level.
     const isNotable = record.operationType === 'mutation' || record.errorCode !== undefined || finished.status >= 400
     ctx.log[isNotable ? 'info' : 'debug']({ ...finished, address: ctx.visitor.address }, 'request')
     observer?.observe(finished, ctx)

@@ -19,7 +19,7 @@ import { peerOf, visitorOf } from './visitor.ts'
 
 /** How long requests that are under way may take to finish at shutdown. */
 const DRAIN_MS = 3000
-/** Node looks for progress this often, so a reply that its client has stopped taking ends within twice this time. */
+/** Node checks for progress this often, so a reply that its client has stopped reading ends within twice this time. */
 const STALLED_REPLY_MS = 30_000
 
 function tokenOf({ headers }: IncomingMessage) {
@@ -29,7 +29,7 @@ function tokenOf({ headers }: IncomingMessage) {
 /** An id from outside goes into logs and into calls to agents, so only a plain one is kept. */
 const plainId = (value: unknown) => (typeof value === 'string' && /^[\w.:-]{1,128}$/.test(value) ? value : undefined)
 
-/** Requests to subscribe come in crowds, as after a restart, so they take turns to be parsed and authenticated. */
+/** Subscriptions arrive in bursts, as after a restart, so they queue to be parsed and authenticated. */
 async function afterTurnToSubscribe(request: IncomingMessage, ctx: Context): Promise<Context> {
   const endTurn = await subscriberTurn(ctx, `token ${tokenOf(request)}`)
   if (ctx.signal.aborted) endTurn()

@@ -21,7 +21,7 @@ function parseAddress(written = '') {
   return ipaddr.isValid(bare) ? ipaddr.process(bare) : undefined
 }
 
-/** Each proxy appends the address that it saw, so the list is believed from its end, for as long as proxies wrote it. */
+/** Each proxy appends the address that it saw, so the list is read from its end, for as long as trusted proxies wrote it. */
 export function peerOf(
   socketAddress: string | undefined,
   headers: IncomingHttpHeaders,

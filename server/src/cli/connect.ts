@@ -53,7 +53,7 @@ async function connect(config: Config): Promise<Connection> {
 
 interface Session extends Connection {
   interrupted: AbortSignal
-  /** From here on the command answers an interruption itself, as it must once it has a job to cancel. */
+  /** Until this is called, an interruption ends the command. After it, the command handles one, by cancelling its job. */
   takeSignals(): AbortSignal
 }
 

@@ -10,7 +10,7 @@ import { writeReports, type ReportFiles } from './report-files.ts'
 import { formatReport } from './report.ts'
 import { EXIT, note, painterFor, printJson } from './terminal.ts'
 
-/** How long each kind of trouble is ridden out. */
+/** How long to keep retrying after each error code. */
 const PATIENCE_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, DISK_FULL: RESTART_MS, INTERNAL: 60_000 }
 const RETRY_MS = 250
 

@@ -1,4 +1,4 @@
-// Lays the command line's flags over a file's gate, and sends a baseline file to the server.
+// Overrides a file's gate with the command line's flags, and uploads a baseline file.
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Client } from '@broks-forge/sdk/client/client'
@@ -10,7 +10,7 @@ export type GateFlags = Pick<GateRules, 'baseline' | 'allowMissingBaseline' | 'f
 
 const isFile = (baseline: string) => !/^(active$|(evaluation|baseline):)/.test(baseline)
 
-/** Checks the file at once, before any server is started. `folder` is where the gate's own paths start. */
+/** Checks the file at once, before any server is started. A path in the gate is relative to `folder`. */
 export function prepareGate(written: GateRules, folder: string, flags: GateFlags = {}) {
   const {
     allowMissingBaseline = written.allowMissingBaseline,

@@ -1,4 +1,4 @@
-// Reads a `forge.yaml` and the files that it names, and words it as the API's `EvaluateInput`.
+// Reads a `forge.yaml` and the files that it names, and converts them to the API's `EvaluateInput`.
 import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'

@@ -4,7 +4,7 @@ import { short } from './layout.ts'
 
 type Row = [name: string, text: string]
 
-/** An agent answers with one of these when it is sent to the wrong path, or the wrong keys. */
+/** The error classes that suggest a wrong URL path, or wrong keys in the request's body. */
 const OF_THE_REQUEST = ['OTHER_HTTP', 'SERVER_ERROR']
 
 function requestSent({ request, summary }: JobReport): Row[] {

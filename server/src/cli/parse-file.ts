@@ -85,7 +85,7 @@ function substitute(document: Document, env: NodeJS.ProcessEnv, fail: (offset: n
   return substituted
 }
 
-/** A value that may have several shapes has the problems of each. */
+/** Replaces a union's issue with the issues of its branches. */
 const withBranches = (issue: $ZodIssue): $ZodIssue[] =>
   issue.code === 'invalid_union'
     ? issue.errors.flat().map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }))
@@ -159,7 +159,7 @@ export function parseForgeFile(source: string, fileName: string, env: NodeJS.Pro
     const node = document.getIn(path, true) as Node | undefined
     return node?.range?.[0] ?? (path.length > 0 ? offsetOf(path.slice(0, -1)) : 0)
   }
-  // A misspelt key is also a missing one, and the misspelling is the news.
+  // A misspelt key is also a missing one, so only the misspelling is reported.
   const unknown = result.error.issues.filter(({ code }) => code === 'unrecognized_keys')
   const problems = (unknown.length > 0 ? unknown : result.error.issues).slice(0, 10).map((issue) => {
     const where = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path

@@ -1,4 +1,4 @@
-// How long a command waits for a server that is away.
+// Retries a request while the server is unavailable.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Client } from '@broks-forge/sdk/client/client'
 import { ForgeError } from '@broks-forge/sdk/errors'
@@ -10,7 +10,7 @@ export const RESTART_MS = 5 * 60_000
 const FIRST_CONTACT_MS = 10_000
 const RETRY_MS = 500
 
-/** Repeats `work` while the server is away. It must be safe to repeat after a reply was lost. */
+/** Repeats `work` while the server is unavailable. It must be safe to repeat after a reply was lost. */
 export async function patiently<Result>(client: Client, interrupted: AbortSignal, work: () => Promise<Result>) {
   let lostAt: number | undefined
   for (;;) {

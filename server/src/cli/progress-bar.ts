@@ -3,7 +3,7 @@ import { count } from '@broks-forge/sdk/format'
 import { note, oneLine } from './terminal.ts'
 
 const WIDTH = 24
-/** A log is not a screen, so it gets a line now and then. */
+/** Without a terminal there is no bar to redraw, so a line is printed this often. */
 const LOG_EVERY_MS = 10_000
 
 export function describeCounts({

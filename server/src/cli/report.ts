@@ -78,10 +78,10 @@ export function formatReport(report: JobReport, paint: Paint) {
     ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
     `on ${datasetVersion.dataset.name} v${datasetVersion.number}`,
   ].join(' ')
-  // When no call succeeded, the reason above has said it once already. Beside a baseline, the news is what regressed.
+  // Failures are left out when every call errored, which the gate's reason says, or when a comparison covers them.
   const isToldAbove =
     summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
-  // A failed job's reason has given the particulars.
+  // For a FAILED job only its title is printed, since the gate's reason has the details.
   const [cause] = report.rootCause.findings
   const failures = isToldAbove ? [] : (report.runs?.nodes ?? [])
   return [

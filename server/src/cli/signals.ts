@@ -1,6 +1,6 @@
 import { EXIT } from './terminal.ts'
 
-/** Aborts at SIGINT, SIGTERM or a closed terminal, so that the command can end in order. Someone who insists ends it at once. */
+/** Aborts at SIGINT, SIGTERM or a closed terminal, so that the command can end in order. A second signal exits at once. */
 export function interruption() {
   const controller = new AbortController()
   let firstAt = 0

@@ -30,7 +30,7 @@ async function firstVersion(ctx: Context, artifact: Artifact) {
 }
 
 /**
- * A copy is known by a mark that users cannot write, never by its name, and its first version is the template's. So no
+ * A copy is found by a fingerprint in `details`, which users cannot write, never by its name, and its first version is the template's. So no
  * artifact that exists is ever changed, whoever made or edited it. Call it in a transaction that holds the gallery's lock.
  */
 export async function ensureCopy(

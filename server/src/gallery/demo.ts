@@ -85,7 +85,7 @@ export async function createDemo(request: Context, reference: string) {
     throw new ForgeError('CONFLICT', `The project "${created.slug}" is not empty. Name a new one for the demo.`)
   }
   const project = `project:${created.id}`
-  // Loading it is no part of its first answers' latency.
+  // Started first, so that loading it does not count in the latency of its first answers.
   await startExample()
 
   const first = await run(ctx, project, { build: '1.0', prompt: 'plain' })

@@ -1,10 +1,10 @@
 import path from 'node:path'
 import { badInput } from '@broks-forge/sdk/errors'
-import { parseAllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { parseProxyException, parseProxyUrl } from '@broks-forge/sdk/network/proxy-rules'
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import envPaths from 'env-paths'
 import * as z from 'zod'
+import { parseAllowedTarget } from './address-rules.ts'
 import { thresholdsSetting } from './thresholds.ts'
 
 export const base64Key = z

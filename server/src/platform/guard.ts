@@ -3,10 +3,10 @@ import type { LookupAddress } from 'node:dns'
 import { lookup } from 'node:dns/promises'
 import { isIP, type Socket } from 'node:net'
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { judgeAddress, type AllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { connectToProxy, openTunnel } from '@broks-forge/sdk/network/proxy'
 import { hostOf, proxyFor, type Proxy } from '@broks-forge/sdk/network/proxy-rules'
 import { buildConnector } from 'undici'
+import { judgeAddress, type AllowedTarget } from './address-rules.ts'
 import { connectToExample, EXAMPLE_ORIGIN } from './example-agent.ts'
 
 type Allowed = readonly AllowedTarget[]

@@ -1,7 +1,7 @@
 // What a call through a proxy needs besides its connection: the guard's check, and in plain HTTP its whole URL.
-import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import type { Proxy } from '@broks-forge/sdk/network/proxy-rules'
 import type { Dispatcher } from 'undici'
+import type { AllowedTarget } from './address-rules.ts'
 import { checkedAuthority, knownAddresses } from './guard.ts'
 
 /** Where public names do not resolve, each look-up can take seconds to fail. */

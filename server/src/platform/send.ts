@@ -1,6 +1,6 @@
 // How protocols and providers make a call without knowing who retries it, paces it or guards it.
-import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import type { Proxy } from '@broks-forge/sdk/network/proxy-rules'
+import type { AllowedTarget } from './address-rules.ts'
 import { excerptOf, failureOfError, failureOfStatus, type Failure } from './failures.ts'
 import { createOutbound, replyText, type OutboundRequest, type Reply } from './outbound.ts'
 import type { Redact } from './redact.ts'

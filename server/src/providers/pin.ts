@@ -1,7 +1,7 @@
-import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { PROVIDER_TYPES, type ProviderType } from '@broks-forge/sdk/schema/provider'
 import * as z from 'zod'
 import type { Provider } from '../../generated/prisma/client.ts'
+import type { AllowedTarget } from '../platform/address-rules.ts'
 import { createJsonParser } from '../platform/stored-json.ts'
 import { CATALOG } from './catalog.ts'
 import { withBaseUrl } from './pasted-url.ts'

@@ -1,7 +1,7 @@
 // The guard and secrets, against servers on loopback. The address rules themselves are tested as a pure function.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { parseAllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { expect, onTestFinished, test } from 'vitest'
+import { parseAllowedTarget } from '../../src/platform/address-rules.ts'
 import { createOutbound } from '../../src/platform/outbound.ts'
 import { useForge } from '../support/forge.ts'
 import { echo, echoItems, mockAgent } from '../support/mock-agent.ts'

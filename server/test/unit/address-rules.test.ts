@@ -1,5 +1,5 @@
-import { judgeAddress, parseAllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { describe, expect, test } from 'vitest'
+import { judgeAddress, parseAllowedTarget } from '../../src/platform/address-rules.ts'
 
 const ORIGIN = 'http://agent.test:8000'
 const judge = (ip: string, ...entries: string[]) =>

@@ -122,6 +122,9 @@ test.each([
   ['40%', 'It fell to 39.6%.', true],
   ['40%', 'It passed 96% (95% interval 40% to 99%).', false],
   ['2.5 seconds', 'A median of 2,480 ms.', true],
+  ['2500 ms', 'A median of 2.48 s.', true],
+  ['90 seconds', 'A median of 1 min 31 s.', true],
+  ['2.5 ms', 'A median of 2.48 s.', false],
   ['3', 'bot v3 passed 10 of 10.', false],
 ])('%s in "%s" is borne out: %s', (figure, headline, holds) => {
   expect(isBorneOut(figure, headline)).toBe(holds)

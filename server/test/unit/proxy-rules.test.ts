@@ -1,6 +1,6 @@
-import { parseAllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import { proxyFor } from '@broks-forge/sdk/network/proxy-rules'
 import { expect, test } from 'vitest'
+import { parseAllowedTarget } from '../../src/platform/address-rules.ts'
 import { readConfig } from '../../src/platform/config.ts'
 import { checkedAuthority } from '../../src/platform/guard.ts'
 

@@ -60,7 +60,7 @@ function unreadable(source: string, error: unknown, hasBegun: boolean) {
   return hasBegun ? damaged(source, 'an entry cannot be read') : notABackup(source)
 }
 
-/** Ends only once gzip's checksum of the whole has been found right. */
+/** Ends only once gzip has verified the checksum of the whole file. */
 async function* piecesOf(source: string, input: Readable, signal: AbortSignal) {
   const extract = tar.extract()
   const reading = pipeline(input, createGunzip(ZLIB), extract as unknown as Writable, { signal })

@@ -7,7 +7,7 @@ import { createPool } from '../../platform/database.ts'
 import { cannotConnect, reachDatabase } from '../../platform/reach-database.ts'
 import { useCluster } from '../embedded/cluster.ts'
 
-/** Values are written in full and in one way, and no limit that is meant for requests ends the work. */
+/** Values are dumped at full precision in a fixed style, and no timeout that is meant for requests applies. */
 const SETTINGS = {
   IntervalStyle: 'postgres',
   extra_float_digits: '3',
@@ -69,7 +69,7 @@ export async function withConnection<T>(
   }
 }
 
-/** A full disk, a missing privilege or a lost connection is the operator's to see, so its own words are kept. */
+/** Keeps the original message, since the operator needs to see a full disk, a missing privilege or a lost connection. */
 export function explained(what: string, error: unknown, signal: AbortSignal) {
   if (signal.aborted) return new ForgeError('UNAVAILABLE', `The ${what} was interrupted.`)
   if (error instanceof ForgeError) return error

@@ -45,7 +45,7 @@ async function writeNewFile(file: string, write: (output: Writable) => Promise<v
   }
 }
 
-/** The key file is named just before the backup is, so that no backup is without one and a failed one leaves none. */
+/** The key file gets its final name just before the backup does, so that no backup is without one and a failed one leaves none. */
 export async function writeBackup(
   file: string,
   key: { file: string; keys: string[] } | undefined,

@@ -1,4 +1,4 @@
-// What a backup says of itself. It comes first, so that a restore can refuse before it has touched a database.
+// A backup's table of contents. It comes first, so that a restore can refuse before it has touched a database.
 import { badInput } from '@broks-forge/sdk/errors'
 import * as z from 'zod'
 import { createCipher } from '../../platform/cipher.ts'
@@ -13,7 +13,7 @@ const heading = z.object({ format: z.literal(FORMAT.format), formatVersion: z.in
 const manifestSchema = heading.extend({
   createdAt: z.iso.datetime(),
   migrations: z.array(z.string()).min(1),
-  /** How many secrets each key has sealed, by the key's fingerprint. */
+  /** How many secrets each key has encrypted, by the key's fingerprint. */
   secrets: z.record(z.string(), z.int()),
   tables: z.array(z.object({ name: z.string(), columns: z.array(z.string()), rows: z.int() })),
 })
@@ -43,7 +43,7 @@ const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each,
 
 export const rowsIn = ({ tables }: Pick<Manifest, 'tables'>) => sum(tables.map(({ rows }) => rows))
 
-/** How many of the backup's secrets none of these keys opens. */
+/** How many of the backup's secrets none of these keys decrypts. */
 export function secretsBeyond({ secrets }: Manifest, keys: string[]) {
   const versions = keys.map((key) => createCipher(key).keyVersion)
   return sum(Object.entries(secrets).map(([version, count]) => (versions.includes(version) ? 0 : count)))

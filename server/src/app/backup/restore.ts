@@ -31,7 +31,7 @@ export interface RestoreOptions {
   signal: AbortSignal
 }
 
-/** Every key that may have sealed the backup's secrets. */
+/** Every key that may have encrypted the backup's secrets. */
 function gatherKeys(config: Config, file: string, given: string | undefined) {
   const beside = keyFileBeside(file)
   const keyFile = given ?? (beside && fs.existsSync(beside) ? beside : undefined)

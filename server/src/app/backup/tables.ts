@@ -35,7 +35,7 @@ export async function countRows(client: pg.ClientBase, name: string) {
 
 const targetOf = ({ name, columns }: Table) => `${quoted([name])} (${quoted(columns)})`
 
-/** The driver reports a closed connection to a stream even after that has been given up. */
+/** The driver reports a closed connection to a stream even after the stream was abandoned. */
 const ignore = () => {}
 
 export const copyOut = (client: pg.ClientBase, table: Table): AsyncIterable<Buffer> =>

@@ -33,7 +33,7 @@ async function join(dataDir: string, password: string, preferredPort?: number) {
     try {
       return { port: running.port, client: await connect(urlOf(password, running.port)) }
     } catch (error) {
-      // Nothing listens there: the file is from before a reboot, and PostgreSQL knows how to tell.
+      // Nothing listens there: the pid file is from before a reboot, which PostgreSQL detects when it starts.
       if (codeOf(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 100)) break
       if (running.status === 'ready' && codeOf(error) !== CANNOT_CONNECT_NOW) throw error
       await sleep(50)
@@ -85,7 +85,7 @@ export async function useCluster(dataDir: string, log: Logger) {
       const others = await holder
         .query('SELECT FROM pg_stat_activity WHERE application_name = $1 AND pid <> pg_backend_pid()', [HOLDER])
         .catch(() => null)
-      // The name goes before the lock does. A closing connection lingers in the list, and the next to leave would count it.
+      // Cleared while the lock is held: a closing connection lingers in the list, and the next to leave would count it.
       await holder.query(`SET application_name = ''`).catch(() => null)
       await holder.end()
       if (others?.rowCount === 0) await stopCluster(dataDir)

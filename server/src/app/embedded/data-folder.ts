@@ -62,6 +62,6 @@ export function readOrMakeSecrets(dataDir: string): FolderSecrets {
   }
 }
 
-/** Makes nothing where there are none. */
+/** Undefined for a folder that has no keys yet. It creates none. */
 export const folderKeys = (dataDir: string): Keys | undefined =>
   existsSync(secretsFile(dataDir)) ? readOrMakeSecrets(dataDir) : undefined

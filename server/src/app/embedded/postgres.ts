@@ -43,7 +43,7 @@ function runAs(dataDir: string, bin: string) {
   return { uid: user.uid, gid: user.gid }
 }
 
-/** Builds the cluster beside its place and then moves it in, so an interrupted start leaves no half of one. */
+/** Builds the cluster in a temporary folder and renames it, so an interrupted start leaves no partial cluster. */
 async function create(dataDir: string, password: string) {
   const cluster = clusterFolder(dataDir)
   const bin = requirePostgres(cluster)
@@ -87,7 +87,7 @@ function isAlive(pid: number) {
   }
 }
 
-/** What a running cluster says of itself. Its `status` is `starting`, `ready` or `stopping`. */
+/** Reads `postmaster.pid`, if its process is alive. The `status` is `starting`, `ready` or `stopping`. */
 export function runningCluster(dataDir: string) {
   let lines: string[]
   try {

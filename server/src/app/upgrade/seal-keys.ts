@@ -1,5 +1,5 @@
-// The part of the upgrade to 0.7.0 that SQL cannot do. It encrypts the keys that were stored in settings, removes their
-// echoes, and gives each version its own header values. A project is done in one transaction, which other processes wait for.
+// The part of the upgrade to 0.7.0 that SQL cannot do. It encrypts the keys that were stored in settings, redacts
+// their copies in replies, and gives each version its own header values. Others wait for each project's transaction.
 import type { Artifact, EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import { agentDetails, agentSettings } from '../../agents/agents.ts'
 import { maskBaseline } from '../../evaluations/baseline-secrets.ts'

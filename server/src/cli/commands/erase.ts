@@ -17,7 +17,7 @@ export const eraseCommand = (id: string, { yes }: { yes?: boolean }) =>
       return EXIT.ERROR
     }
     await patiently(client, interrupted, () => client.query(ERASE, { id })).catch((error: unknown) => {
-      // A project or an organization that was there a moment ago, and was finished while the server was away.
+      // A retry finds no project or organization if its erasure finished while the server was unreachable.
       const isGone = error instanceof ForgeError && error.code === 'NOT_FOUND' && /^(project|org):/.test(id)
       if (!isGone) throw error
     })

@@ -11,7 +11,7 @@ import { note } from '../terminal.ts'
 
 const STOP_MS = 20_000
 
-/** A database that hangs must not keep the process from leaving. */
+/** A database that hangs must not keep the process from exiting. */
 async function stopInTime(stopping: Promise<void>) {
   if (await Promise.race([stopping, sleep(STOP_MS, true, { ref: false })]))
     throw new ForgeError(

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net'
 import { count, percent, plural } from '@broks-forge/sdk/format'
-import { judgeAddress } from '@broks-forge/sdk/network/address-rules'
+import { judgeAddress } from '../../platform/address-rules.ts'
 import { EXAMPLE_ORIGIN } from '../../platform/example-agent.ts'
 import { MARK } from '../../platform/redact.ts'
 import { MEASURE_WORDS } from '../../comparisons/wording.ts'

@@ -1,8 +1,8 @@
 // What a job reads live, since all else is pinned: its copy of its secrets, and the targets that it may call.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import type { AllowedTarget } from '@broks-forge/sdk/network/address-rules'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { allowedTargets } from '../../access/targets.ts'
+import type { AllowedTarget } from '../../platform/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
 import { refuseBlockedTarget } from '../../platform/guard.ts'
 import { fillSecrets, redactable } from '../../platform/inline-secrets.ts'

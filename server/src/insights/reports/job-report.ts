@@ -1,4 +1,4 @@
-import { count, dollars } from '@broks-forge/sdk/format'
+import { count, dollars, duration } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { baselineSetup, gateComparison, isImported } from '../../comparisons/compare.ts'
 import { visibleGate } from '../../comparisons/visible-gate.ts'
@@ -48,7 +48,7 @@ function factsOf(job: EvaluationJob, summary: Summary): Document['facts'] {
     ['Pass rate', rateText(summary)],
     ['Runs', counts.flatMap(([name, n]) => (n > 0 ? `${count(n)} ${name}` : [])).join(', ')],
     ...(metrics.length > 1 ? metrics.map((metric): [string, string] => [metric.label, rateText(metric)]) : []),
-    ['Latency', latencyMs && `p50 ${latencyMs.p50} ms, p95 ${latencyMs.p95} ms`],
+    ['Latency', latencyMs && `p50 ${duration(latencyMs.p50)}, p95 ${duration(latencyMs.p95)}`],
     ['Cost', costUsd === null ? null : `${dollars(costUsd)} in ${count(runsWithCost)} runs`],
   ]
   return facts.filter((fact): fact is [string, string] => fact[1] !== null)

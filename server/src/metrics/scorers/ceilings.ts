@@ -1,3 +1,4 @@
+import { dollars, duration, plural } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { unscored, verdict, type Sample, type Scorer } from '../scorer.ts'
 
@@ -7,25 +8,23 @@ const ceiling =
     score(sample) {
       const amount = measure(sample)
       if (amount === null) return unscored(unknown)
-      return verdict(amount <= threshold, `${show(amount)}, over ${show(threshold)}.`)
+      if (amount <= threshold) return verdict(true, null)
+      const [shown, limit] = [show(amount), show(threshold)]
+      return verdict(false, shown === limit ? `Just over ${limit}.` : `${shown}, over ${limit}.`)
     },
   })
 
 export const latency = ceiling(
   'Forge was held up during the call, so its latency is not known.',
   ({ transcript }) => transcript.latencyMs,
-  (ms) => `${ms} ms`,
+  duration,
 )
 
-export const cost = ceiling(
-  'The agent did not report its cost.',
-  ({ transcript }) => transcript.costUsd,
-  (usd) => `$${usd}`,
-)
+export const cost = ceiling('The agent did not report its cost.', ({ transcript }) => transcript.costUsd, dollars)
 
 export const tokenCount = ceiling(
   'The agent did not report its input and output tokens.',
   ({ transcript: { inputTokens, outputTokens } }) =>
     inputTokens === null || outputTokens === null ? null : inputTokens + outputTokens,
-  (tokens) => `${tokens} tokens`,
+  (tokens) => plural(tokens, 'token'),
 )

@@ -16,11 +16,12 @@ export function semanticSimilarity(metric: Metric<'SEMANTIC_SIMILARITY'>): Score
       if (others.some((b) => b.length !== a.length) || !Number.isFinite(cosine))
         return unscored('The embedding model gave no usable vectors.')
       // Rounded, so that equal texts reach a threshold of 1.
-      const score = Math.min(1, Math.max(0, Number(cosine.toFixed(9))))
+      const similarity = Number(cosine.toFixed(9))
+      const score = Math.min(1, Math.max(0, similarity))
       return {
         passed: score >= threshold,
         score,
-        detail: `The cosine similarity is ${formatScore(Number(cosine.toFixed(9)))}.`,
+        detail: `The cosine similarity is ${formatScore(similarity)}.`,
       }
     })(sample)
   })

@@ -1,10 +1,10 @@
 // Which addresses the server may call. Pure: `outbound.ts` applies it to each connection.
+import { parseIpRange, type IpRange } from '@broks-forge/sdk/network/ip-range'
 import ipaddr from 'ipaddr.js'
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6
-type Range = [Address, number]
 
-export type AllowedTarget = { origin: string } | { range: Range }
+export type AllowedTarget = { origin: string } | { range: IpRange }
 
 /** PRIVATE can be lifted by an operator or an administrator. FORBIDDEN cannot. */
 export type AddressVerdict = 'ALLOWED' | 'PRIVATE' | 'FORBIDDEN'
@@ -26,7 +26,7 @@ const NEVER = ranges(
 const IPV4_AT_END = ranges('::ffff:0:0/96', '::ffff:0:0:0/96', '64:ff9b::/96', '64:ff9b:1::/96', '::/96')
 const SIX_TO_FOUR = ranges('2002::/16')
 
-const within = (address: Address, list: Range[]) =>
+const within = (address: Address, list: IpRange[]) =>
   list.some(([network, bits]) => address.kind() === network.kind() && address.match(network, bits))
 
 function unwrap(address: Address): Address {
@@ -47,8 +47,6 @@ export function judgeAddress(ip: string, origin: string, allowed: readonly Allow
 
 export function parseAllowedTarget(entry: string): AllowedTarget | null {
   if (/^https?:\/\//i.test(entry)) return URL.canParse(entry) ? { origin: new URL(entry).origin } : null
-  const [ip = '', bits] = entry.split('/')
-  if (!ipaddr.IPv4.isValidFourPartDecimal(ip) && !ipaddr.IPv6.isValid(ip)) return null
-  const cidr = bits === undefined ? `${ip}/${ip.includes(':') ? 128 : 32}` : entry
-  return ipaddr.isValidCIDR(cidr) ? { range: ipaddr.parseCIDR(cidr) } : null
+  const range = parseIpRange(entry)
+  return range && { range }
 }
