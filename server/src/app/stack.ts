@@ -35,7 +35,7 @@ const ERASURE_SWEEP_MS = 5000
 /** A ticket for which a worker finds nothing to do. */
 const NO_LANE: LaneTicket = { jobId: '00000000-0000-0000-0000-000000000000', number: 0, epoch: 0 }
 
-/** A process names its connections for the key that it seals with, so that a rotation can tell who is behind. */
+/** A process names its connections for its encryption key, so that a rotation can find those still on an old one. */
 export const CONNECTION_PREFIX = 'forge key '
 
 export interface StackOptions {

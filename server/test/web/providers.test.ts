@@ -31,7 +31,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await admin.sees('Give both the input price and the output price')
   await admin.fill({ 'Output price': '1.5' })
   await admin.press('Create')
-  await admin.sees('$0.5 in, $0.5 cached and $1.5 out')
+  await admin.sees('$0.50 in, $0.50 cached and $1.50 out')
 
   await admin.press('Edit')
   await admin.fill({ Name: 'Our models' })

@@ -1,4 +1,4 @@
-import { count } from '@broks-forge/sdk/format'
+import { count, formatExactDollars } from '@broks-forge/sdk/format'
 import { Link, useNavigate, useParams } from '@tanstack/react-router'
 import { KeyRound, Pencil, Power, Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
@@ -98,7 +98,7 @@ function Settings({ provider }: { provider: Saved }) {
     'Default model': code(provider.model) ?? 'None',
     Embeddings: !provider.canEmbed && 'Not offered by this type',
     Prices: prices
-      ? `$${prices.input} in, $${prices.cachedInput ?? prices.input} cached and $${prices.output} out, per million tokens`
+      ? `${formatExactDollars(prices.input)} in, ${formatExactDollars(prices.cachedInput ?? prices.input)} cached and ${formatExactDollars(prices.output)} out, per million tokens`
       : 'List prices, where Forge has them',
     'Rate limit': requestsPerMinute ? `${count(requestsPerMinute)} a minute` : 'None',
   }
