@@ -1,7 +1,7 @@
 // What an erasure would destroy, and what it would leave.
 import { plural, quoteList } from '@broks-forge/sdk/format'
-import { Prisma } from '../../generated/prisma/client.ts'
 import { HAS_TEXTS } from '../evaluations/job-texts.ts'
+import { findSharedInputs } from '../evaluations/reads/shared-inputs.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database.ts'
 import { inBulk, tenantKey } from '../platform/request-queues.ts'
@@ -9,8 +9,6 @@ import { artifactId, nounOf } from '../versions/kinds.ts'
 import { liveBaselines } from './live-baselines.ts'
 import { isWholeTenant, namesakeProfiles, scopeOf, type Scope } from './scope.ts'
 import { publicId, requireTarget, type Target } from './target.ts'
-
-const { sql } = Prisma
 
 export type Counts = Record<
   'projects' | 'artifacts' | 'versions' | 'items' | 'jobs' | 'runningJobs' | 'runs' | 'spans' | 'baselines' | 'secrets',
@@ -36,24 +34,6 @@ async function countsOf(db: Db, { projects, artifacts, versions, jobs, baselines
     jobs: jobs.length,
     baselines: baselines.length,
   }
-}
-
-/** Other datasets and baseline files that have an input in common with what goes. */
-function otherHolders(db: Db, projectId: string | undefined, { artifacts, versions, baselines }: Scope) {
-  const hash = sql`hashtextextended(coalesce(input, columns), 0)`
-  const isShared = sql`${hash} IN (SELECT hash FROM going)`
-  return db.$queryRaw<{ id: string; name: string }[]>`
-    WITH going AS MATERIALIZED (SELECT DISTINCT ${hash} AS hash FROM "DatasetItem" WHERE "versionId" = ANY (${versions}::uuid[]))
-    SELECT 'dataset:' || id AS id, name FROM "Artifact" WHERE id IN (
-      SELECT "artifactId" FROM "Version" WHERE id IN (
-        SELECT "versionId" FROM "DatasetItem" WHERE ${isShared} AND "versionId" = ANY (ARRAY(
-          SELECT v.id FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId"
-          WHERE a."projectId" = ${projectId}::uuid AND a."erasedAt" IS NULL AND a.id <> ALL (${artifacts}::uuid[])))))
-    UNION ALL
-    SELECT 'baseline:' || id, "fileName" FROM "ImportedBaseline" WHERE id IN (
-      SELECT "baselineId" FROM "ImportedRun" WHERE ${isShared} AND "baselineId" = ANY (ARRAY(
-        SELECT id FROM "ImportedBaseline" WHERE "projectId" = ${projectId}::uuid AND id <> ALL (${baselines}::uuid[]))))
-    ORDER BY 1`
 }
 
 const quoted = (name: string) => quoteList([name])
@@ -129,7 +109,8 @@ async function originsOf(db: Db, artifactId: string) {
 
 async function whatStays(db: Db, target: Target, scope: Scope) {
   const job = target.kind === 'job' ? await db.evaluationJob.findUnique({ where: { id: target.id } }) : null
-  const holders = target.prefix === 'dataset' && !target.isErased ? await otherHolders(db, target.projectId, scope) : []
+  const holders =
+    target.prefix === 'dataset' && !target.isErased ? await findSharedInputs(db, target.projectId, scope) : []
   const origins = holders.length > 0 ? await originsOf(db, target.id) : []
   return [
     isWholeTenant(target) ? "People's accounts." : 'Counts, decisions and audit entries, marked as erased.',

@@ -1,5 +1,6 @@
 // Deletes every row of a project or an organization, each table before those that it points to.
 import { Prisma } from '../../generated/prisma/client.ts'
+import { PROJECT_RUNS } from '../evaluations/erase-runs.ts'
 import { lockTexts } from '../evaluations/job-texts.ts'
 import type { Db } from '../platform/database.ts'
 
@@ -25,7 +26,7 @@ const ofVersions = under('versionId', 'Version', ofArtifacts)
 /** A table whose rows PostgreSQL deletes with their parent is not listed. */
 export const PROJECT_ROWS = {
   Trace: ofProject,
-  Run: ofJobs,
+  ...PROJECT_RUNS,
   Lane: ofJobs,
   EarlierSpend: ofJobs,
   Report: ofProject,
@@ -33,7 +34,6 @@ export const PROJECT_ROWS = {
   RegressionCheck: ofProject,
   PointerMove: ofArtifacts,
   EvaluationJob: ofProject,
-  ImportedRun: under('baselineId', 'ImportedBaseline', ofProject),
   ImportedBaseline: ofProject,
   HealthCheck: ofVersions,
   ProviderUse: ofVersions,

@@ -1,14 +1,11 @@
 // Marks what is erased, and takes the texts out of its few small rows. Its many runs and items are left to `steps.ts`.
 import { Prisma } from '../../generated/prisma/client.ts'
+import { deleteUngradedRuns } from '../evaluations/erase-runs.ts'
 import type { Db } from '../platform/database.ts'
-import { ERASED } from '../platform/erased.ts'
+import { ERASED, replaceTextSql } from '../platform/erased.ts'
 import { namesakeProfiles, type Scope } from './scope.ts'
 
-const { sql, raw } = Prisma
-
-/** `mark` in place of a text, and null where there was none. */
-export const marked = (column: string, mark = ERASED) =>
-  sql`CASE WHEN ${raw(`"${column}"`)} IS NOT NULL THEN ${mark}::text END`
+const { sql } = Prisma
 
 /** Versions that differed must not look alike afterwards, so each keeps its number. */
 const agentSettings = (number: Prisma.Sql) =>
@@ -47,7 +44,7 @@ async function scrubArtifacts(db: Db, artifacts: string[]) {
 
 /** What only a resume or a retry would use. */
 async function dropUnfinishedWork(db: Db, jobs: string[]) {
-  await db.$executeRaw`DELETE FROM "UngradedRun" WHERE "jobId" = ANY (${jobs}::uuid[])`
+  await deleteUngradedRuns(db, jobs)
   await db.$executeRaw`UPDATE "Lane" SET "pauseReason" = NULL WHERE "jobId" = ANY (${jobs}::uuid[])`
   await db.$executeRaw`DELETE FROM "Secret" WHERE "jobId" = ANY (${jobs}::uuid[])`
   await db.$executeRaw`DELETE FROM "JobProviderSecret" WHERE "jobId" = ANY (${jobs}::uuid[])`
@@ -61,7 +58,7 @@ async function scrubJobs(db: Db, { jobs, artifacts }: Scope) {
   await db.$executeRaw`
     UPDATE "EvaluationJob" SET "erasedAt" = coalesce("erasedAt", now()), "idempotencyKey" = NULL,
       "stopReason" = CASE WHEN "stopReason" IS NOT NULL THEN 'Why it stopped was erased.' END,
-      "modelOverride" = CASE WHEN ${losesAgent} THEN ${marked('modelOverride')} ELSE "modelOverride" END,
+      "modelOverride" = CASE WHEN ${losesAgent} THEN ${replaceTextSql('modelOverride')} ELSE "modelOverride" END,
       gate = jsonb_set(gate, '{mustPass}', to_jsonb(${ERASED}::text), false),
       summary = jsonb_set(summary, '{drop,slices}', ${slices}, false),
       pins = CASE WHEN ${losesAgent} THEN pins - 'droppedParameters' || jsonb_build_object('agent', ${agent}) ELSE pins END
@@ -84,7 +81,7 @@ const scrubBaselines = (db: Db, baselines: string[]) => db.$executeRaw`
 /** A job's entries are named for its agent, so they keep that name unless the agent goes. */
 async function scrubAuditEntries(db: Db, projectId: string, { artifacts, versions, jobs, baselines }: Scope) {
   await db.$executeRaw`
-    UPDATE "AuditEntry" e SET "targetName" = going.name, detail = ${marked('detail')}
+    UPDATE "AuditEntry" e SET "targetName" = going.name, detail = ${replaceTextSql('detail')}
     FROM (
       SELECT lower(kind::text) || ':' || id AS id, name FROM "Artifact" WHERE id = ANY (${artifacts}::uuid[])
       UNION ALL SELECT lower(kind::text) || '-version:' || id, 'Erased ' || lower(kind::text) || ' v' || number

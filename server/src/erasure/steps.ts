@@ -1,82 +1,54 @@
 // The long part of an erasure. Each batch commits with its step's position, so any process can go on after any other.
 import { Prisma, type ErasureStep, type ErasureStepKind } from '../../generated/prisma/client.ts'
+import { findNextRange, inRange, type SequenceRange } from '../datasets/sequence-ranges.ts'
+import { deleteImportedRuns, deleteRuns, jobRuns, scrubRuns } from '../evaluations/erase-runs.ts'
 import { lockJobTraces } from '../evaluations/spans/intake.ts'
 import type { Services } from '../platform/context.ts'
 import { inTransaction, lock, type Db } from '../platform/database.ts'
-import { ERASED, EXPIRED } from '../platform/erased.ts'
+import { ERASED, EXPIRED, replaceTextSql } from '../platform/erased.ts'
 import { inBulk } from '../platform/request-queues.ts'
-import { TRUNCATING_REASONS } from '../providers/finish-reason.ts'
 import { deleteOrganizationRows, deleteProjectRows } from './purge.ts'
-import { marked } from './scrub.ts'
 
-const { sql, raw, join } = Prisma
+const { sql } = Prisma
 
 export const BATCH_ROWS = 1000
-
-/** Any other finish reason is the agent's own text. */
-const USUAL_REASONS = ['stop', 'end_turn', 'tool_calls', 'content_filter', ...TRUNCATING_REASONS]
-
-const PARENTS = { Run: 'jobId', Trace: 'jobId', DatasetItem: 'versionId', ImportedRun: 'baselineId' }
-type Table = keyof typeof PARENTS
-
-const rowsOf = (table: Table, parentId: string) => sql`${raw(`"${PARENTS[table]}"`)} = ${parentId}::uuid`
 
 /** Does one batch, and gives the sequence that it reached. Null when the step is done. */
 type Batch = (db: Db, step: ErasureStep) => Promise<number | null>
 
-/** A range of sequences is read by the index, whatever PostgreSQL knows of the table. */
-async function nextRange(db: Db, { subjectId, doneUpTo }: ErasureStep, tables: Table[], length: number) {
-  const firsts = tables.map(
-    (table) =>
-      sql`(SELECT min(sequence) FROM ${raw(`"${table}"`)} WHERE ${rowsOf(table, subjectId)} AND sequence > ${doneUpTo})`,
-  )
-  const [{ first }] = await db.$queryRaw<[{ first: number | null }]>`SELECT least(${join(firsts)}) AS first`
-  if (first === null) return null
-  const last = first + length - 1
-  return { last, of: (table: Table) => sql`${rowsOf(table, subjectId)} AND sequence BETWEEN ${first} AND ${last}` }
-}
-
-const scrubRuns = (db: Db, rows: Prisma.Sql, mark: string) => db.$executeRaw`
-  UPDATE "Run" SET prompt = ${marked('prompt', mark)}, output = ${marked('output', mark)},
-    reasoning = ${marked('reasoning', mark)}, error = ${marked('error', mark)}, "toolCalls" = NULL,
-    "finishReason" = CASE WHEN "finishReason" = ANY (${USUAL_REASONS}::text[]) THEN "finishReason" ELSE ${marked('finishReason', mark)} END,
-    transcript = NULL, scores = (
-      SELECT coalesce(jsonb_object_agg(key, CASE WHEN value ->> 'detail' IS NULL THEN value
-        ELSE value || jsonb_build_object('detail', ${mark}::text) END), '{}') FROM jsonb_each(scores))
-  WHERE ${rows}`
-
-const ofRuns =
-  (change: (db: Db, rows: Prisma.Sql, mark: string) => Promise<unknown>): Batch =>
-  async (db, step) => {
+const jobBatch =
+  (change: (db: Db, jobId: string, range: SequenceRange, mark: string) => Promise<unknown>): Batch =>
+  async (db, { subjectId, doneUpTo }) => {
     // Spans that were on their way in when the job was marked are written by now, and later ones are refused.
-    await lockJobTraces(db, step.subjectId)
+    await lockJobTraces(db, subjectId)
     const select = { planned: true, trials: true, erasedAt: true }
-    const job = await db.evaluationJob.findUnique({ where: { id: step.subjectId }, select })
-    const range = job && (await nextRange(db, step, ['Run', 'Trace'], Math.ceil(BATCH_ROWS / job.trials)))
+    const job = await db.evaluationJob.findUnique({ where: { id: subjectId }, select })
+    const rows = [jobRuns(subjectId), sql`"Trace" WHERE "jobId" = ${subjectId}::uuid`]
+    const range = job && (await findNextRange(db, rows, doneUpTo, Math.ceil(BATCH_ROWS / job.trials)))
     if (!range) return null
-    await db.$executeRaw`DELETE FROM "Trace" WHERE ${range.of('Trace')}`
-    await change(db, range.of('Run'), job.erasedAt ? ERASED : EXPIRED)
+    await db.$executeRaw`DELETE FROM "Trace" WHERE "jobId" = ${subjectId}::uuid AND ${inRange(range)}`
+    await change(db, subjectId, range, job.erasedAt ? ERASED : EXPIRED)
     return range.last < job.planned / job.trials ? range.last : null
   }
 
-const ofTable =
-  (table: Table, statement: Prisma.Sql): Batch =>
-  async (db, step) => {
-    const range = await nextRange(db, step, [table], BATCH_ROWS)
-    if (range) await db.$executeRaw`${statement} WHERE ${range.of(table)}`
+const itemBatch =
+  (statement: Prisma.Sql): Batch =>
+  async (db, { subjectId, doneUpTo }) => {
+    const where = sql`WHERE "versionId" = ${subjectId}::uuid`
+    const range = await findNextRange(db, [sql`"DatasetItem" ${where}`], doneUpTo, BATCH_ROWS)
+    if (range) await db.$executeRaw`${statement} ${where} AND ${inRange(range)}`
     return range?.last ?? null
   }
 
 const BATCHES: Record<ErasureStepKind, Batch> = {
-  SCRUB_RUNS: ofRuns(scrubRuns),
-  SCRUB_ITEMS: ofTable(
-    'DatasetItem',
-    sql`UPDATE "DatasetItem" SET key = NULL, input = ${ERASED}, "inputIsJson" = false, expected = ${marked('expected')},
+  SCRUB_RUNS: jobBatch(scrubRuns),
+  SCRUB_ITEMS: itemBatch(
+    sql`UPDATE "DatasetItem" SET key = NULL, input = ${ERASED}, "inputIsJson" = false, expected = ${replaceTextSql('expected')},
       "expectedIsJson" = false, columns = NULL`,
   ),
-  DELETE_RUNS: ofRuns((db, rows) => db.$executeRaw`DELETE FROM "Run" WHERE ${rows}`),
-  DELETE_ITEMS: ofTable('DatasetItem', sql`DELETE FROM "DatasetItem"`),
-  DELETE_IMPORTED_RUNS: ofTable('ImportedRun', sql`DELETE FROM "ImportedRun"`),
+  DELETE_RUNS: jobBatch(deleteRuns),
+  DELETE_ITEMS: itemBatch(sql`DELETE FROM "DatasetItem"`),
+  DELETE_IMPORTED_RUNS: (db, { subjectId, doneUpTo }) => deleteImportedRuns(db, subjectId, doneUpTo, BATCH_ROWS),
   DELETE_PROJECT: (db, { subjectId }) => deleteProjectRows(db, subjectId).then(() => null),
   DELETE_ORGANIZATION: (db, { subjectId }) => deleteOrganizationRows(db, subjectId).then(() => null),
 }

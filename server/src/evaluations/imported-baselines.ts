@@ -67,7 +67,7 @@ async function store(ctx: Context, key: { projectId: string; sha256: string }, f
   if (stored < dataset.itemCount * trials)
     throw badInput(`It holds ${count(stored)} of its job's ${count(dataset.itemCount * trials)} runs.`)
   const keys = [...(masked?.keys ?? []), ...(await keysOfProject(ctx, key.projectId))]
-  await scrubEchoes(ctx.db, 'ImportedRun', created.id, keys)
+  await scrubEchoes(ctx.db, 'baseline', created.id, keys)
   if (withColumns < given) return created
   const header = { ...headerOf(created), columns: [...columns] }
   return ctx.db.importedBaseline.update({ where: { id: created.id }, data: { header } })

@@ -4,6 +4,7 @@ import { Prisma } from '../../generated/prisma/client.ts'
 import { datasetContent, lookupsFor, type Item } from '../datasets/item.ts'
 import { listScores, sameScoreForAll, type Scores } from '../metrics/scores.ts'
 import type { Db } from '../platform/database.ts'
+import { FENCE } from '../platform/planner.ts'
 import { itemPairs, pairedRuns, sideWithoutTexts, type Sides } from './pairing.ts'
 import { misreadCheckFor, NOT_STORED, regraderFor, reread, type OlderAgent } from './regrading.ts'
 import type { Side } from './sides.ts'
@@ -107,7 +108,7 @@ function corrected(side: Side, corrections: Corrections): Side {
       coalesce((fix ->> 'outcome')::"RunOutcome", outcome) AS outcome, coalesce(fix -> 'scores', scores) AS scores,
       CASE WHEN fix -> 'outputTokens' IS NULL THEN "outputTokens" ELSE (fix ->> 'outputTokens')::int END AS "outputTokens",
       coalesce((fix ->> 'costUsd')::numeric, "costUsd") AS "costUsd"
-    FROM (${side.runs}) r, LATERAL (SELECT ${json}::jsonb -> (sequence || ' ' || trial) AS fix OFFSET 0) f) r WHERE true`
+    FROM (${side.runs}) r, LATERAL (SELECT ${json}::jsonb -> (sequence || ' ' || trial) AS fix ${FENCE}) f) r WHERE true`
   return { ...side, runs }
 }
 

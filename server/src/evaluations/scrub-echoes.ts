@@ -33,10 +33,16 @@ function scrubbed(redact: Redact, text: string | null, type: Columns[string]) {
   return after === stringifyJson(before) ? text : after
 }
 
+const TABLES = { job: ['EvaluationJob', 'Run', 'Span'], baseline: ['ImportedRun'], agent: ['HealthCheck'] } as const
+
 /** Call it inside a transaction. */
-export async function scrubEchoes(db: Db, table: keyof typeof ECHOES, ownerId: string, keys: OpenSecret[]) {
+export async function scrubEchoes(db: Db, owner: keyof typeof TABLES, ownerId: string, keys: OpenSecret[]) {
   if (keys.length === 0) return
   const redact = createRedactor(redactable(keys))
+  for (const table of TABLES[owner]) await scrubTable(db, table, ownerId, redact)
+}
+
+async function scrubTable(db: Db, table: keyof typeof ECHOES, ownerId: string, redact: Redact) {
   const [isOwned, types] = ECHOES[table]
   const columns = Object.entries(types)
   const selected = columns.map(([name]) => `"${name}"::text`)

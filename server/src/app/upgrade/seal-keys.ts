@@ -62,7 +62,7 @@ async function scrubHealthChecks({ db }: SecretStore, agentId: string, known: Op
     if (masked.url !== probe)
       await db.healthCheck.updateMany({ where: { agentId, probe }, data: { probe: masked.url } })
   }
-  await scrubEchoes(db, 'HealthCheck', agentId, keys)
+  await scrubEchoes(db, 'agent', agentId, keys)
 }
 
 async function sealArtifact(store: SecretStore, artifact: Artifact, ofProviders: OpenSecret[]) {
@@ -112,7 +112,7 @@ async function sealJob(store: SecretStore, job: EvaluationJob, providerUrls: Map
       where: { id: job.id },
       data: { pins: masked, updatedAt: job.updatedAt },
     })
-    for (const table of ['EvaluationJob', 'Run', 'Span'] as const) await scrubEchoes(db, table, job.id, keys)
+    await scrubEchoes(db, 'job', job.id, keys)
   }
   const where = { jobId: job.id }
   if (isActive(job) && (await db.secret.count({ where })) + (await db.jobProviderSecret.count({ where })) === 0)
@@ -150,7 +150,7 @@ async function sealProject(store: SecretStore, projectId: string) {
   for (const baseline of await db.importedBaseline.findMany({ where })) {
     const { header, keys } = await maskBaseline(db, projectId, headerOf(baseline))
     await db.importedBaseline.updateMany({ where: { id: baseline.id }, data: { header } })
-    await scrubEchoes(db, 'ImportedRun', baseline.id, [...keys, ...everyKey])
+    await scrubEchoes(db, 'baseline', baseline.id, [...keys, ...everyKey])
   }
   return isDone
 }

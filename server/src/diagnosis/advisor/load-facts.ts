@@ -6,8 +6,10 @@ import { agentDetails } from '../../agents/agents.ts'
 import { currentCheck } from '../../agents/health.ts'
 import { countFlips } from '../../evaluations/flips.ts'
 import { HAS_TEXTS } from '../../evaluations/job-texts.ts'
+import { loadFailingCost } from '../../evaluations/reads/failing-items.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/loaders.ts'
+import { FENCE } from '../../platform/planner.ts'
 import { IS_SETTLED, isVisible, TRIES_A_MODEL, withoutIndex } from '../../record/job-sql.ts'
 import { loadRetrievals } from '../../evaluations/spans/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
@@ -55,11 +57,11 @@ function loadVersions<Content>(ctx: Context, kind: 'agent' | 'prompt', condition
         WHERE p."artifactId" = v."artifactId" AND p.number = v.number - 1) AS previous,
       coalesce((SELECT (summary ->> 'scoredItems')::int FROM (
         SELECT id, summary FROM "EvaluationJob" j WHERE j.${raw(`"${kind}VersionId"`)} = v.id AND ${HAS_RUNS}
-          AND ${kind === 'agent' ? sql`true` : isVisible(ctx)} OFFSET 0) ran ORDER BY id DESC LIMIT 1), 0) AS items
+          AND ${kind === 'agent' ? sql`true` : isVisible(ctx)} ${FENCE}) ran ORDER BY id DESC LIMIT 1), 0) AS items
     FROM "Version" v WHERE ${condition} ORDER BY v.id`
 }
 
-type Picked = Pick<RecentJob, 'id' | 'isInUse' | 'earlier' | 'failingCostUsd' | 'jobsOnItems'> & {
+type Picked = Pick<RecentJob, 'id' | 'isInUse' | 'earlier' | 'jobsOnItems'> & {
   agentId: string
   rivals: string[]
 }
@@ -78,8 +80,8 @@ function pickJobs(ctx: Context, agentIds: string[]) {
   const promoted = (versionId: string) =>
     raw(`((SELECT true FROM "PointerMove" WHERE "toVersionId" = ${versionId} LIMIT 1) IS TRUE)`)
   const withItsVersions = sql`"EvaluationJob" j,
-    LATERAL (SELECT number, content FROM "Version" WHERE id = j."agentVersionId" OFFSET 0) v,
-    LATERAL (SELECT "artifactId" AS id FROM "Version" WHERE id = j."datasetVersionId" OFFSET 0) dataset`
+    LATERAL (SELECT number, content FROM "Version" WHERE id = j."agentVersionId" ${FENCE}) v,
+    LATERAL (SELECT "artifactId" AS id FROM "Version" WHERE id = j."datasetVersionId" ${FENCE}) dataset`
   return ctx.db.$queryRaw<Picked[]>`
     WITH in_use AS (
       SELECT a.id AS "agentId", newest.id FROM "Artifact" a, LATERAL (
@@ -103,20 +105,18 @@ function pickJobs(ctx: Context, agentIds: string[]) {
         SELECT ${OUTLINE} FROM ${withItsVersions}
         WHERE j."agentId" = p."agentId" AND j.id < p.id AND dataset.id = p."datasetId" AND v.number <= p.number
           AND ${HAS_RUNS} AND ${withoutIndex(sql`j."sourceId" IS NULL`)} AND NOT ${TRIES_A_MODEL}
-        ORDER BY j.id DESC LIMIT ${HISTORY}) outline) AS earlier,
-      CASE WHEN p.failed + p.errored > 0 AND p."spentUsd" > 0 THEN (
-        SELECT sum("costUsd")::float8 FROM "Run" WHERE "jobId" = p.id AND outcome IN ('FAILED', 'ERRORED')) END AS "failingCostUsd"
+        ORDER BY j.id DESC LIMIT ${HISTORY}) outline) AS earlier
     FROM picked, LATERAL (
       SELECT j.*, v.number, dataset.id AS "datasetId", ${IS_WHOLE} AS "isWhole", j.pins -> 'agent' AS setup
-      FROM ${withItsVersions} WHERE j.id = picked.id OFFSET 0
+      FROM ${withItsVersions} WHERE j.id = picked.id
     ) p, LATERAL (
       SELECT coalesce(sum(jobs), 0)::int AS "jobsOnItems",
         coalesce(array_agg(newest) FILTER (WHERE model <> p.setup ->> 'model'), '{}') AS rivals
       FROM (
-        SELECT j.pins #>> '{agent,model}' AS model, count(*) AS jobs, max(j.id::text COLLATE "C") AS newest FROM (
-          SELECT * FROM (${onSameItems(sql`= p."promptVersionId"`)} UNION ALL ${onSameItems(sql`IS NULL AND p."promptVersionId" IS NULL`)}) j
-          WHERE j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE} OFFSET 0) j
-        WHERE p."isWhole" AND p.setup ->> 'model' IS NOT NULL AND (j."agentId" = p."agentId"
+        SELECT j.pins #>> '{agent,model}' AS model, count(*) AS jobs, max(j.id::text COLLATE "C") AS newest
+        FROM (${onSameItems(sql`= p."promptVersionId"`)} UNION ALL ${onSameItems(sql`IS NULL AND p."promptVersionId" IS NULL`)}) j
+        WHERE j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE}
+          AND p."isWhole" AND p.setup ->> 'model' IS NOT NULL AND (j."agentId" = p."agentId"
           -- Another agent is a fair rival only if both are nothing but a model.
           OR (p.setup ->> 'protocol' = 'MODEL' AND j.pins #>> '{agent,protocol}' = 'MODEL' AND ${isVisible(ctx)}))
         GROUP BY 1) models
@@ -134,7 +134,7 @@ async function loadJobFacts({ db }: Context, ids: string[]) {
           WHERE m ->> 'type' IN ('LATENCY', 'COST', 'TOKEN_COUNT')) AS ceilings,
         (SELECT name FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId")) AS "datasetName",
         j.summary - 'paired' || '{"metrics": []}' AS summary
-      FROM "EvaluationJob" j, LATERAL (SELECT number FROM "Version" WHERE id = j."agentVersionId" OFFSET 0) v
+      FROM "EvaluationJob" j JOIN "Version" v ON v.id = j."agentVersionId"
       WHERE j.id = ANY (${[...new Set(ids)]}::uuid[]) AND j.summary IS NOT NULL) facts`
   return new Map(jobs?.map((job) => [job.id, job]))
 }
@@ -158,9 +158,10 @@ function repeatsOf(job: JobFacts | undefined, earlier: JobOutline[]) {
 async function loadRecentJobs(ctx: Context, agentIds: string[]) {
   const picked = await pickJobs(ctx, agentIds)
   const ids = picked.flatMap(({ id, rivals }) => [id, ...rivals])
-  const [facts, retrievals] = await Promise.all([
+  const [facts, retrievals, failingCosts] = await Promise.all([
     loadJobFacts(ctx, ids),
     Promise.all(picked.map(({ id }) => loadRetrievals(ctx, id))),
+    Promise.all(picked.map(({ id }) => loadFailingCost(ctx, id))),
   ])
   const repeats = present(picked.map(({ id, earlier }) => repeatsOf(facts.get(id), earlier)))
   const flips = new Map((await countFlips(ctx.db, repeats)).map((counted) => [counted.jobIds[0], counted]))
@@ -170,6 +171,7 @@ async function loadRecentJobs(ctx: Context, agentIds: string[]) {
     factsOf([id]).map((job) => ({
       rivals: factsOf(rivals),
       retrievals: retrievals[index] ?? null,
+      failingCostUsd: failingCosts[index] ?? null,
       flips: flips.get(id) ?? null,
       ...job,
       ...rest,

@@ -2,13 +2,13 @@ import { count } from '@broks-forge/sdk/format'
 import { PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
 import { EvaluationJobConnection } from '../../evaluations/jobs.graphql.ts'
 import { loadJob } from '../../evaluations/jobs.ts'
+import { RUN_BUDGET } from '../../evaluations/reads/unpassed-runs.ts'
 import { builder } from '../../platform/builder.ts'
 import { pageArgs } from '../../platform/connections.ts'
 import { pageByOffset } from '../../platform/paging.ts'
 import { RULES } from './occurrence-rules.ts'
 import { loadOccurrences } from './occurrences.ts'
 import { PatternType } from './patterns.graphql.ts'
-import { RUN_BUDGET } from './run-patterns.ts'
 
 builder.objectFields(PatternType, (t) => {
   const project = () => t.arg.id({ description: `${PROJECT_REFERENCE} Without it, all of the caller's.` })

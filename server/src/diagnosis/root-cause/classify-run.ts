@@ -1,27 +1,13 @@
 // Why one run did not pass.
 import { textOf, tryParseJson } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import type { Run } from '../../../generated/prisma/client.ts'
+import type { UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
 import { TRUNCATING_REASONS } from '../../providers/finish-reason.ts'
 import { entriesOf } from '../../metrics/expected-values.ts'
-import { findScore, scoreSource, type Scores } from '../../metrics/scores.ts'
-import type { ErrorClass } from '../../platform/failures.ts'
+import { findScore, scoreSource } from '../../metrics/scores.ts'
 import { isBrokenOff } from '../../platform/send.ts'
 import type { CauseKey } from '../causes.ts'
 import { formOf, FORMS } from './answer-form.ts'
-
-/** A run that did not pass, with the start of its texts. */
-export interface TroubledRun extends Pick<
-  Run,
-  'sequence' | 'trial' | 'outcome' | 'output' | 'error' | 'httpStatus' | 'finishReason'
-> {
-  errorClass: ErrorClass | null
-  expected: string | null
-  scores: Scores
-  hasToolCalls: boolean
-  /** Another trial of its item passed. */
-  isFlaky: boolean
-}
 
 export interface Symptom {
   cause: CauseKey
@@ -65,7 +51,7 @@ function formOfAny(metric: Metric, output: string, expected: string | null) {
   return [...wanted, null].map((value) => formOf(metric, output, value)).find(Boolean) ?? null
 }
 
-function ofAnswer(run: TroubledRun, failed: Metric[]): Symptom {
+function ofAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
   const output = run.output ?? ''
   const ofContent = failed.filter(({ type }) => !CEILINGS[type])
   const [first = failed[0] as Metric] = ofContent
@@ -89,7 +75,7 @@ function ofAnswer(run: TroubledRun, failed: Metric[]): Symptom {
 }
 
 /** Some services report a spent quota or a bad key under another status, so what they said counts too. */
-function causeOfError({ errorClass, error, httpStatus }: TroubledRun): CauseKey {
+function causeOfError({ errorClass, error, httpStatus }: UnpassedRun): CauseKey {
   const cause = errorClass ?? 'OTHER_HTTP'
   if (cause === 'UNREADABLE_REPLY' && isBrokenOff(error ?? '')) return 'SERVER_ERROR'
   if (cause !== 'OTHER_HTTP' && cause !== 'AUTHENTICATION' && cause !== 'UNREADABLE_REPLY') return cause
@@ -119,7 +105,7 @@ function isCutOff(output: string, expected: string | null) {
   )
 }
 
-export function classifyRun(run: TroubledRun, metrics: Metric[]): Symptom {
+export function classifyRun(run: UnpassedRun, metrics: Metric[]): Symptom {
   if (run.outcome === 'ERRORED') return { cause: causeOfError(run), detail: run.error ?? '' }
   const judged = (passed: boolean | null) =>
     metrics.filter((metric) => findScore(run.scores, metric)?.passed === passed)

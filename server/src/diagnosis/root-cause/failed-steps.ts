@@ -1,9 +1,10 @@
 // Which errors in spans go with a job's failures, and so explain the runs that have them.
+import type { UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
 import { gatheringTest } from '../../statistics/gathering.ts'
 import { kindOf } from '../../traces/conventions.ts'
 import type { SpanError, SpanErrors } from '../../evaluations/spans/span-errors.ts'
 import type { CauseKey } from '../causes.ts'
-import type { Symptom, TroubledRun } from './classify-run.ts'
+import type { Symptom } from './classify-run.ts'
 
 const ALPHA = 0.05
 /** In a large job, a gap far too small to explain the failures is still significant. */
@@ -35,7 +36,7 @@ export function withFailedSteps(found: SpanErrors | null) {
   const byRun = new Map(
     telling.toReversed().flatMap((error) => error.failing.map((place) => [place.join(), error] as const)),
   )
-  return ({ sequence, trial }: TroubledRun, symptom: Symptom): Symptom => {
+  return ({ sequence, trial }: UnpassedRun, symptom: Symptom): Symptom => {
     const step = byRun.get([sequence, trial].join())
     if (!step || !EXPLAINED.includes(symptom.cause)) return symptom
     // That the agent's outermost span failed too adds nothing to its 500.
