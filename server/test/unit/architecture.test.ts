@@ -53,6 +53,32 @@ test('the CLI is a client: only start-up reaches into the server, and the rest t
   expect(imports.filter(({ from, to }) => folderOf(from) === 'cli' && !isShared(to) && !startUp.test(from))).toEqual([])
 })
 
+test('no file is in an import circle, even by its types', () => {
+  const targets = new Map(
+    ['server', 'sdk', 'web'].flatMap((workspace) =>
+      fs
+        .readdirSync(packageFile(workspace, 'src'), { recursive: true })
+        .filter((file) => /\.tsx?$/.test(file))
+        .map((file) => packageFile(workspace, 'src', file))
+        .map((file) => [
+          file,
+          [...fs.readFileSync(file, 'utf8').matchAll(/(?:from |import |import\()'(\.[^']+)'/g)].map(([, target]) =>
+            path.join(path.dirname(file), target),
+          ),
+        ]),
+    ),
+  )
+  const visited = new Set()
+  function circlesFrom(file, trail) {
+    if (trail.includes(file)) return [[...trail.slice(trail.indexOf(file)), file].join(' > ')]
+    if (visited.has(file)) return []
+    visited.add(file)
+    return (targets.get(file) ?? []).flatMap((target) => circlesFrom(target, [...trail, file]))
+  }
+  expect([...targets.values()].flat().filter((target) => targets.has(target)).length).toBeGreaterThan(1000)
+  expect([...targets.keys()].flatMap((file) => circlesFrom(file, []))).toEqual([])
+})
+
 test('only the outbound client can call out', () => {
   const callers = files.filter(
     (file) => folderOf(file) !== 'cli' && /from 'undici'|\bfetch\(|node:https|sdk\/client\//.test(sourceOf(file)),
