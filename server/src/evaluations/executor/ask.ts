@@ -15,9 +15,9 @@ import type { AttemptCause } from '../failed-attempts.ts'
 import { rulesOf } from '../stored-gate.ts'
 import { roundMs, toTranscriptColumns } from '../stored-transcript.ts'
 import { usageColumns, type FinishedRun } from './finished-run.ts'
-import type { Session } from './session.ts'
+import type { ActiveJob } from './session.ts'
 import type { Task } from './task.ts'
-import { Wire } from './wire.ts'
+import { RunClient } from './wire.ts'
 import { Abandoned } from './work.ts'
 
 const AGENT = 'the agent'
@@ -25,8 +25,8 @@ const AGENT = 'the agent'
 const MOST_REPEATS = 2
 
 /** Gives a run that is not graded yet, with its transcript unless the call failed. */
-export function askerFor(session: Session, dataset: Version, prompt: Version | null) {
-  const { job, credentials } = session
+export function askerFor(activeJob: ActiveJob, dataset: Version, prompt: Version | null) {
+  const { job, credentials } = activeJob
   const { agent, profile } = credentials.settingsOf(job)
   const protocol = protocolFor(agent)
   const template = prompt && compilePrompt(templateOf(prompt))
@@ -44,20 +44,20 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
   function payForFailure(task: Task, cause: AttemptCause, reply: Reply | undefined) {
     const usage = usageOfFailure(protocol, reply)
     if (usage?.costUsd) task.pay(AGENT, usage.costUsd)
-    else if (cause === 'TIMEOUT') session.budget?.pay(AGENT, null)
+    else if (cause === 'TIMEOUT') activeJob.budget?.pay(AGENT, null)
     return usage
   }
 
   async function askOnce(task: Task, lookUp: Lookup) {
     const { uuid, control } = task
-    const wire = new Wire(
+    const client = new RunClient(
       task.caller('AGENT', undefined, (cause, reply) => payForFailure(task, cause, reply)),
       uuid,
     )
     const question = {
       lookUp,
-      send: wire.to(agent),
-      provider: () => wire.model(agent.provider ?? ''),
+      send: client.to(agent),
+      provider: () => client.model(agent.provider ?? ''),
       uuid,
       signal: control.windDown,
       timeoutMs: job.timeoutMs,
@@ -65,13 +65,13 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
     const answer = await protocol.ask(question).catch((error: Error) => error)
     if (answer instanceof Error) {
       if (answer instanceof Abandoned || answer.name === 'AbortError') throw answer
-      return { wire, answer }
+      return { client, answer }
     }
     if (answer.costUsd === null && !agent.provider && agent.model && answer.inputTokens !== null)
       answer.costUsd = await tablePrice(agent.model, answer)
-    if (wire.latencyMs === null) answer.firstTokenMs = null
+    if (client.latencyMs === null) answer.firstTokenMs = null
     task.pay(AGENT, answer.costUsd)
-    return { wire, answer }
+    return { client, answer }
   }
 
   return async (task: Task): Promise<{ run: FinishedRun; transcript?: Transcript }> => {
@@ -79,14 +79,14 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
     const rendered = template?.render(fromItem)
     const lookUp = rendered === undefined ? fromItem : (name: string) => (name === 'input' ? rendered : fromItem(name))
     let asked = await askOnce(task, lookUp)
-    let { attempts } = asked.wire
+    let { attempts } = asked.client
     for (let repeats = 0; needsLatency && repeats < MOST_REPEATS; repeats++) {
-      if (!asked.wire.wasPaused || asked.answer instanceof Error || session.stop) break
+      if (!asked.client.wasPaused || asked.answer instanceof Error || activeJob.stop) break
       asked = await askOnce(task, lookUp)
-      attempts += asked.wire.attempts
+      attempts += asked.client.attempts
     }
-    const { wire, answer } = asked
-    const latencyMs = wire.latencyMs === null ? null : roundMs(wire.latencyMs)
+    const { client, answer } = asked
+    const latencyMs = client.latencyMs === null ? null : roundMs(client.latencyMs)
     const run: FinishedRun = {
       sequence: task.sequence,
       trial: task.trial,
@@ -94,7 +94,7 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
       scores: createScores(),
       prompt: rendered && storable(rendered),
       latencyMs,
-      httpStatus: wire.lastReply?.status,
+      httpStatus: client.lastReply?.status,
       attempts,
     }
     if (!(answer instanceof Error)) {
@@ -103,7 +103,7 @@ export function askerFor(session: Session, dataset: Version, prompt: Version | n
       return { run, transcript }
     }
     const fault = faultOf(answer)
-    const usage = payForFailure(task, fault.errorClass, wire.lastReply)
+    const usage = payForFailure(task, fault.errorClass, client.lastReply)
     return { run: Object.assign(run, fault, usage && usageColumns(usage)) }
   }
 }

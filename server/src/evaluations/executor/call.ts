@@ -15,12 +15,12 @@ import { pausedMs } from '../../platform/pauses.ts'
 import { explainFault, isBrokenOff, type Call } from '../../platform/send.ts'
 import type { AttemptCause } from '../failed-attempts.ts'
 import { LONGEST_WAIT_MS, Retries, type FailedAttempt } from './retries.ts'
-import type { Session } from './session.ts'
+import type { ActiveJob } from './session.ts'
 import type { Target } from './target.ts'
 import { Abandoned, type LaneControl, type Work } from './work.ts'
 
 export interface Caller {
-  session: Session
+  activeJob: ActiveJob
   control: LaneControl
   work: Work
   /** Is told of each attempt that fails and is to be made again. */
@@ -34,22 +34,22 @@ interface Refusal {
   shouldRetry: boolean | undefined
 }
 
-function stopIfHopeless(session: Session, origin: string, { status, body, waitMs, shouldRetry }: Refusal) {
+function stopIfHopeless(activeJob: ActiveJob, origin: string, { status, body, waitMs, shouldRetry }: Refusal) {
   const isLimitForGood = shouldRetry === false && waitMs === null && isRateLimit(status, body)
   if (isLimitForGood || isQuotaSpent(status, body, waitMs)) {
-    session.requestStop({
+    activeJob.requestStop({
       cause: 'QUOTA',
       reason: `The quota at ${origin} is spent. HTTP ${status}: ${excerptOf(body)}`,
     })
   } else if ((status === 429 || status === 503) && waitMs !== null && waitMs >= LONGEST_WAIT_MS) {
     const wait = `${Math.round(waitMs / 1000)} seconds (HTTP ${status}, Retry-After)`
-    session.requestStop({ cause: 'TOLD_TO_WAIT', reason: `Rate-limited: ${origin} asked Forge to wait ${wait}.` })
+    activeJob.requestStop({ cause: 'TOLD_TO_WAIT', reason: `Rate-limited: ${origin} asked Forge to wait ${wait}.` })
   } else return
   throw new Abandoned()
 }
 
 /** A stream has sent its 200 before it breaks off. Any other fault in a reply is left for its reader to report. */
-function breakIn({ credentials }: Session, request: Call, reply: Reply) {
+function breakIn({ credentials }: ActiveJob, request: Call, reply: Reply) {
   try {
     request.read?.(reply)
     return null
@@ -61,17 +61,17 @@ function breakIn({ credentials }: Session, request: Call, reply: Reply) {
 }
 
 /** Null for a reply that is a success. */
-function failureIn(session: Session, request: Call, reply: Reply) {
+function failureIn(activeJob: ActiveJob, request: Call, reply: Reply) {
   const isSuccess = reply.status >= 200 && reply.status < 300
   const inside = isSuccess && request.isToModel ? errorInside(replyText(reply)) : null
-  if (isSuccess && !inside) return breakIn(session, request, reply)
+  if (isSuccess && !inside) return breakIn(activeJob, request, reply)
 
   const { headers } = reply
   const { status } = inside ?? reply
-  const body = session.credentials.redact(inside?.text ?? replyText(reply))
+  const body = activeJob.credentials.redact(inside?.text ?? replyText(reply))
   const waitMs = retryAfterMsOf(headers, body, Date.now())
   const shouldRetry = shouldRetryOf(headers)
-  stopIfHopeless(session, request.url.origin, { status, body, waitMs, shouldRetry })
+  stopIfHopeless(activeJob, request.url.origin, { status, body, waitMs, shouldRetry })
   const failure = failureOfStatus(status, headers, body)
   failure.retryable = shouldRetry ?? (failure.retryable || (status === 409 && request.isToModel === true))
   if (inside) failure.message = `HTTP ${reply.status}, with an error in place of an answer. It said: ${excerptOf(body)}`
@@ -81,15 +81,15 @@ function failureIn(session: Session, request: Call, reply: Reply) {
 /** `pausedMs` is the part of the latency in which Forge was held up. */
 type Attempt = { latencyMs: number; pausedMs: number } & ({ reply: Reply } | FailedAttempt)
 
-async function attempt({ session, control, work }: Caller, target: Target, request: Call): Promise<Attempt> {
-  const { timeoutMs } = session.job
+async function attempt({ activeJob, control, work }: Caller, target: Target, request: Call): Promise<Attempt> {
+  const { timeoutMs } = activeJob.job
   const ticket = await target.throttle.admit(control.windDown)
   if (!control.holdsLease()) throw new Abandoned()
 
   const [pausedBefore, met] = [pausedMs(), target.outage.status]
   let reply: Reply
   try {
-    reply = await session.outbound.send(
+    reply = await activeJob.outbound.send(
       Object.assign({ timeoutMs, signal: control.halt, memory: work.memory }, request),
     )
   } catch (error) {
@@ -100,7 +100,7 @@ async function attempt({ session, control, work }: Caller, target: Target, reque
     return { ticket, met, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
   }
   const timed = { reply, latencyMs: reply.latencyMs, pausedMs: pausedMs() - pausedBefore }
-  const failed = failureIn(session, request, reply)
+  const failed = failureIn(activeJob, request, reply)
   if (failed) return { ...timed, ...failed, ticket, met }
   target.outage.succeeded(ticket.number)
   return timed
@@ -109,17 +109,17 @@ async function attempt({ session, control, work }: Caller, target: Target, reque
 const REFUSED_ALONE = 'This request alone is refused, while later ones are answered. It may be too large for the limit.'
 
 async function retry(caller: Caller, target: Target, request: Call, first: Attempt) {
-  const { session, control, work } = caller
-  const retries = new Retries(target, control, session.job.retries)
+  const { activeJob, control, work } = caller
+  const retries = new Retries(target, control, activeJob.job.retries)
   let [last, attempts] = [first, 1]
   try {
     for (; 'failure' in last; attempts++) {
       const waiting = retries.after(last)
       if (last.isRateLimit && !retries.isRefusedAlone)
-        session.observeRateLimit(target.origin, retries.isOnlyOneRefused ? work.position : undefined)
+        activeJob.observeRateLimit(target.origin, retries.isOnlyOneRefused ? work.position : undefined)
       const { reply } = last
       const cause = last.isRateLimit ? 'RATE_LIMIT' : last.failure.errorClass
-      // One that a stop cuts short is not the run's last word either, and may have been paid for.
+      // One that a stop cuts short did not end the run, and may have been paid for.
       const goesOn = await waiting.catch((error: unknown) => {
         caller.onRetry(cause, reply)
         throw error
@@ -138,7 +138,7 @@ async function retry(caller: Caller, target: Target, request: Call, first: Attem
 }
 
 export async function call(caller: Caller, request: Call) {
-  const target = caller.session.targetFor(request.url.origin)
+  const target = caller.activeJob.targetFor(request.url.origin)
   let first: Attempt
   target.outage.newCalls++
   try {

@@ -48,7 +48,7 @@ export class Credentials {
     // The guard checks new connections, and the job may have some open.
     for (const { url } of [...endpointsOf(job), ...providers.map(([, pin]) => pin)])
       if (revoked.includes(new URL(url).origin)) await refuseBlockedTarget(url, allowed, services.config.proxy)
-    // Only a resume changes a key in the settings, and that opens a new session.
+    // Only a resume changes a key in the settings, and that makes a new `ActiveJob`.
     const { agent, profile } = (this.#settings ??= {
       agent: fillSecrets(pins.agent, secrets.agent),
       profile: fillSecrets(pins.profile, secrets.profile),

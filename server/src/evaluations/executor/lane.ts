@@ -1,4 +1,4 @@
-// One turn of a lane: keeps its slots full, and trades finished runs for new work with the database.
+// A lane under one lease: keeps its slots full, writes finished runs and claims more work.
 import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf } from '@broks-forge/sdk/errors'
@@ -8,11 +8,11 @@ import type { Services } from '../../platform/context.ts'
 import { exchange, LEASE_MS, readItems, type JobState, type Lease } from './lane-store.ts'
 import type { FinishedRun } from './finished-run.ts'
 import { Allocation } from './memory.ts'
-import type { Session } from './session.ts'
+import type { ActiveJob } from './session.ts'
 import { STORE_AFTER_MS, UngradedAnswers } from './ungraded.ts'
 import { Abandoned, type LaneControl, type Work } from './work.ts'
 
-/** A finished run waits this long for company before it is written. */
+/** A finished run waits this long, so that it is written in a batch. */
 const FLUSH_MS = 25
 /** Renews the lease, and is how soon a cancel is noticed. */
 const HEARTBEAT_MS = 400
@@ -27,14 +27,14 @@ const isRefusedValue = (error: unknown) => /^(22|54)/.test(codeOf(error) ?? '')
 
 export interface LaneHost {
   services: Services
-  session: Session
+  activeJob: ActiveJob
   perform(work: Work, control: LaneControl): Promise<FinishedRun>
   /** Whether other lanes are waiting for this worker. */
   isCrowded(): boolean
 }
 
 export class Lane {
-  /** How many runs this turn has stored. */
+  /** How many runs it has stored under this lease. */
   written = 0
 
   readonly #host: LaneHost
@@ -54,7 +54,7 @@ export class Lane {
 
   readonly #ungraded = new UngradedAnswers()
   /** How many of the running have lent their slots, and how to wake those that want one back. */
-  #aside = 0
+  #lentSlots = 0
   readonly #returning: (() => void)[] = []
   readonly #slots: number
 
@@ -64,19 +64,19 @@ export class Lane {
   #unclaimed: number
   #longestRunMs = 0
   /** Recent successes, fading with time. */
-  #pulse = { count: 0, at: 0 }
+  #successRate = { count: 0, at: 0 }
 
   constructor(host: LaneHost, lease: Lease) {
     this.#host = host
     this.#lease = lease
-    this.#unclaimed = host.session.job.planned
-    this.#slots = Math.min(lease.slots, host.session.maxSlots)
+    this.#unclaimed = host.activeJob.job.planned
+    this.#slots = Math.min(lease.slots, host.activeJob.maxSlots)
     this.#control = {
       halt: this.#halt.signal,
       windDown: this.#windDown.signal,
       holdsLease: () => performance.now() < this.#leaseEnd,
       hasMoreWork: () => this.#mayStart() && (this.#ready.length > 0 ? this.#isDue(0) : this.#unclaimed > 0),
-      aside: (waiting) => this.#standAside(waiting),
+      aside: (waiting) => this.#lendSlot(waiting),
       pay: (costUsd) => (this.#paidUsd += costUsd),
       storeAnswer: (work) => {
         this.#ungraded.add(work)
@@ -86,7 +86,7 @@ export class Lane {
     setMaxListeners(0, this.#halt.signal, this.#windDown.signal)
   }
 
-  /** Starts nothing new, and lets the calls on the wire finish. */
+  /** Starts nothing new, and lets the calls in flight finish. */
   windDown() {
     this.#windDown.abort()
     this.#alarm.ringIn(0)
@@ -99,15 +99,15 @@ export class Lane {
 
   /** Runs until the lane has no work, should give way, or is told to stop. */
   async run() {
-    const { session, services } = this.#host
+    const { activeJob, services } = this.#host
     const wake = (delayMs: number) => this.#alarm.ringIn(delayMs)
-    session.lanes.add(wake)
+    activeJob.lanes.add(wake)
     try {
       for (;;) {
         try {
           if (await this.#step()) return
         } catch (err) {
-          services.log.warn({ err, jobId: session.job.id }, 'a lane could not reach the database')
+          services.log.warn({ err, jobId: activeJob.job.id }, 'a lane could not reach the database')
           if (this.#halt.signal.aborted) return
           if (isRefusedValue(err)) this.#giveUp(err)
           await sleep(HEARTBEAT_MS)
@@ -115,19 +115,19 @@ export class Lane {
         await this.#alarm.sleep(HEARTBEAT_MS)
       }
     } finally {
-      session.lanes.delete(wake)
+      activeJob.lanes.delete(wake)
       this.#dropFinished(this.#finished.length)
       this.halt()
     }
   }
 
   #giveUp(err: unknown) {
-    const { session, services } = this.#host
+    const { activeJob, services } = this.#host
     services.log.error(
-      { err, jobId: session.job.id, correlationId: session.job.correlationId },
+      { err, jobId: activeJob.job.id, correlationId: activeJob.job.correlationId },
       'a run could not be completed',
     )
-    session.requestStop({
+    activeJob.requestStop({
       cause: 'CANNOT_RUN',
       reason: "A fault in Forge stopped the job. The worker's log has the details.",
     })
@@ -144,7 +144,7 @@ export class Lane {
 
   /** Sends a batch of what has finished, and of the answers that wait for judges. */
   async #report() {
-    const { session, services } = this.#host
+    const { activeJob, services } = this.#host
     let room = MAX_UNWRITTEN_LENGTH
     const beyond = this.#finished.findIndex(({ json }) => (room -= json.length) <= 0)
     const finished = this.#finished.slice(0, beyond < 0 ? undefined : beyond + 1)
@@ -155,7 +155,7 @@ export class Lane {
       want: this.#wanted(),
       running: this.#busySlots,
       paidUsd: this.#paidUsd,
-      ...session.standing,
+      ...activeJob.standing,
     }
     try {
       return { state: await exchange(services.executorPool, this.#lease, report), runs: finished.length }
@@ -165,11 +165,11 @@ export class Lane {
     }
   }
 
-  /** One exchange with the database. Says whether the turn is over. */
+  /** One round trip to the database. Says whether to give the lease up. */
   async #step() {
-    const { session } = this.#host
-    if (session.stop) this.#windDown.abort()
-    const [stop, paidUsd] = [session.stop, this.#paidUsd]
+    const { activeJob } = this.#host
+    if (activeJob.stop) this.#windDown.abort()
+    const [stop, paidUsd] = [activeJob.stop, this.#paidUsd]
     const sentAt = performance.now()
     const { state, runs } = await this.#report()
     if (!state) return true
@@ -180,22 +180,22 @@ export class Lane {
     this.#dropFinished(runs)
     if (this.#finished.length > 0) this.#alarm.ringIn(FLUSH_MS)
     if (state.isStopping) this.#windDown.abort()
-    await session.observe(state)
+    await activeJob.observe(state)
     await this.#loadClaimed(state)
     this.#fillSlots()
 
     if (this.#running.size + this.#finished.length + this.#ungraded.size > 0) return false
-    if (session.stop !== stop || this.#paidUsd !== paidUsd) return false
-    return (this.#known.size === 0 && state.unclaimed === 0) || this.#windDown.signal.aborted || this.#isGivingWay()
+    if (activeJob.stop !== stop || this.#paidUsd !== paidUsd) return false
+    return (this.#known.size === 0 && state.unclaimed === 0) || this.#windDown.signal.aborted || this.#shouldYield()
   }
 
-  /** The claim is the truth: it also holds what an earlier holder left, and what a lost reply had granted. */
+  /** The claim in the database decides, since it also holds what an earlier holder left, and what a lost reply had granted. */
   async #loadClaimed({ claimed }: JobState) {
-    const { services, session } = this.#host
+    const { services, activeJob } = this.#host
     const fresh = claimed.filter((position) => !this.#known.has(position))
     if (fresh.length === 0 || this.#windDown.signal.aborted) return
-    const sequenceOf = (position: number) => session.placeOf(position).sequence
-    const items = await readItems(services.executorPool, session.job.datasetVersionId, [
+    const sequenceOf = (position: number) => activeJob.placeOf(position).sequence
+    const items = await readItems(services.executorPool, activeJob.job.datasetVersionId, [
       ...new Set(fresh.map(sequenceOf)),
     ])
     for (const position of fresh) {
@@ -203,40 +203,40 @@ export class Lane {
       this.#ready.push({
         position,
         item: items.get(sequenceOf(position)) as Item,
-        memory: new Allocation(session.memory),
+        memory: new Allocation(activeJob.memory),
         hasStoredAnswer: this.#lease.answered.includes(position),
       })
     }
   }
 
   #recentSuccesses(now: number) {
-    return this.#pulse.count * Math.exp((this.#pulse.at - now) / LOOKAHEAD_MS)
+    return this.#successRate.count * Math.exp((this.#successRate.at - now) / LOOKAHEAD_MS)
   }
 
   /** Near the end a lane takes no more than a part of what is left, so that the lanes finish together. */
   #lookahead() {
-    const { session } = this.#host
+    const { activeJob } = this.#host
     // Bad items often stand together, so a probe is taken from far ahead.
-    const wanted = session.outage
-      ? (this.#unclaimed * this.#lease.slots) / session.job.concurrency
+    const wanted = activeJob.outage
+      ? (this.#unclaimed * this.#lease.slots) / activeJob.job.concurrency
       : Math.min(this.#recentSuccesses(performance.now()), this.#unclaimed / 6)
-    return Math.floor(Math.min(wanted, session.maxLookahead))
+    return Math.floor(Math.min(wanted, activeJob.maxLookahead))
   }
 
   get #busySlots() {
-    return this.#running.size - this.#aside
+    return this.#running.size - this.#lentSlots
   }
 
   #wanted() {
-    if (this.#windDown.signal.aborted || this.#isGivingWay()) return 0
+    if (this.#windDown.signal.aborted || this.#shouldYield()) return 0
     return Math.max(0, this.#slots - this.#busySlots + this.#lookahead() - this.#ready.length)
   }
 
   /**
    * After its time slice a lane goes back to the queue, where another job or worker gets a chance. Its slots idle while
-   * its last calls finish, so unless others are waiting it does that only if those calls are short beside the turn.
+   * its last calls finish, so unless others are waiting it does that only if those calls are short beside the time slice.
    */
-  #isGivingWay() {
+  #shouldYield() {
     const now = performance.now()
     const age = now - this.#began
     if (age < TIME_SLICE_MS) return false
@@ -245,28 +245,28 @@ export class Lane {
   }
 
   #mayStart() {
-    const { session } = this.#host
+    const { activeJob } = this.#host
     return (
       !this.#windDown.signal.aborted &&
-      session.allowsRun(this.#running.size) &&
+      activeJob.allowsRun(this.#running.size) &&
       this.#unwrittenLength <= MAX_UNWRITTEN_LENGTH &&
-      this.#aside < this.#slots + session.maxLookahead &&
+      this.#lentSlots < this.#slots + activeJob.maxLookahead &&
       this.#control.holdsLease() &&
-      !this.#isGivingWay()
+      !this.#shouldYield()
     )
   }
 
   #isDue(index: number) {
     const work = this.#ready[index]
-    return work !== undefined && !this.#host.session.isTooEarlyFor(work.position)
+    return work !== undefined && !this.#host.activeJob.isTooEarlyFor(work.position)
   }
 
   #fillSlots() {
     while (this.#busySlots < this.#slots && this.#returning.length > 0) {
-      this.#aside--
+      this.#lentSlots--
       this.#returning.shift()?.()
     }
-    const { outage } = this.#host.session
+    const { outage } = this.#host.activeJob
     while (this.#busySlots < this.#slots && this.#isDue(0) && this.#mayStart()) {
       if (outage && !outage.takeProbe(performance.now())) return this.#alarm.ringIn(outage.probeIn(performance.now()))
       const isFromFarAhead = outage && this.#isDue(this.#ready.length - 1)
@@ -274,12 +274,12 @@ export class Lane {
     }
   }
 
-  async #standAside<Result>(waiting: Promise<Result>) {
-    this.#aside++
+  async #lendSlot<Result>(waiting: Promise<Result>) {
+    this.#lentSlots++
     this.#fillSlots()
     this.#alarm.ringIn(0)
     const result = await waiting.catch((error: unknown) => {
-      this.#aside--
+      this.#lentSlots--
       throw error
     })
     await new Promise<void>((resolve) => {
@@ -304,7 +304,7 @@ export class Lane {
       this.#finished.push({ position, json, memory })
       this.#unwrittenLength += json.length
       this.#longestRunMs = Math.max(this.#longestRunMs, now - began)
-      if (run.outcome !== 'ERRORED') this.#pulse = { count: this.#recentSuccesses(now) + 1, at: now }
+      if (run.outcome !== 'ERRORED') this.#successRate = { count: this.#recentSuccesses(now) + 1, at: now }
     } catch (error) {
       memory.release()
       this.#ready.unshift(work)

@@ -45,13 +45,13 @@ export interface Streak {
 export const isCrash = ({ unanswered }: Streak) => unanswered >= RUNS_TO_PAUSE
 
 export class Outage {
-  /** First attempts that are on the wire. */
+  /** First attempts that are in flight. */
   newCalls = 0
   /** How many outages have ended. */
   recoveries = 0
   /** A run that was caught in a crash has succeeded since, so those were not merely bad items. */
   hasRestarted = false
-  /** The call whose turn it is, among those that may each be what crashes the target. */
+  /** The one call that may go now, among those that may each be what crashes the target. */
   suspect: object | null = null
 
   #wasUp: boolean

@@ -12,7 +12,7 @@ import { readTranscript, toTranscriptColumns, wasRedacted } from '../stored-tran
 import { askerFor } from './ask.ts'
 import type { FinishedRun } from './finished-run.ts'
 import { remoteScoring } from './remote-scoring.ts'
-import type { Session } from './session.ts'
+import type { ActiveJob } from './session.ts'
 import { sourceRuns, ungradedRuns } from './stored-runs.ts'
 import { Task } from './task.ts'
 import type { LaneControl, Work } from './work.ts'
@@ -24,12 +24,12 @@ interface Related {
 }
 
 export function performerFor(
-  session: Session,
+  activeJob: ActiveJob,
   pool: pg.Pool,
   { datasetVersion: dataset, promptVersion: prompt, source }: Related,
 ) {
-  const { job, credentials } = session
-  const ask = askerFor(session, dataset, prompt)
+  const { job, credentials } = activeJob
+  const ask = askerFor(activeJob, dataset, prompt)
   const grader = createGrader(credentials.settingsOf(job).profile, (text) => credentials.redact(text))
   const lookups = lookupsFor(datasetContent(dataset), { withExpected: true })
   const sourceRun = job.sourceId ? sourceRuns(pool, job.sourceId, job.trials) : null
@@ -39,10 +39,10 @@ export function performerFor(
   /** Fills in the scores that the run lacks. */
   async function grade(task: Task, run: FinishedRun, transcript: Transcript) {
     const { item } = task.work
-    const { post, models, endings } = remoteScoring(session, task, run)
+    const { post, models, endings } = remoteScoring(activeJob, task, run)
     run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores)).outcome
     // Only the last counts, since a judge that refuses structured output is asked again without it.
-    if (endings.length > 0) for (const [name, fault] of new Map(endings)) session.observeGrader(name, fault)
+    if (endings.length > 0) for (const [name, fault] of new Map(endings)) activeJob.observeGrader(name, fault)
     return run
   }
 
@@ -80,8 +80,8 @@ export function performerFor(
   }
 
   return (work: Work, control: LaneControl) => {
-    const task = new Task(session, work, control)
-    const finish = session.budget?.begin()
+    const task = new Task(activeJob, work, control)
+    const finish = activeJob.budget?.begin()
     return finish ? perform(task).finally(() => finish(task.hasPaid ? task.paidUsd : null)) : perform(task)
   }
 }

@@ -7,24 +7,24 @@ import { CallFailed } from '../../platform/send.ts'
 import type { Spend } from '../../providers/model-client.ts'
 import { pinsOf } from '../pins.ts'
 import type { FinishedRun } from './finished-run.ts'
-import type { Session } from './session.ts'
+import type { ActiveJob } from './session.ts'
 import type { Task } from './task.ts'
-import { Wire } from './wire.ts'
+import { RunClient } from './wire.ts'
 
 interface RemoteScoring extends Pick<Sample, 'post' | 'models'> {
   /** How each call ended, in order. */
   endings: [grader: string, fault: CallFailed | null][]
 }
 
-export function remoteScoring(session: Session, task: Task, run: FinishedRun): RemoteScoring {
-  const { credentials, job } = session
+export function remoteScoring(activeJob: ActiveJob, task: Task, run: FinishedRun): RemoteScoring {
+  const { credentials, job } = activeJob
   const endings: RemoteScoring['endings'] = []
 
-  function wire(target: 'JUDGE' | 'SCORER', provider?: string) {
+  function openClient(target: 'JUDGE' | 'SCORER', provider?: string) {
     task.work.ungraded = task.settle(run)
     task.control.storeAnswer(task.work)
     // A trace of their own, or a traced judge's spans would count among the agent's.
-    return new Wire(task.caller(target, provider), task.uuid, randomUUID())
+    return new RunClient(task.caller(target, provider), task.uuid, randomUUID())
   }
 
   async function counted<Result>(grader: string, calling: Promise<Result>, costOf: (result: Result) => number | null) {
@@ -48,12 +48,12 @@ export function remoteScoring(session: Session, task: Task, run: FinishedRun): R
     endings,
     async post(endpoint, payload) {
       const url = new URL(endpoint.url)
-      const sending = wire('SCORER').to(endpoint)({ url, headers: {}, body: stringifyJson(payload) })
+      const sending = openClient('SCORER').to(endpoint)({ url, headers: {}, body: stringifyJson(payload) })
       const reply = await counted(credentials.redact(`the scorer at ${url.origin}${url.pathname}`), sending, () => null)
       return replyText(reply)
     },
     models(providerId) {
-      const client = wire('JUDGE', providerId).model(providerId)
+      const client = openClient('JUDGE', providerId).model(providerId)
       const named = (model: string) => `the model ${model} of "${pinsOf(job).providers?.[providerId]?.name}"`
       return {
         generate: (request) => counted(named(request.model), client.generate(request), costOf),

@@ -50,11 +50,11 @@ export class Retries {
 
   /** Resolves when the next attempt may go, or with false if the call has failed for good. */
   after(attempt: FailedAttempt) {
-    this.#endTurn()
+    this.#releaseSuspect()
     return attempt.isRateLimit ? this.#afterRefusal(attempt) : this.#afterFailure(attempt)
   }
 
-  #endTurn() {
+  #releaseSuspect() {
     if (this.#target.outage.suspect === this) this.#target.outage.suspect = null
   }
 
@@ -63,7 +63,7 @@ export class Retries {
   }
 
   end(hasSucceeded: boolean) {
-    this.#endTurn()
+    this.#releaseSuspect()
     if (hasSucceeded && this.#crashes > 0) this.#target.outage.hasRestarted = true
     this.#target.refusals.end(this.#refused, hasSucceeded, performance.now())
   }

@@ -36,7 +36,7 @@ export interface WorkerLimits {
   memory: MemoryPool
 }
 
-export class Session {
+export class ActiveJob {
   readonly job: EvaluationJob
   readonly outbound: Outbound
   /** How to wake each lane that is running here. */
@@ -187,7 +187,7 @@ export class Session {
     return !this.stop && !this.memory.isFull && (this.budget?.allows(running) ?? true)
   }
 
-  /** Takes in the job's state after a lane's exchange. */
+  /** Takes in the job's state after a lane's round trip. */
   async observe(state: JobState) {
     const now = performance.now()
     // Time spent frozen, or cut off from the database, is no stall of the agent's.
@@ -216,8 +216,8 @@ export class Session {
       this.requestStop({ afterItems, reason: `Stopping: the first ${plural(afterItems, 'item')} show a regression.` })
     } else if (this.budget?.stop) this.requestStop(this.budget.stop)
     else if (now - this.#progressAt > this.#stallMs) this.requestStop(this.#stalled(now))
-    await this.#judgeFirstCalls(state)
-    await this.#judgeOutage(state, now)
+    await this.#stopIfFirstCallsFailed(state)
+    await this.#stopIfAgentIsDown(state, now)
     if (now - this.#refreshedAt > REFRESH_MS) {
       this.refresh().catch((err: unknown) => this.#services.log.warn({ err }, "could not refresh a job's secrets"))
     }
@@ -250,7 +250,7 @@ export class Session {
   }
 
   /** Errored runs are no progress, but a short outage or a few hard items must not stop a job. */
-  async #judgeOutage(state: JobState, now: number) {
+  async #stopIfAgentIsDown(state: JobState, now: number) {
     const answered = totalOf(state) - state.errored
     if (answered > this.#lastAnswer.answered) this.#lastAnswer = { answered, errored: state.errored, at: now }
     const errored = state.errored - this.#lastAnswer.errored
@@ -268,7 +268,7 @@ export class Session {
   }
 
   /** Goes by the first positions and not the first replies, because errors tend to come back sooner than answers. */
-  async #judgeFirstCalls(state: JobState) {
+  async #stopIfFirstCallsFailed(state: JobState) {
     const count = this.#faultsToStop
     if (this.#firstCallsJudged || state.errored < count || state.errored < totalOf(state)) return
     const places = Array.from({ length: count }, (_, position) => this.placeOf(position))

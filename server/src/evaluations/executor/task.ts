@@ -2,7 +2,7 @@ import { withAttempt, type FailedAttempts } from '../failed-attempts.ts'
 import { runUuid } from '../runs.ts'
 import type { Caller } from './call.ts'
 import type { FinishedRun } from './finished-run.ts'
-import type { Session } from './session.ts'
+import type { ActiveJob } from './session.ts'
 import type { LaneControl, Work } from './work.ts'
 
 /** A run that is under way, with what its calls have cost and how they have failed. */
@@ -16,16 +16,16 @@ export class Task {
   paidUsd = 0
   /** Whether any call of its own was answered. */
   hasPaid = false
-  readonly #session: Session
+  readonly #activeJob: ActiveJob
 
-  constructor(session: Session, work: Work, control: LaneControl) {
-    const place = session.placeOf(work.position)
-    this.uuid = runUuid(session.job, place)
+  constructor(activeJob: ActiveJob, work: Work, control: LaneControl) {
+    const place = activeJob.placeOf(work.position)
+    this.uuid = runUuid(activeJob.job, place)
     this.sequence = place.sequence
     this.trial = place.trial
     this.work = work
     this.control = control
-    this.#session = session
+    this.#activeJob = activeJob
   }
 
   /** Counts a call that was answered. `target` names who answered it. */
@@ -33,7 +33,7 @@ export class Task {
     this.hasPaid = true
     this.paidUsd += costUsd ?? 0
     this.control.pay(costUsd ?? 0)
-    this.#session.budget?.pay(target, costUsd)
+    this.#activeJob.budget?.pay(target, costUsd)
   }
 
   /** `onFailed` sees each attempt that is made again. */
@@ -42,7 +42,7 @@ export class Task {
       this.failedAttempts = withAttempt(this.failedAttempts ?? [], { target, provider, cause })
       onFailed?.(cause, reply)
     }
-    return { session: this.#session, control: this.control, work: this.work, onRetry }
+    return { activeJob: this.#activeJob, control: this.control, work: this.work, onRetry }
   }
 
   /** Writes its failed attempts into the run. */

@@ -15,9 +15,9 @@ export class Throttle {
     const taken = this.#waiting === 0 && this.pace.take(performance.now())
     if (typeof taken === 'object') return taken
     this.#waiting++
-    const turn = this.#line.then(() => this.#wait(signal)).finally(() => this.#waiting--)
-    this.#line = turn.catch(() => {})
-    return turn
+    const admitted = this.#line.then(() => this.#wait(signal)).finally(() => this.#waiting--)
+    this.#line = admitted.catch(() => {})
+    return admitted
   }
 
   async #wait(signal: AbortSignal) {

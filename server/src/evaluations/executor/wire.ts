@@ -10,7 +10,7 @@ import { call, type Caller } from './call.ts'
 /** A pause that is less than this share of a call's latency does not matter to it. */
 const HARMLESS_SHARE = 0.1
 
-export class Wire {
+export class RunClient {
   attempts = 0
   lastReply: Reply | undefined
   /** Of the last attempt; for a protocol that polls, from its first call to its last reply. */
@@ -24,19 +24,19 @@ export class Wire {
   readonly #traceparent: string
 
   constructor(caller: Caller, uuid: string, traceUuid = uuid) {
-    const { session } = caller
+    const { activeJob } = caller
     this.#caller = caller
     this.#ids = {
-      'x-forge-job-id': `evaluation:${session.job.id}`,
+      'x-forge-job-id': `evaluation:${activeJob.job.id}`,
       'x-forge-run-id': `run:${uuid}`,
-      'x-correlation-id': session.job.correlationId,
+      'x-correlation-id': activeJob.job.correlationId,
     }
     const traceId = traceUuid.replaceAll('-', '')
     this.#traceparent = `00-${traceId}-${traceId.slice(16)}-01`
   }
 
   #matters(lostMs: number) {
-    return lostMs >= Math.max(this.#caller.session.leastPauseMs, this.#latencyMs * HARMLESS_SHARE)
+    return lostMs >= Math.max(this.#caller.activeJob.leastPauseMs, this.#latencyMs * HARMLESS_SHARE)
   }
 
   get wasPaused() {
@@ -65,7 +65,7 @@ export class Wire {
 
   /** To the user's own service. Its secret headers go to its own origin only. */
   to(endpoint: { url: string; headerNames: string[] }): Send {
-    const { credentials } = this.#caller.session
+    const { credentials } = this.#caller.activeJob
     return (request) => {
       const secrets = credentials.headersFor(endpoint)
       const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
@@ -75,7 +75,7 @@ export class Wire {
   }
 
   model(providerId: string) {
-    const { job, credentials } = this.#caller.session
+    const { job, credentials } = this.#caller.activeJob
     const pin = pinsOf(job).providers?.[providerId] as ProviderPin
     return modelClient(pin, credentials.ofProvider(providerId), (request) => {
       // Signing in to a provider is no part of an answer's latency.

@@ -16,9 +16,9 @@ export interface Work {
 
 /** What a lane lends to its runs. */
 export interface LaneControl {
-  /** Aborts calls that are on the wire. */
+  /** Aborts calls that are in flight. */
   halt: AbortSignal
-  /** Aborts waits, and lets calls that are on the wire finish. */
+  /** Aborts waits, and lets calls that are in flight finish. */
   windDown: AbortSignal
   holdsLease(): boolean
   /** Whether the lane would start another run if it had a free slot. */

@@ -8,13 +8,13 @@ import { orphanedLanes, releaseLane, takeLane, type Lease } from './lane-store.t
 import { Lane } from './lane.ts'
 import { MemoryPool } from './memory.ts'
 import { performerFor } from './perform.ts'
-import { Session } from './session.ts'
+import { ActiveJob } from './session.ts'
 
 const SWEEP_MS = 1000
 /** Every lease runs out while the database is away. Their holders get this long to renew them and write what they have. */
 const GRACE_MS = 3000
-/** A session outlives its lanes by this long, so that the next turn keeps its connections and its pace. */
-const SESSION_LINGER_MS = 2000
+/** An active job outlives its lanes by this long, so that the next lease keeps its connections and its pace. */
+const LINGER_MS = 2000
 
 export interface WorkerOptions {
   backend: Backend
@@ -43,29 +43,29 @@ export function startWorker(services: Services, options: WorkerOptions) {
   const limits = { stallMs, leastPauseMs, memory: new MemoryPool() }
   const { log, db, executorPool } = services
   const lanes = new Set<Lane>()
-  const sessions = new Map<string, { opening: ReturnType<typeof openSession>; users: number; idleAt: number }>()
+  const activeJobs = new Map<string, { opening: ReturnType<typeof openJob>; users: number; idleAt: number }>()
   let isCrowded = false
   let isClosing = false
   let cutOffAt = -Infinity
 
-  async function openSession(id: string) {
+  async function openJob(id: string) {
     const { datasetVersion, promptVersion, source, ...job } = await db.evaluationJob.findUniqueOrThrow({
       where: { id },
       include: { datasetVersion: true, promptVersion: true, source: { select: { pins: true } } },
     })
-    const session = new Session(services, job, datasetVersion, await openEarlyStop(services, job), limits)
-    await session.refresh()
-    return { session, perform: performerFor(session, executorPool, { datasetVersion, promptVersion, source }) }
+    const activeJob = new ActiveJob(services, job, datasetVersion, await openEarlyStop(services, job), limits)
+    await activeJob.refresh()
+    return { activeJob, perform: performerFor(activeJob, executorPool, { datasetVersion, promptVersion, source }) }
   }
 
-  async function runTurn(lease: Lease) {
+  async function runLane(lease: Lease) {
     const key = `${lease.jobId} ${lease.resumes}`
-    const entry = sessions.get(key) ?? { opening: openSession(lease.jobId), users: 0, idleAt: 0 }
-    sessions.set(key, entry)
+    const entry = activeJobs.get(key) ?? { opening: openJob(lease.jobId), users: 0, idleAt: 0 }
+    activeJobs.set(key, entry)
     entry.users++
     try {
       const opened = await entry.opening.catch((error: unknown) => {
-        sessions.delete(key)
+        activeJobs.delete(key)
         throw error
       })
       const lane = new Lane({ services, ...opened, isCrowded: () => isCrowded }, lease)
@@ -85,17 +85,17 @@ export function startWorker(services: Services, options: WorkerOptions) {
     if (!lease) return
     const { jobId, number, epoch } = lease
     log.debug({ jobId, lane: number, epoch }, 'took a lane')
-    const runs = await runTurn(lease)
+    const runs = await runLane(lease)
     log.debug({ jobId, lane: number, epoch, runs }, 'left a lane')
     if (await releaseLane(executorPool, lease)) await services.queueLanes([{ jobId, number, epoch }])
     else await settleJob(services, jobId)
   }
 
-  async function closeSessions(idleForMs: number) {
-    for (const [key, { opening, users, idleAt }] of sessions) {
+  async function closeIdleJobs(idleForMs: number) {
+    for (const [key, { opening, users, idleAt }] of activeJobs) {
       if (users > 0 || performance.now() - idleAt < idleForMs) continue
-      sessions.delete(key)
-      await (await opening).session.outbound.close()
+      activeJobs.delete(key)
+      await (await opening).activeJob.outbound.close()
     }
   }
 
@@ -114,7 +114,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
   }
 
   async function sweep() {
-    await closeSessions(SESSION_LINGER_MS)
+    await closeIdleJobs(LINGER_MS)
     const orphans = await findOrphans()
     if (orphans.length > 0) await services.queueLanes(orphans)
     isCrowded = lanes.size >= maxLanes && (await options.waitingLanes()) > 0
@@ -138,7 +138,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
       const deadline = setTimeout(() => lanes.forEach((lane) => lane.halt()), drainMs)
       await Promise.all([stopSweeping(), worker.close(Promise.allSettled(underWay))])
       clearTimeout(deadline)
-      await closeSessions(0)
+      await closeIdleJobs(0)
     },
   }
 }
