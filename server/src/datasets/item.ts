@@ -1,7 +1,7 @@
 // An item as it is stored, and the values that it offers to a template.
 import { at, member, parseJson, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import * as z from 'zod'
-import type { DatasetItem, Version } from '../../generated/prisma/client.ts'
+import type { DatasetItem } from '../../generated/prisma/client.ts'
 import { createJsonParser } from '../platform/stored-json.ts'
 import { columnsNamed } from './mapping.ts'
 

@@ -1,7 +1,6 @@
 // Which of a job's calls its `maxCostUsd` counts.
 import { listed } from '@broks-forge/sdk/format'
 import * as z from 'zod'
-import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { createJsonParser } from '../platform/stored-json.ts'
 
 /** The targets that have answered a call of known cost, and those that have answered one of unknown cost. */

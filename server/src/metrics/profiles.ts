@@ -10,7 +10,6 @@ import {
 } from '@broks-forge/sdk/schema/metric'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import type * as z from 'zod'
-import type { Version } from '../../generated/prisma/client.ts'
 import { requireCallable } from '../access/targets.ts'
 import type { Context } from '../platform/context.ts'
 import { createJsonParser } from '../platform/stored-json.ts'
