@@ -69,7 +69,7 @@ async function artifactLines(db: Db, target: Target, scope: Scope, { items }: Co
   ]
 }
 
-/** An agent or a prompt takes its release along, so no gate is left to miss a baseline. */
+/** Erasing an agent or a prompt ends its release too, so no gate is left without its baseline. */
 async function baselineLines(db: Db, { prefix, projectId }: Target, { jobs }: Scope) {
   if (!projectId || (prefix !== 'evaluation' && prefix !== 'dataset')) return []
   const going = (await liveBaselines(db, projectId)).filter((id) => jobs.includes(id))

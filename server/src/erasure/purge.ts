@@ -59,7 +59,7 @@ async function deleteAll(db: Db, tables: Record<string, Rows>, id: string) {
     await db.$executeRaw`DELETE FROM ${raw(`"${table}"`)} WHERE ${rows(id)}`
 }
 
-/** Its runs, spans and items went in earlier steps, but for those of a request that was under way. */
+/** Its runs, traces and items were deleted in earlier steps, except those of a request that was under way. */
 export async function deleteProjectRows(db: Db, id: string) {
   await db.$executeRaw`UPDATE "Artifact" SET "activeVersionId" = NULL WHERE ${ofProject(id)}`
   await lockTexts(db, id, 'exclusive')

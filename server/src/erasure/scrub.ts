@@ -42,7 +42,7 @@ async function scrubArtifacts(db: Db, artifacts: string[]) {
   await db.$executeRaw`DELETE FROM "HealthCheck" WHERE "agentId" = ${ids}`
 }
 
-/** What only a resume or a retry would use. */
+/** Deletes what only a resume or a retry would use. */
 async function dropUnfinishedWork(db: Db, jobs: string[]) {
   await deleteUngradedRuns(db, jobs)
   await db.$executeRaw`UPDATE "Lane" SET "pauseReason" = NULL WHERE "jobId" = ANY (${jobs}::uuid[])`
@@ -78,7 +78,7 @@ const scrubBaselines = (db: Db, baselines: string[]) => db.$executeRaw`
       'model', NULL, 'prompt', NULL, 'profile', '{"metrics": []}'::jsonb, 'trials', header #> '{pins,trials}'))
   WHERE id = ANY (${baselines}::uuid[])`
 
-/** A job's entries are named for its agent, so they keep that name unless the agent goes. */
+/** A job's audit entries are named for its agent, so they keep that name unless the agent is erased too. */
 async function scrubAuditEntries(db: Db, projectId: string, { artifacts, versions, jobs, baselines }: Scope) {
   await db.$executeRaw`
     UPDATE "AuditEntry" e SET "targetName" = going.name, detail = ${replaceTextSql('detail')}
@@ -93,7 +93,7 @@ async function scrubAuditEntries(db: Db, projectId: string, { artifacts, version
     ) going WHERE e."projectId" = ${projectId}::uuid AND e."targetId" = going.id`
 }
 
-/** Their metrics stay, since jobs on other datasets may have pinned them. */
+/** Renames the profiles that were named after erased datasets. Their metrics stay, since jobs on other datasets may have pinned them. */
 async function renameNamesakes(db: Db, projectId: string, artifacts: string[]) {
   for (const { id, hasName, name: own } of await namesakeProfiles(db, projectId, artifacts)) {
     const name = hasName ? 'Metrics of an erased dataset' : own
@@ -115,7 +115,7 @@ export async function scrub(db: Db, projectId: string, scope: Scope) {
   await scrubAuditEntries(db, projectId, scope)
 }
 
-/** A reason for stopping may quote the agent. */
+/** The stop reason is replaced too, since it may quote the agent. */
 export async function markExpired(db: Db, jobs: string[]) {
   await db.$executeRaw`
     UPDATE "EvaluationJob" SET "expiredAt" = now(),

@@ -53,13 +53,13 @@ const BATCHES: Record<ErasureStepKind, Batch> = {
   DELETE_ORGANIZATION: (db, { subjectId }) => deleteOrganizationRows(db, subjectId).then(() => null),
 }
 
-/** One process at a time works on a target. Its turn lasts until the transaction ends. */
+/** One process at a time works on a target. It holds the lock until the transaction ends. */
 export const lockSteps = (db: Db, targetId: string) => lock(db, `erasure ${targetId}`)
 
 export const hasSteps = async (db: Db, targetId: string) =>
   (await db.erasureStep.findFirst({ where: { targetId } })) !== null
 
-/** For a target that has none. They are done in this order. */
+/** For a target that has no steps yet. They run in the order of the keys of `subjects`. */
 export async function addSteps(db: Db, targetId: string, subjects: Partial<Record<ErasureStepKind, string[]>>) {
   const steps = Object.entries(subjects).flatMap(([kind, ids]) => ids.map((id) => ({ kind, id })))
   await db.$executeRaw`
@@ -71,7 +71,7 @@ export async function addSteps(db: Db, targetId: string, subjects: Partial<Recor
 /** Says whether there was anything left to do. */
 export const runBatch = (services: Services, targetId: string) =>
   inTransaction(services, async ({ db }) => {
-    // PostgreSQL takes the turn from a process that freezes or is cut off.
+    // PostgreSQL frees the lock of a process that freezes or is cut off.
     await db.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = '30s'`
     await lockSteps(db, targetId)
     const step = await db.erasureStep.findFirst({ where: { targetId }, orderBy: { number: 'asc' } })
@@ -89,7 +89,7 @@ export async function runSteps(services: Services, targetId: string, signal: Abo
   return false
 }
 
-/** Takes up what no request is waiting for: a killed process's erasure, and those that were due. */
+/** Runs the erasures that no request is waiting for: those of a killed process, and scheduled ones. */
 export async function continueErasures(services: Services, signal: AbortSignal) {
   const { rows } = await services.pool.query<{ targetId: string }>('SELECT DISTINCT "targetId" FROM "ErasureStep"')
   for (const { targetId } of rows) {

@@ -11,7 +11,7 @@ import { formOf, FORMS } from './answer-form.ts'
 
 export interface Symptom {
   cause: CauseKey
-  /** The particular: a message, a form or a metric's label. */
+  /** A message, a form or a metric's label. */
   detail: string
 }
 
@@ -93,7 +93,7 @@ function causeOfError({ errorClass, error, httpStatus }: UnpassedRun): CauseKey 
     : cause
 }
 
-/** With no finish reason to say so: JSON that never closes, or the expected answer broken off. */
+/** Detects truncation without a finish reason: JSON that never closes, or only the start of the expected answer. */
 function isCutOff(output: string, expected: string | null) {
   const start = output.trim().replace(/(?:\.\.\.|…)$/, '')
   if (/^(?:\{\s*"|\[\s*[{["])/.test(start))

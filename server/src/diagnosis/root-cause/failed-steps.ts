@@ -1,4 +1,4 @@
-// Which errors in spans go with a job's failures, and so explain the runs that have them.
+// Which errors in spans correlate with a job's failures, and so explain the runs that have them.
 import type { UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
 import { gatheringTest } from '../../statistics/gathering.ts'
 import { kindOf } from '../../traces/conventions.ts'
@@ -22,7 +22,7 @@ function goesWithFailing({ failing, passing }: SpanError, { traced, errors }: Sp
   return p * errors.length < ALPHA && share >= (TIMES_AS_OFTEN * passing) / traced.passing
 }
 
-/** An error is passed up to the spans around it and down from the requests inside it, so the most telling is taken. */
+/** An error is passed up to the spans around it and down from the requests inside it, so the most specific span is taken. */
 function vagueness({ name, attributes }: SpanError) {
   const kind = kindOf(name, attributes)
   return kind === 'TOOL' ? 0 : kind === 'AGENT' || kind === 'OTHER' ? 2 : 1
