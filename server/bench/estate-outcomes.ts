@@ -1,5 +1,5 @@
 // How the estate's jobs went. A job's runs follow from a few numbers, so that SQL and its summary agree on them.
-import { cellOf, type Cell } from '../src/evaluations/cells.ts'
+import type { Cell } from '../src/evaluations/cells.ts'
 import type { Tally } from '../src/evaluations/pairing.ts'
 import type { Summary } from '../src/evaluations/summary.ts'
 import type { ErrorClass } from '../src/platform/failures.ts'
@@ -46,7 +46,7 @@ function tallyOf(baseline: Outcome, outcome: Outcome): Tally {
   }
   const trials = (failed: number) => ({ passed: 1 - failed, failed, unscored: 0 })
   const cells = counts.flatMap((items, at): Cell[] =>
-    items > 0 ? [cellOf(trials(at >> 1), trials(at & 1), items)] : [],
+    items > 0 ? [{ before: trials(at >> 1), after: trials(at & 1), items }] : [],
   )
   const n = Math.max(0, outcome.items - Math.max(baseline.errored, outcome.errored))
   const unchanged = (each: number) => ({ n, before: n * each, sum: 0, squares: 0, changed: 0 })

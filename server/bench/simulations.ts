@@ -2,7 +2,7 @@
 import { count, percent } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { effectOf } from '../src/evaluations/verdict.ts'
-import { cellOf, type Cell } from '../src/evaluations/cells.ts'
+import type { Cell } from '../src/evaluations/cells.ts'
 import { watchForDrop } from '../src/statistics/sequential-test.ts'
 
 type Random = () => number
@@ -53,8 +53,8 @@ function judge(pairs: Pair[], trials: number, stoppedEarly: boolean) {
   for (const [before, after] of pairs) {
     const key = before * (trials + 1) + after
     const cell = cells.get(key)
-    if (cell) cell[6]++
-    else cells.set(key, cellOf(trialsOf(before), trialsOf(after), 1))
+    if (cell) cell.items++
+    else cells.set(key, { before: trialsOf(before), after: trialsOf(after), items: 1 })
   }
   return effectOf([...cells.values()], { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true, stoppedEarly })
 }

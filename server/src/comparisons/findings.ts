@@ -1,7 +1,6 @@
 // What a tally shows under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
 import { count, plural, points } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
-import { readCell } from '../evaluations/cells.ts'
 import type { Tally } from '../evaluations/pairing.ts'
 import { amountChanges, type AmountChange } from './amounts.ts'
 import type { Check, Outcome } from './checks.ts'
@@ -75,7 +74,7 @@ function whyNotComparable({ mismatch, apart, withoutTexts }: Tally, standing: St
 }
 
 const unscoredIn = ({ cells }: Tally, side: 'before' | 'after') =>
-  cells.map(readCell).reduce((sum, cell) => sum + cell[side].unscored * cell.items, 0)
+  cells.reduce((sum, cell) => sum + cell[side].unscored * cell.items, 0)
 
 function whyUnsettled(tally: Tally, standing: Standing) {
   const [before, after] = [unscoredIn(tally, 'before'), unscoredIn(tally, 'after')]
@@ -152,7 +151,7 @@ function amountCheck(amount: AmountChange): Check {
 
 /** With most of the candidate's items left out, nothing has judged the build. */
 function coverageCheck(tally: Tally): Check[] {
-  const compared = tally.cells.reduce((sum, cell) => sum + readCell(cell).items, 0)
+  const compared = tally.cells.reduce((sum, cell) => sum + cell.items, 0)
   const all = compared + editedIn(tally) + (tally.apart.ADDED ?? 0)
   if (2 * compared >= all) return []
   const fact = `Only ${count(compared)} of the candidate's ${plural(all, 'item')} could be compared with the baseline, which is under half.`
@@ -176,7 +175,7 @@ export function findingsOf(tally: Tally, standing: Standing, rules: ComparisonRu
   const amounts = amountChanges(tally, rules)
 
   // An upgrade must not block a build for the runs that it leaves unscored, if they could hide only a gain.
-  const isOpenByUpgrade = tally.isRegraded && tally.cells.map(readCell).some(({ after }) => after.passed > 0)
+  const isOpenByUpgrade = tally.isRegraded && tally.cells.some(({ after }) => after.passed > 0)
   const atWorst = isOpenByUpgrade && effect.verdict === 'INCOMPLETE' && effectOf(worstCase(tally.cells), circumstances)
   const gated = atWorst && OUTCOMES[atWorst.verdict] === 'PASS' ? atWorst : effect
   const open = plural(unscoredIn(tally, 'before') + unscoredIn(tally, 'after'), 'unscored run')

@@ -1,5 +1,5 @@
 // A change in the grades of identical answers is no change in the agent, so no verdict may rest on it.
-import { cellOf, readCell, type Cell } from '../evaluations/cells.ts'
+import { formatCellKey, type Cell } from '../evaluations/cells.ts'
 import { effectOf, type Circumstances } from '../evaluations/verdict.ts'
 
 interface Graded {
@@ -9,14 +9,14 @@ interface Graded {
 
 /** The cells as they would be if identical answers had kept their grades. */
 export function withSteadyGrader({ cells, regradedCells = [] }: Graded): Cell[] {
-  const keyOf = (cell: Cell) => cell.slice(0, -1).join()
-  const regraded = new Map(regradedCells.map((cell) => [keyOf(cell), readCell(cell).items]))
+  const regraded = new Map(regradedCells.map((cell) => [formatCellKey(cell), cell.items]))
   return cells.flatMap((cell) => {
-    const { before, after, items } = readCell(cell)
-    const moved = regraded.get(keyOf(cell)) ?? 0
-    return [cellOf(before, after, items - moved), cellOf(before, before, moved)].filter(
-      (part) => readCell(part).items > 0,
-    )
+    const moved = regraded.get(formatCellKey(cell)) ?? 0
+    const parts = [
+      { ...cell, items: cell.items - moved },
+      { ...cell, after: cell.before, items: moved },
+    ]
+    return parts.filter(({ items }) => items > 0)
   })
 }
 

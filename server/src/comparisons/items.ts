@@ -4,17 +4,9 @@ import { quoteList } from '@broks-forge/sdk/format'
 import { storable } from '@broks-forge/sdk/text'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
-import {
-  CODE,
-  codeOfTrials,
-  differenceOf,
-  readCell,
-  trialsOfCode,
-  type Cell,
-  type Trials,
-} from '../evaluations/cells.ts'
+import { differenceOf, formatCellKey, parseTrials, type Cell, type Trials } from '../evaluations/cells.ts'
 import { sharedMetrics } from '../evaluations/grading-match.ts'
-import { APART, OUTCOME, pairedRuns, resultOf, type Apart } from '../evaluations/pairing.ts'
+import { APART, OUTCOME, pairedRuns, resultOf, type Apart, type SideName } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
 import { loadJson } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
@@ -43,22 +35,27 @@ export interface ItemFilter {
   key?: string | undefined
 }
 
-const PAIR = CODE.unscored * CODE.failed
+/** Of a row of `pairedRuns`: why it is not compared, or else its cell as `formatCellKey` writes it. */
+const GROUP_KEY = sql`coalesce(apart, b0 || '>' || a0)`
+
+const byTrials = (a: Trials, b: Trials) => a.unscored - b.unscored || a.failed - b.failed || a.passed - b.passed
 
 /** The tally's cells in the order of the list, the largest moves first. SQL only looks up each item's place in this. */
 function groupsOf(cells: Cell[], { verdict }: Effect, apart: Comparison['tally']['apart']) {
-  const compared = cells.map(readCell).map(({ before, after, items }) => ({
-    kind: changeOf(before, after) as ItemKind,
-    code: codeOfTrials(before) * PAIR + codeOfTrials(after),
-    size: Math.abs(differenceOf(before, after) ?? 0),
-    items,
+  const compared = cells.map((cell) => ({
+    ...cell,
+    kind: changeOf(cell.before, cell.after) as ItemKind,
+    key: formatCellKey(cell),
+    size: Math.abs(differenceOf(cell.before, cell.after) ?? 0),
   }))
   const rank = ({ kind }: { kind: ItemKind }) => CHANGES.indexOf(kind as Change)
-  compared.sort((a, b) => rank(a) - rank(b) || b.size - a.size || a.code - b.code)
+  compared.sort(
+    (a, b) => rank(a) - rank(b) || b.size - a.size || byTrials(a.before, b.before) || byTrials(a.after, b.after),
+  )
   if (verdict === 'NOT_COMPARABLE')
     for (const group of compared)
       if (group.kind === 'REGRESSED' || group.kind === 'IMPROVED') group.kind = 'INCOMPARABLE'
-  return [...compared, ...APART.map((kind, index) => ({ kind, code: -1 - index, items: apart[kind] ?? 0 }))]
+  return [...compared, ...APART.map((kind) => ({ kind, key: kind, items: apart[kind] ?? 0 }))]
 }
 
 function byMetric({ sides, tally, metrics }: Comparison, label: string) {
@@ -84,6 +81,8 @@ function narrowedTo({ candidate }: Comparison, { slice, key }: ItemFilter) {
     AND ${COLUMNS_JSON} ->> ${storable(slice.column)}::text = ${storable(slice.value)})) IS TRUE`
 }
 
+type ListedRow = Record<SideName, number | null> & Record<'b0' | 'a0', string | null> & { place: number }
+
 export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter) {
   const query = <Rows>(statement: Prisma.Sql) =>
     readPairs(ctx, [comparison.sides], async () => ctx.db.$queryRaw<Rows>(statement))
@@ -96,16 +95,15 @@ export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter
   )
   const narrowing = narrowedTo(comparison, args)
   const listed = sql`FROM (
-    SELECT *, array_position(${groups.map(({ code }) => code)}::int8[],
-      coalesce(-array_position(${APART}::text[], apart), b0::int8 * ${PAIR} + a0)) AS place
+    SELECT *, array_position(${groups.map(({ key }) => key)}::text[], ${GROUP_KEY}) AS place
     FROM (${pairs}) pairs WHERE ${narrowing ?? sql`true`}) placed WHERE place IS NOT NULL`
-  const sideAt = (sequence: number | null, code: number | null) =>
-    sequence === null ? null : { sequence, trials: trialsOfCode(code ?? 0) }
+  const sideAt = (sequence: number | null, letters: string | null) =>
+    sequence === null ? null : { sequence, trials: parseTrials(letters ?? '') }
 
   return {
     async load(take: number, skip: number): Promise<ComparedItem[]> {
       if (groups.length === 0) return []
-      const rows = await query<(Record<'before' | 'after' | 'b0' | 'a0', number | null> & { place: number })[]>(sql`
+      const rows = await query<ListedRow[]>(sql`
         SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`)
       return rows.map((row) => ({
         comparison,
@@ -127,13 +125,13 @@ export const comparedItems = (ctx: Context, comparison: Comparison, args: PageAr
 /** In the candidate's dataset. */
 export function regressedSequences(ctx: Context, comparison: Comparison) {
   const { tally, sides } = comparison
-  const codes = groupsOf(tally.cells, comparison, {}).flatMap(({ kind, code }) => (kind === 'REGRESSED' ? code : []))
-  if (codes.length === 0) return []
+  const keys = groupsOf(tally.cells, comparison, {}).flatMap(({ kind, key }) => (kind === 'REGRESSED' ? key : []))
+  if (keys.length === 0) return []
   return readPairs(ctx, [sides], () =>
     loadJson<number[]>(
       ctx,
       sql`SELECT coalesce(json_agg(after), '[]') FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs
-      WHERE apart IS NULL AND b0::int8 * ${PAIR} + a0 = ANY (${codes}::int8[])`,
+      WHERE ${GROUP_KEY} = ANY (${keys}::text[])`,
     ),
   )
 }

@@ -1,41 +1,41 @@
 // An item's trials in one job, and the items that had the same in both jobs of a pair.
 import * as z from 'zod'
 
-export interface Trials {
-  passed: number
-  /** Errors included. */
-  failed: number
-  unscored: number
-}
+/** `failed` includes errors. */
+const trialsSchema = z.object({ passed: z.number(), failed: z.number(), unscored: z.number() })
 
-/** As a summary stores it: the baseline's passed, failed and unscored trials, the candidate's, and the number of items. */
-export const cellSchema = z.tuple([z.number(), z.number(), z.number(), z.number(), z.number(), z.number(), z.number()])
+export const cellSchema = z.object({ before: trialsSchema, after: trialsSchema, items: z.number() })
 
+export type Trials = z.output<typeof trialsSchema>
 export type Cell = z.output<typeof cellSchema>
 
-export function readCell([passed, failed, unscored, ...rest]: Cell) {
-  const after: Trials = { passed: rest[0], failed: rest[1], unscored: rest[2] }
-  return { before: { passed, failed, unscored }, after, items: rest[3] }
+/**
+ * In SQL an item's trials are a letter each, in the order passed, failed, unscored: 'PPF'. Such a column joins and
+ * groups much faster than three counts.
+ */
+const formatTrials = ({ passed, failed, unscored }: Trials) =>
+  'P'.repeat(passed) + 'F'.repeat(failed) + 'U'.repeat(unscored)
+
+/** Such as 'PP>PF'. */
+export const formatCellKey = ({ before, after }: Cell) => `${formatTrials(before)}>${formatTrials(after)}`
+
+export function parseTrials(letters: string): Trials {
+  const count = (letter: string) => letters.split(letter).length - 1
+  return { passed: count('P'), failed: count('F'), unscored: count('U') }
 }
 
-// In SQL an item's trials are one number, so that they can be summed and grouped. An item has at most 100.
-export const CODE = { passed: 1, failed: 2 ** 7, unscored: 2 ** 14 }
+/** SQL that leaves one of the letters. */
+export const onlyLetterSql = (letters: string, letter: string) =>
+  `translate(${letters}, '${'PFU'.replace(letter, '')}', '')`
 
-export const codeOfTrials = ({ passed, failed, unscored }: Trials) =>
-  passed + failed * CODE.failed + unscored * CODE.unscored
+/** A cell as SQL gives it. */
+export type CellRow = Record<'before' | 'after', string> & { items: number }
 
-export const trialsOfCode = (code: number): Trials => ({
-  passed: code % CODE.failed,
-  failed: Math.floor(code / CODE.failed) % CODE.failed,
-  unscored: Math.floor(code / CODE.unscored),
+export const toCell = ({ before, after, items }: CellRow): Cell => ({
+  before: parseTrials(before),
+  after: parseTrials(after),
+  items,
 })
-
-export function cellOf(before: Trials, after: Trials, items: number): Cell {
-  return [before.passed, before.failed, before.unscored, after.passed, after.failed, after.unscored, items]
-}
-
-export const cellOfCodes = ([before, after, items]: [number, number, number]) =>
-  cellOf(trialsOfCode(before), trialsOfCode(after), items)
 
 /** The share of its scored trials that an item passed. Null if it has none. */
 export const shareOf = ({ passed, failed }: Trials) => (passed + failed === 0 ? null : passed / (passed + failed))

@@ -5,7 +5,8 @@ import * as z from 'zod'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { pairedItems, pairedVersions } from '../datasets/identity.ts'
 import type { Db } from '../platform/database.ts'
-import { cellOfCodes, cellSchema, CODE } from './cells.ts'
+import { FENCE, HASH_GROUPS } from '../platform/planner.ts'
+import { cellSchema, onlyLetterSql, toCell, type CellRow } from './cells.ts'
 import { isEdited } from './edited-items.ts'
 import { mismatchOf, sharedMetrics } from './grading-match.ts'
 import { isRegradedOnly } from './regraded-items.ts'
@@ -29,22 +30,20 @@ export interface Sides {
 export const APART = ['EXPECTED_CHANGED', 'EDITED', 'ADDED', 'REMOVED', 'NOT_RUN'] as const
 export type Apart = (typeof APART)[number]
 
-/** The SQL of a value of a run. An item's trials are summed or averaged. */
-export type Column = { sum: string } | { mean: string }
+/** The SQL of a value of a run. An item's trials are summed, averaged, or joined as `formatTrials` writes them. */
+export type Column = { sum: string } | { mean: string } | { letter: string }
 
-export const OUTCOME: Column = {
-  sum: `CASE outcome WHEN 'PASSED' THEN ${CODE.passed} WHEN 'UNSCORED' THEN ${CODE.unscored} ELSE ${CODE.failed} END`,
-}
+export const OUTCOME: Column = { letter: `CASE outcome WHEN 'PASSED' THEN 'P' WHEN 'UNSCORED' THEN 'U' ELSE 'F' END` }
 
 /** A metric that does not apply to an item counts nothing. */
 export function resultOf({ profile }: Side, metric: Metric): Column {
   const { ifExpected } = metric
   // Reading the scores is most of the work, and a run that passed has mostly passed them all.
   const isImplied = !ifExpected && (profile.passThreshold ?? 1) === 1
-  const missing = ifExpected ? `CASE ${scoreSql(metric)} WHEN 'null' THEN 0 ELSE ${CODE.unscored} END` : CODE.unscored
+  const missing = ifExpected ? `CASE ${scoreSql(metric)} WHEN 'null' THEN '' ELSE 'U' END` : `'U'`
   return {
-    sum: `CASE WHEN outcome = 'ERRORED' THEN ${CODE.failed} ${isImplied ? `WHEN outcome = 'PASSED' THEN ${CODE.passed}` : ''}
-      ELSE CASE ${scorePartSql(metric, 'passed')} WHEN 'true' THEN ${CODE.passed} WHEN 'false' THEN ${CODE.failed} ELSE ${missing} END END`,
+    letter: `CASE WHEN outcome = 'ERRORED' THEN 'F' ${isImplied ? `WHEN outcome = 'PASSED' THEN 'P'` : ''}
+      ELSE CASE ${scorePartSql(metric, 'passed')} WHEN 'true' THEN 'P' WHEN 'false' THEN 'F' ELSE ${missing} END END`,
   }
 }
 
@@ -58,15 +57,21 @@ export const MEASURES = {
 
 export type Measure = keyof typeof MEASURES
 
+function overTrials(column: Column, trials: number) {
+  if ('sum' in column) return trials > 1 ? `sum(${column.sum})::int` : column.sum
+  if ('mean' in column) return trials > 1 ? `avg(${column.mean})` : column.mean
+  if (trials === 1) return column.letter
+  const letters = `string_agg(${column.letter}, '')`
+  const sorted = ['P', 'F', 'U'].map((letter) => onlyLetterSql(letters, letter)).join(' || ')
+  // Most items pass every trial, and need no sorting.
+  return `CASE ${letters} WHEN '${'P'.repeat(trials)}' THEN ${letters} ELSE ${sorted} END`
+}
+
 /** A row an item, with `sequence` and the columns as `c0`, `c1` and so on. */
 export function perItem({ runs, trials }: Side, columns: Column[]) {
-  const values = columns.map((column, index) => {
-    const [value, overTrials] =
-      'sum' in column ? [column.sum, `sum(${column.sum})::int`] : [column.mean, `avg(${column.mean})`]
-    return `${trials > 1 ? overTrials : value} AS c${index}`
-  })
-  // The offset keeps the planner from carrying a run's scores through the join, to read them after it.
-  return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${raw(trials > 1 ? 'GROUP BY sequence' : 'OFFSET 0')}`
+  const values = columns.map((column, index) => `${overTrials(column, trials)} AS c${index}`)
+  // The fence keeps the planner from carrying a run's scores through the join, to read them after it.
+  return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${trials > 1 ? sql`GROUP BY sequence` : FENCE}`
 }
 
 /** A query like `pairedItems`. */
@@ -95,21 +100,15 @@ export function pairedRuns(
   const areSame = before.fingerprint === after.fingerprint
   if (areSame && (before.isWhole || after.isWhole)) {
     return sql`SELECT sequence AS before, sequence AS after, CASE ${notRun} END AS apart, ${values}
-      FROM ${b} FULL JOIN ${a} USING (sequence) OFFSET 0`
+      FROM ${b} FULL JOIN ${a} USING (sequence) ${FENCE}`
   }
   const edited = areSame || comparesEdited ? Prisma.empty : sql`WHEN ${isEdited(before, after)} THEN 'EDITED'`
   return sql`
     SELECT before, after, CASE WHEN before IS NULL THEN 'ADDED' WHEN after IS NULL THEN 'REMOVED'
       WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${edited} ${notRun} END AS apart, ${values}
     FROM (${itemPairs(before, after)}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
-    OFFSET 0`
+    ${FENCE}`
 }
-
-/**
- * A constant to add to the GROUP BY of many pairs. Its type has no order, so the groups are hashed. PostgreSQL takes a
- * new job for one row, and would sort the pairs on disk.
- */
-export const BY_HASH = raw(`'0'::xid`)
 
 /** Of an amount, over the items that have it in both jobs. */
 const amountSumsSchema = z.object({
@@ -165,7 +164,8 @@ export const tallySchema = z.object({
 export type Tally = z.output<typeof tallySchema>
 
 interface Counted extends Pick<Tally, 'apart' | 'measures' | 'answered'> {
-  cells: [column: number, before: number, after: number, items: number, regraded: number][]
+  /** `place` is 0 for the outcome, and counts the metrics from 1. */
+  cells: (CellRow & { place: number; regraded: number })[]
 }
 
 export function sideWithoutTexts({ before, after }: Sides): Tally['withoutTexts'] {
@@ -194,7 +194,7 @@ function tallyQuery(sides: Sides) {
     ...Object.values(MEASURES),
     ifAnswered('1'),
   ])
-  const codes = (side: string) => Array.from({ length: metrics.length + 1 }, (_, index) => side + index).join()
+  const grades = (side: string) => Array.from({ length: metrics.length + 1 }, (_, index) => side + index).join()
   const sums = Object.keys(MEASURES).map((measure, index) => ({
     measure,
     parts: Object.entries(amountSums(metrics.length + 1 + index)),
@@ -208,33 +208,33 @@ function tallyQuery(sides: Sides) {
   const query = sql`(
     WITH alike AS (
       SELECT apart, count(*) AS items, count(*) FILTER (WHERE ${isRegradedOnly(sides.before, sides.after, metrics)}) AS regraded,
-        ${raw(`ARRAY[${codes('b')}] AS was, ARRAY[${codes('a')}] AS now, ${partial}`)},
+        ${raw(`ARRAY[${grades('b')}] AS was, ARRAY[${grades('a')}] AS now, ${partial}`)},
         ${raw(`count(b${answered} + a${answered})`)} AS answered
-      FROM (${pairs}) pairs GROUP BY ${BY_HASH}, apart, ${raw(`${codes('b')}, ${codes('a')}`)}
+      FROM (${pairs}) pairs GROUP BY ${HASH_GROUPS}, apart, ${raw(`${grades('b')}, ${grades('a')}`)}
     )
     SELECT json_build_object(
       'apart', (SELECT coalesce(json_object_agg(apart, items), '{}') FROM (
         SELECT apart, sum(items) AS items FROM alike WHERE apart IS NOT NULL GROUP BY apart) kinds),
-      'cells', (SELECT coalesce(json_agg(json_build_array(place - 1, b, a, items, regraded) ORDER BY b, a), '[]') FROM (
-        SELECT place, b, a, sum(items) AS items, sum(regraded) AS regraded
-        FROM alike, unnest(was, now) WITH ORDINALITY AS c(b, a, place)
-        WHERE apart IS NULL AND b > 0 AND a > 0 GROUP BY place, b, a) cells),
+      'cells', (SELECT coalesce(json_agg(cells ORDER BY before, after), '[]') FROM (
+        SELECT place - 1 AS place, before, after, sum(items) AS items, sum(regraded) AS regraded
+        FROM alike, unnest(was, now) WITH ORDINALITY AS c(before, after, place)
+        WHERE apart IS NULL AND before <> '' AND after <> '' GROUP BY c.place, before, after) cells),
       'answered', (SELECT coalesce(sum(answered), 0) FROM alike WHERE apart IS NULL),
       'measures', (SELECT json_build_object(${raw(whole.join())}) FROM alike WHERE apart IS NULL)))`
 
   function read({ apart, cells, measures, answered }: Counted): Tally {
-    const rowsOf = (wanted: number) => cells.filter(([column]) => column === wanted)
+    const rowsOf = (wanted: number) => cells.filter(({ place }) => place === wanted)
     const cellsOf = (column: number) => ({
-      cells: rowsOf(column).map(([, before, after, items]) => cellOfCodes([before, after, items])),
+      cells: rowsOf(column).map(toCell),
       regradedCells: rowsOf(column)
-        .filter(([, , , , regraded]) => regraded > 0)
-        .map(([, before, after, , regraded]) => cellOfCodes([before, after, regraded])),
+        .filter(({ regraded }) => regraded > 0)
+        .map((row) => toCell({ ...row, items: row.regraded })),
     })
     return {
       mismatch: mismatchOf(sides.before.profile, sides.after.profile),
       apart,
       ...cellsOf(0),
-      regradedOnly: rowsOf(0).reduce((sum, [, , , , regraded]) => sum + regraded, 0),
+      regradedOnly: rowsOf(0).reduce((sum, { regraded }) => sum + regraded, 0),
       metrics: metrics.map(({ after: { label, type } }, index) => ({ label, type, ...cellsOf(index + 1) })),
       measures,
       answered,

@@ -1,7 +1,7 @@
 // Finds the items that two jobs answered alike and that were graded differently, so that the change is the grader's.
 import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../generated/prisma/client.ts'
-import { CODE } from './cells.ts'
+import { onlyLetterSql } from './cells.ts'
 import type { SharedMetric } from './grading-match.ts'
 import type { Side } from './sides.ts'
 
@@ -12,11 +12,11 @@ const CEILINGS: MetricType[] = ['LATENCY', 'COST', 'TOKEN_COUNT']
 
 const gradesAnswer = ({ type }: Metric) => !CEILINGS.includes(type)
 
-/** Whether the share of scored trials that passed differs, in a column of coded trials. */
+/** Whether the share of scored trials that passed differs, in a column of letters. */
 function shareDiffers(column: number) {
-  const passed = (side: string) => `(${side}${column} % ${CODE.failed})`
-  const failed = (side: string) => `(${side}${column} / ${CODE.failed} % ${CODE.failed})`
-  return `${passed('b')} * ${failed('a')} <> ${passed('a')} * ${failed('b')}`
+  const [b, a] = [`b${column}`, `a${column}`]
+  const count = (letters: string, letter: string) => `length(${onlyLetterSql(letters, letter)})`
+  return `(${b} <> ${a} AND ${count(b, 'P')} * ${count(a, 'F')} <> ${count(a, 'P')} * ${count(b, 'F')})`
 }
 
 /**

@@ -1,8 +1,9 @@
 // The column values, such as a topic or a language, in which a comparison's regressions gather.
 import { Prisma } from '../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
-import { cellOfCodes, CODE, readCell, type Cell } from './cells.ts'
-import { BY_HASH, pairedRuns, type Column, type SideName, type Sides } from './pairing.ts'
+import { FENCE, HASH_GROUPS } from '../platform/planner.ts'
+import { toCell, type CellRow, type Cell } from './cells.ts'
+import { pairedRuns, type Column, type SideName, type Sides } from './pairing.ts'
 import { sumsOf } from '../statistics/differences.ts'
 import { gatheringTest } from '../statistics/gathering.ts'
 import { ALPHA, signFlipTest } from '../statistics/paired-test.ts'
@@ -16,21 +17,19 @@ export const CATEGORIES = Prisma.sql`lower(key) <> 'id' AND length(value) BETWEE
 export interface SliceRow {
   column: string
   value: string
-  codes: [before: number, after: number, items: number][]
+  rows: CellRow[]
 }
 
 /** Regressed items, among those that had a pass to lose. */
 function hitsOf(cells: Cell[]) {
-  const exposed = cells
-    .map(readCell)
-    .filter(({ before, after }) => before.passed > 0 && changeOf(before, after) !== 'UNSCORED')
+  const exposed = cells.filter(({ before, after }) => before.passed > 0 && changeOf(before, after) !== 'UNSCORED')
   return { hits: countChanges(cells).REGRESSED, of: exposed.reduce((sum, { items }) => sum + items, 0) }
 }
 
 export function gatherings(all: Cell[], slices: SliceRow[]) {
   const whole = hitsOf(all)
   const tried = slices
-    .map(({ codes, ...slice }) => ({ ...slice, cells: codes.map(cellOfCodes) }))
+    .map(({ rows, ...slice }) => ({ ...slice, cells: rows.map(toCell) }))
     .map((slice) => ({ ...slice, part: hitsOf(slice.cells) }))
     .filter(({ part }) => part.of > 0 && part.of < whole.of)
   return tried
@@ -41,7 +40,7 @@ export function gatherings(all: Cell[], slices: SliceRow[]) {
       const tries = n < MIN_SLICE_ITEMS ? Math.max(tried.length, whole.of / part.of) : tried.length
       const pValue = Math.min(1, gatheringTest(part, whole) * tries)
       if (pValue >= ALPHA) return []
-      const isBroken = part.hits >= 2 && cells.map(readCell).every(({ after }) => after.passed === 0)
+      const isBroken = part.hits >= 2 && cells.every(({ after }) => after.passed === 0)
       // A noisy slice has many regressed items and as many improved ones. It must also have dropped.
       if (!isBroken && (sum >= 0 || signFlipTest(differences) / 2 >= ALPHA)) return []
       const { REGRESSED: regressed, IMPROVED: improved } = countChanges(cells)
@@ -60,11 +59,12 @@ export const sliceQuery = (sides: Sides, outcomeOf: (which: SideName) => Column)
     SELECT columns, b0, a0, count(*) AS items FROM (
       SELECT * FROM (${pairedRuns(sides, (_side, which) => [outcomeOf(which)])}) pairs FULL JOIN (
         SELECT sequence, columns FROM "DatasetItem" WHERE "versionId" = ${sides.after.versionId}::uuid
-      ) i ON i.sequence = after OFFSET 0) joined
-    WHERE apart IS NULL AND b0 IS NOT NULL AND columns IS NOT NULL GROUP BY ${BY_HASH}, columns, b0, a0
+      ) i ON i.sequence = after ${FENCE}) joined
+    WHERE apart IS NULL AND b0 IS NOT NULL AND columns IS NOT NULL GROUP BY ${HASH_GROUPS}, columns, b0, a0
   )
-  SELECT coalesce(json_agg(slices), '[]') FROM (SELECT key AS column, value, json_agg(json_build_array(b0, a0, items)) AS codes FROM (
+  SELECT coalesce(json_agg(slices), '[]') FROM (SELECT key AS column, value,
+    json_agg(json_build_object('before', b0, 'after', a0, 'items', items)) AS rows FROM (
     SELECT key, value, b0, a0, sum(items) AS items FROM alike, json_each_text(${COLUMNS_JSON})
     WHERE ${CATEGORIES} GROUP BY key, value, b0, a0
   ) cells GROUP BY key, value
-  HAVING sum(items) >= ${MIN_SLICE_ITEMS} OR sum(items) >= 2 AND bool_and(a0 % ${CODE.failed}::int = 0)) slices`
+  HAVING sum(items) >= ${MIN_SLICE_ITEMS} OR sum(items) >= 2 AND bool_and(a0 NOT LIKE 'P%')) slices`

@@ -1,5 +1,5 @@
 // From paired counts to a verdict on the pass rate.
-import { atBest, atWorst, cellOf, differenceOf, readCell, shareOf, type Cell, type Trials } from './cells.ts'
+import { atBest, atWorst, differenceOf, shareOf, type Cell, type Trials } from './cells.ts'
 import { sumsOf, type Differences } from '../statistics/differences.ts'
 import { ALPHA, itemsToSettle, pairedInterval, signFlipTest } from '../statistics/paired-test.ts'
 import { SEQUENTIAL_ALPHA, sequentialInterval, sequentialPValue } from '../statistics/sequential-test.ts'
@@ -35,21 +35,21 @@ export function changeOf(before: Trials, after: Trials): Change {
 
 export function countChanges(cells: Cell[]) {
   const counts: Record<Change, number> = { REGRESSED: 0, IMPROVED: 0, FLAKY: 0, UNSCORED: 0, UNCHANGED: 0 }
-  for (const { before, after, items } of cells.map(readCell)) counts[changeOf(before, after)] += items
+  for (const { before, after, items } of cells) counts[changeOf(before, after)] += items
   return counts
 }
 
 type Reading = (trials: Trials) => Trials
 
 const reread = (cells: Cell[], ofBefore: Reading, ofAfter: Reading) =>
-  cells.map(readCell).map(({ before, after, items }) => cellOf(ofBefore(before), ofAfter(after), items))
+  cells.map(({ before, after, items }) => ({ before: ofBefore(before), after: ofAfter(after), items }))
 
 /** As if every unscored run had gone against the candidate, or for it. */
 export const worstCase = (cells: Cell[]) => reread(cells, atBest, atWorst)
 export const bestCase = (cells: Cell[]) => reread(cells, atWorst, atBest)
 
 export const differencesOf = (cells: Cell[]): Differences =>
-  cells.map(readCell).flatMap(({ before, after, items }) => {
+  cells.flatMap(({ before, after, items }) => {
     const value = differenceOf(before, after)
     return value === null ? [] : { value, count: items }
   })
@@ -70,9 +70,8 @@ const sizeOf = ({ passed, failed, unscored }: Trials) => passed + failed + unsco
 
 /** Between jobs with different numbers of trials, a change must pass a second test too. */
 function pValueOf(cells: Cell[]) {
-  const groups = cells.map(readCell)
-  const areEven = groups.every(({ before, after }) => sizeOf(before) === sizeOf(after))
-  return Math.max(signFlipTest(differencesOf(cells)), areEven ? 0 : mantelHaenszelTest(groups))
+  const areEven = cells.every(({ before, after }) => sizeOf(before) === sizeOf(after))
+  return Math.max(signFlipTest(differencesOf(cells)), areEven ? 0 : mantelHaenszelTest(cells))
 }
 
 function fixedTest(cells: Cell[], margin: number): Test {
@@ -118,7 +117,7 @@ export interface Effect {
 const UNMEASURED = { baselineRate: null, candidateRate: null, delta: null, deltaInterval: null, pValue: null }
 
 export function effectOf(cells: Cell[], { margin, isComparable, isFinished, stoppedEarly }: Circumstances): Effect {
-  const scored = cells.map(readCell).filter(({ before, after }) => differenceOf(before, after) !== null)
+  const scored = cells.filter(({ before, after }) => differenceOf(before, after) !== null)
   const items = scored.reduce((sum, cell) => sum + cell.items, 0)
   const counted = { items, counts: countChanges(cells), incomparable: 0, itemsToSettle: null, possibleDrop: null }
   if (!isComparable || (isFinished && cells.length === 0)) {
@@ -134,7 +133,7 @@ export function effectOf(cells: Cell[], { margin, isComparable, isFinished, stop
   if (stoppedEarly) return { ...rated, ...stoppedTest(cells) }
 
   const seen = fixedTest(cells, margin)
-  const hasGaps = cells.map(readCell).some(({ before, after }) => before.unscored + after.unscored > 0)
+  const hasGaps = cells.some(({ before, after }) => before.unscored + after.unscored > 0)
   const [worst, best] = hasGaps
     ? [fixedTest(worstCase(cells), margin), fixedTest(bestCase(cells), margin)]
     : [seen, seen]

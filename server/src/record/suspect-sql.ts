@@ -7,8 +7,10 @@ import { USUAL_FLOOR } from './job-state.ts'
 
 const { sql, raw } = Prisma
 
-const share = (passed: number, failed: number) =>
-  raw(`(cell -> ${passed})::float8 / nullif((cell -> ${passed})::float8 + (cell -> ${failed})::float8, 0)`)
+function share(side: 'before' | 'after') {
+  const [passed, failed] = ['passed', 'failed'].map((part) => `(cell -> '${side}' -> '${part}')::float8`)
+  return raw(`${passed} / nullif(${passed} + ${failed}, 0)`)
+}
 
 /** With fewer items doing worse, chance alone gives such a drop too often. */
 const FEWEST_WORSE = raw(String(Math.ceil(1 - Math.log2(ALPHA))))
@@ -16,7 +18,7 @@ const FEWEST_WORSE = raw(String(Math.ceil(1 - Math.log2(ALPHA))))
 /** Nor is a drop of under one standard error ever significant. */
 export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR j.failed + j.errored >= ${FEWEST_WORSE} AND (
   SELECT sum(items) FILTER (WHERE change < 0) >= ${FEWEST_WORSE} AND sum(change * items) < -sqrt(sum(change * change * items)) FROM (
-    SELECT ${share(3, 4)} - ${share(0, 1)} AS change, (cell -> 6)::float8 AS items
+    SELECT ${share('after')} - ${share('before')} AS change, (cell -> 'items')::float8 AS items
     FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell ${FENCE}) cells) IS TRUE)`
 
 export const HAS_A_DROP = sql`(j.summary -> 'drop' IS NOT NULL)`

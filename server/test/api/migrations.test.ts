@@ -31,6 +31,7 @@ const LANDED = {
   '20270117000000_interrupted_runs': 'fb2055f0d4a7b2df',
   '20270118000000_keyed_scores': '53b63f95966a920d',
   '20270119000000_traces_by_project': '9bd55005c3c32910',
+  '20270120000000_named_cells': '2cceb008555aa357',
 }
 
 async function migrateAt(url, folder?) {
@@ -342,4 +343,45 @@ test('a failing migration leaves the database as it was, and a newer database is
     { first: 'first', second: null },
   ])
   await expect(migrateAt(url)).rejects.toThrow(/"1_first", from a newer Forge/)
+})
+
+test("the cells of earlier jobs' counts get names, and nothing else in a summary changes", async () => {
+  const url = await olderDatabase(17)
+  const insert = inserterAt(url)
+  const summariesWith = (...cells) => [
+    null,
+    { passed: 1 },
+    { passed: 1, paired: { apart: {}, cells: [], metrics: [] } },
+    {
+      paired: {
+        cells,
+        regradedCells: cells.slice(1),
+        metrics: [
+          { label: 'B', cells },
+          { label: 'A', cells: [], regradedCells: cells },
+        ],
+      },
+    },
+  ]
+  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
+  await insert('Version', {
+    id,
+    artifactId: id,
+    kind: 'AGENT',
+    number: 1,
+    content: {},
+    fingerprint: id,
+    createdBy: 'x',
+  })
+  const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: { profile: { metrics: [] } } }
+  for (const [number, summary] of summariesWith([1, 2, 3, 4, 5, 6, 7], [0, 1, 0, 1, 0, 0, 9]).entries())
+    await insert('EvaluationJob', { id: uuid(number), ...owned, ...subjects, ...OPTIONS, summary })
+  await migrateAt(url)
+  const rows = await sql(url, 'SELECT summary FROM "EvaluationJob" ORDER BY id')
+  expect(rows.map(({ summary }) => summary)).toEqual(
+    summariesWith(
+      { before: { passed: 1, failed: 2, unscored: 3 }, after: { passed: 4, failed: 5, unscored: 6 }, items: 7 },
+      { before: { passed: 0, failed: 1, unscored: 0 }, after: { passed: 1, failed: 0, unscored: 0 }, items: 9 },
+    ),
+  )
 })

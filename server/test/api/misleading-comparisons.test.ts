@@ -5,6 +5,7 @@ import { builds, compare, comparisonOf, exportOf, numberOf, range } from '../sup
 import { useForge } from '../support/forge.ts'
 import { echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
+import { trials } from '../support/tallies.ts'
 
 const forge = useForge()
 
@@ -71,8 +72,8 @@ describe('edited items', () => {
     const jobs = forge.server.services.prisma.evaluationJob
     const { summary } = await jobs.findUnique(rowOf(after))
     const cells = [
-      [1, 0, 0, 1, 0, 0, 12],
-      [1, 0, 0, 0, 1, 0, 8],
+      { before: trials('P'), after: trials('P'), items: 12 },
+      { before: trials('P'), after: trials('F'), items: 8 },
     ]
     const paired = { mismatch: null, apart: {}, cells, metrics: [], measures: summary.paired.measures }
     await jobs.update({ ...rowOf(after), data: { summary: { ...summary, paired } } })

@@ -101,14 +101,14 @@ test("the estate's summaries are what its runs add up to", async () => {
     const { passed, failed, errored, errors } = await recount(prisma, job)
     expect(job.summary).toMatchObject({ passed, failed, errored, errors })
     const { paired } = await gateCounts(prisma, job)
-    expect(job.summary.paired?.cells.toSorted()).toEqual(paired?.cells.toSorted())
+    expect(new Set(job.summary.paired?.cells)).toEqual(new Set(paired?.cells))
   }
 })
 
 test('the filters in SQL drop most sound jobs, and never a troubled or a regressed one', async () => {
   const jobs = fc.sample(anyJob, { seed: 20270101, numRuns: 3000 }).map((job) => {
     // The runs that failed in a job's cells are among those that it counts.
-    const inCells = (job.summary?.paired?.cells ?? []).reduce((sum, cell) => sum + cell[4] * cell[6], 0)
+    const inCells = (job.summary?.paired?.cells ?? []).reduce((sum, cell) => sum + cell.after.failed * cell.items, 0)
     return { ...job, failed: Math.max(job.failed, inCells - job.errored) }
   })
   const rows = await forge.server.services.prisma.$queryRaw`

@@ -1,4 +1,5 @@
 import fc from 'fast-check'
+import { cells as toCells, trials } from './tallies.ts'
 
 /** An ended job's row, as far as its state is read from it. `cells` pairs it with a baseline. */
 export function judgedJob(passed, failed = 0, errored = 0, unscored = 0, { cells, errorClass, ...rest } = {}) {
@@ -43,14 +44,10 @@ export function judgedJob(passed, failed = 0, errored = 0, unscored = 0, { cells
 
 /** Of one trial an item: those that passed in both jobs, that broke, and that were fixed. */
 export const cellsOf = (kept, broke, fixed = 0) =>
-  [
-    [1, 0, 0, 1, 0, 0, kept],
-    [1, 0, 0, 0, 1, 0, broke],
-    [0, 1, 0, 1, 0, 0, fixed],
-  ].filter((cell) => cell[6] > 0)
+  toCells({ 'P>P': kept, 'P>F': broke, 'F>P': fixed }).filter(({ items }) => items > 0)
 
-const trials = fc.constantFrom([1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [2, 1, 0], [1, 3, 0])
-const cell = fc.tuple(trials, trials, fc.integer({ min: 1, max: 14 })).map((parts) => parts.flat())
+const anyTrials = fc.constantFrom('P', 'F', 'P', 'F', 'U', 'PPF', 'PFFF').map(trials)
+const cell = fc.record({ before: anyTrials, after: anyTrials, items: fc.integer({ min: 1, max: 14 }) })
 const rarely = fc.constantFrom(0, 0, 0, 0, 1, 5)
 const floor = fc.constantFrom(0, 0.3, 0.5, 0.8, 0.9, 1)
 

@@ -1,12 +1,14 @@
 // Made-up counts of two jobs. An item is written as its trials, such as 'PPF>PFU': passed, failed or unscored.
-import { cellOf } from '../../src/evaluations/cells.ts'
 
 export function trials(letters) {
   const of = (letter) => letters.split(letter).length - 1
   return { passed: of('P'), failed: of('F'), unscored: of('U') }
 }
 
-const cell = (item, count) => cellOf(...item.split('>').map(trials), count)
+function cell(item, items) {
+  const [before, after] = item.split('>').map(trials)
+  return { before, after, items }
+}
 
 /** From a list of items, or from the number of each. */
 export const cells = (items) =>

@@ -5,7 +5,7 @@ import { verdictOf } from '../../src/comparisons/checks.ts'
 import { findingsOf } from '../../src/comparisons/findings.ts'
 import { gatherings } from '../../src/evaluations/slices.ts'
 import { changeOf } from '../../src/evaluations/verdict.ts'
-import { codeOfTrials, readCell, trialsOfCode } from '../../src/evaluations/cells.ts'
+import { formatCellKey, toCell } from '../../src/evaluations/cells.ts'
 import { amounts, cells, tally, trials } from '../support/tallies.ts'
 
 function judge(items, { rules = {}, unfinished = null, stoppedEarly = false, isImported = false, ...rest } = {}) {
@@ -81,8 +81,11 @@ test.each([
   expect(changeOf(trials(before), trials(after))).toBe(change)
 })
 
-test.each(['P', 'F', 'U'])('100 trials of %s survive their code', (letter) => {
-  expect(trialsOfCode(codeOfTrials(trials(letter.repeat(100))))).toEqual(trials(letter.repeat(100)))
+test.each(['P', 'F', 'U'])('100 trials of %s survive their letters', (letter) => {
+  const [cell] = cells([`${letter.repeat(100)}>UFP`])
+  const [before, after] = formatCellKey(cell).split('>')
+  expect(after).toBe('PFU')
+  expect(toCell({ before, after, items: 1 })).toEqual(cell)
 })
 
 test.each([
@@ -141,9 +144,10 @@ describe('slices', () => {
     const slices = Object.entries(groups).map(([value, items]) => ({
       column: 'topic',
       value,
-      codes: cells(items)
-        .map(readCell)
-        .map((cell) => [codeOfTrials(cell.before), codeOfTrials(cell.after), cell.items]),
+      rows: cells(items).map((cell) => {
+        const [before, after] = formatCellKey(cell).split('>')
+        return { before, after, items: cell.items }
+      }),
     }))
     return gatherings(
       Object.values(groups).flatMap((items) => cells(items)),

@@ -2,15 +2,16 @@
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Db } from '../../platform/database.ts'
-import { cellOfCodes, CODE, readCell } from '../cells.ts'
+import { HASH_GROUPS } from '../../platform/planner.ts'
+import { toCell, type CellRow } from '../cells.ts'
 import { mismatchOf, sharedMetrics } from '../grading-match.ts'
-import { BY_HASH, pairedRuns, tallyAll, type Column, type SideName, type Sides } from '../pairing.ts'
+import { pairedRuns, tallyAll, type Column, type SideName, type Sides } from '../pairing.ts'
 import { scorePartSql } from '../score-sql.ts'
 import { gatherings, sliceQuery, type SliceRow } from '../slices.ts'
 import { countChanges, effectOf } from '../verdict.ts'
 
 const OUTCOME: Column = {
-  sum: `CASE outcome WHEN 'PASSED' THEN ${CODE.passed} WHEN 'FAILED' THEN ${CODE.failed} ELSE ${CODE.unscored} END`,
+  letter: `CASE outcome WHEN 'PASSED' THEN 'P' WHEN 'FAILED' THEN 'F' ELSE 'U' END`,
 }
 
 function passesAll(metrics: Metric[]): Column {
@@ -20,7 +21,7 @@ function passesAll(metrics: Metric[]): Column {
     results.map((result) => `${result} = 'true'`).join(' AND '),
   ]
   return {
-    sum: `CASE WHEN ${anyFailed} THEN ${CODE.failed} WHEN ${allPassed} THEN ${CODE.passed} ELSE ${CODE.unscored} END`,
+    letter: `CASE WHEN ${anyFailed} THEN 'F' WHEN ${allPassed} THEN 'P' ELSE 'U' END`,
   }
 }
 
@@ -33,15 +34,12 @@ export async function compareAnswers(db: Db, sides: Sides, { byOutcome = false }
   const isRegraded = mismatchOf(...profiles) !== null
   const shared = isRegraded && !byOutcome ? sharedMetrics(...profiles) : []
   const answerOf = (which: SideName) => (shared.length > 0 ? passesAll(shared.map((metric) => metric[which])) : OUTCOME)
-  const codes = await valueOf<[number, number, number][]>(
-    db,
-    Prisma.sql`SELECT coalesce(json_agg(json_build_array(b0, a0, items)), '[]') FROM (
-      SELECT b0, a0, count(*) AS items FROM (${pairedRuns(sides, (_side, which) => [answerOf(which)])}) pairs
-      WHERE apart IS NULL GROUP BY ${BY_HASH}, b0, a0) cells`,
-  )
-  const cells = codes.map(cellOfCodes)
+  const rows = await db.$queryRaw<CellRow[]>`
+    SELECT b0 AS before, a0 AS after, count(*)::int AS items FROM (${pairedRuns(sides, (_side, which) => [answerOf(which)])}) pairs
+    WHERE apart IS NULL GROUP BY ${HASH_GROUPS}, b0, a0`
+  const cells = rows.map(toCell)
   const effect = effectOf(cells, { margin: 1, isComparable: true, isFinished: true, stoppedEarly: false })
-  const mayGather = effect.counts.REGRESSED >= 2 && cells.map(readCell).some(({ after }) => after.passed > 0)
+  const mayGather = effect.counts.REGRESSED >= 2 && cells.some(({ after }) => after.passed > 0)
   const slices = mayGather ? gatherings(cells, await valueOf<SliceRow[]>(db, sliceQuery(sides, answerOf))) : []
   return { ...effect, slices, isGradedAlike: !isRegraded || shared.length > 0 }
 }

@@ -2,7 +2,7 @@
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Services } from '../../platform/context.ts'
 import { watchForDrop } from '../../statistics/sequential-test.ts'
-import { atBest, atWorst, differenceOf, trialsOfCode } from '../cells.ts'
+import { atBest, atWorst, differenceOf, parseTrials } from '../cells.ts'
 import { gateSides } from '../gate-sides.ts'
 import { mismatchOf } from '../grading-match.ts'
 import { OUTCOME, pairedRuns, perItem } from '../pairing.ts'
@@ -27,10 +27,10 @@ export async function openEarlyStop({ db, executorPool }: Services, job: Evaluat
     (await executorPool.query<Row>(text, values)).rows
 
   const [{ order, baseline }] = (await ask(sql`
-    SELECT json_agg(after) AS order, json_agg(code) AS baseline FROM (
-      SELECT after, CASE WHEN apart IS NULL OR apart = 'NOT_RUN' THEN b0 ELSE 0 END AS code
+    SELECT json_agg(after) AS order, json_agg(letters) AS baseline FROM (
+      SELECT after, CASE WHEN apart IS NULL OR apart = 'NOT_RUN' THEN b0 END AS letters
       FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs WHERE after IS NOT NULL ORDER BY ${shuffled(job.id, sql`after`)}
-    ) items`)) as [Record<'order' | 'baseline', number[]>]
+    ) items`)) as [{ order: number[]; baseline: (string | null)[] }]
 
   const showsDrop = watchForDrop()
   let [read, finished] = [0, 0]
@@ -47,14 +47,14 @@ export async function openEarlyStop({ db, executorPool }: Services, job: Evaluat
       if (shownAfter === undefined && items > read) {
         const runs = sql`${sides.after.runs} AND sequence = ANY (${order.slice(read, items)}::int[])`
         const answered = { sum: `(outcome <> 'ERRORED')::int` }
-        const rows = await ask<Record<'sequence' | 'c0' | 'c1', number>>(
+        const rows = await ask<{ sequence: number; c0: string; c1: number }>(
           perItem({ ...sides.after, runs }, [OUTCOME, answered]),
         )
         const results = new Map(rows.map((row) => [row.sequence, row]))
         for (; read < items && shownAfter === undefined; read++) {
-          const { c0 = 0, c1 = 0 } = results.get(order[read] as number) ?? {}
+          const { c0 = '', c1 = 0 } = results.get(order[read] as number) ?? {}
           // What was not scored is read in the candidate's favour, so that it never causes a stop.
-          const difference = differenceOf(atWorst(trialsOfCode(baseline[read] ?? 0)), atBest(trialsOfCode(c0)))
+          const difference = differenceOf(atWorst(parseTrials(baseline[read] ?? '')), atBest(parseTrials(c0)))
           hasAnswer ||= c1 > 0
           // An agent that never answers has not regressed. Its job fails, and says why.
           if (difference !== null && showsDrop(difference) && hasAnswer) shownAfter = read + 1
