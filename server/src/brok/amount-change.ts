@@ -1,8 +1,9 @@
 // Why latency or cost moved: the largest step between two jobs, and what differed between them.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { plural } from '@broks-forge/sdk/format'
 import type { AmountChange } from '../comparisons/amounts.ts'
 import { compare, type Comparison } from '../comparisons/compare.ts'
-import { describeAmount, MEASURE_WORDS } from '../comparisons/wording.ts'
+import { describeAmount } from '../comparisons/wording.ts'
 import { tellChanges } from '../diagnosis/investigation/telling.ts'
 import { derived, inferred, unknown } from '../diagnosis/statements.ts'
 import type { Measure } from '../evaluations/pairing.ts'

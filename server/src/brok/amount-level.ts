@@ -1,7 +1,7 @@
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 // Answers how high latency, cost or token use is.
 import { duration, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
-import { MEASURE_WORDS } from '../comparisons/wording.ts'
 import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'
 import type { Measure } from '../evaluations/pairing.ts'
 import { meansOf, storedSummary, type Summary } from '../evaluations/summary.ts'

@@ -1,14 +1,13 @@
 // A comparison as a person reads it: the differences, what changed, then the first regressed items.
 import type { ComparisonReport } from '@broks-forge/sdk/client/operations'
-import { count, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
+import { formatChangedFields, formatRateChange, pickMetricsToShow } from '@broks-forge/sdk/comparison-wording'
+import { count } from '@broks-forge/sdk/format'
 import { aligned, field, short } from './layout.ts'
 import { oneLine, type Paint } from './terminal.ts'
 
-function describeEffect(metric: ComparisonReport['metrics'][number]) {
-  const { verdict, baselineRate, candidateRate, delta, deltaInterval: interval, pValue } = metric
-  if (baselineRate === null || candidateRate === null || delta === null || !interval) return verdict
-  const sure = `${signedPoints(interval.low)} to ${signedPoints(interval.high)}; ${pValueText(pValue ?? 1)}`
-  return `${percent(baselineRate)} to ${percent(candidateRate)}, ${signedPoints(delta)} points (${sure}) ${verdict}`
+function formatMetricLine(metric: ComparisonReport['metrics'][number]) {
+  const { from, to, difference, interval, test } = formatRateChange(metric)
+  return difference ? `${from} to ${to}, ${difference} (${interval}; ${test}) ${metric.verdict}` : metric.verdict
 }
 
 const CHANGES = ['regressed', 'improved', 'incomparable', 'flaky', 'unchanged', 'unscored'] as const
@@ -19,15 +18,15 @@ function rowsOf(comparison: ComparisonReport): [string, string][] {
   const counts = [...CHANGES, ...APART]
     .filter((kind) => comparison[kind] > 0)
     .map((kind) => `${count(comparison[kind])} ${kind.replace(/[A-Z]/, ' $&').toLowerCase()}`)
-  const perMetric = metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
+  const perMetric = pickMetricsToShow(metrics, verdict)
   return [
     ['Baseline', `${baseline.name}, ${baseline.isImported ? `imported from ${baseline.fileName}` : baseline.id}`],
     ...changedPins.map(({ pin, before, after, fields }): [string, string] => [
       'Changed',
-      `${pin.toLowerCase()}: ${before === after ? fields.map(({ path }) => path).join(', ') : `${before ?? 'none'} to ${after ?? 'none'}`}`,
+      `${pin.toLowerCase()}: ${before === after ? formatChangedFields(fields) : `${before ?? 'none'} to ${after ?? 'none'}`}`,
     ]),
     ['Items', counts.join(', ') || 'none compared'],
-    ...perMetric.map((metric): [string, string] => [`  ${oneLine(metric.label)}`, describeEffect(metric)]),
+    ...perMetric.map((metric): [string, string] => [`  ${oneLine(metric.label)}`, formatMetricLine(metric)]),
     ...measures
       .filter(({ breached, isGated }) => breached && !isGated)
       .map(({ headline }): [string, string] => ['Not gated', headline]),

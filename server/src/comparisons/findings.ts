@@ -1,4 +1,5 @@
 // What a tally shows under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, plural, points } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import type { Tally } from '../evaluations/pairing.ts'
@@ -14,7 +15,7 @@ import {
   type Effect,
   type Verdict,
 } from '../evaluations/verdict.ts'
-import { describeAmount, describeEffect, MEASURE_WORDS } from './wording.ts'
+import { describeAmount, describeEffect } from './wording.ts'
 
 export interface Standing {
   /** Why a job lacks runs. Null if both are whole, or if the candidate failed fast against this very baseline. */

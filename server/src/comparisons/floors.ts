@@ -1,4 +1,5 @@
 // The rules of a gate that need no baseline. Each is judged on what was observed, and missing data never meets one.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, exactPercent, percent, plural } from '@broks-forge/sdk/format'
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { MustPassCounts } from '../evaluations/must-pass.ts'
@@ -6,7 +7,6 @@ import { passRate, passRateRange, scoredOf, totalOf, type Counts } from '../eval
 import { meansOf, runsWithLatency, type Summary } from '../evaluations/summary.ts'
 import { rangeText } from '../statistics/rate-text.ts'
 import type { Check } from './checks.ts'
-import { MEASURE_WORDS } from './wording.ts'
 
 /** Without a floor, every run must pass. `metric` is the label of the metric that the counts are of. */
 export function floorCheck(counts: Counts, floor: number | undefined, metric?: string): Check {

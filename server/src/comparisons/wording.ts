@@ -1,35 +1,17 @@
-// How comparisons are put into words, the same in the gate, the reports and the pages.
-import {
-  count,
-  dollars,
-  duration,
-  exactPercent,
-  formatChange,
-  percent,
-  plural,
-  points,
-  pValueText,
-  signedPoints,
-} from '@broks-forge/sdk/format'
-import type { Measure } from '../evaluations/pairing.ts'
+// A comparison's sentences, which the API gives to the CLI, the reports and the pages.
+import { formatRateChange, MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
+import { count, exactPercent, formatChange, plural, points, pValueText } from '@broks-forge/sdk/format'
 import type { AmountChange } from './amounts.ts'
 import type { Effect } from '../evaluations/verdict.ts'
 
-export const MEASURE_WORDS: Record<Measure, { name: string; show(amount: number): string }> = {
-  LATENCY: { name: 'Latency', show: duration },
-  COST: { name: 'Cost', show: dollars },
-  TOKENS: { name: 'Tokens', show: count },
-}
-
-export function describeEffect({ delta, deltaInterval, pValue, baselineRate, candidateRate, items, counts }: Effect) {
-  if (delta === null || !deltaInterval || pValue === null || baselineRate === null || candidateRate === null) return ''
+export function describeEffect(effect: Effect) {
+  const { delta, items, counts } = effect
+  const { from, to, interval, test } = formatRateChange(effect)
+  if (delta === null) return ''
   const moved =
-    delta === 0
-      ? `stayed at ${percent(candidateRate)}`
-      : `${delta < 0 ? 'fell' : 'rose'} by ${points(delta)}, from ${percent(baselineRate)} to ${percent(candidateRate)}`
-  const sure = `95% interval ${signedPoints(deltaInterval.low)} to ${signedPoints(deltaInterval.high)}; ${pValueText(pValue)}`
+    delta === 0 ? `stayed at ${to}` : `${delta < 0 ? 'fell' : 'rose'} by ${points(delta)}, from ${from} to ${to}`
   const flaky = counts.FLAKY > 0 ? `, beside ${count(counts.FLAKY)} flaky in both jobs` : ''
-  return `The pass rate ${moved} (${sure}). Of ${plural(items, 'item')}, ${count(counts.REGRESSED)} got worse and ${count(counts.IMPROVED)} better${flaky}.`
+  return `The pass rate ${moved} (95% interval ${interval}; ${test}). Of ${plural(items, 'item')}, ${count(counts.REGRESSED)} got worse and ${count(counts.IMPROVED)} better${flaky}.`
 }
 
 export function describeAmount({

@@ -1,4 +1,5 @@
 // A benchmark's entries, ranked. Nothing of it is stored.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, formatScore, listed, percent, plural } from '@broks-forge/sdk/format'
 import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
 import { isActive, isWhole } from '../../evaluations/pins.ts'
@@ -9,7 +10,6 @@ import type { Context } from '../../platform/context.ts'
 import { textLoss } from '../../platform/erased.ts'
 import type { Interval } from '../../statistics/wilson.ts'
 import { loadSide } from '../compare.ts'
-import { MEASURE_WORDS } from '../wording.ts'
 import { loadEntries } from './benchmarks.ts'
 import { differencesAmong } from './differences.ts'
 import { lacksTextsFor, measure, tellApart, type Measured } from './measuring.ts'

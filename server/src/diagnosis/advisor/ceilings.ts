@@ -1,7 +1,7 @@
 // An agent beside the ceilings that its owner set, in a metric or in the gate.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, plural } from '@broks-forge/sdk/format'
 import { ceilingChecks } from '../../comparisons/floors.ts'
-import { MEASURE_WORDS } from '../../comparisons/wording.ts'
 import { meansOf } from '../../evaluations/summary.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { CAUSES } from '../causes.ts'

@@ -1,10 +1,11 @@
 // Summaries pick which other models are worth a paired comparison, and only that comparison recommends one.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, dollars, listed, percent, points } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import type { AmountChange } from '../../comparisons/amounts.ts'
 import type { Tally } from '../../evaluations/pairing.ts'
 import type { Effect } from '../../evaluations/verdict.ts'
-import { describeEffect, MEASURE_WORDS } from '../../comparisons/wording.ts'
+import { describeEffect } from '../../comparisons/wording.ts'
 import { passRate } from '../../evaluations/rates.ts'
 import { groupBy } from '../../platform/loaders.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'

@@ -1,25 +1,24 @@
 // A comparison as it appears in the report of a job or of a regression check.
-import { count, formatChange, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
+import {
+  formatChangedFields,
+  formatDeltaInterval,
+  formatRateChange,
+  MEASURE_WORDS,
+  pickMetricsToShow,
+} from '@broks-forge/sdk/comparison-wording'
+import { count, formatChange, pValueText } from '@broks-forge/sdk/format'
 import { changedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
 import { itemResult, type ItemResult } from '../../comparisons/item-results.ts'
 import { comparedItems, type ComparedItem } from '../../comparisons/items.ts'
 import { slicesOf } from '../../comparisons/slices.ts'
 import type { Effect } from '../../evaluations/verdict.ts'
-import { MEASURE_WORDS } from '../../comparisons/wording.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Table, Value } from './document.ts'
 import type { ShownItem } from './item-pages.ts'
 
-function effectRow(
-  name: string,
-  { verdict, baselineRate, candidateRate, delta, deltaInterval: interval, pValue }: Effect,
-) {
-  const rates = [baselineRate, candidateRate].map((rate) => (rate === null ? null : percent(rate)))
-  const change =
-    delta === null || !interval
-      ? null
-      : `${signedPoints(delta)} points (${signedPoints(interval.low)} to ${signedPoints(interval.high)})`
-  return [name, ...rates, change, pValue === null ? null : pValueText(pValue), verdict]
+function effectRow(name: string, effect: Effect) {
+  const { from, to, difference, interval, test } = formatRateChange(effect)
+  return [name, from, to, difference && `${difference} (${interval})`, test, effect.verdict]
 }
 
 function amountRows({ amounts }: Comparison): Value[][] {
@@ -27,7 +26,7 @@ function amountRows({ amounts }: Comparison): Value[][] {
     ({ measure, baselineMean, candidateMean, change, changeInterval: interval, pValue, ...standing }) => {
       if (baselineMean === null || candidateMean === null) return []
       const { name, show } = MEASURE_WORDS[measure]
-      const spread = interval ? ` (${formatChange(interval.low)} to ${formatChange(interval.high)})` : ''
+      const spread = interval ? ` (${formatDeltaInterval(interval, formatChange)})` : ''
       const moved = change === null ? null : `${formatChange(change)}${spread}`
       return [
         [
@@ -49,27 +48,20 @@ function amountRows({ amounts }: Comparison): Value[][] {
 
 export async function comparisonTables(ctx: Context, comparison: Comparison, mostSlices = Infinity): Promise<Table[]> {
   const [pins, slices] = await Promise.all([changedPins(ctx, comparison), slicesOf(ctx, comparison)])
-  const metrics = comparison.metrics()
-  const perMetric = metrics.length > 1 || comparison.verdict === 'NOT_COMPARABLE' ? metrics : []
   const tables = [
     {
       title: `Against the baseline${isImported(comparison.baseline) ? ' (imported)' : ''}`,
       columns: ['Measure', 'Baseline', 'Candidate', 'Difference (95% interval)', 'Test', 'Verdict'],
       rows: [
         effectRow('Pass rate', comparison),
-        ...perMetric.map((metric) => effectRow(metric.label, metric)),
+        ...pickMetricsToShow(comparison.metrics(), comparison.verdict).map((metric) => effectRow(metric.label, metric)),
         ...amountRows(comparison),
       ],
     },
     {
       title: 'What differs',
       columns: ['Pin', 'Baseline', 'Candidate', 'Fields'],
-      rows: pins.map(({ pin, before, after, fields }) => [
-        pin,
-        before,
-        after,
-        fields.map(({ path }) => path).join(', '),
-      ]),
+      rows: pins.map(({ pin, before, after, fields }) => [pin, before, after, formatChangedFields(fields)]),
     },
     {
       title: 'Where the regressions gather',

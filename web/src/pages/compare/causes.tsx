@@ -1,4 +1,5 @@
 // What differs between the two jobs, and the slices in which regressions cluster.
+import { formatChangedFields } from '@broks-forge/sdk/comparison-wording'
 import { count, pValueText } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
@@ -22,7 +23,7 @@ export const ChangedPins = ({ changedPins }: Comparison) => (
           <span className="w-14 shrink-0 font-medium">{words(pin)}</span>
           <span className="min-w-0 wrap-anywhere">
             {before === after ? (
-              fields.map(({ path }) => path).join(', ')
+              formatChangedFields(fields)
             ) : (
               <>
                 <span className="text-muted">{before ?? 'none'} →</span> {after ?? 'none'}

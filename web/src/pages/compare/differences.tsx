@@ -1,5 +1,11 @@
 // Each difference as a point with its interval, on an axis where zero is no change.
-import { count, dollars, duration, percent, pValueText, signedPoints } from '@broks-forge/sdk/format'
+import {
+  formatDeltaInterval,
+  formatRateChange,
+  MEASURE_WORDS,
+  pickMetricsToShow,
+} from '@broks-forge/sdk/comparison-wording'
+import { pValueText, signedPoints } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { VERDICTS } from '../../ui/jobs/verdicts.ts'
 import { Card } from '../../ui/page.tsx'
@@ -115,11 +121,7 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
                 {unit}
               </span>
             )}
-            {row.interval && (
-              <span className="ml-2 text-xs text-muted">
-                {signedPoints(row.interval.low)} to {signedPoints(row.interval.high)}
-              </span>
-            )}
+            {row.interval && <span className="ml-2 text-xs text-muted">{formatDeltaInterval(row.interval)}</span>}
           </span>
           <span role="cell" className="max-lg:sr-only">
             <StateLabel {...row.state} />
@@ -130,35 +132,27 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
   )
 }
 
-const MEASURES = {
-  LATENCY: { name: 'Latency', show: duration },
-  COST: { name: 'Cost', show: dollars },
-  TOKENS: { name: 'Tokens', show: (tokens: number) => count(Math.round(tokens)) },
-}
-
 type Effect = Pick<Comparison, 'verdict' | 'baselineRate' | 'candidateRate' | 'delta' | 'deltaInterval' | 'pValue'>
 
 export function Differences({ comparison }: { comparison: Comparison }) {
   const { metrics, measures, margin, verdict } = comparison
   const rate = (name: string, effect: Effect): Row => ({
+    ...formatRateChange(effect),
     name,
-    from: effect.baselineRate === null ? null : percent(effect.baselineRate),
-    to: effect.candidateRate === null ? null : percent(effect.candidateRate),
     value: effect.delta,
     interval: effect.deltaInterval,
     pValue: effect.pValue,
     limit: -margin,
     state: VERDICTS[effect.verdict],
   })
-  const perMetric = metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
   const rates = [
     { ...rate('All metrics', comparison), isMain: true },
-    ...perMetric.map((metric) => rate(metric.label, metric)),
+    ...pickMetricsToShow(metrics, verdict).map((metric) => rate(metric.label, metric)),
   ]
   const amounts = measures.flatMap(
     ({ measure, baselineMean, candidateMean, change, changeInterval, pValue, tolerance, ...standing }): Row | [] => {
       if (baselineMean === null || candidateMean === null) return []
-      const { name, show } = MEASURES[measure]
+      const { name, show } = MEASURE_WORDS[measure]
       const state: State = standing.breached
         ? { tone: 'bad', word: 'Beyond tolerance' }
         : standing.exceeded && standing.isGated
