@@ -5,7 +5,10 @@ import * as z from 'zod'
 import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from '../json.ts'
 import { fitsJsonb, NOT_STORABLE, storableJson } from './validation.ts'
 
-export const storedSetting = z.union([z.record(z.string(), z.json()), z.string()])
+/** What comes from a Json column is JSON already. `z.json()` would walk all of it, and cannot be compiled. */
+export const storedJson = z.custom<z.core.util.JSONType>()
+
+export const storedSetting = z.union([z.record(z.string(), storedJson), z.string()])
 
 export type JsonSetting = z.output<typeof storedSetting>
 

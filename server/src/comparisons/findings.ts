@@ -1,4 +1,4 @@
-// What a tally shows under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
+// What paired counts show under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, plural, points } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'

@@ -40,7 +40,7 @@ const GROUP_KEY = sql`coalesce(apart, b0 || '>' || a0)`
 
 const byTrials = (a: Trials, b: Trials) => a.unscored - b.unscored || a.failed - b.failed || a.passed - b.passed
 
-/** The tally's cells in the order of the list, the largest moves first. SQL only looks up each item's place in this. */
+/** The cells in the order of the list, the largest moves first. SQL only looks up each item's place in this. */
 function groupsOf(cells: Cell[], { verdict }: Effect, apart: Comparison['tally']['apart']) {
   const compared = cells.map((cell) => ({
     ...cell,

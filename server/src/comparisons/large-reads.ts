@@ -6,6 +6,6 @@ const LARGE_RUNS = 20_000
 
 const runsIn = ({ before, after }: Sides) => before.itemCount * before.trials + after.itemCount * after.trials
 
-/** Runs a statement over the runs of some pairs of jobs. If they are many, it waits for its turn. */
+/** Runs a statement over the runs of some pairs of jobs. If they are many, it waits in the bulk queue. */
 export const readPairs = <T>(ctx: Context, pairs: readonly Sides[], read: () => Promise<T>) =>
   pairs.some((sides) => runsIn(sides) >= LARGE_RUNS) ? inBulk(ctx, tenantKey(ctx), read) : read()

@@ -11,7 +11,7 @@ const NEWEST_KEYS = 200
 
 const OLD_MASK = /(?<=[?&](?:key|code)=)\[secret:([\da-f]{4})\]/gi
 
-/** Such a mask also hid a word, as in `?code=en`, that is now an ordinary setting. The project's versions have it. */
+/** The old masks also hid ordinary values, as in `?code=en`. This restores them from the project's versions. */
 async function withWords<Settings>(db: Db, projectId: string, settings: Settings) {
   const text = JSON.stringify(settings)
   if (text.search(OLD_MASK) < 0) return settings

@@ -1,4 +1,4 @@
-// Resuming a job gives it a new end, so what it has spent is first booked to the moment at which it stopped.
+// Resuming a job gives it a new end, so what it has spent is first recorded against the moment at which it stopped.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Db } from '../platform/database.ts'
 import { totalOf } from './rates.ts'

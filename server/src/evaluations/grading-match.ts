@@ -1,4 +1,4 @@
-// Whether two jobs were graded alike. A metric is known by what it does, not by its label, place or provider's id.
+// Whether two jobs were graded alike. Metrics are matched by their options, not by label, position or provider's id.
 import { readSetting } from '@broks-forge/sdk/schema/json-setting'
 import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import { fingerprint } from '../platform/fingerprint.ts'

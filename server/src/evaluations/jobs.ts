@@ -80,7 +80,7 @@ export async function cancelEvaluation(request: Context, id: string) {
   return job
 }
 
-/** A budget is kept by one lane. The holders from before the stop are shut out by the count of resumes. */
+/** A job with a budget has one lane. Workers that held a lane before the stop cannot write, since `resumes` has gone up. */
 const mergeLanes = (db: Db, id: string) => db.$executeRaw`
   WITH others AS (DELETE FROM "Lane" WHERE "jobId" = ${id}::uuid AND number > 0 RETURNING slots, claimed)
   UPDATE "Lane" SET slots = slots + (SELECT coalesce(sum(slots), 0) FROM others),

@@ -8,7 +8,7 @@ import { totalOf } from './rates.ts'
 import { recount, storedSummary } from './summary.ts'
 
 export const LARGE_JOB = 10_000
-/** A count is kept a second for each 100,000 runs, which is about ten times as long as it takes. */
+/** A count is cached a second for each 100,000 runs, which is about ten times as long as it takes. */
 const RUNS_A_MS = 100
 
 export function sharedWhileLarge<Value>(count: (ctx: Context, job: EvaluationJob) => Promise<Value>) {

@@ -1,4 +1,4 @@
-// Sets two jobs side by side, item by item, and counts the result in one statement.
+// Pairs the runs of two jobs, item by item, and counts the pairs in one statement.
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
@@ -20,9 +20,9 @@ export type SideName = 'before' | 'after'
 export interface Sides {
   before: Side
   after: Side
-  /** A side that older rules graded stands here as today's grade it. */
+  /** A side that older rules graded has been graded again by today's. */
   isRegraded?: boolean
-  /** To list the items of a tally from before edited ones were set apart. */
+  /** Edited items are compared too, as they were in the counts that 0.5.0 or before stored. */
   comparesEdited?: boolean
 }
 

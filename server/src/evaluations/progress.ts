@@ -4,7 +4,7 @@ import { FAULTS } from '../platform/health.ts'
 import { batched, oncePerRow } from '../platform/loaders.ts'
 import { isActive } from './pins.ts'
 
-/** A lane is free for a moment between two turns. Longer than this, and no worker is taking it. */
+/** A lane is free for a moment between two leases. Longer than this, and no worker is taking it. */
 const NO_WORKER_AFTER_MS = 2000
 
 const loadLanes = batched(

@@ -140,7 +140,7 @@ function doubtsAbout(db: Db, before: Side, agent: OlderAgent, after: Side) {
     WHERE "isUnreadable" OR "hasCalls" OR "hasReasoning"`
 }
 
-/** What the older reading could explain counts as unknown: a result that differs, or a failure that it may have made. */
+/** A result counts as unscored where the older way of reading replies could explain why it differs, or why it failed. */
 async function regraded(db: Db, side: Side, other: Side) {
   const agent = side.olderAgent
   if (!agent) return side

@@ -1,5 +1,6 @@
-// What a job pinned, in words that hold on any server: names in place of ids.
+// What a job pinned, with names in place of ids, so that it can be exported and compared on any server.
 import type { Json } from '@broks-forge/sdk/json'
+import { storedJson } from '@broks-forge/sdk/schema/json-setting'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import * as z from 'zod'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
@@ -21,7 +22,7 @@ const exportedMetricSchema = z.custom<Metric>(
 )
 
 export const setupSchema = z.object({
-  agent: namedSchema.extend({ label: z.string().nullable(), settings: z.record(z.string(), z.json().optional()) }),
+  agent: namedSchema.extend({ label: z.string().nullable(), settings: z.record(z.string(), storedJson.optional()) }),
   model: z.string().nullable(),
   prompt: namedSchema.extend({ template: z.string() }).nullable(),
   dataset: namedSchema.extend({ fingerprint: z.string(), itemCount: z.number() }),

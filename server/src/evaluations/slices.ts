@@ -1,4 +1,4 @@
-// The column values, such as a topic or a language, in which a comparison's regressions gather.
+// The column values, such as a topic or a language, in which a comparison's regressions are concentrated.
 import { Prisma } from '../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../datasets/items.ts'
 import { FENCE, HASH_GROUPS } from '../platform/planner.ts'
@@ -36,7 +36,7 @@ export function gatherings(all: Cell[], slices: SliceRow[]) {
     .flatMap(({ column, value, cells, part }) => {
       const differences = differencesOf(cells)
       const { n, sum } = sumsOf(differences)
-      // Small slices are read only if they broke, so as many count as tried as the items could make.
+      // SQL returns a small slice only if all of it failed, so the correction counts every slice of that size that the items could form.
       const tries = n < MIN_SLICE_ITEMS ? Math.max(tried.length, whole.of / part.of) : tried.length
       const pValue = Math.min(1, gatheringTest(part, whole) * tries)
       if (pValue >= ALPHA) return []

@@ -21,7 +21,7 @@ export type Verdict = keyof typeof VERDICTS
 export const CHANGES = ['REGRESSED', 'IMPROVED', 'FLAKY', 'UNSCORED', 'UNCHANGED'] as const
 export type Change = (typeof CHANGES)[number]
 
-/** A share of 1 in 20 must reach a margin of 0.05. */
+/** Allows for floating-point error, so that a drop of 1 in 20 reaches a margin of 0.05. */
 export const ROUNDING = 1e-12
 
 const isMixed = ({ passed, failed }: Trials) => passed > 0 && failed > 0
@@ -82,7 +82,7 @@ function fixedTest(cells: Cell[], margin: number): Test {
   return { verdict, delta, pValue, deltaInterval: pairedInterval(differences, pValue) }
 }
 
-/** The job stopped because of what it saw, so only figures that allow for that are honest. */
+/** The job stopped because of its results, so the p-value and the interval must allow for optional stopping. */
 function stoppedTest(cells: Cell[]): Test {
   const differences = differencesOf(cells)
   const pValue = sequentialPValue(differencesOf(bestCase(cells)))

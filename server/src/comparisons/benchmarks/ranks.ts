@@ -15,7 +15,7 @@ interface Rank<Entry> {
  * Takes entries from best to worst, and gives them in the order of their ranks. Each is tested against the leader, and
  * then against the best entry of the lowest rank so far, and joins the first that it is not shown to differ from.
  * Testing against the neighbour would let a chain of small steps share one rank.
- * A best entry that was measured on few items differs from nobody, so the largest of the rank is tried too.
+ * A best entry that was measured on few items differs significantly from no other, so the largest of the rank is tried too.
  */
 export async function rankEntries<Entry>(
   sorted: Entry[],

@@ -1,4 +1,4 @@
-// Where a series of comparable jobs fell, and what differed there. Every state, cause and piece of advice reads this.
+// Where the pass rate of a series of comparable jobs dropped, and what changed there. Every state, cause and piece of advice reads this.
 import { count, listed, percent } from '@broks-forge/sdk/format'
 import type * as z from 'zod'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'

@@ -46,7 +46,7 @@ async function declineIn(db: Db, series: Earlier[], job: Job) {
   return measured(effect, STRICT_ALPHA / alike.length).isOverall ? stepFrom(db, good, best.wasLive, job, effect) : null
 }
 
-/** A fall from a candidate is told from the last live release, where that shows it as well. */
+/** A drop from a version that was never active is measured from the last live release, if that shows it too. */
 async function fromLive(db: Db, step: Drop, series: Earlier[], job: Job) {
   const live = series.find(({ wasLive }) => wasLive)
   if (step.wasLive || !live || live.hasDrop) return step
@@ -54,7 +54,7 @@ async function fromLive(db: Db, step: Drop, series: Earlier[], job: Job) {
   return other?.changed.join() === step.changed.join() ? other : step
 }
 
-/** `ended` is whole. */
+/** `ended` has all its runs. */
 export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | null> {
   const series = await seriesBefore(db, ended)
   const [newest] = series
@@ -72,7 +72,7 @@ export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | nul
 
 /**
  * Running the good versions again, on the items and metrics of a job that fell from them, settles whether the versions
- * are why it fell. So the jobs that have that drop get their suspects anew.
+ * are why it fell. So the jobs that have that drop get a new list of changed parts.
  */
 export async function reviseDrop(db: Db, ended: EvaluationJob) {
   const [fallen] = await db.$queryRaw<{ id: string }[]>`

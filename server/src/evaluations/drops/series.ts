@@ -1,4 +1,4 @@
-// The earlier jobs that a job can be set against.
+// The earlier jobs that a job can be compared with.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database.ts'
 import { ANSWERED_AT } from '../answered-at.ts'
@@ -23,7 +23,7 @@ export interface Earlier {
 }
 
 /**
- * Whole jobs of the same agent and dataset, newest first, back to the last whose level was accepted. A job of a later
+ * Complete jobs of the same agent and dataset, newest first, back to the last whose level was accepted. A job of a later
  * version, or one that tried another model, is no ancestor: it would make every run of the live release look like a fall.
  * Nor is one with another prompt altogether, where any has the job's own.
  */

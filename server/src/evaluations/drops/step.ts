@@ -10,7 +10,7 @@ import { sideOfJob } from '../sides.ts'
 import { compareAnswers, didGraderMove, type AnswerEffect } from './answers.ts'
 import { isYardstick, type Drop, type Part } from './drop.ts'
 
-/** For tests that nobody asked for, which a nightly job repeats without end: with nothing changed, and of slices. */
+/** For the automatic tests, of slices and of jobs with nothing changed. A nightly job repeats them, so false alarms add up. */
 export const STRICT_ALPHA = 0.01
 const MOST_SLICES = 5
 
@@ -61,7 +61,7 @@ const answersOf = ({ passed, failed, trials }: Job) => ({
   n: (passed + failed) / trials,
 })
 
-/** On the same items and metrics, only a version can be why. Beyond those, the items or the metrics can. */
+/** A drop on the items and metrics that both jobs share is put down to a version. Any other, to the items or the metrics. */
 export async function fallBetween(
   db: Db,
   good: Job,
