@@ -1,5 +1,5 @@
-import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 // Answers how high latency, cost or token use is.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { duration, plural } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import { derived, MOST_TOLD, unknown } from '../diagnosis/statements.ts'

@@ -11,7 +11,7 @@ import * as z from 'zod'
 import type { DatasetFile } from '../datasets/file.ts'
 import { isTooDeep } from '../datasets/limits.ts'
 import { EXPORT_FORMAT } from './export.ts'
-import type { BaselineHeader } from './sides.ts'
+import { headerOf, type BaselineHeader } from './sides.ts'
 
 const HOW = 'Make it with `forge export JOB --format json`.'
 const PIECE_BYTES = 64 * 1024
@@ -99,7 +99,7 @@ function readHeader(members: Record<string, unknown>) {
   if (job.erasedAt || job.expiredAt)
     throw badInput("Its job's texts had been erased or had expired when it was exported.")
   if (job.stoppedEarly) throw badInput('Its job stopped early, so it cannot be a baseline.')
-  return { job: { id: job.id, completedAt: job.completedAt }, pins } as unknown as BaselineHeader
+  return headerOf({ header: { job: { id: job.id, completedAt: job.completedAt }, pins } })
 }
 
 /** As a row of `ImportedRun`. */

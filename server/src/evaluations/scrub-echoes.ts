@@ -14,7 +14,7 @@ const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', scores: 'keye
 const ownedBy = (column: string) => `"${column}" = $1::uuid`
 const IN_JOB_TRACES = `("projectId", "traceId") IN (SELECT "projectId", id FROM "Trace" WHERE ${ownedBy('jobId')})`
 
-/** Where the far side's words are kept, by table: the rows of the owner `$1`, and the columns to scrub. */
+/** The tables that hold text from agents and providers: the rows of the owner `$1`, and the columns to redact. */
 const ECHOES = {
   EvaluationJob: [ownedBy('id'), { stopReason: 'text' }],
   Run: [ownedBy('jobId'), { ...ANSWER, reasoning: 'text', transcript: 'json', finishReason: 'text' }],

@@ -1,6 +1,6 @@
 // Two jobs side by side, on their answers alone. An error says nothing of whether a version gets an item right.
-import { Prisma } from '../../../generated/prisma/client.ts'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
+import type { Prisma } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database.ts'
 import { HASH_GROUPS } from '../../platform/planner.ts'
 import { toCell, type CellRow } from '../cells.ts'
