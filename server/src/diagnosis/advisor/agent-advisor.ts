@@ -20,7 +20,7 @@ const PLAIN_HEADER =
   /^(accept(-.*)?|content-.*|user-agent|cache-control|origin|referer|x-(request|correlation)-id|.*-version)$/
 const SECRET_PARAMETER = /key|token|secret|^(code|sig|signature|auth)$/i
 
-/** By its spelling alone, because a query looks up no name. */
+/** Judged from the host's name alone, because a query makes no DNS lookup. */
 function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
   const host = hostname.replace(/^\[|[\].]$/g, '')
   if (isIP(host)) return judgeAddress(host, origin, []) === 'ALLOWED'
@@ -130,7 +130,7 @@ function retriedCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds
 function missingRetry({ summary, retries, datasetName }: JobFacts): Fault | null {
   const passing = summary.errors.filter(({ errorClass }) => RETRIED_ERRORS.includes(errorClass))
   const calls = passing.reduce((sum, error) => sum + error.count, 0)
-  // Where every call failed, the fault is not a passing one.
+  // Where every call failed, the failure is not transient.
   if (retries > 0 || calls === 0 || summary.errored === totalOf(summary)) return null
   return {
     pattern: 'MISSING_RETRY',

@@ -1,4 +1,4 @@
-// An agent beside the ceilings that its owner set, in a metric or in the gate.
+// Checks an agent against the ceilings that its owner set, in a metric or in the gate.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { count, plural } from '@broks-forge/sdk/format'
 import { ceilingChecks } from '../../comparisons/floors.ts'

@@ -47,7 +47,7 @@ function isPromising(match: Match, { cheaperShare, fasterShare, fasterMs, sameCo
   return cost <= 1 + 2 * sameCostShare && (gainOf(match) > 0 || cost <= 1 - cheaperShare / 2 || isFaster)
 }
 
-/** For each other model, its largest match. One that is behind on any of the agent's datasets is out. */
+/** For each other model, its pair with the most scored items. One that is behind on any of the agent's datasets is out. */
 export function matchesOf(agent: AgentFacts, thresholds: Thresholds): Match[] {
   const all = judgedJobs(agent, thresholds).flatMap((job) => job.rivals.map((rival) => ({ job, rival })))
   return [...groupBy(all, ({ rival }) => rival.model).values()]
@@ -72,7 +72,7 @@ function amountOf({ amounts }: Paired, measure: AmountChange['measure']) {
 
 const MORE_ITEMS = 'Run the models on more items, and re-score any unscored runs: a difference is not yet certain.'
 
-/** A fault, what it would take to tell, or null where the other model is no improvement. */
+/** An issue, a sentence on what data is missing, or null where the other model is no improvement. */
 function judge({ job, rival, paired }: ComparedMatch, thresholds: Thresholds): Fault | string | null {
   if (!paired) return 'Ask for advice on one agent: there were too many runs to compare for the whole project.'
   if (paired.verdict === 'REGRESSED') return null
