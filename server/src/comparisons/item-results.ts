@@ -1,6 +1,6 @@
 // What one job made of one item of a comparison.
 import { clip } from '@broks-forge/sdk/format'
-import type { RunOutcome } from '../../generated/prisma/client.ts'
+import { Prisma, type RunOutcome } from '../../generated/prisma/client.ts'
 import type { Trials } from '../evaluations/cells.ts'
 import type { SideName } from '../evaluations/pairing.ts'
 import { runUuid } from '../evaluations/runs.ts'
@@ -8,7 +8,7 @@ import type { Side } from '../evaluations/sides.ts'
 import { listScores, type ListedScore, type Scores } from '../metrics/scores.ts'
 import type { Context } from '../platform/context.ts'
 import { uuidOf } from '../platform/ids.ts'
-import { batchedBy } from '../platform/loaders.ts'
+import { batchedBy, loadRows } from '../platform/loaders.ts'
 import type { ComparedItem } from './items.ts'
 
 export const MAX_SHOWN_LENGTH = 20_000
@@ -36,7 +36,10 @@ interface Request {
 
 const loadRow = batchedBy(
   ({ side, length }: Request) => `${side.id} ${length}`,
-  ({ db }, requests, { side, length }) => db.$queryRaw<Row[]>`
+  (ctx, requests, { side, length }) =>
+    loadRows<Row>(
+      ctx,
+      Prisma.sql`
     SELECT substr(t.input, 1, ${length + 1}::int) AS input, substr(t.expected, 1, ${length + 1}::int) AS expected,
       substr(r.output, 1, ${length + 1}::int) AS output, r.error, r.trial, r.outcome, r."latencyMs", r.scores
     FROM unnest(${requests.map(({ sequence }) => sequence)}::int[], ${requests.map(({ wantsPass }) => wantsPass)}::bool[])
@@ -45,6 +48,7 @@ const loadRow = batchedBy(
     LEFT JOIN LATERAL (SELECT * FROM (${side.runs}) r WHERE sequence = k.sequence
       ORDER BY outcome = 'UNSCORED', (outcome = 'PASSED') <> k.pass, trial LIMIT 1) r ON true
     ORDER BY position`,
+    ),
 )
 
 /** Of several trials it gives the one that shows the change: for a regression, a pass before and a failure after. */

@@ -8,7 +8,7 @@ import { differenceOf, formatCellKey, parseTrials, type Cell, type Trials } from
 import { sharedMetrics } from '../evaluations/grading-match.ts'
 import { APART, OUTCOME, pairedRuns, resultOf, type Apart, type SideName } from '../evaluations/pairing.ts'
 import type { Context } from '../platform/context.ts'
-import { loadJson } from '../platform/loaders.ts'
+import { countRows, loadJson, loadRows } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import type { Comparison } from './compare.ts'
 import { readPairs } from './large-reads.ts'
@@ -84,8 +84,6 @@ function narrowedTo({ candidate }: Comparison, { slice, key }: ItemFilter) {
 type ListedRow = Record<SideName, number | null> & Record<'b0' | 'a0', string | null> & { place: number }
 
 export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter) {
-  const query = <Rows>(statement: Prisma.Sql) =>
-    readPairs(ctx, [comparison.sides], async () => ctx.db.$queryRaw<Rows>(statement))
   const { cells, effect, pairs } =
     args.metric == null
       ? { cells: comparison.tally.cells, effect: comparison, pairs: pairedRuns(comparison.sides, () => [OUTCOME]) }
@@ -94,7 +92,7 @@ export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter
     ({ kind, items }) => items > 0 && (args.kinds?.includes(kind) ?? true),
   )
   const narrowing = narrowedTo(comparison, args)
-  const listed = sql`FROM (
+  const listed = sql`(
     SELECT *, array_position(${groups.map(({ key }) => key)}::text[], ${GROUP_KEY}) AS place
     FROM (${pairs}) pairs WHERE ${narrowing ?? sql`true`}) placed WHERE place IS NOT NULL`
   const sideAt = (sequence: number | null, letters: string | null) =>
@@ -103,8 +101,8 @@ export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter
   return {
     async load(take: number, skip: number): Promise<ComparedItem[]> {
       if (groups.length === 0) return []
-      const rows = await query<ListedRow[]>(sql`
-        SELECT before, after, b0, a0, place ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`)
+      const page = sql`SELECT before, after, b0, a0, place FROM ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
+      const rows = await readPairs(ctx, [comparison.sides], () => loadRows<ListedRow>(ctx, page))
       return rows.map((row) => ({
         comparison,
         kind: groups[row.place - 1]?.kind as ItemKind,
@@ -114,7 +112,7 @@ export function listItems(ctx: Context, comparison: Comparison, args: ItemFilter
     },
     count: async () =>
       narrowing
-        ? (await query<[{ count: number }]>(sql`SELECT count(*)::int ${listed}`))[0].count
+        ? readPairs(ctx, [comparison.sides], () => countRows(ctx, listed))
         : groups.reduce((sum, { items }) => sum + items, 0),
   }
 }

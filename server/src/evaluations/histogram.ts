@@ -1,4 +1,6 @@
-import type { Db } from '../platform/database.ts'
+import { Prisma } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { loadRows } from '../platform/loaders.ts'
 
 export interface LatencyBucket {
   fromMs: number
@@ -11,10 +13,13 @@ const BUCKETS_A_DOUBLING = 8
 /** A tight spread gets empty buckets on both sides, so that it looks tight. */
 const FEWEST_BUCKETS = 16
 
-export async function latencyHistogram(db: Db, jobId: string): Promise<LatencyBucket[]> {
-  const rows = await db.$queryRaw<{ bucket: number; count: number }[]>`
+export async function latencyHistogram(ctx: Context, jobId: string): Promise<LatencyBucket[]> {
+  const rows = await loadRows<{ bucket: number; count: number }>(
+    ctx,
+    Prisma.sql`
     SELECT floor(ln(greatest("latencyMs", 0.1)) / ln(2::float8) * ${BUCKETS_A_DOUBLING}::int)::int AS bucket, count(*)::int
-    FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome <> 'ERRORED' AND "latencyMs" IS NOT NULL GROUP BY 1`
+    FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome <> 'ERRORED' AND "latencyMs" IS NOT NULL GROUP BY 1`,
+  )
   if (rows.length === 0) return []
   const counts = new Map(rows.map(({ bucket, count }) => [bucket, count]))
   const [lowest, highest] = [Math.min(...counts.keys()), Math.max(...counts.keys())]

@@ -32,4 +32,4 @@ const loadRecount = shared(
 
 export const liveSummary = oncePerRow(sharedWhileLarge(async (ctx, job) => storedSummary(job) ?? loadRecount(ctx, job)))
 
-export const liveHistogram = oncePerRow(sharedWhileLarge(({ db }, job) => latencyHistogram(db, job.id)))
+export const liveHistogram = oncePerRow(sharedWhileLarge((ctx, job) => latencyHistogram(ctx, job.id)))

@@ -6,7 +6,7 @@ import { Prisma, type EvaluationJob, type Run, type RunOutcome } from '../../gen
 import { listScores, type Scores } from '../metrics/scores.ts'
 import type { Context } from '../platform/context.ts'
 import { childUuid, splitChildUuid, uuidOf } from '../platform/ids.ts'
-import { batched } from '../platform/loaders.ts'
+import { batched, countRows, loadRows } from '../platform/loaders.ts'
 import { pageByNumber, type PageArgs } from '../platform/paging.ts'
 import { findJob } from './jobs.ts'
 import { pinsOf, placeOf, positionOf } from './pins.ts'
@@ -50,15 +50,18 @@ interface Selection {
 }
 
 /** Finds the page by its keys first, so that the rows skipped over are never built. */
-async function selectRuns({ db }: Context, job: EvaluationJob, selection: Selection): Promise<RunRow[]> {
+async function selectRuns(ctx: Context, job: EvaluationJob, selection: Selection): Promise<RunRow[]> {
   const { where, take, skip = 0, order = 'DATASET' } = selection
-  const runs = await db.$queryRaw<Omit<RunRow, 'job'>[]>`
+  const runs = await loadRows<Omit<RunRow, 'job'>>(
+    ctx,
+    Prisma.sql`
     SELECT ${COLUMNS} FROM (
       SELECT sequence, trial FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${where}
       ORDER BY ${ORDERS[order]} OFFSET ${skip} LIMIT ${take}
     ) page, LATERAL (
       SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = page.sequence AND trial = page.trial LIMIT 1
-    ) r ORDER BY ${order === 'SLOWEST' ? Prisma.sql`r."latencyMs" DESC NULLS LAST,` : Prisma.empty} r.sequence, r.trial`
+    ) r ORDER BY ${order === 'SLOWEST' ? Prisma.sql`r."latencyMs" DESC NULLS LAST,` : Prisma.empty} r.sequence, r.trial`,
+  )
   return runs.map((run) => ({ ...run, job }))
 }
 
@@ -125,12 +128,10 @@ export function runsOf(
       const where = after === undefined ? filter : Prisma.sql`${filter} AND ${comesAfter(job, after, order)}`
       return selectRuns(ctx, job, { where, take, skip, order })
     },
-    async count() {
-      if (conditions.length === 0) return totalOf(job)
-      const [{ count }] = await ctx.db.$queryRaw<[{ count: number }]>`
-        SELECT count(*)::int FROM "Run" r WHERE r."jobId" = ${job.id}::uuid AND ${filter}`
-      return count
-    },
+    count: () =>
+      conditions.length === 0
+        ? totalOf(job)
+        : countRows(ctx, Prisma.sql`"Run" r WHERE r."jobId" = ${job.id}::uuid AND ${filter}`),
   })
 }
 

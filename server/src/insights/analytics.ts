@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
+import { loadRows } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { readWindow, type DayWindow } from './day-window.ts'
 import { jobShares, TALLY } from './job-shares.ts'
@@ -51,15 +52,19 @@ function everyDay({ dates }: DayWindow, rows: DayRow[]): Day[] {
   return dates.map((date, day) => ({ ...(byDay.get(day) ?? NO_JOBS), date }))
 }
 
-const loadTallies = (ctx: Context, shares: Prisma.Sql, by: Grouping) => ctx.db.$queryRaw<Row[]>`
+const loadTallies = (ctx: Context, shares: Prisma.Sql, by: Grouping) =>
+  loadRows<Row>(
+    ctx,
+    Prisma.sql`
   SELECT tallies.*, "publicKey", name, "isDeleted" IS TRUE AS "isDeleted"
   FROM (SELECT day, key, grouping(key) = 0 AS "isGroup", ${TALLY}
         FROM ${shares} GROUP BY GROUPING SETS ((), day, key)) tallies
     LEFT JOIN LATERAL (${GROUPINGS[by].names}) named("publicKey", name, "isDeleted") ON true
-  ORDER BY passed + failed + errored + unscored DESC, name, key`
+  ORDER BY passed + failed + errored + unscored DESC, name, key`,
+  )
 
 const loadGroupDays = (ctx: Context, shares: Prisma.Sql) =>
-  ctx.db.$queryRaw<DayRow[]>`SELECT day, key, ${TALLY} FROM ${shares} GROUP BY day, key`
+  loadRows<DayRow>(ctx, Prisma.sql`SELECT day, key, ${TALLY} FROM ${shares} GROUP BY day, key`)
 
 /** One statement gives the totals, the days and one grouping, so that they agree. The groups' days take another. */
 export function analyticsOf(ctx: Context, projectId: string, input: unknown, now: Date) {

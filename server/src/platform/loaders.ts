@@ -2,22 +2,22 @@ import DataLoader from 'dataloader'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from './context.ts'
 
+type BatchLoad<Key, Value> = (ctx: Context, keys: readonly Key[]) => Promise<Value[]>
+
+/** A transaction loads each key by itself: a batch is shared with the rest of the request, on another connection. */
+function joinBatch<Key, Value>(ctx: Context, id: unknown, load: BatchLoad<Key, Value>, key: Key, maxBatchSize: number) {
+  if (ctx.db !== ctx.prisma) return load(ctx, [key]).then(([value]) => value as Value)
+  let loader = ctx.loaders.get(id) as DataLoader<Key, Value> | undefined
+  if (!loader) ctx.loaders.set(id, (loader = new DataLoader((keys) => load(ctx, keys), { cache: false, maxBatchSize })))
+  return loader.load(key)
+}
+
 /**
  * Defines a load that is batched within one request. Nothing is cached between batches, so a field read after a
- * mutation, or in a later event of a subscription, is never stale. A transaction loads each key by itself, since a
- * batch is shared with the rest of the request and would run on another connection.
+ * mutation, or in a later event of a subscription, is never stale.
  */
-export function batched<Key, Value>(
-  load: (ctx: Context, keys: readonly Key[]) => Promise<Value[]>,
-  maxBatchSize = Infinity,
-) {
-  return (ctx: Context, key: Key) => {
-    if (ctx.db !== ctx.prisma) return load(ctx, [key]).then(([value]) => value as Value)
-    let loader = ctx.loaders.get(load) as DataLoader<Key, Value> | undefined
-    if (!loader)
-      ctx.loaders.set(load, (loader = new DataLoader((keys) => load(ctx, keys), { cache: false, maxBatchSize })))
-    return loader.load(key)
-  }
+export function batched<Key, Value>(load: BatchLoad<Key, Value>, maxBatchSize = Infinity) {
+  return (ctx: Context, key: Key) => joinBatch(ctx, load, load, key, maxBatchSize)
 }
 
 /** Each query of a statement is planned by itself, so this bounds the planner's memory and the number of parameters. */
@@ -35,7 +35,6 @@ export const loadJson = <Value>(ctx: Context, query: Prisma.Sql) => runTogether(
 export function batchedBy<Key, Value>(
   groupOf: (key: Key) => string,
   load: (ctx: Context, keys: Key[], sample: Key) => Promise<Value[]>,
-  maxBatchSize = Infinity,
 ) {
   return batched(async (ctx, keys: readonly Key[]) => {
     const groups = [...groupBy(keys, groupOf).values()]
@@ -44,29 +43,24 @@ export function batchedBy<Key, Value>(
       groups.flatMap((group, at) => group.map((key, index) => [key, loaded[at]?.[index]] as const)),
     )
     return keys.map((key) => values.get(key) as Value)
-  }, maxBatchSize)
+  })
 }
 
-const runAsUnion = batchedBy(
-  (query: Prisma.Sql) => query.sql,
-  async ({ db }, queries, only): Promise<unknown[][]> => {
-    if (queries.length === 1) return [await db.$queryRaw(only)]
-    const branches = queries.map(
-      (query, index) => Prisma.sql`SELECT ${index}::int AS "queryIndex", * FROM (${query}) q`,
-    )
-    const rows = await db.$queryRaw<{ queryIndex: number }[]>(Prisma.join(branches, ' UNION ALL '))
-    const results = queries.map((): unknown[] => [])
-    for (const { queryIndex, ...row } of rows) results[queryIndex]?.push(row)
-    return results
-  },
-  MAX_QUERIES_PER_STATEMENT,
-)
+async function runAsUnion<Row>({ db }: Context, queries: readonly Prisma.Sql[]) {
+  if (queries.length === 1) return [await db.$queryRaw<Row[]>(queries[0] as Prisma.Sql)]
+  const branches = queries.map((query, index) => Prisma.sql`SELECT ${index}::int AS "queryIndex", * FROM (${query}) q`)
+  const rows = await db.$queryRaw<(Row & { queryIndex: number })[]>(Prisma.join(branches, ' UNION ALL '))
+  const results = queries.map((): Row[] => [])
+  for (const { queryIndex, ...row } of rows) results[queryIndex]?.push(row as Row)
+  return results
+}
 
 /**
  * `$queryRaw` for a read that a field makes once for each parent. Queries that differ only in their parameters share a
  * statement, in which each keeps its own plan, order and LIMIT.
  */
-export const loadRows = <Row>(ctx: Context, query: Prisma.Sql) => runAsUnion(ctx, query) as Promise<Row[]>
+export const loadRows = <Row>(ctx: Context, query: Prisma.Sql) =>
+  joinBatch(ctx, query.sql, runAsUnion<Row>, query, MAX_QUERIES_PER_STATEMENT)
 
 /** `loadRows` for a count. `source` is what follows FROM. */
 export const countRows = async (ctx: Context, source: Prisma.Sql) =>

@@ -1,6 +1,7 @@
 // The artifacts that a survey of a project goes over.
 import { Prisma, type Artifact, type ArtifactKind } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
+import { loadRows } from '../platform/loaders.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
 
 export type ArtifactHead = Pick<
@@ -16,8 +17,10 @@ export const isInUseIn = (ctx: Context, projectId: string, kinds: ArtifactKind[]
   AND a.status = 'ACTIVE' AND a."deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')})`
 
 /** Newest first. */
-export const artifactsInUse = (ctx: Context, projectId: string, kinds: ArtifactKind[]) => ctx.db.$queryRaw<
-  ArtifactHead[]
->`
+export const artifactsInUse = (ctx: Context, projectId: string, kinds: ArtifactKind[]) =>
+  loadRows<ArtifactHead>(
+    ctx,
+    Prisma.sql`
   SELECT id, kind, name, "activeVersionId", status, "updatedAt", "deletedAt" FROM "Artifact" a
-  WHERE ${isInUseIn(ctx, projectId, kinds)} ORDER BY id DESC`
+  WHERE ${isInUseIn(ctx, projectId, kinds)} ORDER BY id DESC`,
+  )
