@@ -1,4 +1,4 @@
-// Links and codes that prove one thing once. A person has one of each kind, so a new one replaces the last.
+// Single-use links and codes. A user has one for each purpose, so a new one replaces the last.
 import type { TokenPurpose } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'
 import { sha256 } from '../platform/fingerprint.ts'

@@ -1,4 +1,4 @@
-// How an account comes to be, and what its holder may change about it.
+// Creating an account, by set-up or registration, and editing one's own.
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { email, name, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'

@@ -1,4 +1,4 @@
-// Limits on guessing and on causing mail. The counts are in the database, so they hold across API processes.
+// Rate limits on password attempts and on requests that send mail. The counts are in the database, so they hold across API processes.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { plural } from '@broks-forge/sdk/format'
 import ipaddr from 'ipaddr.js'
@@ -46,7 +46,7 @@ export async function forgetWrongPasswords(ctx: Context, email: string) {
   await limiterOf(ctx, 'password by account').delete(sha256(email))
 }
 
-/** What others have used up neither stops a known browser, nor is given back to them when it signs in. */
+/** A known browser has its own count: others' failed attempts do not block it, and its sign-in does not reset theirs. */
 async function limitKnownBrowser<T>(ctx: Context, email: string, token: string, guess: () => Promise<T>) {
   await countAttempt(ctx, 'password by browser', token)
   const result = await guess().catch(async (error: unknown) => {

@@ -58,7 +58,7 @@ export const editedBy = (ctx: Context) => ({ updatedBy: signedIn(ctx).actor, rev
 
 const ERASED_AFTER_MS = 30 * 24 * 60 * 60_000
 
-/** A deleted row gives up its slug, and stays until it is erased. */
+/** A soft delete: the row frees its slug, and stays until it is erased. */
 export const deletedBy = (ctx: Context, row: { id: string; slug: string }) => ({
   ...editedBy(ctx),
   deletedAt: new Date(),

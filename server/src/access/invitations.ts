@@ -114,7 +114,7 @@ export async function requireInvitation(ctx: Context, token: string, address: st
   return invitation
 }
 
-/** Spends the invitation, and gives the user as they then are. Call it inside a transaction. */
+/** Consumes the invitation, and returns the updated user. Call it inside a transaction. */
 export async function join(ctx: Context, user: User, { id, organizationId, role, wasMailed }: Invitation) {
   await lockMembers(ctx, organizationId)
   const spent = await ctx.db.invitation.updateMany({

@@ -1,4 +1,4 @@
-// The words of every mail.
+// The subject and body of every mail.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import type { Role } from '../../generated/prisma/client.ts'
 import type { Services } from '../platform/context.ts'

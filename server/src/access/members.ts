@@ -32,7 +32,7 @@ async function lockMember(ctx: Context, id: string) {
   return requireMember(ctx, id)
 }
 
-/** What follows from a member's role becoming `role`, or null. */
+/** Brings the member's keys and invitations in line with their new role. `role` is null once they are removed. */
 async function settle(ctx: Context, member: Member, role: Role | null) {
   const { organizationId } = member
   if (member.role === 'OWNER' && !(await ctx.db.membership.count({ where: { organizationId, role: 'OWNER' } })))

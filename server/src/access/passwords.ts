@@ -23,7 +23,7 @@ const change = z.object({
   code: z.string().trim().default(''),
 })
 
-/** `confirm` spends the link or the code, in the same transaction. */
+/** `confirm` consumes the link or the code, in the same transaction. */
 async function replacePassword(request: Context, user: User, plain: string, confirm: (ctx: Context) => Promise<void>) {
   const passwordHash = await hashPassword(plain)
   await inTransaction(request, async (ctx) => {
@@ -70,7 +70,7 @@ export async function resetPassword(request: Context, token: string, input: unkn
   return true
 }
 
-/** Two people may draw the same code. */
+/** Includes the user's id, since two users may be sent the same code. */
 const tokenOfCode = (user: User, code: string) => `${user.id} ${code}`
 
 export async function requestPasswordChangeCode(ctx: Context) {

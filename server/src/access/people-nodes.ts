@@ -1,4 +1,4 @@
-// Opens the ids of people, and of what is known about them, by the rules of the lists that hold them.
+// `node(id:)` for users, sign-ins, members, invitations and audit entries, with the same access rules as their lists.
 import type { Context } from '../platform/context.ts'
 import { uuidOf } from '../platform/ids.ts'
 import { findMe } from './accounts.ts'

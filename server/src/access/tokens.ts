@@ -11,7 +11,7 @@ type Signer = Pick<Services, 'signingKey'>
 
 export const newToken = () => randomBytes(32).toString('base64url')
 
-/** A token that every process of this install works out alike, and nobody else can. */
+/** Derived from the signing key, so every process of this install gets the same token and nobody else can compute it. */
 export const derivedToken = (
   { signingKey }: Signer,
   purpose: 'set-up' | 'refresh' | 'browser' | 'api-key',

@@ -3,6 +3,7 @@ import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
+import { loadRows } from '../platform/loaders.ts'
 import { pageByOffset, type Page, type PageArgs } from '../platform/paging.ts'
 import { SOURCES, type SearchKind } from './search-sources.ts'
 
@@ -54,13 +55,16 @@ export function searchProject(ctx: Context, projectId: string, args: PageArgs): 
   let totalCount = 0
   const page: Page<Hit> = pageByOffset<Hit>(args, {
     async load(take, skip) {
-      const [found] = await ctx.db.$queryRaw<[{ count: number; rows: Row[] }]>`
+      const [found] = await loadRows<{ count: number; rows: Row[] }>(
+        ctx,
+        Prisma.sql`
         WITH hits AS (${Prisma.join(sources, ' UNION ALL ')}),
           page AS (SELECT * FROM hits ORDER BY ${ORDER} LIMIT ${take} OFFSET ${skip})
         SELECT (SELECT count(*)::int FROM hits) AS count, coalesce(json_agg(shown ORDER BY ${ORDER}), '[]') AS rows
-        FROM (SELECT *, ${DETAIL} AS detail FROM page) shown`
-      totalCount = found.count
-      return found.rows.map(hitOf)
+        FROM (SELECT *, ${DETAIL} AS detail FROM page) shown`,
+      )
+      totalCount = found?.count ?? 0
+      return found?.rows.map(hitOf) ?? []
     },
     count: () => page.rows().then(() => totalCount),
   })

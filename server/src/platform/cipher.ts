@@ -15,8 +15,8 @@ const decode = (base64Key: string) => Buffer.from(base64Key, 'base64')
 const versionOf = (key: Buffer) => sha256(key).slice(0, 8)
 
 /**
- * AES-256-GCM. `purpose` is authenticated, so a secret copied to another row or origin does not open. The previous
- * keys only open, which lets a server work while its key is being rotated.
+ * AES-256-GCM. `purpose` is authenticated, so a secret copied to another row or origin does not decrypt. The previous
+ * keys only decrypt, which lets a server work while its key is being rotated.
  */
 export function createCipher(base64Key: string, previousKeys: string[] = []) {
   const key = decode(base64Key)
@@ -52,7 +52,7 @@ export type Cipher = ReturnType<typeof createCipher>
 /** All that the API shows of an API key or a provider's key. */
 export const hintOf = (secret: string) => (secret.length >= 20 ? `…${secret.slice(-4)}` : '…')
 
-/** Seals again what an earlier key sealed, with every copy of it in `tables`. A value that was replaced meanwhile stays. */
+/** Encrypts again what an earlier key encrypted, with every copy of it in `tables`. A value that was replaced meanwhile stays. */
 export async function reseal<Row extends Sealed>(
   db: Db,
   cipher: Cipher,

@@ -18,7 +18,7 @@ export interface LaneTicket {
   epoch: number
 }
 
-/** What one process holds open. */
+/** The connections and other resources that a process shares among its requests. */
 export interface Services {
   config: Config
   log: Logger
@@ -55,7 +55,7 @@ export interface Principal {
   roles: Map<string, Role>
 }
 
-/** The far end of a request, whoever they turn out to be. */
+/** The HTTP client that sent a request, before it is authenticated. */
 export interface Visitor {
   address: string
   userAgent: string | undefined

@@ -1,4 +1,4 @@
-// Classes a failed call, and decides whether it is worth another.
+// Classifies a failed call, and decides whether to retry it.
 import type { IncomingHttpHeaders } from 'node:http'
 import { codeOf, ForgeError, messageOf } from '@broks-forge/sdk/errors'
 import { clip } from '@broks-forge/sdk/format'
@@ -144,7 +144,7 @@ const ERROR_EVENT = /^data:(.*"error":\s*[{"].*)/m
 
 /**
  * A gateway or a stream has sent its 200 before the model fails. Gives such an error, with the status that it stands
- * for, if it is one that passes with time or money. Any other is left for the reader of the reply to report.
+ * for, if it is transient or about billing. Any other is left for the reader of the reply to report.
  */
 export function errorInside(body: string) {
   if (!body.includes('"error"')) return null
@@ -168,7 +168,7 @@ export const isQuotaSpent = (status: number, body: string, retryAfterMs: number 
   (status === 429 && SPENT.test(body)) ||
   (status === 400 && UNPAID.test(body))
 
-/** How long the target asked to be left alone: in milliseconds, in seconds, until a date, or in Google's error body. */
+/** How long the target asked to wait before a retry: in milliseconds, in seconds, until a date, or in Google's error body. */
 export function retryAfterMsOf(headers: IncomingHttpHeaders, body: string, now: number) {
   const given = String(headers['retry-after'] ?? '').trim()
   const waits = [

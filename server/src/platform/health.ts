@@ -15,7 +15,7 @@ export const FAULTS = {
 
 export type Fault = keyof typeof FAULTS
 
-/** A database or a Redis that hangs is as much away as one that refuses. */
+/** A database or a Redis that hangs counts as unavailable, like one that refuses connections. */
 const TIMEOUT_MS = 4000
 const CACHED_MS = 1000
 /** A lane repeats a failed write several times in this time. */

@@ -31,7 +31,7 @@ const runTogether = batched(async ({ db }, queries: readonly Prisma.Sql[]) => {
 /** For a query whose text depends on its subject. It gives one `json` value, and shares a statement with its like. */
 export const loadJson = <Value>(ctx: Context, query: Prisma.Sql) => runTogether(ctx, query) as Promise<Value>
 
-/** `batched`, for keys that one statement can serve only if they are of one group. `load` also gets one of its keys. */
+/** A loader for keys that one statement can serve only if they are of one group. `load` also gets one of its keys. */
 export function batchedBy<Key, Value>(
   groupOf: (key: Key) => string,
   load: (ctx: Context, keys: Key[], sample: Key) => Promise<Value[]>,

@@ -10,7 +10,7 @@ type Open = (ctx: Context, id: string) => Promise<object | null>
 
 const kinds = new Map<string, { typeName: string; open: Open }>()
 
-/** Makes ids with this prefix open through `node`. `open` does the access check, and gives null where it fails. */
+/** Lets `node(id:)` resolve ids with this prefix. `open` does the access check, and gives null where it fails. */
 export function registerNode(prefix: string, typeName: string, open: Open) {
   kinds.set(prefix, { typeName, open })
 }

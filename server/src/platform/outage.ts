@@ -1,4 +1,4 @@
-// Tells a database or queue that is away, or cannot be written, from a fault in Forge.
+// Distinguishes a database or queue that is unreachable, or cannot be written, from a bug in Forge.
 
 /** Node's codes, then PostgreSQL's for a lost, refused or ended connection, then Prisma's. */
 const CODES =

@@ -122,7 +122,7 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
       memory?.reserveLater(size, () => {
         reply.unreadMs = (reply.unreadMs ?? 0) + performance.now() - since
         isUnread = false
-        // It reads at once, and whoever freed the memory is not done yet.
+        // Resuming reads synchronously, and the caller that freed the memory has not finished yet.
         setImmediate(() => controller.resume())
       })
     }

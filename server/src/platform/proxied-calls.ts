@@ -7,7 +7,7 @@ import { checkedAuthority, knownAddresses } from './guard.ts'
 /** Where public names do not resolve, each look-up can take seconds to fail. */
 const LOOKUP_LIFE_MS = 30_000
 
-/** Gives a function that checks a call, and words it for the proxy. */
+/** Gives a function that checks a call, and rewrites it for the proxy. */
 export function proxiedCalls(allowed: () => readonly AllowedTarget[]) {
   const lookups = new Map<string, { at: number; addresses: ReturnType<typeof knownAddresses> }>()
   function addressesOf(url: URL) {

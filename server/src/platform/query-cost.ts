@@ -138,7 +138,7 @@ export function readWithinCost<Row>(info: GraphQLResolveInfo, load: () => Promis
   return account.read(info.path, load)
 }
 
-/** Tells each operation's account of the objects that it is loading. A page's `nodes` do so themselves. */
+/** Tells each operation's cost tracker of the objects that it is loading. A page's `nodes` do so themselves. */
 export function trackingLoads(schema: GraphQLSchema) {
   for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
     for (const field of Object.values(type.getFields())) {

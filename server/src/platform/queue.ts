@@ -11,7 +11,7 @@ export interface Backend {
   redisUrl?: string | undefined
 }
 
-// An entry is only a nudge to look at PostgreSQL, so none is kept or retried once it has run.
+// An entry only tells a worker to look at PostgreSQL, so none is kept or retried once it has run.
 const defaultJobOptions = { removeOnComplete: true, removeOnFail: true }
 
 /** Null with Redis. A pool of BullMQ's own would name its schema in a way that a pooler refuses. */

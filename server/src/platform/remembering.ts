@@ -1,6 +1,6 @@
 const MOST = 1000
 
-/** Calls `compute` once for each of the texts seen lately. */
+/** Caches `compute` by its argument. The cache is emptied when it is full. */
 export function remembering<Value extends object | string | null>(compute: (text: string) => Value) {
   const known = new Map<string, Value>()
   return (text: string) => {

@@ -76,7 +76,7 @@ const CUT_OFF = /^The [^.]* may be cut off\.|^The stream has an event that is no
 const PASSING_ERROR =
   /^The \w+ reports an error.* It said: .*(overloaded|unavailable|timed? ?out|bad gateway|rate.limit|ECONN|fetch failed|cannot connect)/is
 
-/** Whether a fault, as `explainFault` words it, is that of a service that went away in mid-reply. */
+/** Whether a fault, as `describeCallError` words it, is that of a service that failed in mid-reply. */
 export const isBrokenOff = (fault: string) => CUT_OFF.test(fault) || PASSING_ERROR.test(fault)
 
 /** Makes a call, and reads its reply once. */

@@ -21,7 +21,7 @@ function unpackError(value: unknown) {
   return packed ? new ForgeError(...packed) : value
 }
 
-/** Offers `functions` to the other end of a port, and gives those that it offers. */
+/** RPC over a port: exposes `functions` to the other end, and returns a proxy for its functions. */
 export const connectThread = <Remote extends object>(port: Worker | MessagePort, functions: object) =>
   createBirpc<Remote, object>(functions, {
     post: (message) => port.postMessage(message, []),

@@ -1,4 +1,4 @@
-// Where the advisor and the root-cause analysis draw their lines. `FORGE_THRESHOLDS` changes any of them.
+// The thresholds of the advisor and the root-cause analysis. `FORGE_THRESHOLDS` changes any of them.
 import * as z from 'zod'
 
 const DEFAULTS = {

@@ -116,7 +116,7 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
   return artifact
 }
 
-/** The one that was renamed to this, unless several were. */
+/** The artifact that now has this name under another slug, if there is exactly one. */
 async function renamedTo(ctx: Context, { projectId, kind }: Key, artifactName: string) {
   const named = { name: { equals: likeLiteral(artifactName), mode: 'insensitive' as const } }
   const where = { ...visibleArtifacts(ctx), projectId, kind, deletedAt: null, ...named }

@@ -1,4 +1,4 @@
-// The three ways in which a version comes to be, the same for every kind.
+// The three ways to create a version, the same for every kind of artifact.
 import { validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type * as z from 'zod'
 import type { Artifact, ArtifactKind, Project } from '../../generated/prisma/client.ts'

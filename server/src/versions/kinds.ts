@@ -23,5 +23,5 @@ export const versionTarget = (artifact: Artifact, version: Version) => ({
   name: `${artifact.name} v${version.number}`,
 })
 
-/** A new version of these is simply the current one. Agents and prompts wait for a promotion. */
+/** A new version of a dataset or a profile becomes active at once. Agents and prompts wait for a promotion. */
 export const activatesAtOnce = (kind: ArtifactKind) => kind === 'DATASET' || kind === 'PROFILE'

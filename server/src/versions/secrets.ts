@@ -14,7 +14,7 @@ import {
 
 export type SecretStore = Pick<Services, 'db' | 'cipher'>
 
-/** It names no version or job, so a ciphertext can be copied between those of one artifact. */
+/** The cipher's associated data. It names no version or job, so a ciphertext can be copied between those of one artifact. */
 const purposeOf = ({ artifactId, origin, place, name }: Pick<Secret, 'artifactId' | 'origin' | 'place' | 'name'>) =>
   `${artifactId} ${origin} ${place === 'header' ? name : `${place} ${name}`}`
 
@@ -110,7 +110,7 @@ export async function storeDetailSecrets({ db, cipher }: SecretStore, { id }: Ar
   await db.secret.createMany({ data: given.filter(hasValue).map((secret) => secretRow(cipher, id, secret)) })
 }
 
-/** Seals every value with the current key. Those that no known key opens are counted and left as they are. */
+/** Encrypts every value again with the current key. Those that no known key decrypts are counted and left as they are. */
 export async function resealSecrets({ db, cipher }: SecretStore) {
   const stale = await db.$queryRaw<Secret[]>`
     SELECT DISTINCT ON (ciphertext) * FROM "Secret" WHERE "keyVersion" <> ${cipher.keyVersion}`
