@@ -32,7 +32,7 @@ async function lockMember(ctx: Context, id: string) {
   return requireMember(ctx, id)
 }
 
-/** Brings the member's keys and invitations in line with their new role. `role` is null once they are removed. */
+/** Checks that an owner remains, and limits the member's keys and invitations to `role`, which is null once they left. */
 async function settle(ctx: Context, member: Member, role: Role | null) {
   const { organizationId } = member
   if (member.role === 'OWNER' && !(await ctx.db.membership.count({ where: { organizationId, role: 'OWNER' } })))

@@ -1,11 +1,11 @@
 // Counting a job reads all its runs. While a large one is under way, its watchers share a count, or they would slow it.
 import type { EvaluationJob } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { oncePerRow, shared } from '../platform/loaders.ts'
+import { oncePerRow } from '../platform/loaders.ts'
 import { latencyHistogram } from './histogram.ts'
 import { isActive } from './pins.ts'
 import { totalOf } from './rates.ts'
-import { recount, storedSummary } from './summary.ts'
+import { loadRecount, storedSummary } from './summary.ts'
 
 export const LARGE_JOB = 10_000
 /** A count is cached a second for each 100,000 runs, which is about ten times as long as it takes. */
@@ -24,11 +24,6 @@ export function sharedWhileLarge<Value>(count: (ctx: Context, job: EvaluationJob
     return counting
   }
 }
-
-const loadRecount = shared(
-  ({ id }: EvaluationJob) => id,
-  ({ db }, job) => recount(db, job),
-)
 
 export const liveSummary = oncePerRow(sharedWhileLarge(async (ctx, job) => storedSummary(job) ?? loadRecount(ctx, job)))
 

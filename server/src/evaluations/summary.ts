@@ -3,6 +3,7 @@ import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import { Prisma, type EvaluationJob } from '../../generated/prisma/client.ts'
 import { ERROR_CLASSES } from '../platform/failures.ts'
+import { loadRows, shared } from '../platform/loaders.ts'
 import { createJsonParser, keySchema } from '../platform/stored-json.ts'
 import { TRUNCATING_REASONS } from '../providers/finish-reason.ts'
 import type { Db } from '../platform/database.ts'
@@ -68,16 +69,15 @@ export const IS_FLAKY = Prisma.sql`bool_or(outcome = 'PASSED') AND bool_or(outco
 const NO_LISTS = { byEntry: 0, passedByEntry: 0, whole: 0 }
 const NOT_COUNTED = { passed: 0, failed: 0, unscored: 0, scoredItems: 0, meanScore: null, lists: NO_LISTS }
 
+type CountedJob = Pick<EvaluationJob, 'id' | 'pins' | 'trials' | 'recordsAttempts'>
+
 /** Counts a job's runs in one statement, so its parts agree even while runs are being written. */
-export async function recount(
-  db: Db,
-  job: Pick<EvaluationJob, 'id' | 'pins' | 'trials' | 'recordsAttempts'>,
-): Promise<Summary> {
+function summaryQuery(job: CountedJob) {
   const runs = Prisma.sql`"Run" WHERE "jobId" = ${job.id}::uuid`
   const items = Prisma.raw(job.trials > 1 ? 'count(DISTINCT sequence)' : 'count(*)')
   const pinned = pinsOf(job).profile.metrics
   const ofAnError = JSON.stringify(Object.fromEntries(pinned.map(({ label }) => [label, {}])))
-  const [{ summary }] = await db.$queryRaw<[{ summary: Summary }]>`
+  return Prisma.sql`
     WITH totals AS (
       SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed,
         count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
@@ -135,12 +135,25 @@ export async function recount(
         'passedEveryTrial', count(*) FILTER (WHERE always),
         'flakyItems', count(*) FILTER (WHERE flaky)) FROM items HAVING ${job.trials > 1})
     ) AS summary FROM totals, paid`
-  const metrics = pinned.map(({ label, type }) => {
+}
+
+type SummaryRows = [{ summary: Summary }]
+
+function toSummary(job: CountedJob, [{ summary }]: SummaryRows): Summary {
+  const metrics = pinsOf(job).profile.metrics.map(({ label, type }) => {
     const counted = summary.metrics.find((metric) => metric.label === label) ?? NOT_COUNTED
     return { ...counted, label, type, errored: summary.errored, lists: readsLists(type) ? counted.lists : undefined }
   })
   return { ...summary, metrics, failedAttempts: job.recordsAttempts ? summary.failedAttempts : undefined }
 }
+
+export const recount = async (db: Db, job: CountedJob) => toSummary(job, await db.$queryRaw(summaryQuery(job)))
+
+/** `recount` for a request, whose jobs share a statement. */
+export const loadRecount = shared(
+  ({ id }: CountedJob) => id,
+  async (ctx, job) => toSummary(job, (await loadRows(ctx, summaryQuery(job))) as SummaryRows),
+)
 
 /** What the gate needs beside the recount, so that it can be judged from the job's row alone. */
 export async function gateCounts(db: Db, job: EvaluationJob): Promise<Pick<Summary, 'paired' | 'mustPass'>> {

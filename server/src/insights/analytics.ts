@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { Prisma } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { loadRows } from '../platform/loaders.ts'
+import { loadRows, shared } from '../platform/loaders.ts'
 import { pageByOffset, type PageArgs } from '../platform/paging.ts'
 import { readWindow, type DayWindow } from './day-window.ts'
 import { jobShares, TALLY } from './job-shares.ts'
@@ -66,6 +66,9 @@ const loadTallies = (ctx: Context, shares: Prisma.Sql, by: Grouping) =>
 const loadGroupDays = (ctx: Context, shares: Prisma.Sql) =>
   loadRows<DayRow>(ctx, Prisma.sql`SELECT day, key, ${TALLY} FROM ${shares} GROUP BY day, key`)
 
+/** One wait for all projects, so that they go on together and share a statement. */
+const waitForOtherFields = shared(String, () => setImmediate())
+
 /** One statement gives the totals, the days and one grouping, so that they agree. The groups' days take another. */
 export function analyticsOf(ctx: Context, projectId: string, input: unknown, now: Date) {
   const window = readWindow(input, now)
@@ -80,7 +83,7 @@ export function analyticsOf(ctx: Context, projectId: string, input: unknown, now
 
   async function ungrouped() {
     // Any grouping's statement will do, so the query's other fields get to name theirs first.
-    await setImmediate()
+    await waitForOtherFields(ctx, 'groupings')
     const [by = 'AGENT'] = loading.keys()
     return (await tallies(by)).filter(({ isGroup }) => !isGroup)
   }

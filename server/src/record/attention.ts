@@ -1,10 +1,11 @@
 // What in a project needs someone's attention, the gravest first.
 import { count, listed, plural } from '@broks-forge/sdk/format'
+import { Prisma } from '../../generated/prisma/client.ts'
 import { currentCheck } from '../agents/health.ts'
 import { gateFindings, type GatedJob } from '../comparisons/gate.ts'
 import { dropOf, isByYardstick } from '../evaluations/drops/drop.ts'
 import type { Context } from '../platform/context.ts'
-import { batched, groupBy, shared } from '../platform/loaders.ts'
+import { batched, groupBy, loadRows, shared } from '../platform/loaders.ts'
 import { artifactId } from '../versions/kinds.ts'
 import { artifactsInUse, type ArtifactHead } from './in-use.ts'
 import { IS_SETTLED, isVisibleIn } from './job-sql.ts'
@@ -108,10 +109,13 @@ export const attentionIn = shared(
 
 /** Jobs with which a drop began, or that regressed against their gate's baseline, newest first. */
 export async function regressionsSince(ctx: Context, projectId: string, since: Date) {
-  const jobs = await ctx.db.$queryRaw<(GatedJob & { id: string })[]>`
+  const jobs = await loadRows<GatedJob & { id: string }>(
+    ctx,
+    Prisma.sql`
     SELECT ${JUDGED} FROM "EvaluationJob" j
     WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isVisibleIn(ctx, projectId)}
-    ORDER BY j."completedAt" DESC, j.id DESC`
+    ORDER BY j."completedAt" DESC, j.id DESC`,
+  )
   return jobs
     .filter((job) => {
       const drop = dropOf(job)
