@@ -29,7 +29,7 @@ export const createRequestQueues = () => ({
 
 export type RequestQueues = ReturnType<typeof createRequestQueues>
 
-/** Whose turn a request takes: a key's project, or else the person's, in the project that they named if they did. */
+/** The tenant that a request queues as: an API key's project, or else the user, with the project if they named one. */
 export const tenantKey = (
   { principal }: { principal: { projectId: string | null; actor: string } | null },
   project = '',
@@ -41,7 +41,7 @@ export const inBulk = <T>(ctx: { db: Db; prisma: Db; queues: RequestQueues }, te
 
 const LONGEST_SUBSCRIBER_TURN_MS = 250
 
-/** A step of a subscription waits for its client too, so a slow one loses its turn. Gives the function that ends it. */
+/** A step of a subscription waits for its client too, so a slow one loses its slot. Returns the function that frees it. */
 export async function subscriberTurn({ queues }: { queues: RequestQueues }, tenant: string) {
   const release = await queues.subscribers.acquire(tenant)
   const timer = setTimeout(release, LONGEST_SUBSCRIBER_TURN_MS)
