@@ -2,7 +2,6 @@
 import { once } from 'node:events'
 import http, { type IncomingHttpHeaders } from 'node:http'
 import net from 'node:net'
-import tls from 'node:tls'
 import { codeOf, messageOf } from '../errors.ts'
 import { certificateProblem } from './certificates.ts'
 import { hostOf, portOf, type Proxy } from './proxy-rules.ts'
@@ -42,6 +41,8 @@ export const isProxyReply = (status: number, headers: IncomingHttpHeaders) =>
 
 function tlsTo(url: URL, socket?: net.Socket) {
   const host = hostOf(url)
+  // Loaded on first use, since every command imports this file and few have a proxy.
+  const tls = process.getBuiltinModule('node:tls')
   return tls.connect({ host, port: portOf(url), socket, servername: net.isIP(host) ? undefined : host })
 }
 
