@@ -48,6 +48,14 @@ async function send(context, query, { variables = {}, token = undefined } = {}) 
   return data
 }
 
+/** Checking a password is slow by design, so the administrator signs in again only after a test has signed out. */
+async function adminToken(context) {
+  const { refreshSession } = await send(context, 'mutation { refreshSession { accessToken } }')
+  if (refreshSession) return refreshSession.accessToken
+  const signIn = `mutation { signIn(email: "${ADMIN.email}", password: "${PASSWORD}") { accessToken } }`
+  return (await send(context, signIn)).signIn.accessToken
+}
+
 async function setUpLink(output) {
   // Not `expect.poll`, which works only inside a test.
   await vi.waitUntil(() => /set-up#\S+\n/.test(output.stderr), { timeout: 50_000 })
@@ -108,20 +116,18 @@ export const test = base.extend({
   /** The built program, with an administrator and no project. */
   async app({ browser, install: { settings, url, context } }, use) {
     watch(context, url)
-    const { signIn } = await send(
-      context,
-      `mutation { signIn(email: "${ADMIN.email}", password: "${PASSWORD}") { accessToken } }`,
-    )
-    const as = { token: signIn.accessToken }
+    const as = { token: await adminToken(context) }
     const { projects } = await send(context, '{ projects { nodes { id } } }', as)
     for (const { id } of projects.nodes) await send(context, `mutation { deleteProject(id: "${id}") { id } }`, as)
-    async function open() {
+    async function open(address = '/') {
       const admin = drive(await context.newPage())
-      await admin.page.goto('/')
+      await admin.page.goto(address)
       return landed(admin)
     }
     const api = (query) => send(context, query, as)
-    await use({ ...workspace(settings), url, api, open, newPerson: () => newPerson(browser, url) })
+    // The workspace's own `query` would start a process.
+    const query = async (document, variables) => ({ data: await send(context, document, { ...as, variables }) })
+    await use({ ...workspace(settings), url, api, query, open, newPerson: () => newPerson(browser, url) })
   },
 
   /** The built program on a data folder of its own, as it is before anyone has an account. */
@@ -153,10 +159,28 @@ const LOAD_AXE = `(() => {
   axe.configure({ rules: lesser.map(({ id }) => ({ id, enabled: false })) })
 })()`
 
-async function seriousFindings(page, runOnly?) {
+/** The markup of the sidebar's links that have passed, for each view. They are much of the text on every page. */
+const passedLinks = { light: [], dark: [], tablet: [] }
+
+/** Runs in the page. A link of the sidebar is skipped if the same markup has passed in this view. */
+async function runAxe({ runOnly, passed }) {
+  const markup = (link) => link.outerHTML.replace(/ href="[^"]*"/, '')
+  // Behind a dialog or a menu, axe does not look at them in full.
+  const isCovered = document.querySelector('[role=dialog], [role=alertdialog], [role=menu]')
+  const links = isCovered ? [] : [...document.querySelectorAll('nav[aria-label=Pages] a')]
+  const exclude = links.filter((link) => passed.includes(markup(link)))
+  const checked = links.filter((link) => !exclude.includes(link)).map(markup)
+  const { violations } = await window.axe.run(
+    { include: [document], exclude },
+    { runOnly, resultTypes: ['violations'] },
+  )
+  return { violations, checked }
+}
+
+async function seriousFindings(page, view, runOnly?) {
   if (!(await page.evaluate(`'axe' in window`))) await page.evaluate(LOAD_AXE)
-  const options = JSON.stringify({ runOnly, resultTypes: ['violations'] })
-  const violations = await page.evaluate(`axe.run(document, ${options}).then(({ violations }) => violations)`)
+  const { violations, checked } = await page.evaluate(runAxe, { runOnly, passed: passedLinks[view] })
+  if (violations.length === 0) passedLinks[view].push(...checked)
   return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`)
 }
 
@@ -170,6 +194,11 @@ function drive(page) {
   }
   return {
     page,
+    /** Goes to an address as a link would. `page.goto` loads the whole app again, which is several times the work. */
+    async visit(address) {
+      const { pathname, search } = new URL(address, page.url())
+      await page.evaluate((href) => window.__TSR_ROUTER__.navigate({ href }), pathname + search)
+    },
     press: (name) => front.getByRole('button', named(name)).first().click(),
     follow: (name) => page.getByRole('main').getByRole('link', named(name)).first().click(),
     tab: (name) => page.getByRole('navigation', { name: 'Sections' }).getByRole('link', { name }).click(),
@@ -190,13 +219,13 @@ function drive(page) {
       await page.mouse.move(0, 0)
       for (const [colorScheme, runOnly] of [['dark', COLOUR_RULES], ['light']]) {
         await page.emulateMedia({ colorScheme })
-        expect.soft(await seriousFindings(page, runOnly), `${name}, ${colorScheme}`).toEqual([])
+        expect.soft(await seriousFindings(page, colorScheme, runOnly), `${name}, ${colorScheme}`).toEqual([])
         await picture(colorScheme)
       }
       await page.setViewportSize(TABLET)
       const excess = await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)
       expect.soft(excess, `${name} is too wide for a tablet`).toBe(0)
-      expect.soft(await seriousFindings(page, LAYOUT_RULES), `${name}, tablet`).toEqual([])
+      expect.soft(await seriousFindings(page, 'tablet', LAYOUT_RULES), `${name}, tablet`).toEqual([])
       await picture('tablet')
       await page.setViewportSize(DESKTOP)
     },

@@ -10,7 +10,8 @@ test(
   'a conversation with Brok leads to the record, and is there on coming back',
   { timeout: 180_000 },
   async ({ app }) => {
-    const [admin] = await Promise.all([app.open(), app.forge(['demo'])])
+    await app.forge(['demo'])
+    const admin = await app.open(HOME)
     const { page } = admin
     const turns = page.getByRole('log').getByRole('article')
     const last = turns.last()
@@ -39,7 +40,6 @@ test(
       await expect.poll(() => turns.count()).toBe(before)
     }
 
-    await page.goto(HOME)
     await admin.go('Brok')
     await admin.press('Why did Calculator fail?')
     await subject.getByText('the job of Calculator v4 on Arithmetic v1').waitFor()
@@ -113,12 +113,12 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
     .first()
     .click()
   await page.waitForURL(`**/evaluations/${bad.id}?run=*`)
-  await page.goto(`/open/${good.id}?against=${bad.id}`)
+  await admin.visit(`/open/${good.id}?against=${bad.id}`)
   await admin.sees('Improved.')
   await admin.settled()
   expect(await causes.count()).toBe(0)
 
-  await page.goto(`/open/${bad.id}`)
+  await admin.visit(`/open/${bad.id}`)
   await causes.getByRole('link', { name: 'The agent answers with an HTTP error' }).waitFor()
   await admin.follow('Investigate')
   await page.waitForURL(`**/${bad.id}/investigation`)
@@ -164,14 +164,14 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
     [claim.id, `record/${claim.id}`, 'bot v1'],
     [pattern.id, `patterns?item=${pattern.id}`, 'In 1 job of this project'],
   ]) {
-    await page.goto(`/open/${path}`)
+    await admin.visit(`/open/${path}`)
     await page.waitForURL(`**/${address}`)
     await admin.sees(text)
   }
 
   agent.answer = () => ({ output: 'no idea' })
   const wrong = (await app.forge(['eval', '--json'])).json()
-  await page.goto(`/open/${wrong.id}?view=investigation`)
+  await admin.visit(`/open/${wrong.id}?view=investigation`)
   await admin.sees('Roll wording back? Yes, to v1.')
   await admin.inspect('advised-rollback')
   await admin.press('Roll back to wording v1')
@@ -179,7 +179,7 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
   await admin.press('Roll back')
   await admin.sees('wording v1 is active.')
   await page.getByRole('button', { name: 'Roll back' }).waitFor({ state: 'detached' })
-  await page.goto(`/open/${bot}`)
+  await admin.visit(`/open/${bot}`)
   await admin.sees('Live release:')
   await admin.inspect('live-release')
 

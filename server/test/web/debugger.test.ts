@@ -11,7 +11,7 @@ test(
     const admin = await app.open()
     const { page } = admin
     const rowsOf = (name) => page.getByRole('list', { name, exact: true }).locator('> li')
-    const openJob = async (...args) => page.goto(`/open/${(await app.forge(['eval', ...args, '--json'])).json().id}`)
+    const openJob = async (...args) => admin.visit(`/open/${(await app.forge(['eval', ...args, '--json'])).json().id}`)
 
     await app.forge(['init'])
     await openJob()
@@ -70,7 +70,7 @@ test(
       body: JSON.stringify(otlpRequest(spans)),
     })
 
-    await page.goto(`/open/${job.id}`)
+    await admin.visit(`/open/${job.id}`)
     await admin.sees('Retried after 1 rate limit.')
     await admin.sees('128 tokens from spans')
     await admin.inspect('job-retried')

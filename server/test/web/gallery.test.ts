@@ -20,9 +20,11 @@ test('a template is previewed, and run with a judge and embeddings', { timeout: 
   expect(await page.getByRole('list', { name: 'Templates' }).getByRole('listitem').count()).toBe(8)
   await admin.inspect('gallery')
 
-  await app.query(`mutation {
+  // From the command line, which also approves the two private addresses.
+  const setUp = `mutation {
     createAgent(input: { project: "support", name: "Bot", version: { url: "${agent.url}" } }) { id }
-    createProvider(project: "support", input: { name: "Grader", type: CUSTOM, url: "${provider.url}" }) { id } }`)
+    createProvider(project: "support", input: { name: "Grader", type: CUSTOM, url: "${provider.url}" }) { id } }`
+  await app.forge(['query', setUp])
   await admin.follow('Preview Translation')
   await page.reload()
   await admin.sees('Der Zug fährt morgen früh')

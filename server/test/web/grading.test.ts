@@ -23,7 +23,7 @@ test(
     await admin.press('Create')
     await admin.sees('["stupid","idiot"]')
 
-    await page.goto(url)
+    await admin.visit(url)
     const notes = page.getByRole('list', { name: 'Notes on the verdict' })
     expect(await notes.innerText()).toMatch(/The input was never sent to the agent[^]*Columns: the input is "input"/)
     await admin.inspect('job-notes')

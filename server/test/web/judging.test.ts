@@ -35,7 +35,7 @@ test(
     await admin.press('Create')
     expect(await page.getByRole('table', { name: 'Metrics' }).innerText()).not.toMatch(/exact.match/i)
 
-    await page.goto(url)
+    await admin.visit(url)
     await admin.press('Retry 1 error')
     await admin.sees('Every run passed.')
     await admin.press('Re-score')

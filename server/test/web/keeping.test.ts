@@ -34,7 +34,7 @@ test('what a user chose or typed is never replaced unnoticed', { timeout: 120_00
   await admin.press('Create')
   await admin.sees('1 item')
 
-  await app.forge(['query', `mutation { archiveArtifact(id: "${job.datasetVersion.dataset.id}") { id } }`])
+  await app.query(`mutation { archiveArtifact(id: "${job.datasetVersion.dataset.id}") { id } }`)
   await page.goto(job.url)
   await admin.follow('Open run 1')
   await admin.sees('The first 50,000 of 1,000,000 characters')

@@ -20,9 +20,8 @@ test('a check keeps the rules on screen, and its banner is its verdict', SLOW, a
   const { run } = await runner(app)
   const before = await run('cheap', { wrong: range(0, 10), usage: { cost: 0.01 } })
   const after = await run('dear', { usage: { cost: 1 }, gate: { baseline: before.id, costTolerance: 0.2 } })
-  const admin = await app.open()
+  const admin = await app.open(after.comparison.url)
   const { page } = admin
-  await page.goto(after.comparison.url)
   await admin.press('Save as a check')
   expect(await page.getByLabel('Cost tolerance (%)').inputValue()).toBe('20')
   await admin.fill({ Name: 'Cost' })
@@ -36,7 +35,7 @@ test('a check keeps the rules on screen, and its banner is its verdict', SLOW, a
     'mutation ($input: CreateBenchmarkInput!) { createBenchmark(input: $input) { url } }',
     { input: { project: 'support', name: 'Builds', axis: 'VERSION', jobIds: [before.id, after.id] } },
   )
-  await page.goto(data.createBenchmark.url)
+  await admin.visit(data.createBenchmark.url)
   await admin.press('Cost')
   await admin.sees(/leads on cost/)
   await admin.press('Export')
@@ -59,8 +58,7 @@ test('no row is called regressed between jobs with different metrics', SLOW, asy
     metrics: [{ type: 'EXACT_MATCH' }, { type: 'LENGTH', min: 7 }],
     gate: { baseline: before.id },
   })
-  const admin = await app.open()
-  await admin.page.goto(after.comparison.url)
+  const admin = await app.open(after.comparison.url)
   await admin.sees('Not comparable')
   const changes = admin.page.getByRole('table', { name: 'Items' }).locator('tbody td:nth-child(2)')
   await expect.poll(() => changes.count()).toBe(20)
@@ -80,8 +78,7 @@ test('while a judge is down, the page and the CLI name it and give the range of 
   })
   const { stdout, stderr } = await app.forge(['eval', file])
   expect(stdout).toMatch(/The judge "tone" gave no grade[^]*Pass rate +between 0% and 66.7%, with 8 unscored/)
-  const admin = await app.open()
-  await admin.page.goto(`/open/${/evaluation:\S+/.exec(stderr)[0]}`)
+  const admin = await app.open(`/open/${/evaluation:\S+/.exec(stderr)[0]}`)
   await admin.sees(/^Failed\..*The judge "tone" gave no grade/)
   await admin.sees('0% – 66.7%')
   await admin.inspect('judge-down')

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { test } from '../support/browser.ts'
+import { PASSWORD, test } from '../support/browser.ts'
 
 test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async ({ app }) => {
   const admin = await app.open()
@@ -68,6 +68,8 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   }
 
   await app.forge(['key', 'create', '--project', 'demo', '--name', 'CI'])
+  // The account page then has another sign-in to end.
+  await app.query(`mutation { signIn(email: "admin@example.com", password: "${PASSWORD}") { expiresAt } }`)
   const home = /\/p\/[^/]+\/[^/]+/.exec(admin.page.url())[0]
   const settings = {
     keys: `${home}/settings`,
@@ -83,13 +85,15 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
     account: '/account',
     missing: `${home}/nothing`,
   })) {
-    await admin.page.goto(url)
+    await admin.visit(url)
     await admin.inspect(name)
   }
   expect(await admin.page.title()).toMatch(/^Not found/)
   const stranger = await app.newPerson()
+  await stranger.page.goto('/sign-in')
+  await stranger.settled()
   for (const name of ['sign-in', 'forgot-password', 'reset-password', 'verify-email', 'invitation', 'sign-up']) {
-    await stranger.page.goto(`/${name}`)
+    await stranger.visit(`/${name}`)
     await stranger.inspect(name)
   }
 })

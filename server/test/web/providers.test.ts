@@ -69,7 +69,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await page.getByRole('row', { name: /Our models Off OpenAI-compatible small-model .*…6789/ }).waitFor()
   await admin.inspect('providers')
 
-  await page.goto(`/open/${id}`)
+  await admin.visit(`/open/${id}`)
   await admin.press('Remove key')
   await admin.press('Remove key')
   await admin.sees('None for this URL')

@@ -5,7 +5,8 @@ const OUTAGE = 'Outage: the smaller pool answers 503 under normal load.'
 const MARKUP = '<img src=x> Roots are worth it'
 
 test('the record of the demo is read from every side', { timeout: 300_000 }, async ({ app }) => {
-  const [admin] = await Promise.all([app.open(), app.forge(['demo'])])
+  await app.forge(['demo'])
+  const admin = await app.open('/p/default/demo/agents')
   const { page } = admin
   const home = '/p/default/demo'
   const texts = (locator) =>
@@ -18,7 +19,6 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   }
 
   // The timeline, the memory and a decision.
-  await page.goto(`${home}/agents`)
   await texts(page.getByRole('row', { name: /Calculator/ })).toEqual([expect.stringContaining('Healthy')])
   await admin.follow('Calculator')
   await admin.tab('History')
@@ -42,7 +42,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   const rollback = page.url().split('/').at(-1)
   expect(rollback).toMatch(/^decision:agent-version:.{36}:\d$/)
 
-  await page.goto(agentPage)
+  await admin.visit(agentPage)
   await admin.follow('Open the claim')
   await admin.sees('Against v4, which it replaced')
   await admin.inspect('claim')
@@ -113,7 +113,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await node('Model lab/small:8b').waitFor()
 
   // A promotion shows its evidence, and its reason is then found as knowledge.
-  await page.goto(agentPage)
+  await admin.visit(agentPage)
   await admin.follow(/^Made v5/)
   await admin.press('Promote')
   const dialog = page.getByRole('dialog')
