@@ -16,7 +16,10 @@ export function Toaster() {
   const [shown, show] = useState<Toast>()
   useEventListener(toasts, 'toast', ({ detail }: CustomEvent<Toast>) => show(detail))
   useEffect(() => {
-    const timer = setTimeout(() => show(undefined), shown?.tone === 'bad' ? 10_000 : 4000)
+    if (!shown) return
+    // The timer may fire after the next toast is set and before this effect is cleaned up.
+    const hide = () => show((current) => (current === shown ? undefined : current))
+    const timer = setTimeout(hide, shown.tone === 'bad' ? 10_000 : 4000)
     return () => clearTimeout(timer)
   }, [shown])
   return (
