@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { judgeGate } from '../../src/comparisons/gate.ts'
 import { passRate } from '../../src/evaluations/rates.ts'
+import { judgedJob } from '../support/judged-job.ts'
 import { tally } from '../support/tallies.ts'
 
 const job = (passed, failed, errored, unscored, status = 'COMPLETED') => ({
@@ -12,8 +13,10 @@ const job = (passed, failed, errored, unscored, status = 'COMPLETED') => ({
   status,
 })
 
+const latencyWith = (p95) => ({ ...judgedJob(1).summary.latencyMs, p95 })
+
 function judge({ status, stoppedAfter = null, ...counts }, gate) {
-  const summary = { metrics: [], latencyMs: null, costUsd: null, inputTokens: null, outputTokens: null, ...counts }
+  const summary = { ...judgedJob(0).summary, metrics: [], latencyMs: null, ...counts }
   return judgeGate({ status, stoppedAfter, stopReason: null, gate, summary })
 }
 
@@ -62,7 +65,7 @@ const good = job(18, 2, 0, 0)
 const same = { ...good, paired: tally({ 'P>P': 18, 'F>F': 2 }) }
 const unsure = { ...good, paired: tally({ 'P>P': 18, 'P>F': 2 }) }
 const stopped = { ...job(0, 10, 0, 0), stoppedAfter: 10, paired: tally({ 'P>F': 10 }) }
-const slow = { ...good, latencyMs: { p95: 200.3 } }
+const slow = { ...good, latencyMs: latencyWith(200.3) }
 const regraded = { ...good, paired: tally({ 'P>P': 20 }, { mismatch: 'METRICS' }) }
 const active = { baseline: 'active' }
 const allowed = { ...active, allowMissingBaseline: true }
@@ -105,7 +108,7 @@ test.each([
   expect(reasons[0]).toMatch(reason)
 })
 
-const tone = { metrics: [{ label: 'tone', ...job(19, 0, 0, 1) }] }
+const tone = { metrics: [{ ...judgedJob(19, 0, 0, 1).summary.metrics[0], label: 'tone' }] }
 const marks = (failed, unscored) => ({ mustPass: { marked: 4, failed, unscored, examples: [7].slice(0, failed) } })
 
 test.each([
@@ -114,8 +117,8 @@ test.each([
   [marks(0, 0), { mustPass: 'critical' }, 'PASS'],
   [marks(0, 1), { mustPass: 'critical' }, 'UNDECIDED'],
   [marks(1, 1), { mustPass: 'critical' }, 'FAIL'],
-  [{ latencyMs: { p95: 200 } }, { maxP95LatencyMs: 200 }, 'PASS'],
-  [{ latencyMs: { p95: 201 } }, { maxP95LatencyMs: 200 }, 'FAIL'],
+  [{ latencyMs: latencyWith(200) }, { maxP95LatencyMs: 200 }, 'PASS'],
+  [{ latencyMs: latencyWith(201) }, { maxP95LatencyMs: 200 }, 'FAIL'],
   [{}, { maxMeanCostUsd: 1 }, 'UNDECIDED'],
   [{ costUsd: 0.1 + 0.2, runsWithCost: 20 }, { maxMeanCostUsd: 0.015 }, 'PASS'],
   [{ costUsd: 1, runsWithCost: 19 }, { maxMeanCostUsd: 1 }, 'UNDECIDED'],

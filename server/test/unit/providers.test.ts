@@ -54,7 +54,7 @@ test.each([
 
 test('a stored endpoint gives the project and the location, and the model unless there is one', () => {
   const url = 'https://g.example/v1/projects/p-1/locations/us-east5/publishers/anthropic/models/claude-x%401:rawPredict'
-  const stored = { type: 'GOOGLE_VERTEX', url, model: null, settings: {} }
+  const stored = { type: 'GOOGLE_VERTEX', url, model: null, prices: null, settings: {} }
   expect(pinOf(stored)).toMatchObject({
     url: 'https://g.example/v1',
     cloudProject: 'p-1',
