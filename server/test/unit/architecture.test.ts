@@ -79,6 +79,24 @@ test('no file is in an import circle, even by its types', () => {
   expect([...targets.keys()].flatMap((file) => circlesFrom(file, []))).toEqual([])
 })
 
+const RUN_STORAGE = {
+  'a table': /(["'`])(Imported|Ungraded)?Run\1|^\s*(Imported|Ungraded)?Run:/m,
+  "Prisma's model": /\.(run|importedRun|ungradedRun)\.(find|count|aggregate|groupBy|create|update|upsert|delete)/,
+  "a side's runs": /\(\$\{[^}]*\.runs\}\)/,
+  'a column': /\boutcome (=|<>|IN) \(?'|"(toolCalls|finishReason|httpStatus)"|score-sql\.ts/,
+}
+
+test.for(Object.entries(RUN_STORAGE))('only evaluations knows how runs are stored: %s', ([what, pattern]) => {
+  const folders = new Set(files.filter((file) => pattern.test(sourceOf(file))).map(folderOf))
+  expect([...folders], what).toEqual(['evaluations'])
+})
+
+test('the planner is steered only through planner.ts', () => {
+  expect(files.filter((file) => /OFFSET 0|::xid/.test(sourceOf(file))).map((file) => path.basename(file))).toEqual([
+    'planner.ts',
+  ])
+})
+
 test('only the outbound client can call out', () => {
   const callers = files.filter(
     (file) => folderOf(file) !== 'cli' && /from 'undici'|\bfetch\(|node:https|sdk\/client\//.test(sourceOf(file)),
