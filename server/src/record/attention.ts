@@ -1,4 +1,4 @@
-// What in a project needs someone's attention, the gravest first.
+// What in a project needs someone's attention, the worst first.
 import { count, listed, plural } from '@broks-forge/sdk/format'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { currentCheck } from '../agents/health.ts'
@@ -23,7 +23,7 @@ export interface Concern extends Assessment {
   at: Date
 }
 
-/** Of any version. Null unless it may be troubled, and ran a version that is not active, and was not rolled back since. */
+/** Each agent's newest job, if it may be troubled and ran a version that is not active and was not rolled back since. */
 const loadNewestCandidate = batched(async (ctx, agents: readonly ArtifactHead[]) => {
   const rows = await ctx.db.$queryRaw<{ agentId: string; id: string }[]>`
     SELECT j."agentId", j.id FROM "Artifact" a, LATERAL (
@@ -81,7 +81,7 @@ function headlineOf(agents: number, concerns: Concern[]) {
   return `Of ${plural(agents, 'agent')}, ${listed(parts)}.`
 }
 
-/** The gravest first, then the newest. */
+/** The worst first, then the newest. */
 export async function concernsAmong(ctx: Context, agents: ArtifactHead[]) {
   const concerns = (await Promise.all(agents.map((agent) => concernsOf(ctx, agent)))).flat()
   return concerns.sort((a, b) => byGravity(a, b) || b.at.getTime() - a.at.getTime() || (a.id < b.id ? 1 : -1))
@@ -94,8 +94,8 @@ export interface Attention {
 }
 
 /**
- * It goes by agents. A prompt's or a dataset's trouble shows in the jobs of the agent that runs it. The parts of a brief
- * ask at the same time, and share one survey.
+ * Only agents are checked: a prompt's or a dataset's trouble shows in the jobs of the agent that runs it. The parts of a
+ * brief ask at the same time, and share one result.
  */
 export const attentionIn = shared(
   (projectId: string) => projectId,

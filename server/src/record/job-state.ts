@@ -69,7 +69,7 @@ export function assessJob(job: JudgedJob): JobAssessment {
   const failure = whyFailed(job, findings)
   if (failure !== undefined) return failed(drop ? `${failure} ${describeDrop(drop)}` : failure)
   if (drop) {
-    // A baseline that it did not fall from is the team's own word on what is good enough.
+    // A job that did not regress against its gate's baseline meets the team's own standard, so its drop is not a failure.
     const isGrave = drop.isOverall && drop.wasLive && !isByYardstick(drop) && !drop.isUnchecked && !findings
     const reason = describeDrop(drop)
     return isGrave ? failed(reason) : { state: 'ATTENTION', reason, stance: 'INCONCLUSIVE', isTroubled: true }

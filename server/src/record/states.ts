@@ -44,7 +44,7 @@ const loadNewest = batched(async (ctx, versionIds: readonly string[]) => {
             WHEN ${isActive(sql`v.id`)} THEN NOT ${isActive(sql`partner`)}
             ELSE (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = partner) = 0 END) AS "ranWithCandidate"
         FROM (${ofSubjects} UNION ALL ${ofYardsticks}) j,
-          LATERAL (SELECT ${AGENT_VERSION_RUN} AS ran) build,
+          LATERAL (SELECT ${AGENT_VERSION_RUN} AS ran ${FENCE}) build,
           LATERAL (SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" WHEN 'PROMPT' THEN ran END AS partner) role
       ) jobs ORDER BY "datasetId", "promptId", "ranWithCandidate", "answeredAt" DESC, "completedAt" DESC, id DESC
     ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" ${FENCE}) dataset

@@ -1,5 +1,5 @@
-// Conditions on a row `j` of "EvaluationJob" that spare loading the many jobs with plainly nothing wrong. They let
-// too much through and never too little, so `assessJob` still decides.
+// Conditions on a row `j` of "EvaluationJob" that filter out the many jobs with plainly nothing wrong. They have
+// false positives and no false negatives, so `assessJob` still decides.
 import { Prisma } from '../../generated/prisma/client.ts'
 import { FENCE } from '../platform/planner.ts'
 import { ALPHA } from '../statistics/paired-test.ts'

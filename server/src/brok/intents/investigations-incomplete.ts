@@ -1,6 +1,7 @@
 import { plural } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { dayOf, derived, MOST_TOLD } from '../../diagnosis/statements.ts'
+import { FENCE } from '../../platform/planner.ts'
 import { isInUseIn } from '../../record/in-use.ts'
 import { IS_SETTLED } from '../../record/job-sql.ts'
 import { assessJob, isTroubled } from '../../record/job-state.ts'
@@ -32,9 +33,9 @@ export const investigationsIncomplete: Intent = {
           SELECT DISTINCT ON ("datasetVersionId") id, "datasetVersionId", "completedAt" FROM "EvaluationJob" j
           WHERE "projectId" = a."projectId" AND "agentId" = a.id AND ${IS_SETTLED}
           ORDER BY "datasetVersionId" DESC, "completedAt" DESC, id DESC
-        ) j, "Artifact" d
+        ) j, LATERAL (
+          SELECT * FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") ${FENCE}) d
         WHERE ${isInUseIn(ctx, project.id, ['AGENT'])} ${artifact ? Prisma.sql`AND a.id = ${artifact.id}::uuid` : Prisma.empty}
-          AND d.id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId")
           AND d.status = 'ACTIVE' AND d."deletedAt" IS NULL
         ORDER BY a.id, d.id, j."completedAt" DESC, j.id DESC
       ) newest ORDER BY "completedAt" DESC, id DESC`
