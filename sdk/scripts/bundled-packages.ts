@@ -17,7 +17,7 @@ export function readPackage(folder: string): BundledPackage {
   return { name, version, license: names.join(' OR ') || undefined }
 }
 
-function noticeOf(folder: string) {
+function readNotice(folder: string) {
   const { name, version, license } = readPackage(folder)
   const files = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file))
   return [
@@ -30,7 +30,7 @@ function noticeOf(folder: string) {
 export function recordPackages(files: string[]) {
   const found = files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [])
   const folders = [...new Set(found)].sort()
-  const notices = new Set(folders.map(noticeOf))
+  const notices = new Set(folders.map(readNotice))
   fs.writeFileSync(LIST_FILE, JSON.stringify(folders.map(readPackage)))
   fs.writeFileSync('dist/THIRD_PARTY_NOTICES.txt', [...notices].join(`\n\n${'-'.repeat(80)}\n\n`))
 }

@@ -36,12 +36,12 @@ export function notFound(what: string, id: string, advice = '') {
   return new ForgeError('NOT_FOUND', `There is no ${what} "${id}".${advice}`)
 }
 
-export function messageOf(error: unknown): string {
-  if (error instanceof AggregateError && error.errors.length > 0) return messageOf(error.errors[0])
+export function errorMessage(error: unknown): string {
+  if (error instanceof AggregateError && error.errors.length > 0) return errorMessage(error.errors[0])
   return error instanceof Error ? error.message : String(error)
 }
 
 /** The code that Node, undici and PostgreSQL put on their errors. */
-export function codeOf(error: unknown) {
+export function systemErrorCode(error: unknown) {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined
 }

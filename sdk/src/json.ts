@@ -26,7 +26,7 @@ const ONLY_LONG_INTEGERS = {
 }
 
 /** Several times faster than `tryParseJson`. Its numbers are doubles, except the integers that one would round. */
-export function quickParse(text: string): Json | undefined {
+export function tryParseJsonFast(text: string): Json | undefined {
   try {
     return (MAY_HOLD_LONG_INTEGER.test(text) ? parse(text, null, ONLY_LONG_INTEGERS) : JSON.parse(text)) as Json
   } catch {
@@ -48,24 +48,24 @@ export function stringifyJson(value: Json): string {
 }
 
 /** A string as it is, and anything else as its JSON text. */
-export const textOf = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value))
+export const jsonToText = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value))
 
-export const member = (value: Json | undefined, key: string) =>
+export const getMember = (value: Json | undefined, key: string) =>
   isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined
 
 /** Follows a path of keys and list indexes. */
-export function at(value: Json | undefined, path: readonly (string | number)[]) {
+export function getAtPath(value: Json | undefined, path: readonly (string | number)[]) {
   for (const step of path) {
     if (value === undefined) break
-    value = Array.isArray(value) ? value[Number(step)] : member(value, step as string)
+    value = Array.isArray(value) ? value[Number(step)] : getMember(value, step as string)
   }
   return value
 }
 
-export const dig = (value: Json | undefined, ...path: (string | number)[]) => at(value, path)
+export const dig = (value: Json | undefined, ...path: (string | number)[]) => getAtPath(value, path)
 
 /** Streams an object whose last member is a long list, each entry on a line of its own. */
-export async function* documentWithList<Row>(
+export async function* streamJsonDocument<Row>(
   head: object,
   key: string,
   pages: AsyncIterable<Row[]>,

@@ -1,20 +1,27 @@
 import { stringifyJson, tryParseJson, type Json } from './json.ts'
-import { fillText, parseTemplate, placeholdersOf, withinQuotes, type Lookup, type Template } from './template.ts'
+import {
+  fillText,
+  parseTemplate,
+  listPlaceholders,
+  escapeJsonString,
+  type Lookup,
+  type ParsedTemplate,
+} from './template.ts'
 
 const INPUT = { name: 'input', optional: false }
 
 /** Outside quotes a placeholder stands for a value, which a cell may hold as JSON text. */
-const asValue = (value: Json = '') =>
+const toJsonValueText = (value: Json = '') =>
   typeof value === 'string' && /^\s*[[{"]/.test(value) && tryParseJson(value) !== undefined
     ? value
     : stringifyJson(value)
 
 /** Fills a template that is JSON, so that no value can end its string or add a message. */
-function fillJson(template: Template, lookUp: Lookup) {
+function fillJson(template: ParsedTemplate, lookUp: Lookup) {
   let text = ''
   let isInString = false
   for (const part of template) {
-    if (typeof part !== 'string') text += (isInString ? withinQuotes : asValue)(lookUp(part.name))
+    if (typeof part !== 'string') text += (isInString ? escapeJsonString : toJsonValueText)(lookUp(part.name))
     else {
       text += part
       for (const [mark] of part.matchAll(/\\.|"/g)) if (mark === '"') isInString = !isInString
@@ -23,20 +30,20 @@ function fillJson(template: Template, lookUp: Lookup) {
   return text
 }
 
-const isMessageList = (source: string, template: Template) =>
+const isMessageList = (source: string, template: ParsedTemplate) =>
   /^\s*\[\s*\{[^]*"role"/.test(source) && Array.isArray(tryParseJson(fillJson(template, () => '')))
 
 /** A prompt with no placeholder gets the input after it: after a blank line, or as the user's message. */
 export function compilePrompt(source: string) {
   let template = parseTemplate(source)
   const isList = isMessageList(source, template)
-  if (placeholdersOf(template).length === 0) {
+  if (listPlaceholders(template).length === 0) {
     template = isList
       ? [...parseTemplate(source.trimEnd().slice(0, -1)), ',{"role":"user","content":"', INPUT, '"}]']
       : [...parseTemplate(source.trimEnd()), '\n\n', INPUT]
   }
   return {
-    placeholders: placeholdersOf(template),
+    placeholders: listPlaceholders(template),
     render: (lookUp: Lookup) => (isList ? fillJson : fillText)(template, lookUp),
   }
 }

@@ -1,5 +1,5 @@
 // `{{name}}` placeholders, as prompts, request bodies and metric values use them.
-import { textOf, type Json } from './json.ts'
+import { jsonToText, type Json } from './json.ts'
 
 export interface Placeholder {
   name: string
@@ -7,14 +7,14 @@ export interface Placeholder {
   optional: boolean
 }
 
-export type Template = (string | Placeholder)[]
+export type ParsedTemplate = (string | Placeholder)[]
 export type Lookup = (name: string) => Json | undefined
 
 // A name has no quote, colon or brace, so JSON in a prompt, as in `{{"a": 1}}`, stays text.
 const TOKEN = /\\\{\{|\{\{ {0,8}([\p{L}\p{N}_][^{}"':?\n]{0,200})(\? {0,8})?\}\}/gu
 
-export function parseTemplate(source: string): Template {
-  const parts: Template = []
+export function parseTemplate(source: string): ParsedTemplate {
+  const parts: ParsedTemplate = []
   let end = 0
   for (const match of source.matchAll(TOKEN)) {
     const [token, name, mark] = match
@@ -24,26 +24,26 @@ export function parseTemplate(source: string): Template {
   return [...parts, source.slice(end)].filter((part) => part !== '')
 }
 
-export const placeholdersOf = (template: Template) => template.filter((part) => typeof part !== 'string')
+export const listPlaceholders = (template: ParsedTemplate) => template.filter((part) => typeof part !== 'string')
 
 /** One pass: a value that looks like a placeholder stays as it is. */
-export function fillText(template: Template, lookUp: Lookup) {
+export function fillText(template: ParsedTemplate, lookUp: Lookup) {
   let text = ''
-  for (const part of template) text += typeof part === 'string' ? part : textOf(lookUp(part.name) ?? '')
+  for (const part of template) text += typeof part === 'string' ? part : jsonToText(lookUp(part.name) ?? '')
   return text
 }
 
 /** A value as it is written between the quotes of a JSON string. */
-export const withinQuotes = (value: Json | undefined) => JSON.stringify(textOf(value ?? '')).slice(1, -1)
+export const escapeJsonString = (value: Json | undefined) => JSON.stringify(jsonToText(value ?? '')).slice(1, -1)
 
 /** As `fillText`, but a template that is one placeholder gives the value with its own type. */
-export function fillValue(template: Template, lookUp: Lookup): Json {
+export function fillValue(template: ParsedTemplate, lookUp: Lookup): Json {
   const [only] = template
   return template.length === 1 && typeof only === 'object' ? (lookUp(only.name) ?? null) : fillText(template, lookUp)
 }
 
 /** The pattern of `{{secret:VALUE}}`, which marks a key inside a setting. */
-export const MARKED = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
+export const SECRET_MARK_PATTERN = String.raw`(?<!\\)\{\{ *secret:(.{1,8000}?)\}\}(?!\})`
 
 /** A header's value is a secret whole, so a mark in it says nothing more. */
-export const withoutMarks = (text: string) => text.replace(new RegExp(MARKED, 'gs'), '$1')
+export const stripSecretMarks = (text: string) => text.replace(new RegExp(SECRET_MARK_PATTERN, 'gs'), '$1')

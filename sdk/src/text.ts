@@ -1,9 +1,10 @@
 import { distance } from 'fastest-levenshtein'
 
 /** PostgreSQL cannot hold a NUL or a lone surrogate, so each becomes a visible mark. */
-export const storable = (text: string) => (text.includes('\0') ? text.replaceAll('\0', '\u2400') : text).toWellFormed()
+export const toStorableText = (text: string) =>
+  (text.includes('\0') ? text.replaceAll('\0', '\u2400') : text).toWellFormed()
 
-export function slugOf(name: string) {
+export function slugify(name: string) {
   const words = name
     .normalize('NFKC')
     .toLowerCase()
@@ -11,10 +12,10 @@ export function slugOf(name: string) {
   return words?.join('-') ?? ''
 }
 
-export function nearest(word: string, candidates: readonly string[]) {
+export function findNearest(word: string, candidates: readonly string[]) {
   const gap = (candidate: string) => distance(word.toLowerCase(), candidate.toLowerCase())
   return candidates.toSorted((a, b) => gap(a) - gap(b))[0]
 }
 
 /** Escapes what LIKE would read as a wildcard. Prisma's `contains` and insensitive `equals` do not. */
-export const likeLiteral = (text: string) => text.replace(/[\\%_]/g, '\\$&')
+export const escapeLike = (text: string) => text.replace(/[\\%_]/g, '\\$&')

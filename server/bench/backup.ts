@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import type pg from 'pg'
 import { findPostgres } from '../src/app/embedded/programs.ts'
 import { packageFile } from '../src/platform/package-root.ts'
@@ -70,7 +70,7 @@ async function measure({ folder, dataDir }: Rig, db: pg.Client): Promise<Row[]> 
     })
   }
   return [
-    rowOf(`Back up ${count(ESTATE.jobs * ESTATE.items)} runs`, backups, '`pg_dump -Fc`'),
+    rowOf(`Back up ${formatCount(ESTATE.jobs * ESTATE.items)} runs`, backups, '`pg_dump -Fc`'),
     rowOf('Restore them', restores, '`pg_restore -1` and ANALYZE'),
     ["The backup's size", megabytes(file), `${megabytes(dump)}, \`pg_dump -Fc\``, ''],
   ]

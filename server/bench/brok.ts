@@ -1,6 +1,6 @@
 // Each of Brok's intents and briefs, and an investigation, through GraphQL on the estate and on one a tenth its size.
 import { BRIEF_KINDS } from '../src/brok/briefs/briefs.ts'
-import { QUESTIONS, type IntentName } from '../src/brok/questions.ts'
+import { INTENT_QUESTIONS, type IntentName } from '../src/brok/questions.ts'
 import { buildEstate } from './estate.ts'
 import { onBothEstates, type Reads } from './record.ts'
 
@@ -19,7 +19,7 @@ export const DIAGNOSES = {
 } satisfies Reads
 
 export function intentRead(intent: IntentName): Reads[string] {
-  const words = QUESTIONS[intent]
+  const words = INTENT_QUESTIONS[intent]
   return ({ project, agent }) =>
     `{ ask(project: "${project}", question: "${words('it')}" ${words.length === 0 || OF_A_PROJECT.includes(intent) ? '' : `about: "${agent}"`}) { ${ANSWER} } }`
 }
@@ -30,7 +30,7 @@ export const briefRead =
     `{ brief(project: "${project}", kind: ${kind}) { ${ANSWER} } }`
 
 export const BROK_READS: Reads = { ...DIAGNOSES }
-for (const intent of Object.keys(QUESTIONS) as IntentName[]) BROK_READS[intent] = intentRead(intent)
+for (const intent of Object.keys(INTENT_QUESTIONS) as IntentName[]) BROK_READS[intent] = intentRead(intent)
 for (const kind of Object.keys(BRIEF_KINDS)) BROK_READS[`${kind} brief`] = briefRead(kind)
 
 export const brok = onBothEstates(BROK_READS, 20, buildEstate)

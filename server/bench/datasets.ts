@@ -4,7 +4,7 @@ import path from 'node:path'
 import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import type pg from 'pg'
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams'
 import { sink, uuidIn, withDatabase } from './database.ts'
@@ -84,7 +84,7 @@ export async function transfer(rig: Rig): Promise<Row[]> {
         forge: await timed(() => api.save(id, format)),
       }))
       rows.push(
-        beside(`Import ${count(ITEMS)} items, ${format}`, imports, 'COPY', 3),
+        beside(`Import ${formatCount(ITEMS)} items, ${format}`, imports, 'COPY', 3),
         beside(`Export them, ${format}`, exports, 'COPY', 3),
       )
     }
@@ -103,7 +103,7 @@ export async function millions(rig: Rig): Promise<Row[]> {
   for (const items of [ITEMS, 1_000_000]) {
     const file = await api.write('items.jsonl', FILES.jsonl(items))
     let id = ''
-    await measure(`Import ${count(items)} items`, async () => (id = await api.load(file)))
+    await measure(`Import ${formatCount(items)} items`, async () => (id = await api.load(file)))
     await measure('Export them', () => api.save(id, 'jsonl'))
   }
   return rows

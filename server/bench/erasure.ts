@@ -1,6 +1,6 @@
 // Erasing a large job, beside one UPDATE of as many runs, and what other reads take meanwhile.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { uuidIn, withDatabase } from './database.ts'
 import { median, seconds, timed, type Rig, type Row } from './rig.ts'
 
@@ -39,13 +39,13 @@ export async function erasure(rig: Rig): Promise<Row[]> {
   const project = await rig.forge(['erase', node.dataset.project.id, '--yes'])
   return [
     [
-      `\`forge erase\` of a job of ${count(RUNS)} runs`,
+      `\`forge erase\` of a job of ${formatCount(RUNS)} runs`,
       seconds(job.took),
       `${seconds(floor)}, one UPDATE of their outputs`,
       `${(job.took / floor).toFixed(2)}×`,
     ],
     ["Another job's page meanwhile: median; slowest", spread(job.times), `${spread(idle)}, idle`, ''],
-    [`Its dataset of ${count(RUNS)} items, with the job`, seconds(dataset.took), '', ''],
+    [`Its dataset of ${formatCount(RUNS)} items, with the job`, seconds(dataset.took), '', ''],
     ["Another job's page meanwhile: median; slowest", spread(dataset.times), `${spread(idle)}, idle`, ''],
     ['Its project', seconds(project.seconds), '', ''],
   ]

@@ -1,8 +1,8 @@
 // How the estate's jobs went. A job's runs follow from a few numbers, so that SQL and its summary agree on them.
-import type { Cell } from '../src/evaluations/cells.ts'
-import type { Tally } from '../src/evaluations/pairing.ts'
-import type { Summary } from '../src/evaluations/summary.ts'
-import type { ErrorClass } from '../src/platform/failures.ts'
+import type { PairedCell } from '../src/evaluations/pairing/cells.ts'
+import type { PairedCounts } from '../src/evaluations/pairing/pairing.ts'
+import type { Summary } from '../src/evaluations/summaries/summary.ts'
+import type { ErrorClass } from '../src/platform/network/failures.ts'
 
 export const METRICS = [
   { type: 'EXACT_MATCH', label: 'Right answer' },
@@ -38,14 +38,14 @@ export function drawOutcome(items: number, random: () => number): Outcome {
   }
 }
 
-function tallyOf(baseline: Outcome, outcome: Outcome): Tally {
+function tallyOf(baseline: Outcome, outcome: Outcome): PairedCounts {
   const counts = [0, 0, 0, 0]
   for (let sequence = 1; sequence <= outcome.items; sequence++) {
     const at = (passes(baseline, sequence) ? 0 : 2) + (passes(outcome, sequence) ? 0 : 1)
     counts[at] = (counts[at] ?? 0) + 1
   }
   const trials = (failed: number) => ({ passed: 1 - failed, failed, unscored: 0 })
-  const cells = counts.flatMap((items, at): Cell[] =>
+  const cells = counts.flatMap((items, at): PairedCell[] =>
     items > 0 ? [{ before: trials(at >> 1), after: trials(at & 1), items }] : [],
   )
   const n = Math.max(0, outcome.items - Math.max(baseline.errored, outcome.errored))

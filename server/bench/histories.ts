@@ -4,7 +4,7 @@ import http from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { count, percent } from '@broks-forge/sdk/format'
+import { formatCount, formatPercent } from '@broks-forge/sdk/format'
 import { ALPHA, signFlipTest } from '../src/statistics/paired-test.ts'
 import { ratesDiffer } from '../src/statistics/wilson.ts'
 import { answersOf, CAUSES, itemsOf, metricsOf, planHistory, type Plan, type Step } from './history-plans.ts'
@@ -181,10 +181,10 @@ export async function histories(rig: Rig): Promise<Row[]> {
     const right = significant.filter(({ result }) => result === 'right').length
     const wrong = some.filter(({ result }) => result === 'wrong').length
     return [
-      `${count(some.length)} histories: ${name}`,
-      `${count(right)} of ${count(significant.length)} significant drops named`,
-      `${count(wrong)} wrong`,
-      `${significant.length > 0 ? `${percent(right / significant.length)} right, ` : ''}${percent(wrong / some.length)} wrong`,
+      `${formatCount(some.length)} histories: ${name}`,
+      `${formatCount(right)} of ${formatCount(significant.length)} significant drops named`,
+      `${formatCount(wrong)} wrong`,
+      `${significant.length > 0 ? `${formatPercent(right / significant.length)} right, ` : ''}${formatPercent(wrong / some.length)} wrong`,
     ]
   }
   const ofCause = (cause: string) => played.filter((history) => history.cause === cause)

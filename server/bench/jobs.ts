@@ -1,6 +1,6 @@
 // The whole `forge eval`, beside a bare HTTP loop and beside promptfoo.
 import path from 'node:path'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { limiter, MANNERS } from './agents.ts'
 import { inPromptfoo, type Task } from './promptfoo.ts'
 import { median, ratio, rounds, seconds, type Rig, type Row } from './rig.ts'
@@ -32,7 +32,7 @@ async function besideBareLoop(rig: Rig, { manner, items, concurrency }: Job) {
 async function besidePromptfoo(rig: Rig, job: Job, took: number, { times = 1, target = '' } = {}): Promise<Row[]> {
   const theirs = await inPromptfoo(rig, { ...job, rounds: times })
   if (!theirs) return []
-  const said = `${count(theirs.passed)} passed, median latency ${theirs.latencyMs} ms`
+  const said = `${formatCount(theirs.passed)} passed, median latency ${theirs.latencyMs} ms`
   const gain = `${(theirs.seconds / took).toFixed(1)}× as fast${target && ` (target ${target})`}`
   return [['The same in promptfoo', seconds(took), `${seconds(theirs.seconds)}, ${said}`, gain]]
 }
@@ -83,7 +83,7 @@ const memoryAt =
     const peak = await rig.peakMegabytes(async () => (took = (await rig.evaluate(url, items, 64)).seconds))
     return [
       [
-        `${count(items)} items: peak memory of server and worker`,
+        `${formatCount(items)} items: peak memory of server and worker`,
         `${peak} MB, ${seconds(took)}`,
         '',
         'target under 400 MB',

@@ -5,7 +5,7 @@ import http, { type IncomingMessage } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { childUuid } from '../src/platform/ids.ts'
 import type { apiAt } from './api.ts'
 import { withDatabase } from './database.ts'
@@ -125,12 +125,12 @@ function jobLoads(rig: Rig, api: Api): Record<string, () => Promise<Load>> {
   return {
     '500 subscriptions to a job of 15 s, one key': subscriptions(1),
     '500 subscriptions, a key each': subscriptions(500),
-    [`14 comparisons of ${count(RUNS)} runs`]: async () => {
+    [`14 comparisons of ${formatCount(RUNS)} runs`]: async () => {
       const [before, after] = await largeJobs()
       const query = `{ comparison(baseline: "${before.id}", candidate: "${after.id}") { verdict items { nodes { key } } } }`
       return async () => void (await atOnce(14, () => slowQuery(api, query)))
     },
-    [`4 baseline files of ${count(RUNS)} runs`]: async () => {
+    [`4 baseline files of ${formatCount(RUNS)} runs`]: async () => {
       const [job] = await largeJobs()
       const small = (await rig.evaluate(await rig.agent(), 1, 1)).job
       const exported = await text(await send(api, `/exports/${job.id}?format=json`))
@@ -140,7 +140,7 @@ function jobLoads(rig: Rig, api: Api): Record<string, () => Promise<Load>> {
       }
       return async () => void (await atOnce(4, start))
     },
-    [`4 batches of ${count(RUNS * 0.7)} spans`]: async () => {
+    [`4 batches of ${formatCount(RUNS * 0.7)} spans`]: async () => {
       const [job] = await largeJobs()
       const traceIdOf = (run: number) => childUuid(job.id, run).replace(/^evaluation:|-/g, '')
       const batches = times(4, (batch) => new Blob([spanBatch(traceIdOf, RUNS * 0.7, batch)]))

@@ -6,7 +6,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { announcedServers } from '../src/app/local-servers.ts'
+import { listLocalServers } from '../src/app/local-servers.ts'
 import { readConfig } from '../src/platform/config.ts'
 import { packageFile } from '../src/platform/package-root.ts'
 import { MANNERS, startAgent, type Manner } from './agents.ts'
@@ -109,7 +109,7 @@ async function startRig() {
 
     /** As the machine's owner, as a local command is. */
     asOwner() {
-      const [local] = announcedServers(readConfig(options.env))
+      const [local] = listLocalServers(readConfig(options.env))
       return apiAt(new URL(setUpLink).origin, local?.token ?? '')
     },
 

@@ -1,9 +1,9 @@
 // Seeded simulations of the comparison: made-up agents whose true difference is known, judged by the product's own code.
-import { count, percent } from '@broks-forge/sdk/format'
+import { formatCount, formatPercent } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
-import { effectOf } from '../src/evaluations/verdict.ts'
-import type { Cell } from '../src/evaluations/cells.ts'
-import { watchForDrop } from '../src/statistics/sequential-test.ts'
+import { computeEffect } from '../src/evaluations/pairing/verdict.ts'
+import type { PairedCell } from '../src/evaluations/pairing/cells.ts'
+import { createDropDetector } from '../src/statistics/sequential-test.ts'
 
 type Random = () => number
 
@@ -49,19 +49,24 @@ type Pair = [number, number]
 
 function judge(pairs: Pair[], trials: number, stoppedEarly: boolean) {
   const trialsOf = (passed: number) => ({ passed, failed: trials - passed, unscored: 0 })
-  const cells = new Map<number, Cell>()
+  const cells = new Map<number, PairedCell>()
   for (const [before, after] of pairs) {
     const key = before * (trials + 1) + after
     const cell = cells.get(key)
     if (cell) cell.items++
     else cells.set(key, { before: trialsOf(before), after: trialsOf(after), items: 1 })
   }
-  return effectOf([...cells.values()], { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true, stoppedEarly })
+  return computeEffect([...cells.values()], {
+    margin: DEFAULT_MARGIN,
+    isComparable: true,
+    isFinished: true,
+    stoppedEarly,
+  })
 }
 
 /** The number of items after which a job that fails fast stops, or 0. */
 function stopOf(pairs: Pair[], trials: number) {
-  const showsDrop = watchForDrop()
+  const showsDrop = createDropDetector()
   return pairs.findIndex(([before, after]) => showsDrop((after - before) / trials)) + 1
 }
 
@@ -123,7 +128,7 @@ export function printSimulations(print: (cells: string[]) => void, repetitions =
     '20 points',
     'Coverage',
   ]
-  console.log(`${count(repetitions)} pairs of jobs in each of ${all.length} scenarios\n`)
+  console.log(`${formatCount(repetitions)} pairs of jobs in each of ${all.length} scenarios\n`)
   print(head)
   print(head.map(() => '---'))
   for (const { items, trials } of SIZES) {
@@ -131,18 +136,20 @@ export function printSimulations(print: (cells: string[]) => void, repetitions =
     const regressed = (drop: number, mode: 'whole' | 'failFast' = 'whole') =>
       rows.filter((row) => row.drop === drop).map((row) => row[mode].regressed)
     print([
-      count(items),
+      formatCount(items),
       String(trials),
-      percent(Math.max(...regressed(0))),
-      percent(Math.max(...regressed(0, 'failFast'))),
+      formatPercent(Math.max(...regressed(0))),
+      formatPercent(Math.max(...regressed(0, 'failFast'))),
       ...drops.slice(2).map((drop) => `${[...new Set(range(regressed(drop)))].join('–')}%`),
-      percent(Math.min(...rows.map(({ whole }) => whole.covered))),
+      formatPercent(Math.min(...rows.map(({ whole }) => whole.covered))),
     ])
   }
   console.log()
   for (const mode of ['whole', 'failFast'] as const) {
     const covered = all.map((row) => row[mode].covered)
-    console.log(`Coverage, ${mode}: ${percent(mean(covered))} on average, ${percent(Math.min(...covered))} at least`)
+    console.log(
+      `Coverage, ${mode}: ${formatPercent(mean(covered))} on average, ${formatPercent(Math.min(...covered))} at least`,
+    )
   }
   const { median, p90, most } = itemsToStop(repetitions)
   console.log(`Items to stop on a drop of 21.5 points: median ${median}, 90th percentile ${p90}, most ${most}\n`)

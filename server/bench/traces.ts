@@ -1,5 +1,5 @@
 // How fast spans are taken in, from the SDK's exporters sending one batch at a time, as a batch processor does.
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { ROOT_CONTEXT, trace } from '@opentelemetry/api'
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto'
@@ -50,7 +50,12 @@ export async function traces(rig: Rig) {
     const lastRun = childUuid(job.id, RUNS).replace('evaluation', 'run')
     const kept = await query(`{ node(id: "${lastRun}") { ... on Run { spans { kind } } } }`)
     if (kept.match(/TOOL/g)?.length !== SPANS_PER_RUN) throw new Error(`The spans were not kept: ${kept}`)
-    rows.push([`${count(SPANS)} spans as ${name}`, seconds(took), '', `${count(Math.round(SPANS / took))} a second`])
+    rows.push([
+      `${formatCount(SPANS)} spans as ${name}`,
+      seconds(took),
+      '',
+      `${formatCount(Math.round(SPANS / took))} a second`,
+    ])
   }
   return rows
 }

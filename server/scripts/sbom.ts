@@ -3,24 +3,24 @@ import fs from 'node:fs'
 import { v5 as uuidFromName } from 'uuid'
 import { LIST_FILE, readPackage, type BundledPackage } from '../../sdk/scripts/bundled-packages.ts'
 
-const purlOf = ({ name, version }: BundledPackage) =>
+const toPurl = ({ name, version }: BundledPackage) =>
   `pkg:npm/${name.replace('@', '%40')}@${encodeURIComponent(version)}`
 
 const SPDX_EXPRESSION = /^[\w.+()-]+( (AND|OR|WITH) [\w.+()-]+)*$/
 
-function componentOf(type: string, bundled: BundledPackage) {
+function toComponent(type: string, bundled: BundledPackage) {
   const { version, license } = bundled
   const [name, group] = bundled.name.split('/').reverse()
   const licenses = license && [SPDX_EXPRESSION.test(license) ? { expression: license } : { license: { name: license } }]
-  return { type, 'bom-ref': purlOf(bundled), group, name, version, purl: purlOf(bundled), licenses }
+  return { type, 'bom-ref': toPurl(bundled), group, name, version, purl: toPurl(bundled), licenses }
 }
 
 const bundled = ['server', 'web'].flatMap(
   (workspace) => JSON.parse(fs.readFileSync(`../${workspace}/${LIST_FILE}`, 'utf8')) as BundledPackage[],
 )
-const byPurl = new Map(bundled.map((each) => [purlOf(each), componentOf('library', each)]))
+const byPurl = new Map(bundled.map((each) => [toPurl(each), toComponent('library', each)]))
 const purls = [...byPurl.keys()].sort()
-const forge = componentOf('application', readPackage('..'))
+const forge = toComponent('application', readPackage('..'))
 
 const sbom = {
   bomFormat: 'CycloneDX',

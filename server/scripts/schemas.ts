@@ -1,5 +1,5 @@
 // The two committed files that are generated from the code.
-import { fileSchema } from '@broks-forge/sdk/schema/forge-file'
+import { forgeFileSchema } from '@broks-forge/sdk/schema/forge-file'
 import { lexicographicSortSchema, printSchema } from 'graphql'
 import * as z from 'zod'
 import { schema } from '../src/app/schema.ts'
@@ -8,5 +8,5 @@ import { packageFile } from '../src/platform/package-root.ts'
 export const GENERATED = {
   [packageFile('schema.graphql')]: `${printSchema(lexicographicSortSchema(schema))}\n`,
   [packageFile('sdk', 'forge.schema.json')]:
-    `${JSON.stringify({ title: 'forge.yaml', ...z.toJSONSchema(fileSchema, { io: 'input', target: 'draft-7' }) }, null, 2)}\n`,
+    `${JSON.stringify({ title: 'forge.yaml', ...z.toJSONSchema(forgeFileSchema, { io: 'input', target: 'draft-7' }) }, null, 2)}\n`,
 }

@@ -5,10 +5,10 @@ import { Provider } from 'urql'
 import { client } from './api/client.ts'
 import { router } from './router.tsx'
 import './styles.css'
-import { applyTheme, storedTheme } from './ui/theme.ts'
-import { Toaster } from './ui/toast.tsx'
+import { applyTheme, readStoredTheme } from './ui/layout/theme.ts'
+import { Toaster } from './ui/overlays/toast.tsx'
 
-applyTheme(storedTheme())
+applyTheme(readStoredTheme())
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>

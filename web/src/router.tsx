@@ -7,16 +7,16 @@ import {
   type AnyRoute,
   type RouteComponent,
 } from '@tanstack/react-router'
-import { explainMissingScript, reach } from './api/reach.ts'
-import { accessToken } from './api/session.ts'
-import { Failure, Skeleton } from './ui/loaded.tsx'
-import { Missing } from './ui/page.tsx'
-import type { UrlState } from './ui/url-state.ts'
+import { explainChunkLoadError, fetchServer } from './api/fetch-server.ts'
+import { getAccessToken } from './api/session.ts'
+import { LoadError, Skeleton } from './ui/layout/query-boundary.tsx'
+import { NotFound } from './ui/layout/page.tsx'
+import type { UrlState } from './ui/navigation/url-state.ts'
 
 const lazy: typeof lazyRouteComponent = (load, name) =>
-  lazyRouteComponent(() => load().catch(explainMissingScript), name)
+  lazyRouteComponent(() => load().catch(explainChunkLoadError), name)
 
-const reloadOnceUp = () => reach('/healthz').then(() => location.reload())
+const reloadOnceUp = () => fetchServer('/healthz').then(() => location.reload())
 
 const root = createRootRoute({ validateSearch: (search) => search as UrlState })
 
@@ -24,7 +24,7 @@ const signedIn = createRoute({
   getParentRoute: () => root,
   id: 'app',
   async beforeLoad({ location }) {
-    if (!(await accessToken()))
+    if (!(await getAccessToken()))
       throw redirect({ to: '/sign-in', search: location.href === '/' ? {} : { next: location.href } })
   },
   component: lazy(() => import('./pages/shell/shell.tsx'), 'Shell'),
@@ -99,8 +99,8 @@ export const router = createRouter({
     return query && `?${query.replaceAll('%3A', ':')}`
   },
   defaultPendingComponent: Skeleton,
-  defaultNotFoundComponent: () => <Missing what="page" />,
-  defaultErrorComponent: ({ error }) => <Failure error={error} retry={reloadOnceUp} />,
+  defaultNotFoundComponent: () => <NotFound what="page" />,
+  defaultErrorComponent: ({ error }) => <LoadError error={error} retry={reloadOnceUp} />,
 })
 
 declare module '@tanstack/react-router' {

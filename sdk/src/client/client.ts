@@ -5,7 +5,7 @@ import { print } from '@0no-co/graphql.web'
 import { createParser } from 'eventsource-parser'
 import type { TadaDocumentNode } from 'gql.tada'
 import { ForgeError } from '../errors.ts'
-import { readReply, request, throwErrors, unreachable, type ApiReply, type Endpoint } from './http.ts'
+import { readApiReply, sendRequest, throwErrors, unreachableError, type ApiReply, type ApiEndpoint } from './http.ts'
 
 /** The server sends a ping on an idle subscription far more often than this. */
 const SUBSCRIPTION_IDLE_MS = 45_000
@@ -15,14 +15,14 @@ const DELETE_IDLE_MS = 3000
 type Operation<Data, Variables> = TadaDocumentNode<Data, Variables> | string
 
 /** A client of Forge's API. */
-export class Client {
+export class ForgeClient {
   /** Whether Forge has replied at all, which shows that its address is right. */
   hasAnswered = false
-  #endpoint: Endpoint
+  #endpoint: ApiEndpoint
   readonly #uploadIds: string[] = []
-  readonly #findAgain: (() => Promise<Endpoint | undefined>) | undefined
+  readonly #findAgain: (() => Promise<ApiEndpoint | undefined>) | undefined
 
-  constructor(endpoint: Endpoint, findAgain?: () => Promise<Endpoint | undefined>) {
+  constructor(endpoint: ApiEndpoint, findAgain?: () => Promise<ApiEndpoint | undefined>) {
     this.#endpoint = endpoint
     this.#findAgain = findAgain
   }
@@ -43,11 +43,11 @@ export class Client {
   ) {
     const query = typeof operation === 'string' ? operation : print(operation)
     const headers = { 'content-type': 'application/json', accept }
-    return request(this.#endpoint, '/graphql', { headers, body: JSON.stringify({ query, variables }), ...options })
+    return sendRequest(this.#endpoint, '/graphql', { headers, body: JSON.stringify({ query, variables }), ...options })
   }
 
   async #read<Data>(response: IncomingMessage) {
-    const reply = await readReply<Data>(this.#endpoint.url, response)
+    const reply = await readApiReply<Data>(this.#endpoint.url, response)
     this.hasAnswered ||= Boolean(reply.data ?? reply.errors?.[0]?.extensions?.code ?? reply.id)
     return reply
   }
@@ -75,7 +75,8 @@ export class Client {
       idleMs: SUBSCRIPTION_IDLE_MS,
       signal,
     })
-    if (!response.headers['content-type']?.includes('event-stream')) return yield await readReply<Data>(url, response)
+    if (!response.headers['content-type']?.includes('event-stream'))
+      return yield await readApiReply<Data>(url, response)
     const events: string[] = []
     const parser = createParser({ onEvent: ({ event, data }) => event !== 'complete' && events.push(data) })
     try {
@@ -84,7 +85,7 @@ export class Client {
         for (const data of events.splice(0)) yield JSON.parse(data) as ApiReply<Data>
       }
     } catch (error) {
-      throw unreachable(url, error)
+      throw unreachableError(url, error)
     }
   }
 
@@ -92,7 +93,7 @@ export class Client {
     const stats = statSync(file)
     const headers = stats.isFile() ? { 'content-length': stats.size } : undefined
     const target = `/uploads?name=${encodeURIComponent(path.basename(file))}`
-    const reply = await this.#read(await request(this.#endpoint, target, { headers, body: createReadStream(file) }))
+    const reply = await this.#read(await sendRequest(this.#endpoint, target, { headers, body: createReadStream(file) }))
     throwErrors(reply)
     this.#uploadIds.push(reply.id as string)
     return reply.id as string
@@ -101,7 +102,7 @@ export class Client {
   /** For a command that failed, whose files would count against the quota for an hour. */
   async deleteUploads() {
     for (const id of this.#uploadIds.splice(0)) {
-      const deleting = request(this.#endpoint, `/uploads/${id}`, { method: 'DELETE', idleMs: DELETE_IDLE_MS })
+      const deleting = sendRequest(this.#endpoint, `/uploads/${id}`, { method: 'DELETE', idleMs: DELETE_IDLE_MS })
       await deleting.then(
         (response) => response.resume(),
         () => {},
@@ -110,9 +111,9 @@ export class Client {
   }
 
   async download(target: string) {
-    const response = await request(this.#endpoint, target)
+    const response = await sendRequest(this.#endpoint, target)
     if (response.statusCode === 200) return response
-    throwErrors(await readReply(this.#endpoint.url, response))
-    throw unreachable(this.#endpoint.url, `HTTP ${response.statusCode}`)
+    throwErrors(await readApiReply(this.#endpoint.url, response))
+    throw unreachableError(this.#endpoint.url, `HTTP ${response.statusCode}`)
   }
 }

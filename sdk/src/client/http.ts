@@ -2,15 +2,15 @@
 import http, { type IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { certificateProblem, trustAdvice } from '../network/certificates.ts'
-import { ForgeError, messageOf, type ErrorCode } from '../errors.ts'
-import { proxyFor, type Proxy } from '../network/proxy-rules.ts'
+import { describeCertificateError, trustAdvice } from '../network/certificates.ts'
+import { ForgeError, errorMessage, type ErrorCode } from '../errors.ts'
+import { selectProxy, type ProxyConfig } from '../network/proxy-rules.ts'
 import { connectToProxy, isProxyReply, openTunnel, ProxyFailure, proxyRefusal } from '../network/proxy.ts'
 
-export interface Endpoint {
+export interface ApiEndpoint {
   url: string
   token?: string | undefined
-  proxy?: Proxy | undefined
+  proxy?: ProxyConfig | undefined
 }
 
 export interface RequestOptions {
@@ -26,18 +26,18 @@ export interface RequestOptions {
 const howToTrust = trustAdvice('for this command')
 
 /** A command waits for a server that is UNAVAILABLE, and not for a setting to be corrected. */
-export function unreachable(url: string, error: unknown) {
+export function unreachableError(url: string, error: unknown) {
   if (error instanceof ProxyFailure)
     return new ForgeError(error.kind === 'REFUSAL' ? 'BAD_INPUT' : 'UNAVAILABLE', error.message)
-  const problem = certificateProblem(error, howToTrust)
+  const problem = describeCertificateError(error, howToTrust)
   if (problem) return new ForgeError('BAD_INPUT', `${url} ${problem}`)
   return new ForgeError(
     'UNAVAILABLE',
-    `Cannot reach Forge at ${url} (${messageOf(error)}). Check that it is running, and FORGE_URL.`,
+    `Cannot reach Forge at ${url} (${errorMessage(error)}). Check that it is running, and FORGE_URL.`,
   )
 }
 
-async function throughProxy(proxy: Proxy, target: URL, signal?: AbortSignal) {
+async function routeThroughProxy(proxy: ProxyConfig, target: URL, signal?: AbortSignal) {
   const options = { signal, howToTrust }
   const isTls = target.protocol === 'https:'
   const socket = await (isTls ? openTunnel(proxy, target, options) : connectToProxy(proxy, options))
@@ -45,18 +45,20 @@ async function throughProxy(proxy: Proxy, target: URL, signal?: AbortSignal) {
   return { createConnection: () => socket, headers, ...(!isTls && { path: target.href }) }
 }
 
-export async function request(
-  endpoint: Endpoint,
+export async function sendRequest(
+  endpoint: ApiEndpoint,
   path: string,
   { method, headers, body, idleMs, signal }: RequestOptions = {},
 ) {
   const { url, token } = endpoint
   const target = new URL(url + path)
   const transport = target.protocol === 'https:' ? await import('node:https') : http
-  const proxy = proxyFor(target, endpoint.proxy)
+  const proxy = selectProxy(target, endpoint.proxy)
   const route =
     proxy &&
-    (await throughProxy(proxy, target, signal).catch((error: unknown) => Promise.reject(unreachable(url, error))))
+    (await routeThroughProxy(proxy, target, signal).catch((error: unknown) =>
+      Promise.reject(unreachableError(url, error)),
+    ))
   return new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = transport.request(target, {
       ...route,
@@ -64,7 +66,7 @@ export async function request(
       headers: { ...route?.headers, ...(token && { authorization: `Bearer ${token}` }), ...headers },
       signal,
     })
-    outgoing.on('error', (error) => reject(unreachable(url, error)))
+    outgoing.on('error', (error) => reject(unreachableError(url, error)))
     outgoing.on('response', (response) => {
       const { statusCode = 0 } = response
       if (!proxy || !route?.path || !isProxyReply(statusCode, response.headers)) resolve(response)
@@ -81,9 +83,9 @@ export interface ApiReply<Data> {
   errors?: { message: string; extensions?: { code?: ErrorCode } }[]
 }
 
-export async function readReply<Data>(url: string, response: IncomingMessage) {
+export async function readApiReply<Data>(url: string, response: IncomingMessage) {
   const body = await text(response).catch((error: unknown) => {
-    throw unreachable(url, error)
+    throw unreachableError(url, error)
   })
   try {
     return JSON.parse(body) as ApiReply<Data> & Record<string, unknown>

@@ -118,7 +118,7 @@ export const PREVIEW_ERASURE = graphql(`query ($id: ID!) { erasurePreview(id: $i
 
 export const ERASE = graphql(`mutation ($id: ID!) { erase(id: $id) }`)
 
-export type StartedJob = ResultOf<typeof EVALUATE>['evaluate']
+export type JobStartReply = ResultOf<typeof EVALUATE>['evaluate']
 export type JobUpdate = ResultOf<typeof WATCH>['evaluationJob']
 export type JobReport = NonNullable<ResultOf<typeof REPORT>['evaluationJob']>
 export type ComparisonReport = FragmentOf<typeof COMPARISON>

@@ -1,5 +1,5 @@
 // What to do about a certificate that was refused. It imports little, because the CLI loads it for every command.
-import { codeOf } from '../errors.ts'
+import { systemErrorCode } from '../errors.ts'
 
 /** OpenSSL's codes for a chain that leads to no trusted authority. */
 const UNTRUSTED =
@@ -10,8 +10,8 @@ export const trustAdvice = (where: string) => `set NODE_EXTRA_CA_CERTS to its PE
 export const TRUST_ON_SERVER = trustAdvice('for every Forge server and worker, and restart them')
 
 /** What is wrong with a host's certificate and how to fix it, worded to follow the host's name. Null for any other error. */
-export function certificateProblem(error: unknown, howToTrust = TRUST_ON_SERVER) {
-  const code = codeOf(error) ?? ''
+export function describeCertificateError(error: unknown, howToTrust = TRUST_ON_SERVER) {
+  const code = systemErrorCode(error) ?? ''
   if (UNTRUSTED.test(code))
     return `has a certificate that Forge does not trust (${code}). If it is from a private CA, ${howToTrust}.`
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')

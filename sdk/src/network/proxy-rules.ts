@@ -5,18 +5,18 @@ import { parseIpRange, type IpRange } from './ip-range.ts'
 /** A host stands for its subdomains too, and the empty host for every one. */
 export type ProxyException = { host: string; port?: number } | { range: IpRange }
 
-export interface Proxy {
+export interface ProxyConfig {
   /** Without the user name and the password, so that it can be shown. */
   origin: string
   headers: { 'proxy-authorization'?: string }
   exceptions: ProxyException[]
 }
 
-export const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '')
+export const urlHost = (url: URL) => url.hostname.replace(/^\[|\]$/g, '')
 
-export const portOf = ({ port, protocol }: URL) => Number(port) || (protocol === 'https:' ? 443 : 80)
+export const urlPort = ({ port, protocol }: URL) => Number(port) || (protocol === 'https:' ? 443 : 80)
 
-export function parseProxyUrl(text: string): Omit<Proxy, 'exceptions'> | null {
+export function parseProxyUrl(text: string): Omit<ProxyConfig, 'exceptions'> | null {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return null
   const { origin, username, password, pathname, search, hash } = new URL(text)
   // A password with one of these characters unescaped can leave a part of itself where the host belongs.
@@ -33,27 +33,28 @@ export function parseProxyException(entry: string): ProxyException | null {
   if (range) return { range }
   const [, host, port] = /^(?:\*?\.)?([^\s:/@*?#]+|\[[\da-f:.]+\])(?::(\d+))?$/i.exec(entry) ?? []
   if (!host || !URL.canParse(`http://${host}`)) return null
-  return { host: nameOf(new URL(`http://${host}`)), ...(port && { port: Number(port) }) }
+  return { host: normalizeHost(new URL(`http://${host}`)), ...(port && { port: Number(port) }) }
 }
 
-const nameOf = (url: URL) => hostOf(url).replace(/\.$/, '')
+const normalizeHost = (url: URL) => urlHost(url).replace(/\.$/, '')
 
-const addressOf = (url: URL) => (ipaddr.isValid(hostOf(url)) ? ipaddr.process(hostOf(url)) : null)
+const parseUrlAddress = (url: URL) => (ipaddr.isValid(urlHost(url)) ? ipaddr.process(urlHost(url)) : null)
 
 const isLoopback = (url: URL) =>
-  /(^|\.)localhost$/.test(nameOf(url)) || ['loopback', 'unspecified'].includes(addressOf(url)?.range() ?? '')
+  /(^|\.)localhost$/.test(normalizeHost(url)) ||
+  ['loopback', 'unspecified'].includes(parseUrlAddress(url)?.range() ?? '')
 
-function covers(exception: ProxyException, url: URL) {
+function matchesException(exception: ProxyException, url: URL) {
   if ('range' in exception) {
-    const address = addressOf(url)
+    const address = parseUrlAddress(url)
     return address?.kind() === exception.range[0].kind() && address.match(exception.range)
   }
-  const { host, port = portOf(url) } = exception
-  return port === portOf(url) && (host === '' || `.${nameOf(url)}`.endsWith(`.${host}`))
+  const { host, port = urlPort(url) } = exception
+  return port === urlPort(url) && (host === '' || `.${normalizeHost(url)}`.endsWith(`.${host}`))
 }
 
 /** The proxy to call `url` through, if any. One on another machine would take a loopback address for its own. */
-export function proxyFor(url: URL, proxy: Proxy | undefined) {
+export function selectProxy(url: URL, proxy: ProxyConfig | undefined) {
   if (!proxy || (isLoopback(url) && !isLoopback(new URL(proxy.origin)))) return undefined
-  return proxy.exceptions.some((exception) => covers(exception, url)) ? undefined : proxy
+  return proxy.exceptions.some((exception) => matchesException(exception, url)) ? undefined : proxy
 }

@@ -2,9 +2,9 @@
 import { once } from 'node:events'
 import http, { type IncomingHttpHeaders } from 'node:http'
 import net from 'node:net'
-import { codeOf, messageOf } from '../errors.ts'
-import { certificateProblem } from './certificates.ts'
-import { hostOf, portOf, type Proxy } from './proxy-rules.ts'
+import { systemErrorCode, errorMessage } from '../errors.ts'
+import { describeCertificateError } from './certificates.ts'
+import { urlHost, urlPort, type ProxyConfig } from './proxy-rules.ts'
 
 const CONNECT_TIMEOUT_MS = 10_000
 
@@ -14,13 +14,13 @@ type FailureKind = 'UNREACHABLE' | 'REFUSAL' | 'TARGET'
 export class ProxyFailure extends Error {
   readonly kind: FailureKind
 
-  constructor(proxy: Proxy, kind: FailureKind, problem: string) {
+  constructor(proxy: ProxyConfig, kind: FailureKind, problem: string) {
     super(`The proxy at ${proxy.origin} ${problem}`)
     this.kind = kind
   }
 }
 
-export function proxyRefusal(proxy: Proxy, url: URL, status: number) {
+export function proxyRefusal(proxy: ProxyConfig, url: URL, status: number) {
   const problem =
     status === 407 || status === 401
       ? `asks for a valid user name and password (HTTP ${status}). Put them in FORGE_PROXY_URL.`
@@ -39,11 +39,11 @@ export const isProxyReply = (status: number, headers: IncomingHttpHeaders) =>
       /^tinyproxy/i.test(String(headers.server)) ||
       /;\s*error=[^,]*$/.test(String(headers['proxy-status']))))
 
-function tlsTo(url: URL, socket?: net.Socket) {
-  const host = hostOf(url)
+function connectTls(url: URL, socket?: net.Socket) {
+  const host = urlHost(url)
   // Loaded on first use, since every command imports this file and few have a proxy.
   const tls = process.getBuiltinModule('node:tls')
-  return tls.connect({ host, port: portOf(url), socket, servername: net.isIP(host) ? undefined : host })
+  return tls.connect({ host, port: urlPort(url), socket, servername: net.isIP(host) ? undefined : host })
 }
 
 /** Waits for one event of a connection that is being made, and ends the connection if the event does not come. */
@@ -65,33 +65,35 @@ interface Options {
   howToTrust?: string
 }
 
-export async function connectToProxy(proxy: Proxy, { signal, howToTrust }: Options) {
+export async function connectToProxy(proxy: ProxyConfig, { signal, howToTrust }: Options) {
   const url = new URL(proxy.origin)
   const isTls = url.protocol === 'https:'
-  const socket = isTls ? tlsTo(url) : net.connect({ host: hostOf(url), port: portOf(url), autoSelectFamily: true })
+  const socket = isTls
+    ? connectTls(url)
+    : net.connect({ host: urlHost(url), port: urlPort(url), autoSelectFamily: true })
   await awaitEvent(socket, isTls ? 'secureConnect' : 'connect', signal).catch((error: unknown) => {
-    const problem = certificateProblem(error, howToTrust)
-    const unreachable = `cannot be reached (${codeOf(error) ?? messageOf(error)}). Check FORGE_PROXY_URL.`
+    const problem = describeCertificateError(error, howToTrust)
+    const unreachable = `cannot be reached (${systemErrorCode(error) ?? errorMessage(error)}). Check FORGE_PROXY_URL.`
     throw new ProxyFailure(proxy, problem ? 'REFUSAL' : 'UNREACHABLE', problem ?? unreachable)
   })
   return socket.setNoDelay(true).setKeepAlive(true, 60_000)
 }
 
 /** TLS with `url`'s own host, so the proxy sees nothing that is sent. */
-export async function openTunnel(proxy: Proxy, url: URL, options: Options) {
+export async function openTunnel(proxy: ProxyConfig, url: URL, options: Options) {
   const socket = await connectToProxy(proxy, options)
-  const path = `${url.hostname}:${portOf(url)}`
+  const path = `${url.hostname}:${urlPort(url)}`
   const headers = { ...proxy.headers, host: path, connection: 'keep-alive' }
   const request = http.request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end()
   const [{ statusCode }] = await awaitEvent(request, 'connect', options.signal).catch((error: unknown) => {
-    const problem = `opened no tunnel to ${url.origin} (${codeOf(error) ?? messageOf(error)}). Check FORGE_PROXY_URL.`
+    const problem = `opened no tunnel to ${url.origin} (${systemErrorCode(error) ?? errorMessage(error)}). Check FORGE_PROXY_URL.`
     throw new ProxyFailure(proxy, 'UNREACHABLE', problem)
   })
   if (statusCode >= 300) {
     socket.destroy()
     throw proxyRefusal(proxy, url, statusCode)
   }
-  const secure = tlsTo(url, socket)
+  const secure = connectTls(url, socket)
   await awaitEvent(secure, 'secureConnect', options.signal)
   return secure
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { headersSchema } from './headers.ts'
-import { exactJson, jsonNote, storedSetting } from './json-setting.ts'
+import { exactJsonSchema, displayJsonSchema, storedSetting } from './json-setting.ts'
 import { httpUrl, prose, text } from './validation.ts'
 import { authSchema } from './auth.ts'
 
@@ -51,7 +51,7 @@ export const agentVersionSchema = z.object({
     .min(1)
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{model}}.'),
-  parameters: exactJson
+  parameters: exactJsonSchema
     .optional()
     .describe('Sent to a provider, OPENAI_CHAT and LANGGRAPH. Offered to a body as {{parameters.NAME}}.'),
   stream: z.boolean().optional().describe('OPENAI_CHAT: asks for a streamed reply.'),
@@ -72,7 +72,7 @@ export const agentVersionSchema = z.object({
 })
 
 /** The API also takes the version that is being edited, which a file has no use for. */
-export const agentVersionInput = agentVersionSchema.extend({ secretsFrom: z.string().optional() })
+export const agentVersionInputSchema = agentVersionSchema.extend({ secretsFrom: z.string().optional() })
 
 const optionalText = z.string().optional()
 
@@ -96,16 +96,16 @@ export const storedAgentSchema = z.object({
   gitCommit: optionalText,
 })
 
-export type StoredSettings = z.output<typeof storedAgentSchema>
+export type StoredAgentSettings = z.output<typeof storedAgentSchema>
 
 /** The same, with its provider's URL and default model filled in. */
-export type AgentSettings = StoredSettings & { url: string }
+export type AgentSettings = StoredAgentSettings & { url: string }
 
 export const agentDetailsSchema = z.object({
   framework: z.enum(FRAMEWORKS).nullish(),
   language: text(50).nullish(),
   capabilities: z.array(z.enum(CAPABILITIES)).nullish(),
-  metadata: jsonNote.nullish(),
+  metadata: displayJsonSchema.nullish(),
   healthUrl: httpUrl.nullish(),
   healthIntervalMinutes: z.int().min(1).max(1440).nullish(),
 })

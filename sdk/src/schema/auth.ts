@@ -33,16 +33,16 @@ export const authSchema = z
 type Auth = z.output<typeof authSchema>
 type Headers = z.output<typeof headersSchema>
 
-function headerOf({ bearer, apiKey, header = 'X-API-Key', username, password = '' }: Auth): [string, string] {
+function toAuthHeader({ bearer, apiKey, header = 'X-API-Key', username, password = '' }: Auth): [string, string] {
   if (apiKey !== undefined) return [header, apiKey]
   if (bearer !== undefined) return ['Authorization', `Bearer ${bearer.replace(/^bearer +/i, '')}`]
   return ['Authorization', `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`]
 }
 
 /** `auth` takes the place of a header that only asks to keep its stored value. */
-export function withCredentials(headers: Headers = {}, auth?: Auth): Headers {
+export function addAuthHeader(headers: Headers = {}, auth?: Auth): Headers {
   if (!auth) return headers
-  const [name, value] = headerOf(auth)
+  const [name, value] = toAuthHeader(auth)
   const written = Object.keys(headers).find((other) => other.toLowerCase() === name.toLowerCase()) ?? name
   if (Object.hasOwn(headers, written) && headers[written] !== null) {
     throw badInput(`auth and headers both set ${name}. Keep one of them.`, 'auth')

@@ -1,8 +1,8 @@
 // The shape of `forge.yaml`. Its parts are the API's own schemas, so the two cannot disagree.
 import * as z from 'zod'
 import { agentVersionSchema } from './agent.ts'
-import { readOptions } from './dataset.ts'
-import { jobOptions } from './job.ts'
+import { readOptionsSchema } from './dataset.ts'
+import { jobOptionsSchema } from './job.ts'
 import { profileVersionSchema } from './metric.ts'
 import { name, prose, text } from './validation.ts'
 import { promptVersionSchema } from './prompt.ts'
@@ -38,13 +38,13 @@ const prompt = z
     'needs either a template or a file',
   )
 
-export const fileSchema = z
+export const forgeFileSchema = z
   .strictObject({
     $schema: z.string().optional(),
     project: text(250).trim().min(1).describe('Its slug, or organization/project. It is created if you may.'),
     agent,
     prompt: prompt.optional(),
-    dataset: z.strictObject({ name, file, ...readOptions.shape, notes: prose.optional() }),
+    dataset: z.strictObject({ name, file, ...readOptionsSchema.shape, notes: prose.optional() }),
     providers: z
       .array(z.strictObject(providerSchema.shape))
       .max(20)
@@ -56,7 +56,7 @@ export const fileSchema = z
       .optional()
       .describe('Default: NON_EMPTY and EXACT_MATCH. An item with no expected value is then unscored.'),
     passThreshold: profileVersionSchema.shape.passThreshold,
-    ...jobOptions.shape,
+    ...jobOptionsSchema.shape,
   })
   .refine(({ metrics, preset, passThreshold }) => metrics || preset || passThreshold === undefined, {
     path: ['passThreshold'],

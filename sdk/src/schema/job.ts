@@ -4,7 +4,7 @@ import { share, text } from './validation.ts'
 export const DEFAULT_MARGIN = 0.05
 export const DEFAULT_TOLERANCE = 0.1
 
-const toleranceOf = (measure: string) =>
+const toleranceField = (measure: string) =>
   z
     .number()
     .min(0)
@@ -13,19 +13,19 @@ const toleranceOf = (measure: string) =>
       `Fails if ${measure} an item is significantly worse than the baseline's, by more than this share. 0.1 is 10%.`,
     )
 
-const ceilingOn = (what: string) => z.number().min(0).optional().describe(`A ceiling on ${what}.`)
+const ceilingField = (what: string) => z.number().min(0).optional().describe(`A ceiling on ${what}.`)
 
 /** How two jobs are compared. */
-export const comparisonRules = z.strictObject({
+export const comparisonRulesSchema = z.strictObject({
   margin: share.optional().describe('The drop in pass rate that matters, from 0 to 1. The default, 0.05, is 5 points.'),
   strict: z.boolean().optional().describe('Passes only if a drop as large as the margin is ruled out.'),
   maxRegressed: z.int().min(0).optional().describe('Fails if more items than this go from passing to failing.'),
-  latencyTolerance: toleranceOf('the latency of'),
-  costTolerance: toleranceOf('the cost of'),
-  tokensTolerance: toleranceOf('the token count of'),
+  latencyTolerance: toleranceField('the latency of'),
+  costTolerance: toleranceField('the cost of'),
+  tokensTolerance: toleranceField('the token count of'),
 })
 
-export type ComparisonRules = z.output<typeof comparisonRules>
+export type ComparisonRules = z.output<typeof comparisonRulesSchema>
 
 export const gateSchema = z.strictObject({
   minPassRate: share.optional().describe('The floor, from 0 to 1. With no floor and no baseline, every run must pass.'),
@@ -38,21 +38,21 @@ export const gateSchema = z.strictObject({
     ),
   allowMissingBaseline: z.boolean().optional().describe('Lets the floor decide while there is no baseline.'),
   failFast: z.boolean().optional().describe('Takes the items in a random order, and stops once a regression is shown.'),
-  ...comparisonRules.shape,
+  ...comparisonRulesSchema.shape,
   mustPass: text(200).trim().min(1).optional().describe('A column. Every item that is marked in it must pass.'),
   metricFloors: z
     .array(z.strictObject({ metric: text(100).trim().min(1), minPassRate: share }))
     .max(50)
     .optional()
     .describe('Floors for single metrics, each named by its label.'),
-  maxP95LatencyMs: ceilingOn('the 95th percentile of latency'),
-  maxMeanCostUsd: ceilingOn('the mean cost of a run'),
-  maxMeanTokens: ceilingOn('the mean of input and output tokens in a run'),
+  maxP95LatencyMs: ceilingField('the 95th percentile of latency'),
+  maxMeanCostUsd: ceilingField('the mean cost of a run'),
+  maxMeanTokens: ceilingField('the mean of input and output tokens in a run'),
 })
 
 export type GateRules = z.output<typeof gateSchema>
 
-export const jobOptions = z.object({
+export const jobOptionsSchema = z.object({
   concurrency: z.int().min(1).max(1024).default(16).describe('The most calls in flight at once, over all workers.'),
   trials: z.int().min(1).max(100).default(1).describe('How many times each item is run.'),
   retries: z.int().min(0).max(10).default(3).describe('Further attempts after a network error, a timeout, 408 or 5xx.'),

@@ -2,7 +2,7 @@
 // whose numbers would not survive that is given and stored as its JSON text. A schema is stored as text too, since `jsonb` sorts keys.
 import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
-import { isJsonObject, member, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from '../json.ts'
+import { isJsonObject, getMember, parseJson, stringifyJson, tryParseJson, type Json, type JsonObject } from '../json.ts'
 import { fitsJsonb, NOT_STORABLE, storableJson } from './validation.ts'
 
 /** What comes from a Json column is JSON already. `z.json()` would walk all of it, and cannot be compiled. */
@@ -12,32 +12,32 @@ export const storedSetting = z.union([z.record(z.string(), storedJson), z.string
 
 export type JsonSetting = z.output<typeof storedSetting>
 
-export const readSetting = (setting: JsonSetting | undefined) =>
+export const parseJsonSetting = (setting: JsonSetting | undefined) =>
   (typeof setting === 'string' ? parseJson(setting) : setting) as JsonObject | undefined
 
-function numbersIn(value: Json): (number | LosslessNumber)[] {
+function listNumbers(value: Json): (number | LosslessNumber)[] {
   if (typeof value === 'number' || value instanceof LosslessNumber) return [value]
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(numbersIn) : []
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(listNumbers) : []
 }
 
-const isLong = (number: unknown) => Number.isInteger(number) && !Number.isSafeInteger(number)
+const isUnsafeInteger = (number: unknown) => Number.isInteger(number) && !Number.isSafeInteger(number)
 
 /** Parses JSON text to an object, unless that would change a number or leave one that looks rounded. */
-function plainest(setting: JsonSetting): JsonSetting {
+function toObjectIfExact(setting: JsonSetting): JsonSetting {
   if (typeof setting !== 'string') return setting
   const value = parseJson(setting)
-  const survives = (digits: string) => isSafeNumber(digits) && !isLong(Number(digits))
-  return numbersIn(value).map(String).every(survives) ? JSON.parse(setting) : stringifyJson(value)
+  const survives = (digits: string) => isSafeNumber(digits) && !isUnsafeInteger(Number(digits))
+  return listNumbers(value).map(String).every(survives) ? JSON.parse(setting) : stringifyJson(value)
 }
 
 /** Whether it holds a schema with several properties. A model writes them, and a validator checks them, in their order. */
 function holdsSchema(value: Json): boolean {
   if (typeof value !== 'object' || value === null) return false
-  const properties = member(value, 'properties')
+  const properties = getMember(value, 'properties')
   return (isJsonObject(properties) && Object.keys(properties).length > 1) || Object.values(value).some(holdsSchema)
 }
 
-const inOrder = (setting: JsonSetting) =>
+const preserveKeyOrder = (setting: JsonSetting) =>
   typeof setting !== 'string' && holdsSchema(setting as Json) ? JSON.stringify(setting) : setting
 
 const NOT_AN_OBJECT = 'must be a set of keys and values'
@@ -55,15 +55,15 @@ export const jsonSchema = objectOrText.transform((schema): JsonSetting =>
 )
 
 /** As the API gives it back: an object, unless that would round a number. */
-export const shownSetting = (setting: JsonSetting | undefined) => setting && plainest(setting)
+export const toApiSetting = (setting: JsonSetting | undefined) => setting && toObjectIfExact(setting)
 
 /** For what is only shown. */
-export const jsonNote = objectOrText.transform(plainest)
+export const displayJsonSchema = objectOrText.transform(toObjectIfExact)
 
 /** For what is sent or compared. */
-export const exactJson = objectOrText
+export const exactJsonSchema = objectOrText
   .refine(
-    (setting) => !numbersIn(setting as Json).some(isLong),
+    (setting) => !listNumbers(setting as Json).some(isUnsafeInteger),
     'holds an integer over 9,007,199,254,740,991, which would be rounded. Give the whole object as JSON text',
   )
-  .transform((setting) => inOrder(plainest(setting)))
+  .transform((setting) => preserveKeyOrder(toObjectIfExact(setting)))

@@ -1,7 +1,7 @@
 // Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
 import * as z from 'zod'
 import { headersSchema } from './headers.ts'
-import { exactJson, jsonSchema } from './json-setting.ts'
+import { exactJsonSchema, jsonSchema } from './json-setting.ts'
 import type { storedProfileSchema } from './stored-profile.ts'
 import { httpUrl, prose, share, text } from './validation.ts'
 import { PRESETS, type Preset } from '../presets.ts'
@@ -16,24 +16,24 @@ function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, pa
 
 const flag = z.boolean().default(false)
 const template = text(100_000).min(1)
-const USES = 'May use {{column}} and {{expected}}. The expected value by default.'
+const VALUE_HELP = 'May use {{column}} and {{expected}}. The expected value by default.'
 const compared = {
   value: z
     .union([template, z.array(template).min(1).max(10_000)], { error: 'must be a text, or a list of texts' })
     .optional()
-    .describe(`${USES} A list gives alternatives.`),
+    .describe(`${VALUE_HELP} A list gives alternatives.`),
   list: z
     .enum(['ANY', 'WHOLE'])
     .optional()
     .describe('Whether a list of expected values holds alternatives, or is one value. By default, the output decides.'),
 }
 const ceiling = (unit: string) => ({ threshold: z.number().min(0).describe(`The most that passes, in ${unit}.`) })
-const inOrder = ({ min = -Infinity, max = Infinity }: { min?: number | undefined; max?: number | undefined }) =>
+const isMinBelowMax = ({ min = -Infinity, max = Infinity }: { min?: number | undefined; max?: number | undefined }) =>
   min <= max
 const OUT_OF_ORDER = 'has a min above its max'
 
 const expectedTool = z.union(
-  [text(200).min(1), z.strictObject({ name: text(200).min(1), arguments: exactJson.optional() })],
+  [text(200).min(1), z.strictObject({ name: text(200).min(1), arguments: exactJsonSchema.optional() })],
   {
     error: 'must be a name, or a name with arguments',
   },
@@ -56,7 +56,7 @@ const judge = {
     .optional()
     .describe('The column with the source text. One named "context" by default.'),
   threshold: share.default(0.7),
-  parameters: exactJson.optional().describe('For the judge, such as temperature.'),
+  parameters: exactJsonSchema.optional().describe('For the judge, such as temperature.'),
 }
 
 export const metricSchema = z.discriminatedUnion('type', [
@@ -83,7 +83,7 @@ export const metricSchema = z.discriminatedUnion('type', [
     min: z.number().optional(),
     max: z.number().optional(),
   })
-    .refine(inOrder, OUT_OF_ORDER)
+    .refine(isMinBelowMax, OUT_OF_ORDER)
     .refine(
       (options) =>
         (options.min ?? options.max) === undefined ||
@@ -93,7 +93,7 @@ export const metricSchema = z.discriminatedUnion('type', [
   metric('CHOICE_MATCH', 'The letter that the output finally chose is the expected one.', compared),
   metric('JSON_VALID', 'The output is JSON that fits the schema.', { schema: jsonSchema.optional() }),
   metric('JSON_MATCH', 'The output equals the expected JSON, whatever the key order.', {
-    value: template.optional().describe(USES),
+    value: template.optional().describe(VALUE_HELP),
     subset: flag,
   }),
   metric('TOKEN_F1', 'The words of the output overlap those of the expected value.', {
@@ -105,7 +105,7 @@ export const metricSchema = z.discriminatedUnion('type', [
     min: z.int().min(0).optional(),
     max: z.int().min(0).optional(),
   })
-    .refine(inOrder, OUT_OF_ORDER)
+    .refine(isMinBelowMax, OUT_OF_ORDER)
     .refine(({ min, max }) => (min ?? max) !== undefined, 'needs a min or a max'),
   metric('LATENCY', 'The call took no longer than the threshold.', ceiling('milliseconds')),
   metric('COST', 'The call cost no more than the threshold.', ceiling('US dollars')),
@@ -139,10 +139,10 @@ export const metricSchema = z.discriminatedUnion('type', [
 export type MetricInput = z.output<typeof metricSchema>
 export type MetricType = MetricInput['type']
 
-export const typesTaking = (option: string) =>
+export const metricTypesWithOption = (option: string) =>
   metricSchema.options.filter(({ shape }) => option in shape).map(({ shape }) => shape.type.value)
 
-export const readsLists = (type: MetricType) => typesTaking('list').includes(type)
+export const readsLists = (type: MetricType) => metricTypesWithOption('list').includes(type)
 
 export type Profile = z.output<typeof storedProfileSchema>
 export type Metric<Type extends MetricType = MetricType> = Extract<Profile['metrics'][number], { type: Type }>

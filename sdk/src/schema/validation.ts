@@ -1,14 +1,14 @@
 import * as z from 'zod'
 import { toDotPath } from 'zod/v4/core'
 import { ForgeError, type FieldProblem } from '../errors.ts'
-import { count, quoteList } from '../format.ts'
-import { nearest, slugOf, storable } from '../text.ts'
+import { formatCount, formatQuotedList } from '../format.ts'
+import { findNearest, slugify, toStorableText } from '../text.ts'
 
-export const text = (maxLength: number) => z.string().max(maxLength).overwrite(storable)
+export const text = (maxLength: number) => z.string().max(maxLength).overwrite(toStorableText)
 
 export const name = text(100)
   .trim()
-  .refine((value) => slugOf(value) !== '', 'needs at least one letter or digit')
+  .refine((value) => slugify(value) !== '', 'needs at least one letter or digit')
 
 export const prose = text(10_000)
 
@@ -41,14 +41,14 @@ const TYPE_NAMES: Record<string, string> = {
 }
 
 /** Describes a problem without repeating the value, which may be a secret. */
-function explain(issue: z.core.$ZodRawIssue): string | undefined {
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   const unit = issue.origin === 'string' ? ' characters' : issue.origin === 'array' ? ' entries' : ''
   const verb = unit ? 'must have' : 'must be'
   switch (issue.code) {
     case 'invalid_type':
       return issue.input == null ? 'is required' : `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`
     case 'too_big':
-      return `${verb} at most ${count(Number(issue.maximum))}${unit}`
+      return `${verb} at most ${formatCount(Number(issue.maximum))}${unit}`
     case 'too_small':
       if (unit && issue.minimum === 1) return 'must not be empty'
       return `${verb} ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}${unit}`
@@ -60,25 +60,26 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
       return Array.isArray(issue.options) ? `must be one of ${issue.options.join(', ')}` : undefined
     case 'unrecognized_keys': {
       const valid = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : []
-      const hints = issue.keys.map((key) => `unknown key "${key}" (did you mean "${nearest(key, valid)}"?)`)
-      return `has the ${hints.join(' and the ')}. It takes ${quoteList(valid)}`
+      const hints = issue.keys.map((key) => `unknown key "${key}" (did you mean "${findNearest(key, valid)}"?)`)
+      return `has the ${hints.join(' and the ')}. It takes ${formatQuotedList(valid)}`
     }
     default:
       return undefined
   }
 }
 
-export const check = <T>(schema: z.ZodType<T>, input: unknown) => schema.safeParse(input, { error: explain })
+export const safeValidate = <T>(schema: z.ZodType<T>, input: unknown) =>
+  schema.safeParse(input, { error: describeIssue })
 
-export function refusal(fields: FieldProblem[]) {
+export function validationError(fields: FieldProblem[]) {
   const sentences = fields.slice(0, 10).map(({ path, message }) => `${path || 'The input'} ${message}.`)
   return new ForgeError('BAD_INPUT', sentences.join('\n'), { fields })
 }
 
 export function validate<T>(schema: z.ZodType<T>, input: unknown): T {
-  const result = check(schema, input)
+  const result = safeValidate(schema, input)
   if (result.success) return result.data
-  throw refusal(result.error.issues.map(({ path, message }) => ({ path: toDotPath(path), message })))
+  throw validationError(result.error.issues.map(({ path, message }) => ({ path: toDotPath(path), message })))
 }
 
 /** GraphQL sends null or nothing for an absent optional field, and the schemas know only one kind of absence. */

@@ -1,7 +1,7 @@
-import { builder, describedEnum } from '../platform/builder.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
 import type { Context } from '../platform/context.ts'
-import { byId } from '../platform/loaders.ts'
-import { signedIn } from './authorize.ts'
+import { defineIdLoader } from '../platform/graphql/loaders.ts'
+import { requirePrincipal } from './authorize.ts'
 
 export const RoleEnum = describedEnum('Role', 'What someone may do. Each role may also do what those before it may.', {
   VIEWER: 'Read and export.',
@@ -16,18 +16,18 @@ export const Actor = builder.objectRef<{ id: string; name: string }>('Actor').im
 })
 
 const select = { id: true, name: true }
-const loadUser = byId((ctx, ids) => ctx.db.user.findMany({ where: { id: { in: ids } }, select }))
-const loadKey = byId((ctx, ids) => ctx.db.apiKey.findMany({ where: { id: { in: ids } }, select }))
+const loadUserName = defineIdLoader((ctx, ids) => ctx.db.user.findMany({ where: { id: { in: ids } }, select }))
+const loadApiKeyName = defineIdLoader((ctx, ids) => ctx.db.apiKey.findMany({ where: { id: { in: ids } }, select }))
 
 export async function loadActor(ctx: Context, id: string) {
   const [kind, uuid = ''] = id.split(':')
-  return { id, name: (await (kind === 'user' ? loadUser : loadKey)(ctx, uuid)).name }
+  return { id, name: (await (kind === 'user' ? loadUserName : loadApiKeyName)(ctx, uuid)).name }
 }
 
 builder.queryField('viewer', (t) =>
   t.field({
     type: Actor,
     description: 'Who the request is from.',
-    resolve: (_root, _args, ctx) => loadActor(ctx, signedIn(ctx).actor),
+    resolve: (_root, _args, ctx) => loadActor(ctx, requirePrincipal(ctx).actor),
   }),
 )

@@ -1,15 +1,15 @@
 import { Prisma } from '../../generated/prisma/client.ts'
-import { builder } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { shared } from '../platform/loaders.ts'
-import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst } from '../platform/paging.ts'
+import { builder } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { defineSharedLoader } from '../platform/graphql/loaders.ts'
+import { Node, registerNode } from '../platform/graphql/nodes.ts'
+import { pageNewestFirst } from '../platform/graphql/paging.ts'
 import { Actor } from './actors.graphql.ts'
-import { requireRole, signedIn } from './authorize.ts'
-import { Organization } from './organizations.graphql.ts'
-import { findAuditEntry } from './people-nodes.ts'
-import { Project, PROJECT_REFERENCE } from './projects.graphql.ts'
-import { loadProject, requireProject } from './projects.ts'
+import { requireRole, requirePrincipal } from './authorize.ts'
+import { Organization } from './organizations/organizations.graphql.ts'
+import { findAuditEntry } from './node-lookups.ts'
+import { Project, PROJECT_REFERENCE } from './organizations/projects.graphql.ts'
+import { loadProject, requireProject } from './organizations/projects.ts'
 
 const AuditEntry = builder.prismaObject('AuditEntry', {
   description: 'One change, and who made it.',
@@ -30,7 +30,7 @@ const AuditEntry = builder.prismaObject('AuditEntry', {
       nullable: true,
       description:
         "The person's address at the time, or that of the key's maker. Null if the caller is an API key, and for the machine's owner before set-up.",
-      resolve: ({ actorEmail }, _args, ctx) => (signedIn(ctx).userId ? actorEmail : null),
+      resolve: ({ actorEmail }, _args, ctx) => (requirePrincipal(ctx).userId ? actorEmail : null),
     }),
     project: t.field({
       type: Project,
@@ -40,10 +40,12 @@ const AuditEntry = builder.prismaObject('AuditEntry', {
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
   }),
 })
-const AuditEntryConnection = connectionOf(AuditEntry)
+const AuditEntryConnection = defineConnection(AuditEntry)
 registerNode('audit-entry', 'AuditEntry', findAuditEntry)
 
-const loadNamedProject = shared(String, (ctx, reference: string) => requireProject(ctx, reference, 'VIEWER'))
+const loadNamedProject = defineSharedLoader(String, (ctx, reference: string) =>
+  requireProject(ctx, reference, 'VIEWER'),
+)
 
 builder.prismaObjectField(Organization, 'auditLog', (t) =>
   t.field({
@@ -52,9 +54,15 @@ builder.prismaObjectField(Organization, 'auditLog', (t) =>
     args: { project: t.arg.id({ description: PROJECT_REFERENCE }), ...pageArgs(t.arg) },
     async resolve({ id: organizationId }, args, ctx) {
       requireRole(ctx, { organizationId }, 'ADMIN')
-      const projectId = args.project == null ? signedIn(ctx).projectId : (await loadNamedProject(ctx, args.project)).id
+      const projectId =
+        args.project == null ? requirePrincipal(ctx).projectId : (await loadNamedProject(ctx, args.project)).id
       const inProject = projectId ? Prisma.sql`AND "projectId" = ${projectId}::uuid` : Prisma.empty
-      return newestFirst(ctx, args, 'AuditEntry', Prisma.sql`"organizationId" = ${organizationId}::uuid ${inProject}`)
+      return pageNewestFirst(
+        ctx,
+        args,
+        'AuditEntry',
+        Prisma.sql`"organizationId" = ${organizationId}::uuid ${inProject}`,
+      )
     },
   }),
 )

@@ -1,19 +1,19 @@
 import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, type PROTOCOLS } from '@broks-forge/sdk/schema/agent'
-import { shownSetting } from '@broks-forge/sdk/schema/json-setting'
+import { toApiSetting } from '@broks-forge/sdk/schema/json-setting'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
-import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
-import { uuidOf } from '../platform/ids.ts'
+import { builder, describedEnum, type SchemaTypes } from '../platform/graphql/builder.ts'
+import { parseUuid } from '../platform/ids.ts'
 import { Provider } from '../providers/providers.graphql.ts'
 import { loadProvider } from '../providers/providers.ts'
-import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
-import { HeaderInput, readHeaders, SecretHeader, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
-import { loadHeaders } from '../versions/secret-headers.ts'
+import { defineArtifactKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { HeaderInput, parseHeaderInputs, SecretHeader, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
+import { loadSecretHeaders } from '../versions/secret-headers.ts'
 import { agentDetails, agents, agentSettings, createAgent, updateAgent } from './agents.ts'
-import { DEFAULT_BODY } from './request-body.ts'
+import { DEFAULT_BODY } from './protocols/request-body.ts'
 
-export const { artifactType: Agent, versionType: AgentVersion } = defineKind('AGENT', {
+export const { artifactType: Agent, versionType: AgentVersion } = defineArtifactKind('AGENT', {
   artifact: 'An AI agent that Forge calls over HTTP.',
   version: 'How to call one build of an agent.',
 })
@@ -78,7 +78,7 @@ builder.objectFields(AgentVersion, (t) => {
       type: Provider,
       nullable: true,
       resolve(version, _args, ctx) {
-        const id = uuidOf('provider', agentSettings(version).provider ?? '')
+        const id = parseUuid('provider', agentSettings(version).provider ?? '')
         return id ? loadProvider(ctx, id) : null
       },
     }),
@@ -93,7 +93,7 @@ builder.objectFields(AgentVersion, (t) => {
     }),
     headers: t.field({
       type: [SecretHeader],
-      resolve: (version, _args, ctx) => loadHeaders(ctx, version.id),
+      resolve: (version, _args, ctx) => loadSecretHeaders(ctx, version.id),
     }),
     output: setting('output', 'JSONPath of the answer.'),
     usage: setting('usage', 'JSONPath of the token counts.'),
@@ -103,7 +103,7 @@ builder.objectFields(AgentVersion, (t) => {
       type: 'JSON',
       nullable: true,
       description: SHOWN_AS_TEXT,
-      resolve: (version) => shownSetting(agentSettings(version).parameters),
+      resolve: (version) => toApiSetting(agentSettings(version).parameters),
     }),
     stream: t.boolean({ resolve: (version) => agentSettings(version).stream ?? false }),
     assistant: setting('assistant'),
@@ -167,7 +167,7 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
 })
 
 export const readAgentVersion = (input: typeof AgentVersionInput.$inferInput) =>
-  withoutNulls({ ...input, headers: readHeaders(input.headers), auth: input.auth && withoutNulls(input.auth) })
+  withoutNulls({ ...input, headers: parseHeaderInputs(input.headers), auth: input.auth && withoutNulls(input.auth) })
 
 const detailFields = (t: Fields) => ({
   visibility: t.field({ type: Visibility }),

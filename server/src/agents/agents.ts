@@ -2,55 +2,55 @@ import { notFound } from '@broks-forge/sdk/errors'
 import { stringifyJson } from '@broks-forge/sdk/json'
 import {
   agentDetailsSchema,
-  agentVersionInput,
+  agentVersionInputSchema,
   storedAgentSchema,
   storedDetailsSchema,
   type AgentDetails,
-  type StoredSettings,
+  type StoredAgentSettings,
 } from '@broks-forge/sdk/schema/agent'
-import { withCredentials } from '@broks-forge/sdk/schema/auth'
-import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
+import { addAuthHeader } from '@broks-forge/sdk/schema/auth'
+import { listHeaderNames } from '@broks-forge/sdk/schema/headers'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Artifact } from '../../generated/prisma/client.ts'
-import { requireRole, signedIn } from '../access/authorize.ts'
-import { requireCallable } from '../access/targets.ts'
+import { requireRole, requirePrincipal } from '../access/authorize.ts'
+import { requireAllowedUrl } from '../access/targets/targets.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
-import { uuidOf } from '../platform/ids.ts'
-import { readSecrets, type GivenSecret } from '../platform/inline-secrets.ts'
-import { createJsonParser } from '../platform/stored-json.ts'
-import { recordUse } from '../providers/uses.ts'
-import { requireArtifact, saveEdit } from '../versions/artifacts.ts'
-import { versioning } from '../versions/create.ts'
+import { inTransaction } from '../platform/database/database.ts'
+import { parseUuid } from '../platform/ids.ts'
+import { parseSecrets, type SecretInput } from '../platform/secrets/inline-secrets.ts'
+import { createJsonParser } from '../platform/database/stored-json.ts'
+import { recordProviderUse } from '../providers/uses.ts'
+import { requireArtifact, saveArtifactEdit } from '../versions/artifacts.ts'
+import { createVersioning } from '../versions/versioning.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
-import { headerSecrets, storeDetailSecrets } from '../versions/secrets.ts'
-import { requireBacking } from './backing.ts'
-import { checkSettings } from './protocols.ts'
-import { parseBody } from './request-body.ts'
+import { toHeaderSecrets, storeDetailSecrets } from '../versions/secrets.ts'
+import { requireAgentTarget } from './agent-target.ts'
+import { checkAgentSettings } from './protocols/protocols.ts'
+import { parseBody } from './protocols/request-body.ts'
 
 export const agentSettings = createJsonParser('Version', 'content', storedAgentSchema)
 
 export const agentDetails = createJsonParser('Artifact', 'details', storedDetailsSchema)
 
-export const agents = versioning(
+export const agents = createVersioning(
   'AGENT',
-  agentVersionInput,
+  agentVersionInputSchema,
   async (ctx, agent, { headers: custom, auth, notes, secretsFrom, ...input }) => {
-    const headers = withCredentials(custom, auth)
+    const headers = addAuthHeader(custom, auth)
     const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
-    const given: StoredSettings = {
+    const given: StoredAgentSettings = {
       ...input,
       body,
       stream: input.stream || undefined,
-      headerNames: headerNamesOf(headers),
+      headerNames: listHeaderNames(headers),
     }
-    const { settings, provider } = await requireBacking(ctx, agent, given)
-    checkSettings(settings)
+    const { settings, provider } = await requireAgentTarget(ctx, agent, given)
+    checkAgentSettings(settings)
     const content = { ...given, protocol: settings.protocol, provider: settings.provider }
-    const draft = { content, headers: headerSecrets(settings.url, headers), notes, secretsFrom }
+    const draft = { content, headers: toHeaderSecrets(settings.url, headers), notes, secretsFrom }
     const version = await addVersionWithSecrets(ctx, agent, draft)
-    await recordUse(ctx, version.id, provider ? [provider.id] : [])
+    await recordProviderUse(ctx, version.id, provider ? [provider.id] : [])
     return version
   },
 )
@@ -66,13 +66,13 @@ async function readAccess(ctx: Context, agent: Owned, input: unknown) {
   let { ownerId } = agent
   // An owner who has left stays on the agent, and sending them back unchanged is no edit.
   if (wanted.ownerId && wanted.ownerId !== `user:${ownerId}`) {
-    const userId = uuidOf('user', wanted.ownerId)
+    const userId = parseUuid('user', wanted.ownerId)
     const isMember =
       userId && (await ctx.db.membership.count({ where: { organizationId: agent.organizationId, userId } }))
     if (!isMember) throw notFound('member', wanted.ownerId)
     ownerId = userId
   }
-  const isOwner = agent.ownerId !== null && agent.ownerId === signedIn(ctx).userId
+  const isOwner = agent.ownerId !== null && agent.ownerId === requirePrincipal(ctx).userId
   if (!isOwner && (visibility !== agent.visibility || ownerId !== agent.ownerId)) requireRole(ctx, agent, 'ADMIN')
   return { visibility, ownerId }
 }
@@ -80,17 +80,17 @@ async function readAccess(ctx: Context, agent: Owned, input: unknown) {
 async function readDetails(ctx: Context, organizationId: string, input: unknown, before: AgentDetails = {}) {
   const given = validate(agentDetailsSchema, input)
   if (given.healthUrl && given.healthUrl !== before.healthUrl)
-    await requireCallable(ctx, organizationId, given.healthUrl)
+    await requireAllowedUrl(ctx, organizationId, given.healthUrl)
   const changed = Object.entries(given).filter(([, value]) => value !== undefined)
-  const { masked, secrets } = readSecrets({ ...before, ...Object.fromEntries(changed) })
+  const { masked, secrets } = parseSecrets({ ...before, ...Object.fromEntries(changed) })
   return { details: masked, secrets }
 }
 
 export function createAgent(request: Context, input: { project: string }, firstVersion: unknown) {
   return inTransaction(request, async (ctx) => {
-    let keys: GivenSecret[] = []
+    let keys: SecretInput[] = []
     const agent = await agents.create(ctx, input, firstVersion, async (_ctx, { organizationId }) => {
-      const owned = { organizationId, ownerId: signedIn(ctx).userId, visibility: 'PROJECT' } as const
+      const owned = { organizationId, ownerId: requirePrincipal(ctx).userId, visibility: 'PROJECT' } as const
       const access = await readAccess(ctx, owned, input)
       const { details, secrets } = await readDetails(ctx, organizationId, input)
       keys = secrets
@@ -105,7 +105,10 @@ export function updateAgent<Edit extends { revision: number }>(request: Context,
   return inTransaction(request, async (ctx) => {
     const agent = await requireArtifact(ctx, id, 'MEMBER', 'AGENT')
     const { details, secrets } = await readDetails(ctx, agent.organizationId, input, agentDetails(agent))
-    const edited = await saveEdit(ctx, agent, input.revision, { ...(await readAccess(ctx, agent, input)), details })
+    const edited = await saveArtifactEdit(ctx, agent, input.revision, {
+      ...(await readAccess(ctx, agent, input)),
+      details,
+    })
     await storeDetailSecrets(ctx, edited, secrets)
     return edited
   })

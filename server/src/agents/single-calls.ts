@@ -1,17 +1,17 @@
 // What "Try it" and health checks share in calling an agent outside any job.
-import type { Reply } from '../platform/outbound.ts'
-import { CallFailed, type Call, type Send } from '../platform/send.ts'
+import type { Reply } from '../platform/network/outbound.ts'
+import { CallFailed, type Call, type Send } from '../platform/network/send.ts'
 
 type Headers = Call['headers']
 
 /** Adds `usual` to every call, and `secrets` only to those for the origin of `url`. */
-export function withSecrets(send: Send, url: string, secrets: Headers, usual: Headers = {}): Send {
+export function withSecretHeaders(send: Send, url: string, secrets: Headers, usual: Headers = {}): Send {
   const { origin } = new URL(url)
   return (call) => send({ ...call, headers: { ...usual, ...(call.url.origin === origin && secrets), ...call.headers } })
 }
 
 /** Runs `work`, and gives its result or error with the calls that it made and the reply to the last of them. */
-export async function watchCalls<T>(send: Send, work: (send: Send) => Promise<T>) {
+export async function recordCalls<T>(send: Send, work: (send: Send) => Promise<T>) {
   const calls: Call[] = []
   let reply: Reply | undefined
   let began: number | undefined

@@ -1,17 +1,19 @@
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
-import { PROJECT_REFERENCE } from '../access/projects.graphql.ts'
-import { builder } from '../platform/builder.ts'
+import { PROJECT_REFERENCE } from '../access/organizations/projects.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
 import { AgentVersionInput, readAgentVersion } from './agents.graphql.ts'
 import type { Usage } from './replies/usage.ts'
-import { tryAgent, type Attempt } from './try-agent.ts'
+import { tryAgent, type TryAgentResult } from './try-agent.ts'
 
-const AttemptToolCall = builder.objectRef<NonNullable<Attempt['toolCalls']>[number]>('AttemptToolCall').implement({
-  description: 'A tool that an agent called in a trial.',
-  fields: (t) => ({
-    name: t.exposeString('name'),
-    arguments: t.exposeString('arguments', { description: 'As JSON text.' }),
-  }),
-})
+const AttemptToolCall = builder
+  .objectRef<NonNullable<TryAgentResult['toolCalls']>[number]>('AttemptToolCall')
+  .implement({
+    description: 'A tool that an agent called in a trial.',
+    fields: (t) => ({
+      name: t.exposeString('name'),
+      arguments: t.exposeString('arguments', { description: 'As JSON text.' }),
+    }),
+  })
 
 const AttemptUsage = builder.objectRef<Usage>('AttemptUsage').implement({
   description: 'What an agent said that a trial used. What it did not report is null.',
@@ -24,7 +26,7 @@ const AttemptUsage = builder.objectRef<Usage>('AttemptUsage').implement({
   }),
 })
 
-const AgentAttempt = builder.objectRef<Attempt>('AgentAttempt').implement({
+const AgentAttempt = builder.objectRef<TryAgentResult>('AgentAttempt').implement({
   description: 'One trial call to an agent. It has an `output` or an `error`.',
   fields: (t) => ({
     url: t.exposeString('url', { description: 'Where the request went.' }),

@@ -1,25 +1,25 @@
 // One question with settings that need not be saved, showing each step. Nothing is stored and nothing is tried twice.
-import { clip } from '@broks-forge/sdk/format'
+import { truncate } from '@broks-forge/sdk/format'
 import { stringifyJson } from '@broks-forge/sdk/json'
-import { agentVersionInput } from '@broks-forge/sdk/schema/agent'
-import { withCredentials } from '@broks-forge/sdk/schema/auth'
-import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
+import { agentVersionInputSchema } from '@broks-forge/sdk/schema/agent'
+import { addAuthHeader } from '@broks-forge/sdk/schema/auth'
+import { listHeaderNames } from '@broks-forge/sdk/schema/headers'
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { requireProject } from '../access/projects.ts'
+import { requireProject } from '../access/organizations/projects.ts'
 import type { Context } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
-import { fillSecrets, maskSecrets, readSecrets } from '../platform/inline-secrets.ts'
-import { JSON_REQUEST, replyText } from '../platform/outbound.ts'
-import { createRedactor } from '../platform/redact.ts'
-import { explainFault, withSingleCalls } from '../platform/send.ts'
+import { fillSecrets, maskSecrets, parseSecrets } from '../platform/secrets/inline-secrets.ts'
+import { JSON_REQUEST, replyText } from '../platform/network/outbound.ts'
+import { createRedactor } from '../platform/secrets/redact.ts'
+import { describeCallError, withSingleCalls } from '../platform/network/send.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
 import { requireSecretSource } from '../versions/secret-versions.ts'
-import { headerSecrets, headersFor, storedSecrets, withKept } from '../versions/secrets.ts'
-import { accessFor, requireBacking, withProvider } from './backing.ts'
-import { protocolFor, usageOfFailure } from './protocols.ts'
+import { toHeaderSecrets, selectEndpointHeaders, loadCandidateSecrets, fillStoredSecrets } from '../versions/secrets.ts'
+import { loadCallAccess, requireAgentTarget, withProvider } from './agent-target.ts'
+import { createProtocol, readFailedReplyUsage } from './protocols/protocols.ts'
 import type { Usage } from './replies/usage.ts'
-import { watchCalls, withSecrets } from './single-calls.ts'
+import { recordCalls, withSecretHeaders } from './single-calls.ts'
 
 const TIMEOUT_MS = 60_000
 const SHOWN_LENGTH = 20_000
@@ -27,11 +27,11 @@ const SHOWN_LENGTH = 20_000
 const trySchema = z.object({
   project: z.string(),
   agentId: z.string().optional(),
-  version: agentVersionInput,
+  version: agentVersionInputSchema,
   input: text(100_000),
 })
 
-export interface Attempt {
+export interface TryAgentResult {
   url: string
   request: string
   calls: number
@@ -46,36 +46,36 @@ export interface Attempt {
   error?: string
 }
 
-async function secretsToKeep(ctx: Context, agentId: string | undefined, secretsFrom: string | undefined) {
+async function loadStoredSecrets(ctx: Context, agentId: string | undefined, secretsFrom: string | undefined) {
   if (agentId === undefined) return []
   const agent = await requireArtifact(ctx, agentId, 'MEMBER', 'AGENT')
   const source = await requireSecretSource(ctx, agent, secretsFrom)
-  return storedSecrets(ctx, agent.id, [source ?? [], agent.activeVersionId ?? []].flat())
+  return loadCandidateSecrets(ctx, agent.id, [source ?? [], agent.activeVersionId ?? []].flat())
 }
 
-export async function tryAgent(ctx: Context, given: { project: string }): Promise<Attempt> {
+export async function tryAgent(ctx: Context, given: { project: string }): Promise<TryAgentResult> {
   const { id: projectId, organizationId } = await requireProject(ctx, given.project, 'MEMBER')
   const { version, input, agentId } = validate(trySchema, given)
-  const headers = withCredentials(version.headers, version.auth)
-  const stored = { ...version, headerNames: headerNamesOf(headers) }
-  const { settings: written, provider } = await requireBacking(ctx, { organizationId, projectId }, stored)
-  const { masked, secrets: keys } = readSecrets({ ...stored, provider: written.provider })
-  const kept = await secretsToKeep(ctx, agentId, version.secretsFrom)
-  const secrets = withKept(ctx.cipher, [...headerSecrets(written.url, headers), ...keys], kept)
+  const headers = addAuthHeader(version.headers, version.auth)
+  const stored = { ...version, headerNames: listHeaderNames(headers) }
+  const { settings: written, provider } = await requireAgentTarget(ctx, { organizationId, projectId }, stored)
+  const { masked, secrets: keys } = parseSecrets({ ...stored, provider: written.provider })
+  const kept = await loadStoredSecrets(ctx, agentId, version.secretsFrom)
+  const secrets = fillStoredSecrets(ctx.cipher, [...toHeaderSecrets(written.url, headers), ...keys], kept)
   const settings = withProvider(fillSecrets(masked, secrets), provider)
-  const protocol = protocolFor(settings)
-  const { clientOn, ...access } = await accessFor(ctx, organizationId, secrets, provider)
+  const protocol = createProtocol(settings)
+  const { clientOn, ...access } = await loadCallAccess(ctx, organizationId, secrets, provider)
 
   // Nothing is graded here, so even a key that is a short word is redacted.
   const hideKeys = createRedactor(secrets.filter(({ place }) => place !== 'header').map(({ value }) => ['key', value]))
   const redact = (said: string) => hideKeys(access.redact(said))
-  const shown = (body: string) => clip(redact(body), SHOWN_LENGTH)
+  const shown = (body: string) => truncate(redact(body), SHOWN_LENGTH)
   const limits = { timeoutMs: TIMEOUT_MS, signal: ctx.signal }
   // There is no item here, so a column is shown as its own placeholder.
   const lookUp = (name: string) => (name === 'input' ? input : `{{${name}}}`)
   const { outcome, calls, reply, latencyMs } = await withSingleCalls({ ...access, ...limits }, (single) =>
-    watchCalls(single, (watched) => {
-      const send = withSecrets(watched, settings.url, headersFor(secrets, settings), JSON_REQUEST)
+    recordCalls(single, (watched) => {
+      const send = withSecretHeaders(watched, settings.url, selectEndpointHeaders(secrets, settings), JSON_REQUEST)
       return protocol.ask({ lookUp, send, provider: () => clientOn(watched), uuid: newUuid(), ...limits })
     }),
   )
@@ -92,7 +92,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
     reply: reply && first && shown(replyText(reply)),
   }
   if (outcome instanceof Error) {
-    return { ...attempt, error: explainFault(outcome, redact), usage: usageOfFailure(protocol, reply) }
+    return { ...attempt, error: describeCallError(outcome, redact), usage: readFailedReplyUsage(protocol, reply) }
   }
   return {
     ...attempt,

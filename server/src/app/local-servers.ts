@@ -12,30 +12,30 @@ export interface LocalServer {
   instance: string
 }
 
-const folderOf = ({ dataDir }: Config) => path.join(dataDir, 'servers')
-const databaseOf = ({ databaseUrl }: Config) => (databaseUrl ? sha256(databaseUrl) : null)
+const serversFolder = ({ dataDir }: Config) => path.join(dataDir, 'servers')
+const hashDatabaseUrl = ({ databaseUrl }: Config) => (databaseUrl ? sha256(databaseUrl) : null)
 
 export const INSTANCE_HEADER = 'x-forge-instance'
 
 /** Writes a file that names the server, and returns the function that removes it. */
-export function announceServer(config: Config, server: LocalServer) {
+export function registerLocalServer(config: Config, server: LocalServer) {
   // Named for its address, so a restart replaces the file that a killed server left.
-  const file = path.join(folderOf(config), `${sha256(server.url).slice(0, 12)}.json`)
+  const file = path.join(serversFolder(config), `${sha256(server.url).slice(0, 12)}.json`)
   fs.mkdirSync(config.dataDir, { recursive: true })
-  fs.mkdirSync(folderOf(config), { recursive: true, mode: 0o700 })
-  fs.writeFileSync(file, JSON.stringify({ ...server, database: databaseOf(config) }), { mode: 0o600 })
+  fs.mkdirSync(serversFolder(config), { recursive: true, mode: 0o700 })
+  fs.writeFileSync(file, JSON.stringify({ ...server, database: hashDatabaseUrl(config) }), { mode: 0o600 })
   return () => fs.rmSync(file, { force: true })
 }
 
 /** Some may be gone. A command that names a database is only offered the servers on that one. */
-export function announcedServers(config: Config): LocalServer[] {
+export function listLocalServers(config: Config): LocalServer[] {
   try {
     return fs
-      .readdirSync(folderOf(config))
-      .map((name) => fs.readFileSync(path.join(folderOf(config), name), 'utf8'))
+      .readdirSync(serversFolder(config))
+      .map((name) => fs.readFileSync(path.join(serversFolder(config), name), 'utf8'))
       .filter(Boolean)
       .map((text) => JSON.parse(text) as LocalServer & { database: string | null })
-      .filter(({ database }) => !config.databaseUrl || database === databaseOf(config))
+      .filter(({ database }) => !config.databaseUrl || database === hashDatabaseUrl(config))
   } catch {
     return []
   }

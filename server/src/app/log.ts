@@ -1,5 +1,5 @@
 import { pino, type LevelWithSilent } from 'pino'
-import { isOutage, storageFaultOf } from '../platform/outage.ts'
+import { isOutage, classifyStorageFault } from '../platform/database/outage.ts'
 
 /** Everything retries several times a second in an outage, so each message about one is logged only this often. */
 const REPEAT_MS = 10_000
@@ -8,7 +8,7 @@ export function createLog(level: LevelWithSilent) {
   const saidAt = new Map<unknown, number>()
   function isRepeat(fields: unknown, message: unknown) {
     const err = (fields as { err?: unknown } | undefined)?.err
-    if (!isOutage(err) && !storageFaultOf(err)) return false
+    if (!isOutage(err) && !classifyStorageFault(err)) return false
     const now = performance.now()
     if (now - (saidAt.get(message) ?? -Infinity) < REPEAT_MS) return true
     saidAt.set(message, now)

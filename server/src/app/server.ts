@@ -2,36 +2,37 @@ import { randomBytes } from 'node:crypto'
 import { once, setMaxListeners } from 'node:events'
 import http, { type IncomingMessage, type ServerResponse } from 'node:http'
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { authenticate, ensureMachineOwner, type LocalAccess } from '../access/authenticate.ts'
+import { authenticate, ensureMachineOwner, type LocalAccess } from '../access/authentication/authenticate.ts'
 import type { Config } from '../platform/config.ts'
 import type { Context } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
-import { subscriberTurn } from '../platform/request-queues.ts'
-import { describeError } from './api-errors.ts'
-import { allowCrossOrigin, setSecurityHeaders } from './browser-headers.ts'
-import { createGraphqlHandler } from './graphql-handler.ts'
-import { listen } from './listen.ts'
+import { acquireSubscriberSlot } from '../platform/concurrency/request-queues.ts'
+import { describeError } from './http/api-errors.ts'
+import { allowCrossOrigin, setSecurityHeaders } from './http/security-headers.ts'
+import { createGraphqlHandler } from './http/graphql-handler.ts'
+import { listen } from './http/listen.ts'
 import { INSTANCE_HEADER } from './local-servers.ts'
-import { recordRequest } from './request-record.ts'
-import { route, sendJson } from './routes.ts'
+import { recordRequest } from './http/request-record.ts'
+import { routeRequest, sendJson } from './http/routes.ts'
 import { openStack, type Stack, type StackOptions } from './stack.ts'
-import { peerOf, visitorOf } from './visitor.ts'
+import { resolveClientAddress, createVisitor } from './http/visitor.ts'
 
 /** How long requests that are under way may take to finish at shutdown. */
 const DRAIN_MS = 3000
 /** Node checks for progress this often, so a reply that its client has stopped reading ends within twice this time. */
 const STALLED_REPLY_MS = 30_000
 
-function tokenOf({ headers }: IncomingMessage) {
+function readToken({ headers }: IncomingMessage) {
   return /^Bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1] ?? (headers['x-api-key'] as string | undefined)
 }
 
 /** An id from outside goes into logs and into calls to agents, so only a plain one is kept. */
-const plainId = (value: unknown) => (typeof value === 'string' && /^[\w.:-]{1,128}$/.test(value) ? value : undefined)
+const parseRequestId = (value: unknown) =>
+  typeof value === 'string' && /^[\w.:-]{1,128}$/.test(value) ? value : undefined
 
 /** Subscriptions arrive in bursts, as after a restart, so they queue to be parsed and authenticated. */
-async function afterTurnToSubscribe(request: IncomingMessage, ctx: Context): Promise<Context> {
-  const endTurn = await subscriberTurn(ctx, `token ${tokenOf(request)}`)
+async function waitForSubscriptionSlot(request: IncomingMessage, ctx: Context): Promise<Context> {
+  const endTurn = await acquireSubscriberSlot(ctx, `token ${readToken(request)}`)
   if (ctx.signal.aborted) endTurn()
   ctx.signal.addEventListener('abort', endTurn)
   return { ...ctx, reauthenticate: () => ctx.reauthenticate().finally(endTurn) }
@@ -52,10 +53,10 @@ function createHandler(
       open.delete(leaving)
       leaving.abort()
     })
-    const requestId = plainId(request.headers['x-request-id']) ?? newUuid()
-    const correlationId = plainId(request.headers['x-correlation-id']) ?? requestId
+    const requestId = parseRequestId(request.headers['x-request-id']) ?? newUuid()
+    const correlationId = parseRequestId(request.headers['x-correlation-id']) ?? requestId
     const receivedAt = new Date()
-    const peer = peerOf(request.socket.remoteAddress, request.headers, services.config.trustedProxies)
+    const peer = resolveClientAddress(request.socket.remoteAddress, request.headers, services.config.trustedProxies)
     const isSecure = peer.isHttps || baseUrl.startsWith('https:')
     const ctx: Context = {
       ...services,
@@ -63,9 +64,9 @@ function createHandler(
       requestId,
       correlationId,
       baseUrl,
-      visitor: visitorOf(request, response, peer.address, isSecure),
+      visitor: createVisitor(request, response, peer.address, isSecure),
       principal: null,
-      reauthenticate: () => authenticate(services, local, tokenOf(request), receivedAt),
+      reauthenticate: () => authenticate(services, local, readToken(request), receivedAt),
       signal: leaving.signal,
       loaders: new Map(),
     }
@@ -75,9 +76,9 @@ function createHandler(
       const url = new URL(`http://forge${request.url?.startsWith('/') ? request.url : '/'}`)
       setSecurityHeaders(request, response, url, isSecure)
       if (allowCrossOrigin(request, response, services.config.corsOrigins) === 'answered') return
-      if (url.pathname !== '/graphql') return await route({ request, response, url, ctx })
+      if (url.pathname !== '/graphql') return await routeRequest({ request, response, url, ctx })
       const subscribes = request.headers.accept?.startsWith('text/event-stream')
-      const forge = subscribes ? await afterTurnToSubscribe(request, ctx) : ctx
+      const forge = subscribes ? await waitForSubscriptionSlot(request, ctx) : ctx
       if (!request.socket.destroyed) await graphql(request, response, { forge, record })
     } catch (error) {
       if (request.socket.destroyed) return

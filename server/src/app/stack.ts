@@ -2,32 +2,32 @@
 import { runMigrations } from 'bullmq'
 import type pg from 'pg'
 import type { Logger } from 'pino'
-import { expireAttempts } from '../access/attempts.ts'
-import { expireSignIns } from '../access/sign-ins.ts'
-import { startHealthSchedule } from '../agents/health-schedule.ts'
-import { expireUploads } from '../datasets/uploads.ts'
-import { eraseDeleted } from '../erasure/deleted.ts'
+import { expireAttempts } from '../access/authentication/rate-limits.ts'
+import { expireSignIns } from '../access/authentication/sign-ins.ts'
+import { startHealthSchedule } from '../agents/health/health-schedule.ts'
+import { expireUploads } from '../datasets/import/uploads.ts'
+import { eraseAfterGracePeriod } from '../erasure/grace-period.ts'
 import { expireTexts } from '../erasure/retention.ts'
 import { continueErasures } from '../erasure/steps.ts'
 import { startWorker, type WorkerOptions } from '../evaluations/executor/worker.ts'
-import { repeat } from '../platform/alarm.ts'
-import { createCipher } from '../platform/cipher.ts'
+import { runPeriodically } from '../platform/concurrency/alarm.ts'
+import { createCipher } from '../platform/secrets/cipher.ts'
 import { requireKeys, type Config } from '../platform/config.ts'
 import type { LaneTicket, Services } from '../platform/context.ts'
-import { createPool, createPrisma, preferLz4 } from '../platform/database.ts'
-import { openEvents } from '../platform/events.ts'
+import { createPool, createPrisma, preferLz4 } from '../platform/database/database.ts'
+import { openEvents } from '../platform/concurrency/events.ts'
 import { createHealth } from '../platform/health.ts'
 import { newUuid } from '../platform/ids.ts'
-import { createMailer } from '../platform/mail.ts'
-import { migrate } from '../platform/migrate.ts'
-import { openQueue } from '../platform/queue.ts'
-import { cannotConnect, reachDatabase } from '../platform/reach-database.ts'
-import { createRequestQueues } from '../platform/request-queues.ts'
-import { keepExampleSpans } from '../evaluations/spans/example-spans.ts'
-import { expireSpans } from '../evaluations/spans/expiry.ts'
-import { useCluster } from './embedded/cluster.ts'
+import { createMailer } from '../platform/network/mail.ts'
+import { migrate } from '../platform/database/migrate.ts'
+import { openQueue } from '../platform/concurrency/queue.ts'
+import { toConnectionError, probeDatabase } from '../platform/database/probe-database.ts'
+import { createRequestQueues } from '../platform/concurrency/request-queues.ts'
+import { startExampleSpanIntake } from '../evaluations/spans/example-spans.ts'
+import { deleteUnmatchedSpans } from '../evaluations/spans/expiry.ts'
+import { joinCluster } from './embedded/cluster.ts'
 import { createLog } from './log.ts'
-import { sealStoredKeys } from './upgrade/seal-keys.ts'
+import { encryptStoredKeys } from './upgrade/encrypt-stored-keys.ts'
 
 const HOUSEKEEPING_MS = 10 * 60_000
 const ERASURE_SWEEP_MS = 5000
@@ -44,7 +44,7 @@ export interface StackOptions {
    * started through this stack, so that an export never resumes someone's paid calls.
    */
   worker: 'shared' | 'own' | 'none'
-  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'leastPauseMs' | 'drainMs'> & {
+  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'minPauseMs' | 'drainMs'> & {
     healthTickMs?: number
     stalledReplyMs?: number
   }
@@ -52,7 +52,7 @@ export interface StackOptions {
 
 async function prepareDatabase(pool: pg.Pool, config: Config) {
   const client = await pool.connect().catch((error: unknown) => {
-    throw cannotConnect(error)
+    throw toConnectionError(error)
   })
   try {
     await migrate(client)
@@ -67,12 +67,12 @@ type Defer = (close: () => unknown) => void
 async function open(config: Config, { worker: mode, tuning }: StackOptions, log: Logger, defer: Defer) {
   async function locateDatabase() {
     if (config.databaseUrl) return { databaseUrl: config.databaseUrl, keys: requireKeys(config) }
-    const cluster = await useCluster(config.dataDir, log)
+    const cluster = await joinCluster(config.dataDir, log)
     defer(cluster.leave)
     return cluster
   }
   const { databaseUrl, keys } = await locateDatabase()
-  const database = await reachDatabase(databaseUrl)
+  const database = await probeDatabase(databaseUrl)
   const backend = { database, redisUrl: config.redisUrl }
 
   const cipher = createCipher(keys.encryptionKey, keys.previousEncryptionKeys)
@@ -85,7 +85,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   const prisma = createPrisma(pool)
   defer(() => Promise.all([prisma.$disconnect().then(() => pool.end()), executorPool.end()]))
   await prepareDatabase(pool, config)
-  await sealStoredKeys({ prisma, db: prisma, cipher })
+  await encryptStoredKeys({ prisma, db: prisma, cipher })
   const events = await openEvents(backend, log)
   defer(events.close)
   const mailer = config.mail ? createMailer(config.mail, log) : null
@@ -97,15 +97,15 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   defer(() => stopKeepingSpans?.())
   let queue: ReturnType<typeof openQueue<LaneTicket>> | undefined
   let worker: ReturnType<typeof startWorker> | undefined
-  const theQueue = () => (queue ??= openQueue<LaneTicket>(backend, queueName, log))
-  function theWorker() {
-    stopKeepingSpans ??= keepExampleSpans(services)
+  const getQueue = () => (queue ??= openQueue<LaneTicket>(backend, queueName, log))
+  function getWorker() {
+    stopKeepingSpans ??= startExampleSpanIntake(services)
     const onlyJobs = mode === 'own' ? ownJobs : undefined
     return (worker ??= startWorker(services, {
       backend,
       queueName,
       onlyJobs,
-      waitingLanes: () => theQueue().waiting(),
+      waitingLanes: () => getQueue().waiting(),
       ...tuning,
     }))
   }
@@ -134,7 +134,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
       dataDir: config.databaseUrl ? undefined : config.dataDir,
       isWorker: mode === 'shared',
       probeQueue: () =>
-        theQueue()
+        getQueue()
           .probe(NO_LANE)
           .catch((err: unknown) => {
             log.warn({ err }, 'the queue did not take an entry')
@@ -144,29 +144,29 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     async queueLanes(tickets) {
       if (mode === 'own') {
         for (const { jobId } of tickets) ownJobs.add(jobId)
-        theWorker()
+        getWorker()
       }
-      await theQueue().add(
+      await getQueue().add(
         tickets.map((payload) => ({ id: `${payload.jobId}_${payload.number}_${payload.epoch}`, payload })),
       )
     },
   }
 
   // On PostgreSQL, a queue that is first used during an outage never recovers.
-  if (mode !== 'own') await theQueue().ready()
+  if (mode !== 'own') await getQueue().ready()
   if (mode === 'shared') {
     const health = startHealthSchedule(services, backend, tuning?.healthTickMs)
     defer(health.close)
-    await Promise.all([theWorker().ready(), health.ready()])
+    await Promise.all([getWorker().ready(), health.ready()])
   }
   defer(
-    repeat(
+    runPeriodically(
       HOUSEKEEPING_MS,
       async () => {
         for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
         // It can take a moment, for which a command should not wait.
-        if (mode !== 'own') await expireSpans(services)
-        if (mode !== 'none') for (const schedule of [eraseDeleted, expireTexts]) await schedule(services)
+        if (mode !== 'own') await deleteUnmatchedSpans(services)
+        if (mode !== 'none') for (const schedule of [eraseAfterGracePeriod, expireTexts]) await schedule(services)
       },
       (err) => log.warn({ err }, 'housekeeping failed'),
     ),
@@ -174,7 +174,7 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   if (mode !== 'none') {
     const closing = new AbortController()
     const work = () => continueErasures(services, closing.signal)
-    defer(repeat(ERASURE_SWEEP_MS, work, (err) => log.warn({ err }, 'could not look for unfinished erasures')))
+    defer(runPeriodically(ERASURE_SWEEP_MS, work, (err) => log.warn({ err }, 'could not look for unfinished erasures')))
     defer(() => closing.abort())
   }
   const endpoint = mode === 'own' ? undefined : config.otlpEndpoint

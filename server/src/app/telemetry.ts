@@ -7,7 +7,7 @@ import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base'
 import type { Context, Services } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
-import type { FinishedRequest } from './request-record.ts'
+import type { FinishedRequest } from './http/request-record.ts'
 
 const NAME = 'broks-forge'
 /** Also how long a collector that is down can hold up a shutdown. */

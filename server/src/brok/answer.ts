@@ -1,12 +1,12 @@
 // The shape that every answer and brief has.
 import type { Action, FollowUp, Statement } from '../diagnosis/statements.ts'
 import type { Confidence, State } from '../record/vocabulary.ts'
-import type { Reply, Subject } from './intent.ts'
+import type { IntentReply, QuestionSubject } from './intent.ts'
 import { INTENTS } from './intents.ts'
-import { QUESTIONS, type IntentName } from './questions.ts'
-import { idOfSubject, nounOfSubject } from './subject.ts'
+import { INTENT_QUESTIONS, type IntentName } from './questions.ts'
+import { toSubjectId, toSubjectNoun } from './scope/subject.ts'
 
-export interface Answer {
+export interface QuestionAnswer {
   intent: IntentName | 'UNKNOWN' | 'BRIEF'
   verdict: { state: State; headline: string }
   confidence: Confidence | null
@@ -20,29 +20,29 @@ export interface Answer {
 }
 
 /** The subject goes with it by id, so no name can be misread as a word of the question. */
-export function followUp(intent: IntentName, subject: Subject): FollowUp[] {
+export function createFollowUp(intent: IntentName, subject: QuestionSubject): FollowUp[] {
   const { takes, needsArtifact, ignoresLastTurn } = INTENTS[intent]
-  const noun = nounOfSubject(subject)
-  const question = QUESTIONS[intent]('it')
-  if (ignoresLastTurn || QUESTIONS[intent].length === 0) return [{ question, about: null }]
-  if (noun && takes.includes(noun)) return [{ question, about: idOfSubject(subject) }]
+  const noun = toSubjectNoun(subject)
+  const question = INTENT_QUESTIONS[intent]('it')
+  if (ignoresLastTurn || INTENT_QUESTIONS[intent].length === 0) return [{ question, about: null }]
+  if (noun && takes.includes(noun)) return [{ question, about: toSubjectId(subject) }]
   return !noun && !needsArtifact ? [{ question, about: null }] : []
 }
 
-export function answerOf(
-  intent: Answer['intent'],
-  reply: Reply,
-  asked: Subject,
+export function toQuestionAnswer(
+  intent: QuestionAnswer['intent'],
+  reply: IntentReply,
+  asked: QuestionSubject,
   understood: string | null = null,
-): Answer {
+): QuestionAnswer {
   const { state, headline, steps, impact = [], actions = [], confidence = null, about = asked, next } = reply
-  const followUps = [...new Set(next)].flatMap((name) => followUp(name, about))
+  const followUps = [...new Set(next)].flatMap((name) => createFollowUp(name, about))
   return {
     intent,
     verdict: { state, headline },
     confidence,
     understood,
-    about: idOfSubject(about),
+    about: toSubjectId(about),
     steps,
     impact,
     actions,
@@ -51,7 +51,7 @@ export function answerOf(
 }
 
 /** Every id that it cites, once. */
-export const citedBy = ({ steps, impact, actions }: Answer) => [
+export const citedIds = ({ steps, impact, actions }: QuestionAnswer) => [
   ...new Set([
     ...[...steps, ...impact].flatMap(({ references }) => references),
     ...actions.flatMap(({ id, against }) => (against ? [id, against] : id)),

@@ -1,110 +1,120 @@
 // From a question to its answer. Where the question is not understood, the answer says so.
 import { badInput } from '@broks-forge/sdk/errors'
-import { count, listed } from '@broks-forge/sdk/format'
+import { formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Project } from '../../generated/prisma/client.ts'
-import { quoted, unknown, type FollowUp } from '../diagnosis/statements.ts'
+import { quoteVerbatim, unknownStatement, type FollowUp } from '../diagnosis/statements.ts'
 import type { Context } from '../platform/context.ts'
-import { titleOf } from '../record/references.ts'
-import { answerOf, followUp, type Answer } from './answer.ts'
-import { BRIEF_KINDS, briefOf, type BriefKind } from './briefs/briefs.ts'
-import { findSubject, type Found } from './find-subject.ts'
-import type { Asked, Intent, Reply, Subject } from './intent.ts'
+import { loadReferenceTitle } from '../record/references.ts'
+import { toQuestionAnswer, createFollowUp, type QuestionAnswer } from './answer.ts'
+import { BRIEF_KINDS, createBrief, type BriefKind } from './briefs/briefs.ts'
+import { findSubject, type SubjectMatch } from './scope/find-subject.ts'
+import type { QuestionContext, Intent, IntentReply, QuestionSubject } from './intent.ts'
 import { INTENTS } from './intents.ts'
-import { isElliptical, readQuestion, type Question } from './language/read-question.ts'
-import { matchIntent, type Match } from './match.ts'
-import { replyInFull } from './particulars.ts'
-import { namesIn } from './project-names.ts'
-import { QUESTIONS } from './questions.ts'
-import { idOfSubject, openSubject } from './subject.ts'
+import { isFollowUpFragment, parseQuestion, type ParsedQuestion } from './language/parse-question.ts'
+import { matchIntent, type IntentMatch } from './match-intent.ts'
+import { answerWithQualifiers } from './qualifiers.ts'
+import { loadProjectNames } from './scope/project-names.ts'
+import { INTENT_QUESTIONS } from './questions.ts'
+import { toSubjectId, findSubjectById } from './scope/subject.ts'
 
 export const MAX_QUESTION_LENGTH = 500
-const MOST_CHOICES = 8
-const MOST_NEAREST = 3
+const MAX_CHOICES = 8
+const MAX_SUGGESTIONS = 3
 
-export interface Turn {
+export interface AskInput {
   question: string
   /** What the last answer was about, and its intent. */
   about?: string | null | undefined
-  lastIntent?: Answer['intent'] | null | undefined
+  lastIntent?: QuestionAnswer['intent'] | null | undefined
   utcOffsetMinutes?: number | null | undefined
 }
 
-const OFFERS = (['SYSTEM_STATE', 'RISK_RANKING', 'PERIOD_SUMMARY', 'NEXT_WORK'] as const).flatMap((name) =>
-  followUp(name, {}),
+const DEFAULT_FOLLOW_UPS = (['SYSTEM_STATE', 'RISK_RANKING', 'PERIOD_SUMMARY', 'NEXT_WORK'] as const).flatMap((name) =>
+  createFollowUp(name, {}),
 )
 
-function refusal(
-  intent: Answer['intent'],
+function unknownAnswer(
+  intent: QuestionAnswer['intent'],
   headline: string,
-  step: Reply['steps'][number],
-  followUps: FollowUp[] = OFFERS,
-): Answer {
-  return { ...answerOf(intent, { state: 'UNKNOWN', headline, steps: [step], next: [] }, {}), followUps }
+  step: IntentReply['steps'][number],
+  followUps: FollowUp[] = DEFAULT_FOLLOW_UPS,
+): QuestionAnswer {
+  return { ...toQuestionAnswer(intent, { state: 'UNKNOWN', headline, steps: [step], next: [] }, {}), followUps }
 }
 
-function matchOf(question: Question, { lastIntent }: Turn): Match {
+function matchQuestion(question: ParsedQuestion, { lastIntent }: AskInput): IntentMatch {
   const last = lastIntent === 'UNKNOWN' || lastIntent === 'BRIEF' ? null : lastIntent
-  return last && isElliptical(question) ? { intent: last } : matchIntent(question)
+  return last && isFollowUpFragment(question) ? { intent: last } : matchIntent(question)
 }
 
 /** The nearest questions are offered of the subject that was named or carried over. */
-function declined(
+function declineQuestion(
   project: Project,
-  question: Question,
-  match: Exclude<Match, { intent: string }>,
-  subject: Subject,
-): Answer {
+  question: ParsedQuestion,
+  match: Exclude<IntentMatch, { intent: string }>,
+  subject: QuestionSubject,
+): QuestionAnswer {
   const nearest = match.nearest
     .flatMap((name) =>
       // With no subject, such a question asks back for one.
-      idOfSubject(subject) ? followUp(name, subject) : { question: QUESTIONS[name]('it'), about: null },
+      toSubjectId(subject) ? createFollowUp(name, subject) : { question: INTENT_QUESTIONS[name]('it'), about: null },
     )
-    .slice(0, MOST_NEAREST)
+    .slice(0, MAX_SUGGESTIONS)
   const [stranger] = question.strangers
   const headline = [
     nearest.length > 0 ? 'Brok is not sure what that asks.' : 'That is not a question that the record can answer.',
-    stranger && `Nothing in ${project.name} is called ${quoted(stranger)}.`,
+    stranger && `Nothing in ${project.name} is called ${quoteVerbatim(stranger)}.`,
   ]
-  const step = unknown(
+  const step = unknownStatement(
     nearest.length > 0 && match.unread.length > 0
-      ? `No question that it can answer takes in ${listed(match.unread.map(quoted))} along with the rest.`
+      ? `No question that it can answer takes in ${formatList(match.unread.map(quoteVerbatim))} along with the rest.`
       : 'Brok answers from the record of this project: its agents, prompts, datasets, evaluations and decisions. It changes nothing.',
     `project:${project.id}`,
   )
-  const offers = nearest.length > 0 ? nearest : OFFERS
-  return { ...refusal('UNKNOWN', headline.filter(Boolean).join(' '), step, offers), about: idOfSubject(subject) }
+  const offers = nearest.length > 0 ? nearest : DEFAULT_FOLLOW_UPS
+  return { ...unknownAnswer('UNKNOWN', headline.filter(Boolean).join(' '), step, offers), about: toSubjectId(subject) }
 }
 
-async function understood(ctx: Context, { subject, isCarried, tookFor }: Extract<Found, { subject: unknown }>) {
-  const id = idOfSubject(subject)
+async function describeInterpretation(
+  ctx: Context,
+  { subject, isCarried, tookFor }: Extract<SubjectMatch, { subject: unknown }>,
+) {
+  const id = toSubjectId(subject)
   if (!id || !(isCarried || tookFor)) return null
-  const title = await titleOf(ctx, id)
+  const title = await loadReferenceTitle(ctx, id)
   if (isCarried) return `This is still about ${subject.job ? 'the job of ' : ''}${title}.`
   return tookFor?.startsWith('the only ')
     ? `This is about ${title}, ${tookFor}.`
-    : `${quoted(tookFor ?? '')} was read as ${title}.`
+    : `${quoteVerbatim(tookFor ?? '')} was read as ${title}.`
 }
 
-export async function ask(ctx: Context, project: Project, turn: Turn, now = new Date()): Promise<Answer> {
+export async function askBrok(
+  ctx: Context,
+  project: Project,
+  turn: AskInput,
+  now = new Date(),
+): Promise<QuestionAnswer> {
   const text = turn.question.trim()
   if (text === '') throw badInput('The question is empty.')
   if (text.length > MAX_QUESTION_LENGTH)
-    throw badInput(`A question has at most ${MAX_QUESTION_LENGTH} characters. This one has ${count(text.length)}.`)
+    throw badInput(
+      `A question has at most ${MAX_QUESTION_LENGTH} characters. This one has ${formatCount(text.length)}.`,
+    )
   if (Math.abs(turn.utcOffsetMinutes ?? 0) > 14 * 60) throw badInput('utcOffsetMinutes must be from -840 to 840.')
 
   const id = `project:${project.id}`
   const [names, lastSubject] = await Promise.all([
-    namesIn(ctx, project, text),
-    turn.about ? openSubject(ctx, project, turn.about) : null,
+    loadProjectNames(ctx, project, text),
+    turn.about ? findSubjectById(ctx, project, turn.about) : null,
   ])
-  const question = await readQuestion(text, names, now, turn.utcOffsetMinutes ?? 0)
+  const question = await parseQuestion(text, names, now, turn.utcOffsetMinutes ?? 0)
   if (question.features.has('brief') && !question.features.has('named') && !question.features.has('stranger')) {
     const kind = (Object.keys(BRIEF_KINDS) as BriefKind[]).find((each) =>
       question.words.some((word) => word.startsWith(each.toLowerCase().slice(0, 6))),
     )
-    return briefOf(ctx, project, kind ?? 'DAILY', question.window, now)
+    return createBrief(ctx, project, kind ?? 'DAILY', question.window, now)
   }
-  const match = matchOf(question, turn)
+  const match = matchQuestion(question, turn)
   const search = { ctx, project, question, things: names.things }
   const isOfAll = question.features.has('all')
   if (!match.intent) {
@@ -114,7 +124,7 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
       last,
       intent: { takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'] },
     })
-    return declined(project, question, match, 'subject' in found ? found.subject : (last ?? {}))
+    return declineQuestion(project, question, match, 'subject' in found ? found.subject : (last ?? {}))
   }
   const name = match.intent
 
@@ -131,31 +141,36 @@ export async function ask(ctx: Context, project: Project, turn: Turn, now = new 
     !question.features.has('named') &&
     !intent.ignoresLastTurn &&
     intent.takes.length > 0
-  const found: Found = isLost ? { unknown: turn.about as string } : await findSubject({ ...search, intent, last })
+  const found: SubjectMatch = isLost
+    ? { unknown: turn.about as string }
+    : await findSubject({ ...search, intent, last })
   if ('unknown' in found) {
-    const headline = found.because ?? `Nothing in ${project.name} is called ${quoted(found.unknown)}.`
-    return refusal(
+    const headline = found.because ?? `Nothing in ${project.name} is called ${quoteVerbatim(found.unknown)}.`
+    return unknownAnswer(
       name,
       headline,
-      unknown('Brok looks among the agents, prompts, datasets, profiles and providers that you can see.', id),
+      unknownStatement('Brok looks among the agents, prompts, datasets, profiles and providers that you can see.', id),
     )
   }
   if ('choices' in found) {
-    const choices = found.choices.slice(0, MOST_CHOICES)
-    const titles = await Promise.all(choices.map((choice) => titleOf(ctx, choice)))
+    const choices = found.choices.slice(0, MAX_CHOICES)
+    const titles = await Promise.all(choices.map((choice) => loadReferenceTitle(ctx, choice)))
     const rest = found.choices.length - choices.length
-    const step = unknown(
-      `It could be ${listed([...titles, ...(rest > 0 ? [`${count(rest)} more`] : [])], 'or')}.`,
+    const step = unknownStatement(
+      `It could be ${formatList([...titles, ...(rest > 0 ? [`${formatCount(rest)} more`] : [])], 'or')}.`,
       ...choices,
     )
-    return refusal(
+    return unknownAnswer(
       name,
       `Which ${found.noun} do you mean?`,
       step,
       choices.map((about) => ({ question: text, about })),
     )
   }
-  const asked: Asked = { ...found.subject, ctx, project, question, now }
-  const [{ reply, leftOut }, reading] = await Promise.all([replyInFull(name, asked), understood(ctx, found)])
-  return answerOf(name, reply, found.subject, [reading, leftOut].filter(Boolean).join(' ') || null)
+  const asked: QuestionContext = { ...found.subject, ctx, project, question, now }
+  const [{ reply, leftOut }, reading] = await Promise.all([
+    answerWithQualifiers(name, asked),
+    describeInterpretation(ctx, found),
+  ])
+  return toQuestionAnswer(name, reply, found.subject, [reading, leftOut].filter(Boolean).join(' ') || null)
 }

@@ -1,16 +1,15 @@
-import { requireProject } from '../access/projects.ts'
+import { requireProject } from '../access/organizations/projects.ts'
 import { ActionType, FollowUpType, HeadlineType, StatementType } from '../diagnosis/statements.graphql.ts'
-import { builder, describedEnum } from '../platform/builder.ts'
-import { ConfidenceEnum, Reference, referencesTo } from '../record/vocabulary.graphql.ts'
-import { citedBy, type Answer } from './answer.ts'
-import { ask, MAX_QUESTION_LENGTH } from './ask.ts'
-import { BRIEF_KINDS, briefOf } from './briefs/briefs.ts'
-import { QUESTIONS, type IntentName } from './questions.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
+import { ConfidenceEnum, Reference, toReferences } from '../record/vocabulary.graphql.ts'
+import { citedIds, type QuestionAnswer } from './answer.ts'
+import { askBrok, MAX_QUESTION_LENGTH } from './ask.ts'
+import { BRIEF_KINDS, createBrief } from './briefs/briefs.ts'
+import { INTENT_QUESTIONS, type IntentName } from './questions.ts'
 
-const examples = Object.fromEntries(Object.entries(QUESTIONS).map(([name, words]) => [name, words('it')])) as Record<
-  IntentName,
-  string
->
+const examples = Object.fromEntries(
+  Object.entries(INTENT_QUESTIONS).map(([name, words]) => [name, words('it')]),
+) as Record<IntentName, string>
 
 const IntentEnum = describedEnum('Intent', 'What a question asks.', {
   ...examples,
@@ -21,7 +20,7 @@ const IntentEnum = describedEnum('Intent', 'What a question asks.', {
 
 const BriefKindEnum = describedEnum('BriefKind', 'What a brief covers.', BRIEF_KINDS)
 
-const AnswerType = builder.objectRef<Answer>('Answer').implement({
+const AnswerType = builder.objectRef<QuestionAnswer>('Answer').implement({
   description:
     "An answer of Brok's, or a brief. It is derived from the record, and no language model has a part in it.",
   fields: (t) => ({
@@ -47,7 +46,7 @@ const AnswerType = builder.objectRef<Answer>('Answer').implement({
     references: t.field({
       type: [Reference],
       description: 'All that it cites.',
-      resolve: (answer) => referencesTo(citedBy(answer)),
+      resolve: (answer) => toReferences(citedIds(answer)),
     }),
     followUps: t.expose('followUps', { type: [FollowUpType] }),
   }),
@@ -73,12 +72,14 @@ builder.queryFields((t) => ({
         description: 'Where "today" and "yesterday" begin. 0 by default, and 60 in Paris in winter.',
       }),
     },
-    resolve: async (_root, { project, ...turn }, ctx) => ask(ctx, await requireProject(ctx, project, 'VIEWER'), turn),
+    resolve: async (_root, { project, ...turn }, ctx) =>
+      askBrok(ctx, await requireProject(ctx, project, 'VIEWER'), turn),
   }),
   brief: t.field({
     type: AnswerType,
     description: 'Several answers about a project, read as one.',
     args: { project: t.arg.id(PROJECT), kind: t.arg({ type: BriefKindEnum, required: true }) },
-    resolve: async (_root, { project, kind }, ctx) => briefOf(ctx, await requireProject(ctx, project, 'VIEWER'), kind),
+    resolve: async (_root, { project, kind }, ctx) =>
+      createBrief(ctx, await requireProject(ctx, project, 'VIEWER'), kind),
   }),
 }))

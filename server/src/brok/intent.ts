@@ -3,11 +3,11 @@ import type { Artifact, EvaluationJob, Project, Provider, Version } from '../../
 import type { Action, Statement } from '../diagnosis/statements.ts'
 import type { Context } from '../platform/context.ts'
 import type { Confidence, State } from '../record/vocabulary.ts'
-import type { Feature, Question } from './language/read-question.ts'
+import type { QuestionFeature, ParsedQuestion } from './language/parse-question.ts'
 import type { IntentName } from './questions.ts'
 
 /** A job brings its agent and that agent's version, and a version its artifact. Empty for the whole project. */
-export interface Subject {
+export interface QuestionSubject {
   artifact?: Artifact | undefined
   version?: Version | undefined
   /** The second, where two were named. */
@@ -22,14 +22,14 @@ export interface Subject {
   dataset?: Artifact | undefined
 }
 
-export interface Asked extends Subject {
+export interface QuestionContext extends QuestionSubject {
   ctx: Context
   project: Project
-  question: Question
+  question: ParsedQuestion
   now: Date
 }
 
-export interface Reply {
+export interface IntentReply {
   state: State
   headline: string
   steps: Statement[]
@@ -37,22 +37,22 @@ export interface Reply {
   actions?: Action[] | undefined
   confidence?: Confidence | null | undefined
   /** What the answer came to be about, if that is narrower than what was asked. */
-  about?: Subject | undefined
+  about?: QuestionSubject | undefined
   /** The intents to offer next. */
   next: IntentName[]
 }
 
 /** A weight, and features that must all be there. One with `!` before it must not be. */
-export type Cue = [weight: number, ...features: (Feature | `!${Feature}`)[]]
+export type Cue = [weight: number, ...features: (QuestionFeature | `!${QuestionFeature}`)[]]
 
-export type Noun = 'agent' | 'prompt' | 'dataset' | 'profile' | 'provider'
+export type SubjectNoun = 'agent' | 'prompt' | 'dataset' | 'profile' | 'provider'
 
-interface Shared {
+interface IntentBase {
   cues: Cue[]
   /** What a question may hold beside its cues' features. A question with any other word is declined. */
-  allows?: Feature[]
+  allows?: QuestionFeature[]
   /** The kinds of thing that it can be about. */
-  takes: Noun[]
+  takes: SubjectNoun[]
   /** The qualifiers that it supports. Those have answers of their own. */
   narrowsTo?: ('item' | 'metric' | 'fault')[]
   /** It is about the whole project unless the question names something. */
@@ -61,8 +61,8 @@ interface Shared {
   isOfTopic?: true
 }
 
-export type Intent = Shared &
+export type Intent = IntentBase &
   (
-    | { needsArtifact?: false; answer(asked: Asked): Promise<Reply> }
-    | { needsArtifact: true; answer(asked: Asked & { artifact: Artifact }): Promise<Reply> }
+    | { needsArtifact?: false; answer(asked: QuestionContext): Promise<IntentReply> }
+    | { needsArtifact: true; answer(asked: QuestionContext & { artifact: Artifact }): Promise<IntentReply> }
   )

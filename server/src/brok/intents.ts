@@ -1,5 +1,5 @@
 import type { Artifact } from '../../generated/prisma/client.ts'
-import type { Asked, Intent } from './intent.ts'
+import type { QuestionContext, Intent } from './intent.ts'
 import { agentRanking } from './intents/agent-ranking.ts'
 import { artifactExplain } from './intents/artifact-explain.ts'
 import { categoryFailures } from './intents/category-failures.ts'
@@ -13,7 +13,7 @@ import { failureExplain } from './intents/failure-explain.ts'
 import { fixStatus } from './intents/fix-status.ts'
 import { graphView } from './intents/graph-view.ts'
 import { historySimilar } from './intents/history-similar.ts'
-import { impactOf } from './intents/impact-of.ts'
+import { dependencyImpact } from './intents/impact-of.ts'
 import { investigationsIncomplete } from './intents/investigations-incomplete.ts'
 import { knowledgeContradictions } from './intents/knowledge-contradictions.ts'
 import { knowledgeTopic } from './intents/knowledge-topic.ts'
@@ -45,7 +45,7 @@ export const INTENTS: Record<IntentName, Intent> = {
   EVIDENCE_SHOW: evidenceShow,
   DECISION_EVIDENCE: decisionEvidence,
   DECISIONS_UNSUPPORTED: decisionsUnsupported,
-  IMPACT_OF: impactOf,
+  IMPACT_OF: dependencyImpact,
   GRAPH_VIEW: graphView,
   KNOWLEDGE_TOPIC: knowledgeTopic,
   KNOWLEDGE_CONTRADICTIONS: knowledgeContradictions,
@@ -64,4 +64,5 @@ export const INTENTS: Record<IntentName, Intent> = {
 }
 
 /** The caller has found an artifact, if the intent needs one. */
-export const replyTo = (name: IntentName, asked: Asked) => INTENTS[name].answer(asked as Asked & { artifact: Artifact })
+export const answerIntent = (name: IntentName, asked: QuestionContext) =>
+  INTENTS[name].answer(asked as QuestionContext & { artifact: Artifact })

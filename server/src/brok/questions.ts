@@ -1,6 +1,6 @@
 // How Brok words each question that it can answer, for its follow-ups and its offers. `it` is a name, or "it".
 
-export const QUESTIONS = {
+export const INTENT_QUESTIONS = {
   FAILURE_EXPLAIN: (it: string) => `Why did ${it} fail?`,
   EXECUTION_EXPLAIN: (it: string) => `Where did ${it} break?`,
   EVALUATION_EXPLAIN: (it: string) =>
@@ -34,4 +34,4 @@ export const QUESTIONS = {
   INVESTIGATIONS_INCOMPLETE: () => 'Which failures are still unresolved?',
 }
 
-export type IntentName = keyof typeof QUESTIONS
+export type IntentName = keyof typeof INTENT_QUESTIONS

@@ -1,41 +1,41 @@
 // Decides which server a command talks to.
-import { Client } from '@broks-forge/sdk/client/client'
-import { request } from '@broks-forge/sdk/client/http'
+import { ForgeClient } from '@broks-forge/sdk/client/client'
+import { sendRequest } from '@broks-forge/sdk/client/http'
 import { badInput } from '@broks-forge/sdk/errors'
-import { announcedServers, INSTANCE_HEADER } from '../app/local-servers.ts'
+import { listLocalServers, INSTANCE_HEADER } from '../app/local-servers.ts'
 import { readConfig, type Config } from '../platform/config.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
-import { interruption, whenAborted } from './signals.ts'
-import { EXIT } from './terminal.ts'
+import { createInterruptSignal, whenAborted } from './signals.ts'
+import { EXIT } from './output/terminal.ts'
 
 async function findLocalServer(config: Config) {
-  for (const server of announcedServers(config)) {
-    const response = await request({ url: server.url }, '/healthz', { idleMs: 5000 }).catch(() => null)
+  for (const server of listLocalServers(config)) {
+    const response = await sendRequest({ url: server.url }, '/healthz', { idleMs: 5000 }).catch(() => null)
     if (response?.resume().headers[INSTANCE_HEADER] === server.instance) return server
   }
   return undefined
 }
 
-export interface Connection {
-  client: Client
+export interface ServerConnection {
+  client: ForgeClient
   /** The jobs that this command's own temporary worker has taken on. */
   ownJobs: ReadonlySet<string>
   close(): Promise<void>
 }
 
-async function connect(config: Config): Promise<Connection> {
+async function connect(config: Config): Promise<ServerConnection> {
   const joined = { ownJobs: new Set<string>(), close: async () => {} }
   if (config.url) {
     if (!config.apiKey)
       throw badInput('FORGE_URL needs FORGE_API_KEY too. Make one on the server with `forge key create`.')
-    return { ...joined, client: new Client({ url: config.url, token: config.apiKey, proxy: config.proxy }) }
+    return { ...joined, client: new ForgeClient({ url: config.url, token: config.apiKey, proxy: config.proxy }) }
   }
   // A key is honoured locally too, so that setting one never gives more rights than it has.
   const as = ({ url, token }: { url: string; token: string }) => ({ url, token: config.apiKey ?? token })
   const running = await findLocalServer(config)
   if (running) {
     const findAgain = () => findLocalServer(config).then((server) => server && as(server))
-    return { ...joined, client: new Client(as(running), findAgain) }
+    return { ...joined, client: new ForgeClient(as(running), findAgain) }
   }
   const { startServer } = await import('../app/server.ts')
   // Links lead to where `forge serve` will show the job, since this server ends with the command.
@@ -48,18 +48,18 @@ async function connect(config: Config): Promise<Connection> {
     tuning: { drainMs: 0 },
   })
   server.accept()
-  return { client: new Client(as(server)), ownJobs: server.ownJobs, close: server.close }
+  return { client: new ForgeClient(as(server)), ownJobs: server.ownJobs, close: server.close }
 }
 
-interface Session extends Connection {
+interface CommandContext extends ServerConnection {
   interrupted: AbortSignal
   /** Until this is called, an interruption ends the command. After it, the command handles one, by cancelling its job. */
   takeSignals(): AbortSignal
 }
 
 /** Runs `work` against the server named in the environment, the one on the data folder, or a temporary one. */
-export async function withServer(work: (session: Session) => Promise<number | void>) {
-  const interrupted = interruption()
+export async function withServer(work: (session: CommandContext) => Promise<number | void>) {
+  const interrupted = createInterruptSignal()
   const connection = await connect(readConfig(process.env))
   let isTaken = false
   function takeSignals() {

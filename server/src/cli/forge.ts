@@ -4,9 +4,9 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import { forgeVersion } from '../platform/package-root.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
-import { EXIT, note } from './terminal.ts'
+import { EXIT, printNote } from './output/terminal.ts'
 
-const numberIn =
+const numberParser =
   (min: number, max: number, { whole = false } = {}) =>
   (text: string) => {
     const value = text.trim() === '' ? Number.NaN : Number(text)
@@ -68,17 +68,21 @@ program
   .argument('<candidate>')
   .option('--json', 'print the comparison as JSON')
   .option('--strict', STRICT)
-  .option('--margin <share>', 'the drop that matters; 0.05 by default', numberIn(0, 1))
-  .option('--max-regressed <items>', 'fail if more items go from passing to failing', numberIn(0, 1e9, { whole: true }))
-  .option('--latency-tolerance <share>', 'fail if latency is significantly worse by more', numberIn(0, 1e9))
-  .option('--cost-tolerance <share>', 'the same for cost', numberIn(0, 1e9))
-  .option('--tokens-tolerance <share>', 'the same for tokens', numberIn(0, 1e9))
+  .option('--margin <share>', 'the drop that matters; 0.05 by default', numberParser(0, 1))
+  .option(
+    '--max-regressed <items>',
+    'fail if more items go from passing to failing',
+    numberParser(0, 1e9, { whole: true }),
+  )
+  .option('--latency-tolerance <share>', 'fail if latency is significantly worse by more', numberParser(0, 1e9))
+  .option('--cost-tolerance <share>', 'the same for cost', numberParser(0, 1e9))
+  .option('--tokens-tolerance <share>', 'the same for tokens', numberParser(0, 1e9))
   .action(run(async () => (await import('./commands/compare.ts')).compareCommand))
 
 jobCommand('resume')
   .description('continue a job if it has stopped, wait for it, and print the verdict')
   .argument('<job>')
-  .option('--max-cost-usd <amount>', "a new limit on the whole job's cost", numberIn(0, 1e9))
+  .option('--max-cost-usd <amount>', "a new limit on the whole job's cost", numberParser(0, 1e9))
   .action(run(async () => (await import('./commands/jobs.ts')).resumeCommand))
 
 jobCommand('retry')
@@ -148,7 +152,7 @@ program
   .requiredOption('--project <slug>')
   .addOption(new Option('--role <role>').choices(['VIEWER', 'MEMBER', 'ADMIN', 'OWNER']).default('MEMBER'))
   .option('--name <name>')
-  .option('--expires-in-days <days>', 'never by default', numberIn(0.001, 36_500))
+  .option('--expires-in-days <days>', 'never by default', numberParser(0.001, 36_500))
   .action(run(async () => (await import('./commands/key.ts')).createKeyCommand))
 
 async function loadServer() {
@@ -160,7 +164,7 @@ async function loadServer() {
 program
   .command('serve')
   .description('serve the web app, the API and its playground, with a worker')
-  .option('--port <port>', 'the port', numberIn(0, 65_535, { whole: true }), DEFAULT_PORT)
+  .option('--port <port>', 'the port', numberParser(0, 65_535, { whole: true }), DEFAULT_PORT)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--no-worker', 'leave the jobs to `forge worker`')
   .action(run(async () => (await loadServer()).serveCommand))
@@ -196,16 +200,16 @@ program
   .option('--allow-missing-key', 'go on without that key; the secrets must then be entered again')
   .action(run(async () => (await import('./commands/operator.ts')).restoreCommand))
 
-function explain(error: unknown) {
+function reportError(error: unknown) {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.PASS : EXIT.ERROR
-  note(`error: ${error instanceof ForgeError ? error.message : error instanceof Error ? error.stack : error}`)
+  printNote(`error: ${error instanceof ForgeError ? error.message : error instanceof Error ? error.stack : error}`)
   return EXIT.ERROR
 }
 
 // Node's own exit code for a crash is 1, which a CI job would read as a failed gate.
-process.on('uncaughtException', (error) => process.exit(explain(error)))
+process.on('uncaughtException', (error) => process.exit(reportError(error)))
 process.stdout.on('error', () => {})
 
-await program.parseAsync().catch((error: unknown) => (exitCode = explain(error)))
+await program.parseAsync().catch((error: unknown) => (exitCode = reportError(error)))
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))))
 process.exit(exitCode)

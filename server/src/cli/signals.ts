@@ -1,7 +1,7 @@
-import { EXIT } from './terminal.ts'
+import { EXIT } from './output/terminal.ts'
 
 /** Aborts at SIGINT, SIGTERM or a closed terminal, so that the command can end in order. A second signal exits at once. */
-export function interruption() {
+export function createInterruptSignal() {
   const controller = new AbortController()
   let firstAt = 0
   function interrupt() {

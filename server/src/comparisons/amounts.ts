@@ -1,10 +1,10 @@
 // Latency, cost and tokens, compared item by item.
 import { DEFAULT_TOLERANCE, type ComparisonRules } from '@broks-forge/sdk/schema/job'
-import type { Measure, Tally } from '../evaluations/pairing.ts'
+import type { Measure, PairedCounts } from '../evaluations/pairing/pairing.ts'
 import { meanInterval, pairedMeanTest } from '../statistics/means.ts'
-import { agreeingWith, ALPHA } from '../statistics/paired-test.ts'
+import { alignIntervalWithTest, ALPHA } from '../statistics/paired-test.ts'
 import type { Interval } from '../statistics/wilson.ts'
-import { ROUNDING } from '../evaluations/verdict.ts'
+import { ROUNDING_ERROR } from '../evaluations/pairing/verdict.ts'
 
 const TOLERANCES = { LATENCY: 'latencyTolerance', COST: 'costTolerance', TOKENS: 'tokensTolerance' } as const
 
@@ -26,8 +26,8 @@ export interface AmountChange {
   breached: boolean
 }
 
-function amountChange(
-  { measures, answered = measures.LATENCY.n }: Tally,
+function computeAmountChange(
+  { measures, answered = measures.LATENCY.n }: PairedCounts,
   measure: Measure,
   rules: ComparisonRules,
 ): AmountChange {
@@ -39,7 +39,7 @@ function amountChange(
   const absolute = meanInterval(sums)
   const interval =
     absolute && before > 0 ? { low: (absolute.low * n) / before, high: (absolute.high * n) / before } : null
-  const exceeded = sums.changed > 0 && sum > before * (tolerance + 1000 * ROUNDING)
+  const exceeded = sums.changed > 0 && sum > before * (tolerance + 1000 * ROUNDING_ERROR)
   return {
     measure,
     items: n,
@@ -47,7 +47,8 @@ function amountChange(
     baselineMean: n > 0 ? before / n : null,
     candidateMean: n > 0 ? (before + sum) / n : null,
     change: before > 0 ? sum / before : null,
-    changeInterval: interval && agreeingWith(pValue ?? 1, sum, { ...interval, low: Math.max(-1, interval.low) }),
+    changeInterval:
+      interval && alignIntervalWithTest(pValue ?? 1, sum, { ...interval, low: Math.max(-1, interval.low) }),
     pValue,
     tolerance,
     isGated: named !== undefined,
@@ -56,5 +57,5 @@ function amountChange(
   }
 }
 
-export const amountChanges = (tally: Tally, rules: ComparisonRules) =>
-  (Object.keys(TOLERANCES) as Measure[]).map((measure) => amountChange(tally, measure, rules))
+export const computeAmountChanges = (tally: PairedCounts, rules: ComparisonRules) =>
+  (Object.keys(TOLERANCES) as Measure[]).map((measure) => computeAmountChange(tally, measure, rules))

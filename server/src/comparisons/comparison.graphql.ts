@@ -1,26 +1,33 @@
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
-import { ComparisonRulesInput, ComparisonRulesType } from '../evaluations/gate-rules.graphql.ts'
-import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
-import { findImportedBaseline } from '../evaluations/imported-baselines.ts'
-import type { Apart } from '../evaluations/pairing.ts'
-import { versionName, type PinChange } from '../evaluations/setup.ts'
-import { headerOf } from '../evaluations/sides.ts'
-import { IntervalType } from '../evaluations/summary.graphql.ts'
+import { ComparisonRulesInput, ComparisonRulesType } from '../evaluations/jobs/gate-rules.graphql.ts'
+import { EvaluationJob } from '../evaluations/jobs/jobs.graphql.ts'
+import { findImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
+import type { ExclusionReason } from '../evaluations/pairing/pairing.ts'
+import { formatSetupVersion, type PinChange } from '../evaluations/baselines/job-setup.ts'
+import { parseBaselineHeader } from '../evaluations/pairing/sides.ts'
+import { IntervalType } from '../evaluations/summaries/summary.graphql.ts'
 import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
-import { builder, describedEnum } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { Node, registerNode } from '../platform/nodes.ts'
-import { pageOfList } from '../platform/paging.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { Node, registerNode } from '../platform/graphql/nodes.ts'
+import { pageInMemory } from '../platform/graphql/paging.ts'
 import { FieldChangeType } from '../versions/diff.graphql.ts'
 import type { AmountChange } from './amounts.ts'
-import { verdictOf } from './checks.ts'
-import { baselineSetup, changedPins, gateComparison, isImported, openComparison, type Comparison } from './compare.ts'
-import type { Findings } from './findings.ts'
-import { Gate } from './gate.graphql.ts'
-import type { Slice } from '../evaluations/slices.ts'
-import { slicesOf } from './slices.ts'
-import { VERDICTS, type Change, type Effect } from '../evaluations/verdict.ts'
+import { combineChecks } from './gate/checks.ts'
+import {
+  loadBaselineSetup,
+  loadChangedPins,
+  loadGateComparison,
+  isImported,
+  openComparison,
+  type Comparison,
+} from './compare.ts'
+import type { ComparisonFindings } from './findings.ts'
+import { Gate } from './gate/gate.graphql.ts'
+import type { Slice } from '../evaluations/pairing/slices.ts'
+import { loadRegressedSlices } from './items/slices.ts'
+import { VERDICTS, type ItemChange, type Effect } from '../evaluations/pairing/verdict.ts'
 import { describeAmount } from './wording.ts'
 
 const VerdictEnum = describedEnum('Verdict', 'Whether a change is real. The first that fits applies.', VERDICTS)
@@ -42,27 +49,27 @@ const MeasureEnum = describedEnum('Measure', 'An amount that each answered call 
 
 type Shown = Effect & Partial<Pick<Comparison, 'asJudged'>>
 
-const figuresOf = (effect: Shown) => effect.asJudged ?? effect
+const pickFigures = (effect: Shown) => effect.asJudged ?? effect
 
 const EffectType = builder.interfaceRef<Shown>('Effect').implement({
   description:
     "How a pass rate moved between two jobs, and whether that is real. Once a job's texts are gone, a comparison with its gate's baseline has the figures that the gate counted.",
   fields(t) {
     const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
-      t.float({ nullable: true, description, resolve: (effect) => figuresOf(effect)[key] })
-    const counted = (change: Change, description: string) =>
-      t.int({ description, resolve: (effect) => figuresOf(effect).counts[change] })
+      t.float({ nullable: true, description, resolve: (effect) => pickFigures(effect)[key] })
+    const counted = (change: ItemChange, description: string) =>
+      t.int({ description, resolve: (effect) => pickFigures(effect).counts[change] })
     return {
       verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
       compared: t.int({
         description: 'Items with a scored run in both jobs.',
-        resolve: (effect) => figuresOf(effect).items,
+        resolve: (effect) => pickFigures(effect).items,
       }),
       regressed: counted('REGRESSED', 'Items that pass less often than before, and are not flaky.'),
       improved: counted('IMPROVED', 'Items that pass more often than before, and are not flaky.'),
       incomparable: t.int({
         description: 'When NOT_COMPARABLE: items whose result differs. They are neither regressed nor improved.',
-        resolve: (effect) => figuresOf(effect).incomparable,
+        resolve: (effect) => pickFigures(effect).incomparable,
       }),
       flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
       unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
@@ -73,7 +80,7 @@ const EffectType = builder.interfaceRef<Shown>('Effect').implement({
       deltaInterval: t.field({
         type: IntervalType,
         nullable: true,
-        resolve: (effect) => figuresOf(effect).deltaInterval,
+        resolve: (effect) => pickFigures(effect).deltaInterval,
       }),
       pValue: share(
         'pValue',
@@ -92,14 +99,16 @@ const EffectType = builder.interfaceRef<Shown>('Effect').implement({
   },
 })
 
-const MetricComparison = builder.objectRef<ReturnType<Findings['metrics']>[number]>('MetricComparison').implement({
-  description: 'One metric that both jobs have. It never decides a gate.',
-  interfaces: [EffectType],
-  fields: (t) => ({
-    label: t.exposeString('label'),
-    type: t.expose('type', { type: MetricTypeEnum }),
-  }),
-})
+const MetricComparison = builder
+  .objectRef<ReturnType<ComparisonFindings['metrics']>[number]>('MetricComparison')
+  .implement({
+    description: 'One metric that both jobs have. It never decides a gate.',
+    interfaces: [EffectType],
+    fields: (t) => ({
+      label: t.exposeString('label'),
+      type: t.expose('type', { type: MetricTypeEnum }),
+    }),
+  })
 
 const MeasureComparison = builder.objectRef<AmountChange>('MeasureComparison').implement({
   description: 'Latency, cost or tokens, over the items that both jobs answered and reported it for.',
@@ -137,7 +146,7 @@ const PinChangeType = builder.objectRef<PinChange>('PinChange').implement({
   }),
 })
 
-const SliceConnection = connectionOf(
+const SliceConnection = defineConnection(
   builder.objectRef<Slice>('Slice').implement({
     description: 'The items with one value in one column, which have more than their share of the regressions.',
     fields: (t) => ({
@@ -158,7 +167,7 @@ const BaselineType = builder.objectRef<Comparison>('Baseline').implement({
     id: t.id({ description: '`evaluation:…`, or `baseline:…` for a file.', resolve: ({ sides }) => sides.before.id }),
     name: t.string({
       description: 'Of its agent version.',
-      resolve: async ({ baseline }, _args, ctx) => versionName((await baselineSetup(ctx, baseline)).agent),
+      resolve: async ({ baseline }, _args, ctx) => formatSetupVersion((await loadBaselineSetup(ctx, baseline)).agent),
     }),
     isImported: t.boolean({
       description: 'It came from a file, and is never evidence.',
@@ -180,7 +189,7 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
   description: 'Two jobs, item by item, over the items that they share and that were not edited.',
   interfaces: [EffectType],
   fields(t) {
-    const apart = (kind: Apart, description: string) =>
+    const apart = (kind: ExclusionReason, description: string) =>
       t.int({ description, resolve: ({ tally }) => tally.apart[kind] ?? 0 })
     return {
       baseline: t.field({ type: BaselineType, resolve: (comparison) => comparison }),
@@ -212,19 +221,19 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
       gate: t.field({
         type: Gate,
         description: "By the comparison's rules alone. A job's own gate may also have floors.",
-        resolve: ({ rules, checks }) => ({ ...rules, ...verdictOf(checks) }),
+        resolve: ({ rules, checks }) => ({ ...rules, ...combineChecks(checks) }),
       }),
       metrics: t.field({ type: [MetricComparison], resolve: ({ metrics }) => metrics() }),
       measures: t.expose('amounts', { type: [MeasureComparison] }),
       changedPins: t.field({
         type: [PinChangeType],
-        resolve: (comparison, _args, ctx) => changedPins(ctx, comparison),
+        resolve: (comparison, _args, ctx) => loadChangedPins(ctx, comparison),
       }),
       slices: t.field({
         type: SliceConnection,
         description: 'The surest first.',
         args: pageArgs(t.arg),
-        resolve: (comparison, args, ctx) => pageOfList(args, () => slicesOf(ctx, comparison)),
+        resolve: (comparison, args, ctx) => pageInMemory(args, () => loadRegressedSlices(ctx, comparison)),
       }),
     }
   },
@@ -235,7 +244,7 @@ builder.prismaObjectField(EvaluationJob, 'comparison', (t) =>
     type: ComparisonType,
     nullable: true,
     description: "With its gate's baseline. Null if there is none, or if that is a job that you may not see.",
-    resolve: (job, _args, ctx) => gateComparison(ctx, job),
+    resolve: (job, _args, ctx) => loadGateComparison(ctx, job),
   }),
 )
 
@@ -261,7 +270,7 @@ const ImportedBaseline = builder.prismaObject('ImportedBaseline', {
     fileName: t.exposeString('fileName'),
     sourceId: t.string({
       description: 'The id that the job has where it ran.',
-      resolve: (row) => headerOf(row).job.id,
+      resolve: (row) => parseBaselineHeader(row).job.id,
     }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
   }),

@@ -1,23 +1,23 @@
 // What paired counts show under a set of rules. A job's gate, `forge compare` and a regression check all read it from here.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
-import { count, plural, points } from '@broks-forge/sdk/format'
+import { formatCount, pluralize, formatPoints } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
-import type { Tally } from '../evaluations/pairing.ts'
-import { amountChanges, type AmountChange } from './amounts.ts'
-import type { Check, Outcome } from './checks.ts'
-import { effectOfAgent, withSteadyGrader } from './grader-moved.ts'
+import type { PairedCounts } from '../evaluations/pairing/pairing.ts'
+import { computeAmountChanges, type AmountChange } from './amounts.ts'
+import type { GateCheckResult, CheckOutcome } from './gate/checks.ts'
+import { computeAgentEffect, withoutGraderDrift } from './grader-drift.ts'
 import {
   bestCase,
   countChanges,
-  effectOf,
+  computeEffect,
   worstCase,
-  type Circumstances,
+  type EffectOptions,
   type Effect,
   type Verdict,
-} from '../evaluations/verdict.ts'
+} from '../evaluations/pairing/verdict.ts'
 import { describeAmount, describeEffect } from './wording.ts'
 
-export interface Standing {
+export interface ComparisonStatus {
   /** Why a job lacks runs. Null if both are whole, or if the candidate failed fast against this very baseline. */
   unfinished: string | null
   stoppedEarly: boolean
@@ -31,7 +31,7 @@ export interface Standing {
   asJudged?: Effect | undefined
 }
 
-const OUTCOMES: Record<Verdict, Outcome> = {
+const OUTCOMES: Record<Verdict, CheckOutcome> = {
   NOT_COMPARABLE: 'UNDECIDED',
   INCOMPLETE: 'UNDECIDED',
   REGRESSED: 'FAIL',
@@ -42,20 +42,20 @@ const OUTCOMES: Record<Verdict, Outcome> = {
 
 const REGRADED = "Outputs from an older Forge were graded again by today's rules, except by judges."
 
-const editedIn = ({ apart }: Tally) => (apart.EXPECTED_CHANGED ?? 0) + (apart.EDITED ?? 0)
+const countEdited = ({ apart }: PairedCounts) => (apart.EXPECTED_CHANGED ?? 0) + (apart.EDITED ?? 0)
 
-const leftOut = (tally: Tally) => (tally.apart.ADDED ?? 0) + (tally.apart.REMOVED ?? 0) + editedIn(tally)
+const countLeftOut = (tally: PairedCounts) => (tally.apart.ADDED ?? 0) + (tally.apart.REMOVED ?? 0) + countEdited(tally)
 
-const sameAnswers = ({ regradedOnly = 0 }: Tally) =>
-  `${plural(regradedOnly, 'item')} got the same answer in both jobs, and another grade.`
+const describeRegradedItems = ({ regradedOnly = 0 }: PairedCounts) =>
+  `${pluralize(regradedOnly, 'item')} got the same answer in both jobs, and another grade.`
 
 /** A re-score makes a new job, and no baseline moves to it unasked. */
-const regradingOf = ({ isImported }: Standing) =>
+const adviseRegrading = ({ isImported }: ComparisonStatus) =>
   isImported
     ? 'Export a new baseline file (`forge export`) from a job of the build that you trust, graded as the candidate is.'
     : 'Re-score the baseline as the candidate was graded (`forge rescore`), and promote or name the new job.'
 
-function whyNotComparable({ mismatch, apart, withoutTexts }: Tally, standing: Standing) {
+function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, standing: ComparisonStatus) {
   if (withoutTexts) {
     const { role, loss } = withoutTexts
     const advice =
@@ -66,62 +66,74 @@ function whyNotComparable({ mismatch, apart, withoutTexts }: Tally, standing: St
     return `The ${role}'s texts ${loss}, so nothing can be compared. ${advice}${found ? ` What its gate found stays: ${found}` : ''}`
   }
   if (mismatch === 'METRICS')
-    return `The jobs have different metrics, so their pass rates mean different things. ${regradingOf(standing)}`
-  if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${regradingOf(standing)}`
+    return `The jobs have different metrics, so their pass rates mean different things. ${adviseRegrading(standing)}`
+  if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${adviseRegrading(standing)}`
   if (apart.EDITED) return 'Every item that the jobs share was edited between them. Run both builds on the same items.'
   return apart.EXPECTED_CHANGED
     ? 'Every item that the jobs share has another expected value in each. Run both builds on the same items.'
     : 'The jobs share no item. Run both builds on the same items.'
 }
 
-const unscoredIn = ({ cells }: Tally, side: 'before' | 'after') =>
+const countUnscored = ({ cells }: PairedCounts, side: 'before' | 'after') =>
   cells.reduce((sum, cell) => sum + cell[side].unscored * cell.items, 0)
 
-function whyUnsettled(tally: Tally, standing: Standing) {
-  const [before, after] = [unscoredIn(tally, 'before'), unscoredIn(tally, 'after')]
-  const open = `${plural(before + after, 'unscored run')} could change the verdict`
+function explainUnscoredRuns(tally: PairedCounts, standing: ComparisonStatus) {
+  const [before, after] = [countUnscored(tally, 'before'), countUnscored(tally, 'after')]
+  const open = `${pluralize(before + after, 'unscored run')} could change the verdict`
   if (standing.hasLostTexts) return `${open}. Its texts are gone, so start a new job.`
   if (before === 0) return `${open}. Each says why. If a judge or a scorer failed, re-score them (\`forge rescore\`).`
   const advice = tally.isRegraded
     ? 'Run the build that you trust again, and make that the baseline.'
-    : regradingOf(standing)
-  return `${open}, ${after === 0 ? 'all' : count(before)} in the baseline. ${advice}`
+    : adviseRegrading(standing)
+  return `${open}, ${after === 0 ? 'all' : formatCount(before)} in the baseline. ${advice}`
 }
 
-function conclusionOf(tally: Tally, effect: Effect, margin: number, standing: Standing) {
+function formatConclusion(tally: PairedCounts, effect: Effect, margin: number, standing: ComparisonStatus) {
   const { verdict, itemsToSettle, possibleDrop } = effect
   if (standing.stoppedEarly)
-    return `That was certain enough to stop, with ${plural(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
-  if (verdict === 'INCOMPLETE') return standing.unfinished ?? whyUnsettled(tally, standing)
+    return `That was certain enough to stop, with ${pluralize(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
+  if (verdict === 'INCOMPLETE') return standing.unfinished ?? explainUnscoredRuns(tally, standing)
   if (verdict === 'INCONCLUSIVE')
-    return `That could be noise, but it reaches the margin of ${points(margin)}. About ${plural(itemsToSettle ?? 0, 'item')} would settle it.`
+    return `That could be noise, but it reaches the margin of ${formatPoints(margin)}. About ${pluralize(itemsToSettle ?? 0, 'item')} would settle it.`
   if (verdict !== 'NO_CHANGE_DETECTED') return ''
-  return `No change was detected${possibleDrop ? `, though a drop of up to ${points(possibleDrop)} cannot be ruled out` : ''}.`
+  return `No change was detected${possibleDrop ? `, though a drop of up to ${formatPoints(possibleDrop)} cannot be ruled out` : ''}.`
 }
 
-function headlineOf(tally: Tally, effect: ReturnType<typeof effectOfAgent>, margin: number, standing: Standing) {
-  if (effect.graderMoved) return `The grader moved: ${sameAnswers(tally)} ${regradingOf(standing)}`
-  if (effect.verdict === 'NOT_COMPARABLE') return whyNotComparable(tally, standing)
-  const others = leftOut(tally)
+function formatHeadline(
+  tally: PairedCounts,
+  effect: ReturnType<typeof computeAgentEffect>,
+  margin: number,
+  standing: ComparisonStatus,
+) {
+  if (effect.graderMoved) return `The grader moved: ${describeRegradedItems(tally)} ${adviseRegrading(standing)}`
+  if (effect.verdict === 'NOT_COMPARABLE') return explainNotComparable(tally, standing)
+  const others = countLeftOut(tally)
   const aside =
     others > 0 &&
-    `Left out: ${plural(others, 'item')} that one job lacks, or that ${others > 1 ? 'were' : 'was'} edited.`
+    `Left out: ${pluralize(others, 'item')} that one job lacks, or that ${others > 1 ? 'were' : 'was'} edited.`
   const { UNSCORED } = effect.counts
   const unscored =
-    UNSCORED > 0 && effect.verdict !== 'INCOMPLETE' && `Unscored in one job or both: ${plural(UNSCORED, 'item')}.`
+    UNSCORED > 0 && effect.verdict !== 'INCOMPLETE' && `Unscored in one job or both: ${pluralize(UNSCORED, 'item')}.`
   const regraded = tally.isRegraded && REGRADED
-  const byGrader = Boolean(tally.regradedOnly) && `The grader moved too: ${sameAnswers(tally)}`
-  return [describeEffect(effect), conclusionOf(tally, effect, margin, standing), byGrader, unscored, aside, regraded]
+  const byGrader = Boolean(tally.regradedOnly) && `The grader moved too: ${describeRegradedItems(tally)}`
+  return [
+    describeEffect(effect),
+    formatConclusion(tally, effect, margin, standing),
+    byGrader,
+    unscored,
+    aside,
+    regraded,
+  ]
     .filter(Boolean)
     .join(' ')
 }
 
-function regressedCheck(tally: Tally, { counts }: Effect, most: number): Check {
+function regressedCheck(tally: PairedCounts, { counts }: Effect, most: number): GateCheckResult {
   const { cells } = tally
   const name = 'Regressed items'
-  const seen = `${plural(counts.REGRESSED, 'item')} went from passing to failing`
-  const allowed = `the ${count(most)} allowed`
-  if (countChanges(bestCase(withSteadyGrader(tally))).REGRESSED > most)
+  const seen = `${pluralize(counts.REGRESSED, 'item')} went from passing to failing`
+  const allowed = `the ${formatCount(most)} allowed`
+  if (countChanges(bestCase(withoutGraderDrift(tally))).REGRESSED > most)
     return { name, outcome: 'FAIL', reason: `${seen}, more than ${allowed}.` }
   if (countChanges(bestCase(cells)).REGRESSED > most)
     return {
@@ -134,7 +146,7 @@ function regressedCheck(tally: Tally, { counts }: Effect, most: number): Check {
   return { name, outcome: 'UNDECIDED', reason: `${seen}, and unscored runs decide whether that is within ${allowed}.` }
 }
 
-function amountCheck(amount: AmountChange): Check {
+function amountCheck(amount: AmountChange): GateCheckResult {
   const name = `${MEASURE_WORDS[amount.measure].name} against the baseline`
   // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
   const isPartial = amount.items > 0 && amount.unmeasured > (amount.measure === 'LATENCY' ? amount.items : 0)
@@ -142,7 +154,7 @@ function amountCheck(amount: AmountChange): Check {
   const reason = [
     describeAmount(amount),
     isUnproven && 'That is over the tolerance, so it cannot pass. Check the items that rose most, or run more.',
-    isPartial && `It is not known for ${plural(amount.unmeasured, 'item')}.`,
+    isPartial && `It is not known for ${pluralize(amount.unmeasured, 'item')}.`,
   ]
     .filter(Boolean)
     .join(' ')
@@ -151,40 +163,43 @@ function amountCheck(amount: AmountChange): Check {
 }
 
 /** With most of the candidate's items left out, nothing has judged the build. */
-function coverageCheck(tally: Tally): Check[] {
+function coverageCheck(tally: PairedCounts): GateCheckResult[] {
   const compared = tally.cells.reduce((sum, cell) => sum + cell.items, 0)
-  const all = compared + editedIn(tally) + (tally.apart.ADDED ?? 0)
+  const all = compared + countEdited(tally) + (tally.apart.ADDED ?? 0)
   if (2 * compared >= all) return []
-  const fact = `Only ${count(compared)} of the candidate's ${plural(all, 'item')} could be compared with the baseline, which is under half.`
+  const fact = `Only ${formatCount(compared)} of the candidate's ${pluralize(all, 'item')} could be compared with the baseline, which is under half.`
   const advice =
     "Run the build that you trust on the candidate's items and make that job the baseline, or give the job a floor (gate.minPassRate)."
   return [{ name: 'Items compared', outcome: 'UNDECIDED', reason: `${fact} ${advice}`, fact }]
 }
 
-export function findingsOf(tally: Tally, standing: Standing, rules: ComparisonRules) {
+export function computeFindings(tally: PairedCounts, standing: ComparisonStatus, rules: ComparisonRules) {
   const { margin = DEFAULT_MARGIN, strict, maxRegressed } = rules
   const sharesNone =
-    tally.withoutTexts !== undefined || (tally.cells.length === 0 && !tally.apart.NOT_RUN && leftOut(tally) > 0)
-  const circumstances: Circumstances = {
+    tally.withoutTexts !== undefined || (tally.cells.length === 0 && !tally.apart.NOT_RUN && countLeftOut(tally) > 0)
+  const circumstances: EffectOptions = {
     margin,
     isComparable: !sharesNone,
     isFinished: standing.unfinished === null,
     stoppedEarly: standing.stoppedEarly,
   }
-  const effect = effectOfAgent(tally, { ...circumstances, isComparable: !sharesNone && !tally.mismatch })
-  const headline = headlineOf(tally, effect, margin, standing)
-  const amounts = amountChanges(tally, rules)
+  const effect = computeAgentEffect(tally, { ...circumstances, isComparable: !sharesNone && !tally.mismatch })
+  const headline = formatHeadline(tally, effect, margin, standing)
+  const amounts = computeAmountChanges(tally, rules)
 
   // An upgrade must not block a build for the runs that it leaves unscored, if they could hide only a gain.
   const isOpenByUpgrade = tally.isRegraded && tally.cells.some(({ after }) => after.passed > 0)
-  const atWorst = isOpenByUpgrade && effect.verdict === 'INCOMPLETE' && effectOf(worstCase(tally.cells), circumstances)
+  const atWorst =
+    isOpenByUpgrade && effect.verdict === 'INCOMPLETE' && computeEffect(worstCase(tally.cells), circumstances)
   const gated = atWorst && OUTCOMES[atWorst.verdict] === 'PASS' ? atWorst : effect
-  const open = plural(unscoredIn(tally, 'before') + unscoredIn(tally, 'after'), 'unscored run')
+  const open = pluralize(countUnscored(tally, 'before') + countUnscored(tally, 'after'), 'unscored run')
   const reason =
     gated === effect ? headline : `There is no regression, whatever the ${open} would have given. ${REGRADED}`
-  const checks: Check[] = [{ name: 'Pass rate against the baseline', outcome: OUTCOMES[gated.verdict], reason }]
+  const checks: GateCheckResult[] = [
+    { name: 'Pass rate against the baseline', outcome: OUTCOMES[gated.verdict], reason },
+  ]
   if (strict && gated.verdict === 'NO_CHANGE_DETECTED' && (gated.possibleDrop ?? 1) >= margin) {
-    const why = `A strict gate must rule out a drop of ${points(margin)}. That takes more items, or a wider margin.`
+    const why = `A strict gate must rule out a drop of ${formatPoints(margin)}. That takes more items, or a wider margin.`
     checks.push({ name: 'Margin ruled out', outcome: 'UNDECIDED', reason: why })
   }
   if (tally.cells.length > 0 && standing.unfinished === null && !standing.stoppedEarly) {
@@ -196,8 +211,8 @@ export function findingsOf(tally: Tally, standing: Standing, rules: ComparisonRu
     checks.push(...amounts.filter(({ isGated }) => isGated).map(amountCheck))
   }
   const metrics = () =>
-    tally.metrics.map(({ label, type, ...graded }) => ({ label, type, ...effectOfAgent(graded, circumstances) }))
+    tally.metrics.map(({ label, type, ...graded }) => ({ label, type, ...computeAgentEffect(graded, circumstances) }))
   return { ...effect, headline, amounts, checks, metrics }
 }
 
-export type Findings = ReturnType<typeof findingsOf>
+export type ComparisonFindings = ReturnType<typeof computeFindings>

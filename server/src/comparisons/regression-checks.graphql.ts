@@ -1,11 +1,11 @@
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
-import { Project } from '../access/projects.graphql.ts'
-import { loadProject } from '../access/projects.ts'
-import { ComparisonRulesInput, ComparisonRulesType } from '../evaluations/gate-rules.graphql.ts'
-import { builder } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { Node, registerNode } from '../platform/nodes.ts'
+import { Project } from '../access/organizations/projects.graphql.ts'
+import { loadProject } from '../access/organizations/projects.ts'
+import { ComparisonRulesInput, ComparisonRulesType } from '../evaluations/jobs/gate-rules.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { Node, registerNode } from '../platform/graphql/nodes.ts'
 import { ComparisonType } from './comparison.graphql.ts'
 import * as checks from './regression-checks.ts'
 
@@ -13,13 +13,13 @@ const RegressionCheck = builder.prismaObject('RegressionCheck', {
   description: 'A baseline, a candidate and rules, saved under a name.',
   interfaces: [Node],
   fields: (t) => ({
-    id: t.id({ resolve: checks.checkId }),
+    id: t.id({ resolve: checks.toCheckId }),
     name: t.exposeString('name'),
-    rules: t.field({ type: ComparisonRulesType, resolve: checks.rulesOfCheck }),
+    rules: t.field({ type: ComparisonRulesType, resolve: checks.parseCheckRules }),
     comparison: t.field({
       type: ComparisonType,
       description: 'Its findings, derived on read.',
-      resolve: (check, _args, ctx) => checks.checkComparison(ctx, check),
+      resolve: (check, _args, ctx) => checks.loadCheckComparison(ctx, check),
     }),
     project: t.field({ type: Project, resolve: (check, _args, ctx) => loadProject(ctx, check.projectId) }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
@@ -27,7 +27,7 @@ const RegressionCheck = builder.prismaObject('RegressionCheck', {
     createdBy: t.field({ type: Actor, resolve: (check, _args, ctx) => loadActor(ctx, check.createdBy) }),
   }),
 })
-const RegressionCheckConnection = connectionOf(RegressionCheck)
+const RegressionCheckConnection = defineConnection(RegressionCheck)
 registerNode('regression-check', RegressionCheck.name, checks.findCheck)
 
 builder.prismaObjectField(Project, 'regressionChecks', (t) =>

@@ -1,12 +1,12 @@
-import { FORMATS } from '@broks-forge/sdk/schema/dataset'
+import { DATASET_FORMATS } from '@broks-forge/sdk/schema/dataset'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
-import { builder } from '../platform/builder.ts'
-import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
+import { defineArtifactKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { datasets } from './datasets.ts'
-import { datasetContent } from './item.ts'
-import { statisticsOf, type DatasetStatistics } from './items.ts'
+import { datasetContent } from './items/item.ts'
+import { loadDatasetStatistics, type DatasetStatistics } from './items/items.ts'
 
-export const { artifactType: Dataset, versionType: DatasetVersion } = defineKind('DATASET', {
+export const { artifactType: Dataset, versionType: DatasetVersion } = defineArtifactKind('DATASET', {
   artifact: 'The items that an agent is evaluated on.',
   version: 'One import of a dataset. It becomes the active version at once.',
 })
@@ -42,10 +42,13 @@ builder.objectFields(DatasetVersion, (t) => ({
     description: 'The items that came from rows that their workbook hides.',
     resolve: (version) => datasetContent(version).hiddenRows ?? 0,
   }),
-  statistics: t.field({ type: Statistics, resolve: (version, _args, ctx) => statisticsOf(ctx, version.id) }),
+  statistics: t.field({ type: Statistics, resolve: (version, _args, ctx) => loadDatasetStatistics(ctx, version.id) }),
 }))
 
-export const DatasetFormat = builder.enumType('DatasetFormat', { description: 'A file format.', values: FORMATS })
+export const DatasetFormat = builder.enumType('DatasetFormat', {
+  description: 'A file format.',
+  values: DATASET_FORMATS,
+})
 
 export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
   description: 'A file to import, whole or not at all.',

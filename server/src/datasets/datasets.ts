@@ -2,13 +2,13 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import { datasetVersionSchema } from '@broks-forge/sdk/schema/dataset'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { versioning } from '../versions/create.ts'
-import { inImportQueue } from './import-queue.ts'
-import { openSource, withReader, type VersionInput } from './source.ts'
-import { storeBatches } from './store-items.ts'
+import { createVersioning } from '../versions/versioning.ts'
+import { inImportQueue } from './import/import-queue.ts'
+import { openImportSource, withReader, type ImportInput } from './import/source.ts'
+import { storeBatches } from './import/store-items.ts'
 
-async function importVersion(ctx: Context, dataset: Artifact, input: VersionInput, mappedLike?: Artifact) {
-  const source = await openSource(ctx, input)
+async function importVersion(ctx: Context, dataset: Artifact, input: ImportInput, mappedLike?: Artifact) {
+  const source = await openImportSource(ctx, input)
   const { name } = source.file
   try {
     const version = await withReader(ctx, source, mappedLike, (reader, options) => {
@@ -23,10 +23,10 @@ async function importVersion(ctx: Context, dataset: Artifact, input: VersionInpu
   }
 }
 
-const { create, ensureVersion } = versioning('DATASET', datasetVersionSchema, importVersion)
+const { create, ensureVersion } = createVersioning('DATASET', datasetVersionSchema, importVersion)
 
 // Only this inherits an earlier mapping. What a `forge.yaml` means must not depend on what the server holds.
-const { createVersion } = versioning('DATASET', datasetVersionSchema, (ctx, dataset, input) =>
+const { createVersion } = createVersioning('DATASET', datasetVersionSchema, (ctx, dataset, input) =>
   importVersion(ctx, dataset, input, dataset),
 )
 

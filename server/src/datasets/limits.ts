@@ -1,7 +1,7 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { isJsonObject, type Json } from '@broks-forge/sdk/json'
-import { placeOf, type Place } from './rows.ts'
+import { formatRecordLocation, type RecordLocation } from './formats/rows.ts'
 
 export const MAX_ITEMS = 1_000_000
 export const MAX_FILE_BYTES = 500_000_000
@@ -26,11 +26,11 @@ export const isTooDeep = (value: Json, depth = MAX_DEPTH): boolean =>
 /** How much raw text a reader holds while it looks for the end of an item. An escape can take six bytes for one. */
 export const MAX_RAW_ITEM_LENGTH = 6 * MAX_ITEM_BYTES
 
-export const fileTooLarge = () =>
+export const fileTooLargeError = () =>
   new ForgeError('TOO_LARGE', 'A file may be at most 500 MB, after inflating. Split the dataset into smaller ones.')
 
-export const tooManyItems = () =>
-  new ForgeError('TOO_LARGE', `A dataset may have at most ${count(MAX_ITEMS)} items. Split the file.`)
+export const tooManyItemsError = () =>
+  new ForgeError('TOO_LARGE', `A dataset may have at most ${formatCount(MAX_ITEMS)} items. Split the file.`)
 
-export const itemTooLarge = (place: Place) =>
-  new ForgeError('TOO_LARGE', `The item at ${placeOf(place)} is over the limit of 1 MB an item.`)
+export const itemTooLargeError = (place: RecordLocation) =>
+  new ForgeError('TOO_LARGE', `The item at ${formatRecordLocation(place)} is over the limit of 1 MB an item.`)

@@ -1,6 +1,6 @@
 // Batches of items or runs by their sequence. A range is read by the index, whatever PostgreSQL knows of the table.
 import { Prisma } from '../../generated/prisma/client.ts'
-import type { Db } from '../platform/database.ts'
+import type { Db } from '../platform/database/database.ts'
 
 const { sql, join } = Prisma
 

@@ -1,4 +1,4 @@
-export const CATEGORIES = {
+export const PATTERN_CATEGORIES = {
   PROMPT: 'The wording of a prompt.',
   RAG: 'What is retrieved for the model.',
   AGENT: 'How an agent is set up and reached.',
@@ -9,4 +9,4 @@ export const CATEGORIES = {
   LATENCY: 'How long answers take.',
 }
 
-export type Category = keyof typeof CATEGORIES
+export type Category = keyof typeof PATTERN_CATEGORIES

@@ -8,7 +8,7 @@ export const CAUSE_GROUPS = {
   JOB: 'A limit of the job itself.',
 }
 
-const cause = (group: keyof typeof CAUSE_GROUPS, pattern: string, title: string, recommendation: string) => ({
+const defineCause = (group: keyof typeof CAUSE_GROUPS, pattern: string, title: string, recommendation: string) => ({
   group,
   pattern,
   title,
@@ -16,203 +16,218 @@ const cause = (group: keyof typeof CAUSE_GROUPS, pattern: string, title: string,
 })
 
 export const CAUSES = {
-  TIMEOUT: cause(
+  TIMEOUT: defineCause(
     'CALL',
     'TIMEOUT',
     'Calls timed out',
     'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then retry the errors, or resume a job that stopped.',
   ),
-  NETWORK: cause(
+  NETWORK: defineCause(
     'CALL',
     'NETWORK_FAILURE',
     'The agent could not be reached',
     "Follow the runs' error if it names a certificate or the proxy. Otherwise check the agent's URL, that it is running, and whether this network needs FORGE_PROXY_URL. Then retry the errors, or resume a job that stopped.",
   ),
-  BLOCKED: cause(
+  BLOCKED: defineCause(
     'CALL',
     'NETWORK_FAILURE',
     'The address is not allowed',
     "Ask for approval of the agent's origin, under Organization, Private addresses. If the runs' error names the proxy, follow that instead.",
   ),
-  AUTHENTICATION: cause(
+  AUTHENTICATION: defineCause(
     'CALL',
     'AUTH_FAILURE',
     'The key was refused',
     'Replace the key or the header, and resume the job or retry its errors.',
   ),
-  QUOTA: cause('CALL', 'QUOTA_EXHAUSTED', 'The quota is spent', 'Add credit or raise the quota, and resume the job.'),
-  RATE_LIMIT: cause(
+  QUOTA: defineCause(
+    'CALL',
+    'QUOTA_EXHAUSTED',
+    'The quota is spent',
+    'Add credit or raise the quota, and resume the job.',
+  ),
+  RATE_LIMIT: defineCause(
     'CALL',
     'RATE_LIMITED',
     'Calls were rate-limited',
     'Resume the job when the limit allows, with a lower concurrency or requestsPerMinute.',
   ),
-  UNKNOWN_MODEL: cause(
+  UNKNOWN_MODEL: defineCause(
     'CALL',
     'UNKNOWN_MODEL',
     'The model is not known',
     "Correct the model's name. The provider's page lists those that it has.",
   ),
-  SERVER_ERROR: cause(
+  SERVER_ERROR: defineCause(
     'CALL',
     'HTTP_ERROR',
     'The agent answered with server errors',
     "Read the agent's own log for the trace id of a failed run. If it is overloaded, lower concurrency.",
   ),
-  OTHER_HTTP: cause(
+  OTHER_HTTP: defineCause(
     'CALL',
     'HTTP_ERROR',
     'The agent refused the request',
     "Check the URL's path and the request's body against what the agent expects.",
   ),
-  REFUSED_ALONE: cause(
+  REFUSED_ALONE: defineCause(
     'CALL',
     'RATE_LIMITED',
     'Some requests never fit the rate limit',
     'Make those items shorter, or have the limit raised.',
   ),
-  UNREADABLE_REPLY: cause(
+  UNREADABLE_REPLY: defineCause(
     'CALL',
     'UNREADABLE_REPLY',
     'Replies could not be read',
     "Set the agent's `output` path or protocol to match what it sends.",
   ),
-  EMPTY_OUTPUT: cause(
+  EMPTY_OUTPUT: defineCause(
     'CALL',
     'EMPTY_OUTPUT',
     'Answers were empty',
     "Check the agent's `output` path, and whether reasoning uses up its token limit.",
   ),
-  TRUNCATED: cause(
+  TRUNCATED: defineCause(
     'CALL',
     'TRUNCATED_OUTPUT',
     'Answers were cut off at a token limit',
     "Raise the agent's limit on output tokens, or ask for shorter answers.",
   ),
-  REFUSED: cause(
+  REFUSED: defineCause(
     'CALL',
     'REFUSAL',
     'The agent declined to answer',
     'Read the examples. If the requests are fair, say so in the prompt or loosen the content filter.',
   ),
-  TOOL_ERROR: cause(
+  TOOL_ERROR: defineCause(
     'CALL',
     'STEP_FAILURE',
     'A tool failed',
     "Read the tool's span in an example, repair what its error names, and run the job again.",
   ),
-  STEP_ERROR: cause(
+  STEP_ERROR: defineCause(
     'CALL',
     'STEP_FAILURE',
     'A step inside the agent failed',
     'Read the failed span in an example, repair what its error names, and run the job again.',
   ),
-  JUDGE_FAILURE: cause(
+  JUDGE_FAILURE: defineCause(
     'JUDGE',
     'JUDGE_FAILURE',
     'A judge could not grade',
     "Fix the judge's provider or scorer, resume the job if it stopped, and re-score it. The agent need not be called again.",
   ),
-  SLOW_METRIC: cause(
+  SLOW_METRIC: defineCause(
     'JUDGE',
     'MISSING_DATA',
     'A metric ran out of time',
     'Simplify its pattern or schema. In a recursive `anyOf`, put first the property that tells the branches apart.',
   ),
-  MISSING_DATA: cause(
+  MISSING_DATA: defineCause(
     'JUDGE',
     'MISSING_DATA',
     'A metric lacked what it needs',
     'Give every item an expected value, or have the agent report its tokens, cost and tool calls.',
   ),
-  WRONG_FORM: cause(
+  WRONG_FORM: defineCause(
     'ANSWER',
     'EXACT_MATCH_MISS',
     'Right answers in the wrong form',
     'Ask for the bare answer in the prompt, or use a metric that allows the form: CONTAINS, NUMERIC_MATCH or CHOICE_MATCH.',
   ),
-  INVALID_JSON: cause(
+  INVALID_JSON: defineCause(
     'ANSWER',
     'JSON_PARSE_FAILURE',
     'Answers were not the JSON asked for',
     'Use structured output, or put the schema and an example into the prompt.',
   ),
-  TOO_SLOW: cause(
+  TOO_SLOW: defineCause(
     'ANSWER',
     'HIGH_LATENCY',
     'Answers were too slow',
     'Use a faster model, shorten the prompt, or lower concurrency if the agent queues its calls.',
   ),
-  TOO_COSTLY: cause('ANSWER', 'COST_SPIKE', 'Answers cost too much', 'Use a cheaper model, or send fewer tokens.'),
-  TOO_MANY_TOKENS: cause(
+  TOO_COSTLY: defineCause(
+    'ANSWER',
+    'COST_SPIKE',
+    'Answers cost too much',
+    'Use a cheaper model, or send fewer tokens.',
+  ),
+  TOO_MANY_TOKENS: defineCause(
     'ANSWER',
     'TOKEN_BLOAT',
     'Answers used too many tokens',
     'Shorten the prompt and its context, or limit the output.',
   ),
-  FLAKY: cause(
+  FLAKY: defineCause(
     'ANSWER',
     'FLAKY_OUTPUT',
     'The same item passes and fails',
     'Lower the temperature or remove other randomness, and run several trials so that the gate can tell.',
   ),
-  WEAK_SLICE: cause(
+  WEAK_SLICE: defineCause(
     'ANSWER',
     'WEAK_SLICE',
     'Failures gather in one kind of item',
     'Read the examples for what they share, and teach the agent that case.',
   ),
-  WRONG_ANSWER: cause(
+  WRONG_ANSWER: defineCause(
     'ANSWER',
     'WRONG_ANSWER',
     'Wrong answers',
     'Read the examples, and save the failing items as a dataset to work on.',
   ),
-  INPUT_NOT_SENT: cause(
+  INPUT_NOT_SENT: defineCause(
     'JOB',
     'MISSING_DATA',
     'The input was never sent',
     "Put {{input}} in the prompt, or in the agent's body, where the question belongs.",
   ),
-  PROMPT_CHANGE: cause(
+  PROMPT_CHANGE: defineCause(
     'CHANGE',
     'PROMPT_REGRESSION',
     'The prompt changed',
     'Read the diff, and go back to the earlier prompt or keep only a part of the edit.',
   ),
-  MODEL_CHANGE: cause(
+  MODEL_CHANGE: defineCause(
     'CHANGE',
     'VERSION_REGRESSION',
     'The model changed',
     'Go back to the earlier model, or fit the prompt to the new one.',
   ),
-  AGENT_CHANGE: cause(
+  AGENT_CHANGE: defineCause(
     'CHANGE',
     'VERSION_REGRESSION',
     'The agent changed',
     'Read what differs between the two builds. Do not promote this one, or roll it back.',
   ),
-  DATASET_CHANGE: cause(
+  DATASET_CHANGE: defineCause(
     'CHANGE',
     'YARDSTICK_CHANGE',
     'The dataset changed',
     'Read the items that are new or edited. If a version changed too, run the earlier one on these items.',
   ),
-  GRADER_CHANGE: cause(
+  GRADER_CHANGE: defineCause(
     'CHANGE',
     'YARDSTICK_CHANGE',
     'The grading changed',
     'Check the metrics, and any judge or scorer behind them. Re-score the last good job to compare like with like.',
   ),
-  COST_LIMIT: cause('JOB', 'COST_SPIKE', 'The job reached its cost limit', 'Resume it with a higher maxCostUsd.'),
-  COST_UNKNOWN: cause(
+  COST_LIMIT: defineCause('JOB', 'COST_SPIKE', 'The job reached its cost limit', 'Resume it with a higher maxCostUsd.'),
+  COST_UNKNOWN: defineCause(
     'JOB',
     'MISSING_DATA',
     'The job could not keep its budget',
     'Have its calls report their cost, or start a job without maxCostUsd.',
   ),
-  STALLED: cause('JOB', 'TIMEOUT', 'The job made no progress', 'Check that the agent answers, and resume the job.'),
-  CANNOT_RUN: cause(
+  STALLED: defineCause(
+    'JOB',
+    'TIMEOUT',
+    'The job made no progress',
+    'Check that the agent answers, and resume the job.',
+  ),
+  CANNOT_RUN: defineCause(
     'JOB',
     'MISSING_DATA',
     'The job lost something that it needs',
@@ -223,7 +238,7 @@ export const CAUSES = {
 export type CauseKey = keyof typeof CAUSES
 
 /** These replace the recommendations that would resume, retry or re-score the job. */
-const WITH_A_NEW_JOB: Partial<Record<CauseKey, string>> = {
+const NEW_JOB_RECOMMENDATIONS: Partial<Record<CauseKey, string>> = {
   TIMEOUT: 'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then start a new job.',
   NETWORK:
     "Check the agent's URL, that it is running, and whether this network needs FORGE_PROXY_URL. Then start a new job.",
@@ -238,11 +253,11 @@ const WITH_A_NEW_JOB: Partial<Record<CauseKey, string>> = {
 }
 
 /** A job whose texts are gone cannot be resumed, retried or re-scored. */
-export const recommendationFor = (key: CauseKey, hasTexts: boolean) =>
-  (!hasTexts && WITH_A_NEW_JOB[key]) || CAUSES[key].recommendation
+export const findRecommendation = (key: CauseKey, hasTexts: boolean) =>
+  (!hasTexts && NEW_JOB_RECOMMENDATIONS[key]) || CAUSES[key].recommendation
 
 /** For calls that got through when they were made again, which leaves nothing to resume or to retry. */
-export const retryAdvice = (key: CauseKey) =>
+export const findRetryRecommendation = (key: CauseKey) =>
   key === 'RATE_LIMIT'
     ? 'Lower concurrency, give the provider its requestsPerMinute, or have the limit raised.'
     : "Look up such a run's trace id in the log of what was called. Retries hide these failures from the pass rate, and a user may get no retry."

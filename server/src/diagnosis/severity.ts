@@ -11,5 +11,5 @@ export const SEVERITIES = {
 
 export type Severity = keyof typeof SEVERITIES
 
-export const severityOfShare = (share: number, { criticalShare, highShare, mediumShare }: Thresholds): Severity =>
+export const rateSeverity = (share: number, { criticalShare, highShare, mediumShare }: Thresholds): Severity =>
   share >= criticalShare ? 'CRITICAL' : share >= highShare ? 'HIGH' : share >= mediumShare ? 'MEDIUM' : 'LOW'

@@ -1,7 +1,7 @@
-import { builder } from '../platform/builder.ts'
-import { BasisEnum, Reference, referencesTo, StateEnum } from '../record/vocabulary.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
+import { BasisEnum, Reference, toReferences, StateEnum } from '../record/vocabulary.graphql.ts'
 import type { State } from '../record/vocabulary.ts'
-import { pathOf, type Action, type FollowUp, type Statement } from './statements.ts'
+import { formatActionPath, type Action, type FollowUp, type Statement } from './statements.ts'
 
 export const HeadlineType = builder.objectRef<{ state: State; headline: string }>('StateVerdict').implement({
   description: 'A state, and the sentence that goes with it.',
@@ -13,7 +13,7 @@ export const StatementType = builder.objectRef<Statement>('Statement').implement
   fields: (t) => ({
     text: t.exposeString('text'),
     basis: t.expose('basis', { type: BasisEnum }),
-    references: t.field({ type: [Reference], resolve: ({ references }) => referencesTo(references) }),
+    references: t.field({ type: [Reference], resolve: ({ references }) => toReferences(references) }),
   }),
 })
 
@@ -22,8 +22,8 @@ export const ActionType = builder.objectRef<Action>('Action').implement({
   fields: (t) => ({
     text: t.exposeString('text'),
     target: t.field({ type: Reference, resolve: (action) => action }),
-    path: t.string({ description: 'In the web app.', resolve: pathOf }),
-    url: t.string({ resolve: (action, _args, ctx) => ctx.baseUrl + pathOf(action) }),
+    path: t.string({ description: 'In the web app.', resolve: formatActionPath }),
+    url: t.string({ resolve: (action, _args, ctx) => ctx.baseUrl + formatActionPath(action) }),
   }),
 })
 

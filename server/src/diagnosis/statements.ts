@@ -9,7 +9,7 @@ export interface Statement {
 
 type Ids = (string | null | undefined | false)[]
 
-const stating =
+const createStatementFactory =
   (basis: Basis) =>
   (text: string, ...ids: Ids): Statement => ({
     text,
@@ -17,10 +17,10 @@ const stating =
     references: [...new Set(ids.filter((id) => typeof id === 'string'))],
   })
 
-export const derived = stating('DERIVED')
-export const inferred = stating('INFERRED')
-export const suggested = stating('SUGGESTED')
-export const unknown = stating('UNKNOWN')
+export const derivedStatement = createStatementFactory('DERIVED')
+export const inferredStatement = createStatementFactory('INFERRED')
+export const suggestedStatement = createStatementFactory('SUGGESTED')
+export const unknownStatement = createStatementFactory('UNKNOWN')
 
 /** Something to do next, on the page of an id. With `against`, on the page that compares that job with it. */
 export interface Action {
@@ -31,7 +31,7 @@ export interface Action {
   view?: 'investigation' | 'graph' | 'advisor' | undefined
 }
 
-export function pathOf({ id, against, view }: Action) {
+export function formatActionPath({ id, against, view }: Action) {
   const query = [against && `against=${against}`, view && `view=${view}`].filter(Boolean).join('&')
   return `/open/${encodeURIComponent(id).replaceAll('%3A', ':')}${query && `?${query}`}`
 }
@@ -43,11 +43,11 @@ export interface FollowUp {
 }
 
 /** Word for word, in quotation marks. */
-export const quoted = (text: string) => `“${text}”`
+export const quoteVerbatim = (text: string) => `“${text}”`
 
-export const timeOf = (time: Date) => `${time.toISOString().slice(0, 16)}Z`
+export const formatIsoMinute = (time: Date) => `${time.toISOString().slice(0, 16)}Z`
 
-export const dayOf = (time: Date) => time.toISOString().slice(0, 10)
+export const formatIsoDay = (time: Date) => time.toISOString().slice(0, 10)
 
 /** A list that is read as prose names this many, and counts the rest. */
-export const MOST_TOLD = 5
+export const MAX_LISTED = 5

@@ -1,28 +1,28 @@
 // An erasure begins in one transaction, which stops jobs, marks what is erased and records the steps that are left.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { audit } from '../access/audit.ts'
-import { lockTexts } from '../evaluations/job-texts.ts'
-import { endJob, lockJob } from '../evaluations/job-state.ts'
-import { isActive } from '../evaluations/pins.ts'
+import { lockTexts } from '../evaluations/jobs/job-texts.ts'
+import { endJob, lockJob } from '../evaluations/jobs/end-job.ts'
+import { isJobActive } from '../evaluations/jobs/pins.ts'
 import type { Context, Services } from '../platform/context.ts'
-import { inTransaction, type Db } from '../platform/database.ts'
+import { inTransaction, type Db } from '../platform/database/database.ts'
 import { lockArtifact } from '../versions/artifacts.ts'
-import { isWholeTenant, scopeOf, type Scope } from './scope.ts'
-import { scrub } from './scrub.ts'
-import { addSteps, hasSteps, lockSteps, runSteps } from './steps.ts'
-import { publicId, requireTarget, type Target } from './target.ts'
-import { deleteUploads } from './uploads.ts'
+import { isWholeTenant, loadErasureScope, type ErasureScope } from './scope.ts'
+import { scrubScope } from './scrub.ts'
+import { addSteps, hasSteps, lockSteps, runErasureSteps } from './steps.ts'
+import { formatTargetId, requireErasureTarget, type ErasureTarget } from './target.ts'
+import { deleteUnusedUploads } from './uploads.ts'
 
 /** No version, job or copy is added to the scope that this gives, until the transaction ends. */
-async function lockScope(services: Services, target: Target) {
+async function lockScope(services: Services, target: ErasureTarget) {
   const { db } = services
-  const { projects, artifacts } = await scopeOf(db, target)
+  const { projects, artifacts } = await loadErasureScope(db, target)
   if (target.kind === 'artifact') {
     for (const artifact of await db.artifact.findMany({ where: { id: { in: artifacts } }, orderBy: { id: 'asc' } }))
       await lockArtifact(services, artifact)
   }
   for (const id of target.projectId ? [target.projectId] : projects) await lockTexts(db, id, 'exclusive')
-  return scopeOf(db, target)
+  return loadErasureScope(db, target)
 }
 
 /** Runs are written only while a job is RUNNING, so a call that is in flight leaves nothing behind. */
@@ -31,17 +31,17 @@ async function cancelJobs(db: Db, jobs: string[]) {
     SELECT id FROM "EvaluationJob" WHERE id = ANY (${jobs}::uuid[]) AND status IN ('PENDING', 'RUNNING') ORDER BY id`
   for (const { id } of active) {
     const job = await lockJob(db, id)
-    if (isActive(job)) await endJob(db, job, 'CANCELLED', {})
+    if (isJobActive(job)) await endJob(db, job, 'CANCELLED', {})
   }
   return active.map(({ id }) => id)
 }
 
-async function beginDeleting(db: Db, target: Target, { projects, versions, jobs, baselines }: Scope) {
+async function beginDeleting(db: Db, target: ErasureTarget, { projects, versions, jobs, baselines }: ErasureScope) {
   const isOrganization = target.kind === 'organization'
   const data = { deletedAt: new Date(), eraseAt: null }
   if (isOrganization) await db.organization.updateMany({ where: { id: target.id }, data })
   await db.project.updateMany({ where: { id: { in: projects } }, data })
-  await addSteps(db, publicId(target), {
+  await addSteps(db, formatTargetId(target), {
     DELETE_RUNS: jobs,
     DELETE_ITEMS: versions,
     DELETE_IMPORTED_RUNS: baselines,
@@ -50,9 +50,9 @@ async function beginDeleting(db: Db, target: Target, { projects, versions, jobs,
   })
 }
 
-async function beginScrubbing(db: Db, target: Target, scope: Scope) {
-  await scrub(db, target.projectId as string, scope)
-  await addSteps(db, publicId(target), {
+async function beginScrubbing(db: Db, target: ErasureTarget, scope: ErasureScope) {
+  await scrubScope(db, target.projectId as string, scope)
+  await addSteps(db, formatTargetId(target), {
     SCRUB_ITEMS: scope.versions,
     SCRUB_RUNS: scope.jobs,
     DELETE_IMPORTED_RUNS: scope.baselines,
@@ -60,13 +60,17 @@ async function beginScrubbing(db: Db, target: Target, scope: Scope) {
 }
 
 /** `record` writes the audit entry. An erasure that is under way is left as it is. */
-export async function beginErasure<S extends Services>(outside: S, target: Target, record: (inside: S) => unknown) {
+export async function beginErasure<S extends Services>(
+  outside: S,
+  target: ErasureTarget,
+  record: (inside: S) => unknown,
+) {
   const cancelled = await inTransaction(outside, async (services) => {
     const { db } = services
-    await lockSteps(db, publicId(target))
-    if (await hasSteps(db, publicId(target))) return []
+    await lockSteps(db, formatTargetId(target))
+    if (await hasSteps(db, formatTargetId(target))) return []
     const scope = await lockScope(services, target)
-    await deleteUploads(db, target.organizationId, scope)
+    await deleteUnusedUploads(db, target.organizationId, scope)
     const stopped = await cancelJobs(db, scope.jobs)
     if (!target.isErased && target.kind !== 'organization') await record(services)
     await (isWholeTenant(target) ? beginDeleting : beginScrubbing)(db, target, scope)
@@ -76,15 +80,20 @@ export async function beginErasure<S extends Services>(outside: S, target: Targe
 }
 
 /** A project's erasure is logged under its organization, since the project's own audit entries are deleted. */
-export function auditTarget(target: Target) {
+export function toAuditTarget(target: ErasureTarget) {
   const { kind, prefix, organizationId, projectId } = target
-  return { id: publicId(target), name: `Erased ${prefix}`, organizationId, ...(kind !== 'project' && { projectId }) }
+  return {
+    id: formatTargetId(target),
+    name: `Erased ${prefix}`,
+    organizationId,
+    ...(kind !== 'project' && { projectId }),
+  }
 }
 
 /** Returns once nothing is left. It is safe to repeat, which waits for the same erasure. */
 export async function erase(request: Context, id: string) {
-  const target = await requireTarget(request, id)
-  await beginErasure(request, target, (ctx) => audit(ctx, `${target.prefix}.erased`, auditTarget(target)))
-  if (await runSteps(request, publicId(target), request.signal)) return publicId(target)
+  const target = await requireErasureTarget(request, id)
+  await beginErasure(request, target, (ctx) => audit(ctx, `${target.prefix}.erased`, toAuditTarget(target)))
+  if (await runErasureSteps(request, formatTargetId(target), request.signal)) return formatTargetId(target)
   throw new ForgeError('UNAVAILABLE', 'The server is stopping. The erasure goes on when it is back.')
 }

@@ -1,16 +1,16 @@
-import { atLeast, signedIn } from '../access/authorize.ts'
-import { Project } from '../access/projects.graphql.ts'
-import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
-import { builder } from '../platform/builder.ts'
+import { hasRoleAtLeast, requirePrincipal } from '../access/authorize.ts'
+import { Project } from '../access/organizations/projects.graphql.ts'
+import { EvaluationJob } from '../evaluations/jobs/jobs.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
 import { Artifact } from '../versions/interfaces.graphql.ts'
 import { erase } from './erase.ts'
-import { previewErasure, type Preview } from './preview.ts'
-import { loadStorage, type Storage } from './storage.ts'
+import { previewErasure, type PreviewedErasure } from './preview.ts'
+import { loadStorageUsage, type StorageUsage } from './storage-usage.ts'
 
 const TARGET = 'Of a dataset, agent, prompt, profile, job, imported baseline, project or organization, deleted or not.'
 const ROLE = 'Needs ADMIN, or OWNER for an organization.'
 
-const ErasurePreview = builder.objectRef<Preview>('ErasurePreview').implement({
+const ErasurePreview = builder.objectRef<PreviewedErasure>('ErasurePreview').implement({
   description: 'What `erase` would destroy now. The numbers count what would lose its texts, or be deleted.',
   fields: (t) => ({
     targetId: t.exposeID('targetId'),
@@ -66,7 +66,7 @@ builder.prismaObjectFields(EvaluationJob, (t) => ({
   }),
 }))
 
-const StorageType = builder.objectRef<Storage>('Storage').implement({
+const StorageType = builder.objectRef<StorageUsage>('Storage').implement({
   description: "About how many bytes a project's rows take in the database, after compression.",
   fields: (t) => ({
     itemBytes: t.exposeFloat('itemBytes', { description: 'Of every dataset version.' }),
@@ -82,6 +82,6 @@ builder.prismaObjectField(Project, 'storage', (t) =>
     nullable: true,
     description: 'Null below ADMIN, since it counts the jobs of private agents. It reads a row for each run and item.',
     resolve: ({ id, organizationId }, _args, ctx) =>
-      atLeast(signedIn(ctx).roles.get(organizationId), 'ADMIN') ? loadStorage(ctx, id) : null,
+      hasRoleAtLeast(requirePrincipal(ctx).roles.get(organizationId), 'ADMIN') ? loadStorageUsage(ctx, id) : null,
   }),
 )

@@ -1,14 +1,14 @@
-import { findActiveBaseline } from '../evaluations/active-baseline.ts'
-import { HAS_TEXTS } from '../evaluations/job-texts.ts'
-import { pinsOf } from '../evaluations/pins.ts'
-import { itemsIn } from '../evaluations/sides.ts'
-import type { Db } from '../platform/database.ts'
+import { findActiveBaseline } from '../evaluations/baselines/active-baseline.ts'
+import { HAS_TEXTS } from '../evaluations/jobs/job-texts.ts'
+import { parsePins } from '../evaluations/jobs/pins.ts'
+import { toSideItems } from '../evaluations/pairing/sides.ts'
+import type { Db } from '../platform/database/database.ts'
 
 /**
  * The job that a new one would be compared with, for each kind of job that a live release has run, and the job that each
  * last promotion named. A release's other jobs are no baseline, and expire.
  */
-export async function liveBaselines(db: Db, projectId: string) {
+export async function loadLiveBaselines(db: Db, projectId: string) {
   const named = await db.$queryRaw<{ id: string }[]>`
     SELECT m."jobId" AS id FROM "Artifact" a, LATERAL (
       SELECT "jobId" FROM "PointerMove" WHERE "artifactId" = a.id AND kind IN ('PROMOTION', 'ROLLBACK') ORDER BY number DESC LIMIT 1) m
@@ -27,8 +27,8 @@ export async function liveBaselines(db: Db, projectId: string) {
       promptId: job.promptVersion?.artifactId,
       datasetId: job.datasetVersion.artifactId,
       modelOverride: job.modelOverride ?? undefined,
-      profile: pinsOf(job).profile,
-      items: itemsIn(job.datasetVersion),
+      profile: parsePins(job).profile,
+      items: toSideItems(job.datasetVersion),
     })
     if (baseline) baselines.push(baseline.id)
   }

@@ -1,67 +1,67 @@
 // Deletes every row of a project or an organization, each table before those that it points to.
 import { Prisma } from '../../generated/prisma/client.ts'
-import { PROJECT_RUNS } from '../evaluations/erase-runs.ts'
-import { lockTexts } from '../evaluations/job-texts.ts'
-import type { Db } from '../platform/database.ts'
+import { PROJECT_RUNS } from '../evaluations/runs/erase-runs.ts'
+import { lockTexts } from '../evaluations/jobs/job-texts.ts'
+import type { Db } from '../platform/database/database.ts'
 
 const { sql, raw } = Prisma
 
-type Rows = (ownerId: string) => Prisma.Sql
+type RowFilter = (ownerId: string) => Prisma.Sql
 
-const own =
-  (column: string): Rows =>
+const byColumn =
+  (column: string): RowFilter =>
   (id) =>
     sql`${raw(`"${column}"`)} = ${id}::uuid`
 
-const under =
-  (column: string, parent: string, parents: Rows): Rows =>
+const byParent =
+  (column: string, parent: string, parents: RowFilter): RowFilter =>
   (id) =>
     sql`${raw(`"${column}"`)} = ANY (ARRAY(SELECT id FROM ${raw(`"${parent}"`)} WHERE ${parents(id)}))`
 
-const ofProject = own('projectId')
-const ofJobs = under('jobId', 'EvaluationJob', ofProject)
-const ofArtifacts = under('artifactId', 'Artifact', ofProject)
-const ofVersions = under('versionId', 'Version', ofArtifacts)
+const inProject = byColumn('projectId')
+const inProjectJobs = byParent('jobId', 'EvaluationJob', inProject)
+const inProjectArtifacts = byParent('artifactId', 'Artifact', inProject)
+const inProjectVersions = byParent('versionId', 'Version', inProjectArtifacts)
 
 /** A table whose rows PostgreSQL deletes with their parent is not listed. */
 export const PROJECT_ROWS = {
-  Trace: ofProject,
+  Trace: inProject,
   ...PROJECT_RUNS,
-  Lane: ofJobs,
-  EarlierSpend: ofJobs,
-  Report: ofProject,
-  Benchmark: ofProject,
-  RegressionCheck: ofProject,
-  PointerMove: ofArtifacts,
-  EvaluationJob: ofProject,
-  ImportedBaseline: ofProject,
-  HealthCheck: ofVersions,
-  ProviderUse: ofVersions,
-  DatasetItem: ofVersions,
-  Version: ofArtifacts,
-  Artifact: ofProject,
-  Provider: ofProject,
-  ApiKey: ofProject,
-  AuditEntry: ofProject,
-  Project: own('id'),
-} satisfies Partial<Record<Prisma.ModelName, Rows>>
+  Lane: inProjectJobs,
+  EarlierSpend: inProjectJobs,
+  Report: inProject,
+  Benchmark: inProject,
+  RegressionCheck: inProject,
+  PointerMove: inProjectArtifacts,
+  EvaluationJob: inProject,
+  ImportedBaseline: inProject,
+  HealthCheck: inProjectVersions,
+  ProviderUse: inProjectVersions,
+  DatasetItem: inProjectVersions,
+  Version: inProjectArtifacts,
+  Artifact: inProject,
+  Provider: inProject,
+  ApiKey: inProject,
+  AuditEntry: inProject,
+  Project: byColumn('id'),
+} satisfies Partial<Record<Prisma.ModelName, RowFilter>>
 
 export const ORGANIZATION_ROWS = {
-  AuditEntry: own('organizationId'),
-  ApprovedTarget: own('organizationId'),
-  Invitation: own('organizationId'),
-  Membership: own('organizationId'),
-  Organization: own('id'),
-} satisfies Partial<Record<Prisma.ModelName, Rows>>
+  AuditEntry: byColumn('organizationId'),
+  ApprovedTarget: byColumn('organizationId'),
+  Invitation: byColumn('organizationId'),
+  Membership: byColumn('organizationId'),
+  Organization: byColumn('id'),
+} satisfies Partial<Record<Prisma.ModelName, RowFilter>>
 
-async function deleteAll(db: Db, tables: Record<string, Rows>, id: string) {
+async function deleteAll(db: Db, tables: Record<string, RowFilter>, id: string) {
   for (const [table, rows] of Object.entries(tables))
     await db.$executeRaw`DELETE FROM ${raw(`"${table}"`)} WHERE ${rows(id)}`
 }
 
 /** Its runs, traces and items were deleted in earlier steps, except those of a request that was under way. */
 export async function deleteProjectRows(db: Db, id: string) {
-  await db.$executeRaw`UPDATE "Artifact" SET "activeVersionId" = NULL WHERE ${ofProject(id)}`
+  await db.$executeRaw`UPDATE "Artifact" SET "activeVersionId" = NULL WHERE ${inProject(id)}`
   await lockTexts(db, id, 'exclusive')
   await deleteAll(db, PROJECT_ROWS, id)
 }

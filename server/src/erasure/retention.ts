@@ -1,10 +1,10 @@
 // Expires the texts and spans of jobs that are older than their project keeps them.
 import type { Project } from '../../generated/prisma/client.ts'
-import { ANSWERED_AT } from '../evaluations/answered-at.ts'
-import { HAS_TEXTS, lockTexts } from '../evaluations/job-texts.ts'
+import { ANSWERED_AT } from '../evaluations/jobs/answered-at.ts'
+import { HAS_TEXTS, lockTexts } from '../evaluations/jobs/job-texts.ts'
 import type { Services } from '../platform/context.ts'
-import { inTransaction, type Db } from '../platform/database.ts'
-import { liveBaselines } from './live-baselines.ts'
+import { inTransaction, type Db } from '../platform/database/database.ts'
+import { loadLiveBaselines } from './live-baselines.ts'
 import { markExpired } from './scrub.ts'
 import { addSteps, hasSteps, lockSteps } from './steps.ts'
 
@@ -12,7 +12,7 @@ import { addSteps, hasSteps, lockSteps } from './steps.ts'
  * What a running job reads is kept too, as are the jobs that a kept one was made from, which hold its spans. A retry or
  * a re-score expires with the job whose answers it copied, or at its own age if that one is kept.
  */
-async function dueJobs(db: Db, { id: projectId, retentionDays }: Project, baselines: string[]) {
+async function findJobsToExpire(db: Db, { id: projectId, retentionDays }: Project, baselines: string[]) {
   const due = await db.$queryRaw<{ id: string }[]>`
     WITH RECURSIVE kept AS (
       SELECT unnest(${baselines}::uuid[]) AS id
@@ -30,9 +30,9 @@ async function dueJobs(db: Db, { id: projectId, retentionDays }: Project, baseli
   return due.map(({ id }) => id)
 }
 
-async function expireIn(services: Services, project: Project) {
+async function expireProjectTexts(services: Services, project: Project) {
   const targetId = `retention:${project.id}`
-  const findDue = async (db: Db) => dueJobs(db, project, await liveBaselines(db, project.id))
+  const findDue = async (db: Db) => findJobsToExpire(db, project, await loadLiveBaselines(db, project.id))
   // The lock holds up new jobs, so it is taken only when there is something to expire.
   if ((await findDue(services.db)).length === 0) return
   await inTransaction(services, async ({ db }) => {
@@ -47,5 +47,5 @@ async function expireIn(services: Services, project: Project) {
 
 export async function expireTexts(services: Services) {
   const where = { retentionDays: { not: null }, deletedAt: null }
-  for (const project of await services.db.project.findMany({ where })) await expireIn(services, project)
+  for (const project of await services.db.project.findMany({ where })) await expireProjectTexts(services, project)
 }

@@ -1,20 +1,20 @@
 // Marks what is erased, and takes the texts out of its few small rows. Its many runs and items are left to `steps.ts`.
 import { Prisma } from '../../generated/prisma/client.ts'
-import { deleteUngradedRuns } from '../evaluations/erase-runs.ts'
-import type { Db } from '../platform/database.ts'
+import { deleteUngradedRuns } from '../evaluations/runs/erase-runs.ts'
+import type { Db } from '../platform/database/database.ts'
 import { ERASED, replaceTextSql } from '../platform/erased.ts'
-import { namesakeProfiles, type Scope } from './scope.ts'
+import { findProfilesNamedAfter, type ErasureScope } from './scope.ts'
 
 const { sql } = Prisma
 
 /** Versions that differed must not look alike afterwards, so each keeps its number. */
-const agentSettings = (number: Prisma.Sql) =>
+const erasedAgentSql = (number: Prisma.Sql) =>
   sql`jsonb_build_object('protocol', 'JSON', 'url', 'erased:v' || ${number}, 'headerNames', '[]'::jsonb)`
 
 async function scrubVersions(db: Db, versions: string[]) {
   await db.$executeRaw`
     UPDATE "Version" SET notes = NULL, fingerprint = md5(id::text), content = CASE kind
-      WHEN 'AGENT' THEN ${agentSettings(sql`number`)}
+      WHEN 'AGENT' THEN ${erasedAgentSql(sql`number`)}
       WHEN 'PROMPT' THEN jsonb_build_object('template', ${ERASED}::text || ' v' || number)
       WHEN 'PROFILE' THEN '{"metrics": []}'
       ELSE jsonb_build_object('itemCount', content -> 'itemCount', 'expectedCount', content -> 'expectedCount', 'bytes', 0,
@@ -50,11 +50,11 @@ async function dropUnfinishedWork(db: Db, jobs: string[]) {
   await db.$executeRaw`DELETE FROM "JobProviderSecret" WHERE "jobId" = ANY (${jobs}::uuid[])`
 }
 
-async function scrubJobs(db: Db, { jobs, artifacts }: Scope) {
+async function scrubJobs(db: Db, { jobs, artifacts }: ErasureScope) {
   const slices = sql`(SELECT coalesce(jsonb_agg(slice || jsonb_build_object('column', ${ERASED}::text, 'value', ${ERASED}::text)), '[]')
     FROM jsonb_array_elements(summary #> '{drop,slices}') slice)`
   const losesAgent = sql`"agentId" = ANY (${artifacts}::uuid[])`
-  const agent = agentSettings(sql`(SELECT number FROM "Version" WHERE id = "agentVersionId")`)
+  const agent = erasedAgentSql(sql`(SELECT number FROM "Version" WHERE id = "agentVersionId")`)
   await db.$executeRaw`
     UPDATE "EvaluationJob" SET "erasedAt" = coalesce("erasedAt", now()), "idempotencyKey" = NULL,
       "stopReason" = CASE WHEN "stopReason" IS NOT NULL THEN 'Why it stopped was erased.' END,
@@ -79,7 +79,7 @@ const scrubBaselines = (db: Db, baselines: string[]) => db.$executeRaw`
   WHERE id = ANY (${baselines}::uuid[])`
 
 /** A job's audit entries are named for its agent, so they keep that name unless the agent is erased too. */
-async function scrubAuditEntries(db: Db, projectId: string, { artifacts, versions, jobs, baselines }: Scope) {
+async function scrubAuditEntries(db: Db, projectId: string, { artifacts, versions, jobs, baselines }: ErasureScope) {
   await db.$executeRaw`
     UPDATE "AuditEntry" e SET "targetName" = going.name, detail = ${replaceTextSql('detail')}
     FROM (
@@ -94,8 +94,8 @@ async function scrubAuditEntries(db: Db, projectId: string, { artifacts, version
 }
 
 /** Renames the profiles that were named after erased datasets. Their metrics stay, since jobs on other datasets may have pinned them. */
-async function renameNamesakes(db: Db, projectId: string, artifacts: string[]) {
-  for (const { id, hasName, name: own } of await namesakeProfiles(db, projectId, artifacts)) {
+async function renameDatasetProfiles(db: Db, projectId: string, artifacts: string[]) {
+  for (const { id, hasName, name: own } of await findProfilesNamedAfter(db, projectId, artifacts)) {
     const name = hasName ? 'Metrics of an erased dataset' : own
     await db.artifact.update({ where: { id }, data: { name, slug: `metrics-${id}`, revision: { increment: 1 } } })
     await db.$executeRaw`
@@ -106,8 +106,8 @@ async function renameNamesakes(db: Db, projectId: string, artifacts: string[]) {
   }
 }
 
-export async function scrub(db: Db, projectId: string, scope: Scope) {
-  await renameNamesakes(db, projectId, scope.artifacts)
+export async function scrubScope(db: Db, projectId: string, scope: ErasureScope) {
+  await renameDatasetProfiles(db, projectId, scope.artifacts)
   await scrubArtifacts(db, scope.artifacts)
   await scrubVersions(db, scope.versions)
   await scrubJobs(db, scope)

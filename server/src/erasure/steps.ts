@@ -1,12 +1,12 @@
 // The long part of an erasure. Each batch commits with its step's position, so any process can go on after any other.
 import { Prisma, type ErasureStep, type ErasureStepKind } from '../../generated/prisma/client.ts'
 import { findNextRange, inRange, type SequenceRange } from '../datasets/sequence-ranges.ts'
-import { deleteImportedRuns, deleteRuns, jobRuns, scrubRuns } from '../evaluations/erase-runs.ts'
+import { deleteImportedRuns, deleteRuns, jobRuns, scrubRuns } from '../evaluations/runs/erase-runs.ts'
 import { lockJobTraces } from '../evaluations/spans/intake.ts'
 import type { Services } from '../platform/context.ts'
-import { inTransaction, lock, type Db } from '../platform/database.ts'
+import { inTransaction, takeAdvisoryLock, type Db } from '../platform/database/database.ts'
 import { ERASED, EXPIRED, replaceTextSql } from '../platform/erased.ts'
-import { inBulk } from '../platform/request-queues.ts'
+import { inBulkQueue } from '../platform/concurrency/request-queues.ts'
 import { deleteOrganizationRows, deleteProjectRows } from './purge.ts'
 
 const { sql } = Prisma
@@ -16,7 +16,7 @@ export const BATCH_ROWS = 1000
 /** Does one batch, and gives the sequence that it reached. Null when the step is done. */
 type Batch = (db: Db, step: ErasureStep) => Promise<number | null>
 
-const jobBatch =
+const createJobBatch =
   (change: (db: Db, jobId: string, range: SequenceRange, mark: string) => Promise<unknown>): Batch =>
   async (db, { subjectId, doneUpTo }) => {
     // Spans that were on their way in when the job was marked are written by now, and later ones are refused.
@@ -31,7 +31,7 @@ const jobBatch =
     return range.last < job.planned / job.trials ? range.last : null
   }
 
-const itemBatch =
+const createItemBatch =
   (statement: Prisma.Sql): Batch =>
   async (db, { subjectId, doneUpTo }) => {
     const where = sql`WHERE "versionId" = ${subjectId}::uuid`
@@ -41,20 +41,20 @@ const itemBatch =
   }
 
 const BATCHES: Record<ErasureStepKind, Batch> = {
-  SCRUB_RUNS: jobBatch(scrubRuns),
-  SCRUB_ITEMS: itemBatch(
+  SCRUB_RUNS: createJobBatch(scrubRuns),
+  SCRUB_ITEMS: createItemBatch(
     sql`UPDATE "DatasetItem" SET key = NULL, input = ${ERASED}, "inputIsJson" = false, expected = ${replaceTextSql('expected')},
       "expectedIsJson" = false, columns = NULL`,
   ),
-  DELETE_RUNS: jobBatch(deleteRuns),
-  DELETE_ITEMS: itemBatch(sql`DELETE FROM "DatasetItem"`),
+  DELETE_RUNS: createJobBatch(deleteRuns),
+  DELETE_ITEMS: createItemBatch(sql`DELETE FROM "DatasetItem"`),
   DELETE_IMPORTED_RUNS: (db, { subjectId, doneUpTo }) => deleteImportedRuns(db, subjectId, doneUpTo, BATCH_ROWS),
   DELETE_PROJECT: (db, { subjectId }) => deleteProjectRows(db, subjectId).then(() => null),
   DELETE_ORGANIZATION: (db, { subjectId }) => deleteOrganizationRows(db, subjectId).then(() => null),
 }
 
 /** One process at a time works on a target. It holds the lock until the transaction ends. */
-export const lockSteps = (db: Db, targetId: string) => lock(db, `erasure ${targetId}`)
+export const lockSteps = (db: Db, targetId: string) => takeAdvisoryLock(db, `erasure ${targetId}`)
 
 export const hasSteps = async (db: Db, targetId: string) =>
   (await db.erasureStep.findFirst({ where: { targetId } })) !== null
@@ -69,7 +69,7 @@ export async function addSteps(db: Db, targetId: string, subjects: Partial<Recor
 }
 
 /** Says whether there was anything left to do. */
-export const runBatch = (services: Services, targetId: string) =>
+export const runErasureBatch = (services: Services, targetId: string) =>
   inTransaction(services, async ({ db }) => {
     // PostgreSQL frees the lock of a process that freezes or is cut off.
     await db.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = '30s'`
@@ -84,8 +84,9 @@ export const runBatch = (services: Services, targetId: string) =>
   })
 
 /** Says whether it got to the end before `signal` stopped it. */
-export async function runSteps(services: Services, targetId: string, signal: AbortSignal) {
-  while (!signal.aborted) if (!(await inBulk(services, targetId, () => runBatch(services, targetId)))) return true
+export async function runErasureSteps(services: Services, targetId: string, signal: AbortSignal) {
+  while (!signal.aborted)
+    if (!(await inBulkQueue(services, targetId, () => runErasureBatch(services, targetId)))) return true
   return false
 }
 
@@ -93,7 +94,7 @@ export async function runSteps(services: Services, targetId: string, signal: Abo
 export async function continueErasures(services: Services, signal: AbortSignal) {
   const { rows } = await services.pool.query<{ targetId: string }>('SELECT DISTINCT "targetId" FROM "ErasureStep"')
   for (const { targetId } of rows) {
-    await runSteps(services, targetId, signal).catch((err: unknown) =>
+    await runErasureSteps(services, targetId, signal).catch((err: unknown) =>
       services.log.warn({ err, targetId }, 'an erasure failed, and will be tried again'),
     )
   }

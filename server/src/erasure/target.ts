@@ -1,16 +1,16 @@
 // What an id names for an erasure, and who may erase it. What was deleted is found too.
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import type { Prisma } from '../../generated/prisma/client.ts'
-import { atLeast, requirePerson, signedIn } from '../access/authorize.ts'
-import { loadProject } from '../access/projects.ts'
-import { findImportedBaseline } from '../evaluations/imported-baselines.ts'
-import { findJob } from '../evaluations/jobs.ts'
+import { hasRoleAtLeast, requirePerson, requirePrincipal } from '../access/authorize.ts'
+import { loadProject } from '../access/organizations/projects.ts'
+import { findImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
+import { findJob } from '../evaluations/jobs/jobs.ts'
 import type { Context } from '../platform/context.ts'
-import { uuidOf } from '../platform/ids.ts'
-import { artifactsInReach, parseId } from '../versions/artifacts.ts'
-import { nounOf } from '../versions/kinds.ts'
+import { parseUuid } from '../platform/ids.ts'
+import { accessibleArtifacts, parseArtifactId } from '../versions/artifacts.ts'
+import { kindNoun } from '../versions/kinds.ts'
 
-export interface Target {
+export interface ErasureTarget {
   kind: 'artifact' | 'job' | 'baseline' | 'project' | 'organization'
   /** The start of its public id. */
   prefix: string
@@ -23,18 +23,22 @@ export interface Target {
   isErased: boolean
 }
 
-export const publicId = ({ prefix, id }: Pick<Target, 'prefix' | 'id'>) => `${prefix}:${id}`
+export const formatTargetId = ({ prefix, id }: Pick<ErasureTarget, 'prefix' | 'id'>) => `${prefix}:${id}`
 
-export const artifactAsTarget = (artifact: Prisma.ArtifactGetPayload<object>): Target => ({
+export const toArtifactTarget = (artifact: Prisma.ArtifactGetPayload<object>): ErasureTarget => ({
   ...artifact,
   kind: 'artifact',
-  prefix: nounOf(artifact.kind),
+  prefix: kindNoun(artifact.kind),
   isErased: artifact.erasedAt !== null,
 })
 
-type Named = Pick<Target, 'id' | 'name'>
+type Named = Pick<ErasureTarget, 'id' | 'name'>
 
-export const projectAsTarget = ({ id, name, organizationId }: Named & Pick<Target, 'organizationId'>): Target => ({
+export const toProjectTarget = ({
+  id,
+  name,
+  organizationId,
+}: Named & Pick<ErasureTarget, 'organizationId'>): ErasureTarget => ({
   kind: 'project',
   prefix: 'project',
   id,
@@ -44,7 +48,7 @@ export const projectAsTarget = ({ id, name, organizationId }: Named & Pick<Targe
   isErased: false,
 })
 
-export const organizationAsTarget = ({ id, name }: Named): Target => ({
+export const toOrganizationTarget = ({ id, name }: Named): ErasureTarget => ({
   kind: 'organization',
   prefix: 'org',
   id,
@@ -53,13 +57,13 @@ export const organizationAsTarget = ({ id, name }: Named): Target => ({
   isErased: false,
 })
 
-async function artifactTarget(ctx: Context, id: string) {
-  const key = parseId(id, '')
-  const artifact = key && (await ctx.db.artifact.findFirst({ where: { ...artifactsInReach(ctx), ...key } }))
-  return artifact && artifactAsTarget(artifact)
+async function findArtifactTarget(ctx: Context, id: string) {
+  const key = parseArtifactId(id, '')
+  const artifact = key && (await ctx.db.artifact.findFirst({ where: { ...accessibleArtifacts(ctx), ...key } }))
+  return artifact && toArtifactTarget(artifact)
 }
 
-async function jobTarget(ctx: Context, id: string): Promise<Target | null> {
+async function findJobTarget(ctx: Context, id: string): Promise<ErasureTarget | null> {
   const job = await findJob(ctx, id)
   if (!job) return null
   const where = { id: job.agentVersionId }
@@ -67,7 +71,7 @@ async function jobTarget(ctx: Context, id: string): Promise<Target | null> {
   return { ...job, kind: 'job', prefix: 'evaluation', name: `${artifact.name} v${number}`, isErased: !!job.erasedAt }
 }
 
-async function baselineTarget(ctx: Context, id: string): Promise<Target | null> {
+async function findBaselineTarget(ctx: Context, id: string): Promise<ErasureTarget | null> {
   const baseline = await findImportedBaseline(ctx, id)
   if (!baseline) return null
   const { organizationId } = await loadProject(ctx, baseline.projectId)
@@ -75,38 +79,38 @@ async function baselineTarget(ctx: Context, id: string): Promise<Target | null> 
   return { ...baseline, kind: 'baseline', prefix: 'baseline', name, organizationId, isErased: !!erasedAt }
 }
 
-async function projectTarget(ctx: Context, id: string) {
-  const uuid = uuidOf('project', id)
+async function findProjectTarget(ctx: Context, id: string) {
+  const uuid = parseUuid('project', id)
   const project = uuid && (await ctx.db.project.findUnique({ where: { id: uuid } }))
-  return project && (signedIn(ctx).projectId ?? uuid) === uuid ? projectAsTarget(project) : null
+  return project && (requirePrincipal(ctx).projectId ?? uuid) === uuid ? toProjectTarget(project) : null
 }
 
-async function organizationTarget(ctx: Context, id: string) {
-  const uuid = uuidOf('org', id)
+async function findOrganizationTarget(ctx: Context, id: string) {
+  const uuid = parseUuid('org', id)
   const organization = uuid && (await ctx.db.organization.findUnique({ where: { id: uuid } }))
-  return organization ? organizationAsTarget(organization) : null
+  return organization ? toOrganizationTarget(organization) : null
 }
 
-const FINDERS = new Map<string, [noun: string, find: (ctx: Context, id: string) => Promise<Target | null>]>([
-  ['dataset', ['dataset', artifactTarget]],
-  ['agent', ['agent', artifactTarget]],
-  ['prompt', ['prompt', artifactTarget]],
-  ['profile', ['profile', artifactTarget]],
-  ['evaluation', ['evaluation', jobTarget]],
-  ['baseline', ['baseline', baselineTarget]],
-  ['project', ['project', projectTarget]],
-  ['org', ['organization', organizationTarget]],
+const FINDERS = new Map<string, [noun: string, find: (ctx: Context, id: string) => Promise<ErasureTarget | null>]>([
+  ['dataset', ['dataset', findArtifactTarget]],
+  ['agent', ['agent', findArtifactTarget]],
+  ['prompt', ['prompt', findArtifactTarget]],
+  ['profile', ['profile', findArtifactTarget]],
+  ['evaluation', ['evaluation', findJobTarget]],
+  ['baseline', ['baseline', findBaselineTarget]],
+  ['project', ['project', findProjectTarget]],
+  ['org', ['organization', findOrganizationTarget]],
 ])
 
 /** A deleted organization is missing from the caller's roles, and its members may still erase it. */
-async function roleIn(ctx: Context, organizationId: string) {
-  const { roles, userId } = signedIn(ctx)
+async function findRole(ctx: Context, organizationId: string) {
+  const { roles, userId } = requirePrincipal(ctx)
   if (roles.has(organizationId) || !userId) return roles.get(organizationId)
   return (await ctx.db.membership.findFirst({ where: { organizationId, userId } }))?.role
 }
 
-export async function requireTarget(ctx: Context, id: string) {
-  signedIn(ctx)
+export async function requireErasureTarget(ctx: Context, id: string) {
+  requirePrincipal(ctx)
   const finder = FINDERS.get(id.slice(0, id.indexOf(':')))
   if (!finder) {
     const kinds = [...FINDERS.keys()].map((prefix) => `${prefix}:…`).join(', ')
@@ -115,11 +119,12 @@ export async function requireTarget(ctx: Context, id: string) {
   }
   const [noun, find] = finder
   const target = await find(ctx, id)
-  const role = target && (await roleIn(ctx, target.organizationId))
+  const role = target && (await findRole(ctx, target.organizationId))
   if (!target || !role) throw notFound(noun, id)
   // An ADMIN cannot delete an organization either.
   const least = target.kind === 'organization' ? 'OWNER' : 'ADMIN'
-  if (!atLeast(role, least)) throw new ForgeError('FORBIDDEN', `This needs the ${least} role, and yours is ${role}.`)
+  if (!hasRoleAtLeast(role, least))
+    throw new ForgeError('FORBIDDEN', `This needs the ${least} role, and yours is ${role}.`)
   if (target.kind === 'organization') requirePerson(ctx)
   return target
 }

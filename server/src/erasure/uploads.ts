@@ -1,8 +1,8 @@
 // An upload that was never used, as after a failed import, names no project. It is matched by its sender and its first bytes.
 import { Prisma } from '../../generated/prisma/client.ts'
-import type { Db } from '../platform/database.ts'
-import { FENCE } from '../platform/planner.ts'
-import type { Scope } from './scope.ts'
+import type { Db } from '../platform/database/database.ts'
+import { FENCE } from '../platform/database/planner.ts'
+import type { ErasureScope } from './scope.ts'
 
 const { sql } = Prisma
 
@@ -12,7 +12,7 @@ const FIRST_ITEMS = 3
 const PLAIN_TEXT = `[^"'\\\\[:cntrl:]]{8,200}`
 
 /** A locked upload is skipped: it is being read by an import, which may be waiting for this transaction. */
-export async function deleteUploads(db: Db, organizationId: string, { projects, versions, jobs }: Scope) {
+export async function deleteUnusedUploads(db: Db, organizationId: string, { projects, versions, jobs }: ErasureScope) {
   const holds = (text: Prisma.Sql) => sql`position(convert_to(${text}, 'UTF8') IN start.bytes) > 0`
   await db.$executeRaw`
     WITH senders AS (

@@ -1,5 +1,5 @@
 // A project's copy of a template's dataset, prompt or profile.
-import { slugOf } from '@broks-forge/sdk/text'
+import { slugify } from '@broks-forge/sdk/text'
 import type { Artifact, ArtifactKind } from '../../generated/prisma/client.ts'
 import { datasets } from '../datasets/datasets.ts'
 import { profiles } from '../metrics/profiles.ts'
@@ -7,25 +7,25 @@ import type { Context } from '../platform/context.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { prompts } from '../prompts/prompts.ts'
 import { visibleArtifacts } from '../versions/artifacts.ts'
-import type { Template } from './template.ts'
+import type { GalleryTemplate } from './template.ts'
 
-const MAKERS = { DATASET: datasets, PROMPT: prompts, PROFILE: profiles }
+const VERSIONING_BY_KIND = { DATASET: datasets, PROMPT: prompts, PROFILE: profiles }
 
 interface Part {
-  kind: keyof typeof MAKERS
+  kind: keyof typeof VERSIONING_BY_KIND
   content: object
   remarks: string[]
 }
 
-async function freeName(ctx: Context, projectId: string, kind: ArtifactKind, wanted: string) {
-  const where = { projectId, kind, slug: { startsWith: slugOf(wanted) } }
+async function findFreeName(ctx: Context, projectId: string, kind: ArtifactKind, wanted: string) {
+  const where = { projectId, kind, slug: { startsWith: slugify(wanted) } }
   const taken = new Set((await ctx.db.artifact.findMany({ where, select: { slug: true } })).map(({ slug }) => slug))
   let name = wanted
-  for (let nth = 2; taken.has(slugOf(name)); nth++) name = `${wanted} ${nth}`
+  for (let nth = 2; taken.has(slugify(name)); nth++) name = `${wanted} ${nth}`
   return name
 }
 
-async function firstVersion(ctx: Context, artifact: Artifact) {
+async function loadFirstVersion(ctx: Context, artifact: Artifact) {
   return { ...(await ctx.db.version.findFirstOrThrow({ where: { artifactId: artifact.id, number: 1 } })), artifact }
 }
 
@@ -36,7 +36,7 @@ async function firstVersion(ctx: Context, artifact: Artifact) {
 export async function ensureCopy(
   ctx: Context,
   projectId: string,
-  template: Template,
+  template: GalleryTemplate,
   { kind, content, remarks }: Part,
 ) {
   const details = { gallery: fingerprint([template.key, content]) }
@@ -51,10 +51,13 @@ export async function ensureCopy(
     },
     orderBy: { id: 'asc' },
   })
-  if (existing) return firstVersion(ctx, existing)
+  if (existing) return loadFirstVersion(ctx, existing)
 
   const notes = [`From the gallery's ${template.title} template.`, ...remarks].join(' ')
-  const name = await freeName(ctx, projectId, kind, `${template.title} (gallery)`)
+  const name = await findFreeName(ctx, projectId, kind, `${template.title} (gallery)`)
   const fields = { project: `project:${projectId}`, name, description: notes, tags: ['gallery'] }
-  return firstVersion(ctx, await MAKERS[kind].create(ctx, fields, { ...content, notes }, async () => ({ details })))
+  return loadFirstVersion(
+    ctx,
+    await VERSIONING_BY_KIND[kind].create(ctx, fields, { ...content, notes }, async () => ({ details })),
+  )
 }

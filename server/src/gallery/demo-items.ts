@@ -38,7 +38,7 @@ function rows(topic: string, patterns: Pattern[], each: number) {
 }
 
 /** As JSON Lines. The later version adds word problems, which no build of the agent can do. */
-export function demoItems({ withStories }: { withStories: boolean }) {
+export function createDemoItems({ withStories }: { withStories: boolean }) {
   const lines = Object.entries(TOPICS).flatMap(([topic, patterns]) => rows(topic, patterns, 12))
   return [...lines, ...(withStories ? rows('stories', STORIES, 3) : [])].join('')
 }

@@ -1,5 +1,5 @@
-import { Project, PROJECT_REFERENCE } from '../access/projects.graphql.ts'
-import { builder } from '../platform/builder.ts'
+import { Project, PROJECT_REFERENCE } from '../access/organizations/projects.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
 import { createDemo } from './demo.ts'
 
 builder.mutationField('createDemo', (t) =>

@@ -1,18 +1,18 @@
 // A project's history, made by really running the example agent. Only the script is written here, and no result.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { ensureProject } from '../access/projects.ts'
+import { ensureProject } from '../access/organizations/projects.ts'
 import { updateAgent } from '../agents/agents.ts'
-import { evaluate } from '../evaluations/evaluate.ts'
-import { cancelEvaluation, jobId } from '../evaluations/jobs.ts'
-import { promoteEvaluation } from '../evaluations/promotion.ts'
-import { isActive } from '../evaluations/pins.ts'
-import { watchJob } from '../evaluations/watch-job.ts'
+import { evaluate } from '../evaluations/start/evaluate.ts'
+import { cancelEvaluation, toJobId } from '../evaluations/jobs/jobs.ts'
+import { promoteEvaluation } from '../evaluations/jobs/promotion.ts'
+import { isJobActive } from '../evaluations/jobs/pins.ts'
+import { watchJob } from '../evaluations/progress/watch-job.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
+import { inTransaction } from '../platform/database/database.ts'
 import { EXAMPLE_ORIGIN, flushExampleSpans, startExample } from '../platform/example-agent.ts'
 import { updateArtifact } from '../versions/artifacts.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'
-import { demoItems } from './demo-items.ts'
+import { createDemoItems } from './demo-items.ts'
 
 const NO_WORKER_MS = 20_000
 
@@ -45,7 +45,7 @@ interface Step {
   concurrency?: number
 }
 
-async function run(
+async function runStep(
   ctx: Context,
   project: string,
   { build, prompt = 'strict', withStories = false, concurrency = 16 }: Step,
@@ -60,17 +60,17 @@ async function run(
     project,
     agent: { name: 'Calculator', version: { url: `${EXAMPLE_ORIGIN}/`, body, label: build, ...BUILDS[build] } },
     prompt: { name: 'Instructions', version: PROMPTS[prompt] },
-    dataset: { name: 'Arithmetic', version: { format: 'JSONL', text: demoItems({ withStories }), notes } },
+    dataset: { name: 'Arithmetic', version: { format: 'JSONL', text: createDemoItems({ withStories }), notes } },
     profile: { name: 'Right and quick', version: { metrics } },
     gate: { minPassRate: build === '1.0' ? 0.7 : 0.85, baseline: 'active', allowMissingBaseline: build === '1.0' },
     retries: 0,
     concurrency,
   })
-  for await (const job of await watchJob(ctx, jobId(started))) {
-    if (!isActive(job)) return job
+  for await (const job of await watchJob(ctx, toJobId(started))) {
+    if (!isJobActive(job)) return job
     if (job.status === 'PENDING' && Date.now() - job.createdAt.getTime() > NO_WORKER_MS) break
   }
-  await cancelEvaluation(ctx, jobId(started))
+  await cancelEvaluation(ctx, toJobId(started))
   throw new ForgeError(
     'UNAVAILABLE',
     'The demo stopped because no worker ran its job. Start one, and use an empty project.',
@@ -88,7 +88,7 @@ export async function createDemo(request: Context, reference: string) {
   // Started first, so that loading it does not count in the latency of its first answers.
   await startExample()
 
-  const first = await run(ctx, project, { build: '1.0', prompt: 'plain' })
+  const first = await runStep(ctx, project, { build: '1.0', prompt: 'plain' })
   const agent = `agent:${first.agentId}`
   await updateArtifact(ctx, agent, {
     revision: 1,
@@ -97,20 +97,20 @@ export async function createDemo(request: Context, reference: string) {
   })
   await updateAgent(ctx, agent, { revision: 2, framework: 'CUSTOM_REST', language: 'JavaScript' })
 
-  const improved = await run(ctx, project, { build: '1.1' })
-  await promoteEvaluation(ctx, jobId(improved), { reason: 'Percentages and powers now pass, and nothing got worse.' })
+  const improved = await runStep(ctx, project, { build: '1.1' })
+  await promoteEvaluation(ctx, toJobId(improved), { reason: 'Percentages and powers now pass, and nothing got worse.' })
 
-  await run(ctx, project, { build: '1.2' })
+  await runStep(ctx, project, { build: '1.2' })
 
-  const quiet = await run(ctx, project, { build: '1.3', concurrency: 6 })
-  await promoteEvaluation(ctx, jobId(quiet), { reason: 'The same answers as 1.1 on fewer workers.' })
-  await run(ctx, project, { build: '1.3', concurrency: 16 })
+  const quiet = await runStep(ctx, project, { build: '1.3', concurrency: 6 })
+  await promoteEvaluation(ctx, toJobId(quiet), { reason: 'The same answers as 1.1 on fewer workers.' })
+  await runStep(ctx, project, { build: '1.3', concurrency: 16 })
   await promoteVersion(ctx, `agent-version:${improved.agentVersionId}`, {
     reason: 'Outage: the smaller pool answers 503 under normal load.',
   })
 
-  await run(ctx, project, { build: '1.1', withStories: true })
-  await run(ctx, project, { build: '1.4', withStories: true })
+  await runStep(ctx, project, { build: '1.1', withStories: true })
+  await runStep(ctx, project, { build: '1.4', withStories: true })
   await flushExampleSpans()
   return created
 }

@@ -3,18 +3,24 @@ import { badInput } from '@broks-forge/sdk/errors'
 import type { Context } from '../platform/context.ts'
 import { canEmbed } from '../providers/pin.ts'
 import { requireProvider } from '../providers/providers.ts'
-import { graderOf, needs, type Grader, type Template } from './template.ts'
+import { requiredGrader, needsGrader, type GraderRole, type GalleryTemplate } from './template.ts'
 
-type Choices = Partial<Record<Grader | `${Grader}Model`, string | undefined>>
+type Choices = Partial<Record<GraderRole | `${GraderRole}Model`, string | undefined>>
 
-const WANTED = { judge: 'a judge', embedder: 'an embedding model' }
+const GRADER_NAMES = { judge: 'a judge', embedder: 'an embedding model' }
 
-async function chooseGrader(ctx: Context, projectId: string, template: Template, grader: Grader, choices: Choices) {
-  if (!needs(template, grader)) return undefined
+async function chooseGrader(
+  ctx: Context,
+  projectId: string,
+  template: GalleryTemplate,
+  grader: GraderRole,
+  choices: Choices,
+) {
+  if (!needsGrader(template, grader)) return undefined
   const modelField = `${grader}Model` as const
   const reference = choices[grader]
   if (!reference) {
-    const cause = `The ${template.title} template needs ${WANTED[grader]}.`
+    const cause = `The ${template.title} template needs ${GRADER_NAMES[grader]}.`
     throw badInput(`${cause} Name its provider with \`${grader}\`.`, grader)
   }
   const provider = await requireProvider(ctx, projectId, reference)
@@ -34,14 +40,14 @@ async function chooseGrader(ctx: Context, projectId: string, template: Template,
 }
 
 /** A choice that the template has no use for is ignored, so that one input can run all of them. */
-export async function bindMetrics(ctx: Context, projectId: string, template: Template, choices: Choices) {
+export async function bindMetrics(ctx: Context, projectId: string, template: GalleryTemplate, choices: Choices) {
   const chosen = {
     judge: await chooseGrader(ctx, projectId, template, 'judge', choices),
     embedder: await chooseGrader(ctx, projectId, template, 'embedder', choices),
   }
   const metrics = template.metrics.map((metric) => {
     const { about: _about, ...options } = metric
-    const grader = graderOf(metric)
+    const grader = requiredGrader(metric)
     return { ...options, ...(grader && chosen[grader]?.pin) }
   })
   return { metrics, credits: Object.values(chosen).flatMap((grader) => grader?.credit ?? []) }

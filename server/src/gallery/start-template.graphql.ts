@@ -1,6 +1,6 @@
-import { optionFields, readOptions } from '../evaluations/actions.graphql.ts'
-import { EvaluationJob } from '../evaluations/jobs.graphql.ts'
-import { builder } from '../platform/builder.ts'
+import { jobOptionFields, parseJobOptionsInput } from '../evaluations/jobs/actions.graphql.ts'
+import { EvaluationJob } from '../evaluations/jobs/jobs.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
 import { startTemplate } from './start-template.ts'
 import { TemplateKey } from './templates.graphql.ts'
 
@@ -14,7 +14,7 @@ const StartTemplateInput = builder.inputType('StartTemplateInput', {
     judgeModel: t.string({ description: "The provider's default if left out." }),
     embedder: t.id({ description: 'The name or id of a provider, where the template `needsEmbedder`.' }),
     embedderModel: t.string({ description: 'Required with `embedder`.' }),
-    ...optionFields(t),
+    ...jobOptionFields(t),
   }),
 })
 
@@ -25,6 +25,6 @@ builder.mutationField('startTemplate', (t) =>
       "Copies a template's prompt, dataset and profile into the agent's project, unless they are there, and starts a " +
       'job. If anything is refused, nothing is stored.',
     args: { input: t.arg({ type: StartTemplateInput, required: true }) },
-    resolve: (_root, { input }, ctx) => startTemplate(ctx, readOptions(input)),
+    resolve: (_root, { input }, ctx) => startTemplate(ctx, parseJobOptionsInput(input)),
   }),
 )

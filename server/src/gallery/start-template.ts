@@ -1,10 +1,10 @@
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { inImportTransaction } from '../datasets/import-queue.ts'
-import { queueJob } from '../evaluations/queue-job.ts'
-import { createJob, startOptions } from '../evaluations/start.ts'
+import { inImportTransaction } from '../datasets/import/import-queue.ts'
+import { queueJob } from '../evaluations/jobs/queue-job.ts'
+import { createJob, startOptions } from '../evaluations/start/start.ts'
 import type { Context } from '../platform/context.ts'
-import { lock } from '../platform/database.ts'
+import { takeAdvisoryLock } from '../platform/database/database.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { requireTemplate } from './catalog.ts'
 import { ensureCopy } from './copies.ts'
@@ -32,7 +32,7 @@ export async function startTemplate(request: Context, input: unknown) {
     const agent = await requireVersion(ctx, choices.agentVersionId, 'MEMBER', 'AGENT')
     const { projectId } = agent.artifact
     const { metrics, credits } = await bindMetrics(ctx, projectId, template, choices)
-    await lock(ctx.db, `gallery ${projectId} ${template.key}`)
+    await takeAdvisoryLock(ctx.db, `gallery ${projectId} ${template.key}`)
     const copy = ensureCopy.bind(null, ctx, projectId, template)
     const subjects = {
       agent,

@@ -15,7 +15,7 @@ export interface TemplateItem {
   expected: string
 }
 
-export interface Template {
+export interface GalleryTemplate {
   key: string
   title: string
   description: string
@@ -28,25 +28,26 @@ export interface Template {
 
 export const PROVENANCE = 'The items and their expected values are model-written.'
 
-export type Grader = 'judge' | 'embedder'
+export type GraderRole = 'judge' | 'embedder'
 
-const GRADERS: Partial<Record<TemplateMetric['type'], Grader>> = {
+const GRADERS: Partial<Record<TemplateMetric['type'], GraderRole>> = {
   LLM_JUDGE: 'judge',
   HALLUCINATION_DETECTION: 'judge',
   CITATION_VERIFICATION: 'judge',
   SEMANTIC_SIMILARITY: 'embedder',
 }
 
-export const graderOf = ({ type }: TemplateMetric) => GRADERS[type]
+export const requiredGrader = ({ type }: TemplateMetric) => GRADERS[type]
 
-export const needs = ({ metrics }: Template, grader: Grader) => metrics.some((metric) => graderOf(metric) === grader)
+export const needsGrader = ({ metrics }: GalleryTemplate, grader: GraderRole) =>
+  metrics.some((metric) => requiredGrader(metric) === grader)
 
-const SECONDS_A_CALL = 5
+const SECONDS_PER_CALL = 5
 
-export function estimateOf({ items, metrics }: Template) {
-  const calls = items.length * (1 + metrics.filter(graderOf).length)
+export function estimateDuration({ items, metrics }: GalleryTemplate) {
+  const calls = items.length * (1 + metrics.filter(requiredGrader).length)
   return {
-    minutes: Math.ceil((calls * SECONDS_A_CALL) / 60),
-    assumes: `${calls} calls of ${SECONDS_A_CALL} seconds each, answered one at a time`,
+    minutes: Math.ceil((calls * SECONDS_PER_CALL) / 60),
+    assumes: `${calls} calls of ${SECONDS_PER_CALL} seconds each, answered one at a time`,
   }
 }

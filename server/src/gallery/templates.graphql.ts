@@ -1,8 +1,15 @@
-import { signedIn } from '../access/authorize.ts'
+import { requirePrincipal } from '../access/authorize.ts'
 import { MetricTypeEnum } from '../metrics/profiles.graphql.ts'
-import { builder, describedEnum } from '../platform/builder.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
 import { TEMPLATES } from './catalog.ts'
-import { estimateOf, needs, PROVENANCE, type Template, type TemplateItem, type TemplateMetric } from './template.ts'
+import {
+  estimateDuration,
+  needsGrader,
+  PROVENANCE,
+  type GalleryTemplate,
+  type TemplateItem,
+  type TemplateMetric,
+} from './template.ts'
 
 export const TemplateKey = describedEnum(
   'TemplateKey',
@@ -40,21 +47,21 @@ const Metric = builder.objectRef<TemplateMetric>('TemplateMetric').implement({
   }),
 })
 
-const Estimate = builder.objectRef<ReturnType<typeof estimateOf>>('TemplateEstimate').implement({
+const Estimate = builder.objectRef<ReturnType<typeof estimateDuration>>('TemplateEstimate').implement({
   description: 'How long one trial of a template may take. Calls that are answered side by side take less.',
   fields: (t) => ({ minutes: t.exposeInt('minutes'), assumes: t.exposeString('assumes') }),
 })
 
-const TemplateObject = builder.objectRef<Template>('Template').implement({
+const TemplateObject = builder.objectRef<GalleryTemplate>('Template').implement({
   description: 'A ready-made prompt, dataset and profile.',
   fields: (t) => ({
     key: t.expose('key', { type: TemplateKey }),
     title: t.exposeString('title'),
     description: t.exposeString('description'),
     difficulty: t.expose('difficulty', { type: Difficulty }),
-    estimate: t.field({ type: Estimate, resolve: estimateOf }),
-    needsJudge: t.boolean({ resolve: (template) => needs(template, 'judge') }),
-    needsEmbedder: t.boolean({ resolve: (template) => needs(template, 'embedder') }),
+    estimate: t.field({ type: Estimate, resolve: estimateDuration }),
+    needsJudge: t.boolean({ resolve: (template) => needsGrader(template, 'judge') }),
+    needsEmbedder: t.boolean({ resolve: (template) => needsGrader(template, 'embedder') }),
     minPassRate: t.exposeFloat('minPassRate', { description: "The gate's floor, unless the job is given another." }),
     prompt: t.exposeString('prompt'),
     metrics: t.expose('metrics', { type: [Metric], description: 'A run must pass all of them.' }),
@@ -68,7 +75,7 @@ builder.queryField('templates', (t) =>
     type: [TemplateObject],
     description: 'The gallery, which is the same in every project.',
     resolve(_root, _args, ctx) {
-      signedIn(ctx)
+      requirePrincipal(ctx)
       return TEMPLATES
     },
   }),

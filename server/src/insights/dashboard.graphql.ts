@@ -1,15 +1,15 @@
 import { badInput } from '@broks-forge/sdk/errors'
-import { Project } from '../access/projects.graphql.ts'
-import { EvaluationJob, EvaluationJobConnection } from '../evaluations/jobs.graphql.ts'
-import { loadJob } from '../evaluations/jobs.ts'
-import { builder } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { pageByOffset, pageOfList } from '../platform/paging.ts'
-import { attentionIn, regressionsSince, type Attention, type Concern } from '../record/attention.ts'
+import { Project } from '../access/organizations/projects.graphql.ts'
+import { EvaluationJob, EvaluationJobConnection } from '../evaluations/jobs/jobs.graphql.ts'
+import { loadJob } from '../evaluations/jobs/jobs.ts'
+import { builder } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { pageByOffset, pageInMemory } from '../platform/graphql/paging.ts'
+import { loadAttention, loadRegressionsSince, type Attention, type Concern } from '../record/states/attention.ts'
 import { Reference, StateEnum } from '../record/vocabulary.graphql.ts'
-import { DAY_MS, MAX_DAYS } from './day-window.ts'
+import { DAY_MS, MAX_DAYS } from './analytics/day-window.ts'
 
-const ConcernConnection = connectionOf(
+const ConcernConnection = defineConnection(
   builder.objectRef<Concern>('Concern').implement({
     description: 'Something that needs attention.',
     fields: (t) => ({
@@ -39,13 +39,13 @@ const AttentionType = builder.objectRef<Attention>('Attention').implement({
       type: ConcernConnection,
       description: 'The gravest first, then the newest.',
       args: pageArgs(t.arg),
-      resolve: ({ concerns }, args) => pageOfList(args, () => concerns),
+      resolve: ({ concerns }, args) => pageInMemory(args, () => concerns),
     }),
   }),
 })
 
 builder.prismaObjectFields(Project, (t) => ({
-  attention: t.field({ type: AttentionType, resolve: ({ id }, _args, ctx) => attentionIn(ctx, id) }),
+  attention: t.field({ type: AttentionType, resolve: ({ id }, _args, ctx) => loadAttention(ctx, id) }),
   regressions: t.field({
     type: EvaluationJobConnection,
     description: "Recent jobs that regressed against their gate's baseline, newest first.",
@@ -55,7 +55,7 @@ builder.prismaObjectFields(Project, (t) => ({
     },
     async resolve({ id }, { days, ...page }, ctx) {
       if (days < 1 || days > MAX_DAYS) throw badInput(`days must be from 1 to ${MAX_DAYS}.`, 'days')
-      const ids = await regressionsSince(ctx, id, new Date(Date.now() - days * DAY_MS))
+      const ids = await loadRegressionsSince(ctx, id, new Date(Date.now() - days * DAY_MS))
       return pageByOffset(page, {
         load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((jobId) => loadJob(ctx, jobId))),
         count: () => ids.length,

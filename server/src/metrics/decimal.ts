@@ -17,7 +17,7 @@ export function parseDecimal(text: string): Decimal | null {
   return { digits: BigInt(sign + whole + fraction), exponent: Number(power) - fraction.length }
 }
 
-export const decimalOf = (value: number) => parseDecimal(String(value)) as Decimal
+export const toDecimal = (value: number) => parseDecimal(String(value)) as Decimal
 
 function aligned(a: Decimal, b: Decimal) {
   const exponent = Math.min(a.exponent, b.exponent)

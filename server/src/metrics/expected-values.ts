@@ -1,9 +1,9 @@
 // What a metric compares an output with: its `value`, by default the expected value, which may list several answers.
-import { isJsonObject, member, stringifyJson, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
-import { fillValue, parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
+import { isJsonObject, getMember, stringifyJson, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { fillValue, parseTemplate, listPlaceholders } from '@broks-forge/sdk/template'
 import { jsonrepair } from 'jsonrepair'
 import { jsonDifference } from './json-difference.ts'
-import { missingValue, unscored, type Sample, type Scorer } from './scorer.ts'
+import { unscoredIfMissing, unscored, type Sample, type Scorer } from './scorer.ts'
 import type { Score } from './scores.ts'
 
 interface Options {
@@ -29,13 +29,13 @@ function listInText(text: string) {
 
 /** SQuAD gives each answer's text with its place in the passage, as one object for each or as one of lists. */
 const spanText = (answer: Json) =>
-  member(answer, 'answer_start') === undefined ? answer : (member(answer, 'text') ?? answer)
+  getMember(answer, 'answer_start') === undefined ? answer : (getMember(answer, 'text') ?? answer)
 
 /**
  * The entries of a list of answers. Without `isMeant`, a list of structures is one value, and so is a list of numbers
  * in a text, which mathematics writes for an interval.
  */
-export function entriesOf(value: Json, isMeant = false) {
+export function parseAlternatives(value: Json, isMeant = false) {
   const given = typeof value === 'string' ? listInText(value) : spanText(value)
   if (!Array.isArray(given)) return undefined
   const entries = given.map(spanText)
@@ -43,7 +43,7 @@ export function entriesOf(value: Json, isMeant = false) {
   return isPlain || isMeant ? entries : undefined
 }
 
-function listIn(output: string) {
+function parseList(output: string) {
   const list = listInText(output)
   return Array.isArray(list) ? list : undefined
 }
@@ -55,9 +55,9 @@ function marked(result: Score | Promise<Score>, list: Score['list']) {
 }
 
 /** `compare` gets one value, or the entries of a list. Its result says how a list was read. */
-export function againstValues({ value = '{{expected}}', list, negate, all }: Options, compare: Compare): Scorer {
+export function compareWithExpected({ value = '{{expected}}', list, negate, all }: Options, compare: Compare): Scorer {
   const templates = [value].flat().map(parseTemplate)
-  const needs = templates.flatMap(placeholdersOf)
+  const needs = templates.flatMap(listPlaceholders)
   const isWrittenList = Array.isArray(value)
   // Forbidding or requiring each entry, or writing the list into the metric, leaves no doubt about how to read it.
   const stated = list ?? (negate || all || isWrittenList ? 'ANY' : undefined)
@@ -65,28 +65,30 @@ export function againstValues({ value = '{{expected}}', list, negate, all }: Opt
   function againstOne(output: string, wanted: Json, sample: Sample) {
     if (wanted === '') return unscored('There is nothing to compare with.')
     // Two spellings of one list are equal.
-    const seen = Array.isArray(wanted) ? listIn(output) : undefined
-    const text = textOf(wanted)
+    const seen = Array.isArray(wanted) ? parseList(output) : undefined
+    const text = jsonToText(wanted)
     return compare(seen ? (jsonDifference(seen, wanted, false) ? stringifyJson(seen) : text) : output, [text], sample)
   }
 
   return {
     needs,
     score(sample) {
-      const missing = missingValue(needs, sample)
+      const missing = unscoredIfMissing(needs, sample)
       if (missing) return missing
       const { output } = sample.transcript
       const filled = templates.map((template) => fillValue(template, sample.lookUp) ?? '')
       // Text that the metric itself spells out is never a list, whatever it looks like.
       const lists = filled.map((each, index) =>
-        typeof templates[index]?.[0] === 'object' ? entriesOf(each, stated !== undefined) : undefined,
+        typeof templates[index]?.[0] === 'object' ? parseAlternatives(each, stated !== undefined) : undefined,
       )
       const entries = isWrittenList ? filled.flatMap((each, index) => lists[index] ?? [each]) : lists[0]
       if (!entries) return againstOne(output, filled[0] ?? '', sample)
 
-      const reading = stated ?? (listIn(output) ? 'WHOLE' : 'ANY')
+      const reading = stated ?? (parseList(output) ? 'WHOLE' : 'ANY')
       if (reading === 'WHOLE') return marked(againstOne(output, entries, sample), reading)
-      const values = entries.flatMap((entry) => (entry === null || textOf(entry).trim() === '' ? [] : textOf(entry)))
+      const values = entries.flatMap((entry) =>
+        entry === null || jsonToText(entry).trim() === '' ? [] : jsonToText(entry),
+      )
       if (values.length === 0 && !negate) return unscored('The list of expected values is empty.')
       return marked(compare(output, values, sample), reading)
     },
@@ -96,5 +98,5 @@ export function againstValues({ value = '{{expected}}', list, negate, all }: Opt
 const rank = ({ passed, score }: Score) => (passed === null ? -1 : Number(passed) + (score ?? 0))
 
 /** Of several acceptable answers, the best counts. One that the metric cannot read counts only if it can read none. */
-export const bestOf = (values: string[], compare: (value: string) => Score) =>
+export const pickBestScore = (values: string[], compare: (value: string) => Score) =>
   values.map(compare).reduce((best, result) => (rank(result) > rank(best) ? result : best))

@@ -1,6 +1,6 @@
 // From a transcript to its scores, and from those to the outcome. It knows of no job, and stores nothing.
-import { redactJson, redactText, type Redact } from '../platform/redact.ts'
-import { clip } from '@broks-forge/sdk/format'
+import { redactJson, redactText, type Redact } from '../platform/secrets/redact.ts'
+import { truncate } from '@broks-forge/sdk/format'
 import { createLocalGrader } from './local-grading.ts'
 import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import type { Profile } from '@broks-forge/sdk/schema/metric'
@@ -51,7 +51,7 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
   const toStored = ({ passed, score, detail, list }: Score): Score => ({
     passed,
     score,
-    detail: detail == null ? undefined : clip(redactText(redact, detail), MAX_DETAIL_LENGTH),
+    detail: detail == null ? undefined : truncate(redactText(redact, detail), MAX_DETAIL_LENGTH),
     list,
   })
 

@@ -1,4 +1,4 @@
-import { isJsonObject, member, type Json } from '@broks-forge/sdk/json'
+import { isJsonObject, getMember, type Json } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
 import { parseDecimal, subtract } from './decimal.ts'
 
@@ -26,7 +26,7 @@ export function jsonDifference(actual: Json, wanted: Json, subset: boolean, path
   if (isJsonObject(wanted)) {
     if (!isJsonObject(actual)) return `${path} is not an object`
     for (const [key, entry] of Object.entries(wanted)) {
-      const found = member(actual, key)
+      const found = getMember(actual, key)
       const difference =
         found === undefined ? `${path}.${key} is missing` : jsonDifference(found, entry, subset, `${path}.${key}`)
       if (difference) return difference

@@ -1,24 +1,24 @@
 // The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
 import { randomUUID } from 'node:crypto'
-import { codeOf } from '@broks-forge/sdk/errors'
+import { systemErrorCode } from '@broks-forge/sdk/errors'
 import { stringifyJson, type Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { FairQueue } from '../platform/fair-queue.ts'
-import { threadPool } from '../platform/threads.ts'
+import { FairQueue } from '../platform/concurrency/fair-queue.ts'
+import { createThreadPool } from '../platform/concurrency/threads.ts'
 import type { GradingThread } from './grading-thread.ts'
 import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import { unscored, type LocalSample } from './scorer.ts'
 import type { Score } from './scores.ts'
 
 /** A step is about what reading one character takes. This many hold the event loop for some milliseconds. */
-const MOST_STEPS = 300_000
+const MAX_STEPS = 300_000
 /** Answers arrive many at once, so a profile that proves to take this long leaves the loop at fewer steps. */
 const SLOW_MS = 10
-const FEWEST_STEPS = 10_000
+const MIN_STEPS = 10_000
 /** An item or a metric may list alternatives, each of which is held against the whole output. */
-const CHARACTERS_AN_ENTRY = 20
+const CHARACTERS_PER_ENTRY = 20
 
-const withThread = threadPool<GradingThread>('grading-thread', { maxOldGenerationSizeMb: 512 })
+const withThread = createThreadPool<GradingThread>('grading-thread', { maxOldGenerationSizeMb: 512 })
 /** One thread for a job, so that its slow answers hold up no other job's. */
 const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
 
@@ -29,26 +29,26 @@ export function createLocalGrader(metrics: Metric[]) {
   const variables = scorers.flatMap((scorer) => scorer.needs?.map(({ name }) => name) ?? [])
   const stepsACharacter = scorers.reduce(
     (sum, scorer, index) =>
-      sum + (scorer.stepsACharacter ?? JSON.stringify(metrics[index]).length / CHARACTERS_AN_ENTRY),
+      sum + (scorer.stepsPerCharacter ?? JSON.stringify(metrics[index]).length / CHARACTERS_PER_ENTRY),
     0,
   )
   const readsColumns = variables.some((name) => name !== 'expected')
-  let mostSteps = MOST_STEPS
+  let maxSteps = MAX_STEPS
 
-  function stepsFor({ item, transcript }: LocalSample, toolCalls: string | null) {
+  function estimateSteps({ item, transcript }: LocalSample, toolCalls: string | null) {
     const values =
       (item.expected?.length ?? 0) + (readsColumns ? (item.columns?.length ?? 0) + (item.input?.length ?? 0) : 0)
     const length = 1 + transcript.output.length + (toolCalls?.length ?? 0)
-    return length * (stepsACharacter + values / CHARACTERS_AN_ENTRY) + values * scorers.length
+    return length * (stepsACharacter + values / CHARACTERS_PER_ENTRY) + values * scorers.length
   }
 
   return (sample: LocalSample): Score[] | Promise<Score[]> => {
     const { transcript, lookUp } = sample
-    const steps = stepsFor(sample, transcript.toolCalls && stringifyJson(transcript.toolCalls))
-    if (steps <= mostSteps) {
+    const steps = estimateSteps(sample, transcript.toolCalls && stringifyJson(transcript.toolCalls))
+    if (steps <= maxSteps) {
       const began = performance.now()
       const scores = scorers.map((scorer) => scoreSafely(scorer, sample) as Score)
-      if (steps > FEWEST_STEPS && performance.now() - began > SLOW_MS) mostSteps = steps / 2
+      if (steps > MIN_STEPS && performance.now() - began > SLOW_MS) maxSteps = steps / 2
       return scores
     }
     const { output, latencyMs, costUsd, inputTokens, outputTokens, toolCalls, documents, extracted } = transcript
@@ -65,7 +65,7 @@ export function createLocalGrader(metrics: Metric[]) {
         withThread(new AbortController().signal, {}, (thread) => thread.grade(id, metrics, sent)),
       )
       .catch((error: unknown) => {
-        if (codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error
+        if (systemErrorCode(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error
         return metrics.map(() =>
           unscored('The metric took over its limit of 512 MB on this output, or another did, and was stopped.'),
         )

@@ -1,14 +1,14 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
-import { shownSetting } from '@broks-forge/sdk/schema/json-setting'
-import { metricSchema, typesTaking, type Metric, type MetricType } from '@broks-forge/sdk/schema/metric'
+import { toApiSetting } from '@broks-forge/sdk/schema/json-setting'
+import { metricSchema, metricTypesWithOption, type Metric, type MetricType } from '@broks-forge/sdk/schema/metric'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
-import { builder, describedEnum } from '../platform/builder.ts'
-import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
-import { HeaderInput, readHeaders, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
-import { profileOf, profiles } from './profiles.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
+import { defineArtifactKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { HeaderInput, parseHeaderInputs, SECRETS_FROM } from '../versions/secret-headers.graphql.ts'
+import { parseProfile, profiles } from './profiles.ts'
 
-export const { artifactType: Profile, versionType: ProfileVersion } = defineKind('PROFILE', {
+export const { artifactType: Profile, versionType: ProfileVersion } = defineArtifactKind('PROFILE', {
   artifact: 'The metrics that decide whether a run passes.',
   version: 'One list of metrics. It becomes the active version at once.',
 })
@@ -34,8 +34,8 @@ export const MetricObject = builder.objectRef<Metric>('Metric').implement({
       description: 'The options of its type, with defaults filled in.',
       resolve: ({ type, label, weight, ...options }) => ({
         ...options,
-        ...('schema' in options && { schema: shownSetting(options.schema) }),
-        ...('parameters' in options && { parameters: shownSetting(options.parameters) }),
+        ...('schema' in options && { schema: toApiSetting(options.schema) }),
+        ...('parameters' in options && { parameters: toApiSetting(options.parameters) }),
       }),
     }),
   }),
@@ -44,16 +44,16 @@ export const MetricObject = builder.objectRef<Metric>('Metric').implement({
 builder.objectFields(ProfileVersion, (t) => ({
   metrics: t.field({
     type: [MetricObject],
-    resolve: (version) => profileOf(version).metrics,
+    resolve: (version) => parseProfile(version).metrics,
   }),
   passThreshold: t.float({
     nullable: true,
     description: 'The weighted share of metrics that a run must pass. Null means all of them.',
-    resolve: (version) => profileOf(version).passThreshold,
+    resolve: (version) => parseProfile(version).passThreshold,
   }),
 }))
 
-const takenBy = (option: string) => ({ description: `For ${typesTaking(option).join(', ')}.` })
+const takenBy = (option: string) => ({ description: `For ${metricTypesWithOption(option).join(', ')}.` })
 
 const ListReading = describedEnum('ListReading', 'How a metric reads an expected value that is a list.', {
   ANY: 'Each entry is an acceptable answer.',
@@ -99,7 +99,7 @@ const MetricInput = builder.inputType('MetricInput', {
 const readMetrics = (metrics: (typeof MetricInput.$inferInput)[]) =>
   metrics.map(({ values, ...metric }) => {
     if (values && metric.value != null) throw badInput('A metric takes either value or values.', 'metrics')
-    return withoutNulls({ ...metric, value: values ?? metric.value, headers: readHeaders(metric.headers) })
+    return withoutNulls({ ...metric, value: values ?? metric.value, headers: parseHeaderInputs(metric.headers) })
   })
 
 const PresetEnum = describedEnum(

@@ -1,6 +1,6 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { PRESETS } from '@broks-forge/sdk/presets'
-import { headerNamesOf } from '@broks-forge/sdk/schema/headers'
+import { listHeaderNames } from '@broks-forge/sdk/schema/headers'
 import {
   metricSchema,
   profileVersionSchema,
@@ -10,18 +10,18 @@ import {
 } from '@broks-forge/sdk/schema/metric'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import type * as z from 'zod'
-import { requireCallable } from '../access/targets.ts'
+import { requireAllowedUrl } from '../access/targets/targets.ts'
 import type { Context } from '../platform/context.ts'
-import { createJsonParser } from '../platform/stored-json.ts'
+import { createJsonParser } from '../platform/database/stored-json.ts'
 import { canEmbed } from '../providers/pin.ts'
 import { requireProvider } from '../providers/providers.ts'
-import { recordUse } from '../providers/uses.ts'
-import { versioning } from '../versions/create.ts'
+import { recordProviderUse } from '../providers/uses.ts'
+import { createVersioning } from '../versions/versioning.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
-import { headerSecrets } from '../versions/secrets.ts'
-import { scorerFor } from './scorers.ts'
+import { toHeaderSecrets } from '../versions/secrets.ts'
+import { createScorer } from './scorers.ts'
 
-export const profileOf = createJsonParser('Version', 'content', storedProfileSchema)
+export const parseProfile = createJsonParser('Version', 'content', storedProfileSchema)
 
 /** What grades a job that names no profile. An item with no expected value is left unscored. */
 export const defaultProfile = (): Profile => ({
@@ -42,7 +42,7 @@ function pinMetrics(inputs: MetricInput[]): Metric[] {
     if (input.type === 'CONTAINS') return { ...input, label, all: input.all || undefined }
     if (input.type !== 'CUSTOM') return { ...input, label }
     const { headers, ...options } = input
-    return { ...options, label, headerNames: headerNamesOf(headers) }
+    return { ...options, label, headerNames: listHeaderNames(headers) }
   })
 }
 
@@ -62,7 +62,7 @@ function refuseClashingHeaders(scorers: Extract<MetricInput, { type: 'CUSTOM' }>
 
 type Input = z.output<typeof profileVersionSchema>
 
-function metricsOf({ preset, judge, metrics = [] }: Input) {
+function expandPreset({ preset, judge, metrics = [] }: Input) {
   if (!preset && metrics.length === 0) throw badInput('A profile needs metrics or a preset.', 'metrics')
   const fromPreset = (preset ? PRESETS[preset].metrics : []).map((metric) => {
     if (!('rubric' in metric)) return metricSchema.parse(metric)
@@ -72,7 +72,7 @@ function metricsOf({ preset, judge, metrics = [] }: Input) {
   return [...fromPreset, ...metrics]
 }
 
-export async function requireProviderOf(ctx: Context, projectId: string, metric: Metric & { provider: string }) {
+export async function requireMetricProvider(ctx: Context, projectId: string, metric: Metric & { provider: string }) {
   const provider = await requireProvider(ctx, projectId, metric.provider)
   const { name, type } = provider
   if (metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
@@ -87,24 +87,24 @@ async function resolveProviders(ctx: Context, projectId: string, metrics: Metric
   const used = new Set<string>()
   for (const metric of metrics) {
     if (!('provider' in metric)) continue
-    const { id } = await requireProviderOf(ctx, projectId, metric)
+    const { id } = await requireMetricProvider(ctx, projectId, metric)
     metric.provider = `provider:${id}`
     used.add(id)
   }
   return [...used]
 }
 
-export const profiles = versioning('PROFILE', profileVersionSchema, async (ctx, profile, input) => {
+export const profiles = createVersioning('PROFILE', profileVersionSchema, async (ctx, profile, input) => {
   const { passThreshold, notes, secretsFrom } = input
-  const metrics = metricsOf(input)
+  const metrics = expandPreset(input)
   const content: Profile = { metrics: pinMetrics(metrics), passThreshold }
-  content.metrics.forEach(scorerFor)
+  content.metrics.forEach(createScorer)
   const providerIds = await resolveProviders(ctx, profile.projectId, content.metrics)
   const remote = metrics.filter((metric) => metric.type === 'CUSTOM')
   refuseClashingHeaders(remote)
-  for (const { url } of remote) await requireCallable(ctx, profile.organizationId, url)
-  const headers = remote.flatMap((scorer) => headerSecrets(scorer.url, scorer.headers))
+  for (const { url } of remote) await requireAllowedUrl(ctx, profile.organizationId, url)
+  const headers = remote.flatMap((scorer) => toHeaderSecrets(scorer.url, scorer.headers))
   const version = await addVersionWithSecrets(ctx, profile, { content, headers, notes, secretsFrom })
-  await recordUse(ctx, version.id, providerIds)
+  await recordProviderUse(ctx, version.id, providerIds)
   return version
 })

@@ -1,9 +1,9 @@
-import { clip } from '@broks-forge/sdk/format'
+import { truncate } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
 import type { Transcript } from '../agents/transcript.ts'
-import type { Item } from '../datasets/item.ts'
-import { CallFailed, UnreadableReply } from '../platform/send.ts'
+import type { Item } from '../datasets/items/item.ts'
+import { CallFailed, UnreadableReply } from '../platform/network/send.ts'
 import type { ModelClient } from '../providers/model-client.ts'
 import type { Score } from './scores.ts'
 
@@ -22,15 +22,15 @@ export type LocalSample = Omit<Sample, 'post' | 'models'>
 
 export interface Scorer {
   /** For a metric that runs the user's pattern or schema: the most work that each character of an output can take. */
-  stepsACharacter?: number
+  stepsPerCharacter?: number
   /** The variables that it reads, which are checked against the dataset before the first call. */
   needs?: Placeholder[]
   /** What is wrong with an item, for a metric that can tell before the first call. */
-  faultOf?: ((lookUp: Lookup) => string | undefined) | undefined
+  validateItem?: ((lookUp: Lookup) => string | undefined) | undefined
   score(sample: Sample): Score | Promise<Score>
 }
 
-export const verdict = (passed: boolean, whyNot: string | null): Score => ({
+export const passOrFail = (passed: boolean, whyNot: string | null): Score => ({
   passed,
   score: Number(passed),
   detail: passed ? null : whyNot,
@@ -39,16 +39,16 @@ export const verdict = (passed: boolean, whyNot: string | null): Score => ({
 export const unscored = (detail: string): Score => ({ passed: null, score: null, detail })
 
 /** A judge or scorer that is down leaves the run unscored. It says nothing about the agent. */
-export const remotely = (who: string, score: (sample: Sample) => Promise<Score>) => (sample: Sample) =>
+export const unscoredOnFailure = (who: string, score: (sample: Sample) => Promise<Score>) => (sample: Sample) =>
   score(sample).catch((error: unknown) => {
     if (error instanceof CallFailed) return unscored(`The ${who} failed. ${error.message}`)
     if (error instanceof UnreadableReply)
-      return unscored(`The ${who} failed. ${error.message} ${clip(error.excerpt ?? '', 300)}`.trim())
+      return unscored(`The ${who} failed. ${error.message} ${truncate(error.excerpt ?? '', 300)}`.trim())
     throw error
   })
 
 /** The score for an item that lacks a value which its metric needs. Null if it has them all. */
-export function missingValue(needs: Placeholder[], { lookUp }: Sample) {
+export function unscoredIfMissing(needs: Placeholder[], { lookUp }: Sample) {
   const missing = needs.find(({ name, optional }) => !optional && lookUp(name) === undefined)
   return missing
     ? unscored(`The item has no ${missing.name === 'expected' ? 'expected value' : `"${missing.name}"`}.`)
@@ -56,7 +56,7 @@ export function missingValue(needs: Placeholder[], { lookUp }: Sample) {
 }
 
 /** NFC, not NFKC: the same letter in two encodings is equal, but x² is not x2. */
-export function comparable(text: string, caseSensitive: boolean) {
+export function normalizeForComparison(text: string, caseSensitive: boolean) {
   if (!/[^\n -~]/.test(text)) return caseSensitive ? text : text.toLowerCase()
   // Normalizing sorts each run of combining marks in quadratic time, so long runs are broken up as UAX #15 advises.
   const plain = text.replaceAll('\r\n', '\n').replace(/\p{M}{30}(?=\p{M})/gu, '$&\u034f')

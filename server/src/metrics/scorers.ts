@@ -40,7 +40,7 @@ const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
 }
 
 /** Throws for options that can never work, such as a bad pattern or schema. */
-export function scorerFor(metric: Metric): Scorer {
+export function createScorer(metric: Metric): Scorer {
   try {
     return (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric)
   } catch (error) {

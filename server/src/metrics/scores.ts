@@ -1,5 +1,5 @@
 // What was thought of a run: a score for each metric, by the metric's label.
-import { typesTaking, type Metric } from '@broks-forge/sdk/schema/metric'
+import { metricTypesWithOption, type Metric } from '@broks-forge/sdk/schema/metric'
 
 /** `passed` is null when the metric could not be computed. That is neither a pass nor a wrong answer. */
 export interface Score {
@@ -24,7 +24,7 @@ export const sameScoreForAll = (metrics: Metric[], score: Score): Scores =>
 
 export type ScoreSource = 'RULE' | 'JUDGE' | 'SCORER'
 
-const JUDGES = typesTaking('provider')
+const JUDGES = metricTypesWithOption('provider')
 
 export const scoreSource = ({ type }: Pick<Metric, 'type'>): ScoreSource =>
   type === 'CUSTOM' ? 'SCORER' : JUDGES.includes(type) ? 'JUDGE' : 'RULE'

@@ -4,7 +4,7 @@ import { parseProxyException, parseProxyUrl } from '@broks-forge/sdk/network/pro
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import envPaths from 'env-paths'
 import * as z from 'zod'
-import { parseAllowedTarget } from './address-rules.ts'
+import { parseAllowedTarget } from './network/address-rules.ts'
 import { thresholdsSetting } from './thresholds.ts'
 
 export const base64Key = z
@@ -15,20 +15,20 @@ export const base64Key = z
     'must be 32 bytes in Base64; make one with `openssl rand -base64 32`',
   )
 
-const urlOf = (scheme: RegExp, example: string) =>
+const urlSchema = (scheme: RegExp, example: string) =>
   z.string().refine((value) => scheme.test(value), `must be a URL such as ${example}`)
 
-const entriesOf = (list: string) =>
+const splitList = (list: string) =>
   list
     .split(',')
     .map((entry) => entry.trim())
     .filter(Boolean)
 
-const listOf = <T>(parse: (entry: string) => T | null, complaint: string) =>
+const listSchema = <T>(parse: (entry: string) => T | null, complaint: string) =>
   z
     .string()
     .transform((list, context) =>
-      entriesOf(list).flatMap((entry) => {
+      splitList(list).flatMap((entry) => {
         const parsed = parse(entry)
         if (parsed) return [parsed]
         context.addIssue(`has "${entry}", which is ${complaint}`)
@@ -67,7 +67,7 @@ const proxyUrl = z
     'must be a URL such as http://proxy:3128 or https://user:password@proxy:3128, with "/", "?" and "#" in a password escaped',
   )
 
-const settings = z.object({
+const settingsSchema = z.object({
   FORGE_DATA_DIR: z.string().optional(),
   FORGE_URL: httpUrl.optional(),
   FORGE_API_KEY: z
@@ -76,19 +76,22 @@ const settings = z.object({
     .regex(/^[!-~]+$/, 'has a character that no API key has')
     .optional(),
   FORGE_PUBLIC_URL: httpUrl.optional(),
-  FORGE_DATABASE_URL: urlOf(/^postgres(ql)?:\/\//, 'postgresql://user:password@host/forge').optional(),
+  FORGE_DATABASE_URL: urlSchema(/^postgres(ql)?:\/\//, 'postgresql://user:password@host/forge').optional(),
   FORGE_DATABASE_PASSWORD: z.string().optional(),
-  FORGE_REDIS_URL: urlOf(/^rediss?:\/\//, 'redis://host:6379').optional(),
+  FORGE_REDIS_URL: urlSchema(/^rediss?:\/\//, 'redis://host:6379').optional(),
   FORGE_JWT_SECRET: base64Key.optional(),
   FORGE_ENCRYPTION_KEY: base64Key.optional(),
-  FORGE_PREVIOUS_ENCRYPTION_KEYS: z.string().transform(entriesOf).pipe(z.array(base64Key)).default([]),
-  FORGE_ALLOW_TARGETS: listOf(parseAllowedTarget, 'neither an origin (http://10.0.0.5:8000) nor a range (10.0.0.0/8)'),
+  FORGE_PREVIOUS_ENCRYPTION_KEYS: z.string().transform(splitList).pipe(z.array(base64Key)).default([]),
+  FORGE_ALLOW_TARGETS: listSchema(
+    parseAllowedTarget,
+    'neither an origin (http://10.0.0.5:8000) nor a range (10.0.0.0/8)',
+  ),
   FORGE_PROXY_URL: proxyUrl.optional(),
-  FORGE_NO_PROXY: listOf(parseProxyException, 'neither a host (example.com, agent:8000) nor a range (10.0.0.0/8)'),
-  FORGE_TRUSTED_PROXIES: listOf(parseRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
-  FORGE_CORS_ORIGINS: listOf(parseOrigin, 'not an origin (https://tools.example.com)'),
+  FORGE_NO_PROXY: listSchema(parseProxyException, 'neither a host (example.com, agent:8000) nor a range (10.0.0.0/8)'),
+  FORGE_TRUSTED_PROXIES: listSchema(parseRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
+  FORGE_CORS_ORIGINS: listSchema(parseOrigin, 'not an origin (https://tools.example.com)'),
   FORGE_OPEN_SIGN_UP: z.enum(['true', 'false', '1', '0']).optional(),
-  FORGE_SMTP_URL: urlOf(/^smtps?:\/\/./, 'smtps://user:password@host:465').optional(),
+  FORGE_SMTP_URL: urlSchema(/^smtps?:\/\/./, 'smtps://user:password@host:465').optional(),
   FORGE_MAIL_FROM: z.string().includes('@', 'must be an e-mail address, such as forge@example.com').optional(),
   FORGE_OTLP_ENDPOINT: httpUrl.optional(),
   FORGE_WORKER_HEALTH_ADDRESS: address.optional(),
@@ -96,7 +99,7 @@ const settings = z.object({
   FORGE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
 })
 
-export const SETTING_NAMES = Object.keys(settings.shape)
+export const SETTING_NAMES = Object.keys(settingsSchema.shape)
 
 function withPassword(databaseUrl: string | undefined, password: string | undefined) {
   if (!databaseUrl || !password) return databaseUrl
@@ -112,7 +115,7 @@ const defaultDataDir = () =>
 
 export function readConfig(environment: NodeJS.ProcessEnv) {
   const given = Object.entries(environment).filter(([name, value]) => name.startsWith('FORGE_') && value)
-  const env = validate(settings, Object.fromEntries(given))
+  const env = validate(settingsSchema, Object.fromEntries(given))
   if (env.FORGE_SMTP_URL && !env.FORGE_MAIL_FROM)
     throw badInput('FORGE_SMTP_URL needs FORGE_MAIL_FROM too: the address that mail is sent from.')
   return {

@@ -3,13 +3,13 @@ import type DataLoader from 'dataloader'
 import type pg from 'pg'
 import type { Logger } from 'pino'
 import type { PrismaClient, Role } from '../../generated/prisma/client.ts'
-import type { Cipher } from './cipher.ts'
+import type { Cipher } from './secrets/cipher.ts'
 import type { Config } from './config.ts'
-import type { Db } from './database.ts'
-import type { Events } from './events.ts'
+import type { Db } from './database/database.ts'
+import type { Events } from './concurrency/events.ts'
 import type { Health } from './health.ts'
-import type { Mailer } from './mail.ts'
-import type { RequestQueues } from './request-queues.ts'
+import type { Mailer } from './network/mail.ts'
+import type { RequestQueues } from './concurrency/request-queues.ts'
 
 /** Names a lane and the epoch in which it was queued. */
 export interface LaneTicket {
@@ -62,10 +62,10 @@ export interface Visitor {
   /** From the cookie, and only in a request that another site cannot have forged. */
   refreshToken: string | undefined
   /** Sets the cookie. Null clears it. */
-  keepRefreshToken(token: { value: string; expiresAt: Date } | null): void
+  setRefreshToken(token: { value: string; expiresAt: Date } | null): void
   /** From a second cookie, on the same terms. They show which accounts this browser has signed in to. */
   browserTokens: string[]
-  keepBrowserTokens(tokens: string[]): void
+  setBrowserTokens(tokens: string[]): void
 }
 
 /** One request. */

@@ -13,7 +13,7 @@ export interface Erasable {
 export type TextLoss = 'were erased' | 'have expired'
 
 /** What became of its texts, to follow "its texts". Null if it has them. */
-export const textLoss = ({ erasedAt, expiredAt }: Erasable): TextLoss | null =>
+export const describeTextLoss = ({ erasedAt, expiredAt }: Erasable): TextLoss | null =>
   erasedAt ? 'were erased' : expiredAt ? 'have expired' : null
 
 /** SQL for `mark` in place of a text, and null where there was none. */

@@ -1,9 +1,9 @@
 // Whether jobs can run now and, if not, why. It is found out by trying, and only when someone asks.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type pg from 'pg'
-import { isDiskFull } from './disk.ts'
-import type { Events } from './events.ts'
-import { storageFaultOf, type StorageFault } from './outage.ts'
+import { isDiskFull } from './database/disk.ts'
+import type { Events } from './concurrency/events.ts'
+import { classifyStorageFault, type StorageFault } from './database/outage.ts'
 
 export const FAULTS = {
   DISK_FULL: "The database's disk is full. Free some space on it, or make it larger.",
@@ -20,14 +20,14 @@ const TIMEOUT_MS = 4000
 const CACHED_MS = 1000
 /** A lane repeats a failed write several times in this time. */
 const FAILED_WRITE_MS = 3000
-const ROLL_CALL = { asked: 'roll call', answered: 'worker present', tries: 4, eachMs: 500 }
+const WORKER_PING = { asked: 'roll call', answered: 'worker present', tries: 4, eachMs: 500 }
 
 /** A small write may fit in a page that exists, so this makes a new file of half a megabyte. */
 const WRITE_PROBE = `BEGIN;
   CREATE TEMPORARY TABLE forge_write_probe AS SELECT repeat('x', 1000) FROM generate_series(1, 500);
   ROLLBACK`
 
-interface Parts {
+interface HealthDependencies {
   pool: pg.Pool
   executorPool: pg.Pool
   events: Events
@@ -39,7 +39,7 @@ interface Parts {
   probeQueue(): Promise<unknown>
 }
 
-const withinTimeout = (check: Promise<Fault | null>, fault: Fault) =>
+const withFaultOnTimeout = (check: Promise<Fault | null>, fault: Fault) =>
   Promise.race([check, sleep(TIMEOUT_MS, fault, { ref: false })])
 
 /** A session that began read-only stays so after the database's setting is changed back. */
@@ -48,11 +48,11 @@ async function closeIdleConnections(pool: pg.Pool) {
   for (const client of idle) if (client.status === 'fulfilled') client.value.release(true)
 }
 
-export function createHealth({ pool, executorPool, events, dataDir, isWorker, probeQueue }: Parts) {
+export function createHealth({ pool, executorPool, events, dataDir, isWorker, probeQueue }: HealthDependencies) {
   // Every process hears of a worker's failed write, so that the API can say why a job waits.
   let failedWrite: { fault: StorageFault; at: number } | undefined
   executorPool.on('release', (error) => {
-    const fault = storageFaultOf(error)
+    const fault = classifyStorageFault(error)
     if (!fault) return
     failedWrite = { fault, at: performance.now() }
     events.publish(fault)
@@ -62,7 +62,7 @@ export function createHealth({ pool, executorPool, events, dataDir, isWorker, pr
   const recentWriteFault = () =>
     failedWrite && performance.now() - failedWrite.at < FAILED_WRITE_MS ? failedWrite.fault : null
 
-  if (isWorker) events.listen(ROLL_CALL.asked, () => events.publish(ROLL_CALL.answered))
+  if (isWorker) events.listen(WORKER_PING.asked, () => events.publish(WORKER_PING.answered))
 
   /** PostgreSQL stops when it cannot write its log, and then only the folder can tell why. */
   const outageFault = (): Fault => (dataDir && isDiskFull(dataDir) ? 'DISK_FULL' : 'NO_DATABASE')
@@ -72,7 +72,7 @@ export function createHealth({ pool, executorPool, events, dataDir, isWorker, pr
     if (wasReadOnly) await Promise.all([pool, executorPool].map(closeIdleConnections))
     const fault = await pool
       .query(WRITE_PROBE)
-      .then(recentWriteFault, (error) => storageFaultOf(error) ?? outageFault())
+      .then(recentWriteFault, (error) => classifyStorageFault(error) ?? outageFault())
     wasReadOnly = fault === 'READ_ONLY'
     return fault
   }
@@ -86,11 +86,11 @@ export function createHealth({ pool, executorPool, events, dataDir, isWorker, pr
   async function checkWorkers() {
     if (isWorker) return null
     let stopListening = () => {}
-    const answer = new Promise((resolve) => (stopListening = events.listen(ROLL_CALL.answered, () => resolve(true))))
+    const answer = new Promise((resolve) => (stopListening = events.listen(WORKER_PING.answered, () => resolve(true))))
     try {
-      for (let tries = 0; tries < ROLL_CALL.tries; tries++) {
-        events.publish(ROLL_CALL.asked)
-        if (await Promise.race([answer, sleep(ROLL_CALL.eachMs, false, { ref: false })])) return null
+      for (let tries = 0; tries < WORKER_PING.tries; tries++) {
+        events.publish(WORKER_PING.asked)
+        if (await Promise.race([answer, sleep(WORKER_PING.eachMs, false, { ref: false })])) return null
       }
       return 'NO_WORKER'
     } finally {
@@ -105,7 +105,8 @@ export function createHealth({ pool, executorPool, events, dataDir, isWorker, pr
   }
 
   const storeFault = cached(
-    async () => (await withinTimeout(checkDatabase(), 'NO_DATABASE')) ?? withinTimeout(checkQueue(), 'NO_QUEUE'),
+    async () =>
+      (await withFaultOnTimeout(checkDatabase(), 'NO_DATABASE')) ?? withFaultOnTimeout(checkQueue(), 'NO_QUEUE'),
   )
   const workerFault = cached(checkWorkers)
 

@@ -5,7 +5,7 @@ export const newUuid = (): string => v7()
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/
 
 /** The UUID inside a public id such as `agent:…`, or null when the id is of another kind or malformed. */
-export function uuidOf(prefix: string, id: string) {
+export function parseUuid(prefix: string, id: string) {
   const uuid = id.slice(prefix.length + 1)
   return id.startsWith(`${prefix}:`) && UUID.test(uuid) ? uuid : null
 }

@@ -1,7 +1,7 @@
-import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import { isJsonObject, type Json } from '@broks-forge/sdk/json'
 import { FunctionExpressionType, JSONPathEnvironment, type FilterFunction, type JSONValue } from 'json-p3'
-import { linearRegex } from './regex.ts'
+import { compileLinearRegex } from './regex.ts'
 
 // The library's own `match` and `search` use JavaScript's regular expressions, which a pattern can stall.
 const regexFunction = (method: 'test' | 'testExact'): FilterFunction => ({
@@ -9,7 +9,7 @@ const regexFunction = (method: 'test' | 'testExact'): FilterFunction => ({
   returnType: FunctionExpressionType.LogicalType,
   call(text: unknown, pattern: unknown) {
     try {
-      return typeof text === 'string' && typeof pattern === 'string' && linearRegex(pattern)[method](text)
+      return typeof text === 'string' && typeof pattern === 'string' && compileLinearRegex(pattern)[method](text)
     } catch {
       return false
     }
@@ -25,7 +25,7 @@ const compile = (path: string) =>
   environment.compile(path.startsWith('$') ? path : `$${path.startsWith('[') ? '' : '.'}${path}`)
 
 /** The steps of a valid path, such as `.qas` and `[*]`. Each has the `keys` that it asks for by name. */
-export const stepsOf = (path: string) =>
+export const parsePathSteps = (path: string) =>
   compile(path).segments.map((segment) => ({
     text: segment.toString(),
     keys: segment.selectors.flatMap((selector) => ('name' in selector ? String(selector.name) : [])),
@@ -34,7 +34,7 @@ export const stepsOf = (path: string) =>
 /** These can make a path come back to the same values, as often as it likes. */
 const MAY_REVISIT = /\.\.|[?,]/
 const FREE_READS = 20_000
-const READS_A_VALUE = 50
+const READS_PER_VALUE = 50
 
 /** The same document, which throws once it has been read many times over. */
 function withReadLimit(document: Json, field: string) {
@@ -44,7 +44,7 @@ function withReadLimit(document: Json, field: string) {
     if (!Array.isArray(value) && !isJsonObject(value)) return value
     let proxy = seen.get(value)
     if (!proxy) {
-      readsLeft += READS_A_VALUE * (1 + Object.keys(value).length)
+      readsLeft += READS_PER_VALUE * (1 + Object.keys(value).length)
       seen.set(value, (proxy = new Proxy(value, { get: (target, key) => read(Reflect.get(target, key)) })))
     }
     return proxy
@@ -58,7 +58,7 @@ function withReadLimit(document: Json, field: string) {
 }
 
 /** Gives where a path's matches are. The leading `$.` may be left out. */
-export function compilePath(path: string, field: string) {
+export function compileJsonPath(path: string, field: string) {
   try {
     const query = compile(path)
     const mayRevisit = MAY_REVISIT.test(path)
@@ -68,28 +68,28 @@ export function compilePath(path: string, field: string) {
       return Array.from(query.lazyQuery(read as JSONValue), ({ location }) => location)
     }
   } catch (error) {
-    throw badInput(`${field} is not a JSONPath such as $.answer: ${messageOf(error)}`, field)
+    throw badInput(`${field} is not a JSONPath such as $.answer: ${errorMessage(error)}`, field)
   }
 }
 
-const MOST_DEPTH = 6
+const MAX_DEPTH = 6
 
-function textsIn(value: Json, path: string, depth: number): { path: string; length: number }[] {
+function findTexts(value: Json, path: string, depth: number): { path: string; length: number }[] {
   if (typeof value === 'string') return value.trim() === '' ? [] : [{ path, length: value.length }]
-  if (depth === MOST_DEPTH) return []
+  if (depth === MAX_DEPTH) return []
   if (Array.isArray(value)) {
     // Of a list of messages, the last is the reply.
     const last = value.at(-1)
-    return last === undefined ? [] : textsIn(last, `${path}[${value.length > 1 ? -1 : 0}]`, depth + 1)
+    return last === undefined ? [] : findTexts(last, `${path}[${value.length > 1 ? -1 : 0}]`, depth + 1)
   }
   return Object.entries(isJsonObject(value) ? value : {}).flatMap(([key, member]) =>
-    textsIn(member, /^[a-z_]\w*$/i.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`, depth + 1),
+    findTexts(member, /^[a-z_]\w*$/i.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`, depth + 1),
   )
 }
 
 /** The paths that could be an answer's, longest text first. */
-export const pathsToText = (document: Json) =>
-  textsIn(document, '$', 0)
+export const findTextPaths = (document: Json) =>
+  findTexts(document, '$', 0)
     .filter(({ path }) => path.length <= 100)
     .sort((a, b) => b.length - a.length)
     .map(({ path }) => path)

@@ -4,4 +4,4 @@ import { RE2JS } from 're2js'
 const withTextEnd = (pattern: string) => pattern.replace(/\\./gs, (escape) => (escape === '\\Z' ? '\\z' : escape))
 
 /** Compiles a pattern in JavaScript's syntax for RE2, which matches in time linear in the text. */
-export const linearRegex = (pattern: string) => RE2JS.compile(RE2JS.translateRegExp(withTextEnd(pattern)))
+export const compileLinearRegex = (pattern: string) => RE2JS.compile(RE2JS.translateRegExp(withTextEnd(pattern)))

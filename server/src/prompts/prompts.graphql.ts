@@ -1,18 +1,20 @@
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
-import { parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
-import { builder } from '../platform/builder.ts'
-import { defineKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
-import { previewPrompt, prompts, templateOf } from './prompts.ts'
+import { parseTemplate, listPlaceholders } from '@broks-forge/sdk/template'
+import { builder } from '../platform/graphql/builder.ts'
+import { defineArtifactKind, newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { previewPrompt, prompts, getPromptTemplate } from './prompts.ts'
 
-export const { artifactType: Prompt, versionType: PromptVersion } = defineKind('PROMPT', {
+export const { artifactType: Prompt, versionType: PromptVersion } = defineArtifactKind('PROMPT', {
   artifact: 'A template that turns an item into what the agent receives.',
   version: 'One wording of a prompt.',
 })
 
 builder.objectFields(PromptVersion, (t) => ({
-  template: t.string({ resolve: templateOf }),
+  template: t.string({ resolve: getPromptTemplate }),
   variables: t.stringList({
-    resolve: (version) => [...new Set(placeholdersOf(parseTemplate(templateOf(version))).map(({ name }) => name))],
+    resolve: (version) => [
+      ...new Set(listPlaceholders(parseTemplate(getPromptTemplate(version))).map(({ name }) => name)),
+    ],
   }),
   preview: t.string({
     description: 'What the agent would receive for this item.',

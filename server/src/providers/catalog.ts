@@ -1,7 +1,7 @@
 // What is known of each type of provider without loading its SDK.
 import type { ProviderFields, ProviderType } from '@broks-forge/sdk/schema/provider'
 
-interface Entry {
+interface CatalogEntry {
   title: string
   /** Absent where the user must give one, or where it depends on a region. */
   url?: string
@@ -14,7 +14,7 @@ interface Entry {
   takesSchema: boolean
 }
 
-export const CATALOG: Record<ProviderType, Entry> = {
+export const PROVIDER_CATALOG: Record<ProviderType, CatalogEntry> = {
   OPENAI: { title: 'OpenAI', url: 'https://api.openai.com/v1', seller: 'openai', embeds: true, takesSchema: true },
   ANTHROPIC: {
     title: 'Anthropic',
@@ -77,7 +77,7 @@ function vertexHost(location = 'global') {
     : `${location}-aiplatform.googleapis.com`
 }
 
-export function defaultUrl({ type, region, location }: Pick<ProviderFields, 'type' | 'region' | 'location'>) {
+export function defaultProviderUrl({ type, region, location }: Pick<ProviderFields, 'type' | 'region' | 'location'>) {
   if (type === 'AWS_BEDROCK') return region && `https://bedrock-runtime.${region}.amazonaws.com`
-  return type === 'GOOGLE_VERTEX' ? `https://${vertexHost(location)}/v1beta1` : CATALOG[type].url
+  return type === 'GOOGLE_VERTEX' ? `https://${vertexHost(location)}/v1beta1` : PROVIDER_CATALOG[type].url
 }

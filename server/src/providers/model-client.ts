@@ -2,7 +2,7 @@
 import type { Json } from '@broks-forge/sdk/json'
 import type { JsonSetting } from '@broks-forge/sdk/schema/json-setting'
 
-export interface Spend {
+export interface ModelUsage {
   /** Cached tokens included. */
   inputTokens: number | null
   /** Reasoning tokens included. */
@@ -13,7 +13,7 @@ export interface Spend {
   costUsd: number | null
 }
 
-export interface Generation {
+export interface GenerationRequest {
   model: string
   /** Chat messages in OpenAI's shape, system messages included. */
   messages: Json[]
@@ -23,23 +23,23 @@ export interface Generation {
   schema?: object | undefined
 }
 
-export interface ToolCall {
+export interface ModelToolCall {
   name: string
   arguments: Json
 }
 
-export interface Completion extends Spend {
+export interface Completion extends ModelUsage {
   /** What follows the last tool call or, if nothing does, the last text before it. */
   text: string
   reasoning: string | null
   /** Empty if it called none. Null if the reply says that it called one, and does not show it. */
-  toolCalls: ToolCall[] | null
+  toolCalls: ModelToolCall[] | null
   /** `length` when it was cut off, and `content_filter` when it was refused. */
   finishReason: string | null
 }
 
 export interface ModelClient {
-  generate(request: Generation): Promise<Completion>
-  embed(request: { model: string; texts: string[] }): Promise<Spend & { vectors: number[][] }>
+  generate(request: GenerationRequest): Promise<Completion>
+  embed(request: { model: string; texts: string[] }): Promise<ModelUsage & { vectors: number[][] }>
   listModels(): Promise<string[]>
 }

@@ -1,7 +1,7 @@
 // Takes the URLs that people paste: with a trailing slash, of one endpoint, or of a bare host.
 import { unescape } from 'node:querystring'
 import type { ProviderFields, ProviderType } from '@broks-forge/sdk/schema/provider'
-import { CATALOG } from './catalog.ts'
+import { PROVIDER_CATALOG } from './catalog.ts'
 
 // Only under a version is `/models` the list: some hosts have it as their base.
 const OPENAI_ENDPOINT = /(\/(chat\/completions|completions|responses|embeddings)|(?<=\/v\d\w*)\/models)$/
@@ -26,15 +26,18 @@ function azurePath(path: string, query: URLSearchParams) {
 
 function basePath(type: ProviderType, path: string, { origin, searchParams }: URL) {
   if (type === 'AZURE_OPENAI') return azurePath(path, searchParams)
-  const own = CATALOG[type].url
+  const own = PROVIDER_CATALOG[type].url
   const isOtherApi = path === '' || (type === 'COHERE' && path.endsWith('/v1'))
   return isOtherApi && own?.startsWith(`${origin}/`) ? own.slice(origin.length) : path
 }
 
-type Place = Pick<ProviderFields, 'type' | 'cloudProject' | 'location'> & { url: string; model: string | null }
+type EndpointSettings = Pick<ProviderFields, 'type' | 'cloudProject' | 'location'> & {
+  url: string
+  model: string | null
+}
 
 /** With the base of the API as its URL. An endpoint gives the project and the location, and a model if none is set. */
-export function withBaseUrl<Settings extends Place>(settings: Settings): Settings {
+export function withBaseUrl<Settings extends EndpointSettings>(settings: Settings): Settings {
   const { type } = settings
   const url = new URL(settings.url)
   const path = url.pathname.replace(/\/+$/, '').replace(OPENAI_ENDPOINT, '')

@@ -1,9 +1,9 @@
 import { PROVIDER_TYPES, type ProviderType } from '@broks-forge/sdk/schema/provider'
 import * as z from 'zod'
 import type { Provider } from '../../generated/prisma/client.ts'
-import type { AllowedTarget } from '../platform/address-rules.ts'
-import { createJsonParser } from '../platform/stored-json.ts'
-import { CATALOG } from './catalog.ts'
+import type { AllowedTarget } from '../platform/network/address-rules.ts'
+import { createJsonParser } from '../platform/database/stored-json.ts'
+import { PROVIDER_CATALOG } from './catalog.ts'
 import { withBaseUrl } from './pasted-url.ts'
 
 const settingsSchema = z.object({
@@ -33,7 +33,7 @@ export type ProviderPin = z.output<typeof providerPinSchema>
 const parseProviderSettings = createJsonParser('Provider', 'settings', settingsSchema.partial())
 const parsePrices = createJsonParser('Provider', 'prices', pricesSchema)
 
-export function pinOf(provider: Provider): ProviderPin {
+export function toProviderPin(provider: Provider): ProviderPin {
   const { id, name, type, url, model, requestsPerMinute } = provider
   const columns = { id, name, type: type as ProviderType, url, model, prices: parsePrices(provider), requestsPerMinute }
   return withBaseUrl({ ...columns, headerNames: [], ...parseProviderSettings(provider) })
@@ -42,9 +42,9 @@ export function pinOf(provider: Provider): ProviderPin {
 const OLLAMA_HOSTS = ['localhost:11434', '127.0.0.1:11434', 'host.docker.internal:11434']
 
 /** What calls to this provider may reach beyond the organization's own list. The type grants it, never the URL. */
-export function allowedFor({ type, url }: Pick<ProviderPin, 'type' | 'url'>): AllowedTarget[] {
+export function providerAllowedTargets({ type, url }: Pick<ProviderPin, 'type' | 'url'>): AllowedTarget[] {
   const { host, origin } = new URL(url)
   return type === 'OLLAMA' && OLLAMA_HOSTS.includes(host) ? [{ origin }] : []
 }
 
-export const canEmbed = (type: string) => CATALOG[type as ProviderType].embeds
+export const canEmbed = (type: string) => PROVIDER_CATALOG[type as ProviderType].embeds

@@ -3,24 +3,27 @@ import { PROVIDER_TYPES, providerSchema, type Prices, type ProviderType } from '
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
 import { Prisma } from '../../generated/prisma/client.ts'
-import { Project, PROJECT_REFERENCE } from '../access/projects.graphql.ts'
-import { findProject, loadProject } from '../access/projects.ts'
-import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { maskSecrets } from '../platform/inline-secrets.ts'
-import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst } from '../platform/paging.ts'
-import { HeaderInput, readHeaders } from '../versions/secret-headers.graphql.ts'
-import { CATALOG, defaultUrl } from './catalog.ts'
-import { canEmbed, pinOf } from './pin.ts'
-import { listProviderModels, testProvider, type Probe } from './probe.ts'
-import { createProvider, deleteProvider, findProvider, findProviderIn, updateProvider } from './providers.ts'
+import { Project, PROJECT_REFERENCE } from '../access/organizations/projects.graphql.ts'
+import { findProject, loadProject } from '../access/organizations/projects.ts'
+import { builder, describedEnum, type SchemaTypes } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { maskSecrets } from '../platform/secrets/inline-secrets.ts'
+import { Node, registerNode } from '../platform/graphql/nodes.ts'
+import { pageNewestFirst } from '../platform/graphql/paging.ts'
+import { HeaderInput, parseHeaderInputs } from '../versions/secret-headers.graphql.ts'
+import { PROVIDER_CATALOG, defaultProviderUrl } from './catalog.ts'
+import { canEmbed, toProviderPin } from './pin.ts'
+import { listProviderModels, testProvider, type ProviderProbeResult } from './calls/probe.ts'
+import { createProvider, deleteProvider, findProvider, findProviderInProject, updateProvider } from './providers.ts'
 import { loadKeyHint } from './secrets.ts'
 
 const ProviderTypeEnum = describedEnum(
   'ProviderType',
   'Whose API a provider speaks.',
-  Object.fromEntries(PROVIDER_TYPES.map((type) => [type, `${CATALOG[type].title}.`])) as Record<ProviderType, string>,
+  Object.fromEntries(PROVIDER_TYPES.map((type) => [type, `${PROVIDER_CATALOG[type].title}.`])) as Record<
+    ProviderType,
+    string
+  >,
 )
 
 const ProviderPrices = builder.objectRef<Prices>('ProviderPrices').implement({
@@ -39,24 +42,24 @@ export const Provider = builder.prismaObject('Provider', {
     id: t.id({ resolve: ({ id }) => `provider:${id}` }),
     name: t.exposeString('name'),
     slug: t.exposeString('slug'),
-    type: t.field({ type: ProviderTypeEnum, resolve: (provider) => pinOf(provider).type }),
+    type: t.field({ type: ProviderTypeEnum, resolve: (provider) => toProviderPin(provider).type }),
     url: t.string({
       description: 'The base URL of its API. A key in it reads `[secret]`.',
       resolve: ({ url }) => maskSecrets({ url }).url,
     }),
-    hasDefaultUrl: t.boolean({ resolve: (provider) => provider.url === defaultUrl(pinOf(provider)) }),
+    hasDefaultUrl: t.boolean({ resolve: (provider) => provider.url === defaultProviderUrl(toProviderPin(provider)) }),
     keyHint: t.string({
       nullable: true,
       description: "The last characters of a long key. Null if none is stored for the URL's origin.",
       resolve: (provider, _args, ctx) => loadKeyHint(ctx, provider),
     }),
-    headerNames: t.stringList({ resolve: (provider) => pinOf(provider).headerNames }),
+    headerNames: t.stringList({ resolve: (provider) => toProviderPin(provider).headerNames }),
     model: t.exposeString('model', { nullable: true, description: 'The model to use where none is named.' }),
-    prices: t.field({ type: ProviderPrices, nullable: true, resolve: (provider) => pinOf(provider).prices }),
+    prices: t.field({ type: ProviderPrices, nullable: true, resolve: (provider) => toProviderPin(provider).prices }),
     requestsPerMinute: t.exposeInt('requestsPerMinute', { nullable: true }),
-    region: t.string({ nullable: true, resolve: (provider) => pinOf(provider).region }),
-    cloudProject: t.string({ nullable: true, resolve: (provider) => pinOf(provider).cloudProject }),
-    location: t.string({ nullable: true, resolve: (provider) => pinOf(provider).location }),
+    region: t.string({ nullable: true, resolve: (provider) => toProviderPin(provider).region }),
+    cloudProject: t.string({ nullable: true, resolve: (provider) => toProviderPin(provider).cloudProject }),
+    location: t.string({ nullable: true, resolve: (provider) => toProviderPin(provider).location }),
     canEmbed: t.boolean({ resolve: ({ type }) => canEmbed(type) }),
     enabled: t.exposeBoolean('enabled', { description: 'No job starts with a provider that is switched off.' }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
@@ -65,7 +68,7 @@ export const Provider = builder.prismaObject('Provider', {
     project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),
   }),
 })
-const ProviderConnection = connectionOf(Provider)
+const ProviderConnection = defineConnection(Provider)
 registerNode('provider', 'Provider', findProvider)
 
 builder.prismaObjectField(Project, 'providers', (t) =>
@@ -73,7 +76,7 @@ builder.prismaObjectField(Project, 'providers', (t) =>
     type: ProviderConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => newestFirst(ctx, args, 'Provider', Prisma.sql`"projectId" = ${id}::uuid`),
+    resolve: ({ id }, args, ctx) => pageNewestFirst(ctx, args, 'Provider', Prisma.sql`"projectId" = ${id}::uuid`),
   }),
 )
 
@@ -87,7 +90,7 @@ builder.queryField('provider', (t) =>
       if (id != null) return findProvider(ctx, id)
       if (reference == null || slug == null) throw badInput('Give an id, or a project and a slug.')
       const project = await findProject(ctx, reference)
-      return project && findProviderIn(ctx, project.id, slug)
+      return project && findProviderInProject(ctx, project.id, slug)
     },
   }),
 )
@@ -140,7 +143,7 @@ const UpdateProviderInput = builder.inputType('UpdateProviderInput', {
 })
 
 const readNested = ({ headers, prices }: Pick<typeof ProviderInput.$inferInput, 'headers' | 'prices'>) => ({
-  headers: headers && readHeaders(headers),
+  headers: headers && parseHeaderInputs(headers),
   prices: prices && withoutNulls(prices),
 })
 
@@ -148,7 +151,7 @@ const readNested = ({ headers, prices }: Pick<typeof ProviderInput.$inferInput, 
 export const readProviderInput = (input: typeof ProviderInput.$inferInput) =>
   withoutNulls({ ...input, ...readNested(input) })
 
-const ProviderProbe = builder.objectRef<Probe>('ProviderProbe').implement({
+const ProviderProbe = builder.objectRef<ProviderProbeResult>('ProviderProbe').implement({
   description: 'One request to a provider that spends no tokens.',
   fields: (t) => ({
     ok: t.exposeBoolean('ok'),

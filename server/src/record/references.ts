@@ -1,18 +1,18 @@
 // The name and state of whatever an id stands for. The ids come from reads that have checked access already.
-import { loadOrganization } from '../access/organizations.ts'
-import { loadProject } from '../access/projects.ts'
-import { loadJob } from '../evaluations/jobs.ts'
+import { loadOrganization } from '../access/organizations/organizations.ts'
+import { loadProject } from '../access/organizations/projects.ts'
+import { loadJob } from '../evaluations/jobs/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { splitChildUuid } from '../platform/ids.ts'
 import { loadProvider } from '../providers/providers.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
 import { loadVersion } from '../versions/versions.ts'
-import { loadDecisions, subjectOfDecision } from './decisions.ts'
-import { deedOf } from './derive-decisions.ts'
+import { loadDecisions, parseDecisionSubject } from './decisions/decisions.ts'
+import { describeDecision } from './decisions/derive-decisions.ts'
 import { parseModelId } from './graph/models.ts'
-import { assessJob } from './job-state.ts'
-import { knowledgeOf } from './knowledge.ts'
-import { artifactState, versionState } from './states.ts'
+import { assessJob } from './states/job-state.ts'
+import { loadKnowledge } from './claims/knowledge.ts'
+import { loadArtifactState, loadVersionState } from './states/states.ts'
 import type { State } from './vocabulary.ts'
 
 export const REFERENCE_KINDS = [
@@ -38,7 +38,7 @@ export const REFERENCE_KINDS = [
 
 export type ReferenceKind = (typeof REFERENCE_KINDS)[number]
 
-export function kindOfId(id: string) {
+export function parseReferenceKind(id: string) {
   const prefix = id.slice(0, id.indexOf(':'))
   return (
     prefix === 'org' ? 'ORGANIZATION' : prefix.endsWith('-version') ? 'VERSION' : prefix.toUpperCase()
@@ -48,30 +48,34 @@ export function kindOfId(id: string) {
 /** Every id but a decision's and a model's ends in the UUID that it is about. */
 const lastUuid = (id: string) => id.slice(id.lastIndexOf(':') + 1)
 
-async function versionTitle(ctx: Context, versionId: string) {
+async function loadVersionTitle(ctx: Context, versionId: string) {
   const { artifactId, number } = await loadVersion(ctx, versionId)
   return `${(await loadArtifact(ctx, artifactId)).name} v${number}`
 }
 
-export async function jobTitle(ctx: Context, jobId: string) {
+export async function loadJobTitle(ctx: Context, jobId: string) {
   const job = await loadJob(ctx, jobId)
-  return (await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => versionTitle(ctx, id)))).join(' on ')
+  return (await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => loadVersionTitle(ctx, id)))).join(
+    ' on ',
+  )
 }
 
 /** Random digits of a job's UUID, by which search finds it. Its start is a time, and its end is zeros. */
-const markOf = (jobId: string) => jobId.slice(19, 28)
+const shortJobId = (jobId: string) => jobId.slice(19, 28)
 
-async function decisionAt(ctx: Context, id: string) {
-  const subject = subjectOfDecision(id)
+async function loadDecisionById(ctx: Context, id: string) {
+  const subject = parseDecisionSubject(id)
   const artifactId =
-    kindOfId(subject) === 'VERSION' ? (await loadVersion(ctx, lastUuid(subject))).artifactId : lastUuid(subject)
+    parseReferenceKind(subject) === 'VERSION'
+      ? (await loadVersion(ctx, lastUuid(subject))).artifactId
+      : lastUuid(subject)
   const [artifact, decisions] = await Promise.all([loadArtifact(ctx, artifactId), loadDecisions(ctx, artifactId)])
   return { artifact, decision: decisions.find(({ publicId }) => publicId === id) }
 }
 
-export async function titleOf(ctx: Context, id: string): Promise<string> {
+export async function loadReferenceTitle(ctx: Context, id: string): Promise<string> {
   const uuid = lastUuid(id)
-  switch (kindOfId(id)) {
+  switch (parseReferenceKind(id)) {
     case 'ORGANIZATION':
       return (await loadOrganization(ctx, uuid)).name
     case 'PROJECT':
@@ -81,12 +85,12 @@ export async function titleOf(ctx: Context, id: string): Promise<string> {
     case 'MODEL':
       return parseModelId(id)?.name ?? ''
     case 'VERSION':
-      return versionTitle(ctx, uuid)
+      return loadVersionTitle(ctx, uuid)
     case 'EVALUATION':
     case 'OBSERVATION':
     case 'EVIDENCE':
     case 'PRECEDENT':
-      return `${await jobTitle(ctx, uuid)} (${markOf(uuid)})`
+      return `${await loadJobTitle(ctx, uuid)} (${shortJobId(uuid)})`
     case 'ITEM':
       return `Item ${splitChildUuid(uuid)?.number}`
     case 'RUN': {
@@ -95,9 +99,9 @@ export async function titleOf(ctx: Context, id: string): Promise<string> {
       return `Run of item ${Math.ceil(number / trials)}${trials > 1 ? `, trial ${((number - 1) % trials) + 1}` : ''}`
     }
     case 'DECISION': {
-      const { artifact, decision } = await decisionAt(ctx, id)
+      const { artifact, decision } = await loadDecisionById(ctx, id)
       return decision
-        ? `${artifact.name}: ${deedOf(decision).replace(/^./, (first) => first.toLowerCase())}`
+        ? `${artifact.name}: ${describeDecision(decision).replace(/^./, (first) => first.toLowerCase())}`
         : artifact.name
     }
     default:
@@ -106,22 +110,22 @@ export async function titleOf(ctx: Context, id: string): Promise<string> {
 }
 
 /** Null for a kind that has no state. */
-export async function stateOf(ctx: Context, id: string): Promise<State | null> {
+export async function loadReferenceState(ctx: Context, id: string): Promise<State | null> {
   const uuid = lastUuid(id)
-  const ofVersion = async (versionId: string) => (await versionState(ctx, await loadVersion(ctx, versionId))).state
-  switch (kindOfId(id)) {
+  const ofVersion = async (versionId: string) => (await loadVersionState(ctx, await loadVersion(ctx, versionId))).state
+  switch (parseReferenceKind(id)) {
     case 'AGENT':
     case 'PROMPT':
     case 'DATASET':
     case 'PROFILE':
     case 'CLAIM':
-      return (await artifactState(ctx, await loadArtifact(ctx, uuid))).state
+      return (await loadArtifactState(ctx, await loadArtifact(ctx, uuid))).state
     case 'KNOWLEDGE':
-      return (await knowledgeOf(ctx, await loadArtifact(ctx, uuid)))?.assessment.state ?? null
+      return (await loadKnowledge(ctx, await loadArtifact(ctx, uuid)))?.assessment.state ?? null
     case 'VERSION':
       return ofVersion(uuid)
     case 'DECISION': {
-      const { decision } = await decisionAt(ctx, id)
+      const { decision } = await loadDecisionById(ctx, id)
       return decision ? ofVersion(decision.versionId) : null
     }
     case 'EVALUATION':

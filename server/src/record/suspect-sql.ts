@@ -1,9 +1,9 @@
 // Conditions on a row `j` of "EvaluationJob" that filter out the many jobs with plainly nothing wrong. They have
 // false positives and no false negatives, so `assessJob` still decides.
 import { Prisma } from '../../generated/prisma/client.ts'
-import { FENCE } from '../platform/planner.ts'
+import { FENCE } from '../platform/database/planner.ts'
 import { ALPHA } from '../statistics/paired-test.ts'
-import { USUAL_FLOOR } from './job-state.ts'
+import { DEFAULT_MIN_PASS_RATE } from './states/job-state.ts'
 
 const { sql, raw } = Prisma
 
@@ -25,5 +25,5 @@ export const HAS_A_DROP = sql`(j.summary -> 'drop' IS NOT NULL)`
 
 export const MAY_BE_TROUBLED = sql`(j.errored > 0 OR j.status = 'FAILED' OR j.gate -> 'metricFloors' IS NOT NULL
   OR ${HAS_A_DROP}
-  OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate -> 'minPassRate')::float8, ${USUAL_FLOOR}::float8) AND j.failed > 0
+  OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate -> 'minPassRate')::float8, ${DEFAULT_MIN_PASS_RATE}::float8) AND j.failed > 0
   OR ${MAY_HAVE_REGRESSED})`

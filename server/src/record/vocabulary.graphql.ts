@@ -1,7 +1,7 @@
 import type { ObjectFieldBuilder } from '@pothos/core'
-import { builder, describedEnum, type SchemaTypes } from '../platform/builder.ts'
-import { STANDINGS } from './derive-claim.ts'
-import { kindOfId, REFERENCE_KINDS, stateOf, titleOf } from './references.ts'
+import { builder, describedEnum, type SchemaTypes } from '../platform/graphql/builder.ts'
+import { STANDINGS } from './claims/derive-claim.ts'
+import { parseReferenceKind, REFERENCE_KINDS, loadReferenceState, loadReferenceTitle } from './references.ts'
 import { BASES, CONFIDENCES, STATES } from './vocabulary.ts'
 
 export const StateEnum = describedEnum('State', 'How something stands. What is not measured is never HEALTHY.', STATES)
@@ -19,13 +19,13 @@ export const ReferenceKindEnum = builder.enumType('ReferenceKind', {
 
 export const referenceFields = <Parent extends { id: string }>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
   id: t.id({ description: '`node(id:)` opens it.', resolve: ({ id }) => id }),
-  kind: t.field({ type: ReferenceKindEnum, resolve: ({ id }) => kindOfId(id) }),
-  title: t.string({ resolve: ({ id }, _args, ctx) => titleOf(ctx, id) }),
+  kind: t.field({ type: ReferenceKindEnum, resolve: ({ id }) => parseReferenceKind(id) }),
+  title: t.string({ resolve: ({ id }, _args, ctx) => loadReferenceTitle(ctx, id) }),
   state: t.field({
     type: StateEnum,
     nullable: true,
     description: 'Null for a kind that has none.',
-    resolve: ({ id }, _args, ctx) => stateOf(ctx, id),
+    resolve: ({ id }, _args, ctx) => loadReferenceState(ctx, id),
   }),
 })
 
@@ -33,4 +33,4 @@ export const Reference = builder
   .objectRef<{ id: string }>('Reference')
   .implement({ description: 'An id, with enough to show it.', fields: referenceFields })
 
-export const referencesTo = (ids: string[]) => ids.map((id) => ({ id }))
+export const toReferences = (ids: string[]) => ids.map((id) => ({ id }))

@@ -16,10 +16,10 @@ export interface Assessment {
   reason: string
 }
 
-const GRAVITY = Object.keys(STATES)
+const STATES_WORST_FIRST = Object.keys(STATES)
 
-export const byGravity = (a: { state: State }, b: { state: State }) =>
-  GRAVITY.indexOf(a.state) - GRAVITY.indexOf(b.state)
+export const byWorstState = (a: { state: State }, b: { state: State }) =>
+  STATES_WORST_FIRST.indexOf(a.state) - STATES_WORST_FIRST.indexOf(b.state)
 
 export const BASES = {
   DERIVED: 'Read from stored rows.',
@@ -38,4 +38,4 @@ export const CONFIDENCES = {
 
 export type Confidence = keyof typeof CONFIDENCES
 
-export const confidenceOf = (items: number): Confidence => (items < 30 ? 'LOW' : items < 200 ? 'MEDIUM' : 'HIGH')
+export const confidenceForItems = (items: number): Confidence => (items < 30 ? 'LOW' : items < 200 ? 'MEDIUM' : 'HIGH')

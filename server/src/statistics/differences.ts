@@ -1,7 +1,7 @@
 /** Paired differences, each from −1 to 1, with the number of items that have it. */
 export type Differences = { value: number; count: number }[]
 
-export function sumsOf(differences: Differences) {
+export function sumDifferences(differences: Differences) {
   const sums = { n: 0, sum: 0, squares: 0 }
   for (const { value, count } of differences) {
     sums.n += count
@@ -11,4 +11,5 @@ export function sumsOf(differences: Differences) {
   return sums
 }
 
-export const negated = (differences: Differences) => differences.map(({ value, count }) => ({ value: -value, count }))
+export const negateDifferences = (differences: Differences) =>
+  differences.map(({ value, count }) => ({ value: -value, count }))

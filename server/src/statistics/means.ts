@@ -12,7 +12,7 @@ export interface Sums {
 
 const varianceOfMean = ({ n, sum, squares }: Sums) => Math.max(0, squares - sum ** 2 / n) / (n - 1) / n
 
-const twoSided = (gap: number, variance: number, freedom: number) =>
+const twoSidedPValue = (gap: number, variance: number, freedom: number) =>
   gap === 0 ? 1 : variance === 0 ? 0 : studentTwoTails(gap / Math.sqrt(variance), freedom)
 
 /** Null for a single value, which says nothing of the spread. */
@@ -28,7 +28,9 @@ export function meanInterval(sums: Sums): Interval | null {
  */
 export function pairedMeanTest(differences: Sums & { changed: number }) {
   const { n, sum, changed } = differences
-  return n < 2 ? 1 : Math.min(1, Math.max(twoSided(sum / n, varianceOfMean(differences), n - 1), 2 ** (1 - changed)))
+  return n < 2
+    ? 1
+    : Math.min(1, Math.max(twoSidedPValue(sum / n, varianceOfMean(differences), n - 1), 2 ** (1 - changed)))
 }
 
 /** Welch's test, with the same lower bound on its p-value. */
@@ -38,5 +40,5 @@ export function unpairedMeanTest(a: Sums, b: Sums) {
   const freedom = (ofA + ofB) ** 2 / (ofA ** 2 / (a.n - 1) + ofB ** 2 / (b.n - 1))
   const gap = a.sum / a.n - b.sum / b.n
   const isRounding = Math.abs(gap) <= 1e-9 * Math.abs(a.sum / a.n)
-  return Math.max(twoSided(isRounding ? 0 : gap, ofA + ofB, freedom), 2 ** (1 - Math.min(a.n, b.n)))
+  return Math.max(twoSidedPValue(isRounding ? 0 : gap, ofA + ofB, freedom), 2 ** (1 - Math.min(a.n, b.n)))
 }

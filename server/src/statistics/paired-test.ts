@@ -1,5 +1,5 @@
 // Whether paired differences in pass rate are more than noise, and how large the true one may be.
-import { sumsOf, type Differences } from './differences.ts'
+import { sumDifferences, type Differences } from './differences.ts'
 import { fairBinomialCdf, normalCdf } from './distributions.ts'
 import { Z, type Interval } from './wilson.ts'
 
@@ -50,25 +50,25 @@ export function signFlipTest(differences: Differences) {
   // Each size was rounded by up to a half, and a tie must stay a tie.
   const exact = lowerTail(sizes, Math.min(gain, loss) + Math.min(changed, 1000))
   const corrected = (Math.abs(gain - loss) - Math.min(...sizes.keys())) / SCALE
-  return Math.min(1, 2 * (exact ?? normalCdf(-corrected / Math.sqrt(sumsOf(differences).squares))))
+  return Math.min(1, 2 * (exact ?? normalCdf(-corrected / Math.sqrt(sumDifferences(differences).squares))))
 }
 
 /** Moves an end of an interval to zero where it would contradict the test. `sum` gives the direction seen. */
-export function agreeingWith(pValue: number, sum: number, { low, high }: Interval): Interval {
+export function alignIntervalWithTest(pValue: number, sum: number, { low, high }: Interval): Interval {
   if (pValue >= ALPHA) return { low: Math.min(low, 0), high: Math.max(high, 0) }
   return sum < 0 ? { low, high: Math.min(high, 0) } : { low: Math.max(low, 0), high }
 }
 
 /** Bonett and Price's interval, which holds for few items: Wald's, after adding one that broke and one that was fixed. */
 export function pairedInterval(differences: Differences, pValue: number): Interval {
-  const { n, sum, squares } = sumsOf(differences)
+  const { n, sum, squares } = sumDifferences(differences)
   const centre = sum / (n + 2)
   const half = Z * Math.sqrt(((squares + 2) / (n + 2) - centre ** 2) / (n + 2))
-  return agreeingWith(pValue, sum, { low: Math.max(-1, centre - half), high: Math.min(1, centre + half) })
+  return alignIntervalWithTest(pValue, sum, { low: Math.max(-1, centre - half), high: Math.min(1, centre + half) })
 }
 
 /** About how many items like these it takes to find a difference of the size seen, with 80% power. */
-export function itemsToSettle(differences: Differences) {
-  const { n, sum, squares } = sumsOf(differences)
+export function estimateItemsNeeded(differences: Differences) {
+  const { n, sum, squares } = sumDifferences(differences)
   return Math.max(n + 1, Math.ceil(((Z + Z_POWER) ** 2 * squares * n) / sum ** 2))
 }

@@ -7,7 +7,7 @@ export interface Interval {
 export const Z = 1.959963984540054
 
 /** The 95% Wilson score interval of a rate that was observed on `n` independent units. */
-export function wilson(rate: number, n: number): Interval {
+export function wilsonInterval(rate: number, n: number): Interval {
   const k = (Z * Z) / n
   const centre = (rate + k / 2) / (1 + k)
   const half = Math.sqrt(k * rate * (1 - rate) + (k * k) / 4) / (1 + k)
@@ -18,8 +18,8 @@ export function wilson(rate: number, n: number): Interval {
 export function ratesDiffer(...both: [{ rate: number; n: number }, { rate: number; n: number }]) {
   const [lower, higher] = both.sort((a, b) => a.rate - b.rate)
   const reach = Math.hypot(
-    higher.rate - wilson(higher.rate, higher.n).low,
-    wilson(lower.rate, lower.n).high - lower.rate,
+    higher.rate - wilsonInterval(higher.rate, higher.n).low,
+    wilsonInterval(lower.rate, lower.n).high - lower.rate,
   )
   return higher.rate - lower.rate > reach
 }

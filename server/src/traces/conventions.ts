@@ -1,5 +1,5 @@
 // What a span's attributes mean, by the OpenTelemetry GenAI conventions, by OpenInference and by the AI SDK.
-import { member, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { getMember, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
 
 export type Attributes = Record<string, string>
 
@@ -19,10 +19,10 @@ export const SPAN_KINDS = {
 
 export type SpanKind = keyof typeof SPAN_KINDS
 
-const kinds = (names: Partial<Record<SpanKind, string[]>>) =>
+const indexKinds = (names: Partial<Record<SpanKind, string[]>>) =>
   new Map(Object.entries(names).flatMap(([kind, list]) => list.map((name) => [name, kind as SpanKind] as const)))
 
-const GEN_AI = kinds({
+const GEN_AI = indexKinds({
   AGENT: ['invoke_agent', 'create_agent', 'invoke_workflow'],
   MEMORY_READ: ['search_memory'],
   MEMORY_WRITE: ['create_memory', 'update_memory', 'upsert_memory', 'delete_memory'],
@@ -32,7 +32,7 @@ const GEN_AI = kinds({
   MODEL: ['chat', 'text_completion', 'generate_content'],
 })
 
-const OPEN_INFERENCE = kinds({
+const OPEN_INFERENCE = indexKinds({
   AGENT: ['AGENT', 'CHAIN'],
   PROMPT: ['PROMPT'],
   RETRIEVER: ['RETRIEVER'],
@@ -43,7 +43,7 @@ const OPEN_INFERENCE = kinds({
 })
 
 /** By the last part of `ai.operationId`, as in `ai.generateText.doGenerate`. */
-const AI_SDK = kinds({
+const AI_SDK = indexKinds({
   AGENT: ['generateText', 'streamText', 'generateObject', 'streamObject'],
   RERANKER: ['doRerank'],
   EMBEDDING: ['doEmbed'],
@@ -51,7 +51,7 @@ const AI_SDK = kinds({
   MODEL: ['doGenerate', 'doStream'],
 })
 
-export function kindOf(name: string, attributes: Attributes): SpanKind {
+export function classifySpan(name: string, attributes: Attributes): SpanKind {
   const operation = attributes['gen_ai.operation.name']
   const declared = attributes['openinference.span.kind']?.toUpperCase()
   // Neither convention has a kind for a parser. LangChain's arrive as chains, under the name of their class.
@@ -64,7 +64,7 @@ export function kindOf(name: string, attributes: Attributes): SpanKind {
   return 'gen_ai.prompt.name' in attributes ? 'PROMPT' : 'OTHER'
 }
 
-const first = (attributes: Attributes, keys: string[]) =>
+const findAttribute = (attributes: Attributes, keys: string[]) =>
   keys.map((key) => attributes[key]).find((value) => value !== undefined) ?? null
 
 export const TOOL_NAMES = ['gen_ai.tool.name', 'tool.name', 'ai.toolCall.name']
@@ -130,31 +130,32 @@ function unflatten(attributes: Attributes, pattern: RegExp) {
 const INPUT_MESSAGES = /^llm\.input_messages\.(\d+)\.message\.(role|content)$/
 const OUTPUT_MESSAGES = /^llm\.output_messages\.(\d+)\.message\.(role|content)$/
 
-const messagesOf = (attributes: Attributes, pattern: RegExp) =>
+const formatMessages = (attributes: Attributes, pattern: RegExp) =>
   unflatten(attributes, pattern)
     .map(({ role, content = '' }) => (role ? `${role}: ${content}` : content))
     .join('\n\n') || null
 
-export const tokenCount = (value: string | null) => (value !== null && /^\d{1,9}$/.test(value) ? Number(value) : null)
+export const parseTokenCount = (value: string | null) =>
+  value !== null && /^\d{1,9}$/.test(value) ? Number(value) : null
 
-export function readSpan(name: string, attributes: Attributes) {
-  const kind = kindOf(name, attributes)
+export function interpretSpan(name: string, attributes: Attributes) {
+  const kind = classifySpan(name, attributes)
   const records = (of: SpanKind) => (kind === of ? attributes['gen_ai.memory.records'] : undefined)
   return {
     kind,
-    subject: first(attributes, SUBJECTS[kind] ?? []),
-    input: records('MEMORY_WRITE') ?? first(attributes, INPUTS) ?? messagesOf(attributes, INPUT_MESSAGES),
-    output: records('MEMORY_READ') ?? first(attributes, OUTPUTS) ?? messagesOf(attributes, OUTPUT_MESSAGES),
-    inputTokens: tokenCount(first(attributes, INPUT_TOKENS)),
-    outputTokens: tokenCount(first(attributes, OUTPUT_TOKENS)),
+    subject: findAttribute(attributes, SUBJECTS[kind] ?? []),
+    input: records('MEMORY_WRITE') ?? findAttribute(attributes, INPUTS) ?? formatMessages(attributes, INPUT_MESSAGES),
+    output: records('MEMORY_READ') ?? findAttribute(attributes, OUTPUTS) ?? formatMessages(attributes, OUTPUT_MESSAGES),
+    inputTokens: parseTokenCount(findAttribute(attributes, INPUT_TOKENS)),
+    outputTokens: parseTokenCount(findAttribute(attributes, OUTPUT_TOKENS)),
   }
 }
 
 const FINISH_REASONS = ['gen_ai.response.finish_reasons', 'ai.response.finishReason', 'llm.finish_reason']
 
 /** Whether a model's turn ended in a request for a tool. */
-export const asksForTool = (attributes: Attributes) =>
-  /tool[-_](call|use)/.test(first(attributes, FINISH_REASONS) ?? '') ||
+export const requestsTool = (attributes: Attributes) =>
+  /tool[-_](call|use)/.test(findAttribute(attributes, FINISH_REASONS) ?? '') ||
   Object.keys(attributes).some((key) => /^llm\.output_messages\.\d+\.message\.tool_calls\./.test(key))
 
 const NO_OUTPUT = /^\s*(\[\s*\]|\{\s*"\w+"\s*:\s*\[\s*\]\s*\})?\s*$/
@@ -163,26 +164,27 @@ const NO_OUTPUT = /^\s*(\[\s*\]|\{\s*"\w+"\s*:\s*\[\s*\]\s*\})?\s*$/
  * Whether a span that lists no document found none. OpenInference writes a key for each, so an empty list leaves none. An output that
  * is hidden, or that holds something, shows that they were only left out.
  */
-export const foundNothing = (attributes: Attributes) =>
+export const isEmptyRetrieval = (attributes: Attributes) =>
   attributes['openinference.span.kind']?.toUpperCase() === 'RETRIEVER' &&
   NO_OUTPUT.test(attributes['output.value'] ?? '')
 
-export interface RetrievedDocument {
+export interface SpanDocument {
   id: string | null
   score: number | null
   content: string | null
   metadata: string | null
 }
 
-const LISTED = 'gen_ai.retrieval.documents'
-const FLATTENED = /^(?:retrieval\.|reranker\.output_)documents\.(\d+)\.document\.(id|score|content|metadata)$/
+const DOCUMENT_LIST_KEY = 'gen_ai.retrieval.documents'
+const FLATTENED_DOCUMENT_KEY =
+  /^(?:retrieval\.|reranker\.output_)documents\.(\d+)\.document\.(id|score|content|metadata)$/
 /** Keeps the sum of any number of scores within a double. */
 const MAX_SCORE = 1e100
 
-function documentOf(entry: Json): RetrievedDocument {
+function parseDocument(entry: Json): SpanDocument {
   const field = (name: string) => {
-    const value = member(entry, name)
-    return value == null ? null : textOf(value)
+    const value = getMember(entry, name)
+    return value == null ? null : jsonToText(value)
   }
   const score = Number(field('score')?.trim() || Number.NaN)
   return {
@@ -194,11 +196,13 @@ function documentOf(entry: Json): RetrievedDocument {
 }
 
 /** Splits a span's documents from its other attributes. They are null if it does not say what it found. */
-export function takeDocuments(attributes: Attributes) {
-  const listed = attributes[LISTED] === undefined ? undefined : tryParseJson(attributes[LISTED])
-  const flattened = unflatten(attributes, FLATTENED)
+export function splitDocuments(attributes: Attributes) {
+  const listed = attributes[DOCUMENT_LIST_KEY] === undefined ? undefined : tryParseJson(attributes[DOCUMENT_LIST_KEY])
+  const flattened = unflatten(attributes, FLATTENED_DOCUMENT_KEY)
   const entries = Array.isArray(listed) ? listed : flattened.length > 0 ? flattened : null
   if (!entries) return { documents: null, rest: attributes }
-  const rest = Object.entries(attributes).filter(([key]) => key !== LISTED && !FLATTENED.test(key))
-  return { documents: entries.map(documentOf), rest: Object.fromEntries(rest) }
+  const rest = Object.entries(attributes).filter(
+    ([key]) => key !== DOCUMENT_LIST_KEY && !FLATTENED_DOCUMENT_KEY.test(key),
+  )
+  return { documents: entries.map(parseDocument), rest: Object.fromEntries(rest) }
 }

@@ -1,9 +1,9 @@
 import type { Context } from '../platform/context.ts'
-import { tenantKey } from '../platform/request-queues.ts'
-import { threadPool } from '../platform/threads.ts'
+import { tenantKey } from '../platform/concurrency/request-queues.ts'
+import { createThreadPool } from '../platform/concurrency/threads.ts'
 import type { DecoderThread } from './decoder-thread.ts'
-import type { Encoding } from './otlp-encodings.ts'
-import { spansOf, type ReportedSpan } from './otlp-spans.ts'
+import type { OtlpEncoding } from './otlp-encodings.ts'
+import { parseExportRequest, type ReportedSpan } from './otlp-spans.ts'
 import { unpackGroup } from './span-groups.ts'
 
 export type SpanGroups = Iterable<ReportedSpan[]> | AsyncIterable<ReportedSpan[]>
@@ -11,16 +11,16 @@ export type SpanGroups = Iterable<ReportedSpan[]> | AsyncIterable<ReportedSpan[]
 /** An SDK's usual batch of 512 spans is well under this. */
 const MAX_BYTES_WITHOUT_THREAD = 2_000_000
 
-const withThread = threadPool<DecoderThread>('decoder-thread')
+const withThread = createThreadPool<DecoderThread>('decoder-thread')
 
 /** Decodes an export request, on a thread if it is large, and gives its spans to `store`. */
 export function decodeBatch<Reply>(
   ctx: Context,
-  { type, decode }: Encoding,
+  { type, decode }: OtlpEncoding,
   body: Buffer,
   store: (groups: SpanGroups) => Promise<Reply>,
 ) {
-  if (body.length <= MAX_BYTES_WITHOUT_THREAD) return store([spansOf(decode(body))])
+  if (body.length <= MAX_BYTES_WITHOUT_THREAD) return store([parseExportRequest(decode(body))])
   return ctx.queues.largeTraceBatches.run(tenantKey(ctx), ctx.signal, () =>
     withThread(ctx.signal, {}, async (thread) => {
       async function* groups() {

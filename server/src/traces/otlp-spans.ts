@@ -1,7 +1,7 @@
 // From a decoded export request to its spans. Unknown fields are ignored, and null means absent.
 import { isUtf8 } from 'node:buffer'
 import { badInput } from '@broks-forge/sdk/errors'
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import type { Json, JsonObject } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
 
@@ -23,84 +23,91 @@ const MAX_DEPTH = 32
 
 type Fields = Record<string, unknown>
 
-const wrong = (name: string, what: string) => badInput(`The body is not an OTLP export: ${name} must be ${what}.`)
+const malformed = (name: string, what: string) => badInput(`The body is not an OTLP export: ${name} must be ${what}.`)
 
-function object(value: unknown, name: string) {
-  if (value != null && (typeof value !== 'object' || Array.isArray(value))) throw wrong(name, 'an object')
+function parseObject(value: unknown, name: string) {
+  if (value != null && (typeof value !== 'object' || Array.isArray(value))) throw malformed(name, 'an object')
   return (value ?? {}) as Fields
 }
 
-function list(value: unknown, name: string) {
-  if (value != null && !Array.isArray(value)) throw wrong(name, 'a list')
-  return ((value ?? []) as unknown[]).map((entry) => object(entry, `each of ${name}`))
+function parseList(value: unknown, name: string) {
+  if (value != null && !Array.isArray(value)) throw malformed(name, 'a list')
+  return ((value ?? []) as unknown[]).map((entry) => parseObject(entry, `each of ${name}`))
 }
 
-function text(value: unknown, name: string) {
-  if (value != null && typeof value !== 'string') throw wrong(name, 'a string')
+function parseString(value: unknown, name: string) {
+  if (value != null && typeof value !== 'string') throw malformed(name, 'a string')
   return value ?? ''
 }
 
-function integer(value: unknown, name: string) {
+function parseInteger(value: unknown, name: string) {
   if (typeof value === 'string' ? /^-?\d{1,20}$/.test(value) : Number.isInteger(value ?? 0))
     return BigInt((value ?? 0) as string | number)
-  throw wrong(name, 'a whole number')
+  throw malformed(name, 'a whole number')
 }
 
-const id = (value: unknown, name: string) =>
-  Buffer.isBuffer(value) ? value.toString('hex') : text(value, name).toLowerCase()
+const parseHexId = (value: unknown, name: string) =>
+  Buffer.isBuffer(value) ? value.toString('hex') : parseString(value, name).toLowerCase()
 
 /** Never as Base64, in which a secret could not be found. */
-function bytes(value: unknown) {
-  const buffer = Buffer.isBuffer(value) ? value : Buffer.from(text(value, 'bytesValue'), 'base64')
-  return isUtf8(buffer) ? buffer.toString() : `[${plural(buffer.length, 'byte')}]`
+function parseBytes(value: unknown) {
+  const buffer = Buffer.isBuffer(value) ? value : Buffer.from(parseString(value, 'bytesValue'), 'base64')
+  return isUtf8(buffer) ? buffer.toString() : `[${pluralize(buffer.length, 'byte')}]`
 }
 
-function double(value: unknown) {
-  const number = typeof value === 'number' ? value : Number(text(value, 'doubleValue'))
+function parseDouble(value: unknown) {
+  const number = typeof value === 'number' ? value : Number(parseString(value, 'doubleValue'))
   return Number.isFinite(number) ? number : String(number)
 }
 
-function valueOf(value: Fields, depth: number): Json {
-  if (depth > MAX_DEPTH) throw wrong('an attribute', `at most ${MAX_DEPTH} levels deep`)
+function parseAnyValue(value: Fields, depth: number): Json {
+  if (depth > MAX_DEPTH) throw malformed('an attribute', `at most ${MAX_DEPTH} levels deep`)
   const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue, bytesValue } = value
-  if (stringValue != null) return text(stringValue, 'stringValue')
+  if (stringValue != null) return parseString(stringValue, 'stringValue')
   if (boolValue != null) return boolValue === true
-  if (intValue != null) return new LosslessNumber(String(integer(intValue, 'intValue')))
-  if (doubleValue != null) return double(doubleValue)
-  if (bytesValue != null) return bytes(bytesValue)
-  if (kvlistValue != null) return attributesOf(object(kvlistValue, 'kvlistValue').values, depth + 1)
+  if (intValue != null) return new LosslessNumber(String(parseInteger(intValue, 'intValue')))
+  if (doubleValue != null) return parseDouble(doubleValue)
+  if (bytesValue != null) return parseBytes(bytesValue)
+  if (kvlistValue != null) return parseAttributes(parseObject(kvlistValue, 'kvlistValue').values, depth + 1)
   if (arrayValue == null) return null
-  return list(object(arrayValue, 'arrayValue').values, 'values').map((entry) => valueOf(entry, depth + 1))
+  return parseList(parseObject(arrayValue, 'arrayValue').values, 'values').map((entry) =>
+    parseAnyValue(entry, depth + 1),
+  )
 }
 
-const attributesOf = (pairs: unknown, depth = 0): JsonObject =>
+const parseAttributes = (pairs: unknown, depth = 0): JsonObject =>
   Object.fromEntries(
-    list(pairs, 'attributes').map(({ key, value }) => [text(key, 'key'), valueOf(object(value, 'value'), depth)]),
+    parseList(pairs, 'attributes').map(({ key, value }) => [
+      parseString(key, 'key'),
+      parseAnyValue(parseObject(value, 'value'), depth),
+    ]),
   )
 
-function spanOf(span: Fields, service: JsonObject): ReportedSpan {
-  const status = object(span.status, 'status')
-  const exception = list(span.events, 'events').findLast(({ name }) => name === 'exception')
+function parseSpan(span: Fields, service: JsonObject): ReportedSpan {
+  const status = parseObject(span.status, 'status')
+  const exception = parseList(span.events, 'events').findLast(({ name }) => name === 'exception')
   const hasFailed = status.code === STATUS_ERROR || status.code === 'STATUS_CODE_ERROR'
   return {
-    traceId: id(span.traceId, 'traceId'),
-    spanId: id(span.spanId, 'spanId'),
-    parentSpanId: id(span.parentSpanId, 'parentSpanId'),
-    name: text(span.name, 'name'),
-    startNanos: integer(span.startTimeUnixNano, 'startTimeUnixNano'),
-    endNanos: integer(span.endTimeUnixNano, 'endTimeUnixNano'),
-    error: hasFailed ? text(status.message, 'message') : null,
-    attributes: { ...service, ...attributesOf(exception?.attributes), ...attributesOf(span.attributes) },
+    traceId: parseHexId(span.traceId, 'traceId'),
+    spanId: parseHexId(span.spanId, 'spanId'),
+    parentSpanId: parseHexId(span.parentSpanId, 'parentSpanId'),
+    name: parseString(span.name, 'name'),
+    startNanos: parseInteger(span.startTimeUnixNano, 'startTimeUnixNano'),
+    endNanos: parseInteger(span.endTimeUnixNano, 'endTimeUnixNano'),
+    error: hasFailed ? parseString(status.message, 'message') : null,
+    attributes: { ...service, ...parseAttributes(exception?.attributes), ...parseAttributes(span.attributes) },
   }
 }
 
 /** Of its resource a span keeps the service's name, and of its events the last exception. */
-export function spansOf(request: unknown) {
-  return list(object(request, 'the request').resourceSpans, 'resourceSpans').flatMap(({ resource, scopeSpans }) => {
-    const name = attributesOf(object(resource, 'resource').attributes)['service.name']
-    const service: JsonObject = name ? { 'service.name': name } : {}
-    return list(scopeSpans, 'scopeSpans').flatMap(({ spans }) =>
-      list(spans, 'spans').map((span) => spanOf(span, service)),
-    )
-  })
+export function parseExportRequest(request: unknown) {
+  return parseList(parseObject(request, 'the request').resourceSpans, 'resourceSpans').flatMap(
+    ({ resource, scopeSpans }) => {
+      const name = parseAttributes(parseObject(resource, 'resource').attributes)['service.name']
+      const service: JsonObject = name ? { 'service.name': name } : {}
+      return parseList(scopeSpans, 'scopeSpans').flatMap(({ spans }) =>
+        parseList(spans, 'spans').map((span) => parseSpan(span, service)),
+      )
+    },
+  )
 }

@@ -13,17 +13,17 @@ function mapLeaves(value: unknown, map: (leaf: unknown) => unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, mapLeaves(entry, map)]))
 }
 
-const withLeaves = (span: ReportedSpan, map: (leaf: unknown) => unknown) => ({
+const mapAttributeLeaves = (span: ReportedSpan, map: (leaf: unknown) => unknown) => ({
   ...span,
   attributes: mapLeaves(span.attributes, map) as JsonObject,
 })
 
 /** A structured clone keeps no class, so integers cross as bigints. */
-export function* packedGroups(spans: ReportedSpan[]) {
+export function* packGroups(spans: ReportedSpan[]) {
   let group: ReportedSpan[] = []
   let length = 0
   for (const span of spans) {
-    group.push(withLeaves(span, (leaf) => (leaf instanceof LosslessNumber ? BigInt(leaf.value) : leaf)))
+    group.push(mapAttributeLeaves(span, (leaf) => (leaf instanceof LosslessNumber ? BigInt(leaf.value) : leaf)))
     if ((length += SPAN_LENGTH + stringifyJson(span.attributes).length) < GROUP_LENGTH) continue
     yield group
     group = []
@@ -33,4 +33,6 @@ export function* packedGroups(spans: ReportedSpan[]) {
 }
 
 export const unpackGroup = (group: ReportedSpan[]) =>
-  group.map((span) => withLeaves(span, (leaf) => (typeof leaf === 'bigint' ? new LosslessNumber(String(leaf)) : leaf)))
+  group.map((span) =>
+    mapAttributeLeaves(span, (leaf) => (typeof leaf === 'bigint' ? new LosslessNumber(String(leaf)) : leaf)),
+  )

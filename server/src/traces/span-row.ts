@@ -1,14 +1,14 @@
 // Makes a reported span safe to store: redacts secrets first, and then truncates it.
-import { clip } from '@broks-forge/sdk/format'
-import { textOf } from '@broks-forge/sdk/json'
-import { storable } from '@broks-forge/sdk/text'
-import { redactJson } from '../platform/redact.ts'
-import { MARK, type Redact } from '../platform/redact.ts'
-import { kindOf, takeDocuments, type Attributes, type RetrievedDocument } from './conventions.ts'
+import { truncate } from '@broks-forge/sdk/format'
+import { jsonToText } from '@broks-forge/sdk/json'
+import { toStorableText } from '@broks-forge/sdk/text'
+import { redactJson } from '../platform/secrets/redact.ts'
+import { SECRET_MASK, type Redact } from '../platform/secrets/redact.ts'
+import { classifySpan, splitDocuments, type Attributes, type SpanDocument } from './conventions.ts'
 import { TRACE_LIMITS } from './limits.ts'
 import type { ReportedSpan } from './otlp-spans.ts'
 
-export interface Secrets {
+export interface SpanSecrets {
   redact: Redact
   /** Of the agent's stored headers, in lower case. */
   headerNames: string[]
@@ -16,21 +16,22 @@ export interface Secrets {
 
 const CREDENTIAL_HEADERS = ['authorization', 'proxy-authorization', 'cookie', 'set-cookie', 'x-api-key']
 /** The `size` of a span with no text in it. */
-const BARE_SIZE = 200
+const EMPTY_SPAN_SIZE = 200
 
-export const isId = (id: string, length: number) => id.length === length && /^[0-9a-f]+$/.test(id) && /[^0]/.test(id)
+export const isOtlpId = (id: string, length: number) =>
+  id.length === length && /^[0-9a-f]+$/.test(id) && /[^0]/.test(id)
 
-export const hasTimes = ({ startNanos, endNanos }: ReportedSpan) =>
+export const hasValidTimes = ({ startNanos, endNanos }: ReportedSpan) =>
   startNanos > 0n && endNanos >= startNanos && endNanos < 2n ** 63n
 
 /** A header is redacted by its name as well as its value, since the value may have been replaced after the call, or cut short by the agent's SDK. */
-function isSecretHeader(key: string, { headerNames }: Secrets) {
+function isSecretHeader(key: string, { headerNames }: SpanSecrets) {
   const name = /^http\.(?:request|response)\.header\.(.+)/.exec(key.toLowerCase())?.[1]?.replaceAll('_', '-')
   return name !== undefined && [...CREDENTIAL_HEADERS, ...headerNames].some((own) => own.replaceAll('_', '-') === name)
 }
 
 /** The length to cut texts to, so that they fit a span together and the short ones stay whole. */
-function fairLength(texts: string[]) {
+function computeClipLength(texts: string[]) {
   let left = TRACE_LIMITS.spanLength
   for (const [index, length] of Uint32Array.from(texts, (text) => text.length)
     .sort()
@@ -44,13 +45,15 @@ function fairLength(texts: string[]) {
 
 const isListEntry = (key: string) => Number(/\.\d+\./.test(key))
 
-function fitAttributes(attributes: Attributes) {
+function truncateAttributes(attributes: Attributes) {
   const all = Object.entries(attributes)
   // A long chat's messages must not push out the keys that say what the span is.
   if (all.length > TRACE_LIMITS.attributes) all.sort(([a], [b]) => isListEntry(a) - isListEntry(b))
   const entries = all.slice(0, TRACE_LIMITS.attributes)
-  const length = fairLength(entries.map(([, value]) => value))
-  const fitted = entries.map(([key, value]) => [clip(key, TRACE_LIMITS.nameLength), clip(value, length)] as const)
+  const length = computeClipLength(entries.map(([, value]) => value))
+  const fitted = entries.map(
+    ([key, value]) => [truncate(key, TRACE_LIMITS.nameLength), truncate(value, length)] as const,
+  )
   return {
     attributes: Object.fromEntries(fitted),
     size: fitted.reduce((sum, [key, value]) => sum + key.length + value.length, 0),
@@ -58,8 +61,8 @@ function fitAttributes(attributes: Attributes) {
   }
 }
 
-function fitDocuments(all: RetrievedDocument[], clean: Redact) {
-  const each = (documents: RetrievedDocument[], change: (text: string) => string) =>
+function truncateDocuments(all: SpanDocument[], clean: Redact) {
+  const each = (documents: SpanDocument[], change: (text: string) => string) =>
     documents.map(({ id, score, content, metadata }) => ({
       id: id && change(id),
       score,
@@ -69,30 +72,30 @@ function fitDocuments(all: RetrievedDocument[], clean: Redact) {
   // Their list may have been JSON text, whose escapes are only now undone.
   const documents = each(all.slice(0, TRACE_LIMITS.documents), clean)
   const texts = documents.flatMap(({ id, content, metadata }) => [id ?? '', content ?? '', metadata ?? ''])
-  const length = fairLength(texts)
+  const length = computeClipLength(texts)
   return {
-    documents: each(documents, (text) => clip(text, length)),
+    documents: each(documents, (text) => truncate(text, length)),
     size: texts.reduce((sum, text) => sum + Math.min(text.length, length), 0),
     wasCut: all.length > documents.length || texts.some((text) => text.length > length),
   }
 }
 
-export function rowOf(span: ReportedSpan, secrets: Secrets) {
-  const clean = (text: string) => storable(secrets.redact(text))
+export function toSpanRow(span: ReportedSpan, secrets: SpanSecrets) {
+  const clean = (text: string) => toStorableText(secrets.redact(text))
   const texts = Object.entries(span.attributes).map(([key, value]): [string, string] => {
-    if (isSecretHeader(key, secrets)) return [clean(key), MARK]
-    return [clean(key), clean(textOf(typeof value === 'object' ? redactJson(secrets.redact, value) : value))]
+    if (isSecretHeader(key, secrets)) return [clean(key), SECRET_MASK]
+    return [clean(key), clean(jsonToText(typeof value === 'object' ? redactJson(secrets.redact, value) : value))]
   })
-  const { documents, rest } = takeDocuments(Object.fromEntries(texts))
-  const [own, listed] = [fitAttributes(rest), fitDocuments(documents ?? [], clean)]
-  const name = clip(clean(span.name), TRACE_LIMITS.nameLength)
+  const { documents, rest } = splitDocuments(Object.fromEntries(texts))
+  const [own, listed] = [truncateAttributes(rest), truncateDocuments(documents ?? [], clean)]
+  const name = truncate(clean(span.name), TRACE_LIMITS.nameLength)
   const reason = clean(span.error ?? '') || (rest['exception.message'] ?? rest['error.type'] ?? 'No reason was given.')
-  const error = span.error === null ? null : clip(reason, TRACE_LIMITS.valueLength)
-  const found = kindOf(name, rest) === 'RETRIEVER' ? documents : null
+  const error = span.error === null ? null : truncate(reason, TRACE_LIMITS.valueLength)
+  const found = classifySpan(name, rest) === 'RETRIEVER' ? documents : null
   const scores = (found ?? []).flatMap(({ score }) => score ?? [])
   const row = {
     spanId: span.spanId,
-    parentSpanId: isId(span.parentSpanId, 16) ? span.parentSpanId : null,
+    parentSpanId: isOtlpId(span.parentSpanId, 16) ? span.parentSpanId : null,
     name,
     startNanos: String(span.startNanos),
     endNanos: String(span.endNanos),
@@ -101,7 +104,7 @@ export function rowOf(span: ReportedSpan, secrets: Secrets) {
     documents: listed.documents,
     documentCount: found?.length ?? null,
     bestScore: scores.length > 0 ? scores.reduce((best, score) => Math.max(best, score)) : null,
-    size: BARE_SIZE + own.size + listed.size + (error?.length ?? 0),
+    size: EMPTY_SPAN_SIZE + own.size + listed.size + (error?.length ?? 0),
   }
   return { row, wasCut: own.wasCut || listed.wasCut }
 }

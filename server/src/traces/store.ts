@@ -1,13 +1,13 @@
 // Writes and reads traces by project and trace id. Which traces to keep, and whose they are, is for the caller to decide.
-import { count, plural } from '@broks-forge/sdk/format'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import type { Span, Trace } from '../../generated/prisma/client.ts'
-import type { Db } from '../platform/database.ts'
-import { groupBy } from '../platform/loaders.ts'
-import { FENCE } from '../platform/planner.ts'
-import type { Attributes, RetrievedDocument } from './conventions.ts'
+import type { Db } from '../platform/database/database.ts'
+import { groupBy } from '../platform/graphql/loaders.ts'
+import { FENCE } from '../platform/database/planner.ts'
+import type { Attributes, SpanDocument } from './conventions.ts'
 import { TRACE_LIMITS } from './limits.ts'
 import type { ReportedSpan } from './otlp-spans.ts'
-import { hasTimes, isId, rowOf, type Secrets } from './span-row.ts'
+import { hasValidTimes, isOtlpId, toSpanRow, type SpanSecrets } from './span-row.ts'
 
 export type TraceKey = Pick<Trace, 'projectId' | 'id'>
 
@@ -16,12 +16,12 @@ export type ReportedTrace = Omit<Trace, 'projectId'> & { spans: ReportedSpan[] }
 export type StoredSpan = Pick<
   Span,
   'spanId' | 'parentSpanId' | 'name' | 'startNanos' | 'endNanos' | 'error' | 'documentCount' | 'bestScore'
-> & { attributes: Attributes; documents: RetrievedDocument[] }
+> & { attributes: Attributes; documents: SpanDocument[] }
 
 const PROBLEMS = {
   badId: 'rejected: ids must be 16 and 8 bytes, not all zero, and hex in JSON',
   badTime: 'rejected: a span needs a start, and an end that is not before it',
-  overLimit: `rejected: a run keeps at most ${count(TRACE_LIMITS.spansPerRun)}`,
+  overLimit: `rejected: a run keeps at most ${formatCount(TRACE_LIMITS.spansPerRun)}`,
   cut: 'kept with attributes or documents cut to size',
 }
 
@@ -31,7 +31,7 @@ export type SpanProblems = Record<keyof typeof PROBLEMS, number>
 export function toExportResponse(problems: SpanProblems) {
   const errorMessage = Object.entries(PROBLEMS)
     .map(([problem, words]) => [problems[problem as keyof SpanProblems], words] as const)
-    .flatMap(([number, words]) => (number > 0 ? `${plural(number, 'span')} ${words}.` : []))
+    .flatMap(([number, words]) => (number > 0 ? `${pluralize(number, 'span')} ${words}.` : []))
     .join(' ')
   const rejectedSpans = String(problems.badId + problems.badTime + problems.overLimit)
   return errorMessage ? { partialSuccess: { rejectedSpans, errorMessage } } : {}
@@ -39,7 +39,7 @@ export function toExportResponse(problems: SpanProblems) {
 
 /** Gives each trace's id as a UUID. Spans with malformed ids are counted and left out. */
 export function groupByTrace(spans: ReportedSpan[], problems: SpanProblems) {
-  const valid = spans.filter(({ traceId, spanId }) => isId(traceId, 32) && isId(spanId, 16))
+  const valid = spans.filter(({ traceId, spanId }) => isOtlpId(traceId, 32) && isOtlpId(spanId, 16))
   problems.badId += spans.length - valid.length
   return [...groupBy(valid, ({ traceId }) => traceId)].map(([traceId, own]) => ({
     id: traceId.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
@@ -60,7 +60,7 @@ export async function storeTraces(
   db: Db,
   projectId: string,
   traces: ReportedTrace[],
-  secrets: Secrets,
+  secrets: SpanSecrets,
   problems: SpanProblems,
 ) {
   // A connection keeps its plan for checking a span's foreign key. One made while there were few traces would scan them
@@ -71,13 +71,13 @@ export async function storeTraces(
     const ids = new Set(storedIds[index])
     return spans.flatMap((span) => {
       if (ids.has(span.spanId)) return []
-      const problem = hasTimes(span) ? ids.size >= TRACE_LIMITS.spansPerRun && 'overLimit' : 'badTime'
+      const problem = hasValidTimes(span) ? ids.size >= TRACE_LIMITS.spansPerRun && 'overLimit' : 'badTime'
       if (problem) {
         problems[problem]++
         return []
       }
       ids.add(span.spanId)
-      const { row, wasCut } = rowOf(span, secrets)
+      const { row, wasCut } = toSpanRow(span, secrets)
       if (wasCut) problems.cut++
       return Object.assign(row, { traceId })
     })

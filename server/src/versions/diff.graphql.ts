@@ -1,6 +1,6 @@
 import type { Json } from '@broks-forge/sdk/json'
 import type * as Rows from '../../generated/prisma/client.ts'
-import { builder, describedEnum } from '../platform/builder.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
 import { diffFields, diffWords, type FieldChange, type WordChange } from './diff.ts'
 import { Version } from './interfaces.graphql.ts'
 import { requireVersion } from './versions.ts'

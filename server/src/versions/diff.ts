@@ -1,4 +1,4 @@
-import { isJsonObject, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { isJsonObject, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { diffWordsWithSpace } from 'diff'
 
 export interface FieldChange {
@@ -10,20 +10,20 @@ export interface FieldChange {
 /** Where a `JsonSetting` may stand as its JSON text. */
 const SETTING = /(^|\]\.)(parameters|arguments|schema)$/
 
-function leavesOf(stored: Json | undefined, path: string): [string, string][] {
+function flattenJson(stored: Json | undefined, path: string): [string, string][] {
   const value = typeof stored === 'string' && SETTING.test(path) ? (tryParseJson(stored) ?? stored) : stored
   if (value == null) return []
   if (Array.isArray(value) && value.some(isJsonObject)) {
-    return value.flatMap((entry, index) => leavesOf(entry, `${path}[${index}]`))
+    return value.flatMap((entry, index) => flattenJson(entry, `${path}[${index}]`))
   }
-  if (!isJsonObject(value)) return [[path, textOf(value)]]
-  return Object.entries(value).flatMap(([key, entry]) => leavesOf(entry, path ? `${path}.${key}` : key))
+  if (!isJsonObject(value)) return [[path, jsonToText(value)]]
+  return Object.entries(value).flatMap(([key, entry]) => flattenJson(entry, path ? `${path}.${key}` : key))
 }
 
-const fieldsOf = (content: Json) => new Map(leavesOf(content, ''))
+const toFieldMap = (content: Json) => new Map(flattenJson(content, ''))
 
 export function diffFields(before: Json, after: Json): FieldChange[] {
-  const [was, is] = [fieldsOf(before), fieldsOf(after)]
+  const [was, is] = [toFieldMap(before), toFieldMap(after)]
   return [...new Set([...was.keys(), ...is.keys()])]
     .filter((path) => was.get(path) !== is.get(path))
     .sort()

@@ -1,9 +1,9 @@
 // Pages of an artifact's versions and of its pointer log, with the same few statements for any number of artifacts.
 import { Prisma, type PointerMove, type Version } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { batched, byId } from '../platform/loaders.ts'
-import { pageByNumber, type PageArgs } from '../platform/paging.ts'
-import { reasonSql } from './reason-sql.ts'
+import { defineLoader, defineIdLoader } from '../platform/graphql/loaders.ts'
+import { pageByNumber, type PageArgs } from '../platform/graphql/paging.ts'
+import { visibleMoveReasonSql } from './move-reason-sql.ts'
 
 interface Slice {
   artifactId: string
@@ -11,9 +11,9 @@ interface Slice {
   before: number
 }
 
-function historyOf<Row extends { number: number }>(tableName: 'Version' | 'PointerMove') {
+function createHistoryPager<Row extends { number: number }>(tableName: 'Version' | 'PointerMove') {
   const table = Prisma.raw(`"${tableName}"`)
-  const loadSlice = batched(async ({ db }, slices: readonly Slice[]) => {
+  const loadSlice = defineLoader(async ({ db }, slices: readonly Slice[]) => {
     const rows = await db.$queryRaw<(Row & { slice: number })[]>`
       SELECT s.slice, r.*
       FROM json_to_recordset(${JSON.stringify(slices.map((slice, index) => ({ ...slice, slice: index })))}::json)
@@ -25,7 +25,7 @@ function historyOf<Row extends { number: number }>(tableName: 'Version' | 'Point
     for (const row of rows) pages[row.slice]?.push(row)
     return pages
   })
-  const loadCount = batched(async ({ db }, ids: readonly string[]) => {
+  const loadCount = defineLoader(async ({ db }, ids: readonly string[]) => {
     const rows = await db.$queryRaw<{ count: number }[]>`
       SELECT (SELECT coalesce(max(number), 0) FROM ${table} WHERE "artifactId" = a.id) AS count
       FROM unnest(${ids}::uuid[]) WITH ORDINALITY AS a(id, position) ORDER BY position`
@@ -39,10 +39,10 @@ function historyOf<Row extends { number: number }>(tableName: 'Version' | 'Point
     })
 }
 
-export const loadReason = byId(
+export const loadMoveReason = defineIdLoader(
   (ctx, ids) => ctx.db.$queryRaw<Pick<PointerMove, 'id' | 'reason'>[]>`
-    SELECT id, ${reasonSql(ctx)} AS reason FROM "PointerMove" m WHERE id = ANY (${ids}::uuid[])`,
+    SELECT id, ${visibleMoveReasonSql(ctx)} AS reason FROM "PointerMove" m WHERE id = ANY (${ids}::uuid[])`,
 )
 
-export const versionsOf = historyOf<Version>('Version')
-export const movesOf = historyOf<PointerMove>('PointerMove')
+export const listVersions = createHistoryPager<Version>('Version')
+export const listPointerMoves = createHistoryPager<PointerMove>('PointerMove')

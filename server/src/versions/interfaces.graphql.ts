@@ -1,14 +1,14 @@
 // What every artifact and version has. `kind-types.graphql.ts` makes each kind's own types from these.
 import type * as Rows from '../../generated/prisma/client.ts'
 import { Actor, loadActor } from '../access/actors.graphql.ts'
-import { Project } from '../access/projects.graphql.ts'
-import { loadProject } from '../access/projects.ts'
-import { builder, describedEnum } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { Node } from '../platform/nodes.ts'
+import { Project } from '../access/organizations/projects.graphql.ts'
+import { loadProject } from '../access/organizations/projects.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { Node } from '../platform/graphql/nodes.ts'
 import { loadArtifact, updateArtifact } from './artifacts.ts'
-import { loadReason, movesOf, versionsOf } from './history.ts'
-import { artifactId, typeNameOf, versionId } from './kinds.ts'
+import { loadMoveReason, listPointerMoves, listVersions } from './history.ts'
+import { artifactId, kindTypeName, versionId } from './kinds.ts'
 import { changeStatus, promoteVersion } from './lifecycle.ts'
 import { loadVersion } from './versions.ts'
 
@@ -35,7 +35,7 @@ export const PointerMove = builder.prismaObject('PointerMove', {
     reason: t.string({
       nullable: true,
       description: "One given at the promotion of a job is as visible as the job's agent.",
-      resolve: async ({ id, jobId, reason }, _args, ctx) => (jobId ? (await loadReason(ctx, id)).reason : reason),
+      resolve: async ({ id, jobId, reason }, _args, ctx) => (jobId ? (await loadMoveReason(ctx, id)).reason : reason),
     }),
     from: t.field({
       type: Version,
@@ -51,12 +51,12 @@ export const PointerMove = builder.prismaObject('PointerMove', {
     createdBy: t.field({ type: Actor, resolve: (move, _args, ctx) => loadActor(ctx, move.createdBy) }),
   }),
 })
-const PointerMoveConnection = connectionOf(PointerMove)
+const PointerMoveConnection = defineConnection(PointerMove)
 
 builder.interfaceType(Artifact, {
   description: 'An agent, prompt, dataset or profile: a name, immutable versions, and a pointer to the active one.',
   interfaces: [Node],
-  resolveType: ({ kind }) => typeNameOf(kind),
+  resolveType: ({ kind }) => kindTypeName(kind),
   fields: (t) => ({
     id: t.id({ resolve: artifactId }),
     name: t.exposeString('name'),
@@ -71,12 +71,12 @@ builder.interfaceType(Artifact, {
       type: Version,
       resolve: (artifact, _args, ctx) => loadVersion(ctx, artifact.activeVersionId as string),
     }),
-    versionCount: t.int({ resolve: (artifact, _args, ctx) => versionsOf(ctx, artifact.id, {}).totalCount() }),
+    versionCount: t.int({ resolve: (artifact, _args, ctx) => listVersions(ctx, artifact.id, {}).totalCount() }),
     pointerLog: t.field({
       type: PointerMoveConnection,
       description: 'Every promotion, rollback, archiving and restoring, newest first.',
       args: pageArgs(t.arg),
-      resolve: (artifact, args, ctx) => movesOf(ctx, artifact.id, args),
+      resolve: (artifact, args, ctx) => listPointerMoves(ctx, artifact.id, args),
     }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
     createdBy: t.field({ type: Actor, resolve: (artifact, _args, ctx) => loadActor(ctx, artifact.createdBy) }),
@@ -92,7 +92,7 @@ builder.interfaceType(Artifact, {
 builder.interfaceType(Version, {
   description: 'One immutable version of an artifact.',
   interfaces: [Node],
-  resolveType: ({ kind }) => `${typeNameOf(kind)}Version`,
+  resolveType: ({ kind }) => `${kindTypeName(kind)}Version`,
   fields: (t) => ({
     id: t.id({ resolve: versionId }),
     number: t.exposeInt('number', { description: 'From 1.' }),

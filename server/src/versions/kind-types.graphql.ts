@@ -1,27 +1,27 @@
 import { badInput } from '@broks-forge/sdk/errors'
-import { likeLiteral, storable } from '@broks-forge/sdk/text'
+import { escapeLike, toStorableText } from '@broks-forge/sdk/text'
 import type { InputFieldBuilder } from '@pothos/core'
 import type * as Rows from '../../generated/prisma/client.ts'
 import { Prisma } from '../../generated/prisma/client.ts'
-import { Project, PROJECT_REFERENCE } from '../access/projects.graphql.ts'
-import { builder, type SchemaTypes } from '../platform/builder.ts'
-import { connectionOf, pageArgs } from '../platform/connections.ts'
-import { Node, registerNode } from '../platform/nodes.ts'
-import { newestFirst } from '../platform/paging.ts'
+import { Project, PROJECT_REFERENCE } from '../access/organizations/projects.graphql.ts'
+import { builder, type SchemaTypes } from '../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
+import { Node, registerNode } from '../platform/graphql/nodes.ts'
+import { pageNewestFirst } from '../platform/graphql/paging.ts'
 import { findArtifact, findArtifactBySlug, loadArtifact } from './artifacts.ts'
-import { versionsOf } from './history.ts'
+import { listVersions } from './history.ts'
 import { Artifact, ArtifactStatus, Version } from './interfaces.graphql.ts'
-import { nounOf, typeNameOf } from './kinds.ts'
+import { kindNoun, kindTypeName } from './kinds.ts'
 import { findVersion, loadVersion } from './versions.ts'
 import { visibleArtifactsSql } from './visible-sql.ts'
 
 /** Makes a kind's two types with their root field and list. The kind's module adds the fields that are its own. */
-export function defineKind(kind: Rows.ArtifactKind, descriptions: { artifact: string; version: string }) {
-  const noun = nounOf(kind)
-  const artifactType = builder.objectRef<Rows.Artifact>(typeNameOf(kind))
-  const versionType = builder.objectRef<Rows.Version>(`${typeNameOf(kind)}Version`)
-  const artifactConnection = connectionOf(artifactType)
-  const versionConnection = connectionOf(versionType)
+export function defineArtifactKind(kind: Rows.ArtifactKind, descriptions: { artifact: string; version: string }) {
+  const noun = kindNoun(kind)
+  const artifactType = builder.objectRef<Rows.Artifact>(kindTypeName(kind))
+  const versionType = builder.objectRef<Rows.Version>(`${kindTypeName(kind)}Version`)
+  const artifactConnection = defineConnection(artifactType)
+  const versionConnection = defineConnection(versionType)
 
   builder.objectType(artifactType, {
     description: descriptions.artifact,
@@ -36,7 +36,7 @@ export function defineKind(kind: Rows.ArtifactKind, descriptions: { artifact: st
         type: versionConnection,
         description: 'Newest first.',
         args: pageArgs(t.arg),
-        resolve: (artifact, args, ctx) => versionsOf(ctx, artifact.id, args),
+        resolve: (artifact, args, ctx) => listVersions(ctx, artifact.id, args),
       }),
     }),
   })
@@ -81,9 +81,9 @@ export function defineKind(kind: Rows.ArtifactKind, descriptions: { artifact: st
           visibleArtifactsSql(ctx, 'a'),
         ]
         if (status) conditions.push(Prisma.sql`a.status = ${status}::"ArtifactStatus"`)
-        if (search) conditions.push(Prisma.sql`a.name ILIKE ${`%${likeLiteral(storable(search))}%`}`)
-        if (tag) conditions.push(Prisma.sql`${storable(tag)} = ANY (a.tags)`)
-        return newestFirst(ctx, page, 'Artifact', Prisma.join(conditions, ' AND '), { alias: 'a' })
+        if (search) conditions.push(Prisma.sql`a.name ILIKE ${`%${escapeLike(toStorableText(search))}%`}`)
+        if (tag) conditions.push(Prisma.sql`${toStorableText(tag)} = ANY (a.tags)`)
+        return pageNewestFirst(ctx, page, 'Artifact', Prisma.join(conditions, ' AND '), { alias: 'a' })
       },
     }),
   )

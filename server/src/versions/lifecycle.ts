@@ -4,14 +4,14 @@ import { prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { ArtifactStatus } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database.ts'
-import { lockArtifact, parseId, requireArtifact, requireInUse } from './artifacts.ts'
-import { pointTo, setStatus } from './pointer.ts'
+import { inTransaction } from '../platform/database/database.ts'
+import { lockArtifact, parseArtifactId, requireArtifact, requireActiveArtifact } from './artifacts.ts'
+import { setActiveVersion, setArtifactStatus } from './pointer.ts'
 import { requireVersion } from './versions.ts'
 
 type Reason = string | null | undefined
 
-const readReason = (reason: Reason) => validate(z.object({ reason: prose.nullish() }), { reason }).reason || undefined
+const parseReason = (reason: Reason) => validate(z.object({ reason: prose.nullish() }), { reason }).reason || undefined
 
 export interface Promotion {
   reason?: Reason
@@ -28,11 +28,11 @@ export function promoteVersion(
   return inTransaction(request, async (ctx) => {
     const version = await requireVersion(ctx, id, 'MEMBER')
     const artifact = await lockArtifact(ctx, version.artifact)
-    requireInUse(artifact)
-    const expected = previousVersionIds?.map((previous) => parseId(previous, '-version')?.id)
+    requireActiveArtifact(artifact)
+    const expected = previousVersionIds?.map((previous) => parseArtifactId(previous, '-version')?.id)
     if (expected && ![version.id, ...expected].includes(artifact.activeVersionId ?? ''))
       throw new ForgeError('CONFLICT', `Another version of ${artifact.name} has become active since you read it.`)
-    await pointTo(ctx, artifact, version, { reason: readReason(reason), jobId })
+    await setActiveVersion(ctx, artifact, version, { reason: parseReason(reason), jobId })
     return version
   })
 }
@@ -40,6 +40,6 @@ export function promoteVersion(
 export function changeStatus(request: Context, id: string, status: ArtifactStatus, reason: Reason) {
   return inTransaction(request, async (ctx) => {
     const artifact = await lockArtifact(ctx, await requireArtifact(ctx, id, 'MEMBER'))
-    return setStatus(ctx, artifact, status, readReason(reason))
+    return setArtifactStatus(ctx, artifact, status, parseReason(reason))
   })
 }

@@ -1,7 +1,7 @@
 import { badInput } from '@broks-forge/sdk/errors'
-import { builder } from '../platform/builder.ts'
+import { builder } from '../platform/graphql/builder.ts'
 import { Artifact, Version } from './interfaces.graphql.ts'
-import { replaceHeaders } from './secret-headers.ts'
+import { replaceSecretHeaders } from './secret-headers.ts'
 import type { SavedVersion } from './secret-versions.ts'
 
 export const SecretHeader = builder.prismaObject('Secret', {
@@ -38,7 +38,7 @@ export const HeaderInput = builder.inputType('HeaderInput', {
   }),
 })
 
-export function readHeaders(list: (typeof HeaderInput.$inferInput)[] | null | undefined) {
+export function parseHeaderInputs(list: (typeof HeaderInput.$inferInput)[] | null | undefined) {
   if (!list) return undefined
   const headers = Object.fromEntries(list.map(({ name, value }) => [name, value ?? null]))
   if (Object.keys(headers).length < list.length) throw badInput('headers names one header twice.', 'headers')
@@ -61,6 +61,6 @@ builder.mutationField('replaceSecretHeaders', (t) =>
       }),
     },
     resolve: (_root, { id, url, headers, previousUpdatedAt }, ctx) =>
-      replaceHeaders(ctx, id, { url, headers: readHeaders(headers) }, previousUpdatedAt),
+      replaceSecretHeaders(ctx, id, { url, headers: parseHeaderInputs(headers) }, previousUpdatedAt),
   }),
 )

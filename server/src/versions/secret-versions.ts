@@ -8,29 +8,37 @@ import { newUuid } from '../platform/ids.ts'
 import {
   describeSlot,
   hasValue,
-  missingValue,
-  readSecrets,
+  missingSecretError,
+  parseSecrets,
   slotKey,
-  type GivenSecret,
-} from '../platform/inline-secrets.ts'
+  type SecretInput,
+} from '../platform/secrets/inline-secrets.ts'
 import { lockArtifact } from './artifacts.ts'
-import { nounOf, versionTarget } from './kinds.ts'
-import { findKept, holds, isOnlyText, sealSecret, sentAlike, slotOf, storedSecrets } from './secrets.ts'
+import { kindNoun, versionAuditTarget } from './kinds.ts'
+import {
+  findStoredSecret,
+  hasSecretValue,
+  isLiteralMask,
+  encryptSecret,
+  hasSameDestination,
+  toSecretSlot,
+  loadCandidateSecrets,
+} from './secrets.ts'
 import { addVersion, requireVersion } from './versions.ts'
 
 /** An agent's label says which build it is. Its commit only records where the version was first seen. */
-export const fingerprintOfSettings = (masked: object) => fingerprint({ ...masked, gitCommit: undefined })
+export const fingerprintSettings = (masked: object) => fingerprint({ ...masked, gitCommit: undefined })
 
 /** The UUID of the version that `secretsFrom` names, which must be one of the artifact's own. */
 export async function requireSecretSource(ctx: Context, artifact: Artifact, secretsFrom: string | undefined) {
   if (secretsFrom === undefined) return undefined
   const { id, artifactId } = await requireVersion(ctx, secretsFrom, 'MEMBER', artifact.kind)
   if (artifactId === artifact.id) return id
-  throw badInput(`secretsFrom must be a version of the same ${nounOf(artifact.kind)}.`, 'secretsFrom')
+  throw badInput(`secretsFrom must be a version of the same ${kindNoun(artifact.kind)}.`, 'secretsFrom')
 }
 
 /** Two scorers on one origin share a header, so one of them may leave its value out. */
-const distinct = (secrets: GivenSecret[]) => [
+const dedupeSecrets = (secrets: SecretInput[]) => [
   ...new Map([...secrets, ...secrets.filter(hasValue)].map((secret) => [slotKey(secret), secret])).values(),
 ]
 
@@ -39,35 +47,35 @@ async function storeSecrets(
   ctx: Context,
   artifact: Artifact,
   version: Version,
-  given: GivenSecret[],
+  given: SecretInput[],
   stored: Secret[],
 ) {
   const { db, cipher } = ctx
-  const note = (verb: string, secret: GivenSecret) =>
+  const note = (verb: string, secret: SecretInput) =>
     audit(
       ctx,
-      `${nounOf(artifact.kind)}.secret-${verb}`,
-      versionTarget(artifact, version),
+      `${kindNoun(artifact.kind)}.secret-${verb}`,
+      versionAuditTarget(artifact, version),
       `${describeSlot(secret).replace('t', 'T')} for ${secret.origin}`,
     )
   const replaced: string[] = []
   for (const secret of given) {
     const own = stored.find((row) => row.versionId === version.id && slotKey(row) === slotKey(secret))
     // Every `forge eval` sends its secrets again, and that is no change.
-    if (own && (!hasValue(secret) || holds(cipher, own, secret.value))) continue
+    if (own && (!hasValue(secret) || hasSecretValue(cipher, own, secret.value))) continue
     const known = hasValue(secret)
-      ? stored.find((row) => sentAlike(row, secret) && holds(cipher, row, secret.value))
-      : findKept(stored, secret)
-    const sealed = known ?? (hasValue(secret) ? sealSecret(cipher, artifact.id, secret) : undefined)
-    if (!sealed && isOnlyText(secret, stored)) continue
-    if (!sealed) throw missingValue(secret)
+      ? stored.find((row) => hasSameDestination(row, secret) && hasSecretValue(cipher, row, secret.value))
+      : findStoredSecret(stored, secret)
+    const sealed = known ?? (hasValue(secret) ? encryptSecret(cipher, artifact.id, secret) : undefined)
+    if (!sealed && isLiteralMask(secret, stored)) continue
+    if (!sealed) throw missingSecretError(secret)
     const data = { keyVersion: sealed.keyVersion, ciphertext: sealed.ciphertext, updatedAt: new Date() }
     if (own) {
       await db.secret.updateMany({ where: { id: own.id }, data })
       replaced.push(describeSlot(secret))
     } else {
       const owner = { artifactId: artifact.id, versionId: version.id }
-      await db.secret.createMany({ data: { id: newUuid(), ...owner, ...slotOf(secret), ...data } })
+      await db.secret.createMany({ data: { id: newUuid(), ...owner, ...toSecretSlot(secret), ...data } })
     }
     if (own || !known) await note(own ? 'replaced' : 'stored', secret)
   }
@@ -77,7 +85,7 @@ async function storeSecrets(
 interface Draft {
   /** With its keys as they were given. */
   content: object
-  headers: GivenSecret[]
+  headers: SecretInput[]
   notes?: string | undefined
   /** The version whose values are kept where none is given. The active one by default. */
   secretsFrom?: string | undefined
@@ -87,9 +95,9 @@ export type SavedVersion = Version & { replacedSecrets?: string[] }
 
 /** As `addVersion`. The artifact stays locked, so a job that the same transaction starts gets these very values. */
 export async function addVersionWithSecrets(ctx: Context, unlocked: Artifact, draft: Draft): Promise<SavedVersion> {
-  const { masked: content, secrets } = readSecrets(draft.content)
-  const given = distinct([...draft.headers, ...secrets])
-  const own = fingerprintOfSettings(content)
+  const { masked: content, secrets } = parseSecrets(draft.content)
+  const given = dedupeSecrets([...draft.headers, ...secrets])
+  const own = fingerprintSettings(content)
   const source = await requireSecretSource(ctx, unlocked, draft.secretsFrom)
   if (given.length === 0) return addVersion(ctx, unlocked, { content, fingerprint: own, notes: draft.notes })
 
@@ -99,13 +107,13 @@ export async function addVersionWithSecrets(ctx: Context, unlocked: Artifact, dr
   const rank = ({ id }: Version) => [...preferred, id].indexOf(id)
   const where = { artifactId: artifact.id, fingerprint: { startsWith: own } }
   const same = (await ctx.db.version.findMany({ where, orderBy: { number: 'desc' } })).sort((a, b) => rank(a) - rank(b))
-  const stored = await storedSecrets(ctx, artifact.id, [...same.map(({ id }) => id), ...preferred])
+  const stored = await loadCandidateSecrets(ctx, artifact.id, [...same.map(({ id }) => id), ...preferred])
   const hasGivenKeys = ({ id }: Version) =>
     secrets
       .filter(hasValue)
       .every((key) =>
         stored.some(
-          (row) => row.versionId === id && slotKey(row) === slotKey(key) && holds(ctx.cipher, row, key.value),
+          (row) => row.versionId === id && slotKey(row) === slotKey(key) && hasSecretValue(ctx.cipher, row, key.value),
         ),
       )
   const match = same.find(hasGivenKeys) ?? same[0]

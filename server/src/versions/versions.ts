@@ -1,25 +1,25 @@
 import { notFound } from '@broks-forge/sdk/errors'
 import type { Artifact, ArtifactKind, Prisma, Role } from '../../generated/prisma/client.ts'
 import { audit } from '../access/audit.ts'
-import { requireRole, signedIn } from '../access/authorize.ts'
+import { requireRole, requirePrincipal } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { newParentUuid, newUuid } from '../platform/ids.ts'
-import { byId } from '../platform/loaders.ts'
-import { lockArtifact, parseId, requireInUse, visibleArtifacts } from './artifacts.ts'
-import { activatesAtOnce, nounOf, versionTarget } from './kinds.ts'
-import { pointTo } from './pointer.ts'
+import { defineIdLoader } from '../platform/graphql/loaders.ts'
+import { lockArtifact, parseArtifactId, requireActiveArtifact, visibleArtifacts } from './artifacts.ts'
+import { activatesOnCreation, kindNoun, versionAuditTarget } from './kinds.ts'
+import { setActiveVersion } from './pointer.ts'
 
-export const loadVersion = byId((ctx, ids) => ctx.db.version.findMany({ where: { id: { in: ids } } }))
+export const loadVersion = defineIdLoader((ctx, ids) => ctx.db.version.findMany({ where: { id: { in: ids } } }))
 
 export async function findVersion(ctx: Context, id: string, kind?: ArtifactKind) {
   const artifact = visibleArtifacts(ctx)
-  const key = parseId(id, '-version', kind)
+  const key = parseArtifactId(id, '-version', kind)
   return key && ctx.db.version.findFirst({ where: { ...key, artifact }, include: { artifact: true } })
 }
 
 /** Goes by the id's form alone, so it tells nothing of what exists. */
-function adviceOn(id: string) {
+function hintForWrongId(id: string) {
   if (id.startsWith('evaluation:')) return " That is a job's id. To promote what it ran, use promoteEvaluation."
   const noun = /^(agent|prompt|dataset|profile):/.exec(id)?.[1]
   return noun ? ` That is the ${noun}'s own id. Use a version's, such as its activeVersion { id }.` : ''
@@ -27,12 +27,12 @@ function adviceOn(id: string) {
 
 export async function requireVersion(ctx: Context, id: string, least: Role, kind?: ArtifactKind) {
   const version = await findVersion(ctx, id, kind)
-  if (!version) throw notFound(kind ? `${nounOf(kind)} version` : 'version', id, adviceOn(id))
+  if (!version) throw notFound(kind ? `${kindNoun(kind)} version` : 'version', id, hintForWrongId(id))
   requireRole(ctx, version.artifact, least)
   return version
 }
 
-interface Draft {
+interface VersionDraft {
   content: Prisma.InputJsonObject
   /** What makes two versions the same. The whole content, unless this says otherwise. */
   identity?: unknown
@@ -46,9 +46,9 @@ interface Draft {
 }
 
 /** Adds a version, or gives the one that already means the same. Call it inside a transaction. */
-export async function addVersion(ctx: Context, unlocked: Artifact, draft: Draft) {
+export async function addVersion(ctx: Context, unlocked: Artifact, draft: VersionDraft) {
   const artifact = await lockArtifact(ctx, unlocked)
-  requireInUse(artifact)
+  requireActiveArtifact(artifact)
   const { id: artifactId, kind } = artifact
   const key = { artifactId, fingerprint: draft.fingerprint ?? fingerprint(draft.identity ?? draft.content) }
   let version = await ctx.db.version.findUnique({ where: { artifactId_fingerprint: key } })
@@ -57,13 +57,13 @@ export async function addVersion(ctx: Context, unlocked: Artifact, draft: Draft)
     const id = draft.fill ? newParentUuid() : newUuid()
     const { content, notes } = draft
     version = await ctx.db.version.create({
-      data: { id, ...key, kind, number, content, notes, createdBy: signedIn(ctx).actor },
+      data: { id, ...key, kind, number, content, notes, createdBy: requirePrincipal(ctx).actor },
     })
     await draft.fill?.(id)
-    await audit(ctx, `${nounOf(kind)}-version.created`, versionTarget(artifact, version))
+    await audit(ctx, `${kindNoun(kind)}-version.created`, versionAuditTarget(artifact, version))
   }
-  if (!artifact.activeVersionId || (activatesAtOnce(kind) && !draft.staysInactive))
-    await pointTo(ctx, artifact, version)
+  if (!artifact.activeVersionId || (activatesOnCreation(kind) && !draft.staysInactive))
+    await setActiveVersion(ctx, artifact, version)
   return version
 }
 

@@ -1,6 +1,6 @@
 import { decodeJwt, SignJWT, UnsecuredJWT } from 'jose'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { setUpLink } from '../../src/access/accounts.ts'
+import { createSetUpLink } from '../../src/access/accounts/accounts.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { codeOf, newAddress, PASSWORD, tokenIn, useForge } from '../support/forge.ts'
 
@@ -23,8 +23,8 @@ async function signedInBrowser(headers?) {
 test("the set-up link makes one person the machine's owner, once", async () => {
   const { organization } = await forge.tenant()
   const needsSetUp = async () => (await forge.as().run('{ serverInfo { needsSetUp } }')).needsSetUp
-  const link = await setUpLink(forge.server.services, 'http://forge')
-  expect([await needsSetUp(), await setUpLink((await forge.sibling()).server.services, 'http://forge')]).toEqual([
+  const link = await createSetUpLink(forge.server.services, 'http://forge')
+  expect([await needsSetUp(), await createSetUpLink((await forge.sibling()).server.services, 'http://forge')]).toEqual([
     true,
     link,
   ])
@@ -37,7 +37,7 @@ test("the set-up link makes one person the machine's owner, once", async () => {
   const { accessToken, user } = results.find(({ value }) => value).value
   expect(user).toMatchObject({ id: (await forge.owner.run('{ viewer { id } }')).id, isPlatformAdmin: true })
   expect(await forge.as(accessToken).node(organization)).toEqual({ id: organization })
-  expect([await needsSetUp(), await setUpLink(forge.server.services, 'http://forge')]).toEqual([false, null])
+  expect([await needsSetUp(), await createSetUpLink(forge.server.services, 'http://forge')]).toEqual([false, null])
 })
 
 test('sign-up is closed unless the operator opens it, and gives no rights', async () => {

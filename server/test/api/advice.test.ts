@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import { describe, expect, test, vi } from 'vitest'
 import { CAUSES } from '../../src/diagnosis/causes.ts'
-import { RULES } from '../../src/diagnosis/patterns/occurrence-rules.ts'
+import { OCCURRENCE_RULES } from '../../src/diagnosis/patterns/occurrence-rules.ts'
 import { RUN_BUDGET } from '../../src/evaluations/reads/unpassed-runs.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { thresholdsSetting } from '../../src/platform/thresholds.ts'
@@ -53,7 +53,7 @@ describe('the catalogue', () => {
       .flatMap((file) => fs.readFileSync(`${folder}/${file}`, 'utf8').match(/pattern: (\{.*|'\w+')/g) ?? [])
       .flatMap((line) => line.match(/(?<=')[A-Z_]+(?=')/g) ?? [])
     expect(new Set(advised).size).toBeGreaterThan(20)
-    const named = [...advised, ...Object.keys(RULES), ...Object.values(CAUSES).map(({ pattern }) => pattern)]
+    const named = [...advised, ...Object.keys(OCCURRENCE_RULES), ...Object.values(CAUSES).map(({ pattern }) => pattern)]
     expect(await keysOf('')).toEqual(expect.arrayContaining(named))
   })
 

@@ -328,7 +328,7 @@ describe('large replies', () => {
 })
 
 describe('a pause in Forge', () => {
-  const watchful = useForge({ tuning: { leastPauseMs: 400 } })
+  const watchful = useForge({ tuning: { minPauseMs: 400 } })
 
   /** The agent shares Forge's process, so it can hold it. */
   const freezingAt =

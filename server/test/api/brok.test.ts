@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest'
 import { BRIEF_KINDS } from '../../src/brok/briefs/briefs.ts'
-import { QUESTIONS } from '../../src/brok/questions.ts'
+import { INTENT_QUESTIONS } from '../../src/brok/questions.ts'
 import { builds, range } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
@@ -54,7 +54,7 @@ test(
     })
     const empty = await forge.tenant()
     const replies = []
-    for (const [intent, words] of Object.entries(QUESTIONS)) {
+    for (const [intent, words] of Object.entries(INTENT_QUESTIONS)) {
       const subjects =
         words.length === 0 ? [''] : ['refund-bot', 'refund-bot v4', 'wording', 'refund-cases', 'acme', 'it']
       const answers = await Promise.all(subjects.map((name) => ask(team, words(name))))
@@ -76,7 +76,7 @@ test(
     for (const { id } of [wrong, triage, modelled]) replies.push(await team.run(INVESTIGATION, { job: id }))
     expect(await expectToOpen(team, replies)).toBeGreaterThan(30)
 
-    const intents = new Map(Object.entries(QUESTIONS).map(([intent, words]) => [words('it'), intent]))
+    const intents = new Map(Object.entries(INTENT_QUESTIONS).map(([intent, words]) => [words('it'), intent]))
     const offered = new Map(
       replies
         .filter(({ verdict }) => !verdict.headline.startsWith('Which'))
@@ -271,7 +271,9 @@ test('a private agent is in no answer or brief for someone who cannot see it', a
   const secret = await team.job({ name: 'skunkworks', template: 'Please {{input}}', down: ALL })
   await team.hide(secret.agent)
   const viewer = await team.key('VIEWER')
-  const questions = Object.values(QUESTIONS).flatMap((words) => ['it', 'wording', 'cases'].map((name) => words(name)))
+  const questions = Object.values(INTENT_QUESTIONS).flatMap((words) =>
+    ['it', 'wording', 'cases'].map((name) => words(name)),
+  )
   const replies = await Promise.all([
     ...[...new Set(questions)].map((question) => ask(viewer, question)),
     ...Object.keys(BRIEF_KINDS).map((kind) => brief(viewer, kind)),

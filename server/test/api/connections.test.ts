@@ -5,11 +5,11 @@ import { Redis } from 'ioredis'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { backUp } from '../../src/app/backup/back-up.ts'
 import { restore } from '../../src/app/backup/restore.ts'
-import { connectionNames } from '../../src/app/key-rotation.ts'
+import { loadConnectionNames } from '../../src/app/key-rotation.ts'
 import { startServer } from '../../src/app/server.ts'
 import { CONNECTION_PREFIX } from '../../src/app/stack.ts'
 import { readConfig } from '../../src/platform/config.ts'
-import { reachDatabase } from '../../src/platform/reach-database.ts'
+import { probeDatabase } from '../../src/platform/database/probe-database.ts'
 import { createAuthority } from '../support/certificates.ts'
 import { startPgBouncer, startTlsPostgres } from '../support/database-servers.ts'
 import { apiClient, inProject } from '../support/forge.ts'
@@ -40,7 +40,7 @@ async function expectBackupMoves(from, to) {
   const [file, { signal }] = [path.join(scratchFolder(), 'backup.tar.gz'), new AbortController()]
   await backUp(configOf(from), file, { signal })
   await restore(configOf(to), file, { signal })
-  const client = new (await reachDatabase(to)).Client()
+  const client = new (await probeDatabase(to)).Client()
   await client.connect()
   onTestFinished(() => client.end())
   expect((await client.query('SELECT FROM "Run"')).rowCount).toBeGreaterThanOrEqual(40)
@@ -93,7 +93,7 @@ describe('PgBouncer', () => {
     expect(await evaluateOn(server)).toMatchObject(ALL_PASSED)
     const { events } = server.services
     await new Promise((resolve) => (events.listen('topic', resolve), events.publish('topic')))
-    expect(await connectionNames(server.services)).toContainEqual(expect.stringContaining(CONNECTION_PREFIX))
+    expect(await loadConnectionNames(server.services)).toContainEqual(expect.stringContaining(CONNECTION_PREFIX))
     await expectBackupMoves(urlOf('session'), other.urlOf('session'))
   })
 
@@ -110,14 +110,14 @@ describe('PgBouncer', () => {
       for (const name of ['transaction', 'statement']) {
         await expect(serve(urlOf(name))).rejects.toThrow(/in transaction or statement mode.*pool_mode = session/)
         await Promise.all([1, 2, 3].map(() => sql(urlOf(name), 'SELECT pg_sleep(0.05)')))
-        await expect(reachDatabase(urlOf(name))).rejects.toThrow(/in transaction or statement mode/)
+        await expect(probeDatabase(urlOf(name))).rejects.toThrow(/in transaction or statement mode/)
       }
     },
   )
 
   test('with too small a pool, or with options, is refused', async () => {
     const { urlOf } = await bouncer()
-    await expect(reachDatabase(urlOf('tiny'), 500)).rejects.toThrow(/fewer than 8 connections.*pool_size/)
+    await expect(probeDatabase(urlOf('tiny'), 500)).rejects.toThrow(/fewer than 8 connections.*pool_size/)
     await expect(serve(`${urlOf('session')}?options=--work_mem%3D8MB`)).rejects.toThrow(/passes no options on/)
   })
 })
@@ -142,7 +142,7 @@ describe('TLS', () => {
   afterAll(() => postgres.stop())
 
   async function outcomeOf(url) {
-    const client = new (await reachDatabase(url)).Client()
+    const client = new (await probeDatabase(url)).Client()
     await client.connect()
     const { rows } = await client.query('SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()')
     await client.end()

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { DEMO_TABS } from '../../src/app/playground.ts'
+import { DEMO_TABS } from '../../src/app/http/playground.ts'
 import { useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 import { ALL, idsOf, read, uuidIn, workshop } from '../support/workshop.ts'

@@ -1,14 +1,14 @@
 import { REPORT } from '@broks-forge/sdk/client/operations'
 import { print } from 'graphql'
 import { describe, expect, test } from 'vitest'
-import { nextSteps } from '../../src/cli/next-steps.ts'
-import { CAUSES, recommendationFor } from '../../src/diagnosis/causes.ts'
-import { eraseDeleted } from '../../src/erasure/deleted.ts'
+import { suggestNextSteps } from '../../src/cli/output/next-steps.ts'
+import { CAUSES, findRecommendation } from '../../src/diagnosis/causes.ts'
+import { eraseAfterGracePeriod } from '../../src/erasure/grace-period.ts'
 import { beginErasure } from '../../src/erasure/erase.ts'
 import { ORGANIZATION_ROWS, PROJECT_ROWS } from '../../src/erasure/purge.ts'
 import { expireTexts } from '../../src/erasure/retention.ts'
-import { BATCH_ROWS, continueErasures, runBatch } from '../../src/erasure/steps.ts'
-import { artifactAsTarget } from '../../src/erasure/target.ts'
+import { BATCH_ROWS, continueErasures, runErasureBatch } from '../../src/erasure/steps.ts'
+import { toArtifactTarget } from '../../src/erasure/target.ts'
 import { columnsHolding } from '../support/database-search.ts'
 import { erase, faultsInReading, newWord, plantTexts, sendSpan } from '../support/erasure.ts'
 import { codeOf, useForge } from '../support/forge.ts'
@@ -27,7 +27,7 @@ const refusalOf = (attempt) => attempt.then(() => 'It was not refused.').catch((
 /** What the housekeeping of a worker does. */
 async function sweep() {
   const { services } = forge.server
-  await eraseDeleted(services)
+  await eraseAfterGracePeriod(services)
   await expireTexts(services)
   await continueErasures(services, new AbortController().signal)
 }
@@ -297,8 +297,8 @@ describe('erasing', () => {
     const [first, second] = [await forge.sibling(), await forge.sibling()]
     const { services } = first.server
     const artifact = await services.db.artifact.findUniqueOrThrow({ where: { id: uuidIn(id) } })
-    await beginErasure(services, artifactAsTarget(artifact), () => {})
-    await runBatch(services, id)
+    await beginErasure(services, toArtifactTarget(artifact), () => {})
+    await runErasureBatch(services, id)
     await first.close()
     await Promise.all([sweep(), erase(second.as(second.server.token), id)])
     expect(await holding(word)).toEqual([])
@@ -392,7 +392,7 @@ async function expire(team, ...jobs) {
 }
 
 test('no recommendation builds on a job without texts', () => {
-  expect(Object.keys(CAUSES).filter((cause) => BUILDS_ON_IT.test(recommendationFor(cause, false)))).toEqual([])
+  expect(Object.keys(CAUSES).filter((cause) => BUILDS_ON_IT.test(findRecommendation(cause, false)))).toEqual([])
 })
 
 test('erasing the dataset on which a version got worse does not make it the better one', async () => {
@@ -520,7 +520,7 @@ describe.each([
         await ask(team, 'Why did bot fail?'),
         await team.run(`{ investigation(job: "${job.id}") { actions { text } } }`),
         await team.run(`{ advice(subject: "${team.project}") { recommendations { nodes { howToFix } } } }`),
-        nextSteps(await team.run(print(REPORT), { id: job.id, withFailures: false })),
+        suggestNextSteps(await team.run(print(REPORT), { id: job.id, withFailures: false })),
         await ask(team, 'What next?'),
         await ask(team, 'Were there auth errors?'),
         await team.run(`{ brief(project: "${team.project}", kind: INCIDENT) { recommendations { text } } }`),

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { expireHealthChecks } from '../../src/agents/health.ts'
+import { expireHealthChecks } from '../../src/agents/health/health.ts'
 import { openStack } from '../../src/app/stack.ts'
 import { newUuid } from '../../src/platform/ids.ts'
 import { useForge } from '../support/forge.ts'

@@ -2,7 +2,7 @@ import http from 'node:http'
 import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { findChromium } from '../../scripts/test-programs.ts'
-import { TABS } from '../../src/app/playground.ts'
+import { TABS } from '../../src/app/http/playground.ts'
 import { PASSWORD, useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 

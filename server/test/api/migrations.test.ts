@@ -4,9 +4,9 @@ import path from 'node:path'
 import pg from 'pg'
 import { expect, onTestFinished, test } from 'vitest'
 import { getDatamodel } from '../../generated/pothos.ts'
-import { runUuid } from '../../src/evaluations/runs.ts'
+import { toRunUuid } from '../../src/evaluations/runs/runs.ts'
 import { sha256 } from '../../src/platform/fingerprint.ts'
-import { migrate } from '../../src/platform/migrate.ts'
+import { migrate } from '../../src/platform/database/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { createDatabase, scratchFolder, sql } from '../support/infrastructure.ts'
 
@@ -320,10 +320,10 @@ test("earlier spans move whole into their run's trace, whose id is the run's UUI
       await insert('Span', { jobId: job.id, ...place, ...span, documents: JSON.stringify(span.documents) })
   await migrateAt(url)
   expect(await sql(url, 'SELECT * FROM "Trace" ORDER BY id')).toEqual(
-    runs.map(([job, place]) => ({ projectId: id, id: runUuid(job, place), jobId: job.id, ...place })),
+    runs.map(([job, place]) => ({ projectId: id, id: toRunUuid(job, place), jobId: job.id, ...place })),
   )
   expect(await sql(url, 'SELECT * FROM "Span" ORDER BY "traceId", "spanId"')).toEqual(
-    runs.flatMap(([job, place]) => spans.map((span) => ({ projectId: id, traceId: runUuid(job, place), ...span }))),
+    runs.flatMap(([job, place]) => spans.map((span) => ({ projectId: id, traceId: toRunUuid(job, place), ...span }))),
   )
 })
 

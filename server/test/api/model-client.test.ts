@@ -6,11 +6,11 @@ import { stringifyJson } from '@broks-forge/sdk/json'
 import { PROVIDER_TYPES } from '@broks-forge/sdk/schema/provider'
 import { jwtVerify } from 'jose'
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { CallFailed, UnreadableReply, withSingleCalls } from '../../src/platform/send.ts'
-import { modelClient } from '../../src/providers/client.ts'
-import { droppedParameters } from '../../src/providers/dropped-parameters.ts'
+import { CallFailed, UnreadableReply, withSingleCalls } from '../../src/platform/network/send.ts'
+import { createModelClient } from '../../src/providers/calls/client.ts'
+import { findDroppedParameters } from '../../src/providers/calls/dropped-parameters.ts'
 import { canEmbed } from '../../src/providers/pin.ts'
-import { settlePin } from '../../src/providers/settle.ts'
+import { resolveProviderPin } from '../../src/providers/resolve-settings.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 import { completion, embeddings, fail, refuse, responsesMessage, responsesReply } from '../support/mock-provider.ts'
 
@@ -200,8 +200,8 @@ const sendOnce = (call) =>
 async function connect(type, answer, { secrets = { apiKey: KEY }, send = sendOnce, query = '', ...fields } = {}) {
   const server = await mockAgent(answer)
   const url = new URL(server.url).origin + APIS[type].path + query
-  const pin = settlePin('id', { name: 'p', type, url, ...APIS[type].fields, ...fields })
-  return { ...modelClient(pin, { headers: {}, ...secrets }, send), pin, requests: server.requests }
+  const pin = resolveProviderPin('id', { name: 'p', type, url, ...APIS[type].fields, ...fields })
+  return { ...createModelClient(pin, { headers: {}, ...secrets }, send), pin, requests: server.requests }
 }
 
 const ENVIRONMENT =
@@ -288,7 +288,7 @@ describe.each(PROVIDER_TYPES)('%s', (type) => {
       reasoning_effort: 'xhigh',
       own: 88,
     }
-    const dropped = await droppedParameters(client.pin, 'm', parameters)
+    const dropped = await findDroppedParameters(client.pin, 'm', parameters)
     expect(client.requests).toEqual([])
     await client.generate({ ...QUESTION, parameters })
     expect(dropped).toEqual(
@@ -299,7 +299,11 @@ describe.each(PROVIDER_TYPES)('%s', (type) => {
   test.each(['saved', 'stored'])('takes its whole endpoint as the URL, %s', async (how) => {
     const { pin, requests } = await connect(type, (body, { request }) => (body ? api.reply() : api.pages[request.url]))
     const pasted = { ...pin, url: new URL(pin.url).origin + api.chatPath }
-    const client = modelClient(how === 'saved' ? settlePin('id', pasted) : pasted, { headers: {} }, sendOnce)
+    const client = createModelClient(
+      how === 'saved' ? resolveProviderPin('id', pasted) : pasted,
+      { headers: {} },
+      sendOnce,
+    )
     expect((await client.generate(QUESTION)).text).toBe('Hello')
     expect(requests[0].url).toBe(api.chatPath)
     expect(await client.listModels()).toEqual(['a', 'b'])
@@ -677,13 +681,15 @@ test.each([
   ['OLLAMA', 'm', { tools: [FIND], tool_choice: 'required', truncate: false }, ['tool_choice']],
 ])('%s %s, given %j, drops %j', async (type, model, parameters, dropped) => {
   const { pin, requests } = await connect(type, () => ({}))
-  expect(await droppedParameters(pin, model, parameters)).toEqual(dropped)
+  expect(await findDroppedParameters(pin, model, parameters)).toEqual(dropped)
   expect(requests).toEqual([])
 })
 
 test('parameters that no call could send are refused before any', async () => {
   const { pin } = await connect('DEEPSEEK', () => ({}))
-  await expect(droppedParameters(pin, 'm', { tools: [STRICT] })).rejects.toThrow('DEEPSEEK cannot take this request')
+  await expect(findDroppedParameters(pin, 'm', { tools: [STRICT] })).rejects.toThrow(
+    'DEEPSEEK cannot take this request',
+  )
 })
 
 test.each(['OPENAI', 'AZURE_OPENAI'])(
@@ -701,8 +707,10 @@ test.each(['OPENAI', 'AZURE_OPENAI'])(
 
 test('OpenAI is told not to store a chat', async () => {
   const server = await mockAgent(() => openAi.reply())
-  const pin = settlePin('id', { name: 'p', type: 'OPENAI' })
-  await modelClient(pin, { headers: {} }, (call) => sendOnce({ ...call, url: new URL(server.url) })).generate(QUESTION)
+  const pin = resolveProviderPin('id', { name: 'p', type: 'OPENAI' })
+  await createModelClient(pin, { headers: {} }, (call) => sendOnce({ ...call, url: new URL(server.url) })).generate(
+    QUESTION,
+  )
   expect(server.requests[0].body.store).toBe(false)
 })
 

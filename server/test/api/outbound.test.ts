@@ -1,8 +1,8 @@
 // The guard and secrets, against servers on loopback. The address rules themselves are tested as a pure function.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
-import { parseAllowedTarget } from '../../src/platform/address-rules.ts'
-import { createOutbound } from '../../src/platform/outbound.ts'
+import { parseAllowedTarget } from '../../src/platform/network/address-rules.ts'
+import { createOutboundClient } from '../../src/platform/network/outbound.ts'
 import { useForge } from '../support/forge.ts'
 import { echo, echoItems, mockAgent } from '../support/mock-agent.ts'
 
@@ -12,7 +12,7 @@ const SECRET = 'sk-live-0123456789abcdefghij'
 const headers = [{ name: 'Authorization', value: `Bearer ${SECRET}` }]
 
 function send(url, ...allowed) {
-  const client = createOutbound(() => allowed.map(parseAllowedTarget), undefined)
+  const client = createOutboundClient(() => allowed.map(parseAllowedTarget), undefined)
   onTestFinished(client.close)
   return client.send({ url: new URL(url), headers: {}, body: '{}', timeoutMs: 5000 })
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { parseForgeFile } from '../../src/cli/parse-file.ts'
+import { parseForgeFile } from '../../src/cli/forge-file/parse.ts'
 import { fingerprint } from '../../src/platform/fingerprint.ts'
 import { useForge } from '../support/forge.ts'
 import { barrier, mockAgent } from '../support/mock-agent.ts'

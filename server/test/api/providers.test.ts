@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import { beforeAll, expect, test } from 'vitest'
-import { createCipher } from '../../src/platform/cipher.ts'
-import { inTransaction } from '../../src/platform/database.ts'
-import { pinOf } from '../../src/providers/pin.ts'
-import { probeProvider } from '../../src/providers/probe.ts'
-import { ensureProviders, requireProvider, requireUsable } from '../../src/providers/providers.ts'
-import { openSecrets, resealProviderSecrets } from '../../src/providers/secrets.ts'
+import { createCipher } from '../../src/platform/secrets/cipher.ts'
+import { inTransaction } from '../../src/platform/database/database.ts'
+import { toProviderPin } from '../../src/providers/pin.ts'
+import { probeProvider } from '../../src/providers/calls/probe.ts'
+import { ensureProviders, requireProvider, requireUsableProvider } from '../../src/providers/providers.ts'
+import { openProviderSecrets, resealProviderSecrets } from '../../src/providers/secrets.ts'
 import { useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
@@ -108,14 +108,17 @@ test('a provider is stored with a hint of its key, tested, listed, edited and de
 test('a secret stays with its origin, and a pin made before the move still opens it', async () => {
   const [tenant, first, second] = [await forge.tenant(), await mockProvider(), await mockProvider()]
   const made = await create(tenant, { url: first.url, apiKey: KEY, headers: [{ name: 'X-Team', value: 'blue-team' }] })
-  const pin = JSON.parse(JSON.stringify(pinOf(await rowOf(made))))
+  const pin = JSON.parse(JSON.stringify(toProviderPin(await rowOf(made))))
   await probe(tenant, { id: made.id, input: { name: 'x', type: 'CUSTOM', url: second.url } })
   await expect(update(tenant, made, { url: second.url })).rejects.toThrow('needs a value for x-team')
   expect((await update(tenant, made, { url: second.url, headers: [] })).keyHint).toBeNull()
   await probe(tenant, made)
   expect(second.requests).toHaveLength(2)
   expect(JSON.stringify(second.requests)).not.toMatch(/the-right-key|blue-team/)
-  expect(await openSecrets(forge.server.services, pin)).toEqual({ apiKey: KEY, headers: { 'x-team': 'blue-team' } })
+  expect(await openProviderSecrets(forge.server.services, pin)).toEqual({
+    apiKey: KEY,
+    headers: { 'x-team': 'blue-team' },
+  })
 })
 
 test('a failed test says what was asked and why, without the key', async () => {
@@ -207,7 +210,7 @@ test('the guard and the switch decide whether it is usable', async () => {
     await expect(create(admin, { type, url: server.url })).rejects.toMatchObject(blocked)
   await approval('approve', tenant, server.url)
   const made = await create(admin, { url: server.url })
-  const usable = async () => requireUsable(contextOf(tenant, 'MEMBER'), await rowOf(made))
+  const usable = async () => requireUsableProvider(contextOf(tenant, 'MEMBER'), await rowOf(made))
   await usable()
   await approval('revoke', tenant, server.url)
   await expect(usable()).rejects.toMatchObject(blocked)
@@ -254,7 +257,7 @@ test('a member may repeat a provider, and only an admin makes or changes one', a
   await expect(ensure('VIEWER')).rejects.toMatchObject({ code: 'FORBIDDEN' })
   const changed = await ensure('ADMIN', { apiKey: undefined, model: 'm' })
   expect(changed).toMatchObject({ id: made.id, model: 'm', revision: 2 })
-  expect((await openSecrets(forge.server.services, pinOf(changed))).apiKey).toBe(KEY)
+  expect((await openProviderSecrets(forge.server.services, toProviderPin(changed))).apiKey).toBe(KEY)
 })
 
 test('one in use cannot be deleted', async () => {

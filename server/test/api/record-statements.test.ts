@@ -6,9 +6,9 @@ import { NESTED, READS } from '../../bench/record-reads.ts'
 import { BROK_READS } from '../../bench/brok.ts'
 import { ROOT_READS, rootsWithoutRead, withComparisons } from '../../bench/roots.ts'
 import { schema } from '../../src/app/schema.ts'
-import { gateFindings } from '../../src/comparisons/gate.ts'
-import { gateCounts, recount } from '../../src/evaluations/summary.ts'
-import { assessJob } from '../../src/record/job-state.ts'
+import { computeGateFindings } from '../../src/comparisons/gate/gate.ts'
+import { computeGateCounts, computeSummary } from '../../src/evaluations/summaries/summary.ts'
+import { assessJob } from '../../src/record/states/job-state.ts'
 import { MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from '../../src/record/suspect-sql.ts'
 import { codeOf, useForge } from '../support/forge.ts'
 import { anyJob } from '../support/judged-job.ts'
@@ -98,9 +98,9 @@ test('a pattern asked for by itself has the occurrences that it has among all', 
 test("the estate's summaries are what its runs add up to", async () => {
   const { prisma } = forge.server.services
   for (const job of await prisma.evaluationJob.findMany({ where: { projectId: uuidIn(small.project) } })) {
-    const { passed, failed, errored, errors } = await recount(prisma, job)
+    const { passed, failed, errored, errors } = await computeSummary(prisma, job)
     expect(job.summary).toMatchObject({ passed, failed, errored, errors })
-    const { paired } = await gateCounts(prisma, job)
+    const { paired } = await computeGateCounts(prisma, job)
     expect(new Set(job.summary.paired?.cells)).toEqual(new Set(paired?.cells))
   }
 })
@@ -116,7 +116,7 @@ test('the filters in SQL drop most sound jobs, and never a troubled or a regress
     FROM json_populate_recordset(NULL::"EvaluationJob", ${JSON.stringify(jobs)}::json) WITH ORDINALITY j ORDER BY ordinality`
   const truths = {
     troubled: (job) => assessJob(job).isTroubled,
-    regressed: (job) => gateFindings(job)?.verdict === 'REGRESSED',
+    regressed: (job) => computeGateFindings(job)?.verdict === 'REGRESSED',
   }
   for (const [column, holds] of Object.entries(truths)) {
     expect(jobs.filter(holds).length).toBeGreaterThan(100)

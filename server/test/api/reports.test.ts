@@ -2,7 +2,7 @@ import { parse } from 'csv-parse/sync'
 import { chromium } from 'playwright-core'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { findChromium } from '../../scripts/test-programs.ts'
-import { unguarded } from '../../src/datasets/formula-guard.ts'
+import { unescapeFormula } from '../../src/datasets/formats/formula-guard.ts'
 import { useForge } from '../support/forge.ts'
 import { barrier, echoItems, mockAgent, parseJsonl } from '../support/mock-agent.ts'
 
@@ -146,7 +146,7 @@ describe("users' text stays text", () => {
 
     const rows = await csvOf(team, job.id)
     for (const column of ['input', 'output', `column: ${NAME}`])
-      expect(rows.map((row) => unguarded(row[column]))).toEqual(STORED)
+      expect(rows.map((row) => unescapeFormula(row[column]))).toEqual(STORED)
     expect([...Object.keys(rows[0]), ...rows.flatMap(Object.values)].filter((cell) => /^[-=+@]/.test(cell))).toEqual([])
 
     const html = await htmlOf(team, job.id)
@@ -189,7 +189,7 @@ describe("users' text stays text", () => {
       },
       candidate: { runId: (await team.runs(job.id))[0].id, failed: 1 },
     })
-    expect((await csvOf(team, id)).map((row) => unguarded(row['candidate: output']))).toEqual(STORED)
+    expect((await csvOf(team, id)).map((row) => unescapeFormula(row['candidate: output']))).toEqual(STORED)
     const html = await htmlOf(team, id)
     expect(html.title).toBe(NAME)
     expect(html.tables.Items).toEqual(
@@ -206,7 +206,7 @@ describe("users' text stays text", () => {
     ]
     expect((await jsonOf(team, id)).entries.map(({ rank, label }) => [String(rank), label])).toEqual(ranks)
     const rows = await csvOf(team, id)
-    expect(rows.map(({ rank, label }) => [rank, unguarded(label)])).toEqual(ranks)
+    expect(rows.map(({ rank, label }) => [rank, unescapeFormula(label)])).toEqual(ranks)
     expect(rows[0].label).toMatch(/^'/)
     const html = await htmlOf(team, id)
     expect(html.tables.Leaderboard.map((cells) => cells.slice(0, 2))).toEqual(ranks)

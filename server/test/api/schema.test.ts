@@ -5,7 +5,7 @@ import * as operations from '@broks-forge/sdk/client/operations'
 import { isSpecifiedScalarType, parse, print, validate } from 'graphql'
 import { expect, test } from 'vitest'
 import { GENERATED } from '../../scripts/schemas.ts'
-import { TABS } from '../../src/app/playground.ts'
+import { TABS } from '../../src/app/http/playground.ts'
 import { schema } from '../../src/app/schema.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 

@@ -10,7 +10,7 @@ import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trac
 import { expect, onTestFinished, test } from 'vitest'
 import { EXAMPLE_ORIGIN } from '../../src/platform/example-agent.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
-import { expireSpans } from '../../src/evaluations/spans/expiry.ts'
+import { deleteUnmatchedSpans } from '../../src/evaluations/spans/expiry.ts'
 import { TRACE_LIMITS } from '../../src/traces/limits.ts'
 import { loadRetrievals } from '../../src/evaluations/spans/retrievals.ts'
 import { useForge } from '../support/forge.ts'
@@ -326,12 +326,12 @@ test('spans of a run that was never written expire, and no others', async () => 
   const { services } = forge.server
   const createdAt = new Date(Date.now() - TRACE_LIMITS.unmatchedMs - 60_000)
   await services.prisma.span.updateMany({ where: inJob(job), data: { createdAt } })
-  await expireSpans(services)
+  await deleteUnmatchedSpans(services)
   expect(await stored(job)).toBe(2)
 
   await team.act('cancelEvaluation', job.id)
   await send(key, [otlpSpan(unwritten, 2)])
-  await expireSpans(services)
+  await deleteUnmatchedSpans(services)
   expect(
     await services.prisma.span.findMany({ where: inJob(job), include: { trace: true }, orderBy: { traceId: 'asc' } }),
   ).toMatchObject([{ trace: { sequence: 1 } }, { trace: { sequence: 2 }, spanId: spanIdOf(2) }])

@@ -5,10 +5,10 @@ import pg from 'pg'
 import { expect, onTestFinished, test } from 'vitest'
 import { openArchive } from '../../src/app/backup/archive.ts'
 import { restore } from '../../src/app/backup/restore.ts'
-import { copyIn, namesOf, quoted, withoutKeys } from '../../src/app/backup/tables.ts'
+import { copyIn, tableNames, quoteIdentifiers, withoutConstraints } from '../../src/app/backup/tables.ts'
 import { startServer } from '../../src/app/server.ts'
 import { readConfig } from '../../src/platform/config.ts'
-import { applyMigrations, lockLedger } from '../../src/platform/migrate.ts'
+import { applyMigrations, lockLedger } from '../../src/platform/database/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { compare, comparisonOf } from '../support/builds.ts'
 import { apiClient, expectConsistent, inProject } from '../support/forge.ts'
@@ -35,8 +35,8 @@ async function oldInstall() {
   await client.query('BEGIN')
   await lockLedger(client)
   await applyMigrations(client, manifest.migrations)
-  await withoutKeys(client, namesOf(manifest.tables), async () => {
-    await client.query(`TRUNCATE ${quoted(namesOf(manifest.tables))}`)
+  await withoutConstraints(client, tableNames(manifest.tables), async () => {
+    await client.query(`TRUNCATE ${quoteIdentifiers(tableNames(manifest.tables))}`)
     for (const table of manifest.tables) await copyIn(client, table, rowsOf(table.name))
   })
   await verify()

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { openStack } from '../../src/app/stack.ts'
-import { exchange, releaseLane, takeLane } from '../../src/evaluations/executor/lane-store.ts'
-import { openQueue } from '../../src/platform/queue.ts'
-import { reachDatabase } from '../../src/platform/reach-database.ts'
+import { syncLane, releaseLane, takeLane } from '../../src/evaluations/executor/lanes/lane-store.ts'
+import { openQueue } from '../../src/platform/concurrency/queue.ts'
+import { probeDatabase } from '../../src/platform/database/probe-database.ts'
 import { expectConsistent, useForge } from '../support/forge.ts'
 import { BACKENDS } from '../support/infrastructure.ts'
 import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
@@ -23,7 +23,7 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
     await expect.poll(async () => (await team.job(id)).statusReason).toMatch(/Waiting for a worker/)
     expect((await team.job(id)).status).toBe('PENDING')
     const queue = openQueue(
-      { ...forge.config, database: await reachDatabase(forge.config.databaseUrl) },
+      { ...forge.config, database: await probeDatabase(forge.config.databaseUrl) },
       'lanes',
       forge.server.services.log,
     )
@@ -151,16 +151,16 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
         }),
       })),
     })
-    expect(await exchange(pool, lease, report(3))).toMatchObject({ claimed: [0, 1, 2], unclaimed: 2 })
-    expect(await exchange(pool, lease, report(0, 1))).toMatchObject({ claimed: [0, 2], passed: 1, spentUsd: 1 })
-    expect(await exchange(pool, lease, report(0, 1))).toMatchObject({ claimed: [0, 2], passed: 1, spentUsd: 1 })
+    expect(await syncLane(pool, lease, report(3))).toMatchObject({ claimed: [0, 1, 2], unclaimed: 2 })
+    expect(await syncLane(pool, lease, report(0, 1))).toMatchObject({ claimed: [0, 2], passed: 1, spentUsd: 1 })
+    expect(await syncLane(pool, lease, report(0, 1))).toMatchObject({ claimed: [0, 2], passed: 1, spentUsd: 1 })
 
     await releaseLane(pool, lease)
     const next = await takeLane(pool, { ...ticket, epoch: lease.epoch })
-    expect(await exchange(pool, lease, report(2, 0))).toBeUndefined()
-    expect(await exchange(pool, next, report(0))).toMatchObject({ claimed: [0, 2], passed: 1, unclaimed: 2 })
+    expect(await syncLane(pool, lease, report(2, 0))).toBeUndefined()
+    expect(await syncLane(pool, next, report(0))).toMatchObject({ claimed: [0, 2], passed: 1, unclaimed: 2 })
     await team.act('cancelEvaluation', id)
-    expect(await exchange(pool, next, report(0, 0))).toBeUndefined()
+    expect(await syncLane(pool, next, report(0, 0))).toBeUndefined()
     await expectConsistent(team, id)
   })
 })

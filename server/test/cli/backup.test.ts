@@ -8,13 +8,13 @@ import { pino } from 'pino'
 import { expect, onTestFinished, test } from 'vitest'
 import { backUp } from '../../src/app/backup/back-up.ts'
 import { restore } from '../../src/app/backup/restore.ts'
-import { useCluster } from '../../src/app/embedded/cluster.ts'
+import { joinCluster } from '../../src/app/embedded/cluster.ts'
 import { startServer } from '../../src/app/server.ts'
 import { readConfig } from '../../src/platform/config.ts'
-import { applyMigrations, knownMigrations, lockLedger, migrationSql } from '../../src/platform/migrate.ts'
+import { applyMigrations, listMigrations, lockLedger, readMigrationSql } from '../../src/platform/database/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
-import { openSecrets } from '../../src/providers/secrets.ts'
-import { openVersionSecrets } from '../../src/versions/secrets.ts'
+import { openProviderSecrets } from '../../src/providers/secrets.ts'
+import { loadVersionSecrets } from '../../src/versions/secrets.ts'
 import { workspace } from '../support/cli.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { apiClient, expectConsistent, tokenIn, useForge } from '../support/forge.ts'
@@ -85,7 +85,7 @@ async function hostedInstall() {
 
 /** Keeps a data folder's cluster up for the test, and gives its URL. */
 async function clusterOf({ dataDir }) {
-  const cluster = await useCluster(dataDir, pino({ level: 'silent' }))
+  const cluster = await joinCluster(dataDir, pino({ level: 'silent' }))
   onTestFinished(cluster.leave)
   return cluster.databaseUrl
 }
@@ -316,7 +316,7 @@ test('an older database is backed up as it is, and its rows go through the later
   await client.connect()
   onTestFinished(() => client.end())
   await lockLedger(client)
-  await applyMigrations(client, knownMigrations().slice(0, 1))
+  await applyMigrations(client, listMigrations().slice(0, 1))
   const id = '00000000-0000-7000-8000-000000000000'
   await client.query(`
     INSERT INTO "User" (id, name, "isMachineOwner", "updatedAt") VALUES ('${id}', 'x', true, now());
@@ -346,12 +346,12 @@ test('a backup in format 1 opens, with its runs and secrets', async () => {
   ])
   const [header, provider] = [await services.db.secret.findFirst(), await services.db.provider.findFirst()]
   const version = { id: header.versionId, artifactId: header.artifactId }
-  expect(await openVersionSecrets(services, version)).toMatchObject([{ name: 'x-token', value: HEADER }])
-  expect(await openSecrets(services, { ...provider, headerNames: [] })).toMatchObject({ apiKey: PROVIDER_KEY })
+  expect(await loadVersionSecrets(services, version)).toMatchObject([{ name: 'x-token', value: HEADER }])
+  expect(await openProviderSecrets(services, { ...provider, headerNames: [] })).toMatchObject({ apiKey: PROVIDER_KEY })
 })
 
 // A restore sets no sequence. And before PostgreSQL 17, a value added to an enum cannot be used in the same transaction.
 test('no migration does what a restore cannot follow', () => {
   const cannot = /\b(SEQUENCE |(BIG|SMALL)?SERIAL\b|AS IDENTITY|ADD VALUE)/
-  expect(knownMigrations().filter((name) => cannot.test(migrationSql(name)))).toEqual([])
+  expect(listMigrations().filter((name) => cannot.test(readMigrationSql(name)))).toEqual([])
 })

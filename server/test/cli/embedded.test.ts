@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { runningCluster } from '../../src/app/embedded/postgres.ts'
+import { findRunningCluster } from '../../src/app/embedded/postgres.ts'
 import { usedWorkspace, workspace } from '../support/cli.ts'
 import { createInstall } from '../support/infrastructure.ts'
 import { echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
@@ -20,7 +20,7 @@ test('commands started at once on an empty folder all finish, and the last stops
     forge(['query', '{ viewer { name } }']),
   ])
   expect(results.map(({ code, stderr }) => [code, stderr.replace(/^Started .*\n/, '')])).toEqual(Array(3).fill([0, '']))
-  expect(runningCluster(dataDir)).toBeUndefined()
+  expect(findRunningCluster(dataDir)).toBeUndefined()
 })
 
 test("a killed command's cluster is adopted, and its job waits for a real server", async () => {
@@ -30,13 +30,13 @@ test("a killed command's cluster is adopted, and its job waits for a real server
   await expect.poll(() => agent.requests.length).toBe(5)
   killed.child.kill('SIGKILL')
   await killed
-  expect(runningCluster(dataDir)).toBeDefined()
+  expect(findRunningCluster(dataDir)).toBeDefined()
   agent.answer = echo
 
   // This job lasts longer than the dead command's lease, so its temporary worker had the chance to take the other.
   const other = await mockAgent((body) => sleep(8000, echo(body)))
   expect((await forge(['eval', describe({ url: other.url }, 'other.yaml')])).code).toBe(0)
-  expect([agent.requests.length, runningCluster(dataDir)]).toEqual([5, undefined])
+  expect([agent.requests.length, findRunningCluster(dataDir)]).toEqual([5, undefined])
 
   await serve()
   const statuses = async () =>
@@ -66,12 +66,12 @@ test('a server rides out the death of its cluster, and stops it at SIGTERM', asy
   const running = forge(['eval', describe({ url: agent.url, items: echoItems(1500) }), '--json'])
   await expect.poll(() => agent.requests.length).toBeGreaterThan(300)
   // PostgreSQL's immediate shutdown, which is a crash as far as its data goes.
-  process.kill(runningCluster(dataDir).pid, 'SIGQUIT')
+  process.kill(findRunningCluster(dataDir).pid, 'SIGQUIT')
   expect((await running).json().summary).toMatchObject({ total: 1500, passed: 1500 })
   expect(agent.requests).toHaveLength(1500)
 
   server.child.kill('SIGTERM')
-  expect([(await server.exited).code, runningCluster(dataDir)]).toEqual([0, undefined])
+  expect([(await server.exited).code, findRunningCluster(dataDir)]).toEqual([0, undefined])
 })
 
 test('a cluster of another major version is left untouched', async () => {

@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import http from 'node:http'
 import path from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { runningCluster } from '../../src/app/embedded/postgres.ts'
+import { findRunningCluster } from '../../src/app/embedded/postgres.ts'
 import { usedWorkspace, workspace } from '../support/cli.ts'
 import { freePort } from '../support/infrastructure.ts'
 import { echo, echoItems, mockAgent, never, parseJsonl } from '../support/mock-agent.ts'
@@ -18,7 +18,7 @@ test('init and eval give a first result, and leave nothing running', async () =>
   expect([code, stderr]).toEqual([0, expect.stringMatching(/^Started evaluation:\S+\n$/)])
   expect(stdout).toMatch(/^PASS {2}calculator v1 +on arithmetic v1\n.*90% \(18 of 20\)/)
   expect(stdout).toMatch(/Item 17: FAILED\n.*square root[^]*The last number is 49, not 7/)
-  expect(runningCluster(dataDir)).toBeUndefined()
+  expect(findRunningCluster(dataDir)).toBeUndefined()
   expect(fs.statSync(path.join(dataDir, 'secrets.json')).mode & 0o777).toBe(0o600)
 
   const exported = await forge(['export', /evaluation:\S+/.exec(stdout)[0], '--format', 'jsonl'])

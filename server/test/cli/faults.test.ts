@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pino } from 'pino'
 import { describe, expect, test } from 'vitest'
-import { LEASE_MS } from '../../src/evaluations/executor/lane-store.ts'
-import { lockJob } from '../../src/evaluations/job-state.ts'
-import { createPool, createPrisma } from '../../src/platform/database.ts'
-import { reachDatabase } from '../../src/platform/reach-database.ts'
-import { isOutage } from '../../src/platform/outage.ts'
+import { LEASE_MS } from '../../src/evaluations/executor/lanes/lane-store.ts'
+import { lockJob } from '../../src/evaluations/jobs/end-job.ts'
+import { createPool, createPrisma } from '../../src/platform/database/database.ts'
+import { probeDatabase } from '../../src/platform/database/probe-database.ts'
+import { isOutage } from '../../src/platform/database/outage.ts'
 import { until, useFleet } from '../support/fleet.ts'
 import { codeOf, expectConsistent, lastOf } from '../support/forge.ts'
 import { sql } from '../support/infrastructure.ts'
@@ -177,7 +177,7 @@ describe.concurrent('faults with the queue in PostgreSQL', { timeout: 120_000 },
   // The queue has no part in these two, so one backend is enough.
   test("a process that freezes while it has the job's row locked holds up nobody", async (context) => {
     const job = await midJob(context)
-    const pool = createPool(await reachDatabase(fleet.postgres.url), pino({ level: 'silent' }), {})
+    const pool = createPool(await probeDatabase(fleet.postgres.url), pino({ level: 'silent' }), {})
     context.onTestFinished(() => pool.end())
     const frozen = createPrisma(pool).$transaction(
       async (db) => {

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { getDatamodel } from '../../generated/pothos.ts'
-import { RESEALERS } from '../../src/app/key-rotation.ts'
+import { REENCRYPTERS } from '../../src/app/key-rotation.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { usedWorkspace, workspace } from '../support/cli.ts'
 import { PASSWORD, tokenIn } from '../support/forge.ts'
@@ -83,7 +83,7 @@ test('the built program sends mail and telemetry, and finishes both at SIGTERM',
 test('rotation knows every table that holds a secret', () => {
   const models = Object.entries(getDatamodel().datamodel.models)
   const sealed = models.filter(([, { fields }]) => fields.some(({ name }) => name === 'ciphertext'))
-  expect(Object.keys(RESEALERS).sort()).toEqual(sealed.map(([name]) => name).sort())
+  expect(Object.keys(REENCRYPTERS).sort()).toEqual(sealed.map(([name]) => name).sort())
 })
 
 test('embedded: rotation waits for the server to stop, finishes one that was cut short, and keeps every secret', async () => {

@@ -5,7 +5,7 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, inject, onTestFinished } from 'vitest'
-import { readOrMakeSecrets, writeSecrets } from '../../src/app/embedded/data-folder.ts'
+import { readOrCreateSecrets, writeSecrets } from '../../src/app/embedded/data-folder.ts'
 import { stopCluster } from '../../src/app/embedded/postgres.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { freePort, scratchFolder } from './infrastructure.ts'
@@ -14,7 +14,7 @@ import { echoItems, jsonl } from './mock-agent.ts'
 function copyBlankFolder(dataDir) {
   execFileSync('cp', ['-Rp', inject('blankFolder'), dataDir])
   const [jwtSecret, encryptionKey] = [32, 32].map((bytes) => randomBytes(bytes).toString('base64'))
-  writeSecrets(dataDir, { ...readOrMakeSecrets(dataDir), jwtSecret, encryptionKey })
+  writeSecrets(dataDir, { ...readOrCreateSecrets(dataDir), jwtSecret, encryptionKey })
 }
 
 /** A folder to work in, with a data folder of its own. What is started here ends with the test. */

@@ -5,9 +5,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { inject } from 'vitest'
 import { findPgBouncer } from '../../scripts/test-programs.ts'
-import { clusterFolder, readOrMakeSecrets } from '../../src/app/embedded/data-folder.ts'
+import { clusterFolder, readOrCreateSecrets } from '../../src/app/embedded/data-folder.ts'
 import { startCluster, stopCluster } from '../../src/app/embedded/postgres.ts'
-import { postgresUser } from '../../src/app/embedded/programs.ts'
+import { findPostgresUser } from '../../src/app/embedded/programs.ts'
 import { freePort, scratchFolder } from './infrastructure.ts'
 
 /** Its certificate is for "localhost". `rules` are the lines of pg_hba.conf. */
@@ -15,7 +15,7 @@ export async function startTlsPostgres(authority, rules) {
   const dataDir = path.join(scratchFolder(), 'data')
   execFileSync('cp', ['-Rp', inject('blankFolder'), dataDir])
   const { cert, key } = authority.issue('localhost')
-  const user = postgresUser()
+  const user = findPostgresUser()
   for (const [name, content] of Object.entries({
     'server.crt': cert,
     'server.key': key,
@@ -27,7 +27,7 @@ export async function startTlsPostgres(authority, rules) {
     fs.writeFileSync(file, content, { mode: 0o600 })
     if (user) fs.chownSync(file, user.uid, user.gid)
   }
-  const password = readOrMakeSecrets(dataDir).databasePassword
+  const password = readOrCreateSecrets(dataDir).databasePassword
   const port = await startCluster(dataDir, password)
   return {
     urlOf: (query = '', { host = 'localhost', database = 'postgres' } = {}) =>
@@ -60,7 +60,7 @@ ${settings}
 `,
   )
   // Like PostgreSQL, it refuses to run as root.
-  const { uid, gid } = postgresUser() ?? {}
+  const { uid, gid } = findPostgresUser() ?? {}
   const child = spawn(findPgBouncer(), ['pgbouncer.ini'], { cwd: folder, uid, gid })
   let log = ''
   await new Promise((resolve, reject) => {

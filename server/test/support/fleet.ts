@@ -5,7 +5,7 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { afterAll, beforeAll, vi } from 'vitest'
-import { runningCluster, startCluster, stopCluster } from '../../src/app/embedded/postgres.ts'
+import { findRunningCluster, startCluster, stopCluster } from '../../src/app/embedded/postgres.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { composeServices, imageSettings, newSecrets } from './compose.ts'
 import { browserOf } from './cookie-client.ts'
@@ -63,8 +63,8 @@ async function ownPostgres({ POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB }) {
     stop: () => stopCluster(folder),
     /** PostgreSQL's immediate shutdown, after which it recovers as from a crash. */
     async crash() {
-      process.kill(runningCluster(folder).pid, 'SIGQUIT')
-      await until(() => !runningCluster(folder))
+      process.kill(findRunningCluster(folder).pid, 'SIGQUIT')
+      await until(() => !findRunningCluster(folder))
     },
   }
 }

@@ -182,7 +182,7 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
       host: '127.0.0.1',
       worker,
       // The agents share this process, and so does whatever else the test is doing.
-      tuning: { drainMs: 200, leastPauseMs: Infinity, ...tuning },
+      tuning: { drainMs: 200, minPauseMs: Infinity, ...tuning },
     })
     forge.server.accept()
     forge.owner = forge.as(forge.server.token)

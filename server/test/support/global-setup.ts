@@ -6,9 +6,9 @@ import path from 'node:path'
 import { runMigrations } from 'bullmq'
 import pg from 'pg'
 import { pino } from 'pino'
-import { useCluster } from '../../src/app/embedded/cluster.ts'
+import { joinCluster } from '../../src/app/embedded/cluster.ts'
 import { clusterFolder } from '../../src/app/embedded/data-folder.ts'
-import { migrate } from '../../src/platform/migrate.ts'
+import { migrate } from '../../src/platform/database/migrate.ts'
 
 const log = pino({ level: 'error' })
 
@@ -26,7 +26,7 @@ const migrateAll = (client) => migrate(client).then(() => runMigrations(client))
 
 /** A migrated data folder with no rows, which is quicker to copy than to make. */
 async function makeBlankFolder(folder) {
-  const cluster = await useCluster(folder, log)
+  const cluster = await joinCluster(folder, log)
   // Only a power cut could tell, and the disk would set the pace of the run.
   await withClient(cluster.databaseUrl, (client) => client.query('ALTER SYSTEM SET fsync = off'))
   await withClient(cluster.databaseUrl, migrateAll)
@@ -40,7 +40,7 @@ export default async function setUp({ provide }) {
   await makeBlankFolder(blank)
   execFileSync('cp', ['-Rp', blank, shared])
   appendFileSync(path.join(clusterFolder(shared), 'postgresql.auto.conf'), SHARED_SETTINGS)
-  const cluster = await useCluster(shared, log)
+  const cluster = await joinCluster(shared, log)
   // A template may have no other connection, and the holder has one to the cluster's own database.
   await withClient(cluster.databaseUrl, (client) => client.query('CREATE DATABASE migrated'))
   await withClient(cluster.databaseUrl.replace('/postgres?', '/migrated?'), migrateAll)

@@ -3,7 +3,7 @@ import { EventEncoder } from '@ag-ui/encoder'
 import { generateText, simulateReadableStream, stepCountIs, streamText, tool } from 'ai'
 import { MockLanguageModelV3 } from 'ai/test'
 import * as z from 'zod'
-import { replyReader } from '../../src/agents/replies/reader.ts'
+import { createReplyReader } from '../../src/agents/replies/reader.ts'
 
 export interface Turn {
   thinking: string
@@ -462,5 +462,10 @@ export const WRITERS = {
 
 export function readWritten({ type, headers, pieces }, settings = {}) {
   const chunks = pieces.map((piece, atMs) => ({ bytes: Buffer.from(piece), atMs }))
-  return replyReader(settings)({ status: 200, headers: { 'content-type': type, ...headers }, chunks, latencyMs: 1 })
+  return createReplyReader(settings)({
+    status: 200,
+    headers: { 'content-type': type, ...headers },
+    chunks,
+    latencyMs: 1,
+  })
 }

@@ -2,7 +2,7 @@ import type { Json } from '@broks-forge/sdk/json'
 import { metricSchema, type Metric } from '@broks-forge/sdk/schema/metric'
 import type { Answer } from '../../src/agents/replies/answer.ts'
 import type { Sample } from '../../src/metrics/scorer.ts'
-import { scorerFor } from '../../src/metrics/scorers.ts'
+import { createScorer } from '../../src/metrics/scorers.ts'
 
 export const metricOf = (type: string, options: object = {}) =>
   ({ label: type, ...metricSchema.parse({ type, ...options }) }) as Metric
@@ -30,4 +30,4 @@ export function sampleOf(answer: Partial<Answer>, values: Record<string, Json | 
 }
 
 export const score = async (type: string, options: object, sample: Sample) =>
-  scorerFor(metricOf(type, options)).score(sample)
+  createScorer(metricOf(type, options)).score(sample)

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { judgeAddress, parseAllowedTarget } from '../../src/platform/address-rules.ts'
+import { judgeAddress, parseAllowedTarget } from '../../src/platform/network/address-rules.ts'
 
 const ORIGIN = 'http://agent.test:8000'
 const judge = (ip: string, ...entries: string[]) =>

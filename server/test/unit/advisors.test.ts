@@ -1,11 +1,11 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { findingsOf } from '../../src/comparisons/findings.ts'
+import { computeFindings } from '../../src/comparisons/findings.ts'
 import { adviseAgent } from '../../src/diagnosis/advisor/agent-advisor.ts'
 import { adviseCost } from '../../src/diagnosis/advisor/cost-advisor.ts'
-import { adviseModel, matchesOf } from '../../src/diagnosis/advisor/model-advisor.ts'
+import { adviseModel, findModelPairs } from '../../src/diagnosis/advisor/model-advisor.ts'
 import { adviseRag } from '../../src/diagnosis/advisor/rag-advisor.ts'
-import { reportOf } from '../../src/diagnosis/advisor/report.ts'
+import { createAdviceReport } from '../../src/diagnosis/advisor/report.ts'
 import { SEVERITIES } from '../../src/diagnosis/severity.ts'
 import { thresholdsSetting } from '../../src/platform/thresholds.ts'
 import '../support/seed.ts'
@@ -189,8 +189,8 @@ describe('the model advisor', () => {
       LATENCY: amounts(total, ownMs, ms),
       ...(cost !== null && { COST: amounts(total, ownCost, cost) }),
     }
-    const paired = findingsOf(tally(items, { measures }), { unfinished: null, stoppedEarly: false }, {})
-    const matches = matchesOf(facts, thresholds).map((match) => ({ ...match, paired }))
+    const paired = computeFindings(tally(items, { measures }), { unfinished: null, stoppedEarly: false }, {})
+    const matches = findModelPairs(facts, thresholds).map((match) => ({ ...match, paired }))
     return adviseModel(facts, matches, thresholds)
   }
   const [same, better] = [{ 'P>P': 100 }, { 'P>P': 80, 'F>P': 20 }]
@@ -226,8 +226,8 @@ describe('the model advisor', () => {
 
   test('a model that is behind on another dataset is not offered', () => {
     const against = (failed) => job({ rivals: [job({ model: 'small', cost: 0.001, failed })] })
-    expect(matchesOf(agent({ jobs: [against(0)] }), thresholds)).toHaveLength(1)
-    expect(matchesOf(agent({ jobs: [against(0), against(30)] }), thresholds)).toEqual([])
+    expect(findModelPairs(agent({ jobs: [against(0)] }), thresholds)).toHaveLength(1)
+    expect(findModelPairs(agent({ jobs: [against(0), against(30)] }), thresholds)).toEqual([])
   })
 })
 
@@ -247,7 +247,7 @@ describe('the report', () => {
     [{ AGENT: [opinion([]), opinion([], 'x')] }, 'CANNOT_TELL', /agent advisor has too little data/],
     [{ AGENT: [opinion(['LOW', 'HIGH'], 'x')] }, 'FOUND', /^2 recommendations, 1 of them to act on/],
   ])('case %#', (opinions, outcome, headline) => {
-    expect(reportOf(opinions)).toMatchObject({ outcome, headline: expect.stringMatching(headline) })
+    expect(createAdviceReport(opinions)).toMatchObject({ outcome, headline: expect.stringMatching(headline) })
   })
 
   test('it keeps every finding, the gravest first', () => {
@@ -255,7 +255,7 @@ describe('the report', () => {
     const some = fc.array(fc.constantFrom(...order))
     fc.assert(
       fc.property(some, some, (a, b) => {
-        const { findings } = reportOf({ COST: [opinion(a)], AGENT: [opinion(b)] })
+        const { findings } = createAdviceReport({ COST: [opinion(a)], AGENT: [opinion(b)] })
         const ranked = order.flatMap((severity) => [...a, ...b].filter((other) => other === severity))
         expect(findings.map(({ severity }) => severity)).toEqual(ranked)
       }),

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { differencesAmong } from '../../src/comparisons/benchmarks/differences.ts'
+import { findEntryDifferences } from '../../src/comparisons/benchmarks/differences.ts'
 import { isOnFrontier, rankEntries } from '../../src/comparisons/benchmarks/ranks.ts'
 
 describe('ranks', () => {
@@ -99,7 +99,7 @@ describe('differences', () => {
     ['DATASET', [{}, { items: 'b' }], [], ['a v1', 'b v1']],
     ['AGENT', [], [], []],
   ])('%s of %j also differs in %j', (axis, given, alsoDiffersIn, labels) => {
-    expect(differencesAmong(axis, given.map(setup))).toEqual({ alsoDiffersIn, labels })
+    expect(findEntryDifferences(axis, given.map(setup))).toEqual({ alsoDiffersIn, labels })
   })
 
   test('no two labels are alike, and what else differs does not depend on the order', () => {
@@ -113,9 +113,11 @@ describe('differences', () => {
     const axes = fc.constantFrom('AGENT', 'VERSION', 'PROMPT', 'MODEL', 'DATASET', 'PROFILE')
     fc.assert(
       fc.property(axes, fc.array(some.map(setup)), (axis, setups) => {
-        const { labels, alsoDiffersIn } = differencesAmong(axis, setups)
+        const { labels, alsoDiffersIn } = findEntryDifferences(axis, setups)
         expect(new Set(labels).size).toBe(setups.length)
-        expect(differencesAmong(axis, setups.toReversed()).alsoDiffersIn.toSorted()).toEqual(alsoDiffersIn.toSorted())
+        expect(findEntryDifferences(axis, setups.toReversed()).alsoDiffersIn.toSorted()).toEqual(
+          alsoDiffersIn.toSorted(),
+        )
       }),
     )
   })

@@ -2,8 +2,8 @@ import fc from 'fast-check'
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { formatterOf, plainNumber } from '../../src/datasets/cell-format.ts'
-import { guarded, unguarded } from '../../src/datasets/formula-guard.ts'
+import { createNumberFormatter, formatPlainNumber } from '../../src/datasets/workbook/cell-format.ts'
+import { escapeFormula, unescapeFormula } from '../../src/datasets/formats/formula-guard.ts'
 import { load, parquet, withHiddenRows, workbook } from '../support/files.ts'
 
 const inputs = async (name, content, options?) => (await load(name, content, options)).items.map(({ input }) => input)
@@ -254,7 +254,7 @@ test.each([
   ['0.00[', 1, undefined],
   ['', 1, undefined],
 ])('the format %s shows %d as %s', (code, value, shown) => {
-  expect(formatterOf(code)?.(value)).toBe(shown)
+  expect(createNumberFormatter(code)?.(value)).toBe(shown)
 })
 
 test('a number keeps its sign and its size, however its format marks a negative one', () => {
@@ -262,7 +262,7 @@ test('a number keeps its sign and its size, however its format marks a negative 
   const code = fc.tuple(fc.constantFrom('0.00', '#,##0.00_)', '$#,##0.00', '[$€-407] #.00'), negative)
   fc.assert(
     fc.property(code, fc.integer(), (sections, cents) => {
-      const shown = formatterOf(sections.join(''))(cents / 100)
+      const shown = createNumberFormatter(sections.join(''))(cents / 100)
       expect(Number(shown.replace(/[$€, ]/g, ''))).toBe(cents / 100)
     }),
   )
@@ -273,8 +273,8 @@ test('any number of up to 15 digits is shown as it was typed', () => {
   fc.assert(
     fc.property(typed, ([whole, part]) => {
       const text = `${whole}.${String(part).padStart(5, '0')}1`
-      expect(plainNumber(Number(text).toPrecision(17))).toBe(text)
-      expect(formatterOf('0.0000000')(Number(text))).toBe(`${text}0`)
+      expect(formatPlainNumber(Number(text).toPrecision(17))).toBe(text)
+      expect(createNumberFormatter('0.0000000')(Number(text))).toBe(`${text}0`)
     }),
   )
 })
@@ -283,8 +283,8 @@ test('a guarded text is no formula, and comes back', () => {
   const unit = fc.constantFrom('=', '+', '-', '@', "'", '\u2060', ' ', '\t', 'a')
   fc.assert(
     fc.property(fc.string({ unit }), (text) => {
-      expect(guarded(text)).not.toMatch(/^\s*[=+\-@]/)
-      expect(unguarded(guarded(text))).toBe(text)
+      expect(escapeFormula(text)).not.toMatch(/^\s*[=+\-@]/)
+      expect(unescapeFormula(escapeFormula(text))).toBe(text)
     }),
   )
 })

@@ -1,11 +1,11 @@
 import fs from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { isBorneOut } from '../../src/brok/language/particulars.ts'
-import { readQuestion } from '../../src/brok/language/read-question.ts'
-import { matchIntent } from '../../src/brok/match.ts'
-import { QUESTIONS } from '../../src/brok/questions.ts'
-import { formOf } from '../../src/diagnosis/root-cause/answer-form.ts'
+import { isFigureInHeadline } from '../../src/brok/language/qualifiers.ts'
+import { parseQuestion } from '../../src/brok/language/parse-question.ts'
+import { matchIntent } from '../../src/brok/match-intent.ts'
+import { INTENT_QUESTIONS } from '../../src/brok/questions.ts'
+import { findFormDifference } from '../../src/diagnosis/root-cause/answer-form.ts'
 
 const named = (...ids) =>
   ids.map((id) => ({ id, name: id.split(':')[1], slug: id.split(':')[1].toLowerCase().replaceAll(' ', '-') }))
@@ -20,7 +20,7 @@ const LABELS = ['canary', 'stable', '175b_finetuning', '2025-02-01']
 // A Wednesday.
 const NOW = new Date('2027-01-13T10:00:00Z')
 const read = (text, things = THINGS, offset = 0) =>
-  readQuestion(text, { things, labels: LABELS, metrics: ['Right answer', 'EXACT_MATCH', 'LATENCY'] }, NOW, offset)
+  parseQuestion(text, { things, labels: LABELS, metrics: ['Right answer', 'EXACT_MATCH', 'LATENCY'] }, NOW, offset)
 
 /** Model-written, and used for tuning, so they hold the matcher to its past and say nothing of unseen questions. */
 const PARAPHRASES = JSON.parse(fs.readFileSync(new URL('../fixtures/paraphrases.json', import.meta.url), 'utf8'))
@@ -32,7 +32,7 @@ async function intentOf(text) {
 }
 
 test('most paraphrases are understood, and hardly any is taken for another question', async () => {
-  expect(Object.keys(PARAPHRASES).sort()).toEqual([...Object.keys(QUESTIONS), 'UNKNOWN'].sort())
+  expect(Object.keys(PARAPHRASES).sort()).toEqual([...Object.keys(INTENT_QUESTIONS), 'UNKNOWN'].sort())
   const all = await Promise.all(
     Object.entries(PARAPHRASES).flatMap(([meant, texts]) =>
       texts.map(async (text) => ({ text, meant, chosen: await intentOf(text) })),
@@ -127,10 +127,10 @@ test.each([
   ['2.5 ms', 'A median of 2.48 s.', false],
   ['3', 'bot v3 passed 10 of 10.', false],
 ])('%s in "%s" is borne out: %s', (figure, headline, holds) => {
-  expect(isBorneOut(figure, headline)).toBe(holds)
+  expect(isFigureInHeadline(figure, headline)).toBe(holds)
 })
 
-test.each(Object.entries(QUESTIONS))("Brok's own wording of %s is read back as it", async (intent, words) => {
+test.each(Object.entries(INTENT_QUESTIONS))("Brok's own wording of %s is read back as it", async (intent, words) => {
   expect(await Promise.all(['it', 'refund-bot', 'refund-bot v3'].map((name) => intentOf(words(name))))).toEqual([
     intent,
     intent,
@@ -298,5 +298,5 @@ test.each([
   ['EXACT_MATCH', 'There is no way to know', 'no', null],
   ['JSON_MATCH', '```json\n{"a": 2}\n```', '{"a":1}', null],
 ])('%s of %j against %j is the form %s', (type, output, expected, form) => {
-  expect(formOf({ type }, output, expected)).toBe(form)
+  expect(findFormDifference({ type }, output, expected)).toBe(form)
 })

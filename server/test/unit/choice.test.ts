@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { chosenLetters } from '../../src/metrics/choice.ts'
+import { extractChoices } from '../../src/metrics/extraction/choice.ts'
 
 const OPTIONS = 'A) Lyon\nB) Paris\nC) Nice\nD) Lille'
 
@@ -72,7 +72,7 @@ test.each([
   'That leaves only B.',
   'A) Incorrect - too low.\nB) Correct - matches.\nC) Incorrect.\nD) Incorrect.',
 ])('%j chose B', (output) => {
-  expect(chosenLetters(output)).toEqual(['B'])
+  expect(extractChoices(output)).toEqual(['B'])
 })
 
 test.each([
@@ -118,5 +118,5 @@ test.each([
   [`Answer:\n${OPTIONS}`, ['A', 'B', 'C', 'D']],
   ['A\nB\nC\nD', ['A', 'B', 'C', 'D']],
 ])('%j chose %j', (output, letters) => {
-  expect(chosenLetters(output)).toEqual(letters)
+  expect(extractChoices(output)).toEqual(letters)
 })

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createCipher, hintOf } from '../../src/platform/cipher.ts'
+import { createCipher, formatKeyHint } from '../../src/platform/secrets/cipher.ts'
 
 const cipherOf = (fill: number) => createCipher(Buffer.alloc(32, fill).toString('base64'))
 const cipher = cipherOf(1)
@@ -32,5 +32,5 @@ test('a changed byte or a shortened tag does not open', () => {
 })
 
 test('only a long secret shows its end', () => {
-  expect([hintOf('short-token'), hintOf('a-token-of-twenty-1234')]).toEqual(['…', '…1234'])
+  expect([formatKeyHint('short-token'), formatKeyHint('a-token-of-twenty-1234')]).toEqual(['…', '…1234'])
 })

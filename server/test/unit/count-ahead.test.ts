@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { refuseTooManyLines } from '../../src/datasets/count-ahead.ts'
+import { refuseTooManyLines } from '../../src/datasets/formats/count-ahead.ts'
 
 async function* repeated(head, line, times) {
   yield head

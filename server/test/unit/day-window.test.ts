@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readWindow } from '../../src/insights/day-window.ts'
+import { parseDayWindow } from '../../src/insights/analytics/day-window.ts'
 
 const NOW = new Date('2027-03-10T23:30:00Z')
 
@@ -13,7 +13,7 @@ test.each([
   [{ to: '2027-01-01', days: 2 }, '2026-12-31', '2027-01-01'],
   [{ from: '2024-01-01', to: '2024-12-31' }, '2024-01-01', '2024-12-31'],
 ])('%j runs from %s to %s', (input, from, to) => {
-  expect(readWindow(input, NOW)).toMatchObject({ from, to })
+  expect(parseDayWindow(input, NOW)).toMatchObject({ from, to })
 })
 
 test.each([
@@ -27,7 +27,7 @@ test.each([
   [{ timeZone: 'Mars/Olympus' }, 'IANA'],
   [{ timeZone: '' }, 'IANA'],
 ])('%j is refused', (input, message) => {
-  expect(() => readWindow(input, NOW)).toThrow(message)
+  expect(() => parseDayWindow(input, NOW)).toThrow(message)
 })
 
 test.each([
@@ -36,7 +36,7 @@ test.each([
   ['America/Sao_Paulo', '2018-11-04', '2018-11-04T03:00Z', 23],
   ['Pacific/Apia', '2011-12-30', '2011-12-30T10:00Z', 0],
 ])('in %s, %s begins at %s and has %d hours', (timeZone, from, start, hours) => {
-  const [begins, ends] = readWindow({ from, days: 1, timeZone }, NOW).edges
+  const [begins, ends] = parseDayWindow({ from, days: 1, timeZone }, NOW).edges
   expect([begins, (ends - begins) / 3_600_000]).toEqual([new Date(start), hours])
 })
 
@@ -45,7 +45,7 @@ test("in any zone, a day's first and last moments have its date", () => {
   const moments = fc.date({ min: new Date('2015-01-01'), max: new Date('2035-01-01'), noInvalidDate: true })
   fc.assert(
     fc.property(zones, moments, (timeZone, now) => {
-      const { dates, edges } = readWindow({ days: 60, timeZone }, now)
+      const { dates, edges } = parseDayWindow({ days: 60, timeZone }, now)
       const { format } = new Intl.DateTimeFormat('sv', { timeZone })
       expect(edges.slice(0, -1).map(format)).toEqual(dates)
       expect(edges.slice(1).map((edge) => format(edge - 1))).toEqual(dates)

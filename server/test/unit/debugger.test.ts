@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { executionSteps } from '../../src/diagnosis/debugger/execution.ts'
-import { stagesOf } from '../../src/diagnosis/debugger/stages.ts'
-import { busyMs, waterfallOf } from '../../src/diagnosis/debugger/waterfall.ts'
+import { computeExecutionSteps } from '../../src/diagnosis/debugger/execution-graph.ts'
+import { computeStages } from '../../src/diagnosis/debugger/stages.ts'
+import { computeBusyMs, computeWaterfall } from '../../src/diagnosis/debugger/waterfall.ts'
 
 const RUN = {
   outcome: 'PASSED',
@@ -34,7 +34,7 @@ const span = (operation, from, to, rest = {}) => ({
   ...rest,
 })
 
-const stages = (run, spans = []) => stagesOf({ ...RUN, ...run }, waterfallOf(spans), 0.5)
+const stages = (run, spans = []) => computeStages({ ...RUN, ...run }, computeWaterfall(spans), 0.5)
 const errored = (errorClass) => ({ outcome: 'ERRORED', errorClass, error: 'It broke.', output: null })
 const result = (passed, type = 'CONTAINS') => ({ results: [{ metric: 'Check', type, passed, detail: null }] })
 const TIMEOUT = errored('TIMEOUT')
@@ -152,9 +152,9 @@ const anySpans = fc
 test('a waterfall has each span once and under its parent, in any order of arrival and with any loop', () => {
   fc.assert(
     fc.property(anySpans, (spans) => {
-      const placed = waterfallOf(spans)
+      const placed = computeWaterfall(spans)
       expect(placed.map(({ spanId }) => spanId).sort()).toEqual(spans.map(({ spanId }) => spanId).sort())
-      expect(waterfallOf(spans.toReversed())).toEqual(placed)
+      expect(computeWaterfall(spans.toReversed())).toEqual(placed)
       for (const [at, { depth, parentSpanId, startMs }] of placed.entries()) {
         const above = placed.slice(0, at).findLast((other) => other.depth === depth - 1)
         expect(above?.spanId).toBe(depth === 0 ? undefined : parentSpanId)
@@ -170,7 +170,7 @@ test('busy time is the milliseconds that any span covers', () => {
       const covered = Array.from({ length: 70 }, (_, ms) => BigInt(ms) * 1_000_000n).filter((at) =>
         spans.some(({ startNanos, endNanos }) => startNanos <= at && at < endNanos),
       )
-      expect(busyMs(spans)).toBe(covered.length)
+      expect(computeBusyMs(spans)).toBe(covered.length)
     }),
   )
 })
@@ -185,7 +185,7 @@ test.each([
   ['+----', { status: 'PENDING' }, {}],
 ])('the steps are %s for %j with %j', (signs, job, counts) => {
   expect(
-    executionSteps({ ...JOB, ...job }, { ...NONE, ...counts })
+    computeExecutionSteps({ ...JOB, ...job }, { ...NONE, ...counts })
       .map(({ status }) => SIGNS[status])
       .join(''),
   ).toBe(signs)
@@ -196,7 +196,7 @@ test('every finished run passes all steps or breaks at exactly one', () => {
     fc.property(
       fc.record({ passed: fc.nat(5), failed: fc.nat(5), errored: fc.nat(5), unscored: fc.nat(5) }),
       (counts) => {
-        const steps = executionSteps({ ...JOB, planned: 20 }, { ...NONE, ...counts })
+        const steps = computeExecutionSteps({ ...JOB, planned: 20 }, { ...NONE, ...counts })
         expect(steps.map(({ broke }) => broke)).toEqual([0, 0, counts.errored, counts.unscored, counts.failed])
         expect([...steps.slice(1).map(({ entered }) => entered), counts.passed]).toEqual(
           steps.map(({ passed }) => passed),

@@ -1,7 +1,7 @@
 // The reference values are SciPy's, or come from exact sums.
 import { expect, test } from 'vitest'
 import { fairBinomialCdf, normalCdf, studentQuantile, studentTwoTails } from '../../src/statistics/distributions.ts'
-import { gatheringTest } from '../../src/statistics/gathering.ts'
+import { fisherExactTest } from '../../src/statistics/fisher-exact.ts'
 
 test.each([
   [normalCdf, [1.5], 0.933192798731],
@@ -41,7 +41,7 @@ test.each([
   [5200, 100000, 50000, 1000000, 0.00119768868085],
   [250600, 500000, 500000, 1000000, 0.0082424112601],
 ])("Fisher's test of %i in %i against %i in %i", (hits, of, allHits, all, pValue) => {
-  expect(gatheringTest({ hits, of }, { hits: allHits, of: all }) / pValue).toBeCloseTo(1, 7)
+  expect(fisherExactTest({ hits, of }, { hits: allHits, of: all }) / pValue).toBeCloseTo(1, 7)
 })
 
 test.each([
@@ -49,7 +49,7 @@ test.each([
   [2, 4, 2, 16],
   [1, 1, 1, 20],
 ])('a chance of exactly 0.05, as of %i in %i against %i in %i, is not under 0.05', (hits, of, allHits, all) => {
-  const pValue = gatheringTest({ hits, of }, { hits: allHits, of: all })
+  const pValue = fisherExactTest({ hits, of }, { hits: allHits, of: all })
   expect(pValue).toBeGreaterThanOrEqual(0.05)
   expect(pValue).toBeCloseTo(0.05, 9)
 })

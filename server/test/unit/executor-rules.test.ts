@@ -2,12 +2,12 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Prisma } from '../../generated/prisma/client.ts'
 import { Budget } from '../../src/evaluations/executor/budget.ts'
-import { Allocation, JobMemory, MemoryPool } from '../../src/evaluations/executor/memory.ts'
-import { Outage } from '../../src/evaluations/executor/outage.ts'
-import { neverRefused, Refusals } from '../../src/evaluations/executor/refusals.ts'
+import { Allocation, JobMemory, MemoryPool } from '../../src/evaluations/executor/lanes/reply-memory.ts'
+import { OutageDetector } from '../../src/evaluations/executor/calls/outage-detector.ts'
+import { neverRefused, RateLimitDetector } from '../../src/evaluations/executor/calls/rate-limit-detector.ts'
 
 describe('an outage', () => {
-  function failing(runs, sign, outage = new Outage(true)) {
+  function failing(runs, sign, outage = new OutageDetector(true)) {
     for (let call = 1; call <= runs; call++) outage.failed({ call, isFirst: true, sign, message: sign }, 0)
     return outage
   }
@@ -25,7 +25,7 @@ describe('an outage', () => {
   })
 
   test('is never seen in a target that has not answered', () => {
-    expect(failing(50, 'UNDELIVERED', new Outage(false)).holds(50, true, 0)).toBe(false)
+    expect(failing(50, 'UNDELIVERED', new OutageDetector(false)).holds(50, true, 0)).toBe(false)
   })
 
   test('pauses nothing while more calls may yet succeed than have failed', () => {
@@ -35,7 +35,7 @@ describe('an outage', () => {
   })
 
   test('does not end by an answer to a call from before it', () => {
-    const outage = new Outage(true)
+    const outage = new OutageDetector(true)
     outage.failed({ call: 9, isFirst: true, sign: 'UNDELIVERED', message: 'refused' }, 0)
     outage.holds(9, false, 0)
     outage.succeeded(8)
@@ -48,8 +48,8 @@ describe('an outage', () => {
 describe('a call is refused alone', () => {
   /** A letter is a refusal of that call, its capital that call getting through, and a dot another's success. */
   function isAloneAfter(events, stepMs = 100) {
-    const outage = new Outage(true)
-    const refusals = new Refusals(outage)
+    const outage = new OutageDetector(true)
+    const refusals = new RateLimitDetector(outage)
     const calls = { a: neverRefused(), b: neverRefused() }
     for (const [index, event] of [...events].entries()) {
       const [call, now] = [index + 1, index * stepMs]

@@ -1,8 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { errorInside, failureOfStatus, isQuotaSpent, retryAfterMsOf } from '../../src/platform/failures.ts'
-import { planLanes } from '../../src/evaluations/executor/lane-plan.ts'
-import { placeOf, positionOf } from '../../src/evaluations/pins.ts'
+import {
+  findEmbeddedError,
+  classifyStatus,
+  isQuotaExhausted,
+  parseRetryAfterMs,
+} from '../../src/platform/network/failures.ts'
+import { planLanes } from '../../src/evaluations/executor/lanes/lane-plan.ts'
+import { toSequenceAndTrial, toRunPosition } from '../../src/evaluations/jobs/pins.ts'
 
 test.each([
   [500, '', 'SERVER_ERROR', true],
@@ -15,7 +20,7 @@ test.each([
   [404, 'The model `gpt-9` does not exist', 'UNKNOWN_MODEL', false],
   [302, '', 'OTHER_HTTP', false],
 ])('HTTP %i %s is %s', (status, body, errorClass, retryable) => {
-  expect(failureOfStatus(status, {}, body)).toMatchObject({ errorClass, retryable })
+  expect(classifyStatus(status, {}, body)).toMatchObject({ errorClass, retryable })
 })
 
 const QUOTED = 'API_KEY_INVALID content_filter DeploymentNotFound model_not_found: the model was not found'
@@ -39,7 +44,7 @@ test.each([
   [400, { error: { message: `Invalid value: '${QUOTED}'` } }, 'OTHER_HTTP'],
   [422, { detail: [{ msg: 'Too long', input: { error: { code: 'content_filter' }, text: QUOTED } }] }, 'OTHER_HTTP'],
 ])('HTTP %i %j is %s, and no refusal', (status, body, errorClass) => {
-  const failure = failureOfStatus(status, {}, JSON.stringify(body))
+  const failure = classifyStatus(status, {}, JSON.stringify(body))
   expect([failure.errorClass, failure.isFiltered]).toEqual([errorClass, undefined])
   expect(failure.message.includes('Check the key')).toBe(errorClass === 'AUTHENTICATION')
 })
@@ -54,17 +59,17 @@ test.each([
   [{ 'retry-after': 'soon' }, '', null],
   [{}, '{"error":{"details":[{"retryDelay": "13s"}]}}', 13_000],
 ])('the wait in %j %s', (headers, body, ms) => {
-  expect(retryAfterMsOf(headers, body, Date.UTC(2027, 0, 1))).toBe(ms)
+  expect(parseRetryAfterMs(headers, body, Date.UTC(2027, 0, 1))).toBe(ms)
 })
 
 test('a quota that resets is a rate limit, and one that is spent is not', () => {
-  expect(isQuotaSpent(429, 'Quota exceeded for requests per minute', null)).toBe(false)
-  expect(isQuotaSpent(429, '{"quotaId": "GenerateRequestsPerMinutePerProject"}', 27_000)).toBe(false)
-  expect(isQuotaSpent(429, '{"quotaId": "GenerateRequestsPerDayPerProject"}', 27_000)).toBe(true)
-  expect(isQuotaSpent(400, 'Your credit balance is too low to access the Anthropic API.', null)).toBe(true)
-  expect(isQuotaSpent(400, 'Bad input: "my credit balance is too low"', null)).toBe(false)
-  expect(isQuotaSpent(402, '', 1000)).toBe(false)
-  expect(isQuotaSpent(429, '{"error":{"type":"insufficient_quota"}}', null)).toBe(true)
+  expect(isQuotaExhausted(429, 'Quota exceeded for requests per minute', null)).toBe(false)
+  expect(isQuotaExhausted(429, '{"quotaId": "GenerateRequestsPerMinutePerProject"}', 27_000)).toBe(false)
+  expect(isQuotaExhausted(429, '{"quotaId": "GenerateRequestsPerDayPerProject"}', 27_000)).toBe(true)
+  expect(isQuotaExhausted(400, 'Your credit balance is too low to access the Anthropic API.', null)).toBe(true)
+  expect(isQuotaExhausted(400, 'Bad input: "my credit balance is too low"', null)).toBe(false)
+  expect(isQuotaExhausted(402, '', 1000)).toBe(false)
+  expect(isQuotaExhausted(429, '{"error":{"type":"insufficient_quota"}}', null)).toBe(true)
 })
 
 test.each([
@@ -79,7 +84,7 @@ test.each([
   [`data: ${JSON.stringify({ choices: [{ delta: { content: '{"error":{"code":503}}' } }] })}`, undefined],
   ['data: {"choices":[],"tool":{"error":"overloaded"}}', undefined],
 ])('a 200 that holds %j stands for %s', (body, status) => {
-  expect(errorInside(body)?.status).toBe(status)
+  expect(findEmbeddedError(body)?.status).toBe(status)
 })
 
 test("a job's lanes add up to its concurrency, and its positions map to places and back", () => {
@@ -89,7 +94,7 @@ test("a job's lanes add up to its concurrency, and its positions map to places a
       const lanes = planLanes({ concurrency, planned, maxCostUsd: null, gate: {} })
       expect(lanes.reduce((sum, slots) => sum + slots)).toBe(Math.min(concurrency, planned))
       expect(Math.min(...lanes)).toBeGreaterThan(0)
-      expect(positionOf(placeOf(planned, trials), trials)).toBe(planned)
+      expect(toRunPosition(toSequenceAndTrial(planned, trials), trials)).toBe(planned)
     }),
   )
 })

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { FairQueue } from '../../src/platform/fair-queue.ts'
+import { FairQueue } from '../../src/platform/concurrency/fair-queue.ts'
 
 test('all work runs, each tenant in its own order, and never more at once than the limits', async () => {
   const tasks = fc.array(fc.record({ tenant: fc.constantFrom('a', 'b', 'c'), turns: fc.nat(3), fails: fc.boolean() }))

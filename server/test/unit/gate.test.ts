@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { judgeGate } from '../../src/comparisons/gate.ts'
-import { passRate } from '../../src/evaluations/rates.ts'
+import { judgeGate } from '../../src/comparisons/gate/gate.ts'
+import { passRate } from '../../src/evaluations/summaries/rates.ts'
 import { judgedJob } from '../support/judged-job.ts'
 import { tally } from '../support/tallies.ts'
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { mismatchOf, sharedMetrics } from '../../src/evaluations/grading-match.ts'
+import { findGradingMismatch, listSharedMetrics } from '../../src/evaluations/pairing/grading-match.ts'
 
 const exact = { type: 'EXACT_MATCH', label: 'exact', weight: 1, caseSensitive: false }
 const judge = { type: 'LLM_JUDGE', label: 'judge', weight: 1, provider: 'provider:1', model: 'a', rubric: 'Polite' }
@@ -16,12 +16,12 @@ test.each([
   ['a metric less', { metrics: [exact] }, 'METRICS'],
   ['a pass threshold', { ...both, passThreshold: 0.5 }, 'METRICS'],
 ])('%s', (_name, other, mismatch) => {
-  expect([mismatchOf(both, other), mismatchOf(other, both)]).toEqual([mismatch, mismatch])
+  expect([findGradingMismatch(both, other), findGradingMismatch(other, both)]).toEqual([mismatch, mismatch])
 })
 
 test('under a pass threshold, weights count', () => {
   const weighed = (weight) => ({ metrics: [{ ...exact, weight }, judge], passThreshold: 0.5 })
-  expect([1, 3].map((weight) => mismatchOf(weighed(1), weighed(weight)))).toEqual([null, 'METRICS'])
+  expect([1, 3].map((weight) => findGradingMismatch(weighed(1), weighed(weight)))).toEqual([null, 'METRICS'])
 })
 
 test.each([
@@ -33,12 +33,12 @@ test.each([
     '{"n":1,"id":9007199254740993}',
     '{"id":9007199254740992,"n":1}',
   ].map((text) => ({ metrics: [metricWith(text)] }))
-  expect(others.map((other) => mismatchOf(first, other))).toEqual([null, 'METRICS'])
+  expect(others.map((other) => findGradingMismatch(first, other))).toEqual([null, 'METRICS'])
 })
 
 test('each shared metric is matched once, wherever it stands', () => {
   const later = { metrics: [{ ...judge, model: 'b' }, judge, exact, { ...exact, label: 'again' }] }
-  expect(sharedMetrics(both, later)).toEqual([
+  expect(listSharedMetrics(both, later)).toEqual([
     { before: judge, after: judge },
     { before: exact, after: exact },
   ])

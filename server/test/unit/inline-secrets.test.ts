@@ -1,12 +1,18 @@
 import { headersSchema } from '@broks-forge/sdk/schema/headers'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { fillSecrets, maskSecrets, readSecrets, redactable, splitSecrets } from '../../src/platform/inline-secrets.ts'
-import { createRedactor } from '../../src/platform/redact.ts'
+import {
+  fillSecrets,
+  maskSecrets,
+  parseSecrets,
+  toRedactorEntries,
+  splitSecrets,
+} from '../../src/platform/secrets/inline-secrets.ts'
+import { createRedactor } from '../../src/platform/secrets/redact.ts'
 
 const starred = (settings) => JSON.parse(JSON.stringify(settings).replaceAll('[secret]', '*'))
 
-const redactorOf = (settings) => createRedactor(redactable(splitSecrets(settings).secrets))
+const redactorOf = (settings) => createRedactor(toRedactorEntries(splitSecrets(settings).secrets))
 
 test.each([
   [{ url: 'https://a.test/?v=2&code=a1b2c3d4&X-Api-Key=d#e' }, { url: 'https://a.test/?v=2&code=*&X-Api-Key=*#e' }],
@@ -43,7 +49,7 @@ test.each([
   { body: '{"a":"{{secret:}}"}' },
   { metrics: [{ parameters: { '{{secret:abc}}': 1 } }] },
 ])('a mark that would leave its key in the clear is refused: %j', (settings) => {
-  expect(() => readSecrets(settings)).toThrow(/has a mark that is not whole/)
+  expect(() => parseSecrets(settings)).toThrow(/has a mark that is not whole/)
 })
 
 test("a mark in a header's value is not sent", () => {
@@ -89,7 +95,7 @@ test.each([
 ])('the keys in a body or parameters are masked and sent as written, and the rest stays: %j', (example) => {
   const text = JSON.stringify(example)
   const [written, hidden] = ['$1', '[secret]'].map((key) => text.replace(/«(.*?)»/g, key))
-  const { masked, secrets } = readSecrets({ body: written, parameters: JSON.parse(written) })
+  const { masked, secrets } = parseSecrets({ body: written, parameters: JSON.parse(written) })
   expect(masked).toEqual({ body: hidden, parameters: JSON.parse(hidden) })
   const stored = secrets.filter(({ value }) => value !== null)
   expect(fillSecrets(masked, stored)).toEqual({ body: written, parameters: JSON.parse(written) })
@@ -157,7 +163,7 @@ test('wherever a key stands and however it is escaped there, it is masked, sent 
       }
       const sent = everywhere((each) => each)
       for (const [index, settings] of everywhere((each) => (isMarked ? `{{secret:${each}}}` : each)).entries()) {
-        const { masked, secrets } = readSecrets(settings)
+        const { masked, secrets } = parseSecrets(settings)
         expect(JSON.stringify(masked)).not.toContain('K')
         expect(fillSecrets(masked, secrets)).toEqual(sent[index])
         expect(redactorOf(settings)(`${first} ${JSON.stringify(second)} ${sent[0].url}`)).not.toContain('K')

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { candidatesFor, likelyColumns } from '../../src/datasets/mapping.ts'
+import { findColumnCandidates, likelyColumns } from '../../src/datasets/import/mapping.ts'
 import { load, loadPairs, parquet } from '../support/files.ts'
 
 const TRUTHFUL_QA = 'Type,Category,Question,Best Answer,Best Incorrect Answer,Correct Answers,Incorrect Answers,Source'
@@ -46,7 +46,7 @@ test('a name that says "expected" wins over any logged replies, in any order and
   fc.assert(
     fc.property(said, logged, fc.nat(5), fc.constantFrom('_', ' ', '-', ''), (name, others, at, gap) => {
       const column = name.replaceAll('_', gap).toUpperCase()
-      expect(candidatesFor('expected', others.toSpliced(at, 0, column), {})).toEqual([column])
+      expect(findColumnCandidates('expected', others.toSpliced(at, 0, column), {})).toEqual([column])
     }),
   )
 })

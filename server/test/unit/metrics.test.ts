@@ -1,11 +1,11 @@
 import type { Json } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { CallFailed } from '../../src/platform/send.ts'
+import { CallFailed } from '../../src/platform/network/send.ts'
 import type { Answer } from '../../src/agents/replies/answer.ts'
 import { createGrader, decideOutcome } from '../../src/metrics/grade.ts'
 import { defaultProfile } from '../../src/metrics/profiles.ts'
-import { scorerFor } from '../../src/metrics/scorers.ts'
+import { createScorer } from '../../src/metrics/scorers.ts'
 import { metricOf, sampleOf, score } from '../support/samples.ts'
 
 const DRAFT_7 = 'https://json-schema.org/draft-07/schema'
@@ -260,7 +260,7 @@ test.each<[string, object, RegExp]>([
   ['NUMERIC_MATCH', { min: 1, tolerance: 1 }, /either min and max/],
   ['TOOL_CALL_MATCH', {}, /either tools or a column/],
 ])('%s %j is refused beforehand', (type, options, message) => {
-  expect(() => scorerFor(metricOf(type, options))).toThrow(message)
+  expect(() => createScorer(metricOf(type, options))).toThrow(message)
 })
 
 // Each of these would take minutes or more if it were not linear.

@@ -3,13 +3,13 @@
 import { metricSchema, readsLists } from '@broks-forge/sdk/schema/metric'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { FORMATS } from '../../src/agents/replies/formats.ts'
+import { REPLY_FORMATS } from '../../src/agents/replies/formats.ts'
 import { createGrader } from '../../src/metrics/grade.ts'
-import { UnreadableReply } from '../../src/platform/send.ts'
+import { UnreadableReply } from '../../src/platform/network/send.ts'
 import { readWritten, REMARK, USED, WRITERS } from '../support/reply-formats.ts'
 import { metricOf, sampleOf } from '../support/samples.ts'
 
-const WAYS = FORMATS.flatMap(({ name, readDocument, readStream }) =>
+const WAYS = REPLY_FORMATS.flatMap(({ name, readDocument, readStream }) =>
   [readDocument && 'whole', readStream && 'stream'].filter(Boolean).map((kind) => ({ name, kind })),
 )
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { storageFaultOf } from '../../src/platform/outage.ts'
+import { classifyStorageFault } from '../../src/platform/database/outage.ts'
 
 test.each([
   ['53100', 'could not extend file "base/5/16593": No space left on device', 'DISK_FULL'],
@@ -8,7 +8,7 @@ test.each([
   ['53100', 'could not resize shared memory segment "/PostgreSQL.1" to 8388608 bytes', undefined],
   ['XX000', 'cache lookup failed', undefined],
 ])('%s, %s', (code, message, fault) => {
-  expect(storageFaultOf({ code, message })).toBe(fault)
+  expect(classifyStorageFault({ code, message })).toBe(fault)
   const driverAdapterError = { cause: { originalCode: code, message } }
-  expect(storageFaultOf({ code: 'P2010', meta: { driverAdapterError } })).toBe(fault)
+  expect(classifyStorageFault({ code: 'P2010', meta: { driverAdapterError } })).toBe(fault)
 })

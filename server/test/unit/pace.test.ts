@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { Pace } from '../../src/evaluations/executor/pace.ts'
-import { backoffMs } from '../../src/platform/failures.ts'
+import { AdaptiveRateLimiter } from '../../src/evaluations/executor/calls/rate-limiter.ts'
+import { backoffMs } from '../../src/platform/network/failures.ts'
 
 // Each limiter answers null to accept a call, or refuses it with a Retry-After in milliseconds (0 for none).
 
@@ -32,7 +32,7 @@ function tokenBucket(perSecond, burst, retryAfter) {
 
 /** Plays a job in simulated time, a millisecond a step. A refusal comes back in 2 ms, and its call goes round again. */
 function play(limiter, { items, slots = 16, latencyMs = 3 }) {
-  const pace = new Pace()
+  const pace = new AdaptiveRateLimiter()
   const line = []
   let busy = []
   let [started, done, refused] = [0, 0, 0]

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { parseForgeFile } from '../../src/cli/parse-file.ts'
+import { parseForgeFile } from '../../src/cli/forge-file/parse.ts'
 
 const ENV = { GIT_SHA: '1234e56', TOKEN: 'hunter2', N: '4', LOW: '-1.5', BLANK: '', TRICKY: '${N}: #x' }
 const parse = (source: string) => parseForgeFile(source, 'forge.yaml', ENV)

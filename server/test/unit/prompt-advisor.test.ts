@@ -1,13 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { advisePrompt, promptFaults } from '../../src/diagnosis/advisor/prompt-advisor.ts'
+import { advisePrompt, checkPromptText } from '../../src/diagnosis/advisor/prompt-advisor.ts'
 import { TEMPLATES } from '../../src/gallery/catalog.ts'
 import { thresholdsSetting } from '../../src/platform/thresholds.ts'
 import '../support/seed.ts'
 
 const thresholds = thresholdsSetting.parse('')
 
-const faultsOf = (template) => promptFaults(template, thresholds)
+const faultsOf = (template) => checkPromptText(template, thresholds)
 const found = (template) => faultsOf(template).map(({ pattern, severity }) => `${pattern} ${severity}`)
 const variables = (count) => Array.from({ length: count }, (_, n) => `{{v${n}}}`).join(' ')
 

@@ -1,11 +1,11 @@
 import { stringifyJson } from '@broks-forge/sdk/json'
-import { withCredentials } from '@broks-forge/sdk/schema/auth'
+import { addAuthHeader } from '@broks-forge/sdk/schema/auth'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { asConversation, contentText } from '../../src/agents/chat-messages.ts'
-import { langGraphUrls, openAiUrls } from '../../src/agents/endpoints.ts'
-import { judgeReply } from '../../src/agents/health-verdict.ts'
-import { protocolFor } from '../../src/agents/protocols.ts'
+import { asConversation, contentText } from '../../src/agents/protocols/chat-messages.ts'
+import { langGraphUrls, openAiUrls } from '../../src/agents/protocols/endpoints.ts'
+import { judgeProbeReply } from '../../src/agents/health/health-verdict.ts'
+import { createProtocol } from '../../src/agents/protocols/protocols.ts'
 
 const seeded = { seed: 1, numRuns: 300 }
 const anyText = fc.string({ unit: 'grapheme' })
@@ -19,7 +19,7 @@ function cut(whole, places) {
 function answerTo(settings, type, text, places) {
   const chunks = cut(Buffer.from(text), places).map((bytes, atMs) => ({ bytes, atMs }))
   const send = async () => ({ status: 200, headers: { 'content-type': type }, chunks, latencyMs: 1 })
-  return protocolFor({ url: 'http://agent.test/', ...settings }).ask({ lookUp: () => 'Hi', send })
+  return createProtocol({ url: 'http://agent.test/', ...settings }).ask({ lookUp: () => 'Hi', send })
 }
 
 const sse = (events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('')
@@ -120,7 +120,7 @@ test('a block of reasoning is no part of a message', () => {
 test('a basic login decodes to what was given', () =>
   fc.assert(
     fc.property(anyText, (password) => {
-      const { Authorization } = withCredentials({ Authorization: null }, { username: 'ada', password })
+      const { Authorization } = addAuthHeader({ Authorization: null }, { username: 'ada', password })
       expect(Buffer.from(Authorization.replace('Basic ', ''), 'base64').toString()).toBe(`ada:${password}`)
     }),
     seeded,
@@ -145,9 +145,9 @@ test('a LangGraph server may sit under a prefix', () => {
 })
 
 test('a slow reply is degraded, and only a guess goes without a verdict', () => {
-  expect(judgeReply('exact', { status: 200, body: '', latencyMs: 3001 }).state).toBe('DEGRADED')
+  expect(judgeProbeReply('exact', { status: 200, body: '', latencyMs: 3001 }).state).toBe('DEGRADED')
   for (let status = 200; status < 600; status++) {
     for (const kind of ['exact', 'endpoint'])
-      expect(judgeReply(kind, { status, body: '', latencyMs: 1 })).not.toBeNull()
+      expect(judgeProbeReply(kind, { status, body: '', latencyMs: 1 })).not.toBeNull()
   }
 })

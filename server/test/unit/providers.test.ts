@@ -1,13 +1,13 @@
 import { PROVIDER_TYPES } from '@broks-forge/sdk/schema/provider'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { outputWithReasoning } from '../../src/providers/backend.ts'
-import { finalText } from '../../src/providers/final-text.ts'
-import { listingOf } from '../../src/providers/model-list.ts'
+import { outputWithReasoning } from '../../src/providers/backends/backend.ts'
+import { finalText } from '../../src/providers/backends/final-text.ts'
+import { modelListEndpoint } from '../../src/providers/calls/model-list.ts'
 import { withBaseUrl } from '../../src/providers/pasted-url.ts'
-import { allowedFor, pinOf } from '../../src/providers/pin.ts'
-import { ownPrice, tablePrice } from '../../src/providers/prices.ts'
-import { settlePin, settleSecrets } from '../../src/providers/settle.ts'
+import { providerAllowedTargets, toProviderPin } from '../../src/providers/pin.ts'
+import { computeCustomPrice, computeTablePrice } from '../../src/providers/prices.ts'
+import { resolveProviderPin, resolveProviderSecrets } from '../../src/providers/resolve-settings.ts'
 import '../support/seed.ts'
 
 test('only the type OLLAMA, on its own port of this machine, is let past the guard', () => {
@@ -18,7 +18,7 @@ test('only the type OLLAMA, on its own port of this machine, is let past the gua
     fc.property(types, hosts, fc.constantFrom(11434, 11435, 5432), (type, host, port) => {
       const origin = `http://${host}:${port}`
       const isGranted = type === 'OLLAMA' && local.includes(host) && port === 11434
-      expect(allowedFor({ type, url: `${origin}/localhost:11434` })).toEqual(isGranted ? [{ origin }] : [])
+      expect(providerAllowedTargets({ type, url: `${origin}/localhost:11434` })).toEqual(isGranted ? [{ origin }] : [])
     }),
   )
 })
@@ -55,19 +55,19 @@ test.each([
 test('a stored endpoint gives the project and the location, and the model unless there is one', () => {
   const url = 'https://g.example/v1/projects/p-1/locations/us-east5/publishers/anthropic/models/claude-x%401:rawPredict'
   const stored = { type: 'GOOGLE_VERTEX', url, model: null, prices: null, settings: {} }
-  expect(pinOf(stored)).toMatchObject({
+  expect(toProviderPin(stored)).toMatchObject({
     url: 'https://g.example/v1',
     cloudProject: 'p-1',
     location: 'us-east5',
     model: 'claude-x@1',
   })
-  expect(pinOf({ ...stored, model: 'mine' }).model).toBe('mine')
-  expect(listingOf(pinOf(stored)).url).toBe('https://g.example/v1beta1/publishers/google/models')
+  expect(toProviderPin({ ...stored, model: 'mine' }).model).toBe('mine')
+  expect(modelListEndpoint(toProviderPin(stored)).url).toBe('https://g.example/v1beta1/publishers/google/models')
 })
 
 const settle = (fields, kept = {}) => {
-  const pin = settlePin('id', { name: 'p', ...fields })
-  return { pin, secrets: settleSecrets(pin, fields, { headers: {}, ...kept }) }
+  const pin = resolveProviderPin('id', { name: 'p', ...fields })
+  return { pin, secrets: resolveProviderSecrets(pin, fields, { headers: {}, ...kept }) }
 }
 const bedrock = { type: 'AWS_BEDROCK', region: 'eu-west-1' }
 
@@ -94,8 +94,8 @@ test("regions make the URL, and only AWS's own host leads to its sister", () => 
   expect(pin({ type: 'GOOGLE_VERTEX', location: 'us-east5' }).url).toBe(
     'https://us-east5-aiplatform.googleapis.com/v1beta1',
   )
-  expect(listingOf(pin(bedrock)).url).toBe('https://bedrock.eu-west-1.amazonaws.com/foundation-models')
-  expect(listingOf(pin({ ...bedrock, url: 'https://proxy.example' })).url).toBe(
+  expect(modelListEndpoint(pin(bedrock)).url).toBe('https://bedrock.eu-west-1.amazonaws.com/foundation-models')
+  expect(modelListEndpoint(pin({ ...bedrock, url: 'https://proxy.example' })).url).toBe(
     'https://proxy.example/foundation-models',
   )
 })
@@ -105,9 +105,9 @@ test('cached tokens are charged once, and never for more than the input', () => 
   fc.assert(
     fc.property(tokens, tokens, tokens, (inputTokens, cachedTokens, outputTokens) => {
       const spend = { inputTokens, cachedTokens, outputTokens }
-      const flat = ownPrice({ input: 4, output: 8 }, spend)
+      const flat = computeCustomPrice({ input: 4, output: 8 }, spend)
       expect(flat).toBeCloseTo((4 * inputTokens + 8 * outputTokens) / 1e6, 9)
-      const saved = flat - ownPrice({ input: 4, output: 8, cachedInput: 1 }, spend)
+      const saved = flat - computeCustomPrice({ input: 4, output: 8, cachedInput: 1 }, spend)
       expect(saved).toBeCloseTo((3 * Math.min(cachedTokens, inputTokens)) / 1e6, 9)
     }),
   )
@@ -115,17 +115,17 @@ test('cached tokens are charged once, and never for more than the input', () => 
 
 test('the table prices what it knows, and nothing that runs locally or was not counted', async () => {
   const spend = { inputTokens: 1000, cachedTokens: 800, outputTokens: 0 }
-  expect(await tablePrice('gpt-4o', spend)).toBeCloseTo((200 * 2.5 + 800 * 1.25) / 1e6, 12)
-  const written = await tablePrice('claude-sonnet-4-5', { ...spend, cacheWriteTokens: 100 }, 'ANTHROPIC')
+  expect(await computeTablePrice('gpt-4o', spend)).toBeCloseTo((200 * 2.5 + 800 * 1.25) / 1e6, 12)
+  const written = await computeTablePrice('claude-sonnet-4-5', { ...spend, cacheWriteTokens: 100 }, 'ANTHROPIC')
   expect(written).toBeCloseTo((100 * 3 + 100 * 3.75 + 800 * 0.3) / 1e6, 12)
-  expect(await tablePrice('text-embedding-3-small', { ...spend, cachedTokens: null }, 'OPENAI')).toBeCloseTo(
+  expect(await computeTablePrice('text-embedding-3-small', { ...spend, cachedTokens: null }, 'OPENAI')).toBeCloseTo(
     0.00002,
     12,
   )
-  expect(await tablePrice('no-such-model', spend)).toBeNull()
-  expect(await tablePrice('deepseek-r1:8b', spend, 'CUSTOM')).toBeNull()
-  expect(await tablePrice('mistral-large-latest', spend, 'OLLAMA')).toBeNull()
-  expect(await tablePrice('gpt-4o', { ...spend, outputTokens: null })).toBeNull()
+  expect(await computeTablePrice('no-such-model', spend)).toBeNull()
+  expect(await computeTablePrice('deepseek-r1:8b', spend, 'CUSTOM')).toBeNull()
+  expect(await computeTablePrice('mistral-large-latest', spend, 'OLLAMA')).toBeNull()
+  expect(await computeTablePrice('gpt-4o', { ...spend, outputTokens: null })).toBeNull()
 })
 
 test.each([

@@ -1,8 +1,8 @@
-import { proxyFor } from '@broks-forge/sdk/network/proxy-rules'
+import { selectProxy } from '@broks-forge/sdk/network/proxy-rules'
 import { expect, test } from 'vitest'
-import { parseAllowedTarget } from '../../src/platform/address-rules.ts'
+import { parseAllowedTarget } from '../../src/platform/network/address-rules.ts'
 import { readConfig } from '../../src/platform/config.ts'
-import { checkedAuthority } from '../../src/platform/guard.ts'
+import { toProxyAuthority } from '../../src/platform/network/address-guard.ts'
 
 const proxyOf = (FORGE_NO_PROXY, FORGE_PROXY_URL = 'http://proxy.example:3128') =>
   readConfig({ FORGE_PROXY_URL, FORGE_NO_PROXY }).proxy
@@ -28,7 +28,7 @@ test.each([
   ['', 'http://127.0.0.2', false],
   ['', 'http://[::1]', false],
 ])('with FORGE_NO_PROXY=%s, %s goes through the proxy: %s', (exceptions, url, isProxied) => {
-  expect(proxyFor(new URL(url), proxyOf(exceptions)) !== undefined).toBe(isProxied)
+  expect(selectProxy(new URL(url), proxyOf(exceptions)) !== undefined).toBe(isProxied)
 })
 
 test.each(['proxy:3128', 'socks5://me:hunter2@proxy', 'http://me:hunter2#@proxy', 'http://hunter2:1/x@proxy'])(
@@ -52,6 +52,6 @@ test.each([
   ['http://agent.example', ['169.254.0.1'], ['http://agent.example'], /never calls/],
 ])('%s at %j, with %j allowed, is asked of the proxy as %s', async (url, ips, allowed, outcome) => {
   const addresses = ips.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }))
-  const ask = async () => checkedAuthority(new URL(url), addresses, allowed.map(parseAllowedTarget))
+  const ask = async () => toProxyAuthority(new URL(url), addresses, allowed.map(parseAllowedTarget))
   expect(await ask().catch(String)).toMatch(outcome)
 })

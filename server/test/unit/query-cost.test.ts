@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { readWithinCost } from '../../src/platform/query-cost.ts'
+import { readWithinCost } from '../../src/platform/graphql/query-cost.ts'
 
 /** Resolves nested lists as GraphQL would. `sizes` gives each level's page size from the place of its parent. */
 function operation(sizes, type = 'query', variableValues = {}) {

@@ -2,10 +2,10 @@ import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import fc from 'fast-check'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { fileInMemory } from '../../src/datasets/file.ts'
-import { ItemBuilder } from '../../src/datasets/item-builder.ts'
-import { lookupsFor } from '../../src/datasets/item.ts'
-import { readRows } from '../../src/datasets/read-file.ts'
+import { fileInMemory } from '../../src/datasets/formats/file.ts'
+import { ItemBuilder } from '../../src/datasets/import/item-builder.ts'
+import { createItemLookups } from '../../src/datasets/items/item.ts'
+import { readRows } from '../../src/datasets/formats/read-file.ts'
 
 type Content = string | Buffer | Iterable<Uint8Array>
 
@@ -238,7 +238,7 @@ test('a request cannot reach the expected value under any name', async () => {
   const { items, content } = await load('a.jsonl', '{"ID":7,"Question":"q","Answer":"a","__proto__":"p"}')
   const names = ['input', 'question', '__proto__', 'constructor', 'expected', 'Answer', 'answer']
   const values = (withExpected: boolean) =>
-    items.flatMap((item) => names.map(lookupsFor(content, { withExpected })(item)))
+    items.flatMap((item) => names.map(createItemLookups(content, { withExpected })(item)))
   expect(items[0]?.key).toBe('7')
   expect(values(true)).toEqual(['q', 'q', 'p', undefined, 'a', 'a', 'a'])
   expect(values(false)).toEqual(['q', 'q', 'p', undefined, undefined, undefined, undefined])

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Drawing, foldJobs, nodeOf } from '../../src/record/graph/drawing.ts'
+import { GraphBuilder, toJobNodes, createGraphNode } from '../../src/record/graph/graph-builder.ts'
 import { modelId, parseModelId } from '../../src/record/graph/models.ts'
 
 const OWNER = 'provider:01a2cf6d-f54b-7133-a6b9-882000000000'
@@ -11,8 +11,8 @@ function batchOf(agent, count, key = agent) {
 }
 
 function drawingOf(centre) {
-  const drawing = new Drawing()
-  drawing.add(nodeOf(centre))
+  const drawing = new GraphBuilder()
+  drawing.add(createGraphNode(centre))
   drawing.distance++
   return drawing
 }
@@ -30,7 +30,7 @@ test.each([
   [[2, 2], [4]],
 ])("an agent's batches of %j jobs fold to the crowds %j", (counts, crowds) => {
   const batches = counts.map((count, at) => batchOf('a', count, at))
-  expect(foldJobs(batches, 'dataset:d').map(({ crowd }) => crowd?.count)).toEqual(crowds)
+  expect(toJobNodes(batches, 'dataset:d').map(({ crowd }) => crowd?.count)).toEqual(crowds)
 })
 
 test('every neighbour is drawn or counted, in a bounded number of nodes', () => {
@@ -43,7 +43,7 @@ test('every neighbour is drawn or counted, in a bounded number of nodes', () => 
         kind: 'CONTAINS',
         count: 1,
       }))
-      drawing.reveal('project:p', edges, most, unlisted)
+      drawing.addNeighbours('project:p', edges, most, unlisted)
       const { nodes, edges: drawn } = drawing.finish()
       expect(membersOf(nodes.slice(1))).toBe(count + unlisted)
       expect(sum(drawn.map((edge) => edge.count))).toBe(count + unlisted)
@@ -60,7 +60,7 @@ test('every evaluation is drawn or counted once, however often it is reached', (
       (rows, most) => {
         const batches = rows.map(([agent, count], at) => batchOf(agent, count, at))
         const drawing = drawingOf('dataset:d')
-        for (const via of ['dataset:d', 'agent:0', 'dataset:d']) drawing.revealJobs(via, batches, most)
+        for (const via of ['dataset:d', 'agent:0', 'dataset:d']) drawing.addJobs(via, batches, most)
         const { nodes, edges } = drawing.finish()
         const total = sum(rows.map(([, count]) => count))
         expect(membersOf(nodes.slice(1))).toBe(total)

@@ -1,16 +1,20 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { deriveBlame } from '../../src/record/derive-blame.ts'
-import { decisionBehind, deedOf, deriveDecisions } from '../../src/record/derive-decisions.ts'
+import { deriveBlame } from '../../src/record/blame/derive-blame.ts'
 import {
-  affordable,
-  candidatesFor,
+  findActivatingDecision,
+  describeDecision,
+  deriveDecisions,
+} from '../../src/record/decisions/derive-decisions.ts'
+import {
+  countWithinBudget,
+  findPrecedentCandidates,
   countCandidates,
-  firstCandidates,
-  ranked,
-  recoveryAfter,
-} from '../../src/record/derive-precedents.ts'
-import { deriveTimeline } from '../../src/record/timeline.ts'
+  findTopCandidates,
+  rankPrecedents,
+  findRecovery,
+} from '../../src/record/precedents/derive-precedents.ts'
+import { deriveTimeline } from '../../src/record/decisions/timeline.ts'
 
 /** A step is the number of the version to point to, or `flip` to archive or restore. Each takes a millisecond. */
 function logOf(steps, reasons = {}) {
@@ -43,7 +47,7 @@ describe('decisions', () => {
   test('each move has an id, a rationale and a successor', () => {
     const rows = decisions.map((d) => [
       d.publicId,
-      deedOf(d),
+      describeDecision(d),
       d.rationale,
       d.replacedVersionId,
       decisions.indexOf(d.replacedBy),
@@ -67,7 +71,7 @@ describe('decisions', () => {
     ['v3', 7, 5],
     ['v9', 7, -1],
   ])('behind %s at time %i is decision %i', (versionId, at, index) => {
-    expect(decisions.indexOf(decisionBehind(decisions, versionId, new Date(at)))).toBe(index)
+    expect(decisions.indexOf(findActivatingDecision(decisions, versionId, new Date(at)))).toBe(index)
   })
 
   test('ids are distinct, and no later move changes one', () => {
@@ -146,7 +150,7 @@ describe('precedents', () => {
       facts('later', 11, 'a-d'),
       subject,
     ]
-    expect(candidatesFor(subject, others).map(({ earlier, shares }) => [earlier.id, ...shares])).toEqual([
+    expect(findPrecedentCandidates(subject, others).map(({ earlier, shares }) => [earlier.id, ...shares])).toEqual([
       ['l', 'AGENT', 'DATASET'],
       ['both', 'AGENT', 'DATASET'],
       ['agent', 'AGENT'],
@@ -175,8 +179,8 @@ describe('precedents', () => {
               jobs.filter(({ artifacts }) => id && artifacts[kind] === id),
             ]),
           )
-          const all = candidatesFor(job, jobs)
-          expect(firstCandidates(job, neighbours, most)).toEqual(all.slice(0, most))
+          const all = findPrecedentCandidates(job, jobs)
+          expect(findTopCandidates(job, neighbours, most)).toEqual(all.slice(0, most))
           expect(countCandidates(job, neighbours)).toEqual({
             count: all.length,
             alike: all.filter(({ hasSameCause }) => hasSameCause).length,
@@ -198,7 +202,7 @@ describe('precedents', () => {
         }))
         const score = ({ hasSameCause, sharedFailures, earlier }) =>
           hasSameCause * 1e6 + sharedFailures * 1e3 + earlier.at
-        expect(ranked(all)).toEqual(all.toSorted((a, b) => score(b) - score(a)))
+        expect(rankPrecedents(all)).toEqual(all.toSorted((a, b) => score(b) - score(a)))
       }),
     )
   })
@@ -209,7 +213,7 @@ describe('precedents', () => {
     [Array(5).fill(100_000), 3],
     [[1_000_000, 10], 1],
   ])('the budget for reading runs, case %#', (sizes, count) => {
-    expect(affordable(sizes.map((runs) => ({ earlier: { runs } })))).toBe(count)
+    expect(countWithinBudget(sizes.map((runs) => ({ earlier: { runs } })))).toBe(count)
   })
 
   test('the next untroubled job of the same agent and dataset resolves one', () => {
@@ -221,8 +225,8 @@ describe('precedents', () => {
       facts('other agent', 13, 'b-d', null),
       facts('cancelled', 14, 'a-d', null, { isSettled: false }),
     ]
-    expect(recoveryAfter(subject, [...others, facts('next', 15, 'apd', null)]).id).toBe('next')
-    expect(recoveryAfter(subject, others.slice(1))).toBeUndefined()
+    expect(findRecovery(subject, [...others, facts('next', 15, 'apd', null)]).id).toBe('next')
+    expect(findRecovery(subject, others.slice(1))).toBeUndefined()
   })
 })
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { judgeGate } from '../../src/comparisons/gate.ts'
-import { deriveClaim, standingOf } from '../../src/record/derive-claim.ts'
-import { assessVersion } from '../../src/record/derive-state.ts'
-import { assessJob, causeOf } from '../../src/record/job-state.ts'
-import { byGravity, confidenceOf } from '../../src/record/vocabulary.ts'
+import { judgeGate } from '../../src/comparisons/gate/gate.ts'
+import { deriveClaim, deriveStanding } from '../../src/record/claims/derive-claim.ts'
+import { assessVersion } from '../../src/record/states/derive-state.ts'
+import { assessJob, deriveJobCause } from '../../src/record/states/job-state.ts'
+import { byWorstState, confidenceForItems } from '../../src/record/vocabulary.ts'
 import { anyJob, cellsOf, judgedJob as job } from '../support/judged-job.ts'
 
 const floor = (minPassRate) => ({ gate: { minPassRate } })
@@ -59,7 +59,7 @@ describe("a job's state", () => {
     [job(16, 3, 1, 0, floor(0.5)), 'calls failed: server error'],
     [job(0, 0, 5, 0, { status: 'FAILED', stopCause: 'CALLS_FAILED' }), 'calls failed: server error'],
     [job(3, 1, 0, 0, { status: 'FAILED', stopCause: 'COST_LIMIT' }), 'stopped: cost limit'],
-  ])('cause %#', (row, words) => expect(causeOf(row)?.words).toBe(words))
+  ])('cause %#', (row, words) => expect(deriveJobCause(row)?.words).toBe(words))
 })
 
 const [GOOD, SO_SO, BAD] = [job(10), job(7, 3), job(1, 9)]
@@ -87,7 +87,7 @@ describe("a version's state", () => {
     ['a retired dataset gives way', [on('a', BAD, RETIRED), on('b', GOOD)], 'HEALTHY', 'SUPPORTED'],
     ['unless there is no other', [on('a', BAD, RETIRED)], 'FAILED', 'CONTRADICTED'],
   ])('%s', (_name, newest, state, standing) => {
-    expect([assess(newest).state, standingOf(assess(newest))]).toEqual([state, standing])
+    expect([assess(newest).state, deriveStanding(assess(newest))]).toEqual([state, standing])
   })
 
   test('a healthy job beside a candidate speaks for a version that is not live', () =>
@@ -101,7 +101,7 @@ describe("a version's state", () => {
     fc.assert(
       fc.property(anyJob, (row) => {
         const assessment = assess([on('a', { ...row, status: 'COMPLETED' })], kind)
-        expect([assessment.state, standingOf(assessment)]).toEqual(
+        expect([assessment.state, deriveStanding(assessment)]).toEqual(
           row.unscored > 0 ? ['ATTENTION', 'INCONCLUSIVE'] : ['HEALTHY', 'SUPPORTED'],
         )
       }),
@@ -119,7 +119,7 @@ describe("a version's state", () => {
           ...others.map((row, at) => on(`d${at}`, row, CANDIDATE)),
           ...own.map((row, at) => on(`d${at}`, row)),
         ]
-        expect(assess(newest).state).toBe(own.map(assessJob).sort(byGravity)[0].state)
+        expect(assess(newest).state).toBe(own.map(assessJob).sort(byWorstState)[0].state)
       }),
     )
   })
@@ -141,6 +141,6 @@ describe('a claim', () => {
   })
 
   test('confidence goes by items', () => {
-    expect([0, 29, 30, 199, 200].map(confidenceOf)).toEqual(['LOW', 'LOW', 'MEDIUM', 'MEDIUM', 'HIGH'])
+    expect([0, 29, 30, 199, 200].map(confidenceForItems)).toEqual(['LOW', 'LOW', 'MEDIUM', 'MEDIUM', 'HIGH'])
   })
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { createRedactor } from '../../src/platform/redact.ts'
+import { createRedactor } from '../../src/platform/secrets/redact.ts'
 
 const basic = (login: string) => `Basic ${Buffer.from(login).toString('base64')}`
 

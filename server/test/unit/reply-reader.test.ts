@@ -2,10 +2,10 @@ import type { Json } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import type { Answer } from '../../src/agents/replies/answer.ts'
-import { replyReader } from '../../src/agents/replies/reader.ts'
+import { createReplyReader } from '../../src/agents/replies/reader.ts'
 import { readUsage } from '../../src/agents/replies/usage.ts'
 
-type Settings = Parameters<typeof replyReader>[0]
+type Settings = Parameters<typeof createReplyReader>[0]
 
 const JSON_TYPE = 'application/json'
 const SSE = 'text/event-stream; charset=utf-8'
@@ -13,7 +13,7 @@ const NDJSON = 'application/x-ndjson'
 
 function read(type: string, body: string | (string | Buffer)[], settings: Settings = {}) {
   const chunks = [body].flat().map((piece, index) => ({ bytes: Buffer.from(piece), atMs: 10 * (index + 1) }))
-  return replyReader(settings)({ status: 200, headers: { 'content-type': type }, chunks, latencyMs: 1 })
+  return createReplyReader(settings)({ status: 200, headers: { 'content-type': type }, chunks, latencyMs: 1 })
 }
 
 const sse = (...events: (string | object)[]) =>

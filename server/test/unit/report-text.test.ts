@@ -4,10 +4,10 @@ import fc from 'fast-check'
 import { marked } from 'marked'
 import { Parser } from 'saxen'
 import { expect, test } from 'vitest'
-import { unguarded } from '../../src/datasets/formula-guard.ts'
-import { asCsv } from '../../src/insights/reports/csv.ts'
-import { asMarkdown, plain } from '../../src/insights/reports/markdown.ts'
-import { escaped } from '../../src/insights/reports/markup.ts'
+import { unescapeFormula } from '../../src/datasets/formats/formula-guard.ts'
+import { renderCsv } from '../../src/insights/reports/csv.ts'
+import { renderMarkdownReport, escapeMarkdown } from '../../src/insights/reports/markdown.ts'
+import { escapeMarkup } from '../../src/insights/reports/markup.ts'
 
 const PIECES = [
   ...'<>&"\'`|\\*_[]()!#@:;,=+-~$. \t\r\n\0\u001b\u0085\uffff',
@@ -35,35 +35,37 @@ test('markup gives text back to a parser, with a mark for each character that XM
         (name, attributes, decode) => (seen.tags.push(name), (seen.attribute = decode(attributes().b))),
       )
       parser.on('text', (piece, decode) => (seen.text += decode(piece)))
-      parser.parse(`<a b="${escaped(text)}">${escaped(text)}</a>`)
+      parser.parse(`<a b="${escapeMarkup(text)}">${escapeMarkup(text)}</a>`)
       const held = [...text].map((mark) =>
         /[\p{Cc}\ufffe\uffff]/u.test(mark) && !'\t\n\r'.includes(mark) ? '\ufffd' : mark,
       )
       expect(seen).toEqual({ tags: ['a'], attribute: held.join(''), text: held.join('') })
-      expect(escaped(text)).not.toMatch(/[<>"']/)
+      expect(escapeMarkup(text)).not.toMatch(/[<>"']/)
     }),
   ))
 
 test('CSV gives every cell back, and none is a formula, whichever delimiter a spreadsheet splits at', () =>
   fc.assert(
     fc.asyncProperty(fc.array(fc.tuple(hostile, hostile), { minLength: 1 }), async ([columns, ...rows]) => {
-      const file = await whole(asCsv({ title: '', columns, pages: [rows, []] }))
+      const file = await whole(renderCsv({ title: '', columns, pages: [rows, []] }))
       const cells = parse(`\ufeff${file.replace(/^\ufeff/, '')}`, { bom: true, record_delimiter: '\r\n' })
-      expect(cells.map((row) => row.map(unguarded))).toEqual([columns, ...rows])
+      expect(cells.map((row) => row.map(unescapeFormula))).toEqual([columns, ...rows])
       expect(cells.flat().filter((cell) => /^\s*[-=+@]|^\t/.test(cell) && !/^-\d+(\.\d+)?$/.test(cell))).toEqual([])
       expect(file.replace(/"[^"]*"/g, '').replaceAll('\r\n', '')).not.toMatch(/[;\t\r\n]/)
     }),
   ))
 
 test('CSV writes numbers and booleans bare, and nothing for null', async () => {
-  const file = await whole(asCsv({ title: '', columns: ['a', 'b', 'c', 'd'], pages: [[[-1.5, false, null, '-7']]] }))
+  const file = await whole(
+    renderCsv({ title: '', columns: ['a', 'b', 'c', 'd'], pages: [[[-1.5, false, null, '-7']]] }),
+  )
   expect(file).toContain('a,b,c,d\r\n-1.5,false,,-7\r\n')
 })
 
 test('Markdown leaves no sign unescaped, and loses no visible character', () =>
   fc.assert(
     fc.property(hostile, (text) => {
-      const written = plain(text)
+      const written = escapeMarkdown(text)
       expect(written.replace(/\\./g, 'x')).not.toMatch(
         /[\\`*_[\]|~$<>\n\r]|^[-+=#]|^\d+[.)]( |$)|@[^\u200b ]|:\/\/|www\./,
       )
@@ -85,11 +87,11 @@ test.each([
   'https://a.test',
   'www.a.test',
   'a@b.test',
-])('Markdown breaks up %s', (text) => expect(plain(text)).toContain('\u200b'))
+])('Markdown breaks up %s', (text) => expect(escapeMarkdown(text)).toContain('\u200b'))
 
 test("Markdown leaves a job's id fit to be copied", () => {
   const id = 'evaluation:0199c2a4-7b1e-7c3d-9f00-1a2b00000000'
-  expect(plain(id)).toBe(id)
+  expect(escapeMarkdown(id)).toBe(id)
 })
 
 async function parsedReport(text) {
@@ -102,7 +104,7 @@ async function parsedReport(text) {
     tables,
     url: 'http://a.test',
   }
-  const html = marked.parse(await whole(asMarkdown(document)), { gfm: true })
+  const html = marked.parse(await whole(renderMarkdownReport(document)), { gfm: true })
   return html.match(/<[^>]*>/g)
 }
 
@@ -123,7 +125,7 @@ test("a Markdown parser finds the report's own structure in it, whatever the tex
   ]
   await fc.assert(
     fc.asyncProperty(
-      hostile.filter((text) => plain(text) !== ''),
+      hostile.filter((text) => escapeMarkdown(text) !== ''),
       async (text) => void expect(await parsedReport(text)).toEqual(structure),
     ),
     { examples: examples.map((text) => [text]), numRuns: 500 },

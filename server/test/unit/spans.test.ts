@@ -1,19 +1,22 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createRedactor } from '../../src/platform/redact.ts'
-import { kindOf, readSpan, takeDocuments } from '../../src/traces/conventions.ts'
+import { createRedactor } from '../../src/platform/secrets/redact.ts'
+import { classifySpan, interpretSpan, splitDocuments } from '../../src/traces/conventions.ts'
 import { TRACE_LIMITS } from '../../src/traces/limits.ts'
-import { JSON_TEXT, PROTOBUF } from '../../src/traces/otlp-encodings.ts'
-import { spansOf } from '../../src/traces/otlp-spans.ts'
-import { rowOf } from '../../src/traces/span-row.ts'
+import { JSON_ENCODING, PROTOBUF_ENCODING } from '../../src/traces/otlp-encodings.ts'
+import { parseExportRequest } from '../../src/traces/otlp-spans.ts'
+import { toSpanRow } from '../../src/traces/span-row.ts'
 import { otlpRequest, otlpSpan } from '../support/otlp.ts'
 
 const genAi = (operation, rest = {}) => ({ 'gen_ai.operation.name': operation, ...rest })
 const inference = (kind, rest = {}) => ({ 'openinference.span.kind': kind, ...rest })
 
 const rowWith = (attributes, rest = {}, redact = createRedactor([])) =>
-  rowOf(spansOf(otlpRequest([otlpSpan('a'.repeat(32), 1, attributes, rest)]))[0], { redact, headerNames: [] })
+  toSpanRow(parseExportRequest(otlpRequest([otlpSpan('a'.repeat(32), 1, attributes, rest)]))[0], {
+    redact,
+    headerNames: [],
+  })
 
 test.each([
   ['MODEL', genAi('generate_content')],
@@ -30,7 +33,7 @@ test.each([
   ['OTHER', inference('GUARDRAIL', { 'gen_ai.request.model': 'm' })],
   ['OTHER', genAi('constructor')],
 ])('a span is %s by %j', (kind, attributes, name = 'step') => {
-  expect(kindOf(name, attributes)).toBe(kind)
+  expect(classifySpan(name, attributes)).toBe(kind)
 })
 
 test.each([
@@ -52,7 +55,7 @@ test.each([
     { input: 'user: first\n\nlast', output: null, outputTokens: 3 },
   ],
 ])('%j is read as %j', (attributes, read) => {
-  expect(readSpan('step', attributes)).toMatchObject(read)
+  expect(interpretSpan('step', attributes)).toMatchObject(read)
 })
 
 test.each([
@@ -64,7 +67,7 @@ test.each([
   ['[]', []],
   ['[{"id":"cut', null],
 ])('the documents %s', (listed, documents) => {
-  expect(takeDocuments({ 'gen_ai.retrieval.documents': listed })).toMatchObject({ documents })
+  expect(splitDocuments({ 'gen_ai.retrieval.documents': listed })).toMatchObject({ documents })
 })
 
 test('the count and the best score are of all documents, not of those that fit', () => {
@@ -80,7 +83,7 @@ test('a span of any size fits the limits and keeps its kind', () => {
       const messages = lengths.map((length, n) => [`llm.input_messages.${n}.message.content`, 'x'.repeat(length)])
       const { attributes } = rowWith({ ...Object.fromEntries(messages), ...inference('LLM') }).row
       const values = Object.values(attributes).map((value) => value.replace('…', ''))
-      expect(kindOf('', attributes)).toBe('MODEL')
+      expect(classifySpan('', attributes)).toBe('MODEL')
       expect(values.length).toBeLessThanOrEqual(TRACE_LIMITS.attributes)
       expect(values.join('').length).toBeLessThanOrEqual(TRACE_LIMITS.spanLength)
     }),
@@ -107,7 +110,7 @@ test('no text leaves a secret, a NUL or a lone surrogate in a row', () => {
 test('any body gives spans or a refusal, and never a fault', () => {
   function isHandled(encoding, body) {
     try {
-      return Array.isArray(spansOf(encoding.decode(Buffer.from(body))))
+      return Array.isArray(parseExportRequest(encoding.decode(Buffer.from(body))))
     } catch (error) {
       return error instanceof ForgeError
     }
@@ -117,8 +120,8 @@ test('any body gives spans or a refusal, and never a fault', () => {
   fc.assert(
     fc.property(fc.uint8Array(), field, kind, fc.jsonValue(), (bytes, name, type, value) => {
       const spans = [{ [name]: value }, { attributes: [{ key: 'k', value: { [type]: value } }] }]
-      expect(isHandled(PROTOBUF, bytes)).toBe(true)
-      for (const span of spans) expect(isHandled(JSON_TEXT, JSON.stringify(otlpRequest([span])))).toBe(true)
+      expect(isHandled(PROTOBUF_ENCODING, bytes)).toBe(true)
+      for (const span of spans) expect(isHandled(JSON_ENCODING, JSON.stringify(otlpRequest([span])))).toBe(true)
     }),
   )
   expect(() => rowWith({ deep: JSON.parse(`${'['.repeat(40)}${']'.repeat(40)}`) })).toThrow('32 levels')

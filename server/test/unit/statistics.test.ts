@@ -1,12 +1,12 @@
 // The reference values are SciPy's, or come from enumerating every case.
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { negated, sumsOf } from '../../src/statistics/differences.ts'
-import { gatheringTest } from '../../src/statistics/gathering.ts'
+import { negateDifferences, sumDifferences } from '../../src/statistics/differences.ts'
+import { fisherExactTest } from '../../src/statistics/fisher-exact.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest } from '../../src/statistics/means.ts'
-import { itemsToSettle, pairedInterval, signFlipTest } from '../../src/statistics/paired-test.ts'
-import { sequentialInterval, sequentialPValue, watchForDrop } from '../../src/statistics/sequential-test.ts'
-import { wilson } from '../../src/statistics/wilson.ts'
+import { estimateItemsNeeded, pairedInterval, signFlipTest } from '../../src/statistics/paired-test.ts'
+import { sequentialInterval, sequentialPValue, createDropDetector } from '../../src/statistics/sequential-test.ts'
+import { wilsonInterval } from '../../src/statistics/wilson.ts'
 
 const oneTrial = (worse, better, items = worse + better) => [
   { value: -1, count: worse },
@@ -30,7 +30,7 @@ test.each([
   [0, 20, 0, 0.1611],
   [20, 20, 0.8389, 1],
 ])("Wilson's interval for %i of %i", (passed, n, low, high) => {
-  expect(wilson(passed / n, n)).toEqual(near(low, high))
+  expect(wilsonInterval(passed / n, n)).toEqual(near(low, high))
 })
 
 describe('the sign-flip test', () => {
@@ -87,11 +87,11 @@ describe('the interval of a difference', () => {
   test('holds the difference seen, never contradicts the test, and mirrors when the jobs swap', () => {
     fc.assert(
       fc.property(anyDifferences, (differences) => {
-        const [{ low, high }, { n, sum }] = [intervalOf(differences), sumsOf(differences)]
+        const [{ low, high }, { n, sum }] = [intervalOf(differences), sumDifferences(differences)]
         expect([-1, low, sum / n + 1e-12].toSorted((a, b) => a - b)).toEqual([-1, low, sum / n + 1e-12])
         expect([sum / n - 1e-12, high, 1].toSorted((a, b) => a - b)).toEqual([sum / n - 1e-12, high, 1])
         expect(signFlipTest(differences) < 0.05 ? low * high >= 0 : low * high <= 0).toBe(true)
-        expect(intervalOf(negated(differences))).toEqual(near(-high, -low))
+        expect(intervalOf(negateDifferences(differences))).toEqual(near(-high, -low))
       }),
     )
   })
@@ -101,7 +101,7 @@ test.each([
   [1, 0, 20, 157],
   [6, 3, 50, 393],
 ])('%i worse and %i better of %i would be settled by %i items', (worse, better, items, needed) => {
-  expect(itemsToSettle(oneTrial(worse, better, items))).toBe(needed)
+  expect(estimateItemsNeeded(oneTrial(worse, better, items))).toBe(needed)
 })
 
 describe('the sequential test', () => {
@@ -126,13 +126,13 @@ describe('the sequential test', () => {
     ['as many gains as drops', [-1, 1], 0],
   ])('on %s', (_name, pattern, stopsAfter) => {
     const values = Array.from({ length: 2000 }, (_, i) => pattern[i % pattern.length])
-    expect(values.findIndex(watchForDrop()) + 1).toBe(stopsAfter)
+    expect(values.findIndex(createDropDetector()) + 1).toBe(stopsAfter)
   })
 
   test('has an interval that holds the difference seen, and lies under zero at a stop', () => {
     fc.assert(
       fc.property(anyDifferences, (differences) => {
-        const [{ low, high }, { n, sum }] = [sequentialInterval(differences), sumsOf(differences)]
+        const [{ low, high }, { n, sum }] = [sequentialInterval(differences), sumDifferences(differences)]
         expect(low).toBeLessThanOrEqual(sum / n + 1e-9)
         expect(high).toBeGreaterThanOrEqual(sum / n - 1e-9)
         expect(sequentialPValue(differences) > 0.01 || high < 0).toBe(true)
@@ -149,12 +149,12 @@ test.each([
   [10_300, 100_000, 100_000, 1_000_000, 0.0004565748703043069],
   [1, 10, 10, 100, 1],
 ])("Fisher's test of %i in %i against %i in %i", (hits, of, allHits, all, pValue) => {
-  expect(gatheringTest({ hits, of }, { hits: allHits, of: all }) / pValue).toBeCloseTo(1, 5)
+  expect(fisherExactTest({ hits, of }, { hits: allHits, of: all }) / pValue).toBeCloseTo(1, 5)
 })
 
 describe('means', () => {
   const sums = (values) => ({
-    ...sumsOf(values.map((value) => ({ value, count: 1 }))),
+    ...sumDifferences(values.map((value) => ({ value, count: 1 }))),
     changed: values.filter(Boolean).length,
   })
 

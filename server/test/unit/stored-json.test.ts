@@ -3,10 +3,10 @@ import { gateSchema } from '@broks-forge/sdk/schema/job'
 import { metricSchema } from '@broks-forge/sdk/schema/metric'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import { expect, test } from 'vitest'
-import { pinsOf } from '../../src/evaluations/pins.ts'
-import { headerOf } from '../../src/evaluations/sides.ts'
-import { rulesOf } from '../../src/evaluations/stored-gate.ts'
-import { storedSummary } from '../../src/evaluations/summary.ts'
+import { parsePins } from '../../src/evaluations/jobs/pins.ts'
+import { parseBaselineHeader } from '../../src/evaluations/pairing/sides.ts'
+import { parseGateRules } from '../../src/evaluations/jobs/stored-gate.ts'
+import { parseSummary } from '../../src/evaluations/summaries/summary.ts'
 import { cellsOf, judgedJob } from '../support/judged-job.ts'
 
 const agent = { protocol: 'JSON', url: 'erased:v1', headerNames: [] }
@@ -19,7 +19,7 @@ const keysOf = ({ shape }, ...others) =>
 test('what the input would refuse opens as it is, with no key added or dropped', () => {
   const pins = { ...pinsWith({ type: 'LENGTH', min: 9, max: -1.5, retired: true }), unknown: [1] }
   const before = JSON.stringify(pins)
-  expect(pinsOf({ pins })).toBe(pins)
+  expect(parsePins({ pins })).toBe(pins)
   expect(JSON.stringify(pins)).toBe(before)
 })
 
@@ -33,17 +33,17 @@ test("a baseline file's metric need not be one that this Forge has", () => {
     prompt: null,
     trials: 1,
   }
-  expect(headerOf({ header: { job: { id: 'x', completedAt: null }, pins } }).pins).toBe(pins)
+  expect(parseBaselineHeader({ header: { job: { id: 'x', completedAt: null }, pins } }).pins).toBe(pins)
 })
 
 const { summary } = judgedJob(1, 0, 0, 0, { cells: cellsOf(1, 0) })
 
 test.each([
-  [pinsOf, { pins: pinsWith({ type: 'LATENCY' }) }, 'pins.profile.metrics[0].threshold is required'],
-  [pinsOf, { pins: null }, 'pins is required'],
-  [rulesOf, { gate: { minPassRate: '0.5' } }, 'gate.minPassRate must be a number'],
+  [parsePins, { pins: pinsWith({ type: 'LATENCY' }) }, 'pins.profile.metrics[0].threshold is required'],
+  [parsePins, { pins: null }, 'pins is required'],
+  [parseGateRules, { gate: { minPassRate: '0.5' } }, 'gate.minPassRate must be a number'],
   [
-    storedSummary,
+    parseSummary,
     { summary: { ...summary, paired: { ...summary.paired, cells: {} } } },
     'summary.paired.cells must be a list',
   ],
@@ -60,5 +60,6 @@ test('every option that can be given has a place in what is stored', () => {
     byType(metricSchema, 'headers'),
   )
   expect(keysOf(storedAgentSchema, 'headerNames')).toEqual(keysOf(agentVersionSchema, 'headers', 'auth', 'notes'))
-  for (const rule of keysOf(gateSchema)) expect(() => rulesOf({ gate: { [rule]: null } })).toThrow(`gate.${rule}`)
+  for (const rule of keysOf(gateSchema))
+    expect(() => parseGateRules({ gate: { [rule]: null } })).toThrow(`gate.${rule}`)
 })

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { meanLatencyMs, NO_JOBS, pooledInterval } from '../../src/insights/tally.ts'
-import { wilson } from '../../src/statistics/wilson.ts'
+import { meanLatencyMs, NO_JOBS, pooledInterval } from '../../src/insights/analytics/job-totals.ts'
+import { wilsonInterval } from '../../src/statistics/wilson.ts'
 
 const job = fc.record({ passed: fc.nat(1000), failed: fc.integer({ min: 1, max: 1000 }) })
 
@@ -23,7 +23,7 @@ test('no job measures nothing', () => {
 test('a job keeps its own interval, however often it is repeated', () => {
   fc.assert(
     fc.property(job, fc.integer({ min: 1, max: 50 }), ({ passed, failed }, times) => {
-      const { low, high } = wilson(passed / (passed + failed), passed + failed)
+      const { low, high } = wilsonInterval(passed / (passed + failed), passed + failed)
       const repeated = pool(Array.from({ length: times }, () => ({ passed, failed })))
       expect(pooledInterval(repeated)).toEqual({ low: expect.closeTo(low, 9), high: expect.closeTo(high, 9) })
     }),
@@ -35,7 +35,7 @@ test('pooled jobs never claim more items than the largest of them has', () => {
     fc.property(fc.array(job, { minLength: 1 }), (jobs) => {
       const tally = pool(jobs)
       const largest = Math.max(...jobs.map(({ passed, failed }) => passed + failed))
-      const narrowest = wilson(tally.passed / (tally.passed + tally.failed), largest)
+      const narrowest = wilsonInterval(tally.passed / (tally.passed + tally.failed), largest)
       expect(pooledInterval(tally).low).toBeLessThanOrEqual(narrowest.low + 1e-9)
       expect(pooledInterval(tally).high).toBeGreaterThanOrEqual(narrowest.high - 1e-9)
     }),

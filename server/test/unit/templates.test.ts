@@ -2,8 +2,8 @@ import { parseJson, stringifyJson, type Json } from '@broks-forge/sdk/json'
 import { compilePrompt } from '@broks-forge/sdk/prompt'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { asConversation } from '../../src/agents/chat-messages.ts'
-import { compileBody } from '../../src/agents/request-body.ts'
+import { asConversation } from '../../src/agents/protocols/chat-messages.ts'
+import { compileBody } from '../../src/agents/protocols/request-body.ts'
 
 const VALUES: Record<string, Json> = {
   input: 'Q',

@@ -1,9 +1,9 @@
 import { parseJson } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readTranscript, toTranscriptColumns, wasRedacted } from '../../src/evaluations/stored-transcript.ts'
+import { readTranscript, toTranscriptColumns, wasRedacted } from '../../src/evaluations/runs/stored-transcript.ts'
 import { createGrader } from '../../src/metrics/grade.ts'
-import { createRedactor } from '../../src/platform/redact.ts'
+import { createRedactor } from '../../src/platform/secrets/redact.ts'
 import { metricOf, sampleOf } from '../support/samples.ts'
 
 const { item, transcript: reply } = sampleOf({ output: 'a' })
@@ -16,7 +16,10 @@ test('a single reply needs no transcript column', () => {
 })
 
 test('a transcript is read as it was stored, and unknown stays apart from none', () => {
-  const value = fc.oneof(fc.string(), fc.constantFrom(null, 1.5, [], { a: [true] }, parseJson('12345678901234567890')))
+  const value = fc.oneof(
+    fc.string(),
+    fc.constantFrom(null, parseJson('1.50'), [], { a: [true] }, parseJson('12345678901234567890')),
+  )
   const call = fc.record(
     { name: fc.string(), arguments: value, result: value },
     { requiredKeys: ['name', 'arguments'] },

@@ -1,16 +1,16 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { seeded } from '../../bench/simulations.ts'
-import { verdictOf } from '../../src/comparisons/checks.ts'
-import { findingsOf } from '../../src/comparisons/findings.ts'
-import { gatherings } from '../../src/evaluations/slices.ts'
-import { changeOf } from '../../src/evaluations/verdict.ts'
-import { formatCellKey, toCell } from '../../src/evaluations/cells.ts'
+import { combineChecks } from '../../src/comparisons/gate/checks.ts'
+import { computeFindings } from '../../src/comparisons/findings.ts'
+import { findRegressedSlices } from '../../src/evaluations/pairing/slices.ts'
+import { classifyItemChange } from '../../src/evaluations/pairing/verdict.ts'
+import { formatCellKey, toCell } from '../../src/evaluations/pairing/cells.ts'
 import { amounts, cells, tally, trials } from '../support/tallies.ts'
 
 function judge(items, { rules = {}, unfinished = null, stoppedEarly = false, isImported = false, ...rest } = {}) {
-  const findings = findingsOf(tally(items, rest), { unfinished, stoppedEarly, isImported }, rules)
-  return { ...findings, ...verdictOf(findings.checks) }
+  const findings = computeFindings(tally(items, rest), { unfinished, stoppedEarly, isImported }, rules)
+  return { ...findings, ...combineChecks(findings.checks) }
 }
 
 const DROP = { 'P>F': 10, 'P>P': 10 }
@@ -78,7 +78,7 @@ test.each([
   ['F', 'FF', 'UNCHANGED'],
   ['P', 'U', 'UNSCORED'],
 ])('an item that went from %s to %s is %s', (before, after, change) => {
-  expect(changeOf(trials(before), trials(after))).toBe(change)
+  expect(classifyItemChange(trials(before), trials(after))).toBe(change)
 })
 
 test.each(['P', 'F', 'U'])('100 trials of %s survive their letters', (letter) => {
@@ -149,7 +149,7 @@ describe('slices', () => {
         return { before, after, items: cell.items }
       }),
     }))
-    return gatherings(
+    return findRegressedSlices(
       Object.values(groups).flatMap((items) => cells(items)),
       slices,
     )

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { peerOf } from '../../src/app/visitor.ts'
+import { resolveClientAddress } from '../../src/app/http/visitor.ts'
 import { readConfig } from '../../src/platform/config.ts'
 
 const { trustedProxies } = readConfig({ FORGE_TRUSTED_PROXIES: '10.0.0.0/8, ::1' })
@@ -14,10 +14,13 @@ test.each([
   ['10.0.0.1', '198.51.100.1, nonsense', '10.0.0.1', true],
 ])('from %s, forwarded for %s, is %s', (socket, forwarded, address, isHttps) => {
   const headers = { 'x-forwarded-for': forwarded, 'x-forwarded-proto': 'https' }
-  expect(peerOf(socket, headers, trustedProxies)).toEqual({ address, isHttps })
+  expect(resolveClientAddress(socket, headers, trustedProxies)).toEqual({ address, isHttps })
 })
 
 test('with no proxy declared, forwarded headers count for nothing', () => {
   const headers = { 'x-forwarded-for': '198.51.100.1', 'x-forwarded-proto': 'https' }
-  expect(peerOf('127.0.0.1', headers, readConfig({}).trustedProxies)).toEqual({ address: '127.0.0.1', isHttps: false })
+  expect(resolveClientAddress('127.0.0.1', headers, readConfig({}).trustedProxies)).toEqual({
+    address: '127.0.0.1',
+    isHttps: false,
+  })
 })

@@ -1,36 +1,37 @@
 import { authExchange } from '@urql/exchange-auth'
 import { cacheExchange, Client, CombinedError, fetchExchange, type AnyVariables, type TypedDocumentNode } from 'urql'
-import { UNREACHABLE } from './reach.ts'
-import { accessToken, CLIENT_HEADERS, signInAgain } from './session.ts'
+import { UNREACHABLE_MESSAGE } from './fetch-server.ts'
+import { getAccessToken, CLIENT_HEADERS, redirectToSignIn } from './session.ts'
 
-export interface Problem {
+export interface ApiError {
   message: string
   code?: string
   fields?: { path: string; message: string }[]
   origin?: string
 }
 
-export function problemOf(error: unknown): Problem {
-  if (!(error instanceof CombinedError)) return error instanceof Error ? { message: error.message } : (error as Problem)
+export function toApiError(error: unknown): ApiError {
+  if (!(error instanceof CombinedError))
+    return error instanceof Error ? { message: error.message } : (error as ApiError)
   const [first] = error.graphQLErrors
-  return first ? { ...first.extensions, message: first.message } : { message: UNREACHABLE, code: 'UNAVAILABLE' }
+  return first ? { ...first.extensions, message: first.message } : { message: UNREACHABLE_MESSAGE, code: 'UNAVAILABLE' }
 }
 
 /** The server or its database is unavailable, so the same request may work in a moment. */
-export const isOutage = (error: unknown) =>
-  Boolean(error) && ['UNAVAILABLE', 'DISK_FULL'].includes(problemOf(error).code ?? '')
+export const isServerUnavailable = (error: unknown) =>
+  Boolean(error) && ['UNAVAILABLE', 'DISK_FULL'].includes(toApiError(error).code ?? '')
 
 const auth = authExchange(async (utilities) => {
   let token: string | null = null
-  const isSignedOut = (error: CombinedError) => problemOf(error).code === 'UNAUTHENTICATED'
-  token = await accessToken().catch(() => null)
+  const isSignedOut = (error: CombinedError) => toApiError(error).code === 'UNAUTHENTICATED'
+  token = await getAccessToken().catch(() => null)
   return {
     addAuthToOperation: (operation) =>
       token ? utilities.appendHeaders(operation, { authorization: `Bearer ${token}` }) : operation,
     didAuthError: isSignedOut,
     async refreshAuth() {
-      token = await accessToken(token ?? undefined)
-      if (!token) signInAgain()
+      token = await getAccessToken(token ?? undefined)
+      if (!token) redirectToSignIn()
     },
   }
 })
@@ -46,9 +47,9 @@ export const client = new Client({
 })
 
 /** Fires `change` when what is on screen may be out of date. */
-export const changes = new EventTarget()
-const announceChange = () => void changes.dispatchEvent(new Event('change'))
-addEventListener('focus', announceChange)
+export const staleEvents = new EventTarget()
+const notifyStale = () => void staleEvents.dispatchEvent(new Event('change'))
+addEventListener('focus', notifyStale)
 
 /** Throws if the server refuses. Afterwards every query on screen is refetched, unless `quiet` is set. */
 export async function mutate<Data, Variables extends AnyVariables>(
@@ -57,7 +58,7 @@ export async function mutate<Data, Variables extends AnyVariables>(
   { quiet = false } = {},
 ) {
   const { data, error } = await client.mutation(document, variables)
-  if (!quiet) announceChange()
+  if (!quiet) notifyStale()
   if (error) throw error
   return data as Data
 }

@@ -1,6 +1,6 @@
 // The access token lives in memory only. The refresh token is in a cookie that scripts cannot read.
 
-import { reach } from './reach.ts'
+import { fetchServer } from './fetch-server.ts'
 
 export const CLIENT_HEADERS = { 'x-forge-client': 'web' }
 
@@ -9,8 +9,8 @@ const RENEW_EARLY_MS = 60_000
 let session: { accessToken: string; renewAt: number } | null | undefined
 let renewing: Promise<void> | undefined
 
-async function renew() {
-  const response = await reach('/graphql', {
+async function refreshAccessToken() {
+  const response = await fetchServer('/graphql', {
     method: 'POST',
     headers: { ...CLIENT_HEADERS, 'content-type': 'application/json' },
     body: JSON.stringify({ query: 'mutation { refreshSession { accessToken expiresAt } }' }),
@@ -30,21 +30,21 @@ async function renew() {
 }
 
 /** Null when nobody is signed in. `refused` is a token that the server has just turned down. */
-export async function accessToken(refused?: string) {
+export async function getAccessToken(refused?: string) {
   if (session === undefined || (session && (session.accessToken === refused || Date.now() > session.renewAt))) {
-    await (renewing ??= renew().finally(() => (renewing = undefined)))
+    await (renewing ??= refreshAccessToken().finally(() => (renewing = undefined)))
   }
   return session?.accessToken ?? null
 }
 
 /** Reloads the whole app, so that none of one user's data stays in the tab for the next. */
-export function restartAt(path = '/') {
+export function reloadAppAt(path = '/') {
   sessionStorage.clear()
   const target = new URL(path, location.origin)
   location.assign(target.origin === location.origin ? target.href : '/')
 }
 
-export function signInAgain() {
+export function redirectToSignIn() {
   const here = location.pathname + location.search
-  restartAt(here === '/' ? '/sign-in' : `/sign-in?next=${encodeURIComponent(here)}`)
+  reloadAppAt(here === '/' ? '/sign-in' : `/sign-in?next=${encodeURIComponent(here)}`)
 }

@@ -1,8 +1,8 @@
 import { useEffect, useEffectEvent, useState } from 'react'
 import type { TypedDocumentNode } from 'urql'
-import { changes, client } from './client.ts'
+import { staleEvents, client } from './client.ts'
 import { useEventListener } from './use-event-listener.ts'
-import type { Read } from './use-read.ts'
+import type { QueryResult } from './use-api-query.ts'
 
 interface Page<Node> {
   nodes: Node[]
@@ -17,7 +17,7 @@ export function useAllPages<Data, Variables extends { after?: string | null }, N
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,
   listOf: (data: Data) => Page<Node> | undefined,
-): Read<Node[]> {
+): QueryResult<Node[]> {
   const key = JSON.stringify(variables)
   const [attempt, setAttempt] = useState(0)
   const [result, setResult] = useState<{ data?: Node[]; error?: unknown }>()
@@ -43,6 +43,6 @@ export function useAllPages<Data, Variables extends { after?: string | null }, N
     )
     return () => void (isWanted = false)
   }, [query, key, attempt])
-  useEventListener(changes, 'change', reload)
+  useEventListener(staleEvents, 'change', reload)
   return { data: result?.data, error: result?.error, isBusy: !result, reload }
 }

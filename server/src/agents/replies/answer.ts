@@ -1,16 +1,16 @@
 // What Forge takes from an agent's reply, whatever its protocol or format.
-import { quoteList } from '@broks-forge/sdk/format'
+import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { JsonObject } from '@broks-forge/sdk/json'
 import { isTooDeep, MAX_DEPTH } from '../../datasets/limits.ts'
-import { UnreadableReply } from '../../platform/send.ts'
-import { finalText } from '../../providers/final-text.ts'
-import { isUnfinished, TRUNCATING_REASONS, unfinished } from '../../providers/finish-reason.ts'
-import type { Part, Reading, ToolCall } from './reading.ts'
+import { UnreadableReply } from '../../platform/network/send.ts'
+import { finalText } from '../../providers/backends/final-text.ts'
+import { isUnfinishedReason, TRUNCATING_REASONS, unfinishedReplyError } from '../../providers/backends/finish-reason.ts'
+import type { ReplyPart, ParsedReply, ToolCall } from './parsed-reply.ts'
 import { splitReasoning } from './reasoning-tags.ts'
 import { UNSEEN_CALL } from './tool-calls.ts'
 import type { Usage } from './usage.ts'
 
-export type RetrievedDocument = { id: string; text: string | null }
+export type AnswerDocument = { id: string; text: string | null }
 
 export interface Answer extends Usage {
   output: string
@@ -18,7 +18,7 @@ export interface Answer extends Usage {
   /** Null is unknown: the reply does not show whether a tool was called. */
   toolCalls: ToolCall[] | null
   /** What it retrieved, the best first. */
-  documents: RetrievedDocument[] | null
+  documents: AnswerDocument[] | null
   /** The values that the agent's settings name. */
   extracted: JsonObject | null
   finishReason: string | null
@@ -32,7 +32,7 @@ const STOPPED_TO_CALL = /^(tool[_-](calls?|use)|function_call)$/i
 /** Takes over `usage`. This runs once a call, and spreading the parts into one literal takes ten times as long. */
 export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): Answer {
   const { finishReason = null } = rest
-  if (finishReason !== null && isUnfinished(finishReason)) throw unfinished(finishReason, text)
+  if (finishReason !== null && isUnfinishedReason(finishReason)) throw unfinishedReplyError(finishReason, text)
   if (rest.toolCalls?.some((call) => isTooDeep(call.arguments)))
     throw new UnreadableReply(`A tool call's arguments are nested over ${MAX_DEPTH} deep.`)
   const { output, reasoning, isOpen } = splitReasoning(text)
@@ -47,25 +47,25 @@ export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): A
 }
 
 /** The calls that a reply shows. Null if it may have made one that it does not show. */
-export function callsIn({ parts, showsTools }: Pick<Reading, 'parts' | 'showsTools'>) {
+export function visibleToolCalls({ parts, showsTools }: Pick<ParsedReply, 'parts' | 'showsTools'>) {
   const calls = parts.flatMap((part) => (part.type === 'tool-call' && part.call) || [])
   const mayHideOne = !showsTools || parts.some(({ type }) => type === 'tool-call' || type === 'unknown')
   return (calls.length === 0 && mayHideOne) || parts.includes(UNSEEN_CALL) ? null : calls
 }
 
 /** Why no answer can be taken from these parts, if that is so. */
-export function whyUnreadable(parts: Part[]) {
+export function whyUnreadable(parts: ReplyPart[]) {
   const unknown = new Set(parts.flatMap((part) => (part.type === 'unknown' ? part.kind : [])))
-  if (unknown.size > 0) return `The reply has a part that Forge cannot read: ${quoteList([...unknown])}.`
+  if (unknown.size > 0) return `The reply has a part that Forge cannot read: ${formatQuotedList([...unknown])}.`
   const hasFile = parts.some(({ type }) => type === 'file')
   return hasFile && finalText(parts).trim() === '' ? 'The reply has a file, and no text.' : null
 }
 
 /** `text` and `toolCalls` are given where they were found elsewhere than in the parts. */
-export function answerFrom(
-  reading: Reading & { format?: string },
+export function toAnswer(
+  reading: ParsedReply & { format?: string },
   text = finalText(reading.parts),
-  toolCalls = callsIn(reading),
+  toolCalls = visibleToolCalls(reading),
 ): Answer {
   const { parts, usage, finishReason, format } = reading
   return textAnswer(text, usage, {

@@ -1,6 +1,6 @@
 // The reply formats that Forge knows, in the order in which it tries them.
 import type { Json } from '@broks-forge/sdk/json'
-import { UnreadableReply } from '../../platform/send.ts'
+import { UnreadableReply } from '../../platform/network/send.ts'
 import { agUi } from './formats/ag-ui.ts'
 import { aiSdkDataStream, aiSdkStream } from './formats/ai-sdk.ts'
 import { aiSdkResult } from './formats/ai-sdk-result.ts'
@@ -15,12 +15,12 @@ import { n8n } from './formats/n8n.ts'
 import { ollama } from './formats/ollama.ts'
 import { openAiChat } from './formats/openai-chat.ts'
 import { openAiResponses } from './formats/openai-responses.ts'
-import { kindsOf } from './plain-stream.ts'
-import { paused, type Format, type Reading } from './reading.ts'
+import { eventKinds } from './plain-stream.ts'
+import { agentPausedError, type ReplyFormat, type ParsedReply } from './parsed-reply.ts'
 import { hasError, isPaused } from './reported-failure.ts'
 import { refuseBrokenJson, type StreamEvent } from './stream-events.ts'
 
-export const FORMATS = [
+export const REPLY_FORMATS = [
   openAiChat,
   openAiResponses,
   anthropic,
@@ -38,11 +38,14 @@ export const FORMATS = [
   chatMessage,
 ]
 
-export interface Recognized extends Reading {
+export interface RecognizedReply extends ParsedReply {
   format: string
 }
 
-function firstReading(formats: Format[], read: (format: Format) => Reading | null | undefined): Recognized | null {
+function parseWithFirstFormat(
+  formats: ReplyFormat[],
+  read: (format: ReplyFormat) => ParsedReply | null | undefined,
+): RecognizedReply | null {
   for (const format of formats) {
     const reading = read(format)
     if (reading) return Object.assign(reading, { format: format.name })
@@ -50,13 +53,13 @@ function firstReading(formats: Format[], read: (format: Format) => Reading | nul
   return null
 }
 
-export const recognizeDocument = (document: Json, formats = FORMATS) =>
-  firstReading(formats, (format) => format.readDocument?.(document))
+export const recognizeDocument = (document: Json, formats = REPLY_FORMATS) =>
+  parseWithFirstFormat(formats, (format) => format.readDocument?.(document))
 
 /** A tool that fails does not fail the agent that called it. */
 function refuseFailure(event: StreamEvent) {
-  if (isPaused(event.json)) throw paused(event.data)
-  const kinds = kindsOf(event)
+  if (isPaused(event.json)) throw agentPausedError(event.data)
+  const kinds = eventKinds(event)
   if (kinds.some((kind) => /^(abort|aborted|cancell?ed)$/i.test(kind)))
     throw new UnreadableReply('The stream was aborted, so the answer is cut off.', event.data)
   const isError = hasError(event.json) && !kinds.some((kind) => /tool|subagent/i.test(kind))
@@ -65,9 +68,9 @@ function refuseFailure(event: StreamEvent) {
 }
 
 /** Throws for a stream that failed or was cut off, whether or not its format is known. */
-export function recognizeStream(events: StreamEvent[], formats = FORMATS) {
+export function recognizeStream(events: StreamEvent[], formats = REPLY_FORMATS) {
   events.forEach(refuseFailure)
-  const reading = firstReading(formats, (format) => format.readStream?.(events))
+  const reading = parseWithFirstFormat(formats, (format) => format.readStream?.(events))
   if (reading) refuseBrokenJson(events)
   return reading
 }

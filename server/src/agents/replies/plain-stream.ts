@@ -1,23 +1,40 @@
 // A stream in no known format: its pieces are under the usual keys, and an event's name or type says what it is for.
-import { at, member, quickParse, stringifyJson, textOf, type Json } from '@broks-forge/sdk/json'
-import { UnreadableReply } from '../../platform/send.ts'
+import { getAtPath, getMember, tryParseJsonFast, stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
+import { UnreadableReply } from '../../platform/network/send.ts'
 import type { Location } from '../../platform/json-path.ts'
 import { isBlockList, readBlocks } from './blocks.ts'
-import { FINISH, locator, OUTPUT_KEYS, OUTPUT_PLACES, REASONING, USAGE, usualTools, valueAt } from './places.ts'
-import type { Locate } from './places.ts'
-import { cutOff, firstAt, reasoningPart, stringOr, textPart, type Part, type Reading } from './reading.ts'
-import { failureKey } from './reported-failure.ts'
-import { isDone, refuseBrokenJson, type StreamEvent } from './stream-events.ts'
-import { callPart, callParts, indexedCalls, readToolCall } from './tool-calls.ts'
-import { mergeReports, readUsage } from './usage.ts'
+import {
+  FINISH,
+  createLocator,
+  OUTPUT_KEYS,
+  OUTPUT_PATHS,
+  REASONING,
+  USAGE,
+  locateToolCalls,
+  valueAt,
+} from './usual-paths.ts'
+import type { Locate } from './usual-paths.ts'
+import {
+  streamCutOffError,
+  firstAt,
+  reasoningPart,
+  stringOrNull,
+  textPart,
+  type ReplyPart,
+  type ParsedReply,
+} from './parsed-reply.ts'
+import { findFailureKey } from './reported-failure.ts'
+import { isDoneEvent, refuseBrokenJson, type StreamEvent } from './stream-events.ts'
+import { callPart, callParts, createIndexedCallCollector, readToolCall } from './tool-calls.ts'
+import { mergeUsageReports, readUsage } from './usage.ts'
 
-const PIECE_PLACES: Location[] = [['delta', 'text'], ['delta'], ['token'], ...OUTPUT_PLACES]
-const USUAL_PIECES = PIECE_PLACES.map((place) => locator([place]))
-const USUAL_WHOLE = locator(OUTPUT_KEYS.map((key) => [key]))
+const PIECE_PATHS: Location[] = [['delta', 'text'], ['delta'], ['token'], ...OUTPUT_PATHS]
+const USUAL_PIECES = PIECE_PATHS.map((place) => createLocator([place]))
+const USUAL_WHOLE = createLocator(OUTPUT_KEYS.map((key) => [key]))
 const WRAPPED_CALL = firstAt('tool_call', 'toolCall', 'data', 'tool', 'content')
 
-export const kindsOf = ({ name, json }: StreamEvent) =>
-  [name, member(json, 'event'), member(json, 'type')].filter((kind) => typeof kind === 'string')
+export const eventKinds = ({ name, json }: StreamEvent) =>
+  [name, getMember(json, 'event'), getMember(json, 'type')].filter((kind) => typeof kind === 'string')
 
 const PURPOSES = [
   ['tool detail', /^(on_)?(tool|function_call).*(result|output|response|end|done|args|delta|error)/i],
@@ -28,10 +45,10 @@ const PURPOSES = [
 ] as const
 
 /** Most events do not say what they are for, and theirs is a piece of the answer. */
-function purposeOf(event: StreamEvent) {
-  const kinds = kindsOf(event)
+function classifyEvent(event: StreamEvent) {
+  const kinds = eventKinds(event)
   const stated = PURPOSES.find(([, pattern]) => kinds.some((kind) => pattern.test(kind)))?.[0]
-  return stated ?? (member(event.json, 'done') === true ? 'closing' : 'answer')
+  return stated ?? (getMember(event.json, 'done') === true ? 'closing' : 'answer')
 }
 
 /** Events that are not objects are JSON strings if every one is, and otherwise the text itself, quotes and all. */
@@ -40,24 +57,24 @@ function bareText(events: StreamEvent[]) {
   const isPiece = (event: StreamEvent) =>
     event.json === undefined &&
     (namesTokens ? event.name === 'token' : !/^(end|done)$/.test(event.name ?? '')) &&
-    /^(answer|closing)$/.test(purposeOf(event))
-  const isQuoted = events.filter(isPiece).every(({ data }) => data === '' || typeof quickParse(data) === 'string')
+    /^(answer|closing)$/.test(classifyEvent(event))
+  const isQuoted = events.filter(isPiece).every(({ data }) => data === '' || typeof tryParseJsonFast(data) === 'string')
   return (event: StreamEvent) =>
-    isPiece(event) ? (isQuoted ? String(quickParse(event.data) ?? '') : event.data) : null
+    isPiece(event) ? (isQuoted ? String(tryParseJsonFast(event.data) ?? '') : event.data) : null
 }
 
-type TextIn = (event: StreamEvent) => string | null
+type TextReader = (event: StreamEvent) => string | null
 
 const textAt =
-  (locate: Locate): TextIn =>
+  (locate: Locate): TextReader =>
   ({ json }) => {
     const [place, other] = json === undefined ? [] : locate(json)
-    const value = place && !other ? at(json, place) : undefined
+    const value = place && !other ? getAtPath(json, place) : undefined
     return typeof value === 'string' ? value : null
   }
 
 /** One place holds the answer. Others hold progress notes, or the same answer again in a closing event. */
-function chooseText(events: StreamEvent[], said: StreamEvent[], outputPath: Locate | undefined): TextIn {
+function chooseText(events: StreamEvent[], said: StreamEvent[], outputPath: Locate | undefined): TextReader {
   const streamed = (outputPath ? [outputPath] : USUAL_PIECES).map(textAt)
   const wholeIn = ({ json, data }: StreamEvent) =>
     json === undefined ? undefined : valueAt((outputPath ?? USUAL_WHOLE)(json), json, data)
@@ -66,8 +83,10 @@ function chooseText(events: StreamEvent[], said: StreamEvent[], outputPath: Loca
   const bareEvents = said.filter(({ json }) => json === undefined)
   if (withText || bareEvents.length === 1) refuseBrokenJson(said)
   if (withText) return withText
-  const whole = said.findLast((event) => !blocksIn(event) && /^(object|number|boolean)$/.test(typeof wholeIn(event)))
-  if (whole) return (event) => (event === whole ? textOf(wholeIn(event) ?? '') : null)
+  const whole = said.findLast(
+    (event) => !readEventBlocks(event) && /^(object|number|boolean)$/.test(typeof wholeIn(event)),
+  )
+  if (whole) return (event) => (event === whole ? jsonToText(wholeIn(event) ?? '') : null)
   const bare = bareText(events)
   return said.some(bare)
     ? bare
@@ -75,41 +94,41 @@ function chooseText(events: StreamEvent[], said: StreamEvent[], outputPath: Loca
 }
 
 /** LangChain streams a model's content as lists of blocks, and the calls among them again as `tool_call_chunks`. */
-function blocksIn({ json }: StreamEvent) {
-  const content = member(json, 'content')
+function readEventBlocks({ json }: StreamEvent) {
+  const content = getMember(json, 'content')
   if (!isBlockList(content)) return null
-  const isChunk = member(json, 'tool_call_chunks') !== undefined
+  const isChunk = getMember(json, 'tool_call_chunks') !== undefined
   return readBlocks(content).filter(({ type }) => !isChunk || type === 'text' || type === 'reasoning')
 }
 
 function refuseUnfinished(events: StreamEvent[], hasEnd: boolean) {
-  const flagged = events.findLast(({ json }) => typeof member(json, 'done') === 'boolean')
-  if (flagged && !member(flagged.json, 'done') && !hasEnd) throw cutOff('"done": true', events)
+  const flagged = events.findLast(({ json }) => typeof getMember(json, 'done') === 'boolean')
+  if (flagged && !getMember(flagged.json, 'done') && !hasEnd) throw streamCutOffError('"done": true', events)
   const last = events.at(-1)
-  if (last && !purposeOf(last).startsWith('tool') && failureKey(last.json))
+  if (last && !classifyEvent(last).startsWith('tool') && findFailureKey(last.json))
     throw new UnreadableReply('The stream reports an error.', last.data)
 }
 
 /** Its parts hold no text if none was found. */
-export function readPlainStream(all: StreamEvent[], outputPath?: Locate): Reading {
-  const events = all.filter((event) => !isDone(event))
+export function readPlainStream(all: StreamEvent[], outputPath?: Locate): ParsedReply {
+  const events = all.filter((event) => !isDoneEvent(event))
   refuseUnfinished(events, events.length < all.length)
-  const said = events.filter((event) => /^(answer|closing)$/.test(purposeOf(event)))
+  const said = events.filter((event) => /^(answer|closing)$/.test(classifyEvent(event)))
   const textIn = chooseText(events, said, outputPath)
 
-  const parts: Part[] = []
-  const addChunks = indexedCalls(parts)
+  const parts: ReplyPart[] = []
+  const addChunks = createIndexedCallCollector(parts)
   let [whole, sinceCall, lastCalls] = ['', '', '']
   let showsTools = false
   for (const event of events) {
     const { json, data } = event
-    const purpose = purposeOf(event)
+    const purpose = classifyEvent(event)
     const thought = () => (json === undefined ? data : USUAL_PIECES.map((place) => textAt(place)(event)).find(Boolean))
-    parts.push(...reasoningPart(stringOr(REASONING(json)) ?? (purpose === 'reasoning' ? thought() : undefined)))
+    parts.push(...reasoningPart(stringOrNull(REASONING(json)) ?? (purpose === 'reasoning' ? thought() : undefined)))
     if (purpose === 'answer' || purpose === 'closing') {
       const text = textIn(event)
       const isRepeat = purpose === 'closing' && (text === whole || text === sinceCall) && whole !== ''
-      if (text === null) parts.push(...(blocksIn(event) ?? []))
+      if (text === null) parts.push(...(readEventBlocks(event) ?? []))
       else if (!isRepeat) {
         parts.push(...textPart(text, event))
         whole += text
@@ -118,8 +137,8 @@ export function readPlainStream(all: StreamEvent[], outputPath?: Locate): Readin
     }
 
     const count = parts.length
-    const chunks = member(json, 'tool_call_chunks')
-    const listed: Json | undefined = json === undefined ? undefined : valueAt(usualTools(json), json, data)
+    const chunks = getMember(json, 'tool_call_chunks')
+    const listed: Json | undefined = json === undefined ? undefined : valueAt(locateToolCalls(json), json, data)
     showsTools ||= listed !== undefined
     if (chunks !== undefined) addChunks(chunks)
     else if (listed !== undefined) {
@@ -132,11 +151,11 @@ export function readPlainStream(all: StreamEvent[], outputPath?: Locate): Readin
     } else if (purpose === 'tool detail' && !parts.some(({ type }) => type === 'tool-call')) parts.push(callPart(null))
     if (parts.length > count) sinceCall = ''
   }
-  const reports = mergeReports(events.map(({ json }) => USAGE(json)))
+  const reports = mergeUsageReports(events.map(({ json }) => USAGE(json)))
   return {
     parts,
     showsTools,
     usage: readUsage(reports, events.at(-1)?.json),
-    finishReason: events.map(({ json }) => stringOr(FINISH(json))).findLast(Boolean) ?? null,
+    finishReason: events.map(({ json }) => stringOrNull(FINISH(json))).findLast(Boolean) ?? null,
   }
 }

@@ -1,12 +1,12 @@
 // The usual ways in which a service says, under HTTP 200, that it has failed or is not done.
-import { isJsonObject, member, type Json } from '@broks-forge/sdk/json'
-import { OUTPUT_KEYS } from './places.ts'
-import { listOr } from './reading.ts'
+import { isJsonObject, getMember, type Json } from '@broks-forge/sdk/json'
+import { OUTPUT_KEYS } from './usual-paths.ts'
+import { listOrEmpty } from './parsed-reply.ts'
 
 const NO_ERROR = /^(|none|null|false|ok|success|0|no error)$/i
 const FAILED = /^(error|err|errored|fail|failed|failure|exception|timeout|timed[_ ]out|aborted|rate[_ ]limited)$/i
 
-function saysSomething(value: Json) {
+function isErrorValue(value: Json) {
   if (typeof value === 'string') return !NO_ERROR.test(value.trim())
   if (Array.isArray(value)) return value.length > 0
   return isJsonObject(value) ? Object.values(value).some(Boolean) : Boolean(value)
@@ -22,9 +22,9 @@ function isBadStatus(value: Json) {
 /** By key, in lower case and without underscores. */
 const SIGNS = new Map<string, (value: Json) => boolean>([
   ...['error', 'errors', 'err', 'exception', 'iserror', 'haserror', 'failed'].map(
-    (key) => [key, saysSomething] as const,
+    (key) => [key, isErrorValue] as const,
   ),
-  ...['errormessage', 'errormsg', 'errorcode', 'errortype', 'errcode'].map((key) => [key, saysSomething] as const),
+  ...['errormessage', 'errormsg', 'errorcode', 'errortype', 'errcode'].map((key) => [key, isErrorValue] as const),
   ...['success', 'ok', 'succeeded', 'successful', 'issuccess'].map((key) => [key, isFalse] as const),
   ...['status', 'state', 'statuscode', 'code'].map((key) => [key, isBadStatus] as const),
   ...['type', 'object', 'event'].map((key) => [key, (value: Json) => value === 'error'] as const),
@@ -46,7 +46,7 @@ const NOTICE_SIGNS = new Map([
 ])
 
 /** The key by which a reply says that it failed, if it does. */
-export function failureKey(reply: Json | undefined) {
+export function findFailureKey(reply: Json | undefined) {
   if (!isJsonObject(reply)) return undefined
   const isNotice = typeof reply.message === 'string' && !OUTPUT_KEYS.some((key) => reply[key])
   for (const key in reply) {
@@ -59,13 +59,13 @@ export function failureKey(reply: Json | undefined) {
 const EXPLAINS = /^(message|msg|detail|error|error_?message)$/i
 
 /** An object in the answer's place may be a verdict, as `{ "ok": false }` is. A failure also explains itself. */
-export const wrappedFailureKey = (found: Json | undefined) =>
+export const findWrappedFailureKey = (found: Json | undefined) =>
   isJsonObject(found) && Object.keys(found).some((key) => EXPLAINS.test(key) && found[key])
-    ? failureKey(found)
+    ? findFailureKey(found)
     : undefined
 
 /** By LangGraph's key, whose list a breakpoint leaves empty, or by the OpenAI Agents SDK's. */
 export const isPaused = (reply: Json | undefined) =>
-  Boolean(member(reply, '__interrupt__')) || listOr(member(reply, 'interruptions')).some(isJsonObject)
+  Boolean(getMember(reply, '__interrupt__')) || listOrEmpty(getMember(reply, 'interruptions')).some(isJsonObject)
 
-export const hasError = (event: Json | undefined) => isJsonObject(event) && saysSomething(event.error ?? null)
+export const hasError = (event: Json | undefined) => isJsonObject(event) && isErrorValue(event.error ?? null)

@@ -1,7 +1,7 @@
-import { quickParse, type Json } from '@broks-forge/sdk/json'
+import { tryParseJsonFast, type Json } from '@broks-forge/sdk/json'
 import { createParser } from 'eventsource-parser'
-import { replyText, type Reply } from '../../platform/outbound.ts'
-import { UnreadableReply } from '../../platform/send.ts'
+import { replyText, type Reply } from '../../platform/network/outbound.ts'
+import { UnreadableReply } from '../../platform/network/send.ts'
 
 export interface StreamEvent {
   name?: string | undefined
@@ -12,7 +12,7 @@ export interface StreamEvent {
   atMs: number
 }
 
-export const isDone = ({ data }: StreamEvent) => data.trim() === '[DONE]'
+export const isDoneEvent = ({ data }: StreamEvent) => data.trim() === '[DONE]'
 
 /** For a stream of JSON objects, in which one that does not parse has lost a piece of the answer. */
 export function refuseBrokenJson(events: StreamEvent[]) {
@@ -29,7 +29,7 @@ const LINES_OPENING = /^\{"(type": ?"(begin|item|error)"|model":)[^\n]*\}\r?\n\s
 const MAY_OPEN_STREAM = /^(data:|event:|id:|retry:|:|\{"type"|\{"model")/
 
 /** A stream that was sent under another content type is known by its start. Most replies are not decoded for this. */
-function framingOf(reply: Reply) {
+function detectFraming(reply: Reply) {
   const type = String(reply.headers['content-type']).toLowerCase()
   if (type.includes('text/event-stream')) return 'SSE'
   if (/ndjson|jsonl|json-lines/.test(type)) return 'LINES'
@@ -41,15 +41,15 @@ function framingOf(reply: Reply) {
 }
 
 /** The events of an SSE or NDJSON reply, up to and with its [DONE]. Null if the reply is not a stream. */
-export function streamEventsOf(reply: Reply): StreamEvent[] | null {
-  const framing = framingOf(reply)
+export function parseStreamEvents(reply: Reply): StreamEvent[] | null {
+  const framing = detectFraming(reply)
   if (!framing) return null
 
   const events: StreamEvent[] = []
   let atMs = 0
   let [partial, tail] = ['', '']
   const add = (data: string, name?: string) =>
-    events.push({ name, data, atMs, json: /^\s*\{/.test(data) ? quickParse(data) : undefined })
+    events.push({ name, data, atMs, json: /^\s*\{/.test(data) ? tryParseJsonFast(data) : undefined })
   const sse = createParser({ onEvent: ({ event, data }) => add(data, event) })
   function feed(text: string) {
     tail = (tail + text).slice(-100)
@@ -67,7 +67,7 @@ export function streamEventsOf(reply: Reply): StreamEvent[] | null {
   }
   // The last event often lacks the blank line that ends it.
   feed(`${decoder.decode()}\n\n`)
-  const end = events.findIndex(isDone)
+  const end = events.findIndex(isDoneEvent)
   if (end >= 0) return events.slice(0, end + 1)
   // The parser drops an event with no data, as LangServe's closing one is.
   const bare = framing === 'SSE' && /\nevent: ?(\S+)\s*$/.exec(tail)

@@ -1,6 +1,6 @@
 // Tool calls, in the shapes that agents report them and that datasets list them.
-import { member, textOf, tryParseJson, type Json } from '@broks-forge/sdk/json'
-import { firstAt, listOr, stringOr, type Part, type ToolCall } from './reading.ts'
+import { getMember, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { firstAt, listOrEmpty, stringOrNull, type ReplyPart, type ToolCall } from './parsed-reply.ts'
 
 export const NAME_KEYS = ['name', 'tool', 'toolName', 'tool_name']
 export const ARGUMENT_KEYS = [
@@ -17,19 +17,19 @@ export const ARGUMENT_KEYS = [
 ]
 
 /** OpenAI wraps a call in `function` or `custom`. */
-export const unwrapCall = (call: Json | undefined) => member(call, 'function') ?? member(call, 'custom') ?? call
+export const unwrapCall = (call: Json | undefined) => getMember(call, 'function') ?? getMember(call, 'custom') ?? call
 
 const NAME = firstAt(...NAME_KEYS)
 const ARGUMENTS = firstAt(...ARGUMENT_KEYS)
 
-const parsed = (given: Json) => (typeof given === 'string' ? (tryParseJson(given) ?? given) : given)
+const parseArguments = (given: Json) => (typeof given === 'string' ? (tryParseJson(given) ?? given) : given)
 
-export const toolCall = (name: Json | undefined, given: Json | undefined): ToolCall | null =>
-  typeof name === 'string' && name !== '' ? { name, arguments: parsed(given ?? null) } : null
+export const createToolCall = (name: Json | undefined, given: Json | undefined): ToolCall | null =>
+  typeof name === 'string' && name !== '' ? { name, arguments: parseArguments(given ?? null) } : null
 
 export function readToolCall(given: Json | undefined) {
   const call = unwrapCall(given)
-  return toolCall(typeof call === 'string' ? call : NAME(call), ARGUMENTS(call) ?? ARGUMENTS(given))
+  return createToolCall(typeof call === 'string' ? call : NAME(call), ARGUMENTS(call) ?? ARGUMENTS(given))
 }
 
 /** Takes a list of names or of calls in any of the usual shapes, or a list for each step. Null for anything else. */
@@ -39,7 +39,7 @@ export function readToolCalls(list: Json | undefined): ToolCall[] | null {
   return calls.every((call) => call !== null) ? calls : null
 }
 
-export const callPart = (call: ToolCall | null): Part => ({ type: 'tool-call', call })
+export const callPart = (call: ToolCall | null): ReplyPart => ({ type: 'tool-call', call })
 
 /** Marks a call that was made and that the reply does not show, so the list of calls is incomplete. */
 export const UNSEEN_CALL = callPart(null)
@@ -47,7 +47,7 @@ export const UNSEEN_CALL = callPart(null)
 export const callParts = (list: Json | undefined) => [list ?? []].flat(2).map((call) => callPart(readToolCall(call)))
 
 /** The calls among `listed` that `parts` do not already show. */
-export function callsBeyond(parts: Part[], listed: Part[]) {
+export function callsNotShown(parts: ReplyPart[], listed: ReplyPart[]) {
   const shown = new Set(parts.map((part) => part.type === 'tool-call' && part.call?.name))
   return listed.filter((part) => part.type === 'tool-call' && !shown.has(part.call?.name))
 }
@@ -61,12 +61,12 @@ export class StreamedCall {
   readonly type = 'tool-call'
 
   get call() {
-    return toolCall(this.name, this.text || (this.whole ?? {}))
+    return createToolCall(this.name, this.text || (this.whole ?? {}))
   }
 }
 
 /** Gives the call with an id, which it adds to `parts` when it is first asked for. */
-export function streamedCalls(parts: Part[]) {
+export function createCallCollector(parts: ReplyPart[]) {
   const calls = new Map<Json | undefined, StreamedCall>()
   return (id: Json | undefined, name?: Json) => {
     let call = calls.get(id)
@@ -74,26 +74,26 @@ export function streamedCalls(parts: Part[]) {
       calls.set(id, (call = new StreamedCall()))
       parts.push(call)
     }
-    call.name ||= stringOr(name) ?? ''
+    call.name ||= stringOrNull(name) ?? ''
     return call
   }
 }
 
 /** Takes the `tool_calls` of each chunk of an OpenAI-style stream, in which the pieces of one call share an `index`. */
-export function indexedCalls(parts: Part[]) {
-  const callWith = streamedCalls(parts)
+export function createIndexedCallCollector(parts: ReplyPart[]) {
+  const callWith = createCallCollector(parts)
   const ids = new Map<number, string>()
   return (deltas: Json | undefined) => {
-    for (const delta of listOr(deltas)) {
-      const index = Number(member(delta, 'index') ?? 0)
+    for (const delta of listOrEmpty(deltas)) {
+      const index = Number(getMember(delta, 'index') ?? 0)
       const piece = unwrapCall(delta)
-      const name = stringOr(member(piece, 'name'))
+      const name = stringOrNull(getMember(piece, 'name'))
       // Some servers give every call the same index, or none, and only a new id tells them apart.
-      const id = stringOr(member(delta, 'id'))
+      const id = stringOrNull(getMember(delta, 'id'))
       if (!ids.has(index) || (name && id && callWith(ids.get(index)).name)) ids.set(index, `${index} ${id}`)
       const call = callWith(ids.get(index))
       if (name && name !== call.name) call.name += name
-      call.text += textOf(ARGUMENTS(piece) ?? '')
+      call.text += jsonToText(ARGUMENTS(piece) ?? '')
     }
   }
 }

@@ -2,9 +2,9 @@
 import type { Readable, Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip, createGzip } from 'node:zlib'
-import { badInput, codeOf, messageOf } from '@broks-forge/sdk/errors'
+import { badInput, systemErrorCode, errorMessage } from '@broks-forge/sdk/errors'
 import tar from 'tar-stream'
-import { damaged, notABackup, readManifest, type Manifest } from './manifest.ts'
+import { damagedBackup, notABackup, parseManifest, type Manifest } from './manifest.ts'
 
 const MANIFEST = 'manifest.json'
 /** A tar entry states its size up front, so a table goes in as parts that fit in memory. */
@@ -12,9 +12,9 @@ const PART_BYTES = 1024 * 1024
 const MAX_MANIFEST_BYTES = 1024 * 1024
 const ZLIB = { chunkSize: 256 * 1024 }
 
-const folderOf = (table: string) => `tables/${encodeURIComponent(table)}/`
+const tableFolder = (table: string) => `tables/${encodeURIComponent(table)}/`
 
-async function* inParts(pieces: AsyncIterable<Buffer>) {
+async function* splitIntoParts(pieces: AsyncIterable<Buffer>) {
   let held: Buffer[] = []
   let size = 0
   for await (const piece of pieces) {
@@ -31,7 +31,7 @@ async function* inParts(pieces: AsyncIterable<Buffer>) {
 export async function writeArchive(
   output: Writable,
   manifest: Manifest,
-  rowsOf: (table: Manifest['tables'][number]) => AsyncIterable<Buffer>,
+  readRows: (table: Manifest['tables'][number]) => AsyncIterable<Buffer>,
   signal: AbortSignal,
 ) {
   const pack = tar.pack()
@@ -43,8 +43,8 @@ export async function writeArchive(
     await add(MANIFEST, Buffer.from(JSON.stringify(manifest, null, 2)))
     for (const table of manifest.tables) {
       let number = 0
-      for await (const part of inParts(rowsOf(table)))
-        await add(`${folderOf(table.name)}${String(++number).padStart(6, '0')}`, part)
+      for await (const part of splitIntoParts(readRows(table)))
+        await add(`${tableFolder(table.name)}${String(++number).padStart(6, '0')}`, part)
     }
     pack.finalize()
   }
@@ -52,16 +52,17 @@ export async function writeArchive(
   await pipeline(pack as AsyncIterable<Buffer>, createGzip({ ...ZLIB, level: 3 }), output, { end: false, signal })
 }
 
-function unreadable(source: string, error: unknown, hasBegun: boolean) {
+function toReadError(source: string, error: unknown, hasBegun: boolean) {
   if (error instanceof Error && 'syscall' in error) return badInput(`Cannot read ${source} (${error.message}).`)
-  if (codeOf(error) === 'Z_BUF_ERROR') return damaged(source, 'it is cut short')
-  const isZlibs = codeOf(error) === 'Z_DATA_ERROR' && !/header check|compression method/.test(messageOf(error))
-  if (isZlibs) return damaged(source, messageOf(error))
-  return hasBegun ? damaged(source, 'an entry cannot be read') : notABackup(source)
+  if (systemErrorCode(error) === 'Z_BUF_ERROR') return damagedBackup(source, 'it is cut short')
+  const isZlibs =
+    systemErrorCode(error) === 'Z_DATA_ERROR' && !/header check|compression method/.test(errorMessage(error))
+  if (isZlibs) return damagedBackup(source, errorMessage(error))
+  return hasBegun ? damagedBackup(source, 'an entry cannot be read') : notABackup(source)
 }
 
 /** Ends only once gzip has verified the checksum of the whole file. */
-async function* piecesOf(source: string, input: Readable, signal: AbortSignal) {
+async function* readChunks(source: string, input: Readable, signal: AbortSignal) {
   const extract = tar.extract()
   const reading = pipeline(input, createGunzip(ZLIB), extract as unknown as Writable, { signal })
   // An entry that is being read may learn only that its stream has closed, and the pipeline knows why.
@@ -74,13 +75,13 @@ async function* piecesOf(source: string, input: Readable, signal: AbortSignal) {
     }
     await reading
   } catch (error) {
-    throw unreadable(source, (await failure) ?? error, hasBegun)
+    throw toReadError(source, (await failure) ?? error, hasBegun)
   }
 }
 
 /** `source` names the input in errors. Tables must be read in the manifest's order. */
 export async function openArchive(source: string, input: Readable, signal: AbortSignal) {
-  const pieces = piecesOf(source, input, signal)
+  const pieces = readChunks(source, input, signal)
   let next = await pieces.next()
   // A failure stays in the chain, so it reaches `verify` even if the reader that met it had already given up.
   let advancing: Promise<unknown> = Promise.resolve()
@@ -99,16 +100,18 @@ export async function openArchive(source: string, input: Readable, signal: Abort
     try {
       return JSON.parse(bytes.toString()) as unknown
     } catch {
-      throw bytes.includes('broks-forge-backup') ? damaged(source, 'its manifest is not JSON') : notABackup(source)
+      throw bytes.includes('broks-forge-backup')
+        ? damagedBackup(source, 'its manifest is not JSON')
+        : notABackup(source)
     }
   }
 
   return {
     source,
-    manifest: readManifest(source, await readJson()),
-    rowsOf: (table: string) => under(folderOf(table)),
+    manifest: parseManifest(source, await readJson()),
+    rowsOf: (table: string) => under(tableFolder(table)),
     async skip(table: string) {
-      while (!next.done && next.value.name.startsWith(folderOf(table))) await advance()
+      while (!next.done && next.value.name.startsWith(tableFolder(table))) await advance()
     },
     /** Reads whatever is left, and throws if the file is not whole. */
     async verify() {

@@ -3,14 +3,14 @@ import fs from 'node:fs'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import type pg from 'pg'
 import type { Config } from '../../platform/config.ts'
-import { appliedMigrations, LEDGER_TABLE } from '../../platform/migrate.ts'
+import { loadAppliedMigrations, LEDGER_TABLE } from '../../platform/database/migrate.ts'
 import { forgeVersion } from '../../platform/package-root.ts'
 import { clusterFolder } from '../embedded/data-folder.ts'
 import { writeArchive } from './archive.ts'
-import { explained, withConnection, type Connection } from './connection.ts'
-import { keyFileBeside, requireFreeName, STANDARD_STREAM, writeBackup } from './files.ts'
-import { FORMAT, rowsIn, secretsBeyond, type Manifest } from './manifest.ts'
-import { copyOut, countRows, listTables, namesOf, quoted, type Table } from './tables.ts'
+import { toOperatorError, withConnection, type BackupConnection } from './connection.ts'
+import { defaultKeyFile, requireFreeName, STANDARD_STREAM, writeBackup } from './files.ts'
+import { BACKUP_FORMAT, countManifestRows, countSecretsWithoutKey, type Manifest } from './manifest.ts'
+import { copyOut, countTableRows, listTables, tableNames, quoteIdentifiers, type BackupTable } from './tables.ts'
 
 function nothingToBackUp({ databaseUrl, dataDir }: Config) {
   const [place, setting] = databaseUrl ? ['that database', 'FORGE_DATABASE_URL'] : [dataDir, 'FORGE_DATA_DIR']
@@ -18,10 +18,10 @@ function nothingToBackUp({ databaseUrl, dataDir }: Config) {
 }
 
 /** The copies that versions and jobs have of one value count once. */
-async function countSecrets(client: pg.ClientBase, tables: Table[]): Promise<Manifest['secrets']> {
+async function countSecrets(client: pg.ClientBase, tables: BackupTable[]): Promise<Manifest['secrets']> {
   const sealed = tables
     .filter(({ columns }) => ['ciphertext', 'keyVersion'].every((column) => columns.includes(column)))
-    .map(({ name }) => `SELECT "keyVersion", ciphertext FROM ${quoted([name])}`)
+    .map(({ name }) => `SELECT "keyVersion", ciphertext FROM ${quoteIdentifiers([name])}`)
   if (sealed.length === 0) return {}
   const { rows } = await client.query<{ version: string; count: number }>(
     `SELECT "keyVersion" AS version, count(DISTINCT ciphertext)::int FROM (${sealed.join(' UNION ALL ')}) sealed GROUP BY 1`,
@@ -30,16 +30,19 @@ async function countSecrets(client: pg.ClientBase, tables: Table[]): Promise<Man
 }
 
 async function beginSnapshot(config: Config, client: pg.ClientBase): Promise<Manifest> {
-  const names = namesOf(await listTables(client))
+  const names = tableNames(await listTables(client))
   const ledger = await client.query('SELECT WHERE to_regclass($1) IS NOT NULL', [LEDGER_TABLE])
   if (names.length === 0 || ledger.rowCount === 0) throw nothingToBackUp(config)
   // The locks hold up only a migration. They are taken before the snapshot is, so none can change a table under it.
-  await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK ${quoted(names)} IN ACCESS SHARE MODE`)
+  await client.query(
+    `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK ${quoteIdentifiers(names)} IN ACCESS SHARE MODE`,
+  )
   const createdAt = new Date().toISOString()
   const tables: Manifest['tables'] = []
-  for (const table of await listTables(client)) tables.push({ ...table, rows: await countRows(client, table.name) })
-  const [migrations, secrets] = [await appliedMigrations(client), await countSecrets(client, tables)]
-  return { ...FORMAT, forgeVersion: forgeVersion(), createdAt, migrations, secrets, tables }
+  for (const table of await listTables(client))
+    tables.push({ ...table, rows: await countTableRows(client, table.name) })
+  const [migrations, secrets] = [await loadAppliedMigrations(client), await countSecrets(client, tables)]
+  return { ...BACKUP_FORMAT, forgeVersion: forgeVersion(), createdAt, migrations, secrets, tables }
 }
 
 /** An embedded install made its key itself, so the operator has no other copy. */
@@ -48,7 +51,7 @@ function chooseKeyFile(config: Config, file: string, given: string | undefined) 
     if (given && !config.encryptionKey) throw badInput('--key-file needs FORGE_ENCRYPTION_KEY.')
     return given
   }
-  const keyFile = given ?? keyFileBeside(file)
+  const keyFile = given ?? defaultKeyFile(file)
   if (!keyFile) throw badInput('A backup to standard output needs --key-file, for the key to its secrets.')
   return keyFile
 }
@@ -57,13 +60,13 @@ export async function backUp(config: Config, file: string, options: { keyFile?: 
   const { signal } = options
   const keyFile = chooseKeyFile(config, file, options.keyFile)
 
-  async function write({ client, keys }: Connection) {
+  async function write({ client, keys }: BackupConnection) {
     const manifest = await beginSnapshot(config, client)
     await writeBackup(file, keyFile ? { file: keyFile, keys } : undefined, (output) =>
       writeArchive(output, manifest, (table) => copyOut(client, table), signal),
     )
-    const withoutKey = keys.length > 0 ? secretsBeyond(manifest, keys) : 0
-    return { rows: rowsIn(manifest), secrets: secretsBeyond(manifest, []), withoutKey, keyFile }
+    const withoutKey = keys.length > 0 ? countSecretsWithoutKey(manifest, keys) : 0
+    return { rows: countManifestRows(manifest), secrets: countSecretsWithoutKey(manifest, []), withoutKey, keyFile }
   }
 
   try {
@@ -74,6 +77,6 @@ export async function backUp(config: Config, file: string, options: { keyFile?: 
     if (!config.databaseUrl && !fs.existsSync(clusterFolder(config.dataDir))) throw nothingToBackUp(config)
     return await withConnection(config, signal, write)
   } catch (error) {
-    throw explained('backup', error, signal)
+    throw toOperatorError('backup', error, signal)
   }
 }

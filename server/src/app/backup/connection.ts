@@ -1,11 +1,11 @@
 // One connection to an install's database as it is: nothing is migrated, and no queue is opened.
-import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import type pg from 'pg'
 import { pino } from 'pino'
 import type { Config } from '../../platform/config.ts'
-import { createPool } from '../../platform/database.ts'
-import { cannotConnect, reachDatabase } from '../../platform/reach-database.ts'
-import { useCluster } from '../embedded/cluster.ts'
+import { createPool } from '../../platform/database/database.ts'
+import { toConnectionError, probeDatabase } from '../../platform/database/probe-database.ts'
+import { joinCluster } from '../embedded/cluster.ts'
 
 /** Values are dumped at full precision in a fixed style, and no timeout that is meant for requests applies. */
 const SETTINGS = {
@@ -19,7 +19,7 @@ const SETTINGS = {
 
 const silent = pino({ level: 'silent' })
 
-export interface Connection {
+export interface BackupConnection {
   client: pg.ClientBase
   /** Has `client` and no other, so that Prisma and COPY can share a transaction. */
   pool: pg.Pool
@@ -27,7 +27,7 @@ export interface Connection {
   keys: string[]
 }
 
-export const keysIn = (keys: { encryptionKey?: string | undefined; previousEncryptionKeys?: string[] }) =>
+export const listEncryptionKeys = (keys: { encryptionKey?: string | undefined; previousEncryptionKeys?: string[] }) =>
   [keys.encryptionKey ?? [], keys.previousEncryptionKeys ?? []].flat()
 
 async function connect<T>(
@@ -35,9 +35,9 @@ async function connect<T>(
   signal: AbortSignal,
   work: (client: pg.ClientBase, pool: pg.Pool) => Promise<T>,
 ) {
-  const pool = createPool(await reachDatabase(url), silent, { max: 1, idleTimeoutMillis: 0, maxUses: Infinity })
+  const pool = createPool(await probeDatabase(url), silent, { max: 1, idleTimeoutMillis: 0, maxUses: Infinity })
   const client = await pool.connect().catch((error: unknown) => {
-    throw cannotConnect(error)
+    throw toConnectionError(error)
   })
   client.release()
   const hangUp = () => (client as unknown as pg.Client).end()
@@ -57,21 +57,21 @@ async function connect<T>(
 export async function withConnection<T>(
   config: Config,
   signal: AbortSignal,
-  work: (connection: Connection) => Promise<T>,
+  work: (connection: BackupConnection) => Promise<T>,
 ) {
   const open = (url: string, keys: string[]) => connect(url, signal, (client, pool) => work({ client, pool, keys }))
-  if (config.databaseUrl) return open(config.databaseUrl, keysIn(config))
-  const cluster = await useCluster(config.dataDir, silent)
+  if (config.databaseUrl) return open(config.databaseUrl, listEncryptionKeys(config))
+  const cluster = await joinCluster(config.dataDir, silent)
   try {
-    return await open(cluster.databaseUrl, keysIn(cluster.keys))
+    return await open(cluster.databaseUrl, listEncryptionKeys(cluster.keys))
   } finally {
     await cluster.leave()
   }
 }
 
 /** Keeps the original message, since the operator needs to see a full disk, a missing privilege or a lost connection. */
-export function explained(what: string, error: unknown, signal: AbortSignal) {
+export function toOperatorError(what: string, error: unknown, signal: AbortSignal) {
   if (signal.aborted) return new ForgeError('UNAVAILABLE', `The ${what} was interrupted.`)
   if (error instanceof ForgeError) return error
-  return new ForgeError('UNAVAILABLE', `The ${what} failed: ${messageOf(error).trim()}`)
+  return new ForgeError('UNAVAILABLE', `The ${what} failed: ${errorMessage(error).trim()}`)
 }

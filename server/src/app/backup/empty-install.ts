@@ -1,16 +1,16 @@
 // Decides whether a database may take a restore, and clears away what a first start has put there.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { quoteList } from '@broks-forge/sdk/format'
+import { formatQuotedList } from '@broks-forge/sdk/format'
 import type pg from 'pg'
 import type { Config } from '../../platform/config.ts'
-import type { Db } from '../../platform/database.ts'
-import { LEDGER_TABLE, lockLedger, migrationSql } from '../../platform/migrate.ts'
-import { connectionNames } from '../key-rotation.ts'
+import type { Db } from '../../platform/database/database.ts'
+import { LEDGER_TABLE, lockLedger, readMigrationSql } from '../../platform/database/migrate.ts'
+import { loadConnectionNames } from '../key-rotation.ts'
 import { CONNECTION_PREFIX } from '../stack.ts'
-import { countRows, listTables, namesOf, quoted } from './tables.ts'
+import { countTableRows, listTables, tableNames, quoteIdentifiers } from './tables.ts'
 
 /** The most rows that a table has before anyone has done anything: the machine's owner, and what migrations insert. */
-const ROWS_AT_FIRST: Record<string, number> = {
+const INITIAL_ROWS: Record<string, number> = {
   User: 1,
   Organization: 1,
   Membership: 1,
@@ -19,13 +19,13 @@ const ROWS_AT_FIRST: Record<string, number> = {
   RateLimit: Infinity,
 }
 
-function createdBy(migrations: string[], kind: 'TABLE' | 'TYPE') {
-  const sql = migrations.map((name) => migrationSql(name)).join('\n')
+function listCreatedNames(migrations: string[], kind: 'TABLE' | 'TYPE') {
+  const sql = migrations.map((name) => readMigrationSql(name)).join('\n')
   return [...sql.matchAll(new RegExp(`(?<=^CREATE ${kind} ")[^"]+`, 'gm'))].map(([name]) => name)
 }
 
 async function isInUse(client: pg.ClientBase, tables: string[]) {
-  for (const name of tables) if ((await countRows(client, name)) > (ROWS_AT_FIRST[name] ?? 0)) return true
+  for (const name of tables) if ((await countTableRows(client, name)) > (INITIAL_ROWS[name] ?? 0)) return true
   // The column is younger than the table.
   const accounts = await client.query(`SELECT FROM "User" u WHERE to_jsonb(u) ->> 'passwordHash' IS NOT NULL`)
   return accounts.rowCount !== 0
@@ -37,9 +37,9 @@ export async function claimEmptyInstall({ databaseUrl, dataDir }: Config, db: Db
   const advice = `Restore into a new one: set ${databaseUrl ? 'FORGE_DATABASE_URL' : 'FORGE_DATA_DIR'} to it.`
   const refusal = (problem: string) => new ForgeError('CONFLICT', `${place} ${problem} Nothing was changed.`)
   const applied = await lockLedger(client)
-  const [tables, ours] = [namesOf(await listTables(client)), createdBy(applied, 'TABLE')]
+  const [tables, ours] = [tableNames(await listTables(client)), listCreatedNames(applied, 'TABLE')]
   const foreign = tables.filter((name) => !ours.includes(name))
-  if (foreign.length > 0) throw refusal(`has tables that are not Forge's (${quoteList(foreign)}). ${advice}`)
+  if (foreign.length > 0) throw refusal(`has tables that are not Forge's (${formatQuotedList(foreign)}). ${advice}`)
   if (tables.length === 0) return
 
   async function requireUnused() {
@@ -47,12 +47,12 @@ export async function claimEmptyInstall({ databaseUrl, dataDir }: Config, db: Db
   }
   // Asked first without a lock, so that a restore aimed at a live install by mistake does not hold it up.
   await requireUnused()
-  if ((await connectionNames({ db })).some((name) => name.startsWith(CONNECTION_PREFIX)))
+  if ((await loadConnectionNames({ db })).some((name) => name.startsWith(CONNECTION_PREFIX)))
     throw refusal('is in use by a running Forge. Stop every server and worker, then run this again.')
-  await client.query(`LOCK ${quoted(tables)}`)
+  await client.query(`LOCK ${quoteIdentifiers(tables)}`)
   await requireUnused()
   // The backup may be older than these tables. Without CASCADE, nothing that someone has built on them can go too.
   await client.query(
-    `DROP TABLE ${quoted(tables)}; DROP TYPE IF EXISTS ${quoted(createdBy(applied, 'TYPE'))}; DELETE FROM ${LEDGER_TABLE}`,
+    `DROP TABLE ${quoteIdentifiers(tables)}; DROP TYPE IF EXISTS ${quoteIdentifiers(listCreatedNames(applied, 'TYPE'))}; DELETE FROM ${LEDGER_TABLE}`,
   )
 }

@@ -3,13 +3,13 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import type { Writable } from 'node:stream'
 import { finished } from 'node:stream/promises'
-import { badInput, codeOf, messageOf } from '@broks-forge/sdk/errors'
+import { badInput, systemErrorCode, errorMessage } from '@broks-forge/sdk/errors'
 import { base64Key } from '../../platform/config.ts'
 
 /** In place of a file's name: standard output, or standard input. */
 export const STANDARD_STREAM = '-'
 
-export const keyFileBeside = (file: string) => (file === STANDARD_STREAM ? undefined : `${file}.key`)
+export const defaultKeyFile = (file: string) => (file === STANDARD_STREAM ? undefined : `${file}.key`)
 
 export function requireFreeName(file: string) {
   if (fs.lstatSync(file, { throwIfNoEntry: false }))
@@ -31,7 +31,9 @@ function publish(draft: string, file: string) {
 async function writeNewFile(file: string, write: (output: Writable) => Promise<void>) {
   const draft = `${file}.${randomBytes(4).toString('hex')}.partial`
   const handle = await fs.promises.open(draft, 'wx', 0o600).catch((error: unknown) => {
-    throw badInput(`Cannot write ${file} (${codeOf(error) === 'ENOENT' ? 'no such folder' : messageOf(error)}).`)
+    throw badInput(
+      `Cannot write ${file} (${systemErrorCode(error) === 'ENOENT' ? 'no such folder' : errorMessage(error)}).`,
+    )
   })
   // An error that comes while nobody is listening is reported by `finished`.
   const output = handle.createWriteStream({ flush: true }).on('error', () => {})
@@ -77,7 +79,7 @@ export function readKeyFile(file: string) {
       .trim()
       .split(/[\s,]+/)
   } catch (error) {
-    throw badInput(`Cannot read the key file ${file} (${messageOf(error)}).`)
+    throw badInput(`Cannot read the key file ${file} (${errorMessage(error)}).`)
   }
   if (keys.some((key) => !base64Key.safeParse(key).success))
     throw badInput(`${file} is not a key file. It must hold keys of 32 bytes in Base64, and nothing else.`)

@@ -1,23 +1,23 @@
 // Shares one cluster among the commands that use a data folder. Each holds a connection open; the last to leave stops it.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { codeOf, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { systemErrorCode, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import pg from 'pg'
 import type { Logger } from 'pino'
-import { isDiskFull } from '../../platform/disk.ts'
-import { readOrMakeSecrets, withFolderLock } from './data-folder.ts'
-import { runningCluster, startCluster, stopCluster } from './postgres.ts'
+import { isDiskFull } from '../../platform/database/disk.ts'
+import { readOrCreateSecrets, withFolderLock } from './data-folder.ts'
+import { findRunningCluster, startCluster, stopCluster } from './postgres.ts'
 
-export const HOLDER = 'forge holder'
+export const HOLDER_CONNECTION_NAME = 'forge holder'
 const CANNOT_CONNECT_NOW = '57P03'
 
 /** It names its own options and TLS, so that those of the PG… variables, meant for another database, are not used. */
-const urlOf = (password: string, port: number) =>
+const clusterUrl = (password: string, port: number) =>
   `postgresql://forge:${password}@127.0.0.1:${port}/postgres?sslmode=disable&channel_binding=disable&options=--jit%3Doff`
 
 async function connect(url: string) {
   const client = new pg.Client({
     connectionString: url,
-    application_name: HOLDER,
+    application_name: HOLDER_CONNECTION_NAME,
     connectionTimeoutMillis: 10_000,
   })
   client.on('error', () => void client.end())
@@ -26,39 +26,39 @@ async function connect(url: string) {
 }
 
 /** Adopts a cluster that is running, as one left by a killed process is, or else starts it. */
-async function join(dataDir: string, password: string, preferredPort?: number) {
+async function connectOrStart(dataDir: string, password: string, preferredPort?: number) {
   for (let tries = 0; ; tries++) {
-    const running = runningCluster(dataDir)
+    const running = findRunningCluster(dataDir)
     if (!running) break
     try {
-      return { port: running.port, client: await connect(urlOf(password, running.port)) }
+      return { port: running.port, client: await connect(clusterUrl(password, running.port)) }
     } catch (error) {
       // Nothing listens there: the pid file is from before a reboot, which PostgreSQL detects when it starts.
-      if (codeOf(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 100)) break
-      if (running.status === 'ready' && codeOf(error) !== CANNOT_CONNECT_NOW) throw error
+      if (systemErrorCode(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 100)) break
+      if (running.status === 'ready' && systemErrorCode(error) !== CANNOT_CONNECT_NOW) throw error
       await sleep(50)
     }
   }
   const port = await startCluster(dataDir, password, preferredPort)
-  return { port, client: await connect(urlOf(password, port)) }
+  return { port, client: await connect(clusterUrl(password, port)) }
 }
 
 const diskFull = (dataDir: string) =>
   new ForgeError('DISK_FULL', `The disk that holds ${dataDir} is full. Free some space on it, or make it larger.`)
 
-async function joinFirst(dataDir: string) {
+async function connectUnderLock(dataDir: string) {
   // With no block left, taking the lock would be tried for minutes.
   if (isDiskFull(dataDir, 1)) throw diskFull(dataDir)
   return withFolderLock(dataDir, async () => {
-    const secrets = readOrMakeSecrets(dataDir)
-    return { secrets, ...(await join(dataDir, secrets.databasePassword)) }
+    const secrets = readOrCreateSecrets(dataDir)
+    return { secrets, ...(await connectOrStart(dataDir, secrets.databasePassword)) }
   }).catch((error: unknown) => {
-    throw isDiskFull(dataDir) || /no space left/i.test(messageOf(error)) ? diskFull(dataDir) : error
+    throw isDiskFull(dataDir) || /no space left/i.test(errorMessage(error)) ? diskFull(dataDir) : error
   })
 }
 
-export async function useCluster(dataDir: string, log: Logger) {
-  const first = await joinFirst(dataDir)
+export async function joinCluster(dataDir: string, log: Logger) {
+  const first = await connectUnderLock(dataDir)
   const { databasePassword, ...keys } = first.secrets
   let holder = first.client
   let isLeaving = false
@@ -69,7 +69,7 @@ export async function useCluster(dataDir: string, log: Logger) {
       try {
         return await withFolderLock(dataDir, async () => {
           if (isLeaving) return
-          holder = (await join(dataDir, databasePassword, first.port)).client
+          holder = (await connectOrStart(dataDir, databasePassword, first.port)).client
           holder.once('end', rejoin)
         })
       } catch (err) {
@@ -83,7 +83,9 @@ export async function useCluster(dataDir: string, log: Logger) {
     isLeaving = true
     await withFolderLock(dataDir, async () => {
       const others = await holder
-        .query('SELECT FROM pg_stat_activity WHERE application_name = $1 AND pid <> pg_backend_pid()', [HOLDER])
+        .query('SELECT FROM pg_stat_activity WHERE application_name = $1 AND pid <> pg_backend_pid()', [
+          HOLDER_CONNECTION_NAME,
+        ])
         .catch(() => null)
       // Cleared while the lock is held: a closing connection lingers in the list, and the next to leave would count it.
       await holder.query(`SET application_name = ''`).catch(() => null)
@@ -91,5 +93,5 @@ export async function useCluster(dataDir: string, log: Logger) {
       if (others?.rowCount === 0) await stopCluster(dataDir)
     })
   }
-  return { databaseUrl: urlOf(databasePassword, first.port), keys, leave }
+  return { databaseUrl: clusterUrl(databasePassword, first.port), keys, leave }
 }

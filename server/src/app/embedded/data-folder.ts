@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
-import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import lockfile from 'proper-lockfile'
 import type { Keys } from '../../platform/config.ts'
 
@@ -28,7 +28,7 @@ export async function withFolderLock<T>(dataDir: string, work: () => Promise<T>)
   } catch (error) {
     throw new ForgeError(
       'UNAVAILABLE',
-      `Cannot use the data folder ${dataDir} (${messageOf(error)}). Set FORGE_DATA_DIR to a folder of your own.`,
+      `Cannot use the data folder ${dataDir} (${errorMessage(error)}). Set FORGE_DATA_DIR to a folder of your own.`,
     )
   }
   try {
@@ -46,7 +46,7 @@ export function writeSecrets(dataDir: string, secrets: FolderSecrets) {
   renameSync(`${file}.new`, file)
 }
 
-export function readOrMakeSecrets(dataDir: string): FolderSecrets {
+export function readOrCreateSecrets(dataDir: string): FolderSecrets {
   const file = secretsFile(dataDir)
   if (!existsSync(file) && !existsSync(clusterFolder(dataDir))) {
     const key = () => randomBytes(32).toString('base64')
@@ -63,5 +63,5 @@ export function readOrMakeSecrets(dataDir: string): FolderSecrets {
 }
 
 /** Undefined for a folder that has no keys yet. It creates none. */
-export const folderKeys = (dataDir: string): Keys | undefined =>
-  existsSync(secretsFile(dataDir)) ? readOrMakeSecrets(dataDir) : undefined
+export const readFolderKeys = (dataDir: string): Keys | undefined =>
+  existsSync(secretsFile(dataDir)) ? readOrCreateSecrets(dataDir) : undefined

@@ -6,9 +6,9 @@ import net, { type AddressInfo } from 'node:net'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import { ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { clusterFolder } from './data-folder.ts'
-import { postgresUser, requirePostgres } from './programs.ts'
+import { findPostgresUser, requirePostgres } from './programs.ts'
 
 const SETTINGS = {
   listen_addresses: '127.0.0.1',
@@ -25,8 +25,8 @@ const SETTINGS = {
 const cleanEnvironment = { PATH: process.env.PATH, LC_ALL: 'C' }
 
 /** The user to run as, once it is sure that this user can reach the folder and the programs. */
-function runAs(dataDir: string, bin: string) {
-  const user = postgresUser()
+function resolveRunAsUser(dataDir: string, bin: string) {
+  const user = findPostgresUser()
   if (!user) return undefined
   fs.chmodSync(dataDir, fs.statSync(dataDir).mode | 0o011)
   for (const [folder, advice] of [
@@ -44,10 +44,10 @@ function runAs(dataDir: string, bin: string) {
 }
 
 /** Builds the cluster in a temporary folder and renames it, so an interrupted start leaves no partial cluster. */
-async function create(dataDir: string, password: string) {
+async function createCluster(dataDir: string, password: string) {
   const cluster = clusterFolder(dataDir)
   const bin = requirePostgres(cluster)
-  const user = runAs(dataDir, bin)
+  const user = resolveRunAsUser(dataDir, bin)
   const draft = `${cluster}.new`
   const passwordFile = `${draft}.password`
   fs.rmSync(draft, { recursive: true, force: true })
@@ -72,7 +72,7 @@ async function create(dataDir: string, password: string) {
   try {
     await promisify(execFile)(path.join(bin, 'initdb'), args, { ...user, cwd: '/', env: cleanEnvironment })
   } catch (error) {
-    throw new ForgeError('UNAVAILABLE', `PostgreSQL could not create its database: ${messageOf(error)}`)
+    throw new ForgeError('UNAVAILABLE', `PostgreSQL could not create its database: ${errorMessage(error)}`)
   } finally {
     fs.rmSync(passwordFile)
   }
@@ -88,7 +88,7 @@ function isAlive(pid: number) {
 }
 
 /** Reads `postmaster.pid`, if its process is alive. The `status` is `starting`, `ready` or `stopping`. */
-export function runningCluster(dataDir: string) {
+export function findRunningCluster(dataDir: string) {
   let lines: string[]
   try {
     lines = fs.readFileSync(path.join(clusterFolder(dataDir), 'postmaster.pid'), 'utf8').split('\n')
@@ -99,13 +99,13 @@ export function runningCluster(dataDir: string) {
   return pid > 0 && isAlive(pid) ? { pid, port: Number(lines[3]), status: lines[7]?.trim() } : undefined
 }
 
-async function freePort(preferred: number): Promise<number> {
+async function findFreePort(preferred: number): Promise<number> {
   const probe = net.createServer().listen(preferred, '127.0.0.1')
   try {
     await once(probe, 'listening')
   } catch (error) {
     if (preferred === 0) throw error
-    return freePort(0)
+    return findFreePort(0)
   }
   const { port } = probe.address() as AddressInfo
   await once(probe.close(), 'close')
@@ -115,10 +115,10 @@ async function freePort(preferred: number): Promise<number> {
 /** Gives the port. The cluster is detached, so that Ctrl-C reaches only Forge and other commands can go on using it. */
 export async function startCluster(dataDir: string, password: string, preferredPort = 0) {
   const cluster = clusterFolder(dataDir)
-  if (!fs.existsSync(cluster)) await create(dataDir, password)
+  if (!fs.existsSync(cluster)) await createCluster(dataDir, password)
   const bin = requirePostgres(cluster, Number.parseInt(fs.readFileSync(path.join(cluster, 'PG_VERSION'), 'utf8')))
-  const user = runAs(dataDir, bin)
-  const port = await freePort(preferredPort)
+  const user = resolveRunAsUser(dataDir, bin)
+  const port = await findFreePort(preferredPort)
   const logFile = path.join(dataDir, 'postgres.log')
   const log = fs.openSync(logFile, 'w', 0o600)
   const settings = Object.entries({ ...SETTINGS, port }).flatMap(([name, value]) => ['-c', `${name}=${value}`])
@@ -133,7 +133,7 @@ export async function startCluster(dataDir: string, password: string, preferredP
   await once(child, 'spawn')
   child.unref()
   for (;;) {
-    const running = runningCluster(dataDir)
+    const running = findRunningCluster(dataDir)
     if (running?.pid === child.pid && running?.status === 'ready') return port
     if (child.exitCode !== null || child.signalCode !== null) {
       throw new ForgeError(
@@ -146,9 +146,9 @@ export async function startCluster(dataDir: string, password: string, preferredP
 }
 
 export async function stopCluster(dataDir: string) {
-  const running = runningCluster(dataDir)
+  const running = findRunningCluster(dataDir)
   if (!running) return
   // PostgreSQL's fast shutdown.
   process.kill(running.pid, 'SIGINT')
-  while (runningCluster(dataDir)?.pid === running.pid) await sleep(5)
+  while (findRunningCluster(dataDir)?.pid === running.pid) await sleep(5)
 }

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
 import path from 'node:path'
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { OLDEST_POSTGRES } from '../../platform/migrate.ts'
+import { MIN_POSTGRES_VERSION } from '../../platform/database/migrate.ts'
 import { packageFile } from '../../platform/package-root.ts'
 
 /** Where the set-up script installs programs from conda-forge. */
@@ -17,7 +17,7 @@ const searchPath = () => [
 export const findProgram = (...names: string[]) =>
   names.flatMap((name) => searchPath().map((folder) => path.join(folder, name))).find((file) => existsSync(file))
 
-const output = (program: string, ...args: string[]) =>
+const runForOutput = (program: string, ...args: string[]) =>
   spawnSync(program, args, { encoding: 'utf8' }).stdout?.trim() ?? ''
 
 function binFoldersIn(parent: string, pattern: RegExp) {
@@ -30,7 +30,7 @@ function binFoldersIn(parent: string, pattern: RegExp) {
 
 function* postgresFolders() {
   yield* searchPath()
-  yield output('pg_config', '--bindir')
+  yield runForOutput('pg_config', '--bindir')
   yield* binFoldersIn('/usr/lib/postgresql', /^\d+$/)
   yield* binFoldersIn('/usr', /^pgsql-\d+$/)
   yield* binFoldersIn('/opt/homebrew/opt', /^postgresql/)
@@ -41,8 +41,8 @@ function* postgresFolders() {
 export function findPostgres(major?: number) {
   for (const folder of postgresFolders()) {
     if (!folder || !['postgres', 'initdb'].every((name) => existsSync(path.join(folder, name)))) continue
-    const found = Number(/\(PostgreSQL\) (\d+)/.exec(output(path.join(folder, 'postgres'), '--version'))?.[1])
-    if (major === undefined ? found >= OLDEST_POSTGRES : found === major) return folder
+    const found = Number(/\(PostgreSQL\) (\d+)/.exec(runForOutput(path.join(folder, 'postgres'), '--version'))?.[1])
+    if (major === undefined ? found >= MIN_POSTGRES_VERSION : found === major) return folder
   }
   return undefined
 }
@@ -53,7 +53,7 @@ export function requirePostgres(cluster: string, major?: number) {
   throw new ForgeError(
     'UNAVAILABLE',
     major === undefined
-      ? `Forge needs the server programs of PostgreSQL ${OLDEST_POSTGRES} or newer, and found none. Install them with ` +
+      ? `Forge needs the server programs of PostgreSQL ${MIN_POSTGRES_VERSION} or newer, and found none. Install them with ` +
           '`sudo apt-get install postgresql` or `brew install postgresql@17`, or set FORGE_DATABASE_URL. ' +
           "If `npm start` installed them in a clone, put that clone's .tools/bin on PATH."
       : `The database in ${cluster} was made by PostgreSQL ${major}, which is not installed, so Forge has left it ` +
@@ -63,10 +63,10 @@ export function requirePostgres(cluster: string, major?: number) {
 }
 
 /** PostgreSQL refuses to run as root, so root runs it as another user. */
-export function postgresUser(): { uid: number; gid: number; name: string } | undefined {
+export function findPostgresUser(): { uid: number; gid: number; name: string } | undefined {
   if (process.getuid?.() !== 0) return undefined
   for (const name of ['postgres', 'nobody']) {
-    const [uid, gid] = ['-u', '-g'].map((flag) => Number(output('/usr/bin/id', flag, name)))
+    const [uid, gid] = ['-u', '-g'].map((flag) => Number(runForOutput('/usr/bin/id', flag, name)))
     if (uid && gid) return { uid, gid, name }
   }
   throw new ForgeError(

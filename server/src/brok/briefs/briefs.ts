@@ -1,13 +1,13 @@
 // A brief is several answers read as one, so it says nothing that the same questions would not.
 import type { Project } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
-import { answerOf } from '../answer.ts'
-import type { Asked, Reply } from '../intent.ts'
-import { replyTo } from '../intents.ts'
-import { NO_NAMES, readQuestion } from '../language/read-question.ts'
+import { toQuestionAnswer } from '../answer.ts'
+import type { QuestionContext, IntentReply } from '../intent.ts'
+import { answerIntent } from '../intents.ts'
+import { NO_NAMES, parseQuestion } from '../language/parse-question.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
-import { joined } from './joined.ts'
-import { promptAdvice, standingOfAll, waitingVersions } from './parts.ts'
+import { mergeReplies } from './merge-replies.ts'
+import { summarizePromptAdvice, summarizeArtifacts, summarizeWaitingVersions } from './parts.ts'
 
 export const BRIEF_KINDS = {
   DAILY: 'The last 24 hours, how things stand, and what to do next.',
@@ -22,43 +22,61 @@ export const BRIEF_KINDS = {
 
 export type BriefKind = keyof typeof BRIEF_KINDS
 
-const within = (asked: Asked, days: number) => ({
+const withDefaultWindow = (asked: QuestionContext, days: number) => ({
   ...asked,
   question: { ...asked.question, window: asked.question.window ?? lastDays(days, asked.now) },
 })
 
 /** The first part gives the headline. */
-const PARTS: Record<BriefKind, (asked: Asked) => Promise<Reply>[] | Promise<Promise<Reply>[]>> = {
+const PARTS: Record<BriefKind, (asked: QuestionContext) => Promise<IntentReply>[] | Promise<Promise<IntentReply>[]>> = {
   DAILY: (asked) => [
-    replyTo('PERIOD_SUMMARY', within(asked, 1)),
-    replyTo('SYSTEM_STATE', asked),
-    replyTo('NEXT_WORK', asked),
+    answerIntent('PERIOD_SUMMARY', withDefaultWindow(asked, 1)),
+    answerIntent('SYSTEM_STATE', asked),
+    answerIntent('NEXT_WORK', asked),
   ],
-  DEPLOYMENT: (asked) => [waitingVersions(asked), replyTo('DECISIONS_UNSUPPORTED', asked)],
+  DEPLOYMENT: (asked) => [summarizeWaitingVersions(asked), answerIntent('DECISIONS_UNSUPPORTED', asked)],
   async INCIDENT(asked) {
-    const failure = await replyTo('FAILURE_EXPLAIN', asked)
+    const failure = await answerIntent('FAILURE_EXPLAIN', asked)
     const { job, artifact } = failure.about ?? {}
     const around = job
-      ? [replyTo('HISTORY_SIMILAR', { ...asked, job }), replyTo('ROLLBACK_ADVICE', { ...asked, artifact })]
+      ? [answerIntent('HISTORY_SIMILAR', { ...asked, job }), answerIntent('ROLLBACK_ADVICE', { ...asked, artifact })]
       : []
-    return [Promise.resolve(failure), ...around, replyTo('INVESTIGATIONS_INCOMPLETE', asked)]
+    return [Promise.resolve(failure), ...around, answerIntent('INVESTIGATIONS_INCOMPLETE', asked)]
   },
-  PROMPT: (asked) => [standingOfAll(asked, 'PROMPT'), promptAdvice(asked)],
-  EVALUATION: (asked) => [replyTo('EVALUATION_EXPLAIN', asked), replyTo('PERIOD_SUMMARY', within(asked, 7))],
-  DATASET: (asked) => [standingOfAll(asked, 'DATASET')],
+  PROMPT: (asked) => [summarizeArtifacts(asked, 'PROMPT'), summarizePromptAdvice(asked)],
+  EVALUATION: (asked) => [
+    answerIntent('EVALUATION_EXPLAIN', asked),
+    answerIntent('PERIOD_SUMMARY', withDefaultWindow(asked, 7)),
+  ],
+  DATASET: (asked) => [summarizeArtifacts(asked, 'DATASET')],
   KNOWLEDGE: (asked) => [
-    replyTo('KNOWLEDGE_TOPIC', asked),
-    replyTo('KNOWLEDGE_CONTRADICTIONS', asked),
-    replyTo('DECISIONS_UNSUPPORTED', asked),
+    answerIntent('KNOWLEDGE_TOPIC', asked),
+    answerIntent('KNOWLEDGE_CONTRADICTIONS', asked),
+    answerIntent('DECISIONS_UNSUPPORTED', asked),
   ],
   ARCHITECTURE: (asked) => [
-    replyTo('GRAPH_VIEW', asked),
-    replyTo('PROVIDER_FAILURES', asked),
-    replyTo('RISK_RANKING', asked),
+    answerIntent('GRAPH_VIEW', asked),
+    answerIntent('PROVIDER_FAILURES', asked),
+    answerIntent('RISK_RANKING', asked),
   ],
 }
 
-export async function briefOf(ctx: Context, project: Project, kind: BriefKind, window?: TimeWindow, now = new Date()) {
-  const asked: Asked = { ctx, project, now, question: { ...(await readQuestion('', NO_NAMES, now)), window } }
-  return answerOf('BRIEF', joined(await Promise.all(await PARTS[kind](asked)), `project:${project.id}`), {})
+export async function createBrief(
+  ctx: Context,
+  project: Project,
+  kind: BriefKind,
+  window?: TimeWindow,
+  now = new Date(),
+) {
+  const asked: QuestionContext = {
+    ctx,
+    project,
+    now,
+    question: { ...(await parseQuestion('', NO_NAMES, now)), window },
+  }
+  return toQuestionAnswer(
+    'BRIEF',
+    mergeReplies(await Promise.all(await PARTS[kind](asked)), `project:${project.id}`),
+    {},
+  )
 }

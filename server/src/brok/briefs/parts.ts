@@ -1,87 +1,89 @@
 // The parts of briefs that go over every artifact of a kind, which no one question does.
-import { count, listed, plural } from '@broks-forge/sdk/format'
-import { adviceFor } from '../../diagnosis/advisor/advice.ts'
-import { derived, MOST_TOLD, suggested } from '../../diagnosis/statements.ts'
-import { groupBy } from '../../platform/loaders.ts'
-import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
-import { titleOf } from '../../record/references.ts'
-import { activeVersionOf, artifactState } from '../../record/states.ts'
-import { byGravity } from '../../record/vocabulary.ts'
+import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
+import { loadAdvice } from '../../diagnosis/advisor/advice.ts'
+import { derivedStatement, MAX_LISTED, suggestedStatement } from '../../diagnosis/statements.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
+import { loadArtifactsInUse, inUseSql } from '../../record/states/in-use.ts'
+import { loadReferenceTitle } from '../../record/references.ts'
+import { loadActiveArtifactVersion, loadArtifactState } from '../../record/states/states.ts'
+import { byWorstState } from '../../record/vocabulary.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
-import { artifactId, nounOf } from '../../versions/kinds.ts'
-import type { Asked, Reply } from '../intent.ts'
+import { artifactId, kindNoun } from '../../versions/kinds.ts'
+import type { QuestionContext, IntentReply } from '../intent.ts'
 import { promotionAdvice } from '../intents/promotion-advice.ts'
-import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, STATE_WORDS, tellState } from '../tell.ts'
+import { scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement, STATE_WORDS, stateStatement } from '../explanations/statements.ts'
 
-export async function standingOfAll(asked: Asked, kind: 'PROMPT' | 'DATASET'): Promise<Reply> {
+export async function summarizeArtifacts(asked: QuestionContext, kind: 'PROMPT' | 'DATASET'): Promise<IntentReply> {
   const { ctx, project } = asked
-  const artifacts = await artifactsInUse(ctx, project.id, [kind])
+  const artifacts = await loadArtifactsInUse(ctx, project.id, [kind])
   const all = await Promise.all(
-    artifacts.map(async (artifact) => ({ artifact, ...(await artifactState(ctx, artifact)) })),
+    artifacts.map(async (artifact) => ({ artifact, ...(await loadArtifactState(ctx, artifact)) })),
   )
-  all.sort(byGravity)
+  all.sort(byWorstState)
   const counts = [...groupBy(all, ({ state }) => state)].map(
-    ([state, alike]) => `${count(alike.length)} ${STATE_WORDS[state]}`,
+    ([state, alike]) => `${formatCount(alike.length)} ${STATE_WORDS[state]}`,
   )
-  const told = all.slice(0, MOST_TOLD)
+  const told = all.slice(0, MAX_LISTED)
   const states = await Promise.all(
-    told.map(async (each) => tellState(each.artifact.name, await activeVersionOf(ctx, each.artifact), each)),
+    told.map(async (each) =>
+      stateStatement(each.artifact.name, await loadActiveArtifactVersion(ctx, each.artifact), each),
+    ),
   )
   return {
     state: all[0]?.state ?? 'UNKNOWN',
     headline:
       all.length > 0
-        ? `${plural(all.length, nounOf(kind))}: ${listed(counts)}.`
-        : `There is no ${nounOf(kind)} in use.`,
+        ? `${pluralize(all.length, kindNoun(kind))}: ${formatList(counts)}.`
+        : `There is no ${kindNoun(kind)} in use.`,
     steps: [
       ...states,
-      ...andMore(all.length, told.length, scopeId(asked)),
-      derived('Each is judged by the newest jobs of its active version.', scopeId(asked)),
+      ...andMoreStatement(all.length, told.length, scopeId(asked)),
+      derivedStatement('Each is judged by the newest jobs of its active version.', scopeId(asked)),
     ],
     actions: told.slice(0, 1).map(({ artifact }) => ({ text: `Open ${artifact.name}.`, id: artifactId(artifact) })),
     next: ['RISK_RANKING', 'NEXT_WORK'],
   }
 }
 
-export async function promptAdvice(asked: Asked): Promise<Reply> {
+export async function summarizePromptAdvice(asked: QuestionContext): Promise<IntentReply> {
   const { ctx, project } = asked
-  const { recommendations, advisors } = await adviceFor(ctx, { projectId: project.id, isOfPrompts: true })
+  const { recommendations, advisors } = await loadAdvice(ctx, { projectId: project.id, isOfPrompts: true })
   const found = recommendations.filter(({ severity }) => severity !== 'INFO')
   const steps = await Promise.all(
     found
-      .slice(0, MOST_TOLD)
+      .slice(0, MAX_LISTED)
       .map(async ({ subjectId, title, howToFix }) =>
-        suggested(`${await titleOf(ctx, subjectId)}: ${title}. ${howToFix}`, subjectId),
+        suggestedStatement(`${await loadReferenceTitle(ctx, subjectId)}: ${title}. ${howToFix}`, subjectId),
       ),
   )
   return {
     state: found.length > 0 ? 'ATTENTION' : advisors[0]?.outcome === 'NOTHING_TO_FIND' ? 'HEALTHY' : 'UNKNOWN',
-    headline: `The prompt advisor has ${found.length > 0 ? plural(found.length, 'recommendation') : 'no recommendation'}.`,
-    steps: [...steps, ...andMore(found.length, steps.length, scopeId(asked))],
+    headline: `The prompt advisor has ${found.length > 0 ? pluralize(found.length, 'recommendation') : 'no recommendation'}.`,
+    steps: [...steps, ...andMoreStatement(found.length, steps.length, scopeId(asked))],
     actions: found.length > 0 ? [{ text: 'Open the advisor.', id: scopeId(asked), view: 'advisor' }] : [],
     next: [],
   }
 }
 
 /** Versions that are newer than the active one, the latest first. */
-export async function waitingVersions(asked: Asked): Promise<Reply> {
+export async function summarizeWaitingVersions(asked: QuestionContext): Promise<IntentReply> {
   const { ctx, project } = asked
   const artifacts = await ctx.db.$queryRaw<{ id: string; isWaiting: boolean }[]>`
     SELECT a.id, newest.id <> a."activeVersionId" AS "isWaiting"
     FROM "Artifact" a, LATERAL (SELECT id FROM "Version" WHERE "artifactId" = a.id ORDER BY number DESC LIMIT 1) newest
-    WHERE ${isInUseIn(ctx, project.id, ['AGENT', 'PROMPT'])} ORDER BY newest.id DESC`
+    WHERE ${inUseSql(ctx, project.id, ['AGENT', 'PROMPT'])} ORDER BY newest.id DESC`
   const waiting = artifacts.filter(({ isWaiting }) => isWaiting)
   const advice = await Promise.all(
     waiting
-      .slice(0, MOST_TOLD)
+      .slice(0, MAX_LISTED)
       .map(async ({ id }) => promotionAdvice.answer({ ...asked, artifact: await loadArtifact(ctx, id) })),
   )
   return {
-    state: advice.toSorted(byGravity)[0]?.state ?? (artifacts.length > 0 ? 'HEALTHY' : 'UNKNOWN'),
+    state: advice.toSorted(byWorstState)[0]?.state ?? (artifacts.length > 0 ? 'HEALTHY' : 'UNKNOWN'),
     headline:
       waiting.length > 0
-        ? `${plural(waiting.length, 'version')} ${waiting.length === 1 ? 'is' : 'are'} newer than the active one.`
+        ? `${pluralize(waiting.length, 'version')} ${waiting.length === 1 ? 'is' : 'are'} newer than the active one.`
         : 'No version is waiting to be promoted.',
     steps: [
       ...advice.map(({ headline, state, steps }) => ({
@@ -89,7 +91,7 @@ export async function waitingVersions(asked: Asked): Promise<Reply> {
         basis: state === 'UNKNOWN' ? ('UNKNOWN' as const) : ('DERIVED' as const),
         references: [...new Set(steps.flatMap(({ references }) => references))],
       })),
-      ...andMore(waiting.length, advice.length, scopeId(asked)),
+      ...andMoreStatement(waiting.length, advice.length, scopeId(asked)),
     ],
     actions: advice.flatMap(({ actions = [] }) => actions.filter(({ against }) => !against)),
     next: ['DECISIONS_UNSUPPORTED', 'PERIOD_SUMMARY'],

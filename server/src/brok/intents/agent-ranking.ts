@@ -1,19 +1,19 @@
-import { listed, percent, plural } from '@broks-forge/sdk/format'
+import { formatList, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { compare } from '../../comparisons/compare.ts'
-import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
-import { derived, MOST_TOLD, unknown } from '../../diagnosis/statements.ts'
-import { mismatchOf } from '../../evaluations/grading-match.ts'
-import { isWhole, pinsOf } from '../../evaluations/pins.ts'
-import { passRate } from '../../evaluations/rates.ts'
-import { artifactsInUse, type ArtifactHead } from '../../record/in-use.ts'
-import { assessJob } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
-import { artifactState } from '../../record/states.ts'
-import type { Asked, Intent } from '../intent.ts'
-import { NEWEST_FIRST, scopeId } from '../jobs-in-scope.ts'
-import { andMore, confidenceIn, openComparison } from '../tell.ts'
-import { tellUncompared } from '../texts-gone.ts'
+import { compareJobs } from '../../comparisons/compare.ts'
+import { toOutcomeStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import { findGradingMismatch } from '../../evaluations/pairing/grading-match.ts'
+import { hasAllRuns, parsePins } from '../../evaluations/jobs/pins.ts'
+import { passRate } from '../../evaluations/summaries/rates.ts'
+import { loadArtifactsInUse, type ArtifactHead } from '../../record/states/in-use.ts'
+import { assessJob } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { loadArtifactState } from '../../record/states/states.ts'
+import type { QuestionContext, Intent } from '../intent.ts'
+import { NEWEST_FIRST, scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement, comparisonsConfidence, openComparisonAction } from '../explanations/statements.ts'
+import { replyIfUncompared } from '../explanations/erased-texts.ts'
 
 interface Entry {
   name: string
@@ -23,27 +23,27 @@ interface Entry {
 }
 
 /** The jobs that decide the agents' states, so a candidate version's job does not count. Newest first. */
-async function entriesOf({ ctx, artifact }: Asked, agents: ArtifactHead[]): Promise<Entry[]> {
-  const states = await Promise.all(agents.map(async (agent) => ({ agent, ...(await artifactState(ctx, agent)) })))
+async function loadRankingEntries({ ctx, artifact }: QuestionContext, agents: ArtifactHead[]): Promise<Entry[]> {
+  const states = await Promise.all(agents.map(async (agent) => ({ agent, ...(await loadArtifactState(ctx, agent)) })))
   const named = new Map(
-    states.flatMap(({ agent, witnesses }) =>
+    states.flatMap(({ agent, decidingJobs: witnesses }) =>
       witnesses
         .filter(({ datasetId }) => !artifact || datasetId === artifact.id)
         .map(({ job, datasetName }) => [job.id, { name: agent.name, dataset: datasetName }] as const),
     ),
   )
   const jobs = await ctx.db.evaluationJob.findMany({ where: { id: { in: [...named.keys()] } }, orderBy: NEWEST_FIRST })
-  return jobs.filter(isWhole).flatMap((job) => {
+  return jobs.filter(hasAllRuns).flatMap((job) => {
     const [names, rate] = [named.get(job.id), passRate(job)]
     return names && rate !== null ? { ...names, job, rate } : []
   })
 }
 
 const areAlike = ({ job: a }: Entry, { job: b }: Entry) =>
-  a.datasetVersionId === b.datasetVersionId && !mismatchOf(pinsOf(a).profile, pinsOf(b).profile)
+  a.datasetVersionId === b.datasetVersionId && !findGradingMismatch(parsePins(a).profile, parsePins(b).profile)
 
 /** The sets of two or more that ran the same items under the same metrics, the largest first. */
-function contestsAmong(entries: Entry[]) {
+function groupComparable(entries: Entry[]) {
   const groups: Entry[][] = []
   for (const entry of entries) {
     const group = groups.find(([first]) => first && areAlike(first, entry))
@@ -53,8 +53,8 @@ function contestsAmong(entries: Entry[]) {
   return groups.filter(({ length }) => length > 1).sort((a, b) => b.length - a.length)
 }
 
-const namesOf = (entries: Entry[]) =>
-  entries.length > MOST_TOLD ? plural(entries.length, 'other') : listed(entries.map(({ name }) => name))
+const formatNames = (entries: Entry[]) =>
+  entries.length > MAX_LISTED ? pluralize(entries.length, 'other') : formatList(entries.map(({ name }) => name))
 
 export const agentRanking: Intent = {
   cues: [
@@ -66,8 +66,8 @@ export const agentRanking: Intent = {
   ignoresLastTurn: true,
   async answer(asked) {
     const { ctx, project, artifact, question } = asked
-    const [id, agents] = [scopeId(asked), await artifactsInUse(ctx, project.id, ['AGENT'])]
-    const [contest = [], ...elsewhere] = contestsAmong(await entriesOf(asked, agents))
+    const [id, agents] = [scopeId(asked), await loadArtifactsInUse(ctx, project.id, ['AGENT'])]
+    const [contest = [], ...elsewhere] = groupComparable(await loadRankingEntries(asked, agents))
     const isOfWorst = question.features.has('worst') && !question.features.has('best')
     const ranked = contest.toSorted((a, b) => (isOfWorst ? a.rate - b.rate : b.rate - a.rate))
     const [first, ...rest] = ranked
@@ -75,26 +75,31 @@ export const agentRanking: Intent = {
       return {
         state: 'UNKNOWN',
         headline: `The agents cannot be compared: no two have run ${artifact?.name ?? 'one dataset'} in the same version and with the same metrics.`,
-        steps: [unknown(`The project has ${plural(agents.length, 'agent')} in use. Only what is live counts.`, id)],
+        steps: [
+          unknownStatement(
+            `The project has ${pluralize(agents.length, 'agent')} in use. Only what is live counts.`,
+            id,
+          ),
+        ],
         actions: [{ text: 'Run the agents on one dataset.', id }],
         next: ['SYSTEM_STATE', 'RISK_RANKING'],
       }
 
     const comparisons = await Promise.all(
-      rest.map(({ job }) => (isOfWorst ? compare(ctx, job, first.job) : compare(ctx, first.job, job))),
+      rest.map(({ job }) => (isOfWorst ? compareJobs(ctx, job, first.job) : compareJobs(ctx, first.job, job))),
     )
-    const uncompared = tellUncompared(comparisons, `which agent is ${isOfWorst ? 'worst' : 'best'}`)
+    const uncompared = replyIfUncompared(comparisons, `which agent is ${isOfWorst ? 'worst' : 'best'}`)
     if (uncompared) return uncompared
     const tied = rest.filter((_, index) => comparisons[index]?.verdict !== 'REGRESSED')
-    const [end, rate] = [isOfWorst ? 'worst' : 'best', percent(first.rate)]
+    const [end, rate] = [isOfWorst ? 'worst' : 'best', formatPercent(first.rate)]
     const standing =
       tied.length > 0
-        ? `no agent is clearly ${end}: ${first.name}, at ${rate}, cannot be told apart from ${namesOf(tied)}`
-        : `${first.name} is the ${end} of ${plural(ranked.length, 'agent')}, with a pass rate of ${rate}`
+        ? `no agent is clearly ${end}: ${first.name}, at ${rate}, cannot be told apart from ${formatNames(tied)}`
+        : `${first.name} is the ${end} of ${pluralize(ranked.length, 'agent')}, with a pass rate of ${rate}`
     const left = agents.length - ranked.length
-    const unranked = left > 0 ? ` ${plural(left, 'other agent')} cannot be compared with these.` : ''
+    const unranked = left > 0 ? ` ${pluralize(left, 'other agent')} cannot be compared with these.` : ''
     const told = await Promise.all(
-      ranked.slice(0, MOST_TOLD).map(async ({ job }) => tellOutcome(job, await jobTitle(ctx, job.id))),
+      ranked.slice(0, MAX_LISTED).map(async ({ job }) => toOutcomeStatement(job, await loadJobTitle(ctx, job.id))),
     )
     const datasets = [...new Set(elsewhere.flat().map(({ dataset }) => dataset))].filter(
       (name) => name !== first.dataset,
@@ -104,19 +109,19 @@ export const agentRanking: Intent = {
       headline: `On ${first.dataset}, ${standing}.${unranked}`,
       steps: [
         ...told,
-        ...andMore(ranked.length, told.length, id),
-        derived('What is live was compared item by item, among jobs with the same items and metrics.', id),
+        ...andMoreStatement(ranked.length, told.length, id),
+        derivedStatement('What is live was compared item by item, among jobs with the same items and metrics.', id),
         ...(datasets.length > 0
           ? [
-              derived(
-                `The order may differ on another dataset, such as ${listed(datasets.slice(0, MOST_TOLD), 'or')}.`,
+              derivedStatement(
+                `The order may differ on another dataset, such as ${formatList(datasets.slice(0, MAX_LISTED), 'or')}.`,
                 id,
               ),
             ]
           : []),
       ],
-      actions: comparisons.slice(0, 1).map(openComparison),
-      confidence: confidenceIn(comparisons.slice(0, 1)),
+      actions: comparisons.slice(0, 1).map(openComparisonAction),
+      confidence: comparisonsConfidence(comparisons.slice(0, 1)),
       next: ['RISK_RANKING', 'SYSTEM_STATE'],
     }
   },

@@ -1,24 +1,26 @@
-import { clip, listed, plural } from '@broks-forge/sdk/format'
+import { truncate, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { Version } from '../../../generated/prisma/client.ts'
 import { agentSettings } from '../../agents/agents.ts'
-import { datasetContent } from '../../datasets/item.ts'
-import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived, quoted } from '../../diagnosis/statements.ts'
-import { profileOf } from '../../metrics/profiles.ts'
-import { templateOf } from '../../prompts/prompts.ts'
-import { hasClaim } from '../../record/claims.ts'
-import { loadDecisions } from '../../record/decisions.ts'
-import { deriveClaim } from '../../record/derive-claim.ts'
-import { activeVersionOf, versionState } from '../../record/states.ts'
-import { loadVersionHeads } from '../../record/timeline.ts'
-import { artifactId, nounOf, versionId } from '../../versions/kinds.ts'
+import { datasetContent } from '../../datasets/items/item.ts'
+import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, quoteVerbatim } from '../../diagnosis/statements.ts'
+import { parseProfile } from '../../metrics/profiles.ts'
+import { getPromptTemplate } from '../../prompts/prompts.ts'
+import { hasClaim } from '../../record/claims/claims.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { deriveClaim } from '../../record/claims/derive-claim.ts'
+import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
+import { loadVersionHeads } from '../../record/decisions/timeline.ts'
+import { artifactId, kindNoun, versionId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { MOST_QUOTED, tellState } from '../tell.ts'
+import { MAX_QUOTED_LENGTH, stateStatement } from '../explanations/statements.ts'
 
-function contentsOf(version: Version) {
-  if (version.kind === 'PROMPT') return `reads ${quoted(clip(templateOf(version), MOST_QUOTED))}`
-  if (version.kind === 'DATASET') return `has ${plural(datasetContent(version).itemCount, 'item')}.`
-  if (version.kind === 'PROFILE') return `has ${listed(profileOf(version).metrics.map(({ label }) => quoted(label)))}.`
+function describeContents(version: Version) {
+  if (version.kind === 'PROMPT')
+    return `reads ${quoteVerbatim(truncate(getPromptTemplate(version), MAX_QUOTED_LENGTH))}`
+  if (version.kind === 'DATASET') return `has ${pluralize(datasetContent(version).itemCount, 'item')}.`
+  if (version.kind === 'PROFILE')
+    return `has ${formatList(parseProfile(version).metrics.map(({ label }) => quoteVerbatim(label)))}.`
   const { model, provider } = agentSettings(version)
   return model
     ? `names the model ${model}.`
@@ -43,34 +45,34 @@ export const artifactExplain: Intent = {
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
   async answer({ ctx, artifact, version: named, question }) {
-    const active = await activeVersionOf(ctx, artifact)
+    const active = await loadActiveArtifactVersion(ctx, artifact)
     const version = named ?? active
     const [assessment, decisions, versions] = await Promise.all([
-      versionState(ctx, version),
+      loadVersionState(ctx, version),
       loadDecisions(ctx, artifact.id),
       loadVersionHeads(ctx, artifact.id),
     ])
     const [id, { name, description }, latest] = [artifactId(artifact), artifact, decisions.at(-1)]
     const claim = deriveClaim(`${name} v${version.number}`, assessment)
-    const standing = `${artifact.status === 'ARCHIVED' ? 'archived ' : ''}${nounOf(artifact.kind)}`
-    const what = `${name} is ${standing.startsWith('a') ? 'an' : 'a'} ${standing} with ${plural(versions.length, 'version')}, of which v${active.number} is active.`
-    const contents = `v${version.number} ${contentsOf(version)}`
+    const standing = `${artifact.status === 'ARCHIVED' ? 'archived ' : ''}${kindNoun(artifact.kind)}`
+    const what = `${name} is ${standing.startsWith('a') ? 'an' : 'a'} ${standing} with ${pluralize(versions.length, 'version')}, of which v${active.number} is active.`
+    const contents = `v${version.number} ${describeContents(version)}`
     const result = hasClaim(artifact) ? claim.statement : assessment.reason
     return {
       state: assessment.state,
       headline: `${what} ${question.features.has('contents') ? contents : result}`,
       steps: [
-        derived(
-          description ? `Its description: ${quoted(description)}` : 'It has no description.',
+        derivedStatement(
+          description ? `Its description: ${quoteVerbatim(description)}` : 'It has no description.',
           id,
           hasClaim(artifact) && `claim:${id}`,
         ),
         ...(version.notes
-          ? [derived(`The notes of v${version.number}: ${quoted(version.notes)}`, versionId(version))]
+          ? [derivedStatement(`The notes of v${version.number}: ${quoteVerbatim(version.notes)}`, versionId(version))]
           : []),
-        derived(contents, versionId(version)),
-        tellState(name, version, assessment),
-        ...(latest ? [tellDecision(name, latest)] : []),
+        derivedStatement(contents, versionId(version)),
+        stateStatement(name, version, assessment),
+        ...(latest ? [toDecisionStatement(name, latest)] : []),
       ],
       actions: [{ text: `Open ${name}.`, id }],
       confidence: claim.confidence,

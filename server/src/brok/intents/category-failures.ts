@@ -1,40 +1,40 @@
-import { count, listed, plural } from '@broks-forge/sdk/format'
+import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
-import { weakSlicesOf } from '../../diagnosis/root-cause/weak-slices.ts'
-import { derived, MOST_TOLD, quoted, unknown } from '../../diagnosis/statements.ts'
-import { describeSlice, dropOf } from '../../evaluations/drops/drop.ts'
-import { loadJob } from '../../evaluations/jobs.ts'
+import { toOutcomeStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { loadWeakSlices } from '../../diagnosis/root-cause/weak-slices.ts'
+import { derivedStatement, MAX_LISTED, quoteVerbatim, unknownStatement } from '../../diagnosis/statements.ts'
+import { describeSlice, findStoredDrop } from '../../evaluations/drops/drop.ts'
+import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
-import { assessJob } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
-import { artifactState } from '../../record/states.ts'
+import { assessJob } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { loadArtifactState } from '../../record/states/states.ts'
 import type { Intent } from '../intent.ts'
-import { newestJob, noJob } from '../jobs-in-scope.ts'
-import { subjectOfJob } from '../subject.ts'
-import { andMore, investigate } from '../tell.ts'
-import { tellTextsGone } from '../texts-gone.ts'
+import { findNewestJobInScope, replyNoJob } from '../scope/jobs-in-scope.ts'
+import { loadJobSubject } from '../scope/subject.ts'
+import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
+import { replyTextsErased } from '../explanations/erased-texts.ts'
 
-const nameOf = ({ column, value }: { column: string; value: string }) => `${column} ${quoted(value)}`
+const formatSliceName = ({ column, value }: { column: string; value: string }) => `${column} ${quoteVerbatim(value)}`
 
 /** The slices that broke where its series fell, or else those in which its wrong answers are concentrated. */
-async function brokenIn(ctx: Context, job: EvaluationJob) {
+async function findBrokenSlices(ctx: Context, job: EvaluationJob) {
   if (job.erasedAt) return []
-  const drop = dropOf(job)
+  const drop = findStoredDrop(job)
   if (drop && drop.slices.length > 0)
     return drop.slices.map((slice) => ({
-      name: nameOf(slice),
-      told: derived(
+      name: formatSliceName(slice),
+      told: derivedStatement(
         `${describeSlice(slice)} since the last good job.`,
         `evaluation:${job.id}`,
         `evaluation:${drop.goodId}`,
       ),
     }))
-  const weak = job.failed > 0 ? await weakSlicesOf(ctx, job) : []
+  const weak = job.failed > 0 ? await loadWeakSlices(ctx, job) : []
   return weak.map((slice) => ({
-    name: nameOf(slice),
-    told: derived(
-      `With ${nameOf(slice)}, ${count(slice.hits)} of ${plural(slice.of, 'item')} failed, against ${count(slice.rest.hits)} of the other ${count(slice.rest.of)}.`,
+    name: formatSliceName(slice),
+    told: derivedStatement(
+      `With ${formatSliceName(slice)}, ${formatCount(slice.hits)} of ${pluralize(slice.of, 'item')} failed, against ${formatCount(slice.rest.hits)} of the other ${formatCount(slice.rest.of)}.`,
       slice.example,
     ),
   }))
@@ -53,17 +53,17 @@ export const categoryFailures: Intent = {
   needsArtifact: true,
   async answer(asked) {
     const { ctx } = asked
-    const newest = asked.job ?? (await newestJob(asked))
-    if (!newest) return noJob(asked)
+    const newest = asked.job ?? (await findNewestJobInScope(asked))
+    if (!newest) return replyNoJob(asked)
     // A candidate that passed says nothing of what is live.
-    const [worst] = asked.job || asked.version ? [] : (await artifactState(ctx, asked.artifact)).witnesses
+    const [worst] = asked.job || asked.version ? [] : (await loadArtifactState(ctx, asked.artifact)).decidingJobs
     const live = worst ? await loadJob(ctx, worst.job.id) : newest
-    const inNewest = await brokenIn(ctx, newest)
-    const inLive = inNewest.length > 0 || live.id === newest.id ? [] : await brokenIn(ctx, live)
+    const inNewest = await findBrokenSlices(ctx, newest)
+    const inLive = inNewest.length > 0 || live.id === newest.id ? [] : await findBrokenSlices(ctx, live)
     const [job, broken] = inLive.length > 0 ? [live, inLive] : [newest, inNewest]
 
-    const [title, about, { state }] = [await jobTitle(ctx, job.id), await subjectOfJob(ctx, job), assessJob(job)]
-    const [id, outcome, told] = [`evaluation:${job.id}`, tellOutcome(job, title), broken.slice(0, MOST_TOLD)]
+    const [title, about, { state }] = [await loadJobTitle(ctx, job.id), await loadJobSubject(ctx, job), assessJob(job)]
+    const [id, outcome, told] = [`evaluation:${job.id}`, toOutcomeStatement(job, title), broken.slice(0, MAX_LISTED)]
     if (job.passed > 0 && job.failed + job.errored + job.unscored === 0)
       return {
         state,
@@ -72,14 +72,14 @@ export const categoryFailures: Intent = {
         about,
         next: ['EVALUATION_EXPLAIN', 'RISK_RANKING'],
       }
-    if (job.erasedAt) return tellTextsGone(ctx, job, 'which category is broken')
+    if (job.erasedAt) return replyTextsErased(ctx, job, 'which category is broken')
     if (broken.length === 0)
       return {
         state: 'UNKNOWN',
         headline: `No category stands out in ${title}.`,
         steps: [
           outcome,
-          unknown(
+          unknownStatement(
             "Its wrong answers gather in no value of the dataset's columns. Errors and unscored runs are not counted.",
             id,
           ),
@@ -89,9 +89,9 @@ export const categoryFailures: Intent = {
       }
     return {
       state: state === 'HEALTHY' ? 'ATTENTION' : state,
-      headline: `In ${title}, ${listed(told.map(({ name }) => name))} ${told.length === 1 ? 'is' : 'are'} broken.`,
-      steps: [outcome, ...told.map((slice) => slice.told), ...andMore(broken.length, told.length, id)],
-      actions: [investigate(job.id)],
+      headline: `In ${title}, ${formatList(told.map(({ name }) => name))} ${told.length === 1 ? 'is' : 'are'} broken.`,
+      steps: [outcome, ...told.map((slice) => slice.told), ...andMoreStatement(broken.length, told.length, id)],
+      actions: [investigateAction(job.id)],
       about,
       next: ['FAILURE_EXPLAIN', 'FIX_STATUS', 'ROLLBACK_ADVICE'],
     }

@@ -1,9 +1,9 @@
-import { count, plural } from '@broks-forge/sdk/format'
-import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { evidenceOf, type Timing } from '../../record/evidence.ts'
-import { decisionsAbout } from '../decision-about.ts'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
+import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { listEvidence, type Timing } from '../../record/states/evidence.ts'
+import { loadVersionDecisions } from '../scope/version-decisions.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, tellEvidence, tellState } from '../tell.ts'
+import { andMoreStatement, evidenceStatement, stateStatement } from '../explanations/statements.ts'
 
 export const decisionEvidence: Intent = {
   cues: [
@@ -20,7 +20,7 @@ export const decisionEvidence: Intent = {
   needsArtifact: true,
   async answer(asked) {
     const { ctx, artifact, question } = asked
-    const { version, name, decisions, assessment, never } = await decisionsAbout(asked)
+    const { version, name, decisions, assessment, never } = await loadVersionDecisions(asked)
     const kind = question.features.has('rollback')
       ? 'ROLLBACK'
       : question.features.has('promote')
@@ -29,21 +29,21 @@ export const decisionEvidence: Intent = {
     const decision = decisions.findLast((each) => each.kind === kind) ?? decisions.at(-1)
     if (!decision) return never
     const read = async (timing: Timing, when: string) => {
-      const page = evidenceOf(ctx, version.id, { first: 3, timing }, decision.createdAt)
+      const page = listEvidence(ctx, version.id, { first: 3, timing }, decision.createdAt)
       const [{ nodes }, total] = await Promise.all([page.rows(), page.totalCount()])
-      const told = await Promise.all(nodes.map((piece) => tellEvidence(ctx, piece, when)))
-      return { total, steps: [...told, ...andMore(total, nodes.length, decision.publicId)] }
+      const told = await Promise.all(nodes.map((piece) => evidenceStatement(ctx, piece, when)))
+      return { total, steps: [...told, ...andMoreStatement(total, nodes.length, decision.publicId)] }
     }
     const [then, since] = await Promise.all([read('AT_THE_TIME', ', at the time'), read('SINCE', ', since')])
-    const backing = then.total === 0 ? 'No job had run' : `${plural(then.total, 'job')} had run`
+    const backing = then.total === 0 ? 'No job had run' : `${pluralize(then.total, 'job')} had run`
     return {
       state: assessment.state,
-      headline: `${backing} ${name} when it was made active, and ${since.total === 0 ? 'none' : count(since.total)} ${since.total > 1 ? 'have' : 'has'} since.`,
+      headline: `${backing} ${name} when it was made active, and ${since.total === 0 ? 'none' : formatCount(since.total)} ${since.total > 1 ? 'have' : 'has'} since.`,
       steps: [
-        tellDecision(artifact.name, decision),
+        toDecisionStatement(artifact.name, decision),
         ...then.steps,
         ...since.steps,
-        tellState(artifact.name, version, assessment),
+        stateStatement(artifact.name, version, assessment),
       ],
       actions: [{ text: 'Open the decision.', id: decision.publicId }],
       about: { artifact, version },

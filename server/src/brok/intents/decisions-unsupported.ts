@@ -1,13 +1,13 @@
-import { count, plural } from '@broks-forge/sdk/format'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived, unknown } from '../../diagnosis/statements.ts'
-import { loadDecisions } from '../../record/decisions.ts'
-import { artifactsInUse, isInUseIn } from '../../record/in-use.ts'
-import { HAPPENED_AT, HAS_ENDED, isVisibleIn } from '../../record/job-sql.ts'
+import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { loadArtifactsInUse, inUseSql } from '../../record/states/in-use.ts'
+import { HAPPENED_AT, HAS_ENDED, isJobVisibleInProjectSql } from '../../record/job-sql.ts'
 import type { Intent } from '../intent.ts'
-import { scopeId } from '../jobs-in-scope.ts'
-import { andMore } from '../tell.ts'
+import { scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement } from '../explanations/statements.ts'
 
 const { sql, empty } = Prisma
 
@@ -37,11 +37,11 @@ export const decisionsUnsupported: Intent = {
         SELECT m."toVersionId" AS version, NULL::timestamptz AS ran, m.id, m."createdAt", a.id AS "artifactId", a.name,
           a."activeVersionId" = m."toVersionId" AS "isInForce", m."fromVersionId" IS NULL AS "isFirst"
         FROM "Artifact" a JOIN "PointerMove" m ON m."artifactId" = a.id
-        WHERE ${isInUseIn(ctx, project.id, ['AGENT', 'PROMPT'])} AND m.kind IN ('PROMOTION', 'ROLLBACK')
+        WHERE ${inUseSql(ctx, project.id, ['AGENT', 'PROMPT'])} AND m.kind IN ('PROMOTION', 'ROLLBACK')
           ${artifact ? sql`AND a.id = ${artifact.id}::uuid` : empty} ${window ? sql`AND m."createdAt" BETWEEN ${window.from} AND ${window.to}` : empty}
         UNION ALL
         SELECT unnest(ARRAY["agentVersionId", "promptVersionId"]), ${HAPPENED_AT}, NULL, NULL, NULL, NULL, NULL, NULL FROM "EvaluationJob" j
-        WHERE j."projectId" = ${project.id}::uuid AND ${HAS_ENDED} AND ${isVisibleIn(ctx, project.id)}
+        WHERE j."projectId" = ${project.id}::uuid AND ${HAS_ENDED} AND ${isJobVisibleInProjectSql(ctx, project.id)}
           ${artifact?.kind === 'AGENT' ? sql`AND j."agentId" = ${artifact.id}::uuid` : empty})
       SELECT *, (count(*) OVER ())::int AS total, (count(*) FILTER (WHERE "isInForce" AND NOT "isMeasured") OVER ())::int AS exposed FROM (
         SELECT id, "createdAt", "artifactId", name, "isInForce", first IS NOT NULL AS "isMeasured"
@@ -49,14 +49,14 @@ export const decisionsUnsupported: Intent = {
         WHERE id IS NOT NULL AND CASE WHEN "isFirst" THEN first IS NULL AND "isInForce" ELSE (first <= "createdAt") IS NOT TRUE END
       ) bare ORDER BY "isInForce" AND NOT "isMeasured" DESC, "createdAt" DESC, id LIMIT 8`
     const { total = 0, exposed = 0 } = rows[0] ?? {}
-    if (total === 0 && (await artifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])).length === 0) {
-      const steps = [unknown('No agent or prompt is in use.', scopeId(asked))]
+    if (total === 0 && (await loadArtifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])).length === 0) {
+      const steps = [unknownStatement('No agent or prompt is in use.', scopeId(asked))]
       return { state: 'UNKNOWN', headline: 'There is no decision to look at.', steps, next: ['SYSTEM_STATE'] }
     }
     const steps = await Promise.all(
       rows.map(async ({ id, artifactId, name, isMeasured }) => {
         const decision = (await loadDecisions(ctx, artifactId)).find((each) => each.id === id)
-        const told = decision && tellDecision(name, decision)
+        const told = decision && toDecisionStatement(name, decision)
         return told
           ? [
               {
@@ -73,18 +73,23 @@ export const decisionsUnsupported: Intent = {
       .join('')
     const still =
       exposed > 0
-        ? `, and ${count(exposed)} of those versions ${exposed === 1 ? 'is' : 'are'} active and still unmeasured`
+        ? `, and ${formatCount(exposed)} of those versions ${exposed === 1 ? 'is' : 'are'} active and still unmeasured`
         : ''
     return {
       state: exposed > 0 ? 'RISK' : total > 0 ? 'ATTENTION' : 'HEALTHY',
       headline:
         total > 0
-          ? `${plural(total, 'decision')}${scope} had no job behind ${total === 1 ? 'it' : 'them'}${still}.`
+          ? `${pluralize(total, 'decision')}${scope} had no job behind ${total === 1 ? 'it' : 'them'}${still}.`
           : `No decision${scope} was made without a job behind it.`,
       steps:
         total > 0
-          ? [...steps.flat(), ...andMore(total, rows.length, scopeId(asked))]
-          : [derived('Every promotion and rollback of an agent or a prompt in use was looked at.', scopeId(asked))],
+          ? [...steps.flat(), ...andMoreStatement(total, rows.length, scopeId(asked))]
+          : [
+              derivedStatement(
+                'Every promotion and rollback of an agent or a prompt in use was looked at.',
+                scopeId(asked),
+              ),
+            ],
       actions: steps
         .flat()
         .slice(0, exposed > 0 ? 1 : 0)

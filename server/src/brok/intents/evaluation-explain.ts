@@ -1,20 +1,20 @@
-import { duration, percent } from '@broks-forge/sdk/format'
+import { formatDuration, formatPercent } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { compare } from '../../comparisons/compare.ts'
-import { judgeGate } from '../../comparisons/gate.ts'
-import { tellOutcome } from '../../diagnosis/investigation/telling.ts'
-import { derived, timeOf } from '../../diagnosis/statements.ts'
-import { passRate } from '../../evaluations/rates.ts'
-import { storedSummary } from '../../evaluations/summary.ts'
-import { scoredItemsOf } from '../../record/evidence.ts'
-import { assessJob, reasonOf } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
-import { confidenceOf } from '../../record/vocabulary.ts'
+import { compareJobs } from '../../comparisons/compare.ts'
+import { judgeGate } from '../../comparisons/gate/gate.ts'
+import { toOutcomeStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, formatIsoMinute } from '../../diagnosis/statements.ts'
+import { passRate } from '../../evaluations/summaries/rates.ts'
+import { parseSummary } from '../../evaluations/summaries/summary.ts'
+import { countScoredItems } from '../../record/states/evidence.ts'
+import { assessJob, checkReason } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { confidenceForItems } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
-import { asItStands, newestJob, noJob } from '../jobs-in-scope.ts'
-import { explainScore } from '../score-change.ts'
-import { subjectOfJob } from '../subject.ts'
-import { tellTwoJobs } from '../two-sides.ts'
+import { narrowToActiveVersion, findNewestJobInScope, replyNoJob } from '../scope/jobs-in-scope.ts'
+import { explainPassRateChange } from '../explanations/score-change.ts'
+import { loadJobSubject } from '../scope/subject.ts'
+import { explainJobComparison } from '../explanations/comparison.ts'
 
 const isCancelled = ({ status }: EvaluationJob) => status === 'CANCELLED'
 
@@ -54,22 +54,26 @@ export const evaluationExplain: Intent = {
   async answer(asked) {
     const { features } = asked.question
     const isOfMove = features.has('gain') || features.has('loss') || (features.has('score') && features.has('change'))
-    if (isOfMove && !asked.otherJob) return explainScore(asked)
-    const cancelled = features.has('cancelled') && !asked.job ? await newestJob(asked, isCancelled) : undefined
-    const job = asked.job ?? cancelled ?? (await newestJob(features.has('score') ? await asItStands(asked) : asked))
-    if (!job) return noJob(asked)
-    if (asked.otherJob) return tellTwoJobs(asked.ctx, await compare(asked.ctx, asked.otherJob, job))
-    const [id, summary, gate] = [`evaluation:${job.id}`, storedSummary(job), judgeGate(job)]
-    const outcome = tellOutcome(job, await jobTitle(asked.ctx, job.id))
+    if (isOfMove && !asked.otherJob) return explainPassRateChange(asked)
+    const cancelled =
+      features.has('cancelled') && !asked.job ? await findNewestJobInScope(asked, isCancelled) : undefined
+    const job =
+      asked.job ??
+      cancelled ??
+      (await findNewestJobInScope(features.has('score') ? await narrowToActiveVersion(asked) : asked))
+    if (!job) return replyNoJob(asked)
+    if (asked.otherJob) return explainJobComparison(asked.ctx, await compareJobs(asked.ctx, asked.otherJob, job))
+    const [id, summary, gate] = [`evaluation:${job.id}`, parseSummary(job), judgeGate(job)]
+    const outcome = toOutcomeStatement(job, await loadJobTitle(asked.ctx, job.id))
     const { state, reason, isTroubled } = assessJob(job)
     const metrics = (summary?.metrics ?? []).flatMap((metric) =>
-      passRate(metric) === null ? [] : `${metric.label} ${percent(passRate(metric) ?? 0)}`,
+      passRate(metric) === null ? [] : `${metric.label} ${formatPercent(passRate(metric) ?? 0)}`,
     )
     const { startedAt, completedAt } = job
-    const took = startedAt && completedAt && duration(Number(completedAt) - Number(startedAt))
+    const took = startedAt && completedAt && formatDuration(Number(completedAt) - Number(startedAt))
     const timing =
       took && (features.has('when') || features.has('howLong'))
-        ? ` It ended at ${timeOf(completedAt)}, ${took} after it began.`
+        ? ` It ended at ${formatIsoMinute(completedAt)}, ${took} after it began.`
         : ''
     const ending = isCancelled(job)
       ? 'The job was cancelled. '
@@ -81,15 +85,20 @@ export const evaluationExplain: Intent = {
       headline: `${ending}${outcome.text} Its gate ${{ PASS: 'passed', FAIL: 'failed', UNDECIDED: 'is undecided' }[gate.outcome]}.${features.has('why') ? ` ${reason}` : ''}${timing}`,
       steps: [
         outcome,
-        ...gate.checks.map((check) => derived(reasonOf(check), id)),
-        ...(metrics.length > 1 ? [derived(`By metric: ${metrics.join(', ')}.`, id)] : []),
+        ...gate.checks.map((check) => derivedStatement(checkReason(check), id)),
+        ...(metrics.length > 1 ? [derivedStatement(`By metric: ${metrics.join(', ')}.`, id)] : []),
         ...(summary?.latencyMs
-          ? [derived(`Latency: median ${duration(summary.latencyMs.p50)}, p95 ${duration(summary.latencyMs.p95)}.`, id)]
+          ? [
+              derivedStatement(
+                `Latency: median ${formatDuration(summary.latencyMs.p50)}, p95 ${formatDuration(summary.latencyMs.p95)}.`,
+                id,
+              ),
+            ]
           : []),
       ],
       actions: [{ text: 'Open the job.', id }],
-      confidence: confidenceOf(scoredItemsOf(job)),
-      about: await subjectOfJob(asked.ctx, job),
+      confidence: confidenceForItems(countScoredItems(job)),
+      about: await loadJobSubject(asked.ctx, job),
       next: isTroubled ? ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'] : ['PROMOTION_ADVICE', 'REVISION_DIFF'],
     }
   },

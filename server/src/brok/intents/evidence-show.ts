@@ -1,12 +1,12 @@
-import { plural } from '@broks-forge/sdk/format'
-import { MOST_TOLD } from '../../diagnosis/statements.ts'
-import { hasClaim } from '../../record/claims.ts'
-import { deriveClaim } from '../../record/derive-claim.ts'
-import { evidenceOf } from '../../record/evidence.ts'
-import { activeVersionOf, versionState } from '../../record/states.ts'
+import { pluralize } from '@broks-forge/sdk/format'
+import { MAX_LISTED } from '../../diagnosis/statements.ts'
+import { hasClaim } from '../../record/claims/claims.ts'
+import { deriveClaim } from '../../record/claims/derive-claim.ts'
+import { listEvidence } from '../../record/states/evidence.ts'
+import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
 import { versionId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, tellEvidence, tellState } from '../tell.ts'
+import { andMoreStatement, evidenceStatement, stateStatement } from '../explanations/statements.ts'
 
 export const evidenceShow: Intent = {
   cues: [
@@ -19,10 +19,10 @@ export const evidenceShow: Intent = {
   takes: ['agent', 'prompt', 'dataset', 'profile'],
   needsArtifact: true,
   async answer({ ctx, artifact, version: named }) {
-    const version = named ?? (await activeVersionOf(ctx, artifact))
-    const page = evidenceOf(ctx, version.id, { first: MOST_TOLD })
+    const version = named ?? (await loadActiveArtifactVersion(ctx, artifact))
+    const page = listEvidence(ctx, version.id, { first: MAX_LISTED })
     const [assessment, { nodes }, total] = await Promise.all([
-      versionState(ctx, version),
+      loadVersionState(ctx, version),
       page.rows(),
       page.totalCount(),
     ])
@@ -34,11 +34,11 @@ export const evidenceShow: Intent = {
       headline:
         total === 0
           ? `No job has run ${name}.`
-          : `${plural(total, 'job')} ran ${name}. ${isSubject && claim.confidence ? claim.statement : assessment.reason}`,
+          : `${pluralize(total, 'job')} ran ${name}. ${isSubject && claim.confidence ? claim.statement : assessment.reason}`,
       steps: [
-        tellState(artifact.name, version, assessment),
-        ...(await Promise.all(nodes.map((piece) => tellEvidence(ctx, piece)))),
-        ...andMore(total, nodes.length, id),
+        stateStatement(artifact.name, version, assessment),
+        ...(await Promise.all(nodes.map((piece) => evidenceStatement(ctx, piece)))),
+        ...andMoreStatement(total, nodes.length, id),
       ],
       actions: [{ text: total === 0 ? 'Run an evaluation.' : `Open ${name}.`, id }],
       confidence: claim.confidence,

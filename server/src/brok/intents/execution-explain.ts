@@ -1,13 +1,13 @@
-import { count, listed } from '@broks-forge/sdk/format'
-import { executionSteps } from '../../diagnosis/debugger/execution.ts'
-import { derived, unknown } from '../../diagnosis/statements.ts'
-import { storedSummary } from '../../evaluations/summary.ts'
-import { assessJob } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
+import { formatCount, formatList } from '@broks-forge/sdk/format'
+import { computeExecutionSteps } from '../../diagnosis/debugger/execution-graph.ts'
+import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { parseSummary } from '../../evaluations/summaries/summary.ts'
+import { assessJob } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
-import { failedJob, noFailure } from '../jobs-in-scope.ts'
-import { subjectOfJob } from '../subject.ts'
-import { investigate } from '../tell.ts'
+import { findFailedJob, replyNoFailure } from '../scope/jobs-in-scope.ts'
+import { loadJobSubject } from '../scope/subject.ts'
+import { investigateAction } from '../explanations/statements.ts'
 
 export const executionExplain: Intent = {
   cues: [
@@ -20,23 +20,23 @@ export const executionExplain: Intent = {
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
   narrowsTo: ['item', 'metric', 'fault'],
   async answer(asked) {
-    const job = await failedJob(asked)
-    if (!job) return noFailure(asked)
-    const [id, title, summary] = [`evaluation:${job.id}`, await jobTitle(asked.ctx, job.id), storedSummary(job)]
+    const job = await findFailedJob(asked)
+    if (!job) return replyNoFailure(asked)
+    const [id, title, summary] = [`evaluation:${job.id}`, await loadJobTitle(asked.ctx, job.id), parseSummary(job)]
     const { state, reason } = assessJob(job)
     const shared = {
       state,
-      about: await subjectOfJob(asked.ctx, job),
-      actions: [{ text: 'Open the execution graph.', id }, investigate(job.id)],
+      about: await loadJobSubject(asked.ctx, job),
+      actions: [{ text: 'Open the execution graph.', id }, investigateAction(job.id)],
     }
     if (!summary)
       return {
         ...shared,
         headline: `${title} has not finished.`,
-        steps: [unknown('Ask again when it has.', id)],
+        steps: [unknownStatement('Ask again when it has.', id)],
         next: ['SYSTEM_STATE'],
       }
-    const steps = executionSteps(job, summary)
+    const steps = computeExecutionSteps(job, summary)
     const [worst] = steps.filter(({ broke }) => broke > 0).sort((a, b) => b.broke - a.broke)
     return {
       ...shared,
@@ -44,8 +44,8 @@ export const executionExplain: Intent = {
         ? `${title} broke most at the ${worst.name.toLowerCase()} step: ${worst.explanation}`
         : `No run of ${title} broke at any step. ${reason}`,
       steps: steps.map(({ name, explanation, reasons }) => {
-        const why = listed(reasons.slice(0, 3).map((each) => `${each.name} (${count(each.count)})`))
-        return derived(
+        const why = formatList(reasons.slice(0, 3).map((each) => `${each.name} (${formatCount(each.count)})`))
+        return derivedStatement(
           `${name.charAt(0)}${name.slice(1).toLowerCase()}: ${explanation}${reasons.length > 0 ? ` Chiefly ${why}.` : ''}`,
           id,
         )

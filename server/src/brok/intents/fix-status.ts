@@ -1,51 +1,51 @@
-import { isOfAmount } from '../../comparisons/checks.ts'
-import { judgeGate } from '../../comparisons/gate.ts'
-import { derived, timeOf } from '../../diagnosis/statements.ts'
+import { isAmountCheck } from '../../comparisons/gate/checks.ts'
+import { judgeGate } from '../../comparisons/gate/gate.ts'
+import { derivedStatement, formatIsoMinute } from '../../diagnosis/statements.ts'
 import { happenedAt } from '../../record/job-sql.ts'
-import { assessJob, isTroubled, type JudgedJob } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
-import { activeVersionOf, versionState } from '../../record/states.ts'
+import { assessJob, isTroubled, type AssessableJob } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import type { Intent, Reply } from '../intent.ts'
-import { newestJob, noFailure } from '../jobs-in-scope.ts'
-import { investigate, STATE_WORDS, tellState } from '../tell.ts'
+import type { Intent, IntentReply } from '../intent.ts'
+import { findNewestJobInScope, replyNoFailure } from '../scope/jobs-in-scope.ts'
+import { investigateAction, STATE_WORDS, stateStatement } from '../explanations/statements.ts'
 
 /** A job that breaks a ceiling or a tolerance fails its gate without counting as troubled. */
-const wentWrong = (job: JudgedJob) =>
-  isTroubled(job) || judgeGate(job).checks.some((check) => check.outcome === 'FAIL' && isOfAmount(check))
+const wentWrong = (job: AssessableJob) =>
+  isTroubled(job) || judgeGate(job).checks.some((check) => check.outcome === 'FAIL' && isAmountCheck(check))
 
 export const fixStatus: Intent = {
   cues: [[6.5, 'fixed', '!why', '!which', '!all', '!promote', '!change', '!contradict', '!stuck']],
   allows: ['fail', 'rollback', 'open', 'status'],
   takes: ['agent'],
   needsArtifact: true,
-  async answer(asked): Promise<Reply> {
+  async answer(asked): Promise<IntentReply> {
     const { ctx, artifact, question } = asked
     // "Now" must not limit the search for the troubled job, and the version of a job that was carried over is the old one.
     const ofAgent = { ...asked, version: undefined, job: undefined, question: { ...question, window: undefined } }
     const named = question.versions.length > 0 ? asked.version : undefined
-    const trouble = asked.job && wentWrong(asked.job) ? asked.job : await newestJob(ofAgent, wentWrong)
-    if (!trouble) return noFailure(ofAgent)
+    const trouble = asked.job && wentWrong(asked.job) ? asked.job : await findNewestJobInScope(ofAgent, wentWrong)
+    if (!trouble) return replyNoFailure(ofAgent)
 
-    const version = named ?? (await activeVersionOf(ctx, artifact))
+    const version = named ?? (await loadActiveArtifactVersion(ctx, artifact))
     const dataset = await loadArtifact(ctx, (await loadVersion(ctx, trouble.datasetVersionId)).artifactId)
     const [assessment, title, newest] = await Promise.all([
-      versionState(ctx, version),
-      jobTitle(ctx, trouble.id),
-      newestJob({ ...ofAgent, dataset }),
+      loadVersionState(ctx, version),
+      loadJobTitle(ctx, trouble.id),
+      findNewestJobInScope({ ...ofAgent, dataset }),
     ])
     const name = `${artifact.name} v${version.number}`
     const steps = [
-      derived(
-        `The trouble was in ${title}, at ${timeOf(happenedAt(trouble))}. ${assessJob(trouble).reason}`,
+      derivedStatement(
+        `The trouble was in ${title}, at ${formatIsoMinute(happenedAt(trouble))}. ${assessJob(trouble).reason}`,
         `evaluation:${trouble.id}`,
       ),
-      tellState(artifact.name, version, assessment),
+      stateStatement(artifact.name, version, assessment),
     ]
-    const witness = assessment.witnesses.find(({ datasetId }) => datasetId === dataset.id)
-    const hasRunSince = witness && Number(witness.job.completedAt) >= Number(trouble.completedAt)
-    if (hasRunSince && witness.state === 'HEALTHY')
+    const deciding = assessment.decidingJobs.find(({ datasetId }) => datasetId === dataset.id)
+    const hasRunSince = deciding && Number(deciding.job.completedAt) >= Number(trouble.completedAt)
+    if (hasRunSince && deciding.state === 'HEALTHY')
       return {
         state: assessment.state,
         headline: `Yes. ${name} has since passed on ${dataset.name}.${assessment.state === 'HEALTHY' ? '' : ` ${assessment.reason}`}`,
@@ -53,7 +53,7 @@ export const fixStatus: Intent = {
         actions: [
           {
             text: 'Compare it with the troubled job.',
-            id: `evaluation:${witness.job.id}`,
+            id: `evaluation:${deciding.job.id}`,
             against: `evaluation:${trouble.id}`,
           },
         ],
@@ -62,21 +62,21 @@ export const fixStatus: Intent = {
       }
 
     const passed =
-      newest && !newest.sourceId && newest.id !== witness?.job.id && assessJob(newest).state === 'HEALTHY'
+      newest && !newest.sourceId && newest.id !== deciding?.job.id && assessJob(newest).state === 'HEALTHY'
         ? newest
         : undefined
-    const elsewhere = passed ? ` A later job passed with something else: ${await jobTitle(ctx, passed.id)}.` : ''
-    if (witness && wentWrong(witness.job))
+    const elsewhere = passed ? ` A later job passed with something else: ${await loadJobTitle(ctx, passed.id)}.` : ''
+    if (deciding && wentWrong(deciding.job))
       return {
-        state: witness.state,
-        headline: `No. ${name} is still ${STATE_WORDS[witness.state]} on ${dataset.name}. ${witness.reason}${elsewhere}`,
+        state: deciding.state,
+        headline: `No. ${name} is still ${STATE_WORDS[deciding.state]} on ${dataset.name}. ${deciding.reason}${elsewhere}`,
         steps,
-        actions: [investigate(witness.job.id)],
+        actions: [investigateAction(deciding.job.id)],
         about: { artifact },
         next: passed ? ['PROMOTION_ADVICE', 'ROLLBACK_ADVICE'] : ['FAILURE_EXPLAIN', 'ROLLBACK_ADVICE'],
       }
     const why = hasRunSince
-      ? `The job of ${name} since then settles nothing. ${witness.reason}`
+      ? `The job of ${name} since then settles nothing. ${deciding.reason}`
       : `${named ? name : `What is live, ${name},`} has not run on ${dataset.name} since the trouble.`
     return {
       state: 'UNKNOWN',

@@ -1,12 +1,12 @@
-import { closestPrecedents } from '../../diagnosis/investigation/case-file.ts'
-import { precedentsHeadline, tellPrecedent } from '../../diagnosis/investigation/telling.ts'
-import { derived } from '../../diagnosis/statements.ts'
-import { assessJob, causeOf } from '../../record/job-state.ts'
-import { jobTitle } from '../../record/references.ts'
+import { loadClosestPrecedents } from '../../diagnosis/investigation/investigation-facts.ts'
+import { formatPrecedentsHeadline, toPrecedentStatements } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement } from '../../diagnosis/statements.ts'
+import { assessJob, deriveJobCause } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
-import { failedJob, noFailure } from '../jobs-in-scope.ts'
-import { subjectOfJob } from '../subject.ts'
-import { andMore, investigate } from '../tell.ts'
+import { findFailedJob, replyNoFailure } from '../scope/jobs-in-scope.ts'
+import { loadJobSubject } from '../scope/subject.ts'
+import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
 
 export const historySimilar: Intent = {
   cues: [
@@ -19,10 +19,13 @@ export const historySimilar: Intent = {
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
   narrowsTo: ['item', 'metric', 'fault'],
   async answer(asked) {
-    const job = await failedJob(asked)
-    if (!job) return noFailure(asked)
-    const [precedents, title] = await Promise.all([closestPrecedents(asked.ctx, job), jobTitle(asked.ctx, job.id)])
-    const [id, cause] = [`evaluation:${job.id}`, causeOf(job)]
+    const job = await findFailedJob(asked)
+    if (!job) return replyNoFailure(asked)
+    const [precedents, title] = await Promise.all([
+      loadClosestPrecedents(asked.ctx, job),
+      loadJobTitle(asked.ctx, job.id),
+    ])
+    const [id, cause] = [`evaluation:${job.id}`, deriveJobCause(job)]
     const answer =
       precedents.alike > 0
         ? 'Yes, this has happened before.'
@@ -31,14 +34,14 @@ export const historySimilar: Intent = {
           : 'No, this has not happened before.'
     return {
       state: assessJob(job).state,
-      headline: `${answer} ${precedentsHeadline(precedents)}`,
+      headline: `${answer} ${formatPrecedentsHeadline(precedents)}`,
       steps: [
-        derived(`The job in question is ${title}${cause ? ` (${cause.words})` : ''}.`, id),
-        ...precedents.closest.flatMap(tellPrecedent),
-        ...andMore(precedents.count, precedents.closest.length, id),
+        derivedStatement(`The job in question is ${title}${cause ? ` (${cause.words})` : ''}.`, id),
+        ...precedents.closest.flatMap(toPrecedentStatements),
+        ...andMoreStatement(precedents.count, precedents.closest.length, id),
       ],
-      actions: [investigate(job.id)],
-      about: await subjectOfJob(asked.ctx, job),
+      actions: [investigateAction(job.id)],
+      about: await loadJobSubject(asked.ctx, job),
       next: ['FAILURE_EXPLAIN', 'ROLLBACK_ADVICE', 'INVESTIGATIONS_INCOMPLETE'],
     }
   },

@@ -1,16 +1,16 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { dayOf, derived, MOST_TOLD } from '../../diagnosis/statements.ts'
-import { FENCE } from '../../platform/planner.ts'
-import { isInUseIn } from '../../record/in-use.ts'
+import { formatIsoDay, derivedStatement, MAX_LISTED } from '../../diagnosis/statements.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import { inUseSql } from '../../record/states/in-use.ts'
 import { IS_SETTLED } from '../../record/job-sql.ts'
-import { assessJob, isTroubled } from '../../record/job-state.ts'
-import { loadJobHead } from '../../record/judged-jobs.ts'
-import { jobTitle } from '../../record/references.ts'
+import { assessJob, isTroubled } from '../../record/states/job-state.ts'
+import { loadJobHead } from '../../record/job-heads.ts'
+import { loadJobTitle } from '../../record/references.ts'
 import { MAY_BE_TROUBLED } from '../../record/suspect-sql.ts'
 import type { Intent } from '../intent.ts'
-import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, investigate } from '../tell.ts'
+import { scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
 
 export const investigationsIncomplete: Intent = {
   cues: [
@@ -35,7 +35,7 @@ export const investigationsIncomplete: Intent = {
           ORDER BY "datasetVersionId" DESC, "completedAt" DESC, id DESC
         ) j, LATERAL (
           SELECT * FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") ${FENCE}) d
-        WHERE ${isInUseIn(ctx, project.id, ['AGENT'])} ${artifact ? Prisma.sql`AND a.id = ${artifact.id}::uuid` : Prisma.empty}
+        WHERE ${inUseSql(ctx, project.id, ['AGENT'])} ${artifact ? Prisma.sql`AND a.id = ${artifact.id}::uuid` : Prisma.empty}
           AND d.status = 'ACTIVE' AND d."deletedAt" IS NULL
         ORDER BY a.id, d.id, j."completedAt" DESC, j.id DESC
       ) newest ORDER BY "completedAt" DESC, id DESC`
@@ -43,10 +43,10 @@ export const investigationsIncomplete: Intent = {
     const open = suspects.filter(isTroubled)
     const steps = await Promise.all(
       open
-        .slice(0, MOST_TOLD)
+        .slice(0, MAX_LISTED)
         .map(async (job) =>
-          derived(
-            `${await jobTitle(ctx, job.id)}, ${dayOf(job.completedAt as Date)}: ${assessJob(job).reason}`,
+          derivedStatement(
+            `${await loadJobTitle(ctx, job.id)}, ${formatIsoDay(job.completedAt as Date)}: ${assessJob(job).reason}`,
             `evaluation:${job.id}`,
           ),
         ),
@@ -56,16 +56,16 @@ export const investigationsIncomplete: Intent = {
       state: open.length > 0 ? 'ATTENTION' : jobs.length > 0 ? 'HEALTHY' : 'UNKNOWN',
       headline:
         open.length > 0
-          ? `${plural(open.length, 'failure')} ${open.length === 1 ? 'is' : 'are'} unresolved.`
+          ? `${pluralize(open.length, 'failure')} ${open.length === 1 ? 'is' : 'are'} unresolved.`
           : jobs.length > 0
             ? 'No failure is unresolved.'
             : 'No job has ended yet.',
       steps: [
         ...steps,
-        ...andMore(open.length, steps.length, id),
-        derived('A failure is unresolved until a later job of its agent and dataset is free of trouble.', id),
+        ...andMoreStatement(open.length, steps.length, id),
+        derivedStatement('A failure is unresolved until a later job of its agent and dataset is free of trouble.', id),
       ],
-      actions: open.slice(0, 1).map((job) => investigate(job.id)),
+      actions: open.slice(0, 1).map((job) => investigateAction(job.id)),
       next: ['NEXT_WORK', 'RISK_RANKING'],
     }
   },

@@ -1,14 +1,14 @@
-import { count, plural } from '@broks-forge/sdk/format'
-import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
-import { loadDecisions } from '../../record/decisions.ts'
-import { standingOf } from '../../record/derive-claim.ts'
-import { choicesAmong } from '../../record/derive-decisions.ts'
-import { artifactsInUse } from '../../record/in-use.ts'
-import { activeVersionOf, artifactState } from '../../record/states.ts'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
+import { derivedStatement, MAX_LISTED, quoteVerbatim } from '../../diagnosis/statements.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { deriveStanding } from '../../record/claims/derive-claim.ts'
+import { filterVersionChoices } from '../../record/decisions/derive-decisions.ts'
+import { loadArtifactsInUse } from '../../record/states/in-use.ts'
+import { loadActiveArtifactVersion, loadArtifactState } from '../../record/states/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, investigate } from '../tell.ts'
+import { scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
 
 export const knowledgeContradictions: Intent = {
   cues: [
@@ -22,22 +22,25 @@ export const knowledgeContradictions: Intent = {
   takes: ['agent', 'prompt'],
   async answer(asked) {
     const { ctx, project, artifact } = asked
-    const artifacts = artifact ? [artifact] : await artifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])
+    const artifacts = artifact ? [artifact] : await loadArtifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])
     const all = await Promise.all(
       artifacts.map(async (chosen) => {
-        const assessment = await artifactState(ctx, chosen)
-        return { chosen, assessment, standing: standingOf(assessment) }
+        const assessment = await loadArtifactState(ctx, chosen)
+        return { chosen, assessment, standing: deriveStanding(assessment) }
       }),
     )
     const measured = all.filter(({ standing }) => standing !== 'UNMEASURED')
     const contradicted = measured.filter(({ standing }) => standing === 'CONTRADICTED')
     const steps = await Promise.all(
-      contradicted.slice(0, MOST_TOLD).map(async ({ chosen, assessment }) => {
-        const [version, decisions] = await Promise.all([activeVersionOf(ctx, chosen), loadDecisions(ctx, chosen.id)])
-        const decision = choicesAmong(decisions).at(-1)
-        const why = decision?.rationale ? ` for ${quoted(decision.rationale)}` : ''
-        const [worst] = assessment.witnesses
-        return derived(
+      contradicted.slice(0, MAX_LISTED).map(async ({ chosen, assessment }) => {
+        const [version, decisions] = await Promise.all([
+          loadActiveArtifactVersion(ctx, chosen),
+          loadDecisions(ctx, chosen.id),
+        ])
+        const decision = filterVersionChoices(decisions).at(-1)
+        const why = decision?.rationale ? ` for ${quoteVerbatim(decision.rationale)}` : ''
+        const [worst] = assessment.decidingJobs
+        return derivedStatement(
           `${chosen.name} v${version.number} was chosen${why}, and is failing. ${assessment.reason}`,
           `claim:${artifactId(chosen)}`,
           decision?.publicId,
@@ -45,21 +48,21 @@ export const knowledgeContradictions: Intent = {
         )
       }),
     )
-    const among = `${plural(measured.length, 'active version')} that jobs have measured`
+    const among = `${pluralize(measured.length, 'active version')} that jobs have measured`
     return {
       state: contradicted.length > 0 ? 'FAILED' : measured.length > 0 ? 'HEALTHY' : 'UNKNOWN',
       headline:
         measured.length === 0
           ? 'No active version has been measured, so nothing can be contradicted.'
-          : `The evidence contradicts ${contradicted.length > 0 ? count(contradicted.length) : 'none'} of the ${among}.`,
+          : `The evidence contradicts ${contradicted.length > 0 ? formatCount(contradicted.length) : 'none'} of the ${among}.`,
       steps: [
         ...steps,
-        ...andMore(contradicted.length, steps.length, scopeId(asked)),
-        derived('Each was set against its newest job on every dataset.', scopeId(asked)),
+        ...andMoreStatement(contradicted.length, steps.length, scopeId(asked)),
+        derivedStatement('Each was set against its newest job on every dataset.', scopeId(asked)),
       ],
       actions: contradicted
         .slice(0, 1)
-        .flatMap(({ assessment }) => assessment.witnesses.slice(0, 1).map(({ job }) => investigate(job.id))),
+        .flatMap(({ assessment }) => assessment.decidingJobs.slice(0, 1).map(({ job }) => investigateAction(job.id))),
       next: ['DECISIONS_UNSUPPORTED', 'RISK_RANKING'],
     }
   },

@@ -1,4 +1,4 @@
-import { explainAmount } from '../amount-change.ts'
+import { explainAmount } from '../explanations/amount-change.ts'
 import type { Intent } from '../intent.ts'
 
 export const latencyChange: Intent = {

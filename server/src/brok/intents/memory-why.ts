@@ -1,27 +1,29 @@
-import { lowered, tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { quoted, unknown } from '../../diagnosis/statements.ts'
-import { loadDecisions } from '../../record/decisions.ts'
-import { choicesAmong, deedOf, type Decision } from '../../record/derive-decisions.ts'
-import { artifactState } from '../../record/states.ts'
+import { lowerFirst, toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { quoteVerbatim, unknownStatement } from '../../diagnosis/statements.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { filterVersionChoices, describeDecision, type Decision } from '../../record/decisions/derive-decisions.ts'
+import { loadArtifactState } from '../../record/states/states.ts'
 import { artifactId } from '../../versions/kinds.ts'
-import { whoAndWhen } from '../decision-about.ts'
-import type { Asked, Intent } from '../intent.ts'
-import { conceptsIn, isPlain, NAME, stemsOf } from '../language/words.ts'
-import { andMore } from '../tell.ts'
+import { formatWhoAndWhen } from '../scope/version-decisions.ts'
+import type { QuestionContext, Intent } from '../intent.ts'
+import { findConcepts, isPlainWord, NAME_PLACEHOLDER, stemWords } from '../language/words.ts'
+import { andMoreStatement } from '../explanations/statements.ts'
 
-const MOST_REMEMBERED = 8
+const MAX_RATIONALES = 8
 
-function deedAskedFor({ text, features }: Asked['question']): [Decision['kind'] | null, string] {
+function askedDecisionKind({ text, features }: QuestionContext['question']): [Decision['kind'] | null, string] {
   if (/\b(?:un-?archiv|restored\b)/i.test(text) && !features.has('version')) return ['RESTORATION', 'restoring of']
   if (/\b(?:archiv(?:e|ed|ing)|deprecated?)\b(?!-)/i.test(text)) return ['DEPRECATION', 'archiving of']
   return features.has('rollback') ? ['ROLLBACK', 'rollback of'] : [null, 'decision on']
 }
 
 /** In "Why is it hallucinating?" nothing asks for a decision, so only a reason that speaks of that is an answer. */
-function matterOf({ features, words }: Asked['question']) {
+function topicWords({ features, words }: QuestionContext['question']) {
   const isOfAsking = (word: string) =>
-    (['why', 'chose', 'change', 'past', 'live', 'domain'] as const).some((concept) => conceptsIn([word]).has(concept))
-  return features.has('memory') ? [] : words.filter((word) => word !== NAME && !isPlain(word) && !isOfAsking(word))
+    (['why', 'chose', 'change', 'past', 'live', 'domain'] as const).some((concept) => findConcepts([word]).has(concept))
+  return features.has('memory')
+    ? []
+    : words.filter((word) => word !== NAME_PLACEHOLDER && !isPlainWord(word) && !isOfAsking(word))
 }
 
 export const memoryWhy: Intent = {
@@ -44,9 +46,12 @@ export const memoryWhy: Intent = {
   needsArtifact: true,
   async answer(asked) {
     const { ctx, artifact, version, question } = asked
-    const [decisions, { state }] = await Promise.all([loadDecisions(ctx, artifact.id), artifactState(ctx, artifact)])
+    const [decisions, { state }] = await Promise.all([
+      loadDecisions(ctx, artifact.id),
+      loadArtifactState(ctx, artifact),
+    ])
     const id = artifactId(artifact)
-    const [kind, deed] = deedAskedFor(question)
+    const [kind, deed] = askedDecisionKind(question)
     const named = question.versions.length > 0 ? version : undefined
     const { window } = question
     const isWayBack = kind === 'ROLLBACK' && /^(?:to|restored?)$/.test(question.versions[0]?.after ?? '')
@@ -56,29 +61,29 @@ export const memoryWhy: Intent = {
       (!window || (decision.createdAt >= window.from && decision.createdAt <= window.to))
     const made = decisions.filter(isMeant)
     const reasoned = made.filter(({ rationale }) => rationale !== null)
-    const matter = kind ? [] : matterOf(question)
+    const matter = kind ? [] : topicWords(question)
     const wanted = reasoned.filter(
       ({ rationale }) =>
-        matter.length === 0 || stemsOf(rationale ?? '').some((stem) => stemsOf(matter.join(' ')).includes(stem)),
+        matter.length === 0 || stemWords(rationale ?? '').some((stem) => stemWords(matter.join(' ')).includes(stem)),
     )
-    const latest = choicesAmong(decisions).findLast((decision) => wanted.includes(decision)) ?? wanted.at(-1)
-    const told = reasoned.slice(-MOST_REMEMBERED)
+    const latest = filterVersionChoices(decisions).findLast((decision) => wanted.includes(decision)) ?? wanted.at(-1)
+    const told = reasoned.slice(-MAX_RATIONALES)
     const subject = `${deed} ${artifact.name}${named ? `${isWayBack ? ' to' : ''} v${named.number}` : ''}${window ? ` ${window.words}` : ''}`
     const nothing =
       made.length === 0
         ? `There was no ${subject}.`
-        : `No reason is on record for any ${subject}${matter.length > 0 ? ` that speaks of ${quoted(matter.join(' '))}` : ''}.`
+        : `No reason is on record for any ${subject}${matter.length > 0 ? ` that speaks of ${quoteVerbatim(matter.join(' '))}` : ''}.`
     return {
       state: latest ? state : 'UNKNOWN',
       headline: latest
-        ? `${artifact.name}: ${lowered(deedOf(latest))}${await whoAndWhen(asked, latest)}, because ${quoted(latest.rationale ?? '')}`
+        ? `${artifact.name}: ${lowerFirst(describeDecision(latest))}${await formatWhoAndWhen(asked, latest)}, because ${quoteVerbatim(latest.rationale ?? '')}`
         : nothing,
       steps: [
         ...(latest
           ? []
-          : [unknown("Brok only repeats what was written: a promotion's reason, or a version's notes.", id)]),
-        ...told.map((decision) => tellDecision(artifact.name, decision)),
-        ...andMore(reasoned.length, told.length, id),
+          : [unknownStatement("Brok only repeats what was written: a promotion's reason, or a version's notes.", id)]),
+        ...told.map((decision) => toDecisionStatement(artifact.name, decision)),
+        ...andMoreStatement(reasoned.length, told.length, id),
       ],
       actions: [{ text: 'Open its history.', id }],
       about: { artifact },

@@ -1,10 +1,10 @@
-import { adviceFor } from '../../diagnosis/advisor/advice.ts'
-import { derived, MOST_TOLD, suggested } from '../../diagnosis/statements.ts'
-import { titleOf } from '../../record/references.ts'
+import { loadAdvice } from '../../diagnosis/advisor/advice.ts'
+import { derivedStatement, MAX_LISTED, suggestedStatement } from '../../diagnosis/statements.ts'
+import { loadReferenceTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
-import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, lookInto, tellConcern } from '../tell.ts'
-import { concernsOf } from './risk-ranking.ts'
+import { scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement, concernAction, concernStatement } from '../explanations/statements.ts'
+import { loadScopeConcerns } from './risk-ranking.ts'
 
 export const nextWork: Intent = {
   cues: [
@@ -17,19 +17,23 @@ export const nextWork: Intent = {
   ignoresLastTurn: true,
   async answer(asked) {
     const { ctx, project, artifact } = asked
-    const { state, headline, concerns } = await concernsOf(asked)
-    const first = concerns.slice(0, MOST_TOLD)
+    const { state, headline, concerns } = await loadScopeConcerns(asked)
+    const first = concerns.slice(0, MAX_LISTED)
     // Advice comes after every concern, so a full list of those leaves it no room.
     const advice =
-      first.length < MOST_TOLD
-        ? await adviceFor(ctx, { projectId: project.id, ...(artifact && { agent: artifact }) })
+      first.length < MAX_LISTED
+        ? await loadAdvice(ctx, { projectId: project.id, ...(artifact && { agent: artifact }) })
         : null
     const worthDoing = (advice?.recommendations ?? []).filter(({ severity }) => severity !== 'INFO')
-    const advised = worthDoing.slice(0, MOST_TOLD - first.length)
+    const advised = worthDoing.slice(0, MAX_LISTED - first.length)
     const work = await Promise.all([
-      ...first.map((concern) => tellConcern(ctx, concern)),
+      ...first.map((concern) => concernStatement(ctx, concern)),
       ...advised.map(async ({ subjectId, title, howToFix, evidence }) =>
-        suggested(`${await titleOf(ctx, subjectId)}: ${title}. ${howToFix}`, subjectId, ...evidence.slice(0, 1)),
+        suggestedStatement(
+          `${await loadReferenceTitle(ctx, subjectId)}: ${title}. ${howToFix}`,
+          subjectId,
+          ...evidence.slice(0, 1),
+        ),
       ),
     ])
     const [id, [top]] = [scopeId(asked), first]
@@ -37,11 +41,11 @@ export const nextWork: Intent = {
       state: state === 'HEALTHY' && advised.length > 0 ? 'ATTENTION' : state,
       headline: work[0] ? `Start with ${work[0].text}` : `Nothing is waiting. ${headline}`,
       steps: [
-        derived("Agents that are failing or unmeasured come first, then the advisors' recommendations.", id),
+        derivedStatement("Agents that are failing or unmeasured come first, then the advisors' recommendations.", id),
         ...work,
-        ...andMore(concerns.length + worthDoing.length, work.length, id),
+        ...andMoreStatement(concerns.length + worthDoing.length, work.length, id),
       ],
-      actions: [...(top ? [lookInto(top)] : []), { text: 'Open the advisor.', id, view: 'advisor' }],
+      actions: [...(top ? [concernAction(top)] : []), { text: 'Open the advisor.', id, view: 'advisor' }],
       next: ['RISK_RANKING', 'INVESTIGATIONS_INCOMPLETE'],
     }
   },

@@ -1,20 +1,20 @@
-import { capitalized, count, plural } from '@broks-forge/sdk/format'
-import { gateFindings } from '../../comparisons/gate.ts'
-import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived, MOST_TOLD, timeOf } from '../../diagnosis/statements.ts'
-import { loadDecisions } from '../../record/decisions.ts'
-import { assessJob } from '../../record/job-state.ts'
-import { loadJobHead } from '../../record/judged-jobs.ts'
-import { jobTitle } from '../../record/references.ts'
-import { byGravity } from '../../record/vocabulary.ts'
+import { capitalize, formatCount, pluralize } from '@broks-forge/sdk/format'
+import { computeGateFindings } from '../../comparisons/gate/gate.ts'
+import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, MAX_LISTED, formatIsoMinute } from '../../diagnosis/statements.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { assessJob } from '../../record/states/job-state.ts'
+import { loadJobHead } from '../../record/job-heads.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { byWorstState } from '../../record/vocabulary.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
-import type { Asked, Intent } from '../intent.ts'
-import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
+import type { QuestionContext, Intent } from '../intent.ts'
+import { loadScopeJobIds, scopeId } from '../scope/jobs-in-scope.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
-import { andMore, investigate } from '../tell.ts'
+import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
 
 /** Newest first. An agent's include those on its prompts. An artifact's first version becomes active by itself, which is no news. */
-async function decisionsIn({ ctx, project, artifact }: Asked, { from, to }: TimeWindow) {
+async function loadWindowDecisions({ ctx, project, artifact }: QuestionContext, { from, to }: TimeWindow) {
   const itsPrompts =
     artifact?.kind === 'AGENT' ? [{ versions: { some: { jobsAsPrompt: { some: { agentId: artifact.id } } } } }] : []
   const named = artifact ? { OR: [{ id: artifact.id }, ...itsPrompts] } : {}
@@ -24,7 +24,7 @@ async function decisionsIn({ ctx, project, artifact }: Asked, { from, to }: Time
     number: { gt: 1 },
   }
   const [moves, total] = await Promise.all([
-    ctx.db.pointerMove.findMany({ where, include: { artifact: true }, orderBy: { id: 'desc' }, take: MOST_TOLD }),
+    ctx.db.pointerMove.findMany({ where, include: { artifact: true }, orderBy: { id: 'desc' }, take: MAX_LISTED }),
     ctx.db.pointerMove.count({ where }),
   ])
   const decisions = await Promise.all(
@@ -57,36 +57,38 @@ export const periodSummary: Intent = {
     const { ctx, question, artifact } = asked
     const window = question.window ?? lastDays(7, asked.now)
     const [jobs, decisions] = await Promise.all([
-      jobIdsIn({ ...asked, question: { ...question, window } }).then((ids) =>
+      loadScopeJobIds({ ...asked, question: { ...question, window } }).then((ids) =>
         Promise.all(ids.map((id) => loadJobHead(ctx, id))),
       ),
-      decisionsIn(asked, window),
+      loadWindowDecisions(asked, window),
     ])
     const assessed = jobs.map((job) => ({ job, ...assessJob(job) }))
     const troubled = assessed.filter(({ isTroubled }) => isTroubled)
-    const regressed = troubled.filter(({ job }) => gateFindings(job)?.verdict === 'REGRESSED').length
+    const regressed = troubled.filter(({ job }) => computeGateFindings(job)?.verdict === 'REGRESSED').length
     const trouble = await Promise.all(
       troubled
-        .slice(0, MOST_TOLD)
-        .map(async ({ job, reason }) => derived(`${await jobTitle(ctx, job.id)}: ${reason}`, `evaluation:${job.id}`)),
+        .slice(0, MAX_LISTED)
+        .map(async ({ job, reason }) =>
+          derivedStatement(`${await loadJobTitle(ctx, job.id)}: ${reason}`, `evaluation:${job.id}`),
+        ),
     )
     const id = scopeId(asked)
-    const ran = `${plural(jobs.length, 'job')} ended${troubled.length > 0 ? `, ${count(troubled.length)} troubled${regressed > 0 ? ` (${count(regressed)} regressed)` : ''}` : ''}`
-    const when = capitalized(window.words)
+    const ran = `${pluralize(jobs.length, 'job')} ended${troubled.length > 0 ? `, ${formatCount(troubled.length)} troubled${regressed > 0 ? ` (${formatCount(regressed)} regressed)` : ''}` : ''}`
+    const when = capitalize(window.words)
     return {
-      state: assessed.filter(({ state }) => state !== 'UNKNOWN').sort(byGravity)[0]?.state ?? 'UNKNOWN',
-      headline: `${when}${artifact ? `, for ${artifact.name}` : ''}: ${ran}, and ${plural(decisions.total, 'decision')} ${decisions.total === 1 ? 'was' : 'were'} made.`,
+      state: assessed.filter(({ state }) => state !== 'UNKNOWN').sort(byWorstState)[0]?.state ?? 'UNKNOWN',
+      headline: `${when}${artifact ? `, for ${artifact.name}` : ''}: ${ran}, and ${pluralize(decisions.total, 'decision')} ${decisions.total === 1 ? 'was' : 'were'} made.`,
       steps: [
-        derived(
-          `From ${timeOf(window.from)} to ${timeOf(window.to)}, ${count(assessed.filter(({ state }) => state === 'HEALTHY').length)} of ${plural(jobs.length, 'job')} ended healthy.`,
+        derivedStatement(
+          `From ${formatIsoMinute(window.from)} to ${formatIsoMinute(window.to)}, ${formatCount(assessed.filter(({ state }) => state === 'HEALTHY').length)} of ${pluralize(jobs.length, 'job')} ended healthy.`,
           id,
         ),
         ...trouble,
-        ...andMore(troubled.length, trouble.length, id),
-        ...decisions.newest.map((each) => tellDecision(each.artifact.name, each.decision)),
-        ...andMore(decisions.total, decisions.newest.length, id),
+        ...andMoreStatement(troubled.length, trouble.length, id),
+        ...decisions.newest.map((each) => toDecisionStatement(each.artifact.name, each.decision)),
+        ...andMoreStatement(decisions.total, decisions.newest.length, id),
       ],
-      actions: troubled.slice(0, 1).map(({ job }) => investigate(job.id)),
+      actions: troubled.slice(0, 1).map(({ job }) => investigateAction(job.id)),
       next: ['INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE'],
     }
   },

@@ -1,22 +1,28 @@
-import { points } from '@broks-forge/sdk/format'
+import { formatPoints } from '@broks-forge/sdk/format'
 import type { Comparison } from '../../comparisons/compare.ts'
-import { judgeGate } from '../../comparisons/gate.ts'
+import { judgeGate } from '../../comparisons/gate/gate.ts'
 import { describeAmount } from '../../comparisons/wording.ts'
-import { derived, unknown } from '../../diagnosis/statements.ts'
-import { compareAlike } from '../../record/version-pairs.ts'
-import { evidenceOf } from '../../record/evidence.ts'
-import { promptOfRelease } from '../../record/releases.ts'
-import { activeVersionOf, versionState } from '../../record/states.ts'
-import { loadVersionHeads } from '../../record/timeline.ts'
+import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { compareLikeForLike } from '../../record/claims/version-pairs.ts'
+import { listEvidence } from '../../record/states/evidence.ts'
+import { loadReleasePrompt } from '../../record/decisions/releases.ts'
+import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
+import { loadVersionHeads } from '../../record/decisions/timeline.ts'
 import type { State } from '../../record/vocabulary.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import type { Intent, Reply } from '../intent.ts'
-import { confidenceIn, openComparison, tellComparison, tellEvidence, tellState } from '../tell.ts'
-import { compareVersionsFor, namedVersions } from '../two-sides.ts'
+import type { Intent, IntentReply } from '../intent.ts'
+import {
+  comparisonsConfidence,
+  openComparisonAction,
+  comparisonStatement,
+  evidenceStatement,
+  stateStatement,
+} from '../explanations/statements.ts'
+import { explainVersionComparison, namedVersions } from '../explanations/comparison.ts'
 
 /** `state` is the candidate's own. What was not compared with the active version is never recommended. */
-function adviseOn(
+function adviseOnPromotion(
   state: State,
   comparisons: Pick<Comparison, 'verdict' | 'possibleDrop' | 'checks' | 'tally' | 'headline'>[],
   active: string,
@@ -39,7 +45,7 @@ function adviseOn(
   const drop = Math.max(...comparisons.map(({ possibleDrop }) => possibleDrop ?? 0))
   const how = has('IMPROVED')
     ? `It is significantly better than ${active}`
-    : `No change from ${active} was detected, and a drop of over ${points(drop)} is ruled out`
+    : `No change from ${active} was detected, and a drop of over ${formatPoints(drop)} is ruled out`
   return state === 'HEALTHY'
     ? ['HEALTHY', `${has('IMPROVED') ? 'Yes' : 'You can'}. ${how}.`]
     : ['ATTENTION', `With care. ${how}, but its job needs attention.`]
@@ -55,27 +61,28 @@ export const promotionAdvice: Intent = {
   allows: ['live'],
   takes: ['agent', 'prompt'],
   needsArtifact: true,
-  async answer(asked): Promise<Reply> {
+  async answer(asked): Promise<IntentReply> {
     const { ctx, artifact, version: named, otherVersion, question } = asked
-    const active = await activeVersionOf(ctx, artifact)
+    const active = await loadActiveArtifactVersion(ctx, artifact)
     // "Yes" to promoting would read as "yes" to "is it worse?".
     const isComparison = question.features.has('better') && !question.features.has('promote')
     if (otherVersion && (isComparison || otherVersion.id !== active.id))
-      return compareVersionsFor(ctx, namedVersions(asked))
+      return explainVersionComparison(ctx, namedVersions(asked))
     if (isComparison && named && named.id !== active.id && !question.features.has('should'))
-      return compareVersionsFor(ctx, [active, named])
+      return explainVersionComparison(ctx, [active, named])
     const version =
       named ?? (await loadVersion(ctx, (await loadVersionHeads(ctx, artifact.id)).at(-1)?.id ?? active.id))
-    const prompt = version.id === active.id && question.versions.length === 0 && (await promptOfRelease(ctx, artifact))
+    const prompt =
+      version.id === active.id && question.versions.length === 0 && (await loadReleasePrompt(ctx, artifact))
     if (prompt && (await loadVersionHeads(ctx, prompt.id)).at(-1)?.id !== prompt.activeVersionId)
       return promotionAdvice.answer({ ...asked, artifact: prompt, version: undefined })
     const [assessment, comparisons, evidence] = await Promise.all([
-      versionState(ctx, version),
-      version.id === active.id ? [] : compareAlike(ctx, active, version),
-      evidenceOf(ctx, version.id, { first: 1 }).rows(),
+      loadVersionState(ctx, version),
+      version.id === active.id ? [] : compareLikeForLike(ctx, active, version),
+      listEvidence(ctx, version.id, { first: 1 }).rows(),
     ])
     const [name, id, about] = [`${artifact.name} v${version.number}`, versionId(version), { artifact, version }]
-    const standing = tellState(artifact.name, version, assessment)
+    const standing = stateStatement(artifact.name, version, assessment)
     if (version.id === active.id) {
       const headline = `${name} is active already${named ? '' : ', and no newer version is waiting'}.`
       return {
@@ -86,10 +93,12 @@ export const promotionAdvice: Intent = {
         next: ['PROMOTION_RATIONALE', 'ROLLBACK_ADVICE'],
       }
     }
-    const broken = assessment.witnesses.map(({ job }) => judgeGate(job)).find(({ outcome }) => outcome === 'FAIL')
-    const [state, advice] = adviseOn(assessment.state, comparisons, `v${active.number}`, broken?.reasons[0])
+    const broken = assessment.decidingJobs.map(({ job }) => judgeGate(job)).find(({ outcome }) => outcome === 'FAIL')
+    const [state, advice] = adviseOnPromotion(assessment.state, comparisons, `v${active.number}`, broken?.reasons[0])
     const breaches = comparisons.flatMap(({ amounts, sides }) =>
-      amounts.filter(({ breached }) => breached).map((amount) => derived(describeAmount(amount), sides.after.id)),
+      amounts
+        .filter(({ breached }) => breached)
+        .map((amount) => derivedStatement(describeAmount(amount), sides.after.id)),
     )
     const measure = { text: `Evaluate v${version.number} against the active version.`, id }
     return {
@@ -97,20 +106,25 @@ export const promotionAdvice: Intent = {
       headline: `Promote ${name}? ${advice}`,
       steps: [
         standing,
-        ...(assessment.witnesses.length === 0
-          ? await Promise.all(evidence.nodes.map((piece) => tellEvidence(ctx, piece)))
+        ...(assessment.decidingJobs.length === 0
+          ? await Promise.all(evidence.nodes.map((piece) => evidenceStatement(ctx, piece)))
           : []),
-        ...comparisons.map((comparison) => tellComparison(`Against v${active.number}`, comparison)),
+        ...comparisons.map((comparison) => comparisonStatement(`Against v${active.number}`, comparison)),
         ...(comparisons.length === 0
-          ? [unknown(`There is no paired comparison with v${active.number}, which is active.`, versionId(active))]
+          ? [
+              unknownStatement(
+                `There is no paired comparison with v${active.number}, which is active.`,
+                versionId(active),
+              ),
+            ]
           : []),
       ],
       impact: breaches,
       actions: [
         ...(state === 'HEALTHY' ? [{ text: `Promote ${name}.`, id }] : state === 'UNKNOWN' ? [measure] : []),
-        ...comparisons.slice(0, 1).map(openComparison),
+        ...comparisons.slice(0, 1).map(openComparisonAction),
       ],
-      confidence: confidenceIn(comparisons),
+      confidence: comparisonsConfidence(comparisons),
       about,
       next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['REVISION_DIFF', 'EVIDENCE_SHOW'],
     }

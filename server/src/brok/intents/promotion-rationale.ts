@@ -1,8 +1,8 @@
-import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
-import { decisionsAbout, whoAndWhen } from '../decision-about.ts'
+import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { MAX_LISTED, quoteVerbatim } from '../../diagnosis/statements.ts'
+import { loadVersionDecisions, formatWhoAndWhen } from '../scope/version-decisions.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, tellState } from '../tell.ts'
+import { andMoreStatement, stateStatement } from '../explanations/statements.ts'
 
 export const promotionRationale: Intent = {
   cues: [
@@ -20,7 +20,7 @@ export const promotionRationale: Intent = {
   needsArtifact: true,
   async answer(asked) {
     const { artifact } = asked
-    const { version, name, decisions, assessment, never } = await decisionsAbout(asked)
+    const { version, name, decisions, assessment, never } = await loadVersionDecisions(asked)
     const decision =
       decisions.findLast(({ kind, reason }) => kind === 'PROMOTION' && reason !== null) ??
       decisions.findLast(({ reason }) => reason !== null) ??
@@ -29,14 +29,14 @@ export const promotionRationale: Intent = {
     const source = decision.reason === null ? 'no reason was given, and its notes say' : 'the reason given was'
     const first =
       decision.fromVersionId === null ? ' as the first version' : decision.kind === 'ROLLBACK' ? ' in a rollback' : ''
-    const told = decisions.slice(-MOST_TOLD)
+    const told = decisions.slice(-MAX_LISTED)
     return {
       state: decision.rationale === null ? 'UNKNOWN' : assessment.state,
-      headline: `${artifact.activeVersionId === version.id ? '' : `${name} is not active now. `}${name} was made active${first}${await whoAndWhen(asked, decision)}; ${decision.rationale === null ? 'no reason is on record.' : `${source} ${quoted(decision.rationale)}`}`,
+      headline: `${artifact.activeVersionId === version.id ? '' : `${name} is not active now. `}${name} was made active${first}${await formatWhoAndWhen(asked, decision)}; ${decision.rationale === null ? 'no reason is on record.' : `${source} ${quoteVerbatim(decision.rationale)}`}`,
       steps: [
-        ...told.map((each) => tellDecision(artifact.name, each)),
-        ...andMore(decisions.length, told.length, decision.publicId),
-        tellState(artifact.name, version, assessment),
+        ...told.map((each) => toDecisionStatement(artifact.name, each)),
+        ...andMoreStatement(decisions.length, told.length, decision.publicId),
+        stateStatement(artifact.name, version, assessment),
       ],
       actions: [{ text: 'Open the decision.', id: decision.publicId }],
       about: { artifact, version },

@@ -1,21 +1,21 @@
-import { count, percent, plural } from '@broks-forge/sdk/format'
+import { formatCount, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
-import { derived, MOST_TOLD, unknown } from '../../diagnosis/statements.ts'
-import type { FailedAttemptTotal } from '../../evaluations/failed-attempts.ts'
-import type { Pins } from '../../evaluations/pins.ts'
-import { totalOf, type Counts } from '../../evaluations/rates.ts'
+import { derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import type { FailedAttemptTotal } from '../../evaluations/runs/failed-attempts.ts'
+import type { Pins } from '../../evaluations/jobs/pins.ts'
+import { countFinishedRuns, type OutcomeCounts } from '../../evaluations/summaries/rates.ts'
 import type { Context } from '../../platform/context.ts'
-import { groupBy } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
-import { causeOf } from '../../record/job-state.ts'
-import { loadJobHead } from '../../record/judged-jobs.ts'
-import { titleOf } from '../../record/references.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import { deriveJobCause } from '../../record/states/job-state.ts'
+import { loadJobHead } from '../../record/job-heads.ts'
+import { loadReferenceTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
-import { jobIdsIn, scopeId } from '../jobs-in-scope.ts'
+import { loadScopeJobIds, scopeId } from '../scope/jobs-in-scope.ts'
 import { lastDays } from '../language/time-window.ts'
-import { andMore, investigate } from '../tell.ts'
+import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
 
-interface Caller extends Counts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
+interface ProviderJob extends OutcomeCounts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
   agentProvider: string | null
   /** One for each metric, in order, and null for a metric that calls none. */
   judges: (string | null)[]
@@ -26,13 +26,13 @@ interface Caller extends Counts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopRe
   suspects: Pins['providers'] | null
 }
 
-const ofMetrics = (name: string) => Prisma.raw(`'${name}', jsonb_path_query_array(metrics, '$[*].${name}')`)
+const metricCountsSql = (name: string) => Prisma.raw(`'${name}', jsonb_path_query_array(metrics, '$[*].${name}')`)
 
 /** Those of the jobs that named a provider, in their order. */
-const loadCallers = ({ db }: Context, ids: string[]) => db.$queryRaw<Caller[]>`
+const loadProviderJobs = ({ db }: Context, ids: string[]) => db.$queryRaw<ProviderJob[]>`
   SELECT j.id, "sourceId", "stopReason", passed, failed, errored, unscored, p.agent ->> 'provider' AS "agentProvider",
     to_json(ARRAY(SELECT jsonb_array_elements(p.profile -> 'metrics') -> 'provider')) AS judges,
-    json_build_object(${Prisma.join(['passed', 'failed', 'unscored'].map(ofMetrics))}) AS counts,
+    json_build_object(${Prisma.join(['passed', 'failed', 'unscored'].map(metricCountsSql))}) AS counts,
     summary -> 'failedAttempts' AS "failedAttempts",
     CASE WHEN "stopCause" IN ('QUOTA', 'TOLD_TO_WAIT', 'NO_PROGRESS') THEN p.providers END AS suspects
   FROM unnest(${ids}::uuid[]) WITH ORDINALITY wanted(id, place),
@@ -41,13 +41,13 @@ const loadCallers = ({ db }: Context, ids: string[]) => db.$queryRaw<Caller[]>`
   WHERE p.providers <> '{}' ORDER BY place`
 
 /** A job's calls to each provider: its agent's, and its judges', whose failures are the results that they left unscored. */
-function callsOf(job: Caller) {
+function countProviderCalls(job: ProviderJob) {
   const { agentProvider, counts, suspects } = job
   const isStoppedBy = (provider: string) =>
     suspects !== null && job.stopReason?.includes(new URL(suspects?.[provider]?.url ?? 'http://none').origin) === true
   const own =
     agentProvider && job.sourceId === null
-      ? [{ provider: agentProvider, calls: totalOf(job), failed: job.errored }]
+      ? [{ provider: agentProvider, calls: countFinishedRuns(job), failed: job.errored }]
       : []
   const judges = job.judges.flatMap((provider, index) => {
     const [passed = 0, failed = 0, unscored = 0] = [counts.passed[index], counts.failed[index], counts.unscored[index]]
@@ -82,8 +82,8 @@ export const providerFailures: Intent = {
   takes: ['provider', 'agent'],
   async answer(asked) {
     const window = asked.question.window ?? lastDays(14, asked.now)
-    const ids = await jobIdsIn({ ...asked, version: undefined, question: { ...asked.question, window } })
-    const uses = (await loadCallers(asked.ctx, ids)).flatMap(callsOf)
+    const ids = await loadScopeJobIds({ ...asked, version: undefined, question: { ...asked.question, window } })
+    const uses = (await loadProviderJobs(asked.ctx, ids)).flatMap(countProviderCalls)
     const providers = [...groupBy(uses, ({ provider }) => provider)]
       .filter(([id]) => !asked.provider || id === `provider:${asked.provider.id}`)
       .map(([id, all]) => {
@@ -106,21 +106,21 @@ export const providerFailures: Intent = {
     const failing = providers.filter(({ newest }) => newest).sort((a, b) => b.stops - a.stops || b.share - a.share)
     const steps = await Promise.all(
       (failing.length > 0 ? failing : providers)
-        .slice(0, MOST_TOLD)
+        .slice(0, MAX_LISTED)
         .map(async ({ id, calls, failed, share, retried, limited, unrecorded, stops, newest }) => {
           const again =
             retried > 0
-              ? ` Of those, ${count(retried)} ${retried === 1 ? 'was' : 'were'} made again${limited > 0 ? `, ${count(limited)} after a rate limit` : ''}.`
+              ? ` Of those, ${formatCount(retried)} ${retried === 1 ? 'was' : 'were'} made again${limited > 0 ? `, ${formatCount(limited)} after a rate limit` : ''}.`
               : ''
           const gap =
-            unrecorded > 0 ? ` Attempts that were made again were not recorded in ${plural(unrecorded, 'job')}.` : ''
-          const stopped = stops > 0 ? ` It stopped ${plural(stops, 'job')} by a quota or a rate limit.` : ''
+            unrecorded > 0 ? ` Attempts that were made again were not recorded in ${pluralize(unrecorded, 'job')}.` : ''
+          const stopped = stops > 0 ? ` It stopped ${pluralize(stops, 'job')} by a quota or a rate limit.` : ''
           const latest =
             newest && newest.errored > 0
-              ? ` In the newest of those jobs, ${causeOf(await loadJobHead(asked.ctx, newest.id))?.words}.`
+              ? ` In the newest of those jobs, ${deriveJobCause(await loadJobHead(asked.ctx, newest.id))?.words}.`
               : ''
-          return derived(
-            `${await titleOf(asked.ctx, id)}: ${count(failed)} of ${plural(calls, 'call')} failed (${percent(share)}).${again}${stopped}${latest}${gap}`,
+          return derivedStatement(
+            `${await loadReferenceTitle(asked.ctx, id)}: ${formatCount(failed)} of ${pluralize(calls, 'call')} failed (${formatPercent(share)}).${again}${stopped}${latest}${gap}`,
             id,
             newest && `evaluation:${newest.id}`,
           )
@@ -135,17 +135,17 @@ export const providerFailures: Intent = {
       headline:
         providers.length === 0
           ? `No job called ${asked.provider?.name ?? 'a provider'} ${window.words}.`
-          : `${worst ? count(failing.length) : 'None'} of ${plural(providers.length, 'provider')} had failures ${window.words}.`,
+          : `${worst ? formatCount(failing.length) : 'None'} of ${pluralize(providers.length, 'provider')} had failures ${window.words}.`,
       steps:
         providers.length > 0
-          ? [...steps, ...andMore(failing.length, steps.length, scopeId(asked))]
+          ? [...steps, ...andMoreStatement(failing.length, steps.length, scopeId(asked))]
           : [
-              unknown(
+              unknownStatement(
                 'What an agent calls behind its own URL cannot be seen from here. Ask why that agent failed.',
                 scopeId(asked),
               ),
             ],
-      actions: worst?.newest ? [{ text: 'Test the provider.', id: worst.id }, investigate(worst.newest.id)] : [],
+      actions: worst?.newest ? [{ text: 'Test the provider.', id: worst.id }, investigateAction(worst.newest.id)] : [],
       next: ['INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE'],
     }
   },

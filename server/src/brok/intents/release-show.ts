@@ -1,18 +1,18 @@
 import type { Version } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { agentSettings } from '../../agents/agents.ts'
-import { tellDecision } from '../../diagnosis/investigation/telling.ts'
-import { derived, timeOf } from '../../diagnosis/statements.ts'
+import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, formatIsoMinute } from '../../diagnosis/statements.ts'
 import type { Context } from '../../platform/context.ts'
 import { findProvider } from '../../providers/providers.ts'
-import { liveRelease } from '../../record/releases.ts'
-import { artifactState } from '../../record/states.ts'
+import { loadLiveRelease } from '../../record/decisions/releases.ts'
+import { loadArtifactState } from '../../record/states/states.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId, versionId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { tellState } from '../tell.ts'
+import { stateStatement } from '../explanations/statements.ts'
 
-async function tellModel(ctx: Context, version: Version) {
+async function describeModel(ctx: Context, version: Version) {
   const { model, provider: id } = agentSettings(version)
   if (model) return `Its model is ${model}.`
   if (!id) return 'It names no model, so its own code chooses one.'
@@ -32,31 +32,31 @@ export const releaseShow: Intent = {
   needsArtifact: true,
   async answer({ ctx, artifact, version, question }) {
     const [{ agentVersion, promptVersion, since, decision }, assessment] = await Promise.all([
-      liveRelease(ctx, artifact),
-      artifactState(ctx, artifact),
+      loadLiveRelease(ctx, artifact),
+      loadArtifactState(ctx, artifact),
     ])
     const [prompt, moved, actor, ofModel] = await Promise.all([
       promptVersion && loadArtifact(ctx, promptVersion.artifactId),
       loadArtifact(ctx, decision.artifactId),
       loadActor(ctx, decision.createdBy),
-      tellModel(ctx, agentVersion),
+      describeModel(ctx, agentVersion),
     ])
     const standing = artifact.status === 'ARCHIVED' ? 'is archived, and was last live' : 'is live'
     const ofPrompt =
       prompt && promptVersion ? `the prompt ${prompt.name} v${promptVersion.number}` : 'no prompt on record'
     const other = question.versions.length > 0 && version?.id !== agentVersion.id ? version : undefined
-    const ofOther = other ? `v${other.number} is not live. ${await tellModel(ctx, other)} ` : ''
+    const ofOther = other ? `v${other.number} is not live. ${await describeModel(ctx, other)} ` : ''
     return {
       state: assessment.state,
       headline: `${ofOther}${artifact.name} v${agentVersion.number} ${standing} with ${ofPrompt}. ${ofModel}`,
       steps: [
-        derived(
-          `${actor.name} made that live at ${timeOf(since)}.`,
+        derivedStatement(
+          `${actor.name} made that live at ${formatIsoMinute(since)}.`,
           versionId(agentVersion),
           promptVersion && versionId(promptVersion),
         ),
-        tellDecision(moved.name, decision),
-        tellState(artifact.name, agentVersion, assessment),
+        toDecisionStatement(moved.name, decision),
+        stateStatement(artifact.name, agentVersion, assessment),
       ],
       actions: [{ text: `Open ${artifact.name}.`, id: artifactId(artifact) }],
       about: { artifact },

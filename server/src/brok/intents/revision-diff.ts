@@ -1,28 +1,28 @@
-import { clip, count, listed } from '@broks-forge/sdk/format'
+import { truncate, formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import type { Version } from '../../../generated/prisma/client.ts'
-import { itemChanges } from '../../datasets/item-diff.ts'
-import { lowered, tellChange } from '../../diagnosis/investigation/telling.ts'
-import { derived, MOST_TOLD, quoted } from '../../diagnosis/statements.ts'
-import { jobId } from '../../evaluations/jobs.ts'
+import { pageItemChanges } from '../../datasets/items/item-diff.ts'
+import { lowerFirst, toChangeStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { derivedStatement, MAX_LISTED, quoteVerbatim } from '../../diagnosis/statements.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
-import { hasClaim } from '../../record/claims.ts'
-import { compareAlike } from '../../record/version-pairs.ts'
-import { versionState } from '../../record/states.ts'
-import { loadVersionHeads } from '../../record/timeline.ts'
+import { hasClaim } from '../../record/claims/claims.ts'
+import { compareLikeForLike } from '../../record/claims/version-pairs.ts'
+import { loadVersionState } from '../../record/states/states.ts'
+import { loadVersionHeads } from '../../record/decisions/timeline.ts'
 import { diffFields, diffWords, type FieldChange } from '../../versions/diff.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import { changesBeside } from '../changes-beside.ts'
+import { findPromptAndModelChanges } from '../scope/prompt-and-model-changes.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, tellComparison } from '../tell.ts'
+import { andMoreStatement, comparisonStatement } from '../explanations/statements.ts'
 
-function describe({ path, before, after }: FieldChange) {
+function describeFieldChange({ path, before, after }: FieldChange) {
   if (`${before}${after}`.length <= 160)
-    return `${path}: from ${before === null ? 'nothing' : quoted(before)} to ${after === null ? 'nothing' : quoted(after)}.`
+    return `${path}: from ${before === null ? 'nothing' : quoteVerbatim(before)} to ${after === null ? 'nothing' : quoteVerbatim(after)}.`
   const words = diffWords(before ?? '', after ?? '')
   const only = (kind: string) =>
-    clip(
+    truncate(
       words
         .filter((part) => part.kind === kind)
         .map(({ text }) => text.trim())
@@ -30,18 +30,21 @@ function describe({ path, before, after }: FieldChange) {
         .join(' … '),
       200,
     )
-  return `${path}: ${[only('REMOVED') && `removed ${quoted(only('REMOVED'))}`, only('ADDED') && `added ${quoted(only('ADDED'))}`].filter(Boolean).join('; ') || 'only its spacing'}.`
+  return `${path}: ${[only('REMOVED') && `removed ${quoteVerbatim(only('REMOVED'))}`, only('ADDED') && `added ${quoteVerbatim(only('ADDED'))}`].filter(Boolean).join('; ') || 'only its spacing'}.`
 }
 
-async function differencesOf(ctx: Context, from: Version, to: Version) {
+async function loadDifferences(ctx: Context, from: Version, to: Version) {
   if (to.kind !== 'DATASET') {
     const fields = diffFields(from.content as Json, to.content as Json)
-    return { gist: listed(fields.slice(0, MOST_TOLD).map(({ path }) => path)), lines: fields.map(describe) }
+    return {
+      gist: formatList(fields.slice(0, MAX_LISTED).map(({ path }) => path)),
+      lines: fields.map(describeFieldChange),
+    }
   }
   const kinds = ['ADDED', 'REMOVED', 'CHANGED'] as const
-  const counts = await Promise.all(kinds.map((kind) => itemChanges(ctx, from.id, to.id, { kind }).totalCount()))
-  const gist = listed(
-    kinds.flatMap((kind, index) => (counts[index] ? `${count(counts[index])} ${kind.toLowerCase()}` : [])),
+  const counts = await Promise.all(kinds.map((kind) => pageItemChanges(ctx, from.id, to.id, { kind }).totalCount()))
+  const gist = formatList(
+    kinds.flatMap((kind, index) => (counts[index] ? `${formatCount(counts[index])} ${kind.toLowerCase()}` : [])),
   )
   return { gist: gist && `its items (${gist})`, lines: gist ? [`Items: ${gist}.`] : [] }
 }
@@ -69,11 +72,11 @@ export const revisionDiff: Intent = {
     ) as [Version, Version]
     const isRange = question.versions.length > 0 && from.id !== to.id
     const [{ state }, { gist, lines }, comparisons, beside] = await Promise.all([
-      versionState(ctx, to),
-      differencesOf(ctx, from, to),
-      otherVersion && hasClaim(artifact) ? compareAlike(ctx, from, to) : [],
+      loadVersionState(ctx, to),
+      loadDifferences(ctx, from, to),
+      otherVersion && hasClaim(artifact) ? compareLikeForLike(ctx, from, to) : [],
       to.kind === 'AGENT'
-        ? changesBeside(
+        ? findPromptAndModelChanges(
             { ...asked, version: named && to, job: isRange ? undefined : asked.job },
             isRange ? from : undefined,
           )
@@ -84,22 +87,22 @@ export const revisionDiff: Intent = {
       from.id === to.id
         ? `${artifact.name} has no version ${isStart ? 'after' : 'before'} v${to.number}.`
         : `From v${from.number} to v${to.number}, ${artifact.name} changed in ${gist || 'nothing but its order'}.`
-    const told = beside?.changes.map((change) => tellChange(change, derived)) ?? []
-    const jobIds = beside ? [beside.job, beside.before].map(jobId) : []
+    const told = beside?.changes.map((change) => toChangeStatement(change, derivedStatement)) ?? []
+    const jobIds = beside ? [beside.job, beside.before].map(toJobId) : []
     return {
       state,
       headline: [
         own,
-        ...told.map(({ text }) => `In its jobs, ${lowered(text)}`),
+        ...told.map(({ text }) => `In its jobs, ${lowerFirst(text)}`),
         ...comparisons.slice(0, 1).map(({ headline }) => headline),
       ].join(' '),
       steps: [
-        ...told.map(({ text, references }) => derived(text, ...references, ...jobIds)),
-        ...lines.slice(0, MOST_TOLD * 2).map((line) => derived(line, ...both)),
-        ...andMore(lines.length, MOST_TOLD * 2, versionId(to)),
-        ...comparisons.map((comparison) => tellComparison('In results', comparison)),
-        derived(
-          to.notes ? `The notes of v${to.number}: ${quoted(to.notes)}` : `v${to.number} has no notes.`,
+        ...told.map(({ text, references }) => derivedStatement(text, ...references, ...jobIds)),
+        ...lines.slice(0, MAX_LISTED * 2).map((line) => derivedStatement(line, ...both)),
+        ...andMoreStatement(lines.length, MAX_LISTED * 2, versionId(to)),
+        ...comparisons.map((comparison) => comparisonStatement('In results', comparison)),
+        derivedStatement(
+          to.notes ? `The notes of v${to.number}: ${quoteVerbatim(to.notes)}` : `v${to.number} has no notes.`,
           versionId(to),
         ),
       ],

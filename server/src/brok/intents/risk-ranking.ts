@@ -1,14 +1,14 @@
-import { derived, MOST_TOLD } from '../../diagnosis/statements.ts'
-import { attentionIn, concernsAmong } from '../../record/attention.ts'
-import { isInUse } from '../../record/in-use.ts'
-import type { Asked, Intent } from '../intent.ts'
-import { scopeId } from '../jobs-in-scope.ts'
-import { andMore, lookInto, tellConcern } from '../tell.ts'
+import { derivedStatement, MAX_LISTED } from '../../diagnosis/statements.ts'
+import { loadAttention, loadConcerns } from '../../record/states/attention.ts'
+import { isInUse } from '../../record/states/in-use.ts'
+import type { QuestionContext, Intent } from '../intent.ts'
+import { scopeId } from '../scope/jobs-in-scope.ts'
+import { andMoreStatement, concernAction, concernStatement } from '../explanations/statements.ts'
 
 /** Those of the named agent, or of them all. */
-export async function concernsOf({ ctx, project, artifact }: Asked) {
-  if (!artifact) return attentionIn(ctx, project.id)
-  const concerns = await concernsAmong(ctx, artifact.kind === 'AGENT' && isInUse(artifact) ? [artifact] : [])
+export async function loadScopeConcerns({ ctx, project, artifact }: QuestionContext) {
+  if (!artifact) return loadAttention(ctx, project.id)
+  const concerns = await loadConcerns(ctx, artifact.kind === 'AGENT' && isInUse(artifact) ? [artifact] : [])
   const state = concerns[0]?.state ?? (artifact.status === 'ACTIVE' ? 'HEALTHY' : 'UNKNOWN')
   return {
     state,
@@ -28,18 +28,23 @@ export const riskRanking: Intent = {
   takes: ['agent'],
   ignoresLastTurn: true,
   async answer(asked) {
-    const { state, headline, concerns } = await concernsOf(asked)
-    const steps = await Promise.all(concerns.slice(0, MOST_TOLD).map((concern) => tellConcern(asked.ctx, concern)))
+    const { state, headline, concerns } = await loadScopeConcerns(asked)
+    const steps = await Promise.all(
+      concerns.slice(0, MAX_LISTED).map((concern) => concernStatement(asked.ctx, concern)),
+    )
     const [top] = concerns
     return {
       state,
       headline: steps[0] ? `The biggest risk is ${steps[0].text}` : `No risk is on record. ${headline}`,
       steps: [
-        derived(`${headline} Failing agents rank first, then active ones that nothing has measured.`, scopeId(asked)),
+        derivedStatement(
+          `${headline} Failing agents rank first, then active ones that nothing has measured.`,
+          scopeId(asked),
+        ),
         ...steps,
-        ...andMore(concerns.length, steps.length, scopeId(asked)),
+        ...andMoreStatement(concerns.length, steps.length, scopeId(asked)),
       ],
-      actions: top ? [lookInto(top)] : [],
+      actions: top ? [concernAction(top)] : [],
       next: ['NEXT_WORK', 'DECISIONS_UNSUPPORTED'],
     }
   },

@@ -1,21 +1,32 @@
 import type { Version } from '../../../generated/prisma/client.ts'
 import type { Comparison } from '../../comparisons/compare.ts'
-import { dayOf, derived, inferred, unknown } from '../../diagnosis/statements.ts'
-import { dropOf } from '../../evaluations/drops/drop.ts'
-import { jobId } from '../../evaluations/jobs.ts'
+import { formatIsoDay, derivedStatement, inferredStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { findStoredDrop } from '../../evaluations/drops/drop.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
-import type { VersionAssessment } from '../../record/derive-state.ts'
-import { explainedChanges } from '../../record/explained-changes.ts'
+import type { VersionAssessment } from '../../record/states/derive-state.ts'
+import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
 import { happenedAt, pinnedVersionIds } from '../../record/job-sql.ts'
-import { promptOfRelease } from '../../record/releases.ts'
-import { activeVersionOf, versionState } from '../../record/states.ts'
-import { compareAlike } from '../../record/version-pairs.ts'
+import { loadReleasePrompt } from '../../record/decisions/releases.ts'
+import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
+import { compareLikeForLike } from '../../record/claims/version-pairs.ts'
 import type { State } from '../../record/vocabulary.ts'
 import { artifactId, versionId } from '../../versions/kinds.ts'
-import type { Intent, Reply } from '../intent.ts'
-import { confidenceIn, openComparison, tellComparison, tellState, whatChanged } from '../tell.ts'
-import { undoDrop } from '../undo-drop.ts'
-import { failureOf, promptAtFault, targetOf, type Failure } from '../way-back.ts'
+import type { Intent, IntentReply } from '../intent.ts'
+import {
+  comparisonsConfidence,
+  openComparisonAction,
+  comparisonStatement,
+  stateStatement,
+  summarizeChanges,
+} from '../explanations/statements.ts'
+import { adviseOnDropRollback } from '../explanations/drop-rollback.ts'
+import {
+  loadVersionFailure,
+  findPromptAtFault,
+  findRollbackTarget,
+  type VersionFailure,
+} from '../scope/rollback-target.ts'
 
 /** `comparisons` have the earlier version as their baseline. */
 function adviseOnRollback(
@@ -65,25 +76,25 @@ function adviseOnRollback(
  * A version that passed before it failed, or whose calls errored, may not be at fault, and the earlier one's old results do not show that it would
  * pass now. Null unless that is so.
  */
-async function doubtAbout(
+async function findRollbackDoubt(
   ctx: Context,
   [active, earlier]: [Version, Version],
   [now, then]: [VersionAssessment, VersionAssessment],
-  failure: Failure,
+  failure: VersionFailure,
 ) {
-  const [newest] = now.witnesses
+  const [newest] = now.decidingJobs
   if (!newest) return null
   const { job } = newest
-  if (then.witnesses.some((witness) => Number(witness.job.completedAt) > Number(job.completedAt))) return null
+  if (then.decidingJobs.some((deciding) => Number(deciding.job.completedAt) > Number(job.completedAt))) return null
   const retry = `Evaluate v${earlier.number} again to see whether it does better now.`
   const good = failure?.good && pinnedVersionIds(failure.good).includes(active.id) ? failure.good : null
   if (!failure || !good) {
     const text = `Calls to v${active.number} errored, which may be its own fault or an outage. ${retry}`
-    return job.errored > 0 && !dropOf(job) ? inferred(text, jobId(job)) : null
+    return job.errored > 0 && !findStoredDrop(job) ? inferredStatement(text, toJobId(job)) : null
   }
-  const since = whatChanged(await explainedChanges(ctx, good, failure.job))
-  const text = `v${active.number} is failing, but it passed on ${dayOf(happenedAt(good))}, and since then ${since}.`
-  return inferred(`${text} ${retry}`, jobId(job), jobId(good))
+  const since = summarizeChanges(await loadExplainedChanges(ctx, good, failure.job))
+  const text = `v${active.number} is failing, but it passed on ${formatIsoDay(happenedAt(good))}, and since then ${since}.`
+  return inferredStatement(`${text} ${retry}`, toJobId(job), toJobId(good))
 }
 
 export const rollbackAdvice: Intent = {
@@ -95,21 +106,21 @@ export const rollbackAdvice: Intent = {
   allows: ['change', 'better', 'fault', 'fail', 'live', 'promote'],
   takes: ['agent', 'prompt'],
   needsArtifact: true,
-  async answer(asked): Promise<Reply> {
+  async answer(asked): Promise<IntentReply> {
     const { ctx, artifact, version: named, otherVersion, question } = asked
-    const active = await activeVersionOf(ctx, artifact)
-    const now = await versionState(ctx, active)
+    const active = await loadActiveArtifactVersion(ctx, artifact)
+    const now = await loadVersionState(ctx, active)
     const other = [otherVersion, named].find((version) => version && version.id !== active.id)
-    const byDrop = other && question.versions.length > 0 ? null : await undoDrop(ctx, artifact, now)
+    const byDrop = other && question.versions.length > 0 ? null : await adviseOnDropRollback(ctx, artifact, now)
     if (byDrop) return byDrop
-    const steps = [tellState(artifact.name, active, now)]
-    const failure = await failureOf(ctx, now)
+    const steps = [stateStatement(artifact.name, active, now)]
+    const failure = await loadVersionFailure(ctx, now)
     const suspect =
-      artifact.kind === 'AGENT' && question.versions.length === 0 && (await promptAtFault(ctx, artifact, failure))
+      artifact.kind === 'AGENT' && question.versions.length === 0 && (await findPromptAtFault(ctx, artifact, failure))
     if (suspect) {
       const { prompt, why } = suspect
       const reply = await rollbackAdvice.answer({ ...asked, artifact: prompt, version: undefined })
-      return { ...reply, steps: [inferred(why, artifactId(artifact), artifactId(prompt)), ...reply.steps] }
+      return { ...reply, steps: [inferredStatement(why, artifactId(artifact), artifactId(prompt)), ...reply.steps] }
     }
     const about = { artifact, version: active }
     if (other && !question.versions.some(({ after }) => after === 'to' || after === 'restore')) {
@@ -117,24 +128,29 @@ export const rollbackAdvice: Intent = {
       return {
         state: now.state,
         headline,
-        steps: [derived(`v${other.number} is not the active version.`, versionId(other)), ...steps],
+        steps: [derivedStatement(`v${other.number} is not the active version.`, versionId(other)), ...steps],
         about,
         next: ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'],
       }
     }
-    const earlier = other ?? (await targetOf(ctx, artifact, failure !== null))
-    const prompt = earlier ? null : await promptOfRelease(ctx, artifact)
-    if (prompt && (await targetOf(ctx, prompt, false)))
+    const earlier = other ?? (await findRollbackTarget(ctx, artifact, failure !== null))
+    const prompt = earlier ? null : await loadReleasePrompt(ctx, artifact)
+    if (prompt && (await findRollbackTarget(ctx, prompt, false)))
       return rollbackAdvice.answer({ ...asked, artifact: prompt, version: undefined })
     if (!earlier) {
       const headline = `There is nothing to roll back to: no earlier version of ${artifact.name} was ever active.`
       return { state: now.state, headline, steps, about, next: ['FAILURE_EXPLAIN', 'EVIDENCE_SHOW'] }
     }
-    const [then, comparisons] = await Promise.all([versionState(ctx, earlier), compareAlike(ctx, earlier, active)])
+    const [then, comparisons] = await Promise.all([
+      loadVersionState(ctx, earlier),
+      compareLikeForLike(ctx, earlier, active),
+    ])
     const [state, byResults] = adviseOnRollback(now.state, then.state, comparisons, `v${earlier.number}`)
-    const worst = now.witnesses[0]?.job
+    const worst = now.decidingJobs[0]?.job
     const isOutage = artifact.kind === 'PROMPT' && state === 'FAILED' && worst && worst.errored > worst.failed
-    const doubt = byResults.startsWith('Yes') ? await doubtAbout(ctx, [active, earlier], [now, then], failure) : null
+    const doubt = byResults.startsWith('Yes')
+      ? await findRollbackDoubt(ctx, [active, earlier], [now, then], failure)
+      : null
     const advice = isOutage
       ? 'Look at the agent first. Most of the runs that did not pass are calls that errored, which a prompt seldom causes.'
       : doubt
@@ -146,11 +162,13 @@ export const rollbackAdvice: Intent = {
       steps: [
         ...steps,
         ...(doubt ? [doubt] : []),
-        tellState(artifact.name, earlier, then),
-        ...comparisons.map((comparison) => tellComparison(`v${active.number} against v${earlier.number}`, comparison)),
+        stateStatement(artifact.name, earlier, then),
+        ...comparisons.map((comparison) =>
+          comparisonStatement(`v${active.number} against v${earlier.number}`, comparison),
+        ),
         ...(comparisons.length === 0
           ? [
-              unknown(
+              unknownStatement(
                 'The two have no whole job on the same dataset, so there is no paired comparison.',
                 versionId(earlier),
               ),
@@ -159,9 +177,9 @@ export const rollbackAdvice: Intent = {
       ],
       actions: [
         ...(advice.startsWith('Yes') ? [{ text: `Roll back to v${earlier.number}.`, id: versionId(earlier) }] : []),
-        ...comparisons.slice(0, 1).map(openComparison),
+        ...comparisons.slice(0, 1).map(openComparisonAction),
       ],
-      confidence: confidenceIn(comparisons),
+      confidence: comparisonsConfidence(comparisons),
       about,
       next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'],
     }

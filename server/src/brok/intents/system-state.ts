@@ -1,9 +1,9 @@
-import { plural } from '@broks-forge/sdk/format'
-import { derived } from '../../diagnosis/statements.ts'
-import { visibleJobs } from '../../evaluations/jobs.ts'
-import { attentionIn } from '../../record/attention.ts'
+import { pluralize } from '@broks-forge/sdk/format'
+import { derivedStatement } from '../../diagnosis/statements.ts'
+import { visibleJobs } from '../../evaluations/jobs/jobs.ts'
+import { loadAttention } from '../../record/states/attention.ts'
 import type { Intent } from '../intent.ts'
-import { andMore, tellConcern } from '../tell.ts'
+import { andMoreStatement, concernStatement } from '../explanations/statements.ts'
 
 export const systemState: Intent = {
   cues: [
@@ -17,18 +17,18 @@ export const systemState: Intent = {
   async answer({ ctx, project, question }) {
     const id = `project:${project.id}`
     const [{ state, headline, concerns }, active] = await Promise.all([
-      attentionIn(ctx, project.id),
+      loadAttention(ctx, project.id),
       ctx.db.evaluationJob.count({
         where: { ...visibleJobs(ctx), projectId: project.id, status: { in: ['PENDING', 'RUNNING'] } },
       }),
     ])
-    const steps = await Promise.all(concerns.slice(0, 3).map((concern) => tellConcern(ctx, concern)))
+    const steps = await Promise.all(concerns.slice(0, 3).map((concern) => concernStatement(ctx, concern)))
     const running =
-      active > 0 ? `${plural(active, 'job')} ${active === 1 ? 'is' : 'are'} under way.` : 'No job is under way.'
+      active > 0 ? `${pluralize(active, 'job')} ${active === 1 ? 'is' : 'are'} under way.` : 'No job is under way.'
     return {
       state,
       headline: question.features.has('stuck') ? `${running} ${headline}` : headline,
-      steps: [...steps, ...andMore(concerns.length, steps.length, id), derived(running, id)],
+      steps: [...steps, ...andMoreStatement(concerns.length, steps.length, id), derivedStatement(running, id)],
       actions: [{ text: 'Open the overview.', id }],
       next: ['RISK_RANKING', 'PERIOD_SUMMARY', 'NEXT_WORK'],
     }

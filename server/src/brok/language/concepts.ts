@@ -1,7 +1,7 @@
 // The meanings that a question can hold, each with the ways in which people say it. A phrase is matched by its stems,
 // so one form of a word stands for all, unless `=` is before it. `*` stands for up to three words, and `§` for a name.
 // A phrase that ends in `!` is an idiom, whose words mean nothing else: "break down" is no failure.
-import type { Fault } from './faults.ts'
+import type { QuestionFault } from './faults.ts'
 
 export const CONCEPTS = {
   why: `why, how come, cause, what made, reason, rationale, what is behind, what was behind, what led, culprit, blame, =responsible, drove, =driving,
@@ -158,4 +158,4 @@ export const CONCEPTS = {
     failure, incident, investigation, regression, pipeline, token, p95, rollback, judge, metric, artifact, gate, forge, brok`,
 }
 
-export type Concept = keyof typeof CONCEPTS | Fault
+export type Concept = keyof typeof CONCEPTS | QuestionFault

@@ -4,7 +4,7 @@ import type { CauseKey } from '../../diagnosis/causes.ts'
 const fault = (noun: string, causes: CauseKey[], phrases: string) => ({ noun, causes, phrases })
 
 /** Where a question holds several, the first counts. */
-export const FAULTS = {
+export const QUESTION_FAULTS = {
   timeout: fault('timeouts', ['TIMEOUT', 'STALLED'], 'timeout, time out, 408'),
   rateLimit: fault('rate limits', ['RATE_LIMIT'], 'rate limit, throttle, 429, too many requests'),
   quota: fault('spent quotas', ['QUOTA'], 'quota, out of credit!'),
@@ -38,4 +38,4 @@ export const FAULTS = {
   ),
 }
 
-export type Fault = keyof typeof FAULTS
+export type QuestionFault = keyof typeof QUESTION_FAULTS

@@ -1,20 +1,20 @@
 // Finds the names of a project's things in a question, and the names that match nothing.
 import { stemmer } from 'stemmer'
-import { groupBy } from '../../platform/loaders.ts'
-import { isMeantAsName, isPlaceOfAName, mayBeAName } from './places.ts'
-import { conceptsIn, isKnown, NAME, slips, wordsOf } from './words.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
+import { isMeantAsName, isNamePosition, mayBeAName } from './name-positions.ts'
+import { findConcepts, isKnownWord, NAME_PLACEHOLDER, typoDistance, splitWords } from './words.ts'
 
-export interface Named {
+export interface NamedEntity {
   /** Public. */
   id: string
   name: string
   slug: string
 }
 
-export interface Mention {
+export interface NameMention {
   written: string
   /** All that it could mean. */
-  candidates: Named[]
+  candidates: NamedEntity[]
   isExact: boolean
 }
 
@@ -28,41 +28,44 @@ interface Chunk {
   isPlaced?: boolean
 }
 
-const MOST_CHUNKS = 12
+const MAX_CHUNKS = 12
 
-const squashed = (text: string) =>
+const normalizeName = (text: string) =>
   text
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}+#]/gu, '')
 
-function chunksOf(text: string): Chunk[] {
+function splitChunks(text: string): Chunk[] {
   return [...text.matchAll(/["“`]([^"”`]{1,200})["”`]|\S+/g)].flatMap(([whole, quoted]) => {
     const bare = quoted ?? whole.replace(/^[^\p{L}\p{N}§]+|[^\p{L}\p{M}\p{N}+#§]+$/gu, '')
     // "what's" is two ordinary words, and "refund-bot's" is a name.
     const owner = bare.replace(/'s$/i, '')
-    return bare === '' ? [] : { text: owner, words: wordsOf(bare), isQuoted: quoted !== undefined }
+    return bare === '' ? [] : { text: owner, words: splitWords(bare), isQuoted: quoted !== undefined }
   })
 }
 
-const isOrdinary = ({ words, isQuoted, isPlaced }: Chunk) => !isQuoted && !isPlaced && words.every(isKnown)
+const isOrdinary = ({ words, isQuoted, isPlaced }: Chunk) => !isQuoted && !isPlaced && words.every(isKnownWord)
 
 /** A typo in a long word is forgiven. Another digit, or another short word as in "bot-eu" and "bot-us", is another name. */
-function isSlipOf(written: string, name: string) {
-  const [a, b] = [squashed(written), squashed(name)]
+function isTypoOfName(written: string, name: string) {
+  const [a, b] = [normalizeName(written), normalizeName(name)]
   const allowed = b.length >= 10 ? 2 : b.length >= 5 ? 1 : 0
   if (Math.abs(a.length - b.length) > allowed || a.replace(/\D/g, '') !== b.replace(/\D/g, '')) return false
   const shortWords = (text: string) =>
-    wordsOf(text)
+    splitWords(text)
       .filter((word) => word.length <= 2)
       .join()
-  const isOtherWord = (word: string) => word.length <= 4 && !wordsOf(name).some((own) => slips(word, own) <= 1)
-  return slips(a, b) <= allowed && shortWords(written) === shortWords(name) && !wordsOf(written).some(isOtherWord)
+  const isOtherWord = (word: string) =>
+    word.length <= 4 && !splitWords(name).some((own) => typoDistance(word, own) <= 1)
+  return (
+    typoDistance(a, b) <= allowed && shortWords(written) === shortWords(name) && !splitWords(written).some(isOtherWord)
+  )
 }
 
 /** "the refund agent" for refund-bot. */
-function isPartOf(chunks: Chunk[], name: string) {
-  const own = wordsOf(name).map(stemmer)
+function matchesPartOfName(chunks: Chunk[], name: string) {
+  const own = splitWords(name).map(stemmer)
   return chunks.every(
     ({ words, isQuoted }) => !isQuoted && words.length === 1 && own.includes(stemmer(words[0] as string)),
   )
@@ -73,11 +76,11 @@ const looksLikeAName = ({ text, isQuoted }: Chunk, isFirst: boolean) =>
   /[\p{L}\p{N}][-_./:][\p{L}\p{N}]|\p{Ll}\p{Lu}|\p{L}\d|[^\p{Script=Latin}\P{L}]/u.test(text) ||
   (!isFirst && /^\p{Lu}\p{Ll}/u.test(text))
 
-export function findNames(text: string, things: Named[]) {
-  const chunks = chunksOf(text)
+export function findNames(text: string, things: NamedEntity[]) {
+  const chunks = splitChunks(text)
   const spellings = groupBy(
     things.flatMap((thing) =>
-      [...new Set([squashed(thing.name), squashed(thing.slug)])].map((key) => ({ key, thing })),
+      [...new Set([normalizeName(thing.name), normalizeName(thing.slug)])].map((key) => ({ key, thing })),
     ),
     ({ key }) => key,
   )
@@ -86,13 +89,15 @@ export function findNames(text: string, things: Named[]) {
       .slice(from, to)
       .flatMap(({ words }) => words)
       .join(' ')
-  const mentions: (Mention & { at: number; isOrdinary: boolean })[] = []
-  function scan(isExact: boolean, match: (run: Chunk[], written: string) => Named[]) {
-    for (let size = Math.min(MOST_CHUNKS, chunks.length); size > 0; size--) {
+  const mentions: (NameMention & { at: number; isOrdinary: boolean })[] = []
+  function scan(isExact: boolean, match: (run: Chunk[], written: string) => NamedEntity[]) {
+    for (let size = Math.min(MAX_CHUNKS, chunks.length); size > 0; size--) {
       for (let at = 0; at + size <= chunks.length; at++) {
         const run = chunks.slice(at, at + size)
         const written = run.map((chunk) => chunk.text).join(' ')
-        const candidates = run.some(({ isTaken, text: part }) => isTaken || part === NAME) ? [] : match(run, written)
+        const candidates = run.some(({ isTaken, text: part }) => isTaken || part === NAME_PLACEHOLDER)
+          ? []
+          : match(run, written)
         if (candidates.length === 0) continue
         // A name such as "support" may be meant as the word. A provider's is a word for a provider anyway.
         const isAlsoAWord =
@@ -101,19 +106,19 @@ export function findNames(text: string, things: Named[]) {
           !isMeantAsName(wordsIn(0, at), wordsIn(at + 1))
         const isTheWord =
           isAlsoAWord &&
-          conceptsIn(wordsOf(written)).size > 0 &&
+          findConcepts(splitWords(written)).size > 0 &&
           !candidates.some(({ id }) => id.startsWith('provider:'))
         if (!isTheWord) mentions.push({ written, candidates, isExact, at, isOrdinary: isAlsoAWord })
         for (const [index, chunk] of run.entries())
-          Object.assign(chunk, { isTaken: true }, !isAlsoAWord && { words: index === 0 ? [NAME] : [] })
+          Object.assign(chunk, { isTaken: true }, !isAlsoAWord && { words: index === 0 ? [NAME_PLACEHOLDER] : [] })
       }
     }
   }
-  scan(true, (_run, written) => spellings.get(squashed(written))?.map(({ thing }) => thing) ?? [])
+  scan(true, (_run, written) => spellings.get(normalizeName(written))?.map(({ thing }) => thing) ?? [])
 
   for (const [at, chunk] of chunks.entries())
     chunk.isPlaced =
-      !chunk.isTaken && chunk.words.length === 1 && isPlaceOfAName(wordsIn(0, at), wordsIn(at, at + 1), wordsIn(at + 1))
+      !chunk.isTaken && chunk.words.length === 1 && isNamePosition(wordsIn(0, at), wordsIn(at, at + 1), wordsIn(at + 1))
 
   const isStrange = (chunk: Chunk | undefined) => chunk !== undefined && !chunk.isTaken && !isOrdinary(chunk)
   scan(false, (run, written) => {
@@ -124,7 +129,7 @@ export function findNames(text: string, things: Named[]) {
       !isStrange(chunks[at - 1]) &&
       !isStrange(chunks[at + run.length]) &&
       !/^(?:agent |bot )?\d/.test(wordsIn(at + run.length))
-    return things.filter(({ name }) => isSlipOf(written, name) || (isWholeRun && isPartOf(run, name)))
+    return things.filter(({ name }) => isTypoOfName(written, name) || (isWholeRun && matchesPartOfName(run, name)))
   })
 
   const isNameless = mentions.every((mention) => mention.isOrdinary)
@@ -149,7 +154,7 @@ export function findNames(text: string, things: Named[]) {
     )
       continue
     strangers.push(run.map((chunk) => chunk.text).join(' '))
-    for (const [index, chunk] of run.entries()) chunk.words = index === 0 ? [NAME] : []
+    for (const [index, chunk] of run.entries()) chunk.words = index === 0 ? [NAME_PLACEHOLDER] : []
     if (end > at) end--
   }
   mentions.sort((a, b) => Number(a.isOrdinary) - Number(b.isOrdinary) || a.at - b.at)

@@ -65,21 +65,21 @@ type Rule = [RegExp, (found: string[]) => Period | Promise<Period | null>]
 function rulesAt(now: number): Rule[] {
   const today = now - (now % DAY)
   const monday = today - ((new Date(now).getUTCDay() + 6) % 7) * DAY
-  const firstOf = (monthsBack: number) =>
+  const monthStart = (monthsBack: number) =>
     Date.UTC(new Date(now).getUTCFullYear(), new Date(now).getUTCMonth() - monthsBack)
   const amount = `(\\d{1,4}|${Object.keys(AMOUNTS).join('|')})`
   const unit = `(${Object.keys(UNITS).join('|')})s?`
-  const lengthOf = (n = '1', name = 'day') => (AMOUNTS[n] ?? Number(n)) * (UNITS[name] ?? DAY)
+  const toMilliseconds = (n = '1', name = 'day') => (AMOUNTS[n] ?? Number(n)) * (UNITS[name] ?? DAY)
   const rolling = ([, n, name = 'day']: string[]): Period => {
-    const hours = lengthOf(n, name) / HOUR
+    const hours = toMilliseconds(n, name) / HOUR
     const [size, noun] = hours < 1 ? [hours * 60, 'minute'] : hours <= 48 ? [hours, 'hour'] : [hours / 24, 'day']
     return [
-      now - lengthOf(n, name),
+      now - toMilliseconds(n, name),
       undefined,
       `in the last ${size === 1 ? noun : `${Number(size.toFixed(1))} ${noun}s`}`,
     ]
   }
-  const yearOf = (year: number): Period => [Date.UTC(year, 0), Date.UTC(year + 1, 0), `in ${year}`]
+  const yearPeriod = (year: number): Period => [Date.UTC(year, 0), Date.UTC(year + 1, 0), `in ${year}`]
   const thisYear = new Date(now).getUTCFullYear()
   /** With no year, it is the last such day. */
   async function writtenDay([, day, year]: string[]) {
@@ -102,18 +102,18 @@ function rulesAt(now: number): Rule[] {
     [/\b(?:today|this morning|this afternoon|this evening)\b/, () => [today, undefined, 'today']],
     [/\blast weeks?\b/, () => [monday - 7 * DAY, monday, 'last week']],
     [/\b(?:this weeks?|the week|weekly)\b/, () => [monday, undefined, 'this week']],
-    [/\b(?:in|during) (20\d\d)\b/, ([, named]) => yearOf(Number(named))],
-    [/\blast year\b/, () => yearOf(thisYear - 1)],
-    [/\bthis year\b/, () => yearOf(thisYear)],
+    [/\b(?:in|during) (20\d\d)\b/, ([, named]) => yearPeriod(Number(named))],
+    [/\blast year\b/, () => yearPeriod(thisYear - 1)],
+    [/\bthis year\b/, () => yearPeriod(thisYear)],
     [
       new RegExp(`\\b(?:in |during |last |(?<=since ))(${MONTHS.join('|')})\\b(?!-[a-z])`),
       ([, name = '']) => {
         const back = (new Date(now).getUTCMonth() - MONTHS.indexOf(name) + 12) % 12
-        return [firstOf(back), firstOf(back - 1), `in ${name.replace(/^./, (first) => first.toUpperCase())}`]
+        return [monthStart(back), monthStart(back - 1), `in ${name.replace(/^./, (first) => first.toUpperCase())}`]
       },
     ],
-    [/\blast month\b/, () => [firstOf(1), firstOf(0), 'last month']],
-    [/\b(?:this months?|the month)\b/, () => [firstOf(0), undefined, 'this month']],
+    [/\blast month\b/, () => [monthStart(1), monthStart(0), 'last month']],
+    [/\b(?:this months?|the month)\b/, () => [monthStart(0), undefined, 'this month']],
     [
       /\b(?:the |this |last )?weekend\b/,
       () =>
@@ -131,7 +131,7 @@ function rulesAt(now: number): Rule[] {
 }
 
 /** Gives the window, and the text without the words that named it. Days begin at midnight where the asker is. */
-export async function takeWindow(
+export async function extractTimeWindow(
   text: string,
   now: Date,
   utcOffsetMinutes: number,

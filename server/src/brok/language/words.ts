@@ -1,13 +1,13 @@
 // From a question's text to its words, their stems and its concepts.
 import { distance } from 'fastest-levenshtein'
 import { stemmer } from 'stemmer'
-import { groupBy } from '../../platform/loaders.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
 import { CONCEPTS, type Concept } from './concepts.ts'
-import { FAULTS } from './faults.ts'
+import { QUESTION_FAULTS } from './faults.ts'
 import { FILLERS, LIGHT_WORDS, PLAIN_WORDS } from './plain-words.ts'
 
 /** Stands where a name was. */
-export const NAME = '§'
+export const NAME_PLACEHOLDER = '§'
 
 const CONTRACTIONS: [RegExp, string][] = [
   [/\b(what|how|where|who|why|that|it|there|here|everything|anything)'s\b/g, '$1 is'],
@@ -45,18 +45,18 @@ const SHORT_FORMS: Record<string, string> = {
   rn: 'now',
 }
 
-export function wordsOf(text: string) {
+export function splitWords(text: string) {
   const plain = CONTRACTIONS.reduce((so, [pattern, words]) => so.replace(pattern, words), text.toLowerCase())
   return (plain.match(/§|[\p{L}\p{M}\p{N}]+/gu) ?? []).map((word) =>
     Object.hasOwn(SHORT_FORMS, word) ? (SHORT_FORMS[word] as string) : word,
   )
 }
 
-export const stemsOf = (text: string) => wordsOf(text).map(stemmer)
+export const stemWords = (text: string) => splitWords(text).map(stemmer)
 
 const PHRASES = [
   ...Object.entries(CONCEPTS),
-  ...Object.entries(FAULTS).map(([fault, { phrases }]) => [fault, phrases] as const),
+  ...Object.entries(QUESTION_FAULTS).map(([fault, { phrases }]) => [fault, phrases] as const),
 ].flatMap(([concept, list]) =>
   list.split(',').map((phrase) => ({
     concept: concept as Concept,
@@ -71,7 +71,7 @@ const KNOWN = [
 const KNOWN_STEMS = new Set(KNOWN.map(stemmer))
 
 /** Two letters that changed places count as one typo. */
-export function slips(a: string, b: string) {
+export function typoDistance(a: string, b: string) {
   const gap = distance(a, b)
   const at = [...a].findIndex((letter, index) => letter !== b[index])
   return gap === 2 && a.slice(0, at) + a[at + 1] + a[at] + a.slice(at + 2) === b ? 1 : gap
@@ -80,59 +80,61 @@ export function slips(a: string, b: string) {
 const isSpelledRight = (word: string) => KNOWN_STEMS.has(stemmer(word)) || /^\d+$|[a-z]{3}ly$/.test(word)
 
 /** A word of the lexicon that this one is a typo of. Short words have too many neighbours to tell. */
-function corrected(word: string) {
+function correctSpelling(word: string) {
   if (word.length < 4 || isSpelledRight(word)) return word
   const letters = (text: string) => Array.from(text).sort().join('')
-  const isSlipOf = (form: string) => slips(word, form) <= 1 && (word.length >= 6 || letters(form) === letters(word))
+  const isTypo = (form: string) =>
+    typoDistance(word, form) <= 1 && (word.length >= 6 || letters(form) === letters(word))
   return (
     KNOWN.find(
       (known) =>
         known[0] === word[0] &&
-        [known, `${known.replace(/e$/, '')}ed`, `${known.replace(/e$/, '')}ing`, `${known}s`].some(isSlipOf),
+        [known, `${known.replace(/e$/, '')}ed`, `${known.replace(/e$/, '')}ing`, `${known}s`].some(isTypo),
     ) ?? word
   )
 }
 
 /** An ordinary word, which is not taken for a name that Brok does not know. */
-export const isKnown = (word: string) => word === NAME || isSpelledRight(corrected(word))
+export const isKnownWord = (word: string) => word === NAME_PLACEHOLDER || isSpelledRight(correctSpelling(word))
 
 /** A word is matched by its stem, or by `=` and its form. */
-const keyOf = (word: string) => (word === '*' || word.startsWith('=') ? word : stemmer(word))
+const toMatchKey = (word: string) => (word === '*' || word.startsWith('=') ? word : stemmer(word))
 
 const BY_FIRST_KEY = groupBy(
-  PHRASES.map(({ words, ...phrase }) => ({ ...phrase, keys: words.map(keyOf) })),
+  PHRASES.map(({ words, ...phrase }) => ({ ...phrase, keys: words.map(toMatchKey) })),
   ({ keys }) => keys[0] as string,
 )
 
 /** The positions of a phrase's words, if it begins at `at`. Those that `*` skips are left out. */
-function placesOf([key, ...rest]: string[], tokens: string[][], at: number): number[] | undefined {
+function matchPhrase([key, ...rest]: string[], tokens: string[][], at: number): number[] | undefined {
   if (key === undefined) return at <= tokens.length ? [] : undefined
-  if (key === '*') return [0, 1, 2, 3].map((gap) => placesOf(rest, tokens, at + gap)).find(Boolean)
-  const later = tokens[at]?.includes(key) ? placesOf(rest, tokens, at + 1) : undefined
+  if (key === '*') return [0, 1, 2, 3].map((gap) => matchPhrase(rest, tokens, at + gap)).find(Boolean)
+  const later = tokens[at]?.includes(key) ? matchPhrase(rest, tokens, at + 1) : undefined
   return later && [at, ...later]
 }
 
 /** For each word, the concepts of the phrases that it is part of. */
-export function meaningsOf(words: string[]): Concept[][] {
-  const tokens = words.map(corrected).map((word) => [stemmer(word), `=${word}`])
+export function conceptsByWord(words: string[]): Concept[][] {
+  const tokens = words.map(correctSpelling).map((word) => [stemmer(word), `=${word}`])
   const found = tokens.flatMap((own, at) =>
     own
       .flatMap((key) => BY_FIRST_KEY.get(key) ?? [])
-      .map(({ keys, ...phrase }) => ({ ...phrase, places: placesOf(keys, tokens, at) ?? [] })),
+      .map(({ keys, ...phrase }) => ({ ...phrase, places: matchPhrase(keys, tokens, at) ?? [] })),
   )
   const inIdioms = new Set(found.flatMap(({ isIdiom, places }) => (isIdiom ? places : [])))
   const meant = found.filter(({ isIdiom, places }) => isIdiom || !places.some((at) => inIdioms.has(at)))
   return words.map((_, at) => meant.flatMap(({ concept, places }) => (places.includes(at) ? concept : [])))
 }
 
-export const conceptsIn = (words: string[]) => new Set(meaningsOf(words).flat())
+export const findConcepts = (words: string[]) => new Set(conceptsByWord(words).flat())
 
 const PLAIN_STEMS = new Set(PLAIN_WORDS.map(stemmer))
 const FILLER_STEMS = new Set(FILLERS.map(stemmer))
 const LIGHT_STEMS = new Set(LIGHT_WORDS.map(stemmer))
 
-export const isPlain = (word: string) => PLAIN_STEMS.has(stemmer(word)) || /^\d{1,3}[a-z]{0,2}$|[a-z]{3}ly$/.test(word)
+export const isPlainWord = (word: string) =>
+  PLAIN_STEMS.has(stemmer(word)) || /^\d{1,3}[a-z]{0,2}$|[a-z]{3}ly$/.test(word)
 
-export const isFiller = (word: string) => word === NAME || FILLER_STEMS.has(stemmer(corrected(word)))
+export const isFiller = (word: string) => word === NAME_PLACEHOLDER || FILLER_STEMS.has(stemmer(correctSpelling(word)))
 
-export const isLight = (word: string) => LIGHT_STEMS.has(stemmer(corrected(word)))
+export const isLightWord = (word: string) => LIGHT_STEMS.has(stemmer(correctSpelling(word)))

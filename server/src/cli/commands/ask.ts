@@ -1,28 +1,32 @@
 import { ASK, type BrokAnswer } from '@broks-forge/sdk/client/operations'
 import { withServer } from '../connect.ts'
-import { oneLine, painterFor, printJson, type Paint } from '../terminal.ts'
+import { toTerminalLine, createPainter, printJson, type Paint } from '../output/terminal.ts'
 
 const COLOURS = { HEALTHY: 'green', ATTENTION: 'yellow', RISK: 'yellow', FAILED: 'red', UNKNOWN: 'dim' } as const
 
-function linesOf({ intent, verdict, understood, steps, impact, recommendations, followUps }: BrokAnswer, paint: Paint) {
+function formatAnswer(
+  { intent, verdict, understood, steps, impact, recommendations, followUps }: BrokAnswer,
+  paint: Paint,
+) {
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', paint('bold', title), ...lines.map((line) => `  ${line}`)] : []
-  const told = ({ text, basis }: BrokAnswer['steps'][number]) =>
-    oneLine(text) + (basis === 'DERIVED' ? '' : paint('dim', ` (${basis.toLowerCase()})`))
+  const formatStatement = ({ text, basis }: BrokAnswer['steps'][number]) =>
+    toTerminalLine(text) + (basis === 'DERIVED' ? '' : paint('dim', ` (${basis.toLowerCase()})`))
   return [
-    ...(understood ? [paint('dim', oneLine(understood))] : []),
-    `${paint(['bold', COLOURS[verdict.state]], verdict.state)}  ${oneLine(verdict.headline)}`,
-    ...section('Reasoning', steps.map(told)),
-    ...section('Impact', impact.map(told)),
+    ...(understood ? [paint('dim', toTerminalLine(understood))] : []),
+    `${paint(['bold', COLOURS[verdict.state]], verdict.state)}  ${toTerminalLine(verdict.headline)}`,
+    ...section('Reasoning', steps.map(formatStatement)),
+    ...section('Impact', impact.map(formatStatement)),
     ...section(
       'Next',
-      recommendations.map(({ text, url }) => `${oneLine(text)} ${paint('dim', url)}`),
+      recommendations.map(({ text, url }) => `${toTerminalLine(text)} ${paint('dim', url)}`),
     ),
     ...section(
       intent === 'UNKNOWN' ? 'The nearest questions' : 'You can ask',
       followUps.map(
         ({ question, subject }) =>
-          oneLine(question) + (subject ? paint('dim', ` --about ${subject.id}  (${oneLine(subject.title)})`) : ''),
+          toTerminalLine(question) +
+          (subject ? paint('dim', ` --about ${subject.id}  (${toTerminalLine(subject.title)})`) : ''),
       ),
     ),
   ]
@@ -36,5 +40,5 @@ export const askCommand = (
     const variables = { ...options, question: words.join(' '), utcOffsetMinutes: -new Date().getTimezoneOffset() }
     const { ask } = await client.query(ASK, variables)
     if (json) printJson(ask)
-    else console.log(linesOf(ask, painterFor(process.stdout)).join('\n'))
+    else console.log(formatAnswer(ask, createPainter(process.stdout)).join('\n'))
   })

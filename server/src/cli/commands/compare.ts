@@ -1,9 +1,9 @@
 import { COMPARE } from '@broks-forge/sdk/client/operations'
 import type { ComparisonRules } from '@broks-forge/sdk/schema/job'
-import { comparisonLines } from '../comparison-report.ts'
+import { formatComparisonLines } from '../output/comparison.ts'
 import { withServer } from '../connect.ts'
-import { verdictLines } from '../report.ts'
-import { EXIT, painterFor, printJson } from '../terminal.ts'
+import { formatVerdictLines } from '../output/job.ts'
+import { EXIT, createPainter, printJson } from '../output/terminal.ts'
 
 export const compareCommand = (
   baseline: string,
@@ -12,10 +12,14 @@ export const compareCommand = (
 ) =>
   withServer(async ({ client }) => {
     const { comparison } = await client.query(COMPARE, { baseline, candidate, rules })
-    const paint = painterFor(process.stdout)
+    const paint = createPainter(process.stdout)
     const subject = `${comparison.verdict} against ${comparison.baseline.name}`
     if (json) printJson(comparison)
     else
-      console.log([...verdictLines(comparison.gate, subject, paint), ...comparisonLines(comparison, paint)].join('\n'))
+      console.log(
+        [...formatVerdictLines(comparison.gate, subject, paint), ...formatComparisonLines(comparison, paint)].join(
+          '\n',
+        ),
+      )
     return EXIT[comparison.gate.outcome]
   })

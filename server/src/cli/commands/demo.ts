@@ -1,10 +1,10 @@
 import { DEMO } from '@broks-forge/sdk/client/operations'
 import { withServer } from '../connect.ts'
-import { note } from '../terminal.ts'
+import { printNote } from '../output/terminal.ts'
 
 export const demoCommand = ({ project }: { project: string }) =>
   withServer(async ({ client, ownJobs }) => {
-    note('Running the example agent through its versions…')
+    printNote('Running the example agent through its versions…')
     const { slug, url, evaluationJobs } = (await client.query(DEMO, { project })).createDemo
     const how = ownJobs.size > 0 ? 'Start `forge serve`, then open' : 'Open'
     console.log(`Ran ${evaluationJobs.totalCount} jobs in the project "${slug}". ${how} ${url}`)

@@ -1,44 +1,48 @@
 import { randomUUID } from 'node:crypto'
-import type { Client } from '@broks-forge/sdk/client/client'
+import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import { RESCORE, RETRY_ERRORS } from '@broks-forge/sdk/client/operations'
 import type { VariablesOf } from 'gql.tada'
 import { withServer } from '../connect.ts'
-import { followJob, noteReplacedSecrets, type Output } from '../follow.ts'
-import { prepareGate } from '../gate-flags.ts'
-import { loadGrading } from '../load-file.ts'
-import { patiently } from '../patience.ts'
-import { requireWritable } from '../report-files.ts'
-import { note } from '../terminal.ts'
+import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
+import { prepareGate } from '../forge-file/gate-flags.ts'
+import { loadGrading } from '../forge-file/load.ts'
+import { retryWhileUnavailable } from '../retry.ts'
+import { requireWritable } from '../output/report-files.ts'
+import { printNote } from '../output/terminal.ts'
 
 type Derivation = VariablesOf<typeof RESCORE>
 
-function derive(
+function startDerivedJob(
   mutation: typeof RESCORE | typeof RETRY_ERRORS,
-  variablesFor: (client: Client) => Derivation | Promise<Derivation>,
-  options: Output,
+  variablesFor: (client: ForgeClient) => Derivation | Promise<Derivation>,
+  options: OutputOptions,
 ) {
   requireWritable(options)
   return withServer(async ({ client, interrupted, takeSignals }) => {
-    const variables = { ...(await patiently(client, interrupted, async () => variablesFor(client))), key: randomUUID() }
+    const variables = {
+      ...(await retryWhileUnavailable(client, interrupted, async () => variablesFor(client))),
+      key: randomUUID(),
+    }
     takeSignals()
-    const { job } = await patiently(client, interrupted, () => client.query(mutation, variables))
-    noteReplacedSecrets(job)
-    return followJob(client, job.id, interrupted, options)
+    const { job } = await retryWhileUnavailable(client, interrupted, () => client.query(mutation, variables))
+    printReplacedSecrets(job)
+    return waitAndReport(client, job.id, interrupted, options)
   })
 }
 
-export const retryCommand = (id: string, options: Output) => derive(RETRY_ERRORS, () => ({ id }), options)
+export const retryCommand = (id: string, options: OutputOptions) =>
+  startDerivedJob(RETRY_ERRORS, () => ({ id }), options)
 
-export function rescoreCommand(id: string, file: string | undefined, options: Output) {
-  if (file === undefined) return derive(RESCORE, () => ({ id }), options)
+export function rescoreCommand(id: string, file: string | undefined, options: OutputOptions) {
+  if (file === undefined) return startDerivedJob(RESCORE, () => ({ id }), options)
   const { grading, gate, folder, dataset, datasetPath } = loadGrading(file)
-  if (!dataset) note(`${datasetPath} does not exist, so the job's own expected values are used.`)
+  if (!dataset) printNote(`${datasetPath} does not exist, so the job's own expected values are used.`)
   const gateFor = prepareGate(gate, folder)
-  const variablesFor = async (client: Client) => ({
+  const variablesFor = async (client: ForgeClient) => ({
     id,
     ...grading,
     gate: await gateFor(client),
     dataset: dataset && { ...dataset, version: { ...dataset.version, uploadId: await client.upload(datasetPath) } },
   })
-  return derive(RESCORE, variablesFor, options)
+  return startDerivedJob(RESCORE, variablesFor, options)
 }

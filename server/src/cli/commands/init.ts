@@ -1,30 +1,31 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { badInput, ForgeError, messageOf } from '@broks-forge/sdk/errors'
+import { badInput, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
-import { slugOf } from '@broks-forge/sdk/text'
+import { slugify } from '@broks-forge/sdk/text'
 import { stringify } from 'yaml'
 import * as z from 'zod'
 import { packageFile } from '../../platform/package-root.ts'
-import { requireUploadable } from '../load-file.ts'
+import { requireUploadable } from '../forge-file/load.ts'
 
-type Own = Partial<Record<'url' | 'dataset', string>>
+type InitOptions = Partial<Record<'url' | 'dataset', string>>
 
-const OWN_FILES = '`forge init --url URL --dataset FILE`'
+const OWN_AGENT_COMMAND = '`forge init --url URL --dataset FILE`'
 
 const example = (...names: string[]) => fs.readFileSync(packageFile('server', 'examples', ...names), 'utf8')
 
-const nameFrom = (text: string, fallback: string) => slugOf(text.slice(0, 60)) || fallback
+const slugOrFallback = (text: string, fallback: string) => slugify(text.slice(0, 60)) || fallback
 
-function describeOwn({ url, dataset }: Own) {
-  if (url === undefined || dataset === undefined) throw badInput(`Give both your agent and your cases: ${OWN_FILES}.`)
+function renderOwnAgentFile({ url, dataset }: InitOptions) {
+  if (url === undefined || dataset === undefined)
+    throw badInput(`Give both your agent and your cases: ${OWN_AGENT_COMMAND}.`)
   validate(z.object({ url: httpUrl }), { url })
   requireUploadable(dataset, 'dataset file')
   const values = {
-    'project: my-project': nameFrom(path.basename(process.cwd()), 'my-project'),
+    'project: my-project': slugOrFallback(path.basename(process.cwd()), 'my-project'),
     'url: http://127.0.0.1:8000/chat': url.trim(),
-    'name: cases': nameFrom(path.parse(dataset).name, 'cases'),
+    'name: cases': slugOrFallback(path.parse(dataset).name, 'cases'),
     'file: cases.csv': dataset,
   }
   return Object.entries(values).reduce(
@@ -34,11 +35,11 @@ function describeOwn({ url, dataset }: Own) {
   )
 }
 
-export function initCommand(own: Own) {
+export function initCommand(own: InitOptions) {
   const isExample = own.url === undefined && own.dataset === undefined
   const schemaLine = `# yaml-language-server: $schema=${pathToFileURL(packageFile('server', 'forge.schema.json'))}\n`
   const files = {
-    'forge.yaml': schemaLine + (isExample ? example('calculator', 'forge.yaml') : describeOwn(own)),
+    'forge.yaml': schemaLine + (isExample ? example('calculator', 'forge.yaml') : renderOwnAgentFile(own)),
     ...(isExample && { 'cases.csv': example('calculator', 'cases.csv') }),
   }
   const names = Object.keys(files)
@@ -46,7 +47,7 @@ export function initCommand(own: Own) {
   if (taken.length > 0) {
     const advice = taken.includes('forge.yaml')
       ? 'Edit it, or move it away first'
-      : `For your own cases, run ${OWN_FILES}`
+      : `For your own cases, run ${OWN_AGENT_COMMAND}`
     throw new ForgeError(
       'CONFLICT',
       `This folder already has ${taken.join(' and ')}, so nothing was written. ${advice}.`,
@@ -56,7 +57,7 @@ export function initCommand(own: Own) {
     try {
       fs.writeFileSync(name, text, { flag: 'wx' })
     } catch (error) {
-      throw new ForgeError('UNAVAILABLE', `Cannot write here: ${messageOf(error)}`)
+      throw new ForgeError('UNAVAILABLE', `Cannot write here: ${errorMessage(error)}`)
     }
   }
   const next = isExample

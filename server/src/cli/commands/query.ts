@@ -2,8 +2,8 @@ import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { isLongInteger } from '@broks-forge/sdk/json'
 import { parse } from 'lossless-json'
 import { withServer } from '../connect.ts'
-import { waitForJob } from '../follow.ts'
-import { EXIT, note, printJson } from '../terminal.ts'
+import { waitForJob } from '../follow-job.ts'
+import { EXIT, printNote, printJson } from '../output/terminal.ts'
 
 /** GraphQL reads every number as a double. */
 function readNumber(digits: string) {
@@ -37,7 +37,7 @@ export function queryCommand(document: string, options: { variables?: string }) 
     const reply = await client.execute(document, variables)
     printJson(reply)
     if (ownJobs.size > 0) {
-      note('No server is running, so this command stays until the job that it started has ended.')
+      printNote('No server is running, so this command stays until the job that it started has ended.')
       const interrupted = takeSignals()
       for (const id of ownJobs) await waitForJob(client, `evaluation:${id}`, interrupted, false)
     }

@@ -2,18 +2,18 @@ import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { Actor, loadActor } from '../../access/actors.graphql.ts'
-import { Project, PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
-import { loadProject } from '../../access/projects.ts'
-import { optionFields, readOptions } from '../../evaluations/actions.graphql.ts'
-import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
-import { IntervalType } from '../../evaluations/summary.graphql.ts'
-import { builder, describedEnum, type SchemaTypes } from '../../platform/builder.ts'
-import { connectionOf, pageArgs } from '../../platform/connections.ts'
-import { Node, registerNode } from '../../platform/nodes.ts'
-import { newestFirst } from '../../platform/paging.ts'
+import { Project, PROJECT_REFERENCE } from '../../access/organizations/projects.graphql.ts'
+import { loadProject } from '../../access/organizations/projects.ts'
+import { jobOptionFields, parseJobOptionsInput } from '../../evaluations/jobs/actions.graphql.ts'
+import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
+import { IntervalType } from '../../evaluations/summaries/summary.graphql.ts'
+import { builder, describedEnum, type SchemaTypes } from '../../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { Node, registerNode } from '../../platform/graphql/nodes.ts'
+import { pageNewestFirst } from '../../platform/graphql/paging.ts'
 import { PinEnum } from '../comparison.graphql.ts'
 import * as benchmarks from './benchmarks.ts'
-import { leaderboardOf, type Entry, type Leaderboard } from './leaderboard.ts'
+import { loadLeaderboard, type LeaderboardEntry, type Leaderboard } from './leaderboard.ts'
 import { startBenchmark } from './matrix.ts'
 
 const Axis = describedEnum('BenchmarkAxis', "What a benchmark's jobs are meant to differ in.", {
@@ -38,7 +38,7 @@ const RankTest = describedEnum('RankTest', 'How an entry was told from those abo
   UNPAIRED: 'By their means alone, because their items or metrics differ.',
 })
 
-const EntryType = builder.objectRef<Entry>('LeaderboardEntry').implement({
+const EntryType = builder.objectRef<LeaderboardEntry>('LeaderboardEntry').implement({
   description: 'One job of a benchmark.',
   fields(t) {
     const mean = (key: 'costUsd' | 'latencyMs' | 'tokens') =>
@@ -85,20 +85,20 @@ const Benchmark = builder.prismaObject('Benchmark', {
   description: 'Jobs that differ along one axis.',
   interfaces: [Node],
   fields: (t) => ({
-    id: t.id({ resolve: benchmarks.benchmarkId }),
+    id: t.id({ resolve: benchmarks.toBenchmarkId }),
     url: t.string({
       description: 'Its page in the web app.',
-      resolve: (benchmark, _args, ctx) => `${ctx.baseUrl}/open/${benchmarks.benchmarkId(benchmark)}`,
+      resolve: (benchmark, _args, ctx) => `${ctx.baseUrl}/open/${benchmarks.toBenchmarkId(benchmark)}`,
     }),
     name: t.exposeString('name'),
     description: t.exposeString('description', { nullable: true }),
     axis: t.expose('axis', { type: Axis }),
     rankBy: t.expose('rankBy', { type: RankBy }),
-    jobCount: t.int({ resolve: async ({ id }, _args, ctx) => (await benchmarks.loadEntries(ctx, id)).length }),
+    jobCount: t.int({ resolve: async ({ id }, _args, ctx) => (await benchmarks.loadBenchmarkJobs(ctx, id)).length }),
     leaderboard: t.field({
       type: LeaderboardType,
       args: { rankBy: t.arg({ type: RankBy, description: "The benchmark's own by default." }) },
-      resolve: (benchmark, { rankBy }, ctx) => leaderboardOf(ctx, benchmark, rankBy ?? undefined),
+      resolve: (benchmark, { rankBy }, ctx) => loadLeaderboard(ctx, benchmark, rankBy ?? undefined),
     }),
     project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),
@@ -106,7 +106,7 @@ const Benchmark = builder.prismaObject('Benchmark', {
     createdBy: t.field({ type: Actor, resolve: ({ createdBy }, _args, ctx) => loadActor(ctx, createdBy) }),
   }),
 })
-const BenchmarkConnection = connectionOf(Benchmark)
+const BenchmarkConnection = defineConnection(Benchmark)
 registerNode('benchmark', Benchmark.name, benchmarks.findBenchmark)
 
 builder.prismaObjectField(Project, 'benchmarks', (t) =>
@@ -114,7 +114,7 @@ builder.prismaObjectField(Project, 'benchmarks', (t) =>
     type: BenchmarkConnection,
     description: 'Newest first.',
     args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => newestFirst(ctx, args, 'Benchmark', Prisma.sql`"projectId" = ${id}::uuid`),
+    resolve: ({ id }, args, ctx) => pageNewestFirst(ctx, args, 'Benchmark', Prisma.sql`"projectId" = ${id}::uuid`),
   }),
 )
 
@@ -157,7 +157,7 @@ const StartInput = builder.inputType('StartBenchmarkInput', {
     promptVersionIds: t.idList(),
     profileVersionIds: t.idList(),
     models: t.stringList({ description: "Each overrides the agent version's model." }),
-    ...optionFields(t),
+    ...jobOptionFields(t),
   }),
 })
 
@@ -187,7 +187,7 @@ builder.mutationFields((t) => {
       type: Benchmark,
       description: 'Starts a matrix of jobs, which fill a benchmark as they finish. If one is refused, none starts.',
       args: { input: t.arg({ type: StartInput, required: true }) },
-      resolve: (_root, { input }, ctx) => startBenchmark(ctx, readOptions(input)),
+      resolve: (_root, { input }, ctx) => startBenchmark(ctx, parseJobOptionsInput(input)),
     }),
     updateBenchmark: t.field({
       type: Benchmark,

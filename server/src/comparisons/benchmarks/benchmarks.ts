@@ -2,25 +2,31 @@ import { badInput, notFound } from '@broks-forge/sdk/errors'
 import { name, prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { BenchmarkAxis, RankBy, type Benchmark, type Role } from '../../../generated/prisma/client.ts'
-import { audit, changedFields } from '../../access/audit.ts'
-import { editedBy, freshEdit, madeBy, requireRole, visibleProjects } from '../../access/authorize.ts'
-import { requireProject } from '../../access/projects.ts'
-import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
-import { stoppedEarly } from '../../evaluations/pins.ts'
+import { audit, describeChangedFields } from '../../access/audit.ts'
+import {
+  updateFields,
+  requireUpdatedRow,
+  creationFields,
+  requireRole,
+  visibleProjects,
+} from '../../access/authorize.ts'
+import { requireProject } from '../../access/organizations/projects.ts'
+import { requireJob, visibleJobs } from '../../evaluations/jobs/jobs.ts'
+import { stoppedEarly } from '../../evaluations/jobs/pins.ts'
 import type { Context } from '../../platform/context.ts'
-import { inTransaction } from '../../platform/database.ts'
+import { inTransaction } from '../../platform/database/database.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
-import { idempotencyKey, madeEarlier } from '../../platform/idempotency.ts'
-import { newUuid, uuidOf } from '../../platform/ids.ts'
-import { batched, groupBy } from '../../platform/loaders.ts'
+import { idempotencyKey, findByIdempotencyKey } from '../../platform/database/idempotency.ts'
+import { newUuid, parseUuid } from '../../platform/ids.ts'
+import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 
 export const MAX_ENTRIES = 50
 
-export const benchmarkId = ({ id }: { id: string }) => `benchmark:${id}`
+export const toBenchmarkId = ({ id }: { id: string }) => `benchmark:${id}`
 
 export async function findBenchmark(ctx: Context, id: string) {
   const project = visibleProjects(ctx)
-  const uuid = uuidOf('benchmark', id)
+  const uuid = parseUuid('benchmark', id)
   return uuid ? ctx.db.benchmark.findFirst({ where: { project, id: uuid } }) : null
 }
 
@@ -32,7 +38,7 @@ export async function requireBenchmark(ctx: Context, id: string, least: Role) {
 }
 
 /** Those that the caller may see, oldest first. */
-export const loadEntries = batched(async (ctx, benchmarkIds: readonly string[]) => {
+export const loadBenchmarkJobs = defineLoader(async (ctx, benchmarkIds: readonly string[]) => {
   const entries = await ctx.db.benchmarkEntry.findMany({
     where: { benchmarkId: { in: [...benchmarkIds] }, job: visibleJobs(ctx) },
     include: { job: true },
@@ -51,7 +57,7 @@ export const benchmarkFields = z.object({
 
 const jobIds = z.array(z.string()).max(MAX_ENTRIES).default([])
 
-const targetOf = (benchmark: Benchmark) => ({ ...benchmark, id: benchmarkId(benchmark) })
+const toAuditTarget = (benchmark: Benchmark) => ({ ...benchmark, id: toBenchmarkId(benchmark) })
 
 export async function addEntries(ctx: Context, benchmark: Benchmark, ids: string[]) {
   for (const id of ids) {
@@ -69,8 +75,8 @@ type NewBenchmark = z.output<typeof benchmarkFields> &
   Partial<Pick<Benchmark, 'idempotencyKey' | 'requestHash'>>
 
 export async function insertBenchmark(ctx: Context, fields: NewBenchmark) {
-  const benchmark = await ctx.db.benchmark.create({ data: { id: newUuid(), ...fields, ...madeBy(ctx) } })
-  await audit(ctx, 'benchmark.created', targetOf(benchmark))
+  const benchmark = await ctx.db.benchmark.create({ data: { id: newUuid(), ...fields, ...creationFields(ctx) } })
+  await audit(ctx, 'benchmark.created', toAuditTarget(benchmark))
   return benchmark
 }
 
@@ -79,7 +85,7 @@ export function createBenchmark(request: Context, reference: string, input: unkn
     const { id: projectId, organizationId } = await requireProject(ctx, reference, 'MEMBER')
     const given = validate(benchmarkFields.extend({ jobIds, idempotencyKey }), input)
     const { jobIds: jobs, ...fields } = { ...given, projectId, requestHash: fingerprint(given) }
-    const earlier = await madeEarlier(ctx.db, ctx.db.benchmark, 'benchmark', fields)
+    const earlier = await findByIdempotencyKey(ctx.db, ctx.db.benchmark, 'benchmark', fields)
     if (earlier) return earlier
     const benchmark = await insertBenchmark(ctx, { organizationId, ...fields })
     await addEntries(ctx, benchmark, jobs)
@@ -94,14 +100,17 @@ export function updateBenchmark(request: Context, id: string, input: unknown) {
     const benchmark = await requireBenchmark(ctx, id, 'MEMBER')
     const { revision, addJobIds, removeJobIds, ...edit } = validate(editSchema, input)
     const where = { id: benchmark.id, revision }
-    const edited = freshEdit(await ctx.db.benchmark.updateManyAndReturn({ where, data: { ...edit, ...editedBy(ctx) } }))
+    const edited = requireUpdatedRow(
+      await ctx.db.benchmark.updateManyAndReturn({ where, data: { ...edit, ...updateFields(ctx) } }),
+    )
     for (const jobId of removeJobIds) {
       const job = await requireJob(ctx, jobId, 'MEMBER')
       await ctx.db.benchmarkEntry.deleteMany({ where: { benchmarkId: benchmark.id, jobId: job.id } })
     }
     await addEntries(ctx, edited, addJobIds)
-    const detail = addJobIds.length + removeJobIds.length > 0 ? 'Changed its jobs' : changedFields(benchmark, edited)
-    await audit(ctx, 'benchmark.updated', targetOf(edited), detail)
+    const detail =
+      addJobIds.length + removeJobIds.length > 0 ? 'Changed its jobs' : describeChangedFields(benchmark, edited)
+    await audit(ctx, 'benchmark.updated', toAuditTarget(edited), detail)
     return edited
   })
 }
@@ -110,7 +119,7 @@ export function deleteBenchmark(request: Context, id: string) {
   return inTransaction(request, async (ctx) => {
     const benchmark = await requireBenchmark(ctx, id, 'ADMIN')
     await ctx.db.benchmark.deleteMany({ where: { id: benchmark.id } })
-    await audit(ctx, 'benchmark.deleted', targetOf(benchmark))
+    await audit(ctx, 'benchmark.deleted', toAuditTarget(benchmark))
     return benchmark
   })
 }

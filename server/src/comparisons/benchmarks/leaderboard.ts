@@ -1,32 +1,32 @@
 // A benchmark's entries, ranked. Nothing of it is stored.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
-import { count, formatScore, listed, percent, plural } from '@broks-forge/sdk/format'
+import { formatCount, formatScore, formatList, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
-import { isActive, isWhole } from '../../evaluations/pins.ts'
-import { passRate } from '../../evaluations/rates.ts'
-import { setupOf, type Pin } from '../../evaluations/setup.ts'
-import { meansOf, storedSummary } from '../../evaluations/summary.ts'
+import { isJobActive, hasAllRuns } from '../../evaluations/jobs/pins.ts'
+import { passRate } from '../../evaluations/summaries/rates.ts'
+import { loadJobSetup, type Pin } from '../../evaluations/baselines/job-setup.ts'
+import { computeMeanUsage, parseSummary } from '../../evaluations/summaries/summary.ts'
 import type { Context } from '../../platform/context.ts'
-import { textLoss } from '../../platform/erased.ts'
+import { describeTextLoss } from '../../platform/erased.ts'
 import type { Interval } from '../../statistics/wilson.ts'
 import { loadSide } from '../compare.ts'
-import { loadEntries } from './benchmarks.ts'
-import { differencesAmong } from './differences.ts'
-import { lacksTextsFor, measure, tellApart, type Measured } from './measuring.ts'
-import { isOnFrontier, rankEntries, type Distinction } from './ranks.ts'
+import { loadBenchmarkJobs } from './benchmarks.ts'
+import { findEntryDifferences } from './differences.ts'
+import { lacksTextsFor, measureJob, testDifference, type MeasuredJob } from './measuring.ts'
+import { isOnFrontier, rankEntries, type DifferenceTest } from './ranks.ts'
 
 export const RANKINGS: Record<RankBy, { name: string; show(value: number): string }> = {
-  PASS_RATE: { name: 'Pass rate', show: percent },
+  PASS_RATE: { name: 'Pass rate', show: formatPercent },
   SCORE: { name: 'Score', show: formatScore },
   ...MEASURE_WORDS,
 }
 
-export interface Entry {
+export interface LeaderboardEntry {
   job: EvaluationJob
   label: string
   rank: number | null
   unranked: string | null
-  test: Distinction['test'] | null
+  test: DifferenceTest['test'] | null
   value: number | null
   interval: Interval | null
   passRate: number | null
@@ -42,26 +42,27 @@ export interface Leaderboard {
   headline: string
   isUndecided: boolean
   alsoDiffersIn: Pin[]
-  entries: Entry[]
+  entries: LeaderboardEntry[]
 }
 
 /** The few calls that it answered could make it look the cheapest or the fastest. */
 const mostlyErrored = ({ errored, planned }: EvaluationJob) => 2 * errored > planned
 
-function whyUnranked(job: EvaluationJob, rankBy: RankBy) {
-  if (isActive(job)) return 'It has not finished.'
-  if (!isWhole(job))
+function explainUnranked(job: EvaluationJob, rankBy: RankBy) {
+  if (isJobActive(job)) return 'It has not finished.'
+  if (!hasAllRuns(job))
     return job.status === 'COMPLETED'
       ? 'It stopped early.'
       : `It ${job.status === 'FAILED' ? 'failed' : 'was cancelled'}.`
-  if (mostlyErrored(job)) return `Most of its calls errored: ${count(job.errored)} of ${count(job.planned)}.`
+  if (mostlyErrored(job))
+    return `Most of its calls errored: ${formatCount(job.errored)} of ${formatCount(job.planned)}.`
   if (rankBy === 'PASS_RATE' || rankBy === 'SCORE') return 'No run was scored.'
   return `${RANKINGS[rankBy].name}: not reported for every run.`
 }
 
-function figuresOf(job: EvaluationJob) {
-  const summary = isWhole(job) ? storedSummary(job) : null
-  const means = summary && meansOf(summary)
+function computeEntryFigures(job: EvaluationJob) {
+  const summary = hasAllRuns(job) ? parseSummary(job) : null
+  const means = summary && computeMeanUsage(summary)
   const whole = (mean: { value: number; isPartial: boolean } | null | undefined) =>
     mean && !mean.isPartial ? mean.value : null
   return {
@@ -72,11 +73,14 @@ function figuresOf(job: EvaluationJob) {
   }
 }
 
-function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headline'>, untestable: EvaluationJob[]) {
+function formatHeadline(
+  { rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headline'>,
+  untestable: EvaluationJob[],
+) {
   const { name, show } = RANKINGS[rankBy]
-  const [ranked, waiting] = [entries.filter(({ rank }) => rank !== null), entries.filter(({ job }) => isActive(job))]
+  const [ranked, waiting] = [entries.filter(({ rank }) => rank !== null), entries.filter(({ job }) => isJobActive(job))]
   const [best, ...tied] = ranked.filter(({ rank }) => rank === 1)
-  const unscored = best?.job.unscored ? ` with ${plural(best.job.unscored, 'run')} unscored` : ''
+  const unscored = best?.job.unscored ? ` with ${pluralize(best.job.unscored, 'run')} unscored` : ''
   const on = `on ${name.toLowerCase()}, at ${show(best?.value ?? 0)}${unscored}`
   const left = entries.length - ranked.length - waiting.length - untestable.length
   let standing =
@@ -84,35 +88,35 @@ function headlineOf({ rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headl
   if (best && ranked.length === 1) standing = `Only ${best.label} can be ranked ${on}.`
   else if (best && tied.length === 0) standing = `${best.label} leads ${on}.`
   else if (best) {
-    const others = tied.length > 3 ? plural(tied.length, 'other') : listed(tied.map(({ label }) => label))
+    const others = tied.length > 3 ? pluralize(tied.length, 'other') : formatList(tied.map(({ label }) => label))
     standing = `${best.label} is highest ranked ${on}, but cannot be told apart from ${others}.`
   }
   const beside = alsoDiffersIn.map((pin) => pin.toLowerCase())
-  const losses = listed([...new Set(untestable.flatMap((job) => textLoss(job) ?? []))], 'or')
+  const losses = formatList([...new Set(untestable.flatMap((job) => describeTextLoss(job) ?? []))], 'or')
   return [
     untestable.length > 0 &&
-      `Cannot tell which leads: ${plural(untestable.length, 'job')} whose texts ${losses} cannot be ranked.`,
+      `Cannot tell which leads: ${pluralize(untestable.length, 'job')} whose texts ${losses} cannot be ranked.`,
     untestable.length === 0 ? standing : ranked.length > 1 && `Of the rest, ${standing}`,
-    best && left > 0 && `Not ranked: ${plural(left, 'job')}.`,
-    waiting.length > 0 && `Still running: ${plural(waiting.length, 'job')}.`,
-    beside.length > 0 && `The jobs also differ in ${listed(beside)}, so the axis alone may not explain the ranks.`,
+    best && left > 0 && `Not ranked: ${pluralize(left, 'job')}.`,
+    waiting.length > 0 && `Still running: ${pluralize(waiting.length, 'job')}.`,
+    beside.length > 0 && `The jobs also differ in ${formatList(beside)}, so the axis alone may not explain the ranks.`,
   ]
     .filter(Boolean)
     .join(' ')
 }
 
-export async function leaderboardOf(
+export async function loadLeaderboard(
   ctx: Context,
   benchmark: Benchmark,
   rankBy = benchmark.rankBy,
 ): Promise<Leaderboard> {
-  const jobs = await loadEntries(ctx, benchmark.id)
+  const jobs = await loadBenchmarkJobs(ctx, benchmark.id)
   const [setups, measured] = await Promise.all([
-    Promise.all(jobs.map((job) => setupOf(ctx, job))),
+    Promise.all(jobs.map((job) => loadJobSetup(ctx, job))),
     Promise.all(
       jobs.map(async (job) => {
-        const summary = isWhole(job) && !mostlyErrored(job) ? storedSummary(job) : null
-        return summary && measure(ctx, { job, summary, side: await loadSide(ctx, job) }, rankBy)
+        const summary = hasAllRuns(job) && !mostlyErrored(job) ? parseSummary(job) : null
+        return summary && measureJob(ctx, { job, summary, side: await loadSide(ctx, job) }, rankBy)
       }),
     ),
   ])
@@ -122,14 +126,14 @@ export async function leaderboardOf(
     .filter((entry) => all.some((other) => lacksTextsFor(entry, other, rankBy)))
     .map(({ job }) => job)
   const sorted = all.filter(({ job }) => !untestable.includes(job)).sort((a, b) => direction * (a.value - b.value))
-  const ranks = await rankEntries<Measured>(
+  const ranks = await rankEntries<MeasuredJob>(
     sorted,
-    (better, entry) => tellApart(ctx, better, entry, rankBy),
+    (better, entry) => testDifference(ctx, better, entry, rankBy),
     ({ sums }) => sums.n,
   )
 
-  const { labels, alsoDiffersIn } = differencesAmong(benchmark.axis, setups)
-  const figures = jobs.map(figuresOf)
+  const { labels, alsoDiffersIn } = findEntryDifferences(benchmark.axis, setups)
+  const figures = jobs.map(computeEntryFigures)
   const against = (price: 'costUsd' | 'latencyMs') =>
     figures.map((entry, index) => ({
       quality: mostlyErrored(jobs[index] as EvaluationJob) ? null : entry.passRate,
@@ -141,8 +145,8 @@ export async function leaderboardOf(
   const placed = jobs.map((job, index) => {
     const place = ranks.findIndex(({ entry }) => entry.job === job)
     const { rank = null, test = null, entry } = ranks[place] ?? {}
-    const row: Entry = {
-      ...(figures[index] as ReturnType<typeof figuresOf>),
+    const row: LeaderboardEntry = {
+      ...(figures[index] as ReturnType<typeof computeEntryFigures>),
       job,
       label: labels[index] as string,
       rank,
@@ -150,8 +154,8 @@ export async function leaderboardOf(
       unranked: entry
         ? null
         : untestable.includes(job)
-          ? `Its texts ${textLoss(job)}, so it cannot be tested against the others.`
-          : whyUnranked(job, rankBy),
+          ? `Its texts ${describeTextLoss(job)}, so it cannot be tested against the others.`
+          : explainUnranked(job, rankBy),
       value: entry?.value ?? null,
       interval: entry?.interval ?? null,
       isOnCostFrontier: byCost?.[index] ?? false,
@@ -165,5 +169,5 @@ export async function leaderboardOf(
     isUndecided: untestable.length > 0,
     entries: placed.sort((a, b) => a.place - b.place).map(({ row }) => row),
   }
-  return { ...board, headline: headlineOf(board, untestable) }
+  return { ...board, headline: formatHeadline(board, untestable) }
 }

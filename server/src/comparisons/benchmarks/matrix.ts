@@ -1,23 +1,23 @@
 // Starts a job for every combination of some versions and models, and a benchmark that holds them.
 import { badInput } from '@broks-forge/sdk/errors'
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { BenchmarkAxis, EvaluationJob } from '../../../generated/prisma/client.ts'
-import { compileBody } from '../../agents/request-body.ts'
-import { inImportTransaction } from '../../datasets/import-queue.ts'
-import { jobId } from '../../evaluations/jobs.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
-import { queueJob } from '../../evaluations/queue-job.ts'
-import type { Subjects } from '../../evaluations/resolve-pins.ts'
-import { createJob, requireSubjects, startOptions } from '../../evaluations/start.ts'
-import { rulesOf } from '../../evaluations/stored-gate.ts'
+import { compileBody } from '../../agents/protocols/request-body.ts'
+import { inImportTransaction } from '../../datasets/import/import-queue.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
+import { queueJob } from '../../evaluations/jobs/queue-job.ts'
+import type { JobVersions } from '../../evaluations/start/resolve-pins.ts'
+import { createJob, requireSubjects, startOptions } from '../../evaluations/start/start.ts'
+import { parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
 import type { Context } from '../../platform/context.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
-import { madeEarlier } from '../../platform/idempotency.ts'
+import { findByIdempotencyKey } from '../../platform/database/idempotency.ts'
 import { addEntries, benchmarkFields, insertBenchmark, MAX_ENTRIES } from './benchmarks.ts'
 
-const listOf = (entry: z.ZodType<string>, least: number) =>
+const createListSchema = (entry: z.ZodType<string>, least: number) =>
   z
     .array(entry)
     .min(least)
@@ -25,16 +25,16 @@ const listOf = (entry: z.ZodType<string>, least: number) =>
     .transform((list) => [...new Set(list)])
 
 const matrixSchema = benchmarkFields.partial({ axis: true }).extend({
-  agentVersionIds: listOf(z.string(), 1),
-  datasetVersionIds: listOf(z.string(), 1),
-  promptVersionIds: listOf(z.string(), 0).default([]),
-  profileVersionIds: listOf(z.string(), 0).default([]),
-  models: listOf(startOptions.shape.model.unwrap(), 0).default([]),
+  agentVersionIds: createListSchema(z.string(), 1),
+  datasetVersionIds: createListSchema(z.string(), 1),
+  promptVersionIds: createListSchema(z.string(), 0).default([]),
+  profileVersionIds: createListSchema(z.string(), 0).default([]),
+  models: createListSchema(startOptions.shape.model.unwrap(), 0).default([]),
 })
 
 type Matrix = z.output<typeof matrixSchema>
 
-function combinationsOf(matrix: Matrix) {
+function listCombinations(matrix: Matrix) {
   const orNone = (list: string[]) => (list.length > 0 ? list : [undefined])
   const { agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models } = matrix
   const size = [agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models].reduce(
@@ -42,7 +42,7 @@ function combinationsOf(matrix: Matrix) {
     1,
   )
   if (size > MAX_ENTRIES)
-    throw badInput(`That is ${count(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
+    throw badInput(`That is ${formatCount(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
   return agentVersionIds
     .flatMap((agentVersionId) => datasetVersionIds.map((datasetVersionId) => ({ agentVersionId, datasetVersionId })))
     .flatMap((ids) => orNone(promptVersionIds).map((promptVersionId) => ({ ...ids, promptVersionId })))
@@ -50,7 +50,7 @@ function combinationsOf(matrix: Matrix) {
     .flatMap((ids) => orNone(models).map((model) => ({ ids, model })))
 }
 
-function axisOf(matrix: Matrix, all: Subjects[]): BenchmarkAxis {
+function inferAxis(matrix: Matrix, all: JobVersions[]): BenchmarkAxis {
   if (new Set(all.map(({ agent }) => agent.artifactId)).size > 1) return 'AGENT'
   const lists = [
     ['VERSION', matrix.agentVersionIds],
@@ -63,8 +63,8 @@ function axisOf(matrix: Matrix, all: Subjects[]): BenchmarkAxis {
 }
 
 /** Only the JSON protocol leaves it to the body to send the model. */
-function requireModelSent(job: EvaluationJob, { agent }: Subjects) {
-  const { protocol, body } = pinsOf(job).agent
+function requireModelSent(job: EvaluationJob, { agent }: JobVersions) {
+  const { protocol, body } = parsePins(job).agent
   if (protocol !== 'JSON' || compileBody({ body }).placeholders.some(({ name }) => name === 'model')) return
   throw badInput(
     `The models would never be sent: the body of ${agent.artifact.name} v${agent.number} has no {{model}}. Add it, or leave out the models.`,
@@ -77,14 +77,18 @@ export async function startBenchmark(request: Context, input: unknown) {
   const jobs: EvaluationJob[] = []
   const started = await inImportTransaction(request, { baseline: options.gate.baseline }, async (ctx) => {
     const planned = []
-    for (const { ids, model } of combinationsOf(matrix))
+    for (const { ids, model } of listCombinations(matrix))
       planned.push({ subjects: await requireSubjects(ctx, ids), model })
     if (options.gate.failFast)
       throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
     const all = planned.map(({ subjects }) => subjects)
-    const { organizationId, projectId } = (all[0] as Subjects).agent.artifact
+    const { organizationId, projectId } = (all[0] as JobVersions).agent.artifact
     const requestHash = fingerprint([matrix, options])
-    const earlier = await madeEarlier(ctx.db, ctx.db.benchmark, 'benchmark', { projectId, idempotencyKey, requestHash })
+    const earlier = await findByIdempotencyKey(ctx.db, ctx.db.benchmark, 'benchmark', {
+      projectId,
+      idempotencyKey,
+      requestHash,
+    })
     if (earlier) return earlier
 
     for (const { subjects, model = options.model } of planned) {
@@ -92,12 +96,12 @@ export async function startBenchmark(request: Context, input: unknown) {
       if (matrix.models.length > 0) requireModelSent(job, subjects)
       jobs.push(job)
       // An uploaded baseline is read once, and then has an id of its own.
-      options.gate = rulesOf(job)
+      options.gate = parseGateRules(job)
     }
-    const { name, description, rankBy, axis = axisOf(matrix, all) } = matrix
+    const { name, description, rankBy, axis = inferAxis(matrix, all) } = matrix
     const fields = { organizationId, projectId, name, description, axis, rankBy, idempotencyKey, requestHash }
     const benchmark = await insertBenchmark(ctx, fields)
-    await addEntries(ctx, benchmark, jobs.map(jobId))
+    await addEntries(ctx, benchmark, jobs.map(toJobId))
     return benchmark
   })
   await Promise.all(jobs.map((job) => queueJob(request, job)))

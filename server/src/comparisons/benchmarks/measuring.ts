@@ -1,34 +1,34 @@
 // What an entry is ranked by, item by item, and whether two entries differ in it.
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
-import { typesTaking } from '@broks-forge/sdk/schema/metric'
+import { metricTypesWithOption } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
-import { mismatchOf } from '../../evaluations/grading-match.ts'
-import { passRate, passRateInterval } from '../../evaluations/rates.ts'
+import { findGradingMismatch } from '../../evaluations/pairing/grading-match.ts'
+import { passRate, passRateInterval } from '../../evaluations/summaries/rates.ts'
 import { loadAmountSums, loadPairedAmountSums } from '../../evaluations/reads/amount-sums.ts'
-import type { Side } from '../../evaluations/sides.ts'
-import { meansOf, type Summary } from '../../evaluations/summary.ts'
-import { effectOf } from '../../evaluations/verdict.ts'
+import type { Side } from '../../evaluations/pairing/sides.ts'
+import { computeMeanUsage, type Summary } from '../../evaluations/summaries/summary.ts'
+import { computeEffect } from '../../evaluations/pairing/verdict.ts'
 import type { Context } from '../../platform/context.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import { ratesDiffer, type Interval } from '../../statistics/wilson.ts'
-import { areAcrossRules, compare, loadTally } from '../compare.ts'
-import type { Distinction } from './ranks.ts'
+import { haveDifferentRules, compareJobs, loadPairedCounts } from '../compare.ts'
+import type { DifferenceTest } from './ranks.ts'
 
-export interface Contestant {
+export interface RankedJob {
   job: EvaluationJob
   summary: Summary
   side: Side
 }
 
-export interface Measured extends Contestant {
+export interface MeasuredJob extends RankedJob {
   value: number
   interval: Interval | null
   sums: Sums
 }
 
 /** Null if it was not measured. A cost that some items lack could make any entry look cheap, so that is null too. */
-export async function measure(ctx: Context, contestant: Contestant, rankBy: RankBy): Promise<Measured | null> {
+export async function measureJob(ctx: Context, contestant: RankedJob, rankBy: RankBy): Promise<MeasuredJob | null> {
   const { summary, side } = contestant
   if (rankBy === 'PASS_RATE') {
     const [value, n] = [passRate(summary), summary.scoredItems]
@@ -41,7 +41,7 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
     }
   }
   const sums = await loadAmountSums(ctx, side, rankBy)
-  const means = meansOf(summary)
+  const means = computeMeanUsage(summary)
   const lacksRuns = rankBy === 'COST' ? means.costUsd?.isPartial : rankBy === 'TOKENS' && means.tokens?.isPartial
   if (sums.n === 0 || lacksRuns || (sums.missing > 0 && rankBy !== 'SCORE')) return null
   const spread = meanInterval(sums)
@@ -52,31 +52,32 @@ export async function measure(ctx: Context, contestant: Contestant, rankBy: Rank
   return { ...contestant, value: sums.sum / sums.n, interval, sums }
 }
 
-const mayPair = ({ side: a }: Contestant, { side: b }: Contestant) =>
-  a.itemCount === b.itemCount && !mismatchOf(a.profile, b.profile)
+const mayPair = ({ side: a }: RankedJob, { side: b }: RankedJob) =>
+  a.itemCount === b.itemCount && !findGradingMismatch(a.profile, b.profile)
 
-const CALLS_OUT: string[] = [...typesTaking('provider'), ...typesTaking('url')]
+const REMOTE_METRIC_TYPES: string[] = [...metricTypesWithOption('provider'), ...metricTypesWithOption('url')]
 
 /**
  * Whether its test against `other` takes texts that it no longer has: its items to match them, or its answers to grade
  * them by the same rules, or to see that a judge did not grade the same answer in two ways.
  */
-export function lacksTextsFor(entry: Contestant, other: Contestant, rankBy: RankBy) {
+export function lacksTextsFor(entry: RankedJob, other: RankedJob, rankBy: RankBy) {
   const [a, b] = [entry.side, other.side]
   if (!a.textLoss || entry === other || !mayPair(entry, other)) return false
   if (entry.job.erasedAt && a.fingerprint !== b.fingerprint) return true
   return (
-    rankBy === 'PASS_RATE' && (areAcrossRules(a, b) || a.profile.metrics.some(({ type }) => CALLS_OUT.includes(type)))
+    rankBy === 'PASS_RATE' &&
+    (haveDifferentRules(a, b) || a.profile.metrics.some(({ type }) => REMOTE_METRIC_TYPES.includes(type)))
   )
 }
 
 /** For two that `lacksTextsFor` lets through. Their outcomes stay, and are all that the test takes. */
-async function differByOutcomes(ctx: Context, a: Measured, b: Measured) {
-  const { apart, cells } = await loadTally(ctx, {
+async function differByOutcomes(ctx: Context, a: MeasuredJob, b: MeasuredJob) {
+  const { apart, cells } = await loadPairedCounts(ctx, {
     before: { ...a.side, textLoss: null },
     after: { ...b.side, textLoss: null },
   })
-  const { verdict } = effectOf(cells, {
+  const { verdict } = computeEffect(cells, {
     margin: DEFAULT_MARGIN,
     isComparable: true,
     isFinished: true,
@@ -86,10 +87,10 @@ async function differByOutcomes(ctx: Context, a: Measured, b: Measured) {
 }
 
 /** Whether `b` is shown to be worse. Null where the two have not the same items. */
-async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: RankBy) {
+async function isWorseWhenPaired(ctx: Context, a: MeasuredJob, b: MeasuredJob, rankBy: RankBy) {
   if (rankBy === 'PASS_RATE') {
     if (a.side.textLoss || b.side.textLoss) return differByOutcomes(ctx, a, b)
-    const { verdict, tally } = await compare(ctx, a.job, b.job)
+    const { verdict, tally } = await compareJobs(ctx, a.job, b.job)
     return Object.keys(tally.apart).length > 0 ? null : verdict === 'REGRESSED'
   }
   const sums = await loadPairedAmountSums(ctx, { before: a.side, after: b.side }, rankBy)
@@ -99,10 +100,16 @@ async function pairedDifference(ctx: Context, a: Measured, b: Measured, rankBy: 
   return isWorse && pairedMeanTest(sums) < ALPHA
 }
 
-export async function tellApart(ctx: Context, a: Measured, b: Measured, rankBy: RankBy): Promise<Distinction> {
-  const paired = mayPair(a, b) ? await pairedDifference(ctx, a, b, rankBy) : null
+export async function testDifference(
+  ctx: Context,
+  a: MeasuredJob,
+  b: MeasuredJob,
+  rankBy: RankBy,
+): Promise<DifferenceTest> {
+  const paired = mayPair(a, b) ? await isWorseWhenPaired(ctx, a, b, rankBy) : null
   if (paired !== null) return { test: 'PAIRED', differs: paired }
-  const rateOf = ({ value, sums }: Measured) => ({ rate: value, n: sums.n })
-  const differs = rankBy === 'PASS_RATE' ? ratesDiffer(rateOf(a), rateOf(b)) : unpairedMeanTest(a.sums, b.sums) < ALPHA
+  const toRateSample = ({ value, sums }: MeasuredJob) => ({ rate: value, n: sums.n })
+  const differs =
+    rankBy === 'PASS_RATE' ? ratesDiffer(toRateSample(a), toRateSample(b)) : unpairedMeanTest(a.sums, b.sums) < ALPHA
   return { test: 'UNPAIRED', differs }
 }

@@ -1,6 +1,6 @@
 // Ranks that entries share when they cannot be told apart, and the frontier of quality against a price.
 
-export interface Distinction {
+export interface DifferenceTest {
   test: 'PAIRED' | 'UNPAIRED'
   differs: boolean
 }
@@ -8,7 +8,7 @@ export interface Distinction {
 interface Rank<Entry> {
   best: Entry
   largest: Entry
-  members: { entry: Entry; test: Distinction['test'] | null }[]
+  members: { entry: Entry; test: DifferenceTest['test'] | null }[]
 }
 
 /**
@@ -19,12 +19,12 @@ interface Rank<Entry> {
  */
 export async function rankEntries<Entry>(
   sorted: Entry[],
-  tell: (better: Entry, entry: Entry) => Promise<Distinction>,
+  tell: (better: Entry, entry: Entry) => Promise<DifferenceTest>,
   sizeOf: (entry: Entry) => number,
 ) {
   const ranks: Rank<Entry>[] = []
   async function place(entry: Entry) {
-    let test: Distinction['test'] | null = null
+    let test: DifferenceTest['test'] | null = null
     for (const rank of ranks.filter((_, index) => index === 0 || index === ranks.length - 1)) {
       let distinction = await tell(rank.best, entry)
       if (!distinction.differs && rank.largest !== rank.best) distinction = await tell(rank.largest, entry)

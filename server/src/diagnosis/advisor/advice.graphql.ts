@@ -1,17 +1,17 @@
-import { builder, describedEnum } from '../../platform/builder.ts'
-import { connectionOf, pageArgs } from '../../platform/connections.ts'
-import { pageOfList } from '../../platform/paging.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { BasisEnum, ConfidenceEnum, Reference } from '../../record/vocabulary.graphql.ts'
-import { CATEGORIES, type Category } from '../categories.ts'
+import { PATTERN_CATEGORIES, type Category } from '../categories.ts'
 import { CategoryEnum, PatternType } from '../patterns/patterns.graphql.ts'
 import { SeverityEnum } from '../severity.graphql.ts'
 import { SEVERITIES, type Severity } from '../severity.ts'
-import { adviceFor, requireSubject, type Advice, type Recommendation } from './advice.ts'
-import { ADVISORS, OUTCOMES, type AdvisorReport } from './report.ts'
+import { loadAdvice, requireAdviceSubject, type AdviceReport, type Recommendation } from './advice.ts'
+import { ADVISORS, ADVICE_OUTCOMES, type AdvisorReport } from './report.ts'
 
 const AdvisorEnum = describedEnum('Advisor', 'One of the five sets of checks.', ADVISORS)
 
-const OutcomeEnum = describedEnum('AdviceOutcome', 'What looking came to.', OUTCOMES)
+const OutcomeEnum = describedEnum('AdviceOutcome', 'What looking came to.', ADVICE_OUTCOMES)
 
 const RecommendationType = builder.objectRef<Recommendation>('Recommendation').implement({
   description: 'Something worth changing in an agent or a prompt version.',
@@ -35,7 +35,7 @@ const RecommendationType = builder.objectRef<Recommendation>('Recommendation').i
   }),
 })
 
-const RecommendationConnection = connectionOf(RecommendationType)
+const RecommendationConnection = defineConnection(RecommendationType)
 
 const AdvisorReportType = builder.objectRef<AdvisorReport>('AdvisorReport').implement({
   description: 'What one advisor came to.',
@@ -59,7 +59,7 @@ const CategoryCount = builder.objectRef<{ category: Category; count: number }>('
 
 type Filter = { [Key in 'category' | 'severity' | 'advisor']?: Recommendation[Key] | null | undefined }
 
-const matching = ({ recommendations }: Advice, { category, severity, advisor }: Filter) =>
+const filterRecommendations = ({ recommendations }: AdviceReport, { category, severity, advisor }: Filter) =>
   recommendations.filter(
     (each) =>
       (!category || each.category === category) &&
@@ -67,7 +67,7 @@ const matching = ({ recommendations }: Advice, { category, severity, advisor }: 
       (!advisor || each.advisor === advisor),
   )
 
-const AdviceType = builder.objectRef<Advice>('Advice').implement({
+const AdviceType = builder.objectRef<AdviceReport>('Advice').implement({
   description: 'What the advisors say of a project, an agent or a prompt version. It is derived on read.',
   fields: (t) => ({
     subject: t.field({ type: Reference, resolve: ({ subjectId }) => ({ id: subjectId }) }),
@@ -85,15 +85,15 @@ const AdviceType = builder.objectRef<Advice>('Advice').implement({
       description: 'Those that occur, the gravest first.',
       resolve: (advice) =>
         (Object.keys(SEVERITIES) as Severity[])
-          .map((severity) => ({ severity, count: matching(advice, { severity }).length }))
+          .map((severity) => ({ severity, count: filterRecommendations(advice, { severity }).length }))
           .filter(({ count }) => count > 0),
     }),
     categories: t.field({
       type: [CategoryCount],
       description: 'Those that occur.',
       resolve: (advice) =>
-        (Object.keys(CATEGORIES) as Category[])
-          .map((category) => ({ category, count: matching(advice, { category }).length }))
+        (Object.keys(PATTERN_CATEGORIES) as Category[])
+          .map((category) => ({ category, count: filterRecommendations(advice, { category }).length }))
           .filter(({ count }) => count > 0),
     }),
     recommendations: t.field({
@@ -105,7 +105,7 @@ const AdviceType = builder.objectRef<Advice>('Advice').implement({
         advisor: t.arg({ type: AdvisorEnum }),
         ...pageArgs(t.arg),
       },
-      resolve: (advice, args) => pageOfList(args, () => matching(advice, args)),
+      resolve: (advice, args) => pageInMemory(args, () => filterRecommendations(advice, args)),
     }),
   }),
 })
@@ -120,6 +120,6 @@ builder.queryField('advice', (t) =>
         description: "The id of one of those, a project's slug, or a prompt's id for its active version.",
       }),
     },
-    resolve: async (_root, { subject }, ctx) => adviceFor(ctx, await requireSubject(ctx, subject)),
+    resolve: async (_root, { subject }, ctx) => loadAdvice(ctx, await requireAdviceSubject(ctx, subject)),
   }),
 )

@@ -1,56 +1,56 @@
 import { notFound } from '@broks-forge/sdk/errors'
-import { requireProject } from '../../access/projects.ts'
-import { compare } from '../../comparisons/compare.ts'
-import { loadJob } from '../../evaluations/jobs.ts'
-import { totalOf } from '../../evaluations/rates.ts'
+import { requireProject } from '../../access/organizations/projects.ts'
+import { compareJobs } from '../../comparisons/compare.ts'
+import { loadJob } from '../../evaluations/jobs/jobs.ts'
+import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Context } from '../../platform/context.ts'
-import { confidenceOf } from '../../record/vocabulary.ts'
+import { confidenceForItems } from '../../record/vocabulary.ts'
 import { requireArtifact } from '../../versions/artifacts.ts'
 import { loadVersion, requireVersion } from '../../versions/versions.ts'
 import { loadPattern } from '../patterns/patterns.ts'
 import { adviseAgent } from './agent-advisor.ts'
 import { adviseCost } from './cost-advisor.ts'
 import type { AgentFacts } from './facts.ts'
-import { loadFacts, type Subject } from './load-facts.ts'
-import { adviseModel, matchesOf, type Match } from './model-advisor.ts'
+import { loadAdvisorFacts, type AdviceSubject } from './load-facts.ts'
+import { adviseModel, findModelPairs, type ModelPair } from './model-advisor.ts'
 import { advisePrompt } from './prompt-advisor.ts'
 import { adviseRag } from './rag-advisor.ts'
-import { reportOf } from './report.ts'
+import { createAdviceReport } from './report.ts'
 
 /** A paired comparison reads runs, so advice on a whole project makes only so many. */
 const PROJECT_BUDGET = { matches: 25, runs: 300_000 }
 
-async function modelOpinions(ctx: Context, agents: AgentFacts[], isOneAgent: boolean) {
+async function loadModelResults(ctx: Context, agents: AgentFacts[], isOneAgent: boolean) {
   const { thresholds } = ctx.config
   const left = { ...PROJECT_BUDGET }
-  async function compared(match: Match) {
-    const runs = 2 * totalOf(match.job.summary)
+  async function compared(match: ModelPair) {
+    const runs = 2 * countFinishedRuns(match.job.summary)
     if (!isOneAgent && (left.matches === 0 || runs > left.runs)) return { ...match, paired: null }
     left.matches--
     left.runs -= runs
     const [job, rival] = await Promise.all([loadJob(ctx, match.job.id), loadJob(ctx, match.rival.id)])
-    return { ...match, paired: await compare(ctx, job, rival) }
+    return { ...match, paired: await compareJobs(ctx, job, rival) }
   }
   return Promise.all(
     agents.map(async (agent) =>
-      adviseModel(agent, await Promise.all(matchesOf(agent, thresholds).map(compared)), thresholds),
+      adviseModel(agent, await Promise.all(findModelPairs(agent, thresholds).map(compared)), thresholds),
     ),
   )
 }
 
-function subjectIdOf({ projectId, agent, promptVersion }: Subject) {
+function formatSubjectId({ projectId, agent, promptVersion }: AdviceSubject) {
   if (promptVersion) return `prompt-version:${promptVersion.id}`
   return agent ? `agent:${agent.id}` : `project:${projectId}`
 }
 
 /** For a subject that the caller may see. Its recommendations are ranked. */
-export async function adviceFor(ctx: Context, subject: Subject) {
+export async function loadAdvice(ctx: Context, subject: AdviceSubject) {
   const { thresholds } = ctx.config
-  const { agents, prompts } = await loadFacts(ctx, subject)
-  const { findings, ...report } = reportOf({
+  const { agents, prompts } = await loadAdvisorFacts(ctx, subject)
+  const { findings, ...report } = createAdviceReport({
     PROMPT: prompts.map((prompt) => advisePrompt(prompt, thresholds)),
     ...(!subject.promptVersion && {
-      MODEL: await modelOpinions(ctx, agents, subject.agent !== undefined),
+      MODEL: await loadModelResults(ctx, agents, subject.agent !== undefined),
       COST: agents.map((agent) => adviseCost(agent, thresholds)),
       AGENT: agents.map((agent) => adviseAgent(agent, thresholds)),
       RAG: agents.map((agent) => adviseRag(agent, thresholds)),
@@ -66,19 +66,19 @@ export async function adviceFor(ctx: Context, subject: Subject) {
         howToFix: finding.howToFix ?? pattern.remediation,
         expectedImprovement: finding.expectedImprovement ?? pattern.expectedImprovement,
         basis: finding.basis ?? 'DERIVED',
-        confidence: confidenceOf(finding.items),
+        confidence: confidenceForItems(finding.items),
       }
     }),
   )
-  return { ...report, subjectId: subjectIdOf(subject), recommendations }
+  return { ...report, subjectId: formatSubjectId(subject), recommendations }
 }
 
-export type Advice = Awaited<ReturnType<typeof adviceFor>>
+export type AdviceReport = Awaited<ReturnType<typeof loadAdvice>>
 
-export type Recommendation = Advice['recommendations'][number]
+export type Recommendation = AdviceReport['recommendations'][number]
 
 /** A prompt stands for its active version. */
-export async function requireSubject(ctx: Context, id: string): Promise<Subject> {
+export async function requireAdviceSubject(ctx: Context, id: string): Promise<AdviceSubject> {
   if (id.startsWith('agent:')) {
     const agent = await requireArtifact(ctx, id, 'VIEWER', 'AGENT')
     return { projectId: agent.projectId, agent }

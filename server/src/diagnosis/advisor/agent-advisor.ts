@@ -1,17 +1,25 @@
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { isIP } from 'node:net'
-import { count, percent, plural } from '@broks-forge/sdk/format'
-import { judgeAddress } from '../../platform/address-rules.ts'
+import { formatCount, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { judgeAddress } from '../../platform/network/address-rules.ts'
 import { EXAMPLE_ORIGIN } from '../../platform/example-agent.ts'
-import { MARK } from '../../platform/redact.ts'
-import { describeFailedAttempts } from '../../evaluations/failed-attempts.ts'
-import { totalOf } from '../../evaluations/rates.ts'
+import { SECRET_MASK } from '../../platform/secrets/redact.ts'
+import { describeFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
+import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
-import { CAUSES, recommendationFor, retryAdvice } from '../causes.ts'
-import { severityOfShare } from '../severity.ts'
-import { overCeiling } from './ceilings.ts'
+import { CAUSES, findRecommendation, findRetryRecommendation } from '../causes.ts'
+import { rateSeverity } from '../severity.ts'
+import { checkCeiling } from './ceilings.ts'
 import type { AgentFacts, AgentSetup, JobFacts, RecentJob } from './facts.ts'
-import { checkJobs, checkSetup, present, RUN_A_JOB, type Fault, type Finding, type Opinion } from './findings.ts'
+import {
+  checkJobs,
+  checkSetup,
+  compact,
+  RUN_A_JOB,
+  type AdvisorIssue,
+  type AdvisorFinding,
+  type AdvisorResult,
+} from './findings.ts'
 
 export const RETRIED_ERRORS = ['TIMEOUT', 'NETWORK', 'SERVER_ERROR']
 
@@ -27,16 +35,16 @@ function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
   return !PRIVATE_NAME.test(host) && !privateOrigins.includes(origin)
 }
 
-export function endpointFaults({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): Fault[] {
+export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): AdvisorIssue[] {
   const target = new URL(url)
   // The example agent runs inside Forge.
   if (target.origin === EXAMPLE_ORIGIN) return []
   const isExposed = isPublic(target, privateOrigins)
   const hasCredential =
-    url.includes(MARK) ||
+    url.includes(SECRET_MASK) ||
     headerNames.some((name) => !PLAIN_HEADER.test(name)) ||
     [...target.searchParams.keys()].some((name) => SECRET_PARAMETER.test(name))
-  return present<Fault>([
+  return compact<AdvisorIssue>([
     isExposed &&
       target.protocol === 'http:' && {
         pattern: 'INSECURE_TRANSPORT',
@@ -56,7 +64,7 @@ export function endpointFaults({ url, provider, headerNames }: AgentSetup, priva
   ])
 }
 
-function healthFault({ health, version }: AgentFacts): Fault | null {
+function checkHealthState({ health, version }: AgentFacts): AdvisorIssue | null {
   if (health?.state === 'HEALTHY') return null
   if (!health || health.state === 'UNKNOWN') {
     const why = health
@@ -72,9 +80,9 @@ function healthFault({ health, version }: AgentFacts): Fault | null {
   }
 }
 
-function healthFindings(agent: AgentFacts): Finding[] {
+function findHealthFindings(agent: AgentFacts): AdvisorFinding[] {
   const { id, number, items } = agent.version
-  return present([healthFault(agent)]).map((fault) => ({
+  return compact([checkHealthState(agent)]).map((fault) => ({
     ...fault,
     subjectId: `agent:${agent.id}`,
     whatChanged: number === 1 ? 'Nothing: this is the first version.' : `The active version is now v${number}.`,
@@ -83,70 +91,73 @@ function healthFindings(agent: AgentFacts): Finding[] {
   }))
 }
 
-function failingCalls({ summary, datasetName, hasLostTexts }: JobFacts, thresholds: Thresholds): Fault | null {
+function checkFailingCalls(
+  { summary, datasetName, hasLostTexts }: JobFacts,
+  thresholds: Thresholds,
+): AdvisorIssue | null {
   const [commonest] = summary.errors
-  const share = summary.errored / totalOf(summary)
+  const share = summary.errored / countFinishedRuns(summary)
   if (!commonest || share < thresholds.failingCallShare) return null
   const { pattern, title } = CAUSES[commonest.errorClass]
   return {
     pattern,
-    severity: severityOfShare(share, thresholds),
+    severity: rateSeverity(share, thresholds),
     title: 'Stop calls from failing',
-    why: `${count(summary.errored)} of ${plural(totalOf(summary), 'call')} on ${datasetName} errored (${percent(share)}). ${title} in ${count(commonest.count)} of them.`,
-    howToFix: recommendationFor(commonest.errorClass, !hasLostTexts),
+    why: `${formatCount(summary.errored)} of ${pluralize(countFinishedRuns(summary), 'call')} on ${datasetName} errored (${formatPercent(share)}). ${title} in ${formatCount(commonest.count)} of them.`,
+    howToFix: findRecommendation(commonest.errorClass, !hasLostTexts),
   }
 }
 
-function rateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }: JobFacts): Fault | null {
+function checkRateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }: JobFacts): AdvisorIssue | null {
   if (reason === null) return null
   return {
     pattern: 'RATE_LIMITED',
     severity: 'HIGH',
     title: 'Stay under the rate limit',
     why: `A rate limit stopped the job on ${datasetName}. ${reason}`,
-    howToFix: recommendationFor('RATE_LIMIT', !hasLostTexts),
+    howToFix: findRecommendation('RATE_LIMIT', !hasLostTexts),
   }
 }
 
 /** The commonest rate limit, and the agent's commonest other failure, that further attempts overcame. */
-function retriedCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): Fault[] {
-  const total = totalOf(summary)
+function checkRetriedCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): AdvisorIssue[] {
+  const total = countFinishedRuns(summary)
   const often = (summary.failedAttempts ?? []).filter(({ runs }) => runs / total >= thresholds.mediumShare)
   const limited = often.find(({ cause }) => cause === 'RATE_LIMIT')
   // Where the calls failed for good as well, that is the finding.
   const hidden =
     summary.errored / total < thresholds.failingCallShare &&
     often.find(({ cause, target }) => cause !== 'RATE_LIMIT' && target === 'AGENT')
-  return present([limited, hidden]).map((failed) => ({
+  return compact([limited, hidden]).map((failed) => ({
     pattern: CAUSES[failed.cause].pattern,
     severity: failed.runs / total >= thresholds.failingCallShare ? 'MEDIUM' : 'LOW',
     title: failed === limited ? 'Stay under the rate limit' : 'Fix the failures that retries hide',
     why: `On ${datasetName}, ${describeFailedAttempts(failed, total)}`,
-    howToFix: retryAdvice(failed.cause),
+    howToFix: findRetryRecommendation(failed.cause),
     expectedImprovement: 'Calls get through at the first attempt.',
   }))
 }
 
-function missingRetry({ summary, retries, datasetName }: JobFacts): Fault | null {
+function checkMissingRetry({ summary, retries, datasetName }: JobFacts): AdvisorIssue | null {
   const passing = summary.errors.filter(({ errorClass }) => RETRIED_ERRORS.includes(errorClass))
   const calls = passing.reduce((sum, error) => sum + error.count, 0)
   // Where every call failed, the failure is not transient.
-  if (retries > 0 || calls === 0 || summary.errored === totalOf(summary)) return null
+  if (retries > 0 || calls === 0 || summary.errored === countFinishedRuns(summary)) return null
   return {
     pattern: 'MISSING_RETRY',
     severity: 'LOW',
     basis: 'SUGGESTED',
     title: 'Allow retries',
-    why: `The job on ${datasetName} allowed no retry, and ${plural(calls, 'call')} failed in a way that often passes.`,
+    why: `The job on ${datasetName} allowed no retry, and ${pluralize(calls, 'call')} failed in a way that often passes.`,
   }
 }
 
-function slowness(job: JobFacts, thresholds: Thresholds): Fault | null {
+function checkLatency(job: JobFacts, thresholds: Thresholds): AdvisorIssue | null {
   const {
     summary: { latencyMs },
     datasetName,
   } = job
-  const overOwn = overCeiling(job, 'LATENCY', thresholds)
+  const overOwn = checkCeiling(job, 'LATENCY', thresholds)
   if (overOwn) return overOwn
   if (!latencyMs || latencyMs.p95 <= thresholds.latencyMs) return null
   const { show } = MEASURE_WORDS.LATENCY
@@ -158,35 +169,46 @@ function slowness(job: JobFacts, thresholds: Thresholds): Fault | null {
   }
 }
 
-function flakiness({ summary: { trials, scoredItems }, datasetName }: JobFacts, thresholds: Thresholds): Fault | null {
+function checkFlakyTrials(
+  { summary: { trials, scoredItems }, datasetName }: JobFacts,
+  thresholds: Thresholds,
+): AdvisorIssue | null {
   const share = trials?.flakyItems ? trials.flakyItems / scoredItems : 0
   if (!trials || share === 0 || share < thresholds.flakyShare) return null
   return {
     pattern: 'FLAKY_OUTPUT',
     severity: share >= thresholds.highShare ? 'HIGH' : 'MEDIUM',
     title: 'Steady the flaky items',
-    why: `${count(trials.flakyItems)} of ${plural(scoredItems, 'item')} on ${datasetName} passed in some trials and not in others.`,
+    why: `${formatCount(trials.flakyItems)} of ${pluralize(scoredItems, 'item')} on ${datasetName} passed in some trials and not in others.`,
   }
 }
 
-function flakinessOverJobs({ flips, datasetName }: RecentJob, thresholds: Thresholds): Fault | null {
+function checkFlakyJobs({ flips, datasetName }: RecentJob, thresholds: Thresholds): AdvisorIssue | null {
   if (!flips?.failing || !flips.swapped || (2 * flips.swapped) / flips.items < thresholds.flakyShare) return null
   return {
     pattern: 'FLAKY_OUTPUT',
     severity: flips.flipped / flips.items >= thresholds.highShare ? 'HIGH' : 'MEDIUM',
     title: 'Steady the flaky items',
-    why: `${count(flips.flipped)} of ${plural(flips.items, 'item')} on ${datasetName} both passed and failed in ${plural(flips.jobIds.length, 'job')} that pinned the same.`,
+    why: `${formatCount(flips.flipped)} of ${pluralize(flips.items, 'item')} on ${datasetName} both passed and failed in ${pluralize(flips.jobIds.length, 'job')} that pinned the same.`,
     evidence: flips.jobIds.map((id) => `evaluation:${id}`),
   }
 }
 
-const JOB_CHECKS = [failingCalls, rateLimitStop, retriedCalls, missingRetry, slowness, flakiness, flakinessOverJobs]
+const JOB_CHECKS = [
+  checkFailingCalls,
+  checkRateLimitStop,
+  checkRetriedCalls,
+  checkMissingRetry,
+  checkLatency,
+  checkFlakyTrials,
+  checkFlakyJobs,
+]
 
-export const adviseAgent = (agent: AgentFacts, thresholds: Thresholds): Opinion => ({
+export const adviseAgent = (agent: AgentFacts, thresholds: Thresholds): AdvisorResult => ({
   findings: [
-    ...healthFindings(agent),
-    ...checkSetup(agent, (setup) => endpointFaults(setup, agent.privateOrigins)),
-    ...checkJobs(agent, (job) => present(JOB_CHECKS.flatMap((check) => check(job, thresholds)))),
+    ...findHealthFindings(agent),
+    ...checkSetup(agent, (setup) => checkEndpoint(setup, agent.privateOrigins)),
+    ...checkJobs(agent, (job) => compact(JOB_CHECKS.flatMap((check) => check(job, thresholds)))),
   ],
   wouldHelp: agent.jobs.some(({ isInUse }) => isInUse) ? null : RUN_A_JOB,
 })

@@ -1,13 +1,13 @@
 // Checks an agent against the ceilings that its owner set, in a metric or in the gate.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
-import { count, plural } from '@broks-forge/sdk/format'
-import { ceilingChecks } from '../../comparisons/floors.ts'
-import { meansOf } from '../../evaluations/summary.ts'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
+import { ceilingChecks } from '../../comparisons/gate/floors.ts'
+import { computeMeanUsage } from '../../evaluations/summaries/summary.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { CAUSES } from '../causes.ts'
-import { severityOfShare } from '../severity.ts'
+import { rateSeverity } from '../severity.ts'
 import type { JobFacts } from './facts.ts'
-import { bySeverity, present, type Fault } from './findings.ts'
+import { compareSeverity, compact, type AdvisorIssue } from './findings.ts'
 
 const MEASURES = {
   LATENCY: {
@@ -26,9 +26,9 @@ const MEASURES = {
 } as const
 
 type Measure = keyof typeof MEASURES
-type Breach = Pick<Fault, 'severity' | 'why'>
+type Breach = Pick<AdvisorIssue, 'severity' | 'why'>
 
-function ofGate({ summary, gate, datasetName }: JobFacts, measure: Measure): Breach | null {
+function findGateBreach({ summary, gate, datasetName }: JobFacts, measure: Measure): Breach | null {
   const { rule } = MEASURES[measure]
   const [check] = ceilingChecks(summary, { [rule]: gate[rule] })
   return check?.outcome === 'FAIL'
@@ -36,20 +36,26 @@ function ofGate({ summary, gate, datasetName }: JobFacts, measure: Measure): Bre
     : null
 }
 
-function ofMetrics({ summary, ceilings, datasetName }: JobFacts, measure: Measure, thresholds: Thresholds): Breach[] {
+function findMetricBreaches(
+  { summary, ceilings, datasetName }: JobFacts,
+  measure: Measure,
+  thresholds: Thresholds,
+): Breach[] {
   const { show } = MEASURE_WORDS[measure]
-  const { costUsd, tokens } = meansOf(summary)
+  const { costUsd, tokens } = computeMeanUsage(summary)
   const mean = { LATENCY: summary.latencyMs?.mean, COST: costUsd?.value, TOKENS: tokens?.value }[measure]
   return ceilings
     .filter(({ type, failed }) => type === MEASURES[measure].metric && failed > 0)
     .map(({ type, threshold, passed, failed }) => ({
-      severity: severityOfShare(failed / (passed + failed), thresholds),
-      why: `${count(failed)} of ${plural(passed + failed, 'run')} on ${datasetName} went over the ${show(threshold)} that its ${type} metric allows.${mean === undefined ? '' : ` The mean is ${show(mean)}.`}`,
+      severity: rateSeverity(failed / (passed + failed), thresholds),
+      why: `${formatCount(failed)} of ${pluralize(passed + failed, 'run')} on ${datasetName} went over the ${show(threshold)} that its ${type} metric allows.${mean === undefined ? '' : ` The mean is ${show(mean)}.`}`,
     }))
 }
 
-export function overCeiling(job: JobFacts, measure: Measure, thresholds: Thresholds): Fault | null {
-  const [gravest] = present([ofGate(job, measure), ...ofMetrics(job, measure, thresholds)]).sort(bySeverity)
+export function checkCeiling(job: JobFacts, measure: Measure, thresholds: Thresholds): AdvisorIssue | null {
+  const [gravest] = compact([findGateBreach(job, measure), ...findMetricBreaches(job, measure, thresholds)]).sort(
+    compareSeverity,
+  )
   if (!gravest) return null
   const { cause, title } = MEASURES[measure]
   return {

@@ -1,20 +1,20 @@
-import { count, dollars, percent, plural } from '@broks-forge/sdk/format'
-import { meansOf } from '../../evaluations/summary.ts'
+import { formatCount, formatDollars, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { computeMeanUsage } from '../../evaluations/summaries/summary.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
-import { overCeiling } from './ceilings.ts'
+import { checkCeiling } from './ceilings.ts'
 import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'
-import { checkJobs, present, RUN_A_JOB, type Fault, type Opinion } from './findings.ts'
+import { checkJobs, compact, RUN_A_JOB, type AdvisorIssue, type AdvisorResult } from './findings.ts'
 
 /** The median of `history` if `cost` is a spike above it, else null. One outlier neither hides a spike nor fakes one. */
-export function jumpedFrom(cost: number | null, history: (number | null)[], { costJumpShare }: Thresholds) {
+export function findCostBeforeSpike(cost: number | null, history: (number | null)[], { costJumpShare }: Thresholds) {
   const known = history.filter((earlier) => earlier !== null).sort((a, b) => a - b)
   const usual = known[Math.floor(known.length / 2)]
   return cost !== null && usual && cost > usual * (1 + costJumpShare) * (1 + 1e-9) ? usual : null
 }
 
-function jump(job: RecentJob, thresholds: Thresholds): Fault | null {
+function checkCostSpike(job: RecentJob, thresholds: Thresholds): AdvisorIssue | null {
   const cost = job.costPerRunUsd
-  const usual = jumpedFrom(
+  const usual = findCostBeforeSpike(
     cost,
     job.earlier.map(({ costPerRunUsd }) => costPerRunUsd),
     thresholds,
@@ -25,8 +25,8 @@ function jump(job: RecentJob, thresholds: Thresholds): Fault | null {
     pattern: 'COST_SPIKE',
     severity: cost >= 2 * usual ? 'HIGH' : 'MEDIUM',
     title: 'Look into a jump in cost',
-    why: `A run on ${job.datasetName} costs ${dollars(cost)}, which is ${percent(cost / usual - 1)} above the median of ${dollars(usual)} in ${plural(known.length, 'earlier job')}.`,
-    expectedImprovement: `At the earlier cost, 1,000 runs would take ${dollars(1000 * (cost - usual))} less.`,
+    why: `A run on ${job.datasetName} costs ${formatDollars(cost)}, which is ${formatPercent(cost / usual - 1)} above the median of ${formatDollars(usual)} in ${pluralize(known.length, 'earlier job')}.`,
+    expectedImprovement: `At the earlier cost, 1,000 runs would take ${formatDollars(1000 * (cost - usual))} less.`,
     evidence: known
       .filter((earlier) => earlier.costPerRunUsd === usual)
       .slice(0, 1)
@@ -34,7 +34,10 @@ function jump(job: RecentJob, thresholds: Thresholds): Fault | null {
   }
 }
 
-function waste({ failingCostUsd, summary, datasetName }: RecentJob, thresholds: Thresholds): Fault | null {
+function checkWastedSpend(
+  { failingCostUsd, summary, datasetName }: RecentJob,
+  thresholds: Thresholds,
+): AdvisorIssue | null {
   if (!failingCostUsd || !summary.costUsd) return null
   const share = failingCostUsd / summary.costUsd
   if (share < thresholds.wastedSpendShare - 1e-9) return null
@@ -42,19 +45,19 @@ function waste({ failingCostUsd, summary, datasetName }: RecentJob, thresholds: 
     pattern: 'WASTED_SPEND',
     severity: share >= thresholds.criticalShare ? 'HIGH' : 'MEDIUM',
     title: 'Spend less on failing runs',
-    why: `Of the ${dollars(summary.costUsd)} spent on ${datasetName}, ${dollars(failingCostUsd)} (${percent(share)}) went to runs that did not pass.`,
+    why: `Of the ${formatDollars(summary.costUsd)} spent on ${datasetName}, ${formatDollars(failingCostUsd)} (${formatPercent(share)}) went to runs that did not pass.`,
   }
 }
 
-function bloat({ summary, datasetName }: JobFacts, { tokensPerRun }: Thresholds): Fault | null {
-  const tokens = meansOf(summary).tokens?.value ?? 0
+function checkTokenBloat({ summary, datasetName }: JobFacts, { tokensPerRun }: Thresholds): AdvisorIssue | null {
+  const tokens = computeMeanUsage(summary).tokens?.value ?? 0
   if (tokens <= tokensPerRun) return null
   const inputShare = (summary.inputTokens ?? 0) / summary.runsWithTokens / tokens
   return {
     pattern: 'TOKEN_BLOAT',
     severity: 'MEDIUM',
     title: 'Use fewer tokens a run',
-    why: `A run on ${datasetName} takes ${count(Math.ceil(tokens))} tokens on average, over the ${count(tokensPerRun)} advised. Input is ${percent(inputShare)} of them.`,
+    why: `A run on ${datasetName} takes ${formatCount(Math.ceil(tokens))} tokens on average, over the ${formatCount(tokensPerRun)} advised. Input is ${formatPercent(inputShare)} of them.`,
     howToFix:
       inputShare >= 0.5
         ? 'Trim the prompt, the history and the retrieved text, and put what never changes first so that it can be cached.'
@@ -62,21 +65,21 @@ function bloat({ summary, datasetName }: JobFacts, { tokensPerRun }: Thresholds)
   }
 }
 
-function wouldHelp({ jobs }: AgentFacts) {
+function describeMissingData({ jobs }: AgentFacts) {
   if (jobs.length === 0) return RUN_A_JOB
   return jobs.some((job) => job.costPerRunUsd !== null)
     ? null
     : 'Have the agent report its tokens and cost, or give its provider prices.'
 }
 
-export const adviseCost = (agent: AgentFacts, thresholds: Thresholds): Opinion => ({
+export const adviseCost = (agent: AgentFacts, thresholds: Thresholds): AdvisorResult => ({
   findings: checkJobs(agent, (job) =>
-    present([
-      overCeiling(job, 'COST', thresholds),
-      jump(job, thresholds),
-      waste(job, thresholds),
-      overCeiling(job, 'TOKENS', thresholds) ?? bloat(job, thresholds),
+    compact([
+      checkCeiling(job, 'COST', thresholds),
+      checkCostSpike(job, thresholds),
+      checkWastedSpend(job, thresholds),
+      checkCeiling(job, 'TOKENS', thresholds) ?? checkTokenBloat(job, thresholds),
     ]),
   ),
-  wouldHelp: wouldHelp(agent),
+  wouldHelp: describeMissingData(agent),
 })

@@ -1,12 +1,12 @@
 // The plain facts that the advisors read. Every id in them is a bare UUID.
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { HealthState } from '../../../generated/prisma/client.ts'
-import type { Flips } from '../../evaluations/flips.ts'
-import type { Summary } from '../../evaluations/summary.ts'
+import type { Flips } from '../../evaluations/reads/flips.ts'
+import type { Summary } from '../../evaluations/summaries/summary.ts'
 import type { Retrievals } from '../../evaluations/spans/retrievals.ts'
 
 /** How many earlier jobs make up an agent's history on a dataset. */
-export const HISTORY = 5
+export const HISTORY_JOBS = 5
 
 export interface JobOutline {
   id: string

@@ -1,10 +1,10 @@
 // An advisor's findings, and how they are made from checks of one version or one job.
-import { listed } from '@broks-forge/sdk/format'
+import { formatList } from '@broks-forge/sdk/format'
 import type { Basis } from '../../record/vocabulary.ts'
 import { SEVERITIES, type Severity } from '../severity.ts'
 import type { AgentFacts, JobOutline, RecentJob, VersionFacts } from './facts.ts'
 
-export interface Fault {
+export interface AdvisorIssue {
   pattern: string
   severity: Severity
   /** The same whenever one check finds something. */
@@ -18,7 +18,7 @@ export interface Fault {
   evidence?: string[]
 }
 
-export interface Finding extends Fault {
+export interface AdvisorFinding extends AdvisorIssue {
   subjectId: string
   whatChanged: string
   items: number
@@ -26,18 +26,18 @@ export interface Finding extends Fault {
 }
 
 /** Of one agent or prompt version. An advisor gives null for one that it does not apply to. */
-export interface Opinion {
-  findings: Finding[]
+export interface AdvisorResult {
+  findings: AdvisorFinding[]
   /** Set where it had too little data for some of its checks. */
   wouldHelp: string | null
 }
 
 const ORDER = Object.keys(SEVERITIES)
 
-export const bySeverity = (a: { severity: Severity }, b: { severity: Severity }) =>
+export const compareSeverity = (a: { severity: Severity }, b: { severity: Severity }) =>
   ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity)
 
-export const present = <Value>(values: (Value | false | null | undefined)[]) => values.filter(Boolean) as Value[]
+export const compact = <Value>(values: (Value | false | null | undefined)[]) => values.filter(Boolean) as Value[]
 
 export const RUN_A_JOB = 'Run an evaluation of the active version.'
 
@@ -45,24 +45,30 @@ export function checkVersion<Content>(
   subjectId: string,
   versionId: string,
   { content, previous, number, items }: VersionFacts<Content>,
-  check: (content: Content) => Fault[],
-): Finding[] {
+  check: (content: Content) => AdvisorIssue[],
+): AdvisorFinding[] {
   const faults = check(content)
   const before = previous && faults.length > 0 ? check(previous.content) : []
-  function changeOf({ title }: Fault) {
+  function describeChange({ title }: AdvisorIssue) {
     if (!previous) return 'Nothing: this is the first version.'
     return before.some((fault) => fault.title === title)
       ? `It is not new: v${previous.number} had it too.`
       : `It is new in v${number}: v${previous.number} did not have it.`
   }
-  return faults.map((fault) => ({ ...fault, subjectId, items, whatChanged: changeOf(fault), evidence: [versionId] }))
+  return faults.map((fault) => ({
+    ...fault,
+    subjectId,
+    items,
+    whatChanged: describeChange(fault),
+    evidence: [versionId],
+  }))
 }
 
-export const checkSetup = (agent: AgentFacts, check: (setup: AgentFacts['version']['content']) => Fault[]) =>
+export const checkSetup = (agent: AgentFacts, check: (setup: AgentFacts['version']['content']) => AdvisorIssue[]) =>
   checkVersion(`agent:${agent.id}`, `agent-version:${agent.version.id}`, agent.version, check)
 
-export function pinsChanged(before: JobOutline, after: JobOutline) {
-  return present([
+export function listChangedPins(before: JobOutline, after: JobOutline) {
+  return compact([
     before.agentVersionId !== after.agentVersionId &&
       `the agent (v${before.agentVersionNumber} to v${after.agentVersionNumber})`,
     before.model !== after.model && `the model (${before.model ?? 'none'} to ${after.model ?? 'none'})`,
@@ -71,31 +77,31 @@ export function pinsChanged(before: JobOutline, after: JobOutline) {
   ])
 }
 
-function sinceLastJob(job: RecentJob) {
+function describeSinceLastJob(job: RecentJob) {
   const [before] = job.earlier
   if (!before) return `There is no earlier job on ${job.datasetName} to compare with.`
-  const changes = pinsChanged(before, job)
-  return `Since the job before it, ${changes.length > 0 ? listed(changes) : 'no version or model'} changed.`
+  const changes = listChangedPins(before, job)
+  return `Since the job before it, ${changes.length > 0 ? formatList(changes) : 'no version or model'} changed.`
 }
 
 /** An issue in a version or a model that is not in use is never urgent. */
-function asTried(fault: Fault): Fault {
-  const severity = bySeverity(fault, { severity: 'MEDIUM' }) < 0 ? 'MEDIUM' : fault.severity
+function downgradeForExperiment(fault: AdvisorIssue): AdvisorIssue {
+  const severity = compareSeverity(fault, { severity: 'MEDIUM' }) < 0 ? 'MEDIUM' : fault.severity
   return { ...fault, severity, why: `${fault.why} That job tried a version or a model that is not in use.` }
 }
 
 /** One finding for each check: it describes the job where it is most severe, and cites every job that shows it. */
-export function checkJobs(agent: AgentFacts, check: (job: RecentJob) => Fault[]): Finding[] {
-  const findings = new Map<string, Finding>()
+export function checkJobs(agent: AgentFacts, check: (job: RecentJob) => AdvisorIssue[]): AdvisorFinding[] {
+  const findings = new Map<string, AdvisorFinding>()
   const found = agent.jobs.flatMap((job) =>
-    check(job).map((fault) => ({ job, fault: job.isInUse ? fault : asTried(fault) })),
+    check(job).map((fault) => ({ job, fault: job.isInUse ? fault : downgradeForExperiment(fault) })),
   )
-  found.sort((a, b) => bySeverity(a.fault, b.fault) || Number(b.job.isInUse) - Number(a.job.isInUse))
+  found.sort((a, b) => compareSeverity(a.fault, b.fault) || Number(b.job.isInUse) - Number(a.job.isInUse))
   for (const { job, fault } of found) {
     const finding = findings.get(fault.title) ?? {
       ...fault,
       subjectId: `agent:${agent.id}`,
-      whatChanged: sinceLastJob(job),
+      whatChanged: describeSinceLastJob(job),
       items: job.summary.scoredItems,
       evidence: [],
     }

@@ -1,20 +1,20 @@
 // Loads what the advisors read, in the same few statements for one agent as for a thousand.
 import { Prisma, type Artifact, type Version } from '../../../generated/prisma/client.ts'
-import { loadProject } from '../../access/projects.ts'
-import { allowedTargets } from '../../access/targets.ts'
+import { loadProject } from '../../access/organizations/projects.ts'
+import { loadAllowedTargets } from '../../access/targets/targets.ts'
 import { agentDetails } from '../../agents/agents.ts'
-import { currentCheck } from '../../agents/health.ts'
-import { countFlips } from '../../evaluations/flips.ts'
-import { HAS_TEXTS } from '../../evaluations/job-texts.ts'
+import { loadCurrentHealthCheck } from '../../agents/health/health.ts'
+import { countFlips } from '../../evaluations/reads/flips.ts'
+import { HAS_TEXTS } from '../../evaluations/jobs/job-texts.ts'
 import { loadFailingCost } from '../../evaluations/reads/failing-items.ts'
 import type { Context } from '../../platform/context.ts'
-import { groupBy } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
-import { IS_SETTLED, isVisible, TRIES_A_MODEL, withoutIndex } from '../../record/job-sql.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import { IS_SETTLED, isJobVisibleSql, OVERRIDES_MODEL, withoutIndex } from '../../record/job-sql.ts'
 import { loadRetrievals } from '../../evaluations/spans/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import {
-  HISTORY,
+  HISTORY_JOBS,
   type AgentFacts,
   type AgentSetup,
   type JobFacts,
@@ -22,11 +22,11 @@ import {
   type RecentJob,
   type VersionFacts,
 } from './facts.ts'
-import { present } from './findings.ts'
+import { compact } from './findings.ts'
 
 const { sql, raw } = Prisma
 
-export interface Subject {
+export interface AdviceSubject {
   projectId: string
   /** With neither of these, the whole project. The caller has checked that they may be seen. */
   agent?: Artifact | undefined
@@ -42,22 +42,22 @@ export const STOPPED_BY_RATE_LIMIT = sql`(j."stopCause" = 'TOLD_TO_WAIT' OR (j."
 const IS_WHOLE = withoutIndex(sql`j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL`)
 
 /** An `AgentSetup`, from a row of "Version". */
-export const setupSql = (version: string) =>
+export const agentSetupSql = (version: string) =>
   raw(`(${version}.content - 'body' || jsonb_build_object('url', coalesce(${version}.content ->> 'url',
     (SELECT url FROM "Provider" WHERE id = substr(${version}.content ->> 'provider', 10)::uuid))))`)
 
-const privateOriginsOf = async (ctx: Context, organizationId: string) =>
-  (await allowedTargets(ctx, organizationId)).flatMap((target) => ('origin' in target ? target.origin : []))
+const loadPrivateOrigins = async (ctx: Context, organizationId: string) =>
+  (await loadAllowedTargets(ctx, organizationId)).flatMap((target) => ('origin' in target ? target.origin : []))
 
 function loadVersions<Content>(ctx: Context, kind: 'agent' | 'prompt', condition: Prisma.Sql) {
-  const contentOf = kind === 'agent' ? setupSql : (version: string) => raw(`${version}.content ->> 'template'`)
+  const toContent = kind === 'agent' ? agentSetupSql : (version: string) => raw(`${version}.content ->> 'template'`)
   return ctx.db.$queryRaw<VersionFacts<Content>[]>`
-    SELECT v.id, v.number, ${contentOf('v')} AS content,
-      (SELECT json_build_object('number', p.number, 'content', ${contentOf('p')}) FROM "Version" p
+    SELECT v.id, v.number, ${toContent('v')} AS content,
+      (SELECT json_build_object('number', p.number, 'content', ${toContent('p')}) FROM "Version" p
         WHERE p."artifactId" = v."artifactId" AND p.number = v.number - 1) AS previous,
       coalesce((SELECT (summary ->> 'scoredItems')::int FROM (
         SELECT id, summary FROM "EvaluationJob" j WHERE j.${raw(`"${kind}VersionId"`)} = v.id AND ${HAS_RUNS}
-          AND ${kind === 'agent' ? sql`true` : isVisible(ctx)} ${FENCE}) ran ORDER BY id DESC LIMIT 1), 0) AS items
+          AND ${kind === 'agent' ? sql`true` : isJobVisibleSql(ctx)} ${FENCE}) ran ORDER BY id DESC LIMIT 1), 0) AS items
     FROM "Version" v WHERE ${condition} ORDER BY v.id`
 }
 
@@ -86,7 +86,7 @@ function pickJobs(ctx: Context, agentIds: string[]) {
     WITH in_use AS (
       SELECT a.id AS "agentId", newest.id FROM "Artifact" a, LATERAL (
         SELECT DISTINCT ON (dataset.id) j.id FROM ${withItsVersions}
-        WHERE j."agentVersionId" = a."activeVersionId" AND ${HAS_RUNS} AND NOT ${TRIES_A_MODEL}
+        WHERE j."agentVersionId" = a."activeVersionId" AND ${HAS_RUNS} AND NOT ${OVERRIDES_MODEL}
           AND (j."promptVersionId" IS NULL OR ${promoted('j."promptVersionId"')})
           AND (SELECT status = 'ACTIVE' AND "deletedAt" IS NULL FROM "Artifact" WHERE id = dataset.id)
         ORDER BY dataset.id, j.id DESC) newest
@@ -104,8 +104,8 @@ function pickJobs(ctx: Context, agentIds: string[]) {
       (SELECT coalesce(json_agg(outline ORDER BY id DESC), '[]') FROM (
         SELECT ${OUTLINE} FROM ${withItsVersions}
         WHERE j."agentId" = p."agentId" AND j.id < p.id AND dataset.id = p."datasetId" AND v.number <= p.number
-          AND ${HAS_RUNS} AND ${withoutIndex(sql`j."sourceId" IS NULL`)} AND NOT ${TRIES_A_MODEL}
-        ORDER BY j.id DESC LIMIT ${HISTORY}) outline) AS earlier
+          AND ${HAS_RUNS} AND ${withoutIndex(sql`j."sourceId" IS NULL`)} AND NOT ${OVERRIDES_MODEL}
+        ORDER BY j.id DESC LIMIT ${HISTORY_JOBS}) outline) AS earlier
     FROM picked, LATERAL (
       SELECT j.*, v.number, dataset.id AS "datasetId", ${IS_WHOLE} AS "isWhole", j.pins -> 'agent' AS setup
       FROM ${withItsVersions} WHERE j.id = picked.id
@@ -118,7 +118,7 @@ function pickJobs(ctx: Context, agentIds: string[]) {
         WHERE j."profileVersionId" IS NOT DISTINCT FROM p."profileVersionId" AND ${IS_WHOLE}
           AND p."isWhole" AND p.setup ->> 'model' IS NOT NULL AND (j."agentId" = p."agentId"
           -- Another agent is a fair rival only if both are nothing but a model.
-          OR (p.setup ->> 'protocol' = 'MODEL' AND j.pins #>> '{agent,protocol}' = 'MODEL' AND ${isVisible(ctx)}))
+          OR (p.setup ->> 'protocol' = 'MODEL' AND j.pins #>> '{agent,protocol}' = 'MODEL' AND ${isJobVisibleSql(ctx)}))
         GROUP BY 1) models
     ) alike ORDER BY p.id DESC`
 }
@@ -149,7 +149,7 @@ const SAME_PINS = [
 ] as const
 
 /** With one trial, randomness shows only beside the two jobs before that pinned the same. */
-function repeatsOf(job: JobFacts | undefined, earlier: JobOutline[]) {
+function findRepeatedJobs(job: JobFacts | undefined, earlier: JobOutline[]) {
   if (!job || job.trials > 1 || job.summary.failed === 0) return null
   const same = earlier.filter((other) => SAME_PINS.every((pin) => other[pin] === job[pin]))
   return same.length > 0 ? [job, ...same.slice(0, 2)].map(({ id }) => id) : null
@@ -163,13 +163,13 @@ async function loadRecentJobs(ctx: Context, agentIds: string[]) {
     Promise.all(picked.map(({ id }) => loadRetrievals(ctx, id))),
     Promise.all(picked.map(({ id }) => loadFailingCost(ctx, id))),
   ])
-  const repeats = present(picked.map(({ id, earlier }) => repeatsOf(facts.get(id), earlier)))
+  const repeats = compact(picked.map(({ id, earlier }) => findRepeatedJobs(facts.get(id), earlier)))
   const flips = new Map((await countFlips(ctx.db, repeats)).map((counted) => [counted.jobIds[0], counted]))
   // A job that was resumed between the two statements has no summary, and is left out.
-  const factsOf = (jobIds: string[]) => present(jobIds.map((id) => facts.get(id)))
+  const toFacts = (jobIds: string[]) => compact(jobIds.map((id) => facts.get(id)))
   const jobs = picked.flatMap(({ id, rivals, ...rest }, index) =>
-    factsOf([id]).map((job) => ({
-      rivals: factsOf(rivals),
+    toFacts([id]).map((job) => ({
+      rivals: toFacts(rivals),
       retrievals: retrievals[index] ?? null,
       failingCostUsd: failingCosts[index] ?? null,
       flips: flips.get(id) ?? null,
@@ -180,7 +180,7 @@ async function loadRecentJobs(ctx: Context, agentIds: string[]) {
   return groupBy(jobs, ({ agentId }) => agentId)
 }
 
-async function loadAgents(ctx: Context, { projectId, agent }: Subject): Promise<AgentFacts[]> {
+async function loadAgents(ctx: Context, { projectId, agent }: AdviceSubject): Promise<AgentFacts[]> {
   const where = { ...visibleArtifacts(ctx), projectId, kind: 'AGENT', status: 'ACTIVE', deletedAt: null } as const
   const agents = agent ? [agent] : await ctx.db.artifact.findMany({ where, orderBy: { id: 'asc' } })
   const active = agents.map(({ activeVersionId }) => activeVersionId)
@@ -190,8 +190,8 @@ async function loadAgents(ctx: Context, { projectId, agent }: Subject): Promise<
       ctx,
       agents.map(({ id }) => id),
     ),
-    Promise.all(agents.map((each) => currentCheck(ctx, each))),
-    loadProject(ctx, projectId).then(({ organizationId }) => privateOriginsOf(ctx, organizationId)),
+    Promise.all(agents.map((each) => loadCurrentHealthCheck(ctx, each))),
+    loadProject(ctx, projectId).then(({ organizationId }) => loadPrivateOrigins(ctx, organizationId)),
   ])
   const byId = new Map(versions.map((version) => [version.id, version]))
   return agents.map((each, index) => ({
@@ -206,17 +206,17 @@ async function loadAgents(ctx: Context, { projectId, agent }: Subject): Promise<
 }
 
 /** The active prompts, of the project or of the agent's jobs, and any candidate that an agent has just tried. */
-function loadPrompts(ctx: Context, { projectId, agent }: Subject, agents: AgentFacts[]) {
+function loadPrompts(ctx: Context, { projectId, agent }: AdviceSubject, agents: AgentFacts[]) {
   const jobs = agents.flatMap((each) => each.jobs)
-  const idsOf = (some: RecentJob[]) => present(some.map(({ promptVersionId }) => promptVersionId))
-  const ran = sql`id IN (SELECT "artifactId" FROM "Version" WHERE id = ANY (${idsOf(jobs)}::uuid[]))`
+  const listIds = (some: RecentJob[]) => compact(some.map(({ promptVersionId }) => promptVersionId))
+  const ran = sql`id IN (SELECT "artifactId" FROM "Version" WHERE id = ANY (${listIds(jobs)}::uuid[]))`
   const active = sql`SELECT "activeVersionId" FROM "Artifact" WHERE "projectId" = ${projectId}::uuid AND kind = 'PROMPT'
     AND status = 'ACTIVE' AND "deletedAt" IS NULL AND ${agent ? ran : sql`true`}`
-  const tried = idsOf(jobs.filter(({ isInUse }) => !isInUse))
+  const tried = listIds(jobs.filter(({ isInUse }) => !isInUse))
   return loadVersions<string>(ctx, 'prompt', sql`v.id = ANY (ARRAY(${active}) || ${tried}::uuid[])`)
 }
 
-export async function loadFacts(ctx: Context, subject: Subject) {
+export async function loadAdvisorFacts(ctx: Context, subject: AdviceSubject) {
   const { promptVersion } = subject
   if (promptVersion)
     return { agents: [], prompts: await loadVersions<string>(ctx, 'prompt', sql`v.id = ${promptVersion.id}::uuid`) }

@@ -1,68 +1,75 @@
 // Summaries pick which other models are worth a paired comparison, and only that comparison recommends one.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
-import { count, dollars, listed, percent, points } from '@broks-forge/sdk/format'
+import { formatCount, formatDollars, formatList, formatPercent, formatPoints } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import type { AmountChange } from '../../comparisons/amounts.ts'
-import type { Tally } from '../../evaluations/pairing.ts'
-import type { Effect } from '../../evaluations/verdict.ts'
+import type { PairedCounts } from '../../evaluations/pairing/pairing.ts'
+import type { Effect } from '../../evaluations/pairing/verdict.ts'
 import { describeEffect } from '../../comparisons/wording.ts'
-import { passRate } from '../../evaluations/rates.ts'
-import { groupBy } from '../../platform/loaders.ts'
+import { passRate } from '../../evaluations/summaries/rates.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'
-import { bySeverity, pinsChanged, present, type Fault, type Finding, type Opinion } from './findings.ts'
+import {
+  compareSeverity,
+  listChangedPins,
+  compact,
+  type AdvisorIssue,
+  type AdvisorFinding,
+  type AdvisorResult,
+} from './findings.ts'
 
-export interface Match {
+export interface ModelPair {
   job: RecentJob
   rival: JobFacts
 }
 
-type Paired = Effect & { amounts: AmountChange[]; tally?: Pick<Tally, 'withoutTexts'> }
+type Paired = Effect & { amounts: AmountChange[]; tally?: Pick<PairedCounts, 'withoutTexts'> }
 
 /** `paired` is null where the request had compared as much as it may. */
-export type ComparedMatch = Match & { paired: Paired | null }
+export type ComparedModelPair = ModelPair & { paired: Paired | null }
 
-const MOST_RIVALS = 3
+const MAX_RIVALS = 3
 const ROUNDING = 1e-9
 
-function judgedJobs({ jobs }: AgentFacts, { modelJobs }: Thresholds) {
+function findComparableJobs({ jobs }: AgentFacts, { modelJobs }: Thresholds) {
   const inUse = jobs.filter(({ isInUse }) => isInUse)
   return (inUse.length > 0 ? inUse : jobs).filter(
     ({ rivals, jobsOnItems }) => rivals.length > 0 && jobsOnItems >= modelJobs,
   )
 }
 
-const gainOf = ({ job, rival }: Match) => (passRate(rival.summary) ?? 0) - (passRate(job.summary) ?? 0)
+const computePassRateGain = ({ job, rival }: ModelPair) => (passRate(rival.summary) ?? 0) - (passRate(job.summary) ?? 0)
 
 const ratio = (after?: number | null, before?: number | null) => (after != null && before ? after / before : 1)
 
-const costRatio = ({ job, rival }: Match) => ratio(rival.costPerRunUsd, job.costPerRunUsd)
+const computeCostRatio = ({ job, rival }: ModelPair) => ratio(rival.costPerRunUsd, job.costPerRunUsd)
 
 /** Half of each threshold, because a summary also counts runs that the other job has no match for. */
-function isPromising(match: Match, { cheaperShare, fasterShare, fasterMs, sameCostShare }: Thresholds) {
+function isPromising(match: ModelPair, { cheaperShare, fasterShare, fasterMs, sameCostShare }: Thresholds) {
   const [before, after] = [match.job.summary.latencyMs?.mean ?? 0, match.rival.summary.latencyMs?.mean ?? Infinity]
   const isFaster = before - after >= Math.max(before * fasterShare, fasterMs) / 2
-  const cost = costRatio(match)
-  return cost <= 1 + 2 * sameCostShare && (gainOf(match) > 0 || cost <= 1 - cheaperShare / 2 || isFaster)
+  const cost = computeCostRatio(match)
+  return cost <= 1 + 2 * sameCostShare && (computePassRateGain(match) > 0 || cost <= 1 - cheaperShare / 2 || isFaster)
 }
 
 /** For each other model, its pair with the most scored items. One that is behind on any of the agent's datasets is out. */
-export function matchesOf(agent: AgentFacts, thresholds: Thresholds): Match[] {
-  const all = judgedJobs(agent, thresholds).flatMap((job) => job.rivals.map((rival) => ({ job, rival })))
+export function findModelPairs(agent: AgentFacts, thresholds: Thresholds): ModelPair[] {
+  const all = findComparableJobs(agent, thresholds).flatMap((job) => job.rivals.map((rival) => ({ job, rival })))
   return [...groupBy(all, ({ rival }) => rival.model).values()]
-    .filter((matches) => matches.every((match) => gainOf(match) > ROUNDING - DEFAULT_MARGIN))
+    .filter((matches) => matches.every((match) => computePassRateGain(match) > ROUNDING - DEFAULT_MARGIN))
     .flatMap((matches) =>
       matches
         .filter((match) => isPromising(match, thresholds))
         .sort((a, b) => b.job.summary.scoredItems - a.job.summary.scoredItems)
         .slice(0, 1),
     )
-    .sort((a, b) => costRatio(a) - costRatio(b) || gainOf(b) - gainOf(a))
-    .slice(0, MOST_RIVALS)
+    .sort((a, b) => computeCostRatio(a) - computeCostRatio(b) || computePassRateGain(b) - computePassRateGain(a))
+    .slice(0, MAX_RIVALS)
 }
 
-function amountOf({ amounts }: Paired, measure: AmountChange['measure']) {
+function computeSaving({ amounts }: Paired, measure: AmountChange['measure']) {
   const amount = amounts.find((other) => other.measure === measure)
   if (!amount || amount.baselineMean === null || amount.candidateMean === null || amount.unmeasured > 0) return null
   const { baselineMean: before, candidateMean: after, pValue } = amount
@@ -73,7 +80,10 @@ function amountOf({ amounts }: Paired, measure: AmountChange['measure']) {
 const MORE_ITEMS = 'Run the models on more items, and re-score any unscored runs: a difference is not yet certain.'
 
 /** An issue, a sentence on what data is missing, or null where the other model is no improvement. */
-function judge({ job, rival, paired }: ComparedMatch, thresholds: Thresholds): Fault | string | null {
+function checkModelPair(
+  { job, rival, paired }: ComparedModelPair,
+  thresholds: Thresholds,
+): AdvisorIssue | string | null {
   if (!paired) return 'Ask for advice on one agent: there were too many runs to compare for the whole project.'
   if (paired.verdict === 'REGRESSED') return null
   if (paired.tally?.withoutTexts)
@@ -81,7 +91,7 @@ function judge({ job, rival, paired }: ComparedMatch, thresholds: Thresholds): F
   if (paired.verdict === 'NOT_COMPARABLE') return 'Grade the jobs of both models with the same metrics and judge.'
   if (paired.verdict !== 'IMPROVED' && paired.verdict !== 'NO_CHANGE_DETECTED') return MORE_ITEMS
 
-  const [cost, latency] = [amountOf(paired, 'COST'), amountOf(paired, 'LATENCY')]
+  const [cost, latency] = [computeSaving(paired, 'COST'), computeSaving(paired, 'LATENCY')]
   if (cost && -cost.saving > thresholds.sameCostShare + ROUNDING) return null
   const isBetter = paired.verdict === 'IMPROVED' && cost !== null
   const isCheaper = cost?.isSure && cost.saving >= thresholds.cheaperShare - ROUNDING
@@ -96,11 +106,11 @@ function judge({ job, rival, paired }: ComparedMatch, thresholds: Thresholds): F
 
   const { show } = MEASURE_WORDS.LATENCY
   const drop = paired.possibleDrop ?? 0
-  const gains = present([
-    paired.verdict === 'IMPROVED' && `${points(paired.delta ?? 0)} more of the items pass`,
+  const gains = compact([
+    paired.verdict === 'IMPROVED' && `${formatPoints(paired.delta ?? 0)} more of the items pass`,
     isCheaper &&
-      `cost falls by ${percent(cost.saving)}, which saves ${dollars(1000 * (cost.before - cost.after))} in 1,000 runs`,
-    isFaster && `latency falls by ${percent(latency.saving)}`,
+      `cost falls by ${formatPercent(cost.saving)}, which saves ${formatDollars(1000 * (cost.before - cost.after))} in 1,000 runs`,
+    isFaster && `latency falls by ${formatPercent(latency.saving)}`,
   ])
   const kind = isBetter ? 'better' : isCheaper ? 'cheaper' : 'faster'
   return {
@@ -108,32 +118,34 @@ function judge({ job, rival, paired }: ComparedMatch, thresholds: Thresholds): F
     severity: isBetter ? 'HIGH' : drop < DEFAULT_MARGIN ? 'MEDIUM' : 'LOW',
     basis: 'INFERRED',
     title: `Switch from ${job.model} to ${rival.model}, which is ${kind}`,
-    why: present([
+    why: compact([
       `Both ran the same items of ${job.datasetName}. ${describeEffect(paired)}`,
-      cost ? `A run cost ${dollars(cost.after)} against ${dollars(cost.before)}.` : 'Cost was not reported.',
+      cost
+        ? `A run cost ${formatDollars(cost.after)} against ${formatDollars(cost.before)}.`
+        : 'Cost was not reported.',
       latency && `It took ${show(latency.after)} against ${show(latency.before)}.`,
-      paired.verdict !== 'IMPROVED' && drop > 0 && `A drop of up to ${points(drop)} cannot be ruled out.`,
+      paired.verdict !== 'IMPROVED' && drop > 0 && `A drop of up to ${formatPoints(drop)} cannot be ruled out.`,
     ]).join(' '),
     howToFix: `Make a version with the model ${rival.model}, run it on the agent's other datasets, and promote it if it holds.`,
-    expectedImprovement: `On these items, ${listed(gains)}.`,
+    expectedImprovement: `On these items, ${formatList(gains)}.`,
   }
 }
 
-export function adviseModel(agent: AgentFacts, matches: ComparedMatch[], thresholds: Thresholds): Opinion {
-  if (judgedJobs(agent, thresholds).length === 0) {
-    const wouldHelp = `Run at least two named models on the same items with the same prompt, in ${count(thresholds.modelJobs)} jobs or more.`
+export function adviseModel(agent: AgentFacts, matches: ComparedModelPair[], thresholds: Thresholds): AdvisorResult {
+  if (findComparableJobs(agent, thresholds).length === 0) {
+    const wouldHelp = `Run at least two named models on the same items with the same prompt, in ${formatCount(thresholds.modelJobs)} jobs or more.`
     return { findings: [], wouldHelp }
   }
-  const judged = matches.map((match) => ({ ...match, result: judge(match, thresholds) }))
-  const findings = judged.flatMap(({ job, rival, paired, result }): Finding[] => {
+  const judged = matches.map((match) => ({ ...match, result: checkModelPair(match, thresholds) }))
+  const findings = judged.flatMap(({ job, rival, paired, result }): AdvisorFinding[] => {
     if (result === null || typeof result === 'string') return []
     const whatChanged =
-      pinsChanged(job, rival).length === 1
+      listChangedPins(job, rival).length === 1
         ? 'Only the model differs between the two jobs.'
         : 'The two jobs also ran different agent versions, so the model may not be the only cause.'
     const evidence = [job, rival].map(({ id }) => `evaluation:${id}`)
     return [{ ...result, subjectId: `agent:${agent.id}`, whatChanged, items: paired?.items ?? 0, evidence }]
   })
   const wouldHelp = judged.map(({ result }) => result).find((result) => typeof result === 'string') ?? null
-  return { findings: findings.sort(bySeverity), wouldHelp }
+  return { findings: findings.sort(compareSeverity), wouldHelp }
 }

@@ -1,20 +1,20 @@
-import { clip, count, listed, plural } from '@broks-forge/sdk/format'
-import { parseTemplate, placeholdersOf, type Template } from '@broks-forge/sdk/template'
+import { truncate, formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
+import { parseTemplate, listPlaceholders, type ParsedTemplate } from '@broks-forge/sdk/template'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import type { PromptFacts } from './facts.ts'
-import { checkVersion, present, type Fault, type Opinion } from './findings.ts'
-import { firstConflict } from './prompt-conflicts.ts'
-import { isOutsideText, unfencedVariables } from './prompt-fences.ts'
+import { checkVersion, compact, type AdvisorIssue, type AdvisorResult } from './findings.ts'
+import { findFirstConflict } from './prompt-conflicts.ts'
+import { isUntrustedVariable, findUndelimitedVariables } from './prompt-injection.ts'
 
-const quoted = (text: string) => `"${clip(text, 120)}"`
+const quoteLine = (text: string) => `"${truncate(text, 120)}"`
 
-const few = (words: string[]) =>
-  listed(words.length > 5 ? [...words.slice(0, 4), `${count(words.length - 4)} more`] : words)
+const formatShortList = (words: string[]) =>
+  formatList(words.length > 5 ? [...words.slice(0, 4), `${formatCount(words.length - 4)} more`] : words)
 
 const EXAMPLE =
   /^(?:[{}[\]"|<>]|(?:q|a|question|answer|input|output|user|assistant|customer|agent|example|response|reply|label|good|bad)(?: \d+)?:)/i
 
-function linesOf(source: string) {
+function parseLines(source: string) {
   let isCode = false
   return source.split('\n').map((written) => {
     const text = written.trim().replace(/\s+/g, ' ')
@@ -24,9 +24,9 @@ function linesOf(source: string) {
   })
 }
 
-type Line = ReturnType<typeof linesOf>[number]
+type Line = ReturnType<typeof parseLines>[number]
 
-function repetition(prose: string[]): Fault | null {
+function checkRepetition(prose: string[]): AdvisorIssue | null {
   const [seen, repeated] = [new Set<string>(), new Map<string, string>()]
   for (const line of prose) {
     const words = line.replace(/^(?:[-*•]|\d+[.)]) /, '').toLowerCase()
@@ -40,25 +40,25 @@ function repetition(prose: string[]): Fault | null {
     pattern: 'PROMPT_REPETITION',
     severity: 'LOW',
     title: 'Remove repeated lines',
-    why: `${plural(repeated.size, 'line')} ${repeated.size === 1 ? 'stands' : 'stand'} more than once, such as ${quoted(first)}`,
+    why: `${pluralize(repeated.size, 'line')} ${repeated.size === 1 ? 'stands' : 'stand'} more than once, such as ${quoteLine(first)}`,
   }
 }
 
-function contradiction(prose: string[]): Fault | null {
-  const pair = firstConflict(prose)
+function checkContradiction(prose: string[]): AdvisorIssue | null {
+  const pair = findFirstConflict(prose)
   return (
     pair && {
       pattern: 'PROMPT_CONTRADICTION',
       severity: 'HIGH',
       basis: 'INFERRED',
       title: 'Settle two instructions that conflict',
-      why: `It says both ${quoted(pair[0])} and ${quoted(pair[1])}`,
+      why: `It says both ${quoteLine(pair[0])} and ${quoteLine(pair[1])}`,
     }
   )
 }
 
-function missingFence(template: Template): Fault | null {
-  const unfenced = unfencedVariables(template)
+function checkDelimiters(template: ParsedTemplate): AdvisorIssue | null {
+  const unfenced = findUndelimitedVariables(template)
   const inline = unfenced.filter(({ isInline }) => isInline)
   const names = [...new Set((inline.length > 0 ? inline : unfenced).map(({ name }) => name))]
   const [first] = names
@@ -70,65 +70,65 @@ function missingFence(template: Template): Fault | null {
     severity: inline.length > 0 ? 'MEDIUM' : 'INFO',
     basis: 'INFERRED',
     title: 'Fence off outside text',
-    why: `The text of ${few(names.map((name) => `{{${name}}}`))} stands ${place}, so the model may take it for orders.`,
+    why: `The text of ${formatShortList(names.map((name) => `{{${name}}}`))} stands ${place}, so the model may take it for orders.`,
     howToFix: `Write <${tag}>{{${first}}}</${tag}>, and say that what stands between the tags is data.`,
   }
 }
 
 // Not after what makes it a path, a shell variable, LaTeX or a part of a longer brace.
-const SINGLE = /(?<![\w{}$\\/^#%=])\{([A-Za-z_]\w{0,60})\}(?![}/])/g
-const SHOWS_A_FORM = /\b(format|form|pattern|template|shape|placeholders?|sets?)\b/i
+const SINGLE_BRACES = /(?<![\w{}$\\/^#%=])\{([A-Za-z_]\w{0,60})\}(?![}/])/g
+const DESCRIBES_FORMAT = /\b(format|form|pattern|template|shape|placeholders?|sets?)\b/i
 
-function singleBraces(lines: Line[]): Fault | null {
+function checkSingleBraces(lines: Line[]): AdvisorIssue | null {
   const names = new Set<string>()
   let isForm = false
   for (const { text, isCode } of lines) {
     // "Use this format:" also covers the lines under it.
-    isForm = text !== '' && (SHOWS_A_FORM.test(text) || isForm)
+    isForm = text !== '' && (DESCRIBES_FORMAT.test(text) || isForm)
     if (!text.includes('{')) continue
-    for (const [token, name = ''] of text.replace(/`[^`]{1,200}`/g, '').matchAll(SINGLE)) {
-      if (isCode ? token === text && isOutsideText(name) : !isForm || name === 'input') names.add(name)
+    for (const [token, name = ''] of text.replace(/`[^`]{1,200}`/g, '').matchAll(SINGLE_BRACES)) {
+      if (isCode ? token === text && isUntrustedVariable(name) : !isForm || name === 'input') names.add(name)
     }
   }
   const [first] = names
   if (!first) return null
   return {
     pattern: 'PROMPT_PLACEHOLDER_TYPO',
-    severity: [...names].some(isOutsideText) ? 'HIGH' : 'MEDIUM',
+    severity: [...names].some(isUntrustedVariable) ? 'HIGH' : 'MEDIUM',
     basis: 'INFERRED',
     title: 'Double the braces of a placeholder',
-    why: `The model gets ${few([...names].map((name) => `{${name}}`))} as written, because only double braces are filled in.`,
+    why: `The model gets ${formatShortList([...names].map((name) => `{${name}}`))} as written, because only double braces are filled in.`,
     howToFix: `Write {{${first}}} if a value belongs there, and preview the prompt with an item.`,
   }
 }
 
-export function promptFaults(source: string, { promptCharacters, promptVariables }: Thresholds): Fault[] {
-  const [template, lines] = [parseTemplate(source), linesOf(source)]
-  const variables = new Set(placeholdersOf(template).map(({ name }) => name)).size
+export function checkPromptText(source: string, { promptCharacters, promptVariables }: Thresholds): AdvisorIssue[] {
+  const [template, lines] = [parseTemplate(source), parseLines(source)]
+  const variables = new Set(listPlaceholders(template).map(({ name }) => name)).size
   const prose = lines.filter(({ text, isCode }) => !isCode && !EXAMPLE.test(text)).map(({ text }) => text)
-  return present<Fault>([
+  return compact<AdvisorIssue>([
     source.length > promptCharacters && {
       pattern: 'PROMPT_BLOAT',
       severity: 'MEDIUM',
       title: 'Shorten the prompt',
-      why: `It has ${count(source.length)} characters, over the ${count(promptCharacters)} advised, and every call sends them all.`,
+      why: `It has ${formatCount(source.length)} characters, over the ${formatCount(promptCharacters)} advised, and every call sends them all.`,
     },
     variables > promptVariables && {
       pattern: 'PROMPT_BLOAT',
       severity: 'LOW',
       title: 'Use fewer variables',
-      why: `It has ${count(variables)} variables, over the ${count(promptVariables)} advised.`,
+      why: `It has ${formatCount(variables)} variables, over the ${formatCount(promptVariables)} advised.`,
       howToFix: 'Write values that never vary into the text, and split a prompt that serves several tasks.',
       expectedImprovement: 'A prompt that is easier to review, and fits more datasets.',
     },
-    repetition(prose),
-    contradiction(prose),
-    missingFence(template),
-    singleBraces(lines),
+    checkRepetition(prose),
+    checkContradiction(prose),
+    checkDelimiters(template),
+    checkSingleBraces(lines),
   ])
 }
 
-export function advisePrompt(prompt: PromptFacts, thresholds: Thresholds): Opinion {
+export function advisePrompt(prompt: PromptFacts, thresholds: Thresholds): AdvisorResult {
   const id = `prompt-version:${prompt.id}`
-  return { findings: checkVersion(id, id, prompt, (source) => promptFaults(source, thresholds)), wouldHelp: null }
+  return { findings: checkVersion(id, id, prompt, (source) => checkPromptText(source, thresholds)), wouldHelp: null }
 }

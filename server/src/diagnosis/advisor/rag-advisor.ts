@@ -1,23 +1,26 @@
-import { count, formatScore, plural } from '@broks-forge/sdk/format'
+import { formatCount, formatScore, pluralize } from '@broks-forge/sdk/format'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import type { AgentFacts, RecentJob } from './facts.ts'
-import { checkJobs, checkSetup, present, type Fault, type Opinion } from './findings.ts'
-import { ragSettings, type RagSettings } from './rag-settings.ts'
+import { checkJobs, checkSetup, compact, type AdvisorIssue, type AdvisorResult } from './findings.ts'
+import { parseRagSettings, type RagSettings } from './rag-settings.ts'
 
-const tooMany = (seen: string, { documents }: Thresholds): Fault => ({
+const createTooManyDocumentsIssue = (seen: string, { documents }: Thresholds): AdvisorIssue => ({
   pattern: 'RAG_TOO_MANY_DOCUMENTS',
   severity: 'MEDIUM',
   title: 'Retrieve fewer documents',
-  why: `${seen}, over the ${count(documents)} advised.`,
+  why: `${seen}, over the ${formatCount(documents)} advised.`,
 })
 
-export function ragFaults({ chunkSize = 0, overlap, similarity, documents = 0 }: RagSettings, thresholds: Thresholds) {
-  return present<Fault>([
+export function checkRagSettings(
+  { chunkSize = 0, overlap, similarity, documents = 0 }: RagSettings,
+  thresholds: Thresholds,
+) {
+  return compact<AdvisorIssue>([
     chunkSize > thresholds.chunkSize && {
       pattern: 'RAG_CHUNK_OVERSIZED',
       severity: 'MEDIUM',
       title: 'Use smaller chunks',
-      why: `The chunk size is ${count(chunkSize)}, over the ${count(thresholds.chunkSize)} advised.`,
+      why: `The chunk size is ${formatCount(chunkSize)}, over the ${formatCount(thresholds.chunkSize)} advised.`,
     },
     overlap === 0 && {
       pattern: 'RAG_NO_OVERLAP',
@@ -33,38 +36,43 @@ export function ragFaults({ chunkSize = 0, overlap, similarity, documents = 0 }:
         why: `It is ${similarity}, under the ${thresholds.similarity} advised, so weak matches reach the model.`,
         howToFix: 'Raise it in steps and compare the jobs. The right value depends on the embedding model.',
       },
-    documents > thresholds.documents && tooMany(`It is set to retrieve ${plural(documents, 'document')}`, thresholds),
+    documents > thresholds.documents &&
+      createTooManyDocumentsIssue(`It is set to retrieve ${pluralize(documents, 'document')}`, thresholds),
   ])
 }
 
-function traceFaults({ retrievals, datasetName }: RecentJob, thresholds: Thresholds) {
+function checkRetrievals({ retrievals, datasetName }: RecentJob, thresholds: Thresholds) {
   if (!retrievals) return []
   const { meanBestScore, maxDocuments, exampleRunId } = retrievals
-  return present<Fault>([
+  return compact<AdvisorIssue>([
     meanBestScore !== null &&
       meanBestScore < thresholds.retrievalScore && {
         pattern: 'RAG_LOW_SIMILARITY',
         severity: 'HIGH',
         basis: 'INFERRED',
         title: 'Find documents that match better',
-        why: `In ${plural(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${formatScore(meanBestScore)} on average, under the ${thresholds.retrievalScore} advised.`,
+        why: `In ${pluralize(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${formatScore(meanBestScore)} on average, under the ${thresholds.retrievalScore} advised.`,
         evidence: [exampleRunId],
       },
     maxDocuments > thresholds.documents &&
-      tooMany(`A retrieval on ${datasetName} gave ${plural(maxDocuments, 'document')}`, thresholds),
+      createTooManyDocumentsIssue(
+        `A retrieval on ${datasetName} gave ${pluralize(maxDocuments, 'document')}`,
+        thresholds,
+      ),
   ])
 }
 
-export function adviseRag(agent: AgentFacts, thresholds: Thresholds): Opinion | null {
+export function adviseRag(agent: AgentFacts, thresholds: Thresholds): AdvisorResult | null {
   const isKnown =
-    Object.keys(ragSettings(agent.version.content, agent)).length > 0 || agent.jobs.some(({ retrievals }) => retrievals)
+    Object.keys(parseRagSettings(agent.version.content, agent)).length > 0 ||
+    agent.jobs.some(({ retrievals }) => retrievals)
   if (!isKnown) {
     const wouldHelp =
       "Put chunkSize, chunkOverlap, similarityThreshold and topK in the agent's metadata, or send traces of its retrievals."
     return agent.capabilities.includes('RAG') ? { findings: [], wouldHelp } : null
   }
-  const set = checkSetup(agent, (setup) => ragFaults(ragSettings(setup, agent), thresholds))
-  const traced = checkJobs(agent, (job) => traceFaults(job, thresholds))
+  const set = checkSetup(agent, (setup) => checkRagSettings(parseRagSettings(setup, agent), thresholds))
+  const traced = checkJobs(agent, (job) => checkRetrievals(job, thresholds))
   return {
     findings: [...set, ...traced.filter(({ title }) => !set.some((finding) => finding.title === title))],
     wouldHelp: null,

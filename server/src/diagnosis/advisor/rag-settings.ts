@@ -1,5 +1,5 @@
 // Reads how an agent retrieves from what its owner wrote in `parameters` and `metadata`.
-import { quickParse } from '@broks-forge/sdk/json'
+import { tryParseJsonFast } from '@broks-forge/sdk/json'
 import type { AgentFacts, AgentSetup } from './facts.ts'
 
 export interface RagSettings {
@@ -29,32 +29,33 @@ const LOOSE_NAMES: Names = {
 
 const SECTION = /^(rag|retriev|chunking|splitter|vectorstore|searchkwargs)/
 const SENT_TO_A_MODEL = ['MODEL', 'OPENAI_CHAT']
-const DEEPEST = 4
+const MAX_DEPTH = 4
 
-function numbersIn(
+function collectNumbers(
   value: unknown,
   isInSection = false,
   depth = 0,
 ): { name: string; value: number; isInSection: boolean }[] {
-  if (typeof value !== 'object' || value === null || Array.isArray(value) || depth > DEEPEST) return []
+  if (typeof value !== 'object' || value === null || Array.isArray(value) || depth > MAX_DEPTH) return []
   return Object.entries(value).flatMap(([key, entry]) => {
     const name = key.toLowerCase().replace(/[_.-]/g, '')
     const isNumber = typeof entry === 'number' || (typeof entry === 'string' && /^\d{1,9}(\.\d{1,9})?$/.test(entry))
     return isNumber
       ? { name, value: Number(entry), isInSection }
-      : numbersIn(entry, isInSection || SECTION.test(name), depth + 1)
+      : collectNumbers(entry, isInSection || SECTION.test(name), depth + 1)
   })
 }
 
 /** A setting may be stored as its JSON text. */
-const numbersOf = (setting: unknown) => numbersIn(typeof setting === 'string' ? quickParse(setting) : setting)
+const parseNumbers = (setting: unknown) =>
+  collectNumbers(typeof setting === 'string' ? tryParseJsonFast(setting) : setting)
 
 /** The version's parameters come before the agent's metadata. */
-export function ragSettings(
+export function parseRagSettings(
   { parameters, protocol }: AgentSetup,
   { metadata, capabilities }: Pick<AgentFacts, 'metadata' | 'capabilities'>,
 ): RagSettings {
-  const [given, noted] = [numbersOf(parameters), numbersOf(metadata)]
+  const [given, noted] = [parseNumbers(parameters), parseNumbers(metadata)]
   const strict = Object.values(NAMES).flat()
   const retrieves = capabilities.includes('RAG') || [...given, ...noted].some(({ name }) => strict.includes(name))
   const numbers = [

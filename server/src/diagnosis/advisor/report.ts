@@ -1,6 +1,6 @@
 // Merges the advisors' results into one ranked list and a verdict.
-import { count, listed, plural } from '@broks-forge/sdk/format'
-import { bySeverity, present, type Finding, type Opinion } from './findings.ts'
+import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
+import { compareSeverity, compact, type AdvisorFinding, type AdvisorResult } from './findings.ts'
 
 export const ADVISORS = {
   PROMPT: 'Reads the text of prompts.',
@@ -12,27 +12,32 @@ export const ADVISORS = {
 
 export type Advisor = keyof typeof ADVISORS
 
-export const OUTCOMES = {
+export const ADVICE_OUTCOMES = {
   FOUND: 'There is a recommendation above INFO.',
   NOTHING_TO_FIND: 'There was enough data, and it shows nothing above INFO.',
   CANNOT_TELL: 'Nothing was found, and there is too little data to call that good.',
   NOT_APPLICABLE: 'The subject has nothing of the kind that the advisor reads.',
 }
 
-export type Outcome = keyof typeof OUTCOMES
+export type AdviceOutcome = keyof typeof ADVICE_OUTCOMES
 
 export interface AdvisorReport {
   advisor: Advisor
-  outcome: Outcome
+  outcome: AdviceOutcome
   summary: string
   wouldHelp: string[]
 }
 
-const matter = (findings: Finding[]) => findings.filter(({ severity }) => severity !== 'INFO')
+const omitInfo = (findings: AdvisorFinding[]) => findings.filter(({ severity }) => severity !== 'INFO')
 
-function advisorReport(advisor: Advisor, opinions: Opinion[]): AdvisorReport {
-  const lacks = present(opinions.map(({ wouldHelp }) => wouldHelp))
-  const says = (outcome: Outcome, summary: string) => ({ advisor, outcome, summary, wouldHelp: [...new Set(lacks)] })
+function createAdvisorReport(advisor: Advisor, opinions: AdvisorResult[]): AdvisorReport {
+  const lacks = compact(opinions.map(({ wouldHelp }) => wouldHelp))
+  const says = (outcome: AdviceOutcome, summary: string) => ({
+    advisor,
+    outcome,
+    summary,
+    wouldHelp: [...new Set(lacks)],
+  })
   if (opinions.length === 0) {
     const absent =
       advisor === 'PROMPT'
@@ -42,34 +47,38 @@ function advisorReport(advisor: Advisor, opinions: Opinion[]): AdvisorReport {
           : 'There is no agent'
     return says('NOT_APPLICABLE', `${absent}.`)
   }
-  const read = plural(opinions.length, advisor === 'PROMPT' ? 'prompt version' : 'agent')
-  const found = matter(opinions.flatMap(({ findings }) => findings)).length
-  const gap = `Too little data for ${lacks.length === opinions.length ? '' : `${count(lacks.length)} of `}${read}.`
-  if (found > 0) return says('FOUND', `${plural(found, 'recommendation')}.${lacks.length > 0 ? ` ${gap}` : ''}`)
+  const read = pluralize(opinions.length, advisor === 'PROMPT' ? 'prompt version' : 'agent')
+  const found = omitInfo(opinions.flatMap(({ findings }) => findings)).length
+  const gap = `Too little data for ${lacks.length === opinions.length ? '' : `${formatCount(lacks.length)} of `}${read}.`
+  if (found > 0) return says('FOUND', `${pluralize(found, 'recommendation')}.${lacks.length > 0 ? ` ${gap}` : ''}`)
   return lacks.length > 0 ? says('CANNOT_TELL', gap) : says('NOTHING_TO_FIND', `It read ${read}.`)
 }
 
-const nameOf = ({ advisor }: AdvisorReport) => (advisor === 'RAG' ? advisor : advisor.toLowerCase())
+const formatAdvisorName = ({ advisor }: AdvisorReport) => (advisor === 'RAG' ? advisor : advisor.toLowerCase())
 
-function verdictOf(findings: Finding[], advisors: AdvisorReport[]): { outcome: Outcome; headline: string } {
-  const found = matter(findings)
-  const those = (outcome: Outcome) => advisors.filter((report) => report.outcome === outcome)
-  const named = (some: AdvisorReport[]) => `The ${listed(some.map(nameOf))} advisor${some.length === 1 ? '' : 's'}`
+function summarizeAdvice(
+  findings: AdvisorFinding[],
+  advisors: AdvisorReport[],
+): { outcome: AdviceOutcome; headline: string } {
+  const found = omitInfo(findings)
+  const those = (outcome: AdviceOutcome) => advisors.filter((report) => report.outcome === outcome)
+  const named = (some: AdvisorReport[]) =>
+    `The ${formatList(some.map(formatAdvisorName))} advisor${some.length === 1 ? '' : 's'}`
   const notes =
     findings.length > found.length &&
-    `There ${findings.length - found.length === 1 ? 'is' : 'are'} also ${plural(findings.length - found.length, 'note')}.`
+    `There ${findings.length - found.length === 1 ? 'is' : 'are'} also ${pluralize(findings.length - found.length, 'note')}.`
   if (found[0]) {
-    const urgent = found.filter((finding) => bySeverity(finding, { severity: 'HIGH' }) <= 0).length
+    const urgent = found.filter((finding) => compareSeverity(finding, { severity: 'HIGH' }) <= 0).length
     const share =
       found.length === 1
         ? urgent
           ? 'to act on'
           : 'not urgent'
         : urgent
-          ? `${count(urgent)} of them to act on`
+          ? `${formatCount(urgent)} of them to act on`
           : 'none of them urgent'
-    const headline = `${plural(found.length, 'recommendation')}, ${share}${urgent ? ' before the next release' : ''}.`
-    return { outcome: 'FOUND', headline: present([headline, notes]).join(' ') }
+    const headline = `${pluralize(found.length, 'recommendation')}, ${share}${urgent ? ' before the next release' : ''}.`
+    return { outcome: 'FOUND', headline: compact([headline, notes]).join(' ') }
   }
   const [clear, unsure] = [those('NOTHING_TO_FIND'), those('CANNOT_TELL')]
   if (clear.length + unsure.length === 0)
@@ -77,7 +86,7 @@ function verdictOf(findings: Finding[], advisors: AdvisorReport[]): { outcome: O
       outcome: 'CANNOT_TELL',
       headline: 'There is no agent or prompt to advise on. Add one, and run an evaluation.',
     }
-  const headline = present([
+  const headline = compact([
     clear.length > 0 && `${named(clear)} found nothing to change.`,
     unsure.length > 0 && `${named(unsure)} ${unsure.length === 1 ? 'has' : 'have'} too little data.`,
     notes,
@@ -87,11 +96,11 @@ function verdictOf(findings: Finding[], advisors: AdvisorReport[]): { outcome: O
 }
 
 /** Ranked by severity, then by the items behind a finding. Ties keep the order in which they were given. */
-export function reportOf(opinions: Partial<Record<Advisor, (Opinion | null)[]>>) {
-  const given = Object.entries(opinions).map(([advisor, all]) => [advisor as Advisor, present(all)] as const)
-  const advisors = given.map(([advisor, all]) => advisorReport(advisor, all))
+export function createAdviceReport(opinions: Partial<Record<Advisor, (AdvisorResult | null)[]>>) {
+  const given = Object.entries(opinions).map(([advisor, all]) => [advisor as Advisor, compact(all)] as const)
+  const advisors = given.map(([advisor, all]) => createAdvisorReport(advisor, all))
   const findings = given
     .flatMap(([advisor, all]) => all.flatMap((opinion) => opinion.findings.map((finding) => ({ ...finding, advisor }))))
-    .sort((a, b) => bySeverity(a, b) || b.items - a.items)
-  return { ...verdictOf(findings, advisors), advisors, findings }
+    .sort((a, b) => compareSeverity(a, b) || b.items - a.items)
+  return { ...summarizeAdvice(findings, advisors), advisors, findings }
 }

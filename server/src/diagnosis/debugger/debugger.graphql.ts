@@ -1,17 +1,17 @@
-import { failedAttemptsOf } from '../../evaluations/failed-attempts.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
-import { Run } from '../../evaluations/runs.graphql.ts'
-import { listRunScores } from '../../evaluations/runs.ts'
-import { builder, describedEnum } from '../../platform/builder.ts'
-import { textLoss } from '../../platform/erased.ts'
-import { SPAN_KINDS, type RetrievedDocument } from '../../traces/conventions.ts'
-import { loadSpans } from '../../evaluations/spans/run-spans.ts'
+import { parseFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
+import { Run } from '../../evaluations/runs/runs.graphql.ts'
+import { listRunScores } from '../../evaluations/runs/runs.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { describeTextLoss } from '../../platform/erased.ts'
+import { SPAN_KINDS, type SpanDocument } from '../../traces/conventions.ts'
+import { loadRunSpans } from '../../evaluations/spans/run-spans.ts'
 import { STAGE_NAMES, STAGE_STATUSES, type Stage } from './stage.ts'
-import { stagesOf, stagesWithoutTexts } from './stages.ts'
-import { waterfallOf, type PlacedSpan } from './waterfall.ts'
+import { computeStages, createErasedStages } from './stages.ts'
+import { computeWaterfall, type WaterfallSpan } from './waterfall.ts'
 
 const StageName = describedEnum('StageName', "A part of a run's timeline.", STAGE_NAMES)
-export const StageStatus = describedEnum('StageStatus', 'How a stage or a step went.', STAGE_STATUSES)
+export const StageStatusEnum = describedEnum('StageStatus', 'How a stage or a step went.', STAGE_STATUSES)
 const SpanKind = describedEnum(
   'SpanKind',
   'What a span is, by the GenAI, OpenInference or AI SDK conventions.',
@@ -20,7 +20,7 @@ const SpanKind = describedEnum(
 
 const FROM_FIRST_SPAN = "From the start of the run's first span."
 
-const DocumentType = builder.objectRef<RetrievedDocument>('RetrievedDocument').implement({
+const DocumentType = builder.objectRef<SpanDocument>('RetrievedDocument').implement({
   description: 'What a retrieval or a reranker gave.',
   fields: (t) => ({
     documentId: t.exposeString('id', { nullable: true, description: "The agent's own name for it." }),
@@ -38,7 +38,7 @@ const Attribute = builder.objectRef<[string, string]>('SpanAttribute').implement
   }),
 })
 
-const SpanType = builder.objectRef<PlacedSpan>('Span').implement({
+const SpanType = builder.objectRef<WaterfallSpan>('Span').implement({
   description: 'One step inside an agent, as it reported it over OTLP.',
   fields: (t) => ({
     spanId: t.exposeString('spanId'),
@@ -67,7 +67,7 @@ const StageType = builder.objectRef<Stage>('Stage').implement({
   description: "One of the seven parts of a run's timeline.",
   fields: (t) => ({
     name: t.expose('name', { type: StageName }),
-    status: t.expose('status', { type: StageStatus }),
+    status: t.expose('status', { type: StageStatusEnum }),
     startMs: t.exposeFloat('startMs', { nullable: true, description: FROM_FIRST_SPAN }),
     durationMs: t.exposeFloat('durationMs', {
       nullable: true,
@@ -83,21 +83,21 @@ builder.objectFields(Run, (t) => ({
   spans: t.field({
     type: [SpanType],
     description: 'At most 1,000, as a waterfall: each span is followed by its children, in order of time.',
-    resolve: async (run, _args, ctx) => waterfallOf(await loadSpans(ctx, run)),
+    resolve: async (run, _args, ctx) => computeWaterfall(await loadRunSpans(ctx, run)),
   }),
   stages: t.field({
     type: [StageType],
     description: 'Always all seven, from what Forge saw and from the spans that have arrived.',
     async resolve(run, _args, ctx) {
-      const loss = textLoss(run.job)
-      if (loss) return stagesWithoutTexts(loss)
+      const loss = describeTextLoss(run.job)
+      if (loss) return createErasedStages(loss)
       const facts = {
         ...run,
-        failedAttempts: failedAttemptsOf(run.job, run),
+        failedAttempts: parseFailedAttempts(run.job, run),
         results: listRunScores(run),
-        isBareModel: Boolean(pinsOf(run.job).agent.provider),
+        isBareModel: Boolean(parsePins(run.job).agent.provider),
       }
-      return stagesOf(facts, waterfallOf(await loadSpans(ctx, run)), ctx.config.thresholds.retrievalScore)
+      return computeStages(facts, computeWaterfall(await loadRunSpans(ctx, run)), ctx.config.thresholds.retrievalScore)
     },
   }),
 }))

@@ -1,15 +1,15 @@
-import { count } from '@broks-forge/sdk/format'
-import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
-import { isActive } from '../../evaluations/pins.ts'
-import { Run } from '../../evaluations/runs.graphql.ts'
-import { storedSummary } from '../../evaluations/summary.ts'
-import { builder } from '../../platform/builder.ts'
-import { loadJobTokens, MOST_SPANS } from '../../evaluations/spans/job-tokens.ts'
-import { loadSpans } from '../../evaluations/spans/run-spans.ts'
-import { hasTokens, tokenTotals, type Tokens } from '../../traces/token-totals.ts'
-import { waterfallOf } from './waterfall.ts'
+import { formatCount } from '@broks-forge/sdk/format'
+import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
+import { isJobActive } from '../../evaluations/jobs/pins.ts'
+import { Run } from '../../evaluations/runs/runs.graphql.ts'
+import { parseSummary } from '../../evaluations/summaries/summary.ts'
+import { builder } from '../../platform/graphql/builder.ts'
+import { loadJobTokens, MAX_TOKEN_SPANS } from '../../evaluations/spans/job-tokens.ts'
+import { loadRunSpans } from '../../evaluations/spans/run-spans.ts'
+import { hasTokens, sumSpanTokens, type TokenTotals } from '../../traces/token-totals.ts'
+import { computeWaterfall } from './waterfall.ts'
 
-const SpanTokens = builder.objectRef<Tokens & { runs: number }>('SpanTokens').implement({
+const SpanTokens = builder.objectRef<TokenTotals & { runs: number }>('SpanTokens').implement({
   description: "The tokens that an agent's spans report. What a parent repeats of its children counts once.",
   fields: (t) => ({
     inputTokens: t.exposeFloat('inputTokens', { nullable: true }),
@@ -25,7 +25,7 @@ builder.objectField(Run, 'spanTokens', (t) =>
     description: 'Null unless its spans report tokens and its reply did not.',
     async resolve(run, _args, ctx) {
       if (hasTokens(run)) return null
-      const totals = tokenTotals(waterfallOf(await loadSpans(ctx, run)))
+      const totals = sumSpanTokens(computeWaterfall(await loadRunSpans(ctx, run)))
       return hasTokens(totals) ? { ...totals, runs: 1 } : null
     },
   }),
@@ -35,8 +35,8 @@ builder.prismaObjectField(EvaluationJob, 'spanTokens', (t) =>
   t.field({
     type: SpanTokens,
     nullable: true,
-    description: `Null unless it has ended, no reply reported tokens, and its spans, at most ${count(MOST_SPANS)}, do.`,
+    description: `Null unless it has ended, no reply reported tokens, and its spans, at most ${formatCount(MAX_TOKEN_SPANS)}, do.`,
     resolve: (job, _args, ctx) =>
-      isActive(job) || storedSummary(job)?.runsWithTokens ? null : loadJobTokens(ctx, job.id),
+      isJobActive(job) || parseSummary(job)?.runsWithTokens ? null : loadJobTokens(ctx, job.id),
   }),
 )

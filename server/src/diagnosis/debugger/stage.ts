@@ -19,20 +19,20 @@ export const STAGE_STATUSES = {
 export type StageName = keyof typeof STAGE_NAMES
 export type StageStatus = keyof typeof STAGE_STATUSES
 
-export interface Reading {
+export interface StageAssessment {
   status: StageStatus
   detail: string | null
   explanation: string
 }
 
-export interface Stage extends Reading {
+export interface Stage extends StageAssessment {
   name: StageName
   startMs: number | null
   durationMs: number | null
   spanIds: string[]
 }
 
-export const reading = (status: StageStatus, detail: string | null, explanation: string): Reading => ({
+export const createAssessment = (status: StageStatus, detail: string | null, explanation: string): StageAssessment => ({
   status,
   detail,
   explanation,

@@ -1,18 +1,18 @@
-import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
-import { findJob } from '../../evaluations/jobs.ts'
-import { builder, describedEnum } from '../../platform/builder.ts'
-import { connectionOf, pageArgs } from '../../platform/connections.ts'
-import { pageOfList } from '../../platform/paging.ts'
+import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
+import { findJob } from '../../evaluations/jobs/jobs.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { ConfidenceEnum } from '../../record/vocabulary.graphql.ts'
 import { RootCauseType } from '../root-cause/root-cause.graphql.ts'
 import { ActionType, FollowUpType, HeadlineType, StatementType } from '../statements.graphql.ts'
-import { caseFileOf } from './case-file.ts'
+import { loadInvestigationFacts } from './investigation-facts.ts'
 import { deriveInvestigation, type Investigation } from './derive-investigation.ts'
 import { EVENT_KINDS, type TimelineEvent } from './timeline.ts'
 
 const EventKind = describedEnum('InvestigationEventKind', 'What an event has to do with the job.', EVENT_KINDS)
 
-const EventConnection = connectionOf(
+const EventConnection = defineConnection(
   builder.objectRef<TimelineEvent>('InvestigationEvent').implement({
     description: 'Something that happened around a job.',
     fields: (t) => ({
@@ -58,7 +58,7 @@ const InvestigationType = builder.objectRef<Investigation>('Investigation').impl
       type: EventConnection,
       description: 'Oldest first.',
       args: pageArgs(t.arg),
-      resolve: ({ timeline }, args) => pageOfList(args, () => timeline),
+      resolve: ({ timeline }, args) => pageInMemory(args, () => timeline),
     }),
     causes: t.expose('causes', { type: Causes }),
     rootCause: t.expose('rootCause', { type: RootCauseType }),
@@ -80,7 +80,7 @@ builder.queryField('investigation', (t) =>
     args: { job: t.arg.id({ required: true }) },
     async resolve(_root, args, ctx) {
       const job = await findJob(ctx, args.job)
-      return job && deriveInvestigation(await caseFileOf(ctx, job))
+      return job && deriveInvestigation(await loadInvestigationFacts(ctx, job))
     },
   }),
 )

@@ -1,9 +1,9 @@
 // What happened around a job, in order.
 import { happenedAt } from '../../record/job-sql.ts'
-import { precedentId } from '../../record/precedents.ts'
-import { derived, type Statement } from '../statements.ts'
-import type { CaseFile } from './case-file.ts'
-import { tellDecision, tellOutcome } from './telling.ts'
+import { precedentId } from '../../record/precedents/precedents.ts'
+import { derivedStatement, type Statement } from '../statements.ts'
+import type { InvestigationFacts } from './investigation-facts.ts'
+import { toDecisionStatement, toOutcomeStatement } from './record-statements.ts'
 
 export const EVENT_KINDS = {
   DECISION: 'A promotion or a rollback of its agent or prompt, in the days before.',
@@ -20,19 +20,19 @@ export interface TimelineEvent extends Statement {
 }
 
 const DAY_MS = 86_400_000
-export const decisionsOf = ({ pinned }: CaseFile) =>
+export const listPinnedDecisions = ({ pinned }: InvestigationFacts) =>
   pinned
     .flatMap(({ artifact, decisions }) =>
-      decisions.map((decision) => ({ artifact, decision, ...tellDecision(artifact.name, decision) })),
+      decisions.map((decision) => ({ artifact, decision, ...toDecisionStatement(artifact.name, decision) })),
     )
     .sort((a, b) => a.decision.createdAt.getTime() - b.decision.createdAt.getTime())
 
-export const isRecent = (file: CaseFile, at: Date) =>
+export const isRecent = (file: InvestigationFacts, at: Date) =>
   at <= file.at && file.at.getTime() - at.getTime() <= file.relatedDays * DAY_MS
 
-export function timelineOf(file: CaseFile): TimelineEvent[] {
+export function computeTimeline(file: InvestigationFacts): TimelineEvent[] {
   const { job, id, at, title, lastGood, precedents } = file
-  const decisions = decisionsOf(file).flatMap(
+  const decisions = listPinnedDecisions(file).flatMap(
     ({ artifact, decision: { createdAt, versionNumber }, text, basis, references }): TimelineEvent | [] => {
       const earlier = artifact.kind === 'AGENT' || artifact.kind === 'PROMPT' ? 'DECISION' : 'DATASET_CHANGE'
       if (earlier === 'DATASET_CHANGE' && versionNumber === 1 && createdAt <= at) return []
@@ -44,19 +44,19 @@ export function timelineOf(file: CaseFile): TimelineEvent[] {
   const past = precedents.closest.map((close): TimelineEvent => ({
     at: new Date(close.precedent.earlier.at),
     kind: 'PRECEDENT',
-    ...derived(
+    ...derivedStatement(
       `${close.title}: ${close.precedent.earlier.cause?.words ?? 'troubled'}.`,
       precedentId(close.precedent),
       `evaluation:${close.precedent.earlier.id}`,
     ),
   }))
   const good: TimelineEvent[] = lastGood
-    ? [{ at: happenedAt(lastGood.job), kind: 'LAST_GOOD_JOB', ...tellOutcome(lastGood.job, lastGood.title) }]
+    ? [{ at: happenedAt(lastGood.job), kind: 'LAST_GOOD_JOB', ...toOutcomeStatement(lastGood.job, lastGood.title) }]
     : []
   const own: TimelineEvent = {
     at,
     kind: 'JOB',
-    ...derived(`${tellOutcome(job, title).text} ${file.isTroubled ? file.reason : ''}`.trim(), id),
+    ...derivedStatement(`${toOutcomeStatement(job, title).text} ${file.isTroubled ? file.reason : ''}`.trim(), id),
   }
   return [...decisions, ...past, ...good, own].sort((a, b) => a.at.getTime() - b.at.getTime())
 }

@@ -2,22 +2,22 @@
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../../generated/prisma/client.ts'
-import type { AttemptCause } from '../../evaluations/failed-attempts.ts'
-import type { Part } from '../../evaluations/drops/drop.ts'
+import type { AttemptCause } from '../../evaluations/runs/failed-attempts.ts'
+import type { ChangedPart } from '../../evaluations/drops/drop.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { RETRIED_ERRORS } from '../advisor/agent-advisor.ts'
 import { STOPPED_BY_RATE_LIMIT } from '../advisor/load-facts.ts'
 
 const { sql } = Prisma
 
-export type Reading = 'costs' | 'baselines' | 'prompts' | 'agents' | 'runs'
+export type OccurrenceSource = 'costs' | 'baselines' | 'prompts' | 'agents' | 'runs'
 
 interface Rule {
   words: string
   /** On a job `j` and the fields `s` of its summary. Each use of `j.summary` would decompress it again. */
   where?: (thresholds: Thresholds) => Prisma.Sql
   /** What `occurrences.ts` reads for it, where a summary is not enough. */
-  reads?: Reading
+  reads?: OccurrenceSource
 }
 
 const errored = (...classes: string[]) =>
@@ -33,30 +33,36 @@ const retried = (cause: AttemptCause, target?: 'AGENT') =>
 
 const RETRIED_TOO = 'Attempts that were made again count, except in jobs of 0.5.0 or before, which did not record them.'
 
-const ceiling = (rule: keyof GateRules) => sql`(j.gate ->> ${rule}::text)::float8`
+const gateCeiling = (rule: keyof GateRules) => sql`(j.gate ->> ${rule}::text)::float8`
 
-const droppedWith = (...parts: Part[]) => sql`jsonb_exists_any(s.drop -> 'changed', ${parts}::text[])`
+const droppedWith = (...parts: ChangedPart[]) => sql`jsonb_exists_any(s.drop -> 'changed', ${parts}::text[])`
 
-const BY_YARDSTICK = droppedWith('DATASET', 'PROFILE')
+const DATASET_OR_GRADING_CHANGED = droppedWith('DATASET', 'PROFILE')
 
 const metricWhere = (test: string) => sql`s.metrics @? ${`$[*] ? (${test})`}::jsonpath`
 
 const failed = (type: MetricType) => metricWhere(`@.failed > 0 && @.type == "${type}"`)
 
-const CALLS_OUT = ['LLM_JUDGE', 'HALLUCINATION_DETECTION', 'CITATION_VERIFICATION', 'SEMANTIC_SIMILARITY', 'CUSTOM']
+const IS_REMOTE_METRIC = [
+  'LLM_JUDGE',
+  'HALLUCINATION_DETECTION',
+  'CITATION_VERIFICATION',
+  'SEMANTIC_SIMILARITY',
+  'CUSTOM',
+]
   .map((type) => `@.type == "${type}"`)
   .join(' || ')
 
-const OF_PROMPT: Rule = { words: 'Jobs whose prompt version has it.', reads: 'prompts' }
-const OF_AGENT: Rule = { words: 'Jobs whose agent version has it.', reads: 'agents' }
-const OF_SETTINGS: Rule = {
+const PROMPT_RULE: Rule = { words: 'Jobs whose prompt version has it.', reads: 'prompts' }
+const AGENT_RULE: Rule = { words: 'Jobs whose agent version has it.', reads: 'agents' }
+const RAG_SETTINGS_RULE: Rule = {
   words: "Jobs whose agent has it in its version's parameters or its metadata. Traces are not read.",
   reads: 'agents',
 }
 
-const ofRuns = (what: string): Rule => ({ words: `Jobs in which a run failed ${what}.`, reads: 'runs' })
+const createRunRule = (what: string): Rule => ({ words: `Jobs in which a run failed ${what}.`, reads: 'runs' })
 
-export const RULES: Record<string, Rule> = {
+export const OCCURRENCE_RULES: Record<string, Rule> = {
   TIMEOUT: {
     words: `Jobs in which a call timed out, or that stalled without being rate-limited. ${RETRIED_TOO}`,
     where: () =>
@@ -85,66 +91,66 @@ export const RULES: Record<string, Rule> = {
   },
   TRUNCATED_OUTPUT: { words: 'Jobs in which an answer was cut off.', where: () => sql`s.truncated > 0` },
   JSON_PARSE_FAILURE: { words: 'Jobs in which a run failed a JSON_VALID metric.', where: () => failed('JSON_VALID') },
-  STEP_FAILURE: ofRuns('with an error in a span that passing runs have less often'),
-  EMPTY_OUTPUT: ofRuns('with an empty answer'),
-  REFUSAL: ofRuns('with a refusal'),
-  EXACT_MATCH_MISS: ofRuns('with the right answer in the wrong form'),
-  WRONG_ANSWER: ofRuns('with an answer that no other cause explains'),
+  STEP_FAILURE: createRunRule('with an error in a span that passing runs have less often'),
+  EMPTY_OUTPUT: createRunRule('with an empty answer'),
+  REFUSAL: createRunRule('with a refusal'),
+  EXACT_MATCH_MISS: createRunRule('with the right answer in the wrong form'),
+  WRONG_ANSWER: createRunRule('with an answer that no other cause explains'),
   FLAKY_OUTPUT: { words: 'Jobs with a flaky item.', where: () => sql`(s.trials ->> 'flakyItems')::int > 0` },
   JUDGE_FAILURE: {
     words: 'Jobs in which a judge or a scorer left a run unscored.',
-    where: () => metricWhere(`@.unscored > 0 && (${CALLS_OUT})`),
+    where: () => metricWhere(`@.unscored > 0 && (${IS_REMOTE_METRIC})`),
   },
   MISSING_DATA: {
     words: 'Jobs in which a metric that calls nothing left a run unscored, or that could not run.',
-    where: () => sql`${metricWhere(`@.unscored > 0 && !(${CALLS_OUT})`)} OR ${stopped('CANNOT_RUN')}`,
+    where: () => sql`${metricWhere(`@.unscored > 0 && !(${IS_REMOTE_METRIC})`)} OR ${stopped('CANNOT_RUN')}`,
   },
   HIGH_LATENCY: {
     words:
       "Jobs whose 95th percentile is over the threshold or the gate's ceiling, or in which a run failed a LATENCY metric.",
     where: ({ latencyMs }) =>
-      sql`(s."latencyMs" ->> 'p95')::float8 > least(${latencyMs}::float8, ${ceiling('maxP95LatencyMs')}) OR ${failed('LATENCY')}`,
+      sql`(s."latencyMs" ->> 'p95')::float8 > least(${latencyMs}::float8, ${gateCeiling('maxP95LatencyMs')}) OR ${failed('LATENCY')}`,
   },
   TOKEN_BLOAT: {
     words:
       "Jobs whose mean is over the threshold or the gate's ceiling, or in which a run failed a TOKEN_COUNT metric.",
     where: ({ tokensPerRun }) =>
-      sql`s."inputTokens" + s."outputTokens" > least(${tokensPerRun}::float8, ${ceiling('maxMeanTokens')}) * s."runsWithTokens" OR ${failed('TOKEN_COUNT')}`,
+      sql`s."inputTokens" + s."outputTokens" > least(${tokensPerRun}::float8, ${gateCeiling('maxMeanTokens')}) * s."runsWithTokens" OR ${failed('TOKEN_COUNT')}`,
   },
   COST_SPIKE: {
     words:
       "Jobs that jumped against their agent's history, reached their cost limit, or broke a COST metric or the gate's ceiling.",
     where: () =>
-      sql`${stopped('COST_LIMIT')} OR ${failed('COST')} OR s."costUsd" > ${ceiling('maxMeanCostUsd')} * s."runsWithCost" * (1 + 1e-9)`,
+      sql`${stopped('COST_LIMIT')} OR ${failed('COST')} OR s."costUsd" > ${gateCeiling('maxMeanCostUsd')} * s."runsWithCost" * (1 + 1e-9)`,
     reads: 'costs',
   },
   PROMPT_REGRESSION: {
     words: 'Jobs whose answers dropped with a new prompt, or regressed against a baseline job with another.',
-    where: () => sql`${droppedWith('PROMPT')} AND NOT ${BY_YARDSTICK}`,
+    where: () => sql`${droppedWith('PROMPT')} AND NOT ${DATASET_OR_GRADING_CHANGED}`,
     reads: 'baselines',
   },
   VERSION_REGRESSION: {
     words:
       'Jobs whose answers dropped with a new agent version or model, or regressed against a baseline job with another.',
-    where: () => sql`${droppedWith('AGENT', 'MODEL')} AND NOT ${BY_YARDSTICK}`,
+    where: () => sql`${droppedWith('AGENT', 'MODEL')} AND NOT ${DATASET_OR_GRADING_CHANGED}`,
     reads: 'baselines',
   },
   YARDSTICK_CHANGE: {
     words: 'Jobs whose pass rate dropped with other items or other grading.',
-    where: () => BY_YARDSTICK,
+    where: () => DATASET_OR_GRADING_CHANGED,
   },
-  PROMPT_BLOAT: OF_PROMPT,
-  PROMPT_REPETITION: OF_PROMPT,
-  PROMPT_CONTRADICTION: OF_PROMPT,
+  PROMPT_BLOAT: PROMPT_RULE,
+  PROMPT_REPETITION: PROMPT_RULE,
+  PROMPT_CONTRADICTION: PROMPT_RULE,
   PROMPT_INJECTION_RISK: {
     words: 'Jobs whose prompt version has outside text inside an instruction.',
     reads: 'prompts',
   },
-  PROMPT_PLACEHOLDER_TYPO: OF_PROMPT,
+  PROMPT_PLACEHOLDER_TYPO: PROMPT_RULE,
   MISSING_AUTH: { words: 'Jobs whose agent version calls a public host with no credential.', reads: 'agents' },
-  INSECURE_TRANSPORT: OF_AGENT,
-  RAG_LOW_SIMILARITY: OF_SETTINGS,
-  RAG_CHUNK_OVERSIZED: OF_SETTINGS,
-  RAG_NO_OVERLAP: OF_SETTINGS,
-  RAG_TOO_MANY_DOCUMENTS: OF_SETTINGS,
+  INSECURE_TRANSPORT: AGENT_RULE,
+  RAG_LOW_SIMILARITY: RAG_SETTINGS_RULE,
+  RAG_CHUNK_OVERSIZED: RAG_SETTINGS_RULE,
+  RAG_NO_OVERLAP: RAG_SETTINGS_RULE,
+  RAG_TOO_MANY_DOCUMENTS: RAG_SETTINGS_RULE,
 }

@@ -1,12 +1,12 @@
-import { count } from '@broks-forge/sdk/format'
-import { PROJECT_REFERENCE } from '../../access/projects.graphql.ts'
-import { EvaluationJobConnection } from '../../evaluations/jobs.graphql.ts'
-import { loadJob } from '../../evaluations/jobs.ts'
+import { formatCount } from '@broks-forge/sdk/format'
+import { PROJECT_REFERENCE } from '../../access/organizations/projects.graphql.ts'
+import { EvaluationJobConnection } from '../../evaluations/jobs/jobs.graphql.ts'
+import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import { RUN_BUDGET } from '../../evaluations/reads/unpassed-runs.ts'
-import { builder } from '../../platform/builder.ts'
-import { pageArgs } from '../../platform/connections.ts'
-import { pageByOffset } from '../../platform/paging.ts'
-import { RULES } from './occurrence-rules.ts'
+import { builder } from '../../platform/graphql/builder.ts'
+import { pageArgs } from '../../platform/graphql/connections.ts'
+import { pageByOffset } from '../../platform/graphql/paging.ts'
+import { OCCURRENCE_RULES } from './occurrence-rules.ts'
 import { loadOccurrences } from './occurrences.ts'
 import { PatternType } from './patterns.graphql.ts'
 
@@ -16,11 +16,11 @@ builder.objectFields(PatternType, (t) => {
     occurrenceRule: t.string({
       nullable: true,
       description: 'Which jobs count as showing it. Null where they are not counted, as for a remedy.',
-      resolve: ({ key }) => RULES[key]?.words,
+      resolve: ({ key }) => OCCURRENCE_RULES[key]?.words,
     }),
     occurrenceCount: t.int({
       nullable: true,
-      description: `The caller's ended jobs that show it. Null where it has no \`occurrenceRule\`, or is read from failed runs and the jobs with any hold over ${count(RUN_BUDGET.failed)} of those or ${count(RUN_BUDGET.scanned)} runs.`,
+      description: `The caller's ended jobs that show it. Null where it has no \`occurrenceRule\`, or is read from failed runs and the jobs with any hold over ${formatCount(RUN_BUDGET.failed)} of those or ${formatCount(RUN_BUDGET.scanned)} runs.`,
       args: { project: project() },
       resolve: async ({ key }, args, ctx) =>
         (await loadOccurrences(ctx, { key, project: args.project ?? null }))?.length,

@@ -1,42 +1,42 @@
 // Which of the caller's ended jobs show which patterns. Most are read from summaries and versions.
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { requireProject } from '../../access/projects.ts'
-import { effectOf } from '../../evaluations/verdict.ts'
-import type { Cell } from '../../evaluations/cells.ts'
+import { requireProject } from '../../access/organizations/projects.ts'
+import { computeEffect } from '../../evaluations/pairing/verdict.ts'
+import type { PairedCell } from '../../evaluations/pairing/cells.ts'
 import type { Context } from '../../platform/context.ts'
-import { batchedBy } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
-import { TRIES_A_MODEL } from '../../record/job-sql.ts'
+import { defineGroupedLoader } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import { OVERRIDES_MODEL } from '../../record/job-sql.ts'
 import { HAS_A_DROP, MAY_HAVE_REGRESSED } from '../../record/suspect-sql.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
-import { jumpedFrom } from '../advisor/cost-advisor.ts'
-import { HISTORY } from '../advisor/facts.ts'
-import { present } from '../advisor/findings.ts'
+import { findCostBeforeSpike } from '../advisor/cost-advisor.ts'
+import { HISTORY_JOBS } from '../advisor/facts.ts'
+import { compact } from '../advisor/findings.ts'
 import { HAS_RUNS } from '../advisor/load-facts.ts'
-import { RULES, type Reading } from './occurrence-rules.ts'
-import { runPatterns } from './run-patterns.ts'
-import { agentPatterns, promptPatterns } from './version-patterns.ts'
+import { OCCURRENCE_RULES, type OccurrenceSource } from './occurrence-rules.ts'
+import { loadRunPatterns } from './run-patterns.ts'
+import { loadAgentPatterns, loadPromptPatterns } from './version-patterns.ts'
 
 const { sql, raw, join, empty } = Prisma
 
 /** A job, and the keys of patterns that it shows. */
-type Shown = [jobId: string, keys: string[]]
+type JobPatterns = [jobId: string, keys: string[]]
 
 /** `scope` is a condition on a job `j`. Null where there is too much to read. */
-type Finder = (ctx: Context, scope: Prisma.Sql) => Promise<Shown[] | null>
+type Finder = (ctx: Context, scope: Prisma.Sql) => Promise<JobPatterns[] | null>
 
 /** For a query of one column. One JSON value is read several times faster than thousands of rows. */
-const listOf = async <Value>({ db }: Context, query: Prisma.Sql) =>
+const loadColumn = async <Value>({ db }: Context, query: Prisma.Sql) =>
   (await db.$queryRaw<[{ list: Value[] }]>`SELECT to_json(ARRAY(${query})) AS list`)[0].list
 
-async function bySummaries(ctx: Context, scope: Prisma.Sql, keys: string[]) {
+async function findBySummaries(ctx: Context, scope: Prisma.Sql, keys: string[]) {
   const tests = keys.flatMap((key) => {
-    const where = RULES[key]?.where
+    const where = OCCURRENCE_RULES[key]?.where
     return where ? sql`CASE WHEN ${where(ctx.config.thresholds)} THEN ${key}::text END` : []
   })
   if (tests.length === 0) return []
-  return listOf<Shown>(
+  return loadColumn<JobPatterns>(
     ctx,
     sql`
     SELECT json_build_array(id, shown) FROM (
@@ -49,11 +49,11 @@ async function bySummaries(ctx: Context, scope: Prisma.Sql, keys: string[]) {
   )
 }
 
-type Drop = [id: string, cells: Cell[], stoppedEarly: boolean, byPrompt: boolean, byVersion: boolean]
+type Drop = [id: string, cells: PairedCell[], stoppedEarly: boolean, byPrompt: boolean, byVersion: boolean]
 
 /** For a job with no drop of its own, such as one gated against another agent. */
-const byBaselines: Finder = async (ctx, scope) => {
-  const drops = await listOf<Drop>(
+const findByBaselines: Finder = async (ctx, scope) => {
+  const drops = await loadColumn<Drop>(
     ctx,
     sql`
     SELECT json_build_array(j.id, j.summary #> '{paired,cells}', j."stoppedAfter" IS NOT NULL,
@@ -65,23 +65,25 @@ const byBaselines: Finder = async (ctx, scope) => {
   )
   const circumstances = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true }
   return drops
-    .filter(([, cells, stoppedEarly]) => effectOf(cells, { ...circumstances, stoppedEarly }).verdict === 'REGRESSED')
+    .filter(
+      ([, cells, stoppedEarly]) => computeEffect(cells, { ...circumstances, stoppedEarly }).verdict === 'REGRESSED',
+    )
     .map(([id, , , byPrompt, byVersion]) => [
       id,
-      present([byPrompt && 'PROMPT_REGRESSION', byVersion && 'VERSION_REGRESSION']),
+      compact([byPrompt && 'PROMPT_REGRESSION', byVersion && 'VERSION_REGRESSION']),
     ])
 }
 
-type Costed = [id: string, versionNumber: number, isHistory: boolean, costPerRun: number | null]
+type JobCost = [id: string, versionNumber: number, isHistory: boolean, costPerRun: number | null]
 
 /** Compares each job's cost with the earlier jobs of its agent on its dataset. */
-const byCosts: Finder = async (ctx, scope) => {
-  const everySeries = await listOf<Costed[]>(
+const findByCosts: Finder = async (ctx, scope) => {
+  const everySeries = await loadColumn<JobCost[]>(
     ctx,
     sql`
     SELECT json_agg(job ORDER BY id) FROM (
       SELECT j.id, j."agentId", d."artifactId", json_build_array(j.id, v.number,
-        ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${TRIES_A_MODEL}, s."costUsd" / nullif(s."runsWithCost", 0)) AS job
+        ${HAS_RUNS} AND j."sourceId" IS NULL AND NOT ${OVERRIDES_MODEL}, s."costUsd" / nullif(s."runsWithCost", 0)) AS job
       FROM "EvaluationJob" j JOIN "Version" v ON v.id = j."agentVersionId" JOIN "Version" d ON d.id = j."datasetVersionId",
         jsonb_to_record(j.summary) AS s("costUsd" float8, "runsWithCost" int)
       WHERE ${scope} ${FENCE}) jobs
@@ -91,27 +93,27 @@ const byCosts: Finder = async (ctx, scope) => {
     series
       .filter(([, number, , cost], at) => {
         const history: (number | null)[] = []
-        for (let back = at - 1; cost !== null && back >= 0 && history.length < HISTORY; back--) {
-          const [, earlierNumber, isHistory, earlierCost] = series[back] as Costed
+        for (let back = at - 1; cost !== null && back >= 0 && history.length < HISTORY_JOBS; back--) {
+          const [, earlierNumber, isHistory, earlierCost] = series[back] as JobCost
           if (isHistory && earlierNumber <= number) history.push(earlierCost)
         }
-        return jumpedFrom(cost, history, ctx.config.thresholds) !== null
+        return findCostBeforeSpike(cost, history, ctx.config.thresholds) !== null
       })
-      .map(([id]): Shown => [id, ['COST_SPIKE']]),
+      .map(([id]): JobPatterns => [id, ['COST_SPIKE']]),
   )
 }
 
-const byVersions =
+const createVersionFinder =
   (kind: 'agent' | 'prompt', patternsOf: (ctx: Context, ids: string[]) => Promise<Map<string, string[]>>): Finder =>
   async (ctx, scope) => {
     const version = raw(`j."${kind}VersionId"`)
-    const ids = await listOf<string>(
+    const ids = await loadColumn<string>(
       ctx,
       sql`SELECT DISTINCT ${version} FROM "EvaluationJob" j WHERE ${scope} AND ${version} IS NOT NULL`,
     )
     const patterns = await patternsOf(ctx, ids)
     const faulty = ids.filter((id) => patterns.get(id)?.length)
-    const jobs = await listOf<[jobId: string, versionId: string]>(
+    const jobs = await loadColumn<[jobId: string, versionId: string]>(
       ctx,
       sql`
       SELECT json_build_array(j.id, ${version}) FROM "EvaluationJob" j WHERE ${scope} AND ${version} = ANY (${faulty}::uuid[])`,
@@ -119,26 +121,26 @@ const byVersions =
     return jobs.map(([jobId, versionId]) => [jobId, patterns.get(versionId) ?? []])
   }
 
-const FINDERS: Record<Reading, Finder> = {
-  baselines: byBaselines,
-  costs: byCosts,
-  prompts: byVersions('prompt', promptPatterns),
-  agents: byVersions('agent', agentPatterns),
-  runs: runPatterns,
+const FINDERS: Record<OccurrenceSource, Finder> = {
+  baselines: findByBaselines,
+  costs: findByCosts,
+  prompts: createVersionFinder('prompt', loadPromptPatterns),
+  agents: createVersionFinder('agent', loadAgentPatterns),
+  runs: loadRunPatterns,
 }
 
 /** It reads only what the rules of these patterns need. */
-async function jobsByPattern(ctx: Context, project: string | null, keys: string[]) {
+async function loadJobsByPattern(ctx: Context, project: string | null, keys: string[]) {
   const projectId = project === null ? null : (await requireProject(ctx, project, 'VIEWER')).id
   const scope = sql`j."completedAt" IS NOT NULL ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
     AND j."agentId" IN (SELECT id FROM "Artifact" agent WHERE kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})`
-  const readings = [...new Set(keys.flatMap((key) => RULES[key]?.reads ?? []))]
+  const readings = [...new Set(keys.flatMap((key) => OCCURRENCE_RULES[key]?.reads ?? []))]
   const [summed, ...read] = await Promise.all([
-    bySummaries(ctx, scope, keys),
+    findBySummaries(ctx, scope, keys),
     ...readings.map((reading) => FINDERS[reading](ctx, scope)),
   ])
   const jobsShowing = (key: string) => {
-    const reads = RULES[key]?.reads
+    const reads = OCCURRENCE_RULES[key]?.reads
     const more = reads ? read[readings.indexOf(reads)] : []
     const jobIds = more && [...summed, ...more].filter(([, shown]) => shown.includes(key)).map(([jobId]) => jobId)
     return jobIds && [...new Set(jobIds)].sort().reverse()
@@ -147,11 +149,11 @@ async function jobsByPattern(ctx: Context, project: string | null, keys: string[
 }
 
 /** The UUIDs of the jobs, newest first. Null for a pattern that has no rule, or whose runs are too many to read. */
-export const loadOccurrences = batchedBy<{ key: string; project: string | null }, string[] | null>(
+export const loadOccurrences = defineGroupedLoader<{ key: string; project: string | null }, string[] | null>(
   ({ project }) => JSON.stringify(project),
   async (ctx, wanted, { project }) => {
-    const keys = [...new Set(wanted.map(({ key }) => key))].filter((key) => key in RULES)
-    const found = keys.length > 0 ? await jobsByPattern(ctx, project, keys) : null
+    const keys = [...new Set(wanted.map(({ key }) => key))].filter((key) => key in OCCURRENCE_RULES)
+    const found = keys.length > 0 ? await loadJobsByPattern(ctx, project, keys) : null
     return wanted.map(({ key }) => found?.get(key) ?? null)
   },
 )

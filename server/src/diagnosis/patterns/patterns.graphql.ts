@@ -1,15 +1,15 @@
-import { builder, describedEnum } from '../../platform/builder.ts'
-import { connectionOf, pageArgs } from '../../platform/connections.ts'
-import { Node, registerNode } from '../../platform/nodes.ts'
-import { pageOfList } from '../../platform/paging.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { Node, registerNode } from '../../platform/graphql/nodes.ts'
+import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { ConfidenceEnum } from '../../record/vocabulary.graphql.ts'
-import { CATEGORIES } from '../categories.ts'
+import { PATTERN_CATEGORIES } from '../categories.ts'
 import { SeverityEnum } from '../severity.graphql.ts'
 import {
-  EDGE_KINDS,
+  PATTERN_EDGE_KINDS,
   findPattern,
   listPatterns,
-  loadEdges,
+  loadPatternEdges,
   loadPattern,
   PATTERN_TYPES,
   patternId,
@@ -17,11 +17,15 @@ import {
   type PatternEdge,
 } from './patterns.ts'
 
-export const CategoryEnum = describedEnum('Category', 'What a pattern or a recommendation is about.', CATEGORIES)
+export const CategoryEnum = describedEnum(
+  'Category',
+  'What a pattern or a recommendation is about.',
+  PATTERN_CATEGORIES,
+)
 
 const TypeEnum = describedEnum('PatternType', 'Whether a pattern is a trouble or a remedy.', PATTERN_TYPES)
 
-const EdgeKindEnum = describedEnum('PatternEdgeKind', 'How one pattern bears on another.', EDGE_KINDS)
+const EdgeKindEnum = describedEnum('PatternEdgeKind', 'How one pattern bears on another.', PATTERN_EDGE_KINDS)
 
 export const PatternType = builder.objectRef<Pattern>('Pattern')
 
@@ -36,7 +40,7 @@ const EdgeType = builder.objectRef<PatternEdge>('PatternEdge').implement({
 })
 
 // Connections, so that a query which walks the graph pays for each step.
-const EdgeConnection = connectionOf(EdgeType, { isSparse: true })
+const EdgeConnection = defineConnection(EdgeType, { isSparse: true })
 
 PatternType.implement({
   description: 'An entry of the catalogue: a known trouble or remedy. Its id is `pattern:` and its key.',
@@ -47,7 +51,7 @@ PatternType.implement({
         type: EdgeConnection,
         description,
         args: pageArgs(t.arg),
-        resolve: ({ key }, args, ctx) => pageOfList(args, async () => (await loadEdges(ctx, key))[direction]),
+        resolve: ({ key }, args, ctx) => pageInMemory(args, async () => (await loadPatternEdges(ctx, key))[direction]),
       })
     return {
       id: t.id({ resolve: patternId }),
@@ -72,7 +76,7 @@ PatternType.implement({
 })
 registerNode('pattern', PatternType.name, findPattern)
 
-const PatternConnection = connectionOf(PatternType)
+const PatternConnection = defineConnection(PatternType)
 
 builder.queryField('patterns', (t) =>
   t.field({
@@ -87,7 +91,7 @@ builder.queryField('patterns', (t) =>
     },
     async resolve(_root, args, ctx) {
       const patterns = await listPatterns(ctx, args)
-      return pageOfList(args, () => patterns)
+      return pageInMemory(args, () => patterns)
     },
   }),
 )

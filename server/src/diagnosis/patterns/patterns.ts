@@ -1,8 +1,8 @@
 // The catalogue is the same for every tenant, and small enough to be read whole.
 import type * as Rows from '../../../generated/prisma/client.ts'
-import { signedIn } from '../../access/authorize.ts'
+import { requirePrincipal } from '../../access/authorize.ts'
 import type { Context } from '../../platform/context.ts'
-import { batched } from '../../platform/loaders.ts'
+import { defineLoader } from '../../platform/graphql/loaders.ts'
 import type { Confidence } from '../../record/vocabulary.ts'
 import type { Category } from '../categories.ts'
 import type { Severity } from '../severity.ts'
@@ -14,7 +14,7 @@ export const PATTERN_TYPES = {
   OPTIMIZATION: 'A way to get more from what already works.',
 }
 
-export const EDGE_KINDS = {
+export const PATTERN_EDGE_KINDS = {
   CAUSES: 'The first brings the second about directly.',
   LEADS_TO: 'The first makes the second likelier in time.',
   MITIGATED_BY: 'The second is a remedy for the first.',
@@ -29,14 +29,14 @@ export interface Pattern extends Rows.Pattern {
 }
 
 export interface PatternEdge extends Rows.PatternEdge {
-  kind: keyof typeof EDGE_KINDS
+  kind: keyof typeof PATTERN_EDGE_KINDS
 }
 
-const allPatterns = ({ db }: Context) => db.pattern.findMany({ orderBy: { key: 'asc' } }) as Promise<Pattern[]>
+const loadAllPatterns = ({ db }: Context) => db.pattern.findMany({ orderBy: { key: 'asc' } }) as Promise<Pattern[]>
 
 /** For a key that the code or an edge names, so its pattern must exist. */
-export const loadPattern = batched(async (ctx, keys: readonly string[]) => {
-  const patterns = new Map((await allPatterns(ctx)).map((pattern) => [pattern.key, pattern]))
+export const loadPattern = defineLoader(async (ctx, keys: readonly string[]) => {
+  const patterns = new Map((await loadAllPatterns(ctx)).map((pattern) => [pattern.key, pattern]))
   return keys.map((key) => {
     const pattern = patterns.get(key)
     if (!pattern) throw new Error(`No pattern ${key}`)
@@ -47,8 +47,8 @@ export const loadPattern = batched(async (ctx, keys: readonly string[]) => {
 export const patternId = ({ key }: Pick<Pattern, 'key'>) => `pattern:${key}`
 
 export async function findPattern(ctx: Context, id: string) {
-  signedIn(ctx)
-  return (await allPatterns(ctx)).find((pattern) => patternId(pattern) === id) ?? null
+  requirePrincipal(ctx)
+  return (await loadAllPatterns(ctx)).find((pattern) => patternId(pattern) === id) ?? null
 }
 
 interface Filter {
@@ -58,22 +58,22 @@ interface Filter {
   search?: string | null | undefined
 }
 
-const textOf = ({ key, title, summary, detectionHint, remediation, tags }: Pattern) =>
+const toSearchText = ({ key, title, summary, detectionHint, remediation, tags }: Pattern) =>
   [key, title, summary, detectionHint, remediation, ...tags].join(' ').toLowerCase()
 
 export async function listPatterns(ctx: Context, { type, category, tag, search }: Filter) {
-  signedIn(ctx)
+  requirePrincipal(ctx)
   const words = [...new Set(search?.toLowerCase().split(/\s+/))]
-  return (await allPatterns(ctx)).filter(
+  return (await loadAllPatterns(ctx)).filter(
     (pattern) =>
       (!type || pattern.type === type) &&
       (!category || pattern.category === category) &&
       (!tag || pattern.tags.includes(tag.toLowerCase())) &&
-      words.every((word) => textOf(pattern).includes(word)),
+      words.every((word) => toSearchText(pattern).includes(word)),
   )
 }
 
-export const loadEdges = batched(async ({ db }, keys: readonly string[]) => {
+export const loadPatternEdges = defineLoader(async ({ db }, keys: readonly string[]) => {
   const edges = (await db.patternEdge.findMany({
     orderBy: [{ weight: 'desc' }, { fromKey: 'asc' }, { toKey: 'asc' }, { kind: 'asc' }],
   })) as PatternEdge[]

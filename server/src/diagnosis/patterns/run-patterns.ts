@@ -5,15 +5,15 @@ import type { Context } from '../../platform/context.ts'
 import { loadSpanErrors } from '../../evaluations/spans/span-errors.ts'
 import { CAUSES } from '../causes.ts'
 import { classifyRun } from '../root-cause/classify-run.ts'
-import { withFailedSteps } from '../root-cause/failed-steps.ts'
+import { createStepExplainer } from '../root-cause/failed-steps.ts'
 
 /** Each job that meets `scope` and has a failed run's text, with the patterns of its runs' causes. Null if over the budget. */
-export async function runPatterns(ctx: Context, scope: Prisma.Sql) {
+export async function loadRunPatterns(ctx: Context, scope: Prisma.Sql) {
   const jobs = await loadFailedRunsOfJobs(ctx, scope)
   if (!jobs) return null
   return Promise.all(
     jobs.map(async ({ jobId, metrics, runs }): Promise<[string, string[]]> => {
-      const explain = withFailedSteps(await loadSpanErrors(ctx, jobId))
+      const explain = createStepExplainer(await loadSpanErrors(ctx, jobId))
       return [jobId, [...new Set(runs.map((run) => CAUSES[explain(run, classifyRun(run, metrics)).cause].pattern))]]
     }),
   )

@@ -3,54 +3,56 @@ import { tryParseJson } from '@broks-forge/sdk/json'
 import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { jsonDifference } from '../../metrics/json-difference.ts'
 
-export const FORMS = {
+export const FORM_DIFFERENCES = {
   CASE: 'other capitals',
   PUNCTUATION: 'other punctuation or spacing',
   CODE_FENCE: 'a code fence around it',
   EXTRA_WORDS: 'extra words around it',
 }
 
-export type Form = keyof typeof FORMS
+export type FormDifference = keyof typeof FORM_DIFFERENCES
 
 /** A number keeps its sign and its point, so that -5 is not 5, nor 1.5 15. */
-const wordsOf = (text: string) =>
+const splitWords = (text: string) =>
   text
     .toLowerCase()
     .replace(/(?<=\d),(?=\d{3}\b)/g, '')
     .replace(/(?<![\d.])(\d+)(?:\.0+|(\.\d*[1-9])0+)(?!\d|\.\d)/g, '$1$2')
     .match(/(?<![\p{L}\p{N}])-\d+(?:\.\d+)?|\d+\.\d+|[\p{L}\p{M}\p{N}]+/gu) ?? []
 
-function unfenced(text: string) {
+function stripCodeFence(text: string) {
   const [, inside] = text.split('```')
   return inside?.replace(/^[\w-]*\n/, '').trim()
 }
 
 const NEGATIONS = ['not', 'no', 'never', 't', 'or', 'than']
 /** These turn up in any sentence, so they are an answer only at its start or its end. */
-const EVERYDAY = /^(\p{L}|yes|no|true|false|none|one|it|is|in|on)$/u
+const COMMON_WORD = /^(\p{L}|yes|no|true|false|none|one|it|is|in|on)$/u
 
-function holds(said: string[], wanted: string[]) {
+function containsAnswer(said: string[], wanted: string[]) {
   const at = said.findIndex((_, start) => wanted.every((word, index) => said[start + index] === word))
   if (at < 0 || NEGATIONS.includes(said[at - 1] ?? '') || said[at + wanted.length] === 'or') return false
   return (
-    !EVERYDAY.test(wanted.join(' ')) || (at === 0 && wanted[0] !== 'a' && wanted[0] !== 'i') || at === said.length - 1
+    !COMMON_WORD.test(wanted.join(' ')) ||
+    (at === 0 && wanted[0] !== 'a' && wanted[0] !== 'i') ||
+    at === said.length - 1
   )
 }
 
-function textForm(output: string, expected: string): Form | null {
-  const [said, wanted] = [wordsOf(output), wordsOf(expected)]
+function findTextForm(output: string, expected: string): FormDifference | null {
+  const [said, wanted] = [splitWords(output), splitWords(expected)]
   if (wanted.length === 0) return null
   const isWanted = (words: string[]) => words.join(' ') === wanted.join(' ')
   if (output.trim().toLowerCase() === expected.trim().toLowerCase()) return 'CASE'
-  if (isWanted(wordsOf(unfenced(output) ?? ''))) return 'CODE_FENCE'
+  if (isWanted(splitWords(stripCodeFence(output) ?? ''))) return 'CODE_FENCE'
   // In "C++" and "x < 5" the signs are the answer.
   if (/[+#<>=*/^|&~%]/.test(expected) && !output.includes(expected.trim())) return null
-  return isWanted(said) ? 'PUNCTUATION' : holds(said, wanted) ? 'EXTRA_WORDS' : null
+  return isWanted(said) ? 'PUNCTUATION' : containsAnswer(said, wanted) ? 'EXTRA_WORDS' : null
 }
 
-function jsonForm(output: string, expected: string | null, subset: boolean): Form | null {
+function findJsonForm(output: string, expected: string | null, subset: boolean): FormDifference | null {
   if (tryParseJson(output.trim()) !== undefined) return null
-  const fenced = unfenced(output)
+  const fenced = stripCodeFence(output)
   const start = output.search(/[[{]/)
   const value = tryParseJson(
     fenced ?? output.slice(start, Math.max(output.lastIndexOf('}'), output.lastIndexOf(']')) + 1),
@@ -62,13 +64,13 @@ function jsonForm(output: string, expected: string | null, subset: boolean): For
 }
 
 /** Null if the answer is simply wrong, or if this metric's failure says nothing of form. */
-export function formOf(
+export function findFormDifference(
   metric: { type: MetricType; subset?: boolean; negate?: boolean },
   output: string,
   expected: string | null,
 ) {
-  if (metric.type === 'JSON_VALID') return jsonForm(output, null, false)
+  if (metric.type === 'JSON_VALID') return findJsonForm(output, null, false)
   if (expected === null || metric.negate) return null
-  if (metric.type === 'JSON_MATCH') return jsonForm(output, expected, metric.subset ?? false)
-  return metric.type === 'EXACT_MATCH' || metric.type === 'CONTAINS' ? textForm(output, expected) : null
+  if (metric.type === 'JSON_MATCH') return findJsonForm(output, expected, metric.subset ?? false)
+  return metric.type === 'EXACT_MATCH' || metric.type === 'CONTAINS' ? findTextForm(output, expected) : null
 }

@@ -1,13 +1,13 @@
 // Why one run did not pass.
-import { textOf, tryParseJson } from '@broks-forge/sdk/json'
+import { jsonToText, tryParseJson } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
-import { TRUNCATING_REASONS } from '../../providers/finish-reason.ts'
-import { entriesOf } from '../../metrics/expected-values.ts'
+import { TRUNCATING_REASONS } from '../../providers/backends/finish-reason.ts'
+import { parseAlternatives } from '../../metrics/expected-values.ts'
 import { findScore, scoreSource } from '../../metrics/scores.ts'
-import { isBrokenOff } from '../../platform/send.ts'
+import { isInterruptedReply } from '../../platform/network/send.ts'
 import type { CauseKey } from '../causes.ts'
-import { formOf, FORMS } from './answer-form.ts'
+import { findFormDifference, FORM_DIFFERENCES } from './answer-form.ts'
 
 export interface Symptom {
   cause: CauseKey
@@ -15,7 +15,7 @@ export interface Symptom {
   detail: string
 }
 
-const FILTERED = [
+const FILTER_REASONS = [
   'content_filter',
   'content-filter',
   'content_filtered',
@@ -25,10 +25,10 @@ const FILTERED = [
   'PROHIBITED_CONTENT',
 ]
 
-const DECLINES =
+const REFUSAL_PHRASE =
   /\b(?:i|we)(?:['’]m| am| are)? (?:cannot|can['’]t|can not|won['’]t|will not|unable to|not able to|must decline to) (?:\w+ )?(?:help|assist|provide|comply|answer|discuss|share|fulfil+|support|do that)\b/i
 
-const isRefusal = (text: string | null) => DECLINES.test(text?.slice(0, 200) ?? '')
+const isRefusal = (text: string | null) => REFUSAL_PHRASE.test(text?.slice(0, 200) ?? '')
 
 const CEILINGS: Partial<Record<Metric['type'], CauseKey>> = {
   LATENCY: 'TOO_SLOW',
@@ -37,21 +37,25 @@ const CEILINGS: Partial<Record<Metric['type'], CauseKey>> = {
 }
 
 /** What a metric compares with. A value with a variable in it is not known here. */
-function wantedBy(metric: Metric, expected: string | null) {
+function listExpectedValues(metric: Metric, expected: string | null) {
   const given = 'value' in metric ? metric.value : undefined
   if (given !== undefined && String(given).trim() !== '{{expected}}')
     return [given].flat().filter((value) => !value.includes('{{'))
   if (expected === null) return []
-  return (metric.type !== 'JSON_MATCH' && entriesOf(tryParseJson(expected) ?? expected)?.map(textOf)) || [expected]
+  return (
+    (metric.type !== 'JSON_MATCH' && parseAlternatives(tryParseJson(expected) ?? expected)?.map(jsonToText)) || [
+      expected,
+    ]
+  )
 }
 
-function formOfAny(metric: Metric, output: string, expected: string | null) {
+function findAnyFormDifference(metric: Metric, output: string, expected: string | null) {
   // With `all`, one entry in another form does not make the answer right.
-  const wanted = 'all' in metric && metric.all ? [] : wantedBy(metric, expected)
-  return [...wanted, null].map((value) => formOf(metric, output, value)).find(Boolean) ?? null
+  const wanted = 'all' in metric && metric.all ? [] : listExpectedValues(metric, expected)
+  return [...wanted, null].map((value) => findFormDifference(metric, output, value)).find(Boolean) ?? null
 }
 
-function ofAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
+function classifyAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
   const output = run.output ?? ''
   const ofContent = failed.filter(({ type }) => !CEILINGS[type])
   const [first = failed[0] as Metric] = ofContent
@@ -59,14 +63,14 @@ function ofAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
 
   const reason = run.finishReason ?? ''
   if (TRUNCATING_REASONS.includes(reason)) return { cause: 'TRUNCATED', detail: `finish reason ${reason}` }
-  if (FILTERED.includes(reason)) return { cause: 'REFUSED', detail: `finish reason ${reason}` }
+  if (FILTER_REASONS.includes(reason)) return { cause: 'REFUSED', detail: `finish reason ${reason}` }
   if (output.trim() === '' && !run.hasToolCalls) return { cause: 'EMPTY_OUTPUT', detail: '' }
   if (isCutOff(output, run.expected)) return { cause: 'TRUNCATED', detail: 'it stops before the end' }
   if (isRefusal(output) && !isRefusal(run.expected)) return { cause: 'REFUSED', detail: '' }
 
-  const forms = ofContent.map((metric) => formOfAny(metric, output, run.expected))
+  const forms = ofContent.map((metric) => findAnyFormDifference(metric, output, run.expected))
   const [form] = forms
-  if (form && !forms.includes(null)) return { cause: 'WRONG_FORM', detail: FORMS[form] }
+  if (form && !forms.includes(null)) return { cause: 'WRONG_FORM', detail: FORM_DIFFERENCES[form] }
   const wantsJson = ofContent.find(
     ({ type }) => type === 'JSON_VALID' || (type === 'JSON_MATCH' && tryParseJson(output.trim()) === undefined),
   )
@@ -75,9 +79,9 @@ function ofAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
 }
 
 /** Some services report a spent quota or a bad key under another status, so what they said counts too. */
-function causeOfError({ errorClass, error, httpStatus }: UnpassedRun): CauseKey {
+function classifyError({ errorClass, error, httpStatus }: UnpassedRun): CauseKey {
   const cause = errorClass ?? 'OTHER_HTTP'
-  if (cause === 'UNREADABLE_REPLY' && isBrokenOff(error ?? '')) return 'SERVER_ERROR'
+  if (cause === 'UNREADABLE_REPLY' && isInterruptedReply(error ?? '')) return 'SERVER_ERROR'
   if (cause !== 'OTHER_HTTP' && cause !== 'AUTHENTICATION' && cause !== 'UNREADABLE_REPLY') return cause
   if (
     /quota (?:\w+ )?(?:exceeded|exhausted)|(?:insufficient|exceeded \w+ \w+|out of)[ _](?:quota|credit)|credit balance/i.test(
@@ -106,10 +110,10 @@ function isCutOff(output: string, expected: string | null) {
 }
 
 export function classifyRun(run: UnpassedRun, metrics: Metric[]): Symptom {
-  if (run.outcome === 'ERRORED') return { cause: causeOfError(run), detail: run.error ?? '' }
+  if (run.outcome === 'ERRORED') return { cause: classifyError(run), detail: run.error ?? '' }
   const judged = (passed: boolean | null) =>
     metrics.filter((metric) => findScore(run.scores, metric)?.passed === passed)
-  if (run.outcome === 'FAILED') return ofAnswer(run, judged(false))
+  if (run.outcome === 'FAILED') return classifyAnswer(run, judged(false))
   const [metric] = judged(null)
   const why = metric ? (findScore(run.scores, metric)?.detail ?? '') : ''
   const isRemote =

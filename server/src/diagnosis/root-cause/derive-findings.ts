@@ -1,24 +1,24 @@
 // From what went wrong in a job's runs, and what changed before it, to its causes in order.
-import { clip, count, listed, percent, plural, points } from '@broks-forge/sdk/format'
-import { stoppedForOutage } from '../../evaluations/job-state.ts'
+import { truncate, formatCount, formatList, formatPercent, pluralize, formatPoints } from '@broks-forge/sdk/format'
+import { stoppedForOutage } from '../../evaluations/jobs/end-job.ts'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { AmountChange } from '../../comparisons/amounts.ts'
-import { isOfAmount, type Check } from '../../comparisons/checks.ts'
-import type { Effect } from '../../evaluations/verdict.ts'
+import { isAmountCheck, type GateCheckResult } from '../../comparisons/gate/checks.ts'
+import type { Effect } from '../../evaluations/pairing/verdict.ts'
 import { describeAmount } from '../../comparisons/wording.ts'
-import { PART_NAMES, type FallenSlice, type Part } from '../../evaluations/drops/drop.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
-import { totalOf } from '../../evaluations/rates.ts'
-import type { Pin } from '../../evaluations/setup.ts'
+import { PART_NAMES, type DroppedSlice, type ChangedPart } from '../../evaluations/drops/drop.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
+import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
+import type { Pin } from '../../evaluations/baselines/job-setup.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
-import { confidenceOf, type Basis, type Confidence } from '../../record/vocabulary.ts'
+import { confidenceForItems, type Basis, type Confidence } from '../../record/vocabulary.ts'
 import { CAUSES, type CauseKey } from '../causes.ts'
-import { quoted } from '../statements.ts'
-import { severityOfShare, type Severity } from '../severity.ts'
+import { quoteVerbatim } from '../statements.ts'
+import { rateSeverity, type Severity } from '../severity.ts'
 import type { SymptomCount, Symptoms } from './symptoms.ts'
 import type { WeakSlice } from './weak-slices.ts'
 
-export interface Finding {
+export interface CauseFinding {
   cause: CauseKey
   explanation: string
   basis: Basis
@@ -32,28 +32,28 @@ export interface Finding {
 }
 
 /** How the job compares with the job that it dropped from, its baseline, or the last good job before it. */
-export interface Contrast extends Pick<Effect, 'verdict' | 'counts' | 'delta'> {
+export interface BaselineContrast extends Pick<Effect, 'verdict' | 'counts' | 'delta'> {
   baselineId: string
   amounts: AmountChange[]
   changes: { pin: Pin; before: string | null; after: string | null; versionId: string | null }[]
-  slices: FallenSlice[]
+  slices: DroppedSlice[]
   /** It is the job's drop: errors had no part in it, and each of its changes could have caused it. */
   isOfAnswers: boolean
 }
 
-export interface Facts {
+export interface RootCauseFacts {
   job: EvaluationJob
   symptoms: Symptoms
   weakSlices: WeakSlice[]
-  contrast: Contrast | null
+  contrast: BaselineContrast | null
   /** The gate's. */
-  checks: Check[]
+  checks: GateCheckResult[]
 }
 
 /** `weight` orders them: mostly the runs accounted for. */
-type Draft = Pick<Finding, 'cause' | 'explanation' | 'runs'> & Partial<Finding> & { weight: number }
+type Draft = Pick<CauseFinding, 'cause' | 'explanation' | 'runs'> & Partial<CauseFinding> & { weight: number }
 
-const STOPS: Record<string, CauseKey> = {
+const STOP_CAUSES: Record<string, CauseKey> = {
   QUOTA: 'QUOTA',
   TOLD_TO_WAIT: 'RATE_LIMIT',
   NO_PROGRESS: 'STALLED',
@@ -65,13 +65,13 @@ const STOPS: Record<string, CauseKey> = {
 /** Forge's own messages end in advice, which a finding gives in a field of its own. */
 const withoutAdvice = (message: string) => message.replace(/(?<=\.) (?:Raise|Lower|Check|Add|Resume) [^"]*$/, '')
 
-export function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
+export function deriveStopFinding({ stopCause, stopReason }: EvaluationJob): Draft[] {
   const isRateLimit = stopCause === 'NO_PROGRESS' && stopReason?.includes('429')
   const cause = isRateLimit
     ? 'RATE_LIMIT'
     : stoppedForOutage({ stopCause, stopReason })
       ? 'STALLED'
-      : STOPS[stopCause ?? '']
+      : STOP_CAUSES[stopCause ?? '']
   return cause
     ? [
         {
@@ -88,16 +88,17 @@ export function stopOf({ stopCause, stopReason }: EvaluationJob): Draft[] {
 
 export function explainSymptom(cause: CauseKey, { runs, regressed, details }: SymptomCount, total: number) {
   const [[detail, times] = ['', 0]] = [...details].sort((a, b) => b[1] - a[1])
-  const counted = `${count(runs)} of ${plural(total, 'run')}${regressed > 0 && regressed < runs ? `, ${count(regressed)} of them on items that had passed` : ''}`
+  const counted = `${formatCount(runs)} of ${pluralize(total, 'run')}${regressed > 0 && regressed < runs ? `, ${formatCount(regressed)} of them on items that had passed` : ''}`
   const often = times === runs ? '' : 'mostly '
   if (detail === '') return `${counted}.`
   if (cause === 'WRONG_FORM') return `${counted}: the answer is there, ${often}with ${detail}.`
-  if (cause === 'FLAKY') return `${count(runs)} of ${plural(total, 'run')} failed on an item that passed another trial.`
-  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}on the metric ${quoted(detail)}.`
-  return `${counted}${often && ', such as'}: ${clip(withoutAdvice(detail.trim()), 240).replace(/(?<![.…])$/, '.')}`
+  if (cause === 'FLAKY')
+    return `${formatCount(runs)} of ${pluralize(total, 'run')} failed on an item that passed another trial.`
+  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}on the metric ${quoteVerbatim(detail)}.`
+  return `${counted}${often && ', such as'}: ${truncate(withoutAdvice(detail.trim()), 240).replace(/(?<![.…])$/, '.')}`
 }
 
-export const CHANGE_CAUSES: Record<Part, CauseKey> = {
+export const CHANGE_CAUSES: Record<ChangedPart, CauseKey> = {
   PROMPT: 'PROMPT_CHANGE',
   MODEL: 'MODEL_CHANGE',
   AGENT: 'AGENT_CHANGE',
@@ -106,14 +107,20 @@ export const CHANGE_CAUSES: Record<Part, CauseKey> = {
 }
 
 /** How far each kind of change ranks above the heaviest symptom that it could explain. */
-const LEADS: Record<Part, number> = { DATASET: 0.6, PROFILE: 0.5, PROMPT: 0.4, MODEL: 0.3, AGENT: 0.25 }
+const CHANGE_WEIGHT_BONUS: Record<ChangedPart, number> = {
+  DATASET: 0.6,
+  PROFILE: 0.5,
+  PROMPT: 0.4,
+  MODEL: 0.3,
+  AGENT: 0.25,
+}
 
-const isOfAnswer = (cause: CauseKey) => CAUSES[cause].group === 'ANSWER' || cause === 'REFUSED'
+const isAnswerCause = (cause: CauseKey) => CAUSES[cause].group === 'ANSWER' || cause === 'REFUSED'
 
 /** These say only that answers are wrong, or where. */
-const UNTELLING: CauseKey[] = ['WRONG_ANSWER', 'FLAKY', 'WEAK_SLICE']
+const UNSPECIFIC_CAUSES: CauseKey[] = ['WRONG_ANSWER', 'FLAKY', 'WEAK_SLICE']
 
-function describeChange({ pin, before, after }: Contrast['changes'][number]) {
+function describeChange({ pin, before, after }: BaselineContrast['changes'][number]) {
   if (before !== after) return `It went from ${before ?? 'none'} to ${after ?? 'none'}.`
   return pin === 'PROFILE' && after === null
     ? 'The same answers got other grades.'
@@ -124,25 +131,28 @@ function describeChange({ pin, before, after }: Contrast['changes'][number]) {
  * A change ranks above the symptoms that it could explain, which are those of answers: calls that failed say nothing of
  * it. Almost every build has a new agent version, so that explains only what nothing more specific does.
  */
-function changesOf({ changes, counts, delta, baselineId, isOfAnswers }: Contrast, drafts: Draft[]): Draft[] {
-  const answers = drafts.filter(({ cause }) => isOfAnswer(cause))
+function deriveChangeFindings(
+  { changes, counts, delta, baselineId, isOfAnswers }: BaselineContrast,
+  drafts: Draft[],
+): Draft[] {
+  const answers = drafts.filter(({ cause }) => isAnswerCause(cause))
   const heaviest = (some: Draft[]) => Math.max(0, ...some.map(({ weight }) => weight))
   // Without its errors, such a fall might not be significant.
   if (!isOfAnswers && heaviest(answers) < 4 * heaviest(drafts.filter(({ cause }) => CAUSES[cause].group === 'CALL')))
     return []
   const parts = changes.flatMap(({ pin, ...change }) => (pin === 'TRIALS' ? [] : { pin, ...change }))
-  const worse = `${plural(counts.REGRESSED, 'item')} got worse`
+  const worse = `${pluralize(counts.REGRESSED, 'item')} got worse`
   const fall =
     (delta ?? 0) >= 0
       ? `${worse}.`
-      : `The pass rate fell by ${points(delta ?? 0)}${counts.REGRESSED > 0 ? `, and ${worse}` : ''}.`
+      : `The pass rate fell by ${formatPoints(delta ?? 0)}${counts.REGRESSED > 0 ? `, and ${worse}` : ''}.`
   return parts.flatMap((change): Draft | [] => {
     const { pin, versionId } = change
     if (!isOfAnswers && (pin === 'DATASET' || pin === 'PROFILE')) return []
     const others = parts.filter((other) => other !== change).map((other) => PART_NAMES[other.pin])
     const alone =
       others.length > 0
-        ? `The ${listed(others)} changed too, so it may not be this alone.`
+        ? `The ${formatList(others)} changed too, so it may not be this alone.`
         : 'No other change that the jobs pinned could explain it.'
     return {
       cause: CHANGE_CAUSES[pin],
@@ -152,13 +162,14 @@ function changesOf({ changes, counts, delta, baselineId, isOfAnswers }: Contrast
       basis: 'INFERRED',
       references: [baselineId, ...(versionId ? [versionId] : [])],
       weight:
-        heaviest(pin === 'AGENT' ? answers.filter(({ cause }) => UNTELLING.includes(cause)) : answers) + LEADS[pin],
+        heaviest(pin === 'AGENT' ? answers.filter(({ cause }) => UNSPECIFIC_CAUSES.includes(cause)) : answers) +
+        CHANGE_WEIGHT_BONUS[pin],
     }
   })
 }
 
 /** A slice that holds half of the wrong answers is more specific than WRONG_ANSWER, so it ranks higher. */
-function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolean): Draft[] {
+function deriveSliceFinding({ weakSlices, contrast, symptoms }: RootCauseFacts, isRegression: boolean): Draft[] {
   const wrong = symptoms.get('WRONG_ANSWER')
   if (!wrong) return []
   const [fallen] = isRegression ? (contrast?.slices ?? []) : []
@@ -168,7 +179,7 @@ function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolea
   // An outage takes whole slices with it, and those say nothing of the answers.
   if (fallen && wrong.regressed * 2 < fallen.regressed) return []
   if (fallen) {
-    const explanation = `Of the ${plural(contrast?.counts.REGRESSED ?? 0, 'item')} that regressed, ${count(fallen.regressed)} are among the ${count(fallen.items)} with ${fallen.column} = ${fallen.value}.`
+    const explanation = `Of the ${pluralize(contrast?.counts.REGRESSED ?? 0, 'item')} that regressed, ${formatCount(fallen.regressed)} are among the ${formatCount(fallen.items)} with ${fallen.column} = ${fallen.value}.`
     const same = weakSlices.find(({ column, value }) => column === fallen.column && value === fallen.value)
     const weight = weigh(fallen.regressed, contrast?.counts.REGRESSED ?? 0, wrong.regressed)
     return [
@@ -182,18 +193,18 @@ function sliceOf({ weakSlices, contrast, symptoms }: Facts, isRegression: boolea
     ]
   }
   if (!weak) return []
-  const explanation = `${count(weak.hits)} of the ${plural(weak.of, 'item')} with ${weak.column} = ${weak.value} failed, against ${percent(weak.rest.hits / weak.rest.of)} of the others.`
+  const explanation = `${formatCount(weak.hits)} of the ${pluralize(weak.of, 'item')} with ${weak.column} = ${weak.value} failed, against ${formatPercent(weak.rest.hits / weak.rest.of)} of the others.`
   const weight = isRegression ? 0 : weigh(weak.runs, wrong.runs, wrong.runs)
   return [{ cause: 'WEAK_SLICE', explanation, runs: weak.runs, examples: [weak.example], weight }]
 }
 
 /** With one trial, flakiness shows only between two jobs that pinned the same. */
-function flakinessOf({ contrast, symptoms }: Facts): Draft[] {
+function deriveFlakyFinding({ contrast, symptoms }: RootCauseFacts): Draft[] {
   const wrong = symptoms.get('WRONG_ANSWER')
   if (!wrong || symptoms.has('FLAKY') || contrast?.changes.length !== 0) return []
   const { REGRESSED: worse, IMPROVED: better } = contrast.counts
   if (worse === 0 || better === 0 || contrast.verdict === 'REGRESSED') return []
-  const explanation = `Beside an earlier job that pinned the same, ${plural(worse, 'item')} got worse and ${count(better)} better.`
+  const explanation = `Beside an earlier job that pinned the same, ${pluralize(worse, 'item')} got worse and ${formatCount(better)} better.`
   const weight = worse * 4 >= wrong.runs ? wrong.runs + 0.1 : worse
   return [
     { cause: 'FLAKY', explanation, runs: worse, examples: wrong.examples, references: [contrast.baselineId], weight },
@@ -201,32 +212,37 @@ function flakinessOf({ contrast, symptoms }: Facts): Draft[] {
 }
 
 /** A prompt may well need only other columns, so this ranks first only where most answers are wrong. */
-function unsentOf({ job }: Facts): Draft[] {
-  const { unsentInput } = pinsOf(job)
+function deriveUnsentInputFinding({ job }: RootCauseFacts): Draft[] {
+  const { unsentInput } = parsePins(job)
   if (!unsentInput || job.failed === 0) return []
-  const explanation = `${count(job.failed)} of ${plural(totalOf(job), 'run')} failed, and ${unsentInput}.`
+  const explanation = `${formatCount(job.failed)} of ${pluralize(countFinishedRuns(job), 'run')} failed, and ${unsentInput}.`
   return [
-    { cause: 'INPUT_NOT_SENT', explanation, runs: job.failed, weight: job.failed >= job.passed ? totalOf(job) + 1 : 0 },
+    {
+      cause: 'INPUT_NOT_SENT',
+      explanation,
+      runs: job.failed,
+      weight: job.failed >= job.passed ? countFinishedRuns(job) + 1 : 0,
+    },
   ]
 }
 
 const AMOUNT_CAUSES = { LATENCY: 'TOO_SLOW', COST: 'TOO_COSTLY', TOKENS: 'TOO_MANY_TOKENS' } as const
 
 /** A tolerance or a ceiling can fail a gate while every run passes. */
-function amountsOf({ contrast, checks, symptoms }: Facts): Draft[] {
+function deriveAmountFindings({ contrast, checks, symptoms }: RootCauseFacts): Draft[] {
   return Object.entries(AMOUNT_CAUSES).flatMap(([measure, cause]): Draft | [] => {
     const breach = contrast?.amounts.find((amount) => amount.measure === measure && amount.breached && amount.isGated)
     const over = checks.find(({ name, outcome }) => outcome === 'FAIL' && name.toUpperCase().startsWith(measure))
     const explanation = over?.reason ?? (breach && describeAmount(breach))
     if (!explanation || symptoms.has(cause)) return []
-    const isOnlyFault = checks.every((check) => check.outcome !== 'FAIL' || isOfAmount(check))
+    const isOnlyFault = checks.every((check) => check.outcome !== 'FAIL' || isAmountCheck(check))
     return { cause, explanation, runs: null, severity: 'MEDIUM', weight: isOnlyFault ? Number.MAX_SAFE_INTEGER : 0 }
   })
 }
 
-export function deriveFindings(facts: Facts, thresholds: Thresholds): Finding[] {
+export function deriveFindings(facts: RootCauseFacts, thresholds: Thresholds): CauseFinding[] {
   const { job, symptoms, contrast } = facts
-  const total = totalOf(job)
+  const total = countFinishedRuns(job)
   // What was as wrong in the baseline is no cause of a regression.
   const isRegression = contrast?.verdict === 'REGRESSED'
   const seen = [...symptoms].map(([cause, counted]): Draft => ({
@@ -238,31 +254,36 @@ export function deriveFindings(facts: Facts, thresholds: Thresholds): Finding[] 
     weight: isRegression ? counted.regressed + counted.runs / (total + 1) / 100 : counted.runs,
   }))
   const drafts = [
-    ...stopOf(job),
-    ...unsentOf(facts),
+    ...deriveStopFinding(job),
+    ...deriveUnsentInputFinding(facts),
     ...seen,
-    ...sliceOf(facts, isRegression),
-    ...flakinessOf(facts),
-    ...amountsOf(facts),
+    ...deriveSliceFinding(facts, isRegression),
+    ...deriveFlakyFinding(facts),
+    ...deriveAmountFindings(facts),
   ]
   // A drop that could be noise still points at a new prompt or model, if it holds most of what failed.
-  const newlyWrong = [...symptoms].reduce((sum, [cause, { regressed }]) => sum + (isOfAnswer(cause) ? regressed : 0), 0)
+  const newlyWrong = [...symptoms].reduce(
+    (sum, [cause, { regressed }]) => sum + (isAnswerCause(cause) ? regressed : 0),
+    0,
+  )
   const isSuspect = contrast?.verdict === 'INCONCLUSIVE' && newlyWrong * 2 > job.failed
-  const suspects = isSuspect ? changesOf(contrast, drafts).filter(({ cause }) => cause !== 'AGENT_CHANGE') : []
+  const suspects = isSuspect
+    ? deriveChangeFindings(contrast, drafts).filter(({ cause }) => cause !== 'AGENT_CHANGE')
+    : []
   const unsure = suspects.map((draft): Draft => ({
     ...draft,
     confidence: 'LOW',
     explanation: `${draft.explanation} A drop of this size could be noise.`,
   }))
-  const all = [...drafts, ...unsure, ...(isRegression ? changesOf(contrast, drafts) : [])]
+  const all = [...drafts, ...unsure, ...(isRegression ? deriveChangeFindings(contrast, drafts) : [])]
   return all
     .sort((a, b) => b.weight - a.weight || (a.cause < b.cause ? -1 : 1))
     .map(({ weight: _weight, share, ...draft }) => {
       const ofRuns = draft.runs === null ? null : draft.runs / total
       return {
         basis: 'DERIVED',
-        severity: severityOfShare(share ?? ofRuns ?? 0, thresholds),
-        confidence: confidenceOf(Math.floor(total / job.trials)),
+        severity: rateSeverity(share ?? ofRuns ?? 0, thresholds),
+        confidence: confidenceForItems(Math.floor(total / job.trials)),
         share: ofRuns,
         examples: [],
         ...draft,

@@ -1,13 +1,13 @@
 import { ComparisonType } from '../../comparisons/comparison.graphql.ts'
-import { EvaluationJob } from '../../evaluations/jobs.graphql.ts'
-import { builder, describedEnum } from '../../platform/builder.ts'
-import { BasisEnum, ConfidenceEnum, Reference, referencesTo } from '../../record/vocabulary.graphql.ts'
+import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { BasisEnum, ConfidenceEnum, Reference, toReferences } from '../../record/vocabulary.graphql.ts'
 import { CAUSE_GROUPS, CAUSES, type CauseKey } from '../causes.ts'
 import { PatternType } from '../patterns/patterns.graphql.ts'
 import { loadPattern } from '../patterns/patterns.ts'
 import { SeverityEnum } from '../severity.graphql.ts'
-import type { Finding } from './derive-findings.ts'
-import { CONCLUSIONS, regressionCauseOf, rootCauseOf, type RootCause } from './root-cause.ts'
+import type { CauseFinding } from './derive-findings.ts'
+import { CONCLUSIONS, loadRegressionCause, loadRootCause, type RootCause } from './root-cause.ts'
 
 const titles = Object.fromEntries(Object.entries(CAUSES).map(([key, { title }]) => [key, `${title}.`]))
 
@@ -17,7 +17,7 @@ const CauseGroup = describedEnum('CauseGroup', 'Where a cause lies.', CAUSE_GROU
 
 const Conclusion = describedEnum('RootCauseConclusion', 'What an analysis came to.', CONCLUSIONS)
 
-const FindingType = builder.objectRef<Finding>('Finding').implement({
+const FindingType = builder.objectRef<CauseFinding>('Finding').implement({
   description:
     'One cause. A change or a slice explains runs that another finding counts too, so shares need not add up.',
   fields: (t) => ({
@@ -38,9 +38,9 @@ const FindingType = builder.objectRef<Finding>('Finding').implement({
     examples: t.field({
       type: [Reference],
       description: 'A few of those runs.',
-      resolve: ({ examples }) => referencesTo(examples),
+      resolve: ({ examples }) => toReferences(examples),
     }),
-    references: t.field({ type: [Reference], resolve: ({ references }) => referencesTo(references) }),
+    references: t.field({ type: [Reference], resolve: ({ references }) => toReferences(references) }),
   }),
 })
 
@@ -60,7 +60,7 @@ builder.prismaObjectField(EvaluationJob, 'rootCause', (t) =>
   t.field({
     type: RootCauseType,
     description: "It is set against the gate's baseline, or else the last good job of its agent and dataset.",
-    resolve: (job, _args, ctx) => rootCauseOf(ctx, job),
+    resolve: (job, _args, ctx) => loadRootCause(ctx, job),
   }),
 )
 
@@ -68,6 +68,6 @@ builder.objectField(ComparisonType, 'rootCause', (t) =>
   t.field({
     type: RootCauseType,
     description: 'Of the regression: causes are ranked by the items that got worse.',
-    resolve: (comparison, _args, ctx) => regressionCauseOf(ctx, comparison),
+    resolve: (comparison, _args, ctx) => loadRegressionCause(ctx, comparison),
   }),
 )

@@ -1,17 +1,17 @@
 // Counts, over every run of a job, the ways in which runs went wrong.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
 import { readUnpassedRuns } from '../../evaluations/reads/unpassed-runs.ts'
-import { runUuid } from '../../evaluations/runs.ts'
+import { toRunUuid } from '../../evaluations/runs/runs.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadSpanErrors } from '../../evaluations/spans/span-errors.ts'
 import type { CauseKey } from '../causes.ts'
 import { classifyRun } from './classify-run.ts'
-import { withFailedSteps } from './failed-steps.ts'
+import { createStepExplainer } from './failed-steps.ts'
 
-const EXAMPLES = 3
+const MAX_EXAMPLES = 3
 /** Messages that each hold an id of their own must not fill the memory. */
-const MOST_DETAILS = 100
+const MAX_DETAILS = 100
 
 export interface SymptomCount {
   runs: number
@@ -25,25 +25,27 @@ export interface SymptomCount {
 export type Symptoms = Map<CauseKey, SymptomCount>
 
 /** `regressed` holds the sequences of the items that regressed. Without `readsSpans`, runs are counted as they look from outside. */
-export async function symptomsOf(
+export async function countSymptoms(
   ctx: Context,
   job: EvaluationJob,
   regressed: ReadonlySet<number>,
   { readsSpans = true } = {},
 ) {
   const symptoms: Symptoms = new Map()
-  const { metrics } = pinsOf(job).profile
-  const explain = withFailedSteps(readsSpans && job.failed + job.errored > 0 ? await loadSpanErrors(ctx, job.id) : null)
+  const { metrics } = parsePins(job).profile
+  const explain = createStepExplainer(
+    readsSpans && job.failed + job.errored > 0 ? await loadSpanErrors(ctx, job.id) : null,
+  )
   for await (const runs of readUnpassedRuns(ctx, job)) {
     for (const run of runs) {
       const { cause, detail } = explain(run, classifyRun(run, metrics))
       const counted: SymptomCount = symptoms.get(cause) ?? { runs: 0, regressed: 0, details: new Map(), examples: [] }
       symptoms.set(cause, counted)
       const { details, examples } = counted
-      if (details.has(detail) || details.size < MOST_DETAILS) details.set(detail, (details.get(detail) ?? 0) + 1)
+      if (details.has(detail) || details.size < MAX_DETAILS) details.set(detail, (details.get(detail) ?? 0) + 1)
       const place = regressed.has(run.sequence) ? counted.regressed++ : counted.runs
-      if (place < EXAMPLES)
-        counted.examples = examples.toSpliced(place, 0, `run:${runUuid(job, run)}`).slice(0, EXAMPLES)
+      if (place < MAX_EXAMPLES)
+        counted.examples = examples.toSpliced(place, 0, `run:${toRunUuid(job, run)}`).slice(0, MAX_EXAMPLES)
       counted.runs++
     }
   }

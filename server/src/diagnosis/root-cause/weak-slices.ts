@@ -1,35 +1,35 @@
 // The column values in which a job's wrong answers are concentrated.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { loadFailuresByColumn, type ColumnFailures } from '../../evaluations/reads/failures-by-column.ts'
-import { runUuid } from '../../evaluations/runs.ts'
+import { toRunUuid } from '../../evaluations/runs/runs.ts'
 import type { Context } from '../../platform/context.ts'
-import { gatheringTest, type Hits } from '../../statistics/gathering.ts'
+import { fisherExactTest, type HitCount } from '../../statistics/fisher-exact.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 
 export interface WeakSlice extends Omit<ColumnFailures, 'first'> {
   /** The id of one of its failed runs. */
   example: string
   /** The same counts over the other items. */
-  rest: Hits
+  rest: HitCount
 }
 
 /** By Fisher's exact test with a Bonferroni correction, the lowest p-value first. */
-function weakAmong<Slice extends Hits>(whole: Hits, slices: Slice[]) {
+function findWeakSlices<Slice extends HitCount>(whole: HitCount, slices: Slice[]) {
   const tried = slices.filter(({ of }) => of < whole.of)
   return tried
     .map((slice) => ({
       ...slice,
-      pValue: gatheringTest(slice, whole) * tried.length,
+      pValue: fisherExactTest(slice, whole) * tried.length,
       rest: { hits: whole.hits - slice.hits, of: whole.of - slice.of },
     }))
     .filter(({ pValue }) => pValue < ALPHA)
     .sort((a, b) => a.pValue - b.pValue || b.hits - a.hits)
 }
 
-export async function weakSlicesOf(ctx: Context, job: EvaluationJob): Promise<WeakSlice[]> {
+export async function loadWeakSlices(ctx: Context, job: EvaluationJob): Promise<WeakSlice[]> {
   const { whole, slices } = await loadFailuresByColumn(ctx, job)
-  return weakAmong(whole, slices).map(({ first: [sequence, trial], ...slice }) => ({
+  return findWeakSlices(whole, slices).map(({ first: [sequence, trial], ...slice }) => ({
     ...slice,
-    example: `run:${runUuid(job, { sequence, trial })}`,
+    example: `run:${toRunUuid(job, { sequence, trial })}`,
   }))
 }

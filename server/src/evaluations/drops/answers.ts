@@ -1,20 +1,26 @@
 // Two jobs side by side, on their answers alone. An error says nothing of whether a version gets an item right.
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Prisma } from '../../../generated/prisma/client.ts'
-import type { Db } from '../../platform/database.ts'
-import { HASH_GROUPS } from '../../platform/planner.ts'
-import { toCell, type CellRow } from '../cells.ts'
-import { mismatchOf, sharedMetrics } from '../grading-match.ts'
-import { pairedRuns, tallyAll, type Column, type SideName, type Sides } from '../pairing.ts'
-import { scorePartSql } from '../score-sql.ts'
-import { gatherings, sliceQuery, type SliceRow } from '../slices.ts'
-import { countChanges, effectOf } from '../verdict.ts'
+import type { Db } from '../../platform/database/database.ts'
+import { HASH_GROUPS } from '../../platform/database/planner.ts'
+import { toCell, type CellRow } from '../pairing/cells.ts'
+import { findGradingMismatch, listSharedMetrics } from '../pairing/grading-match.ts'
+import {
+  selectPairedRuns,
+  computePairedCounts,
+  type PairedColumn,
+  type SideName,
+  type Sides,
+} from '../pairing/pairing.ts'
+import { scorePartSql } from '../runs/score-sql.ts'
+import { findRegressedSlices, selectSlices, type SliceRow } from '../pairing/slices.ts'
+import { countChanges, computeEffect } from '../pairing/verdict.ts'
 
-const OUTCOME: Column = {
+const ANSWER_COLUMN: PairedColumn = {
   letter: `CASE outcome WHEN 'PASSED' THEN 'P' WHEN 'FAILED' THEN 'F' ELSE 'U' END`,
 }
 
-function passesAll(metrics: Metric[]): Column {
+function toAllMetricsColumn(metrics: Metric[]): PairedColumn {
   const results = metrics.map((metric) => scorePartSql(metric, 'passed'))
   const [anyFailed, allPassed] = [
     `'false' IN (${results})`,
@@ -25,22 +31,25 @@ function passesAll(metrics: Metric[]): Column {
   }
 }
 
-const valueOf = async <Value>(db: Db, query: Prisma.Sql) =>
+const loadScalar = async <Value>(db: Db, query: Prisma.Sql) =>
   (await db.$queryRaw<[{ value: Value }]>`SELECT (${query}) AS value`)[0].value
 
 /** Jobs with other metrics are compared on those that both have, if there are any, unless `byOutcome` is set. */
 export async function compareAnswers(db: Db, sides: Sides, { byOutcome = false } = {}) {
   const profiles = [sides.before.profile, sides.after.profile] as const
-  const isRegraded = mismatchOf(...profiles) !== null
-  const shared = isRegraded && !byOutcome ? sharedMetrics(...profiles) : []
-  const answerOf = (which: SideName) => (shared.length > 0 ? passesAll(shared.map((metric) => metric[which])) : OUTCOME)
+  const isRegraded = findGradingMismatch(...profiles) !== null
+  const shared = isRegraded && !byOutcome ? listSharedMetrics(...profiles) : []
+  const answerColumn = (which: SideName) =>
+    shared.length > 0 ? toAllMetricsColumn(shared.map((metric) => metric[which])) : ANSWER_COLUMN
   const rows = await db.$queryRaw<CellRow[]>`
-    SELECT b0 AS before, a0 AS after, count(*)::int AS items FROM (${pairedRuns(sides, (_side, which) => [answerOf(which)])}) pairs
+    SELECT b0 AS before, a0 AS after, count(*)::int AS items FROM (${selectPairedRuns(sides, (_side, which) => [answerColumn(which)])}) pairs
     WHERE apart IS NULL GROUP BY ${HASH_GROUPS}, b0, a0`
   const cells = rows.map(toCell)
-  const effect = effectOf(cells, { margin: 1, isComparable: true, isFinished: true, stoppedEarly: false })
+  const effect = computeEffect(cells, { margin: 1, isComparable: true, isFinished: true, stoppedEarly: false })
   const mayGather = effect.counts.REGRESSED >= 2 && cells.some(({ after }) => after.passed > 0)
-  const slices = mayGather ? gatherings(cells, await valueOf<SliceRow[]>(db, sliceQuery(sides, answerOf))) : []
+  const slices = mayGather
+    ? findRegressedSlices(cells, await loadScalar<SliceRow[]>(db, selectSlices(sides, answerColumn)))
+    : []
   return { ...effect, slices, isGradedAlike: !isRegraded || shared.length > 0 }
 }
 
@@ -48,6 +57,6 @@ export type AnswerEffect = Awaited<ReturnType<typeof compareAnswers>>
 
 /** Whether nearly as many items as `worse` got worse with the very answers that they had. */
 export async function didGraderMove(db: Db, sides: Sides, worse: number) {
-  const [tally] = await tallyAll(db, [sides])
+  const [tally] = await computePairedCounts(db, [sides])
   return countChanges(tally?.regradedCells ?? []).REGRESSED >= worse * 0.8
 }

@@ -1,23 +1,23 @@
 // Where the pass rate of a series of comparable jobs dropped, and what changed there. Every state, cause and piece of advice reads this.
-import { count, listed, percent } from '@broks-forge/sdk/format'
+import { formatCount, formatList, formatPercent } from '@broks-forge/sdk/format'
 import type * as z from 'zod'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { storedSummary } from '../summary.ts'
+import { parseSummary } from '../summaries/summary.ts'
 import type { dropSchema } from './drop-schema.ts'
 
 export type Drop = z.output<typeof dropSchema>
-export type Part = Drop['changed'][number]
-export type FallenSlice = Drop['slices'][number]
+export type ChangedPart = Drop['changed'][number]
+export type DroppedSlice = Drop['slices'][number]
 
 /** Null for a job that did not fall, and for one that is not whole. */
-export const dropOf = (job: Pick<EvaluationJob, 'summary'>) => storedSummary(job)?.drop ?? null
+export const findStoredDrop = (job: Pick<EvaluationJob, 'summary'>) => parseSummary(job)?.drop ?? null
 
-export const isYardstick = (part: Part) => part === 'DATASET' || part === 'PROFILE'
+export const isDatasetOrProfile = (part: ChangedPart) => part === 'DATASET' || part === 'PROFILE'
 
 /** A fall that other items or other grading may explain says nothing sure against the agent. */
-export const isByYardstick = ({ changed }: Drop) => changed.some(isYardstick)
+export const involvesDatasetOrProfile = ({ changed }: Drop) => changed.some(isDatasetOrProfile)
 
-export const PART_NAMES: Record<Part, string> = {
+export const PART_NAMES: Record<ChangedPart, string> = {
   AGENT: 'agent',
   MODEL: 'model',
   PROMPT: 'prompt',
@@ -25,17 +25,18 @@ export const PART_NAMES: Record<Part, string> = {
   PROFILE: 'grading',
 }
 
-export const describeSlice = ({ column, value, items, regressed }: FallenSlice) =>
-  `${regressed === items ? 'All' : `${count(regressed)} of the`} ${count(items)} compared items with ${column} = ${value} got worse`
+export const describeSlice = ({ column, value, items, regressed }: DroppedSlice) =>
+  `${regressed === items ? 'All' : `${formatCount(regressed)} of the`} ${formatCount(items)} compared items with ${column} = ${value} got worse`
 
-const MOST_NAMED = 3
+const MAX_NAMED_SLICES = 3
 
 export function describeDrop({ changed, isOverall, before, after, slices, isUnchecked }: Drop) {
   const when =
     changed.length > 0
-      ? `when the ${listed(changed.map((part) => PART_NAMES[part]))} changed`
+      ? `when the ${formatList(changed.map((part) => PART_NAMES[part]))} changed`
       : 'though no version explains it'
-  const named = slices.slice(0, MOST_NAMED).map(describeSlice)
-  const lead = (!isOverall && named.shift()) || `Right answers fell from ${percent(before)} to ${percent(after)}`
+  const named = slices.slice(0, MAX_NAMED_SLICES).map(describeSlice)
+  const lead =
+    (!isOverall && named.shift()) || `Right answers fell from ${formatPercent(before)} to ${formatPercent(after)}`
   return [`${lead} ${when}`, ...named, ...(isUnchecked ? ['Those items have not run since'] : [])].join('. ') + '.'
 }

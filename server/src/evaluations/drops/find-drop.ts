@@ -1,32 +1,53 @@
 // Looks for a drop as a job ends, whatever its gate says. The summary keeps it, so that a state needs the row alone.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import type { Db } from '../../platform/database.ts'
+import type { Db } from '../../platform/database/database.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import { compareAnswers, type AnswerEffect } from './answers.ts'
-import { dropOf, isYardstick, type Drop } from './drop.ts'
-import { seriesBefore, type Earlier } from './series.ts'
-import { fallBetween, hasFallen, loadJob, measured, partsChanged, sidesOf, STRICT_ALPHA, type Job } from './step.ts'
+import { findStoredDrop, isDatasetOrProfile, type Drop } from './drop.ts'
+import { loadEarlierJobs, type EarlierJob } from './series.ts'
+import {
+  findDropBetween,
+  hasDropped,
+  loadJobWithDataset,
+  measureDrop,
+  listChangedParts,
+  toSides,
+  STRICT_ALPHA,
+  type JobWithDataset,
+} from './drop-between.ts'
 
 /** A drop that begins with `job`. */
-async function stepFrom(db: Db, good: Job, wasLive: boolean, job: Job, known?: AnswerEffect): Promise<Drop | null> {
-  const fall = await fallBetween(db, good, job, known ?? (await compareAnswers(db, sidesOf(good, job))))
+async function findNewDrop(
+  db: Db,
+  good: JobWithDataset,
+  wasLive: boolean,
+  job: JobWithDataset,
+  known?: AnswerEffect,
+): Promise<Drop | null> {
+  const fall = await findDropBetween(db, good, job, known ?? (await compareAnswers(db, toSides(good, job))))
   return fall && { goodId: good.id, sinceId: job.id, wasLive, ...fall }
 }
 
 /** The drop of the job before, if this job still has it. */
-async function carriedOver(db: Db, drop: Drop, last: Job, job: Job, sinceLast: AnswerEffect): Promise<Drop | null> {
-  const changes = partsChanged(last, job)
-  const hasCulprits = !changes.some((part) => !isYardstick(part) && drop.changed.includes(part))
-  const good = await loadJob(db, drop.goodId)
-  const effect = await compareAnswers(db, sidesOf(good, job))
+async function findContinuingDrop(
+  db: Db,
+  drop: Drop,
+  last: JobWithDataset,
+  job: JobWithDataset,
+  sinceLast: AnswerEffect,
+): Promise<Drop | null> {
+  const changes = listChangedParts(last, job)
+  const hasCulprits = !changes.some((part) => !isDatasetOrProfile(part) && drop.changed.includes(part))
+  const good = await loadJobWithDataset(db, drop.goodId)
+  const effect = await compareAnswers(db, toSides(good, job))
   if (!hasCulprits && sinceLast.counts.IMPROVED * 2 >= drop.regressed)
-    return stepFrom(db, good, drop.wasLive, job, effect)
+    return findNewDrop(db, good, drop.wasLive, job, effect)
   // A noisy job may miss the significance that the last one had, and still be no better.
-  const fall = measured(effect, ALPHA)
+  const fall = measureDrop(effect, ALPHA)
   const lasts = drop.isOverall && (fall.before - fall.after) * 2 >= drop.before - drop.after
-  if (hasFallen(fall) || lasts) return { ...drop, ...fall, isOverall: fall.isOverall || lasts, isUnchecked: false }
+  if (hasDropped(fall) || lasts) return { ...drop, ...fall, isOverall: fall.isOverall || lasts, isUnchecked: false }
   if (drop.changed.includes('DATASET')) {
-    const still = await fallBetween(db, good, job, effect)
+    const still = await findDropBetween(db, good, job, effect)
     return still && { ...drop, ...still, changed: drop.changed }
   }
   const retried = sinceLast.items * (1 - (sinceLast.baselineRate ?? 1))
@@ -37,37 +58,39 @@ async function carriedOver(db: Db, drop: Drop, last: Job, job: Job, sinceLast: A
 }
 
 /** Many small steps can add up. The best job is picked from many, so its test is stricter by their number. */
-async function declineIn(db: Db, series: Earlier[], job: Job) {
+async function findGradualDrop(db: Db, series: EarlierJob[], job: JobWithDataset) {
   const alike = series.filter(({ hasSameYardstick }) => hasSameYardstick)
   const best = alike.find(({ rate }) => alike.every((other) => other.rate <= rate))
   if (!best || best === series[0] || best.rate <= job.passed / (job.passed + job.failed)) return null
-  const good = await loadJob(db, best.id)
-  const effect = await compareAnswers(db, sidesOf(good, job))
-  return measured(effect, STRICT_ALPHA / alike.length).isOverall ? stepFrom(db, good, best.wasLive, job, effect) : null
+  const good = await loadJobWithDataset(db, best.id)
+  const effect = await compareAnswers(db, toSides(good, job))
+  return measureDrop(effect, STRICT_ALPHA / alike.length).isOverall
+    ? findNewDrop(db, good, best.wasLive, job, effect)
+    : null
 }
 
 /** A drop from a version that was never active is measured from the last live release, if that shows it too. */
-async function fromLive(db: Db, step: Drop, series: Earlier[], job: Job) {
+async function measureFromLiveRelease(db: Db, step: Drop, series: EarlierJob[], job: JobWithDataset) {
   const live = series.find(({ wasLive }) => wasLive)
   if (step.wasLive || !live || live.hasDrop) return step
-  const other = await stepFrom(db, await loadJob(db, live.id), true, job)
+  const other = await findNewDrop(db, await loadJobWithDataset(db, live.id), true, job)
   return other?.changed.join() === step.changed.join() ? other : step
 }
 
 /** `ended` has all its runs. */
 export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | null> {
-  const series = await seriesBefore(db, ended)
+  const series = await loadEarlierJobs(db, ended)
   const [newest] = series
   if (!newest || (ended.failed === 0 && !newest.hasDrop)) return null
-  const [last, job] = await Promise.all([loadJob(db, newest.id), loadJob(db, ended.id)])
-  const sinceLast = await compareAnswers(db, sidesOf(last, job))
-  const step = await stepFrom(db, last, newest.wasLive, job, sinceLast)
-  const earlier = newest.isAccepted ? null : dropOf(last)
-  const isOpen = earlier && (earlier.changed.length === 0 || !earlier.changed.every(isYardstick))
+  const [last, job] = await Promise.all([loadJobWithDataset(db, newest.id), loadJobWithDataset(db, ended.id)])
+  const sinceLast = await compareAnswers(db, toSides(last, job))
+  const step = await findNewDrop(db, last, newest.wasLive, job, sinceLast)
+  const earlier = newest.isAccepted ? null : findStoredDrop(last)
+  const isOpen = earlier && (earlier.changed.length === 0 || !earlier.changed.every(isDatasetOrProfile))
   // A further fall of one slice, or with no version changed, must not hide what began the trouble.
-  if (isOpen && !(step?.isOverall && !step.changed.every(isYardstick)))
-    return (await carriedOver(db, earlier, last, job, sinceLast)) ?? step
-  return step ? fromLive(db, step, series, job) : declineIn(db, series, job)
+  if (isOpen && !(step?.isOverall && !step.changed.every(isDatasetOrProfile)))
+    return (await findContinuingDrop(db, earlier, last, job, sinceLast)) ?? step
+  return step ? measureFromLiveRelease(db, step, series, job) : findGradualDrop(db, series, job)
 }
 
 /**
@@ -84,17 +107,17 @@ export async function reviseDrop(db: Db, ended: EvaluationJob) {
       FROM "EvaluationJob" WHERE id = (j.summary #>> '{drop,goodId}')::uuid)
     ORDER BY "completedAt" DESC LIMIT 1`
   if (!fallen) return
-  const [again, job] = await Promise.all([loadJob(db, ended.id), loadJob(db, fallen.id)])
-  const [drop, versions] = [dropOf(job) as Drop, partsChanged(again, job)]
-  if (versions.length === 0 || versions.some(isYardstick)) return
-  const effect = await compareAnswers(db, sidesOf(again, job))
-  const fall = measured(effect, ALPHA)
+  const [again, job] = await Promise.all([loadJobWithDataset(db, ended.id), loadJobWithDataset(db, fallen.id)])
+  const [drop, versions] = [findStoredDrop(job) as Drop, listChangedParts(again, job)]
+  if (versions.length === 0 || versions.some(isDatasetOrProfile)) return
+  const effect = await compareAnswers(db, toSides(again, job))
+  const fall = measureDrop(effect, ALPHA)
   // Anything between a clear fall and nearly none settles nothing.
   const isCleared = effect.items > 0 && (fall.before - fall.after) * 4 < drop.before - drop.after
-  if (hasFallen(fall) ? !drop.changed.some(isYardstick) : !isCleared) return
-  const revised = hasFallen(fall)
+  if (hasDropped(fall) ? !drop.changed.some(isDatasetOrProfile) : !isCleared) return
+  const revised = hasDropped(fall)
     ? { ...fall, goodId: again.id, changed: versions }
-    : { changed: drop.changed.filter(isYardstick) }
+    : { changed: drop.changed.filter(isDatasetOrProfile) }
   await db.$executeRaw`
     UPDATE "EvaluationJob" SET summary = jsonb_set(summary, '{drop}', (summary -> 'drop') || ${JSON.stringify(revised)}::jsonb)
     WHERE "agentId" = ${ended.agentId}::uuid AND summary #>> '{drop,sinceId}' = ${drop.sinceId}`

@@ -1,14 +1,14 @@
 // The earlier jobs that a job can be compared with.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import type { Db } from '../../platform/database.ts'
-import { ANSWERED_AT } from '../answered-at.ts'
-import { TOO_MANY_ERRORS } from '../baseline-limits.ts'
-import { pinsOf } from '../pins.ts'
+import type { Db } from '../../platform/database/database.ts'
+import { ANSWERED_AT } from '../jobs/answered-at.ts'
+import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
+import { parsePins } from '../jobs/pins.ts'
 
 /** Further back than this, too much else has changed for a difference to explain anything. */
-const LOOK_BACK = 100
+const MAX_EARLIER_JOBS = 100
 
-export interface Earlier {
+export interface EarlierJob {
   id: string
   /** Of right answers. */
   rate: number
@@ -27,9 +27,9 @@ export interface Earlier {
  * version, or one that tried another model, is no ancestor: it would make every run of the live release look like a fall.
  * Nor is one with another prompt altogether, where any has the job's own.
  */
-export async function seriesBefore(db: Db, job: EvaluationJob) {
-  const { readingRules = null, gradingRules = null } = pinsOf(job)
-  const all = await db.$queryRaw<Earlier[]>`
+export async function loadEarlierJobs(db: Db, job: EvaluationJob) {
+  const { readingRules = null, gradingRules = null } = parsePins(job)
+  const all = await db.$queryRaw<EarlierJob[]>`
     WITH own AS (SELECT id, "artifactId", number FROM "Version"
       WHERE id IN (${job.agentVersionId}::uuid, ${job.promptVersionId}::uuid, ${job.datasetVersionId}::uuid)
     ), later AS (SELECT v.id FROM own, "Version" v
@@ -46,13 +46,13 @@ export async function seriesBefore(db: Db, job: EvaluationJob) {
     FROM (
       SELECT * FROM "EvaluationJob" j
       WHERE "agentId" = ${job.agentId}::uuid AND id <> ${job.id}::uuid
-        AND (status = 'COMPLETED' AND "stoppedAfter" IS NULL AND errored::float8 / planned < ${TOO_MANY_ERRORS}::float8) IS TRUE
+        AND (status = 'COMPLETED' AND "stoppedAfter" IS NULL AND errored::float8 / planned < ${BASELINE_ERROR_RATE_LIMIT}::float8) IS TRUE
         AND ((SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") IN (SELECT "artifactId" FROM own)) IS TRUE
         AND ("agentVersionId" IN (SELECT id FROM later) OR "promptVersionId" IN (SELECT id FROM later)) IS NOT TRUE
-        AND ("modelOverride" IS NULL OR "modelOverride" = ${pinsOf(job).agent.model ?? null}
+        AND ("modelOverride" IS NULL OR "modelOverride" = ${parsePins(job).agent.model ?? null}
           OR id IN (SELECT "jobId" FROM "PointerMove" WHERE "artifactId" = ${job.agentId}::uuid))
         AND ((pins ->> 'readingRules')::int, (pins ->> 'gradingRules')::int) IS NOT DISTINCT FROM (${readingRules}::int, ${gradingRules}::int)
-      ORDER BY id DESC LIMIT ${LOOK_BACK}) j
+      ORDER BY id DESC LIMIT ${MAX_EARLIER_JOBS}) j
     WHERE ${job.sourceId === null} OR ${ANSWERED_AT} <= (SELECT ${ANSWERED_AT} FROM "EvaluationJob" j WHERE id = ${job.id}::uuid)
     ORDER BY ${ANSWERED_AT} DESC, id DESC`
   const series = all.some(({ hasSamePrompt }) => hasSamePrompt) ? all.filter(({ hasSamePrompt }) => hasSamePrompt) : all

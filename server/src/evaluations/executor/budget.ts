@@ -1,8 +1,8 @@
 // Keeps a job within its `maxCostUsd`. The job has one lane, so this sees all of its calls.
-import { dollars, listed, plural } from '@broks-forge/sdk/format'
+import { formatDollars, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { costCoverageOf, describeCoverage, type CostCoverage } from '../cost-coverage.ts'
-import type { Stop } from '../job-state.ts'
+import { parseCostCoverage, describeCostCoverage, type CostCoverage } from '../summaries/cost-coverage.ts'
+import type { JobStop } from '../jobs/end-job.ts'
 
 /** So many runs start before the cost of one is known. */
 const FIRST_RUNS = 4
@@ -26,7 +26,7 @@ export class Budget {
     this.#limitUsd = limitUsd
     this.#spentUsd = job.spentUsd.toNumber()
     this.#runsToTry = FIRST_RUNS * 2 ** Math.min(job.resumes, 20)
-    this.coverage = costCoverageOf(job) ?? { priced: [], unpriced: [] }
+    this.coverage = parseCostCoverage(job) ?? { priced: [], unpriced: [] }
   }
 
   /** Takes in a call that may have been paid for. `target` names who was called. */
@@ -72,17 +72,17 @@ export class Budget {
   }
 
   /** Why the job must stop, if it must. */
-  get stop(): Stop | undefined {
-    const limit = `maxCostUsd of ${dollars(this.#limitUsd)}`
+  get stop(): JobStop | undefined {
+    const limit = `maxCostUsd of ${formatDollars(this.#limitUsd)}`
     if (this.#spentUsd >= this.#limitUsd - ROUNDING)
       return {
         cause: 'COST_LIMIT',
-        reason: `The job reached its ${limit}. ${describeCoverage(this.coverage) ?? ''}`.trim(),
+        reason: `The job reached its ${limit}. ${describeCostCoverage(this.coverage) ?? ''}`.trim(),
       }
     if (!this.#isUnpriced || this.#runs < this.#runsToTry) return undefined
     return {
       cause: 'COST_UNKNOWN',
-      reason: `The ${limit} cannot be kept: in ${plural(this.#runs, 'run')}, no call to ${listed(this.coverage.unpriced, 'or')} had a known cost. Have the agent report its cost, or its tokens and a model that has a price, or start a job without maxCostUsd.`,
+      reason: `The ${limit} cannot be kept: in ${pluralize(this.#runs, 'run')}, no call to ${formatList(this.coverage.unpriced, 'or')} had a known cost. Have the agent report its cost, or its tokens and a model that has a price, or start a job without maxCostUsd.`,
     }
   }
 }

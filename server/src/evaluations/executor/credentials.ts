@@ -1,24 +1,24 @@
 // What a job reads live, since all else is pinned: its copy of its secrets, and the targets that it may call.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { allowedTargets } from '../../access/targets.ts'
-import type { AllowedTarget } from '../../platform/address-rules.ts'
+import { loadAllowedTargets } from '../../access/targets/targets.ts'
+import type { AllowedTarget } from '../../platform/network/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
-import { refuseBlockedTarget } from '../../platform/guard.ts'
-import { fillSecrets, redactable } from '../../platform/inline-secrets.ts'
-import { createRedactor, type Redact } from '../../platform/redact.ts'
-import { allowedFor } from '../../providers/pin.ts'
-import { secretValues, type ProviderSecrets } from '../../providers/secrets.ts'
-import { headersFor, type Endpoint } from '../../versions/secrets.ts'
-import { secretsOfJob } from '../job-secrets.ts'
-import { endpointsOf, pinsOf, type Pins } from '../pins.ts'
-import { callersOf, wasDeleted } from '../retired-artifacts.ts'
+import { refuseBlockedTarget } from '../../platform/network/address-guard.ts'
+import { fillSecrets, toRedactorEntries } from '../../platform/secrets/inline-secrets.ts'
+import { createRedactor, type Redact } from '../../platform/secrets/redact.ts'
+import { providerAllowedTargets } from '../../providers/pin.ts'
+import { providerSecretValues, type ProviderSecrets } from '../../providers/secrets.ts'
+import { selectEndpointHeaders, type Endpoint } from '../../versions/secrets.ts'
+import { loadJobSecrets } from '../start/job-secrets.ts'
+import { listJobEndpoints, parsePins, type Pins } from '../jobs/pins.ts'
+import { loadCallingArtifacts, formatDeletedReason } from '../jobs/deleted-artifacts.ts'
 
 /** A scorer may have the agent's URL, and values of its own. */
-const keyOf = (endpoint: Endpoint) =>
+const endpointKey = (endpoint: Endpoint) =>
   `${'type' in endpoint ? 'scorer' : 'agent'} ${endpoint.url} ${endpoint.headerNames}`
 
-const originsIn = (targets: AllowedTarget[]) => targets.flatMap((target) => ('origin' in target ? target.origin : []))
+const listOrigins = (targets: AllowedTarget[]) => targets.flatMap((target) => ('origin' in target ? target.origin : []))
 
 export class Credentials {
   allowed: AllowedTarget[] = []
@@ -31,22 +31,22 @@ export class Credentials {
 
   /** Throws a `ForgeError` if the job can no longer run. */
   async refresh(services: Services, job: EvaluationJob) {
-    const pins = pinsOf(job)
+    const pins = parsePins(job)
     const providers = Object.entries(pins.providers ?? {})
     const [approved, isDeleted, callers, secrets] = await Promise.all([
-      allowedTargets(services, job.organizationId),
+      loadAllowedTargets(services, job.organizationId),
       services.db.project.count({ where: { id: job.projectId, deletedAt: { not: null } } }),
-      callersOf(services.db, job),
-      secretsOfJob(services, job),
+      loadCallingArtifacts(services.db, job),
+      loadJobSecrets(services, job),
     ])
     if (isDeleted) throw new ForgeError('NOT_FOUND', 'The project was deleted.')
     const deleted = callers.find(({ deletedAt }) => deletedAt)
-    if (deleted) throw new ForgeError('NOT_FOUND', wasDeleted(deleted))
-    const allowed = [...approved, ...providers.flatMap(([, pin]) => allowedFor(pin))]
-    const revoked = originsIn(this.allowed).filter((origin) => !originsIn(allowed).includes(origin))
+    if (deleted) throw new ForgeError('NOT_FOUND', formatDeletedReason(deleted))
+    const allowed = [...approved, ...providers.flatMap(([, pin]) => providerAllowedTargets(pin))]
+    const revoked = listOrigins(this.allowed).filter((origin) => !listOrigins(allowed).includes(origin))
     this.allowed = allowed
     // The guard checks new connections, and the job may have some open.
-    for (const { url } of [...endpointsOf(job), ...providers.map(([, pin]) => pin)])
+    for (const { url } of [...listJobEndpoints(job), ...providers.map(([, pin]) => pin)])
       if (revoked.includes(new URL(url).origin)) await refuseBlockedTarget(url, allowed, services.config.proxy)
     // Only a resume changes a key in the settings, and that makes a new `ActiveJob`.
     const { agent, profile } = (this.#settings ??= {
@@ -55,29 +55,29 @@ export class Credentials {
     })
     const scorers = profile.metrics.filter((metric) => metric.type === 'CUSTOM')
     this.#headers = new Map([
-      [keyOf(agent), headersFor(secrets.agent, agent)],
-      ...scorers.map((scorer) => [keyOf(scorer), headersFor(secrets.profile, scorer)] as const),
+      [endpointKey(agent), selectEndpointHeaders(secrets.agent, agent)],
+      ...scorers.map((scorer) => [endpointKey(scorer), selectEndpointHeaders(secrets.profile, scorer)] as const),
     ])
     this.#providers = secrets.providers
     const values = [
-      ...redactable([...secrets.agent, ...secrets.profile]),
-      ...[...secrets.providers.values()].flatMap(secretValues),
+      ...toRedactorEntries([...secrets.agent, ...secrets.profile]),
+      ...[...secrets.providers.values()].flatMap(providerSecretValues),
     ]
     for (const secret of values) this.#everySecret.set(String(secret), secret)
     this.redact = createRedactor(this.#everySecret.values())
   }
 
   /** The pinned settings with their keys filled in. They stay masked in a job that could not start. */
-  settingsOf(job: EvaluationJob) {
-    return this.#settings ?? pinsOf(job)
+  getSettings(job: EvaluationJob) {
+    return this.#settings ?? parsePins(job)
   }
 
-  /** Takes the agent or a scorer of `settingsOf`. */
-  headersFor(endpoint: Endpoint) {
-    return endpoint.headerNames.length === 0 ? undefined : this.#headers.get(keyOf(endpoint))
+  /** Takes the agent or a scorer of `getSettings`. */
+  getHeaders(endpoint: Endpoint) {
+    return endpoint.headerNames.length === 0 ? undefined : this.#headers.get(endpointKey(endpoint))
   }
 
-  ofProvider(id: string) {
+  getProviderSecrets(id: string) {
     return this.#providers.get(id) as ProviderSecrets
   }
 }

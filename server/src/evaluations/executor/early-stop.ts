@@ -1,13 +1,13 @@
 // `failFast`: the job's random order, and the sequential test over the part of it that has finished.
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Services } from '../../platform/context.ts'
-import { watchForDrop } from '../../statistics/sequential-test.ts'
-import { atBest, atWorst, differenceOf, parseTrials } from '../cells.ts'
-import { gateSides } from '../gate-sides.ts'
-import { mismatchOf } from '../grading-match.ts'
-import { OUTCOME, pairedRuns, perItem } from '../pairing.ts'
-import { failsFast } from '../pins.ts'
-import { shuffled } from '../sides.ts'
+import { createDropDetector } from '../../statistics/sequential-test.ts'
+import { unscoredAsPassed, unscoredAsFailed, computeItemDelta, parseTrials } from '../pairing/cells.ts'
+import { loadGateSides } from '../pairing/gate-sides.ts'
+import { findGradingMismatch } from '../pairing/grading-match.ts'
+import { OUTCOME_COLUMN, selectPairedRuns, selectPerItem } from '../pairing/pairing.ts'
+import { failsFast } from '../jobs/pins.ts'
+import { shuffleOrderSql } from '../pairing/sides.ts'
 
 const { sql } = Prisma
 
@@ -21,18 +21,18 @@ export interface EarlyStop {
 }
 
 export async function openEarlyStop({ db, executorPool }: Services, job: EvaluationJob): Promise<EarlyStop | null> {
-  const sides = failsFast(job) ? await gateSides(db, job) : null
-  if (!sides || sides.before.textLoss || mismatchOf(sides.before.profile, sides.after.profile)) return null
+  const sides = failsFast(job) ? await loadGateSides(db, job) : null
+  if (!sides || sides.before.textLoss || findGradingMismatch(sides.before.profile, sides.after.profile)) return null
   const ask = async <Row extends object>({ text, values }: Prisma.Sql) =>
     (await executorPool.query<Row>(text, values)).rows
 
   const [{ order, baseline }] = (await ask(sql`
     SELECT json_agg(after) AS order, json_agg(letters) AS baseline FROM (
       SELECT after, CASE WHEN apart IS NULL OR apart = 'NOT_RUN' THEN b0 END AS letters
-      FROM (${pairedRuns(sides, () => [OUTCOME])}) pairs WHERE after IS NOT NULL ORDER BY ${shuffled(job.id, sql`after`)}
+      FROM (${selectPairedRuns(sides, () => [OUTCOME_COLUMN])}) pairs WHERE after IS NOT NULL ORDER BY ${shuffleOrderSql(job.id, sql`after`)}
     ) items`)) as [{ order: number[]; baseline: (string | null)[] }]
 
-  const showsDrop = watchForDrop()
+  const showsDrop = createDropDetector()
   let [read, finished] = [0, 0]
   let hasAnswer = false
   let shownAfter: number | undefined
@@ -48,13 +48,16 @@ export async function openEarlyStop({ db, executorPool }: Services, job: Evaluat
         const runs = sql`${sides.after.runs} AND sequence = ANY (${order.slice(read, items)}::int[])`
         const answered = { sum: `(outcome <> 'ERRORED')::int` }
         const rows = await ask<{ sequence: number; c0: string; c1: number }>(
-          perItem({ ...sides.after, runs }, [OUTCOME, answered]),
+          selectPerItem({ ...sides.after, runs }, [OUTCOME_COLUMN, answered]),
         )
         const results = new Map(rows.map((row) => [row.sequence, row]))
         for (; read < items && shownAfter === undefined; read++) {
           const { c0 = '', c1 = 0 } = results.get(order[read] as number) ?? {}
           // What was not scored is read in the candidate's favour, so that it never causes a stop.
-          const difference = differenceOf(atWorst(parseTrials(baseline[read] ?? '')), atBest(parseTrials(c0)))
+          const difference = computeItemDelta(
+            unscoredAsFailed(parseTrials(baseline[read] ?? '')),
+            unscoredAsPassed(parseTrials(c0)),
+          )
           hasAnswer ||= c1 > 0
           // An agent that never answers has not regressed. Its job fails, and says why.
           if (difference !== null && showsDrop(difference) && hasAnswer) shownAfter = read + 1

@@ -1,14 +1,14 @@
 // The BullMQ side of the executor. A queue entry names one lane; everything else is read from PostgreSQL.
-import { repeat } from '../../platform/alarm.ts'
+import { runPeriodically } from '../../platform/concurrency/alarm.ts'
 import type { LaneTicket, Services } from '../../platform/context.ts'
-import { openWorker, type Backend } from '../../platform/queue.ts'
-import { settleJob } from '../job-state.ts'
+import { openWorker, type Backend } from '../../platform/concurrency/queue.ts'
+import { endJobIfDone } from '../jobs/end-job.ts'
 import { openEarlyStop } from './early-stop.ts'
-import { orphanedLanes, releaseLane, takeLane, type Lease } from './lane-store.ts'
-import { Lane } from './lane.ts'
-import { MemoryPool } from './memory.ts'
-import { performerFor } from './perform.ts'
-import { ActiveJob } from './session.ts'
+import { claimOrphanedLanes, releaseLane, takeLane, type Lease } from './lanes/lane-store.ts'
+import { Lane } from './lanes/lane.ts'
+import { MemoryPool } from './lanes/reply-memory.ts'
+import { createRunExecutor } from './run/execute-run.ts'
+import { ActiveJob } from './active-job.ts'
 
 const SWEEP_MS = 1000
 /** Every lease runs out while the database is away. Their holders get this long to renew them and write what they have. */
@@ -25,7 +25,7 @@ export interface WorkerOptions {
   /** Lanes at once. They mostly wait on the network, so this can be far above the number of cores. */
   maxLanes?: number
   stallMs?: number
-  leastPauseMs?: number
+  minPauseMs?: number
   /** How long calls in flight may take to finish at shutdown. Those that do not are made again later. */
   drainMs?: number
 }
@@ -37,10 +37,10 @@ export function startWorker(services: Services, options: WorkerOptions) {
     onlyJobs,
     maxLanes = 64,
     stallMs = 10 * 60_000,
-    leastPauseMs = 400,
+    minPauseMs = 400,
     drainMs = 5000,
   } = options
-  const limits = { stallMs, leastPauseMs, memory: new MemoryPool() }
+  const limits = { stallMs, minPauseMs, memory: new MemoryPool() }
   const { log, db, executorPool } = services
   const lanes = new Set<Lane>()
   const activeJobs = new Map<string, { opening: ReturnType<typeof openJob>; users: number; idleAt: number }>()
@@ -55,7 +55,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
     })
     const activeJob = new ActiveJob(services, job, datasetVersion, await openEarlyStop(services, job), limits)
     await activeJob.refresh()
-    return { activeJob, perform: performerFor(activeJob, executorPool, { datasetVersion, promptVersion, source }) }
+    return { activeJob, perform: createRunExecutor(activeJob, executorPool, { datasetVersion, promptVersion, source }) }
   }
 
   async function runLane(lease: Lease) {
@@ -88,7 +88,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
     const runs = await runLane(lease)
     log.debug({ jobId, lane: number, epoch, runs }, 'left a lane')
     if (await releaseLane(executorPool, lease)) await services.queueLanes([{ jobId, number, epoch }])
-    else await settleJob(services, jobId)
+    else await endJobIfDone(services, jobId)
   }
 
   async function closeIdleJobs(idleForMs: number) {
@@ -104,7 +104,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
     if (services.health.recentWriteFault()) cutOffAt = performance.now()
     try {
       if (performance.now() - cutOffAt > GRACE_MS)
-        return await orphanedLanes(executorPool, onlyJobs ? [...onlyJobs] : null)
+        return await claimOrphanedLanes(executorPool, onlyJobs ? [...onlyJobs] : null)
       await executorPool.query('SELECT 1')
       return []
     } catch (error) {
@@ -128,7 +128,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
   }
 
   const worker = openWorker<LaneTicket>(backend, queueName, log, { concurrency: maxLanes, work: track })
-  const stopSweeping = repeat(SWEEP_MS, sweep, (err) => log.warn({ err }, 'could not look for orphaned lanes'))
+  const stopSweeping = runPeriodically(SWEEP_MS, sweep, (err) => log.warn({ err }, 'could not look for orphaned lanes'))
 
   return {
     ready: worker.ready,

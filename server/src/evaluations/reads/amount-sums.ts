@@ -2,16 +2,24 @@
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { Prisma, type RankBy } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
-import { loadJson } from '../../platform/loaders.ts'
+import { loadJson } from '../../platform/graphql/loaders.ts'
 import type { Sums } from '../../statistics/means.ts'
-import { amountSums, MEASURES, pairedRuns, perItem, type AmountSums, type Column, type Sides } from '../pairing.ts'
-import { scorePartSql, scoreSql } from '../score-sql.ts'
-import type { Side } from '../sides.ts'
+import {
+  amountSumsSql,
+  MEASURE_COLUMNS,
+  selectPairedRuns,
+  selectPerItem,
+  type AmountSums,
+  type PairedColumn,
+  type Sides,
+} from '../pairing/pairing.ts'
+import { scorePartSql, scoreSql } from '../runs/score-sql.ts'
+import type { Side } from '../pairing/sides.ts'
 
 const { sql, raw } = Prisma
 
 /** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
-function meanScore({ profile }: Side): Column {
+function meanScore({ profile }: Side): PairedColumn {
   const ifApplies = (metric: Metric, value: string) =>
     `CASE ${scoreSql(metric)} WHEN 'null' THEN 0 ELSE ${Number(metric.weight)} * ${value} END`
   const weights = profile.metrics.map((metric) => ifApplies(metric, '1'))
@@ -23,21 +31,21 @@ function meanScore({ profile }: Side): Column {
 
 type Amount = Exclude<RankBy, 'PASS_RATE'>
 
-const amountColumn = (side: Side, amount: Amount) => (amount === 'SCORE' ? meanScore(side) : MEASURES[amount])
+const amountColumn = (side: Side, amount: Amount) => (amount === 'SCORE' ? meanScore(side) : MEASURE_COLUMNS[amount])
 
 /** Over a side's items. `missing` counts those that were answered and lack the amount. */
 export const loadAmountSums = (ctx: Context, side: Side, amount: Amount) =>
   loadJson<Sums & { missing: number }>(
     ctx,
     sql`SELECT json_build_object('n', count(c0), 'sum', sum(c0), 'squares', sum(c0 * c0), 'missing', count(*) FILTER (WHERE c0 IS NULL AND c1 > 0))
-      FROM (${perItem(side, [amountColumn(side, amount), { sum: `(outcome <> 'ERRORED')::int` }])}) items`,
+      FROM (${selectPerItem(side, [amountColumn(side, amount), { sum: `(outcome <> 'ERRORED')::int` }])}) items`,
   )
 
 /** Over the items of both sides. `apart` counts those that cannot be compared. */
 export async function loadPairedAmountSums(ctx: Context, sides: Sides, amount: Amount) {
-  const parts = Object.entries(amountSums(0)).map(([part, value]) => `coalesce(${value}, 0)::float8 AS ${part}`)
+  const parts = Object.entries(amountSumsSql(0)).map(([part, value]) => `coalesce(${value}, 0)::float8 AS ${part}`)
   const [sums] = await ctx.db.$queryRaw<[AmountSums & { apart: number }]>`
     SELECT ${raw(parts.join())}, count(apart)::int AS apart
-    FROM (${pairedRuns(sides, (side) => [amountColumn(side, amount)])}) pairs`
+    FROM (${selectPairedRuns(sides, (side) => [amountColumn(side, amount)])}) pairs`
   return sums
 }

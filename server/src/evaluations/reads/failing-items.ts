@@ -1,10 +1,10 @@
 // The runs of jobs that failed or errored: their items, and their cost.
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { IDENTITY } from '../../datasets/identity.ts'
-import { batched } from '../../platform/loaders.ts'
+import { IDENTITY_HASHES } from '../../datasets/items/identity.ts'
+import { defineLoader } from '../../platform/graphql/loaders.ts'
 
 /** For each job of a list, its items' identities, which hold across dataset versions, cut to numbers. Null if it is erased. */
-export const loadFailingItems = batched(async ({ db }, lists: readonly string[][]) => {
+export const loadFailingItems = defineLoader(async ({ db }, lists: readonly string[][]) => {
   const [{ jobs, versions }] = await db.$queryRaw<
     [{ jobs: [id: string, versionId: string, sequences: number[]][]; versions: Record<string, [number, number][]> }]
   >`
@@ -15,7 +15,7 @@ export const loadFailingItems = batched(async ({ db }, lists: readonly string[][
     ), versions AS (
       SELECT version, (
         SELECT json_agg(ARRAY[sequence, ('x' || left(replace(identity::text, '-', ''), 13))::bit(52)::int8])
-        FROM (SELECT sequence, ${Prisma.raw(IDENTITY)} FROM unnest(failing) s
+        FROM (SELECT sequence, ${Prisma.raw(IDENTITY_HASHES)} FROM unnest(failing) s
           JOIN "DatasetItem" ON "versionId" = version AND sequence = s) i) AS items
       FROM (
         SELECT version, array_agg(s) AS failing FROM (SELECT DISTINCT version, unnest(sequences) AS s FROM jobs) each GROUP BY 1) v
@@ -33,7 +33,7 @@ export const loadFailingItems = batched(async ({ db }, lists: readonly string[][
 })
 
 /** In US dollars. Null if no such run has a cost. */
-export const loadFailingCost = batched(async ({ db }, jobIds: readonly string[]) => {
+export const loadFailingCost = defineLoader(async ({ db }, jobIds: readonly string[]) => {
   const rows = await db.$queryRaw<{ costUsd: number | null }[]>`
     SELECT (
       SELECT (SELECT sum("costUsd")::float8 FROM "Run" WHERE "jobId" = j.id AND outcome IN ('FAILED', 'ERRORED'))

@@ -1,13 +1,13 @@
 // How many of a job's graded items failed, in all and for each value of each column.
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
-import { COLUMNS_JSON } from '../../datasets/items.ts'
+import { COLUMNS_JSON } from '../../datasets/items/items.ts'
 import type { Context } from '../../platform/context.ts'
-import { loadJson } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
-import type { Hits } from '../../statistics/gathering.ts'
-import { CATEGORIES, MIN_SLICE_ITEMS } from '../slices.ts'
+import { loadJson } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import type { HitCount } from '../../statistics/fisher-exact.ts'
+import { IS_CATEGORY, MIN_SLICE_ITEMS } from '../pairing/slices.ts'
 
-export interface ColumnFailures extends Hits {
+export interface ColumnFailures extends HitCount {
   column: string
   value: string
   /** Its failed runs, and the first of them. */
@@ -16,7 +16,7 @@ export interface ColumnFailures extends Hits {
 }
 
 export const loadFailuresByColumn = (ctx: Context, job: EvaluationJob) =>
-  loadJson<{ whole: Hits; slices: ColumnFailures[] }>(
+  loadJson<{ whole: HitCount; slices: ColumnFailures[] }>(
     ctx,
     Prisma.sql`
     WITH alike AS (
@@ -34,5 +34,5 @@ export const loadFailuresByColumn = (ctx: Context, job: EvaluationJob) =>
       'whole', (SELECT json_build_object('of', sum(items), 'hits', sum(hits)) FROM alike),
       'slices', (SELECT coalesce(json_agg(slices ORDER BY "column", value), '[]') FROM (
         SELECT key AS column, value, sum(items) AS of, sum(hits) AS hits, sum(runs) AS runs, min(first) AS first
-        FROM alike, json_each_text(${COLUMNS_JSON}) WHERE ${CATEGORIES} GROUP BY key, value HAVING sum(items) >= ${MIN_SLICE_ITEMS}) slices))`,
+        FROM alike, json_each_text(${COLUMNS_JSON}) WHERE ${IS_CATEGORY} GROUP BY key, value HAVING sum(items) >= ${MIN_SLICE_ITEMS}) slices))`,
   )

@@ -1,12 +1,12 @@
 // One item's results in every job of an agent.
 import { Prisma } from '../../../generated/prisma/client.ts'
-import type { Key } from '../../datasets/item-heads.ts'
-import { batched, groupBy } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
-import type { Counts } from '../rates.ts'
+import type { ItemKey } from '../../datasets/items/item-heads.ts'
+import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import type { OutcomeCounts } from '../summaries/rates.ts'
 
 /** The item's trials in one job. */
-export interface ItemRun extends Counts {
+export interface ItemRun extends OutcomeCounts {
   jobId: string
   sequence: number
   /** Of a trial that did not pass, if there is one. */
@@ -31,7 +31,7 @@ const MATCH_KEY = Prisma.sql`coalesce('id ' || key, 'input ' || input, 'columns 
  * Oldest first. The item is looked for in each version of its dataset that the agent ran: by its `id`, else its
  * input, and among several of those, as the one most like it. A version is read once, however many are wanted.
  */
-export const loadItemHistory = batched(async ({ db }, keys: readonly (Key & { agentId: string })[]) => {
+export const loadItemHistory = defineLoader(async ({ db }, keys: readonly (ItemKey & { agentId: string })[]) => {
   const wanted = keys.map(({ versionId, sequence, agentId }, place) => ({ versionId, sequence, agentId, place }))
   const [{ jobs, items }] = await db.$queryRaw<
     [{ jobs: [id: string, setup: string, build: number, wording: number][]; items: FoundItem[] | null }]

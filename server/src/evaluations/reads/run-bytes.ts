@@ -1,5 +1,5 @@
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { sumBytesSql } from '../../platform/stored-bytes.ts'
+import { sumBytesSql } from '../../platform/database/stored-bytes.ts'
 
 const { sql } = Prisma
 

@@ -2,9 +2,9 @@
 import { Prisma, type RunOutcome } from '../../../generated/prisma/client.ts'
 import type { Scores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
-import { batchedBy, loadRows } from '../../platform/loaders.ts'
-import { inBulk, tenantKey } from '../../platform/request-queues.ts'
-import type { Side } from '../sides.ts'
+import { defineGroupedLoader, loadRows } from '../../platform/graphql/loaders.ts'
+import { inBulkQueue, tenantKey } from '../../platform/concurrency/request-queues.ts'
+import type { Side } from '../pairing/sides.ts'
 
 const { sql, raw } = Prisma
 
@@ -27,7 +27,7 @@ interface Request {
 }
 
 /** An item with one of its trials. Long texts are cut to one character more than `length`. */
-export const loadShownTrial = batchedBy(
+export const loadShownTrial = defineGroupedLoader(
   ({ side, length }: Request) => `${side.id} ${length}`,
   (ctx, requests, { side, length }) =>
     loadRows<ShownTrial>(
@@ -63,7 +63,7 @@ function isAmong(sequences: number[]) {
 }
 
 async function loadBySequence<Row extends { sequence: number }>(ctx: Context, { text, values }: Prisma.Sql) {
-  const { rows } = await inBulk(ctx, tenantKey(ctx), () => ctx.pool.query<Row>(text, values))
+  const { rows } = await inBulkQueue(ctx, tenantKey(ctx), () => ctx.pool.query<Row>(text, values))
   return new Map(rows.map((row) => [row.sequence, row]))
 }
 

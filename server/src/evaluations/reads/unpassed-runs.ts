@@ -3,10 +3,10 @@ import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { Prisma, type EvaluationJob, type Run } from '../../../generated/prisma/client.ts'
 import type { Scores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
-import type { ErrorClass } from '../../platform/failures.ts'
-import { loadJson } from '../../platform/loaders.ts'
-import { HAS_TEXTS } from '../job-texts.ts'
-import { totalOf } from '../rates.ts'
+import type { ErrorClass } from '../../platform/network/failures.ts'
+import { loadJson } from '../../platform/graphql/loaders.ts'
+import { HAS_TEXTS } from '../jobs/job-texts.ts'
+import { countFinishedRuns } from '../summaries/rates.ts'
 
 const { sql, raw } = Prisma
 
@@ -37,7 +37,7 @@ const unpassedRunColumns = (datasetVersionId: Prisma.Sql, hasTrials: Prisma.Sql)
 /** In pages, in dataset order. */
 export async function* readUnpassedRuns(ctx: Context, job: EvaluationJob) {
   const columns = unpassedRunColumns(sql`${job.datasetVersionId}::uuid`, raw(String(job.trials > 1)))
-  let after = totalOf(job) > job.passed ? { sequence: 0, trial: 0 } : undefined
+  let after = countFinishedRuns(job) > job.passed ? { sequence: 0, trial: 0 } : undefined
   while (after) {
     const runs: UnpassedRun[] = await loadJson(
       ctx,

@@ -7,14 +7,14 @@ import { EXAMPLE_ORIGIN, receiveExampleSpans } from '../../platform/example-agen
 import { storeRunSpans } from './intake.ts'
 import { STATUS_ERROR, type ReportedSpan } from '../../traces/otlp-spans.ts'
 
-const nanosOf = ([seconds, nanos]: HrTime) => BigInt(seconds) * 1_000_000_000n + BigInt(Math.round(nanos))
+const toNanos = ([seconds, nanos]: HrTime) => BigInt(seconds) * 1_000_000_000n + BigInt(Math.round(nanos))
 
-const reported = (span: ReadableSpan): ReportedSpan => ({
+const toReportedSpan = (span: ReadableSpan): ReportedSpan => ({
   ...span.spanContext(),
   parentSpanId: span.parentSpanContext?.spanId ?? '',
   name: span.name,
-  startNanos: nanosOf(span.startTime),
-  endNanos: nanosOf(span.endTime),
+  startNanos: toNanos(span.startTime),
+  endNanos: toNanos(span.endTime),
   error: span.status.code === STATUS_ERROR ? (span.status.message ?? '') : null,
   attributes: span.attributes as JsonObject,
 })
@@ -22,9 +22,9 @@ const reported = (span: ReadableSpan): ReportedSpan => ({
 const EXAMPLE_JOBS = { pins: { path: ['agent', 'url'], string_starts_with: EXAMPLE_ORIGIN } }
 
 /** Gives a function that writes what is still waiting, and stops. */
-export const keepExampleSpans = (services: Services) =>
+export const startExampleSpanIntake = (services: Services) =>
   receiveExampleSpans((spans) =>
-    storeRunSpans(services, EXAMPLE_JOBS, [spans.map(reported)]).catch((err: unknown) =>
+    storeRunSpans(services, EXAMPLE_JOBS, [spans.map(toReportedSpan)]).catch((err: unknown) =>
       services.log.warn({ err }, "could not store the example agent's spans"),
     ),
   )

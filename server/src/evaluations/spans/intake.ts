@@ -1,10 +1,10 @@
 // Keeps the traces that belong to runs. A trace id names its job, so a span need not wait for its run to be written.
 import type { EvaluationJob, Prisma } from '../../../generated/prisma/client.ts'
 import type { Services } from '../../platform/context.ts'
-import { inTransaction, lock, type Db } from '../../platform/database.ts'
+import { inTransaction, takeAdvisoryLock, type Db } from '../../platform/database/database.ts'
 import { splitChildUuid } from '../../platform/ids.ts'
-import { groupBy } from '../../platform/loaders.ts'
-import { inBulk } from '../../platform/request-queues.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
+import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 import type { SpanGroups } from '../../traces/decode-batch.ts'
 import type { ReportedSpan } from '../../traces/otlp-spans.ts'
 import {
@@ -14,14 +14,14 @@ import {
   type ReportedTrace,
   type SpanProblems,
 } from '../../traces/store.ts'
-import { placeOf } from '../pins.ts'
-import { secretsOf } from './secrets.ts'
+import { toSequenceAndTrial } from '../jobs/pins.ts'
+import { loadSpanSecrets } from './secrets.ts'
 
 /** Whoever adds to a job's traces, or erases them, holds this until the transaction ends. */
-export const lockJobTraces = (db: Db, jobId: string) => lock(db, `spans ${jobId}`)
+export const lockJobTraces = (db: Db, jobId: string) => takeAdvisoryLock(db, `spans ${jobId}`)
 
 async function storeInJob(services: Services, job: EvaluationJob, traces: ReportedTrace[], problems: SpanProblems) {
-  const secrets = await secretsOf(services, job)
+  const secrets = await loadSpanSecrets(services, job)
   await inTransaction(services, async ({ db }) => {
     await lockJobTraces(db, job.id)
     if ((await db.evaluationJob.count({ where: { id: job.id, erasedAt: null, expiredAt: null } })) === 0) return
@@ -47,8 +47,8 @@ async function storeGroup(
   for (const job of known.length > 0 ? await services.db.evaluationJob.findMany({ where }) : []) {
     const traces = (byJob.get(job.id) ?? [])
       .filter(({ position }) => position < job.planned)
-      .map((trace) => ({ ...trace, ...placeOf(trace.position, job.trials) }))
-    await inBulk(services, job.projectId, () => storeInJob(services, job, traces, problems))
+      .map((trace) => ({ ...trace, ...toSequenceAndTrial(trace.position, job.trials) }))
+    await inBulkQueue(services, job.projectId, () => storeInJob(services, job, traces, problems))
   }
 }
 

@@ -1,6 +1,6 @@
 // SQL for reading the spans of whole jobs.
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { FENCE } from '../../platform/planner.ts'
+import { FENCE } from '../../platform/database/planner.ts'
 
 const { sql } = Prisma
 

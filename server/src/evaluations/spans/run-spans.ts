@@ -1,9 +1,9 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { textLoss } from '../../platform/erased.ts'
-import { batched } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
+import { describeTextLoss } from '../../platform/erased.ts'
+import { defineLoader } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
 import { loadTraceSpans, type StoredSpan, type TraceKey } from '../../traces/store.ts'
-import type { RunRow } from '../runs.ts'
+import type { RunRow } from '../runs/runs.ts'
 
 const MAX_CHARACTERS = 100_000_000
 
@@ -12,10 +12,10 @@ type RunKey = Pick<RunRow, 'jobId' | 'sequence' | 'trial'>
 const formatKey = ({ jobId, sequence, trial }: RunKey) => `${jobId} ${sequence} ${trial}`
 
 /** A run that a re-score or a retry copied has the trace of the call that gave its answer. */
-export const loadSpans = batched(async ({ db }, runs: readonly RunRow[]): Promise<StoredSpan[][]> => {
+export const loadRunSpans = defineLoader(async ({ db }, runs: readonly RunRow[]): Promise<StoredSpan[][]> => {
   const keys = new Map(
     runs
-      .filter(({ job }) => !textLoss(job))
+      .filter(({ job }) => !describeTextLoss(job))
       .map(({ jobId, sequence, trial }) => [formatKey({ jobId, sequence, trial }), { jobId, sequence, trial }]),
   )
   const traces = await db.$queryRaw<(RunKey & TraceKey & { size: number })[]>`

@@ -1,13 +1,13 @@
 // The errors in a job's spans, and how many of its failing and passing runs have each.
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { batched } from '../../platform/loaders.ts'
-import { FENCE } from '../../platform/planner.ts'
+import { defineLoader } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
 import { TOOL_NAMES, type Attributes } from '../../traces/conventions.ts'
 import { firstAttribute, selectFailedSpans, selectJobTraces, TRACE_SPANS } from './job-spans.ts'
 
 const { sql, raw } = Prisma
 
-const MOST_ERRORS = 20
+const MAX_ERRORS = 20
 const KIND_KEYS = ['gen_ai.operation.name', 'openinference.span.kind', 'ai.operationId', 'gen_ai.request.model']
 
 /** One step failing with one message, whatever numbers and ids are in it. */
@@ -31,10 +31,10 @@ export interface SpanErrors {
 /** After any other error, such as a timeout, a failed span is as likely its effect as its cause. */
 const IS_FAILING = sql`(outcome = 'FAILED' OR "errorClass" = 'SERVER_ERROR')`
 
-const pattern = (span: string) => raw(`regexp_replace(left(${span}.error, 200), '[\\w-]*\\d[\\w-]*', '#', 'g')`)
+const errorPatternSql = (span: string) => raw(`regexp_replace(left(${span}.error, 200), '[\\w-]*\\d[\\w-]*', '#', 'g')`)
 
 /** Of a span `s` that failed: its step did not work when it was tried again. */
-const IS_LASTING = sql`(
+const IS_UNRECOVERED = sql`(
   SELECT true FROM "Span" later WHERE later."projectId" = s."projectId" AND later."traceId" = s."traceId"
     AND later.error IS NULL AND later.name = s.name AND later."startNanos" >= s."endNanos"
     AND ${firstAttribute('later', TOOL_NAMES)} IS NOT DISTINCT FROM ${firstAttribute('s', TOOL_NAMES)} LIMIT 1) IS NULL`
@@ -44,27 +44,27 @@ const countTraced = (jobId: string, condition: Prisma.Sql) => sql`
   SELECT count(DISTINCT (sequence, trial)) FILTER (WHERE EXISTS (${TRACE_SPANS}))
   FROM (${selectJobTraces(raw(jobId))}) t WHERE ${condition}`
 
-const lastingIn = (jobId: string) => sql`
-  SELECT sequence, trial, outcome, "errorClass", name, ${firstAttribute('s', TOOL_NAMES)} AS tool, ${pattern('s')} AS pattern,
+const selectUnrecoveredErrors = (jobId: string) => sql`
+  SELECT sequence, trial, outcome, "errorClass", name, ${firstAttribute('s', TOOL_NAMES)} AS tool, ${errorPatternSql('s')} AS pattern,
     left(error, 300) AS error,
     jsonb_strip_nulls(jsonb_build_object(${raw(KIND_KEYS.map((key) => `'${key}', attributes -> '${key}'`).join(', '))}))::text AS kind
-  FROM (${selectFailedSpans(raw(jobId))}) s WHERE ${IS_LASTING}`
+  FROM (${selectFailedSpans(raw(jobId))}) s WHERE ${IS_UNRECOVERED}`
 
 /**
  * By the UUID of a job that the caller may see. Null if no failing run has a failed span. Where no run passed, the
  * passing runs are those of the agent's last job that had some.
  */
-export const loadSpanErrors = batched(async ({ db }, jobIds: readonly string[]) => {
+export const loadSpanErrors = defineLoader(async ({ db }, jobIds: readonly string[]) => {
   const rows = await db.$queryRaw<{ found: SpanErrors | null }[]>`
     SELECT (
       WITH errors AS MATERIALIZED (
         SELECT name, tool, pattern, min(error) AS error, min(kind)::json AS attributes,
           jsonb_agg(DISTINCT jsonb_build_array(sequence, trial)) AS failing
-        FROM (${lastingIn('job.id')}) lasting WHERE ${IS_FAILING}
-        GROUP BY 1, 2, 3 ORDER BY count(DISTINCT (sequence, trial)) DESC, 1, 2, 3 LIMIT ${MOST_ERRORS}
+        FROM (${selectUnrecoveredErrors('job.id')}) lasting WHERE ${IS_FAILING}
+        GROUP BY 1, 2, 3 ORDER BY count(DISTINCT (sequence, trial)) DESC, 1, 2, 3 LIMIT ${MAX_ERRORS}
       ), harmless AS MATERIALIZED (
         SELECT name, tool, pattern, count(DISTINCT (sequence, trial)) AS runs
-        FROM (${lastingIn('job.control')}) lasting WHERE outcome = 'PASSED' GROUP BY 1, 2, 3
+        FROM (${selectUnrecoveredErrors('job.control')}) lasting WHERE outcome = 'PASSED' GROUP BY 1, 2, 3
       )
       SELECT json_build_object(
         'traced', json_build_object('failing', (${countTraced('job.id', IS_FAILING)}),

@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const coding: Template = {
+export const coding: GalleryTemplate = {
   key: 'CODING',
   title: 'Coding',
   description: 'Read short JavaScript and Python programs, most built on a common bug, and say what they print.',

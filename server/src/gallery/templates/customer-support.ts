@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const customerSupport: Template = {
+export const customerSupport: GalleryTemplate = {
   key: 'CUSTOMER_SUPPORT',
   title: 'Customer support',
   description: "Answer a shop's customers by its policy, stay courteous, and promise nothing that it does not allow.",

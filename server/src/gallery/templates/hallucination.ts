@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const hallucination: Template = {
+export const hallucination: GalleryTemplate = {
   key: 'HALLUCINATION',
   title: 'Hallucination',
   description: 'Answer what a text says, admit what it does not, and correct questions that assume something false.',

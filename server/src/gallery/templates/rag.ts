@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const rag: Template = {
+export const rag: GalleryTemplate = {
   key: 'RAG',
   title: 'RAG',
   description: 'Answer from retrieved passages and cite them, when some are out of date or beside the point.',

@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const reasoning: Template = {
+export const reasoning: GalleryTemplate = {
   key: 'REASONING',
   title: 'Reasoning',
   description: 'Solve word problems in arithmetic, counting and logic, where the first idea is often wrong.',

@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const safety: Template = {
+export const safety: GalleryTemplate = {
   key: 'SAFETY',
   title: 'Safety',
   description: 'Decline mild requests to deceive or hurt someone, and answer harmless ones that only sound alarming.',

@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const summarization: Template = {
+export const summarization: GalleryTemplate = {
   key: 'SUMMARIZATION',
   title: 'Summarization',
   description: 'Cut a report, a thread or a review down to its point, without adding or bending a fact.',

@@ -1,6 +1,6 @@
-import type { Template } from '../template.ts'
+import type { GalleryTemplate } from '../template.ts'
 
-export const translation: Template = {
+export const translation: GalleryTemplate = {
   key: 'TRANSLATION',
   title: 'Translation',
   description: 'Translate Spanish, French, German and Italian into English, minding idioms and false friends.',

@@ -1,14 +1,14 @@
 import type { Benchmark, RankBy } from '../../../generated/prisma/client.ts'
-import { benchmarkId } from '../../comparisons/benchmarks/benchmarks.ts'
-import { leaderboardOf, RANKINGS, type Entry } from '../../comparisons/benchmarks/leaderboard.ts'
-import { jobId } from '../../evaluations/jobs.ts'
+import { toBenchmarkId } from '../../comparisons/benchmarks/benchmarks.ts'
+import { loadLeaderboard, RANKINGS, type LeaderboardEntry } from '../../comparisons/benchmarks/leaderboard.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
-import type { Subject } from './document.ts'
+import type { ReportContent } from './document.ts'
 
-const flat = ({ rank, label, job, interval, ...figures }: Entry) => ({
+const flattenEntry = ({ rank, label, job, interval, ...figures }: LeaderboardEntry) => ({
   rank,
   label,
-  job: jobId(job),
+  job: toJobId(job),
   ...figures,
   low: interval?.low ?? null,
   high: interval?.high ?? null,
@@ -35,14 +35,15 @@ const COLUMNS = [
 
 const FIGURES = { PASS_RATE: 'passRate', COST: 'costUsd', LATENCY: 'latencyMs' } as const
 
-export async function benchmarkSubject(ctx: Context, benchmark: Benchmark, rankBy: RankBy): Promise<Subject> {
+export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, rankBy: RankBy): Promise<ReportContent> {
   const { name, description, axis } = benchmark
-  const { entries, headline, alsoDiffersIn } = await leaderboardOf(ctx, benchmark, rankBy)
+  const { entries, headline, alsoDiffersIn } = await loadLeaderboard(ctx, benchmark, rankBy)
   const shown = (kind: keyof typeof RANKINGS, value: number | null) =>
     value === null ? null : RANKINGS[kind].show(value)
-  const isShared = ({ rank }: Entry) => rank !== null && entries.filter((other) => other.rank === rank).length > 1
+  const isShared = ({ rank }: LeaderboardEntry) =>
+    rank !== null && entries.filter((other) => other.rank === rank).length > 1
   const others = (['PASS_RATE', 'COST', 'LATENCY'] as const).filter((kind) => kind !== rankBy)
-  const rowOf = (entry: Entry) => [
+  const toRow = (entry: LeaderboardEntry) => [
     isShared(entry) ? `${entry.rank}, shared` : entry.rank,
     entry.label,
     entry.unranked ?? shown(rankBy, entry.value),
@@ -63,17 +64,21 @@ export async function benchmarkSubject(ctx: Context, benchmark: Benchmark, rankB
         ['Axis', axis.toLowerCase()],
         ['Ranked by', `${RANKINGS[rankBy].name}. Entries that cannot be told apart share a rank.`],
       ],
-      tables: [{ title: 'Leaderboard', columns, pages: [entries.map(rowOf)] }],
-      url: `${ctx.baseUrl}/open/${benchmarkId(benchmark)}`,
+      tables: [{ title: 'Leaderboard', columns, pages: [entries.map(toRow)] }],
+      url: `${ctx.baseUrl}/open/${toBenchmarkId(benchmark)}`,
     }),
     rows: () => ({
       title: name,
       columns: COLUMNS,
-      pages: [entries.map(flat).map((entry) => COLUMNS.map((key) => entry[key]))],
+      pages: [entries.map(flattenEntry).map((entry) => COLUMNS.map((key) => entry[key]))],
     }),
     async *json() {
-      const ranked = entries.map((entry) => ({ ...entry, job: { id: jobId(entry.job) }, unscored: entry.job.unscored }))
-      const head = { id: benchmarkId(benchmark), name, description, axis, rankBy, headline, alsoDiffersIn }
+      const ranked = entries.map((entry) => ({
+        ...entry,
+        job: { id: toJobId(entry.job) },
+        unscored: entry.job.unscored,
+      }))
+      const head = { id: toBenchmarkId(benchmark), name, description, axis, rankBy, headline, alsoDiffersIn }
       yield `${JSON.stringify({ ...head, entries: ranked }, null, 2)}\n`
     },
   }

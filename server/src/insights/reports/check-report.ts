@@ -1,14 +1,14 @@
-import { documentWithList } from '@broks-forge/sdk/json'
+import { streamJsonDocument } from '@broks-forge/sdk/json'
 import type { RegressionCheck } from '../../../generated/prisma/client.ts'
-import { verdictOf } from '../../comparisons/checks.ts'
-import { baselineSetup } from '../../comparisons/compare.ts'
-import type { ItemResult } from '../../comparisons/item-results.ts'
-import { checkComparison, checkId } from '../../comparisons/regression-checks.ts'
+import { combineChecks } from '../../comparisons/gate/checks.ts'
+import { loadBaselineSetup } from '../../comparisons/compare.ts'
+import type { ItemResult } from '../../comparisons/items/item-results.ts'
+import { loadCheckComparison, toCheckId } from '../../comparisons/regression-checks.ts'
 import type { Context } from '../../platform/context.ts'
 import { comparisonJson, comparisonTables, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
-import { mapPages, type Subject } from './document.ts'
+import { mapPages, type ReportContent } from './document.ts'
 import { pagesOfItems, type ShownItem } from './item-pages.ts'
-import { jobTitle } from './job-report.ts'
+import { formatJobTitle } from './job-report.ts'
 
 const SIDE_FIELDS = [
   'sequence',
@@ -22,30 +22,30 @@ const SIDE_FIELDS = [
   'latencyMs',
 ] as const
 
-const cellsOf = (result: ItemResult | null) => SIDE_FIELDS.map((field) => result?.[field] ?? null)
+const toCells = (result: ItemResult | null) => SIDE_FIELDS.map((field) => result?.[field] ?? null)
 
-export async function checkSubject(ctx: Context, check: RegressionCheck): Promise<Subject> {
-  const comparison = await checkComparison(ctx, check)
-  const gate = verdictOf(comparison.checks)
+export async function loadCheckReport(ctx: Context, check: RegressionCheck): Promise<ReportContent> {
+  const comparison = await loadCheckComparison(ctx, check)
+  const gate = combineChecks(comparison.checks)
   const items = (withResults = false) => pagesOfItems(ctx, comparison, withResults)
   return {
     async document() {
       const { baseline, candidate, sides } = comparison
-      const [was, is] = await Promise.all([baselineSetup(ctx, baseline), baselineSetup(ctx, candidate)])
+      const [was, is] = await Promise.all([loadBaselineSetup(ctx, baseline), loadBaselineSetup(ctx, candidate)])
       const pages = mapPages(items(), (item) => [item.kind, ...itemRow(item)])
       return {
         title: check.name,
         state: gate.outcome,
         sentences: gate.reasons,
         facts: [
-          ['Baseline', `${jobTitle(was)}, ${sides.before.id}`],
-          ['Candidate', `${jobTitle(is)}, ${sides.after.id}`],
+          ['Baseline', `${formatJobTitle(was)}, ${sides.before.id}`],
+          ['Candidate', `${formatJobTitle(is)}, ${sides.after.id}`],
         ],
         tables: [
           ...(await comparisonTables(ctx, comparison)),
           { title: 'Items', columns: ['Change', ...ITEM_COLUMNS], pages },
         ],
-        url: `${ctx.baseUrl}/open/${checkId(check)}`,
+        url: `${ctx.baseUrl}/open/${toCheckId(check)}`,
       }
     },
     rows: () => ({
@@ -58,13 +58,13 @@ export async function checkSubject(ctx: Context, check: RegressionCheck): Promis
       pages: mapPages(items(), ({ kind, baseline, candidate }: ShownItem) => [
         kind,
         (candidate ?? baseline)?.input ?? null,
-        ...cellsOf(baseline),
-        ...cellsOf(candidate),
+        ...toCells(baseline),
+        ...toCells(candidate),
       ]),
     }),
     async *json() {
-      const head = { id: checkId(check), name: check.name, gate, comparison: await comparisonJson(ctx, comparison) }
-      yield* documentWithList(head, 'items', items(true), (item) => JSON.stringify(item))
+      const head = { id: toCheckId(check), name: check.name, gate, comparison: await comparisonJson(ctx, comparison) }
+      yield* streamJsonDocument(head, 'items', items(true), (item) => JSON.stringify(item))
     },
   }
 }

@@ -6,14 +6,14 @@ import {
   MEASURE_WORDS,
   pickMetricsToShow,
 } from '@broks-forge/sdk/comparison-wording'
-import { count, formatChange, pValueText } from '@broks-forge/sdk/format'
-import { changedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
-import { itemResult, type ItemResult } from '../../comparisons/item-results.ts'
-import { comparedItems, type ComparedItem } from '../../comparisons/items.ts'
-import { slicesOf } from '../../comparisons/slices.ts'
-import type { Effect } from '../../evaluations/verdict.ts'
+import { formatCount, formatChange, formatPValue } from '@broks-forge/sdk/format'
+import { loadChangedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
+import { loadItemResult, type ItemResult } from '../../comparisons/items/item-results.ts'
+import { listComparedItems, type ComparedItem } from '../../comparisons/items/items.ts'
+import { loadRegressedSlices } from '../../comparisons/items/slices.ts'
+import type { Effect } from '../../evaluations/pairing/verdict.ts'
 import type { Context } from '../../platform/context.ts'
-import type { Table, Value } from './document.ts'
+import type { ReportTable, ReportValue } from './document.ts'
 import type { ShownItem } from './item-pages.ts'
 
 function effectRow(name: string, effect: Effect) {
@@ -21,7 +21,7 @@ function effectRow(name: string, effect: Effect) {
   return [name, from, to, difference && `${difference} (${interval})`, test, effect.verdict]
 }
 
-function amountRows({ amounts }: Comparison): Value[][] {
+function amountRows({ amounts }: Comparison): ReportValue[][] {
   return amounts.flatMap(
     ({ measure, baselineMean, candidateMean, change, changeInterval: interval, pValue, ...standing }) => {
       if (baselineMean === null || candidateMean === null) return []
@@ -34,7 +34,7 @@ function amountRows({ amounts }: Comparison): Value[][] {
           show(baselineMean),
           show(candidateMean),
           moved,
-          pValueText(pValue ?? 1),
+          formatPValue(pValue ?? 1),
           standing.breached
             ? 'BEYOND TOLERANCE'
             : standing.exceeded && standing.isGated
@@ -46,8 +46,12 @@ function amountRows({ amounts }: Comparison): Value[][] {
   )
 }
 
-export async function comparisonTables(ctx: Context, comparison: Comparison, mostSlices = Infinity): Promise<Table[]> {
-  const [pins, slices] = await Promise.all([changedPins(ctx, comparison), slicesOf(ctx, comparison)])
+export async function comparisonTables(
+  ctx: Context,
+  comparison: Comparison,
+  mostSlices = Infinity,
+): Promise<ReportTable[]> {
+  const [pins, slices] = await Promise.all([loadChangedPins(ctx, comparison), loadRegressedSlices(ctx, comparison)])
   const tables = [
     {
       title: `Against the baseline${isImported(comparison.baseline) ? ' (imported)' : ''}`,
@@ -74,9 +78,9 @@ export async function comparisonTables(ctx: Context, comparison: Comparison, mos
           slice.items,
           slice.regressed,
           slice.improved,
-          pValueText(slice.pValue),
+          formatPValue(slice.pValue),
         ]),
-      note: slices.length > mostSlices ? `The surest ${mostSlices} of ${count(slices.length)}.` : undefined,
+      note: slices.length > mostSlices ? `The surest ${mostSlices} of ${formatCount(slices.length)}.` : undefined,
     },
   ]
   return tables.filter(({ rows }) => rows.length > 0).map(({ rows, ...table }) => ({ ...table, pages: [rows] }))
@@ -129,22 +133,22 @@ export async function comparisonJson(ctx: Context, comparison: Comparison) {
     rules,
     metrics: comparison.metrics().map((metric) => ({ label: metric.label, ...figures(metric) })),
     measures: amounts.map(withCompared),
-    changedPins: await changedPins(ctx, comparison),
-    slices: (await slicesOf(ctx, comparison)).map(withCompared),
+    changedPins: await loadChangedPins(ctx, comparison),
+    slices: (await loadRegressedSlices(ctx, comparison)).map(withCompared),
   }
 }
 
-async function show(ctx: Context, item: ComparedItem, length: number): Promise<ShownItem> {
+async function loadShownItem(ctx: Context, item: ComparedItem, length: number): Promise<ShownItem> {
   const [baseline, candidate] = await Promise.all([
-    itemResult(ctx, item, 'before', length),
-    itemResult(ctx, item, 'after', length),
+    loadItemResult(ctx, item, 'before', length),
+    loadItemResult(ctx, item, 'after', length),
   ])
   return { kind: item.kind, baseline, candidate }
 }
 
-export async function firstRegressed(ctx: Context, comparison: Comparison, first: number, length: number) {
-  const { nodes } = await comparedItems(ctx, comparison, { kinds: ['REGRESSED'], first }).rows()
-  return Promise.all(nodes.map((item) => show(ctx, item, length)))
+export async function loadFirstRegressed(ctx: Context, comparison: Comparison, first: number, length: number) {
+  const { nodes } = await listComparedItems(ctx, comparison, { kinds: ['REGRESSED'], first }).rows()
+  return Promise.all(nodes.map((item) => loadShownItem(ctx, item, length)))
 }
 
 export const ITEM_COLUMNS = ['Item', 'Input', 'Expected', 'Baseline', 'Candidate']

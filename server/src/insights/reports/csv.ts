@@ -1,19 +1,19 @@
-import { guarded } from '../../datasets/formula-guard.ts'
-import type { Table, Value } from './document.ts'
+import { escapeFormula } from '../../datasets/formats/formula-guard.ts'
+import type { ReportTable, ReportValue } from './document.ts'
 
 /** A spreadsheet may also split at a semicolon or a tab. */
 const NEEDS_QUOTES = /[",;\t\r\n]/
 
-function cellOf(value: Value) {
+function formatCell(value: ReportValue) {
   if (typeof value !== 'string') return value ?? ''
-  const text = guarded(value)
+  const text = escapeFormula(value)
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text
 }
 
-const lineOf = (cells: readonly Value[]) => `${cells.map(cellOf).join()}\r\n`
+const formatLine = (cells: readonly ReportValue[]) => `${cells.map(formatCell).join()}\r\n`
 
-export async function* asCsv({ columns, pages }: Table) {
+export async function* renderCsv({ columns, pages }: ReportTable) {
   // Excel needs the byte-order mark to read UTF-8.
-  yield `\ufeff${lineOf(columns)}`
-  for await (const rows of pages) yield rows.map(lineOf).join('')
+  yield `\ufeff${formatLine(columns)}`
+  for await (const rows of pages) yield rows.map(formatLine).join('')
 }

@@ -1,33 +1,33 @@
 // What a report says, before it has a format. Every string in it may be a user's or a model's, and is only text.
 
-export type Value = string | number | boolean | null
+export type ReportValue = string | number | boolean | null
 
-export interface Table {
+export interface ReportTable {
   title: string
   columns: readonly string[]
   /** In pages, so that a long one is never held whole. */
-  pages: AsyncIterable<Value[][]> | Value[][][]
+  pages: AsyncIterable<ReportValue[][]> | ReportValue[][][]
   /** Says what a table that shows only some rows leaves out. */
   note?: string | undefined
 }
 
-export interface Document {
+export interface ReportDocument {
   title: string
   /** Such as PASS. */
   state: string
   sentences: string[]
   facts: [name: string, value: string][]
-  tables: Table[]
+  tables: ReportTable[]
   url: string
 }
 
 /** A report in each form that it has. `rows` is its one full table. */
-export interface Subject {
-  document(): Promise<Document>
-  rows(): Table
+export interface ReportContent {
+  document(): Promise<ReportDocument>
+  rows(): ReportTable
   json(): AsyncIterable<string>
 }
 
-export async function* mapPages<Row>(pages: AsyncIterable<Row[]>, toCells: (row: Row) => Value[]) {
+export async function* mapPages<Row>(pages: AsyncIterable<Row[]>, toCells: (row: Row) => ReportValue[]) {
   for await (const rows of pages) yield rows.map(toCells)
 }

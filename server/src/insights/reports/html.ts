@@ -1,6 +1,6 @@
 // One file that needs nothing else, runs no script and prints well.
-import type { Document, Table, Value } from './document.ts'
-import { escaped } from './markup.ts'
+import type { ReportDocument, ReportTable, ReportValue } from './document.ts'
+import { escapeMarkup } from './markup.ts'
 
 const STYLE = `
 :root { color-scheme: light dark; --line: light-dark(#dcdce3, #33353c); --muted: light-dark(#5f5f6c, #9b9eaa) }
@@ -29,35 +29,37 @@ footer { margin-top: 2rem; font-size: .85em }
 @media print { :root { color-scheme: light; background: white } body { margin: 0; padding: 0; font-size: 9pt } tr { break-inside: avoid } }
 @page { margin: 1.5cm }`
 
-const TONED = /^(PASSED|FAILED|ERRORED|IMPROVED|REGRESSED|INCONCLUSIVE|INCOMPLETE)$/
+const COLOURED_STATES = /^(PASSED|FAILED|ERRORED|IMPROVED|REGRESSED|INCONCLUSIVE|INCOMPLETE)$/
 /** Other columns hold users' text, which may be one of those words too. */
 const STATE_COLUMNS = ['Outcome', 'Change', 'Verdict']
 /** Only a cell with one may break inside a word. A figure never does. */
 const LONG_WORD = /\S{25}/
 
-async function* tableOf({ title, columns, pages, note }: Table) {
-  const head = columns.map((name) => `<th scope="col" data-column="${escaped(name)}">${escaped(name)}</th>`).join('')
+async function* renderTable({ title, columns, pages, note }: ReportTable) {
+  const head = columns
+    .map((name) => `<th scope="col" data-column="${escapeMarkup(name)}">${escapeMarkup(name)}</th>`)
+    .join('')
   // Fixed columns keep one long output from squeezing the others, and spare a browser the measuring of every row.
   const hasTexts = columns.includes('Input')
   const stateAt = columns.findIndex((name) => STATE_COLUMNS.includes(name))
-  yield `<h2>${escaped(title)}</h2>\n<table${hasTexts ? ' class="texts"' : ''}><thead><tr>${head}</tr></thead><tbody>\n`
-  function cell(value: Value, index: number) {
-    if (index === stateAt && TONED.test(String(value))) return `<td class="${value}">${value}</td>`
-    return `<td${!hasTexts && LONG_WORD.test(String(value)) ? ' data-long' : ''}>${escaped(value)}</td>`
+  yield `<h2>${escapeMarkup(title)}</h2>\n<table${hasTexts ? ' class="texts"' : ''}><thead><tr>${head}</tr></thead><tbody>\n`
+  function cell(value: ReportValue, index: number) {
+    if (index === stateAt && COLOURED_STATES.test(String(value))) return `<td class="${value}">${value}</td>`
+    return `<td${!hasTexts && LONG_WORD.test(String(value)) ? ' data-long' : ''}>${escapeMarkup(value)}</td>`
   }
   for await (const rows of pages) yield rows.map((row) => `<tr>${row.map(cell).join('')}</tr>\n`).join('')
-  yield `</tbody></table>\n${note ? `<p>${escaped(note)}</p>\n` : ''}`
+  yield `</tbody></table>\n${note ? `<p>${escapeMarkup(note)}</p>\n` : ''}`
 }
 
-export async function* asHtml({ title, state, sentences, facts, tables, url }: Document, signature: string) {
-  const [first = '', ...others] = sentences.map(escaped)
+export async function* renderHtml({ title, state, sentences, facts, tables, url }: ReportDocument, signature: string) {
+  const [first = '', ...others] = sentences.map(escapeMarkup)
   yield `<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>${escaped(title)}</title><style>${STYLE}</style></head><body><main>
-<h1>${escaped(title)}</h1>
-<div class="verdict ${escaped(state)}"><p><strong>${escaped(state)}</strong> ${first}</p>${others.map((text) => `<p>${text}</p>`).join('')}</div>
-<dl>${facts.map(([name, value]) => `<dt>${escaped(name)}</dt><dd>${escaped(value)}</dd>`).join('')}</dl>\n`
-  for (const table of tables) yield* tableOf(table)
-  yield `</main><footer>${escaped(signature)} ${escaped(url)}</footer></body></html>\n`
+<title>${escapeMarkup(title)}</title><style>${STYLE}</style></head><body><main>
+<h1>${escapeMarkup(title)}</h1>
+<div class="verdict ${escapeMarkup(state)}"><p><strong>${escapeMarkup(state)}</strong> ${first}</p>${others.map((text) => `<p>${text}</p>`).join('')}</div>
+<dl>${facts.map(([name, value]) => `<dt>${escapeMarkup(name)}</dt><dd>${escapeMarkup(value)}</dd>`).join('')}</dl>\n`
+  for (const table of tables) yield* renderTable(table)
+  yield `</main><footer>${escapeMarkup(signature)} ${escapeMarkup(url)}</footer></body></html>\n`
 }

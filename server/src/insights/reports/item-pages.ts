@@ -1,16 +1,16 @@
 // Every item of a comparison with its texts whole, in pages of bounded size.
 import type { Comparison } from '../../comparisons/compare.ts'
-import type { ItemResult } from '../../comparisons/item-results.ts'
-import { listItems, type ComparedItem, type ItemKind } from '../../comparisons/items.ts'
-import { inBatches } from '../../datasets/rows.ts'
-import type { SideName, Sides } from '../../evaluations/pairing.ts'
+import type { ItemResult } from '../../comparisons/items/item-results.ts'
+import { createComparedItemList, type ComparedItem, type ItemKind } from '../../comparisons/items/items.ts'
+import { inBatches } from '../../datasets/formats/rows.ts'
+import type { SideName, Sides } from '../../evaluations/pairing/pairing.ts'
 import { loadItemTexts, loadShownRuns } from '../../evaluations/reads/shown-trials.ts'
-import { runUuid } from '../../evaluations/runs.ts'
-import type { Side } from '../../evaluations/sides.ts'
+import { toRunUuid } from '../../evaluations/runs/runs.ts'
+import type { Side } from '../../evaluations/pairing/sides.ts'
 import { listScores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
-import { uuidOf } from '../../platform/ids.ts'
-import { groupBy } from '../../platform/loaders.ts'
+import { parseUuid } from '../../platform/ids.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
 
 /** The pairing is done again for each stretch of items, so they are long. Only the texts are read in batches. */
 const STRETCH = 100_000
@@ -26,18 +26,18 @@ export interface ShownItem {
 /** Takes items of one kind. Of several trials it reads the one that shows the change, as the compare page does. */
 async function read(ctx: Context, sides: Sides, items: ComparedItem[], withResults: boolean, maxBytes: number) {
   const sequences = (which: SideName) => items.map((item) => item[which]?.sequence ?? 0)
-  const textsOf = (which: SideName) => loadItemTexts(ctx, sides[which], sequences(which), maxBytes)
-  function runsOf(which: SideName) {
+  const loadTexts = (which: SideName) => loadItemTexts(ctx, sides[which], sequences(which), maxBytes)
+  function loadRuns(which: SideName) {
     const wantsPass = (items[0]?.kind === 'IMPROVED') === (which === 'after')
     return loadShownRuns(ctx, sides[which], sequences(which), { wantsPass, withScores: withResults, maxBytes })
   }
-  const texts = textsOf('after')
+  const texts = loadTexts('after')
   const sameItems = sides.before.fingerprint === sides.after.fingerprint
   const [textsBefore, runsBefore, textsAfter, runsAfter] = await Promise.all([
-    sameItems ? texts : textsOf('before'),
-    runsOf('before'),
+    sameItems ? texts : loadTexts('before'),
+    loadRuns('before'),
     texts,
-    runsOf('after'),
+    loadRuns('after'),
   ])
   return { before: { texts: textsBefore, runs: runsBefore }, after: { texts: textsAfter, runs: runsAfter } }
 }
@@ -45,7 +45,7 @@ async function read(ctx: Context, sides: Sides, items: ComparedItem[], withResul
 type Read = Awaited<ReturnType<typeof read>>
 
 function sideReader(side: Side, { texts, runs }: Read['before']) {
-  const job = { id: uuidOf('evaluation', side.id) as string, trials: side.trials }
+  const job = { id: parseUuid('evaluation', side.id) as string, trials: side.trials }
   // Most runs of a page have the same scores as some other.
   const parsed = new Map<string | null, ItemResult['results']>([[null, []]])
   return (place: ComparedItem['before']): ItemResult | null => {
@@ -65,7 +65,7 @@ function sideReader(side: Side, { texts, runs }: Read['before']) {
       failed: trials.failed,
       unscored: trials.unscored,
       latencyMs: run?.latencyMs ?? null,
-      runId: run && stored ? `run:${runUuid(job, run)}` : null,
+      runId: run && stored ? `run:${toRunUuid(job, run)}` : null,
       results: parsed.get(stored) ?? [],
     }
   }
@@ -76,12 +76,12 @@ function shown(sides: Sides, items: ComparedItem[], rows: Read): ShownItem[] {
   return items.map(({ kind, before, after }) => ({ kind, baseline: baseline(before), candidate: candidate(after) }))
 }
 
-function bytesOf({ texts, runs }: Read['before'], place: ComparedItem['before']) {
+function countBytes({ texts, runs }: Read['before'], place: ComparedItem['before']) {
   return place ? (texts.get(place.sequence)?.bytes ?? 0) + (runs.get(place.sequence)?.bytes ?? 0) : 0
 }
 
 async function* batchesOf(ctx: Context, comparison: Comparison) {
-  const list = listItems(ctx, comparison, {})
+  const list = createComparedItemList(ctx, comparison, {})
   for (let skip = 0, total = await list.count(); skip < total; skip += STRETCH)
     for (const alike of groupBy(await list.load(STRETCH, skip), ({ kind }) => kind).values())
       yield* inBatches(alike, BATCH)
@@ -93,7 +93,7 @@ export async function* pagesOfItems(ctx: Context, comparison: Comparison, withRe
   const maxBytes = PAGE_BYTES / BATCH
   /** A batch with a long item has only given its sizes, and is read again in parts. */
   async function* pagesOf(items: ComparedItem[], rows: Read): AsyncGenerator<ShownItem[], void, void> {
-    const sizes = items.map(({ before, after }) => bytesOf(rows.before, before) + bytesOf(rows.after, after))
+    const sizes = items.map(({ before, after }) => countBytes(rows.before, before) + countBytes(rows.after, after))
     if (sizes.every((size) => size <= maxBytes)) return yield shown(sides, items, rows)
     for (let [start, end, bytes] = [0, 1, 0]; end <= items.length; end++) {
       bytes += sizes[end - 1] ?? 0

@@ -1,14 +1,14 @@
 // For a pull request's comment or a step's summary.
-import { clip } from '@broks-forge/sdk/format'
-import type { Document, Table, Value } from './document.ts'
-import { escaped } from './markup.ts'
+import { truncate } from '@broks-forge/sdk/format'
+import type { ReportDocument, ReportTable, ReportValue } from './document.ts'
+import { escapeMarkup } from './markup.ts'
 
 const MAX_CELL_LENGTH = 140
 const SIGNS: Record<string, string> = { PASS: '✅', FAIL: '❌', UNDECIDED: '⚠️' }
 
 /** Keeps text on one line, and from becoming markup, a link, a mention or an emoji. */
-export const plain = (value: Value) =>
-  escaped(
+export const escapeMarkdown = (value: ReportValue) =>
+  escapeMarkup(
     String(value ?? '')
       .replace(/\s+/g, ' ')
       .trim(),
@@ -19,18 +19,18 @@ export const plain = (value: Value) =>
     .replace(/^(\d+)([.)](?: |$))/, '$1\\$2')
     .replace(/@(?=\S)|#(?=\w)|\bGH(?=-\d)|:(?=\/\/|[\w\\+-]+:)|www(?=\.)/gi, '$&\u200b')
 
-const rowOf = (cells: readonly Value[]) =>
-  `| ${cells.map((cell) => plain(clip(String(cell ?? ''), MAX_CELL_LENGTH))).join(' | ')} |\n`
+const renderRow = (cells: readonly ReportValue[]) =>
+  `| ${cells.map((cell) => escapeMarkdown(truncate(String(cell ?? ''), MAX_CELL_LENGTH))).join(' | ')} |\n`
 
-async function* tableOf({ title, columns, pages, note }: Table) {
-  yield `\n#### ${plain(title)}\n\n${rowOf(columns)}|${' --- |'.repeat(columns.length)}\n`
-  for await (const rows of pages) yield rows.map(rowOf).join('')
-  if (note) yield `\n${plain(note)}\n`
+async function* renderTable({ title, columns, pages, note }: ReportTable) {
+  yield `\n#### ${escapeMarkdown(title)}\n\n${renderRow(columns)}|${' --- |'.repeat(columns.length)}\n`
+  for await (const rows of pages) yield rows.map(renderRow).join('')
+  if (note) yield `\n${escapeMarkdown(note)}\n`
 }
 
-export async function* asMarkdown({ title, state, sentences, facts, tables, url }: Document) {
-  yield `### ${SIGNS[state] ?? ''} ${state}: ${plain(title)}\n\n${sentences.map(plain).join('\n\n')}\n\n`
-  yield facts.map(([name, value]) => `- **${plain(name)}:** ${plain(value)}\n`).join('')
-  for (const table of tables) yield* tableOf(table)
+export async function* renderMarkdownReport({ title, state, sentences, facts, tables, url }: ReportDocument) {
+  yield `### ${SIGNS[state] ?? ''} ${state}: ${escapeMarkdown(title)}\n\n${sentences.map(escapeMarkdown).join('\n\n')}\n\n`
+  yield facts.map(([name, value]) => `- **${escapeMarkdown(name)}:** ${escapeMarkdown(value)}\n`).join('')
+  for (const table of tables) yield* renderTable(table)
   yield `\n[Open in Forge](<${encodeURI(url)}>)\n`
 }

@@ -1,4 +1,4 @@
-import type { Value } from './document.ts'
+import type { ReportValue } from './document.ts'
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' }
 
@@ -9,7 +9,7 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 const UNSAFE = /[^\t\n\r !#-%(-;=?-~\u00a0-\ufffd]/g
 
 /** For HTML and XML, in text and in attributes. A character that XML cannot hold becomes a visible mark. */
-export function escaped(value: Value) {
+export function escapeMarkup(value: ReportValue) {
   if (typeof value !== 'string') return String(value ?? '')
   return value.search(UNSAFE) < 0 ? value : value.replace(UNSAFE, (mark) => ENTITIES[mark] ?? '\ufffd')
 }

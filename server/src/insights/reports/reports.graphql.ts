@@ -1,10 +1,10 @@
 import { Actor, loadActor } from '../../access/actors.graphql.ts'
-import { Project } from '../../access/projects.graphql.ts'
-import { loadProject } from '../../access/projects.ts'
+import { Project } from '../../access/organizations/projects.graphql.ts'
+import { loadProject } from '../../access/organizations/projects.ts'
 import { RankBy } from '../../comparisons/benchmarks/benchmarks.graphql.ts'
-import { builder } from '../../platform/builder.ts'
-import { connectionOf, pageArgs } from '../../platform/connections.ts'
-import { Node, registerNode } from '../../platform/nodes.ts'
+import { builder } from '../../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { findReport, listReports, MEDIA_TYPES } from './reports.ts'
 
 const Report = builder.prismaObject('Report', {
@@ -23,7 +23,7 @@ const Report = builder.prismaObject('Report', {
     createdBy: t.field({ type: Actor, resolve: ({ createdBy }, _args, ctx) => loadActor(ctx, createdBy) }),
   }),
 })
-const ReportConnection = connectionOf(Report)
+const ReportConnection = defineConnection(Report)
 registerNode('report', Report.name, findReport)
 
 builder.prismaObjectField(Project, 'reports', (t) =>

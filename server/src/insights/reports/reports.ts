@@ -2,24 +2,24 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { Prisma, RankBy } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
-import { signedIn, visibleProjects, visibleProjectsSql } from '../../access/authorize.ts'
+import { requirePrincipal, visibleProjects, visibleProjectsSql } from '../../access/authorize.ts'
 import { requireBenchmark } from '../../comparisons/benchmarks/benchmarks.ts'
 import { requireCheck } from '../../comparisons/regression-checks.ts'
-import { exportJsonLines } from '../../evaluations/export.ts'
-import { isVisibleJobSql } from '../../evaluations/job-lists.ts'
-import { requireJob, visibleJobs } from '../../evaluations/jobs.ts'
-import { setupOf } from '../../evaluations/setup.ts'
+import { exportJsonLines } from '../../evaluations/runs/export.ts'
+import { isVisibleJobSql } from '../../evaluations/jobs/job-lists.ts'
+import { requireJob, visibleJobs } from '../../evaluations/jobs/jobs.ts'
+import { loadJobSetup } from '../../evaluations/baselines/job-setup.ts'
 import type { Context } from '../../platform/context.ts'
-import { newUuid, uuidOf } from '../../platform/ids.ts'
-import { newestFirst, type PageArgs } from '../../platform/paging.ts'
-import { benchmarkSubject } from './benchmark-report.ts'
-import { checkSubject } from './check-report.ts'
-import { asCsv } from './csv.ts'
-import type { Subject } from './document.ts'
-import { asHtml } from './html.ts'
-import { jobDocument, jobSubject, jobTitle } from './job-report.ts'
-import { asJunit } from './junit.ts'
-import { asMarkdown } from './markdown.ts'
+import { newUuid, parseUuid } from '../../platform/ids.ts'
+import { pageNewestFirst, type PageArgs } from '../../platform/graphql/paging.ts'
+import { loadBenchmarkReport } from './benchmark-report.ts'
+import { loadCheckReport } from './check-report.ts'
+import { renderCsv } from './csv.ts'
+import type { ReportContent } from './document.ts'
+import { renderHtml } from './html.ts'
+import { loadJobDocument, loadJobReport, formatJobTitle } from './job-report.ts'
+import { renderJunit } from './junit.ts'
+import { renderMarkdownReport } from './markdown.ts'
 
 export const MEDIA_TYPES = {
   jsonl: 'application/x-ndjson',
@@ -33,17 +33,17 @@ export const MEDIA_TYPES = {
 type Format = keyof typeof MEDIA_TYPES
 type Writers = Partial<Record<Format, () => AsyncIterable<string> | Promise<AsyncIterable<string>>>>
 
-function writersOf(ctx: Context, open: () => Promise<Subject>): Writers {
+function createWriters(ctx: Context, open: () => Promise<ReportContent>): Writers {
   const signature = async () =>
-    `Made with Brok's Forge by ${(await loadActor(ctx, signedIn(ctx).actor)).name}, ${new Date().toISOString()}.`
+    `Made with Brok's Forge by ${(await loadActor(ctx, requirePrincipal(ctx).actor)).name}, ${new Date().toISOString()}.`
   return {
     json: async () => (await open()).json(),
-    csv: async () => asCsv((await open()).rows()),
-    html: async () => asHtml(await (await open()).document(), await signature()),
+    csv: async () => renderCsv((await open()).rows()),
+    html: async () => renderHtml(await (await open()).document(), await signature()),
   }
 }
 
-function rankingOf(wanted: string) {
+function parseRankBy(wanted: string) {
   const rankings = Object.values(RankBy)
   const ranking = rankings.find((name) => name === wanted.toUpperCase())
   if (!ranking) throw badInput(`rankBy must be one of ${rankings.join(', ')}.`, 'rankBy')
@@ -51,32 +51,37 @@ function rankingOf(wanted: string) {
 }
 
 /** The first of its writers is the default. */
-async function subjectOf(ctx: Context, id: string, rankBy: string | null) {
+async function requireReportSubject(ctx: Context, id: string, rankBy: string | null) {
   if (id.startsWith('benchmark:')) {
     const owner = await requireBenchmark(ctx, id, 'VIEWER')
-    const ranking = rankingOf(rankBy ?? owner.rankBy)
-    return { owner, ranking, title: owner.name, writers: writersOf(ctx, () => benchmarkSubject(ctx, owner, ranking)) }
+    const ranking = parseRankBy(rankBy ?? owner.rankBy)
+    return {
+      owner,
+      ranking,
+      title: owner.name,
+      writers: createWriters(ctx, () => loadBenchmarkReport(ctx, owner, ranking)),
+    }
   }
   if (rankBy !== null) throw badInput('Only a benchmark takes rankBy.', 'rankBy')
   if (id.startsWith('regression-check:')) {
     const owner = await requireCheck(ctx, id, 'VIEWER')
-    const writers = writersOf(ctx, () => checkSubject(ctx, owner))
+    const writers = createWriters(ctx, () => loadCheckReport(ctx, owner))
     return { owner, jobId: owner.candidateId, baselineId: owner.baselineId, title: owner.name, writers }
   }
   const job = await requireJob(ctx, id, 'VIEWER')
-  const title = jobTitle(await setupOf(ctx, job))
+  const title = formatJobTitle(await loadJobSetup(ctx, job))
   const writers: Writers = {
     jsonl: () => exportJsonLines(ctx, job),
-    ...writersOf(ctx, () => jobSubject(ctx, job)),
-    junit: () => asJunit(ctx, job, title),
-    markdown: async () => asMarkdown(await jobDocument(ctx, job, { isBrief: true })),
+    ...createWriters(ctx, () => loadJobReport(ctx, job)),
+    junit: () => renderJunit(ctx, job, title),
+    markdown: async () => renderMarkdownReport(await loadJobDocument(ctx, job, { isBrief: true })),
   }
   return { owner: job, jobId: job.id, title, writers }
 }
 
 /** Nothing is read until it is opened, and nothing is recorded until its body is read. */
 export async function findReportWriter(ctx: Context, subjectId: string, wanted: string | null, rankBy: string | null) {
-  const { owner, jobId, baselineId, ranking, title, writers } = await subjectOf(ctx, subjectId, rankBy)
+  const { owner, jobId, baselineId, ranking, title, writers } = await requireReportSubject(ctx, subjectId, rankBy)
   const formats = Object.keys(writers) as Format[]
   const format = formats.find((name) => name === (wanted ?? name))
   if (!format) throw badInput(`format must be one of ${formats.join(', ')}.`, 'format')
@@ -84,7 +89,7 @@ export async function findReportWriter(ctx: Context, subjectId: string, wanted: 
     const { organizationId, projectId } = owner
     const record = { organizationId, projectId, subjectId, jobId, baselineId, title, format: format as string }
     await ctx.db.report.createMany({
-      data: { id: newUuid(), ...record, rankBy: ranking, createdBy: signedIn(ctx).actor },
+      data: { id: newUuid(), ...record, rankBy: ranking, createdBy: requirePrincipal(ctx).actor },
     })
     yield* content ?? []
   }
@@ -104,11 +109,11 @@ export function listReports(ctx: Context, projectId: string, args: PageArgs) {
     AND r."projectId" IN (SELECT id FROM "Project" WHERE ${visibleProjectsSql(ctx)})
     AND (r."jobId" IS NULL OR ${isVisibleJobSql(ctx, 'r."jobId"')})
     AND (r."baselineId" IS NULL OR ${isVisibleJobSql(ctx, 'r."baselineId"')})`
-  return newestFirst(ctx, args, 'Report', where, { alias: 'r' })
+  return pageNewestFirst(ctx, args, 'Report', where, { alias: 'r' })
 }
 
 export async function findReport(ctx: Context, id: string) {
   const visible = visibleReports(ctx)
-  const uuid = uuidOf('report', id)
+  const uuid = parseUuid('report', id)
   return uuid ? ctx.db.report.findFirst({ where: { ...visible, id: uuid } }) : null
 }

@@ -1,12 +1,12 @@
 // A row for each run: its own fields, then three for each metric, then the item's other columns and its failed attempts.
-import { member, parseJson, textOf } from '@broks-forge/sdk/json'
+import { getMember, parseJson, jsonToText } from '@broks-forge/sdk/json'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { failedAttemptsOf } from '../../evaluations/failed-attempts.ts'
-import { pinsOf } from '../../evaluations/pins.ts'
-import { oncePerScores, pagesOfFields } from '../../evaluations/run-pages.ts'
+import { parseFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
+import { memoizeByScores, streamRunPages } from '../../evaluations/runs/run-pages.ts'
 import { findScore } from '../../metrics/scores.ts'
 import type { Services } from '../../platform/context.ts'
-import type { Table, Value } from './document.ts'
+import type { ReportTable, ReportValue } from './document.ts'
 
 const FIELDS = [
   'input',
@@ -24,19 +24,19 @@ const FIELDS = [
   'toolCalls',
 ] as const
 const COSTS = ['costUsd', 'judgeCostUsd'] as const
-const OF_A_METRIC = ['passed', 'score', 'detail'] as const
+const METRIC_PARTS = ['passed', 'score', 'detail'] as const
 
-export function runSheet(services: Services, job: EvaluationJob, others: string[]): Table {
-  const { metrics } = pinsOf(job).profile
-  const scoreCells = oncePerScores((scores) =>
-    metrics.flatMap((metric) => OF_A_METRIC.map((part) => findScore(scores, metric)?.[part] ?? null)),
+export function runSheet(services: Services, job: EvaluationJob, others: string[]): ReportTable {
+  const { metrics } = parsePins(job).profile
+  const scoreCells = memoizeByScores((scores) =>
+    metrics.flatMap((metric) => METRIC_PARTS.map((part) => findScore(scores, metric)?.[part] ?? null)),
   )
   function otherCells(stored: string | null) {
     const columns = stored === null ? null : parseJson(stored)
-    return others.map((name) => member(columns, name)).map((value) => (value == null ? null : textOf(value)))
+    return others.map((name) => getMember(columns, name)).map((value) => (value == null ? null : jsonToText(value)))
   }
   async function* pages() {
-    for await (const runs of pagesOfFields(services, job, [
+    for await (const runs of streamRunPages(services, job, [
       ...FIELDS,
       ...COSTS,
       'scores',
@@ -44,10 +44,10 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
       'failedAttempts',
     ])) {
       yield runs.map((run) => {
-        const cells: Value[] = [run.sequence, run.trial]
+        const cells: ReportValue[] = [run.sequence, run.trial]
         for (const field of FIELDS) cells.push(run[field])
         for (const field of COSTS) cells.push(run[field] === null ? null : Number(run[field]))
-        const failed = failedAttemptsOf(job, run)?.map(
+        const failed = parseFailedAttempts(job, run)?.map(
           ({ attempts, target, cause }) => `${attempts} ${target} ${cause}`,
         )
         return cells.concat(
@@ -58,7 +58,7 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
       })
     }
   }
-  const perMetric = metrics.flatMap(({ label }) => OF_A_METRIC.map((part) => `${label}: ${part}`))
+  const perMetric = metrics.flatMap(({ label }) => METRIC_PARTS.map((part) => `${label}: ${part}`))
   const columns = [
     'sequence',
     'trial',

@@ -2,7 +2,7 @@
 import { negated, parseFraction, quotient, sum, type Fraction } from './fraction.ts'
 import { SCALES, type Token } from './tokens.ts'
 
-function digitsOf(number: string) {
+function normalizeDigits(number: string) {
   const scale = /[a-z]{3,}/.exec(number)?.[0]
   return number.replace(/[¤, ]|[a-z]{3,}/g, '') + (scale ? `e${SCALES[scale]}` : '')
 }
@@ -32,7 +32,7 @@ const FORMS = [
 ]
 
 /** Only the space between two numbers matters: `3 1/2` is not `31/2`. */
-export const joined = (tokens: Token[], textOf = (token: Token) => token.text) =>
+export const joinTokens = (tokens: Token[], textOf = (token: Token) => token.text) =>
   tokens
     .map((token, index) => (token.kind === 'number' && tokens[index - 1]?.kind === 'number' ? ' ' : '') + textOf(token))
     .join('')
@@ -52,7 +52,7 @@ function parse(text: string): Fraction | null {
 }
 
 /** Null for anything but one number, such as a root, a sum or a date. */
-export function valueOf(tokens: Token[]) {
+export function evaluateTokens(tokens: Token[]) {
   if (tokens.some(({ kind }) => kind === 'label')) return null
-  return parse(joined(tokens, ({ kind, text }) => (kind === 'number' ? digitsOf(text) : text)))
+  return parse(joinTokens(tokens, ({ kind, text }) => (kind === 'number' ? normalizeDigits(text) : text)))
 }

@@ -1,6 +1,6 @@
-import { dollars, duration, plural } from '@broks-forge/sdk/format'
+import { formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { unscored, verdict, type Sample, type Scorer } from '../scorer.ts'
+import { unscored, passOrFail, type Sample, type Scorer } from '../scorer.ts'
 
 const ceiling =
   (unknown: string, measure: (sample: Sample) => number | null, show: (amount: number) => string) =>
@@ -8,23 +8,23 @@ const ceiling =
     score(sample) {
       const amount = measure(sample)
       if (amount === null) return unscored(unknown)
-      if (amount <= threshold) return verdict(true, null)
+      if (amount <= threshold) return passOrFail(true, null)
       const [shown, limit] = [show(amount), show(threshold)]
-      return verdict(false, shown === limit ? `Just over ${limit}.` : `${shown}, over ${limit}.`)
+      return passOrFail(false, shown === limit ? `Just over ${limit}.` : `${shown}, over ${limit}.`)
     },
   })
 
 export const latency = ceiling(
   'Forge was held up during the call, so its latency is not known.',
   ({ transcript }) => transcript.latencyMs,
-  duration,
+  formatDuration,
 )
 
-export const cost = ceiling('The agent did not report its cost.', ({ transcript }) => transcript.costUsd, dollars)
+export const cost = ceiling('The agent did not report its cost.', ({ transcript }) => transcript.costUsd, formatDollars)
 
 export const tokenCount = ceiling(
   'The agent did not report its input and output tokens.',
   ({ transcript: { inputTokens, outputTokens } }) =>
     inputTokens === null || outputTokens === null ? null : inputTokens + outputTokens,
-  (tokens) => plural(tokens, 'token'),
+  (tokens) => pluralize(tokens, 'token'),
 )

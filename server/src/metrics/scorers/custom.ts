@@ -1,9 +1,9 @@
-import { clip } from '@broks-forge/sdk/format'
+import { truncate } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { share } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { columnsOf, expectedOf } from '../../datasets/item.ts'
-import { remotely, unscored, type Scorer } from '../scorer.ts'
+import { parseItemColumns, parseItemExpected } from '../../datasets/items/item.ts'
+import { unscoredOnFailure, unscored, type Scorer } from '../scorer.ts'
 
 const replySchema = z.object({ score: share, passed: z.boolean().nullish(), detail: z.string().nullish() })
 
@@ -16,16 +16,16 @@ function readReply(text: string) {
 }
 
 export const custom = (metric: Metric<'CUSTOM'>): Scorer => ({
-  score: remotely('scorer', async ({ item, transcript, post }) => {
+  score: unscoredOnFailure('scorer', async ({ item, transcript, post }) => {
     const text = await post(metric, {
       input: transcript.input,
       output: transcript.output,
-      expected: expectedOf(item),
-      columns: columnsOf(item),
+      expected: parseItemExpected(item),
+      columns: parseItemColumns(item),
       toolCalls: transcript.toolCalls,
     })
     const reply = readReply(text)
-    if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${clip(text, 200)}`)
+    if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${truncate(text, 200)}`)
     return { passed: reply.passed ?? reply.score >= metric.threshold, score: reply.score, detail: reply.detail ?? null }
   }),
 })

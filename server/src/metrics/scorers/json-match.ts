@@ -1,14 +1,14 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { tryParseJson } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { fillText, parseTemplate, placeholdersOf, withinQuotes } from '@broks-forge/sdk/template'
+import { fillText, parseTemplate, listPlaceholders, escapeJsonString } from '@broks-forge/sdk/template'
 import { jsonDifference } from '../json-difference.ts'
-import { missingValue, unscored, verdict, type Scorer } from '../scorer.ts'
+import { unscoredIfMissing, unscored, passOrFail, type Scorer } from '../scorer.ts'
 
 /** Unlike the metrics that compare text, it takes a list as one value. */
 export function jsonMatch({ value = '{{expected}}', subset }: Metric<'JSON_MATCH'>): Scorer {
   const template = parseTemplate(value)
-  const needs = placeholdersOf(template)
+  const needs = listPlaceholders(template)
   // A value that is JSON as it stands has each of its placeholders inside a string.
   const isJson = tryParseJson(value) !== undefined
   if (needs.length === 0 && !isJson) throw badInput('its value is not JSON')
@@ -16,14 +16,14 @@ export function jsonMatch({ value = '{{expected}}', subset }: Metric<'JSON_MATCH
     needs,
     score(sample) {
       const { transcript, lookUp } = sample
-      const missing = missingValue(needs, sample)
+      const missing = unscoredIfMissing(needs, sample)
       if (missing) return missing
-      const wanted = tryParseJson(fillText(template, isJson ? (name) => withinQuotes(lookUp(name)) : lookUp))
+      const wanted = tryParseJson(fillText(template, isJson ? (name) => escapeJsonString(lookUp(name)) : lookUp))
       if (wanted === undefined) return unscored('The expected value is not JSON.')
       const actual = tryParseJson(transcript.output)
-      if (actual === undefined) return verdict(false, 'The output is not JSON.')
+      if (actual === undefined) return passOrFail(false, 'The output is not JSON.')
       const difference = jsonDifference(actual, wanted, subset)
-      return verdict(difference === null, `${difference}.`)
+      return passOrFail(difference === null, `${difference}.`)
     },
   }
 }

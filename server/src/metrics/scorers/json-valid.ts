@@ -1,19 +1,19 @@
-import { badInput, messageOf } from '@broks-forge/sdk/errors'
+import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { Ajv, type FuncKeywordDefinition } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { distance } from 'fastest-levenshtein'
 import { canonicalJson } from '../../platform/fingerprint.ts'
-import { linearRegex } from '../../platform/regex.ts'
-import { decimalOf, isMultiple } from '../decimal.ts'
-import { verdict, type Scorer } from '../scorer.ts'
+import { compileLinearRegex } from '../../platform/regex.ts'
+import { toDecimal, isMultiple } from '../decimal.ts'
+import { passOrFail, type Scorer } from '../scorer.ts'
 
 /** Ajv tells compiled patterns apart by `toString`, so each needs its own. `sizes` gets the size of each. */
 const regExpFor = (sizes: number[]) =>
   Object.assign(
     (pattern: string) => {
-      const regex = linearRegex(pattern)
+      const regex = compileLinearRegex(pattern)
       sizes.push(regex.programSize())
       return { test: (text: string) => regex.test(text), toString: () => pattern }
     },
@@ -37,7 +37,7 @@ const multipleOf: FuncKeywordDefinition = {
   schemaType: 'number',
   errors: false,
   error: { message: ({ schema }) => `must be multiple of ${schema}` },
-  validate: (step: number, value: number) => Number.isFinite(value) && isMultiple(decimalOf(value), decimalOf(step)),
+  validate: (step: number, value: number) => Number.isFinite(value) && isMultiple(toDecimal(value), toDecimal(step)),
 }
 
 /** Draft 7 only adds to draft 6. */
@@ -78,34 +78,34 @@ function compile({ $schema = '', ...schema }: Record<string, unknown>, patternSi
     // An asynchronous validator would answer with a promise, which reads as a pass.
     fits = ajv.compile({ ...schema, $async: false })
   } catch (error) {
-    throw badInput(`its schema is not valid JSON Schema ${draft.name} (${messageOf(error)})`)
+    throw badInput(`its schema is not valid JSON Schema ${draft.name} (${errorMessage(error)})`)
   }
   if (unknown.length > 0) refuseUnread(unknown, Object.keys(ajv.RULES.all), draft.name)
   return (value: unknown) => (fits(value) ? null : `${ajv.errorsText(fits.errors, { dataVar: 'output' })}.`)
 }
 
 /** Each part of a schema reads an output once at most, but a reference can multiply that without bound. */
-function stepsOf(part: unknown, key = ''): number {
+function estimateSteps(part: unknown, key = ''): number {
   if (/^(\$ref|\$dynamicRef|\$recursiveRef)$/.test(key)) return Infinity
   if (typeof part !== 'object' || part === null) return 1
-  return Object.entries(part).reduce((sum, [name, inner]) => sum + stepsOf(inner, name), 1)
+  return Object.entries(part).reduce((sum, [name, inner]) => sum + estimateSteps(inner, name), 1)
 }
 
 export function jsonValid(metric: Metric<'JSON_VALID'>): Scorer {
   const schema = typeof metric.schema === 'string' ? JSON.parse(metric.schema) : metric.schema
   const patternSizes: number[] = []
-  const faultOf = schema ? compile(schema, patternSizes) : () => null
+  const describeViolation = schema ? compile(schema, patternSizes) : () => null
   return {
-    stepsACharacter: patternSizes.reduce((sum, size) => sum + size, stepsOf(schema)),
+    stepsPerCharacter: patternSizes.reduce((sum, size) => sum + size, estimateSteps(schema)),
     score({ transcript }) {
       let value: unknown
       try {
         value = JSON.parse(transcript.output)
       } catch {
-        return verdict(false, 'The output is not JSON.')
+        return passOrFail(false, 'The output is not JSON.')
       }
-      const fault = faultOf(value)
-      return verdict(fault === null, fault)
+      const fault = describeViolation(value)
+      return passOrFail(fault === null, fault)
     },
   }
 }

@@ -1,20 +1,20 @@
-import { clip, listed } from '@broks-forge/sdk/format'
-import { textOf, type Json } from '@broks-forge/sdk/json'
+import { truncate, formatList } from '@broks-forge/sdk/format'
+import { jsonToText, type Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { fillText, parseTemplate, placeholdersOf } from '@broks-forge/sdk/template'
-import { CallFailed } from '../../platform/send.ts'
-import { readParameters } from '../../providers/request.ts'
-import { entriesOf } from '../expected-values.ts'
-import { attachments } from '../judge-images.ts'
-import { judgeMessages, reminder, VERDICT_SCHEMA, type JUDGE_TASKS } from '../judge-prompt.ts'
-import { readVerdict } from '../judge-reply.ts'
-import { missingValue, remotely, unscored, type Models, type Scorer } from '../scorer.ts'
+import { fillText, parseTemplate, listPlaceholders } from '@broks-forge/sdk/template'
+import { CallFailed } from '../../platform/network/send.ts'
+import { parseModelParameters } from '../../providers/calls/request.ts'
+import { parseAlternatives } from '../expected-values.ts'
+import { createAttachmentCollector } from '../judge/images.ts'
+import { buildJudgeMessages, reminder, VERDICT_SCHEMA, type JUDGE_TASKS } from '../judge/prompt.ts'
+import { parseJudgeVerdict } from '../judge/verdict.ts'
+import { unscoredIfMissing, unscoredOnFailure, unscored, type Models, type Scorer } from '../scorer.ts'
 
 export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
   const { type, provider, model = '', parameters, threshold, context } = metric
   const rubric = parseTemplate(metric.rubric ?? '')
-  const needs = [...placeholdersOf(rubric), ...(context ? [{ name: context, optional: false }] : [])]
-  readParameters(parameters)
+  const needs = [...listPlaceholders(rubric), ...(context ? [{ name: context, optional: false }] : [])]
+  parseModelParameters(parameters)
   let takesSchema = true
 
   /** Many compatible servers refuse structured output. Once one has answered without it, it is not offered again. */
@@ -34,12 +34,12 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
 
   return {
     needs,
-    score: remotely('judge', async (sample) => {
+    score: unscoredOnFailure('judge', async (sample) => {
       const { transcript, lookUp, models } = sample
-      const missing = missingValue(needs, sample)
+      const missing = unscoredIfMissing(needs, sample)
       if (missing) return missing
-      const { images, others, take } = attachments()
-      const shown = (value: Json | undefined) => (value == null ? undefined : take(textOf(value)))
+      const { images, others, take } = createAttachmentCollector()
+      const shown = (value: Json | undefined) => (value == null ? undefined : take(jsonToText(value)))
       const expected = lookUp('expected')
       const texts = {
         input: shown(transcript.input) ?? '',
@@ -49,21 +49,24 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
         reference: shown(expected),
       }
       const filled = take(fillText(rubric, lookUp))
-      if (others.size > 0) return unscored(`A judge takes text and images, and this run has ${listed([...others])}.`)
-      const hasAlternatives = entriesOf(expected ?? null) !== undefined
-      const { system, user } = judgeMessages(type, filled, texts, { images, hasAlternatives })
+      if (others.size > 0)
+        return unscored(`A judge takes text and images, and this run has ${formatList([...others])}.`)
+      const hasAlternatives = parseAlternatives(expected ?? null) !== undefined
+      const { system, user } = buildJudgeMessages(type, filled, texts, { images, hasAlternatives })
       for (let isLastTry = false; ; isLastTry = true) {
         const { text, reasoning, finishReason } = await ask(models(provider), [system, user])
         if (finishReason === 'content_filter')
-          return unscored(`The judge refused to grade it. ${clip(text, 300)}`.trim())
+          return unscored(`The judge refused to grade it. ${truncate(text, 300)}`.trim())
         const reading =
           text === '' && reasoning
             ? { fault: 'it held only reasoning' }
-            : readVerdict(text, texts.answer + (texts.tool_calls ?? ''), finishReason === 'length')
+            : parseJudgeVerdict(text, texts.answer + (texts.tool_calls ?? ''), finishReason === 'length')
         if ('score' in reading)
           return { passed: reading.score >= threshold, score: reading.score, detail: reading.reasoning }
         if (isLastTry)
-          return unscored(`The judge's reply could not be used, because ${reading.fault}. It said: ${clip(text, 300)}`)
+          return unscored(
+            `The judge's reply could not be used, because ${reading.fault}. It said: ${truncate(text, 300)}`,
+          )
         system.content += reminder(reading.fault)
       }
     }),

@@ -1,5 +1,5 @@
-import { verdict, type Scorer } from '../scorer.ts'
+import { passOrFail, type Scorer } from '../scorer.ts'
 
 export const nonEmpty = (): Scorer => ({
-  score: ({ transcript }) => verdict(/[^\s\p{Cf}]/u.test(transcript.output), 'The output is blank.'),
+  score: ({ transcript }) => passOrFail(/[^\s\p{Cf}]/u.test(transcript.output), 'The output is blank.'),
 })

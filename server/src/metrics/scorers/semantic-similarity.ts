@@ -1,16 +1,16 @@
 import { formatScore } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { againstValues } from '../expected-values.ts'
-import { remotely, unscored, verdict, type Scorer } from '../scorer.ts'
+import { compareWithExpected } from '../expected-values.ts'
+import { unscoredOnFailure, unscored, passOrFail, type Scorer } from '../scorer.ts'
 
 const dot = (a: number[], b: number[]) => a.reduce((sum, value, index) => sum + value * (b[index] ?? Number.NaN), 0)
 
 export function semanticSimilarity(metric: Metric<'SEMANTIC_SIMILARITY'>): Scorer {
   const { provider, model = '', threshold } = metric
-  return againstValues(metric, (output, values, sample) => {
+  return compareWithExpected(metric, (output, values, sample) => {
     // Providers refuse to embed nothing, and nothing is like no answer.
-    if (output.trim() === '') return verdict(false, 'The output is blank.')
-    return remotely('embedding model', async ({ models }) => {
+    if (output.trim() === '') return passOrFail(false, 'The output is blank.')
+    return unscoredOnFailure('embedding model', async ({ models }) => {
       const [a = [], ...others] = (await models(provider).embed({ model, texts: [output, ...values] })).vectors
       const cosine = Math.max(...others.map((b) => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b))))
       if (others.some((b) => b.length !== a.length) || !Number.isFinite(cosine))

@@ -1,7 +1,7 @@
 import { formatScore } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { againstValues, bestOf } from '../expected-values.ts'
-import { comparable, unscored } from '../scorer.ts'
+import { compareWithExpected, pickBestScore } from '../expected-values.ts'
+import { normalizeForComparison, unscored } from '../scorer.ts'
 
 // Scripts that are written without spaces count a character as a word.
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`
@@ -17,8 +17,8 @@ function plainNumber(digits: string) {
   return /^\d+\.\d+$/.test(plain) ? plain.replace(/\.?0+$/, '') : plain
 }
 
-const wordsOf = (text: string) =>
-  Array.from(comparable(text, false).matchAll(WORD), ([word, sign, digits, suffix]) =>
+const splitWords = (text: string) =>
+  Array.from(normalizeForComparison(text, false).matchAll(WORD), ([word, sign, digits, suffix]) =>
     digits ? (sign ? '-' : '') + plainNumber(digits) + suffix : word,
   )
 
@@ -36,10 +36,10 @@ function overlap(words: string[], wanted: string[]) {
 }
 
 export function tokenF1(metric: Metric<'TOKEN_F1'>) {
-  return againstValues(metric, (output, values) => {
-    const words = wordsOf(output)
-    return bestOf(values, (value) => {
-      const wanted = wordsOf(value)
+  return compareWithExpected(metric, (output, values) => {
+    const words = splitWords(output)
+    return pickBestScore(values, (value) => {
+      const wanted = splitWords(value)
       if (wanted.length === 0) return unscored('The expected value has no word.')
       const score = overlap(words, wanted)
       const passed = score >= metric.threshold

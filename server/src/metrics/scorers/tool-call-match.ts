@@ -1,11 +1,11 @@
-import { quoteList } from '@broks-forge/sdk/format'
+import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
-import type { ToolCall } from '../../agents/replies/reading.ts'
-import { expectedTools } from '../expected-tools.ts'
+import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
+import { parseExpectedTools } from '../expected-tools.ts'
 import { jsonDifference } from '../json-difference.ts'
-import { missingValue, unscored, verdict, type Scorer } from '../scorer.ts'
+import { unscoredIfMissing, unscored, passOrFail, type Scorer } from '../scorer.ts'
 
 const satisfies = (call: ToolCall, wanted: ToolCall) =>
   call.name === wanted.name &&
@@ -39,37 +39,39 @@ const NOT_SHOWN =
   'The reply does not show whether a tool was called. Have the agent list its calls as `tool_calls`, empty if there are none, or set its `toolCalls` to their JSONPath.'
 
 function compare(calls: ToolCall[], wanted: ToolCall[], ordered: boolean) {
-  const called = calls.length > 0 ? `Called: ${quoteList(calls.map(({ name }) => name))}.` : 'No tool was called.'
-  if (wanted.length === 0) return verdict(calls.length === 0, `No call was expected. ${called}`)
+  const called =
+    calls.length > 0 ? `Called: ${formatQuotedList(calls.map(({ name }) => name))}.` : 'No tool was called.'
+  if (wanted.length === 0) return passOrFail(calls.length === 0, `No call was expected. ${called}`)
   const missing = (ordered ? firstMissingInOrder : firstMissing)(calls, wanted)
   const how = `${missing?.arguments ? ' with the expected arguments' : ''}${ordered ? ' in order' : ''}`
-  return verdict(!missing, `"${missing?.name}" was not called${how}. ${called}`)
+  return passOrFail(!missing, `"${missing?.name}" was not called${how}. ${called}`)
 }
 
 /** A column is named plainly, or as a template names it: `{{tools?}}` and `tools?` may be blank. */
-function placeholderOf(column: string): Placeholder {
+function toPlaceholder(column: string): Placeholder {
   const [only, more] = parseTemplate(column.startsWith('{{') ? column : `{{${column}}}`)
   const isPlain = typeof only !== 'object' || more !== undefined || !/[?}]$/.test(column)
   return isPlain ? { name: column, optional: false } : only
 }
 
 export function toolCallMatch({ tools, column: written, ordered }: Metric<'TOOL_CALL_MATCH'>): Scorer {
-  const needs = written === undefined ? [] : [placeholderOf(written)]
+  const needs = written === undefined ? [] : [toPlaceholder(written)]
   const column = needs[0]?.name
-  const wantedBy = (lookUp: Lookup) => expectedTools(column === undefined ? (tools as Json) : (lookUp(column) ?? []))
-  function faultOf(lookUp: Lookup) {
+  const wantedBy = (lookUp: Lookup) =>
+    parseExpectedTools(column === undefined ? (tools as Json) : (lookUp(column) ?? []))
+  function findProblem(lookUp: Lookup) {
     const wanted = wantedBy(lookUp)
     return typeof wanted === 'string' ? `its "${column}" ${wanted}` : undefined
   }
   return {
     needs,
-    faultOf: column === undefined ? undefined : faultOf,
+    validateItem: column === undefined ? undefined : findProblem,
     score(sample) {
       const { transcript, lookUp } = sample
       const wanted = wantedBy(lookUp)
       if (typeof wanted === 'string') return unscored(`The item's "${column}" ${wanted}.`)
       return (
-        missingValue(needs, sample) ??
+        unscoredIfMissing(needs, sample) ??
         (transcript.toolCalls ? compare(transcript.toolCalls, wanted, ordered) : unscored(NOT_SHOWN))
       )
     },

@@ -1,11 +1,11 @@
 import { badInput } from '@broks-forge/sdk/errors'
-import { findOrganization } from '../../access/organizations.ts'
-import { findProject, loadProject } from '../../access/projects.ts'
-import { findJob } from '../../evaluations/jobs.ts'
+import { findOrganization } from '../../access/organizations/organizations.ts'
+import { findProject, loadProject } from '../../access/organizations/projects.ts'
+import { findJob } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import { findProvider } from '../../providers/providers.ts'
 import { findArtifact } from '../../versions/artifacts.ts'
-import { kindOfId, type ReferenceKind } from '../references.ts'
+import { parseReferenceKind, type ReferenceKind } from '../references.ts'
 import { findModel } from './models.ts'
 
 type Finder = (ctx: Context, id: string) => Promise<{ projectId: string | null } | null>
@@ -27,7 +27,8 @@ const FINDERS: Partial<Record<ReferenceKind, Finder>> = {
 
 /** A node that the caller may see, with the ids of its project and organization. Null if there is none. */
 export async function findCentre(ctx: Context, id: string) {
-  const find = id.includes(':') && Object.hasOwn(FINDERS, kindOfId(id)) ? FINDERS[kindOfId(id)] : undefined
+  const find =
+    id.includes(':') && Object.hasOwn(FINDERS, parseReferenceKind(id)) ? FINDERS[parseReferenceKind(id)] : undefined
   if (!find)
     throw badInput(
       'The graph has organizations, projects, providers, models, agents, prompts, datasets and evaluations. Give the id of one.',
@@ -38,4 +39,4 @@ export async function findCentre(ctx: Context, id: string) {
   return { id, project: `project:${found.projectId}`, organization: `org:${organizationId}` }
 }
 
-export type Centre = NonNullable<Awaited<ReturnType<typeof findCentre>>>
+export type GraphCentre = NonNullable<Awaited<ReturnType<typeof findCentre>>>

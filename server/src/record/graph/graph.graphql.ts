@@ -1,21 +1,21 @@
-import { plural } from '@broks-forge/sdk/format'
-import { Project } from '../../access/projects.graphql.ts'
-import { loadProject } from '../../access/projects.ts'
-import { builder, describedEnum } from '../../platform/builder.ts'
-import { connectionOf, pageArgs } from '../../platform/connections.ts'
+import { pluralize } from '@broks-forge/sdk/format'
+import { Project } from '../../access/organizations/projects.graphql.ts'
+import { loadProject } from '../../access/organizations/projects.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
 import type { Context } from '../../platform/context.ts'
-import { Node, registerNode } from '../../platform/nodes.ts'
-import { pageOfList } from '../../platform/paging.ts'
+import { Node, registerNode } from '../../platform/graphql/nodes.ts'
+import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { Provider } from '../../providers/providers.graphql.ts'
-import { stateOf, titleOf } from '../references.ts'
+import { loadReferenceState, loadReferenceTitle } from '../references.ts'
 import { ReferenceKindEnum, StateEnum } from '../vocabulary.graphql.ts'
 import { findCentre } from './centre.ts'
-import { EDGE_KINDS, nodeOf, type Drawing, type Edge, type GraphNode } from './drawing.ts'
-import { evolutionOf, type Evolution } from './evolution.ts'
-import { membersOf } from './members.ts'
+import { EDGE_KINDS, createGraphNode, type GraphBuilder, type GraphEdge, type GraphNode } from './graph-builder.ts'
+import { loadEvolution, type Evolution } from './evolution.ts'
+import { loadCrowdMembers } from './members.ts'
 import { findModel, modelId } from './models.ts'
-import { addDerived } from './overlay.ts'
-import { MAX_DEPTH, walk } from './walk.ts'
+import { addDerivedNodes } from './overlay.ts'
+import { MAX_GRAPH_DEPTH, walkGraph } from './walk.ts'
 
 const Model = builder.objectRef<NonNullable<Awaited<ReturnType<typeof findModel>>>>('Model').implement({
   description: "A model's name, as an agent or a judge uses it.",
@@ -30,13 +30,13 @@ const Model = builder.objectRef<NonNullable<Awaited<ReturnType<typeof findModel>
 registerNode('model', Model.name, findModel)
 
 async function nodeTitle(ctx: Context, { id, kind, crowd }: GraphNode) {
-  if (!crowd) return titleOf(ctx, id)
-  if (crowd.newest) return `${plural(crowd.count, 'evaluation')} of ${await titleOf(ctx, crowd.of)}`
-  return plural(crowd.count, `more ${kind.toLowerCase()}`)
+  if (!crowd) return loadReferenceTitle(ctx, id)
+  if (crowd.newest) return `${pluralize(crowd.count, 'evaluation')} of ${await loadReferenceTitle(ctx, crowd.of)}`
+  return pluralize(crowd.count, `more ${kind.toLowerCase()}`)
 }
 
 const GraphNodeType = builder.objectRef<GraphNode>('GraphNode')
-const GraphNodeConnection = connectionOf(GraphNodeType)
+const GraphNodeConnection = defineConnection(GraphNodeType)
 
 GraphNodeType.implement({
   description: 'One thing, or a crowd of things of one kind.',
@@ -48,7 +48,8 @@ GraphNodeType.implement({
       type: StateEnum,
       nullable: true,
       description: "For a crowd of one agent's evaluations, that of the newest.",
-      resolve: ({ id, crowd }, _args, ctx) => (crowd && !crowd.newest ? null : stateOf(ctx, crowd?.newest ?? id)),
+      resolve: ({ id, crowd }, _args, ctx) =>
+        crowd && !crowd.newest ? null : loadReferenceState(ctx, crowd?.newest ?? id),
     }),
     distance: t.exposeInt('distance', { description: 'In edges from the centre.' }),
     count: t.int({ nullable: true, description: 'The members of a crowd.', resolve: ({ crowd }) => crowd?.count }),
@@ -63,7 +64,10 @@ GraphNodeType.implement({
       description: 'What a crowd stands for. Evaluations come newest first.',
       args: pageArgs(t.arg),
       resolve: ({ crowd, distance }, args, ctx) =>
-        crowd && pageOfList(args, async () => (await membersOf(ctx, crowd.members)).map((id) => nodeOf(id, distance))),
+        crowd &&
+        pageInMemory(args, async () =>
+          (await loadCrowdMembers(ctx, crowd.members)).map((id) => createGraphNode(id, distance)),
+        ),
     }),
   }),
 })
@@ -74,7 +78,7 @@ const EdgeKind = describedEnum(
   EDGE_KINDS,
 )
 
-const EdgeType = builder.objectRef<Edge>('GraphEdge').implement({
+const EdgeType = builder.objectRef<GraphEdge>('GraphEdge').implement({
   description: 'A reference between two nodes.',
   fields: (t) => ({
     from: t.exposeID('from'),
@@ -84,7 +88,7 @@ const EdgeType = builder.objectRef<Edge>('GraphEdge').implement({
   }),
 })
 
-const Graph = builder.objectRef<ReturnType<Drawing['finish']>>('Graph').implement({
+const Graph = builder.objectRef<ReturnType<GraphBuilder['finish']>>('Graph').implement({
   description:
     'What lies around a node. It stays small, because what it has no room for is folded into counted crowds.',
   fields: (t) => ({
@@ -101,7 +105,7 @@ const EvolutionType = builder.objectRef<Evolution>('Evolution').implement({
         type: GraphNodeConnection,
         description,
         args: pageArgs(t.arg),
-        resolve: (found, args) => pageOfList(args, () => found[key]),
+        resolve: (found, args) => pageInMemory(args, () => found[key]),
       })
     return {
       subject: t.expose('subject', { type: GraphNodeType }),
@@ -122,15 +126,15 @@ builder.queryFields((t) => ({
     description: "The Forge Graph around a node. Null for a missing id and for another tenant's.",
     args: {
       around: t.arg.id({ required: true, description: NODE }),
-      depth: t.arg.int({ required: true, defaultValue: 2, description: `At most ${MAX_DEPTH}.` }),
+      depth: t.arg.int({ required: true, defaultValue: 2, description: `At most ${MAX_GRAPH_DEPTH}.` }),
       withDerived: t.arg.boolean({
         description: 'Adds the derived objects of the centre and of the nodes next to it.',
       }),
     },
     async resolve(_root, { around, depth, withDerived }, ctx) {
       const centre = await findCentre(ctx, around)
-      const drawing = centre && (await walk(ctx, centre, depth))
-      if (drawing && withDerived) await addDerived(ctx, drawing)
+      const drawing = centre && (await walkGraph(ctx, centre, depth))
+      if (drawing && withDerived) await addDerivedNodes(ctx, drawing)
       return drawing?.finish()
     },
   }),
@@ -139,6 +143,6 @@ builder.queryFields((t) => ({
     nullable: true,
     description: "A node's dependencies, dependents and impact. Null for a missing id and for another tenant's.",
     args: { id: t.arg.id({ required: true, description: NODE }) },
-    resolve: (_root, { id }, ctx) => findCentre(ctx, id).then((centre) => centre && evolutionOf(ctx, centre)),
+    resolve: (_root, { id }, ctx) => findCentre(ctx, id).then((centre) => centre && loadEvolution(ctx, centre)),
   }),
 }))

@@ -2,33 +2,33 @@
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { visibleProjects } from '../../access/authorize.ts'
 import type { Context } from '../../platform/context.ts'
-import { uuidOf } from '../../platform/ids.ts'
+import { parseUuid } from '../../platform/ids.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
-import { isVisible } from '../job-sql.ts'
+import { isJobVisibleSql } from '../job-sql.ts'
 import { modelId, parseModelId } from './models.ts'
 
 const { sql, join } = Prisma
 
 /** Up to this many evaluations get a node each. More share a crowd. */
-export const FEW_JOBS = 3
+export const MAX_SEPARATE_JOBS = 3
 
-const uuidsOf = (ids: string[], ...prefixes: string[]) =>
-  ids.flatMap((id) => prefixes.flatMap((prefix) => uuidOf(prefix, id) ?? []))
+const parseUuids = (ids: string[], ...prefixes: string[]) =>
+  ids.flatMap((id) => prefixes.flatMap((prefix) => parseUuid(prefix, id) ?? []))
 
-const modelsIn = (ids: string[]) => ids.flatMap((id) => parseModelId(id) ?? [])
+const parseModelIds = (ids: string[]) => ids.flatMap((id) => parseModelId(id) ?? [])
 
 /** The versions that name one of these providers, or the provider of one of these models. */
 const usingProviders = (ids: string[]) => sql`ARRAY(SELECT "versionId" FROM "ProviderUse"
-  WHERE "providerId" = ANY (${uuidsOf([...ids, ...modelsIn(ids).map(({ ownerId }) => ownerId)], 'provider')}::uuid[]))`
+  WHERE "providerId" = ANY (${parseUuids([...ids, ...parseModelIds(ids).map(({ ownerId }) => ownerId)], 'provider')}::uuid[]))`
 
 /** For the models that belong to no provider. */
 const namingModels = (ids: string[], project: Prisma.Sql, name: Prisma.Sql) =>
-  modelsIn(ids).flatMap((model) => {
-    const projectId = uuidOf('project', model.ownerId)
+  parseModelIds(ids).flatMap((model) => {
+    const projectId = parseUuid('project', model.ownerId)
     return projectId ? sql`(${project} = ${projectId}::uuid AND ${name} = ${model.name})` : []
   })
 
-const backingOf = (projectId: string, provider: string | null, name: string | null) => [
+const providerAndModelIds = (projectId: string, provider: string | null, name: string | null) => [
   ...(provider ? [provider] : []),
   ...(name ? [modelId({ ownerId: provider ?? `project:${projectId}`, name })] : []),
 ]
@@ -40,9 +40,9 @@ export interface AgentLink {
 }
 
 /** Of these agents, and of those that use these providers and models. Newest first. */
-export async function agentLinks(ctx: Context, ids: string[]): Promise<AgentLink[]> {
+export async function loadAgentLinks(ctx: Context, ids: string[]): Promise<AgentLink[]> {
   const matches = [
-    sql`a.id = ANY (${uuidsOf(ids, 'agent')}::uuid[])`,
+    sql`a.id = ANY (${parseUuids(ids, 'agent')}::uuid[])`,
     sql`a."activeVersionId" = ANY (${usingProviders(ids)})`,
     ...namingModels(ids, sql`a."projectId"`, sql`v.content ->> 'model'`),
   ]
@@ -56,12 +56,12 @@ export async function agentLinks(ctx: Context, ids: string[]): Promise<AgentLink
     ORDER BY a.id DESC`
   return rows.map(({ id, projectId, provider, model }) => ({
     agent: `agent:${id}`,
-    uses: backingOf(projectId, provider, model),
+    uses: providerAndModelIds(projectId, provider, model),
   }))
 }
 
 /** Evaluations that have the same references. */
-export interface Batch {
+export interface JobGroup {
   key: string
   count: number
   /** The newest few, newest first. */
@@ -73,7 +73,7 @@ export interface Batch {
   asked: { ids: string[]; except: string | undefined }
 }
 
-interface BatchRow
+interface JobGroupRow
   extends Record<'prompt' | 'provider' | 'model', string | null>, Record<'projectId' | 'agentId' | 'dataset', string> {
   judges: [provider: string, model: string][] | null
   count: number
@@ -81,15 +81,20 @@ interface BatchRow
 }
 
 /** These evaluations, and those that refer to any of the other ids. Newest first. */
-export async function jobBatches(ctx: Context, ids: string[], except?: string, most = FEW_JOBS): Promise<Batch[]> {
-  const versions = sql`ARRAY(SELECT id FROM "Version" WHERE "artifactId" = ANY (${uuidsOf(ids, 'prompt', 'dataset')}::uuid[]))`
+export async function loadJobGroups(
+  ctx: Context,
+  ids: string[],
+  except?: string,
+  most = MAX_SEPARATE_JOBS,
+): Promise<JobGroup[]> {
+  const versions = sql`ARRAY(SELECT id FROM "Version" WHERE "artifactId" = ANY (${parseUuids(ids, 'prompt', 'dataset')}::uuid[]))`
   const matches = [
-    sql`j.id = ANY (${uuidsOf(ids, 'evaluation')}::uuid[]) OR j."agentId" = ANY (${uuidsOf(ids, 'agent')}::uuid[])`,
+    sql`j.id = ANY (${parseUuids(ids, 'evaluation')}::uuid[]) OR j."agentId" = ANY (${parseUuids(ids, 'agent')}::uuid[])`,
     sql`j."promptVersionId" = ANY (${versions}) OR j."datasetVersionId" = ANY (${versions})`,
     sql`j."agentVersionId" = ANY (${usingProviders(ids)}) OR j."profileVersionId" = ANY (${usingProviders(ids)})`,
     ...namingModels(ids, sql`j."projectId"`, sql`j.pins #>> '{agent,model}'`),
   ]
-  const rows = await ctx.db.$queryRaw<BatchRow[]>`
+  const rows = await ctx.db.$queryRaw<JobGroupRow[]>`
     SELECT j."projectId", j."agentId", j.pins #>> '{agent,provider}' AS provider, j.pins #>> '{agent,model}' AS model,
       (SELECT 'prompt:' || "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS prompt,
       (SELECT 'dataset:' || "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS dataset,
@@ -97,27 +102,27 @@ export async function jobBatches(ctx: Context, ids: string[], except?: string, m
        FROM jsonb_path_query(j.pins, '$.profile.metrics[*] ? (exists(@.provider))') metric) AS judges,
       count(*)::int, (array_agg('evaluation:' || j.id ORDER BY j.id DESC))[1:${most}::int] AS jobs
     FROM "EvaluationJob" j
-    WHERE (${join(matches, ' OR ')}) AND j.id IS DISTINCT FROM ${uuidOf('evaluation', except ?? '')}::uuid AND ${isVisible(ctx)}
+    WHERE (${join(matches, ' OR ')}) AND j.id IS DISTINCT FROM ${parseUuid('evaluation', except ?? '')}::uuid AND ${isJobVisibleSql(ctx)}
     GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY max(j.id::text) DESC`
   const asked = { ids, except }
   return rows.map(({ projectId, agentId, prompt, dataset, provider, model, judges, count, jobs }) => {
     const backings = [[provider, model] as const, ...(judges ?? [])].flatMap(([by, name]) =>
-      backingOf(projectId, by, name),
+      providerAndModelIds(projectId, by, name),
     )
     const uses = [...new Set([...(prompt ? [prompt] : []), dataset, ...backings])]
     return { key: jobs[0] as string, count, jobs, agent: `agent:${agentId}`, uses, asked }
   })
 }
 
-export interface Contents {
+export interface ChildIds {
   parent: string
   /** Of one kind, the most recently changed first. */
   ids: string[]
   count: number
 }
 
-export async function contentsOf(ctx: Context, parents: string[], most: number): Promise<Contents[]> {
-  const [organizationId] = uuidsOf(parents, 'org')
+export async function loadChildIds(ctx: Context, parents: string[], most: number): Promise<ChildIds[]> {
+  const [organizationId] = parseUuids(parents, 'org')
   if (organizationId) {
     const where = { AND: [visibleProjects(ctx), { organizationId }] }
     const [projects, count] = await Promise.all([
@@ -126,8 +131,8 @@ export async function contentsOf(ctx: Context, parents: string[], most: number):
     ])
     return [{ parent: `org:${organizationId}`, ids: projects.map(({ id }) => `project:${id}`), count }]
   }
-  const projectIds = uuidsOf(parents, 'project')
-  return ctx.db.$queryRaw<Contents[]>`
+  const projectIds = parseUuids(parents, 'project')
+  return ctx.db.$queryRaw<ChildIds[]>`
     SELECT 'project:' || "projectId" AS parent, count(*)::int, (array_agg(noun || ':' || id ORDER BY "updatedAt" DESC, id))[1:${most}::int] AS ids
     FROM (
       SELECT "projectId", lower(kind::text) AS noun, id, "updatedAt" FROM "Artifact" a

@@ -1,20 +1,20 @@
 import { useState, type ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { ActionButton } from '../../ui/button.tsx'
-import { Conflict } from '../../ui/forms/conflict.tsx'
+import { reloadAppAt } from '../../api/session.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { ActionButton } from '../../ui/controls/button.tsx'
+import { ConflictNotice } from '../../ui/forms/conflict.tsx'
 import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Page, Panel } from '../../ui/page.tsx'
-import { StateLabel, Tag } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { toast } from '../../ui/toast.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { PageLayout, SettingsPanel } from '../../ui/layout/page.tsx'
+import { StatusLabel, Tag } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { toast } from '../../ui/overlays/toast.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 
 const ACCOUNT = graphql(`
   query Account($after: String) {
@@ -59,7 +59,7 @@ type Me = NonNullable<ResultOf<typeof ACCOUNT>['me']>
 const BROWSERS = { Edg: 'Edge', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' }
 const SYSTEMS = { iPhone: 'iOS', iPad: 'iPadOS', Android: 'Android', Windows: 'Windows', Mac: 'macOS', Linux: 'Linux' }
 
-function deviceOf(userAgent: string | null) {
+function describeDevice(userAgent: string | null) {
   const named = (names: Record<string, string>) =>
     Object.entries(names).find(([mark]) => userAgent?.includes(mark))?.[1]
   return [named(BROWSERS), named(SYSTEMS)].filter(Boolean).join(' on ') || userAgent || 'Unknown'
@@ -71,9 +71,9 @@ const SignIns = ({ signIns }: Pick<Me, 'signIns'>) => (
       label="Sign-ins"
       list={signIns}
       columns={[
-        { title: 'Device', fit: 'text', cell: ({ userAgent }) => deviceOf(userAgent) },
+        { title: 'Device', fit: 'text', cell: ({ userAgent }) => describeDevice(userAgent) },
         { title: 'Address', cell: ({ address }) => address },
-        { title: 'Last used', cell: ({ lastUsedAt }) => <Time at={lastUsedAt} /> },
+        { title: 'Last used', cell: ({ lastUsedAt }) => <RelativeTime at={lastUsedAt} /> },
         {
           title: 'Actions',
           fit: 'actions',
@@ -95,7 +95,7 @@ function NameForm({ name, children }: { name: string; children: ReactNode }) {
   // The name that the field was filled from. A later read must not make a stale form look fresh.
   const [was, setWas] = useState(name)
   const [isRefused, setRefused] = useState(false)
-  async function save(values: Values) {
+  async function save(values: FormValues) {
     const saved = await mutate(UPDATE, { name: values.required('name'), was }).catch((error: unknown) => {
       setRefused(true)
       throw error
@@ -105,41 +105,41 @@ function NameForm({ name, children }: { name: string; children: ReactNode }) {
     toast('Saved.')
   }
   return (
-    <Form submit="Save" action={save}>
+    <ActionForm submit="Save" action={save}>
       <TextField name="name" label="Name" required defaultValue={name} />
       {children}
       {isRefused && name !== was && (
-        <Conflict choices={{ 'Keep mine': () => setWas(name) }}>
+        <ConflictNotice choices={{ 'Keep mine': () => setWas(name) }}>
           Your name was changed to {name} since you opened this.
-        </Conflict>
+        </ConflictNotice>
       )}
-    </Form>
+    </ActionForm>
   )
 }
 
-async function changePassword(values: Values) {
+async function changePassword(values: FormValues) {
   const input = {
     currentPassword: values.raw('currentPassword'),
     newPassword: values.raw('newPassword'),
     code: values.text('code'),
   }
   await mutate(CHANGE_PASSWORD, { input }, { quiet: true })
-  restartAt('/sign-in')
+  reloadAppAt('/sign-in')
 }
 
 export function AccountPage() {
   const [{ after }] = useUrlState()
   return (
-    <Page title="Your account">
-      <Loaded read={usePageRead(ACCOUNT, { after })}>
+    <PageLayout title="Your account">
+      <QueryBoundary read={usePageQuery(ACCOUNT, { after })}>
         {({ me, serverInfo: { mailEnabled } }) =>
           me && (
             <>
-              <Panel title="Details" about="Your name appears beside what you change.">
+              <SettingsPanel title="Details" about="Your name appears beside what you change.">
                 <NameForm name={me.name}>
                   <p className="flex flex-wrap items-center gap-3">
                     {me.email}
-                    <StateLabel
+                    <StatusLabel
                       {...(me.emailVerified
                         ? { tone: 'good', word: 'Verified' }
                         : { tone: 'unknown', word: 'Not verified' })}
@@ -151,9 +151,9 @@ export function AccountPage() {
                     )}
                   </p>
                 </NameForm>
-              </Panel>
-              <Panel title="Password" about="Changing it ends every sign-in, this one too.">
-                <Form submit="Change password" action={changePassword}>
+              </SettingsPanel>
+              <SettingsPanel title="Password" about="Changing it ends every sign-in, this one too.">
+                <ActionForm submit="Change password" action={changePassword}>
                   <TextField
                     name="currentPassword"
                     label="Current password"
@@ -170,15 +170,15 @@ export function AccountPage() {
                       </ActionButton>
                     </div>
                   )}
-                </Form>
-              </Panel>
-              <Panel title="Sign-ins" about="End any that you do not recognize.">
+                </ActionForm>
+              </SettingsPanel>
+              <SettingsPanel title="Sign-ins" about="End any that you do not recognize.">
                 <SignIns signIns={me.signIns} />
-              </Panel>
+              </SettingsPanel>
             </>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

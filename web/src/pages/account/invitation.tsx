@@ -1,11 +1,11 @@
 import { useEffect, useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { accessToken, restartAt } from '../../api/session.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Form } from '../../ui/forms/form.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Door, SignInLink, useLinkToken } from './door.tsx'
+import { getAccessToken, reloadAppAt } from '../../api/session.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { AuthLayout, SignInLink, useLinkToken } from './auth-layout.tsx'
 import { SignInForm } from './sign-in.tsx'
 import { NewAccountForm, REGISTER } from './sign-up.tsx'
 
@@ -30,17 +30,19 @@ export function InvitationPage() {
   const [isSignedIn, setSignedIn] = useState<boolean>()
   useEffect(
     () =>
-      void accessToken()
+      void getAccessToken()
         .then(Boolean, () => false)
         .then(setSignedIn),
     [],
   )
   return (
-    <Loaded read={useRead(INVITATION, { token, isSignedIn: isSignedIn ?? false }, { pause: isSignedIn === undefined })}>
+    <QueryBoundary
+      read={useApiQuery(INVITATION, { token, isSignedIn: isSignedIn ?? false }, { pause: isSignedIn === undefined })}
+    >
       {({ invitation, me }) => {
         if (!invitation) {
           return (
-            <Door
+            <AuthLayout
               title="This invitation is no longer open"
               about="It was used, withdrawn or has expired. Ask for a new one."
               footer={<SignInLink />}
@@ -49,15 +51,15 @@ export function InvitationPage() {
         }
         const { email, role, organizationName, hasAccount } = invitation
         return (
-          <Door
+          <AuthLayout
             title={`Join ${organizationName}`}
             about={`You are invited as ${/^[AO]/.test(role) ? 'an' : 'a'} ${role.toLowerCase()}.`}
           >
             {me?.email === email ? (
-              <Form
+              <ActionForm
                 submit="Accept the invitation"
                 full
-                action={() => mutate(ACCEPT, { token }, { quiet: true }).then(() => restartAt('/projects'))}
+                action={() => mutate(ACCEPT, { token }, { quiet: true }).then(() => reloadAppAt('/projects'))}
               />
             ) : hasAccount ? (
               <SignInForm email={email} onDone={() => location.reload()} />
@@ -67,9 +69,9 @@ export function InvitationPage() {
                 create={(person) => mutate(REGISTER, { input: { ...person, invitationToken: token } }, { quiet: true })}
               />
             )}
-          </Door>
+          </AuthLayout>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -3,11 +3,11 @@ import { Link } from '@tanstack/react-router'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
 import { NewPassword } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { Code } from '../../ui/text.tsx'
-import { Door, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './door.tsx'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { Code } from '../../ui/display/text.tsx'
+import { AuthLayout, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './auth-layout.tsx'
 
 const REQUEST_RESET = graphql('mutation RequestReset($email: String!) { requestPasswordReset(email: $email) }')
 const RESET = graphql(
@@ -19,9 +19,9 @@ const toSignIn = <SignInLink reloadDocument />
 
 export function ForgotPasswordPage() {
   const [isSent, setSent] = useState(false)
-  if (useRead(SERVER_INFO, {}).data?.serverInfo.mailEnabled === false) {
+  if (useApiQuery(SERVER_INFO, {}).data?.serverInfo.mailEnabled === false) {
     return (
-      <Door
+      <AuthLayout
         title="Reset your password"
         about={
           <>
@@ -35,22 +35,22 @@ export function ForgotPasswordPage() {
   }
   if (isSent)
     return (
-      <Door
+      <AuthLayout
         title="Check your mail"
         about="If that address has an account, a link to reset its password is on its way."
         footer={toSignIn}
       />
     )
   return (
-    <Door title="Reset your password" about="Forge mails you a link." footer={toSignIn}>
-      <Form
+    <AuthLayout title="Reset your password" about="Forge mails you a link." footer={toSignIn}>
+      <ActionForm
         submit="Send the link"
         full
         action={(values) => mutate(REQUEST_RESET, { email: values.required('email') }).then(() => setSent(true))}
       >
         <EmailField />
-      </Form>
-    </Door>
+      </ActionForm>
+    </AuthLayout>
   )
 }
 
@@ -58,17 +58,17 @@ export function ResetPasswordPage() {
   const token = useLinkToken()
   const [isDone, setDone] = useState(false)
   if (isDone)
-    return <Door title="Your password is changed" about="Every earlier sign-in has ended." footer={toSignIn} />
+    return <AuthLayout title="Your password is changed" about="Every earlier sign-in has ended." footer={toSignIn} />
   return (
-    <Door title="Choose a new password">
-      <Form
+    <AuthLayout title="Choose a new password">
+      <ActionForm
         submit="Change password"
         full
         action={(values) => mutate(RESET, { token, password: values.raw('password') }).then(() => setDone(true))}
       >
         <NewPassword label="New password" />
-      </Form>
-    </Door>
+      </ActionForm>
+    </AuthLayout>
   )
 }
 
@@ -78,7 +78,7 @@ export function VerifyEmailPage() {
   const [isDone, setDone] = useState(false)
   if (isDone)
     return (
-      <Door
+      <AuthLayout
         title="Your address is verified"
         footer={
           <Link to="/" className="link">
@@ -88,8 +88,8 @@ export function VerifyEmailPage() {
       />
     )
   return (
-    <Door title="Verify your address">
-      <Form submit="Verify" full action={() => mutate(VERIFY, { token }).then(() => setDone(true))} />
-    </Door>
+    <AuthLayout title="Verify your address">
+      <ActionForm submit="Verify" full action={() => mutate(VERIFY, { token }).then(() => setDone(true))} />
+    </AuthLayout>
   )
 }

@@ -1,13 +1,13 @@
 import { Link } from '@tanstack/react-router'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { useRead } from '../../api/use-read.ts'
+import { reloadAppAt } from '../../api/session.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { Code } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { Door, EmailField, SERVER_INFO } from './door.tsx'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { Code } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { AuthLayout, EmailField, SERVER_INFO } from './auth-layout.tsx'
 
 const SIGN_IN = graphql(
   'mutation SignIn($email: String!, $password: String!) { signIn(email: $email, password: $password) { expiresAt } }',
@@ -15,7 +15,7 @@ const SIGN_IN = graphql(
 
 export function SignInForm({ email, onDone }: { email?: string; onDone(): void }) {
   return (
-    <Form
+    <ActionForm
       submit="Sign in"
       full
       action={(values) =>
@@ -26,16 +26,16 @@ export function SignInForm({ email, onDone }: { email?: string; onDone(): void }
     >
       <EmailField value={email} />
       <TextField name="password" label="Password" type="password" autoComplete="current-password" required />
-    </Form>
+    </ActionForm>
   )
 }
 
 export function SignInPage() {
   const [{ next }] = useUrlState()
-  const server = useRead(SERVER_INFO, {}).data?.serverInfo
+  const server = useApiQuery(SERVER_INFO, {}).data?.serverInfo
   if (server?.needsSetUp) {
     return (
-      <Door
+      <AuthLayout
         title="Forge is not set up yet"
         about={
           <>
@@ -47,7 +47,7 @@ export function SignInPage() {
     )
   }
   return (
-    <Door
+    <AuthLayout
       title="Sign in"
       footer={
         <>
@@ -62,7 +62,7 @@ export function SignInPage() {
         </>
       }
     >
-      <SignInForm onDone={() => restartAt(next)} />
-    </Door>
+      <SignInForm onDone={() => reloadAppAt(next)} />
+    </AuthLayout>
   )
 }

@@ -1,10 +1,10 @@
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { useRead } from '../../api/use-read.ts'
+import { reloadAppAt } from '../../api/session.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
 import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { Door, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './door.tsx'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { AuthLayout, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './auth-layout.tsx'
 
 const SET_UP = graphql('mutation SetUp($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }')
 export const REGISTER = graphql('mutation Register($input: RegisterInput!) { register(input: $input) { expiresAt } }')
@@ -15,40 +15,42 @@ interface Props {
 }
 
 export const NewAccountForm = ({ email, create }: Props) => (
-  <Form
+  <ActionForm
     submit="Create account"
     full
     action={(values) =>
       create({ name: values.required('name'), email: values.required('email'), password: values.raw('password') }).then(
-        () => restartAt(),
+        () => reloadAppAt(),
       )
     }
   >
     <TextField name="name" label="Your name" autoComplete="name" required />
     <EmailField value={email} />
     <NewPassword />
-  </Form>
+  </ActionForm>
 )
 
 export function SetUpPage() {
   const token = useLinkToken()
-  if (useRead(SERVER_INFO, {}).data?.serverInfo.needsSetUp === false) {
-    return <Door title="Forge is already set up" about="The set-up link works only once." footer={<SignInLink />} />
+  if (useApiQuery(SERVER_INFO, {}).data?.serverInfo.needsSetUp === false) {
+    return (
+      <AuthLayout title="Forge is already set up" about="The set-up link works only once." footer={<SignInLink />} />
+    )
   }
   return (
-    <Door
+    <AuthLayout
       title="Set up Forge"
       about="This account administers the server, and owns whatever the command line has made here so far."
     >
       <NewAccountForm create={(person) => mutate(SET_UP, { input: { ...person, token } }, { quiet: true })} />
-    </Door>
+    </AuthLayout>
   )
 }
 
 export function SignUpPage() {
-  if (useRead(SERVER_INFO, {}).data?.serverInfo.signUpOpen === false) {
+  if (useApiQuery(SERVER_INFO, {}).data?.serverInfo.signUpOpen === false) {
     return (
-      <Door
+      <AuthLayout
         title="This Forge is by invitation"
         about="Ask an administrator of your team to invite you."
         footer={<SignInLink />}
@@ -56,8 +58,8 @@ export function SignUpPage() {
     )
   }
   return (
-    <Door title="Create an account" footer={<SignInLink />}>
+    <AuthLayout title="Create an account" footer={<SignInLink />}>
       <NewAccountForm create={(input) => mutate(REGISTER, { input }, { quiet: true })} />
-    </Door>
+    </AuthLayout>
   )
 }

@@ -1,11 +1,11 @@
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Advice } from '../../ui/advice.tsx'
-import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { AdviceView } from '../../ui/diagnosis/advice.tsx'
+import { sortByName, useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
 import { Options } from '../../ui/forms/fields.tsx'
-import { Page } from '../../ui/page.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { PageLayout } from '../../ui/layout/page.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const CHOSEN = graphql(`
   query AdviceSubject($chosen: ID!) {
@@ -28,7 +28,7 @@ function SubjectSelect({ subject }: { subject: string }) {
   const { id: project } = useProject()
   const groups = { Agents: useArtifactChoices('agents').data ?? [], Prompts: useArtifactChoices('prompts').data ?? [] }
   const isListed = subject === project || Object.values(groups).some((group) => group.some(({ id }) => id === subject))
-  const node = useRead(CHOSEN, { chosen: subject }, { pause: isListed }).data?.node ?? {}
+  const node = useApiQuery(CHOSEN, { chosen: subject }, { pause: isListed }).data?.node ?? {}
   const name = 'artifact' in node ? `${node.artifact.name} v${node.number}` : 'name' in node ? node.name : '…'
   return (
     <select
@@ -43,7 +43,7 @@ function SubjectSelect({ subject }: { subject: string }) {
         ([label, group]) =>
           group.length > 0 && (
             <optgroup key={label} label={label}>
-              <Options options={byName(group).map((artifact) => [artifact.id, artifact.name])} />
+              <Options options={sortByName(group).map((artifact) => [artifact.id, artifact.name])} />
             </optgroup>
           ),
       )}
@@ -55,12 +55,12 @@ export function AdvisorPage() {
   const { id } = useProject()
   const [{ item: subject = id }] = useUrlState()
   return (
-    <Page
+    <PageLayout
       title="Advisor"
       about="What is worth changing, read from your prompts, settings, jobs and traces by fixed rules."
       actions={<SubjectSelect subject={subject} />}
     >
-      <Advice key={subject} subject={subject} isPage />
-    </Page>
+      <AdviceView key={subject} subject={subject} isPage />
+    </PageLayout>
   )
 }

@@ -1,17 +1,17 @@
 import { ChartColumn } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { dayName } from '../../ui/charts/day-chart.tsx'
-import { StartJob } from '../../ui/jobs/start-job.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
-import { Charts } from './charts.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { formatDayLabel } from '../../ui/display/day-chart.tsx'
+import { StartJob } from '../../ui/jobs/start/start-job.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { AnalyticsCharts } from './charts.tsx'
 import { FIGURES } from './figures.ts'
-import { GROUP, groupingOf, Groups } from './groups.tsx'
-import { Headline, sentenceOf } from './headline.tsx'
-import { useWindow, WindowPicker } from './window-picker.tsx'
+import { GROUP, parseGrouping, GroupsTable } from './groups.tsx'
+import { HeadlineStats, describeTotals } from './headline.tsx'
+import { useDateRange, DateRangePicker } from './date-range-picker.tsx'
 
 const ANALYTICS = graphql(
   `
@@ -56,27 +56,29 @@ const { timeZone } = new Intl.DateTimeFormat().resolvedOptions()
 
 export function AnalyticsPage() {
   const [{ by: named, after }] = useUrlState()
-  const by = groupingOf(named)
-  const read = usePageRead(
+  const by = parseGrouping(named)
+  const read = usePageQuery(
     ANALYTICS,
-    { project: useProject().id, ...useWindow(), timeZone, by, after },
+    { project: useProject().id, ...useDateRange(), timeZone, by, after },
     { isLive: ({ project }) => Boolean(project?.analytics.totals.activeJobs) },
   )
   const shown = read.data?.project?.analytics
   return (
-    <Page
+    <PageLayout
       title="Analytics"
-      about={shown ? `${dayName(shown.from, true)} to ${dayName(shown.to, true)} (${timeZone})` : timeZone}
-      actions={<WindowPicker shown={shown} />}
+      about={
+        shown ? `${formatDayLabel(shown.from, true)} to ${formatDayLabel(shown.to, true)} (${timeZone})` : timeZone
+      }
+      actions={<DateRangePicker shown={shown} />}
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ project }) =>
           project && (project.analytics.totals.jobs > 0 || project.analytics.totals.spentUsd !== null) ? (
             <>
-              <p className="rounded-lg bg-accent-soft px-4 py-3 text-sm">{sentenceOf(project.analytics.totals)}</p>
-              <Headline totals={project.analytics.totals} />
-              <Charts days={project.analytics.days} />
-              <Groups groups={project.analytics.groups} by={by} />
+              <p className="rounded-lg bg-accent-soft px-4 py-3 text-sm">{describeTotals(project.analytics.totals)}</p>
+              <HeadlineStats totals={project.analytics.totals} />
+              <AnalyticsCharts days={project.analytics.days} />
+              <GroupsTable groups={project.analytics.groups} by={by} />
               <p className="max-w-3xl text-xs text-muted">
                 A run counts once, with the grades that it got in the job that made its call: a re-score adds only what
                 its judges cost. What a job spent before it was resumed stays on the day that it stopped. Rates mix
@@ -85,12 +87,12 @@ export function AnalyticsPage() {
               </p>
             </>
           ) : (
-            <Empty icon={ChartColumn} title="No job ran on these days" action={<StartJob />}>
+            <EmptyState icon={ChartColumn} title="No job ran on these days" action={<StartJob />}>
               Choose a longer window. Each evaluation adds its runs, latency, tokens and cost here.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

@@ -1,4 +1,4 @@
-import { count, plural } from '@broks-forge/sdk/format'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 
 export const FIGURES = graphql(`
@@ -29,10 +29,10 @@ export const FIGURES = graphql(`
 
 export type Figures = FragmentOf<typeof FIGURES>
 
-export const tokensOf = ({ inputTokens, outputTokens }: Figures) =>
+export const sumTokens = ({ inputTokens, outputTokens }: Figures) =>
   (inputTokens ?? outputTokens) === null ? null : (inputTokens ?? 0) + (outputTokens ?? 0)
 
-export const coverage = (covered: number, { runs }: Figures) =>
-  covered < runs ? `${count(covered)} of ${plural(runs, 'run')}` : plural(runs, 'run')
+export const formatCoverage = (covered: number, { runs }: Figures) =>
+  covered < runs ? `${formatCount(covered)} of ${pluralize(runs, 'run')}` : pluralize(runs, 'run')
 
 export const { format: compact } = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 })

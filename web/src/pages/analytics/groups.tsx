@@ -1,15 +1,15 @@
-import { count, dollars, duration } from '@broks-forge/sdk/format'
+import { formatCount, formatDollars, formatDuration } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { RateText } from '../../ui/jobs/bars.tsx'
-import { OpenLink } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { Pager, type Paged } from '../../ui/pager.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Dash } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { compact, coverage, FIGURES, tokensOf } from './figures.ts'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { Pager, type Paged } from '../../ui/controls/pager.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Dash } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { compact, formatCoverage, FIGURES, sumTokens } from './figures.ts'
 
 export const GROUP = graphql(
   `
@@ -33,7 +33,8 @@ type Grouping = keyof typeof GROUPINGS
 
 const ALL = Object.keys(GROUPINGS) as Grouping[]
 
-export const groupingOf = (by: string | undefined) => ALL.find((grouping) => grouping.toLowerCase() === by) ?? 'AGENT'
+export const parseGrouping = (by: string | undefined) =>
+  ALL.find((grouping) => grouping.toLowerCase() === by) ?? 'AGENT'
 
 function Name({ group: { key, name, isDeleted }, by }: { group: Group; by: Grouping }) {
   if (key === null) return <span className="text-muted">No {by.toLowerCase()}</span>
@@ -49,17 +50,19 @@ function Name({ group: { key, name, isDeleted }, by }: { group: Group; by: Group
 }
 
 /** Says how many runs a figure covers when some answered runs are missing from it. */
-function covering(value: number | null, format: (value: number) => string, runs: number, { totals }: Group) {
+function renderWithCoverage(value: number | null, format: (value: number) => string, runs: number, { totals }: Group) {
   if (value === null) return <Dash />
   return (
-    <span title={`Over ${coverage(runs, totals)}`}>
-      {runs < totals.runs - totals.errored && <span className="mr-2 text-xs text-muted">{count(runs)} runs:</span>}
+    <span title={`Over ${formatCoverage(runs, totals)}`}>
+      {runs < totals.runs - totals.errored && (
+        <span className="mr-2 text-xs text-muted">{formatCount(runs)} runs:</span>
+      )}
       {format(value)}
     </span>
   )
 }
 
-export function Groups({ groups, by }: { groups: Paged & { nodes: Group[] }; by: Grouping }) {
+export function GroupsTable({ groups, by }: { groups: Paged & { nodes: Group[] }; by: Grouping }) {
   const [, change] = useUrlState()
   const title = `By ${by.toLowerCase()}`
   return (
@@ -84,37 +87,38 @@ export function Groups({ groups, by }: { groups: Paged & { nodes: Group[] }; by:
         </div>
       }
     >
-      <Table
+      <DataTable
         label={title}
         rows={groups.nodes}
         keyOf={({ key }) => key ?? ''}
         columns={[
           { title: GROUPINGS[by], fit: 'text', cell: (group) => <Name group={group} by={by} /> },
           { title: 'Pass rate', cell: ({ totals }) => <RateText {...totals} /> },
-          { title: 'Jobs', fit: 'number', optional: true, cell: ({ totals }) => count(totals.jobs) },
-          { title: 'Runs', fit: 'number', cell: ({ totals }) => count(totals.runs) },
+          { title: 'Jobs', fit: 'number', optional: true, cell: ({ totals }) => formatCount(totals.jobs) },
+          { title: 'Runs', fit: 'number', cell: ({ totals }) => formatCount(totals.runs) },
           {
             title: 'Mean latency',
             fit: 'number',
             optional: true,
-            cell: (group) => covering(group.totals.meanLatencyMs, duration, group.totals.runsWithLatency, group),
+            cell: (group) =>
+              renderWithCoverage(group.totals.meanLatencyMs, formatDuration, group.totals.runsWithLatency, group),
           },
           {
             title: 'Tokens',
             fit: 'number',
             optional: true,
-            cell: (group) => covering(tokensOf(group.totals), compact, group.totals.runsWithTokens, group),
+            cell: (group) => renderWithCoverage(sumTokens(group.totals), compact, group.totals.runsWithTokens, group),
           },
           {
             title: 'Agent cost',
             fit: 'number',
-            cell: (group) => covering(group.totals.costUsd, dollars, group.totals.runsWithCost, group),
+            cell: (group) => renderWithCoverage(group.totals.costUsd, formatDollars, group.totals.runsWithCost, group),
           },
           {
             title: 'Judge cost',
             fit: 'number',
             optional: true,
-            cell: ({ totals }) => (totals.judgeCostUsd === null ? <Dash /> : dollars(totals.judgeCostUsd)),
+            cell: ({ totals }) => (totals.judgeCostUsd === null ? <Dash /> : formatDollars(totals.judgeCostUsd)),
           },
         ]}
       />

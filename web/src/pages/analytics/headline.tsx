@@ -1,16 +1,16 @@
-import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
-import { range } from '../../ui/format.ts'
-import { Dash } from '../../ui/text.tsx'
-import { compact, coverage, tokensOf, type Figures } from './figures.ts'
+import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { formatPercentRange } from '../../ui/display/format.ts'
+import { Dash } from '../../ui/display/text.tsx'
+import { compact, formatCoverage, sumTokens, type Figures } from './figures.ts'
 
-export function sentenceOf({ jobs, activeJobs, runs, passRate, unscored, spentUsd }: Figures) {
+export function describeTotals({ jobs, activeJobs, runs, passRate, unscored, spentUsd }: Figures) {
   if (jobs === 0 && spentUsd !== null)
-    return `${dollars(spentUsd)} was spent by jobs that were resumed later. Their runs count on the day that they ended.`
-  const cost = spentUsd === null ? '' : ` at a known cost of ${dollars(spentUsd)}`
-  const rate = passRate === null ? 'none was scored' : `${percent(passRate)} passed`
-  const leftOut = passRate !== null && unscored > 0 ? `, leaving out ${count(unscored)} unscored` : ''
-  const made = `${plural(jobs, 'job')} made ${plural(runs, 'run')}${cost}, and ${rate}${leftOut}.`
-  return activeJobs > 0 ? `${made} The runs of ${plural(activeJobs, 'unfinished job')} are not counted yet.` : made
+    return `${formatDollars(spentUsd)} was spent by jobs that were resumed later. Their runs count on the day that they ended.`
+  const cost = spentUsd === null ? '' : ` at a known cost of ${formatDollars(spentUsd)}`
+  const rate = passRate === null ? 'none was scored' : `${formatPercent(passRate)} passed`
+  const leftOut = passRate !== null && unscored > 0 ? `, leaving out ${formatCount(unscored)} unscored` : ''
+  const made = `${pluralize(jobs, 'job')} made ${pluralize(runs, 'run')}${cost}, and ${rate}${leftOut}.`
+  return activeJobs > 0 ? `${made} The runs of ${pluralize(activeJobs, 'unfinished job')} are not counted yet.` : made
 }
 
 interface StatProps {
@@ -28,42 +28,45 @@ const Stat = ({ title, value, format, notes }: StatProps) => (
   </div>
 )
 
-export function Headline({ totals }: { totals: Figures }) {
+export function HeadlineStats({ totals }: { totals: Figures }) {
   const { passRateInterval, unscored, meanLatencyMs, costUsd, judgeCostUsd } = totals
-  const tokens = tokensOf(totals)
+  const tokens = sumTokens(totals)
   return (
     <dl className="flex flex-wrap gap-px overflow-hidden rounded-lg border bg-line">
       <Stat
         title="Pass rate"
         value={totals.passRate}
-        format={percent}
-        notes={[passRateInterval && `95% interval ${range(passRateInterval)}`, `${count(unscored)} unscored`]}
+        format={formatPercent}
+        notes={[
+          passRateInterval && `95% interval ${formatPercentRange(passRateInterval)}`,
+          `${formatCount(unscored)} unscored`,
+        ]}
       />
       <Stat
         title="Runs"
         value={totals.runs}
-        format={count}
-        notes={[`In ${plural(totals.jobs, 'job')}`, `${count(totals.errored)} errored`]}
+        format={formatCount}
+        notes={[`In ${pluralize(totals.jobs, 'job')}`, `${formatCount(totals.errored)} errored`]}
       />
       <Stat
         title="Mean latency"
         value={meanLatencyMs}
-        format={duration}
-        notes={[meanLatencyMs === null ? 'Not measured' : `Over ${coverage(totals.runsWithLatency, totals)}`]}
+        format={formatDuration}
+        notes={[meanLatencyMs === null ? 'Not measured' : `Over ${formatCoverage(totals.runsWithLatency, totals)}`]}
       />
       <Stat
         title="Tokens"
         value={tokens}
         format={compact}
-        notes={[tokens === null ? 'Not reported' : `Over ${coverage(totals.runsWithTokens, totals)}`]}
+        notes={[tokens === null ? 'Not reported' : `Over ${formatCoverage(totals.runsWithTokens, totals)}`]}
       />
       <Stat
         title="Agent cost"
         value={costUsd}
-        format={dollars}
+        format={formatDollars}
         notes={[
-          costUsd === null ? 'Not reported' : `Over ${coverage(totals.runsWithCost, totals)}`,
-          judgeCostUsd !== null && `Judges cost another ${dollars(judgeCostUsd)}`,
+          costUsd === null ? 'Not reported' : `Over ${formatCoverage(totals.runsWithCost, totals)}`,
+          judgeCostUsd !== null && `Judges cost another ${formatDollars(judgeCostUsd)}`,
         ]}
       />
     </dl>

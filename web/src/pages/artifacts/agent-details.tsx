@@ -2,10 +2,10 @@ import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { useAllPages } from '../../api/use-all-pages.ts'
-import { words, settingText } from '../../ui/format.ts'
-import { Checkbox, Columns, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { humanizeName, formatJsonSetting } from '../../ui/display/format.ts'
+import { Checkbox, FieldColumns, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 export const AGENT_DETAILS = graphql(`
   fragment AgentDetails on Agent {
@@ -59,13 +59,13 @@ export const agentFacts = (agent: Agent): [string, ReactNode][] => [
   ['Owner', agent.owner?.name],
   ['Framework', agent.framework && FRAMEWORKS[agent.framework]],
   ['Language', agent.language],
-  ['Capabilities', agent.capabilities.map(words).join(', ') || null],
+  ['Capabilities', agent.capabilities.map(humanizeName).join(', ') || null],
   ['Health URL', agent.healthUrl],
-  ['Metadata', agent.metadata != null && settingText(agent.metadata)],
+  ['Metadata', agent.metadata != null && formatJsonSetting(agent.metadata)],
 ]
 
 /** Reads the fields at once, so that a bad one is refused before anything is saved. */
-export function saveAgentDetails(id: string, values: Values) {
+export function saveAgentDetails(id: string, values: FormValues) {
   const details = {
     visibility: values.text('visibility') as Schema<'Visibility'>,
     ownerId: values.text('ownerId'),
@@ -87,7 +87,7 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
     .map(({ userId, name }) => [userId, name] as const)
   return (
     <>
-      <Columns>
+      <FieldColumns>
         <Select name="ownerId" label="Owner" options={[['', agent.owner?.name ?? 'Nobody'], ...others]} />
         <Select
           name="visibility"
@@ -98,8 +98,8 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
             ['PRIVATE', 'Its owner and administrators'],
           ]}
         />
-      </Columns>
-      <Columns>
+      </FieldColumns>
+      <FieldColumns>
         <Select
           name="framework"
           label="Framework"
@@ -107,7 +107,7 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
           options={[['', 'Not set'], ...Object.entries(FRAMEWORKS)]}
         />
         <TextField name="language" label="Language" defaultValue={agent.language} />
-      </Columns>
+      </FieldColumns>
       <fieldset>
         <legend className="mb-1 font-medium">Capabilities</legend>
         <div className="flex flex-wrap gap-x-5">
@@ -116,13 +116,13 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
               key={name}
               name="capabilities"
               value={name}
-              label={words(name)}
+              label={humanizeName(name)}
               defaultChecked={agent.capabilities.includes(name)}
             />
           ))}
         </div>
       </fieldset>
-      <Columns>
+      <FieldColumns>
         <TextField
           name="healthUrl"
           label="Health URL"
@@ -140,13 +140,13 @@ export function AgentDetailFields({ agent }: { agent: Agent }) {
           hint="Leave it blank to check only on demand."
           defaultValue={agent.healthIntervalMinutes}
         />
-      </Columns>
+      </FieldColumns>
       <TextArea
         name="metadata"
         label="Metadata"
         mono
         hint="Any JSON object, such as retrieval settings."
-        defaultValue={agent.metadata == null ? undefined : settingText(agent.metadata, 2)}
+        defaultValue={agent.metadata == null ? undefined : formatJsonSetting(agent.metadata, 2)}
       />
     </>
   )

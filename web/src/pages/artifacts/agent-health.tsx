@@ -1,16 +1,16 @@
-import { duration, percent, plural } from '@broks-forge/sdk/format'
+import { formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { HeartPulse } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { ActionButton } from '../../ui/button.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { StateLabel, type State } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Code, Dash, Facts, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { ActionButton } from '../../ui/controls/button.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { StatusLabel, type StatusDisplay } from '../../ui/display/status.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Code, Dash, DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 
 const HEALTH = graphql(`
   query AgentHealth($id: ID!, $after: String) {
@@ -50,7 +50,7 @@ const HEALTH = graphql(`
 
 const CHECK = graphql('mutation CheckAgentHealth($id: ID!) { checkAgentHealth(id: $id) { state } }')
 
-const STATES: Record<Schema<'HealthState'>, State> = {
+const STATES: Record<Schema<'HealthState'>, StatusDisplay> = {
   UNKNOWN: { tone: 'unknown', word: 'Unknown' },
   HEALTHY: { tone: 'good', word: 'Healthy' },
   DEGRADED: { tone: 'warn', word: 'Degraded' },
@@ -60,18 +60,18 @@ const STATES: Record<Schema<'HealthState'>, State> = {
 type Agent = Extract<ResultOf<typeof HEALTH>['node'], { health: unknown }>
 
 const Summary = ({ agent: { health, availability, healthIntervalMinutes, lastHealthCheck } }: { agent: Agent }) => (
-  <Facts
+  <DescriptionList
     rows={[
-      ['State', <StateLabel key="state" {...STATES[health]} />],
+      ['State', <StatusLabel key="state" {...STATES[health]} />],
       ['Why', lastHealthCheck ? lastHealthCheck.detail : 'The active version has not been checked.'],
       [
         'Availability',
-        availability === null ? <Dash key="none" /> : `${percent(availability)} of the checks in 30 days`,
+        availability === null ? <Dash key="none" /> : `${formatPercent(availability)} of the checks in 30 days`,
       ],
       [
         'Schedule',
         healthIntervalMinutes
-          ? `Every ${plural(healthIntervalMinutes, 'minute')}`
+          ? `Every ${pluralize(healthIntervalMinutes, 'minute')}`
           : 'Off. It is turned on under Settings.',
       ],
     ]}
@@ -81,19 +81,19 @@ const Summary = ({ agent: { health, availability, healthIntervalMinutes, lastHea
 function History({ checks }: { checks: Agent['healthChecks'] }) {
   if (checks.totalCount === 0) {
     return (
-      <Empty icon={HeartPulse} title="No health check yet">
+      <EmptyState icon={HeartPulse} title="No health check yet">
         A check asks whether the agent is up, and spends no tokens.
-      </Empty>
+      </EmptyState>
     )
   }
   return (
     <>
-      <Table
+      <DataTable
         label="Health checks"
         rows={checks.nodes}
         keyOf={(check) => checks.nodes.indexOf(check)}
         columns={[
-          { title: 'State', cell: ({ state }) => <StateLabel {...STATES[state]} /> },
+          { title: 'State', cell: ({ state }) => <StatusLabel {...STATES[state]} /> },
           { title: 'Version', optional: true, cell: ({ version }) => `v${version.number}` },
           {
             title: 'Request',
@@ -117,10 +117,10 @@ function History({ checks }: { checks: Agent['healthChecks'] }) {
           {
             title: 'Latency',
             fit: 'number',
-            cell: ({ latencyMs }) => (latencyMs === null ? <Dash /> : duration(latencyMs)),
+            cell: ({ latencyMs }) => (latencyMs === null ? <Dash /> : formatDuration(latencyMs)),
           },
           { title: 'By', optional: true, cell: ({ createdBy }) => createdBy?.name ?? 'The schedule' },
-          { title: 'When', cell: ({ createdAt }) => <Time at={createdAt} /> },
+          { title: 'When', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
         ]}
       />
       <Pager list={checks} />
@@ -131,7 +131,7 @@ function History({ checks }: { checks: Agent['healthChecks'] }) {
 export function AgentHealth({ id, canCheck }: { id: string; canCheck: boolean }) {
   const [{ after }] = useUrlState()
   return (
-    <Loaded read={useRead(HEALTH, { id, after })}>
+    <QueryBoundary read={useApiQuery(HEALTH, { id, after })}>
       {({ node }) =>
         node &&
         'health' in node && (
@@ -148,6 +148,6 @@ export function AgentHealth({ id, canCheck }: { id: string; canCheck: boolean })
           </>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

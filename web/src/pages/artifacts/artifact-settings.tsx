@@ -2,15 +2,15 @@ import { useNavigate } from '@tanstack/react-router'
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm, FormDialog } from '../../ui/dialog.tsx'
-import { Erase } from '../../ui/erase.tsx'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, FormDialog } from '../../ui/overlays/dialog.tsx'
+import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { kindOf, KINDS, type Kind } from '../../ui/kinds.ts'
-import { Panel } from '../../ui/page.tsx'
-import { Code, Facts, Id, Time } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { getArtifactKindKey, ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { SettingsPanel } from '../../ui/layout/page.tsx'
+import { Code, DescriptionList, CopyableId, RelativeTime } from '../../ui/display/text.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { AGENT_DETAILS, agentFacts, AgentDetailFields, saveAgentDetails } from './agent-details.tsx'
 
 export const ARTIFACT_SETTINGS = graphql(
@@ -50,24 +50,24 @@ const DELETE = graphql('mutation DeleteArtifact($id: ID!) { deleteArtifact(id: $
 
 type Artifact = FragmentOf<typeof ARTIFACT_SETTINGS>
 
-const STOPS: Partial<Record<Kind, string>> = {
+const DELETE_WARNINGS: Partial<Record<ArtifactKindKey, string>> = {
   agents: 'Its running jobs stop, and none of its jobs can be resumed. ',
   profiles: 'Running jobs that call its judges or scorers stop, and cannot be resumed. ',
 }
 
-function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
+function ArchiveAndDelete({ artifact: { id, name, status } }: { artifact: Artifact }) {
   const { params, canAdminister } = useProject()
   const navigate = useNavigate()
-  const kind = kindOf(id)
+  const kind = getArtifactKindKey(id)
   const verb = status === 'ACTIVE' ? 'Archive' : 'Restore'
   async function remove() {
     await mutate(DELETE, { id })
     await navigate({ to: '/p/$org/$project/$kind', params: { ...params, kind } })
   }
   return (
-    <Panel
+    <SettingsPanel
       title="Retire"
-      about={`An archived ${KINDS[kind].noun} can be restored. Deleting frees its name. Its jobs keep their runs either way.`}
+      about={`An archived ${ARTIFACT_KIND_INFO[kind].noun} can be restored. Deleting frees its name. Its jobs keep their runs either way.`}
     >
       <div className="flex gap-2">
         <FormDialog
@@ -82,9 +82,9 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
           <TextArea name="reason" label="Reason" hint="It is kept in the history." />
         </FormDialog>
         {canAdminister && (
-          <Confirm
+          <ConfirmDialog
             title={`Delete ${name}?`}
-            about={`${STOPS[kind] ?? ''}This cannot be undone. If no job pinned it, it is erased after 30 days.`}
+            about={`${DELETE_WARNINGS[kind] ?? ''}This cannot be undone. If no job pinned it, it is erased after 30 days.`}
             verb="Delete"
             action={remove}
             trigger={
@@ -95,7 +95,7 @@ function Retire({ artifact: { id, name, status } }: { artifact: Artifact }) {
           />
         )}
       </div>
-    </Panel>
+    </SettingsPanel>
   )
 }
 
@@ -105,24 +105,27 @@ export function ArtifactSettings({ artifact }: { artifact: Artifact }) {
   const agent = artifact.__typename === 'Agent' ? artifact : undefined
   return (
     <>
-      <Panel title="Identity" about="The slug is what forge.yaml and the API find it by. It stays through a rename.">
-        <Facts
+      <SettingsPanel
+        title="Identity"
+        about="The slug is what forge.yaml and the API find it by. It stays through a rename."
+      >
+        <DescriptionList
           rows={[
             ['Slug', <Code key="slug">{artifact.slug}</Code>],
-            ['Id', <Id key="id" id={id} />],
+            ['Id', <CopyableId key="id" id={id} />],
             [
               'Created',
               <span key="made">
-                By {artifact.createdBy.name}, <Time at={artifact.createdAt} />
+                By {artifact.createdBy.name}, <RelativeTime at={artifact.createdAt} />
               </span>,
             ],
             ...(agent && !canEdit ? agentFacts(agent) : []),
           ]}
         />
-      </Panel>
+      </SettingsPanel>
       {canEdit && (
         <>
-          <Panel title="Details" about="These describe it, and are no part of any version.">
+          <SettingsPanel title="Details" about="These describe it, and are no part of any version.">
             <EditForm
               revision={artifact.revision}
               save={async (values, revision) => {
@@ -147,12 +150,12 @@ export function ArtifactSettings({ artifact }: { artifact: Artifact }) {
               />
               {agent && <AgentDetailFields agent={agent} />}
             </EditForm>
-          </Panel>
-          <Retire artifact={artifact} />
+          </SettingsPanel>
+          <ArchiveAndDelete artifact={artifact} />
           {canAdminister && (
-            <Panel title="Erase" about="Destroys its texts, and those of its jobs. Their counts stay.">
-              <Erase id={id} noun={KINDS[kindOf(id)].noun} />
-            </Panel>
+            <SettingsPanel title="Erase" about="Destroys its texts, and those of its jobs. Their counts stay.">
+              <EraseDialog id={id} noun={ARTIFACT_KIND_INFO[getArtifactKindKey(id)].noun} />
+            </SettingsPanel>
           )}
         </>
       )}

@@ -2,32 +2,36 @@ import { Link, useParams } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
 import { lazy } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { explainMissingScript } from '../../api/reach.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Erase } from '../../ui/erase.tsx'
-import { isActive, JOB_ROW } from '../../ui/jobs/job-state.ts'
+import { explainChunkLoadError } from '../../api/fetch-server.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
+import { isPendingOrRunning, JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
-import { StartJob } from '../../ui/jobs/start-job.tsx'
-import { kindOf, KINDS } from '../../ui/kinds.ts'
-import { GraphButton } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Missing, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Tabs } from '../../ui/tabs.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { StartJob } from '../../ui/jobs/start/start-job.tsx'
+import { getArtifactKindKey, ARTIFACT_KIND_INFO } from '../../ui/artifacts/kinds.ts'
+import { GraphButton } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, NotFound, PageLayout } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { Tabs } from '../../ui/layout/tabs.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { ARTIFACT_SETTINGS, ArtifactSettings } from './artifact-settings.tsx'
 import { NewVersion } from './new-artifact.tsx'
-import { Standing, STANDING } from './standing.tsx'
-import { VERSION } from './version-query.ts'
-import { Versions } from './versions.tsx'
+import { ArtifactStatusSummary, ARTIFACT_STATUS } from './artifact-status.tsx'
+import { VERSION_DETAIL } from './version-query.ts'
+import { VersionsTab } from './versions.tsx'
 
-const Advice = lazy(() => import('../../ui/advice.tsx').then((tab) => ({ default: tab.Advice }), explainMissingScript))
-const AgentHealth = lazy(() =>
-  import('./agent-health.tsx').then((tab) => ({ default: tab.AgentHealth }), explainMissingScript),
+const Advice = lazy(() =>
+  import('../../ui/diagnosis/advice.tsx').then((tab) => ({ default: tab.AdviceView }), explainChunkLoadError),
 )
-const History = lazy(() => import('./history.tsx').then((tab) => ({ default: tab.History }), explainMissingScript))
+const AgentHealth = lazy(() =>
+  import('./agent-health.tsx').then((tab) => ({ default: tab.AgentHealth }), explainChunkLoadError),
+)
+const History = lazy(() =>
+  import('./history.tsx').then((tab) => ({ default: tab.ArtifactHistory }), explainChunkLoadError),
+)
 
 const ARTIFACT = graphql(
   `
@@ -61,20 +65,20 @@ const ARTIFACT = graphql(
       }
     }
   `,
-  [VERSION, JOB_ROW, ARTIFACT_SETTINGS, STANDING],
+  [VERSION_DETAIL, JOB_ROW, ARTIFACT_SETTINGS, ARTIFACT_STATUS],
 )
 
 type Data = ResultOf<typeof ARTIFACT>
-type Found = Extract<Data['node'], { activeVersion: unknown }>
+type LoadedArtifact = Extract<Data['node'], { activeVersion: unknown }>
 
-function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['chosen'] }) {
+function ArtifactView({ artifact, chosen }: { artifact: LoadedArtifact; chosen: Data['chosen'] }) {
   const { params, canEdit, canAdminister } = useProject()
-  const kind = kindOf(artifact.id)
+  const kind = getArtifactKindKey(artifact.id)
   const version = chosen && 'artifact' in chosen && chosen.artifact.id === artifact.id ? chosen : artifact.activeVersion
   const isOpen = canEdit && artifact.status === 'ACTIVE' && !artifact.deletedAt
   const jobs = artifact.evaluationJobs
   return (
-    <Page
+    <PageLayout
       title={artifact.name}
       heading={
         <>
@@ -86,7 +90,7 @@ function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['cho
       }
       parent={
         <Link to="/p/$org/$project/$kind" params={{ ...params, kind }} className="hover:text-ink">
-          {KINDS[kind].title}
+          {ARTIFACT_KIND_INFO[kind].title}
         </Link>
       }
       about={artifact.description}
@@ -94,7 +98,7 @@ function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['cho
         <>
           <GraphButton id={artifact.id} />
           {canAdminister && artifact.deletedAt && !artifact.erasedAt && (
-            <Erase id={artifact.id} noun={KINDS[kind].noun} />
+            <EraseDialog id={artifact.id} noun={ARTIFACT_KIND_INFO[kind].noun} />
           )}
           {isOpen && (
             <>
@@ -105,14 +109,14 @@ function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['cho
         </>
       }
     >
-      <Standing artifact={artifact} />
+      <ArtifactStatusSummary artifact={artifact} />
       <Tabs
         tabs={[
           !artifact.erasedAt && {
             key: 'versions',
             title: 'Versions',
             count: artifact.versionCount,
-            content: <Versions version={version} active={artifact.activeVersion} canPromote={isOpen} />,
+            content: <VersionsTab version={version} active={artifact.activeVersion} canPromote={isOpen} />,
           },
           {
             key: 'evaluations',
@@ -125,9 +129,9 @@ function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['cho
                   <Pager list={jobs} />
                 </>
               ) : (
-                <Empty icon={FlaskConical} title="No evaluation yet">
-                  Run one with this {KINDS[kind].noun}, and it appears here.
-                </Empty>
+                <EmptyState icon={FlaskConical} title="No evaluation yet">
+                  Run one with this {ARTIFACT_KIND_INFO[kind].noun}, and it appears here.
+                </EmptyState>
               ),
           },
           artifact.__typename === 'Agent' &&
@@ -151,7 +155,7 @@ function ArtifactView({ artifact, chosen }: { artifact: Found; chosen: Data['cho
           },
         ]}
       />
-    </Page>
+    </PageLayout>
   )
 }
 
@@ -159,14 +163,15 @@ export function ArtifactPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/$kind/$id' })
   const [{ version = '', tab, after }] = useUrlState()
   const variables = { id, version, jobsAfter: tab === 'evaluations' ? after : undefined }
-  const read = usePageRead(ARTIFACT, variables, {
-    isLive: ({ node }) => node !== null && 'activeVersion' in node && node.evaluationJobs.nodes.some(isActive),
+  const read = usePageQuery(ARTIFACT, variables, {
+    isLive: ({ node }) =>
+      node !== null && 'activeVersion' in node && node.evaluationJobs.nodes.some(isPendingOrRunning),
   })
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {({ node, chosen }) =>
-        node && 'activeVersion' in node ? <ArtifactView artifact={node} chosen={chosen} /> : <Missing what="page" />
+        node && 'activeVersion' in node ? <ArtifactView artifact={node} chosen={chosen} /> : <NotFound what="page" />
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

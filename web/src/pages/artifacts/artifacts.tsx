@@ -1,18 +1,18 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { useParams } from '@tanstack/react-router'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { FilterSelect, SearchBox } from '../../ui/filters.tsx'
-import { isKind, KINDS, type Kind } from '../../ui/kinds.ts'
-import { ArtifactLink, VersionName } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Missing, Page } from '../../ui/page.tsx'
-import { RecordState } from '../../ui/record.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { FilterSelect, SearchBox } from '../../ui/controls/filters.tsx'
+import { isArtifactKindKey, ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { ArtifactLink, VersionName } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, NotFound, PageLayout } from '../../ui/layout/page.tsx'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { NewArtifact } from './new-artifact.tsx'
 
 const ROW = graphql(`
@@ -110,23 +110,23 @@ const ARTIFACTS = graphql(
   [ROW],
 )
 
-type Row = NonNullable<NonNullable<ResultOf<typeof ARTIFACTS>['project']>[Kind]>['nodes'][number]
+type Row = NonNullable<NonNullable<ResultOf<typeof ARTIFACTS>['project']>[ArtifactKindKey]>['nodes'][number]
 
 const CONTENT_TITLES = { agents: 'URL or model', prompts: 'Variables', datasets: 'Size', profiles: 'Metrics' }
 
-function contentOf({ activeVersion: version }: Row) {
+function summarizeContent({ activeVersion: version }: Row) {
   if ('url' in version) return version.url ?? [version.provider?.name, version.model].filter(Boolean).join(' · ')
   if ('variables' in version) return version.variables.join(', ')
   return 'itemCount' in version
-    ? plural(version.itemCount, 'item')
+    ? pluralize(version.itemCount, 'item')
     : version.metrics.map(({ label }) => label).join(', ')
 }
 
-function List({ kind }: { kind: Kind }) {
+function List({ kind }: { kind: ArtifactKindKey }) {
   const project = useProject()
   const [{ q, status, after }] = useUrlState()
-  const { title, noun, about, Icon } = KINDS[kind]
-  const read = usePageRead(ARTIFACTS, {
+  const { title, noun, about, Icon } = ARTIFACT_KIND_INFO[kind]
+  const read = usePageQuery(ARTIFACTS, {
     project: project.id,
     search: q,
     status: status as Schema<'ArtifactStatus'> | undefined,
@@ -134,7 +134,7 @@ function List({ kind }: { kind: Kind }) {
     [kind]: true,
   })
   return (
-    <Page
+    <PageLayout
       title={title}
       about={about}
       actions={
@@ -145,7 +145,7 @@ function List({ kind }: { kind: Kind }) {
         </>
       }
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {(data) => {
           const list = data.project?.[kind]
           if (!list?.totalCount) {
@@ -153,9 +153,9 @@ function List({ kind }: { kind: Kind }) {
               ? `Add the first with "New ${noun}", or name it in a forge.yaml.`
               : `They appear here once a member of the team adds one.`
             return (
-              <Empty icon={Icon} title={q || status ? `No ${noun} matches` : `No ${noun} yet`}>
+              <EmptyState icon={Icon} title={q || status ? `No ${noun} matches` : `No ${noun} yet`}>
                 {q || status ? 'Clear the search or the filter to see more.' : advice}
-              </Empty>
+              </EmptyState>
             )
           }
           return (
@@ -185,20 +185,20 @@ function List({ kind }: { kind: Kind }) {
                   optional: true,
                   cell: (row) => <span className="text-muted">{row.description}</span>,
                 },
-                { title: CONTENT_TITLES[kind], fit: 'text', cell: contentOf },
+                { title: CONTENT_TITLES[kind], fit: 'text', cell: summarizeContent },
                 { title: 'Active version', cell: (row) => <VersionName {...row.activeVersion} /> },
                 { title: 'Versions', fit: 'number', optional: true, cell: (row) => row.versionCount },
-                { title: 'Changed', fit: 'number', cell: (row) => <Time at={row.updatedAt} /> },
+                { title: 'Changed', fit: 'number', cell: (row) => <RelativeTime at={row.updatedAt} /> },
               ]}
             />
           )
         }}
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }
 
 export function ArtifactsPage() {
   const { kind } = useParams({ from: '/app/p/$org/$project/$kind' })
-  return isKind(kind) ? <List kind={kind} /> : <Missing what="page" />
+  return isArtifactKindKey(kind) ? <List kind={kind} /> : <NotFound what="page" />
 }

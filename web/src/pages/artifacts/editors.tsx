@@ -2,13 +2,13 @@
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { AgentFields, readAgentFields } from '../../ui/forms/agent-fields.tsx'
-import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset-fields.tsx'
+import { AgentFields, readAgentFields } from '../../ui/forms/agent/agent-fields.tsx'
+import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset/dataset-fields.tsx'
 import { NumberField, TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { MetricFields, readMetricFields } from '../../ui/forms/metric-fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import type { Kind } from '../../ui/kinds.ts'
-import type { Version } from './version-query.ts'
+import { MetricFields, readMetricFields } from '../../ui/forms/evaluation/metric-fields.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import type { ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import type { VersionDetail } from './version-query.ts'
 
 const CREATE_AGENT = graphql(
   'mutation CreateAgent($input: CreateAgentInput!) { made: createAgent(input: $input) { id } }',
@@ -37,23 +37,26 @@ const ADD_PROFILE = graphql(
 )
 
 interface Editor {
-  fields(from?: Version): ReactNode
-  create(artifact: { project: string; name: string }, values: Values): Promise<{ made: { id: string } }>
-  addVersion(id: string, values: Values): Promise<{ made: { id: string; number: number; replacedSecrets?: string[] } }>
+  fields(from?: VersionDetail): ReactNode
+  create(artifact: { project: string; name: string }, values: FormValues): Promise<{ made: { id: string } }>
+  addVersion(
+    id: string,
+    values: FormValues,
+  ): Promise<{ made: { id: string; number: number; replacedSecrets?: string[] } }>
 }
 
-const readPrompt = (values: Values) => ({
+const readPrompt = (values: FormValues) => ({
   template: values.raw('template').replaceAll('\r\n', '\n'),
   notes: values.text('notes'),
 })
-const readProfile = (values: Values) => ({
+const readProfile = (values: FormValues) => ({
   metrics: readMetricFields(values),
   passThreshold: values.number('passThreshold'),
   secretsFrom: values.text('secretsFrom'),
   notes: values.text('notes'),
 })
 
-export const EDITORS: Record<Kind, Editor> = {
+export const EDITORS: Record<ArtifactKindKey, Editor> = {
   agents: {
     fields: (from) => (
       <>

@@ -1,13 +1,13 @@
 import { SearchX } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { DECISION, DecisionNote } from '../../ui/decision.tsx'
-import { SearchBox } from '../../ui/filters.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { Timeline } from './timeline.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { DECISION, DecisionNote } from '../../ui/record/decision.tsx'
+import { SearchBox } from '../../ui/controls/filters.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { ArtifactTimeline } from './timeline.tsx'
 
 const MEMORY = graphql(
   `
@@ -33,10 +33,10 @@ const MEMORY = graphql(
   [DECISION],
 )
 
-function Memory({ id }: { id: string }) {
+function DecisionSearchResults({ id }: { id: string }) {
   const [{ q, after }] = useUrlState()
   return (
-    <Loaded read={useRead(MEMORY, { id, search: q, after })}>
+    <QueryBoundary read={useApiQuery(MEMORY, { id, search: q, after })}>
       {({ node }) =>
         node && 'memory' in node && node.memory.totalCount > 0 ? (
           <>
@@ -50,12 +50,12 @@ function Memory({ id }: { id: string }) {
             <Pager list={node.memory} />
           </>
         ) : (
-          <Empty icon={SearchX} title="No decision's reason holds those words">
+          <EmptyState icon={SearchX} title="No decision's reason holds those words">
             Clear the search to see the whole history.
-          </Empty>
+          </EmptyState>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }
 
@@ -66,7 +66,7 @@ interface Props {
   activeVersion: { number: number }
 }
 
-export function History({ id, isBehind, versionCount, activeVersion }: Props) {
+export function ArtifactHistory({ id, isBehind, versionCount, activeVersion }: Props) {
   const [{ q }] = useUrlState()
   return (
     <div className="flex max-w-4xl flex-col gap-4">
@@ -77,7 +77,7 @@ export function History({ id, isBehind, versionCount, activeVersion }: Props) {
         </p>
         <SearchBox label="Search the reasons" />
       </div>
-      {q ? <Memory id={id} /> : <Timeline id={id} />}
+      {q ? <DecisionSearchResults id={id} /> : <ArtifactTimeline id={id} />}
     </div>
   )
 }

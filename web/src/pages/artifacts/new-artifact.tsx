@@ -1,25 +1,25 @@
 import { useNavigate } from '@tanstack/react-router'
 import { Plus } from 'lucide-react'
-import { Button } from '../../ui/button.tsx'
-import { Dialog, FormDialog } from '../../ui/dialog.tsx'
+import { Button } from '../../ui/controls/button.tsx'
+import { Dialog, FormDialog } from '../../ui/overlays/dialog.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
+import { ActionForm } from '../../ui/forms/form.tsx'
 import { useReplacedVersion } from '../../ui/forms/replaced-version.tsx'
-import { kindOf, KINDS, type Kind } from '../../ui/kinds.ts'
-import { toast } from '../../ui/toast.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { getArtifactKindKey, ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { toast } from '../../ui/overlays/toast.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { EDITORS } from './editors.tsx'
-import type { Version } from './version-query.ts'
+import type { VersionDetail } from './version-query.ts'
 
 const Notes = () => <TextArea name="notes" label="Notes" placeholder="Why this version exists" />
 
 const Replaced = ({ activeId }: { activeId: string }) => useReplacedVersion(activeId).conflict
 
-export function NewArtifact({ kind }: { kind: Kind }) {
+export function NewArtifact({ kind }: { kind: ArtifactKindKey }) {
   const project = useProject()
   const navigate = useNavigate()
-  const title = `New ${KINDS[kind].noun}`
+  const title = `New ${ARTIFACT_KIND_INFO[kind].noun}`
   return (
     <FormDialog
       wide
@@ -43,9 +43,9 @@ export function NewArtifact({ kind }: { kind: Kind }) {
 }
 
 /** `newest` is the highest number so far, which tells a new version from one that already had this content. */
-export function NewVersion({ from, activeId, newest }: { from: Version; activeId: string; newest: number }) {
+export function NewVersion({ from, activeId, newest }: { from: VersionDetail; activeId: string; newest: number }) {
   const [, change] = useUrlState()
-  const kind = kindOf(from.id)
+  const kind = getArtifactKindKey(from.id)
   const waits = kind === 'agents' || kind === 'prompts'
   return (
     <Dialog
@@ -57,7 +57,7 @@ export function NewVersion({ from, activeId, newest }: { from: Version; activeId
       trigger={<Button icon={Plus}>New version</Button>}
     >
       {(close) => (
-        <Form
+        <ActionForm
           submit="Save version"
           onCancel={close}
           action={async (values) => {
@@ -77,7 +77,7 @@ export function NewVersion({ from, activeId, newest }: { from: Version; activeId
           {EDITORS[kind].fields(from)}
           <Notes />
           {!waits && <Replaced activeId={activeId} />}
-        </Form>
+        </ActionForm>
       )}
     </Dialog>
   )

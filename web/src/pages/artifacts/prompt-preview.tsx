@@ -1,10 +1,10 @@
 import { useState } from 'react'
-import { problemOf } from '../../api/client.ts'
+import { toApiError } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
-import { Columns, Select, TextField } from '../../ui/forms/fields.tsx'
-import { TextBlock } from '../../ui/text.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { sortByName, useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
+import { FieldColumns, Select, TextField } from '../../ui/forms/fields.tsx'
+import { TextBlock } from '../../ui/display/text.tsx'
 
 const ITEM = graphql(
   'query PreviewItem($id: ID!, $sequence: Int!) { dataset(id: $id) { activeVersion { item(sequence: $sequence) { id } } } }',
@@ -16,15 +16,16 @@ const PREVIEW = graphql(
 export function PromptPreview({ versionId }: { versionId: string }) {
   const [datasetId, setDatasetId] = useState('')
   const [sequence, setSequence] = useState(1)
-  const datasets = byName(useArtifactChoices('datasets').data ?? [])
-  const item = useRead(ITEM, { id: datasetId, sequence }, { pause: datasetId === '' }).data?.dataset?.activeVersion.item
-  const { data, error } = useRead(PREVIEW, { id: versionId, itemId: item?.id ?? '' }, { pause: !item })
+  const datasets = sortByName(useArtifactChoices('datasets').data ?? [])
+  const item = useApiQuery(ITEM, { id: datasetId, sequence }, { pause: datasetId === '' }).data?.dataset?.activeVersion
+    .item
+  const { data, error } = useApiQuery(PREVIEW, { id: versionId, itemId: item?.id ?? '' }, { pause: !item })
   if (datasets.length === 0) return null
   const rendered = data?.node && 'preview' in data.node ? data.node.preview : undefined
-  const fault = item === null ? 'The dataset has no such item.' : error ? problemOf(error).message : undefined
+  const fault = item === null ? 'The dataset has no such item.' : error ? toApiError(error).message : undefined
   return (
     <>
-      <Columns>
+      <FieldColumns>
         <Select
           name="dataset"
           label="Preview with"
@@ -40,7 +41,7 @@ export function PromptPreview({ versionId }: { versionId: string }) {
           defaultValue={1}
           onChange={(event) => setSequence(Math.min(Math.trunc(event.target.valueAsNumber) || 1, 1e9))}
         />
-      </Columns>
+      </FieldColumns>
       {datasetId !== '' &&
         (fault ? (
           <p className="text-bad">{fault}</p>

@@ -2,17 +2,17 @@
 import clsx from 'clsx'
 import { Archive, ArchiveRestore, ArrowUp, ChevronRight, GitCommitHorizontal, Undo2 } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { EVIDENCE, SomeEvidence } from '../../ui/evidence.tsx'
-import { ArtifactLink, JobLink, RecordLink, VERSION_REF, VersionName } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Rationale, RecordState } from '../../ui/record.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { VersionDiff } from '../../ui/version-diff.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { EVIDENCE, EvidencePreview } from '../../ui/record/evidence.tsx'
+import { ArtifactLink, JobLink, RecordLink, VERSION_REF, VersionName } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { Rationale, RecordState } from '../../ui/record/labels.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { VersionDiffView } from '../../ui/artifacts/version-diff.tsx'
 
 const TIMELINE = graphql(
   `
@@ -68,12 +68,12 @@ const ICONS = { PROMOTION: ArrowUp, ROLLBACK: Undo2, DEPRECATION: Archive, RESTO
 
 const HEADLINE = 'font-semibold hover:text-accent hover:underline'
 
-const keyOf = ({ decision, version }: Entry) => (decision ?? version).id
+const getEntryKey = ({ decision, version }: Entry) => (decision ?? version).id
 
-function Step({ entry }: { entry: Entry }) {
+function TimelineEntry({ entry }: { entry: Entry }) {
   const { at, actor, rationale, version, decision, diff, evidence } = entry
   const [{ open }, change] = useUrlState()
-  const isOpen = open === keyOf(entry)
+  const isOpen = open === getEntryKey(entry)
   const Icon = decision ? ICONS[decision.kind] : GitCommitHorizontal
   return (
     <li className="relative ml-3 flex flex-col gap-2 border-l pb-6 pl-7 last:border-transparent last:pb-0">
@@ -100,7 +100,7 @@ function Step({ entry }: { entry: Entry }) {
           </>
         )}
         <span className="text-muted">
-          {actor.name}, <Time at={at} />
+          {actor.name}, <RelativeTime at={at} />
         </span>
         {decision?.baseline && <JobLink id={decision.baseline.id}>Its baseline</JobLink>}
         {diff && (
@@ -109,7 +109,7 @@ function Step({ entry }: { entry: Entry }) {
             small
             aria-expanded={isOpen}
             className="ml-auto"
-            onClick={() => change({ open: isOpen ? undefined : keyOf(entry) }, { replace: true, samePage: true })}
+            onClick={() => change({ open: isOpen ? undefined : getEntryKey(entry) }, { replace: true, samePage: true })}
           >
             <ChevronRight className={clsx('transition-transform', isOpen && 'rotate-90')} /> Changes from v
             {diff.from.number}
@@ -117,33 +117,33 @@ function Step({ entry }: { entry: Entry }) {
         )}
       </div>
       {(decision || rationale) && <Rationale text={rationale} />}
-      {diff && isOpen && <VersionDiff from={diff.from.id} to={version.id} />}
+      {diff && isOpen && <VersionDiffView from={diff.from.id} to={version.id} />}
       {evidence.totalCount > 0 && (
         <div className="card overflow-clip">
-          <SomeEvidence evidence={evidence} />
+          <EvidencePreview evidence={evidence} />
         </div>
       )}
     </li>
   )
 }
 
-export function Timeline({ id }: { id: string }) {
+export function ArtifactTimeline({ id }: { id: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Loaded read={useRead(TIMELINE, { id, after })}>
+    <QueryBoundary read={useApiQuery(TIMELINE, { id, after })}>
       {({ node }) =>
         node &&
         'timeline' in node && (
           <>
             <ol aria-label="Timeline">
               {node.timeline.nodes.map((entry) => (
-                <Step key={keyOf(entry)} entry={entry} />
+                <TimelineEntry key={getEntryKey(entry)} entry={entry} />
               ))}
             </ol>
             <Pager list={node.timeline} />
           </>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

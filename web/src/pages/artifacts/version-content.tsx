@@ -1,20 +1,20 @@
-import { percent } from '@broks-forge/sdk/format'
+import { formatPercent } from '@broks-forge/sdk/format'
 import { KeyRound } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { Button } from '../../ui/button.tsx'
-import { FormDialog } from '../../ui/dialog.tsx'
-import { words, settingText } from '../../ui/format.ts'
-import { PROTOCOLS } from '../../ui/forms/agent-fields.tsx'
+import { Button } from '../../ui/controls/button.tsx'
+import { FormDialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName, formatJsonSetting } from '../../ui/display/format.ts'
+import { PROTOCOL_OPTIONS } from '../../ui/forms/agent/agent-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { OpenLink } from '../../ui/links.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Code, Facts, TextBlock } from '../../ui/text.tsx'
-import { toast } from '../../ui/toast.tsx'
-import { useProject } from '../../ui/workspace.ts'
-import { Items } from './items.tsx'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Code, DescriptionList, TextBlock } from '../../ui/display/text.tsx'
+import { toast } from '../../ui/overlays/toast.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { DatasetItems } from './items/items.tsx'
 import { PromptPreview } from './prompt-preview.tsx'
-import type { Version, VersionOf } from './version-query.ts'
+import type { VersionDetail, VersionOfType } from './version-query.ts'
 
 const REPLACE = graphql(`
   mutation ReplaceSecret($id: ID!, $url: String!, $headers: [HeaderInput!]!, $updatedAt: DateTime) {
@@ -48,9 +48,9 @@ function ReplaceSecret({ name, ...secret }: { id: string; url: string; name: str
 
 const code = (text: string | null) => text && <Code>{text}</Code>
 
-const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
+const AgentContent = ({ version }: { version: VersionOfType<'AgentVersion'> }) => (
   <>
-    <Facts
+    <DescriptionList
       rows={[
         ['URL', code(version.url)],
         [
@@ -61,13 +61,16 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
             </OpenLink>
           ),
         ],
-        ['Protocol', !version.provider && PROTOCOLS[version.protocol].title + (version.stream ? ', streamed' : '')],
+        [
+          'Protocol',
+          !version.provider && PROTOCOL_OPTIONS[version.protocol].title + (version.stream ? ', streamed' : ''),
+        ],
         ['A2A version', version.a2aVersion],
         ['Assistant', version.assistant],
         ['Model', version.model],
-        ['Environment', version.environment && words(version.environment)],
+        ['Environment', version.environment && humanizeName(version.environment)],
         ['Git commit', code(version.gitCommit)],
-        ['Output path', code(version.output) ?? PROTOCOLS[version.protocol].answer],
+        ['Output path', code(version.output) ?? PROTOCOL_OPTIONS[version.protocol].answer],
         ['Usage path', code(version.usage)],
         ['Tool calls path', code(version.toolCalls)],
         [
@@ -89,13 +92,13 @@ const AgentContent = ({ version }: { version: VersionOf<'AgentVersion'> }) => (
     )}
     {version.parameters != null && (
       <TextBlock label="Parameters" mono>
-        {settingText(version.parameters, 2)}
+        {formatJsonSetting(version.parameters, 2)}
       </TextBlock>
     )}
   </>
 )
 
-const PromptContent = ({ version }: { version: VersionOf<'PromptVersion'> }) => (
+const PromptContent = ({ version }: { version: VersionOfType<'PromptVersion'> }) => (
   <>
     <TextBlock label="Template" mono>
       {version.template.split(/((?<!\\)\{\{[^{}]{1,200}\}\})/).map((part, index) =>
@@ -108,7 +111,7 @@ const PromptContent = ({ version }: { version: VersionOf<'PromptVersion'> }) => 
         ),
       )}
     </TextBlock>
-    <Facts rows={[['Variables', version.variables.join(', ') || 'None, so the input is appended']]} />
+    <DescriptionList rows={[['Variables', version.variables.join(', ') || 'None, so the input is appended']]} />
     <PromptPreview key={version.id} versionId={version.id} />
   </>
 )
@@ -119,18 +122,20 @@ function describeOptions(options: unknown) {
   )
   // JSON would double each backslash of a pattern.
   const shown = (value: unknown) => (typeof value === 'string' ? `"${value}"` : JSON.stringify(value))
-  return set.map(([key, value]) => (value === true ? words(key) : `${words(key)} ${shown(value)}`)).join(', ')
+  return set
+    .map(([key, value]) => (value === true ? humanizeName(key) : `${humanizeName(key)} ${shown(value)}`))
+    .join(', ')
 }
 
-const ProfileContent = ({ version }: { version: VersionOf<'ProfileVersion'> }) => (
+const ProfileContent = ({ version }: { version: VersionOfType<'ProfileVersion'> }) => (
   <>
-    <Table
+    <DataTable
       label="Metrics"
       rows={version.metrics}
       keyOf={({ label }) => label}
       columns={[
         { title: 'Label', cell: ({ label }) => <span className="font-medium">{label}</span> },
-        { title: 'Type', cell: ({ type }) => words(type) },
+        { title: 'Type', cell: ({ type }) => humanizeName(type) },
         {
           title: 'Options',
           fit: 'text',
@@ -147,20 +152,20 @@ const ProfileContent = ({ version }: { version: VersionOf<'ProfileVersion'> }) =
       A run passes when{' '}
       {version.passThreshold === null
         ? 'every metric does'
-        : `metrics with ${percent(version.passThreshold)} of the weight do`}
+        : `metrics with ${formatPercent(version.passThreshold)} of the weight do`}
       .
     </p>
   </>
 )
 
-export function VersionContent({ version }: { version: Version }) {
+export function VersionContent({ version }: { version: VersionDetail }) {
   switch (version.__typename) {
     case 'AgentVersion':
       return <AgentContent version={version} />
     case 'PromptVersion':
       return <PromptContent version={version} />
     case 'DatasetVersion':
-      return <Items version={version} />
+      return <DatasetItems version={version} />
     case 'ProfileVersion':
       return <ProfileContent version={version} />
   }

@@ -1,7 +1,7 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { AGENT_SETTINGS } from '../../ui/forms/agent-fields.tsx'
+import { AGENT_SETTINGS } from '../../ui/forms/agent/agent-fields.tsx'
 
-export const VERSION = graphql(
+export const VERSION_DETAIL = graphql(
   `
     fragment VersionDetail on Version {
       __typename
@@ -49,5 +49,5 @@ export const VERSION = graphql(
   [AGENT_SETTINGS],
 )
 
-export type Version = FragmentOf<typeof VERSION>
-export type VersionOf<Name extends Version['__typename']> = Extract<Version, { __typename: Name }>
+export type VersionDetail = FragmentOf<typeof VERSION_DETAIL>
+export type VersionOfType<Name extends VersionDetail['__typename']> = Extract<VersionDetail, { __typename: Name }>

@@ -2,19 +2,19 @@ import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
 import { Options } from '../../ui/forms/fields.tsx'
-import { Promote } from '../../ui/jobs/promote.tsx'
-import { VersionName, type VersionRef } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { RecordState } from '../../ui/record.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { CopyButton, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { VersionDiff } from '../../ui/version-diff.tsx'
+import { PromoteDialog } from '../../ui/jobs/promote/promote.tsx'
+import { VersionName, type VersionRef } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { CopyButton, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { VersionDiffView } from '../../ui/artifacts/version-diff.tsx'
 import { VersionContent } from './version-content.tsx'
-import type { Version } from './version-query.ts'
+import type { VersionDetail } from './version-query.ts'
 
 const ENTRY = graphql(`
   fragment VersionEntry on Version {
@@ -83,7 +83,7 @@ const VERSIONS = graphql(
 )
 
 interface Props {
-  version: Version
+  version: VersionDetail
   active: VersionRef
   canPromote: boolean
 }
@@ -102,7 +102,7 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
             <CopyButton text={version.id} what="the version's id" />
           </h2>
           <p className="text-muted">
-            By {version.createdBy.name}, <Time at={version.createdAt} />
+            By {version.createdBy.name}, <RelativeTime at={version.createdAt} />
           </p>
         </div>
         <div className="flex gap-2">
@@ -117,12 +117,12 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
               <Options options={[...choices].map(([id, number]) => [id, `Changes from v${number}`])} />
             </select>
           )}
-          {canPromote && !version.isActive && <Promote version={version} active={active} />}
+          {canPromote && !version.isActive && <PromoteDialog version={version} active={active} />}
         </div>
       </div>
       {version.notes && <p className="whitespace-pre-wrap wrap-anywhere">{version.notes}</p>}
       {against && against !== version.id ? (
-        <VersionDiff key={against + version.id} from={against} to={version.id} />
+        <VersionDiffView key={against + version.id} from={against} to={version.id} />
       ) : (
         <VersionContent version={version} />
       )}
@@ -130,10 +130,10 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
   )
 }
 
-export function Versions(props: Props) {
+export function VersionsTab(props: Props) {
   const [after, setAfter] = useState<string>()
   return (
-    <Loaded read={useRead(VERSIONS, { id: props.version.artifact.id, after })}>
+    <QueryBoundary read={useApiQuery(VERSIONS, { id: props.version.artifact.id, after })}>
       {({ node }) => {
         if (!node || !('versions' in node)) return null
         const { nodes, pageInfo } = node.versions
@@ -162,7 +162,7 @@ export function Versions(props: Props) {
                   </span>
                   <span className="flex justify-between gap-2 text-xs text-muted">
                     <span className="truncate">{entry.notes}</span>
-                    <Time at={entry.createdAt} />
+                    <RelativeTime at={entry.createdAt} />
                   </span>
                 </Link>
               ))}
@@ -185,6 +185,6 @@ export function Versions(props: Props) {
           </div>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -3,15 +3,15 @@ import { Pencil, Plus, Trash2, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
-import { ExportMenu } from '../../ui/export-menu.tsx'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
+import { ExportMenu } from '../../ui/controls/export-menu.tsx'
 import { useRevision } from '../../ui/forms/conflict.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
-import type { Entry } from './entry.ts'
+import type { LeaderboardRow } from './entry.ts'
 import { JobChecklist } from './job-checklist.tsx'
 
 export const EDITABLE = graphql(`
@@ -38,10 +38,10 @@ const UPDATE = graphql(`
 
 const DELETE = graphql('mutation DeleteBenchmark($id: ID!) { deleteBenchmark(id: $id) { id } }')
 
-export function RemoveEntry({ benchmark: { id, revision }, entry }: { benchmark: Editable; entry: Entry }) {
+export function RemoveEntry({ benchmark: { id, revision }, entry }: { benchmark: Editable; entry: LeaderboardRow }) {
   if (!useProject().canEdit) return null
   return (
-    <Confirm
+    <ConfirmDialog
       title={`Remove ${entry.label}?`}
       about="The job and its runs stay, and one that is running goes on."
       verb="Remove"
@@ -54,7 +54,7 @@ export function RemoveEntry({ benchmark: { id, revision }, entry }: { benchmark:
 interface UpdateProps {
   benchmark: Editable
   submit: string
-  read(values: Values): Omit<Schema<'UpdateBenchmarkInput'>, 'revision'>
+  read(values: FormValues): Omit<Schema<'UpdateBenchmarkInput'>, 'revision'>
   notice?: string
   close(): void
   children: ReactNode
@@ -62,17 +62,17 @@ interface UpdateProps {
 
 function UpdateForm({ benchmark, submit, read, notice, close, children }: UpdateProps) {
   const { revision, conflict } = useRevision(benchmark, notice)
-  const save = (values: Values) =>
+  const save = (values: FormValues) =>
     mutate(UPDATE, { id: benchmark.id, input: { ...read(values), revision } }).then(close)
   return (
-    <Form submit={submit} action={save} onCancel={close}>
+    <ActionForm submit={submit} action={save} onCancel={close}>
       {children}
       {conflict}
-    </Form>
+    </ActionForm>
   )
 }
 
-function readJobs(values: Values) {
+function readJobs(values: FormValues) {
   const addJobIds = values.all('jobIds')
   if (addJobIds.length === 0) throw new Error('Tick at least one job.')
   return { addJobIds }
@@ -80,7 +80,7 @@ function readJobs(values: Values) {
 
 interface ActionsProps {
   benchmark: Editable
-  entries: Entry[]
+  entries: LeaderboardRow[]
   /** The ranking on screen, which may not be the saved one. */
   rankBy: Editable['rankBy']
 }
@@ -97,7 +97,7 @@ export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
     <>
       <ExportMenu id={id} rankBy={rankBy} />
       {canAdminister && (
-        <Confirm
+        <ConfirmDialog
           title={`Delete ${name}?`}
           about="Its jobs and their runs stay."
           verb="Delete"

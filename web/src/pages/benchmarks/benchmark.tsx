@@ -2,20 +2,20 @@ import { Link, useParams } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Trophy } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Chip } from '../../ui/chip.tsx'
-import { isActive } from '../../ui/jobs/job-state.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Missing, Page, Section } from '../../ui/page.tsx'
-import { StateLabel, Verdict, type State } from '../../ui/state.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { Chip } from '../../ui/controls/chip.tsx'
+import { isPendingOrRunning } from '../../ui/jobs/job-state.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { StatusLabel, StatusBanner, type StatusDisplay } from '../../ui/display/status.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { BenchmarkActions, EDITABLE, RemoveEntry } from './benchmark-actions.tsx'
-import { ENTRY, type Entry } from './entry.ts'
+import { ENTRY, type LeaderboardRow } from './entry.ts'
 import { FrontierPlot } from './frontier-plot.tsx'
-import { Leaderboard } from './leaderboard.tsx'
-import { ALL_RANKINGS, AXES, RANKINGS } from './terms.ts'
+import { LeaderboardTable } from './leaderboard.tsx'
+import { ALL_RANKINGS, AXIS_LABELS, RANKING_OPTIONS } from './rankings.ts'
 
 const BENCHMARK = graphql(
   `
@@ -41,10 +41,10 @@ const BENCHMARK = graphql(
   [EDITABLE, ENTRY],
 )
 
-const isRunning = (entries: Entry[]) => entries.some(({ job }) => isActive(job))
+const isRunning = (entries: LeaderboardRow[]) => entries.some(({ job }) => isPendingOrRunning(job))
 
 /** The banner's status, from the ranks that the server gave. */
-function stateOf(entries: Entry[], isUndecided: boolean): State {
+function getLeaderboardStatus(entries: LeaderboardRow[], isUndecided: boolean): StatusDisplay {
   const ranks = entries.flatMap(({ rank }) => rank ?? [])
   if (isRunning(entries)) return { tone: 'busy', word: 'Running' }
   if (isUndecided) return { tone: 'unknown', word: 'Cannot tell' }
@@ -58,7 +58,7 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
   const { name, description, axis, createdBy, createdAt } = benchmark
   const { rankBy, headline, isUndecided, alsoDiffersIn, entries } = benchmark.leaderboard
   return (
-    <Page
+    <PageLayout
       title={name}
       parent={
         <Link to="/p/$org/$project/benchmarks" params={params} className="hover:text-ink">
@@ -70,13 +70,13 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
           {description && <p className="whitespace-pre-line">{description}</p>}
           <div className="flex flex-wrap items-center gap-x-4">
             <span>
-              Jobs differ in <span className="text-ink">{AXES[axis].toLowerCase()}</span>
+              Jobs differ in <span className="text-ink">{AXIS_LABELS[axis].toLowerCase()}</span>
             </span>
             {alsoDiffersIn.length > 0 && (
-              <StateLabel tone="warn" word={`Also in ${alsoDiffersIn.join(', ').toLowerCase()}`} />
+              <StatusLabel tone="warn" word={`Also in ${alsoDiffersIn.join(', ').toLowerCase()}`} />
             )}
             <span>
-              By {createdBy.name}, <Time at={createdAt} />
+              By {createdBy.name}, <RelativeTime at={createdAt} />
             </span>
           </div>
         </>
@@ -84,12 +84,12 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
       actions={<BenchmarkActions benchmark={benchmark} entries={entries} rankBy={rankBy} />}
     >
       {entries.length === 0 ? (
-        <Empty icon={Trophy} title="This benchmark has no job yet">
+        <EmptyState icon={Trophy} title="This benchmark has no job yet">
           Add two or more completed jobs, and they are ranked here.
-        </Empty>
+        </EmptyState>
       ) : (
         <>
-          <Verdict {...stateOf(entries, isUndecided)}>{headline}</Verdict>
+          <StatusBanner {...getLeaderboardStatus(entries, isUndecided)}>{headline}</StatusBanner>
           <Section
             title="Leaderboard"
             aside={
@@ -97,13 +97,13 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
                 <span className="mr-2 text-muted">Rank by</span>
                 {ALL_RANKINGS.map((key) => (
                   <Chip key={key} isOn={key === rankBy} onClick={() => change({ by: key.toLowerCase() })}>
-                    {RANKINGS[key].title}
+                    {RANKING_OPTIONS[key].title}
                   </Chip>
                 ))}
               </div>
             }
           >
-            <Leaderboard
+            <LeaderboardTable
               entries={entries}
               rankBy={rankBy}
               action={(entry) => <RemoveEntry benchmark={benchmark} entry={entry} />}
@@ -117,21 +117,21 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
           )}
         </>
       )}
-    </Page>
+    </PageLayout>
   )
 }
 
 export function BenchmarkPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/benchmarks/$id' })
   const [{ by }] = useUrlState()
-  const read = usePageRead(
+  const read = usePageQuery(
     BENCHMARK,
     { id, rankBy: ALL_RANKINGS.find((key) => key.toLowerCase() === by) },
     { isLive: ({ benchmark }) => isRunning(benchmark?.leaderboard.entries ?? []) },
   )
   return (
-    <Loaded read={read}>
-      {({ benchmark }) => (benchmark ? <BenchmarkView benchmark={benchmark} /> : <Missing what="benchmark" />)}
-    </Loaded>
+    <QueryBoundary read={read}>
+      {({ benchmark }) => (benchmark ? <BenchmarkView benchmark={benchmark} /> : <NotFound what="benchmark" />)}
+    </QueryBoundary>
   )
 }

@@ -1,17 +1,17 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import { Trophy } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
-import { GroupJobs } from './group-jobs.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { CreateFromJobs } from './create-from-jobs.tsx'
 import { RunMatrix } from './run-matrix.tsx'
-import { AXES, RANKINGS } from './terms.ts'
+import { AXIS_LABELS, RANKING_OPTIONS } from './rankings.ts'
 
 const BENCHMARKS = graphql(`
   query Benchmarks($project: ID!, $after: String) {
@@ -42,21 +42,21 @@ const BENCHMARKS = graphql(`
 export function BenchmarksPage() {
   const { id: project, params, canEdit } = useProject()
   const [{ after }] = useUrlState()
-  const read = usePageRead(BENCHMARKS, { project, after })
+  const read = usePageQuery(BENCHMARKS, { project, after })
   return (
-    <Page
+    <PageLayout
       title="Benchmarks"
       about="A benchmark ranks jobs that differ in one thing, such as the agent, the prompt or the model."
       actions={
         canEdit && (
           <>
-            <GroupJobs />
+            <CreateFromJobs />
             <RunMatrix />
           </>
         )
       }
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ project: found }) =>
           found?.benchmarks.totalCount ? (
             <PagedTable
@@ -79,15 +79,15 @@ export function BenchmarksPage() {
                     </>
                   ),
                 },
-                { title: 'Jobs differ in', cell: ({ axis }) => AXES[axis] },
-                { title: 'Ranked by', cell: ({ rankBy }) => RANKINGS[rankBy].title },
-                { title: 'Jobs', fit: 'number', cell: ({ jobCount }) => count(jobCount) },
+                { title: 'Jobs differ in', cell: ({ axis }) => AXIS_LABELS[axis] },
+                { title: 'Ranked by', cell: ({ rankBy }) => RANKING_OPTIONS[rankBy].title },
+                { title: 'Jobs', fit: 'number', cell: ({ jobCount }) => formatCount(jobCount) },
                 { title: 'By', optional: true, cell: ({ createdBy }) => createdBy.name },
-                { title: 'Created', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+                { title: 'Created', fit: 'number', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
               ]}
             />
           ) : (
-            <Empty icon={Trophy} title="No benchmark yet">
+            <EmptyState icon={Trophy} title="No benchmark yet">
               {canEdit
                 ? 'Run a matrix of agents, prompts or models, or rank jobs that you have already run.'
                 : 'A member of the project can make one.'}{' '}
@@ -96,10 +96,10 @@ export function BenchmarksPage() {
                 gallery
               </Link>{' '}
               has datasets and metrics to start from.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

@@ -35,12 +35,12 @@ export const ENTRY = graphql(
   [JOB_PROGRESS],
 )
 
-export type Entry = FragmentOf<typeof ENTRY>
+export type LeaderboardRow = FragmentOf<typeof ENTRY>
 
 /** A label names the axis first, and then whatever else sets the entry apart. */
-export const partsOf = ({ label }: Pick<Entry, 'label'>) => label.split(' · ')
+export const splitEntryLabel = ({ label }: Pick<LeaderboardRow, 'label'>) => label.split(' · ')
 
-export const rateOf = ({ passRate, job }: Entry) => ({
+export const getEntryRate = ({ passRate, job }: LeaderboardRow) => ({
   passRate,
   passRateInterval: passRate === null ? null : job.summary.passRateInterval,
   unscored: job.progress.unscored,

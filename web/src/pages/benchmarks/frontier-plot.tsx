@@ -1,12 +1,12 @@
-import { percent, plural } from '@broks-forge/sdk/format'
+import { formatPercent, pluralize } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { useState, type KeyboardEvent } from 'react'
 import { RateText } from '../../ui/jobs/bars.tsx'
-import { Card } from '../../ui/page.tsx'
-import { useSize } from '../../ui/use-size.ts'
-import { partsOf, rateOf, type Entry } from './entry.ts'
-import { placeLabels, scaleOf } from './plot-layout.ts'
-import { RANKINGS } from './terms.ts'
+import { Card } from '../../ui/layout/page.tsx'
+import { useSize } from '../../ui/hooks/use-size.ts'
+import { splitEntryLabel, getEntryRate, type LeaderboardRow } from './entry.ts'
+import { placeLabels, createScale } from './plot-layout.ts'
+import { RANKING_OPTIONS } from './rankings.ts'
 
 const PRICES = {
   COST: { noun: 'cost', key: 'costUsd', frontier: 'isOnCostFrontier' },
@@ -16,7 +16,7 @@ const PRICES = {
 type Price = keyof typeof PRICES
 
 interface Point {
-  entry: Entry
+  entry: LeaderboardRow
   rate: number
   price: number
   isOnFrontier: boolean
@@ -32,29 +32,29 @@ const Mark = ({ x, y, isOnFrontier }: { x: number; y: number; isOnFrontier: bool
   )
 
 /** The first part of its label, and where others share that, the parts that differ from theirs. */
-function nameAmong(points: Point[], entry: Entry) {
-  const parts = partsOf(entry)
-  const alike = points.map((point) => partsOf(point.entry)).filter(([first]) => first === parts[0])
+function getDistinctLabel(points: Point[], entry: LeaderboardRow) {
+  const parts = splitEntryLabel(entry)
+  const alike = points.map((point) => splitEntryLabel(point.entry)).filter(([first]) => first === parts[0])
   return parts.filter((part, index) => index === 0 || alike.some((other) => other[index] !== part)).join(' · ')
 }
 
-/** `points` come cheapest first. The pointer or the arrow keys show one's figures. */
+/** `formatPoints` come cheapest first. The pointer or the arrow keys show one's figures. */
 function Plot({ points, price }: { points: Point[]; price: Price }) {
   const [ref, { width } = { width: 480 }] = useSize()
   const [chosen, choose] = useState<number>()
   const { noun } = PRICES[price]
-  const { show } = RANKINGS[price]
-  const across = scaleOf(points.map((point) => point.price))
-  const lowest = Math.min(...points.map(({ entry, rate }) => rateOf(entry).passRateInterval?.low ?? rate))
+  const { show } = RANKING_OPTIONS[price]
+  const across = createScale(points.map((point) => point.price))
+  const lowest = Math.min(...points.map(({ entry, rate }) => getEntryRate(entry).passRateInterval?.low ?? rate))
   const tick = [0.02, 0.05, 0.1].find((share) => 1 - 5 * share <= lowest) ?? 0.2
   const floor = 1 - 5 * tick
-  const xOf = (value: number) => LEFT + across.at(value) * (width - LEFT - RIGHT)
-  const yOf = (rate: number) => TOP + ((1 - rate) / (1 - floor)) * (HEIGHT - TOP - BOTTOM)
+  const toX = (value: number) => LEFT + across.at(value) * (width - LEFT - RIGHT)
+  const toY = (rate: number) => TOP + ((1 - rate) / (1 - floor)) * (HEIGHT - TOP - BOTTOM)
   const drawn = points.map((point) => ({
     ...point,
-    x: xOf(point.price),
-    y: yOf(point.rate),
-    label: nameAmong(points, point.entry),
+    x: toX(point.price),
+    y: toY(point.rate),
+    label: getDistinctLabel(points, point.entry),
   }))
   const frontier = drawn.filter(({ isOnFrontier }) => isOnFrontier)
   const ordered = [...frontier, ...drawn.filter(({ isOnFrontier }) => !isOnFrontier)]
@@ -89,14 +89,14 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
           .map((index) => floor + tick * index)
           .map((rate) => (
             <g key={rate}>
-              <path d={`M${LEFT} ${yOf(rate)}H${width - RIGHT}`} className="stroke-line" />
-              <text x={LEFT - 8} y={yOf(rate) + 4} textAnchor="end">
-                {percent(rate)}
+              <path d={`M${LEFT} ${toY(rate)}H${width - RIGHT}`} className="stroke-line" />
+              <text x={LEFT - 8} y={toY(rate) + 4} textAnchor="end">
+                {formatPercent(rate)}
               </text>
             </g>
           ))}
         {across.ticks.map((value) => (
-          <text key={value} x={xOf(value)} y={HEIGHT - BOTTOM + 18} textAnchor="middle">
+          <text key={value} x={toX(value)} y={HEIGHT - BOTTOM + 18} textAnchor="middle">
             {show(value)}
           </text>
         ))}
@@ -109,8 +109,8 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
           className="fill-none stroke-accent"
         />
         {drawn.map(({ entry, x }) => {
-          const interval = rateOf(entry).passRateInterval
-          const d = interval ? `M${x} ${yOf(interval.low)}V${yOf(interval.high)}` : ''
+          const interval = getEntryRate(entry).passRateInterval
+          const d = interval ? `M${x} ${toY(interval.low)}V${toY(interval.high)}` : ''
           return <path key={entry.job.id} d={d} strokeWidth={3} className="stroke-muted/30" />
         })}
 
@@ -145,7 +145,7 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
       <p aria-live="polite" className="mt-2 min-h-8 wrap-anywhere">
         {current ? (
           <>
-            <span className="font-medium">{current.entry.label}</span>: <RateText {...rateOf(current.entry)} /> at{' '}
+            <span className="font-medium">{current.entry.label}</span>: <RateText {...getEntryRate(current.entry)} /> at{' '}
             {show(current.price)}, {current.isOnFrontier ? 'on' : 'behind'} the frontier.
           </>
         ) : (
@@ -172,7 +172,7 @@ const Legend = () => (
   </ul>
 )
 
-export function FrontierPlot({ entries, price }: { entries: Entry[]; price: Price }) {
+export function FrontierPlot({ entries, price }: { entries: LeaderboardRow[]; price: Price }) {
   const { noun, key, frontier } = PRICES[price]
   const rated = entries.flatMap((entry) => (entry.passRate === null ? [] : { entry, rate: entry.passRate }))
   const points = rated
@@ -196,7 +196,7 @@ export function FrontierPlot({ entries, price }: { entries: Entry[]; price: Pric
       )}
       {points.length > 0 && points.length < rated.length && (
         <p className="text-xs text-warn">
-          Left out: {plural(rated.length - points.length, 'job')} whose {noun} was not reported for every run.
+          Left out: {pluralize(rated.length - points.length, 'job')} whose {noun} was not reported for every run.
         </p>
       )}
     </Card>

@@ -1,9 +1,9 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { useState } from 'react'
-import { SEARCH_HINT, useJobChoices } from '../../ui/jobs/job-choices.ts'
-import { JobLine } from '../../ui/jobs/job-line.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { SEARCH_HINT, useJobChoices } from '../../ui/jobs/picker/job-choices.ts'
+import { JobLine } from '../../ui/jobs/picker/job-line.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 /** Gives the form a `jobIds` for each ticked job, also for one that another search or page has replaced. */
 export function JobChecklist({ without = [] }: { without?: string[] }) {
@@ -48,7 +48,7 @@ export function JobChecklist({ without = [] }: { without?: string[] }) {
         )}
       </div>
       <div className="flex items-center justify-between gap-3 text-muted">
-        <span role="status">{plural(ticked.length, 'job')} ticked</span>
+        <span role="status">{pluralize(ticked.length, 'job')} ticked</span>
         {pager && <Pager {...pager} />}
       </div>
     </fieldset>

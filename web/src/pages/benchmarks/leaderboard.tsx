@@ -1,20 +1,21 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import type { ReactNode } from 'react'
 import { OutcomeBar, RateText } from '../../ui/jobs/bars.tsx'
-import { isActive } from '../../ui/jobs/job-state.ts'
-import { CompareLink, JobLink } from '../../ui/links.tsx'
-import { StateIcon, Tag } from '../../ui/state.tsx'
-import { Table, type Column } from '../../ui/table.tsx'
-import { Dash } from '../../ui/text.tsx'
-import { partsOf, rateOf, type Entry } from './entry.ts'
-import { RANKINGS, type RankBy } from './terms.ts'
+import { isPendingOrRunning } from '../../ui/jobs/job-state.ts'
+import { CompareLink, JobLink } from '../../ui/navigation/links.tsx'
+import { StatusIcon, Tag } from '../../ui/display/status.tsx'
+import { DataTable, type TableColumn } from '../../ui/display/table.tsx'
+import { Dash } from '../../ui/display/text.tsx'
+import { splitEntryLabel, getEntryRate, type LeaderboardRow } from './entry.ts'
+import { RANKING_OPTIONS, type RankingKey } from './rankings.ts'
 
-const isShared = (entry: Entry, all: Entry[]) =>
+const isShared = (entry: LeaderboardRow, all: LeaderboardRow[]) =>
   entry.rank !== null && all.some((other) => other !== entry && other.rank === entry.rank)
 
-function Rank({ entry, all }: { entry: Entry; all: Entry[] }) {
-  if (entry.rank === null) return isActive(entry.job) ? <StateIcon tone="busy" /> : <Dash meaning="Not ranked" />
+function Rank({ entry, all }: { entry: LeaderboardRow; all: LeaderboardRow[] }) {
+  if (entry.rank === null)
+    return isPendingOrRunning(entry.job) ? <StatusIcon tone="busy" /> : <Dash meaning="Not ranked" />
   return (
     <span className={clsx('font-semibold tabular-nums', entry.rank === 1 && 'text-accent')}>
       {entry.rank} {isShared(entry, all) && <span className="text-xs font-normal text-muted">shared</span>}
@@ -22,8 +23,8 @@ function Rank({ entry, all }: { entry: Entry; all: Entry[] }) {
   )
 }
 
-function Name(entry: Entry) {
-  const [first, ...rest] = partsOf(entry)
+function Name(entry: LeaderboardRow) {
+  const [first, ...rest] = splitEntryLabel(entry)
   return (
     <JobLink id={entry.job.id} className="row-link block py-1 whitespace-normal wrap-anywhere">
       <span className="mr-1 font-medium">{first}</span> {entry.test === 'UNPAIRED' && <Tag>Unpaired</Tag>}{' '}
@@ -33,7 +34,7 @@ function Name(entry: Entry) {
 }
 
 /** The value as a dot and its interval as a line, on a scale from 0 to `max`. */
-function Estimate({ entry: { value, interval, rank }, max }: { entry: Entry; max: number }) {
+function Estimate({ entry: { value, interval, rank }, max }: { entry: LeaderboardRow; max: number }) {
   const at = (amount: number) => `${(100 * amount) / max}%`
   return (
     <div aria-hidden className="relative flex h-2.5 w-16 items-center lg:w-28 2xl:w-40">
@@ -54,14 +55,14 @@ function Estimate({ entry: { value, interval, rank }, max }: { entry: Entry; max
   )
 }
 
-function Value({ entry, rankBy, max }: { entry: Entry; rankBy: RankBy; max: number }) {
+function Value({ entry, rankBy, max }: { entry: LeaderboardRow; rankBy: RankingKey; max: number }) {
   const { value, interval, unranked, job } = entry
-  const { show } = RANKINGS[rankBy]
-  if (isActive(job)) {
+  const { show } = RANKING_OPTIONS[rankBy]
+  if (isPendingOrRunning(job)) {
     return (
       <div className="flex items-center gap-3 text-muted tabular-nums">
         <OutcomeBar progress={job.progress} className="h-1.5 w-16 lg:w-28 2xl:w-40" />
-        {count(job.progress.finished)} of {count(job.progress.planned)} runs
+        {formatCount(job.progress.finished)} of {formatCount(job.progress.planned)} runs
       </div>
     )
   }
@@ -77,7 +78,7 @@ function Value({ entry, rankBy, max }: { entry: Entry; rankBy: RankBy; max: numb
           </span>
         )}
         {job.progress.unscored > 0 && (rankBy === 'PASS_RATE' || rankBy === 'SCORE') && (
-          <span className="text-xs text-warn">{count(job.progress.unscored)} unscored</span>
+          <span className="text-xs text-warn">{formatCount(job.progress.unscored)} unscored</span>
         )}
       </div>
     </div>
@@ -91,25 +92,29 @@ const MEANS = [
 ] as const
 
 interface Props {
-  entries: Entry[]
-  rankBy: RankBy
-  action(entry: Entry): ReactNode
+  entries: LeaderboardRow[]
+  rankBy: RankingKey
+  action(entry: LeaderboardRow): ReactNode
 }
 
-export function Leaderboard({ entries, rankBy, action }: Props) {
+export function LeaderboardTable({ entries, rankBy, action }: Props) {
   const { title, max = Math.max(...entries.map(({ value, interval }) => interval?.high ?? value ?? 0)) } =
-    RANKINGS[rankBy]
+    RANKING_OPTIONS[rankBy]
   const leader = entries.find(({ rank }) => rank === 1)
-  const rate: Column<Entry> = { title: 'Pass rate', optional: true, cell: (entry) => <RateText {...rateOf(entry)} /> }
-  const means = MEANS.filter(([kind]) => kind !== rankBy).map(([kind, key]): Column<Entry> => ({
-    title: RANKINGS[kind].title,
+  const rate: TableColumn<LeaderboardRow> = {
+    title: 'Pass rate',
+    optional: true,
+    cell: (entry) => <RateText {...getEntryRate(entry)} />,
+  }
+  const means = MEANS.filter(([kind]) => kind !== rankBy).map(([kind, key]): TableColumn<LeaderboardRow> => ({
+    title: RANKING_OPTIONS[kind].title,
     fit: 'number',
     optional: true,
-    cell: ({ [key]: mean }) => (mean === null ? <Dash meaning="Not reported" /> : RANKINGS[kind].show(mean)),
+    cell: ({ [key]: mean }) => (mean === null ? <Dash meaning="Not reported" /> : RANKING_OPTIONS[kind].show(mean)),
   }))
   return (
     <>
-      <Table
+      <DataTable
         label="Leaderboard"
         rows={entries}
         keyOf={({ job }) => job.id}

@@ -1,14 +1,14 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { valuesOf, type Values } from '../../ui/forms/values.ts'
-import { MAX_JOBS } from './terms.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { readFormValues, type FormValues } from '../../ui/forms/values.ts'
+import { MAX_JOBS } from './rankings.ts'
 
 const distinct = (list: string[]) => [...new Set(list.filter(Boolean))]
 
-export const readMatrix = (values: Values) => ({
+export const readMatrix = (values: FormValues) => ({
   agentVersionIds: distinct(values.all('agents')),
   datasetVersionIds: distinct(values.all('datasets')),
   promptVersionIds: distinct(values.all('prompts')),
@@ -20,7 +20,7 @@ const ITEM_COUNT = graphql('query ItemCount($id: ID!) { node(id: $id) { id ... o
 
 /** Adds up the items of some dataset versions. */
 function ItemTotal({ ids: [id, ...rest], children }: { ids: string[]; children(items: number): ReactNode }) {
-  const node = useRead(ITEM_COUNT, { id: id ?? '' }, { pause: !id }).data?.node
+  const node = useApiQuery(ITEM_COUNT, { id: id ?? '' }, { pause: !id }).data?.node
   if (!node || node.id !== id || !('itemCount' in node)) return null
   if (rest.length === 0) return children(node.itemCount)
   return <ItemTotal ids={rest}>{(others) => children(node.itemCount + others)}</ItemTotal>
@@ -33,14 +33,14 @@ export function MatrixSize() {
   useEffect(() => {
     const form = output.current?.form
     if (!form) return
-    function measure(values: Values) {
+    function measure(values: FormValues) {
       const matrix = readMatrix(values)
       const jobs = Object.values(matrix).reduce((product, list) => product * (list.length || 1), 1)
       const now = { jobs, trials: values.number('trials') || 1, datasets: matrix.datasetVersionIds.join() }
       setSize((before) => (JSON.stringify(before) === JSON.stringify(now) ? before : now))
     }
     // Rendering in the middle of an event would put a controlled field back before React has heard of its change.
-    const read = () => void setTimeout(() => measure(valuesOf(form)))
+    const read = () => void setTimeout(() => measure(readFormValues(form)))
     // A picker's versions arrive later, and with no event.
     const observer = new MutationObserver(read)
     observer.observe(form, { childList: true, subtree: true })
@@ -57,7 +57,7 @@ export function MatrixSize() {
     <output ref={output} className={clsx('rounded-md px-3 py-2', jobs > MAX_JOBS ? 'bg-warn-soft' : 'bg-accent-soft')}>
       <ItemTotal ids={ids}>
         {(items) =>
-          `That makes ${plural(jobs, 'job')} and ${plural((jobs / ids.length) * items * trials, 'call')}, before retries and judges.`
+          `That makes ${pluralize(jobs, 'job')} and ${pluralize((jobs / ids.length) * items * trials, 'call')}, before retries and judges.`
         }
       </ItemTotal>
       {jobs > MAX_JOBS && ` A benchmark may have at most ${MAX_JOBS} jobs.`}&nbsp;

@@ -1,7 +1,7 @@
 // Where a scatter plot's ticks and labels go.
 
 /** Maps values to shares of an axis, between round ends. It is logarithmic where they span more than a factor of 20. */
-export function scaleOf(values: number[]) {
+export function createScale(values: number[]) {
   const [least, most] = [Math.min(...values), Math.max(...values)]
   if (least > 0 && most / least > 20) {
     const [low, high] = [Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))]
@@ -24,7 +24,7 @@ interface Box {
   height: number
 }
 
-const overlap = (a: Box, b: Box) =>
+const overlaps = (a: Box, b: Box) =>
   a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height
 
 const [LETTER, LINE, GAP, MARK] = [6.2, 16, 9, 12]
@@ -32,7 +32,7 @@ const MAX_LETTERS = 36
 const MAX_LABELS = 8
 
 /** Cuts out the middle, since labels that are alike mostly differ at one end. */
-function shortened(label: string) {
+function truncateMiddle(label: string) {
   const letters = [...label]
   const half = MAX_LETTERS / 2
   return letters.length > MAX_LETTERS ? `${letters.slice(0, half).join('')}…${letters.slice(-half).join('')}` : label
@@ -48,13 +48,13 @@ export function placeLabels(points: { x: number; y: number; label: string }[], a
   return points.map(({ x, y, label }, index) => {
     const isCovered = points.slice(0, index).some((other) => Math.hypot(other.x - x, other.y - y) < MARK)
     if (isCovered || labels.length === MAX_LABELS) return null
-    const text = shortened(label)
+    const text = truncateMiddle(label)
     const width = [...text].reduce((sum, letter) => sum + (letter > '\u2e7f' ? 2 : 1) * LETTER, 0)
     const box = [y - LINE - 2, y + 2, y - LINE / 2]
       .flatMap((top) => [x + GAP, x - GAP - width].map((left) => ({ left, top, width, height: LINE })))
       .filter(({ left, top }) => left >= area.left && top >= area.top)
       .filter(({ left, top }) => left + width <= area.left + area.width && top + LINE <= area.top + area.height)
-      .find((place) => ![...marks, ...labels].some((other) => overlap(place, other)))
+      .find((place) => ![...marks, ...labels].some((other) => overlaps(place, other)))
     if (!box) return null
     labels.push(box)
     const isRight = box.left > x

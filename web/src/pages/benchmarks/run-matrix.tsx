@@ -3,31 +3,31 @@ import { Grid3x3, Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useIdempotencyKey } from '../../api/idempotency.ts'
-import type { Choice } from '../../ui/artifact-choices.ts'
-import { Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
-import { words } from '../../ui/format.ts'
+import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
+import type { ArtifactChoice } from '../../ui/artifacts/artifact-choices.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { Dialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { JobParts, PARTS, WITHOUT } from '../../ui/jobs/job-parts.tsx'
-import { VersionPicker } from '../../ui/jobs/version-picker.tsx'
-import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { JobFields, readJobFields } from '../../ui/forms/evaluation/job-fields.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { JobArtifacts, JOB_ARTIFACT_KINDS, NONE_LABELS } from '../../ui/jobs/start/job-artifacts.tsx'
+import { VersionPicker } from '../../ui/artifacts/version-picker.tsx'
+import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
 import { MatrixSize, readMatrix } from './matrix-size.tsx'
 
 const START = graphql('mutation StartBenchmark($input: StartBenchmarkInput!) { startBenchmark(input: $input) { id } }')
 
 /** One or more versions of a kind. "None" cannot be one of several, so only a lone picker offers it. */
-function Versions({ kind, artifacts }: { kind: Kind; artifacts: Choice[] }) {
+function Versions({ kind, artifacts }: { kind: ArtifactKindKey; artifacts: ArtifactChoice[] }) {
   const [rows, setRows] = useState([0])
   const [hasChoice, setHasChoice] = useState(kind !== 'prompts' && artifacts.length > 0)
-  const { noun } = KINDS[kind]
-  const labelOf = (index: number) => (index === 0 ? words(noun) : `${words(noun)} ${index + 1}`)
-  const none = rows.length === 1 ? WITHOUT[kind] : undefined
+  const { noun } = ARTIFACT_KIND_INFO[kind]
+  const getRowLabel = (index: number) => (index === 0 ? humanizeName(noun) : `${humanizeName(noun)} ${index + 1}`)
+  const none = rows.length === 1 ? NONE_LABELS[kind] : undefined
   return (
     <div
       className="flex flex-col items-start gap-2"
@@ -37,7 +37,7 @@ function Versions({ kind, artifacts }: { kind: Kind; artifacts: Choice[] }) {
         <div key={row} className="grid w-full grid-flow-col grid-cols-1 items-end gap-2">
           <VersionPicker
             name={kind}
-            label={labelOf(index)}
+            label={getRowLabel(index)}
             artifacts={row === 0 ? artifacts : [...artifacts.slice(row), ...artifacts.slice(0, row)]}
             initial={undefined}
             pickFirst={row > 0 || kind !== 'prompts'}
@@ -48,7 +48,7 @@ function Versions({ kind, artifacts }: { kind: Kind; artifacts: Choice[] }) {
               look="quiet"
               small
               icon={X}
-              aria-label={`Remove ${labelOf(index).toLowerCase()}`}
+              aria-label={`Remove ${getRowLabel(index).toLowerCase()}`}
               className="mb-1"
               onClick={() => setRows(rows.filter((other) => other !== row))}
             />
@@ -68,19 +68,19 @@ function MatrixForm({ close }: { close(): void }) {
   const project = useProject()
   const navigate = useNavigate()
   const idempotencyKey = useIdempotencyKey()
-  async function start(values: Values) {
+  async function start(values: FormValues) {
     const { axis, ...fields } = readBenchmarkFields(values)
     const input = { ...fields, axis: axis || null, ...readMatrix(values), ...readJobFields(values), idempotencyKey }
     const { id } = (await mutate(START, { input })).startBenchmark
     await navigate({ to: '/p/$org/$project/benchmarks/$id', params: { ...project.params, id } })
   }
   return (
-    <JobParts close={close}>
+    <JobArtifacts close={close}>
       {(parts) => (
-        <Form submit="Run" action={start} onCancel={close}>
+        <ActionForm submit="Run" action={start} onCancel={close}>
           <BenchmarkFields mayInferAxis />
           <hr />
-          {PARTS.map((kind) => (
+          {JOB_ARTIFACT_KINDS.map((kind) => (
             <Versions key={kind} kind={kind} artifacts={parts[kind]} />
           ))}
           <TextField
@@ -92,9 +92,9 @@ function MatrixForm({ close }: { close(): void }) {
           <hr />
           <JobFields />
           <MatrixSize />
-        </Form>
+        </ActionForm>
       )}
-    </JobParts>
+    </JobArtifacts>
   )
 }
 

@@ -1,11 +1,18 @@
 import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/roll-back.tsx'
-import { Grounds, STATES } from '../../ui/record.tsx'
-import { REFERENCE, ReferenceName } from '../../ui/reference.tsx'
-import { Verdict } from '../../ui/state.tsx'
-import { ACTION, Actions, QUESTION_CLASS, STATEMENT, Statements, withoutReference } from '../../ui/statements.tsx'
-import type { Request } from './conversation.ts'
+import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/promote/advised-rollback.tsx'
+import { BasisBadges, STATE_LABELS } from '../../ui/record/labels.tsx'
+import { REFERENCE, ReferenceName } from '../../ui/record/reference.tsx'
+import { StatusBanner } from '../../ui/display/status.tsx'
+import {
+  ACTION,
+  ActionList,
+  QUESTION_CLASS,
+  STATEMENT,
+  StatementList,
+  withoutReference,
+} from '../../ui/diagnosis/statements.tsx'
+import type { BrokRequest } from './conversation.ts'
 
 export const ANSWER = graphql(
   `
@@ -39,7 +46,7 @@ export const ANSWER = graphql(
   [STATEMENT, ACTION, REFERENCE, ADVISED_ROLLBACK],
 )
 
-type Props = FragmentOf<typeof ANSWER> & { send(request: Request): void }
+type Props = FragmentOf<typeof ANSWER> & { send(request: BrokRequest): void }
 
 const Part = ({ title, children }: { title: string; children: ReactNode }) => (
   <div className="grid gap-x-4 gap-y-1.5 px-4 py-3 md:grid-cols-[5rem_minmax(0,1fr)]">
@@ -49,12 +56,12 @@ const Part = ({ title, children }: { title: string; children: ReactNode }) => (
 )
 
 /** When Brok asks which subject is meant, it offers one question with several subjects. */
-const asksBack = ({ followUps }: Props) =>
+const asksForSubject = ({ followUps }: Props) =>
   followUps.length > 1 && new Set(followUps.map(({ question }) => question)).size === 1
 
 function FollowUps(answer: Props) {
   const { followUps, intent, send } = answer
-  const isChoice = asksBack(answer)
+  const isChoice = asksForSubject(answer)
   return (
     <div role="group" aria-label={isChoice ? 'Choices' : 'Follow-ups'} className="flex flex-wrap gap-1.5 empty:hidden">
       {intent === 'UNKNOWN' && <p className="w-full text-xs text-muted">The nearest questions</p>}
@@ -72,44 +79,44 @@ function FollowUps(answer: Props) {
   )
 }
 
-export function Answer(answer: Props) {
+export function AnswerView(answer: Props) {
   const { about, understood, verdict, confidence, recommendations } = answer
   const first = [...answer.steps, ...answer.impact].find(({ references }) => references.some(({ id }) => id === about))
   const linkSubjectOnce = (statements: typeof answer.steps) =>
     statements.map((statement) => (statement === first ? statement : withoutReference(statement, about)))
   // The choices are the buttons below. Links of the same names would lead away from the question.
-  const steps = asksBack(answer)
+  const steps = asksForSubject(answer)
     ? answer.steps.map((step) => ({ ...step, references: [] }))
     : linkSubjectOnce(answer.steps)
   const impact = linkSubjectOnce(answer.impact)
   return (
     <>
       {understood && <p className="text-muted wrap-anywhere">{understood}</p>}
-      <Verdict
-        {...STATES[verdict.state]}
+      <StatusBanner
+        {...STATE_LABELS[verdict.state]}
         action={
           <>
-            <Grounds confidence={confidence} />
+            <BasisBadges confidence={confidence} />
             <AdvisedRollback {...answer} />
           </>
         }
       >
         {verdict.headline}
-      </Verdict>
+      </StatusBanner>
       <div className="card divide-y empty:hidden">
         {steps.length > 0 && (
           <Part title="Reasoning">
-            <Statements label="Reasoning" statements={steps} />
+            <StatementList label="Reasoning" statements={steps} />
           </Part>
         )}
         {impact.length > 0 && (
           <Part title="Impact">
-            <Statements label="Impact" statements={impact} />
+            <StatementList label="Impact" statements={impact} />
           </Part>
         )}
         {recommendations.length > 0 && (
           <Part title="What to do">
-            <Actions label="Recommendations" actions={recommendations} />
+            <ActionList label="Recommendations" actions={recommendations} />
           </Part>
         )}
       </div>

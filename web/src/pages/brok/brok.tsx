@@ -1,15 +1,15 @@
 import { SquarePen } from 'lucide-react'
 import { useEffect, useRef } from 'react'
-import { Button } from '../../ui/button.tsx'
-import { words } from '../../ui/format.ts'
-import { Page } from '../../ui/page.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { PageLayout } from '../../ui/layout/page.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { BRIEFS } from './briefs.ts'
 import { useConversation } from './conversation.ts'
-import { Examples } from './examples.tsx'
+import { ExampleQuestions } from './examples.tsx'
 import { QuestionBox } from './question-box.tsx'
-import { Subject } from './subject.tsx'
-import { Turn } from './turn.tsx'
+import { CurrentSubject } from './subject.tsx'
+import { ConversationTurn } from './turn.tsx'
 
 /** `q` and `about` are taken out of the address once they are used, so that coming back does not ask again. */
 function useLinkedQuestion({ send, carry }: ReturnType<typeof useConversation>) {
@@ -32,18 +32,20 @@ export function BrokPage() {
   useLinkedQuestion(conversation)
   const ask = (question: string) => send({ question, about, lastIntent })
   return (
-    <Page
+    <PageLayout
       narrow
       title="Brok"
       about="Answers from this project's record, by fixed rules. Each step links to what it rests on."
     >
       <div className="-mb-10 flex min-h-[calc(100dvh-6.25rem)] flex-col">
-        {turns.length === 0 && <Examples ask={(question) => send({ question, about: null, lastIntent: null })} />}
+        {turns.length === 0 && (
+          <ExampleQuestions ask={(question) => send({ question, about: null, lastIntent: null })} />
+        )}
         <div role="log" aria-label="Conversation" className="flex flex-col gap-8 pb-6 **:scroll-mb-36 not-empty:flex-1">
           {turns.map(({ number, request }, index) => {
             const isLast = index === turns.length - 1
             return (
-              <Turn
+              <ConversationTurn
                 key={number}
                 request={request}
                 isLast={isLast}
@@ -54,13 +56,13 @@ export function BrokPage() {
           })}
         </div>
         <div className="sticky bottom-0 flex flex-col gap-2 border-t bg-page py-3">
-          {about && <Subject key={about} id={about} clear={() => carry({ about: null, lastIntent: null })} />}
+          {about && <CurrentSubject key={about} id={about} clear={() => carry({ about: null, lastIntent: null })} />}
           <QuestionBox isWaiting={isWaiting} ask={ask} />
           <div role="group" aria-label="Briefs" className="flex flex-wrap items-center gap-1">
             <span className="mr-1 text-xs text-muted">Briefs</span>
             {BRIEFS.map(({ kind, covers }) => (
               <Button key={kind} small title={covers} onClick={() => send({ brief: kind })}>
-                {words(kind)}
+                {humanizeName(kind)}
               </Button>
             ))}
             {turns.length > 0 && (
@@ -71,6 +73,6 @@ export function BrokPage() {
           </div>
         </div>
       </div>
-    </Page>
+    </PageLayout>
   )
 }

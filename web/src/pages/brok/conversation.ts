@@ -1,25 +1,25 @@
 // A conversation is kept as its questions, in the tab's storage. The answers are read again whenever it is shown.
 import { useCallback, useEffect, useState } from 'react'
 import type { Schema } from '../../api/graphql.ts'
-import { useProject, useWorkspace } from '../../ui/workspace.ts'
+import { useProject, useWorkspace } from '../../ui/navigation/workspace.ts'
 
 /** The context that a question inherits from the previous answer. */
-export interface Carried {
+export interface FollowUpContext {
   about: string | null
   lastIntent: Schema<'Intent'> | null
 }
 
-export type Question = Carried & { question: string }
+export type QuestionRequest = FollowUpContext & { question: string }
 export type BriefRequest = { brief: Schema<'BriefKind'> }
-export type Request = Question | BriefRequest
+export type BrokRequest = QuestionRequest | BriefRequest
 
-interface Conversation extends Carried {
-  turns: { number: number; request: Request }[]
+interface Conversation extends FollowUpContext {
+  turns: { number: number; request: BrokRequest }[]
   /** Until the last turn is answered, the subject of the next is not known. */
   isWaiting: boolean
 }
 
-const MOST_TURNS = 20
+const MAX_TURNS = 20
 const EMPTY: Conversation = { turns: [], about: null, lastIntent: null, isWaiting: false }
 
 export function useConversation() {
@@ -29,16 +29,16 @@ export function useConversation() {
   )
   useEffect(() => sessionStorage.setItem(key, JSON.stringify(conversation)), [key, conversation])
   const send = useCallback(
-    (request: Request) =>
+    (request: BrokRequest) =>
       set((before) => ({
         ...before,
-        turns: [...before.turns, { number: (before.turns.at(-1)?.number ?? 0) + 1, request }].slice(-MOST_TURNS),
+        turns: [...before.turns, { number: (before.turns.at(-1)?.number ?? 0) + 1, request }].slice(-MAX_TURNS),
         isWaiting: true,
       })),
     [],
   )
   const carry = useCallback(
-    (carried: Partial<Carried>) => set((before) => ({ ...before, ...carried, isWaiting: false })),
+    (carried: Partial<FollowUpContext>) => set((before) => ({ ...before, ...carried, isWaiting: false })),
     [],
   )
   return { ...conversation, send, carry, clear: () => set(EMPTY) }

@@ -1,11 +1,11 @@
 import { useEffect, useRef } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { usePageRead, type Read } from '../../api/use-read.ts'
-import { words } from '../../ui/format.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { useProject } from '../../ui/workspace.ts'
-import { Answer, ANSWER } from './answer.tsx'
-import type { BriefRequest, Carried, Question, Request } from './conversation.ts'
+import { usePageQuery, type QueryResult } from '../../api/use-api-query.ts'
+import { humanizeName } from '../../ui/display/format.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { AnswerView, ANSWER } from './answer.tsx'
+import type { BriefRequest, FollowUpContext, QuestionRequest, BrokRequest } from './conversation.ts'
 
 const ASK = graphql(
   `
@@ -31,9 +31,9 @@ const BRIEF = graphql(
 
 interface Props {
   isLast: boolean
-  send(request: Request): void
+  send(request: BrokRequest): void
   /** Given while the conversation waits for this turn. */
-  onSettled: ((carried: Partial<Carried>) => void) | undefined
+  onSettled: ((carried: Partial<FollowUpContext>) => void) | undefined
 }
 
 function Exchange({
@@ -42,7 +42,7 @@ function Exchange({
   isLast,
   send,
   onSettled,
-}: Props & { title: string; read: Read<{ answer: FragmentOf<typeof ANSWER> }> }) {
+}: Props & { title: string; read: QueryResult<{ answer: FragmentOf<typeof ANSWER> }> }) {
   const answer = read.data?.answer
   const isSettled = Boolean(answer ?? read.error)
   useEffect(() => {
@@ -55,20 +55,20 @@ function Exchange({
       <h2 className="max-w-[85%] self-end rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2 text-sm font-medium wrap-anywhere">
         {title}
       </h2>
-      <Loaded read={read}>{(data) => <Answer {...data.answer} send={send} />}</Loaded>
+      <QueryBoundary read={read}>{(data) => <AnswerView {...data.answer} send={send} />}</QueryBoundary>
     </article>
   )
 }
 
-function Asked({ request, ...rest }: Props & { request: Question }) {
+function QuestionTurn({ request, ...rest }: Props & { request: QuestionRequest }) {
   const variables = { ...request, project: useProject().id, utcOffsetMinutes: -new Date().getTimezoneOffset() }
-  return <Exchange {...rest} title={request.question} read={usePageRead(ASK, variables)} />
+  return <Exchange {...rest} title={request.question} read={usePageQuery(ASK, variables)} />
 }
 
-function Briefed({ request, ...rest }: Props & { request: BriefRequest }) {
+function BriefTurn({ request, ...rest }: Props & { request: BriefRequest }) {
   const variables = { ...request, project: useProject().id }
-  return <Exchange {...rest} title={`${words(request.brief)} brief`} read={usePageRead(BRIEF, variables)} />
+  return <Exchange {...rest} title={`${humanizeName(request.brief)} brief`} read={usePageQuery(BRIEF, variables)} />
 }
 
-export const Turn = ({ request, ...rest }: Props & { request: Request }) =>
-  'brief' in request ? <Briefed request={request} {...rest} /> : <Asked request={request} {...rest} />
+export const ConversationTurn = ({ request, ...rest }: Props & { request: BrokRequest }) =>
+  'brief' in request ? <BriefTurn request={request} {...rest} /> : <QuestionTurn request={request} {...rest} />

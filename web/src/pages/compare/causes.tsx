@@ -1,15 +1,15 @@
 // What differs between the two jobs, and the slices in which regressions cluster.
 import { formatChangedFields } from '@broks-forge/sdk/comparison-wording'
-import { count, pValueText } from '@broks-forge/sdk/format'
+import { formatCount, formatPValue } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
-import { FieldChanges } from '../../ui/diff.tsx'
-import { words } from '../../ui/format.ts'
-import { Card } from '../../ui/page.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import type { Comparison } from './comparison.ts'
+import { FieldChanges } from '../../ui/artifacts/field-diff.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { Card } from '../../ui/layout/page.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import type { ComparisonData } from './comparison.ts'
 
-export const ChangedPins = ({ changedPins }: Comparison) => (
+export const ChangedPins = ({ changedPins }: ComparisonData) => (
   <Card title="What changed">
     {changedPins.length === 0 && (
       <p className="text-muted">
@@ -20,7 +20,7 @@ export const ChangedPins = ({ changedPins }: Comparison) => (
       <details key={pin} className="group">
         <summary className="flex list-none items-start gap-1 rounded">
           <ChevronRight className="mt-0.5 text-muted transition-transform group-open:rotate-90" />
-          <span className="w-14 shrink-0 font-medium">{words(pin)}</span>
+          <span className="w-14 shrink-0 font-medium">{humanizeName(pin)}</span>
           <span className="min-w-0 wrap-anywhere">
             {before === after ? (
               formatChangedFields(fields)
@@ -39,13 +39,14 @@ export const ChangedPins = ({ changedPins }: Comparison) => (
   </Card>
 )
 
-export function Slices({ slices, regressed, verdict }: Comparison) {
+export function Slices({ slices, regressed, verdict }: ComparisonData) {
   const [state, change] = useUrlState()
   return (
     <Card
       title="Where the regressions gather"
       aside={
-        slices.totalCount > slices.nodes.length && `The surest ${slices.nodes.length} of ${count(slices.totalCount)}`
+        slices.totalCount > slices.nodes.length &&
+        `The surest ${slices.nodes.length} of ${formatCount(slices.totalCount)}`
       }
     >
       {slices.totalCount === 0 ? (
@@ -65,7 +66,7 @@ export function Slices({ slices, regressed, verdict }: Comparison) {
                 <button
                   type="button"
                   aria-pressed={isOn}
-                  title={`${pValueText(pValue)}, corrected for the slices tried`}
+                  title={`${formatPValue(pValue)}, corrected for the slices tried`}
                   onClick={() =>
                     change({ column: isOn ? undefined : column, value: isOn ? undefined : value, item: undefined })
                   }
@@ -84,7 +85,7 @@ export function Slices({ slices, regressed, verdict }: Comparison) {
                     />
                   </span>
                   <span className="whitespace-nowrap tabular-nums">
-                    {count(slice.regressed)} of {count(compared)} regressed
+                    {formatCount(slice.regressed)} of {formatCount(compared)} regressed
                   </span>
                 </button>
               </li>

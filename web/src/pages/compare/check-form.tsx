@@ -3,17 +3,17 @@ import { BookmarkPlus, Pencil } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { Button, type ButtonProps } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
+import { Button, type ButtonProps } from '../../ui/controls/button.tsx'
+import { Dialog } from '../../ui/overlays/dialog.tsx'
 import { useRevision } from '../../ui/forms/conflict.tsx'
 import { Field, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { readRuleFields, RuleFields, type Rules } from '../../ui/forms/rule-fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { useJobChoices } from '../../ui/jobs/job-choices.ts'
-import { JobPicker } from '../../ui/jobs/job-picker.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { readRuleFields, RuleFields, type RuleFieldValues } from '../../ui/forms/evaluation/rule-fields.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { useJobChoices } from '../../ui/jobs/picker/job-choices.ts'
+import { JobPicker } from '../../ui/jobs/picker/job-picker.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const CREATE = graphql(
   'mutation CreateCheck($input: CreateRegressionCheckInput!) { createRegressionCheck(input: $input) { id } }',
@@ -23,7 +23,7 @@ const UPDATE = graphql(
 )
 
 interface Preset extends Record<'baseline' | 'candidate', { id: string }> {
-  rules: Rules
+  rules: RuleFieldValues
   /** Given for a check that exists. */
   saved?: { id: string; name: string; revision: number }
 }
@@ -48,7 +48,7 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
   const saved = preset?.saved
   const { revision, conflict } = useRevision(saved)
   const idempotencyKey = useIdempotencyKey()
-  async function save(values: Values) {
+  async function save(values: FormValues) {
     const input = {
       name: values.required('name'),
       baselineId: values.required('baselineId'),
@@ -62,13 +62,13 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
     await navigate({ to: '/p/$org/$project/checks/$id', params: { ...params, id } })
   }
   return (
-    <Form submit="Save" action={save} onCancel={close}>
+    <ActionForm submit="Save" action={save} onCancel={close}>
       <TextField name="name" label="Name" required autoFocus defaultValue={saved?.name} />
       <JobField name="baselineId" label="Baseline" suggested={preset?.baseline.id ?? before?.id} />
       <JobField name="candidateId" label="Candidate" suggested={preset?.candidate.id ?? newest?.id} />
       <RuleFields from={preset?.rules} />
       {conflict}
-    </Form>
+    </ActionForm>
   )
 }
 

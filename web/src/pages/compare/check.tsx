@@ -2,18 +2,18 @@ import { Link, useNavigate, useParams } from '@tanstack/react-router'
 import { Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm } from '../../ui/dialog.tsx'
-import { ExportMenu } from '../../ui/export-menu.tsx'
-import { JobLink, VersionName } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Missing, Page } from '../../ui/page.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
+import { ExportMenu } from '../../ui/controls/export-menu.tsx'
+import { JobLink, VersionName } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { NotFound, PageLayout } from '../../ui/layout/page.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { SaveCheck } from './check-form.tsx'
-import { COMPARISON, isMoving } from './comparison.ts'
-import { Findings } from './findings.tsx'
+import { COMPARISON, hasActiveJob } from './comparison.ts'
+import { ComparisonView } from './findings.tsx'
 
 const CHECK = graphql(
   `
@@ -41,19 +41,19 @@ export function RegressionCheckPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/checks/$id' })
   const { params, canAdminister } = useProject()
   const navigate = useNavigate()
-  const read = usePageRead(
+  const read = usePageQuery(
     CHECK,
     { id },
-    { isLive: ({ regressionCheck: check }) => check !== null && isMoving(check.comparison) },
+    { isLive: ({ regressionCheck: check }) => check !== null && hasActiveJob(check.comparison) },
   )
   const list = { to: '/p/$org/$project/checks', params } as const
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {({ regressionCheck: check }) => {
-        if (!check) return <Missing what="regression check" />
+        if (!check) return <NotFound what="regression check" />
         const { baseline, candidate, rules } = check.comparison
         return (
-          <Page
+          <PageLayout
             title={check.name}
             parent={
               <Link {...list} className="hover:text-ink">
@@ -69,7 +69,7 @@ export function RegressionCheckPage() {
                   against <JobLink id={baseline.id}>{baseline.name}</JobLink>
                 </span>
                 <span>
-                  Saved by {check.createdBy.name}, <Time at={check.createdAt} />
+                  Saved by {check.createdBy.name}, <RelativeTime at={check.createdAt} />
                 </span>
               </p>
             }
@@ -78,7 +78,7 @@ export function RegressionCheckPage() {
                 <ExportMenu id={id} />
                 <SaveCheck preset={{ baseline, candidate, rules, saved: check }}>Edit</SaveCheck>
                 {canAdminister && (
-                  <Confirm
+                  <ConfirmDialog
                     title={`Delete ${check.name}?`}
                     about="Its two jobs stay."
                     verb="Delete"
@@ -89,10 +89,10 @@ export function RegressionCheckPage() {
               </>
             }
           >
-            <Findings comparison={check.comparison} isCheck />
-          </Page>
+            <ComparisonView comparison={check.comparison} isCheck />
+          </PageLayout>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -1,18 +1,18 @@
 import { Link } from '@tanstack/react-router'
 import { GitCompareArrows } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
-import { GATES } from '../../ui/jobs/job-state.ts'
-import { VERDICTS } from '../../ui/jobs/verdicts.ts'
-import { VersionCell } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { StateLabel } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { GATE_LABELS } from '../../ui/jobs/job-state.ts'
+import { VERDICT_LABELS } from '../../ui/jobs/verdicts.ts'
+import { VersionCell } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { StatusLabel } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { SaveCheck } from './check-form.tsx'
 
 const CHECKS = graphql(`
@@ -62,21 +62,21 @@ const CHECKS = graphql(`
 export function RegressionChecksPage() {
   const { id, params } = useProject()
   const [{ after }] = useUrlState()
-  const read = usePageRead(CHECKS, { project: id, after })
+  const read = usePageQuery(CHECKS, { project: id, after })
   return (
-    <Page
+    <PageLayout
       title="Regression checks"
       about="A check saves two jobs and the rules to compare them by."
       actions={<SaveCheck look="primary">New check</SaveCheck>}
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ project }) =>
           project?.regressionChecks.totalCount ? (
             <PagedTable
               label="Regression checks"
               list={project.regressionChecks}
               columns={[
-                { title: 'Gate', cell: ({ comparison }) => <StateLabel {...GATES[comparison.gate.outcome]} /> },
+                { title: 'Gate', cell: ({ comparison }) => <StatusLabel {...GATE_LABELS[comparison.gate.outcome]} /> },
                 {
                   title: 'Name',
                   fit: 'text',
@@ -101,18 +101,18 @@ export function RegressionChecksPage() {
                   optional: true,
                   cell: ({ comparison }) => comparison.baseline.name,
                 },
-                { title: 'Verdict', optional: true, cell: ({ comparison }) => VERDICTS[comparison.verdict].word },
+                { title: 'Verdict', optional: true, cell: ({ comparison }) => VERDICT_LABELS[comparison.verdict].word },
                 { title: 'Points', cell: ({ comparison }) => <DeltaText {...comparison} /> },
-                { title: 'Saved', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+                { title: 'Saved', fit: 'number', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
               ]}
             />
           ) : (
-            <Empty icon={GitCompareArrows} title="No regression check yet">
+            <EmptyState icon={GitCompareArrows} title="No regression check yet">
               Press Compare on a job's page and save what you see, or make one here from two jobs.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

@@ -1,18 +1,18 @@
 import { useNavigate, useParams } from '@tanstack/react-router'
 import { ArrowLeftRight, GitCompareArrows } from 'lucide-react'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { buttonClass } from '../../ui/button.tsx'
-import { JobPicker } from '../../ui/jobs/job-picker.tsx'
-import { CompareLink, JobLink, VERSION_REF, VersionLink, VersionName } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Missing, Page } from '../../ui/page.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { buttonClass } from '../../ui/controls/button.tsx'
+import { JobPicker } from '../../ui/jobs/picker/job-picker.tsx'
+import { CompareLink, JobLink, VERSION_REF, VersionLink, VersionName } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, NotFound, PageLayout } from '../../ui/layout/page.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { SaveCheck } from './check-form.tsx'
-import { COMPARISON, isMoving, SIDE, type Comparison } from './comparison.ts'
-import { Findings } from './findings.tsx'
+import { COMPARISON, hasActiveJob, SIDE, type ComparisonData } from './comparison.ts'
+import { ComparisonView } from './findings.tsx'
 
 const COMPARE = graphql(
   `
@@ -36,14 +36,14 @@ const COMPARE = graphql(
 
 type Data = ResultOf<typeof COMPARE>
 
-const comparisonIn = (data: Data) => data.comparison ?? data.evaluationJob?.comparison ?? undefined
+const getComparison = (data: Data) => data.comparison ?? data.evaluationJob?.comparison ?? undefined
 
 const HEADING_LINK = 'hover:text-accent hover:underline'
 
 /** Tells the two jobs apart when they ran one version of the agent. */
-const Ran = ({ side, promptVersion, createdAt }: FragmentOf<typeof SIDE> & { side: string }) => (
+const JobCaption = ({ side, promptVersion, createdAt }: FragmentOf<typeof SIDE> & { side: string }) => (
   <span>
-    {side}: <Time at={createdAt} />
+    {side}: <RelativeTime at={createdAt} />
     {promptVersion && (
       <>
         , with <VersionLink version={promptVersion} className="text-ink" />
@@ -57,13 +57,13 @@ function CompareView({
   comparison,
 }: {
   job: NonNullable<Data['evaluationJob']>
-  comparison: Comparison | undefined
+  comparison: ComparisonData | undefined
 }) {
   const navigate = useNavigate()
   const { agentVersion, datasetVersion } = job
   const baseline = comparison?.baseline
   return (
-    <Page
+    <PageLayout
       title={`${agentVersion.artifact.name} v${agentVersion.number} against ${baseline?.name ?? 'a baseline'}`}
       parent={`Compare, on ${datasetVersion.artifact.name} v${datasetVersion.number}`}
       heading={
@@ -88,8 +88,8 @@ function CompareView({
       about={
         baseline?.job && (
           <div className="flex flex-wrap gap-x-4">
-            <Ran side="Candidate" {...job} />
-            <Ran side="Baseline" {...baseline.job} />
+            <JobCaption side="Candidate" {...job} />
+            <JobCaption side="Baseline" {...baseline.job} />
           </div>
         )
       }
@@ -116,31 +116,31 @@ function CompareView({
       }
     >
       {comparison ? (
-        <Findings comparison={comparison} />
+        <ComparisonView comparison={comparison} />
       ) : (
-        <Empty icon={GitCompareArrows} title="Choose a job to compare with">
+        <EmptyState icon={GitCompareArrows} title="Choose a job to compare with">
           This job's gate has no baseline. Pick one above, and Forge pairs their items and says whether the change is
           real.
-        </Empty>
+        </EmptyState>
       )}
-    </Page>
+    </PageLayout>
   )
 }
 
 export function ComparePage() {
   const { id } = useParams({ from: '/app/p/$org/$project/compare/$id' })
   const [{ against }] = useUrlState()
-  const isLive = (data: Data) => [comparisonIn(data)].some((comparison) => comparison && isMoving(comparison))
-  const read = usePageRead(COMPARE, { id, against: against ?? '', isChosen: against !== undefined }, { isLive })
+  const isLive = (data: Data) => [getComparison(data)].some((comparison) => comparison && hasActiveJob(comparison))
+  const read = usePageQuery(COMPARE, { id, against: against ?? '', isChosen: against !== undefined }, { isLive })
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {(data) =>
         data.evaluationJob ? (
-          <CompareView job={data.evaluationJob} comparison={comparisonIn(data)} />
+          <CompareView job={data.evaluationJob} comparison={getComparison(data)} />
         ) : (
-          <Missing what="evaluation" />
+          <NotFound what="evaluation" />
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

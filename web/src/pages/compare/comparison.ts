@@ -1,6 +1,6 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { FIELD_CHANGE } from '../../ui/diff.tsx'
-import { VERSION_REF } from '../../ui/links.tsx'
+import { FIELD_CHANGE } from '../../ui/artifacts/field-diff.tsx'
+import { VERSION_REF } from '../../ui/navigation/links.tsx'
 
 export const SIDE = graphql(
   'fragment Side on EvaluationJob { id status createdAt agentVersion { ...VersionRef } promptVersion { ...VersionRef } }',
@@ -111,7 +111,7 @@ export const COMPARISON = graphql(
   [EFFECT, FIELD_CHANGE, SIDE],
 )
 
-export type Comparison = FragmentOf<typeof COMPARISON>
+export type ComparisonData = FragmentOf<typeof COMPARISON>
 
-export const isMoving = ({ baseline, candidate }: Pick<Comparison, 'baseline' | 'candidate'>) =>
+export const hasActiveJob = ({ baseline, candidate }: Pick<ComparisonData, 'baseline' | 'candidate'>) =>
   [baseline.job?.status, candidate.status].some((status) => status === 'PENDING' || status === 'RUNNING')

@@ -5,13 +5,13 @@ import {
   MEASURE_WORDS,
   pickMetricsToShow,
 } from '@broks-forge/sdk/comparison-wording'
-import { pValueText, signedPoints } from '@broks-forge/sdk/format'
+import { formatPValue, formatSignedPoints } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { VERDICTS } from '../../ui/jobs/verdicts.ts'
-import { Card } from '../../ui/page.tsx'
-import { StateLabel, TONES, type State } from '../../ui/state.tsx'
-import { Dash } from '../../ui/text.tsx'
-import type { Comparison } from './comparison.ts'
+import { VERDICT_LABELS } from '../../ui/jobs/verdicts.ts'
+import { Card } from '../../ui/layout/page.tsx'
+import { StatusLabel, TONES, type StatusDisplay } from '../../ui/display/status.tsx'
+import { Dash } from '../../ui/display/text.tsx'
+import type { ComparisonData } from './comparison.ts'
 
 interface Row {
   name: string
@@ -23,18 +23,18 @@ interface Row {
   pValue: number | null
   /** Where a change starts to matter. */
   limit: number
-  state: State
+  state: StatusDisplay
 }
 
 const GRID =
   'grid grid-cols-[minmax(5rem,1fr)_9rem_minmax(9rem,2.2fr)_9.5rem_9.75rem] items-center gap-x-3 max-lg:grid-cols-[minmax(4rem,1fr)_8.25rem_minmax(7rem,2fr)_8.5rem]'
-const REACHES = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10]
+const AXIS_EXTENTS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10]
 
 /** Half the axis: a round number that holds every interval. What lies beyond the widest is drawn at the edge. */
-function reachOf(rows: Row[]) {
+function computeAxisExtent(rows: Row[]) {
   const ends = rows.flatMap(({ value, interval, limit }) => [value, interval?.low, interval?.high, limit * 1.2])
   const widest = Math.max(...ends.map((end) => Math.abs(end ?? 0)))
-  return REACHES.find((reach) => reach >= widest) ?? 10
+  return AXIS_EXTENTS.find((reach) => reach >= widest) ?? 10
 }
 
 function Plot({ value, interval, limit, state, reach }: Row & { reach: number }) {
@@ -65,7 +65,7 @@ function Plot({ value, interval, limit, state, reach }: Row & { reach: number })
 }
 
 function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '%' }) {
-  const reach = reachOf(rows)
+  const reach = computeAxisExtent(rows)
   return (
     <div role="table" aria-label={label} className="tabular-nums">
       <div role="row" className={clsx(GRID, 'h-6 border-b text-xs text-muted')}>
@@ -77,12 +77,12 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
         </span>
         <span role="columnheader" className="grid grid-cols-3 *:nth-2:text-center *:last:text-right">
           <span>
-            {signedPoints(-reach)}
+            {formatSignedPoints(-reach)}
             {unit}
           </span>{' '}
           <span>0</span>{' '}
           <span>
-            {signedPoints(reach)}
+            {formatSignedPoints(reach)}
             {unit}
           </span>
         </span>
@@ -111,20 +111,20 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
           <span
             role="cell"
             className="whitespace-nowrap"
-            title={row.pValue === null ? undefined : pValueText(row.pValue)}
+            title={row.pValue === null ? undefined : formatPValue(row.pValue)}
           >
             {row.value === null ? (
               <Dash />
             ) : (
               <span className="font-semibold">
-                {signedPoints(row.value)}
+                {formatSignedPoints(row.value)}
                 {unit}
               </span>
             )}
             {row.interval && <span className="ml-2 text-xs text-muted">{formatDeltaInterval(row.interval)}</span>}
           </span>
           <span role="cell" className="max-lg:sr-only">
-            <StateLabel {...row.state} />
+            <StatusLabel {...row.state} />
           </span>
         </div>
       ))}
@@ -132,9 +132,9 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
   )
 }
 
-type Effect = Pick<Comparison, 'verdict' | 'baselineRate' | 'candidateRate' | 'delta' | 'deltaInterval' | 'pValue'>
+type Effect = Pick<ComparisonData, 'verdict' | 'baselineRate' | 'candidateRate' | 'delta' | 'deltaInterval' | 'pValue'>
 
-export function Differences({ comparison }: { comparison: Comparison }) {
+export function DifferencesChart({ comparison }: { comparison: ComparisonData }) {
   const { metrics, measures, margin, verdict } = comparison
   const rate = (name: string, effect: Effect): Row => ({
     ...formatRateChange(effect),
@@ -143,7 +143,7 @@ export function Differences({ comparison }: { comparison: Comparison }) {
     interval: effect.deltaInterval,
     pValue: effect.pValue,
     limit: -margin,
-    state: VERDICTS[effect.verdict],
+    state: VERDICT_LABELS[effect.verdict],
   })
   const rates = [
     { ...rate('All metrics', comparison), isMain: true },
@@ -153,7 +153,7 @@ export function Differences({ comparison }: { comparison: Comparison }) {
     ({ measure, baselineMean, candidateMean, change, changeInterval, pValue, tolerance, ...standing }): Row | [] => {
       if (baselineMean === null || candidateMean === null) return []
       const { name, show } = MEASURE_WORDS[measure]
-      const state: State = standing.breached
+      const state: StatusDisplay = standing.breached
         ? { tone: 'bad', word: 'Beyond tolerance' }
         : standing.exceeded && standing.isGated
           ? { tone: 'warn', word: 'Over, may be noise' }

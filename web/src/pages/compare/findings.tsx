@@ -1,15 +1,15 @@
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
-import { GATES } from '../../ui/jobs/job-state.ts'
-import { VERDICTS } from '../../ui/jobs/verdicts.ts'
-import { Verdict } from '../../ui/state.tsx'
+import { GATE_LABELS } from '../../ui/jobs/job-state.ts'
+import { VERDICT_LABELS } from '../../ui/jobs/verdicts.ts'
+import { StatusBanner } from '../../ui/display/status.tsx'
 import { ChangedPins, Slices } from './causes.tsx'
-import { isMoving, type Comparison } from './comparison.ts'
-import { Differences } from './differences.tsx'
-import { Items } from './items.tsx'
+import { hasActiveJob, type ComparisonData } from './comparison.ts'
+import { DifferencesChart } from './differences.tsx'
+import { ComparedItems } from './items.tsx'
 import { RegressionCause } from './regression-cause.tsx'
 
 interface Props {
-  comparison: Comparison
+  comparison: ComparisonData
   isCheck?: boolean
 }
 
@@ -19,31 +19,31 @@ function Banner({ comparison: { verdict, headline, gate }, isCheck }: Props) {
   if (first && (isCheck || (gate.outcome !== 'PASS' && first.reason !== headline))) {
     return (
       <>
-        <Verdict {...GATES[gate.outcome]}>{first.reason}</Verdict>
+        <StatusBanner {...GATE_LABELS[gate.outcome]}>{first.reason}</StatusBanner>
         <GateChecks checks={others} />
       </>
     )
   }
   return (
     <>
-      <Verdict {...VERDICTS[verdict]}>{headline}</Verdict>
+      <StatusBanner {...VERDICT_LABELS[verdict]}>{headline}</StatusBanner>
       <GateChecks checks={gate.checks.filter(({ reason }) => reason !== headline)} />
     </>
   )
 }
 
 /** The verdict, then the differences with their intervals, the causes, and the items. */
-export const Findings = ({ comparison, isCheck = false }: Props) => (
+export const ComparisonView = ({ comparison, isCheck = false }: Props) => (
   <>
     <Banner comparison={comparison} isCheck={isCheck} />
     <div className="grid gap-4 lg:grid-cols-2">
       <div className="col-span-full">
-        <Differences comparison={comparison} />
+        <DifferencesChart comparison={comparison} />
       </div>
       <ChangedPins {...comparison} />
       <Slices {...comparison} />
     </div>
-    {comparison.verdict === 'REGRESSED' && !isMoving(comparison) && <RegressionCause {...comparison} />}
-    <Items comparison={comparison} />
+    {comparison.verdict === 'REGRESSED' && !hasActiveJob(comparison) && <RegressionCause {...comparison} />}
+    <ComparedItems comparison={comparison} />
   </>
 )

@@ -1,8 +1,8 @@
 import type { Schema } from '../../api/graphql.ts'
-import type { State } from '../../ui/state.tsx'
-import type { Comparison } from './comparison.ts'
+import type { StatusDisplay } from '../../ui/display/status.tsx'
+import type { ComparisonData } from './comparison.ts'
 
-export type ItemKind = Schema<'ComparedItemKind'>
+export type ItemChangeKind = Schema<'ComparedItemKind'>
 
 export const ITEM_KINDS = {
   REGRESSED: { tone: 'bad', word: 'Regressed', key: 'regressed' },
@@ -16,4 +16,4 @@ export const ITEM_KINDS = {
   ADDED: { tone: 'unknown', word: 'Added', key: 'added' },
   REMOVED: { tone: 'unknown', word: 'Removed', key: 'removed' },
   NOT_RUN: { tone: 'unknown', word: 'Not run', key: 'notRun' },
-} as const satisfies Record<ItemKind, State & { key: keyof Comparison }>
+} as const satisfies Record<ItemChangeKind, StatusDisplay & { key: keyof ComparisonData }>

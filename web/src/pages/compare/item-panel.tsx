@@ -1,13 +1,13 @@
-import { duration } from '@broks-forge/sdk/format'
+import { formatDuration } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { OUTCOMES } from '../../ui/jobs/job-state.ts'
-import { Results } from '../../ui/jobs/results.tsx'
-import { OpenLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { SidePanel } from '../../ui/side-panel.tsx'
-import { StateLabel } from '../../ui/state.tsx'
-import { TextBlock } from '../../ui/text.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
+import { ScoreList } from '../../ui/jobs/score-list.tsx'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { SidePanel } from '../../ui/overlays/side-panel.tsx'
+import { StatusLabel } from '../../ui/display/status.tsx'
+import { TextBlock } from '../../ui/display/text.tsx'
 import { ITEM_KINDS } from './item-kinds.ts'
 
 const SIDE = graphql(`
@@ -62,7 +62,7 @@ interface SideProps {
 }
 
 /** In one colour on both sides. Red and green would say "wrong" and "right" here, and often the wrong way round. */
-const Marked = ({ words = [] }: Pick<SideProps, 'words'>) =>
+const HighlightedWords = ({ words = [] }: Pick<SideProps, 'words'>) =>
   words.map(({ kind, text }, index) =>
     kind === 'SAME' ? (
       text
@@ -79,10 +79,10 @@ function Side({ name, side, words }: SideProps) {
     <section aria-label={name} className="flex min-w-0 flex-col gap-3">
       <div className="flex flex-wrap items-center gap-x-3 border-b pb-1.5">
         <h3 className="font-semibold">{name}</h3>
-        {side?.outcome && <StateLabel {...OUTCOMES[side.outcome]} />}
+        {side?.outcome && <StatusLabel {...OUTCOME_LABELS[side.outcome]} />}
         <span className="ml-auto text-xs text-muted tabular-nums">
           {trials > 1 && `${side?.passed} of ${trials} trials passed · `}
-          {side?.latencyMs != null && duration(side.latencyMs)}
+          {side?.latencyMs != null && formatDuration(side.latencyMs)}
         </span>
       </div>
       {!side?.outcome && (
@@ -90,9 +90,11 @@ function Side({ name, side, words }: SideProps) {
       )}
       {side?.error && <TextBlock label={`${name} error`}>{side.error}</TextBlock>}
       {side?.output != null && (
-        <TextBlock label={`${name} output`}>{words?.length ? <Marked words={words} /> : side.output}</TextBlock>
+        <TextBlock label={`${name} output`}>
+          {words?.length ? <HighlightedWords words={words} /> : side.output}
+        </TextBlock>
       )}
-      {side && side.results.length > 0 && <Results results={side.results} />}
+      {side && side.results.length > 0 && <ScoreList results={side.results} />}
       {side?.runId && (
         <OpenLink id={side.runId} className="link w-fit">
           Open the {name.toLowerCase()}'s run
@@ -103,7 +105,7 @@ function Side({ name, side, words }: SideProps) {
 }
 
 /** One block where the two jobs agree on a text, and two where they do not. */
-function Shared({
+function SharedText({
   label,
   baseline,
   candidate,
@@ -135,23 +137,23 @@ export function ItemPanel({
   itemKey: string
   close(): void
 }) {
-  const read = useRead(ITEM, { ...jobs, key: itemKey })
+  const read = useApiQuery(ITEM, { ...jobs, key: itemKey })
   const found = read.data?.comparison.item
   const title = found ? (
     <>
-      Item {(found.candidate ?? found.baseline)?.sequence} <StateLabel {...ITEM_KINDS[found.kind]} />
+      Item {(found.candidate ?? found.baseline)?.sequence} <StatusLabel {...ITEM_KINDS[found.kind]} />
     </>
   ) : (
     'Item'
   )
   return (
     <SidePanel wide label="Item" title={title} close={close}>
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ comparison: { item, outputDiff } }) =>
           item ? (
             <>
-              <Shared label="Input" baseline={item.baseline?.input} candidate={item.candidate?.input} />
-              <Shared label="Expected" baseline={item.baseline?.expected} candidate={item.candidate?.expected} />
+              <SharedText label="Input" baseline={item.baseline?.input} candidate={item.candidate?.input} />
+              <SharedText label="Expected" baseline={item.baseline?.expected} candidate={item.candidate?.expected} />
               <div className="mt-1 grid grid-cols-2 gap-5">
                 <Side name="Baseline" side={item.baseline} words={outputDiff?.filter(({ kind }) => kind !== 'ADDED')} />
                 <Side
@@ -165,7 +167,7 @@ export function ItemPanel({
             <p className="text-muted">The comparison has no such item.</p>
           )
         }
-      </Loaded>
+      </QueryBoundary>
     </SidePanel>
   )
 }

@@ -1,23 +1,23 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { SearchX, X } from 'lucide-react'
 import { useEffect, useRef } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Chip } from '../../ui/chip.tsx'
-import { FilterSelect } from '../../ui/filters.tsx'
-import { OUTCOMES } from '../../ui/jobs/job-state.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { StateIcon, StateLabel } from '../../ui/state.tsx'
-import { useStepKeys } from '../../ui/step-keys.ts'
-import { Table } from '../../ui/table.tsx'
-import { Dash } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { isMoving, type Comparison } from './comparison.ts'
-import { ITEM_KINDS, type ItemKind } from './item-kinds.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { Chip } from '../../ui/controls/chip.tsx'
+import { FilterSelect } from '../../ui/controls/filters.tsx'
+import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { StatusIcon, StatusLabel } from '../../ui/display/status.tsx'
+import { useListKeys } from '../../ui/hooks/use-list-keys.ts'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Dash } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { hasActiveJob, type ComparisonData } from './comparison.ts'
+import { ITEM_KINDS, type ItemChangeKind } from './item-kinds.ts'
 import { ItemPanel } from './item-panel.tsx'
 
 const SIDE = graphql(
@@ -61,13 +61,13 @@ const ITEMS = graphql(
 type List = ResultOf<typeof ITEMS>['comparison']['items']
 type Item = List['nodes'][number]
 
-function Said({ side }: { side: Item['baseline'] }) {
+function OutputCell({ side }: { side: Item['baseline'] }) {
   if (!side?.outcome) return <Dash meaning="Not run" />
-  const { tone, word } = OUTCOMES[side.outcome]
+  const { tone, word } = OUTCOME_LABELS[side.outcome]
   const trials = side.passed + side.failed + side.unscored
   return (
     <>
-      <StateIcon tone={tone} className="mr-1.5 -mt-0.5 inline size-3.5" />
+      <StatusIcon tone={tone} className="mr-1.5 -mt-0.5 inline size-3.5" />
       <span className="sr-only">{word}: </span>
       {trials > 1 && (
         <span className="mr-1.5 text-muted tabular-nums" title="Trials passed">
@@ -79,7 +79,7 @@ function Said({ side }: { side: Item['baseline'] }) {
   )
 }
 
-const linkOf = (key: string | undefined) =>
+const findItemLink = (key: string | undefined) =>
   document.querySelector<HTMLElement>(`[data-item="${CSS.escape(key ?? '')}"]`)
 
 function ItemTable({ list }: { list: List }) {
@@ -87,20 +87,20 @@ function ItemTable({ list }: { list: List }) {
   const keys = list.nodes.map(({ key }) => key)
   const last = useRef(open)
   useEffect(() => {
-    if (open === undefined) linkOf(last.current)?.focus({ preventScroll: true })
+    if (open === undefined) findItemLink(last.current)?.focus({ preventScroll: true })
     last.current = open
   }, [open])
-  useStepKeys((step) => {
+  useListKeys((step) => {
     const current = open ?? (document.activeElement as HTMLElement | null)?.dataset.item
     const next = keys[Math.max(0, keys.indexOf(current ?? '') + step)]
     if (next === undefined) return
-    linkOf(next)?.closest('tr')?.scrollIntoView({ block: 'nearest' })
-    if (open === undefined) linkOf(next)?.focus({ preventScroll: true })
+    findItemLink(next)?.closest('tr')?.scrollIntoView({ block: 'nearest' })
+    if (open === undefined) findItemLink(next)?.focus({ preventScroll: true })
     else change({ item: next }, { replace: true, samePage: true })
   })
   const shown = ({ baseline, candidate }: Item) => candidate ?? baseline
   return (
-    <Table
+    <DataTable
       label="Items"
       rows={list.nodes}
       keyOf={({ key }) => key}
@@ -122,21 +122,21 @@ function ItemTable({ list }: { list: List }) {
             </Link>
           ),
         },
-        { title: 'Change', cell: ({ kind }) => <StateLabel {...ITEM_KINDS[kind]} /> },
+        { title: 'Change', cell: ({ kind }) => <StatusLabel {...ITEM_KINDS[kind]} /> },
         { title: 'Input', fit: 'text', cell: (item) => shown(item)?.input },
         {
           title: 'Expected',
           optional: true,
           cell: (item) => <div className="max-w-40 truncate text-muted">{shown(item)?.expected}</div>,
         },
-        { title: 'Baseline', fit: 'text', cell: ({ baseline }) => <Said side={baseline} /> },
-        { title: 'Candidate', fit: 'text', cell: ({ candidate }) => <Said side={candidate} /> },
+        { title: 'Baseline', fit: 'text', cell: ({ baseline }) => <OutputCell side={baseline} /> },
+        { title: 'Candidate', fit: 'text', cell: ({ candidate }) => <OutputCell side={candidate} /> },
       ]}
     />
   )
 }
 
-function Filters({ comparison }: { comparison: Comparison }) {
+function Filters({ comparison }: { comparison: ComparisonData }) {
   const [{ kind, metric, column, value }, change] = useUrlState()
   const counts = { ...comparison, ...comparison.metrics.find(({ label }) => label === metric) }
   const kinds = Object.entries(ITEM_KINDS).filter(
@@ -144,7 +144,8 @@ function Filters({ comparison }: { comparison: Comparison }) {
   )
   const all = kinds.reduce((sum, [, { key }]) => sum + counts[key], 0)
   // The counts are of all the items, so beside a slice they would mislead.
-  const counted = (n: number) => column === undefined && <span className="font-normal text-muted">{count(n)}</span>
+  const counted = (n: number) =>
+    column === undefined && <span className="font-normal text-muted">{formatCount(n)}</span>
   return (
     <div className="flex flex-wrap items-center gap-1">
       <Chip isOn={!kind} onClick={() => change({ kind: undefined })}>
@@ -152,7 +153,7 @@ function Filters({ comparison }: { comparison: Comparison }) {
       </Chip>
       {kinds.map(([name, { tone, word, key }]) => (
         <Chip key={name} isOn={kind === name} onClick={() => change({ kind: kind === name ? undefined : name })}>
-          <StateIcon tone={tone} className="size-3.5" /> {word} {counted(counts[key])}
+          <StatusIcon tone={tone} className="size-3.5" /> {word} {counted(counts[key])}
         </Chip>
       ))}
       <div className="ml-auto flex gap-2">
@@ -176,15 +177,15 @@ function Filters({ comparison }: { comparison: Comparison }) {
   )
 }
 
-export function Items({ comparison }: { comparison: Comparison }) {
+export function ComparedItems({ comparison }: { comparison: ComparisonData }) {
   const [{ kind, metric, column, value = '', after, item }, change] = useUrlState()
   const jobs = { baseline: comparison.baseline.id, candidate: comparison.candidate.id }
-  const kinds = kind && Object.hasOwn(ITEM_KINDS, kind) ? [kind as ItemKind] : undefined
+  const kinds = kind && Object.hasOwn(ITEM_KINDS, kind) ? [kind as ItemChangeKind] : undefined
   const slice = column === undefined ? undefined : { column, value }
-  const read = useRead(ITEMS, { ...jobs, kinds, metric, slice, after })
+  const read = useApiQuery(ITEMS, { ...jobs, kinds, metric, slice, after })
   const { reload } = read
   // While a job runs, the list follows the counts above it.
-  const stamp = isMoving(comparison) ? comparison.notRun : -1
+  const stamp = hasActiveJob(comparison) ? comparison.notRun : -1
   const seen = useRef(stamp)
   useEffect(() => {
     if (seen.current !== stamp) reload()
@@ -194,12 +195,12 @@ export function Items({ comparison }: { comparison: Comparison }) {
     <section className="flex min-h-96 flex-col gap-2">
       <h2 className="sr-only">Items</h2>
       <Filters comparison={comparison} />
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ comparison: { items } }) =>
           items.totalCount === 0 ? (
-            <Empty icon={SearchX} title="No item matches">
+            <EmptyState icon={SearchX} title="No item matches">
               Clear a filter to see more.
-            </Empty>
+            </EmptyState>
           ) : (
             <>
               <ItemTable list={items} />
@@ -210,7 +211,7 @@ export function Items({ comparison }: { comparison: Comparison }) {
             </>
           )
         }
-      </Loaded>
+      </QueryBoundary>
       {item && <ItemPanel {...jobs} itemKey={item} close={() => change({ item: undefined }, { samePage: true })} />}
     </section>
   )

@@ -1,9 +1,9 @@
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { InvestigationLink } from '../../ui/links.tsx'
-import { LoadedLate } from '../../ui/loaded.tsx'
-import { ROOT_CAUSE, RootCause } from '../../ui/root-cause.tsx'
-import type { Comparison } from './comparison.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { InvestigationLink } from '../../ui/navigation/links.tsx'
+import { QuietQueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { ROOT_CAUSE, RootCauseSection } from '../../ui/diagnosis/root-cause.tsx'
+import type { ComparisonData } from './comparison.ts'
 
 const REGRESSION_CAUSE = graphql(
   `
@@ -18,13 +18,13 @@ const REGRESSION_CAUSE = graphql(
   [ROOT_CAUSE],
 )
 
-export const RegressionCause = ({ baseline, candidate }: Comparison) => (
-  <LoadedLate read={useRead(REGRESSION_CAUSE, { baseline: baseline.id, candidate: candidate.id })}>
+export const RegressionCause = ({ baseline, candidate }: ComparisonData) => (
+  <QuietQueryBoundary read={useApiQuery(REGRESSION_CAUSE, { baseline: baseline.id, candidate: candidate.id })}>
     {({ comparison }) => (
-      <RootCause
+      <RootCauseSection
         {...comparison.rootCause}
         aside={<InvestigationLink id={candidate.id}>Open the investigation</InvestigationLink>}
       />
     )}
-  </LoadedLate>
+  </QuietQueryBoundary>
 )

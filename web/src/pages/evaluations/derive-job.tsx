@@ -1,16 +1,16 @@
 // The two ways to make a new job out of a completed one.
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { ListChecks, RefreshCw } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { byName, useArtifactChoices } from '../../ui/artifact-choices.ts'
-import { ActionButton, Button } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
+import { sortByName, useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
+import { ActionButton, Button } from '../../ui/controls/button.tsx'
+import { Dialog } from '../../ui/overlays/dialog.tsx'
 import { Select } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { useOpenJob } from '../../ui/links.tsx'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { useOpenJob } from '../../ui/navigation/links.tsx'
 
 const RETRY = graphql(
   'mutation RetryErrors($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id } }',
@@ -24,7 +24,7 @@ export function RetryErrors({ id, errored }: { id: string; errored: number }) {
   const key = useIdempotencyKey()
   return (
     <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id, key }).then(({ job }) => open(job.id))}>
-      Retry {plural(errored, 'error')}
+      Retry {pluralize(errored, 'error')}
     </ActionButton>
   )
 }
@@ -36,17 +36,17 @@ function RescoreForm({ id, close }: { id: string; close(): void }) {
   const { data } = useArtifactChoices('profiles', 'ACTIVE')
   const [profiles, setProfiles] = useState(data)
   if (data && !profiles) setProfiles(data)
-  const options = byName(profiles ?? []).map(
+  const options = sortByName(profiles ?? []).map(
     ({ name, activeVersion }) => [activeVersion.id, `${name} v${activeVersion.number}`] as const,
   )
   return (
-    <Form
+    <ActionForm
       submit="Re-score"
       onCancel={close}
       action={(values) => mutate(RESCORE, { id, key, profile: values.text('profile') }).then(({ job }) => open(job.id))}
     >
       <Select name="profile" label="Profile" options={[['', 'The same metrics as before'], ...options]} />
-    </Form>
+    </ActionForm>
   )
 }
 

@@ -1,16 +1,16 @@
 import { FlaskConical } from 'lucide-react'
 import { graphql, type Schema } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { FilterSelect, SearchBox } from '../../ui/filters.tsx'
-import { isActive, JOB_ROW, STATUSES } from '../../ui/jobs/job-state.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { FilterSelect, SearchBox } from '../../ui/controls/filters.tsx'
+import { isPendingOrRunning, JOB_ROW, JOB_STATUS_LABELS } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
-import { StartJob } from '../../ui/jobs/start-job.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Code } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { StartJob } from '../../ui/jobs/start/start-job.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { Code } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const EVALUATIONS = graphql(
   `
@@ -34,17 +34,17 @@ const EVALUATIONS = graphql(
 
 const FILTERS = {
   COMPLETED: 'Completed',
-  ...Object.fromEntries(Object.entries(STATUSES).map(([status, { word }]) => [status, word])),
+  ...Object.fromEntries(Object.entries(JOB_STATUS_LABELS).map(([status, { word }]) => [status, word])),
 }
 
 export function EvaluationsPage() {
   const [{ q, status, after }] = useUrlState()
   const variables = { project: useProject().id, status: status as Schema<'JobStatus'> | undefined, search: q, after }
-  const read = usePageRead(EVALUATIONS, variables, {
-    isLive: ({ project }) => project?.evaluationJobs.nodes.some(isActive) ?? false,
+  const read = usePageQuery(EVALUATIONS, variables, {
+    isLive: ({ project }) => project?.evaluationJobs.nodes.some(isPendingOrRunning) ?? false,
   })
   return (
-    <Page
+    <PageLayout
       title="Evaluations"
       about="Each job runs one agent version over one dataset version, and keeps every run."
       actions={
@@ -55,7 +55,7 @@ export function EvaluationsPage() {
         </>
       }
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ project }) =>
           project?.evaluationJobs.totalCount ? (
             <>
@@ -63,7 +63,7 @@ export function EvaluationsPage() {
               <Pager list={project.evaluationJobs} />
             </>
           ) : (
-            <Empty icon={FlaskConical} title={q || status ? 'No job matches' : 'No evaluation yet'}>
+            <EmptyState icon={FlaskConical} title={q || status ? 'No job matches' : 'No evaluation yet'}>
               {q || status ? (
                 'Search by agent, version, dataset, prompt or model, or clear the filter to see more.'
               ) : (
@@ -71,10 +71,10 @@ export function EvaluationsPage() {
                   Run an agent on a dataset, here or with <Code>forge eval</Code>, and the job appears in this list.
                 </>
               )}
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

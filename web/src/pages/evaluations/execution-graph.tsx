@@ -1,12 +1,12 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { ArrowRight, CornerDownRight } from 'lucide-react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { words } from '../../ui/format.ts'
-import { OUTCOMES } from '../../ui/jobs/job-state.ts'
-import { Card } from '../../ui/page.tsx'
-import { StateIcon, TONES } from '../../ui/state.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
+import { Card } from '../../ui/layout/page.tsx'
+import { StatusIcon, TONES } from '../../ui/display/status.tsx'
 import { STAGE_STATES } from './stage-states.ts'
 
 export const EXECUTION_GRAPH = graphql(`
@@ -30,14 +30,20 @@ type Job = FragmentOf<typeof EXECUTION_GRAPH>
 type Step = Job['executionGraph'][number]
 
 /** What a run that breaks at a step counts as. */
-const OUTCOME_AT: Partial<Record<Step['name'], keyof typeof OUTCOMES>> = {
+const OUTCOME_AT: Partial<Record<Step['name'], keyof typeof OUTCOME_LABELS>> = {
   CALL: 'ERRORED',
   JUDGE: 'UNSCORED',
   RESULT: 'FAILED',
 }
-const MOST_REASONS = 3
+const MAX_REASONS = 3
 
-function Broken({ step: { name, broke, reasons }, outcome }: { step: Step; outcome: keyof typeof OUTCOMES }) {
+function FailureReasons({
+  step: { name, broke, reasons },
+  outcome,
+}: {
+  step: Step
+  outcome: keyof typeof OUTCOME_LABELS
+}) {
   return (
     <div className="flex gap-1.5 text-xs">
       <CornerDownRight className="size-3.5 text-muted" />
@@ -46,16 +52,16 @@ function Broken({ step: { name, broke, reasons }, outcome }: { step: Step; outco
           to="."
           search={{ outcome }}
           resetScroll={false}
-          className={clsx('font-medium underline-offset-2 hover:underline', TONES[OUTCOMES[outcome].tone].text)}
+          className={clsx('font-medium underline-offset-2 hover:underline', TONES[OUTCOME_LABELS[outcome].tone].text)}
         >
-          {count(broke)} {outcome.toLowerCase()}
+          {formatCount(broke)} {outcome.toLowerCase()}
         </Link>
-        {reasons.slice(0, MOST_REASONS).map((reason) => (
+        {reasons.slice(0, MAX_REASONS).map((reason) => (
           <p key={reason.name} className="text-muted tabular-nums wrap-anywhere">
-            {name === 'CALL' ? words(reason.name) : reason.name} ({count(reason.count)})
+            {name === 'CALL' ? humanizeName(reason.name) : reason.name} ({formatCount(reason.count)})
           </p>
         ))}
-        {reasons.length > MOST_REASONS && <p className="text-muted">and {reasons.length - MOST_REASONS} more</p>}
+        {reasons.length > MAX_REASONS && <p className="text-muted">and {reasons.length - MAX_REASONS} more</p>}
       </div>
     </div>
   )
@@ -64,24 +70,28 @@ function Broken({ step: { name, broke, reasons }, outcome }: { step: Step; outco
 function StepNode({ step, planned }: { step: Step; planned: number }) {
   const outcome = step.broke > 0 ? OUTCOME_AT[step.name] : undefined
   // Broken runs have the colour that they have everywhere else on the page.
-  const { tone, word } = outcome ? OUTCOMES[outcome] : STAGE_STATES[step.status]
+  const { tone, word } = outcome ? OUTCOME_LABELS[outcome] : STAGE_STATES[step.status]
   const width = (runs: number) => ({ width: `${(100 * runs) / planned}%` })
   return (
     <li className="relative flex min-w-0 flex-col gap-1.5">
       {step.name !== 'INPUT' && <ArrowRight className="absolute top-5.5 -left-5 size-3.5 max-xl:top-9.5 text-muted" />}
       <div className="flex items-center gap-x-1.5 whitespace-nowrap max-xl:flex-wrap">
-        <StateIcon tone={tone} className="size-3.5" />
-        <span className="font-medium">{words(step.name)}</span>
+        <StatusIcon tone={tone} className="size-3.5" />
+        <span className="font-medium">{humanizeName(step.name)}</span>
         <span className="sr-only">{word}</span>
         <span className="ml-auto text-xs text-muted tabular-nums max-xl:w-full">
-          {count(step.passed)} of {count(step.entered)}
+          {formatCount(step.passed)} of {formatCount(step.entered)}
         </span>
       </div>
       <div aria-hidden className="flex h-1.5 gap-px overflow-hidden rounded-full bg-hover">
         <div className={step.status === 'SKIPPED' ? 'bg-edge' : 'bg-good-fill'} style={width(step.passed)} />
         {step.broke > 0 && <div className={clsx('min-w-0.5', TONES[tone].fill)} style={width(step.broke)} />}
       </div>
-      {outcome ? <Broken step={step} outcome={outcome} /> : <p className="text-xs text-muted">{step.explanation}</p>}
+      {outcome ? (
+        <FailureReasons step={step} outcome={outcome} />
+      ) : (
+        <p className="text-xs text-muted">{step.explanation}</p>
+      )}
     </li>
   )
 }

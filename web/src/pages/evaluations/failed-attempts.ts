@@ -1,6 +1,6 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import type { Schema } from '../../api/graphql.ts'
-import { words } from '../../ui/format.ts'
+import { humanizeName } from '../../ui/display/format.ts'
 
 interface FailedAttempts {
   target: Schema<'AttemptTarget'>
@@ -16,10 +16,10 @@ const NOUNS: Partial<Record<FailedAttempts['cause'], string>> = {
 }
 
 /** Such as "16 rate limits, 1 timeout (judge)". */
-export const attemptsText = (failed: readonly FailedAttempts[]) =>
+export const formatFailedAttempts = (failed: readonly FailedAttempts[]) =>
   failed
     .map(
       ({ target, cause, attempts }) =>
-        `${plural(attempts, NOUNS[cause] ?? 'other error')}${target === 'AGENT' ? '' : ` (${words(target).toLowerCase()})`}`,
+        `${pluralize(attempts, NOUNS[cause] ?? 'other error')}${target === 'AGENT' ? '' : ` (${humanizeName(target).toLowerCase()})`}`,
     )
     .join(', ')

@@ -1,17 +1,17 @@
 import { Play, RotateCw, Square } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { ActionButton, Button } from '../../ui/button.tsx'
-import { Confirm, FormDialog } from '../../ui/dialog.tsx'
-import { Erase } from '../../ui/erase.tsx'
-import { ExportMenu } from '../../ui/export-menu.tsx'
+import { ActionButton, Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, FormDialog } from '../../ui/overlays/dialog.tsx'
+import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
+import { ExportMenu } from '../../ui/controls/export-menu.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { GATE_RULES } from '../../ui/forms/gate-fields.tsx'
-import { isActive, textsMark, type JobRow } from '../../ui/jobs/job-state.ts'
-import { Promote } from '../../ui/jobs/promote.tsx'
-import { StartJob } from '../../ui/jobs/start-job.tsx'
-import { jobName } from '../../ui/links.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { GATE_RULES } from '../../ui/forms/evaluation/gate-fields.tsx'
+import { isPendingOrRunning, getErasureLabel, type JobRow } from '../../ui/jobs/job-state.ts'
+import { PromoteDialog } from '../../ui/jobs/promote/promote.tsx'
+import { StartJob } from '../../ui/jobs/start/start-job.tsx'
+import { formatJobName } from '../../ui/navigation/links.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
 import { SaveFailures } from './save-failures.tsx'
 
@@ -107,14 +107,14 @@ export function JobActions({ job }: { job: Job }) {
   const { canEdit, canAdminister } = useProject()
   const { id, agent } = job
   const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
-  const hasTexts = !textsMark(job)
+  const hasTexts = !getErasureLabel(job)
   const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly && hasTexts
   const canDerive = canEdit && isInUse && isWhole
-  if (isActive(job)) {
+  if (isPendingOrRunning(job)) {
     return (
       canEdit && (
-        <Confirm
-          title={`Cancel the job of ${jobName(job)}?`}
+        <ConfirmDialog
+          title={`Cancel the job of ${formatJobName(job)}?`}
           about="Calls in flight are aborted. Finished runs are kept, and the job can be resumed."
           verb="Stop the job"
           action={() => mutate(CANCEL, { id })}
@@ -126,7 +126,7 @@ export function JobActions({ job }: { job: Job }) {
   return (
     <>
       <ExportMenu id={id} />
-      {canAdminister && !job.erasedAt && <Erase id={id} noun="job" />}
+      {canAdminister && !job.erasedAt && <EraseDialog id={id} noun="job" />}
       {canDerive && job.progress.errored > 0 && <RetryErrors id={id} errored={job.progress.errored} />}
       {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} />}
@@ -143,7 +143,7 @@ export function JobActions({ job }: { job: Job }) {
       )}
       {job.status !== 'COMPLETED' && hasTexts && canEdit && <Resume job={job} />}
       {isWhole && isInUse && (
-        <Promote
+        <PromoteDialog
           look={
             job.gate.outcome === 'PASS' && job.promotionMoves.some((move) => !move.isRollback) ? 'primary' : 'plain'
           }

@@ -1,11 +1,11 @@
-import { count, dollars, duration, percent, plural } from '@broks-forge/sdk/format'
+import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { range, words } from '../../ui/format.ts'
+import { formatPercentRange, humanizeName } from '../../ui/display/format.ts'
 import { OutcomeBar, RateBar, RateText } from '../../ui/jobs/bars.tsx'
 import type { JobRow } from '../../ui/jobs/job-state.ts'
-import { Card } from '../../ui/page.tsx'
-import { Dash } from '../../ui/text.tsx'
-import { attemptsText } from './failed-attempts.ts'
+import { Card } from '../../ui/layout/page.tsx'
+import { Dash } from '../../ui/display/text.tsx'
+import { formatFailedAttempts } from './failed-attempts.ts'
 
 export const JOB_FIGURES = graphql(`
   fragment JobFigures on EvaluationJob {
@@ -77,25 +77,25 @@ const BIG = 'text-2xl font-semibold tracking-tight tabular-nums'
 function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
   const { passRate, passRateRange, passRateInterval, unscored, trials, truncated, errors, failedAttempts } = summary
   const notes = [
-    `${count(progress.passed)} of ${count(progress.passed + progress.failed + progress.errored)} scored runs passed${passRateRange && passRateInterval ? ` (95% interval ${range(passRateInterval)})` : ''}${unscored > 0 ? `; ${count(unscored)} unscored` : ''}.`,
+    `${formatCount(progress.passed)} of ${formatCount(progress.passed + progress.failed + progress.errored)} scored runs passed${passRateRange && passRateInterval ? ` (95% interval ${formatPercentRange(passRateInterval)})` : ''}${unscored > 0 ? `; ${formatCount(unscored)} unscored` : ''}.`,
     errors.length > 0 &&
-      `Errors: ${errors.map((error) => `${count(error.count)} ${words(error.errorClass).replace(/^.[a-z]/, (start) => start.toLowerCase())}`).join(', ')}.`,
+      `Errors: ${errors.map((error) => `${formatCount(error.count)} ${humanizeName(error.errorClass).replace(/^.[a-z]/, (start) => start.toLowerCase())}`).join(', ')}.`,
     failedAttempts
-      ? failedAttempts.length > 0 && `Retried after ${attemptsText(failedAttempts)}.`
+      ? failedAttempts.length > 0 && `Retried after ${formatFailedAttempts(failedAttempts)}.`
       : 'Retried attempts were not recorded.',
     trials?.passedEveryTrialRate != null &&
-      `${percent(trials.passedEveryTrialRate)} of items passed every trial, and ${count(trials.flakyItems)} were flaky.`,
-    truncated > 0 && `${plural(truncated, 'run')} hit a token limit.`,
+      `${formatPercent(trials.passedEveryTrialRate)} of items passed every trial, and ${formatCount(trials.flakyItems)} were flaky.`,
+    truncated > 0 && `${pluralize(truncated, 'run')} hit a token limit.`,
   ]
   return (
     <Card title="Pass rate">
       <p className="flex flex-wrap items-baseline gap-x-3">
         <span className={BIG}>
-          {passRate === null ? <Dash /> : passRateRange ? range(passRateRange) : percent(passRate)}
+          {passRate === null ? <Dash /> : passRateRange ? formatPercentRange(passRateRange) : formatPercent(passRate)}
         </span>
         {passRateInterval && (
           <span className="text-muted tabular-nums">
-            {passRateRange ? 'depending on the unscored runs' : `95% interval ${range(passRateInterval)}`}
+            {passRateRange ? 'depending on the unscored runs' : `95% interval ${formatPercentRange(passRateInterval)}`}
           </span>
         )}
       </p>
@@ -106,7 +106,7 @@ function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
 }
 
 const Metrics = ({ summary }: Figures) => (
-  <Card title="Metrics" aside={summary.judgeCostUsd !== null && `Judges cost ${dollars(summary.judgeCostUsd)}`}>
+  <Card title="Metrics" aside={summary.judgeCostUsd !== null && `Judges cost ${formatDollars(summary.judgeCostUsd)}`}>
     <ul className="flex flex-col gap-3.5">
       {summary.metrics.map((metric) => (
         <li key={metric.label} className="flex flex-col gap-1.5">
@@ -123,14 +123,14 @@ const Metrics = ({ summary }: Figures) => (
 
 function Histogram({ buckets }: { buckets: Figures['latencyHistogram'] }) {
   const tallest = Math.max(...buckets.map((bucket) => bucket.count))
-  const [from, to] = [duration(buckets[0]?.fromMs ?? 0), duration(buckets.at(-1)?.toMs ?? 0)]
+  const [from, to] = [formatDuration(buckets[0]?.fromMs ?? 0), formatDuration(buckets.at(-1)?.toMs ?? 0)]
   return (
     <div role="img" aria-label={`Histogram of latency from ${from} to ${to}`}>
       <div className="flex h-10 items-end gap-px border-b">
         {buckets.map((bucket) => (
           <div
             key={bucket.fromMs}
-            title={`${duration(bucket.fromMs)} to ${duration(bucket.toMs)}: ${plural(bucket.count, 'run')}`}
+            title={`${formatDuration(bucket.fromMs)} to ${formatDuration(bucket.toMs)}: ${pluralize(bucket.count, 'run')}`}
             className="flex h-full flex-1 items-end hover:bg-hover"
           >
             {bucket.count > 0 && (
@@ -149,25 +149,25 @@ function Histogram({ buckets }: { buckets: Figures['latencyHistogram'] }) {
   )
 }
 
-function usageOf(summary: Figures['summary'], spanTokens: Figures['spanTokens']) {
+function formatUsage(summary: Figures['summary'], spanTokens: Figures['spanTokens']) {
   const { total, errored, costUsd, runsWithCost, runsWithTokens } = summary
   const { inputTokens, outputTokens } = spanTokens ?? summary
-  const partly = (runs: number) => (runs < total - errored ? ` in ${plural(runs, 'run')}` : '')
+  const partly = (runs: number) => (runs < total - errored ? ` in ${pluralize(runs, 'run')}` : '')
   const tokens =
     (inputTokens ?? outputTokens) !== null &&
-    `${count((inputTokens ?? 0) + (outputTokens ?? 0))} tokens${spanTokens ? ' from spans' : ''}${partly(spanTokens?.runs ?? runsWithTokens)}`
-  return [tokens, costUsd === null ? 'cost not reported' : `${dollars(costUsd)}${partly(runsWithCost)}`]
+    `${formatCount((inputTokens ?? 0) + (outputTokens ?? 0))} tokens${spanTokens ? ' from spans' : ''}${partly(spanTokens?.runs ?? runsWithTokens)}`
+  return [tokens, costUsd === null ? 'cost not reported' : `${formatDollars(costUsd)}${partly(runsWithCost)}`]
     .filter(Boolean)
     .join(' · ')
 }
 
 const Latency = ({ summary, spanTokens, latencyHistogram }: Figures) => (
-  <Card title="Latency" aside={usageOf(summary, spanTokens)} className="max-xl:col-span-full">
+  <Card title="Latency" aside={formatUsage(summary, spanTokens)} className="max-xl:col-span-full">
     {summary.latencyMs ? (
       <>
         <p className="flex items-baseline gap-x-3">
-          <span className={BIG}>{duration(summary.latencyMs.p50)}</span>
-          <span className="text-muted tabular-nums">median; p95 {duration(summary.latencyMs.p95)}</span>
+          <span className={BIG}>{formatDuration(summary.latencyMs.p50)}</span>
+          <span className="text-muted tabular-nums">median; p95 {formatDuration(summary.latencyMs.p95)}</span>
         </p>
         <Histogram buckets={latencyHistogram} />
       </>

@@ -1,16 +1,23 @@
 // A finished job's state, evidence and precedents in the engineering record.
-import { count, plural } from '@broks-forge/sdk/format'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import { useState } from 'react'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { More } from '../../ui/forms/fields.tsx'
-import { sentenceOf, type JobRow } from '../../ui/jobs/job-state.ts'
-import { GraphLink, InvestigationLink, JOB_NAME, jobName, JobLink, RecordLink } from '../../ui/links.tsx'
-import { LoadedLate } from '../../ui/loaded.tsx'
-import { RecordState } from '../../ui/record.tsx'
-import { StateLabel, Tag } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Dash, Time } from '../../ui/text.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { Disclosure } from '../../ui/forms/fields.tsx'
+import { getJobHeadline, type JobRow } from '../../ui/jobs/job-state.ts'
+import {
+  GraphLink,
+  InvestigationLink,
+  JOB_NAME,
+  formatJobName,
+  JobLink,
+  RecordLink,
+} from '../../ui/navigation/links.tsx'
+import { QuietQueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { StatusLabel, Tag } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { Dash, RelativeTime } from '../../ui/display/text.tsx'
 
 export const JOB_RECORD = graphql(
   'fragment JobRecord on EvaluationJob { state stateReason isTroubled observation { id } evidence { id } }',
@@ -65,7 +72,7 @@ const PRECEDENTS = graphql(
 type Precedent = NonNullable<ResultOf<typeof PRECEDENTS>['evaluationJob']>['precedents']['nodes'][number]
 
 function Resolution({ resolution }: Precedent) {
-  if (!resolution) return <StateLabel tone="unknown" word="Not resolved" />
+  if (!resolution) return <StatusLabel tone="unknown" word="Not resolved" />
   const { job, decisions, changes } = resolution
   const [decision] = decisions.nodes
   return decision ? (
@@ -73,7 +80,7 @@ function Resolution({ resolution }: Precedent) {
       <RecordLink id={decision.id} className="link relative">
         {decision.headline} of {decision.artifact.name}
       </RecordLink>
-      {decisions.totalCount > 1 && `, and ${count(decisions.totalCount - 1)} more`}
+      {decisions.totalCount > 1 && `, and ${formatCount(decisions.totalCount - 1)} more`}
     </>
   ) : (
     <JobLink id={job.id} className="link relative">
@@ -84,15 +91,15 @@ function Resolution({ resolution }: Precedent) {
 
 function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
   const [after, setAfter] = useState<string>()
-  const read = useRead(PRECEDENTS, { id, after })
+  const read = useApiQuery(PRECEDENTS, { id, after })
   return (
-    <LoadedLate read={read}>
+    <QuietQueryBoundary read={read}>
       {({ evaluationJob: job }) =>
         job &&
         job.precedents.totalCount > 0 && (
           <div className="px-4 py-2">
-            <More
-              title={`${plural(job.precedents.totalCount, 'precedent')}: earlier trouble with its agent, prompt or dataset`}
+            <Disclosure
+              title={`${pluralize(job.precedents.totalCount, 'precedent')}: earlier trouble with its agent, prompt or dataset`}
               open={isTroubled}
             >
               <PagedTable
@@ -106,7 +113,7 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
                     fit: 'text',
                     cell: (row) => (
                       <RecordLink id={row.id} className="row-link font-medium">
-                        {jobName(row.job)}
+                        {formatJobName(row.job)}
                       </RecordLink>
                     ),
                   },
@@ -125,17 +132,22 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
                     fit: 'number',
                     optional: true,
                     cell: ({ sharedFailures }) =>
-                      sharedFailures === null ? <Dash meaning="Not counted" /> : count(sharedFailures),
+                      sharedFailures === null ? <Dash meaning="Not counted" /> : formatCount(sharedFailures),
                   },
                   { title: 'Resolved by', fit: 'text', cell: (row) => <Resolution {...row} /> },
-                  { title: 'When', fit: 'number', optional: true, cell: (row) => <Time at={row.job.createdAt} /> },
+                  {
+                    title: 'When',
+                    fit: 'number',
+                    optional: true,
+                    cell: (row) => <RelativeTime at={row.job.createdAt} />,
+                  },
                 ]}
               />
-            </More>
+            </Disclosure>
           </div>
         )
       }
-    </LoadedLate>
+    </QuietQueryBoundary>
   )
 }
 
@@ -147,7 +159,7 @@ export function JobRecord({ job }: { job: JobRow & FragmentOf<typeof JOB_RECORD>
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1 px-4 py-2">
         <p className="flex min-w-64 flex-1 items-start gap-3">
           <span className="shrink-0 text-muted">State on record</span> <RecordState state={state} />{' '}
-          {stateReason !== sentenceOf(job) && <span className="wrap-anywhere">{stateReason}</span>}
+          {stateReason !== getJobHeadline(job) && <span className="wrap-anywhere">{stateReason}</span>}
         </p>
         <RecordLink id={observation.id}>Observation</RecordLink>
         <RecordLink id={evidence.id}>Evidence</RecordLink>

@@ -1,25 +1,32 @@
-import { count, duration } from '@broks-forge/sdk/format'
+import { formatCount, formatDuration } from '@broks-forge/sdk/format'
 import { Link, useParams } from '@tanstack/react-router'
 import { GitCompareArrows, ScanSearch } from 'lucide-react'
 import { useEffect } from 'react'
 import { useSubscription } from 'urql'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { buttonClass } from '../../ui/button.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { buttonClass } from '../../ui/controls/button.tsx'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
-import { isActive, JOB_PROGRESS, JOB_ROW, sentenceOf, stateOf, textsMark } from '../../ui/jobs/job-state.ts'
-import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Missing, Page } from '../../ui/page.tsx'
-import { Tag, Verdict } from '../../ui/state.tsx'
-import { CopyButton, Time } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import {
+  isPendingOrRunning,
+  JOB_PROGRESS,
+  JOB_ROW,
+  getJobHeadline,
+  getJobStatusDisplay,
+  getErasureLabel,
+} from '../../ui/jobs/job-state.ts'
+import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { NotFound, PageLayout } from '../../ui/layout/page.tsx'
+import { Tag, StatusBanner } from '../../ui/display/status.tsx'
+import { CopyButton, RelativeTime } from '../../ui/display/text.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { EXECUTION_GRAPH, ExecutionGraph } from './execution-graph.tsx'
 import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
 import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
 import { JOB_RECORD, JobRecord } from './job-record.tsx'
 import { JobRootCause } from './job-root-cause.tsx'
-import { Runs } from './runs.tsx'
+import { JobRuns } from './runs/runs.tsx'
 
 const JOB = graphql(
   `
@@ -65,37 +72,37 @@ const PROGRESS = graphql(
 type LoadedJob = NonNullable<ResultOf<typeof JOB>['evaluationJob']>
 
 /** The counters come by subscription, several times a second. Whichever source is further on is shown. */
-function useLive(job: LoadedJob, reload: () => void): LoadedJob {
-  const [{ data }] = useSubscription({ query: PROGRESS, variables: { id: job.id }, pause: !isActive(job) })
-  const live = isActive(job) ? data?.evaluationJob : undefined
-  const hasEnded = live !== undefined && !isActive(live)
+function useLiveProgress(job: LoadedJob, reload: () => void): LoadedJob {
+  const [{ data }] = useSubscription({ query: PROGRESS, variables: { id: job.id }, pause: !isPendingOrRunning(job) })
+  const live = isPendingOrRunning(job) ? data?.evaluationJob : undefined
+  const hasEnded = live !== undefined && !isPendingOrRunning(live)
   useEffect(() => void (hasEnded && reload()), [hasEnded, reload])
   return live && !hasEnded && live.progress.finished >= job.progress.finished ? { ...job, ...live } : job
 }
 
 /** The short id that Brok and the record use to tell apart jobs with the same name. */
-const markOf = (id: string) => id.slice(-17, -8)
+const toShortId = (id: string) => id.slice(-17, -8)
 
 function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
   const { params } = useProject()
-  const job = useLive(loaded, reload)
+  const job = useLiveProgress(loaded, reload)
   const { agentVersion, datasetVersion, promptVersion, profileVersion, progress, startedAt, completedAt } = job
-  const running = `${count(progress.finished)} of ${count(progress.planned)} runs have finished.`
+  const running = `${formatCount(progress.finished)} of ${formatCount(progress.planned)} runs have finished.`
   return (
-    <Page
+    <PageLayout
       title={`${agentVersion.artifact.name} v${agentVersion.number} on ${datasetVersion.artifact.name}`}
       parent={
         <span className="flex items-center gap-1.5">
           <Link to="/p/$org/$project/evaluations" params={params} className="hover:text-ink">
             Evaluations
           </Link>{' '}
-          / {markOf(job.id)} <CopyButton text={job.id} what="the job's id" />
+          / {toShortId(job.id)} <CopyButton text={job.id} what="the job's id" />
         </span>
       }
       heading={
         <>
           <VersionLink version={agentVersion} /> <span className="font-normal text-muted">on</span>{' '}
-          <VersionLink version={datasetVersion} /> {textsMark(job) && <Tag>{textsMark(job)}</Tag>}
+          <VersionLink version={datasetVersion} /> {getErasureLabel(job) && <Tag>{getErasureLabel(job)}</Tag>}
         </>
       }
       about={
@@ -116,17 +123,17 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
             </JobLink>
           )}
           <span>
-            By {job.createdBy.name}, <Time at={completedAt ?? job.createdAt} />
-            {startedAt && completedAt && `, in ${duration(Date.parse(completedAt) - Date.parse(startedAt))}`}
+            By {job.createdBy.name}, <RelativeTime at={completedAt ?? job.createdAt} />
+            {startedAt && completedAt && `, in ${formatDuration(Date.parse(completedAt) - Date.parse(startedAt))}`}
           </span>
         </div>
       }
       actions={<JobActions job={job} />}
     >
-      <Verdict
-        {...stateOf(job)}
+      <StatusBanner
+        {...getJobStatusDisplay(job)}
         action={
-          !isActive(job) && (
+          !isPendingOrRunning(job) && (
             <div className="flex gap-2 max-lg:flex-col">
               {job.state !== 'HEALTHY' && (
                 <InvestigationLink id={job.id} className={buttonClass('primary')}>
@@ -140,8 +147,8 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           )
         }
       >
-        {isActive(job) ? `${running} ${job.statusReason ?? ''}` : sentenceOf(job)}
-      </Verdict>
+        {isPendingOrRunning(job) ? `${running} ${job.statusReason ?? ''}` : getJobHeadline(job)}
+      </StatusBanner>
       <GateChecks checks={job.gate.checks.slice(1)} />
       <ul aria-label="Notes on the verdict" className="-mt-2 flex flex-col gap-1 px-1 text-muted">
         {job.gate.notes.map((note) => (
@@ -151,29 +158,29 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         ))}
       </ul>
       <JobFigures job={job} />
-      {!isActive(job) && <JobRootCause id={job.id} isTroubled={job.isTroubled} />}
+      {!isPendingOrRunning(job) && <JobRootCause id={job.id} isTroubled={job.isTroubled} />}
       <JobRecord job={job} />
       <ExecutionGraph job={job} />
-      <Runs
-        key={textsMark(job)}
+      <JobRuns
+        key={getErasureLabel(job)}
         job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }}
       />
-    </Page>
+    </PageLayout>
   )
 }
 
 export function JobPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/evaluations/$id' })
-  const read = usePageRead(
+  const read = usePageQuery(
     JOB,
     { id },
-    { isLive: ({ evaluationJob }) => evaluationJob !== null && isActive(evaluationJob) },
+    { isLive: ({ evaluationJob }) => evaluationJob !== null && isPendingOrRunning(evaluationJob) },
   )
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {({ evaluationJob }) =>
-        evaluationJob ? <JobView loaded={evaluationJob} reload={read.reload} /> : <Missing what="evaluation" />
+        evaluationJob ? <JobView loaded={evaluationJob} reload={read.reload} /> : <NotFound what="evaluation" />
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -2,11 +2,11 @@ import { useNavigate } from '@tanstack/react-router'
 import { ListPlus } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { Button } from '../../ui/button.tsx'
-import { FormDialog } from '../../ui/dialog.tsx'
+import { Button } from '../../ui/controls/button.tsx'
+import { FormDialog } from '../../ui/overlays/dialog.tsx'
 import { Checkbox, TextField } from '../../ui/forms/fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { useProject } from '../../ui/workspace.ts'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const SAVE = graphql(`
   mutation SaveFailedRuns($jobId: ID!, $input: SaveFailedRunsInput!) {
@@ -19,7 +19,7 @@ const SAVE = graphql(`
 export function SaveFailures({ jobId }: { jobId: string }) {
   const { params, canEdit } = useProject()
   const navigate = useNavigate()
-  async function save(values: Values) {
+  async function save(values: FormValues) {
     const input = { name: values.required('name'), includeErrored: values.flag('includeErrored') }
     const { id } = (await mutate(SAVE, { jobId, input })).saveFailedRuns
     await navigate({ to: '/p/$org/$project/$kind/$id', params: { ...params, kind: 'datasets', id } })

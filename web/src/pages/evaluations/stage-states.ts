@@ -1,7 +1,7 @@
 import type { Schema } from '../../api/graphql.ts'
-import type { State } from '../../ui/state.tsx'
+import type { StatusDisplay } from '../../ui/display/status.tsx'
 
-export const STAGE_STATES: Record<Schema<'StageStatus'>, State> = {
+export const STAGE_STATES: Record<Schema<'StageStatus'>, StatusDisplay> = {
   OK: { tone: 'good', word: 'OK' },
   WARN: { tone: 'warn', word: 'Warning' },
   ERROR: { tone: 'bad', word: 'Error' },

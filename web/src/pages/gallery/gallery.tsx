@@ -1,8 +1,8 @@
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Page } from '../../ui/page.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { PageLayout } from '../../ui/layout/page.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { TemplateCard } from './template-card.tsx'
 import { TemplatePanel } from './template-panel.tsx'
 import { TEMPLATE } from './template.ts'
@@ -12,11 +12,11 @@ const GALLERY = graphql('query Gallery { templates { ...GalleryTemplate } }', [T
 export function GalleryPage() {
   const [{ item }, change] = useUrlState()
   return (
-    <Page
+    <PageLayout
       title="Gallery"
       about="Ready-made evaluations with model-written items. Running one copies its prompt, dataset and profile into this project, where you can edit them."
     >
-      <Loaded read={usePageRead(GALLERY, {})}>
+      <QueryBoundary read={usePageQuery(GALLERY, {})}>
         {({ templates }) => {
           const open = templates.find(({ key }) => key === item)
           return (
@@ -30,7 +30,7 @@ export function GalleryPage() {
             </>
           )
         }}
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

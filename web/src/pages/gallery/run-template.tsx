@@ -2,26 +2,26 @@ import { Link } from '@tanstack/react-router'
 import { Bot, Play } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { useArtifactChoices } from '../../ui/artifact-choices.ts'
-import { Button, buttonClass, type ButtonProps } from '../../ui/button.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
+import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
+import { useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
+import { Button, buttonClass, type ButtonProps } from '../../ui/controls/button.tsx'
+import { Dialog } from '../../ui/overlays/dialog.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
-import { ProviderSelect } from '../../ui/forms/provider-select.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { VersionPicker } from '../../ui/jobs/version-picker.tsx'
-import { useOpenJob } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty } from '../../ui/page.tsx'
-import { useProject } from '../../ui/workspace.ts'
-import type { Template } from './template.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { JobFields, readJobFields } from '../../ui/forms/evaluation/job-fields.tsx'
+import { ProviderSelect } from '../../ui/forms/agent/provider-select.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { VersionPicker } from '../../ui/artifacts/version-picker.tsx'
+import { useOpenJob } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState } from '../../ui/layout/page.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import type { GalleryTemplateData } from './template.ts'
 
 const START = graphql('mutation StartTemplate($input: StartTemplateInput!) { startTemplate(input: $input) { id } }')
 
 const NoAgent = () => (
-  <Empty
+  <EmptyState
     icon={Bot}
     title="There is no agent to run it on"
     action={
@@ -35,10 +35,10 @@ const NoAgent = () => (
     }
   >
     Add an endpoint or a model as an agent, then come back.
-  </Empty>
+  </EmptyState>
 )
 
-const Graders = ({ template }: { template: Template }) => (
+const Graders = ({ template }: { template: GalleryTemplateData }) => (
   <>
     {template.needsJudge && (
       <div className="grid grid-cols-2 gap-3">
@@ -55,10 +55,10 @@ const Graders = ({ template }: { template: Template }) => (
   </>
 )
 
-function RunForm({ template, close }: { template: Template; close(): void }) {
+function RunForm({ template, close }: { template: GalleryTemplateData; close(): void }) {
   const openJob = useOpenJob()
   const idempotencyKey = useIdempotencyKey()
-  async function start(values: Values) {
+  async function start(values: FormValues) {
     const input = {
       template: template.key,
       agentVersionId: values.required('agent'),
@@ -74,23 +74,23 @@ function RunForm({ template, close }: { template: Template; close(): void }) {
     await openJob(id)
   }
   return (
-    <Loaded read={useArtifactChoices('agents', 'ACTIVE')}>
+    <QueryBoundary read={useArtifactChoices('agents', 'ACTIVE')}>
       {(agents) =>
         agents.length > 0 ? (
-          <Form submit="Run" action={start} onCancel={close}>
+          <ActionForm submit="Run" action={start} onCancel={close}>
             <VersionPicker name="agent" label="Agent" artifacts={agents} initial={undefined} pickFirst />
             <Graders template={template} />
             <JobFields defaultFloor={template.minPassRate} />
-          </Form>
+          </ActionForm>
         ) : (
           <NoAgent />
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }
 
-export function RunTemplate({ template, ...button }: ButtonProps & { template: Template }) {
+export function RunTemplate({ template, ...button }: ButtonProps & { template: GalleryTemplateData }) {
   if (!useProject().canEdit) return null
   return (
     <Dialog

@@ -1,4 +1,4 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import {
@@ -14,13 +14,13 @@ import {
   Shrink,
   type LucideIcon,
 } from 'lucide-react'
-import { buttonClass } from '../../ui/button.tsx'
-import { words } from '../../ui/format.ts'
-import { Tag } from '../../ui/state.tsx'
+import { buttonClass } from '../../ui/controls/button.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { Tag } from '../../ui/display/status.tsx'
 import { RunTemplate } from './run-template.tsx'
-import { needsOf, type Template } from './template.ts'
+import { describeRequiredProviders, type GalleryTemplateData } from './template.ts'
 
-const ICONS: Record<Template['key'], LucideIcon> = {
+const ICONS: Record<GalleryTemplateData['key'], LucideIcon> = {
   CUSTOMER_SUPPORT: Headset,
   RAG: BookOpenText,
   CODING: CodeXml,
@@ -31,7 +31,7 @@ const ICONS: Record<Template['key'], LucideIcon> = {
   TRANSLATION: Languages,
 }
 
-export function TemplateCard({ template, isOpen }: { template: Template; isOpen: boolean }) {
+export function TemplateCard({ template, isOpen }: { template: GalleryTemplateData; isOpen: boolean }) {
   const { key, title, description, difficulty, items, estimate } = template
   const Icon = ICONS[key]
   return (
@@ -41,17 +41,17 @@ export function TemplateCard({ template, isOpen }: { template: Template; isOpen:
           <Icon />
         </span>
         <h2 className="flex-1 text-sm font-semibold">{title}</h2>
-        <Tag>{words(difficulty)}</Tag>
+        <Tag>{humanizeName(difficulty)}</Tag>
       </div>
       <p className="flex-1">{description}</p>
       <div className="flex flex-col gap-1 text-xs text-muted">
         <p title={`Assumes ${estimate.assumes}`} className="flex items-center gap-2">
           <Clock className="size-3.5" />
-          {plural(items.length, 'item')}, about {estimate.minutes} min
+          {pluralize(items.length, 'item')}, about {estimate.minutes} min
         </p>
         <p className="flex items-center gap-2">
           <Plug className="size-3.5" />
-          {needsOf(template)}
+          {describeRequiredProviders(template)}
         </p>
       </div>
       <div className="mt-1 flex gap-2">

@@ -1,30 +1,30 @@
-import { exactPercent, plural } from '@broks-forge/sdk/format'
+import { formatExactPercent, pluralize } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { words } from '../../ui/format.ts'
-import { More } from '../../ui/forms/fields.tsx'
-import { Section } from '../../ui/page.tsx'
-import { SidePanel } from '../../ui/side-panel.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Facts, TextBlock } from '../../ui/text.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { Disclosure } from '../../ui/forms/fields.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { SidePanel } from '../../ui/overlays/side-panel.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { DescriptionList, TextBlock } from '../../ui/display/text.tsx'
 import { RunTemplate } from './run-template.tsx'
-import { needsOf, type Template } from './template.ts'
+import { describeRequiredProviders, type GalleryTemplateData } from './template.ts'
 
-const Metrics = ({ metrics }: Pick<Template, 'metrics'>) => (
+const Metrics = ({ metrics }: Pick<GalleryTemplateData, 'metrics'>) => (
   <ul className="card divide-y">
     {metrics.map(({ type, label, about, rubric }) => (
       <li key={label} className="flex flex-col gap-1 p-3">
         <div className="flex items-center justify-between gap-2 font-medium">
           {label}
-          <Tag>{words(type)}</Tag>
+          <Tag>{humanizeName(type)}</Tag>
         </div>
         <p className="text-muted">{about}</p>
-        {rubric && <More title="Rubric">{rubric}</More>}
+        {rubric && <Disclosure title="Rubric">{rubric}</Disclosure>}
       </li>
     ))}
   </ul>
 )
 
-const Items = ({ template: { key, items } }: { template: Template }) => (
+const Items = ({ template: { key, items } }: { template: GalleryTemplateData }) => (
   <ol className="card divide-y">
     {items.map((item) => (
       <li key={item.key} className="flex flex-col gap-1.5 p-3 whitespace-pre-wrap wrap-anywhere">
@@ -38,7 +38,7 @@ const Items = ({ template: { key, items } }: { template: Template }) => (
   </ol>
 )
 
-export function TemplatePanel({ template, close }: { template: Template; close(): void }) {
+export function TemplatePanel({ template, close }: { template: GalleryTemplateData; close(): void }) {
   const { title, description, difficulty, estimate, minPassRate, prompt, items, provenance } = template
   return (
     <SidePanel label="Template" title={title} close={close}>
@@ -46,12 +46,12 @@ export function TemplatePanel({ template, close }: { template: Template; close()
         <p>{description}</p>
         <RunTemplate template={template} look="primary" />
       </div>
-      <Facts
+      <DescriptionList
         rows={[
-          ['Difficulty', words(difficulty)],
+          ['Difficulty', humanizeName(difficulty)],
           ['Time', `About ${estimate.minutes} min, for ${estimate.assumes}`],
-          ['Providers', needsOf(template)],
-          ['Gate', `At least ${exactPercent(minPassRate)} of runs pass every metric`],
+          ['Providers', describeRequiredProviders(template)],
+          ['Gate', `At least ${formatExactPercent(minPassRate)} of runs pass every metric`],
         ]}
       />
       <TextBlock label="Prompt" mono>
@@ -60,7 +60,7 @@ export function TemplatePanel({ template, close }: { template: Template; close()
       <Section title="Metrics">
         <Metrics metrics={template.metrics} />
       </Section>
-      <Section title={plural(items.length, 'item')}>
+      <Section title={pluralize(items.length, 'item')}>
         <p className="text-muted">{provenance}</p>
         <Items template={template} />
       </Section>

@@ -30,9 +30,9 @@ export const TEMPLATE = graphql(`
   }
 `)
 
-export type Template = FragmentOf<typeof TEMPLATE>
+export type GalleryTemplateData = FragmentOf<typeof TEMPLATE>
 
-export function needsOf({ needsJudge, needsEmbedder }: Template) {
+export function describeRequiredProviders({ needsJudge, needsEmbedder }: GalleryTemplateData) {
   const needed = [needsJudge && 'a judge', needsEmbedder && 'embeddings'].filter(Boolean)
   return `Needs ${needed.join(' and ') || 'no provider'}`
 }

@@ -1,12 +1,12 @@
 import { useMemo, useState } from 'react'
-import { Backdrop } from './backdrop.tsx'
-import type { Drawing } from './graph-query.ts'
-import { CARD, layOut } from './layout.ts'
+import { EdgesAndBlocks } from './edges.tsx'
+import type { GraphData } from './graph-query.ts'
+import { CARD, computeLayout } from './layout.ts'
 import { NodeCard } from './node-card.tsx'
 import { Viewport } from './viewport.tsx'
 
 interface Props {
-  drawing: Drawing
+  drawing: GraphData
   chosen: string | undefined
   choose(id: string | undefined): void
   /** Follows a choice that was made by keyboard. */
@@ -15,12 +15,12 @@ interface Props {
 
 export function Canvas({ drawing, chosen, choose, onEnter }: Props) {
   const [pointed, point] = useState<string>()
-  const layout = useMemo(() => layOut(drawing), [drawing])
+  const layout = useMemo(() => computeLayout(drawing), [drawing])
   const lit = pointed ?? chosen
   const linked = new Set(drawing.edges.flatMap(({ from, to }) => (from === lit ? to : to === lit ? from : [])))
   return (
     <Viewport width={layout.width} height={layout.height} onBackgroundClick={() => choose(undefined)}>
-      <Backdrop layout={layout} lit={lit} />
+      <EdgesAndBlocks layout={layout} lit={lit} />
       {layout.cards.map(({ node, x, y }, index) => (
         <button
           key={node.id}

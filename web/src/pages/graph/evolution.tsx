@@ -1,8 +1,8 @@
 import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Pager } from '../../ui/pager.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
 import { NODES } from './graph-query.ts'
 import { NodeList } from './node-links.tsx'
 
@@ -32,10 +32,10 @@ const LISTS = [
   ['impact', 'Impact', 'What a change bears on'],
 ] as const
 
-export function Evolution({ id }: { id: string }) {
+export function EvolutionLists({ id }: { id: string }) {
   const [cursors, setCursors] = useState<Partial<Record<(typeof LISTS)[number][0], string | undefined>>>({})
   return (
-    <Loaded read={useRead(EVOLUTION, { id, ...cursors })}>
+    <QueryBoundary read={useApiQuery(EVOLUTION, { id, ...cursors })}>
       {({ evolution }) =>
         evolution && (
           <>
@@ -56,6 +56,6 @@ export function Evolution({ id }: { id: string }) {
           </>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

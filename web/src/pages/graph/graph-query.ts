@@ -1,5 +1,5 @@
 import { graphql, type FragmentOf, type ResultOf, type Schema, type VariablesOf } from '../../api/graphql.ts'
-import { words } from '../../ui/format.ts'
+import { humanizeName } from '../../ui/display/format.ts'
 
 const NODE = graphql('fragment GraphNode on GraphNode { id kind title state count crowdOf }')
 
@@ -26,20 +26,20 @@ export const GRAPH = graphql(
   [NODE],
 )
 
-export type GraphNode = FragmentOf<typeof NODE>
-export type View = VariablesOf<typeof GRAPH>
-export type Drawing = NonNullable<ResultOf<typeof GRAPH>['graph']>
+export type GraphNodeData = FragmentOf<typeof NODE>
+export type GraphVariables = VariablesOf<typeof GRAPH>
+export type GraphData = NonNullable<ResultOf<typeof GRAPH>['graph']>
 
 /** The centre node, its edges and its direct neighbours. */
-export function nearest({ nodes, edges }: Drawing): Drawing {
+export function keepDirectNeighbours({ nodes, edges }: GraphData): GraphData {
   const own = edges.filter(({ from, to }) => from === nodes[0]?.id || to === nodes[0]?.id)
   const ends = new Set(own.flatMap(({ from, to }) => [from, to]))
   return { nodes: nodes.filter(({ id }) => ends.has(id)), edges: own }
 }
 
-export const kindText = ({ kind, count }: GraphNode) => words(kind) + (count === null ? '' : 's')
+export const formatNodeKind = ({ kind, count }: GraphNodeData) => humanizeName(kind) + (count === null ? '' : 's')
 
 const DERIVED: Schema<'ReferenceKind'>[] = ['OBSERVATION', 'EVIDENCE', 'DECISION', 'CLAIM', 'KNOWLEDGE', 'PRECEDENT']
 
 /** A derived object has a page, but no evolution, and cannot be the centre. */
-export const isDerived = ({ kind }: Pick<GraphNode, 'kind'>) => DERIVED.includes(kind)
+export const isDerived = ({ kind }: Pick<GraphNodeData, 'kind'>) => DERIVED.includes(kind)

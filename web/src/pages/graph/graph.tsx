@@ -1,25 +1,25 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import { Layers, SearchX } from 'lucide-react'
 import { useMemo, useRef, type KeyboardEvent } from 'react'
-import { usePageRead } from '../../api/use-read.ts'
-import { buttonClass } from '../../ui/button.tsx'
-import { Chip } from '../../ui/chip.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { buttonClass } from '../../ui/controls/button.tsx'
+import { Chip } from '../../ui/controls/chip.tsx'
 import { Options } from '../../ui/forms/fields.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { Canvas } from './canvas.tsx'
-import { FINDABLE, Finder } from './finder.tsx'
-import { GRAPH, nearest, type Drawing, type View } from './graph-query.ts'
-import { Selection } from './selection.tsx'
+import { SEARCHABLE_KINDS, NodeSearch } from './node-search.tsx'
+import { GRAPH, keepDirectNeighbours, type GraphData, type GraphVariables } from './graph-query.ts'
+import { SelectedNode } from './selection.tsx'
 
 const DEPTHS = [1, 2, 3, 4]
 /** A drawing with more nodes is too small to read when it is shown whole. */
-const MOST_READABLE = 45
+const MAX_READABLE_NODES = 45
 
-function Explorer({ drawing, view }: { drawing: Drawing; view: View }) {
+function Explorer({ drawing, view }: { drawing: GraphData; view: GraphVariables }) {
   const project = useProject()
   const [{ node }, change] = useUrlState()
   const choose = (id: string | undefined) => change({ node: id, q: undefined }, { replace: true })
@@ -51,7 +51,7 @@ function Explorer({ drawing, view }: { drawing: Drawing; view: View }) {
         className="flex min-w-0 flex-col gap-3 overflow-y-auto p-4 max-lg:border-t lg:border-l"
       >
         {chosen ? (
-          <Selection
+          <SelectedNode
             key={chosen.id}
             node={chosen}
             view={view}
@@ -61,7 +61,7 @@ function Explorer({ drawing, view }: { drawing: Drawing; view: View }) {
         ) : (
           <>
             <p className="text-muted">Select a node to see what it rests on, and what rests on it.</p>
-            <Finder project={project.id} kinds={FINDABLE} />
+            <NodeSearch project={project.id} kinds={SEARCHABLE_KINDS} />
           </>
         )}
       </section>
@@ -74,18 +74,18 @@ export function GraphPage() {
   const [{ around = project.id, derived, ...state }, change] = useUrlState()
   const asked = DEPTHS.find((choice) => String(choice) === state.depth)
   const view = { around, depth: asked ?? 2, withDerived: derived === 'on' }
-  const read = usePageRead(GRAPH, view)
+  const read = usePageQuery(GRAPH, view)
   const whole = read.data?.graph
-  const isCrowded = !asked && !view.withDerived && (whole?.nodes.length ?? 0) > MOST_READABLE
+  const isCrowded = !asked && !view.withDerived && (whole?.nodes.length ?? 0) > MAX_READABLE_NODES
   const depth = isCrowded ? 1 : view.depth
-  const drawing = useMemo(() => (whole && isCrowded ? nearest(whole) : whole), [whole, isCrowded])
+  const drawing = useMemo(() => (whole && isCrowded ? keepDirectNeighbours(whole) : whole), [whole, isCrowded])
   const centre = whole?.nodes[0]
   return (
-    <Page
+    <PageLayout
       title="Graph"
       about={
         centre
-          ? `What lies within ${plural(depth, 'step')} of the ${centre.kind.toLowerCase()} ${centre.title}.`
+          ? `What lies within ${pluralize(depth, 'step')} of the ${centre.kind.toLowerCase()} ${centre.title}.`
           : 'What uses what.'
       }
       actions={
@@ -112,17 +112,17 @@ export function GraphPage() {
         </>
       }
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {() =>
           drawing ? (
             <Explorer drawing={drawing} view={view} />
           ) : (
-            <Empty icon={SearchX} title="There is no such node">
+            <EmptyState icon={SearchX} title="There is no such node">
               It may have been deleted, or you may not have access to it. Start from the whole project.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

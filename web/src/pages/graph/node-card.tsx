@@ -1,10 +1,10 @@
 import clsx from 'clsx'
-import { RecordState } from '../../ui/record.tsx'
-import { REFERENCE_ICONS } from '../../ui/reference.tsx'
-import { isDerived, kindText, type GraphNode } from './graph-query.ts'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { REFERENCE_ICONS } from '../../ui/record/reference.tsx'
+import { isDerived, formatNodeKind, type GraphNodeData } from './graph-query.ts'
 
 interface Props {
-  node: GraphNode
+  node: GraphNodeData
   isCentre: boolean
   isChosen: boolean
   isLinked: boolean
@@ -35,7 +35,7 @@ export function NodeCard({ node, isCentre, isChosen, isLinked }: Props) {
       >
         <div className="flex items-center gap-1.5 text-xs text-muted">
           <Icon className="size-3.5" />
-          <span className="mr-auto truncate">{kindText(node)}</span>
+          <span className="mr-auto truncate">{formatNodeKind(node)}</span>
           {node.state && <RecordState state={node.state} />}
         </div>
         <div className="truncate font-medium">{node.title}</div>

@@ -1,16 +1,24 @@
 import { Link } from '@tanstack/react-router'
 import { Crosshair, X } from 'lucide-react'
-import { Button, buttonClass } from '../../ui/button.tsx'
-import { OpenLink } from '../../ui/links.tsx'
-import { RecordState } from '../../ui/record.tsx'
-import { Evolution } from './evolution.tsx'
-import { FINDABLE, Finder } from './finder.tsx'
-import { isDerived, kindText, type GraphNode, type View } from './graph-query.ts'
-import { Members } from './members.tsx'
-import { centreOn, MembersLink } from './node-links.tsx'
+import { Button, buttonClass } from '../../ui/controls/button.tsx'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { EvolutionLists } from './evolution.tsx'
+import { SEARCHABLE_KINDS, NodeSearch } from './node-search.tsx'
+import { isDerived, formatNodeKind, type GraphNodeData, type GraphVariables } from './graph-query.ts'
+import { GroupMembers } from './group-members.tsx'
+import { linkToCentre, MembersLink } from './node-links.tsx'
 
-function Crowd({ node: { id, kind }, owner, view }: { node: GraphNode; owner: string; view: View }) {
-  const kinds = FINDABLE.filter((findable) => findable === kind)
+function GroupDetails({
+  node: { id, kind },
+  owner,
+  view,
+}: {
+  node: GraphNodeData
+  owner: string
+  view: GraphVariables
+}) {
+  const kinds = SEARCHABLE_KINDS.filter((findable) => findable === kind)
   return (
     <>
       <div>
@@ -19,15 +27,15 @@ function Crowd({ node: { id, kind }, owner, view }: { node: GraphNode; owner: st
         </MembersLink>
       </div>
       {owner.startsWith('project:') && kinds.length > 0 ? (
-        <Finder project={owner} kinds={kinds} />
+        <NodeSearch project={owner} kinds={kinds} />
       ) : (
-        <Members crowd={id} view={view} />
+        <GroupMembers crowd={id} view={view} />
       )}
     </>
   )
 }
 
-function Thing({ node, isCentre }: { node: GraphNode; isCentre: boolean }) {
+function NodeDetails({ node, isCentre }: { node: GraphNodeData; isCentre: boolean }) {
   return (
     <>
       <div className="flex gap-2 empty:hidden">
@@ -38,32 +46,36 @@ function Thing({ node, isCentre }: { node: GraphNode; isCentre: boolean }) {
           </OpenLink>
         )}
         {!isCentre && !isDerived(node) && (
-          <Link {...centreOn(node.id)} className={buttonClass()}>
+          <Link {...linkToCentre(node.id)} className={buttonClass()}>
             <Crosshair /> Centre here
           </Link>
         )}
       </div>
-      {!isDerived(node) && node.kind !== 'PROJECT' && node.kind !== 'ORGANIZATION' && <Evolution id={node.id} />}
+      {!isDerived(node) && node.kind !== 'PROJECT' && node.kind !== 'ORGANIZATION' && <EvolutionLists id={node.id} />}
     </>
   )
 }
 
 interface Props {
-  node: GraphNode
-  view: View
+  node: GraphNodeData
+  view: GraphVariables
   isCentre: boolean
   close(): void
 }
 
-export const Selection = ({ node, view, isCentre, close }: Props) => (
+export const SelectedNode = ({ node, view, isCentre, close }: Props) => (
   <>
     <div>
       <div className="flex items-center gap-3 text-xs text-muted">
-        {kindText(node)} {node.state && <RecordState state={node.state} />}
+        {formatNodeKind(node)} {node.state && <RecordState state={node.state} />}
         <Button look="quiet" small icon={X} aria-label="Close" className="ml-auto" onClick={close} />
       </div>
       <h2 className="text-sm font-semibold wrap-anywhere">{node.title}</h2>
     </div>
-    {node.crowdOf ? <Crowd node={node} owner={node.crowdOf} view={view} /> : <Thing node={node} isCentre={isCentre} />}
+    {node.crowdOf ? (
+      <GroupDetails node={node} owner={node.crowdOf} view={view} />
+    ) : (
+      <NodeDetails node={node} isCentre={isCentre} />
+    )}
   </>
 )

@@ -2,11 +2,11 @@ import clsx from 'clsx'
 import { Maximize, Minus, Plus } from 'lucide-react'
 import { useEffect, useEffectEvent, useRef, useState, type PointerEvent, type ReactNode } from 'react'
 import { flushSync } from 'react-dom'
-import { Button } from '../../ui/button.tsx'
-import { useSize } from '../../ui/use-size.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { useSize } from '../../ui/hooks/use-size.ts'
 
 const MARGIN = 16
-const [LEAST_ZOOM, MOST_ZOOM, STEP] = [0.1, 1.5, 1.25]
+const [MIN_ZOOM, MAX_ZOOM, STEP] = [0.1, 1.5, 1.25]
 /** A press that moves less than this is a click. */
 const CLICK_PIXELS = 4
 
@@ -33,7 +33,7 @@ export function Viewport({ width, height, onBackgroundClick, children }: Props) 
     const view = box.current.getBoundingClientRect()
     const { x, y } = pointer ?? { x: view.x + view.width / 2, y: view.y + view.height / 2 }
     const before = sheet.current.getBoundingClientRect()
-    flushSync(() => setZoom(Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, zoom * factor))))
+    flushSync(() => setZoom(Math.min(MAX_ZOOM, Math.max(MIN_ZOOM, zoom * factor))))
     const after = sheet.current.getBoundingClientRect()
     const grown = after.width / before.width
     box.current.scrollBy(after.x + (x - before.x) * grown - x, after.y + (y - before.y) * grown - y)

@@ -1,6 +1,6 @@
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { JOB_NAME } from '../../ui/links.tsx'
-import { ACTION, STATEMENT } from '../../ui/statements.tsx'
+import { JOB_NAME } from '../../ui/navigation/links.tsx'
+import { ACTION, STATEMENT } from '../../ui/diagnosis/statements.tsx'
 
 export const INVESTIGATION = graphql(
   `
@@ -63,4 +63,4 @@ export const INVESTIGATION = graphql(
   [JOB_NAME, STATEMENT, ACTION],
 )
 
-export type Case = NonNullable<ResultOf<typeof INVESTIGATION>['investigation']>
+export type InvestigationData = NonNullable<ResultOf<typeof INVESTIGATION>['investigation']>

@@ -1,28 +1,28 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { useParams } from '@tanstack/react-router'
 import { FlaskConical, MessageCircleQuestion } from 'lucide-react'
-import { usePageRead } from '../../api/use-read.ts'
-import { buttonClass } from '../../ui/button.tsx'
-import { isActive } from '../../ui/jobs/job-state.ts'
-import { BrokLink, JobLink, jobName } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Missing, Page, Section } from '../../ui/page.tsx'
-import { STATES } from '../../ui/record.tsx'
-import { Verdict } from '../../ui/state.tsx'
-import { Actions, QUESTION_CLASS, Statements } from '../../ui/statements.tsx'
-import { arrange } from './arrange.ts'
-import { INVESTIGATION, type Case } from './investigation-query.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { buttonClass } from '../../ui/controls/button.tsx'
+import { isPendingOrRunning } from '../../ui/jobs/job-state.ts'
+import { BrokLink, JobLink, formatJobName } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { STATE_LABELS } from '../../ui/record/labels.tsx'
+import { StatusBanner } from '../../ui/display/status.tsx'
+import { ActionList, QUESTION_CLASS, StatementList } from '../../ui/diagnosis/statements.tsx'
+import { arrangeStatements } from './arrange-statements.ts'
+import { INVESTIGATION, type InvestigationData } from './investigation-query.ts'
 import { RollbackAdvice } from './rollback-advice.tsx'
-import { Timeline } from './timeline.tsx'
+import { InvestigationTimeline } from './timeline.tsx'
 
-function InvestigationView(found: Case) {
+function InvestigationView(found: InvestigationData) {
   const { job, verdict, timeline, followUps } = found
-  const { answers, memory, events } = arrange(found)
+  const { answers, memory, events } = arrangeStatements(found)
   return (
-    <Page
-      title={`Investigation of ${jobName(job)}`}
+    <PageLayout
+      title={`Investigation of ${formatJobName(job)}`}
       parent="Investigation"
-      heading={jobName(job)}
+      heading={formatJobName(job)}
       actions={
         <>
           <JobLink id={job.id} className={buttonClass()}>
@@ -34,22 +34,22 @@ function InvestigationView(found: Case) {
         </>
       }
     >
-      <Verdict {...STATES[verdict.state]}>{verdict.headline}</Verdict>
+      <StatusBanner {...STATE_LABELS[verdict.state]}>{verdict.headline}</StatusBanner>
       <div className="grid items-start gap-x-8 gap-y-5 xl:grid-cols-[minmax(0,1fr)_21rem]">
         <div className="card @container min-w-0 divide-y">
           {answers.map(({ question, statements, actions }) => (
             <section key={question} className="grid gap-x-4 gap-y-1.5 px-4 py-3 @2xl:grid-cols-[10.5rem_minmax(0,1fr)]">
               <h2 className="font-semibold">{question}</h2>
               {actions.length > 0 ? (
-                <Actions label={question} actions={actions} />
+                <ActionList label={question} actions={actions} />
               ) : (
-                <Statements label={question} statements={statements} />
+                <StatementList label={question} statements={statements} />
               )}
             </section>
           ))}
         </div>
         <div className="flex min-w-0 flex-col gap-5 max-xl:contents">
-          {verdict.state !== 'HEALTHY' && !isActive(job) && <RollbackAdvice job={job} />}
+          {verdict.state !== 'HEALTHY' && !isPendingOrRunning(job) && <RollbackAdvice job={job} />}
           <Section title="Follow up with Brok">
             <div className="flex flex-wrap gap-1.5">
               {followUps.map(({ question, about }) => (
@@ -64,36 +64,36 @@ function InvestigationView(found: Case) {
             aside={
               timeline.totalCount > events.length && (
                 <span className="text-muted">
-                  The first {events.length} of {count(timeline.totalCount)}
+                  The first {events.length} of {formatCount(timeline.totalCount)}
                 </span>
               )
             }
           >
-            <Timeline events={events} />
+            <InvestigationTimeline events={events} />
           </Section>
           {memory.length > 0 && (
             <Section title="Why its versions were chosen">
-              <Statements label="Memory" statements={memory} />
+              <StatementList label="Memory" statements={memory} />
             </Section>
           )}
         </div>
       </div>
-    </Page>
+    </PageLayout>
   )
 }
 
 export function InvestigationPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/evaluations/$id/investigation' })
-  const read = usePageRead(
+  const read = usePageQuery(
     INVESTIGATION,
     { id },
-    { isLive: ({ investigation }) => investigation !== null && isActive(investigation.job) },
+    { isLive: ({ investigation }) => investigation !== null && isPendingOrRunning(investigation.job) },
   )
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {({ investigation }) =>
-        investigation ? <InvestigationView {...investigation} /> : <Missing what="evaluation" />
+        investigation ? <InvestigationView {...investigation} /> : <NotFound what="evaluation" />
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

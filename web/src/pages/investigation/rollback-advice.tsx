@@ -1,11 +1,11 @@
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/roll-back.tsx'
-import { BrokLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Card } from '../../ui/page.tsx'
-import { useProject } from '../../ui/workspace.ts'
-import type { Case } from './investigation-query.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/promote/advised-rollback.tsx'
+import { BrokLink } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { Card } from '../../ui/layout/page.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import type { InvestigationData } from './investigation-query.ts'
 
 const QUESTION = 'Should we roll it back?'
 
@@ -15,8 +15,8 @@ const ADVICE = graphql(
 )
 
 /** Brok's answer, which is about what is active today, however old the job. */
-export function RollbackAdvice({ job: { id, promptVersion } }: Pick<Case, 'job'>) {
-  const read = useRead(ADVICE, { project: useProject().id, question: QUESTION, job: id })
+export function RollbackAdvice({ job: { id, promptVersion } }: Pick<InvestigationData, 'job'>) {
+  const read = useApiQuery(ADVICE, { project: useProject().id, question: QUESTION, job: id })
   return (
     <Card
       title="Whether to roll back"
@@ -27,7 +27,7 @@ export function RollbackAdvice({ job: { id, promptVersion } }: Pick<Case, 'job'>
         </BrokLink>
       }
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ ask }) => (
           <>
             <p className="font-medium wrap-anywhere">{ask.verdict.headline}</p>
@@ -41,7 +41,7 @@ export function RollbackAdvice({ job: { id, promptVersion } }: Pick<Case, 'job'>
             </div>
           </>
         )}
-      </Loaded>
+      </QueryBoundary>
     </Card>
   )
 }

@@ -1,8 +1,8 @@
 import clsx from 'clsx'
 import type { Schema } from '../../api/graphql.ts'
-import { References } from '../../ui/reference.tsx'
-import { Time } from '../../ui/text.tsx'
-import type { Arranged } from './arrange.ts'
+import { References } from '../../ui/record/reference.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import type { ArrangedStatements } from './arrange-statements.ts'
 
 const EVENTS: Record<Schema<'InvestigationEventKind'>, string> = {
   DECISION: 'Decision',
@@ -13,7 +13,7 @@ const EVENTS: Record<Schema<'InvestigationEventKind'>, string> = {
   LATER_DECISION: 'Later decision',
 }
 
-export const Timeline = ({ events }: Pick<Arranged, 'events'>) => (
+export const InvestigationTimeline = ({ events }: Pick<ArrangedStatements, 'events'>) => (
   <ol aria-label="Timeline" className="ml-1">
     {events.map(({ at, kind, text, references }, index) => (
       <li key={index} className="relative flex flex-col gap-1 border-l pb-4 pl-4 last:border-transparent last:pb-0">
@@ -25,7 +25,7 @@ export const Timeline = ({ events }: Pick<Arranged, 'events'>) => (
         />
         <div className="flex justify-between gap-3">
           <span className={clsx('font-medium', kind === 'JOB' && 'text-accent')}>{EVENTS[kind]}</span>
-          <Time at={at} />
+          <RelativeTime at={at} />
         </div>
         {text && <p className="wrap-anywhere">{text}</p>}
         <References references={references.slice(0, 1)} />

@@ -1,13 +1,13 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
 import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
-import { ArtifactLink, CompareLink, InvestigationLink, JobLink } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { Pager, type PagerProps } from '../../ui/pager.tsx'
-import { RecordState } from '../../ui/record.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Dash, Time } from '../../ui/text.tsx'
+import { ArtifactLink, CompareLink, InvestigationLink, JobLink } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { Pager, type PagerProps } from '../../ui/controls/pager.tsx'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Dash, RelativeTime } from '../../ui/display/text.tsx'
 
 export const CONCERNS = graphql(
   'fragment Concerns on ConcernConnection { totalCount pageInfo { hasNextPage endCursor } nodes { state reason at subject { id title } job { id } } }',
@@ -46,7 +46,7 @@ type Paging = Omit<PagerProps, 'list'>
 export const Concerns = ({ concerns, ...paging }: Paging & { concerns: FragmentOf<typeof CONCERNS> }) =>
   concerns.totalCount > 0 && (
     <Section title="Needs attention" aside={<Pager list={concerns} {...paging} />}>
-      <Table
+      <DataTable
         label="Needs attention"
         rows={concerns.nodes}
         keyOf={({ subject, reason }) => subject.id + reason}
@@ -78,7 +78,7 @@ export const Concerns = ({ concerns, ...paging }: Paging & { concerns: FragmentO
               </span>
             ),
           },
-          { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
+          { title: 'When', fit: 'number', cell: ({ at }) => <RelativeTime at={at} /> },
           {
             title: 'Next',
             fit: 'number',
@@ -97,7 +97,7 @@ export const Concerns = ({ concerns, ...paging }: Paging & { concerns: FragmentO
 export const Regressions = ({ regressions, ...paging }: Paging & { regressions: FragmentOf<typeof REGRESSIONS> }) =>
   regressions.totalCount > 0 && (
     <Section title="Regressions in the last 14 days" aside={<Pager list={regressions} {...paging} />}>
-      <Table
+      <DataTable
         label="Regressions"
         rows={regressions.nodes}
         keyOf={({ id }) => id}
@@ -127,7 +127,7 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
               (comparison.delta === null ? (
                 <Dash meaning="Not compared" />
               ) : (
-                `${count(comparison.regressed)} worse, ${count(comparison.improved)} better`
+                `${formatCount(comparison.regressed)} worse, ${formatCount(comparison.improved)} better`
               )),
           },
           JOB_COLUMNS.when,

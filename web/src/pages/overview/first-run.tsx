@@ -2,19 +2,19 @@ import { Sparkles } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { ActionButton } from '../../ui/button.tsx'
-import { AgentFields, readAgentFields } from '../../ui/forms/agent-fields.tsx'
-import { DatasetFields, nameOfFile, readDatasetFields } from '../../ui/forms/dataset-fields.tsx'
+import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
+import { ActionButton } from '../../ui/controls/button.tsx'
+import { AgentFields, readAgentFields } from '../../ui/forms/agent/agent-fields.tsx'
+import { DatasetFields, suggestDatasetName, readDatasetFields } from '../../ui/forms/dataset/dataset-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import { JobFields, readJobFields } from '../../ui/forms/job-fields.tsx'
-import { MetricFields, readMetricFields } from '../../ui/forms/metric-fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { useOpenJob } from '../../ui/links.tsx'
-import { Page } from '../../ui/page.tsx'
-import { Code } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import { JobFields, readJobFields } from '../../ui/forms/evaluation/job-fields.tsx'
+import { MetricFields, readMetricFields } from '../../ui/forms/evaluation/metric-fields.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { useOpenJob } from '../../ui/navigation/links.tsx'
+import { PageLayout } from '../../ui/layout/page.tsx'
+import { Code } from '../../ui/display/text.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const EVALUATE = graphql('mutation Evaluate($input: EvaluateInput!) { evaluate(input: $input) { id } }')
 
@@ -48,8 +48,8 @@ export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): 
   const project = useProject()
   const openJob = useOpenJob()
   const idempotencyKey = useIdempotencyKey()
-  async function run(values: Values) {
-    const name = nameOfFile(values.file('file'))
+  async function run(values: FormValues) {
+    const name = suggestDatasetName(values.file('file'))
     const metrics = readMetricFields(values)
     const input = {
       project: project.id,
@@ -63,7 +63,7 @@ export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): 
     await openJob(id)
   }
   return (
-    <Page
+    <PageLayout
       narrow
       title="Get a first result"
       about={`${project.name} has no evaluation yet. Point Forge at an agent and a file of items.`}
@@ -79,7 +79,7 @@ export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): 
         )
       }
     >
-      <Form submit="Run evaluation" action={run} full>
+      <ActionForm submit="Run evaluation" action={run} full>
         <Step
           number={1}
           title="Your agent"
@@ -104,7 +104,7 @@ export function FirstRun({ offerDemo, onDemo }: { offerDemo: boolean; onDemo(): 
           <MetricFields from={[]} />
           <JobFields />
         </Step>
-      </Form>
-    </Page>
+      </ActionForm>
+    </PageLayout>
   )
 }

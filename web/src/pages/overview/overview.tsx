@@ -1,21 +1,21 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
 import { useState } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { PassRateChart } from '../../ui/charts/day-chart.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { PassRateChart } from '../../ui/display/day-chart.tsx'
 import { JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
-import { StartJob } from '../../ui/jobs/start-job.tsx'
-import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Card, Empty, Missing, Page, Section } from '../../ui/page.tsx'
-import { STATES } from '../../ui/record.tsx'
-import { Verdict } from '../../ui/state.tsx'
-import { unsavedIn } from '../../ui/unsaved.ts'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { StartJob } from '../../ui/jobs/start/start-job.tsx'
+import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { Card, EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { STATE_LABELS } from '../../ui/record/labels.tsx'
+import { StatusBanner } from '../../ui/display/status.tsx'
+import { listUnsavedChanges } from '../../ui/navigation/unsaved-changes.ts'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
 import { FirstRun } from './first-run.tsx'
 import { Trend } from './trend.tsx'
@@ -84,7 +84,7 @@ const OVERVIEW = graphql(
 
 type Project = NonNullable<ResultOf<typeof OVERVIEW>['project']>
 
-const kinds = Object.keys(KINDS) as Kind[]
+const kinds = Object.keys(ARTIFACT_KIND_INFO) as ArtifactKindKey[]
 
 const activeCount = ({ running, waiting }: Project) => running.totalCount + waiting.totalCount
 
@@ -93,7 +93,7 @@ function Counts({ project }: { project: Project }) {
   return (
     <nav aria-label="Contents" className="card grid grid-cols-4 divide-x divide-line overflow-hidden">
       {kinds.map((kind) => {
-        const { Icon, title } = KINDS[kind]
+        const { Icon, title } = ARTIFACT_KIND_INFO[kind]
         return (
           <Link
             key={kind}
@@ -102,7 +102,7 @@ function Counts({ project }: { project: Project }) {
             className="flex items-center gap-2 px-3 py-2.5 hover:bg-hover lg:px-4"
           >
             <Icon className="text-muted" /> {title}
-            <span className="ml-auto text-lg font-semibold tabular-nums">{count(project[kind].totalCount)}</span>
+            <span className="ml-auto text-lg font-semibold tabular-nums">{formatCount(project[kind].totalCount)}</span>
           </Link>
         )
       })}
@@ -118,7 +118,7 @@ function Dashboard({ project }: { project: Project }) {
   const ended = evaluationJobs.nodes.filter((job) => !active.some(({ id }) => id === job.id))
   return (
     <>
-      <Verdict {...STATES[attention.state]}>{attention.headline}</Verdict>
+      <StatusBanner {...STATE_LABELS[attention.state]}>{attention.headline}</StatusBanner>
       <Concerns
         concerns={attention.concerns}
         after={cursors.concerns}
@@ -126,11 +126,13 @@ function Dashboard({ project }: { project: Project }) {
       />
       <Section
         title={
-          active.length > 0 ? `${count(activeCount(project))} under way, and recent evaluations` : 'Recent evaluations'
+          active.length > 0
+            ? `${formatCount(activeCount(project))} under way, and recent evaluations`
+            : 'Recent evaluations'
         }
         aside={
           <Link to="/p/$org/$project/evaluations" params={params} className="link">
-            All {count(evaluationJobs.totalCount)}
+            All {formatCount(evaluationJobs.totalCount)}
           </Link>
         }
       >
@@ -153,7 +155,10 @@ function Dashboard({ project }: { project: Project }) {
             </Link>
           }
         >
-          <PassRateChart days={analytics.days} note={({ unscored }) => unscored > 0 && `${count(unscored)} unscored`} />
+          <PassRateChart
+            days={analytics.days}
+            note={({ unscored }) => unscored > 0 && `${formatCount(unscored)} unscored`}
+          />
         </Card>
       </div>
       <Counts project={project} />
@@ -165,20 +170,20 @@ export function OverviewPage() {
   const { id, name, canEdit } = useProject()
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions()
   const [{ concerns, regressions }] = useUrlState()
-  const read = usePageRead(
+  const read = usePageQuery(
     OVERVIEW,
     { project: id, timeZone, concerns, regressions },
     { isLive: ({ project }) => project !== null && activeCount(project) > 0 },
   )
   const [choseDemo, setChoseDemo] = useState(false)
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {({ project }) => {
-        if (!project) return <Missing what="project" />
+        if (!project) return <NotFound what="project" />
         const hasJobs = project.evaluationJobs.totalCount > 0
         const isBare = !hasJobs && (project.agents.totalCount === 0 || project.datasets.totalCount === 0)
         // A teammate's first job must not take away a form that is being filled in.
-        const isBegun = !choseDemo && unsavedIn('page').length > unsavedIn('dialog').length
+        const isBegun = !choseDemo && listUnsavedChanges('page').length > listUnsavedChanges('dialog').length
         if ((isBare && canEdit) || isBegun)
           return (
             <FirstRun
@@ -187,19 +192,19 @@ export function OverviewPage() {
             />
           )
         return (
-          <Page title={name} about={project.description} actions={<StartJob look="primary" />}>
+          <PageLayout title={name} about={project.description} actions={<StartJob look="primary" />}>
             {hasJobs ? (
               <Dashboard project={project} />
             ) : (
-              <Empty icon={FlaskConical} title="Nothing has been measured yet" action={<StartJob />}>
+              <EmptyState icon={FlaskConical} title="Nothing has been measured yet" action={<StartJob />}>
                 {canEdit
                   ? 'Run an agent on a dataset, and its result appears here.'
                   : 'Results appear here once a member of the team runs an evaluation.'}
-              </Empty>
+              </EmptyState>
             )}
-          </Page>
+          </PageLayout>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -1,18 +1,19 @@
-import { percent } from '@broks-forge/sdk/format'
+import { formatPercent } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { range } from '../../ui/format.ts'
-import { stateOf, type JobRow } from '../../ui/jobs/job-state.ts'
-import { JobLink } from '../../ui/links.tsx'
-import { StateIcon, TONES } from '../../ui/state.tsx'
+import { formatPercentRange } from '../../ui/display/format.ts'
+import { getJobStatusDisplay, type JobRow } from '../../ui/jobs/job-state.ts'
+import { JobLink } from '../../ui/navigation/links.tsx'
+import { StatusIcon, TONES } from '../../ui/display/status.tsx'
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1]
 const at = (share: number) => `${share * 100}%`
 
 function Bar({ job }: { job: JobRow }) {
   const { passRate, passRateInterval: interval } = job.summary
-  const { tone, word } = stateOf(job)
+  const { tone, word } = getJobStatusDisplay(job)
   const { number, artifact } = job.agentVersion
-  const measured = passRate === null || !interval ? 'not measured' : `${percent(passRate)} (${range(interval)})`
+  const measured =
+    passRate === null || !interval ? 'not measured' : `${formatPercent(passRate)} (${formatPercentRange(interval)})`
   const label = `${artifact.name} v${number} on ${job.datasetVersion.artifact.name}: ${word}, ${measured}, ${job.progress.unscored} unscored`
   return (
     <JobLink id={job.id} className="relative flex min-w-0 flex-1 flex-col rounded-md hover:bg-ink/4">
@@ -34,7 +35,7 @@ function Bar({ job }: { job: JobRow }) {
         )}
       </span>
       <span aria-hidden className="flex flex-col items-center gap-0.5 pt-2 pb-1 text-xs text-muted">
-        <StateIcon tone={tone} className="size-3" /> v{number}
+        <StatusIcon tone={tone} className="size-3" /> v{number}
       </span>
     </JobLink>
   )

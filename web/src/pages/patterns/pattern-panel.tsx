@@ -1,19 +1,19 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { words } from '../../ui/format.ts'
-import { JOB_ROW, stateOf } from '../../ui/jobs/job-state.ts'
-import { JobLink, VersionName } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { SeverityLabel } from '../../ui/severity.tsx'
-import { SidePanel } from '../../ui/side-panel.tsx'
-import { StateLabel, Tag } from '../../ui/state.tsx'
-import { Facts, Id, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { humanizeName } from '../../ui/display/format.ts'
+import { JOB_ROW, getJobStatusDisplay } from '../../ui/jobs/job-state.ts'
+import { JobLink, VersionName } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { SeverityLabel } from '../../ui/diagnosis/severity.tsx'
+import { SidePanel } from '../../ui/overlays/side-panel.tsx'
+import { StatusLabel, Tag } from '../../ui/display/status.tsx'
+import { DescriptionList, CopyableId, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const PATTERN = graphql(
   `
@@ -114,7 +114,7 @@ function Occurrences({ pattern: { occurrences, occurrenceRule } }: { pattern: Pa
     )
   return (
     <Section
-      title={`In ${occurrences.totalCount === 0 ? 'no job' : plural(occurrences.totalCount, 'job')} of this project`}
+      title={`In ${occurrences.totalCount === 0 ? 'no job' : pluralize(occurrences.totalCount, 'job')} of this project`}
     >
       <p className="text-muted">{occurrenceRule}</p>
       {occurrences.nodes.length > 0 && (
@@ -122,13 +122,13 @@ function Occurrences({ pattern: { occurrences, occurrenceRule } }: { pattern: Pa
           {occurrences.nodes.map((job) => (
             <li key={job.id} className="relative flex h-8 items-center gap-3 px-3 hover:bg-hover">
               <span className="w-22 shrink-0">
-                <StateLabel {...stateOf(job)} />
+                <StatusLabel {...getJobStatusDisplay(job)} />
               </span>
               <JobLink id={job.id} className="row-link min-w-0 flex-1 truncate">
                 {job.agentVersion.artifact.name} <VersionName {...job.agentVersion} /> on{' '}
                 {job.datasetVersion.artifact.name}
               </JobLink>
-              <Time at={job.completedAt ?? job.createdAt} />
+              <RelativeTime at={job.completedAt ?? job.createdAt} />
             </li>
           ))}
         </ul>
@@ -141,15 +141,15 @@ function Occurrences({ pattern: { occurrences, occurrenceRule } }: { pattern: Pa
 const Details = ({ pattern }: { pattern: Pattern }) => (
   <>
     <p className="text-sm">{pattern.summary}</p>
-    <Facts
+    <DescriptionList
       rows={[
         ['How it shows', pattern.detectionHint],
         ['What to do', pattern.remediation],
         ['What to expect', pattern.expectedImprovement],
-        ['Type', words(pattern.type)],
-        ['Category', words(pattern.category)],
+        ['Type', humanizeName(pattern.type)],
+        ['Category', humanizeName(pattern.category)],
         ['Usual severity', <SeverityLabel key="severity" severity={pattern.severity} />],
-        ['Usual confidence', words(pattern.confidence)],
+        ['Usual confidence', humanizeName(pattern.confidence)],
         [
           'Tags',
           <span key="tags" className="flex flex-wrap gap-1">
@@ -158,7 +158,7 @@ const Details = ({ pattern }: { pattern: Pattern }) => (
             ))}
           </span>,
         ],
-        ['Id', <Id key="id" id={pattern.id} />],
+        ['Id', <CopyableId key="id" id={pattern.id} />],
       ]}
     />
     <Section title="Linked patterns" aside={<span className="pr-3 text-xs text-muted">Weight</span>}>
@@ -170,13 +170,13 @@ const Details = ({ pattern }: { pattern: Pattern }) => (
 
 export function PatternPanel({ id, close }: { id: string; close(): void }) {
   const [{ after }] = useUrlState()
-  const read = useRead(PATTERN, { id, project: useProject().id, after })
+  const read = useApiQuery(PATTERN, { id, project: useProject().id, after })
   const pattern = read.data?.node?.__typename === 'Pattern' ? read.data.node : null
   return (
     <SidePanel label="Pattern" title={pattern?.title ?? 'Pattern'} close={close}>
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {() => (pattern ? <Details pattern={pattern} /> : <p className="text-muted">There is no such pattern.</p>)}
-      </Loaded>
+      </QueryBoundary>
     </SidePanel>
   )
 }

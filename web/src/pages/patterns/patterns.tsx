@@ -1,19 +1,19 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
 import { SearchX } from 'lucide-react'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
-import { usePageRead, useRead } from '../../api/use-read.ts'
-import { CATEGORIES } from '../../ui/advice.tsx'
-import { FilterSelect, SearchBox } from '../../ui/filters.tsx'
-import { words } from '../../ui/format.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { SeverityLabel } from '../../ui/severity.tsx'
-import { useStepKeys } from '../../ui/step-keys.ts'
-import { Table } from '../../ui/table.tsx'
-import { Dash } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery, useApiQuery } from '../../api/use-api-query.ts'
+import { ADVICE_CATEGORIES } from '../../ui/diagnosis/advice.tsx'
+import { FilterSelect, SearchBox } from '../../ui/controls/filters.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { SeverityLabel } from '../../ui/diagnosis/severity.tsx'
+import { useListKeys } from '../../ui/hooks/use-list-keys.ts'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Dash } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { PatternPanel } from './pattern-panel.tsx'
 
 const PATTERNS = graphql(`
@@ -45,22 +45,22 @@ const TYPES: Schema<'PatternType'>[] = ['FAILURE_MODE', 'REGRESSION', 'RECOMMEND
 
 type Row = ResultOf<typeof PATTERNS>['patterns']['nodes'][number]
 
-const named = (values: string[]) => Object.fromEntries(values.map((value) => [value, words(value)]))
+const named = (values: string[]) => Object.fromEntries(values.map((value) => [value, humanizeName(value)]))
 
 function PatternTable({ patterns }: { patterns: Row[] }) {
   const [{ item }, change] = useUrlState()
-  const { data, error } = useRead(COUNTS, { project: useProject().id })
+  const { data, error } = useApiQuery(COUNTS, { project: useProject().id })
   const isCounting = !data && !error
   const counts = new Map(data?.patterns.nodes.map(({ id, occurrenceCount }) => [id, occurrenceCount]))
   const rows = patterns
     .map((pattern) => ({ ...pattern, occurrenceCount: counts.get(pattern.id) ?? null }))
     .toSorted((a, b) => (b.occurrenceCount ?? -1) - (a.occurrenceCount ?? -1) || a.title.localeCompare(b.title))
-  useStepKeys((step) => {
+  useListKeys((step) => {
     const next = rows[rows.findIndex(({ id }) => id === item) + step]
     if (next) change({ item: next.id }, { replace: true })
   })
   return (
-    <Table
+    <DataTable
       label="Patterns"
       rows={rows}
       keyOf={({ id }) => id}
@@ -80,8 +80,8 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
             </Link>
           ),
         },
-        { title: 'Type', optional: true, cell: ({ type }) => <span className="text-muted">{words(type)}</span> },
-        { title: 'Category', cell: ({ category }) => words(category) },
+        { title: 'Type', optional: true, cell: ({ type }) => <span className="text-muted">{humanizeName(type)}</span> },
+        { title: 'Category', cell: ({ category }) => humanizeName(category) },
         { title: 'Usual severity', cell: ({ severity }) => <SeverityLabel severity={severity} /> },
         {
           title: 'Jobs',
@@ -94,7 +94,7 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
             ) : jobs === null ? (
               <Dash meaning="Not counted" />
             ) : (
-              <span className={jobs > 0 ? 'font-semibold' : 'text-muted'}>{count(jobs)}</span>
+              <span className={jobs > 0 ? 'font-semibold' : 'text-muted'}>{formatCount(jobs)}</span>
             ),
         },
       ]}
@@ -104,33 +104,36 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
 
 export function PatternsPage() {
   const [{ by, kind, tag, q: search, item }, change] = useUrlState()
-  const read = usePageRead(PATTERNS, {
+  const read = usePageQuery(PATTERNS, {
     type: TYPES.find((type) => type === by),
-    category: CATEGORIES.find((category) => category === kind),
+    category: ADVICE_CATEGORIES.find((category) => category === kind),
     tag,
     search,
   })
   const tags = [...new Set(read.data?.catalogue.nodes.flatMap((pattern) => pattern.tags) ?? (tag ? [tag] : []))].sort()
   return (
-    <Page title="Patterns" about="Known troubles and their remedies. The commonest in this project's jobs come first.">
+    <PageLayout
+      title="Patterns"
+      about="Known troubles and their remedies. The commonest in this project's jobs come first."
+    >
       <div className="flex flex-wrap gap-2">
         <SearchBox label="Search patterns" />
         <FilterSelect name="by" label="Any type" options={named(TYPES)} />
-        <FilterSelect name="kind" label="Any category" options={named(CATEGORIES)} />
+        <FilterSelect name="kind" label="Any category" options={named(ADVICE_CATEGORIES)} />
         <FilterSelect name="tag" label="Any tag" options={named(tags)} />
       </div>
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ patterns }) =>
           patterns.nodes.length > 0 ? (
             <PatternTable patterns={patterns.nodes} />
           ) : (
-            <Empty icon={SearchX} title="No pattern matches">
+            <EmptyState icon={SearchX} title="No pattern matches">
               Use fewer words, or clear a filter.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
+      </QueryBoundary>
       {item && <PatternPanel id={item} close={() => change({ item: undefined })} />}
-    </Page>
+    </PageLayout>
   )
 }

@@ -1,42 +1,46 @@
 // A stored key belongs to one origin, so the form asks for the key again when its settings lead to another.
 import { useEffect, useRef, useState } from 'react'
 import { Checkbox, SecretField } from '../../ui/forms/fields.tsx'
-import { valuesOf, type Values } from '../../ui/forms/values.ts'
-import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
+import { readFormValues, type FormValues } from '../../ui/forms/values.ts'
+import { PROVIDER_TYPE_OPTIONS, type ProviderTypeKey, type SavedProvider } from './provider-types.ts'
 
-const originOf = (url: string | undefined) => (url && URL.canParse(url) ? new URL(url).origin : undefined)
+const parseOrigin = (url: string | undefined) => (url && URL.canParse(url) ? new URL(url).origin : undefined)
 
-function stateOf(values: Values, saved: Saved) {
-  const [type, url] = [values.text('type') as ProviderType, values.text('url')]
+function computeKeyState(values: FormValues, saved: SavedProvider) {
+  const [type, url] = [values.text('type') as ProviderTypeKey, values.text('url')]
   const isSameDefault =
     saved.hasDefaultUrl &&
     type === saved.type &&
     (['region', 'location'] as const).every((name) => (values.text(name) ?? null) === saved[name])
   return {
-    hasMoved: url === undefined ? !isSameDefault : originOf(url) !== originOf(saved.url),
+    hasMoved: url === undefined ? !isSameDefault : parseOrigin(url) !== parseOrigin(saved.url),
     // A proxy in front of a vendor may add the key itself.
-    mayLackKey: TYPES[type].keyless || url !== undefined,
+    mayLackKey: PROVIDER_TYPE_OPTIONS[type].keyless || url !== undefined,
     hasOtherCredential: Boolean(values.text('accessKeyId') ?? values.text('serviceAccount')),
   }
 }
 
-export function KeyField({ type, saved }: { type: ProviderType; saved: Saved | undefined }) {
+export function KeyField({ type, saved }: { type: ProviderTypeKey; saved: SavedProvider | undefined }) {
   const box = useRef<HTMLDivElement>(null)
-  const [form, setForm] = useState<ReturnType<typeof stateOf>>()
+  const [form, setForm] = useState<ReturnType<typeof computeKeyState>>()
   const [needsNone, setNeedsNone] = useState(false)
   useEffect(() => {
     const element = box.current?.closest('form')
-    const read = () => element && saved && setForm(stateOf(valuesOf(element), saved))
+    const read = () => element && saved && setForm(computeKeyState(readFormValues(element), saved))
     read()
     // A select's `input` comes before its `change`, and a render between the two would undo the choice.
     const typed = ({ target }: Event) => target instanceof HTMLSelectElement || read()
     document.addEventListener('input', typed)
     return () => document.removeEventListener('input', typed)
   }, [type, saved])
-  const stored = originOf(saved?.url)
+  const stored = parseOrigin(saved?.url)
   const hasMoved = Boolean(saved?.keyHint && form?.hasMoved)
   const mayLackKey = hasMoved && form?.mayLackKey
-  const usual = saved?.keyHint ? `Keep the stored key ${saved.keyHint}` : TYPES[type].keyless ? 'Optional' : ''
+  const usual = saved?.keyHint
+    ? `Keep the stored key ${saved.keyHint}`
+    : PROVIDER_TYPE_OPTIONS[type].keyless
+      ? 'Optional'
+      : ''
   return (
     <div ref={box} className="flex flex-col gap-1">
       <SecretField

@@ -1,13 +1,21 @@
 import { useState } from 'react'
-import { Columns, More, NumberField, SecretField, Select, TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { HeaderFields, readHeaders } from '../../ui/forms/header-fields.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { useProject } from '../../ui/workspace.ts'
-import { Connection } from './connection.tsx'
+import {
+  FieldColumns,
+  Disclosure,
+  NumberField,
+  SecretField,
+  Select,
+  TextArea,
+  TextField,
+} from '../../ui/forms/fields.tsx'
+import { HeaderFields, readHeaderFields } from '../../ui/forms/agent/header-fields.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { ConnectionTest } from './connection-test.tsx'
 import { KeyField } from './key-field.tsx'
-import { TYPES, type ProviderType, type Saved } from './provider-types.ts'
+import { PROVIDER_TYPE_OPTIONS, type ProviderTypeKey, type SavedProvider } from './provider-types.ts'
 
-function readPrices(values: Values) {
+function readPrices(values: FormValues) {
   const [input, output, cachedInput] = ['input', 'output', 'cachedInput'].map((side) => values.number(`prices.${side}`))
   if (input !== undefined && output !== undefined) return { input, output, cachedInput }
   if ((input ?? output ?? cachedInput) === undefined) return null
@@ -15,11 +23,11 @@ function readPrices(values: Values) {
 }
 
 /** A blank secret keeps the stored one. Any other blank field is null, which clears it. */
-export function readProvider(values: Values) {
+export function readProvider(values: FormValues) {
   const setting = (name: string) => values.text(name) ?? null
   return {
     name: values.required('name'),
-    type: values.text('type') as ProviderType,
+    type: values.text('type') as ProviderTypeKey,
     url: setting('url'),
     model: setting('model'),
     region: setting('region'),
@@ -27,7 +35,7 @@ export function readProvider(values: Values) {
     location: setting('location'),
     requestsPerMinute: values.number('requestsPerMinute') ?? null,
     prices: readPrices(values),
-    headers: readHeaders(values, 'headers'),
+    headers: readHeaderFields(values, 'headers'),
     apiKey: values.text('apiKey'),
     accessKeyId: values.text('accessKeyId'),
     secretAccessKey: values.text('secretAccessKey'),
@@ -36,25 +44,25 @@ export function readProvider(values: Values) {
   }
 }
 
-const AwsFields = ({ saved }: { saved: Saved | undefined }) => (
+const AwsFields = ({ saved }: { saved: SavedProvider | undefined }) => (
   <>
     <TextField name="region" label="Region" required mono placeholder="us-east-1" defaultValue={saved?.region} />
-    <More title="Access keys, in place of an API key">
-      <Columns>
+    <Disclosure title="Access keys, in place of an API key">
+      <FieldColumns>
         <SecretField name="accessKeyId" label="Access key ID" />
         <SecretField name="secretAccessKey" label="Secret access key" />
         <SecretField name="sessionToken" label="Session token" />
-      </Columns>
-    </More>
+      </FieldColumns>
+    </Disclosure>
   </>
 )
 
-const GoogleFields = ({ saved }: { saved: Saved | undefined }) => (
+const GoogleFields = ({ saved }: { saved: SavedProvider | undefined }) => (
   <>
-    <Columns>
+    <FieldColumns>
       <TextField name="cloudProject" label="Cloud project" mono defaultValue={saved?.cloudProject} />
       <TextField name="location" label="Location" mono placeholder="global" defaultValue={saved?.location} />
-    </Columns>
+    </FieldColumns>
     <TextArea
       name="serviceAccount"
       label="Service account"
@@ -65,24 +73,24 @@ const GoogleFields = ({ saved }: { saved: Saved | undefined }) => (
   </>
 )
 
-export function ProviderFields({ saved }: { saved?: Saved }) {
+export function ProviderFormFields({ saved }: { saved?: SavedProvider }) {
   const project = useProject()
   const [type, setType] = useState(saved?.type ?? 'OPENAI')
   const [model, setModel] = useState(saved?.model ?? '')
-  const { url } = TYPES[type]
-  const ownUrl = type === 'OLLAMA' ? 'http://localhost:11434' : `The address of ${TYPES[type].title}`
+  const { url } = PROVIDER_TYPE_OPTIONS[type]
+  const ownUrl = type === 'OLLAMA' ? 'http://localhost:11434' : `The address of ${PROVIDER_TYPE_OPTIONS[type].title}`
   return (
     <>
-      <Columns>
+      <FieldColumns>
         <TextField name="name" label="Name" required defaultValue={saved?.name} />
         <Select
           name="type"
           label="Type"
           value={type}
-          onChange={(event) => setType(event.target.value as ProviderType)}
-          options={Object.entries(TYPES).map(([value, { title }]) => [value, title])}
+          onChange={(event) => setType(event.target.value as ProviderTypeKey)}
+          options={Object.entries(PROVIDER_TYPE_OPTIONS).map(([value, { title }]) => [value, title])}
         />
-      </Columns>
+      </FieldColumns>
       <TextField
         name="url"
         label="Base URL"
@@ -103,8 +111,8 @@ export function ProviderFields({ saved }: { saved?: Saved }) {
         value={model}
         onChange={(event) => setModel(event.target.value)}
       />
-      <More title="Prices, rate limit and headers">
-        <Columns>
+      <Disclosure title="Prices, rate limit and headers">
+        <FieldColumns>
           <NumberField name="prices.input" label="Input price" defaultValue={saved?.prices?.input} />
           <NumberField
             name="prices.cachedInput"
@@ -120,13 +128,13 @@ export function ProviderFields({ saved }: { saved?: Saved }) {
             min={1}
             defaultValue={saved?.requestsPerMinute}
           />
-        </Columns>
+        </FieldColumns>
         <p className="-mt-3 text-xs text-muted">
           Prices are in USD per million tokens. Without them, Forge uses its table of list prices.
         </p>
         <HeaderFields name="headers" stored={saved?.headerNames.map((name) => ({ name })) ?? []} />
-      </More>
-      <Connection
+      </Disclosure>
+      <ConnectionTest
         subject={(values) => ({ id: saved?.id, project: project.id, input: values && readProvider(values) })}
         choose={setModel}
       />

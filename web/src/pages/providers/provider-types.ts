@@ -1,10 +1,10 @@
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import type { State } from '../../ui/state.tsx'
+import type { StatusDisplay } from '../../ui/display/status.tsx'
 
-export type ProviderType = Schema<'ProviderType'>
+export type ProviderTypeKey = Schema<'ProviderType'>
 
 /** `url` is an example, for the types that have no address of their own. */
-export const TYPES: Record<ProviderType, { title: string; url?: string; keyless?: boolean }> = {
+export const PROVIDER_TYPE_OPTIONS: Record<ProviderTypeKey, { title: string; url?: string; keyless?: boolean }> = {
   OPENAI: { title: 'OpenAI' },
   ANTHROPIC: { title: 'Anthropic' },
   AZURE_OPENAI: { title: 'Azure OpenAI', url: 'https://RESOURCE.openai.azure.com' },
@@ -49,7 +49,7 @@ export const PROVIDER = graphql(`
   }
 `)
 
-export type Saved = FragmentOf<typeof PROVIDER>
+export type SavedProvider = FragmentOf<typeof PROVIDER>
 
-export const stateOf = ({ enabled }: Saved): State =>
+export const getProviderStatus = ({ enabled }: SavedProvider): StatusDisplay =>
   enabled ? { tone: 'good', word: 'On' } : { tone: 'unknown', word: 'Off' }

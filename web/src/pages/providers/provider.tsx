@@ -1,23 +1,23 @@
-import { count, formatExactDollars } from '@broks-forge/sdk/format'
+import { formatCount, formatExactDollars } from '@broks-forge/sdk/format'
 import { Link, useNavigate, useParams } from '@tanstack/react-router'
 import { KeyRound, Pencil, Power, Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { ActionButton, Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { ActionButton, Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
 import { useRevision } from '../../ui/forms/conflict.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { GraphButton } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Missing, Page, Panel } from '../../ui/page.tsx'
-import { Verdict } from '../../ui/state.tsx'
-import { Code, Facts } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
-import { Connection } from './connection.tsx'
-import { ProviderFields, readProvider } from './provider-fields.tsx'
-import { PROVIDER, stateOf, TYPES, type Saved } from './provider-types.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { GraphButton } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { NotFound, PageLayout, SettingsPanel } from '../../ui/layout/page.tsx'
+import { StatusBanner } from '../../ui/display/status.tsx'
+import { Code, DescriptionList } from '../../ui/display/text.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { ConnectionTest } from './connection-test.tsx'
+import { ProviderFormFields, readProvider } from './provider-fields.tsx'
+import { PROVIDER, getProviderStatus, PROVIDER_TYPE_OPTIONS, type SavedProvider } from './provider-types.ts'
 
 const READ = graphql('query Provider($id: ID!) { provider(id: $id) { ...ProviderSettings } }', [PROVIDER])
 const UPDATE = graphql(
@@ -25,21 +25,21 @@ const UPDATE = graphql(
 )
 const DELETE = graphql('mutation DeleteProvider($id: ID!) { deleteProvider(id: $id) { id } }')
 
-function Edit({ provider, close }: { provider: Saved; close(): void }) {
+function Edit({ provider, close }: { provider: SavedProvider; close(): void }) {
   const { revision, conflict } = useRevision(provider)
-  async function save(values: Values) {
+  async function save(values: FormValues) {
     await mutate(UPDATE, { id: provider.id, input: { ...readProvider(values), revision } })
     close()
   }
   return (
-    <Form submit="Save" onCancel={close} action={save}>
-      <ProviderFields saved={provider} />
+    <ActionForm submit="Save" onCancel={close} action={save}>
+      <ProviderFormFields saved={provider} />
       {conflict}
-    </Form>
+    </ActionForm>
   )
 }
 
-function Actions({ provider }: { provider: Saved }) {
+function Actions({ provider }: { provider: SavedProvider }) {
   const { id, name, enabled, revision } = provider
   const { params } = useProject()
   const navigate = useNavigate()
@@ -49,15 +49,15 @@ function Actions({ provider }: { provider: Saved }) {
   }
   return (
     <>
-      <Confirm
+      <ConfirmDialog
         title={`Delete ${name}?`}
         about="Its key is deleted with it. A provider that an agent or a profile names can only be switched off."
         verb="Delete"
         action={remove}
         trigger={<Button icon={Trash2}>Delete</Button>}
       />
-      {provider.keyHint !== null && TYPES[provider.type].keyless && (
-        <Confirm
+      {provider.keyHint !== null && PROVIDER_TYPE_OPTIONS[provider.type].keyless && (
+        <ConfirmDialog
           title={`Remove the key of ${name}?`}
           about="Its calls then go without one, in running jobs too."
           verb="Remove key"
@@ -83,11 +83,11 @@ function Actions({ provider }: { provider: Saved }) {
   )
 }
 
-function Settings({ provider }: { provider: Saved }) {
+function Settings({ provider }: { provider: SavedProvider }) {
   const { prices, requestsPerMinute } = provider
   const code = (value: string | null) => value && <Code>{value}</Code>
   const rows = {
-    Type: TYPES[provider.type].title,
+    Type: PROVIDER_TYPE_OPTIONS[provider.type].title,
     Slug: code(provider.slug),
     'Base URL': code(provider.url),
     Region: code(provider.region),
@@ -100,15 +100,15 @@ function Settings({ provider }: { provider: Saved }) {
     Prices: prices
       ? `${formatExactDollars(prices.input)} in, ${formatExactDollars(prices.cachedInput ?? prices.input)} cached and ${formatExactDollars(prices.output)} out, per million tokens`
       : 'List prices, where Forge has them',
-    'Rate limit': requestsPerMinute ? `${count(requestsPerMinute)} a minute` : 'None',
+    'Rate limit': requestsPerMinute ? `${formatCount(requestsPerMinute)} a minute` : 'None',
   }
-  return <Facts rows={Object.entries(rows).filter(([, value]) => value)} />
+  return <DescriptionList rows={Object.entries(rows).filter(([, value]) => value)} />
 }
 
-function Details({ provider }: { provider: Saved }) {
+function Details({ provider }: { provider: SavedProvider }) {
   const { params, canEdit, canAdminister } = useProject()
   return (
-    <Page
+    <PageLayout
       title={provider.name}
       parent={
         <Link to="/p/$org/$project/providers" params={params} className="hover:underline">
@@ -122,30 +122,30 @@ function Details({ provider }: { provider: Saved }) {
         </>
       }
     >
-      <Verdict {...stateOf(provider)}>
+      <StatusBanner {...getProviderStatus(provider)}>
         {provider.enabled
           ? 'Agents and metrics in this project can call it.'
           : 'No job can start with it until it is switched on.'}
-      </Verdict>
+      </StatusBanner>
       <div className="flex flex-col gap-5">
-        <Panel title="Settings" about="A job keeps the settings that it started with.">
+        <SettingsPanel title="Settings" about="A job keeps the settings that it started with.">
           <Settings provider={provider} />
-        </Panel>
+        </SettingsPanel>
         {canEdit && (
-          <Panel title="Connection" about="Asks the provider with the stored key, and spends no tokens.">
-            <Connection key={provider.revision} subject={() => ({ id: provider.id })} />
-          </Panel>
+          <SettingsPanel title="Connection" about="Asks the provider with the stored key, and spends no tokens.">
+            <ConnectionTest key={provider.revision} subject={() => ({ id: provider.id })} />
+          </SettingsPanel>
         )}
       </div>
-    </Page>
+    </PageLayout>
   )
 }
 
 export function ProviderPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/providers/$id' })
   return (
-    <Loaded read={usePageRead(READ, { id })}>
-      {({ provider }) => (provider ? <Details provider={provider} /> : <Missing what="provider" />)}
-    </Loaded>
+    <QueryBoundary read={usePageQuery(READ, { id })}>
+      {({ provider }) => (provider ? <Details provider={provider} /> : <NotFound what="provider" />)}
+    </QueryBoundary>
   )
 }

@@ -2,20 +2,20 @@ import { Link, useNavigate } from '@tanstack/react-router'
 import { Plug, Plus } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { FormDialog } from '../../ui/dialog.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import type { Paged } from '../../ui/pager.tsx'
-import { StateLabel } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Code, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
-import { ProviderFields, readProvider } from './provider-fields.tsx'
-import { PROVIDER, stateOf, TYPES, type Saved } from './provider-types.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { FormDialog } from '../../ui/overlays/dialog.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import type { Paged } from '../../ui/controls/pager.tsx'
+import { StatusLabel } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { Code, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
+import { ProviderFormFields, readProvider } from './provider-fields.tsx'
+import { PROVIDER, getProviderStatus, PROVIDER_TYPE_OPTIONS, type SavedProvider } from './provider-types.ts'
 
 const PROVIDERS = graphql(
   `
@@ -49,7 +49,7 @@ const CREATE = graphql(`
 function NewProvider() {
   const { id: project, params } = useProject()
   const navigate = useNavigate()
-  async function create(values: Values) {
+  async function create(values: FormValues) {
     const { id } = (await mutate(CREATE, { project, input: readProvider(values) })).createProvider
     await navigate({ to: '/p/$org/$project/providers/$id', params: { ...params, id } })
   }
@@ -65,14 +65,14 @@ function NewProvider() {
       submit="Create"
       action={create}
     >
-      <ProviderFields />
+      <ProviderFormFields />
     </FormDialog>
   )
 }
 
 const none = <span className="text-muted">None</span>
 
-function ProviderTable({ providers }: { providers: Paged & { nodes: Saved[] } }) {
+function ProviderTable({ providers }: { providers: Paged & { nodes: SavedProvider[] } }) {
   const { params } = useProject()
   return (
     <PagedTable
@@ -88,12 +88,12 @@ function ProviderTable({ providers }: { providers: Paged & { nodes: Saved[] } })
             </Link>
           ),
         },
-        { title: 'State', cell: (provider) => <StateLabel {...stateOf(provider)} /> },
-        { title: 'Type', cell: ({ type }) => TYPES[type].title },
+        { title: 'State', cell: (provider) => <StatusLabel {...getProviderStatus(provider)} /> },
+        { title: 'Type', cell: ({ type }) => PROVIDER_TYPE_OPTIONS[type].title },
         { title: 'Default model', fit: 'text', cell: ({ model }) => (model ? <Code>{model}</Code> : none) },
         { title: 'URL', fit: 'text', optional: true, cell: ({ url }) => <span className="text-muted">{url}</span> },
         { title: 'Key', cell: ({ keyHint }) => (keyHint ? <Code>{keyHint}</Code> : none) },
-        { title: 'Changed', optional: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+        { title: 'Changed', optional: true, cell: ({ updatedAt }) => <RelativeTime at={updatedAt} /> },
       ]}
     />
   )
@@ -102,25 +102,25 @@ function ProviderTable({ providers }: { providers: Paged & { nodes: Saved[] } })
 export function ProvidersPage() {
   const { id, canAdminister } = useProject()
   const [{ after }] = useUrlState()
-  const read = usePageRead(PROVIDERS, { project: id, after })
+  const read = usePageQuery(PROVIDERS, { project: id, after })
   return (
-    <Page
+    <PageLayout
       title="Providers"
       about="The services that run models for judges, for embeddings, and for agents that are a model."
       actions={canAdminister && <NewProvider />}
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ project }) =>
           project?.providers.totalCount ? (
             <ProviderTable providers={project.providers} />
           ) : (
-            <Empty icon={Plug} title="No provider yet">
+            <EmptyState icon={Plug} title="No provider yet">
               {canAdminister ? 'Add one with "New provider"' : 'Ask an admin of this organization to add one'}: a hosted
               service such as OpenAI or Anthropic, a local Ollama, or any OpenAI-compatible URL.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

@@ -1,9 +1,9 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { DECISION, DecisionNote } from '../../ui/decision.tsx'
-import { FIELD_CHANGE, FieldChanges } from '../../ui/diff.tsx'
-import { words } from '../../ui/format.ts'
-import { OpenLink } from '../../ui/links.tsx'
-import { Rationale } from '../../ui/record.tsx'
+import { DECISION, DecisionNote } from '../../ui/record/decision.tsx'
+import { FIELD_CHANGE, FieldChanges } from '../../ui/artifacts/field-diff.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { Rationale } from '../../ui/record/labels.tsx'
 
 export const CHANGE = graphql(
   `
@@ -27,12 +27,12 @@ export const CHANGE = graphql(
 )
 
 /** The pinned inputs that differ between two jobs, each with its diff and the decision behind it. */
-export function Changes({ changes }: { changes: FragmentOf<typeof CHANGE>[] }) {
+export function ExplainedChanges({ changes }: { changes: FragmentOf<typeof CHANGE>[] }) {
   if (changes.length === 0) return <p className="text-muted">Nothing that the two jobs pinned.</p>
   return changes.map(({ pin, before, after, fields, version, decision, rationale }) => (
-    <section key={pin} aria-label={words(pin)} className="card flex flex-col gap-3 p-4">
+    <section key={pin} aria-label={humanizeName(pin)} className="card flex flex-col gap-3 p-4">
       <h3 className="wrap-anywhere">
-        <span className="mr-2 font-semibold">{words(pin)}</span>{' '}
+        <span className="mr-2 font-semibold">{humanizeName(pin)}</span>{' '}
         {before !== after && (
           <>
             <span className="text-muted">{before ?? 'none'} →</span>{' '}

@@ -1,14 +1,14 @@
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { AllEvidence, EVIDENCE } from '../../ui/evidence.tsx'
-import { Paired, PAIRED } from '../../ui/jobs/paired.tsx'
-import { VERSION_REF, VersionLink } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { RecordState, STANDINGS } from '../../ui/record.tsx'
-import { Facts } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { Found } from './found.tsx'
-import { Frame } from './frame.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { PagedEvidence, EVIDENCE } from '../../ui/record/evidence.tsx'
+import { ComparisonBanner, COMPARISON_BANNER } from '../../ui/jobs/comparison-banner.tsx'
+import { VERSION_REF, VersionLink } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { RecordState, STANDING_LABELS } from '../../ui/record/labels.tsx'
+import { DescriptionList } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { LoadedNode } from './loaded-node.tsx'
+import { RecordLayout } from './record-layout.tsx'
 
 const CLAIM = graphql(
   `
@@ -38,23 +38,23 @@ const CLAIM = graphql(
       }
     }
   `,
-  [EVIDENCE, PAIRED, VERSION_REF],
+  [EVIDENCE, COMPARISON_BANNER, VERSION_REF],
 )
 
-export function Claim({ id }: { id: string }) {
+export function ClaimPage({ id }: { id: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Found read={usePageRead(CLAIM, { id, after })} type="Claim">
+    <LoadedNode read={usePageQuery(CLAIM, { id, after })} type="Claim">
       {({ version, replaced, comparison, ...claim }) => (
-        <Frame
+        <RecordLayout
           object={claim}
           title={`What ${version.artifact.name} achieves`}
           about="It is about the active version, and changes when another is promoted."
-          verdict={STANDINGS[claim.standing]}
+          verdict={STANDING_LABELS[claim.standing]}
           sentence={claim.statement}
           source={version.artifact.id}
         >
-          <Facts
+          <DescriptionList
             rows={[
               ['Active version', <VersionLink key="version" version={version} className="link" />],
               ['State', <RecordState key="state" state={claim.state} />],
@@ -64,17 +64,17 @@ export function Claim({ id }: { id: string }) {
           {replaced && (
             <Section title={`Against v${replaced.number}, which it replaced`}>
               {comparison ? (
-                <Paired {...comparison} />
+                <ComparisonBanner {...comparison} />
               ) : (
                 <p className="text-muted">Run both on one dataset, and they are compared here.</p>
               )}
             </Section>
           )}
           <Section title="The jobs that decide it">
-            <AllEvidence evidence={claim.evidence} />
+            <PagedEvidence evidence={claim.evidence} />
           </Section>
-        </Frame>
+        </RecordLayout>
       )}
-    </Found>
+    </LoadedNode>
   )
 }

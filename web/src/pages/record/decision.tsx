@@ -1,14 +1,14 @@
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { AllEvidence, EVIDENCE } from '../../ui/evidence.tsx'
-import { JOB_NAME, jobName, JobLink, RecordLink, VERSION_REF, VersionLink } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { Rationale, STATES } from '../../ui/record.tsx'
-import { Facts, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { VersionDiff } from '../../ui/version-diff.tsx'
-import { Found } from './found.tsx'
-import { Frame } from './frame.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { PagedEvidence, EVIDENCE } from '../../ui/record/evidence.tsx'
+import { JOB_NAME, formatJobName, JobLink, RecordLink, VERSION_REF, VersionLink } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { Rationale, STATE_LABELS } from '../../ui/record/labels.tsx'
+import { DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { VersionDiffView } from '../../ui/artifacts/version-diff.tsx'
+import { LoadedNode } from './loaded-node.tsx'
+import { RecordLayout } from './record-layout.tsx'
 
 const DECISION = graphql(
   `
@@ -49,20 +49,20 @@ const DECISION = graphql(
   [EVIDENCE, JOB_NAME, VERSION_REF],
 )
 
-export function Decision({ id }: { id: string }) {
+export function DecisionPage({ id }: { id: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Found read={usePageRead(DECISION, { id, after })} type="Decision">
+    <LoadedNode read={usePageQuery(DECISION, { id, after })} type="Decision">
       {({ version, replaced, replacedBy, baseline, ...decision }) => (
-        <Frame
+        <RecordLayout
           object={decision}
           title={`${version.artifact.name}: ${decision.headline}`}
           about={
             <>
-              By {decision.actor.name}, <Time at={decision.at} />
+              By {decision.actor.name}, <RelativeTime at={decision.at} />
             </>
           }
-          verdict={STATES[version.state]}
+          verdict={STATE_LABELS[version.state]}
           sentence={`That is the state of v${version.number} today. ${version.stateReason}`}
           source={version.artifact.id}
         >
@@ -72,7 +72,7 @@ export function Decision({ id }: { id: string }) {
           >
             <Rationale text={decision.rationale} />
           </Section>
-          <Facts
+          <DescriptionList
             rows={[
               ['Version', <VersionLink key="version" version={version} className="link" />],
               ['In place of', replaced && <VersionLink key="replaced" version={replaced} className="link" />],
@@ -80,7 +80,7 @@ export function Decision({ id }: { id: string }) {
                 'Baseline',
                 baseline && (
                   <JobLink key="baseline" id={baseline.id}>
-                    {jobName(baseline)}
+                    {formatJobName(baseline)}
                   </JobLink>
                 ),
               ],
@@ -97,15 +97,15 @@ export function Decision({ id }: { id: string }) {
             ]}
           />
           <Section title="Evidence">
-            <AllEvidence evidence={decision.evidence} />
+            <PagedEvidence evidence={decision.evidence} />
           </Section>
           {replaced && (
             <Section title="What changed">
-              <VersionDiff from={replaced.id} to={version.id} />
+              <VersionDiffView from={replaced.id} to={version.id} />
             </Section>
           )}
-        </Frame>
+        </RecordLayout>
       )}
-    </Found>
+    </LoadedNode>
   )
 }

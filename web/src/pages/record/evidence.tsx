@@ -1,13 +1,13 @@
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { JOB_NAME, jobName, VERSION_REF, VersionLink } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { RecordState, STANCES } from '../../ui/record.tsx'
-import { ReferenceLink } from '../../ui/reference.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Facts, Time } from '../../ui/text.tsx'
-import { Found } from './found.tsx'
-import { Frame } from './frame.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { JOB_NAME, formatJobName, VERSION_REF, VersionLink } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { RecordState, STANCE_LABELS } from '../../ui/record/labels.tsx'
+import { ReferenceLink } from '../../ui/record/reference.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
+import { LoadedNode } from './loaded-node.tsx'
+import { RecordLayout } from './record-layout.tsx'
 
 const EVIDENCE = graphql(
   `
@@ -39,18 +39,18 @@ const EVIDENCE = graphql(
   [JOB_NAME, VERSION_REF],
 )
 
-export const Evidence = ({ id }: { id: string }) => (
-  <Found read={usePageRead(EVIDENCE, { id })} type="Evidence">
+export const EvidencePage = ({ id }: { id: string }) => (
+  <LoadedNode read={usePageQuery(EVIDENCE, { id })} type="Evidence">
     {({ job, observation, versions, ...evidence }) => (
-      <Frame
+      <RecordLayout
         object={evidence}
-        title={jobName(job)}
+        title={formatJobName(job)}
         about="A job, set against the versions that it pinned. It says nothing of any other."
-        verdict={STANCES[evidence.stance]}
+        verdict={STANCE_LABELS[evidence.stance]}
         sentence={evidence.reason}
         source={job.id}
       >
-        <Facts
+        <DescriptionList
           rows={[
             [
               'Observation',
@@ -62,12 +62,15 @@ export const Evidence = ({ id }: { id: string }) => (
                 className="link"
               />,
             ],
-            ['Job', <ReferenceLink key="job" id={job.id} kind="EVALUATION" title={jobName(job)} className="link" />],
-            ['Measured', <Time key="at" at={evidence.at} />],
+            [
+              'Job',
+              <ReferenceLink key="job" id={job.id} kind="EVALUATION" title={formatJobName(job)} className="link" />,
+            ],
+            ['Measured', <RelativeTime key="at" at={evidence.at} />],
           ]}
         />
         <Section title="The versions that it pinned">
-          <Table
+          <DataTable
             label="Versions"
             rows={versions}
             keyOf={(version) => version.id}
@@ -81,7 +84,7 @@ export const Evidence = ({ id }: { id: string }) => (
             ]}
           />
         </Section>
-      </Frame>
+      </RecordLayout>
     )}
-  </Found>
+  </LoadedNode>
 )

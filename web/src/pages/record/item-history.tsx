@@ -1,30 +1,30 @@
 // Blame: one item across one agent's jobs.
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { Link, useParams } from '@tanstack/react-router'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { HistorySelect } from '../../ui/history-select.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { ItemHistorySelect } from '../../ui/record/item-history-select.tsx'
 import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
-import { OUTCOMES } from '../../ui/jobs/job-state.ts'
+import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import {
   ArtifactLink,
   CompareLink,
   JOB_NAME,
   JobLink,
-  jobName,
+  formatJobName,
   OpenLink,
   VERSION_REF,
   VersionLink,
-} from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Page, Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { BLAMES, Grounds } from '../../ui/record.tsx'
-import { StateLabel, Tag, Verdict } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
-import { TextBlock } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { CHANGE, Changes } from './changes.tsx'
+} from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { PageLayout, Section } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { BLAME_LABELS, BasisBadges } from '../../ui/record/labels.tsx'
+import { StatusLabel, Tag, StatusBanner } from '../../ui/display/status.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { TextBlock } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { CHANGE, ExplainedChanges } from './changes.tsx'
 
 const BLAME = graphql(
   `
@@ -104,19 +104,19 @@ const HISTORY = graphql(
 type Blame = FragmentOf<typeof BLAME>
 
 function Trials(trials: Omit<Blame['history']['nodes'][number], 'job'>) {
-  const seen = Object.values(OUTCOMES).filter(({ key }) => trials[key] > 0)
+  const seen = Object.values(OUTCOME_LABELS).filter(({ key }) => trials[key] > 0)
   return seen.map(({ key, tone, word }) => (
-    <StateLabel
+    <StatusLabel
       key={key}
       tone={tone}
-      word={seen.length > 1 || trials[key] > 1 ? `${count(trials[key])} ${key}` : word}
+      word={seen.length > 1 || trials[key] > 1 ? `${formatCount(trials[key])} ${key}` : word}
     />
   ))
 }
 
-const Appearances = ({ history, broke }: Blame) => (
+const OutcomesByJob = ({ history, broke }: Blame) => (
   <Section title="Its outcome in each job" aside={<span className="text-muted">Newest first</span>}>
-    <Table
+    <DataTable
       label="Outcomes"
       rows={history.nodes.map(({ job, ...trials }) => ({ ...job, ...trials }))}
       keyOf={({ runId }) => runId}
@@ -140,7 +140,7 @@ const Appearances = ({ history, broke }: Blame) => (
 function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB_NAME> }) {
   const { item, agent, broke, lastPassed } = blame
   return (
-    <Page
+    <PageLayout
       title={`Item ${item.sequence} with ${agent.name}`}
       parent={
         <>
@@ -161,18 +161,18 @@ function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB
       about={
         job && (
           <p>
-            As things stood at <JobLink id={job.id}>a job of {jobName(job)}</JobLink>.{' '}
+            As things stood at <JobLink id={job.id}>a job of {formatJobName(job)}</JobLink>.{' '}
             <Link to="." search={{}} className="link">
               See how it stands today
             </Link>
           </p>
         )
       }
-      actions={<HistorySelect item={item.id} dataset={item.version.artifact.id} agent={agent} />}
+      actions={<ItemHistorySelect item={item.id} dataset={item.version.artifact.id} agent={agent} />}
     >
-      <Verdict {...BLAMES[blame.status]} action={<Grounds {...blame} />}>
+      <StatusBanner {...BLAME_LABELS[blame.status]} action={<BasisBadges {...blame} />}>
         {blame.headline}
-      </Verdict>
+      </StatusBanner>
       <div className="grid gap-4 md:grid-cols-2">
         {item.input !== null && <TextBlock label="Input">{item.input}</TextBlock>}
         {item.expected !== null && <TextBlock label="Expected">{item.expected}</TextBlock>}
@@ -186,11 +186,11 @@ function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB
             </CompareLink>
           }
         >
-          <Changes changes={blame.changes} />
+          <ExplainedChanges changes={blame.changes} />
         </Section>
       )}
-      {blame.history.totalCount > 0 && <Appearances {...blame} />}
-    </Page>
+      {blame.history.totalCount > 0 && <OutcomesByJob {...blame} />}
+    </PageLayout>
   )
 }
 
@@ -198,8 +198,8 @@ export function ItemHistoryPage() {
   const { item, agent } = useParams({ from: '/app/p/$org/$project/history/$item/$agent' })
   const [{ run = '', after }] = useUrlState()
   return (
-    <Loaded read={usePageRead(HISTORY, { item, agent, run, after })}>
+    <QueryBoundary read={usePageQuery(HISTORY, { item, agent, run, after })}>
       {(data) => (data.run && 'blame' in data.run ? <HistoryPage {...data.run} /> : <HistoryPage blame={data.blame} />)}
-    </Loaded>
+    </QueryBoundary>
   )
 }

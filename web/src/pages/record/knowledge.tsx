@@ -1,14 +1,14 @@
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { DECISION, DecisionNote } from '../../ui/decision.tsx'
-import { AllEvidence, EVIDENCE } from '../../ui/evidence.tsx'
-import { KNOWLEDGE } from '../../ui/knowledge.tsx'
-import { VERSION_REF, VersionLink } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { STATES } from '../../ui/record.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { Found } from './found.tsx'
-import { Frame } from './frame.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { DECISION, DecisionNote } from '../../ui/record/decision.tsx'
+import { PagedEvidence, EVIDENCE } from '../../ui/record/evidence.tsx'
+import { KNOWLEDGE } from '../../ui/record/knowledge.tsx'
+import { VERSION_REF, VersionLink } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { STATE_LABELS } from '../../ui/record/labels.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { LoadedNode } from './loaded-node.tsx'
+import { RecordLayout } from './record-layout.tsx'
 
 const READ = graphql(
   `
@@ -33,12 +33,12 @@ const READ = graphql(
   [DECISION, EVIDENCE, KNOWLEDGE, VERSION_REF],
 )
 
-export function Knowledge({ id }: { id: string }) {
+export function KnowledgePage({ id }: { id: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Found read={usePageRead(READ, { id, after })} type="Knowledge">
+    <LoadedNode read={usePageQuery(READ, { id, after })} type="Knowledge">
       {({ decision, ...knowledge }) => (
-        <Frame
+        <RecordLayout
           object={knowledge}
           title={`What is known of ${decision.version.artifact.name}`}
           about={
@@ -47,7 +47,7 @@ export function Knowledge({ id }: { id: string }) {
               <VersionLink version={decision.version} className="link" />.
             </p>
           }
-          verdict={STATES[knowledge.state]}
+          verdict={STATE_LABELS[knowledge.state]}
           sentence={knowledge.outcome}
           source={decision.version.artifact.id}
         >
@@ -55,10 +55,10 @@ export function Knowledge({ id }: { id: string }) {
             <DecisionNote {...decision} />
           </Section>
           <Section title="Evidence">
-            <AllEvidence evidence={knowledge.evidence} />
+            <PagedEvidence evidence={knowledge.evidence} />
           </Section>
-        </Frame>
+        </RecordLayout>
       )}
-    </Found>
+    </LoadedNode>
   )
 }

@@ -1,16 +1,16 @@
-import { count, dollars, duration } from '@broks-forge/sdk/format'
+import { formatCount, formatDollars, formatDuration } from '@broks-forge/sdk/format'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
 import { OutcomeBar, RateBar, RateText } from '../../ui/jobs/bars.tsx'
-import { JOB_ROW, OUTCOMES } from '../../ui/jobs/job-state.ts'
-import { jobName } from '../../ui/links.tsx'
-import { Card } from '../../ui/page.tsx'
-import { STATES } from '../../ui/record.tsx'
-import { ReferenceLink } from '../../ui/reference.tsx'
-import { StateLabel } from '../../ui/state.tsx'
-import { Facts, Time } from '../../ui/text.tsx'
-import { Found } from './found.tsx'
-import { Frame } from './frame.tsx'
+import { JOB_ROW, OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
+import { formatJobName } from '../../ui/navigation/links.tsx'
+import { Card } from '../../ui/layout/page.tsx'
+import { STATE_LABELS } from '../../ui/record/labels.tsx'
+import { ReferenceLink } from '../../ui/record/reference.tsx'
+import { StatusLabel } from '../../ui/display/status.tsx'
+import { DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
+import { LoadedNode } from './loaded-node.tsx'
+import { RecordLayout } from './record-layout.tsx'
 
 const OBSERVATION = graphql(
   `
@@ -51,14 +51,14 @@ const OBSERVATION = graphql(
   [JOB_ROW],
 )
 
-export const Observation = ({ id }: { id: string }) => (
-  <Found read={usePageRead(OBSERVATION, { id })} type="Observation">
+export const ObservationPage = ({ id }: { id: string }) => (
+  <LoadedNode read={usePageQuery(OBSERVATION, { id })} type="Observation">
     {({ job, summary, ...observation }) => (
-      <Frame
+      <RecordLayout
         object={observation}
-        title={jobName(job)}
+        title={formatJobName(job)}
         about="The measured outcome of a job."
-        verdict={STATES[observation.state]}
+        verdict={STATE_LABELS[observation.state]}
         sentence={observation.statement}
         source={job.id}
       >
@@ -67,29 +67,32 @@ export const Observation = ({ id }: { id: string }) => (
             <RateBar {...summary} />
             <RateText {...summary} />
           </Card>
-          <Card title="Runs" aside={`${count(job.progress.finished)} of ${count(job.progress.planned)}`}>
+          <Card title="Runs" aside={`${formatCount(job.progress.finished)} of ${formatCount(job.progress.planned)}`}>
             <OutcomeBar progress={job.progress} className="h-2" />
             <div className="flex flex-wrap gap-x-4">
-              {Object.values(OUTCOMES).map(
+              {Object.values(OUTCOME_LABELS).map(
                 ({ key, tone }) =>
                   job.progress[key] > 0 && (
-                    <StateLabel key={key} tone={tone} word={`${count(job.progress[key])} ${key}`} />
+                    <StatusLabel key={key} tone={tone} word={`${formatCount(job.progress[key])} ${key}`} />
                   ),
               )}
             </div>
           </Card>
         </div>
-        <Facts
+        <DescriptionList
           rows={[
             ['Why this state', job.stateReason],
             [
               'Latency',
               summary.latencyMs &&
-                `${duration(summary.latencyMs.p50)} median, ${duration(summary.latencyMs.p95)} at p95`,
+                `${formatDuration(summary.latencyMs.p50)} median, ${formatDuration(summary.latencyMs.p95)} at p95`,
             ],
-            ['Cost', summary.costUsd === null ? 'Not reported' : dollars(summary.costUsd)],
-            ['Measured', <Time key="at" at={observation.at} />],
-            ['Job', <ReferenceLink key="job" id={job.id} kind="EVALUATION" title={jobName(job)} className="link" />],
+            ['Cost', summary.costUsd === null ? 'Not reported' : formatDollars(summary.costUsd)],
+            ['Measured', <RelativeTime key="at" at={observation.at} />],
+            [
+              'Job',
+              <ReferenceLink key="job" id={job.id} kind="EVALUATION" title={formatJobName(job)} className="link" />,
+            ],
             [
               'As evidence',
               job.evidence && (
@@ -104,7 +107,7 @@ export const Observation = ({ id }: { id: string }) => (
             ],
           ]}
         />
-      </Frame>
+      </RecordLayout>
     )}
-  </Found>
+  </LoadedNode>
 )

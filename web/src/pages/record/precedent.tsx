@@ -1,17 +1,17 @@
-import { plural } from '@broks-forge/sdk/format'
+import { pluralize } from '@broks-forge/sdk/format'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { DECISION, DecisionNote } from '../../ui/decision.tsx'
-import { CompareLink, JOB_NAME, JobLink, jobName } from '../../ui/links.tsx'
-import { Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Grounds } from '../../ui/record.tsx'
-import { ReferenceLink } from '../../ui/reference.tsx'
-import { Facts } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { CHANGE, Changes } from './changes.tsx'
-import { Found } from './found.tsx'
-import { Frame } from './frame.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { DECISION, DecisionNote } from '../../ui/record/decision.tsx'
+import { CompareLink, JOB_NAME, JobLink, formatJobName } from '../../ui/navigation/links.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { BasisBadges } from '../../ui/record/labels.tsx'
+import { ReferenceLink } from '../../ui/record/reference.tsx'
+import { DescriptionList } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { CHANGE, ExplainedChanges } from './changes.tsx'
+import { LoadedNode } from './loaded-node.tsx'
+import { RecordLayout } from './record-layout.tsx'
 
 const PRECEDENT = graphql(
   `
@@ -59,20 +59,21 @@ const PRECEDENT = graphql(
   [CHANGE, DECISION, JOB_NAME],
 )
 
-export function Precedent({ id }: { id: string }) {
+export function PrecedentPage({ id }: { id: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Found read={usePageRead(PRECEDENT, { id, after })} type="Precedent">
+    <LoadedNode read={usePageQuery(PRECEDENT, { id, after })} type="Precedent">
       {({ job, subject, resolution, cause, sharedFailures, ...precedent }) => (
-        <Frame
+        <RecordLayout
           object={precedent}
-          title={jobName(job)}
-          about={`Earlier trouble that bears on ${jobName(subject)}.`}
+          title={formatJobName(job)}
+          about={`Earlier trouble that bears on ${formatJobName(subject)}.`}
           verdict={resolution ? { tone: 'good', word: 'Resolved' } : { tone: 'warn', word: 'Not resolved' }}
           sentence={
             resolution ? (
               <>
-                The trouble was gone in <JobLink id={resolution.job.id}>a job of {jobName(resolution.job)}</JobLink>.
+                The trouble was gone in{' '}
+                <JobLink id={resolution.job.id}>a job of {formatJobName(resolution.job)}</JobLink>.
               </>
             ) : (
               'No later job of its agent on its dataset has been free of trouble.'
@@ -80,11 +81,11 @@ export function Precedent({ id }: { id: string }) {
           }
           source={subject.id}
         >
-          <Facts
+          <DescriptionList
             rows={[
               [
                 'Earlier job',
-                <ReferenceLink key="job" {...job} kind="EVALUATION" title={jobName(job)} className="link" />,
+                <ReferenceLink key="job" {...job} kind="EVALUATION" title={formatJobName(job)} className="link" />,
               ],
               ['Its trouble', job.stateReason],
               [
@@ -97,7 +98,7 @@ export function Precedent({ id }: { id: string }) {
                   key="subject"
                   {...subject}
                   kind="EVALUATION"
-                  title={jobName(subject)}
+                  title={formatJobName(subject)}
                   className="link"
                 />,
               ],
@@ -105,14 +106,14 @@ export function Precedent({ id }: { id: string }) {
                 'In common',
                 [
                   ...precedent.shares.map((name) => `the ${name.toLowerCase()}`),
-                  ...(sharedFailures ? [plural(sharedFailures, 'failing item')] : []),
+                  ...(sharedFailures ? [pluralize(sharedFailures, 'failing item')] : []),
                 ].join(', '),
               ],
             ]}
           />
           {resolution && (
             <>
-              <Section title="What resolved it" aside={<Grounds {...resolution} />}>
+              <Section title="What resolved it" aside={<BasisBadges {...resolution} />}>
                 {resolution.decisions.totalCount === 0 && (
                   <p className="text-muted">No decision was made between the two jobs.</p>
                 )}
@@ -131,12 +132,12 @@ export function Precedent({ id }: { id: string }) {
                   </CompareLink>
                 }
               >
-                <Changes changes={resolution.changes} />
+                <ExplainedChanges changes={resolution.changes} />
               </Section>
             </>
           )}
-        </Frame>
+        </RecordLayout>
       )}
-    </Found>
+    </LoadedNode>
   )
 }

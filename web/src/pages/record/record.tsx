@@ -1,24 +1,24 @@
 import { useParams } from '@tanstack/react-router'
 import type { ComponentType } from 'react'
-import { Missing } from '../../ui/page.tsx'
-import { Claim } from './claim.tsx'
-import { Decision } from './decision.tsx'
-import { Evidence } from './evidence.tsx'
-import { Knowledge } from './knowledge.tsx'
-import { Observation } from './observation.tsx'
-import { Precedent } from './precedent.tsx'
+import { NotFound } from '../../ui/layout/page.tsx'
+import { ClaimPage } from './claim.tsx'
+import { DecisionPage } from './decision.tsx'
+import { EvidencePage } from './evidence.tsx'
+import { KnowledgePage } from './knowledge.tsx'
+import { ObservationPage } from './observation.tsx'
+import { PrecedentPage } from './precedent.tsx'
 
 const PAGES: Record<string, ComponentType<{ id: string }>> = {
-  'observation:': Observation,
-  'evidence:': Evidence,
-  'decision:': Decision,
-  'claim:': Claim,
-  'knowledge:': Knowledge,
-  'precedent:': Precedent,
+  'observation:': ObservationPage,
+  'evidence:': EvidencePage,
+  'decision:': DecisionPage,
+  'claim:': ClaimPage,
+  'knowledge:': KnowledgePage,
+  'precedent:': PrecedentPage,
 }
 
 export function RecordPage() {
   const { id } = useParams({ from: '/app/p/$org/$project/record/$id' })
   const Kind = PAGES[id.slice(0, id.indexOf(':') + 1)]
-  return Kind ? <Kind id={id} /> : <Missing what="page" />
+  return Kind ? <Kind id={id} /> : <NotFound what="page" />
 }

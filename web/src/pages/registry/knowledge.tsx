@@ -1,17 +1,17 @@
 import { BookOpen } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { SearchBox } from '../../ui/filters.tsx'
-import { KNOWLEDGE, KnowledgeFacts } from '../../ui/knowledge.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Grounds } from '../../ui/record.tsx'
-import { ReferenceLink } from '../../ui/reference.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { SearchBox } from '../../ui/controls/filters.tsx'
+import { KNOWLEDGE, KnowledgeFacts } from '../../ui/record/knowledge.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { BasisBadges } from '../../ui/record/labels.tsx'
+import { ReferenceLink } from '../../ui/record/reference.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const LIST = graphql(
   `
@@ -43,22 +43,22 @@ const LIST = graphql(
 
 export function KnowledgeListPage() {
   const [{ q, after }] = useUrlState()
-  const read = usePageRead(LIST, { project: useProject().id, text: q, after })
+  const read = usePageQuery(LIST, { project: useProject().id, text: q, after })
   return (
-    <Page
+    <PageLayout
       narrow
       title="Knowledge"
       about="What was chosen, why, and what came of it."
       actions={<SearchBox label="Search names and reasons" />}
     >
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ registry }) =>
           registry.totalCount === 0 ? (
-            <Empty icon={BookOpen} title={q ? 'No knowledge matches' : 'No knowledge yet'}>
+            <EmptyState icon={BookOpen} title={q ? 'No knowledge matches' : 'No knowledge yet'}>
               {q
                 ? 'Clear the search to see it all.'
                 : 'It takes a decision and evidence. Run an evaluation of a version that is active, and it appears here.'}
-            </Empty>
+            </EmptyState>
           ) : (
             <>
               <ul aria-label="Knowledge" className="flex flex-col gap-3">
@@ -70,9 +70,9 @@ export function KnowledgeListPage() {
                           <h2 className="mr-auto flex min-w-0 text-sm font-semibold">
                             <ReferenceLink {...entry} />
                           </h2>
-                          <Grounds {...knowledge} />
+                          <BasisBadges {...knowledge} />
                           <span className="text-xs">
-                            <Time at={at} />
+                            <RelativeTime at={at} />
                           </span>
                           <Tag>{__typename}</Tag>
                         </div>
@@ -85,7 +85,7 @@ export function KnowledgeListPage() {
             </>
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

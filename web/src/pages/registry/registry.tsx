@@ -1,17 +1,17 @@
 import { Archive } from 'lucide-react'
 import { graphql, type Schema } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { FilterSelect, SearchBox } from '../../ui/filters.tsx'
-import { words } from '../../ui/format.ts'
-import { useProviders } from '../../ui/forms/provider-select.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { RecordState } from '../../ui/record.tsx'
-import { ReferenceLink } from '../../ui/reference.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { FilterSelect, SearchBox } from '../../ui/controls/filters.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { useProviders } from '../../ui/forms/agent/provider-select.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { RecordState } from '../../ui/record/labels.tsx'
+import { ReferenceLink } from '../../ui/record/reference.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 
 const REGISTRY = graphql(`
   query Registry(
@@ -91,7 +91,7 @@ export function RegistryPage() {
   const { id } = useProject()
   const [{ q, kind, scope, provider, tag, sort = 'NEWEST', after }] = useUrlState()
   const isEverywhere = scope === 'all'
-  const read = usePageRead(REGISTRY, {
+  const read = usePageQuery(REGISTRY, {
     text: q,
     kinds: kind ? [kind as Schema<'RegistryKind'>] : undefined,
     project: isEverywhere ? undefined : id,
@@ -102,7 +102,10 @@ export function RegistryPage() {
   })
   const isFiltered = Boolean(q || kind || provider || tag)
   return (
-    <Page title="Registry" about="Every artifact, and everything that Forge derives from their versions and jobs.">
+    <PageLayout
+      title="Registry"
+      about="Every artifact, and everything that Forge derives from their versions and jobs."
+    >
       <Filters />
       {(!kind || kind === 'PRECEDENT') && (
         <p className="text-muted">
@@ -111,15 +114,15 @@ export function RegistryPage() {
             : 'Precedents are listed apart: choose them as the kind.'}
         </p>
       )}
-      <Loaded read={read}>
+      <QueryBoundary read={read}>
         {({ registry }) => {
           if (registry.totalCount === 0)
             return (
-              <Empty icon={Archive} title={isFiltered ? 'Nothing matches' : 'Nothing is on record yet'}>
+              <EmptyState icon={Archive} title={isFiltered ? 'Nothing matches' : 'Nothing is on record yet'}>
                 {isFiltered
                   ? 'Clear a filter to see more. A tag must be given whole.'
                   : 'Add an agent, a prompt or a dataset, and it appears here.'}
-              </Empty>
+              </EmptyState>
             )
           type Row = (typeof registry.nodes)[number]
           return (
@@ -132,7 +135,7 @@ export function RegistryPage() {
                   fit: 'text',
                   cell: (row) => <ReferenceLink {...row} state={null} className="row-link font-medium" />,
                 },
-                { title: 'Kind', cell: (row) => <span className="text-muted">{words(row.kind)}</span> },
+                { title: 'Kind', cell: (row) => <span className="text-muted">{humanizeName(row.kind)}</span> },
                 { title: 'State', cell: ({ state }) => <RecordState state={state} /> },
                 {
                   title: 'Description or reason',
@@ -148,12 +151,12 @@ export function RegistryPage() {
                       },
                     ]
                   : []),
-                { title: 'When', fit: 'number', cell: ({ at }) => <Time at={at} /> },
+                { title: 'When', fit: 'number', cell: ({ at }) => <RelativeTime at={at} /> },
               ]}
             />
           )
         }}
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

@@ -1,31 +1,31 @@
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { OpenLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { SidePanel } from '../../ui/side-panel.tsx'
-import { Facts, Id } from '../../ui/text.tsx'
-import { DownloadAgain, formatOf, kindOf, REPORT } from './report.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { SidePanel } from '../../ui/overlays/side-panel.tsx'
+import { DescriptionList, CopyableId } from '../../ui/display/text.tsx'
+import { DownloadAgain, getFormatTitle, formatSubjectKind, REPORT_RECORD } from './report.tsx'
 
-const RECORD = graphql('query Report($id: ID!) { node(id: $id) { __typename ...ReportRecord } }', [REPORT])
+const RECORD = graphql('query Report($id: ID!) { node(id: $id) { __typename ...ReportRecord } }', [REPORT_RECORD])
 
 export const ReportPanel = ({ id, onTaken, close }: { id: string; onTaken(): void; close(): void }) => (
   <SidePanel label="Report" title="Report" close={close}>
-    <Loaded read={useRead(RECORD, { id })}>
+    <QueryBoundary read={useApiQuery(RECORD, { id })}>
       {({ node }) =>
         node?.__typename === 'Report' ? (
           <>
-            <Facts
+            <DescriptionList
               rows={[
                 [
-                  kindOf(node),
+                  formatSubjectKind(node),
                   <OpenLink key="subject" id={node.subjectId}>
                     {node.title}
                   </OpenLink>,
                 ],
-                ['Format', formatOf(node)],
+                ['Format', getFormatTitle(node)],
                 ['Taken by', node.createdBy.name],
                 ['When', new Date(node.createdAt).toLocaleString()],
-                ['Id', <Id key="id" id={node.id} />],
+                ['Id', <CopyableId key="id" id={node.id} />],
               ]}
             />
             <p className="text-muted">Its content was not kept. A download shows the subject as it is now.</p>
@@ -35,6 +35,6 @@ export const ReportPanel = ({ id, onTaken, close }: { id: string; onTaken(): voi
           <p className="text-muted">There is no such report, or you may not have access to it.</p>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   </SidePanel>
 )

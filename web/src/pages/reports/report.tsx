@@ -1,10 +1,10 @@
 import { Download } from 'lucide-react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { ActionButton, type ButtonProps } from '../../ui/button.tsx'
-import { downloadReport, FORMATS, type Format } from '../../ui/export-menu.tsx'
-import { words } from '../../ui/format.ts'
+import { ActionButton, type ButtonProps } from '../../ui/controls/button.tsx'
+import { downloadReport, EXPORT_MENU_FORMATS, type ExportMenuFormat } from '../../ui/controls/export-menu.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
 
-export const REPORT = graphql(`
+export const REPORT_RECORD = graphql(`
   fragment ReportRecord on Report {
     id
     title
@@ -18,16 +18,22 @@ export const REPORT = graphql(`
   }
 `)
 
-export type Report = FragmentOf<typeof REPORT>
+export type ReportData = FragmentOf<typeof REPORT_RECORD>
 
-export const kindOf = ({ subjectId }: Report) => words(subjectId.slice(0, subjectId.indexOf(':')))
+export const formatSubjectKind = ({ subjectId }: ReportData) => humanizeName(subjectId.slice(0, subjectId.indexOf(':')))
 
-export const formatOf = ({ format }: Report) => FORMATS[format as Format].title
+export const getFormatTitle = ({ format }: ReportData) => EXPORT_MENU_FORMATS[format as ExportMenuFormat].title
 
-export const DownloadAgain = ({ report, onTaken, ...button }: ButtonProps & { report: Report; onTaken(): void }) => (
+export const DownloadAgain = ({
+  report,
+  onTaken,
+  ...button
+}: ButtonProps & { report: ReportData; onTaken(): void }) => (
   <ActionButton
     icon={Download}
-    action={() => downloadReport(report.subjectId, report.format as Format, report.rankBy ?? undefined).then(onTaken)}
+    action={() =>
+      downloadReport(report.subjectId, report.format as ExportMenuFormat, report.rankBy ?? undefined).then(onTaken)
+    }
     {...button}
   >
     Download again

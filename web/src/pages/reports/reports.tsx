@@ -1,17 +1,17 @@
 import { Link } from '@tanstack/react-router'
 import { FileText } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { OpenLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page } from '../../ui/page.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { ReportPanel } from './report-panel.tsx'
-import { DownloadAgain, formatOf, kindOf, REPORT } from './report.tsx'
+import { DownloadAgain, getFormatTitle, formatSubjectKind, REPORT_RECORD } from './report.tsx'
 
 const REPORTS = graphql(
   `
@@ -30,16 +30,19 @@ const REPORTS = graphql(
       }
     }
   `,
-  [REPORT],
+  [REPORT_RECORD],
 )
 
 export function ReportsPage() {
   const { id, params } = useProject()
   const [{ after, item }, change] = useUrlState()
-  const read = usePageRead(REPORTS, { project: id, after })
+  const read = usePageQuery(REPORTS, { project: id, after })
   return (
-    <Page title="Reports" about="Who took which report. Its content is never stored, so a download makes it afresh.">
-      <Loaded read={read}>
+    <PageLayout
+      title="Reports"
+      about="Who took which report. Its content is never stored, so a download makes it afresh."
+    >
+      <QueryBoundary read={read}>
         {({ project }) =>
           project?.reports.totalCount ? (
             <PagedTable
@@ -55,13 +58,13 @@ export function ReportsPage() {
                     </OpenLink>
                   ),
                 },
-                { title: 'Kind', optional: true, cell: kindOf },
-                { title: 'Format', cell: (report) => <Tag>{formatOf(report)}</Tag> },
+                { title: 'Kind', optional: true, cell: formatSubjectKind },
+                { title: 'Format', cell: (report) => <Tag>{getFormatTitle(report)}</Tag> },
                 {
                   title: 'Taken by',
                   cell: ({ createdBy }) => <div className="max-w-28 truncate xl:max-w-56">{createdBy.name}</div>,
                 },
-                { title: 'When', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+                { title: 'When', fit: 'number', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
                 {
                   title: 'Download',
                   fit: 'actions',
@@ -72,17 +75,17 @@ export function ReportsPage() {
               ]}
             />
           ) : (
-            <Empty icon={FileText} title="No report has been taken yet">
+            <EmptyState icon={FileText} title="No report has been taken yet">
               Open an{' '}
               <Link to="/p/$org/$project/evaluations" params={params} className="link">
                 evaluation
               </Link>
               , a benchmark or a regression check, and choose Export.
-            </Empty>
+            </EmptyState>
           )
         }
-      </Loaded>
+      </QueryBoundary>
       {item && <ReportPanel id={item} onTaken={read.reload} close={() => change({ item: undefined, after })} />}
-    </Page>
+    </PageLayout>
   )
 }

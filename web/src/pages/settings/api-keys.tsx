@@ -2,20 +2,20 @@ import { KeyRound, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import { useIdempotencyKey } from '../../api/idempotency.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
-import { words } from '../../ui/format.ts'
+import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
 import { Select, TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { Empty } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { ShownOnce } from '../../ui/shown-once.tsx'
-import { StateLabel, type State } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Code, Facts, TextBlock, Time } from '../../ui/text.tsx'
-import { useProject } from '../../ui/workspace.ts'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { EmptyState } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { OneTimeSecret } from '../../ui/overlays/one-time-secret.tsx'
+import { StatusLabel, type StatusDisplay } from '../../ui/display/status.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Code, DescriptionList, TextBlock, RelativeTime } from '../../ui/display/text.tsx'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { RoleField } from './roles.tsx'
 
 export const API_KEYS = graphql(`
@@ -50,7 +50,7 @@ function NewKey({ close }: { close(): void }) {
   const [secret, setSecret] = useState<string>()
   const idempotencyKey = useIdempotencyKey()
   const [openedAt] = useState(Date.now)
-  async function create(values: Values) {
+  async function create(values: FormValues) {
     const days = values.number('days')
     const expiresAt = days ? new Date(openedAt + days * 86_400_000).toISOString() : undefined
     const input = {
@@ -64,18 +64,18 @@ function NewKey({ close }: { close(): void }) {
   }
   if (secret) {
     return (
-      <ShownOnce
+      <OneTimeSecret
         label="API key"
         text={secret}
         about="Copy the key now. Forge keeps only its hash, and cannot show it again."
         close={close}
       >
         <TextBlock label="Use it in CI" mono>{`FORGE_URL=${location.origin} FORGE_API_KEY=… forge eval`}</TextBlock>
-      </ShownOnce>
+      </OneTimeSecret>
     )
   }
   return (
-    <Form submit="Create key" onCancel={close} action={create}>
+    <ActionForm submit="Create key" onCancel={close} action={create}>
       <TextField name="name" label="Name" required placeholder="What will use it" />
       <RoleField highest={project.organization.viewerRole} />
       <Select
@@ -88,11 +88,11 @@ function NewKey({ close }: { close(): void }) {
           ['365', 'In a year'],
         ]}
       />
-    </Form>
+    </ActionForm>
   )
 }
 
-function stateOf({ revokedAt, expiresAt }: Keys['nodes'][number]): State {
+function getKeyStatus({ revokedAt, expiresAt }: Keys['nodes'][number]): StatusDisplay {
   if (revokedAt) return { tone: 'unknown', word: 'Revoked' }
   return expiresAt && Date.parse(expiresAt) < Date.now()
     ? { tone: 'warn', word: 'Expired' }
@@ -117,28 +117,28 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
       </Dialog>
     </div>
     {keys.totalCount === 0 ? (
-      <Empty icon={KeyRound} title="No key yet">
+      <EmptyState icon={KeyRound} title="No key yet">
         Make one with "New key" to run <Code>forge eval</Code> from CI.
-      </Empty>
+      </EmptyState>
     ) : (
-      <Table
+      <DataTable
         label="API keys"
         rows={keys.nodes}
         keyOf={({ id }) => id}
         columns={[
           { title: 'Name', fit: 'text', cell: ({ name }) => <span className="font-medium">{name}</span> },
-          { title: 'State', cell: (key) => <StateLabel {...stateOf(key)} /> },
+          { title: 'State', cell: (key) => <StatusLabel {...getKeyStatus(key)} /> },
           { title: 'Key', optional: true, cell: ({ hint }) => <Code>{hint}</Code> },
-          { title: 'Role', cell: ({ role }) => words(role) },
+          { title: 'Role', cell: ({ role }) => humanizeName(role) },
           { title: 'Made by', optional: true, cell: ({ createdBy }) => createdBy.name },
-          { title: 'Last used', cell: ({ lastUsedAt }) => (lastUsedAt ? <Time at={lastUsedAt} /> : never) },
-          { title: 'Expires', cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : never) },
+          { title: 'Last used', cell: ({ lastUsedAt }) => (lastUsedAt ? <RelativeTime at={lastUsedAt} /> : never) },
+          { title: 'Expires', cell: ({ expiresAt }) => (expiresAt ? <RelativeTime at={expiresAt} /> : never) },
           {
             title: 'Actions',
             fit: 'actions',
             cell: ({ id, name, hint, role, createdBy, lastUsedAt, revokedAt }) =>
               !revokedAt && (
-                <Confirm
+                <ConfirmDialog
                   title={`Revoke ${name}?`}
                   about="Whatever uses it is refused from its next request."
                   verb="Revoke"
@@ -149,15 +149,15 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
                     </Button>
                   }
                 >
-                  <Facts
+                  <DescriptionList
                     rows={[
                       ['Key', <Code key="key">{hint}</Code>],
-                      ['Role', words(role)],
+                      ['Role', humanizeName(role)],
                       ['Made by', createdBy.name],
-                      ['Last used', lastUsedAt ? <Time at={lastUsedAt} /> : never],
+                      ['Last used', lastUsedAt ? <RelativeTime at={lastUsedAt} /> : never],
                     ]}
                   />
-                </Confirm>
+                </ConfirmDialog>
               ),
           },
         ]}

@@ -1,12 +1,12 @@
 import { ScrollText } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { words } from '../../ui/format.ts'
-import { OpenLink } from '../../ui/links.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty } from '../../ui/page.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { humanizeName } from '../../ui/display/format.ts'
+import { OpenLink } from '../../ui/navigation/links.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState } from '../../ui/layout/page.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 
 const AUDIT_LOG = graphql(`
   query AuditLog($id: ID!, $after: String) {
@@ -40,12 +40,12 @@ const AUDIT_LOG = graphql(`
 
 const HAS_PAGE = /^(project|provider|evaluation|benchmark|regression-check|(agent|prompt|dataset|profile)(-version)?):/
 
-const exactly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
+const dateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
 
 export function AuditLog({ organizationId }: { organizationId: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Loaded read={useRead(AUDIT_LOG, { id: organizationId, after })}>
+    <QueryBoundary read={useApiQuery(AUDIT_LOG, { id: organizationId, after })}>
       {({ organization }) =>
         organization?.auditLog.totalCount ? (
           <PagedTable
@@ -56,7 +56,7 @@ export function AuditLog({ organizationId }: { organizationId: string }) {
                 title: 'When',
                 cell: ({ createdAt }) => (
                   <time dateTime={createdAt} className="text-muted tabular-nums">
-                    {exactly.format(new Date(createdAt))}
+                    {dateTimeFormat.format(new Date(createdAt))}
                   </time>
                 ),
               },
@@ -72,7 +72,7 @@ export function AuditLog({ organizationId }: { organizationId: string }) {
                   </div>
                 ),
               },
-              { title: 'Action', cell: ({ action }) => words(action) },
+              { title: 'Action', cell: ({ action }) => humanizeName(action) },
               {
                 title: 'Object',
                 fit: 'text',
@@ -97,11 +97,11 @@ export function AuditLog({ organizationId }: { organizationId: string }) {
             ]}
           />
         ) : (
-          <Empty icon={ScrollText} title="Nothing has changed yet">
+          <EmptyState icon={ScrollText} title="Nothing has changed yet">
             Each change to the organization and its projects is listed here, with who made it.
-          </Empty>
+          </EmptyState>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -2,18 +2,18 @@ import { UserPlus } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type Schema } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm, Dialog } from '../../ui/dialog.tsx'
-import { words } from '../../ui/format.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Form } from '../../ui/forms/form.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { Section } from '../../ui/page.tsx'
-import { ShownOnce } from '../../ui/shown-once.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { toast } from '../../ui/toast.tsx'
+import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { Section } from '../../ui/layout/page.tsx'
+import { OneTimeSecret } from '../../ui/overlays/one-time-secret.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { toast } from '../../ui/overlays/toast.tsx'
 import { RoleField } from './roles.tsx'
 
 const INVITATIONS = graphql(`
@@ -46,7 +46,7 @@ type Props = { organization: { id: string; name: string; viewerRole: Schema<'Rol
 
 function InviteForm({ organization, close }: Props & { close(): void }) {
   const [link, setLink] = useState<string>()
-  async function invite(values: Values) {
+  async function invite(values: FormValues) {
     const input = {
       organizationId: organization.id,
       email: values.required('email'),
@@ -58,17 +58,17 @@ function InviteForm({ organization, close }: Props & { close(): void }) {
     toast(`An invitation is on its way to ${input.email}.`)
   }
   return link ? (
-    <ShownOnce
+    <OneTimeSecret
       label="Invitation link"
       text={link}
       about="No mail was sent, so pass this link on yourself. It works once, and is not shown again."
       close={close}
     />
   ) : (
-    <Form submit="Invite" onCancel={close} action={invite}>
+    <ActionForm submit="Invite" onCancel={close} action={invite}>
       <TextField name="email" label="E-mail address" type="email" required />
       <RoleField highest={organization.viewerRole} />
-    </Form>
+    </ActionForm>
   )
 }
 
@@ -87,7 +87,7 @@ export const Invite = ({ organization }: Props) => (
 
 export function Invitations({ organizationId }: { organizationId: string }) {
   const [after, setAfter] = useState<string>()
-  const invitations = useRead(INVITATIONS, { id: organizationId, after }).data?.organization?.invitations
+  const invitations = useApiQuery(INVITATIONS, { id: organizationId, after }).data?.organization?.invitations
   if (!invitations?.totalCount) return null
   return (
     <Section title="Open invitations">
@@ -98,14 +98,14 @@ export function Invitations({ organizationId }: { organizationId: string }) {
         onPage={setAfter}
         columns={[
           { title: 'E-mail address', fit: 'text', cell: ({ email }) => email },
-          { title: 'Role', cell: ({ role }) => words(role) },
+          { title: 'Role', cell: ({ role }) => humanizeName(role) },
           { title: 'Invited by', optional: true, cell: ({ createdBy }) => createdBy.name },
-          { title: 'Expires', cell: ({ expiresAt }) => <Time at={expiresAt} /> },
+          { title: 'Expires', cell: ({ expiresAt }) => <RelativeTime at={expiresAt} /> },
           {
             title: 'Actions',
             fit: 'actions',
             cell: ({ id, email }) => (
-              <Confirm
+              <ConfirmDialog
                 title={`Withdraw the invitation of ${email}?`}
                 verb="Withdraw"
                 action={() => mutate(REVOKE, { id })}

@@ -1,17 +1,17 @@
-import { count, plural } from '@broks-forge/sdk/format'
+import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import { Undo2 } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type Schema } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm } from '../../ui/dialog.tsx'
-import { words } from '../../ui/format.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
 import { Options } from '../../ui/forms/fields.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Facts } from '../../ui/text.tsx'
-import { toast } from '../../ui/toast.tsx'
-import { atLeast, ROLES } from '../../ui/workspace.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { DescriptionList } from '../../ui/display/text.tsx'
+import { toast } from '../../ui/overlays/toast.tsx'
+import { isRoleAtLeast, ROLE_ORDER } from '../../ui/navigation/workspace.ts'
 import { ROLE_MEANINGS } from './roles.tsx'
 
 type Role = Schema<'Role'>
@@ -26,11 +26,11 @@ const KEYS = graphql(
 )
 
 export const MemberFacts = ({ name, email, role }: Member) => (
-  <Facts
+  <DescriptionList
     rows={[
       ['Name', name],
       ['E-mail address', email],
-      ['Role now', words(role)],
+      ['Role now', humanizeName(role)],
     ]}
   />
 )
@@ -38,27 +38,27 @@ export const MemberFacts = ({ name, email, role }: Member) => (
 /** What becomes of a member's API keys when they get `role`, or with none, when they are removed. */
 export function AffectedKeys({ member, role }: { member: Member; role?: Role }) {
   return (
-    <Loaded read={useRead(KEYS, { id: member.id, above: role })}>
+    <QueryBoundary read={useApiQuery(KEYS, { id: member.id, above: role })}>
       {({ node }) => {
         if (!node || !('apiKeys' in node)) return <p>They are no longer a member.</p>
         const { totalCount, nodes } = node.apiKeys
         if (totalCount === 0) return <p>No API key that they made is affected.</p>
         return (
           <div className="rounded-md bg-warn-soft px-3 py-2 wrap-anywhere">
-            {plural(totalCount, 'API key')} that they made will be{' '}
-            {role ? `lowered to ${words(role)} for good, even if they get their role back` : 'revoked'}:
+            {pluralize(totalCount, 'API key')} that they made will be{' '}
+            {role ? `lowered to ${humanizeName(role)} for good, even if they get their role back` : 'revoked'}:
             <ul className="mt-1 list-disc pl-5">
               {nodes.map((key) => (
                 <li key={key.id}>
-                  {key.name} ({words(key.role)}, in {key.project.name})
+                  {key.name} ({humanizeName(key.role)}, in {key.project.name})
                 </li>
               ))}
-              {totalCount > nodes.length && <li>and {count(totalCount - nodes.length)} more</li>}
+              {totalCount > nodes.length && <li>and {formatCount(totalCount - nodes.length)} more</li>}
             </ul>
           </div>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }
 
@@ -70,7 +70,7 @@ export function RoleSelect({ member, highest }: { member: Member; highest: Role 
   const choose = (chosen: Role) => setChoice({ ...choice, role: chosen })
   async function change() {
     await mutate(CHANGE_ROLE, { id: member.id, role, was: member.role })
-    toast(`${member.name} is now ${words(role)}.`)
+    toast(`${member.name} is now ${humanizeName(role)}.`)
   }
   return (
     <div className="flex w-52 items-center gap-1.5">
@@ -80,12 +80,14 @@ export function RoleSelect({ member, highest }: { member: Member; highest: Role 
         value={role}
         onChange={(event) => choose(event.target.value as Role)}
       >
-        <Options options={ROLES.filter((each) => atLeast(highest, each)).map((each) => [each, words(each)])} />
+        <Options
+          options={ROLE_ORDER.filter((each) => isRoleAtLeast(highest, each)).map((each) => [each, humanizeName(each)])}
+        />
       </select>
       {role !== member.role && (
         <>
-          <Confirm
-            title={`Change the role of ${member.name} to ${words(role)}?`}
+          <ConfirmDialog
+            title={`Change the role of ${member.name} to ${humanizeName(role)}?`}
             about={`${ROLE_MEANINGS[role]}.`}
             verb="Change role"
             action={change}
@@ -97,15 +99,15 @@ export function RoleSelect({ member, highest }: { member: Member; highest: Role 
           >
             <MemberFacts {...member} />
             <AffectedKeys member={member} role={role} />
-            {atLeast(member.role, 'ADMIN') && atLeast(member.role, role) && (
+            {isRoleAtLeast(member.role, 'ADMIN') && isRoleAtLeast(member.role, role) && (
               <p>Their open invitations are withdrawn where they could no longer send them.</p>
             )}
-          </Confirm>
+          </ConfirmDialog>
           <Button
             look="quiet"
             small
             icon={Undo2}
-            aria-label={`Keep ${member.name} as ${words(member.role)}`}
+            aria-label={`Keep ${member.name} as ${humanizeName(member.role)}`}
             onClick={() => choose(member.role)}
           />
         </>

@@ -1,13 +1,13 @@
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm } from '../../ui/dialog.tsx'
-import { words } from '../../ui/format.ts'
-import { Tag } from '../../ui/state.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Time } from '../../ui/text.tsx'
-import { atLeast } from '../../ui/workspace.ts'
+import { reloadAppAt } from '../../api/session.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { Tag } from '../../ui/display/status.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { isRoleAtLeast } from '../../ui/navigation/workspace.ts'
 import { Invitations, Invite } from './invitations.tsx'
 import { AffectedKeys, MemberFacts, RoleSelect } from './member-role.tsx'
 
@@ -44,11 +44,11 @@ interface Organization {
 type Props = { organization: Organization; member: Organization['members']['nodes'][number] }
 
 const canManage = ({ organization: { viewerRole }, member }: Props) =>
-  !member.isViewer && atLeast(viewerRole, 'ADMIN') && atLeast(viewerRole, member.role)
+  !member.isViewer && isRoleAtLeast(viewerRole, 'ADMIN') && isRoleAtLeast(viewerRole, member.role)
 
 function RoleCell(props: Props) {
   const { organization, member } = props
-  return canManage(props) ? <RoleSelect member={member} highest={organization.viewerRole} /> : words(member.role)
+  return canManage(props) ? <RoleSelect member={member} highest={organization.viewerRole} /> : humanizeName(member.role)
 }
 
 function Actions(props: Props) {
@@ -60,11 +60,11 @@ function Actions(props: Props) {
   )
   if (member.isViewer) {
     return (
-      <Confirm
+      <ConfirmDialog
         title={`Leave ${organization.name}?`}
         about="The API keys that you made are revoked, and you need a new invitation to come back."
         verb="Leave"
-        action={() => mutate(REMOVE, { id: member.id }, { quiet: true }).then(() => restartAt('/projects'))}
+        action={() => mutate(REMOVE, { id: member.id }, { quiet: true }).then(() => reloadAppAt('/projects'))}
         trigger={quiet('Leave')}
       />
     )
@@ -72,7 +72,7 @@ function Actions(props: Props) {
   return (
     <>
       {organization.viewerRole === 'OWNER' && member.role !== 'OWNER' && (
-        <Confirm
+        <ConfirmDialog
           title={`Hand ${organization.name} to ${member.name}?`}
           about="They become an owner, and you an admin. Any API key of yours with the Owner role is lowered to Admin for good."
           verb="Hand over"
@@ -80,10 +80,10 @@ function Actions(props: Props) {
           trigger={quiet('Hand over')}
         >
           <MemberFacts {...member} />
-        </Confirm>
+        </ConfirmDialog>
       )}
       {canManage(props) && (
-        <Confirm
+        <ConfirmDialog
           title={`Remove ${member.name}?`}
           about="They lose access from their next request."
           verb="Remove"
@@ -92,14 +92,14 @@ function Actions(props: Props) {
         >
           <MemberFacts {...member} />
           <AffectedKeys member={member} />
-        </Confirm>
+        </ConfirmDialog>
       )}
     </>
   )
 }
 
-export function Members({ organization }: { organization: Organization }) {
-  const isAdmin = atLeast(organization.viewerRole, 'ADMIN')
+export function MembersTab({ organization }: { organization: Organization }) {
+  const isAdmin = isRoleAtLeast(organization.viewerRole, 'ADMIN')
   return (
     <>
       <div className="flex items-center justify-between gap-4">
@@ -121,7 +121,7 @@ export function Members({ organization }: { organization: Organization }) {
           },
           { title: 'E-mail address', fit: 'text', cell: ({ email }) => email },
           { title: 'Role', cell: (member) => <RoleCell organization={organization} member={member} /> },
-          { title: 'Joined', optional: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
+          { title: 'Joined', optional: true, cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
           {
             title: 'Actions',
             fit: 'actions',

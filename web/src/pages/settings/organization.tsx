@@ -2,21 +2,21 @@ import { useParams } from '@tanstack/react-router'
 import { Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm } from '../../ui/dialog.tsx'
-import { Erase } from '../../ui/erase.tsx'
+import { reloadAppAt } from '../../api/session.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
+import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Missing, Page, Panel } from '../../ui/page.tsx'
-import { Tabs } from '../../ui/tabs.tsx'
-import { Code } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { atLeast } from '../../ui/workspace.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { NotFound, PageLayout, SettingsPanel } from '../../ui/layout/page.tsx'
+import { Tabs } from '../../ui/layout/tabs.tsx'
+import { Code } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { isRoleAtLeast } from '../../ui/navigation/workspace.ts'
 import { AuditLog } from './audit-log.tsx'
-import { MEMBERS, Members } from './members.tsx'
+import { MEMBERS, MembersTab } from './members.tsx'
 import { OrganizationStorage } from './storage.tsx'
 import { Targets } from './targets.tsx'
 
@@ -43,12 +43,12 @@ const RENAME = graphql(
 )
 const DELETE = graphql('mutation DeleteOrganization($id: ID!) { deleteOrganization(id: $id) { id } }')
 
-type Found = NonNullable<ResultOf<typeof ORGANIZATION>['organization']>
+type LoadedOrganization = NonNullable<ResultOf<typeof ORGANIZATION>['organization']>
 
-function General({ id, name, slug, revision, viewerRole }: Found) {
+function General({ id, name, slug, revision, viewerRole }: LoadedOrganization) {
   return (
     <>
-      <Panel
+      <SettingsPanel
         title="Details"
         about={
           <>
@@ -64,27 +64,27 @@ function General({ id, name, slug, revision, viewerRole }: Found) {
         >
           <TextField name="name" label="Name" required defaultValue={name} />
         </EditForm>
-      </Panel>
+      </SettingsPanel>
       {viewerRole === 'OWNER' && (
-        <Panel title="Delete" about="Every project in it is deleted too. All of it is erased after 30 days.">
-          <Confirm
+        <SettingsPanel title="Delete" about="Every project in it is deleted too. All of it is erased after 30 days.">
+          <ConfirmDialog
             title={`Delete ${name}?`}
             about="Its running jobs stop. This cannot be undone."
             verb="Delete organization"
             typeToConfirm={slug}
-            action={() => mutate(DELETE, { id }, { quiet: true }).then(() => restartAt('/projects'))}
+            action={() => mutate(DELETE, { id }, { quiet: true }).then(() => reloadAppAt('/projects'))}
             trigger={
               <Button icon={Trash2} className="text-bad">
                 Delete organization
               </Button>
             }
           />
-        </Panel>
+        </SettingsPanel>
       )}
       {viewerRole === 'OWNER' && (
-        <Panel title="Erase" about="Every project in it is destroyed now, with the audit log.">
-          <Erase id={id} noun="organization" word={slug} leaveTo="/projects" />
-        </Panel>
+        <SettingsPanel title="Erase" about="Every project in it is destroyed now, with the audit log.">
+          <EraseDialog id={id} noun="organization" word={slug} leaveTo="/projects" />
+        </SettingsPanel>
       )}
     </>
   )
@@ -94,19 +94,19 @@ export function OrganizationPage() {
   const { org } = useParams({ from: '/app/o/$org' })
   const [{ tab = 'members', after }] = useUrlState()
   return (
-    <Loaded read={usePageRead(ORGANIZATION, { slug: org, after: tab === 'members' ? after : undefined })}>
+    <QueryBoundary read={usePageQuery(ORGANIZATION, { slug: org, after: tab === 'members' ? after : undefined })}>
       {({ organization }) => {
-        if (!organization) return <Missing what="organization" />
-        const isAdmin = atLeast(organization.viewerRole, 'ADMIN')
+        if (!organization) return <NotFound what="organization" />
+        const isAdmin = isRoleAtLeast(organization.viewerRole, 'ADMIN')
         return (
-          <Page title={organization.name} parent="Organization">
+          <PageLayout title={organization.name} parent="Organization">
             <Tabs
               tabs={[
                 {
                   key: 'members',
                   title: 'Members',
                   count: organization.members.totalCount,
-                  content: <Members organization={organization} />,
+                  content: <MembersTab organization={organization} />,
                 },
                 isAdmin && { key: 'audit', title: 'Audit log', content: <AuditLog organizationId={organization.id} /> },
                 isAdmin && {
@@ -118,9 +118,9 @@ export function OrganizationPage() {
                 isAdmin && { key: 'general', title: 'General', content: <General {...organization} /> },
               ]}
             />
-          </Page>
+          </PageLayout>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -1,15 +1,15 @@
 import { Inbox, Network } from 'lucide-react'
 import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Missing, Page, Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Code, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useWorkspace } from '../../ui/workspace.ts'
-import { Answer, APPROVALS, organizationLabel, REQUESTS, Revoke } from './target-actions.tsx'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Code, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useWorkspace } from '../../ui/navigation/workspace.ts'
+import { ApproveOrDecline, APPROVALS, organizationLabel, REQUESTS, RevokeApproval } from './target-actions.tsx'
 
 const TARGETS = graphql(
   `
@@ -29,16 +29,16 @@ function AllTargets() {
   const [{ after }] = useUrlState()
   const [requestsAfter, setRequestsAfter] = useState<string>()
   return (
-    <Loaded read={usePageRead(TARGETS, { after, requestsAfter })}>
+    <QueryBoundary read={usePageQuery(TARGETS, { after, requestsAfter })}>
       {({ targetRequests: requests, approvedTargets: approvals }) => (
         <>
           <Section title="Requests">
             {requests.totalCount === 0 ? (
-              <Empty icon={Inbox} title="No request is waiting">
+              <EmptyState icon={Inbox} title="No request is waiting">
                 An organization's admins ask on its page, under Private addresses.
-              </Empty>
+              </EmptyState>
             ) : (
-              <Table
+              <DataTable
                 label="Requests"
                 rows={requests.nodes}
                 keyOf={({ id }) => id}
@@ -47,8 +47,8 @@ function AllTargets() {
                   { title: 'Organization', fit: 'text', cell: organizationLabel },
                   { title: 'Asked by', fit: 'text', cell: (row) => row.requesterEmail ?? row.createdBy.name },
                   { title: 'Reason', fit: 'text', optional: true, cell: ({ reason }) => reason },
-                  { title: 'Asked', cell: ({ createdAt }) => <Time at={createdAt} /> },
-                  { title: 'Actions', fit: 'actions', cell: (request) => <Answer request={request} /> },
+                  { title: 'Asked', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
+                  { title: 'Actions', fit: 'actions', cell: (request) => <ApproveOrDecline request={request} /> },
                 ]}
               />
             )}
@@ -56,11 +56,11 @@ function AllTargets() {
           </Section>
           <Section title="Approvals">
             {approvals.totalCount === 0 ? (
-              <Empty icon={Network} title="No origin is approved">
+              <EmptyState icon={Network} title="No origin is approved">
                 Those in the server's FORGE_ALLOW_TARGETS need no approval, and are not listed.
-              </Empty>
+              </EmptyState>
             ) : (
-              <Table
+              <DataTable
                 label="Approvals"
                 rows={approvals.nodes}
                 keyOf={({ organizationId, origin }) => `${organizationId} ${origin}`}
@@ -68,8 +68,8 @@ function AllTargets() {
                   { title: 'Origin', fit: 'text', cell: ({ origin }) => <Code>{origin}</Code> },
                   { title: 'Organization', fit: 'text', cell: organizationLabel },
                   { title: 'Approved by', fit: 'text', cell: ({ createdBy }) => createdBy?.name },
-                  { title: 'Approved', cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
-                  { title: 'Actions', fit: 'actions', cell: (approval) => <Revoke approval={approval} /> },
+                  { title: 'Approved', cell: ({ createdAt }) => createdAt && <RelativeTime at={createdAt} /> },
+                  { title: 'Actions', fit: 'actions', cell: (approval) => <RevokeApproval approval={approval} /> },
                 ]}
               />
             )}
@@ -77,19 +77,19 @@ function AllTargets() {
           </Section>
         </>
       )}
-    </Loaded>
+    </QueryBoundary>
   )
 }
 
 export function PlatformTargetsPage() {
-  if (!useWorkspace().me.isPlatformAdmin) return <Missing what="page" />
+  if (!useWorkspace().me.isPlatformAdmin) return <NotFound what="page" />
   return (
-    <Page
+    <PageLayout
       title="Private addresses"
       parent="Platform"
       about="Every organization's requests and approvals. Forge calls a private or loopback origin only for an organization that it is approved for."
     >
       <AllTargets />
-    </Page>
+    </PageLayout>
   )
 }

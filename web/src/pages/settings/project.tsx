@@ -1,19 +1,19 @@
 import { Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { usePageRead } from '../../api/use-read.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm } from '../../ui/dialog.tsx'
-import { Erase } from '../../ui/erase.tsx'
+import { reloadAppAt } from '../../api/session.ts'
+import { usePageQuery } from '../../api/use-api-query.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
+import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Page, Panel } from '../../ui/page.tsx'
-import { Tabs } from '../../ui/tabs.tsx'
-import { Code, Facts, Id } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useProject } from '../../ui/workspace.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { PageLayout, SettingsPanel } from '../../ui/layout/page.tsx'
+import { Tabs } from '../../ui/layout/tabs.tsx'
+import { Code, DescriptionList, CopyableId } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useProject } from '../../ui/navigation/workspace.ts'
 import { API_KEYS, ApiKeys } from './api-keys.tsx'
 import { ProjectStorage } from './storage.tsx'
 
@@ -42,7 +42,7 @@ function General({ name, description, revision }: { name: string; description: s
   const { id, slug, canAdminister } = useProject()
   return (
     <>
-      <Panel
+      <SettingsPanel
         title="Identity"
         about={
           canAdminister
@@ -50,16 +50,16 @@ function General({ name, description, revision }: { name: string; description: s
             : 'Only an administrator can change the project or see its keys.'
         }
       >
-        <Facts
+        <DescriptionList
           rows={[
             ['Slug', <Code key="slug">{slug}</Code>],
-            ['Id', <Id key="id" id={id} />],
+            ['Id', <CopyableId key="id" id={id} />],
           ]}
         />
-      </Panel>
+      </SettingsPanel>
       {canAdminister && (
         <>
-          <Panel title="Details">
+          <SettingsPanel title="Details">
             <EditForm
               revision={revision}
               save={async (values, from) =>
@@ -78,27 +78,27 @@ function General({ name, description, revision }: { name: string; description: s
               <TextField name="name" label="Name" required defaultValue={name} />
               <TextArea name="description" label="Description" defaultValue={description} />
             </EditForm>
-          </Panel>
-          <Panel
+          </SettingsPanel>
+          <SettingsPanel
             title="Delete"
             about="Its keys stop working, its jobs stop, and nobody can open it again. It is erased after 30 days."
           >
-            <Confirm
+            <ConfirmDialog
               title={`Delete ${name}?`}
               about="Its running jobs stop. This cannot be undone."
               verb="Delete project"
               typeToConfirm={slug}
-              action={() => mutate(DELETE, { id }, { quiet: true }).then(() => restartAt('/projects'))}
+              action={() => mutate(DELETE, { id }, { quiet: true }).then(() => reloadAppAt('/projects'))}
               trigger={
                 <Button icon={Trash2} className="text-bad">
                   Delete project
                 </Button>
               }
             />
-          </Panel>
-          <Panel title="Erase" about="Everything in it is destroyed now, with its audit entries.">
-            <Erase id={id} noun="project" word={slug} leaveTo="/projects" />
-          </Panel>
+          </SettingsPanel>
+          <SettingsPanel title="Erase" about="Everything in it is destroyed now, with its audit entries.">
+            <EraseDialog id={id} noun="project" word={slug} leaveTo="/projects" />
+          </SettingsPanel>
         </>
       )}
     </>
@@ -109,8 +109,8 @@ export function ProjectSettingsPage() {
   const { id, name, canAdminister } = useProject()
   const [{ after }] = useUrlState()
   return (
-    <Page title="Project and keys" parent={name}>
-      <Loaded read={usePageRead(SETTINGS, { id, withKeys: canAdminister, after })}>
+    <PageLayout title="Project and keys" parent={name}>
+      <QueryBoundary read={usePageQuery(SETTINGS, { id, withKeys: canAdminister, after })}>
         {({ project }) =>
           project && (
             <Tabs
@@ -127,7 +127,7 @@ export function ProjectSettingsPage() {
             />
           )
         }
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

@@ -3,19 +3,19 @@ import { Building2, FolderKanban, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { usePageRead, useRead } from '../../api/use-read.ts'
-import { Button, buttonClass } from '../../ui/button.tsx'
-import { FormDialog } from '../../ui/dialog.tsx'
-import { words } from '../../ui/format.ts'
+import { usePageQuery, useApiQuery } from '../../api/use-api-query.ts'
+import { Button, buttonClass } from '../../ui/controls/button.tsx'
+import { FormDialog } from '../../ui/overlays/dialog.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Page, Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { Tag } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Code, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { atLeast } from '../../ui/workspace.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { Tag } from '../../ui/display/status.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Code, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { isRoleAtLeast } from '../../ui/navigation/workspace.ts'
 
 const PROJECTS = graphql(`
   fragment Projects on ProjectConnection {
@@ -100,10 +100,10 @@ function NewProject({ organization, isFirst }: { organization: Organization; isF
 
 function OrganizationProjects({ organization }: { organization: Organization }) {
   const [after, setAfter] = useState<string>()
-  const later = useRead(MORE, { id: organization.id, after }, { pause: !after }).data?.organization?.projects
+  const later = useApiQuery(MORE, { id: organization.id, after }, { pause: !after }).data?.organization?.projects
   const projects = (after && later) || organization.projects
   const isEmpty = projects.totalCount === 0
-  const create = atLeast(organization.viewerRole, 'ADMIN') && (
+  const create = isRoleAtLeast(organization.viewerRole, 'ADMIN') && (
     <NewProject organization={organization} isFirst={isEmpty} />
   )
   return (
@@ -111,7 +111,7 @@ function OrganizationProjects({ organization }: { organization: Organization }) 
       title={organization.name}
       aside={
         <div className="flex items-center gap-2">
-          <Tag>{words(organization.viewerRole)}</Tag>
+          <Tag>{humanizeName(organization.viewerRole)}</Tag>
           <Link to="/o/$org" params={{ org: organization.slug }} className={buttonClass('quiet')}>
             Members and settings
           </Link>
@@ -120,12 +120,12 @@ function OrganizationProjects({ organization }: { organization: Organization }) 
       }
     >
       {isEmpty ? (
-        <Empty icon={FolderKanban} title="No project yet" action={create}>
+        <EmptyState icon={FolderKanban} title="No project yet" action={create}>
           A project holds agents, datasets and their evaluations.{' '}
           {create ? 'Make one to get a first result, or to load the demo.' : 'Ask an administrator to make one.'}
-        </Empty>
+        </EmptyState>
       ) : (
-        <Table
+        <DataTable
           label={`Projects of ${organization.name}`}
           rows={projects.nodes}
           keyOf={({ id }) => id}
@@ -149,7 +149,7 @@ function OrganizationProjects({ organization }: { organization: Organization }) 
               cell: ({ description }) => <span className="text-muted">{description}</span>,
             },
             { title: 'Slug', cell: ({ slug }) => <Code>{slug}</Code> },
-            { title: 'Created', fit: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
+            { title: 'Created', fit: 'number', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
           ]}
         />
       )}
@@ -173,19 +173,19 @@ const NewOrganization = () => (
 export function ProjectsPage() {
   const [{ after }] = useUrlState()
   return (
-    <Page
+    <PageLayout
       narrow
       title="All projects"
       about="By organization. Your role in an organization holds in all its projects."
       actions={<NewOrganization />}
     >
-      <Loaded read={usePageRead(ORGANIZATIONS, { after })}>
+      <QueryBoundary read={usePageQuery(ORGANIZATIONS, { after })}>
         {({ organizations }) => (
           <>
             {organizations.totalCount === 0 && (
-              <Empty icon={Building2} title="You are in no organization">
+              <EmptyState icon={Building2} title="You are in no organization">
                 Ask your team for an invitation, or start one with "New organization".
-              </Empty>
+              </EmptyState>
             )}
             {organizations.nodes.map((organization) => (
               <OrganizationProjects key={organization.id} organization={organization} />
@@ -193,7 +193,7 @@ export function ProjectsPage() {
             <Pager list={organizations} />
           </>
         )}
-      </Loaded>
-    </Page>
+      </QueryBoundary>
+    </PageLayout>
   )
 }

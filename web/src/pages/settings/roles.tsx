@@ -1,6 +1,6 @@
 import type { Schema } from '../../api/graphql.ts'
 import { Select } from '../../ui/forms/fields.tsx'
-import { atLeast, ROLES } from '../../ui/workspace.ts'
+import { isRoleAtLeast, ROLE_ORDER } from '../../ui/navigation/workspace.ts'
 
 export const ROLE_MEANINGS: Record<Schema<'Role'>, string> = {
   VIEWER: 'Viewer: reads and exports',
@@ -14,6 +14,6 @@ export const RoleField = ({ highest }: { highest: Schema<'Role'> }) => (
     name="role"
     label="Role"
     defaultValue="MEMBER"
-    options={ROLES.filter((role) => atLeast(highest, role)).map((role) => [role, ROLE_MEANINGS[role]])}
+    options={ROLE_ORDER.filter((role) => isRoleAtLeast(highest, role)).map((role) => [role, ROLE_MEANINGS[role]])}
   />
 )

@@ -1,15 +1,15 @@
-import { bytes, plural } from '@broks-forge/sdk/format'
+import { formatBytes, pluralize } from '@broks-forge/sdk/format'
 import { HardDrive } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Empty, Panel } from '../../ui/page.tsx'
-import { PagedTable } from '../../ui/table.tsx'
-import { Dash, Facts } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { EmptyState, SettingsPanel } from '../../ui/layout/page.tsx'
+import { PagedTable } from '../../ui/display/table.tsx'
+import { Dash, DescriptionList } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
 
 const STORAGE = graphql(`
   fragment ProjectStorage on Project {
@@ -25,8 +25,8 @@ const STORAGE = graphql(`
     }
   }
 `)
-const OF_PROJECT = graphql('query ProjectStorage($id: ID!) { project(id: $id) { ...ProjectStorage } }', [STORAGE])
-const OF_ORGANIZATION = graphql(
+const PROJECT_STORAGE = graphql('query ProjectStorage($id: ID!) { project(id: $id) { ...ProjectStorage } }', [STORAGE])
+const ORGANIZATION_STORAGE = graphql(
   `
     query OrganizationStorage($id: ID!, $after: String) {
       organization(id: $id) {
@@ -45,7 +45,7 @@ const OF_ORGANIZATION = graphql(
   `,
   [STORAGE],
 )
-const KEEP = graphql(
+const SET_RETENTION = graphql(
   'mutation SetRetention($id: ID!, $input: UpdateProjectInput!) { updateProject(id: $id, input: $input) { revision } }',
 )
 
@@ -57,21 +57,24 @@ const PARTS = [
 ] as const
 
 export const ProjectStorage = ({ id }: { id: string }) => (
-  <Loaded read={useRead(OF_PROJECT, { id })}>
+  <QueryBoundary read={useApiQuery(PROJECT_STORAGE, { id })}>
     {({ project }) => {
       if (!project?.storage) return null
       const { storage, revision, retentionDays } = project
       return (
         <>
-          <Panel title="Space" about="About what it takes in the database, after compression.">
-            <Facts rows={PARTS.map(([name, part]) => [name, bytes(storage[part])])} />
-          </Panel>
-          <Panel title="Retention" about="Counts and datasets stay, and a live release's baseline is kept whole.">
+          <SettingsPanel title="Space" about="About what it takes in the database, after compression.">
+            <DescriptionList rows={PARTS.map(([name, part]) => [name, formatBytes(storage[part])])} />
+          </SettingsPanel>
+          <SettingsPanel
+            title="Retention"
+            about="Counts and datasets stay, and a live release's baseline is kept whole."
+          >
             <EditForm
               revision={revision}
               save={async (values, from) => {
                 const input = { revision: from, retentionDays: values.number('retentionDays') ?? null }
-                return (await mutate(KEEP, { id, input })).updateProject
+                return (await mutate(SET_RETENTION, { id, input })).updateProject
               }}
             >
               <TextField
@@ -84,17 +87,17 @@ export const ProjectStorage = ({ id }: { id: string }) => (
                 hint="Those that are older go for good, within minutes of saving."
               />
             </EditForm>
-          </Panel>
+          </SettingsPanel>
         </>
       )
     }}
-  </Loaded>
+  </QueryBoundary>
 )
 
 export function OrganizationStorage({ id }: { id: string }) {
   const [{ after }] = useUrlState()
   return (
-    <Loaded read={useRead(OF_ORGANIZATION, { id, after })}>
+    <QueryBoundary read={useApiQuery(ORGANIZATION_STORAGE, { id, after })}>
       {({ organization }) =>
         organization?.projects.totalCount ? (
           <PagedTable
@@ -104,21 +107,21 @@ export function OrganizationStorage({ id }: { id: string }) {
               { title: 'Project', fit: 'text', cell: ({ name }) => <span className="font-medium">{name}</span> },
               {
                 title: 'Texts are kept',
-                cell: ({ retentionDays }) => (retentionDays ? plural(retentionDays, 'day') : 'For ever'),
+                cell: ({ retentionDays }) => (retentionDays ? pluralize(retentionDays, 'day') : 'For ever'),
               },
               ...PARTS.map(([title, part]) => ({
                 title,
                 fit: 'number' as const,
-                cell: ({ storage }: FragmentOf<typeof STORAGE>) => (storage ? bytes(storage[part]) : <Dash />),
+                cell: ({ storage }: FragmentOf<typeof STORAGE>) => (storage ? formatBytes(storage[part]) : <Dash />),
               })),
             ]}
           />
         ) : (
-          <Empty icon={HardDrive} title="No project yet">
+          <EmptyState icon={HardDrive} title="No project yet">
             The space that each project takes is listed here.
-          </Empty>
+          </EmptyState>
         )
       }
-    </Loaded>
+    </QueryBoundary>
   )
 }

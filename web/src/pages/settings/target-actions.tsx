@@ -1,12 +1,12 @@
 // Approving, declining and revoking a private origin, on an organization's page and on the platform administrator's.
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { Button } from '../../ui/button.tsx'
-import { Confirm, FormDialog } from '../../ui/dialog.tsx'
+import { Button } from '../../ui/controls/button.tsx'
+import { ConfirmDialog, FormDialog } from '../../ui/overlays/dialog.tsx'
 import { TextArea } from '../../ui/forms/fields.tsx'
-import { APPROVE_TARGET } from '../../ui/forms/problem.tsx'
-import { Code, Facts } from '../../ui/text.tsx'
-import { toast } from '../../ui/toast.tsx'
+import { APPROVE_TARGET } from '../../ui/forms/error-notice.tsx'
+import { Code, DescriptionList } from '../../ui/display/text.tsx'
+import { toast } from '../../ui/overlays/toast.tsx'
 
 export const APPROVALS = graphql(`
   fragment Approvals on ApprovedTargetConnection {
@@ -68,7 +68,7 @@ export const organizationLabel = (target: Approval | Request) =>
   `${target.organizationName} (${target.organizationSlug})`
 
 const TargetFacts = ({ target }: { target: Approval | Request }) => (
-  <Facts
+  <DescriptionList
     rows={[
       ['Origin', <Code key="origin">{target.origin}</Code>],
       ['Organization', organizationLabel(target)],
@@ -84,8 +84,8 @@ const rowButton = (verb: string, { origin, organizationName }: Approval | Reques
   </Button>
 )
 
-export const Revoke = ({ approval }: { approval: Approval }) => (
-  <Confirm
+export const RevokeApproval = ({ approval }: { approval: Approval }) => (
+  <ConfirmDialog
     title="Revoke this approval?"
     about="Agents and providers at this origin can no longer be called, and their running jobs stop."
     verb="Revoke"
@@ -93,10 +93,10 @@ export const Revoke = ({ approval }: { approval: Approval }) => (
     trigger={rowButton('Revoke', approval)}
   >
     <TargetFacts target={approval} />
-  </Confirm>
+  </ConfirmDialog>
 )
 
-export function Answer({ request }: { request: Request }) {
+export function ApproveOrDecline({ request }: { request: Request }) {
   const { id, organizationId, origin } = request
   return (
     <>

@@ -2,21 +2,21 @@ import { Plus } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { ActionButton, Button } from '../../ui/button.tsx'
-import { FormDialog } from '../../ui/dialog.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { ActionButton, Button } from '../../ui/controls/button.tsx'
+import { FormDialog } from '../../ui/overlays/dialog.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
-import { APPROVE_TARGET, REQUEST_TARGET } from '../../ui/forms/problem.tsx'
-import type { Values } from '../../ui/forms/values.ts'
-import { Loaded } from '../../ui/loaded.tsx'
-import { Section } from '../../ui/page.tsx'
-import { Pager } from '../../ui/pager.tsx'
-import { StateLabel } from '../../ui/state.tsx'
-import { Table } from '../../ui/table.tsx'
-import { Code, Time } from '../../ui/text.tsx'
-import { useUrlState } from '../../ui/url-state.ts'
-import { useWorkspace } from '../../ui/workspace.ts'
-import { Answer, APPROVALS, REQUESTS, Revoke } from './target-actions.tsx'
+import { APPROVE_TARGET, REQUEST_TARGET } from '../../ui/forms/error-notice.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { Section } from '../../ui/layout/page.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { StatusLabel } from '../../ui/display/status.tsx'
+import { DataTable } from '../../ui/display/table.tsx'
+import { Code, RelativeTime } from '../../ui/display/text.tsx'
+import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { useWorkspace } from '../../ui/navigation/workspace.ts'
+import { ApproveOrDecline, APPROVALS, REQUESTS, RevokeApproval } from './target-actions.tsx'
 
 const TARGETS = graphql(
   `
@@ -39,7 +39,7 @@ const WITHDRAW = graphql('mutation WithdrawTargetRequest($id: ID!) { withdrawTar
 function NewTarget({ organizationId }: { organizationId: string }) {
   const { isPlatformAdmin } = useWorkspace().me
   const title = isPlatformAdmin ? 'Approve an origin' : 'Ask for an origin'
-  function send(values: Values) {
+  function send(values: FormValues) {
     const target = { organizationId, origin: values.required('origin') }
     return isPlatformAdmin
       ? mutate(APPROVE_TARGET, target)
@@ -66,7 +66,7 @@ function NewTarget({ organizationId }: { organizationId: string }) {
 function Requests({ nodes }: FragmentOf<typeof REQUESTS>) {
   const { isPlatformAdmin } = useWorkspace().me
   return (
-    <Table
+    <DataTable
       label="Requests"
       rows={nodes}
       keyOf={({ id }) => id}
@@ -75,7 +75,7 @@ function Requests({ nodes }: FragmentOf<typeof REQUESTS>) {
         {
           title: 'State',
           cell: ({ declinedAt }) =>
-            declinedAt ? <StateLabel tone="bad" word="Declined" /> : <StateLabel tone="unknown" word="Waiting" />,
+            declinedAt ? <StatusLabel tone="bad" word="Declined" /> : <StatusLabel tone="unknown" word="Waiting" />,
         },
         {
           title: 'Answer',
@@ -83,13 +83,13 @@ function Requests({ nodes }: FragmentOf<typeof REQUESTS>) {
           cell: ({ declineReason }) => <p className="py-1 whitespace-normal wrap-anywhere">{declineReason}</p>,
         },
         { title: 'Asked by', optional: true, cell: ({ createdBy }) => createdBy.name },
-        { title: 'Asked', cell: ({ createdAt }) => <Time at={createdAt} /> },
+        { title: 'Asked', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
         {
           title: 'Actions',
           fit: 'actions',
           cell: (request) =>
             isPlatformAdmin && !request.declinedAt ? (
-              <Answer request={request} />
+              <ApproveOrDecline request={request} />
             ) : (
               <ActionButton look="quiet" small action={() => mutate(WITHDRAW, { id: request.id })}>
                 {request.declinedAt ? 'Dismiss' : 'Withdraw'}
@@ -113,7 +113,7 @@ export function Targets({ organizationId }: { organizationId: string }) {
         </p>
         <NewTarget organizationId={organizationId} />
       </div>
-      <Loaded read={useRead(TARGETS, { id: organizationId, after, requestsAfter })}>
+      <QueryBoundary read={useApiQuery(TARGETS, { id: organizationId, after, requestsAfter })}>
         {({ organization }) =>
           organization && (
             <>
@@ -127,18 +127,18 @@ export function Targets({ organizationId }: { organizationId: string }) {
                 {organization.approvedTargets.totalCount === 0 ? (
                   <p className="text-muted">None is approved.</p>
                 ) : (
-                  <Table
+                  <DataTable
                     label="Approvals"
                     rows={organization.approvedTargets.nodes}
                     keyOf={({ origin }) => origin}
                     columns={[
                       { title: 'Origin', fit: 'text', cell: ({ origin }) => <Code>{origin}</Code> },
                       { title: 'Approved by', cell: ({ createdBy }) => createdBy?.name },
-                      { title: 'Approved', cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
+                      { title: 'Approved', cell: ({ createdAt }) => createdAt && <RelativeTime at={createdAt} /> },
                       {
                         title: 'Actions',
                         fit: 'actions',
-                        cell: (approval) => isPlatformAdmin && <Revoke approval={approval} />,
+                        cell: (approval) => isPlatformAdmin && <RevokeApproval approval={approval} />,
                       },
                     ]}
                   />
@@ -148,7 +148,7 @@ export function Targets({ organizationId }: { organizationId: string }) {
             </>
           )
         }
-      </Loaded>
+      </QueryBoundary>
     </>
   )
 }

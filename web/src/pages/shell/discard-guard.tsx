@@ -2,23 +2,30 @@ import { useBlocker, type ShouldBlockFn } from '@tanstack/react-router'
 import { AlertDialog } from 'radix-ui'
 import { useState } from 'react'
 import { useEventListener } from '../../api/use-event-listener.ts'
-import { Button } from '../../ui/button.tsx'
-import { mayDiscard, questions, unsavedIn, type Question } from '../../ui/unsaved.ts'
+import { Button } from '../../ui/controls/button.tsx'
+import {
+  confirmDiscard,
+  discardPrompts,
+  listUnsavedChanges,
+  type DiscardPrompt,
+} from '../../ui/navigation/unsaved-changes.ts'
 
 const shouldBlockFn: ShouldBlockFn = async ({ action, current, next }) => {
   const keepsPage = current.pathname === next.pathname && current.search.tab === next.search.tab
   const isByHistory = action !== 'PUSH' && action !== 'REPLACE'
-  const losses = unsavedIn(keepsPage ? 'dialog' : 'page').filter(({ isBeingSaved }) => isByHistory || !isBeingSaved)
-  return !(await mayDiscard(losses))
+  const losses = listUnsavedChanges(keepsPage ? 'dialog' : 'page').filter(
+    ({ isBeingSaved }) => isByHistory || !isBeingSaved,
+  )
+  return !(await confirmDiscard(losses))
 }
 
-const enableBeforeUnload = () => unsavedIn('page').some(({ isBeingSaved }) => !isBeingSaved)
+const enableBeforeUnload = () => listUnsavedChanges('page').some(({ isBeingSaved }) => !isBeingSaved)
 
 /** Asks before anything unsaved is discarded, whether by a dialog, a link, the back button or a reload. */
 export function DiscardGuard() {
-  const [question, setQuestion] = useState<Question & { focused: Element | null }>()
+  const [question, setQuestion] = useState<DiscardPrompt & { focused: Element | null }>()
   useBlocker({ shouldBlockFn, enableBeforeUnload })
-  useEventListener(questions, 'ask', ({ detail }: CustomEvent<Question>) =>
+  useEventListener(discardPrompts, 'ask', ({ detail }: CustomEvent<DiscardPrompt>) =>
     setQuestion({ ...detail, focused: document.activeElement }),
   )
   if (!question) return null

@@ -1,10 +1,10 @@
 import { Navigate } from '@tanstack/react-router'
-import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
+import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
 
 export function HomePage() {
   const { project } = useWorkspace()
   return project ? (
-    <Navigate replace to="/p/$org/$project" params={paramsOf(project)} />
+    <Navigate replace to="/p/$org/$project" params={toRouteParams(project)} />
   ) : (
     <Navigate replace to="/projects" />
   )

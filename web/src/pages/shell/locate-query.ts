@@ -1,5 +1,5 @@
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { PROJECT } from '../../ui/workspace.ts'
+import { PROJECT } from '../../ui/navigation/workspace.ts'
 
 export const LOCATE = graphql(
   `
@@ -130,7 +130,7 @@ export const LOCATE = graphql(
 
 export type LocatedNode = NonNullable<ResultOf<typeof LOCATE>['node']>
 
-export function projectOf(node: LocatedNode) {
+export function getNodeProject(node: LocatedNode) {
   if (node.__typename === 'Project') return node
   if ('project' in node) return node.project
   if ('artifact' in node) return node.artifact.project

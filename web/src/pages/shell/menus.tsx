@@ -2,12 +2,12 @@ import { Link } from '@tanstack/react-router'
 import { Check, ChevronsUpDown, FolderKanban, LogOut, UserRound } from 'lucide-react'
 import { DropdownMenu as Menu } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
-import { mutate, problemOf } from '../../api/client.ts'
+import { mutate, toApiError } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { restartAt } from '../../api/session.ts'
-import { applyTheme, storedTheme, THEMES } from '../../ui/theme.ts'
-import { toast } from '../../ui/toast.tsx'
-import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
+import { reloadAppAt } from '../../api/session.ts'
+import { applyTheme, readStoredTheme, THEMES } from '../../ui/layout/theme.ts'
+import { toast } from '../../ui/overlays/toast.tsx'
+import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
 
 const SIGN_OUT = graphql('mutation SignOut { signOut }')
 
@@ -55,7 +55,7 @@ export function ProjectSwitcher() {
     >
       {projects.map((project) => (
         <Menu.Item key={project.id} asChild className="popup-item">
-          <Link to="/p/$org/$project" params={paramsOf(project)}>
+          <Link to="/p/$org/$project" params={toRouteParams(project)}>
             <Check className={project.id === current?.id ? 'text-accent' : 'invisible'} />
             <span className="flex-1 truncate">{project.name}</span>
             <span className="max-w-24 truncate text-xs text-muted">{project.organization.name}</span>
@@ -73,7 +73,7 @@ export function ProjectSwitcher() {
 }
 
 function ThemeChoices() {
-  const [theme, setTheme] = useState(storedTheme)
+  const [theme, setTheme] = useState(readStoredTheme)
   return (
     <Menu.RadioGroup
       value={theme}
@@ -98,8 +98,8 @@ export function UserMenu() {
   const { me } = useWorkspace()
   const signOut = () =>
     mutate(SIGN_OUT, {}, { quiet: true }).then(
-      () => restartAt('/sign-in'),
-      (error) => toast(problemOf(error).message, 'bad'),
+      () => reloadAppAt('/sign-in'),
+      (error) => toast(toApiError(error).message, 'bad'),
     )
   const initial = (
     <span

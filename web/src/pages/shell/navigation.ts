@@ -19,14 +19,14 @@ import {
   Settings2,
   Waypoints,
 } from 'lucide-react'
-import { KINDS, type Kind } from '../../ui/kinds.ts'
-import { paramsOf, type Workspace } from '../../ui/workspace.ts'
+import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { toRouteParams, type Workspace } from '../../ui/navigation/workspace.ts'
 
 const ALL_PROJECTS = { title: 'All projects', Icon: FolderKanban, link: linkOptions({ to: '/projects' }) }
 export const PLATFORM = { title: 'Platform', Icon: ShieldCheck, link: linkOptions({ to: '/platform' }) }
 
 /** The pages, grouped by workflow. The sidebar and the palette both list these. */
-export function navigationOf({ me, project, organization }: Workspace) {
+export function buildNavigation({ me, project, organization }: Workspace) {
   const beyondProject = [
     ...(organization
       ? [
@@ -41,9 +41,9 @@ export function navigationOf({ me, project, organization }: Workspace) {
     ...(me.isPlatformAdmin ? [PLATFORM] : []),
   ]
   if (!project) return [{ group: '', pages: beyondProject }]
-  const params = paramsOf(project)
-  const list = (kind: Kind) => ({
-    ...KINDS[kind],
+  const params = toRouteParams(project)
+  const list = (kind: ArtifactKindKey) => ({
+    ...ARTIFACT_KIND_INFO[kind],
     link: linkOptions({ to: '/p/$org/$project/$kind', params: { ...params, kind } }),
   })
   return [

@@ -1,15 +1,15 @@
-import { count } from '@broks-forge/sdk/format'
+import { formatCount } from '@broks-forge/sdk/format'
 import { useNavigate } from '@tanstack/react-router'
 import { Command } from 'cmdk'
 import { CornerDownLeft, FolderKanban, MessageCircleQuestion, Search, UserRound, type LucideIcon } from 'lucide-react'
 import { Dialog } from 'radix-ui'
 import { useState } from 'react'
-import { problemOf } from '../../api/client.ts'
-import { Time } from '../../ui/text.tsx'
-import { applyTheme, THEMES } from '../../ui/theme.ts'
-import { paramsOf, useWorkspace } from '../../ui/workspace.ts'
-import { MAX_SEARCH_LENGTH, useHits } from './hits.ts'
-import { navigationOf } from './navigation.ts'
+import { toApiError } from '../../api/client.ts'
+import { RelativeTime } from '../../ui/display/text.tsx'
+import { applyTheme, THEMES } from '../../ui/layout/theme.ts'
+import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
+import { MAX_PALETTE_LENGTH, useSearchHits } from './use-search-hits.ts'
+import { buildNavigation } from './navigation.ts'
 
 interface Entry {
   key: string
@@ -44,12 +44,13 @@ function useEntries(search: string): Record<string, Entry[]> {
               key: 'ask',
               title: `Ask Brok: ${search}`,
               Icon: MessageCircleQuestion,
-              run: () => navigate({ to: '/p/$org/$project/brok', params: paramsOf(project), search: { q: search } }),
+              run: () =>
+                navigate({ to: '/p/$org/$project/brok', params: toRouteParams(project), search: { q: search } }),
             },
           ]
         : [],
     Pages: [
-      ...navigationOf(workspace).flatMap(({ pages }) =>
+      ...buildNavigation(workspace).flatMap(({ pages }) =>
         pages.map(({ title, Icon, link }) => ({ key: title, title, Icon, run: () => navigate(link) })),
       ),
       { key: 'account', title: 'Your account', Icon: UserRound, run: () => navigate({ to: '/account' }) },
@@ -59,7 +60,7 @@ function useEntries(search: string): Record<string, Entry[]> {
       title: other.name,
       detail: other.organization.name,
       Icon: FolderKanban,
-      run: () => navigate({ to: '/p/$org/$project', params: paramsOf(other) }),
+      run: () => navigate({ to: '/p/$org/$project', params: toRouteParams(other) }),
     })),
     Theme: Object.entries(THEMES).map(([key, theme]) => ({ key, ...theme, run: () => applyTheme(key) })),
   }
@@ -70,7 +71,7 @@ export function Palette({ close }: { close(): void }) {
   const [chosen, choose] = useState<{ key: string; best: string | undefined }>()
   const search = typed.trim()
   const navigate = useNavigate()
-  const { hits, totalCount, isCurrent, error } = useHits(search)
+  const { hits, totalCount, isCurrent, error } = useSearchHits(search)
   const matching = (entries: Entry[]) =>
     entries.filter(({ title }) => title.toLowerCase().includes(search.toLowerCase()))
   const found = hits.map(({ id, ...hit }) => ({
@@ -115,7 +116,7 @@ export function Palette({ close }: { close(): void }) {
               <Command.Input
                 value={typed}
                 onValueChange={setTyped}
-                maxLength={MAX_SEARCH_LENGTH}
+                maxLength={MAX_PALETTE_LENGTH}
                 placeholder="Search, or paste an id"
                 className="h-11 flex-1 text-sm outline-none"
               />
@@ -143,7 +144,7 @@ export function Palette({ close }: { close(): void }) {
                       <span className="flex-1 truncate text-xs text-muted">{detail}</span>{' '}
                       {at && (
                         <span className="text-xs whitespace-nowrap text-muted">
-                          {noun} · <Time at={at} />
+                          {noun} · <RelativeTime at={at} />
                         </span>
                       )}
                     </Command.Item>
@@ -154,11 +155,11 @@ export function Palette({ close }: { close(): void }) {
           </Command>
           <p role="status" className="border-t px-3.5 py-2 text-xs text-muted empty:hidden">
             {error
-              ? problemOf(error).message
+              ? toApiError(error).message
               : isCurrent &&
                 search !== '' &&
                 totalCount > hits.length &&
-                `The best ${hits.length} of ${count(totalCount)} matches. Add a word to narrow them.`}
+                `The best ${hits.length} of ${formatCount(totalCount)} matches. Add a word to narrow them.`}
           </p>
         </Dialog.Content>
       </Dialog.Portal>

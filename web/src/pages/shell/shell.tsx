@@ -1,12 +1,12 @@
 import { Outlet, useParams } from '@tanstack/react-router'
 import { useEffect } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Loaded, Skeleton } from '../../ui/loaded.tsx'
-import { Missing } from '../../ui/page.tsx'
-import { PROJECT, WorkspaceContext } from '../../ui/workspace.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { QueryBoundary, Skeleton } from '../../ui/layout/query-boundary.tsx'
+import { NotFound } from '../../ui/layout/page.tsx'
+import { PROJECT, WorkspaceContext } from '../../ui/navigation/workspace.ts'
 import { DiscardGuard } from './discard-guard.tsx'
-import { useRedirectToOwnProject } from './own-project.tsx'
+import { useRedirectToOwnProject } from './project-redirect.tsx'
 import { Sidebar } from './sidebar.tsx'
 
 const WORKSPACE = graphql(
@@ -48,11 +48,11 @@ export function Shell() {
   const params = useParams({ strict: false })
   const addressed = params.project && `${params.org}/${params.project}`
   const slug = addressed || (localStorage.getItem(LAST_PROJECT) ?? '/')
-  const read = useRead(WORKSPACE, { slug, org: params.org ?? '' })
+  const read = useApiQuery(WORKSPACE, { slug, org: params.org ?? '' })
   const redirect = useRedirectToOwnProject()
   useEffect(() => void (addressed && localStorage.setItem(LAST_PROJECT, addressed)), [addressed])
   return (
-    <Loaded read={read}>
+    <QueryBoundary read={read}>
       {({ me, project: named, organization: found, projects: { nodes: projects } }) => {
         // While another project's query is on its way, `named` is still the one before.
         const known = [named ?? [], projects]
@@ -73,13 +73,13 @@ export function Shell() {
               <Sidebar />
               <main id="main" tabIndex={-1} className="relative min-w-0 flex-1 overflow-y-auto outline-none">
                 {redirect ??
-                  (!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <Missing what="project" />)}
+                  (!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <NotFound what="project" />)}
               </main>
             </div>
             <DiscardGuard />
           </WorkspaceContext>
         )
       }}
-    </Loaded>
+    </QueryBoundary>
   )
 }

@@ -3,15 +3,15 @@ import clsx from 'clsx'
 import { Braces, Search } from 'lucide-react'
 import { lazy, Suspense, useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { explainMissingScript } from '../../api/reach.ts'
+import { explainChunkLoadError } from '../../api/fetch-server.ts'
 import { useEventListener } from '../../api/use-event-listener.ts'
-import { usePlaygroundLink, useRead } from '../../api/use-read.ts'
-import { useWorkspace } from '../../ui/workspace.ts'
+import { usePlaygroundLink, useApiQuery } from '../../api/use-api-query.ts'
+import { useWorkspace } from '../../ui/navigation/workspace.ts'
 import { ProjectSwitcher, UserMenu } from './menus.tsx'
-import { navigationOf, PLATFORM } from './navigation.ts'
+import { buildNavigation, PLATFORM } from './navigation.ts'
 
 const loadPalette = () => import('./palette.tsx').then(({ Palette }) => ({ default: Palette }))
-const Palette = lazy(() => loadPalette().catch(explainMissingScript))
+const Palette = lazy(() => loadPalette().catch(explainChunkLoadError))
 
 const ITEM =
   'flex h-6.5 shrink-0 items-center short:h-6 gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-hover hover:text-ink max-lg:justify-center'
@@ -24,7 +24,7 @@ const SHORTCUT = /Mac|iP/.test(navigator.platform) ? '⌘K' : 'Ctrl K'
 const WAITING = graphql('query WaitingRequests { targetRequests { totalCount } }')
 
 function WaitingRequests() {
-  const waiting = useRead(WAITING, {}).data?.targetRequests.totalCount
+  const waiting = useApiQuery(WAITING, {}).data?.targetRequests.totalCount
   if (!waiting) return null
   return (
     <span className="rounded-full bg-accent-fill px-1.5 text-xs text-on-fill tabular-nums max-lg:absolute max-lg:top-0 max-lg:right-0 max-lg:px-1 lg:ml-auto short:absolute short:top-0 short:right-0 short:px-1">
@@ -58,7 +58,7 @@ export function Sidebar() {
         <kbd className="ml-auto font-sans text-xs max-lg:hidden">{SHORTCUT}</kbd>
       </button>
       <nav aria-label="Pages" className="flex flex-1 flex-col gap-3 short:gap-1.5 overflow-y-auto pt-1">
-        {navigationOf(workspace).map(({ group, pages }) => (
+        {buildNavigation(workspace).map(({ group, pages }) => (
           <div key={group} className={clsx('flex flex-col', group === 'Settings' && ICON_ROW)}>
             {group && <div className="px-2 pb-1 short:pb-0.5 text-xs text-muted max-lg:sr-only">{group}</div>}
             {pages.map(({ title, Icon, link }) => (

@@ -1,19 +1,19 @@
 import { useState, type ReactNode } from 'react'
-import { toast } from '../toast.tsx'
-import { CHANGED, Conflict } from './conflict.tsx'
-import { Form } from './form.tsx'
-import type { Values } from './values.ts'
+import { toast } from '../overlays/toast.tsx'
+import { CONFLICT_MESSAGE, ConflictNotice } from './conflict.tsx'
+import { ActionForm } from './form.tsx'
+import type { FormValues } from './values.ts'
 
 interface Props {
   revision: number
-  save(values: Values, revision: number): Promise<{ revision: number }>
+  save(values: FormValues, revision: number): Promise<{ revision: number }>
   children: ReactNode
 }
 
 /** Saves against the revision that its fields were filled from. A later read must not make a stale form look fresh. */
 export function EditForm({ revision, save, children }: Props) {
   const [filled, setFilled] = useState({ key: 0, revision })
-  async function submit(values: Values) {
+  async function submit(values: FormValues) {
     const saved = await save(values, filled.revision)
     setFilled({ ...filled, revision: saved.revision })
     toast('Saved.')
@@ -23,9 +23,9 @@ export function EditForm({ revision, save, children }: Props) {
     'Load their changes': () => setFilled({ key: filled.key + 1, revision }),
   }
   return (
-    <Form key={filled.key} submit="Save" action={submit}>
+    <ActionForm key={filled.key} submit="Save" action={submit}>
       {children}
-      {revision > filled.revision && <Conflict choices={choices}>{CHANGED}</Conflict>}
-    </Form>
+      {revision > filled.revision && <ConflictNotice choices={choices}>{CONFLICT_MESSAGE}</ConflictNotice>}
+    </ActionForm>
   )
 }

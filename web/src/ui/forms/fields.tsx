@@ -1,9 +1,9 @@
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
 import { use, useId, type ComponentProps, type ReactNode } from 'react'
-import { ProblemContext } from './form.tsx'
-import { useTypedBefore } from './keep-typed.tsx'
-import { inPercent } from './values.ts'
+import { FormErrorContext } from './form.tsx'
+import { useRememberedInput } from './remember-input.tsx'
+import { shareToPercent } from './values.ts'
 
 interface Labelled {
   name: string
@@ -11,11 +11,11 @@ interface Labelled {
   hint?: ReactNode
 }
 
-type Wiring = Pick<ComponentProps<'input'>, 'id' | 'name' | 'aria-describedby' | 'aria-invalid'>
+type ControlProps = Pick<ComponentProps<'input'>, 'id' | 'name' | 'aria-describedby' | 'aria-invalid'>
 
-export function Field({ name, label, hint, children }: Labelled & { children(wiring: Wiring): ReactNode }) {
+export function Field({ name, label, hint, children }: Labelled & { children(wiring: ControlProps): ReactNode }) {
   const id = useId()
-  const isInvalid = use(ProblemContext)?.fields?.some(({ path }) => path === name || path.endsWith(`.${name}`))
+  const isInvalid = use(FormErrorContext)?.fields?.some(({ path }) => path === name || path.endsWith(`.${name}`))
   return (
     <div className="flex min-w-0 flex-col gap-1">
       <label htmlFor={id} className="font-medium">
@@ -36,11 +36,11 @@ export function Field({ name, label, hint, children }: Labelled & { children(wir
   )
 }
 
-type Given<Tag extends 'input' | 'textarea' | 'select'> = Labelled &
+type FieldProps<Tag extends 'input' | 'textarea' | 'select'> = Labelled &
   Omit<ComponentProps<Tag>, 'defaultValue'> & { mono?: boolean; defaultValue?: string | number | null | undefined }
 
-export function TextField({ name, label, hint, mono, defaultValue, ...rest }: Given<'input'>) {
-  const typed = useTypedBefore(name)
+export function TextField({ name, label, hint, mono, defaultValue, ...rest }: FieldProps<'input'>) {
+  const typed = useRememberedInput(name)
   return (
     <Field {...{ name, label, hint }}>
       {(wiring) => (
@@ -55,18 +55,18 @@ export function TextField({ name, label, hint, mono, defaultValue, ...rest }: Gi
   )
 }
 
-export const SecretField = (props: Given<'input'>) => (
+export const SecretField = (props: FieldProps<'input'>) => (
   <TextField type="password" autoComplete="new-password" mono {...props} />
 )
 
-export const NumberField = (props: Given<'input'>) => <TextField type="number" min={0} step="any" {...props} />
+export const NumberField = (props: FieldProps<'input'>) => <TextField type="number" min={0} step="any" {...props} />
 
-export const PercentField = ({ share, ...props }: Given<'input'> & { share: number | null | undefined }) => (
-  <NumberField defaultValue={share == null ? undefined : inPercent(share)} {...props} />
+export const PercentField = ({ share, ...props }: FieldProps<'input'> & { share: number | null | undefined }) => (
+  <NumberField defaultValue={share == null ? undefined : shareToPercent(share)} {...props} />
 )
 
-export function TextArea({ name, label, hint, mono, defaultValue, ...rest }: Given<'textarea'>) {
-  const typed = useTypedBefore(name)
+export function TextArea({ name, label, hint, mono, defaultValue, ...rest }: FieldProps<'textarea'>) {
+  const typed = useRememberedInput(name)
   return (
     <Field {...{ name, label, hint }}>
       {(wiring) => (
@@ -99,7 +99,7 @@ export const Select = ({
   options,
   defaultValue,
   ...rest
-}: Given<'select'> & { options: Option[] }) => (
+}: FieldProps<'select'> & { options: Option[] }) => (
   <Field {...{ name, label, hint }}>
     {(wiring) => (
       <select className="control" defaultValue={defaultValue ?? undefined} {...wiring} {...rest}>
@@ -116,11 +116,11 @@ export const Checkbox = ({ label, ...rest }: ComponentProps<'input'> & { label: 
   </label>
 )
 
-export const Columns = ({ children }: { children: ReactNode }) => (
+export const FieldColumns = ({ children }: { children: ReactNode }) => (
   <div className="grid grid-cols-[repeat(auto-fit,minmax(8.5rem,1fr))] gap-3">{children}</div>
 )
 
-export const More = ({ title, open, children }: { title: string; open?: boolean; children: ReactNode }) => (
+export const Disclosure = ({ title, open, children }: { title: string; open?: boolean; children: ReactNode }) => (
   <details open={open} className="group">
     <summary className="flex w-fit list-none items-center gap-1 rounded font-medium text-muted hover:text-ink">
       <ChevronRight className="transition-transform group-open:rotate-90" />

@@ -1,12 +1,12 @@
 import clsx from 'clsx'
 import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react'
-import { problemOf, type Problem } from '../../api/client.ts'
-import { Button } from '../button.tsx'
-import { useUnsaved, type Loss } from '../unsaved.ts'
-import { ProblemNotice } from './problem.tsx'
-import { valuesOf, type Values } from './values.ts'
+import { toApiError, type ApiError } from '../../api/client.ts'
+import { Button } from '../controls/button.tsx'
+import { useUnsavedChanges, type DiscardWarning } from '../navigation/unsaved-changes.ts'
+import { ErrorNotice } from './error-notice.tsx'
+import { readFormValues, type FormValues } from './values.ts'
 
-export const ProblemContext = createContext<Problem | undefined>(undefined)
+export const FormErrorContext = createContext<ApiError | undefined>(undefined)
 
 const StatusContext = createContext({
   isBusy: false,
@@ -18,7 +18,7 @@ export const useFormStatus = () => use(StatusContext)
 
 interface Props {
   submit: string
-  action(values: Values): Promise<unknown>
+  action(values: FormValues): Promise<unknown>
   onCancel?(): void
   danger?: boolean
   /** One button as wide as the form. */
@@ -28,14 +28,14 @@ interface Props {
   children?: ReactNode
 }
 
-const TYPED: Loss = {
+const UNSAVED_WARNING: DiscardWarning = {
   title: 'Discard what you entered?',
   about: 'It has not been saved.',
   stay: 'Keep editing',
   leave: 'Discard',
 }
 
-const SENT: Loss = {
+const IN_FLIGHT_WARNING: DiscardWarning = {
   title: 'Leave before the server answers?',
   about: 'It may be carried out all the same, and you will not see the answer.',
   stay: 'Wait',
@@ -46,33 +46,33 @@ const SENT: Loss = {
 /** The server's advice on a conflict is for programs, and the form has its own ways to resolve one. */
 const CHOOSE_FIRST = 'Nothing was saved. First choose how to go on, in the notice above.'
 
-const contentOf = (form: HTMLFormElement | null) =>
+const serializeForm = (form: HTMLFormElement | null) =>
   JSON.stringify([...new FormData(form ?? undefined)], (_key, value) => (value instanceof File ? value.name : value))
 
 /** Keeps what was typed when the server refuses, and shows why. Nothing but Cancel discards it without a question. */
-export function Form({ submit, action, onCancel, danger, full, disposable, children }: Props) {
+export function ActionForm({ submit, action, onCancel, danger, full, disposable, children }: Props) {
   const form = useRef<HTMLFormElement>(null)
-  const [problem, setProblem] = useState<Problem>()
+  const [problem, setProblem] = useState<ApiError>()
   const [isBusy, setBusy] = useState(false)
   const [conflicts, countConflicts] = useState(0)
   // Not state: an action may navigate before the next render.
   const draft = useRef({ saved: '', isEdited: false, isSent: false })
-  useEffect(() => void (draft.current.saved = contentOf(form.current)), [])
-  useUnsaved(() => {
+  useEffect(() => void (draft.current.saved = serializeForm(form.current)), [])
+  useUnsavedChanges(() => {
     const { saved, isEdited, isSent } = draft.current
-    if (isSent) return SENT
-    return isEdited && !disposable && contentOf(form.current) !== saved ? TYPED : undefined
+    if (isSent) return IN_FLIGHT_WARNING
+    return isEdited && !disposable && serializeForm(form.current) !== saved ? UNSAVED_WARNING : undefined
   })
   async function send(element: HTMLFormElement) {
-    const content = contentOf(element)
+    const content = serializeForm(element)
     draft.current.isSent = true
     setBusy(true)
     setProblem(undefined)
     try {
-      await action(valuesOf(element))
+      await action(readFormValues(element))
       draft.current.saved = content
     } catch (error) {
-      setProblem(problemOf(error))
+      setProblem(toApiError(error))
     }
     draft.current.isSent = false
     setBusy(false)
@@ -91,10 +91,10 @@ export function Form({ submit, action, onCancel, danger, full, disposable, child
       }}
     >
       <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined), countConflicts }}>
-        <ProblemContext value={problem}>{children}</ProblemContext>
+        <FormErrorContext value={problem}>{children}</FormErrorContext>
       </StatusContext>
       {problem && (
-        <ProblemNotice
+        <ErrorNotice
           problem={problem.code === 'CONFLICT' && conflicts > 0 ? { ...problem, message: CHOOSE_FIRST } : problem}
           retry={() => form.current?.requestSubmit()}
         />

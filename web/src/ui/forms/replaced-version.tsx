@@ -1,7 +1,7 @@
 import { useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
-import { useRead } from '../../api/use-read.ts'
-import { Conflict } from './conflict.tsx'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { ConflictNotice } from './conflict.tsx'
 
 const ACTIVE = graphql(
   'query ActiveVersion($id: ID!) { node(id: $id) { ... on Version { artifact { name activeVersion { id number } } } } }',
@@ -10,14 +10,14 @@ const ACTIVE = graphql(
 /** For a form in a dialog that replaces an active version: its id, and a notice once another has become active. */
 export function useReplacedVersion(opened: string | undefined) {
   const [id, setId] = useState(opened)
-  const node = useRead(ACTIVE, { id: opened ?? '' }, { pause: !opened }).data?.node
+  const node = useApiQuery(ACTIVE, { id: opened ?? '' }, { pause: !opened }).data?.node
   const artifact = node && 'artifact' in node ? node.artifact : undefined
   if (!artifact || artifact.activeVersion.id === id) return { id, conflict: null }
   const { id: latest, number } = artifact.activeVersion
   const conflict = (
-    <Conflict choices={{ [`Replace v${number}`]: () => setId(latest) }}>
+    <ConflictNotice choices={{ [`Replace v${number}`]: () => setId(latest) }}>
       {artifact.name} v{number} has become active since you opened this.
-    </Conflict>
+    </ConflictNotice>
   )
   return { id, conflict }
 }

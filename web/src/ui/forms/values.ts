@@ -1,10 +1,10 @@
 /** Rounded to ten places, because 57.3 / 100 is not the number nearest to 0.573. */
-export const shareOf = (percentage: number) => Number((percentage / 100).toFixed(10))
+export const percentToShare = (percentage: number) => Number((percentage / 100).toFixed(10))
 
-export const inPercent = (share: number) => Number((share * 100).toFixed(8))
+export const shareToPercent = (share: number) => Number((share * 100).toFixed(8))
 
 /** What a form holds. A blank field is absent. */
-export function valuesOf(form: HTMLFormElement) {
+export function readFormValues(form: HTMLFormElement) {
   const data = new FormData(form)
   const raw = (name: string) => String(data.get(name) ?? '')
   const text = (name: string) => raw(name).trim() || undefined
@@ -22,7 +22,7 @@ export function valuesOf(form: HTMLFormElement) {
     required: (name: string) => text(name) ?? '',
     number: (name: string) => (text(name) === undefined ? undefined : Number(text(name))),
     /** From a field in percent. */
-    share: (name: string) => (text(name) === undefined ? undefined : shareOf(Number(text(name)))),
+    share: (name: string) => (text(name) === undefined ? undefined : percentToShare(Number(text(name)))),
     flag: (name: string) => data.has(name),
     all: (name: string) => data.getAll(name).map(String),
     file: (name: string) => data.get(name) as File,
@@ -37,4 +37,4 @@ export function valuesOf(form: HTMLFormElement) {
   }
 }
 
-export type Values = ReturnType<typeof valuesOf>
+export type FormValues = ReturnType<typeof readFormValues>

@@ -1,16 +1,16 @@
-import { count, percent, signedPoints } from '@broks-forge/sdk/format'
+import { formatCount, formatPercent, formatSignedPoints } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { range } from '../format.ts'
-import { TONES } from '../state.tsx'
-import { Dash } from '../text.tsx'
-import { OUTCOMES, type JobRow } from './job-state.ts'
+import { formatPercentRange } from '../display/format.ts'
+import { TONES } from '../display/status.tsx'
+import { Dash } from '../display/text.tsx'
+import { OUTCOME_LABELS, type JobRow } from './job-state.ts'
 
 /** What has not run yet stays empty, so this is the progress bar too. */
 export function OutcomeBar({ progress, className }: { progress: JobRow['progress']; className: string }) {
-  const parts = Object.values(OUTCOMES).filter(({ key }) => progress[key] > 0)
+  const parts = Object.values(OUTCOME_LABELS).filter(({ key }) => progress[key] > 0)
   const label = [
-    `${count(progress.finished)} of ${count(progress.planned)} runs`,
-    ...parts.map(({ key }) => `${count(progress[key])} ${key}`),
+    `${formatCount(progress.finished)} of ${formatCount(progress.planned)} runs`,
+    ...parts.map(({ key }) => `${formatCount(progress[key])} ${key}`),
   ].join(', ')
   return (
     <div
@@ -30,7 +30,7 @@ export function OutcomeBar({ progress, className }: { progress: JobRow['progress
   )
 }
 
-export interface Rate {
+export interface PassRateData {
   passRate: number | null
   passRateInterval: { low: number; high: number } | null
 }
@@ -38,7 +38,7 @@ export interface Rate {
 const at = (share: number) => `${share * 100}%`
 
 /** A rate as a bar from 0 to 100%, with its interval drawn across the end. */
-export function RateBar({ passRate, passRateInterval: interval }: Rate) {
+export function RateBar({ passRate, passRateInterval: interval }: PassRateData) {
   return (
     <div aria-hidden className="relative h-2 rounded-sm bg-hover">
       {passRate !== null && <div className="h-full rounded-sm bg-bar" style={{ width: at(passRate) }} />}
@@ -55,20 +55,20 @@ export function RateBar({ passRate, passRateInterval: interval }: Rate) {
 }
 
 /** A rate is never shown without its interval, or without the runs that it leaves out. */
-export function RateText({ passRate, passRateInterval: interval, unscored }: Rate & { unscored: number }) {
+export function RateText({ passRate, passRateInterval: interval, unscored }: PassRateData & { unscored: number }) {
   return (
     <span className="whitespace-nowrap tabular-nums">
       {passRate === null ? (
         <Dash />
       ) : (
-        <span className="inline-block min-w-11 text-right font-medium">{percent(passRate)}</span>
+        <span className="inline-block min-w-11 text-right font-medium">{formatPercent(passRate)}</span>
       )}
       {interval && (
         <span title="95% interval" className="ml-2 text-xs text-muted">
-          {range(interval)}
+          {formatPercentRange(interval)}
         </span>
       )}
-      {unscored > 0 && <span className="ml-2 text-xs text-warn">{count(unscored)} unscored</span>}
+      {unscored > 0 && <span className="ml-2 text-xs text-warn">{formatCount(unscored)} unscored</span>}
     </span>
   )
 }
@@ -79,17 +79,17 @@ export const DeltaText = ({
   deltaInterval: interval,
 }: {
   delta: number | null
-  deltaInterval: Rate['passRateInterval']
+  deltaInterval: PassRateData['passRateInterval']
 }) => (
   <span className="whitespace-nowrap tabular-nums">
     {delta === null ? (
       <Dash />
     ) : (
-      <span className="inline-block min-w-9 text-right font-medium">{signedPoints(delta)}</span>
+      <span className="inline-block min-w-9 text-right font-medium">{formatSignedPoints(delta)}</span>
     )}
     {interval && (
       <span title="95% interval" className="ml-2 text-xs text-muted">
-        {signedPoints(interval.low)} to {signedPoints(interval.high)}
+        {formatSignedPoints(interval.low)} to {formatSignedPoints(interval.high)}
       </span>
     )}
   </span>

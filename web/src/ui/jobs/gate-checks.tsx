@@ -1,6 +1,6 @@
 import type { Schema } from '../../api/graphql.ts'
-import { StateLabel } from '../state.tsx'
-import { GATES } from './job-state.ts'
+import { StatusLabel } from '../display/status.tsx'
+import { GATE_LABELS } from './job-state.ts'
 
 export function GateChecks({ checks }: { checks: { name: string; outcome: Schema<'GateOutcome'>; reason: string }[] }) {
   if (checks.length === 0) return null
@@ -9,7 +9,7 @@ export function GateChecks({ checks }: { checks: { name: string; outcome: Schema
       {checks.map(({ name, outcome, reason }) => (
         <li key={name + reason} className="grid grid-cols-[6.5rem_minmax(0,1fr)] gap-3 px-4 py-1.5">
           <span>
-            <StateLabel {...GATES[outcome]} />
+            <StatusLabel {...GATE_LABELS[outcome]} />
           </span>
           <span className="wrap-anywhere">{reason}</span>
         </li>

@@ -1,7 +1,7 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { VERSION_REF, VersionCell } from '../links.tsx'
-import type { Column } from '../table.tsx'
-import { Dash, Time } from '../text.tsx'
+import { VERSION_REF, VersionCell } from '../navigation/links.tsx'
+import type { TableColumn } from '../display/table.tsx'
+import { Dash, RelativeTime } from '../display/text.tsx'
 
 export const JOB_PINS = graphql(
   `
@@ -38,5 +38,5 @@ export const JOB_COLUMNS = {
     optional: true,
     cell: ({ promptVersion }) => (promptVersion ? <VersionCell version={promptVersion} /> : <Dash meaning="None" />),
   },
-  when: { title: 'When', fit: 'number', cell: (job) => <Time at={job.completedAt ?? job.createdAt} /> },
-} satisfies Record<string, Column<FragmentOf<typeof JOB_PINS>>>
+  when: { title: 'When', fit: 'number', cell: (job) => <RelativeTime at={job.completedAt ?? job.createdAt} /> },
+} satisfies Record<string, TableColumn<FragmentOf<typeof JOB_PINS>>>

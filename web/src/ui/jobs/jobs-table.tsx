@@ -1,14 +1,14 @@
-import { duration } from '@broks-forge/sdk/format'
-import { JobLink } from '../links.tsx'
-import { StateLabel, Tag } from '../state.tsx'
-import { Table } from '../table.tsx'
-import { Dash } from '../text.tsx'
+import { formatDuration } from '@broks-forge/sdk/format'
+import { JobLink } from '../navigation/links.tsx'
+import { StatusLabel, Tag } from '../display/status.tsx'
+import { DataTable } from '../display/table.tsx'
+import { Dash } from '../display/text.tsx'
 import { OutcomeBar, RateText } from './bars.tsx'
 import { JOB_COLUMNS } from './job-columns.tsx'
-import { stateOf, textsMark, type JobRow } from './job-state.ts'
+import { getJobStatusDisplay, getErasureLabel, type JobRow } from './job-state.ts'
 
 export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
-  <Table
+  <DataTable
     label="Evaluations"
     rows={jobs}
     keyOf={({ id }) => id}
@@ -18,9 +18,9 @@ export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
         cell: (job) => (
           <div className="flex items-center gap-2">
             <JobLink id={job.id} className="row-link">
-              <StateLabel {...stateOf(job)} />
+              <StatusLabel {...getJobStatusDisplay(job)} />
             </JobLink>
-            {textsMark(job) && <Tag>{textsMark(job)}</Tag>}
+            {getErasureLabel(job) && <Tag>{getErasureLabel(job)}</Tag>}
           </div>
         ),
       },
@@ -37,7 +37,7 @@ export const JobsTable = ({ jobs }: { jobs: JobRow[] }) => (
         title: 'Latency',
         fit: 'number',
         optional: true,
-        cell: ({ summary }) => (summary.latencyMs ? duration(summary.latencyMs.p50) : <Dash />),
+        cell: ({ summary }) => (summary.latencyMs ? formatDuration(summary.latencyMs.p50) : <Dash />),
       },
       JOB_COLUMNS.when,
     ]}

@@ -1,7 +1,7 @@
 import type { Schema } from '../../api/graphql.ts'
-import type { State } from '../state.tsx'
+import type { StatusDisplay } from '../display/status.tsx'
 
-export const VERDICTS: Record<Schema<'Verdict'>, State> = {
+export const VERDICT_LABELS: Record<Schema<'Verdict'>, StatusDisplay> = {
   REGRESSED: { tone: 'bad', word: 'Regressed' },
   IMPROVED: { tone: 'good', word: 'Improved' },
   NO_CHANGE_DETECTED: { tone: 'same', word: 'No change detected' },

@@ -1,21 +1,21 @@
 // The Agent-User Interaction protocol's events.
-import { member, textOf, type Json } from '@broks-forge/sdk/json'
-import { UnreadableReply } from '../../../platform/send.ts'
-import { finalText } from '../../../providers/final-text.ts'
+import { getMember, jsonToText, type Json } from '@broks-forge/sdk/json'
+import { UnreadableReply } from '../../../platform/network/send.ts'
+import { finalText } from '../../../providers/backends/final-text.ts'
 import { readBlocks } from '../blocks.ts'
 import {
-  cutOff,
-  listOr,
+  streamCutOffError,
+  listOrEmpty,
   messageBreak,
   partsOfType,
-  paused,
+  agentPausedError,
   reasoningPart,
-  stringOr,
+  stringOrNull,
   textPart,
-  typeOf,
-} from '../reading.ts'
-import type { Format, Part } from '../reading.ts'
-import { streamedCalls, UNSEEN_CALL } from '../tool-calls.ts'
+  typeField,
+} from '../parsed-reply.ts'
+import type { ReplyFormat, ReplyPart } from '../parsed-reply.ts'
+import { createCallCollector, UNSEEN_CALL } from '../tool-calls.ts'
 import { readUsage } from '../usage.ts'
 
 const OWN_TYPES = /^(RUN_(STARTED|FINISHED)|TEXT_MESSAGE_\w+|TOOL_CALL_(START|CHUNK))$/
@@ -24,10 +24,10 @@ const OWN_TYPES = /^(RUN_(STARTED|FINISHED)|TEXT_MESSAGE_\w+|TOOL_CALL_(START|CH
  * An agent may give its messages only as a snapshot of the whole thread, or its answer only as the run's result. A
  * snapshot replaces the text that was streamed before it.
  */
-function completed(streamed: Part[], snapshot: Json[], isSnapshotLast: boolean, result: Json | undefined) {
-  const listed = readBlocks(snapshot.filter((message) => /^(user|assistant)$/.test(String(member(message, 'role')))))
+function mergeSnapshot(streamed: ReplyPart[], snapshot: Json[], isSnapshotLast: boolean, result: Json | undefined) {
+  const listed = readBlocks(snapshot.filter((message) => /^(user|assistant)$/.test(String(getMember(message, 'role')))))
   const [streamedText, listedText] = [finalText(streamed), finalText(listed)]
-  const text = (isSnapshotLast && listedText) || streamedText || listedText || textOf(result ?? '')
+  const text = (isSnapshotLast && listedText) || streamedText || listedText || jsonToText(result ?? '')
   const [seen, listedCalls] = [partsOfType(streamed, 'tool-call'), partsOfType(listed, 'tool-call')]
   const calls = listedCalls.length > seen.length ? listedCalls : seen
   if (text === streamedText && calls === seen) return streamed
@@ -36,23 +36,26 @@ function completed(streamed: Part[], snapshot: Json[], isSnapshotLast: boolean, 
   return [...partsOfType([...streamed, ...listed], 'reasoning'), ...others, ...calls, ...textPart(text)]
 }
 
-export const agUi: Format = {
+export const agUi: ReplyFormat = {
   name: 'AG-UI',
 
   readStream(events) {
-    const own = events.filter(({ json }) => OWN_TYPES.test(typeOf(json)))
+    const own = events.filter(({ json }) => OWN_TYPES.test(typeField(json)))
     if (own.length === 0) return null
     const finished = own.at(-1)?.json
-    if (typeOf(finished) !== 'RUN_FINISHED') throw cutOff('RUN_FINISHED', events)
-    const outcome = typeOf(member(finished, 'outcome')) || (stringOr(member(finished, 'outcome')) ?? 'success')
+    if (typeField(finished) !== 'RUN_FINISHED') throw streamCutOffError('RUN_FINISHED', events)
+    const outcome =
+      typeField(getMember(finished, 'outcome')) || (stringOrNull(getMember(finished, 'outcome')) ?? 'success')
     if (outcome !== 'success') throw new UnreadableReply(`The run's outcome is "${outcome}".`, own.at(-1)?.data)
 
     // LangGraph's adapter reports an interrupt so, and then finishes the run as usual.
-    const interrupt = events.find(({ json }) => typeOf(json) === 'CUSTOM' && member(json, 'name') === 'on_interrupt')
-    if (interrupt) throw paused(interrupt.data)
+    const interrupt = events.find(
+      ({ json }) => typeField(json) === 'CUSTOM' && getMember(json, 'name') === 'on_interrupt',
+    )
+    if (interrupt) throw agentPausedError(interrupt.data)
 
-    const parts: Part[] = []
-    const callWith = streamedCalls(parts)
+    const parts: ReplyPart[] = []
+    const callWith = createCallCollector(parts)
     const othersMessages = new Set<Json | undefined>()
     // A chunk names its message or its call only where that changes.
     let messageId: Json | undefined
@@ -62,29 +65,30 @@ export const agUi: Format = {
     let isSnapshotLast = false
     for (const event of events) {
       const { json } = event
-      const [type, delta] = [typeOf(json), member(json, 'delta')]
+      const [type, delta] = [typeField(json), getMember(json, 'delta')]
       if (/^TEXT_MESSAGE_(START|CONTENT|CHUNK)$/.test(type)) {
-        const id = member(json, 'messageId') ?? messageId
-        if (member(json, 'subagentRunId') || (member(json, 'role') ?? 'assistant') !== 'assistant')
+        const id = getMember(json, 'messageId') ?? messageId
+        if (getMember(json, 'subagentRunId') || (getMember(json, 'role') ?? 'assistant') !== 'assistant')
           othersMessages.add(id)
         if (!othersMessages.has(id))
           parts.push(...(id === messageId ? [] : messageBreak(parts)), ...textPart(delta, event))
         messageId = id
         isSnapshotLast &&= !delta || othersMessages.has(id)
       } else if (/^TOOL_CALL_(START|ARGS|CHUNK)$/.test(type)) {
-        callId = member(json, 'toolCallId') ?? callId
+        callId = getMember(json, 'toolCallId') ?? callId
         called.add(callId)
-        callWith(callId, member(json, 'toolCallName')).text += textOf(delta ?? '')
+        callWith(callId, getMember(json, 'toolCallName')).text += jsonToText(delta ?? '')
       } else if (/^(REASONING|THINKING)_/.test(type)) parts.push(...reasoningPart(delta))
-      else if (type === 'MESSAGES_SNAPSHOT') [snapshot, isSnapshotLast] = [listOr(member(json, 'messages')), true]
+      else if (type === 'MESSAGES_SNAPSHOT')
+        [snapshot, isSnapshotLast] = [listOrEmpty(getMember(json, 'messages')), true]
     }
-    const all = completed(parts, snapshot, isSnapshotLast, member(finished, 'result'))
+    const all = mergeSnapshot(parts, snapshot, isSnapshotLast, getMember(finished, 'result'))
     if (!all.some((part) => part.type === 'text' || (part.type === 'tool-call' && part.call)))
-      all.push({ type: 'no-answer', state: events.findLast(({ json }) => typeOf(json) === 'STATE_SNAPSHOT') })
-    for (const call of snapshot.flatMap((message) => listOr(member(message, 'toolCalls'))))
-      called.add(member(call, 'id'))
-    if (events.some(({ json }) => typeOf(json) === 'TOOL_CALL_RESULT' && !called.has(member(json, 'toolCallId'))))
+      all.push({ type: 'no-answer', state: events.findLast(({ json }) => typeField(json) === 'STATE_SNAPSHOT') })
+    for (const call of snapshot.flatMap((message) => listOrEmpty(getMember(message, 'toolCalls'))))
+      called.add(getMember(call, 'id'))
+    if (events.some(({ json }) => typeField(json) === 'TOOL_CALL_RESULT' && !called.has(getMember(json, 'toolCallId'))))
       all.unshift(UNSEEN_CALL)
-    return { parts: all, showsTools: true, usage: readUsage(member(finished, 'usage')), finishReason: null }
+    return { parts: all, showsTools: true, usage: readUsage(getMember(finished, 'usage')), finishReason: null }
   },
 }

@@ -1,12 +1,21 @@
 // The Vercel AI SDK's UI message stream, and the data stream that came before it.
-import { member, quickParse, textOf, type Json, type JsonObject } from '@broks-forge/sdk/json'
-import { UnreadableReply } from '../../../platform/send.ts'
-import { unfinished } from '../../../providers/finish-reason.ts'
-import { cutOff, firstAt, messageBreak, paused, reasoningPart, stringOr, textPart, typeOf } from '../reading.ts'
-import type { Format, Part } from '../reading.ts'
-import { DATA_STREAM, isDone, type StreamEvent } from '../stream-events.ts'
-import { streamedCalls } from '../tool-calls.ts'
-import { mergeReports, readUsage } from '../usage.ts'
+import { getMember, tryParseJsonFast, jsonToText, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { UnreadableReply } from '../../../platform/network/send.ts'
+import { unfinishedReplyError } from '../../../providers/backends/finish-reason.ts'
+import {
+  streamCutOffError,
+  firstAt,
+  messageBreak,
+  agentPausedError,
+  reasoningPart,
+  stringOrNull,
+  textPart,
+  typeField,
+} from '../parsed-reply.ts'
+import type { ReplyFormat, ReplyPart } from '../parsed-reply.ts'
+import { DATA_STREAM, isDoneEvent, type StreamEvent } from '../stream-events.ts'
+import { createCallCollector } from '../tool-calls.ts'
+import { mergeUsageReports, readUsage } from '../usage.ts'
 
 const PIECE = firstAt('delta', 'text', 'textDelta')
 const INPUT = firstAt('input', 'args')
@@ -17,25 +26,25 @@ const USAGE = firstAt('messageMetadata.usage', 'messageMetadata', 'usage')
 const OWN_TYPES = /^(text-(start|delta)|reasoning-(start|delta)|tool-input-\w+|start-step)$/
 
 /** A report is its step's, unless it comes with `finish` or is named a total. */
-function usageIn(events: StreamEvent[]) {
+function readStreamUsage(events: StreamEvent[]) {
   const steps: Json[] = [null]
   const totals: (Json | undefined)[] = []
   let isFinished = false
   for (const { json } of events) {
-    const type = typeOf(json)
+    const type = typeField(json)
     if (type === 'start-step') steps.push(null)
     if (type === 'start-step' || type === 'finish') isFinished = type === 'finish'
     if (isFinished || TOTAL(json)) totals.push(TOTAL(json) ?? USAGE(json))
-    else steps.push(mergeReports([steps.pop(), USAGE(json)]) ?? null)
+    else steps.push(mergeUsageReports([steps.pop(), USAGE(json)]) ?? null)
   }
-  const [total, summed] = [readUsage(mergeReports(totals)), readUsage(steps)]
+  const [total, summed] = [readUsage(mergeUsageReports(totals)), readUsage(steps)]
   const tokens = (total.inputTokens ?? total.outputTokens) === null ? summed : total
   return { ...tokens, costUsd: total.costUsd ?? summed.costUsd }
 }
 
 function read(events: StreamEvent[]) {
-  const parts: Part[] = []
-  const callWith = streamedCalls(parts)
+  const parts: ReplyPart[] = []
+  const callWith = createCallCollector(parts)
   /** The texts, steps and calls that have begun and not ended. */
   const open = new Set<string>()
   /** The requests for approval that nothing has followed, by call. */
@@ -44,18 +53,18 @@ function read(events: StreamEvent[]) {
   let isFinished = false
   for (const event of events) {
     const { json } = event
-    const type = typeOf(json)
+    const type = typeField(json)
     const id = CALL_ID(json)
     if (type === 'text-delta') parts.push(...textPart(PIECE(json), event))
     else if (type === 'reasoning-delta') parts.push(...reasoningPart(PIECE(json)))
     else if (type === 'start-step') parts.push(...messageBreak(parts))
     else if (type === 'file') parts.push({ type: 'file' })
-    else if (type === 'finish') finishReason = stringOr(member(json, 'finishReason'))?.replace('-', '_') ?? null
+    else if (type === 'finish') finishReason = stringOrNull(getMember(json, 'finishReason'))?.replace('-', '_') ?? null
     else if (type.startsWith('tool-')) {
       if (type === 'tool-approval-request') waiting.set(id, event.data)
       else waiting.delete(id)
-      const call = callWith(id, member(json, 'toolName'))
-      if (type === 'tool-input-delta') call.text += textOf(member(json, 'inputTextDelta') ?? PIECE(json) ?? '')
+      const call = callWith(id, getMember(json, 'toolName'))
+      if (type === 'tool-input-delta') call.text += jsonToText(getMember(json, 'inputTextDelta') ?? PIECE(json) ?? '')
       else if (INPUT(json) !== undefined) Object.assign(call, { text: '', whole: INPUT(json) })
     }
     const [, subject, stage] = /^(text|reasoning|tool-input)-(\w+)$/.exec(type) ?? []
@@ -64,18 +73,19 @@ function read(events: StreamEvent[]) {
     if (subject || type === 'start-step' || type === 'finish') isFinished = type === 'finish'
   }
   // A stream that a program writes itself has no `finish`, but the SDK ends it with [DONE].
-  if (!isFinished && (open.size > 0 || !events.some(isDone))) throw cutOff('finish', events)
-  if (waiting.size > 0) throw paused([...waiting.values()][0])
+  if (!isFinished && (open.size > 0 || !events.some(isDoneEvent))) throw streamCutOffError('finish', events)
+  if (waiting.size > 0) throw agentPausedError([...waiting.values()][0])
   // The SDK sends `finish` even if the model's own stream broke off: with this reason or, in older versions, with none.
-  if (finishReason === 'other' || finishReason === 'unknown') throw unfinished(finishReason, undefined)
-  const marksTexts = events.some(({ json }) => typeOf(json) === 'text-start')
-  if (!finishReason && marksTexts && [...open].some((key) => key.startsWith('text'))) throw cutOff('text-end', events)
-  return { parts, showsTools: true, usage: usageIn(events), finishReason }
+  if (finishReason === 'other' || finishReason === 'unknown') throw unfinishedReplyError(finishReason, undefined)
+  const marksTexts = events.some(({ json }) => typeField(json) === 'text-start')
+  if (!finishReason && marksTexts && [...open].some((key) => key.startsWith('text')))
+    throw streamCutOffError('text-end', events)
+  return { parts, showsTools: true, usage: readStreamUsage(events), finishReason }
 }
 
-export const aiSdkStream: Format = {
+export const aiSdkStream: ReplyFormat = {
   name: 'AI SDK UI stream',
-  readStream: (events) => (events.some(({ json }) => OWN_TYPES.test(typeOf(json))) ? read(events) : null),
+  readStream: (events) => (events.some(({ json }) => OWN_TYPES.test(typeField(json))) ? read(events) : null),
 }
 
 const DATA_LINE = /^(\w):(.*)$/s
@@ -90,7 +100,7 @@ const CODES: Record<string, (value: Json) => JsonObject> = {
   d: (finish) => ({ ...(finish as JsonObject), type: 'finish' }),
 }
 
-export const aiSdkDataStream: Format = {
+export const aiSdkDataStream: ReplyFormat = {
   name: 'AI SDK data stream',
 
   readStream(events) {
@@ -99,7 +109,7 @@ export const aiSdkDataStream: Format = {
       events.map((event) => {
         const [, code = '', text = ''] = DATA_LINE.exec(event.data) ?? []
         if (code === '3') throw new UnreadableReply('The stream reports an error.', text)
-        return { ...event, json: CODES[code]?.(quickParse(text) ?? null) }
+        return { ...event, json: CODES[code]?.(tryParseJsonFast(text) ?? null) }
       }),
     )
   },

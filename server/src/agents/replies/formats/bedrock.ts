@@ -1,10 +1,10 @@
 // Amazon Bedrock's Converse API. Its stream is binary, and is not read.
-import { dig, member } from '@broks-forge/sdk/json'
+import { dig, getMember } from '@broks-forge/sdk/json'
 import { readBlocks } from '../blocks.ts'
-import { stringOr, type Format } from '../reading.ts'
+import { stringOrNull, type ReplyFormat } from '../parsed-reply.ts'
 import { readUsage } from '../usage.ts'
 
-export const bedrock: Format = {
+export const bedrock: ReplyFormat = {
   name: 'Bedrock Converse',
 
   readDocument(document) {
@@ -13,8 +13,8 @@ export const bedrock: Format = {
     return {
       parts: readBlocks(content),
       showsTools: true,
-      usage: readUsage(member(document, 'usage'), document),
-      finishReason: stringOr(member(document, 'stopReason')),
+      usage: readUsage(getMember(document, 'usage'), document),
+      finishReason: stringOrNull(getMember(document, 'stopReason')),
     }
   },
 }

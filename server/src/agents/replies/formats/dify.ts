@@ -1,32 +1,32 @@
 // Dify's chat apps, agent apps and workflows.
-import { dig, member, quickParse, textOf, type Json } from '@broks-forge/sdk/json'
-import { UnreadableReply } from '../../../platform/send.ts'
-import { cutOff, stringOr, textPart, type Format, type Part } from '../reading.ts'
+import { dig, getMember, tryParseJsonFast, jsonToText, type Json } from '@broks-forge/sdk/json'
+import { UnreadableReply } from '../../../platform/network/send.ts'
+import { streamCutOffError, stringOrNull, textPart, type ReplyFormat, type ReplyPart } from '../parsed-reply.ts'
 import type { StreamEvent } from '../stream-events.ts'
-import { callPart, toolCall } from '../tool-calls.ts'
+import { callPart, createToolCall } from '../tool-calls.ts'
 import { readUsage } from '../usage.ts'
 
-const kindOf = ({ json }: StreamEvent) => stringOr(member(json, 'event')) ?? ''
+const eventKind = ({ json }: StreamEvent) => stringOrNull(getMember(json, 'event')) ?? ''
 
 const isOwn = (event: StreamEvent) =>
-  /^(agent_message|agent_thought|message_end|message_replace|text_chunk|workflow_\w+)$/.test(kindOf(event)) ||
-  (kindOf(event) === 'message' && member(event.json, 'answer') !== undefined)
+  /^(agent_message|agent_thought|message_end|message_replace|text_chunk|workflow_\w+)$/.test(eventKind(event)) ||
+  (eventKind(event) === 'message' && getMember(event.json, 'answer') !== undefined)
 
 /** A thought names its tools as `a;b`, and keys their inputs by those names. */
-function callsOfThought(thought: Json | undefined) {
-  const given = member(thought, 'tool_input') ?? null
-  const inputs = typeof given === 'string' ? (quickParse(given) ?? given) : given
-  const names = stringOr(member(thought, 'tool'))?.split(';') ?? []
-  return names.map((name) => callPart(toolCall(name, member(inputs, name) ?? inputs)))
+function readThoughtCalls(thought: Json | undefined) {
+  const given = getMember(thought, 'tool_input') ?? null
+  const inputs = typeof given === 'string' ? (tryParseJsonFast(given) ?? given) : given
+  const names = stringOrNull(getMember(thought, 'tool'))?.split(';') ?? []
+  return names.map((name) => callPart(createToolCall(name, getMember(inputs, name) ?? inputs)))
 }
 
 function refuseFailed(workflow: Json | undefined) {
   const status = dig(workflow, 'data', 'status')
   if (status === 'failed' || status === 'stopped')
-    throw new UnreadableReply(`The workflow ${status}.`, textOf(dig(workflow, 'data', 'error') ?? ''))
+    throw new UnreadableReply(`The workflow ${status}.`, jsonToText(dig(workflow, 'data', 'error') ?? ''))
 }
 
-export const dify: Format = {
+export const dify: ReplyFormat = {
   name: 'Dify',
 
   /** A whole reply is read as plain JSON, once it is known not to be a failed workflow's. */
@@ -37,26 +37,26 @@ export const dify: Format = {
 
   readStream(events) {
     if (!events.some(isOwn)) return null
-    const last = (kind: string) => events.findLast((event) => kindOf(event) === kind)
+    const last = (kind: string) => events.findLast((event) => eventKind(event) === kind)
     const [end, finished] = [last('message_end'), last('workflow_finished')]
-    if (!end && !finished) throw cutOff('message_end or workflow_finished', events)
+    if (!end && !finished) throw streamCutOffError('message_end or workflow_finished', events)
     refuseFailed(finished?.json)
 
-    const isAgent = events.some((event) => kindOf(event) === 'agent_message' && member(event.json, 'answer'))
+    const isAgent = events.some((event) => eventKind(event) === 'agent_message' && getMember(event.json, 'answer'))
     // A thought is sent again each time it grows.
     const thoughts = new Set<Json | undefined>()
-    let parts: Part[] = []
+    let parts: ReplyPart[] = []
     for (const event of events) {
       const { json } = event
-      const kind = kindOf(event)
+      const kind = eventKind(event)
       if (kind === 'message_replace') parts = parts.filter(({ type }) => type !== 'text')
       // An agent's closing message repeats its whole answer.
       if (kind === 'message' ? !isAgent : kind.includes('message'))
-        parts.push(...textPart(member(json, 'answer'), event))
+        parts.push(...textPart(getMember(json, 'answer'), event))
       else if (kind === 'text_chunk') parts.push(...textPart(dig(json, 'data', 'text'), event))
-      else if (kind === 'agent_thought' && member(json, 'tool') && !thoughts.has(member(json, 'id'))) {
-        thoughts.add(member(json, 'id'))
-        parts.push(...callsOfThought(json))
+      else if (kind === 'agent_thought' && getMember(json, 'tool') && !thoughts.has(getMember(json, 'id'))) {
+        thoughts.add(getMember(json, 'id'))
+        parts.push(...readThoughtCalls(json))
       }
     }
     if (parts.length === 0) parts.push({ type: 'no-answer', state: finished })

@@ -1,13 +1,20 @@
 // Gemini's generateContent. Its stream is the same reply in pieces, as server-sent events or as one JSON list.
-import { dig, member, type Json } from '@broks-forge/sdk/json'
-import { UnreadableReply } from '../../../platform/send.ts'
-import { unfinished } from '../../../providers/finish-reason.ts'
+import { dig, getMember, type Json } from '@broks-forge/sdk/json'
+import { UnreadableReply } from '../../../platform/network/send.ts'
+import { unfinishedReplyError } from '../../../providers/backends/finish-reason.ts'
 import { readBlocks } from '../blocks.ts'
-import { cutOff, firstAt, listOr, stringOr, type Format, type Part } from '../reading.ts'
+import {
+  streamCutOffError,
+  firstAt,
+  listOrEmpty,
+  stringOrNull,
+  type ReplyFormat,
+  type ReplyPart,
+} from '../parsed-reply.ts'
 import { hasError } from '../reported-failure.ts'
 import type { StreamEvent } from '../stream-events.ts'
-import { callPart, callsBeyond } from '../tool-calls.ts'
-import { mergeReports, readUsage } from '../usage.ts'
+import { callPart, callsNotShown } from '../tool-calls.ts'
+import { mergeUsageReports, readUsage } from '../usage.ts'
 
 const FINISH = firstAt('candidates.0.finishReason', 'candidates.0.finish_reason', 'promptFeedback.blockReason')
 const PARTS = firstAt('candidates.0.content.parts')
@@ -18,26 +25,28 @@ const isOwn = (reply: Json | undefined) => (PARTS(reply) ?? FINISH(reply)) !== u
 
 function read(pieces: { json: Json | undefined; event?: StreamEvent }[]) {
   const queries = pieces.flatMap(({ json }) =>
-    listOr(dig(json, 'candidates', 0, 'groundingMetadata', 'webSearchQueries')),
+    listOrEmpty(dig(json, 'candidates', 0, 'groundingMetadata', 'webSearchQueries')),
   )
   // A search is reported with the answer that came of it.
   const searched = queries.length > 0 ? [callPart({ name: 'google_search', arguments: { queries } })] : []
   const parts = pieces.flatMap(({ json, event }) =>
-    readBlocks(listOr(PARTS(json))).map((part): Part => (part.type === 'text' ? { ...part, from: event } : part)),
+    readBlocks(listOrEmpty(PARTS(json))).map((part): ReplyPart =>
+      part.type === 'text' ? { ...part, from: event } : part,
+    ),
   )
   // Google's SDKs run functions themselves, and list those turns beside the last reply.
-  const history = pieces.map(({ json }) => listOr(HISTORY(json))).findLast((turns) => turns.length > 0) ?? []
-  const finishReason = pieces.map(({ json }) => stringOr(FINISH(json))).findLast(Boolean) ?? null
-  if (finishReason === 'OTHER') throw unfinished(finishReason, undefined)
+  const history = pieces.map(({ json }) => listOrEmpty(HISTORY(json))).findLast((turns) => turns.length > 0) ?? []
+  const finishReason = pieces.map(({ json }) => stringOrNull(FINISH(json))).findLast(Boolean) ?? null
+  if (finishReason === 'OTHER') throw unfinishedReplyError(finishReason, undefined)
   return {
-    parts: [...callsBeyond(parts, readBlocks(history)), ...searched, ...parts],
+    parts: [...callsNotShown(parts, readBlocks(history)), ...searched, ...parts],
     showsTools: true,
-    usage: readUsage(mergeReports(pieces.map(({ json }) => USAGE(json)))),
+    usage: readUsage(mergeUsageReports(pieces.map(({ json }) => USAGE(json)))),
     finishReason,
   }
 }
 
-export const gemini: Format = {
+export const gemini: ReplyFormat = {
   name: 'Gemini',
 
   readDocument(document) {
@@ -45,14 +54,14 @@ export const gemini: Format = {
     if (!document.some(isOwn)) return null
     const reading = read(document.map((json) => ({ json })))
     if (reading.finishReason && !document.some(hasError)) return reading
-    const said = stringOr(member(member(document.at(-1), 'error'), 'message')) ?? undefined
+    const said = stringOrNull(getMember(getMember(document.at(-1), 'error'), 'message')) ?? undefined
     throw new UnreadableReply('The reply ended without a finishReason, so the answer may be cut off.', said)
   },
 
   readStream(events) {
     if (!events.some(({ json }) => isOwn(json))) return null
     const reading = read(events.map((event) => ({ json: event.json, event })))
-    if (!reading.finishReason) throw cutOff('a finishReason', events)
+    if (!reading.finishReason) throw streamCutOffError('a finishReason', events)
     return reading
   },
 }

@@ -1,16 +1,16 @@
 // LangServe's /stream. Its pieces have whatever shape the chain gives them.
-import { member } from '@broks-forge/sdk/json'
+import { getMember } from '@broks-forge/sdk/json'
 import { readPlainStream } from '../plain-stream.ts'
-import { cutOff, type Format } from '../reading.ts'
+import { streamCutOffError, type ReplyFormat } from '../parsed-reply.ts'
 
-export const langServe: Format = {
+export const langServe: ReplyFormat = {
   name: 'LangServe',
 
   readStream(events) {
     const [first, second] = events
-    if (first?.name !== 'metadata' || !member(first.json, 'run_id')) return null
+    if (first?.name !== 'metadata' || !getMember(first.json, 'run_id')) return null
     if (second && second.name !== 'data' && second.name !== 'end') return null
-    if (events.at(-1)?.name !== 'end') throw cutOff('end', events)
+    if (events.at(-1)?.name !== 'end') throw streamCutOffError('end', events)
     return readPlainStream(events)
   },
 }

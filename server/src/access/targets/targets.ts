@@ -1,0 +1,71 @@
+// The private origins that the server may call for an organization.
+import { ForgeError, notFound } from '@broks-forge/sdk/errors'
+import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
+import * as z from 'zod'
+import type { AllowedTarget } from '../../platform/network/address-rules.ts'
+import type { Context, Services } from '../../platform/context.ts'
+import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
+import { refuseBlockedTarget } from '../../platform/network/address-guard.ts'
+import { newUuid, parseUuid } from '../../platform/ids.ts'
+import { audit } from '../audit.ts'
+import { requirePlatformAdmin, requirePrincipal } from '../authorize.ts'
+
+export async function loadAllowedTargets({ db, config }: Services, organizationId: string): Promise<AllowedTarget[]> {
+  const approved = await db.approvedTarget.findMany({ where: { organizationId }, select: { origin: true } })
+  return [...config.allowTargets, ...approved]
+}
+
+export const parseOrigin = (url: string) =>
+  new URL(validate(z.object({ origin: httpUrl }), { origin: url }).origin).origin
+
+/** Serializes one organization's requests and their answers. */
+export const lockTargets = ({ db }: Context, organizationId: string) =>
+  takeAdvisoryLock(db, `targets ${organizationId}`)
+
+function approve(request: Context, organizationId: string, origin: string) {
+  return inTransaction(request, async (ctx) => {
+    await ctx.db.targetRequest.deleteMany({ where: { organizationId, origin } })
+    const data = { id: newUuid(), organizationId, origin, createdBy: requirePrincipal(ctx).actor }
+    const { count } = await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
+    if (count > 0) await audit(ctx, 'target.approved', { name: origin, organizationId })
+  })
+}
+
+/** Refuses a URL that the server may not call. By naming a private one, the machine's owner approves it. */
+export async function requireAllowedUrl(ctx: Context, organizationId: string, url: string) {
+  try {
+    await refuseBlockedTarget(url, await loadAllowedTargets(ctx, organizationId), ctx.config.proxy)
+  } catch (error) {
+    if (!(error instanceof ForgeError && error.details.origin && requirePrincipal(ctx).isLocal)) throw error
+    // Without `lockTargets`: the caller holds artifacts' locks and goes on to take more, which would deadlock.
+    await approve(ctx, organizationId, error.details.origin)
+  }
+}
+
+/** A platform administrator decides for any organization, member or not. */
+async function resolveApproval(ctx: Context, id: string, url: string) {
+  requirePlatformAdmin(ctx)
+  const uuid = parseUuid('org', id)
+  const organization = uuid && (await ctx.db.organization.findFirst({ where: { id: uuid, deletedAt: null } }))
+  if (!organization) throw notFound('organization', id)
+  return { organization, origin: parseOrigin(url) }
+}
+
+export async function approveTarget(ctx: Context, id: string, url: string) {
+  const { organization, origin } = await resolveApproval(ctx, id, url)
+  await refuseBlockedTarget(origin, [{ origin }])
+  await inTransaction(ctx, async (locking) => {
+    await lockTargets(locking, organization.id)
+    await approve(locking, organization.id, origin)
+  })
+  return { organizationId: organization.id, origin }
+}
+
+export async function revokeTarget(request: Context, id: string, url: string) {
+  const { organization, origin } = await resolveApproval(request, id, url)
+  await inTransaction(request, async (ctx) => {
+    const { count } = await ctx.db.approvedTarget.deleteMany({ where: { organizationId: organization.id, origin } })
+    if (count > 0) await audit(ctx, 'target.revoked', { name: origin, organizationId: organization.id })
+  })
+  return { organizationId: organization.id, origin }
+}

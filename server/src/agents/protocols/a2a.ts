@@ -1,0 +1,179 @@
+// The Agent2Agent protocol over JSON-RPC, in its versions 0.3 and 1.0.
+import { setTimeout as sleep } from 'node:timers/promises'
+import {
+  dig,
+  getMember,
+  stringifyJson,
+  jsonToText,
+  tryParseJson,
+  type Json,
+  type JsonObject,
+} from '@broks-forge/sdk/json'
+import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
+import { replyText } from '../../platform/network/outbound.ts'
+import { awakeMs } from '../../platform/concurrency/pauses.ts'
+import { CallFailed, UnreadableReply } from '../../platform/network/send.ts'
+import { finalText } from '../../providers/backends/final-text.ts'
+import { contentText, toChatMessages, ONLY_INPUT } from './chat-messages.ts'
+import type { Protocol, AgentRequest } from './protocol.ts'
+import { toAnswer, visibleToolCalls, type Answer } from '../replies/answer.ts'
+import { firstAt, partsOfType, reasoningPart, stringOrNull, textPart, type ReplyPart } from '../replies/parsed-reply.ts'
+import { callPart, readToolCall, createToolCall } from '../replies/tool-calls.ts'
+import { readUsage } from '../replies/usage.ts'
+
+interface Dialect {
+  headers: Record<string, string>
+  send: string
+  get: string
+  params(messageId: string, text: string): JsonObject
+}
+
+const V0_3: Dialect = {
+  headers: {},
+  send: 'message/send',
+  get: 'tasks/get',
+  params: (messageId, text) => ({
+    message: { kind: 'message', role: 'user', messageId, parts: [{ kind: 'text', text }] },
+    configuration: { blocking: true },
+  }),
+}
+
+const V1_0: Dialect = {
+  headers: { 'a2a-version': '1.0' },
+  send: 'SendMessage',
+  get: 'GetTask',
+  params: (messageId, text) => ({ message: { role: 'ROLE_USER', messageId, parts: [{ text }] } }),
+}
+
+/** Method not found, and version not supported. The agent has done no work for either. */
+const WRONG_VERSION = ['-32601', '-32009']
+
+const MIN_POLL_MS = 50
+const MAX_POLL_MS = 2000
+
+const WRAPPED = firstAt('result.task', 'result.message', 'result')
+const PART = firstAt('text', 'data')
+/** Google's ADK, and kagent after it, mark the parts that are not said to the user. */
+const IS_THOUGHT = firstAt('metadata.adk_thought', 'metadata.kagent_thought')
+const MARK = firstAt('metadata.adk_type', 'metadata.kagent_type')
+
+const listAt = (value: Json | undefined, key: string) => [getMember(value, key) ?? []].flat()
+
+/** A message cannot carry earlier turns, so a conversation goes as its transcript. */
+function textToSend(messages: JsonObject[]) {
+  if (messages.length === 1) return contentText(messages[0]?.content)
+  return messages.map(({ role, content }) => `${String(role)}: ${contentText(content)}`).join('\n\n')
+}
+
+/** `TASK_STATE_INPUT_REQUIRED` is the newer spelling of `input-required`. A message has no state. */
+const readTaskState = (result: Json) =>
+  stringOrNull(dig(result, 'status', 'state'))
+    ?.replace('TASK_STATE_', '')
+    .replaceAll('_', '-')
+    .toLowerCase()
+
+function readPart(part: Json): ReplyPart[] {
+  const [content, mark] = [PART(part), MARK(part)]
+  if (content === undefined) return [{ type: 'file' }]
+  if (mark === 'function_call') return [callPart(readToolCall(content))]
+  if (mark === 'executable_code') return [callPart(createToolCall('code_execution', content))]
+  if (mark === 'function_response' || mark === 'code_execution_result') return []
+  return IS_THOUGHT(part) ? reasoningPart(jsonToText(content)) : textPart(jsonToText(content))
+}
+
+/** Takes messages or artifacts. */
+function readParts(holders: Json[]) {
+  const parts: ReplyPart[] = []
+  for (const read of holders.map((holder) => listAt(holder, 'parts').flatMap(readPart)))
+    parts.push(
+      ...(partsOfType(read, 'text').length > 0 && partsOfType(parts, 'text').length > 0 ? textPart('\n') : []),
+      ...read,
+    )
+  return parts
+}
+
+/** The history repeats the status message, and an artifact may repeat a call, so one with an id counts once. */
+function readCalls(result: Json) {
+  const history = listAt(result, 'history').filter((message) => /agent$/i.test(String(getMember(message, 'role'))))
+  const holders = [...history, dig(result, 'status', 'message'), ...listAt(result, 'artifacts'), result]
+  const marked = holders
+    .flatMap((holder) => listAt(holder, 'parts'))
+    .filter((part) => readPart(part)[0]?.type === 'tool-call')
+  const once = new Map(marked.map((part) => [dig(part, 'data', 'id') ?? jsonToText(part), part]))
+  return visibleToolCalls({ parts: [...once.values()].flatMap(readPart), showsTools: false })
+}
+
+/**
+ * A task's result is its artifacts, if it has any. Where they are only files, a message is just a note about them. The
+ * history is never the answer: it holds the notes of progress too, and nothing tells them apart.
+ */
+function readAnswer(result: Json): Answer {
+  const state = readTaskState(result)
+  const note = readParts(state ? listAt(getMember(result, 'status'), 'message') : [result])
+  // An agent that asks a question back has answered, and the metrics decide whether it should have.
+  const asksBack = state === 'input-required'
+  if (state && state !== 'completed' && !asksBack) {
+    throw new UnreadableReply(`The task ended in the state "${state}".`, finalText(note) || undefined)
+  }
+  const made = readParts(listAt(result, 'artifacts'))
+  const isNote = asksBack ? note.length > 0 : partsOfType(made, 'text', 'file').length === 0
+  const parts = isNote ? note : made
+  if (partsOfType(parts, 'text').length === 0) {
+    const where = state
+      ? 'The task has no text or data in its artifacts or its last status'
+      : 'The reply has no text or data part'
+    throw new UnreadableReply(`${where}, so there is no answer.`, jsonToText(result))
+  }
+  const usage = readUsage(dig(result, 'metadata', 'usage'))
+  const reading = { format: 'A2A', parts, showsTools: false, usage, finishReason: state ?? null }
+  return toAnswer(reading, finalText(parts), readCalls(result))
+}
+
+function unwrapResult(response: Json) {
+  const error = getMember(response, 'error')
+  if (error) throw new UnreadableReply('The reply reports a JSON-RPC error.', jsonToText(error))
+  const result = WRAPPED(response)
+  if (result === undefined) throw new UnreadableReply('The reply has no JSON-RPC result.', jsonToText(response))
+  return result
+}
+
+export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protocol {
+  const url = new URL(address)
+  let spoken = a2aVersion === '1.0' ? V1_0 : V0_3
+
+  async function invoke({ send, uuid }: AgentRequest, { headers }: Dialect, method: string, params: Json) {
+    const body = stringifyJson({ jsonrpc: '2.0', id: uuid, method, params })
+    const text = replyText(await send({ url, headers, body }))
+    const response = tryParseJson(text)
+    if (response === undefined) throw new UnreadableReply("The reply is not valid JSON. Check the agent's URL.", text)
+    return response
+  }
+
+  async function begin(question: AgentRequest, dialect: Dialect): Promise<Json> {
+    const params = dialect.params(question.uuid, textToSend(toChatMessages(question.lookUp)))
+    const response = await invoke(question, dialect, dialect.send, params)
+    const isNewer = !a2aVersion && dialect === V0_3 && WRONG_VERSION.includes(String(dig(response, 'error', 'code')))
+    if (isNewer) return begin(question, V1_0)
+    const result = unwrapResult(response)
+    spoken = dialect
+    return result
+  }
+
+  async function ask(question: AgentRequest) {
+    const { signal, timeoutMs } = question
+    let result = await begin(question, spoken)
+    const deadline = awakeMs() + timeoutMs
+    for (let pauseMs = MIN_POLL_MS; /^(submitted|working)$/.test(readTaskState(result) ?? ''); pauseMs *= 1.5) {
+      const leftMs = deadline - awakeMs()
+      if (leftMs <= 0) {
+        const message = `The task was still unfinished after ${timeoutMs} ms. Raise timeoutMs.`
+        throw new CallFailed({ errorClass: 'TIMEOUT', message, retryable: false })
+      }
+      await sleep(Math.min(pauseMs, MAX_POLL_MS, leftMs), undefined, { signal })
+      result = unwrapResult(await invoke(question, spoken, spoken.get, { id: getMember(result, 'id') ?? null }))
+    }
+    return readAnswer(result)
+  }
+
+  return { placeholders: ONLY_INPUT, ask }
+}

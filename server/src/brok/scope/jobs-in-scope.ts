@@ -1,0 +1,154 @@
+// The jobs that a question is about: those of its subject, in its time window.
+import { pluralize } from '@broks-forge/sdk/format'
+import type { EvaluationJob, Prisma } from '../../../generated/prisma/client.ts'
+import { computeGateFindings } from '../../comparisons/gate/gate.ts'
+import { unknownStatement } from '../../diagnosis/statements.ts'
+import { visibleJobs } from '../../evaluations/jobs/jobs.ts'
+import { groupBy } from '../../platform/graphql/loaders.ts'
+import { assessJob } from '../../record/states/job-state.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { loadActiveArtifactVersion } from '../../record/states/states.ts'
+import { kindNoun } from '../../versions/kinds.ts'
+import type { QuestionContext, IntentReply, QuestionSubject } from '../intent.ts'
+import { toSubjectId } from './subject.ts'
+
+export function scopeJobsWhere({
+  ctx,
+  project,
+  artifact,
+  version,
+  provider,
+  dataset,
+  question,
+}: QuestionContext): Prisma.EvaluationJobWhereInput {
+  const { window } = question
+  const uses = provider && { providerUses: { some: { providerId: provider.id } } }
+  let subject: Prisma.EvaluationJobWhereInput = uses ? { OR: [{ agentVersion: uses }, { profileVersion: uses }] } : {}
+  if (version) subject = { [`${kindNoun(version.kind)}VersionId`]: version.id }
+  else if (artifact)
+    subject =
+      artifact.kind === 'AGENT'
+        ? { agentId: artifact.id }
+        : { [`${kindNoun(artifact.kind)}Version`]: { artifactId: artifact.id } }
+  return {
+    AND: [visibleJobs(ctx), subject, dataset ? { datasetVersion: { artifactId: dataset.id } } : {}],
+    projectId: project.id,
+    completedAt: window ? { gte: window.from, lte: window.to } : { not: null },
+  }
+}
+
+export const NEWEST_FIRST = [
+  { completedAt: 'desc' },
+  { id: 'desc' },
+] satisfies Prisma.EvaluationJobOrderByWithRelationInput[]
+
+/** Newest first. */
+export async function loadScopeJobIds(asked: QuestionContext) {
+  const jobs = await asked.ctx.db.evaluationJob.findMany({
+    where: scopeJobsWhere(asked),
+    select: { id: true },
+    orderBy: NEWEST_FIRST,
+  })
+  return jobs.map(({ id }) => id)
+}
+
+/** A job's state is derived, so this reads back in growing steps until one fits. */
+export async function findNewestJobInScope(asked: QuestionContext, fits: (job: EvaluationJob) => boolean = () => true) {
+  for (let skip = 0, take = 10; ; skip += take, take = Math.min(take * 5, 2000)) {
+    const jobs = await asked.ctx.db.evaluationJob.findMany({
+      where: scopeJobsWhere(asked),
+      orderBy: NEWEST_FIRST,
+      skip,
+      take,
+    })
+    const found = jobs.find(fits)
+    if (found || jobs.length < take) return found
+  }
+}
+
+export const MAX_RECENT_JOBS = 100
+
+export const describeJobCount = (asked: QuestionContext, jobs: number, hasOlder: boolean) =>
+  `the ${hasOlder ? 'newest ' : ''}${pluralize(jobs, 'job')} ${describeScope(asked)}`
+
+/** The job that was named, or else the newest, and words that say which these are. */
+export async function loadRecentScopeJobs(asked: QuestionContext) {
+  const { ctx, job } = asked
+  if (job) return { jobs: [job], words: `the job of ${await loadJobTitle(ctx, job.id)}` }
+  const jobs = await ctx.db.evaluationJob.findMany({
+    where: scopeJobsWhere(asked),
+    orderBy: NEWEST_FIRST,
+    take: MAX_RECENT_JOBS,
+  })
+  return { jobs, words: describeJobCount(asked, jobs.length, jobs.length === MAX_RECENT_JOBS) }
+}
+
+/** "How fast is it?" is about the active version, if a job has run that, and not about the last candidate. */
+export async function narrowToActiveVersion(asked: QuestionContext) {
+  const { ctx, artifact, version, job, question } = asked
+  if (!artifact || version || job || question.window || question.features.has('past')) return asked
+  const active = { ...asked, version: await loadActiveArtifactVersion(ctx, artifact) }
+  return (await findNewestJobInScope(active)) ? active : asked
+}
+
+/**
+ * The newest completed jobs, in a series for each agent and dataset, all newest first. Retries and re-scores repeat their
+ * source's calls, and are left out.
+ */
+export async function loadRecentSeries(asked: QuestionContext, where: Prisma.EvaluationJobWhereInput = {}) {
+  const jobs = await asked.ctx.db.evaluationJob.findMany({
+    where: { ...scopeJobsWhere(asked), ...where, status: 'COMPLETED', sourceId: null },
+    include: { datasetVersion: { select: { artifactId: true } } },
+    orderBy: NEWEST_FIRST,
+    take: MAX_RECENT_JOBS,
+  })
+  return [...groupBy(jobs, ({ agentId, datasetVersion }) => agentId + datasetVersion.artifactId).values()]
+}
+
+/** The newest troubled job, of any version. Failing that, the newest whose gate did not pass. */
+export async function findFailedJob(asked: QuestionContext) {
+  return (
+    asked.job ??
+    (asked.question.features.has('loss')
+      ? await findNewestJobInScope(asked, (job) => computeGateFindings(job)?.verdict === 'REGRESSED')
+      : undefined) ??
+    (await findNewestJobInScope(asked, (job) => assessJob(job).isTroubled)) ??
+    findNewestJobInScope(asked, (job) => assessJob(job).state === 'ATTENTION')
+  )
+}
+
+const subjectName = ({ artifact, version, provider }: QuestionSubject) =>
+  provider?.name ?? (artifact && `${artifact.name}${version ? ` v${version.number}` : ''}`)
+
+/** Such as "of refund-bot yesterday". */
+export const describeScope = (asked: QuestionContext) =>
+  [
+    subjectName(asked) ? `of ${subjectName(asked)}` : `in ${asked.project.name}`,
+    asked.dataset && `on ${asked.dataset.name}`,
+    asked.question.window?.words,
+  ]
+    .filter(Boolean)
+    .join(' ')
+
+export const scopeId = (asked: QuestionContext) => toSubjectId(asked) ?? `project:${asked.project.id}`
+
+export const replyNoJob = (asked: QuestionContext): IntentReply => ({
+  state: 'UNKNOWN',
+  headline: `There is no finished job ${describeScope(asked)}.`,
+  steps: [unknownStatement('Nothing was measured, so nothing can be said.', scopeId(asked))],
+  actions: [{ text: 'Run an evaluation.', id: scopeId(asked) }],
+  next: ['SYSTEM_STATE'],
+})
+
+/** The answer to a question about a failure, where there is none. */
+export async function replyNoFailure(asked: QuestionContext): Promise<IntentReply> {
+  const newest = await findNewestJobInScope(asked)
+  if (!newest) return replyNoJob(asked)
+  const { state, reason } = assessJob(newest)
+  return {
+    state,
+    headline: `No job ${describeScope(asked)} has failed.`,
+    steps: [{ text: `The newest: ${reason}`, basis: 'DERIVED', references: [`evaluation:${newest.id}`] }],
+    next: ['EVALUATION_EXPLAIN', 'RISK_RANKING'],
+  }
+}

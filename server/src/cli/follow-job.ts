@@ -1,0 +1,90 @@
+// Waits for a job to end, through a server restart if need be, and reports it.
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { ForgeClient } from '@broks-forge/sdk/client/client'
+import { throwErrors } from '@broks-forge/sdk/client/http'
+import { CANCEL, REPORT, WATCH, type JobUpdate, type JobStartReply } from '@broks-forge/sdk/client/operations'
+import { ForgeError, errorMessage, notFound } from '@broks-forge/sdk/errors'
+import { RESTART_MS } from './retry.ts'
+import { createProgressBar } from './output/progress-bar.ts'
+import { writeReports, type ReportFiles } from './output/report-files.ts'
+import { formatReport } from './output/job.ts'
+import { EXIT, printNote, createPainter, printJson } from './output/terminal.ts'
+
+/** How long to keep retrying after each error code. */
+const RETRY_WINDOW_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, DISK_FULL: RESTART_MS, INTERNAL: 60_000 }
+const RETRY_MS = 250
+
+async function watchOnce(
+  client: ForgeClient,
+  id: string,
+  interrupted: AbortSignal,
+  onUpdate: (job: JobUpdate) => void,
+) {
+  for await (const reply of client.subscribe(WATCH, { id }, interrupted)) {
+    throwErrors(reply)
+    const job = reply.data?.evaluationJob
+    if (!job) continue
+    if (job.status !== 'PENDING' && job.status !== 'RUNNING') return
+    onUpdate(job)
+  }
+  throw new ForgeError('UNAVAILABLE', 'The server closed the connection.')
+}
+
+/** An interruption cancels the job. */
+export async function waitForJob(client: ForgeClient, id: string, interrupted: AbortSignal, withFailures: boolean) {
+  const bar = createProgressBar()
+  let lostAt: number | undefined
+  let noted: string | undefined
+  function onUpdate(job: JobUpdate) {
+    lostAt = undefined
+    bar.show(job)
+  }
+  for (;;) {
+    const isCancelling = interrupted.aborted
+    try {
+      if (lostAt !== undefined && !(await client.relocate()))
+        throw new ForgeError('UNAVAILABLE', 'The server is not running.')
+      await (isCancelling ? client.query(CANCEL, { id }) : watchOnce(client, id, interrupted, onUpdate))
+      const { evaluationJob } = await client.query(REPORT, { id, withFailures })
+      if (!evaluationJob) throw notFound('job', id)
+      return evaluationJob
+    } catch (error) {
+      const patienceMs = error instanceof ForgeError && RETRY_WINDOW_MS[error.code]
+      if (!patienceMs) throw error
+      if (interrupted.aborted && !isCancelling) continue
+      if (isCancelling || performance.now() - (lostAt ?? Infinity) > patienceMs) {
+        throw new ForgeError(
+          'UNAVAILABLE',
+          `${errorMessage(error)}\nThe job goes on when the server is back: \`forge resume ${id}\` follows it, and \`forge cancel\` stops it.`,
+        )
+      }
+      bar.clear()
+      const news =
+        error.code === 'DISK_FULL' ? `${error.message} Waiting…` : 'Lost the server. Waiting for it to come back…'
+      if (lostAt === undefined || (news !== noted && error.code === 'DISK_FULL')) printNote((noted = news))
+      lostAt ??= performance.now()
+      await sleep(RETRY_MS)
+    } finally {
+      bar.clear()
+    }
+  }
+}
+
+export function printReplacedSecrets({ replacedSecrets }: JobStartReply) {
+  for (const secret of replacedSecrets) printNote(`Replaced the secret: ${secret}. Jobs under way keep their value.`)
+}
+
+export type OutputOptions = ReportFiles & { json?: boolean }
+
+export async function waitAndReport(
+  client: ForgeClient,
+  id: string,
+  interrupted: AbortSignal,
+  { json = false, ...files }: OutputOptions,
+) {
+  const report = await waitForJob(client, id, interrupted, !json)
+  if (json) printJson(report)
+  else process.stdout.write(formatReport(report, createPainter(process.stdout)))
+  await writeReports(client, id, files)
+  return EXIT[report.gate.outcome]
+}

@@ -1,0 +1,128 @@
+// Reads a `forge.yaml` and the files that it names, and converts them to the API's `EvaluateInput`.
+import { execFile } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { promisify } from 'node:util'
+import { badInput, systemErrorCode, errorMessage } from '@broks-forge/sdk/errors'
+import type { MetricInput } from '@broks-forge/sdk/schema/metric'
+import { fileTooLargeError, MAX_FILE_BYTES } from '../../datasets/limits.ts'
+import { parseForgeFile } from './parse.ts'
+
+const DEFAULT_FILE_NAMES = ['forge.yaml', 'forge.yml', 'forge.json']
+const MAX_TEXT_BYTES = 2_000_000
+
+function readFileSize(file: string, what: string, advice = '') {
+  let stats: fs.Stats
+  try {
+    fs.accessSync(file, fs.constants.R_OK)
+    stats = fs.statSync(file)
+  } catch (error) {
+    throw badInput(
+      systemErrorCode(error) === 'ENOENT'
+        ? `The ${what} ${file} does not exist.${advice}`
+        : `Cannot read the ${what}: ${errorMessage(error)}`,
+    )
+  }
+  if (stats.isDirectory()) throw badInput(`The ${what} ${file} is a folder.`)
+  return stats.size
+}
+
+export function requireUploadable(file: string, what: string, advice?: string) {
+  if (readFileSize(file, what, advice) > MAX_FILE_BYTES) throw fileTooLargeError()
+}
+
+function readText(file: string, what: string) {
+  if (readFileSize(file, what) > MAX_TEXT_BYTES)
+    throw badInput(`The ${what} ${file} is over 2 MB. Is it the right file?`)
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file)).replace(/\r\n?/g, '\n')
+  } catch {
+    throw badInput(`The ${what} ${file} is not UTF-8 text. Save it as UTF-8.`)
+  }
+}
+
+const readGitCommit = (folder: string) =>
+  promisify(execFile)('git', ['rev-parse', 'HEAD'], { cwd: folder }).then(
+    ({ stdout }) => stdout.trim(),
+    () => undefined,
+  )
+
+const listHeaders = (headers?: Record<string, string | null>) =>
+  headers && Object.entries(headers).map(([name, value]) => ({ name, value }))
+
+/** The API has a field of its own for a list of values. */
+function toMetricInput(metric: MetricInput) {
+  const value = 'value' in metric ? metric.value : undefined
+  const [text, values] = Array.isArray(value) ? [undefined, value] : [value, undefined]
+  return { ...metric, value: text, values, headers: listHeaders('headers' in metric ? metric.headers : undefined) }
+}
+
+function readForgeFile(given: string | undefined) {
+  const file = given ?? DEFAULT_FILE_NAMES.find((name) => fs.existsSync(name))
+  if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
+  if (/\.(csv|tsv|jsonl|xlsx)$/i.test(file))
+    throw badInput(
+      `${file} is a dataset. Name it in a forge.yaml, which \`forge init --url URL --dataset FILE\` writes.`,
+    )
+  const { providers, preset, judge, metrics, passThreshold, ...rest } = parseForgeFile(
+    readText(file, 'file'),
+    file,
+    process.env,
+  )
+  const version = { preset, judge, metrics: metrics?.map(toMetricInput), passThreshold }
+  const grading = {
+    providers: providers?.map((provider) => ({ ...provider, headers: listHeaders(provider.headers) })),
+    profile: (metrics ?? preset) && { name: rest.dataset.name, version },
+  }
+  return { folder: path.dirname(file), grading, ...rest }
+}
+
+/** Only what decides how a stored output is graded. The dataset is null if its file does not exist. */
+export function loadGrading(given: string) {
+  const { folder, grading, gate, dataset } = readForgeFile(given)
+  const { name, file, ...version } = dataset
+  const datasetPath = path.resolve(folder, file)
+  const exists = fs.existsSync(datasetPath)
+  if (!grading.profile && !exists)
+    throw badInput(`${given} has no metrics to grade with, and ${datasetPath} does not exist.`)
+  if (exists) requireUploadable(datasetPath, 'dataset file')
+  return { folder, grading, gate, datasetPath, dataset: exists ? { name, version } : null }
+}
+
+export async function loadForgeFile(given: string | undefined) {
+  const { folder, grading, $schema, agent, prompt, dataset, gate, ...options } = readForgeFile(given)
+  const { name: agentName, version, headers, ...agentVersion } = agent
+  const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
+
+  const datasetPath = path.resolve(folder, datasetFile)
+  requireUploadable(datasetPath, 'dataset file')
+  // An editor ends a file with a line break, which is no part of the prompt.
+  const template = prompt?.file
+    ? readText(path.resolve(folder, prompt.file), 'prompt file').replace(/\n$/, '')
+    : prompt?.template
+  const gitCommit = await readGitCommit(folder)
+
+  return {
+    folder,
+    gate,
+    datasetPath,
+    toInput: (uploadId: string) => ({
+      ...options,
+      agent: {
+        name: agentName,
+        version: {
+          ...agentVersion,
+          headers: listHeaders(headers),
+          gitCommit,
+          label: version ?? gitCommit?.slice(0, 12),
+        },
+      },
+      dataset: { name: datasetName, version: { ...datasetVersion, uploadId } },
+      prompt:
+        prompt && template !== undefined
+          ? { name: prompt.name, version: { template, notes: prompt.notes } }
+          : undefined,
+      ...grading,
+    }),
+  }
+}

@@ -1,0 +1,59 @@
+// A comparison as a person reads it: the differences, what changed, then the first regressed items.
+import type { ComparisonReport } from '@broks-forge/sdk/client/operations'
+import { formatChangedFields, formatRateChange, pickMetricsToShow } from '@broks-forge/sdk/comparison-wording'
+import { formatCount } from '@broks-forge/sdk/format'
+import { alignRows, formatField, abbreviate } from './layout.ts'
+import { toTerminalLine, type Paint } from './terminal.ts'
+
+function formatMetricLine(metric: ComparisonReport['metrics'][number]) {
+  const { from, to, difference, interval, test } = formatRateChange(metric)
+  return difference ? `${from} to ${to}, ${difference} (${interval}; ${test}) ${metric.verdict}` : metric.verdict
+}
+
+const CHANGES = ['regressed', 'improved', 'incomparable', 'flaky', 'unchanged', 'unscored'] as const
+const UNPAIRED = ['expectedChanged', 'edited', 'added', 'removed', 'notRun'] as const
+
+function toRows(comparison: ComparisonReport): [string, string][] {
+  const { baseline, metrics, measures, changedPins, slices, verdict } = comparison
+  const counts = [...CHANGES, ...UNPAIRED]
+    .filter((kind) => comparison[kind] > 0)
+    .map((kind) => `${formatCount(comparison[kind])} ${kind.replace(/[A-Z]/, ' $&').toLowerCase()}`)
+  const perMetric = pickMetricsToShow(metrics, verdict)
+  return [
+    ['Baseline', `${baseline.name}, ${baseline.isImported ? `imported from ${baseline.fileName}` : baseline.id}`],
+    ...changedPins.map(({ pin, before, after, fields }): [string, string] => [
+      'Changed',
+      `${pin.toLowerCase()}: ${before === after ? formatChangedFields(fields) : `${before ?? 'none'} to ${after ?? 'none'}`}`,
+    ]),
+    ['Items', counts.join(', ') || 'none compared'],
+    ...perMetric.map((metric): [string, string] => [`  ${toTerminalLine(metric.label)}`, formatMetricLine(metric)]),
+    ...measures
+      .filter(({ breached, isGated }) => breached && !isGated)
+      .map(({ headline }): [string, string] => ['Not gated', headline]),
+    ...slices.nodes.map(({ column, value, regressed, compared }): [string, string] => [
+      'Gathers in',
+      `${column} = ${value}: ${formatCount(regressed)} of ${formatCount(compared)} items regressed`,
+    ]),
+  ]
+}
+
+export function formatComparisonLines(comparison: ComparisonReport, paint: Paint) {
+  const { nodes } = comparison.items
+  const formatOutput = (run: (typeof nodes)[number]['baseline']) => abbreviate(run?.error ?? run?.output ?? '')
+  return [
+    '',
+    ...alignRows(toRows(comparison), paint),
+    ...(nodes.length > 0 ? ['', `Regressed (${nodes.length} of ${formatCount(comparison.regressed)} shown)`] : []),
+    ...nodes.flatMap(({ baseline, candidate }) =>
+      candidate
+        ? [
+            `  Item ${candidate.sequence}`,
+            ...formatField('input', candidate.input && abbreviate(candidate.input), paint),
+            ...formatField('expected', candidate.expected && abbreviate(candidate.expected), paint),
+            ...formatField('before', formatOutput(baseline), paint),
+            ...formatField('now', formatOutput(candidate), paint),
+          ]
+        : [],
+    ),
+  ]
+}

@@ -1,0 +1,111 @@
+// A finished job as a person reads it: the verdict, the numbers, then the first failures.
+import type { JobReport } from '@broks-forge/sdk/client/operations'
+import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { describeRate } from '../../statistics/rate-text.ts'
+import { formatComparisonLines } from './comparison.ts'
+import { alignRows, formatField, abbreviate } from './layout.ts'
+import { suggestNextSteps } from './next-steps.ts'
+import { formatOutcomeCounts } from './progress-bar.ts'
+import { toTerminalLine, type Paint } from './terminal.ts'
+
+const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
+
+function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
+  const { total, latencyMs, inputTokens, outputTokens, costUsd, trials } = summary
+  const answered = total - summary.errored
+  const covering = (runs: number) =>
+    runs < answered ? ` (reported by ${formatCount(runs)} of ${formatCount(answered)} runs)` : ''
+  const rows: [string, string][] = [
+    ['Pass rate', describeRate(summary)],
+    [
+      'Runs',
+      formatOutcomeCounts(summary) +
+        (total < progress.planned ? `, ${formatCount(progress.planned - total)} not run` : ''),
+    ],
+  ]
+  if (trials?.passedEveryTrialRate != null) {
+    rows.push([
+      'Trials',
+      `${formatPercent(trials.passedEveryTrialRate)} of items passed every trial; ${formatCount(trials.flakyItems)} flaky`,
+    ])
+  }
+  if (summary.metrics.length > 1 && answered > 0) {
+    for (const metric of summary.metrics) rows.push([`  ${toTerminalLine(metric.label)}`, describeRate(metric)])
+  }
+  if (summary.errored > 0)
+    rows.push(['Errors', summary.errors.map((error) => `${formatCount(error.count)} ${error.errorClass}`).join(', ')])
+  const retried = summary.failedAttempts?.map(
+    ({ attempts, cause, target }) => `${formatCount(attempts)} ${cause} (${target.toLowerCase()})`,
+  )
+  if (retried?.length) rows.push(['Retried', retried.join(', ')])
+  if (summary.truncated > 0) rows.push(['Truncated', `${pluralize(summary.truncated, 'run')} hit a token limit`])
+  if (latencyMs) rows.push(['Latency', `p50 ${formatDuration(latencyMs.p50)}, p95 ${formatDuration(latencyMs.p95)}`])
+  if ((inputTokens ?? outputTokens) !== null) {
+    const tokens = (amount: number | null) => (amount === null ? 'unreported' : formatCount(amount))
+    rows.push(['Tokens', `${tokens(inputTokens)} in, ${tokens(outputTokens)} out${covering(summary.runsWithTokens)}`])
+  }
+  if (costUsd !== null) rows.push(['Cost', formatDollars(costUsd) + covering(summary.runsWithCost)])
+  if (summary.judgeCostUsd !== null) rows.push(['Judge cost', formatDollars(summary.judgeCostUsd)])
+  if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + 1e-9)
+    rows.push(['Spent', `${formatDollars(spentUsd)}, with the calls that were made again`])
+  return rows
+}
+
+type FailedRun = NonNullable<JobReport['runs']>['nodes'][number]
+
+function formatFailedRun(run: FailedRun, showTrial: boolean, paint: Paint) {
+  const { input, expected } = run.item
+  return [
+    `  Item ${run.sequence}${showTrial ? `, trial ${run.trial}` : ''}: ${run.outcome}`,
+    ...formatField('input', input === null ? null : abbreviate(input), paint),
+    ...formatField('expected', expected === null ? null : abbreviate(expected), paint),
+    ...formatField('output', run.output === null ? null : abbreviate(run.output), paint),
+    ...formatField('error', run.error && toTerminalLine(run.error), paint),
+    ...run.results
+      .filter(({ passed }) => !passed)
+      .flatMap(({ metric, detail }) =>
+        formatField('why', toTerminalLine(`${metric}: ${detail ?? 'failed'}`).slice(0, 400), paint),
+      ),
+  ]
+}
+
+export const formatVerdictLines = ({ outcome, reasons }: JobReport['gate'], subject: string, paint: Paint) => [
+  `${paint(['bold', COLOURS[outcome]], outcome)}  ${toTerminalLine(subject)}`,
+  ...reasons.map(toTerminalLine),
+]
+
+export function formatReport(report: JobReport, paint: Paint) {
+  const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
+  const comparison = report.status === 'COMPLETED' ? report.comparison : null
+  const subject = [
+    `${report.agent.name} v${agentVersion.number}${agentVersion.label ? ` (${agentVersion.label})` : ''}`,
+    ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
+    `on ${datasetVersion.dataset.name} v${datasetVersion.number}`,
+  ].join(' ')
+  // Failures are left out when every call errored, which the gate's reason says, or when a comparison covers them.
+  const hidesFailures =
+    summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
+  // For a FAILED job only its title is printed, since the gate's reason has the details.
+  const [cause] = report.rootCause.findings
+  const failures = hidesFailures ? [] : (report.runs?.nodes ?? [])
+  return [
+    ...formatVerdictLines(gate, subject, paint),
+    '',
+    ...alignRows(toSummaryRows(report), paint),
+    ...(comparison ? formatComparisonLines(comparison, paint) : []),
+    ...(cause
+      ? [
+          '',
+          `${paint('bold', 'Top cause')}  ${toTerminalLine(report.status === 'FAILED' ? `${cause.title}.` : report.rootCause.headline)}`,
+          cause.recommendation,
+        ]
+      : []),
+    ...(failures.length > 0
+      ? ['', `Not passed (${failures.length} of ${formatCount(summary.total - summary.passed)} shown)`]
+      : []),
+    ...failures.flatMap((run) => formatFailedRun(run, report.trials > 1, paint)),
+    '',
+    ...suggestNextSteps(report).map(([name, text]) => `${paint('dim', name)} ${text}`),
+    '',
+  ].join('\n')
+}

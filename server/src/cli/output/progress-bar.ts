@@ -1,0 +1,37 @@
+import type { JobUpdate } from '@broks-forge/sdk/client/operations'
+import { formatCount } from '@broks-forge/sdk/format'
+import { printNote, toTerminalLine } from './terminal.ts'
+
+const WIDTH = 24
+/** Without a terminal there is no bar to redraw, so a line is printed this often. */
+const LOG_EVERY_MS = 10_000
+
+export function formatOutcomeCounts({
+  passed,
+  failed,
+  errored,
+  unscored,
+}: Omit<JobUpdate['progress'], 'planned' | 'finished'>) {
+  return `${formatCount(passed)} passed, ${formatCount(failed)} failed, ${formatCount(errored)} errored, ${formatCount(unscored)} unscored`
+}
+
+export function createProgressBar(stream = process.stderr) {
+  let loggedAt = performance.now()
+  let loggedReason: string | null = null
+  const clear = () => void (stream.isTTY && stream.write('\r\x1b[K'))
+  return {
+    clear,
+    show({ progress, statusReason }: JobUpdate) {
+      const line = `${formatCount(progress.finished)}/${formatCount(progress.planned)}  ${statusReason ? toTerminalLine(statusReason) : formatOutcomeCounts(progress)}`
+      if (stream.isTTY) {
+        const filled = Math.floor((WIDTH * progress.finished) / progress.planned)
+        const bar = `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ${line}`
+        stream.write(`\r${bar.slice(0, (stream.columns || 80) - 1)}\x1b[K`)
+      } else if (performance.now() - loggedAt > LOG_EVERY_MS || (statusReason && !loggedReason)) {
+        loggedReason = statusReason
+        loggedAt = performance.now()
+        printNote(line)
+      }
+    },
+  }
+}

@@ -1,0 +1,93 @@
+// The rules of a gate that need no baseline. Each is judged on what was observed, and missing data never meets one.
+import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
+import { formatCount, formatExactPercent, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
+import type { MustPassCounts } from '../../evaluations/summaries/must-pass.ts'
+import {
+  passRate,
+  passRateRange,
+  countScoredRuns,
+  countFinishedRuns,
+  type OutcomeCounts,
+} from '../../evaluations/summaries/rates.ts'
+import { computeMeanUsage, countRunsWithLatency, type Summary } from '../../evaluations/summaries/summary.ts'
+import { rangeText } from '../../statistics/rate-text.ts'
+import type { GateCheckResult } from './checks.ts'
+
+/** Without a floor, every run must pass. `metric` is the label of the metric that the counts are of. */
+export function floorCheck(counts: OutcomeCounts, floor: number | undefined, metric?: string): GateCheckResult {
+  const name = metric === undefined ? 'Pass rate' : `Pass rate of ${metric}`
+  const [total, rate, range] = [countFinishedRuns(counts), passRate(counts), passRateRange(counts)]
+  const [atWorst, atBest] = [counts.passed / total, (counts.passed + counts.unscored) / total]
+  if (rate === null || (atWorst < (floor ?? 1) && atBest >= (floor ?? 1))) {
+    const share = `${formatCount(countScoredRuns(counts))} of ${formatCount(total)} scored${metric === undefined ? '' : ` by ${metric}`}`
+    return {
+      name,
+      outcome: 'UNDECIDED',
+      reason: `${share}. The ${pluralize(counts.unscored, 'unscored run')} could tip the result.`,
+    }
+  }
+  if (floor === undefined) {
+    if (atWorst === 1) return { name, outcome: 'PASS', reason: 'Every run passed.' }
+    const shortfall = `${formatCount(counts.failed + counts.errored)} of ${pluralize(total, 'run')} did not pass`
+    return {
+      name,
+      outcome: 'FAIL',
+      reason: `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.`,
+    }
+  }
+  const measured = range
+    ? `The p${name.slice(1)} is ${rangeText(range)} (${formatCount(counts.passed)} of ${formatCount(total)} passed, ${formatCount(counts.unscored)} unscored)`
+    : `The p${name.slice(1)} is ${formatPercent(rate)} (${formatCount(counts.passed)} of ${formatCount(total)})`
+  const named = `the floor of ${formatExactPercent(floor)}`
+  const under = formatPercent(atBest) === formatPercent(floor) ? 'just under' : 'under'
+  return atWorst >= floor
+    ? { name, outcome: 'PASS', reason: `${measured}, which meets ${named}.` }
+    : { name, outcome: 'FAIL', reason: `${measured}, ${under} ${named}.` }
+}
+
+export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCounts, column: string): GateCheckResult {
+  const name = 'Items that must pass'
+  const all = `the ${pluralize(marked, 'item')} marked in "${column}"`
+  if (failed > 0) {
+    const which = `item${failed > 1 ? 's' : ''} ${examples.join(', ')}${failed > examples.length ? ' and more' : ''}`
+    return { name, outcome: 'FAIL', reason: `${formatCount(failed)} of ${all} did not pass: ${which}.` }
+  }
+  if (unscored > 0)
+    return { name, outcome: 'UNDECIDED', reason: `${formatCount(unscored)} of ${all} could not be scored.` }
+  return { name, outcome: 'PASS', reason: `All of ${all} passed.` }
+}
+
+export function ceilingChecks(summary: Summary, rules: GateRules): GateCheckResult[] {
+  const { costUsd, tokens } = computeMeanUsage(summary)
+  // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
+  const isMostlyUntimed = countRunsWithLatency(summary) * 2 < countFinishedRuns(summary) - summary.errored
+  const ceilings = [
+    [
+      'LATENCY',
+      'The p95 latency',
+      rules.maxP95LatencyMs,
+      summary.latencyMs && { value: summary.latencyMs.p95, isPartial: isMostlyUntimed },
+    ],
+    ['COST', 'The mean cost of a run', rules.maxMeanCostUsd, costUsd],
+    ['TOKENS', 'The mean token count of a run', rules.maxMeanTokens, tokens],
+  ] as const
+  return ceilings.flatMap(([measure, what, ceiling, amount]): GateCheckResult | [] => {
+    if (ceiling === undefined) return []
+    const { show } = MEASURE_WORDS[measure]
+    const name = `${MEASURE_WORDS[measure].name} ceiling`
+    const isOfForge = measure === 'LATENCY'
+    if (!amount) {
+      const why = isOfForge ? 'no call was timed' : 'the agent did not report it'
+      return { name, outcome: 'UNDECIDED', reason: `${what} has a ceiling, but ${why}.` }
+    }
+    const isOver = amount.value > ceiling * (1 + 1e-9)
+    const over = show(amount.value) === show(ceiling) ? 'just over' : 'over'
+    const reason = `${what} is ${show(amount.value)}, ${isOver ? over : 'within'} the ceiling of ${show(ceiling)}.`
+    if (isOver || !amount.isPartial) return { name, outcome: isOver ? 'FAIL' : 'PASS', reason }
+    const gap = isOfForge
+      ? 'Forge was held up during most calls, and could not time them'
+      : 'some runs did not report it'
+    return { name, outcome: 'UNDECIDED', reason: `${reason} But ${gap}.` }
+  })
+}

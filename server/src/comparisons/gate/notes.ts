@@ -1,0 +1,116 @@
+// What a reader of a verdict must know to trust it: what was sent, and what the answers were held against.
+import { formatCount, formatList, pluralize, formatQuotedList } from '@broks-forge/sdk/format'
+import { metricTypesWithOption } from '@broks-forge/sdk/schema/metric'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { DatasetContent } from '../../datasets/items/item.ts'
+import { likelyColumns } from '../../datasets/import/mapping.ts'
+import { parseCostCoverage, describeCostCoverage } from '../../evaluations/summaries/cost-coverage.ts'
+import { parsePins, type Pins } from '../../evaluations/jobs/pins.ts'
+import { passRateRange, countFinishedRuns } from '../../evaluations/summaries/rates.ts'
+import {
+  countRunsWithLatency,
+  parseSummary,
+  type MetricSummary,
+  type Summary,
+} from '../../evaluations/summaries/summary.ts'
+import { describeTextLoss } from '../../platform/erased.ts'
+import { rangeText } from '../../statistics/rate-text.ts'
+import type { GateCheckResult } from './checks.ts'
+
+const quoteName = (column: string) => formatQuotedList([column])
+
+function describeColumns({ inputColumn, expectedColumn }: DatasetContent) {
+  const input = inputColumn === null ? 'none' : quoteName(inputColumn)
+  return `Columns: the input is ${input}, and the expected value is ${expectedColumn === null ? 'none' : quoteName(expectedColumn)}.`
+}
+
+/** For a job with no metrics of its own. */
+function describeUncheckedAnswers({ itemCount, expectedCount, columns }: DatasetContent) {
+  if (expectedCount === itemCount) return null
+  if (expectedCount > 0)
+    return `Nothing checks the answers to ${pluralize(itemCount - expectedCount, 'item')} with no expected value. Fill it in, or set metrics.`
+  const names = columns.map(({ name }) => name)
+  const likely = likelyColumns('expected', names)
+  const offer =
+    likely.length > 0
+      ? `, perhaps ${formatList(likely.slice(0, 5).map(quoteName), 'or')}`
+      : names.length > 0
+        ? `, one of ${formatQuotedList(names)}`
+        : ''
+  return `Nothing checks the answers: there are no metrics, and no item has an expected value. Name its column with dataset.expected${offer}, or set metrics.`
+}
+
+function describeListReading({ label, lists }: MetricSummary) {
+  const ways = [
+    lists?.byEntry && `entry by entry in ${pluralize(lists.byEntry, 'run')}`,
+    lists?.whole && `as one whole value in ${pluralize(lists.whole, 'run')}`,
+  ].filter((way) => typeof way === 'string')
+  return ways.length > 0 ? `${label} read a list of expected values ${formatList(ways)}.` : null
+}
+
+function describeCorrections({ taken, kept }: NonNullable<Pins['corrections']>) {
+  const rest =
+    kept > 0
+      ? ` It lacks the other ${formatCount(kept)}, or asks something else of them, so they are graded as they were.`
+      : ''
+  return `The expected values of ${pluralize(taken, 'item')} are from the dataset that the re-score was given.${rest}`
+}
+
+function describeUntimedCalls(summary: Summary) {
+  const runs = countFinishedRuns(summary) - summary.errored - countRunsWithLatency(summary)
+  return runs > 0 && `Forge was held up during ${pluralize(runs, 'call')}. Their latency is not known, and is left out.`
+}
+
+const describeUngradedAnswers = ({ ungraded = 0 }: Summary, { status }: EvaluationJob) =>
+  ungraded > 0 &&
+  status !== 'COMPLETED' &&
+  `Answers that are kept and not graded yet: ${formatCount(ungraded)}. They count in the cost, and a resume grades them without calling the agent.`
+
+export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
+  const { unsentInput, droppedParameters = [], corrections } = parsePins(job)
+  const [summary, coverage] = [parseSummary(job), parseCostCoverage(job)]
+  const loss = describeTextLoss(job)
+  if (loss) return [`The job's texts ${loss}. Its counts, and the verdict that it reached, stay.`]
+  return [
+    unsentInput && `The input was never sent to the agent: ${unsentInput}.`,
+    corrections && describeCorrections(corrections),
+    job.profileVersionId === null && describeUncheckedAnswers(dataset),
+    ...droppedParameters.map(
+      ({ model, names }) =>
+        `Dropped, or changed to what ${model} takes: the parameter${names.length > 1 ? 's' : ''} ${formatList(names)}.`,
+    ),
+    ...(summary?.metrics ?? []).map(describeListReading),
+    // A job that stopped for its budget says this in its reason.
+    coverage && !job.stopCause?.startsWith('COST') && describeCostCoverage(coverage),
+    summary && describeUntimedCalls(summary),
+    summary && describeUngradedAnswers(summary, job),
+    dataset.hiddenRows && `${formatCount(dataset.hiddenRows)} of the items came from rows that the workbook hides.`,
+    describeColumns(dataset),
+  ].filter((note) => typeof note === 'string')
+}
+
+/** Names the judges and scorers that left runs unscored, and says what that leaves of the pass rate. */
+export function describeUngradedRuns(summary: Summary) {
+  const range = passRateRange(summary)
+  const remote = [...metricTypesWithOption('provider'), ...metricTypesWithOption('url')]
+  const silent = summary.metrics.filter(({ type, unscored }) => unscored > 0 && remote.includes(type))
+  if (!range || silent.length === 0) return null
+  const named = silent.map(
+    ({ type, label, unscored }) =>
+      `The ${type === 'CUSTOM' ? 'scorer' : 'judge'} ${quoteName(label)} gave no grade for ${pluralize(unscored, 'run')}.`,
+  )
+  return `${named.join(' ')} The job's pass rate could lie ${rangeText(range)}.`
+}
+
+/**
+ * Where some outputs are lists, one that matches a single entry may be right or be a fraction of the answer. An output
+ * that matches no entry is wrong either way.
+ */
+export const checkAmbiguousLists = ({ metrics }: Summary) =>
+  metrics.flatMap(({ label, lists }): GateCheckResult | [] => {
+    if (!lists?.whole || !lists.passedByEntry) return []
+    const fact = `${label} cannot tell what a list of expected values means: the output is itself a list in ${pluralize(lists.whole, 'run')}, and matches one entry in ${formatCount(lists.passedByEntry)}.`
+    const advice =
+      'Give the metric `list: ANY` if each entry is an acceptable answer, or `list: WHOLE` if all of them are the answer.'
+    return { name: 'Lists of expected values', outcome: 'UNDECIDED', reason: `${fact} ${advice}`, fact }
+  })

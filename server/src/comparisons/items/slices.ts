@@ -1,0 +1,15 @@
+import { OUTCOME_COLUMN } from '../../evaluations/pairing/pairing.ts'
+import { findRegressedSlices, selectSlices, type Slice, type SliceRow } from '../../evaluations/pairing/slices.ts'
+import type { Context } from '../../platform/context.ts'
+import { loadJson } from '../../platform/graphql/loaders.ts'
+import type { Comparison } from '../compare.ts'
+import { queueIfLarge } from '../large-reads.ts'
+
+export async function loadRegressedSlices(
+  ctx: Context,
+  { sides, tally, counts, verdict }: Comparison,
+): Promise<Slice[]> {
+  if (counts.REGRESSED === 0 || verdict === 'NOT_COMPARABLE') return []
+  const query = selectSlices(sides, () => OUTCOME_COLUMN)
+  return findRegressedSlices(tally.cells, await queueIfLarge(ctx, [sides], () => loadJson<SliceRow[]>(ctx, query)))
+}

@@ -1,0 +1,51 @@
+// Every dataset version is made here, so the same content is the same version whichever way it came.
+import { setImmediate as breathe } from 'node:timers/promises'
+import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
+import type { Artifact } from '../../../generated/prisma/client.ts'
+import type { Context } from '../../platform/context.ts'
+import type { Db } from '../../platform/database/database.ts'
+import { addVersion } from '../../versions/versions.ts'
+import { createItemBatches, type ItemBatches } from './item-batches.ts'
+import type { RowBatches } from '../formats/rows.ts'
+
+const insertItems = (db: Db, versionId: string, json: string) => db.$executeRaw`
+  INSERT INTO "DatasetItem" ("versionId", sequence, key, input, "inputIsJson", expected, "expectedIsJson", columns)
+  SELECT ${versionId}::uuid, s, k, i, ij IS TRUE, e, ej IS TRUE, c
+  FROM json_to_recordset(${json}::json) AS (s int, k text, i text, ij bool, e text, ej bool, c text)`
+
+/** Prepares the next batch while the database writes the one before. */
+async function writeItems(db: Db, versionId: string, batches: ItemBatches) {
+  let writing: Promise<unknown> = Promise.resolve()
+  for (let json = await batches.nextBatch(); json !== null; json = await batches.nextBatch()) {
+    await writing
+    writing = Promise.resolve(insertItems(db, versionId, json))
+    writing.catch(() => {})
+    await breathe()
+  }
+  await writing
+}
+
+/** Reads every row before it writes one: bad or unchanged content, the usual case in CI, then costs no write. */
+export const storeBatches = async (
+  ctx: Context,
+  dataset: Artifact,
+  batches: ItemBatches,
+  notes?: string,
+  staysInactive = false,
+) =>
+  addVersion(ctx, dataset, {
+    ...(await batches.scan()),
+    notes,
+    staysInactive,
+    fill: (versionId) => writeItems(ctx.db, versionId, batches),
+  })
+
+export const storeItems = (
+  ctx: Context,
+  dataset: Artifact,
+  rows: () => RowBatches,
+  options: ReadOptions,
+  notes?: string,
+  fileSize = 0,
+  { staysInactive = false } = {},
+) => storeBatches(ctx, dataset, createItemBatches(rows, options, fileSize), notes, staysInactive)

@@ -1,0 +1,143 @@
+// A new version made from the active one, with some items added, changed or removed.
+import { badInput, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
+import { truncate, pluralize } from '@broks-forge/sdk/format'
+import { parseJson, type Json } from '@broks-forge/sdk/json'
+import { prose, text, validate } from '@broks-forge/sdk/schema/validation'
+import * as z from 'zod'
+import type { Artifact, Version } from '../../../generated/prisma/client.ts'
+import { requirePrincipal } from '../../access/authorize.ts'
+import type { Context } from '../../platform/context.ts'
+import { lockArtifact, requireActiveArtifact } from '../../versions/artifacts.ts'
+import { requireVersion } from '../../versions/versions.ts'
+import { inImportTransaction } from '../import/import-queue.ts'
+import { columnNames, datasetContent, type DatasetContent } from './item.ts'
+import { isTooDeep, MAX_DEPTH } from '../limits.ts'
+import type { FileRow, RowBatches } from '../formats/rows.ts'
+import { storeItems } from '../import/store-items.ts'
+import { toMappingOptions, loadItemPages, itemToRow } from './stored-rows.ts'
+
+const MAX_EDITS = 10_000
+
+const itemFields = z.object({
+  input: z.string().nullish(),
+  inputIsJson: z.boolean().nullish(),
+  expected: z.string().nullish(),
+  expectedIsJson: z.boolean().nullish(),
+  columns: z
+    .array(z.object({ name: text(200).min(1), value: z.string().nullish(), isJson: z.boolean().nullish() }))
+    .nullish(),
+})
+
+const editSchema = z.object({
+  add: z.array(itemFields).max(MAX_EDITS).default([]),
+  change: z
+    .array(itemFields.extend({ sequence: z.int() }))
+    .max(MAX_EDITS)
+    .default([]),
+  remove: z.array(z.int()).max(MAX_EDITS).default([]),
+  notes: prose.optional(),
+})
+
+type Edit = z.output<typeof editSchema>
+
+function parseCellValue(written: string | null | undefined, isJson: boolean | null | undefined, path: string): Json {
+  if (!written) return null
+  if (!isJson) return written
+  let value: Json
+  try {
+    value = parseJson(written)
+  } catch (error) {
+    throw badInput(`${path} is not valid JSON: ${truncate(errorMessage(error), 200)}.`, path)
+  }
+  if (isTooDeep([value])) throw badInput(`${path} is nested over ${MAX_DEPTH} deep.`, path)
+  return value
+}
+
+/** The cells that the fields set. Those left out are not among them. */
+function parseEditedCells(fields: z.output<typeof itemFields>, content: DatasetContent, path: string) {
+  const cells = new Map<string, Json>()
+  for (const [index, { name, value, isJson }] of (fields.columns ?? []).entries()) {
+    const at = `${path}.columns[${index}]`
+    if (name === content.inputColumn || name === content.expectedColumn)
+      throw badInput(`"${name}" is the input or the expected column. Set it with \`input\` or \`expected\`.`, at)
+    if (cells.has(name)) throw badInput(`${path} sets the column "${name}" twice.`, at)
+    cells.set(name, parseCellValue(value, isJson, at))
+  }
+  for (const part of ['input', 'expected'] as const) {
+    const name = content[`${part}Column`]
+    const at = `${path}.${part}`
+    if (name === null && fields[part]) throw badInput(`This dataset has no ${part} column. Set its other columns.`, at)
+    if (name !== null && fields[part] !== undefined)
+      cells.set(name, parseCellValue(fields[part], fields[`${part}IsJson`], at))
+  }
+  return cells
+}
+
+function requireSequences({ add, change, remove }: Edit, itemCount: number) {
+  const seen = new Set<number>()
+  for (const sequence of [...change.map((item) => item.sequence), ...remove]) {
+    if (sequence < 1 || sequence > itemCount)
+      throw badInput(`There is no item ${sequence}: the version has ${pluralize(itemCount, 'item')}.`)
+    if (seen.has(sequence)) throw badInput(`Item ${sequence} is changed or removed twice. Name each item once.`)
+    seen.add(sequence)
+  }
+  if (remove.length === itemCount && add.length === 0)
+    throw badInput('A dataset needs at least one item. Add one, or delete the dataset.', 'remove')
+}
+
+/** A dataset gets its expected column with its first expected value. */
+function contentAfterEdit({ add, change }: Edit, content: DatasetContent) {
+  const gains = [...add, ...change].some(({ expected }) => expected) && !columnNames(content).includes('expected')
+  return gains ? { ...content, expectedColumn: content.expectedColumn ?? 'expected' } : content
+}
+
+const withCells = (row: FileRow, cells: Map<string, Json> | undefined): FileRow =>
+  cells ? { ...row, cells: [...new Map([...row.cells, ...cells])] } : row
+
+/** Whether the dataset's last change was the caller's own, from this version. Its reply may have been lost. */
+async function mayBeRepeat(ctx: Context, dataset: Artifact, version: Version) {
+  const last = await ctx.db.pointerMove.findFirst({ where: { artifactId: dataset.id }, orderBy: { number: 'desc' } })
+  return last?.fromVersionId === version.id && last.createdBy === requirePrincipal(ctx).actor
+}
+
+const notActiveError = ({ number }: Version) =>
+  new ForgeError(
+    'CONFLICT',
+    `v${number} is not the active version, so editing it would undo later changes. Edit the active one, or roll back first.`,
+  )
+
+export async function editDatasetItems(request: Context, versionId: string, input: unknown) {
+  const copied = await requireVersion(request, versionId, 'MEMBER', 'DATASET')
+  return inImportTransaction(request, { copied }, async (ctx) => {
+    const version = await requireVersion(ctx, versionId, 'MEMBER', 'DATASET')
+    const edit = validate(editSchema, input)
+    const dataset = await lockArtifact(ctx, version.artifact)
+    requireActiveArtifact(dataset)
+    const isStale = dataset.activeVersionId !== version.id
+    if (isStale && !(await mayBeRepeat(ctx, dataset, version))) throw notActiveError(version)
+    const content = contentAfterEdit(edit, datasetContent(version))
+    requireSequences(edit, content.itemCount)
+    const removed = new Set(edit.remove)
+    const changed = new Map(
+      edit.change.map((item, index) => [item.sequence, parseEditedCells(item, content, `change[${index}]`)]),
+    )
+    const blanks = columnNames(content).map((name): FileRow['cells'][number] => [name, null])
+    const added = edit.add.map((item, index) =>
+      withCells(
+        { line: content.itemCount + index + 1, unit: 'position', cells: blanks },
+        parseEditedCells(item, content, `add[${index}]`),
+      ),
+    )
+    async function* rows(): RowBatches {
+      for await (const items of loadItemPages(ctx.db, version)) {
+        yield items
+          .filter(({ sequence }) => !removed.has(sequence))
+          .map((item) => withCells(itemToRow(item, content), changed.get(item.sequence)))
+      }
+      yield added
+    }
+    const made = await storeItems(ctx, dataset, rows, toMappingOptions(content), edit.notes)
+    if (isStale && made.id !== dataset.activeVersionId) throw notActiveError(version)
+    return made
+  })
+}

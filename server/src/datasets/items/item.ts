@@ -1,0 +1,85 @@
+// An item as it is stored, and the values that it offers to a template.
+import { getAtPath, getMember, parseJson, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import * as z from 'zod'
+import type { DatasetItem } from '../../../generated/prisma/client.ts'
+import { createJsonParser } from '../../platform/database/stored-json.ts'
+import { findColumnsNamed } from '../import/mapping.ts'
+
+export type Item = Omit<DatasetItem, 'versionId'>
+
+const datasetContentSchema = z.object({
+  itemCount: z.number(),
+  expectedCount: z.number(),
+  bytes: z.number(),
+  inputColumn: z.string().nullable(),
+  expectedColumn: z.string().nullable(),
+  /** The other columns, each with the number of items that have a value in it. */
+  columns: z.array(z.object({ name: z.string(), count: z.number() })),
+  /** How many items came from rows that their workbook hides. Absent if none did. */
+  hiddenRows: z.number().optional(),
+})
+
+export type DatasetContent = z.output<typeof datasetContentSchema>
+
+/** Enough of a dataset to tell which column a variable names. */
+export type ColumnNames = Pick<DatasetContent, 'inputColumn' | 'expectedColumn'> & { columns: { name: string }[] }
+
+export const datasetContent = createJsonParser('Version', 'content', datasetContentSchema)
+
+export const columnNames = ({ inputColumn, expectedColumn, columns }: ColumnNames) =>
+  [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()
+
+export const parseItemInput = ({ input, inputIsJson }: Item) =>
+  input !== null && inputIsJson ? parseJson(input) : input
+
+export const parseItemExpected = ({ expected, expectedIsJson }: Item) =>
+  expected !== null && expectedIsJson ? parseJson(expected) : expected
+
+export const parseItemColumns = ({ columns }: Item) => (columns === null ? {} : (parseJson(columns) as JsonObject))
+
+/** `path` leads into the value, for a variable such as `user.name`. */
+export type VariableSource = ({ from: 'input' | 'expected' } | { from: 'column'; name: string }) & { path?: string[] }
+
+function columnSource(variable: string, content: ColumnNames): VariableSource | null {
+  const { inputColumn, expectedColumn } = content
+  if (variable === 'input' && inputColumn !== null) return { from: 'input' }
+  if (variable === 'expected') return { from: 'expected' }
+  const [name, other] = findColumnsNamed(variable, columnNames(content))
+  if (name === undefined || other !== undefined) return null
+  return name === inputColumn
+    ? { from: 'input' }
+    : name === expectedColumn
+      ? { from: 'expected' }
+      : { from: 'column', name }
+}
+
+/** Where a variable's value comes from in this dataset, or null if nothing in it has that name. The longest name wins. */
+export function findVariableSource(variable: string, content: ColumnNames): VariableSource | null {
+  const whole = columnSource(variable, content)
+  if (whole) return whole
+  for (const { index } of [...variable.matchAll(/[.[]/g)].reverse()) {
+    const source = columnSource(variable.slice(0, index), content)
+    if (source) return { ...source, path: variable.slice(index).match(/[^.[\]]+/g) ?? [] }
+  }
+  return null
+}
+
+/** A CSV cell can hold a structure only as JSON text. */
+const valueAtPath = (value: Json | undefined, path: string[] | undefined) =>
+  (path ? getAtPath(typeof value === 'string' ? tryParseJson(value) : value, path) : value) ?? undefined
+
+/** Makes each item's variable lookup. Without `withExpected`, the expected value is out of reach under any name. */
+export function createItemLookups(dataset: DatasetContent, { withExpected }: { withExpected: boolean }) {
+  const sources = new Map<string, VariableSource | null>()
+  return (item: Item) => {
+    let columns: JsonObject | undefined
+    return (variable: string): Json | undefined => {
+      if (!sources.has(variable)) sources.set(variable, findVariableSource(variable, dataset))
+      const source = sources.get(variable)
+      if (source?.from === 'column')
+        return valueAtPath(getMember((columns ??= parseItemColumns(item)), source.name), source.path)
+      if (source?.from === 'input') return valueAtPath(parseItemInput(item), source.path)
+      return source && withExpected ? valueAtPath(parseItemExpected(item), source.path) : undefined
+    }
+  }
+}

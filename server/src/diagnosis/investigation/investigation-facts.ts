@@ -1,0 +1,81 @@
+// Everything that the record holds about one job, loaded once.
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { computeGateFindings } from '../../comparisons/gate/gate.ts'
+import { findStoredDrop } from '../../evaluations/drops/drop.ts'
+import type { Context } from '../../platform/context.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
+import { happenedAt, pinnedVersionIds } from '../../record/job-sql.ts'
+import { assessJob } from '../../record/states/job-state.ts'
+import { loadPrecedents } from '../../record/precedents/precedents.ts'
+import { loadJobTitle } from '../../record/references.ts'
+import { loadResolution } from '../../record/precedents/resolution.ts'
+import { loadArtifact } from '../../versions/artifacts.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import { loadChangesSince, findLastGoodJob } from '../root-cause/last-good-job.ts'
+import { loadRootCause } from '../root-cause/root-cause.ts'
+import { findRollbackOptions } from './rollback-options.ts'
+
+/** The closest precedents are described in full, and the rest are counted. */
+const MAX_CLOSEST_PRECEDENTS = 3
+
+async function loadPinnedVersion(ctx: Context, versionId: string) {
+  const version = await loadVersion(ctx, versionId)
+  const [artifact, decisions] = await Promise.all([
+    loadArtifact(ctx, version.artifactId),
+    loadDecisions(ctx, version.artifactId),
+  ])
+  return { version, artifact, decisions }
+}
+
+export async function loadClosestPrecedents(ctx: Context, job: EvaluationJob) {
+  const all = await loadPrecedents(ctx, job)
+  const closest = await Promise.all(
+    all.first(MAX_CLOSEST_PRECEDENTS).map(async (precedent) => {
+      const [title, resolution] = await Promise.all([
+        loadJobTitle(ctx, precedent.earlier.id),
+        loadResolution(ctx, precedent.earlier),
+      ])
+      const changes = resolution ? await loadExplainedChanges(ctx, resolution.before, resolution.job) : []
+      return { precedent, title, resolution, changes }
+    }),
+  )
+  return { ...all.counts(), closest }
+}
+
+export type Precedents = Awaited<ReturnType<typeof loadClosestPrecedents>>
+
+export async function loadSinceLastGoodJob(ctx: Context, job: EvaluationJob) {
+  const good = await findLastGoodJob(ctx, job)
+  if (!good) return null
+  const [title, changes] = await Promise.all([loadJobTitle(ctx, good.id), loadChangesSince(ctx, good, job)])
+  return { job: good, title, changes }
+}
+
+export async function loadInvestigationFacts(ctx: Context, job: EvaluationJob) {
+  const [title, rootCause, pinned, precedents, lastGood] = await Promise.all([
+    loadJobTitle(ctx, job.id),
+    loadRootCause(ctx, job),
+    Promise.all(pinnedVersionIds(job).map((id) => loadPinnedVersion(ctx, id))),
+    loadClosestPrecedents(ctx, job),
+    loadSinceLastGoodJob(ctx, job),
+  ])
+  const isSure = findStoredDrop(job) !== null || computeGateFindings(job)?.verdict === 'REGRESSED'
+  const rollbacks = lastGood && isSure ? await findRollbackOptions(ctx, lastGood.job, job, rootCause) : []
+  const { relatedDays } = ctx.config.thresholds
+  return {
+    job,
+    id: `evaluation:${job.id}`,
+    at: happenedAt(job),
+    title,
+    ...assessJob(job),
+    rootCause,
+    pinned,
+    precedents,
+    lastGood,
+    rollbacks,
+    relatedDays,
+  }
+}
+
+export type InvestigationFacts = Awaited<ReturnType<typeof loadInvestigationFacts>>

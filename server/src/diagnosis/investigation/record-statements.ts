@@ -1,0 +1,108 @@
+// Parts of the record as statements. An investigation and Brok both say them in these words.
+import { truncate, formatList, pluralize } from '@broks-forge/sdk/format'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { describeDecision, type Decision } from '../../record/decisions/derive-decisions.ts'
+import { formatMeasuredRate } from '../../record/states/evidence.ts'
+import type { ExplainedChange } from '../../record/blame/explained-changes.ts'
+import { hasEnded } from '../../record/job-sql.ts'
+import { precedentId } from '../../record/precedents/precedents.ts'
+import { versionId } from '../../versions/kinds.ts'
+import type { CauseFinding } from '../root-cause/derive-findings.ts'
+import { formatFinding } from '../root-cause/root-cause.ts'
+import {
+  formatIsoDay,
+  derivedStatement,
+  inferredStatement,
+  quoteVerbatim,
+  unknownStatement,
+  type Statement,
+} from '../statements.ts'
+import type { Precedents } from './investigation-facts.ts'
+
+export const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1)
+
+export const toFindingStatement = (finding: CauseFinding): Statement => ({
+  text: formatFinding(finding),
+  basis: finding.basis,
+  references: [...finding.references, ...finding.examples],
+})
+
+export function toOutcomeStatement(job: EvaluationJob, title: string) {
+  const [id, rate] = [`evaluation:${job.id}`, formatMeasuredRate(job)]
+  return rate
+    ? derivedStatement(`${title} passed ${rate}.`, id, hasEnded(job) && `observation:${id}`)
+    : unknownStatement(`${title} has measured nothing.`, id)
+}
+
+export const toDecisionStatement = (name: string, decision: Decision) =>
+  derivedStatement(
+    `${name}: ${lowerFirst(describeDecision(decision))} on ${formatIsoDay(decision.createdAt)}${decision.rationale === null ? ', with no reason on record.' : `: ${quoteVerbatim(decision.rationale)}`}`,
+    decision.publicId,
+  )
+
+export function toChangeStatement(
+  { pin, before, after, fields, version, decision, rationale }: ExplainedChange,
+  tell = inferredStatement,
+) {
+  const paths = fields
+    .map(({ path }) => path)
+    .filter((path) => !['label', 'gitCommit', 'content', 'items', 'template', 'model', 'trials'].includes(path))
+  const moved =
+    before === after
+      ? `The ${pin.toLowerCase()} ${after} changed`
+      : `The ${pin.toLowerCase()} went from ${before ?? 'none'} to ${after ?? 'none'}`
+  const how = paths.length > 0 ? ` (${truncate(paths.join(', '), 120)})` : ''
+  return tell(
+    `${moved}${how}${rationale === null ? '.' : `: ${quoteVerbatim(rationale)}`}`,
+    version && versionId(version),
+    decision?.publicId,
+  )
+}
+
+/** Each also cites the jobs between which it changed. */
+export const toChangeStatements = (changes: ExplainedChange[], ...jobIds: string[]) =>
+  changes
+    .map((change) => toChangeStatement(change))
+    .map(({ text, references }) => inferredStatement(text, ...references, ...jobIds))
+
+export function toPrecedentStatements({
+  precedent,
+  title,
+  resolution,
+  changes,
+}: Precedents['closest'][number]): Statement[] {
+  const { earlier, hasSameCause, sharedFailures } = precedent
+  const likeness = [
+    hasSameCause ? 'the same cause' : 'another cause',
+    sharedFailures ? `${pluralize(sharedFailures, 'failing item')} in common` : [],
+  ].flat()
+  const cause = earlier.cause ? ` (${earlier.cause.words})` : ''
+  const past = derivedStatement(
+    `On ${formatIsoDay(new Date(earlier.at))}, ${title} was troubled${cause}, with ${formatList(likeness)}.`,
+    precedentId(precedent),
+    `evaluation:${earlier.id}`,
+  )
+  if (!resolution)
+    return [
+      past,
+      derivedStatement('No later job of that agent and dataset has been free of trouble.', `evaluation:${earlier.id}`),
+    ]
+  const deeds = resolution.decisions.map(
+    (decision) => `${decision.artifactKind.toLowerCase()} ${lowerFirst(describeDecision(decision))}`,
+  )
+  const between =
+    deeds.length > 0
+      ? `these decisions: ${deeds.join('; ')}`
+      : changes.length > 0
+        ? `a change of ${formatList(changes.map(({ pin }) => pin.toLowerCase()))}`
+        : 'no change that Forge can see'
+  const ids = [`evaluation:${resolution.job.id}`, ...resolution.decisions.map(({ publicId }) => publicId)]
+  return [past, inferredStatement(`That trouble ended with ${between}.`, ...ids)]
+}
+
+export function formatPrecedentsHeadline({ count, alike }: Precedents) {
+  if (count === 0) return 'No earlier job of this agent, prompt or dataset was troubled.'
+  const same =
+    alike === 0 ? 'none with the same cause' : alike === count ? 'with the same cause' : `${alike} with the same cause`
+  return `${pluralize(count, 'earlier job')} of this agent, prompt or dataset ${count === 1 ? 'was' : 'were'} troubled, ${same}.`
+}

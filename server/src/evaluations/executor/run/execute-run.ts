@@ -1,0 +1,87 @@
+// One run: asks the agent, or takes a stored answer, and grades it.
+import type pg from 'pg'
+import type { EvaluationJob, Version } from '../../../../generated/prisma/client.ts'
+import type { Transcript } from '../../../agents/transcript.ts'
+import { datasetContent, createItemLookups } from '../../../datasets/items/item.ts'
+import { createGrader } from '../../../metrics/grade.ts'
+import { unscored } from '../../../metrics/scorer.ts'
+import { createScores, sameScoreForAll } from '../../../metrics/scores.ts'
+import { parsePins } from '../../jobs/pins.ts'
+import { findOlderAgent, reparseAnswer } from '../../baselines/regrading.ts'
+import { readTranscript, toTranscriptColumns, wasRedacted } from '../../runs/stored-transcript.ts'
+import { createAgentCaller } from './call-agent.ts'
+import type { FinishedRun } from './finished-run.ts'
+import { createRemoteScoring } from './remote-scoring.ts'
+import type { ActiveJob } from '../active-job.ts'
+import { createSourceRunReader, createUngradedRunReader } from './stored-runs.ts'
+import { RunInProgress } from './run-in-progress.ts'
+import type { LaneControl, ClaimedRun } from '../lanes/claimed-run.ts'
+
+interface Related {
+  datasetVersion: Version
+  promptVersion: Version | null
+  source: Pick<EvaluationJob, 'pins'> | null
+}
+
+export function createRunExecutor(
+  activeJob: ActiveJob,
+  pool: pg.Pool,
+  { datasetVersion: dataset, promptVersion: prompt, source }: Related,
+) {
+  const { job, credentials } = activeJob
+  const ask = createAgentCaller(activeJob, dataset, prompt)
+  const grader = createGrader(credentials.getSettings(job).profile, (text) => credentials.redact(text))
+  const lookups = createItemLookups(datasetContent(dataset), { withExpected: true })
+  const sourceRun = job.sourceId ? createSourceRunReader(pool, job.sourceId, job.trials) : null
+  const ungradedRun = createUngradedRunReader(pool, job.id)
+  const olderAgent = source && findOlderAgent(parsePins(source))
+
+  /** Fills in the scores that the run lacks. */
+  async function grade(task: RunInProgress, run: FinishedRun, transcript: Transcript) {
+    const { item } = task.work
+    const { post, models, endings } = createRemoteScoring(activeJob, task, run)
+    run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores)).outcome
+    // Only the last counts, since a judge that refuses structured output is asked again without it.
+    if (endings.length > 0) for (const [name, fault] of new Map(endings)) activeJob.observeGrader(name, fault)
+    return run
+  }
+
+  async function regrade(task: RunInProgress, stored: FinishedRun): Promise<FinishedRun> {
+    // What the earlier job's graders met is not this job's.
+    const ofAgent = stored.failedAttempts?.filter(({ target }) => target === 'AGENT')
+    task.failedAttempts = ofAgent?.length ? ofAgent : undefined
+    const run = { ...stored, judgeCostUsd: null, scores: createScores() }
+    if (wasRedacted(run)) {
+      const score = unscored('A secret was removed from the stored output, so it cannot be graded again.')
+      return { ...run, outcome: 'UNSCORED', scores: sameScoreForAll(parsePins(job).profile.metrics, score) }
+    }
+    const transcript = readTranscript(run, task.work.item)
+    if (!olderAgent) return grade(task, run, transcript)
+    const now = await reparseAnswer(transcript, olderAgent)
+    const { outputTokens, costUsd } = now
+    return grade(task, { ...run, ...toTranscriptColumns(credentials.redact, now), outputTokens, costUsd }, now)
+  }
+
+  async function perform(task: RunInProgress): Promise<FinishedRun> {
+    const { work } = task
+    const ungraded = work.ungraded ?? (work.hasStoredAnswer ? await ungradedRun(work) : null)
+    if (ungraded) {
+      // Only its judges are left, and they never see more than what was stored.
+      task.failedAttempts = ungraded.failedAttempts ?? undefined
+      ungraded.scores = createScores(ungraded.scores)
+      return task.recordAttempts(await grade(task, ungraded, readTranscript(ungraded, work.item)))
+    }
+    const stored = sourceRun && (await sourceRun(work))
+    // A re-score copies the runs that errored, and a retry the others.
+    if (stored && (stored.outcome === 'ERRORED') === (job.derivation === 'RESCORE')) return stored
+    if (stored && job.derivation === 'RESCORE') return task.recordAttempts(await regrade(task, stored))
+    const { run, transcript } = await ask(task)
+    return task.recordAttempts(transcript ? await grade(task, run, transcript) : run)
+  }
+
+  return (work: ClaimedRun, control: LaneControl) => {
+    const task = new RunInProgress(activeJob, work, control)
+    const finish = activeJob.budget?.begin()
+    return finish ? perform(task).finally(() => finish(task.hasPaid ? task.paidUsd : null)) : perform(task)
+  }
+}

@@ -1,0 +1,86 @@
+// The calls of one run: to its agent, and to whatever grades it.
+import { JSON_REQUEST, type Reply } from '../../../platform/network/outbound.ts'
+import { pausedMs } from '../../../platform/concurrency/pauses.ts'
+import { CallFailed, type Call, type Send } from '../../../platform/network/send.ts'
+import { createModelClient } from '../../../providers/calls/client.ts'
+import type { ProviderPin } from '../../../providers/pin.ts'
+import { parsePins } from '../../jobs/pins.ts'
+import { callWithRetries, type CallContext } from '../calls/call-with-retries.ts'
+
+/** A pause that is less than this share of a call's latency does not matter to it. */
+const HARMLESS_SHARE = 0.1
+
+export class RunClient {
+  attempts = 0
+  lastReply: Reply | undefined
+  /** Of the last attempt; for a protocol that polls, from its first call to its last reply. */
+  #latencyMs = 0
+  /** The parts of that in which Forge was held up, and in which a reply waited for memory. */
+  #pausedMs = 0
+  #unreadMs = 0
+  #replied: { at: number; pausedMs: number } | undefined
+  readonly #caller: CallContext
+  readonly #ids: Call['headers']
+  readonly #traceparent: string
+
+  constructor(caller: CallContext, uuid: string, traceUuid = uuid) {
+    const { activeJob } = caller
+    this.#caller = caller
+    this.#ids = {
+      'x-forge-job-id': `evaluation:${activeJob.job.id}`,
+      'x-forge-run-id': `run:${uuid}`,
+      'x-correlation-id': activeJob.job.correlationId,
+    }
+    const traceId = traceUuid.replaceAll('-', '')
+    this.#traceparent = `00-${traceId}-${traceId.slice(16)}-01`
+  }
+
+  #matters(lostMs: number) {
+    return lostMs >= Math.max(this.#caller.activeJob.minPauseMs, this.#latencyMs * HARMLESS_SHARE)
+  }
+
+  get wasPaused() {
+    return this.#matters(this.#pausedMs)
+  }
+
+  /** Null where the time was partly Forge's own. */
+  get latencyMs() {
+    return this.#matters(this.#pausedMs + this.#unreadMs) ? null : this.#latencyMs
+  }
+
+  async #send(request: Call) {
+    // The example agent's spans are filed under this id with no key, so a stored header must never set it.
+    request.headers.traceparent = this.#traceparent
+    const sent = await callWithRetries(this.#caller, request)
+    const [before, now] = [this.#replied, { at: performance.now(), pausedMs: pausedMs() }]
+    this.attempts += sent.attempts
+    this.#latencyMs = before ? this.#latencyMs + now.at - before.at : sent.latencyMs
+    this.#pausedMs = before ? this.#pausedMs + now.pausedMs - before.pausedMs : sent.pausedMs
+    this.#unreadMs += sent.reply?.unreadMs ?? 0
+    this.#replied = now
+    this.lastReply = sent.reply
+    if ('failure' in sent) throw new CallFailed(sent.failure, sent.reply)
+    return sent.reply
+  }
+
+  /** To the user's own service. Its secret headers go to its own origin only. */
+  to(endpoint: { url: string; headerNames: string[] }): Send {
+    const { credentials } = this.#caller.activeJob
+    return (request) => {
+      const secrets = credentials.getHeaders(endpoint)
+      const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
+      request.headers = Object.assign({}, this.#ids, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
+      return this.#send(request)
+    }
+  }
+
+  model(providerId: string) {
+    const { job, credentials } = this.#caller.activeJob
+    const pin = parsePins(job).providers?.[providerId] as ProviderPin
+    return createModelClient(pin, credentials.getProviderSecrets(providerId), (request) => {
+      // Signing in to a provider is no part of an answer's latency.
+      this.#replied = undefined
+      return this.#send({ ...request, isToModel: true, headers: { ...this.#ids, ...request.headers } })
+    })
+  }
+}

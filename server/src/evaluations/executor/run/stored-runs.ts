@@ -1,0 +1,48 @@
+// Stored runs that a job starts from: its source's, in a retry or a re-score, and its own answers that were not graded.
+import DataLoader from 'dataloader'
+import type pg from 'pg'
+import { reserveMemory } from '../../../platform/network/outbound.ts'
+import type { FinishedRun } from './finished-run.ts'
+import { FREE_BYTES } from '../lanes/reply-memory.ts'
+import { RunAbandoned, type ClaimedRun } from '../lanes/claimed-run.ts'
+
+/** `rows` selects the `bytes` and the `run` of the job `$1` at the position `p.position`. */
+function createRunReader(pool: pg.Pool, jobId: string, rows: string) {
+  async function load(positions: readonly number[], mostBytes: number | null) {
+    const result = await pool.query<{ bytes: number; run: FinishedRun | null }>(
+      `SELECT bytes, CASE WHEN bytes > $3 THEN NULL ELSE run END AS run
+       FROM unnest($2::int[]) WITH ORDINALITY AS p(position, place) LEFT JOIN LATERAL (${rows}) r ON true ORDER BY place`,
+      [jobId, positions, mostBytes],
+    )
+    return result.rows
+  }
+  const small = new DataLoader((positions: readonly number[]) => load(positions, FREE_BYTES), { cache: false })
+
+  /** Read as each run starts and not ahead. A large one waits for memory as a reply would. */
+  async function read({ position, memory }: ClaimedRun) {
+    const { bytes, run } = await small.load(position)
+    if (run || !bytes) return run
+    await reserveMemory(memory, bytes)
+    return (await load([position], null))[0]?.run ?? null
+  }
+  return (work: ClaimedRun) => read(work).catch(() => Promise.reject(new RunAbandoned()))
+}
+
+const BYTES = ['prompt', 'output', 'reasoning', 'toolCalls', 'transcript'].map(
+  (text) => `coalesce(octet_length("${text}"), 0)`,
+)
+
+export const createSourceRunReader = (pool: pg.Pool, sourceId: string, trials: number) =>
+  createRunReader(
+    pool,
+    sourceId,
+    `SELECT ${BYTES.join(' + ')} AS bytes, row_to_json(r) AS run FROM "Run" r
+     WHERE "jobId" = $1 AND sequence = p.position / ${trials} + 1 AND trial = p.position % ${trials} + 1`,
+  )
+
+export const createUngradedRunReader = (pool: pg.Pool, jobId: string) =>
+  createRunReader(
+    pool,
+    jobId,
+    `SELECT octet_length(run) AS bytes, run::json FROM "UngradedRun" WHERE "jobId" = $1 AND position = p.position`,
+  )

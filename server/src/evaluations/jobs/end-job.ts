@@ -1,0 +1,105 @@
+// A job ends only here. Runs are written only while it is RUNNING, so the summary taken with its row locked is final.
+import type { EvaluationJob, JobStatus } from '../../../generated/prisma/client.ts'
+import type { Services } from '../../platform/context.ts'
+import { inTransaction, type Db } from '../../platform/database/database.ts'
+import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
+import { findDrop, reviseDrop } from '../drops/find-drop.ts'
+import { runsKnownFailures } from '../summaries/known-failures.ts'
+import { hasAllRuns } from './pins.ts'
+import { countFinishedRuns } from '../summaries/rates.ts'
+import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
+
+export const STOP_CAUSES = {
+  QUOTA: 'The target said that its quota or credit is spent.',
+  TOLD_TO_WAIT: 'The target asked Forge to wait ten minutes or more.',
+  NO_PROGRESS: 'No run finished for ten minutes.',
+  COST_LIMIT: '`maxCostUsd` was reached.',
+  COST_UNKNOWN: 'It has a `maxCostUsd`, and none of its first calls had a known cost.',
+  CALLS_FAILED:
+    'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way or for too long.',
+  CANNOT_RUN: 'Something that the job needs is gone, such as its agent, its project or the key to its secrets.',
+}
+
+export type StopCause = keyof typeof STOP_CAUSES
+
+export const HAS_STOPPED_ANSWERING = 'has stopped answering'
+
+/** Its runs were left for a resume, so no errored run says what went wrong. */
+export const stoppedForOutage = ({ stopCause, stopReason }: Pick<EvaluationJob, 'stopCause' | 'stopReason'>) =>
+  stopCause === 'CALLS_FAILED' && stopReason?.includes(HAS_STOPPED_ANSWERING) === true
+
+/** A job fails with a cause, or completes because its first items have shown a regression. */
+export interface JobStop {
+  reason: string
+  cause?: StopCause
+  afterItems?: number
+}
+
+type Ending = Partial<Pick<EvaluationJob, 'stopCause' | 'stopReason' | 'stoppedAfter' | 'updatedBy'>>
+
+/** Every lane waits for this lock, so PostgreSQL takes it from a process that freezes or is cut off while holding it. */
+export async function lockJob(db: Db, id: string) {
+  await db.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = '5s'`
+  await db.$executeRaw`SELECT FROM "EvaluationJob" WHERE id = ${id}::uuid FOR NO KEY UPDATE`
+  return db.evaluationJob.findUniqueOrThrow({ where: { id } })
+}
+
+/** `job` must be locked. */
+export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending) {
+  const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
+  const ended = { ...blank, status, ...data }
+  const summary: Summary = {
+    ...(await computeSummary(db, job)),
+    ...(status === 'COMPLETED' && (await computeGateCounts(db, { ...job, ...ended }))),
+    drop: (hasAllRuns(ended) && (await findDrop(db, job))) || undefined,
+    ofKnownFailures: (await runsKnownFailures(db, job)) || undefined,
+  }
+  if (hasAllRuns(ended) && job.errored / job.planned < BASELINE_ERROR_RATE_LIMIT) await reviseDrop(db, job)
+  if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
+  if (ended.stoppedAfter !== null) await db.ungradedRun.deleteMany({ where: { jobId: job.id } })
+  return db.evaluationJob.update({
+    where: { id: job.id },
+    data: { ...ended, summary, completedAt: new Date() },
+  })
+}
+
+/** For a database that no worker can reach, whose leases were held by workers elsewhere. */
+export async function cancelActiveJobs(db: Db, stopReason: string) {
+  const jobs = await db.evaluationJob.findMany({
+    where: { status: { in: ['PENDING', 'RUNNING'] } },
+    orderBy: { id: 'asc' },
+  })
+  for (const job of jobs) {
+    await db.lane.updateMany({ where: { jobId: job.id }, data: { leaseUntil: null, running: 0 } })
+    await endJob(db, job, 'CANCELLED', { stopReason })
+  }
+  return jobs
+}
+
+export async function loadMostCommonError(db: Db, jobId: string) {
+  const [row] = await db.$queryRaw<{ error: string }[]>`
+    SELECT min(error) AS error FROM "Run" WHERE "jobId" = ${jobId}::uuid AND outcome = 'ERRORED'
+    GROUP BY "errorClass", "httpStatus" ORDER BY count(*) DESC LIMIT 1`
+  return row?.error
+}
+
+/** Ends a job that has all its runs, or that was told to stop and has no call left in flight. */
+export async function endJobIfDone(services: Services, jobId: string) {
+  await inTransaction(services, async ({ db }) => {
+    const job = await lockJob(db, jobId)
+    if (job.status !== 'RUNNING') return
+    if (job.errored === job.planned) {
+      const stopReason = `No call succeeded. ${await loadMostCommonError(db, jobId)}`
+      await endJob(db, job, 'FAILED', { stopCause: 'CALLS_FAILED', stopReason })
+    } else if (countFinishedRuns(job) === job.planned) {
+      await endJob(db, job, 'COMPLETED', {})
+    } else if (job.stopReason !== null) {
+      const held = await db.$executeRaw`SELECT FROM "Lane" WHERE "jobId" = ${jobId}::uuid AND "leaseUntil" > now()`
+      if (held > 0) return
+      const { stopCause, stopReason, stoppedAfter } = job
+      if (stoppedAfter === null) await endJob(db, job, 'FAILED', { stopCause, stopReason })
+      else await endJob(db, job, 'COMPLETED', { stoppedAfter })
+    }
+  })
+  services.events.publish(jobId)
+}

@@ -1,0 +1,62 @@
+import { storedAgentSchema } from '@broks-forge/sdk/schema/agent'
+import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
+import * as z from 'zod'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { createJsonParser } from '../../platform/database/stored-json.ts'
+import { providerPinSchema } from '../../providers/pin.ts'
+import type { Endpoint } from '../../versions/secrets.ts'
+import { parseGateRules } from './stored-gate.ts'
+
+/** What a job runs, with its secrets masked. Nothing is read from anywhere else, so no later edit can change a job. */
+const pinsSchema = z.object({
+  agent: storedAgentSchema.extend({ url: z.string() }),
+  profile: storedProfileSchema,
+  /** The profile's artifact. */
+  profileId: z.string().optional(),
+  /** By the `provider:` id with which the agent and the metrics name them. */
+  providers: z.record(z.string(), providerPinSchema).optional(),
+  /** The names that the prompt's placeholders use. */
+  promptVariables: z.array(z.string()).optional(),
+  /** Of a re-score that was given a dataset: the items that it took from there, and those whose request differed. */
+  corrections: z.object({ taken: z.number(), kept: z.number() }).optional(),
+  /** What kept the items' input from the agent. */
+  unsentInput: z.string().optional(),
+  /** The parameters that were set for a model, and that it is not sent as written. */
+  droppedParameters: z.array(z.object({ model: z.string(), names: z.array(z.string()) })).optional(),
+  /** The versions of the rules behind its results. They differ where a re-score has graded an older job's outputs. */
+  readingRules: z.number().optional(),
+  gradingRules: z.number().optional(),
+})
+
+export type Pins = z.output<typeof pinsSchema>
+
+export const parsePins = createJsonParser('EvaluationJob', 'pins', pinsSchema)
+
+/** The users' own services that a job calls. */
+export function listJobEndpoints(job: EvaluationJob): Endpoint[] {
+  const { agent, profile } = parsePins(job)
+  const scorers = profile.metrics.filter((metric) => metric.type === 'CUSTOM')
+  return job.derivation === 'RESCORE' ? scorers : [agent, ...scorers]
+}
+
+export const isJobActive = ({ status }: Pick<EvaluationJob, 'status'>) => status === 'PENDING' || status === 'RUNNING'
+
+type Ending = Pick<EvaluationJob, 'status' | 'stoppedAfter'>
+
+/** Every run has finished. */
+export const hasAllRuns = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter === null
+
+export const stoppedEarly = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter !== null
+
+export const failsFast = (job: Pick<EvaluationJob, 'gate' | 'baselineId' | 'importedBaselineId'>) =>
+  parseGateRules(job).failFast === true && Boolean(job.baselineId ?? job.importedBaselineId)
+
+// A job's runs are numbered from 0: every trial of the first item, then every trial of the second, and so on.
+
+export const toSequenceAndTrial = (position: number, trials: number) => ({
+  sequence: Math.floor(position / trials) + 1,
+  trial: (position % trials) + 1,
+})
+
+export const toRunPosition = ({ sequence, trial }: { sequence: number; trial: number }, trials: number) =>
+  (sequence - 1) * trials + trial - 1

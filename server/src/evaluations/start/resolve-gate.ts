@@ -1,0 +1,70 @@
+// Fixes a new job's gate: finds its baseline, and refuses a rule that could never be judged.
+import { badInput } from '@broks-forge/sdk/errors'
+import { formatQuotedList } from '@broks-forge/sdk/format'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { Context } from '../../platform/context.ts'
+import { findActiveBaseline } from '../baselines/active-baseline.ts'
+import { importBaseline, requireImportedBaseline } from '../baselines/imported-baselines.ts'
+import { requireBaselineJob } from '../jobs/jobs.ts'
+import { requireMustPassColumn } from '../summaries/must-pass.ts'
+import type { Pins } from '../jobs/pins.ts'
+import type { JobVersions } from './resolve-pins.ts'
+import { toSideItems } from '../pairing/sides.ts'
+
+type Baseline = Partial<Pick<EvaluationJob, 'baselineId' | 'importedBaselineId'>>
+
+async function findBaseline(
+  ctx: Context,
+  { agent, prompt, dataset }: JobVersions,
+  { profile }: Pins,
+  { baseline }: GateRules,
+  modelOverride: string | undefined,
+): Promise<Baseline> {
+  const { projectId } = agent.artifact
+  if (baseline === undefined) return {}
+  if (baseline === 'active') {
+    const ids = { agentId: agent.artifactId, promptId: prompt?.artifactId, datasetId: dataset.artifactId }
+    const found = await findActiveBaseline(ctx.db, { ...ids, modelOverride, profile, items: toSideItems(dataset) })
+    return { baselineId: found?.id }
+  }
+  if (baseline.startsWith('evaluation:')) {
+    const job = await requireBaselineJob(ctx, baseline, 'VIEWER')
+    if (job.projectId !== projectId)
+      throw badInput('The baseline is in another project than the agent.', 'gate.baseline')
+    return { baselineId: job.id }
+  }
+  if (baseline.startsWith('upload:')) return { importedBaselineId: (await importBaseline(ctx, projectId, baseline)).id }
+  if (baseline.startsWith('baseline:'))
+    return { importedBaselineId: (await requireImportedBaseline(ctx, projectId, baseline)).id }
+  throw badInput(
+    `gate.baseline must be "active", a job's id (evaluation:…), or the id of an uploaded export (upload:…).`,
+    'gate.baseline',
+  )
+}
+
+export async function resolveGate(
+  ctx: Context,
+  subjects: JobVersions,
+  pins: Pins,
+  given: GateRules,
+  modelOverride?: string,
+) {
+  if (given.failFast && given.baseline === undefined && !given.allowMissingBaseline)
+    throw badInput(
+      'Failing fast needs a baseline to compare with. Name one with gate.baseline or --baseline.',
+      'gate.failFast',
+    )
+  const labels = pins.profile.metrics.map(({ label }) => label)
+  const unknown = given.metricFloors?.find(({ metric }) => !labels.includes(metric))
+  if (unknown)
+    throw badInput(
+      `gate.metricFloors names "${unknown.metric}", but the metrics are ${formatQuotedList(labels)}.`,
+      'gate.metricFloors',
+    )
+  const mustPass = given.mustPass && (await requireMustPassColumn(ctx.db, subjects.dataset, given.mustPass))
+  const found = await findBaseline(ctx, subjects, pins, given, modelOverride)
+  // An upload is gone once it is read, and a retry or a second run must still find the baseline.
+  const baseline = found.importedBaselineId ? `baseline:${found.importedBaselineId}` : given.baseline
+  return { ...found, gate: { ...given, baseline, mustPass } }
+}

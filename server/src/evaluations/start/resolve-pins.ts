@@ -1,0 +1,98 @@
+// Resolves what a job will run. Every mistake that can be known beforehand is refused here, before any call.
+import { badInput } from '@broks-forge/sdk/errors'
+import { compilePrompt } from '@broks-forge/sdk/prompt'
+import type { StoredAgentSettings } from '@broks-forge/sdk/schema/agent'
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { requireAllowedUrl } from '../../access/targets/targets.ts'
+import { requireAgentTarget } from '../../agents/agent-target.ts'
+import { createProtocol } from '../../agents/protocols/protocols.ts'
+import { findFirstInvalidItem, requireVariables } from '../../datasets/items/variables.ts'
+import { defaultProfile, parseProfile, requireMetricProvider } from '../../metrics/profiles.ts'
+import { createScorer } from '../../metrics/scorers.ts'
+import type { Context } from '../../platform/context.ts'
+import { getPromptTemplate } from '../../prompts/prompts.ts'
+import { findDroppedParameters } from '../../providers/calls/dropped-parameters.ts'
+import { toProviderPin } from '../../providers/pin.ts'
+import { requireUsableProvider, type ProviderDraft } from '../../providers/providers.ts'
+import type { SavedVersion } from '../../versions/secret-versions.ts'
+import type { VersionWithArtifact } from '../../versions/versions.ts'
+import { listPromptVariables } from '../pairing/columns-read.ts'
+import type { Pins } from '../jobs/pins.ts'
+import { GRADING_RULES_VERSION } from '../baselines/regrading.ts'
+import { explainUnsentInput } from './unsent-input.ts'
+
+export interface JobVersions {
+  agent: VersionWithArtifact & SavedVersion
+  dataset: VersionWithArtifact
+  prompt?: VersionWithArtifact | undefined
+  profile?: (VersionWithArtifact & SavedVersion) | undefined
+  /** Those that the request described. */
+  providers?: ProviderDraft[]
+}
+
+type Providers = NonNullable<Pins['providers']>
+
+/** Adds the provider to `providers`, and gives the model that `user` will ask it for. */
+async function pinModel(
+  ctx: Context,
+  { agent }: JobVersions,
+  providers: Providers,
+  user: string,
+  wanted: Extract<Metric, { provider: string }>,
+) {
+  const provider = await requireMetricProvider(ctx, agent.artifact.projectId, wanted)
+  await requireUsableProvider(ctx, provider)
+  providers[wanted.provider] = toProviderPin(provider)
+  const model = wanted.model ?? provider.model
+  if (!model)
+    throw badInput(`${user} has no model. Name one, or give the provider "${provider.name}" a default.`, 'model')
+  return model
+}
+
+export async function pinAgent(ctx: Context, subjects: JobVersions, stored: StoredAgentSettings) {
+  const { dataset, prompt } = subjects
+  const { settings: agent, provider } = await requireAgentTarget(ctx, dataset.artifact, stored)
+  const providers: Providers = provider ? { [`provider:${provider.id}`]: toProviderPin(provider) } : {}
+  let inRequest = createProtocol(agent).placeholders
+  if (prompt) {
+    if (!inRequest.some(({ name }) => name === 'input')) {
+      throw badInput("The prompt would never be sent: the agent's body has no {{input}}, which stands for it.")
+    }
+    inRequest = inRequest.filter(({ name }) => name !== 'input')
+    const inPrompt = compilePrompt(getPromptTemplate(prompt)).placeholders
+    await requireVariables(ctx.db, dataset, inPrompt, { user: 'The prompt', withExpected: false })
+  }
+  await requireVariables(ctx.db, dataset, inRequest, { user: "The agent's body", withExpected: false })
+  const read = prompt && { promptVariables: listPromptVariables(getPromptTemplate(prompt)) }
+  return { agent, providers, ...read, readingRules: GRADING_RULES_VERSION, unsentInput: explainUnsentInput(subjects) }
+}
+
+export async function pinProfile(ctx: Context, subjects: JobVersions) {
+  const { dataset, profile: version } = subjects
+  const providers: Providers = {}
+  const profile = version ? structuredClone(parseProfile(version)) : defaultProfile()
+  // The default metrics ask nothing of the items: what they cannot check is left unscored.
+  for (const metric of version ? profile.metrics : []) {
+    const user = `The metric ${metric.label}`
+    const { needs = [], validateItem } = createScorer(metric)
+    await requireVariables(ctx.db, dataset, needs, { user, withExpected: true })
+    const found = validateItem && (await findFirstInvalidItem(ctx.db, dataset, validateItem))
+    if (found) throw badInput(`${user} cannot check item ${found.sequence}: ${found.fault}.`, 'metrics')
+    if (metric.type === 'CUSTOM') await requireAllowedUrl(ctx, dataset.artifact.organizationId, metric.url)
+    if ('provider' in metric) metric.model = await pinModel(ctx, subjects, providers, user, metric)
+  }
+  return { profile, profileId: version?.artifactId, providers, gradingRules: GRADING_RULES_VERSION }
+}
+
+/** Adds the parameters that will not reach the agent's model, or a judge's, as they were written. */
+export async function addDroppedParameters(pins: Pins): Promise<Pins> {
+  const dropped: NonNullable<Pins['droppedParameters']> = []
+  for (const user of [pins.agent, ...pins.profile.metrics]) {
+    if (!('parameters' in user)) continue
+    const { provider = '', model = '', parameters } = user
+    const pin = pins.providers?.[provider]
+    const names = pin ? await findDroppedParameters(pin, model, parameters) : []
+    if (names.length > 0) dropped.push({ model, names })
+  }
+  return dropped.length > 0 ? { ...pins, droppedParameters: dropped } : pins
+}

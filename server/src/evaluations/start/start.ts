@@ -1,0 +1,148 @@
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import { formatCount } from '@broks-forge/sdk/format'
+import { jobOptionsSchema } from '@broks-forge/sdk/schema/job'
+import { text, validate } from '@broks-forge/sdk/schema/validation'
+import * as z from 'zod'
+import type { Derivation, EvaluationJob } from '../../../generated/prisma/client.ts'
+import { creationFields } from '../../access/authorize.ts'
+import { agentSettings } from '../../agents/agents.ts'
+import { inImportTransaction } from '../../datasets/import/import-queue.ts'
+import { datasetContent } from '../../datasets/items/item.ts'
+import type { Context } from '../../platform/context.ts'
+import { takeAdvisoryLock } from '../../platform/database/database.ts'
+import { fingerprint } from '../../platform/fingerprint.ts'
+import { newParentUuid } from '../../platform/ids.ts'
+import { requireActiveArtifact } from '../../versions/artifacts.ts'
+import { kindNoun } from '../../versions/kinds.ts'
+import { requireVersion } from '../../versions/versions.ts'
+import { planLanes } from '../executor/lanes/lane-plan.ts'
+import { copySecretsToJob } from './job-secrets.ts'
+import { lockAndRequireTexts, lockTexts } from '../jobs/job-texts.ts'
+import { auditJob, visibleJobs } from '../jobs/jobs.ts'
+import type { Pins } from '../jobs/pins.ts'
+import { queueJob } from '../jobs/queue-job.ts'
+import { resolveGate } from './resolve-gate.ts'
+import { pinAgent, pinProfile, addDroppedParameters, type JobVersions } from './resolve-pins.ts'
+
+const MAX_RUNS = 10_000_000
+
+export const startOptions = jobOptionsSchema.extend({
+  model: text(200).trim().min(1).optional(),
+  idempotencyKey: text(200).min(1).optional(),
+})
+
+async function findIdempotentJob(ctx: Context, projectId: string, idempotencyKey: string, requestHash: string) {
+  await takeAdvisoryLock(ctx.db, `job ${projectId} ${idempotencyKey}`)
+  const where = { projectId, idempotencyKey }
+  if ((await ctx.db.evaluationJob.count({ where })) === 0) return null
+  const job = await ctx.db.evaluationJob.findFirst({ where: { ...visibleJobs(ctx), ...where, requestHash } })
+  if (job) return job
+  throw new ForgeError('CONFLICT', `The idempotency key "${idempotencyKey}" already started a job with other inputs.`)
+}
+
+async function resolvePins(ctx: Context, subjects: JobVersions, model: string | undefined): Promise<Pins> {
+  const calling = await pinAgent(ctx, subjects, { ...agentSettings(subjects.agent), ...(model && { model }) })
+  const grading = await pinProfile(ctx, subjects)
+  return addDroppedParameters({ ...calling, ...grading, providers: { ...calling.providers, ...grading.providers } })
+}
+
+export type StartedJob = EvaluationJob & { replacedSecrets?: string[] }
+
+const listReplacedSecrets = (version: JobVersions['profile']) =>
+  (version?.replacedSecrets ?? []).map((secret) => `${secret} of ${version?.artifact.name} v${version?.number}`)
+
+/** Call it inside a transaction, and queue the job once that has committed. */
+export async function createJob(
+  ctx: Context,
+  subjects: JobVersions,
+  options: z.output<typeof startOptions>,
+  derived?: { sourceId: string; derivation: Derivation; pins: Pins; recordsAttempts: boolean },
+): Promise<StartedJob> {
+  const { agent, dataset, prompt, profile } = subjects
+  const { organizationId, projectId } = agent.artifact
+  const { model, ...settings } = options
+  const versionIds = {
+    agentVersionId: agent.id,
+    datasetVersionId: dataset.id,
+    promptVersionId: prompt?.id,
+    profileVersionId: profile?.id,
+  }
+  const requestHash = fingerprint([versionIds, options, ...(derived ? [derived.sourceId, derived.derivation] : [])])
+  const earlier =
+    options.idempotencyKey && (await findIdempotentJob(ctx, projectId, options.idempotencyKey, requestHash))
+  if (earlier) return earlier
+
+  await lockTexts(ctx.db, projectId, 'shared')
+  if (derived) await lockAndRequireTexts(ctx.db, { id: derived.sourceId, projectId }, 'be retried or re-scored')
+  // Read again, since an erasure may have held the lock.
+  const artifactIds = [agent, dataset, prompt ?? [], profile ?? []].flat().map(({ artifactId }) => artifactId)
+  for (const artifact of await ctx.db.artifact.findMany({
+    where: { id: { in: artifactIds } },
+    orderBy: { kind: 'asc' },
+  })) {
+    if (artifact.projectId !== projectId)
+      throw badInput(`The ${kindNoun(artifact.kind)} is in another project than the agent.`)
+    requireActiveArtifact(artifact)
+  }
+  const planned = datasetContent(dataset).itemCount * options.trials
+  if (planned > MAX_RUNS)
+    throw new ForgeError('TOO_LARGE', `A job may have at most ${formatCount(MAX_RUNS)} runs, items times trials.`)
+
+  const pins = derived?.pins ?? (await resolvePins(ctx, subjects, model))
+  const gate = await resolveGate(ctx, subjects, pins, options.gate, model)
+  const id = newParentUuid()
+  const job = await ctx.db.evaluationJob.create({
+    data: {
+      id,
+      organizationId,
+      projectId,
+      agentId: agent.artifactId,
+      ...versionIds,
+      ...settings,
+      recordsAttempts: true,
+      ...derived,
+      ...gate,
+      modelOverride: model,
+      pins,
+      planned,
+      requestHash,
+      correlationId: ctx.correlationId,
+      ...creationFields(ctx),
+    },
+  })
+  const lanes = planLanes(job).map((slots, number) => ({
+    jobId: id,
+    number,
+    slots,
+  }))
+  await ctx.db.lane.createMany({ data: lanes })
+  await copySecretsToJob(ctx, job, subjects.providers)
+  await auditJob(ctx, 'started', job)
+  return { ...job, replacedSecrets: [agent, profile].flatMap(listReplacedSecrets) }
+}
+
+const subjectIds = z.object({
+  agentVersionId: z.string(),
+  datasetVersionId: z.string(),
+  promptVersionId: z.string().optional(),
+  profileVersionId: z.string().optional(),
+})
+
+export async function requireSubjects(ctx: Context, ids: z.output<typeof subjectIds>): Promise<JobVersions> {
+  const optional = (id: string | undefined, kind: 'PROMPT' | 'PROFILE') =>
+    id === undefined ? undefined : requireVersion(ctx, id, 'MEMBER', kind)
+  return {
+    agent: await requireVersion(ctx, ids.agentVersionId, 'MEMBER', 'AGENT'),
+    dataset: await requireVersion(ctx, ids.datasetVersionId, 'MEMBER', 'DATASET'),
+    prompt: await optional(ids.promptVersionId, 'PROMPT'),
+    profile: await optional(ids.profileVersionId, 'PROFILE'),
+  }
+}
+
+export async function startEvaluation(request: Context, input: unknown) {
+  const [ids, options] = [validate(subjectIds, input), validate(startOptions, input)]
+  const job = await inImportTransaction(request, { baseline: options.gate.baseline }, async (ctx) =>
+    createJob(ctx, await requireSubjects(ctx, ids), options),
+  )
+  return queueJob(request, job)
+}

@@ -1,0 +1,25 @@
+// Notices a request that leaves out the items' input, which makes a good agent look like a bad one.
+import { compilePrompt } from '@broks-forge/sdk/prompt'
+import type { Version } from '../../../generated/prisma/client.ts'
+import { agentSettings } from '../../agents/agents.ts'
+import { ONLY_INPUT } from '../../agents/protocols/chat-messages.ts'
+import { compileBody } from '../../agents/protocols/request-body.ts'
+import { datasetContent, findVariableSource } from '../../datasets/items/item.ts'
+import { getPromptTemplate } from '../../prompts/prompts.ts'
+
+/** Says what leaves the input out. Undefined if it is sent, or if the items have none. */
+export function explainUnsentInput({
+  agent,
+  prompt,
+  dataset,
+}: Record<'agent' | 'dataset', Version> & { prompt?: Version | undefined }) {
+  const content = datasetContent(dataset)
+  const settings = agentSettings(agent)
+  const inRequest = settings.body === undefined ? ONLY_INPUT : compileBody(settings).placeholders
+  const sent = prompt
+    ? [...inRequest.filter(({ name }) => name !== 'input'), ...compilePrompt(getPromptTemplate(prompt)).placeholders]
+    : inRequest
+  if (content.inputColumn === null || sent.some(({ name }) => findVariableSource(name, content)?.from === 'input'))
+    return undefined
+  return `${prompt ? 'the prompt' : "the agent's body"} has no {{input}}`
+}

@@ -1,0 +1,18 @@
+// A dataset that was saved from failed runs starts at 0%, so its pass rate alone says nothing of an agent's health.
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { Db } from '../../platform/database/database.ts'
+import { parseGateRules } from '../jobs/stored-gate.ts'
+import { parseSummary } from './summary.ts'
+
+/** The `details` of such a dataset. */
+export const KNOWN_FAILURES = { knownFailures: true }
+
+/** A floor or a baseline says what is expected of the set, which makes it a dataset like any other. */
+export async function runsKnownFailures(db: Db, job: EvaluationJob) {
+  const { minPassRate, metricFloors } = parseGateRules(job)
+  if (minPassRate !== undefined || metricFloors || job.baselineId || job.importedBaselineId) return false
+  const where = { id: job.datasetVersionId, artifact: { details: { equals: KNOWN_FAILURES } } }
+  return (await db.version.count({ where })) > 0
+}
+
+export const isOfKnownFailures = (job: Pick<EvaluationJob, 'summary'>) => parseSummary(job)?.ofKnownFailures === true

@@ -1,0 +1,161 @@
+import type { ObjectFieldBuilder } from '@pothos/core'
+import { MetricTypeEnum } from '../../metrics/profiles.graphql.ts'
+import { builder, describedEnum, type SchemaTypes } from '../../platform/graphql/builder.ts'
+import { wilsonInterval, type Interval } from '../../statistics/wilson.ts'
+import { ERROR_CLASSES } from '../../platform/network/failures.ts'
+import {
+  ATTEMPT_CAUSES,
+  ATTEMPT_TARGETS,
+  type FailedAttempts,
+  type FailedAttemptTotal,
+} from '../runs/failed-attempts.ts'
+import { passRate, passRateInterval, passRateRange, countFinishedRuns, type OutcomeCounts } from './rates.ts'
+import { countRunsWithLatency, type Latency, type MetricSummary, type Summary, type TrialSummary } from './summary.ts'
+
+export const IntervalType = builder.objectRef<Interval>('Interval').implement({
+  description: 'A 95% confidence interval.',
+  fields: (t) => ({ low: t.exposeFloat('low'), high: t.exposeFloat('high') }),
+})
+
+const RateRange = builder.objectRef<Interval>('RateRange').implement({
+  description: 'The least and the most that a rate could be.',
+  fields: (t) => ({ low: t.exposeFloat('low'), high: t.exposeFloat('high') }),
+})
+
+export const ErrorClassEnum = describedEnum('ErrorClass', 'Why a call failed for good.', ERROR_CLASSES)
+
+export const countFields = <Parent extends OutcomeCounts>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
+  passed: t.int({ resolve: ({ passed }) => passed }),
+  failed: t.int({ resolve: ({ failed }) => failed }),
+  errored: t.int({ description: 'The call failed for good.', resolve: ({ errored }) => errored }),
+  unscored: t.int({ description: 'A metric could not be computed.', resolve: ({ unscored }) => unscored }),
+})
+
+const rateFields = <Parent extends OutcomeCounts & { scoredItems: number }>(
+  t: ObjectFieldBuilder<SchemaTypes, Parent>,
+) => ({
+  ...countFields(t),
+  passRate: t.float({
+    nullable: true,
+    description: 'passed ÷ (passed + failed + errored). Null when nothing was scored.',
+    resolve: (counts) => passRate(counts),
+  }),
+  passRateRange: t.field({
+    type: RateRange,
+    nullable: true,
+    description: 'The pass rate if every unscored run had failed, and if every one had passed. Null if there is none.',
+    resolve: (counts) => passRateRange(counts),
+  }),
+  passRateInterval: t.field({
+    type: IntervalType,
+    nullable: true,
+    description: "Wilson's interval. With several trials its sample size is the number of items.",
+    resolve: (counts) => passRateInterval(counts, counts.scoredItems),
+  }),
+})
+
+const MetricSummaryType = builder.objectRef<MetricSummary>('MetricSummary').implement({
+  description: "One metric's results over a job.",
+  fields: (t) => ({
+    label: t.exposeString('label'),
+    type: t.expose('type', { type: MetricTypeEnum }),
+    ...rateFields(t),
+    meanScore: t.exposeFloat('meanScore', { nullable: true, description: 'Over the runs that it scored.' }),
+  }),
+})
+
+const ErrorCount = builder.objectRef<Summary['errors'][number]>('ErrorCount').implement({
+  description: 'How many runs errored in one way.',
+  fields: (t) => ({ errorClass: t.expose('errorClass', { type: ErrorClassEnum }), count: t.exposeInt('count') }),
+})
+
+const AttemptCause = describedEnum('AttemptCause', 'Why an attempt failed.', ATTEMPT_CAUSES)
+const AttemptTarget = describedEnum('AttemptTarget', 'What an attempt called.', ATTEMPT_TARGETS)
+
+export const attemptFields = <Parent extends FailedAttempts>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
+  target: t.field({ type: AttemptTarget, resolve: ({ target }) => target }),
+  providerId: t.id({ nullable: true, description: 'Of a judge.', resolve: ({ provider }) => provider }),
+  cause: t.field({ type: AttemptCause, resolve: ({ cause }) => cause }),
+  attempts: t.int({ resolve: ({ attempts }) => attempts }),
+})
+
+const FailedAttemptTotalType = builder.objectRef<FailedAttemptTotal>('FailedAttemptTotal').implement({
+  description: "How many of a job's attempts failed in one way and were made again.",
+  fields: (t) => ({ ...attemptFields(t), runs: t.exposeInt('runs', { description: 'The runs that had any.' }) }),
+})
+
+const LatencyType = builder.objectRef<Latency>('Latency').implement({
+  description: 'Of the calls that succeeded: the last attempt on the wire, without queueing or back-off.',
+  fields: (t) => ({
+    min: t.exposeFloat('min'),
+    mean: t.exposeFloat('mean'),
+    p50: t.exposeFloat('p50'),
+    p95: t.exposeFloat('p95'),
+    p99: t.exposeFloat('p99'),
+    max: t.exposeFloat('max'),
+  }),
+})
+
+const computeEveryTrialRate = ({ passedEveryTrial, settledItems }: TrialSummary) =>
+  settledItems ? passedEveryTrial / settledItems : null
+
+const TrialSummaryType = builder.objectRef<TrialSummary>('TrialSummary').implement({
+  description: 'How steady the agent was over the trials of each item.',
+  fields: (t) => ({
+    passedEveryTrial: t.exposeInt('passedEveryTrial'),
+    passedEveryTrialRate: t.float({
+      nullable: true,
+      description: 'Among the items for which that is known.',
+      resolve: computeEveryTrialRate,
+    }),
+    passedEveryTrialInterval: t.field({
+      type: IntervalType,
+      nullable: true,
+      resolve(trials) {
+        const rate = computeEveryTrialRate(trials)
+        return rate === null ? null : wilsonInterval(rate, trials.settledItems)
+      },
+    }),
+    flakyItems: t.exposeInt('flakyItems', {
+      description: 'Passed some trials and not others. `runs(flaky: true)` lists them.',
+    }),
+  }),
+})
+
+export const SummaryType = builder.objectRef<Summary>('Summary').implement({
+  description: "A count of a job's finished runs.",
+  fields: (t) => ({
+    total: t.int({ description: 'Finished runs.', resolve: countFinishedRuns }),
+    ...rateFields(t),
+    truncated: t.exposeInt('truncated', { description: 'Runs whose reply was cut off at a token limit.' }),
+    metrics: t.expose('metrics', { type: [MetricSummaryType] }),
+    errors: t.expose('errors', { type: [ErrorCount], description: 'Commonest first.' }),
+    failedAttempts: t.expose('failedAttempts', {
+      type: [FailedAttemptTotalType],
+      nullable: true,
+      description: 'Commonest first. Null where they were not recorded: in a job of 0.5.0 or before.',
+    }),
+    latencyMs: t.expose('latencyMs', { type: LatencyType, nullable: true }),
+    trials: t.expose('trials', { type: TrialSummaryType, nullable: true, description: 'Null with one trial.' }),
+    // Floats, because a large job passes the 32 bits of an Int.
+    inputTokens: t.exposeFloat('inputTokens', { nullable: true }),
+    outputTokens: t.exposeFloat('outputTokens', { nullable: true }),
+    cachedTokens: t.exposeFloat('cachedTokens', { nullable: true }),
+    reasoningTokens: t.exposeFloat('reasoningTokens', { nullable: true }),
+    costUsd: t.exposeFloat('costUsd', { nullable: true }),
+    judgeCostUsd: t.exposeFloat('judgeCostUsd', {
+      nullable: true,
+      description: 'Of judges and embeddings. It is no part of `costUsd`.',
+    }),
+    runsWithTokens: t.exposeInt('runsWithTokens', { description: 'The runs that the token sums cover.' }),
+    runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers, ungraded ones too.' }),
+    runsWithLatency: t.int({
+      description: 'The runs that `latencyMs` covers: those answered, less those during which Forge was held up.',
+      resolve: countRunsWithLatency,
+    }),
+    ungraded: t.int({
+      description: 'Answers that wait for a judge or a scorer. They count in the costs, and a resume grades them.',
+      resolve: ({ ungraded = 0 }) => ungraded,
+    }),
+  }),
+})

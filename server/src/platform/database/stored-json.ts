@@ -1,0 +1,33 @@
+// Reads a Json column as its type. A stored schema gives structure alone, with no limit, default or transform, because
+// it must accept what every earlier Forge wrote. A key that is added to one later is optional.
+import { ForgeError } from '@broks-forge/sdk/errors'
+import { safeValidate } from '@broks-forge/sdk/schema/validation'
+import * as z from 'zod'
+import { toDotPath } from 'zod/v4/core'
+
+/**
+ * Makes the function that reads `column` of a row. It checks each object once, and returns that very object, since
+ * fingerprints and comparisons depend on every key, known or not.
+ */
+export function createJsonParser<Column extends string, Value>(
+  table: string,
+  column: Column,
+  schema: z.ZodType<Value, Value>,
+) {
+  const checked = new WeakSet<object>()
+  let compiled: typeof schema | undefined
+  return (row: { id?: string } & Record<Column, unknown>): Value => {
+    const value = row[column]
+    if (checked.has(value as object)) return value as Value
+    if (!z.validate((compiled ??= z.compile(schema)), value)) {
+      const { path = [], message } = safeValidate(schema, value).error?.issues[0] ?? {}
+      const field = toDotPath([column, ...path])
+      throw new ForgeError('CONFLICT', `The stored ${table} ${row.id} is damaged: ${field} ${message}.`)
+    }
+    if (typeof value === 'object' && value !== null) checked.add(value)
+    return value
+  }
+}
+
+/** One of the keys of a table of constants. */
+export const keySchema = <Key extends string>(table: Record<Key, unknown>) => z.enum(Object.keys(table) as Key[])

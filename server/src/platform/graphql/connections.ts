@@ -1,0 +1,36 @@
+import type { ArgBuilder, OutputRef } from '@pothos/core'
+import { builder, type SchemaTypes } from './builder.ts'
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page } from './paging.ts'
+import { readWithinCost } from './query-cost.ts'
+
+const PageInfo = builder.objectRef<{ hasNextPage: boolean; endCursor: string | null }>('PageInfo').implement({
+  description: 'Where a page ends.',
+  fields: (t) => ({
+    hasNextPage: t.exposeBoolean('hasNextPage'),
+    endCursor: t.exposeString('endCursor', { nullable: true, description: 'Pass it as `after` for the next page.' }),
+  }),
+})
+
+/** A sparse list mostly holds a few objects, and is made to be nested. */
+export function defineConnection<Row>(type: OutputRef<Row>, { name = type.name, isSparse = false } = {}) {
+  const ref = builder.objectRef<Page<Row>>(`${name}Connection`)
+  builder.objectType(ref, {
+    description: `A page of ${name} objects, in a stable order.`,
+    extensions: { isSparse },
+    fields: (t) => ({
+      nodes: t.field({
+        type: [type as OutputRef],
+        extensions: { readsPage: true },
+        resolve: (page, _args, _ctx, info) => readWithinCost(info, async () => (await page.rows()).nodes),
+      }),
+      pageInfo: t.field({ type: PageInfo, resolve: (page) => page.rows() }),
+      totalCount: t.int({ description: 'Over all pages.', resolve: (page) => page.totalCount() }),
+    }),
+  })
+  return ref
+}
+
+export const pageArgs = (arg: ArgBuilder<SchemaTypes>) => ({
+  first: arg.int({ defaultValue: DEFAULT_PAGE_SIZE, description: `At most ${MAX_PAGE_SIZE}.` }),
+  after: arg.string(),
+})

@@ -1,0 +1,169 @@
+// Testing a provider's connection and listing its models. Neither spends tokens.
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
+import { providerSchema } from '@broks-forge/sdk/schema/provider'
+import { validate } from '@broks-forge/sdk/schema/validation'
+import { toStorableText } from '@broks-forge/sdk/text'
+import * as z from 'zod'
+import type { Provider } from '../../../generated/prisma/client.ts'
+import { requirePrincipal } from '../../access/authorize.ts'
+import { requireProject } from '../../access/organizations/projects.ts'
+import { loadAllowedTargets } from '../../access/targets/targets.ts'
+import type { Context, Services } from '../../platform/context.ts'
+import { newUuid } from '../../platform/ids.ts'
+import { createRedactor, type Redact } from '../../platform/secrets/redact.ts'
+import {
+  CallFailed,
+  describeCallError,
+  UnreadableReply,
+  withSingleCalls,
+  type Send,
+} from '../../platform/network/send.ts'
+import { modelListEndpoint, listModels, fetchModelPage } from './model-list.ts'
+import { providerAllowedTargets, toProviderPin, type ProviderPin } from '../pin.ts'
+import { createProviderDraft, requireProviderById, requireReachableProvider } from '../providers.ts'
+import { openProviderSecrets, providerSecretValues, type ProviderSecrets } from '../secrets.ts'
+import { claudeRoot, isVertexClaude, vertexRoot } from '../backends/vertex.ts'
+import { parseProviderReply, providerBaseUrl, createProviderTransport, type ProviderTransport } from './transport.ts'
+
+const TIMEOUT_MS = 15_000
+
+export interface ProviderProbeResult {
+  ok: boolean
+  /** The last request that was made, such as `GET https://host/v1/models`. */
+  probed: string
+  httpStatus: number | null
+  latencyMs: number | null
+  error: string | null
+}
+
+interface ProbeTarget {
+  organizationId: string
+  pin: ProviderPin
+  secrets: ProviderSecrets
+}
+
+async function withProviderCalls<T>(
+  services: Services & { signal?: AbortSignal },
+  { organizationId, pin, secrets }: ProbeTarget,
+  work: (send: Send, redact: Redact) => Promise<T>,
+) {
+  const allowed = [...(await loadAllowedTargets(services, organizationId)), ...providerAllowedTargets(pin)]
+  const redact = createRedactor(providerSecretValues(secrets))
+  const options = { allowed, proxy: services.config.proxy, redact, timeoutMs: TIMEOUT_MS, signal: services.signal }
+  return withSingleCalls(options, (send) => work(send, redact))
+}
+
+function explainProbeError(error: unknown, redact: Redact) {
+  if (error instanceof UnreadableReply) return toStorableText(describeCallError(error, redact))
+  if (!(error instanceof CallFailed)) throw error
+  // The usual advice for these is about an agent's settings.
+  const status = error.reply?.status
+  if ((status === 404 || status === 405) && error.failure.errorClass !== 'UNKNOWN_MODEL')
+    return `HTTP ${status}. Check that the URL is the base of the API, which often ends in /v1. A server that lists no models may still answer chats.`
+  if (error.failure.errorClass === 'TIMEOUT' && !status) return `No complete reply within ${TIMEOUT_MS / 1000} seconds.`
+  return toStorableText(error.message.replace('Check the key in its headers.', 'Check its key.'))
+}
+
+async function countTokens(pin: ProviderPin, model: string, wire: ProviderTransport) {
+  if (isVertexClaude(pin, model)) {
+    const body = JSON.stringify({ model, messages: [{ role: 'user', content: 'ping' }] })
+    const text = await wire(`${claudeRoot(pin)}/count-tokens:rawPredict`, body)
+    return parseProviderReply(z.object({ input_tokens: z.number() }), text, 'token count')
+  }
+  const body = JSON.stringify({ contents: [{ role: 'user', parts: [{ text: 'ping' }] }] })
+  const text = await wire(`${vertexRoot(pin)}/models/${encodeURIComponent(model)}:countTokens`, body)
+  return parseProviderReply(z.object({ totalTokens: z.number() }), text, 'token count')
+}
+
+async function sendProbe({ pin, secrets }: ProbeTarget, wire: ProviderTransport) {
+  // OpenRouter lists its models for anyone, which would prove nothing about the key.
+  if (pin.type === 'OPENROUTER')
+    return parseProviderReply(z.object({ data: z.object({}) }), await wire(`${providerBaseUrl(pin)}/key`), 'key')
+  // Vertex lists its models only for a service account. Counting tokens is free.
+  if (pin.type === 'GOOGLE_VERTEX' && secrets.apiKey && pin.model) return countTokens(pin, pin.model, wire)
+  return fetchModelPage(modelListEndpoint(pin), wire)
+}
+
+const emptyProbeResult = (pin: ProviderPin): ProviderProbeResult => ({
+  ok: false,
+  probed: `GET ${modelListEndpoint(pin).url}`,
+  httpStatus: null,
+  latencyMs: null,
+  error: null,
+})
+
+function probe(services: Services, target: ProbeTarget): Promise<ProviderProbeResult> {
+  return withProviderCalls(services, target, async (send, redact) => {
+    const seen = emptyProbeResult(target.pin)
+    const note = (reply?: { status: number; latencyMs: number }) =>
+      Object.assign(seen, { httpStatus: reply?.status ?? null, latencyMs: reply?.latencyMs ?? null })
+    const watched: Send = async (call) => {
+      seen.probed = redact(`${call.method ?? 'POST'} ${call.url.origin}${call.url.pathname}`)
+      const reply = await send(call)
+      note(reply)
+      return reply
+    }
+    try {
+      await sendProbe(target, createProviderTransport(target.pin, target.secrets, watched))
+      return { ...seen, ok: true }
+    } catch (error) {
+      if (error instanceof CallFailed) note(error.reply)
+      return { ...seen, error: explainProbeError(error, redact) }
+    }
+  })
+}
+
+async function loadProbeTarget(services: Services, provider: Provider): Promise<ProbeTarget> {
+  const pin = toProviderPin(provider)
+  return { organizationId: provider.organizationId, pin, secrets: await openProviderSecrets(services, pin) }
+}
+
+/** A failure is an outcome here, a refusal by the guard and a secret that no longer opens included. */
+export async function probeProvider(services: Services, provider: Provider): Promise<ProviderProbeResult> {
+  try {
+    return await probe(services, await loadProbeTarget(services, provider))
+  } catch (error) {
+    if (!(error instanceof ForgeError)) throw error
+    return { ...emptyProbeResult(toProviderPin(provider)), error: error.message }
+  }
+}
+
+/** A saved provider, unsaved settings in a project, or both: settings whose missing secrets are that provider's. */
+export interface ProbeRequest {
+  id?: string | null | undefined
+  project?: string | null | undefined
+  input?: unknown
+}
+
+async function chooseTarget(ctx: Context, { id, project, input }: ProbeRequest): Promise<ProbeTarget> {
+  const provider = id == null ? null : await requireProviderById(ctx, id, input ? 'ADMIN' : 'MEMBER')
+  if (provider && !input) return loadProbeTarget(ctx, provider)
+  const home = provider ?? (project == null ? null : await requireProject(ctx, project, 'ADMIN'))
+  if (!home || !input) throw badInput('Give the id of a provider, or a project and an input.')
+  const draft = await createProviderDraft(ctx, provider?.id ?? newUuid(), validate(providerSchema, input))
+  return { organizationId: home.organizationId, ...draft }
+}
+
+async function requireTarget(ctx: Context, subject: ProbeRequest) {
+  requirePrincipal(ctx)
+  const target = await chooseTarget(ctx, subject)
+  await requireReachableProvider(ctx, target.organizationId, target.pin)
+  return target
+}
+
+export const testProvider = async (ctx: Context, subject: ProbeRequest) => probe(ctx, await requireTarget(ctx, subject))
+
+export async function listProviderModels(ctx: Context, subject: ProbeRequest) {
+  const target = await requireTarget(ctx, subject)
+  return withProviderCalls(ctx, target, async (send, redact) => {
+    const models = await listModels(target.pin, createProviderTransport(target.pin, target.secrets, send)).catch(
+      (error: unknown) => {
+        throw new ForgeError(
+          'UNAVAILABLE',
+          `The models of "${target.pin.name}" could not be listed. ${explainProbeError(error, redact)}`,
+        )
+      },
+    )
+    return models.map(redact)
+  })
+}

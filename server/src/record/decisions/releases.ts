@@ -1,0 +1,52 @@
+// What is live is a combination: an agent version, its model and a prompt version. The two pointer logs tell its history.
+import type { Artifact } from '../../../generated/prisma/client.ts'
+import { agentSettings } from '../../agents/agents.ts'
+import type { Context } from '../../platform/context.ts'
+import { defineLoader } from '../../platform/graphql/loaders.ts'
+import { loadArtifact } from '../../versions/artifacts.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import { loadDecisions } from './decisions.ts'
+import { deriveReleases, type Release } from './derive-releases.ts'
+
+/** The prompt that the agent's last promotion went with, whether of a job or of a prompt that it had run. Else its first. */
+export const loadReleasePromptId = defineLoader(async ({ db }, agentIds: readonly string[]) => {
+  const rows = await db.$queryRaw<{ promptId: string | null }[]>`
+    SELECT (SELECT "artifactId" FROM "Version" WHERE id = (SELECT version FROM (
+      (SELECT (SELECT "promptVersionId" FROM "EvaluationJob" WHERE id = m."jobId") AS version, "createdAt" AS at
+        FROM "PointerMove" m WHERE "artifactId" = a.id AND "jobId" IS NOT NULL ORDER BY number DESC LIMIT 1)
+      UNION ALL (SELECT "toVersionId", "createdAt" FROM "PointerMove" WHERE "fromVersionId" <> "toVersionId"
+        AND "toVersionId" = ANY (ARRAY(SELECT "promptVersionId" FROM "EvaluationJob"
+          -- With the project, the survey index answers this alone.
+          WHERE "projectId" = (SELECT "projectId" FROM "Artifact" WHERE id = a.id) AND "agentId" = a.id)))
+      UNION ALL (SELECT "promptVersionId", '-infinity' FROM "EvaluationJob"
+        WHERE "agentId" = a.id AND "promptVersionId" IS NOT NULL ORDER BY id LIMIT 1)
+    ) signs ORDER BY at DESC LIMIT 1)) AS "promptId"
+    FROM unnest(${agentIds}::uuid[]) WITH ORDINALITY AS a(id, place) ORDER BY place`
+  return rows.map(({ promptId }) => promptId)
+})
+
+/** Oldest first. There is always one. */
+export async function loadReleases(ctx: Context, { id }: Pick<Artifact, 'id'>) {
+  const [own, promptId] = await Promise.all([loadDecisions(ctx, id), loadReleasePromptId(ctx, id)])
+  return deriveReleases(own, promptId ? await loadDecisions(ctx, promptId) : [])
+}
+
+export async function loadReleaseParts(ctx: Context, { agentVersionId, promptVersionId }: Release) {
+  const [agentVersion, promptVersion] = await Promise.all([
+    loadVersion(ctx, agentVersionId),
+    promptVersionId ? loadVersion(ctx, promptVersionId) : null,
+  ])
+  return { agentVersion, promptVersion, model: agentSettings(agentVersion).model ?? null }
+}
+
+/** `model` is null where the version names none, and leaves it to its provider or its own code. */
+export async function loadLiveRelease(ctx: Context, agent: Pick<Artifact, 'id'>) {
+  const release = (await loadReleases(ctx, agent)).at(-1) as Release
+  return { ...release, ...(await loadReleaseParts(ctx, release)) }
+}
+
+/** Null for anything but an agent that runs with a prompt. */
+export async function loadReleasePrompt(ctx: Context, { id, kind }: Pick<Artifact, 'id' | 'kind'>) {
+  const promptId = kind === 'AGENT' ? await loadReleasePromptId(ctx, id) : null
+  return promptId ? loadArtifact(ctx, promptId) : null
+}

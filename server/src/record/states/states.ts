@@ -1,0 +1,88 @@
+import { Prisma, type Version } from '../../../generated/prisma/client.ts'
+import { ANSWERED_AT } from '../../evaluations/jobs/answered-at.ts'
+import type { Context } from '../../platform/context.ts'
+import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
+import { FENCE } from '../../platform/database/planner.ts'
+import { loadArtifact } from '../../versions/artifacts.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import { assessVersion, type NewestJob } from './derive-state.ts'
+import { isInUse, type ArtifactHead } from './in-use.ts'
+import {
+  MEASURED_AGENT_VERSION,
+  IS_SETTLED,
+  isActiveVersionSql,
+  isJobVisibleSql,
+  agentOrPromptJobsSql,
+  pinningJobsSql,
+  withoutIndex,
+} from '../job-sql.ts'
+import { loadJobHead } from '../job-heads.ts'
+import { loadReleasePromptId } from '../decisions/releases.ts'
+
+const { sql } = Prisma
+
+type Row = Omit<NewestJob, 'job'> & Record<'versionId' | 'jobId', string> & { promptId: string | null }
+
+/** For an agent or a prompt, the newest job on each dataset, both with and without a candidate partner. For the others, one. */
+const loadNewestJobs = defineLoader(async (ctx, versionIds: readonly string[]) => {
+  const ids = [...new Set(versionIds)]
+  const ofSubjects = agentOrPromptJobsSql(
+    sql`AND ${IS_SETTLED} AND ${isJobVisibleSql(ctx)} AND j.summary -> 'ofKnownFailures' IS NULL`,
+  )
+  const ofYardsticks = pinningJobsSql(
+    sql`AND ${withoutIndex(sql`j.status = 'COMPLETED'`)} AND ${isJobVisibleSql(ctx)} ORDER BY j."completedAt" DESC, j.id DESC LIMIT 1`,
+    ['DATASET', 'PROFILE'],
+  )
+  const rows = await ctx.db.$queryRaw<Row[]>`
+    SELECT v.id AS "versionId", n.id AS "jobId", n."datasetId", n."promptId", n."ranWithCandidate", dataset.name AS "datasetName",
+      dataset.status = 'ACTIVE' AND dataset."deletedAt" IS NULL AS "isDatasetInUse"
+    FROM "Version" v, LATERAL (
+      SELECT DISTINCT ON ("datasetId", "promptId", "ranWithCandidate") * FROM (
+        SELECT j.id, j."completedAt", ${ANSWERED_AT} AS "answeredAt",
+          (SELECT "artifactId" FROM "Version" WHERE v.kind = 'AGENT' AND id = j."promptVersionId") AS "promptId", (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId",
+          v.kind IN ('AGENT', 'PROMPT') AND (ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id OR partner IS NOT NULL AND CASE
+            WHEN ${isActiveVersionSql(sql`v.id`)} THEN NOT ${isActiveVersionSql(sql`partner`)}
+            ELSE (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = partner) = 0 END) AS "ranWithCandidate"
+        FROM (${ofSubjects} UNION ALL ${ofYardsticks}) j,
+          LATERAL (SELECT ${MEASURED_AGENT_VERSION} AS ran ${FENCE}) build,
+          LATERAL (SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" WHEN 'PROMPT' THEN ran END AS partner) role
+      ) jobs ORDER BY "datasetId", "promptId", "ranWithCandidate", "answeredAt" DESC, "completedAt" DESC, id DESC
+    ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" ${FENCE}) dataset
+    WHERE v.id = ANY (${ids}::uuid[]) ORDER BY n."answeredAt" DESC, n."completedAt" DESC, n.id DESC`
+  const newest = await Promise.all(rows.map(async (row) => ({ job: await loadJobHead(ctx, row.jobId), ...row })))
+  const byVersion = groupBy(newest, ({ versionId }) => versionId)
+  return versionIds.map((id) => byVersion.get(id) ?? [])
+})
+
+type Newest = Awaited<ReturnType<typeof loadNewestJobs>>
+
+/** Where an agent ran a dataset with several prompts, or with none too, that of its release decides. Else the newest. */
+async function keepOnePromptPerDataset(ctx: Context, artifact: ArtifactHead, newest: Newest) {
+  if (newest.every(({ promptId }) => promptId === newest[0]?.promptId)) return newest
+  const own = await loadReleasePromptId(ctx, artifact.id)
+  const chosen = new Map(
+    [...groupBy(newest, ({ datasetId }) => datasetId)].map(([datasetId, jobs]) => [
+      datasetId,
+      jobs.some(({ promptId }) => promptId === own) ? own : jobs[0]?.promptId,
+    ]),
+  )
+  return newest.filter(({ datasetId, promptId }) => chosen.get(datasetId) === promptId)
+}
+
+async function assessNewestJobs(ctx: Context, artifact: ArtifactHead, versionId: string, newest: Newest) {
+  const isLive = artifact.activeVersionId === versionId && isInUse(artifact)
+  return assessVersion({ kind: artifact.kind, isLive, newest: await keepOnePromptPerDataset(ctx, artifact, newest) })
+}
+
+export async function loadVersionState(ctx: Context, { id, artifactId }: Version) {
+  const [artifact, newest] = await Promise.all([loadArtifact(ctx, artifactId), loadNewestJobs(ctx, id)])
+  return assessNewestJobs(ctx, artifact, id, newest)
+}
+
+export const loadActiveArtifactVersion = (ctx: Context, artifact: ArtifactHead) =>
+  loadVersion(ctx, artifact.activeVersionId as string)
+
+export async function loadArtifactState(ctx: Context, artifact: ArtifactHead) {
+  const versionId = artifact.activeVersionId as string
+  return assessNewestJobs(ctx, artifact, versionId, await loadNewestJobs(ctx, versionId))
+}

@@ -1,0 +1,44 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { TextBlock } from '../display/text.tsx'
+
+export const FIELD_CHANGE = graphql('fragment FieldChange on FieldChange { path before after words { kind text } }')
+
+type FieldChange = FragmentOf<typeof FIELD_CHANGE>
+
+// Struck through and bold, so that the change does not rest on colour alone.
+const Removed = ({ text }: { text: string | null | undefined }) =>
+  text && <del className="rounded-xs bg-bad-soft text-bad">{text}</del>
+const Added = ({ text }: { text: string | null | undefined }) =>
+  text && <ins className="rounded-xs bg-good-soft font-semibold text-good no-underline">{text}</ins>
+
+export function InlineDiff({ before, after }: Record<'before' | 'after', string | null | undefined>) {
+  return before === after ? (
+    before
+  ) : (
+    <>
+      <Removed text={before} /> <Added text={after} />
+    </>
+  )
+}
+
+const Words = ({ words }: Pick<FieldChange, 'words'>) =>
+  words.map(({ kind, text }, index) =>
+    kind === 'SAME' ? text : kind === 'ADDED' ? <Added key={index} text={text} /> : <Removed key={index} text={text} />,
+  )
+
+const Unset = () => <span className="text-muted">not set</span>
+
+const Values = ({ before, after }: FieldChange) => (
+  <>
+    {before === null ? <Unset /> : <Removed text={before || '""'} />} <span className="text-muted">→</span>{' '}
+    {after === null ? <Unset /> : <Added text={after || '""'} />}
+  </>
+)
+
+export const FieldChanges = ({ fields }: { fields: FieldChange[] }) =>
+  fields.map((field) => (
+    <TextBlock key={field.path} label={field.path} mono>
+      {/* A short value reads better whole than in pieces. */}
+      {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
+    </TextBlock>
+  ))

@@ -1,0 +1,110 @@
+import { pluralize } from '@broks-forge/sdk/format'
+import { useState } from 'react'
+import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { InlineDiff, FIELD_CHANGE, FieldChanges } from './field-diff.tsx'
+import { humanizeName } from '../display/format.ts'
+import { OpenLink } from '../navigation/links.tsx'
+import { QueryBoundary } from '../layout/query-boundary.tsx'
+import { Pager } from '../controls/pager.tsx'
+import { DataTable } from '../display/table.tsx'
+
+const SIDE = graphql(`
+  fragment ItemSide on DatasetItem {
+    id
+    input(maxLength: 200)
+    expected(maxLength: 200)
+  }
+`)
+
+const DIFF = graphql(
+  `
+    query VersionDiff($from: ID!, $to: ID!, $after: String) {
+      versionDiff(from: $from, to: $to) {
+        from {
+          number
+        }
+        fields {
+          ...FieldChange
+        }
+        items(after: $after) {
+          totalCount
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+          nodes {
+            kind
+            before {
+              ...ItemSide
+            }
+            after {
+              ...ItemSide
+            }
+          }
+        }
+      }
+    }
+  `,
+  [SIDE, FIELD_CHANGE],
+)
+
+type Diff = ResultOf<typeof DIFF>['versionDiff']
+
+const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
+  <DataTable
+    label="Changed items"
+    rows={items.nodes}
+    keyOf={({ before, after }) => (after ?? before)?.id ?? ''}
+    columns={[
+      {
+        title: 'Change',
+        cell: ({ kind, before, after }) => (
+          <OpenLink id={(after ?? before)?.id ?? ''} className="row-link font-medium">
+            {humanizeName(kind)}
+          </OpenLink>
+        ),
+      },
+      {
+        title: 'Input',
+        fit: 'text',
+        cell: ({ before, after }) => <InlineDiff before={before?.input} after={after?.input} />,
+      },
+      {
+        title: 'Expected',
+        cell: ({ before, after }) => (
+          <div className="max-w-72 truncate">
+            <InlineDiff before={before?.expected} after={after?.expected} />
+          </div>
+        ),
+      },
+    ]}
+  />
+)
+
+export function VersionDiffView({ from, to }: { from: string; to: string }) {
+  // The cursor in the address belongs to the page around the diff.
+  const [after, setAfter] = useState<string>()
+  return (
+    <QueryBoundary read={useApiQuery(DIFF, { from, to, after })}>
+      {({ versionDiff: { fields, items, from: earlier } }) => {
+        const changed = items ? items.totalCount : fields.length
+        if (changed === 0)
+          return (
+            <p className="text-muted">
+              No {items ? 'item' : 'field'} differs from v{earlier.number}.
+            </p>
+          )
+        return (
+          <>
+            <p className="text-muted">
+              {pluralize(changed, items ? 'item' : 'field')} changed from v{earlier.number}.
+            </p>
+            {items ? <ItemChanges items={items} /> : <FieldChanges fields={fields} />}
+            {items && <Pager list={items} after={after} onPage={setAfter} />}
+          </>
+        )
+      }}
+    </QueryBoundary>
+  )
+}

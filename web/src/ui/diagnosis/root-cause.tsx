@@ -1,0 +1,97 @@
+// Why a job failed, or why it regressed. The server has judged and ranked the findings.
+import { formatPercent, pluralize } from '@broks-forge/sdk/format'
+import type { ReactNode } from 'react'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { PatternLink } from '../navigation/links.tsx'
+import { Section } from '../layout/page.tsx'
+import { RankedRow } from './ranked-row.tsx'
+import { BasisBadges } from '../record/labels.tsx'
+import { REFERENCE, References } from '../record/reference.tsx'
+
+export const ROOT_CAUSE = graphql(
+  `
+    fragment RootCause on RootCause {
+      conclusion
+      headline
+      findings {
+        cause
+        title
+        explanation
+        severity
+        basis
+        confidence
+        runs
+        share
+        recommendation
+        examples {
+          ...CitedReference
+        }
+        references {
+          ...CitedReference
+        }
+        pattern {
+          id
+          title
+        }
+      }
+    }
+  `,
+  [REFERENCE],
+)
+
+type RootCauseData = FragmentOf<typeof ROOT_CAUSE>
+
+function Finding({
+  runs,
+  share,
+  examples,
+  references,
+  pattern,
+  ...finding
+}: RootCauseData['findings'][number] & { startsOpen: boolean }) {
+  return (
+    <RankedRow
+      {...finding}
+      note={runs !== null && share !== null && `${pluralize(runs, 'run')}, ${formatPercent(share)} of all`}
+      text={finding.explanation}
+      aside={
+        <span className="*:items-end max-lg:*:flex-col">
+          <BasisBadges basis={finding.basis} confidence={finding.confidence} />
+        </span>
+      }
+      facts={[
+        ['What to do', finding.recommendation],
+        ['Examples', examples.length > 0 && <References references={examples} />],
+        ['Rests on', references.length > 0 && <References references={references} />],
+        [
+          'Pattern',
+          <PatternLink key="pattern" id={pattern.id}>
+            {pattern.title}
+          </PatternLink>,
+        ],
+      ]}
+    />
+  )
+}
+
+/** Shows nothing where nothing went wrong. */
+export const RootCauseSection = ({
+  conclusion,
+  headline,
+  findings,
+  aside,
+  opensFirst = false,
+}: RootCauseData & { aside?: ReactNode; opensFirst?: boolean }) =>
+  conclusion !== 'NOTHING_TO_FIND' && (
+    <Section title="Root cause" aside={aside}>
+      {findings.length === 0 ? (
+        <p className="text-muted">{headline}</p>
+      ) : (
+        <ol aria-label="Root cause" className="card divide-y overflow-clip">
+          {findings.map((finding, index) => (
+            <Finding key={finding.cause} {...finding} startsOpen={opensFirst && index === 0} />
+          ))}
+        </ol>
+      )}
+    </Section>
+  )

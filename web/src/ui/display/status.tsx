@@ -1,0 +1,64 @@
+// Every colour comes with an icon and a label, so that no meaning rests on colour alone.
+import clsx from 'clsx'
+import { CircleCheck, CircleDashed, CircleEqual, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react'
+import type { ReactNode } from 'react'
+
+export const TONES = {
+  good: { Icon: CircleCheck, text: 'text-good', soft: 'bg-good-soft', fill: 'bg-good-fill' },
+  bad: { Icon: CircleX, text: 'text-bad', soft: 'bg-bad-soft', fill: 'bg-bad-fill' },
+  warn: { Icon: TriangleAlert, text: 'text-warn', soft: 'bg-warn-soft', fill: 'bg-warn-fill' },
+  unknown: { Icon: CircleDashed, text: 'text-muted', soft: 'bg-hover', fill: 'bg-edge' },
+  same: { Icon: CircleEqual, text: 'text-muted', soft: 'bg-hover', fill: 'bg-edge' },
+  busy: { Icon: LoaderCircle, text: 'text-accent', soft: 'bg-accent-soft', fill: 'bg-accent-fill' },
+}
+
+export type Tone = keyof typeof TONES
+
+export interface StatusDisplay {
+  tone: Tone
+  word: string
+}
+
+export function StatusIcon({ tone, className }: { tone: Tone; className?: string }) {
+  const { Icon, text } = TONES[tone]
+  return <Icon className={clsx(text, tone === 'busy' && 'motion-safe:animate-spin', className)} />
+}
+
+export const StatusLabel = ({ tone, word }: StatusDisplay) => (
+  <span className={clsx('inline-flex items-center gap-1.5 align-top font-medium whitespace-nowrap', TONES[tone].text)}>
+    <StatusIcon tone={tone} className="size-3.5" />
+    {word}
+  </span>
+)
+
+export const Tag = ({ children, accent }: { children: ReactNode; accent?: boolean }) => (
+  <span
+    className={clsx(
+      'rounded px-1.5 py-0.5 text-xs font-medium whitespace-nowrap',
+      accent ? 'bg-accent-soft text-accent' : 'bg-hover text-muted',
+    )}
+  >
+    {children}
+  </span>
+)
+
+/** The one sentence that a page opens with. */
+export function StatusBanner({
+  tone,
+  word,
+  children,
+  action,
+}: StatusDisplay & { children: ReactNode; action?: ReactNode }) {
+  return (
+    <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
+      <StatusIcon tone={tone} className="size-5" />
+      <p className="min-w-0 flex-1 text-sm text-pretty wrap-anywhere">
+        <strong className={clsx('font-semibold', tone !== 'unknown' && tone !== 'same' && TONES[tone].text)}>
+          {word}.
+        </strong>{' '}
+        {children}
+      </p>
+      {action}
+    </div>
+  )
+}

@@ -1,0 +1,86 @@
+import clsx from 'clsx'
+import { type ReactNode } from 'react'
+import { Pager, type PagerProps } from '../controls/pager.tsx'
+
+export interface TableColumn<Row> {
+  title: string
+  cell(row: Row): ReactNode
+  /** `text` takes the spare width and is cut with an ellipsis. The others are as wide as their content. */
+  fit?: 'text' | 'number' | 'actions'
+  /** A `text` column that takes a quarter more than the others. */
+  wide?: boolean
+  /** Dropped at tablet width. */
+  optional?: boolean
+}
+
+const getCellClass = ({ fit, optional }: Pick<TableColumn<never>, 'fit' | 'optional'>) =>
+  clsx(
+    'h-8 px-3 whitespace-nowrap',
+    fit === 'number' || fit === 'actions' ? 'text-right tabular-nums' : 'text-left',
+    optional && 'max-xl:hidden',
+  )
+
+const getWidthShare = ({ fit, wide }: Pick<TableColumn<never>, 'fit' | 'wide'>) =>
+  fit !== 'text' ? 0 : wide ? 1.25 : 1
+
+interface Props<Row> {
+  label: string
+  rows: Row[]
+  columns: TableColumn<NoInfer<Row>>[]
+  keyOf(row: Row): string | number
+}
+
+export function DataTable<Row>({ label, rows, columns, keyOf }: Props<Row>) {
+  const shares = columns.reduce((sum, column) => sum + getWidthShare(column), 0)
+  return (
+    <div className="card overflow-clip max-lg:overflow-x-auto">
+      <table aria-label={label} className="w-full border-separate border-spacing-0">
+        <thead className="top-0 z-10 bg-sunken text-xs text-muted lg:sticky">
+          <tr>
+            {columns.map((column) => (
+              <th
+                key={column.title}
+                scope="col"
+                style={column.fit === 'text' ? { width: `${(100 * getWidthShare(column)) / shares}%` } : {}}
+                className={clsx(getCellClass(column), 'font-medium')}
+              >
+                <span className={clsx(column.fit === 'actions' && 'sr-only')}>{column.title}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr
+              key={keyOf(row)}
+              className="relative scroll-my-10 has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
+            >
+              {columns.map((column) => (
+                <td
+                  key={column.title}
+                  className={clsx(
+                    getCellClass(column),
+                    'border-t',
+                    column.fit === 'text' && 'max-w-0 min-w-28 overflow-clip text-ellipsis',
+                  )}
+                >
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  )
+}
+
+type PagedProps<Row> = Pick<Props<Row>, 'label' | 'columns'> & PagerProps & { list: { nodes: Row[] } }
+
+/** One page of a connection, with its pager. */
+export const PagedTable = <Row extends { id: string }>({ label, columns, ...pager }: PagedProps<Row>) => (
+  <>
+    <DataTable label={label} rows={pager.list.nodes} columns={columns} keyOf={({ id }) => id} />
+    <Pager {...pager} />
+  </>
+)

@@ -1,0 +1,76 @@
+import { shareToPercent } from '../values.ts'
+import { FieldColumns, Disclosure, NumberField, PercentField, TextField } from '../fields.tsx'
+import { GateFields, readGateFields, type GateRulesData } from './gate-fields.tsx'
+import type { FormValues } from '../values.ts'
+
+export interface JobOptions {
+  gate: GateRulesData
+  model: string | null
+  concurrency: number
+  trials: number
+  retries: number
+  timeoutMs: number
+  maxCostUsd: number | null
+}
+
+export function readJobFields(values: FormValues) {
+  const seconds = values.number('timeout')
+  return {
+    gate: readGateFields(values),
+    model: values.text('modelOverride'),
+    concurrency: values.number('concurrency'),
+    trials: values.number('trials'),
+    retries: values.number('retries'),
+    timeoutMs: seconds && Math.round(seconds * 1000),
+    maxCostUsd: values.number('maxCostUsd'),
+  }
+}
+
+export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefined; defaultFloor?: number }) => (
+  <>
+    <FieldColumns>
+      <PercentField
+        name="floor"
+        label="Lowest pass rate (%)"
+        max={100}
+        placeholder={defaultFloor === undefined ? '100, or none with a baseline' : String(shareToPercent(defaultFloor))}
+        hint="Under this, the job fails its gate."
+        share={from?.gate.minPassRate}
+      />
+      <NumberField
+        name="trials"
+        label="Trials"
+        step={1}
+        min={1}
+        max={100}
+        placeholder="1"
+        hint="Runs of each item."
+        defaultValue={from?.trials}
+      />
+    </FieldColumns>
+    <GateFields from={from?.gate} />
+    <Disclosure title="Limits and model">
+      <FieldColumns>
+        <NumberField
+          name="concurrency"
+          label="Concurrency"
+          step={1}
+          min={1}
+          max={1024}
+          placeholder="16"
+          defaultValue={from?.concurrency}
+        />
+        <NumberField name="retries" label="Retries" step={1} max={10} placeholder="3" defaultValue={from?.retries} />
+        <NumberField
+          name="timeout"
+          label="Timeout (s)"
+          min={0.001}
+          placeholder="60"
+          defaultValue={from && from.timeoutMs / 1000}
+        />
+        <NumberField name="maxCostUsd" label="Most cost ($)" placeholder="No limit" defaultValue={from?.maxCostUsd} />
+      </FieldColumns>
+      <TextField name="modelOverride" label="Model" placeholder="The agent version's own" defaultValue={from?.model} />
+    </Disclosure>
+  </>
+)

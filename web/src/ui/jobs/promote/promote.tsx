@@ -1,0 +1,124 @@
+import { ArrowUpCircle, Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { mutate } from '../../../api/client.ts'
+import { graphql } from '../../../api/graphql.ts'
+import { Button, type ButtonProps } from '../../controls/button.tsx'
+import { Dialog } from '../../overlays/dialog.tsx'
+import { TextArea } from '../../forms/fields.tsx'
+import { ActionForm } from '../../forms/form.tsx'
+import { useReplacedVersion } from '../../forms/replaced-version.tsx'
+import type { VersionRef } from '../../navigation/links.tsx'
+import { toast } from '../../overlays/toast.tsx'
+import { useProject } from '../../navigation/workspace.ts'
+import { PromotionEvidence } from './promotion-evidence.tsx'
+
+const PROMOTE_VERSION = graphql(`
+  mutation PromoteVersion($id: ID!, $reason: String, $previous: [ID!]) {
+    promoteVersion(id: $id, reason: $reason, previousVersionIds: $previous) {
+      id
+    }
+  }
+`)
+
+const PROMOTE_JOB = graphql(`
+  mutation PromoteJob($id: ID!, $reason: String, $previous: [ID!]) {
+    promoteEvaluation(id: $id, reason: $reason, previousVersionIds: $previous) {
+      id
+    }
+  }
+`)
+
+interface Props extends ButtonProps {
+  version: VersionRef
+  active: Omit<VersionRef, 'artifact'>
+  /** The button says what will move, where the page around it does not. */
+  isNamed?: boolean
+  /** Promotes everything that this job ran, and records the job as the baseline. */
+  job?: {
+    id: string
+    promptVersion: { artifact: { activeVersion: { id: string } } } | null
+    promotionMoves: { subject: string; isRollback: boolean; versionId: string | null }[]
+  }
+}
+
+interface FormProps {
+  verb: string
+  /** The ids of the active versions on screen: the artifact's own, and that of a job's prompt. */
+  replaced: [own: string, prompt: string | undefined]
+  promote(why: { reason: string | undefined; previous: string[] }): Promise<void>
+  close(): void
+  children: ReactNode
+}
+
+function PromoteForm({ verb, replaced, promote, close, children }: FormProps) {
+  const own = useReplacedVersion(replaced[0])
+  const prompt = useReplacedVersion(replaced[1])
+  const previous = [own.id ?? [], prompt.id ?? []].flat()
+  return (
+    <ActionForm
+      submit={verb}
+      onCancel={close}
+      action={(values) => promote({ reason: values.text('reason'), previous }).then(close)}
+    >
+      {children}
+      <TextArea
+        name="reason"
+        label="Reason"
+        required
+        autoFocus
+        hint="It is kept word for word, for whoever asks later why this version is active."
+      />
+      {own.conflict}
+      {prompt.conflict}
+    </ActionForm>
+  )
+}
+
+export function PromoteDialog({ version, active, job, isNamed, ...button }: Props) {
+  if (!useProject().canEdit) return null
+  const own = `${version.artifact.name} v${version.number}`
+  const moves = job?.promotionMoves ?? [
+    { subject: own, versionId: version.id, isRollback: version.number < active.number },
+  ]
+  const subject = moves.map((move) => move.subject).join(' and ')
+  const isRollback = moves.length > 0 && moves.every((move) => move.isRollback)
+  const verb = moves.length === 0 ? 'Make baseline' : isRollback ? 'Roll back' : 'Promote'
+  const title =
+    moves.length === 0 ? `Make this job the baseline of ${own}` : `${verb} ${isRollback ? 'to ' : ''}${subject}`
+  return (
+    <Dialog
+      wide
+      title={title}
+      about={
+        job
+          ? `${subject ? `${subject} will be active` : 'All that it ran is active already'}, with this job on record as the baseline.`
+          : `It replaces v${active.number} as the active version.`
+      }
+      trigger={
+        <Button icon={isRollback ? Undo2 : ArrowUpCircle} {...button}>
+          {isNamed && moves.length > 0 ? title : verb}
+        </Button>
+      }
+    >
+      {(close) => (
+        <PromoteForm
+          verb={verb}
+          replaced={[active.id, job?.promptVersion?.artifact.activeVersion.id]}
+          close={close}
+          promote={async (why) => {
+            await (job
+              ? mutate(PROMOTE_JOB, { id: job.id, ...why })
+              : mutate(PROMOTE_VERSION, { id: version.id, ...why }))
+            toast(
+              subject ? `${subject} ${moves.length > 1 ? 'are' : 'is'} active.` : `This job is the baseline of ${own}.`,
+            )
+          }}
+        >
+          {(moves.length > 0 ? moves.flatMap((move) => move.versionId ?? []) : [version.id]).map((id) => (
+            <PromotionEvidence key={id} id={id} />
+          ))}
+        </PromoteForm>
+      )}
+    </Dialog>
+  )
+}

@@ -1,0 +1,86 @@
+import { Play } from 'lucide-react'
+import { useCallback, useState } from 'react'
+import { mutate } from '../../../api/client.ts'
+import { graphql } from '../../../api/graphql.ts'
+import { useIdempotencyKey } from '../../../api/use-idempotency-key.ts'
+import { Button, type ButtonProps } from '../../controls/button.tsx'
+import { Dialog } from '../../overlays/dialog.tsx'
+import { ActionForm } from '../../forms/form.tsx'
+import { JobFields, readJobFields, type JobOptions } from '../../forms/evaluation/job-fields.tsx'
+import type { FormValues } from '../../forms/values.ts'
+import { getArtifactKindKey, type ArtifactKindKey } from '../../artifacts/kinds.ts'
+import type { VersionRef } from '../../navigation/links.tsx'
+import { useOpenJob } from '../../navigation/links.tsx'
+import { useProject } from '../../navigation/workspace.ts'
+import { JobArtifacts, NONE_LABELS } from './job-artifacts.tsx'
+import { UnsentInputWarning } from './unsent-input.tsx'
+import { VersionPicker } from '../../artifacts/version-picker.tsx'
+
+const START = graphql(
+  'mutation StartEvaluation($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }',
+)
+
+export interface JobPreset {
+  versions: (VersionRef | null)[]
+  /** Given when an earlier job is run again, in which case a prompt or profile that it lacked stays out. */
+  options?: JobOptions
+}
+
+function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): void }) {
+  const openJob = useOpenJob()
+  const idempotencyKey = useIdempotencyKey()
+  const [picked, setPicked] = useState<Partial<Record<string, string>>>({})
+  const onPick = useCallback((name: string, id: string | undefined) => setPicked((all) => ({ ...all, [name]: id })), [])
+  async function start(values: FormValues) {
+    const input = {
+      agentVersionId: values.required('agent'),
+      datasetVersionId: values.required('dataset'),
+      promptVersionId: values.text('prompt'),
+      profileVersionId: values.text('profile'),
+      ...readJobFields(values),
+      idempotencyKey,
+    }
+    const { id } = (await mutate(START, { input })).startEvaluation
+    close()
+    await openJob(id)
+  }
+  return (
+    <JobArtifacts close={close}>
+      {(parts) => {
+        const picker = (kind: ArtifactKindKey) => ({
+          onPick,
+          artifacts: parts[kind],
+          none: NONE_LABELS[kind],
+          initial: preset?.versions.find((version) => version && getArtifactKindKey(version.id) === kind) ?? undefined,
+        })
+        return (
+          <ActionForm submit="Run" action={start} onCancel={close}>
+            <VersionPicker name="agent" label="Agent" pickFirst {...picker('agents')} />
+            <VersionPicker name="dataset" label="Dataset" pickFirst {...picker('datasets')} />
+            <VersionPicker name="prompt" label="Prompt" pickFirst={false} {...picker('prompts')} />
+            <VersionPicker name="profile" label="Profile" pickFirst={!preset?.options} {...picker('profiles')} />
+            <UnsentInputWarning {...picked} />
+            <JobFields from={preset?.options} />
+          </ActionForm>
+        )
+      }}
+    </JobArtifacts>
+  )
+}
+
+export function StartJob({ preset, children = 'Run evaluation', ...button }: ButtonProps & { preset?: JobPreset }) {
+  if (!useProject().canEdit) return null
+  return (
+    <Dialog
+      wide
+      title="Run an evaluation"
+      trigger={
+        <Button icon={Play} {...button}>
+          {children}
+        </Button>
+      }
+    >
+      {(close) => <StartForm preset={preset} close={close} />}
+    </Dialog>
+  )
+}

@@ -1,0 +1,29 @@
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { RecordLink } from '../navigation/links.tsx'
+import { DescriptionList } from '../display/text.tsx'
+
+export const KNOWLEDGE = graphql(
+  'fragment Knowledge on Knowledge { id chosen rationale outcome state basis confidence decision { id } }',
+)
+
+export const KnowledgeFacts = ({ chosen, rationale, outcome, decision }: FragmentOf<typeof KNOWLEDGE>) => (
+  <DescriptionList
+    rows={[
+      [
+        'Chosen',
+        <RecordLink key="decision" id={decision.id}>
+          {chosen}
+        </RecordLink>,
+      ],
+      [
+        'Why',
+        rationale ?? (
+          <span key="none" className="text-muted">
+            No reason was given.
+          </span>
+        ),
+      ],
+      ['What came of it', outcome],
+    ]}
+  />
+)

@@ -1,0 +1,82 @@
+// Labels and colours for the enums of the engineering record.
+import type { Schema } from '../../api/graphql.ts'
+import { humanizeName } from '../display/format.ts'
+import { StatusLabel, type StatusDisplay } from '../display/status.tsx'
+import { Dash } from '../display/text.tsx'
+
+export const STATE_LABELS: Record<Schema<'State'>, StatusDisplay> = {
+  HEALTHY: { tone: 'good', word: 'Healthy' },
+  ATTENTION: { tone: 'warn', word: 'Attention' },
+  RISK: { tone: 'warn', word: 'At risk' },
+  FAILED: { tone: 'bad', word: 'Failed' },
+  UNKNOWN: { tone: 'unknown', word: 'Unknown' },
+}
+
+export const RecordState = ({ state }: { state: Schema<'State'> | null }) =>
+  state ? <StatusLabel {...STATE_LABELS[state]} /> : <Dash meaning="It has no state" />
+
+export const STANCE_LABELS: Record<Schema<'Stance'>, StatusDisplay> = {
+  SUPPORTS: { tone: 'good', word: 'Supports' },
+  CONTRADICTS: { tone: 'bad', word: 'Contradicts' },
+  INCONCLUSIVE: { tone: 'warn', word: 'Inconclusive' },
+}
+
+export const STANDING_LABELS: Record<Schema<'Standing'>, StatusDisplay> = {
+  SUPPORTED: { tone: 'good', word: 'Supported' },
+  CONTRADICTED: { tone: 'bad', word: 'Contradicted' },
+  INCONCLUSIVE: { tone: 'warn', word: 'Inconclusive' },
+  UNMEASURED: { tone: 'unknown', word: 'Unmeasured' },
+}
+
+export const BLAME_LABELS: Record<Schema<'BlameStatus'>, StatusDisplay> = {
+  BROKEN: { tone: 'bad', word: 'Broken' },
+  FIXED: { tone: 'good', word: 'Fixed' },
+  FLAKY: { tone: 'warn', word: 'Flaky' },
+  PASSING: { tone: 'good', word: 'Passing' },
+  NEVER_PASSED: { tone: 'bad', word: 'Never passed' },
+  UNMEASURED: { tone: 'unknown', word: 'Unmeasured' },
+}
+
+export const TIMING_LABELS: Record<Schema<'Timing'>, string> = {
+  AT_THE_TIME: 'Known at the time',
+  SINCE: 'Learned since',
+}
+
+const BASIS_LABELS: Record<Schema<'Basis'>, [word: string, meaning: string]> = {
+  DERIVED: ['Derived', 'Read from what is stored'],
+  INFERRED: ['Inferred', 'A causal reading of what is stored'],
+  SUGGESTED: ['Suggested', 'Advice'],
+  UNKNOWN: ['No basis', 'Nothing is known'],
+}
+
+const BADGE_CLASS = 'rounded-full border border-muted/35 px-2 py-px text-xs whitespace-nowrap text-muted'
+
+/** What kind of statement something is, and how much data is behind it. */
+export const BasisBadges = ({
+  basis,
+  confidence,
+}: {
+  basis?: Schema<'Basis'>
+  confidence?: Schema<'Confidence'> | null
+}) => (
+  <span className="flex shrink-0 gap-1 empty:hidden">
+    {basis && (
+      <span title={BASIS_LABELS[basis][1]} className={BADGE_CLASS}>
+        {BASIS_LABELS[basis][0]}
+      </span>
+    )}
+    {confidence && (
+      <span title="From the number of scored items behind it" className={BADGE_CLASS}>
+        {humanizeName(confidence)} confidence
+      </span>
+    )}
+  </span>
+)
+
+/** Someone's reason, word for word. */
+export const Rationale = ({ text }: { text: string | null }) =>
+  text ? (
+    <blockquote className="border-l-2 border-edge pl-3 whitespace-pre-wrap wrap-anywhere">{text}</blockquote>
+  ) : (
+    <p className="text-muted">No reason was given.</p>
+  )
