@@ -37,16 +37,12 @@ export const STATE_WORDS = {
   UNKNOWN: 'unmeasured',
 }
 
-export function stateStatement(
-  name: string,
-  version: Version,
-  { state, reason, decidingJobs: witnesses }: VersionAssessment,
-) {
-  const tell = witnesses.length > 0 ? derivedStatement : unknownStatement
+export function stateStatement(name: string, version: Version, { state, reason, decidingJobs }: VersionAssessment) {
+  const tell = decidingJobs.length > 0 ? derivedStatement : unknownStatement
   return tell(
     `${name} v${version.number} is ${STATE_WORDS[state]}. ${reason}`,
     versionId(version),
-    ...witnesses.slice(0, MAX_LISTED).map(({ job }) => `evidence:evaluation:${job.id}`),
+    ...decidingJobs.slice(0, MAX_LISTED).map(({ job }) => `evidence:evaluation:${job.id}`),
   )
 }
 

@@ -26,8 +26,8 @@ interface Entry {
 async function loadRankingEntries({ ctx, artifact }: QuestionContext, agents: ArtifactHead[]): Promise<Entry[]> {
   const states = await Promise.all(agents.map(async (agent) => ({ agent, ...(await loadArtifactState(ctx, agent)) })))
   const named = new Map(
-    states.flatMap(({ agent, decidingJobs: witnesses }) =>
-      witnesses
+    states.flatMap(({ agent, decidingJobs }) =>
+      decidingJobs
         .filter(({ datasetId }) => !artifact || datasetId === artifact.id)
         .map(({ job, datasetName }) => [job.id, { name: agent.name, dataset: datasetName }] as const),
     ),

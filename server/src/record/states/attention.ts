@@ -43,14 +43,14 @@ const jobAndTime = (job: JobHead | undefined, otherwise: Date) => ({
 })
 
 async function loadAgentConcerns(ctx: Context, agent: ArtifactHead): Promise<Concern[]> {
-  const [{ state, reason, decidingJobs: witnesses }, check, newestId] = await Promise.all([
+  const [{ state, reason, decidingJobs }, check, newestId] = await Promise.all([
     loadArtifactState(ctx, agent),
     loadCurrentHealthCheck(ctx, agent),
     loadNewestCandidate(ctx, agent),
   ])
   const id = artifactId(agent)
   const concerns: Concern[] =
-    state === 'HEALTHY' ? [] : [{ id, state, reason, ...jobAndTime(witnesses[0]?.job, agent.updatedAt) }]
+    state === 'HEALTHY' ? [] : [{ id, state, reason, ...jobAndTime(decidingJobs[0]?.job, agent.updatedAt) }]
   if (check?.state === 'UNHEALTHY')
     concerns.push({
       id,
@@ -59,7 +59,8 @@ async function loadAgentConcerns(ctx: Context, agent: ArtifactHead): Promise<Con
       job: null,
       at: check.createdAt,
     })
-  const newest = newestId && !witnesses.some(({ job }) => job.id === newestId) ? await loadJobHead(ctx, newestId) : null
+  const newest =
+    newestId && !decidingJobs.some(({ job }) => job.id === newestId) ? await loadJobHead(ctx, newestId) : null
   const candidate = newest && assessJob(newest)
   if (newest && candidate && (candidate.state === 'FAILED' || findStoredDrop(newest))) {
     const why = `Its newest job ${candidate.state === 'FAILED' ? 'failed' : 'did worse'}, with a version that is not active. ${candidate.reason}`
