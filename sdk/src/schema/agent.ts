@@ -46,6 +46,14 @@ export const agentVersionSchema = z.object({
   output: jsonPath.optional().describe('JSONPath of the answer in the reply.'),
   usage: jsonPath.optional().describe('JSONPath of the token counts and cost in the reply.'),
   toolCalls: jsonPath.optional().describe('JSONPath of the tool calls in the reply.'),
+  extract: z
+    .record(z.string().regex(/^[a-z]\w{0,49}$/i, 'must be a letter, and then letters, digits or _'), jsonPath)
+    .refine((paths) => Object.keys(paths).length <= 20, 'may name at most 20 values')
+    .optional()
+    .describe(
+      "JSONPaths of values in the reply, by a name that a metric's `of` takes. `documents` is what was retrieved.",
+    ),
+  session: jsonPath.optional().describe('JSONPath of a session id that the agent issues, for {{run.session}}.'),
   model: text(200)
     .trim()
     .min(1)
@@ -86,6 +94,8 @@ export const storedAgentSchema = z.object({
   output: optionalText,
   usage: optionalText,
   toolCalls: optionalText,
+  extract: z.record(z.string(), z.string()).optional(),
+  session: optionalText,
   model: optionalText,
   parameters: storedSetting.optional(),
   stream: z.boolean().optional(),

@@ -15,6 +15,9 @@ export const readOptionsSchema = z.object({
     .nullish()
     .describe('The input column. Found by name if left out; null if the columns only feed a template.'),
   expected: column.nullish().describe('The expected column. Found by name if left out; null if there is none.'),
+  turns: column.optional().describe("The column that lists a conversation's turns."),
+  goal: column.optional().describe('The column with the goal of a simulated user.'),
+  checks: column.optional().describe("The column that lists each item's own checks."),
   format: z.enum(DATASET_FORMATS).optional().describe("Taken from the file's name if left out."),
   sheet: text(200).min(1).optional().describe('For a workbook in which several sheets hold data.'),
   header: z

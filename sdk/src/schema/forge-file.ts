@@ -56,6 +56,7 @@ export const forgeFileSchema = z
       .optional()
       .describe('Default: NON_EMPTY and EXACT_MATCH. An item with no expected value is then unscored.'),
     passThreshold: profileVersionSchema.shape.passThreshold,
+    simulator: profileVersionSchema.shape.simulator,
     ...jobOptionsSchema.shape,
   })
   .refine(({ metrics, preset, passThreshold }) => metrics || preset || passThreshold === undefined, {

@@ -147,6 +147,16 @@ export const readsLists = (type: MetricType) => metricTypesWithOption('list').in
 export type Profile = z.output<typeof storedProfileSchema>
 export type Metric<Type extends MetricType = MetricType> = Extract<Profile['metrics'][number], { type: Type }>
 
+export const simulatorSchema = z
+  .strictObject({
+    provider,
+    model,
+    maxTurns: z.int().min(1).max(100).default(10).describe('The most messages that it sends in one conversation.'),
+    instructions: text(20_000).trim().min(1).optional().describe('How the user behaves, whatever their goal.'),
+    parameters: exactJsonSchema.optional().describe('For its model, such as temperature.'),
+  })
+  .describe('The model that plays the user, for items with a goal.')
+
 export const profileVersionSchema = z.object({
   preset: z
     .enum(Object.keys(PRESETS) as Preset[])
@@ -158,6 +168,7 @@ export const profileVersionSchema = z.object({
     .positive()
     .optional()
     .describe('The weighted share of metrics that a run must pass. All by default.'),
+  simulator: simulatorSchema.optional(),
   notes: prose.optional(),
   secretsFrom: z.string().optional(),
 })

@@ -41,6 +41,18 @@ const storedMetricSchema = z.discriminatedUnion('type', [
   stored('CUSTOM', { url: z.string(), headerNames: z.array(z.string()), version: maybeText, threshold }),
 ])
 
-export const storedProfileSchema = z.object({ metrics: z.array(storedMetricSchema), passThreshold: maybeNumber })
+const storedSimulatorSchema = z.object({
+  provider: z.string(),
+  model: maybeText,
+  maxTurns: z.number(),
+  instructions: maybeText,
+  parameters: storedSetting.optional(),
+})
+
+export const storedProfileSchema = z.object({
+  metrics: z.array(storedMetricSchema),
+  passThreshold: maybeNumber,
+  simulator: storedSimulatorSchema.optional(),
+})
 
 export const metricTypeSchema = z.enum(storedMetricSchema.options.map(({ shape }) => shape.type.value))

@@ -64,7 +64,7 @@ builder.objectFields(Agent, (t) => ({
 
 builder.objectFields(AgentVersion, (t) => {
   const setting = (
-    key: 'label' | 'gitCommit' | 'model' | 'output' | 'usage' | 'toolCalls' | 'assistant' | 'a2aVersion',
+    key: 'label' | 'gitCommit' | 'model' | 'output' | 'usage' | 'toolCalls' | 'session' | 'assistant' | 'a2aVersion',
     description?: string,
   ) => t.string({ nullable: true, description, resolve: (version) => agentSettings(version)[key] })
   return {
@@ -98,6 +98,13 @@ builder.objectFields(AgentVersion, (t) => {
     output: setting('output', 'JSONPath of the answer.'),
     usage: setting('usage', 'JSONPath of the token counts.'),
     toolCalls: setting('toolCalls', 'JSONPath of the tool calls.'),
+    extract: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: 'JSONPaths of values in the reply, by name.',
+      resolve: (version) => agentSettings(version).extract,
+    }),
+    session: setting('session', 'JSONPath of a session id that the agent issues.'),
     model: setting('model'),
     parameters: t.field({
       type: 'JSON',
@@ -146,6 +153,12 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
     output: t.string({ description: 'JSONPath of the answer. By default it is looked for under the usual keys.' }),
     usage: t.string({ description: 'JSONPath of the token counts.' }),
     toolCalls: t.string({ description: 'JSONPath of the tool calls.' }),
+    extract: t.field({
+      type: 'JSON',
+      description:
+        "JSONPaths of values in the reply, by a name that a metric's `of` takes. `documents` is what was retrieved.",
+    }),
+    session: t.string({ description: 'JSONPath of a session id that the agent issues, for `{{run.session}}`.' }),
     model: t.string({ description: 'Sent by OPENAI_CHAT and LANGGRAPH. Offered to a body as `{{model}}`.' }),
     parameters: t.field({
       type: 'JSON',

@@ -17,6 +17,7 @@ import { requireArtifact } from '../versions/artifacts.ts'
 import { requireSecretSource } from '../versions/secret-versions.ts'
 import { toHeaderSecrets, selectEndpointHeaders, loadCandidateSecrets, fillStoredSecrets } from '../versions/secrets.ts'
 import { loadCallAccess, requireAgentTarget, withProvider } from './agent-target.ts'
+import { toMessages } from './protocols/chat-messages.ts'
 import { createProtocol, readFailedReplyUsage } from './protocols/protocols.ts'
 import type { Usage } from './replies/usage.ts'
 import { recordCalls, withSecretHeaders } from './single-calls.ts'
@@ -76,7 +77,14 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const { outcome, calls, reply, latencyMs } = await withSingleCalls({ ...access, ...limits }, (single) =>
     recordCalls(single, (watched) => {
       const send = withSecretHeaders(watched, settings.url, selectEndpointHeaders(secrets, settings), JSON_REQUEST)
-      return protocol.ask({ lookUp, send, provider: () => clientOn(watched), uuid: newUuid(), ...limits })
+      return protocol.ask({
+        lookUp,
+        messages: () => toMessages(input),
+        send,
+        provider: () => clientOn(watched),
+        uuid: newUuid(),
+        ...limits,
+      })
     }),
   )
 

@@ -66,6 +66,9 @@ export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
     encoding: t.string({ description: 'For an upload that is not UTF-8.' }),
     input: t.string({ description: 'The input column. Found by name if left out; null if there is none.' }),
     expected: t.string({ description: 'The expected column. Found by name if left out; null if there is none.' }),
+    turns: t.string({ description: "The column that lists a conversation's turns." }),
+    goal: t.string({ description: 'The column with the goal of a simulated user.' }),
+    checks: t.string({ description: "The column that lists each item's own checks." }),
     notes: t.string(),
   }),
 })

@@ -4,7 +4,7 @@ import { truncate } from '@broks-forge/sdk/format'
 import { createLocalGrader } from './local-grading.ts'
 import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import type { Profile } from '@broks-forge/sdk/schema/metric'
-import type { Sample } from './scorer.ts'
+import { unscored, type Sample } from './scorer.ts'
 import { createScores, findScore, scoreSource, type Score, type Scores } from './scores.ts'
 
 /** Sums of weights such as 0.1 and 0.2 must not fall short of a threshold by rounding. */
@@ -57,6 +57,11 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
 
   /** Fills `scores`, from `createScores`, as they come: the local ones first. Those that it holds are not made again. */
   return async (sample: Sample, scores = createScores()) => {
+    const { conversation } = sample.transcript
+    if (conversation?.ending === 'SIMULATOR_FAILED') {
+      const score = toStored(unscored(`The simulated user failed. ${conversation.failure}`))
+      for (const { label } of profile.metrics) scores[label] = score
+    }
     if (local.some(({ label }) => !(label in scores))) {
       const grading = gradeLocally(sample)
       const graded = grading instanceof Promise ? await grading : grading

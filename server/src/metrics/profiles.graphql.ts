@@ -108,6 +108,17 @@ const PresetEnum = describedEnum(
   Object.fromEntries(Object.entries(PRESETS).map(([name, { about }]) => [name, about])) as Record<Preset, string>,
 )
 
+const SimulatorInput = builder.inputType('SimulatorInput', {
+  description: 'The model that plays the user, for items with a goal.',
+  fields: (t) => ({
+    provider: t.id({ required: true }),
+    model: t.string({ description: "The provider's default if left out." }),
+    maxTurns: t.int({ description: 'The most messages that it sends in one conversation. The default is 10.' }),
+    instructions: t.string({ description: 'How the user behaves, whatever their goal.' }),
+    parameters: t.field({ type: 'JSON' }),
+  }),
+})
+
 export const ProfileVersionInput = builder.inputType('ProfileVersionInput', {
   description: 'A list of metrics.',
   fields: (t) => ({
@@ -115,13 +126,18 @@ export const ProfileVersionInput = builder.inputType('ProfileVersionInput', {
     judge: t.id({ description: "The provider for the preset's judge metrics." }),
     metrics: t.field({ type: [MetricInput], description: "They follow the preset's, if there is one." }),
     passThreshold: t.float(),
+    simulator: t.field({ type: SimulatorInput }),
     notes: t.string(),
     secretsFrom: t.id({ description: SECRETS_FROM }),
   }),
 })
 
 export const readProfileVersion = (input: typeof ProfileVersionInput.$inferInput) =>
-  withoutNulls({ ...input, metrics: input.metrics && readMetrics(input.metrics) })
+  withoutNulls({
+    ...input,
+    metrics: input.metrics && readMetrics(input.metrics),
+    simulator: input.simulator && withoutNulls(input.simulator),
+  })
 
 const CreateProfileInput = builder.inputType('CreateProfileInput', {
   description: 'A new profile with its first version.',

@@ -62,8 +62,8 @@ function refuseClashingHeaders(scorers: Extract<MetricInput, { type: 'CUSTOM' }>
 
 type Input = z.output<typeof profileVersionSchema>
 
-function expandPreset({ preset, judge, metrics = [] }: Input) {
-  if (!preset && metrics.length === 0) throw badInput('A profile needs metrics or a preset.', 'metrics')
+function expandPreset({ preset, judge, metrics = [], simulator }: Input) {
+  if (!preset && !simulator && metrics.length === 0) throw badInput('A profile needs metrics or a preset.', 'metrics')
   const fromPreset = (preset ? PRESETS[preset].metrics : []).map((metric) => {
     if (!('rubric' in metric)) return metricSchema.parse(metric)
     if (!judge) throw badInput(`The preset ${preset} has a judge metric. Name its provider with \`judge\`.`, 'judge')
@@ -72,10 +72,18 @@ function expandPreset({ preset, judge, metrics = [] }: Input) {
   return [...fromPreset, ...metrics]
 }
 
-export async function requireMetricProvider(ctx: Context, projectId: string, metric: Metric & { provider: string }) {
+/** The judges and the simulator. */
+export const listModelUsers = ({ metrics, simulator }: Profile) => [
+  ...metrics.filter((metric) => 'provider' in metric),
+  ...(simulator ? [simulator] : []),
+]
+
+export type ModelUser = ReturnType<typeof listModelUsers>[number]
+
+export async function requireMetricProvider(ctx: Context, projectId: string, metric: ModelUser) {
   const provider = await requireProvider(ctx, projectId, metric.provider)
   const { name, type } = provider
-  if (metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
+  if (!('type' in metric) || metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
   throw badInput(
     `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
     'metrics',
@@ -83,23 +91,22 @@ export async function requireMetricProvider(ctx: Context, projectId: string, met
 }
 
 /** Replaces each provider's name with its id, and gives their UUIDs. */
-async function resolveProviders(ctx: Context, projectId: string, metrics: Metric[]) {
+async function resolveProviders(ctx: Context, projectId: string, profile: Profile) {
   const used = new Set<string>()
-  for (const metric of metrics) {
-    if (!('provider' in metric)) continue
-    const { id } = await requireMetricProvider(ctx, projectId, metric)
-    metric.provider = `provider:${id}`
+  for (const user of listModelUsers(profile)) {
+    const { id } = await requireMetricProvider(ctx, projectId, user)
+    user.provider = `provider:${id}`
     used.add(id)
   }
   return [...used]
 }
 
 export const profiles = createVersioning('PROFILE', profileVersionSchema, async (ctx, profile, input) => {
-  const { passThreshold, notes, secretsFrom } = input
+  const { passThreshold, simulator, notes, secretsFrom } = input
   const metrics = expandPreset(input)
-  const content: Profile = { metrics: pinMetrics(metrics), passThreshold }
+  const content: Profile = { metrics: pinMetrics(metrics), passThreshold, simulator }
   content.metrics.forEach(createScorer)
-  const providerIds = await resolveProviders(ctx, profile.projectId, content.metrics)
+  const providerIds = await resolveProviders(ctx, profile.projectId, content)
   const remote = metrics.filter((metric) => metric.type === 'CUSTOM')
   refuseClashingHeaders(remote)
   for (const { url } of remote) await requireAllowedUrl(ctx, profile.organizationId, url)

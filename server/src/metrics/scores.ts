@@ -8,6 +8,8 @@ export interface Score {
   detail?: string | null | undefined
   /** Where the expected value is a list: whether its entries were compared, or the whole of it. */
   list?: 'ANY' | 'WHOLE' | undefined
+  /** For the check of one turn: which, from 1. */
+  turn?: number | undefined
 }
 
 /** Null where the metric does not apply to the run. A metric that has not graded it has no entry. */

@@ -32,6 +32,7 @@ const LANDED = {
   '20270118000000_keyed_scores': '53b63f95966a920d',
   '20270119000000_traces_by_project': '9bd55005c3c32910',
   '20270120000000_named_cells': '2cceb008555aa357',
+  '20270121000000_simulator_cost': '56e99ff842e2a233',
 }
 
 async function migrateAt(url, folder?) {

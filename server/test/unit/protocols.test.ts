@@ -19,7 +19,11 @@ function cut(whole, places) {
 function answerTo(settings, type, text, places) {
   const chunks = cut(Buffer.from(text), places).map((bytes, atMs) => ({ bytes, atMs }))
   const send = async () => ({ status: 200, headers: { 'content-type': type }, chunks, latencyMs: 1 })
-  return createProtocol({ url: 'http://agent.test/', ...settings }).ask({ lookUp: () => 'Hi', send })
+  return createProtocol({ url: 'http://agent.test/', ...settings }).ask({
+    lookUp: () => 'Hi',
+    messages: () => [{ role: 'user', content: 'Hi' }],
+    send,
+  })
 }
 
 const sse = (events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('')

@@ -53,7 +53,7 @@ test.each([
   ['{"m":"{{model}}","t":"{{parameters.temperature}}"}', '{"m":"small","t":0}'],
   ['{"__proto__":"{{a}}"}', '{"__proto__":"{{b}}"}'],
 ])('the body %s gives %s', (body, sent) => {
-  expect(compileBody({ body, model: 'small', parameters: { temperature: 0 } }).fill(lookUp)).toBe(sent)
+  expect(compileBody({ body, model: 'small', parameters: { temperature: 0 } }).fill({ lookUp })).toBe(sent)
 })
 
 test('a body asks each item only for what the settings lack', () => {
@@ -71,7 +71,7 @@ test('the agent decodes exactly the input', () => {
   const body = compileBody({ body: '{"q":"{{input}}","r":"<{{input}}>"}' })
   fc.assert(
     fc.property(fc.string({ unit: 'binary' }), (input) => {
-      expect(JSON.parse(body.fill(() => input))).toEqual({ q: input, r: `<${input}>` })
+      expect(JSON.parse(body.fill({ lookUp: () => input }))).toEqual({ q: input, r: `<${input}>` })
     }),
     { examples: [['a "b"\n\\ {{input}}']] },
   )

@@ -1,6 +1,7 @@
 import { parseJson } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { summarizeConversation } from '../../src/agents/transcript.ts'
 import { readTranscript, toTranscriptColumns, wasRedacted } from '../../src/evaluations/runs/stored-transcript.ts'
 import { createGrader } from '../../src/metrics/grade.ts'
 import { createRedactor } from '../../src/platform/secrets/redact.ts'
@@ -33,8 +34,10 @@ test('a transcript is read as it was stored, and unknown stays apart from none',
   const turn = fc.record({ ...parts, input: value, costUsd: fc.option(fc.constant(0)) })
   const turns = fc.array(turn.map((own) => ({ ...reply, ...own })))
   fc.assert(
-    fc.property(fc.record({ ...parts, turns: fc.option(turns, { nil: undefined }) }), (own) => {
+    fc.property(fc.record(parts), turns, (own, all) => {
       expect(readBack({ ...reply, ...own })).toEqual({ ...reply, ...own })
+      const conversation = { turns: all, ending: 'MAX_TURNS' }
+      expect(readBack(summarizeConversation(conversation)).conversation).toEqual(conversation)
     }),
   )
 })
@@ -42,7 +45,7 @@ test('a transcript is read as it was stored, and unknown stays apart from none',
 test.each([
   { documents: [{ id: 'a', text: 'hunter-2' }] },
   { extracted: { state: { key: 'hunter-2' } } },
-  { turns: [{ ...reply, toolCalls: [{ name: 'a', arguments: {}, result: 'hunter-2' }] }] },
+  { conversation: { ending: 'MAX_TURNS', turns: [{ ...reply, toolCalls: [{ name: 'a', result: 'hunter-2' }] }] } },
 ])('no secret is stored from %j', (part) => {
   const columns = toTranscriptColumns(redact, { ...reply, ...part })
   expect([JSON.stringify(columns).includes('hunter'), wasRedacted(columns)]).toEqual([false, true])

@@ -1,4 +1,5 @@
 // The Agent2Agent protocol over JSON-RPC, in its versions 0.3 and 1.0.
+import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import {
   dig,
@@ -14,8 +15,8 @@ import { replyText } from '../../platform/network/outbound.ts'
 import { awakeMs } from '../../platform/concurrency/pauses.ts'
 import { CallFailed, UnreadableReply } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
-import { contentText, toChatMessages, ONLY_INPUT } from './chat-messages.ts'
-import type { Protocol, AgentRequest } from './protocol.ts'
+import { contentText, findNewMessages, ONLY_INPUT } from './chat-messages.ts'
+import type { Protocol, AgentRequest, Session } from './protocol.ts'
 import { toAnswer, visibleToolCalls, type Answer } from '../replies/answer.ts'
 import { firstAt, partsOfType, reasoningPart, stringOrNull, textPart, type ReplyPart } from '../replies/parsed-reply.ts'
 import { callPart, readToolCall, createToolCall } from '../replies/tool-calls.ts'
@@ -25,15 +26,15 @@ interface Dialect {
   headers: Record<string, string>
   send: string
   get: string
-  params(messageId: string, text: string): JsonObject
+  params(message: JsonObject, text: string): JsonObject
 }
 
 const V0_3: Dialect = {
   headers: {},
   send: 'message/send',
   get: 'tasks/get',
-  params: (messageId, text) => ({
-    message: { kind: 'message', role: 'user', messageId, parts: [{ kind: 'text', text }] },
+  params: (message, text) => ({
+    message: { kind: 'message', role: 'user', ...message, parts: [{ kind: 'text', text }] },
     configuration: { blocking: true },
   }),
 }
@@ -42,7 +43,7 @@ const V1_0: Dialect = {
   headers: { 'a2a-version': '1.0' },
   send: 'SendMessage',
   get: 'GetTask',
-  params: (messageId, text) => ({ message: { role: 'ROLE_USER', messageId, parts: [{ text }] } }),
+  params: (message, text) => ({ message: { role: 'ROLE_USER', ...message, parts: [{ text }] } }),
 }
 
 /** Method not found, and version not supported. The agent has done no work for either. */
@@ -94,7 +95,11 @@ function readParts(holders: Json[]) {
 
 /** The history repeats the status message, and an artifact may repeat a call, so one with an id counts once. */
 function readCalls(result: Json) {
-  const history = listAt(result, 'history').filter((message) => /agent$/i.test(String(getMember(message, 'role'))))
+  const isAgents = (message: Json) => /agent$/i.test(String(getMember(message, 'role')))
+  const all = listAt(result, 'history')
+  const isUsers = (message: Json) => !isAgents(message) && partsOfType(readParts([message]), 'text').length > 0
+  // A task that asked a question back also holds its earlier turns.
+  const history = all.slice(all.findLastIndex(isUsers) + 1).filter(isAgents)
   const holders = [...history, dig(result, 'status', 'message'), ...listAt(result, 'artifacts'), result]
   const marked = holders
     .flatMap((holder) => listAt(holder, 'parts'))
@@ -137,6 +142,14 @@ function unwrapResult(response: Json) {
   return result
 }
 
+/** What the next turn goes on from: the context, and the task too if it waits for input. */
+function findContext(result: Json, { id, issuedId }: Session): JsonObject {
+  const contextId = getMember(result, 'contextId') ?? getMember(issuedId, 'contextId') ?? id
+  return readTaskState(result) === 'input-required'
+    ? { contextId, taskId: getMember(result, 'id') ?? null }
+    : { contextId }
+}
+
 export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protocol {
   const url = new URL(address)
   let spoken = a2aVersion === '1.0' ? V1_0 : V0_3
@@ -150,7 +163,9 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
   }
 
   async function begin(question: AgentRequest, dialect: Dialect): Promise<Json> {
-    const params = dialect.params(question.uuid, textToSend(toChatMessages(question.lookUp)))
+    const { uuid, session, messages } = question
+    const ids = session ? { messageId: randomUUID(), ...(session.issuedId as JsonObject) } : { messageId: uuid }
+    const params = dialect.params(ids, textToSend(findNewMessages(messages(), session?.turn ?? 1)))
     const response = await invoke(question, dialect, dialect.send, params)
     const isNewer = !a2aVersion && dialect === V0_3 && WRONG_VERSION.includes(String(dig(response, 'error', 'code')))
     if (isNewer) return begin(question, V1_0)
@@ -160,7 +175,7 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
   }
 
   async function ask(question: AgentRequest) {
-    const { signal, timeoutMs } = question
+    const { signal, timeoutMs, session } = question
     let result = await begin(question, spoken)
     const deadline = awakeMs() + timeoutMs
     for (let pauseMs = MIN_POLL_MS; /^(submitted|working)$/.test(readTaskState(result) ?? ''); pauseMs *= 1.5) {
@@ -172,6 +187,7 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
       await sleep(Math.min(pauseMs, MAX_POLL_MS, leftMs), undefined, { signal })
       result = unwrapResult(await invoke(question, spoken, spoken.get, { id: getMember(result, 'id') ?? null }))
     }
+    if (session) session.issuedId = findContext(result, session)
     return readAnswer(result)
   }
 

@@ -18,5 +18,9 @@ export function openAiUrls(url: string) {
 export function langGraphUrls(url: string) {
   const [, base = '', thread = ''] =
     /^(.*?)(\/threads\/[^/]+)?(?:\/runs(?:\/wait|\/stream)?)?$/.exec(trimmedPath(url)) ?? []
-  return { run: withPath(url, `${base}${thread}/runs/wait`), ok: withPath(url, `${base}/ok`) }
+  return {
+    run: withPath(url, `${base}${thread}/runs/wait`),
+    runInThread: (id: string) => withPath(url, `${base}/threads/${id}/runs/wait`),
+    ok: withPath(url, `${base}/ok`),
+  }
 }

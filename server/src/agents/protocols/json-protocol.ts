@@ -11,7 +11,9 @@ export function jsonProtocol(settings: AgentSettings): Protocol {
   const read = createReplyReader(settings)
   return {
     placeholders: body.placeholders,
-    ask: async ({ lookUp, send, uuid }) => sendAndRead(send, { url, headers: {}, body: body.fill(lookUp, uuid) }, read),
+    usesSession: body.usesSession,
+    sendsMessages: body.sendsMessages,
+    ask: async (question) => sendAndRead(question.send, { url, headers: {}, body: body.fill(question) }, read),
     readReplyUsage: read.usageOf,
   }
 }

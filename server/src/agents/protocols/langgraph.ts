@@ -13,7 +13,7 @@ import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import { replyText, type Reply } from '../../platform/network/outbound.ts'
 import { CallFailed, UnreadableReply, type Send } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
-import { contentText, toChatMessages, ONLY_INPUT } from './chat-messages.ts'
+import { contentText, findNewMessages, ONLY_INPUT } from './chat-messages.ts'
 import { langGraphUrls } from './endpoints.ts'
 import type { Protocol } from './protocol.ts'
 import { toAnswer, whyUnreadable, type Answer } from '../replies/answer.ts'
@@ -40,7 +40,10 @@ const isUserMessage = (message: Json | undefined) => messageRole(message) === 'a
  */
 function addedMessages(state: Json | undefined, sent: Json[], isThread: boolean) {
   const all = stateMessages(state)
-  const [texts, sentTexts] = [all.map(messageText), sent.map(messageText)]
+  // An agent or a tool may repeat the user's words.
+  const describe = (message: Json) =>
+    `${messageRole(message) === 'agent' || isToolMessage(message)} ${messageText(message)}`
+  const [texts, sentTexts] = [all.map(describe), sent.map(describe)]
   const isEcho = (_text: string, start: number) => sentTexts.every((text, index) => text === texts[start + index])
   const start = isThread ? texts.findLastIndex(isEcho) : texts.findIndex(isEcho)
   if (start >= 0 && (sent.length > 0 || !isThread)) return { added: all.slice(start + sent.length), isWhole: true }
@@ -78,27 +81,33 @@ const REFUSES_BOTH = /both configurable and context/i
 
 export function langGraphProtocol(settings: AgentSettings): Protocol {
   const { assistant = 'agent', model, parameters } = settings
-  const url = langGraphUrls(settings.url).run
+  const urls = langGraphUrls(settings.url)
   const template = settings.body === undefined ? undefined : compileBody(settings)
-  const isThread = url.pathname.includes('/threads/')
+  const namesThread = urls.run.pathname.includes('/threads/')
   const { asJson } = createReplyReader(settings)
   const context = { ...parseJsonSetting(parameters), ...(model && { model }) }
   let options: JsonObject = Object.keys(context).length > 0 ? { context, config: { configurable: context } } : {}
 
   /** The JavaScript server keeps the two places apart. The Python one takes only one of them, and fills the other. */
-  async function run(send: Send, input: Json): Promise<Reply> {
+  async function run(send: Send, input: Json, threadId: string | undefined): Promise<Reply> {
     const sent = options
     try {
-      return await send({ url, headers: {}, body: stringifyJson({ assistant_id: assistant, input, ...sent }) })
+      const body = stringifyJson({
+        assistant_id: assistant,
+        input,
+        ...sent,
+        ...(threadId && { if_not_exists: 'create' }),
+      })
+      return await send({ url: threadId ? urls.runInThread(threadId) : urls.run, headers: {}, body })
     } catch (error) {
       if (!(sent.config && error instanceof CallFailed && REFUSES_BOTH.test(error.message))) throw error
       options = { context }
-      return run(send, input)
+      return run(send, input, threadId)
     }
   }
 
   /** The JavaScript server labels its JSON as plain text, so the content type is not asked. */
-  function read(reply: Reply, input: Json): Answer {
+  function read(reply: Reply, input: Json, isThread: boolean): Answer {
     const text = replyText(reply)
     const state = tryParseJson(text)
     if (state === undefined) throw new UnreadableReply("The reply is not valid JSON. Check the agent's URL.", text)
@@ -122,10 +131,15 @@ export function langGraphProtocol(settings: AgentSettings): Protocol {
 
   return {
     placeholders: template?.placeholders ?? ONLY_INPUT,
-    async ask({ lookUp, send, uuid }) {
-      const input = template ? template.value(lookUp, uuid) : { messages: toChatMessages(lookUp) }
-      return read(await run(send, input), input)
+    usesSession: template?.usesSession,
+    sendsMessages: template?.sendsMessages,
+    async ask(question) {
+      const { send, session, messages } = question
+      // A thread would hold each message twice if the body sent them all.
+      const threadId = template?.sendsMessages ? undefined : session?.id
+      const input = template ? template.value(question) : { messages: findNewMessages(messages(), session?.turn ?? 1) }
+      return read(await run(send, input, threadId), input, namesThread || threadId !== undefined)
     },
-    readReplyUsage: (reply) => sumMessageUsage(addedMessages(tryParseJson(replyText(reply)), [], isThread).added),
+    readReplyUsage: (reply) => sumMessageUsage(addedMessages(tryParseJson(replyText(reply)), [], true).added),
   }
 }

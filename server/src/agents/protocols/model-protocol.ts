@@ -1,7 +1,7 @@
 // An agent that is only a model: its provider gets the input as chat messages.
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { parseModelParameters } from '../../providers/calls/request.ts'
-import { toChatMessages, ONLY_INPUT } from './chat-messages.ts'
+import { ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol } from './protocol.ts'
 import { textAnswer } from '../replies/answer.ts'
 
@@ -9,8 +9,8 @@ export function modelProtocol({ model = '', parameters }: AgentSettings): Protoc
   parseModelParameters(parameters)
   return {
     placeholders: ONLY_INPUT,
-    async ask({ lookUp, provider }) {
-      const request = { model, parameters, messages: toChatMessages(lookUp) }
+    async ask({ messages, provider }) {
+      const request = { model, parameters, messages: messages() }
       const { text, reasoning, toolCalls, finishReason, ...spend } = await provider().generate(request)
       return textAnswer(text, spend, { format: 'Provider', reasoning, toolCalls, finishReason })
     },

@@ -6,7 +6,7 @@ import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import { replyText, type Reply } from '../../platform/network/outbound.ts'
 import { sendAndRead, UnreadableReply } from '../../platform/network/send.ts'
 import { isContentFilterError } from '../../providers/backends/finish-reason.ts'
-import { toChatMessages, ONLY_INPUT } from './chat-messages.ts'
+import { ONLY_INPUT } from './chat-messages.ts'
 import { openAiUrls } from './endpoints.ts'
 import type { Protocol } from './protocol.ts'
 import { toAnswer, textAnswer, whyUnreadable } from '../replies/answer.ts'
@@ -54,8 +54,8 @@ export function openAiChatProtocol(settings: AgentSettings): Protocol {
   const options = { ...(stream && STREAMING), ...parameters }
   return {
     placeholders: ONLY_INPUT,
-    async ask({ lookUp, send }) {
-      const body = stringifyJson({ model, messages: toChatMessages(lookUp), ...options })
+    async ask({ messages, send }) {
+      const body = stringifyJson({ model, messages: messages(), ...options })
       return sendAndRead(send, { url: chat, headers: {}, body, isToModel: true }, read).catch(asRefusal)
     },
     readReplyUsage: createReplyReader({}).usageOf,

@@ -1,4 +1,5 @@
 // What every way of talking to an agent takes and gives.
+import type { Json, JsonObject } from '@broks-forge/sdk/json'
 import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
 import type { Reply } from '../../platform/network/outbound.ts'
 import type { Send } from '../../platform/network/send.ts'
@@ -6,9 +7,23 @@ import type { ModelClient } from '../../providers/model-client.ts'
 import type { Answer } from '../replies/answer.ts'
 import type { Usage } from '../replies/usage.ts'
 
+/** One attempt at a conversation. */
+export interface Session {
+  /** Forge's own UUID for it. */
+  id: string
+  /** From 1. */
+  turn: number
+  /** What the agent has said that it goes by, which the next turn sends back. */
+  issuedId?: Json | undefined
+}
+
 export interface AgentRequest {
   /** The item's values. `input` is the rendered prompt if there is one. */
   lookUp: Lookup
+  /** The conversation so far, which ends with the input. */
+  messages(): JsonObject[]
+  /** Absent for a single message to an agent that takes no session. */
+  session?: Session | undefined
   /** Adds the JSON, trace and secret headers. A call's own headers go on top. */
   send: Send
   /** For an agent that has one. */
@@ -25,6 +40,9 @@ export interface AgentRequest {
 export interface Protocol {
   /** The variables that each item must fill. */
   placeholders: Placeholder[]
+  /** Its body has `{{run.session}}`, or `{{run.messages}}`. */
+  usesSession?: boolean
+  sendsMessages?: boolean
   ask(question: AgentRequest): Promise<Answer>
   /** What a reply that held no answer says it cost. */
   readReplyUsage?(reply: Reply): Usage

@@ -3,6 +3,7 @@ import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { validationError } from '@broks-forge/sdk/schema/validation'
 import type { Reply } from '../../platform/network/outbound.ts'
 import { a2aProtocol } from './a2a.ts'
+import { createExtractor } from '../extraction.ts'
 import { jsonProtocol } from './json-protocol.ts'
 import { langGraphProtocol } from './langgraph.ts'
 import { modelProtocol } from './model-protocol.ts'
@@ -25,10 +26,13 @@ interface ProtocolDefinition {
 }
 
 const PROTOCOL_DEFINITIONS: Record<AgentSettings['protocol'], ProtocolDefinition> = {
-  JSON: { open: jsonProtocol, takes: ['body', 'output', 'usage', 'toolCalls', 'model', 'parameters'] },
-  OPENAI_CHAT: { open: openAiChatProtocol, takes: ['model', 'parameters', 'stream'], needsModel: true },
-  LANGGRAPH: { open: langGraphProtocol, takes: ['assistant', 'body', 'output', 'model', 'parameters'] },
-  A2A: { open: a2aProtocol, takes: ['a2aVersion'] },
+  JSON: {
+    open: jsonProtocol,
+    takes: ['body', 'output', 'usage', 'toolCalls', 'extract', 'session', 'model', 'parameters'],
+  },
+  OPENAI_CHAT: { open: openAiChatProtocol, takes: ['model', 'parameters', 'stream', 'extract'], needsModel: true },
+  LANGGRAPH: { open: langGraphProtocol, takes: ['assistant', 'body', 'output', 'extract', 'model', 'parameters'] },
+  A2A: { open: a2aProtocol, takes: ['a2aVersion', 'extract'] },
   MODEL: { open: modelProtocol, takes: ['model', 'parameters'], needsModel: true },
 }
 
@@ -37,6 +41,7 @@ const OPTIONS = [...new Set(Object.values(PROTOCOL_DEFINITIONS).flatMap(({ takes
 function openProtocol(settings: AgentSettings) {
   const kind = PROTOCOL_DEFINITIONS[settings.protocol]
   const ignored = OPTIONS.filter((key) => settings[key] && !kind.takes.includes(key))
+  createExtractor(settings)
   if (ignored.length === 0) return kind.open(settings)
   const message = `would be ignored by the ${settings.protocol} protocol, which takes ${kind.takes.join(', ')}. Remove it, or choose another protocol`
   throw validationError(ignored.map((path) => ({ path, message })))

@@ -64,15 +64,15 @@ function readForgeFile(given: string | undefined) {
     throw badInput(
       `${file} is a dataset. Name it in a forge.yaml, which \`forge init --url URL --dataset FILE\` writes.`,
     )
-  const { providers, preset, judge, metrics, passThreshold, ...rest } = parseForgeFile(
+  const { providers, preset, judge, metrics, passThreshold, simulator, ...rest } = parseForgeFile(
     readText(file, 'file'),
     file,
     process.env,
   )
-  const version = { preset, judge, metrics: metrics?.map(toMetricInput), passThreshold }
+  const version = { preset, judge, metrics: metrics?.map(toMetricInput), passThreshold, simulator }
   const grading = {
     providers: providers?.map((provider) => ({ ...provider, headers: listHeaders(provider.headers) })),
-    profile: (metrics ?? preset) && { name: rest.dataset.name, version },
+    profile: (metrics ?? preset ?? simulator) && { name: rest.dataset.name, version },
   }
   return { folder: path.dirname(file), grading, ...rest }
 }

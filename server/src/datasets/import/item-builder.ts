@@ -82,7 +82,7 @@ export class ItemBuilder {
         if (column.isId) key = value
       }
     }
-    if (input === null && this.#options.input !== null) {
+    if (input === null && this.#options.input !== null && !(this.#options.turns ?? this.#options.goal)) {
       throw badInput(
         `The item at ${formatRecordLocation(row)} has no value for its input, "${this.#mapping.input ?? 'input'}".`,
       )
@@ -114,6 +114,8 @@ export class ItemBuilder {
     const { input, expected } = this.#mapping
     if (this.#options.expected && expected === null)
       throw missingColumnError('expected', this.#options.expected, [...this.#columns.keys()])
+    const { turns, goal, checks } = this.#options
+    const roles = (turns ?? goal ?? checks) ? { turns, goal, checks } : undefined
     const content: DatasetContent = {
       itemCount: this.#items,
       expectedCount: expected === null ? 0 : (this.#columns.get(expected)?.count ?? 0),
@@ -123,6 +125,7 @@ export class ItemBuilder {
       columns: [...this.#columns]
         .filter(([name]) => name !== input && name !== expected)
         .map(([name, column]) => ({ name, count: column.count })),
+      ...(roles && { roles }),
       ...(this.#hiddenRows > 0 && { hiddenRows: this.#hiddenRows }),
     }
     // The names count too, because templates refer to them. An empty column does not: JSON has no need to write one.
@@ -132,6 +135,6 @@ export class ItemBuilder {
       content.expectedCount > 0 ? expected?.toLowerCase() : undefined,
       ...filled.sort(),
     ]
-    return { content, identity: [this.#hash.update(this.#unhashed).digest('hex'), names] }
+    return { content, identity: [this.#hash.update(this.#unhashed).digest('hex'), names, ...(roles ? [roles] : [])] }
   }
 }

@@ -122,7 +122,7 @@ export function mapColumns(columns: readonly string[], options: ReadOptions, row
     input: chooseColumn('input', columns, options),
     expected: chooseColumn('expected', columns, options),
   }
-  if (mapping.input === null && options.input !== null) {
+  if (mapping.input === null && options.input !== null && !(options.turns ?? options.goal)) {
     const caution = row.assumedHeader ? ` ${headerlessHint(row.assumedHeader)}` : ''
     if (options.input) throw missingColumnError('input', options.input, columns, caution)
     throw badInput(

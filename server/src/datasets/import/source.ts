@@ -43,8 +43,8 @@ async function findEarlierMapping({ db }: Context, dataset: Artifact, reader: Da
 export async function openImportSource(ctx: Context, input: ImportInput) {
   const upload = input.uploadId === undefined ? null : await openUpload(ctx, input.uploadId)
   const file = upload ?? fileInMemory('', Buffer.from(input.text ?? ''))
-  const { input: inputColumn, expected, format, sheet, header, records, encoding } = input
-  const options = { input: inputColumn, expected, format, sheet, header, records }
+  const { input: inputColumn, expected, turns, goal, checks, format, sheet, header, records, encoding } = input
+  const options = { input: inputColumn, expected, turns, goal, checks, format, sheet, header, records }
   const given: ReadOptions = upload ? { ...options, encoding } : options
   return { file, given, discard: () => upload?.discard() }
 }

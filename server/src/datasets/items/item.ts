@@ -17,12 +17,16 @@ const datasetContentSchema = z.object({
   columns: z.array(z.object({ name: z.string(), count: z.number() })),
   /** How many items came from rows that their workbook hides. Absent if none did. */
   hiddenRows: z.number().optional(),
+  /** Which of the other columns hold conversations, goals and checks. Absent if none does. */
+  roles: z.object({ turns: z.string(), goal: z.string(), checks: z.string() }).partial().optional(),
 })
 
 export type DatasetContent = z.output<typeof datasetContentSchema>
 
 /** Enough of a dataset to tell which column a variable names. */
-export type ColumnNames = Pick<DatasetContent, 'inputColumn' | 'expectedColumn'> & { columns: { name: string }[] }
+export type ColumnNames = Pick<DatasetContent, 'inputColumn' | 'expectedColumn' | 'roles'> & {
+  columns: { name: string }[]
+}
 
 export const datasetContent = createJsonParser('Version', 'content', datasetContentSchema)
 
@@ -41,8 +45,8 @@ export const parseItemColumns = ({ columns }: Item) => (columns === null ? {} : 
 export type VariableSource = ({ from: 'input' | 'expected' } | { from: 'column'; name: string }) & { path?: string[] }
 
 function columnSource(variable: string, content: ColumnNames): VariableSource | null {
-  const { inputColumn, expectedColumn } = content
-  if (variable === 'input' && inputColumn !== null) return { from: 'input' }
+  const { inputColumn, expectedColumn, roles } = content
+  if (variable === 'input' && (inputColumn ?? roles?.turns ?? roles?.goal) != null) return { from: 'input' }
   if (variable === 'expected') return { from: 'expected' }
   const [name, other] = findColumnsNamed(variable, columnNames(content))
   if (name === undefined || other !== undefined) return null

@@ -242,13 +242,13 @@ export class ActiveJob {
     return FIRST_CALLS * 2 ** Math.min(this.job.resumes, 20)
   }
 
-  /** Takes in how a run's last call to a judge or a scorer ended. */
-  observeGrader(grader: string, fault: CallFailed | null) {
+  /** Takes in how a run's last call to a judge, a scorer or the simulator ended. */
+  observeGrader(grader: string, fault: CallFailed | null, remedy: 're-score' | 'retry' = 're-score') {
     const { runs = 0, outageMs = null } = this.#graderFaults.count(grader, fault, performance.now()) ?? {}
     if (runs < this.#faultsToStop || (outageMs !== null && outageMs <= this.#stallMs)) return
     this.requestStop({
       cause: 'CALLS_FAILED',
-      reason: `${capitalize(grader)} failed the same way for ${runs} runs in a row. Mend it, resume the job, and re-score it for those runs. ${fault?.message}`,
+      reason: `${capitalize(grader)} failed the same way for ${runs} runs in a row. Mend it, resume the job, and ${remedy} it for those runs. ${fault?.message}`,
     })
   }
 

@@ -11,6 +11,7 @@ export const ATTEMPT_TARGETS = {
   AGENT: 'The agent, or the model that stands for one.',
   JUDGE: "A provider's model that a metric called.",
   SCORER: 'The service of a CUSTOM metric.',
+  SIMULATOR: 'The model that plays the user.',
 }
 
 export type AttemptCause = keyof typeof ATTEMPT_CAUSES
@@ -52,7 +53,7 @@ const CAUSE_PHRASES: Partial<Record<AttemptCause, string>> = {
   NETWORK: 'a network error',
 }
 
-const TARGET_PHRASES = { AGENT: 'the agent', JUDGE: 'a judge', SCORER: 'a scorer' }
+const TARGET_PHRASES = { AGENT: 'the agent', JUDGE: 'a judge', SCORER: 'a scorer', SIMULATOR: 'the simulated user' }
 
 export const describeFailedAttempts = ({ target, cause, attempts, runs }: FailedAttemptTotal, total: number) =>
   `${pluralize(attempts, 'call')} to ${TARGET_PHRASES[target]}, in ${formatCount(runs)} of ${pluralize(total, 'run')}, met ${CAUSE_PHRASES[cause] ?? 'an error'} and ${attempts === 1 ? 'was' : 'were'} made again.`

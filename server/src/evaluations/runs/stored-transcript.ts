@@ -2,10 +2,11 @@
 import { z } from 'zod'
 import type { Run } from '../../../generated/prisma/client.ts'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
-import type { Transcript, Turn } from '../../agents/transcript.ts'
+import { ENDINGS, type Transcript, type Turn } from '../../agents/transcript.ts'
 import { parseItemInput, type Item } from '../../datasets/items/item.ts'
 import { parseJson, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { SECRET_MASK, redactJson, redactText, type Redact } from '../../platform/secrets/redact.ts'
+import { keySchema } from '../../platform/database/stored-json.ts'
 import { truncate } from '@broks-forge/sdk/format'
 
 const json = z.custom<Json>()
@@ -34,10 +35,22 @@ const turnSchema = z.object({
   cachedTokens: amount,
   reasoningTokens: amount,
   costUsd: amount,
+  parentSpanId: z.string().optional(),
   ...found,
 }) satisfies z.ZodType<Turn>
-const restSchema = z.object({ turns: z.array(turnSchema).optional(), ...found })
+const conversationSchema = z.object({
+  turns: z.array(turnSchema),
+  ending: keySchema(ENDINGS),
+  unanswered: json.optional(),
+  failure: z.string().optional(),
+})
+const restSchema = z.object({
+  conversation: conversationSchema.optional(),
+  parentSpanId: z.string().optional(),
+  ...found,
+})
 
+const TURN_KEYS = turnSchema.keyof().options
 const NO_REST = restSchema.parse({})
 
 export const roundMs = (ms: number) => Math.round(ms * 10) / 10
@@ -48,11 +61,20 @@ const toStored = (redact: Redact, values: object): JsonObject =>
     Object.entries(values).flatMap(([key, value]) => (value == null ? [] : [[key, redactJson(redact, value)]])),
   )
 
-function writeRest(redact: Redact, { turns, documents, extracted }: Transcript) {
-  if (!turns && !documents && !extracted) return undefined
-  const rest = toStored(redact, { documents, extracted })
-  if (turns) rest.turns = turns.map((turn) => toStored(redact, turnSchema.parse(turn)))
-  return stringifyJson(rest)
+function writeRest(redact: Redact, { conversation, documents, extracted, parentSpanId }: Transcript) {
+  if (!conversation)
+    return (documents ?? extracted ?? parentSpanId)
+      ? stringifyJson(toStored(redact, { documents, extracted, parentSpanId }))
+      : undefined
+  const { turns, ending, unanswered, failure } = conversation
+  const stored = turns.map((turn) => toStored(redact, Object.fromEntries(TURN_KEYS.map((key) => [key, turn[key]]))))
+  return stringifyJson({ conversation: { turns: stored, ending, ...toStored(redact, { unanswered, failure }) } })
+}
+
+function readRest(stored: string) {
+  const rest = restSchema.parse(parseJson(stored))
+  const last = rest.conversation?.turns.at(-1)
+  return last ? { ...rest, input: last.input, documents: last.documents, extracted: last.extracted } : rest
 }
 
 /** What is undefined is not sent to the database. */
@@ -84,7 +106,7 @@ export const readTranscript = (run: StoredTranscript, item: Item): Transcript =>
   cachedTokens: run.cachedTokens ?? null,
   reasoningTokens: run.reasoningTokens ?? null,
   costUsd: run.costUsd ?? null,
-  ...(run.transcript ? restSchema.parse(parseJson(run.transcript)) : NO_REST),
+  ...(run.transcript ? readRest(run.transcript) : NO_REST),
 })
 
 /** Whether what was stored is not quite what the agent said, so that grading it could give another score. */

@@ -2,12 +2,19 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { compilePrompt } from '@broks-forge/sdk/prompt'
 import type { StoredAgentSettings } from '@broks-forge/sdk/schema/agent'
-import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { requireAllowedUrl } from '../../access/targets/targets.ts'
 import { requireAgentTarget } from '../../agents/agent-target.ts'
+import { RUN_MESSAGES } from '../../agents/protocols/chat-messages.ts'
 import { createProtocol } from '../../agents/protocols/protocols.ts'
+import { datasetContent } from '../../datasets/items/item.ts'
 import { findFirstInvalidItem, requireVariables } from '../../datasets/items/variables.ts'
-import { defaultProfile, parseProfile, requireMetricProvider } from '../../metrics/profiles.ts'
+import {
+  defaultProfile,
+  listModelUsers,
+  parseProfile,
+  requireMetricProvider,
+  type ModelUser,
+} from '../../metrics/profiles.ts'
 import { createScorer } from '../../metrics/scorers.ts'
 import type { Context } from '../../platform/context.ts'
 import { getPromptTemplate } from '../../prompts/prompts.ts'
@@ -33,13 +40,7 @@ export interface JobVersions {
 type Providers = NonNullable<Pins['providers']>
 
 /** Adds the provider to `providers`, and gives the model that `user` will ask it for. */
-async function pinModel(
-  ctx: Context,
-  { agent }: JobVersions,
-  providers: Providers,
-  user: string,
-  wanted: Extract<Metric, { provider: string }>,
-) {
+async function pinModel(ctx: Context, { agent }: JobVersions, providers: Providers, user: string, wanted: ModelUser) {
   const provider = await requireMetricProvider(ctx, agent.artifact.projectId, wanted)
   await requireUsableProvider(ctx, provider)
   providers[wanted.provider] = toProviderPin(provider)
@@ -53,13 +54,14 @@ export async function pinAgent(ctx: Context, subjects: JobVersions, stored: Stor
   const { dataset, prompt } = subjects
   const { settings: agent, provider } = await requireAgentTarget(ctx, dataset.artifact, stored)
   const providers: Providers = provider ? { [`provider:${provider.id}`]: toProviderPin(provider) } : {}
-  let inRequest = createProtocol(agent).placeholders
+  const protocol = createProtocol(agent)
+  let inRequest = protocol.placeholders
   if (prompt) {
-    if (!inRequest.some(({ name }) => name === 'input')) {
+    if (!inRequest.some(({ name }) => name === 'input') && !protocol.sendsMessages) {
       throw badInput("The prompt would never be sent: the agent's body has no {{input}}, which stands for it.")
     }
     inRequest = inRequest.filter(({ name }) => name !== 'input')
-    const inPrompt = compilePrompt(getPromptTemplate(prompt)).placeholders
+    const inPrompt = compilePrompt(getPromptTemplate(prompt)).placeholders.filter(({ name }) => name !== RUN_MESSAGES)
     await requireVariables(ctx.db, dataset, inPrompt, { user: 'The prompt', withExpected: false })
   }
   await requireVariables(ctx.db, dataset, inRequest, { user: "The agent's body", withExpected: false })
@@ -81,13 +83,18 @@ export async function pinProfile(ctx: Context, subjects: JobVersions) {
     if (metric.type === 'CUSTOM') await requireAllowedUrl(ctx, dataset.artifact.organizationId, metric.url)
     if ('provider' in metric) metric.model = await pinModel(ctx, subjects, providers, user, metric)
   }
+  if (profile.metrics.length === 0) profile.metrics = defaultProfile().metrics
+  const { simulator } = profile
+  if (simulator) simulator.model = await pinModel(ctx, subjects, providers, 'The simulator', simulator)
+  else if (datasetContent(dataset).roles?.goal)
+    throw badInput('Items with a goal need a `simulator`, the model that plays the user.', 'simulator')
   return { profile, profileId: version?.artifactId, providers, gradingRules: GRADING_RULES_VERSION }
 }
 
 /** Adds the parameters that will not reach the agent's model, or a judge's, as they were written. */
 export async function addDroppedParameters(pins: Pins): Promise<Pins> {
   const dropped: NonNullable<Pins['droppedParameters']> = []
-  for (const user of [pins.agent, ...pins.profile.metrics]) {
+  for (const user of [pins.agent, ...listModelUsers(pins.profile)]) {
     if (!('parameters' in user)) continue
     const { provider = '', model = '', parameters } = user
     const pin = pins.providers?.[provider]

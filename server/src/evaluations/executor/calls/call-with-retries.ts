@@ -25,6 +25,21 @@ export interface CallContext {
   work: ClaimedRun
   /** Is told of each attempt that fails and is to be made again. */
   onRetry(cause: AttemptCause, reply: Reply | undefined): void
+  /** Set for a turn of a conversation, which is started again where another call would be sent again. */
+  conversationRetries?: ConversationRetries | undefined
+}
+
+/** A conversation's retries are counted over all its turns and restarts. */
+export type ConversationRetries = Map<Target, RetryPolicy>
+
+export class RestartConversation extends Error {
+  /** Those of the call that failed. */
+  readonly attempts: number
+
+  constructor(attempts: number) {
+    super()
+    this.attempts = attempts
+  }
 }
 
 interface Refusal {
@@ -109,8 +124,9 @@ async function attempt({ activeJob, control, work }: CallContext, target: Target
 const REFUSED_ALONE = 'This request alone is refused, while later ones are answered. It may be too large for the limit.'
 
 async function retry(caller: CallContext, target: Target, request: Call, first: Attempt) {
-  const { activeJob, control, work } = caller
-  const retries = new RetryPolicy(target, control, activeJob.job.retries)
+  const { activeJob, control, work, conversationRetries } = caller
+  const retries = conversationRetries?.get(target) ?? new RetryPolicy(target, control, activeJob.job.retries)
+  conversationRetries?.set(target, retries)
   let [last, attempts] = [first, 1]
   try {
     for (; 'failure' in last; attempts++) {
@@ -129,11 +145,12 @@ async function retry(caller: CallContext, target: Target, request: Call, first: 
         break
       }
       caller.onRetry(cause, reply)
+      if (conversationRetries && !last.isRateLimit) throw new RestartConversation(attempts)
       last = await attempt(caller, target, request)
     }
     return Object.assign(last, { attempts })
   } finally {
-    retries.end(!('failure' in last))
+    if (!conversationRetries || !('failure' in last)) retries.end(!('failure' in last))
   }
 }
 

@@ -32,7 +32,7 @@ export class RetryPolicy {
   readonly #target: Target
   readonly #control: LaneControl
   readonly #allowed: number
-  readonly #refused = neverRefused()
+  #refused = neverRefused()
   /** The failures that count against the item, and its refusals since it was found to be refused alone. */
   #failures = 0
   #refusalsAlone = 0
@@ -66,6 +66,7 @@ export class RetryPolicy {
     this.#releaseSuspect()
     if (hasSucceeded && this.#crashes > 0) this.#target.outage.hasRestarted = true
     this.#target.refusals.end(this.#refused, hasSucceeded, performance.now())
+    this.#refused = neverRefused()
   }
 
   get isOnlyOneRefused() {

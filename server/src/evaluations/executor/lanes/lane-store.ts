@@ -75,6 +75,7 @@ const RUN_COLUMNS = Object.entries({
   reasoningTokens: 'int',
   costUsd: 'numeric',
   judgeCostUsd: 'numeric',
+  simulatorCostUsd: 'numeric',
   httpStatus: 'int',
   attempts: 'int',
   failedAttempts: 'jsonb',

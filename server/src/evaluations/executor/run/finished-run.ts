@@ -9,7 +9,7 @@ type Maybe<Keys extends string, Value> = Partial<Record<Keys, Value | null | und
 /** A row of `Run`. What is undefined is not sent to the database. */
 export interface FinishedRun
   extends
-    Maybe<keyof Usage | 'firstTokenMs' | 'httpStatus' | 'judgeCostUsd', number>,
+    Maybe<keyof Usage | 'firstTokenMs' | 'httpStatus' | 'judgeCostUsd' | 'simulatorCostUsd', number>,
     Maybe<'prompt' | 'output' | 'reasoning' | 'toolCalls' | 'transcript' | 'finishReason' | 'error', string> {
   sequence: number
   trial: number

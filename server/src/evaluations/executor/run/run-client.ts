@@ -23,7 +23,7 @@ export class RunClient {
   readonly #ids: Call['headers']
   readonly #traceparent: string
 
-  constructor(caller: CallContext, uuid: string, traceUuid = uuid) {
+  constructor(caller: CallContext, uuid: string, traceUuid = uuid, parentSpanId?: string) {
     const { activeJob } = caller
     this.#caller = caller
     this.#ids = {
@@ -32,7 +32,7 @@ export class RunClient {
       'x-correlation-id': activeJob.job.correlationId,
     }
     const traceId = traceUuid.replaceAll('-', '')
-    this.#traceparent = `00-${traceId}-${traceId.slice(16)}-01`
+    this.#traceparent = `00-${traceId}-${parentSpanId ?? traceId.slice(16)}-01`
   }
 
   #matters(lostMs: number) {

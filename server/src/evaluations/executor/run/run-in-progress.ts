@@ -14,6 +14,7 @@ export class RunInProgress {
   readonly control: LaneControl
   failedAttempts: FailedAttempts[] | undefined
   paidUsd = 0
+  simulatorCostUsd: number | undefined
   /** Whether any call of its own was answered. */
   hasPaid = false
   readonly #activeJob: ActiveJob
