@@ -6,10 +6,27 @@ import type { storedProfileSchema } from './stored-profile.ts'
 import { httpUrl, prose, share, text } from './validation.ts'
 import { PRESETS, type Preset } from '../presets.ts'
 
+export const metricLabel = text(100).trim().min(1)
+
+// `forge.yaml` gives a number or a boolean as the text that it was written in, so an editor must not mark one.
+const cellText = text(1000)
+  .trim()
+  .meta({ type: ['string', 'number', 'boolean'] })
+
+const when = z
+  .record(
+    text(200).trim().min(1),
+    z.union([cellText, z.array(cellText).min(1).max(1000)], { error: 'must be a text, or a list of texts' }),
+  )
+  .refine((columns) => Object.keys(columns).length > 0, 'must name a column')
+  .refine((columns) => Object.keys(columns).length <= 20, 'must name at most 20 columns')
+  .describe('Limits it to the items that have, in each of these columns, the value or one of the values.')
+
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
   const shared = {
-    label: text(100).trim().min(1).optional().describe('Names its results. The type by default.'),
+    label: metricLabel.optional().describe('Names its results. The type by default.'),
     weight: z.number().positive().default(1).describe('Its share under a passThreshold.'),
+    when: when.optional(),
   }
   return z.strictObject({ type: z.literal(type), ...shared, ...options }).describe(passesWhen)
 }

@@ -5,7 +5,8 @@ import { storedSetting } from './json-setting.ts'
 function stored<Type extends string, Shape extends z.ZodRawShape>(type: Type, options: Shape) {
   /** `ifExpected` is only in jobs of 0.4.0 and before, whose default metric skipped an item with no expected value. */
   const shared = { label: z.string(), weight: z.number(), ifExpected: z.literal(true).optional() }
-  return z.object({ type: z.literal(type), ...shared, ...options })
+  const when = z.record(z.string(), z.array(z.string())).optional()
+  return z.object({ type: z.literal(type), ...shared, when, ...options })
 }
 
 const [maybeText, maybeNumber] = [z.string().optional(), z.number().optional()]

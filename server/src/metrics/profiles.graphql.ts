@@ -66,6 +66,10 @@ const MetricInput = builder.inputType('MetricInput', {
     type: t.field({ type: MetricTypeEnum, required: true }),
     label: t.string(),
     weight: t.float(),
+    when: t.field({
+      type: 'JSON',
+      description: 'Limits it to items with these column values, as `{category: ["billing", "refunds"]}`.',
+    }),
     threshold: t.float(takenBy('threshold')),
     value: t.string(takenBy('value')),
     values: t.stringList({
@@ -96,10 +100,18 @@ const MetricInput = builder.inputType('MetricInput', {
   }),
 })
 
+/** A column's value is compared as text, so a number or a boolean stands for its text. */
+function readCondition(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(readCondition)
+  if (typeof value !== 'object' || value === null) return value == null ? value : String(value)
+  return Object.fromEntries(Object.entries(value).map(([column, each]) => [column, readCondition(each)]))
+}
+
 const readMetrics = (metrics: (typeof MetricInput.$inferInput)[]) =>
   metrics.map(({ values, ...metric }) => {
     if (values && metric.value != null) throw badInput('A metric takes either value or values.', 'metrics')
-    return withoutNulls({ ...metric, value: values ?? metric.value, headers: parseHeaderInputs(metric.headers) })
+    const [when, headers] = [readCondition(metric.when), parseHeaderInputs(metric.headers)]
+    return withoutNulls({ ...metric, value: values ?? metric.value, when, headers })
   })
 
 const PresetEnum = describedEnum(

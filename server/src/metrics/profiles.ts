@@ -1,13 +1,6 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { PRESETS } from '@broks-forge/sdk/presets'
-import { listHeaderNames } from '@broks-forge/sdk/schema/headers'
-import {
-  metricSchema,
-  profileVersionSchema,
-  type Metric,
-  type MetricInput,
-  type Profile,
-} from '@broks-forge/sdk/schema/metric'
+import { metricSchema, profileVersionSchema, type MetricInput, type Profile } from '@broks-forge/sdk/schema/metric'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import type * as z from 'zod'
 import { requireAllowedUrl } from '../access/targets/targets.ts'
@@ -19,6 +12,7 @@ import { recordProviderUse } from '../providers/uses.ts'
 import { createVersioning } from '../versions/versioning.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { toHeaderSecrets } from '../versions/secrets.ts'
+import { pinMetrics } from './pin-metrics.ts'
 import { createScorer } from './scorers.ts'
 
 export const parseProfile = createJsonParser('Version', 'content', storedProfileSchema)
@@ -27,24 +21,6 @@ export const parseProfile = createJsonParser('Version', 'content', storedProfile
 export const defaultProfile = (): Profile => ({
   metrics: pinMetrics([{ type: 'NON_EMPTY' }, { type: 'EXACT_MATCH' }].map((metric) => metricSchema.parse(metric))),
 })
-
-/** Gives each metric a label of its own, so that two of one type stay apart, and leaves its secrets out. */
-function pinMetrics(inputs: MetricInput[]): Metric[] {
-  const given = inputs.flatMap(({ label }) => label ?? [])
-  const twice = given.find((label, index) => given.indexOf(label) !== index)
-  if (twice) throw badInput(`Two metrics have the label "${twice}".`, 'metrics')
-  const taken = new Set(given)
-  return inputs.map((input) => {
-    let label = input.label ?? input.type
-    for (let nth = 2; input.label === undefined && taken.has(label); nth++) label = `${input.type} ${nth}`
-    taken.add(label)
-    // An option that is off is left out, so that a form and a file make the same version.
-    if (input.type === 'CONTAINS') return { ...input, label, all: input.all || undefined }
-    if (input.type !== 'CUSTOM') return { ...input, label }
-    const { headers, ...options } = input
-    return { ...options, label, headerNames: listHeaderNames(headers) }
-  })
-}
 
 /** A header is stored by origin and name, so two scorers on one origin cannot give one header two values. */
 function refuseClashingHeaders(scorers: Extract<MetricInput, { type: 'CUSTOM' }>[]) {

@@ -40,9 +40,12 @@ const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
 }
 
 /** Throws for options that can never work, such as a bad pattern or schema. */
+export const buildScorer = (metric: Metric) => (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric)
+
+/** As `buildScorer`, with an error that names the metric. */
 export function createScorer(metric: Metric): Scorer {
   try {
-    return (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric)
+    return buildScorer(metric)
   } catch (error) {
     throw error instanceof ForgeError
       ? badInput(`The metric ${metric.label} cannot run: ${error.message.replace(/\.$/, '')}.`, 'metrics')

@@ -1,11 +1,42 @@
 // An item as it is stored, and the values that it offers to a template.
 import { getAtPath, getMember, parseJson, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { storedSetting } from '@broks-forge/sdk/schema/json-setting'
+import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import type { DatasetItem } from '../../../generated/prisma/client.ts'
 import { createJsonParser } from '../../platform/database/stored-json.ts'
 import { findColumnsNamed } from '../import/mapping.ts'
 
 export type Item = Omit<DatasetItem, 'versionId'>
+
+/** What the checks of its items and their turns come to. */
+const datasetChecksSchema = z.object({
+  /** How many items have any. */
+  items: z.number(),
+  /** In the order in which they first occur. One that is a `use` has no types of its own. */
+  keys: z.array(
+    z.object({
+      label: z.string(),
+      turn: z.number().optional(),
+      use: z.string().optional(),
+      types: z.array(metricTypeSchema),
+    }),
+  ),
+  /** As they were written, each with the key of the first check that has it. */
+  judges: z.array(
+    z.object({
+      label: z.string(),
+      type: metricTypeSchema,
+      provider: z.string(),
+      model: z.string().optional(),
+      parameters: storedSetting.optional(),
+    }),
+  ),
+  /** The names that their placeholders and columns use. */
+  variables: z.array(z.string()),
+})
+
+export type DatasetChecks = z.output<typeof datasetChecksSchema>
 
 const datasetContentSchema = z.object({
   itemCount: z.number(),
@@ -19,6 +50,8 @@ const datasetContentSchema = z.object({
   hiddenRows: z.number().optional(),
   /** Which of the other columns hold conversations, goals and checks. Absent if none does. */
   roles: z.object({ turns: z.string(), goal: z.string(), checks: z.string() }).partial().optional(),
+  /** Absent if no item has a check. */
+  checks: datasetChecksSchema.optional(),
 })
 
 export type DatasetContent = z.output<typeof datasetContentSchema>

@@ -1,0 +1,39 @@
+// From metrics as they are written to metrics as they are stored.
+import { badInput } from '@broks-forge/sdk/errors'
+import { listHeaderNames } from '@broks-forge/sdk/schema/headers'
+import type { Metric, MetricInput } from '@broks-forge/sdk/schema/metric'
+
+const toValueLists = (when: NonNullable<MetricInput['when']>) =>
+  Object.fromEntries(Object.entries(when).map(([column, values]) => [column, [...new Set([values].flat())].sort()]))
+
+/** Leaves out its secrets, and each option that is off, so that a form and a file make the same version. */
+export function pinMetric(input: MetricInput, label: string): Metric {
+  const shared = { label, when: input.when && toValueLists(input.when) }
+  if (input.type === 'CONTAINS') return { ...input, ...shared, all: input.all || undefined }
+  if (input.type !== 'CUSTOM') return { ...input, ...shared }
+  const { headers, ...options } = input
+  return { ...options, ...shared, headerNames: listHeaderNames(headers) }
+}
+
+/** A label for each: the one that it was `given`, or else its `fallback`, numbered where that is taken. */
+export function assignLabels(entries: { given: string | undefined; fallback: string }[], noun: string) {
+  const labels = entries.flatMap(({ given }) => given ?? [])
+  const twice = labels.find((label, index) => labels.indexOf(label) !== index)
+  if (twice) throw badInput(`Two ${noun} have the label "${twice}".`, 'metrics')
+  const taken = new Set(labels)
+  return entries.map(({ given, fallback }) => {
+    let label = given ?? fallback
+    for (let nth = 2; given === undefined && taken.has(label); nth++) label = `${fallback} ${nth}`
+    taken.add(label)
+    return label
+  })
+}
+
+/** Gives each metric a label of its own, so that two of one type stay apart. */
+export function pinMetrics(inputs: MetricInput[]) {
+  const labels = assignLabels(
+    inputs.map(({ label, type }) => ({ given: label, fallback: type })),
+    'metrics',
+  )
+  return inputs.map((input, index) => pinMetric(input, labels[index] as string))
+}
