@@ -38,3 +38,13 @@ export const pickMetricsToShow = <Metric>(metrics: Metric[], verdict: string) =>
   metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
 
 export const formatChangedFields = (fields: { path: string }[]) => fields.map(({ path }) => path).join(', ')
+
+/** Such as "pass^1 42%, pass^2 27.3%; pass@2 56.7%". Of many trials it gives the powers of two, and the last. */
+export function describePassK({ passHatK, passAtK }: Record<'passHatK' | 'passAtK', readonly number[] | null>) {
+  if (!passHatK || !passAtK) return null
+  const isShown = (k: number) => passHatK.length <= 5 || k === passHatK.length || Number.isInteger(Math.log2(k))
+  const rates = passHatK.flatMap((rate, index) =>
+    isShown(index + 1) ? `pass^${index + 1} ${formatPercent(rate)}` : [],
+  )
+  return `${rates.join(', ')}; pass@${passAtK.length} ${formatPercent(passAtK.at(-1) ?? 0)}.`
+}

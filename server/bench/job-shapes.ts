@@ -1,5 +1,7 @@
 // Jobs of other shapes than the usual one, each beside a bare loop that makes as many calls to the same agent.
 import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { sendJson, type Manner } from './agents.ts'
 import { bareLoop } from './jobs.ts'
@@ -98,6 +100,37 @@ export async function shapes(rig: Rig) {
     rows.push(beside(name, results, 'bare loop', 5))
   }
   return rows
+}
+
+/** 2,000 conversations of five turns, to an agent that keeps its own history and to one that is sent it. */
+export async function* conversations(rig: Rig): AsyncIterable<Row> {
+  const url = await rig.agent()
+  let made = 0
+  function writeDataset() {
+    const toItem = (item: number) => ({
+      turns: [1, 2, 3, 4, 5].map((turn) => ({ user: `case-${item}${turn}` })),
+      expected: `case-${item}5`,
+    })
+    const lines = Array.from({ length: 2000 }, (_, item) => JSON.stringify(toItem(item)))
+    fs.writeFileSync(path.join(rig.folder, 'talks.jsonl'), lines.join('\n'))
+    return { name: `talks-${made++}`, file: 'talks.jsonl', turns: 'turns' }
+  }
+  for (const key of ['session', 'messages']) {
+    const agent = { name: key, url, body: { input: '{{input}}', [key]: `{{run.${key}}}` } }
+    let results: Record<'floor' | 'forge', number>[] = []
+    const peak = await rig.peakMegabytes(async () => {
+      results = await rounds(5, async () => ({
+        floor: await bareLoop(rig, url, 10_000, CONCURRENCY),
+        forge: (await rig.evaluate(url, 2000, CONCURRENCY, { agent, dataset: writeDataset() })).seconds,
+      }))
+    })
+    yield beside(
+      `2,000 conversations of five turns, by run.${key}, in ${Math.round(peak)} MB`,
+      results,
+      'bare loop',
+      2.5,
+    )
+  }
 }
 
 /** 300 jobs of 20 items, started through GraphQL by 20 clients at once. */

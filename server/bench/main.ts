@@ -8,7 +8,7 @@ import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
 import { erasure } from './erasure.ts'
 import { browseEstate } from './estate.ts'
-import { busyReads, shapes, smallJobs } from './job-shapes.ts'
+import { busyReads, conversations, shapes, smallJobs } from './job-shapes.ts'
 import { histories } from './histories.ts'
 import * as jobs from './jobs.ts'
 import { neighbours } from './neighbours.ts'
@@ -31,6 +31,7 @@ const USUAL: Benchmarks = { instant, slow, limited, single, large, huge, transfe
 const ALL: Benchmarks = {
   ...USUAL,
   shapes,
+  conversations,
   'small-jobs': smallJobs,
   'busy-reads': busyReads,
   neighbours,

@@ -81,10 +81,11 @@ export const REPORT = graphql(
     profileVersion { id }
     summary {
       total passed failed errored unscored truncated passRate passRateRange { low high } passRateInterval { low high }
-      latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd runsWithTokens runsWithCost runsWithLatency ungraded
+      latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd simulatorCostUsd reachedMaxTurns simulatorFailures
+      runsWithTokens runsWithCost runsWithLatency ungraded
       metrics { label type passed failed errored unscored passRate passRateRange { low high } passRateInterval { low high } meanScore }
       errors { errorClass count } failedAttempts { target cause attempts runs }
-      trials { passedEveryTrial passedEveryTrialRate flakyItems }
+      trials { passedEveryTrial passedEveryTrialRate flakyItems passHatK passAtK }
     }
     comparison { ...ComparisonFields }
     gate { outcome reasons }

@@ -68,6 +68,8 @@ function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, s
   if (mismatch === 'METRICS')
     return `The jobs have different metrics, so their pass rates mean different things. ${adviseRegrading(standing)}`
   if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${adviseRegrading(standing)}`
+  if (mismatch === 'SIMULATOR')
+    return 'The jobs had different simulated users, so their conversations differ too. Run both builds with the same simulator.'
   if (apart.EDITED) return 'Every item that the jobs share was edited between them. Run both builds on the same items.'
   return apart.EXPECTED_CHANGED
     ? 'Every item that the jobs share has another expected value in each. Run both builds on the same items.'

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { exportOf } from '../support/builds.ts'
 import { expectConsistent, useForge } from '../support/forge.ts'
 import { barrier, jsonl, mockAgent, tooMany } from '../support/mock-agent.ts'
 import { completion, mockProvider, refuse } from '../support/mock-provider.ts'
@@ -24,6 +25,8 @@ function remembering(trouble = (_body, _exchange) => undefined) {
   }
   return Object.assign(answer, { threads })
 }
+
+const readJob = (team, { id }, fields) => team.node(id, `... on EvaluationJob { ${fields} }`)
 
 const heardIn = (messages) => messages.flatMap(({ role, content }) => (role === 'user' ? content : [])).join('+')
 
@@ -93,6 +96,21 @@ describe('a scripted conversation', () => {
       ['context', undefined, 'c'],
     ])
     expect(new Set(sent.map(({ messageId }) => messageId)).size).toBe(3)
+  })
+
+  test('says so where the body gives the agent no history', async () => {
+    const [team, { url }] = [await forge.tenant(), await mockAgent()]
+    const { gate } = await team.evaluate({ url, dataset: scripted(['a', 'b']) })
+    expect(gate.reasons).toContainEqual(expect.stringMatching(/each turn without those before it/))
+  })
+
+  test('gives pass^k over its trials', async () => {
+    const team = await forge.tenant()
+    const { url } = await mockAgent(({ message }, { call }) => ({ output: call === 2 ? 'no' : message }))
+    const job = await team.evaluate({ url, agent: THREADED, dataset: scripted(['a'], ['b']), trials: 2 })
+    expect(await readJob(team, job, 'summary { trials { passHatK passAtK scoredItems } }')).toEqual({
+      summary: { trials: { passHatK: [0.75, 0.5], passAtK: [0.75, 1], scoredItems: 2 } },
+    })
   })
 
   test('sends back the id that the agent issued, and errors where it issued none', async () => {
@@ -169,18 +187,22 @@ describe('a simulated user', () => {
       output: message === 'A17' ? 'Done.' : 'Which order?',
       tool_calls: [{ name: 'hidden_tool' }],
     }))
-    const job = await team.evaluate({
-      url: agent.url,
-      agent: THREADED,
-      dataset: withGoal,
-      retries: 0,
-      providers: [{ name: 'model', type: 'CUSTOM', url: model.url, model: 'm' }],
-      profile: {
-        name: 'checks',
-        version: { metrics: [{ type: 'NON_EMPTY' }], simulator: { provider: 'model', ...simulator } },
-      },
-    })
-    return { team, job, model, said: agent.requests.map(({ body }) => body.message), run: (await team.runs(job.id))[0] }
+    const evaluate = (settings, gate?) =>
+      team.evaluate({
+        url: agent.url,
+        agent: THREADED,
+        dataset: withGoal,
+        retries: 0,
+        gate,
+        providers: [{ name: 'model', type: 'CUSTOM', url: model.url, model: 'm', prices: { input: 1000, output: 0 } }],
+        profile: {
+          name: 'checks',
+          version: { metrics: [{ type: 'NON_EMPTY' }], simulator: { provider: 'model', ...settings } },
+        },
+      })
+    const job = await evaluate(simulator)
+    const said = agent.requests.map(({ body }) => body.message)
+    return { team, job, model, evaluate, said, run: (await team.runs(job.id))[0] }
   }
 
   test('speaks first, sees only the replies, and ends the conversation', async () => {
@@ -192,7 +214,34 @@ describe('a simulated user', () => {
   })
 
   test('stops at maxTurns', async () => {
-    expect((await simulate(() => 'Hello', { maxTurns: 3 })).said).toEqual(['Hello', 'Hello', 'Hello'])
+    const { team, job, said, run } = await simulate(() => 'Hello', { maxTurns: 3 })
+    expect([said, run.transcript.conversation.ending]).toEqual([['Hello', 'Hello', 'Hello'], 'MAX_TURNS'])
+    expect(
+      await readJob(team, job, 'spentUsd summary { reachedMaxTurns costUsd judgeCostUsd simulatorCostUsd }'),
+    ).toEqual({
+      spentUsd: 0.03,
+      summary: { reachedMaxTurns: 1, costUsd: null, judgeCostUsd: null, simulatorCostUsd: 0.03 },
+    })
+  })
+
+  test('is pinned, so that jobs with other simulators are not compared', async () => {
+    const { team, job, evaluate } = await simulate(() => 'Hello', { maxTurns: 2 })
+    const { id: uploadId } = await team.upload('baseline.json', await exportOf(team, job))
+    for (const baseline of [job.id, uploadId]) {
+      expect((await evaluate({ maxTurns: 2 }, { baseline })).gate.outcome).toBe('PASS')
+      const { gate } = await evaluate({ maxTurns: 2, model: 'other' }, { baseline })
+      expect([gate.outcome, gate.reasons[0]]).toEqual(['UNDECIDED', expect.stringMatching(/different simulated users/)])
+    }
+  })
+
+  test('that failed is run again by a retry, and stays unscored in a re-score', async () => {
+    const { team, job } = await simulate(
+      (_body, { response, call }) => (call === 2 ? refuse(response, 500, 'Down') : 'Hello'),
+      { maxTurns: 2 },
+    )
+    const derive = async (verb) => team.ended((await team.run(`mutation { ${verb}(id: "${job.id}") { id } }`)).id)
+    expect((await derive('rescoreEvaluation')).summary).toMatchObject({ unscored: 1, passed: 0 })
+    expect((await derive('retryErrors')).summary).toMatchObject({ unscored: 0, passed: 1 })
   })
 
   test.each([

@@ -32,7 +32,7 @@ const LANDED = {
   '20270118000000_keyed_scores': '53b63f95966a920d',
   '20270119000000_traces_by_project': '9bd55005c3c32910',
   '20270120000000_named_cells': '2cceb008555aa357',
-  '20270121000000_simulator_cost': '56e99ff842e2a233',
+  '20270121000000_conversations': 'c3ac2d2b2f5caf24',
 }
 
 async function migrateAt(url, folder?) {
@@ -326,6 +326,51 @@ test("earlier spans move whole into their run's trace, whose id is the run's UUI
   expect(await sql(url, 'SELECT * FROM "Span" ORDER BY "traceId", "spanId"')).toEqual(
     runs.flatMap(([job, place]) => spans.map((span) => ({ projectId: id, traceId: toRunUuid(job, place), ...span }))),
   )
+})
+
+test('an earlier job of several trials gets the counts that pass^k needs', async () => {
+  const url = await olderDatabase(8)
+  const insert = inserterAt(url)
+  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
+  await insert('Version', {
+    id,
+    artifactId: id,
+    kind: 'AGENT',
+    number: 1,
+    content: {},
+    fingerprint: id,
+    createdBy: 'x',
+  })
+  const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: {} }
+  await insert('EvaluationJob', {
+    id,
+    ...owned,
+    ...subjects,
+    ...OPTIONS,
+    trials: 2,
+    summary: { trials: { flakyItems: 2 } },
+  })
+  const items = ['PASSED PASSED', 'PASSED ERRORED', 'FAILED PASSED', 'PASSED UNSCORED', 'PASSED']
+  for (const [sequence, outcomes] of items.entries())
+    for (const [trial, outcome] of outcomes.split(' ').entries())
+      await insert('Run', {
+        jobId: id,
+        sequence,
+        trial,
+        outcome,
+        latencyMs: 1,
+        attempts: 1,
+        results: '[]',
+        completedAt: new Date(),
+      })
+  await migrateAt(url)
+  const itemsByPasses = [
+    { passes: 1, items: 2 },
+    { passes: 2, items: 1 },
+  ]
+  expect(await sql(url, 'SELECT summary FROM "EvaluationJob"')).toEqual([
+    { summary: { trials: { flakyItems: 2, count: 2, itemsByPasses } } },
+  ])
 })
 
 test('a failing migration leaves the database as it was, and a newer database is refused', async () => {

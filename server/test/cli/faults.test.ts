@@ -10,7 +10,7 @@ import { isOutage } from '../../src/platform/database/outage.ts'
 import { until, useFleet } from '../support/fleet.ts'
 import { codeOf, expectConsistent, lastOf } from '../support/forge.ts'
 import { sql } from '../support/infrastructure.ts'
-import { barrier, echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
+import { barrier, echo, echoItems, jsonl, mockAgent, never } from '../support/mock-agent.ts'
 
 const ITEMS = 600
 const WATCH = 'subscription ($id: ID!) { evaluationJob(id: $id) { status } }'
@@ -84,6 +84,37 @@ function commonFaults(backend) {
     await Promise.all([job.finish(), worker.start()])
     expect(job.repeats()).toBeLessThanOrEqual(claimed)
     expect(job.agent.peak).toBeLessThanOrEqual(16)
+  })
+
+  test.sequential('a worker is killed in the middle of conversations, and each is graded once, whole', async (context) => {
+    const [threads, halfWay, killed] = [new Map(), barrier(), barrier()]
+    const agent = await mockAgent(async ({ thread, input }, { call }) => {
+      threads.set(thread, `${threads.get(thread) ?? ''}${input}`)
+      if (call >= 50 && input === 'b') await (halfWay.open(), killed.opened)
+      return { output: threads.get(thread) }
+    }, context.onTestFinished)
+    const items = echoItems(40).map(({ input }) => ({
+      turns: [input, 'b', 'c'].map((user) => ({ user })),
+      expected: `${input}bc`,
+    }))
+    const { id } = await fleet.team.start({
+      url: agent.url,
+      name: 'chat',
+      agent: { body: '{"thread":"{{run.session}}","input":"{{input}}"}' },
+      datasetName: 'talks',
+      dataset: { format: 'JSONL', turns: 'turns', text: jsonl(items) },
+    })
+    await halfWay.opened
+    const { worker } = await until(() => fleet.turns(id, 'took a lane').at(-1))
+    worker.process.signal('SIGKILL')
+    await worker.process.exited
+    killed.open()
+    const [job] = await Promise.all([ended({ id }), worker.start()])
+    expect(job.summary).toMatchObject({ total: 40, passed: 40 })
+    expect((await expectConsistent(fleet.team, id)).map(({ output }) => output)).toEqual(
+      items.map(({ expected }) => expected),
+    )
+    expect(threads.size).toBeGreaterThan(40)
   })
 
   test.sequential('a worker is frozen past its lease, and does no harm when it wakes', async (context) => {

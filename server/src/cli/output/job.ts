@@ -1,4 +1,5 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
+import { describePassK } from '@broks-forge/sdk/comparison-wording'
 import type { JobReport } from '@broks-forge/sdk/client/operations'
 import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { describeRate } from '../../statistics/rate-text.ts'
@@ -29,6 +30,8 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
       `${formatPercent(trials.passedEveryTrialRate)} of items passed every trial; ${formatCount(trials.flakyItems)} flaky`,
     ])
   }
+  const passK = trials && describePassK(trials)
+  if (passK) rows.push(['', passK.slice(0, -1)])
   if (summary.metrics.length > 1 && answered > 0) {
     for (const metric of summary.metrics) rows.push([`  ${toTerminalLine(metric.label)}`, describeRate(metric)])
   }
@@ -39,6 +42,8 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
   )
   if (retried?.length) rows.push(['Retried', retried.join(', ')])
   if (summary.truncated > 0) rows.push(['Truncated', `${pluralize(summary.truncated, 'run')} hit a token limit`])
+  if (summary.reachedMaxTurns > 0)
+    rows.push(['Turn limit', `${pluralize(summary.reachedMaxTurns, 'conversation')} reached maxTurns`])
   if (latencyMs) rows.push(['Latency', `p50 ${formatDuration(latencyMs.p50)}, p95 ${formatDuration(latencyMs.p95)}`])
   if ((inputTokens ?? outputTokens) !== null) {
     const tokens = (amount: number | null) => (amount === null ? 'unreported' : formatCount(amount))
@@ -46,7 +51,8 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
   }
   if (costUsd !== null) rows.push(['Cost', formatDollars(costUsd) + covering(summary.runsWithCost)])
   if (summary.judgeCostUsd !== null) rows.push(['Judge cost', formatDollars(summary.judgeCostUsd)])
-  if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + 1e-9)
+  if (summary.simulatorCostUsd !== null) rows.push(['Simulator', formatDollars(summary.simulatorCostUsd)])
+  if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + (summary.simulatorCostUsd ?? 0) + 1e-9)
     rows.push(['Spent', `${formatDollars(spentUsd)}, with the calls that were made again`])
   return rows
 }

@@ -32,7 +32,7 @@ export function suggestNextSteps(report: JobReport): Row[] {
   const isWhole = status === 'COMPLETED' && !report.stoppedEarly
   const rows: (Row | false)[] = [
     ['Every run:', `forge export ${id}`],
-    isWhole && summary.errored > 0 && ['Retry errors:', `forge retry ${id}`],
+    isWhole && summary.errored + summary.simulatorFailures > 0 && ['Retry errors:', `forge retry ${id}`],
     isWhole &&
       (summary.unscored > 0 || (summary.passed === 0 && summary.failed > 0 && !report.comparison)) && [
         "Grade again, by a file's metrics:",

@@ -67,11 +67,13 @@ const describeUngradedAnswers = ({ ungraded = 0 }: Summary, { status }: Evaluati
   `Answers that are kept and not graded yet: ${formatCount(ungraded)}. They count in the cost, and a resume grades them without calling the agent.`
 
 export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
-  const { unsentInput, droppedParameters = [], corrections } = parsePins(job)
+  const { unsentInput, lacksHistory, droppedParameters = [], corrections } = parsePins(job)
   const [summary, coverage] = [parseSummary(job), parseCostCoverage(job)]
   const loss = describeTextLoss(job)
   if (loss) return [`The job's texts ${loss}. Its counts, and the verdict that it reached, stay.`]
   return [
+    lacksHistory &&
+      'The agent got each turn without those before it: its body has no {{run.session}} or {{run.messages}}.',
     unsentInput && `The input was never sent to the agent: ${unsentInput}.`,
     corrections && describeCorrections(corrections),
     job.profileVersionId === null && describeUncheckedAnswers(dataset),

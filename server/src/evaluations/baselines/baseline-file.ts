@@ -3,6 +3,7 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import { badInput, systemErrorCode } from '@broks-forge/sdk/errors'
 import { formatCount } from '@broks-forge/sdk/format'
 import { jsonToText, type Json } from '@broks-forge/sdk/json'
+import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import { safeValidate, fitsJsonb, NOT_STORABLE } from '@broks-forge/sdk/schema/validation'
 import { toStorableText } from '@broks-forge/sdk/text'
 import { Tokenizer, TokenParser } from '@streamparser/json'
@@ -11,6 +12,7 @@ import * as z from 'zod'
 import type { DatasetFile } from '../../datasets/formats/file.ts'
 import { isTooDeep } from '../../datasets/limits.ts'
 import { EXPORT_FORMAT } from '../runs/export.ts'
+import { restSchema } from '../runs/stored-transcript.ts'
 import { parseBaselineHeader, type BaselineHeader } from '../pairing/sides.ts'
 
 const EXPORT_HINT = 'Make it with `forge export JOB --format json`.'
@@ -40,6 +42,7 @@ const headerSchema = z
           .min(1)
           .max(100),
         passThreshold: z.number().optional(),
+        simulator: storedProfileSchema.shape.simulator,
       }),
       readingRules: z.int().optional(),
       gradingRules: z.int().optional(),
@@ -75,6 +78,11 @@ const runSchema = z.object({
     .array(z.object({ name: z.string(), arguments: z.unknown() }))
     .transform((calls) => toStorableText(jsonToText(calls as Json)))
     .nullish(),
+  transcript: z
+    .unknown()
+    .refine((rest) => restSchema.safeParse(rest).success, 'is not a transcript')
+    .transform(asText)
+    .optional(),
   errorClass: text.optional(),
   cachedTokens: tokens.optional(),
   reasoningTokens: tokens.optional(),

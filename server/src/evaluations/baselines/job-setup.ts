@@ -2,6 +2,7 @@
 import type { Json } from '@broks-forge/sdk/json'
 import { storedJson } from '@broks-forge/sdk/schema/json-setting'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
@@ -26,7 +27,7 @@ export const setupSchema = z.object({
   model: z.string().nullable(),
   prompt: namedSchema.extend({ template: z.string() }).nullable(),
   dataset: namedSchema.extend({ fingerprint: z.string(), itemCount: z.number() }),
-  profile: z.object({ metrics: z.array(exportedMetricSchema), passThreshold: z.number().optional() }),
+  profile: storedProfileSchema.extend({ metrics: z.array(exportedMetricSchema) }),
   readingRules: z.number().optional(),
   gradingRules: z.number().optional(),
   trials: z.number(),
@@ -47,6 +48,7 @@ export async function loadJobSetup(ctx: Context, job: EvaluationJob): Promise<Jo
     job.promptVersionId ? loadNamedVersion(ctx, job.promptVersionId) : null,
   ])
   const pins = parsePins(job)
+  const { simulator } = pins.profile
   const withProviderName = <Part extends object>(part: Part) =>
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
@@ -59,7 +61,11 @@ export async function loadJobSetup(ctx: Context, job: EvaluationJob): Promise<Jo
       fingerprint: dataset.version.fingerprint,
       itemCount: datasetContent(dataset.version).itemCount,
     },
-    profile: { ...pins.profile, metrics: pins.profile.metrics.map(withProviderName) },
+    profile: {
+      ...pins.profile,
+      metrics: pins.profile.metrics.map(withProviderName),
+      simulator: simulator && (withProviderName(simulator) as typeof simulator),
+    },
     readingRules: pins.readingRules,
     gradingRules: pins.gradingRules,
     trials: job.trials,

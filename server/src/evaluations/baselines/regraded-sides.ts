@@ -104,7 +104,7 @@ function applyCorrections(side: Side, corrections: Corrections): Side {
     typeof value === 'string' ? toStorableText(value) : value,
   )
   const runs = sql`SELECT * FROM (
-    SELECT sequence, trial, output, error, "errorClass", "toolCalls", "latencyMs", "inputTokens", "reasoningTokens",
+    SELECT sequence, trial, output, error, "errorClass", "toolCalls", transcript, "latencyMs", "inputTokens", "reasoningTokens",
       coalesce((fix ->> 'outcome')::"RunOutcome", outcome) AS outcome, coalesce(fix -> 'scores', scores) AS scores,
       CASE WHEN fix -> 'outputTokens' IS NULL THEN "outputTokens" ELSE (fix ->> 'outputTokens')::int END AS "outputTokens",
       coalesce((fix ->> 'costUsd')::numeric, "costUsd") AS "costUsd"

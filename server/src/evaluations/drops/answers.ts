@@ -37,8 +37,8 @@ const loadScalar = async <Value>(db: Db, query: Prisma.Sql) =>
 /** Jobs with other metrics are compared on those that both have, if there are any, unless `byOutcome` is set. */
 export async function compareAnswers(db: Db, sides: Sides, { byOutcome = false } = {}) {
   const profiles = [sides.before.profile, sides.after.profile] as const
-  const isRegraded = findGradingMismatch(...profiles) !== null
-  const shared = isRegraded && !byOutcome ? listSharedMetrics(...profiles) : []
+  const mismatch = findGradingMismatch(...profiles)
+  const shared = mismatch && mismatch !== 'SIMULATOR' && !byOutcome ? listSharedMetrics(...profiles) : []
   const answerColumn = (which: SideName) =>
     shared.length > 0 ? toAllMetricsColumn(shared.map((metric) => metric[which])) : ANSWER_COLUMN
   const rows = await db.$queryRaw<CellRow[]>`
@@ -50,7 +50,7 @@ export async function compareAnswers(db: Db, sides: Sides, { byOutcome = false }
   const slices = mayGather
     ? findRegressedSlices(cells, await loadScalar<SliceRow[]>(db, selectSlices(sides, answerColumn)))
     : []
-  return { ...effect, slices, isGradedAlike: !isRegraded || shared.length > 0 }
+  return { ...effect, slices, isGradedAlike: !mismatch || shared.length > 0 }
 }
 
 export type AnswerEffect = Awaited<ReturnType<typeof compareAnswers>>

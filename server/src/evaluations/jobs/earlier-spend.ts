@@ -11,11 +11,13 @@ export async function recordSpendBeforeResume(db: Db, job: EvaluationJob) {
   const agent = job.derivation === null ? summary : null
   const judges = job.derivation === 'RETRY_ERRORS' ? null : summary
   await db.$executeRaw`
-    INSERT INTO "EarlierSpend" ("jobId", resumes, "stoppedAt", "spentUsd", "costUsd", "judgeCostUsd", "runsWithCost")
+    INSERT INTO "EarlierSpend" ("jobId", resumes, "stoppedAt", "spentUsd", "costUsd", "judgeCostUsd",
+      "simulatorCostUsd", "runsWithCost")
     SELECT ${job.id}::uuid, ${job.resumes}::int, ${job.completedAt ?? job.updatedAt}::timestamptz,
       ${job.spentUsd.toFixed()}::numeric - coalesce(sum("spentUsd"), 0),
       ${agent?.costUsd ?? null}::numeric - coalesce(sum("costUsd"), 0),
       ${judges?.judgeCostUsd ?? null}::numeric - coalesce(sum("judgeCostUsd"), 0),
+      ${agent?.simulatorCostUsd ?? null}::numeric - coalesce(sum("simulatorCostUsd"), 0),
       ${agent?.runsWithCost ?? null}::int - coalesce(sum("runsWithCost"), 0)
     FROM "EarlierSpend" WHERE "jobId" = ${job.id}::uuid`
 }

@@ -21,6 +21,8 @@ const pinsSchema = z.object({
   corrections: z.object({ taken: z.number(), kept: z.number() }).optional(),
   /** What kept the items' input from the agent. */
   unsentInput: z.string().optional(),
+  /** Its items are conversations, and nothing in a request ties a turn to those before it. */
+  lacksHistory: z.boolean().optional(),
   /** The parameters that were set for a model, and that it is not sent as written. */
   droppedParameters: z.array(z.object({ model: z.string(), names: z.array(z.string()) })).optional(),
   /** The versions of the rules behind its results. They differ where a re-score has graded an older job's outputs. */

@@ -3,7 +3,7 @@ import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import { fingerprint } from '../../platform/fingerprint.ts'
 
-export type GradingMismatch = 'METRICS' | 'JUDGE_MODEL'
+export type GradingMismatch = 'METRICS' | 'JUDGE_MODEL' | 'SIMULATOR'
 
 const IGNORED = {
   label: undefined,
@@ -35,7 +35,17 @@ function fingerprintProfile({ metrics, passThreshold = 1 }: Profile, more = {}) 
   return [passThreshold, ...metrics.map(weighed).sort()].join()
 }
 
+const fingerprintSimulator = (simulator: NonNullable<Profile['simulator']>) =>
+  fingerprint({ ...simulator, ...IGNORED, parameters: parseJsonSetting(simulator.parameters) })
+
 export function findGradingMismatch(before: Profile, after: Profile): GradingMismatch | null {
+  // A job has a simulator only if its items have goals, and those pair with no others.
+  if (
+    before.simulator &&
+    after.simulator &&
+    fingerprintSimulator(before.simulator) !== fingerprintSimulator(after.simulator)
+  )
+    return 'SIMULATOR'
   if (fingerprintProfile(before) === fingerprintProfile(after)) return null
   const anyModel = { model: undefined }
   return fingerprintProfile(before, anyModel) === fingerprintProfile(after, anyModel) ? 'JUDGE_MODEL' : 'METRICS'

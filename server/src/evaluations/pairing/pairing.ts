@@ -144,7 +144,7 @@ const cellLists = { cells: z.array(cellSchema), regradedCells: z.array(cellSchem
 
 /** Counts only. A job's summary stores this, so every verdict is derived from it on read. */
 export const pairedCountsSchema = z.object({
-  mismatch: z.enum(['METRICS', 'JUDGE_MODEL']).nullable(),
+  mismatch: z.enum(['METRICS', 'JUDGE_MODEL', 'SIMULATOR']).nullable(),
   apart: z.partialRecord(z.enum(EXCLUSION_REASONS), z.number()),
   ...cellLists,
   /**

@@ -35,7 +35,9 @@ const FIELDS = [
   'reasoningTokens',
   'costUsd',
   'judgeCostUsd',
+  'simulatorCostUsd',
   'toolCalls',
+  'transcript',
   'columns',
 ] as const
 const HASHES = ['identity', 'rest', 'answer'] as const
@@ -62,6 +64,8 @@ function createRunWriter(job: EvaluationJob) {
     `,"inputTokens":${run.inputTokens},"outputTokens":${run.outputTokens},"cachedTokens":${run.cachedTokens}` +
     `,"reasoningTokens":${run.reasoningTokens},"costUsd":${toNumber(run.costUsd)}` +
     `,"judgeCostUsd":${toNumber(run.judgeCostUsd)}${identity},"toolCalls":${run.toolCalls ?? 'null'}` +
+    (run.simulatorCostUsd === null ? '' : `,"simulatorCostUsd":${toNumber(run.simulatorCostUsd)}`) +
+    (run.transcript === null ? '' : `,"transcript":${run.transcript}`) +
     `,"columns":${run.columns ?? '{}'}}`
 }
 

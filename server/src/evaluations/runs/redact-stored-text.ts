@@ -9,7 +9,7 @@ const PAGE = 200
 /** `json` is JSON that is stored as text, and `keyed` is a `jsonb` object whose keys must stay. */
 type Columns = Record<string, 'text' | 'json' | 'jsonb' | 'keyed'>
 
-const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', scores: 'keyed' } as const
+const ANSWER = { output: 'text', error: 'text', toolCalls: 'json', transcript: 'json', scores: 'keyed' } as const
 
 const ownedBy = (column: string) => `"${column}" = $1::uuid`
 const IN_JOB_TRACES = `("projectId", "traceId") IN (SELECT "projectId", id FROM "Trace" WHERE ${ownedBy('jobId')})`
@@ -17,7 +17,7 @@ const IN_JOB_TRACES = `("projectId", "traceId") IN (SELECT "projectId", id FROM 
 /** The tables that hold text from agents and providers: the rows of the owner `$1`, and the columns to redact. */
 const REDACTED_COLUMNS = {
   EvaluationJob: [ownedBy('id'), { stopReason: 'text' }],
-  Run: [ownedBy('jobId'), { ...ANSWER, reasoning: 'text', transcript: 'json', finishReason: 'text' }],
+  Run: [ownedBy('jobId'), { ...ANSWER, reasoning: 'text', finishReason: 'text' }],
   Span: [IN_JOB_TRACES, { name: 'text', error: 'text', attributes: 'jsonb', documents: 'jsonb' }],
   ImportedRun: [ownedBy('baselineId'), ANSWER],
   HealthCheck: [ownedBy('agentId'), { probe: 'text', detail: 'text' }],

@@ -11,12 +11,12 @@ import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
-const LONG_TEXTS = ['input', 'expected', 'columns', 'prompt', 'output', 'reasoning', 'toolCalls', 'error']
+const LONG_TEXTS = ['input', 'expected', 'columns', 'prompt', 'output', 'reasoning', 'toolCalls', 'transcript', 'error']
 
 /** Most of the work is parsing scores, so they come as text: of every run, or only of those that did not pass. */
 const SCORES = { scores: 'scores::text', misses: `CASE WHEN outcome <> 'PASSED' THEN scores::text END` }
 
-type Cost = 'costUsd' | 'judgeCostUsd'
+type Cost = 'costUsd' | 'judgeCostUsd' | 'simulatorCostUsd'
 
 export type RunFields = Omit<Run, Cost | 'scores'> &
   Item &

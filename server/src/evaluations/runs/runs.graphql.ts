@@ -128,6 +128,10 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
         nullable: true,
         resolve: ({ judgeCostUsd }) => (judgeCostUsd === null ? null : Number(judgeCostUsd)),
       }),
+      simulatorCostUsd: t.float({
+        nullable: true,
+        resolve: ({ simulatorCostUsd }) => (simulatorCostUsd === null ? null : Number(simulatorCostUsd)),
+      }),
       traceId: t.string({
         description: 'As sent in `traceparent`.',
         resolve: (run) => toUuidOfRunRow(run).replaceAll('-', ''),

@@ -44,7 +44,7 @@ const conversationSchema = z.object({
   unanswered: json.optional(),
   failure: z.string().optional(),
 })
-const restSchema = z.object({
+export const restSchema = z.object({
   conversation: conversationSchema.optional(),
   parentSpanId: z.string().optional(),
   ...found,

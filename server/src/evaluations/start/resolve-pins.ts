@@ -7,6 +7,7 @@ import { requireAgentTarget } from '../../agents/agent-target.ts'
 import { RUN_MESSAGES } from '../../agents/protocols/chat-messages.ts'
 import { createProtocol } from '../../agents/protocols/protocols.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
+import { hasConversations } from '../../datasets/items/scenario.ts'
 import { findFirstInvalidItem, requireVariables } from '../../datasets/items/variables.ts'
 import {
   defaultProfile,
@@ -66,10 +67,24 @@ export async function pinAgent(ctx: Context, subjects: JobVersions, stored: Stor
   }
   await requireVariables(ctx.db, dataset, inRequest, { user: "The agent's body", withExpected: false })
   const read = prompt && { promptVariables: listPromptVariables(getPromptTemplate(prompt)) }
-  return { agent, providers, ...read, readingRules: GRADING_RULES_VERSION, unsentInput: explainUnsentInput(subjects) }
+  const remembers =
+    agent.protocol !== 'JSON' ||
+    protocol.usesSession ||
+    protocol.sendsMessages ||
+    read?.promptVariables.includes(RUN_MESSAGES)
+  const lacksHistory = (hasConversations(datasetContent(dataset)) && !remembers) || undefined
+  return {
+    agent,
+    providers,
+    lacksHistory,
+    ...read,
+    readingRules: GRADING_RULES_VERSION,
+    unsentInput: explainUnsentInput(subjects),
+  }
 }
 
-export async function pinProfile(ctx: Context, subjects: JobVersions) {
+/** A re-score holds no conversation, so it keeps the simulator of its `source`. */
+export async function pinProfile(ctx: Context, subjects: JobVersions, source?: Pins['profile']) {
   const { dataset, profile: version } = subjects
   const providers: Providers = {}
   const profile = version ? structuredClone(parseProfile(version)) : defaultProfile()
@@ -85,9 +100,9 @@ export async function pinProfile(ctx: Context, subjects: JobVersions) {
   }
   if (profile.metrics.length === 0) profile.metrics = defaultProfile().metrics
   const { simulator } = profile
-  if (simulator) simulator.model = await pinModel(ctx, subjects, providers, 'The simulator', simulator)
-  else if (datasetContent(dataset).roles?.goal)
-    throw badInput('Items with a goal need a `simulator`, the model that plays the user.', 'simulator')
+  if (source || !datasetContent(dataset).roles?.goal) profile.simulator = source?.simulator
+  else if (simulator) simulator.model = await pinModel(ctx, subjects, providers, 'The simulator', simulator)
+  else throw badInput('Items with a goal need a `simulator`, the model that plays the user.', 'simulator')
   return { profile, profileId: version?.artifactId, providers, gradingRules: GRADING_RULES_VERSION }
 }
 

@@ -11,6 +11,7 @@ import { profiles } from '../../metrics/profiles.ts'
 import type { Context } from '../../platform/context.ts'
 import { ensureProviders, requireEnabledProvider, requireProvider } from '../../providers/providers.ts'
 import { requireVersion } from '../../versions/versions.ts'
+import { parseSummary } from '../summaries/summary.ts'
 import { applyItemCorrections } from './corrected-items.ts'
 import { findDatasetOfRepeatedRequest, evaluateSchema } from './evaluate.ts'
 import { requireTexts } from '../jobs/job-texts.ts'
@@ -40,14 +41,15 @@ async function resolveRescorePins(
   subjects: JobVersions,
   corrections: Pins['corrections'],
 ) {
-  const { agent, providers, promptVariables, readingRules, unsentInput } = parsePins(source)
-  const grading = await pinProfile(ctx, subjects)
+  const { agent, providers, promptVariables, readingRules, unsentInput, lacksHistory, profile } = parsePins(source)
+  const grading = await pinProfile(ctx, subjects, profile)
   return addDroppedParameters({
     agent,
     promptVariables,
     corrections,
     readingRules,
     unsentInput,
+    lacksHistory,
     ...grading,
     providers: { ...providers, ...grading.providers },
   })
@@ -80,7 +82,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
     }
     if (source.stoppedAfter !== null)
       throw new ForgeError('CONFLICT', 'The job stopped early, so it lacks runs. Start it again without failing fast.')
-    if (derivation === 'RETRY_ERRORS' && source.errored === 0)
+    if (derivation === 'RETRY_ERRORS' && source.errored === 0 && !parseSummary(source)?.endings?.SIMULATOR_FAILED)
       throw new ForgeError('CONFLICT', 'The job has no errored run to retry. For unscored runs, re-score it.')
     const options = startOptions.parse({
       ...source,

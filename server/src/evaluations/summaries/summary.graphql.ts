@@ -1,6 +1,7 @@
 import type { ObjectFieldBuilder } from '@pothos/core'
 import { MetricTypeEnum } from '../../metrics/profiles.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../../platform/graphql/builder.ts'
+import { computePassAtK, computePassHatK } from '../../statistics/pass-k.ts'
 import { wilsonInterval, type Interval } from '../../statistics/wilson.ts'
 import { ERROR_CLASSES } from '../../platform/network/failures.ts'
 import {
@@ -74,7 +75,11 @@ const AttemptTarget = describedEnum('AttemptTarget', 'What an attempt called.', 
 
 export const attemptFields = <Parent extends FailedAttempts>(t: ObjectFieldBuilder<SchemaTypes, Parent>) => ({
   target: t.field({ type: AttemptTarget, resolve: ({ target }) => target }),
-  providerId: t.id({ nullable: true, description: 'Of a judge.', resolve: ({ provider }) => provider }),
+  providerId: t.id({
+    nullable: true,
+    description: 'Of a judge or the simulator.',
+    resolve: ({ provider }) => provider,
+  }),
   cause: t.field({ type: AttemptCause, resolve: ({ cause }) => cause }),
   attempts: t.int({ resolve: ({ attempts }) => attempts }),
 })
@@ -85,7 +90,8 @@ const FailedAttemptTotalType = builder.objectRef<FailedAttemptTotal>('FailedAtte
 })
 
 const LatencyType = builder.objectRef<Latency>('Latency').implement({
-  description: 'Of the calls that succeeded: the last attempt on the wire, without queueing or back-off.',
+  description:
+    'Of the calls that succeeded: the last attempt, without queueing or back-off. A conversation has the sum of its turns.',
   fields: (t) => ({
     min: t.exposeFloat('min'),
     mean: t.exposeFloat('mean'),
@@ -115,6 +121,20 @@ const TrialSummaryType = builder.objectRef<TrialSummary>('TrialSummary').impleme
         const rate = computeEveryTrialRate(trials)
         return rate === null ? null : wilsonInterval(rate, trials.settledItems)
       },
+    }),
+    passHatK: t.floatList({
+      nullable: true,
+      description: 'pass^1 to pass^n: the chance that k trials of an item all pass. Null if `scoredItems` is 0.',
+      resolve: ({ itemsByPasses, count }) => computePassHatK(itemsByPasses, count),
+    }),
+    passAtK: t.floatList({
+      nullable: true,
+      description: 'pass@1 to pass@n: the chance that at least one of k trials passes. Null if `scoredItems` is 0.',
+      resolve: ({ itemsByPasses, count }) => computePassAtK(itemsByPasses, count),
+    }),
+    scoredItems: t.int({
+      description: 'The items with no trial unscored or still to run. `passHatK` and `passAtK` are of these.',
+      resolve: ({ itemsByPasses }) => itemsByPasses.reduce((sum, { items }) => sum + items, 0),
     }),
     flakyItems: t.exposeInt('flakyItems', {
       description: 'Passed some trials and not others. `runs(flaky: true)` lists them.',
@@ -146,6 +166,18 @@ export const SummaryType = builder.objectRef<Summary>('Summary').implement({
     judgeCostUsd: t.exposeFloat('judgeCostUsd', {
       nullable: true,
       description: 'Of judges and embeddings. It is no part of `costUsd`.',
+    }),
+    simulatorCostUsd: t.exposeFloat('simulatorCostUsd', {
+      nullable: true,
+      description: 'Of the model that played the user. It is no part of `costUsd`.',
+    }),
+    reachedMaxTurns: t.int({
+      description: 'Simulated conversations that were ended by `maxTurns`, and not by their user.',
+      resolve: ({ endings }) => endings?.MAX_TURNS ?? 0,
+    }),
+    simulatorFailures: t.int({
+      description: 'Runs that are unscored because the simulated user failed. A retry makes them again.',
+      resolve: ({ endings }) => endings?.SIMULATOR_FAILED ?? 0,
     }),
     runsWithTokens: t.exposeInt('runsWithTokens', { description: 'The runs that the token sums cover.' }),
     runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers, ungraded ones too.' }),

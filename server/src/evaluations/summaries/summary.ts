@@ -2,6 +2,7 @@ import { readsLists } from '@broks-forge/sdk/schema/metric'
 import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
+import { ENDINGS } from '../../agents/transcript.ts'
 import { ERROR_CLASSES } from '../../platform/network/failures.ts'
 import { loadRows, defineSharedLoader } from '../../platform/graphql/loaders.ts'
 import { createJsonParser, keySchema } from '../../platform/database/stored-json.ts'
@@ -38,13 +39,25 @@ const summarySchema = z.object({
   failedAttempts: z.array(failedAttemptsSchema.extend({ runs: number })).optional(),
   latencyMs: z.object({ min: number, mean: number, p50: number, p95: number, p99: number, max: number }).nullable(),
   /** `settledItems` are those for which it is known whether every trial passed. */
-  trials: z.object({ settledItems: number, passedEveryTrial: number, flakyItems: number }).nullable(),
+  trials: z
+    .object({
+      settledItems: number,
+      passedEveryTrial: number,
+      flakyItems: number,
+      count: number,
+      /** Of the items whose trials were all scored. */
+      itemsByPasses: z.array(z.object({ passes: number, items: number })),
+    })
+    .nullable(),
+  /** The conversations, by how they ended. */
+  endings: z.partialRecord(keySchema(ENDINGS), number).nullish(),
   inputTokens: numberOrNull,
   outputTokens: numberOrNull,
   cachedTokens: numberOrNull,
   reasoningTokens: numberOrNull,
   costUsd: numberOrNull,
   judgeCostUsd: numberOrNull.optional(),
+  simulatorCostUsd: numberOrNull.optional(),
   runsWithTokens: number,
   runsWithCost: number,
   /** The next two are missing in a summary from 0.6.0 or before, when every answer was timed and none was kept. */
@@ -89,7 +102,8 @@ function summaryQuery(job: CountedJob) {
         sum("cachedTokens") AS "cachedTokens", sum("reasoningTokens") AS "reasoningTokens",
         count(coalesce("inputTokens", "outputTokens")) AS "runsWithTokens",
         sum("costUsd") AS "costUsd", count("costUsd") AS "runsWithCost", sum("judgeCostUsd") AS "judgeCostUsd",
-        count("latencyMs") FILTER (WHERE outcome <> 'ERRORED') AS "runsWithLatency", count("failedAttempts") AS retried
+        count("latencyMs") FILTER (WHERE outcome <> 'ERRORED') AS "runsWithLatency", count("failedAttempts") AS retried,
+        sum("simulatorCostUsd")::float8 AS "simulatorCostUsd", count(ending) AS conversations
       FROM ${runs}
     ), metrics AS (
       SELECT label, count(*) FILTER (WHERE passed = 'true') AS passed, count(*) FILTER (WHERE passed = 'false') AS failed,
@@ -120,19 +134,23 @@ function summaryQuery(job: CountedJob) {
         jsonb_to_recordset("failedAttempts") AS a(target text, provider text, cause text, attempts int)
       GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3
     ), items AS (
-      SELECT count(*) FILTER (WHERE outcome = 'PASSED') = ${job.trials} AS always,
+      SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passes, count(*) FILTER (WHERE outcome <> 'UNSCORED') AS scored,
         bool_or(outcome IN ('FAILED', 'ERRORED')) AS missed, ${IS_FLAKY} AS flaky
       FROM ${runs} AND ${job.trials > 1} GROUP BY sequence
     )
-    SELECT to_jsonb(totals) - 'retried' || to_jsonb(paid) || jsonb_build_object(
+    SELECT to_jsonb(totals) - 'retried' - 'conversations' || to_jsonb(paid) || jsonb_build_object(
       'failedAttempts', CASE WHEN retried > 0 THEN (SELECT json_agg(attempts.*) FROM attempts) ELSE '[]' END,
+      'endings', CASE WHEN conversations > 0 THEN (SELECT json_object_agg(ending, count) FROM (
+        SELECT ending, count(*) FROM ${runs} AND ending IS NOT NULL GROUP BY 1) endings) END,
       'metrics', (SELECT coalesce(json_agg(metrics), '[]') FROM metrics),
       'latencyMs', (SELECT json_build_object(
         'min', at[1], 'p50', at[2], 'p95', at[3], 'p99', at[4], 'max', at[5], 'mean', mean) FROM latency),
       'errors', (SELECT coalesce(json_agg(errors), '[]') FROM errors),
       'trials', (SELECT json_build_object(
-        'settledItems', count(*) FILTER (WHERE always OR missed),
-        'passedEveryTrial', count(*) FILTER (WHERE always),
+        'settledItems', count(*) FILTER (WHERE passes = ${job.trials} OR missed),
+        'passedEveryTrial', count(*) FILTER (WHERE passes = ${job.trials}), 'count', ${job.trials}::int,
+        'itemsByPasses', (SELECT coalesce(json_agg(counts ORDER BY passes), '[]') FROM (
+          SELECT passes, count(*) AS items FROM items WHERE scored = ${job.trials} GROUP BY passes) counts),
         'flakyItems', count(*) FILTER (WHERE flaky)) FROM items HAVING ${job.trials > 1})
     ) AS summary FROM totals, paid`
 }

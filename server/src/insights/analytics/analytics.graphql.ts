@@ -51,6 +51,10 @@ const Figures = builder.interfaceRef<JobTotals>('AnalyticsFigures').implement({
     runsWithTokens: t.exposeFloat('runsWithTokens', { description: 'The runs that the token sums cover.' }),
     costUsd: t.exposeFloat('costUsd', { nullable: true, description: "Of the agents' calls." }),
     runsWithCost: t.exposeFloat('runsWithCost', { description: 'The runs that `costUsd` covers.' }),
+    simulatorCostUsd: t.exposeFloat('simulatorCostUsd', {
+      nullable: true,
+      description: 'Of the models that played users.',
+    }),
     judgeCostUsd: t.exposeFloat('judgeCostUsd', {
       nullable: true,
       description: 'Of judges and embeddings. It is no part of `costUsd`.',
@@ -58,7 +62,7 @@ const Figures = builder.interfaceRef<JobTotals>('AnalyticsFigures').implement({
     spentUsd: t.exposeFloat('spentUsd', {
       nullable: true,
       description:
-        'All that is known to have been paid: `costUsd`, `judgeCostUsd`, and what active jobs and unfinished retries have spent.',
+        'All that is known to have been paid: `costUsd`, `judgeCostUsd`, `simulatorCostUsd`, and what active jobs and unfinished retries have spent.',
     }),
   }),
 })

@@ -8,49 +8,51 @@ const summaryAs = (alias: string, job: string) =>
   Prisma.raw(`jsonb_to_record(${job}.summary) AS ${alias}(
     passed int, failed int, errored int, unscored int, "scoredItems" int, "latencyMs" jsonb, "runsWithLatency" int,
     "runsWithTokens" int, "inputTokens" int8, "outputTokens" int8,
-    "runsWithCost" int, "costUsd" numeric, "judgeCostUsd" numeric)`)
+    "runsWithCost" int, "costUsd" numeric, "judgeCostUsd" numeric, "simulatorCostUsd" numeric, endings jsonb)`)
 
 /** A job that made all its calls. While it runs it has no summary, and these are null. */
 const ORIGINAL = Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."spentUsd", s.passed, s.failed, s.errored, s.unscored, s."scoredItems" AS items,
     coalesce(s."runsWithLatency", s.passed + s.failed + s.unscored) AS "runsWithLatency",
     (s."latencyMs" -> 'mean')::float8 AS "meanLatencyMs",
-    s."runsWithTokens", s."inputTokens", s."outputTokens", s."runsWithCost", s."costUsd", s."judgeCostUsd"
+    s."runsWithTokens", s."inputTokens", s."outputTokens", s."runsWithCost", s."costUsd", s."judgeCostUsd", s."simulatorCostUsd"
   FROM jobs j, ${summaryAs('s', 'j')} WHERE j.derivation IS NULL`
 
 const IS_WHOLE_RETRY = Prisma.sql`j.derivation = 'RETRY_ERRORS' AND j.status = 'COMPLETED'`
 
 /**
- * A retry's summary less the runs that it copied, which are its source's but for the errored ones. Where those errored
+ * A retry's summary less the runs that it copied, which are its source's but for those that it made again. Where those errored
  * runs had tokens, the copies' tokens are not known. Nor is the latency, since both means are rounded.
  */
 const RETRY = Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."spentUsd", s.passed - o.passed, s.failed - o.failed, s.errored,
-    s.unscored - o.unscored, ceil((o.errored - s.unscored + o.unscored)::float8 / j.trials)::int, NULL, NULL,
+    s.unscored - copied.unscored, ceil((o.errored - s.unscored + o.unscored)::float8 / j.trials)::int, NULL, NULL,
     own."runsWithTokens",
     CASE WHEN own."runsWithTokens" > 0 AND s."inputTokens" >= coalesce(o."inputTokens", 0)
       THEN s."inputTokens" - coalesce(o."inputTokens", 0) END,
     CASE WHEN own."runsWithTokens" > 0 AND s."outputTokens" >= coalesce(o."outputTokens", 0)
       THEN s."outputTokens" - coalesce(o."outputTokens", 0) END,
-    own."runsWithCost", CASE WHEN own."runsWithCost" > 0 THEN greatest(j."spentUsd" - own."judgeCostUsd", 0) END,
-    nullif(own."judgeCostUsd", 0)
+    own."runsWithCost", CASE WHEN own."runsWithCost" > 0 THEN greatest(j."spentUsd" - own."judgeCostUsd" - own."simulatorCostUsd", 0) END,
+    nullif(own."judgeCostUsd", 0), nullif(own."simulatorCostUsd", 0)
   FROM jobs j JOIN "EvaluationJob" source ON source.id = j."sourceId",
     ${summaryAs('s', 'j')}, ${summaryAs('o', 'source')},
-    LATERAL (SELECT o.passed + o.failed + o.unscored AS runs) copied,
+    LATERAL (SELECT o.passed + o.failed + unscored AS runs, unscored
+      FROM (SELECT o.unscored - coalesce((o.endings ->> 'SIMULATOR_FAILED')::int, 0) AS unscored) kept) copied,
     LATERAL (SELECT
       CASE WHEN o."runsWithTokens" <= copied.runs THEN greatest(s."runsWithTokens" - o."runsWithTokens", 0) END
         AS "runsWithTokens",
       greatest(s."runsWithCost" - least(o."runsWithCost", copied.runs), 0) AS "runsWithCost",
-      greatest(s."judgeCostUsd" - coalesce(o."judgeCostUsd", 0), 0) AS "judgeCostUsd") own
+      greatest(s."judgeCostUsd" - coalesce(o."judgeCostUsd", 0), 0) AS "judgeCostUsd",
+      greatest(s."simulatorCostUsd" - coalesce(o."simulatorCostUsd", 0), 0) AS "simulatorCostUsd") own
   WHERE j."sourceId" IS NOT NULL AND ${IS_WHOLE_RETRY}`
 
 /** A re-score calls only judges. An unfinished retry's summary does not tell its own runs from its copies. */
 const SPENDING_ONLY = Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."spentUsd", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-    CASE WHEN j.derivation = 'RESCORE' THEN (j.summary ->> 'judgeCostUsd')::numeric END
+    CASE WHEN j.derivation = 'RESCORE' THEN (j.summary ->> 'judgeCostUsd')::numeric END, NULL
   FROM jobs j WHERE j."sourceId" IS NOT NULL AND NOT (${IS_WHOLE_RETRY})`
 
-const MONEY = ['spentUsd', 'costUsd', 'judgeCostUsd', 'runsWithCost']
+const MONEY = ['spentUsd', 'costUsd', 'judgeCostUsd', 'simulatorCostUsd', 'runsWithCost']
 const RUN_FIGURES =
   'passed, failed, errored, unscored, items, "runsWithLatency", "meanLatencyMs", "runsWithTokens", "inputTokens", "outputTokens"'
 
@@ -95,7 +97,7 @@ const measured = (name: string) => Prisma.raw(`sum("${name}")::float8 AS "${name
 export const TOTALS_COLUMNS = Prisma.sql`
   count(status)::int AS jobs, count(*) FILTER (WHERE status IN ('PENDING', 'RUNNING'))::int AS "activeJobs",
   ${Prisma.join(['passed', 'failed', 'errored', 'unscored', 'runsWithLatency', 'runsWithTokens', 'runsWithCost'].map(counted))},
-  ${Prisma.join(['inputTokens', 'outputTokens', 'costUsd', 'judgeCostUsd'].map(measured))},
+  ${Prisma.join(['inputTokens', 'outputTokens', 'costUsd', 'judgeCostUsd', 'simulatorCostUsd'].map(measured))},
   coalesce(sum((passed + failed + errored) / sqrt(nullif(items, 0))), 0) AS spread,
   sum("runsWithLatency" * "meanLatencyMs") AS "totalLatencyMs",
   (sum("spentUsd") FILTER (WHERE "spentUsd" > 0 OR coalesce("costUsd", "judgeCostUsd") IS NOT NULL))::float8 AS "spentUsd"`

@@ -14,6 +14,7 @@ export interface JobTotals extends OutcomeCounts {
   runsWithCost: number
   costUsd: number | null
   judgeCostUsd: number | null
+  simulatorCostUsd: number | null
   spentUsd: number | null
 }
 
@@ -33,6 +34,7 @@ export const NO_JOBS: JobTotals = {
   runsWithCost: 0,
   costUsd: null,
   judgeCostUsd: null,
+  simulatorCostUsd: null,
   spentUsd: null,
 }
 

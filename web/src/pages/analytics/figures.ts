@@ -23,6 +23,7 @@ export const FIGURES = graphql(`
     costUsd
     runsWithCost
     judgeCostUsd
+    simulatorCostUsd
     spentUsd
   }
 `)

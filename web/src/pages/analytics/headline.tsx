@@ -29,7 +29,7 @@ const Stat = ({ title, value, format, notes }: StatProps) => (
 )
 
 export function HeadlineStats({ totals }: { totals: Figures }) {
-  const { passRateInterval, unscored, meanLatencyMs, costUsd, judgeCostUsd } = totals
+  const { passRateInterval, unscored, meanLatencyMs, costUsd, judgeCostUsd, simulatorCostUsd } = totals
   const tokens = sumTokens(totals)
   return (
     <dl className="flex flex-wrap gap-px overflow-hidden rounded-lg border bg-line">
@@ -67,6 +67,7 @@ export function HeadlineStats({ totals }: { totals: Figures }) {
         notes={[
           costUsd === null ? 'Not reported' : `Over ${formatCoverage(totals.runsWithCost, totals)}`,
           judgeCostUsd !== null && `Judges cost another ${formatDollars(judgeCostUsd)}`,
+          simulatorCostUsd !== null && `Simulated users cost ${formatDollars(simulatorCostUsd)}`,
         ]}
       />
     </dl>

@@ -30,6 +30,9 @@ export const JOB_ACTIONS = graphql(
       agentVersion {
         model
       }
+      summary {
+        simulatorFailures
+      }
       concurrency
       trials
       retries
@@ -109,6 +112,7 @@ export function JobActions({ job }: { job: Job }) {
   const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
   const hasTexts = !getErasureLabel(job)
   const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly && hasTexts
+  const unfinished = job.progress.errored + job.summary.simulatorFailures
   const canDerive = canEdit && isInUse && isWhole
   if (isPendingOrRunning(job)) {
     return (
@@ -127,7 +131,7 @@ export function JobActions({ job }: { job: Job }) {
     <>
       <ExportMenu id={id} />
       {canAdminister && !job.erasedAt && <EraseDialog id={id} noun="job" />}
-      {canDerive && job.progress.errored > 0 && <RetryErrors id={id} errored={job.progress.errored} />}
+      {canDerive && unfinished > 0 && <RetryErrors id={id} errored={unfinished} />}
       {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} />}
       {isInUse && (

@@ -1,3 +1,4 @@
+import { describePassK } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { formatPercentRange, humanizeName } from '../../ui/display/format.ts'
@@ -31,6 +32,8 @@ export const JOB_FIGURES = graphql(`
       outputTokens
       costUsd
       judgeCostUsd
+      simulatorCostUsd
+      reachedMaxTurns
       runsWithCost
       runsWithTokens
       errors {
@@ -45,6 +48,8 @@ export const JOB_FIGURES = graphql(`
       trials {
         passedEveryTrialRate
         flakyItems
+        passHatK
+        passAtK
       }
       metrics {
         label
@@ -85,6 +90,9 @@ function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
       : 'Retried attempts were not recorded.',
     trials?.passedEveryTrialRate != null &&
       `${formatPercent(trials.passedEveryTrialRate)} of items passed every trial, and ${formatCount(trials.flakyItems)} were flaky.`,
+    trials && describePassK(trials),
+    summary.reachedMaxTurns > 0 && `${pluralize(summary.reachedMaxTurns, 'conversation')} reached the turn limit.`,
+    summary.simulatorCostUsd !== null && `The simulated user cost ${formatDollars(summary.simulatorCostUsd)}.`,
     truncated > 0 && `${pluralize(truncated, 'run')} hit a token limit.`,
   ]
   return (

@@ -84,6 +84,7 @@ const RUN_COLUMNS = Object.entries({
   errorClass: 'text',
   scores: 'jsonb',
   transcript: 'text',
+  ending: 'text',
 })
 
 const RUN_NAMES = RUN_COLUMNS.map(([name]) => `"${name}"`).join(', ')

@@ -92,6 +92,7 @@ export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt
       latencyMs: outcome.latencyMs,
       httpStatus: log.httpStatus,
       attempts: log.attempts,
+      ending: outcome.conversation?.ending,
       simulatorCostUsd: task.simulatorCostUsd,
     }
     if ('error' in outcome) return { run: Object.assign(run, toErrorColumns(outcome)) }

@@ -72,9 +72,10 @@ export function createRunExecutor(
       return task.recordAttempts(await grade(task, ungraded, readTranscript(ungraded, work.item)))
     }
     const stored = sourceRun && (await sourceRun(work))
-    // A re-score copies the runs that errored, and a retry the others.
-    if (stored && (stored.outcome === 'ERRORED') === (job.derivation === 'RESCORE')) return stored
-    if (stored && job.derivation === 'RESCORE') return task.recordAttempts(await regrade(task, stored))
+    // A re-score copies the runs that errored, and a retry those that came to their end.
+    if (stored && job.derivation === 'RESCORE')
+      return stored.outcome === 'ERRORED' ? stored : task.recordAttempts(await regrade(task, stored))
+    if (stored && stored.outcome !== 'ERRORED' && stored.ending !== 'SIMULATOR_FAILED') return stored
     const { run, transcript } = await ask(task)
     return task.recordAttempts(transcript ? await grade(task, run, transcript) : run)
   }

@@ -10,7 +10,10 @@ type Maybe<Keys extends string, Value> = Partial<Record<Keys, Value | null | und
 export interface FinishedRun
   extends
     Maybe<keyof Usage | 'firstTokenMs' | 'httpStatus' | 'judgeCostUsd' | 'simulatorCostUsd', number>,
-    Maybe<'prompt' | 'output' | 'reasoning' | 'toolCalls' | 'transcript' | 'finishReason' | 'error', string> {
+    Maybe<
+      'prompt' | 'output' | 'reasoning' | 'toolCalls' | 'transcript' | 'ending' | 'finishReason' | 'error',
+      string
+    > {
   sequence: number
   trial: number
   outcome: RunOutcome

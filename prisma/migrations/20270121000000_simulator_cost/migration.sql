@@ -1,1 +1,0 @@
-ALTER TABLE "Run" ADD COLUMN "simulatorCostUsd" DECIMAL(30,12);
