@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { headersSchema } from './headers.ts'
 import { exactJsonSchema, displayJsonSchema, storedSetting } from './json-setting.ts'
-import { httpUrl, prose, text } from './validation.ts'
+import { httpUrl, prose, text, valueName } from './validation.ts'
 import { authSchema } from './auth.ts'
 
 export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL'] as const
@@ -47,7 +47,7 @@ export const agentVersionSchema = z.object({
   usage: jsonPath.optional().describe('JSONPath of the token counts and cost in the reply.'),
   toolCalls: jsonPath.optional().describe('JSONPath of the tool calls in the reply.'),
   extract: z
-    .record(z.string().regex(/^[a-z]\w{0,49}$/i, 'must be a letter, and then letters, digits or _'), jsonPath)
+    .record(valueName, jsonPath)
     .refine((paths) => Object.keys(paths).length <= 20, 'may name at most 20 values')
     .optional()
     .describe(

@@ -2,8 +2,8 @@
 import * as z from 'zod'
 import { headersSchema } from './headers.ts'
 import { exactJsonSchema, jsonSchema } from './json-setting.ts'
-import type { storedProfileSchema } from './stored-profile.ts'
-import { httpUrl, prose, share, text } from './validation.ts'
+import { ARGUMENT_MATCHES, RETRIEVAL_MEASURES, TOOL_CALL_MODES, type storedProfileSchema } from './stored-profile.ts'
+import { httpUrl, prose, share, text, valueName } from './validation.ts'
 import { PRESETS, type Preset } from '../presets.ts'
 
 export const metricLabel = text(100).trim().min(1)
@@ -34,7 +34,11 @@ function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, pa
 const flag = z.boolean().default(false)
 const template = text(100_000).min(1)
 const VALUE_HELP = 'May use {{column}} and {{expected}}. The expected value by default.'
+const graded = {
+  of: valueName.optional().describe("A value that the agent's `extract` names, to read in place of the output."),
+}
 const compared = {
+  ...graded,
   value: z
     .union([template, z.array(template).min(1).max(10_000)], { error: 'must be a text, or a list of texts' })
     .optional()
@@ -49,17 +53,61 @@ const isMinBelowMax = ({ min = -Infinity, max = Infinity }: { min?: number | und
   min <= max
 const OUT_OF_ORDER = 'has a min above its max'
 
-const expectedTool = z.union(
-  [text(200).min(1), z.strictObject({ name: text(200).min(1), arguments: exactJsonSchema.optional() })],
-  {
-    error: 'must be a name, or a name with arguments',
-  },
-)
+const toolName = text(200).min(1)
+const toolNames = z.array(toolName).min(1).max(100)
+const expectedTool = z.union([toolName, z.strictObject({ name: toolName, arguments: exactJsonSchema.optional() })], {
+  error: 'must be a name, or a name with arguments',
+})
+
+const toolCallMatch = metric('TOOL_CALL_MATCH', 'The calls to tools are the expected ones, and break no rule.', {
+  tools: z.array(expectedTool).max(100).optional(),
+  column: text(200).min(1).optional().describe("The column that lists each item's tools."),
+  mode: z
+    .enum(TOOL_CALL_MODES)
+    .optional()
+    .describe('How the calls are held against the expected ones. By default each must be made, and others may be.'),
+  argumentMatch: z
+    .enum(ARGUMENT_MATCHES)
+    // The default is left out, so that a profile which spells it out makes the same version.
+    .transform((match) => (match === 'SUBSET' ? undefined : match))
+    .optional()
+    .describe('SUBSET, the default, allows further arguments.'),
+  ordered: flag,
+  only: toolNames.optional().describe('The tools to compare and to count. Calls to others are ignored.'),
+  forbidden: toolNames.optional().describe('Tools that must never be called.'),
+  maxCalls: z.int().min(0).optional().describe('The most calls that pass.'),
+  before: z
+    .array(
+      z
+        .array(toolName)
+        .length(2, 'must be two tools, such as [find_order, refund]')
+        .refine(([first, second]) => first !== second, 'must be two different tools'),
+    )
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('Pairs of tools. The second must not be called until the first has been.'),
+})
+  .refine(({ tools, column }) => tools === undefined || column === undefined, 'needs either tools or a column')
+  .refine(
+    ({ tools, column, forbidden, maxCalls, before }) =>
+      (tools ?? column ?? forbidden ?? maxCalls ?? before) !== undefined,
+    'needs either tools or a column, or one of forbidden, maxCalls and before',
+  )
+  .refine(
+    ({ tools, column, forbidden, maxCalls, before, mode, argumentMatch, ordered }) =>
+      (tools ?? column) !== undefined ||
+      (forbidden ?? maxCalls ?? before) === undefined ||
+      !(mode ?? argumentMatch ?? ordered),
+    'needs tools or a column for its mode, argumentMatch or ordered to apply to',
+  )
+  .refine(({ mode, ordered }) => !(ordered && mode === 'UNORDERED'), 'takes either ordered or mode: UNORDERED')
 
 const provider = text(200).trim().min(1).describe('The name or id of a provider.')
 const model = text(200).trim().min(1).optional().describe("The provider's default if left out.")
 
 const judge = {
+  ...graded,
   provider,
   model,
   rubric: text(20_000)
@@ -71,7 +119,7 @@ const judge = {
     .trim()
     .min(1)
     .optional()
-    .describe('The column with the source text. One named "context" by default.'),
+    .describe('The column with the source text. By default, what was retrieved, or else a column named "context".'),
   threshold: share.default(0.7),
   parameters: exactJsonSchema.optional().describe('For the judge, such as temperature.'),
 }
@@ -90,6 +138,7 @@ export const metricSchema = z.discriminatedUnion('type', [
     .refine(({ all, negate }) => !(all && negate), 'takes either all or negate, which already forbids every entry')
     .refine(({ all, list }) => !(all && list === 'WHOLE'), 'takes either all or list: WHOLE'),
   metric('REGEX_MATCH', 'The output matches the pattern.', {
+    ...graded,
     pattern: text(2000).min(1),
     fullMatch: flag,
     negate: flag,
@@ -108,8 +157,9 @@ export const metricSchema = z.discriminatedUnion('type', [
       'takes either min and max, or value and tolerance',
     ),
   metric('CHOICE_MATCH', 'The letter that the output finally chose is the expected one.', compared),
-  metric('JSON_VALID', 'The output is JSON that fits the schema.', { schema: jsonSchema.optional() }),
+  metric('JSON_VALID', 'The output is JSON that fits the schema.', { ...graded, schema: jsonSchema.optional() }),
   metric('JSON_MATCH', 'The output equals the expected JSON, whatever the key order.', {
+    ...graded,
     value: template.optional().describe(VALUE_HELP),
     subset: flag,
   }),
@@ -117,8 +167,9 @@ export const metricSchema = z.discriminatedUnion('type', [
     ...compared,
     threshold: share.default(0.5),
   }),
-  metric('NON_EMPTY', 'The output is not blank.', {}),
+  metric('NON_EMPTY', 'The output is not blank.', graded),
   metric('LENGTH', "The output's character count is in range.", {
+    ...graded,
     min: z.int().min(0).optional(),
     max: z.int().min(0).optional(),
   })
@@ -127,11 +178,13 @@ export const metricSchema = z.discriminatedUnion('type', [
   metric('LATENCY', 'The call took no longer than the threshold.', ceiling('milliseconds')),
   metric('COST', 'The call cost no more than the threshold.', ceiling('US dollars')),
   metric('TOKEN_COUNT', 'The call used no more tokens than the threshold.', ceiling('input and output tokens')),
-  metric('TOOL_CALL_MATCH', 'The expected tools were called, with the expected arguments where given.', {
-    tools: z.array(expectedTool).max(100).optional(),
-    column: text(200).min(1).optional().describe("The column that lists each item's tools."),
-    ordered: flag,
-  }).refine(({ tools, column }) => (tools === undefined) !== (column === undefined), 'needs either tools or a column'),
+  toolCallMatch,
+  metric('RETRIEVAL', 'The documents that were retrieved are the relevant ones.', {
+    column: text(200).min(1).describe("The column with each item's relevant ids, or its ids with their grades."),
+    measure: z.enum(RETRIEVAL_MEASURES).default('RECALL'),
+    k: z.int().min(1).max(1_000_000).optional().describe('How many of the first documents count. All by default.'),
+    threshold: share.optional().describe('By default, half of the best score that the item allows.'),
+  }),
   metric('SEMANTIC_SIMILARITY', 'The embeddings of the output and the expected value are close.', {
     ...compared,
     provider,
@@ -142,6 +195,7 @@ export const metricSchema = z.discriminatedUnion('type', [
   metric('HALLUCINATION_DETECTION', 'A judge model finds every claim supported by the context.', judge),
   metric('CITATION_VERIFICATION', 'A judge model finds every citation real and rightly used.', judge),
   metric('CUSTOM', 'Your HTTP scorer says so.', {
+    ...graded,
     url: httpUrl.describe('A key in it is encrypted if it has a name such as api_key, or is written {{secret:VALUE}}.'),
     headers: headersSchema.optional(),
     version: text(200)

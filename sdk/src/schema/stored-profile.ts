@@ -2,6 +2,10 @@
 import * as z from 'zod'
 import { storedSetting } from './json-setting.ts'
 
+export const TOOL_CALL_MODES = ['EXACT', 'UNORDERED', 'SUPERSET', 'SUBSET'] as const
+export const ARGUMENT_MATCHES = ['SUBSET', 'EXACT', 'IGNORE'] as const
+export const RETRIEVAL_MEASURES = ['RECALL', 'PRECISION', 'MRR', 'NDCG'] as const
+
 function stored<Type extends string, Shape extends z.ZodRawShape>(type: Type, options: Shape) {
   /** `ifExpected` is only in jobs of 0.4.0 and before, whose default metric skipped an item with no expected value. */
   const shared = { label: z.string(), weight: z.number(), ifExpected: z.literal(true).optional() }
@@ -11,35 +15,54 @@ function stored<Type extends string, Shape extends z.ZodRawShape>(type: Type, op
 
 const [maybeText, maybeNumber] = [z.string().optional(), z.number().optional()]
 const [flag, threshold] = [z.boolean(), z.number()]
+const maybeTexts = z.array(z.string()).optional()
+const of = maybeText
 const storedValue = {
+  of,
   value: z.union([z.string(), z.array(z.string())]).optional(),
   list: z.enum(['ANY', 'WHOLE']).optional(),
 }
 const storedModel = { provider: z.string(), model: maybeText, threshold }
-const storedJudge = { ...storedModel, rubric: maybeText, context: maybeText, parameters: storedSetting.optional() }
+const storedJudge = { ...storedModel, of, rubric: maybeText, context: maybeText, parameters: storedSetting.optional() }
 const storedTool = z.union([z.string(), z.object({ name: z.string(), arguments: storedSetting.optional() })])
 
 /** A metric as a profile version pins it: labelled, and without its secrets. */
 const storedMetricSchema = z.discriminatedUnion('type', [
   stored('EXACT_MATCH', { ...storedValue, caseSensitive: flag }),
   stored('CONTAINS', { ...storedValue, caseSensitive: flag, negate: flag, all: flag.optional() }),
-  stored('REGEX_MATCH', { pattern: z.string(), fullMatch: flag, negate: flag }),
+  stored('REGEX_MATCH', { of, pattern: z.string(), fullMatch: flag, negate: flag }),
   stored('NUMERIC_MATCH', { ...storedValue, tolerance: z.number(), min: maybeNumber, max: maybeNumber }),
   stored('CHOICE_MATCH', storedValue),
-  stored('JSON_VALID', { schema: storedSetting.optional() }),
-  stored('JSON_MATCH', { value: maybeText, subset: flag }),
+  stored('JSON_VALID', { of, schema: storedSetting.optional() }),
+  stored('JSON_MATCH', { of, value: maybeText, subset: flag }),
   stored('TOKEN_F1', { ...storedValue, threshold }),
-  stored('NON_EMPTY', {}),
-  stored('LENGTH', { min: maybeNumber, max: maybeNumber }),
+  stored('NON_EMPTY', { of }),
+  stored('LENGTH', { of, min: maybeNumber, max: maybeNumber }),
   stored('LATENCY', { threshold }),
   stored('COST', { threshold }),
   stored('TOKEN_COUNT', { threshold }),
-  stored('TOOL_CALL_MATCH', { tools: z.array(storedTool).optional(), column: maybeText, ordered: flag }),
+  stored('TOOL_CALL_MATCH', {
+    tools: z.array(storedTool).optional(),
+    column: maybeText,
+    mode: z.enum(TOOL_CALL_MODES).optional(),
+    argumentMatch: z.enum(ARGUMENT_MATCHES).optional(),
+    ordered: flag,
+    only: maybeTexts,
+    forbidden: maybeTexts,
+    maxCalls: maybeNumber,
+    before: z.array(z.array(z.string())).optional(),
+  }),
+  stored('RETRIEVAL', {
+    column: z.string(),
+    measure: z.enum(RETRIEVAL_MEASURES),
+    k: maybeNumber,
+    threshold: maybeNumber,
+  }),
   stored('SEMANTIC_SIMILARITY', { ...storedValue, ...storedModel }),
   stored('LLM_JUDGE', storedJudge),
   stored('HALLUCINATION_DETECTION', storedJudge),
   stored('CITATION_VERIFICATION', storedJudge),
-  stored('CUSTOM', { url: z.string(), headerNames: z.array(z.string()), version: maybeText, threshold }),
+  stored('CUSTOM', { of, url: z.string(), headerNames: z.array(z.string()), version: maybeText, threshold }),
 ])
 
 const storedSimulatorSchema = z.object({

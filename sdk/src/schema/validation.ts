@@ -17,6 +17,9 @@ export const email = text(254)
   .toLowerCase()
   .regex(z.regexes.html5Email, 'must be an e-mail address, such as name@example.com')
 
+/** Of a value that an agent's `extract` takes from its reply. */
+export const valueName = z.string().regex(/^[A-Za-z]\w{0,49}$/, 'must be a letter, and then letters, digits or _')
+
 export const share = z.number().min(0).max(1)
 
 export const httpUrl = text(2000)

@@ -1,44 +1,141 @@
 // Takes from a reply the values that an agent's `extract` and `session` name. What a path does not find is unknown.
-import { getMember, tryParseJsonFast, jsonToText, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { errorMessage } from '@broks-forge/sdk/errors'
+import {
+  getAtPath,
+  isJsonObject,
+  stringifyJson,
+  tryParseJson,
+  tryParseJsonFast,
+  type Json,
+  type JsonObject,
+} from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
-import { compileJsonPath } from '../platform/json-path.ts'
+import { isTooDeep, MAX_DEPTH } from '../datasets/limits.ts'
+import { compileJsonPath, parsePathSteps } from '../platform/json-path.ts'
 import { replyText, type Reply } from '../platform/network/outbound.ts'
-import type { AnswerDocument } from './replies/answer.ts'
-import { valueAt } from './replies/usual-paths.ts'
-import { parseStreamEvents } from './replies/stream-events.ts'
+import { UnreadableReply } from '../platform/network/send.ts'
+import { readDocuments, withoutRepeats } from './documents.ts'
+import { parseStreamEvents, type StreamEvent } from './replies/stream-events.ts'
 
-function toDocuments(found: Json | undefined): AnswerDocument[] | null {
-  if (found == null) return null
-  return [found].flat().map((document) => {
-    const text = getMember(document, 'text')
-    return { id: jsonToText(getMember(document, 'id') ?? document), text: text == null ? null : jsonToText(text) }
-  })
+const MAX_LENGTH = 2_000_000
+
+/** A whole reply, or an event of a stream. A path is followed in `json`, and `exact` is the same with its numbers' digits. */
+interface Piece {
+  json: Json
+  exact(): Json
+}
+
+function toPiece(text: string, json = tryParseJsonFast(text) ?? null): Piece {
+  let exact: Json | undefined
+  // The exact parser refuses a repeated key, which the quick one has settled.
+  return { json, exact: () => (exact ??= tryParseJson(text) ?? json) }
+}
+
+const wrapPiece = ({ json, exact }: Piece, wrap: (value: Json) => Json): Piece => ({
+  json: wrap(json),
+  exact: () => wrap(exact()),
+})
+
+const isContainer = (value: Json | undefined) => Array.isArray(value) || isJsonObject(value)
+
+/** A path that could match several values always gives a list, so that its shape does not depend on their number. */
+function compileValuePath(path: string, field: string) {
+  const locate = compileJsonPath(path, field)
+  const steps = parsePathSteps(path)
+  const prefixes = steps.map((step, count) => ({
+    ...step,
+    locateParent: compileJsonPath(['$', ...steps.slice(0, count).map(({ text }) => text)].join(''), field),
+  }))
+  const choosesEvents = steps[0]?.text.startsWith('[?') === true
+
+  function find({ json, exact }: Piece, skippedSteps = 0): Json | undefined {
+    const values = locate(json).map((location) => {
+      const value = getAtPath(json, location) ?? null
+      return typeof value === 'string' ? value : (getAtPath(exact(), location) ?? null)
+    })
+    return values.length > 0 && steps.slice(skippedSteps).some(({ isSingular }) => !isSingular) ? values : values[0]
+  }
+
+  /** Whether the path ends at a list that is there, and has nothing for its wildcard or filter. A missing key is unknown. */
+  function findsEmptyList({ json }: Piece) {
+    const last = prefixes.findLast(({ locateParent }) => locateParent(json).length > 0)
+    if (!last || last.isSingular || last.text.startsWith('..')) return false
+    return last.locateParent(json).every((location) => isContainer(getAtPath(json, location)))
+  }
+
+  const findOrEmpty = (piece: Piece) => {
+    const value = find(piece)
+    return value === undefined && findsEmptyList(piece) ? [] : value
+  }
+
+  /** A path that starts with a filter chooses events, by their keys or as `{ event, data }` by their names. */
+  function findInEvent({ name, data, json }: StreamEvent) {
+    const piece = toPiece(data, json)
+    if (!choosesEvents) return findOrEmpty(piece)
+    const forms = [(value: Json) => [value], (value: Json) => [{ event: name ?? null, data: value }]]
+    const chosen = forms
+      .map((form) => wrapPiece(piece, form))
+      .find((each) => prefixes[1]?.locateParent(each.json).length ?? locate(each.json).length)
+    if (!chosen) return undefined
+    const value = find(chosen, 1)
+    return value === undefined && findsEmptyList(chosen) ? [] : value
+  }
+
+  /** Gives the value of each event that has one, or of the whole reply. */
+  return (reply: Piece | StreamEvent[]) => {
+    let values: (Json | undefined)[]
+    try {
+      values = Array.isArray(reply) ? reply.map(findInEvent) : [findOrEmpty(reply)]
+    } catch (error) {
+      throw new UnreadableReply(`The path in ${field} could not be followed: ${errorMessage(error)}`)
+    }
+    const found = values.filter((value) => value !== undefined)
+    if (found.some((value) => isTooDeep(value)))
+      throw new UnreadableReply(`The value at ${field} is nested over ${MAX_DEPTH} deep.`)
+    return found
+  }
+}
+
+/** Many streams have every key in every event, and null where it says nothing. */
+const pickLast = (values: Json[]) => values.findLast((value) => value !== null) ?? values[0]
+
+/** A stream may send its documents one by one, or all of them again and again. */
+function gatherDocuments(values: Json[]) {
+  const lists = values.filter((value) => value !== null).map(readDocuments)
+  return lists.length > 1 ? withoutRepeats(lists.flat()) : (lists[0] ?? null)
+}
+
+function refuseTooLong(values: JsonObject) {
+  const lengths = Object.entries(values).map(([name, value]) => ({ name, length: stringifyJson(value).length }))
+  if (lengths.reduce((sum, { length }) => sum + length, 0) <= MAX_LENGTH) return
+  const [longest] = lengths.sort((a, b) => b.length - a.length)
+  throw new UnreadableReply(
+    `The values that \`extract\` names are over the limit of 2 MB a reply. Give extract.${longest?.name} a narrower path.`,
+  )
 }
 
 /** Null for an agent that names nothing. Throws for a path that is not valid. */
 export function createExtractor({ extract = {}, session }: Pick<AgentSettings, 'extract' | 'session'>) {
-  const paths = Object.entries(extract).map(([name, path]) => [name, compileJsonPath(path, `extract.${name}`)] as const)
-  const sessionPath = session ? compileJsonPath(session, 'session') : undefined
-  if (paths.length === 0 && !sessionPath) return null
+  const { documents: documentsPath, ...others } = extract
+  const findDocuments = documentsPath ? compileValuePath(documentsPath, 'extract.documents') : undefined
+  const paths = Object.entries(others).map(([name, path]) => [name, compileValuePath(path, `extract.${name}`)] as const)
+  const findSession = session ? compileValuePath(session, 'session') : undefined
+  if (paths.length === 0 && !findDocuments && !findSession) return null
 
   return (reply: Reply) => {
-    const text = replyText(reply)
-    const pieces = parseStreamEvents(reply) ?? [{ json: tryParseJsonFast(text), data: text }]
-    /** In a stream, the last event that has the value counts. */
-    function find(locate: ReturnType<typeof compileJsonPath>) {
-      for (const { json, data } of pieces.toReversed()) {
-        const value = json === undefined ? undefined : valueAt(locate(json), json, data)
-        if (value !== undefined) return value
-      }
-      return undefined
-    }
-    const { documents, ...values }: JsonObject = Object.fromEntries(
-      paths.map(([name, locate]) => [name, find(locate)]).filter(([, value]) => value !== undefined),
+    const source = parseStreamEvents(reply) ?? toPiece(replyText(reply))
+    const documents = findDocuments ? gatherDocuments(findDocuments(source)) : null
+    const values: JsonObject = Object.fromEntries(
+      paths.map(([name, find]) => [name, pickLast(find(source))]).filter(([, value]) => value !== undefined),
     )
+    refuseTooLong({ ...values, documents })
     return {
-      documents: toDocuments(documents),
+      documents,
       extracted: Object.keys(values).length > 0 ? values : null,
-      session: sessionPath && find(sessionPath),
+      session:
+        findSession?.(source)
+          .flat()
+          .findLast((id) => id !== null && id !== '') ?? undefined,
     }
   }
 }

@@ -16,7 +16,7 @@ interface Options {
 const isScalar = (value: Json) => !Array.isArray(value) && !isJsonObject(value)
 
 /** A spreadsheet's cell holds a list as text: as JSON, or in Python's quotes where pandas wrote it. */
-function listInText(text: string) {
+export function listInText(text: string) {
   if (!/^\s*\[[^]*\]\s*$/.test(text)) return undefined
   const json = tryParseJson(text)
   if (json !== undefined || !/^\s*\[\s*(['"])[^]*['"]\s*\]\s*$/.test(text)) return json

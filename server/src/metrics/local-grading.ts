@@ -1,10 +1,13 @@
 // The metrics that call nobody. Grading that could take long runs on a thread, where it has a time limit.
 import { randomUUID } from 'node:crypto'
 import { systemErrorCode } from '@broks-forge/sdk/errors'
-import { stringifyJson, type Json } from '@broks-forge/sdk/json'
+import { stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
+import type { ToolCall } from '../agents/replies/parsed-reply.ts'
+import type { Transcript } from '../agents/transcript.ts'
 import { FairQueue } from '../platform/concurrency/fair-queue.ts'
 import { createThreadPool } from '../platform/concurrency/threads.ts'
+import { findValueName } from './extracted-value.ts'
 import type { GradingThread } from './grading-thread.ts'
 import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import { unscored, type LocalSample } from './scorer.ts'
@@ -22,6 +25,22 @@ const withThread = createThreadPool<GradingThread>('grading-thread', { maxOldGen
 /** One thread for a job, so that its slow answers hold up no other job's. */
 const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
 
+const withoutResults = (calls: ToolCall[] | null) => calls && calls.map(({ result: _result, ...call }) => call)
+
+/** What these metrics can read of a transcript, beside its output and its amounts. */
+const selectRest = (
+  { toolCalls, documents, extracted, conversation }: Transcript,
+  readsTexts: boolean,
+): JsonObject => ({
+  toolCalls: withoutResults(toolCalls),
+  documents: readsTexts ? documents : documents && documents.map(({ id }) => ({ id })),
+  extracted,
+  ...(conversation &&
+    !toolCalls && {
+      conversation: { turns: conversation.turns.map((turn) => ({ toolCalls: withoutResults(turn.toolCalls) })) },
+    }),
+})
+
 /** Gives a score for each of the metrics, in order. */
 export function createLocalGrader(metrics: Metric[]) {
   const id = randomUUID()
@@ -33,32 +52,37 @@ export function createLocalGrader(metrics: Metric[]) {
     0,
   )
   const readsColumns = variables.some((name) => name !== 'expected')
+  const readsRest = metrics.some(
+    (metric) => metric.type === 'TOOL_CALL_MATCH' || metric.type === 'RETRIEVAL' || findValueName(metric),
+  )
+  const readsTexts = metrics.some((metric) => findValueName(metric) === 'documents')
   let maxSteps = MAX_STEPS
 
-  function estimateSteps({ item, transcript }: LocalSample, toolCalls: string | null) {
+  function estimateSteps({ item, transcript }: LocalSample, rest: number) {
     const values =
       (item.expected?.length ?? 0) + (readsColumns ? (item.columns?.length ?? 0) + (item.input?.length ?? 0) : 0)
-    const length = 1 + transcript.output.length + (toolCalls?.length ?? 0)
+    const length = 1 + transcript.output.length + rest
     return length * (stepsACharacter + values / CHARACTERS_PER_ENTRY) + values * scorers.length
   }
 
   return (sample: LocalSample): Score[] | Promise<Score[]> => {
     const { transcript, lookUp } = sample
-    const steps = estimateSteps(sample, transcript.toolCalls && stringifyJson(transcript.toolCalls))
+    const rest = readsRest ? selectRest(transcript, readsTexts) : undefined
+    const steps = estimateSteps(sample, rest ? stringifyJson(rest).length : 0)
     if (steps <= maxSteps) {
       const began = performance.now()
       const scores = scorers.map((scorer) => scoreSafely(scorer, sample) as Score)
       if (steps > MIN_STEPS && performance.now() - began > SLOW_MS) maxSteps = steps / 2
       return scores
     }
-    const { output, latencyMs, costUsd, inputTokens, outputTokens, toolCalls, documents, extracted } = transcript
+    const { output, latencyMs, costUsd, inputTokens, outputTokens } = transcript
     const values = variables.flatMap((name) =>
       lookUp(name) === undefined ? [] : [[name, lookUp(name) as Json] as const],
     )
     const sent = {
       plain: { output, latencyMs, costUsd, inputTokens, outputTokens },
       // A copy for a thread would lose the class of exact numbers.
-      json: stringifyJson({ toolCalls, documents, extracted, values: Object.fromEntries(values) }),
+      json: stringifyJson({ ...rest, values: Object.fromEntries(values) }),
     }
     return queue
       .run(id, undefined, () =>

@@ -60,6 +60,26 @@ const ListReading = describedEnum('ListReading', 'How a metric reads an expected
   WHOLE: 'The list is one value.',
 })
 
+const ToolCallMode = describedEnum('ToolCallMode', 'How the calls that were made are held against the expected ones.', {
+  EXACT: 'The same calls, in the same order.',
+  UNORDERED: 'The same calls, in any order.',
+  SUPERSET: 'Every expected call, and perhaps others.',
+  SUBSET: 'No call beyond the expected ones.',
+})
+
+const ArgumentMatch = describedEnum('ArgumentMatch', "How a call's arguments are held against the expected ones.", {
+  SUBSET: 'It has them, and perhaps others. This is the default.',
+  EXACT: 'It has them, and no others.',
+  IGNORE: 'Only its name counts.',
+})
+
+const RetrievalMeasure = describedEnum('RetrievalMeasure', 'A measure of a ranked list, as trec_eval defines it.', {
+  RECALL: 'The share of the relevant documents that were retrieved.',
+  PRECISION: 'The share of the retrieved documents that are relevant.',
+  MRR: 'One over the rank of the first relevant document.',
+  NDCG: 'The grades, discounted by rank, as a share of those of the best order.',
+})
+
 const MetricInput = builder.inputType('MetricInput', {
   description: 'A metric. An option that its type does not take is an error.',
   fields: (t) => ({
@@ -71,6 +91,7 @@ const MetricInput = builder.inputType('MetricInput', {
       description: 'Limits it to items with these column values, as `{category: ["billing", "refunds"]}`.',
     }),
     threshold: t.float(takenBy('threshold')),
+    of: t.string(takenBy('of')),
     value: t.string(takenBy('value')),
     values: t.stringList({
       description: `In place of \`value\`, a list of alternatives. ${takenBy('list').description}`,
@@ -89,6 +110,14 @@ const MetricInput = builder.inputType('MetricInput', {
     tools: t.field({ type: 'JSON', ...takenBy('tools') }),
     column: t.string(takenBy('column')),
     ordered: t.boolean(takenBy('ordered')),
+    mode: t.field({ type: ToolCallMode, ...takenBy('mode') }),
+    argumentMatch: t.field({ type: ArgumentMatch, ...takenBy('argumentMatch') }),
+    only: t.stringList(takenBy('only')),
+    forbidden: t.stringList(takenBy('forbidden')),
+    maxCalls: t.int(takenBy('maxCalls')),
+    before: t.field({ type: t.listRef(t.listRef('String')), ...takenBy('before') }),
+    measure: t.field({ type: RetrievalMeasure, ...takenBy('measure') }),
+    k: t.int(takenBy('k')),
     provider: t.id(takenBy('provider')),
     model: t.string(takenBy('model')),
     rubric: t.string(takenBy('rubric')),

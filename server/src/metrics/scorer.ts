@@ -1,6 +1,6 @@
 import { truncate } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
-import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
+import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
 import type { Transcript } from '../agents/transcript.ts'
 import type { Item } from '../datasets/items/item.ts'
 import { CallFailed, UnreadableReply } from '../platform/network/send.ts'
@@ -13,6 +13,10 @@ export interface Sample {
   item: Item
   transcript: Transcript
   lookUp: Lookup
+  /** The agent says what it retrieves, so a transcript without documents lacks something. */
+  expectsDocuments?: boolean | undefined
+  /** What the agent said, where a metric's `of` has put a value in the place of the transcript's output. */
+  reply?: string | undefined
   /** Calls a scorer's own server, and gives its reply's text. */
   post(endpoint: { url: string; headerNames: string[] }, body: Json): Promise<string>
   models(providerId: string): Models
@@ -53,6 +57,13 @@ export function unscoredIfMissing(needs: Placeholder[], { lookUp }: Sample) {
   return missing
     ? unscored(`The item has no ${missing.name === 'expected' ? 'expected value' : `"${missing.name}"`}.`)
     : null
+}
+
+/** A column is named plainly, or as a template names it: `{{tools?}}` and `tools?` may be blank. */
+export function toColumnPlaceholder(column: string): Placeholder {
+  const [only, more] = parseTemplate(column.startsWith('{{') ? column : `{{${column}}}`)
+  const isPlain = typeof only !== 'object' || more !== undefined || !/[?}]$/.test(column)
+  return isPlain ? { name: column, optional: false } : only
 }
 
 /** NFC, not NFKC: the same letter in two encodings is equal, but x² is not x2. */

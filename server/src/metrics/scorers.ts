@@ -1,5 +1,6 @@
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
+import { withExtractedValue } from './extracted-value.ts'
 import type { Scorer } from './scorer.ts'
 import { cost, latency, tokenCount } from './scorers/ceilings.ts'
 import { choiceMatch } from './scorers/choice-match.ts'
@@ -13,6 +14,7 @@ import { length } from './scorers/length.ts'
 import { nonEmpty } from './scorers/non-empty.ts'
 import { numericMatch } from './scorers/numeric-match.ts'
 import { regexMatch } from './scorers/regex-match.ts'
+import { retrieval } from './scorers/retrieval.ts'
 import { semanticSimilarity } from './scorers/semantic-similarity.ts'
 import { tokenF1 } from './scorers/token-f1.ts'
 import { toolCallMatch } from './scorers/tool-call-match.ts'
@@ -32,6 +34,7 @@ const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
   COST: cost,
   TOKEN_COUNT: tokenCount,
   TOOL_CALL_MATCH: toolCallMatch,
+  RETRIEVAL: retrieval,
   SEMANTIC_SIMILARITY: semanticSimilarity,
   LLM_JUDGE: judge,
   HALLUCINATION_DETECTION: judge,
@@ -40,7 +43,8 @@ const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
 }
 
 /** Throws for options that can never work, such as a bad pattern or schema. */
-export const buildScorer = (metric: Metric) => (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric)
+export const buildScorer = (metric: Metric) =>
+  withExtractedValue(metric, (SCORERS[metric.type] as (metric: Metric) => Scorer)(metric))
 
 /** As `buildScorer`, with an error that names the metric. */
 export function createScorer(metric: Metric): Scorer {

@@ -28,6 +28,8 @@ const compile = (path: string) =>
 export const parsePathSteps = (path: string) =>
   compile(path).segments.map((segment) => ({
     text: segment.toString(),
+    /** It matches one value at most. */
+    isSingular: compile(`$${segment.toString()}`).singularQuery(),
     keys: segment.selectors.flatMap((selector) => ('name' in selector ? String(selector.name) : [])),
   }))
 

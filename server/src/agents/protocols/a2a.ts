@@ -18,8 +18,17 @@ import { finalText } from '../../providers/backends/final-text.ts'
 import { contentText, findNewMessages, ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol, AgentRequest, Session } from './protocol.ts'
 import { toAnswer, visibleToolCalls, type Answer } from '../replies/answer.ts'
-import { firstAt, partsOfType, reasoningPart, stringOrNull, textPart, type ReplyPart } from '../replies/parsed-reply.ts'
+import {
+  firstAt,
+  isContent,
+  partsOfType,
+  reasoningPart,
+  stringOrNull,
+  textPart,
+  type ReplyPart,
+} from '../replies/parsed-reply.ts'
 import { callPart, readToolCall, createToolCall } from '../replies/tool-calls.ts'
+import { readCallId, resultPart } from '../replies/tool-results.ts'
 import { readUsage } from '../replies/usage.ts'
 
 interface Dialect {
@@ -76,9 +85,10 @@ const readTaskState = (result: Json) =>
 function readPart(part: Json): ReplyPart[] {
   const [content, mark] = [PART(part), MARK(part)]
   if (content === undefined) return [{ type: 'file' }]
-  if (mark === 'function_call') return [callPart(readToolCall(content))]
+  if (mark === 'function_call') return [callPart(readToolCall(content), readCallId(content))]
   if (mark === 'executable_code') return [callPart(createToolCall('code_execution', content))]
-  if (mark === 'function_response' || mark === 'code_execution_result') return []
+  if (mark === 'function_response') return [resultPart(content, readCallId(content))]
+  if (mark === 'code_execution_result') return [resultPart({ name: 'code_execution', result: content })]
   return IS_THOUGHT(part) ? reasoningPart(jsonToText(content)) : textPart(jsonToText(content))
 }
 
@@ -99,12 +109,14 @@ function readCalls(result: Json) {
   const all = listAt(result, 'history')
   const isUsers = (message: Json) => !isAgents(message) && partsOfType(readParts([message]), 'text').length > 0
   // A task that asked a question back also holds its earlier turns.
-  const history = all.slice(all.findLastIndex(isUsers) + 1).filter(isAgents)
+  const history = all.slice(all.findLastIndex(isUsers) + 1)
   const holders = [...history, dig(result, 'status', 'message'), ...listAt(result, 'artifacts'), result]
   const marked = holders
     .flatMap((holder) => listAt(holder, 'parts'))
-    .filter((part) => readPart(part)[0]?.type === 'tool-call')
-  const once = new Map(marked.map((part) => [dig(part, 'data', 'id') ?? jsonToText(part), part]))
+    .filter((part) => readPart(part)[0]?.type.startsWith('tool-'))
+  const once = new Map(
+    marked.map((part) => [stringifyJson([MARK(part) ?? null, dig(part, 'data', 'id') ?? part]), part]),
+  )
   return visibleToolCalls({ parts: [...once.values()].flatMap(readPart), showsTools: false })
 }
 
@@ -121,7 +133,7 @@ function readAnswer(result: Json): Answer {
     throw new UnreadableReply(`The task ended in the state "${state}".`, finalText(note) || undefined)
   }
   const made = readParts(listAt(result, 'artifacts'))
-  const isNote = asksBack ? note.length > 0 : partsOfType(made, 'text', 'file').length === 0
+  const isNote = asksBack ? note.some(isContent) : partsOfType(made, 'text', 'file').length === 0
   const parts = isNote ? note : made
   if (partsOfType(parts, 'text').length === 0) {
     const where = state

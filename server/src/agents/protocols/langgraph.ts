@@ -17,11 +17,12 @@ import { contentText, findNewMessages, ONLY_INPUT } from './chat-messages.ts'
 import { langGraphUrls } from './endpoints.ts'
 import type { Protocol } from './protocol.ts'
 import { toAnswer, whyUnreadable, type Answer } from '../replies/answer.ts'
-import { isToolMessage, readMessage, messageRole } from '../replies/blocks.ts'
+import { isToolMessage, readMessage, readToolMessage, messageRole } from '../replies/blocks.ts'
 import { MESSAGE_FINISH, MESSAGE_USAGE } from '../replies/formats/chat-message.ts'
 import { createReplyReader } from '../replies/reader.ts'
 import { listOrEmpty, stringOrNull } from '../replies/parsed-reply.ts'
 import { callPart } from '../replies/tool-calls.ts'
+import { STEP_END } from '../replies/tool-results.ts'
 import { readUsage } from '../replies/usage.ts'
 import { compileBody } from './request-body.ts'
 
@@ -62,7 +63,13 @@ const sumMessageUsage = (messages: Json[]) => readUsage(messages.map((message) =
 
 /** The last message is the answer, even if it is a tool's, as when the tool returns directly. */
 function readMessages(added: Json[], isWhole: boolean, output: string | undefined) {
-  const parts = added.filter((message) => messageRole(message) === 'agent').flatMap(readMessage)
+  const parts = added.flatMap((message) =>
+    messageRole(message) === 'agent'
+      ? [...readMessage(message), STEP_END]
+      : isToolMessage(message)
+        ? readToolMessage(message)
+        : [],
+  )
   if (added.some(isToolMessage)) parts.unshift(callPart(null))
   const last = added.at(-1)
   const ending = readMessage(last)

@@ -4,6 +4,7 @@ import { parseModelParameters } from '../../providers/calls/request.ts'
 import { ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol } from './protocol.ts'
 import { textAnswer } from '../replies/answer.ts'
+import type { ToolCall } from '../replies/parsed-reply.ts'
 
 export function modelProtocol({ model = '', parameters }: AgentSettings): Protocol {
   parseModelParameters(parameters)
@@ -12,7 +13,9 @@ export function modelProtocol({ model = '', parameters }: AgentSettings): Protoc
     async ask({ messages, provider }) {
       const request = { model, parameters, messages: messages() }
       const { text, reasoning, toolCalls, finishReason, ...spend } = await provider().generate(request)
-      return textAnswer(text, spend, { format: 'Provider', reasoning, toolCalls, finishReason })
+      // A model makes all its calls in one step.
+      const together = toolCalls?.map((call, place): ToolCall => (place > 0 ? { ...call, withPrevious: true } : call))
+      return textAnswer(text, spend, { format: 'Provider', reasoning, toolCalls: together, finishReason })
     },
   }
 }

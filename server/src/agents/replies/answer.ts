@@ -8,9 +8,11 @@ import { isUnfinishedReason, TRUNCATING_REASONS, unfinishedReplyError } from '..
 import type { ReplyPart, ParsedReply, ToolCall } from './parsed-reply.ts'
 import { splitReasoning } from './reasoning-tags.ts'
 import { UNSEEN_CALL } from './tool-calls.ts'
+import { collectCalls, limitResults } from './tool-results.ts'
 import type { Usage } from './usage.ts'
 
-export type AnswerDocument = { id: string; text: string | null }
+/** Spans may give a document no id. */
+export type AnswerDocument = { id: string | null; text: string | null }
 
 export interface Answer extends Usage {
   output: string
@@ -40,7 +42,12 @@ export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): A
     throw new UnreadableReply('The reply stops in the middle of its reasoning, with no answer.', text)
   return Object.assign(usage, { finishReason, firstTokenMs: null, documents: null, extracted: null }, rest, {
     output,
-    toolCalls: !rest.toolCalls?.length && STOPPED_TO_CALL.test(finishReason ?? '') ? null : (rest.toolCalls ?? null),
+    toolCalls:
+      !rest.toolCalls?.length && STOPPED_TO_CALL.test(finishReason ?? '')
+        ? null
+        : rest.toolCalls
+          ? limitResults(rest.toolCalls)
+          : null,
     reasoning:
       reasoning && rest.reasoning ? `${rest.reasoning}\n\n${reasoning}` : (reasoning ?? rest.reasoning ?? null),
   })
@@ -48,7 +55,7 @@ export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): A
 
 /** The calls that a reply shows. Null if it may have made one that it does not show. */
 export function visibleToolCalls({ parts, showsTools }: Pick<ParsedReply, 'parts' | 'showsTools'>) {
-  const calls = parts.flatMap((part) => (part.type === 'tool-call' && part.call) || [])
+  const calls = collectCalls(parts)
   const mayHideOne = !showsTools || parts.some(({ type }) => type === 'tool-call' || type === 'unknown')
   return (calls.length === 0 && mayHideOne) || parts.includes(UNSEEN_CALL) ? null : calls
 }

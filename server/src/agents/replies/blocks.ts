@@ -2,6 +2,7 @@
 import { isJsonObject, getMember, jsonToText, type Json } from '@broks-forge/sdk/json'
 import {
   firstAt,
+  isContent,
   listOrEmpty,
   messageBreak,
   agentPausedError,
@@ -11,7 +12,8 @@ import {
   typeField,
   type ReplyPart,
 } from './parsed-reply.ts'
-import { callPart, callParts, callsNotShown, readToolCall, createToolCall } from './tool-calls.ts'
+import { callPart, callParts, callsNotShown, readToolCall, createToolCall, withOwnResult } from './tool-calls.ts'
+import { readCallId, resultPart, STEP_END } from './tool-results.ts'
 
 const TEXT = firstAt('text', 'refusal')
 const REASONING = firstAt('thinking', 'reasoning', 'text', 'summary', 'content', 'reasoning_content.text')
@@ -32,21 +34,28 @@ function readReasoningBlock(block: Json): ReplyPart[] {
 const readCallBlock = (block: Json, type: string) => [
   callPart(
     readToolCall(block) ??
-      createToolCall(
-        NAME(block) ?? /^tool-(?!call|invocation)(.+)|^(?!function|tool_call)(.+)_call$/.exec(type)?.findLast(Boolean),
-        ARGUMENTS(block),
+      withOwnResult(
+        createToolCall(
+          NAME(block) ??
+            /^tool-(?!call|invocation)(.+)|^(?!function|tool_call)(.+)_call$/.exec(type)?.findLast(Boolean),
+          ARGUMENTS(block),
+        ),
+        block,
       ),
+    readCallId(block),
   ),
 ]
 
 const KINDS: [types: RegExp, read: (block: Json, type: string) => ReplyPart[] | null][] = [
   [/^(text|output_text|refusal)$/, (block) => (typeof TEXT(block) === 'string' ? textPart(TEXT(block)) : null)],
   [/^(redacted[_-])?(thinking|reasoning)(_content|_text)?$/, readReasoningBlock],
-  [/(^|_)tool[_-](result|error)$|_call_(output|result)$|^(program|tool_search)_output$|^tool-approval-/, () => []],
+  [/(^|_)tool[_-](result|error)$|_call_(output|result)$/, (block) => [resultPart(block)]],
+  [/^(program|tool_search)_output$|^tool-approval-/, () => []],
+  [/^step-start$/, () => [STEP_END]],
   [/(^|_)tool_use$|_call$|^tool-|^(dynamic-tool|mcp_approval_request|program)$/, readCallBlock],
   [/^(image|image_url|file|audio|video|document|container_upload)$/, () => [{ type: 'file' }]],
   [
-    /^(step-start|source|source-\w+|data-.+|citation|reference|compaction|fallback|additional_tools|mcp_(list_tools|tool_listing|approval_response))$/,
+    /^(source|source-\w+|data-.+|citation|reference|compaction|fallback|additional_tools|mcp_(list_tools|tool_listing|approval_response))$/,
     () => [],
   ],
 ]
@@ -63,15 +72,13 @@ const KEYS: [key: string, read: (value: Json, block: Json) => ReplyPart[]][] = [
     key,
     () => [{ type: 'file' }],
   ]),
-  ...[
-    'functionResponse',
-    'function_response',
-    'toolResponse',
-    'toolResult',
-    'codeExecutionResult',
-    'thoughtSignature',
-    'guardContent',
-  ].map((key): (typeof KEYS)[number] => [key, () => []]),
+  ...['functionResponse', 'function_response', 'toolResult'].map((key): (typeof KEYS)[number] => [
+    key,
+    (result) => [resultPart(result, readCallId(result))],
+  ]),
+  ['toolResponse', (result) => [resultPart({ name: getMember(result, 'toolType') ?? null, result })]],
+  ['codeExecutionResult', (result) => [resultPart({ name: 'code_execution', result })]],
+  ...['thoughtSignature', 'guardContent'].map((key): (typeof KEYS)[number] => [key, () => []]),
 ]
 
 export function readBlock(block: Json): ReplyPart[] {
@@ -123,6 +130,13 @@ export function readMessage(message: Json | undefined): ReplyPart[] {
   return [...reasoningPart(MESSAGE_THOUGHT(message)), ...blocks, ...callsNotShown(blocks, listed)]
 }
 
+/** The AI SDK and Gemini hold several results in one message of a tool's. */
+export function readToolMessage(message: Json): ReplyPart[] {
+  const isResultBlock = (block: Json) => typeField(block) === 'tool-result' || getMember(block, 'functionResponse')
+  const blocks = listOrEmpty(BODY(message)).filter(isResultBlock)
+  return blocks.length > 0 ? blocks.flatMap(readBlock) : [resultPart(message)]
+}
+
 /**
  * Of a list that holds whole messages, only what the agent added after it was last spoken to is its reply. A call before
  * that may be this run's too, as when a critic speaks as the user, so it rules out "none".
@@ -134,10 +148,14 @@ export function readBlocks(blocks: Json[]): ReplyPart[] {
     const speaker = messageRole(block) ?? (typeField(block) === 'message' ? 'agent' : undefined)
     if (speaker === undefined) parts.push(...readBlock(block))
     else if (speaker === 'agent') parts.push(...messageBreak(parts), ...readMessage(block))
-    // Anthropic and Gemini return a tool's result as a message of the user's.
-    else if (speaker === 'asker' && readMessage(block).length > 0) parts = hasCall() ? [callPart(null)] : []
-    else if (isToolMessage(block) && !hasCall()) parts.push(callPart(null))
+    else if (speaker === 'asker') {
+      // Anthropic and Gemini return a tool's result as a message of the user's.
+      const said = readMessage(block)
+      if (said.some(isContent)) parts = hasCall() ? [callPart(null)] : []
+      else parts.push(...said)
+    } else if (isToolMessage(block)) parts.push(...(hasCall() ? readToolMessage(block) : [callPart(null)]))
   }
+  if (blocks.some((block) => typeField(block) === 'step-start')) parts.push(STEP_END)
   return parts
 }
 

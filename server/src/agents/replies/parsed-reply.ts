@@ -9,6 +9,8 @@ export type ToolCall = {
   arguments: Json
   /** What the tool gave back. Absent where that is unknown. */
   result?: Json
+  /** It was made in one step with the call before it, so neither came first. */
+  withPrevious?: true
 }
 
 export type ReplyPart =
@@ -16,7 +18,10 @@ export type ReplyPart =
   | { type: 'text'; text: string; from?: StreamEvent }
   | { type: 'reasoning'; text: string }
   /** Null where a tool was called, but the reply does not say which. */
-  | { type: 'tool-call'; call: ToolCall | null }
+  | { type: 'tool-call'; call: ToolCall | null; id?: Json | undefined }
+  /** With the id or the name of its call, if it has either. */
+  | { type: 'tool-result'; id?: Json | undefined; name?: string | null; result: Json | undefined; isApart?: true }
+  | { type: 'step-end' }
   /** An image, a sound or a document. */
   | { type: 'file' }
   | { type: 'unknown'; kind: string }
@@ -67,8 +72,11 @@ export const reasoningPart = (text: Json | undefined): ReplyPart[] =>
 export const partsOfType = (parts: ReplyPart[], ...types: ReplyPart['type'][]) =>
   parts.filter(({ type }) => types.includes(type))
 
+/** Whether it is something that was said or done, and not a note on a call. */
+export const isContent = ({ type }: ReplyPart) => type !== 'tool-result' && type !== 'step-end'
+
 /** Keeps one message apart from the next. */
-export const messageBreak = (parts: ReplyPart[]) => (parts.at(-1)?.type === 'text' ? textPart('\n') : [])
+export const messageBreak = (parts: ReplyPart[]) => (parts.findLast(isContent)?.type === 'text' ? textPart('\n') : [])
 
 export const agentPausedError = (reply: string | undefined) =>
   new UnreadableReply('The agent paused at an interrupt, to wait for a person.', reply)

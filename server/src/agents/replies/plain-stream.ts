@@ -1,8 +1,16 @@
 // A stream in no known format: its pieces are under the usual keys, and an event's name or type says what it is for.
-import { getAtPath, getMember, tryParseJsonFast, stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
+import {
+  getAtPath,
+  getMember,
+  isJsonObject,
+  tryParseJsonFast,
+  stringifyJson,
+  jsonToText,
+  type Json,
+} from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../platform/network/send.ts'
 import type { Location } from '../../platform/json-path.ts'
-import { isBlockList, readBlocks } from './blocks.ts'
+import { isBlockList, isToolMessage, readBlocks } from './blocks.ts'
 import {
   FINISH,
   createLocator,
@@ -26,6 +34,7 @@ import {
 import { findFailureKey } from './reported-failure.ts'
 import { isDoneEvent, refuseBrokenJson, type StreamEvent } from './stream-events.ts'
 import { callPart, callParts, createIndexedCallCollector, readToolCall } from './tool-calls.ts'
+import { readCallId, resultPart } from './tool-results.ts'
 import { mergeUsageReports, readUsage } from './usage.ts'
 
 const PIECE_PATHS: Location[] = [['delta', 'text'], ['delta'], ['token'], ...OUTPUT_PATHS]
@@ -101,6 +110,19 @@ function readEventBlocks({ json }: StreamEvent) {
   return readBlocks(content).filter(({ type }) => !isChunk || type === 'text' || type === 'reasoning')
 }
 
+const holdsResult = (event: StreamEvent) =>
+  eventKinds(event).some((kind) =>
+    /^(on_)?(tool|function_call).*(result|output|response)$|^on_tool_end$/i.test(kind),
+  ) ||
+  (isToolMessage(event.json) && getMember(event.json, 'tool_call_id') !== undefined)
+
+/** The result is beside the event's type, or under its `data`. */
+function readEventResult(json: Json | undefined) {
+  const data = getMember(json, 'data')
+  const holder = isJsonObject(json) && isJsonObject(data) ? { ...json, ...data } : json
+  return resultPart(holder, isToolMessage(json) ? undefined : readCallId(holder))
+}
+
 function refuseUnfinished(events: StreamEvent[], hasEnd: boolean) {
   const flagged = events.findLast(({ json }) => typeof getMember(json, 'done') === 'boolean')
   if (flagged && !getMember(flagged.json, 'done') && !hasEnd) throw streamCutOffError('"done": true', events)
@@ -137,6 +159,7 @@ export function readPlainStream(all: StreamEvent[], outputPath?: Locate): Parsed
     }
 
     const count = parts.length
+    const isResult = purpose.startsWith('tool') && holdsResult(event) && parts.some(({ type }) => type === 'tool-call')
     const chunks = getMember(json, 'tool_call_chunks')
     const listed: Json | undefined = json === undefined ? undefined : valueAt(locateToolCalls(json), json, data)
     showsTools ||= listed !== undefined
@@ -145,11 +168,13 @@ export function readPlainStream(all: StreamEvent[], outputPath?: Locate): Parsed
       // Some servers repeat the list so far in every event.
       if (stringifyJson(listed) !== lastCalls) parts.push(...callParts(listed))
       lastCalls = stringifyJson(listed)
-    } else if (purpose === 'tool') {
+    } else if (purpose === 'tool' && !isResult) {
       const wrapped = WRAPPED_CALL(json)
-      parts.push(callPart(readToolCall(json) ?? (typeof wrapped === 'object' ? readToolCall(wrapped) : null)))
+      const entry = !readToolCall(json) && typeof wrapped === 'object' ? wrapped : json
+      parts.push(callPart(readToolCall(entry), readCallId(entry)))
     } else if (purpose === 'tool detail' && !parts.some(({ type }) => type === 'tool-call')) parts.push(callPart(null))
     if (parts.length > count) sinceCall = ''
+    if (isResult) parts.push(readEventResult(json))
   }
   const reports = mergeUsageReports(events.map(({ json }) => USAGE(json)))
   return {

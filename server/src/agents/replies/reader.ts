@@ -9,6 +9,7 @@ import { compileJsonPath } from '../../platform/json-path.ts'
 import { toAnswer, visibleToolCalls, textAnswer, whyUnreadable, type Answer } from './answer.ts'
 import { isBlockList, readBlocks } from './blocks.ts'
 import { recognizeDocument, recognizeStream, type RecognizedReply } from './formats.ts'
+import { chatMessage } from './formats/chat-message.ts'
 import {
   FINISH,
   suggestOutputPaths,
@@ -21,10 +22,19 @@ import {
   type Locate,
 } from './usual-paths.ts'
 import { readPlainStream } from './plain-stream.ts'
-import { agentPausedError, stringOrNull, type ReplyPart, type ParsedReply, type ToolCall } from './parsed-reply.ts'
+import {
+  agentPausedError,
+  firstAt,
+  listOrEmpty,
+  stringOrNull,
+  type ReplyPart,
+  type ParsedReply,
+  type ToolCall,
+} from './parsed-reply.ts'
 import { findFailureKey, isPaused, findWrappedFailureKey } from './reported-failure.ts'
 import { parseStreamEvents, type StreamEvent } from './stream-events.ts'
 import { readToolCalls } from './tool-calls.ts'
+import { listedApart, readCallId, resultPart } from './tool-results.ts'
 import { mergeUsageReports, readUsage } from './usage.ts'
 
 const locateOutput = createLocator(OUTPUT_PATHS)
@@ -47,6 +57,19 @@ function toolsLocator(path: string): Locate {
     const list = found.length === 0 ? findList(document) : []
     return list.length === 1 && jsonToText(valueAt(list, document) ?? '') === '[]' ? list : found
   }
+}
+
+const RESULTS = firstAt('toolResults', 'tool_results')
+
+function readMessageCalls(document: Json) {
+  const reading = chatMessage.readDocument?.(listOrEmpty(getMember(document, 'messages')))
+  return reading ? visibleToolCalls(reading) : null
+}
+
+/** Where a list has the very calls that the reply's messages or steps have, those add their results and their order. */
+function addDetails(listed: ToolCall[] | null, shown: ToolCall[] | null) {
+  const areSame = listed?.length === shown?.length && listed?.every(({ name }, place) => name === shown?.[place]?.name)
+  return areSame && listed ? listed.map((call, place) => ({ ...shown?.[place], ...call })) : listed
 }
 
 function errorWithPathHints(what: string, document: Json, text: string, more: string[] = []) {
@@ -98,10 +121,11 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
   }
 
   /** A list beside a format's own calls may be only the last step's, so it cannot take any of them away. */
-  function chooseToolCalls(known: RecognizedReply | null, stated: Json | undefined): ToolCall[] | null {
+  function chooseToolCalls(document: Json, known: RecognizedReply | null, stated: Json | undefined) {
     const shown = known && visibleToolCalls(known)
-    const listedCalls = readToolCalls(stated)
     if (stated === undefined) return shown
+    const results = listedApart(listOrEmpty(RESULTS(document)).map((result) => resultPart(result, readCallId(result))))
+    const listedCalls = addDetails(readToolCalls(stated, results), shown ?? readMessageCalls(document))
     if (!listedCalls || (toolsPath && listedCalls.length > 0)) return listedCalls
     const count = known?.parts.filter(({ type }) => type === 'tool-call').length ?? 0
     return count > listedCalls.length ? shown : listedCalls
@@ -118,7 +142,11 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     }
     const known = recognize(document, found)
     const output = explicitOutput(found, locations[0]?.length === 1, known)
-    const toolCalls = chooseToolCalls(known, valueAt((toolsPath ?? locateToolCalls)(document), document, text))
+    const toolCalls = chooseToolCalls(
+      document,
+      known,
+      valueAt((toolsPath ?? locateToolCalls)(document), document, text),
+    )
     const reported = usageIn(document)
     const usage =
       known && (reported === undefined || (!usagePath && known.usage.inputTokens !== null))

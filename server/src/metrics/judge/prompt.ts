@@ -26,7 +26,34 @@ export interface JudgedTexts {
   answer: string
   tool_calls?: string | undefined
   context?: string | undefined
+  documents?: string | undefined
   reference?: string | undefined
+  conversation?: string | undefined
+}
+
+interface Notes {
+  images?: string[]
+  hasAlternatives?: boolean
+  hasResults?: boolean
+  /** The name of the value that stands as the answer. */
+  of?: string | undefined
+}
+
+const SECTIONS = ['conversation', 'input', 'context', 'documents', 'reference', 'tool_calls', 'answer'] as const
+
+/** Says what each part of a transcript is, where the run has that part. */
+function explainTranscript(type: keyof typeof JUDGE_TASKS, texts: JudgedTexts, { hasResults, of }: Notes) {
+  const asEvidence = type === 'LLM_JUDGE' ? '.' : ', and counts as context.'
+  const inConversation = of
+    ? 'The conversation shows what led to the answer.'
+    : "The input and the answer are the last turn of the conversation. Grade the agent's part in all of it. Its own earlier replies support no claim."
+  return [
+    texts.conversation && inConversation,
+    of && `The answer is the value named "${of}" that the agent reported with its reply.`,
+    texts.tool_calls && 'The tool calls that the agent made are part of its answer.',
+    hasResults && `A tool call's "result" is what the tool gave back${asEvidence}`,
+    texts.documents && `Each of the documents is one that the agent retrieved${asEvidence}`,
+  ].filter((note) => typeof note === 'string' && note !== '')
 }
 
 /** Each text is fenced with a mark made from all of them, which none of them can therefore contain. */
@@ -34,10 +61,10 @@ export function buildJudgeMessages(
   type: keyof typeof JUDGE_TASKS,
   rubric: string | undefined,
   texts: JudgedTexts,
-  { images = [], hasAlternatives = false }: { images?: string[]; hasAlternatives?: boolean } = {},
+  { images = [], hasAlternatives = false, ...notes }: Notes = {},
 ) {
   const mark = fingerprint(texts).slice(0, 16)
-  const fenced = (['input', 'context', 'reference', 'tool_calls', 'answer'] as const).flatMap((name) =>
+  const fenced = SECTIONS.flatMap((name) =>
     texts[name]
       ? `<${name}-${mark}>\n${texts[name]}\n</${name}-${mark}>`
       : name === 'answer'
@@ -46,7 +73,7 @@ export function buildJudgeMessages(
   )
   const instructions = [
     `You grade the answer that an AI agent gave. ${JUDGE_TASKS[type]}`,
-    ...(texts.tool_calls ? ['The tool calls that the agent made are part of its answer.'] : []),
+    ...explainTranscript(type, texts, notes),
     ...(hasAlternatives
       ? ['The reference is a list. Unless the input asks for a list, each entry is an acceptable answer by itself.']
       : []),

@@ -3,6 +3,7 @@ import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { share } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { parseItemColumns, parseItemExpected } from '../../datasets/items/item.ts'
+import { listMessages } from '../messages.ts'
 import { unscoredOnFailure, unscored, type Scorer } from '../scorer.ts'
 
 const replySchema = z.object({ score: share, passed: z.boolean().nullish(), detail: z.string().nullish() })
@@ -16,13 +17,16 @@ function readReply(text: string) {
 }
 
 export const custom = (metric: Metric<'CUSTOM'>): Scorer => ({
-  score: unscoredOnFailure('scorer', async ({ item, transcript, post }) => {
+  score: unscoredOnFailure('scorer', async ({ item, transcript, reply: said, post }) => {
     const text = await post(metric, {
       input: transcript.input,
       output: transcript.output,
       expected: parseItemExpected(item),
       columns: parseItemColumns(item),
       toolCalls: transcript.toolCalls,
+      documents: transcript.documents,
+      extracted: transcript.extracted,
+      messages: listMessages({ ...transcript, output: said ?? transcript.output }),
     })
     const reply = readReply(text)
     if (!reply) return unscored(`The scorer must answer {"score": 0 to 1}. It said: ${truncate(text, 200)}`)

@@ -5,13 +5,15 @@ import { fillText, parseTemplate, listPlaceholders } from '@broks-forge/sdk/temp
 import { CallFailed } from '../../platform/network/send.ts'
 import { parseModelParameters } from '../../providers/calls/request.ts'
 import { parseAlternatives } from '../expected-values.ts'
+import { citeEvidence, findEvidence } from '../judge/evidence.ts'
 import { createAttachmentCollector } from '../judge/images.ts'
 import { buildJudgeMessages, reminder, VERDICT_SCHEMA, type JUDGE_TASKS } from '../judge/prompt.ts'
+import { formatTranscript } from '../judge/transcript-text.ts'
 import { parseJudgeVerdict } from '../judge/verdict.ts'
 import { unscoredIfMissing, unscoredOnFailure, unscored, type Models, type Scorer } from '../scorer.ts'
 
 export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
-  const { type, provider, model = '', parameters, threshold, context } = metric
+  const { type, provider, model = '', parameters, threshold, context, of } = metric
   const rubric = parseTemplate(metric.rubric ?? '')
   const needs = [...listPlaceholders(rubric), ...(context ? [{ name: context, optional: false }] : [])]
   parseModelParameters(parameters)
@@ -38,21 +40,29 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
       const { transcript, lookUp, models } = sample
       const missing = unscoredIfMissing(needs, sample)
       if (missing) return missing
+      const evidence = findEvidence(metric, sample)
+      if ('passed' in evidence) return evidence
       const { images, others, take } = createAttachmentCollector()
       const shown = (value: Json | undefined) => (value == null ? undefined : take(jsonToText(value)))
       const expected = lookUp('expected')
       const texts = {
         input: shown(transcript.input) ?? '',
         answer: take(transcript.output),
-        tool_calls: transcript.toolCalls?.length ? shown(transcript.toolCalls) : undefined,
-        context: shown(lookUp(context ?? 'context')),
+        ...formatTranscript(transcript, evidence.documents, take),
+        context: shown(evidence.context),
         reference: shown(expected),
       }
       const filled = take(fillText(rubric, lookUp))
       if (others.size > 0)
         return unscored(`A judge takes text and images, and this run has ${formatList([...others])}.`)
       const hasAlternatives = parseAlternatives(expected ?? null) !== undefined
-      const { system, user } = buildJudgeMessages(type, filled, texts, { images, hasAlternatives })
+      const { system, user } = buildJudgeMessages(type, filled, texts, {
+        images,
+        hasAlternatives,
+        hasResults: evidence.hasResults,
+        of,
+      })
+      const reported = [texts.answer, texts.tool_calls, texts.conversation, texts.documents].join('')
       for (let isLastTry = false; ; isLastTry = true) {
         const { text, reasoning, finishReason } = await ask(models(provider), [system, user])
         if (finishReason === 'content_filter')
@@ -60,9 +70,12 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
         const reading =
           text === '' && reasoning
             ? { fault: 'it held only reasoning' }
-            : parseJudgeVerdict(text, texts.answer + (texts.tool_calls ?? ''), finishReason === 'length')
+            : parseJudgeVerdict(text, reported, finishReason === 'length')
         if ('score' in reading)
-          return { passed: reading.score >= threshold, score: reading.score, detail: reading.reasoning }
+          return citeEvidence(
+            { passed: reading.score >= threshold, score: reading.score, detail: reading.reasoning },
+            evidence,
+          )
         if (isLastTry)
           return unscored(
             `The judge's reply could not be used, because ${reading.fault}. It said: ${truncate(text, 300)}`,

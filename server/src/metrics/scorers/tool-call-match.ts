@@ -1,64 +1,61 @@
-import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
+import type { Lookup } from '@broks-forge/sdk/template'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
-import { parseExpectedTools } from '../expected-tools.ts'
-import { jsonDifference } from '../json-difference.ts'
-import { unscoredIfMissing, unscored, passOrFail, type Scorer } from '../scorer.ts'
+import type { Transcript } from '../../agents/transcript.ts'
+import { toColumnPlaceholder, unscoredIfMissing, unscored, passOrFail, type Scorer } from '../scorer.ts'
+import { parseExpectedTools } from '../tool-calls/expected-tools.ts'
+import { formatSteps } from '../tool-calls/faults.ts'
+import { groupIntoSteps } from '../tool-calls/matching.ts'
+import {
+  checkBefore,
+  checkCount,
+  checkExpected,
+  checkForbidden,
+  listKnownSteps,
+  type SeenSteps,
+} from '../tool-calls/rules.ts'
 
-const satisfies = (call: ToolCall, wanted: ToolCall) =>
-  call.name === wanted.name &&
-  (wanted.arguments === null || jsonDifference(call.arguments || {}, wanted.arguments, true) === null)
+const ADVICE =
+  'Have the agent list its calls as `tool_calls`, empty if there are none, or set its `toolCalls` to their JSONPath.'
 
-function firstMissingInOrder(calls: ToolCall[], wanted: ToolCall[]) {
-  let next = 0
-  for (const call of calls) {
-    const due = wanted[next]
-    if (due && satisfies(call, due)) next++
+/** The calls of each turn, or of all turns as one where those are known. */
+const listCallsByTurn = ({ toolCalls, conversation }: Transcript) =>
+  toolCalls || !conversation ? [toolCalls] : conversation.turns.map((turn) => turn.toolCalls)
+
+function compare(metric: Metric<'TOOL_CALL_MATCH'>, turns: (ToolCall[] | null)[], listed: ToolCall[] | undefined) {
+  const { only, forbidden, maxCalls, before = [] } = metric
+  const keep = (calls: ToolCall[]) => (only ? calls.filter(({ name }) => only.includes(name)) : calls)
+  const all = turns.flatMap((calls): SeenSteps => (calls ? groupIntoSteps(calls) : [null]))
+  const kept = only ? all.map((step) => step && keep(step)) : all
+  const expected = listed && keep(listed)
+  const ofAll = [!forbidden || checkForbidden(all, forbidden), ...before.map((pair) => checkBefore(all, pair))]
+  const findings = [
+    ...ofAll,
+    !expected || checkExpected(kept, expected, metric),
+    maxCalls === undefined || checkCount(kept, maxCalls),
+  ]
+  const faults = findings.filter((finding) => typeof finding === 'string')
+  if (faults.length === 0) {
+    if (!findings.includes(null)) return passOrFail(true, null)
+    return unscored(`The reply in turn ${turns.indexOf(null) + 1} does not show whether a tool was called. ${ADVICE}`)
   }
-  return wanted[next]
+  const shown = listKnownSteps(ofAll.some((finding) => typeof finding === 'string') ? all : kept)
+  const lines = [
+    faults.slice(0, 3).join(' '),
+    ...(expected ? [`Expected: ${formatSteps(expected.map((call) => [call]))}`] : []),
+    `Called${all.includes(null) ? ', as far as is known' : ''}: ${formatSteps(shown)}`,
+  ]
+  return passOrFail(false, lines.join('\n'))
 }
 
-/** Each expected call needs a call of its own. A loose expectation gives its call up if a stricter one needs it. */
-function firstMissing(calls: ToolCall[], wanted: ToolCall[]) {
-  const takenBy = new Map<ToolCall, ToolCall>()
-  const assign = (expectation: ToolCall, tried: Set<ToolCall>): boolean =>
-    calls.some((call) => {
-      if (tried.has(call) || !satisfies(call, expectation)) return false
-      tried.add(call)
-      const holder = takenBy.get(call)
-      if (holder && !assign(holder, tried)) return false
-      takenBy.set(call, expectation)
-      return true
-    })
-  return wanted.find((expectation) => !assign(expectation, new Set()))
-}
-
-const NOT_SHOWN =
-  'The reply does not show whether a tool was called. Have the agent list its calls as `tool_calls`, empty if there are none, or set its `toolCalls` to their JSONPath.'
-
-function compare(calls: ToolCall[], wanted: ToolCall[], ordered: boolean) {
-  const called =
-    calls.length > 0 ? `Called: ${formatQuotedList(calls.map(({ name }) => name))}.` : 'No tool was called.'
-  if (wanted.length === 0) return passOrFail(calls.length === 0, `No call was expected. ${called}`)
-  const missing = (ordered ? firstMissingInOrder : firstMissing)(calls, wanted)
-  const how = `${missing?.arguments ? ' with the expected arguments' : ''}${ordered ? ' in order' : ''}`
-  return passOrFail(!missing, `"${missing?.name}" was not called${how}. ${called}`)
-}
-
-/** A column is named plainly, or as a template names it: `{{tools?}}` and `tools?` may be blank. */
-function toPlaceholder(column: string): Placeholder {
-  const [only, more] = parseTemplate(column.startsWith('{{') ? column : `{{${column}}}`)
-  const isPlain = typeof only !== 'object' || more !== undefined || !/[?}]$/.test(column)
-  return isPlain ? { name: column, optional: false } : only
-}
-
-export function toolCallMatch({ tools, column: written, ordered }: Metric<'TOOL_CALL_MATCH'>): Scorer {
-  const needs = written === undefined ? [] : [toPlaceholder(written)]
+export function toolCallMatch(metric: Metric<'TOOL_CALL_MATCH'>): Scorer {
+  const needs = metric.column === undefined ? [] : [toColumnPlaceholder(metric.column)]
   const column = needs[0]?.name
   const wantedBy = (lookUp: Lookup) =>
-    parseExpectedTools(column === undefined ? (tools as Json) : (lookUp(column) ?? []))
+    column === undefined
+      ? metric.tools && parseExpectedTools(metric.tools as Json)
+      : parseExpectedTools(lookUp(column) ?? [])
   function findProblem(lookUp: Lookup) {
     const wanted = wantedBy(lookUp)
     return typeof wanted === 'string' ? `its "${column}" ${wanted}` : undefined
@@ -67,12 +64,14 @@ export function toolCallMatch({ tools, column: written, ordered }: Metric<'TOOL_
     needs,
     validateItem: column === undefined ? undefined : findProblem,
     score(sample) {
-      const { transcript, lookUp } = sample
-      const wanted = wantedBy(lookUp)
+      const wanted = wantedBy(sample.lookUp)
       if (typeof wanted === 'string') return unscored(`The item's "${column}" ${wanted}.`)
+      const turns = listCallsByTurn(sample.transcript)
       return (
         unscoredIfMissing(needs, sample) ??
-        (transcript.toolCalls ? compare(transcript.toolCalls, wanted, ordered) : unscored(NOT_SHOWN))
+        (turns.some(Boolean)
+          ? compare(metric, turns, wanted)
+          : unscored(`The reply does not show whether a tool was called. ${ADVICE}`))
       )
     },
   }

@@ -16,6 +16,7 @@ import {
 } from '../parsed-reply.ts'
 import type { ReplyFormat, ReplyPart } from '../parsed-reply.ts'
 import { createCallCollector, UNSEEN_CALL } from '../tool-calls.ts'
+import { listedApart, resultPart } from '../tool-results.ts'
 import { readUsage } from '../usage.ts'
 
 const OWN_TYPES = /^(RUN_(STARTED|FINISHED)|TEXT_MESSAGE_\w+|TOOL_CALL_(START|CHUNK))$/
@@ -25,13 +26,16 @@ const OWN_TYPES = /^(RUN_(STARTED|FINISHED)|TEXT_MESSAGE_\w+|TOOL_CALL_(START|CH
  * snapshot replaces the text that was streamed before it.
  */
 function mergeSnapshot(streamed: ReplyPart[], snapshot: Json[], isSnapshotLast: boolean, result: Json | undefined) {
-  const listed = readBlocks(snapshot.filter((message) => /^(user|assistant)$/.test(String(getMember(message, 'role')))))
+  const listed = readBlocks(
+    snapshot.filter((message) => /^(user|assistant|tool)$/.test(String(getMember(message, 'role')))),
+  )
   const [streamedText, listedText] = [finalText(streamed), finalText(listed)]
   const text = (isSnapshotLast && listedText) || streamedText || listedText || jsonToText(result ?? '')
-  const [seen, listedCalls] = [partsOfType(streamed, 'tool-call'), partsOfType(listed, 'tool-call')]
-  const calls = listedCalls.length > seen.length ? listedCalls : seen
-  if (text === streamedText && calls === seen) return streamed
-  if (text === streamedText && seen.length === 0) return [...calls, ...streamed]
+  const [seen, inSnapshot] = [partsOfType(streamed, 'tool-call').length, partsOfType(listed, 'tool-call').length]
+  const [fuller, other] = inSnapshot > seen ? [listed, streamed] : [streamed, listed]
+  const calls = [...partsOfType(fuller, 'tool-call', 'tool-result'), ...listedApart(other)]
+  if (text === streamedText && fuller === streamed) return [...streamed, ...listedApart(listed)]
+  if (text === streamedText && seen === 0) return [...calls, ...streamed]
   const others = text === listedText ? partsOfType(listed, 'unknown') : []
   return [...partsOfType([...streamed, ...listed], 'reasoning'), ...others, ...calls, ...textPart(text)]
 }
@@ -78,7 +82,8 @@ export const agUi: ReplyFormat = {
         callId = getMember(json, 'toolCallId') ?? callId
         called.add(callId)
         callWith(callId, getMember(json, 'toolCallName')).text += jsonToText(delta ?? '')
-      } else if (/^(REASONING|THINKING)_/.test(type)) parts.push(...reasoningPart(delta))
+      } else if (type === 'TOOL_CALL_RESULT') parts.push(resultPart(json))
+      else if (/^(REASONING|THINKING)_/.test(type)) parts.push(...reasoningPart(delta))
       else if (type === 'MESSAGES_SNAPSHOT')
         [snapshot, isSnapshotLast] = [listOrEmpty(getMember(json, 'messages')), true]
     }

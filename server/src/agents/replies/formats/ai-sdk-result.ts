@@ -12,16 +12,26 @@ import {
   type ReplyPart,
 } from '../parsed-reply.ts'
 import { callParts, UNSEEN_CALL } from '../tool-calls.ts'
+import { resultPart, STEP_END } from '../tool-results.ts'
 import { readUsage } from '../usage.ts'
 
 const isStep = (step: Json) => getMember(step, 'finishReason') && getMember(step, 'usage')
 
+/** The model makes all of a step's calls before it sees the result of any, unless its provider ran that tool. */
+const isOwnResult = (block: Json) =>
+  /^tool-(result|error)$/.test(typeField(block)) && !getMember(block, 'providerExecuted')
+
 /** Before version 5, a step had no `content`. */
 function readStepParts(step: Json) {
   const content = getMember(step, 'content')
-  return Array.isArray(content)
-    ? readBlocks(content)
-    : [...textPart(getMember(step, 'text')), ...callParts(getMember(step, 'toolCalls'))]
+  if (Array.isArray(content))
+    return [
+      ...readBlocks(content.filter((block) => !isOwnResult(block))),
+      STEP_END,
+      ...readBlocks(content.filter(isOwnResult)),
+    ]
+  const results = listOrEmpty(getMember(step, 'toolResults')).map((result) => resultPart(result))
+  return [...textPart(getMember(step, 'text')), ...callParts(getMember(step, 'toolCalls')), STEP_END, ...results]
 }
 
 /** Without `steps`, only a total above the last step's shows that there were others. */

@@ -15,6 +15,7 @@ import {
 import type { ReplyFormat, ReplyPart } from '../parsed-reply.ts'
 import { DATA_STREAM, isDoneEvent, type StreamEvent } from '../stream-events.ts'
 import { createCallCollector } from '../tool-calls.ts'
+import { resultPart, STEP_END } from '../tool-results.ts'
 import { mergeUsageReports, readUsage } from '../usage.ts'
 
 const PIECE = firstAt('delta', 'text', 'textDelta')
@@ -23,6 +24,7 @@ const CALL_ID = firstAt('toolCallId', 'id')
 const TOTAL = firstAt('messageMetadata.totalUsage', 'totalUsage')
 const USAGE = firstAt('messageMetadata.usage', 'messageMetadata', 'usage')
 
+const RESULT_TYPES = /^tool-(output-(available|error)|input-error|result|error)$/
 const OWN_TYPES = /^(text-(start|delta)|reasoning-(start|delta)|tool-input-\w+|start-step)$/
 
 /** A report is its step's, unless it comes with `finish` or is named a total. */
@@ -49,12 +51,20 @@ function read(events: StreamEvent[]) {
   const open = new Set<string>()
   /** The requests for approval that nothing has followed, by call. */
   const waiting = new Map<Json | undefined, string>()
+  /** A quick tool answers before the model has made its step's other calls, so results wait for the end of the step. */
+  const results: ReplyPart[] = []
+  let hasSteps = false
+  const endStep = () => parts.push(...(hasSteps ? [STEP_END] : []), ...results.splice(0))
   let finishReason: string | null = null
   let isFinished = false
   for (const event of events) {
     const { json } = event
     const type = typeField(json)
     const id = CALL_ID(json)
+    if (type.endsWith('-step')) {
+      endStep()
+      hasSteps = type === 'start-step'
+    }
     if (type === 'text-delta') parts.push(...textPart(PIECE(json), event))
     else if (type === 'reasoning-delta') parts.push(...reasoningPart(PIECE(json)))
     else if (type === 'start-step') parts.push(...messageBreak(parts))
@@ -66,12 +76,15 @@ function read(events: StreamEvent[]) {
       const call = callWith(id, getMember(json, 'toolName'))
       if (type === 'tool-input-delta') call.text += jsonToText(getMember(json, 'inputTextDelta') ?? PIECE(json) ?? '')
       else if (INPUT(json) !== undefined) Object.assign(call, { text: '', whole: INPUT(json) })
+      if (RESULT_TYPES.test(type))
+        (hasSteps && !getMember(json, 'providerExecuted') ? results : parts).push(resultPart(json, id))
     }
     const [, subject, stage] = /^(text|reasoning|tool-input)-(\w+)$/.exec(type) ?? []
     if (subject) open[stage === 'start' || stage === 'delta' ? 'add' : 'delete'](`${subject} ${String(id)}`)
     if (type.endsWith('-step')) open[type === 'start-step' ? 'add' : 'delete']('step')
     if (subject || type === 'start-step' || type === 'finish') isFinished = type === 'finish'
   }
+  endStep()
   // A stream that a program writes itself has no `finish`, but the SDK ends it with [DONE].
   if (!isFinished && (open.size > 0 || !events.some(isDoneEvent))) throw streamCutOffError('finish', events)
   if (waiting.size > 0) throw agentPausedError([...waiting.values()][0])
@@ -95,6 +108,7 @@ const CODES: Record<string, (value: Json) => JsonObject> = {
   0: (delta) => ({ type: 'text-delta', delta }),
   g: (delta) => ({ type: 'reasoning-delta', delta }),
   9: (call) => ({ ...(call as JsonObject), type: 'tool-input-available' }),
+  a: (result) => ({ ...(result as JsonObject), type: 'tool-output-available' }),
   f: () => ({ type: 'start-step' }),
   k: () => ({ type: 'file' }),
   d: (finish) => ({ ...(finish as JsonObject), type: 'finish' }),

@@ -12,6 +12,7 @@ import {
   type ReplyPart,
 } from '../parsed-reply.ts'
 import { createCallCollector } from '../tool-calls.ts'
+import { STEP_END } from '../tool-results.ts'
 import { mergeUsageReports, readUsage } from '../usage.ts'
 
 const USAGE = firstAt('usage', 'message.usage')
@@ -26,7 +27,8 @@ export const anthropic: ReplyFormat = {
     // A message of a framework's may have the same blocks, and its calls in a list beside them.
     const isBare = isBlockList(content) && getMember(document, 'tool_calls') === undefined && typeField(document) === ''
     if (!isBare && !finishReason && typeField(document) !== 'message') return null
-    return { parts: readBlocks(content), showsTools: true, usage: readUsage(USAGE(document), document), finishReason }
+    const parts = [...readBlocks(content), ...(finishReason === 'tool_use' ? [STEP_END] : [])]
+    return { parts, showsTools: true, usage: readUsage(USAGE(document), document), finishReason }
   },
 
   readStream(events) {
@@ -49,13 +51,15 @@ export const anthropic: ReplyFormat = {
       turns.at(-1)?.push(event)
       const id = `${turns.length} ${String(getMember(json, 'index'))}`
       for (const part of block ? readBlock(block) : []) {
-        if (part.type === 'tool-call') callWith(id, part.call?.name).whole = part.call?.arguments
+        if (part.type === 'tool-call')
+          Object.assign(callWith(id, part.call?.name), { id: part.id, whole: part.call?.arguments })
         else parts.push(part)
       }
       if (typeField(delta) === 'input_json_delta')
         callWith(id).text += jsonToText(getMember(delta, 'partial_json') ?? '')
       parts.push(...textPart(getMember(delta, 'text'), event), ...reasoningPart(getMember(delta, 'thinking')))
       finishReason = stringOrNull(getMember(delta, 'stop_reason')) ?? finishReason
+      if (getMember(delta, 'stop_reason') === 'tool_use') parts.push(STEP_END)
       if (/^(message|content_block)_/.test(type)) isOpen = type !== 'message_stop'
     }
     if (isOpen) throw streamCutOffError('message_stop', events)

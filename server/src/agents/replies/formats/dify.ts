@@ -3,7 +3,8 @@ import { dig, getMember, tryParseJsonFast, jsonToText, type Json } from '@broks-
 import { UnreadableReply } from '../../../platform/network/send.ts'
 import { streamCutOffError, stringOrNull, textPart, type ReplyFormat, type ReplyPart } from '../parsed-reply.ts'
 import type { StreamEvent } from '../stream-events.ts'
-import { callPart, createToolCall } from '../tool-calls.ts'
+import { callPart, createToolCall, withOwnResult } from '../tool-calls.ts'
+import { STEP_END } from '../tool-results.ts'
 import { readUsage } from '../usage.ts'
 
 const eventKind = ({ json }: StreamEvent) => stringOrNull(getMember(json, 'event')) ?? ''
@@ -12,12 +13,17 @@ const isOwn = (event: StreamEvent) =>
   /^(agent_message|agent_thought|message_end|message_replace|text_chunk|workflow_\w+)$/.test(eventKind(event)) ||
   (eventKind(event) === 'message' && getMember(event.json, 'answer') !== undefined)
 
-/** A thought names its tools as `a;b`, and keys their inputs by those names. */
-function readThoughtCalls(thought: Json | undefined) {
-  const given = getMember(thought, 'tool_input') ?? null
-  const inputs = typeof given === 'string' ? (tryParseJsonFast(given) ?? given) : given
+const parseIfText = (given: Json = null) => (typeof given === 'string' ? (tryParseJsonFast(given) ?? given) : given)
+
+/** A thought names its tools as `a;b`, and keys their inputs and its observation by those names. */
+function readThoughtCalls(thought: Json | undefined, observation: Json | undefined) {
+  const [inputs, results] = [parseIfText(getMember(thought, 'tool_input')), parseIfText(observation || null)]
   const names = stringOrNull(getMember(thought, 'tool'))?.split(';') ?? []
-  return names.map((name) => callPart(createToolCall(name, getMember(inputs, name) ?? inputs)))
+  const calls = names.map((name) => {
+    const result = getMember(results, name) ?? (names.length === 1 ? results : null)
+    return callPart(withOwnResult(createToolCall(name, getMember(inputs, name) ?? inputs), { result }))
+  })
+  return [...calls, STEP_END]
 }
 
 function refuseFailed(workflow: Json | undefined) {
@@ -45,6 +51,11 @@ export const dify: ReplyFormat = {
     const isAgent = events.some((event) => eventKind(event) === 'agent_message' && getMember(event.json, 'answer'))
     // A thought is sent again each time it grows.
     const thoughts = new Set<Json | undefined>()
+    const observations = new Map(
+      events
+        .filter(({ json }) => getMember(json, 'observation'))
+        .map(({ json }) => [getMember(json, 'id'), getMember(json, 'observation')]),
+    )
     let parts: ReplyPart[] = []
     for (const event of events) {
       const { json } = event
@@ -56,7 +67,7 @@ export const dify: ReplyFormat = {
       else if (kind === 'text_chunk') parts.push(...textPart(dig(json, 'data', 'text'), event))
       else if (kind === 'agent_thought' && getMember(json, 'tool') && !thoughts.has(getMember(json, 'id'))) {
         thoughts.add(getMember(json, 'id'))
-        parts.push(...readThoughtCalls(json))
+        parts.push(...readThoughtCalls(json, observations.get(getMember(json, 'id'))))
       }
     }
     if (parts.length === 0) parts.push({ type: 'no-answer', state: finished })

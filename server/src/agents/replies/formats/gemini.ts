@@ -14,6 +14,7 @@ import {
 import { hasError } from '../reported-failure.ts'
 import type { StreamEvent } from '../stream-events.ts'
 import { callPart, callsNotShown } from '../tool-calls.ts'
+import { STEP_END } from '../tool-results.ts'
 import { mergeUsageReports, readUsage } from '../usage.ts'
 
 const FINISH = firstAt('candidates.0.finishReason', 'candidates.0.finish_reason', 'promptFeedback.blockReason')
@@ -28,12 +29,13 @@ function read(pieces: { json: Json | undefined; event?: StreamEvent }[]) {
     listOrEmpty(dig(json, 'candidates', 0, 'groundingMetadata', 'webSearchQueries')),
   )
   // A search is reported with the answer that came of it.
-  const searched = queries.length > 0 ? [callPart({ name: 'google_search', arguments: { queries } })] : []
-  const parts = pieces.flatMap(({ json, event }) =>
-    readBlocks(listOrEmpty(PARTS(json))).map((part): ReplyPart =>
+  const searched = queries.length > 0 ? [callPart({ name: 'google_search', arguments: { queries } }), STEP_END] : []
+  const parts = pieces.flatMap(({ json, event }) => [
+    ...readBlocks(listOrEmpty(PARTS(json))).map((part): ReplyPart =>
       part.type === 'text' ? { ...part, from: event } : part,
     ),
-  )
+    ...(FINISH(json) ? [STEP_END] : []),
+  ])
   // Google's SDKs run functions themselves, and list those turns beside the last reply.
   const history = pieces.map(({ json }) => listOrEmpty(HISTORY(json))).findLast((turns) => turns.length > 0) ?? []
   const finishReason = pieces.map(({ json }) => stringOrNull(FINISH(json))).findLast(Boolean) ?? null

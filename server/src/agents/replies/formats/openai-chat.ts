@@ -14,7 +14,14 @@ import {
   type ReplyPart,
 } from '../parsed-reply.ts'
 import { isDoneEvent } from '../stream-events.ts'
-import { callPart, createIndexedCallCollector, createCallCollector, createToolCall } from '../tool-calls.ts'
+import {
+  callPart,
+  createIndexedCallCollector,
+  createCallCollector,
+  createToolCall,
+  withOwnResult,
+} from '../tool-calls.ts'
+import { STEP_END } from '../tool-results.ts'
 import { mergeUsageReports, readUsage } from '../usage.ts'
 
 const USAGE = firstAt('usage', 'x_groq.usage')
@@ -23,6 +30,9 @@ const REASONING = firstAt('reasoning_content', 'reasoning')
 const executedTools = (message: Json | undefined) => listOrEmpty(getMember(message, 'executed_tools'))
 const EXECUTED_NAME = firstAt('name', 'type')
 const SAID = firstAt('message', 'delta', 'text', 'finish_reason', 'error')
+
+/** An agent that has finished may list the calls of all its steps in one message. */
+const endStep = (finishReason: string | null) => (finishReason === 'tool_calls' ? [STEP_END] : [])
 
 /** With `n` above 1, the chunks of several choices take turns. */
 function firstChoice(reply: Json | undefined) {
@@ -42,11 +52,12 @@ export const openAiChat: ReplyFormat = {
     const finishReason = stringOrNull(getMember(choice, 'finish_reason'))
     if (!isJsonObject(message) && typeof text !== 'string' && finishReason !== 'content_filter') return null
     const spoken = getMember(message, 'audio') ? textPart(dig(message, 'audio', 'transcript')) : []
-    const executed = executedTools(message).map((tool) =>
-      callPart(createToolCall(EXECUTED_NAME(tool), getMember(tool, 'arguments'))),
-    )
+    const executed = executedTools(message).flatMap((tool) => [
+      callPart(withOwnResult(createToolCall(EXECUTED_NAME(tool), getMember(tool, 'arguments')), tool)),
+      STEP_END,
+    ])
     return {
-      parts: [...executed, ...textPart(text), ...spoken, ...readMessage(message)],
+      parts: [...executed, ...textPart(text), ...spoken, ...readMessage(message), ...endStep(finishReason)],
       showsTools: text === undefined,
       usage: readUsage(USAGE(document), document),
       finishReason,
@@ -90,6 +101,7 @@ export const openAiChat: ReplyFormat = {
       const reason = stringOrNull(getMember(choice, 'finish_reason'))
       if (reason) [finishReason, finishedId] = [reason, id]
       if (reason === 'tool_calls' && !parts.some(({ type }) => type === 'tool-call')) parts.push(callPart(null))
+      parts.push(...endStep(reason))
       isOpen = !reason && (isOpen || saysMore || !finishReason)
       showsTools ||= delta !== undefined
     }

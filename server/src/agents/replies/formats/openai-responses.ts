@@ -13,6 +13,7 @@ import {
   type ReplyFormat,
   type ReplyPart,
 } from '../parsed-reply.ts'
+import { STEP_END } from '../tool-results.ts'
 import { readUsage } from '../usage.ts'
 
 /** Commentary is left out when another item is marked as the final answer. */
@@ -20,7 +21,12 @@ function readOutputParts(items: Json[]) {
   const request = items.find((item) => typeField(item) === 'mcp_approval_request')
   if (request) throw agentPausedError(jsonToText(request))
   const hasFinal = items.some((item) => getMember(item, 'phase') === 'final_answer')
-  return readBlocks(hasFinal ? items.filter((item) => getMember(item, 'phase') !== 'commentary') : items)
+  const parts = readBlocks(hasFinal ? items.filter((item) => getMember(item, 'phase') !== 'commentary') : items)
+  // It runs its own tools in turn, and stops for the caller's all at once.
+  const types = items.map(typeField)
+  const stopsToCall =
+    types.at(-1) === 'function_call' && types.every((type) => /^(function_call|message|reasoning)/.test(type))
+  return stopsToCall ? [...parts, STEP_END] : parts
 }
 
 function readResponse(response: Json | undefined, status: string, parts: ReplyPart[]) {

@@ -1,8 +1,8 @@
 // The tool calls that an item expects. A key that went unread would let any arguments pass, so none does.
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import { isJsonObject, tryParseJson, type Json } from '@broks-forge/sdk/json'
-import type { ToolCall } from '../agents/replies/parsed-reply.ts'
-import { ARGUMENT_KEYS, NAME_KEYS, readToolCall, unwrapCall } from '../agents/replies/tool-calls.ts'
+import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
+import { ARGUMENT_KEYS, NAME_KEYS, readToolCall, unwrapCall } from '../../agents/replies/tool-calls.ts'
 
 /** Logged calls and other tools' files have these, which say nothing of what is called. */
 const ABOUT_THE_CALL = ['id', 'call_id', 'tool_call_id', 'toolCallId', 'index', 'type', 'description']

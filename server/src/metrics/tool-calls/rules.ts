@@ -1,0 +1,71 @@
+// What each option of TOOL_CALL_MATCH asks of a run's calls, of which some may be unknown.
+import type { Metric } from '@broks-forge/sdk/schema/metric'
+import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
+import { jsonDifference } from '../json-difference.ts'
+import { FAULTS } from './faults.ts'
+import { findMissingInOrder, findSpareInOrder, matchInAnyOrder, type Fits, type Step } from './matching.ts'
+
+type Options = Metric<'TOOL_CALL_MATCH'>
+
+/** Null stands for a turn that does not show its calls. */
+export type SeenSteps = (Step | null)[]
+
+/** A text says how the rule was broken. Null is where the calls that are not known would decide. */
+export type Finding = true | string | null
+
+export const listKnownSteps = (seen: SeenSteps) => seen.filter((step) => step !== null)
+
+/** For a rule that a further call could break. */
+const holdsSoFar = (seen: SeenSteps) => (seen.includes(null) ? null : true)
+
+export function checkForbidden(seen: SeenSteps, forbidden: string[]): Finding {
+  const call = seen.flat().find((each) => each && forbidden.includes(each.name))
+  return call ? FAULTS.forbidden(call.name) : holdsSoFar(seen)
+}
+
+export function checkCount(seen: SeenSteps, most: number): Finding {
+  const count = listKnownSteps(seen).flat().length
+  return count > most ? FAULTS.tooMany(count, most) : holdsSoFar(seen)
+}
+
+/** A call in the same step as the first has not waited for it. */
+export function checkBefore(seen: SeenSteps, [first = '', second = '']: string[]): Finding {
+  for (const step of seen) {
+    if (!step) return null
+    if (step.some(({ name }) => name === second)) return FAULTS.tooEarly(first, second)
+    if (step.some(({ name }) => name === first)) break
+  }
+  return true
+}
+
+/** An expectation that gives no arguments takes any. */
+const findArgumentDifference = ({ argumentMatch }: Options, call: ToolCall, expected: ToolCall) =>
+  expected.arguments === null || argumentMatch === 'IGNORE'
+    ? null
+    : jsonDifference(call.arguments || {}, expected.arguments, argumentMatch !== 'EXACT')
+
+export function checkExpected(seen: SeenSteps, expected: ToolCall[], options: Options): Finding {
+  const { mode, ordered } = options
+  const fits: Fits = (call, wanted) => call.name === wanted.name && !findArgumentDifference(options, call, wanted)
+  const calls = listKnownSteps(seen).flat()
+  const isWhole = !seen.includes(null)
+  const needsAll = mode !== 'SUBSET'
+  const allowsOthers = mode ? mode === 'SUPERSET' : expected.length > 0
+  const { missing, spare } = matchInAnyOrder(calls, expected, fits)
+
+  if (missing && needsAll && isWhole) {
+    const named = calls.filter(({ name }) => name === missing.name)
+    const others = expected.filter((wanted) => wanted !== missing)
+    const nearest = matchInAnyOrder(named, others, fits).spare
+    const difference = nearest && findArgumentDifference(options, nearest, missing)
+    return difference ? FAULTS.arguments(missing.name, difference) : FAULTS.missing(missing.name, named.length)
+  }
+  if (spare && !allowsOthers) return expected.length > 0 ? FAULTS.spare(spare.name) : FAULTS.noneExpected()
+  if (ordered || mode === 'EXACT') {
+    // With no mode, the order is that of the reply's list.
+    const steps = mode ? listKnownSteps(seen) : calls.map((call) => [call])
+    const misplaced = (allowsOthers ? findMissingInOrder : findSpareInOrder)(steps, expected, fits)
+    if (misplaced) return isWhole || !allowsOthers ? FAULTS.order(misplaced.name) : null
+  }
+  return isWhole || (allowsOthers && !missing) ? true : null
+}
