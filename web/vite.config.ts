@@ -35,5 +35,5 @@ export default defineConfig({
   plugins: [react(), tailwindcss(), precompress, listPackages],
   // The page's content security policy allows no font in a data: URL.
   build: { assetsInlineLimit: 0 },
-  server: { proxy: { '^/(graphql|uploads|exports)': 'http://127.0.0.1:4000' } },
+  server: { proxy: { '^/(graphql|uploads|exports|attachments)': 'http://127.0.0.1:4000' } },
 })

@@ -23,11 +23,13 @@ export async function uploadFile(file: File) {
   return ((await response.json()) as { id: string }).id
 }
 
-export async function downloadFile(path: string, fileName: string) {
-  const file = await (await fetchWithToken(path)).blob().catch((cause: unknown) => {
+export const fetchFile = async (path: string, signal?: AbortSignal) =>
+  (await fetchWithToken(path, { signal })).blob().catch((cause: unknown) => {
     throw new Error('The download broke off. Try again.', { cause })
   })
-  const href = URL.createObjectURL(file)
+
+export async function downloadFile(path: string, fileName: string) {
+  const href = URL.createObjectURL(await fetchFile(path))
   Object.assign(document.createElement('a'), { href, download: fileName }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

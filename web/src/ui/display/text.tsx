@@ -21,7 +21,7 @@ export const Dash = ({ meaning = 'Not measured' }: { meaning?: string }) => (
 /** Laying out megabytes of text would freeze the tab. */
 const MAX_SHOWN_CHARACTERS = 50_000
 
-function Truncated({ children }: { children: ReactNode }) {
+export function Truncated({ children }: { children: ReactNode }) {
   if (typeof children !== 'string' || children.length <= MAX_SHOWN_CHARACTERS) return children
   return (
     <>
