@@ -226,10 +226,10 @@ describe('a simulated user', () => {
 
   test('is pinned, so that jobs with other simulators are not compared', async () => {
     const { team, job, evaluate } = await simulate(() => 'Hello', { maxTurns: 2 })
-    const { id: uploadId } = await team.upload('baseline.json', await exportOf(team, job))
-    for (const baseline of [job.id, uploadId]) {
-      expect((await evaluate({ maxTurns: 2 }, { baseline })).gate.outcome).toBe('PASS')
-      const { gate } = await evaluate({ maxTurns: 2, model: 'other' }, { baseline })
+    const upload = async () => (await team.upload('baseline.json', await exportOf(team, job))).id
+    for (const baseline of [() => job.id, upload]) {
+      expect((await evaluate({ maxTurns: 2 }, { baseline: await baseline() })).gate.outcome).toBe('PASS')
+      const { gate } = await evaluate({ maxTurns: 2, model: 'other' }, { baseline: await baseline() })
       expect([gate.outcome, gate.reasons[0]]).toEqual(['UNDECIDED', expect.stringMatching(/different simulated users/)])
     }
   })
