@@ -3,6 +3,7 @@ import { share, text } from './validation.ts'
 
 export const DEFAULT_MARGIN = 0.05
 export const DEFAULT_TOLERANCE = 0.1
+export const DEFAULT_SPAN_WAIT_MS = 10_000
 
 const toleranceField = (measure: string) =>
   z
@@ -57,6 +58,14 @@ export const jobOptionsSchema = z.object({
   trials: z.int().min(1).max(100).default(1).describe('How many times each item is run.'),
   retries: z.int().min(0).max(10).default(3).describe('Further attempts after a network error, a timeout, 408 or 5xx.'),
   timeoutMs: z.int().min(1).max(3_600_000).default(60_000).describe('For one attempt, to the last byte of its reply.'),
+  spanWaitMs: z
+    .int()
+    .min(0)
+    .max(300_000)
+    .optional()
+    .describe(
+      'How long a run waits for its spans, if a metric needs what its reply does not show. The default is 10,000.',
+    ),
   maxCostUsd: z
     .number()
     .positive()

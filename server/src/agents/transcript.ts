@@ -1,6 +1,24 @@
 // What happened in a run, whoever reported it. Null is always unknown, and never none.
 import type { Json } from '@broks-forge/sdk/json'
-import type { Answer } from './replies/answer.ts'
+import type { Answer, AnswerDocument } from './replies/answer.ts'
+import type { ToolCall } from './replies/parsed-reply.ts'
+
+/** What spans can show where a reply does not. */
+export type Observable = 'toolCalls' | 'documents'
+
+/** With a `gap`, which says why spans do not tell all, the turn's own list is null and `seen` holds what they do show. */
+export interface SpanReading<Entry> {
+  gap?: string | undefined
+  seen?: Entry[] | undefined
+}
+
+/** Has an entry for each list that was sought in spans. */
+export interface FromSpans {
+  /** Other calls may come anywhere among those `seen`. A call's arguments are null where they are unknown. */
+  toolCalls?: SpanReading<ToolCall> | undefined
+  /** Those `seen` are the best ranked. It is absent where no span is of a retrieval. */
+  documents?: SpanReading<AnswerDocument> | undefined
+}
 
 /** One message of the user's, and what the agent made of it. */
 export interface Turn extends Answer {
@@ -8,8 +26,9 @@ export interface Turn extends Answer {
   input: Json
   /** Null if Forge itself was held up during the call. */
   latencyMs: number | null
-  /** In a conversation: the parent that `traceparent` named, which tells this turn's spans from others'. */
+  /** The parent that `traceparent` named, which tells this turn's spans from others'. Absent for a run's only call. */
   parentSpanId?: string | undefined
+  fromSpans?: FromSpans | undefined
 }
 
 export const ENDINGS = {
@@ -36,6 +55,17 @@ export interface Transcript extends Turn {
   conversation?: Conversation | undefined
 }
 
+export const listTurns = (transcript: Transcript): Turn[] => transcript.conversation?.turns ?? [transcript]
+
+export function summarizeSpanReadings(turns: Turn[]): FromSpans | undefined {
+  const readings = turns.flatMap(({ fromSpans }) => fromSpans?.toolCalls ?? [])
+  const documents = turns.at(-1)?.fromSpans?.documents
+  if (readings.length === 0) return documents && { documents }
+  const gap = readings.find((reading) => reading.gap)?.gap
+  const seen = turns.flatMap(({ toolCalls, fromSpans }) => toolCalls ?? fromSpans?.toolCalls?.seen ?? [])
+  return { toolCalls: gap ? { gap, seen } : {}, ...(documents && { documents }) }
+}
+
 /** Each sum is unknown if any turn's part of it is. */
 export function summarizeConversation(conversation: Conversation): Transcript {
   const { turns } = conversation
@@ -58,6 +88,7 @@ export function summarizeConversation(conversation: Conversation): Transcript {
     cachedTokens: sum('cachedTokens'),
     reasoningTokens: sum('reasoningTokens'),
     costUsd: sum('costUsd'),
+    fromSpans: summarizeSpanReadings(turns),
     conversation,
   }
 }

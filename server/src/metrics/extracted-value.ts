@@ -21,6 +21,7 @@ export function withExtractedValue(metric: Metric, scorer: Scorer): Scorer {
   if (name === undefined) return scorer
   return {
     ...scorer,
+    ...(name === 'documents' && { observes: ['documents', ...(scorer.observes ?? [])] }),
     score(sample) {
       const { transcript } = sample
       const value = name === 'documents' ? (transcript.documents ?? undefined) : getMember(transcript.extracted, name)

@@ -4,7 +4,7 @@ import { systemErrorCode } from '@broks-forge/sdk/errors'
 import { stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { ToolCall } from '../agents/replies/parsed-reply.ts'
-import type { Transcript } from '../agents/transcript.ts'
+import type { Transcript, Turn } from '../agents/transcript.ts'
 import { FairQueue } from '../platform/concurrency/fair-queue.ts'
 import { createThreadPool } from '../platform/concurrency/threads.ts'
 import { findValueName } from './extracted-value.ts'
@@ -27,19 +27,25 @@ const queue = new FairQueue({ running: 4, runningPerTenant: 1 })
 
 const withoutResults = (calls: ToolCall[] | null) => calls && calls.map(({ result: _result, ...call }) => call)
 
+const selectCalls = ({ toolCalls, fromSpans }: Turn): JsonObject => {
+  const { gap, seen = null } = fromSpans?.toolCalls ?? {}
+  const reading = fromSpans?.toolCalls && { toolCalls: gap ? { gap, seen: withoutResults(seen) } : {} }
+  return {
+    toolCalls: withoutResults(toolCalls),
+    ...(fromSpans && { fromSpans: { ...fromSpans, ...reading } as JsonObject }),
+  }
+}
+
 /** What these metrics can read of a transcript, beside its output and its amounts. */
-const selectRest = (
-  { toolCalls, documents, extracted, conversation }: Transcript,
-  readsTexts: boolean,
-): JsonObject => ({
-  toolCalls: withoutResults(toolCalls),
-  documents: readsTexts ? documents : documents && documents.map(({ id }) => ({ id })),
-  extracted,
-  ...(conversation &&
-    !toolCalls && {
-      conversation: { turns: conversation.turns.map((turn) => ({ toolCalls: withoutResults(turn.toolCalls) })) },
-    }),
-})
+function selectRest(transcript: Transcript, readsTexts: boolean): JsonObject {
+  const { toolCalls, documents, extracted, conversation, fromSpans } = transcript
+  return {
+    ...selectCalls(transcript),
+    documents: readsTexts ? documents : documents && documents.map(({ id }) => ({ id })),
+    extracted,
+    ...(conversation && (!toolCalls || fromSpans) && { conversation: { turns: conversation.turns.map(selectCalls) } }),
+  }
+}
 
 /** Gives a score for each of the metrics, in order. */
 export function createLocalGrader(metrics: Metric[]) {

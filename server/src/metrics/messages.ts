@@ -1,9 +1,7 @@
 // A transcript as chat messages, for those who read it whole.
 import type { JsonObject } from '@broks-forge/sdk/json'
 import { toMessages } from '../agents/protocols/chat-messages.ts'
-import type { Transcript, Turn } from '../agents/transcript.ts'
-
-export const listTurns = (transcript: Transcript): Turn[] => transcript.conversation?.turns ?? [transcript]
+import { listTurns, type Transcript } from '../agents/transcript.ts'
 
 /** Each of the agent's has what it called, retrieved and reported on the way, or null where that is unknown. */
 export const listMessages = (transcript: Transcript): JsonObject[] =>

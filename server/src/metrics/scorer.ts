@@ -1,7 +1,7 @@
 import { truncate } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
-import type { Transcript } from '../agents/transcript.ts'
+import type { Observable, Transcript } from '../agents/transcript.ts'
 import type { Item } from '../datasets/items/item.ts'
 import { CallFailed, UnreadableReply } from '../platform/network/send.ts'
 import type { ModelClient } from '../providers/model-client.ts'
@@ -29,10 +29,14 @@ export interface Scorer {
   stepsPerCharacter?: number
   /** The variables that it reads, which are checked against the dataset before the first call. */
   needs?: Placeholder[]
+  /** The lists that it reads. A run whose reply does not show one waits for its spans. */
+  observes?: Observable[]
   /** What is wrong with an item, for a metric that can tell before the first call. */
   validateItem?: ((lookUp: Lookup) => string | undefined) | undefined
   score(sample: Sample): Score | Promise<Score>
 }
+
+export const listObserved = (scorers: Scorer[]) => [...new Set(scorers.flatMap(({ observes = [] }) => observes))]
 
 export const passOrFail = (passed: boolean, whyNot: string | null): Score => ({
   passed,

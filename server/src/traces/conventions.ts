@@ -1,4 +1,4 @@
-// What a span's attributes mean, by the OpenTelemetry GenAI conventions, by OpenInference and by the AI SDK.
+// What a span's attributes mean, by the OpenTelemetry GenAI conventions, OpenInference, the AI SDK and OpenLLMetry.
 import { getMember, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
 
 export type Attributes = Record<string, string>
@@ -51,6 +51,13 @@ const AI_SDK = indexKinds({
   MODEL: ['doGenerate', 'doStream'],
 })
 
+const OPEN_LLMETRY = indexKinds({ AGENT: ['agent', 'workflow'], TOOL: ['tool'] })
+
+/** What OpenInference writes in place of a value that it was told to hide. */
+export const HIDDEN = '__REDACTED__'
+/** OpenTelemetry's name for how many attributes the sender left out. */
+export const DROPPED_ATTRIBUTES = 'otel.dropped_attributes_count'
+
 export function classifySpan(name: string, attributes: Attributes): SpanKind {
   const operation = attributes['gen_ai.operation.name']
   const declared = attributes['openinference.span.kind']?.toUpperCase()
@@ -59,7 +66,8 @@ export function classifySpan(name: string, attributes: Attributes): SpanKind {
   const kind = GEN_AI.get(operation ?? '') ?? OPEN_INFERENCE.get(declared ?? '')
   if (kind || operation || declared) return kind ?? 'OTHER'
   const ofSdk = AI_SDK.get(attributes['ai.operationId']?.split('.').at(-1) ?? '')
-  if (ofSdk) return ofSdk
+  const other = ofSdk ?? OPEN_LLMETRY.get(attributes['traceloop.span.kind'] ?? '')
+  if (other) return other
   if ('gen_ai.request.model' in attributes) return 'MODEL'
   return 'gen_ai.prompt.name' in attributes ? 'PROMPT' : 'OTHER'
 }
@@ -77,7 +85,7 @@ const SUBJECTS: Partial<Record<SpanKind, string[]>> = {
   RETRIEVER: ['gen_ai.data_source.id'],
   RERANKER: ['reranker.model_name', 'ai.model.id'],
   EMBEDDING: ['gen_ai.response.model', 'gen_ai.request.model', 'embedding.model_name', 'llm.model_name', 'ai.model.id'],
-  TOOL: TOOL_NAMES,
+  TOOL: [...TOOL_NAMES, 'traceloop.entity.name'],
   MODEL: ['gen_ai.response.model', 'gen_ai.request.model', 'llm.model_name'],
 }
 
@@ -92,6 +100,7 @@ const INPUTS = [
   'ai.toolCall.args',
   'ai.prompt.messages',
   'ai.prompt',
+  'traceloop.entity.input',
 ]
 const OUTPUTS = [
   'gen_ai.tool.call.result',
@@ -101,6 +110,7 @@ const OUTPUTS = [
   'ai.response.text',
   'ai.response.object',
   'ai.response.toolCalls',
+  'traceloop.entity.output',
 ]
 export const INPUT_TOKENS = [
   'gen_ai.usage.input_tokens',
@@ -118,7 +128,7 @@ export const OUTPUT_TOKENS = [
 ]
 
 /** OpenInference flattens a list into keys such as `retrieval.documents.0.document.id`. */
-function unflatten(attributes: Attributes, pattern: RegExp) {
+export function unflatten(attributes: Attributes, pattern: RegExp) {
   const entries = new Map<number, Attributes>()
   for (const [key, value] of Object.entries(attributes)) {
     const [, index, field] = pattern.exec(key) ?? []
@@ -151,7 +161,12 @@ export function interpretSpan(name: string, attributes: Attributes) {
   }
 }
 
-const FINISH_REASONS = ['gen_ai.response.finish_reasons', 'ai.response.finishReason', 'llm.finish_reason']
+export const FINISH_REASONS = [
+  'gen_ai.response.finish_reasons',
+  'ai.response.finishReason',
+  'llm.finish_reason',
+  'gen_ai.completion.0.finish_reason',
+]
 
 /** Whether a model's turn ended in a request for a tool. */
 export const requestsTool = (attributes: Attributes) =>

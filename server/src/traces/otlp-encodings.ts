@@ -24,6 +24,7 @@ const root = protobuf.Root.fromJSON({
       startTimeUnixNano: singularField(7, 'fixed64'),
       endTimeUnixNano: singularField(8, 'fixed64'),
       attributes: repeatedField(9, 'Pair'),
+      droppedAttributesCount: singularField(10, 'uint32'),
       events: repeatedField(11, 'Event'),
       status: singularField(15, 'SpanStatus'),
     }),

@@ -4,6 +4,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { pluralize } from '@broks-forge/sdk/format'
 import type { Json, JsonObject } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
+import { DROPPED_ATTRIBUTES } from './conventions.ts'
 
 /** A span as its sender gave it. Ids are in lower case, and not yet checked. */
 export interface ReportedSpan {
@@ -87,6 +88,7 @@ function parseSpan(span: Fields, service: JsonObject): ReportedSpan {
   const status = parseObject(span.status, 'status')
   const exception = parseList(span.events, 'events').findLast(({ name }) => name === 'exception')
   const hasFailed = status.code === STATUS_ERROR || status.code === 'STATUS_CODE_ERROR'
+  const dropped = parseInteger(span.droppedAttributesCount, 'droppedAttributesCount')
   return {
     traceId: parseHexId(span.traceId, 'traceId'),
     spanId: parseHexId(span.spanId, 'spanId'),
@@ -95,7 +97,12 @@ function parseSpan(span: Fields, service: JsonObject): ReportedSpan {
     startNanos: parseInteger(span.startTimeUnixNano, 'startTimeUnixNano'),
     endNanos: parseInteger(span.endTimeUnixNano, 'endTimeUnixNano'),
     error: hasFailed ? parseString(status.message, 'message') : null,
-    attributes: { ...service, ...parseAttributes(exception?.attributes), ...parseAttributes(span.attributes) },
+    attributes: {
+      ...service,
+      ...(dropped > 0n && { [DROPPED_ATTRIBUTES]: String(dropped) }),
+      ...parseAttributes(exception?.attributes),
+      ...parseAttributes(span.attributes),
+    },
   }
 }
 

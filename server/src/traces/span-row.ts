@@ -43,6 +43,14 @@ function computeClipLength(texts: string[]) {
   return TRACE_LIMITS.valueLength
 }
 
+/** Says of one of a stored span's values, or of its documents' texts, whether it was cut to size. */
+export function createCutCheck(texts: string[]) {
+  const isFull = texts.reduce((sum, { length }) => sum + length, 0) >= TRACE_LIMITS.spanLength
+  const longest = Math.max(...texts.map(({ length }) => length))
+  return (text: string) =>
+    text.endsWith('…') && (text.length > TRACE_LIMITS.valueLength || (isFull && text.length === longest))
+}
+
 const isListEntry = (key: string) => Number(/\.\d+\./.test(key))
 
 function truncateAttributes(attributes: Attributes) {

@@ -11,12 +11,12 @@ import { hasValidTimes, isOtlpId, toSpanRow, type SpanSecrets } from './span-row
 
 export type TraceKey = Pick<Trace, 'projectId' | 'id'>
 
-export type ReportedTrace = Omit<Trace, 'projectId'> & { spans: ReportedSpan[] }
+export type ReportedTrace = Omit<Trace, 'projectId' | 'hasLostSpans'> & { spans: ReportedSpan[] }
 
 export type StoredSpan = Pick<
   Span,
   'spanId' | 'parentSpanId' | 'name' | 'startNanos' | 'endNanos' | 'error' | 'documentCount' | 'bestScore'
-> & { attributes: Attributes; documents: SpanDocument[] }
+> & { attributes: Attributes; documents: SpanDocument[]; arrival?: number | null }
 
 const PROBLEMS = {
   badId: 'rejected: ids must be 16 and 8 bytes, not all zero, and hex in JSON',
@@ -67,6 +67,7 @@ export async function storeTraces(
   // all for each span, until the table is next analyzed.
   await db.$executeRaw`SET LOCAL enable_seqscan = off`
   const storedIds = await loadSpanIds(db, projectId, traces)
+  const lossy = new Set<string>()
   const rows = traces.flatMap(({ id: traceId, spans }, index) => {
     const ids = new Set(storedIds[index])
     return spans.flatMap((span) => {
@@ -74,25 +75,33 @@ export async function storeTraces(
       const problem = hasValidTimes(span) ? ids.size >= TRACE_LIMITS.spansPerRun && 'overLimit' : 'badTime'
       if (problem) {
         problems[problem]++
+        lossy.add(traceId)
         return []
       }
       ids.add(span.spanId)
       const { row, wasCut } = toSpanRow(span, secrets)
       if (wasCut) problems.cut++
-      return Object.assign(row, { traceId })
+      return Object.assign(row, { traceId, arrival: ids.size - 1 })
     })
   })
-  const traceRows = traces.map(({ id, jobId, sequence, trial }) => ({ id, jobId, sequence, trial }))
+  const traceRows = traces.map(({ id, jobId, sequence, trial }) => ({
+    id,
+    jobId,
+    sequence,
+    trial,
+    hasLostSpans: lossy.has(id),
+  }))
   await db.$executeRaw`
     WITH traces AS (
-      INSERT INTO "Trace" ("projectId", id, "jobId", sequence, trial)
-      SELECT ${projectId}::uuid, id, "jobId", sequence, trial
-      FROM jsonb_populate_recordset(NULL::"Trace", ${JSON.stringify(traceRows)}::jsonb) ON CONFLICT ("projectId", id) DO NOTHING
+      INSERT INTO "Trace" ("projectId", id, "jobId", sequence, trial, "hasLostSpans")
+      SELECT ${projectId}::uuid, id, "jobId", sequence, trial, "hasLostSpans"
+      FROM jsonb_populate_recordset(NULL::"Trace", ${JSON.stringify(traceRows)}::jsonb)
+      ON CONFLICT ("projectId", id) DO UPDATE SET "hasLostSpans" = true WHERE excluded."hasLostSpans"
     )
     INSERT INTO "Span" ("projectId", "traceId", "spanId", "parentSpanId", name, "startNanos", "endNanos", error,
-      attributes, documents, "documentCount", "bestScore", size)
+      attributes, documents, "documentCount", "bestScore", arrival, size)
     SELECT ${projectId}::uuid, "traceId", "spanId", "parentSpanId", name, "startNanos", "endNanos", error,
-      attributes, documents, "documentCount", "bestScore", size
+      attributes, documents, "documentCount", "bestScore", arrival, size
     FROM jsonb_populate_recordset(NULL::"Span", ${JSON.stringify(rows)}::jsonb)`
 }
 
@@ -102,7 +111,8 @@ export async function loadTraceSpans(db: Db, traces: TraceKey[]): Promise<Stored
     SELECT position::int, s.*
     FROM unnest(${traces.map(({ projectId }) => projectId)}::uuid[], ${traces.map(({ id }) => id)}::uuid[])
       WITH ORDINALITY t("projectId", id, position), LATERAL (
-      SELECT "spanId", "parentSpanId", name, "startNanos", "endNanos", error, attributes, documents, "documentCount", "bestScore"
+      SELECT "spanId", "parentSpanId", name, "startNanos", "endNanos", error, attributes, documents, "documentCount",
+        "bestScore", arrival
       FROM "Span" WHERE "projectId" = t."projectId" AND "traceId" = t.id ${FENCE}) s`
   const byPosition = groupBy(spans, ({ position }) => position)
   return traces.map((_trace, index) => byPosition.get(index + 1) ?? [])

@@ -33,6 +33,7 @@ const LANDED = {
   '20270119000000_traces_by_project': '9bd55005c3c32910',
   '20270120000000_named_cells': '2cceb008555aa357',
   '20270121000000_conversations': 'c3ac2d2b2f5caf24',
+  '20270121500000_span_wait': '3ba4e561afece864',
 }
 
 async function migrateAt(url, folder?) {
@@ -321,10 +322,18 @@ test("earlier spans move whole into their run's trace, whose id is the run's UUI
       await insert('Span', { jobId: job.id, ...place, ...span, documents: JSON.stringify(span.documents) })
   await migrateAt(url)
   expect(await sql(url, 'SELECT * FROM "Trace" ORDER BY id')).toEqual(
-    runs.map(([job, place]) => ({ projectId: id, id: toRunUuid(job, place), jobId: job.id, ...place })),
+    runs.map(([job, place]) => ({
+      projectId: id,
+      id: toRunUuid(job, place),
+      jobId: job.id,
+      ...place,
+      hasLostSpans: false,
+    })),
   )
   expect(await sql(url, 'SELECT * FROM "Span" ORDER BY "traceId", "spanId"')).toEqual(
-    runs.flatMap(([job, place]) => spans.map((span) => ({ projectId: id, traceId: toRunUuid(job, place), ...span }))),
+    runs.flatMap(([job, place]) =>
+      spans.map((span) => ({ projectId: id, traceId: toRunUuid(job, place), ...span, arrival: null })),
+    ),
   )
 })
 

@@ -102,6 +102,8 @@ export function inProject(api, project) {
       dataset: { name: datasetName, version: dataset ?? { format: 'JSONL', text: jsonl(items) } },
       prompt: template && { name: 'wording', version: { template } },
       profile: metrics && { name: 'checks', version: { metrics, passThreshold } },
+      // Most mock agents send no spans.
+      spanWaitMs: 0,
       ...options,
     }
     return api.run(`mutation ($input: EvaluateInput!) { evaluate(input: $input) { ${JOB} } }`, { input })

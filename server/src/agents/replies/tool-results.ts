@@ -5,7 +5,7 @@ import { firstAt, isContent, stringOrNull, typeField, type ReplyPart, type ToolC
 
 const MAX_RESULT_LENGTH = 50_000
 const MAX_LENGTH_IN_REPLY = 500_000
-const CUT_MARK = '… [the rest was too long to keep]'
+export const CUT_MARK = '… [the rest was too long to keep]'
 
 const CALL_ID = firstAt('call_id', 'toolCallId', 'tool_call_id', 'tool_use_id', 'toolUseId')
 const NAME = firstAt('name', 'toolName', 'tool_name', 'tool')

@@ -5,7 +5,7 @@ import { Run } from '../../evaluations/runs/runs.graphql.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import { builder } from '../../platform/graphql/builder.ts'
 import { loadJobTokens, MAX_TOKEN_SPANS } from '../../evaluations/spans/job-tokens.ts'
-import { loadRunSpans } from '../../evaluations/spans/run-spans.ts'
+import { loadRunTrace } from '../../evaluations/spans/run-spans.ts'
 import { hasTokens, sumSpanTokens, type TokenTotals } from '../../traces/token-totals.ts'
 import { computeWaterfall } from './waterfall.ts'
 
@@ -25,7 +25,7 @@ builder.objectField(Run, 'spanTokens', (t) =>
     description: 'Null unless its spans report tokens and its reply did not.',
     async resolve(run, _args, ctx) {
       if (hasTokens(run)) return null
-      const totals = sumSpanTokens(computeWaterfall(await loadRunSpans(ctx, run)))
+      const totals = sumSpanTokens(computeWaterfall((await loadRunTrace(ctx, run)).spans))
       return hasTokens(totals) ? { ...totals, runs: 1 } : null
     },
   }),

@@ -166,6 +166,11 @@ export class ActiveJob {
     this.wakeLanes()
   }
 
+  /** A wait that has its own bound is no stall. */
+  observeProgress() {
+    this.#progressAt = performance.now()
+  }
+
   /** The run that a claimed position stands for. */
   locateRun(position: number) {
     const { sequence, trial } = toSequenceAndTrial(position, this.job.trials)

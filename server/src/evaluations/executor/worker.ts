@@ -55,7 +55,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
     })
     const activeJob = new ActiveJob(services, job, datasetVersion, await openEarlyStop(services, job), limits)
     await activeJob.refresh()
-    return { activeJob, perform: createRunExecutor(activeJob, executorPool, { datasetVersion, promptVersion, source }) }
+    return { activeJob, perform: createRunExecutor(activeJob, services, { datasetVersion, promptVersion, source }) }
   }
 
   async function runLane(lease: Lease) {

@@ -26,6 +26,7 @@ export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>
     trials: whole('trials'),
     retries: whole('retries'),
     timeoutMs: whole('timeoutMs'),
+    spanWaitMs: t.int({ description: jobOptionsSchema.shape.spanWaitMs.description }),
     maxCostUsd: t.float({ description: jobOptionsSchema.shape.maxCostUsd.description }),
     model: t.string({ description: "Overrides the agent version's model." }),
     gate: t.field({ type: GateInput }),

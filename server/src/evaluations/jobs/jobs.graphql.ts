@@ -1,3 +1,4 @@
+import { DEFAULT_SPAN_WAIT_MS } from '@broks-forge/sdk/schema/job'
 import type * as Rows from '../../../generated/prisma/client.ts'
 import { Actor, loadActor } from '../../access/actors.graphql.ts'
 import { Project } from '../../access/organizations/projects.graphql.ts'
@@ -97,6 +98,7 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     trials: t.exposeInt('trials'),
     retries: t.exposeInt('retries'),
     timeoutMs: t.exposeInt('timeoutMs'),
+    spanWaitMs: t.int({ resolve: (job) => job.spanWaitMs ?? DEFAULT_SPAN_WAIT_MS }),
     maxCostUsd: t.exposeFloat('maxCostUsd', { nullable: true }),
     spentUsd: t.float({
       description:

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import type { Run } from '../../../generated/prisma/client.ts'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
-import { ENDINGS, type Transcript, type Turn } from '../../agents/transcript.ts'
+import { ENDINGS, summarizeSpanReadings, type Transcript, type Turn } from '../../agents/transcript.ts'
 import { parseItemInput, type Item } from '../../datasets/items/item.ts'
 import { parseJson, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { SECRET_MASK, redactJson, redactText, type Redact } from '../../platform/secrets/redact.ts'
@@ -12,21 +12,22 @@ import { truncate } from '@broks-forge/sdk/format'
 const json = z.custom<Json>()
 const text = z.string().nullable().default(null)
 const amount = z.coerce.number().nullable().default(null)
+const documentList = z.array(z.object({ id: text, text }))
+const callList = z.array(
+  z.object({ name: z.string(), arguments: json, result: json.optional(), withPrevious: z.literal(true).optional() }),
+)
+const spanReading = <List extends z.ZodType>(list: List) =>
+  z.object({ gap: z.string().optional(), seen: list.optional() }).optional()
 const found = {
-  documents: z
-    .array(z.object({ id: z.string(), text }))
-    .nullable()
-    .default(null),
+  documents: documentList.nullable().default(null),
+  fromSpans: z.object({ toolCalls: spanReading(callList), documents: spanReading(documentList) }).optional(),
   extracted: z.record(z.string(), json).nullable().default(null),
 }
 const turnSchema = z.object({
   input: json.default(null),
   output: z.string(),
   reasoning: text,
-  toolCalls: z
-    .array(z.object({ name: z.string(), arguments: json, result: json.optional() }))
-    .nullable()
-    .default(null),
+  toolCalls: callList.nullable().default(null),
   finishReason: text,
   latencyMs: amount,
   firstTokenMs: amount,
@@ -61,10 +62,10 @@ const toStored = (redact: Redact, values: object): JsonObject =>
     Object.entries(values).flatMap(([key, value]) => (value == null ? [] : [[key, redactJson(redact, value)]])),
   )
 
-function writeRest(redact: Redact, { conversation, documents, extracted, parentSpanId }: Transcript) {
+function writeRest(redact: Redact, { conversation, documents, extracted, parentSpanId, fromSpans }: Transcript) {
   if (!conversation)
-    return (documents ?? extracted ?? parentSpanId)
-      ? stringifyJson(toStored(redact, { documents, extracted, parentSpanId }))
+    return (documents ?? extracted ?? parentSpanId ?? fromSpans)
+      ? stringifyJson(toStored(redact, { documents, extracted, parentSpanId, fromSpans }))
       : undefined
   const { turns, ending, unanswered, failure } = conversation
   const stored = turns.map((turn) => toStored(redact, Object.fromEntries(TURN_KEYS.map((key) => [key, turn[key]]))))
@@ -73,8 +74,11 @@ function writeRest(redact: Redact, { conversation, documents, extracted, parentS
 
 function readRest(stored: string) {
   const rest = restSchema.parse(parseJson(stored))
-  const last = rest.conversation?.turns.at(-1)
-  return last ? { ...rest, input: last.input, documents: last.documents, extracted: last.extracted } : rest
+  const turns = rest.conversation?.turns ?? []
+  const last = turns.at(-1)
+  if (!last) return rest
+  const { input, documents, extracted } = last
+  return { ...rest, input, documents, extracted, fromSpans: summarizeSpanReadings(turns) }
 }
 
 /** What is undefined is not sent to the database. */

@@ -19,7 +19,7 @@ const withRuns = (jobId: Prisma.Sql, rows: Prisma.Sql) => sql`
   SELECT s.*, r.outcome, r."errorClass" FROM origins o, LATERAL (${rows} ${FENCE}) s,
     LATERAL (SELECT outcome, "errorClass" FROM "Run" WHERE "jobId" = ${jobId} AND sequence = s.sequence AND trial = s.trial LIMIT 1) r
   WHERE NOT o.retried
-    OR (SELECT outcome <> 'ERRORED' FROM "Run" WHERE "jobId" = o.id AND sequence = s.sequence AND trial = s.trial)`
+    OR (SELECT outcome <> 'ERRORED' AND ending IS DISTINCT FROM 'SIMULATOR_FAILED' FROM "Run" WHERE "jobId" = o.id AND sequence = s.sequence AND trial = s.trial)`
 
 /** The traces of a job's written runs. */
 export const selectJobTraces = (jobId: Prisma.Sql) => withRuns(jobId, sql`SELECT * FROM "Trace" WHERE "jobId" = o.id`)

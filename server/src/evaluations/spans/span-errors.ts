@@ -8,7 +8,13 @@ import { firstAttribute, selectFailedSpans, selectJobTraces, TRACE_SPANS } from 
 const { sql, raw } = Prisma
 
 const MAX_ERRORS = 20
-const KIND_KEYS = ['gen_ai.operation.name', 'openinference.span.kind', 'ai.operationId', 'gen_ai.request.model']
+const KIND_KEYS = [
+  'gen_ai.operation.name',
+  'openinference.span.kind',
+  'ai.operationId',
+  'traceloop.span.kind',
+  'gen_ai.request.model',
+]
 
 /** One step failing with one message, whatever numbers and ids are in it. */
 export interface SpanError {

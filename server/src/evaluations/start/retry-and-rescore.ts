@@ -87,6 +87,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
     const options = startOptions.parse({
       ...source,
       idempotencyKey: undefined,
+      spanWaitMs: source.spanWaitMs ?? undefined,
       maxCostUsd: source.maxCostUsd ?? undefined,
       model: source.modelOverride ?? undefined,
       ...given,

@@ -5,7 +5,7 @@ import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { withoutRepeats } from '../../agents/documents.ts'
 import type { AnswerDocument } from '../../agents/replies/answer.ts'
 import { wasCut } from '../../agents/replies/tool-results.ts'
-import { listTurns } from '../messages.ts'
+import { listTurns } from '../../agents/transcript.ts'
 import { unscored, type Sample } from '../scorer.ts'
 import type { Score } from '../scores.ts'
 import type { JUDGE_TASKS } from './prompt.ts'
@@ -35,7 +35,14 @@ export function findEvidence(
   const hasResults = results.length > 0
   if (type === 'LLM_JUDGE') return { context: column, documents: retrieved, hasResults, sources: [] }
 
-  const documents = named ? undefined : retrieved
+  // Spans often show a retrieval without its texts, and then the item's context is all there is to go by.
+  const spanGap = turns.map(({ fromSpans }) => fromSpans?.documents).find((reading) => reading?.seen)?.gap
+  const lacksTexts = turns.some(
+    ({ documents, fromSpans }) => fromSpans?.documents && documents?.some(({ text }) => text === null),
+  )
+  const documents = named || (lacksTexts && column !== undefined) ? undefined : retrieved
+  if (!named && !documents && spanGap && column === undefined)
+    return unscored(`The run does not show what was retrieved. ${spanGap}`)
   if (!named && !documents && expectsDocuments)
     return unscored(
       `The run does not show what was retrieved. Have the agent send an empty list if there is nothing, ${OR_COLUMN}.`,
@@ -45,9 +52,10 @@ export function findEvidence(
       `The run does not show the text of what was retrieved. Give each document a \`text\`, ${OR_COLUMN}.`,
     )
   const context = documents ? undefined : column
-  const unknownTurn = documents && expectsDocuments ? lists.indexOf(null) + 1 : 0
+  const unknownTurn = documents && (expectsDocuments || spanGap) ? lists.indexOf(null) + 1 : 0
   const gaps = [
     unknownTurn > 0 && `The run does not show what was retrieved in turn ${unknownTurn}`,
+    turns.some(({ fromSpans }) => fromSpans?.toolCalls?.seen?.length) && 'Its spans do not show every tool result',
     results.some(wasCut) && "The run does not show all of a tool's result, which was too long to keep",
   ]
   const sources = [

@@ -36,6 +36,7 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
 
   return {
     needs,
+    observes: type === 'LLM_JUDGE' || context ? [] : ['documents', 'toolCalls'],
     score: unscoredOnFailure('judge', async (sample) => {
       const { transcript, lookUp, models } = sample
       const missing = unscoredIfMissing(needs, sample)

@@ -18,6 +18,7 @@ export function retrieval(metric: Metric<'RETRIEVAL'>): Scorer {
   const name = `${NAMES[metric.measure]}${metric.k === undefined ? '' : ` at ${formatCount(metric.k)}`}`
   return {
     needs: [column],
+    observes: ['documents'],
     validateItem(lookUp) {
       const grades = gradesBy(lookUp)
       return typeof grades === 'string' ? `its "${column.name}" ${grades}` : undefined
@@ -29,8 +30,11 @@ export function retrieval(metric: Metric<'RETRIEVAL'>): Scorer {
       if (typeof grades === 'string') return unscored(`The item's "${column.name}" ${grades}.`)
       // trec_eval leaves out a query that has no judgments, and scores 0 for one with none that is relevant.
       if (grades.size === 0) return unscored(`The item has no relevant ids in "${column.name}".`)
-      const retrieved = sample.transcript.documents?.map(({ id }) => id)
-      if (!retrieved) return unscored(NOT_SHOWN)
+      const { documents, fromSpans } = sample.transcript
+      const { gap = '', seen = [] } = fromSpans?.documents ?? {}
+      const hasFirstK = new Set(seen.map(({ id }) => id)).size >= (metric.k ?? Infinity)
+      const retrieved = (documents ?? (hasFirstK ? seen : null))?.map(({ id }) => id)
+      if (!retrieved) return unscored(`${NOT_SHOWN} ${gap}`.trim())
       if (!retrieved.every((id) => id !== null))
         return unscored('A document that was retrieved has no id. Give each an `id`.')
 

@@ -2,7 +2,7 @@ import type { Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Lookup } from '@broks-forge/sdk/template'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
-import type { Transcript } from '../../agents/transcript.ts'
+import { listTurns, type Transcript, type Turn } from '../../agents/transcript.ts'
 import { toColumnPlaceholder, unscoredIfMissing, unscored, passOrFail, type Scorer } from '../scorer.ts'
 import { parseExpectedTools } from '../tool-calls/expected-tools.ts'
 import { formatSteps } from '../tool-calls/faults.ts'
@@ -19,26 +19,42 @@ import {
 const ADVICE =
   'Have the agent list its calls as `tool_calls`, empty if there are none, or set its `toolCalls` to their JSONPath.'
 
-/** The calls of each turn, or of all turns as one where those are known. */
-const listCallsByTurn = ({ toolCalls, conversation }: Transcript) =>
-  toolCalls || !conversation ? [toolCalls] : conversation.turns.map((turn) => turn.toolCalls)
+/** Among the calls that incomplete spans show, others may be missing anywhere. */
+const listSteps = ({ toolCalls, fromSpans }: Turn): SeenSteps =>
+  toolCalls
+    ? groupIntoSteps(toolCalls)
+    : [null, ...groupIntoSteps(fromSpans?.toolCalls?.seen ?? []).flatMap((step) => [step, null])]
 
-function compare(metric: Metric<'TOOL_CALL_MATCH'>, turns: (ToolCall[] | null)[], listed: ToolCall[] | undefined) {
+function explainUnknown(transcript: Transcript) {
+  const turns = listTurns(transcript)
+  const index = turns.findIndex(({ toolCalls }) => !toolCalls)
+  if (index < 0)
+    return "A tool's span does not have the call's whole arguments. Have the instrumentation record them as a JSON object, or leave them out of the metric."
+  const where = turns.some(({ toolCalls }) => toolCalls) ? ` in turn ${index + 1}` : ''
+  const gap = turns[index]?.fromSpans?.toolCalls?.gap ?? ''
+  return `The reply${where} does not show whether a tool was called. ${ADVICE} ${gap}`.trim()
+}
+
+function compare(metric: Metric<'TOOL_CALL_MATCH'>, transcript: Transcript, listed: ToolCall[] | undefined) {
   const { only, forbidden, maxCalls, before = [] } = metric
   const keep = (calls: ToolCall[]) => (only ? calls.filter(({ name }) => only.includes(name)) : calls)
-  const all = turns.flatMap((calls): SeenSteps => (calls ? groupIntoSteps(calls) : [null]))
+  const turns = listTurns(transcript)
+  const all = turns.flatMap(listSteps)
+  const unknown = turns
+    .flatMap(({ toolCalls, fromSpans }) => (fromSpans?.toolCalls ? (toolCalls ?? fromSpans.toolCalls.seen ?? []) : []))
+    .filter((call) => call.arguments === null)
   const kept = only ? all.map((step) => step && keep(step)) : all
   const expected = listed && keep(listed)
   const ofAll = [!forbidden || checkForbidden(all, forbidden), ...before.map((pair) => checkBefore(all, pair))]
   const findings = [
     ...ofAll,
-    !expected || checkExpected(kept, expected, metric),
+    !expected || checkExpected(kept, expected, metric, unknown),
     maxCalls === undefined || checkCount(kept, maxCalls),
   ]
   const faults = findings.filter((finding) => typeof finding === 'string')
   if (faults.length === 0) {
-    if (!findings.includes(null)) return passOrFail(true, null)
-    return unscored(`The reply in turn ${turns.indexOf(null) + 1} does not show whether a tool was called. ${ADVICE}`)
+    const isKnown = !findings.includes(null) && (turns.some(({ toolCalls }) => toolCalls) || all.some(Boolean))
+    return isKnown ? passOrFail(true, null) : unscored(explainUnknown(transcript))
   }
   const shown = listKnownSteps(ofAll.some((finding) => typeof finding === 'string') ? all : kept)
   const lines = [
@@ -62,17 +78,12 @@ export function toolCallMatch(metric: Metric<'TOOL_CALL_MATCH'>): Scorer {
   }
   return {
     needs,
+    observes: ['toolCalls'],
     validateItem: column === undefined ? undefined : findProblem,
     score(sample) {
       const wanted = wantedBy(sample.lookUp)
       if (typeof wanted === 'string') return unscored(`The item's "${column}" ${wanted}.`)
-      const turns = listCallsByTurn(sample.transcript)
-      return (
-        unscoredIfMissing(needs, sample) ??
-        (turns.some(Boolean)
-          ? compare(metric, turns, wanted)
-          : unscored(`The reply does not show whether a tool was called. ${ADVICE}`))
-      )
+      return unscoredIfMissing(needs, sample) ?? compare(metric, sample.transcript, wanted)
     },
   }
 }

@@ -44,9 +44,27 @@ const findArgumentDifference = ({ argumentMatch }: Options, call: ToolCall, expe
     ? null
     : jsonDifference(call.arguments || {}, expected.arguments, argumentMatch !== 'EXACT')
 
-export function checkExpected(seen: SeenSteps, expected: ToolCall[], options: Options): Finding {
+/** The arguments of the `unknown` calls may be any, so a finding stands only if it does whether they fit or not. */
+export function checkExpected(
+  seen: SeenSteps,
+  expected: ToolCall[],
+  options: Options,
+  unknown: ToolCall[] = [],
+): Finding {
+  const fitting =
+    (doUnknownFit: boolean): Fits =>
+    (call, wanted) =>
+      call.name === wanted.name &&
+      (unknown.includes(call)
+        ? doUnknownFit || wanted.arguments === null || options.argumentMatch === 'IGNORE'
+        : !findArgumentDifference(options, call, wanted))
+  const hopeful = matchExpected(seen, expected, options, fitting(true))
+  if (hopeful !== true || unknown.length === 0) return hopeful
+  return matchExpected(seen, expected, options, fitting(false)) === true ? true : null
+}
+
+function matchExpected(seen: SeenSteps, expected: ToolCall[], options: Options, fits: Fits): Finding {
   const { mode, ordered } = options
-  const fits: Fits = (call, wanted) => call.name === wanted.name && !findArgumentDifference(options, call, wanted)
   const calls = listKnownSteps(seen).flat()
   const isWhole = !seen.includes(null)
   const needsAll = mode !== 'SUBSET'

@@ -37,6 +37,7 @@ export const JOB_ACTIONS = graphql(
       trials
       retries
       timeoutMs
+      spanWaitMs
       maxCostUsd
       promptVersion {
         artifact {

@@ -25,6 +25,8 @@ export interface CallContext {
   work: ClaimedRun
   /** Is told of each attempt that fails and is to be made again. */
   onRetry(cause: AttemptCause, reply: Reply | undefined): void
+  /** May change a request before it is sent again. */
+  beforeResend?: ((request: Call) => void) | undefined
   /** Set for a turn of a conversation, which is started again where another call would be sent again. */
   conversationRetries?: ConversationRetries | undefined
 }
@@ -146,6 +148,7 @@ async function retry(caller: CallContext, target: Target, request: Call, first: 
       }
       caller.onRetry(cause, reply)
       if (conversationRetries && !last.isRateLimit) throw new RestartConversation(attempts)
+      caller.beforeResend?.(request)
       last = await attempt(caller, target, request)
     }
     return Object.assign(last, { attempts })

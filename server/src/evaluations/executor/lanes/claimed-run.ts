@@ -10,7 +10,9 @@ export interface ClaimedRun {
   memory: Allocation
   /** Whether an earlier holder of the lane has stored an answer for it. */
   hasStoredAnswer: boolean
-  /** Its run so far, once only judges and scorers are left. */
+  /** Whether the agent may have been called for it already, so that its trace may hold another call's spans. */
+  wasCalled: boolean
+  /** Its run so far, once only spans, judges and scorers are left. */
   ungraded?: FinishedRun | undefined
 }
 

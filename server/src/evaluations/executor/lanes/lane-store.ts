@@ -18,6 +18,8 @@ export interface Lease extends LaneTicket {
   resumes: number
   /** The job's positions that have an answer stored, and no run. */
   answered: number[]
+  /** The positions that an earlier holder had claimed. */
+  inherited: number[]
 }
 
 // The job's row is always locked before a lane's.
@@ -28,7 +30,7 @@ const TAKE = `
   )
   UPDATE "Lane" l SET epoch = epoch + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL, "paidUsd" = 0
   FROM job WHERE l."jobId" = job.id AND number = $2 AND epoch = $3 AND ${IS_FREE}
-  RETURNING "jobId", number, epoch, slots, job.resumes,
+  RETURNING "jobId", number, epoch, slots, job.resumes, claimed AS inherited,
     ARRAY(SELECT position FROM "UngradedRun" WHERE "jobId" = job.id) AS answered`
 
 export async function takeLane(pool: pg.Pool, { jobId, number, epoch }: LaneTicket) {

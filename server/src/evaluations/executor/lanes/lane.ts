@@ -205,6 +205,7 @@ export class Lane {
         item: items.get(toSequence(position)) as Item,
         memory: new Allocation(activeJob.memory),
         hasStoredAnswer: this.#lease.answered.includes(position),
+        wasCalled: this.#lease.resumes > 0 || this.#lease.inherited.includes(position),
       })
     }
   }

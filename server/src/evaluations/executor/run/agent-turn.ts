@@ -9,6 +9,7 @@ import type { TurnRequest } from '../../../agents/turn-request.ts'
 import type { Reply } from '../../../platform/network/outbound.ts'
 import { CallFailed } from '../../../platform/network/send.ts'
 import { computeTablePrice } from '../../../providers/prices.ts'
+import { createParentId } from '../../../traces/call-spans.ts'
 import type { AttemptCause } from '../../runs/failed-attempts.ts'
 import { roundMs } from '../../runs/stored-transcript.ts'
 import { RestartConversation, type ConversationRetries } from '../calls/call-with-retries.ts'
@@ -57,12 +58,13 @@ export function createTurnCaller(activeJob: ActiveJob) {
     log: CallLog,
     { lookUp, messages, prompt }: TurnRequest,
     input: Json,
-    conversation?: { session: Session; retries: ConversationRetries; parentSpanId: string | undefined },
+    conversation?: { session: Session; retries: ConversationRetries },
   ): Promise<Turn | TurnFailure> {
-    const { uuid, control } = task
+    const { uuid, control, work } = task
     const caller = task.caller('AGENT', undefined, (cause, reply) => payForFailure(task, cause, reply))
     caller.conversationRetries = conversation?.retries
-    const client = new RunClient(caller, uuid, uuid, conversation?.parentSpanId)
+    const client = new RunClient(caller, uuid, uuid, conversation || work.wasCalled ? createParentId(uuid) : undefined)
+    work.wasCalled = true
     const answer = await protocol
       .ask({
         lookUp,
@@ -95,7 +97,7 @@ export function createTurnCaller(activeJob: ActiveJob) {
       answer.costUsd = await computeTablePrice(agent.model, answer)
     if (latencyMs === null) answer.firstTokenMs = null
     task.pay(AGENT, answer.costUsd)
-    return Object.assign(answer, { input, latencyMs, parentSpanId: conversation?.parentSpanId })
+    return Object.assign(answer, { input, latencyMs, parentSpanId: client.parentSpanId })
   }
 
   return { callTurn, usesSession: protocol.usesSession === true }

@@ -53,8 +53,10 @@ export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt
       buildRequest: (said, earlier) => buildRequest(fromItem, said, earlier),
     })
     if (failed) return isSingle ? failed : { ...failed, conversation }
-    const transcript = summarizeConversation(conversation)
-    return isSingle ? { ...transcript, input: log.prompt ?? parseItemInput(item), conversation: undefined } : transcript
+    const [first] = conversation.turns
+    return isSingle && first
+      ? { ...first, input: log.prompt ?? parseItemInput(item) }
+      : summarizeConversation(conversation)
   }
 
   function toErrorColumns({ error, usage, latencyMs, conversation }: Extract<Outcome, TurnFailure>) {

@@ -1,5 +1,5 @@
 // Holds one conversation with the agent, and starts it again in a new session when a turn fails.
-import { randomBytes, randomUUID } from 'node:crypto'
+import { randomUUID } from 'node:crypto'
 import { stringifyJson, type Json } from '@broks-forge/sdk/json'
 import type { Session } from '../../../agents/protocols/protocol.ts'
 import type { Conversation, Turn } from '../../../agents/transcript.ts'
@@ -43,9 +43,8 @@ async function attemptConversation(parties: Parties, retries: ConversationRetrie
     // A job that is stopping makes no further call. The conversation starts again when it is resumed.
     task.control.windDown.throwIfAborted()
     session.turn++
-    const context = { session, retries, parentSpanId: randomBytes(8).toString('hex') }
     const fail = (failed: TurnFailure) => ({ turns, ending: 'AGENT_FAILED', unanswered: move.says, failed }) as const
-    const turn = await callTurn(task, log, buildRequest(move.says, turns), move.says, context)
+    const turn = await callTurn(task, log, buildRequest(move.says, turns), move.says, { session, retries })
     if ('error' in turn) return fail(turn)
     const { output, reasoning, toolCalls, documents, extracted } = turn
     length += output.length + (reasoning?.length ?? 0) + stringifyJson([toolCalls, documents, extracted]).length

@@ -1,17 +1,19 @@
 // One run: asks the agent, or takes a stored answer, and grades it.
-import type pg from 'pg'
 import type { EvaluationJob, Version } from '../../../../generated/prisma/client.ts'
 import type { Transcript } from '../../../agents/transcript.ts'
 import { datasetContent, createItemLookups } from '../../../datasets/items/item.ts'
 import { createGrader } from '../../../metrics/grade.ts'
-import { unscored } from '../../../metrics/scorer.ts'
+import { scorerOrUnscored } from '../../../metrics/safe-scoring.ts'
+import { listObserved, unscored } from '../../../metrics/scorer.ts'
 import { createScores, sameScoreForAll } from '../../../metrics/scores.ts'
+import type { Services } from '../../../platform/context.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import { findOlderAgent, reparseAnswer } from '../../baselines/regrading.ts'
 import { readTranscript, toTranscriptColumns, wasRedacted } from '../../runs/stored-transcript.ts'
 import { createAgentCaller } from './call-agent.ts'
 import type { FinishedRun } from './finished-run.ts'
 import { createRemoteScoring } from './remote-scoring.ts'
+import { createSpanReader } from './span-reader.ts'
 import type { ActiveJob } from '../active-job.ts'
 import { createSourceRunReader, createUngradedRunReader } from './stored-runs.ts'
 import { RunInProgress } from './run-in-progress.ts'
@@ -25,20 +27,25 @@ interface Related {
 
 export function createRunExecutor(
   activeJob: ActiveJob,
-  pool: pg.Pool,
+  services: Services,
   { datasetVersion: dataset, promptVersion: prompt, source }: Related,
 ) {
   const { job, credentials } = activeJob
+  const pool = services.executorPool
+  const readSpans = createSpanReader(services, activeJob)
   const ask = createAgentCaller(activeJob, dataset, prompt)
   const grader = createGrader(credentials.getSettings(job).profile, (text) => credentials.redact(text))
+  const observed = listObserved(credentials.getSettings(job).profile.metrics.map(scorerOrUnscored))
   const lookups = createItemLookups(datasetContent(dataset), { withExpected: true })
   const sourceRun = job.sourceId ? createSourceRunReader(pool, job.sourceId, job.trials) : null
   const ungradedRun = createUngradedRunReader(pool, job.id)
   const olderAgent = source && findOlderAgent(parsePins(source))
 
   /** Fills in the scores that the run lacks. */
-  async function grade(task: RunInProgress, run: FinishedRun, transcript: Transcript) {
+  async function grade(task: RunInProgress, run: FinishedRun, given: Transcript) {
     const { item } = task.work
+    const reading = readSpans(task, run, given, observed)
+    const transcript = reading ? await reading : given
     const { post, models, endings } = createRemoteScoring(activeJob, task, run)
     run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores)).outcome
     // Only the last counts, since a judge that refuses structured output is asked again without it.
@@ -46,15 +53,17 @@ export function createRunExecutor(
     return run
   }
 
+  function leaveUnscored(run: FinishedRun): FinishedRun {
+    const score = unscored('A secret was removed from the stored output, so it cannot be graded again.')
+    return { ...run, outcome: 'UNSCORED', scores: sameScoreForAll(parsePins(job).profile.metrics, score) }
+  }
+
   async function regrade(task: RunInProgress, stored: FinishedRun): Promise<FinishedRun> {
     // What the earlier job's graders met is not this job's.
     const ofAgent = stored.failedAttempts?.filter(({ target }) => target === 'AGENT')
     task.failedAttempts = ofAgent?.length ? ofAgent : undefined
     const run = { ...stored, judgeCostUsd: null, scores: createScores() }
-    if (wasRedacted(run)) {
-      const score = unscored('A secret was removed from the stored output, so it cannot be graded again.')
-      return { ...run, outcome: 'UNSCORED', scores: sameScoreForAll(parsePins(job).profile.metrics, score) }
-    }
+    if (wasRedacted(run)) return leaveUnscored(run)
     const transcript = readTranscript(run, task.work.item)
     if (!olderAgent) return grade(task, run, transcript)
     const now = await reparseAnswer(transcript, olderAgent)
@@ -66,8 +75,9 @@ export function createRunExecutor(
     const { work } = task
     const ungraded = work.ungraded ?? (work.hasStoredAnswer ? await ungradedRun(work) : null)
     if (ungraded) {
-      // Only its judges are left, and they never see more than what was stored.
       task.failedAttempts = ungraded.failedAttempts ?? undefined
+      if (ungraded.awaitsSpans && wasRedacted(ungraded)) return leaveUnscored(ungraded)
+      // Judges never see more than what was stored.
       ungraded.scores = createScores(ungraded.scores)
       return task.recordAttempts(await grade(task, ungraded, readTranscript(ungraded, work.item)))
     }

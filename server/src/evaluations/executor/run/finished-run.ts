@@ -22,6 +22,10 @@ export interface FinishedRun
   failedAttempts?: FailedAttempts[] | null | undefined
   errorClass?: ErrorClass
   scores: Scores
+  /** Only in an answer that is stored ungraded: no metric has seen it yet. */
+  awaitsSpans?: true | undefined
+  /** Only in a run that was read from a source job. */
+  completedAt?: string
 }
 
 export const usageColumns = (usage: Usage) => ({

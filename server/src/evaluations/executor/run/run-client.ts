@@ -4,6 +4,7 @@ import { pausedMs } from '../../../platform/concurrency/pauses.ts'
 import { CallFailed, type Call, type Send } from '../../../platform/network/send.ts'
 import { createModelClient } from '../../../providers/calls/client.ts'
 import type { ProviderPin } from '../../../providers/pin.ts'
+import { createParentId, deriveFirstParentId } from '../../../traces/call-spans.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import { callWithRetries, type CallContext } from '../calls/call-with-retries.ts'
 
@@ -13,6 +14,8 @@ const HARMLESS_SHARE = 0.1
 export class RunClient {
   attempts = 0
   lastReply: Reply | undefined
+  /** What `traceparent` named in the last attempt, unless that was the trace's first parent. */
+  parentSpanId: string | undefined
   /** Of the last attempt; for a protocol that polls, from its first call to its last reply. */
   #latencyMs = 0
   /** The parts of that in which Forge was held up, and in which a reply waited for memory. */
@@ -21,7 +24,7 @@ export class RunClient {
   #replied: { at: number; pausedMs: number } | undefined
   readonly #caller: CallContext
   readonly #ids: Call['headers']
-  readonly #traceparent: string
+  readonly #traceUuid: string
 
   constructor(caller: CallContext, uuid: string, traceUuid = uuid, parentSpanId?: string) {
     const { activeJob } = caller
@@ -31,8 +34,19 @@ export class RunClient {
       'x-forge-run-id': `run:${uuid}`,
       'x-correlation-id': activeJob.job.correlationId,
     }
-    const traceId = traceUuid.replaceAll('-', '')
-    this.#traceparent = `00-${traceId}-${parentSpanId ?? traceId.slice(16)}-01`
+    this.#traceUuid = traceUuid
+    this.parentSpanId = parentSpanId
+    caller.beforeResend = (request) => {
+      // A request that follows an answered one, such as a poll, goes on with the same work.
+      this.parentSpanId = this.#replied
+        ? (this.parentSpanId ?? deriveFirstParentId(traceUuid))
+        : createParentId(traceUuid)
+      request.headers.traceparent = this.#traceparent
+    }
+  }
+
+  get #traceparent() {
+    return `00-${this.#traceUuid.replaceAll('-', '')}-${this.parentSpanId ?? deriveFirstParentId(this.#traceUuid)}-01`
   }
 
   #matters(lostMs: number) {

@@ -10,11 +10,13 @@ export interface JobOptions {
   trials: number
   retries: number
   timeoutMs: number
+  spanWaitMs: number
   maxCostUsd: number | null
 }
 
 export function readJobFields(values: FormValues) {
   const seconds = values.number('timeout')
+  const spanWait = values.number('spanWait')
   return {
     gate: readGateFields(values),
     model: values.text('modelOverride'),
@@ -22,6 +24,7 @@ export function readJobFields(values: FormValues) {
     trials: values.number('trials'),
     retries: values.number('retries'),
     timeoutMs: seconds && Math.round(seconds * 1000),
+    spanWaitMs: spanWait && Math.round(spanWait * 1000),
     maxCostUsd: values.number('maxCostUsd'),
   }
 }
@@ -67,6 +70,14 @@ export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefine
           min={0.001}
           placeholder="60"
           defaultValue={from && from.timeoutMs / 1000}
+        />
+        <NumberField
+          name="spanWait"
+          label="Wait for spans (s)"
+          max={300}
+          placeholder="10"
+          hint="If a metric needs calls or documents that a reply does not show."
+          defaultValue={from && from.spanWaitMs / 1000}
         />
         <NumberField name="maxCostUsd" label="Most cost ($)" placeholder="No limit" defaultValue={from?.maxCostUsd} />
       </FieldColumns>

@@ -1,0 +1,5 @@
+ALTER TABLE "EvaluationJob" ADD COLUMN "spanWaitMs" INTEGER;
+
+ALTER TABLE "Trace" ADD COLUMN "hasLostSpans" BOOLEAN NOT NULL DEFAULT false;
+
+ALTER TABLE "Span" ADD COLUMN "arrival" INTEGER;

@@ -1,0 +1,45 @@
+// Completes a run's transcript from its spans, where a metric needs what the agent's replies did not show.
+import type { Observable, Transcript } from '../../../agents/transcript.ts'
+import type { Services } from '../../../platform/context.ts'
+import { fillTranscript, listUnshown, NO_TRACE, type TraceState } from '../../../traces/fill-transcript.ts'
+import { parsePins } from '../../jobs/pins.ts'
+import { toTranscriptColumns } from '../../runs/stored-transcript.ts'
+import type { ActiveJob } from '../active-job.ts'
+import type { FinishedRun } from './finished-run.ts'
+import type { RunInProgress } from './run-in-progress.ts'
+import { SpanWaiter } from './span-waiter.ts'
+
+/** Its function writes what it finds into the run. It gives null at once where there is nothing to look for. */
+export function createSpanReader(services: Services, activeJob: ActiveJob) {
+  const { job, credentials } = activeJob
+  const waiter = new SpanWaiter(services, activeJob)
+  const isBareModel = Boolean(parsePins(job).agent.provider)
+
+  async function readSpans(task: RunInProgress, run: FinishedRun, given: Transcript, needs: Observable[]) {
+    const { work, control, sequence, trial } = task
+    const hasMixedAttempts =
+      !given.conversation && !given.parentSpanId && run.failedAttempts?.some(({ target }) => target === 'AGENT')
+    const read = (trace: TraceState) => fillTranscript(given, needs, { ...trace, hasMixedAttempts })
+    function wait() {
+      const ageMs = run.completedAt ? Math.max(0, Date.now() - Date.parse(run.completedAt)) : 0
+      // A re-score has paid for nothing yet.
+      if (job.derivation !== 'RESCORE') {
+        run.awaitsSpans = true
+        work.ungraded = task.recordAttempts(run)
+        control.storeAnswer(work)
+      }
+      return control.lendSlot(waiter.wait({ sequence, trial, ageMs }, read, control.windDown))
+    }
+    const { transcript } = waiter.isUntraced ? read(NO_TRACE) : await wait()
+    Object.assign(run, toTranscriptColumns(credentials.redact, transcript), { awaitsSpans: undefined })
+    return transcript
+  }
+
+  return (task: RunInProgress, run: FinishedRun, transcript: Transcript, observed: readonly Observable[]) => {
+    if (observed.length === 0 || isBareModel || transcript.conversation?.ending === 'SIMULATOR_FAILED') return null
+    // Its grading began before a stop, and the rest must see the same transcript.
+    if ((task.work.ungraded ?? task.work.hasStoredAnswer) && !run.awaitsSpans) return null
+    const needs = listUnshown(transcript, observed)
+    return needs.length > 0 ? readSpans(task, run, transcript, needs) : null
+  }
+}
