@@ -1,5 +1,5 @@
 // JSON whose numbers keep their digits: `1.10` and 19-digit integers come out as they went in.
-import { isInteger, LosslessNumber, parse } from 'lossless-json'
+import { isInteger, LosslessNumber, parse, stringify } from 'lossless-json'
 
 export type Json = null | boolean | number | string | LosslessNumber | Json[] | JsonObject
 export interface JsonObject {
@@ -45,6 +45,12 @@ export function stringifyJson(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(stringifyJson).join(',')}]`
   const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${stringifyJson(member)}`)
   return `{${members.join(',')}}`
+}
+
+/** The JSON text of a list or an object, on several lines. Any other text stays as it is. */
+export function indentJson(text: string) {
+  const value = /^[[{]/.test(text) && !text.includes('isLosslessNumber') ? tryParseJson(text) : undefined
+  return (value === undefined ? text : stringify(value, undefined, 2)) ?? text
 }
 
 /** A string as it is, and anything else as its JSON text. */

@@ -58,7 +58,11 @@ const COMPARISON = graphql(`fragment ComparisonFields on Comparison {
   changedPins { pin before after fields { path } }
   slices(first: 5) { totalCount nodes { column value compared regressed improved delta pValue } }
   items(kinds: [REGRESSED], first: 10) {
-    nodes { kind baseline { output error } candidate { sequence input expected output error } }
+    nodes {
+      kind
+      baseline { output error excerpt { number turnCount input output tools } }
+      candidate { sequence input expected output error excerpt { number turnCount input output tools } }
+    }
   }
 }`)
 
@@ -93,6 +97,7 @@ export const REPORT = graphql(
     runs(outcomes: [FAILED, ERRORED, UNSCORED], first: 5) @include(if: $withFailures) {
       nodes {
         sequence trial outcome error output(maxLength: 2000)
+        excerpt { number turnCount input output tools }
         item { input(maxLength: 2000) expected(maxLength: 2000) }
         results { metric passed detail }
       }

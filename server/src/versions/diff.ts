@@ -38,8 +38,8 @@ export interface WordChange {
 /** Past this many edits two texts are simply different, and finding the shortest edit would be slow. */
 const MAX_EDITS = 1500
 
-export function diffWords(before: string, after: string): WordChange[] {
-  const parts = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS })
+export function diffWords(before: string, after: string, maxEditLength = MAX_EDITS): WordChange[] {
+  const parts = diffWordsWithSpace(before, after, { maxEditLength })
   if (parts)
     return parts.map(({ added, removed, value }) => ({
       kind: added ? 'ADDED' : removed ? 'REMOVED' : 'SAME',

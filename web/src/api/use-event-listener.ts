@@ -5,11 +5,12 @@ export function useEventListener<Fired extends Event>(
   target: EventTarget,
   type: string,
   listener: (event: Fired) => unknown,
+  { capture = false } = {},
 ) {
   const onEvent = useEffectEvent(listener)
   useEffect(() => {
     const handle = (event: Event) => void onEvent(event as Fired)
-    target.addEventListener(type, handle)
-    return () => target.removeEventListener(type, handle)
-  }, [target, type])
+    target.addEventListener(type, handle, capture)
+    return () => target.removeEventListener(type, handle, capture)
+  }, [target, type, capture])
 }

@@ -2,6 +2,7 @@
 import type { ComparisonReport } from '@broks-forge/sdk/client/operations'
 import { formatChangedFields, formatRateChange, pickMetricsToShow } from '@broks-forge/sdk/comparison-wording'
 import { formatCount } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { alignRows, formatField, abbreviate } from './layout.ts'
 import { toTerminalLine, type Paint } from './terminal.ts'
 
@@ -37,9 +38,12 @@ function toRows(comparison: ComparisonReport): [string, string][] {
   ]
 }
 
+const formatInput = (input: string | null) => input && abbreviate(input)
+
 export function formatComparisonLines(comparison: ComparisonReport, paint: Paint) {
   const { nodes } = comparison.items
-  const formatOutput = (run: (typeof nodes)[number]['baseline']) => abbreviate(run?.error ?? run?.output ?? '')
+  const formatOutput = (run: (typeof nodes)[number]['baseline']) =>
+    abbreviate(run?.error ?? (run && pickShownTexts(run).output) ?? '')
   return [
     '',
     ...alignRows(toRows(comparison), paint),
@@ -48,7 +52,7 @@ export function formatComparisonLines(comparison: ComparisonReport, paint: Paint
       candidate
         ? [
             `  Item ${candidate.sequence}`,
-            ...formatField('input', candidate.input && abbreviate(candidate.input), paint),
+            ...formatField('input', formatInput(pickShownTexts(candidate).input), paint),
             ...formatField('expected', candidate.expected && abbreviate(candidate.expected), paint),
             ...formatField('before', formatOutput(baseline), paint),
             ...formatField('now', formatOutput(candidate), paint),

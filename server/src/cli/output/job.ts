@@ -2,6 +2,7 @@
 import { describePassK } from '@broks-forge/sdk/comparison-wording'
 import type { JobReport } from '@broks-forge/sdk/client/operations'
 import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { describeRate } from '../../statistics/rate-text.ts'
 import { formatComparisonLines } from './comparison.ts'
 import { alignRows, formatField, abbreviate } from './layout.ts'
@@ -60,12 +61,13 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
 type FailedRun = NonNullable<JobReport['runs']>['nodes'][number]
 
 function formatFailedRun(run: FailedRun, showTrial: boolean, paint: Paint) {
-  const { input, expected } = run.item
+  const { expected } = run.item
+  const { input, output } = pickShownTexts({ ...run, input: run.item.input })
   return [
     `  Item ${run.sequence}${showTrial ? `, trial ${run.trial}` : ''}: ${run.outcome}`,
     ...formatField('input', input === null ? null : abbreviate(input), paint),
     ...formatField('expected', expected === null ? null : abbreviate(expected), paint),
-    ...formatField('output', run.output === null ? null : abbreviate(run.output), paint),
+    ...formatField('output', output === null ? null : abbreviate(output), paint),
     ...formatField('error', run.error && toTerminalLine(run.error), paint),
     ...run.results
       .filter(({ passed }) => !passed)

@@ -1,5 +1,6 @@
 // What one job made of one item of a comparison.
 import { truncate } from '@broks-forge/sdk/format'
+import type { TurnExcerpt } from '@broks-forge/sdk/turn-wording'
 import type { TrialCounts } from '../../evaluations/pairing/cells.ts'
 import type { SideName } from '../../evaluations/pairing/pairing.ts'
 import { loadShownTrial, type ShownTrial } from '../../evaluations/reads/shown-trials.ts'
@@ -15,6 +16,14 @@ export interface ItemResult extends TrialCounts, Omit<ShownTrial, 'scores' | 'tr
   sequence: number
   runId: string | null
   results: ListedScore[]
+  /** In a report, the turn that stands for a conversation. */
+  excerpt?: TurnExcerpt | null | undefined
+}
+
+/** With what leads back to its run. */
+export interface LocatedResult extends ItemResult, Pick<ShownTrial, 'trial'> {
+  item: ComparedItem
+  which: SideName
 }
 
 /** Of several trials it gives the one that shows the change: for a regression, a pass before and a failure after. */
@@ -34,11 +43,14 @@ export async function loadItemResult(ctx: Context, item: ComparedItem, which: Si
   return {
     ...row,
     ...trials,
+    item,
+    which,
     sequence,
+    trial,
     input: cut(input),
     expected: cut(expected),
     output: cut(output),
     runId: jobId && trial ? `run:${toRunUuid({ id: jobId, trials: side.trials }, { sequence, trial })}` : null,
     results: listScores(side.profile.metrics, scores ?? {}),
-  } satisfies ItemResult
+  } satisfies LocatedResult
 }

@@ -7,7 +7,7 @@ import { WordChangeType } from '../../versions/diff.graphql.ts'
 import { diffWords } from '../../versions/diff.ts'
 import type { Comparison } from '../compare.ts'
 import { ComparisonType } from '../comparison.graphql.ts'
-import { loadItemResult, MAX_SHOWN_LENGTH, type ItemResult } from './item-results.ts'
+import { loadItemResult, MAX_SHOWN_LENGTH, type ItemResult, type LocatedResult } from './item-results.ts'
 import { listComparedItems, formatItemKey, type ComparedItem, type ItemKind } from './items.ts'
 
 const ItemKindEnum = describedEnum<ItemKind>('ComparedItemKind', 'What became of an item between two jobs.', {
@@ -34,7 +34,7 @@ const MetricResult = builder.objectRef<ItemResult['results'][number]>('ItemMetri
   }),
 })
 
-const ItemResultType = builder.objectRef<ItemResult>('ItemResult').implement({
+export const ItemResultType = builder.objectRef<LocatedResult>('ItemResult').implement({
   description: 'What one job made of an item. Of several trials it shows the one that tells most of the change.',
   fields: (t) => ({
     sequence: t.exposeInt('sequence'),
@@ -55,7 +55,7 @@ const ItemResultType = builder.objectRef<ItemResult>('ItemResult').implement({
   }),
 })
 
-const ComparedItemType = builder.objectRef<ComparedItem>('ComparedItem').implement({
+export const ComparedItemType = builder.objectRef<ComparedItem>('ComparedItem').implement({
   description: 'One item of a comparison.',
   fields(t) {
     const about = `Longer texts are cut, and end in an ellipsis. At most ${formatCount(MAX_SHOWN_LENGTH)}; the run has them whole.`

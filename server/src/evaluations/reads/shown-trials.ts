@@ -74,7 +74,8 @@ export const loadItemTexts = (ctx: Context, side: Side, sequences: number[], max
   )
 
 /** `scores` is JSON text. */
-type ShownRun = Sized<'output' | 'error' | 'scores'> & Pick<ShownTrial, 'outcome' | 'latencyMs'> & { trial: number }
+type ShownRun = Sized<'output' | 'error' | 'scores'> &
+  Pick<ShownTrial, 'outcome' | 'latencyMs'> & { trial: number; hasTranscript: boolean }
 
 /** The trials of `loadShownTrial` for many items, with their texts whole. */
 export function loadShownRuns(
@@ -84,7 +85,7 @@ export function loadShownRuns(
   { wantsPass, withScores, maxBytes }: { wantsPass: boolean; withScores: boolean; maxBytes: number },
 ) {
   const all = sql`${sizedColumns(['output', 'error'], maxBytes)}, trial, outcome, "latencyMs",
-    ${raw(withScores ? 'scores::text' : 'NULL')} AS scores FROM (${side.runs}) r WHERE ${isAmong(sequences)}`
+    transcript IS NOT NULL AS "hasTranscript", ${raw(withScores ? 'scores::text' : 'NULL')} AS scores FROM (${side.runs}) r WHERE ${isAmong(sequences)}`
   const chosen = sql`SELECT DISTINCT ON (sequence) ${all} ORDER BY sequence, ${trialOrder(sql`${wantsPass}`)}`
   return loadBySequence<ShownRun>(ctx, side.trials > 1 ? chosen : sql`SELECT ${all}`)
 }

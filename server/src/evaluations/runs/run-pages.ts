@@ -1,5 +1,6 @@
 // Some fields of every run of a job, in dataset order and in pages of bounded size.
 import { setImmediate } from 'node:timers/promises'
+import type { TurnExcerpt } from '@broks-forge/sdk/turn-wording'
 import type { EvaluationJob, Run } from '../../../generated/prisma/client.ts'
 import { IDENTITY_HASHES } from '../../datasets/items/identity.ts'
 import type { Item } from '../../datasets/items/item.ts'
@@ -8,6 +9,7 @@ import type { Scores } from '../../metrics/scores.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { memoize } from '../../platform/memoize.ts'
 import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
+import { turnExcerptSql } from '../reads/turn-excerpts.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
@@ -18,17 +20,19 @@ const SCORES = { scores: 'scores::text', misses: `CASE WHEN outcome <> 'PASSED' 
 
 type Cost = 'costUsd' | 'judgeCostUsd' | 'simulatorCostUsd'
 
+const COMPUTED: Partial<Record<string, string>> = { ...SCORES, excerpt: turnExcerptSql().sql }
+
 export type RunFields = Omit<Run, Cost | 'scores'> &
   Item &
   Record<Cost | keyof typeof SCORES, string | null> &
-  Record<'identity' | 'rest' | 'answer', string>
+  Record<'identity' | 'rest' | 'answer', string> & { excerpt: TurnExcerpt | null }
 
 type Place = Pick<RunFields, 'sequence' | 'trial'>
 
 // PostgreSQL's statistics know nothing of a new job. The range of sequences keeps it from sorting all the remaining runs
 // for each page, and the full join from choosing a nested loop. It computes no column that is not asked for.
 function buildPageQuery(fields: readonly string[]) {
-  const selected = fields.map((field) => `${SCORES[field as keyof typeof SCORES] ?? `"${field}"`} AS "${field}"`)
+  const selected = fields.map((field) => `${COMPUTED[field] ?? `"${field}"`} AS "${field}"`)
   const sizes = fields
     .filter((field) => LONG_TEXTS.includes(field))
     .map((text) => `coalesce(octet_length("${text}"), 0)`)

@@ -42,7 +42,7 @@ const ScoreSource = describedEnum('ScoreSource', 'What gave a score.', {
   SCORER: 'A scorer of your own.',
 })
 
-const Result = builder.objectRef<ListedScore>('Result').implement({
+export const Result = builder.objectRef<ListedScore>('Result').implement({
   description: "One metric's verdict on one run.",
   fields: (t) => ({
     metric: t.exposeString('metric', { description: "The metric's label." }),
@@ -155,7 +155,9 @@ builder.prismaObjectField(EvaluationJob, 'runs', (t) =>
       failedMetric: t.arg.string({ description: "A metric's label." }),
       errorClass: t.arg({ type: ErrorClassEnum }),
       flaky: t.arg.boolean({ description: 'Runs of items that passed some trials and not others.' }),
-      search: t.arg.string({ description: 'Text in the input, expected value, output or error.' }),
+      search: t.arg.string({
+        description: 'Text in the input, expected value, output, error or tool calls, in any turn.',
+      }),
     },
     resolve: (job, args, ctx) => listRuns(ctx, job, args),
   }),

@@ -1,7 +1,6 @@
 // Reading a job's runs. An output may be 10 MB, so a page holds only the start of each long text.
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { truncate, formatQuotedList } from '@broks-forge/sdk/format'
-import { escapeLike, toStorableText } from '@broks-forge/sdk/text'
 import { Prisma, type EvaluationJob, type Run, type RunOutcome } from '../../../generated/prisma/client.ts'
 import { listScores, type Scores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
@@ -12,6 +11,7 @@ import { findJob } from '../jobs/jobs.ts'
 import { parsePins, toSequenceAndTrial, toRunPosition } from '../jobs/pins.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { IS_FLAKY } from '../summaries/summary.ts'
+import { runHasTextSql } from './search-sql.ts'
 
 export type RunRow = Omit<Run, 'scores' | 'transcript'> & { scores: Scores; job: EvaluationJob }
 type LongText = 'prompt' | 'output' | 'reasoning' | 'toolCalls'
@@ -98,12 +98,7 @@ function buildRunConditions(job: EvaluationJob, { outcomes, failedMetric, errorC
     conditions.push(Prisma.sql`r.sequence IN (
       SELECT sequence FROM "Run" WHERE "jobId" = ${job.id}::uuid GROUP BY sequence HAVING (${IS_FLAKY}) = ${flaky})`)
   }
-  if (search) {
-    const pattern = `%${escapeLike(toStorableText(search))}%`
-    conditions.push(Prisma.sql`(r.output ILIKE ${pattern} OR r.error ILIKE ${pattern} OR r.prompt ILIKE ${pattern}
-      OR r.sequence IN (SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${job.datasetVersionId}::uuid
-                        AND (input ILIKE ${pattern} OR expected ILIKE ${pattern})))`)
-  }
+  if (search) conditions.push(runHasTextSql(job.datasetVersionId, search))
   return conditions
 }
 
@@ -137,6 +132,10 @@ export function listRuns(
   })
 }
 
+export function requireReadableSize(bytes: number, remedy = 'Ask for fewer, set maxLength, or export the job.') {
+  if (bytes > MAX_TEXT_BYTES) throw new ForgeError('TOO_LARGE', `These runs hold over 100 MB of text. ${remedy}`)
+}
+
 type TextRequest = Pick<Run, 'jobId' | 'sequence' | 'trial'> & { part: LongText; length: number }
 
 const loadText = defineLoader(async ({ db }, requests: readonly TextRequest[]) => {
@@ -149,12 +148,7 @@ const loadText = defineLoader(async ({ db }, requests: readonly TextRequest[]) =
   const [{ bytes }] = await db.$queryRaw<
     [{ bytes: number }]
   >`SELECT sum(least(octet_length(whole), k.length))::float8 AS bytes ${texts}`
-  if (bytes > MAX_TEXT_BYTES) {
-    throw new ForgeError(
-      'TOO_LARGE',
-      'These runs hold over 100 MB of text. Ask for fewer, set maxLength, or export the job.',
-    )
-  }
+  requireReadableSize(bytes)
   const rows = await db.$queryRaw<
     { text: string | null }[]
   >`SELECT substr(whole, 1, k.length) AS text ${texts} ORDER BY position`

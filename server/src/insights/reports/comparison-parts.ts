@@ -7,8 +7,10 @@ import {
   pickMetricsToShow,
 } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatChange, formatPValue } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { loadChangedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
 import { loadItemResult, type ItemResult } from '../../comparisons/items/item-results.ts'
+import { loadItemExcerpt } from '../../comparisons/items/item-transcripts.ts'
 import { listComparedItems, type ComparedItem } from '../../comparisons/items/items.ts'
 import { loadRegressedSlices } from '../../comparisons/items/slices.ts'
 import type { Effect } from '../../evaluations/pairing/verdict.ts'
@@ -139,10 +141,12 @@ export async function comparisonJson(ctx: Context, comparison: Comparison) {
 }
 
 async function loadShownItem(ctx: Context, item: ComparedItem, length: number): Promise<ShownItem> {
-  const [baseline, candidate] = await Promise.all([
-    loadItemResult(ctx, item, 'before', length),
-    loadItemResult(ctx, item, 'after', length),
-  ])
+  const [baseline = null, candidate = null] = await Promise.all(
+    (['before', 'after'] as const).map(async (which) => {
+      const result = await loadItemResult(ctx, item, which, length)
+      return result && { ...result, excerpt: await loadItemExcerpt(ctx, result) }
+    }),
+  )
   return { kind: item.kind, baseline, candidate }
 }
 
@@ -154,7 +158,7 @@ export async function loadFirstRegressed(ctx: Context, comparison: Comparison, f
 export const ITEM_COLUMNS = ['Item', 'Input', 'Expected', 'Baseline', 'Candidate']
 
 export function itemRow({ baseline, candidate }: ShownItem) {
-  const { sequence, input, expected } = (candidate ?? baseline) as ItemResult
-  const said = (result: ItemResult | null) => result && (result.error ?? result.output)
-  return [sequence, input, expected, said(baseline), said(candidate)]
+  const shown = (candidate ?? baseline) as ItemResult
+  const said = (result: ItemResult | null) => result && (result.error ?? pickShownTexts(result).output)
+  return [shown.sequence, pickShownTexts(shown).input, shown.expected, said(baseline), said(candidate)]
 }

@@ -5,6 +5,8 @@ import { createComparedItemList, type ComparedItem, type ItemKind } from '../../
 import { inBatches } from '../../datasets/formats/rows.ts'
 import type { SideName, Sides } from '../../evaluations/pairing/pairing.ts'
 import { loadItemTexts, loadShownRuns } from '../../evaluations/reads/shown-trials.ts'
+import { toSideRunPlace } from '../../evaluations/reads/transcripts.ts'
+import { loadTurnExcerpt } from '../../evaluations/reads/turn-excerpts.ts'
 import { toRunUuid } from '../../evaluations/runs/runs.ts'
 import type { Side } from '../../evaluations/pairing/sides.ts'
 import { listScores } from '../../metrics/scores.ts'
@@ -71,9 +73,26 @@ function sideReader(side: Side, { texts, runs }: Read['before']) {
   }
 }
 
-function shown(sides: Sides, items: ComparedItem[], rows: Read): ShownItem[] {
+async function shown(ctx: Context, sides: Sides, items: ComparedItem[], rows: Read): Promise<ShownItem[]> {
   const [baseline, candidate] = [sideReader(sides.before, rows.before), sideReader(sides.after, rows.after)]
-  return items.map(({ kind, before, after }) => ({ kind, baseline: baseline(before), candidate: candidate(after) }))
+  const page = items.map(({ kind, before, after }) => ({
+    kind,
+    baseline: baseline(before),
+    candidate: candidate(after),
+  }))
+  const findRun = (which: SideName, result: ItemResult | null) => result && rows[which].runs.get(result.sequence)
+  async function addExcerpt(which: SideName, result: ItemResult | null, wanted?: number) {
+    const run = findRun(which, result)
+    if (!result || !run?.hasTranscript) return
+    const place = toSideRunPlace(sides[which], run.sequence, run.trial)
+    result.excerpt = (await loadTurnExcerpt(ctx, { ...place, wanted })) ?? undefined
+  }
+  const talks = page.filter(
+    (item) => findRun('after', item.candidate)?.hasTranscript || findRun('before', item.baseline)?.hasTranscript,
+  )
+  await Promise.all(talks.map((item) => addExcerpt('after', item.candidate)))
+  await Promise.all(talks.map((item) => addExcerpt('before', item.baseline, item.candidate?.excerpt?.number)))
+  return page
 }
 
 function countBytes({ texts, runs }: Read['before'], place: ComparedItem['before']) {
@@ -94,12 +113,12 @@ export async function* pagesOfItems(ctx: Context, comparison: Comparison, withRe
   /** A batch with a long item has only given its sizes, and is read again in parts. */
   async function* pagesOf(items: ComparedItem[], rows: Read): AsyncGenerator<ShownItem[], void, void> {
     const sizes = items.map(({ before, after }) => countBytes(rows.before, before) + countBytes(rows.after, after))
-    if (sizes.every((size) => size <= maxBytes)) return yield shown(sides, items, rows)
+    if (sizes.every((size) => size <= maxBytes)) return yield shown(ctx, sides, items, rows)
     for (let [start, end, bytes] = [0, 1, 0]; end <= items.length; end++) {
       bytes += sizes[end - 1] ?? 0
       if (end < items.length && bytes + (sizes[end] ?? 0) <= PAGE_BYTES) continue
       const part = items.slice(start, end)
-      yield shown(sides, part, await read(ctx, sides, part, withResults, 2 ** 31 - 1))
+      yield shown(ctx, sides, part, await read(ctx, sides, part, withResults, 2 ** 31 - 1))
       start = end
       bytes = 0
     }

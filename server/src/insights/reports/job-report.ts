@@ -1,4 +1,5 @@
 import { formatCount, formatDollars, formatDuration } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { loadBaselineSetup, loadGateComparison, isImported } from '../../comparisons/compare.ts'
 import { loadVisibleGate } from '../../comparisons/gate/visible-gate.ts'
@@ -14,6 +15,8 @@ import {
   countFinishedRuns,
   type OutcomeCounts,
 } from '../../evaluations/summaries/rates.ts'
+import { toRunPlace } from '../../evaluations/reads/transcripts.ts'
+import { loadTurnExcerpt } from '../../evaluations/reads/turn-excerpts.ts'
 import { streamRunPages, type RunFields } from '../../evaluations/runs/run-pages.ts'
 import { listRunScores, listRuns, type RunRow } from '../../evaluations/runs/runs.ts'
 import { loadJobSetup, formatSetupVersion, type JobSetup } from '../../evaluations/baselines/job-setup.ts'
@@ -68,24 +71,22 @@ function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['fac
 
 const RUN_COLUMNS = ['Item', 'Outcome', 'Input', 'Expected', 'Output', 'Why']
 
-export const REPORTED_RUN_FIELDS = ['outcome', 'input', 'expected', 'output', 'error', 'misses'] as const
+export const REPORTED_RUN_FIELDS = ['outcome', 'input', 'expected', 'output', 'error', 'misses', 'excerpt'] as const
 
 export type ReportedRun = Pick<RunFields, 'sequence' | 'trial' | (typeof REPORTED_RUN_FIELDS)[number]>
 
-const runRow = (job: EvaluationJob, run: ReportedRun) => [
-  job.trials > 1 ? `${run.sequence}.${run.trial}` : run.sequence,
-  run.outcome,
-  run.input,
-  run.expected,
-  run.output,
-  whyNotPassed(job, run),
-]
+function runRow(job: EvaluationJob, run: ReportedRun) {
+  const { input, output } = pickShownTexts(run)
+  const place = job.trials > 1 ? `${run.sequence}.${run.trial}` : run.sequence
+  return [place, run.outcome, input, run.expected, output, whyNotPassed(job, run)]
+}
 
 async function loadFirstNotPassed(ctx: Context, job: EvaluationJob): Promise<ReportTable[]> {
   const { nodes } = await listRuns(ctx, job, { outcomes: ['FAILED', 'ERRORED', 'UNSCORED'], first: EXAMPLES }).rows()
   const withItem = async (run: RunRow) => ({
     ...run,
     misses: JSON.stringify(run.scores),
+    excerpt: await loadTurnExcerpt(ctx, toRunPlace(run)),
     ...(await loadItem(ctx, { versionId: job.datasetVersionId, sequence: run.sequence })),
   })
   const rows = (await Promise.all(nodes.map(withItem))).map((run) => runRow(job, run))

@@ -1,6 +1,7 @@
 // The gate's checks and every run as test cases. It never contradicts the exit code: under a gate that passes, a run
 // that did not is skipped and not failed, since a CI server would turn the build red for it.
 import { truncate } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { GateCheckResult } from '../../comparisons/gate/checks.ts'
 import { loadVisibleGate } from '../../comparisons/gate/visible-gate.ts'
@@ -41,8 +42,9 @@ function checkCase({ name, outcome, reason }: GateCheckResult) {
 }
 
 function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
-  const { sequence, trial, outcome, input, expected, output } = run
-  const name = `Item ${sequence}${job.trials > 1 ? `, trial ${trial}` : ''}: ${truncate(input ?? run.columns ?? '', 80)}`
+  const { sequence, trial, outcome, expected } = run
+  const { input, output } = pickShownTexts(run)
+  const name = `Item ${sequence}${job.trials > 1 ? `, trial ${trial}` : ''}: ${truncate(run.input ?? run.columns ?? '', 80)}`
   let content = ''
   if (outcome !== 'PASSED') {
     const why = truncate(whyNotPassed(job, run), MAX_TEXT_LENGTH)

@@ -6,6 +6,7 @@ import { AgentFields, readAgentFields } from '../../ui/forms/agent/agent-fields.
 import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset/dataset-fields.tsx'
 import { NumberField, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { MetricFields, readMetricFields } from '../../ui/forms/evaluation/metric-fields.tsx'
+import { readSimulatorFields, SimulatorFields } from '../../ui/forms/evaluation/simulator-fields.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
 import type { ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
 import type { VersionDetail } from './version-query.ts'
@@ -52,6 +53,7 @@ const readPrompt = (values: FormValues) => ({
 const readProfile = (values: FormValues) => ({
   metrics: readMetricFields(values),
   passThreshold: values.number('passThreshold'),
+  simulator: readSimulatorFields(values),
   secretsFrom: values.text('secretsFrom'),
   notes: values.text('notes'),
 })
@@ -108,6 +110,7 @@ export const EDITORS: Record<ArtifactKindKey, Editor> = {
             defaultValue={from?.passThreshold}
             hint="The weighted share of metrics that a run must pass, from 0 to 1."
           />
+          <SimulatorFields from={from?.simulator} />
         </>
       )
     },

@@ -14,6 +14,7 @@ import { toast } from '../../ui/overlays/toast.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { DatasetItems } from './items/items.tsx'
 import { PromptPreview } from './prompt-preview.tsx'
+import { SimulatorContent } from './simulator-content.tsx'
 import type { VersionDetail, VersionOfType } from './version-query.ts'
 
 const REPLACE = graphql(`
@@ -73,6 +74,18 @@ const AgentContent = ({ version }: { version: VersionOfType<'AgentVersion'> }) =
         ['Output path', code(version.output) ?? PROTOCOL_OPTIONS[version.protocol].answer],
         ['Usage path', code(version.usage)],
         ['Tool calls path', code(version.toolCalls)],
+        ['Session path', code(version.session)],
+        [
+          'Extracted values',
+          version.extract != null &&
+            Object.entries(version.extract).map(([name, path]) => (
+              <div key={name}>
+                <Code>
+                  {name}: {path}
+                </Code>
+              </div>
+            )),
+        ],
         [
           'Headers',
           version.headers.length > 0 &&
@@ -127,7 +140,7 @@ function describeOptions(options: unknown) {
     .join(', ')
 }
 
-const ProfileContent = ({ version }: { version: VersionOfType<'ProfileVersion'> }) => (
+const Metrics = ({ version }: { version: VersionOfType<'ProfileVersion'> }) => (
   <>
     <DataTable
       label="Metrics"
@@ -155,6 +168,17 @@ const ProfileContent = ({ version }: { version: VersionOfType<'ProfileVersion'> 
         : `metrics with ${formatPercent(version.passThreshold)} of the weight do`}
       .
     </p>
+  </>
+)
+
+const ProfileContent = ({ version }: { version: VersionOfType<'ProfileVersion'> }) => (
+  <>
+    {version.metrics.length > 0 ? (
+      <Metrics version={version} />
+    ) : (
+      <p className="text-muted">It has no metrics. The items' own checks grade a run, or else the default metrics.</p>
+    )}
+    {version.simulator && <SimulatorContent simulator={version.simulator} />}
   </>
 )
 

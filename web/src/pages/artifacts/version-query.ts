@@ -1,5 +1,6 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { AGENT_SETTINGS } from '../../ui/forms/agent/agent-fields.tsx'
+import { SIMULATOR_SETTINGS } from '../../ui/forms/evaluation/simulator-fields.tsx'
 
 export const VERSION_DETAIL = graphql(
   `
@@ -37,6 +38,9 @@ export const VERSION_DETAIL = graphql(
       }
       ... on ProfileVersion {
         passThreshold
+        simulator {
+          ...SimulatorSettings
+        }
         metrics {
           type
           label
@@ -46,7 +50,7 @@ export const VERSION_DETAIL = graphql(
       }
     }
   `,
-  [AGENT_SETTINGS],
+  [AGENT_SETTINGS, SIMULATOR_SETTINGS],
 )
 
 export type VersionDetail = FragmentOf<typeof VERSION_DETAIL>

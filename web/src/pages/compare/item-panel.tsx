@@ -1,6 +1,8 @@
 import { formatDuration } from '@broks-forge/sdk/format'
-import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { useMemo } from 'react'
+import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
+import { MessageBlock } from '../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { ScoreList } from '../../ui/jobs/score-list.tsx'
 import { OpenLink } from '../../ui/navigation/links.tsx'
@@ -8,36 +10,56 @@ import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { SidePanel } from '../../ui/overlays/side-panel.tsx'
 import { StatusLabel } from '../../ui/display/status.tsx'
 import { TextBlock } from '../../ui/display/text.tsx'
+import { Chat, type ChatSide } from '../../ui/transcript/chat.tsx'
+import { HighlightedWords, type WordChange } from '../../ui/transcript/long-text.tsx'
+import { TextLossNotice } from '../../ui/transcript/messages.tsx'
+import { listRunLevelResults, TRANSCRIPT } from '../../ui/transcript/transcript.ts'
+import { ReplyParts } from '../../ui/transcript/turn-parts.tsx'
 import { ITEM_KINDS } from './item-kinds.ts'
 
-const SIDE = graphql(`
-  fragment OpenSide on ItemResult {
-    sequence
-    input
-    expected
-    output
-    error
-    outcome
-    passed
-    failed
-    unscored
-    latencyMs
-    runId
-    results {
-      metric
+const SIDE = graphql(
+  `
+    fragment OpenSide on ItemResult {
+      sequence
+      input
+      expected
+      output
+      error
+      outcome
       passed
-      score
-      detail
+      failed
+      unscored
+      latencyMs
+      runId
+      transcript {
+        ...ShownTranscript
+      }
+      results {
+        metric
+        passed
+        score
+        detail
+      }
     }
-  }
-`)
+  `,
+  [TRANSCRIPT],
+)
 
 const ITEM = graphql(
   `
     query ComparedItem($baseline: ID!, $candidate: ID!, $key: String!) {
       comparison(baseline: $baseline, candidate: $candidate) {
         item(key: $key) {
+          key
           kind
+          turnChanges {
+            number
+            parts
+            outputDiff {
+              kind
+              text
+            }
+          }
           baseline(maxLength: 20000) {
             ...OpenSide
           }
@@ -58,22 +80,14 @@ const ITEM = graphql(
 interface SideProps {
   name: string
   side: FragmentOf<typeof SIDE> | null
-  words: { kind: string; text: string }[] | undefined
+  words: WordChange[] | undefined
+  changed: string[] | undefined
+  /** The chat below shows what was said. */
+  hasChat: boolean
 }
 
-/** In one colour on both sides. Red and green would say "wrong" and "right" here, and often the wrong way round. */
-const HighlightedWords = ({ words = [] }: Pick<SideProps, 'words'>) =>
-  words.map(({ kind, text }, index) =>
-    kind === 'SAME' ? (
-      text
-    ) : (
-      <mark key={index} className="rounded-xs bg-accent-soft font-semibold text-accent">
-        {text}
-      </mark>
-    ),
-  )
-
-function Side({ name, side, words }: SideProps) {
+function Side({ name, side, words, changed, hasChat }: SideProps) {
+  const turn = side?.transcript?.turns?.[0]
   const trials = side ? side.passed + side.failed + side.unscored : 0
   return (
     <section aria-label={name} className="flex min-w-0 flex-col gap-3">
@@ -89,12 +103,14 @@ function Side({ name, side, words }: SideProps) {
         <p className="text-muted">{side ? 'This job did not run the item.' : 'Its dataset lacks the item.'}</p>
       )}
       {side?.error && <TextBlock label={`${name} error`}>{side.error}</TextBlock>}
-      {side?.output != null && (
+      <TextLossNotice transcript={side?.transcript} />
+      {!hasChat && side?.output != null && (
         <TextBlock label={`${name} output`}>
           {words?.length ? <HighlightedWords words={words} /> : side.output}
         </TextBlock>
       )}
-      {side && side.results.length > 0 && <ScoreList results={side.results} />}
+      {!hasChat && turn && <ReplyParts turn={turn} changed={changed} />}
+      {side && <ScoreList results={listRunLevelResults(side.results, side.transcript)} />}
       {side?.runId && (
         <OpenLink id={side.runId} className="link w-fit">
           Open the {name.toLowerCase()}'s run
@@ -117,13 +133,38 @@ function SharedText({
           [`${label} in the baseline`, baseline],
           [`${label} in the candidate`, candidate],
         ]
-  return texts.map(
-    ([name, text]) =>
-      text != null && (
-        <TextBlock key={name} label={name ?? ''}>
-          {text}
-        </TextBlock>
-      ),
+  return texts.map(([name, text]) => text != null && <MessageBlock key={name} label={name ?? ''} text={text} />)
+}
+
+type Compared = ResultOf<typeof ITEM>['comparison']
+
+function listChatSides({ baseline, candidate }: NonNullable<Compared['item']>) {
+  const sides = (['Baseline', 'Candidate'] as const).flatMap((name): ChatSide[] => {
+    const side = name === 'Baseline' ? baseline : candidate
+    return side?.transcript?.turns ? [{ name, transcript: side.transcript, error: side.error }] : []
+  })
+  return sides.some(({ transcript }) => transcript.isConversation) ? sides : null
+}
+
+function Details({ item, outputDiff }: { item: NonNullable<Compared['item']> } & Pick<Compared, 'outputDiff'>) {
+  const { baseline, candidate, turnChanges } = item
+  const sides = useMemo(() => listChatSides(item), [item])
+  const shared = { changed: turnChanges?.[0]?.parts, hasChat: sides !== null }
+  return (
+    <>
+      <SharedText label="Input" baseline={baseline?.input} candidate={candidate?.input} />
+      <SharedText label="Expected" baseline={baseline?.expected} candidate={candidate?.expected} />
+      <div className="mt-1 grid gap-5 sm:grid-cols-2">
+        <Side name="Baseline" side={baseline} words={outputDiff?.filter(({ kind }) => kind !== 'ADDED')} {...shared} />
+        <Side
+          name="Candidate"
+          side={candidate}
+          words={outputDiff?.filter(({ kind }) => kind !== 'REMOVED')}
+          {...shared}
+        />
+      </div>
+      {sides && <Chat sides={sides} changes={turnChanges} />}
+    </>
   )
 }
 
@@ -151,18 +192,7 @@ export function ItemPanel({
       <QueryBoundary read={read}>
         {({ comparison: { item, outputDiff } }) =>
           item ? (
-            <>
-              <SharedText label="Input" baseline={item.baseline?.input} candidate={item.candidate?.input} />
-              <SharedText label="Expected" baseline={item.baseline?.expected} candidate={item.candidate?.expected} />
-              <div className="mt-1 grid grid-cols-2 gap-5">
-                <Side name="Baseline" side={item.baseline} words={outputDiff?.filter(({ kind }) => kind !== 'ADDED')} />
-                <Side
-                  name="Candidate"
-                  side={item.candidate}
-                  words={outputDiff?.filter(({ kind }) => kind !== 'REMOVED')}
-                />
-              </div>
-            </>
+            <Details key={item.key} item={item} outputDiff={outputDiff} />
           ) : (
             <p className="text-muted">The comparison has no such item.</p>
           )

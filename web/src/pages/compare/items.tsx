@@ -1,4 +1,5 @@
 import { formatCount } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { SearchX, X } from 'lucide-react'
@@ -7,6 +8,7 @@ import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { Chip } from '../../ui/controls/chip.tsx'
 import { FilterSelect } from '../../ui/controls/filters.tsx'
+import { summarizeMessage } from '../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState } from '../../ui/layout/page.tsx'
@@ -21,7 +23,7 @@ import { ITEM_KINDS, type ItemChangeKind } from './item-kinds.ts'
 import { ItemPanel } from './item-panel.tsx'
 
 const SIDE = graphql(
-  'fragment ListedSide on ItemResult { sequence input expected output error outcome passed failed unscored }',
+  'fragment ListedSide on ItemResult { sequence input expected output error outcome passed failed unscored excerpt { number turnCount input output tools } }',
 )
 
 const ITEMS = graphql(
@@ -74,7 +76,7 @@ function OutputCell({ side }: { side: Item['baseline'] }) {
           {side.passed}/{trials}
         </span>
       )}
-      <span className={clsx(side.error && 'text-warn')}>{side.error ?? side.output}</span>
+      <span className={clsx(side.error && 'text-warn')}>{side.error ?? pickShownTexts(side).output}</span>
     </>
   )
 }
@@ -123,7 +125,7 @@ function ItemTable({ list }: { list: List }) {
           ),
         },
         { title: 'Change', cell: ({ kind }) => <StatusLabel {...ITEM_KINDS[kind]} /> },
-        { title: 'Input', fit: 'text', cell: (item) => shown(item)?.input },
+        { title: 'Input', fit: 'text', cell: (item) => summarizeMessage(pickShownTexts(shown(item) ?? {}).input) },
         {
           title: 'Expected',
           optional: true,

@@ -42,6 +42,13 @@ export const Tag = ({ children, accent }: { children: ReactNode; accent?: boolea
   </span>
 )
 
+export const Notice = ({ tone, role, children }: { tone: Tone; role?: 'status'; children: ReactNode }) => (
+  <p role={role} className={clsx('flex items-start gap-2 rounded-md px-3 py-2 wrap-anywhere', TONES[tone].soft)}>
+    <StatusIcon tone={tone} className="mt-0.5" />
+    <span className="min-w-0">{children}</span>
+  </p>
+)
+
 /** The one sentence that a page opens with. */
 export function StatusBanner({
   tone,

@@ -33,7 +33,7 @@ export function SidePanel({
     <section
       aria-label={label}
       className={clsx(
-        'fixed inset-y-0 right-0 z-30 flex flex-col border-l bg-page shadow-float',
+        'fixed inset-y-0 right-0 z-30 flex flex-col border-l bg-page shadow-float max-sm:w-full',
         wide ? 'w-[min(54rem,85vw)]' : 'w-[min(34rem,70vw)]',
       )}
     >

@@ -1,7 +1,9 @@
-import { formatCount, formatDollars, formatDuration } from '@broks-forge/sdk/format'
+import { formatDollars, formatDuration } from '@broks-forge/sdk/format'
+import { useMemo } from 'react'
 import { graphql, type ResultOf } from '../../../api/graphql.ts'
 import { useApiQuery } from '../../../api/use-api-query.ts'
 import { humanizeName } from '../../../ui/display/format.ts'
+import { MessageBlock } from '../../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../../ui/jobs/job-state.ts'
 import { ScoreList } from '../../../ui/jobs/score-list.tsx'
 import { OpenLink } from '../../../ui/navigation/links.tsx'
@@ -9,97 +11,118 @@ import { QueryBoundary } from '../../../ui/layout/query-boundary.tsx'
 import { SidePanel } from '../../../ui/overlays/side-panel.tsx'
 import { StatusLabel } from '../../../ui/display/status.tsx'
 import { Code, DescriptionList, CopyableId, TextBlock } from '../../../ui/display/text.tsx'
+import { Chat } from '../../../ui/transcript/chat.tsx'
+import { TextLossNotice } from '../../../ui/transcript/messages.tsx'
+import { formatTokens, listRunLevelResults, TRANSCRIPT } from '../../../ui/transcript/transcript.ts'
+import { ReplyParts } from '../../../ui/transcript/turn-parts.tsx'
 import { formatFailedAttempts } from '../failed-attempts.ts'
 import { RunBlame } from './run-blame.tsx'
 import { RunDebugger } from './run-debugger.tsx'
 
-const RUN = graphql(`
-  query Run($id: ID!) {
-    node(id: $id) {
-      __typename
-      ... on Run {
-        id
-        sequence
-        trial
-        outcome
-        input
-        output
-        reasoning
-        toolCalls
-        error
-        errorClass
-        httpStatus
-        attempts
-        failedAttempts {
-          target
-          cause
+const RUN = graphql(
+  `
+    query Run($id: ID!) {
+      node(id: $id) {
+        __typename
+        ... on Run {
+          id
+          sequence
+          trial
+          outcome
+          input
+          output
+          reasoning
+          transcript {
+            ...ShownTranscript
+          }
+          error
+          errorClass
+          httpStatus
           attempts
-        }
-        spanTokens {
+          failedAttempts {
+            target
+            cause
+            attempts
+          }
+          spanTokens {
+            inputTokens
+            outputTokens
+          }
+          finishReason
+          truncated
+          latencyMs
+          firstTokenMs
           inputTokens
           outputTokens
-        }
-        finishReason
-        truncated
-        latencyMs
-        firstTokenMs
-        inputTokens
-        outputTokens
-        cachedTokens
-        reasoningTokens
-        costUsd
-        judgeCostUsd
-        traceId
-        item {
-          id
-          expected
-          columns {
-            name
-            value
+          cachedTokens
+          reasoningTokens
+          costUsd
+          judgeCostUsd
+          traceId
+          item {
+            id
+            expected
+            columns {
+              name
+              value
+            }
           }
-        }
-        results {
-          metric
-          passed
-          score
-          detail
+          results {
+            metric
+            passed
+            score
+            detail
+          }
         }
       }
     }
-  }
-`)
+  `,
+  [TRANSCRIPT],
+)
 
 type Run = Extract<ResultOf<typeof RUN>['node'], { __typename: 'Run' }>
 
-const formatTokenParts = (parts: Record<string, number | null>) =>
-  Object.entries(parts)
-    .flatMap(([name, tokens]) => (tokens === null ? [] : `${formatCount(tokens)} ${name}`))
-    .join(', ')
+const formatRunTokens = (run: Run) =>
+  run.spanTokens ? `${formatTokens(run.spanTokens)}, from its spans` : formatTokens(run) || 'Not reported'
 
-function formatRunTokens({ inputTokens, cachedTokens, outputTokens, reasoningTokens, spanTokens }: Run) {
-  if (spanTokens)
-    return `${formatTokenParts({ in: spanTokens.inputTokens, out: spanTokens.outputTokens })}, from its spans`
+const Expected = ({ run: { item } }: { run: Run }) =>
+  item.expected !== null && <TextBlock label="Expected">{item.expected}</TextBlock>
+
+function SingleReply({ run }: { run: Run }) {
+  const turn = run.transcript.turns?.[0]
   return (
-    formatTokenParts({ in: inputTokens, cached: cachedTokens, out: outputTokens, reasoning: reasoningTokens }) ||
-    'Not reported'
+    <>
+      <TextLossNotice transcript={run.transcript} />
+      {run.input !== null && <MessageBlock label="Input sent" text={run.input} />}
+      {run.output !== null && (
+        <TextBlock label={run.truncated ? 'Output (cut off at a token limit)' : 'Output'}>{run.output}</TextBlock>
+      )}
+      <Expected run={run} />
+      {run.reasoning && <TextBlock label="Reasoning (not graded)">{run.reasoning}</TextBlock>}
+      {turn && <ReplyParts turn={turn} />}
+    </>
+  )
+}
+
+function Conversation({ run }: { run: Run }) {
+  const sides = useMemo(() => [{ transcript: run.transcript, error: run.error }], [run])
+  return (
+    <>
+      <Chat sides={sides} />
+      <Expected run={run} />
+    </>
   )
 }
 
 const Details = ({ run }: { run: Run }) => (
   <>
     {run.error && <TextBlock label={humanizeName(run.errorClass ?? 'Error')}>{run.error}</TextBlock>}
-    {run.results.length > 0 && <ScoreList results={run.results} />}
+    <ScoreList results={listRunLevelResults(run.results, run.transcript)} />
     <RunBlame key={run.id} id={run.id} />
-    {run.input !== null && <TextBlock label="Input sent">{run.input}</TextBlock>}
-    {run.output !== null && (
-      <TextBlock label={run.truncated ? 'Output (cut off at a token limit)' : 'Output'}>{run.output}</TextBlock>
-    )}
-    {run.item.expected !== null && <TextBlock label="Expected">{run.item.expected}</TextBlock>}
-    {run.reasoning && <TextBlock label="Reasoning (not graded)">{run.reasoning}</TextBlock>}
-    {run.toolCalls && run.toolCalls !== '[]' && (
-      <TextBlock label="Tool calls" mono>
-        {run.toolCalls}
-      </TextBlock>
+    {run.transcript.isConversation ? (
+      <Conversation key={`chat ${run.id}`} run={run} />
+    ) : (
+      <SingleReply key={`reply ${run.id}`} run={run} />
     )}
     {run.item.columns.length > 0 && <DescriptionList rows={run.item.columns.map(({ name, value }) => [name, value])} />}
     <RunDebugger id={run.id} />

@@ -1,8 +1,10 @@
 import { formatCount, formatDuration, pluralize } from '@broks-forge/sdk/format'
+import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { useVirtualizer } from '@tanstack/react-virtual'
 import clsx from 'clsx'
 import { ArrowDown, SearchX } from 'lucide-react'
 import { memo, useEffect, useRef, useState } from 'react'
+import { summarizeMessage } from '../../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../../ui/jobs/job-state.ts'
 import { LoadError } from '../../../ui/layout/query-boundary.tsx'
 import { EmptyState } from '../../../ui/layout/page.tsx'
@@ -27,6 +29,7 @@ interface RowProps {
 }
 
 const Row = memo(function Row({ index, run, isOpen, showTrial, change }: RowProps) {
+  const texts = run && pickShownTexts({ ...run, input: run.item.input })
   return (
     <div
       role="row"
@@ -54,12 +57,12 @@ const Row = memo(function Row({ index, run, isOpen, showTrial, change }: RowProp
           <div role="cell">
             <StatusLabel {...OUTCOME_LABELS[run.outcome]} />
           </div>
-          <div role="cell">{run.item.input}</div>
+          <div role="cell">{summarizeMessage(texts?.input)}</div>
           <div role="cell" className="text-muted">
             {run.item.expected}
           </div>
           <div role="cell" className={clsx(run.error && 'text-warn')}>
-            {run.error ?? run.output}
+            {run.error ?? texts?.output}
           </div>
           <div role="cell" className="text-right text-muted tabular-nums">
             {run.latencyMs === null ? <Dash /> : formatDuration(run.latencyMs)}

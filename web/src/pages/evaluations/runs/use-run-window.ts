@@ -33,6 +33,13 @@ const RUNS = graphql(`
           latencyMs
           error
           output(maxLength: 160)
+          excerpt {
+            number
+            turnCount
+            input
+            output
+            tools
+          }
           item {
             input(maxLength: 160)
             expected(maxLength: 160)

@@ -3,6 +3,7 @@ import { graphql, type FragmentOf, type Schema } from '../../../api/graphql.ts'
 import { humanizeName, formatJsonSetting } from '../../display/format.ts'
 import { AuthFields, readAuth } from './auth-fields.tsx'
 import { Checkbox, FieldColumns, Disclosure, Select, TextArea, TextField } from '../fields.tsx'
+import { ExtractFields, readExtractFields } from './extract-fields.tsx'
 import { HeaderFields, readHeaderFields } from './header-fields.tsx'
 import { RememberInput } from '../remember-input.tsx'
 import { ProviderSelect } from './provider-select.tsx'
@@ -22,6 +23,8 @@ export const AGENT_SETTINGS = graphql(`
     output
     usage
     toolCalls
+    extract
+    session
     model
     parameters
     stream
@@ -64,6 +67,8 @@ export const readAgentFields = (values: FormValues): Schema<'AgentVersionInput'>
   output: values.text('output'),
   usage: values.text('usage'),
   toolCalls: values.text('toolCalls'),
+  extract: readExtractFields(values),
+  session: values.text('session'),
   model: values.text('model'),
   parameters: values.jsonText('parameters', 'Parameters'),
   stream: values.flag('stream'),
@@ -95,7 +100,7 @@ function RequestFields({ protocol, from }: FieldsProps) {
         defaultValue={same?.body}
         hint={
           isJson
-            ? 'JSON, with {{input}}, {{column}}, {{model}} and {{parameters}} inside quotes.'
+            ? 'JSON, with {{input}}, {{column}}, {{model}} and {{parameters}} inside quotes. In a conversation, {{run.session}} is its id and {{run.messages}} all that was said so far.'
             : 'Only for a graph that does not take messages.'
         }
       />
@@ -205,6 +210,21 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
           />
         )}
       </Disclosure>
+      {protocol !== 'MODEL' && (
+        <Disclosure title={protocol === 'JSON' ? 'Session and extracted values' : 'Extracted values'}>
+          {protocol === 'JSON' && (
+            <TextField
+              name="session"
+              label="Session path"
+              mono
+              placeholder="$.conversation_id"
+              defaultValue={from?.session}
+              hint="Only for an agent that issues its own id. It is sent back as {{run.session}} in later turns."
+            />
+          )}
+          <ExtractFields from={from?.extract} />
+        </Disclosure>
+      )}
       <TryAgent agentId={agentId} readSettings={readAgentFields} />
     </RememberInput>
   )

@@ -13,6 +13,7 @@ import type { VersionRef } from '../../navigation/links.tsx'
 import { useOpenJob } from '../../navigation/links.tsx'
 import { useProject } from '../../navigation/workspace.ts'
 import { JobArtifacts, NONE_LABELS } from './job-artifacts.tsx'
+import { MissingSimulatorWarning } from './missing-simulator.tsx'
 import { UnsentInputWarning } from './unsent-input.tsx'
 import { VersionPicker } from '../../artifacts/version-picker.tsx'
 
@@ -60,6 +61,7 @@ function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): 
             <VersionPicker name="prompt" label="Prompt" pickFirst={false} {...picker('prompts')} />
             <VersionPicker name="profile" label="Profile" pickFirst={!preset?.options} {...picker('profiles')} />
             <UnsentInputWarning {...picked} />
+            <MissingSimulatorWarning {...picked} />
             <JobFields from={preset?.options} />
           </ActionForm>
         )

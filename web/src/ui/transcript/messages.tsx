@@ -1,0 +1,98 @@
+import { formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
+import { MessageContent } from '../display/message.tsx'
+import { Notice } from '../display/status.tsx'
+import { ScoreList } from '../jobs/score-list.tsx'
+import { HighlightedWords, LongText, type WordChange } from './long-text.tsx'
+import { formatTokens, type Transcript, type Turn } from './transcript.ts'
+import { Documents, ExtractedValues, Reasoning, ToolCalls } from './turn-parts.tsx'
+
+export const UserMessage = ({ text }: { text: string | null }) => (
+  <div
+    role="group"
+    aria-label="User"
+    className="ml-auto w-fit max-w-[88%] rounded-xl rounded-br-sm bg-accent-soft px-3 py-2"
+  >
+    {text && /^\s*[[{]/.test(text) ? (
+      <div className="whitespace-pre-wrap wrap-anywhere">
+        <MessageContent text={text} />
+      </div>
+    ) : (
+      <LongText text={text ?? ''} />
+    )}
+  </div>
+)
+
+/** Tells unknown from none. What no turn reports is left out, and not said a hundred times. */
+function listFacts(turn: Turn, all: Turn[]) {
+  const unlessKnown = (key: keyof Turn, name: string) =>
+    turn[key] === null && all.some((other) => other[key] !== null) && `${name} not reported`
+  const tokens = formatTokens(turn)
+  return [
+    turn.latencyMs === null ? 'Latency not known' : formatDuration(turn.latencyMs),
+    tokens ? `Tokens: ${tokens}` : unlessKnown('outputTokens', 'Tokens'),
+    turn.costUsd === null ? unlessKnown('costUsd', 'Cost') : formatDollars(turn.costUsd),
+    turn.toolCalls?.length === 0 ? 'No tool calls' : unlessKnown('toolCalls', 'Tool calls'),
+    turn.documents?.length === 0 ? 'No documents' : unlessKnown('documents', 'Documents'),
+    unlessKnown('extracted', 'Values'),
+    turn.truncated && 'Cut off at a token limit',
+  ].filter(Boolean)
+}
+
+interface ReplyProps {
+  turn: Turn
+  all: Turn[]
+  changed?: readonly string[] | undefined
+  words?: WordChange[] | undefined
+}
+
+export const AgentReply = ({ turn, all, changed, words }: ReplyProps) => (
+  <>
+    {turn.reasoning && <Reasoning text={turn.reasoning} />}
+    <ToolCalls turn={turn} changed={changed} />
+    <Documents turn={turn} changed={changed} />
+    <div>
+      <div
+        role="group"
+        aria-label="Agent"
+        className="w-fit max-w-[94%] rounded-xl rounded-bl-sm border bg-sunken px-3 py-2 whitespace-pre-wrap wrap-anywhere"
+      >
+        {words?.length ? <HighlightedWords words={words} /> : <LongText text={turn.output} />}
+      </div>
+      <p className="mt-1 text-xs text-muted tabular-nums">{listFacts(turn, all).join(' · ')}</p>
+    </div>
+    <ExtractedValues turn={turn} changed={changed} />
+    <ScoreList label={`Checks of turn ${turn.number}`} results={turn.results} />
+  </>
+)
+
+export function Ending({ transcript: { ending, simulatorFailure, turns } }: { transcript: Transcript }) {
+  const length = pluralize(turns?.length ?? 0, 'turn')
+  const hidesTools = turns?.length && turns.every(({ toolCalls }) => toolCalls === null)
+  return (
+    <>
+      {ending === 'MAX_TURNS' && (
+        <Notice tone="warn">
+          Stopped at the simulator's limit of {length}. The simulated user had not ended the conversation.
+        </Notice>
+      )}
+      {ending === 'SIMULATOR_FAILED' && (
+        <Notice tone="warn">
+          The simulated user failed after {length}, so the run is unscored. {simulatorFailure}
+        </Notice>
+      )}
+      <p className="text-center text-xs text-muted empty:hidden">
+        {ending === 'SCRIPT_ENDED' && 'The script ends here.'}
+        {ending === 'USER_STOPPED' && 'The simulated user ended the conversation.'}
+        {hidesTools ? ' No reply shows whether a tool was called.' : null}
+      </p>
+    </>
+  )
+}
+
+export const TextLossNotice = ({ transcript }: { transcript: Transcript | null | undefined }) =>
+  transcript?.textLoss && (
+    <Notice tone="unknown">
+      This run's texts {transcript.textLoss === 'ERASED' ? 'were erased' : 'have expired'}, with any turns, tool calls
+      and documents.
+    </Notice>
+  )
