@@ -87,7 +87,7 @@ export const REPORT = graphql(
       total passed failed errored unscored truncated passRate passRateRange { low high } passRateInterval { low high }
       latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd simulatorCostUsd reachedMaxTurns simulatorFailures
       runsWithTokens runsWithCost runsWithLatency ungraded
-      metrics { label type passed failed errored unscored passRate passRateRange { low high } passRateInterval { low high } meanScore }
+      metrics { label type passed failed errored unscored notApplicable passRate passRateRange { low high } passRateInterval { low high } meanScore }
       errors { errorClass count } failedAttempts { target cause attempts runs }
       trials { passedEveryTrial passedEveryTrialRate flakyItems passHatK passAtK }
     }
@@ -99,7 +99,7 @@ export const REPORT = graphql(
         sequence trial outcome error output(maxLength: 2000)
         excerpt { number turnCount input output tools }
         item { input(maxLength: 2000) expected(maxLength: 2000) }
-        results { metric passed detail }
+        results { metric passed detail turn }
       }
     }
   }

@@ -73,10 +73,35 @@ const storedSimulatorSchema = z.object({
   parameters: storedSetting.optional(),
 })
 
+export const metricTypeSchema = z.enum(storedMetricSchema.options.map(({ shape }) => shape.type.value))
+
+/** What a job pins of its dataset's checks. */
+const pinnedChecksSchema = z.object({
+  /** What their scores are stored under. `use` is the label of the profile's metric that gives them. */
+  keys: z.array(
+    z.object({ label: z.string(), type: metricTypeSchema, turn: maybeNumber, use: maybeText, provider: maybeText }),
+  ),
+  types: z.array(metricTypeSchema),
+  /** `written` is how the checks name it. */
+  judges: z.array(
+    z.object({
+      provider: z.string(),
+      model: z.string(),
+      parameters: storedSetting.optional(),
+      written: z.object({ provider: z.string(), model: maybeText }).optional(),
+    }),
+  ),
+  variables: z.array(z.string()),
+  /** The metrics are the default ones, which yield to an item's checks. */
+  replacesDefaults: z.literal(true).optional(),
+  /** The default metrics that are left with no item. */
+  unusedDefaults: z.array(z.string()).optional(),
+})
+
 export const storedProfileSchema = z.object({
   metrics: z.array(storedMetricSchema),
   passThreshold: maybeNumber,
   simulator: storedSimulatorSchema.optional(),
+  /** Only in a job, and only if its items have any. */
+  checks: pinnedChecksSchema.optional(),
 })
-
-export const metricTypeSchema = z.enum(storedMetricSchema.options.map(({ shape }) => shape.type.value))

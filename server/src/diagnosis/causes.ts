@@ -130,6 +130,12 @@ export const CAUSES = {
     'A metric lacked what it needs',
     'Give every item an expected value, or have the agent report its tokens, cost and tool calls.',
   ),
+  NOT_GRADED: defineCause(
+    'JUDGE',
+    'MISSING_DATA',
+    'No metric applies',
+    "Give those items checks, widen a metric's `when`, or add a metric for all items.",
+  ),
   WRONG_FORM: defineCause(
     'ANSWER',
     'EXACT_MATCH_MISS',

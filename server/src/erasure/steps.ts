@@ -7,6 +7,7 @@ import type { Services } from '../platform/context.ts'
 import { inTransaction, takeAdvisoryLock, type Db } from '../platform/database/database.ts'
 import { ERASED, EXPIRED, replaceTextSql } from '../platform/erased.ts'
 import { inBulkQueue } from '../platform/concurrency/request-queues.ts'
+import { loadErasedCheckLabels, scrubJobChecks } from './check-labels.ts'
 import { deleteOrganizationRows, deleteProjectRows } from './purge.ts'
 
 const { sql } = Prisma
@@ -31,6 +32,17 @@ const createJobBatch =
     return range.last < job.planned / job.trials ? range.last : null
   }
 
+const scrubJobRuns = createJobBatch(async (db, jobId, range, mark) =>
+  scrubRuns(db, jobId, range, mark, await loadErasedCheckLabels(db, jobId)),
+)
+
+/** The job keeps its checks' labels until the last of its runs has lost them, since they say which to replace. */
+const scrubJobBatch: Batch = async (db, step) => {
+  const reached = await scrubJobRuns(db, step)
+  if (reached === null) await scrubJobChecks(db, step.subjectId)
+  return reached
+}
+
 const createItemBatch =
   (statement: Prisma.Sql): Batch =>
   async (db, { subjectId, doneUpTo }) => {
@@ -41,7 +53,7 @@ const createItemBatch =
   }
 
 const BATCHES: Record<ErasureStepKind, Batch> = {
-  SCRUB_RUNS: createJobBatch(scrubRuns),
+  SCRUB_RUNS: scrubJobBatch,
   SCRUB_ITEMS: createItemBatch(
     sql`UPDATE "DatasetItem" SET key = NULL, input = ${ERASED}, "inputIsJson" = false, expected = ${replaceTextSql('expected')},
       "expectedIsJson" = false, columns = NULL`,

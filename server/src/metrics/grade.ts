@@ -1,23 +1,28 @@
 // From a transcript to its scores, and from those to the outcome. It knows of no job, and stores nothing.
+import { randomUUID } from 'node:crypto'
 import { redactJson, redactText, type Redact } from '../platform/secrets/redact.ts'
 import { truncate } from '@broks-forge/sdk/format'
+import { listGeneralMetrics, type AppliedMetric } from './applied-metrics.ts'
 import { createLocalGrader } from './local-grading.ts'
 import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
-import type { Profile } from '@broks-forge/sdk/schema/metric'
+import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
+import { listScoreKeys } from './score-keys.ts'
 import { unscored, type Sample } from './scorer.ts'
-import { createScores, findScore, scoreSource, type Score, type Scores } from './scores.ts'
+import { createScores, findScore, sameScoreForAll, scoreSource, type Score, type Scores } from './scores.ts'
 
 /** Sums of weights such as 0.1 and 0.2 must not fall short of a threshold by rounding. */
 const ROUNDING = 1e-9
 const MAX_DETAIL_LENGTH = 5000
 
 /** A run is UNSCORED if no metric applies to it, or if the scores that it lacks could change its outcome. */
-export function decideOutcome({ metrics, passThreshold = 1 }: Profile, scores: Scores) {
+export function decideOutcome(profile: Profile, scores: Scores) {
+  const { passThreshold = 1 } = profile
   const weights = { passed: 0, failed: 0, unscored: 0 }
-  for (const metric of metrics) {
-    const score = findScore(scores, metric)
-    if (score !== null)
-      weights[score?.passed ? 'passed' : score?.passed === false ? 'failed' : 'unscored'] += metric.weight
+  for (const key of listScoreKeys(profile)) {
+    const score = findScore(scores, key)
+    if (score === null || (!score && key.isPartial)) continue
+    const result = score?.passed ? 'passed' : score?.passed === false ? 'failed' : 'unscored'
+    weights[result] += key.metric?.weight ?? score?.weight ?? 1
   }
   const { passed, failed, unscored } = weights
   if (passed + failed === 0) return 'UNSCORED'
@@ -42,10 +47,37 @@ function withRedactedCalls(sample: Sample, redact: Redact): Sample {
   }
 }
 
+/** A turn's check sees that turn alone. Null if the conversation did not come so far. */
+function narrowToTurn(sample: Sample, turn: number | undefined): Sample | null {
+  if (turn === undefined) return sample
+  const transcript = sample.transcript.conversation?.turns[turn - 1]
+  return transcript ? { ...sample, transcript } : null
+}
+
+/** Adds what the key alone does not say of the check that gave the score. */
+const describeScore = ({ key, metric }: AppliedMetric, score: Score): Score => ({
+  ...score,
+  turn: key.turn,
+  weight: key.metric || metric?.weight === 1 ? undefined : metric?.weight,
+  type: metric?.type === key.type ? undefined : metric?.type,
+})
+
+/** For everything that applies to a run which nothing can grade. */
+export const giveSameScore = (profile: Profile, applied: AppliedMetric[], score: Score): Scores => ({
+  ...sameScoreForAll(listGeneralMetrics(profile), score),
+  ...Object.fromEntries(applied.map((each) => [each.key.label, describeScore(each, score)])),
+})
+
+const callsOut = ({ metric }: AppliedMetric) => Number(metric !== null && scoreSource(metric) !== 'RULE')
+
+const NONE: AppliedMetric[] = []
+
 export function createGrader(profile: Profile, redact: Redact = (text) => text) {
-  const local = profile.metrics.filter((metric) => scoreSource(metric) === 'RULE')
-  const gradeLocally = createLocalGrader(local)
-  const remote = profile.metrics
+  const tenant = randomUUID()
+  const general = listGeneralMetrics(profile)
+  const local = general.filter((metric) => scoreSource(metric) === 'RULE')
+  const gradeLocally = createLocalGrader(local, tenant)
+  const remote = general
     .filter((metric) => !local.includes(metric))
     .map((metric) => ({ label: metric.label, scorer: scorerOrUnscored(metric) }))
   const toStored = ({ passed, score, detail, list }: Score): Score => ({
@@ -54,13 +86,26 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
     detail: detail == null ? undefined : truncate(redactText(redact, detail), MAX_DETAIL_LENGTH),
     list,
   })
+  const localGraders = new WeakMap<Metric, ReturnType<typeof createLocalGrader>>()
 
-  /** Fills `scores`, from `createScores`, as they come: the local ones first. Those that it holds are not made again. */
-  return async (sample: Sample, scores = createScores()) => {
+  async function scoreApplied({ key, metric, scorer }: AppliedMetric, whole: Sample) {
+    const sample = narrowToTurn(whole, key.turn)
+    if (!sample) return unscored(`The conversation has no turn ${key.turn}.`)
+    if (!metric || scoreSource(metric) !== 'RULE') return scoreSafely(scorer, withRedactedCalls(sample, redact))
+    const gradeOne = localGraders.get(metric) ?? createLocalGrader([metric], tenant)
+    localGraders.set(metric, gradeOne)
+    return (await gradeOne(sample))[0] as Score
+  }
+
+  /**
+   * Fills `scores`, from `createScores`, as they come: the local ones first. Those that it holds are not made again.
+   * `applied` is what grades this item besides the general metrics.
+   */
+  return async (sample: Sample, scores = createScores(), applied = NONE) => {
     const { conversation } = sample.transcript
     if (conversation?.ending === 'SIMULATOR_FAILED') {
       const score = toStored(unscored(`The simulated user failed. ${conversation.failure}`))
-      for (const { label } of profile.metrics) scores[label] = score
+      Object.assign(scores, giveSameScore(profile, applied, score))
     }
     if (local.some(({ label }) => !(label in scores))) {
       const grading = gradeLocally(sample)
@@ -69,6 +114,9 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
         if (!(label in scores)) scores[label] = toStored(graded[index] as Score)
     }
     // One at a time, so that a job's concurrency also bounds its calls to scorers.
+    for (const each of applied.length > 1 ? applied.toSorted((a, b) => callsOut(a) - callsOut(b)) : applied)
+      if (!(each.key.label in scores))
+        scores[each.key.label] = describeScore(each, toStored(await scoreApplied(each, sample)))
     for (const { label, scorer } of remote)
       if (!(label in scores)) scores[label] = toStored(await scoreSafely(scorer, withRedactedCalls(sample, redact)))
     return { outcome: decideOutcome(profile, scores), scores } as const

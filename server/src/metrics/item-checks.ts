@@ -12,7 +12,7 @@ import type { Scorer } from './scorer.ts'
 /** Of an item, or of a turn. */
 const MAX_CHECKS = 50
 /** Each is a row of a summary, and a column of an export. */
-const MAX_KEYS = 200
+export const MAX_CHECK_KEYS = 200
 const MAX_JUDGES = 50
 
 export interface WrittenChecks {
@@ -84,14 +84,16 @@ export class ChecksCollector {
   add(checks: Check[], lookUp: Lookup) {
     if (checks.length > 0) this.#items++
     for (const check of checks) {
-      const { types } = this.#addKey(check)
+      const key = this.#addKey(check)
       if ('use' in check) continue
       const { metric, scorer } = check
       const problem = findItemProblem(scorer, lookUp)
       if (problem) throw checkError(check, problem)
-      if (!types.includes(metric.type)) types.push(metric.type)
+      if (!key.types.includes(metric.type)) key.types.push(metric.type)
       for (const { name } of scorer.needs ?? []) this.#variables.add(name)
-      if ('provider' in metric) this.#addJudge(check, metric)
+      if (!('provider' in metric)) continue
+      key.provider ??= metric.provider
+      this.#addJudge(check, metric)
     }
   }
 
@@ -103,10 +105,10 @@ export class ChecksCollector {
       const other = known.use === use ? "another turn's check" : known.use ? 'a `use`' : 'a check of its own'
       throw checkError(check, `would be counted under "${label}", as ${other} is. Give one of them another label`)
     }
-    if (this.#keys.set(label, known).size > MAX_KEYS) {
+    if (this.#keys.set(label, known).size > MAX_CHECK_KEYS) {
       throw checkError(
         check,
-        `is over the limit of ${formatCount(MAX_KEYS)} labels for a dataset's checks, in which each turn's count apart. Let items share labels`,
+        `is over the limit of ${formatCount(MAX_CHECK_KEYS)} labels for a dataset's checks, in which each turn's count apart. Let items share labels`,
       )
     }
     return known

@@ -47,8 +47,8 @@ function selectRest(transcript: Transcript, readsTexts: boolean): JsonObject {
   }
 }
 
-/** Gives a score for each of the metrics, in order. */
-export function createLocalGrader(metrics: Metric[]) {
+/** Gives a score for each of the metrics, in order. Graders of one `tenant` share a thread. */
+export function createLocalGrader(metrics: Metric[], tenant: string) {
   const id = randomUUID()
   const scorers = metrics.map(scorerOrUnscored)
   const variables = scorers.flatMap((scorer) => scorer.needs?.map(({ name }) => name) ?? [])
@@ -91,7 +91,7 @@ export function createLocalGrader(metrics: Metric[]) {
       json: stringifyJson({ ...rest, values: Object.fromEntries(values) }),
     }
     return queue
-      .run(id, undefined, () =>
+      .run(tenant, undefined, () =>
         withThread(new AbortController().signal, {}, (thread) => thread.grade(id, metrics, sent)),
       )
       .catch((error: unknown) => {

@@ -1,6 +1,12 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { PRESETS } from '@broks-forge/sdk/presets'
-import { metricSchema, profileVersionSchema, type MetricInput, type Profile } from '@broks-forge/sdk/schema/metric'
+import {
+  metricSchema,
+  profileVersionSchema,
+  type Metric,
+  type MetricInput,
+  type Profile,
+} from '@broks-forge/sdk/schema/metric'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import type * as z from 'zod'
 import { requireAllowedUrl } from '../access/targets/targets.ts'
@@ -54,12 +60,13 @@ export const listModelUsers = ({ metrics, simulator }: Profile) => [
   ...(simulator ? [simulator] : []),
 ]
 
-export type ModelUser = ReturnType<typeof listModelUsers>[number]
+export type WantedModel = Pick<NonNullable<Profile['simulator']>, 'provider' | 'model'> &
+  Partial<Pick<Metric, 'type' | 'label'>>
 
-export async function requireMetricProvider(ctx: Context, projectId: string, metric: ModelUser) {
+export async function requireMetricProvider(ctx: Context, projectId: string, metric: WantedModel) {
   const provider = await requireProvider(ctx, projectId, metric.provider)
   const { name, type } = provider
-  if (!('type' in metric) || metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
+  if (metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
   throw badInput(
     `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
     'metrics',

@@ -1,5 +1,6 @@
 // What was thought of a run: a score for each metric, by the metric's label.
-import { metricTypesWithOption, type Metric } from '@broks-forge/sdk/schema/metric'
+import { metricTypesWithOption, type Metric, type MetricType, type Profile } from '@broks-forge/sdk/schema/metric'
+import { listScoreKeys } from './score-keys.ts'
 
 /** `passed` is null when the metric could not be computed. That is neither a pass nor a wrong answer. */
 export interface Score {
@@ -10,9 +11,14 @@ export interface Score {
   list?: 'ANY' | 'WHOLE' | undefined
   /** For the check of one turn: which, from 1. */
   turn?: number | undefined
+  /** Checks that share a label may differ. The weight is left out where it is 1, and the type where it is the key's. */
+  weight?: number | undefined
+  type?: MetricType | undefined
+  /** It is no score: the run errored, and this partial key applies to its item. */
+  errored?: true | undefined
 }
 
-/** Null where the metric does not apply to the run. A metric that has not graded it has no entry. */
+/** A metric that has not graded the run has no entry, and nor has a partial key that does not apply. Null does not apply either. */
 export type Scores = Record<string, Score | null>
 
 /** A label is the user's text, and may be `constructor` or `__proto__`. */
@@ -21,7 +27,7 @@ export const createScores = (known?: Scores): Scores => Object.assign(Object.cre
 export const findScore = (scores: Scores, { label }: Pick<Metric, 'label'>) =>
   Object.hasOwn(scores, label) ? scores[label] : undefined
 
-export const sameScoreForAll = (metrics: Metric[], score: Score): Scores =>
+export const sameScoreForAll = (metrics: Pick<Metric, 'label'>[], score: Score): Scores =>
   Object.fromEntries(metrics.map(({ label }) => [label, score]))
 
 export type ScoreSource = 'RULE' | 'JUDGE' | 'SCORER'
@@ -32,12 +38,15 @@ export const scoreSource = ({ type }: Pick<Metric, 'type'>): ScoreSource =>
   type === 'CUSTOM' ? 'SCORER' : JUDGES.includes(type) ? 'JUDGE' : 'RULE'
 
 /** The scores of the metrics that apply, in the metrics' order, as the API and exports give them. */
-export const listScores = (metrics: Metric[], scores: Scores) =>
-  metrics.flatMap((metric) => {
-    const found = findScore(scores, metric)
-    if (!found) return []
-    const { passed, score, detail = null } = found
-    return { metric: metric.label, type: metric.type, passed, score, detail }
+export const listScores = (profile: Profile, scores: Scores) =>
+  listScoreKeys(profile).flatMap((key) => {
+    const found = findScore(scores, key)
+    if (!found || found.errored) return []
+    const { passed, score, detail = null, type = key.type } = found
+    return { metric: key.label, type, passed, score, detail, turn: key.turn }
   })
+
+/** The partial keys that a run which errored counts against. */
+export const listErroredLabels = (scores: Scores) => Object.keys(scores).filter((label) => scores[label]?.errored)
 
 export type ListedScore = ReturnType<typeof listScores>[number]

@@ -38,7 +38,8 @@ test.each([
 
 test('each shared metric is matched once, wherever it stands', () => {
   const later = { metrics: [{ ...judge, model: 'b' }, judge, exact, { ...exact, label: 'again' }] }
-  expect(listSharedMetrics(both, later)).toEqual([
+  const shared = listSharedMetrics(both, later)
+  expect(shared.map(({ before, after }) => ({ before: before.metric, after: after.metric }))).toEqual([
     { before: judge, after: judge },
     { before: exact, after: exact },
   ])

@@ -1,5 +1,6 @@
 // Sentences that several intents say.
 import { truncate, formatCount, formatList } from '@broks-forge/sdk/format'
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import type { Comparison } from '../../comparisons/compare.ts'
 import { toOutcomeStatement } from '../../diagnosis/investigation/record-statements.ts'
@@ -64,7 +65,9 @@ export const MAX_QUOTED_LENGTH = 200
 
 /** Its error, or what the metrics that it did not pass said. Empty if it passed them all. */
 export function describeRunFailure(run: RunRow) {
-  const faults = listRunScores(run)
+  const results = listRunScores(run)
+  if (run.outcome === 'UNSCORED' && results.length === 0) return NOTHING_APPLIES
+  const faults = results
     .filter(({ passed }) => passed !== true)
     .map(({ metric, detail }) => `On ${quoteVerbatim(metric)}${detail ? `: ${detail}` : ''}`)
   return (run.error ? [run.error] : faults)

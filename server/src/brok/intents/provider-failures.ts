@@ -17,9 +17,9 @@ import { andMoreStatement, investigateAction } from '../explanations/statements.
 
 interface ProviderJob extends OutcomeCounts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
   agentProvider: string | null
-  /** One for each metric, in order, and null for a metric that calls none. */
-  judges: (string | null)[]
-  counts: Record<'passed' | 'failed' | 'unscored', number[]>
+  /** By the label of each metric and check, null for one that calls none. */
+  judges: Record<string, string | null>
+  counts: Record<'passed' | 'failed' | 'unscored', number[]> & { label: string[] }
   /** Null where they were not recorded. */
   failedAttempts: FailedAttemptTotal[] | null
   /** Set where a provider's quota or rate limit may have stopped the job, whose reason then names its origin. */
@@ -31,8 +31,9 @@ const metricCountsSql = (name: string) => Prisma.raw(`'${name}', jsonb_path_quer
 /** Those of the jobs that named a provider, in their order. */
 const loadProviderJobs = ({ db }: Context, ids: string[]) => db.$queryRaw<ProviderJob[]>`
   SELECT j.id, "sourceId", "stopReason", passed, failed, errored, unscored, p.agent ->> 'provider' AS "agentProvider",
-    to_json(ARRAY(SELECT jsonb_array_elements(p.profile -> 'metrics') -> 'provider')) AS judges,
-    json_build_object(${Prisma.join(['passed', 'failed', 'unscored'].map(metricCountsSql))}) AS counts,
+    (SELECT coalesce(json_object_agg(key ->> 'label', key -> 'provider'), '{}')
+     FROM jsonb_array_elements((p.profile -> 'metrics') || coalesce(p.profile #> '{checks,keys}', '[]')) key) AS judges,
+    json_build_object(${Prisma.join(['label', 'passed', 'failed', 'unscored'].map(metricCountsSql))}) AS counts,
     summary -> 'failedAttempts' AS "failedAttempts",
     CASE WHEN "stopCause" IN ('QUOTA', 'TOLD_TO_WAIT', 'NO_PROGRESS') THEN p.providers END AS suspects
   FROM unnest(${ids}::uuid[]) WITH ORDINALITY wanted(id, place),
@@ -49,7 +50,8 @@ function countProviderCalls(job: ProviderJob) {
     agentProvider && job.sourceId === null
       ? [{ provider: agentProvider, calls: countFinishedRuns(job), failed: job.errored }]
       : []
-  const judges = job.judges.flatMap((provider, index) => {
+  const judges = counts.label.flatMap((label, index) => {
+    const provider = job.judges[label]
     const [passed = 0, failed = 0, unscored = 0] = [counts.passed[index], counts.failed[index], counts.unscored[index]]
     return provider ? { provider, calls: passed + failed + unscored, failed: unscored } : []
   })

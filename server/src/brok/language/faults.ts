@@ -27,7 +27,7 @@ export const QUESTION_FAULTS = {
   json: fault('invalid JSON answers', ['INVALID_JSON'], 'json, invalid json, malformed'),
   judge: fault(
     'unscored runs',
-    ['JUDGE_FAILURE', 'MISSING_DATA'],
+    ['JUDGE_FAILURE', 'MISSING_DATA', 'NOT_GRADED'],
     'unscored, judge fail, judge failure, judge error, judge is fail, judge keep fail',
   ),
   form: fault('answers in the wrong form', ['WRONG_FORM'], 'wrong form, wrong format, =formatting'),

@@ -21,12 +21,13 @@ async function loadVersionLabels(ctx: Context, project: Project, text: string) {
   return rows.map(({ label }) => label).filter(Boolean)
 }
 
-/** The labels of the newest jobs' metrics. */
+/** The labels of the newest jobs' metrics and checks. */
 async function loadMetricLabels(ctx: Context, project: Project) {
   const rows = await ctx.db.$queryRaw<{ label: string }[]>`
-    SELECT DISTINCT jsonb_path_query(pins, '$.profile.metrics[*].label') #>> '{}' AS label FROM (
+    SELECT DISTINCT jsonb_path_query(pins, path) #>> '{}' AS label FROM (
       SELECT pins FROM "EvaluationJob" j WHERE "projectId" = ${project.id}::uuid AND ${isJobVisibleSql(ctx)}
-      ORDER BY id DESC LIMIT ${MAX_RECENT_JOBS}) newest ORDER BY label`
+      ORDER BY id DESC LIMIT ${MAX_RECENT_JOBS}) newest,
+      unnest(ARRAY['$.profile.metrics[*].label', '$.profile.checks.keys[*].label']::jsonpath[]) path ORDER BY label`
   return rows.map(({ label }) => label)
 }
 

@@ -2,6 +2,7 @@
 import { describePassK } from '@broks-forge/sdk/comparison-wording'
 import type { JobReport } from '@broks-forge/sdk/client/operations'
 import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { describeRate } from '../../statistics/rate-text.ts'
 import { formatComparisonLines } from './comparison.ts'
@@ -33,7 +34,7 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
   }
   const passK = trials && describePassK(trials)
   if (passK) rows.push(['', passK.slice(0, -1)])
-  if (summary.metrics.length > 1 && answered > 0) {
+  if ((summary.metrics.length > 1 || summary.metrics[0]?.notApplicable) && answered > 0) {
     for (const metric of summary.metrics) rows.push([`  ${toTerminalLine(metric.label)}`, describeRate(metric)])
   }
   if (summary.errored > 0)
@@ -69,6 +70,7 @@ function formatFailedRun(run: FailedRun, showTrial: boolean, paint: Paint) {
     ...formatField('expected', expected === null ? null : abbreviate(expected), paint),
     ...formatField('output', output === null ? null : abbreviate(output), paint),
     ...formatField('error', run.error && toTerminalLine(run.error), paint),
+    ...formatField('why', run.outcome === 'UNSCORED' && run.results.length === 0 ? NOTHING_APPLIES : null, paint),
     ...run.results
       .filter(({ passed }) => !passed)
       .flatMap(({ metric, detail }) =>

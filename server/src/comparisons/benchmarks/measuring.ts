@@ -8,6 +8,7 @@ import { loadAmountSums, loadPairedAmountSums } from '../../evaluations/reads/am
 import type { Side } from '../../evaluations/pairing/sides.ts'
 import { computeMeanUsage, type Summary } from '../../evaluations/summaries/summary.ts'
 import { computeEffect } from '../../evaluations/pairing/verdict.ts'
+import { listMetricTypes } from '../../metrics/score-keys.ts'
 import type { Context } from '../../platform/context.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
@@ -67,7 +68,7 @@ export function lacksTextsFor(entry: RankedJob, other: RankedJob, rankBy: RankBy
   if (entry.job.erasedAt && a.fingerprint !== b.fingerprint) return true
   return (
     rankBy === 'PASS_RATE' &&
-    (haveDifferentRules(a, b) || a.profile.metrics.some(({ type }) => REMOTE_METRIC_TYPES.includes(type)))
+    (haveDifferentRules(a, b) || listMetricTypes(a.profile).some((type) => REMOTE_METRIC_TYPES.includes(type)))
   )
 }
 

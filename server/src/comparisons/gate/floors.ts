@@ -18,6 +18,8 @@ import type { GateCheckResult } from './checks.ts'
 export function floorCheck(counts: OutcomeCounts, floor: number | undefined, metric?: string): GateCheckResult {
   const name = metric === undefined ? 'Pass rate' : `Pass rate of ${metric}`
   const [total, rate, range] = [countFinishedRuns(counts), passRate(counts), passRateRange(counts)]
+  if (total === 0 && metric !== undefined)
+    return { name, outcome: 'UNDECIDED', reason: `${metric} applied to no run, so its floor is not met.` }
   const [atWorst, atBest] = [counts.passed / total, (counts.passed + counts.unscored) / total]
   if (rate === null || (atWorst < (floor ?? 1) && atBest >= (floor ?? 1))) {
     const share = `${formatCount(countScoredRuns(counts))} of ${formatCount(total)} scored${metric === undefined ? '' : ` by ${metric}`}`

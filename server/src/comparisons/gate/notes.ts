@@ -25,8 +25,17 @@ function describeColumns({ inputColumn, expectedColumn }: DatasetContent) {
 }
 
 /** For a job with no metrics of its own. */
-function describeUncheckedAnswers({ itemCount, expectedCount, columns }: DatasetContent) {
+function describeUncheckedAnswers(
+  { itemCount, expectedCount, columns, checks }: DatasetContent,
+  summary: Summary | null,
+) {
   if (expectedCount === itemCount) return null
+  if (checks) {
+    const runs = summary?.metrics.find(({ label }) => label === 'EXACT_MATCH')?.unscored
+    return runs
+      ? `Nothing checks the answers in ${pluralize(runs, 'run')} of items with no checks and no expected value.`
+      : null
+  }
   if (expectedCount > 0)
     return `Nothing checks the answers to ${pluralize(itemCount - expectedCount, 'item')} with no expected value. Fill it in, or set metrics.`
   const names = columns.map(({ name }) => name)
@@ -76,7 +85,8 @@ export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
       'The agent got each turn without those before it: its body has no {{run.session}} or {{run.messages}}.',
     unsentInput && `The input was never sent to the agent: ${unsentInput}.`,
     corrections && describeCorrections(corrections),
-    job.profileVersionId === null && describeUncheckedAnswers(dataset),
+    job.profileVersionId === null && describeUncheckedAnswers(dataset, summary),
+    summary?.uncovered && `No metric or check applies to ${pluralize(summary.uncovered, 'run')}, left unscored.`,
     ...droppedParameters.map(
       ({ model, names }) =>
         `Dropped, or changed to what ${model} takes: the parameter${names.length > 1 ? 's' : ''} ${formatList(names)}.`,

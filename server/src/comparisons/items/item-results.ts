@@ -51,6 +51,6 @@ export async function loadItemResult(ctx: Context, item: ComparedItem, which: Si
     expected: cut(expected),
     output: cut(output),
     runId: jobId && trial ? `run:${toRunUuid({ id: jobId, trials: side.trials }, { sequence, trial })}` : null,
-    results: listScores(side.profile.metrics, scores ?? {}),
+    results: listScores(side.profile, scores ?? {}),
   } satisfies LocatedResult
 }

@@ -75,7 +75,8 @@ function sortItemGroups(cells: PairedCell[], { verdict }: Effect, apart: Compari
 
 function pairByMetric({ sides, tally, metrics }: Comparison, label: string) {
   const index = tally.metrics.findIndex((metric) => metric.label === label)
-  const [shared, counted] = [listSharedMetrics(sides.before.profile, sides.after.profile)[index], tally.metrics[index]]
+  const shared = listSharedMetrics(sides.before.profile, sides.after.profile).find(({ after }) => after.label === label)
+  const counted = tally.metrics[index]
   if (!shared || !counted)
     throw badInput(
       `The metrics of both jobs are ${formatQuotedList(tally.metrics.map((metric) => metric.label))}.`,

@@ -20,6 +20,8 @@ const datasetChecksSchema = z.object({
       turn: z.number().optional(),
       use: z.string().optional(),
       types: z.array(metricTypeSchema),
+      /** Of its first judge. */
+      provider: z.string().optional(),
     }),
   ),
   /** As they were written, each with the key of the first check that has it. */
@@ -38,6 +40,8 @@ const datasetChecksSchema = z.object({
 
 export type DatasetChecks = z.output<typeof datasetChecksSchema>
 
+export const rolesSchema = z.object({ turns: z.string(), goal: z.string(), checks: z.string() }).partial()
+
 const datasetContentSchema = z.object({
   itemCount: z.number(),
   expectedCount: z.number(),
@@ -49,7 +53,7 @@ const datasetContentSchema = z.object({
   /** How many items came from rows that their workbook hides. Absent if none did. */
   hiddenRows: z.number().optional(),
   /** Which of the other columns hold conversations, goals and checks. Absent if none does. */
-  roles: z.object({ turns: z.string(), goal: z.string(), checks: z.string() }).partial().optional(),
+  roles: rolesSchema.optional(),
   /** Absent if no item has a check. */
   checks: datasetChecksSchema.optional(),
 })

@@ -26,7 +26,7 @@ export interface JobFacts extends JobOutline {
   /** They were erased or have expired. */
   hasLostTexts: boolean
   gate: GateRules
-  /** Its LATENCY, COST and TOKEN_COUNT metrics. */
+  /** Its LATENCY, COST and TOKEN_COUNT metrics that apply to every run. */
   ceilings: { type: 'LATENCY' | 'COST' | 'TOKEN_COUNT'; threshold: number; passed: number; failed: number }[]
   /** Why it stopped, if a rate limit stopped it. */
   rateLimitStop: string | null

@@ -129,9 +129,10 @@ async function loadJobFacts({ db }: Context, ids: string[]) {
       SELECT ${OUTLINE}, j.retries, j.gate, NOT ${HAS_TEXTS} AS "hasLostTexts",
         CASE WHEN ${STOPPED_BY_RATE_LIMIT} THEN j."stopReason" END AS "rateLimitStop",
         (SELECT coalesce(json_agg(json_build_object('type', m -> 'type', 'passed', m -> 'passed', 'failed', m -> 'failed',
-            'threshold', j.pins #> '{profile,metrics}' -> (place::int - 1) -> 'threshold')), '[]')
-          FROM jsonb_array_elements(j.summary -> 'metrics') WITH ORDINALITY metrics(m, place)
-          WHERE m ->> 'type' IN ('LATENCY', 'COST', 'TOKEN_COUNT')) AS ceilings,
+            'threshold', pinned -> 'threshold') ORDER BY place), '[]')
+          FROM jsonb_array_elements(j.summary -> 'metrics') WITH ORDINALITY metrics(m, place),
+            jsonb_array_elements(j.pins #> '{profile,metrics}') pinned
+          WHERE pinned -> 'label' = m -> 'label' AND coalesce(m -> 'notApplicable', '0') = '0' AND m ->> 'type' IN ('LATENCY', 'COST', 'TOKEN_COUNT')) AS ceilings,
         (SELECT name FROM "Artifact" WHERE id = (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId")) AS "datasetName",
         j.summary - 'paired' || '{"metrics": []}' AS summary
       FROM "EvaluationJob" j JOIN "Version" v ON v.id = j."agentVersionId"

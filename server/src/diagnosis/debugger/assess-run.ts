@@ -1,5 +1,6 @@
 // Assesses a stage from the run alone, which is what Forge saw from outside the agent.
 import { truncate, pluralize } from '@broks-forge/sdk/format'
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import type { Run } from '../../../generated/prisma/client.ts'
 import type { FailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
 import { TRUNCATING_REASONS } from '../../providers/backends/finish-reason.ts'
@@ -75,6 +76,8 @@ function assessParser(run: RunFacts) {
 
 function assessOutput(run: RunFacts) {
   if (run.outcome === 'ERRORED') return createAssessment('SKIPPED', null, 'There was no answer to grade.')
+  if (run.outcome === 'UNSCORED' && run.results.length === 0)
+    return createAssessment('WARN', 'Not graded', NOTHING_APPLIES)
   const having = (passed: boolean | null) => run.results.filter((result) => result.passed === passed)
   const detail = `${having(true).length} of ${pluralize(run.results.length, 'metric')} passed`
   function about(results: RunFacts['results'], what: string) {

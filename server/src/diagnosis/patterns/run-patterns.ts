@@ -12,9 +12,9 @@ export async function loadRunPatterns(ctx: Context, scope: Prisma.Sql) {
   const jobs = await loadFailedRunsOfJobs(ctx, scope)
   if (!jobs) return null
   return Promise.all(
-    jobs.map(async ({ jobId, metrics, runs }): Promise<[string, string[]]> => {
+    jobs.map(async ({ jobId, profile, runs }): Promise<[string, string[]]> => {
       const explain = createStepExplainer(await loadSpanErrors(ctx, jobId))
-      return [jobId, [...new Set(runs.map((run) => CAUSES[explain(run, classifyRun(run, metrics)).cause].pattern))]]
+      return [jobId, [...new Set(runs.map((run) => CAUSES[explain(run, classifyRun(run, profile)).cause].pattern))]]
     }),
   )
 }

@@ -1,10 +1,12 @@
 // Why one run did not pass.
 import { jsonToText, tryParseJson } from '@broks-forge/sdk/json'
-import type { Metric } from '@broks-forge/sdk/schema/metric'
+import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import type { UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
 import { TRUNCATING_REASONS } from '../../providers/backends/finish-reason.ts'
 import { parseAlternatives } from '../../metrics/expected-values.ts'
-import { findScore, scoreSource } from '../../metrics/scores.ts'
+import { parseChecks } from '../../metrics/item-checks.ts'
+import { listScoreKeys } from '../../metrics/score-keys.ts'
+import { listScores, scoreSource, type ListedScore } from '../../metrics/scores.ts'
 import { isInterruptedReply } from '../../platform/network/send.ts'
 import type { CauseKey } from '../causes.ts'
 import { findFormDifference, FORM_DIFFERENCES } from './answer-form.ts'
@@ -55,11 +57,37 @@ function findAnyFormDifference(metric: Metric, output: string, expected: string 
   return [...wanted, null].map((value) => findFormDifference(metric, output, value)).find(Boolean) ?? null
 }
 
-function classifyAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
+/** A result that failed, with the options behind it where they are known. */
+type Failure = Pick<ListedScore, 'type' | 'turn'> & { label: string; metric: Metric | undefined }
+
+function readOwnChecks({ checks }: UnpassedRun) {
+  try {
+    return parseChecks({ checks: [tryParseJson(checks ?? '[]') ?? []].flat(), turns: null })
+  } catch {
+    return []
+  }
+}
+
+function listFailures(run: UnpassedRun, profile: Profile, results: ListedScore[]): Failure[] {
+  const own = readOwnChecks(run)
+  return results.flatMap(({ metric: label, type, turn, passed }) => {
+    if (passed !== false) return []
+    const [key, check] = [
+      listScoreKeys(profile).find((each) => each.label === label),
+      own.find((each) => each.key === label),
+    ]
+    return { label, type, turn, metric: check && 'metric' in check ? check.metric : key?.metric }
+  })
+}
+
+function classifyAnswer(run: UnpassedRun, failed: Failure[]): Symptom {
   const output = run.output ?? ''
   const ofContent = failed.filter(({ type }) => !CEILINGS[type])
-  const [first = failed[0] as Metric] = ofContent
+  const [first = failed[0] as Failure] = ofContent
   if (ofContent.length === 0) return { cause: CEILINGS[first.type] ?? 'WRONG_ANSWER', detail: first.label }
+  // The run's output is its last reply, which says nothing of a turn's.
+  const ofTurn = ofContent.find(({ turn }) => turn !== undefined)
+  if (ofTurn) return { cause: run.isFlaky ? 'FLAKY' : 'WRONG_ANSWER', detail: ofTurn.label }
 
   const reason = run.finishReason ?? ''
   if (TRUNCATING_REASONS.includes(reason)) return { cause: 'TRUNCATED', detail: `finish reason ${reason}` }
@@ -68,7 +96,7 @@ function classifyAnswer(run: UnpassedRun, failed: Metric[]): Symptom {
   if (isCutOff(output, run.expected)) return { cause: 'TRUNCATED', detail: 'it stops before the end' }
   if (isRefusal(output) && !isRefusal(run.expected)) return { cause: 'REFUSED', detail: '' }
 
-  const forms = ofContent.map((metric) => findAnyFormDifference(metric, output, run.expected))
+  const forms = ofContent.map(({ metric }) => (metric ? findAnyFormDifference(metric, output, run.expected) : null))
   const [form] = forms
   if (form && !forms.includes(null)) return { cause: 'WRONG_FORM', detail: FORM_DIFFERENCES[form] }
   const wantsJson = ofContent.find(
@@ -109,15 +137,14 @@ function isCutOff(output: string, expected: string | null) {
   )
 }
 
-export function classifyRun(run: UnpassedRun, metrics: Metric[]): Symptom {
+export function classifyRun(run: UnpassedRun, profile: Profile): Symptom {
   if (run.outcome === 'ERRORED') return { cause: classifyError(run), detail: run.error ?? '' }
-  const judged = (passed: boolean | null) =>
-    metrics.filter((metric) => findScore(run.scores, metric)?.passed === passed)
-  if (run.outcome === 'FAILED') return classifyAnswer(run, judged(false))
-  const [metric] = judged(null)
-  const why = metric ? (findScore(run.scores, metric)?.detail ?? '') : ''
-  const isRemote =
-    metric && scoreSource(metric) !== 'RULE' && !/^(The item has no|A secret was removed|A judge takes)/.test(why)
+  const results = listScores(profile, run.scores)
+  if (run.outcome === 'FAILED') return classifyAnswer(run, listFailures(run, profile, results))
+  const result = results.find(({ passed }) => passed === null)
+  if (!result) return { cause: 'NOT_GRADED', detail: '' }
+  const why = result.detail ?? ''
+  const isRemote = scoreSource(result) !== 'RULE' && !/^(The item has no|A secret was removed|A judge takes)/.test(why)
   const local = why.startsWith('The metric took over') ? 'SLOW_METRIC' : 'MISSING_DATA'
-  return { cause: isRemote ? 'JUDGE_FAILURE' : local, detail: `${metric?.label}: ${why}` }
+  return { cause: isRemote ? 'JUDGE_FAILURE' : local, detail: `${result.metric}: ${why}` }
 }

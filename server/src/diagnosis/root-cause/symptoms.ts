@@ -32,13 +32,13 @@ export async function countSymptoms(
   { readsSpans = true } = {},
 ) {
   const symptoms: Symptoms = new Map()
-  const { metrics } = parsePins(job).profile
+  const { profile } = parsePins(job)
   const explain = createStepExplainer(
     readsSpans && job.failed + job.errored > 0 ? await loadSpanErrors(ctx, job.id) : null,
   )
   for await (const runs of readUnpassedRuns(ctx, job)) {
     for (const run of runs) {
-      const { cause, detail } = explain(run, classifyRun(run, metrics))
+      const { cause, detail } = explain(run, classifyRun(run, profile))
       const counted: SymptomCount = symptoms.get(cause) ?? { runs: 0, regressed: 0, details: new Map(), examples: [] }
       symptoms.set(cause, counted)
       const { details, examples } = counted

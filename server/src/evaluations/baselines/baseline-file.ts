@@ -3,14 +3,19 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import { badInput, systemErrorCode } from '@broks-forge/sdk/errors'
 import { formatCount } from '@broks-forge/sdk/format'
 import { jsonToText, type Json } from '@broks-forge/sdk/json'
-import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
+import { metricTypeSchema, storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import { safeValidate, fitsJsonb, NOT_STORABLE } from '@broks-forge/sdk/schema/validation'
 import { toStorableText } from '@broks-forge/sdk/text'
 import { Tokenizer, TokenParser } from '@streamparser/json'
 import { isSafeNumber, LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
 import type { DatasetFile } from '../../datasets/formats/file.ts'
+import { rolesSchema } from '../../datasets/items/item.ts'
 import { isTooDeep } from '../../datasets/limits.ts'
+import { markErrored } from '../../metrics/applied-metrics.ts'
+import { MAX_CHECK_KEYS } from '../../metrics/item-checks.ts'
+import { listScoreKeys } from '../../metrics/score-keys.ts'
+import type { Score } from '../../metrics/scores.ts'
 import { EXPORT_FORMAT } from '../runs/export.ts'
 import { restSchema } from '../runs/stored-transcript.ts'
 import { parseBaselineHeader, type BaselineHeader } from '../pairing/sides.ts'
@@ -35,7 +40,7 @@ const headerSchema = z
       agent: named.extend({ label: z.string().nullable(), settings: z.record(z.string(), z.unknown()) }),
       model: z.string().nullable(),
       prompt: named.extend({ template: z.string() }).nullable(),
-      dataset: named.extend({ fingerprint: z.string(), itemCount: z.int32().min(1) }),
+      dataset: named.extend({ fingerprint: z.string(), itemCount: z.int32().min(1), roles: rolesSchema.optional() }),
       profile: z.object({
         metrics: z
           .array(z.looseObject({ type: z.string(), label: z.string() }))
@@ -43,6 +48,10 @@ const headerSchema = z
           .max(100),
         passThreshold: z.number().optional(),
         simulator: storedProfileSchema.shape.simulator,
+        checks: storedProfileSchema.shape.checks.refine(
+          (checks) => (checks?.keys.length ?? 0) <= MAX_CHECK_KEYS,
+          'has too many keys',
+        ),
       }),
       readingRules: z.int().optional(),
       gradingRules: z.int().optional(),
@@ -68,8 +77,15 @@ const runSchema = z.object({
   output: text,
   error: text,
   results: z.array(
-    z.object({ metric: z.string(), passed: z.boolean().nullable(), score: z.number().nullable(), detail: text }),
+    z.object({
+      metric: z.string(),
+      type: metricTypeSchema.optional().catch(undefined),
+      passed: z.boolean().nullable(),
+      score: z.number().nullable(),
+      detail: text,
+    }),
   ),
+  countsAgainst: z.array(z.string().overwrite(toStorableText)).default([]),
   latencyMs: z.number().min(0).max(1e15).nullable(),
   inputTokens: tokens,
   outputTokens: tokens,
@@ -112,12 +128,28 @@ function parseHeader(members: Record<string, unknown>) {
 
 /** As a row of `ImportedRun`. */
 function parseRun({ pins }: BaselineHeader, json: unknown, number: number) {
-  const { identity, results, input, columns, ...run } = parsePart(runSchema, json, `Its run ${formatCount(number)}`)
+  const { identity, results, countsAgainst, input, columns, ...run } = parsePart(
+    runSchema,
+    json,
+    `Its run ${formatCount(number)}`,
+  )
   if (run.sequence > pins.dataset.itemCount || run.trial > pins.trials)
     throw badInput(`Its run ${formatCount(number)} is of an item or a trial that the job did not have.`)
-  const scores = pins.profile.metrics.map(({ label }) => {
+  const scores = listScoreKeys(pins.profile).flatMap(({ label, type, isPartial }): [string, Score | null][] => {
     const result = results.find(({ metric }) => metric === label)
-    return [label, result ? { passed: result.passed, score: result.score, detail: result.detail ?? undefined } : null]
+    if (!result) return isPartial ? [] : [[label, null]]
+    const { passed, score, detail } = result
+    return [
+      [
+        label,
+        {
+          passed,
+          score,
+          detail: detail ?? undefined,
+          type: isPartial && result.type !== type ? result.type : undefined,
+        },
+      ],
+    ]
   })
   const hashes = { identity: identity.item, rest: identity.columns, answer: identity.expected }
   const item = {
@@ -127,7 +159,12 @@ function parseRun({ pins }: BaselineHeader, json: unknown, number: number) {
     columns: run.trial === 1 ? asText(columns) : null,
     columnNames: columns && Object.keys(columns).map(toStorableText),
   }
-  return { ...run, ...hashes, ...item, scores: run.outcome === 'ERRORED' ? {} : Object.fromEntries(scores) }
+  return {
+    ...run,
+    ...hashes,
+    ...item,
+    scores: run.outcome === 'ERRORED' ? markErrored(countsAgainst) : Object.fromEntries(scores),
+  }
 }
 
 export type BaselineRun = ReturnType<typeof parseRun>

@@ -5,7 +5,7 @@ import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { datasetContent } from '../../datasets/items/item.ts'
+import { datasetContent, rolesSchema } from '../../datasets/items/item.ts'
 import type { Context } from '../../platform/context.ts'
 import { getPromptTemplate } from '../../prompts/prompts.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
@@ -26,7 +26,7 @@ export const setupSchema = z.object({
   agent: namedSchema.extend({ label: z.string().nullable(), settings: z.record(z.string(), storedJson.optional()) }),
   model: z.string().nullable(),
   prompt: namedSchema.extend({ template: z.string() }).nullable(),
-  dataset: namedSchema.extend({ fingerprint: z.string(), itemCount: z.number() }),
+  dataset: namedSchema.extend({ fingerprint: z.string(), itemCount: z.number(), roles: rolesSchema.optional() }),
   profile: storedProfileSchema.extend({ metrics: z.array(exportedMetricSchema) }),
   readingRules: z.number().optional(),
   gradingRules: z.number().optional(),
@@ -48,7 +48,7 @@ export async function loadJobSetup(ctx: Context, job: EvaluationJob): Promise<Jo
     job.promptVersionId ? loadNamedVersion(ctx, job.promptVersionId) : null,
   ])
   const pins = parsePins(job)
-  const { simulator } = pins.profile
+  const { simulator, checks } = pins.profile
   const withProviderName = <Part extends object>(part: Part) =>
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
@@ -60,11 +60,17 @@ export async function loadJobSetup(ctx: Context, job: EvaluationJob): Promise<Jo
       ...dataset.name,
       fingerprint: dataset.version.fingerprint,
       itemCount: datasetContent(dataset.version).itemCount,
+      roles: datasetContent(dataset.version).roles,
     },
     profile: {
       ...pins.profile,
       metrics: pins.profile.metrics.map(withProviderName),
       simulator: simulator && (withProviderName(simulator) as typeof simulator),
+      checks: checks && {
+        ...checks,
+        keys: checks.keys.map(withProviderName),
+        judges: checks.judges.map(withProviderName),
+      },
     },
     readingRules: pins.readingRules,
     gradingRules: pins.gradingRules,
@@ -84,7 +90,8 @@ const PINS = {
     formatSetupVersion(dataset),
     { content: dataset.fingerprint.slice(0, 12), items: dataset.itemCount },
   ],
-  PROFILE: ({ profile, gradingRules = 1 }) => [
+  // Checks are the dataset's.
+  PROFILE: ({ profile: { checks: _checks, ...profile }, gradingRules = 1 }) => [
     profile.metrics.map(({ label }) => label).join(', '),
     { ...profile, metrics: profile.metrics.map(({ ifExpected: _, ...metric }) => metric), gradingRules },
   ],

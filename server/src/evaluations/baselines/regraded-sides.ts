@@ -2,6 +2,8 @@
 import { toStorableText } from '@broks-forge/sdk/text'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { datasetContent, createItemLookups, type Item } from '../../datasets/items/item.ts'
+import { listGeneralMetrics } from '../../metrics/applied-metrics.ts'
+import { listMetricTypes } from '../../metrics/score-keys.ts'
 import { listScores, sameScoreForAll, type Scores } from '../../metrics/scores.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { FENCE } from '../../platform/database/planner.ts'
@@ -51,7 +53,7 @@ async function createItemLoader(db: Db, side: Side, other: Side) {
 }
 
 const toGradesKey = ({ profile }: Side, scores: Scores) =>
-  listScores(profile.metrics, scores)
+  listScores(profile, scores)
     .map(({ metric, passed, score }) => `${metric} ${passed} ${score}`)
     .join()
 
@@ -146,8 +148,8 @@ async function regradeSide(db: Db, side: Side, other: Side) {
   if (!agent) return side
   const corrections = { ...(await loadCorrections(db, side, agent, other)) }
   const doubts = other.olderAgent ? [] : await loadUncertainItems(db, applyCorrections(side, corrections), agent, other)
-  const unknown = { outcome: 'UNSCORED', scores: sameScoreForAll(side.profile.metrics, NOT_STORED) }
-  const countsTokens = side.profile.metrics.some(({ type }) => type === 'TOKEN_COUNT')
+  const unknown = { outcome: 'UNSCORED', scores: sameScoreForAll(listGeneralMetrics(side.profile), NOT_STORED) }
+  const countsTokens = listMetricTypes(side.profile).includes('TOKEN_COUNT')
   for (const { sequence, differs, isUnreadable, hasCalls, hasReasoning } of doubts) {
     for (let trial = 1; trial <= side.trials; trial++) {
       const known = corrections[`${sequence} ${trial}`]

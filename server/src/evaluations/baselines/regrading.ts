@@ -6,9 +6,10 @@ import { toAnswer, whyUnreadable } from '../../agents/replies/answer.ts'
 import { recognizeDocument } from '../../agents/replies/formats.ts'
 import { splitReasoning } from '../../agents/replies/reasoning-tags.ts'
 import type { Transcript } from '../../agents/transcript.ts'
+import { listGeneralMetrics } from '../../metrics/applied-metrics.ts'
 import { createGrader } from '../../metrics/grade.ts'
 import { unscored, type LocalSample, type Sample } from '../../metrics/scorer.ts'
-import { createScores, findScore, sameScoreForAll, scoreSource, type Scores } from '../../metrics/scores.ts'
+import { createScores, sameScoreForAll, scoreSource, type Scores } from '../../metrics/scores.ts'
 import { createScorer } from '../../metrics/scorers.ts'
 import { computeTablePrice } from '../../providers/prices.ts'
 
@@ -69,15 +70,18 @@ function canRun(metric: Metric) {
   }
 }
 
-/** Grades by the metrics that cost nothing. The others keep their scores, as does a check of calls that were not kept. */
+/** Grades by the general metrics that cost nothing. The others keep their scores, as does a check of calls that were not kept. */
 export function createRegrader(profile: Profile) {
   const grade = createGrader(profile)
-  const runnable = new Set(profile.metrics.filter(canRun))
+  const general = listGeneralMetrics(profile)
+  const runnable = new Set(general.filter(canRun))
   return (sample: LocalSample, stored: Scores) => {
-    const scores = createScores()
-    for (const metric of profile.metrics)
-      if (!runnable.has(metric) || (metric.type === 'TOOL_CALL_MATCH' && !sample.transcript.toolCalls))
-        scores[metric.label] = findScore(stored, metric) ?? NOT_STORED
+    const scores = createScores(stored)
+    for (const metric of general) {
+      if (runnable.has(metric) && (metric.type !== 'TOOL_CALL_MATCH' || sample.transcript.toolCalls))
+        delete scores[metric.label]
+      else scores[metric.label] ??= NOT_STORED
+    }
     return grade(sample as Sample, scores)
   }
 }
@@ -89,7 +93,7 @@ const MAX_JOIN_POINTS = 5
 /** Whether a failed run would have passed, had it made calls that were not kept, and its output begun after them. */
 export function createMisreadCheck(profile: Profile) {
   const regrade = createRegrader(profile)
-  const toolMetrics = profile.metrics.filter(({ type }) => type === 'TOOL_CALL_MATCH')
+  const toolMetrics = listGeneralMetrics(profile).filter(({ type }) => type === 'TOOL_CALL_MATCH')
   return async (sample: LocalSample, stored: Scores) => {
     const { output } = sample.transcript
     const hopeful = { ...stored, ...sameScoreForAll(toolMetrics, { passed: true, score: 1 }) }

@@ -1,6 +1,6 @@
 // Two jobs side by side, on their answers alone. An error says nothing of whether a version gets an item right.
-import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Prisma } from '../../../generated/prisma/client.ts'
+import type { ScoreKey } from '../../metrics/score-keys.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { HASH_GROUPS } from '../../platform/database/planner.ts'
 import { toCell, type CellRow } from '../pairing/cells.ts'
@@ -12,7 +12,7 @@ import {
   type SideName,
   type Sides,
 } from '../pairing/pairing.ts'
-import { scorePartSql } from '../runs/score-sql.ts'
+import { scorePartSql, scoreSql } from '../runs/score-sql.ts'
 import { findRegressedSlices, selectSlices, type SliceRow } from '../pairing/slices.ts'
 import { countChanges, computeEffect } from '../pairing/verdict.ts'
 
@@ -20,14 +20,14 @@ const ANSWER_COLUMN: PairedColumn = {
   letter: `CASE outcome WHEN 'PASSED' THEN 'P' WHEN 'FAILED' THEN 'F' ELSE 'U' END`,
 }
 
-function toAllMetricsColumn(metrics: Metric[]): PairedColumn {
-  const results = metrics.map((metric) => scorePartSql(metric, 'passed'))
-  const [anyFailed, allPassed] = [
-    `'false' IN (${results})`,
-    results.map((result) => `${result} = 'true'`).join(' AND '),
-  ]
+/** Where none of them applies, or the run errored, it is unscored. */
+function toAllMetricsColumn(keys: ScoreKey[]): PairedColumn {
+  const results = keys.map((key) => scorePartSql(key, 'passed'))
+  const allPassed = keys.map(
+    (key, index) => `(${results[index]} = 'true'${key.isPartial ? ` OR ${scoreSql(key)} IS NULL` : ''})`,
+  )
   return {
-    letter: `CASE WHEN ${anyFailed} THEN 'F' WHEN ${allPassed} THEN 'P' ELSE 'U' END`,
+    letter: `CASE WHEN 'false' IN (${results}) THEN 'F' WHEN 'true' IN (${results}) AND ${allPassed.join(' AND ')} THEN 'P' ELSE 'U' END`,
   }
 }
 

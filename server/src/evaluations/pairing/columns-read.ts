@@ -1,7 +1,7 @@
-// Which of an item's columns can change a job's result: those that its prompt, its body or a metric reads.
+// Which of an item's columns can change a job's result: those that its prompt, its body, a metric or a check reads.
 import { compilePrompt } from '@broks-forge/sdk/prompt'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
-import type { Metric } from '@broks-forge/sdk/schema/metric'
+import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import { compileBody } from '../../agents/protocols/request-body.ts'
 import { findVariableSource, type ColumnNames } from '../../datasets/items/item.ts'
 import { JUDGE_TASKS } from '../../metrics/judge/prompt.ts'
@@ -11,6 +11,7 @@ export interface ColumnReader {
   agent: Pick<AgentSettings, 'body' | 'model' | 'parameters'>
   promptVariables: string[]
   metrics: Metric[]
+  checks?: Profile['checks']
   dataset: ColumnNames
 }
 
@@ -18,15 +19,19 @@ export const listPromptVariables = (template: string) => [
   ...new Set(compilePrompt(template).placeholders.map(({ name }) => name)),
 ]
 
-function listVariablesRead({ agent, promptVariables: inPrompt, metrics, dataset }: ColumnReader) {
+function listVariablesRead({ agent, promptVariables: inPrompt, metrics, checks, dataset }: ColumnReader) {
   const everyColumn = dataset.columns.map(({ name }) => name)
   function ofMetric(metric: Metric) {
     if (metric.type === 'CUSTOM') return everyColumn
-    const named = (createScorer(metric).needs ?? []).map(({ name }) => name)
+    const named = [...(createScorer(metric).needs ?? []).map(({ name }) => name), ...Object.keys(metric.when ?? {})]
     return metric.type in JUDGE_TASKS && !('context' in metric && metric.context) ? [...named, 'context'] : named
   }
+  const ofChecks = checks
+    ? [...checks.variables, ...(checks.types.some((type) => type in JUDGE_TASKS) ? ['context'] : [])]
+    : []
   try {
-    return [...inPrompt, ...compileBody(agent).placeholders.map(({ name }) => name), ...metrics.flatMap(ofMetric)]
+    const inBody = compileBody(agent).placeholders.map(({ name }) => name)
+    return [...inPrompt, ...inBody, ...metrics.flatMap(ofMetric), ...ofChecks]
   } catch {
     // Settings from an older Forge or from a file may be refused now, and then any column may have been read.
     return everyColumn
@@ -54,3 +59,9 @@ export function listColumnsBothRead(before: ColumnReader, after: ColumnReader) {
     return was === undefined ? [] : { before: was, after: name }
   })
 }
+
+/** The columns of turns, goals and checks. Where a side has no such column, its items have none of them. */
+export const listRoleColumns = (before: ColumnReader, after: ColumnReader) =>
+  (['turns', 'goal', 'checks'] as const)
+    .map((role) => ({ role, before: before.dataset.roles?.[role] ?? null, after: after.dataset.roles?.[role] ?? null }))
+    .filter((names) => (names.before ?? names.after) !== null)

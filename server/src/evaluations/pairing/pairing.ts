@@ -1,9 +1,9 @@
 // Pairs the runs of two jobs, item by item, and counts the pairs in one statement.
-import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { pairItemsSql, pairVersionsSql } from '../../datasets/items/identity.ts'
+import type { ScoreKey } from '../../metrics/score-keys.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { FENCE, HASH_GROUPS } from '../../platform/database/planner.ts'
 import { cellSchema, onlyLetterSql, toCell, type CellRow } from './cells.ts'
@@ -38,8 +38,14 @@ export const OUTCOME_COLUMN: PairedColumn = {
 }
 
 /** A metric that does not apply to an item counts nothing. */
-export function toMetricColumn({ profile }: Side, metric: Metric): PairedColumn {
-  const { ifExpected } = metric
+export function toMetricColumn({ profile }: Side, metric: ScoreKey): PairedColumn {
+  if (metric.isPartial) {
+    return {
+      letter: `CASE WHEN ${scoreSql(metric)} IS NULL THEN '' WHEN outcome = 'ERRORED' THEN 'F'
+        ELSE CASE ${scorePartSql(metric, 'passed')} WHEN 'true' THEN 'P' WHEN 'false' THEN 'F' ELSE 'U' END END`,
+    }
+  }
+  const ifExpected = metric.metric?.ifExpected
   // Reading the scores is most of the work, and a run that passed has mostly passed them all.
   const isImplied = !ifExpected && (profile.passThreshold ?? 1) === 1
   const missing = ifExpected ? `CASE ${scoreSql(metric)} WHEN 'null' THEN '' ELSE 'U' END` : `'U'`
@@ -239,7 +245,9 @@ function buildPairedCountsQuery(sides: Sides) {
       apart,
       ...toCells(0),
       regradedOnly: findRows(0).reduce((sum, { regraded }) => sum + regraded, 0),
-      metrics: metrics.map(({ after: { label, type } }, index) => ({ label, type, ...toCells(index + 1) })),
+      metrics: metrics
+        .map(({ after: { label, type } }, index) => ({ label, type, ...toCells(index + 1) }))
+        .filter((counted, index) => counted.cells.length > 0 || !metrics[index]?.after.isPartial),
       measures,
       answered,
       isRegraded: sides.isRegraded,

@@ -1,6 +1,7 @@
 // Finds the items that two jobs answered alike and that were graded differently, so that the change is the grader's.
-import type { Metric, MetricType } from '@broks-forge/sdk/schema/metric'
+import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma } from '../../../generated/prisma/client.ts'
+import { listScoreKeys, type ScoreKey } from '../../metrics/score-keys.ts'
 import { onlyLetterSql } from './cells.ts'
 import type { SharedMetric } from './grading-match.ts'
 import type { Side } from './sides.ts'
@@ -10,7 +11,7 @@ const { sql, raw } = Prisma
 /** They grade the call, which differs even where the answer does not. */
 const CEILINGS: MetricType[] = ['LATENCY', 'COST', 'TOKEN_COUNT']
 
-const gradesAnswer = ({ type }: Metric) => !CEILINGS.includes(type)
+const gradesAnswer = ({ type }: ScoreKey) => !CEILINGS.includes(type)
 
 /** Whether the share of scored trials that passed differs, in a column of letters. */
 function passRateDiffersSql(column: number) {
@@ -28,10 +29,10 @@ export function isRegradedOnlySql(before: Side, after: Side, shared: SharedMetri
     shared
       .flatMap(({ after: metric }, index) => (gradesAnswer(metric) === wanted ? passRateDiffersSql(index + 1) : []))
       .join(' OR ') || 'false'
-  const sharedGraders = shared.filter(({ after: metric }) => gradesAnswer(metric)).length
-  const hasOtherGraders = [before, after].some(
-    ({ profile }) => profile.metrics.filter(gradesAnswer).length > sharedGraders,
-  )
+  // A check that only one side has is of an item that was edited or added, which is not compared.
+  const hasOwnGraders = ({ profile }: Side, which: keyof SharedMetric) =>
+    listScoreKeys(profile).some((key) => key.metric && gradesAnswer(key) && !shared.some((pair) => pair[which] === key))
+  const hasOtherGraders = hasOwnGraders(before, 'before') || hasOwnGraders(after, 'after')
   const byGrader = `${anyDiffers(true)} OR ${hasOtherGraders} AND NOT (${anyDiffers(false)})`
   const answers = (side: Side, which: string) => sql`
     SELECT ${raw(String(which === 'after'))} AS later, output, coalesce("toolCalls", '[]') AS calls, outcome

@@ -67,6 +67,7 @@ export function toColumnReader(job: EvaluationJob, dataset: Version): ColumnRead
     agent: pins.agent,
     promptVariables: pins.promptVariables ?? [],
     metrics: pins.profile.metrics,
+    checks: pins.profile.checks,
     dataset: datasetContent(dataset),
   }
 }
@@ -113,7 +114,13 @@ export function toImportedSide(baseline: ImportedBaseline): Side {
       agent: settings,
       promptVariables: prompt ? listPromptVariables(prompt.template) : [],
       metrics: profile.metrics,
-      dataset: { inputColumn: null, expectedColumn: null, columns: (columns ?? []).map((name) => ({ name })) },
+      checks: profile.checks,
+      dataset: {
+        inputColumn: null,
+        expectedColumn: null,
+        roles: dataset.roles,
+        columns: (columns ?? []).map((name) => ({ name })),
+      },
     }),
     lacksColumns: columns === undefined,
     versionId: null,

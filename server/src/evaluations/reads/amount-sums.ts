@@ -1,6 +1,8 @@
 // Sums of a score, a latency, a cost or a token count over items, from which means are tested.
 import type { Metric } from '@broks-forge/sdk/schema/metric'
+import pg from 'pg'
 import { Prisma, type RankBy } from '../../../generated/prisma/client.ts'
+import { listScoreKeys, type ScoreKey } from '../../metrics/score-keys.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadJson } from '../../platform/graphql/loaders.ts'
 import type { Sums } from '../../statistics/means.ts'
@@ -18,15 +20,28 @@ import type { Side } from '../pairing/sides.ts'
 
 const { sql, raw } = Prisma
 
-/** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
-function meanScore({ profile }: Side): PairedColumn {
+/** Where runs differ in what applies to them, each is read by the entries that it has. */
+function meanOfEntriesSql(keys: ScoreKey[]) {
+  const ofProfile = Object.fromEntries(keys.flatMap(({ label, metric }) => (metric ? [[label, metric.weight]] : [])))
+  return `(SELECT CASE WHEN count(score) = count(*) THEN sum(weight * score) / sum(weight) END FROM (
+    SELECT (value ->> 'score')::float8 AS score,
+      coalesce(${pg.escapeLiteral(JSON.stringify(ofProfile))}::jsonb ->> key, value ->> 'weight', '1')::float8 AS weight
+    FROM jsonb_each(scores) WHERE value <> 'null') entries)`
+}
+
+function meanOfMetricsSql(metrics: Metric[]) {
   const ifApplies = (metric: Metric, value: string) =>
     `CASE ${scoreSql(metric)} WHEN 'null' THEN 0 ELSE ${Number(metric.weight)} * ${value} END`
-  const weights = profile.metrics.map((metric) => ifApplies(metric, '1'))
-  const scores = profile.metrics.map((metric) => ifApplies(metric, `(${scorePartSql(metric, 'score')})::float8`))
-  return {
-    mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE (${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0) END`,
-  }
+  const weights = metrics.map((metric) => ifApplies(metric, '1'))
+  const scores = metrics.map((metric) => ifApplies(metric, `(${scorePartSql(metric, 'score')})::float8`))
+  return `(${scores.join(' + ')}) / nullif(${weights.join(' + ')}, 0)`
+}
+
+/** The weighted mean of the scores of the metrics that apply. An errored run scores 0, and an unscored one nothing. */
+function meanScore({ profile }: Side): PairedColumn {
+  const keys = listScoreKeys(profile)
+  const mean = keys.some(({ isPartial }) => isPartial) ? meanOfEntriesSql(keys) : meanOfMetricsSql(profile.metrics)
+  return { mean: `CASE WHEN outcome = 'ERRORED' THEN 0 ELSE ${mean} END` }
 }
 
 type Amount = Exclude<RankBy, 'PASS_RATE'>

@@ -13,12 +13,19 @@ const USUAL_REASONS = ['stop', 'end_turn', 'tool_calls', 'content_filter', ...TR
 /** A source for `findNextRange`. */
 export const jobRuns = (jobId: string) => sql`"Run" WHERE "jobId" = ${jobId}::uuid`
 
-export const scrubRuns = (db: Db, jobId: string, range: SequenceRange, mark: string) => db.$executeRaw`
+/** `labels` gives the keys of scores that get another. */
+export const scrubRuns = (
+  db: Db,
+  jobId: string,
+  range: SequenceRange,
+  mark: string,
+  labels: Record<string, string>,
+) => db.$executeRaw`
   UPDATE "Run" SET prompt = ${replaceTextSql('prompt', mark)}, output = ${replaceTextSql('output', mark)},
     reasoning = ${replaceTextSql('reasoning', mark)}, error = ${replaceTextSql('error', mark)}, "toolCalls" = NULL,
     "finishReason" = CASE WHEN "finishReason" = ANY (${USUAL_REASONS}::text[]) THEN "finishReason" ELSE ${replaceTextSql('finishReason', mark)} END,
     transcript = NULL, scores = (
-      SELECT coalesce(jsonb_object_agg(key, CASE WHEN value ->> 'detail' IS NULL THEN value
+      SELECT coalesce(jsonb_object_agg(coalesce(${JSON.stringify(labels)}::jsonb ->> key, key), CASE WHEN value ->> 'detail' IS NULL THEN value
         ELSE value || jsonb_build_object('detail', ${mark}::text) END), '{}') FROM jsonb_each(scores))
   WHERE "jobId" = ${jobId}::uuid AND ${inRange(range)}`
 

@@ -1,6 +1,7 @@
 // Streams every run of a job, in dataset order, in memory that does not grow with the job.
 import { streamJsonDocument } from '@broks-forge/sdk/json'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { listErroredLabels } from '../../metrics/scores.ts'
 import type { Services } from '../../platform/context.ts'
 import { parseFailedAttempts } from './failed-attempts.ts'
 import { stoppedEarly } from '../jobs/pins.ts'
@@ -52,7 +53,11 @@ const asJson = (text: string | null, isJson: boolean) => (isJson ? (text ?? 'nul
 
 /** Joins text, which takes a fraction of the time of building an object for `JSON.stringify`. */
 function createRunWriter(job: EvaluationJob) {
-  const resultsJson = memoizeByScores((scores) => JSON.stringify(listRunScores({ job, scores })))
+  const resultsJson = memoizeByScores((scores) => {
+    const missed = listErroredLabels(scores)
+    const results = JSON.stringify(listRunScores({ job, scores }))
+    return missed.length > 0 ? `${results},"countsAgainst":${JSON.stringify(missed)}` : results
+  })
   return (run: ExportedRun, identity = '') =>
     `{"sequence":${run.sequence},"trial":${run.trial},"input":${asJson(run.input, run.inputIsJson)}` +
     `,"expected":${asJson(run.expected, run.expectedIsJson)},"output":${toJsonString(run.output)}` +

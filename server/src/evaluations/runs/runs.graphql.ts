@@ -1,3 +1,4 @@
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { DatasetItem, MAX_LENGTH_DESCRIPTION, clipForPreview } from '../../datasets/items/items.graphql.ts'
 import { loadItem } from '../../datasets/items/items.ts'
 import { MetricTypeEnum } from '../../metrics/profiles.graphql.ts'
@@ -19,7 +20,7 @@ export const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
   PASSED: 'The call succeeded and the profile is met.',
   FAILED: 'The call succeeded and the profile is not met.',
   ERRORED: 'The call failed for good.',
-  UNSCORED: 'A metric that could change the outcome could not be computed.',
+  UNSCORED: 'A metric that could change the outcome could not be computed, or none applies.',
 })
 
 const RunStatus = describedEnum(
@@ -43,9 +44,10 @@ const ScoreSource = describedEnum('ScoreSource', 'What gave a score.', {
 })
 
 export const Result = builder.objectRef<ListedScore>('Result').implement({
-  description: "One metric's verdict on one run.",
+  description: 'The verdict of one metric or check on one run. One that does not apply gives none.',
   fields: (t) => ({
-    metric: t.exposeString('metric', { description: "The metric's label." }),
+    metric: t.exposeString('metric', { description: "The metric's label, or the check's with its turn." }),
+    turn: t.exposeInt('turn', { nullable: true, description: "For a turn's check: which turn, from 1." }),
     type: t.expose('type', { type: MetricTypeEnum }),
     source: t.field({ type: ScoreSource, resolve: scoreSource }),
     passed: t.exposeBoolean('passed', { nullable: true, description: 'Null when it could not be computed.' }),
@@ -97,6 +99,15 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
         'A list of `{name, arguments}`, as JSON text. Null where the reply does not show whether a tool was called.',
       ),
       results: t.field({ type: [Result], resolve: listRunScores }),
+      unscoredReason: t.string({
+        nullable: true,
+        description: 'Why it is UNSCORED. Null for any other outcome.',
+        resolve(run) {
+          if (run.outcome !== 'UNSCORED') return null
+          const result = listRunScores(run).find(({ passed }) => passed === null)
+          return result ? `${result.metric}: ${result.detail}` : NOTHING_APPLIES
+        },
+      }),
       error: t.exposeString('error', { nullable: true }),
       errorClass: t.field({
         type: ErrorClassEnum,

@@ -2,6 +2,7 @@
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { truncate, formatQuotedList } from '@broks-forge/sdk/format'
 import { Prisma, type EvaluationJob, type Run, type RunOutcome } from '../../../generated/prisma/client.ts'
+import { listScoreKeys } from '../../metrics/score-keys.ts'
 import { listScores, type Scores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
 import { childUuid, splitChildUuid, parseUuid } from '../../platform/ids.ts'
@@ -26,7 +27,7 @@ export const toRunUuid = (job: Pick<EvaluationJob, 'id' | 'trials'>, place: Pick
 export const toUuidOfRunRow = (run: Pick<RunRow, 'job' | 'sequence' | 'trial'>) => toRunUuid(run.job, run)
 
 export const listRunScores = ({ job, scores }: Pick<RunRow, 'job' | 'scores'>) =>
-  listScores(parsePins(job).profile.metrics, scores)
+  listScores(parsePins(job).profile, scores)
 
 const previewSql = (column: LongText) => Prisma.raw(`substr(r."${column}", 1, ${PREVIEW_LENGTH + 1}) AS "${column}"`)
 
@@ -89,7 +90,7 @@ function buildRunConditions(job: EvaluationJob, { outcomes, failedMetric, errorC
   if (outcomes) conditions.push(Prisma.sql`r.outcome::text = ANY (${outcomes}::text[])`)
   if (errorClass) conditions.push(Prisma.sql`r."errorClass" = ${errorClass}`)
   if (failedMetric != null) {
-    const labels = parsePins(job).profile.metrics.map(({ label }) => label)
+    const labels = listScoreKeys(parsePins(job).profile).map(({ label }) => label)
     if (!labels.includes(failedMetric))
       throw badInput(`The job's metrics are ${formatQuotedList(labels)}.`, 'failedMetric')
     conditions.push(Prisma.sql`r.scores -> ${failedMetric}::text -> 'passed' = 'false'`)

@@ -22,12 +22,12 @@ interface Match {
 function loadItemsWithSameRequest(db: Db, job: EvaluationJob, own: Version, given: Version) {
   const asked = (dataset: Version) => ({
     ...toSideItems(dataset),
-    reader: () => ({ ...toColumnReader(job, dataset), metrics: [] }),
+    reader: () => ({ ...toColumnReader(job, dataset), metrics: [], checks: undefined }),
   })
   const [before, after] = [asked(own), asked(given)]
   return db.$queryRaw<Match[]>`
     SELECT before, after, NOT (agrees AND same_columns) AS differs FROM (${selectItemPairs(before, after)}) p
-    WHERE CASE WHEN before IS NULL OR after IS NULL THEN false ELSE NOT (${isEditedSql(before, after)}) END`
+    WHERE CASE WHEN before IS NULL OR after IS NULL THEN false ELSE NOT (${isEditedSql(before, after, { withChecks: false })}) END`
 }
 
 /** An item that stays as it was, under the names that the corrected items use. */

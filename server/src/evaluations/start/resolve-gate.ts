@@ -3,6 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { listScoreKeys } from '../../metrics/score-keys.ts'
 import type { Context } from '../../platform/context.ts'
 import { findActiveBaseline } from '../baselines/active-baseline.ts'
 import { importBaseline, requireImportedBaseline } from '../baselines/imported-baselines.ts'
@@ -55,7 +56,7 @@ export async function resolveGate(
       'Failing fast needs a baseline to compare with. Name one with gate.baseline or --baseline.',
       'gate.failFast',
     )
-  const labels = pins.profile.metrics.map(({ label }) => label)
+  const labels = listScoreKeys(pins.profile).map(({ label }) => label)
   const unknown = given.metricFloors?.find(({ metric }) => !labels.includes(metric))
   if (unknown)
     throw badInput(

@@ -9,12 +9,13 @@ import { createProtocol } from '../../agents/protocols/protocols.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
 import { hasConversations } from '../../datasets/items/scenario.ts'
 import { findFirstInvalidItem, requireVariables } from '../../datasets/items/variables.ts'
+import { listGeneralMetrics } from '../../metrics/applied-metrics.ts'
 import {
   defaultProfile,
   listModelUsers,
   parseProfile,
   requireMetricProvider,
-  type ModelUser,
+  type WantedModel,
 } from '../../metrics/profiles.ts'
 import { createScorer } from '../../metrics/scorers.ts'
 import type { Context } from '../../platform/context.ts'
@@ -27,6 +28,7 @@ import type { VersionWithArtifact } from '../../versions/versions.ts'
 import { listPromptVariables } from '../pairing/columns-read.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { GRADING_RULES_VERSION } from '../baselines/regrading.ts'
+import { findUnusedDefaults, pinChecks, requireItemsOfPartialMetrics } from './resolve-checks.ts'
 import { explainUnsentInput } from './unsent-input.ts'
 
 export interface JobVersions {
@@ -40,15 +42,16 @@ export interface JobVersions {
 
 type Providers = NonNullable<Pins['providers']>
 
-/** Adds the provider to `providers`, and gives the model that `user` will ask it for. */
-async function pinModel(ctx: Context, { agent }: JobVersions, providers: Providers, user: string, wanted: ModelUser) {
+/** Adds the provider to `providers`, and gives its id and the model that `user` will ask it for. */
+async function pinModel(ctx: Context, { agent }: JobVersions, providers: Providers, user: string, wanted: WantedModel) {
   const provider = await requireMetricProvider(ctx, agent.artifact.projectId, wanted)
   await requireUsableProvider(ctx, provider)
-  providers[wanted.provider] = toProviderPin(provider)
+  const id = `provider:${provider.id}`
+  providers[id] = toProviderPin(provider)
   const model = wanted.model ?? provider.model
   if (!model)
     throw badInput(`${user} has no model. Name one, or give the provider "${provider.name}" a default.`, 'model')
-  return model
+  return { provider: id, model }
 }
 
 export async function pinAgent(ctx: Context, subjects: JobVersions, stored: StoredAgentSettings) {
@@ -88,20 +91,26 @@ export async function pinProfile(ctx: Context, subjects: JobVersions, source?: P
   const { dataset, profile: version } = subjects
   const providers: Providers = {}
   const profile = version ? structuredClone(parseProfile(version)) : defaultProfile()
+  const isDefault = !version || profile.metrics.length === 0
+  if (isDefault) profile.metrics = defaultProfile().metrics
+  const pin = (user: string, wanted: WantedModel) => pinModel(ctx, subjects, providers, user, wanted)
+  const { checks } = datasetContent(dataset)
+  if (checks) profile.checks = await pinChecks(checks, profile.metrics, isDefault, pin)
   // The default metrics ask nothing of the items: what they cannot check is left unscored.
-  for (const metric of version ? profile.metrics : []) {
+  for (const metric of isDefault ? [] : profile.metrics) {
     const user = `The metric ${metric.label}`
-    const { needs = [], validateItem } = createScorer(metric)
+    const { needs = [], validateItem } = listGeneralMetrics(profile).includes(metric) ? createScorer(metric) : {}
     await requireVariables(ctx.db, dataset, needs, { user, withExpected: true })
     const found = validateItem && (await findFirstInvalidItem(ctx.db, dataset, validateItem))
     if (found) throw badInput(`${user} cannot check item ${found.sequence}: ${found.fault}.`, 'metrics')
     if (metric.type === 'CUSTOM') await requireAllowedUrl(ctx, dataset.artifact.organizationId, metric.url)
-    if ('provider' in metric) metric.model = await pinModel(ctx, subjects, providers, user, metric)
+    if ('provider' in metric) Object.assign(metric, await pin(user, metric))
   }
-  if (profile.metrics.length === 0) profile.metrics = defaultProfile().metrics
+  if (!isDefault) await requireItemsOfPartialMetrics(ctx.db, dataset, profile)
+  else if (profile.checks) profile.checks.unusedDefaults = await findUnusedDefaults(ctx.db, dataset, profile)
   const { simulator } = profile
   if (source || !datasetContent(dataset).roles?.goal) profile.simulator = source?.simulator
-  else if (simulator) simulator.model = await pinModel(ctx, subjects, providers, 'The simulator', simulator)
+  else if (simulator) Object.assign(simulator, await pin('The simulator', simulator))
   else throw badInput('Items with a goal need a `simulator`, the model that plays the user.', 'simulator')
   return { profile, profileId: version?.artifactId, providers, gradingRules: GRADING_RULES_VERSION }
 }
@@ -109,7 +118,7 @@ export async function pinProfile(ctx: Context, subjects: JobVersions, source?: P
 /** Adds the parameters that will not reach the agent's model, or a judge's, as they were written. */
 export async function addDroppedParameters(pins: Pins): Promise<Pins> {
   const dropped: NonNullable<Pins['droppedParameters']> = []
-  for (const user of [pins.agent, ...listModelUsers(pins.profile)]) {
+  for (const user of [pins.agent, ...listModelUsers(pins.profile), ...(pins.profile.checks?.judges ?? [])]) {
     if (!('parameters' in user)) continue
     const { provider = '', model = '', parameters } = user
     const pin = pins.providers?.[provider]

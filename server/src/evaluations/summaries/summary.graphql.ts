@@ -56,11 +56,15 @@ const rateFields = <Parent extends OutcomeCounts & { scoredItems: number }>(
 })
 
 const MetricSummaryType = builder.objectRef<MetricSummary>('MetricSummary').implement({
-  description: "One metric's results over a job.",
+  description: 'The results over a job of one metric, or of the checks that share a label.',
   fields: (t) => ({
     label: t.exposeString('label'),
     type: t.expose('type', { type: MetricTypeEnum }),
     ...rateFields(t),
+    notApplicable: t.int({
+      description: 'The runs of items that it does not apply to. They are in none of its other counts.',
+      resolve: ({ notApplicable = 0 }) => notApplicable,
+    }),
     meanScore: t.exposeFloat('meanScore', { nullable: true, description: 'Over the runs that it scored.' }),
   }),
 })

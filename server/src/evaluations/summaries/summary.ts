@@ -3,6 +3,7 @@ import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import { ENDINGS } from '../../agents/transcript.ts'
+import { listScoreKeys } from '../../metrics/score-keys.ts'
 import { ERROR_CLASSES } from '../../platform/network/failures.ts'
 import { loadRows, defineSharedLoader } from '../../platform/graphql/loaders.ts'
 import { createJsonParser, keySchema } from '../../platform/database/stored-json.ts'
@@ -25,6 +26,8 @@ const metricSummarySchema = z.object({
   label: z.string(),
   type: metricTypeSchema,
   meanScore: numberOrNull,
+  /** Absent for one that applies to every item. */
+  notApplicable: number.optional(),
   /** The runs whose expected value is a list, by how it was read. */
   lists: z.object({ byEntry: number, passedByEntry: number, whole: number }).optional(),
 })
@@ -33,6 +36,8 @@ const metricSummarySchema = z.object({
 const summarySchema = z.object({
   ...counts,
   truncated: number,
+  /** The unscored runs to which nothing applies. */
+  uncovered: number.optional(),
   metrics: z.array(metricSummarySchema),
   errors: z.array(z.object({ errorClass: keySchema(ERROR_CLASSES), count: number })),
   /** Missing where they were not recorded. */
@@ -80,7 +85,7 @@ export type TrialSummary = NonNullable<Summary['trials']>
 export const IS_FLAKY = Prisma.sql`bool_or(outcome = 'PASSED') AND bool_or(outcome IN ('FAILED', 'ERRORED'))`
 
 const NO_LISTS = { byEntry: 0, passedByEntry: 0, whole: 0 }
-const NOT_COUNTED = { passed: 0, failed: 0, unscored: 0, scoredItems: 0, meanScore: null, lists: NO_LISTS }
+const NOT_COUNTED = { passed: 0, failed: 0, errored: 0, unscored: 0, scoredItems: 0, meanScore: null, lists: NO_LISTS }
 
 type CountedJob = Pick<EvaluationJob, 'id' | 'pins' | 'trials' | 'recordsAttempts'>
 
@@ -88,14 +93,15 @@ type CountedJob = Pick<EvaluationJob, 'id' | 'pins' | 'trials' | 'recordsAttempt
 function summaryQuery(job: CountedJob) {
   const runs = Prisma.sql`"Run" WHERE "jobId" = ${job.id}::uuid`
   const items = Prisma.raw(job.trials > 1 ? 'count(DISTINCT sequence)' : 'count(*)')
-  const pinned = parsePins(job).profile.metrics
-  const ofAnError = JSON.stringify(Object.fromEntries(pinned.map(({ label }) => [label, {}])))
+  const general = listScoreKeys(parsePins(job).profile).filter(({ isPartial }) => !isPartial)
+  const ofAnError = JSON.stringify(Object.fromEntries(general.map(({ label }) => [label, {}])))
   return Prisma.sql`
     WITH totals AS (
       SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passed,
         count(*) FILTER (WHERE outcome = 'FAILED') AS failed,
         count(*) FILTER (WHERE outcome = 'ERRORED') AS errored,
         count(*) FILTER (WHERE outcome = 'UNSCORED') AS unscored,
+        count(*) FILTER (WHERE outcome = 'UNSCORED' AND scores = '{}') AS uncovered,
         ${items} FILTER (WHERE outcome <> 'UNSCORED') AS "scoredItems",
         count(*) FILTER (WHERE "finishReason" = ANY (${TRUNCATING_REASONS}::text[])) AS truncated,
         sum("inputTokens") AS "inputTokens", sum("outputTokens") AS "outputTokens",
@@ -107,13 +113,16 @@ function summaryQuery(job: CountedJob) {
       FROM ${runs}
     ), metrics AS (
       SELECT label, count(*) FILTER (WHERE passed = 'true') AS passed, count(*) FILTER (WHERE passed = 'false') AS failed,
-        count(*) FILTER (WHERE passed = 'null') AS unscored, avg(score)::float8 AS "meanScore",
+        count(*) FILTER (WHERE passed = 'null') AS unscored, count(*) FILTER (WHERE passed IS NULL) AS errored,
+        avg(score)::float8 AS "meanScore",
         ${items} FILTER (WHERE passed IS DISTINCT FROM 'null') AS "scoredItems",
         json_build_object('byEntry', count(*) FILTER (WHERE list = 'ANY'), 'whole', count(*) FILTER (WHERE list = 'WHOLE'),
           'passedByEntry', count(*) FILTER (WHERE list = 'ANY' AND passed = 'true')) AS lists
       FROM (
-        SELECT sequence, key COLLATE "C" AS label, value -> 'passed' AS passed, (value ->> 'score')::numeric AS score, value ->> 'list' AS list
-        FROM (SELECT sequence, CASE outcome WHEN 'ERRORED' THEN ${ofAnError}::jsonb ELSE scores END AS scores FROM ${runs}) r,
+        SELECT sequence, key COLLATE "C" AS label, CASE WHEN NOT is_error THEN value -> 'passed' END AS passed,
+          (value ->> 'score')::numeric AS score, value ->> 'list' AS list
+        FROM (SELECT sequence, outcome = 'ERRORED' AS is_error,
+            CASE outcome WHEN 'ERRORED' THEN scores || ${ofAnError}::jsonb ELSE scores END AS scores FROM ${runs}) r,
           jsonb_each(scores) WHERE value <> 'null'
       ) scores GROUP BY label
     ), paid AS (
@@ -158,11 +167,18 @@ function summaryQuery(job: CountedJob) {
 type SummaryRows = [{ summary: Summary }]
 
 function toSummary(job: CountedJob, [{ summary }]: SummaryRows): Summary {
-  const metrics = parsePins(job).profile.metrics.map(({ label, type }) => {
+  const metrics = listScoreKeys(parsePins(job).profile).map(({ label, type, isPartial }) => {
     const counted = summary.metrics.find((metric) => metric.label === label) ?? NOT_COUNTED
-    return { ...counted, label, type, errored: summary.errored, lists: readsLists(type) ? counted.lists : undefined }
+    const notApplicable = isPartial ? countFinishedRuns(summary) - countFinishedRuns(counted) : undefined
+    const hasLists = readsLists(type) || Boolean(counted.lists?.byEntry || counted.lists?.whole)
+    return { ...counted, label, type, notApplicable, lists: hasLists ? counted.lists : undefined }
   })
-  return { ...summary, metrics, failedAttempts: job.recordsAttempts ? summary.failedAttempts : undefined }
+  return {
+    ...summary,
+    metrics,
+    uncovered: summary.uncovered || undefined,
+    failedAttempts: job.recordsAttempts ? summary.failedAttempts : undefined,
+  }
 }
 
 export const computeSummary = async (db: Db, job: CountedJob) => toSummary(job, await db.$queryRaw(summaryQuery(job)))

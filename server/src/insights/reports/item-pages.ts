@@ -55,7 +55,7 @@ function sideReader(side: Side, { texts, runs }: Read['before']) {
     const { sequence, trials } = place
     const [text, run] = [texts.get(sequence), runs.get(sequence)]
     const stored = run?.scores ?? null
-    if (!parsed.has(stored)) parsed.set(stored, listScores(side.profile.metrics, JSON.parse(stored as string)))
+    if (!parsed.has(stored)) parsed.set(stored, listScores(side.profile, JSON.parse(stored as string)))
     return {
       sequence,
       input: text?.input ?? null,

@@ -1,4 +1,5 @@
 import { formatCount, formatDollars, formatDuration } from '@broks-forge/sdk/format'
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { loadBaselineSetup, loadGateComparison, isImported } from '../../comparisons/compare.ts'
@@ -37,7 +38,9 @@ export const formatJobTitle = ({ agent, prompt, dataset }: JobSetup) =>
 
 export function whyNotPassed(job: EvaluationJob, { error, misses }: Pick<RunFields, 'error' | 'misses'>) {
   if (misses === null) return ''
-  const missed = listRunScores({ job, scores: JSON.parse(misses) }).filter(({ passed }) => !passed)
+  const results = listRunScores({ job, scores: JSON.parse(misses) })
+  if (results.length === 0) return error ?? NOTHING_APPLIES
+  const missed = results.filter(({ passed }) => !passed)
   return error ?? missed.map(({ metric, detail }) => `${metric}: ${detail ?? 'failed'}`).join('\n')
 }
 

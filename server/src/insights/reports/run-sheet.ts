@@ -4,6 +4,7 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { parseFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
 import { parsePins } from '../../evaluations/jobs/pins.ts'
 import { memoizeByScores, streamRunPages } from '../../evaluations/runs/run-pages.ts'
+import { listScoreKeys } from '../../metrics/score-keys.ts'
 import { findScore } from '../../metrics/scores.ts'
 import type { Services } from '../../platform/context.ts'
 import type { ReportTable, ReportValue } from './document.ts'
@@ -27,9 +28,13 @@ const COSTS = ['costUsd', 'judgeCostUsd'] as const
 const METRIC_PARTS = ['passed', 'score', 'detail'] as const
 
 export function runSheet(services: Services, job: EvaluationJob, others: string[]): ReportTable {
-  const { metrics } = parsePins(job).profile
+  const metrics = listScoreKeys(parsePins(job).profile)
   const scoreCells = memoizeByScores((scores) =>
-    metrics.flatMap((metric) => METRIC_PARTS.map((part) => findScore(scores, metric)?.[part] ?? null)),
+    metrics.flatMap((metric): ReportValue[] => {
+      const score = findScore(scores, metric)
+      if (!score && metric.isPartial) return [null, null, 'Not applicable.']
+      return METRIC_PARTS.map((part) => score?.[part] ?? null)
+    }),
   )
   function otherCells(stored: string | null) {
     const columns = stored === null ? null : parseJson(stored)

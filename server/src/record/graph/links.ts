@@ -99,7 +99,8 @@ export async function loadJobGroups(
       (SELECT 'prompt:' || "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS prompt,
       (SELECT 'dataset:' || "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS dataset,
       (SELECT jsonb_agg(DISTINCT jsonb_build_array(metric -> 'provider', metric -> 'model'))
-       FROM jsonb_path_query(j.pins, '$.profile.metrics[*] ? (exists(@.provider))') metric) AS judges,
+       FROM jsonb_path_query((j.pins #> '{profile,metrics}') || coalesce(j.pins #> '{profile,checks,judges}', '[]'),
+         '$[*] ? (exists(@.provider))') metric) AS judges,
       count(*)::int, (array_agg('evaluation:' || j.id ORDER BY j.id DESC))[1:${most}::int] AS jobs
     FROM "EvaluationJob" j
     WHERE (${join(matches, ' OR ')}) AND j.id IS DISTINCT FROM ${parseUuid('evaluation', except ?? '')}::uuid AND ${isJobVisibleSql(ctx)}

@@ -53,6 +53,7 @@ export const JOB_FIGURES = graphql(`
       }
       metrics {
         label
+        notApplicable
         failed
         unscored
         passRate
@@ -115,11 +116,23 @@ function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
 
 const Metrics = ({ summary }: Figures) => (
   <Card title="Metrics" aside={summary.judgeCostUsd !== null && `Judges cost ${formatDollars(summary.judgeCostUsd)}`}>
-    <ul className="flex flex-col gap-3.5">
+    <ul tabIndex={0} aria-label="Metrics" className="-m-1 flex max-h-64 flex-col gap-3.5 overflow-y-auto p-1">
       {summary.metrics.map((metric) => (
         <li key={metric.label} className="flex flex-col gap-1.5">
           <div className="flex justify-between gap-3">
-            <span className="truncate">{metric.label}</span>
+            <span className="flex min-w-0 items-baseline gap-2">
+              <span title={metric.label} className="truncate">
+                {metric.label}
+              </span>
+              {metric.notApplicable > 0 && (
+                <span
+                  title={`Not applicable to ${pluralize(metric.notApplicable, 'run')}`}
+                  className="text-xs whitespace-nowrap text-muted"
+                >
+                  {formatCount(summary.total - metric.notApplicable)} of {pluralize(summary.total, 'run')}
+                </span>
+              )}
+            </span>
             <RateText {...metric} />
           </div>
           <RateBar {...metric} />

@@ -5,6 +5,7 @@ import { summarizeConversation, type Conversation, type Transcript } from '../..
 import { createRequestBuilder } from '../../../agents/turn-request.ts'
 import { datasetContent, parseItemInput, createItemLookups } from '../../../datasets/items/item.ts'
 import { readScenario } from '../../../datasets/items/scenario.ts'
+import { listMetricTypes } from '../../../metrics/score-keys.ts'
 import { createScores } from '../../../metrics/scores.ts'
 import { CallFailed, describeCallError } from '../../../platform/network/send.ts'
 import { getPromptTemplate } from '../../../prompts/prompts.ts'
@@ -32,7 +33,7 @@ export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt
   const { maxP95LatencyMs, latencyTolerance } = parseGateRules(job)
   const needsLatency =
     (maxP95LatencyMs ?? latencyTolerance) !== undefined ||
-    credentials.getSettings(job).profile.metrics.some(({ type }) => type === 'LATENCY')
+    listMetricTypes(credentials.getSettings(job).profile).includes('LATENCY')
 
   async function ask(task: RunInProgress, log: CallLog): Promise<Outcome> {
     const { item } = task.work

@@ -2,10 +2,11 @@
 import type { EvaluationJob, Version } from '../../../../generated/prisma/client.ts'
 import type { Transcript } from '../../../agents/transcript.ts'
 import { datasetContent, createItemLookups } from '../../../datasets/items/item.ts'
-import { createGrader } from '../../../metrics/grade.ts'
+import { createMetricSelector, listGeneralMetrics, markErrored } from '../../../metrics/applied-metrics.ts'
+import { createGrader, giveSameScore } from '../../../metrics/grade.ts'
 import { scorerOrUnscored } from '../../../metrics/safe-scoring.ts'
 import { listObserved, unscored } from '../../../metrics/scorer.ts'
-import { createScores, sameScoreForAll } from '../../../metrics/scores.ts'
+import { createScores } from '../../../metrics/scores.ts'
 import type { Services } from '../../../platform/context.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import { findOlderAgent, reparseAnswer } from '../../baselines/regrading.ts'
@@ -34,28 +35,39 @@ export function createRunExecutor(
   const pool = services.executorPool
   const readSpans = createSpanReader(services, activeJob)
   const ask = createAgentCaller(activeJob, dataset, prompt)
-  const grader = createGrader(credentials.getSettings(job).profile, (text) => credentials.redact(text))
-  const observed = listObserved(credentials.getSettings(job).profile.metrics.map(scorerOrUnscored))
+  const { profile } = credentials.getSettings(job)
+  const select = createMetricSelector(profile, datasetContent(dataset))
+  const grader = createGrader(profile, (text) => credentials.redact(text))
+  const general = listGeneralMetrics(profile).map(scorerOrUnscored)
+  const alwaysObserved = listObserved(general)
   const lookups = createItemLookups(datasetContent(dataset), { withExpected: true })
   const sourceRun = job.sourceId ? createSourceRunReader(pool, job.sourceId, job.trials) : null
   const ungradedRun = createUngradedRunReader(pool, job.id)
   const olderAgent = source && findOlderAgent(parsePins(source))
 
+  const listApplied = ({ work: { item } }: RunInProgress) => select?.(item, lookups(item)) ?? []
+
+  /** A run that errored counts against the general metrics, and against whatever else applies to its item. */
+  const withErrorMarks = (task: RunInProgress, run: FinishedRun) =>
+    Object.assign(run, { scores: markErrored(listApplied(task).map(({ key }) => key.label)) })
+
   /** Fills in the scores that the run lacks. */
   async function grade(task: RunInProgress, run: FinishedRun, given: Transcript) {
     const { item } = task.work
+    const applied = listApplied(task)
+    const observed = select ? listObserved([...general, ...applied.map(({ scorer }) => scorer)]) : alwaysObserved
     const reading = readSpans(task, run, given, observed)
     const transcript = reading ? await reading : given
     const { post, models, endings } = createRemoteScoring(activeJob, task, run)
-    run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores)).outcome
+    run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores, applied)).outcome
     // Only the last counts, since a judge that refuses structured output is asked again without it.
     if (endings.length > 0) for (const [name, fault] of new Map(endings)) activeJob.observeGrader(name, fault)
     return run
   }
 
-  function leaveUnscored(run: FinishedRun): FinishedRun {
+  function leaveUnscored(task: RunInProgress, run: FinishedRun): FinishedRun {
     const score = unscored('A secret was removed from the stored output, so it cannot be graded again.')
-    return { ...run, outcome: 'UNSCORED', scores: sameScoreForAll(parsePins(job).profile.metrics, score) }
+    return { ...run, outcome: 'UNSCORED', scores: giveSameScore(profile, listApplied(task), score) }
   }
 
   async function regrade(task: RunInProgress, stored: FinishedRun): Promise<FinishedRun> {
@@ -63,7 +75,7 @@ export function createRunExecutor(
     const ofAgent = stored.failedAttempts?.filter(({ target }) => target === 'AGENT')
     task.failedAttempts = ofAgent?.length ? ofAgent : undefined
     const run = { ...stored, judgeCostUsd: null, scores: createScores() }
-    if (wasRedacted(run)) return leaveUnscored(run)
+    if (wasRedacted(run)) return leaveUnscored(task, run)
     const transcript = readTranscript(run, task.work.item)
     if (!olderAgent) return grade(task, run, transcript)
     const now = await reparseAnswer(transcript, olderAgent)
@@ -76,7 +88,7 @@ export function createRunExecutor(
     const ungraded = work.ungraded ?? (work.hasStoredAnswer ? await ungradedRun(work) : null)
     if (ungraded) {
       task.failedAttempts = ungraded.failedAttempts ?? undefined
-      if (ungraded.awaitsSpans && wasRedacted(ungraded)) return leaveUnscored(ungraded)
+      if (ungraded.awaitsSpans && wasRedacted(ungraded)) return leaveUnscored(task, ungraded)
       // Judges never see more than what was stored.
       ungraded.scores = createScores(ungraded.scores)
       return task.recordAttempts(await grade(task, ungraded, readTranscript(ungraded, work.item)))
@@ -84,10 +96,12 @@ export function createRunExecutor(
     const stored = sourceRun && (await sourceRun(work))
     // A re-score copies the runs that errored, and a retry those that came to their end.
     if (stored && job.derivation === 'RESCORE')
-      return stored.outcome === 'ERRORED' ? stored : task.recordAttempts(await regrade(task, stored))
+      return stored.outcome === 'ERRORED'
+        ? withErrorMarks(task, stored)
+        : task.recordAttempts(await regrade(task, stored))
     if (stored && stored.outcome !== 'ERRORED' && stored.ending !== 'SIMULATOR_FAILED') return stored
     const { run, transcript } = await ask(task)
-    return task.recordAttempts(transcript ? await grade(task, run, transcript) : run)
+    return task.recordAttempts(transcript ? await grade(task, run, transcript) : withErrorMarks(task, run))
   }
 
   return (work: ClaimedRun, control: LaneControl) => {
