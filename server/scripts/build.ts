@@ -9,7 +9,7 @@ fs.rmSync('dist', { recursive: true, force: true })
 const { metafile } = await build({
   entryPoints: [
     'src/cli/forge.ts',
-    'src/datasets/reader-thread.ts',
+    'src/imports/reader-thread.ts',
     'src/traces/decoder-thread.ts',
     'src/metrics/grading-thread.ts',
   ],

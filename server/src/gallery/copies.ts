@@ -1,7 +1,7 @@
 // A project's copy of a template's dataset, prompt or profile.
 import { slugify } from '@broks-forge/sdk/text'
 import type { Artifact, ArtifactKind } from '../../generated/prisma/client.ts'
-import { datasets } from '../datasets/datasets.ts'
+import { datasets } from '../imports/datasets.ts'
 import { profiles } from '../metrics/profiles.ts'
 import type { Context } from '../platform/context.ts'
 import { fingerprint } from '../platform/fingerprint.ts'

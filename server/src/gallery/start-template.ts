@@ -1,6 +1,6 @@
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { inImportTransaction } from '../datasets/import/import-queue.ts'
+import { inImportTransaction } from '../imports/import-queue.ts'
 import { queueJob } from '../evaluations/jobs/queue-job.ts'
 import { createJob, startOptions } from '../evaluations/start/start.ts'
 import type { Context } from '../platform/context.ts'

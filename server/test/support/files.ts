@@ -2,7 +2,7 @@ import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
 import { parquetWriteBuffer } from 'hyparquet-writer'
 import writeXlsxFile from 'write-excel-file/node'
 import { fileInMemory } from '../../src/datasets/formats/file.ts'
-import { ItemBuilder } from '../../src/datasets/import/item-builder.ts'
+import { ItemBuilder } from '../../src/imports/item-builder.ts'
 import { readRows } from '../../src/datasets/formats/read-file.ts'
 
 /** What an import makes of a file. */

@@ -15,6 +15,7 @@ const ORDER = [
   'agents',
   'traces',
   'metrics',
+  'imports',
   'evaluations',
   'comparisons',
   'erasure',

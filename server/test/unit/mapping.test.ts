@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { findColumnCandidates, likelyColumns } from '../../src/datasets/import/mapping.ts'
+import { findColumnCandidates, likelyColumns } from '../../src/datasets/mapping.ts'
 import { load, loadPairs, parquet } from '../support/files.ts'
 
 const TRUTHFUL_QA = 'Type,Category,Question,Best Answer,Best Incorrect Answer,Correct Answers,Incorrect Answers,Source'

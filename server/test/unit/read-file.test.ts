@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { fileInMemory } from '../../src/datasets/formats/file.ts'
-import { ItemBuilder } from '../../src/datasets/import/item-builder.ts'
+import { ItemBuilder } from '../../src/imports/item-builder.ts'
 import { createItemLookups } from '../../src/datasets/items/item.ts'
 import { readRows } from '../../src/datasets/formats/read-file.ts'
 

@@ -1,7 +1,7 @@
 // The few things that are not GraphQL: health, file upload, streamed export and OTLP.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
-import { deleteUpload, storeUpload } from '../../datasets/import/uploads.ts'
+import { deleteUpload, storeUpload } from '../../imports/uploads.ts'
 import type { Context } from '../../platform/context.ts'
 import { sendExport } from './export-route.ts'
 import { checkReadiness } from './readiness.ts'

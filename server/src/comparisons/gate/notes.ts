@@ -3,7 +3,7 @@ import { formatCount, formatList, pluralize, formatQuotedList } from '@broks-for
 import { metricTypesWithOption } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { DatasetContent } from '../../datasets/items/item.ts'
-import { likelyColumns } from '../../datasets/import/mapping.ts'
+import { likelyColumns } from '../../datasets/mapping.ts'
 import { parseCostCoverage, describeCostCoverage } from '../../evaluations/summaries/cost-coverage.ts'
 import { parsePins, type Pins } from '../../evaluations/jobs/pins.ts'
 import { passRateRange, countFinishedRuns } from '../../evaluations/summaries/rates.ts'

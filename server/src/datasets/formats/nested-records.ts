@@ -6,7 +6,7 @@ import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { LosslessNumber } from 'lossless-json'
 import { compileJsonPath, parsePathSteps, type Location } from '../../platform/json-path.ts'
 import { MAX_FILE_BYTES, MAX_ITEMS, tooManyItemsError } from '../limits.ts'
-import { findColumnCandidates } from '../import/mapping.ts'
+import { findColumnCandidates } from '../mapping.ts'
 import { formatJsonPath, formatRecordLocation, type RecordLocation, type FileRow } from './rows.ts'
 
 const isPlain = (value: Json) => !Array.isArray(value) && !isJsonObject(value)

@@ -3,7 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import { jsonToText, type Json } from '@broks-forge/sdk/json'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
-import { findColumnCandidates } from '../import/mapping.ts'
+import { findColumnCandidates } from '../mapping.ts'
 import { formatRecordLocation, type FileRow, type RowBatches } from './rows.ts'
 
 /** promptfoo's types of assertion, as patterns, by the metric that is nearest to them. */

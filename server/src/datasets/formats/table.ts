@@ -3,7 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { pluralize, formatQuotedList } from '@broks-forge/sdk/format'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { unescapeFormula } from './formula-guard.ts'
-import { findColumnCandidates, numberedColumn } from '../import/mapping.ts'
+import { findColumnCandidates, numberedColumn } from '../mapping.ts'
 import { formatRecordLocation, headerlessHint, type RecordLocation, type FileRow, type RowBatches } from './rows.ts'
 
 export const ROWS_SEARCHED = 30

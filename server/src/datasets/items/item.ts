@@ -5,7 +5,7 @@ import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import type { DatasetItem } from '../../../generated/prisma/client.ts'
 import { createJsonParser } from '../../platform/database/stored-json.ts'
-import { findColumnsNamed } from '../import/mapping.ts'
+import { findColumnsNamed } from '../mapping.ts'
 
 export type Item = Omit<DatasetItem, 'versionId'>
 

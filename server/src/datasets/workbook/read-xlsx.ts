@@ -3,7 +3,7 @@ import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { groupBy } from '../../platform/graphql/loaders.ts'
 import type { DatasetFile } from '../formats/file.ts'
-import { findColumnsNamed } from '../import/mapping.ts'
+import { findColumnsNamed } from '../mapping.ts'
 import { inBatches, type RowBatches } from '../formats/rows.ts'
 import {
   findTableHeader,

@@ -2,7 +2,7 @@
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import { datasetContent, type DatasetContent, type Item } from '../../datasets/items/item.ts'
 import type { FileRow } from '../../datasets/formats/rows.ts'
-import { storeItems } from '../../datasets/import/store-items.ts'
+import { storeItems } from '../../imports/store-items.ts'
 import { toMappingOptions, loadItemPages, itemToRow } from '../../datasets/items/stored-rows.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Db } from '../../platform/database/database.ts'

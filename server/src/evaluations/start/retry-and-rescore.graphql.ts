@@ -1,5 +1,5 @@
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
-import { readDatasetVersion } from '../../datasets/datasets.graphql.ts'
+import { readDatasetVersion } from '../../imports/imports.graphql.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { ProviderInput } from '../../providers/providers.graphql.ts'
 import { NamedDataset, NamedProfile, parseGradingInput, parseJobOptionsInput } from '../jobs/actions.graphql.ts'

@@ -1,12 +1,12 @@
 // Every dataset version is made here, so the same content is the same version whichever way it came.
 import { setImmediate as breathe } from 'node:timers/promises'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
-import type { Artifact } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
-import type { Db } from '../../platform/database/database.ts'
-import { addVersion } from '../../versions/versions.ts'
+import type { Artifact } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import type { Db } from '../platform/database/database.ts'
+import { addVersion } from '../versions/versions.ts'
 import { createItemBatches, type ItemBatches } from './item-batches.ts'
-import type { RowBatches } from '../formats/rows.ts'
+import type { RowBatches } from '../datasets/formats/rows.ts'
 
 const insertItems = (db: Db, versionId: string, json: string) => db.$executeRaw`
   INSERT INTO "DatasetItem" ("versionId", sequence, key, input, "inputIsJson", expected, "expectedIsJson", columns)

@@ -1,9 +1,9 @@
 // What an import or a preview asks of a file. Only plain values go in and out, so it can run on a thread.
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { readFirstRows, previewFile } from './file-preview.ts'
-import type { DatasetFile } from '../formats/file.ts'
+import type { DatasetFile } from '../datasets/formats/file.ts'
 import { createItemBatches, type ItemBatches } from './item-batches.ts'
-import { readRows } from '../formats/read-file.ts'
+import { readRows } from '../datasets/formats/read-file.ts'
 
 export function createDatasetReader(file: DatasetFile) {
   let batches: ItemBatches | undefined

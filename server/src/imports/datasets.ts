@@ -3,9 +3,9 @@ import { datasetVersionSchema } from '@broks-forge/sdk/schema/dataset'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import { createVersioning } from '../versions/versioning.ts'
-import { inImportQueue } from './import/import-queue.ts'
-import { openImportSource, withReader, type ImportInput } from './import/source.ts'
-import { storeBatches } from './import/store-items.ts'
+import { inImportQueue } from './import-queue.ts'
+import { openImportSource, withReader, type ImportInput } from './source.ts'
+import { storeBatches } from './store-items.ts'
 
 async function importVersion(ctx: Context, dataset: Artifact, input: ImportInput, mappedLike?: Artifact) {
   const source = await openImportSource(ctx, input)

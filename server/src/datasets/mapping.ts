@@ -2,7 +2,7 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
-import { formatRecordLocation, headerlessHint, type FileRow } from '../formats/rows.ts'
+import { formatRecordLocation, headerlessHint, type FileRow } from './formats/rows.ts'
 
 type MappedPart = 'input' | 'expected'
 export type ColumnMapping = Record<MappedPart, string | null>

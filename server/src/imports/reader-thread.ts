@@ -2,7 +2,7 @@
 import { buffer } from 'node:stream/consumers'
 import { parentPort, type MessagePort } from 'node:worker_threads'
 import { connectThread } from '../platform/concurrency/threads.ts'
-import { createDatasetReader, type DatasetReader } from './import/reader.ts'
+import { createDatasetReader, type DatasetReader } from './reader.ts'
 
 const PIECE_BYTES = 2_000_000
 

@@ -1,8 +1,8 @@
 import { datasetVersionSchema } from '@broks-forge/sdk/schema/dataset'
 import { validate } from '@broks-forge/sdk/schema/validation'
-import { requirePrincipal } from '../../access/authorize.ts'
-import type { Context } from '../../platform/context.ts'
-import { requireArtifact } from '../../versions/artifacts.ts'
+import { requirePrincipal } from '../access/authorize.ts'
+import type { Context } from '../platform/context.ts'
+import { requireArtifact } from '../versions/artifacts.ts'
 import { inImportQueue } from './import-queue.ts'
 import { openImportSource, withReader } from './source.ts'
 

@@ -1,13 +1,13 @@
 // What an import would make of the start of a file.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
-import type { DatasetFile } from '../formats/file.ts'
+import type { DatasetFile } from '../datasets/formats/file.ts'
 import { ItemBuilder } from './item-builder.ts'
-import type { Item } from '../items/item.ts'
-import { findColumnCandidates } from './mapping.ts'
-import { detectFileFormat, readRows } from '../formats/read-file.ts'
-import { countHiddenRows, readSheets } from '../workbook/read-xlsx.ts'
-import type { FileRow } from '../formats/rows.ts'
+import type { Item } from '../datasets/items/item.ts'
+import { findColumnCandidates } from '../datasets/mapping.ts'
+import { detectFileFormat, readRows } from '../datasets/formats/read-file.ts'
+import { countHiddenRows, readSheets } from '../datasets/workbook/read-xlsx.ts'
+import type { FileRow } from '../datasets/formats/rows.ts'
 
 const ROWS_READ = 100
 const ITEMS_SHOWN = 5

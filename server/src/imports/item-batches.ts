@@ -2,8 +2,8 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { ItemBuilder } from './item-builder.ts'
-import type { Item } from '../items/item.ts'
-import type { RowBatches } from '../formats/rows.ts'
+import type { Item } from '../datasets/items/item.ts'
+import type { RowBatches } from '../datasets/formats/rows.ts'
 
 /** Items up to about this size are cached from the first pass over the file, which saves a second pass. */
 const MAX_CACHED_LENGTH = 24_000_000

@@ -4,10 +4,10 @@ import { formatCount } from '@broks-forge/sdk/format'
 import { stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { toStorableText } from '@broks-forge/sdk/text'
-import type { DatasetContent, Item } from '../items/item.ts'
-import { itemTooLargeError, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItemsError } from '../limits.ts'
-import { mapColumns, missingColumnError, type ColumnMapping } from './mapping.ts'
-import { formatRecordLocation, type FileRow } from '../formats/rows.ts'
+import type { DatasetContent, Item } from '../datasets/items/item.ts'
+import { itemTooLargeError, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItemsError } from '../datasets/limits.ts'
+import { mapColumns, missingColumnError, type ColumnMapping } from '../datasets/mapping.ts'
+import { formatRecordLocation, type FileRow } from '../datasets/formats/rows.ts'
 
 /** A call to the hash for each small item would cost more than the hashing. */
 const HASH_STEP = 16_384

@@ -1,9 +1,9 @@
 // Quotas for uploads that are stored and not yet imported.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { formatBytes, formatCount, pluralize } from '@broks-forge/sdk/format'
-import type { Upload } from '../../../generated/prisma/client.ts'
-import type { Services } from '../../platform/context.ts'
-import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
+import type { Upload } from '../../generated/prisma/client.ts'
+import type { Services } from '../platform/context.ts'
+import { inTransaction, takeAdvisoryLock } from '../platform/database/database.ts'
 
 const UPLOAD_RETENTION_MS = 60 * 60_000
 

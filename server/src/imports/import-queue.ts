@@ -1,12 +1,12 @@
 // A request that reads a file or copies a dataset waits in a queue before it takes a connection or a lock.
 import { datasetVersionSchema, type ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { safeValidate } from '@broks-forge/sdk/schema/validation'
-import type { Version } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
-import { inTransaction } from '../../platform/database/database.ts'
-import { tenantKey } from '../../platform/concurrency/request-queues.ts'
-import { datasetContent } from '../items/item.ts'
-import { isCompressed, isReadWhole } from '../formats/read-file.ts'
+import type { Version } from '../../generated/prisma/client.ts'
+import type { Context } from '../platform/context.ts'
+import { inTransaction } from '../platform/database/database.ts'
+import { tenantKey } from '../platform/concurrency/request-queues.ts'
+import { datasetContent } from '../datasets/items/item.ts'
+import { isCompressed, isReadWhole } from '../datasets/formats/read-file.ts'
 import { findUpload } from './uploads.ts'
 
 const SMALL_BYTES = 2_000_000

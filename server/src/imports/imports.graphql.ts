@@ -1,0 +1,63 @@
+import { DATASET_FORMATS } from '@broks-forge/sdk/schema/dataset'
+import { withoutNulls } from '@broks-forge/sdk/schema/validation'
+import { Dataset, DatasetVersion } from '../datasets/datasets.graphql.ts'
+import { builder } from '../platform/graphql/builder.ts'
+import { newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { datasets } from './datasets.ts'
+
+export const DatasetFormat = builder.enumType('DatasetFormat', {
+  description: 'A file format.',
+  values: DATASET_FORMATS,
+})
+
+export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
+  description: 'A file to import, whole or not at all.',
+  fields: (t) => ({
+    uploadId: t.id({ description: 'From `POST /uploads?name=FILE`.' }),
+    text: t.string({ description: "The file's text, in place of an upload." }),
+    format: t.field({ type: DatasetFormat, description: "Needed with `text`. An upload's comes from its name." }),
+    sheet: t.string({ description: 'For a workbook in which several sheets hold data.' }),
+    header: t.boolean({
+      description: 'False for a table whose first row is an item. Its columns are column1, column2…, or "1", "2"….',
+    }),
+    records: t.string({
+      description: 'A JSONPath to items that are nested in JSON, such as `$.data[*].paragraphs[*].qas[*]`.',
+    }),
+    encoding: t.string({ description: 'For an upload that is not UTF-8.' }),
+    input: t.string({ description: 'The input column. Found by name if left out; null if there is none.' }),
+    expected: t.string({ description: 'The expected column. Found by name if left out; null if there is none.' }),
+    turns: t.string({ description: "The column that lists a conversation's turns." }),
+    goal: t.string({ description: 'The column with the goal of a simulated user.' }),
+    checks: t.string({ description: "The column that lists each item's own checks." }),
+    notes: t.string(),
+  }),
+})
+
+/** For the two columns, null and absent mean different things. */
+export const readDatasetVersion = ({ input, expected, ...rest }: typeof DatasetVersionInput.$inferInput) => ({
+  ...withoutNulls(rest),
+  input,
+  expected,
+})
+
+const CreateDatasetInput = builder.inputType('CreateDatasetInput', {
+  description: 'A new dataset with its first version.',
+  fields: (t) => ({ ...newArtifactFields(t), version: t.field({ type: DatasetVersionInput, required: true }) }),
+})
+
+builder.mutationFields((t) => ({
+  createDataset: t.field({
+    type: Dataset,
+    description: 'Imports a file as a new dataset.',
+    args: { input: t.arg({ type: CreateDatasetInput, required: true }) },
+    resolve: (_root, { input }, ctx) => datasets.create(ctx, input, readDatasetVersion(input.version)),
+  }),
+  createDatasetVersion: t.field({
+    type: DatasetVersion,
+    description:
+      'Imports a file as the active version. The same content gives the version that already holds it. ' +
+      'With no `input` or `expected`, a file that has the columns of an earlier version is mapped as that one was.',
+    args: { datasetId: t.arg.id({ required: true }), input: t.arg({ type: DatasetVersionInput, required: true }) },
+    resolve: (_root, { datasetId, input }, ctx) => datasets.createVersion(ctx, datasetId, readDatasetVersion(input)),
+  }),
+}))
