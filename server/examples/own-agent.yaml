@@ -17,6 +17,9 @@ dataset:
   # header: false             # for a table with no header row; then input: 1 names its first column
   # records: $.data[*].qas[*] # for JSON whose items are nested
   # encoding: windows-1252    # for a CSV that Excel did not save as UTF-8
+  # items:                    # in place of a file
+  #   - { input: Refund order A1, checks: [{ type: CONTAINS, value: refund }] }
+  #   - { turns: [My order is A17, Cancel it], expected: Cancelled }
 
 # Without metrics, an answer must equal the expected value. If it has other words around it, take one of these:
 # metrics:

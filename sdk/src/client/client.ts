@@ -89,11 +89,12 @@ export class ForgeClient {
     }
   }
 
-  async upload(file: string) {
-    const stats = statSync(file)
-    const headers = stats.isFile() ? { 'content-length': stats.size } : undefined
+  /** `content` is sent under the file's name, in place of what the file holds. */
+  async upload(file: string, content?: string) {
+    const stats = content === undefined ? statSync(file) : undefined
+    const headers = stats?.isFile() ? { 'content-length': stats.size } : undefined
     const target = `/uploads?name=${encodeURIComponent(path.basename(file))}`
-    const reply = await this.#read(await sendRequest(this.#endpoint, target, { headers, body: createReadStream(file) }))
+    const reply = await this.#read(await sendRequest(this.#endpoint, target, { headers, body: content ?? createReadStream(file) }))
     throwErrors(reply)
     this.#uploadIds.push(reply.id as string)
     return reply.id as string

@@ -1,7 +1,7 @@
 // The shape of `forge.yaml`. Its parts are the API's own schemas, so the two cannot disagree.
 import * as z from 'zod'
 import { agentVersionSchema } from './agent.ts'
-import { readOptionsSchema } from './dataset.ts'
+import { inlineItemsSchema, readOptionsSchema, refuseFileOptions } from './dataset.ts'
 import { jobOptionsSchema } from './job.ts'
 import { profileVersionSchema } from './metric.ts'
 import { name, prose, text } from './validation.ts'
@@ -38,13 +38,26 @@ const prompt = z
     'needs either a template or a file',
   )
 
+const dataset = z
+  .strictObject({
+    name,
+    file: file.optional(),
+    items: inlineItemsSchema
+      .optional()
+      .describe('In place of a file. Each has an input, turns or a goal, and may have checks and other columns.'),
+    ...readOptionsSchema.shape,
+    notes: prose.optional(),
+  })
+  .refine((settings) => (settings.file === undefined) !== (settings.items === undefined), 'needs either a file or items')
+  .superRefine(refuseFileOptions)
+
 export const forgeFileSchema = z
   .strictObject({
     $schema: z.string().optional(),
     project: text(250).trim().min(1).describe('Its slug, or organization/project. It is created if you may.'),
     agent,
     prompt: prompt.optional(),
-    dataset: z.strictObject({ name, file, ...readOptionsSchema.shape, notes: prose.optional() }),
+    dataset,
     providers: z
       .array(z.strictObject(providerSchema.shape))
       .max(20)

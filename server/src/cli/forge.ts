@@ -110,7 +110,7 @@ program
     new Option(
       '--format <format>',
       "jsonl by default, or json where there is none. A job's json serves as a baseline",
-    ).choices(['jsonl', 'json', 'csv', 'html', 'junit', 'markdown']),
+    ).choices(['jsonl', 'json', 'csv', 'yaml', 'html', 'junit', 'markdown']),
   )
   .action(run(async () => (await import('./commands/jobs.ts')).exportCommand))
 

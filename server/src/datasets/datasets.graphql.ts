@@ -1,7 +1,8 @@
 import { builder } from '../platform/graphql/builder.ts'
 import { defineArtifactKind } from '../versions/kind-types.graphql.ts'
-import { datasetContent } from './items/item.ts'
+import { datasetContent, listPlainColumns, type DatasetContent } from './items/item.ts'
 import { loadDatasetStatistics, type DatasetStatistics } from './items/items.ts'
+import type { Role } from './mapping.ts'
 
 export const { artifactType: Dataset, versionType: DatasetVersion } = defineArtifactKind('DATASET', {
   artifact: 'The items that an agent is evaluated on.',
@@ -14,6 +15,19 @@ const DatasetColumn = builder.objectRef<{ name: string; count: number }>('Datase
     name: t.exposeString('name'),
     count: t.exposeInt('count', { description: 'The items that have a value in it.' }),
   }),
+})
+
+const DatasetRoles = builder.objectRef<DatasetContent>('DatasetRoles').implement({
+  description: "The columns that hold the items' turns, goals and checks. Each is null if no item has any.",
+  fields: (t) => {
+    const column = (role: Role) =>
+      t.field({
+        type: DatasetColumn,
+        nullable: true,
+        resolve: ({ roles, columns }) => columns.find(({ name }) => name === roles?.[role]),
+      })
+    return { turns: column('turns'), goal: column('goal'), checks: column('checks') }
+  },
 })
 
 const Statistics = builder.objectRef<DatasetStatistics>('DatasetStatistics').implement({
@@ -34,7 +48,15 @@ builder.objectFields(DatasetVersion, (t) => ({
   }),
   inputColumn: t.string({ nullable: true, resolve: (version) => datasetContent(version).inputColumn }),
   expectedColumn: t.string({ nullable: true, resolve: (version) => datasetContent(version).expectedColumn }),
-  columns: t.field({ type: [DatasetColumn], resolve: (version) => datasetContent(version).columns }),
+  roles: t.field({ type: DatasetRoles, resolve: (version) => datasetContent(version) }),
+  columns: t.field({
+    type: [DatasetColumn],
+    description: 'Without those of `roles`.',
+    resolve(version) {
+      const content = datasetContent(version)
+      return listPlainColumns(content, content.columns)
+    },
+  }),
   hiddenRows: t.int({
     description: 'The items that came from rows that their workbook hides.',
     resolve: (version) => datasetContent(version).hiddenRows ?? 0,

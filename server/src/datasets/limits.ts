@@ -7,6 +7,7 @@ export const MAX_ITEMS = 1_000_000
 export const MAX_FILE_BYTES = 500_000_000
 export const MAX_ITEM_BYTES = 1_000_000
 export const MAX_COLUMNS = 1000
+export const MAX_TURNS = 100
 
 /** A workbook is held whole, at several times its size. */
 export const MAX_WORKBOOK_BYTES = 200_000_000
@@ -15,6 +16,10 @@ export const MAX_SHEET_CELLS = 20_000_000
 /** A JSON document read with `records` is held whole too. A token is a key, a value or punctuation. */
 export const MAX_DOCUMENT_BYTES = 100_000_000
 export const MAX_DOCUMENT_TOKENS = 20_000_000
+
+/** So is YAML, at many times its size. There, spaces and line breaks are tokens too. */
+export const MAX_YAML_BYTES = 10_000_000
+export const MAX_YAML_TOKENS = 2_500_000
 
 /** Values are written out by recursion, which much deeper ones would overflow. */
 export const MAX_DEPTH = 200

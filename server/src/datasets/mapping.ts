@@ -1,11 +1,25 @@
-// Decides which column is the input and which is the expected value.
+// Decides which column is the input and which is the expected value, and which hold turns, goals and checks.
 import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { formatRecordLocation, headerlessHint, type FileRow } from './formats/rows.ts'
 
-type MappedPart = 'input' | 'expected'
+export const ROLES = ['turns', 'goal', 'checks'] as const
+export type Role = (typeof ROLES)[number]
+
+export const MAPPED_PARTS = ['input', 'expected', ...ROLES] as const
+type MappedPart = (typeof MAPPED_PARTS)[number]
 export type ColumnMapping = Record<MappedPart, string | null>
+
+export interface MappingOptions extends ReadOptions {
+  /** The names under which a role is found where no option names its column. The file need not have them. */
+  roleNames?: [role: Role, name: string][]
+}
+
+export const withRolesByName = (options: MappingOptions): MappingOptions => ({
+  ...options,
+  roleNames: [...(options.roleNames ?? []), ...ROLES.map((role): [Role, string] => [role, role])],
+})
 
 // These patterns match normalized names.
 const INPUT = /^(input|question|prompt|query|instruction|text|messages)$/
@@ -58,18 +72,22 @@ function findExpectedColumns(columns: readonly string[]) {
   return replies.length > 0 ? [...replies, ...filterColumns(OTHER_EXPECTED, columns)] : []
 }
 
-export function findColumnCandidates(part: MappedPart, columns: readonly string[], options: ReadOptions) {
+export function findColumnCandidates(part: MappedPart, columns: readonly string[], options: MappingOptions) {
   const isNumbered = options.header === false
   const named = (name: string | null | undefined) =>
     name ? findColumnsNamed(isNumbered && /^\d+$/.test(name) ? numberedColumn(name) : name, columns) : []
   if (options[part] !== undefined) return named(options[part])
-  const taken = named(options[part === 'input' ? 'expected' : 'input'])
-  const free = columns.filter((column) => !taken.includes(column))
+  const taken = MAPPED_PARTS.flatMap((other) => named(options[other]))
+  const unnamed = columns.filter((column) => !taken.includes(column))
+  const findRole = (column: string) =>
+    options.roleNames?.find(([role, name]) => options[role] === undefined && normalizeName(name) === normalizeName(column))?.[0]
+  if (part !== 'input' && part !== 'expected') return unnamed.filter((column) => findRole(column) === part)
+  const free = unnamed.filter((column) => !findRole(column))
   if (part === 'expected') return findExpectedColumns(free)
   return isNumbered && free.length === 1 ? free : filterColumns(INPUT, free)
 }
 
-function chooseColumn(part: MappedPart, columns: readonly string[], options: ReadOptions) {
+function chooseColumn(part: MappedPart, columns: readonly string[], options: MappingOptions) {
   const candidates = findColumnCandidates(part, columns, options)
   if (candidates.length <= 1) return candidates[0] ?? null
   throw badInput(
@@ -78,7 +96,7 @@ function chooseColumn(part: MappedPart, columns: readonly string[], options: Rea
   )
 }
 
-export const missingColumnError = (part: MappedPart, name: string, columns: readonly string[], advice = '') =>
+const missingColumnError = (part: MappedPart, name: string, columns: readonly string[], advice = '') =>
   badInput(`\`${part}\` names the column "${name}", but the columns are ${formatQuotedList(columns)}.${advice}`, part)
 
 /** The likeliest first. */
@@ -99,7 +117,7 @@ const NOT_EXPECTED =
 const asWords = (name: string) => name.replace(/_|(?<=[a-z])(?=[A-Z])|(?<=chat)(?=bot)/g, ' ')
 
 /** The columns whose names suggest that they hold this part, the likeliest first. */
-export function likelyColumns(part: MappedPart, columns: readonly string[]) {
+export function likelyColumns(part: keyof typeof LIKELY_NAMES, columns: readonly string[]) {
   const possible = columns.filter(
     (column) => part === 'input' || normalizeName(column).startsWith('expected') || !NOT_EXPECTED.test(asWords(column)),
   )
@@ -108,7 +126,7 @@ export function likelyColumns(part: MappedPart, columns: readonly string[]) {
 
 /** Such as "Customer question". It is only offered: a wrong guess would grade against the wrong column. */
 function suggestMapping(columns: readonly string[], mapping: ColumnMapping, options: ReadOptions) {
-  const likely = (part: MappedPart, taken?: string | null) =>
+  const likely = (part: keyof typeof LIKELY_NAMES, taken?: string | null) =>
     likelyColumns(part, columns).find((column) => column !== taken)
   const input = likely('input', mapping.expected)
   if (!input) return ''
@@ -116,25 +134,42 @@ function suggestMapping(columns: readonly string[], mapping: ColumnMapping, opti
   return ` Perhaps \`input: ${formatQuotedList([input])}\`${expected ? ` and \`expected: ${formatQuotedList([expected])}\`` : ''}.`
 }
 
-/** `columns` are those seen so far. A named expected column may still turn up in a later row. */
-export function mapColumns(columns: readonly string[], options: ReadOptions, row: FileRow): ColumnMapping {
-  const mapping = {
-    input: chooseColumn('input', columns, options),
-    expected: chooseColumn('expected', columns, options),
+/** Refuses an option that names a column which is not there. */
+export function requireNamedColumns(columns: readonly string[], mapping: ColumnMapping, options: ReadOptions, parts: readonly MappedPart[] = MAPPED_PARTS) {
+  for (const part of parts) {
+    const name = options[part]
+    if (name && mapping[part] === null) throw missingColumnError(part, name, columns)
   }
-  if (mapping.input === null && options.input !== null && !(options.turns ?? options.goal)) {
+}
+
+/** For a file that has such a column but no option for it. */
+function suggestRole(columns: readonly string[], options: ReadOptions) {
+  const role = (['turns', 'goal'] as const).find((name) => options[name] === undefined && columns.includes(name))
+  return role ? ` If the items are conversations, set \`${role}: ${role}\`.` : ''
+}
+
+const PART_NAMES = { input: 'input', expected: 'expected value', turns: 'turns', goal: 'goal', checks: 'checks' }
+
+/** `columns` are those seen so far. A named column may still turn up in a later row, if this one has something to send. */
+export function mapColumns(columns: readonly string[], options: MappingOptions, row: FileRow): ColumnMapping {
+  const mapping = Object.fromEntries(MAPPED_PARTS.map((part) => [part, chooseColumn(part, columns, options)])) as ColumnMapping
+  if ((mapping.input ?? mapping.turns ?? mapping.goal) === null && options.input !== null) {
+    requireNamedColumns(columns, mapping, options, ['turns', 'goal'])
     const caution = row.assumedHeader ? ` ${headerlessHint(row.assumedHeader)}` : ''
     if (options.input) throw missingColumnError('input', options.input, columns, caution)
     throw badInput(
       `No column looks like the input in the item at ${formatRecordLocation(row)}; the columns are ${formatQuotedList(columns)}.` +
         `${caution} ${caution ? 'Otherwise name' : 'Name'} it with \`input\`${options.header === false ? ', as in `input: 1`' : ''}, ` +
         'or set `input: null` if the columns only feed a prompt or a body.' +
-        suggestMapping(columns, mapping, options),
+        suggestMapping(columns, mapping, options) +
+        suggestRole(columns, options),
       'input',
     )
   }
-  if (mapping.input !== null && mapping.input === mapping.expected) {
-    throw badInput(`"${mapping.input}" cannot be both the input and the expected value.`, 'expected')
+  for (const part of MAPPED_PARTS) {
+    const first = MAPPED_PARTS.find((other) => mapping[other] === mapping[part]) ?? part
+    if (mapping[part] !== null && first !== part)
+      throw badInput(`"${mapping[part]}" cannot be both the ${PART_NAMES[first]} and the ${PART_NAMES[part]}.`, part)
   }
   return mapping
 }

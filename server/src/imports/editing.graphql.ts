@@ -21,11 +21,25 @@ const CellInput = builder.inputType('CellInput', {
   }),
 })
 
+const CHECKS = 'A list, as JSON or YAML text. Null or empty for none.'
+
+const ItemTurnInput = builder.inputType('ItemTurnInput', {
+  description: 'One message of a scripted user, and the checks of the reply to it.',
+  fields: (t) => ({
+    user: t.string({ required: true }),
+    userIsJson: t.boolean({ description: 'Whether the message is JSON text, as one with files is. False by default.' }),
+    checks: t.string({ description: CHECKS }),
+  }),
+})
+
 const itemFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
   input: t.string(),
   inputIsJson: t.boolean({ description: IS_JSON }),
   expected: t.string({ description: 'Null or empty for no value.' }),
   expectedIsJson: t.boolean({ description: IS_JSON }),
+  turns: t.field({ type: [ItemTurnInput], description: 'In place of an input or a goal. Null or empty for none.' }),
+  goal: t.string({ description: 'In place of an input or turns. Null or empty for none.' }),
+  checks: t.string({ description: CHECKS }),
   columns: t.field({ type: [CellInput] }),
 })
 
@@ -81,7 +95,7 @@ const ImportProblem = builder.objectRef<NonNullable<DatasetPreview['problem']>>(
     message: t.exposeString('message'),
     option: t.exposeString('option', {
       nullable: true,
-      description: 'The option that would settle it: input, expected, sheet, header, records, encoding or format.',
+      description: 'The option that would settle it: input, expected, turns, goal, checks, sheet, header, records, encoding or format.',
     }),
   }),
 })
@@ -97,6 +111,9 @@ const Preview = builder.objectRef<DatasetPreview>('DatasetPreview').implement({
     columns: t.exposeStringList('columns', { description: 'Every column, also when the mapping is the problem.' }),
     inputColumn: t.exposeString('inputColumn', { nullable: true }),
     expectedColumn: t.exposeString('expectedColumn', { nullable: true }),
+    turnsColumn: t.exposeString('turnsColumn', { nullable: true }),
+    goalColumn: t.exposeString('goalColumn', { nullable: true }),
+    checksColumn: t.exposeString('checksColumn', { nullable: true }),
     items: t.expose('items', { type: [PreviewItem], description: 'The first five. None if there is a problem.' }),
     problem: t.expose('problem', { type: ImportProblem, nullable: true }),
   }),

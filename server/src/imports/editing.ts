@@ -1,16 +1,19 @@
 // A new version made from the active one, with some items added, changed or removed.
 import { badInput, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { truncate, pluralize } from '@broks-forge/sdk/format'
-import { parseJson, type Json } from '@broks-forge/sdk/json'
+import { parseJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { prose, text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Artifact, Version } from '../../generated/prisma/client.ts'
 import { requirePrincipal } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
+import { parseYaml } from '../platform/yaml.ts'
 import { lockArtifact, requireActiveArtifact } from '../versions/artifacts.ts'
 import { requireVersion } from '../versions/versions.ts'
 import { inImportTransaction } from './import-queue.ts'
-import { columnNames, datasetContent, type DatasetContent } from '../datasets/items/item.ts'
+import { ROLES, type Role } from '../datasets/mapping.ts'
+import { hasOnlyConversations } from '../datasets/items/scenario.ts'
+import { columnNames, datasetContent, findColumnRole, type DatasetContent } from '../datasets/items/item.ts'
 import { isTooDeep, MAX_DEPTH } from '../datasets/limits.ts'
 import type { FileRow, RowBatches } from '../datasets/formats/rows.ts'
 import { storeItems } from './store-items.ts'
@@ -18,11 +21,16 @@ import { toMappingOptions, loadItemPages, itemToRow } from '../datasets/items/st
 
 const MAX_EDITS = 10_000
 
+const checksText = z.string().max(100_000).nullish()
+
 const itemFields = z.object({
   input: z.string().nullish(),
   inputIsJson: z.boolean().nullish(),
   expected: z.string().nullish(),
   expectedIsJson: z.boolean().nullish(),
+  turns: z.array(z.object({ user: z.string(), userIsJson: z.boolean().nullish(), checks: checksText })).nullish(),
+  goal: z.string().nullish(),
+  checks: checksText,
   columns: z
     .array(z.object({ name: text(200).min(1), value: z.string().nullish(), isJson: z.boolean().nullish() }))
     .nullish(),
@@ -53,6 +61,23 @@ function parseCellValue(written: string | null | undefined, isJson: boolean | nu
   return value
 }
 
+function parseChecksText(written: string | null | undefined, path: string): Json {
+  if (!written) return null
+  const json = tryParseJson(written)
+  if (json !== undefined) return json
+  const yaml = parseYaml(written, (line, message) => badInput(`${path}, line ${line}: ${message}`, path))
+  yaml.refuseBareKeys(yaml.value)
+  return yaml.value
+}
+
+function parseRoleCells({ turns, goal, checks }: z.output<typeof itemFields>, path: string) {
+  const parseTurn = (turn: NonNullable<typeof turns>[number], index: number) => ({
+    user: parseCellValue(turn.user, turn.userIsJson, `${path}.turns[${index}].user`),
+    checks: parseChecksText(turn.checks, `${path}.turns[${index}].checks`),
+  })
+  return { turns: turns && turns.map(parseTurn), goal, checks: checks && parseChecksText(checks, `${path}.checks`) }
+}
+
 /** The cells that the fields set. Those left out are not among them. */
 function parseEditedCells(fields: z.output<typeof itemFields>, content: DatasetContent, path: string) {
   const cells = new Map<string, Json>()
@@ -60,6 +85,8 @@ function parseEditedCells(fields: z.output<typeof itemFields>, content: DatasetC
     const at = `${path}.columns[${index}]`
     if (name === content.inputColumn || name === content.expectedColumn)
       throw badInput(`"${name}" is the input or the expected column. Set it with \`input\` or \`expected\`.`, at)
+    const role = findColumnRole(content, name)
+    if (role) throw badInput(`"${name}" is the column of the items' ${role}. Set it with \`${role}\`.`, at)
     if (cells.has(name)) throw badInput(`${path} sets the column "${name}" twice.`, at)
     cells.set(name, parseCellValue(value, isJson, at))
   }
@@ -69,6 +96,11 @@ function parseEditedCells(fields: z.output<typeof itemFields>, content: DatasetC
     if (name === null && fields[part]) throw badInput(`This dataset has no ${part} column. Set its other columns.`, at)
     if (name !== null && fields[part] !== undefined)
       cells.set(name, parseCellValue(fields[part], fields[`${part}IsJson`], at))
+  }
+  const values = parseRoleCells(fields, path)
+  for (const role of ROLES) {
+    const [name, value] = [content.roles?.[role], values[role]]
+    if (name !== undefined && value !== undefined) cells.set(name, value)
   }
   return cells
 }
@@ -85,10 +117,23 @@ function requireSequences({ add, change, remove }: Edit, itemCount: number) {
     throw badInput('A dataset needs at least one item. Add one, or delete the dataset.', 'remove')
 }
 
-/** A dataset gets its expected column with its first expected value. */
-function contentAfterEdit({ add, change }: Edit, content: DatasetContent) {
-  const gains = [...add, ...change].some(({ expected }) => expected) && !columnNames(content).includes('expected')
-  return gains ? { ...content, expectedColumn: content.expectedColumn ?? 'expected' } : content
+/** A dataset gets a column for expected values, turns, goals or checks with the first of them. */
+function contentAfterEdit({ add, change }: Edit, content: DatasetContent): DatasetContent {
+  const isSet = (part: 'expected' | Role) => [...add, ...change].some((item) => item[part]?.length)
+  const isFree = (name: string) => !columnNames(content).includes(name)
+  const roles = { ...content.roles }
+  for (const role of ROLES.filter((name) => isSet(name) && !roles[name])) {
+    if (!isFree(role))
+      throw badInput(`This dataset has an ordinary column named "${role}". Import it again with \`${role}: ${role}\`, or rename that column.`)
+    roles[role] = role
+  }
+  return {
+    ...content,
+    // Among conversations, any other item needs an input. The column is not stored while it is empty.
+    inputColumn: content.inputColumn ?? (hasOnlyConversations(content) && isFree('input') ? 'input' : null),
+    expectedColumn: content.expectedColumn ?? (isSet('expected') && isFree('expected') ? 'expected' : null),
+    roles,
+  }
 }
 
 const withCells = (row: FileRow, cells: Map<string, Json> | undefined): FileRow =>
@@ -121,7 +166,7 @@ export async function editDatasetItems(request: Context, versionId: string, inpu
     const changed = new Map(
       edit.change.map((item, index) => [item.sequence, parseEditedCells(item, content, `change[${index}]`)]),
     )
-    const blanks = columnNames(content).map((name): FileRow['cells'][number] => [name, null])
+    const blanks = [...new Set([...columnNames(content), ...Object.values(content.roles ?? {})])].map((name): FileRow['cells'][number] => [name, null])
     const added = edit.add.map((item, index) =>
       withCells(
         { line: content.itemCount + index + 1, unit: 'position', cells: blanks },

@@ -4,7 +4,7 @@ import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import type { DatasetFile } from '../datasets/formats/file.ts'
 import { ItemBuilder } from './item-builder.ts'
 import type { Item } from '../datasets/items/item.ts'
-import { findColumnCandidates } from '../datasets/mapping.ts'
+import { findColumnCandidates, type ColumnMapping } from '../datasets/mapping.ts'
 import { detectFileFormat, readRows } from '../datasets/formats/read-file.ts'
 import { countHiddenRows, readSheets } from '../datasets/workbook/read-xlsx.ts'
 import type { FileRow } from '../datasets/formats/rows.ts'
@@ -31,7 +31,7 @@ function buildPreviewItems(rows: FileRow[], options: ReadOptions): { items: Item
   const builder = new ItemBuilder(options)
   try {
     const items = rows.map((row) => builder.add(row))
-    // In a longer file, the expected column may still turn up.
+    // In a longer file, a named column may still turn up.
     if (rows.length < ROWS_READ) builder.finish()
     return { items: items.slice(0, ITEMS_SHOWN) }
   } catch (error) {
@@ -47,7 +47,7 @@ export async function previewFile(file: DatasetFile, options: ReadOptions) {
   // A header that was refused for want of an input still has the columns to choose from.
   const { rows } = option === 'input' && read.refusal ? await readFirstRows(file, { ...options, input: null }, 1) : read
   const columns = [...new Set(rows.flatMap(({ cells }) => cells.map(([name]) => name)))]
-  function columnFor(part: 'input' | 'expected') {
+  function columnFor(part: keyof ColumnMapping) {
     const [only = null, other] = findColumnCandidates(part, columns, options)
     return other === undefined ? only : null
   }
@@ -61,6 +61,9 @@ export async function previewFile(file: DatasetFile, options: ReadOptions) {
     columns,
     inputColumn: columnFor('input'),
     expectedColumn: columnFor('expected'),
+    turnsColumn: columnFor('turns'),
+    goalColumn: columnFor('goal'),
+    checksColumn: columnFor('checks'),
     items,
     problem: refusal ? { message: refusal.message, option } : null,
   }

@@ -10,11 +10,17 @@ export const DatasetFormat = builder.enumType('DatasetFormat', {
   values: DATASET_FORMATS,
 })
 
+const BY_NAME = 'In YAML and `items` it is found by this name; null if there is none.'
+
 export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
   description: 'A file to import, whole or not at all.',
   fields: (t) => ({
     uploadId: t.id({ description: 'From `POST /uploads?name=FILE`.' }),
     text: t.string({ description: "The file's text, in place of an upload." }),
+    items: t.field({
+      type: ['JSON'],
+      description: 'The items themselves, as a YAML file would list them. For numbers such as 1.10 to keep their digits, use `text`.',
+    }),
     format: t.field({ type: DatasetFormat, description: "Needed with `text`. An upload's comes from its name." }),
     sheet: t.string({ description: 'For a workbook in which several sheets hold data.' }),
     header: t.boolean({
@@ -26,18 +32,21 @@ export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
     encoding: t.string({ description: 'For an upload that is not UTF-8.' }),
     input: t.string({ description: 'The input column. Found by name if left out; null if there is none.' }),
     expected: t.string({ description: 'The expected column. Found by name if left out; null if there is none.' }),
-    turns: t.string({ description: "The column that lists a conversation's turns." }),
-    goal: t.string({ description: 'The column with the goal of a simulated user.' }),
-    checks: t.string({ description: "The column that lists each item's own checks." }),
+    turns: t.string({ description: `The column that lists a conversation's turns. ${BY_NAME}` }),
+    goal: t.string({ description: `The column with the goal of a simulated user. ${BY_NAME}` }),
+    checks: t.string({ description: `The column that lists each item's own checks. ${BY_NAME}` }),
     notes: t.string(),
   }),
 })
 
-/** For the two columns, null and absent mean different things. */
-export const readDatasetVersion = ({ input, expected, ...rest }: typeof DatasetVersionInput.$inferInput) => ({
+/** For the columns, null and absent mean different things. */
+export const readDatasetVersion = ({ input, expected, turns, goal, checks, ...rest }: typeof DatasetVersionInput.$inferInput) => ({
   ...withoutNulls(rest),
   input,
   expected,
+  turns,
+  goal,
+  checks,
 })
 
 const CreateDatasetInput = builder.inputType('CreateDatasetInput', {
@@ -56,7 +65,8 @@ builder.mutationFields((t) => ({
     type: DatasetVersion,
     description:
       'Imports a file as the active version. The same content gives the version that already holds it. ' +
-      'With no `input` or `expected`, a file that has the columns of an earlier version is mapped as that one was.',
+      'With no `input` or `expected`, a file that has the columns of an earlier version is mapped as that one was. ' +
+      'A column that held turns, goals or checks still does.',
     args: { datasetId: t.arg.id({ required: true }), input: t.arg({ type: DatasetVersionInput, required: true }) },
     resolve: (_root, { datasetId, input }, ctx) => datasets.createVersion(ctx, datasetId, readDatasetVersion(input)),
   }),

@@ -2,12 +2,14 @@ import { createHash } from 'node:crypto'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { formatCount } from '@broks-forge/sdk/format'
 import { stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
-import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { toStorableText } from '@broks-forge/sdk/text'
-import type { DatasetContent, Item } from '../datasets/items/item.ts'
+import { createItemLookups, type DatasetContent, type Item } from '../datasets/items/item.ts'
 import { itemTooLargeError, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItemsError } from '../datasets/limits.ts'
-import { mapColumns, missingColumnError, type ColumnMapping } from '../datasets/mapping.ts'
+import { mapColumns, MAPPED_PARTS, requireNamedColumns, ROLES, type ColumnMapping, type MappingOptions, type Role } from '../datasets/mapping.ts'
 import { formatRecordLocation, type FileRow } from '../datasets/formats/rows.ts'
+import type { Scenario } from '../datasets/items/scenario.ts'
+import { ChecksCollector, parseChecks } from '../metrics/item-checks.ts'
+import { describeConversation, parseScenario, toRoleValues } from './parse-scenario.ts'
 
 /** A call to the hash for each small item would cost more than the hashing. */
 const HASH_STEP = 16_384
@@ -22,21 +24,34 @@ interface Column {
   /** Its name as a JSON key, with the colon. */
   key: string
   isId: boolean
+  role?: Role | undefined
+}
+
+/** Names the item in a fault that `work` finds in it. */
+function withPlace<T>(row: FileRow, work: () => T) {
+  try {
+    return work()
+  } catch (error) {
+    throw error instanceof ForgeError ? badInput(`The item at ${formatRecordLocation(row)}: ${error.message}`) : error
+  }
 }
 
 /** Turns rows into items, and keeps the counts and the hash that describe them all. */
 export class ItemBuilder {
-  readonly #options: ReadOptions
+  readonly #options: MappingOptions
   readonly #hash = createHash('sha256')
   /** Every column seen, by its name. */
   readonly #columns = new Map<string, Column>()
-  #mapping: ColumnMapping = { input: null, expected: null }
+  readonly #checks = new ChecksCollector()
+  #mapping: ColumnMapping = { input: null, expected: null, turns: null, goal: null, checks: null }
+  /** For the columns seen so far. */
+  #lookups: ReturnType<typeof createItemLookups> | undefined
   #unhashed = ''
   #items = 0
   #bytes = 0
   #hiddenRows = 0
 
-  constructor(options: ReadOptions) {
+  constructor(options: MappingOptions) {
     this.#options = options
   }
 
@@ -53,7 +68,7 @@ export class ItemBuilder {
     if (this.#columns.size > MAX_COLUMNS)
       throw new ForgeError('TOO_LARGE', `A dataset may have at most ${formatCount(MAX_COLUMNS)} columns.`)
     const mapping = mapColumns([...this.#columns.keys()], this.#options, row)
-    for (const part of ['input', 'expected'] as const) {
+    for (const part of MAPPED_PARTS) {
       const earlier = this.#mapping[part]
       if (earlier !== null && earlier !== mapping[part])
         throw badInput(
@@ -61,6 +76,47 @@ export class ItemBuilder {
         )
     }
     this.#mapping = mapping
+    this.#lookups = undefined
+    for (const [name, column] of this.#columns) column.role = ROLES.find((role) => mapping[role] === name)
+  }
+
+  #findMappedColumn(part: keyof ColumnMapping) {
+    const name = this.#mapping[part]
+    return name === null ? undefined : this.#columns.get(name)
+  }
+
+  /** Gives the members that they add to the item's columns. */
+  #addRoles(scenario: Scenario) {
+    const values = toRoleValues(scenario)
+    return ROLES.flatMap((role) => {
+      const column = this.#findMappedColumn(role)
+      if (!column || values[role] === null) return []
+      column.count++
+      return column.key + stringifyJson(values[role])
+    })
+  }
+
+  #requireOneKind(row: FileRow, input: Json, scenario: Scenario | undefined) {
+    const { input: inputColumn, turns, goal } = this.#mapping
+    const item = `The item at ${formatRecordLocation(row)}`
+    const kinds = [input !== null && 'an input', scenario?.turns && 'turns', scenario?.goal && 'a goal'].filter(Boolean)
+    if (kinds.length > 1) {
+      const advice = input === null || inputColumn === 'input' ? '' : ` If "${inputColumn}" is not the input, set \`input: null\`.`
+      throw badInput(`${item} has both ${kinds[0]} and ${kinds[1]}. An item is one message, a list of turns or a goal, so keep one.${advice}`)
+    }
+    if (kinds.length === 1 || this.#options.input === null) return
+    if ((turns ?? goal) !== null) throw badInput(`${item} has no input, turns or goal. It needs one of them.`)
+    throw badInput(`${item} has no value for its input, "${inputColumn ?? 'input'}".`)
+  }
+
+  #addChecks(scenario: Scenario, item: Item) {
+    const checks = parseChecks(scenario)
+    if (checks.length === 0) return
+    const { input, expected, turns, goal } = this.#mapping
+    const columns = [...this.#columns.keys()].filter((name) => name !== input && name !== expected).map((name) => ({ name }))
+    const roles = { turns: turns ?? undefined, goal: goal ?? undefined }
+    this.#lookups ??= createItemLookups({ inputColumn: input, expectedColumn: expected, roles, columns }, { withExpected: true })
+    this.#checks.add(checks, this.#lookups(item))
   }
 
   add(row: FileRow): Item {
@@ -70,10 +126,15 @@ export class ItemBuilder {
     let input: Json = null
     let expected: Json = null
     let key: Json = null
+    let written: Partial<Record<Role, Json>> | undefined
     const others: string[] = []
     for (const [name, value] of row.cells) {
       const column = this.#columns.get(name)
       if (!column || (name === this.#mapping.expected ? isBlank(value) : value === null)) continue
+      if (column.role) {
+        ;(written ??= {})[column.role] = value
+        continue
+      }
       column.count++
       if (name === this.#mapping.input) input = value
       else if (name === this.#mapping.expected) expected = value
@@ -82,15 +143,19 @@ export class ItemBuilder {
         if (column.isId) key = value
       }
     }
-    if (input === null && this.#options.input !== null && !(this.#options.turns ?? this.#options.goal)) {
-      throw badInput(
-        `The item at ${formatRecordLocation(row)} has no value for its input, "${this.#mapping.input ?? 'input'}".`,
-      )
+    const scenario = written && withPlace(row, parseScenario.bind(null, written))
+    if (scenario) others.push(...this.#addRoles(scenario))
+    const description = scenario ? describeConversation(scenario) : null
+    // A table's writer may fill a conversation's input with an empty text.
+    if (description !== null && input !== null && isBlank(input)) {
+      ;(this.#findMappedColumn('input') as Column).count--
+      input = null
     }
+    if (scenario || input === null) this.#requireOneKind(row, input, scenario)
     const item = {
       sequence: this.#items,
       key: toStoredText(key),
-      input: toStoredText(input),
+      input: description ?? toStoredText(input),
       inputIsJson: isJson(input),
       expected: toStoredText(expected),
       expectedIsJson: isJson(expected),
@@ -99,7 +164,8 @@ export class ItemBuilder {
     }
     const values = `${item.input ?? ''}\0${item.expected ?? ''}\0${item.columns ?? ''}`
     const bytes = Buffer.byteLength(values) - 2
-    if (bytes > MAX_ITEM_BYTES) throw itemTooLargeError(row)
+    if (bytes - (description ? Buffer.byteLength(description) : 0) > MAX_ITEM_BYTES) throw itemTooLargeError(row)
+    if (scenario) withPlace(row, () => this.#addChecks(scenario, item))
     this.#bytes += bytes
     this.#unhashed += `${Number(item.inputIsJson)}${Number(item.expectedIsJson)}${values}\0`
     if (this.#unhashed.length > HASH_STEP) {
@@ -111,11 +177,13 @@ export class ItemBuilder {
 
   finish() {
     if (this.#items === 0) throw badInput('The file has no items.')
-    const { input, expected } = this.#mapping
-    if (this.#options.expected && expected === null)
-      throw missingColumnError('expected', this.#options.expected, [...this.#columns.keys()])
-    const { turns, goal, checks } = this.#options
-    const roles = (turns ?? goal ?? checks) ? { turns, goal, checks } : undefined
+    requireNamedColumns([...this.#columns.keys()], this.#mapping, this.#options)
+    const isUsed = (part: keyof ColumnMapping) => Boolean(this.#findMappedColumn(part)?.count)
+    const used = ROLES.filter(isUsed).map((role) => [role, this.#mapping[role] as string] as const)
+    const { expected } = this.#mapping
+    // A table of conversations may have an empty column for inputs, which YAML would not.
+    const input = isUsed('input') ? this.#mapping.input : null
+    const checks = this.#checks.finish()
     const content: DatasetContent = {
       itemCount: this.#items,
       expectedCount: expected === null ? 0 : (this.#columns.get(expected)?.count ?? 0),
@@ -123,9 +191,10 @@ export class ItemBuilder {
       inputColumn: input,
       expectedColumn: expected,
       columns: [...this.#columns]
-        .filter(([name]) => name !== input && name !== expected)
+        .filter(([name, { role, count }]) => name !== this.#mapping.input && name !== expected && !(role && count === 0))
         .map(([name, column]) => ({ name, count: column.count })),
-      ...(roles && { roles }),
+      ...(used.length > 0 && { roles: Object.fromEntries(used) }),
+      ...(checks && { checks }),
       ...(this.#hiddenRows > 0 && { hiddenRows: this.#hiddenRows }),
     }
     // The names count too, because templates refer to them. An empty column does not: JSON has no need to write one.
@@ -135,6 +204,7 @@ export class ItemBuilder {
       content.expectedCount > 0 ? expected?.toLowerCase() : undefined,
       ...filled.sort(),
     ]
-    return { content, identity: [this.#hash.update(this.#unhashed).digest('hex'), names, ...(roles ? [roles] : [])] }
+    const roles = used.map(([role, name]) => [role, name.toLowerCase()])
+    return { content, identity: [this.#hash.update(this.#unhashed).digest('hex'), names, ...roles] }
   }
 }

@@ -6,8 +6,9 @@ import type { Context } from '../platform/context.ts'
 import { createThreadPool } from '../platform/concurrency/threads.ts'
 import { fileInMemory, type DatasetFile } from '../datasets/formats/file.ts'
 import { columnNames, datasetContent } from '../datasets/items/item.ts'
-import { findColumnCandidates } from '../datasets/mapping.ts'
-import { isReadWhole } from '../datasets/formats/read-file.ts'
+import { hasOnlyConversations } from '../datasets/items/scenario.ts'
+import { findColumnCandidates, withRolesByName, type MappingOptions, type Role } from '../datasets/mapping.ts'
+import { isReadWhole, withFormatRoles } from '../datasets/formats/read-file.ts'
 import type { ReaderHost, ReaderThread } from './reader-thread.ts'
 import { createDatasetReader, type DatasetReader } from './reader.ts'
 import { openUpload } from './uploads.ts'
@@ -19,33 +20,43 @@ const MAX_BYTES_WITHOUT_THREAD = 16_000_000
 
 const withThread = createThreadPool<ReaderThread>('reader-thread')
 
-/** The mapping of the version that has just this file's columns: the active one, else the newest. */
-async function findEarlierMapping({ db }: Context, dataset: Artifact, reader: DatasetReader, options: ReadOptions) {
-  const names = new Set(await reader.columns(options))
+/** The version that has just this file's columns: the active one, else the newest. Its roles, or else the active one's, carry over. */
+async function findEarlierMapping({ db }: Context, dataset: Artifact, reader: DatasetReader, options: MappingOptions) {
   const versions = await db.version.findMany({
     where: { artifactId: dataset.id },
     orderBy: { number: 'desc' },
     take: 100,
   })
-  const alike = [...versions.filter(({ id }) => id === dataset.activeVersionId), ...versions]
-    .map(datasetContent)
-    .find(
-      (content) => columnNames(content).length === names.size && columnNames(content).every((name) => names.has(name)),
-    )
-  if (!alike) return {}
-  // Later JSON rows may bring an expected value under a usual name, which must still be found.
-  const mayBeFound =
-    alike.expectedColumn === null &&
-    findColumnCandidates('expected', [...names], { input: alike.inputColumn }).length === 0
-  return { input: alike.inputColumn, expected: mayBeFound ? undefined : alike.expectedColumn }
+  const isUnmapped = options.input === undefined && options.expected === undefined
+  const names = isUnmapped ? await reader.columns(options) : []
+  const active = versions.filter(({ id }) => id === dataset.activeVersionId).map(datasetContent)
+  const alike = [...active, ...versions.map(datasetContent)].find(
+    (content) => columnNames(content).length === names.length && columnNames(content).every((name) => names.includes(name)),
+  )
+  // The first item need not have every role, and checks that became a plain column would grade nothing.
+  const roles = Object.entries((alike ?? active[0])?.roles ?? {}) as [Role, string][]
+  const roleNames = [...roles, ...(options.roleNames ?? [])]
+  if (!alike) return { roleNames }
+  // Later JSON rows may bring a value under a usual name, which must still be found.
+  const keep = (part: 'input' | 'expected', others: ReadOptions) =>
+    alike[`${part}Column`] ?? (findColumnCandidates(part, names, { ...others, roleNames }).length > 0 ? null : undefined)
+  return {
+    roleNames,
+    input: hasOnlyConversations(alike) ? keep('input', { expected: alike.expectedColumn }) : alike.inputColumn,
+    expected: keep('expected', { input: alike.inputColumn }),
+  }
 }
 
-export async function openImportSource(ctx: Context, input: ImportInput) {
-  const upload = input.uploadId === undefined ? null : await openUpload(ctx, input.uploadId)
-  const file = upload ?? fileInMemory('', Buffer.from(input.text ?? ''))
-  const { input: inputColumn, expected, turns, goal, checks, format, sheet, header, records, encoding } = input
-  const options = { input: inputColumn, expected, turns, goal, checks, format, sheet, header, records }
-  const given: ReadOptions = upload ? { ...options, encoding } : options
+function openInlineItems(items: unknown[], options: ReadOptions) {
+  const lines = Buffer.from(items.map((item) => `${JSON.stringify(item)}\n`).join(''))
+  return { file: { ...fileInMemory('', lines), isInline: true }, given: withRolesByName({ ...options, format: 'JSONL' }) }
+}
+
+export async function openImportSource(ctx: Context, { uploadId, text, items, notes: _notes, encoding, ...options }: ImportInput) {
+  if (items) return { ...openInlineItems(items, options), discard: () => undefined }
+  const upload = uploadId === undefined ? null : await openUpload(ctx, uploadId)
+  const file: DatasetFile = upload ?? fileInMemory('', Buffer.from(text ?? ''))
+  const given = withFormatRoles(file, upload ? { ...options, encoding } : options)
   return { file, given, discard: () => upload?.discard() }
 }
 
@@ -76,9 +87,8 @@ export function withReader<T>(
   mappedLike: Artifact | undefined,
   work: (reader: DatasetReader, options: ReadOptions) => Promise<T>,
 ) {
-  const inherits = mappedLike && given.input === undefined && given.expected === undefined
   const read = async (reader: DatasetReader) =>
-    work(reader, inherits ? { ...given, ...(await findEarlierMapping(ctx, mappedLike, reader, given)) } : given)
+    work(reader, mappedLike ? { ...given, ...(await findEarlierMapping(ctx, mappedLike, reader, given)) } : given)
   const needsThread = file.size > MAX_BYTES_WITHOUT_THREAD || isReadWhole(file, given)
   return needsThread ? onThread(ctx, file, read) : read(createDatasetReader(file))
 }

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { exportItemsAsCsv, exportItemsAsJsonLines } from '../../datasets/items/export.ts'
+import { exportItemsAsYaml } from '../../datasets/items/export-yaml.ts'
 import { findReportWriter, MEDIA_TYPES } from '../../insights/reports/reports.ts'
 import type { Context } from '../../platform/context.ts'
 import { requireVersion } from '../../versions/versions.ts'
@@ -15,9 +16,10 @@ async function findExport(ctx: Context, id: string, query: URLSearchParams) {
   if (version.artifact.erasedAt) throw new ForgeError('NOT_FOUND', 'The dataset was erased.')
   const owner = version.artifact
   if (format === 'csv') return { owner, type: MEDIA_TYPES.csv, open: () => exportItemsAsCsv(ctx, version) }
+  if (format === 'yaml') return { owner, type: 'application/yaml', open: () => exportItemsAsYaml(ctx, version) }
   if (format === 'jsonl' || format === null)
     return { owner, type: MEDIA_TYPES.jsonl, open: () => exportItemsAsJsonLines(ctx, version) }
-  throw badInput('format must be jsonl or csv.', 'format')
+  throw badInput('format must be jsonl, csv or yaml.', 'format')
 }
 
 export async function sendExport(

@@ -35,14 +35,14 @@ export const retryCommand = (id: string, options: OutputOptions) =>
 
 export function rescoreCommand(id: string, file: string | undefined, options: OutputOptions) {
   if (file === undefined) return startDerivedJob(RESCORE, () => ({ id }), options)
-  const { grading, gate, folder, dataset, datasetPath } = loadGrading(file)
-  if (!dataset) printNote(`${datasetPath} does not exist, so the job's own expected values are used.`)
+  const { grading, gate, folder, uploadDataset, datasetPath } = loadGrading(file)
+  if (!uploadDataset) printNote(`${datasetPath} does not exist, so the job's own expected values are used.`)
   const gateFor = prepareGate(gate, folder)
   const variablesFor = async (client: ForgeClient) => ({
     id,
     ...grading,
     gate: await gateFor(client),
-    dataset: dataset && { ...dataset, version: { ...dataset.version, uploadId: await client.upload(datasetPath) } },
+    dataset: await uploadDataset?.(client),
   })
   return startDerivedJob(RESCORE, variablesFor, options)
 }

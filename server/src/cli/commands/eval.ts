@@ -19,7 +19,7 @@ export async function evalCommand(path: string | undefined, options: OutputOptio
     const idempotencyKey = randomUUID()
     const { evaluate: job } = await retryWhileUnavailable(client, interrupted, async () => {
       // An attempt whose reply was lost has used up its upload. The key finds the job that it started.
-      const input = { ...file.toInput(await client.upload(file.datasetPath)), gate, idempotencyKey }
+      const input = { ...(await file.toInput(client)), gate, idempotencyKey }
       takeSignals().addEventListener('abort', noteCancelling)
       return client.query(EVALUATE, { input })
     })

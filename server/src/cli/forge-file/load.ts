@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { badInput, systemErrorCode, errorMessage } from '@broks-forge/sdk/errors'
+import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import type { MetricInput } from '@broks-forge/sdk/schema/metric'
 import { fileTooLargeError, MAX_FILE_BYTES } from '../../datasets/limits.ts'
 import { parseForgeFile } from './parse.ts'
@@ -57,6 +58,20 @@ function toMetricInput(metric: MetricInput) {
   return { ...metric, value: text, values, headers: listHeaders('headers' in metric ? metric.headers : undefined) }
 }
 
+/** `datasetPath` is the file that holds the items, which for inline ones is the `forge.yaml`. */
+function locateDataset({ name, file, items, ...options }: ReturnType<typeof parseForgeFile>['dataset'], forgeFile: string) {
+  const datasetPath = file === undefined ? forgeFile : path.resolve(path.dirname(forgeFile), file)
+  const version = items === undefined ? options : { ...options, format: 'YAML' as const }
+  return {
+    datasetPath,
+    /** Gives the dataset as the API takes it. */
+    upload: async (client: ForgeClient) => ({
+      name,
+      version: { ...version, uploadId: await client.upload(datasetPath, items) },
+    }),
+  }
+}
+
 function readForgeFile(given: string | undefined) {
   const file = given ?? DEFAULT_FILE_NAMES.find((name) => fs.existsSync(name))
   if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
@@ -74,28 +89,25 @@ function readForgeFile(given: string | undefined) {
     providers: providers?.map((provider) => ({ ...provider, headers: listHeaders(provider.headers) })),
     profile: (metrics ?? preset ?? simulator) && { name: rest.dataset.name, version },
   }
-  return { folder: path.dirname(file), grading, ...rest }
+  return { folder: path.dirname(file), grading, ...rest, dataset: locateDataset(rest.dataset, file) }
 }
 
-/** Only what decides how a stored output is graded. The dataset is null if its file does not exist. */
+/** Only what decides how a stored output is graded. `uploadDataset` is null if its file does not exist. */
 export function loadGrading(given: string) {
   const { folder, grading, gate, dataset } = readForgeFile(given)
-  const { name, file, ...version } = dataset
-  const datasetPath = path.resolve(folder, file)
+  const { datasetPath } = dataset
   const exists = fs.existsSync(datasetPath)
   if (!grading.profile && !exists)
     throw badInput(`${given} has no metrics to grade with, and ${datasetPath} does not exist.`)
   if (exists) requireUploadable(datasetPath, 'dataset file')
-  return { folder, grading, gate, datasetPath, dataset: exists ? { name, version } : null }
+  return { folder, grading, gate, datasetPath, uploadDataset: exists ? dataset.upload : null }
 }
 
 export async function loadForgeFile(given: string | undefined) {
   const { folder, grading, $schema, agent, prompt, dataset, gate, ...options } = readForgeFile(given)
   const { name: agentName, version, headers, ...agentVersion } = agent
-  const { name: datasetName, file: datasetFile, ...datasetVersion } = dataset
 
-  const datasetPath = path.resolve(folder, datasetFile)
-  requireUploadable(datasetPath, 'dataset file')
+  requireUploadable(dataset.datasetPath, 'dataset file')
   // An editor ends a file with a line break, which is no part of the prompt.
   const template = prompt?.file
     ? readText(path.resolve(folder, prompt.file), 'prompt file').replace(/\n$/, '')
@@ -105,8 +117,7 @@ export async function loadForgeFile(given: string | undefined) {
   return {
     folder,
     gate,
-    datasetPath,
-    toInput: (uploadId: string) => ({
+    toInput: async (client: ForgeClient) => ({
       ...options,
       agent: {
         name: agentName,
@@ -117,7 +128,7 @@ export async function loadForgeFile(given: string | undefined) {
           label: version ?? gitCommit?.slice(0, 12),
         },
       },
-      dataset: { name: datasetName, version: { ...datasetVersion, uploadId } },
+      dataset: await dataset.upload(client),
       prompt:
         prompt && template !== undefined
           ? { name: prompt.name, version: { template, notes: prompt.notes } }

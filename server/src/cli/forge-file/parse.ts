@@ -1,67 +1,19 @@
 // From the text of a `forge.yaml` to its settings.
-import { badInput, errorMessage } from '@broks-forge/sdk/errors'
+import { badInput } from '@broks-forge/sdk/errors'
 import { dig, isJsonObject, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { forgeFileSchema } from '@broks-forge/sdk/schema/forge-file'
 import { safeValidate } from '@broks-forge/sdk/schema/validation'
 import { LosslessNumber, isNumber } from 'lossless-json'
-import { isScalar, LineCounter, parse, parseDocument, visit, type Document, type ErrorCode, type Node } from 'yaml'
+import { isScalar, parse, visit, type Document, type Node } from 'yaml'
 import { toDotPath, type $ZodIssue } from 'zod/v4/core'
+import { parseYaml } from '../../platform/yaml.ts'
+import { takeInlineItems } from './inline-items.ts'
 
 /** `$${NAME}` is the escape for a literal `${NAME}`. */
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(:?[-?=+][^{}]*)?\}/g
 
-const NEEDS_QUOTES = 'A value needs quotes if it holds {{ }}, ${ } or ": ", or starts with punctuation.'
-
-const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page often does. Type a plain space.'
-const CODE_FENCE = 'This is a Markdown code fence. Remove it, and the one at the end.'
-
-// The library's own messages quote the text, which may be a secret.
-const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
-  BAD_DQ_ESCAPE: 'A backslash inside double quotes starts an escape. Use single quotes.',
-  BAD_INDENT: 'The indentation is wrong, or a bracket above is not closed.',
-  DUPLICATE_KEY: 'This key appears twice.',
-  MISSING_CHAR: 'A colon, comma, space or closing quote is missing.',
-  MULTIPLE_DOCS: 'A second YAML document starts here. Keep one to a file.',
-  TAB_AS_INDENT: 'YAML is indented with spaces, not tabs.',
-}
-
-function readDocument(source: string, lineCounter: LineCounter, fail: (offset: number, message: string) => Error) {
-  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true })
-  // An unknown tag is only a warning, and it would take the first word off a value that starts with "!".
-  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
-  if (error) {
-    const line = source.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? ''
-    const cause = line.includes('\u00a0')
-      ? NO_BREAK_SPACE
-      : line.startsWith('```')
-        ? CODE_FENCE
-        : SYNTAX_ERRORS[error.code]
-    const hint = !cause || /\{\{|\$\{/.test(line) ? ` ${NEEDS_QUOTES}` : ''
-    throw fail(error.pos[0], (cause ?? 'This is not valid YAML.') + hint)
-  }
-  visit(document, {
-    Pair(_key, { key, value }) {
-      const offset = (key as Node).range?.[0] ?? 0
-      // An unquoted {{input}} is valid YAML: a map whose key is a map. So is {key:secret}, a key with no value.
-      if (!isScalar(key)) throw fail(offset, NEEDS_QUOTES)
-      if (/^\u00a0|:\u00a0/.test(String(key.source))) throw fail(offset, NO_BREAK_SPACE)
-      if (value === null && String(key.value).includes(':')) throw fail(offset, 'A colon needs a space after it.')
-    },
-    Alias(_key, alias, ancestors) {
-      const target = alias.resolve(document)
-      const offset = alias.range?.[0] ?? 0
-      if (!target) throw fail(offset, `No anchor above has the name of this alias. ${NEEDS_QUOTES}`)
-      if (ancestors.includes(target)) throw fail(offset, 'This alias is inside the value that it names.')
-    },
-  })
-  try {
-    document.toJS()
-  } catch (cause) {
-    // A merge of something that is not a map, or aliases that multiply without end.
-    throw fail(0, `${errorMessage(cause)}.`)
-  }
-  return document
-}
+/** `parseYaml` has bounded what they come to. */
+const ANY_ALIASES = { maxAliasCount: -1 }
 
 function substituteVariables(
   document: Document,
@@ -117,7 +69,7 @@ function toLosslessJson(document: Document) {
       else if (/^0\d+$/.test(source) || !Number.isFinite(value)) node.value = source
     },
   })
-  return copy.toJS() as Json
+  return copy.toJS(ANY_ALIASES) as Json
 }
 
 function bodyText(document: Document) {
@@ -128,7 +80,7 @@ function bodyText(document: Document) {
 
 /** The file's values. Parameters and tools' arguments are JSON text, so that their numbers keep their digits. */
 function toFileValues(document: Document) {
-  const [file, written] = [document.toJS() as Json, toLosslessJson(document)]
+  const [file, written] = [document.toJS(ANY_ALIASES) as Json, toLosslessJson(document)]
   const entriesAt = (...path: (string | number)[]) => [dig(file, ...path)].flat().map((_, index) => [...path, index])
   function asText(holder: (string | number)[], key: string, isList = false) {
     const value = dig(written, ...holder, key) ?? null
@@ -145,11 +97,13 @@ function toFileValues(document: Document) {
 }
 
 export function parseForgeFile(source: string, fileName: string, env: NodeJS.ProcessEnv) {
-  const lineCounter = new LineCounter()
-  const at = (offset: number) => `${fileName}:${Math.max(1, lineCounter.linePos(offset).line)}`
+  const yaml = parseYaml(source, (line, message) => badInput(`${fileName}:${line}: ${message}`))
+  const { document } = yaml
+  const at = (offset: number) => `${fileName}:${yaml.findLine(offset)}`
   const fail = (offset: number, message: string) => badInput(`${at(offset)}: ${message}`)
-  const document = readDocument(source, lineCounter, fail)
   if (document.contents === null) throw badInput(`${fileName} is empty. \`forge init\` writes one to start from.`)
+  // First, so that no value from the environment can reach them.
+  const items = takeInlineItems(yaml)
   const substituted = substituteVariables(document, env, fail)
 
   let result = safeValidate(forgeFileSchema, toFileValues(document))
@@ -157,7 +111,10 @@ export function parseForgeFile(source: string, fileName: string, env: NodeJS.Pro
     coerceScalars(document, result.error.issues, substituted)
     result = safeValidate(forgeFileSchema, toFileValues(document))
   }
-  if (result.success) return { ...result.data, agent: { ...result.data.agent, body: bodyText(document) } }
+  if (result.success) {
+    const { agent, dataset } = result.data
+    return { ...result.data, agent: { ...agent, body: bodyText(document) }, dataset: { ...dataset, items } }
+  }
 
   function findOffset(path: PropertyKey[]): number {
     const node = document.getIn(path, true) as Node | undefined

@@ -3,6 +3,8 @@ import { badInput } from '@broks-forge/sdk/errors'
 export interface DatasetFile {
   name: string
   size: number
+  /** Whether it was made from a request's `items`, one to a line. */
+  isInline?: boolean
   /** Can be called again, to read from the start. */
   bytes(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>
   slice(start: number, end: number): Promise<Buffer>

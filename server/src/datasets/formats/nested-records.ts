@@ -6,7 +6,7 @@ import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { LosslessNumber } from 'lossless-json'
 import { compileJsonPath, parsePathSteps, type Location } from '../../platform/json-path.ts'
 import { MAX_FILE_BYTES, MAX_ITEMS, tooManyItemsError } from '../limits.ts'
-import { findColumnCandidates } from '../mapping.ts'
+import { findColumnCandidates, ROLES } from '../mapping.ts'
 import { formatJsonPath, formatRecordLocation, type RecordLocation, type FileRow } from './rows.ts'
 
 const isPlain = (value: Json) => !Array.isArray(value) && !isJsonObject(value)
@@ -138,6 +138,7 @@ export function noRecordsError(path: string, document: Json | undefined) {
 /** Refuses a first row that is a group of items. `steps` lead to the rows from the top of the file or of a line. */
 export function refuseNestedItems(row: FileRow, steps: NestedList['steps'], options: ReadOptions) {
   const columns = row.cells.map(([name]) => name)
+  if (ROLES.some((role) => findColumnCandidates(role, columns, options).length > 0)) return
   const nested = findNestedLists(Object.fromEntries(row.cells))
   const lacksInput = options.input === undefined && findColumnCandidates('input', columns, options).length === 0
   const isItem = hasQuestionColumn(columns) || findColumnCandidates('expected', columns, options).length > 0

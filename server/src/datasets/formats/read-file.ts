@@ -7,11 +7,12 @@ import type { DatasetFileFormat, ReadOptions } from '@broks-forge/sdk/schema/dat
 import { OLD_WORKBOOK_MESSAGE, requireFileKind, type DatasetFile } from './file.ts'
 import { mayExceedItemLimit, refuseTooManyLines } from './count-ahead.ts'
 import { fileTooLargeError, MAX_FILE_BYTES, MAX_ITEMS } from '../limits.ts'
+import { withRolesByName, type MappingOptions } from '../mapping.ts'
 import { withPromptfooColumns } from './promptfoo.ts'
 import { readCsv } from './read-csv.ts'
 import { readJson } from './read-json.ts'
 import { readXlsx } from '../workbook/read-xlsx.ts'
-import type { RowBatches } from './rows.ts'
+import { inBatches, type FileRow, type RowBatches } from './rows.ts'
 
 const EXTENSIONS: Record<string, DatasetFileFormat> = {
   csv: 'CSV',
@@ -20,12 +21,14 @@ const EXTENSIONS: Record<string, DatasetFileFormat> = {
   json: 'JSON',
   jsonl: 'JSONL',
   ndjson: 'JSONL',
+  yaml: 'YAML',
+  yml: 'YAML',
   xlsx: 'XLSX',
   xlsm: 'XLSX',
   parquet: 'PARQUET',
 }
 
-type TextFormat = Exclude<DatasetFileFormat, 'XLSX' | 'PARQUET'>
+type TextFormat = Exclude<DatasetFileFormat, 'YAML' | 'XLSX' | 'PARQUET'>
 
 const READERS: Record<TextFormat, (text: AsyncIterable<string>, options: ReadOptions, fileSize: number) => RowBatches> =
   {
@@ -117,6 +120,17 @@ async function* readText(file: DatasetFile, format: TextFormat, options: ReadOpt
   }
 }
 
+/** An import reads a file more than once. */
+const parsedYaml = new WeakMap<DatasetFile, Promise<FileRow[]>>()
+
+async function* readYamlRows(file: DatasetFile, options: ReadOptions): RowBatches {
+  const { readYaml } = await import('./read-yaml.ts')
+  const parsing = parsedYaml.get(file) ?? readYaml(readDecodedText(file, options))
+  parsedYaml.set(file, parsing)
+  // Copies, since later steps write to the cells.
+  for (const rows of inBatches(await parsing)) yield rows.map((row) => ({ ...row, cells: row.cells.map((cell) => [...cell]) }))
+}
+
 export function detectFileFormat({ name }: Pick<DatasetFile, 'name'>, options: ReadOptions) {
   const extension = /\.(\w+)(\.gz)?$/i.exec(name)?.[1]?.toLowerCase() ?? ''
   return options.format ?? (Object.hasOwn(EXTENSIONS, extension) ? EXTENSIONS[extension] : undefined)
@@ -125,24 +139,31 @@ export function detectFileFormat({ name }: Pick<DatasetFile, 'name'>, options: R
 const isBinary = (format: DatasetFileFormat | undefined) => format === 'XLSX' || format === 'PARQUET'
 
 /** Whether reading even its first row may block the event loop for long. */
-export const isReadWhole = (file: Pick<DatasetFile, 'name'>, options: ReadOptions) =>
-  isBinary(detectFileFormat(file, options)) || options.records !== undefined
+export function isReadWhole(file: Pick<DatasetFile, 'name'>, options: ReadOptions) {
+  const format = detectFileFormat(file, options)
+  return isBinary(format) || format === 'YAML' || options.records !== undefined
+}
+
+/** Only in YAML do `turns`, `goal` and `checks` have their meaning with no option. */
+export const withFormatRoles = (file: Pick<DatasetFile, 'name'>, options: MappingOptions) =>
+  detectFileFormat(file, options) === 'YAML' ? withRolesByName(options) : options
 
 export const isCompressed = (file: Pick<DatasetFile, 'name'>, options: ReadOptions) =>
   isBinary(detectFileFormat(file, options)) || isNamedGzip(file)
 
 const UNKNOWN_FORMAT =
-  'Forge reads .csv, .tsv, .json and .jsonl files, each also with .gz, and .xlsx and .parquet. Save it as one, or set `format`.'
+  'Forge reads .csv, .tsv, .json, .jsonl and .yaml files, each also with .gz, and .xlsx and .parquet. Save it as one, or set `format`.'
 
 function requireOptionsForFormat(format: DatasetFileFormat, { header, records }: ReadOptions) {
   const isJson = format === 'JSON' || format === 'JSONL'
   if (records !== undefined && !isJson)
     throw badInput(`\`records\` is for JSON and JSON Lines, and this file is ${format}. Remove it.`, 'records')
-  if (header !== undefined && (isJson || format === 'PARQUET'))
+  if (header !== undefined && (isJson || format === 'YAML' || format === 'PARQUET'))
     throw badInput(`\`header\` is for CSV, TSV and workbooks, and this file is ${format}. Remove it.`, 'header')
 }
 
 async function openRowReader(file: DatasetFile, format: DatasetFileFormat, options: ReadOptions, most?: number) {
+  if (format === 'YAML') return readYamlRows(file, options)
   if (format === 'XLSX') return readXlsx(file, options)
   if (format === 'PARQUET') return (await import('./read-parquet.ts')).readParquet(file, most)
   return readText(file, format, options, most)
@@ -153,5 +174,7 @@ export async function* readRows(file: DatasetFile, options: ReadOptions, most?: 
   const format = detectFileFormat(file, options)
   if (!format) throw badInput(/\.xls$/i.test(file.name) ? OLD_WORKBOOK_MESSAGE : UNKNOWN_FORMAT, 'format')
   requireOptionsForFormat(format, options)
-  yield* withPromptfooColumns(await openRowReader(file, format, options, most), options)
+  const rows = withPromptfooColumns(await openRowReader(file, format, options, most), options)
+  if (!file.isInline) return yield* rows
+  for await (const batch of rows) yield batch.map((row) => ({ ...row, unit: 'position' }))
 }

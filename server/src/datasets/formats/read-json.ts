@@ -30,16 +30,16 @@ import {
 } from './rows.ts'
 
 /** The keys under which an object may hold the list of items. */
-const LIST_KEYS = ['items', 'data', 'examples', 'rows', 'cases', 'tests']
+export const LIST_KEYS = ['items', 'data', 'examples', 'rows', 'cases', 'tests']
 
 /** The value of a line of JSON Lines, or of the whole file. */
 interface Document extends RecordLocation {
   value: Json
 }
 
-const tooDeepError = (line: number) => badInput(`The item at line ${line} is nested over ${MAX_DEPTH} deep.`)
+export const tooDeepError = (line: number) => badInput(`The item at line ${line} is nested over ${MAX_DEPTH} deep.`)
 
-function toRowCells(value: Json | undefined, place: RecordLocation): FileRow['cells'] {
+export function toRowCells(value: Json | undefined, place: RecordLocation): FileRow['cells'] {
   if (typeof value === 'string') return [['input', value]]
   if (isJsonObject(value)) return Object.entries(value)
   throw badInput(

@@ -7,6 +7,8 @@ import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 import type { VersionWithArtifact } from '../../versions/versions.ts'
 import { FORMULA_START, FORMULA_GUARD, escapeFormula, NEGATIVE_NUMBER } from '../formats/formula-guard.ts'
 import { columnNames, datasetContent, type DatasetContent } from './item.ts'
+import { COLUMNS_JSON } from './items.ts'
+import { hasConversations } from './scenario.ts'
 import { loadSequenceRanges, itemToRow } from './stored-rows.ts'
 
 const { sql, join } = Prisma
@@ -31,6 +33,13 @@ async function* streamLines(services: Services, version: VersionWithArtifact, li
   if (reading) yield await reading
 }
 
+/** A conversation's stored input only describes it, and is no part of the file. */
+function writtenInputSql(content: DatasetContent) {
+  if (!hasConversations(content)) return sql`input`
+  const { turns = null, goal = null } = content.roles ?? {}
+  return sql`(CASE WHEN coalesce(${COLUMNS_JSON} -> ${turns}::text, ${COLUMNS_JSON} -> ${goal}::text) IS NULL THEN input END)`
+}
+
 const toJsonKey = (name: string | null) => (name === null ? null : `${JSON.stringify(name)}:`)
 
 export async function* exportItemsAsJsonLines(services: Services, version: VersionWithArtifact) {
@@ -42,7 +51,7 @@ export async function* exportItemsAsJsonLines(services: Services, version: Versi
     .map(([name]) => `${toJsonKey(name)}null`)
   // Stored JSON goes out as it is, so its numbers keep their digits. A part that is null drops out with its name.
   const line = sql`'{' || concat_ws(',',
-    ${toJsonKey(content.inputColumn)}::text || CASE WHEN "inputIsJson" THEN input ELSE to_json(input)::text END,
+    ${toJsonKey(content.inputColumn)}::text || CASE WHEN "inputIsJson" THEN input ELSE to_json(${writtenInputSql(content)})::text END,
     ${toJsonKey(content.expectedColumn)}::text || CASE WHEN "expectedIsJson" THEN expected ELSE coalesce(to_json(expected)::text, 'null') END,
     substr(columns, 2, length(columns) - 2),
     CASE WHEN sequence = 1 THEN ${blanks.join(',') || null}::text END
@@ -51,10 +60,10 @@ export async function* exportItemsAsJsonLines(services: Services, version: Versi
 }
 
 /** The text of each column, in the order of `columnNames`. */
-const columnValuesSql = ({ inputColumn, expectedColumn, columns }: DatasetContent) => [
-  ...(inputColumn === null ? [] : [sql`input`]),
-  ...(expectedColumn === null ? [] : [sql`expected`]),
-  ...columns.map(({ name }) => sql`(columns::json ->> ${name}::text)`),
+const columnValuesSql = (content: DatasetContent) => [
+  ...(content.inputColumn === null ? [] : [writtenInputSql(content)]),
+  ...(content.expectedColumn === null ? [] : [sql`expected`]),
+  ...content.columns.map(({ name }) => sql`(columns::json ->> ${name}::text)`),
 ]
 
 /** What `trim` takes off, as an import does to tell a blank row or a header. */
@@ -65,6 +74,15 @@ const SPACES =
 const jsonObjectPattern = (value: string) => String.raw`^\{("(?:[^"\\]|\\.)*":"${value}",?)+\}$`
 const ALL_TEXT = jsonObjectPattern(String.raw`(?:[^"\\]|\\.)*`)
 const ALL_PLAIN_TEXT = jsonObjectPattern(String.raw`(?:[^"\\]|\\[^r])+`)
+
+/** An item's columns without its turns and checks, which an import reads from their JSON text. */
+function textColumnsSql({ roles }: DatasetContent) {
+  const lists = [roles?.turns ?? [], roles?.checks ?? []].flat()
+  return lists.length === 0
+    ? sql`columns`
+    : sql`(SELECT '{' || string_agg(to_json(c.key)::text || ':' || c.value::text, ',') || '}'
+        FROM json_each(${COLUMNS_JSON}) c WHERE c.key <> ALL (${lists}::text[]))`
+}
 
 const unfitForCsvError = (reason: string) =>
   badInput(`CSV cannot hold this dataset: ${reason}. Export it as JSON Lines, with the format jsonl.`, 'format')
@@ -88,8 +106,8 @@ async function requireFitForCsv({ db }: Services, version: Version) {
   const [unfit] = await db.$queryRaw<{ sequence: number; fault: string }[]>`
     SELECT * FROM (
       SELECT sequence, CASE
-        WHEN "inputIsJson" OR "expectedIsJson" OR columns !~ ${ALL_TEXT} THEN 'has JSON, not text, in a column'
-        WHEN input = '' OR strpos(input, chr(13)) > 0 OR strpos(expected, chr(13)) > 0 OR columns !~ ${ALL_PLAIN_TEXT}
+        WHEN "inputIsJson" OR "expectedIsJson" OR ${textColumnsSql(content)} !~ ${ALL_TEXT} THEN 'has JSON, not text, in a column'
+        WHEN input = '' OR strpos(${writtenInputSql(content)}, chr(13)) > 0 OR strpos(expected, chr(13)) > 0 OR ${textColumnsSql(content)} !~ ${ALL_PLAIN_TEXT}
           THEN 'has an empty text or a carriage return'
         WHEN ${rowIs([])} THEN 'would be a blank row'
         WHEN ${names.length > 1} AND ${rowIs(names)} THEN 'would repeat the header'

@@ -4,7 +4,8 @@ import { jsonToText } from '@broks-forge/sdk/json'
 import { Prisma, type DatasetItem } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, loadRows } from '../../platform/graphql/loaders.ts'
-import { parseItemColumns, type Item } from './item.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import { datasetContent, listPlainColumns, parseItemColumns, type Item } from './item.ts'
 import { inBatches } from '../formats/rows.ts'
 import { ITEM_BYTES } from './stored-rows.ts'
 
@@ -68,6 +69,9 @@ export const loadItemValue = async (
   maxLength?: number | null,
 ) => (isHead(item) && needsMore(item[part], maxLength) ? await loadWholeItem(ctx, item) : item)[part]
 
+export const loadWithColumns = (ctx: Context, item: DatasetItem) =>
+  isHead(item) && item.hasLongColumns ? loadWholeItem(ctx, item) : item
+
 export interface ItemCell {
   name: string
   value: string
@@ -95,8 +99,11 @@ const loadLongCells = defineLoader(async (ctx, heads: readonly ItemHead[]) => {
   return cells
 })
 
-export const loadCells = (ctx: Context, item: DatasetItem) =>
-  isHead(item) && item.hasLongColumns ? loadLongCells(ctx, item) : toCells(item)
+/** Without its turns, goal and checks. */
+export async function loadCells(ctx: Context, item: DatasetItem) {
+  const cells = isHead(item) && item.hasLongColumns ? await loadLongCells(ctx, item) : toCells(item)
+  return cells.length > 0 ? listPlainColumns(datasetContent(await loadVersion(ctx, item.versionId)), cells) : cells
+}
 
 /** The value, or enough of it to be cut to `maxLength`. */
 export async function loadCellValue(ctx: Context, { name, value, of }: ItemCell, maxLength?: number | null) {

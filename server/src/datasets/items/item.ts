@@ -5,7 +5,7 @@ import { metricTypeSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import type { DatasetItem } from '../../../generated/prisma/client.ts'
 import { createJsonParser } from '../../platform/database/stored-json.ts'
-import { findColumnsNamed } from '../mapping.ts'
+import { findColumnsNamed, ROLES } from '../mapping.ts'
 
 export type Item = Omit<DatasetItem, 'versionId'>
 
@@ -70,6 +70,13 @@ export const datasetContent = createJsonParser('Version', 'content', datasetCont
 export const columnNames = ({ inputColumn, expectedColumn, columns }: ColumnNames) =>
   [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()
 
+export const findColumnRole = ({ roles }: Pick<DatasetContent, 'roles'>, name: string) =>
+  ROLES.find((role) => roles?.[role] === name)
+
+/** Those that are not the input, the expected value, or the items' turns, goals or checks. */
+export const listPlainColumns = <Column extends { name: string }>(content: Pick<DatasetContent, 'roles'>, columns: Column[]) =>
+  columns.filter(({ name }) => !findColumnRole(content, name))
+
 export const parseItemInput = ({ input, inputIsJson }: Item) =>
   input !== null && inputIsJson ? parseJson(input) : input
 
@@ -109,16 +116,21 @@ export function findVariableSource(variable: string, content: ColumnNames): Vari
 const valueAtPath = (value: Json | undefined, path: string[] | undefined) =>
   (path ? getAtPath(typeof value === 'string' ? tryParseJson(value) : value, path) : value) ?? undefined
 
-/** Makes each item's variable lookup. Without `withExpected`, the expected value is out of reach under any name. */
-export function createItemLookups(dataset: DatasetContent, { withExpected }: { withExpected: boolean }) {
+/**
+ * Makes each item's variable lookup. Without `withExpected`, the expected value is out of reach under any name, and so
+ * are the turns, the goal and the checks.
+ */
+export function createItemLookups(dataset: ColumnNames, { withExpected }: { withExpected: boolean }) {
   const sources = new Map<string, VariableSource | null>()
   return (item: Item) => {
     let columns: JsonObject | undefined
     return (variable: string): Json | undefined => {
       if (!sources.has(variable)) sources.set(variable, findVariableSource(variable, dataset))
       const source = sources.get(variable)
-      if (source?.from === 'column')
+      if (source?.from === 'column') {
+        if (dataset.roles && !withExpected && findColumnRole(dataset, source.name)) return undefined
         return valueAtPath(getMember((columns ??= parseItemColumns(item)), source.name), source.path)
+      }
       if (source?.from === 'input') return valueAtPath(parseItemInput(item), source.path)
       return source && withExpected ? valueAtPath(parseItemExpected(item), source.path) : undefined
     }

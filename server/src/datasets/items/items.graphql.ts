@@ -38,6 +38,7 @@ export const DatasetItem = builder.prismaObject('DatasetItem', {
     sequence: t.exposeInt('sequence', { description: 'Its place in the file, from 1.' }),
     input: t.string({
       nullable: true,
+      description: "For a conversation, the user's messages or the goal, as a text to show.",
       args: { maxLength: t.arg.int({ description: MAX_LENGTH_DESCRIPTION }) },
       resolve: async (item, { maxLength }, ctx) =>
         clipForPreview(await loadItemValue(ctx, item, 'input', maxLength), maxLength),

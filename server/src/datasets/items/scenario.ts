@@ -1,5 +1,6 @@
 // What an item asks for beyond one message: the turns of a conversation, a goal for a simulated user, and its own checks.
-import { getMember, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { getMember, jsonToText, type Json } from '@broks-forge/sdk/json'
+import type { Role } from '../mapping.ts'
 import { parseItemColumns, type DatasetContent, type Item } from './item.ts'
 
 export interface ScriptedTurn {
@@ -15,18 +16,20 @@ export interface Scenario {
 
 const PLAIN: Scenario = { turns: null, goal: null, checks: [] }
 
-/** A CSV cell can hold a list only as JSON text. */
-function toList(value: Json | undefined) {
-  const list = typeof value === 'string' ? tryParseJson(value) : value
-  return Array.isArray(list) ? list : []
-}
+const toList = (value: Json | undefined) => (Array.isArray(value) ? value : [])
 
 const toTurn = (turn: Json): ScriptedTurn => ({
-  user: getMember(turn, 'user') ?? turn,
+  user: getMember(turn, 'user') ?? '',
   checks: toList(getMember(turn, 'checks')),
 })
 
 export const hasConversations = ({ roles }: Pick<DatasetContent, 'roles'>) => Boolean(roles?.turns ?? roles?.goal)
+
+export const countItemsWithRole = ({ roles, columns }: DatasetContent, role: Role) =>
+  columns.find(({ name }) => name === roles?.[role])?.count ?? 0
+
+export const hasOnlyConversations = (content: DatasetContent) =>
+  countItemsWithRole(content, 'turns') + countItemsWithRole(content, 'goal') === content.itemCount
 
 /** For an item that was checked at import. */
 export function readScenario({ roles }: Pick<DatasetContent, 'roles'>, item: Item): Scenario {

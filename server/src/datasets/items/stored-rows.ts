@@ -1,4 +1,5 @@
 // Reads a whole version back, in memory that does not grow with it.
+import type { Json } from '@broks-forge/sdk/json'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { Prisma, type Version } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
@@ -7,10 +8,12 @@ import {
   datasetContent,
   parseItemExpected,
   parseItemInput,
-  type DatasetContent,
+  listPlainColumns,
+  type ColumnNames,
   type Item,
 } from './item.ts'
 import type { FileRow } from '../formats/rows.ts'
+import { ROLES } from '../mapping.ts'
 
 const PAGE_ITEMS = 5000
 const PAGE_BYTES = 2_000_000
@@ -48,17 +51,27 @@ export async function* loadItemPages(db: Db, version: Version) {
   }
 }
 
-export const toMappingOptions = ({ inputColumn, expectedColumn }: DatasetContent): ReadOptions => ({
+export const toMappingOptions = ({ inputColumn, expectedColumn, roles }: ColumnNames): ReadOptions => ({
   input: inputColumn,
   expected: expectedColumn,
+  ...roles,
 })
 
-/** The row that gives this item again under the version's mapping, with a cell for each of the version's columns. */
-export function itemToRow(item: Item, { inputColumn, expectedColumn, columns }: DatasetContent): FileRow {
+/**
+ * The row that gives this item again under the mapping of `names`, with a cell for each column of that mapping and of
+ * the item's own version.
+ */
+export function itemToRow(item: Item, content: ColumnNames, names = content): FileRow {
   const values = new Map(Object.entries(parseItemColumns(item)))
-  const cells: FileRow['cells'] = []
-  if (inputColumn !== null) cells.push([inputColumn, parseItemInput(item)])
-  if (expectedColumn !== null) cells.push([expectedColumn, parseItemExpected(item)])
-  for (const { name } of columns) cells.push([name, values.get(name) ?? null])
-  return { line: item.sequence, unit: 'position', cells }
+  const findValue = (name: string | undefined) => (name === undefined ? null : (values.get(name) ?? null))
+  const isConversation = (findValue(content.roles?.turns) ?? findValue(content.roles?.goal)) !== null
+  const cells = new Map<string, Json>()
+  if (names.inputColumn !== null) cells.set(names.inputColumn, isConversation ? null : parseItemInput(item))
+  if (names.expectedColumn !== null) cells.set(names.expectedColumn, parseItemExpected(item))
+  for (const { name } of listPlainColumns(content, content.columns)) if (!cells.has(name)) cells.set(name, findValue(name))
+  for (const role of ROLES) {
+    const name = names.roles?.[role]
+    if (name !== undefined) cells.set(name, findValue(content.roles?.[role]))
+  }
+  return { line: item.sequence, unit: 'position', cells: [...cells] }
 }

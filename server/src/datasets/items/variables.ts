@@ -4,7 +4,7 @@ import { pluralize, formatQuotedList } from '@broks-forge/sdk/format'
 import type { Lookup, Placeholder } from '@broks-forge/sdk/template'
 import type { Version } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
-import { datasetContent, createItemLookups, findVariableSource } from './item.ts'
+import { datasetContent, createItemLookups, findColumnRole, findVariableSource, listPlainColumns } from './item.ts'
 import { COLUMNS_JSON } from './items.ts'
 
 const PAGE_BYTES = 4_000_000
@@ -46,6 +46,11 @@ export async function requireVariables(
     if (source?.from === 'expected' && !withExpected) {
       throw badInput(`${user} uses {{${name}}}, which is the expected value. That is never sent to the agent.`)
     }
+    const role = source?.from === 'column' && !withExpected && findColumnRole(dataset, source.name)
+    if (role) {
+      const advice = role === 'checks' ? '' : " {{input}} is the user's newest message, and {{run.messages}} the conversation so far."
+      throw badInput(`${user} uses {{${name}}}, the column of the items' ${role}. That is never sent to the agent.${advice}`)
+    }
     if (source?.from === 'expected' && dataset.expectedCount === 0) {
       const others = dataset.columns.map((column) => column.name)
       const choice = others.length > 0 ? ` The other columns are ${formatQuotedList(others)}.` : ''
@@ -55,8 +60,8 @@ export async function requireVariables(
     }
     if (!source && !optional) {
       const offered = [
-        ...(dataset.inputColumn === null ? [] : ['input']),
-        ...dataset.columns.map((column) => column.name),
+        ...(findVariableSource('input', dataset)?.from === 'input' ? ['input'] : []),
+        ...listPlainColumns(dataset, dataset.columns).map((column) => column.name),
       ]
       throw badInput(
         `${user} uses {{${name}}}, but item 1 has no "${name}", and neither has any other. The variables are ${formatQuotedList(offered)}.`,

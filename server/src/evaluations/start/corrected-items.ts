@@ -1,7 +1,6 @@
 // The items that a re-score grades against, when it is given a dataset with corrected expected values.
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
-import { datasetContent, type DatasetContent, type Item } from '../../datasets/items/item.ts'
-import type { FileRow } from '../../datasets/formats/rows.ts'
+import { datasetContent } from '../../datasets/items/item.ts'
 import { storeItems } from '../../imports/store-items.ts'
 import { toMappingOptions, loadItemPages, itemToRow } from '../../datasets/items/stored-rows.ts'
 import type { Context } from '../../platform/context.ts'
@@ -30,19 +29,10 @@ function loadItemsWithSameRequest(db: Db, job: EvaluationJob, own: Version, give
     WHERE CASE WHEN before IS NULL OR after IS NULL THEN false ELSE NOT (${isEditedSql(before, after, { withChecks: false })}) END`
 }
 
-/** An item that stays as it was, under the names that the corrected items use. */
-function toUnchangedRow(item: Item, own: DatasetContent, names: DatasetContent): FileRow {
-  const row = itemToRow(item, { ...names, columns: own.columns })
-  return {
-    ...row,
-    cells: row.cells.filter(([name], index) => row.cells.findIndex(([first]) => first === name) === index),
-  }
-}
-
 /** A job's runs are numbered by its items, so the corrected ones take the places of those that they correct. */
 function createMergedVersion(ctx: Context, own: Version, given: VersionWithArtifact, matches: Match[]) {
   const [was, is] = [datasetContent(own), datasetContent(given)]
-  const names = { ...is, expectedColumn: is.expectedColumn ?? was.expectedColumn }
+  const names = { ...is, inputColumn: is.inputColumn ?? was.inputColumn, expectedColumn: is.expectedColumn ?? was.expectedColumn, roles: { ...was.roles, ...is.roles } }
   const places = new Map(matches.map(({ before, after }) => [before, after]))
   async function* rows() {
     for await (const page of loadItemPages(ctx.db, own)) {
@@ -51,7 +41,7 @@ function createMergedVersion(ctx: Context, own: Version, given: VersionWithArtif
       const corrected = new Map(found.map((item) => [item.sequence, item]))
       yield page.map((item) => {
         const correction = corrected.get(places.get(item.sequence) ?? 0)
-        return correction ? itemToRow(correction, names) : toUnchangedRow(item, was, names)
+        return correction ? itemToRow(correction, is, names) : itemToRow(item, was, names)
       })
     }
   }
