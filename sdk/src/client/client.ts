@@ -94,7 +94,9 @@ export class ForgeClient {
     const stats = content === undefined ? statSync(file) : undefined
     const headers = stats?.isFile() ? { 'content-length': stats.size } : undefined
     const target = `/uploads?name=${encodeURIComponent(path.basename(file))}`
-    const reply = await this.#read(await sendRequest(this.#endpoint, target, { headers, body: content ?? createReadStream(file) }))
+    const reply = await this.#read(
+      await sendRequest(this.#endpoint, target, { headers, body: content ?? createReadStream(file) }),
+    )
     throwErrors(reply)
     this.#uploadIds.push(reply.id as string)
     return reply.id as string

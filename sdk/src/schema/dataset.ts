@@ -14,7 +14,9 @@ const role = (meaning: string) =>
   column.nullish().describe(`${meaning} In YAML and inline it is found by this name, unless this is null.`)
 
 export const inlineItemsSchema = z
-  .array(z.union([z.string(), z.record(z.string(), z.unknown())], { error: 'must be a text, or a set of keys and values' }))
+  .array(
+    z.union([z.string(), z.record(z.string(), z.unknown())], { error: 'must be a text, or a set of keys and values' }),
+  )
   .min(1)
 
 export const readOptionsSchema = z.object({
@@ -50,7 +52,16 @@ export function refuseFileOptions(dataset: ReadOptions & { items?: unknown }, co
 }
 
 export const datasetVersionSchema = readOptionsSchema
-  .extend({ uploadId: z.string().optional(), text: z.string().optional(), items: inlineItemsSchema.optional(), notes: prose.optional() })
-  .refine(({ uploadId, text: pasted, items }) => [uploadId, pasted, items].filter((source) => source !== undefined).length === 1, 'needs either an uploadId or text, or else items')
+  .extend({
+    uploadId: z.string().optional(),
+    text: z.string().optional(),
+    items: inlineItemsSchema.optional(),
+    notes: prose.optional(),
+  })
+  .refine(
+    ({ uploadId, text: pasted, items }) =>
+      [uploadId, pasted, items].filter((source) => source !== undefined).length === 1,
+    'needs either an uploadId or text, or else items',
+  )
   .superRefine(refuseFileOptions)
   .refine((input) => input.text === undefined || input.format, { path: ['format'], error: 'is required with text' })

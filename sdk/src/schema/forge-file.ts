@@ -48,7 +48,10 @@ const dataset = z
     ...readOptionsSchema.shape,
     notes: prose.optional(),
   })
-  .refine((settings) => (settings.file === undefined) !== (settings.items === undefined), 'needs either a file or items')
+  .refine(
+    (settings) => (settings.file === undefined) !== (settings.items === undefined),
+    'needs either a file or items',
+  )
   .superRefine(refuseFileOptions)
 
 export const forgeFileSchema = z

@@ -80,7 +80,9 @@ export function findColumnCandidates(part: MappedPart, columns: readonly string[
   const taken = MAPPED_PARTS.flatMap((other) => named(options[other]))
   const unnamed = columns.filter((column) => !taken.includes(column))
   const findRole = (column: string) =>
-    options.roleNames?.find(([role, name]) => options[role] === undefined && normalizeName(name) === normalizeName(column))?.[0]
+    options.roleNames?.find(
+      ([role, name]) => options[role] === undefined && normalizeName(name) === normalizeName(column),
+    )?.[0]
   if (part !== 'input' && part !== 'expected') return unnamed.filter((column) => findRole(column) === part)
   const free = unnamed.filter((column) => !findRole(column))
   if (part === 'expected') return findExpectedColumns(free)
@@ -135,7 +137,12 @@ function suggestMapping(columns: readonly string[], mapping: ColumnMapping, opti
 }
 
 /** Refuses an option that names a column which is not there. */
-export function requireNamedColumns(columns: readonly string[], mapping: ColumnMapping, options: ReadOptions, parts: readonly MappedPart[] = MAPPED_PARTS) {
+export function requireNamedColumns(
+  columns: readonly string[],
+  mapping: ColumnMapping,
+  options: ReadOptions,
+  parts: readonly MappedPart[] = MAPPED_PARTS,
+) {
   for (const part of parts) {
     const name = options[part]
     if (name && mapping[part] === null) throw missingColumnError(part, name, columns)
@@ -152,7 +159,9 @@ const PART_NAMES = { input: 'input', expected: 'expected value', turns: 'turns',
 
 /** `columns` are those seen so far. A named column may still turn up in a later row, if this one has something to send. */
 export function mapColumns(columns: readonly string[], options: MappingOptions, row: FileRow): ColumnMapping {
-  const mapping = Object.fromEntries(MAPPED_PARTS.map((part) => [part, chooseColumn(part, columns, options)])) as ColumnMapping
+  const mapping = Object.fromEntries(
+    MAPPED_PARTS.map((part) => [part, chooseColumn(part, columns, options)]),
+  ) as ColumnMapping
   if ((mapping.input ?? mapping.turns ?? mapping.goal) === null && options.input !== null) {
     requireNamedColumns(columns, mapping, options, ['turns', 'goal'])
     const caution = row.assumedHeader ? ` ${headerlessHint(row.assumedHeader)}` : ''

@@ -95,7 +95,8 @@ const ImportProblem = builder.objectRef<NonNullable<DatasetPreview['problem']>>(
     message: t.exposeString('message'),
     option: t.exposeString('option', {
       nullable: true,
-      description: 'The option that would settle it: input, expected, turns, goal, checks, sheet, header, records, encoding or format.',
+      description:
+        'The option that would settle it: input, expected, turns, goal, checks, sheet, header, records, encoding or format.',
     }),
   }),
 })

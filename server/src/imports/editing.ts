@@ -124,7 +124,9 @@ function contentAfterEdit({ add, change }: Edit, content: DatasetContent): Datas
   const roles = { ...content.roles }
   for (const role of ROLES.filter((name) => isSet(name) && !roles[name])) {
     if (!isFree(role))
-      throw badInput(`This dataset has an ordinary column named "${role}". Import it again with \`${role}: ${role}\`, or rename that column.`)
+      throw badInput(
+        `This dataset has an ordinary column named "${role}". Import it again with \`${role}: ${role}\`, or rename that column.`,
+      )
     roles[role] = role
   }
   return {
@@ -166,7 +168,9 @@ export async function editDatasetItems(request: Context, versionId: string, inpu
     const changed = new Map(
       edit.change.map((item, index) => [item.sequence, parseEditedCells(item, content, `change[${index}]`)]),
     )
-    const blanks = [...new Set([...columnNames(content), ...Object.values(content.roles ?? {})])].map((name): FileRow['cells'][number] => [name, null])
+    const blanks = [...new Set([...columnNames(content), ...Object.values(content.roles ?? {})])].map(
+      (name): FileRow['cells'][number] => [name, null],
+    )
     const added = edit.add.map((item, index) =>
       withCells(
         { line: content.itemCount + index + 1, unit: 'position', cells: blanks },

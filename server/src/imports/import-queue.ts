@@ -34,7 +34,12 @@ async function bytesToRead(ctx: Context, { version, baseline, copied, isPreview 
   }
   const { text = '', items, uploadId, ...options } = safeValidate(datasetVersionSchema, version).data ?? {}
   const stored = copied ? datasetContent(copied).bytes : 0
-  return stored + sized('', items ? JSON.stringify(items).length : text.length, options) + (await uploaded(uploadId, options)) + (await uploaded(baseline))
+  return (
+    stored +
+    sized('', items ? JSON.stringify(items).length : text.length, options) +
+    (await uploaded(uploadId, options)) +
+    (await uploaded(baseline))
+  )
 }
 
 export async function inImportQueue<T>(ctx: Context, imports: ImportSources, work: () => Promise<T>) {

@@ -19,7 +19,8 @@ export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
     text: t.string({ description: "The file's text, in place of an upload." }),
     items: t.field({
       type: ['JSON'],
-      description: 'The items themselves, as a YAML file would list them. For numbers such as 1.10 to keep their digits, use `text`.',
+      description:
+        'The items themselves, as a YAML file would list them. For numbers such as 1.10 to keep their digits, use `text`.',
     }),
     format: t.field({ type: DatasetFormat, description: "Needed with `text`. An upload's comes from its name." }),
     sheet: t.string({ description: 'For a workbook in which several sheets hold data.' }),
@@ -40,7 +41,14 @@ export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
 })
 
 /** For the columns, null and absent mean different things. */
-export const readDatasetVersion = ({ input, expected, turns, goal, checks, ...rest }: typeof DatasetVersionInput.$inferInput) => ({
+export const readDatasetVersion = ({
+  input,
+  expected,
+  turns,
+  goal,
+  checks,
+  ...rest
+}: typeof DatasetVersionInput.$inferInput) => ({
   ...withoutNulls(rest),
   input,
   expected,

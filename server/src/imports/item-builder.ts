@@ -5,7 +5,15 @@ import { stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
 import { toStorableText } from '@broks-forge/sdk/text'
 import { createItemLookups, type DatasetContent, type Item } from '../datasets/items/item.ts'
 import { itemTooLargeError, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItemsError } from '../datasets/limits.ts'
-import { mapColumns, MAPPED_PARTS, requireNamedColumns, ROLES, type ColumnMapping, type MappingOptions, type Role } from '../datasets/mapping.ts'
+import {
+  mapColumns,
+  MAPPED_PARTS,
+  requireNamedColumns,
+  ROLES,
+  type ColumnMapping,
+  type MappingOptions,
+  type Role,
+} from '../datasets/mapping.ts'
 import { formatRecordLocation, type FileRow } from '../datasets/formats/rows.ts'
 import type { Scenario } from '../datasets/items/scenario.ts'
 import { ChecksCollector, parseChecks } from '../metrics/item-checks.ts'
@@ -101,8 +109,11 @@ export class ItemBuilder {
     const item = `The item at ${formatRecordLocation(row)}`
     const kinds = [input !== null && 'an input', scenario?.turns && 'turns', scenario?.goal && 'a goal'].filter(Boolean)
     if (kinds.length > 1) {
-      const advice = input === null || inputColumn === 'input' ? '' : ` If "${inputColumn}" is not the input, set \`input: null\`.`
-      throw badInput(`${item} has both ${kinds[0]} and ${kinds[1]}. An item is one message, a list of turns or a goal, so keep one.${advice}`)
+      const advice =
+        input === null || inputColumn === 'input' ? '' : ` If "${inputColumn}" is not the input, set \`input: null\`.`
+      throw badInput(
+        `${item} has both ${kinds[0]} and ${kinds[1]}. An item is one message, a list of turns or a goal, so keep one.${advice}`,
+      )
     }
     if (kinds.length === 1 || this.#options.input === null) return
     if ((turns ?? goal) !== null) throw badInput(`${item} has no input, turns or goal. It needs one of them.`)
@@ -113,9 +124,14 @@ export class ItemBuilder {
     const checks = parseChecks(scenario)
     if (checks.length === 0) return
     const { input, expected, turns, goal } = this.#mapping
-    const columns = [...this.#columns.keys()].filter((name) => name !== input && name !== expected).map((name) => ({ name }))
+    const columns = [...this.#columns.keys()]
+      .filter((name) => name !== input && name !== expected)
+      .map((name) => ({ name }))
     const roles = { turns: turns ?? undefined, goal: goal ?? undefined }
-    this.#lookups ??= createItemLookups({ inputColumn: input, expectedColumn: expected, roles, columns }, { withExpected: true })
+    this.#lookups ??= createItemLookups(
+      { inputColumn: input, expectedColumn: expected, roles, columns },
+      { withExpected: true },
+    )
     this.#checks.add(checks, this.#lookups(item))
   }
 
@@ -191,7 +207,9 @@ export class ItemBuilder {
       inputColumn: input,
       expectedColumn: expected,
       columns: [...this.#columns]
-        .filter(([name, { role, count }]) => name !== this.#mapping.input && name !== expected && !(role && count === 0))
+        .filter(
+          ([name, { role, count }]) => name !== this.#mapping.input && name !== expected && !(role && count === 0),
+        )
         .map(([name, column]) => ({ name, count: column.count })),
       ...(used.length > 0 && { roles: Object.fromEntries(used) }),
       ...(checks && { checks }),

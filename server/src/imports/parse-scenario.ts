@@ -8,7 +8,10 @@ import { isTooDeep, MAX_DEPTH, MAX_TURNS } from '../datasets/limits.ts'
 import type { Role } from '../datasets/mapping.ts'
 
 const TURN_ADVICE: [keys: RegExp, advice: string][] = [
-  [/^(assistant|agent|bot|ai|reply|response|output|expected|answer)$/i, "The agent gives the replies: say what one must be in the turn's `checks`."],
+  [
+    /^(assistant|agent|bot|ai|reply|response|output|expected|answer)$/i,
+    "The agent gives the replies: say what one must be in the turn's `checks`.",
+  ],
   [/^(role|content)$/, "List only the user's messages. To send a chat as one request, make it the item's `input`."],
   [/^file$/, 'A file goes under `user`.'],
 ]
@@ -28,31 +31,39 @@ function parseList(value: Json, name: string, example: string) {
   if (isBlank(value)) return []
   const list = typeof value === 'string' ? tryParseJson(value) : value
   if (!Array.isArray(list))
-    throw badInput(`${name} must be a list${list === undefined ? ', or the JSON text of one' : ''}, such as ${example}.`)
+    throw badInput(
+      `${name} must be a list${list === undefined ? ', or the JSON text of one' : ''}, such as ${example}.`,
+    )
   if (isTooDeep([list])) throw badInput(`${name} are nested over ${MAX_DEPTH} deep.`)
   return list.map(toStorable)
 }
 
-const parseCheckList = (value: Json, name: string) => parseList(value, name, '[{"type": "CONTAINS", "value": "refund"}]')
+const parseCheckList = (value: Json, name: string) =>
+  parseList(value, name, '[{"type": "CONTAINS", "value": "refund"}]')
 
 function parseMessage(user: Json, number: number): Json {
   const parts = [user].flat()
   if (parts.length === 0 || parts.some(isBlank))
     throw badInput(`Turn ${number} has no message. Write what the user says under \`user\`.`)
   if (!parts.every((part) => isPlain(part) || getMember(part, 'file') !== undefined))
-    throw badInput(`The \`user\` of turn ${number} must be a text, a file such as {"file": "receipt.png"}, or a list of them.`)
+    throw badInput(
+      `The \`user\` of turn ${number} must be a text, a file such as {"file": "receipt.png"}, or a list of them.`,
+    )
   const toPart = (part: Json) => (isPlain(part) ? jsonToText(part) : part)
   return Array.isArray(user) ? user.map(toPart) : toPart(user)
 }
 
 function parseTurn(turn: Json, index: number): ScriptedTurn {
   const number = index + 1
-  if (Array.isArray(turn)) throw badInput(`Turn ${number} is a list. It must be a text, or have \`user\` and \`checks\`.`)
+  if (Array.isArray(turn))
+    throw badInput(`Turn ${number} is a list. It must be a text, or have \`user\` and \`checks\`.`)
   const { user = null, checks = null, ...others } = isJsonObject(turn) ? turn : { user: turn }
   const unknown = Object.keys(others)
   if (unknown.length > 0) {
     const advice = TURN_ADVICE.find(([keys]) => unknown.some((key) => keys.test(key)))?.[1] ?? ''
-    throw badInput(`Turn ${number} has ${formatQuotedList(unknown)}, and takes only \`user\` and \`checks\`. ${advice}`.trim())
+    throw badInput(
+      `Turn ${number} has ${formatQuotedList(unknown)}, and takes only \`user\` and \`checks\`. ${advice}`.trim(),
+    )
   }
   return { user: parseMessage(user, number), checks: parseCheckList(checks, `The checks of turn ${number}`) }
 }

@@ -31,7 +31,8 @@ async function findEarlierMapping({ db }: Context, dataset: Artifact, reader: Da
   const names = isUnmapped ? await reader.columns(options) : []
   const active = versions.filter(({ id }) => id === dataset.activeVersionId).map(datasetContent)
   const alike = [...active, ...versions.map(datasetContent)].find(
-    (content) => columnNames(content).length === names.length && columnNames(content).every((name) => names.includes(name)),
+    (content) =>
+      columnNames(content).length === names.length && columnNames(content).every((name) => names.includes(name)),
   )
   // The first item need not have every role, and checks that became a plain column would grade nothing.
   const roles = Object.entries((alike ?? active[0])?.roles ?? {}) as [Role, string][]
@@ -39,7 +40,8 @@ async function findEarlierMapping({ db }: Context, dataset: Artifact, reader: Da
   if (!alike) return { roleNames }
   // Later JSON rows may bring a value under a usual name, which must still be found.
   const keep = (part: 'input' | 'expected', others: ReadOptions) =>
-    alike[`${part}Column`] ?? (findColumnCandidates(part, names, { ...others, roleNames }).length > 0 ? null : undefined)
+    alike[`${part}Column`] ??
+    (findColumnCandidates(part, names, { ...others, roleNames }).length > 0 ? null : undefined)
   return {
     roleNames,
     input: hasOnlyConversations(alike) ? keep('input', { expected: alike.expectedColumn }) : alike.inputColumn,
@@ -49,10 +51,16 @@ async function findEarlierMapping({ db }: Context, dataset: Artifact, reader: Da
 
 function openInlineItems(items: unknown[], options: ReadOptions) {
   const lines = Buffer.from(items.map((item) => `${JSON.stringify(item)}\n`).join(''))
-  return { file: { ...fileInMemory('', lines), isInline: true }, given: withRolesByName({ ...options, format: 'JSONL' }) }
+  return {
+    file: { ...fileInMemory('', lines), isInline: true },
+    given: withRolesByName({ ...options, format: 'JSONL' }),
+  }
 }
 
-export async function openImportSource(ctx: Context, { uploadId, text, items, notes: _notes, encoding, ...options }: ImportInput) {
+export async function openImportSource(
+  ctx: Context,
+  { uploadId, text, items, notes: _notes, encoding, ...options }: ImportInput,
+) {
   if (items) return { ...openInlineItems(items, options), discard: () => undefined }
   const upload = uploadId === undefined ? null : await openUpload(ctx, uploadId)
   const file: DatasetFile = upload ?? fileInMemory('', Buffer.from(text ?? ''))

@@ -59,7 +59,10 @@ function toMetricInput(metric: MetricInput) {
 }
 
 /** `datasetPath` is the file that holds the items, which for inline ones is the `forge.yaml`. */
-function locateDataset({ name, file, items, ...options }: ReturnType<typeof parseForgeFile>['dataset'], forgeFile: string) {
+function locateDataset(
+  { name, file, items, ...options }: ReturnType<typeof parseForgeFile>['dataset'],
+  forgeFile: string,
+) {
   const datasetPath = file === undefined ? forgeFile : path.resolve(path.dirname(forgeFile), file)
   const version = items === undefined ? options : { ...options, format: 'YAML' as const }
   return {

@@ -54,7 +54,7 @@ function expectedValue(value: string, column: string, row: FileRow) {
       metric && (!not || NEGATABLE.includes(metric)) ? `, such as ${metric}${not ? ' with `negate`' : ''}` : ''
     throw refusal(
       `promptfoo's assertion ${formatQuotedList([type])}`,
-      `Keep only the value in the column, and put the check in \`metrics\`${nearest}. A check for one item goes in its `checks``,
+      `Keep only the value in the column, and put the check in \`metrics\`${nearest}. A check for one item goes in its \`checks\``,
     )
   }
   if (/\{\{\s*[a-z_]/i.test(value)) throw refusal('a promptfoo template', 'Write the value itself')

@@ -128,7 +128,8 @@ async function* readYamlRows(file: DatasetFile, options: ReadOptions): RowBatche
   const parsing = parsedYaml.get(file) ?? readYaml(readDecodedText(file, options))
   parsedYaml.set(file, parsing)
   // Copies, since later steps write to the cells.
-  for (const rows of inBatches(await parsing)) yield rows.map((row) => ({ ...row, cells: row.cells.map((cell) => [...cell]) }))
+  for (const rows of inBatches(await parsing))
+    yield rows.map((row) => ({ ...row, cells: row.cells.map((cell) => [...cell]) }))
 }
 
 export function detectFileFormat({ name }: Pick<DatasetFile, 'name'>, options: ReadOptions) {

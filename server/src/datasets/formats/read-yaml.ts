@@ -34,7 +34,9 @@ function findItemList(file: Json) {
   if (keys.length > 1) throw badInput(`The file has lists under ${formatQuotedList(keys)}. Keep its items in one.`)
   if (keys[0]) return getMember(file, keys[0]) as Json[]
   const found = isJsonObject(file) ? ` This one has the keys ${formatQuotedList(Object.keys(file))}.` : ''
-  throw badInput(`A YAML dataset is a list of items, each of which starts with "- ", alone or under \`items:\`.${found}`)
+  throw badInput(
+    `A YAML dataset is a list of items, each of which starts with "- ", alone or under \`items:\`.${found}`,
+  )
 }
 
 export async function readYaml(text: AsyncIterable<string>): Promise<FileRow[]> {

@@ -74,8 +74,10 @@ export const findColumnRole = ({ roles }: Pick<DatasetContent, 'roles'>, name: s
   ROLES.find((role) => roles?.[role] === name)
 
 /** Those that are not the input, the expected value, or the items' turns, goals or checks. */
-export const listPlainColumns = <Column extends { name: string }>(content: Pick<DatasetContent, 'roles'>, columns: Column[]) =>
-  columns.filter(({ name }) => !findColumnRole(content, name))
+export const listPlainColumns = <Column extends { name: string }>(
+  content: Pick<DatasetContent, 'roles'>,
+  columns: Column[],
+) => columns.filter(({ name }) => !findColumnRole(content, name))
 
 export const parseItemInput = ({ input, inputIsJson }: Item) =>
   input !== null && inputIsJson ? parseJson(input) : input

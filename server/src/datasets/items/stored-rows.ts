@@ -68,7 +68,8 @@ export function itemToRow(item: Item, content: ColumnNames, names = content): Fi
   const cells = new Map<string, Json>()
   if (names.inputColumn !== null) cells.set(names.inputColumn, isConversation ? null : parseItemInput(item))
   if (names.expectedColumn !== null) cells.set(names.expectedColumn, parseItemExpected(item))
-  for (const { name } of listPlainColumns(content, content.columns)) if (!cells.has(name)) cells.set(name, findValue(name))
+  for (const { name } of listPlainColumns(content, content.columns))
+    if (!cells.has(name)) cells.set(name, findValue(name))
   for (const role of ROLES) {
     const name = names.roles?.[role]
     if (name !== undefined) cells.set(name, findValue(content.roles?.[role]))

@@ -48,8 +48,13 @@ export async function requireVariables(
     }
     const role = source?.from === 'column' && !withExpected && findColumnRole(dataset, source.name)
     if (role) {
-      const advice = role === 'checks' ? '' : " {{input}} is the user's newest message, and {{run.messages}} the conversation so far."
-      throw badInput(`${user} uses {{${name}}}, the column of the items' ${role}. That is never sent to the agent.${advice}`)
+      const advice =
+        role === 'checks'
+          ? ''
+          : " {{input}} is the user's newest message, and {{run.messages}} the conversation so far."
+      throw badInput(
+        `${user} uses {{${name}}}, the column of the items' ${role}. That is never sent to the agent.${advice}`,
+      )
     }
     if (source?.from === 'expected' && dataset.expectedCount === 0) {
       const others = dataset.columns.map((column) => column.name)

@@ -32,7 +32,12 @@ function loadItemsWithSameRequest(db: Db, job: EvaluationJob, own: Version, give
 /** A job's runs are numbered by its items, so the corrected ones take the places of those that they correct. */
 function createMergedVersion(ctx: Context, own: Version, given: VersionWithArtifact, matches: Match[]) {
   const [was, is] = [datasetContent(own), datasetContent(given)]
-  const names = { ...is, inputColumn: is.inputColumn ?? was.inputColumn, expectedColumn: is.expectedColumn ?? was.expectedColumn, roles: { ...was.roles, ...is.roles } }
+  const names = {
+    ...is,
+    inputColumn: is.inputColumn ?? was.inputColumn,
+    expectedColumn: is.expectedColumn ?? was.expectedColumn,
+    roles: { ...was.roles, ...is.roles },
+  }
   const places = new Map(matches.map(({ before, after }) => [before, after]))
   async function* rows() {
     for await (const page of loadItemPages(ctx.db, own)) {

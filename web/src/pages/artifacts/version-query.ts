@@ -31,6 +31,17 @@ export const VERSION_DETAIL = graphql(
         hiddenRows
         inputColumn
         expectedColumn
+        roles {
+          turns {
+            count
+          }
+          goal {
+            count
+          }
+          checks {
+            count
+          }
+        }
         columns {
           name
           count

@@ -10,6 +10,7 @@ interface Item {
 interface Mapping {
   inputColumn: string | null
   expectedColumn: string | null
+  hasConversations: boolean
 }
 
 const OTHERS_SHOWN = 2
@@ -18,9 +19,13 @@ const formatColumnTitle = (part: string, column: string | null) =>
   column === null || column.toLowerCase() === part.toLowerCase() ? part : `${part} (${column})`
 
 /** The columns of a table of items, stored or previewed. Each title names the file's column. */
-export function buildItemColumns({ inputColumn, expectedColumn }: Mapping, others: string[]): TableColumn<Item>[] {
+export function buildItemColumns(
+  { inputColumn, expectedColumn, hasConversations }: Mapping,
+  others: string[],
+): TableColumn<Item>[] {
+  const hasInput = inputColumn !== null || hasConversations
   const input: TableColumn<Item> = {
-    title: formatColumnTitle('Input', inputColumn),
+    title: hasConversations && inputColumn === null ? 'Conversation' : formatColumnTitle('Input', inputColumn),
     fit: 'text',
     wide: true,
     cell: (item) => item.input,
@@ -33,12 +38,12 @@ export function buildItemColumns({ inputColumn, expectedColumn }: Mapping, other
   const other = (name: string): TableColumn<Item> => ({
     title: name,
     // With no input, these are all that tells one item from another.
-    ...(inputColumn === null ? { fit: 'text' } : { optional: true }),
+    ...(hasInput ? { optional: true } : { fit: 'text' }),
     cell: ({ columns }) => (
-      <div className={clsx('truncate', inputColumn !== null && 'max-w-28 text-muted')}>
+      <div className={clsx('truncate', hasInput && 'max-w-28 text-muted')}>
         {columns.find((cell) => cell.name === name)?.value}
       </div>
     ),
   })
-  return [...(inputColumn === null ? [] : [input]), expected, ...others.slice(0, OTHERS_SHOWN).map(other)]
+  return [...(hasInput ? [input] : []), expected, ...others.slice(0, OTHERS_SHOWN).map(other)]
 }

@@ -7,13 +7,21 @@ import { humanizeName } from '../display/format.ts'
 import { OpenLink } from '../navigation/links.tsx'
 import { QueryBoundary } from '../layout/query-boundary.tsx'
 import { Pager } from '../controls/pager.tsx'
-import { DataTable } from '../display/table.tsx'
+import { DataTable, type TableColumn } from '../display/table.tsx'
 
 const SIDE = graphql(`
   fragment ItemSide on DatasetItem {
     id
     input(maxLength: 200)
     expected(maxLength: 200)
+    turns {
+      checks {
+        yaml
+      }
+    }
+    checks {
+      yaml
+    }
   }
 `)
 
@@ -51,6 +59,34 @@ const DIFF = graphql(
 
 type Diff = ResultOf<typeof DIFF>['versionDiff']
 
+type Change = NonNullable<Diff['items']>['nodes'][number]
+
+const listChecks = (item: Change['before']) => [
+  ...(item?.turns ?? []).flatMap(({ checks }, index) => checks.map(({ yaml }) => `Turn ${index + 1}: ${yaml}`)),
+  ...(item?.checks ?? []).map(({ yaml }) => yaml),
+]
+
+/** Without those that both have, which would push the change out of sight. */
+function formatOwnChecks(item: Change['before'], other: Change['before']) {
+  const shared = new Set(listChecks(other))
+  return (
+    item &&
+    listChecks(item)
+      .filter((check) => !shared.has(check))
+      .join(' ')
+  )
+}
+
+const hasChangedChecks = ({ before, after }: Change) => formatOwnChecks(before, after) || formatOwnChecks(after, before)
+
+const CHECKS_COLUMN: TableColumn<Change> = {
+  title: 'Checks',
+  fit: 'text',
+  cell: ({ before, after }) => (
+    <InlineDiff before={formatOwnChecks(before, after)} after={formatOwnChecks(after, before)} />
+  ),
+}
+
 const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
   <DataTable
     label="Changed items"
@@ -78,6 +114,7 @@ const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
           </div>
         ),
       },
+      ...(items.nodes.some(hasChangedChecks) ? [CHECKS_COLUMN] : []),
     ]}
   />
 )

@@ -12,6 +12,21 @@ export const WHOLE_ITEM = graphql(`
     inputIsJson
     expected
     expectedIsJson
+    goal
+    turns {
+      user
+      userIsJson
+      checks {
+        name
+        json
+        yaml
+      }
+    }
+    checks {
+      name
+      json
+      yaml
+    }
     columns {
       name
       value

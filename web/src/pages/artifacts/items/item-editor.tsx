@@ -1,16 +1,19 @@
 // Adding, changing and removing an item. Each makes a new version.
 import { Pencil, Plus, Trash2 } from 'lucide-react'
+import { useState } from 'react'
 import { mutate } from '../../../api/client.ts'
 import { graphql, type Schema } from '../../../api/graphql.ts'
 import { Button } from '../../../ui/controls/button.tsx'
 import { Dialog } from '../../../ui/overlays/dialog.tsx'
 import { ConflictNotice } from '../../../ui/forms/conflict.tsx'
-import { Checkbox, TextArea, TextField } from '../../../ui/forms/fields.tsx'
+import { Select, TextArea, TextField } from '../../../ui/forms/fields.tsx'
 import { ActionForm } from '../../../ui/forms/form.tsx'
 import type { FormValues } from '../../../ui/forms/values.ts'
 import { toast } from '../../../ui/overlays/toast.tsx'
 import { useUrlState } from '../../../ui/navigation/url-state.ts'
 import { ItemFacts, useEditTarget, type EditableItem, type ItemSummary, type EditTarget } from './edit-target.tsx'
+import { ChecksField, formatChecks, readTurnFields, TurnFields } from './scenario-fields.tsx'
+import { readValue, ValueField, type Value } from './value-field.tsx'
 import type { VersionOfType } from '../version-query.ts'
 
 const EDIT = graphql(`
@@ -41,27 +44,12 @@ function useEdit(version: EditTarget['version']) {
   }
 }
 
-interface Value {
-  name: string
-  label: string
-  text?: string | null | undefined
-  isJson?: boolean | undefined
-}
+const KINDS = { input: 'One message', turns: 'A conversation', goal: 'A goal for a simulated user' }
+type Kind = keyof typeof KINDS
 
-const ValueField = ({ name, label, text, isJson, required }: Value & { required?: boolean }) => (
-  <div className="relative">
-    <TextArea name={name} label={label} defaultValue={text} mono={isJson} required={required} rows={required ? 4 : 2} />
-    <div className="absolute -top-0.5 right-0 text-xs text-muted">
-      <Checkbox name={`${name}IsJson`} label="JSON" aria-label={`${label} is JSON`} defaultChecked={isJson} />
-    </div>
-  </div>
-)
+const findKind = (item: EditableItem): Kind => (item.turns ? 'turns' : item.goal === null ? 'input' : 'goal')
 
-/** Undefined if it was left alone: a text area rewrites line ends, and that is no edit. */
-function readValue(values: FormValues, { name, text, isJson = false }: Value) {
-  const typed = { value: values.raw(name).replaceAll('\r\n', '\n'), isJson: values.flag(`${name}IsJson`) }
-  return typed.value === (text ?? '').replace(/\r\n?/g, '\n') && typed.isJson === isJson ? undefined : typed
-}
+const countConversations = ({ roles }: Version) => (roles.turns?.count ?? 0) + (roles.goal?.count ?? 0)
 
 function ItemConflict({ latest, isNew, goOn }: { latest: EditTarget; isNew: boolean; goOn(): void }) {
   const { version, item } = latest
@@ -80,7 +68,16 @@ function ItemConflict({ latest, isNew, goOn }: { latest: EditTarget; isNew: bool
 function ItemForm({ version, item, close }: { version: Version; item?: EditableItem; close(): void }) {
   const { target, latest, setTarget } = useEditTarget({ version, item })
   const edit = useEdit(target.version)
-  const input = { name: 'input', label: 'Input', text: item?.input, isJson: item?.inputIsJson }
+  const hasOnlyConversations = countConversations(version) === version.itemCount
+  const first = item ? findKind(item) : !hasOnlyConversations ? 'input' : version.roles.turns ? 'turns' : 'goal'
+  const [kind, setKind] = useState(first)
+  const input = {
+    name: 'input',
+    label: 'Input',
+    ...(first === 'input' && { text: item?.input, isJson: item?.inputIsJson }),
+  }
+  const goal = { name: 'goal', label: 'Goal', text: item?.goal }
+  const checks = { name: 'checks', label: 'Checks', text: formatChecks(item?.checks) }
   const expected = { name: 'expected', label: 'Expected', text: item?.expected, isJson: item?.expectedIsJson }
   const others = version.columns.map(({ name }, index) => {
     const cell = item?.columns.find((column) => column.name === name)
@@ -88,10 +85,15 @@ function ItemForm({ version, item, close }: { version: Version; item?: EditableI
   })
   async function save(values: FormValues) {
     const read = (value: Value) => readValue(values, target.item ? value : { ...value, text: null, isJson: false })
-    const [newInput, newExpected] = [input, expected].map(read)
+    // The fields of the other kinds are not in the form, so they read as emptied.
+    const [newInput, newExpected, newGoal, newChecks] = [input, expected, goal, checks].map(read)
+    const turns = readTurnFields(values, item?.turns)
     const fields = {
       ...(newInput && { input: newInput.value, inputIsJson: newInput.isJson }),
       ...(newExpected && { expected: newExpected.value, expectedIsJson: newExpected.isJson }),
+      ...((turns.isEdited || !target.item) && { turns: turns.typed }),
+      ...(newGoal && { goal: newGoal.value }),
+      ...(newChecks && { checks: newChecks.value }),
       columns: others.flatMap((other) => {
         const cell = read(other)
         return cell ? { name: other.label, ...cell } : []
@@ -105,11 +107,32 @@ function ItemForm({ version, item, close }: { version: Version; item?: EditableI
   }
   return (
     <ActionForm submit="Save version" onCancel={close} action={save}>
-      {version.inputColumn !== null && <ValueField {...input} required />}
+      <Select
+        name="kind"
+        label="Kind"
+        value={kind}
+        onChange={(event) => setKind(event.target.value as Kind)}
+        options={Object.entries(KINDS)}
+      />
+      {kind === 'input' && (version.inputColumn !== null || hasOnlyConversations) && (
+        <ValueField {...input} required rows={4} />
+      )}
+      {kind === 'turns' && <TurnFields turns={item?.turns} />}
+      {kind === 'goal' && (
+        <TextArea
+          name={goal.name}
+          label={goal.label}
+          defaultValue={goal.text}
+          required
+          rows={4}
+          hint="What the user wants, and what they know. The agent never sees it."
+        />
+      )}
       <ValueField {...expected} />
       {others.map((other) => (
         <ValueField key={other.name} {...other} />
       ))}
+      <ChecksField {...checks} />
       <TextField name="notes" label="Notes" placeholder="Why this version exists" />
       {latest && <ItemConflict latest={latest} isNew={!item} goOn={() => setTarget(latest)} />}
       {!latest && target.version.id !== version.id && (

@@ -17,6 +17,7 @@ import { useUrlState } from '../../../ui/navigation/url-state.ts'
 import { useProject } from '../../../ui/navigation/workspace.ts'
 import { AddItem, EditItem, RemoveItem } from './item-editor.tsx'
 import { WHOLE_ITEM } from './edit-target.tsx'
+import { ItemChecks, ItemRequest } from './scenario.tsx'
 import type { VersionOfType } from '../version-query.ts'
 
 const ITEMS = graphql(`
@@ -101,8 +102,9 @@ function ItemPanel({
         {() =>
           item ? (
             <>
-              {item.input !== null && <TextBlock label="Input">{item.input}</TextBlock>}
+              <ItemRequest {...item} />
               {item.expected !== null && <TextBlock label="Expected">{item.expected}</TextBlock>}
+              <ItemChecks checks={item.checks} />
               <DescriptionList
                 rows={[
                   ...item.columns.map(({ name, value }): [string, string] => [name, value]),
@@ -133,8 +135,12 @@ function ItemPanel({
 function Statistics({ version }: { version: VersionOfType<'DatasetVersion'> }) {
   const node = useApiQuery(STATISTICS, { id: version.id }).data?.node
   const statistics = node && 'statistics' in node ? node.statistics : undefined
+  const { turns, goal, checks } = version.roles
   const parts = [
     pluralize(version.itemCount, 'item'),
+    turns && `${formatCount(turns.count)} with turns`,
+    goal && `${formatCount(goal.count)} with a goal`,
+    checks && `${formatCount(checks.count)} with checks`,
     `${version.expectedCount === version.itemCount ? 'all' : formatCount(version.expectedCount)} with an expected value`,
     version.hiddenRows > 0 && `${formatCount(version.hiddenRows)} from rows that the workbook hides`,
     statistics && pluralize(statistics.duplicateCount, 'duplicate'),
@@ -144,7 +150,7 @@ function Statistics({ version }: { version: VersionOfType<'DatasetVersion'> }) {
   return <p className="text-muted">{parts.filter(Boolean).join(' · ')}</p>
 }
 
-const EXPORTS = { jsonl: 'JSONL', csv: 'CSV' }
+const EXPORTS = { jsonl: 'JSONL', csv: 'CSV', yaml: 'YAML' }
 
 export function DatasetItems({ version }: { version: VersionOfType<'DatasetVersion'> }) {
   const [{ q, after, item }, change] = useUrlState()
@@ -208,7 +214,7 @@ export function DatasetItems({ version }: { version: VersionOfType<'DatasetVersi
                   ),
                 },
                 ...buildItemColumns(
-                  version,
+                  { ...version, hasConversations: Boolean(version.roles.turns ?? version.roles.goal) },
                   version.columns.map(({ name }) => name),
                 ),
                 ...(isEditable

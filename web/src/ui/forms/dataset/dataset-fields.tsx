@@ -8,13 +8,16 @@ import { Button } from '../../controls/button.tsx'
 import { PreviewNotice, PreviewTable } from './dataset-preview.tsx'
 import { FieldColumns, Disclosure, Select, TextArea, TextField } from '../fields.tsx'
 import { FormErrorContext } from '../form.tsx'
-import { isTabularFormat, uploadOnce, usePreview, type ImportChoices } from './use-preview.ts'
+import { hasConversations, isTabularFormat, uploadOnce, usePreview, type ImportChoices } from './use-preview.ts'
 import type { FormValues } from '../values.ts'
 
 /** In the lists of columns. A column's own value starts with `=`, so no name can be taken for this. */
 const NONE = 'none'
 const toOptionValue = (name: string | null | undefined) => (name === null ? NONE : name ? `=${name}` : '')
 const parseOptionValue = (value: string) => (value === NONE ? null : value.slice(1) || undefined)
+
+const ROLES = ['turns', 'goal', 'checks'] as const
+const ROLE_LABELS = { turns: 'Turns column', goal: 'Goal column', checks: 'Checks column' }
 
 const HEADERS: Record<string, boolean> = { names: true, item: false }
 
@@ -24,6 +27,9 @@ export const readDatasetFields = async (values: FormValues): Promise<Schema<'Dat
     : { uploadId: await uploadOnce(values.file('file')) }),
   input: parseOptionValue(values.raw('input')),
   expected: parseOptionValue(values.raw('expected')),
+  turns: parseOptionValue(values.raw('turns')),
+  goal: parseOptionValue(values.raw('goal')),
+  checks: parseOptionValue(values.raw('checks')),
   sheet: values.raw('sheet') || undefined,
   header: HEADERS[values.raw('header')],
   records: values.text('records'),
@@ -34,10 +40,20 @@ export const readDatasetFields = async (values: FormValues): Promise<Schema<'Dat
 /** "refund-cases.csv.gz" names the dataset "refund-cases". Pasted text has no file. */
 export const suggestDatasetName = (file: File | null) => file?.name.replace(/\.\w+(\.gz)?$/i, '') ?? 'Pasted items'
 
-const FORMATS = { CSV: 'CSV', TSV: 'Cells from a spreadsheet', JSON: 'JSON', JSONL: 'JSON Lines' }
+const FORMATS = { CSV: 'CSV', TSV: 'Cells from a spreadsheet', JSON: 'JSON', JSONL: 'JSON Lines', YAML: 'YAML' }
+
+const YAML_START = /^(\s*#.*\n)*\s*(- |---\s|items:\s)/
 
 const detectPastedFormat = (text: string) =>
-  /^\s*\[/.test(text) ? 'JSON' : /^\s*\{/.test(text) ? 'JSONL' : /^.*\t/.test(text) ? 'TSV' : 'CSV'
+  YAML_START.test(text)
+    ? 'YAML'
+    : /^\s*\[/.test(text)
+      ? 'JSON'
+      : /^\s*\{/.test(text)
+        ? 'JSONL'
+        : /^.*\t/.test(text)
+          ? 'TSV'
+          : 'CSV'
 
 function DropZone({ file, choose }: { file: File | undefined; choose(file: File | undefined): void }) {
   const [isOver, setOver] = useState(false)
@@ -52,7 +68,7 @@ function DropZone({ file, choose }: { file: File | undefined; choose(file: File 
       <Icon className={clsx('mb-1 size-5', file ? 'text-accent' : 'text-muted')} />
       <span className="font-medium wrap-anywhere">{file ? file.name : 'Drop a file here, or choose one'}</span>
       <span className="text-xs text-muted">
-        {file ? formatBytes(file.size) : 'CSV, TSV, Excel, JSON, JSON Lines or Parquet'}
+        {file ? formatBytes(file.size) : 'CSV, TSV, Excel, JSON, JSON Lines, YAML or Parquet'}
       </span>
       <input
         type="file"
@@ -87,14 +103,22 @@ export function DatasetFields() {
     setChoices(typeof next === 'string' ? { format: detectPastedFormat(next) } : {})
   }
   // The columns change with these, so those that were chosen no longer hold.
-  const reshape = (changed: ImportChoices) => choose({ ...changed, input: undefined, expected: undefined })
+  const reshape = (changed: ImportChoices) =>
+    setChoices({
+      format: choices.format,
+      sheet: choices.sheet,
+      header: choices.header,
+      records: choices.records,
+      encoding: choices.encoding,
+      ...changed,
+    })
   const asksFor = (option: string) => [preview?.problem?.option, refused].includes(option)
   const isHeaderInDoubt = choices.header === undefined && preview?.problem?.option === 'header'
   function columnList(part: 'input' | 'expected', label: string, none: string) {
     const columns = [...new Set([...(preview?.columns ?? []), ...(choices[part] ? [choices[part]] : [])])]
     const found = preview?.[`${part}Column`]
     // What is shown is what is imported, but a column that the preview has not met may still be found by name.
-    const isKnownAbsent = part === 'input' && preview?.problem === null
+    const isKnownAbsent = part === 'input' && preview?.problem === null && !hasConversations(preview)
     const value = choices[part] !== undefined ? choices[part] : (found ?? (isKnownAbsent ? null : undefined))
     return (
       <Select
@@ -106,6 +130,28 @@ export function DatasetFields() {
       />
     )
   }
+  function roleList(role: (typeof ROLES)[number]) {
+    const value = choices[role] !== undefined ? choices[role] : (preview?.[`${role}Column`] ?? undefined)
+    const columns = [...new Set([...(preview?.columns ?? []), ...(value ? [value] : [])])]
+    return (
+      <Select
+        key={role}
+        name={role}
+        label={ROLE_LABELS[role]}
+        value={toOptionValue(value)}
+        onChange={(event) => choose({ [role]: parseOptionValue(event.target.value) })}
+        // Until one is chosen, a column that the preview has not met may still be found by name.
+        options={[
+          [value === undefined ? '' : NONE, 'None'],
+          ...columns.map((name) => [toOptionValue(name), name] as const),
+        ]}
+      />
+    )
+  }
+  const mayHaveRoles = ROLES.some(
+    (role) =>
+      choices[role] !== undefined || preview?.[`${role}Column`] || preview?.columns.includes(role) || asksFor(role),
+  )
 
   return (
     <div className="flex flex-col gap-4" aria-busy={isBusy}>
@@ -179,6 +225,11 @@ export function DatasetFields() {
             </>
           )}
         </FieldColumns>
+      )}
+      {preview && preview.columns.length > 0 && (
+        <Disclosure title="Conversations and checks" open={mayHaveRoles || undefined}>
+          <FieldColumns>{ROLES.map(roleList)}</FieldColumns>
+        </Disclosure>
       )}
       {preview && <PreviewNotice preview={preview} choices={choices} choose={choose} />}
       {preview && !preview.problem && <PreviewTable {...preview} />}

@@ -4,7 +4,13 @@ import { Button } from '../../controls/button.tsx'
 import { buildItemColumns } from '../../artifacts/item-columns.tsx'
 import { StatusIcon, type Tone } from '../../display/status.tsx'
 import { DataTable } from '../../display/table.tsx'
-import { isTabularFormat, type ImportChoices, type ImportPreviewData } from './use-preview.ts'
+import {
+  hasConversations,
+  isTabularFormat,
+  listOtherColumns,
+  type ImportChoices,
+  type ImportPreviewData,
+} from './use-preview.ts'
 
 const OPTION_PROMPTS: Record<string, string> = {
   input: 'Choose the column that holds the input.',
@@ -29,7 +35,7 @@ interface Props {
 
 /** What stops the import, or would make it mean less than it seems to. */
 export function PreviewNotice({ preview, choices, choose }: Props) {
-  const { problem, format, columns, inputColumn, expectedColumn, hiddenRows } = preview
+  const { problem, format, columns, expectedColumn, checksColumn, hiddenRows } = preview
   if (problem?.option === 'encoding' && !choices.encoding) {
     const action = (
       <Button small onClick={() => choose({ encoding: 'windows-1252' })}>
@@ -54,7 +60,7 @@ export function PreviewNotice({ preview, choices, choose }: Props) {
     )
   }
   const isOverlooked =
-    expectedColumn === null && choices.expected === undefined && columns.some((name) => name !== inputColumn)
+    (expectedColumn ?? checksColumn) === null && choices.expected === undefined && listOtherColumns(preview).length > 0
   return (
     <>
       {isOverlooked && (
@@ -73,14 +79,14 @@ export function PreviewNotice({ preview, choices, choose }: Props) {
   )
 }
 
-export function PreviewTable({ columns, items, ...mapping }: ImportPreviewData) {
-  const others = columns.filter((name) => name !== mapping.inputColumn && name !== mapping.expectedColumn)
+export function PreviewTable(preview: ImportPreviewData) {
+  const mapping = { ...preview, hasConversations: hasConversations(preview) }
   return (
     <DataTable<ImportPreviewData['items'][number]>
       label="First items"
-      rows={items}
+      rows={preview.items}
       keyOf={({ sequence }) => sequence}
-      columns={buildItemColumns(mapping, others)}
+      columns={buildItemColumns(mapping, listOtherColumns(preview))}
     />
   )
 }

@@ -13,6 +13,9 @@ const PREVIEW = graphql(`
       columns
       inputColumn
       expectedColumn
+      turnsColumn
+      goalColumn
+      checksColumn
       problem {
         message
         option
@@ -48,7 +51,7 @@ export function uploadOnce(file: File) {
 
 export type ImportChoices = Pick<
   Schema<'DatasetVersionInput'>,
-  'input' | 'expected' | 'sheet' | 'header' | 'records' | 'encoding' | 'format'
+  'input' | 'expected' | 'turns' | 'goal' | 'checks' | 'sheet' | 'header' | 'records' | 'encoding' | 'format'
 >
 
 async function readPreview(source: File | string, choices: ImportChoices, datasetId: string | undefined) {
@@ -64,6 +67,20 @@ export type ImportPreviewData = Awaited<ReturnType<typeof readPreview>>
 export const isTabularFormat = (format: ImportPreviewData['format']) =>
   format === 'CSV' || format === 'TSV' || format === 'XLSX'
 
+export const hasConversations = ({ turnsColumn, goalColumn }: ImportPreviewData) => (turnsColumn ?? goalColumn) !== null
+
+/** Those that are not mapped to anything. */
+export function listOtherColumns({ columns, ...preview }: ImportPreviewData) {
+  const mapped = [
+    preview.inputColumn,
+    preview.expectedColumn,
+    preview.turnsColumn,
+    preview.goalColumn,
+    preview.checksColumn,
+  ]
+  return columns.filter((name) => !mapped.includes(name))
+}
+
 const EMPTY_PREVIEW = {
   format: null,
   sheets: [],
@@ -71,6 +88,9 @@ const EMPTY_PREVIEW = {
   columns: [],
   inputColumn: null,
   expectedColumn: null,
+  turnsColumn: null,
+  goalColumn: null,
+  checksColumn: null,
   items: [],
 }
 
