@@ -114,7 +114,7 @@ export async function loadTranscript(
   const turns = exchange.turns.map((turn, index) => ({
     ...turn,
     number: index + 1,
-    results: results.filter((result) => 'turn' in result && result.turn === index + 1),
+    results: results.filter(({ turn: number }) => number === index + 1),
   }))
   return { ...exchange, textLoss, turns }
 }

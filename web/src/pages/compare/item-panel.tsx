@@ -1,5 +1,6 @@
 import { formatDuration } from '@broks-forge/sdk/format'
 import { useMemo } from 'react'
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { MessageBlock } from '../../ui/display/message.tsx'
@@ -110,6 +111,7 @@ function Side({ name, side, words, changed, hasChat }: SideProps) {
         </TextBlock>
       )}
       {!hasChat && turn && <ReplyParts turn={turn} changed={changed} />}
+      {side?.outcome === 'UNSCORED' && side.results.length === 0 && <p className="text-warn">{NOTHING_APPLIES}</p>}
       {side && <ScoreList results={listRunLevelResults(side.results, side.transcript)} />}
       {side?.runId && (
         <OpenLink id={side.runId} className="link w-fit">

@@ -1,4 +1,5 @@
 import { formatDollars, formatDuration } from '@broks-forge/sdk/format'
+import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { useMemo } from 'react'
 import { graphql, type ResultOf } from '../../../api/graphql.ts'
 import { useApiQuery } from '../../../api/use-api-query.ts'
@@ -117,6 +118,7 @@ function Conversation({ run }: { run: Run }) {
 const Details = ({ run }: { run: Run }) => (
   <>
     {run.error && <TextBlock label={humanizeName(run.errorClass ?? 'Error')}>{run.error}</TextBlock>}
+    {run.outcome === 'UNSCORED' && run.results.length === 0 && <p className="text-warn">{NOTHING_APPLIES}</p>}
     <ScoreList results={listRunLevelResults(run.results, run.transcript)} />
     <RunBlame key={run.id} id={run.id} />
     {run.transcript.isConversation ? (
