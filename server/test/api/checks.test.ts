@@ -382,6 +382,26 @@ describe('a comparison', () => {
     expect((await compare(team, job)).items).toEqual(['EDITED', 'EDITED', 'UNCHANGED'])
   })
 
+  test('blames the agent for an earlier turn that changed, though the last reply is the same', async () => {
+    let isBroken = false
+    const { team, evaluate } = await setUp((input) => (isBroken && input !== 'end' ? 'z' : input))
+    const talk = (user) => ({ turns: [{ user, checks: [has(user)] }, { user: 'end' }] })
+    const dataset = withTurns([...'abcdefgh'].map(talk))
+    const before = await evaluate({ dataset })
+    isBroken = true
+    const job = await evaluate({ dataset, gate: { baseline: before.id } })
+    expect(await compare(team, job)).toMatchObject({ verdict: 'REGRESSED', regressed: 8 })
+  })
+
+  test('a re-score grades a column that has been named as the checks since', async () => {
+    const { team, evaluate } = await setUp()
+    const text = jsonl([{ input: 'a', rules: [has('z')] }])
+    const before = await evaluate({ dataset: { format: 'JSONL', text } })
+    const version = { format: 'JSONL', text, checks: 'rules' }
+    const job = await rescore(team, before, { dataset: { name: 'cases', version } })
+    expect(await listGrades(team, job)).toEqual(['FAILED, CONTAINS check false'])
+  })
+
   test("a re-score grades a corrected dataset's checks, and does not take its changed turns", async () => {
     const { team, agent, evaluate } = await setUp()
     const before = await evaluate({ dataset: withTurns(talks('b', 'z')) })

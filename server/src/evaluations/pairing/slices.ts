@@ -11,8 +11,11 @@ import { classifyItemChange, countChanges, toDifferences } from './verdict.ts'
 
 export const MIN_SLICE_ITEMS = 5
 
-/** A condition on a column's `key` and `value`. Longer values are content, not categories. */
-export const IS_CATEGORY = Prisma.sql`lower(key) <> 'id' AND length(value) BETWEEN 1 AND 100`
+/** A condition on a column's `key` and `value`. Longer values are content, not categories, and so are turns, goals and checks. */
+export const isCategorySql = (
+  versionId: string | null,
+) => Prisma.sql`lower(key) <> 'id' AND length(value) BETWEEN 1 AND 100
+  AND key <> ALL (ARRAY(SELECT role.value FROM "Version", jsonb_each_text(content -> 'roles') role WHERE id = ${versionId}::uuid))`
 
 export interface SliceRow {
   column: string
@@ -67,6 +70,6 @@ export const selectSlices = (sides: Sides, outcomeOf: (which: SideName) => Paire
   SELECT coalesce(json_agg(slices), '[]') FROM (SELECT key AS column, value,
     json_agg(json_build_object('before', b0, 'after', a0, 'items', items)) AS rows FROM (
     SELECT key, value, b0, a0, sum(items) AS items FROM alike, json_each_text(${COLUMNS_JSON})
-    WHERE ${IS_CATEGORY} GROUP BY key, value, b0, a0
+    WHERE ${isCategorySql(sides.after.versionId)} GROUP BY key, value, b0, a0
   ) cells GROUP BY key, value
   HAVING sum(items) >= ${MIN_SLICE_ITEMS} OR sum(items) >= 2 AND bool_and(a0 NOT LIKE 'P%')) slices`

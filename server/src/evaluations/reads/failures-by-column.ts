@@ -5,7 +5,7 @@ import type { Context } from '../../platform/context.ts'
 import { loadJson } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import type { HitCount } from '../../statistics/fisher-exact.ts'
-import { IS_CATEGORY, MIN_SLICE_ITEMS } from '../pairing/slices.ts'
+import { isCategorySql, MIN_SLICE_ITEMS } from '../pairing/slices.ts'
 
 export interface ColumnFailures extends HitCount {
   column: string
@@ -34,5 +34,5 @@ export const loadFailuresByColumn = (ctx: Context, job: EvaluationJob) =>
       'whole', (SELECT json_build_object('of', sum(items), 'hits', sum(hits)) FROM alike),
       'slices', (SELECT coalesce(json_agg(slices ORDER BY "column", value), '[]') FROM (
         SELECT key AS column, value, sum(items) AS of, sum(hits) AS hits, sum(runs) AS runs, min(first) AS first
-        FROM alike, json_each_text(${COLUMNS_JSON}) WHERE ${IS_CATEGORY} GROUP BY key, value HAVING sum(items) >= ${MIN_SLICE_ITEMS}) slices))`,
+        FROM alike, json_each_text(${COLUMNS_JSON}) WHERE ${isCategorySql(job.datasetVersionId)} GROUP BY key, value HAVING sum(items) >= ${MIN_SLICE_ITEMS}) slices))`,
   )

@@ -65,7 +65,8 @@ export async function applyItemCorrections(
   const matches = await loadItemsWithSameRequest(ctx.db, job, own, given)
   const { itemCount } = datasetContent(own)
   const corrections = { taken: matches.length, kept: itemCount - matches.length }
-  if (!matches.some(({ differs }) => differs)) return { dataset: own, corrections }
+  const hasOtherChecks = datasetContent(own).roles?.checks !== datasetContent(given).roles?.checks
+  if (!matches.some(({ differs }) => differs || hasOtherChecks)) return { dataset: own, corrections }
   const isInPlace = corrections.kept === 0 && matches.every(({ before, after }) => before === after)
   if (isInPlace && datasetContent(given).itemCount === itemCount) return { dataset: given, corrections }
   const merged = await createMergedVersion(ctx, own, given, matches)
