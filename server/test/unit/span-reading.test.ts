@@ -1,10 +1,12 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { summarizeConversation } from '../../src/agents/transcript.ts'
+import { findEvidence } from '../../src/metrics/judge/evidence.ts'
 import { createParentId, deriveFirstParentId } from '../../src/traces/call-spans.ts'
 import { fillTranscript } from '../../src/traces/fill-transcript.ts'
 import { toSpanRow } from '../../src/traces/span-row.ts'
 import { spanIdOf } from '../support/otlp.ts'
+import { sampleOf, score } from '../support/samples.ts'
 
 const TRACE = '01234567-89ab-7def-8123-456700000001'
 const FIRST = deriveFirstParentId(TRACE)
@@ -230,4 +232,46 @@ describe('documents', () => {
       { id: '1', text: null },
     ])
   })
+})
+
+describe('a metric', () => {
+  const grade = (type, options, spans, values = {}) => score(type, options, sampleOf(fill(spans), values))
+  const withId = { name: 'find', arguments: '{"id":1}' }
+  const [noArguments, noRoot] = [
+    [root(), span(2, tool('find'))],
+    [span(2, tool('find')), span(3, tool('refund'))],
+  ]
+
+  test.each([
+    [{ tools: [withId] }, noArguments, null],
+    [{ tools: [withId], mode: 'SUBSET' }, noArguments, null],
+    [{ tools: [withId], argumentMatch: 'IGNORE' }, noArguments, true],
+    [{ tools: [withId, 'refund'] }, noArguments, false],
+    [{ tools: [withId] }, [...noArguments, span(3, tool('find', { id: 1 }))], true],
+    [{ tools: ['find'] }, noRoot, true],
+    [{ tools: ['find', 'refund'], mode: 'EXACT' }, noRoot, null],
+    [{ tools: ['other'] }, noRoot, null],
+    [{ forbidden: ['refund'] }, noRoot, false],
+    [{ forbidden: ['other'] }, noRoot, null],
+    [{ maxCalls: 1 }, noRoot, false],
+    [{ before: [['other', 'refund']] }, noRoot, null],
+  ])('of tools %j goes only by what spans show', async (options, spans, passed) => {
+    expect((await grade('TOOL_CALL_MATCH', options, spans)).passed).toBe(passed)
+  })
+
+  test('of retrieval goes no further than the documents that were kept', async () => {
+    const spans = [root(), span(2, { ...retrieval('a', 'b'), 'otel.dropped_attributes_count': '2' })]
+    const gradeAt = (k) => grade('RETRIEVAL', { column: 'ids', measure: 'RECALL', k }, spans, { ids: ['b'] })
+    expect((await Promise.all([1, 2, 3, undefined].map(gradeAt))).map((each) => each.score)).toEqual([0, 1, null, null])
+  })
+
+  test.each([{}, { 'gen_ai.retrieval.documents': '[{"id":"a"}]' }])(
+    "of claims takes the item's context where a retrieval has no texts, and is unscored without one",
+    (listed) => {
+      const transcript = fill([root(), span(2, { 'gen_ai.operation.name': 'retrieval', ...listed })])
+      const find = (values) => findEvidence({ type: 'HALLUCINATION_DETECTION' }, sampleOf(transcript, values))
+      expect(find({ context: 'facts' })).toMatchObject({ context: 'facts', documents: undefined })
+      expect(find({})).toMatchObject({ passed: null })
+    },
+  )
 })
