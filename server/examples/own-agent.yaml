@@ -7,6 +7,7 @@ agent:
   # The request. {{input}} is a case's input, and {{NAME}} any other column.
   body: { input: '{{input}}' }
   # output: $.data.reply  # where the answer is, unless under a key such as output, answer or response
+  # extract: { documents: $.sources, state: $.account }  # for RETRIEVAL, judges and a metric's `of: state`
   # headers: { Authorization: 'Bearer ${TOKEN}' }  # stored as secrets
 
 dataset:

@@ -9,6 +9,7 @@ agent:
   # headers: { Authorization: "Bearer ${TOKEN}" }  # stored as secrets
   # body: { question: "{{input}}" }                # default: { input: "{{input}}" }
   # output: $.answer                               # where the answer is in the reply
+  # extract: { documents: $.sources }              # other values in it, for metrics to read
   # version: ${GIT_SHA}                            # default: this folder's git commit
 
 # prompt: { name: brief, template: "Answer briefly: {{input}}" }

@@ -2,6 +2,7 @@
 import { errorMessage } from '@broks-forge/sdk/errors'
 import {
   getAtPath,
+  getMember,
   isJsonObject,
   stringifyJson,
   tryParseJson,
@@ -15,6 +16,7 @@ import { compileJsonPath, parsePathSteps } from '../platform/json-path.ts'
 import { replyText, type Reply } from '../platform/network/outbound.ts'
 import { UnreadableReply } from '../platform/network/send.ts'
 import { readDocuments, withoutRepeats } from './documents.ts'
+import type { Answer } from './replies/answer.ts'
 import { parseStreamEvents, type StreamEvent } from './replies/stream-events.ts'
 
 const MAX_LENGTH = 2_000_000
@@ -113,6 +115,10 @@ function refuseTooLong(values: JsonObject) {
     `The values that \`extract\` names are over the limit of 2 MB a reply. Give extract.${longest?.name} a narrower path.`,
   )
 }
+
+/** Undefined where it is unknown. */
+export const findExtractedValue = ({ documents, extracted }: Pick<Answer, 'documents' | 'extracted'>, name: string) =>
+  name === 'documents' ? (documents ?? undefined) : getMember(extracted, name)
 
 /** Null for an agent that names nothing. Throws for a path that is not valid. */
 export function createExtractor({ extract = {}, session }: Pick<AgentSettings, 'extract' | 'session'>) {

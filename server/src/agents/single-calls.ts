@@ -11,7 +11,10 @@ export function withSecretHeaders(send: Send, url: string, secrets: Headers, usu
 }
 
 /** Runs `work`, and gives its result or error with the calls that it made and the reply to the last of them. */
-export async function recordCalls<T>(send: Send, work: (send: Send) => Promise<T>) {
+export async function recordCalls<T>(
+  send: Send,
+  work: (send: Send, getLastReply: () => Reply | undefined) => Promise<T>,
+) {
   const calls: Call[] = []
   let reply: Reply | undefined
   let began: number | undefined
@@ -21,7 +24,7 @@ export async function recordCalls<T>(send: Send, work: (send: Send) => Promise<T
     began ??= last && performance.now() - last.latencyMs
     latencyMs = last && performance.now() - (began ?? 0)
   }
-  const outcome = await work(async (call) => {
+  const watched: Send = async (call) => {
     calls.push(call)
     const answered = await send(call).catch((error: unknown) => {
       received(error instanceof CallFailed ? error.reply : undefined)
@@ -29,6 +32,7 @@ export async function recordCalls<T>(send: Send, work: (send: Send) => Promise<T
     })
     received(answered)
     return answered
-  }).catch((error: Error) => error)
+  }
+  const outcome = await work(watched, () => reply).catch((error: Error) => error)
   return { outcome, calls, reply, latencyMs }
 }

@@ -12,8 +12,20 @@ const AttemptToolCall = builder
     fields: (t) => ({
       name: t.exposeString('name'),
       arguments: t.exposeString('arguments', { description: 'As JSON text.' }),
+      result: t.exposeString('result', {
+        nullable: true,
+        description: 'As JSON text. Null where the reply does not show it.',
+      }),
     }),
   })
+
+const AttemptValue = builder.objectRef<NonNullable<TryAgentResult['extracted']>[number]>('AttemptValue').implement({
+  description: "A value that an agent's `extract` names, as a trial found it.",
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    value: t.exposeString('value', { nullable: true, description: 'As JSON text. Null if its path found nothing.' }),
+  }),
+})
 
 const AttemptUsage = builder.objectRef<Usage>('AttemptUsage').implement({
   description: 'What an agent said that a trial used. What it did not report is null.',
@@ -45,6 +57,7 @@ const AgentAttempt = builder.objectRef<TryAgentResult>('AgentAttempt').implement
       nullable: true,
       description: 'Null where the reply does not show whether a tool was called.',
     }),
+    extracted: t.field({ type: [AttemptValue], resolve: ({ extracted }) => extracted ?? [] }),
     usage: t.expose('usage', { type: AttemptUsage, nullable: true }),
     finishReason: t.exposeString('finishReason', { nullable: true }),
     error: t.exposeString('error', { nullable: true }),

@@ -17,6 +17,7 @@ import { requireArtifact } from '../versions/artifacts.ts'
 import { requireSecretSource } from '../versions/secret-versions.ts'
 import { toHeaderSecrets, selectEndpointHeaders, loadCandidateSecrets, fillStoredSecrets } from '../versions/secrets.ts'
 import { loadCallAccess, requireAgentTarget, withProvider } from './agent-target.ts'
+import { createExtractor, findExtractedValue } from './extraction.ts'
 import { toMessages } from './protocols/chat-messages.ts'
 import { createProtocol, readFailedReplyUsage } from './protocols/protocols.ts'
 import type { Usage } from './replies/usage.ts'
@@ -41,7 +42,8 @@ export interface TryAgentResult {
   reply?: string | undefined
   format?: string | undefined
   output?: string
-  toolCalls?: { name: string; arguments: string }[] | undefined
+  toolCalls?: { name: string; arguments: string; result: string | undefined }[] | undefined
+  extracted?: { name: string; value: string | undefined }[]
   usage?: Usage | undefined
   finishReason?: string | null
   error?: string
@@ -75,9 +77,9 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   // There is no item here, so a column is shown as its own placeholder.
   const lookUp = (name: string) => (name === 'input' ? input : `{{${name}}}`)
   const { outcome, calls, reply, latencyMs } = await withSingleCalls({ ...access, ...limits }, (single) =>
-    recordCalls(single, (watched) => {
+    recordCalls(single, async (watched, getLastReply) => {
       const send = withSecretHeaders(watched, settings.url, selectEndpointHeaders(secrets, settings), JSON_REQUEST)
-      return protocol.ask({
+      const answer = await protocol.ask({
         lookUp,
         messages: () => toMessages(input),
         send,
@@ -85,6 +87,8 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
         uuid: newUuid(),
         ...limits,
       })
+      const last = getLastReply()
+      return { ...answer, ...(last && createExtractor(settings)?.(last)) }
     }),
   )
 
@@ -109,7 +113,12 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
     toolCalls: outcome.toolCalls?.map((call) => ({
       name: shown(call.name),
       arguments: shown(stringifyJson(call.arguments)),
+      result: call.result === undefined ? undefined : shown(stringifyJson(call.result)),
     })),
+    extracted: Object.keys(settings.extract ?? {}).map((name) => {
+      const value = findExtractedValue(outcome, name)
+      return { name, value: value === undefined ? undefined : shown(stringifyJson(value)) }
+    }),
     usage: outcome,
     finishReason: outcome.finishReason && shown(outcome.finishReason),
   }

@@ -1,7 +1,8 @@
 // `of`: a metric reads a value that the agent's `extract` names, in place of the output.
 import { truncate } from '@broks-forge/sdk/format'
-import { getMember, jsonToText, stringifyJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { jsonToText, stringifyJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
+import { findExtractedValue } from '../agents/extraction.ts'
 import { unscored, type Scorer } from './scorer.ts'
 import { scoreSource, type Score } from './scores.ts'
 
@@ -24,7 +25,7 @@ export function withExtractedValue(metric: Metric, scorer: Scorer): Scorer {
     ...(name === 'documents' && { observes: ['documents', ...(scorer.observes ?? [])] }),
     score(sample) {
       const { transcript } = sample
-      const value = name === 'documents' ? (transcript.documents ?? undefined) : getMember(transcript.extracted, name)
+      const value = findExtractedValue(transcript, name)
       if (value === undefined)
         return unscored(`The run has no value named "${name}". The agent's \`extract\` takes it as the agent answers.`)
       const output = toOutput(metric, value)

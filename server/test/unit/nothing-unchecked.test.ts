@@ -67,7 +67,21 @@ const PLANTS = {
       right: { call: refund(amount) },
       wrong: { call: refund(amount + 1) },
     },
+    {
+      needs: 'tools',
+      options: { tools: [refund(amount)], mode: 'EXACT', argumentMatch: 'EXACT' },
+      right: { call: refund(amount) },
+      wrong: { call: { name: 'refund', arguments: { amount, twice: true } } },
+    },
+    ...[{ forbidden: ['refund'] }, { maxCalls: 0 }, { before: [['find_order', 'refund']] }].map((options) => ({
+      needs: 'tools',
+      options,
+      right: { call: undefined },
+      wrong: { call: refund(amount) },
+    })),
   ],
+  // No format has documents of its own, so a reply without the agent's `extract` is never scored.
+  RETRIEVAL: ({ words }) => [{ ...onText(words, { column: 'expected' }), needs: 'documents' }],
   SEMANTIC_SIMILARITY: judged,
   LLM_JUDGE: judged,
   HALLUCINATION_DETECTION: judged,
@@ -156,7 +170,7 @@ test.each(metricSchema.options.map(({ shape }) => shape.type.value))(
           for (const { name, kind } of WAYS) {
             const right = await WRITERS[name][kind](turnOf(plant.right, plant.wrong))
             const wrong = await WRITERS[name][kind](turnOf(plant.wrong, plant.right))
-            const isUnseen = plant.needs === 'cost' || right.lacks?.includes(plant.needs)
+            const isUnseen = ['cost', 'documents'].includes(plant.needs) || right.lacks?.includes(plant.needs)
             const grade = (reply, options = plant.options) =>
               outcomeOf(reply, metric(options), expected, plant.right.text)
             const failed = {

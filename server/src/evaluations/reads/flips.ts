@@ -1,6 +1,7 @@
 // How the grades of the same items moved from job to job.
 import type { Db } from '../../platform/database/database.ts'
 import { FENCE } from '../../platform/database/planner.ts'
+import { answerKeySql } from '../runs/answer-sql.ts'
 
 /** A sample of this size tells how random an agent is, and keeps the cost the same for any dataset. */
 const MAX_SAMPLED_ITEMS = 2000
@@ -26,7 +27,7 @@ export async function countFlips(db: Db, series: string[][]): Promise<Flips[]> {
       WITH steps AS (
         SELECT sequence, age, passed, passed <> lag(passed) OVER item AND answer <> lag(answer) OVER item AS flipped
         FROM jsonb_array_elements_text(ids) WITH ORDINALITY j(id, age), LATERAL (
-          SELECT sequence, outcome = 'PASSED' AS passed, hashtextextended(concat(output, "toolCalls"), 0) AS answer FROM "Run"
+          SELECT sequence, outcome = 'PASSED' AS passed, hashtextextended(${answerKeySql()}, 0) AS answer FROM "Run"
           WHERE "jobId" = j.id::uuid AND sequence <= ${MAX_SAMPLED_ITEMS}::int AND outcome IN ('PASSED', 'FAILED')
             AND (SELECT coalesce("erasedAt", "expiredAt") IS NULL FROM "EvaluationJob" WHERE id = j.id::uuid) ${FENCE}) r
         WINDOW item AS (PARTITION BY sequence ORDER BY age DESC)

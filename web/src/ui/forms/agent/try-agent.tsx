@@ -26,6 +26,11 @@ const TRY = graphql(`
       toolCalls {
         name
         arguments
+        result
+      }
+      extracted {
+        name
+        value
       }
       usage {
         inputTokens
@@ -60,8 +65,21 @@ const Outcome = ({
     {output !== null && <TextBlock label="Output">{output}</TextBlock>}
     {toolCalls && toolCalls.length > 0 && (
       <TextBlock label="Tool calls" mono>
-        {toolCalls.map((call) => `${call.name}(${call.arguments})`).join('\n')}
+        {toolCalls
+          .map((call) => `${call.name}(${call.arguments})${call.result === null ? '' : ` → ${call.result}`}`)
+          .join('\n')}
       </TextBlock>
+    )}
+    {rest.extracted.map(({ name, value }) =>
+      value === null ? (
+        <p key={name} className="text-muted">
+          The path of <Code>{name}</Code> found nothing in this reply, so a metric that reads it would be unscored.
+        </p>
+      ) : (
+        <TextBlock key={name} label={`Extracted as ${name}`} mono>
+          {value}
+        </TextBlock>
+      ),
     )}
     <DescriptionList
       rows={[

@@ -11,6 +11,7 @@ import { HeaderFields, readHeaderFields } from '../agent/header-fields.tsx'
 import { RememberInput } from '../remember-input.tsx'
 import { ProviderSelect } from '../agent/provider-select.tsx'
 import type { FormValues } from '../values.ts'
+import { OPTION_WORDING } from './metric-wording.ts'
 
 interface Option {
   type?: string
@@ -51,11 +52,22 @@ function readAlternatives(values: FormValues, name: string) {
   return values.flag(`${name}.isList`) && lines.length > 0 ? ['values', lines] : ['value', text || undefined]
 }
 
-const LIST_READINGS = [
-  ['', 'As the output suggests'],
-  ['ANY', 'As alternatives'],
-  ['WHOLE', 'As one value'],
-] as const
+const splitNames = (text: string) => text.split(',').flatMap((name) => name.trim() || [])
+
+/** Lists of tools are typed as names with commas between them. `before` has a list on each line. */
+function readTools(values: FormValues, name: string, key: string) {
+  const text = values.text(name)
+  if (text === undefined) return undefined
+  if (text.startsWith('[')) return values.json(name, OPTION_WORDING[key]?.label ?? key)
+  return key === 'before' ? text.split(/\s*\n\s*/).map(splitNames) : splitNames(text.replaceAll('\n', ','))
+}
+
+/** As JSON where names alone would not say it all. */
+function formatTools(tools: unknown[], key: string) {
+  const lines = key === 'before' ? (tools as unknown[][]) : [tools]
+  const isPlain = tools.length > 0 && lines.flat().every((tool) => typeof tool === 'string' && !/[,[\n]/.test(tool))
+  return isPlain ? lines.map((names) => names.join(', ')).join('\n') : JSON.stringify(tools)
+}
 
 export function readMetricFields(values: FormValues) {
   return values.all('metric').map((prefix) => {
@@ -64,6 +76,7 @@ export function readMetricFields(values: FormValues) {
       const name = `${prefix}.${key}`
       if (key === 'headers') return [key, readHeaderFields(values, name)]
       if (key === 'value' && kind === undefined) return readAlternatives(values, name)
+      if (kind === 'array') return [key, readTools(values, name, key)]
       if (kind === 'boolean') return [key, values.flag(name)]
       if (kind === 'number' || kind === 'integer') return [key, values.number(name)]
       return [key, kind === 'string' ? values.raw(name) || undefined : values.json(name, humanizeName(key))]
@@ -76,11 +89,13 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
   const options = listMetricOptions(type)
   function field({ key, type: kind, default: usual, description }: (typeof options)[number]) {
     const given = from[key] ?? usual
+    const { choices, ...wording } = OPTION_WORDING[key] ?? {}
     const shared = {
       name: `${prefix}.${key}`,
       label: humanizeName(key),
       required: DEFINITIONS.get(type)?.required.includes(key),
       hint: description,
+      ...wording,
     }
     if (key === 'headers')
       return (
@@ -92,14 +107,15 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
       )
     if (key === 'provider') return <ProviderSelect key={key} name={shared.name} chosen={given as string | undefined} />
     if (key === 'rubric') return <TextArea key={key} {...shared} rows={3} defaultValue={given as string | undefined} />
-    if (key === 'list')
+    if (choices) return <Select key={key} {...shared} options={choices} defaultValue={given as string | undefined} />
+    if (kind === 'array')
       return (
-        <Select
+        <TextArea
           key={key}
-          name={shared.name}
-          label="Read a list"
-          options={[...LIST_READINGS]}
-          defaultValue={given as string | undefined}
+          {...shared}
+          mono
+          rows={key === 'tools' || key === 'before' ? 2 : 1}
+          defaultValue={Array.isArray(given) ? formatTools(given, key) : undefined}
         />
       )
     if (key === 'value' && kind === undefined)
@@ -144,16 +160,20 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
       />
     )
   }
-  const isRare = ({ key }: { key: string }) => ['label', 'weight', 'parameters', 'list'].includes(key)
+  const isRare = ({ key }: { key: string }) => ['label', 'weight', 'parameters', 'list', 'only', 'of'].includes(key)
   const own = options.filter((option) => !isRare(option))
   const inline = own.filter(({ type: kind }) => kind === 'number' || kind === 'integer')
+  const selects = own.filter(({ key }) => key === 'mode' || key === 'argumentMatch')
+  const rules = own.filter(({ key }) => key === 'forbidden' || key === 'before')
   const flags = own.filter(({ type: kind }) => kind === 'boolean')
   return (
     <>
-      {own.filter((option) => !inline.includes(option) && !flags.includes(option)).map(field)}
-      {inline.length > 0 && <FieldColumns>{inline.map(field)}</FieldColumns>}
+      {own.filter((option) => ![inline, selects, flags, rules].flat().includes(option)).map(field)}
+      {selects.length > 0 && <FieldColumns>{selects.map(field)}</FieldColumns>}
       {flags.length > 0 && <div className="flex gap-5">{flags.map(field)}</div>}
-      <Disclosure title="More options">
+      {rules.map(field)}
+      {inline.length > 0 && <FieldColumns>{inline.map(field)}</FieldColumns>}
+      <Disclosure title="More options" open={Boolean(from.of ?? from.only)}>
         <FieldColumns>{options.filter(isRare).map(field)}</FieldColumns>
       </Disclosure>
     </>
