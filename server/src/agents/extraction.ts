@@ -27,7 +27,8 @@ interface Piece {
   exact(): Json
 }
 
-function toPiece(text: string, json = tryParseJsonFast(text) ?? null): Piece {
+function toPiece(text: string, json = tryParseJsonFast(text)): Piece | undefined {
+  if (json === undefined) return undefined
   let exact: Json | undefined
   // The exact parser refuses a repeated key, which the quick one has settled.
   return { json, exact: () => (exact ??= tryParseJson(text) ?? json) }
@@ -50,7 +51,7 @@ function compileValuePath(path: string, field: string) {
   }))
   const choosesEvents = steps[0]?.text.startsWith('[?') === true
 
-  function find({ json, exact }: Piece, skippedSteps = 0): Json | undefined {
+  function find({ json, exact }: Piece, skippedSteps: number): Json | undefined {
     const values = locate(json).map((location) => {
       const value = getAtPath(json, location) ?? null
       return typeof value === 'string' ? value : (getAtPath(exact(), location) ?? null)
@@ -65,26 +66,25 @@ function compileValuePath(path: string, field: string) {
     return last.locateParent(json).every((location) => isContainer(getAtPath(json, location)))
   }
 
-  const findOrEmpty = (piece: Piece) => {
-    const value = find(piece)
+  function findOrEmpty(piece: Piece | undefined, skippedSteps = 0) {
+    if (!piece) return undefined
+    const value = find(piece, skippedSteps)
     return value === undefined && findsEmptyList(piece) ? [] : value
   }
 
   /** A path that starts with a filter chooses events, by their keys or as `{ event, data }` by their names. */
   function findInEvent({ name, data, json }: StreamEvent) {
     const piece = toPiece(data, json)
-    if (!choosesEvents) return findOrEmpty(piece)
+    if (!choosesEvents || !piece) return findOrEmpty(piece)
     const forms = [(value: Json) => [value], (value: Json) => [{ event: name ?? null, data: value }]]
     const chosen = forms
       .map((form) => wrapPiece(piece, form))
       .find((each) => prefixes[1]?.locateParent(each.json).length ?? locate(each.json).length)
-    if (!chosen) return undefined
-    const value = find(chosen, 1)
-    return value === undefined && findsEmptyList(chosen) ? [] : value
+    return findOrEmpty(chosen, 1)
   }
 
   /** Gives the value of each event that has one, or of the whole reply. */
-  return (reply: Piece | StreamEvent[]) => {
+  return (reply: Piece | StreamEvent[] | undefined) => {
     let values: (Json | undefined)[]
     try {
       values = Array.isArray(reply) ? reply.map(findInEvent) : [findOrEmpty(reply)]

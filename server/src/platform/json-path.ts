@@ -21,8 +21,16 @@ environment.functionRegister.set('match', regexFunction('testExact')).set('searc
 
 export type Location = (string | number)[]
 
+const TEXT_OR_FRACTION = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?<![\w.-])0\.\d+(?![\w.])/g
+
+/** The library refuses 0.5 in a filter, for its leading zero, and takes 5e-1. */
+const rewriteFractions = (path: string) =>
+  path.replace(TEXT_OR_FRACTION, (found) =>
+    found.startsWith('0') ? Number(found).toExponential().replace('0e+0', '0') : found,
+  )
+
 const compile = (path: string) =>
-  environment.compile(path.startsWith('$') ? path : `$${path.startsWith('[') ? '' : '.'}${path}`)
+  environment.compile(rewriteFractions(path.startsWith('$') ? path : `$${path.startsWith('[') ? '' : '.'}${path}`))
 
 /** The steps of a valid path, such as `.qas` and `[*]`. Each has the `keys` that it asks for by name. */
 export const parsePathSteps = (path: string) =>

@@ -1,11 +1,12 @@
 import { expect } from 'vitest'
 import { test } from '../support/browser.ts'
+import { mockAgent } from '../support/mock-agent.ts'
 
 test(
   'the metric form takes rules for tools, a retrieval and a value to grade',
   { timeout: 60_000 },
   async ({ app }) => {
-    await app.forge(['eval', app.describe({})])
+    await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
     const admin = await app.open()
     const { page } = admin
     await admin.go('Profiles')
