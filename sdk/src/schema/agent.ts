@@ -30,6 +30,8 @@ export const CAPABILITIES = [
   'MULTI_AGENT',
 ] as const
 
+export const MAX_EXTRACTED_VALUES = 20
+
 const jsonPath = text(500).trim().min(1)
 
 export const agentVersionSchema = z.object({
@@ -48,7 +50,10 @@ export const agentVersionSchema = z.object({
   toolCalls: jsonPath.optional().describe('JSONPath of the tool calls in the reply.'),
   extract: z
     .record(valueName, jsonPath)
-    .refine((paths) => Object.keys(paths).length <= 20, 'may name at most 20 values')
+    .refine(
+      (paths) => Object.keys(paths).length <= MAX_EXTRACTED_VALUES,
+      `may name at most ${MAX_EXTRACTED_VALUES} values`,
+    )
     .optional()
     .describe(
       "JSONPaths of values in the reply, by a name that a metric's `of` takes. `documents` is what was retrieved.",

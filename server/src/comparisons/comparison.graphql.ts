@@ -211,7 +211,7 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
       regradedOnly: t.int({
         nullable: true,
         description:
-          'Compared items with the same outputs and tool calls in both jobs, and another outcome. Null for a gate that 0.5.0 or before judged.',
+          'Compared items with the same replies, tool calls, documents and extracted values in both jobs, and another outcome. Null for a gate that 0.5.0 or before judged.',
         resolve: ({ tally }) => tally.regradedOnly,
       }),
       graderMoved: t.exposeBoolean('graderMoved', {

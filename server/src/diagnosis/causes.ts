@@ -128,13 +128,37 @@ export const CAUSES = {
     'JUDGE',
     'MISSING_DATA',
     'A metric lacked what it needs',
-    'Give every item an expected value, or have the agent report its tokens, cost and tool calls.',
+    'Give every item an expected value, or have the agent report its tokens, cost, tool calls and documents.',
   ),
   NOT_GRADED: defineCause(
     'JUDGE',
     'MISSING_DATA',
     'No metric applies',
     "Give those items checks, widen a metric's `when`, or add a metric for all items.",
+  ),
+  FORBIDDEN_TOOL_CALL: defineCause(
+    'ANSWER',
+    'WRONG_ANSWER',
+    'A forbidden tool was called',
+    'Take the tool away from the agent, or make it ask for approval. A line in the prompt is no guard.',
+  ),
+  MISSING_TOOL_CALL: defineCause(
+    'ANSWER',
+    'WRONG_ANSWER',
+    'Expected tools were not called',
+    'Check that the agent has the tool, and that its description says when to use it.',
+  ),
+  WRONG_TOOL_CALL: defineCause(
+    'ANSWER',
+    'WRONG_ANSWER',
+    'Tools were called wrongly',
+    "Read an example's expected calls beside its actual ones. Describe the arguments, and what must come first, in the tool's definition.",
+  ),
+  POOR_RETRIEVAL: defineCause(
+    'ANSWER',
+    'WRONG_ANSWER',
+    'The relevant documents were not retrieved',
+    'Check that they are in the index, and then work on the query, the chunks and the ranking before the prompt.',
   ),
   WRONG_FORM: defineCause(
     'ANSWER',

@@ -2,9 +2,11 @@
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { formatCount } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
+import { MAX_EXTRACTED_VALUES } from '@broks-forge/sdk/schema/agent'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Lookup } from '@broks-forge/sdk/template'
 import type { DatasetChecks } from '../datasets/items/item.ts'
+import { findValueName } from './extracted-value.ts'
 import { parseCheck, type ParsedCheck } from './parse-check.ts'
 import { assignLabels } from './pin-metrics.ts'
 import type { Scorer } from './scorer.ts'
@@ -78,6 +80,7 @@ export class ChecksCollector {
   readonly #keys = new Map<string, DatasetChecks['keys'][number]>()
   readonly #judges = new Map<string, DatasetChecks['judges'][number]>()
   readonly #variables = new Set<string>()
+  readonly #values = new Map<string, string>()
   #items = 0
 
   /** Refuses a check that needs a value which its item lacks. `lookUp` is the item's, with its expected value. */
@@ -90,6 +93,7 @@ export class ChecksCollector {
       const problem = findItemProblem(scorer, lookUp)
       if (problem) throw checkError(check, problem)
       if (!key.types.includes(metric.type)) key.types.push(metric.type)
+      this.#addValue(check, findValueName(metric))
       for (const { name } of scorer.needs ?? []) this.#variables.add(name)
       if (!('provider' in metric)) continue
       key.provider ??= metric.provider
@@ -114,6 +118,15 @@ export class ChecksCollector {
     return known
   }
 
+  #addValue(check: Check, name: string | undefined) {
+    if (name === undefined || this.#values.has(name)) return
+    if (this.#values.set(name, check.key).size > MAX_EXTRACTED_VALUES)
+      throw checkError(
+        check,
+        `reads "${name}", which is over the ${MAX_EXTRACTED_VALUES} values that an agent may extract`,
+      )
+  }
+
   #addJudge(check: Check, metric: Extract<Metric, { provider: string }>) {
     const { type, provider, model } = metric
     const judge = { type, provider, model, parameters: 'parameters' in metric ? metric.parameters : undefined }
@@ -127,6 +140,7 @@ export class ChecksCollector {
   finish(): DatasetChecks | undefined {
     if (this.#items === 0) return undefined
     const [keys, judges] = [[...this.#keys.values()], [...this.#judges.values()]]
-    return { items: this.#items, keys, judges, variables: [...this.#variables] }
+    const values = [...this.#values].map(([name, label]) => ({ label, name }))
+    return { items: this.#items, keys, judges, variables: [...this.#variables], ...(values.length > 0 && { values }) }
   }
 }

@@ -69,14 +69,13 @@ test.each([
   ["{'a': 2}", { a: 2 }],
   ['[12345678901234567891]', { '12345678901234567891': 1 }],
   [[{ doc_id: 'a', relevance: '2' }], { a: 2 }],
+])('the cell %j', (cell, wanted) => expect(Object.fromEntries(parseRelevance(cell))).toEqual(wanted))
+
+test.each([
   ['[oops', /not valid JSON/],
   [{ a: 'high' }, /grade is not a number/],
   [{ a: null }, /grade is not a number/],
   [[['a', 2]], /neither an id/],
   [[null], /neither an id/],
   [['a', { id: 'a', grade: 2 }], /two grades/],
-])('the cell %j', (cell, wanted) => {
-  const read = parseRelevance(cell)
-  if (wanted instanceof RegExp) expect(read).toMatch(wanted)
-  else expect(Object.fromEntries(read)).toEqual(wanted)
-})
+])('the cell %j is refused', (cell, message) => expect(parseRelevance(cell)).toMatch(message))

@@ -33,7 +33,15 @@ export const QUESTION_FAULTS = {
   form: fault('answers in the wrong form', ['WRONG_FORM'], 'wrong form, wrong format, =formatting'),
   wrongAnswer: fault(
     'wrong answers',
-    ['WRONG_ANSWER', 'WRONG_FORM', 'FLAKY'],
+    [
+      'WRONG_ANSWER',
+      'WRONG_FORM',
+      'FLAKY',
+      'WRONG_TOOL_CALL',
+      'MISSING_TOOL_CALL',
+      'FORBIDDEN_TOOL_CALL',
+      'POOR_RETRIEVAL',
+    ],
     'wrong answer, incorrect, bad answer, answer wrong, answer are wrong, answer wrongly',
   ),
 }

@@ -36,6 +36,8 @@ const datasetChecksSchema = z.object({
   ),
   /** The names that their placeholders and columns use. */
   variables: z.array(z.string()),
+  /** The names in their `of`, each with the key of the first check that has it. Absent if there is none. */
+  values: z.array(z.object({ label: z.string(), name: z.string() })).optional(),
 })
 
 export type DatasetChecks = z.output<typeof datasetChecksSchema>

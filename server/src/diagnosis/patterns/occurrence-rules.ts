@@ -95,7 +95,7 @@ export const OCCURRENCE_RULES: Record<string, Rule> = {
   EMPTY_OUTPUT: createRunRule('with an empty answer'),
   REFUSAL: createRunRule('with a refusal'),
   EXACT_MATCH_MISS: createRunRule('with the right answer in the wrong form'),
-  WRONG_ANSWER: createRunRule('with an answer that no other cause explains'),
+  WRONG_ANSWER: createRunRule('by its tool calls, its retrieval, or an answer that no other cause explains'),
   FLAKY_OUTPUT: { words: 'Jobs with a flaky item.', where: () => sql`(s.trials ->> 'flakyItems')::int > 0` },
   JUDGE_FAILURE: {
     words: 'Jobs in which a judge or a scorer left a run unscored.',

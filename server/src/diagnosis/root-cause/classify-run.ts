@@ -4,9 +4,11 @@ import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import type { UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
 import { TRUNCATING_REASONS } from '../../providers/backends/finish-reason.ts'
 import { parseAlternatives } from '../../metrics/expected-values.ts'
+import { findValueName } from '../../metrics/extracted-value.ts'
 import { parseChecks } from '../../metrics/item-checks.ts'
 import { listScoreKeys } from '../../metrics/score-keys.ts'
 import { listScores, scoreSource, type ListedScore } from '../../metrics/scores.ts'
+import { classifyToolFault } from '../../metrics/tool-calls/faults.ts'
 import { isInterruptedReply } from '../../platform/network/send.ts'
 import type { CauseKey } from '../causes.ts'
 import { findFormDifference, FORM_DIFFERENCES } from './answer-form.ts'
@@ -58,7 +60,7 @@ function findAnyFormDifference(metric: Metric, output: string, expected: string 
 }
 
 /** A result that failed, with the options behind it where they are known. */
-type Failure = Pick<ListedScore, 'type' | 'turn'> & { label: string; metric: Metric | undefined }
+type Failure = Pick<ListedScore, 'type' | 'turn' | 'detail'> & { label: string; metric: Metric | undefined }
 
 function readOwnChecks({ checks }: UnpassedRun) {
   try {
@@ -70,14 +72,25 @@ function readOwnChecks({ checks }: UnpassedRun) {
 
 function listFailures(run: UnpassedRun, profile: Profile, results: ListedScore[]): Failure[] {
   const own = readOwnChecks(run)
-  return results.flatMap(({ metric: label, type, turn, passed }) => {
+  return results.flatMap(({ metric: label, type, turn, passed, detail }) => {
     if (passed !== false) return []
     const [key, check] = [
       listScoreKeys(profile).find((each) => each.label === label),
       own.find((each) => each.key === label),
     ]
-    return { label, type, turn, metric: check && 'metric' in check ? check.metric : key?.metric }
+    return { label, type, turn, detail, metric: check && 'metric' in check ? check.metric : key?.metric }
   })
+}
+
+/** What went wrong on the way to the answer, the gravest first. It explains a wrong answer that came of it. */
+const STEP_CAUSES: CauseKey[] = ['FORBIDDEN_TOOL_CALL', 'MISSING_TOOL_CALL', 'WRONG_TOOL_CALL', 'POOR_RETRIEVAL']
+
+function findStepSymptom(failed: Failure[]) {
+  const symptoms = failed.flatMap(({ type, label, detail }): Symptom | [] => {
+    if (type === 'TOOL_CALL_MATCH') return { cause: `${classifyToolFault(detail ?? '')}_TOOL_CALL`, detail: label }
+    return type === 'RETRIEVAL' ? { cause: 'POOR_RETRIEVAL', detail: label } : []
+  })
+  return symptoms.sort((a, b) => STEP_CAUSES.indexOf(a.cause) - STEP_CAUSES.indexOf(b.cause))[0]
 }
 
 function classifyAnswer(run: UnpassedRun, failed: Failure[]): Symptom {
@@ -85,9 +98,11 @@ function classifyAnswer(run: UnpassedRun, failed: Failure[]): Symptom {
   const ofContent = failed.filter(({ type }) => !CEILINGS[type])
   const [first = failed[0] as Failure] = ofContent
   if (ofContent.length === 0) return { cause: CEILINGS[first.type] ?? 'WRONG_ANSWER', detail: first.label }
-  // The run's output is its last reply, which says nothing of a turn's.
-  const ofTurn = ofContent.find(({ turn }) => turn !== undefined)
-  if (ofTurn) return { cause: run.isFlaky ? 'FLAKY' : 'WRONG_ANSWER', detail: ofTurn.label }
+  const ofStep = findStepSymptom(ofContent)
+  if (ofStep?.cause === 'FORBIDDEN_TOOL_CALL') return ofStep
+  // The run's output is its last reply, which says nothing of a turn's, or of an extracted value.
+  const other = ofContent.find(({ turn, metric }) => turn !== undefined || (metric && findValueName(metric)))
+  if (other) return ofStep ?? { cause: run.isFlaky ? 'FLAKY' : 'WRONG_ANSWER', detail: other.label }
 
   const reason = run.finishReason ?? ''
   if (TRUNCATING_REASONS.includes(reason)) return { cause: 'TRUNCATED', detail: `finish reason ${reason}` }
@@ -95,6 +110,7 @@ function classifyAnswer(run: UnpassedRun, failed: Failure[]): Symptom {
   if (output.trim() === '' && !run.hasToolCalls) return { cause: 'EMPTY_OUTPUT', detail: '' }
   if (isCutOff(output, run.expected)) return { cause: 'TRUNCATED', detail: 'it stops before the end' }
   if (isRefusal(output) && !isRefusal(run.expected)) return { cause: 'REFUSED', detail: '' }
+  if (ofStep) return ofStep
 
   const forms = ofContent.map(({ metric }) => (metric ? findAnyFormDifference(metric, output, run.expected) : null))
   const [form] = forms
@@ -144,7 +160,9 @@ export function classifyRun(run: UnpassedRun, profile: Profile): Symptom {
   const result = results.find(({ passed }) => passed === null)
   if (!result) return { cause: 'NOT_GRADED', detail: '' }
   const why = result.detail ?? ''
-  const isRemote = scoreSource(result) !== 'RULE' && !/^(The item has no|A secret was removed|A judge takes)/.test(why)
+  const isRemote =
+    scoreSource(result) !== 'RULE' &&
+    !/^(The item has no|The run (has no|does not show)|Its spans|A secret was removed|A judge takes)/.test(why)
   const local = why.startsWith('The metric took over') ? 'SLOW_METRIC' : 'MISSING_DATA'
   return { cause: isRemote ? 'JUDGE_FAILURE' : local, detail: `${result.metric}: ${why}` }
 }

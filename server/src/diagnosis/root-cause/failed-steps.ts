@@ -13,6 +13,9 @@ const MIN_RATE_RATIO = 1.5
 /** What a missing result can look like from outside. A ceiling, a token limit or a wrong form has its own cause. */
 const EXPLAINABLE_CAUSES: CauseKey[] = [
   'WRONG_ANSWER',
+  'MISSING_TOOL_CALL',
+  'WRONG_TOOL_CALL',
+  'POOR_RETRIEVAL',
   'FLAKY',
   'EMPTY_OUTPUT',
   'REFUSED',

@@ -91,7 +91,14 @@ const runSchema = z.object({
   outputTokens: tokens,
   costUsd: z.number().min(0).max(1e15).nullable(),
   toolCalls: z
-    .array(z.object({ name: z.string(), arguments: z.unknown() }))
+    .array(
+      z.object({
+        name: z.string(),
+        arguments: z.unknown(),
+        result: z.unknown().optional(),
+        withPrevious: z.literal(true).optional(),
+      }),
+    )
     .transform((calls) => toStorableText(jsonToText(calls as Json)))
     .nullish(),
   transcript: z

@@ -154,7 +154,7 @@ export const pairedCountsSchema = z.object({
   apart: z.partialRecord(z.enum(EXCLUSION_REASONS), z.number()),
   ...cellLists,
   /**
-   * The compared items whose outputs and tool calls are the same in both jobs, and whose outcomes differ by more than a
+   * The compared items whose answers are the same in both jobs, and whose outcomes differ by more than a
    * ceiling's doing. Absent in a summary from 0.5.0 or before, as is each `regradedCells`.
    */
   regradedOnly: z.number().optional(),

@@ -1,9 +1,9 @@
 // What makes two runs' answers the same: all that the agent said, called, retrieved and reported, in every turn.
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
+import { textAsJsonSql } from '../../datasets/items/items.ts'
 
-/** PostgreSQL refuses to read the escape of a NUL or of a lone surrogate, so escapes are made plain text. */
-const asJson = (column: string) => String.raw`CAST(replace(${column}, '\u', '\/u') AS json)`
+const asJson = (column: string) => textAsJsonSql(Prisma.raw(column)).sql
 
 /** The members of an object, as they were written. */
 const members = (object: string, keys: string[]) => keys.map((key) => `${object} -> '${key}'`).join(", ',', ")
@@ -14,9 +14,10 @@ const eachOf = (list: string, entry: string, text: string) =>
 /** A text over a run's columns. A call counts by its name and its arguments, and by what `alsoOfCalls` names. */
 export function answerKeySql(alsoOfCalls: (keyof ToolCall)[] = []) {
   const calls = (list: string) => eachOf(list, 'called', members('called', ['name', 'arguments', ...alsoOfCalls]))
-  const found = (object: string) => members(object, ['documents', 'extracted'])
+  const found = (object: string) =>
+    `${members(object, ['documents', 'extracted'])}, ${object} #> '{fromSpans,documents,seen}', ${calls(`${object} #> '{fromSpans,toolCalls,seen}'`)}`
   const turn = `${members('turn', ['input', 'output'])}, ${found('turn')}, ${calls(`turn -> 'toolCalls'`)}`
   const rest = `(SELECT nullif(concat(${found('rest')}, ${eachOf(`rest #> '{conversation,turns}'`, 'turn', turn)}), ',')
-    FROM ${asJson('transcript')} rest)`
+    FROM (SELECT ${asJson('transcript')} AS rest) stored)`
   return Prisma.raw(`concat(length(output), ' ', output, ${calls(asJson('"toolCalls"'))}, ' ', ${rest})`)
 }

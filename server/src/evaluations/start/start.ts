@@ -22,6 +22,7 @@ import { auditJob, visibleJobs } from '../jobs/jobs.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { queueJob } from '../jobs/queue-job.ts'
 import { resolveGate } from './resolve-gate.ts'
+import { requireExtractedValues } from './extracted-values.ts'
 import { pinAgent, pinProfile, addDroppedParameters, type JobVersions } from './resolve-pins.ts'
 
 const MAX_RUNS = 10_000_000
@@ -43,6 +44,7 @@ async function findIdempotentJob(ctx: Context, projectId: string, idempotencyKey
 async function resolvePins(ctx: Context, subjects: JobVersions, model: string | undefined): Promise<Pins> {
   const calling = await pinAgent(ctx, subjects, { ...agentSettings(subjects.agent), ...(model && { model }) })
   const grading = await pinProfile(ctx, subjects)
+  requireExtractedValues(calling.agent, grading.profile.metrics, datasetContent(subjects.dataset).checks)
   return addDroppedParameters({ ...calling, ...grading, providers: { ...calling.providers, ...grading.providers } })
 }
 

@@ -43,6 +43,7 @@ export function createRunExecutor(
   const lookups = createItemLookups(datasetContent(dataset), { withExpected: true })
   const sourceRun = job.sourceId ? createSourceRunReader(pool, job.sourceId, job.trials) : null
   const ungradedRun = createUngradedRunReader(pool, job.id)
+  const expectsDocuments = parsePins(job).agent.extract?.documents !== undefined
   const olderAgent = source && findOlderAgent(parsePins(source))
 
   const listApplied = ({ work: { item } }: RunInProgress) => select?.(item, lookups(item)) ?? []
@@ -59,7 +60,9 @@ export function createRunExecutor(
     const reading = readSpans(task, run, given, observed)
     const transcript = reading ? await reading : given
     const { post, models, endings } = createRemoteScoring(activeJob, task, run)
-    run.outcome = (await grader({ item, transcript, lookUp: lookups(item), post, models }, run.scores, applied)).outcome
+    run.outcome = (
+      await grader({ item, transcript, lookUp: lookups(item), expectsDocuments, post, models }, run.scores, applied)
+    ).outcome
     // Only the last counts, since a judge that refuses structured output is asked again without it.
     if (endings.length > 0) for (const [name, fault] of new Map(endings)) activeJob.observeGrader(name, fault)
     return run
