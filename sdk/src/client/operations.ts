@@ -120,6 +120,10 @@ export const ASK = graphql(
   [STATEMENT],
 )
 
+export const MISSING_ATTACHMENTS = graphql(
+  `query ($project: String!, $hashes: [String!]!) { missingAttachments(project: $project, hashes: $hashes) }`,
+)
+
 export const PREVIEW_ERASURE = graphql(`query ($id: ID!) { erasurePreview(id: $id) { goes stays } }`)
 
 export const ERASE = graphql(`mutation ($id: ID!) { erase(id: $id) }`)

@@ -27,6 +27,10 @@ export const readOptionsSchema = z.object({
   turns: role("The column that lists a conversation's turns."),
   goal: role('The column with the goal of a simulated user.'),
   checks: role("The column that lists each item's own checks."),
+  files: z
+    .boolean()
+    .optional()
+    .describe('Whether { file: PATH } in an input is a file to send. True by default only in YAML and inline.'),
   format: z.enum(DATASET_FORMATS).optional().describe("Taken from the file's name if left out."),
   sheet: text(200).min(1).optional().describe('For a workbook in which several sheets hold data.'),
   header: z
@@ -51,11 +55,26 @@ export function refuseFileOptions(dataset: ReadOptions & { items?: unknown }, co
   }
 }
 
+export const attachmentsSchema = z
+  .array(
+    z
+      .object({ name: text(500).min(1).optional(), uploadId: z.string().optional(), sha256: text(64).optional() })
+      .refine(
+        ({ name, uploadId, sha256 }) =>
+          sha256 === undefined ? uploadId !== undefined : name && uploadId === undefined,
+        'needs an uploadId, or else a name and a sha256',
+      ),
+  )
+  .max(100_000)
+
+export type GivenAttachment = z.output<typeof attachmentsSchema>[number]
+
 export const datasetVersionSchema = readOptionsSchema
   .extend({
     uploadId: z.string().optional(),
     text: z.string().optional(),
     items: inlineItemsSchema.optional(),
+    attachments: attachmentsSchema.optional(),
     notes: prose.optional(),
   })
   .refine(

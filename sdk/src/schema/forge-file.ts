@@ -5,7 +5,7 @@ import { inlineItemsSchema, readOptionsSchema, refuseFileOptions } from './datas
 import { jobOptionsSchema } from './job.ts'
 import { profileVersionSchema } from './metric.ts'
 import { name, prose, text } from './validation.ts'
-import { promptVersionSchema } from './prompt.ts'
+import { promptFields } from './prompt.ts'
 import { providerSchema } from './provider.ts'
 
 const { label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
@@ -27,15 +27,10 @@ const agent = z
   )
 
 const prompt = z
-  .strictObject({
-    name,
-    template: promptVersionSchema.shape.template.optional(),
-    file: file.optional(),
-    notes: promptVersionSchema.shape.notes,
-  })
+  .strictObject({ name, ...promptFields, file: file.optional() })
   .refine(
-    (settings) => (settings.template === undefined) !== (settings.file === undefined),
-    'needs either a template or a file',
+    (settings) => [settings.template, settings.messages, settings.file].filter((way) => way !== undefined).length === 1,
+    'needs either a template or a file, or else messages',
   )
 
 const dataset = z

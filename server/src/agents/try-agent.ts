@@ -82,6 +82,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
       const answer = await protocol.ask({
         lookUp,
         messages: () => toMessages(input),
+        newMessages: () => toMessages(input),
         send,
         provider: () => clientOn(watched),
         uuid: newUuid(),

@@ -7,6 +7,9 @@ export const MAX_ITEMS = 1_000_000
 export const MAX_FILE_BYTES = 500_000_000
 export const MAX_ITEM_BYTES = 1_000_000
 export const MAX_COLUMNS = 1000
+/** Of those that messages hold. One call may have to send all of an item's. */
+export const MAX_FILES = 100_000
+export const MAX_ITEM_FILE_BYTES = 100_000_000
 export const MAX_TURNS = 100
 
 /** A workbook is held whole, at several times its size. */

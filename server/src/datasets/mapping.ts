@@ -3,6 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { formatRecordLocation, headerlessHint, type FileRow } from './formats/rows.ts'
+import type { FileOptions } from './attachments/file-collector.ts'
 
 export const ROLES = ['turns', 'goal', 'checks'] as const
 export type Role = (typeof ROLES)[number]
@@ -11,13 +12,15 @@ export const MAPPED_PARTS = ['input', 'expected', ...ROLES] as const
 type MappedPart = (typeof MAPPED_PARTS)[number]
 export type ColumnMapping = Record<MappedPart, string | null>
 
-export interface MappingOptions extends ReadOptions {
+export interface MappingOptions extends ReadOptions, FileOptions {
   /** The names under which a role is found where no option names its column. The file need not have them. */
   roleNames?: [role: Role, name: string][]
 }
 
+/** What YAML and inline items mean with no option. */
 export const withRolesByName = (options: MappingOptions): MappingOptions => ({
   ...options,
+  files: options.files ?? true,
   roleNames: [...(options.roleNames ?? []), ...ROLES.map((role): [Role, string] => [role, role])],
 })
 

@@ -70,9 +70,12 @@ const StorageType = builder.objectRef<StorageUsage>('Storage').implement({
   description: "About how many bytes a project's rows take in the database, after compression.",
   fields: (t) => ({
     itemBytes: t.exposeFloat('itemBytes', { description: 'Of every dataset version.' }),
+    fileBytes: t.exposeFloat('fileBytes', { description: 'Of the files that items refer to, each once.' }),
     runBytes: t.exposeFloat('runBytes', { description: 'With those of imported baselines.' }),
     spanBytes: t.exposeFloat('spanBytes'),
-    totalBytes: t.float({ resolve: ({ itemBytes, runBytes, spanBytes }) => itemBytes + runBytes + spanBytes }),
+    totalBytes: t.float({
+      resolve: ({ itemBytes, fileBytes, runBytes, spanBytes }) => itemBytes + fileBytes + runBytes + spanBytes,
+    }),
   }),
 })
 

@@ -1,5 +1,6 @@
 // What an erasure would destroy, and what it would leave.
 import { pluralize, formatQuotedList } from '@broks-forge/sdk/format'
+import { countOwnAttachments } from '../datasets/attachments/attachments.ts'
 import { HAS_TEXTS } from '../evaluations/jobs/job-texts.ts'
 import { findSharedInputs } from '../evaluations/reads/shared-inputs.ts'
 import type { Context } from '../platform/context.ts'
@@ -87,9 +88,11 @@ async function describeLostBaselines(db: Db, { prefix, projectId }: ErasureTarge
 
 async function describeErased(db: Db, target: ErasureTarget, scope: ErasureScope, counts: ErasureCounts) {
   const { jobs, runs, spans, runningJobs, baselines, secrets } = counts
+  const files = await countOwnAttachments(db, scope.versions)
   const derived = target.kind === 'job' && jobs > 1 ? ': this one, and the retries and re-scores made from it' : ''
   return [
     ...(isWholeTenant(target) ? describeTenant(target, counts) : await describeArtifacts(db, target, scope, counts)),
+    files > 0 && `${pluralize(files, 'file')} that no other dataset uses.`,
     jobs > 0 && `The texts of ${pluralize(runs, 'run')} in ${pluralize(jobs, 'job')}${derived}.`,
     ...(await describeLostBaselines(db, target, scope)),
     runningJobs > 0 && `${pluralize(runningJobs, 'running job')}, cancelled first.`,

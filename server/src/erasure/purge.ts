@@ -38,6 +38,8 @@ export const PROJECT_ROWS = {
   HealthCheck: inProjectVersions,
   ProviderUse: inProjectVersions,
   DatasetItem: inProjectVersions,
+  AttachmentUse: inProject,
+  Attachment: inProject,
   Version: inProjectArtifacts,
   Artifact: inProject,
   Provider: inProject,

@@ -1,5 +1,6 @@
 // The long part of an erasure. Each batch commits with its step's position, so any process can go on after any other.
 import { Prisma, type ErasureStep, type ErasureStepKind } from '../../generated/prisma/client.ts'
+import { releaseAttachments } from '../datasets/attachments/attachments.ts'
 import { findNextRange, inRange, type SequenceRange } from '../datasets/sequence-ranges.ts'
 import { deleteImportedRuns, deleteRuns, jobRuns, scrubRuns } from '../evaluations/runs/erase-runs.ts'
 import { lockJobTraces } from '../evaluations/spans/intake.ts'
@@ -46,6 +47,7 @@ const scrubJobBatch: Batch = async (db, step) => {
 const createItemBatch =
   (statement: Prisma.Sql): Batch =>
   async (db, { subjectId, doneUpTo }) => {
+    if (await releaseAttachments(db, subjectId)) return doneUpTo
     const where = sql`WHERE "versionId" = ${subjectId}::uuid`
     const range = await findNextRange(db, [sql`"DatasetItem" ${where}`], doneUpTo, BATCH_ROWS)
     if (range) await db.$executeRaw`${statement} ${where} AND ${inRange(range)}`

@@ -23,7 +23,8 @@ export async function deleteUnusedUploads(db: Db, organizationId: string, { proj
       SELECT "versionId", substring(left(coalesce(input, columns), 2000) FROM ${PLAIN_TEXT}::text) AS text FROM "DatasetItem"
       WHERE "versionId" = ANY (${versions}::uuid[]) AND sequence <= ${FIRST_ITEMS}
     )
-    DELETE FROM "Upload" WHERE id IN (SELECT u.id FROM "Upload" u JOIN senders ON actor = u."createdBy" WHERE goes OR EXISTS (
+    DELETE FROM "Upload" WHERE id IN (SELECT u.id FROM "Upload" u JOIN senders ON actor = u."createdBy" WHERE goes
+      OR u.sha256 IN (SELECT sha256 FROM "AttachmentUse" WHERE "versionId" = ANY (${versions}::uuid[])) OR EXISTS (
       SELECT FROM (SELECT bytes || '' AS bytes FROM "UploadChunk" WHERE "uploadId" = u.id AND number = 0 ${FENCE}) start
       WHERE EXISTS (SELECT FROM inputs GROUP BY "versionId" HAVING bool_and(${holds(sql`text`)}))
         OR EXISTS (SELECT FROM unnest(${jobs}::text[]) job WHERE ${holds(sql`job`)}))

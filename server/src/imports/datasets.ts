@@ -5,17 +5,21 @@ import type { Context } from '../platform/context.ts'
 import { createVersioning } from '../versions/versioning.ts'
 import { inImportQueue } from './import-queue.ts'
 import { openImportSource, withReader, type ImportInput } from './source.ts'
+import { openAttachments } from './store-attachments.ts'
 import { storeBatches } from './store-items.ts'
 
 async function importVersion(ctx: Context, dataset: Artifact, input: ImportInput, mappedLike?: Artifact) {
   const source = await openImportSource(ctx, input)
   const { name } = source.file
+  const { givenFiles, uploadIds, discard } = await openAttachments(ctx, dataset.projectId, input.attachments)
   try {
     const version = await withReader(ctx, source, mappedLike, (reader, options) => {
-      const batches = { scan: () => reader.scan(options), nextBatch: () => reader.nextBatch() }
-      return storeBatches(ctx, dataset, batches, input.notes)
+      const withFiles = { ...options, givenFiles }
+      const batches = { scan: () => reader.scan(withFiles), nextBatch: () => reader.nextBatch() }
+      return storeBatches(ctx, dataset, batches, input.notes, { uploadIds })
     })
     await source.discard()
+    await discard()
     return version
   } catch (error) {
     const isAboutFile = error instanceof ForgeError && ['BAD_INPUT', 'TOO_LARGE'].includes(error.code)

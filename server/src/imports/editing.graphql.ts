@@ -9,6 +9,7 @@ import type { Item } from '../datasets/items/item.ts'
 import { CellType, MAX_LENGTH_DESCRIPTION, clipForPreview } from '../datasets/items/items.graphql.ts'
 import type { DatasetPreview } from './file-preview.ts'
 import { previewDataset } from './preview.ts'
+import { AttachmentInput } from './attachments.graphql.ts'
 
 const IS_JSON = 'Whether the value is JSON text, such as a list of chat messages. False by default.'
 
@@ -56,6 +57,7 @@ const EditDatasetItemsInput = builder.inputType('EditDatasetItemsInput', {
     add: t.field({ type: [NewItemInput], description: 'They go at the end.' }),
     change: t.field({ type: [ChangedItemInput] }),
     remove: t.intList({ description: 'Sequences.' }),
+    attachments: t.field({ type: [AttachmentInput], description: 'The files that the new values name.' }),
     notes: t.string(),
   }),
 })

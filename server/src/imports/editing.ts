@@ -2,6 +2,7 @@
 import { badInput, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { truncate, pluralize } from '@broks-forge/sdk/format'
 import { parseJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { attachmentsSchema } from '@broks-forge/sdk/schema/dataset'
 import { prose, text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Artifact, Version } from '../../generated/prisma/client.ts'
@@ -18,6 +19,8 @@ import { isTooDeep, MAX_DEPTH } from '../datasets/limits.ts'
 import type { FileRow, RowBatches } from '../datasets/formats/rows.ts'
 import { storeItems } from './store-items.ts'
 import { toMappingOptions, loadItemPages, itemToRow } from '../datasets/items/stored-rows.ts'
+import { FileCollector } from '../datasets/attachments/file-collector.ts'
+import { openAttachments } from './store-attachments.ts'
 
 const MAX_EDITS = 10_000
 
@@ -43,6 +46,7 @@ const editSchema = z.object({
     .max(MAX_EDITS)
     .default([]),
   remove: z.array(z.int()).max(MAX_EDITS).default([]),
+  attachments: attachmentsSchema.default([]),
   notes: prose.optional(),
 })
 
@@ -165,16 +169,23 @@ export async function editDatasetItems(request: Context, versionId: string, inpu
     const content = contentAfterEdit(edit, datasetContent(version))
     requireSequences(edit, content.itemCount)
     const removed = new Set(edit.remove)
-    const changed = new Map(
-      edit.change.map((item, index) => [item.sequence, parseEditedCells(item, content, `change[${index}]`)]),
-    )
+    const { givenFiles, uploadIds, discard } = await openAttachments(ctx, dataset.projectId, edit.attachments)
+    // Only in what is edited: another item's `{ file: NAME }` may be plain data.
+    const files = new FileCollector({ files: givenFiles.size > 0 || content.files !== undefined, givenFiles })
+    function parseCells(item: Edit['add'][number], path: string) {
+      const cells = parseEditedCells(item, content, path)
+      const name = content.inputColumn ?? ''
+      const input = files.resolveInput(cells.get(name) ?? null, () => path)
+      return input === undefined ? cells : cells.set(name, input)
+    }
+    const changed = new Map(edit.change.map((item, index) => [item.sequence, parseCells(item, `change[${index}]`)]))
     const blanks = [...new Set([...columnNames(content), ...Object.values(content.roles ?? {})])].map(
       (name): FileRow['cells'][number] => [name, null],
     )
     const added = edit.add.map((item, index) =>
       withCells(
         { line: content.itemCount + index + 1, unit: 'position', cells: blanks },
-        parseEditedCells(item, content, `add[${index}]`),
+        parseCells(item, `add[${index}]`),
       ),
     )
     async function* rows(): RowBatches {
@@ -185,7 +196,9 @@ export async function editDatasetItems(request: Context, versionId: string, inpu
       }
       yield added
     }
-    const made = await storeItems(ctx, dataset, rows, toMappingOptions(content), edit.notes)
+    const options = { ...toMappingOptions(content), givenFiles }
+    const made = await storeItems(ctx, dataset, rows, options, edit.notes, 0, { uploadIds })
+    await discard()
     if (isStale && made.id !== dataset.activeVersionId) throw notActiveError(version)
     return made
   })

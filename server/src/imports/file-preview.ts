@@ -28,7 +28,7 @@ export async function readFirstRows(file: DatasetFile, options: ReadOptions, mos
 }
 
 function buildPreviewItems(rows: FileRow[], options: ReadOptions): { items: Item[]; refusal?: ForgeError } {
-  const builder = new ItemBuilder(options)
+  const builder = new ItemBuilder({ ...options, givenFiles: 'unread' })
   try {
     const items = rows.map((row) => builder.add(row))
     // In a longer file, a named column may still turn up.

@@ -7,7 +7,7 @@ import { inTransaction } from '../platform/database/database.ts'
 import { tenantKey } from '../platform/concurrency/request-queues.ts'
 import { datasetContent } from '../datasets/items/item.ts'
 import { isCompressed, isReadWhole } from '../datasets/formats/read-file.ts'
-import { findUpload } from './uploads.ts'
+import { findUpload, sumUploadBytes } from './uploads.ts'
 
 const SMALL_BYTES = 2_000_000
 /** The assumed compression ratio of a compressed file. */
@@ -32,10 +32,18 @@ async function bytesToRead(ctx: Context, { version, baseline, copied, isPreview 
     const upload = id?.startsWith('upload:') ? await findUpload(ctx, id) : null
     return upload ? sized(upload.fileName, upload.bytes, options) : 0
   }
-  const { text = '', items, uploadId, ...options } = safeValidate(datasetVersionSchema, version).data ?? {}
+  const {
+    text = '',
+    items,
+    uploadId,
+    attachments = [],
+    ...options
+  } = safeValidate(datasetVersionSchema, version).data ?? {}
   const stored = copied ? datasetContent(copied).bytes : 0
+  const attached = !isPreview && attachments.length > 0 ? await sumUploadBytes(ctx, attachments) : 0
   return (
     stored +
+    attached +
     sized('', items ? JSON.stringify(items).length : text.length, options) +
     (await uploaded(uploadId, options)) +
     (await uploaded(baseline))

@@ -3,6 +3,7 @@ import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import { Dataset, DatasetVersion } from '../datasets/datasets.graphql.ts'
 import { builder } from '../platform/graphql/builder.ts'
 import { newArtifactFields } from '../versions/kind-types.graphql.ts'
+import { AttachmentInput } from './attachments.graphql.ts'
 import { datasets } from './datasets.ts'
 
 export const DatasetFormat = builder.enumType('DatasetFormat', {
@@ -21,6 +22,11 @@ export const DatasetVersionInput = builder.inputType('DatasetVersionInput', {
       type: ['JSON'],
       description:
         'The items themselves, as a YAML file would list them. For numbers such as 1.10 to keep their digits, use `text`.',
+    }),
+    attachments: t.field({ type: [AttachmentInput], description: 'The files that its messages name.' }),
+    files: t.boolean({
+      description:
+        'Whether `{ file: NAME }` in an input is a file. True by default in YAML and `items`, or with `attachments`.',
     }),
     format: t.field({ type: DatasetFormat, description: "Needed with `text`. An upload's comes from its name." }),
     sheet: t.string({ description: 'For a workbook in which several sheets hold data.' }),

@@ -3,6 +3,7 @@ import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { formatCount } from '@broks-forge/sdk/format'
 import { stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
 import { toStorableText } from '@broks-forge/sdk/text'
+import { FileCollector, withoutHashes } from '../datasets/attachments/file-collector.ts'
 import { createItemLookups, type DatasetContent, type Item } from '../datasets/items/item.ts'
 import { itemTooLargeError, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItemsError } from '../datasets/limits.ts'
 import {
@@ -46,6 +47,7 @@ function withPlace<T>(row: FileRow, work: () => T) {
 
 /** Turns rows into items, and keeps the counts and the hash that describe them all. */
 export class ItemBuilder {
+  readonly files: FileCollector
   readonly #options: MappingOptions
   readonly #hash = createHash('sha256')
   /** Every column seen, by its name. */
@@ -61,6 +63,7 @@ export class ItemBuilder {
 
   constructor(options: MappingOptions) {
     this.#options = options
+    this.files = new FileCollector(options)
   }
 
   /** JSON rows need not share their keys. The rows before a column first appears have no value in it. */
@@ -160,6 +163,14 @@ export class ItemBuilder {
       }
     }
     const scenario = written && withPlace(row, parseScenario.bind(null, written))
+    const place = () => formatRecordLocation(row)
+    const turns = scenario?.turns
+    if (turns) withPlace(row, () => this.files.resolveTurns(turns, place))
+    const resolved = this.files.mayBeIn(input) && withPlace(row, () => this.files.resolveInput(input, place))
+    if (resolved) {
+      input = resolved
+      key ??= withoutHashes(resolved)
+    }
     if (scenario) others.push(...this.#addRoles(scenario))
     const description = scenario ? describeConversation(scenario) : null
     // A table's writer may fill a conversation's input with an empty text.
@@ -200,6 +211,7 @@ export class ItemBuilder {
     // A table of conversations may have an empty column for inputs, which YAML would not.
     const input = isUsed('input') ? this.#mapping.input : null
     const checks = this.#checks.finish()
+    const files = this.files.summarize()
     const content: DatasetContent = {
       itemCount: this.#items,
       expectedCount: expected === null ? 0 : (this.#columns.get(expected)?.count ?? 0),
@@ -213,6 +225,7 @@ export class ItemBuilder {
         .map(([name, column]) => ({ name, count: column.count })),
       ...(used.length > 0 && { roles: Object.fromEntries(used) }),
       ...(checks && { checks }),
+      ...(files && { files }),
       ...(this.#hiddenRows > 0 && { hiddenRows: this.#hiddenRows }),
     }
     // The names count too, because templates refer to them. An empty column does not: JSON has no need to write one.
@@ -223,6 +236,7 @@ export class ItemBuilder {
       ...filled.sort(),
     ]
     const roles = used.map(([role, name]) => [role, name.toLowerCase()])
-    return { content, identity: [this.#hash.update(this.#unhashed).digest('hex'), names, ...roles] }
+    const identity = [this.#hash.update(this.#unhashed).digest('hex'), names, ...roles]
+    return { content, identity, usedFiles: [...this.files.used.values()] }
   }
 }

@@ -59,8 +59,9 @@ function openInlineItems(items: unknown[], options: ReadOptions) {
 
 export async function openImportSource(
   ctx: Context,
-  { uploadId, text, items, notes: _notes, encoding, ...options }: ImportInput,
+  { uploadId, text, items, notes: _notes, encoding, attachments, ...written }: ImportInput,
 ) {
+  const options = { ...written, files: written.files ?? (attachments?.length ? true : undefined) }
   if (items) return { ...openInlineItems(items, options), discard: () => undefined }
   const upload = uploadId === undefined ? null : await openUpload(ctx, uploadId)
   const file: DatasetFile = upload ?? fileInMemory('', Buffer.from(text ?? ''))

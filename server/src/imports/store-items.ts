@@ -7,6 +7,7 @@ import type { Db } from '../platform/database/database.ts'
 import { addVersion } from '../versions/versions.ts'
 import { createItemBatches, type ItemBatches } from './item-batches.ts'
 import type { RowBatches } from '../datasets/formats/rows.ts'
+import { storeAttachments } from './store-attachments.ts'
 
 const insertItems = (db: Db, versionId: string, json: string) => db.$executeRaw`
   INSERT INTO "DatasetItem" ("versionId", sequence, key, input, "inputIsJson", expected, "expectedIsJson", columns)
@@ -25,20 +26,27 @@ async function writeItems(db: Db, versionId: string, batches: ItemBatches) {
   await writing
 }
 
+interface StoreOptions {
+  staysInactive?: boolean
+  /** Of the files that came with the items. */
+  uploadIds?: string[]
+}
+
 /** Reads every row before it writes one: bad or unchanged content, the usual case in CI, then costs no write. */
-export const storeBatches = async (
+export async function storeBatches(
   ctx: Context,
   dataset: Artifact,
   batches: ItemBatches,
   notes?: string,
-  staysInactive = false,
-) =>
-  addVersion(ctx, dataset, {
-    ...(await batches.scan()),
-    notes,
-    staysInactive,
-    fill: (versionId) => writeItems(ctx.db, versionId, batches),
-  })
+  { staysInactive = false, uploadIds = [] }: StoreOptions = {},
+) {
+  const { usedFiles, ...scanned } = await batches.scan()
+  async function fill(versionId: string) {
+    await writeItems(ctx.db, versionId, batches)
+    await storeAttachments(ctx.db, dataset.projectId, versionId, usedFiles, uploadIds)
+  }
+  return addVersion(ctx, dataset, { ...scanned, notes, staysInactive, fill })
+}
 
 export const storeItems = (
   ctx: Context,
@@ -47,5 +55,5 @@ export const storeItems = (
   options: ReadOptions,
   notes?: string,
   fileSize = 0,
-  { staysInactive = false } = {},
-) => storeBatches(ctx, dataset, createItemBatches(rows, options, fileSize), notes, staysInactive)
+  storing: StoreOptions = {},
+) => storeBatches(ctx, dataset, createItemBatches(rows, options, fileSize), notes, storing)

@@ -7,6 +7,9 @@ import { inTransaction, takeAdvisoryLock } from '../platform/database/database.t
 
 const UPLOAD_RETENTION_MS = 60 * 60_000
 
+/** A dataset may bring thousands of small images, so each counts as this much at least, and not as a file. */
+const MIN_ATTACHMENT_BYTES = 100_000
+
 /** Each is at most half of the next, so nobody can use up another's. */
 const QUOTAS = [
   { holder: 'uploader', whose: 'Your', bytes: 1.5e9, files: 500 },
@@ -39,12 +42,13 @@ function requireRoom(usage: QuotaUsage[], addedBytes: number) {
 }
 
 /** Creates the upload's row or raises its size, if there is room. */
-export const reserveUpload = (services: Services, upload: Omit<Upload, 'createdAt'>) =>
+export const reserveUpload = (services: Services, upload: Omit<Upload, 'createdAt' | 'mediaType' | 'sha256'>) =>
   inTransaction(services, async ({ db }) => {
     const { id, fileName, createdBy, organizationId, bytes } = upload
     await takeAdvisoryLock(db, 'upload quotas')
     const usage = await db.$queryRaw<QuotaUsage[]>`
-      SELECT holder, sum(bytes)::float8 AS bytes, count(*)::int AS files, min("createdAt") AS oldest
+      SELECT holder, min("createdAt") AS oldest, count(*) FILTER (WHERE sha256 IS NULL)::int AS files,
+        sum(greatest(bytes, CASE WHEN sha256 IS NOT NULL THEN ${MIN_ATTACHMENT_BYTES}::int END))::float8 AS bytes
       FROM "Upload", LATERAL (VALUES ('uploader', "createdBy" = ${createdBy}),
         ('organization', "organizationId" = ${organizationId}::uuid), ('server', true)) AS quota(holder, applies)
       WHERE applies AND id <> ${id}::uuid AND "createdAt" >= ${uploadExpiryCutoff()} GROUP BY holder`

@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto'
 import { buffer } from 'node:stream/consumers'
+import { detectMediaType, MAX_ATTACHMENT_BYTES, type MediaType } from '@broks-forge/sdk/attachments'
 import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { truncate } from '@broks-forge/sdk/format'
 import { toStorableText } from '@broks-forge/sdk/text'
@@ -32,8 +34,13 @@ export async function storeUpload(ctx: Context, fileName: string, declaredBytes:
   let size = 0
   let written = 0
   let number = 0
+  let mediaType: MediaType | undefined
+  const hash = createHash('sha256')
   async function write() {
     const bytes = Buffer.concat(pieces.splice(0))
+    if (number === 0) mediaType = detectMediaType(bytes)
+    if (size > MAX_ATTACHMENT_BYTES) mediaType = undefined
+    if (mediaType) hash.update(bytes)
     // Prisma would copy the bytes several times, as Base64.
     const insert = () => ctx.pool.query('INSERT INTO "UploadChunk" VALUES ($1, $2, $3)', [id, number, bytes])
     await inBulkQueue(ctx, tenantKey(ctx), insert)
@@ -48,7 +55,8 @@ export async function storeUpload(ctx: Context, fileName: string, declaredBytes:
       if (size - written >= CHUNK_BYTES) await write()
     }
     await write()
-    if (size !== reserved) await ctx.db.upload.updateMany({ where: { id }, data: { bytes: size } })
+    const data = { bytes: size, ...(mediaType && { mediaType, sha256: hash.digest('hex') }) }
+    if (size !== reserved || mediaType) await ctx.db.upload.updateMany({ where: { id }, data })
   } catch (error) {
     // If this fails too, the first error is the one that names the cause.
     await ctx.db.upload.deleteMany({ where: { id } }).catch(() => {})
@@ -62,6 +70,14 @@ export async function findUpload(ctx: Context, id: string) {
   const createdBy = requirePrincipal(ctx).actor
   const uploadId = parseUuid('upload', id)
   return uploadId ? ctx.db.upload.findFirst({ where: { id: uploadId, createdBy } }) : null
+}
+
+export async function sumUploadBytes(ctx: Context, files: { uploadId?: string | undefined }[]) {
+  const ids = files.flatMap(({ uploadId }) => parseUuid('upload', uploadId ?? '') ?? [])
+  const [{ bytes }] = await ctx.db.$queryRaw<[{ bytes: number }]>`
+    SELECT coalesce(sum(bytes), 0)::float8 AS bytes FROM "Upload"
+    WHERE id = ANY (${ids}::uuid[]) AND "createdBy" = ${requirePrincipal(ctx).actor}`
+  return bytes
 }
 
 export async function deleteUpload(ctx: Context, id: string) {

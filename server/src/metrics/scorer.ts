@@ -1,3 +1,4 @@
+import { ForgeError } from '@broks-forge/sdk/errors'
 import { truncate } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
@@ -49,7 +50,8 @@ export const unscored = (detail: string): Score => ({ passed: null, score: null,
 /** A judge or scorer that is down leaves the run unscored. It says nothing about the agent. */
 export const unscoredOnFailure = (who: string, score: (sample: Sample) => Promise<Score>) => (sample: Sample) =>
   score(sample).catch((error: unknown) => {
-    if (error instanceof CallFailed) return unscored(`The ${who} failed. ${error.message}`)
+    const isUnsendable = error instanceof ForgeError && error.code === 'BAD_INPUT'
+    if (error instanceof CallFailed || isUnsendable) return unscored(`The ${who} failed. ${error.message}`)
     if (error instanceof UnreadableReply)
       return unscored(`The ${who} failed. ${error.message} ${truncate(error.excerpt ?? '', 300)}`.trim())
     throw error

@@ -1,4 +1,5 @@
 import { isJsonObject, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
+import { formatPrompt } from '@broks-forge/sdk/prompt'
 import { diffWordsWithSpace } from 'diff'
 
 export interface FieldChange {
@@ -22,12 +23,19 @@ function flattenJson(stored: Json | undefined, path: string): [string, string][]
 
 const toFieldMap = (content: Json) => new Map(flattenJson(content, ''))
 
+/** A chat prompt reads better as its messages than as JSON, unless only the JSON differs. */
+function showMessages(change: FieldChange) {
+  if (change.path !== 'template') return change
+  const [before, after] = [change.before && formatPrompt(change.before), change.after && formatPrompt(change.after)]
+  return before === after ? change : { ...change, before, after }
+}
+
 export function diffFields(before: Json, after: Json): FieldChange[] {
   const [was, is] = [toFieldMap(before), toFieldMap(after)]
   return [...new Set([...was.keys(), ...is.keys()])]
     .filter((path) => was.get(path) !== is.get(path))
     .sort()
-    .map((path) => ({ path, before: was.get(path) ?? null, after: is.get(path) ?? null }))
+    .map((path) => showMessages({ path, before: was.get(path) ?? null, after: is.get(path) ?? null }))
 }
 
 export interface WordChange {

@@ -34,6 +34,7 @@ const LANDED = {
   '20270120000000_named_cells': '2cceb008555aa357',
   '20270121000000_conversations': 'c3ac2d2b2f5caf24',
   '20270121500000_span_wait': '3ba4e561afece864',
+  '20270122000000_attachments': '375132488f94e20d',
 }
 
 async function migrateAt(url, folder?) {

@@ -46,7 +46,7 @@ const LISTS = {
   Dataset: [artifacts('dataset'), OF_ARTIFACT],
   Profile: [artifacts('profile'), OF_ARTIFACT],
   AgentVersion: [versions('agent'), `${OF_VERSION} headers`],
-  PromptVersion: [versions('prompt'), `${OF_VERSION} variables`],
+  PromptVersion: [versions('prompt'), `${OF_VERSION} messages variables`],
   DatasetVersion: [versions('dataset'), `${OF_VERSION} columns items`],
   ProfileVersion: [versions('profile'), `${OF_VERSION} metrics`],
   DatasetItem: [`${versions('dataset')} > items(first: 2) > nodes`, 'columns'],

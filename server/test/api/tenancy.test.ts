@@ -50,6 +50,7 @@ const OWN_READS = {
   organizations: () => 'organizations { nodes { id projects { nodes { id } } } }',
   projects: () => 'projects { nodes { id } }',
   registry: () => 'registry { nodes { id } }',
+  missingAttachments: () => `missingAttachments(project: "nowhere", hashes: ["${'0'.repeat(64)}"])`,
   templates: () => 'templates { key }',
   patterns: () => 'patterns { nodes { id occurrences { nodes { id } } } }',
 }

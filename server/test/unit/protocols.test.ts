@@ -22,6 +22,7 @@ function answerTo(settings, type, text, places) {
   return createProtocol({ url: 'http://agent.test/', ...settings }).ask({
     lookUp: () => 'Hi',
     messages: () => [{ role: 'user', content: 'Hi' }],
+    newMessages: () => [{ role: 'user', content: 'Hi' }],
     send,
   })
 }

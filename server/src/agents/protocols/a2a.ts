@@ -1,6 +1,7 @@
 // The Agent2Agent protocol over JSON-RPC, in its versions 0.3 and 1.0.
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { getBaseName, hasAttachments, listParts, readReference } from '@broks-forge/sdk/attachments'
 import {
   dig,
   getMember,
@@ -11,11 +12,12 @@ import {
   type JsonObject,
 } from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
+import { toBase64, type WritePart } from '../../datasets/attachments/content-parts.ts'
 import { replyText } from '../../platform/network/outbound.ts'
 import { awakeMs } from '../../platform/concurrency/pauses.ts'
 import { CallFailed, UnreadableReply } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
-import { contentText, findNewMessages, ONLY_INPUT } from './chat-messages.ts'
+import { contentText, ONLY_INPUT } from './chat-messages.ts'
 import type { Protocol, AgentRequest, Session } from './protocol.ts'
 import { toAnswer, visibleToolCalls, type Answer } from '../replies/answer.ts'
 import {
@@ -35,15 +37,22 @@ interface Dialect {
   headers: Record<string, string>
   send: string
   get: string
-  params(message: JsonObject, text: string): JsonObject
+  text(text: string): JsonObject
+  file: WritePart
+  params(message: JsonObject): JsonObject
 }
 
 const V0_3: Dialect = {
   headers: {},
   send: 'message/send',
   get: 'tasks/get',
-  params: (message, text) => ({
-    message: { kind: 'message', role: 'user', ...message, parts: [{ kind: 'text', text }] },
+  text: (text) => ({ kind: 'text', text }),
+  file: (file) => ({
+    kind: 'file',
+    file: { name: getBaseName(file.name), mimeType: file.mediaType, bytes: toBase64(file) },
+  }),
+  params: (message) => ({
+    message: { kind: 'message', role: 'user', ...message },
     configuration: { blocking: true },
   }),
 }
@@ -52,7 +61,9 @@ const V1_0: Dialect = {
   headers: { 'a2a-version': '1.0' },
   send: 'SendMessage',
   get: 'GetTask',
-  params: (message, text) => ({ message: { role: 'ROLE_USER', ...message, parts: [{ text }] } }),
+  text: (text) => ({ text }),
+  file: (file) => ({ filename: getBaseName(file.name), mediaType: file.mediaType, raw: toBase64(file) }),
+  params: (message) => ({ message: { role: 'ROLE_USER', ...message } }),
 }
 
 /** Method not found, and version not supported. The agent has done no work for either. */
@@ -69,10 +80,23 @@ const MARK = firstAt('metadata.adk_type', 'metadata.kagent_type')
 
 const listAt = (value: Json | undefined, key: string) => [getMember(value, key) ?? []].flat()
 
-/** A message cannot carry earlier turns, so a conversation goes as its transcript. */
-function textToSend(messages: JsonObject[]) {
-  if (messages.length === 1) return contentText(messages[0]?.content)
-  return messages.map(({ role, content }) => `${String(role)}: ${contentText(content)}`).join('\n\n')
+/** A message cannot carry earlier turns, so a conversation goes as its transcript, with each file in its place. */
+function toParts(messages: JsonObject[], dialect: Dialect) {
+  const parts: JsonObject[] = []
+  let text = ''
+  for (const [index, { role, content }] of messages.entries()) {
+    if (messages.length > 1) text += `${index > 0 ? '\n\n' : ''}${String(role)}: `
+    const pieces = hasAttachments(content) ? listParts(content) : undefined
+    if (!pieces) text += contentText(content)
+    for (const [position, piece] of (pieces ?? []).entries()) {
+      const file = readReference(piece)
+      if (file) {
+        parts.push(...(text ? [dialect.text(text)] : []), dialect.file(file))
+        text = ''
+      } else text += (position > 0 && text ? '\n' : '') + jsonToText(getMember(piece, 'text') ?? piece)
+    }
+  }
+  return text || parts.length === 0 ? [...parts, dialect.text(text)] : parts
 }
 
 /** `TASK_STATE_INPUT_REQUIRED` is the newer spelling of `input-required`. A message has no state. */
@@ -166,18 +190,19 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
   const url = new URL(address)
   let spoken = a2aVersion === '1.0' ? V1_0 : V0_3
 
-  async function invoke({ send, uuid }: AgentRequest, { headers }: Dialect, method: string, params: Json) {
+  async function invoke({ send, uuid, messages }: AgentRequest, { headers }: Dialect, method: string, params: Json) {
     const body = stringifyJson({ jsonrpc: '2.0', id: uuid, method, params })
-    const text = replyText(await send({ url, headers, body }))
+    // A task's history repeats the files.
+    const text = replyText(await send({ url, headers, body, ...(hasAttachments(messages()) && { cutsBase64: true }) }))
     const response = tryParseJson(text)
     if (response === undefined) throw new UnreadableReply("The reply is not valid JSON. Check the agent's URL.", text)
     return response
   }
 
   async function begin(question: AgentRequest, dialect: Dialect): Promise<Json> {
-    const { uuid, session, messages } = question
+    const { uuid, session, newMessages } = question
     const ids = session ? { messageId: randomUUID(), ...(session.issuedId as JsonObject) } : { messageId: uuid }
-    const params = dialect.params(ids, textToSend(findNewMessages(messages(), session?.turn ?? 1)))
+    const params = dialect.params({ ...ids, parts: toParts(newMessages(), dialect) })
     const response = await invoke(question, dialect, dialect.send, params)
     const isNewer = !a2aVersion && dialect === V0_3 && WRONG_VERSION.includes(String(dig(response, 'error', 'code')))
     if (isNewer) return begin(question, V1_0)

@@ -1,7 +1,6 @@
+import { hasAttachments } from '@broks-forge/sdk/attachments'
 import { getMember, jsonToText, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import type { Placeholder } from '@broks-forge/sdk/template'
-
-export const RUN_MESSAGES = 'run.messages'
 
 export const ONLY_INPUT: Placeholder[] = [{ name: 'input', optional: false }]
 
@@ -17,11 +16,7 @@ export function asConversation(value: Json) {
 
 /** An input that is not a conversation is the user's one message. */
 export const toMessages = (input: Json): JsonObject[] =>
-  asConversation(input) ?? [{ role: 'user', content: jsonToText(input) }]
-
-/** What an agent that remembers its session has not been sent yet. */
-export const findNewMessages = (messages: JsonObject[], turn: number) =>
-  turn > 1 ? messages.slice(messages.findLastIndex(({ role }) => role === 'user')) : messages
+  asConversation(input) ?? [{ role: 'user', content: hasAttachments(input) ? input : jsonToText(input) }]
 
 /** A message's content is text, or a list of blocks of which only some are text. */
 export function contentText(content: Json | undefined): string {

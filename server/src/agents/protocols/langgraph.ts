@@ -1,4 +1,5 @@
 // A LangGraph server's `/runs/wait`, which answers with the graph's final state.
+import { getBaseName, hasAttachments } from '@broks-forge/sdk/attachments'
 import {
   isJsonObject,
   getMember,
@@ -10,10 +11,11 @@ import {
 } from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
+import { toBase64, toOpenAiPart, withContentParts, type WritePart } from '../../datasets/attachments/content-parts.ts'
 import { replyText, type Reply } from '../../platform/network/outbound.ts'
 import { CallFailed, UnreadableReply, type Send } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
-import { contentText, findNewMessages, ONLY_INPUT } from './chat-messages.ts'
+import { contentText, ONLY_INPUT } from './chat-messages.ts'
 import { langGraphUrls } from './endpoints.ts'
 import type { Protocol } from './protocol.ts'
 import { toAnswer, whyUnreadable, type Answer } from '../replies/answer.ts'
@@ -84,12 +86,24 @@ function readMessages(added: Json[], isWhole: boolean, output: string | undefine
   return toAnswer(reading, output ?? (finalText(ending) || undefined))
 }
 
+/** LangChain's blocks, in the forms that it reads in both JavaScript and Python. Its models know MP3 as `audio/mp3`. */
+const writePart: WritePart = (file) =>
+  file.mediaType.startsWith('image/')
+    ? toOpenAiPart(file)
+    : {
+        type: file.mediaType.startsWith('audio/') ? 'audio' : 'file',
+        source_type: 'base64',
+        mime_type: file.mediaType.replace('mpeg', 'mp3'),
+        data: toBase64(file),
+        metadata: { filename: getBaseName(file.name) },
+      }
+
 const REFUSES_BOTH = /both configurable and context/i
 
 export function langGraphProtocol(settings: AgentSettings): Protocol {
   const { assistant = 'agent', model, parameters } = settings
   const urls = langGraphUrls(settings.url)
-  const template = settings.body === undefined ? undefined : compileBody(settings)
+  const template = settings.body === undefined ? undefined : compileBody(settings, { hasThread: true, writePart })
   const namesThread = urls.run.pathname.includes('/threads/')
   const { asJson } = createReplyReader(settings)
   const context = { ...parseJsonSetting(parameters), ...(model && { model }) }
@@ -141,10 +155,14 @@ export function langGraphProtocol(settings: AgentSettings): Protocol {
     usesSession: template?.usesSession,
     sendsMessages: template?.sendsMessages,
     async ask(question) {
-      const { send, session, messages } = question
+      const { session, messages, newMessages } = question
+      // The state repeats every file of the thread.
+      const send: Send = hasAttachments(messages())
+        ? (call) => question.send({ ...call, cutsBase64: true })
+        : question.send
       // A thread would hold each message twice if the body sent them all.
       const threadId = template?.sendsMessages ? undefined : session?.id
-      const input = template ? template.value(question) : { messages: findNewMessages(messages(), session?.turn ?? 1) }
+      const input = template ? template.value(question) : { messages: withContentParts(newMessages(), writePart) }
       return read(await run(send, input, threadId), input, namesThread || threadId !== undefined)
     },
     readReplyUsage: (reply) => sumMessageUsage(addedMessages(tryParseJson(replyText(reply)), [], true).added),

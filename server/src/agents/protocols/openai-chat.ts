@@ -3,6 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { tryParseJsonFast, stringifyJson } from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
+import { withContentParts } from '../../datasets/attachments/content-parts.ts'
 import { replyText, type Reply } from '../../platform/network/outbound.ts'
 import { sendAndRead, UnreadableReply } from '../../platform/network/send.ts'
 import { isContentFilterError } from '../../providers/backends/finish-reason.ts'
@@ -55,7 +56,7 @@ export function openAiChatProtocol(settings: AgentSettings): Protocol {
   return {
     placeholders: ONLY_INPUT,
     async ask({ messages, send }) {
-      const body = stringifyJson({ model, messages: messages(), ...options })
+      const body = stringifyJson({ model, messages: withContentParts(messages()), ...options })
       return sendAndRead(send, { url: chat, headers: {}, body, isToModel: true }, read).catch(asRefusal)
     },
     readReplyUsage: createReplyReader({}).usageOf,

@@ -20,8 +20,12 @@ export interface Session {
 export interface AgentRequest {
   /** The item's values. `input` is the rendered prompt if there is one. */
   lookUp: Lookup
-  /** The conversation so far, which ends with the input. */
+  /** The conversation so far, which ends with the input. Its files are references, which each protocol writes its own way. */
   messages(): JsonObject[]
+  /** Those that an agent which remembers its session has not been sent yet. */
+  newMessages(): JsonObject[]
+  /** What `input` is for such an agent, where that differs. */
+  newInput?: Json | undefined
   /** Absent for a single message to an agent that takes no session. */
   session?: Session | undefined
   /** Adds the JSON, trace and secret headers. A call's own headers go on top. */

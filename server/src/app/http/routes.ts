@@ -1,8 +1,9 @@
-// The few things that are not GraphQL: health, file upload, streamed export and OTLP.
+// The few things that are not GraphQL: health, files, streamed export and OTLP.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { deleteUpload, storeUpload } from '../../imports/uploads.ts'
 import type { Context } from '../../platform/context.ts'
+import { sendAttachment } from './attachment-route.ts'
 import { sendExport } from './export-route.ts'
 import { checkReadiness } from './readiness.ts'
 import { serveWebApp } from './web-app.ts'
@@ -47,7 +48,7 @@ async function discardUpload({ response, ctx }: HttpExchange, id: string) {
 export async function routeRequest(exchange: HttpExchange) {
   const { request, response, url } = exchange
   const method = request.method === 'HEAD' ? 'GET' : request.method
-  const [, first, rest = ''] = url.pathname.split('/')
+  const [, first, rest = '', last = ''] = url.pathname.split('/')
   const id = rest.replace(/%3a/i, ':')
   // Loaded on first use, so that no command's start waits for protobuf.
   if (method === 'POST' && url.pathname === '/v1/traces')
@@ -61,6 +62,8 @@ export async function routeRequest(exchange: HttpExchange) {
       return receiveUpload(exchange)
     case 'DELETE /uploads':
       return discardUpload(exchange, id)
+    case 'GET /attachments':
+      return sendAttachment(request, response, await withAuthentication(exchange.ctx), id, last)
     case 'GET /exports':
       return sendExport(request, response, await withAuthentication(exchange.ctx), id, url.searchParams)
     default:

@@ -11,13 +11,16 @@ const policy = (...sources: string[]) =>
     "frame-ancestors 'none'",
   ].join('; ')
 
-const STYLES_AND_IMAGES = ["style-src 'self' 'unsafe-inline'", "img-src 'self' data:"]
+const STYLES = "style-src 'self' 'unsafe-inline'"
+const IMAGES = "img-src 'self' data:"
 
-const APP_POLICY = policy(...STYLES_AND_IMAGES)
+/** The app fetches a dataset's files with its token, and shows them from memory. */
+const APP_POLICY = policy(STYLES, `${IMAGES} blob:`, 'media-src blob:')
 
 /** The playground is one page with its scripts, fonts and workers inside it. It still reaches no other origin. */
 const PLAYGROUND_POLICY = policy(
-  ...STYLES_AND_IMAGES,
+  STYLES,
+  IMAGES,
   "script-src 'unsafe-inline' blob:",
   'worker-src blob:',
   'font-src data:',

@@ -1,4 +1,5 @@
 import { truncate, formatList, pluralize } from '@broks-forge/sdk/format'
+import { formatPrompt } from '@broks-forge/sdk/prompt'
 import type { Version } from '../../../generated/prisma/client.ts'
 import { agentSettings } from '../../agents/agents.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
@@ -17,7 +18,7 @@ import { MAX_QUOTED_LENGTH, stateStatement } from '../explanations/statements.ts
 
 function describeContents(version: Version) {
   if (version.kind === 'PROMPT')
-    return `reads ${quoteVerbatim(truncate(getPromptTemplate(version), MAX_QUOTED_LENGTH))}`
+    return `reads ${quoteVerbatim(truncate(formatPrompt(getPromptTemplate(version)), MAX_QUOTED_LENGTH))}`
   if (version.kind === 'DATASET') return `has ${pluralize(datasetContent(version).itemCount, 'item')}.`
   if (version.kind === 'PROFILE')
     return `has ${formatList(parseProfile(version).metrics.map(({ label }) => quoteVerbatim(label)))}.`

@@ -33,9 +33,9 @@ function startDerivedJob(
 export const retryCommand = (id: string, options: OutputOptions) =>
   startDerivedJob(RETRY_ERRORS, () => ({ id }), options)
 
-export function rescoreCommand(id: string, file: string | undefined, options: OutputOptions) {
+export async function rescoreCommand(id: string, file: string | undefined, options: OutputOptions) {
   if (file === undefined) return startDerivedJob(RESCORE, () => ({ id }), options)
-  const { grading, gate, folder, uploadDataset, datasetPath } = loadGrading(file)
+  const { grading, gate, folder, uploadDataset, datasetPath } = await loadGrading(file)
   if (!uploadDataset) printNote(`${datasetPath} does not exist, so the job's own expected values are used.`)
   const gateFor = prepareGate(gate, folder)
   const variablesFor = async (client: ForgeClient) => ({

@@ -7,7 +7,9 @@ import { badInput, systemErrorCode, errorMessage } from '@broks-forge/sdk/errors
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import type { MetricInput } from '@broks-forge/sdk/schema/metric'
 import { fileTooLargeError, MAX_FILE_BYTES } from '../../datasets/limits.ts'
+import { prepareDatasetUpload } from './dataset-upload.ts'
 import { parseForgeFile } from './parse.ts'
+import { parsePromptFile } from './prompt-file.ts'
 
 const DEFAULT_FILE_NAMES = ['forge.yaml', 'forge.yml', 'forge.json']
 const MAX_TEXT_BYTES = 2_000_000
@@ -67,11 +69,12 @@ function locateDataset(
   const version = items === undefined ? options : { ...options, format: 'YAML' as const }
   return {
     datasetPath,
-    /** Gives the dataset as the API takes it. */
-    upload: async (client: ForgeClient) => ({
-      name,
-      version: { ...version, uploadId: await client.upload(datasetPath, items) },
-    }),
+    /** The function that it gives uploads the dataset, and gives it as the API takes it. */
+    async prepare(project: string) {
+      const local = { folder: path.dirname(forgeFile), datasetPath, text: items, options: version }
+      const upload = await prepareDatasetUpload(local, project)
+      return async (client: ForgeClient) => ({ name, version: await upload(client) })
+    },
   }
 }
 
@@ -96,14 +99,14 @@ function readForgeFile(given: string | undefined) {
 }
 
 /** Only what decides how a stored output is graded. `uploadDataset` is null if its file does not exist. */
-export function loadGrading(given: string) {
-  const { folder, grading, gate, dataset } = readForgeFile(given)
+export async function loadGrading(given: string) {
+  const { folder, grading, gate, dataset, project } = readForgeFile(given)
   const { datasetPath } = dataset
   const exists = fs.existsSync(datasetPath)
   if (!grading.profile && !exists)
     throw badInput(`${given} has no metrics to grade with, and ${datasetPath} does not exist.`)
   if (exists) requireUploadable(datasetPath, 'dataset file')
-  return { folder, grading, gate, datasetPath, uploadDataset: exists ? dataset.upload : null }
+  return { folder, grading, gate, datasetPath, uploadDataset: exists ? await dataset.prepare(project) : null }
 }
 
 export async function loadForgeFile(given: string | undefined) {
@@ -111,10 +114,10 @@ export async function loadForgeFile(given: string | undefined) {
   const { name: agentName, version, headers, ...agentVersion } = agent
 
   requireUploadable(dataset.datasetPath, 'dataset file')
-  // An editor ends a file with a line break, which is no part of the prompt.
-  const template = prompt?.file
-    ? readText(path.resolve(folder, prompt.file), 'prompt file').replace(/\n$/, '')
-    : prompt?.template
+  const uploadDataset = await dataset.prepare(options.project)
+  const wording = prompt?.file
+    ? parsePromptFile(readText(path.resolve(folder, prompt.file), 'prompt file'), prompt.file)
+    : { template: prompt?.template, messages: prompt?.messages }
   const gitCommit = await readGitCommit(folder)
 
   return {
@@ -131,11 +134,8 @@ export async function loadForgeFile(given: string | undefined) {
           label: version ?? gitCommit?.slice(0, 12),
         },
       },
-      dataset: await dataset.upload(client),
-      prompt:
-        prompt && template !== undefined
-          ? { name: prompt.name, version: { template, notes: prompt.notes } }
-          : undefined,
+      dataset: await uploadDataset(client),
+      prompt: prompt && { name: prompt.name, version: { ...wording, notes: prompt.notes } },
       ...grading,
     }),
   }

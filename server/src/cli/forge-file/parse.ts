@@ -20,11 +20,12 @@ function substituteVariables(
   env: NodeJS.ProcessEnv,
   fail: (offset: number, message: string) => Error,
 ) {
-  const template = document.getIn(['prompt', 'template'], true)
+  const wording = ['template', 'messages'].map((key) => document.getIn(['prompt', key], true))
   const substituted = new Set<unknown>()
   visit(document, {
+    Seq: (_key, node) => (wording.includes(node) ? visit.SKIP : undefined),
     Scalar(key, node) {
-      if (key === 'key' || node === template || typeof node.value !== 'string') return
+      if (key === 'key' || wording.includes(node) || typeof node.value !== 'string') return
       node.value = node.value.replace(VARIABLE, (whole, escape: string, name: string, fallback?: string) => {
         if (escape) return whole.slice(1)
         if (fallback) throw fail(node.range?.[0] ?? 0, `\${${name}} takes no default. Set it in the environment.`)

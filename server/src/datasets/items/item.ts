@@ -52,6 +52,8 @@ const datasetContentSchema = z.object({
   expectedColumn: z.string().nullable(),
   /** The other columns, each with the number of items that have a value in it. */
   columns: z.array(z.object({ name: z.string(), count: z.number() })),
+  /** The different files that its messages hold. Absent if there is none. */
+  files: z.object({ count: z.number(), mediaTypes: z.array(z.string()) }).optional(),
   /** How many items came from rows that their workbook hides. Absent if none did. */
   hiddenRows: z.number().optional(),
   /** Which of the other columns hold conversations, goals and checks. Absent if none does. */

@@ -1,4 +1,5 @@
 import { truncate, formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
+import { extractPromptText } from '@broks-forge/sdk/prompt'
 import { parseTemplate, listPlaceholders, type ParsedTemplate } from '@broks-forge/sdk/template'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import type { PromptFacts } from './facts.ts'
@@ -102,7 +103,8 @@ function checkSingleBraces(lines: Line[]): AdvisorIssue | null {
   }
 }
 
-export function checkPromptText(source: string, { promptCharacters, promptVariables }: Thresholds): AdvisorIssue[] {
+export function checkPromptText(stored: string, { promptCharacters, promptVariables }: Thresholds): AdvisorIssue[] {
+  const source = extractPromptText(stored)
   const [template, lines] = [parseTemplate(source), parseLines(source)]
   const variables = new Set(listPlaceholders(template).map(({ name }) => name)).size
   const prose = lines.filter(({ text, isCode }) => !isCode && !EXAMPLE.test(text)).map(({ text }) => text)

@@ -17,6 +17,7 @@ import { GraderFailures, isPermanentError } from './calls/grader-failures.ts'
 import { planLanes } from './lanes/lane-plan.ts'
 import { loadRunErrors, LEASE_MS, countOtherJobsUsing, type JobProgress } from './lanes/lane-store.ts'
 import { JobMemory, type MemoryPool } from './lanes/reply-memory.ts'
+import { RequestFiles } from './calls/request-files.ts'
 import { Target } from './calls/target.ts'
 
 const REFRESH_MS = 3000
@@ -45,6 +46,7 @@ export class ActiveJob {
   readonly maxLookahead: number
   readonly maxSlots: number
   readonly memory: JobMemory
+  readonly files: RequestFiles
   readonly minPauseMs: number
   readonly budget: Budget | null
   readonly credentials = new Credentials()
@@ -89,6 +91,7 @@ export class ActiveJob {
     this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE
     this.budget = job.maxCostUsd === null ? null : new Budget(job, job.maxCostUsd)
     this.memory = new JobMemory(limits.memory)
+    this.files = new RequestFiles(services.executorPool, job.projectId)
     this.minPauseMs = limits.minPauseMs
     this.#laneCount = planLanes(job).length
     // A derived job's first runs are mostly copies, which say nothing about its own calls.

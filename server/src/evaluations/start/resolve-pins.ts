@@ -1,10 +1,9 @@
 // Resolves what a job will run. Every mistake that can be known beforehand is refused here, before any call.
 import { badInput } from '@broks-forge/sdk/errors'
-import { compilePrompt } from '@broks-forge/sdk/prompt'
+import { compilePrompt, RUN_MESSAGES } from '@broks-forge/sdk/prompt'
 import type { StoredAgentSettings } from '@broks-forge/sdk/schema/agent'
 import { requireAllowedUrl } from '../../access/targets/targets.ts'
 import { requireAgentTarget } from '../../agents/agent-target.ts'
-import { RUN_MESSAGES } from '../../agents/protocols/chat-messages.ts'
 import { createProtocol } from '../../agents/protocols/protocols.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
 import { hasConversations } from '../../datasets/items/scenario.ts'
@@ -29,6 +28,7 @@ import { listPromptVariables } from '../pairing/columns-read.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { GRADING_RULES_VERSION } from '../baselines/regrading.ts'
 import { findUnusedDefaults, pinChecks, requireItemsOfPartialMetrics } from './resolve-checks.ts'
+import { requireSendableFiles } from './sendable-files.ts'
 import { explainUnsentInput } from './unsent-input.ts'
 
 export interface JobVersions {
@@ -59,6 +59,7 @@ export async function pinAgent(ctx: Context, subjects: JobVersions, stored: Stor
   const { settings: agent, provider } = await requireAgentTarget(ctx, dataset.artifact, stored)
   const providers: Providers = provider ? { [`provider:${provider.id}`]: toProviderPin(provider) } : {}
   const protocol = createProtocol(agent)
+  requireSendableFiles(agent, Object.values(providers)[0], datasetContent(dataset))
   let inRequest = protocol.placeholders
   if (prompt) {
     if (!inRequest.some(({ name }) => name === 'input') && !protocol.sendsMessages) {

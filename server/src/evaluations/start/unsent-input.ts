@@ -1,5 +1,5 @@
 // Notices a request that leaves out the items' input, which makes a good agent look like a bad one.
-import { compilePrompt } from '@broks-forge/sdk/prompt'
+import { compilePrompt, RUN_MESSAGES } from '@broks-forge/sdk/prompt'
 import type { Version } from '../../../generated/prisma/client.ts'
 import { agentSettings } from '../../agents/agents.ts'
 import { ONLY_INPUT } from '../../agents/protocols/chat-messages.ts'
@@ -15,11 +15,12 @@ export function explainUnsentInput({
 }: Record<'agent' | 'dataset', Version> & { prompt?: Version | undefined }) {
   const content = datasetContent(dataset)
   const settings = agentSettings(agent)
-  const inRequest = settings.body === undefined ? ONLY_INPUT : compileBody(settings).placeholders
+  const body = settings.body === undefined ? undefined : compileBody(settings)
+  const inRequest = [...(body?.placeholders ?? []), ...(!body || body.sendsMessages ? ONLY_INPUT : [])]
   const sent = prompt
     ? [...inRequest.filter(({ name }) => name !== 'input'), ...compilePrompt(getPromptTemplate(prompt)).placeholders]
     : inRequest
-  if (content.inputColumn === null || sent.some(({ name }) => findVariableSource(name, content)?.from === 'input'))
-    return undefined
+  const isInput = (name: string) => name === RUN_MESSAGES || findVariableSource(name, content)?.from === 'input'
+  if (content.inputColumn === null || sent.some(({ name }) => isInput(name))) return undefined
   return `${prompt ? 'the prompt' : "the agent's body"} has no {{input}}`
 }

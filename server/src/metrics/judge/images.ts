@@ -1,4 +1,7 @@
-// A judge gets an image as an image. As Base64 in a text it would be noise, which the judge would grade all the same.
+// A judge gets a file as a file. As Base64 in a text it would be noise, which the judge would grade all the same.
+import { toReference, type Attachment } from '@broks-forge/sdk/attachments'
+import { stringifyJson, type Json } from '@broks-forge/sdk/json'
+import { toDataUrl, toOpenAiPart } from '../../datasets/attachments/content-parts.ts'
 
 const DATA_URL = /data:([\w.+-]+\/[\w.+-]+)[\w;=-]{0,50};base64,[\w+/-]+={0,2}/
 /** By how the Base64 of each kind of file starts. */
@@ -17,18 +20,30 @@ const ATTACHMENT = new RegExp([DATA_URL, BARE, LINKED].map(({ source }) => sourc
 
 const typeOfBare = (data: string) => Object.entries(STARTS).find(([start]) => new RegExp(`^${start}`).test(data))?.[1]
 
-/** `take` gives a text with a name in place of each file that it holds. The files gather in `images` and `others`. */
-export function createAttachmentCollector() {
+/**
+ * `take` gives a text with a name in place of each file that it holds. The item's own `files` are all given to the
+ * judge. Images written into a text gather in `images`, and the types of other such files in `others`.
+ */
+export function createAttachmentCollector(files: Attachment[] = []) {
   const images: string[] = []
+  const documents: Json[] = []
   const others = new Set<string>()
+  const names = files.map((file) => {
+    const name = file.mediaType.startsWith('image/')
+      ? `[image ${images.push(toDataUrl(file))}]`
+      : `[file ${documents.push(toOpenAiPart(file))}]`
+    return [stringifyJson(toReference(file)), `"${name}"`] as const
+  })
   const take = (text: string) =>
-    text.replace(ATTACHMENT, (found, declared?: string) => {
-      const bare = typeOfBare(found)
-      const type = declared ?? bare ?? 'image/*'
-      const url = bare ? `data:${bare};base64,${found}` : found
-      if (!type.startsWith('image/')) others.add(type)
-      else if (!images.includes(url)) images.push(url)
-      return `[image ${images.indexOf(url) + 1}]`
-    })
-  return { images, others, take }
+    names
+      .reduce((named, [reference, name]) => named.replaceAll(reference, name), text)
+      .replace(ATTACHMENT, (found, declared?: string) => {
+        const bare = typeOfBare(found)
+        const type = declared ?? bare ?? 'image/*'
+        const url = bare ? `data:${bare};base64,${found}` : found
+        if (!type.startsWith('image/')) others.add(type)
+        else if (!images.includes(url)) images.push(url)
+        return `[image ${images.indexOf(url) + 1}]`
+      })
+  return { images, documents, others, take }
 }

@@ -10,6 +10,7 @@ import { createAttachmentCollector } from '../judge/images.ts'
 import { buildJudgeMessages, reminder, VERDICT_SCHEMA, type JUDGE_TASKS } from '../judge/prompt.ts'
 import { formatTranscript } from '../judge/transcript-text.ts'
 import { parseJudgeVerdict } from '../judge/verdict.ts'
+import { listSampleFiles } from '../sample-files.ts'
 import { unscoredIfMissing, unscoredOnFailure, unscored, type Models, type Scorer } from '../scorer.ts'
 
 export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
@@ -43,7 +44,7 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
       if (missing) return missing
       const evidence = findEvidence(metric, sample)
       if ('passed' in evidence) return evidence
-      const { images, others, take } = createAttachmentCollector()
+      const { images, documents: files, others, take } = createAttachmentCollector(listSampleFiles(sample))
       const shown = (value: Json | undefined) => (value == null ? undefined : take(jsonToText(value)))
       const expected = lookUp('expected')
       const texts = {
@@ -55,10 +56,11 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
       }
       const filled = take(fillText(rubric, lookUp))
       if (others.size > 0)
-        return unscored(`A judge takes text and images, and this run has ${formatList([...others])}.`)
+        return unscored(`A judge takes text and images from a run's texts, and they hold ${formatList([...others])}.`)
       const hasAlternatives = parseAlternatives(expected ?? null) !== undefined
       const { system, user } = buildJudgeMessages(type, filled, texts, {
         images,
+        files,
         hasAlternatives,
         hasResults: evidence.hasResults,
         of,

@@ -1,6 +1,7 @@
 // The one HTTP client for everything that the server calls.
 import { setMaxListeners } from 'node:events'
 import type { IncomingHttpHeaders } from 'node:http'
+import { Readable } from 'node:stream'
 import { brotliDecompressSync, unzipSync } from 'node:zlib'
 import { isProxyReply, proxyRefusal } from '@broks-forge/sdk/network/proxy'
 import type { ProxyConfig } from '@broks-forge/sdk/network/proxy-rules'
@@ -9,6 +10,7 @@ import type { AllowedTarget } from './address-rules.ts'
 import { createGuardedConnector, createProxyConnector, findProxyForUrl } from './address-guard.ts'
 import { awakeMs } from '../concurrency/pauses.ts'
 import { createProxyCallPreparer } from './proxied-calls.ts'
+import { createBase64Cutter, type StreamedBody } from './streamed-body.ts'
 import { createRedactor } from '../secrets/redact.ts'
 
 const MAX_REPLY_BYTES = 10_000_000
@@ -33,6 +35,10 @@ export interface OutboundRequest {
   method?: 'GET' | 'POST'
   headers: Record<string, string>
   body?: string
+  /** Sent in place of a body that has slots for files. */
+  streamed?: StreamedBody
+  /** The reply repeats the files that were sent, and none of them is wanted. */
+  cutsBase64?: boolean
   /** For the whole exchange, so a reply that drips bytes for ever still ends. */
   timeoutMs: number
   signal?: AbortSignal
@@ -77,15 +83,19 @@ type Dispatch = (options: Dispatcher.DispatchOptions, handler: Dispatcher.Dispat
 
 /** Uses undici's handler interface, which costs about half as much per call as its streams do. */
 function exchange(dispatch: Dispatch, request: OutboundRequest) {
-  const { url, method = 'POST', headers, body, timeoutMs, signal, memory } = request
+  const { url, method = 'POST', streamed, timeoutMs, signal, memory } = request
+  const headers = streamed ? { ...request.headers, 'content-length': String(streamed.length) } : request.headers
+  const body = streamed ? Readable.from(streamed.read(), { objectMode: false }) : request.body
   return new Promise<Reply>((resolve, reject) => {
     signal?.throwIfAborted()
     let began = 0
     const reply: Reply = { status: 0, headers: {}, chunks: [], latencyMs: 0 }
     let size = 0
+    let received = 0
     let wire: Dispatcher.DispatchController | undefined
     let failure: Error | undefined
     let saysDone: ReturnType<typeof createDoneDetector> = null
+    let cut: ReturnType<typeof createBase64Cutter> | undefined
     let lingering: NodeJS.Timeout | undefined
     let isUnread = false
     // Time in which Forge was not reading is not the far side's.
@@ -142,9 +152,13 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
           reply.status = status
           reply.headers = replyHeaders
           saysDone = createDoneDetector(replyHeaders)
+          if (request.cutsBase64 && (replyHeaders['content-encoding'] ?? 'identity') === 'identity')
+            cut = createBase64Cutter()
         },
-        onResponseData(controller, bytes) {
+        onResponseData(controller, piece) {
           if (lingering) return
+          received += piece.length
+          const bytes = cut ? cut(piece) : piece
           size += bytes.length
           if (size > MAX_REPLY_BYTES) return fail(new BadReply('The reply is over the limit of 10 MB.'))
           reply.chunks.push({ bytes, atMs: performance.now() - began })
@@ -153,7 +167,7 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
             lingering = setTimeout(() => wire?.abort(new ReplyTimeout()), LINGER_MS)
           } else if (memory?.reserve(size) === false) {
             // After its last byte, a pause would only let the connection close before the reply counts as whole.
-            if (size !== Number(reply.headers['content-length'])) waitForMemory(controller)
+            if (received !== Number(reply.headers['content-length'])) waitForMemory(controller)
           }
         },
         onResponseEnd: succeed,

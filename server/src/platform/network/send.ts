@@ -5,7 +5,9 @@ import { toExcerpt, classifyError, classifyStatus, type Failure } from './failur
 import { createOutboundClient, replyText, type OutboundRequest, type Reply } from './outbound.ts'
 import type { Redact } from '../secrets/redact.ts'
 
-export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal' | 'memory'> {
+export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal' | 'memory' | 'streamed'> {
+  /** For a body with slots for files: gives the headers, signed for the hash of the whole. */
+  sign?: (sha256: string) => Promise<Record<string, string>>
   /** A model's API has its own ways of asking for another attempt: a 409, and an error inside a 200. */
   isToModel?: true
   /** Throws for a 2xx reply that holds no answer, so that one which broke off can be asked for again. */

@@ -3,7 +3,13 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { dig, isJsonObject, getMember, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { PROVIDER_CATALOG } from '../catalog.ts'
 import type { ProviderPin } from '../pin.ts'
-import { refuseImageLinks, withoutOpenAiOnly, type SdkCallOptions, type ChatRequest } from '../calls/request.ts'
+import {
+  listFileParts,
+  refuseImageLinks,
+  withoutOpenAiOnly,
+  type SdkCallOptions,
+  type ChatRequest,
+} from '../calls/request.ts'
 import type { ApiRoute } from './routes.ts'
 import { isVertexClaude } from './vertex.ts'
 
@@ -40,6 +46,8 @@ export function toCallOptions(pin: ProviderPin, request: ChatRequest, route: Api
   if (isVertexClaude(pin, model)) refuseImageLinks('Claude on Vertex', prompt)
   if (pin.type === 'AWS_BEDROCK') {
     refuseImageLinks('Bedrock', prompt)
+    // Bedrock refuses most names, and the same one twice. Without one, the SDK numbers the documents.
+    for (const part of listFileParts(prompt)) part.filename = undefined
     if (ownTools.length > 0) throw badInput('Bedrock takes only functions in tools. Write its own in toolConfig.')
     // The SDK would put it in `inferenceConfig`, which has no such field.
     options.topK = undefined

@@ -6,10 +6,11 @@ import { decodeLongIntegers } from './long-integers.ts'
 import type { Completion, ModelClient, ModelUsage } from '../model-client.ts'
 import { listModels } from './model-list.ts'
 import { createOllamaBackend } from '../backends/ollama.ts'
+import { explainUnfitForProvider } from '../media-types.ts'
 import { withBaseUrl } from '../pasted-url.ts'
 import { canEmbed, type ProviderPin } from '../pin.ts'
 import { computeCustomPrice, computeTablePrice } from '../prices.ts'
-import { toChatRequest } from './request.ts'
+import { listFileParts, toChatRequest } from './request.ts'
 import { createSdkBackend } from '../backends/sdk-backend.ts'
 import type { ProviderSecrets } from '../secrets.ts'
 import { providerBaseUrl, createProviderTransport, type ProviderTransport } from './transport.ts'
@@ -53,8 +54,12 @@ export function createModelClient(stored: ProviderPin, secrets: ProviderSecrets,
   const backend = createModelBackend(pin, wire)
   return {
     async generate(request) {
+      const chat = toChatRequest(request)
+      const mediaTypes = listFileParts(chat.prompt).map(({ mediaType }) => mediaType)
+      const unfit = explainUnfitForProvider(pin, request.model, mediaTypes)
+      if (unfit) throw badInput(unfit)
       try {
-        const { counted, ...answer } = await backend.generate(toChatRequest(request))
+        const { counted, ...answer } = await backend.generate(chat)
         return { ...answer, ...(await priceUsage(pin, request.model, counted)) }
       } catch (error) {
         if (isContentFilterError(error)) return filteredCompletion()

@@ -1,6 +1,6 @@
 // Reads a generation, which is written in OpenAI's shape, into the AI SDK's.
 import { badInput } from '@broks-forge/sdk/errors'
-import { isJsonObject, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
+import { getMember, isJsonObject, tryParseJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import type { LanguageModel } from 'ai'
@@ -13,11 +13,24 @@ export type SdkCallOptions = Parameters<ChatModel['doGenerate']>[0]
 export type ChatResult = Awaited<ReturnType<ChatModel['doGenerate']>>
 type Prompt = SdkCallOptions['prompt']
 
+const PDF_URL = 'data:application/pdf;base64,'
+const AUDIO_TYPES: Record<string, string> = { mp3: 'audio/mpeg', m4a: 'audio/mp4' }
+
 const textPart = z.object({ type: z.literal('text'), text: z.string() })
 const imagePart = z.object({
   type: z.literal('image_url'),
   image_url: z.object({ url: z.url(), detail: z.string().nullish() }),
 })
+
+const filePart = z.object({
+  type: z.literal('file'),
+  file: z.object({ file_data: z.string().startsWith(PDF_URL), filename: z.string().optional() }),
+})
+const audioPart = z.object({
+  type: z.literal('input_audio'),
+  input_audio: z.object({ data: z.string(), format: z.string() }),
+})
+const userPart = z.discriminatedUnion('type', [textPart, imagePart, filePart, audioPart])
 
 const asParts = (content: unknown) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content)
 const plainText = z
@@ -33,7 +46,7 @@ const messagesSchema = z.object({
         z.object({ role: z.enum(['system', 'developer']), content: plainText }),
         z.object({
           role: z.literal('user'),
-          content: z.preprocess(asParts, z.array(z.discriminatedUnion('type', [textPart, imagePart]))),
+          content: z.preprocess(asParts, z.array(userPart)),
         }),
         z.object({
           role: z.literal('assistant'),
@@ -66,17 +79,42 @@ const toImagePart = ({ url, detail }: z.output<typeof imagePart>['image_url']) =
   ...(detail && { providerOptions: { openai: { imageDetail: detail }, azure: { imageDetail: detail } } }),
 })
 
+function toUserPart(part: z.output<typeof userPart>) {
+  if (part.type === 'text') return part
+  if (part.type === 'image_url') return toImagePart(part.image_url)
+  if (part.type === 'input_audio') {
+    const { data, format } = part.input_audio
+    return { type: 'file' as const, mediaType: AUDIO_TYPES[format] ?? `audio/${format}`, data }
+  }
+  const { file_data: url, filename } = part.file
+  return { type: 'file' as const, mediaType: 'application/pdf', data: url.slice(PDF_URL.length), filename }
+}
+
+export const listFileParts = (prompt: Prompt) =>
+  prompt.flatMap((message) => (message.role === 'user' ? message.content.filter((part) => part.type === 'file') : []))
+
 /** For a provider that fetches no image from the web. */
 export function refuseImageLinks(provider: string, prompt: Prompt) {
-  const parts = prompt.flatMap((message) => (message.role === 'user' ? message.content : []))
-  if (parts.some((part) => part.type === 'file' && part.data instanceof URL))
+  if (listFileParts(prompt).some(({ data }) => data instanceof URL))
     throw badInput(`${provider} takes an image only as a data: URL, and Forge downloads none.`)
 }
 
 const parseArguments = (given: unknown) =>
   typeof given === 'string' ? encodeLongIntegers(tryParseJson(given) ?? given) : (given ?? {})
 
+function refuseMisplacedFiles(messages: Json[]) {
+  const isFile = (part: Json) => ['image_url', 'file', 'input_audio'].includes(String(getMember(part, 'type')))
+  const holder = messages.find(
+    (message) => getMember(message, 'role') !== 'user' && [getMember(message, 'content') ?? []].flat().some(isFile),
+  )
+  if (holder)
+    throw badInput(
+      `A model takes files only from the user, and a ${String(getMember(holder, 'role'))} message has one.`,
+    )
+}
+
 function toSdkPrompt(given: GenerationRequest['messages']): Prompt {
+  refuseMisplacedFiles(given)
   const { messages } = validate(messagesSchema, { messages: encodeLongIntegers(given) })
   const calls = messages.flatMap((message) => (message.role === 'assistant' && message.tool_calls) || [])
   return messages.map((message): Prompt[number] => {
@@ -84,7 +122,7 @@ function toSdkPrompt(given: GenerationRequest['messages']): Prompt {
       case 'user':
         return {
           role: 'user',
-          content: message.content.map((part) => (part.type === 'text' ? part : toImagePart(part.image_url))),
+          content: message.content.map(toUserPart),
         }
       case 'assistant': {
         const made = (message.tool_calls ?? []).map(({ id, function: called }) => ({

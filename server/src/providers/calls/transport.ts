@@ -5,6 +5,7 @@ import { fillSecrets } from '../../platform/secrets/inline-secrets.ts'
 import { JSON_REQUEST, replyText } from '../../platform/network/outbound.ts'
 import { SECRET_MASK } from '../../platform/secrets/redact.ts'
 import { UnreadableReply, type Call, type Send } from '../../platform/network/send.ts'
+import { hasBase64Slots } from '../../platform/network/streamed-body.ts'
 import { PROVIDER_CATALOG } from '../catalog.ts'
 import type { ProviderPin } from '../pin.ts'
 import type { ProviderSecrets } from '../secrets.ts'
@@ -20,8 +21,13 @@ async function signAwsRequest(call: Call, region: string | undefined, secrets: P
   const { AwsV4Signer } = await import('aws4fetch')
   const { accessKeyId = '', secretAccessKey = '', sessionToken } = secrets
   const keys = { accessKeyId, secretAccessKey, sessionToken }
-  const { headers } = await new AwsV4Signer({ ...call, ...keys, url: call.url.href, service: 'bedrock', region }).sign()
-  return { ...call, headers: Object.fromEntries(headers) }
+  async function sign(headers: Call['headers']) {
+    const signer = new AwsV4Signer({ ...call, ...keys, headers, url: call.url.href, service: 'bedrock', region })
+    return Object.fromEntries((await signer.sign()).headers)
+  }
+  return hasBase64Slots(call.body)
+    ? { ...call, sign: (sha256) => sign({ ...call.headers, 'x-amz-content-sha256': sha256 }) }
+    : { ...call, headers: await sign(call.headers) }
 }
 
 export function createProviderTransport(pin: ProviderPin, secrets: ProviderSecrets, send: Send): ProviderTransport {

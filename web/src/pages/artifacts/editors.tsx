@@ -4,11 +4,12 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { AgentFields, readAgentFields } from '../../ui/forms/agent/agent-fields.tsx'
 import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset/dataset-fields.tsx'
-import { NumberField, TextArea, TextField } from '../../ui/forms/fields.tsx'
+import { NumberField, TextField } from '../../ui/forms/fields.tsx'
 import { MetricFields, readMetricFields } from '../../ui/forms/evaluation/metric-fields.tsx'
 import { readSimulatorFields, SimulatorFields } from '../../ui/forms/evaluation/simulator-fields.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
 import type { ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { PromptFields, readPromptFields } from './prompt-fields.tsx'
 import type { VersionDetail } from './version-query.ts'
 
 const CREATE_AGENT = graphql(
@@ -46,10 +47,6 @@ interface Editor {
   ): Promise<{ made: { id: string; number: number; replacedSecrets?: string[] } }>
 }
 
-const readPrompt = (values: FormValues) => ({
-  template: values.raw('template').replaceAll('\r\n', '\n'),
-  notes: values.text('notes'),
-})
 const readProfile = (values: FormValues) => ({
   metrics: readMetricFields(values),
   passThreshold: values.number('passThreshold'),
@@ -75,19 +72,9 @@ export const EDITORS: Record<ArtifactKindKey, Editor> = {
     addVersion: (id, values) => mutate(ADD_AGENT, { id, input: readAgentFields(values) }),
   },
   prompts: {
-    fields: (from) => (
-      <TextArea
-        name="template"
-        label="Template"
-        required
-        mono
-        rows={12}
-        defaultValue={from?.__typename === 'PromptVersion' ? from.template : undefined}
-        hint="{{input}} and {{column}} are filled from each item. With neither, the input is appended."
-      />
-    ),
-    create: (artifact, values) => mutate(CREATE_PROMPT, { input: { ...artifact, version: readPrompt(values) } }),
-    addVersion: (id, values) => mutate(ADD_PROMPT, { id, input: readPrompt(values) }),
+    fields: (from) => <PromptFields from={from?.__typename === 'PromptVersion' ? from : undefined} />,
+    create: (artifact, values) => mutate(CREATE_PROMPT, { input: { ...artifact, version: readPromptFields(values) } }),
+    addVersion: (id, values) => mutate(ADD_PROMPT, { id, input: readPromptFields(values) }),
   },
   datasets: {
     fields: () => <DatasetFields />,

@@ -4,7 +4,7 @@ import { graphql } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { sortByName, useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
 import { FieldColumns, Select, TextField } from '../../ui/forms/fields.tsx'
-import { TextBlock } from '../../ui/display/text.tsx'
+import { MessageBlock } from '../../ui/display/message.tsx'
 
 const ITEM = graphql(
   'query PreviewItem($id: ID!, $sequence: Int!) { dataset(id: $id) { activeVersion { item(sequence: $sequence) { id } } } }',
@@ -46,7 +46,7 @@ export function PromptPreview({ versionId }: { versionId: string }) {
         (fault ? (
           <p className="text-bad">{fault}</p>
         ) : (
-          rendered !== undefined && <TextBlock label="What the agent receives">{rendered}</TextBlock>
+          rendered !== undefined && <MessageBlock label="What the agent receives" text={rendered} />
         ))}
     </>
   )

@@ -13,8 +13,8 @@ import { Code, DescriptionList, TextBlock } from '../../ui/display/text.tsx'
 import { toast } from '../../ui/overlays/toast.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { DatasetItems } from './items/items.tsx'
-import { PromptPreview } from './prompt-preview.tsx'
 import { SimulatorContent } from './simulator-content.tsx'
+import { PromptContent } from './prompt-content.tsx'
 import type { VersionDetail, VersionOfType } from './version-query.ts'
 
 const REPLACE = graphql(`
@@ -108,24 +108,6 @@ const AgentContent = ({ version }: { version: VersionOfType<'AgentVersion'> }) =
         {formatJsonSetting(version.parameters, 2)}
       </TextBlock>
     )}
-  </>
-)
-
-const PromptContent = ({ version }: { version: VersionOfType<'PromptVersion'> }) => (
-  <>
-    <TextBlock label="Template" mono>
-      {version.template.split(/((?<!\\)\{\{[^{}]{1,200}\}\})/).map((part, index) =>
-        index % 2 ? (
-          <span key={index} className="rounded-sm bg-accent-soft text-accent">
-            {part}
-          </span>
-        ) : (
-          part
-        ),
-      )}
-    </TextBlock>
-    <DescriptionList rows={[['Variables', version.variables.join(', ') || 'None, so the input is appended']]} />
-    <PromptPreview key={version.id} versionId={version.id} />
   </>
 )
 

@@ -23,6 +23,10 @@ export const VERSION_DETAIL = graphql(
       }
       ... on PromptVersion {
         template
+        messages {
+          role
+          content
+        }
         variables
       }
       ... on DatasetVersion {

@@ -25,6 +25,7 @@ import { DataTable } from '../../ui/display/table.tsx'
 import { TextBlock } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { CHANGE, ExplainedChanges } from './changes.tsx'
+import { MessageBlock } from '../../ui/display/message.tsx'
 
 const BLAME = graphql(
   `
@@ -174,7 +175,7 @@ function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB
         {blame.headline}
       </StatusBanner>
       <div className="grid gap-4 md:grid-cols-2">
-        {item.input !== null && <TextBlock label="Input">{item.input}</TextBlock>}
+        {item.input !== null && <MessageBlock label="Input" text={item.input} />}
         {item.expected !== null && <TextBlock label="Expected">{item.expected}</TextBlock>}
       </div>
       {broke && lastPassed && (

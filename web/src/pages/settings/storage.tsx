@@ -19,6 +19,7 @@ const STORAGE = graphql(`
     retentionDays
     storage {
       itemBytes
+      fileBytes
       runBytes
       spanBytes
       totalBytes
@@ -51,6 +52,7 @@ const SET_RETENTION = graphql(
 
 const PARTS = [
   ['Items', 'itemBytes'],
+  ['Files', 'fileBytes'],
   ['Runs', 'runBytes'],
   ['Spans', 'spanBytes'],
   ['Total', 'totalBytes'],

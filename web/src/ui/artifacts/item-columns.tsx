@@ -1,4 +1,5 @@
 import clsx from 'clsx'
+import { summarizeMessage } from '../display/message.tsx'
 import type { TableColumn } from '../display/table.tsx'
 
 interface Item {
@@ -28,7 +29,7 @@ export function buildItemColumns(
     title: hasConversations && inputColumn === null ? 'Conversation' : formatColumnTitle('Input', inputColumn),
     fit: 'text',
     wide: true,
-    cell: (item) => item.input,
+    cell: (item) => summarizeMessage(item.input),
   }
   const expected: TableColumn<Item> = {
     title: formatColumnTitle('Expected', expectedColumn),

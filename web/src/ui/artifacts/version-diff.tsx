@@ -8,6 +8,7 @@ import { OpenLink } from '../navigation/links.tsx'
 import { QueryBoundary } from '../layout/query-boundary.tsx'
 import { Pager } from '../controls/pager.tsx'
 import { DataTable, type TableColumn } from '../display/table.tsx'
+import { summarizeMessage } from '../display/message.tsx'
 
 const SIDE = graphql(`
   fragment ItemSide on DatasetItem {
@@ -87,6 +88,16 @@ const CHECKS_COLUMN: TableColumn<Change> = {
   ),
 }
 
+function InputChange({ before, after }: Record<'before' | 'after', string | null | undefined>) {
+  const [was, is] = [summarizeMessage(before), summarizeMessage(after)]
+  return (
+    <>
+      {was === is && before !== after && <span className="mr-2 font-semibold">A file changed.</span>}
+      <InlineDiff before={was} after={is} />
+    </>
+  )
+}
+
 const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
   <DataTable
     label="Changed items"
@@ -104,7 +115,7 @@ const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
       {
         title: 'Input',
         fit: 'text',
-        cell: ({ before, after }) => <InlineDiff before={before?.input} after={after?.input} />,
+        cell: ({ before, after }) => <InputChange before={before?.input} after={after?.input} />,
       },
       {
         title: 'Expected',

@@ -58,7 +58,8 @@ const REFERENCE = /\{"file":"((?:[^"\\]|\\.)*)","attachment":[^}]*\}?/g
 export function summarizeMessage(text: string | null | undefined) {
   const named = text?.replace(REFERENCE, '"[$1]"')
   if (named === undefined || named === text) return text
-  const value = ['', ']', '"]'].map((end) => tryParseJson(named + end)).find((parsed) => parsed !== undefined)
+  const closed = [named, `${named}]`, `${named}"]`, named.replace(/,(\{[^{}]*|…)?$/, ',"…"]')]
+  const value = closed.map(tryParseJson).find((parsed) => parsed !== undefined)
   const parts = value === undefined ? [] : listParts(value)
   return parts.length > 0 && parts.every((part) => typeof part === 'string') ? parts.join(' ') : named
 }

@@ -26,6 +26,7 @@ export function readFormValues(form: HTMLFormElement) {
     flag: (name: string) => data.has(name),
     all: (name: string) => data.getAll(name).map(String),
     file: (name: string) => data.get(name) as File,
+    files: (name: string) => (data.getAll(name) as File[]).filter((file) => file.name !== ''),
     list: (name: string) =>
       raw(name)
         .split(',')

@@ -13,6 +13,7 @@ import {
 import { replyText, type Reply } from '../../../platform/network/outbound.ts'
 import { pausedMs } from '../../../platform/concurrency/pauses.ts'
 import { describeCallError, isInterruptedReply, type Call } from '../../../platform/network/send.ts'
+import { hasBase64Slots, type StreamedBody } from '../../../platform/network/streamed-body.ts'
 import type { AttemptCause } from '../../runs/failed-attempts.ts'
 import { MAX_RETRY_AFTER_MS, RetryPolicy, type FailedAttempt } from './retry-policy.ts'
 import type { ActiveJob } from '../active-job.ts'
@@ -98,7 +99,11 @@ function findFailure(activeJob: ActiveJob, request: Call, reply: Reply) {
 /** `pausedMs` is the part of the latency in which Forge was held up. */
 type Attempt = { latencyMs: number; pausedMs: number } & ({ reply: Reply } | FailedAttempt)
 
-async function attempt({ activeJob, control, work }: CallContext, target: Target, request: Call): Promise<Attempt> {
+async function send(
+  { activeJob, control, work }: CallContext,
+  target: Target,
+  request: Call & { streamed?: StreamedBody },
+): Promise<Attempt> {
   const { timeoutMs } = activeJob.job
   const ticket = await target.throttle.admit(control.windDown)
   if (!control.holdsLease()) throw new RunAbandoned()
@@ -122,6 +127,19 @@ async function attempt({ activeJob, control, work }: CallContext, target: Target
   target.outage.succeeded(ticket.number)
   return timed
 }
+
+async function sendWithFiles(caller: CallContext, target: Target, request: Call, body: string) {
+  const streamed = await caller.activeJob.files.open(body, caller.control.windDown)
+  try {
+    const headers = (await request.sign?.(streamed.hash())) ?? request.headers
+    return await send(caller, target, { ...request, headers, streamed })
+  } finally {
+    streamed.release()
+  }
+}
+
+const attempt = (caller: CallContext, target: Target, request: Call) =>
+  hasBase64Slots(request.body) ? sendWithFiles(caller, target, request, request.body) : send(caller, target, request)
 
 const REFUSED_ALONE = 'This request alone is refused, while later ones are answered. It may be too large for the limit.'
 

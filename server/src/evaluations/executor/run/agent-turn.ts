@@ -56,7 +56,7 @@ export function createTurnCaller(activeJob: ActiveJob) {
   async function callTurn(
     task: RunInProgress,
     log: CallLog,
-    { lookUp, messages, prompt }: TurnRequest,
+    { lookUp, messages, newMessages, newInput, prompt }: TurnRequest,
     input: Json,
     conversation?: { session: Session; retries: ConversationRetries },
   ): Promise<Turn | TurnFailure> {
@@ -69,6 +69,8 @@ export function createTurnCaller(activeJob: ActiveJob) {
       .ask({
         lookUp,
         messages,
+        newMessages,
+        newInput,
         session: conversation?.session,
         send: client.to(agent),
         provider: () => client.model(agent.provider ?? ''),

@@ -28,7 +28,7 @@ export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt
   const { job, credentials } = activeJob
   const content = datasetContent(dataset)
   const { callTurn, usesSession } = createTurnCaller(activeJob)
-  const buildRequest = createRequestBuilder(prompt && getPromptTemplate(prompt))
+  const buildRequest = createRequestBuilder(prompt && getPromptTemplate(prompt), content)
   const lookups = createItemLookups(content, { withExpected: false })
   const { maxP95LatencyMs, latencyTolerance } = parseGateRules(job)
   const needsLatency =

@@ -3,6 +3,7 @@ import { useState } from 'react'
 import { graphql, type FragmentOf } from '../../../api/graphql.ts'
 import { useApiQuery } from '../../../api/use-api-query.ts'
 import { DescriptionList } from '../../../ui/display/text.tsx'
+import { summarizeMessage } from '../../../ui/display/message.tsx'
 
 export const WHOLE_ITEM = graphql(`
   fragment WholeItem on DatasetItem {
@@ -89,7 +90,7 @@ export const ItemFacts = ({ version, item }: { version: EditTarget['version']; i
     </p>
     <DescriptionList
       rows={[
-        ['Input', item.input],
+        ['Input', summarizeMessage(item.input)],
         ['Expected', item.expected],
         ...item.columns.map(({ name, value }): [string, string] => [name, value]),
       ]}

@@ -6,6 +6,7 @@ import { graphql, type Schema } from '../../../api/graphql.ts'
 import { Button } from '../../../ui/controls/button.tsx'
 import { Dialog } from '../../../ui/overlays/dialog.tsx'
 import { ConflictNotice } from '../../../ui/forms/conflict.tsx'
+import { AttachmentField, readAttachmentField } from '../../../ui/forms/dataset/attachment-field.tsx'
 import { Select, TextArea, TextField } from '../../../ui/forms/fields.tsx'
 import { ActionForm } from '../../../ui/forms/form.tsx'
 import type { FormValues } from '../../../ui/forms/values.ts'
@@ -101,6 +102,7 @@ function ItemForm({ version, item, close }: { version: Version; item?: EditableI
     }
     await edit({
       ...(target.item ? { change: [{ sequence: target.item.sequence, ...fields }] } : { add: [fields] }),
+      attachments: await readAttachmentField(values),
       notes: values.text('notes'),
     })
     close()
@@ -128,6 +130,7 @@ function ItemForm({ version, item, close }: { version: Version; item?: EditableI
           hint="What the user wants, and what they know. The agent never sees it."
         />
       )}
+      {kind !== 'goal' && <AttachmentField />}
       <ValueField {...expected} />
       {others.map((other) => (
         <ValueField key={other.name} {...other} />

@@ -1,6 +1,7 @@
 // An item's turns, goal and checks.
 import { jsonToText, parseJson, type JsonObject } from '@broks-forge/sdk/json'
 import { ListChecks } from 'lucide-react'
+import { MessageBlock } from '../../../ui/display/message.tsx'
 import { TextBlock } from '../../../ui/display/text.tsx'
 import type { EditableItem } from './edit-target.tsx'
 
@@ -35,12 +36,10 @@ const CheckList = ({ label, checks }: { label: string; checks: Checks }) => (
 /** What the agent is asked: an input, the turns of a conversation, or a goal. */
 export function ItemRequest({ input, turns, goal }: Pick<EditableItem, 'input' | 'turns' | 'goal'>) {
   if (goal !== null) return <TextBlock label="Goal of the simulated user">{goal}</TextBlock>
-  if (!turns) return input !== null && <TextBlock label="Input">{input}</TextBlock>
-  return turns.map(({ user, userIsJson, checks }, index) => (
+  if (!turns) return input !== null && <MessageBlock label="Input" text={input} />
+  return turns.map(({ user, checks }, index) => (
     <div key={index} className="flex flex-col gap-2">
-      <TextBlock label={`Turn ${index + 1}`} mono={userIsJson}>
-        {user}
-      </TextBlock>
+      <MessageBlock label={`Turn ${index + 1}`} text={user} />
       {checks.length > 0 && (
         <div className="pl-3">
           <CheckList label={`Checks of turn ${index + 1}`} checks={checks} />

@@ -5,6 +5,7 @@ import { ClipboardPaste, FileSpreadsheet, FileUp } from 'lucide-react'
 import { use, useState } from 'react'
 import type { Schema } from '../../../api/graphql.ts'
 import { Button } from '../../controls/button.tsx'
+import { AttachmentField, readAttachmentField } from './attachment-field.tsx'
 import { PreviewNotice, PreviewTable } from './dataset-preview.tsx'
 import { FieldColumns, Disclosure, Select, TextArea, TextField } from '../fields.tsx'
 import { FormErrorContext } from '../form.tsx'
@@ -25,6 +26,7 @@ export const readDatasetFields = async (values: FormValues): Promise<Schema<'Dat
   ...(values.flag('pasted')
     ? { text: values.raw('pasted'), format: values.text('format') as ImportChoices['format'] }
     : { uploadId: await uploadOnce(values.file('file')) }),
+  attachments: await readAttachmentField(values),
   input: parseOptionValue(values.raw('input')),
   expected: parseOptionValue(values.raw('expected')),
   turns: parseOptionValue(values.raw('turns')),
@@ -245,6 +247,7 @@ export function DatasetFields() {
           />
         </Disclosure>
       )}
+      {source && <AttachmentField />}
       {source && !isPasted && (
         <Disclosure title="Encoding" open={asksFor('encoding') || Boolean(choices.encoding) || undefined}>
           <TextField
