@@ -5,6 +5,7 @@ import {
   formatDuration,
   formatPercent,
   formatPValue,
+  formatScore,
   formatSignedPoints,
 } from './format.ts'
 
@@ -31,6 +32,25 @@ export const formatRateChange = ({ baselineRate, candidateRate, delta, deltaInte
   difference: delta === null ? null : `${formatSignedPoints(delta)} points`,
   interval: deltaInterval && formatDeltaInterval(deltaInterval),
   test: pValue === null ? null : formatPValue(pValue),
+})
+
+interface MeanScoreChange extends Record<'baselineMean' | 'candidateMean' | 'delta' | 'pValue', number> {
+  deltaInterval: Interval
+}
+
+const formatScoreDelta = (delta: number) => `${delta > 0 ? '+' : delta < 0 ? '-' : ''}${formatScore(Math.abs(delta))}`
+
+export const formatMeanScoreChange = ({
+  baselineMean,
+  candidateMean,
+  delta,
+  deltaInterval,
+  pValue,
+}: MeanScoreChange) => ({
+  from: formatScore(baselineMean),
+  to: formatScore(candidateMean),
+  difference: `${formatScoreDelta(delta)} (${formatDeltaInterval(deltaInterval, formatScoreDelta)})`,
+  test: formatPValue(pValue),
 })
 
 /** A lone metric would repeat the pass rate, unless the pass rates cannot be compared. */

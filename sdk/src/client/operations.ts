@@ -53,7 +53,8 @@ const COMPARISON = graphql(`fragment ComparisonFields on Comparison {
   compared incomparable flaky unchanged unscored added removed expectedChanged edited notRun regradedOnly graderMoved
   baselineRate candidateRate margin possibleDrop itemsToSettle stoppedEarly url
   baseline { id name isImported fileName } candidate { id } gate { outcome reasons }
-  metrics { label verdict improved regressed baselineRate candidateRate delta deltaInterval { low high } pValue }
+  metrics { label verdict improved regressed baselineRate candidateRate delta deltaInterval { low high } pValue
+    meanScore { compared baselineMean candidateMean delta deltaInterval { low high } pValue } }
   measures { measure headline baselineMean candidateMean change changeInterval { low high } pValue tolerance exceeded breached isGated }
   changedPins { pin before after fields { path } }
   slices(first: 5) { totalCount nodes { column value compared regressed improved delta pValue } }

@@ -1,6 +1,6 @@
-// Latency, cost and tokens, compared item by item.
+// Latency, cost, tokens and graded scores, compared item by item.
 import { DEFAULT_TOLERANCE, type ComparisonRules } from '@broks-forge/sdk/schema/job'
-import type { Measure, PairedCounts } from '../evaluations/pairing/pairing.ts'
+import type { AmountSums, Measure, PairedCounts } from '../evaluations/pairing/pairing.ts'
 import { meanInterval, pairedMeanTest } from '../statistics/means.ts'
 import { alignIntervalWithTest, ALPHA } from '../statistics/paired-test.ts'
 import type { Interval } from '../statistics/wilson.ts'
@@ -59,3 +59,21 @@ function computeAmountChange(
 
 export const computeAmountChanges = (tally: PairedCounts, rules: ComparisonRules) =>
   (Object.keys(TOLERANCES) as Measure[]).map((measure) => computeAmountChange(tally, measure, rules))
+
+/** Null where no item has a score in both jobs. */
+export function computeMeanScoreChange(sums: AmountSums | undefined) {
+  if (!sums?.n) return null
+  const { n, before, sum, changed } = sums
+  const pValue = pairedMeanTest(sums)
+  const { low = -1, high = 1 } = meanInterval(sums) ?? {}
+  return {
+    compared: n,
+    baselineMean: before / n,
+    candidateMean: (before + sum) / n,
+    delta: changed > 0 ? sum / n : 0,
+    deltaInterval: alignIntervalWithTest(pValue, sum, { low: Math.max(-1, low), high: Math.min(1, high) }),
+    pValue,
+  }
+}
+
+export type MeanScoreChange = NonNullable<ReturnType<typeof computeMeanScoreChange>>

@@ -13,7 +13,7 @@ import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
 import { Node, registerNode } from '../platform/graphql/nodes.ts'
 import { pageInMemory } from '../platform/graphql/paging.ts'
 import { FieldChangeType } from '../versions/diff.graphql.ts'
-import type { AmountChange } from './amounts.ts'
+import type { AmountChange, MeanScoreChange } from './amounts.ts'
 import { combineChecks } from './gate/checks.ts'
 import {
   loadBaselineSetup,
@@ -99,6 +99,19 @@ const EffectType = builder.interfaceRef<Shown>('Effect').implement({
   },
 })
 
+const MeanScoreComparison = builder.objectRef<MeanScoreChange>('MeanScoreComparison').implement({
+  description:
+    "A metric's mean score, over the items that it scored in both jobs. Each item's trials are averaged first.",
+  fields: (t) => ({
+    compared: t.exposeInt('compared'),
+    baselineMean: t.exposeFloat('baselineMean'),
+    candidateMean: t.exposeFloat('candidateMean'),
+    delta: t.exposeFloat('delta'),
+    deltaInterval: t.expose('deltaInterval', { type: IntervalType }),
+    pValue: t.exposeFloat('pValue', { description: 'Of the paired t-test.' }),
+  }),
+})
+
 const MetricComparison = builder
   .objectRef<ReturnType<ComparisonFindings['metrics']>[number]>('MetricComparison')
   .implement({
@@ -107,6 +120,11 @@ const MetricComparison = builder
     fields: (t) => ({
       label: t.exposeString('label'),
       type: t.expose('type', { type: MetricTypeEnum }),
+      meanScore: t.expose('meanScore', {
+        type: MeanScoreComparison,
+        nullable: true,
+        description: 'Null for a metric that only passes or fails.',
+      }),
     }),
   })
 

@@ -3,7 +3,7 @@ import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, pluralize, formatPoints } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import type { PairedCounts } from '../evaluations/pairing/pairing.ts'
-import { computeAmountChanges, type AmountChange } from './amounts.ts'
+import { computeAmountChanges, computeMeanScoreChange, type AmountChange } from './amounts.ts'
 import type { GateCheckResult, CheckOutcome } from './gate/checks.ts'
 import { computeAgentEffect, withoutGraderDrift } from './grader-drift.ts'
 import {
@@ -213,7 +213,12 @@ export function computeFindings(tally: PairedCounts, standing: ComparisonStatus,
     checks.push(...amounts.filter(({ isGated }) => isGated).map(amountCheck))
   }
   const metrics = () =>
-    tally.metrics.map(({ label, type, ...graded }) => ({ label, type, ...computeAgentEffect(graded, circumstances) }))
+    tally.metrics.map(({ label, type, scores, ...graded }) => ({
+      label,
+      type,
+      ...computeAgentEffect(graded, circumstances),
+      meanScore: computeMeanScoreChange(scores),
+    }))
   return { ...effect, headline, amounts, checks, metrics }
 }
 

@@ -50,3 +50,7 @@ export const listScores = (profile: Profile, scores: Scores) =>
 export const listErroredLabels = (scores: Scores) => Object.keys(scores).filter((label) => scores[label]?.errored)
 
 export type ListedScore = ReturnType<typeof listScores>[number]
+
+/** Whether its scores can lie between 0 and 1, so that their mean says more than its pass rate. */
+export const hasGradedScore = (metric: Pick<Metric, 'type'>) =>
+  scoreSource(metric) !== 'RULE' || metric.type === 'TOKEN_F1' || metric.type === 'RETRIEVAL'

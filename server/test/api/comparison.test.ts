@@ -58,6 +58,24 @@ test("a metric's label is any text", async () => {
   })
 })
 
+test('a graded metric is also compared by its mean, item by item', async () => {
+  const { team, run } = await builds(forge)
+  const items = range(0, 9).map((n) => ({ input: `${n}`, expected: 'one two three' }))
+  const metrics = [{ type: 'TOKEN_F1', threshold: 0.4 }, { type: 'NON_EMPTY' }]
+  const before = await run({ items, metrics, answer: () => ({ output: 'one two three' }) })
+  const answer = ({ input }, { response }) =>
+    input === '8' ? response.writeHead(500).end() : { output: input < 4 ? 'one' : 'one two' }
+  const after = await run({ items, metrics, answer, gate: { baseline: before.id } })
+  const fields = 'metrics { meanScore { compared baselineMean candidateMean delta deltaInterval { low high } } }'
+  // The differences are four of -0.5 and four of -0.2, and t is 2.3646 at 7 degrees of freedom.
+  const [low, high] = [-0.4841, -0.2159].map((end) => expect.closeTo(end, 4))
+  const [candidateMean, delta] = [0.65, -0.35].map((value) => expect.closeTo(value, 6))
+  expect((await comparisonOf(team, after, fields)).metrics).toEqual([
+    { meanScore: { compared: 8, baselineMean: 1, candidateMean, delta, deltaInterval: { low, high } } },
+    { meanScore: null },
+  ])
+})
+
 describe('items of two dataset versions', () => {
   const item = (input, more = {}) => ({ input, expected: input, ...more })
 

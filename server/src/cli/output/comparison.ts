@@ -1,6 +1,11 @@
 // A comparison as a person reads it: the differences, what changed, then the first regressed items.
 import type { ComparisonReport } from '@broks-forge/sdk/client/operations'
-import { formatChangedFields, formatRateChange, pickMetricsToShow } from '@broks-forge/sdk/comparison-wording'
+import {
+  formatChangedFields,
+  formatMeanScoreChange,
+  formatRateChange,
+  pickMetricsToShow,
+} from '@broks-forge/sdk/comparison-wording'
 import { formatCount } from '@broks-forge/sdk/format'
 import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { alignRows, formatField, abbreviate } from './layout.ts'
@@ -28,6 +33,11 @@ function toRows(comparison: ComparisonReport): [string, string][] {
     ]),
     ['Items', counts.join(', ') || 'none compared'],
     ...perMetric.map((metric): [string, string] => [`  ${toTerminalLine(metric.label)}`, formatMetricLine(metric)]),
+    ...metrics.flatMap(({ label, meanScore }): [string, string][] => {
+      if (!meanScore) return []
+      const { from, to, difference, test } = formatMeanScoreChange(meanScore)
+      return [['Mean score', `${toTerminalLine(label)}: ${from} to ${to}, ${difference}, ${test}`]]
+    }),
     ...measures
       .filter(({ breached, isGated }) => breached && !isGated)
       .map(({ headline }): [string, string] => ['Not gated', headline]),

@@ -4,6 +4,7 @@ import * as z from 'zod'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { pairItemsSql, pairVersionsSql } from '../../datasets/items/identity.ts'
 import type { ScoreKey } from '../../metrics/score-keys.ts'
+import { hasGradedScore } from '../../metrics/scores.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { FENCE, HASH_GROUPS } from '../../platform/database/planner.ts'
 import { cellSchema, onlyLetterSql, toCell, type CellRow } from './cells.ts'
@@ -158,7 +159,9 @@ export const pairedCountsSchema = z.object({
    * ceiling's doing. Absent in a summary from 0.5.0 or before, as is each `regradedCells`.
    */
   regradedOnly: z.number().optional(),
-  metrics: z.array(z.object({ label: z.string(), type: metricTypeSchema, ...cellLists })),
+  metrics: z.array(
+    z.object({ label: z.string(), type: metricTypeSchema, ...cellLists, scores: amountSumsSchema.optional() }),
+  ),
   measures: z.object({ LATENCY: amountSumsSchema, COST: amountSumsSchema, TOKENS: amountSumsSchema }),
   /** The compared items that both jobs answered. Absent in a summary from 0.6.0 or before, when each had a latency. */
   answered: z.number().optional(),
@@ -176,6 +179,8 @@ export type PairedCounts = z.output<typeof pairedCountsSchema>
 interface Counted extends Pick<PairedCounts, 'apart' | 'measures' | 'answered'> {
   /** `place` is 0 for the outcome, and counts the metrics from 1. */
   cells: (CellRow & { place: number; regraded: number })[]
+  /** Of each metric with a graded score, in order. */
+  scores: AmountSums[]
 }
 
 export function findSideWithoutTexts({ before, after }: Sides): PairedCounts['withoutTexts'] {
@@ -194,27 +199,36 @@ const NOTHING_COMPARED: PairedCounts = {
   measures: { LATENCY: NO_SUMS, COST: NO_SUMS, TOKENS: NO_SUMS },
 }
 
+/** The `AmountSums` of a column: first of each group of items that were graded alike, and then of all the groups. */
+function sumInTwoSteps(index: number) {
+  const parts = Object.entries(amountSumsSql(index))
+  return {
+    ofGroup: `ARRAY[${parts.map(([, value]) => value)}]::float8[] AS sums${index}`,
+    ofAll: `json_build_object(${parts.map(([part], at) => `'${part}', coalesce(sum(sums${index}[${at + 1}]), 0)`)})`,
+  }
+}
+
 function buildPairedCountsQuery(sides: Sides) {
   const withoutTexts = findSideWithoutTexts(sides)
   if (withoutTexts) return { query: sql`NULL::json`, read: (): PairedCounts => ({ ...NOTHING_COMPARED, withoutTexts }) }
   const metrics = listSharedMetrics(sides.before.profile, sides.after.profile)
+  const graded = metrics.filter(({ after }) => hasGradedScore(after))
   const pairs = selectPairedRuns(sides, (side, which) => [
     OUTCOME_COLUMN,
     ...metrics.map((shared) => toMetricColumn(side, shared[which])),
     ...Object.values(MEASURE_COLUMNS),
     ifAnswered('1'),
+    ...graded.map((shared) => ifAnswered(`(${scorePartSql(shared[which], 'score')})`)),
   ])
   const grades = (side: string) => Array.from({ length: metrics.length + 1 }, (_, index) => side + index).join()
-  const sums = Object.keys(MEASURE_COLUMNS).map((measure, index) => ({
-    measure,
-    parts: Object.entries(amountSumsSql(metrics.length + 1 + index)),
+  const measureSums = Object.keys(MEASURE_COLUMNS).map((name, index) => ({
+    name,
+    ...sumInTwoSteps(metrics.length + 1 + index),
   }))
-  const partial = sums.flatMap(({ measure, parts }) => parts.map(([part, value]) => `${value} AS ${measure}_${part}`))
-  const whole = sums.map(
-    ({ measure, parts }) =>
-      `'${measure}', json_build_object(${parts.map(([part]) => `'${part}', coalesce(sum(${measure}_${part}), 0)`)})`,
-  )
-  const answered = metrics.length + 1 + sums.length
+  const answered = metrics.length + 1 + measureSums.length
+  const scoreSums = graded.map((_, index) => sumInTwoSteps(answered + 1 + index))
+  const partial = [...measureSums, ...scoreSums].map(({ ofGroup }) => ofGroup)
+  const whole = measureSums.map(({ name, ofAll }) => `'${name}', ${ofAll}`)
   const query = sql`(
     WITH alike AS (
       SELECT apart, count(*) AS items, count(*) FILTER (WHERE ${isRegradedOnlySql(sides.before, sides.after, metrics)}) AS regraded,
@@ -230,9 +244,10 @@ function buildPairedCountsQuery(sides: Sides) {
         FROM alike, unnest(was, now) WITH ORDINALITY AS c(before, after, place)
         WHERE apart IS NULL AND before <> '' AND after <> '' GROUP BY c.place, before, after) cells),
       'answered', (SELECT coalesce(sum(answered), 0) FROM alike WHERE apart IS NULL),
+      'scores', (SELECT to_json(ARRAY[${raw(scoreSums.map(({ ofAll }) => ofAll).join())}]::json[]) FROM alike WHERE apart IS NULL GROUP BY ()),
       'measures', (SELECT json_build_object(${raw(whole.join())}) FROM alike WHERE apart IS NULL)))`
 
-  function read({ apart, cells, measures, answered }: Counted): PairedCounts {
+  function read({ apart, cells, measures, scores, answered }: Counted): PairedCounts {
     const findRows = (wanted: number) => cells.filter(({ place }) => place === wanted)
     const toCells = (column: number) => ({
       cells: findRows(column).map(toCell),
@@ -246,7 +261,12 @@ function buildPairedCountsQuery(sides: Sides) {
       ...toCells(0),
       regradedOnly: findRows(0).reduce((sum, { regraded }) => sum + regraded, 0),
       metrics: metrics
-        .map(({ after: { label, type } }, index) => ({ label, type, ...toCells(index + 1) }))
+        .map((shared, index) => ({
+          label: shared.after.label,
+          type: shared.after.type,
+          ...toCells(index + 1),
+          scores: scores[graded.indexOf(shared)],
+        }))
         .filter((counted, index) => counted.cells.length > 0 || !metrics[index]?.after.isPartial),
       measures,
       answered,

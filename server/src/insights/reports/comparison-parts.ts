@@ -2,6 +2,7 @@
 import {
   formatChangedFields,
   formatDeltaInterval,
+  formatMeanScoreChange,
   formatRateChange,
   MEASURE_WORDS,
   pickMetricsToShow,
@@ -22,6 +23,13 @@ function effectRow(name: string, effect: Effect) {
   const { from, to, difference, interval, test } = formatRateChange(effect)
   return [name, from, to, difference && `${difference} (${interval})`, test, effect.verdict]
 }
+
+const meanScoreRows = (comparison: Comparison) =>
+  comparison.metrics().flatMap(({ label, meanScore }) => {
+    if (!meanScore) return []
+    const { from, to, difference, test } = formatMeanScoreChange(meanScore)
+    return [[`${label}, mean score`, from, to, difference, test, null]]
+  })
 
 function amountRows({ amounts }: Comparison): ReportValue[][] {
   return amounts.flatMap(
@@ -61,6 +69,7 @@ export async function comparisonTables(
       rows: [
         effectRow('Pass rate', comparison),
         ...pickMetricsToShow(comparison.metrics(), comparison.verdict).map((metric) => effectRow(metric.label, metric)),
+        ...meanScoreRows(comparison),
         ...amountRows(comparison),
       ],
     },

@@ -70,6 +70,16 @@ export const COMPARISON = graphql(
       metrics {
         label
         ...Effect
+        meanScore {
+          baselineMean
+          candidateMean
+          delta
+          deltaInterval {
+            low
+            high
+          }
+          pValue
+        }
       }
       measures {
         measure

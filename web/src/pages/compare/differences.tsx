@@ -1,6 +1,7 @@
 // Each difference as a point with its interval, on an axis where zero is no change.
 import {
   formatDeltaInterval,
+  formatMeanScoreChange,
   formatRateChange,
   MEASURE_WORDS,
   pickMetricsToShow,
@@ -149,6 +150,25 @@ export function DifferencesChart({ comparison }: { comparison: ComparisonData })
     { ...rate('All metrics', comparison), isMain: true },
     ...pickMetricsToShow(metrics, verdict).map((metric) => rate(metric.label, metric)),
   ]
+  const scores = metrics.flatMap(({ label, meanScore }): Row | [] => {
+    if (!meanScore) return []
+    const { delta, deltaInterval, pValue } = meanScore
+    const state: StatusDisplay =
+      pValue >= 0.05
+        ? { tone: 'same', word: 'No change detected' }
+        : delta < 0
+          ? { tone: 'bad', word: 'Lower' }
+          : { tone: 'good', word: 'Higher' }
+    return {
+      ...formatMeanScoreChange(meanScore),
+      name: label,
+      value: delta,
+      interval: deltaInterval,
+      pValue,
+      limit: -margin,
+      state,
+    }
+  })
   const amounts = measures.flatMap(
     ({ measure, baselineMean, candidateMean, change, changeInterval, pValue, tolerance, ...standing }): Row | [] => {
       if (baselineMean === null || candidateMean === null) return []
@@ -179,6 +199,7 @@ export function DifferencesChart({ comparison }: { comparison: ComparisonData })
       aside={`Shaded: past the margin or tolerance.${missing.length > 0 ? ` Not reported by both jobs: ${missing.join(', ')}.` : ''}`}
     >
       <Group label="Pass rate" rows={rates} unit="" />
+      {scores.length > 0 && <Group label="Mean score" rows={scores} unit="" />}
       {amounts.length > 0 && <Group label="Mean of an item" rows={amounts} unit="%" />}
     </Card>
   )
