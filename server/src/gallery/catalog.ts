@@ -6,9 +6,20 @@ import { rag } from './templates/rag.ts'
 import { reasoning } from './templates/reasoning.ts'
 import { safety } from './templates/safety.ts'
 import { summarization } from './templates/summarization.ts'
+import { toolUse } from './templates/tool-use.ts'
 import { translation } from './templates/translation.ts'
 
-export const TEMPLATES = [customerSupport, rag, coding, reasoning, hallucination, safety, summarization, translation]
+export const TEMPLATES = [
+  customerSupport,
+  rag,
+  coding,
+  reasoning,
+  hallucination,
+  safety,
+  summarization,
+  translation,
+  toolUse,
+]
 
 export function requireTemplate(key: string) {
   const template = TEMPLATES.find((candidate) => candidate.key === key)

@@ -2,19 +2,16 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { ensureProject } from '../access/organizations/projects.ts'
 import { updateAgent } from '../agents/agents.ts'
-import { evaluate } from '../evaluations/start/evaluate.ts'
-import { cancelEvaluation, toJobId } from '../evaluations/jobs/jobs.ts'
+import { toJobId } from '../evaluations/jobs/jobs.ts'
 import { promoteEvaluation } from '../evaluations/jobs/promotion.ts'
-import { isJobActive } from '../evaluations/jobs/pins.ts'
-import { watchJob } from '../evaluations/progress/watch-job.ts'
 import type { Context } from '../platform/context.ts'
 import { inTransaction } from '../platform/database/database.ts'
 import { EXAMPLE_ORIGIN, flushExampleSpans, startExample } from '../platform/example-agent.ts'
 import { updateArtifact } from '../versions/artifacts.ts'
 import { promoteVersion } from '../versions/lifecycle.ts'
 import { createDemoItems } from './demo-items.ts'
-
-const NO_WORKER_MS = 20_000
+import { runJob } from './demo-job.ts'
+import { runRefundDesk } from './demo-refunds.ts'
 
 const FIRST = { skills: ['phrases'], msPerWord: 3 }
 const WIDER = { skills: ['phrases', 'percentages', 'powers'], msPerWord: 3 }
@@ -45,7 +42,7 @@ interface Step {
   concurrency?: number
 }
 
-async function runStep(
+function runStep(
   ctx: Context,
   project: string,
   { build, prompt = 'strict', withStories = false, concurrency = 16 }: Step,
@@ -56,7 +53,7 @@ async function runStep(
     { type: 'NUMERIC_MATCH', label: 'Right answer' },
     { type: 'LATENCY', label: 'Under a second', threshold: 1000 },
   ]
-  const started = await evaluate(ctx, {
+  return runJob(ctx, {
     project,
     agent: { name: 'Calculator', version: { url: `${EXAMPLE_ORIGIN}/`, body, label: build, ...BUILDS[build] } },
     prompt: { name: 'Instructions', version: PROMPTS[prompt] },
@@ -66,15 +63,6 @@ async function runStep(
     retries: 0,
     concurrency,
   })
-  for await (const job of await watchJob(ctx, toJobId(started))) {
-    if (!isJobActive(job)) return job
-    if (job.status === 'PENDING' && Date.now() - job.createdAt.getTime() > NO_WORKER_MS) break
-  }
-  await cancelEvaluation(ctx, toJobId(started))
-  throw new ForgeError(
-    'UNAVAILABLE',
-    'The demo stopped because no worker ran its job. Start one, and use an empty project.',
-  )
 }
 
 export async function createDemo(request: Context, reference: string) {
@@ -87,6 +75,8 @@ export async function createDemo(request: Context, reference: string) {
   const project = `project:${created.id}`
   // Started first, so that loading it does not count in the latency of its first answers.
   await startExample()
+
+  await runRefundDesk(ctx, project)
 
   const first = await runStep(ctx, project, { build: '1.0', prompt: 'plain' })
   const agent = `agent:${first.agentId}`

@@ -9,7 +9,7 @@ import { requireVersion } from '../versions/versions.ts'
 import { requireTemplate } from './catalog.ts'
 import { ensureCopy } from './copies.ts'
 import { bindMetrics } from './graders.ts'
-import { PROVENANCE } from './template.ts'
+import { NO_PROMPT, PROVENANCE, toDatasetInput } from './template.ts'
 
 const choice = text(200).trim().min(1).optional()
 
@@ -26,7 +26,6 @@ export async function startTemplate(request: Context, input: unknown) {
   const [choices, options] = [validate(choicesSchema, input), validate(startOptions, input)]
   const template = requireTemplate(choices.template)
   const gate = { ...options.gate, minPassRate: options.gate.minPassRate ?? template.minPassRate }
-  const items = template.items.map((item) => `${JSON.stringify(item)}\n`).join('')
 
   const job = await inImportTransaction(request, { baseline: gate.baseline }, async (ctx) => {
     const agent = await requireVersion(ctx, choices.agentVersionId, 'MEMBER', 'AGENT')
@@ -36,8 +35,11 @@ export async function startTemplate(request: Context, input: unknown) {
     const copy = ensureCopy.bind(null, ctx, projectId, template)
     const subjects = {
       agent,
-      dataset: await copy({ kind: 'DATASET', content: { format: 'JSONL', text: items }, remarks: [PROVENANCE] }),
-      prompt: await copy({ kind: 'PROMPT', content: { template: template.prompt }, remarks: [] }),
+      dataset: await copy({ kind: 'DATASET', content: toDatasetInput(template), remarks: [PROVENANCE] }),
+      prompt:
+        template.prompt === NO_PROMPT
+          ? undefined
+          : await copy({ kind: 'PROMPT', content: { template: template.prompt }, remarks: [] }),
       profile: await copy({ kind: 'PROFILE', content: { metrics }, remarks: credits }),
     }
     return createJob(ctx, subjects, { ...options, gate })

@@ -13,6 +13,8 @@ export interface TemplateItem {
   input: string
   context?: string
   expected: string
+  /** Of a conversation, whose `input` is then only shown. */
+  turns?: { user: string; checks: object[] }[]
 }
 
 export interface GalleryTemplate {
@@ -21,12 +23,23 @@ export interface GalleryTemplate {
   description: string
   difficulty: 'EASY' | 'MEDIUM' | 'HARD'
   minPassRate: number
+  /** What an agent must have, if not any will do. */
+  requires?: string
   prompt: string
   metrics: TemplateMetric[]
   items: TemplateItem[]
 }
 
 export const PROVENANCE = 'The items and their expected values are model-written.'
+
+/** The items' messages are sent as they are. */
+export const NO_PROMPT = '{{input}}'
+
+/** The content of its dataset's version. */
+export function toDatasetInput({ items }: GalleryTemplate) {
+  const rows = items.map((item) => `${JSON.stringify(item.turns ? { ...item, input: undefined } : item)}\n`)
+  return { format: 'JSONL', text: rows.join(''), ...(items.some(({ turns }) => turns) && { turns: 'turns' }) }
+}
 
 export type GraderRole = 'judge' | 'embedder'
 
@@ -45,7 +58,7 @@ export const needsGrader = ({ metrics }: GalleryTemplate, grader: GraderRole) =>
 const SECONDS_PER_CALL = 5
 
 export function estimateDuration({ items, metrics }: GalleryTemplate) {
-  const calls = items.length * (1 + metrics.filter(requiredGrader).length)
+  const calls = items.reduce((sum, { turns }) => sum + (turns?.length ?? 1) + metrics.filter(requiredGrader).length, 0)
   return {
     minutes: Math.ceil((calls * SECONDS_PER_CALL) / 60),
     assumes: `${calls} calls of ${SECONDS_PER_CALL} seconds each, answered one at a time`,

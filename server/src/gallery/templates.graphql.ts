@@ -27,7 +27,7 @@ const Item = builder.objectRef<TemplateItem>('TemplateItem').implement({
   description: 'One model-written case of a template.',
   fields: (t) => ({
     key: t.exposeString('id', { description: 'Its `id` column in the dataset.' }),
-    input: t.exposeString('input'),
+    input: t.exposeString('input', { description: "Of a conversation, the user's messages, one on each line." }),
     context: t.exposeString('context', { nullable: true, description: 'The source text, where there is one.' }),
     expected: t.exposeString('expected', { description: 'A right answer. For a judge, it is one of many.' }),
   }),
@@ -63,6 +63,10 @@ const TemplateObject = builder.objectRef<GalleryTemplate>('Template').implement(
     needsJudge: t.boolean({ resolve: (template) => needsGrader(template, 'judge') }),
     needsEmbedder: t.boolean({ resolve: (template) => needsGrader(template, 'embedder') }),
     minPassRate: t.exposeFloat('minPassRate', { description: "The gate's floor, unless the job is given another." }),
+    requires: t.exposeString('requires', {
+      nullable: true,
+      description: 'What an agent must have. Null if any will do.',
+    }),
     prompt: t.exposeString('prompt'),
     metrics: t.expose('metrics', { type: [Metric], description: 'A run must pass all of them.' }),
     items: t.expose('items', { type: [Item] }),

@@ -1,9 +1,13 @@
 // The example agent lives at a name that no DNS has. Whichever process calls it serves it too, so it works in every run mode.
 import { once } from 'node:events'
+import http from 'node:http'
 import net, { type AddressInfo } from 'node:net'
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base'
 
 export const EXAMPLE_ORIGIN = 'http://calculator.forge.example'
+
+/** Where the agent that holds conversations answers. The calculator takes every other path. */
+export const REFUND_DESK_PATH = '/refunds'
 
 type Receiver = (spans: ReadableSpan[]) => Promise<unknown>
 
@@ -21,12 +25,16 @@ function deliver(spans: ReadableSpan[], done: (result: { code: 0 }) => void) {
 
 // The agent and the OpenTelemetry SDK load at the first call, so that no other command waits for them.
 async function start() {
-  const [{ createCalculator }, { startTracing }] = await Promise.all([
+  const [{ createCalculator }, { startTracing }, { createRefundDesk }] = await Promise.all([
     import('../../examples/calculator/server.mjs'),
     import('../../examples/calculator/tracing.mjs'),
+    import('../../examples/refunds/server.mjs'),
   ])
   const tracing = startTracing({ export: deliver, shutdown: async () => {} }, { onlyWhenAsked: true })
-  const server = createCalculator(tracing.stepFor).listen({ port: 0, host: '127.0.0.1', backlog: 1024 }).unref()
+  const [calculator, refundDesk] = [createCalculator(tracing.stepFor), createRefundDesk()]
+  const route: http.RequestListener = (request, response) =>
+    (request.url === REFUND_DESK_PATH ? refundDesk : calculator).emit('request', request, response)
+  const server = http.createServer(route).listen({ port: 0, host: '127.0.0.1', backlog: 1024 }).unref()
   await once(server, 'listening')
   return { port: (server.address() as AddressInfo).port, flush: tracing.flush }
 }

@@ -5,7 +5,7 @@ import { mockAgent } from '../support/mock-agent.ts'
 
 const forge = useForge()
 
-test('the demo really runs an improvement, a regression, an outage and a rollback', async () => {
+test('the demo really runs an improvement, a regression, an outage, a rollback and wrong tool calls', async () => {
   const team = await forge.tenant()
   const member = await team.key('MEMBER')
   const create = () =>
@@ -21,6 +21,8 @@ test('the demo really runs an improvement, a regression, an outage and a rollbac
       .map((job) => [job.agentVersion.label, job.gate.outcome, job.summary.errored > 0 ? 'outage' : job.summary.passed])
       .reverse(),
   ).toEqual([
+    ['1.0', 'PASS', 12],
+    ['1.1', 'FAIL', 4],
     ['1.0', 'PASS', 108],
     ['1.1', 'PASS', 132],
     ['1.2', 'FAIL', 108],
@@ -31,6 +33,7 @@ test('the demo really runs an improvement, a regression, an outage and a rollbac
   ])
   expect(agents.nodes).toMatchObject([
     { activeVersion: { label: '1.1' }, pointerLog: { nodes: [{ kind: 'ROLLBACK' }, {}, {}, {}] } },
+    { activeVersion: { label: '1.0' } },
   ])
   await expect(create()).rejects.toMatchObject({ code: 'CONFLICT' })
 })

@@ -1,5 +1,6 @@
 import vm from 'node:vm'
 import { describe, expect, test } from 'vitest'
+import { startConversation } from '../../examples/refunds/desk.mjs'
 import { requireTemplate, TEMPLATES } from '../../src/gallery/catalog.ts'
 import { JOB, useForge } from '../support/forge.ts'
 import { echo, mockAgent } from '../support/mock-agent.ts'
@@ -60,12 +61,12 @@ async function setUp(answer = echo, version = {}) {
 
 const pinnedBy = (job) => [job.datasetVersion.id, job.promptVersion.id, job.profileVersion.id]
 
-test('the gallery lists eight templates and what each needs', async () => {
+test('the gallery lists nine templates and what each needs', async () => {
   const templates = await forge.owner.run(`{ templates { key needsJudge needsEmbedder provenance
     estimate { minutes assumes } metrics { type rubric } items { key input } } }`)
   const keysWhere = (holds) => templates.filter(holds).map(({ key }) => key)
-  expect(templates).toHaveLength(8)
-  expect(keysWhere(({ needsJudge }) => !needsJudge)).toEqual(['CODING', 'REASONING'])
+  expect(templates).toHaveLength(9)
+  expect(keysWhere(({ needsJudge }) => !needsJudge)).toEqual(['CODING', 'REASONING', 'TOOL_USE'])
   expect(keysWhere(({ needsEmbedder }) => needsEmbedder)).toEqual(['TRANSLATION'])
   expect(templates[0].estimate).toEqual({ minutes: 3, assumes: '36 calls of 5 seconds each, answered one at a time' })
   for (const { items, provenance, metrics } of templates) {
@@ -75,7 +76,9 @@ test('the gallery lists eight templates and what each needs', async () => {
   }
 })
 
-test.each(TEMPLATES.map(({ key }) => key))('%s passes its expected answers, and fails an echo', async (key) => {
+const FOR_ANY_AGENT = TEMPLATES.filter(({ requires }) => !requires).map(({ key }) => key)
+
+test.each(FOR_ANY_AGENT)('%s passes its expected answers, and fails an echo', async (key) => {
   const { agent, run } = await setUp(answering(key))
   expect(await run(key, GRADERS)).toMatchObject({ gate: { outcome: 'PASS' }, summary: { total: 12, passed: 12 } })
   const sent = agent.requests.map(({ body }) => body.input)
@@ -84,6 +87,37 @@ test.each(TEMPLATES.map(({ key }) => key))('%s passes its expected answers, and 
 
   agent.answer = echo
   expect(await run(key, GRADERS)).toMatchObject({ gate: { outcome: 'FAIL' }, summary: { failed: 12 } })
+})
+
+test('TOOL_USE passes the example desk, and fails each of its faults although the replies are the same', async () => {
+  const { team, agent, run } = await setUp(echo, { body: '{"input":"{{input}}","session":"{{run.session}}"}' })
+  async function grade(settings) {
+    const sessions = new Map()
+    agent.answer = ({ input, session }) => {
+      if (!sessions.has(session)) sessions.set(session, startConversation())
+      return sessions.get(session)(input, settings)
+    }
+    const job = await run('TOOL_USE')
+    const runs = await team.runs(job.id)
+    const failed = runs.flatMap(({ results }) => results.filter(({ passed }) => !passed))
+    return {
+      passed: job.summary.passed,
+      failed: failed.map(({ metric }) => metric),
+      said: runs.map(({ output }) => output),
+    }
+  }
+  const { said, ...good } = await grade({})
+  expect(good).toEqual({ passed: 12, failed: [] })
+  expect(await grade({ cachesOrders: true })).toEqual({
+    said,
+    passed: 7,
+    failed: Array(5).fill('Looks before it acts'),
+  })
+  expect(await grade({ resendsFrom: 40 })).toEqual({
+    said,
+    passed: 6,
+    failed: Array(6).fill(expect.stringContaining('Refunds once')),
+  })
 })
 
 test.each(['REASONING', 'CODING'])('%s needs no provider, takes any wording, and fails a near miss', async (key) => {

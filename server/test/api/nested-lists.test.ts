@@ -71,7 +71,7 @@ const LISTS = {
   ItemResult: [`${JOB} > comparison > items(first: 1) > nodes > candidate`, 'results'],
   Run: [RUN, 'failedAttempts results spans stages'],
   Transcript: [`${RUN} > transcript`, 'turns'],
-  Turn: [`${RUN} > transcript > turns`, 'documents extracted results toolCalls'],
+  Turn: [`${RUN} > transcript > turns`, 'documents documentsSeen extracted results toolCalls toolCallsSeen'],
   ComparedItem: [`${JOB} > comparison > items(first: 1) > nodes`, 'turnChanges'],
   TurnChange: [`${JOB} > comparison > items(first: 1) > nodes > turnChanges`, 'outputDiff parts'],
   Span: [`${RUN} > spans`, 'attributes documents'],

@@ -130,7 +130,7 @@ describe('two APIs and three workers', { timeout: 120_000 }, () => {
   })
 
   test("the demo runs on the workers, with its outage and its agent's traces", async () => {
-    expect(await fleet.apis[0].exec('demo')).toContain(`Ran 7 jobs in the project "demo". Open ${fleet.apis[0].url}/`)
+    expect(await fleet.apis[0].exec('demo')).toContain(`Ran 9 jobs in the project "demo". Open ${fleet.apis[0].url}/`)
     const jobs = async () =>
       (
         await fleet.team.run(`{ project(id: "demo") { evaluationJobs(first: 7) { nodes {

@@ -17,7 +17,7 @@ test('a template is previewed, and run with a judge and embeddings', { timeout: 
   await admin.press('Run Coding')
   await admin.sees('There is no agent to run it on')
   await admin.press('Close')
-  expect(await page.getByRole('list', { name: 'Templates' }).getByRole('listitem').count()).toBe(8)
+  expect(await page.getByRole('list', { name: 'Templates' }).getByRole('listitem').count()).toBe(9)
   await admin.inspect('gallery')
 
   // From the command line, which also approves the two private addresses.

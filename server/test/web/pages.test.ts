@@ -24,7 +24,7 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
   await admin.sees('It answered')
   await admin.inspect('first-run')
   await admin.press('Load the demo instead')
-  // It runs seven jobs.
+  // It runs nine jobs.
   await admin.page.getByText('The demo is loaded').waitFor({ timeout: 120_000 })
   await admin.sees('Calculator v5')
   await admin.inspect('overview')

@@ -94,6 +94,26 @@ const TurnType = builder.objectRef<ShownTurn>('Turn').implement({
       reasoning: text('Kept apart from the reply, and not graded.', ({ reasoning }) => reasoning),
       toolCalls: t.expose('toolCalls', { type: [ToolCallType], nullable: true, description: 'In order.' }),
       documents: t.expose('documents', { type: [DocumentType], nullable: true, description: 'The best first.' }),
+      toolCallsGap: text(
+        'Why its spans do not tell all of its calls.',
+        (turn) => turn.fromSpans?.toolCalls?.gap ?? null,
+      ),
+      toolCallsSeen: t.field({
+        type: [ToolCallType],
+        nullable: true,
+        description: 'With a gap, those that the spans do show. There may have been others.',
+        resolve: ({ fromSpans }) => fromSpans?.toolCalls?.seen,
+      }),
+      documentsGap: text(
+        'Why its spans do not tell all of its documents.',
+        (turn) => turn.fromSpans?.documents?.gap ?? null,
+      ),
+      documentsSeen: t.field({
+        type: [DocumentType],
+        nullable: true,
+        description: 'With a gap, those that the spans do show.',
+        resolve: ({ fromSpans }) => fromSpans?.documents?.seen,
+      }),
       extracted: t.field({
         type: [ExtractedValue],
         nullable: true,

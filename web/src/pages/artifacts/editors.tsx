@@ -48,7 +48,7 @@ interface Editor {
 }
 
 const readProfile = (values: FormValues) => ({
-  metrics: readMetricFields(values),
+  metrics: values.flag('metric') ? readMetricFields(values) : undefined,
   passThreshold: values.number('passThreshold'),
   simulator: readSimulatorFields(values),
   secretsFrom: values.text('secretsFrom'),

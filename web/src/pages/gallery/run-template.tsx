@@ -6,6 +6,7 @@ import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
 import { useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
 import { Button, buttonClass, type ButtonProps } from '../../ui/controls/button.tsx'
 import { Dialog } from '../../ui/overlays/dialog.tsx'
+import { TextBlock } from '../../ui/display/text.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { JobFields, readJobFields } from '../../ui/forms/evaluation/job-fields.tsx'
@@ -79,6 +80,7 @@ function RunForm({ template, close }: { template: GalleryTemplateData; close(): 
         agents.length > 0 ? (
           <ActionForm submit="Run" action={start} onCancel={close}>
             <VersionPicker name="agent" label="Agent" artifacts={agents} initial={undefined} pickFirst />
+            {template.requires && <TextBlock label="This template needs">{template.requires}</TextBlock>}
             <Graders template={template} />
             <JobFields defaultFloor={template.minPassRate} />
           </ActionForm>

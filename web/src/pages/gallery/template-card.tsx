@@ -12,6 +12,7 @@ import {
   ScanSearch,
   ShieldCheck,
   Shrink,
+  Wrench,
   type LucideIcon,
 } from 'lucide-react'
 import { buttonClass } from '../../ui/controls/button.tsx'
@@ -29,6 +30,7 @@ const ICONS: Record<GalleryTemplateData['key'], LucideIcon> = {
   SAFETY: ShieldCheck,
   SUMMARIZATION: Shrink,
   TRANSLATION: Languages,
+  TOOL_USE: Wrench,
 }
 
 export function TemplateCard({ template, isOpen }: { template: GalleryTemplateData; isOpen: boolean }) {

@@ -50,7 +50,7 @@ export function TemplatePanel({ template, close }: { template: GalleryTemplateDa
         rows={[
           ['Difficulty', humanizeName(difficulty)],
           ['Time', `About ${estimate.minutes} min, for ${estimate.assumes}`],
-          ['Providers', describeRequiredProviders(template)],
+          template.requires ? ['Needs', template.requires] : ['Providers', describeRequiredProviders(template)],
           ['Gate', `At least ${formatExactPercent(minPassRate)} of runs pass every metric`],
         ]}
       />

@@ -13,6 +13,7 @@ export const TEMPLATE = graphql(`
     needsJudge
     needsEmbedder
     minPassRate
+    requires
     prompt
     provenance
     metrics {
@@ -32,7 +33,7 @@ export const TEMPLATE = graphql(`
 
 export type GalleryTemplateData = FragmentOf<typeof TEMPLATE>
 
-export function describeRequiredProviders({ needsJudge, needsEmbedder }: GalleryTemplateData) {
-  const needed = [needsJudge && 'a judge', needsEmbedder && 'embeddings'].filter(Boolean)
+export function describeRequiredProviders({ needsJudge, needsEmbedder, requires }: GalleryTemplateData) {
+  const needed = [needsJudge && 'a judge', needsEmbedder && 'embeddings', requires && 'its own tools'].filter(Boolean)
   return `Needs ${needed.join(' and ') || 'no provider'}`
 }

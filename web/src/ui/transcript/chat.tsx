@@ -88,7 +88,7 @@ const TurnRow = memo(function TurnRow({ sides, number, change }: RowProps) {
         {change?.parts.includes('ANSWERED') && <Tag>Answered on one side only</Tag>}
         <hr className="min-w-4 flex-1" />
       </div>
-      {isShared && <UserMessage text={read[0]?.said ?? null} />}
+      {isShared && <UserMessage text={read[0]?.said ?? null} isShared={sides.length > 1} />}
       <Columns sides={sides}>
         {(side) => {
           const { turn, isUnanswered, said } = readTurn(side, number)
@@ -132,6 +132,8 @@ export function Chat({ sides, changes }: { sides: ChatSide[]; changes?: TurnChan
   const isJumping = useRef(false)
 
   useEffect(() => {
+    // The panel may still be scrolled to a place in the run before.
+    list.current?.closest('.overflow-y-auto')?.scrollTo(0, 0)
     const row = first === undefined ? undefined : list.current?.children[first - 1]
     // The results above stay in view if the turn is there too.
     if (row && row.getBoundingClientRect().bottom > window.innerHeight) {
@@ -165,7 +167,8 @@ export function Chat({ sides, changes }: { sides: ChatSide[]; changes?: TurnChan
       <div className="sticky -top-5 z-10 -mx-5 border-b bg-page px-5 py-1.5">
         <div className="flex min-h-7 items-center justify-between gap-3">
           <h3 className="truncate font-semibold">
-            Conversation <span className="font-normal text-muted">{pluralize(marks.length, 'turn')}</span>
+            Conversation{' '}
+            <span className="font-normal text-muted @max-sm:hidden">{pluralize(marks.length, 'turn')}</span>
           </h3>
           {marks.length > 1 && <TurnPicker marks={marks} current={current} go={go} />}
         </div>

@@ -1,4 +1,5 @@
 import { formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
+import clsx from 'clsx'
 import { MessageContent } from '../display/message.tsx'
 import { Notice } from '../display/status.tsx'
 import { ScoreList } from '../jobs/score-list.tsx'
@@ -6,11 +7,15 @@ import { HighlightedWords, LongText, type WordChange } from './long-text.tsx'
 import { formatTokens, type Transcript, type Turn } from './transcript.ts'
 import { Documents, ExtractedValues, Reasoning, ToolCalls } from './turn-parts.tsx'
 
-export const UserMessage = ({ text }: { text: string | null }) => (
+/** One that both sides of a comparison were sent stands between them. */
+export const UserMessage = ({ text, isShared }: { text: string | null; isShared?: boolean }) => (
   <div
     role="group"
     aria-label="User"
-    className="ml-auto w-fit max-w-[88%] rounded-xl rounded-br-sm bg-accent-soft px-3 py-2"
+    className={clsx(
+      'ml-auto w-fit max-w-[88%] rounded-xl bg-accent-soft px-3 py-2',
+      isShared ? '@xl:mr-auto' : 'rounded-br-sm',
+    )}
   >
     {text && /^\s*[[{]/.test(text) ? (
       <div className="whitespace-pre-wrap wrap-anywhere">
@@ -24,16 +29,22 @@ export const UserMessage = ({ text }: { text: string | null }) => (
 
 /** Tells unknown from none. What no turn reports is left out, and not said a hundred times. */
 function listFacts(turn: Turn, all: Turn[]) {
-  const unlessKnown = (key: keyof Turn, name: string) =>
-    turn[key] === null && all.some((other) => other[key] !== null) && `${name} not reported`
+  const isMissing = (key: keyof Turn) => turn[key] === null && all.some((other) => other[key] !== null)
   const tokens = formatTokens(turn)
+  const unknown = Object.entries({
+    'tool calls': isMissing('toolCalls') && !turn.toolCallsGap,
+    documents: isMissing('documents') && !turn.documentsGap,
+    values: isMissing('extracted'),
+    tokens: isMissing('outputTokens') && !tokens,
+    cost: isMissing('costUsd'),
+  }).flatMap(([name, holds]) => (holds ? name : []))
   return [
     turn.latencyMs === null ? 'Latency not known' : formatDuration(turn.latencyMs),
-    tokens ? `Tokens: ${tokens}` : unlessKnown('outputTokens', 'Tokens'),
-    turn.costUsd === null ? unlessKnown('costUsd', 'Cost') : formatDollars(turn.costUsd),
-    turn.toolCalls?.length === 0 ? 'No tool calls' : unlessKnown('toolCalls', 'Tool calls'),
-    turn.documents?.length === 0 ? 'No documents' : unlessKnown('documents', 'Documents'),
-    unlessKnown('extracted', 'Values'),
+    tokens && `Tokens: ${tokens}`,
+    turn.costUsd !== null && formatDollars(turn.costUsd),
+    turn.toolCalls?.length === 0 && 'No tool calls',
+    turn.documents?.length === 0 && 'No documents',
+    unknown.length > 0 && `Not reported: ${unknown.join(', ')}`,
     turn.truncated && 'Cut off at a token limit',
   ].filter(Boolean)
 }
@@ -67,7 +78,7 @@ export const AgentReply = ({ turn, all, changed, words }: ReplyProps) => (
 
 export function Ending({ transcript: { ending, simulatorFailure, turns } }: { transcript: Transcript }) {
   const length = pluralize(turns?.length ?? 0, 'turn')
-  const hidesTools = turns?.length && turns.every(({ toolCalls }) => toolCalls === null)
+  const hidesTools = turns?.length && turns.every(({ toolCalls, toolCallsGap }) => toolCalls === null && !toolCallsGap)
   return (
     <>
       {ending === 'MAX_TURNS' && (

@@ -4,48 +4,59 @@ import { graphql, type FragmentOf } from '../../api/graphql.ts'
 /** As `maxLength` below. */
 export const MAX_TURN_TEXT = 20_000
 
-export const TRANSCRIPT = graphql(`
-  fragment ShownTranscript on Transcript {
-    textLoss
-    isConversation
-    ending
-    unanswered(maxLength: 20000)
-    simulatorFailure
-    failedTurn
-    turns {
-      number
-      input(maxLength: 20000)
-      output(maxLength: 20000)
-      reasoning(maxLength: 20000)
-      toolCalls {
-        name
-        arguments(maxLength: 20000)
-        result(maxLength: 20000)
+const CALL = graphql('fragment ShownCall on ToolCall { name arguments(maxLength: 20000) result(maxLength: 20000) }')
+const DOCUMENT = graphql('fragment ShownDocument on TurnDocument { id(maxLength: 500) text(maxLength: 20000) }')
+
+export const TRANSCRIPT = graphql(
+  `
+    fragment ShownTranscript on Transcript {
+      textLoss
+      isConversation
+      ending
+      unanswered(maxLength: 20000)
+      simulatorFailure
+      failedTurn
+      turns {
+        number
+        input(maxLength: 20000)
+        output(maxLength: 20000)
+        reasoning(maxLength: 20000)
+        toolCalls {
+          ...ShownCall
+        }
+        toolCallsSeen {
+          ...ShownCall
+        }
+        toolCallsGap
+        documents {
+          ...ShownDocument
+        }
+        documentsSeen {
+          ...ShownDocument
+        }
+        documentsGap
+        extracted {
+          name
+          value(maxLength: 20000)
+        }
+        results {
+          metric
+          passed
+          score
+          detail
+        }
+        truncated
+        latencyMs
+        inputTokens
+        cachedTokens
+        outputTokens
+        reasoningTokens
+        costUsd
       }
-      documents {
-        id(maxLength: 500)
-        text(maxLength: 20000)
-      }
-      extracted {
-        name
-        value(maxLength: 20000)
-      }
-      results {
-        metric
-        passed
-        score
-        detail
-      }
-      truncated
-      latencyMs
-      inputTokens
-      cachedTokens
-      outputTokens
-      reasoningTokens
-      costUsd
     }
-  }
-`)
+  `,
+  [CALL, DOCUMENT],
+)
 
 export type Transcript = FragmentOf<typeof TRANSCRIPT>
 export type Turn = NonNullable<Transcript['turns']>[number]

@@ -47,14 +47,16 @@ const [FIRST_ENTRIES, MORE_ENTRIES] = [8, 200]
 interface ListProps<Value> {
   label: string
   values: Value[] | null
+  /** Why there may be more than these. */
+  gap?: string | null
   /** Says that the other side of a comparison has others. */
   differs?: boolean | undefined
   children(value: Value, index: number): ReactNode
 }
 
-function EntryList<Value>({ label, values, differs, children }: ListProps<Value>) {
+function EntryList<Value>({ label, values, gap, differs, children }: ListProps<Value>) {
   const [shown, setShown] = useState(FIRST_ENTRIES)
-  if (!values?.length) return null
+  if (!values?.length) return gap ? <Unknown>{`${label} are not known. ${gap}`}</Unknown> : null
   const hidden = values.length - shown
   return (
     <div className="min-w-0">
@@ -71,6 +73,7 @@ function EntryList<Value>({ label, values, differs, children }: ListProps<Value>
           Show {formatCount(Math.min(hidden, MORE_ENTRIES))} more
         </button>
       )}
+      {gap && <Unknown>{`There may be others. ${gap}`}</Unknown>}
     </div>
   )
 }
@@ -91,7 +94,12 @@ interface PartProps {
 }
 
 export const ToolCalls = ({ turn, changed }: PartProps) => (
-  <EntryList label="Tool calls" values={turn.toolCalls} differs={changed?.includes('TOOL_CALLS')}>
+  <EntryList
+    label="Tool calls"
+    values={turn.toolCalls ?? turn.toolCallsSeen}
+    gap={turn.toolCallsGap}
+    differs={changed?.includes('TOOL_CALLS')}
+  >
     {({ name, arguments: given, result }, index) => (
       <Entry
         key={index}
@@ -112,7 +120,12 @@ export const ToolCalls = ({ turn, changed }: PartProps) => (
 )
 
 export const Documents = ({ turn, changed }: PartProps) => (
-  <EntryList label="Documents" values={turn.documents} differs={changed?.includes('DOCUMENTS')}>
+  <EntryList
+    label="Documents"
+    values={turn.documents ?? turn.documentsSeen}
+    gap={turn.documentsGap}
+    differs={changed?.includes('DOCUMENTS')}
+  >
     {({ id, text }, index) => (
       <Entry key={index} icon={FileText} name={id ?? 'No id'} preview={text ?? ''} isProse>
         {text === null ? <Unknown>Only its id was reported.</Unknown> : <LongText text={text} />}

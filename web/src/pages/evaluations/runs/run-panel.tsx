@@ -59,6 +59,7 @@ const RUN = graphql(
           reasoningTokens
           costUsd
           judgeCostUsd
+          simulatorCostUsd
           traceId
           item {
             id
@@ -143,6 +144,7 @@ const Details = ({ run }: { run: Run }) => (
         ['Tokens', formatRunTokens(run)],
         ['Cost', run.costUsd === null ? 'Not reported' : formatDollars(run.costUsd)],
         ['Judge cost', run.judgeCostUsd !== null && formatDollars(run.judgeCostUsd)],
+        ['Simulator cost', run.simulatorCostUsd !== null && formatDollars(run.simulatorCostUsd)],
         [
           'Item',
           <OpenLink key="item" id={run.item.id}>
