@@ -5,6 +5,7 @@ import { useState } from 'react'
 import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
 import type { Schema } from '../../../api/graphql.ts'
 import { Button } from '../../controls/button.tsx'
+import { ConditionField, readConditionField, type Condition } from './condition-field.tsx'
 import { humanizeName } from '../../display/format.ts'
 import { Checkbox, FieldColumns, Disclosure, Select, TextArea, TextField } from '../fields.tsx'
 import { HeaderFields, readHeaderFields } from '../agent/header-fields.tsx'
@@ -35,7 +36,7 @@ const DEFINITIONS = new Map(
 
 const listMetricOptions = (type: string) =>
   Object.entries(DEFINITIONS.get(type)?.properties ?? {}).flatMap(([key, option]) =>
-    option && key !== 'type' ? [{ key, ...option }] : [],
+    option && key !== 'type' && key !== 'when' ? [{ key, ...option }] : [],
   )
 
 interface MetricDraft {
@@ -81,7 +82,11 @@ export function readMetricFields(values: FormValues) {
       if (kind === 'number' || kind === 'integer') return [key, values.number(name)]
       return [key, kind === 'string' ? values.raw(name) || undefined : values.json(name, humanizeName(key))]
     })
-    return { type, ...Object.fromEntries(entries) } as Schema<'MetricInput'>
+    return {
+      type,
+      when: readConditionField(values, `${prefix}.when`),
+      ...Object.fromEntries(entries),
+    } as Schema<'MetricInput'>
   })
 }
 
@@ -226,6 +231,7 @@ export function MetricFields({ from }: { from: MetricDraft[] | undefined }) {
               from={row.type === row.firstType ? row.given : {}}
             />
           </RememberInput>
+          <ConditionField name={`metric${row.key}.when`} from={row.given.when as Condition | undefined} />
           <Button
             look="quiet"
             small
