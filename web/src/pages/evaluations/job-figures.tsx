@@ -120,10 +120,8 @@ const Metrics = ({ summary }: Figures) => (
       {summary.metrics.map((metric) => (
         <li key={metric.label} className="flex flex-col gap-1.5">
           <div className="flex justify-between gap-3">
-            <span className="flex min-w-0 items-baseline gap-2">
-              <span title={metric.label} className="truncate">
-                {metric.label}
-              </span>
+            <span className="flex min-w-0 flex-wrap items-baseline gap-x-2">
+              <span className="wrap-anywhere">{metric.label}</span>
               {metric.notApplicable > 0 && (
                 <span
                   title={`Not applicable to ${pluralize(metric.notApplicable, 'run')}`}
