@@ -56,7 +56,7 @@ function parseSyntax(source: string, lineCounter: LineCounter, fail: YamlFailure
     ? NO_BREAK_SPACE
     : line.startsWith('```')
       ? CODE_FENCE
-      : SYNTAX_ERRORS[error.code]
+      : SYNTAX_ERRORS[/^ *\t/.test(line) ? 'TAB_AS_INDENT' : error.code]
   const hint = !cause || /\{\{|\$\{/.test(line) ? ` ${NEEDS_QUOTES}` : ''
   throw fail(number, (cause ?? 'This is not valid YAML.') + hint)
 }
@@ -97,7 +97,7 @@ export function parseYaml(source: string, fail: YamlFailure) {
       // An unquoted {{input}} is valid YAML: a map whose key is a map. So is {key:secret}, a key with no value.
       if (!isScalar(key)) throw failAt(key, NEEDS_QUOTES)
       const name = key.source
-      if (/^\u00a0|:\u00a0/.test(name)) throw failAt(key, NO_BREAK_SPACE)
+      if (key.type === 'PLAIN' && /^\u00a0|:\u00a0/.test(name)) throw failAt(key, NO_BREAK_SPACE)
       if (value === null && name.includes(':')) throw failAt(key, 'A colon needs a space after it.')
       if (value === null) bareKey ??= key
       readNode(key, depth)
@@ -176,10 +176,21 @@ const NUMBER_AS_WRITTEN: ScalarTag = {
   stringify: ({ value }) => String(value),
 }
 
+const quoteIf = (pattern: RegExp): ScalarTag => ({
+  tag: 'tag:yaml.org,2002:str',
+  default: true,
+  identify: (value) => typeof value === 'string' && pattern.test(value),
+  resolve: (text) => text,
+  stringify: ({ value }) => JSON.stringify(value),
+})
+
+/** The library writes these as they are, and they would not be read back so. */
+const ODD_SPACES = /[\u00a0\ufeff]|^\s/
+
 /** What `parseYaml` reads back as it was. Texts such as `no` are quoted, for programs that read YAML 1.1. */
 export const formatYaml = (value: Json, { isOneLine = false } = {}) =>
   stringify(value, {
-    customTags: [NUMBER_AS_WRITTEN],
+    customTags: (tags) => [quoteIf(ODD_SPACES), ...(isOneLine ? [quoteIf(/\n/)] : []), ...tags, NUMBER_AS_WRITTEN],
     compat: 'yaml-1.1',
     aliasDuplicateObjects: false,
     lineWidth: 0,

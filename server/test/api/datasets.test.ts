@@ -310,3 +310,103 @@ test('a viewer may export but not edit, and a stranger finds nothing', async () 
   await expect(stranger.edit(version, { remove: [1] })).rejects.toMatchObject({ code: 'NOT_FOUND' })
   await expect(stranger.preview(await api.stored('a.csv', 'input\na'))).rejects.toMatchObject({ code: 'NOT_FOUND' })
 })
+
+describe('items with turns, a goal or checks', () => {
+  const check = (value) => ({ type: 'CONTAINS', value })
+  const ITEMS = [
+    { turns: ['=a "b"', { user: 'c\nd', checks: [check('no')] }], city: 'Oslo' },
+    { input: 'e', checks: [check('007')] },
+    { goal: 'f', expected: 'g' },
+  ]
+  const read = async (api, { id }) =>
+    api.run(`{ node(id: "${id}") { ... on DatasetVersion { inputColumn columns { name }
+      roles { turns { name count } goal { name } checks { name } }
+      items { nodes { input goal turns { user checks { name yaml } } checks { json } columns { name } } } } } }`)
+
+  test('are given inline, read apart from the other columns, and come back from every export', async () => {
+    const api = await tenant()
+    const version = await api.create({ items: ITEMS })
+    const { items, ...content } = await read(api, version)
+    expect(content).toMatchObject({ columns: [{ name: 'city' }], roles: { turns: { name: 'turns', count: 1 } } })
+    expect(items.nodes).toMatchObject([
+      {
+        input: '=a "b" → c\nd',
+        turns: [
+          { checks: [] },
+          { user: 'c\nd', checks: [{ name: 'CONTAINS', yaml: '{ type: CONTAINS, value: "no" }' }] },
+        ],
+        columns: [{ name: 'city' }],
+      },
+      { turns: null, checks: [{ json: JSON.stringify(check('007')) }], columns: [] },
+      { goal: 'f' },
+    ])
+    for (const format of ['jsonl', 'csv', 'yaml']) {
+      expect(await (await api.exported(version, format)).text()).not.toMatch(/→|Goal:/)
+      expect((await reimport(api, version, format)).id, format).toBe(version.id)
+    }
+    await expect(api.create({ items: ['a', { turns: [{}] }] })).rejects.toThrow('The item at position 2: Turn 1')
+  })
+
+  test('keep their columns in a new version whose first item lacks them, and in YAML', async () => {
+    const api = await tenant()
+    const talk = { dialogue: ['a'], tests: [check('a')] }
+    const first = await api.create(lines(jsonl([talk]), { turns: 'dialogue', checks: 'tests' }))
+    const second = await api.add(first, lines(jsonl([{ input: 'b' }, talk])))
+    expect((await read(api, second)).roles).toMatchObject({ turns: { name: 'dialogue' }, checks: { name: 'tests' } })
+    expect((await reimport(api, first, 'yaml')).id).toBe(first.id)
+    const named = await api.create(csv('case,gold\na,\nb,1', { input: 'case', expected: 'gold' }))
+    expect((await reimport(api, named, 'yaml')).id).toBe(named.id)
+    const plain = await api.create(csv('input,goal\na,b'))
+    expect(await (await api.exported(plain, 'yaml')).text()).toContain("would be read as the items' goal")
+  })
+
+  test('are edited, and a conversation stays the same item when its checks change', async () => {
+    const api = await tenant()
+    const first = await api.create({ items: [{ turns: ['a', 'b'] }] })
+    await expect(api.edit(first, { add: [{ expected: 'x' }] })).rejects.toThrow('has no input, turns or goal')
+    await expect(api.edit(first, { change: [{ sequence: 1, goal: 'x' }] })).rejects.toThrow('both turns and a goal')
+    await expect(api.edit(first, { add: [{ goal: 'x', checks: '- type: NOPE' }] })).rejects.toThrow('Check 1')
+    const second = await api.edit(first, {
+      change: [{ sequence: 1, turns: [{ user: 'a' }, { user: 'b', checks: '- { type: CONTAINS, value: b }' }] }],
+      add: [{ input: 'c', checks: JSON.stringify([check('c')]) }, { goal: 'd' }],
+    })
+    const turns = ['a', { user: 'b', checks: [check('b')] }]
+    expect((await api.add(first, { items: [{ turns }, { input: 'c', checks: [check('c')] }, { goal: 'd' }] })).id).toBe(
+      second.id,
+    )
+    const diff = await api.run(`{ versionDiff(from: "${first.id}", to: "${second.id}") { items { nodes { kind } } } }`)
+    expect(diff.items.nodes.map(({ kind }) => kind)).toEqual(['CHANGED', 'ADDED', 'ADDED'])
+    const undone = { change: [{ sequence: 1, turns: [{ user: 'a' }, { user: 'b' }] }], remove: [2, 3] }
+    expect((await api.edit(second, undone)).id).toBe(first.id)
+  })
+
+  test('are never sent to the agent, under any name', async () => {
+    const [api, agent] = [await tenant(), await mockAgent(() => ({ output: 'ok' }))]
+    const start = (settings) => api.evaluate({ url: agent.url, dataset: { items: ITEMS }, ...settings })
+    await expect(start({ template: '{{input}} {{Goal?}}' })).rejects.toThrow("the items' goal. That is never sent")
+    await expect(start({ agent: { body: '{"a":"{{checks[0].value?}}"}' } })).rejects.toThrow("the items' checks")
+    await expect(start({ agent: { body: '{"a":"{{turns}}"}' } })).rejects.toThrow("the items' turns")
+    const dataset = { items: [{ turns: ['a', 'b'] }, { question: 'c' }] }
+    await start({ dataset, agent: { body: '{"said":"{{question}}"}' } })
+    expect(agent.requests.map(({ body }) => body.said).sort()).toEqual(['a', 'b', 'c'])
+  })
+
+  test('are kept by saved failures, and corrected by a re-score', async () => {
+    const [api, { url }] = [await tenant(), await mockAgent(({ input }) => ({ output: input }))]
+    const talk = (said, value) => ({ turns: [{ user: said, checks: [check(value)] }, 'bye'] })
+    const items = [talk('a', 'x'), talk('b', 'x'), { input: 'c', checks: [check('c')] }]
+    const job = await api.evaluate({ url, dataset: { items } })
+    expect(job.summary).toMatchObject({ passed: 1, failed: 2 })
+    const saved = await api.run(
+      `mutation { saveFailedRuns(jobId: "${job.id}", input: { name: "Hard" }) { activeVersion { ${VERSION} } } }`,
+    )
+    expect((await api.add(saved.activeVersion, { items: items.slice(0, 2) })).id).toBe(saved.activeVersion.id)
+    const dataset = { name: 'cases', version: lines(jsonl([{ talk: talk('b', 'b').turns }]), { turns: 'talk' }) }
+    const again = await api.run(
+      'mutation ($id: ID!, $dataset: NamedDatasetVersionInput) { rescoreEvaluation(id: $id, dataset: $dataset) { id } }',
+      { id: job.id, dataset },
+    )
+    await api.ended(again.id)
+    expect((await api.runs(again.id)).map(({ outcome }) => outcome)).toEqual(['FAILED', 'PASSED', 'PASSED'])
+  })
+})

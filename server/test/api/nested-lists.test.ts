@@ -49,7 +49,7 @@ const LISTS = {
   PromptVersion: [versions('prompt'), `${OF_VERSION} messages variables`],
   DatasetVersion: [versions('dataset'), `${OF_VERSION} columns items`],
   ProfileVersion: [versions('profile'), `${OF_VERSION} metrics`],
-  DatasetItem: [`${versions('dataset')} > items(first: 2) > nodes`, 'columns'],
+  DatasetItem: [`${versions('dataset')} > items(first: 2) > nodes`, 'columns turns checks'],
   Claim: [`${artifacts('agent')} > claim`, 'evidence'],
   Knowledge: [`${artifacts('agent')} > knowledge`, 'evidence'],
   Decision: [`${artifacts('agent')} > decisions(first: 8) > nodes`, 'evidence'],

@@ -264,3 +264,21 @@ test('rescore uses the corrected expected values of its file', async () => {
   const rescored = await forge(['rescore', id, describe({ url: agent.url, items: echoItems(3) }), '--json'])
   expect([rescored.code, rescored.json().summary.passed, agent.requests.length]).toEqual([0, 3, 3])
 })
+
+test("a forge.yaml's own items are run and re-scored, and a fault in one has its line", async () => {
+  const { forge, write, serve } = workspace()
+  await serve()
+  const { url } = await mockAgent(({ input }) => ({ output: input }))
+  const withItems = (items) =>
+    write('forge.yaml', `project: p\nagent: { name: a, url: "${url}" }\ndataset:\n  name: d\n  items:\n${items}`)
+  withItems('  - { input: "${KEY}", expected: no }\n  - { turns: [a, 007], expected: 007 }')
+  const job = (await forge(['eval', '--json'], { KEY: 'no' })).json()
+  expect(job.summary).toMatchObject({ passed: 1, failed: 1 })
+  const corrected = withItems('  - { input: "${KEY}", expected: "${KEY}" }')
+  expect((await forge(['rescore', job.id, corrected, '--json'])).json().summary).toMatchObject({ passed: 2 })
+  withItems('  - a\n  - turns: [{ assistant: b }]')
+  expect(await forge(['eval'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('forge.yaml: The item at line 7: Turn 1'),
+  })
+})

@@ -3,11 +3,11 @@ import { parquetWriteBuffer } from 'hyparquet-writer'
 import writeXlsxFile from 'write-excel-file/node'
 import { fileInMemory } from '../../src/datasets/formats/file.ts'
 import { ItemBuilder } from '../../src/imports/item-builder.ts'
-import { readRows } from '../../src/datasets/formats/read-file.ts'
+import { readRows, withFormatRoles } from '../../src/datasets/formats/read-file.ts'
 
 /** What an import makes of a file. */
 export async function load(name, content, options = {}) {
-  const builder = new ItemBuilder(options)
+  const builder = new ItemBuilder(withFormatRoles({ name }, options))
   const items = []
   for await (const rows of readRows(fileInMemory(name, Buffer.from(await content)), options))
     for (const row of rows) items.push(builder.add(row))

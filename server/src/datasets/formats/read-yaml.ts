@@ -43,6 +43,9 @@ export async function readYaml(text: AsyncIterable<string>): Promise<FileRow[]> 
   const yaml = parseYaml(await readSource(text), (line, message) => badInput(`Line ${line}: ${message}`))
   return yaml.listEntries(findItemList(yaml.value)).map(({ line, value }) => {
     if (isTooDeep(value)) throw tooDeepError(line)
+    // With no space after its colon, a key and its value are one text, which would pass for an input.
+    if (typeof value === 'string' && /^(input|question|prompt|turns|goal):[^ ]/.test(value))
+      throw badInput(`Line ${line}: A colon needs a plain space after it.`)
     return { line, cells: toRowCells(value, { line }) }
   })
 }

@@ -1,4 +1,5 @@
 // Gets one run's transcript from the agent: a single reply, or a conversation.
+import { jsonToText } from '@broks-forge/sdk/json'
 import { toStorableText } from '@broks-forge/sdk/text'
 import type { Version } from '../../../../generated/prisma/client.ts'
 import { summarizeConversation, type Conversation, type Transcript } from '../../../agents/transcript.ts'
@@ -51,7 +52,13 @@ export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt
       user: goal
         ? createSimulatedUser(activeJob, task, goal)
         : createScriptedUser(turns?.map(({ user }) => user) ?? [parseItemInput(item)]),
-      buildRequest: (said, earlier) => buildRequest(fromItem, said, earlier),
+      // Under every name that the input has, it is the newest message, and never the text that describes the item.
+      buildRequest: (said, earlier) =>
+        buildRequest(
+          lookups({ ...item, input: jsonToText(said), inputIsJson: typeof said !== 'string' }),
+          said,
+          earlier,
+        ),
     })
     if (failed) return isSingle ? failed : { ...failed, conversation }
     const [first] = conversation.turns
