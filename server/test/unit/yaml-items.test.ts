@@ -41,6 +41,7 @@ describe('a YAML file', () => {
     ['an alias bomb', `- &a0 [x]\n${bomb}`, /^Line \d+: With its aliases written out/],
     ['an alias of itself', '- &a { input: *a }', /^Line 1: This alias is inside/],
     ['deep nesting', `- input: ${'['.repeat(300)}${']'.repeat(300)}`, /line 1 is nested over 200 deep/],
+    ['a million open brackets', `- a\n- ${'['.repeat(1_000_000)}`, /line 2 is nested over 200 deep/],
     ['too many bytes', `- ${'a'.repeat(10_000_000)}`, /at most 10 MB/],
   ])('is refused for %s', async (_name, text, message) => {
     await expect(loadYaml(text)).rejects.toThrow(message)

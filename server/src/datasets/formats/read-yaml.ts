@@ -4,9 +4,9 @@ import { formatQuotedList } from '@broks-forge/sdk/format'
 import { getMember, isJsonObject, type Json } from '@broks-forge/sdk/json'
 import { Lexer } from 'yaml'
 import { parseYaml } from '../../platform/yaml.ts'
-import { isTooDeep, MAX_YAML_BYTES, MAX_YAML_TOKENS } from '../limits.ts'
+import { isTooDeep, MAX_DEPTH, MAX_YAML_BYTES, MAX_YAML_TOKENS } from '../limits.ts'
 import { LIST_KEYS, tooDeepError, toRowCells } from './read-json.ts'
-import type { FileRow } from './rows.ts'
+import { countLineBreaks, type FileRow } from './rows.ts'
 
 const tooLargeError = () =>
   new ForgeError(
@@ -22,8 +22,13 @@ async function readSource(text: AsyncIterable<string>) {
     source += piece
   }
   // Each token takes hundreds of bytes once it is parsed, and counting them takes none.
-  const tokens = new Lexer().lex(source)
-  for (let count = 0; !tokens.next().done; count++) if (count > MAX_YAML_TOKENS) throw tooLargeError()
+  let [tokens, depth, line] = [0, 0, 1]
+  for (const token of new Lexer().lex(source)) {
+    if (++tokens > MAX_YAML_TOKENS) throw tooLargeError()
+    line += countLineBreaks(token)
+    depth = token === '[' || token === '{' ? depth + 1 : token === ']' || token === '}' ? depth - 1 : depth
+    if (depth > 2 * MAX_DEPTH) throw tooDeepError(line)
+  }
   return source
 }
 
