@@ -389,6 +389,10 @@ describe('items with turns, a goal or checks', () => {
     const dataset = { items: [{ turns: ['a', 'b'] }, { question: 'c' }] }
     await start({ dataset, agent: { body: '{"said":"{{question}}"}' } })
     expect(agent.requests.map(({ body }) => body.said).sort()).toEqual(['a', 'b', 'c'])
+    const deaf = await start({ dataset: { items: [{ turns: ['a'] }] }, agent: { body: '{"said":"hi"}' } })
+    expect(JSON.stringify(await api.node(deaf.id, '... on EvaluationJob { gate { notes } }'))).toContain(
+      'has no {{input}}',
+    )
   })
 
   test('are kept by saved failures, and corrected by a re-score', async () => {

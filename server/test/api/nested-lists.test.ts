@@ -50,6 +50,7 @@ const LISTS = {
   DatasetVersion: [versions('dataset'), `${OF_VERSION} columns items`],
   ProfileVersion: [versions('profile'), `${OF_VERSION} metrics`],
   DatasetItem: [`${versions('dataset')} > items(first: 2) > nodes`, 'columns turns checks'],
+  ItemTurn: [`${versions('dataset')} > items(first: 2) > nodes > turns`, 'checks'],
   Claim: [`${artifacts('agent')} > claim`, 'evidence'],
   Knowledge: [`${artifacts('agent')} > knowledge`, 'evidence'],
   Decision: [`${artifacts('agent')} > decisions(first: 8) > nodes`, 'evidence'],
@@ -148,15 +149,18 @@ async function furnish(db) {
   const { project, organization } = team
   const shape = { agents: 2, agentVersions: 3, prompts: 2, promptVersions: 20, datasets: 2, jobs: 40, items: 20 }
   const sample = (await fillEstate(db, project, { ...TENTH, ...shape })).at(-1)
-  const { evaluationJobs, agents } = await team.node(
+  const { evaluationJobs, agents, datasets } = await team.node(
     project,
-    `... on Project { agents { nodes { id activeVersion { id } } }
+    `... on Project { agents { nodes { id activeVersion { id } } } datasets(first: 1) { nodes { id } }
       evaluationJobs(first: 4) { nodes { id runs(first: 2, outcomes: [FAILED]) { nodes { traceId } } } } }`,
   )
   const jobIds = evaluationJobs.nodes.map(({ id }) => id)
   const key = await team.key('MEMBER')
   await team.key('VIEWER')
   const make = (mutation) => team.run(`mutation { ${mutation} { id } }`)
+  await make(
+    `createDatasetVersion(datasetId: "${datasets.nodes[0].id}", input: { items: [{ turns: ["order", "b"] }] })`,
+  )
   for (const n of [1, 2]) {
     await invite(team, organization, newAddress())
     const checks = agents.nodes.map(({ id, activeVersion }) => ({

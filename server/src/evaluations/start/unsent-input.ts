@@ -5,6 +5,7 @@ import { agentSettings } from '../../agents/agents.ts'
 import { ONLY_INPUT } from '../../agents/protocols/chat-messages.ts'
 import { compileBody } from '../../agents/protocols/request-body.ts'
 import { datasetContent, findVariableSource } from '../../datasets/items/item.ts'
+import { hasConversations } from '../../datasets/items/scenario.ts'
 import { getPromptTemplate } from '../../prompts/prompts.ts'
 
 /** Says what leaves the input out. Undefined if it is sent, or if the items have none. */
@@ -21,6 +22,7 @@ export function explainUnsentInput({
     ? [...inRequest.filter(({ name }) => name !== 'input'), ...compilePrompt(getPromptTemplate(prompt)).placeholders]
     : inRequest
   const isInput = (name: string) => name === RUN_MESSAGES || findVariableSource(name, content)?.from === 'input'
-  if (content.inputColumn === null || sent.some(({ name }) => isInput(name))) return undefined
+  const hasInput = content.inputColumn !== null || hasConversations(content)
+  if (!hasInput || sent.some(({ name }) => isInput(name))) return undefined
   return `${prompt ? 'the prompt' : "the agent's body"} has no {{input}}`
 }
