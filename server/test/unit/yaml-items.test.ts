@@ -55,7 +55,7 @@ describe('a YAML file', () => {
     const item = fc.dictionary(text, fc.oneof(plain, fc.array(plain), fc.dictionary(text, plain)))
     const property = fc.property(fc.array(item, { maxLength: 3 }), fc.boolean(), (items, isOneLine) => {
       const written = formatYaml(items, { isOneLine })
-      if (isOneLine) expect(written).toMatch(/^[^\n]+\n$/)
+      expect(written).toMatch(isOneLine ? /^[^\n]+\n$/ : /\n$/)
       const read = parseYaml(written, (_line, message) => new Error(message))
       expect(stringifyJson(read.value)).toBe(stringifyJson(items))
     })
@@ -87,8 +87,8 @@ describe('turns, goals and checks', () => {
   })
 
   test('leave no trace where no item has them', async () => {
-    const { content, identity } = await load('a.csv', 'input,Turns,checks\na,,[]', { turns: 'turns', checks: 'checks' })
-    expect({ content, identity }).toEqual({ ...(await loadYaml('- a')), items: undefined })
+    const table = await load('a.csv', 'input,Turns,checks\na,,[]', { turns: 'turns', checks: 'checks' })
+    expect(table).toEqual(await loadYaml('- a'))
     const talk = await load('a.csv', 'input,turns\n,"[""a""]"', { turns: 'turns' })
     expect(talk.identity).toEqual((await loadYaml('- turns: [a]')).identity)
   })
