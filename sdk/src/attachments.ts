@@ -1,4 +1,5 @@
 // Files in messages. A dataset names one as `{ file: "receipt.png" }`, and a stored item refers to it by its hash.
+import { truncate } from './format.ts'
 import { getMember, isJsonObject, jsonToText, type Json, type JsonObject } from './json.ts'
 
 export const MAX_ATTACHMENT_BYTES = 20_000_000
@@ -61,6 +62,8 @@ export function readReference(value: Json | undefined): Attachment | undefined {
     ? { name: value.file, sha256, mediaType, bytes }
     : undefined
 }
+
+export const quoteFileName = (name: string) => JSON.stringify(truncate(name, 200))
 
 export const getBaseName = (name: string) => name.replace(/^.*[/\\]/s, '')
 

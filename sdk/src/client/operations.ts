@@ -121,6 +121,10 @@ export const ASK = graphql(
   [STATEMENT],
 )
 
+export const DATASET_FILES = graphql(
+  `query ($input: DatasetVersionInput!) { datasetFiles(input: $input) { name place sha256 } }`,
+)
+
 export const MISSING_ATTACHMENTS = graphql(
   `query ($project: String!, $hashes: [String!]!) { missingAttachments(project: $project, hashes: $hashes) }`,
 )

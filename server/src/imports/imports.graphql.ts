@@ -5,6 +5,7 @@ import { builder } from '../platform/graphql/builder.ts'
 import { newArtifactFields } from '../versions/kind-types.graphql.ts'
 import { AttachmentInput } from './attachments.graphql.ts'
 import { datasets } from './datasets.ts'
+import { listDatasetFiles } from './preview.ts'
 
 export const DatasetFormat = builder.enumType('DatasetFormat', {
   description: 'A file format.',
@@ -85,3 +86,21 @@ builder.mutationFields((t) => ({
     resolve: (_root, { datasetId, input }, ctx) => datasets.createVersion(ctx, datasetId, readDatasetVersion(input)),
   }),
 }))
+
+const DatasetFile = builder.objectRef<{ name: string; place: string; sha256: string | null }>('DatasetFile').implement({
+  description: "A file that a dataset's messages hold.",
+  fields: (t) => ({
+    name: t.exposeString('name'),
+    place: t.exposeString('place', { description: 'Of the first item that has it, such as "line 3".' }),
+    sha256: t.exposeString('sha256', { nullable: true, description: 'Null unless the item refers to it by hash.' }),
+  }),
+})
+
+builder.queryField('datasetFiles', (t) =>
+  t.field({
+    type: [DatasetFile],
+    description: 'The files that an import would need. It stores nothing, and the upload can still be imported.',
+    args: { input: t.arg({ type: DatasetVersionInput, required: true }) },
+    resolve: (_root, { input }, ctx) => listDatasetFiles(ctx, readDatasetVersion(input)),
+  }),
+)

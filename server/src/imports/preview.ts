@@ -14,3 +14,11 @@ export async function previewDataset(ctx: Context, input: unknown, datasetId?: s
     withReader(ctx, await openImportSource(ctx, version), dataset, (reader, options) => reader.preview(options)),
   )
 }
+
+export async function listDatasetFiles(ctx: Context, input: unknown) {
+  requirePrincipal(ctx)
+  const version = validate(datasetVersionSchema, input)
+  return inImportQueue(ctx, { version }, async () =>
+    withReader(ctx, await openImportSource(ctx, version), undefined, (reader, options) => reader.listFiles(options)),
+  )
+}

@@ -38,6 +38,7 @@ const host = connectThread<ReaderHost>(parentPort as MessagePort, {
   close: () => (reader = undefined),
   columns: (options) => opened().columns(options),
   preview: (options) => opened().preview(options),
+  listFiles: (options) => opened().listFiles(options),
   scan: (options) => opened().scan(options),
   nextBatch: () => opened().nextBatch(),
 } satisfies ReaderThread)

@@ -1,10 +1,10 @@
 // The files that come with an import: by name for its items, and then into the project for its new version.
-import { ATTACHMENT_FAULTS, MAX_ATTACHMENT_BYTES, type MediaType } from '@broks-forge/sdk/attachments'
+import { ATTACHMENT_FAULTS, MAX_ATTACHMENT_BYTES, quoteFileName, type MediaType } from '@broks-forge/sdk/attachments'
 import { badInput, notFound } from '@broks-forge/sdk/errors'
 import type { GivenAttachment } from '@broks-forge/sdk/schema/dataset'
 import { requirePrincipal } from '../access/authorize.ts'
 import { lockAttachments } from '../datasets/attachments/attachments.ts'
-import { quoteFileName, type GivenFiles, type UsedFile } from '../datasets/attachments/file-collector.ts'
+import type { GivenFiles, UsedFile } from '../datasets/attachments/file-collector.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database/database.ts'
 import { parseUuid } from '../platform/ids.ts'

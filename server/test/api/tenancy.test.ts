@@ -51,6 +51,7 @@ const OWN_READS = {
   projects: () => 'projects { nodes { id } }',
   registry: () => 'registry { nodes { id } }',
   missingAttachments: () => `missingAttachments(project: "nowhere", hashes: ["${'0'.repeat(64)}"])`,
+  datasetFiles: () => `datasetFiles(input: ${csv}) { name }`,
   templates: () => 'templates { key }',
   patterns: () => 'patterns { nodes { id occurrences { nodes { id } } } }',
 }

@@ -1,34 +1,18 @@
-// Finds the files that a dataset's messages name, and uploads those that the project lacks.
+// Reads the files that a dataset's messages name, and uploads those that the project lacks.
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { ATTACHMENT_FAULTS, detectMediaType, MAX_ATTACHMENT_BYTES } from '@broks-forge/sdk/attachments'
+import { ATTACHMENT_FAULTS, detectMediaType, MAX_ATTACHMENT_BYTES, quoteFileName } from '@broks-forge/sdk/attachments'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import { MISSING_ATTACHMENTS } from '@broks-forge/sdk/client/operations'
 import { badInput, errorMessage, ForgeError, systemErrorCode } from '@broks-forge/sdk/errors'
-import { quoteFileName } from '../../datasets/attachments/file-collector.ts'
-import { fileInMemory } from '../../datasets/formats/file.ts'
-import { readRows, withFormatRoles } from '../../datasets/formats/read-file.ts'
-import { inBatches } from '../../datasets/formats/rows.ts'
-import { ItemBuilder } from '../../imports/item-builder.ts'
-import type { LocalDataset } from './dataset-upload.ts'
 
 const HASHES_AT_ONCE = 1000
-const UPLOADS_AT_ONCE = 4
 
-async function scanDataset({ datasetPath, text, options }: LocalDataset) {
-  const file = fileInMemory(
-    path.basename(datasetPath),
-    text === undefined ? fs.readFileSync(datasetPath) : Buffer.from(text),
-  )
-  const given = { ...withFormatRoles(file, options), givenFiles: 'unread' as const }
-  const builder = new ItemBuilder(given)
-  try {
-    for await (const rows of readRows(file, given)) for (const row of rows) builder.add(row)
-  } catch (error) {
-    throw error instanceof ForgeError ? new ForgeError(error.code, `${file.name}: ${error.message}`) : error
-  }
-  return { unread: builder.files.unread, used: builder.files.used, takesNames: given.files === true }
+export interface DatasetLocation {
+  /** The folder of the `forge.yaml`. No file outside it is attached. */
+  folder: string
+  datasetPath: string
 }
 
 function isInside(folder: string, file: string) {
@@ -37,7 +21,7 @@ function isInside(folder: string, file: string) {
 }
 
 /** A dataset is data, so what it names must be in the project's folder once links are followed, and must be media. */
-function readAttachment({ folder, datasetPath }: LocalDataset, name: string, place: string) {
+function readAttachment({ folder, datasetPath }: DatasetLocation, name: string, place: string) {
   const refusal = (fault: string) =>
     badInput(`${path.basename(datasetPath)}: The item at ${place}: The file ${quoteFileName(name)} ${fault}.`)
   const outside = "is outside the project's folder, where the forge.yaml is"
@@ -60,32 +44,29 @@ function readAttachment({ folder, datasetPath }: LocalDataset, name: string, pla
   }
 }
 
-/** Refuses a bad file at once. The function that it gives uploads, and gives what the API needs of them. */
-export async function prepareAttachments(dataset: LocalDataset) {
-  const { unread, used, takesNames } = await scanDataset(dataset)
-  const named = [...unread].map(([name, place]) => readAttachment(dataset, name, place))
-  return async (client: ForgeClient, project: string) => {
-    const missing = new Set<string>()
-    for (const hashes of inBatches(
-      [...new Set([...named.map(({ sha256 }) => sha256), ...used.keys()])],
-      HASHES_AT_ONCE,
-    ))
-      for (const hash of (await client.query(MISSING_ATTACHMENTS, { project, hashes })).missingAttachments)
-        missing.add(hash)
-    // An export refers to its files by hash. Another project needs them beside it.
-    const exported = [...used.values()]
-      .filter(({ sha256 }) => missing.has(sha256))
-      .map(({ name, place }) => readAttachment(dataset, name, place))
-    const files = [...new Map([...named, ...exported].map((file) => [file.name, file])).values()]
-    const wanted = [
-      ...new Map(files.filter(({ sha256 }) => missing.has(sha256)).map((file) => [file.sha256, file])).values(),
-    ]
-    const uploadIds = new Map<string, string>()
-    for (const batch of inBatches(wanted, UPLOADS_AT_ONCE))
-      await Promise.all(batch.map(async ({ sha256, file }) => uploadIds.set(sha256, await client.upload(file))))
-    const attachments = files.map(({ name, sha256 }) =>
-      uploadIds.has(sha256) ? { name, uploadId: uploadIds.get(sha256) } : { name, sha256 },
-    )
-    return { files: takesNames, attachments }
+/** Gives the API's `attachments`. Every file is checked before one is sent. */
+export async function uploadAttachments(
+  client: ForgeClient,
+  project: string,
+  dataset: DatasetLocation,
+  listed: { name: string; place: string; sha256: string | null }[],
+) {
+  const read = ({ name, place }: (typeof listed)[number]) => readAttachment(dataset, name, place)
+  const named = listed.filter(({ sha256 }) => sha256 === null).map(read)
+  const all = [...new Set([...named, ...listed].flatMap(({ sha256 }) => sha256 ?? []))]
+  const missing = new Set<string | null>()
+  for (let start = 0; start < all.length; start += HASHES_AT_ONCE) {
+    const hashes = all.slice(start, start + HASHES_AT_ONCE)
+    for (const hash of (await client.query(MISSING_ATTACHMENTS, { project, hashes })).missingAttachments)
+      missing.add(hash)
   }
+  // An export refers to its files by hash. Another project needs them beside it.
+  const exported = listed.filter(({ sha256 }) => missing.has(sha256)).map(read)
+  const files = [...new Map([...named, ...exported].map((file) => [file.name, file])).values()]
+  const uploadIds = new Map<string, string>()
+  for (const { sha256, file } of files)
+    if (missing.has(sha256) && !uploadIds.has(sha256)) uploadIds.set(sha256, await client.upload(file))
+  return files.map(({ name, sha256 }) =>
+    uploadIds.has(sha256) ? { name, uploadId: uploadIds.get(sha256) } : { name, sha256 },
+  )
 }

@@ -1,15 +1,15 @@
-// Sends a `forge.yaml`'s dataset. It is read here too only if it may name files, since that is slow for a large one.
+// Sends a `forge.yaml`'s dataset. The server is asked for its files only if it may name some, since that reads it once more.
 import fs from 'node:fs'
 import path from 'node:path'
 import { text as readAll } from 'node:stream/consumers'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
+import { DATASET_FILES } from '@broks-forge/sdk/client/operations'
+import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { printNote } from '../output/terminal.ts'
+import { uploadAttachments, type DatasetLocation } from './attachments.ts'
 
-export interface LocalDataset {
-  /** The folder of the `forge.yaml`. No file outside it is attached. */
-  folder: string
-  datasetPath: string
+interface LocalDataset extends DatasetLocation {
   /** In place of what the file holds. */
   text: string | undefined
   options: ReadOptions
@@ -18,12 +18,15 @@ export interface LocalDataset {
 const START_BYTES = 64_000
 const NAMES_MEDIA = /\{\s*"+file"+\s*:\s*"+[^"]{1,500}\.(png|jpe?g|gif|webp|pdf|wav|mp3|flac|ogg|m4a)"+\s*\}/i
 
-async function mayNameFiles({ datasetPath, text, options }: LocalDataset) {
+const isYaml = ({ datasetPath, options }: LocalDataset) =>
+  options.format ? options.format === 'YAML' : /\.ya?ml(\.gz)?$/i.test(datasetPath)
+
+async function mayNameFiles(dataset: LocalDataset) {
+  const { datasetPath, text, options } = dataset
   if (text !== undefined) return text.includes('"file"')
   // A pipe can be read only once.
   if (!fs.statSync(datasetPath).isFile()) return false
-  const isYaml = options.format ? options.format === 'YAML' : /\.ya?ml(\.gz)?$/i.test(datasetPath)
-  if (isYaml || options.turns || options.files)
+  if (isYaml(dataset) || options.turns || options.files)
     return (
       /\.(gz|xlsx|parquet)$/i.test(datasetPath) ||
       Boolean(options.encoding) ||
@@ -38,13 +41,19 @@ async function mayNameFiles({ datasetPath, text, options }: LocalDataset) {
   return start.includes('"attachment":"sha256:')
 }
 
-/** Refuses a bad file before any call. The function that it gives uploads, and gives the API's `DatasetVersionInput`. */
+/** The function that it gives uploads the dataset with its files, and gives the API's `DatasetVersionInput`. */
 export async function prepareDatasetUpload(dataset: LocalDataset, project: string) {
   const { datasetPath, text, options } = dataset
-  const attach = (await mayNameFiles(dataset)) && (await (await import('./attachments.ts')).prepareAttachments(dataset))
-  return async (client: ForgeClient) => ({
-    ...options,
-    ...(attach && (await attach(client, project))),
-    uploadId: await client.upload(datasetPath, text),
-  })
+  const mayHaveFiles = await mayNameFiles(dataset)
+  return async (client: ForgeClient) => {
+    const version = { ...options, uploadId: await client.upload(datasetPath, text) }
+    if (!mayHaveFiles) return version
+    const listed = await client.query(DATASET_FILES, { input: version }).catch((error: unknown) => {
+      if (!(error instanceof ForgeError && error.code === 'BAD_INPUT')) throw error
+      throw badInput(`${path.basename(datasetPath)}: ${error.message}`)
+    })
+    const attachments = await uploadAttachments(client, project, dataset, listed.datasetFiles)
+    // Attachments alone would turn it on.
+    return { ...version, files: options.files ?? isYaml(dataset), attachments }
+  }
 }

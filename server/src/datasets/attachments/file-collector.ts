@@ -3,6 +3,7 @@ import {
   getBaseName,
   listParts,
   mapContents,
+  quoteFileName,
   readReference,
   toReference,
   type Attachment,
@@ -28,8 +29,6 @@ export interface FileOptions {
 export type UsedFile = Attachment & { place: string }
 
 const MAX_NAME_LENGTH = 500
-
-export const quoteFileName = (name: string) => JSON.stringify(truncate(name, 200))
 
 const readName = (part: Json) =>
   isJsonObject(part) && typeof part.file === 'string' && Object.keys(part).length === 1 ? part.file : undefined
