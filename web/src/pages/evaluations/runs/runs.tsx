@@ -1,3 +1,4 @@
+import { lazy, Suspense } from 'react'
 import { formatCount } from '@broks-forge/sdk/format'
 import type { Schema } from '../../../api/graphql.ts'
 import { Chip } from '../../../ui/controls/chip.tsx'
@@ -5,8 +6,9 @@ import { FilterSelect, SearchBox } from '../../../ui/controls/filters.tsx'
 import { OUTCOME_LABELS, type JobRow } from '../../../ui/jobs/job-state.ts'
 import { StatusIcon } from '../../../ui/display/status.tsx'
 import { useUrlState } from '../../../ui/navigation/url-state.ts'
-import { RunPanel } from './run-panel.tsx'
 import { RunTable } from './run-table.tsx'
+
+const RunPanel = lazy(async () => ({ default: (await import('./run-panel.tsx')).RunPanel }))
 
 interface Job {
   id: string
@@ -59,7 +61,7 @@ export function JobRuns({ job }: { job: Job }) {
         </div>
       </div>
       <RunTable filter={filter} finished={job.progress.finished} showTrial={job.trials > 1} />
-      {run && <RunPanel id={run} close={() => change({ run: undefined })} />}
+      <Suspense>{run && <RunPanel id={run} close={() => change({ run: undefined })} />}</Suspense>
     </section>
   )
 }
