@@ -1,5 +1,8 @@
 import { formatPercent } from '@broks-forge/sdk/format'
 import { KeyRound } from 'lucide-react'
+import { lazy, Suspense } from 'react'
+import { explainChunkLoadError } from '../../api/fetch-server.ts'
+import { Skeleton } from '../../ui/layout/query-boundary.tsx'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { Button } from '../../ui/controls/button.tsx'
@@ -12,10 +15,16 @@ import { DataTable } from '../../ui/display/table.tsx'
 import { Code, DescriptionList, TextBlock } from '../../ui/display/text.tsx'
 import { toast } from '../../ui/overlays/toast.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
-import { DatasetItems } from './items/items.tsx'
 import { SimulatorContent } from './simulator-content.tsx'
-import { PromptContent } from './prompt-content.tsx'
 import type { VersionDetail, VersionOfType } from './version-query.ts'
+
+const DatasetItems = lazy(() =>
+  import('./items/items.tsx').then((items) => ({ default: items.DatasetItems }), explainChunkLoadError),
+)
+
+const PromptContent = lazy(() =>
+  import('./prompt-content.tsx').then((prompt) => ({ default: prompt.PromptContent }), explainChunkLoadError),
+)
 
 const REPLACE = graphql(`
   mutation ReplaceSecret($id: ID!, $url: String!, $headers: [HeaderInput!]!, $updatedAt: DateTime) {
@@ -169,9 +178,17 @@ export function VersionContent({ version }: { version: VersionDetail }) {
     case 'AgentVersion':
       return <AgentContent version={version} />
     case 'PromptVersion':
-      return <PromptContent version={version} />
+      return (
+        <Suspense fallback={<Skeleton />}>
+          <PromptContent version={version} />
+        </Suspense>
+      )
     case 'DatasetVersion':
-      return <DatasetItems version={version} />
+      return (
+        <Suspense fallback={<Skeleton />}>
+          <DatasetItems version={version} />
+        </Suspense>
+      )
     case 'ProfileVersion':
       return <ProfileContent version={version} />
   }

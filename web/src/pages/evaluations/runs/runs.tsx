@@ -1,4 +1,5 @@
 import { lazy, Suspense } from 'react'
+import { explainChunkLoadError } from '../../../api/fetch-server.ts'
 import { formatCount } from '@broks-forge/sdk/format'
 import type { Schema } from '../../../api/graphql.ts'
 import { Chip } from '../../../ui/controls/chip.tsx'
@@ -8,7 +9,9 @@ import { StatusIcon } from '../../../ui/display/status.tsx'
 import { useUrlState } from '../../../ui/navigation/url-state.ts'
 import { RunTable } from './run-table.tsx'
 
-const RunPanel = lazy(async () => ({ default: (await import('./run-panel.tsx')).RunPanel }))
+const RunPanel = lazy(() =>
+  import('./run-panel.tsx').then((panel) => ({ default: panel.RunPanel }), explainChunkLoadError),
+)
 
 interface Job {
   id: string
