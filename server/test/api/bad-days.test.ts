@@ -173,6 +173,22 @@ describe('an item that is always refused', () => {
     expect(errored[0]).toMatchObject({ httpStatus: 429, error: expect.stringContaining('alone is refused') })
   })
 
+  test.concurrent('gets its last attempt by itself', async (context) => {
+    const { team, agentThat } = await setUp(context)
+    let [answered, busy] = [0, 0]
+    const agent = await agentThat(async (body, exchange) => {
+      const isLarge = /item-[1-4]$/.test(body.input)
+      if (isLarge && (answered < 56 || busy > 0)) return status(429)(body, exchange)
+      busy += Number(isLarge)
+      await sleep(isLarge ? 200 : 40)
+      busy -= Number(isLarge)
+      answered++
+      return echo(body)
+    })
+    const job = await team.evaluate({ url: agent.url, items: echoItems(60), concurrency: 4, retries: 0 })
+    expect(job.summary.passed).toBe(60)
+  })
+
   test.concurrent('is not what a limit on calls at once makes of one', async (context) => {
     const { team, agentThat } = await setUp(context)
     let busy = 0

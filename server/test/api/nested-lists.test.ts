@@ -260,7 +260,8 @@ test.each(toCases(LISTS))('$name($args) takes as many statements for many parent
     const [few, many] = [await under(FEW), await under(MANY)]
     expect(few.lists.length).toBeGreaterThanOrEqual(FEW)
     expect(many.lists.length).toBeGreaterThan(few.lists.length)
-    expect(many.sent.length, describeRepeats(many.sent)).toBe(few.sent.length)
+    // Two replies that arrive apart can split one batch in two. A statement for each parent would add three or more.
+    expect(many.sent.length, describeRepeats(many.sent)).toBeLessThan(few.sent.length + 2)
     expect(many.lists.slice(0, few.lists.length)).toEqual(few.lists)
     return many.lists
   }),

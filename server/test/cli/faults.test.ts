@@ -68,8 +68,8 @@ function commonFaults(backend) {
       repeats: () => agent.requests.length - ITEMS,
       lanes: () =>
         sql(fleet.postgres.url, 'SELECT *, "leaseUntil" > now() AS "isHeld" FROM "Lane" WHERE "jobId" = $1', [uuid]),
-      /** A turn that is under way. */
-      turn: () => until(() => fleet.turns(id, 'took a lane').at(-1)),
+      /** A lease that is under way. */
+      lease: () => until(() => fleet.leases(id, 'took a lane').at(-1)),
     }
   }
 
@@ -77,7 +77,7 @@ function commonFaults(backend) {
 
   test.sequential('a worker is killed, and only what it had claimed is called again', async (context) => {
     const job = await midJob(context)
-    const { worker } = await job.turn()
+    const { worker } = await job.lease()
     worker.process.signal('SIGKILL')
     await worker.process.exited
     const claimed = claimedIn(await job.lanes())
@@ -88,12 +88,12 @@ function commonFaults(backend) {
 
   test.sequential('a worker is frozen past its lease, and does no harm when it wakes', async (context) => {
     const job = await midJob(context)
-    const { worker, lane, turn } = await job.turn()
+    const { worker, lane, epoch } = await job.lease()
     worker.process.signal('SIGSTOP')
     context.onTestFinished(() => void worker.process.signal('SIGCONT'))
-    await until(async () => (await job.lanes()).find(({ number }) => number === lane).turn > turn)
+    await until(async () => (await job.lanes()).find(({ number }) => number === lane).epoch > epoch)
     worker.process.signal('SIGCONT')
-    await until(() => fleet.turns(job.id, 'left a lane').some((left) => left.lane === lane && left.turn === turn))
+    await until(() => fleet.leases(job.id, 'left a lane').some((left) => left.lane === lane && left.epoch === epoch))
     await job.finish()
     expect(job.repeats()).toBeLessThan(ITEMS / 4)
   })

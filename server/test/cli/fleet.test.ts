@@ -72,8 +72,8 @@ describe('two APIs and three workers', { timeout: 120_000 }, () => {
         return sleep(5, echo(body))
       })
       const { id } = await first.start({ url: agent.url, items: echoItems(ITEMS) })
-      await until(() => agent.inFlight === 16 && fleet.turns(id, 'took a lane').length >= 4)
-      const holders = new Set(fleet.turns(id, 'took a lane').map(({ worker }) => worker))
+      await until(() => agent.inFlight === 16 && fleet.leases(id, 'took a lane').length >= 4)
+      const holders = new Set(fleet.leases(id, 'took a lane').map(({ worker }) => worker))
       if (holders.size === 3 || draws === 1) return { id, agent }
       await first.act('cancelEvaluation', id)
       return startOnAll(draws - 1)
@@ -99,7 +99,7 @@ describe('two APIs and three workers', { timeout: 120_000 }, () => {
     await expectConsistent(second, id)
 
     const runsBy = (...workers) =>
-      fleet.turns(id, 'left a lane').reduce((sum, { worker, runs }) => sum + (workers.includes(worker) ? runs : 0), 0)
+      fleet.leases(id, 'left a lane').reduce((sum, { worker, runs }) => sum + (workers.includes(worker) ? runs : 0), 0)
     await until(() => runsBy(...fleet.workers) === ITEMS)
     expect(fleet.workers.map((worker) => runsBy(worker))).not.toContain(0)
   })

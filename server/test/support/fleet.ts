@@ -160,7 +160,7 @@ export function useFleet({ backend = 'redis', apis, workers }) {
   return Object.assign(fleet, {
     all,
     /** What the workers that are running have logged about a job's lanes, oldest first. */
-    turns: (id, message) =>
+    leases: (id, message) =>
       fleet.workers
         .flatMap((worker) => worker.process.logs().map((line) => ({ ...line, worker })))
         .filter(({ msg, jobId }) => msg === message && id.endsWith(jobId))

@@ -101,7 +101,9 @@ test('only the outbound client can call out', () => {
   const callers = files.filter(
     (file) => folderOf(file) !== 'cli' && /from 'undici'|\bfetch\(|node:https|sdk\/client\//.test(sourceOf(file)),
   )
-  expect(callers).toEqual(['guard.ts', 'outbound.ts', 'proxied-calls.ts'].map((name) => path.join('platform', name)))
+  expect(callers).toEqual(
+    ['address-guard.ts', 'outbound.ts', 'proxied-calls.ts'].map((name) => path.join('platform', 'network', name)),
+  )
 })
 
 test("the web app's areas share only through ui and api", () => {

@@ -88,6 +88,7 @@ async function attempt({ activeJob, control, work }: CallContext, target: Target
 
   const [pausedBefore, met] = [pausedMs(), target.outage.status]
   let reply: Reply
+  target.inFlight++
   try {
     reply = await activeJob.outbound.send(
       Object.assign({ timeoutMs, signal: control.halt, memory: work.memory }, request),
@@ -98,6 +99,8 @@ async function attempt({ activeJob, control, work }: CallContext, target: Target
     const failure = classifyError(error, target.origin, timeoutMs)
     const latencyMs = performance.now() - ticket.sentAt
     return { ticket, met, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
+  } finally {
+    target.inFlight--
   }
   const timed = { reply, latencyMs: reply.latencyMs, pausedMs: pausedMs() - pausedBefore }
   const failed = findFailure(activeJob, request, reply)

@@ -51,7 +51,7 @@ export class OutageDetector {
   recoveries = 0
   /** A run that was caught in a crash has succeeded since, so those were not merely bad items. */
   hasRestarted = false
-  /** The one call that may go now, among those that may each be what crashes the target. */
+  /** The one call that may go now, among those that may each be what crashes the target or is refused by it. */
   suspect: object | null = null
 
   #wasUp: boolean

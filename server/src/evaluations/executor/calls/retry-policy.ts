@@ -89,6 +89,11 @@ export class RetryPolicy {
     return this.#target.outage.newCalls === 0 && !this.#control.hasMoreWork()
   }
 
+  #mayGoAlone() {
+    const { inFlight, outage } = this.#target
+    return this.#isLastWork() && inFlight === 0 && (outage.suspect ??= this) === this
+  }
+
   async #afterRefusal({ ticket, waitMs }: FailedAttempt) {
     const { refusals, throttle } = this.#target
     const [refused, now] = [this.#refused, performance.now()]
@@ -96,9 +101,9 @@ export class RetryPolicy {
     if (refused.isAlone) {
       const retriesLeft = Math.max(this.#allowed, 1) - this.#refusalsAlone++
       if (retriesLeft === 0) return false
-      // Its last attempt waits for the job's other calls to end, in case they were what filled the limit.
+      // Its last attempt goes by itself, after the job's other calls, in case they were what filled the limit.
       const waiting = this.#backOff(this.#refusalsAlone - 1, waitMs)
-      await this.#control.lendSlot(waiting.then(() => this.#until(() => retriesLeft > 1 || this.#isLastWork())))
+      await this.#control.lendSlot(waiting.then(() => this.#until(() => retriesLeft > 1 || this.#mayGoAlone())))
       return true
     }
     this.#refusalsAlone = 0

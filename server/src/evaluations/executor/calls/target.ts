@@ -5,6 +5,7 @@ import { Throttle } from './throttle.ts'
 /** What a job has learnt of one origin that it calls. */
 export class Target {
   readonly origin: string
+  inFlight = 0
   readonly throttle = new Throttle()
   readonly outage: OutageDetector
   readonly refusals: RateLimitDetector
