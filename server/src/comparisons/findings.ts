@@ -3,9 +3,6 @@ import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, pluralize, formatPoints } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
 import type { PairedCounts } from '../evaluations/pairing/pairing.ts'
-import { computeAmountChanges, type AmountChange } from './amounts.ts'
-import type { GateCheckResult, CheckOutcome } from './gate/checks.ts'
-import { computeAgentEffect, withoutGraderDrift } from './grader-drift.ts'
 import {
   bestCase,
   countChanges,
@@ -15,7 +12,10 @@ import {
   type Effect,
   type Verdict,
 } from '../evaluations/pairing/verdict.ts'
-import { describeAmount, describeEffect } from './wording.ts'
+import { computeAmountChanges, type AmountChange } from './amounts.ts'
+import type { GateCheckResult, CheckOutcome } from './gate/checks.ts'
+import { computeAgentEffect, withoutGraderDrift, type AgentEffect } from './grader-drift.ts'
+import { describeAmount, describeEffect, joinSentences } from './wording.ts'
 
 export interface ComparisonStatus {
   /** Why a job lacks runs. Null if both are whole, or if the candidate failed fast against this very baseline. */
@@ -99,12 +99,7 @@ function formatConclusion(tally: PairedCounts, effect: Effect, margin: number, s
   return `No change was detected${possibleDrop ? `, though a drop of up to ${formatPoints(possibleDrop)} cannot be ruled out` : ''}.`
 }
 
-function formatHeadline(
-  tally: PairedCounts,
-  effect: ReturnType<typeof computeAgentEffect>,
-  margin: number,
-  standing: ComparisonStatus,
-) {
+function formatHeadline(tally: PairedCounts, effect: AgentEffect, margin: number, standing: ComparisonStatus) {
   if (effect.graderMoved) return `The grader moved: ${describeRegradedItems(tally)} ${adviseRegrading(standing)}`
   if (effect.verdict === 'NOT_COMPARABLE') return explainNotComparable(tally, standing)
   const others = countLeftOut(tally)
@@ -116,16 +111,8 @@ function formatHeadline(
     UNSCORED > 0 && effect.verdict !== 'INCOMPLETE' && `Unscored in one job or both: ${pluralize(UNSCORED, 'item')}.`
   const regraded = tally.isRegraded && REGRADED
   const byGrader = Boolean(tally.regradedOnly) && `The grader moved too: ${describeRegradedItems(tally)}`
-  return [
-    describeEffect(effect),
-    formatConclusion(tally, effect, margin, standing),
-    byGrader,
-    unscored,
-    aside,
-    regraded,
-  ]
-    .filter(Boolean)
-    .join(' ')
+  const conclusion = formatConclusion(tally, effect, margin, standing)
+  return joinSentences(describeEffect(effect), conclusion, byGrader, unscored, aside, regraded)
 }
 
 function regressedCheck(tally: PairedCounts, { counts }: Effect, most: number): GateCheckResult {
@@ -135,12 +122,10 @@ function regressedCheck(tally: PairedCounts, { counts }: Effect, most: number): 
   const allowed = `the ${formatCount(most)} allowed`
   if (countChanges(bestCase(withoutGraderDrift(tally))).REGRESSED > most)
     return { name, outcome: 'FAIL', reason: `${seen}, more than ${allowed}.` }
-  if (countChanges(bestCase(cells)).REGRESSED > most)
-    return {
-      name,
-      outcome: 'UNDECIDED',
-      reason: `${seen}, which is more than ${allowed} only because the grader moved.`,
-    }
+  if (countChanges(bestCase(cells)).REGRESSED > most) {
+    const reason = `${seen}, which is more than ${allowed} only because the grader moved.`
+    return { name, outcome: 'UNDECIDED', reason }
+  }
   const atWorst = Math.max(countChanges(worstCase(cells)).REGRESSED, counts.REGRESSED)
   if (atWorst <= most) return { name, outcome: 'PASS', reason: `${seen}, within ${allowed}.` }
   return { name, outcome: 'UNDECIDED', reason: `${seen}, and unscored runs decide whether that is within ${allowed}.` }
@@ -151,13 +136,11 @@ function amountCheck(amount: AmountChange): GateCheckResult {
   // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
   const isPartial = amount.items > 0 && amount.unmeasured > (amount.measure === 'LATENCY' ? amount.items : 0)
   const isUnproven = amount.exceeded && !amount.breached
-  const reason = [
+  const reason = joinSentences(
     describeAmount(amount),
     isUnproven && 'That is over the tolerance, so it cannot pass. Check the items that rose most, or run more.',
     isPartial && `It is not known for ${pluralize(amount.unmeasured, 'item')}.`,
-  ]
-    .filter(Boolean)
-    .join(' ')
+  )
   const isOpen = isUnproven || isPartial || amount.items === 0
   return { name, reason, outcome: amount.breached ? 'FAIL' : isOpen ? 'UNDECIDED' : 'PASS' }
 }

@@ -28,8 +28,8 @@ export function computeAgentEffect(graded: Graded, circumstances: EffectOptions)
     seen.verdict !== 'NOT_COMPARABLE' &&
     seen.verdict !== 'INCOMPLETE' &&
     computeEffect(withoutGraderDrift(graded), { ...circumstances, stoppedEarly: false }).verdict !== seen.verdict
-  return {
-    ...(graderMoved ? computeEffect(graded.cells, { ...circumstances, isComparable: false }) : seen),
-    graderMoved,
-  }
+  const effect = graderMoved ? computeEffect(graded.cells, { ...circumstances, isComparable: false }) : seen
+  return { ...effect, graderMoved }
 }
+
+export type AgentEffect = ReturnType<typeof computeAgentEffect>

@@ -85,13 +85,10 @@ builder.mutationFields((t) => {
       type: RegressionCheck,
       description: "Changes a regression check's name, jobs or rules.",
       args: { id, input: t.arg({ type: UpdateInput, required: true }) },
-      resolve: (_root, { input, ...args }, ctx) =>
-        checks.updateRegressionCheck(
-          ctx,
-          args.id,
-          input.revision,
-          withoutNulls({ ...input, rules: input.rules && withoutNulls(input.rules) }),
-        ),
+      resolve(_root, { input, ...args }, ctx) {
+        const edit = withoutNulls({ ...input, rules: input.rules && withoutNulls(input.rules) })
+        return checks.updateRegressionCheck(ctx, args.id, input.revision, edit)
+      },
     }),
     deleteRegressionCheck: t.field({
       type: RegressionCheck,

@@ -8,8 +8,10 @@ import {
   formatPoints,
   formatPValue,
 } from '@broks-forge/sdk/format'
-import type { AmountChange } from './amounts.ts'
 import type { Effect } from '../evaluations/pairing/verdict.ts'
+import type { AmountChange } from './amounts.ts'
+
+export const joinSentences = (...sentences: (string | false | undefined)[]) => sentences.filter(Boolean).join(' ')
 
 export function describeEffect(effect: Effect) {
   const { delta, items, counts } = effect
@@ -21,16 +23,8 @@ export function describeEffect(effect: Effect) {
   return `The pass rate ${moved} (95% interval ${interval}; ${test}). Of ${pluralize(items, 'item')}, ${formatCount(counts.REGRESSED)} got worse and ${formatCount(counts.IMPROVED)} better${flaky}.`
 }
 
-export function describeAmount({
-  measure,
-  baselineMean,
-  candidateMean,
-  change,
-  pValue,
-  tolerance,
-  exceeded,
-  breached,
-}: AmountChange) {
+export function describeAmount(amount: AmountChange) {
+  const { measure, baselineMean, candidateMean, change, pValue, tolerance, exceeded, breached } = amount
   const { name, show } = MEASURE_WORDS[measure]
   if (baselineMean === null || candidateMean === null || pValue === null)
     return `${name}: not reported for any item by both jobs.`

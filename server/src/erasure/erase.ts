@@ -82,12 +82,8 @@ export async function beginErasure<S extends Services>(
 /** A project's erasure is logged under its organization, since the project's own audit entries are deleted. */
 export function toAuditTarget(target: ErasureTarget) {
   const { kind, prefix, organizationId, projectId } = target
-  return {
-    id: formatTargetId(target),
-    name: `Erased ${prefix}`,
-    organizationId,
-    ...(kind !== 'project' && { projectId }),
-  }
+  const id = formatTargetId(target)
+  return { id, name: `Erased ${prefix}`, organizationId, ...(kind !== 'project' && { projectId }) }
 }
 
 /** Returns once nothing is left. It is safe to repeat, which waits for the same erasure. */

@@ -10,16 +10,10 @@ import { loadLiveBaselines } from './live-baselines.ts'
 import { isWholeTenant, findProfilesNamedAfter, loadErasureScope, type ErasureScope } from './scope.ts'
 import { formatTargetId, requireErasureTarget, type ErasureTarget } from './target.ts'
 
-export type ErasureCounts = Record<
-  'projects' | 'artifacts' | 'versions' | 'items' | 'jobs' | 'runningJobs' | 'runs' | 'spans' | 'baselines' | 'secrets',
-  number
->
+type ErasureCounts = Awaited<ReturnType<typeof countScope>>
 
-async function countScope(
-  db: Db,
-  { projects, artifacts, versions, jobs, baselines }: ErasureScope,
-): Promise<ErasureCounts> {
-  const [counted] = await db.$queryRaw<[Pick<ErasureCounts, 'items' | 'runningJobs' | 'runs' | 'spans' | 'secrets'>]>`
+async function countScope(db: Db, { projects, artifacts, versions, jobs, baselines }: ErasureScope) {
+  const [counted] = await db.$queryRaw<[Record<'items' | 'runningJobs' | 'runs' | 'spans' | 'secrets', number>]>`
     SELECT coalesce(sum(passed + failed + errored + unscored), 0)::float8 AS runs,
       count(*) FILTER (WHERE status IN ('PENDING', 'RUNNING'))::int AS "runningJobs",
       (SELECT coalesce(sum((content ->> 'itemCount')::int), 0) FROM "Version" WHERE id = ANY (${versions}::uuid[]))::float8 AS items,

@@ -40,13 +40,10 @@ export const loadWithDerivedJobs = (db: Db, jobs: Prisma.Sql) =>
     SELECT id FROM found`,
   )
 
-export const pinsAnyVersion = (versions: string[]) =>
-  Prisma.join(
-    ['agent', 'prompt', 'dataset', 'profile'].map(
-      (noun) => sql`j.${Prisma.raw(`"${noun}VersionId"`)} = ANY (${versions}::uuid[])`,
-    ),
-    ' OR ',
-  )
+export function pinsAnyVersion(versions: string[]) {
+  const pins = (noun: string) => sql`j.${Prisma.raw(`"${noun}VersionId"`)} = ANY (${versions}::uuid[])`
+  return Prisma.join(['agent', 'prompt', 'dataset', 'profile'].map(pins), ' OR ')
+}
 
 const selectBaselinesFromJobs = (projectId: string | undefined, jobs: string[]) => sql`
   SELECT id FROM "ImportedBaseline" WHERE "projectId" = ${projectId}::uuid

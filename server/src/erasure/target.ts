@@ -4,7 +4,7 @@ import type { Prisma } from '../../generated/prisma/client.ts'
 import { hasRoleAtLeast, requirePerson, requirePrincipal } from '../access/authorize.ts'
 import { loadProject } from '../access/organizations/projects.ts'
 import { findImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
-import { findJob } from '../evaluations/jobs/jobs.ts'
+import { findJob, loadAgentVersionWithArtifact } from '../evaluations/jobs/jobs.ts'
 import type { Context } from '../platform/context.ts'
 import { parseUuid } from '../platform/ids.ts'
 import { accessibleArtifacts, parseArtifactId } from '../versions/artifacts.ts'
@@ -34,28 +34,13 @@ export const toArtifactTarget = (artifact: Prisma.ArtifactGetPayload<object>): E
 
 type Named = Pick<ErasureTarget, 'id' | 'name'>
 
-export const toProjectTarget = ({
-  id,
-  name,
-  organizationId,
-}: Named & Pick<ErasureTarget, 'organizationId'>): ErasureTarget => ({
-  kind: 'project',
-  prefix: 'project',
-  id,
-  name,
-  organizationId,
-  projectId: id,
-  isErased: false,
-})
+export function toProjectTarget({ id, name, organizationId }: Named & { organizationId: string }): ErasureTarget {
+  return { kind: 'project', prefix: 'project', id, name, organizationId, projectId: id, isErased: false }
+}
 
-export const toOrganizationTarget = ({ id, name }: Named): ErasureTarget => ({
-  kind: 'organization',
-  prefix: 'org',
-  id,
-  name,
-  organizationId: id,
-  isErased: false,
-})
+export function toOrganizationTarget({ id, name }: Named): ErasureTarget {
+  return { kind: 'organization', prefix: 'org', id, name, organizationId: id, isErased: false }
+}
 
 async function findArtifactTarget(ctx: Context, id: string) {
   const key = parseArtifactId(id, '')
@@ -66,8 +51,7 @@ async function findArtifactTarget(ctx: Context, id: string) {
 async function findJobTarget(ctx: Context, id: string): Promise<ErasureTarget | null> {
   const job = await findJob(ctx, id)
   if (!job) return null
-  const where = { id: job.agentVersionId }
-  const { artifact, number } = await ctx.db.version.findUniqueOrThrow({ where, include: { artifact: true } })
+  const { artifact, number } = await loadAgentVersionWithArtifact(ctx, job)
   return { ...job, kind: 'job', prefix: 'evaluation', name: `${artifact.name} v${number}`, isErased: !!job.erasedAt }
 }
 

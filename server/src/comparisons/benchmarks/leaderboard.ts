@@ -10,6 +10,7 @@ import type { Context } from '../../platform/context.ts'
 import { describeTextLoss } from '../../platform/erased.ts'
 import type { Interval } from '../../statistics/wilson.ts'
 import { loadSide } from '../compare.ts'
+import { joinSentences } from '../wording.ts'
 import { loadBenchmarkJobs } from './benchmarks.ts'
 import { findEntryDifferences } from './differences.ts'
 import { lacksTextsFor, measureJob, testDifference, type MeasuredJob } from './measuring.ts'
@@ -21,7 +22,7 @@ export const RANKINGS: Record<RankBy, { name: string; show(value: number): strin
   ...MEASURE_WORDS,
 }
 
-export interface LeaderboardEntry {
+export interface LeaderboardEntry extends ReturnType<typeof computeEntryFigures> {
   job: EvaluationJob
   label: string
   rank: number | null
@@ -29,10 +30,6 @@ export interface LeaderboardEntry {
   test: DifferenceTest['test'] | null
   value: number | null
   interval: Interval | null
-  passRate: number | null
-  costUsd: number | null
-  latencyMs: number | null
-  tokens: number | null
   isOnCostFrontier: boolean
   isOnLatencyFrontier: boolean
 }
@@ -60,6 +57,9 @@ function explainUnranked(job: EvaluationJob, rankBy: RankBy) {
   return `${RANKINGS[rankBy].name}: not reported for every run.`
 }
 
+const explainUntestable = (job: EvaluationJob) =>
+  `Its texts ${describeTextLoss(job)}, so it cannot be tested against the others.`
+
 function computeEntryFigures(job: EvaluationJob) {
   const summary = hasAllRuns(job) ? parseSummary(job) : null
   const means = summary && computeMeanUsage(summary)
@@ -73,10 +73,8 @@ function computeEntryFigures(job: EvaluationJob) {
   }
 }
 
-function formatHeadline(
-  { rankBy, alsoDiffersIn, entries }: Omit<Leaderboard, 'headline'>,
-  untestable: EvaluationJob[],
-) {
+function formatHeadline(board: Omit<Leaderboard, 'headline'>, untestable: EvaluationJob[]) {
+  const { rankBy, alsoDiffersIn, entries } = board
   const { name, show } = RANKINGS[rankBy]
   const [ranked, waiting] = [entries.filter(({ rank }) => rank !== null), entries.filter(({ job }) => isJobActive(job))]
   const [best, ...tied] = ranked.filter(({ rank }) => rank === 1)
@@ -93,23 +91,17 @@ function formatHeadline(
   }
   const beside = alsoDiffersIn.map((pin) => pin.toLowerCase())
   const losses = formatList([...new Set(untestable.flatMap((job) => describeTextLoss(job) ?? []))], 'or')
-  return [
+  return joinSentences(
     untestable.length > 0 &&
       `Cannot tell which leads: ${pluralize(untestable.length, 'job')} whose texts ${losses} cannot be ranked.`,
     untestable.length === 0 ? standing : ranked.length > 1 && `Of the rest, ${standing}`,
     best && left > 0 && `Not ranked: ${pluralize(left, 'job')}.`,
     waiting.length > 0 && `Still running: ${pluralize(waiting.length, 'job')}.`,
     beside.length > 0 && `The jobs also differ in ${formatList(beside)}, so the axis alone may not explain the ranks.`,
-  ]
-    .filter(Boolean)
-    .join(' ')
+  )
 }
 
-export async function loadLeaderboard(
-  ctx: Context,
-  benchmark: Benchmark,
-  rankBy = benchmark.rankBy,
-): Promise<Leaderboard> {
+export async function loadLeaderboard(ctx: Context, benchmark: Benchmark, rankBy = benchmark.rankBy) {
   const jobs = await loadBenchmarkJobs(ctx, benchmark.id)
   const [setups, measured] = await Promise.all([
     Promise.all(jobs.map((job) => loadJobSetup(ctx, job))),
@@ -151,11 +143,7 @@ export async function loadLeaderboard(
       label: labels[index] as string,
       rank,
       test,
-      unranked: entry
-        ? null
-        : untestable.includes(job)
-          ? `Its texts ${describeTextLoss(job)}, so it cannot be tested against the others.`
-          : explainUnranked(job, rankBy),
+      unranked: entry ? null : untestable.includes(job) ? explainUntestable(job) : explainUnranked(job, rankBy),
       value: entry?.value ?? null,
       interval: entry?.interval ?? null,
       isOnCostFrontier: byCost?.[index] ?? false,

@@ -37,10 +37,8 @@ type Matrix = z.output<typeof matrixSchema>
 function listCombinations(matrix: Matrix) {
   const orNone = (list: string[]) => (list.length > 0 ? list : [undefined])
   const { agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models } = matrix
-  const size = [agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models].reduce(
-    (product, list) => product * orNone(list).length,
-    1,
-  )
+  const lists = [agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models]
+  const size = lists.reduce((product, list) => product * orNone(list).length, 1)
   if (size > MAX_ENTRIES)
     throw badInput(`That is ${formatCount(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
   return agentVersionIds
@@ -83,12 +81,8 @@ export async function startBenchmark(request: Context, input: unknown) {
       throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
     const all = planned.map(({ subjects }) => subjects)
     const { organizationId, projectId } = (all[0] as JobVersions).agent.artifact
-    const requestHash = fingerprint([matrix, options])
-    const earlier = await findByIdempotencyKey(ctx.db, ctx.db.benchmark, 'benchmark', {
-      projectId,
-      idempotencyKey,
-      requestHash,
-    })
+    const identity = { projectId, idempotencyKey, requestHash: fingerprint([matrix, options]) }
+    const earlier = await findByIdempotencyKey(ctx.db, ctx.db.benchmark, 'benchmark', identity)
     if (earlier) return earlier
 
     for (const { subjects, model = options.model } of planned) {
@@ -99,8 +93,7 @@ export async function startBenchmark(request: Context, input: unknown) {
       options.gate = parseGateRules(job)
     }
     const { name, description, rankBy, axis = inferAxis(matrix, all) } = matrix
-    const fields = { organizationId, projectId, name, description, axis, rankBy, idempotencyKey, requestHash }
-    const benchmark = await insertBenchmark(ctx, fields)
+    const benchmark = await insertBenchmark(ctx, { organizationId, name, description, axis, rankBy, ...identity })
     await addEntries(ctx, benchmark, jobs.map(toJobId))
     return benchmark
   })

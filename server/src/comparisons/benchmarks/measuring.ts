@@ -1,6 +1,5 @@
 // What an entry is ranked by, item by item, and whether two entries differ in it.
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
-import { metricTypesWithOption } from '@broks-forge/sdk/schema/metric'
 import type { EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
 import { findGradingMismatch } from '../../evaluations/pairing/grading-match.ts'
 import { passRate, passRateInterval } from '../../evaluations/summaries/rates.ts'
@@ -13,7 +12,7 @@ import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../..
 import { ALPHA } from '../../statistics/paired-test.ts'
 import { ratesDiffer, type Interval } from '../../statistics/wilson.ts'
 import { haveDifferentRules, compareJobs, loadPairedCounts } from '../compare.ts'
-import type { DifferenceTest } from './ranks.ts'
+import { REMOTE_METRIC_TYPES } from '../gate/notes.ts'
 
 export interface RankedJob {
   job: EvaluationJob
@@ -33,12 +32,8 @@ export async function measureJob(ctx: Context, contestant: RankedJob, rankBy: Ra
   if (rankBy === 'PASS_RATE') {
     const [value, n] = [passRate(summary), summary.scoredItems]
     if (value === null) return null
-    return {
-      ...contestant,
-      value,
-      interval: passRateInterval(summary, n),
-      sums: { n, sum: value * n, squares: value * n },
-    }
+    const sums = { n, sum: value * n, squares: value * n }
+    return { ...contestant, value, interval: passRateInterval(summary, n), sums }
   }
   const sums = await loadAmountSums(ctx, side, rankBy)
   const means = computeMeanUsage(summary)
@@ -54,8 +49,6 @@ export async function measureJob(ctx: Context, contestant: RankedJob, rankBy: Ra
 
 const mayPair = ({ side: a }: RankedJob, { side: b }: RankedJob) =>
   a.itemCount === b.itemCount && !findGradingMismatch(a.profile, b.profile)
-
-const REMOTE_METRIC_TYPES: string[] = [...metricTypesWithOption('provider'), ...metricTypesWithOption('url')]
 
 /**
  * Whether its test against `other` takes texts that it no longer has: its items to match them, or its answers to grade
@@ -77,12 +70,8 @@ async function differByOutcomes(ctx: Context, a: MeasuredJob, b: MeasuredJob) {
     before: { ...a.side, textLoss: null },
     after: { ...b.side, textLoss: null },
   })
-  const { verdict } = computeEffect(cells, {
-    margin: DEFAULT_MARGIN,
-    isComparable: true,
-    isFinished: true,
-    stoppedEarly: false,
-  })
+  const options = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true, stoppedEarly: false }
+  const { verdict } = computeEffect(cells, options)
   return Object.keys(apart).length > 0 ? null : verdict === 'REGRESSED'
 }
 
@@ -100,16 +89,11 @@ async function isWorseWhenPaired(ctx: Context, a: MeasuredJob, b: MeasuredJob, r
   return isWorse && pairedMeanTest(sums) < ALPHA
 }
 
-export async function testDifference(
-  ctx: Context,
-  a: MeasuredJob,
-  b: MeasuredJob,
-  rankBy: RankBy,
-): Promise<DifferenceTest> {
+export async function testDifference(ctx: Context, a: MeasuredJob, b: MeasuredJob, rankBy: RankBy) {
   const paired = mayPair(a, b) ? await isWorseWhenPaired(ctx, a, b, rankBy) : null
-  if (paired !== null) return { test: 'PAIRED', differs: paired }
+  if (paired !== null) return { test: 'PAIRED', differs: paired } as const
   const toRateSample = ({ value, sums }: MeasuredJob) => ({ rate: value, n: sums.n })
   const differs =
     rankBy === 'PASS_RATE' ? ratesDiffer(toRateSample(a), toRateSample(b)) : unpairedMeanTest(a.sums, b.sums) < ALPHA
-  return { test: 'UNPAIRED', differs }
+  return { test: 'UNPAIRED', differs } as const
 }

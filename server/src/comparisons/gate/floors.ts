@@ -21,20 +21,14 @@ export function floorCheck(counts: OutcomeCounts, floor: number | undefined, met
   const [atWorst, atBest] = [counts.passed / total, (counts.passed + counts.unscored) / total]
   if (rate === null || (atWorst < (floor ?? 1) && atBest >= (floor ?? 1))) {
     const share = `${formatCount(countScoredRuns(counts))} of ${formatCount(total)} scored${metric === undefined ? '' : ` by ${metric}`}`
-    return {
-      name,
-      outcome: 'UNDECIDED',
-      reason: `${share}. The ${pluralize(counts.unscored, 'unscored run')} could tip the result.`,
-    }
+    const reason = `${share}. The ${pluralize(counts.unscored, 'unscored run')} could tip the result.`
+    return { name, outcome: 'UNDECIDED', reason }
   }
   if (floor === undefined) {
     if (atWorst === 1) return { name, outcome: 'PASS', reason: 'Every run passed.' }
     const shortfall = `${formatCount(counts.failed + counts.errored)} of ${pluralize(total, 'run')} did not pass`
-    return {
-      name,
-      outcome: 'FAIL',
-      reason: `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.`,
-    }
+    const reason = `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.`
+    return { name, outcome: 'FAIL', reason }
   }
   const measured = range
     ? `The p${name.slice(1)} is ${rangeText(range)} (${formatCount(counts.passed)} of ${formatCount(total)} passed, ${formatCount(counts.unscored)} unscored)`
@@ -45,6 +39,11 @@ export function floorCheck(counts: OutcomeCounts, floor: number | undefined, met
     ? { name, outcome: 'PASS', reason: `${measured}, which meets ${named}.` }
     : { name, outcome: 'FAIL', reason: `${measured}, ${under} ${named}.` }
 }
+
+export const metricFloorChecks = (summary: Summary | null, { metricFloors = [] }: GateRules) =>
+  metricFloors.flatMap(({ metric, minPassRate }) =>
+    (summary?.metrics ?? []).filter(({ label }) => label === metric).map((one) => floorCheck(one, minPassRate, metric)),
+  )
 
 export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCounts, column: string): GateCheckResult {
   const name = 'Items that must pass'
@@ -62,13 +61,9 @@ export function ceilingChecks(summary: Summary, rules: GateRules): GateCheckResu
   const { costUsd, tokens } = computeMeanUsage(summary)
   // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
   const isMostlyUntimed = countRunsWithLatency(summary) * 2 < countFinishedRuns(summary) - summary.errored
+  const latency = summary.latencyMs && { value: summary.latencyMs.p95, isPartial: isMostlyUntimed }
   const ceilings = [
-    [
-      'LATENCY',
-      'The p95 latency',
-      rules.maxP95LatencyMs,
-      summary.latencyMs && { value: summary.latencyMs.p95, isPartial: isMostlyUntimed },
-    ],
+    ['LATENCY', 'The p95 latency', rules.maxP95LatencyMs, latency],
     ['COST', 'The mean cost of a run', rules.maxMeanCostUsd, costUsd],
     ['TOKENS', 'The mean token count of a run', rules.maxMeanTokens, tokens],
   ] as const

@@ -4,9 +4,9 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
 import { parseSummary, type Summary } from '../../evaluations/summaries/summary.ts'
 import type { Erasable } from '../../platform/erased.ts'
-import { combineChecks, type GateCheckResult } from './checks.ts'
 import { computeFindings, type ComparisonFindings } from '../findings.ts'
-import { ceilingChecks, floorCheck, mustPassCheck } from './floors.ts'
+import { combineChecks, type GateCheckResult } from './checks.ts'
+import { ceilingChecks, floorCheck, mustPassCheck, metricFloorChecks } from './floors.ts'
 import { checkAmbiguousLists, describeUngradedRuns } from './notes.ts'
 
 export type GatedJob = Pick<EvaluationJob, 'status' | 'stopReason' | 'stoppedAfter' | 'gate' | 'summary'> &
@@ -39,13 +39,8 @@ export function computeGateFindings(job: GatedJob, { seesBaseline = false } = {}
   const rules = parseGateRules(job)
   const isImported = rules.baseline?.startsWith('baseline:') === true
   const hasFloor = rules.minPassRate !== undefined || Boolean(rules.metricFloors?.length)
-  const standing = {
-    unfinished: null,
-    stoppedEarly: job.stoppedAfter !== null,
-    isImported,
-    hasFloor,
-    hasLostTexts: Boolean(job.erasedAt ?? job.expiredAt),
-  }
+  const [stoppedEarly, hasLostTexts] = [job.stoppedAfter !== null, Boolean(job.erasedAt ?? job.expiredAt)]
+  const standing = { unfinished: null, stoppedEarly, isImported, hasFloor, hasLostTexts }
   const findings = computeFindings(paired, standing, rules)
   return seesBaseline || !mayHideBaseline(job) ? findings : hideBaselineFigures(findings)
 }
@@ -83,9 +78,7 @@ function checkFloorsAndCeilings(summary: Summary, rules: GateRules): GateCheckRe
   const wantsAll = !isCompared && metricFloors.length === 0
   return [
     ...(minPassRate !== undefined || wantsAll ? [floorCheck(summary, minPassRate)] : []),
-    ...metricFloors.flatMap(({ metric, minPassRate: floor }) =>
-      summary.metrics.filter(({ label }) => label === metric).map((counts) => floorCheck(counts, floor, metric)),
-    ),
+    ...metricFloorChecks(summary, rules),
     ...(summary.mustPass && mustPass ? [mustPassCheck(summary.mustPass, mustPass)] : []),
     ...ceilingChecks(summary, rules),
   ]

@@ -31,12 +31,8 @@ function describeUncheckedAnswers({ itemCount, expectedCount, columns }: Dataset
     return `Nothing checks the answers to ${pluralize(itemCount - expectedCount, 'item')} with no expected value. Fill it in, or set metrics.`
   const names = columns.map(({ name }) => name)
   const likely = likelyColumns('expected', names)
-  const offer =
-    likely.length > 0
-      ? `, perhaps ${formatList(likely.slice(0, 5).map(quoteName), 'or')}`
-      : names.length > 0
-        ? `, one of ${formatQuotedList(names)}`
-        : ''
+  const anyColumn = names.length > 0 ? `, one of ${formatQuotedList(names)}` : ''
+  const offer = likely.length > 0 ? `, perhaps ${formatList(likely.slice(0, 5).map(quoteName), 'or')}` : anyColumn
   return `Nothing checks the answers: there are no metrics, and no item has an expected value. Name its column with dataset.expected${offer}, or set metrics.`
 }
 
@@ -89,11 +85,13 @@ export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
   ].filter((note) => typeof note === 'string')
 }
 
+/** The judges and scorers, which grade by calling out. */
+export const REMOTE_METRIC_TYPES: string[] = [...metricTypesWithOption('provider'), ...metricTypesWithOption('url')]
+
 /** Names the judges and scorers that left runs unscored, and says what that leaves of the pass rate. */
 export function describeUngradedRuns(summary: Summary) {
   const range = passRateRange(summary)
-  const remote = [...metricTypesWithOption('provider'), ...metricTypesWithOption('url')]
-  const silent = summary.metrics.filter(({ type, unscored }) => unscored > 0 && remote.includes(type))
+  const silent = summary.metrics.filter(({ type, unscored }) => unscored > 0 && REMOTE_METRIC_TYPES.includes(type))
   if (!range || silent.length === 0) return null
   const named = silent.map(
     ({ type, label, unscored }) =>

@@ -10,12 +10,12 @@ import { PromptVersionInput } from '../../prompts/prompts.graphql.ts'
 import { ProviderInput, readProviderInput } from '../../providers/providers.graphql.ts'
 import { Artifact, PREVIOUS_VERSIONS } from '../../versions/interfaces.graphql.ts'
 import { evaluate } from '../start/evaluate.ts'
+import { startEvaluation, type StartedJob } from '../start/start.ts'
 import { GateInput } from './gate-rules.graphql.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { cancelEvaluation, resumeEvaluation } from './jobs.ts'
 import { loadPromotionMoves, promoteEvaluation } from './promotion.ts'
 import { deleteAndStopJobs } from './deleted-artifacts.ts'
-import { startEvaluation, type StartedJob } from '../start/start.ts'
 
 export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
   const defaults = jobOptionsSchema.parse({})
@@ -81,23 +81,16 @@ const EvaluateInput = builder.inputType('EvaluateInput', {
   }),
 })
 
-export const parseGradingInput = ({
-  profile,
-  providers,
-}: Pick<typeof EvaluateInput.$inferInput, 'profile' | 'providers'>) =>
+type GradingInput = Pick<typeof EvaluateInput.$inferInput, 'profile' | 'providers'>
+
+export const parseGradingInput = ({ profile, providers }: GradingInput) =>
   withoutNulls({
     providers: providers?.map(readProviderInput),
     profile: profile && { ...profile, version: readProfileVersion(profile.version) },
   })
 
-function parseEvaluateInput({
-  agent,
-  dataset,
-  prompt,
-  profile,
-  providers,
-  ...options
-}: typeof EvaluateInput.$inferInput) {
+function parseEvaluateInput(input: typeof EvaluateInput.$inferInput) {
+  const { agent, dataset, prompt, profile, providers, ...options } = input
   return withoutNulls({
     ...parseJobOptionsInput(options),
     agent: { ...agent, version: readAgentVersion(agent.version) },

@@ -4,9 +4,10 @@ import { escapeLike } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import { Prisma, type Artifact, type JobStatus, type Version } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
-import { pageNewestFirst, type PageArgs } from '../../platform/graphql/paging.ts'
+import { pageNewestFirst, pageByOffset, type PageArgs } from '../../platform/graphql/paging.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
+import { loadJob } from './jobs.ts'
 
 const { sql, join, empty } = Prisma
 
@@ -68,3 +69,9 @@ export function listJobs(ctx: Context, args: ListArgs, scope: Prisma.Sql) {
 export const isVisibleJobSql = (ctx: Context, column: string) => sql`EXISTS (
   SELECT FROM "EvaluationJob" j JOIN "Artifact" agent ON agent.id = j."agentId"
   WHERE j.id = ${Prisma.raw(column)} AND ${visibleArtifactsSql(ctx, 'agent')})`
+
+export const pageJobIds = (ctx: Context, args: PageArgs, ids: string[]) =>
+  pageByOffset(args, {
+    load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((id) => loadJob(ctx, id))),
+    count: () => ids.length,
+  })

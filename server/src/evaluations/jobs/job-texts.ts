@@ -23,11 +23,7 @@ export async function lockTexts(db: Db, projectId: string, mode: 'shared' | 'exc
 }
 
 /** Keeps the job from being erased or expiring until the transaction ends, and refuses one that already has. */
-export async function lockAndRequireTexts(
-  db: Db,
-  { id, projectId }: { id: string; projectId: string },
-  action: string,
-) {
-  await lockTexts(db, projectId, 'shared')
-  requireTexts(await db.evaluationJob.findUniqueOrThrow({ where: { id } }), action)
+export async function lockAndRequireTexts(db: Db, job: { id: string; projectId: string }, action: string) {
+  await lockTexts(db, job.projectId, 'shared')
+  requireTexts(await db.evaluationJob.findUniqueOrThrow({ where: { id: job.id } }), action)
 }

@@ -12,14 +12,14 @@ import { defineLoader, defineIdLoader } from '../../platform/graphql/loaders.ts'
 import { requireEnabledProvider } from '../../providers/providers.ts'
 import { requireActiveArtifact, visibleArtifacts } from '../../versions/artifacts.ts'
 import { versionAuditTarget } from '../../versions/kinds.ts'
-import { recordSpendBeforeResume } from './earlier-spend.ts'
 import { copySecretsToJob } from '../start/job-secrets.ts'
+import { countFinishedRuns } from '../summaries/rates.ts'
 import { endJob, lockJob } from './end-job.ts'
 import { lockTexts, requireTexts } from './job-texts.ts'
 import { isJobActive, hasAllRuns, parsePins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
-import { countFinishedRuns } from '../summaries/rates.ts'
 import { loadCallingArtifacts } from './deleted-artifacts.ts'
+import { recordSpendBeforeResume } from './earlier-spend.ts'
 
 export const toJobId = ({ id }: { id: string }) => `evaluation:${id}`
 
@@ -59,12 +59,12 @@ export async function requireBaselineJob(ctx: Context, id: string, least: Role, 
   )
 }
 
+export const loadAgentVersionWithArtifact = ({ db }: Context, job: EvaluationJob) =>
+  db.version.findUniqueOrThrow({ where: { id: job.agentVersionId }, include: { artifact: true } })
+
 /** The audit log names a job by the agent version that it runs. */
 export async function auditJob(ctx: Context, verb: string, job: EvaluationJob) {
-  const version = await ctx.db.version.findUniqueOrThrow({
-    where: { id: job.agentVersionId },
-    include: { artifact: true },
-  })
+  const version = await loadAgentVersionWithArtifact(ctx, job)
   await audit(ctx, `evaluation.${verb}`, { ...versionAuditTarget(version.artifact, version), id: toJobId(job) })
 }
 
@@ -73,10 +73,9 @@ export async function cancelEvaluation(request: Context, id: string) {
   const found = await requireJob(request, id, 'MEMBER')
   const job = await inTransaction(request, async (ctx) => {
     const locked = await lockJob(ctx.db, found.id)
-    if (isJobActive(locked)) await auditJob(ctx, 'cancelled', locked)
-    return isJobActive(locked)
-      ? endJob(ctx.db, locked, 'CANCELLED', { updatedBy: requirePrincipal(ctx).actor })
-      : locked
+    if (!isJobActive(locked)) return locked
+    await auditJob(ctx, 'cancelled', locked)
+    return endJob(ctx.db, locked, 'CANCELLED', { updatedBy: requirePrincipal(ctx).actor })
   })
   request.events.publish(job.id)
   return job

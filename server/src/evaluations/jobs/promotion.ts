@@ -10,7 +10,7 @@ import { promoteVersion, type Promotion } from '../../versions/lifecycle.ts'
 import { addVersionWithSecrets, fingerprintSettings } from '../../versions/secret-versions.ts'
 import { toHeaderSecrets } from '../../versions/secrets.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import { requireBaselineJob } from './jobs.ts'
+import { requireBaselineJob, loadAgentVersionWithArtifact } from './jobs.ts'
 import { parsePins } from './pins.ts'
 
 /** The model that a job named in place of its agent version's. */
@@ -21,10 +21,7 @@ function findOverriddenModel(job: EvaluationJob, version: Version) {
 
 /** A model is a part of an agent version, so one that was only tried needs a version of its own. */
 async function ensureVersionThatRan(ctx: Context, job: EvaluationJob) {
-  const pinned = await ctx.db.version.findUniqueOrThrow({
-    where: { id: job.agentVersionId },
-    include: { artifact: true },
-  })
+  const pinned = await loadAgentVersionWithArtifact(ctx, job)
   const model = findOverriddenModel(job, pinned)
   if (model === null) return pinned
   const content = { ...agentSettings(pinned), model }
@@ -34,11 +31,8 @@ async function ensureVersionThatRan(ctx: Context, job: EvaluationJob) {
   const draft = { content, headers, notes, secretsFrom: publicId(pinned) }
   const version = await addVersionWithSecrets(ctx, pinned.artifact, draft)
   const uses = await ctx.db.providerUse.findMany({ where: { versionId: pinned.id } })
-  await recordProviderUse(
-    ctx,
-    version.id,
-    uses.map(({ providerId }) => providerId),
-  )
+  const providerIds = uses.map(({ providerId }) => providerId)
+  await recordProviderUse(ctx, version.id, providerIds)
   return version
 }
 

@@ -78,19 +78,8 @@ export const loadItemHistory = defineLoader(async ({ db }, keys: readonly (ItemK
       .flatMap(({ sequence, content, trials }) =>
         trials.map(([rank, passed, failed, errored, unscored, trial]) => {
           const [jobId = '', setup = '', ...numbers] = jobs[rank] ?? []
-          return {
-            rank,
-            jobId,
-            numbers,
-            sequence,
-            content,
-            setup: setup + content,
-            passed,
-            failed,
-            errored,
-            unscored,
-            trial,
-          }
+          const counts = { passed, failed, errored, unscored }
+          return { rank, jobId, numbers, sequence, content, setup: setup + content, trial, ...counts }
         }),
       )
       .sort((a, b) => a.rank - b.rank),

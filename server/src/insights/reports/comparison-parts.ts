@@ -13,7 +13,7 @@ import { listComparedItems, type ComparedItem } from '../../comparisons/items/it
 import { loadRegressedSlices } from '../../comparisons/items/slices.ts'
 import type { Effect } from '../../evaluations/pairing/verdict.ts'
 import type { Context } from '../../platform/context.ts'
-import type { ReportTable, ReportValue } from './document.ts'
+import type { ReportValue, ReportTable } from './document.ts'
 import type { ShownItem } from './item-pages.ts'
 
 function effectRow(name: string, effect: Effect) {
@@ -22,35 +22,25 @@ function effectRow(name: string, effect: Effect) {
 }
 
 function amountRows({ amounts }: Comparison): ReportValue[][] {
-  return amounts.flatMap(
-    ({ measure, baselineMean, candidateMean, change, changeInterval: interval, pValue, ...standing }) => {
-      if (baselineMean === null || candidateMean === null) return []
-      const { name, show } = MEASURE_WORDS[measure]
-      const spread = interval ? ` (${formatDeltaInterval(interval, formatChange)})` : ''
-      const moved = change === null ? null : `${formatChange(change)}${spread}`
-      return [
-        [
-          name,
-          show(baselineMean),
-          show(candidateMean),
-          moved,
-          formatPValue(pValue ?? 1),
-          standing.breached
-            ? 'BEYOND TOLERANCE'
-            : standing.exceeded && standing.isGated
-              ? 'OVER TOLERANCE, MAY BE NOISE'
-              : null,
-        ],
-      ]
-    },
-  )
+  return amounts.flatMap((amount) => {
+    const { measure, baselineMean, candidateMean, change, changeInterval: interval, pValue } = amount
+    if (baselineMean === null || candidateMean === null) return []
+    const { name, show } = MEASURE_WORDS[measure]
+    const spread = interval ? ` (${formatDeltaInterval(interval, formatChange)})` : ''
+    const moved = change === null ? null : `${formatChange(change)}${spread}`
+    const doubt = amount.exceeded && amount.isGated ? 'OVER TOLERANCE, MAY BE NOISE' : null
+    const verdict = amount.breached ? 'BEYOND TOLERANCE' : doubt
+    return [[name, show(baselineMean), show(candidateMean), moved, formatPValue(pValue ?? 1), verdict]]
+  })
 }
 
-export async function comparisonTables(
-  ctx: Context,
-  comparison: Comparison,
-  mostSlices = Infinity,
-): Promise<ReportTable[]> {
+type Slice = Awaited<ReturnType<typeof loadRegressedSlices>>[number]
+
+function sliceRow({ column, value, items, regressed, improved, pValue }: Slice) {
+  return [column, value, items, regressed, improved, formatPValue(pValue)]
+}
+
+export async function comparisonTables(ctx: Context, comparison: Comparison, mostSlices = Infinity) {
   const [pins, slices] = await Promise.all([loadChangedPins(ctx, comparison), loadRegressedSlices(ctx, comparison)])
   const tables = [
     {
@@ -70,68 +60,39 @@ export async function comparisonTables(
     {
       title: 'Where the regressions gather',
       columns: ['Column', 'Value', 'Items', 'Worse', 'Better', 'Test, corrected'],
-      rows: slices
-        .slice(0, mostSlices)
-        .map((slice) => [
-          slice.column,
-          slice.value,
-          slice.items,
-          slice.regressed,
-          slice.improved,
-          formatPValue(slice.pValue),
-        ]),
+      rows: slices.slice(0, mostSlices).map(sliceRow),
       note: slices.length > mostSlices ? `The surest ${mostSlices} of ${formatCount(slices.length)}.` : undefined,
     },
   ]
-  return tables.filter(({ rows }) => rows.length > 0).map(({ rows, ...table }) => ({ ...table, pages: [rows] }))
+  const filled = tables.filter(({ rows }) => rows.length > 0)
+  return filled.map(({ rows, ...table }): ReportTable => ({ ...table, pages: [rows] }))
+}
+
+function effectFigures(effect: Effect) {
+  const { verdict, items, counts, incomparable, baselineRate, candidateRate, delta, deltaInterval, pValue } = effect
+  const changes = Object.fromEntries(Object.entries(counts).map(([change, n]) => [change.toLowerCase(), n]))
+  const rates = { baselineRate, candidateRate, delta, deltaInterval, pValue }
+  return { verdict, compared: items, ...changes, incomparable, ...rates }
 }
 
 export async function comparisonJson(ctx: Context, comparison: Comparison) {
   const { sides, tally, amounts, rules, headline, stoppedEarly } = comparison
-  const figures = ({
-    verdict,
-    items,
-    counts,
-    incomparable,
-    baselineRate,
-    candidateRate,
-    delta,
-    deltaInterval,
-    pValue,
-  }: Effect) => ({
-    verdict,
-    compared: items,
-    ...Object.fromEntries(Object.entries(counts).map(([change, n]) => [change.toLowerCase(), n])),
-    incomparable,
-    baselineRate,
-    candidateRate,
-    delta,
-    deltaInterval,
-    pValue,
-  })
-  const {
-    ADDED: added = 0,
-    REMOVED: removed = 0,
-    EXPECTED_CHANGED: expectedChanged = 0,
-    EDITED: edited = 0,
-    NOT_RUN: notRun = 0,
-  } = tally.apart
   const withCompared = <Row extends { items: number }>({ items, ...row }: Row) => ({ ...row, compared: items })
   return {
     baseline: { id: sides.before.id, isImported: isImported(comparison.baseline) },
     candidate: { id: sides.after.id },
     headline,
-    ...figures({ ...(comparison.asJudged ?? comparison), verdict: comparison.verdict }),
-    added,
-    removed,
-    expectedChanged,
-    edited,
-    notRun,
+    ...effectFigures({ ...(comparison.asJudged ?? comparison), verdict: comparison.verdict }),
+    added: tally.apart.ADDED ?? 0,
+    removed: tally.apart.REMOVED ?? 0,
+    expectedChanged: tally.apart.EXPECTED_CHANGED ?? 0,
+    edited: tally.apart.EDITED ?? 0,
+    notRun: tally.apart.NOT_RUN ?? 0,
     regradedOnly: tally.regradedOnly ?? null,
     graderMoved: comparison.graderMoved,
     stoppedEarly,
     rules,
-    metrics: comparison.metrics().map((metric) => ({ label: metric.label, ...figures(metric) })),
+    metrics: comparison.metrics().map((metric) => ({ label: metric.label, ...effectFigures(metric) })),
     measures: amounts.map(withCompared),
     changedPins: await loadChangedPins(ctx, comparison),
     slices: (await loadRegressedSlices(ctx, comparison)).map(withCompared),

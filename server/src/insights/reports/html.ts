@@ -1,6 +1,5 @@
 // One file that needs nothing else, runs no script and prints well.
-import type { ReportDocument, ReportTable, ReportValue } from './document.ts'
-import { escapeMarkup } from './markup.ts'
+import { escapeMarkup, type ReportDocument, type ReportTable, type ReportValue } from './document.ts'
 
 const STYLE = `
 :root { color-scheme: light dark; --line: light-dark(#dcdce3, #33353c); --muted: light-dark(#5f5f6c, #9b9eaa) }

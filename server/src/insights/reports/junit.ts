@@ -9,7 +9,7 @@ import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import { streamRunPages, type RunFields } from '../../evaluations/runs/run-pages.ts'
 import type { Context } from '../../platform/context.ts'
 import { REPORTED_RUN_FIELDS, whyNotPassed, type ReportedRun } from './job-report.ts'
-import { escapeMarkup } from './markup.ts'
+import { escapeMarkup } from './document.ts'
 
 const MAX_TEXT_LENGTH = 2000
 const FIELDS = [...REPORTED_RUN_FIELDS, 'columns', 'errorClass', 'latencyMs'] as const

@@ -1,7 +1,6 @@
 // For a pull request's comment or a step's summary.
 import { truncate } from '@broks-forge/sdk/format'
-import type { ReportDocument, ReportTable, ReportValue } from './document.ts'
-import { escapeMarkup } from './markup.ts'
+import { escapeMarkup, type ReportDocument, type ReportTable, type ReportValue } from './document.ts'
 
 const MAX_CELL_LENGTH = 140
 const SIGNS: Record<string, string> = { PASS: '✅', FAIL: '❌', UNDECIDED: '⚠️' }

@@ -55,12 +55,8 @@ async function requireReportSubject(ctx: Context, id: string, rankBy: string | n
   if (id.startsWith('benchmark:')) {
     const owner = await requireBenchmark(ctx, id, 'VIEWER')
     const ranking = parseRankBy(rankBy ?? owner.rankBy)
-    return {
-      owner,
-      ranking,
-      title: owner.name,
-      writers: createWriters(ctx, () => loadBenchmarkReport(ctx, owner, ranking)),
-    }
+    const writers = createWriters(ctx, () => loadBenchmarkReport(ctx, owner, ranking))
+    return { owner, ranking, title: owner.name, writers }
   }
   if (rankBy !== null) throw badInput('Only a benchmark takes rankBy.', 'rankBy')
   if (id.startsWith('regression-check:')) {
