@@ -37,17 +37,8 @@ export function toQuestionAnswer(
 ): QuestionAnswer {
   const { state, headline, steps, impact = [], actions = [], confidence = null, about = asked, next } = reply
   const followUps = [...new Set(next)].flatMap((name) => createFollowUp(name, about))
-  return {
-    intent,
-    verdict: { state, headline },
-    confidence,
-    understood,
-    about: toSubjectId(about),
-    steps,
-    impact,
-    actions,
-    followUps,
-  }
+  const verdict = { state, headline }
+  return { intent, verdict, confidence, understood, about: toSubjectId(about), steps, impact, actions, followUps }
 }
 
 /** Every id that it cites, once. */

@@ -2,16 +2,16 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import { formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Project } from '../../generated/prisma/client.ts'
-import { quoteVerbatim, unknownStatement, type FollowUp } from '../diagnosis/statements.ts'
+import { quote, sayUnknown, type FollowUp, type Statement } from '../diagnosis/statements.ts'
 import type { Context } from '../platform/context.ts'
 import { loadReferenceTitle } from '../record/references.ts'
 import { toQuestionAnswer, createFollowUp, type QuestionAnswer } from './answer.ts'
 import { BRIEF_KINDS, createBrief, type BriefKind } from './briefs/briefs.ts'
-import { findSubject, type SubjectMatch } from './scope/find-subject.ts'
-import type { QuestionContext, Intent, IntentReply, QuestionSubject } from './intent.ts'
+import { findSubject, type SubjectMatch, type FoundSubject } from './scope/find-subject.ts'
+import { replyUnknown, type QuestionContext, type Intent, type QuestionSubject, type SubjectNoun } from './intent.ts'
 import { INTENTS } from './intents.ts'
 import { isFollowUpFragment, parseQuestion, type ParsedQuestion } from './language/parse-question.ts'
-import { matchIntent, type IntentMatch } from './match-intent.ts'
+import { matchIntent, type IntentMatch, type NoMatch } from './match-intent.ts'
 import { answerWithQualifiers } from './qualifiers.ts'
 import { loadProjectNames } from './scope/project-names.ts'
 import { INTENT_QUESTIONS } from './questions.ts'
@@ -33,13 +33,8 @@ const DEFAULT_FOLLOW_UPS = (['SYSTEM_STATE', 'RISK_RANKING', 'PERIOD_SUMMARY', '
   createFollowUp(name, {}),
 )
 
-function unknownAnswer(
-  intent: QuestionAnswer['intent'],
-  headline: string,
-  step: IntentReply['steps'][number],
-  followUps: FollowUp[] = DEFAULT_FOLLOW_UPS,
-): QuestionAnswer {
-  return { ...toQuestionAnswer(intent, { state: 'UNKNOWN', headline, steps: [step], next: [] }, {}), followUps }
+function unknownAnswer(intent: QuestionAnswer['intent'], headline: string, why: Statement, followUps: FollowUp[]) {
+  return { ...toQuestionAnswer(intent, replyUnknown(headline, why), {}), followUps }
 }
 
 function matchQuestion(question: ParsedQuestion, { lastIntent }: AskInput): IntentMatch {
@@ -48,12 +43,7 @@ function matchQuestion(question: ParsedQuestion, { lastIntent }: AskInput): Inte
 }
 
 /** The nearest questions are offered of the subject that was named or carried over. */
-function declineQuestion(
-  project: Project,
-  question: ParsedQuestion,
-  match: Exclude<IntentMatch, { intent: string }>,
-  subject: QuestionSubject,
-): QuestionAnswer {
+function declineQuestion(project: Project, question: ParsedQuestion, match: NoMatch, subject: QuestionSubject) {
   const nearest = match.nearest
     .flatMap((name) =>
       // With no subject, such a question asks back for one.
@@ -63,11 +53,11 @@ function declineQuestion(
   const [stranger] = question.strangers
   const headline = [
     nearest.length > 0 ? 'Brok is not sure what that asks.' : 'That is not a question that the record can answer.',
-    stranger && `Nothing in ${project.name} is called ${quoteVerbatim(stranger)}.`,
+    stranger && `Nothing in ${project.name} is called ${quote(stranger)}.`,
   ]
-  const step = unknownStatement(
+  const step = sayUnknown(
     nearest.length > 0 && match.unread.length > 0
-      ? `No question that it can answer takes in ${formatList(match.unread.map(quoteVerbatim))} along with the rest.`
+      ? `No question that it can answer takes in ${formatList(match.unread.map(quote))} along with the rest.`
       : 'Brok answers from the record of this project: its agents, prompts, datasets, evaluations and decisions. It changes nothing.',
     `project:${project.id}`,
   )
@@ -75,25 +65,17 @@ function declineQuestion(
   return { ...unknownAnswer('UNKNOWN', headline.filter(Boolean).join(' '), step, offers), about: toSubjectId(subject) }
 }
 
-async function describeInterpretation(
-  ctx: Context,
-  { subject, isCarried, tookFor }: Extract<SubjectMatch, { subject: unknown }>,
-) {
+async function describeInterpretation(ctx: Context, { subject, isCarried, tookFor }: FoundSubject) {
   const id = toSubjectId(subject)
   if (!id || !(isCarried || tookFor)) return null
   const title = await loadReferenceTitle(ctx, id)
   if (isCarried) return `This is still about ${subject.job ? 'the job of ' : ''}${title}.`
   return tookFor?.startsWith('the only ')
     ? `This is about ${title}, ${tookFor}.`
-    : `${quoteVerbatim(tookFor ?? '')} was read as ${title}.`
+    : `${quote(tookFor ?? '')} was read as ${title}.`
 }
 
-export async function askBrok(
-  ctx: Context,
-  project: Project,
-  turn: AskInput,
-  now = new Date(),
-): Promise<QuestionAnswer> {
+export async function askBrok(ctx: Context, project: Project, turn: AskInput, now = new Date()) {
   const text = turn.question.trim()
   if (text === '') throw badInput('The question is empty.')
   if (text.length > MAX_QUESTION_LENGTH)
@@ -119,11 +101,8 @@ export async function askBrok(
   const isOfAll = question.features.has('all')
   if (!match.intent) {
     const last = isOfAll ? null : lastSubject
-    const found = await findSubject({
-      ...search,
-      last,
-      intent: { takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'] },
-    })
+    const takes: SubjectNoun[] = ['agent', 'prompt', 'dataset', 'profile', 'provider']
+    const found = await findSubject({ ...search, last, intent: { takes } })
     return declineQuestion(project, question, match, 'subject' in found ? found.subject : (last ?? {}))
   }
   const name = match.intent
@@ -133,38 +112,25 @@ export async function askBrok(
   const intent: Intent = isOfItem ? { ...INTENTS[name], needsArtifact: true } : INTENTS[name]
   const dropsLast = isOfAll && !intent.needsArtifact
   const last = dropsLast ? null : lastSubject
-  const isLost =
-    turn.about &&
-    !dropsLast &&
-    !last &&
-    turn.about !== id &&
-    !question.features.has('named') &&
-    !intent.ignoresLastTurn &&
-    intent.takes.length > 0
-  const found: SubjectMatch = isLost
-    ? { unknown: turn.about as string }
-    : await findSubject({ ...search, intent, last })
+  const needsLast = !dropsLast && !question.features.has('named') && !intent.ignoresLastTurn && intent.takes.length > 0
+  const lostId = needsLast && !last && turn.about !== id && turn.about
+  const found: SubjectMatch = lostId ? { unknown: lostId } : await findSubject({ ...search, intent, last })
   if ('unknown' in found) {
-    const headline = found.because ?? `Nothing in ${project.name} is called ${quoteVerbatim(found.unknown)}.`
-    return unknownAnswer(
-      name,
-      headline,
-      unknownStatement('Brok looks among the agents, prompts, datasets, profiles and providers that you can see.', id),
-    )
+    const headline = found.because ?? `Nothing in ${project.name} is called ${quote(found.unknown)}.`
+    const why = 'Brok looks among the agents, prompts, datasets, profiles and providers that you can see.'
+    return unknownAnswer(name, headline, sayUnknown(why, id), DEFAULT_FOLLOW_UPS)
   }
   if ('choices' in found) {
     const choices = found.choices.slice(0, MAX_CHOICES)
     const titles = await Promise.all(choices.map((choice) => loadReferenceTitle(ctx, choice)))
     const rest = found.choices.length - choices.length
-    const step = unknownStatement(
-      `It could be ${formatList([...titles, ...(rest > 0 ? [`${formatCount(rest)} more`] : [])], 'or')}.`,
-      ...choices,
-    )
+    const listed = formatList([...titles, ...(rest > 0 ? [`${formatCount(rest)} more`] : [])], 'or')
+    const offers = choices.map((about) => ({ question: text, about }))
     return unknownAnswer(
       name,
       `Which ${found.noun} do you mean?`,
-      step,
-      choices.map((about) => ({ question: text, about })),
+      sayUnknown(`It could be ${listed}.`, ...choices),
+      offers,
     )
   }
   const asked: QuestionContext = { ...found.subject, ctx, project, question, now }

@@ -42,8 +42,17 @@ export interface IntentReply {
   next: IntentName[]
 }
 
-/** A weight, and features that must all be there. One with `!` before it must not be. */
-export type Cue = [weight: number, ...features: (QuestionFeature | `!${QuestionFeature}`)[]]
+export const replyUnknown = (headline: string, why: Statement, ...next: IntentName[]): IntentReply => ({
+  state: 'UNKNOWN',
+  headline,
+  steps: [why],
+  next,
+})
+
+export type CueTerm = QuestionFeature | `!${QuestionFeature}`
+
+/** A weight, and features that must all be there. One with `!` before it must not be, and of a list any one will do. */
+export type Cue = [weight: number, ...terms: (CueTerm | QuestionFeature[])[]]
 
 export type SubjectNoun = 'agent' | 'prompt' | 'dataset' | 'profile' | 'provider'
 

@@ -1,15 +1,15 @@
 // Which intent a question has. A wrong answer costs more than none, so a doubtful match is declined.
-import type { Cue, Intent } from './intent.ts'
+import type { Cue, Intent, CueTerm } from './intent.ts'
 import { INTENTS } from './intents.ts'
 import { QUESTION_FAULTS, type QuestionFault } from './language/faults.ts'
 import type { QuestionFeature, ParsedQuestion } from './language/parse-question.ts'
 import { isLightWord } from './language/words.ts'
 import type { IntentName } from './questions.ts'
 
-export type IntentMatch =
-  | { intent: IntentName }
-  /** `unread` are the words that the nearest intent does not account for. */
-  | { intent?: undefined; nearest: IntentName[]; unread: string[] }
+/** `unread` are the words that the nearest intent does not account for. */
+export type NoMatch = { intent?: undefined; nearest: IntentName[]; unread: string[] }
+
+export type IntentMatch = { intent: IntentName } | NoMatch
 
 const NAMES = Object.keys(INTENTS) as IntentName[]
 
@@ -35,22 +35,24 @@ const SOURCES: Partial<Record<QuestionFeature, QuestionFeature[]>> = {
 const COMMAND =
   /^(?:(?:please|pls|now|can|could|you|let) )*(?:add|archive|cancel|change|delete|deploy|fix|make|promote|release|remove|rerun|restore|revert|roll|rollback|run|set|ship|stop|switch|test|undo|update)\b(?! (?:or|results?|me|history|§ or)\b)/
 
-const requiredFeatures = ([, ...features]: Cue) =>
-  features.filter((feature): feature is QuestionFeature => !feature.startsWith('!'))
+/** Each way in which a cue can match, with one feature from each of its lists. */
+const expandCue = ([, ...terms]: Cue) =>
+  terms.reduce<CueTerm[][]>((ways, term) => ways.flatMap((way) => [term].flat().map((one) => [...way, one])), [[]])
 
-const cueMatches = ([, ...wanted]: Cue, features: ReadonlySet<QuestionFeature>) =>
-  wanted.every((feature) => features.has(feature.replace('!', '') as QuestionFeature) !== feature.startsWith('!'))
+const requiredFeatures = (terms: CueTerm[]) => terms.filter((term): term is QuestionFeature => !term.startsWith('!'))
+
+const cueMatches = (cue: Cue, features: ReadonlySet<QuestionFeature>) =>
+  expandCue(cue).some((way) =>
+    way.every((term) => features.has(term.replace('!', '') as QuestionFeature) !== term.startsWith('!')),
+  )
 
 /** These make it another question, whatever else their words could mean. */
 const DEMANDS: QuestionFeature[] = ['howTo', 'howMany', 'who', 'agents', 'beyond']
 
-const acceptedFeatures = ({ cues, allows = [], narrowsTo = [] }: Intent) =>
-  new Set(
-    [...GENERAL, ...cues.flatMap(requiredFeatures), ...allows, ...narrowsTo].flatMap((feature) => [
-      feature,
-      ...(SOURCES[feature] ?? []),
-    ]),
-  )
+function acceptedFeatures({ cues, allows = [], narrowsTo = [] }: Intent) {
+  const named = [...GENERAL, ...requiredFeatures(cues.flatMap(expandCue).flat()), ...allows, ...narrowsTo]
+  return new Set(named.flatMap((feature) => [feature, ...(SOURCES[feature] ?? [])]))
+}
 
 const looksLikeAName = (stranger: string) => /[-_./:\d]|\p{Ll}\p{Lu}|[^\p{Script=Latin}\s]/u.test(stranger)
 
@@ -74,6 +76,7 @@ function scoreIntent(name: IntentName, question: ParsedQuestion) {
   const [intent, { features, content }] = [INTENTS[name], question]
   const meant = new Set<QuestionFeature>(content.flatMap(({ meanings }) => meanings))
   const shares = intent.cues
+    .flatMap(expandCue)
     .map(requiredFeatures)
     .filter((wanted) => wanted.some((feature) => meant.has(feature) && !GENERAL.includes(feature)))
     .map((wanted) => wanted.filter((feature) => features.has(feature)).length / wanted.length)

@@ -1,11 +1,11 @@
 // Brok never answers about something else instead: what a question names is answered, refused, or said to be left out.
 import { formatList } from '@broks-forge/sdk/format'
-import { quoteVerbatim, unknownStatement } from '../diagnosis/statements.ts'
+import { quote, sayUnknown } from '../diagnosis/statements.ts'
 import { explainFault } from './explanations/fault.ts'
-import type { QuestionContext, Intent, IntentReply } from './intent.ts'
+import { replyUnknown, type QuestionContext, type Intent, type IntentReply } from './intent.ts'
 import { INTENTS, answerIntent } from './intents.ts'
 import { explainItem } from './explanations/item.ts'
-import { findNewestJobInScope, scopeId } from './scope/jobs-in-scope.ts'
+import { findNewestJob, scopeId } from './scope/jobs-in-scope.ts'
 import { QUESTION_FAULTS } from './language/faults.ts'
 import { isFigureInHeadline, parseItemNumbers, type Qualifier, type Qualifiers } from './language/qualifiers.ts'
 import { stemWords } from './language/words.ts'
@@ -20,16 +20,9 @@ const REFUSALS = {
   metric: 'Brok can tell how a job did on one metric, and which runs failed it.',
 }
 
-const refuseQualifier = (name: IntentName, asked: QuestionContext, particular: keyof typeof REFUSALS): IntentReply => ({
-  state: 'UNKNOWN',
-  headline: `Brok cannot narrow that question to ${quoteVerbatim(asked.question.particulars[particular] ?? '')}.`,
-  steps: [unknownStatement(REFUSALS[particular], scopeId(asked))],
-  next: [name, 'EVALUATION_EXPLAIN'],
-})
-
 const narrows = ({ narrowsTo = [] }: Intent, particular: Qualifier) => narrowsTo.some((each) => each === particular)
 
-export function findUnsupportedQualifier(intent: Intent, particulars: Qualifiers) {
+function findUnsupportedQualifier(intent: Intent, particulars: Qualifiers) {
   if (intent.isOfTopic) return undefined
   if (particulars.item && parseItemNumbers(particulars.item).length > 1) return 'item'
   return (Object.keys(REFUSALS) as (keyof typeof REFUSALS)[]).find(
@@ -41,10 +34,12 @@ export function findUnsupportedQualifier(intent: Intent, particulars: Qualifiers
 async function answerNarrowed(name: IntentName, asked: QuestionContext): Promise<[IntentReply, Qualifier?]> {
   const [intent, { particulars, features }] = [INTENTS[name], asked.question]
   const refused = findUnsupportedQualifier(intent, particulars)
-  if (refused) return [refuseQualifier(name, asked, refused), refused]
+  if (refused) {
+    const headline = `Brok cannot narrow that question to ${quote(particulars[refused] ?? '')}.`
+    return [replyUnknown(headline, sayUnknown(REFUSALS[refused], scopeId(asked)), name, 'EVALUATION_EXPLAIN'), refused]
+  }
   const item = particulars.item ? parseItemNumbers(particulars.item)[0] : asked.item
-  const job =
-    asked.job ?? (features.has('lastJob') && narrows(intent, 'item') ? await findNewestJobInScope(asked) : undefined)
+  const job = asked.job ?? (features.has('lastJob') && narrows(intent, 'item') ? await findNewestJob(asked) : undefined)
   const scoped = { ...asked, job }
   if (item !== undefined && narrows(intent, 'item')) return [await explainItem(scoped, item), 'item']
   if (particulars.metric && narrows(intent, 'metric'))
@@ -62,11 +57,11 @@ export async function answerWithQualifiers(name: IntentName, asked: QuestionCont
   const said = new Set(stemWords([reply.headline, ...reply.steps.map(({ text }) => text)].join(' ')))
   // Advice has no figures of its own to set against the question's.
   const unborne = figures.filter((figure) => !isFigureInHeadline(figure, reply.headline))
-  const doubted = narrows(intent, 'item') ? unborne.map(quoteVerbatim) : []
+  const doubted = narrows(intent, 'item') ? unborne.map(quote) : []
   const unsaid = [
     ...(doubted.length > 0 ? [] : unborne),
     answered !== 'fault' && particulars.fault && QUESTION_FAULTS[particulars.fault].noun,
-  ].flatMap((words) => (words && !stemWords(words).every((stem) => said.has(stem)) ? quoteVerbatim(words) : []))
+  ].flatMap((words) => (words && !stemWords(words).every((stem) => said.has(stem)) ? quote(words) : []))
   const doubt = doubted.length > 0 ? ` The question's ${formatList(doubted)} is not among these figures.` : ''
   return {
     reply: { ...reply, headline: reply.headline + doubt },

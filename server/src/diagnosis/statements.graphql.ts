@@ -1,7 +1,10 @@
-import { builder } from '../platform/graphql/builder.ts'
+import { builder, describedEnum } from '../platform/graphql/builder.ts'
 import { BasisEnum, Reference, toReferences, StateEnum } from '../record/vocabulary.graphql.ts'
 import type { State } from '../record/vocabulary.ts'
 import { formatActionPath, type Action, type FollowUp, type Statement } from './statements.ts'
+import { SEVERITIES } from './severity.ts'
+
+export const SeverityEnum = describedEnum('Severity', 'How much something matters.', SEVERITIES)
 
 export const HeadlineType = builder.objectRef<{ state: State; headline: string }>('StateVerdict').implement({
   description: 'A state, and the sentence that goes with it.',

@@ -7,20 +7,21 @@ export interface Statement {
   references: string[]
 }
 
-type Ids = (string | null | undefined | false)[]
+/** Drops what a condition left out. */
+export const compact = <Value>(values: (Value | false | '' | null | undefined)[]) => values.filter(Boolean) as Value[]
 
-const createStatementFactory =
+const withBasis =
   (basis: Basis) =>
-  (text: string, ...ids: Ids): Statement => ({
+  (text: string, ...ids: (string | null | undefined | false)[]): Statement => ({
     text,
     basis,
-    references: [...new Set(ids.filter((id) => typeof id === 'string'))],
+    references: [...new Set(compact(ids))],
   })
 
-export const derivedStatement = createStatementFactory('DERIVED')
-export const inferredStatement = createStatementFactory('INFERRED')
-export const suggestedStatement = createStatementFactory('SUGGESTED')
-export const unknownStatement = createStatementFactory('UNKNOWN')
+export const say = withBasis('DERIVED')
+export const infer = withBasis('INFERRED')
+export const suggest = withBasis('SUGGESTED')
+export const sayUnknown = withBasis('UNKNOWN')
 
 /** Something to do next, on the page of an id. With `against`, on the page that compares that job with it. */
 export interface Action {
@@ -43,7 +44,7 @@ export interface FollowUp {
 }
 
 /** Word for word, in quotation marks. */
-export const quoteVerbatim = (text: string) => `“${text}”`
+export const quote = (text: string) => `“${text}”`
 
 export const formatIsoMinute = (time: Date) => `${time.toISOString().slice(0, 16)}Z`
 

@@ -3,10 +3,10 @@ import { Project } from '../access/organizations/projects.graphql.ts'
 import { EvaluationJob, EvaluationJobConnection } from '../evaluations/jobs/jobs.graphql.ts'
 import { loadJob } from '../evaluations/jobs/jobs.ts'
 import { builder } from '../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
-import { pageByOffset, pageInMemory } from '../platform/graphql/paging.ts'
+import { defineConnection, pageArgs, pagedList } from '../platform/graphql/connections.ts'
 import { loadAttention, loadRegressionsSince, type Attention, type Concern } from '../record/states/attention.ts'
 import { Reference, StateEnum } from '../record/vocabulary.graphql.ts'
+import { pageJobIds } from '../evaluations/jobs/job-lists.ts'
 import { DAY_MS, MAX_DAYS } from './analytics/day-window.ts'
 
 const ConcernConnection = defineConnection(
@@ -35,12 +35,7 @@ const AttentionType = builder.objectRef<Attention>('Attention').implement({
       description: 'The gravest of its concerns. UNKNOWN without an agent.',
     }),
     headline: t.exposeString('headline'),
-    concerns: t.field({
-      type: ConcernConnection,
-      description: 'The gravest first, then the newest.',
-      args: pageArgs(t.arg),
-      resolve: ({ concerns }, args) => pageInMemory(args, () => concerns),
-    }),
+    concerns: pagedList(t, ConcernConnection, 'The gravest first, then the newest.', ({ concerns }) => concerns),
   }),
 })
 
@@ -55,11 +50,7 @@ builder.prismaObjectFields(Project, (t) => ({
     },
     async resolve({ id }, { days, ...page }, ctx) {
       if (days < 1 || days > MAX_DAYS) throw badInput(`days must be from 1 to ${MAX_DAYS}.`, 'days')
-      const ids = await loadRegressionsSince(ctx, id, new Date(Date.now() - days * DAY_MS))
-      return pageByOffset(page, {
-        load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((jobId) => loadJob(ctx, jobId))),
-        count: () => ids.length,
-      })
+      return pageJobIds(ctx, page, await loadRegressionsSince(ctx, id, new Date(Date.now() - days * DAY_MS)))
     },
   }),
 }))

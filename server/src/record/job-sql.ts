@@ -38,7 +38,7 @@ export const OVERRIDES_MODEL = sql`(j."modelOverride" IS NOT NULL AND j."modelOv
   coalesce(v.content ->> 'model', j.pins #>> ARRAY['providers', v.content ->> 'provider', 'model']))`
 
 /** The agent version that the job `j` measured. One that tried a model measured only the version that promoting it made. */
-export const MEASURED_AGENT_VERSION = sql`CASE
+export const MEASURED_VERSION = sql`CASE
   WHEN j."modelOverride" IS NULL OR NOT (SELECT ${OVERRIDES_MODEL} FROM "Version" v WHERE v.id = j."agentVersionId") THEN j."agentVersionId"
   ELSE (SELECT "toVersionId" FROM "PointerMove" WHERE "artifactId" = j."agentId" AND "jobId" = j.id AND "toVersionId" <> j."agentVersionId" LIMIT 1) END`
 
@@ -47,7 +47,7 @@ export const agentOrPromptJobsSql = (rest: Prisma.Sql) => sql`${pinningJobsSql(r
   (SELECT j.* FROM "PointerMove" m JOIN "EvaluationJob" j ON j.id = m."jobId"
     WHERE v.kind = 'AGENT' AND m."toVersionId" = v.id AND j."agentVersionId" <> v.id ${rest})`
 
-export const isActiveVersionSql = (versionId: Prisma.Sql) =>
+export const isActiveSql = (versionId: Prisma.Sql) =>
   sql`((SELECT id FROM "Artifact" WHERE "activeVersionId" = ${versionId}) IS NOT NULL)`
 
 export const pinnedVersionIds = (job: EvaluationJob) =>

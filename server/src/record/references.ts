@@ -11,7 +11,7 @@ import { loadDecisions, parseDecisionSubject } from './decisions/decisions.ts'
 import { describeDecision } from './decisions/derive-decisions.ts'
 import { parseModelId } from './graph/models.ts'
 import { assessJob } from './states/job-state.ts'
-import { loadKnowledge } from './claims/knowledge.ts'
+import { loadKnowledge } from './claims/claims.ts'
 import { loadArtifactState, loadVersionState } from './states/states.ts'
 import type { State } from './vocabulary.ts'
 
@@ -40,9 +40,8 @@ export type ReferenceKind = (typeof REFERENCE_KINDS)[number]
 
 export function parseReferenceKind(id: string) {
   const prefix = id.slice(0, id.indexOf(':'))
-  return (
-    prefix === 'org' ? 'ORGANIZATION' : prefix.endsWith('-version') ? 'VERSION' : prefix.toUpperCase()
-  ) as ReferenceKind
+  if (prefix === 'org') return 'ORGANIZATION'
+  return prefix.endsWith('-version') ? 'VERSION' : (prefix.toUpperCase() as ReferenceKind)
 }
 
 /** Every id but a decision's and a model's ends in the UUID that it is about. */
@@ -55,9 +54,8 @@ async function loadVersionTitle(ctx: Context, versionId: string) {
 
 export async function loadJobTitle(ctx: Context, jobId: string) {
   const job = await loadJob(ctx, jobId)
-  return (await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => loadVersionTitle(ctx, id)))).join(
-    ' on ',
-  )
+  const titles = await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => loadVersionTitle(ctx, id)))
+  return titles.join(' on ')
 }
 
 /** Random digits of a job's UUID, by which search finds it. Its start is a time, and its end is zeros. */
@@ -65,10 +63,8 @@ const shortJobId = (jobId: string) => jobId.slice(19, 28)
 
 async function loadDecisionById(ctx: Context, id: string) {
   const subject = parseDecisionSubject(id)
-  const artifactId =
-    parseReferenceKind(subject) === 'VERSION'
-      ? (await loadVersion(ctx, lastUuid(subject))).artifactId
-      : lastUuid(subject)
+  const uuid = lastUuid(subject)
+  const artifactId = parseReferenceKind(subject) === 'VERSION' ? (await loadVersion(ctx, uuid)).artifactId : uuid
   const [artifact, decisions] = await Promise.all([loadArtifact(ctx, artifactId), loadDecisions(ctx, artifactId)])
   return { artifact, decision: decisions.find(({ publicId }) => publicId === id) }
 }

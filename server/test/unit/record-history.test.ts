@@ -14,7 +14,7 @@ import {
   rankPrecedents,
   findRecovery,
 } from '../../src/record/precedents/derive-precedents.ts'
-import { deriveTimeline } from '../../src/record/decisions/timeline.ts'
+import { deriveTimeline } from '../../src/record/decisions/decisions.ts'
 
 /** A step is the number of the version to point to, or `flip` to archive or restore. Each takes a millisecond. */
 function logOf(steps, reasons = {}) {

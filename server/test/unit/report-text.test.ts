@@ -7,7 +7,7 @@ import { expect, test } from 'vitest'
 import { unescapeFormula } from '../../src/datasets/formats/formula-guard.ts'
 import { renderCsv } from '../../src/insights/reports/csv.ts'
 import { renderMarkdownReport, escapeMarkdown } from '../../src/insights/reports/markdown.ts'
-import { escapeMarkup } from '../../src/insights/reports/markup.ts'
+import { escapeMarkup } from '../../src/insights/reports/document.ts'
 
 const PIECES = [
   ...'<>&"\'`|\\*_[]()!#@:;,=+-~$. \t\r\n\0\u001b\u0085\uffff',

@@ -1,13 +1,37 @@
 // A brief is several answers read as one, so it says nothing that the same questions would not.
 import type { Project } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
+import { byWorstState } from '../../record/vocabulary.ts'
+import { sayUnknown, say } from '../../diagnosis/statements.ts'
 import { toQuestionAnswer } from '../answer.ts'
 import type { QuestionContext, IntentReply } from '../intent.ts'
 import { answerIntent } from '../intents.ts'
 import { NO_NAMES, parseQuestion } from '../language/parse-question.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
-import { mergeReplies } from './merge-replies.ts'
 import { summarizePromptAdvice, summarizeArtifacts, summarizeWaitingVersions } from './parts.ts'
+
+const uniqueByText = <Value extends { text: string }>(values: Value[]) => [
+  ...new Map(values.map((value) => [value.text, value])).values(),
+]
+
+/** Takes the worst state that was measured. That reply's headline follows the first reply's. */
+function mergeReplies(replies: IntentReply[], projectId: string): IntentReply {
+  const lead = replies[0] as IntentReply
+  const gravest = replies.filter(({ state }) => state !== 'UNKNOWN').sort(byWorstState)[0] ?? lead
+  const heading = ({ headline, state }: IntentReply) => (state === 'UNKNOWN' ? sayUnknown : say)(headline, projectId)
+  // If the brief's own subject is unmeasured, other healthy parts do not make it healthy.
+  const isUnmeasured = lead.state === 'UNKNOWN' && gravest.state === 'HEALTHY'
+  return {
+    state: isUnmeasured ? 'UNKNOWN' : gravest.state,
+    headline: gravest === lead || isUnmeasured ? lead.headline : `${lead.headline} ${gravest.headline}`,
+    steps: uniqueByText(replies.flatMap((reply) => (reply === lead ? reply.steps : [heading(reply), ...reply.steps]))),
+    impact: uniqueByText(replies.flatMap(({ impact = [] }) => impact)),
+    actions: uniqueByText(replies.flatMap(({ actions = [] }) => actions)),
+    confidence: lead.confidence,
+    about: lead.about,
+    next: lead.next,
+  }
+}
 
 export const BRIEF_KINDS = {
   DAILY: 'The last 24 hours, how things stand, and what to do next.',
@@ -68,15 +92,7 @@ export async function createBrief(
   window?: TimeWindow,
   now = new Date(),
 ) {
-  const asked: QuestionContext = {
-    ctx,
-    project,
-    now,
-    question: { ...(await parseQuestion('', NO_NAMES, now)), window },
-  }
-  return toQuestionAnswer(
-    'BRIEF',
-    mergeReplies(await Promise.all(await PARTS[kind](asked)), `project:${project.id}`),
-    {},
-  )
+  const question = { ...(await parseQuestion('', NO_NAMES, now)), window }
+  const replies = await Promise.all(await PARTS[kind]({ ctx, project, now, question }))
+  return toQuestionAnswer('BRIEF', mergeReplies(replies, `project:${project.id}`), {})
 }

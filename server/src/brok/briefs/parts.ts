@@ -1,18 +1,16 @@
 // The parts of briefs that go over every artifact of a kind, which no one question does.
 import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
 import { loadAdvice } from '../../diagnosis/advisor/advice.ts'
-import { derivedStatement, MAX_LISTED, suggestedStatement } from '../../diagnosis/statements.ts'
+import { say, MAX_LISTED, sayUnknown } from '../../diagnosis/statements.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
-import { loadArtifactsInUse, inUseSql } from '../../record/states/in-use.ts'
-import { loadReferenceTitle } from '../../record/references.ts'
-import { loadActiveArtifactVersion, loadArtifactState } from '../../record/states/states.ts'
+import { loadArtifactsInUse, inUseSql, loadActiveVersion, loadArtifactState } from '../../record/states/states.ts'
 import { byWorstState } from '../../record/vocabulary.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId, kindNoun } from '../../versions/kinds.ts'
 import type { QuestionContext, IntentReply } from '../intent.ts'
 import { promotionAdvice } from '../intents/promotion-advice.ts'
 import { scopeId } from '../scope/jobs-in-scope.ts'
-import { andMoreStatement, STATE_WORDS, stateStatement } from '../explanations/statements.ts'
+import { sayRest, STATE_WORDS, sayState, sayEach, sayRecommendation } from '../explanations/statements.ts'
 
 export async function summarizeArtifacts(asked: QuestionContext, kind: 'PROMPT' | 'DATASET'): Promise<IntentReply> {
   const { ctx, project } = asked
@@ -24,11 +22,8 @@ export async function summarizeArtifacts(asked: QuestionContext, kind: 'PROMPT' 
   const counts = [...groupBy(all, ({ state }) => state)].map(
     ([state, alike]) => `${formatCount(alike.length)} ${STATE_WORDS[state]}`,
   )
-  const told = all.slice(0, MAX_LISTED)
-  const states = await Promise.all(
-    told.map(async (each) =>
-      stateStatement(each.artifact.name, await loadActiveArtifactVersion(ctx, each.artifact), each),
-    ),
+  const states = await sayEach(all, scopeId(asked), async (each) =>
+    sayState(each.artifact.name, await loadActiveVersion(ctx, each.artifact), each),
   )
   return {
     state: all[0]?.state ?? 'UNKNOWN',
@@ -36,12 +31,8 @@ export async function summarizeArtifacts(asked: QuestionContext, kind: 'PROMPT' 
       all.length > 0
         ? `${pluralize(all.length, kindNoun(kind))}: ${formatList(counts)}.`
         : `There is no ${kindNoun(kind)} in use.`,
-    steps: [
-      ...states,
-      ...andMoreStatement(all.length, told.length, scopeId(asked)),
-      derivedStatement('Each is judged by the newest jobs of its active version.', scopeId(asked)),
-    ],
-    actions: told.slice(0, 1).map(({ artifact }) => ({ text: `Open ${artifact.name}.`, id: artifactId(artifact) })),
+    steps: [...states, say('Each is judged by the newest jobs of its active version.', scopeId(asked))],
+    actions: all.slice(0, 1).map(({ artifact }) => ({ text: `Open ${artifact.name}.`, id: artifactId(artifact) })),
     next: ['RISK_RANKING', 'NEXT_WORK'],
   }
 }
@@ -50,17 +41,10 @@ export async function summarizePromptAdvice(asked: QuestionContext): Promise<Int
   const { ctx, project } = asked
   const { recommendations, advisors } = await loadAdvice(ctx, { projectId: project.id, isOfPrompts: true })
   const found = recommendations.filter(({ severity }) => severity !== 'INFO')
-  const steps = await Promise.all(
-    found
-      .slice(0, MAX_LISTED)
-      .map(async ({ subjectId, title, howToFix }) =>
-        suggestedStatement(`${await loadReferenceTitle(ctx, subjectId)}: ${title}. ${howToFix}`, subjectId),
-      ),
-  )
   return {
     state: found.length > 0 ? 'ATTENTION' : advisors[0]?.outcome === 'NOTHING_TO_FIND' ? 'HEALTHY' : 'UNKNOWN',
     headline: `The prompt advisor has ${found.length > 0 ? pluralize(found.length, 'recommendation') : 'no recommendation'}.`,
-    steps: [...steps, ...andMoreStatement(found.length, steps.length, scopeId(asked))],
+    steps: await sayEach(found, scopeId(asked), (each) => sayRecommendation(ctx, each)),
     actions: found.length > 0 ? [{ text: 'Open the advisor.', id: scopeId(asked), view: 'advisor' }] : [],
     next: [],
   }
@@ -86,12 +70,10 @@ export async function summarizeWaitingVersions(asked: QuestionContext): Promise<
         ? `${pluralize(waiting.length, 'version')} ${waiting.length === 1 ? 'is' : 'are'} newer than the active one.`
         : 'No version is waiting to be promoted.',
     steps: [
-      ...advice.map(({ headline, state, steps }) => ({
-        text: headline,
-        basis: state === 'UNKNOWN' ? ('UNKNOWN' as const) : ('DERIVED' as const),
-        references: [...new Set(steps.flatMap(({ references }) => references))],
-      })),
-      ...andMoreStatement(waiting.length, advice.length, scopeId(asked)),
+      ...advice.map(({ headline, state, steps }) =>
+        (state === 'UNKNOWN' ? sayUnknown : say)(headline, ...steps.flatMap(({ references }) => references)),
+      ),
+      ...sayRest(waiting.length, advice.length, scopeId(asked)),
     ],
     actions: advice.flatMap(({ actions = [] }) => actions.filter(({ against }) => !against)),
     next: ['DECISIONS_UNSUPPORTED', 'PERIOD_SUMMARY'],

@@ -3,17 +3,17 @@ import { formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Version } from '../../../generated/prisma/client.ts'
 import { loadChangedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
 import { createComparedItemList } from '../../comparisons/items/items.ts'
-import { toChangeStatements, toFindingStatement } from '../../diagnosis/investigation/record-statements.ts'
+import { sayChanges, sayFinding } from '../../diagnosis/investigation/record-statements.ts'
 import { loadRegressionCause } from '../../diagnosis/root-cause/root-cause.ts'
-import { derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, MAX_LISTED, sayUnknown, compact } from '../../diagnosis/statements.ts'
 import type { Context } from '../../platform/context.ts'
 import { compareOnEachDataset } from '../../record/claims/version-pairs.ts'
 import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
 import { loadJobTitle, loadReferenceTitle } from '../../record/references.ts'
 import { confidenceForItems, type State } from '../../record/vocabulary.ts'
 import { versionId } from '../../versions/kinds.ts'
-import type { QuestionContext, IntentReply } from '../intent.ts'
-import { investigateAction, openComparisonAction, comparisonStatement, summarizeChanges } from './statements.ts'
+import { replyUnknown, type QuestionContext, type IntentReply } from '../intent.ts'
+import { investigateAction, compareAction, sayComparison, summarizeChanges } from './statements.ts'
 
 const STATES: Partial<Record<Comparison['verdict'], State>> = {
   REGRESSED: 'FAILED',
@@ -22,15 +22,15 @@ const STATES: Partial<Record<Comparison['verdict'], State>> = {
   NOT_COMPARABLE: 'UNKNOWN',
 }
 
-async function changedItemStatements(ctx: Context, comparison: Comparison, kind: 'REGRESSED' | 'IMPROVED') {
+async function sayChangedItems(ctx: Context, comparison: Comparison, kind: 'REGRESSED' | 'IMPROVED') {
   const items = await createComparedItemList(ctx, comparison, { kinds: [kind] }).load(MAX_LISTED, 0)
   const more = comparison.counts[kind] - items.length
-  const numbers = [
+  const numbers = compact([
     ...items.map(({ after }) => `item ${after?.sequence}`),
-    ...(more > 0 ? [`${formatCount(more)} more`] : []),
-  ]
+    more > 0 && `${formatCount(more)} more`,
+  ])
   const lead = kind === 'REGRESSED' ? 'Worse' : 'Better'
-  return items.length > 0 ? [derivedStatement(`${lead}: ${formatList(numbers)}.`, comparison.sides.after.id)] : []
+  return items.length > 0 ? [say(`${lead}: ${formatList(numbers)}.`, comparison.sides.after.id)] : []
 }
 
 /** With a piece of each id, where that is all that tells them apart. */
@@ -51,26 +51,23 @@ export async function explainJobComparison(ctx: Context, comparison: Comparison,
     loadChangedPins(ctx, comparison),
     isImported(baseline) ? [] : loadExplainedChanges(ctx, baseline, candidate),
     isRegression ? loadRegressionCause(ctx, comparison) : null,
-    changedItemStatements(ctx, comparison, 'REGRESSED'),
-    changedItemStatements(ctx, comparison, 'IMPROVED'),
+    sayChangedItems(ctx, comparison, 'REGRESSED'),
+    sayChangedItems(ctx, comparison, 'IMPROVED'),
   ])
-  const symptoms =
-    cause?.findings
-      .filter(({ basis }) => basis === 'DERIVED')
-      .slice(0, 1)
-      .map(toFindingStatement) ?? []
+  const symptom = cause?.findings.find(({ basis }) => basis === 'DERIVED')
+  const symptoms = symptom ? [sayFinding(symptom)] : []
   const told = [comparison.headline, `Between them, ${summarizeChanges(pins)}.`, ...symptoms.map(({ text }) => text)]
   return {
     state: STATES[verdict] ?? 'HEALTHY',
     headline: `${lead ?? titles.join(' against ')}: ${told.join(' ')}`,
     steps: [
-      comparisonStatement('Item by item', comparison),
-      ...toChangeStatements(changes, sides.after.id),
+      sayComparison('Item by item', comparison),
+      ...sayChanges(changes, sides.after.id),
       ...symptoms,
       ...worse,
       ...better,
     ],
-    actions: [openComparisonAction(comparison), ...(isRegression ? [investigateAction(candidate.id)] : [])],
+    actions: [compareAction(comparison), ...(isRegression ? [investigateAction(candidate.id)] : [])],
     confidence: confidenceForItems(comparison.items),
     next: isRegression ? ['FAILURE_EXPLAIN', 'ROLLBACK_ADVICE'] : ['REVISION_DIFF', 'EVIDENCE_SHOW'],
   }
@@ -86,14 +83,11 @@ export async function explainVersionComparison(
   const lead = `${await loadReferenceTitle(ctx, versionId(after))} against v${before.number}`
   const [first, ...others] = await compareOnEachDataset(ctx, before, after)
   if (!first) {
-    const steps = [unknownStatement('They have no whole job on the same dataset.', versionId(after), versionId(before))]
-    return { state: 'UNKNOWN', headline: `${lead}: cannot tell.`, steps, next: ['EVIDENCE_SHOW'] }
+    const why = sayUnknown('They have no whole job on the same dataset.', versionId(after), versionId(before))
+    return replyUnknown(`${lead}: cannot tell.`, why, 'EVIDENCE_SHOW')
   }
   const reply = await tell(first, lead)
-  return {
-    ...reply,
-    steps: [...reply.steps, ...others.map((other) => comparisonStatement('On another dataset', other))],
-  }
+  return { ...reply, steps: [...reply.steps, ...others.map((other) => sayComparison('On another dataset', other))] }
 }
 
 /** The baseline first: in "v1 better than v2" it is the second named, and else the older. */

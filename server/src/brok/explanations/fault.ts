@@ -3,11 +3,11 @@ import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { findRecommendation, findRetryRecommendation, type CauseKey } from '../../diagnosis/causes.ts'
 import { loadSinceLastGoodJob } from '../../diagnosis/investigation/investigation-facts.ts'
-import { toChangeStatements } from '../../diagnosis/investigation/record-statements.ts'
+import { sayChanges } from '../../diagnosis/investigation/record-statements.ts'
 import { explainSymptom, deriveStopFinding } from '../../diagnosis/root-cause/derive-findings.ts'
 import { formatFinding } from '../../diagnosis/root-cause/root-cause.ts'
 import { countSymptoms } from '../../diagnosis/root-cause/symptoms.ts'
-import { formatIsoDay, derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import { formatIsoDay, say, sayUnknown } from '../../diagnosis/statements.ts'
 import { describeFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
@@ -22,7 +22,7 @@ import type { QuestionContext, IntentReply } from '../intent.ts'
 import { describeJobCount, replyNoJob, loadRecentScopeJobs } from '../scope/jobs-in-scope.ts'
 import { QUESTION_FAULTS, type QuestionFault } from '../language/faults.ts'
 import { loadJobSubject } from '../scope/subject.ts'
-import { andMoreStatement, investigateAction } from './statements.ts'
+import { investigateAction, sayOfJob, sayEach } from './statements.ts'
 import { replyTextsErased } from './erased-texts.ts'
 
 /** Each run that did not pass is read, so older jobs are left out once there are this many. */
@@ -37,29 +37,21 @@ function withinRunLimit(jobs: EvaluationJob[]) {
 }
 
 async function findFaultSigns(ctx: Context, job: EvaluationJob, causes: CauseKey[]) {
+  const total = countFinishedRuns(job)
   const symptoms = [...(describeTextLoss(job) ? [] : await countSymptoms(ctx, job, new Set(), { readsSpans: false }))]
     .sort(([, a], [, b]) => b.runs - a.runs)
-    .map(([cause, counted]) => ({
-      cause,
-      explanation: explainSymptom(cause, counted, countFinishedRuns(job)),
-      ...counted,
-    }))
+    .map(([cause, counted]) => ({ cause, explanation: explainSymptom(cause, counted, total), ...counted }))
   const stops = deriveStopFinding(job).map(({ cause, explanation }) => ({ cause, explanation, examples: [] }))
   const retries = (parseSummary(job)?.failedAttempts ?? []).map((failed) => ({
     cause: failed.cause,
-    explanation: describeFailedAttempts(failed, countFinishedRuns(job)),
+    explanation: describeFailedAttempts(failed, total),
     examples: [],
   }))
   const [chief] = [...stops, ...symptoms]
-  const all = [...stops, ...symptoms, ...retries]
-  const signs = all.filter(({ cause }) => causes.includes(cause))
-  return signs.slice(0, 1).map((sign) => ({
-    job,
-    cause: sign.cause,
-    signs,
-    isChief: sign === chief,
-    isOvercome: retries.some((retry) => retry === sign),
-  }))
+  const signs = [...stops, ...symptoms, ...retries].filter(({ cause }) => causes.includes(cause))
+  const [sign] = signs
+  const isOvercome = retries.some((retry) => retry === sign)
+  return sign ? [{ job, cause: sign.cause, signs, isChief: sign === chief, isOvercome }] : []
 }
 
 /** Where no run ended in the fault, and some jobs do not say whether an attempt met it. */
@@ -69,11 +61,8 @@ function replyAttemptsUnrecorded(noun: string, unrecorded: EvaluationJob[], word
     state: 'UNKNOWN',
     headline: `I cannot tell whether there were ${noun} in ${words}: failed attempts were not recorded in ${pluralize(unrecorded.length, 'job')}.`,
     steps: [
-      derivedStatement(
-        'No run ended in one, none stopped a job, and none is among the attempts that were recorded.',
-        id,
-      ),
-      unknownStatement('A job of 0.5.0 or before does not say what an attempt met before it was made again.', id),
+      say('No run ended in one, none stopped a job, and none is among the attempts that were recorded.', id),
+      sayUnknown('A job of 0.5.0 or before does not say what an attempt met before it was made again.', id),
     ],
     actions: [{ text: 'Run the evaluation again.', id }],
     next: ['FAILURE_EXPLAIN', 'EVALUATION_EXPLAIN'],
@@ -92,20 +81,12 @@ async function replyNoFault(
   const unrecorded = RETRIED.includes(fault) ? jobs.filter(({ recordsAttempts }) => !recordsAttempts) : []
   if (unrecorded.length > 0) return replyAttemptsUnrecorded(noun, unrecorded, words)
   const job = jobs.find(isTroubled) ?? (jobs[0] as EvaluationJob)
-  const [id, title, cause] = [
-    `evaluation:${job.id}`,
-    await loadJobTitle(ctx, job.id),
-    isTroubled(job) && deriveJobCause(job),
-  ]
+  const [id, title] = [`evaluation:${job.id}`, await loadJobTitle(ctx, job.id)]
+  const cause = isTroubled(job) && deriveJobCause(job)
   return {
     state: assessJob(jobs[0] ?? job).state,
     headline: `There were no ${noun} in ${words}.${cause ? ` ${title} went wrong in another way (${cause.words}).` : ''}`,
-    steps: [
-      derivedStatement(
-        'Every run there that did not pass was read, and so were the failed attempts and each stop.',
-        id,
-      ),
-    ],
+    steps: [say('Every run there that did not pass was read, and so were the failed attempts and each stop.', id)],
     next: ['FAILURE_EXPLAIN', 'EVALUATION_EXPLAIN'],
   }
 }
@@ -125,37 +106,25 @@ export async function explainFault(asked: QuestionContext, fault: QuestionFault)
 
   const { job, cause } = shown
   const id = `evaluation:${job.id}`
-  const tell = async ({ job: its, signs }: typeof shown) =>
-    derivedStatement(
-      `${await loadJobTitle(ctx, its.id)}, ${formatIsoDay(happenedAt(its))}: ${signs.map(formatFinding).join(' ')}`,
-      `evaluation:${its.id}`,
-      ...signs.flatMap(({ examples }) => examples),
-    )
+  function tell({ job: its, signs }: NonNullable<typeof shown>) {
+    const rest = `, ${formatIsoDay(happenedAt(its))}: ${signs.map(formatFinding).join(' ')}`
+    return sayOfJob(ctx, its, rest, ...signs.flatMap(({ examples }) => examples))
+  }
   const others = showing.filter((each) => each !== shown)
   const [own, told, lastGood] = await Promise.all([
     tell(shown),
-    Promise.all(others.slice(0, MAX_LISTED).map(tell)),
+    sayEach(others, id, tell),
     isTroubled(job) ? loadSinceLastGoodJob(ctx, job) : null,
   ])
   const tally = `There were ${noun} in ${formatCount(showing.length)} of ${words}.`
   const [status] = /\b[45]\d\d(?=s?\b)/.exec(question.words.join(' ')) ?? []
   const isOtherStatus = status && /HTTP \d/.test(own.text) && !own.text.includes(`HTTP ${status}`)
+  const advice = shown.isOvercome ? findRetryRecommendation(cause) : findRecommendation(cause, !describeTextLoss(job))
   return {
     state: isTroubled(job) ? assessJob(job).state : 'ATTENTION',
     headline: `${scope.job ? '' : `${tally} `}${own.text}${isOtherStatus ? ` That is another status than ${status}.` : ''}`,
-    steps: [
-      own,
-      ...toChangeStatements(lastGood?.changes ?? [], id),
-      ...told,
-      ...andMoreStatement(others.length, told.length, id),
-    ],
-    actions: [
-      {
-        text: shown.isOvercome ? findRetryRecommendation(cause) : findRecommendation(cause, !describeTextLoss(job)),
-        id,
-      },
-      investigateAction(job.id),
-    ],
+    steps: [own, ...sayChanges(lastGood?.changes ?? [], id), ...told],
+    actions: [{ text: advice, id }, investigateAction(job.id)],
     confidence: confidenceForItems(countScoredItems(job)),
     about: await loadJobSubject(ctx, job),
     next: ['FAILURE_EXPLAIN', 'HISTORY_SIMILAR'],

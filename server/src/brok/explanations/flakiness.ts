@@ -2,7 +2,7 @@
 import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compareJobs } from '../../comparisons/compare.ts'
-import { derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, MAX_LISTED, sayUnknown } from '../../diagnosis/statements.ts'
 import { parsePins } from '../../evaluations/jobs/pins.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import type { Context } from '../../platform/context.ts'
@@ -13,7 +13,7 @@ import { loadJobTitle } from '../../record/references.ts'
 import { confidenceForItems } from '../../record/vocabulary.ts'
 import type { QuestionContext, IntentReply } from '../intent.ts'
 import { MAX_RECENT_JOBS, loadRecentSeries, scopeId, describeScope } from '../scope/jobs-in-scope.ts'
-import { andMoreStatement } from './statements.ts'
+import { sayRest } from './statements.ts'
 import { replyTextsErased } from './erased-texts.ts'
 
 interface Repeat {
@@ -49,7 +49,7 @@ async function measureFlakiness(ctx: Context, repeat: Repeat) {
   const errors = job.errored + (twin?.errored ?? 0)
   const note = flaky > 0 && errors > 0 ? ` ${pluralize(errors, 'call')} errored, and an error counts as a failure.` : ''
   const text = `${title}: ${formatCount(flaky)} of ${pluralize(items, 'item')} both passed and failed in ${how}.${note}`
-  return { job, flaky, items, step: derivedStatement(text, `evaluation:${job.id}`, twin && `evaluation:${twin.id}`) }
+  return { job, flaky, items, step: say(text, `evaluation:${job.id}`, twin && `evaluation:${twin.id}`) }
 }
 
 export async function explainFlakiness(asked: QuestionContext): Promise<IntentReply> {
@@ -65,7 +65,7 @@ export async function explainFlakiness(asked: QuestionContext): Promise<IntentRe
   const isAllSteady = lines.every(([newest]) =>
     measured.some(({ job, items }) => items > 0 && newest && setupKey(job) === setupKey(newest)),
   )
-  const steps = [...measured.map(({ step }) => step), ...andMoreStatement(repeats.length, measured.length, id)]
+  const steps = [...measured.map(({ step }) => step), ...sayRest(repeats.length, measured.length, id)]
   if (!worst || (worst.flaky === 0 && !isAllSteady)) {
     const gone = repeats.flatMap(({ job, twin }) => (twin ? [job, twin] : [])).find(describeTextLoss)
     if (gone) return replyTextsErased(ctx, gone, `whether the newest jobs ${describeScope(asked)} are flaky`)
@@ -73,7 +73,7 @@ export async function explainFlakiness(asked: QuestionContext): Promise<IntentRe
     return {
       state: 'UNKNOWN',
       headline: `Cannot tell whether the newest jobs ${describeScope(asked)} are flaky.`,
-      steps: [...steps, unknownStatement(why, id)],
+      steps: [...steps, sayUnknown(why, id)],
       actions: [{ text: 'Run an evaluation with several trials.', id }],
       next: ['EVALUATION_EXPLAIN', 'FAILURE_EXPLAIN'],
     }

@@ -1,19 +1,19 @@
 // One item: its run in a job, and its blame.
-import { truncate, formatCount, formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
+import { formatCount, formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
 import { loadItem } from '../../datasets/items/items.ts'
-import { lowerFirst, toChangeStatements } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, inferredStatement, quoteVerbatim, unknownStatement } from '../../diagnosis/statements.ts'
+import { lowerFirst, sayChanges } from '../../diagnosis/investigation/record-statements.ts'
+import { say, infer, sayUnknown } from '../../diagnosis/statements.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import type { ItemRun } from '../../evaluations/reads/item-history.ts'
 import { findRun, toRunUuid, type RunRow } from '../../evaluations/runs/runs.ts'
 import { loadBlamedChanges, loadBlameHeadline, loadBlame } from '../../record/blame/blame.ts'
 import { loadJobTitle } from '../../record/references.ts'
 import type { State } from '../../record/vocabulary.ts'
-import type { QuestionContext, IntentReply } from '../intent.ts'
+import { replyUnknown, type QuestionContext, type IntentReply } from '../intent.ts'
 import { replyNoJob, loadRecentScopeJobs, scopeId } from '../scope/jobs-in-scope.ts'
 import { hasAnyFeature } from '../language/parse-question.ts'
 import { loadJobSubject } from '../scope/subject.ts'
-import { MAX_QUOTED_LENGTH, describeRunFailure } from './statements.ts'
+import { describeRunFailure, quoteStart } from './statements.ts'
 
 const OUTCOMES: Record<RunRow['outcome'], [State, string]> = {
   PASSED: ['HEALTHY', 'passed'],
@@ -37,17 +37,9 @@ export async function explainItem(asked: QuestionContext, sequence: number): Pro
   const isOfFailure = hasAnyFeature(question, 'fail', 'fault')
   const entry = (isOfFailure ? inScope.findLast(hasFailed) : undefined) ?? inScope.at(-1)
   if (!entry) {
-    return {
-      state: 'UNKNOWN',
-      headline: `${await loadJobTitle(ctx, newest.id)} has no run of item ${formatCount(sequence)}.`,
-      steps: [
-        unknownStatement(
-          `Items are numbered from 1 in their dataset's order, and it has ${formatCount(items)}.`,
-          scopeId(asked),
-        ),
-      ],
-      next: ['EVALUATION_EXPLAIN'],
-    }
+    const headline = `${await loadJobTitle(ctx, newest.id)} has no run of item ${formatCount(sequence)}.`
+    const why = `Items are numbered from 1 in their dataset's order, and it has ${formatCount(items)}.`
+    return replyUnknown(headline, sayUnknown(why, scopeId(asked)), 'EVALUATION_EXPLAIN')
   }
 
   const job = await loadJob(ctx, entry.jobId)
@@ -71,22 +63,20 @@ export async function explainItem(asked: QuestionContext, sequence: number): Pro
     state,
     headline: [
       `Item ${formatCount(sequence)} ${denial}${outcome} in ${title}.`,
-      describeRunFailure(run) || `It answered ${quoteVerbatim(truncate(run.output ?? '', MAX_QUOTED_LENGTH))}`,
+      describeRunFailure(run) || `It answered ${quoteStart(run.output ?? '')}`,
       isOfAmount ? amounts : `Across jobs: ${lowerFirst(blamed)}`,
-    ]
-      .filter(Boolean)
-      .join(' '),
+    ].join(' '),
     steps: [
       ...Object.entries(texts).flatMap(([part, text]) =>
-        text === null ? [] : derivedStatement(`${part}: ${quoteVerbatim(truncate(text, MAX_QUOTED_LENGTH))}`, id),
+        text === null ? [] : say(`${part}: ${quoteStart(text)}`, id),
       ),
-      derivedStatement(amounts, id),
-      derivedStatement(
+      say(amounts, id),
+      say(
         `It failed or errored in ${formatCount(history.filter(hasFailed).length)} of the ${pluralize(history.length, 'job')} in which this agent ran it.`,
         `agent:${job.agentId}`,
       ),
-      ...(blame.broke ? [inferredStatement(blamed, `evaluation:${blame.broke.jobId}`)] : []),
-      ...toChangeStatements(changes),
+      ...(blame.broke ? [infer(blamed, `evaluation:${blame.broke.jobId}`)] : []),
+      ...sayChanges(changes),
     ],
     actions: [{ text: 'Open the run.', id }],
     about: await loadJobSubject(ctx, job),

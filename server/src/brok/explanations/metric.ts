@@ -1,17 +1,17 @@
 // How jobs did on one metric.
 import { formatCount, formatList, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { derivedStatement, quoteVerbatim, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, quote, sayUnknown } from '../../diagnosis/statements.ts'
 import { passRate, countScoredRuns } from '../../evaluations/summaries/rates.ts'
 import { parseSummary, type MetricSummary } from '../../evaluations/summaries/summary.ts'
 import { loadJobTitle } from '../../record/references.ts'
 import { confidenceForItems } from '../../record/vocabulary.ts'
-import type { QuestionContext, IntentReply } from '../intent.ts'
+import { replyUnknown, type QuestionContext, type IntentReply } from '../intent.ts'
 import { replyNoJob, loadRecentScopeJobs, scopeId } from '../scope/jobs-in-scope.ts'
 import { hasAnyFeature } from '../language/parse-question.ts'
 import { stemWords } from '../language/words.ts'
 import { loadJobSubject } from '../scope/subject.ts'
-import { runStatements } from './statements.ts'
+import { sayRuns } from './statements.ts'
 
 interface Measured {
   job: EvaluationJob
@@ -33,7 +33,7 @@ function findMetricResult(job: EvaluationJob, name: string): Measured[] {
 }
 
 const describeMetricResult = (title: string, metric: MetricSummary) =>
-  `${title} passed ${quoteVerbatim(metric.label)} in ${formatCount(metric.passed)} of ${pluralize(countScoredRuns(metric), 'run')} (${formatPercent(passRate(metric) ?? 0)})${metric.errored > 0 ? `; ${formatCount(metric.errored)} of the rest errored` : ''}.`
+  `${title} passed ${quote(metric.label)} in ${formatCount(metric.passed)} of ${pluralize(countScoredRuns(metric), 'run')} (${formatPercent(passRate(metric) ?? 0)})${metric.errored > 0 ? `; ${formatCount(metric.errored)} of the rest errored` : ''}.`
 
 export async function explainMetric(asked: QuestionContext, name: string): Promise<IntentReply> {
   const { ctx, question } = asked
@@ -41,27 +41,16 @@ export async function explainMetric(asked: QuestionContext, name: string): Promi
   const measured = jobs.flatMap((job) => findMetricResult(job, name))
   if (!jobs[0]) return replyNoJob(asked)
   if (!measured[0]) {
-    const labels = jobMetrics(jobs[0]).map(({ label }) => quoteVerbatim(label))
-    return {
-      state: 'UNKNOWN',
-      headline: `No metric ${quoteVerbatim(name)} scored a run in ${words}.`,
-      steps: [unknownStatement(`The newest has ${formatList(labels) || 'no metric'}.`, scopeId(asked))],
-      next: ['EVALUATION_EXPLAIN'],
-    }
+    const labels = jobMetrics(jobs[0]).map(({ label }) => quote(label))
+    const why = sayUnknown(`The newest has ${formatList(labels) || 'no metric'}.`, scopeId(asked))
+    return replyUnknown(`No metric ${quote(name)} scored a run in ${words}.`, why, 'EVALUATION_EXPLAIN')
   }
   const sign = hasAnyFeature(question, 'loss', 'down') ? -1 : Number(hasAnyFeature(question, 'gain', 'up'))
-  const wider = await loadRecentScopeJobs({
-    ...asked,
-    job: undefined,
-    version: undefined,
-    question: { ...question, window: undefined },
-  })
+  const anyTime = { ...question, window: undefined }
+  const wider = await loadRecentScopeJobs({ ...asked, job: undefined, version: undefined, question: anyTime })
   const earlierThan = ({ job }: Measured) =>
     wider.jobs
-      .filter(
-        ({ id, agentId, datasetVersionId }) =>
-          agentId === job.agentId && datasetVersionId === job.datasetVersionId && id < job.id,
-      )
+      .filter((it) => it.agentId === job.agentId && it.datasetVersionId === job.datasetVersionId && it.id < job.id)
       .flatMap((other) => findMetricResult(other, name))[0]
   const fits = (each: Measured) =>
     sign === 0
@@ -74,19 +63,15 @@ export async function explainMetric(asked: QuestionContext, name: string): Promi
     sign === 0
       ? 'No answer failed'
       : `No ${sign > 0 ? 'rise' : 'fall'} from an earlier job on the same items was found for`
-  const denial = found ? '' : `${absent} ${quoteVerbatim(metric.label)} in ${words}. `
+  const denial = found ? '' : `${absent} ${quote(metric.label)} in ${words}. `
   const result = describeMetricResult(await loadJobTitle(ctx, job.id), metric)
   const earlier = before && `Before it, ${describeMetricResult(await loadJobTitle(ctx, before.job.id), before.metric)}`
-  const runs = await runStatements(ctx, job, { failedMetric: metric.label }, metric.failed)
+  const runs = await sayRuns(ctx, job, { failedMetric: metric.label }, metric.failed)
   const example = hasAnyFeature(question, 'fail', 'why') && runs[0] ? ` The first that failed it: ${runs[0].text}` : ''
   return {
     state: metric.failed + metric.errored > 0 ? 'ATTENTION' : 'HEALTHY',
     headline: `${denial}${result}${earlier && (sign !== 0 || question.features.has('change')) ? ` ${earlier}` : ''}${example}`,
-    steps: [
-      derivedStatement(result, id),
-      ...runs,
-      ...(earlier ? [derivedStatement(earlier, `evaluation:${before.job.id}`)] : []),
-    ],
+    steps: [say(result, id), ...runs, ...(earlier ? [say(earlier, `evaluation:${before.job.id}`)] : [])],
     actions: [{ text: 'Open the job.', id }],
     confidence: confidenceForItems(metric.scoredItems),
     about: await loadJobSubject(ctx, job),

@@ -3,20 +3,20 @@ import { formatPercent } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compareJobs, loadGateComparison } from '../../comparisons/compare.ts'
 import { computeGateFindings } from '../../comparisons/gate/gate.ts'
-import { derivedStatement, MAX_LISTED } from '../../diagnosis/statements.ts'
+import { say, MAX_LISTED, compact } from '../../diagnosis/statements.ts'
 import { passRate } from '../../evaluations/summaries/rates.ts'
 import type { Context } from '../../platform/context.ts'
 import { pinnedVersionIds } from '../../record/job-sql.ts'
 import { assessJob, isTroubled } from '../../record/states/job-state.ts'
-import { loadJobTitle } from '../../record/references.ts'
-import type { QuestionContext, IntentReply } from '../intent.ts'
-import { findNewestJobInScope, scopeId, describeScope } from '../scope/jobs-in-scope.ts'
+import { replyUnknown, type QuestionContext, type IntentReply } from '../intent.ts'
+import { findNewestJob, scopeId, describeScope } from '../scope/jobs-in-scope.ts'
 import { isFigureInHeadline } from '../language/qualifiers.ts'
 import { hasAnyFeature } from '../language/parse-question.ts'
 import { loadJobSteps } from '../scope/job-steps.ts'
 import { loadJobSubject } from '../scope/subject.ts'
 import { replyIfUncompared } from './erased-texts.ts'
 import { explainVersionComparison, namedVersions, explainJobComparison } from './comparison.ts'
+import { sayOfJob } from './statements.ts'
 
 interface JobStep {
   before: EvaluationJob | undefined
@@ -33,18 +33,11 @@ const compareStep = async (ctx: Context, { before, after }: JobStep) =>
 
 /** A job that stopped, or the first of its kind, can go wrong with no fall to show for it. */
 async function withTrouble(asked: QuestionContext, reply: IntentReply): Promise<IntentReply> {
-  const job = asked.job ?? (await findNewestJobInScope(asked, isTroubled))
+  const job = asked.job ?? (await findNewestJob(asked, isTroubled))
   if (!job || !isTroubled(job)) return reply
-  const told = derivedStatement(
-    `${await loadJobTitle(asked.ctx, job.id)} was troubled: ${assessJob(job).reason}`,
-    `evaluation:${job.id}`,
-  )
-  return {
-    ...reply,
-    headline: `${reply.headline} ${told.text}`,
-    steps: [...reply.steps, told],
-    next: ['FAILURE_EXPLAIN'],
-  }
+  const told = await sayOfJob(asked.ctx, job, ` was troubled: ${assessJob(job).reason}`)
+  const headline = `${reply.headline} ${told.text}`
+  return { ...reply, headline, steps: [...reply.steps, told], next: ['FAILURE_EXPLAIN'] }
 }
 
 /** "Why" looks for the newest move of that kind. "Is it getting better?" is about the newest step, whatever it showed. */
@@ -69,16 +62,14 @@ export async function explainPassRateChange(asked: QuestionContext): Promise<Int
   // A gate has tested its own step already. Testing any other step reads two jobs' runs.
   const gated = moves.find(({ after }) => computeGateFindings(after)?.verdict === verdict)
   const tested = new Set([...moves.slice(0, MAX_LISTED), ...(gated ? [gated] : []), ...steps.slice(0, 1)])
-  const compared = (await Promise.all([...tested].map((step) => compareStep(ctx, step)))).filter(
-    (each) => each !== null,
-  )
+  const compared = compact(await Promise.all([...tested].map((step) => compareStep(ctx, step))))
   const found = compared.find((comparison) => comparison.verdict === verdict)
   const uncompared = !found && replyIfUncompared(compared, `how the pass rate ${describeScope(asked)} moved`)
   if (uncompared) return isLoss ? withTrouble(asked, uncompared) : uncompared
   const comparison = found ?? compared[0]
   if (!comparison) {
     const headline = `Cannot tell how the pass rate ${describeScope(asked)} moved.`
-    const reply: IntentReply = { state: 'UNKNOWN', headline, steps: [line.tooFew], next: ['EVALUATION_EXPLAIN'] }
+    const reply = replyUnknown(headline, line.tooFew, 'EVALUATION_EXPLAIN')
     return isLoss ? withTrouble(asked, reply) : reply
   }
   const told = await explainJobComparison(ctx, comparison)
@@ -86,7 +77,7 @@ export async function explainPassRateChange(asked: QuestionContext): Promise<Int
   const notes = [
     comparison.candidate.id !== steps[0]?.after.id && 'This is not the newest of them.',
     !found && moves.length > MAX_LISTED && `Of those with a ${move}, the newest ${MAX_LISTED} were tested.`,
-  ].flatMap((text) => (text ? derivedStatement(text, scopeId(asked)) : []))
+  ].flatMap((text) => (text ? say(text, scopeId(asked)) : []))
   const reply = {
     ...told,
     headline: denial + told.headline,

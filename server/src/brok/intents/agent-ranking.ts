@@ -1,18 +1,17 @@
 import { formatList, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compareJobs } from '../../comparisons/compare.ts'
-import { toOutcomeStatement } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import { sayOutcome } from '../../diagnosis/investigation/record-statements.ts'
+import { say, MAX_LISTED, sayUnknown, compact } from '../../diagnosis/statements.ts'
 import { findGradingMismatch } from '../../evaluations/pairing/grading-match.ts'
 import { hasAllRuns, parsePins } from '../../evaluations/jobs/pins.ts'
 import { passRate } from '../../evaluations/summaries/rates.ts'
-import { loadArtifactsInUse, type ArtifactHead } from '../../record/states/in-use.ts'
+import { loadArtifactsInUse, loadArtifactState, type ArtifactHead } from '../../record/states/states.ts'
 import { assessJob } from '../../record/states/job-state.ts'
 import { loadJobTitle } from '../../record/references.ts'
-import { loadArtifactState } from '../../record/states/states.ts'
 import type { QuestionContext, Intent } from '../intent.ts'
 import { NEWEST_FIRST, scopeId } from '../scope/jobs-in-scope.ts'
-import { andMoreStatement, comparisonsConfidence, openComparisonAction } from '../explanations/statements.ts'
+import { rateConfidence, compareAction, sayEach } from '../explanations/statements.ts'
 import { replyIfUncompared } from '../explanations/erased-texts.ts'
 
 interface Entry {
@@ -57,10 +56,7 @@ const formatNames = (entries: Entry[]) =>
   entries.length > MAX_LISTED ? pluralize(entries.length, 'other') : formatList(entries.map(({ name }) => name))
 
 export const agentRanking: Intent = {
-  cues: [
-    [6.4, 'best', 'agent', '!window', '!version'],
-    [6.4, 'worst', 'agent', '!window', '!version'],
-  ],
+  cues: [[6.4, ['best', 'worst'], 'agent', '!window', '!version']],
   allows: ['fail', 'who', 'agents', 'evaluation', 'score', 'status'],
   takes: ['dataset'],
   ignoresLastTurn: true,
@@ -76,10 +72,7 @@ export const agentRanking: Intent = {
         state: 'UNKNOWN',
         headline: `The agents cannot be compared: no two have run ${artifact?.name ?? 'one dataset'} in the same version and with the same metrics.`,
         steps: [
-          unknownStatement(
-            `The project has ${pluralize(agents.length, 'agent')} in use. Only what is live counts.`,
-            id,
-          ),
+          sayUnknown(`The project has ${pluralize(agents.length, 'agent')} in use. Only what is live counts.`, id),
         ],
         actions: [{ text: 'Run the agents on one dataset.', id }],
         next: ['SYSTEM_STATE', 'RISK_RANKING'],
@@ -98,30 +91,21 @@ export const agentRanking: Intent = {
         : `${first.name} is the ${end} of ${pluralize(ranked.length, 'agent')}, with a pass rate of ${rate}`
     const left = agents.length - ranked.length
     const unranked = left > 0 ? ` ${pluralize(left, 'other agent')} cannot be compared with these.` : ''
-    const told = await Promise.all(
-      ranked.slice(0, MAX_LISTED).map(async ({ job }) => toOutcomeStatement(job, await loadJobTitle(ctx, job.id))),
-    )
+    const told = await sayEach(ranked, id, async ({ job }) => sayOutcome(job, await loadJobTitle(ctx, job.id)))
     const datasets = [...new Set(elsewhere.flat().map(({ dataset }) => dataset))].filter(
       (name) => name !== first.dataset,
     )
+    const otherDatasets = formatList(datasets.slice(0, MAX_LISTED), 'or')
     return {
       state: tied.length > 0 ? 'UNKNOWN' : assessJob(first.job).state,
       headline: `On ${first.dataset}, ${standing}.${unranked}`,
-      steps: [
+      steps: compact([
         ...told,
-        ...andMoreStatement(ranked.length, told.length, id),
-        derivedStatement('What is live was compared item by item, among jobs with the same items and metrics.', id),
-        ...(datasets.length > 0
-          ? [
-              derivedStatement(
-                `The order may differ on another dataset, such as ${formatList(datasets.slice(0, MAX_LISTED), 'or')}.`,
-                id,
-              ),
-            ]
-          : []),
-      ],
-      actions: comparisons.slice(0, 1).map(openComparisonAction),
-      confidence: comparisonsConfidence(comparisons.slice(0, 1)),
+        say('What is live was compared item by item, among jobs with the same items and metrics.', id),
+        datasets.length > 0 && say(`The order may differ on another dataset, such as ${otherDatasets}.`, id),
+      ]),
+      actions: comparisons.slice(0, 1).map(compareAction),
+      confidence: rateConfidence(comparisons.slice(0, 1)),
       next: ['RISK_RANKING', 'SYSTEM_STATE'],
     }
   },

@@ -1,13 +1,13 @@
 import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { sayDecision } from '../../diagnosis/investigation/record-statements.ts'
+import { say, sayUnknown, compact } from '../../diagnosis/statements.ts'
 import { loadDecisions } from '../../record/decisions/decisions.ts'
-import { loadArtifactsInUse, inUseSql } from '../../record/states/in-use.ts'
+import { loadArtifactsInUse, inUseSql } from '../../record/states/states.ts'
 import { HAPPENED_AT, HAS_ENDED, isJobVisibleInProjectSql } from '../../record/job-sql.ts'
-import type { Intent } from '../intent.ts'
+import { replyUnknown, type Intent } from '../intent.ts'
 import { scopeId } from '../scope/jobs-in-scope.ts'
-import { andMoreStatement } from '../explanations/statements.ts'
+import { sayRest } from '../explanations/statements.ts'
 
 const { sql, empty } = Prisma
 
@@ -50,27 +50,18 @@ export const decisionsUnsupported: Intent = {
       ) bare ORDER BY "isInForce" AND NOT "isMeasured" DESC, "createdAt" DESC, id LIMIT 8`
     const { total = 0, exposed = 0 } = rows[0] ?? {}
     if (total === 0 && (await loadArtifactsInUse(ctx, project.id, ['AGENT', 'PROMPT'])).length === 0) {
-      const steps = [unknownStatement('No agent or prompt is in use.', scopeId(asked))]
-      return { state: 'UNKNOWN', headline: 'There is no decision to look at.', steps, next: ['SYSTEM_STATE'] }
+      const why = sayUnknown('No agent or prompt is in use.', scopeId(asked))
+      return replyUnknown('There is no decision to look at.', why, 'SYSTEM_STATE')
     }
-    const steps = await Promise.all(
+    const statements = await Promise.all(
       rows.map(async ({ id, artifactId, name, isMeasured }) => {
         const decision = (await loadDecisions(ctx, artifactId)).find((each) => each.id === id)
-        const told = decision && toDecisionStatement(name, decision)
-        return told
-          ? [
-              {
-                ...told,
-                text: `${told.text} ${isMeasured ? 'It was measured only afterwards.' : 'No job has ever run it.'}`,
-              },
-            ]
-          : []
+        const note = isMeasured ? 'It was measured only afterwards.' : 'No job has ever run it.'
+        return decision && say(`${sayDecision(name, decision).text} ${note}`, decision.publicId)
       }),
     )
-    const scope = [artifact && `on ${artifact.name}`, window?.words]
-      .filter(Boolean)
-      .map((words) => ` ${words}`)
-      .join('')
+    const steps = compact(statements)
+    const scope = `${artifact ? ` on ${artifact.name}` : ''}${window ? ` ${window.words}` : ''}`
     const still =
       exposed > 0
         ? `, and ${formatCount(exposed)} of those versions ${exposed === 1 ? 'is' : 'are'} active and still unmeasured`
@@ -83,15 +74,9 @@ export const decisionsUnsupported: Intent = {
           : `No decision${scope} was made without a job behind it.`,
       steps:
         total > 0
-          ? [...steps.flat(), ...andMoreStatement(total, rows.length, scopeId(asked))]
-          : [
-              derivedStatement(
-                'Every promotion and rollback of an agent or a prompt in use was looked at.',
-                scopeId(asked),
-              ),
-            ],
+          ? [...steps, ...sayRest(total, rows.length, scopeId(asked))]
+          : [say('Every promotion and rollback of an agent or a prompt in use was looked at.', scopeId(asked))],
       actions: steps
-        .flat()
         .slice(0, exposed > 0 ? 1 : 0)
         .map(({ references: [id = ''] }) => ({ text: 'Measure the first of these.', id })),
       next: ['KNOWLEDGE_CONTRADICTIONS', 'RISK_RANKING'],

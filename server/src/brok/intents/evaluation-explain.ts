@@ -2,8 +2,8 @@ import { formatDuration, formatPercent } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { compareJobs } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate/gate.ts'
-import { toOutcomeStatement } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, formatIsoMinute } from '../../diagnosis/statements.ts'
+import { sayOutcome } from '../../diagnosis/investigation/record-statements.ts'
+import { say, formatIsoMinute, compact } from '../../diagnosis/statements.ts'
 import { passRate } from '../../evaluations/summaries/rates.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import { countScoredItems } from '../../record/states/evidence.ts'
@@ -11,7 +11,7 @@ import { assessJob, checkReason } from '../../record/states/job-state.ts'
 import { loadJobTitle } from '../../record/references.ts'
 import { confidenceForItems } from '../../record/vocabulary.ts'
 import type { Intent } from '../intent.ts'
-import { narrowToActiveVersion, findNewestJobInScope, replyNoJob } from '../scope/jobs-in-scope.ts'
+import { narrowToActiveVersion, findNewestJob, replyNoJob } from '../scope/jobs-in-scope.ts'
 import { explainPassRateChange } from '../explanations/score-change.ts'
 import { loadJobSubject } from '../scope/subject.ts'
 import { explainJobComparison } from '../explanations/comparison.ts'
@@ -36,17 +36,13 @@ export const evaluationExplain: Intent = {
     [4.05, 'score', 'named', '!fail', '!change'],
     [3.6, 'figures', 'version', '!fail'],
     [3.6, 'lastJob', '!fail'],
-    [3.1, 'pass', 'named', 'past'],
-    [3.1, 'pass', 'version', 'past'],
+    [3.1, 'pass', ['named', 'version'], 'past'],
     [3, 'how', 'version', '!fail'],
     [4.2, 'evaluation', 'how', '!howMany'],
-    [4.2, 'evaluation', 'howMany', 'pass'],
-    [4.2, 'evaluation', 'howMany', 'named'],
+    [4.2, 'evaluation', 'howMany', ['pass', 'named']],
     [3.3, 'why', 'pass', '!fail', '!without'],
     [3.5, 'how', 'named', '!howMany', '!fail', '!status'],
-    [4.45, 'metric', 'how', '!fail'],
-    [4.45, 'metric', 'named', '!fail'],
-    [4.45, 'metric', 'past', '!fail'],
+    [4.45, 'metric', ['how', 'named', 'past'], '!fail'],
   ],
   allows: ['live', 'howMany', 'when', 'howLong', 'happen', 'up', 'down'],
   takes: ['agent', 'prompt', 'dataset', 'profile', 'provider'],
@@ -55,16 +51,15 @@ export const evaluationExplain: Intent = {
     const { features } = asked.question
     const isOfMove = features.has('gain') || features.has('loss') || (features.has('score') && features.has('change'))
     if (isOfMove && !asked.otherJob) return explainPassRateChange(asked)
-    const cancelled =
-      features.has('cancelled') && !asked.job ? await findNewestJobInScope(asked, isCancelled) : undefined
+    const cancelled = features.has('cancelled') && !asked.job ? await findNewestJob(asked, isCancelled) : undefined
     const job =
       asked.job ??
       cancelled ??
-      (await findNewestJobInScope(features.has('score') ? await narrowToActiveVersion(asked) : asked))
+      (await findNewestJob(features.has('score') ? await narrowToActiveVersion(asked) : asked))
     if (!job) return replyNoJob(asked)
     if (asked.otherJob) return explainJobComparison(asked.ctx, await compareJobs(asked.ctx, asked.otherJob, job))
     const [id, summary, gate] = [`evaluation:${job.id}`, parseSummary(job), judgeGate(job)]
-    const outcome = toOutcomeStatement(job, await loadJobTitle(asked.ctx, job.id))
+    const outcome = sayOutcome(job, await loadJobTitle(asked.ctx, job.id))
     const { state, reason, isTroubled } = assessJob(job)
     const metrics = (summary?.metrics ?? []).flatMap((metric) =>
       passRate(metric) === null ? [] : `${metric.label} ${formatPercent(passRate(metric) ?? 0)}`,
@@ -75,27 +70,18 @@ export const evaluationExplain: Intent = {
       took && (features.has('when') || features.has('howLong'))
         ? ` It ended at ${formatIsoMinute(completedAt)}, ${took} after it began.`
         : ''
-    const ending = isCancelled(job)
-      ? 'The job was cancelled. '
-      : features.has('cancelled')
-        ? 'The job was not cancelled. '
-        : ''
+    const denial = features.has('cancelled') ? 'The job was not cancelled. ' : ''
+    const ending = isCancelled(job) ? 'The job was cancelled. ' : denial
+    const latency = summary?.latencyMs
     return {
       state,
       headline: `${ending}${outcome.text} Its gate ${{ PASS: 'passed', FAIL: 'failed', UNDECIDED: 'is undecided' }[gate.outcome]}.${features.has('why') ? ` ${reason}` : ''}${timing}`,
-      steps: [
+      steps: compact([
         outcome,
-        ...gate.checks.map((check) => derivedStatement(checkReason(check), id)),
-        ...(metrics.length > 1 ? [derivedStatement(`By metric: ${metrics.join(', ')}.`, id)] : []),
-        ...(summary?.latencyMs
-          ? [
-              derivedStatement(
-                `Latency: median ${formatDuration(summary.latencyMs.p50)}, p95 ${formatDuration(summary.latencyMs.p95)}.`,
-                id,
-              ),
-            ]
-          : []),
-      ],
+        ...gate.checks.map((check) => say(checkReason(check), id)),
+        metrics.length > 1 && say(`By metric: ${metrics.join(', ')}.`, id),
+        latency && say(`Latency: median ${formatDuration(latency.p50)}, p95 ${formatDuration(latency.p95)}.`, id),
+      ]),
       actions: [{ text: 'Open the job.', id }],
       confidence: confidenceForItems(countScoredItems(job)),
       about: await loadJobSubject(asked.ctx, job),

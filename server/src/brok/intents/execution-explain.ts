@@ -1,6 +1,6 @@
-import { formatCount, formatList } from '@broks-forge/sdk/format'
+import { formatCount, formatList, capitalize } from '@broks-forge/sdk/format'
 import { computeExecutionSteps } from '../../diagnosis/debugger/execution-graph.ts'
-import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, sayUnknown } from '../../diagnosis/statements.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import { assessJob } from '../../record/states/job-state.ts'
 import { loadJobTitle } from '../../record/references.ts'
@@ -33,7 +33,7 @@ export const executionExplain: Intent = {
       return {
         ...shared,
         headline: `${title} has not finished.`,
-        steps: [unknownStatement('Ask again when it has.', id)],
+        steps: [sayUnknown('Ask again when it has.', id)],
         next: ['SYSTEM_STATE'],
       }
     const steps = computeExecutionSteps(job, summary)
@@ -45,8 +45,8 @@ export const executionExplain: Intent = {
         : `No run of ${title} broke at any step. ${reason}`,
       steps: steps.map(({ name, explanation, reasons }) => {
         const why = formatList(reasons.slice(0, 3).map((each) => `${each.name} (${formatCount(each.count)})`))
-        return derivedStatement(
-          `${name.charAt(0)}${name.slice(1).toLowerCase()}: ${explanation}${reasons.length > 0 ? ` Chiefly ${why}.` : ''}`,
+        return say(
+          `${capitalize(name.toLowerCase())}: ${explanation}${reasons.length > 0 ? ` Chiefly ${why}.` : ''}`,
           id,
         )
       }),

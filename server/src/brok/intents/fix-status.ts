@@ -1,15 +1,16 @@
 import { isAmountCheck } from '../../comparisons/gate/checks.ts'
 import { judgeGate } from '../../comparisons/gate/gate.ts'
-import { derivedStatement, formatIsoMinute } from '../../diagnosis/statements.ts'
+import { say, formatIsoMinute } from '../../diagnosis/statements.ts'
 import { happenedAt } from '../../record/job-sql.ts'
 import { assessJob, isTroubled, type AssessableJob } from '../../record/states/job-state.ts'
 import { loadJobTitle } from '../../record/references.ts'
-import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
+import { loadActiveVersion, loadVersionState } from '../../record/states/states.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import type { Intent, IntentReply } from '../intent.ts'
-import { findNewestJobInScope, replyNoFailure } from '../scope/jobs-in-scope.ts'
-import { investigateAction, STATE_WORDS, stateStatement } from '../explanations/statements.ts'
+import { findNewestJob, replyNoFailure } from '../scope/jobs-in-scope.ts'
+import { investigateAction, STATE_WORDS, sayState } from '../explanations/statements.ts'
 
 /** A job that breaks a ceiling or a tolerance fails its gate without counting as troubled. */
 const wentWrong = (job: AssessableJob) =>
@@ -25,23 +26,23 @@ export const fixStatus: Intent = {
     // "Now" must not limit the search for the troubled job, and the version of a job that was carried over is the old one.
     const ofAgent = { ...asked, version: undefined, job: undefined, question: { ...question, window: undefined } }
     const named = question.versions.length > 0 ? asked.version : undefined
-    const trouble = asked.job && wentWrong(asked.job) ? asked.job : await findNewestJobInScope(ofAgent, wentWrong)
+    const trouble = asked.job && wentWrong(asked.job) ? asked.job : await findNewestJob(ofAgent, wentWrong)
     if (!trouble) return replyNoFailure(ofAgent)
 
-    const version = named ?? (await loadActiveArtifactVersion(ctx, artifact))
+    const version = named ?? (await loadActiveVersion(ctx, artifact))
     const dataset = await loadArtifact(ctx, (await loadVersion(ctx, trouble.datasetVersionId)).artifactId)
     const [assessment, title, newest] = await Promise.all([
       loadVersionState(ctx, version),
       loadJobTitle(ctx, trouble.id),
-      findNewestJobInScope({ ...ofAgent, dataset }),
+      findNewestJob({ ...ofAgent, dataset }),
     ])
     const name = `${artifact.name} v${version.number}`
     const steps = [
-      derivedStatement(
+      say(
         `The trouble was in ${title}, at ${formatIsoMinute(happenedAt(trouble))}. ${assessJob(trouble).reason}`,
         `evaluation:${trouble.id}`,
       ),
-      stateStatement(artifact.name, version, assessment),
+      sayState(artifact.name, version, assessment),
     ]
     const deciding = assessment.decidingJobs.find(({ datasetId }) => datasetId === dataset.id)
     const hasRunSince = deciding && Number(deciding.job.completedAt) >= Number(trouble.completedAt)
@@ -50,13 +51,7 @@ export const fixStatus: Intent = {
         state: assessment.state,
         headline: `Yes. ${name} has since passed on ${dataset.name}.${assessment.state === 'HEALTHY' ? '' : ` ${assessment.reason}`}`,
         steps,
-        actions: [
-          {
-            text: 'Compare it with the troubled job.',
-            id: `evaluation:${deciding.job.id}`,
-            against: `evaluation:${trouble.id}`,
-          },
-        ],
+        actions: [{ text: 'Compare it with the troubled job.', id: toJobId(deciding.job), against: toJobId(trouble) }],
         about: { artifact },
         next: ['LIVE_RELEASE', 'EVALUATION_EXPLAIN'],
       }

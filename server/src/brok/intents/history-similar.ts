@@ -1,12 +1,12 @@
 import { loadClosestPrecedents } from '../../diagnosis/investigation/investigation-facts.ts'
-import { formatPrecedentsHeadline, toPrecedentStatements } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement } from '../../diagnosis/statements.ts'
+import { formatPrecedentsHeadline, sayPrecedent } from '../../diagnosis/investigation/record-statements.ts'
+import { say } from '../../diagnosis/statements.ts'
 import { assessJob, deriveJobCause } from '../../record/states/job-state.ts'
 import { loadJobTitle } from '../../record/references.ts'
 import type { Intent } from '../intent.ts'
 import { findFailedJob, replyNoFailure } from '../scope/jobs-in-scope.ts'
 import { loadJobSubject } from '../scope/subject.ts'
-import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
+import { sayRest, investigateAction } from '../explanations/statements.ts'
 
 export const historySimilar: Intent = {
   cues: [
@@ -26,19 +26,16 @@ export const historySimilar: Intent = {
       loadJobTitle(asked.ctx, job.id),
     ])
     const [id, cause] = [`evaluation:${job.id}`, deriveJobCause(job)]
-    const answer =
-      precedents.alike > 0
-        ? 'Yes, this has happened before.'
-        : precedents.count > 0
-          ? 'It has not gone wrong in this way before.'
-          : 'No, this has not happened before.'
+    const unlike =
+      precedents.count > 0 ? 'It has not gone wrong in this way before.' : 'No, this has not happened before.'
+    const answer = precedents.alike > 0 ? 'Yes, this has happened before.' : unlike
     return {
       state: assessJob(job).state,
       headline: `${answer} ${formatPrecedentsHeadline(precedents)}`,
       steps: [
-        derivedStatement(`The job in question is ${title}${cause ? ` (${cause.words})` : ''}.`, id),
-        ...precedents.closest.flatMap(toPrecedentStatements),
-        ...andMoreStatement(precedents.count, precedents.closest.length, id),
+        say(`The job in question is ${title}${cause ? ` (${cause.words})` : ''}.`, id),
+        ...precedents.closest.flatMap(sayPrecedent),
+        ...sayRest(precedents.count, precedents.closest.length, id),
       ],
       actions: [investigateAction(job.id)],
       about: await loadJobSubject(asked.ctx, job),

@@ -1,16 +1,14 @@
 import { pluralize } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
-import { formatIsoDay, derivedStatement, MAX_LISTED } from '../../diagnosis/statements.ts'
+import { formatIsoDay, say } from '../../diagnosis/statements.ts'
 import { FENCE } from '../../platform/database/planner.ts'
-import { inUseSql } from '../../record/states/in-use.ts'
+import { inUseSql } from '../../record/states/states.ts'
 import { IS_SETTLED } from '../../record/job-sql.ts'
 import { assessJob, isTroubled } from '../../record/states/job-state.ts'
-import { loadJobHead } from '../../record/job-heads.ts'
-import { loadJobTitle } from '../../record/references.ts'
-import { MAY_BE_TROUBLED } from '../../record/suspect-sql.ts'
+import { loadJobHead, MAY_BE_TROUBLED } from '../../record/job-heads.ts'
 import type { Intent } from '../intent.ts'
 import { scopeId } from '../scope/jobs-in-scope.ts'
-import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
+import { investigateAction, sayEach, sayOfJob } from '../explanations/statements.ts'
 
 export const investigationsIncomplete: Intent = {
   cues: [
@@ -41,29 +39,20 @@ export const investigationsIncomplete: Intent = {
       ) newest ORDER BY "completedAt" DESC, id DESC`
     const suspects = await Promise.all(jobs.filter(({ isSuspect }) => isSuspect).map(({ id }) => loadJobHead(ctx, id)))
     const open = suspects.filter(isTroubled)
-    const steps = await Promise.all(
-      open
-        .slice(0, MAX_LISTED)
-        .map(async (job) =>
-          derivedStatement(
-            `${await loadJobTitle(ctx, job.id)}, ${formatIsoDay(job.completedAt as Date)}: ${assessJob(job).reason}`,
-            `evaluation:${job.id}`,
-          ),
-        ),
-    )
     const id = scopeId(asked)
+    const steps = await sayEach(open, id, (job) =>
+      sayOfJob(ctx, job, `, ${formatIsoDay(job.completedAt as Date)}: ${assessJob(job).reason}`),
+    )
+    const allClear = jobs.length > 0 ? 'No failure is unresolved.' : 'No job has ended yet.'
     return {
       state: open.length > 0 ? 'ATTENTION' : jobs.length > 0 ? 'HEALTHY' : 'UNKNOWN',
       headline:
         open.length > 0
           ? `${pluralize(open.length, 'failure')} ${open.length === 1 ? 'is' : 'are'} unresolved.`
-          : jobs.length > 0
-            ? 'No failure is unresolved.'
-            : 'No job has ended yet.',
+          : allClear,
       steps: [
         ...steps,
-        ...andMoreStatement(open.length, steps.length, id),
-        derivedStatement('A failure is unresolved until a later job of its agent and dataset is free of trouble.', id),
+        say('A failure is unresolved until a later job of its agent and dataset is free of trouble.', id),
       ],
       actions: open.slice(0, 1).map((job) => investigateAction(job.id)),
       next: ['NEXT_WORK', 'RISK_RANKING'],

@@ -1,17 +1,16 @@
 import { capitalize, formatCount, pluralize } from '@broks-forge/sdk/format'
 import { computeGateFindings } from '../../comparisons/gate/gate.ts'
-import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, MAX_LISTED, formatIsoMinute } from '../../diagnosis/statements.ts'
+import { sayDecision } from '../../diagnosis/investigation/record-statements.ts'
+import { say, MAX_LISTED, formatIsoMinute } from '../../diagnosis/statements.ts'
 import { loadDecisions } from '../../record/decisions/decisions.ts'
 import { assessJob } from '../../record/states/job-state.ts'
 import { loadJobHead } from '../../record/job-heads.ts'
-import { loadJobTitle } from '../../record/references.ts'
 import { byWorstState } from '../../record/vocabulary.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import type { QuestionContext, Intent } from '../intent.ts'
 import { loadScopeJobIds, scopeId } from '../scope/jobs-in-scope.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
-import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
+import { sayRest, investigateAction, sayEach, sayOfJob } from '../explanations/statements.ts'
 
 /** Newest first. An agent's include those on its prompts. An artifact's first version becomes active by itself, which is no news. */
 async function loadWindowDecisions({ ctx, project, artifact }: QuestionContext, { from, to }: TimeWindow) {
@@ -65,28 +64,21 @@ export const periodSummary: Intent = {
     const assessed = jobs.map((job) => ({ job, ...assessJob(job) }))
     const troubled = assessed.filter(({ isTroubled }) => isTroubled)
     const regressed = troubled.filter(({ job }) => computeGateFindings(job)?.verdict === 'REGRESSED').length
-    const trouble = await Promise.all(
-      troubled
-        .slice(0, MAX_LISTED)
-        .map(async ({ job, reason }) =>
-          derivedStatement(`${await loadJobTitle(ctx, job.id)}: ${reason}`, `evaluation:${job.id}`),
-        ),
-    )
     const id = scopeId(asked)
+    const trouble = await sayEach(troubled, id, ({ job, reason }) => sayOfJob(ctx, job, `: ${reason}`))
     const ran = `${pluralize(jobs.length, 'job')} ended${troubled.length > 0 ? `, ${formatCount(troubled.length)} troubled${regressed > 0 ? ` (${formatCount(regressed)} regressed)` : ''}` : ''}`
     const when = capitalize(window.words)
     return {
       state: assessed.filter(({ state }) => state !== 'UNKNOWN').sort(byWorstState)[0]?.state ?? 'UNKNOWN',
       headline: `${when}${artifact ? `, for ${artifact.name}` : ''}: ${ran}, and ${pluralize(decisions.total, 'decision')} ${decisions.total === 1 ? 'was' : 'were'} made.`,
       steps: [
-        derivedStatement(
+        say(
           `From ${formatIsoMinute(window.from)} to ${formatIsoMinute(window.to)}, ${formatCount(assessed.filter(({ state }) => state === 'HEALTHY').length)} of ${pluralize(jobs.length, 'job')} ended healthy.`,
           id,
         ),
         ...trouble,
-        ...andMoreStatement(troubled.length, trouble.length, id),
-        ...decisions.newest.map((each) => toDecisionStatement(each.artifact.name, each.decision)),
-        ...andMoreStatement(decisions.total, decisions.newest.length, id),
+        ...decisions.newest.map((each) => sayDecision(each.artifact.name, each.decision)),
+        ...sayRest(decisions.total, decisions.newest.length, id),
       ],
       actions: troubled.slice(0, 1).map(({ job }) => investigateAction(job.id)),
       next: ['INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE'],

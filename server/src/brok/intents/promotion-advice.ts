@@ -2,29 +2,23 @@ import { formatPoints } from '@broks-forge/sdk/format'
 import type { Comparison } from '../../comparisons/compare.ts'
 import { judgeGate } from '../../comparisons/gate/gate.ts'
 import { describeAmount } from '../../comparisons/wording.ts'
-import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, sayUnknown, compact } from '../../diagnosis/statements.ts'
 import { compareLikeForLike } from '../../record/claims/version-pairs.ts'
 import { listEvidence } from '../../record/states/evidence.ts'
 import { loadReleasePrompt } from '../../record/decisions/releases.ts'
-import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
-import { loadVersionHeads } from '../../record/decisions/timeline.ts'
+import { loadActiveVersion, loadVersionState } from '../../record/states/states.ts'
+import { loadVersionHeads } from '../../record/decisions/decisions.ts'
 import type { State } from '../../record/vocabulary.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import type { Intent, IntentReply } from '../intent.ts'
-import {
-  comparisonsConfidence,
-  openComparisonAction,
-  comparisonStatement,
-  evidenceStatement,
-  stateStatement,
-} from '../explanations/statements.ts'
+import { rateConfidence, compareAction, sayComparison, sayEvidence, sayState } from '../explanations/statements.ts'
 import { explainVersionComparison, namedVersions } from '../explanations/comparison.ts'
 
 /** `state` is the candidate's own. What was not compared with the active version is never recommended. */
 function adviseOnPromotion(
   state: State,
-  comparisons: Pick<Comparison, 'verdict' | 'possibleDrop' | 'checks' | 'tally' | 'headline'>[],
+  comparisons: Comparison[],
   active: string,
   brokenRule?: string,
 ): [State, string] {
@@ -63,7 +57,7 @@ export const promotionAdvice: Intent = {
   needsArtifact: true,
   async answer(asked): Promise<IntentReply> {
     const { ctx, artifact, version: named, otherVersion, question } = asked
-    const active = await loadActiveArtifactVersion(ctx, artifact)
+    const active = await loadActiveVersion(ctx, artifact)
     // "Yes" to promoting would read as "yes" to "is it worse?".
     const isComparison = question.features.has('better') && !question.features.has('promote')
     if (otherVersion && (isComparison || otherVersion.id !== active.id))
@@ -82,49 +76,36 @@ export const promotionAdvice: Intent = {
       listEvidence(ctx, version.id, { first: 1 }).rows(),
     ])
     const [name, id, about] = [`${artifact.name} v${version.number}`, versionId(version), { artifact, version }]
-    const standing = stateStatement(artifact.name, version, assessment)
+    const standing = sayState(artifact.name, version, assessment)
     if (version.id === active.id) {
       const headline = `${name} is active already${named ? '' : ', and no newer version is waiting'}.`
-      return {
-        state: assessment.state,
-        headline,
-        steps: [standing],
-        about,
-        next: ['PROMOTION_RATIONALE', 'ROLLBACK_ADVICE'],
-      }
+      const { state } = assessment
+      return { state, headline, steps: [standing], about, next: ['PROMOTION_RATIONALE', 'ROLLBACK_ADVICE'] }
     }
     const broken = assessment.decidingJobs.map(({ job }) => judgeGate(job)).find(({ outcome }) => outcome === 'FAIL')
     const [state, advice] = adviseOnPromotion(assessment.state, comparisons, `v${active.number}`, broken?.reasons[0])
     const breaches = comparisons.flatMap(({ amounts, sides }) =>
-      amounts
-        .filter(({ breached }) => breached)
-        .map((amount) => derivedStatement(describeAmount(amount), sides.after.id)),
+      amounts.filter(({ breached }) => breached).map((amount) => say(describeAmount(amount), sides.after.id)),
     )
+    const unpaired = `There is no paired comparison with v${active.number}, which is active.`
     const measure = { text: `Evaluate v${version.number} against the active version.`, id }
     return {
       state,
       headline: `Promote ${name}? ${advice}`,
-      steps: [
+      steps: compact([
         standing,
         ...(assessment.decidingJobs.length === 0
-          ? await Promise.all(evidence.nodes.map((piece) => evidenceStatement(ctx, piece)))
+          ? await Promise.all(evidence.nodes.map((piece) => sayEvidence(ctx, piece)))
           : []),
-        ...comparisons.map((comparison) => comparisonStatement(`Against v${active.number}`, comparison)),
-        ...(comparisons.length === 0
-          ? [
-              unknownStatement(
-                `There is no paired comparison with v${active.number}, which is active.`,
-                versionId(active),
-              ),
-            ]
-          : []),
-      ],
+        ...comparisons.map((comparison) => sayComparison(`Against v${active.number}`, comparison)),
+        comparisons.length === 0 && sayUnknown(unpaired, versionId(active)),
+      ]),
       impact: breaches,
       actions: [
         ...(state === 'HEALTHY' ? [{ text: `Promote ${name}.`, id }] : state === 'UNKNOWN' ? [measure] : []),
-        ...comparisons.slice(0, 1).map(openComparisonAction),
+        ...comparisons.slice(0, 1).map(compareAction),
       ],
-      confidence: comparisonsConfidence(comparisons),
+      confidence: rateConfidence(comparisons),
       about,
       next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['REVISION_DIFF', 'EVIDENCE_SHOW'],
     }

@@ -1,6 +1,6 @@
 import { formatCount, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
-import { derivedStatement, MAX_LISTED, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, MAX_LISTED, sayUnknown, compact } from '../../diagnosis/statements.ts'
 import type { FailedAttemptTotal } from '../../evaluations/runs/failed-attempts.ts'
 import type { Pins } from '../../evaluations/jobs/pins.ts'
 import { countFinishedRuns, type OutcomeCounts } from '../../evaluations/summaries/rates.ts'
@@ -10,10 +10,11 @@ import { FENCE } from '../../platform/database/planner.ts'
 import { deriveJobCause } from '../../record/states/job-state.ts'
 import { loadJobHead } from '../../record/job-heads.ts'
 import { loadReferenceTitle } from '../../record/references.ts'
-import type { Intent } from '../intent.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
+import { replyUnknown, type Intent } from '../intent.ts'
 import { loadScopeJobIds, scopeId } from '../scope/jobs-in-scope.ts'
 import { lastDays } from '../language/time-window.ts'
-import { andMoreStatement, investigateAction } from '../explanations/statements.ts'
+import { sayRest, investigateAction } from '../explanations/statements.ts'
 
 interface ProviderJob extends OutcomeCounts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
   agentProvider: string | null
@@ -67,14 +68,36 @@ function countProviderCalls(job: ProviderJob) {
   }))
 }
 
+function sumProviderCalls(id: string, all: ReturnType<typeof countProviderCalls>) {
+  const sum = (key: 'calls' | 'failed' | 'retried' | 'limited') => all.reduce((total, use) => total + use[key], 0)
+  const [calls, failed, retried, limited] = [sum('calls'), sum('failed'), sum('retried'), sum('limited')]
+  const troubled = all.filter((use) => use.failed > 0 || use.stoppedIt)
+  const stops = new Set(troubled.filter(({ stoppedIt }) => stoppedIt).map(({ job }) => job)).size
+  const unrecorded = new Set(all.map(({ job }) => job).filter(({ failedAttempts }) => !failedAttempts)).size
+  const [share, lostShare] = [failed / Math.max(1, calls), (failed - retried) / Math.max(1, calls - retried)]
+  return { id, calls, failed, share, retried, limited, lostShare, unrecorded, stops, newest: troubled[0]?.job }
+}
+
+async function sayProviderUse(ctx: Context, use: ReturnType<typeof sumProviderCalls>) {
+  const { id, calls, failed, share, retried, limited, unrecorded, stops, newest } = use
+  const ofLimits = limited > 0 ? `, ${formatCount(limited)} after a rate limit` : ''
+  const hasErrors = newest && newest.errored > 0
+  const sentences = compact([
+    `${formatCount(failed)} of ${pluralize(calls, 'call')} failed (${formatPercent(share)}).`,
+    retried > 0 && `Of those, ${formatCount(retried)} ${retried === 1 ? 'was' : 'were'} made again${ofLimits}.`,
+    stops > 0 && `It stopped ${pluralize(stops, 'job')} by a quota or a rate limit.`,
+    hasErrors && `In the newest of those jobs, ${deriveJobCause(await loadJobHead(ctx, newest.id))?.words}.`,
+    unrecorded > 0 && `Attempts that were made again were not recorded in ${pluralize(unrecorded, 'job')}.`,
+  ])
+  return say(`${await loadReferenceTitle(ctx, id)}: ${sentences.join(' ')}`, id, newest && toJobId(newest))
+}
+
 export const providerFailures: Intent = {
   cues: [
     [6.3, 'provider', 'fail', '!named', '!promote'],
-    [6.3, 'aProvider', 'fail'],
+    [6.3, 'aProvider', ['fail', 'unreliable', 'fault']],
     [6.3, 'provider', 'unreliable'],
-    [6.3, 'aProvider', 'unreliable'],
     [6.3, 'provider', 'fault', '!named'],
-    [6.3, 'aProvider', 'fault'],
     [4.6, 'provider', 'status', '!named'],
     [4.6, 'aProvider', 'status'],
   ],
@@ -86,65 +109,24 @@ export const providerFailures: Intent = {
     const uses = (await loadProviderJobs(asked.ctx, ids)).flatMap(countProviderCalls)
     const providers = [...groupBy(uses, ({ provider }) => provider)]
       .filter(([id]) => !asked.provider || id === `provider:${asked.provider.id}`)
-      .map(([id, all]) => {
-        const sum = (key: 'calls' | 'failed' | 'retried' | 'limited') => all.reduce((total, use) => total + use[key], 0)
-        const troubled = all.filter(({ failed, stoppedIt }) => failed > 0 || stoppedIt)
-        const stops = new Set(troubled.filter(({ stoppedIt }) => stoppedIt).map(({ job }) => job)).size
-        return {
-          id,
-          calls: sum('calls'),
-          failed: sum('failed'),
-          share: sum('failed') / Math.max(1, sum('calls')),
-          retried: sum('retried'),
-          limited: sum('limited'),
-          lostShare: (sum('failed') - sum('retried')) / Math.max(1, sum('calls') - sum('retried')),
-          unrecorded: new Set(all.map(({ job }) => job).filter(({ failedAttempts }) => !failedAttempts)).size,
-          stops,
-          newest: troubled[0]?.job,
-        }
-      })
+      .map(([id, all]) => sumProviderCalls(id, all))
+    if (providers.length === 0) {
+      const headline = `No job called ${asked.provider?.name ?? 'a provider'} ${window.words}.`
+      const why = 'What an agent calls behind its own URL cannot be seen from here. Ask why that agent failed.'
+      return replyUnknown(headline, sayUnknown(why, scopeId(asked)), 'INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE')
+    }
     const failing = providers.filter(({ newest }) => newest).sort((a, b) => b.stops - a.stops || b.share - a.share)
     const steps = await Promise.all(
-      (failing.length > 0 ? failing : providers)
-        .slice(0, MAX_LISTED)
-        .map(async ({ id, calls, failed, share, retried, limited, unrecorded, stops, newest }) => {
-          const again =
-            retried > 0
-              ? ` Of those, ${formatCount(retried)} ${retried === 1 ? 'was' : 'were'} made again${limited > 0 ? `, ${formatCount(limited)} after a rate limit` : ''}.`
-              : ''
-          const gap =
-            unrecorded > 0 ? ` Attempts that were made again were not recorded in ${pluralize(unrecorded, 'job')}.` : ''
-          const stopped = stops > 0 ? ` It stopped ${pluralize(stops, 'job')} by a quota or a rate limit.` : ''
-          const latest =
-            newest && newest.errored > 0
-              ? ` In the newest of those jobs, ${deriveJobCause(await loadJobHead(asked.ctx, newest.id))?.words}.`
-              : ''
-          return derivedStatement(
-            `${await loadReferenceTitle(asked.ctx, id)}: ${formatCount(failed)} of ${pluralize(calls, 'call')} failed (${formatPercent(share)}).${again}${stopped}${latest}${gap}`,
-            id,
-            newest && `evaluation:${newest.id}`,
-          )
-        }),
+      (failing.length > 0 ? failing : providers).slice(0, MAX_LISTED).map((use) => sayProviderUse(asked.ctx, use)),
     )
     const [worst] = failing
     const isGrave = failing.some(
       ({ stops, lostShare }) => stops > 0 || lostShare >= asked.ctx.config.thresholds.failingCallShare,
     )
     return {
-      state: providers.length === 0 ? 'UNKNOWN' : isGrave ? 'FAILED' : worst ? 'ATTENTION' : 'HEALTHY',
-      headline:
-        providers.length === 0
-          ? `No job called ${asked.provider?.name ?? 'a provider'} ${window.words}.`
-          : `${worst ? formatCount(failing.length) : 'None'} of ${pluralize(providers.length, 'provider')} had failures ${window.words}.`,
-      steps:
-        providers.length > 0
-          ? [...steps, ...andMoreStatement(failing.length, steps.length, scopeId(asked))]
-          : [
-              unknownStatement(
-                'What an agent calls behind its own URL cannot be seen from here. Ask why that agent failed.',
-                scopeId(asked),
-              ),
-            ],
+      state: isGrave ? 'FAILED' : worst ? 'ATTENTION' : 'HEALTHY',
+      headline: `${worst ? formatCount(failing.length) : 'None'} of ${pluralize(providers.length, 'provider')} had failures ${window.words}.`,
+      steps: [...steps, ...sayRest(failing.length, steps.length, scopeId(asked))],
       actions: worst?.newest ? [{ text: 'Test the provider.', id: worst.id }, investigateAction(worst.newest.id)] : [],
       next: ['INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE'],
     }

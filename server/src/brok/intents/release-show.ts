@@ -1,8 +1,8 @@
 import type { Version } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { agentSettings } from '../../agents/agents.ts'
-import { toDecisionStatement } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, formatIsoMinute } from '../../diagnosis/statements.ts'
+import { sayDecision } from '../../diagnosis/investigation/record-statements.ts'
+import { say, formatIsoMinute, compact } from '../../diagnosis/statements.ts'
 import type { Context } from '../../platform/context.ts'
 import { findProvider } from '../../providers/providers.ts'
 import { loadLiveRelease } from '../../record/decisions/releases.ts'
@@ -10,7 +10,7 @@ import { loadArtifactState } from '../../record/states/states.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { artifactId, versionId } from '../../versions/kinds.ts'
 import type { Intent } from '../intent.ts'
-import { stateStatement } from '../explanations/statements.ts'
+import { sayState } from '../explanations/statements.ts'
 
 async function describeModel(ctx: Context, version: Version) {
   const { model, provider: id } = agentSettings(version)
@@ -44,19 +44,16 @@ export const releaseShow: Intent = {
     const standing = artifact.status === 'ARCHIVED' ? 'is archived, and was last live' : 'is live'
     const ofPrompt =
       prompt && promptVersion ? `the prompt ${prompt.name} v${promptVersion.number}` : 'no prompt on record'
+    const versionIds = compact([agentVersion, promptVersion]).map(versionId)
     const other = question.versions.length > 0 && version?.id !== agentVersion.id ? version : undefined
     const ofOther = other ? `v${other.number} is not live. ${await describeModel(ctx, other)} ` : ''
     return {
       state: assessment.state,
       headline: `${ofOther}${artifact.name} v${agentVersion.number} ${standing} with ${ofPrompt}. ${ofModel}`,
       steps: [
-        derivedStatement(
-          `${actor.name} made that live at ${formatIsoMinute(since)}.`,
-          versionId(agentVersion),
-          promptVersion && versionId(promptVersion),
-        ),
-        toDecisionStatement(moved.name, decision),
-        stateStatement(artifact.name, agentVersion, assessment),
+        say(`${actor.name} made that live at ${formatIsoMinute(since)}.`, ...versionIds),
+        sayDecision(moved.name, decision),
+        sayState(artifact.name, agentVersion, assessment),
       ],
       actions: [{ text: `Open ${artifact.name}.`, id: artifactId(artifact) }],
       about: { artifact },

@@ -1,45 +1,78 @@
-import { truncate, formatCount, formatList } from '@broks-forge/sdk/format'
+import { formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
-import type { Version } from '../../../generated/prisma/client.ts'
+import type { Version, EvaluationJob, Prisma } from '../../../generated/prisma/client.ts'
 import { pageItemChanges } from '../../datasets/items/item-diff.ts'
-import { lowerFirst, toChangeStatement } from '../../diagnosis/investigation/record-statements.ts'
-import { derivedStatement, MAX_LISTED, quoteVerbatim } from '../../diagnosis/statements.ts'
+import { lowerFirst, sayChange } from '../../diagnosis/investigation/record-statements.ts'
+import { say, MAX_LISTED, quote, compact } from '../../diagnosis/statements.ts'
 import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import { hasClaim } from '../../record/claims/claims.ts'
 import { compareLikeForLike } from '../../record/claims/version-pairs.ts'
 import { loadVersionState } from '../../record/states/states.ts'
-import { loadVersionHeads } from '../../record/decisions/timeline.ts'
+import { loadVersionHeads } from '../../record/decisions/decisions.ts'
 import { diffFields, diffWords, type FieldChange } from '../../versions/diff.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import { findPromptAndModelChanges } from '../scope/prompt-and-model-changes.ts'
-import type { Intent } from '../intent.ts'
-import { andMoreStatement, comparisonStatement } from '../explanations/statements.ts'
+import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
+import { happenedAt } from '../../record/job-sql.ts'
+import type { Intent, QuestionContext } from '../intent.ts'
+import { sayRest, sayComparison, quoteStart } from '../explanations/statements.ts'
+import { scopeJobsWhere, NEWEST_FIRST } from '../scope/jobs-in-scope.ts'
+
+/** In SQL, a null differs from nothing. */
+const whereDifferent = (column: 'promptVersionId' | 'modelOverride', job: EvaluationJob) => [
+  { [column]: { not: job[column] } },
+  ...(job[column] === null ? [] : [{ [column]: null }]),
+]
+
+/**
+ * An agent also changes with the prompt, or the model, that its jobs run it with. Its versions do not show that.
+ * Between the newest job in scope and the newest job on its dataset that ran `from`, or without one, the last that ran
+ * something else. Null if the prompt and the model are as they were.
+ */
+async function findPromptAndModelChanges(asked: QuestionContext, from: Version | undefined) {
+  const { ctx } = asked
+  const newest = (where: Prisma.EvaluationJobWhereInput) =>
+    ctx.db.evaluationJob.findFirst({ where, orderBy: NEWEST_FIRST })
+  const job = asked.job ?? (await newest(scopeJobsWhere(asked)))
+  if (!job) return null
+  const { artifactId } = await loadVersion(ctx, job.datasetVersionId)
+  const unlike = {
+    completedAt: { lt: happenedAt(job) },
+    OR: [
+      { agentVersionId: { not: job.agentVersionId } },
+      ...whereDifferent('promptVersionId', job),
+      ...whereDifferent('modelOverride', job),
+    ],
+  }
+  const before = await newest({
+    agentId: job.agentId,
+    datasetVersion: { artifactId },
+    ...(from ? { agentVersionId: from.id, completedAt: { not: null } } : unlike),
+  })
+  if (!before) return null
+  const changes = (await loadExplainedChanges(ctx, before, job)).filter(
+    ({ pin }) => pin === 'PROMPT' || (pin === 'MODEL' && before.modelOverride !== job.modelOverride),
+  )
+  return changes.length > 0 ? { before, job, changes } : null
+}
 
 function describeFieldChange({ path, before, after }: FieldChange) {
   if (`${before}${after}`.length <= 160)
-    return `${path}: from ${before === null ? 'nothing' : quoteVerbatim(before)} to ${after === null ? 'nothing' : quoteVerbatim(after)}.`
+    return `${path}: from ${before === null ? 'nothing' : quote(before)} to ${after === null ? 'nothing' : quote(after)}.`
   const words = diffWords(before ?? '', after ?? '')
-  const only = (kind: string) =>
-    truncate(
-      words
-        .filter((part) => part.kind === kind)
-        .map(({ text }) => text.trim())
-        .filter(Boolean)
-        .join(' … '),
-      200,
-    )
-  return `${path}: ${[only('REMOVED') && `removed ${quoteVerbatim(only('REMOVED'))}`, only('ADDED') && `added ${quoteVerbatim(only('ADDED'))}`].filter(Boolean).join('; ') || 'only its spacing'}.`
+  const parts = ['REMOVED', 'ADDED'].map((kind) => {
+    const texts = compact(words.filter((part) => part.kind === kind).map(({ text }) => text.trim()))
+    return texts.length > 0 && `${kind.toLowerCase()} ${quoteStart(texts.join(' … '))}`
+  })
+  return `${path}: ${compact(parts).join('; ') || 'only its spacing'}.`
 }
 
 async function loadDifferences(ctx: Context, from: Version, to: Version) {
   if (to.kind !== 'DATASET') {
     const fields = diffFields(from.content as Json, to.content as Json)
-    return {
-      gist: formatList(fields.slice(0, MAX_LISTED).map(({ path }) => path)),
-      lines: fields.map(describeFieldChange),
-    }
+    const gist = formatList(fields.slice(0, MAX_LISTED).map(({ path }) => path))
+    return { gist, lines: fields.map(describeFieldChange) }
   }
   const kinds = ['ADDED', 'REMOVED', 'CHANGED'] as const
   const counts = await Promise.all(kinds.map((kind) => pageItemChanges(ctx, from.id, to.id, { kind }).totalCount()))
@@ -71,23 +104,19 @@ export const revisionDiff: Intent = {
       (a, b) => a.number - b.number,
     ) as [Version, Version]
     const isRange = question.versions.length > 0 && from.id !== to.id
+    const scope = { ...asked, version: named && to, job: isRange ? undefined : asked.job }
     const [{ state }, { gist, lines }, comparisons, beside] = await Promise.all([
       loadVersionState(ctx, to),
       loadDifferences(ctx, from, to),
       otherVersion && hasClaim(artifact) ? compareLikeForLike(ctx, from, to) : [],
-      to.kind === 'AGENT'
-        ? findPromptAndModelChanges(
-            { ...asked, version: named && to, job: isRange ? undefined : asked.job },
-            isRange ? from : undefined,
-          )
-        : null,
+      to.kind === 'AGENT' ? findPromptAndModelChanges(scope, isRange ? from : undefined) : null,
     ])
     const both = [versionId(to), versionId(from)]
     const own =
       from.id === to.id
         ? `${artifact.name} has no version ${isStart ? 'after' : 'before'} v${to.number}.`
         : `From v${from.number} to v${to.number}, ${artifact.name} changed in ${gist || 'nothing but its order'}.`
-    const told = beside?.changes.map((change) => toChangeStatement(change, derivedStatement)) ?? []
+    const told = beside?.changes.map((change) => sayChange(change, say)) ?? []
     const jobIds = beside ? [beside.job, beside.before].map(toJobId) : []
     return {
       state,
@@ -97,14 +126,11 @@ export const revisionDiff: Intent = {
         ...comparisons.slice(0, 1).map(({ headline }) => headline),
       ].join(' '),
       steps: [
-        ...told.map(({ text, references }) => derivedStatement(text, ...references, ...jobIds)),
-        ...lines.slice(0, MAX_LISTED * 2).map((line) => derivedStatement(line, ...both)),
-        ...andMoreStatement(lines.length, MAX_LISTED * 2, versionId(to)),
-        ...comparisons.map((comparison) => comparisonStatement('In results', comparison)),
-        derivedStatement(
-          to.notes ? `The notes of v${to.number}: ${quoteVerbatim(to.notes)}` : `v${to.number} has no notes.`,
-          versionId(to),
-        ),
+        ...told.map(({ text, references }) => say(text, ...references, ...jobIds)),
+        ...lines.slice(0, MAX_LISTED * 2).map((line) => say(line, ...both)),
+        ...sayRest(lines.length, MAX_LISTED * 2, versionId(to)),
+        ...comparisons.map((comparison) => sayComparison('In results', comparison)),
+        say(to.notes ? `The notes of v${to.number}: ${quote(to.notes)}` : `v${to.number} has no notes.`, versionId(to)),
       ],
       actions: [{ text: `Open v${to.number}.`, id: versionId(to) }],
       about: { artifact, version: to },

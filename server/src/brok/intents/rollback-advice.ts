@@ -1,40 +1,22 @@
-import type { Version } from '../../../generated/prisma/client.ts'
 import type { Comparison } from '../../comparisons/compare.ts'
-import { formatIsoDay, derivedStatement, inferredStatement, unknownStatement } from '../../diagnosis/statements.ts'
-import { findStoredDrop } from '../../evaluations/drops/drop.ts'
-import { toJobId } from '../../evaluations/jobs/jobs.ts'
-import type { Context } from '../../platform/context.ts'
-import type { VersionAssessment } from '../../record/states/derive-state.ts'
-import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
-import { happenedAt, pinnedVersionIds } from '../../record/job-sql.ts'
+import { say, infer, sayUnknown, compact } from '../../diagnosis/statements.ts'
 import { loadReleasePrompt } from '../../record/decisions/releases.ts'
-import { loadActiveArtifactVersion, loadVersionState } from '../../record/states/states.ts'
+import { loadActiveVersion, loadVersionState } from '../../record/states/states.ts'
 import { compareLikeForLike } from '../../record/claims/version-pairs.ts'
 import type { State } from '../../record/vocabulary.ts'
 import { artifactId, versionId } from '../../versions/kinds.ts'
 import type { Intent, IntentReply } from '../intent.ts'
-import {
-  comparisonsConfidence,
-  openComparisonAction,
-  comparisonStatement,
-  stateStatement,
-  summarizeChanges,
-} from '../explanations/statements.ts'
-import { adviseOnDropRollback } from '../explanations/drop-rollback.ts'
+import { rateConfidence, compareAction, sayComparison, sayState } from '../explanations/statements.ts'
 import {
   loadVersionFailure,
   findPromptAtFault,
   findRollbackTarget,
-  type VersionFailure,
-} from '../scope/rollback-target.ts'
+  adviseOnDrop,
+  findRollbackDoubt,
+} from '../explanations/rollback.ts'
 
 /** `comparisons` have the earlier version as their baseline. */
-function adviseOnRollback(
-  active: State,
-  earlier: State,
-  comparisons: Pick<Comparison, 'verdict' | 'tally'>[],
-  to: string,
-): [State, string] {
+function adviseOnRollback(active: State, earlier: State, comparisons: Comparison[], to: string): [State, string] {
   const has = (verdict: Comparison['verdict']) => comparisons.some((comparison) => comparison.verdict === verdict)
   if (has('REGRESSED')) return ['FAILED', `Yes, to ${to}. The active version is significantly worse than it.`]
   if (active === 'RISK' || active === 'UNKNOWN')
@@ -47,54 +29,22 @@ function adviseOnRollback(
       `Cannot tell. The active version ${active === 'FAILED' ? 'is failing, but ' : ''}cannot be compared with ${to} on one dataset: the texts of a job ${gone.loss}.`,
     ]
   const isOpen = has('NOT_COMPARABLE') || has('INCOMPLETE')
-  if (active !== 'FAILED' && has('INCONCLUSIVE'))
-    return ['ATTENTION', `Not yet. The active version looks worse than ${to}, though that could be noise.`]
-  if (active !== 'FAILED' && isOpen)
-    return [
-      'UNKNOWN',
-      `Cannot tell. The active version is not failing, but one of its jobs cannot be set against that of ${to}.`,
-    ]
-  if (active !== 'FAILED')
-    return [
-      active,
-      `No. The active version is not failing${has('IMPROVED') ? `, and is significantly better than ${to}` : ''}.`,
-    ]
-  if (isOpen && (earlier === 'FAILED' || has('IMPROVED')))
-    return [
-      'FAILED',
-      `Cannot tell. The active version is failing, but one of its jobs cannot be set against that of ${to}.`,
-    ]
-  if (earlier === 'FAILED' || has('IMPROVED'))
+  const unpaired = `one of its jobs cannot be set against that of ${to}.`
+  if (active !== 'FAILED') {
+    if (has('INCONCLUSIVE'))
+      return ['ATTENTION', `Not yet. The active version looks worse than ${to}, though that could be noise.`]
+    if (isOpen) return ['UNKNOWN', `Cannot tell. The active version is not failing, but ${unpaired}`]
+    const better = has('IMPROVED') ? `, and is significantly better than ${to}` : ''
+    return [active, `No. The active version is not failing${better}.`]
+  }
+  if (earlier === 'FAILED' || has('IMPROVED')) {
+    if (isOpen) return ['FAILED', `Cannot tell. The active version is failing, but ${unpaired}`]
     return ['FAILED', `It would not help. The active version is failing, but ${to} did no better.`]
+  }
   if (earlier === 'UNKNOWN') return ['FAILED', `Perhaps. The active version is failing, but no job has measured ${to}.`]
   if (has('INCONCLUSIVE') || has('NO_CHANGE_DETECTED'))
     return ['FAILED', `Perhaps. The active version is failing and ${to} was not, but the difference could be noise.`]
   return ['FAILED', `Yes, to ${to}. The active version is failing, and ${to} was not.`]
-}
-
-/**
- * A version that passed before it failed, or whose calls errored, may not be at fault, and the earlier one's old results do not show that it would
- * pass now. Null unless that is so.
- */
-async function findRollbackDoubt(
-  ctx: Context,
-  [active, earlier]: [Version, Version],
-  [now, then]: [VersionAssessment, VersionAssessment],
-  failure: VersionFailure,
-) {
-  const [newest] = now.decidingJobs
-  if (!newest) return null
-  const { job } = newest
-  if (then.decidingJobs.some((deciding) => Number(deciding.job.completedAt) > Number(job.completedAt))) return null
-  const retry = `Evaluate v${earlier.number} again to see whether it does better now.`
-  const good = failure?.good && pinnedVersionIds(failure.good).includes(active.id) ? failure.good : null
-  if (!failure || !good) {
-    const text = `Calls to v${active.number} errored, which may be its own fault or an outage. ${retry}`
-    return job.errored > 0 && !findStoredDrop(job) ? inferredStatement(text, toJobId(job)) : null
-  }
-  const since = summarizeChanges(await loadExplainedChanges(ctx, good, failure.job))
-  const text = `v${active.number} is failing, but it passed on ${formatIsoDay(happenedAt(good))}, and since then ${since}.`
-  return inferredStatement(`${text} ${retry}`, toJobId(job), toJobId(good))
 }
 
 export const rollbackAdvice: Intent = {
@@ -108,30 +58,25 @@ export const rollbackAdvice: Intent = {
   needsArtifact: true,
   async answer(asked): Promise<IntentReply> {
     const { ctx, artifact, version: named, otherVersion, question } = asked
-    const active = await loadActiveArtifactVersion(ctx, artifact)
+    const active = await loadActiveVersion(ctx, artifact)
     const now = await loadVersionState(ctx, active)
     const other = [otherVersion, named].find((version) => version && version.id !== active.id)
-    const byDrop = other && question.versions.length > 0 ? null : await adviseOnDropRollback(ctx, artifact, now)
+    const byDrop = other && question.versions.length > 0 ? null : await adviseOnDrop(ctx, artifact, now)
     if (byDrop) return byDrop
-    const steps = [stateStatement(artifact.name, active, now)]
+    const steps = [sayState(artifact.name, active, now)]
     const failure = await loadVersionFailure(ctx, now)
     const suspect =
       artifact.kind === 'AGENT' && question.versions.length === 0 && (await findPromptAtFault(ctx, artifact, failure))
     if (suspect) {
       const { prompt, why } = suspect
       const reply = await rollbackAdvice.answer({ ...asked, artifact: prompt, version: undefined })
-      return { ...reply, steps: [inferredStatement(why, artifactId(artifact), artifactId(prompt)), ...reply.steps] }
+      return { ...reply, steps: [infer(why, artifactId(artifact), artifactId(prompt)), ...reply.steps] }
     }
     const about = { artifact, version: active }
     if (other && !question.versions.some(({ after }) => after === 'to' || after === 'restore')) {
       const headline = `There is nothing to roll back: ${artifact.name} v${other.number} is not active. v${active.number} is.`
-      return {
-        state: now.state,
-        headline,
-        steps: [derivedStatement(`v${other.number} is not the active version.`, versionId(other)), ...steps],
-        about,
-        next: ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'],
-      }
+      steps.unshift(say(`v${other.number} is not the active version.`, versionId(other)))
+      return { state: now.state, headline, steps, about, next: ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'] }
     }
     const earlier = other ?? (await findRollbackTarget(ctx, artifact, failure !== null))
     const prompt = earlier ? null : await loadReleasePrompt(ctx, artifact)
@@ -156,30 +101,22 @@ export const rollbackAdvice: Intent = {
       : doubt
         ? `Perhaps, to v${earlier.number}. ${doubt.text}`
         : byResults
+    const unpaired = 'The two have no whole job on the same dataset, so there is no paired comparison.'
     return {
       state,
       headline: `Roll ${artifact.name} back? ${advice}`,
-      steps: [
+      steps: compact([
         ...steps,
-        ...(doubt ? [doubt] : []),
-        stateStatement(artifact.name, earlier, then),
-        ...comparisons.map((comparison) =>
-          comparisonStatement(`v${active.number} against v${earlier.number}`, comparison),
-        ),
-        ...(comparisons.length === 0
-          ? [
-              unknownStatement(
-                'The two have no whole job on the same dataset, so there is no paired comparison.',
-                versionId(earlier),
-              ),
-            ]
-          : []),
-      ],
+        doubt,
+        sayState(artifact.name, earlier, then),
+        ...comparisons.map((comparison) => sayComparison(`v${active.number} against v${earlier.number}`, comparison)),
+        comparisons.length === 0 && sayUnknown(unpaired, versionId(earlier)),
+      ]),
       actions: [
         ...(advice.startsWith('Yes') ? [{ text: `Roll back to v${earlier.number}.`, id: versionId(earlier) }] : []),
-        ...comparisons.slice(0, 1).map(openComparisonAction),
+        ...comparisons.slice(0, 1).map(compareAction),
       ],
-      confidence: comparisonsConfidence(comparisons),
+      confidence: rateConfidence(comparisons),
       about,
       next: state === 'FAILED' ? ['FAILURE_EXPLAIN', 'REVISION_DIFF'] : ['PROMOTION_RATIONALE', 'EVIDENCE_SHOW'],
     }

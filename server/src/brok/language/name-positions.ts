@@ -1,30 +1,21 @@
 // Whether a word stands where a name would. `lead` and `rest` are the words before and after it.
-import { findConcepts, isPlainWord } from './words.ts'
+import { isPlainWord, meansAnyOf } from './words.ts'
+import type { Concept } from './concepts.ts'
 
 const DESCRIBES =
   /^(?:§|it|this|that|these|those|the|an?|our|my|which|what|each|every|any|same|other|only|whole|main|new|newest|newer|old|older|oldest|last|latest|recent|previous|first|next|current|active|live|prod|production|candidate|baseline|best|worst|good|bad|right|wrong|big|biggest|failing|failed|broken|slow|slowest|fastest|flaky|flakiest|riskiest|weakest|cheapest|expensive|promoted|deployed|damn|stupid|bloody|ai|llm|system|eval|evaluation|test|version|agent|prompt|bot|dataset)$/
 
 export const isDescriptiveWord = (word: string) => DESCRIBES.test(word)
 
-const OF_A_JOB = [
-  'evaluation',
-  'provider',
-  'step',
-  'fail',
-  'unreliable',
-  'promote',
-  'rollback',
-  'decision',
-  'where',
-  'which',
-] as const
+const OF_A_JOB: Concept[] = ['evaluation', 'provider', 'step', 'fail', 'unreliable']
+const OF_A_DECISION: Concept[] = ['promote', 'rollback', 'decision']
 
 /** It could be what failed, or what is promoted, without being anything's name. */
 export const isCommonWord = (word: string) =>
   DESCRIBES.test(word) ||
   isPlainWord(word) ||
   /^(?:judge|latency|cost|change|update|one)$/.test(word) ||
-  OF_A_JOB.some((concept) => findConcepts([word]).has(concept))
+  meansAnyOf(word, ...OF_A_JOB, ...OF_A_DECISION, 'where', 'which')
 
 const AN_ARTICLE = '(?: (?:the|our|my))?'
 const OPENS_A_CLAUSE = new RegExp(

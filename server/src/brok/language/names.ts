@@ -76,6 +76,10 @@ const looksLikeAName = ({ text, isQuoted }: Chunk, isFirst: boolean) =>
   /[\p{L}\p{N}][-_./:][\p{L}\p{N}]|\p{Ll}\p{Lu}|\p{L}\d|[^\p{Script=Latin}\P{L}]/u.test(text) ||
   (!isFirst && /^\p{Lu}\p{Ll}/u.test(text))
 
+/** "cost-bot" is made of ordinary words, and is a name all the same. */
+const isCompoundName = ({ isTaken, text }: Chunk) =>
+  !isTaken && /[-_](?:bot|agent|assistant|prompt|dataset)\b|^(?:bot|agent|prompt|dataset)[-_]/i.test(text)
+
 export function findNames(text: string, things: NamedEntity[]) {
   const chunks = splitChunks(text)
   const spellings = groupBy(
@@ -136,23 +140,10 @@ export function findNames(text: string, things: NamedEntity[]) {
   const strangers: string[] = []
   for (let at = 0, end = 0; at < chunks.length; at = end + 1) {
     for (end = at; isStrange(chunks[end]);) end++
-    // "cost-bot" is made of ordinary words, and is a name all the same.
-    const run =
-      end > at
-        ? chunks.slice(at, end)
-        : chunks
-            .slice(at, at + 1)
-            .filter(
-              (chunk) =>
-                !chunk.isTaken &&
-                /[-_](?:bot|agent|assistant|prompt|dataset)\b|^(?:bot|agent|prompt|dataset)[-_]/i.test(chunk.text),
-            )
+    const run = end > at ? chunks.slice(at, end) : chunks.slice(at, at + 1).filter(isCompoundName)
     const isSure = run.some((chunk) => chunk.isPlaced || looksLikeAName(chunk, at === 0))
-    if (
-      run.length === 0 ||
-      !(isSure || (isNameless && mayBeAName(wordsIn(0, at), wordsIn(at, at + run.length), wordsIn(at + run.length))))
-    )
-      continue
+    const isLikely = () => mayBeAName(wordsIn(0, at), wordsIn(at, at + run.length), wordsIn(at + run.length))
+    if (run.length === 0 || !(isSure || (isNameless && isLikely()))) continue
     strangers.push(run.map((chunk) => chunk.text).join(' '))
     for (const [index, chunk] of run.entries()) chunk.words = index === 0 ? [NAME_PLACEHOLDER] : []
     if (end > at) end--

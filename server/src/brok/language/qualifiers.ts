@@ -2,7 +2,7 @@
 import { QUESTION_FAULTS, type QuestionFault } from './faults.ts'
 import { isCommonWord, isDescriptiveWord } from './name-positions.ts'
 import { ORDINALS, replaceWholeWords } from './versions.ts'
-import { findConcepts, isPlainWord, NAME_PLACEHOLDER, splitWords } from './words.ts'
+import { isPlainWord, NAME_PLACEHOLDER, splitWords, meansAnyOf } from './words.ts'
 
 export interface Qualifiers {
   /** Such as "item 3", or "items 3 and 4". */
@@ -91,9 +91,7 @@ function findTopic(words: string[]) {
   const following = (after ?? between ?? '').split(' ')
   const start = following.findIndex((word) => !isDescriptiveWord(word) || /^(?:§|it|this|that)$/.test(word))
   const [first = '', second = ''] = following.slice(start)
-  const isOfTheRecord = (['why', 'before', 'domain', 'latency', 'cost'] as const).some((concept) =>
-    findConcepts([first]).has(concept),
-  )
+  const isOfTheRecord = meansAnyOf(first, 'why', 'before', 'domain', 'latency', 'cost')
   if (start < 0 || first === '' || first === NAME_PLACEHOLDER || isCommonWord(first) || isOfTheRecord) return undefined
   return second === '' || second === NAME_PLACEHOLDER || isPlainWord(second) ? first : `${first} ${second}`
 }

@@ -1,5 +1,6 @@
 // The stretch of time that a question names. The patterns here decide which words are a time, since chrono-node alone
 // would take "sat", "may" and "march-bot" for dates. It then works out which day they mean.
+import { capitalize } from '@broks-forge/sdk/format'
 
 export interface TimeWindow {
   from: Date
@@ -73,11 +74,8 @@ function rulesAt(now: number): Rule[] {
   const rolling = ([, n, name = 'day']: string[]): Period => {
     const hours = toMilliseconds(n, name) / HOUR
     const [size, noun] = hours < 1 ? [hours * 60, 'minute'] : hours <= 48 ? [hours, 'hour'] : [hours / 24, 'day']
-    return [
-      now - toMilliseconds(n, name),
-      undefined,
-      `in the last ${size === 1 ? noun : `${Number(size.toFixed(1))} ${noun}s`}`,
-    ]
+    const words = `in the last ${size === 1 ? noun : `${Number(size.toFixed(1))} ${noun}s`}`
+    return [now - toMilliseconds(n, name), undefined, words]
   }
   const yearPeriod = (year: number): Period => [Date.UTC(year, 0), Date.UTC(year + 1, 0), `in ${year}`]
   const thisYear = new Date(now).getUTCFullYear()
@@ -109,7 +107,7 @@ function rulesAt(now: number): Rule[] {
       new RegExp(`\\b(?:in |during |last |(?<=since ))(${MONTHS.join('|')})\\b(?!-[a-z])`),
       ([, name = '']) => {
         const back = (new Date(now).getUTCMonth() - MONTHS.indexOf(name) + 12) % 12
-        return [monthStart(back), monthStart(back - 1), `in ${name.replace(/^./, (first) => first.toUpperCase())}`]
+        return [monthStart(back), monthStart(back - 1), `in ${capitalize(name)}`]
       },
     ],
     [/\blast month\b/, () => [monthStart(1), monthStart(0), 'last month']],
@@ -131,11 +129,7 @@ function rulesAt(now: number): Rule[] {
 }
 
 /** Gives the window, and the text without the words that named it. Days begin at midnight where the asker is. */
-export async function extractTimeWindow(
-  text: string,
-  now: Date,
-  utcOffsetMinutes: number,
-): Promise<{ window?: TimeWindow; rest: string }> {
+export async function extractTimeWindow(text: string, now: Date, utcOffsetMinutes: number) {
   const offset = utcOffsetMinutes * 60_000
   for (const [pattern, read] of rulesAt(now.getTime() + offset)) {
     const found = new RegExp(`(?<since>\\b(?:since|than) )?(?:${pattern.source})(?:'s)?`, 'i').exec(text)

@@ -128,6 +128,9 @@ export function conceptsByWord(words: string[]): Concept[][] {
 
 export const findConcepts = (words: string[]) => new Set(conceptsByWord(words).flat())
 
+export const meansAnyOf = (word: string, ...concepts: Concept[]) =>
+  concepts.some((one) => findConcepts([word]).has(one))
+
 const PLAIN_STEMS = new Set(PLAIN_WORDS.map(stemmer))
 const FILLER_STEMS = new Set(FILLERS.map(stemmer))
 const LIGHT_STEMS = new Set(LIGHT_WORDS.map(stemmer))

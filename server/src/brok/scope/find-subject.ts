@@ -11,8 +11,12 @@ import type { ParsedQuestion } from '../language/parse-question.ts'
 import type { VersionMention } from '../language/versions.ts'
 import { toSubjectId, toSubjectNoun, findSubjectById } from './subject.ts'
 
+type Reading = { isCarried?: boolean; tookFor?: string | undefined }
+
+export type FoundSubject = { subject: QuestionSubject } & Reading
+
 export type SubjectMatch =
-  | { subject: QuestionSubject; isCarried?: boolean; tookFor?: string | undefined }
+  | FoundSubject
   | { choices: string[]; noun: string }
   | { unknown: string; because?: string | undefined }
 
@@ -54,11 +58,8 @@ async function findVersionsNamed({ db }: Context, artifactIds: string[], { writt
     ORDER BY kind, id DESC`
 }
 
-async function resolveVersions(
-  { ctx, question, last }: SubjectSearch,
-  artifacts: string[],
-  owner?: Artifact,
-): Promise<SubjectMatch> {
+async function resolveVersions(search: SubjectSearch, artifacts: string[], owner?: Artifact): Promise<SubjectMatch> {
+  const { ctx, question, last } = search
   const picked: Version[] = []
   const [, second] = question.versions
   // Of several artifacts, only one that has both versions can be meant.
@@ -67,9 +68,8 @@ async function resolveVersions(
   for (const mention of question.versions.slice(0, 2)) {
     const among = picked[0] ? [picked[0].artifactId] : withBoth.length > 0 ? withBoth : artifacts
     const all = await findVersionsNamed(ctx, among, mention)
-    const versions = all.some(({ id }) => id === last?.version?.id)
-      ? all.filter(({ id }) => id === last?.version?.id)
-      : all
+    const carried = all.filter(({ id }) => id === last?.version?.id)
+    const versions = carried.length > 0 ? carried : all
     const [version, other] = versions
     if (!version)
       return {
@@ -87,19 +87,13 @@ async function resolveVersions(
   }
 }
 
-async function resolveSubject(
-  search: SubjectSearch,
-  subject: QuestionSubject,
-  extra: { isCarried?: boolean; tookFor?: string | undefined } = {},
-): Promise<SubjectMatch> {
+async function resolveSubject(search: SubjectSearch, subject: QuestionSubject, extra: Reading): Promise<SubjectMatch> {
   const { artifact, provider } = subject
   const noun = toSubjectNoun(subject)
   if (noun && !search.intent.takes.includes(noun)) {
     const name = (artifact ?? provider)?.name ?? ''
-    return {
-      unknown: name,
-      because: `${name} is a ${noun}, and Brok cannot answer that of one.`.replace('a agent', 'an agent'),
-    }
+    const because = `${name} is a ${noun}, and Brok cannot answer that of one.`.replace('a agent', 'an agent')
+    return { unknown: name, because }
   }
   const found: SubjectMatch =
     artifact && search.question.versions.length > 0
@@ -130,10 +124,7 @@ async function carryOverSubject({ ctx, question, intent, last }: SubjectSearch):
 }
 
 /** For "refund-bot's prompt" and "the prompt of refund-bot": the one that the agent ran with last. */
-async function findAgentPrompt(
-  { ctx, project, question, intent }: SubjectSearch,
-  id: string,
-): Promise<SubjectMatch | null> {
+async function findAgentPrompt({ ctx, project, question, intent }: SubjectSearch, id: string) {
   const isOfPrompt = /§ prompt\b|\bprompt (?:of|for) §/.test(question.words.join(' '))
   if (!isOfPrompt || idNoun(id) !== 'agent' || !intent.takes.includes('prompt')) return null
   const job = await ctx.db.evaluationJob.findFirst({
@@ -168,23 +159,17 @@ export async function findSubject(search: SubjectSearch): Promise<SubjectMatch> 
     ({ isExact, candidates }) => isExact || !intent.isOfTopic || candidates.length === 1,
   )
   if (written.length < question.mentions.length) return { subject: {} }
-  const mentions = written.map((mention) => ({
-    ...mention,
-    ids: narrowCandidates(
-      mention.candidates.map((thing) => thing.id),
-      search,
-    ),
-  }))
+  const mentions = written.map((mention) => {
+    const ids = mention.candidates.map((thing) => thing.id)
+    return { ...mention, ids: narrowCandidates(ids, search) }
+  })
   const mention =
     mentions.find(({ ids }) => intent.takes.includes(idNoun(ids[0] ?? ''))) ??
     mentions.find(({ isOrdinary }) => !isOrdinary)
   const ofKinds = (...nouns: string[]) =>
     things.filter((thing) => nouns.includes(idNoun(thing.id))).map((thing) => thing.id)
-  const findVersions = (...nouns: string[]) =>
-    resolveVersions(
-      search,
-      ofKinds(...nouns).map((thing) => thing.slice(thing.indexOf(':') + 1)),
-    )
+  const toUuid = (thing: string) => thing.slice(thing.indexOf(':') + 1)
+  const findVersions = (...nouns: string[]) => resolveVersions(search, ofKinds(...nouns).map(toUuid))
   if (mention) {
     // Brok answers about one thing at a time, so two agents are a choice as well.
     const alike = mentions.filter(
@@ -194,7 +179,7 @@ export async function findSubject(search: SubjectSearch): Promise<SubjectMatch> 
     const [only, other] = choices
     if (other) return { choices, noun: 'one' }
     const tookFor = mention.isExact ? undefined : mention.written
-    const pinned = await findAgentPrompt(search, only as string)
+    const pinned: SubjectMatch | null = await findAgentPrompt(search, only as string)
     if (pinned) return 'subject' in pinned ? resolveSubject(search, pinned.subject, { tookFor }) : pinned
     // In "v4 on refund-cases", the version is not the dataset's.
     const isBeside = idNoun(only as string) === 'dataset' && question.words.join(' ').includes('version on §')

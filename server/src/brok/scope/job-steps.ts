@@ -1,7 +1,7 @@
 // The steps from one job to the next, among which a rise or a fall is looked for.
 import { pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { derivedStatement, unknownStatement } from '../../diagnosis/statements.ts'
+import { say, sayUnknown } from '../../diagnosis/statements.ts'
 import { pinnedVersionIds } from '../../record/job-sql.ts'
 import type { QuestionContext } from '../intent.ts'
 import { MAX_RECENT_JOBS, loadRecentSeries, scopeId } from './jobs-in-scope.ts'
@@ -24,9 +24,9 @@ export async function loadJobSteps(asked: QuestionContext, isMeasured: (job: Eva
   return {
     steps,
     isUnreported: recent.length > 0 && !recent.flat().some(isMeasured),
-    tooFew: unknownStatement(`It takes two completed jobs of one agent on one dataset${among}.`, scopeId(asked)),
+    tooFew: sayUnknown(`It takes two completed jobs of one agent on one dataset${among}.`, scopeId(asked)),
     tellExtent: (count: number) =>
-      derivedStatement(
+      say(
         `${pluralize(count, 'step')} from one job to the next ${count === 1 ? 'was' : 'were'} looked at${among}.`,
         scopeId(asked),
       ),

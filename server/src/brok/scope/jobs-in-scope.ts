@@ -2,26 +2,19 @@
 import { pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob, Prisma } from '../../../generated/prisma/client.ts'
 import { computeGateFindings } from '../../comparisons/gate/gate.ts'
-import { unknownStatement } from '../../diagnosis/statements.ts'
+import { sayUnknown, compact, say } from '../../diagnosis/statements.ts'
 import { visibleJobs } from '../../evaluations/jobs/jobs.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
 import { assessJob } from '../../record/states/job-state.ts'
 import { loadJobTitle } from '../../record/references.ts'
-import { loadActiveArtifactVersion } from '../../record/states/states.ts'
+import { loadActiveVersion } from '../../record/states/states.ts'
 import { kindNoun } from '../../versions/kinds.ts'
 import type { QuestionContext, IntentReply, QuestionSubject } from '../intent.ts'
 import { toSubjectId } from './subject.ts'
 
-export function scopeJobsWhere({
-  ctx,
-  project,
-  artifact,
-  version,
-  provider,
-  dataset,
-  question,
-}: QuestionContext): Prisma.EvaluationJobWhereInput {
-  const { window } = question
+export function scopeJobsWhere(asked: QuestionContext): Prisma.EvaluationJobWhereInput {
+  const { ctx, project, artifact, version, provider, dataset } = asked
+  const { window } = asked.question
   const uses = provider && { providerUses: { some: { providerId: provider.id } } }
   let subject: Prisma.EvaluationJobWhereInput = uses ? { OR: [{ agentVersion: uses }, { profileVersion: uses }] } : {}
   if (version) subject = { [`${kindNoun(version.kind)}VersionId`]: version.id }
@@ -37,30 +30,20 @@ export function scopeJobsWhere({
   }
 }
 
-export const NEWEST_FIRST = [
-  { completedAt: 'desc' },
-  { id: 'desc' },
-] satisfies Prisma.EvaluationJobOrderByWithRelationInput[]
+export const NEWEST_FIRST: Prisma.EvaluationJobOrderByWithRelationInput[] = [{ completedAt: 'desc' }, { id: 'desc' }]
+
+const selectNewestFirst = (asked: QuestionContext) => ({ where: scopeJobsWhere(asked), orderBy: NEWEST_FIRST })
 
 /** Newest first. */
 export async function loadScopeJobIds(asked: QuestionContext) {
-  const jobs = await asked.ctx.db.evaluationJob.findMany({
-    where: scopeJobsWhere(asked),
-    select: { id: true },
-    orderBy: NEWEST_FIRST,
-  })
+  const jobs = await asked.ctx.db.evaluationJob.findMany({ ...selectNewestFirst(asked), select: { id: true } })
   return jobs.map(({ id }) => id)
 }
 
 /** A job's state is derived, so this reads back in growing steps until one fits. */
-export async function findNewestJobInScope(asked: QuestionContext, fits: (job: EvaluationJob) => boolean = () => true) {
+export async function findNewestJob(asked: QuestionContext, fits: (job: EvaluationJob) => boolean = () => true) {
   for (let skip = 0, take = 10; ; skip += take, take = Math.min(take * 5, 2000)) {
-    const jobs = await asked.ctx.db.evaluationJob.findMany({
-      where: scopeJobsWhere(asked),
-      orderBy: NEWEST_FIRST,
-      skip,
-      take,
-    })
+    const jobs = await asked.ctx.db.evaluationJob.findMany({ ...selectNewestFirst(asked), skip, take })
     const found = jobs.find(fits)
     if (found || jobs.length < take) return found
   }
@@ -75,11 +58,7 @@ export const describeJobCount = (asked: QuestionContext, jobs: number, hasOlder:
 export async function loadRecentScopeJobs(asked: QuestionContext) {
   const { ctx, job } = asked
   if (job) return { jobs: [job], words: `the job of ${await loadJobTitle(ctx, job.id)}` }
-  const jobs = await ctx.db.evaluationJob.findMany({
-    where: scopeJobsWhere(asked),
-    orderBy: NEWEST_FIRST,
-    take: MAX_RECENT_JOBS,
-  })
+  const jobs = await ctx.db.evaluationJob.findMany({ ...selectNewestFirst(asked), take: MAX_RECENT_JOBS })
   return { jobs, words: describeJobCount(asked, jobs.length, jobs.length === MAX_RECENT_JOBS) }
 }
 
@@ -87,8 +66,8 @@ export async function loadRecentScopeJobs(asked: QuestionContext) {
 export async function narrowToActiveVersion(asked: QuestionContext) {
   const { ctx, artifact, version, job, question } = asked
   if (!artifact || version || job || question.window || question.features.has('past')) return asked
-  const active = { ...asked, version: await loadActiveArtifactVersion(ctx, artifact) }
-  return (await findNewestJobInScope(active)) ? active : asked
+  const active = { ...asked, version: await loadActiveVersion(ctx, artifact) }
+  return (await findNewestJob(active)) ? active : asked
 }
 
 /**
@@ -110,10 +89,10 @@ export async function findFailedJob(asked: QuestionContext) {
   return (
     asked.job ??
     (asked.question.features.has('loss')
-      ? await findNewestJobInScope(asked, (job) => computeGateFindings(job)?.verdict === 'REGRESSED')
+      ? await findNewestJob(asked, (job) => computeGateFindings(job)?.verdict === 'REGRESSED')
       : undefined) ??
-    (await findNewestJobInScope(asked, (job) => assessJob(job).isTroubled)) ??
-    findNewestJobInScope(asked, (job) => assessJob(job).state === 'ATTENTION')
+    (await findNewestJob(asked, (job) => assessJob(job).isTroubled)) ??
+    findNewestJob(asked, (job) => assessJob(job).state === 'ATTENTION')
   )
 }
 
@@ -122,33 +101,31 @@ const subjectName = ({ artifact, version, provider }: QuestionSubject) =>
 
 /** Such as "of refund-bot yesterday". */
 export const describeScope = (asked: QuestionContext) =>
-  [
+  compact([
     subjectName(asked) ? `of ${subjectName(asked)}` : `in ${asked.project.name}`,
     asked.dataset && `on ${asked.dataset.name}`,
     asked.question.window?.words,
-  ]
-    .filter(Boolean)
-    .join(' ')
+  ]).join(' ')
 
 export const scopeId = (asked: QuestionContext) => toSubjectId(asked) ?? `project:${asked.project.id}`
 
 export const replyNoJob = (asked: QuestionContext): IntentReply => ({
   state: 'UNKNOWN',
   headline: `There is no finished job ${describeScope(asked)}.`,
-  steps: [unknownStatement('Nothing was measured, so nothing can be said.', scopeId(asked))],
+  steps: [sayUnknown('Nothing was measured, so nothing can be said.', scopeId(asked))],
   actions: [{ text: 'Run an evaluation.', id: scopeId(asked) }],
   next: ['SYSTEM_STATE'],
 })
 
 /** The answer to a question about a failure, where there is none. */
 export async function replyNoFailure(asked: QuestionContext): Promise<IntentReply> {
-  const newest = await findNewestJobInScope(asked)
+  const newest = await findNewestJob(asked)
   if (!newest) return replyNoJob(asked)
   const { state, reason } = assessJob(newest)
   return {
     state,
     headline: `No job ${describeScope(asked)} has failed.`,
-    steps: [{ text: `The newest: ${reason}`, basis: 'DERIVED', references: [`evaluation:${newest.id}`] }],
+    steps: [say(`The newest: ${reason}`, `evaluation:${newest.id}`)],
     next: ['EVALUATION_EXPLAIN', 'RISK_RANKING'],
   }
 }

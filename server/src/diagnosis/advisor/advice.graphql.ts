@@ -1,10 +1,10 @@
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
 import { pageInMemory } from '../../platform/graphql/paging.ts'
-import { BasisEnum, ConfidenceEnum, Reference } from '../../record/vocabulary.graphql.ts'
-import { PATTERN_CATEGORIES, type Category } from '../categories.ts'
+import { BasisEnum, ConfidenceEnum, Reference, toReferences } from '../../record/vocabulary.graphql.ts'
+import { PATTERN_CATEGORIES, type Category } from '../patterns/patterns.ts'
 import { CategoryEnum, PatternType } from '../patterns/patterns.graphql.ts'
-import { SeverityEnum } from '../severity.graphql.ts'
+import { SeverityEnum } from '../statements.graphql.ts'
 import { SEVERITIES, type Severity } from '../severity.ts'
 import { loadAdvice, requireAdviceSubject, type AdviceReport, type Recommendation } from './advice.ts'
 import { ADVISORS, ADVICE_OUTCOMES, type AdvisorReport } from './report.ts'
@@ -30,7 +30,7 @@ const RecommendationType = builder.objectRef<Recommendation>('Recommendation').i
     items: t.exposeInt('items', {
       description: 'The scored items behind it. For a text or a setting, those of the newest job of its version.',
     }),
-    evidence: t.field({ type: [Reference], resolve: ({ evidence }) => evidence.map((id) => ({ id })) }),
+    evidence: t.field({ type: [Reference], resolve: ({ evidence }) => toReferences(evidence) }),
     pattern: t.expose('pattern', { type: PatternType }),
   }),
 })

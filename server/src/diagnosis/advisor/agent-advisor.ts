@@ -9,17 +9,10 @@ import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { CAUSES, findRecommendation, findRetryRecommendation } from '../causes.ts'
 import { rateSeverity } from '../severity.ts'
+import { compact } from '../statements.ts'
 import { checkCeiling } from './ceilings.ts'
 import type { AgentFacts, AgentSetup, JobFacts, RecentJob } from './facts.ts'
-import {
-  checkJobs,
-  checkSetup,
-  compact,
-  RUN_A_JOB,
-  type AdvisorIssue,
-  type AdvisorFinding,
-  type AdvisorResult,
-} from './findings.ts'
+import { checkJobs, checkSetup, RUN_A_JOB, type Issue, type AdvisorResult } from './findings.ts'
 
 export const RETRIED_ERRORS = ['TIMEOUT', 'NETWORK', 'SERVER_ERROR']
 
@@ -35,7 +28,7 @@ function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
   return !PRIVATE_NAME.test(host) && !privateOrigins.includes(origin)
 }
 
-export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): AdvisorIssue[] {
+export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): Issue[] {
   const target = new URL(url)
   // The example agent runs inside Forge.
   if (target.origin === EXAMPLE_ORIGIN) return []
@@ -44,7 +37,7 @@ export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privat
     url.includes(SECRET_MASK) ||
     headerNames.some((name) => !PLAIN_HEADER.test(name)) ||
     [...target.searchParams.keys()].some((name) => SECRET_PARAMETER.test(name))
-  return compact<AdvisorIssue>([
+  return compact<Issue>([
     isExposed &&
       target.protocol === 'http:' && {
         pattern: 'INSECURE_TRANSPORT',
@@ -64,7 +57,7 @@ export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privat
   ])
 }
 
-function checkHealthState({ health, version }: AgentFacts): AdvisorIssue | null {
+function checkHealthState({ health, version }: AgentFacts): Issue | null {
   if (health?.state === 'HEALTHY') return null
   if (!health || health.state === 'UNKNOWN') {
     const why = health
@@ -80,7 +73,7 @@ function checkHealthState({ health, version }: AgentFacts): AdvisorIssue | null 
   }
 }
 
-function findHealthFindings(agent: AgentFacts): AdvisorFinding[] {
+function findHealthFindings(agent: AgentFacts) {
   const { id, number, items } = agent.version
   return compact([checkHealthState(agent)]).map((fault) => ({
     ...fault,
@@ -91,10 +84,7 @@ function findHealthFindings(agent: AgentFacts): AdvisorFinding[] {
   }))
 }
 
-function checkFailingCalls(
-  { summary, datasetName, hasLostTexts }: JobFacts,
-  thresholds: Thresholds,
-): AdvisorIssue | null {
+function checkFailingCalls({ summary, datasetName, hasLostTexts }: JobFacts, thresholds: Thresholds): Issue | null {
   const [commonest] = summary.errors
   const share = summary.errored / countFinishedRuns(summary)
   if (!commonest || share < thresholds.failingCallShare) return null
@@ -108,7 +98,7 @@ function checkFailingCalls(
   }
 }
 
-function checkRateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }: JobFacts): AdvisorIssue | null {
+function checkRateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }: JobFacts): Issue | null {
   if (reason === null) return null
   return {
     pattern: 'RATE_LIMITED',
@@ -120,7 +110,7 @@ function checkRateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }
 }
 
 /** The commonest rate limit, and the agent's commonest other failure, that further attempts overcame. */
-function checkRetriedCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): AdvisorIssue[] {
+function checkRetriedCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): Issue[] {
   const total = countFinishedRuns(summary)
   const often = (summary.failedAttempts ?? []).filter(({ runs }) => runs / total >= thresholds.mediumShare)
   const limited = often.find(({ cause }) => cause === 'RATE_LIMIT')
@@ -138,7 +128,7 @@ function checkRetriedCalls({ summary, datasetName }: JobFacts, thresholds: Thres
   }))
 }
 
-function checkMissingRetry({ summary, retries, datasetName }: JobFacts): AdvisorIssue | null {
+function checkMissingRetry({ summary, retries, datasetName }: JobFacts): Issue | null {
   const passing = summary.errors.filter(({ errorClass }) => RETRIED_ERRORS.includes(errorClass))
   const calls = passing.reduce((sum, error) => sum + error.count, 0)
   // Where every call failed, the failure is not transient.
@@ -152,11 +142,8 @@ function checkMissingRetry({ summary, retries, datasetName }: JobFacts): Advisor
   }
 }
 
-function checkLatency(job: JobFacts, thresholds: Thresholds): AdvisorIssue | null {
-  const {
-    summary: { latencyMs },
-    datasetName,
-  } = job
+function checkLatency(job: JobFacts, thresholds: Thresholds): Issue | null {
+  const { latencyMs } = job.summary
   const overOwn = checkCeiling(job, 'LATENCY', thresholds)
   if (overOwn) return overOwn
   if (!latencyMs || latencyMs.p95 <= thresholds.latencyMs) return null
@@ -165,14 +152,12 @@ function checkLatency(job: JobFacts, thresholds: Thresholds): AdvisorIssue | nul
     pattern: 'HIGH_LATENCY',
     severity: latencyMs.p50 > thresholds.latencyMs ? 'HIGH' : 'MEDIUM',
     title: 'Answer sooner',
-    why: `The 95th percentile of latency on ${datasetName} is ${show(latencyMs.p95)}, over the ${show(thresholds.latencyMs)} advised. The median is ${show(latencyMs.p50)}.`,
+    why: `The 95th percentile of latency on ${job.datasetName} is ${show(latencyMs.p95)}, over the ${show(thresholds.latencyMs)} advised. The median is ${show(latencyMs.p50)}.`,
   }
 }
 
-function checkFlakyTrials(
-  { summary: { trials, scoredItems }, datasetName }: JobFacts,
-  thresholds: Thresholds,
-): AdvisorIssue | null {
+function checkFlakyTrials({ summary, datasetName }: JobFacts, thresholds: Thresholds): Issue | null {
+  const { trials, scoredItems } = summary
   const share = trials?.flakyItems ? trials.flakyItems / scoredItems : 0
   if (!trials || share === 0 || share < thresholds.flakyShare) return null
   return {
@@ -183,7 +168,7 @@ function checkFlakyTrials(
   }
 }
 
-function checkFlakyJobs({ flips, datasetName }: RecentJob, thresholds: Thresholds): AdvisorIssue | null {
+function checkFlakyJobs({ flips, datasetName }: RecentJob, thresholds: Thresholds): Issue | null {
   if (!flips?.failing || !flips.swapped || (2 * flips.swapped) / flips.items < thresholds.flakyShare) return null
   return {
     pattern: 'FLAKY_OUTPUT',

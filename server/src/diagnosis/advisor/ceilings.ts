@@ -6,27 +6,18 @@ import { computeMeanUsage } from '../../evaluations/summaries/summary.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { CAUSES } from '../causes.ts'
 import { rateSeverity } from '../severity.ts'
+import { compact } from '../statements.ts'
 import type { JobFacts } from './facts.ts'
-import { compareSeverity, compact, type AdvisorIssue } from './findings.ts'
+import { compareSeverity, type Issue } from './findings.ts'
 
 const MEASURES = {
-  LATENCY: {
-    metric: 'LATENCY',
-    rule: 'maxP95LatencyMs',
-    cause: 'TOO_SLOW',
-    title: 'Answer within the latency ceiling',
-  },
-  COST: { metric: 'COST', rule: 'maxMeanCostUsd', cause: 'TOO_COSTLY', title: 'Bring the cost under its ceiling' },
-  TOKENS: {
-    metric: 'TOKEN_COUNT',
-    rule: 'maxMeanTokens',
-    cause: 'TOO_MANY_TOKENS',
-    title: 'Bring the tokens under their ceiling',
-  },
+  LATENCY: { rule: 'maxP95LatencyMs', cause: 'TOO_SLOW', title: 'Answer within the latency ceiling' },
+  COST: { rule: 'maxMeanCostUsd', cause: 'TOO_COSTLY', title: 'Bring the cost under its ceiling' },
+  TOKENS: { rule: 'maxMeanTokens', cause: 'TOO_MANY_TOKENS', title: 'Bring the tokens under their ceiling' },
 } as const
 
 type Measure = keyof typeof MEASURES
-type Breach = Pick<AdvisorIssue, 'severity' | 'why'>
+type Breach = Pick<Issue, 'severity' | 'why'>
 
 function findGateBreach({ summary, gate, datasetName }: JobFacts, measure: Measure): Breach | null {
   const { rule } = MEASURES[measure]
@@ -36,26 +27,21 @@ function findGateBreach({ summary, gate, datasetName }: JobFacts, measure: Measu
     : null
 }
 
-function findMetricBreaches(
-  { summary, ceilings, datasetName }: JobFacts,
-  measure: Measure,
-  thresholds: Thresholds,
-): Breach[] {
+function findMetricBreaches({ summary, ceilings, datasetName }: JobFacts, measure: Measure, thresholds: Thresholds) {
   const { show } = MEASURE_WORDS[measure]
   const { costUsd, tokens } = computeMeanUsage(summary)
   const mean = { LATENCY: summary.latencyMs?.mean, COST: costUsd?.value, TOKENS: tokens?.value }[measure]
   return ceilings
-    .filter(({ type, failed }) => type === MEASURES[measure].metric && failed > 0)
+    .filter(({ type, failed }) => type === (measure === 'TOKENS' ? 'TOKEN_COUNT' : measure) && failed > 0)
     .map(({ type, threshold, passed, failed }) => ({
       severity: rateSeverity(failed / (passed + failed), thresholds),
       why: `${formatCount(failed)} of ${pluralize(passed + failed, 'run')} on ${datasetName} went over the ${show(threshold)} that its ${type} metric allows.${mean === undefined ? '' : ` The mean is ${show(mean)}.`}`,
     }))
 }
 
-export function checkCeiling(job: JobFacts, measure: Measure, thresholds: Thresholds): AdvisorIssue | null {
-  const [gravest] = compact([findGateBreach(job, measure), ...findMetricBreaches(job, measure, thresholds)]).sort(
-    compareSeverity,
-  )
+export function checkCeiling(job: JobFacts, measure: Measure, thresholds: Thresholds): Issue | null {
+  const breaches = compact([findGateBreach(job, measure), ...findMetricBreaches(job, measure, thresholds)])
+  const [gravest] = breaches.sort(compareSeverity)
   if (!gravest) return null
   const { cause, title } = MEASURES[measure]
   return {

@@ -1,9 +1,10 @@
 import { formatCount, formatDollars, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { computeMeanUsage } from '../../evaluations/summaries/summary.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
+import { compact } from '../statements.ts'
 import { checkCeiling } from './ceilings.ts'
 import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'
-import { checkJobs, compact, RUN_A_JOB, type AdvisorIssue, type AdvisorResult } from './findings.ts'
+import { checkJobs, RUN_A_JOB, type Issue, type AdvisorResult } from './findings.ts'
 
 /** The median of `history` if `cost` is a spike above it, else null. One outlier neither hides a spike nor fakes one. */
 export function findCostBeforeSpike(cost: number | null, history: (number | null)[], { costJumpShare }: Thresholds) {
@@ -12,32 +13,24 @@ export function findCostBeforeSpike(cost: number | null, history: (number | null
   return cost !== null && usual && cost > usual * (1 + costJumpShare) * (1 + 1e-9) ? usual : null
 }
 
-function checkCostSpike(job: RecentJob, thresholds: Thresholds): AdvisorIssue | null {
+function checkCostSpike(job: RecentJob, thresholds: Thresholds): Issue | null {
   const cost = job.costPerRunUsd
-  const usual = findCostBeforeSpike(
-    cost,
-    job.earlier.map(({ costPerRunUsd }) => costPerRunUsd),
-    thresholds,
-  )
+  const history = job.earlier.map(({ costPerRunUsd }) => costPerRunUsd)
+  const usual = findCostBeforeSpike(cost, history, thresholds)
   if (cost === null || usual === null) return null
   const known = job.earlier.filter((earlier) => earlier.costPerRunUsd !== null)
+  const typical = known.find((earlier) => earlier.costPerRunUsd === usual)
   return {
     pattern: 'COST_SPIKE',
     severity: cost >= 2 * usual ? 'HIGH' : 'MEDIUM',
     title: 'Look into a jump in cost',
     why: `A run on ${job.datasetName} costs ${formatDollars(cost)}, which is ${formatPercent(cost / usual - 1)} above the median of ${formatDollars(usual)} in ${pluralize(known.length, 'earlier job')}.`,
     expectedImprovement: `At the earlier cost, 1,000 runs would take ${formatDollars(1000 * (cost - usual))} less.`,
-    evidence: known
-      .filter((earlier) => earlier.costPerRunUsd === usual)
-      .slice(0, 1)
-      .map(({ id }) => `evaluation:${id}`),
+    evidence: typical && [`evaluation:${typical.id}`],
   }
 }
 
-function checkWastedSpend(
-  { failingCostUsd, summary, datasetName }: RecentJob,
-  thresholds: Thresholds,
-): AdvisorIssue | null {
+function checkWastedSpend({ failingCostUsd, summary, datasetName }: RecentJob, thresholds: Thresholds): Issue | null {
   if (!failingCostUsd || !summary.costUsd) return null
   const share = failingCostUsd / summary.costUsd
   if (share < thresholds.wastedSpendShare - 1e-9) return null
@@ -49,7 +42,7 @@ function checkWastedSpend(
   }
 }
 
-function checkTokenBloat({ summary, datasetName }: JobFacts, { tokensPerRun }: Thresholds): AdvisorIssue | null {
+function checkTokenBloat({ summary, datasetName }: JobFacts, { tokensPerRun }: Thresholds): Issue | null {
   const tokens = computeMeanUsage(summary).tokens?.value ?? 0
   if (tokens <= tokensPerRun) return null
   const inputShare = (summary.inputTokens ?? 0) / summary.runsWithTokens / tokens

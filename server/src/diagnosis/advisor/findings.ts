@@ -2,9 +2,10 @@
 import { formatList } from '@broks-forge/sdk/format'
 import type { Basis } from '../../record/vocabulary.ts'
 import { SEVERITIES, type Severity } from '../severity.ts'
+import { compact } from '../statements.ts'
 import type { AgentFacts, JobOutline, RecentJob, VersionFacts } from './facts.ts'
 
-export interface AdvisorIssue {
+export interface Issue {
   pattern: string
   severity: Severity
   /** The same whenever one check finds something. */
@@ -18,7 +19,7 @@ export interface AdvisorIssue {
   evidence?: string[]
 }
 
-export interface AdvisorFinding extends AdvisorIssue {
+export interface AdvisorFinding extends Issue {
   subjectId: string
   whatChanged: string
   items: number
@@ -37,19 +38,17 @@ const ORDER = Object.keys(SEVERITIES)
 export const compareSeverity = (a: { severity: Severity }, b: { severity: Severity }) =>
   ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity)
 
-export const compact = <Value>(values: (Value | false | null | undefined)[]) => values.filter(Boolean) as Value[]
-
 export const RUN_A_JOB = 'Run an evaluation of the active version.'
 
 export function checkVersion<Content>(
   subjectId: string,
   versionId: string,
   { content, previous, number, items }: VersionFacts<Content>,
-  check: (content: Content) => AdvisorIssue[],
+  check: (content: Content) => Issue[],
 ): AdvisorFinding[] {
   const faults = check(content)
   const before = previous && faults.length > 0 ? check(previous.content) : []
-  function describeChange({ title }: AdvisorIssue) {
+  function describeChange({ title }: Issue) {
     if (!previous) return 'Nothing: this is the first version.'
     return before.some((fault) => fault.title === title)
       ? `It is not new: v${previous.number} had it too.`
@@ -64,18 +63,17 @@ export function checkVersion<Content>(
   }))
 }
 
-export const checkSetup = (agent: AgentFacts, check: (setup: AgentFacts['version']['content']) => AdvisorIssue[]) =>
+export const checkSetup = (agent: AgentFacts, check: (setup: AgentFacts['version']['content']) => Issue[]) =>
   checkVersion(`agent:${agent.id}`, `agent-version:${agent.version.id}`, agent.version, check)
 
-export function listChangedPins(before: JobOutline, after: JobOutline) {
-  return compact([
+export const listChangedPins = (before: JobOutline, after: JobOutline) =>
+  compact([
     before.agentVersionId !== after.agentVersionId &&
       `the agent (v${before.agentVersionNumber} to v${after.agentVersionNumber})`,
     before.model !== after.model && `the model (${before.model ?? 'none'} to ${after.model ?? 'none'})`,
     before.promptVersionId !== after.promptVersionId && 'the prompt',
     before.datasetVersionId !== after.datasetVersionId && 'the dataset',
   ])
-}
 
 function describeSinceLastJob(job: RecentJob) {
   const [before] = job.earlier
@@ -85,13 +83,13 @@ function describeSinceLastJob(job: RecentJob) {
 }
 
 /** An issue in a version or a model that is not in use is never urgent. */
-function downgradeForExperiment(fault: AdvisorIssue): AdvisorIssue {
+function downgradeForExperiment(fault: Issue): Issue {
   const severity = compareSeverity(fault, { severity: 'MEDIUM' }) < 0 ? 'MEDIUM' : fault.severity
   return { ...fault, severity, why: `${fault.why} That job tried a version or a model that is not in use.` }
 }
 
 /** One finding for each check: it describes the job where it is most severe, and cites every job that shows it. */
-export function checkJobs(agent: AgentFacts, check: (job: RecentJob) => AdvisorIssue[]): AdvisorFinding[] {
+export function checkJobs(agent: AgentFacts, check: (job: RecentJob) => Issue[]): AdvisorFinding[] {
   const findings = new Map<string, AdvisorFinding>()
   const found = agent.jobs.flatMap((job) =>
     check(job).map((fault) => ({ job, fault: job.isInUse ? fault : downgradeForExperiment(fault) })),

@@ -13,6 +13,7 @@ import { FENCE } from '../../platform/database/planner.ts'
 import { IS_SETTLED, isJobVisibleSql, OVERRIDES_MODEL, withoutIndex } from '../../record/job-sql.ts'
 import { loadRetrievals } from '../../evaluations/spans/retrievals.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
+import { compact } from '../statements.ts'
 import {
   HISTORY_JOBS,
   type AgentFacts,
@@ -22,7 +23,6 @@ import {
   type RecentJob,
   type VersionFacts,
 } from './facts.ts'
-import { compact } from './findings.ts'
 
 const { sql, raw } = Prisma
 
@@ -76,7 +76,8 @@ const onSameItems = (prompt: Prisma.Sql) =>
   sql`SELECT * FROM "EvaluationJob" WHERE "datasetVersionId" = p."datasetVersionId" AND "promptVersionId" ${prompt}`
 
 /** For each agent, the newest job of what is in use on each dataset, and its newest job of all if that tried something. */
-function pickJobs(ctx: Context, agentIds: string[]) {
+function pickJobs(ctx: Context, agents: Artifact[]) {
+  const agentIds = agents.map(({ id }) => id)
   const promoted = (versionId: string) =>
     raw(`((SELECT true FROM "PointerMove" WHERE "toVersionId" = ${versionId} LIMIT 1) IS TRUE)`)
   const withItsVersions = sql`"EvaluationJob" j,
@@ -139,24 +140,18 @@ async function loadJobFacts({ db }: Context, ids: string[]) {
   return new Map(jobs?.map((job) => [job.id, job]))
 }
 
-const SAME_PINS = [
-  'agentVersionId',
-  'promptVersionId',
-  'datasetVersionId',
-  'profileVersionId',
-  'model',
-  'trials',
-] as const
+const toPinsKey = (job: JobOutline) =>
+  JSON.stringify([job.agentVersionId, job.promptVersionId, job.datasetVersionId, job.profileVersionId, job.model])
 
 /** With one trial, randomness shows only beside the two jobs before that pinned the same. */
 function findRepeatedJobs(job: JobFacts | undefined, earlier: JobOutline[]) {
   if (!job || job.trials > 1 || job.summary.failed === 0) return null
-  const same = earlier.filter((other) => SAME_PINS.every((pin) => other[pin] === job[pin]))
+  const same = earlier.filter((other) => other.trials === job.trials && toPinsKey(other) === toPinsKey(job))
   return same.length > 0 ? [job, ...same.slice(0, 2)].map(({ id }) => id) : null
 }
 
-async function loadRecentJobs(ctx: Context, agentIds: string[]) {
-  const picked = await pickJobs(ctx, agentIds)
+async function loadRecentJobs(ctx: Context, agents: Artifact[]) {
+  const picked = await pickJobs(ctx, agents)
   const ids = picked.flatMap(({ id, rivals }) => [id, ...rivals])
   const [facts, retrievals, failingCosts] = await Promise.all([
     loadJobFacts(ctx, ids),
@@ -186,10 +181,7 @@ async function loadAgents(ctx: Context, { projectId, agent }: AdviceSubject): Pr
   const active = agents.map(({ activeVersionId }) => activeVersionId)
   const [versions, jobs, checks, privateOrigins] = await Promise.all([
     loadVersions<AgentSetup>(ctx, 'agent', sql`v.id = ANY (${active}::uuid[])`),
-    loadRecentJobs(
-      ctx,
-      agents.map(({ id }) => id),
-    ),
+    loadRecentJobs(ctx, agents),
     Promise.all(agents.map((each) => loadCurrentHealthCheck(ctx, each))),
     loadProject(ctx, projectId).then(({ organizationId }) => loadPrivateOrigins(ctx, organizationId)),
   ])

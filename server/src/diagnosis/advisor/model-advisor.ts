@@ -10,15 +10,9 @@ import { passRate } from '../../evaluations/summaries/rates.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
+import { compact } from '../statements.ts'
 import type { AgentFacts, JobFacts, RecentJob } from './facts.ts'
-import {
-  compareSeverity,
-  listChangedPins,
-  compact,
-  type AdvisorIssue,
-  type AdvisorFinding,
-  type AdvisorResult,
-} from './findings.ts'
+import { compareSeverity, listChangedPins, type Issue, type AdvisorResult } from './findings.ts'
 
 export interface ModelPair {
   job: RecentJob
@@ -80,10 +74,7 @@ function computeSaving({ amounts }: Paired, measure: AmountChange['measure']) {
 const MORE_ITEMS = 'Run the models on more items, and re-score any unscored runs: a difference is not yet certain.'
 
 /** An issue, a sentence on what data is missing, or null where the other model is no improvement. */
-function checkModelPair(
-  { job, rival, paired }: ComparedModelPair,
-  thresholds: Thresholds,
-): AdvisorIssue | string | null {
+function checkModelPair({ job, rival, paired }: ComparedModelPair, thresholds: Thresholds): Issue | string | null {
   if (!paired) return 'Ask for advice on one agent: there were too many runs to compare for the whole project.'
   if (paired.verdict === 'REGRESSED') return null
   if (paired.tally?.withoutTexts)
@@ -137,7 +128,7 @@ export function adviseModel(agent: AgentFacts, matches: ComparedModelPair[], thr
     return { findings: [], wouldHelp }
   }
   const judged = matches.map((match) => ({ ...match, result: checkModelPair(match, thresholds) }))
-  const findings = judged.flatMap(({ job, rival, paired, result }): AdvisorFinding[] => {
+  const findings = judged.flatMap(({ job, rival, paired, result }) => {
     if (result === null || typeof result === 'string') return []
     const whatChanged =
       listChangedPins(job, rival).length === 1

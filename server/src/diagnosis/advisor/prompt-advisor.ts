@@ -1,8 +1,9 @@
 import { truncate, formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
 import { parseTemplate, listPlaceholders, type ParsedTemplate } from '@broks-forge/sdk/template'
 import type { Thresholds } from '../../platform/thresholds.ts'
+import { compact } from '../statements.ts'
 import type { PromptFacts } from './facts.ts'
-import { checkVersion, compact, type AdvisorIssue, type AdvisorResult } from './findings.ts'
+import { checkVersion, type Issue, type AdvisorResult } from './findings.ts'
 import { findFirstConflict } from './prompt-conflicts.ts'
 import { isUntrustedVariable, findUndelimitedVariables } from './prompt-injection.ts'
 
@@ -26,7 +27,7 @@ function parseLines(source: string) {
 
 type Line = ReturnType<typeof parseLines>[number]
 
-function checkRepetition(prose: string[]): AdvisorIssue | null {
+function checkRepetition(prose: string[]): Issue | null {
   const [seen, repeated] = [new Set<string>(), new Map<string, string>()]
   for (const line of prose) {
     const words = line.replace(/^(?:[-*•]|\d+[.)]) /, '').toLowerCase()
@@ -44,20 +45,19 @@ function checkRepetition(prose: string[]): AdvisorIssue | null {
   }
 }
 
-function checkContradiction(prose: string[]): AdvisorIssue | null {
+function checkContradiction(prose: string[]): Issue | null {
   const pair = findFirstConflict(prose)
-  return (
-    pair && {
-      pattern: 'PROMPT_CONTRADICTION',
-      severity: 'HIGH',
-      basis: 'INFERRED',
-      title: 'Settle two instructions that conflict',
-      why: `It says both ${quoteLine(pair[0])} and ${quoteLine(pair[1])}`,
-    }
-  )
+  if (!pair) return null
+  return {
+    pattern: 'PROMPT_CONTRADICTION',
+    severity: 'HIGH',
+    basis: 'INFERRED',
+    title: 'Settle two instructions that conflict',
+    why: `It says both ${quoteLine(pair[0])} and ${quoteLine(pair[1])}`,
+  }
 }
 
-function checkDelimiters(template: ParsedTemplate): AdvisorIssue | null {
+function checkDelimiters(template: ParsedTemplate): Issue | null {
   const unfenced = findUndelimitedVariables(template)
   const inline = unfenced.filter(({ isInline }) => isInline)
   const names = [...new Set((inline.length > 0 ? inline : unfenced).map(({ name }) => name))]
@@ -79,7 +79,7 @@ function checkDelimiters(template: ParsedTemplate): AdvisorIssue | null {
 const SINGLE_BRACES = /(?<![\w{}$\\/^#%=])\{([A-Za-z_]\w{0,60})\}(?![}/])/g
 const DESCRIBES_FORMAT = /\b(format|form|pattern|template|shape|placeholders?|sets?)\b/i
 
-function checkSingleBraces(lines: Line[]): AdvisorIssue | null {
+function checkSingleBraces(lines: Line[]): Issue | null {
   const names = new Set<string>()
   let isForm = false
   for (const { text, isCode } of lines) {
@@ -102,11 +102,11 @@ function checkSingleBraces(lines: Line[]): AdvisorIssue | null {
   }
 }
 
-export function checkPromptText(source: string, { promptCharacters, promptVariables }: Thresholds): AdvisorIssue[] {
+export function checkPromptText(source: string, { promptCharacters, promptVariables }: Thresholds): Issue[] {
   const [template, lines] = [parseTemplate(source), parseLines(source)]
   const variables = new Set(listPlaceholders(template).map(({ name }) => name)).size
   const prose = lines.filter(({ text, isCode }) => !isCode && !EXAMPLE.test(text)).map(({ text }) => text)
-  return compact<AdvisorIssue>([
+  return compact<Issue>([
     source.length > promptCharacters && {
       pattern: 'PROMPT_BLOAT',
       severity: 'MEDIUM',

@@ -1,6 +1,7 @@
 // Merges the advisors' results into one ranked list and a verdict.
 import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
-import { compareSeverity, compact, type AdvisorFinding, type AdvisorResult } from './findings.ts'
+import { compact } from '../statements.ts'
+import { compareSeverity, type AdvisorFinding, type AdvisorResult } from './findings.ts'
 
 export const ADVISORS = {
   PROMPT: 'Reads the text of prompts.',
@@ -30,23 +31,16 @@ export interface AdvisorReport {
 
 const omitInfo = (findings: AdvisorFinding[]) => findings.filter(({ severity }) => severity !== 'INFO')
 
+const NOTHING_TO_READ: Partial<Record<Advisor, string>> = {
+  PROMPT: 'There is no prompt.',
+  RAG: 'No agent is known to retrieve.',
+}
+
 function createAdvisorReport(advisor: Advisor, opinions: AdvisorResult[]): AdvisorReport {
   const lacks = compact(opinions.map(({ wouldHelp }) => wouldHelp))
-  const says = (outcome: AdviceOutcome, summary: string) => ({
-    advisor,
-    outcome,
-    summary,
-    wouldHelp: [...new Set(lacks)],
-  })
-  if (opinions.length === 0) {
-    const absent =
-      advisor === 'PROMPT'
-        ? 'There is no prompt'
-        : advisor === 'RAG'
-          ? 'No agent is known to retrieve'
-          : 'There is no agent'
-    return says('NOT_APPLICABLE', `${absent}.`)
-  }
+  const wouldHelp = [...new Set(lacks)]
+  const says = (outcome: AdviceOutcome, summary: string) => ({ advisor, outcome, summary, wouldHelp })
+  if (opinions.length === 0) return says('NOT_APPLICABLE', NOTHING_TO_READ[advisor] ?? 'There is no agent.')
   const read = pluralize(opinions.length, advisor === 'PROMPT' ? 'prompt version' : 'agent')
   const found = omitInfo(opinions.flatMap(({ findings }) => findings)).length
   const gap = `Too little data for ${lacks.length === opinions.length ? '' : `${formatCount(lacks.length)} of `}${read}.`
@@ -56,10 +50,7 @@ function createAdvisorReport(advisor: Advisor, opinions: AdvisorResult[]): Advis
 
 const formatAdvisorName = ({ advisor }: AdvisorReport) => (advisor === 'RAG' ? advisor : advisor.toLowerCase())
 
-function summarizeAdvice(
-  findings: AdvisorFinding[],
-  advisors: AdvisorReport[],
-): { outcome: AdviceOutcome; headline: string } {
+function summarizeAdvice(findings: AdvisorFinding[], advisors: AdvisorReport[]): [AdviceOutcome, string] {
   const found = omitInfo(findings)
   const those = (outcome: AdviceOutcome) => advisors.filter((report) => report.outcome === outcome)
   const named = (some: AdvisorReport[]) =>
@@ -69,30 +60,21 @@ function summarizeAdvice(
     `There ${findings.length - found.length === 1 ? 'is' : 'are'} also ${pluralize(findings.length - found.length, 'note')}.`
   if (found[0]) {
     const urgent = found.filter((finding) => compareSeverity(finding, { severity: 'HIGH' }) <= 0).length
-    const share =
-      found.length === 1
-        ? urgent
-          ? 'to act on'
-          : 'not urgent'
-        : urgent
-          ? `${formatCount(urgent)} of them to act on`
-          : 'none of them urgent'
-    const headline = `${pluralize(found.length, 'recommendation')}, ${share}${urgent ? ' before the next release' : ''}.`
-    return { outcome: 'FOUND', headline: compact([headline, notes]).join(' ') }
+    const isOne = found.length === 1
+    const toActOn = `${isOne ? '' : `${formatCount(urgent)} of them `}to act on before the next release`
+    const share = urgent ? toActOn : isOne ? 'not urgent' : 'none of them urgent'
+    return ['FOUND', compact([`${pluralize(found.length, 'recommendation')}, ${share}.`, notes]).join(' ')]
   }
   const [clear, unsure] = [those('NOTHING_TO_FIND'), those('CANNOT_TELL')]
   if (clear.length + unsure.length === 0)
-    return {
-      outcome: 'CANNOT_TELL',
-      headline: 'There is no agent or prompt to advise on. Add one, and run an evaluation.',
-    }
+    return ['CANNOT_TELL', 'There is no agent or prompt to advise on. Add one, and run an evaluation.']
   const headline = compact([
     clear.length > 0 && `${named(clear)} found nothing to change.`,
     unsure.length > 0 && `${named(unsure)} ${unsure.length === 1 ? 'has' : 'have'} too little data.`,
     notes,
   ]).join(' ')
   // Most agents never try a second model, and that does not leave their health unknown. Never having run does.
-  return { outcome: unsure.some(({ advisor }) => advisor === 'AGENT') ? 'CANNOT_TELL' : 'NOTHING_TO_FIND', headline }
+  return [unsure.some(({ advisor }) => advisor === 'AGENT') ? 'CANNOT_TELL' : 'NOTHING_TO_FIND', headline]
 }
 
 /** Ranked by severity, then by the items behind a finding. Ties keep the order in which they were given. */
@@ -102,5 +84,6 @@ export function createAdviceReport(opinions: Partial<Record<Advisor, (AdvisorRes
   const findings = given
     .flatMap(([advisor, all]) => all.flatMap((opinion) => opinion.findings.map((finding) => ({ ...finding, advisor }))))
     .sort((a, b) => compareSeverity(a, b) || b.items - a.items)
-  return { ...summarizeAdvice(findings, advisors), advisors, findings }
+  const [outcome, headline] = summarizeAdvice(findings, advisors)
+  return { outcome, headline, advisors, findings }
 }

@@ -10,25 +10,11 @@ import { countScoredItems } from '../../record/states/evidence.ts'
 import { hasEnded } from '../../record/job-sql.ts'
 import { confidenceForItems } from '../../record/vocabulary.ts'
 import { kindNoun, versionId } from '../../versions/kinds.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import { CAUSES } from '../causes.ts'
-import {
-  derivedStatement,
-  inferredStatement,
-  MAX_LISTED,
-  suggestedStatement,
-  unknownStatement,
-  type Action,
-  type FollowUp,
-  type Statement,
-} from '../statements.ts'
+import { say, infer, MAX_LISTED, suggest, sayUnknown, compact, type Action, type Statement } from '../statements.ts'
 import type { InvestigationFacts } from './investigation-facts.ts'
-import {
-  formatPrecedentsHeadline,
-  toChangeStatements,
-  toFindingStatement,
-  toOutcomeStatement,
-  toPrecedentStatements,
-} from './record-statements.ts'
+import { formatPrecedentsHeadline, sayChanges, sayFinding, sayOutcome, sayPrecedent } from './record-statements.ts'
 import { listPinnedDecisions, isRecent, computeTimeline } from './timeline.ts'
 import { toRollbackAction } from './rollback-options.ts'
 
@@ -43,16 +29,12 @@ const describeUnchangedPins = ({ job }: InvestigationFacts) =>
 function describeRelatedChanges(file: InvestigationFacts): Statement[] {
   const { id, lastGood, relatedDays } = file
   const goodId = lastGood && `evaluation:${lastGood.job.id}`
-  let differences = [
-    unknownStatement(
-      'No earlier job of this agent and dataset was free of trouble, so there is nothing to set it against.',
-      id,
-    ),
-  ]
+  const noneGood =
+    'No earlier job of this agent and dataset was free of trouble, so there is nothing to set it against.'
+  let differences = [sayUnknown(noneGood, id)]
   const outside = file.isTroubled ? `, so the cause lies outside Forge: in ${describeOutsideCause(file)}` : ''
-  if (lastGood?.changes.length === 0)
-    differences = [inferredStatement(`${describeUnchangedPins(file)}${outside}.`, id, goodId)]
-  else if (lastGood) differences = toChangeStatements(lastGood.changes, goodId as string)
+  if (lastGood?.changes.length === 0) differences = [infer(`${describeUnchangedPins(file)}${outside}.`, id, goodId)]
+  else if (lastGood) differences = sayChanges(lastGood.changes, goodId as string)
 
   const cited = new Set(differences.flatMap(({ references }) => references))
   // An artifact's first version was not promoted in place of anything.
@@ -60,52 +42,37 @@ function describeRelatedChanges(file: InvestigationFacts): Statement[] {
     ({ decision }) => decision.replacedVersionId && isRecent(file, decision.createdAt) && !cited.has(decision.publicId),
   )
   const more = recent.length - MAX_LISTED
-  return [
+  return compact([
     ...differences,
-    ...recent.slice(-MAX_LISTED).map(({ text, references }) => inferredStatement(text, ...references)),
-    ...(more > 0
-      ? [
-          derivedStatement(
-            `The timeline has ${pluralize(more, 'more decision')} from the ${relatedDays} days before.`,
-            id,
-          ),
-        ]
-      : []),
-  ]
+    ...recent.slice(-MAX_LISTED).map(({ text, references }) => infer(text, ...references)),
+    more > 0 && say(`The timeline has ${pluralize(more, 'more decision')} from the ${relatedDays} days before.`, id),
+  ])
 }
 
 function describeImpact({ job, id, pinned, state, rootCause }: InvestigationFacts): Statement[] {
   const isUnread = state !== 'HEALTHY' && describeTextLoss(job) !== null
   if (rootCause.conclusion !== 'FOUND' && !isUnread)
-    return [derivedStatement(state === 'HEALTHY' ? 'Nothing is affected.' : 'No run is known to have gone wrong.', id)]
+    return [say(state === 'HEALTHY' ? 'Nothing is affected.' : 'No run is known to have gone wrong.', id)]
   const missed = `${formatCount(countFinishedRuns(job) - job.passed)} of ${pluralize(countFinishedRuns(job), 'run')} did not pass`
   const unrun = job.planned - countFinishedRuns(job)
   const subjects = pinned.filter(({ artifact }) => hasClaim(artifact))
   return [
-    derivedStatement(`${missed}${unrun > 0 ? `, and ${formatCount(unrun)} were not run` : ''}.`, id),
+    say(`${missed}${unrun > 0 ? `, and ${formatCount(unrun)} were not run` : ''}.`, id),
     ...subjects.map(({ artifact, version, decisions }) => {
       const name = `The ${kindNoun(artifact.kind)} ${artifact.name} v${version.number}`
       const wasActive = decisions.some((decision) => movesPointer(decision) && decision.versionId === version.id)
-      const standing =
-        artifact.activeVersionId === version.id
-          ? 'is the active version'
-          : wasActive
-            ? 'was active, and is no longer'
-            : 'has never been active'
-      return derivedStatement(`${name} ${standing}.`, versionId(version))
+      const past = wasActive ? 'was active, and is no longer' : 'has never been active'
+      const standing = artifact.activeVersionId === version.id ? 'is the active version' : past
+      return say(`${name} ${standing}.`, versionId(version))
     }),
   ]
 }
 
 function suggestActions({ job, id, state, rootCause, lastGood, rollbacks }: InvestigationFacts): Action[] {
   if (isJobActive(job)) return [{ text: 'Wait for the job to finish.', id }]
-  if (state !== 'HEALTHY' && describeTextLoss(job))
-    return [
-      {
-        text: `Start a new job to learn more: the texts of this one ${describeTextLoss(job)}.`,
-        id: `agent:${job.agentId}`,
-      },
-    ]
+  const loss = state !== 'HEALTHY' && describeTextLoss(job)
+  if (loss)
+    return [{ text: `Start a new job to learn more: the texts of this one ${loss}.`, id: `agent:${job.agentId}` }]
   const [top, ...others] = rootCause.findings
   if (!top) return job.status === 'COMPLETED' ? [] : [{ text: 'Resume the job.', id }]
   const serious = others.filter(({ severity }) => severity === 'CRITICAL' || severity === 'HIGH').slice(0, 2)
@@ -116,31 +83,24 @@ function suggestActions({ job, id, state, rootCause, lastGood, rollbacks }: Inve
         ? `agent:${job.agentId}`
         : (CAUSES[cause].group === 'ANSWER' && examples[0]) || id,
   }))
-  const compared = lastGood
-    ? [{ text: 'Compare it with the last good job.', id, against: `evaluation:${lastGood.job.id}` }]
-    : []
-  return [...rollbacks.map(toRollbackAction), ...fixes, ...compared]
+  const compared = lastGood && { text: 'Compare it with the last good job.', id, against: toJobId(lastGood.job) }
+  return compact([...rollbacks.map(toRollbackAction), ...fixes, compared])
 }
 
 function describeConfidence({ job, id, rootCause }: InvestigationFacts): Statement[] {
   const items = countScoredItems(job)
   const [top] = rootCause.findings
-  const counted = derivedStatement(
+  const counted = say(
     `Confidence is ${confidenceForItems(items).toLowerCase()}: ${pluralize(items, 'scored item')} ${items === 1 ? 'is' : 'are'} behind this.`,
     id,
   )
   if (!top) return [counted]
-  const kind =
-    top.basis === 'INFERRED'
-      ? inferredStatement(
-          'The top cause is a reading of what changed. Running the earlier version again would confirm it.',
-          id,
-        )
-      : derivedStatement('The top cause is counted from the job itself, not inferred.', id)
-  return [counted, kind]
+  if (top.basis !== 'INFERRED') return [counted, say('The top cause is counted from the job itself, not inferred.', id)]
+  const reading = 'The top cause is a reading of what changed. Running the earlier version again would confirm it.'
+  return [counted, infer(reading, id)]
 }
 
-function suggestFollowUps({ id, isTroubled }: Pick<InvestigationFacts, 'id' | 'isTroubled'>): FollowUp[] {
+function suggestFollowUps({ id, isTroubled }: InvestigationFacts) {
   const questions = isTroubled
     ? ['Where did it break?', 'Has this happened before?', 'Should we roll it back?', 'What depends on it?']
     : ['Should we promote it?', 'What depends on it?']
@@ -149,31 +109,26 @@ function suggestFollowUps({ id, isTroubled }: Pick<InvestigationFacts, 'id' | 'i
 
 export function deriveInvestigation(file: InvestigationFacts) {
   const { job, id, title, state, reason, rootCause, precedents, lastGood } = file
-  const [top, ...contributing] = rootCause.findings.map(toFindingStatement)
-  const immediate =
-    top ?? (rootCause.conclusion === 'CANNOT_TELL' ? unknownStatement : derivedStatement)(rootCause.headline, id)
-  const historical = [
-    derivedStatement(formatPrecedentsHeadline(precedents), id),
-    ...precedents.closest.flatMap(toPrecedentStatements),
-  ]
+  const [top, ...contributing] = rootCause.findings.map(sayFinding)
+  const immediate = top ?? (rootCause.conclusion === 'CANNOT_TELL' ? sayUnknown : say)(rootCause.headline, id)
+  const historical = [say(formatPrecedentsHeadline(precedents), id), ...precedents.closest.flatMap(sayPrecedent)]
   const causes = { immediate: [immediate], contributing, historical, relatedChanges: describeRelatedChanges(file) }
   const [impact, actions] = [describeImpact(file), suggestActions(file)]
   const remembered = listPinnedDecisions(file).filter(
     ({ decision }) =>
       decision.rationale !== null && file.pinned.some(({ version }) => version.id === decision.versionId),
   )
-  const evidence = [
-    derivedStatement(
+  const examples = rootCause.findings[0]?.examples ?? []
+  const evidence = compact([
+    say(
       `This job${hasEnded(job) ? `, which ${{ SUPPORTS: 'supports', CONTRADICTS: 'contradicts', INCONCLUSIVE: 'says nothing sure of' }[file.stance]} the versions that it pinned` : ''}.`,
       hasEnded(job) ? `evidence:${id}` : id,
     ),
-    ...(lastGood ? [toOutcomeStatement(lastGood.job, `The last good job, ${lastGood.title},`)] : []),
-    ...(rootCause.findings[0]?.examples.length
-      ? [derivedStatement('Runs that show the top cause.', ...rootCause.findings[0].examples)]
-      : []),
-  ]
+    lastGood && sayOutcome(lastGood.job, `The last good job, ${lastGood.title},`),
+    examples.length > 0 && say('Runs that show the top cause.', ...examples),
+  ])
   const answers = {
-    'What happened?': [toOutcomeStatement(job, title), derivedStatement(reason, id)],
+    'What happened?': [sayOutcome(job, title), say(reason, id)],
     'Why?': [immediate, ...contributing],
     'What changed?': causes.relatedChanges,
     'Has it happened before?': historical,
@@ -182,21 +137,13 @@ export function deriveInvestigation(file: InvestigationFacts) {
     'On what evidence?': evidence,
     'What next?':
       actions.length > 0
-        ? actions.map((action) => suggestedStatement(action.text, action.id))
-        : [suggestedStatement('Nothing needs doing.', id)],
+        ? actions.map((action) => suggest(action.text, action.id))
+        : [suggest('Nothing needs doing.', id)],
   }
+  const unexplained = rootCause.conclusion === 'NOTHING_TO_FIND' ? reason : `${reason} ${rootCause.headline}`
   return {
     job,
-    verdict: {
-      state,
-      headline: top
-        ? top.text
-        : state === 'HEALTHY'
-          ? rootCause.headline
-          : rootCause.conclusion === 'NOTHING_TO_FIND'
-            ? reason
-            : `${reason} ${rootCause.headline}`,
-    },
+    verdict: { state, headline: top?.text ?? (state === 'HEALTHY' ? rootCause.headline : unexplained) },
     confidence: confidenceForItems(countScoredItems(job)),
     rootCause,
     timeline: computeTimeline(file),

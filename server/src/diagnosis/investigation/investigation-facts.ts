@@ -7,11 +7,11 @@ import { loadDecisions } from '../../record/decisions/decisions.ts'
 import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
 import { happenedAt, pinnedVersionIds } from '../../record/job-sql.ts'
 import { assessJob } from '../../record/states/job-state.ts'
-import { loadPrecedents } from '../../record/precedents/precedents.ts'
+import { loadPrecedents, loadResolution } from '../../record/precedents/precedents.ts'
 import { loadJobTitle } from '../../record/references.ts'
-import { loadResolution } from '../../record/precedents/resolution.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
+import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import { loadChangesSince, findLastGoodJob } from '../root-cause/last-good-job.ts'
 import { loadRootCause } from '../root-cause/root-cause.ts'
 import { findRollbackOptions } from './rollback-options.ts'
@@ -62,20 +62,8 @@ export async function loadInvestigationFacts(ctx: Context, job: EvaluationJob) {
   ])
   const isSure = findStoredDrop(job) !== null || computeGateFindings(job)?.verdict === 'REGRESSED'
   const rollbacks = lastGood && isSure ? await findRollbackOptions(ctx, lastGood.job, job, rootCause) : []
-  const { relatedDays } = ctx.config.thresholds
-  return {
-    job,
-    id: `evaluation:${job.id}`,
-    at: happenedAt(job),
-    title,
-    ...assessJob(job),
-    rootCause,
-    pinned,
-    precedents,
-    lastGood,
-    rollbacks,
-    relatedDays,
-  }
+  const own = { job, id: toJobId(job), at: happenedAt(job), title, ...assessJob(job) }
+  return { ...own, rootCause, pinned, precedents, lastGood, rollbacks, relatedDays: ctx.config.thresholds.relatedDays }
 }
 
 export type InvestigationFacts = Awaited<ReturnType<typeof loadInvestigationFacts>>

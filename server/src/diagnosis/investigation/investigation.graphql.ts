@@ -1,8 +1,7 @@
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { findJob } from '../../evaluations/jobs/jobs.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
-import { pageInMemory } from '../../platform/graphql/paging.ts'
+import { defineConnection, pagedList } from '../../platform/graphql/connections.ts'
 import { ConfidenceEnum } from '../../record/vocabulary.graphql.ts'
 import { RootCauseType } from '../root-cause/root-cause.graphql.ts'
 import { ActionType, FollowUpType, HeadlineType, StatementType } from '../statements.graphql.ts'
@@ -25,18 +24,16 @@ const EventConnection = defineConnection(
 
 const Causes = builder.objectRef<Investigation['causes']>('Causes').implement({
   description: "A job's causes, at four depths.",
-  fields: (t) => ({
-    immediate: t.expose('immediate', { type: [StatementType], description: 'The top cause.' }),
-    contributing: t.expose('contributing', { type: [StatementType], description: 'The other findings.' }),
-    historical: t.expose('historical', {
-      type: [StatementType],
-      description: 'The closest precedents, and what ended each.',
-    }),
-    relatedChanges: t.expose('relatedChanges', {
-      type: [StatementType],
-      description: 'What differs from the last good job, and recent promotions.',
-    }),
-  }),
+  fields(t) {
+    const list = (key: keyof Investigation['causes'], description: string) =>
+      t.expose(key, { type: [StatementType], description })
+    return {
+      immediate: list('immediate', 'The top cause.'),
+      contributing: list('contributing', 'The other findings.'),
+      historical: list('historical', 'The closest precedents, and what ended each.'),
+      relatedChanges: list('relatedChanges', 'What differs from the last good job, and recent promotions.'),
+    }
+  },
 })
 
 const Answer = builder.objectRef<Investigation['answers'][number]>('InvestigationAnswer').implement({
@@ -54,12 +51,7 @@ const InvestigationType = builder.objectRef<Investigation>('Investigation').impl
     verdict: t.expose('verdict', { type: HeadlineType }),
     confidence: t.expose('confidence', { type: ConfidenceEnum }),
     answers: t.expose('answers', { type: [Answer] }),
-    timeline: t.field({
-      type: EventConnection,
-      description: 'Oldest first.',
-      args: pageArgs(t.arg),
-      resolve: ({ timeline }, args) => pageInMemory(args, () => timeline),
-    }),
+    timeline: pagedList(t, EventConnection, 'Oldest first.', ({ timeline }) => timeline),
     causes: t.expose('causes', { type: Causes }),
     rootCause: t.expose('rootCause', { type: RootCauseType }),
     impact: t.expose('impact', { type: [StatementType] }),

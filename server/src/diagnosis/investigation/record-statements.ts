@@ -9,41 +9,32 @@ import { precedentId } from '../../record/precedents/precedents.ts'
 import { versionId } from '../../versions/kinds.ts'
 import type { CauseFinding } from '../root-cause/derive-findings.ts'
 import { formatFinding } from '../root-cause/root-cause.ts'
-import {
-  formatIsoDay,
-  derivedStatement,
-  inferredStatement,
-  quoteVerbatim,
-  unknownStatement,
-  type Statement,
-} from '../statements.ts'
+import { formatIsoDay, say, infer, quote, sayUnknown, type Statement } from '../statements.ts'
 import type { Precedents } from './investigation-facts.ts'
 
 export const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1)
 
-export const toFindingStatement = (finding: CauseFinding): Statement => ({
+export const sayFinding = (finding: CauseFinding): Statement => ({
   text: formatFinding(finding),
   basis: finding.basis,
   references: [...finding.references, ...finding.examples],
 })
 
-export function toOutcomeStatement(job: EvaluationJob, title: string) {
+export function sayOutcome(job: EvaluationJob, title: string) {
   const [id, rate] = [`evaluation:${job.id}`, formatMeasuredRate(job)]
   return rate
-    ? derivedStatement(`${title} passed ${rate}.`, id, hasEnded(job) && `observation:${id}`)
-    : unknownStatement(`${title} has measured nothing.`, id)
+    ? say(`${title} passed ${rate}.`, id, hasEnded(job) && `observation:${id}`)
+    : sayUnknown(`${title} has measured nothing.`, id)
 }
 
-export const toDecisionStatement = (name: string, decision: Decision) =>
-  derivedStatement(
-    `${name}: ${lowerFirst(describeDecision(decision))} on ${formatIsoDay(decision.createdAt)}${decision.rationale === null ? ', with no reason on record.' : `: ${quoteVerbatim(decision.rationale)}`}`,
+export const sayDecision = (name: string, decision: Decision) =>
+  say(
+    `${name}: ${lowerFirst(describeDecision(decision))} on ${formatIsoDay(decision.createdAt)}${decision.rationale === null ? ', with no reason on record.' : `: ${quote(decision.rationale)}`}`,
     decision.publicId,
   )
 
-export function toChangeStatement(
-  { pin, before, after, fields, version, decision, rationale }: ExplainedChange,
-  tell = inferredStatement,
-) {
+export function sayChange(change: ExplainedChange, tell = infer) {
+  const { pin, before, after, fields, version, decision, rationale } = change
   const paths = fields
     .map(({ path }) => path)
     .filter((path) => !['label', 'gitCommit', 'content', 'items', 'template', 'model', 'trials'].includes(path))
@@ -52,41 +43,28 @@ export function toChangeStatement(
       ? `The ${pin.toLowerCase()} ${after} changed`
       : `The ${pin.toLowerCase()} went from ${before ?? 'none'} to ${after ?? 'none'}`
   const how = paths.length > 0 ? ` (${truncate(paths.join(', '), 120)})` : ''
-  return tell(
-    `${moved}${how}${rationale === null ? '.' : `: ${quoteVerbatim(rationale)}`}`,
-    version && versionId(version),
-    decision?.publicId,
-  )
+  const text = `${moved}${how}${rationale === null ? '.' : `: ${quote(rationale)}`}`
+  return tell(text, version && versionId(version), decision?.publicId)
 }
 
 /** Each also cites the jobs between which it changed. */
-export const toChangeStatements = (changes: ExplainedChange[], ...jobIds: string[]) =>
-  changes
-    .map((change) => toChangeStatement(change))
-    .map(({ text, references }) => inferredStatement(text, ...references, ...jobIds))
+export const sayChanges = (changes: ExplainedChange[], ...jobIds: string[]) =>
+  changes.map((change) => sayChange(change)).map(({ text, references }) => infer(text, ...references, ...jobIds))
 
-export function toPrecedentStatements({
-  precedent,
-  title,
-  resolution,
-  changes,
-}: Precedents['closest'][number]): Statement[] {
+export const sayNoRecovery = (job: { id: string }) =>
+  say('No later job of that agent and dataset has been free of trouble.', `evaluation:${job.id}`)
+
+export function sayPrecedent({ precedent, title, resolution, changes }: Precedents['closest'][number]) {
   const { earlier, hasSameCause, sharedFailures } = precedent
-  const likeness = [
-    hasSameCause ? 'the same cause' : 'another cause',
-    sharedFailures ? `${pluralize(sharedFailures, 'failing item')} in common` : [],
-  ].flat()
+  const shared = sharedFailures ? [`${pluralize(sharedFailures, 'failing item')} in common`] : []
+  const likeness = [hasSameCause ? 'the same cause' : 'another cause', ...shared]
   const cause = earlier.cause ? ` (${earlier.cause.words})` : ''
-  const past = derivedStatement(
+  const past = say(
     `On ${formatIsoDay(new Date(earlier.at))}, ${title} was troubled${cause}, with ${formatList(likeness)}.`,
     precedentId(precedent),
     `evaluation:${earlier.id}`,
   )
-  if (!resolution)
-    return [
-      past,
-      derivedStatement('No later job of that agent and dataset has been free of trouble.', `evaluation:${earlier.id}`),
-    ]
+  if (!resolution) return [past, sayNoRecovery(earlier)]
   const deeds = resolution.decisions.map(
     (decision) => `${decision.artifactKind.toLowerCase()} ${lowerFirst(describeDecision(decision))}`,
   )
@@ -97,7 +75,7 @@ export function toPrecedentStatements({
         ? `a change of ${formatList(changes.map(({ pin }) => pin.toLowerCase()))}`
         : 'no change that Forge can see'
   const ids = [`evaluation:${resolution.job.id}`, ...resolution.decisions.map(({ publicId }) => publicId)]
-  return [past, inferredStatement(`That trouble ended with ${between}.`, ...ids)]
+  return [past, infer(`That trouble ended with ${between}.`, ...ids)]
 }
 
 export function formatPrecedentsHeadline({ count, alike }: Precedents) {

@@ -46,24 +46,17 @@ async function findRollback(ctx: Context, job: EvaluationJob, fromId: string | n
 }
 
 /** None where the cause may be something else: the items, the grading, or a tool or a step that failed. */
-export async function findRollbackOptions(
-  ctx: Context,
-  good: EvaluationJob,
-  job: EvaluationJob,
-  { findings }: RootCause,
-): Promise<RollbackOption[]> {
+export async function findRollbackOptions(ctx: Context, good: EvaluationJob, job: EvaluationJob, cause: RootCause) {
+  const { findings } = cause
   const [drop, top] = [findStoredDrop(job), findings[0]?.cause]
   if ((drop && involvesDatasetOrProfile(drop)) || top === 'TOOL_ERROR' || top === 'STEP_ERROR') return []
-  const undo = async (
-    parts: ChangedPart[],
-    versionOf: (job: EvaluationJob) => Promise<string | null> | string | null,
-  ) =>
-    findings.some(({ cause }) => parts.some((part) => CHANGE_CAUSES[part] === cause))
+  const undo = async (parts: ChangedPart[], versionOf: (job: EvaluationJob) => Promise<string | null>) =>
+    findings.some((finding) => parts.some((part) => CHANGE_CAUSES[part] === finding.cause))
       ? findRollback(ctx, job, await versionOf(job), await versionOf(await findJobBeforeDrops(ctx, good, parts)))
       : []
   const ways = await Promise.all([
     undo(['AGENT', 'MODEL'], (each) => loadPromotedVersionId(ctx, each)),
-    undo(['PROMPT'], ({ promptVersionId }) => promptVersionId),
+    undo(['PROMPT'], async ({ promptVersionId }) => promptVersionId),
   ])
   return ways.flat()
 }

@@ -1,9 +1,9 @@
 // What happened around a job, in order.
 import { happenedAt } from '../../record/job-sql.ts'
 import { precedentId } from '../../record/precedents/precedents.ts'
-import { derivedStatement, type Statement } from '../statements.ts'
+import { say, compact, type Statement } from '../statements.ts'
 import type { InvestigationFacts } from './investigation-facts.ts'
-import { toDecisionStatement, toOutcomeStatement } from './record-statements.ts'
+import { sayDecision, sayOutcome } from './record-statements.ts'
 
 export const EVENT_KINDS = {
   DECISION: 'A promotion or a rollback of its agent or prompt, in the days before.',
@@ -23,12 +23,14 @@ const DAY_MS = 86_400_000
 export const listPinnedDecisions = ({ pinned }: InvestigationFacts) =>
   pinned
     .flatMap(({ artifact, decisions }) =>
-      decisions.map((decision) => ({ artifact, decision, ...toDecisionStatement(artifact.name, decision) })),
+      decisions.map((decision) => ({ artifact, decision, ...sayDecision(artifact.name, decision) })),
     )
     .sort((a, b) => a.decision.createdAt.getTime() - b.decision.createdAt.getTime())
 
 export const isRecent = (file: InvestigationFacts, at: Date) =>
   at <= file.at && file.at.getTime() - at.getTime() <= file.relatedDays * DAY_MS
+
+const toEvent = (at: Date, kind: TimelineEvent['kind'], told: Statement): TimelineEvent => ({ at, kind, ...told })
 
 export function computeTimeline(file: InvestigationFacts): TimelineEvent[] {
   const { job, id, at, title, lastGood, precedents } = file
@@ -41,22 +43,12 @@ export function computeTimeline(file: InvestigationFacts): TimelineEvent[] {
         : []
     },
   )
-  const past = precedents.closest.map((close): TimelineEvent => ({
-    at: new Date(close.precedent.earlier.at),
-    kind: 'PRECEDENT',
-    ...derivedStatement(
-      `${close.title}: ${close.precedent.earlier.cause?.words ?? 'troubled'}.`,
-      precedentId(close.precedent),
-      `evaluation:${close.precedent.earlier.id}`,
-    ),
-  }))
-  const good: TimelineEvent[] = lastGood
-    ? [{ at: happenedAt(lastGood.job), kind: 'LAST_GOOD_JOB', ...toOutcomeStatement(lastGood.job, lastGood.title) }]
-    : []
-  const own: TimelineEvent = {
-    at,
-    kind: 'JOB',
-    ...derivedStatement(`${toOutcomeStatement(job, title).text} ${file.isTroubled ? file.reason : ''}`.trim(), id),
-  }
-  return [...decisions, ...past, ...good, own].sort((a, b) => a.at.getTime() - b.at.getTime())
+  const past = precedents.closest.map(({ title: its, precedent }) => {
+    const { id: uuid, at: time, cause } = precedent.earlier
+    const told = say(`${its}: ${cause?.words ?? 'troubled'}.`, precedentId(precedent), `evaluation:${uuid}`)
+    return toEvent(new Date(time), 'PRECEDENT', told)
+  })
+  const good = lastGood && toEvent(happenedAt(lastGood.job), 'LAST_GOOD_JOB', sayOutcome(lastGood.job, lastGood.title))
+  const own = toEvent(at, 'JOB', say(`${sayOutcome(job, title).text} ${file.isTroubled ? file.reason : ''}`.trim(), id))
+  return compact([...decisions, ...past, good, own]).sort((a, b) => a.at.getTime() - b.at.getTime())
 }

@@ -5,6 +5,7 @@ import { Prisma } from '../../../generated/prisma/client.ts'
 import type { AttemptCause } from '../../evaluations/runs/failed-attempts.ts'
 import type { ChangedPart } from '../../evaluations/drops/drop.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
+import { REMOTE_METRIC_TYPES } from '../../comparisons/gate/notes.ts'
 import { RETRIED_ERRORS } from '../advisor/agent-advisor.ts'
 import { STOPPED_BY_RATE_LIMIT } from '../advisor/load-facts.ts'
 
@@ -20,11 +21,10 @@ interface Rule {
   reads?: OccurrenceSource
 }
 
-const errored = (...classes: string[]) =>
-  sql`(j.errored > 0 AND (${Prisma.join(
-    classes.map((errorClass) => sql`s.errors @> ${JSON.stringify([{ errorClass }])}::jsonb`),
-    ' OR ',
-  )}))`
+function errored(...classes: string[]) {
+  const tests = classes.map((errorClass) => sql`s.errors @> ${JSON.stringify([{ errorClass }])}::jsonb`)
+  return sql`(j.errored > 0 AND (${Prisma.join(tests, ' OR ')}))`
+}
 
 const stopped = (cause: string) => sql`j."stopCause" = ${cause}`
 
@@ -43,15 +43,7 @@ const metricWhere = (test: string) => sql`s.metrics @? ${`$[*] ? (${test})`}::js
 
 const failed = (type: MetricType) => metricWhere(`@.failed > 0 && @.type == "${type}"`)
 
-const IS_REMOTE_METRIC = [
-  'LLM_JUDGE',
-  'HALLUCINATION_DETECTION',
-  'CITATION_VERIFICATION',
-  'SEMANTIC_SIMILARITY',
-  'CUSTOM',
-]
-  .map((type) => `@.type == "${type}"`)
-  .join(' || ')
+const IS_REMOTE_METRIC = REMOTE_METRIC_TYPES.map((type) => `@.type == "${type}"`).join(' || ')
 
 const PROMPT_RULE: Rule = { words: 'Jobs whose prompt version has it.', reads: 'prompts' }
 const AGENT_RULE: Rule = { words: 'Jobs whose agent version has it.', reads: 'agents' }

@@ -1,11 +1,10 @@
 import { formatCount } from '@broks-forge/sdk/format'
 import { PROJECT_REFERENCE } from '../../access/organizations/projects.graphql.ts'
 import { EvaluationJobConnection } from '../../evaluations/jobs/jobs.graphql.ts'
-import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import { RUN_BUDGET } from '../../evaluations/reads/unpassed-runs.ts'
 import { builder } from '../../platform/graphql/builder.ts'
 import { pageArgs } from '../../platform/graphql/connections.ts'
-import { pageByOffset } from '../../platform/graphql/paging.ts'
+import { pageJobIds } from '../../evaluations/jobs/job-lists.ts'
 import { OCCURRENCE_RULES } from './occurrence-rules.ts'
 import { loadOccurrences } from './occurrences.ts'
 import { PatternType } from './patterns.graphql.ts'
@@ -32,13 +31,7 @@ builder.objectFields(PatternType, (t) => {
       args: { project: project(), ...pageArgs(t.arg) },
       async resolve({ key }, args, ctx) {
         const ids = await loadOccurrences(ctx, { key, project: args.project ?? null })
-        return (
-          ids &&
-          pageByOffset(args, {
-            load: (take, skip) => Promise.all(ids.slice(skip, skip + take).map((id) => loadJob(ctx, id))),
-            count: () => ids.length,
-          })
-        )
+        return ids && pageJobIds(ctx, args, ids)
       },
     }),
   }

@@ -8,15 +8,15 @@ import type { Context } from '../../platform/context.ts'
 import { defineGroupedLoader } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { OVERRIDES_MODEL } from '../../record/job-sql.ts'
-import { HAS_A_DROP, MAY_HAVE_REGRESSED } from '../../record/suspect-sql.ts'
+import { HAS_A_DROP, MAY_HAVE_REGRESSED } from '../../record/job-heads.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
 import { findCostBeforeSpike } from '../advisor/cost-advisor.ts'
 import { HISTORY_JOBS } from '../advisor/facts.ts'
-import { compact } from '../advisor/findings.ts'
 import { HAS_RUNS } from '../advisor/load-facts.ts'
+import { compact } from '../statements.ts'
 import { OCCURRENCE_RULES, type OccurrenceSource } from './occurrence-rules.ts'
+import { loadPromptPatterns, loadAgentPatterns } from './version-patterns.ts'
 import { loadRunPatterns } from './run-patterns.ts'
-import { loadAgentPatterns, loadPromptPatterns } from './version-patterns.ts'
 
 const { sql, raw, join, empty } = Prisma
 
@@ -64,14 +64,10 @@ const findByBaselines: Finder = async (ctx, scope) => {
     WHERE j.summary #> '{paired,mismatch}' = 'null' AND NOT ${HAS_A_DROP} AND j.failed > j.errored`,
   )
   const circumstances = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true }
-  return drops
-    .filter(
-      ([, cells, stoppedEarly]) => computeEffect(cells, { ...circumstances, stoppedEarly }).verdict === 'REGRESSED',
-    )
-    .map(([id, , , byPrompt, byVersion]) => [
-      id,
-      compact([byPrompt && 'PROMPT_REGRESSION', byVersion && 'VERSION_REGRESSION']),
-    ])
+  return drops.flatMap(([id, cells, stoppedEarly, byPrompt, byVersion]): JobPatterns[] => {
+    if (computeEffect(cells, { ...circumstances, stoppedEarly }).verdict !== 'REGRESSED') return []
+    return [[id, compact([byPrompt && 'PROMPT_REGRESSION', byVersion && 'VERSION_REGRESSION'])]]
+  })
 }
 
 type JobCost = [id: string, versionNumber: number, isHistory: boolean, costPerRun: number | null]
@@ -107,17 +103,12 @@ const createVersionFinder =
   (kind: 'agent' | 'prompt', patternsOf: (ctx: Context, ids: string[]) => Promise<Map<string, string[]>>): Finder =>
   async (ctx, scope) => {
     const version = raw(`j."${kind}VersionId"`)
-    const ids = await loadColumn<string>(
-      ctx,
-      sql`SELECT DISTINCT ${version} FROM "EvaluationJob" j WHERE ${scope} AND ${version} IS NOT NULL`,
-    )
+    const inScope = sql`FROM "EvaluationJob" j WHERE ${scope}`
+    const ids = await loadColumn<string>(ctx, sql`SELECT DISTINCT ${version} ${inScope} AND ${version} IS NOT NULL`)
     const patterns = await patternsOf(ctx, ids)
     const faulty = ids.filter((id) => patterns.get(id)?.length)
-    const jobs = await loadColumn<[jobId: string, versionId: string]>(
-      ctx,
-      sql`
-      SELECT json_build_array(j.id, ${version}) FROM "EvaluationJob" j WHERE ${scope} AND ${version} = ANY (${faulty}::uuid[])`,
-    )
+    const pairs = sql`SELECT json_build_array(j.id, ${version}) ${inScope} AND ${version} = ANY (${faulty}::uuid[])`
+    const jobs = await loadColumn<[jobId: string, versionId: string]>(ctx, pairs)
     return jobs.map(([jobId, versionId]) => [jobId, patterns.get(versionId) ?? []])
   }
 

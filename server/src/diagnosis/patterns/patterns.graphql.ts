@@ -1,11 +1,11 @@
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { defineConnection, pageArgs, pagedList } from '../../platform/graphql/connections.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { ConfidenceEnum } from '../../record/vocabulary.graphql.ts'
-import { PATTERN_CATEGORIES } from '../categories.ts'
-import { SeverityEnum } from '../severity.graphql.ts'
+import { SeverityEnum } from '../statements.graphql.ts'
 import {
+  PATTERN_CATEGORIES,
   PATTERN_EDGE_KINDS,
   findPattern,
   listPatterns,
@@ -47,12 +47,7 @@ PatternType.implement({
   interfaces: [Node],
   fields(t) {
     const edges = (direction: 'outgoing' | 'incoming', description: string) =>
-      t.field({
-        type: EdgeConnection,
-        description,
-        args: pageArgs(t.arg),
-        resolve: ({ key }, args, ctx) => pageInMemory(args, async () => (await loadPatternEdges(ctx, key))[direction]),
-      })
+      pagedList(t, EdgeConnection, description, async ({ key }, ctx) => (await loadPatternEdges(ctx, key))[direction])
     return {
       id: t.id({ resolve: patternId }),
       key: t.exposeString('key'),

@@ -4,8 +4,20 @@ import { requirePrincipal } from '../../access/authorize.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader } from '../../platform/graphql/loaders.ts'
 import type { Confidence } from '../../record/vocabulary.ts'
-import type { Category } from '../categories.ts'
 import type { Severity } from '../severity.ts'
+
+export const PATTERN_CATEGORIES = {
+  PROMPT: 'The wording of a prompt.',
+  RAG: 'What is retrieved for the model.',
+  AGENT: 'How an agent is set up and reached.',
+  MODEL: 'The choice of model.',
+  COST: 'Money and tokens.',
+  RELIABILITY: 'Whether calls succeed, and results repeat.',
+  QUALITY: 'Whether answers are right, and can be graded.',
+  LATENCY: 'How long answers take.',
+}
+
+export type Category = keyof typeof PATTERN_CATEGORIES
 
 export const PATTERN_TYPES = {
   FAILURE_MODE: 'A way in which things go wrong.',

@@ -5,7 +5,7 @@ import type { Context } from '../../platform/context.ts'
 import { loadSpanErrors } from '../../evaluations/spans/span-errors.ts'
 import { CAUSES } from '../causes.ts'
 import { classifyRun } from '../root-cause/classify-run.ts'
-import { createStepExplainer } from '../root-cause/failed-steps.ts'
+import { createStepExplainer } from '../root-cause/symptoms.ts'
 
 /** Each job that meets `scope` and has a failed run's text, with the patterns of its runs' causes. Null if over the budget. */
 export async function loadRunPatterns(ctx: Context, scope: Prisma.Sql) {

@@ -2,13 +2,12 @@
 import type { Context } from '../../platform/context.ts'
 import { checkEndpoint } from '../advisor/agent-advisor.ts'
 import type { AgentFacts, AgentSetup } from '../advisor/facts.ts'
-import type { AdvisorIssue } from '../advisor/findings.ts'
+import type { Issue } from '../advisor/findings.ts'
 import { agentSetupSql } from '../advisor/load-facts.ts'
 import { checkPromptText } from '../advisor/prompt-advisor.ts'
-import { checkRagSettings } from '../advisor/rag-advisor.ts'
-import { parseRagSettings } from '../advisor/rag-settings.ts'
+import { checkRagSettings, parseRagSettings } from '../advisor/rag-advisor.ts'
 
-const toPatternKeys = (faults: AdvisorIssue[]) =>
+const toPatternKeys = (faults: Issue[]) =>
   faults.filter(({ severity }) => severity !== 'INFO').map(({ pattern }) => pattern)
 
 /** Pattern keys by thresholds, then by version. A version never changes, so its text is read once. */

@@ -1,7 +1,7 @@
 // From what went wrong in a job's runs, and what changed before it, to its causes in order.
 import { truncate, formatCount, formatList, formatPercent, pluralize, formatPoints } from '@broks-forge/sdk/format'
-import { stoppedForOutage } from '../../evaluations/jobs/end-job.ts'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { stoppedForOutage } from '../../evaluations/jobs/end-job.ts'
 import type { AmountChange } from '../../comparisons/amounts.ts'
 import { isAmountCheck, type GateCheckResult } from '../../comparisons/gate/checks.ts'
 import type { Effect } from '../../evaluations/pairing/verdict.ts'
@@ -13,7 +13,7 @@ import type { Pin } from '../../evaluations/baselines/job-setup.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { confidenceForItems, type Basis, type Confidence } from '../../record/vocabulary.ts'
 import { CAUSES, type CauseKey } from '../causes.ts'
-import { quoteVerbatim } from '../statements.ts'
+import { quote } from '../statements.ts'
 import { rateSeverity, type Severity } from '../severity.ts'
 import type { SymptomCount, Symptoms } from './symptoms.ts'
 import type { WeakSlice } from './weak-slices.ts'
@@ -65,25 +65,14 @@ const STOP_CAUSES: Record<string, CauseKey> = {
 /** Forge's own messages end in advice, which a finding gives in a field of its own. */
 const withoutAdvice = (message: string) => message.replace(/(?<=\.) (?:Raise|Lower|Check|Add|Resume) [^"]*$/, '')
 
-export function deriveStopFinding({ stopCause, stopReason }: EvaluationJob): Draft[] {
-  const isRateLimit = stopCause === 'NO_PROGRESS' && stopReason?.includes('429')
-  const cause = isRateLimit
-    ? 'RATE_LIMIT'
-    : stoppedForOutage({ stopCause, stopReason })
-      ? 'STALLED'
-      : STOP_CAUSES[stopCause ?? '']
-  return cause
-    ? [
-        {
-          cause,
-          explanation: withoutAdvice(stopReason ?? ''),
-          runs: null,
-          severity: 'CRITICAL',
-          confidence: 'HIGH',
-          weight: Infinity,
-        },
-      ]
-    : []
+function findStopCause({ stopCause, stopReason }: EvaluationJob): CauseKey | undefined {
+  if (stopCause === 'NO_PROGRESS' && stopReason?.includes('429')) return 'RATE_LIMIT'
+  return stoppedForOutage({ stopCause, stopReason }) ? 'STALLED' : STOP_CAUSES[stopCause ?? '']
+}
+
+export function deriveStopFinding(job: EvaluationJob): Draft[] {
+  const [cause, explanation] = [findStopCause(job), withoutAdvice(job.stopReason ?? '')]
+  return cause ? [{ cause, explanation, runs: null, severity: 'CRITICAL', confidence: 'HIGH', weight: Infinity }] : []
 }
 
 export function explainSymptom(cause: CauseKey, { runs, regressed, details }: SymptomCount, total: number) {
@@ -94,7 +83,7 @@ export function explainSymptom(cause: CauseKey, { runs, regressed, details }: Sy
   if (cause === 'WRONG_FORM') return `${counted}: the answer is there, ${often}with ${detail}.`
   if (cause === 'FLAKY')
     return `${formatCount(runs)} of ${pluralize(total, 'run')} failed on an item that passed another trial.`
-  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}on the metric ${quoteVerbatim(detail)}.`
+  if (CAUSES[cause].group === 'ANSWER') return `${counted}, ${often}on the metric ${quote(detail)}.`
   return `${counted}${often && ', such as'}: ${truncate(withoutAdvice(detail.trim()), 240).replace(/(?<![.…])$/, '.')}`
 }
 
@@ -131,10 +120,8 @@ function describeChange({ pin, before, after }: BaselineContrast['changes'][numb
  * A change ranks above the symptoms that it could explain, which are those of answers: calls that failed say nothing of
  * it. Almost every build has a new agent version, so that explains only what nothing more specific does.
  */
-function deriveChangeFindings(
-  { changes, counts, delta, baselineId, isOfAnswers }: BaselineContrast,
-  drafts: Draft[],
-): Draft[] {
+function deriveChangeFindings(contrast: BaselineContrast, drafts: Draft[]): Draft[] {
+  const { changes, counts, delta, baselineId, isOfAnswers } = contrast
   const answers = drafts.filter(({ cause }) => isAnswerCause(cause))
   const heaviest = (some: Draft[]) => Math.max(0, ...some.map(({ weight }) => weight))
   // Without its errors, such a fall might not be significant.
@@ -182,15 +169,8 @@ function deriveSliceFinding({ weakSlices, contrast, symptoms }: RootCauseFacts, 
     const explanation = `Of the ${pluralize(contrast?.counts.REGRESSED ?? 0, 'item')} that regressed, ${formatCount(fallen.regressed)} are among the ${formatCount(fallen.items)} with ${fallen.column} = ${fallen.value}.`
     const same = weakSlices.find(({ column, value }) => column === fallen.column && value === fallen.value)
     const weight = weigh(fallen.regressed, contrast?.counts.REGRESSED ?? 0, wrong.regressed)
-    return [
-      {
-        cause: 'WEAK_SLICE',
-        explanation,
-        runs: same?.runs ?? fallen.regressed,
-        examples: same ? [same.example] : [],
-        weight,
-      },
-    ]
+    const examples = same ? [same.example] : []
+    return [{ cause: 'WEAK_SLICE', explanation, runs: same?.runs ?? fallen.regressed, examples, weight }]
   }
   if (!weak) return []
   const explanation = `${formatCount(weak.hits)} of the ${pluralize(weak.of, 'item')} with ${weak.column} = ${weak.value} failed, against ${formatPercent(weak.rest.hits / weak.rest.of)} of the others.`
@@ -216,14 +196,8 @@ function deriveUnsentInputFinding({ job }: RootCauseFacts): Draft[] {
   const { unsentInput } = parsePins(job)
   if (!unsentInput || job.failed === 0) return []
   const explanation = `${formatCount(job.failed)} of ${pluralize(countFinishedRuns(job), 'run')} failed, and ${unsentInput}.`
-  return [
-    {
-      cause: 'INPUT_NOT_SENT',
-      explanation,
-      runs: job.failed,
-      weight: job.failed >= job.passed ? countFinishedRuns(job) + 1 : 0,
-    },
-  ]
+  const weight = job.failed >= job.passed ? countFinishedRuns(job) + 1 : 0
+  return [{ cause: 'INPUT_NOT_SENT', explanation, runs: job.failed, weight }]
 }
 
 const AMOUNT_CAUSES = { LATENCY: 'TOO_SLOW', COST: 'TOO_COSTLY', TOKENS: 'TOO_MANY_TOKENS' } as const
@@ -263,7 +237,7 @@ export function deriveFindings(facts: RootCauseFacts, thresholds: Thresholds): C
   ]
   // A drop that could be noise still points at a new prompt or model, if it holds most of what failed.
   const newlyWrong = [...symptoms].reduce(
-    (sum, [cause, { regressed }]) => sum + (isAnswerCause(cause) ? regressed : 0),
+    (sum, [cause, count]) => sum + (isAnswerCause(cause) ? count.regressed : 0),
     0,
   )
   const isSuspect = contrast?.verdict === 'INCONCLUSIVE' && newlyWrong * 2 > job.failed

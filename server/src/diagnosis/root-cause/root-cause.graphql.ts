@@ -5,7 +5,7 @@ import { BasisEnum, ConfidenceEnum, Reference, toReferences } from '../../record
 import { CAUSE_GROUPS, CAUSES, type CauseKey } from '../causes.ts'
 import { PatternType } from '../patterns/patterns.graphql.ts'
 import { loadPattern } from '../patterns/patterns.ts'
-import { SeverityEnum } from '../severity.graphql.ts'
+import { SeverityEnum } from '../statements.graphql.ts'
 import type { CauseFinding } from './derive-findings.ts'
 import { CONCLUSIONS, loadRegressionCause, loadRootCause, type RootCause } from './root-cause.ts'
 

@@ -1,5 +1,5 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { combineChecks } from '../../comparisons/gate/checks.ts'
+import { combineChecks, type GateCheckResult } from '../../comparisons/gate/checks.ts'
 import {
   loadChangedPins,
   compareJobs,
@@ -18,7 +18,7 @@ import { describeTextLoss } from '../../platform/erased.ts'
 import { assessJob } from '../../record/states/job-state.ts'
 import { versionId } from '../../versions/kinds.ts'
 import { CAUSES } from '../causes.ts'
-import { deriveFindings, type BaselineContrast, type RootCauseFacts, type CauseFinding } from './derive-findings.ts'
+import { deriveFindings, type BaselineContrast, type CauseFinding } from './derive-findings.ts'
 import { loadChangesSince, findLastGoodJob } from './last-good-job.ts'
 import { countSymptoms } from './symptoms.ts'
 import { loadWeakSlices } from './weak-slices.ts'
@@ -35,16 +35,13 @@ export interface RootCause {
   findings: CauseFinding[]
 }
 
-const nothingToFind = (why: string): RootCause => ({
-  conclusion: 'NOTHING_TO_FIND',
-  headline: `Nothing to find: ${why}`,
+const conclude = (conclusion: RootCause['conclusion'], headline: string): RootCause => ({
+  conclusion,
+  headline,
   findings: [],
 })
-const cannotTell = (why: string): RootCause => ({
-  conclusion: 'CANNOT_TELL',
-  headline: `Cannot tell: ${why}`,
-  findings: [],
-})
+const nothingToFind = (why: string) => conclude('NOTHING_TO_FIND', `Nothing to find: ${why}`)
+const cannotTell = (why: string) => conclude('CANNOT_TELL', `Cannot tell: ${why}`)
 
 export const formatFinding = ({ cause, explanation }: Pick<CauseFinding, 'cause' | 'explanation'>) =>
   `${CAUSES[cause].title}. ${explanation}`
@@ -86,12 +83,7 @@ async function loadDropContrast(ctx: Context, comparison: Comparison, drop: Drop
   }
 }
 
-async function analyse(
-  ctx: Context,
-  job: EvaluationJob,
-  comparison: Comparison | null,
-  checks: RootCauseFacts['checks'],
-) {
+async function analyse(ctx: Context, job: EvaluationJob, comparison: Comparison | null, checks: GateCheckResult[]) {
   const found = findStoredDrop(job)
   const drop = found?.goodId === comparison?.baseline.id ? found : null
   const usable = comparison?.verdict === 'NOT_COMPARABLE' && !drop ? null : comparison
@@ -118,12 +110,8 @@ export async function loadRootCause(ctx: Context, job: EvaluationJob): Promise<R
   if (isJobActive(job)) return cannotTell('the job has not finished. Ask again when it has.')
   if (assessJob(job).state === 'HEALTHY') return nothingToFind('the job is healthy.')
   if (describeTextLoss(job)) return cannotTell(`the job's texts ${describeTextLoss(job)}. Run it again to learn more.`)
-  const found = await analyse(
-    ctx,
-    job,
-    countFinishedRuns(job) > job.errored ? await findComparison(ctx, job) : null,
-    judgeGate(job).checks,
-  )
+  const comparison = countFinishedRuns(job) > job.errored ? await findComparison(ctx, job) : null
+  const found = await analyse(ctx, job, comparison, judgeGate(job).checks)
   if (found) return found
   return job.status === 'COMPLETED'
     ? nothingToFind('every run passed.')

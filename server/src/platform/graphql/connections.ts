@@ -1,6 +1,7 @@
-import type { ArgBuilder, OutputRef } from '@pothos/core'
+import type { ArgBuilder, InterfaceFieldBuilder, ObjectFieldBuilder, OutputRef } from '@pothos/core'
+import type { Context } from '../context.ts'
 import { builder, type SchemaTypes } from './builder.ts'
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page } from './paging.ts'
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, pageInMemory, type Page } from './paging.ts'
 import { readWithinCost } from './query-cost.ts'
 
 const PageInfo = builder.objectRef<{ hasNextPage: boolean; endCursor: string | null }>('PageInfo').implement({
@@ -34,3 +35,17 @@ export const pageArgs = (arg: ArgBuilder<SchemaTypes>) => ({
   first: arg.int({ defaultValue: DEFAULT_PAGE_SIZE, description: `At most ${MAX_PAGE_SIZE}.` }),
   after: arg.string(),
 })
+
+/** A field that pages a list which is derived whole. */
+export const pagedList = <Parent, Row>(
+  t: ObjectFieldBuilder<SchemaTypes, Parent> | InterfaceFieldBuilder<SchemaTypes, Parent>,
+  type: ReturnType<typeof defineConnection<Row>>,
+  description: string,
+  list: (parent: Parent, ctx: Context) => Row[] | Promise<Row[]>,
+) =>
+  (t as ObjectFieldBuilder<SchemaTypes, Parent>).field({
+    type,
+    description,
+    args: pageArgs(t.arg),
+    resolve: (parent, args, ctx) => pageInMemory(args, () => list(parent, ctx)),
+  })

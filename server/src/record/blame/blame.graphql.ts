@@ -8,16 +8,15 @@ import type { ItemRun } from '../../evaluations/reads/item-history.ts'
 import { Run } from '../../evaluations/runs/runs.graphql.ts'
 import { toRunUuid } from '../../evaluations/runs/runs.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
-import { pageInMemory } from '../../platform/graphql/paging.ts'
+import { defineConnection, pagedList } from '../../platform/graphql/connections.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { FieldChangeType } from '../../versions/diff.graphql.ts'
 import { Version } from '../../versions/interfaces.graphql.ts'
-import { loadBlamedChanges, loadBlameHeadline, loadBlame, requireBlame, type Blame } from './blame.ts'
 import { DecisionType } from '../decisions/decisions.graphql.ts'
+import { BasisEnum } from '../vocabulary.graphql.ts'
+import { loadBlamedChanges, loadBlameHeadline, loadBlame, requireBlame, type Blame } from './blame.ts'
 import { BLAME_STATUSES } from './derive-blame.ts'
 import type { ExplainedChange } from './explained-changes.ts'
-import { BasisEnum } from '../vocabulary.graphql.ts'
 
 const BlameStatus = describedEnum('BlameStatus', "How an item stands in an agent's jobs.", BLAME_STATUSES)
 
@@ -84,12 +83,7 @@ const BlameType = builder.objectRef<Blame>('Blame').implement({
       description: 'Between those two.',
       resolve: (blame, _args, ctx) => loadBlamedChanges(ctx, blame),
     }),
-    history: t.field({
-      type: ItemRunConnection,
-      description: 'Newest first.',
-      args: pageArgs(t.arg),
-      resolve: ({ history }, args) => pageInMemory(args, () => history.toReversed()),
-    }),
+    history: pagedList(t, ItemRunConnection, 'Newest first.', ({ history }) => history.toReversed()),
   }),
 })
 

@@ -3,21 +3,28 @@ import { Agent } from '../../agents/agents.graphql.ts'
 import { ComparisonType } from '../../comparisons/comparison.graphql.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import { builder } from '../../platform/graphql/builder.ts'
-import { pageArgs } from '../../platform/graphql/connections.ts'
+import { pageArgs, pagedList } from '../../platform/graphql/connections.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
-import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { Prompt } from '../../prompts/prompts.graphql.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { Artifact, Version } from '../../versions/interfaces.graphql.ts'
 import { artifactId } from '../../versions/kinds.ts'
-import { loadActiveArtifactVersion } from '../states/states.ts'
-import { loadClaim, findClaim, hasClaim, loadReplacedVersion, type Claim } from './claims.ts'
+import { loadActiveVersion } from '../states/states.ts'
 import { DecisionType } from '../decisions/decisions.graphql.ts'
 import { EvidenceConnection } from '../states/evidence.graphql.ts'
 import { listEvidence } from '../states/evidence.ts'
-import { findKnowledge, loadKnowledge, type Knowledge } from './knowledge.ts'
-import { compareVersions } from './version-pairs.ts'
 import { BasisEnum, ConfidenceEnum, StandingEnum, StateEnum } from '../vocabulary.graphql.ts'
+import {
+  loadClaim,
+  findClaim,
+  hasClaim,
+  loadReplacedVersion,
+  findKnowledge,
+  loadKnowledge,
+  type Claim,
+  type Knowledge,
+} from './claims.ts'
+import { compareVersions } from './version-pairs.ts'
 
 const ClaimType = builder.objectRef<Claim>('Claim').implement({
   description:
@@ -47,20 +54,13 @@ const ClaimType = builder.objectRef<Claim>('Claim').implement({
         return replaced && compareVersions(ctx, replaced, version)
       },
     }),
-    evidence: t.field({
-      type: EvidenceConnection,
-      description: 'The jobs that decide it: the newest on each dataset, the gravest first.',
-      args: pageArgs(t.arg),
-      resolve: ({ assessment, version }, args, ctx) =>
-        pageInMemory(args, () =>
-          Promise.all(
-            assessment.decidingJobs.map(async ({ job }) => ({
-              job: await loadJob(ctx, job.id),
-              versionId: version.id,
-            })),
-          ),
-        ),
-    }),
+    evidence: pagedList(
+      t,
+      EvidenceConnection,
+      'The jobs that decide it: the newest on each dataset, the gravest first.',
+      ({ assessment: { decidingJobs }, version }, ctx) =>
+        Promise.all(decidingJobs.map(async ({ job }) => ({ job: await loadJob(ctx, job.id), versionId: version.id }))),
+    ),
   }),
 })
 registerNode('claim', ClaimType.name, findClaim)
@@ -116,7 +116,7 @@ builder.interfaceField(Version, 'againstActive', (t) =>
     description:
       'For an agent or a prompt: with the active version, by jobs on one dataset that differ in nothing else.',
     async resolve(version, _args, ctx) {
-      const active = await loadActiveArtifactVersion(ctx, await loadArtifact(ctx, version.artifactId))
+      const active = await loadActiveVersion(ctx, await loadArtifact(ctx, version.artifactId))
       return hasClaim(version) && active.id !== version.id ? compareVersions(ctx, active, version) : null
     },
   }),

@@ -31,14 +31,14 @@ export function deriveClaim(subject: string, assessment: VersionAssessment) {
     ...decidingJobs.slice(0, MAX_NAMED_DATASETS).map(formatDatasetResult),
     ...(more > 0 ? [`has results on ${more} more`] : []),
   ]
-  return {
-    standing: deriveStanding(assessment),
-    statement:
-      decidingJobs.length > 0 ? `${subject} ${formatList(results)}.` : `Nothing is known of what ${subject} achieves.`,
-    basis: decidingJobs.length > 0 ? ('DERIVED' as const) : ('UNKNOWN' as const),
-    confidence:
-      decidingJobs.length > 0
-        ? confidenceForItems(decidingJobs.reduce((sum, { job }) => sum + countScoredItems(job), 0))
-        : null,
-  }
+  const standing = deriveStanding(assessment)
+  if (decidingJobs.length === 0)
+    return {
+      standing,
+      statement: `Nothing is known of what ${subject} achieves.`,
+      basis: 'UNKNOWN',
+      confidence: null,
+    } as const
+  const confidence = confidenceForItems(decidingJobs.reduce((sum, { job }) => sum + countScoredItems(job), 0))
+  return { standing, statement: `${subject} ${formatList(results)}.`, basis: 'DERIVED', confidence } as const
 }

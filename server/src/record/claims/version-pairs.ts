@@ -10,13 +10,7 @@ import type { Context } from '../../platform/context.ts'
 import { describeTextLoss } from '../../platform/erased.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
-import {
-  MEASURED_AGENT_VERSION,
-  isActiveVersionSql,
-  isJobVisibleSql,
-  agentOrPromptJobsSql,
-  withoutIndex,
-} from '../job-sql.ts'
+import { MEASURED_VERSION, isActiveSql, isJobVisibleSql, agentOrPromptJobsSql, withoutIndex } from '../job-sql.ts'
 
 const { sql } = Prisma
 
@@ -35,12 +29,12 @@ const loadVersionJobs = defineLoader(async (ctx, versionIds: readonly string[]) 
     SELECT v.id AS "versionId", n.id, n."datasetId", n.beside FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", beside) j.id, j."completedAt", partner, tried,
         (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId", concat(partner, ' ', tried) AS beside
-      FROM (${agentOrPromptJobsSql(whole)}) j, LATERAL (SELECT ${MEASURED_AGENT_VERSION} AS ran ${FENCE}) build, LATERAL (
+      FROM (${agentOrPromptJobsSql(whole)}) j, LATERAL (SELECT ${MEASURED_VERSION} AS ran ${FENCE}) build, LATERAL (
         SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" ELSE coalesce(ran, j."agentVersionId") END AS partner,
           CASE WHEN ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id THEN j."modelOverride" END AS tried) role
       ORDER BY "datasetId", beside, j."completedAt" DESC, j.id DESC) n
     WHERE v.id = ANY (${[...new Set(versionIds)]}::uuid[])
-    ORDER BY n.tried IS NULL DESC, n.partner IS NULL OR ${isActiveVersionSql(sql`n.partner`)} DESC, n."completedAt" DESC, n.id DESC`
+    ORDER BY n.tried IS NULL DESC, n.partner IS NULL OR ${isActiveSql(sql`n.partner`)} DESC, n."completedAt" DESC, n.id DESC`
   const byVersion = groupBy(rows, ({ versionId }) => versionId)
   return versionIds.map((id) => byVersion.get(id) ?? [])
 })

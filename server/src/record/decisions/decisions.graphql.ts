@@ -3,7 +3,7 @@ import { Actor, loadActor } from '../../access/actors.graphql.ts'
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { loadVisibleJob } from '../../evaluations/jobs/jobs.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { defineConnection, pageArgs, pagedList } from '../../platform/graphql/connections.ts'
 import type { Context } from '../../platform/context.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { pageInMemory } from '../../platform/graphql/paging.ts'
@@ -11,11 +11,17 @@ import { loadArtifact } from '../../versions/artifacts.ts'
 import { VersionDiff } from '../../versions/diff.graphql.ts'
 import { Artifact, MoveKind, Version } from '../../versions/interfaces.graphql.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import { findDecision, loadDecisions, searchRationales } from './decisions.ts'
-import { describeDecision, type Decision } from './derive-decisions.ts'
 import { EvidenceConnection, Timing } from '../states/evidence.graphql.ts'
 import { listEvidence } from '../states/evidence.ts'
-import { loadVersionHeads, loadTimeline, type TimelineEntry } from './timeline.ts'
+import {
+  findDecision,
+  loadDecisions,
+  searchRationales,
+  loadVersionHeads,
+  loadTimeline,
+  type TimelineEntry,
+} from './decisions.ts'
+import { describeDecision, type Decision } from './derive-decisions.ts'
 
 const RationaleSource = describedEnum('RationaleSource', 'Where a rationale was written.', {
   REASON: 'It was given with the decision.',
@@ -131,24 +137,18 @@ const TimelineConnection = defineConnection(
 )
 
 builder.interfaceFields(Artifact, (t) => ({
-  decisions: t.field({
-    type: DecisionConnection,
-    description: 'Newest first.',
-    args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => pageInMemory(args, async () => (await loadDecisions(ctx, id)).toReversed()),
-  }),
+  decisions: pagedList(t, DecisionConnection, 'Newest first.', async ({ id }, ctx) =>
+    (await loadDecisions(ctx, id)).toReversed(),
+  ),
   memory: t.field({
     type: MemoryConnection,
     description: 'Every rationale, oldest first.',
     args: { ...pageArgs(t.arg), search: t.arg.string({ description: 'Words that it must hold, in any order.' }) },
     resolve: ({ id }, args, ctx) => pageInMemory(args, () => searchRationales(ctx, id, args.search)),
   }),
-  timeline: t.field({
-    type: TimelineConnection,
-    description: 'AI Git: its versions and its decisions, newest first.',
-    args: pageArgs(t.arg),
-    resolve: ({ id }, args, ctx) => pageInMemory(args, () => loadTimeline(ctx, id)),
-  }),
+  timeline: pagedList(t, TimelineConnection, 'AI Git: its versions and its decisions, newest first.', ({ id }, ctx) =>
+    loadTimeline(ctx, id),
+  ),
   isBehind: t.boolean({
     description: 'Its active version is older than its newest.',
     resolve: async ({ id, activeVersionId }, _args, ctx) =>
@@ -157,13 +157,7 @@ builder.interfaceFields(Artifact, (t) => ({
 }))
 
 builder.interfaceField(Version, 'decisions', (t) =>
-  t.field({
-    type: DecisionConnection,
-    description: 'Those about this version, newest first.',
-    args: pageArgs(t.arg),
-    resolve: ({ id, artifactId }, args, ctx) =>
-      pageInMemory(args, async () =>
-        (await loadDecisions(ctx, artifactId)).filter(({ versionId }) => versionId === id).reverse(),
-      ),
-  }),
+  pagedList(t, DecisionConnection, 'Those about this version, newest first.', async ({ id, artifactId }, ctx) =>
+    (await loadDecisions(ctx, artifactId)).filter(({ versionId }) => versionId === id).reverse(),
+  ),
 )

@@ -4,7 +4,7 @@ import { FENCE } from '../../platform/database/planner.ts'
 import { findArtifact } from '../../versions/artifacts.ts'
 import { visibleMoveReasonSql } from '../../versions/move-reason-sql.ts'
 import { findVersion } from '../../versions/versions.ts'
-import { deriveDecisions, type LoggedMove } from './derive-decisions.ts'
+import { deriveDecisions, type LoggedMove, type Decision } from './derive-decisions.ts'
 
 /** An artifact's, oldest first. */
 export const loadDecisions = defineLoader(async (ctx, artifactIds: readonly string[]) => {
@@ -36,3 +36,50 @@ export async function searchRationales(ctx: Context, artifactId: string, search:
     ({ rationale }) => rationale !== null && words.every((word) => fold(rationale).includes(word)),
   )
 }
+
+interface VersionHead {
+  id: string
+  artifactId: string
+  createdAt: Date
+  createdBy: string
+}
+
+export interface TimelineEntry {
+  at: Date
+  actor: string
+  versionId: string
+  /** What its diff starts from: the version before, or the one that a decision replaced. */
+  fromVersionId: string | null
+  /** Null for the making of a version. */
+  decision: Decision | null
+}
+
+/** Takes both oldest first, and gives newest first. A version comes before a decision of the same moment. */
+export function deriveTimeline(versions: VersionHead[], decisions: Decision[]): TimelineEntry[] {
+  const made = versions.map(({ id, createdAt, createdBy }, index) => ({
+    at: createdAt,
+    actor: createdBy,
+    versionId: id,
+    fromVersionId: versions[index - 1]?.id ?? null,
+    decision: null,
+  }))
+  const decided = decisions.map((decision) => ({
+    at: decision.createdAt,
+    actor: decision.createdBy,
+    versionId: decision.versionId,
+    fromVersionId: decision.replacedVersionId,
+    decision,
+  }))
+  return [...made, ...decided].sort((a, b) => a.at.getTime() - b.at.getTime()).reverse()
+}
+
+/** Oldest first. */
+export const loadVersionHeads = defineLoader(async ({ db }, artifactIds: readonly string[]) => {
+  const rows = await db.$queryRaw<VersionHead[]>`
+    SELECT id, "artifactId", "createdAt", "createdBy" FROM "Version" WHERE "artifactId" = ANY (${artifactIds}::uuid[]) ORDER BY number`
+  const heads = groupBy(rows, ({ artifactId }) => artifactId)
+  return artifactIds.map((id) => heads.get(id) ?? [])
+})
+
+export const loadTimeline = async (ctx: Context, artifactId: string) =>
+  deriveTimeline(...(await Promise.all([loadVersionHeads(ctx, artifactId), loadDecisions(ctx, artifactId)])))

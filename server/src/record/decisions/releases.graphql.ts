@@ -1,11 +1,9 @@
 import { Agent } from '../../agents/agents.graphql.ts'
 import { builder } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
-import { pageInMemory } from '../../platform/graphql/paging.ts'
+import { defineConnection, pagedList } from '../../platform/graphql/connections.ts'
 import { Version } from '../../versions/interfaces.graphql.ts'
 import { DecisionType } from './decisions.graphql.ts'
-import type { Release } from './derive-releases.ts'
-import { loadLiveRelease, loadReleaseParts, loadReleases } from './releases.ts'
+import { loadLiveRelease, loadReleaseParts, loadReleases, type Release } from './releases.ts'
 
 const ReleaseType = builder.objectRef<Release>('Release').implement({
   description: 'An agent version, its model and a prompt version that were live together.',
@@ -39,10 +37,7 @@ builder.objectFields(Agent, (t) => ({
     description: 'The live one.',
     resolve: (agent, _args, ctx) => loadLiveRelease(ctx, agent),
   }),
-  releases: t.field({
-    type: ReleaseConnection,
-    description: 'Newest first.',
-    args: pageArgs(t.arg),
-    resolve: (agent, args, ctx) => pageInMemory(args, async () => (await loadReleases(ctx, agent)).toReversed()),
-  }),
+  releases: pagedList(t, ReleaseConnection, 'Newest first.', async (agent, ctx) =>
+    (await loadReleases(ctx, agent)).toReversed(),
+  ),
 }))

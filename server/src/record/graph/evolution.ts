@@ -3,11 +3,10 @@ import { formatList, pluralize } from '@broks-forge/sdk/format'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
 import { parseReferenceKind } from '../references.ts'
-import type { GraphCentre } from './centre.ts'
+import { providerAndModelEdges, loadCentreNode, type GraphCentre } from './walk.ts'
 import { toJobNodes, createGraphNode, countRepresented, type GraphNode } from './graph-builder.ts'
 import { loadAgentLinks, loadJobGroups, type JobGroup } from './links.ts'
 import { parseModelId } from './models.ts'
-import { providerAndModelEdges, loadCentreNode } from './walk.ts'
 
 const createNodes = (ids: string[], distance: number) => [...new Set(ids)].map((id) => createGraphNode(id, distance))
 
@@ -46,37 +45,19 @@ export async function loadEvolution(ctx: Context, centre: GraphCentre) {
   )
   const dependents = [...createNodes(things, 1), ...toJobNodesByAgent(batches, id, 1)]
 
-  const ofAgents =
-    things.length > 0
-      ? await loadJobGroups(
-          ctx,
-          things.filter((thing) => parseReferenceKind(thing) === 'AGENT'),
-        )
-      : []
+  const dependentAgents = things.filter((thing) => parseReferenceKind(thing) === 'AGENT')
+  const ofAgents = things.length > 0 ? await loadJobGroups(ctx, dependentAgents) : []
   const further = ofAgents.filter(({ key }) => !batches.some((batch) => batch.key === key))
   const measured = [...batches, ...further].flatMap(({ agent, uses }) => [
     agent,
     ...uses.filter((used) => parseReferenceKind(used) === 'PROMPT'),
   ])
-  const impact = [
-    ...createNodes(things, 1),
-    ...createNodes(
-      measured.filter((thing) => thing !== id && !things.includes(thing)),
-      2,
-    ),
-    ...toJobNodesByAgent(
-      [...batches, ...further].sort((a, b) => (a.key < b.key ? 1 : -1)),
-      id,
-      further.length > 0 ? 2 : 1,
-    ),
-  ]
-  return {
-    subject: createGraphNode(id),
-    dependencies: createNodes(dependencies, 1),
-    dependents,
-    impact,
-    headline: formatHeadline(impact),
-  }
+  const indirect = measured.filter((thing) => thing !== id && !things.includes(thing))
+  const newestFirst = [...batches, ...further].sort((a, b) => (a.key < b.key ? 1 : -1))
+  const jobs = toJobNodesByAgent(newestFirst, id, further.length > 0 ? 2 : 1)
+  const impact = [...createNodes(things, 1), ...createNodes(indirect, 2), ...jobs]
+  const headline = formatHeadline(impact)
+  return { subject: createGraphNode(id), dependencies: createNodes(dependencies, 1), dependents, impact, headline }
 }
 
 export type Evolution = Awaited<ReturnType<typeof loadEvolution>>

@@ -53,13 +53,8 @@ function toReferenceEdges(from: string, batches: JobGroup[]) {
 const sumCounts = (rows: { count: number }[]) => rows.reduce((sum, { count }) => sum + count, 0)
 
 function createJobCrowd(batches: JobGroup[], id: string, of: string, newest: string | undefined): GraphNode {
-  return {
-    id,
-    kind: 'EVALUATION',
-    distance: 0,
-    crowd: { count: sumCounts(batches), of, newest, members: { batches } },
-    references: toReferenceEdges(id, batches),
-  }
+  const crowd = { count: sumCounts(batches), of, newest, members: { batches } }
+  return { id, kind: 'EVALUATION', distance: 0, crowd, references: toReferenceEdges(id, batches) }
 }
 
 /** Takes one agent's job groups, newest first, that were reached from `via`. */
@@ -103,11 +98,8 @@ export class GraphBuilder {
       const beyond = unlisted > 0 ? { parent: id, read: alike.map(farEnd) } : undefined
       const members = { ids: rest.map(farEnd), beyond }
       this.add({ id: crowdId, kind, distance: 0, crowd: { count, of: this.nodes.get(id)?.crowd?.of ?? id, members } })
-      this.connect({
-        ...sample,
-        ...(sample.from === id ? { to: crowdId } : { from: crowdId }),
-        count: sumCounts(rest) + unlisted,
-      })
+      const end = sample.from === id ? { to: crowdId } : { from: crowdId }
+      this.connect({ ...sample, ...end, count: sumCounts(rest) + unlisted })
     }
   }
 

@@ -2,20 +2,19 @@ import { pluralize } from '@broks-forge/sdk/format'
 import { Project } from '../../access/organizations/projects.graphql.ts'
 import { loadProject } from '../../access/organizations/projects.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { defineConnection, pageArgs, pagedList } from '../../platform/graphql/connections.ts'
 import type { Context } from '../../platform/context.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { Provider } from '../../providers/providers.graphql.ts'
 import { loadReferenceState, loadReferenceTitle } from '../references.ts'
 import { ReferenceKindEnum, StateEnum } from '../vocabulary.graphql.ts'
-import { findCentre } from './centre.ts'
+import { findCentre, MAX_GRAPH_DEPTH, walkGraph } from './walk.ts'
 import { EDGE_KINDS, createGraphNode, type GraphBuilder, type GraphEdge, type GraphNode } from './graph-builder.ts'
 import { loadEvolution, type Evolution } from './evolution.ts'
 import { loadCrowdMembers } from './members.ts'
 import { findModel, modelId } from './models.ts'
 import { addDerivedNodes } from './overlay.ts'
-import { MAX_GRAPH_DEPTH, walkGraph } from './walk.ts'
 
 const Model = builder.objectRef<NonNullable<Awaited<ReturnType<typeof findModel>>>>('Model').implement({
   description: "A model's name, as an agent or a judge uses it.",
@@ -101,12 +100,7 @@ const EvolutionType = builder.objectRef<Evolution>('Evolution').implement({
   description: "What a node rests on, and what rests on it. An agent's many evaluations are one counted node.",
   fields(t) {
     const list = (key: 'dependencies' | 'dependents' | 'impact', description: string) =>
-      t.field({
-        type: GraphNodeConnection,
-        description,
-        args: pageArgs(t.arg),
-        resolve: (found, args) => pageInMemory(args, () => found[key]),
-      })
+      pagedList(t, GraphNodeConnection, description, (found) => found[key])
     return {
       subject: t.expose('subject', { type: GraphNodeType }),
       headline: t.exposeString('headline', { description: 'The impact in words.' }),

@@ -81,12 +81,7 @@ interface JobGroupRow
 }
 
 /** These evaluations, and those that refer to any of the other ids. Newest first. */
-export async function loadJobGroups(
-  ctx: Context,
-  ids: string[],
-  except?: string,
-  most = MAX_SEPARATE_JOBS,
-): Promise<JobGroup[]> {
+export async function loadJobGroups(ctx: Context, ids: string[], except?: string, most = MAX_SEPARATE_JOBS) {
   const versions = sql`ARRAY(SELECT id FROM "Version" WHERE "artifactId" = ANY (${parseUuids(ids, 'prompt', 'dataset')}::uuid[]))`
   const matches = [
     sql`j.id = ANY (${parseUuids(ids, 'evaluation')}::uuid[]) OR j."agentId" = ANY (${parseUuids(ids, 'agent')}::uuid[])`,
@@ -105,7 +100,7 @@ export async function loadJobGroups(
     WHERE (${join(matches, ' OR ')}) AND j.id IS DISTINCT FROM ${parseUuid('evaluation', except ?? '')}::uuid AND ${isJobVisibleSql(ctx)}
     GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY max(j.id::text) DESC`
   const asked = { ids, except }
-  return rows.map(({ projectId, agentId, prompt, dataset, provider, model, judges, count, jobs }) => {
+  return rows.map(({ projectId, agentId, prompt, dataset, provider, model, judges, count, jobs }): JobGroup => {
     const backings = [[provider, model] as const, ...(judges ?? [])].flatMap(([by, name]) =>
       providerAndModelIds(projectId, by, name),
     )

@@ -2,10 +2,9 @@
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
-import { hasClaim } from '../claims/claims.ts'
+import { hasClaim, loadKnowledge } from '../claims/claims.ts'
 import { loadDecisions } from '../decisions/decisions.ts'
 import { hasEnded } from '../job-sql.ts'
-import { loadKnowledge } from '../claims/knowledge.ts'
 import { precedentId, loadPrecedents } from '../precedents/precedents.ts'
 import type { GraphBuilder, GraphNode } from './graph-builder.ts'
 
@@ -35,10 +34,7 @@ export async function addDerivedNodes(ctx: Context, drawing: GraphBuilder) {
   const derived = await Promise.all(near.map((node) => loadDerivedIds(ctx, node)))
   for (const [index, { id, distance }] of near.entries()) {
     drawing.distance = distance + 1
-    drawing.addNeighbours(
-      id,
-      (derived[index] ?? []).map((from) => ({ from, to: id, kind: 'ABOUT', count: 1 })),
-      MAX_PER_KIND,
-    )
+    const edges = (derived[index] ?? []).map((from) => ({ from, to: id, kind: 'ABOUT', count: 1 }) as const)
+    drawing.addNeighbours(id, edges, MAX_PER_KIND)
   }
 }

@@ -1,11 +1,48 @@
 // The graph around one node, breadth first, with the same few statements for each ring of nodes at one distance.
 import { badInput } from '@broks-forge/sdk/errors'
 import type { Context } from '../../platform/context.ts'
-import type { ReferenceKind } from '../references.ts'
-import type { GraphCentre } from './centre.ts'
+import { findOrganization } from '../../access/organizations/organizations.ts'
+import { findProject, loadProject } from '../../access/organizations/projects.ts'
+import { findJob } from '../../evaluations/jobs/jobs.ts'
+import { findProvider } from '../../providers/providers.ts'
+import { findArtifact } from '../../versions/artifacts.ts'
+import { parseReferenceKind, type ReferenceKind } from '../references.ts'
 import { GraphBuilder, toJobNodes, createGraphNode, type GraphEdge, type GraphNode } from './graph-builder.ts'
 import { loadAgentLinks, loadChildIds, loadJobGroups, type AgentLink, type JobGroup } from './links.ts'
-import { parseModelId } from './models.ts'
+import { parseModelId, findModel } from './models.ts'
+
+type Finder = (ctx: Context, id: string) => Promise<{ projectId: string | null } | null>
+
+const FINDERS: Partial<Record<ReferenceKind, Finder>> = {
+  ORGANIZATION: async (ctx, id) => (await findOrganization(ctx, id)) && { projectId: null },
+  async PROJECT(ctx, id) {
+    const project = await findProject(ctx, id)
+    // It would also take the id for a slug.
+    return project && id === `project:${project.id}` ? { projectId: project.id } : null
+  },
+  PROVIDER: findProvider,
+  MODEL: findModel,
+  AGENT: findArtifact,
+  PROMPT: findArtifact,
+  DATASET: findArtifact,
+  EVALUATION: findJob,
+}
+
+/** A node that the caller may see, with the ids of its project and organization. Null if there is none. */
+export async function findCentre(ctx: Context, id: string) {
+  const kind = parseReferenceKind(id)
+  const find = id.includes(':') && Object.hasOwn(FINDERS, kind) ? FINDERS[kind] : undefined
+  if (!find)
+    throw badInput(
+      'The graph has organizations, projects, providers, models, agents, prompts, datasets and evaluations. Give the id of one.',
+    )
+  const found = await find(ctx, id)
+  if (!found?.projectId) return found && { id, project: null, organization: id }
+  const { organizationId } = await loadProject(ctx, found.projectId)
+  return { id, project: `project:${found.projectId}`, organization: `org:${organizationId}` }
+}
+
+export type GraphCentre = NonNullable<Awaited<ReturnType<typeof findCentre>>>
 
 export const MAX_GRAPH_DEPTH = 4
 
@@ -45,22 +82,16 @@ async function expandRing(ctx: Context, drawing: GraphBuilder, centre: GraphCent
   const backing = providerAndModelEdges(agents, batches)
   for (const known of backing) drawing.connect(known)
 
-  for (const { parent, ids, count } of contents)
-    drawing.addNeighbours(
-      parent,
-      ids.map((id) => edge(parent, 'CONTAINS', id)),
-      most,
-      count - ids.length,
-    )
+  for (const { parent, ids, count } of contents) {
+    const edges = ids.map((id) => edge(parent, 'CONTAINS', id))
+    drawing.addNeighbours(parent, edges, most, count - ids.length)
+  }
   for (const { id, kind, crowd, references } of ring) {
     if (references && (!crowd || crowd.newest)) drawing.addNeighbours(id, references, most)
     if (crowd) continue
     if (sources.includes(id)) {
-      drawing.addNeighbours(
-        id,
-        backing.filter(({ from, to }) => from === id || to === id),
-        most,
-      )
+      const edges = backing.filter(({ from, to }) => from === id || to === id)
+      drawing.addNeighbours(id, edges, most)
       drawing.addJobs(id, batches, most)
     }
     const owner = modelOwnerId(id)

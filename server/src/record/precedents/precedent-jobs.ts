@@ -5,11 +5,10 @@ import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import { SHARED_ARTIFACT_KINDS, type PrecedentJob } from './derive-precedents.ts'
 import { HAPPENED_AT, happenedAt, HAS_ENDED, IS_SETTLED, isJobVisibleSql, pinningJobsSql } from '../job-sql.ts'
 import { deriveJobCause, isTroubled, type AssessableJob } from '../states/job-state.ts'
-import { ASSESSABLE_COLUMNS } from '../job-heads.ts'
-import { MAY_BE_TROUBLED } from '../suspect-sql.ts'
+import { ASSESSABLE_COLUMNS, MAY_BE_TROUBLED } from '../job-heads.ts'
+import { SHARED_ARTIFACT_KINDS, type PrecedentJob } from './derive-precedents.ts'
 
 const toPrecedentJob = (
   job: AssessableJob & { id: string },
@@ -56,14 +55,11 @@ const createJobsLoader = (condition: Prisma.Sql) =>
           SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
           WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED}) j
         WHERE ${condition} AND ${isJobVisibleSql(ctx)}) jobs`
-    const jobs = (rows ?? []).map(
-      ({ id, at, answeredAt, runs, isSettled, judged, AGENT, PROMPT, DATASET }): PrecedentJob => {
-        const artifacts = { AGENT, PROMPT, DATASET }
-        return judged
-          ? { ...toPrecedentJob({ id, ...judged }, at, artifacts), answeredAt }
-          : { id, at, answeredAt, artifacts, runs, isTroubled: false, isSettled, cause: null }
-      },
-    )
+    const jobs = (rows ?? []).map(({ id, at, answeredAt, runs, isSettled, judged, AGENT, PROMPT, DATASET }) => {
+      const artifacts = { AGENT, PROMPT, DATASET }
+      const plain: PrecedentJob = { id, at, answeredAt, artifacts, runs, isTroubled: false, isSettled, cause: null }
+      return judged ? { ...toPrecedentJob({ id, ...judged }, at, artifacts), answeredAt } : plain
+    })
     const byKind = SHARED_ARTIFACT_KINDS.map((kind) => groupBy(jobs, ({ artifacts }) => artifacts[kind]))
     return artifactIds.map((id) => byKind.map((groups) => groups.get(id)).find(Boolean) ?? [])
   })

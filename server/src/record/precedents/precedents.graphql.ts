@@ -1,16 +1,22 @@
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import { builder } from '../../platform/graphql/builder.ts'
-import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
+import { defineConnection, pageArgs, pagedList } from '../../platform/graphql/connections.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
-import { pageByOffset, pageInMemory } from '../../platform/graphql/paging.ts'
+import { pageByOffset } from '../../platform/graphql/paging.ts'
 import { ExplainedChangeType } from '../blame/blame.graphql.ts'
 import { DecisionConnection } from '../decisions/decisions.graphql.ts'
-import { SHARED_ARTIFACT_KINDS } from './derive-precedents.ts'
 import { loadExplainedChanges } from '../blame/explained-changes.ts'
-import { findPrecedent, precedentId, loadPrecedents, type Precedent } from './precedents.ts'
-import { loadResolution, type Resolution } from './resolution.ts'
 import { BasisEnum } from '../vocabulary.graphql.ts'
+import { SHARED_ARTIFACT_KINDS } from './derive-precedents.ts'
+import {
+  findPrecedent,
+  precedentId,
+  loadPrecedents,
+  loadResolution,
+  type Precedent,
+  type Resolution,
+} from './precedents.ts'
 
 const Shared = builder.enumType('SharedArtifact', {
   description: 'What two jobs have in common.',
@@ -21,13 +27,12 @@ const ResolutionType = builder.objectRef<Resolution>('Resolution').implement({
   description: 'What lay between a troubled job and the next one of its agent and dataset that was not.',
   fields: (t) => ({
     job: t.expose('job', { type: EvaluationJob, description: 'The one that was not troubled.' }),
-    decisions: t.field({
-      type: DecisionConnection,
-      description:
-        "Those between the two jobs on what they pinned, and those that then made the later job's new versions active. Oldest first.",
-      args: pageArgs(t.arg),
-      resolve: ({ decisions }, args) => pageInMemory(args, () => decisions),
-    }),
+    decisions: pagedList(
+      t,
+      DecisionConnection,
+      "Those between the two jobs on what they pinned, and those that then made the later job's new versions active. Oldest first.",
+      ({ decisions }) => decisions,
+    ),
     changes: t.field({
       type: [ExplainedChangeType],
       resolve: ({ before, job }, _args, ctx) => loadExplainedChanges(ctx, before, job),

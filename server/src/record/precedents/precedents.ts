@@ -1,9 +1,13 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { findJob } from '../../evaluations/jobs/jobs.ts'
+import { findJob, loadJob } from '../../evaluations/jobs/jobs.ts'
 import { loadFailingItems } from '../../evaluations/reads/failing-items.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineSharedLoader } from '../../platform/graphql/loaders.ts'
 import { DEFAULT_PAGE_SIZE } from '../../platform/graphql/paging.ts'
+import { loadVersion } from '../../versions/versions.ts'
+import { loadDecisions } from '../decisions/decisions.ts'
+import { findNextActivation } from '../decisions/derive-decisions.ts'
+import { pinnedVersionIds } from '../job-sql.ts'
 import {
   countWithinBudget,
   PRECEDENT_READ_BUDGET,
@@ -13,9 +17,11 @@ import {
   computeSimilarity,
   rankPrecedents,
   SHARED_ARTIFACT_KINDS,
+  findRecovery,
   type JobSimilarity,
+  type PrecedentJob,
 } from './derive-precedents.ts'
-import { loadPrecedentJob, loadSuspectJobs } from './precedent-jobs.ts'
+import { loadPrecedentJob, loadSuspectJobs, loadEndedJobs } from './precedent-jobs.ts'
 
 export interface Precedent extends JobSimilarity {
   subject: EvaluationJob
@@ -27,11 +33,10 @@ export const precedentId = ({ subject, earlier }: Precedent) => `precedent:${sub
 
 const hasFailures = ({ failed, errored }: EvaluationJob) => failed + errored > 0
 
-const toPrecedent = (
-  subject: EvaluationJob,
-  { earlier, shares, hasSameCause }: JobSimilarity,
-  shared: number | null,
-): Precedent => ({ earlier, shares, hasSameCause, subject, sharedFailures: hasFailures(subject) ? shared : 0 })
+function toPrecedent(subject: EvaluationJob, likeness: JobSimilarity, shared: number | null): Precedent {
+  const { earlier, shares, hasSameCause } = likeness
+  return { earlier, shares, hasSameCause, subject, sharedFailures: hasFailures(subject) ? shared : 0 }
+}
 
 function countShared(a: Set<unknown>, b: Set<unknown>): number {
   if (a.size > b.size) return countShared(b, a)
@@ -92,3 +97,26 @@ export async function findPrecedent(ctx: Context, id: string) {
   const holds = wasBefore && (earlier.resumes > 0 || (earlierFacts.isTroubled && earlier.completedAt !== null))
   return holds && likeness.shares.length > 0 ? ((await withSharedFailures(ctx, subject, [likeness]))[0] ?? null) : null
 }
+
+/** How a troubled job was resolved: the next good job, and the decisions that led to it. Null while the trouble lasts. */
+export async function loadResolution(ctx: Context, troubled: PrecedentJob) {
+  const recovery = findRecovery(troubled, await loadEndedJobs(ctx, troubled.artifacts.AGENT as string))
+  if (!recovery) return null
+  const [before, job] = await Promise.all([loadJob(ctx, troubled.id), loadJob(ctx, recovery.id)])
+  const versions = await Promise.all([before, job].flatMap(pinnedVersionIds).map((id) => loadVersion(ctx, id)))
+  const logs = await Promise.all(
+    [...new Set(versions.map(({ artifactId }) => artifactId))].map((id) => loadDecisions(ctx, id)),
+  )
+  const all = logs.flat()
+  const between = all.filter(
+    ({ createdAt }) => createdAt.getTime() >= troubled.at && createdAt.getTime() <= recovery.at,
+  )
+  // The usual order is to fix, evaluate and only then promote.
+  const adoptions = pinnedVersionIds(job)
+    .filter((id) => !pinnedVersionIds(before).includes(id))
+    .flatMap((id) => findNextActivation(all, id, new Date(recovery.at)) ?? [])
+  const decisions = [...between, ...adoptions].sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
+  return { before, job, decisions }
+}
+
+export type Resolution = NonNullable<Awaited<ReturnType<typeof loadResolution>>>

@@ -12,8 +12,9 @@ import { visibleMoveReasonSql } from '../../versions/move-reason-sql.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
 import { loadDecisions } from '../decisions/decisions.ts'
 import { HAPPENED_AT, HAS_ENDED } from '../job-sql.ts'
-import { evidencedMoveSql } from '../claims/knowledge.ts'
-import { buildPrecedentsSql } from './registry-precedents.ts'
+import { evidencedMoveSql } from '../claims/claims.ts'
+import { isTroubled, type AssessableJob } from '../states/job-state.ts'
+import { ASSESSABLE_COLUMNS, MAY_BE_TROUBLED } from '../job-heads.ts'
 
 const { sql, join, empty } = Prisma
 
@@ -93,11 +94,7 @@ async function buildSource(ctx: Context, kind: Kind, projectId: string | undefin
         detail: sql`NULL::text`,
       }
     case 'KNOWLEDGE':
-      return {
-        from: sql`, LATERAL (${evidencedMoveSql(ctx)}) m`,
-        at: sql`m."createdAt"`,
-        detail: rationaleSql(ctx),
-      }
+      return { from: sql`, LATERAL (${evidencedMoveSql(ctx)}) m`, at: sql`m."createdAt"`, detail: rationaleSql(ctx) }
     case 'OBSERVATION':
     case 'EVIDENCE':
       return jobSource(projectId)
@@ -179,10 +176,8 @@ export async function listRegistry(ctx: Context, args: PageArgs & RegistryFilter
       provider && usesProvider,
       ...matches,
     ]
-    const rows = sql`FROM "Artifact" a ${from} WHERE ${join(
-      conditions.filter((condition) => condition instanceof Prisma.Sql),
-      ' AND ',
-    )}`
+    const given = conditions.filter((condition) => condition instanceof Prisma.Sql)
+    const rows = sql`FROM "Artifact" a ${from} WHERE ${join(given, ' AND ')}`
     const columns = sql`0 AS kind, ${uuid} AS uuid, ${stem} AS stem, a.id AS "artifactId",
       lower(a.name) AS name, ${at} AS at, ${detail} AS detail`
     return { rows, columns, ranks: kinds.map((each) => REGISTRY_KINDS.indexOf(each)) }
@@ -202,11 +197,33 @@ export async function listRegistry(ctx: Context, args: PageArgs & RegistryFilter
       return Promise.all(rows.map(async (row) => ({ ...row, id: await loadEntryId(ctx, row) })))
     },
     async count() {
-      const counts = [
-        sql`0`,
-        ...branches.map(({ rows, ranks }) => sql`(SELECT count(*) * ${ranks.length}::int ${rows})`),
-      ]
-      return (await ctx.db.$queryRaw<[{ count: number }]>`SELECT (${join(counts, ' + ')})::int AS count`)[0].count
+      const counts = branches.map(({ rows, ranks }) => sql`(SELECT count(*) * ${ranks.length}::int ${rows})`)
+      const sum = join([sql`0`, ...counts], ' + ')
+      return (await ctx.db.$queryRaw<[{ count: number }]>`SELECT (${sum})::int AS count`)[0].count
     },
   })
+}
+
+/**
+ * A query for the earlier jobs, each with the `subjectId` of the job that it is a precedent of. Pairs of jobs grow with the
+ * square of their number, so each is listed once, as that of the next job of its agent, or else its dataset, or else its prompt.
+ */
+async function buildPrecedentsSql(ctx: Context, projectId: string | undefined) {
+  const scope = sql`${HAS_ENDED} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
+    AND (j."agentId" IN (SELECT id FROM "Artifact" agent WHERE kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})) IS TRUE`
+  // SQL cannot tell whether a job regressed. One in which a call errored needs no judging.
+  const [{ suspects }] = await ctx.db.$queryRaw<[{ suspects: [id: string, judged: AssessableJob | null][] }]>`
+    SELECT to_json(ARRAY(
+      SELECT json_build_array(j.id, (SELECT to_json(judged) FROM (SELECT ${ASSESSABLE_COLUMNS} WHERE j.errored = 0) judged))
+      FROM "EvaluationJob" j WHERE ${scope} AND ${MAY_BE_TROUBLED})) AS suspects`
+  const troubled = suspects.flatMap(([id, judged]) => (judged === null || isTroubled(judged) ? id : []))
+  const findNext = (artifact: Prisma.Sql) =>
+    sql`CASE WHEN ${artifact} IS NOT NULL THEN lead(j.id) OVER (PARTITION BY ${artifact} ORDER BY ${HAPPENED_AT}, j.id) END`
+  return sql`
+    SELECT * FROM (
+      SELECT j.id, j."agentId", j."agentVersionId", j."datasetVersionId", j."profileVersionId", j."completedAt", j."createdAt",
+        coalesce(${findNext(sql`j."agentId"`)}, ${findNext(sql`d."artifactId"`)}, ${findNext(sql`p."artifactId"`)}) AS "subjectId"
+      FROM "EvaluationJob" j JOIN "Version" d ON d.id = j."datasetVersionId" LEFT JOIN "Version" p ON p.id = j."promptVersionId"
+      WHERE ${scope}) followed
+    WHERE "subjectId" IS NOT NULL AND (id IN (SELECT unnest(${troubled}::uuid[]))) IS TRUE`
 }

@@ -7,14 +7,18 @@ import { findStoredDrop, involvesDatasetOrProfile } from '../../evaluations/drop
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy, loadRows, defineSharedLoader } from '../../platform/graphql/loaders.ts'
 import { artifactId } from '../../versions/kinds.ts'
-import { loadArtifactsInUse, type ArtifactHead } from './in-use.ts'
 import { IS_SETTLED, isJobVisibleInProjectSql } from '../job-sql.ts'
-import { assessJob } from './job-state.ts'
-import { loadJobHead, type JobHead } from '../job-heads.ts'
-import { ASSESSABLE_COLUMNS } from '../job-heads.ts'
-import { loadArtifactState } from './states.ts'
-import { HAS_A_DROP, MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from '../suspect-sql.ts'
+import {
+  loadJobHead,
+  ASSESSABLE_COLUMNS,
+  HAS_A_DROP,
+  MAY_BE_TROUBLED,
+  MAY_HAVE_REGRESSED,
+  type JobHead,
+} from '../job-heads.ts'
 import { byWorstState, type Assessment, type State } from '../vocabulary.ts'
+import { loadArtifactsInUse, loadArtifactState, type ArtifactHead } from './states.ts'
+import { assessJob } from './job-state.ts'
 
 export interface Concern extends Assessment {
   /** The public id of what it is about. */
@@ -51,14 +55,10 @@ async function loadAgentConcerns(ctx: Context, agent: ArtifactHead): Promise<Con
   const id = artifactId(agent)
   const concerns: Concern[] =
     state === 'HEALTHY' ? [] : [{ id, state, reason, ...jobAndTime(decidingJobs[0]?.job, agent.updatedAt) }]
-  if (check?.state === 'UNHEALTHY')
-    concerns.push({
-      id,
-      state: 'FAILED',
-      reason: `Its health check failed. ${check.detail ?? ''}`.trim(),
-      job: null,
-      at: check.createdAt,
-    })
+  if (check?.state === 'UNHEALTHY') {
+    const why = `Its health check failed. ${check.detail ?? ''}`.trim()
+    concerns.push({ id, state: 'FAILED', reason: why, job: null, at: check.createdAt })
+  }
   const newest =
     newestId && !decidingJobs.some(({ job }) => job.id === newestId) ? await loadJobHead(ctx, newestId) : null
   const candidate = newest && assessJob(newest)
@@ -108,6 +108,12 @@ export const loadAttention = defineSharedLoader(
   },
 )
 
+function beganRegression(job: GatedJob & { id: string }) {
+  const drop = findStoredDrop(job)
+  const beganDrop = drop?.sinceId === job.id && !involvesDatasetOrProfile(drop)
+  return beganDrop || computeGateFindings(job)?.verdict === 'REGRESSED'
+}
+
 /** Jobs with which a drop began, or that regressed against their gate's baseline, newest first. */
 export async function loadRegressionsSince(ctx: Context, projectId: string, since: Date) {
   const jobs = await loadRows<GatedJob & { id: string }>(
@@ -117,13 +123,5 @@ export async function loadRegressionsSince(ctx: Context, projectId: string, sinc
     WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isJobVisibleInProjectSql(ctx, projectId)}
     ORDER BY j."completedAt" DESC, j.id DESC`,
   )
-  return jobs
-    .filter((job) => {
-      const drop = findStoredDrop(job)
-      return (
-        (drop?.sinceId === job.id && !involvesDatasetOrProfile(drop)) ||
-        computeGateFindings(job)?.verdict === 'REGRESSED'
-      )
-    })
-    .map(({ id }) => id)
+  return jobs.filter(beganRegression).map(({ id }) => id)
 }

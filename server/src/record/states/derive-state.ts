@@ -2,9 +2,9 @@
 import { pluralize } from '@broks-forge/sdk/format'
 import type { ArtifactKind } from '../../../generated/prisma/client.ts'
 import { countScoredRuns } from '../../evaluations/summaries/rates.ts'
-import { assessJob, type JobAssessment } from './job-state.ts'
 import type { JobHead } from '../job-heads.ts'
 import { byWorstState, type Assessment } from '../vocabulary.ts'
+import { assessJob, type JobAssessment } from './job-state.ts'
 
 /** The newest job of its kind that completed or failed. */
 export interface NewestJob {
@@ -58,13 +58,11 @@ function assessDatasetOrProfile(facts: VersionJobs): VersionAssessment {
   const [newest] = facts.newest
   if (!newest) return assessUnmeasured(facts)
   const { job } = newest
-  const assessment =
+  const scored = `Its newest job scored ${pluralize(countScoredRuns(job), 'run')}, and left none unscored.`
+  const assessment: Assessment =
     job.unscored === 0
-      ? ({
-          state: 'HEALTHY',
-          reason: `Its newest job scored ${pluralize(countScoredRuns(job), 'run')}, and left none unscored.`,
-        } as const)
-      : ({ state: 'ATTENTION', reason: `Its newest job could not score ${pluralize(job.unscored, 'run')}.` } as const)
+      ? { state: 'HEALTHY', reason: scored }
+      : { state: 'ATTENTION', reason: `Its newest job could not score ${pluralize(job.unscored, 'run')}.` }
   const stance = assessment.state === 'HEALTHY' ? 'SUPPORTS' : 'INCONCLUSIVE'
   return { ...assessment, decidingJobs: [{ ...newest, ...assessJob(job), ...assessment, stance }] }
 }

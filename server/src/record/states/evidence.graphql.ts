@@ -8,21 +8,13 @@ import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { Artifact, Version } from '../../versions/interfaces.graphql.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { deriveStanding } from '../claims/derive-claim.ts'
-import {
-  listEvidence,
-  findEvidence,
-  formatMeasuredRate,
-  countScoredItems,
-  evidenceTiming,
-  TIMINGS,
-  type Evidence,
-} from './evidence.ts'
 import { happenedAt, hasEnded, pinnedVersionIds } from '../job-sql.ts'
-import { assessJob, deriveJobCause, STANCES } from './job-state.ts'
 import { loadJobTitle } from '../references.ts'
-import { loadArtifactState, loadVersionState } from './states.ts'
 import { BasisEnum, ConfidenceEnum, StandingEnum, StateEnum } from '../vocabulary.graphql.ts'
 import { confidenceForItems } from '../vocabulary.ts'
+import { listEvidence, findEvidence, formatMeasuredRate, countScoredItems, TIMINGS, type Evidence } from './evidence.ts'
+import { assessJob, deriveJobCause, STANCES } from './job-state.ts'
+import { loadArtifactState, loadVersionState } from './states.ts'
 
 const Stance = describedEnum('Stance', 'What a job says of the versions that it pinned, and of no other.', STANCES)
 
@@ -74,7 +66,7 @@ const EvidenceType = builder.objectRef<Evidence>('Evidence').implement({
       type: Timing,
       nullable: true,
       description: 'Null unless it was reached through a decision.',
-      resolve: evidenceTiming,
+      resolve: ({ job, decidedAt }) => decidedAt && (happenedAt(job) <= decidedAt ? 'AT_THE_TIME' : 'SINCE'),
     }),
     confidence: t.field({ type: ConfidenceEnum, resolve: ({ job }) => confidenceForItems(countScoredItems(job)) }),
     at: t.field({ type: 'DateTime', resolve: ({ job }) => happenedAt(job) }),
@@ -82,6 +74,12 @@ const EvidenceType = builder.objectRef<Evidence>('Evidence').implement({
 })
 export const EvidenceConnection = defineConnection(EvidenceType, { isSparse: true })
 registerNode('evidence', EvidenceType.name, findEvidence)
+
+const ONCE_ENDED = {
+  nullable: true,
+  description: 'Null until it has ended.',
+  resolve: (job: Evidence['job']) => (hasEnded(job) ? { job } : null),
+} as const
 
 builder.prismaObjectFields(EvaluationJob, (t) => ({
   state: t.field({ type: StateEnum, resolve: (job) => assessJob(job).state }),
@@ -95,18 +93,8 @@ builder.prismaObjectFields(EvaluationJob, (t) => ({
     description: 'The commonest way in which its runs went wrong.',
     resolve: (job) => deriveJobCause(job)?.words,
   }),
-  observation: t.field({
-    type: Observation,
-    nullable: true,
-    description: 'Null until it has ended.',
-    resolve: (job) => (hasEnded(job) ? { job } : null),
-  }),
-  evidence: t.field({
-    type: EvidenceType,
-    nullable: true,
-    description: 'Null until it has ended.',
-    resolve: (job) => (hasEnded(job) ? { job } : null),
-  }),
+  observation: t.field({ type: Observation, ...ONCE_ENDED }),
+  evidence: t.field({ type: EvidenceType, ...ONCE_ENDED }),
 }))
 
 builder.interfaceFields(Version, (t) => ({

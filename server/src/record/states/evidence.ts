@@ -7,7 +7,7 @@ import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { pageByOffset, type PageArgs } from '../../platform/graphql/paging.ts'
-import { HAPPENED_AT, happenedAt, HAS_ENDED, hasEnded, isJobVisibleSql, pinningJobsSql } from '../job-sql.ts'
+import { HAPPENED_AT, HAS_ENDED, hasEnded, isJobVisibleSql, pinningJobsSql } from '../job-sql.ts'
 import type { AssessableJob } from './job-state.ts'
 
 const { sql } = Prisma
@@ -22,9 +22,6 @@ export interface Evidence {
 export const TIMINGS = { AT_THE_TIME: 'The job had ended when the decision was made.', SINCE: 'It ended later.' }
 
 export type Timing = keyof typeof TIMINGS
-
-export const evidenceTiming = ({ job, decidedAt }: Evidence): Timing | null =>
-  decidedAt ? (happenedAt(job) <= decidedAt ? 'AT_THE_TIME' : 'SINCE') : null
 
 /** Opens `observation:evaluation:…` and `evidence:evaluation:…`. */
 export async function findEvidence(ctx: Context, id: string): Promise<Evidence | null> {

@@ -2,7 +2,7 @@
 import { formatCount, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { GateCheckResult } from '../../comparisons/gate/checks.ts'
-import { floorCheck } from '../../comparisons/gate/floors.ts'
+import { floorCheck, metricFloorChecks } from '../../comparisons/gate/floors.ts'
 import { computeGateFindings, judgeGate, type GatedJob } from '../../comparisons/gate/gate.ts'
 import { describeDrop, findStoredDrop, involvesDatasetOrProfile } from '../../evaluations/drops/drop.ts'
 import { isOfKnownFailures } from '../../evaluations/summaries/known-failures.ts'
@@ -38,14 +38,10 @@ export const checkReason = ({ fact, reason }: GateCheckResult) => fact ?? reason
 
 function findFailureReason(job: AssessableJob, findings: ReturnType<typeof computeGateFindings>) {
   if (findings?.verdict === 'REGRESSED') return findings.headline
-  const { minPassRate, metricFloors = [] } = parseGateRules(job)
+  const rules = parseGateRules(job)
   const floors = [
-    ...(minPassRate === undefined ? [] : [floorCheck(job, minPassRate)]),
-    ...metricFloors.flatMap(({ metric, minPassRate: floor }) =>
-      (parseSummary(job)?.metrics ?? [])
-        .filter(({ label }) => label === metric)
-        .map((counts) => floorCheck(counts, floor, metric)),
-    ),
+    ...(rules.minPassRate === undefined ? [] : [floorCheck(job, rules.minPassRate)]),
+    ...metricFloorChecks(parseSummary(job), rules),
   ]
   if (floors.length > 0 || findings) return floors.find(({ outcome }) => outcome === 'FAIL')?.reason
   if (floorCheck(job, DEFAULT_MIN_PASS_RATE).outcome !== 'FAIL') return undefined
@@ -83,12 +79,8 @@ export function assessJob(job: AssessableJob): JobAssessment {
     job.unscored > 0 && `${pluralize(job.unscored, 'run')} could not be scored.`,
   ].filter(Boolean)
   if (blemishes.length === 0) return { state: 'HEALTHY', reason, stance: 'SUPPORTS', isTroubled: hasErrors }
-  return {
-    state: 'ATTENTION',
-    reason: `Its gate passed, but ${blemishes.join(' ')}`,
-    stance: 'SUPPORTS',
-    isTroubled: hasErrors,
-  }
+  const blemished = `Its gate passed, but ${blemishes.join(' ')}`
+  return { state: 'ATTENTION', reason: blemished, stance: 'SUPPORTS', isTroubled: hasErrors }
 }
 
 /** As `assessJob` has it, without judging the gate where a call errored. */

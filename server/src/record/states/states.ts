@@ -1,16 +1,15 @@
-import { Prisma, type Version } from '../../../generated/prisma/client.ts'
+import { Prisma, type Version, type Artifact, type ArtifactKind } from '../../../generated/prisma/client.ts'
 import { ANSWERED_AT } from '../../evaluations/jobs/answered-at.ts'
 import type { Context } from '../../platform/context.ts'
-import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
+import { defineLoader, groupBy, loadRows } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
-import { assessVersion, type NewestJob } from './derive-state.ts'
-import { isInUse, type ArtifactHead } from './in-use.ts'
+import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
 import {
-  MEASURED_AGENT_VERSION,
+  MEASURED_VERSION,
   IS_SETTLED,
-  isActiveVersionSql,
+  isActiveSql,
   isJobVisibleSql,
   agentOrPromptJobsSql,
   pinningJobsSql,
@@ -18,6 +17,28 @@ import {
 } from '../job-sql.ts'
 import { loadJobHead } from '../job-heads.ts'
 import { loadReleasePromptId } from '../decisions/releases.ts'
+import { assessVersion, type NewestJob } from './derive-state.ts'
+
+export type ArtifactHead = Pick<
+  Artifact,
+  'id' | 'kind' | 'name' | 'activeVersionId' | 'status' | 'updatedAt' | 'deletedAt'
+>
+
+export const isInUse = ({ status, deletedAt }: ArtifactHead) => status === 'ACTIVE' && deletedAt === null
+
+/** A condition on a row `a` of "Artifact": it is in use in the project, and the caller may see it. */
+export const inUseSql = (ctx: Context, projectId: string, kinds: ArtifactKind[]) => Prisma.sql`(
+  a."projectId" = ${projectId}::uuid AND a.kind = ANY (${kinds}::"ArtifactKind"[])
+  AND a.status = 'ACTIVE' AND a."deletedAt" IS NULL AND ${visibleArtifactsSql(ctx, 'a')})`
+
+/** Newest first. */
+export const loadArtifactsInUse = (ctx: Context, projectId: string, kinds: ArtifactKind[]) =>
+  loadRows<ArtifactHead>(
+    ctx,
+    Prisma.sql`
+  SELECT id, kind, name, "activeVersionId", status, "updatedAt", "deletedAt" FROM "Artifact" a
+  WHERE ${inUseSql(ctx, projectId, kinds)} ORDER BY id DESC`,
+  )
 
 const { sql } = Prisma
 
@@ -41,10 +62,10 @@ const loadNewestJobs = defineLoader(async (ctx, versionIds: readonly string[]) =
         SELECT j.id, j."completedAt", ${ANSWERED_AT} AS "answeredAt",
           (SELECT "artifactId" FROM "Version" WHERE v.kind = 'AGENT' AND id = j."promptVersionId") AS "promptId", (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId",
           v.kind IN ('AGENT', 'PROMPT') AND (ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id OR partner IS NOT NULL AND CASE
-            WHEN ${isActiveVersionSql(sql`v.id`)} THEN NOT ${isActiveVersionSql(sql`partner`)}
+            WHEN ${isActiveSql(sql`v.id`)} THEN NOT ${isActiveSql(sql`partner`)}
             ELSE (SELECT count(*) FROM "PointerMove" WHERE "toVersionId" = partner) = 0 END) AS "ranWithCandidate"
         FROM (${ofSubjects} UNION ALL ${ofYardsticks}) j,
-          LATERAL (SELECT ${MEASURED_AGENT_VERSION} AS ran ${FENCE}) build,
+          LATERAL (SELECT ${MEASURED_VERSION} AS ran ${FENCE}) build,
           LATERAL (SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" WHEN 'PROMPT' THEN ran END AS partner) role
       ) jobs ORDER BY "datasetId", "promptId", "ranWithCandidate", "answeredAt" DESC, "completedAt" DESC, id DESC
     ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" ${FENCE}) dataset
@@ -79,7 +100,7 @@ export async function loadVersionState(ctx: Context, { id, artifactId }: Version
   return assessNewestJobs(ctx, artifact, id, newest)
 }
 
-export const loadActiveArtifactVersion = (ctx: Context, artifact: ArtifactHead) =>
+export const loadActiveVersion = (ctx: Context, artifact: ArtifactHead) =>
   loadVersion(ctx, artifact.activeVersionId as string)
 
 export async function loadArtifactState(ctx: Context, artifact: ArtifactHead) {

@@ -1,4 +1,0 @@
-import { describedEnum } from '../platform/graphql/builder.ts'
-import { SEVERITIES } from './severity.ts'
-
-export const SeverityEnum = describedEnum('Severity', 'How much something matters.', SEVERITIES)
