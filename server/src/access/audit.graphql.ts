@@ -57,12 +57,8 @@ builder.prismaObjectField(Organization, 'auditLog', (t) =>
       const projectId =
         args.project == null ? requirePrincipal(ctx).projectId : (await loadNamedProject(ctx, args.project)).id
       const inProject = projectId ? Prisma.sql`AND "projectId" = ${projectId}::uuid` : Prisma.empty
-      return pageNewestFirst(
-        ctx,
-        args,
-        'AuditEntry',
-        Prisma.sql`"organizationId" = ${organizationId}::uuid ${inProject}`,
-      )
+      const where = Prisma.sql`"organizationId" = ${organizationId}::uuid ${inProject}`
+      return pageNewestFirst(ctx, args, 'AuditEntry', where)
     },
   }),
 )

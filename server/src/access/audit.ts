@@ -31,14 +31,8 @@ export async function auditAs(
 ) {
   if (ctx.db === ctx.prisma) throw new Error(`${action} must be recorded in the transaction that does it`)
   const { id: targetId, name: targetName, organizationId, projectId } = target
-  const entry = {
-    action,
-    targetId,
-    targetName,
-    detail,
-    requestId: ctx.requestId,
-    ...(await loadActorIdentity(ctx, actor)),
-  }
+  const by = await loadActorIdentity(ctx, actor)
+  const entry = { action, targetId, targetName, detail, requestId: ctx.requestId, ...by }
   await ctx.db.auditEntry.createMany({ data: { id: newUuid(), organizationId, projectId, ...entry } })
 }
 

@@ -60,10 +60,8 @@ function addFolderKey(services: Services) {
 
 async function rotateEmbedded(services: Services) {
   const { previousEncryptionKeys, ...secrets } = await addFolderKey(services)
-  const outcome = await reencryptAllSecrets({
-    ...services,
-    cipher: createCipher(secrets.encryptionKey, previousEncryptionKeys),
-  })
+  const cipher = createCipher(secrets.encryptionKey, previousEncryptionKeys)
+  const outcome = await reencryptAllSecrets({ ...services, cipher })
   writeSecrets(services.config.dataDir, secrets)
   return outcome
 }

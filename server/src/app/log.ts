@@ -1,4 +1,4 @@
-import { pino, type LevelWithSilent } from 'pino'
+import { pino, type LevelWithSilent, type LoggerOptions } from 'pino'
 import { isOutage, classifyStorageFault } from '../platform/database/outage.ts'
 
 /** Everything retries several times a second in an outage, so each message about one is logged only this often. */
@@ -14,17 +14,12 @@ export function createLog(level: LevelWithSilent) {
     saidAt.set(message, now)
     return false
   }
-  return pino(
-    {
-      level,
-      // The driver attaches its whole connection, with its keys, to an error.
-      redact: { paths: ['err.client', 'err.command'], remove: true },
-      hooks: {
-        logMethod(args, write) {
-          if (!isRepeat(args[0], args[1])) write.apply(this, args)
-        },
-      },
+  const hooks: LoggerOptions['hooks'] = {
+    logMethod(args, write) {
+      if (!isRepeat(args[0], args[1])) write.apply(this, args)
     },
-    process.stderr,
-  )
+  }
+  // The driver attaches its whole connection, with its keys, to an error.
+  const redact = { paths: ['err.client', 'err.command'], remove: true }
+  return pino({ level, redact, hooks }, process.stderr)
 }

@@ -101,13 +101,8 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   function getWorker() {
     stopKeepingSpans ??= startExampleSpanIntake(services)
     const onlyJobs = mode === 'own' ? ownJobs : undefined
-    return (worker ??= startWorker(services, {
-      backend,
-      queueName,
-      onlyJobs,
-      waitingLanes: () => getQueue().waiting(),
-      ...tuning,
-    }))
+    const waitingLanes = () => getQueue().waiting()
+    return (worker ??= startWorker(services, { backend, queueName, onlyJobs, waitingLanes, ...tuning }))
   }
   defer(async () => {
     await worker?.close()
@@ -159,18 +154,13 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
     defer(health.close)
     await Promise.all([getWorker().ready(), health.ready()])
   }
-  defer(
-    runPeriodically(
-      HOUSEKEEPING_MS,
-      async () => {
-        for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
-        // It can take a moment, for which a command should not wait.
-        if (mode !== 'own') await deleteUnmatchedSpans(services)
-        if (mode !== 'none') for (const schedule of [eraseAfterGracePeriod, expireTexts]) await schedule(services)
-      },
-      (err) => log.warn({ err }, 'housekeeping failed'),
-    ),
-  )
+  async function keepHouse() {
+    for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
+    // It can take a moment, for which a command should not wait.
+    if (mode !== 'own') await deleteUnmatchedSpans(services)
+    if (mode !== 'none') for (const schedule of [eraseAfterGracePeriod, expireTexts]) await schedule(services)
+  }
+  defer(runPeriodically(HOUSEKEEPING_MS, keepHouse, (err) => log.warn({ err }, 'housekeeping failed')))
   if (mode !== 'none') {
     const closing = new AbortController()
     const work = () => continueErasures(services, closing.signal)

@@ -1,5 +1,6 @@
 import path from 'node:path'
 import { badInput } from '@broks-forge/sdk/errors'
+import { parseIpRange } from '@broks-forge/sdk/network/ip-range'
 import { parseProxyException, parseProxyUrl } from '@broks-forge/sdk/network/proxy-rules'
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import envPaths from 'env-paths'
@@ -36,11 +37,6 @@ const listSchema = <T>(parse: (entry: string) => T | null, complaint: string) =>
       }),
     )
     .default([])
-
-function parseRange(entry: string) {
-  const target = parseAllowedTarget(entry)
-  return target && 'range' in target ? target.range : null
-}
 
 function parseOrigin(entry: string) {
   const target = parseAllowedTarget(entry)
@@ -88,7 +84,7 @@ const settingsSchema = z.object({
   ),
   FORGE_PROXY_URL: proxyUrl.optional(),
   FORGE_NO_PROXY: listSchema(parseProxyException, 'neither a host (example.com, agent:8000) nor a range (10.0.0.0/8)'),
-  FORGE_TRUSTED_PROXIES: listSchema(parseRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
+  FORGE_TRUSTED_PROXIES: listSchema(parseIpRange, 'neither an address (10.0.0.5) nor a range (10.0.0.0/8)'),
   FORGE_CORS_ORIGINS: listSchema(parseOrigin, 'not an origin (https://tools.example.com)'),
   FORGE_OPEN_SIGN_UP: z.enum(['true', 'false', '1', '0']).optional(),
   FORGE_SMTP_URL: urlSchema(/^smtps?:\/\/./, 'smtps://user:password@host:465').optional(),

@@ -5,7 +5,7 @@ import type { Logger } from 'pino'
 import type { PrismaClient, Role } from '../../generated/prisma/client.ts'
 import type { Cipher } from './secrets/cipher.ts'
 import type { Config } from './config.ts'
-import type { Db } from './database/database.ts'
+import { inTransaction, type Db } from './database/database.ts'
 import type { Events } from './concurrency/events.ts'
 import type { Health } from './health.ts'
 import type { Mailer } from './network/mail.ts'
@@ -83,4 +83,9 @@ export interface Context extends Services {
   /** Aborted when the client leaves or the server shuts down. */
   signal: AbortSignal
   loaders: Map<unknown, DataLoader<unknown, unknown>>
+}
+
+/** Defines a service whose whole work is one transaction, or a part of the one that its caller has open. */
+export function defineTransaction<Args extends unknown[], T>(work: (ctx: Context, ...args: Args) => Promise<T>) {
+  return (request: Context, ...args: Args) => inTransaction(request, (ctx) => work(ctx, ...args))
 }

@@ -9,9 +9,9 @@ interface CatalogEntry {
   keyHeader?: string
   /** Its id in the price table. Null where the table's prices would be another seller's. */
   seller?: string | null
-  embeds: boolean
+  embeds?: true
   /** Whether a JSON Schema may be sent without knowing the model. */
-  takesSchema: boolean
+  takesSchema?: true
 }
 
 export const PROVIDER_CATALOG: Record<ProviderType, CatalogEntry> = {
@@ -21,11 +21,10 @@ export const PROVIDER_CATALOG: Record<ProviderType, CatalogEntry> = {
     url: 'https://api.anthropic.com/v1',
     keyHeader: 'x-api-key',
     seller: 'anthropic',
-    embeds: false,
     takesSchema: true,
   },
   AZURE_OPENAI: { title: 'Azure OpenAI', keyHeader: 'api-key', seller: 'azure', embeds: true, takesSchema: true },
-  AWS_BEDROCK: { title: 'AWS Bedrock', seller: 'aws', embeds: true, takesSchema: false },
+  AWS_BEDROCK: { title: 'AWS Bedrock', seller: 'aws', embeds: true },
   GOOGLE_VERTEX: {
     title: 'Google Vertex AI',
     keyHeader: 'x-goog-api-key',
@@ -43,31 +42,13 @@ export const PROVIDER_CATALOG: Record<ProviderType, CatalogEntry> = {
   },
   COHERE: { title: 'Cohere', url: 'https://api.cohere.com/v2', seller: 'cohere', embeds: true, takesSchema: true },
   MISTRAL: { title: 'Mistral', url: 'https://api.mistral.ai/v1', seller: 'mistral', embeds: true, takesSchema: true },
-  GROQ: { title: 'Groq', url: 'https://api.groq.com/openai/v1', seller: 'groq', embeds: false, takesSchema: false },
-  OPENROUTER: {
-    title: 'OpenRouter',
-    url: 'https://openrouter.ai/api/v1',
-    seller: 'openrouter',
-    embeds: true,
-    takesSchema: false,
-  },
-  DEEPSEEK: {
-    title: 'DeepSeek',
-    url: 'https://api.deepseek.com',
-    seller: 'deepseek',
-    embeds: false,
-    takesSchema: false,
-  },
-  HUGGINGFACE: {
-    title: 'Hugging Face',
-    url: 'https://router.huggingface.co/v1',
-    seller: null,
-    embeds: true,
-    takesSchema: false,
-  },
+  GROQ: { title: 'Groq', url: 'https://api.groq.com/openai/v1', seller: 'groq' },
+  OPENROUTER: { title: 'OpenRouter', url: 'https://openrouter.ai/api/v1', seller: 'openrouter', embeds: true },
+  DEEPSEEK: { title: 'DeepSeek', url: 'https://api.deepseek.com', seller: 'deepseek' },
+  HUGGINGFACE: { title: 'Hugging Face', url: 'https://router.huggingface.co/v1', seller: null, embeds: true },
   OLLAMA: { title: 'Ollama', url: 'http://localhost:11434', seller: null, embeds: true, takesSchema: true },
-  META_LLAMA: { title: 'A host of Llama models with an OpenAI-compatible URL', embeds: true, takesSchema: false },
-  CUSTOM: { title: 'Any OpenAI-compatible URL', embeds: true, takesSchema: false },
+  META_LLAMA: { title: 'A host of Llama models with an OpenAI-compatible URL', embeds: true },
+  CUSTOM: { title: 'Any OpenAI-compatible URL', embeds: true },
 }
 
 function vertexHost(location = 'global') {

@@ -47,4 +47,4 @@ export function providerAllowedTargets({ type, url }: Pick<ProviderPin, 'type' |
   return type === 'OLLAMA' && OLLAMA_HOSTS.includes(host) ? [{ origin }] : []
 }
 
-export const canEmbed = (type: string) => PROVIDER_CATALOG[type as ProviderType].embeds
+export const canEmbed = (type: string) => PROVIDER_CATALOG[type as ProviderType].embeds === true

@@ -16,8 +16,8 @@ import {
 } from '../access/authorize.ts'
 import { requireProject } from '../access/organizations/projects.ts'
 import { requireAllowedUrl } from '../access/targets/targets.ts'
-import type { Context } from '../platform/context.ts'
-import { inTransaction, takeAdvisoryLock } from '../platform/database/database.ts'
+import { defineTransaction, type Context } from '../platform/context.ts'
+import { takeAdvisoryLock } from '../platform/database/database.ts'
 import { newUuid, parseUuid } from '../platform/ids.ts'
 import { parseSecrets } from '../platform/secrets/inline-secrets.ts'
 import { defineIdLoader } from '../platform/graphql/loaders.ts'
@@ -26,12 +26,7 @@ import { providerAllowedTargets, toProviderPin, type ProviderPin } from './pin.t
 import { loadStoredProviderSecrets, replaceJobProviderSecrets, storeProviderSecrets } from './secrets.ts'
 import { toProviderFields, resolveProviderPin, resolveProviderSecrets, resolveUrlKeys } from './resolve-settings.ts'
 
-const providerTarget = ({ id, name, organizationId, projectId }: Provider) => ({
-  id: `provider:${id}`,
-  name,
-  organizationId,
-  projectId,
-})
+const auditTarget = (provider: Provider) => ({ ...provider, id: `provider:${provider.id}` })
 
 export const loadProvider = defineIdLoader((ctx, ids) => ctx.db.provider.findMany({ where: { id: { in: ids } } }))
 
@@ -79,7 +74,7 @@ export async function requireUsableProvider(ctx: Context, provider: Provider) {
 
 const lockProviders = (ctx: Context, projectId: string) => takeAdvisoryLock(ctx.db, `providers ${projectId}`)
 
-/** Resolves `projectSchema` to a pin and its secrets. Secrets that they leave out come from those stored under `id`. */
+/** Resolves the fields to a pin and its secrets. Secrets that they leave out come from those stored under `id`. */
 export async function createProviderDraft(ctx: Context, id: string, fields: ProviderFields, { keepsKey = true } = {}) {
   const { masked, secrets: keys } = parseSecrets(fields)
   const pin = resolveProviderPin(id, masked)
@@ -108,57 +103,37 @@ async function refuseBlockedUrl(ctx: Context, organizationId: string, pin: Provi
   if (pin.url !== defaultProviderUrl(pin)) await requireReachableProvider(ctx, organizationId, pin)
 }
 
-async function insertProvider(
-  ctx: Context,
-  { id: projectId, organizationId }: Project,
-  { pin, secrets, hasNewSecrets }: ProviderDraft,
-) {
+async function insertProvider(ctx: Context, project: Project, { pin, secrets, hasNewSecrets }: ProviderDraft) {
+  const { id: projectId, organizationId } = project
   await refuseTakenName(ctx, projectId, pin)
   await refuseBlockedUrl(ctx, organizationId, pin)
-  const provider = await ctx.db.provider.create({
-    data: {
-      id: pin.id,
-      organizationId,
-      projectId,
-      slug: slugify(pin.name),
-      ...toProviderColumns(pin),
-      ...creationFields(ctx),
-    },
-  })
+  const key = { id: pin.id, organizationId, projectId, slug: slugify(pin.name) }
+  const provider = await ctx.db.provider.create({ data: { ...key, ...toProviderColumns(pin), ...creationFields(ctx) } })
   if (hasNewSecrets) await storeProviderSecrets(ctx, pin, secrets, requirePrincipal(ctx).actor)
-  await audit(ctx, 'provider.created', providerTarget(provider), `${pin.type} at ${new URL(pin.url).origin}`)
+  await audit(ctx, 'provider.created', auditTarget(provider), `${pin.type} at ${new URL(pin.url).origin}`)
   return provider
 }
 
-async function saveProvider(
-  ctx: Context,
-  provider: Provider,
-  draft: ProviderDraft | null,
-  revision: number,
-  enabled?: boolean,
-) {
+type Edit = { revision: number; enabled?: boolean | null }
+
+async function saveProvider(ctx: Context, provider: Provider, draft: ProviderDraft | null, edit: Edit) {
   if (draft) await refuseTakenName(ctx, provider.projectId, draft.pin)
   if (draft && draft.pin.url !== provider.url) await refuseBlockedUrl(ctx, provider.organizationId, draft.pin)
-  const data = { ...(draft && toProviderColumns(draft.pin)), enabled, ...updateFields(ctx) }
-  const edited = requireUpdatedRow(
-    await ctx.db.provider.updateManyAndReturn({ where: { id: provider.id, revision }, data }),
-  )
+  const data = { ...(draft && toProviderColumns(draft.pin)), enabled: edit.enabled ?? undefined, ...updateFields(ctx) }
+  const where = { id: provider.id, revision: edit.revision }
+  const edited = requireUpdatedRow(await ctx.db.provider.updateManyAndReturn({ where, data }))
   if (draft?.hasNewSecrets) await storeProviderSecrets(ctx, draft.pin, draft.secrets, requirePrincipal(ctx).actor)
-  const changed = describeChangedFields(
-    { ...provider, secrets: false },
-    { ...edited, secrets: draft?.hasNewSecrets ?? false },
-  )
-  await audit(ctx, 'provider.updated', providerTarget(edited), changed)
+  const secrets = draft?.hasNewSecrets ?? false
+  const changed = describeChangedFields({ ...provider, secrets: false }, { ...edited, secrets })
+  await audit(ctx, 'provider.updated', auditTarget(edited), changed)
   return edited
 }
 
-export function createProvider(request: Context, projectReference: string, input: unknown) {
-  return inTransaction(request, async (ctx) => {
-    const project = await requireProject(ctx, projectReference, 'ADMIN')
-    await lockProviders(ctx, project.id)
-    return insertProvider(ctx, project, await createProviderDraft(ctx, newUuid(), validate(providerSchema, input)))
-  })
-}
+export const createProvider = defineTransaction(async (ctx, projectReference: string, input: unknown) => {
+  const project = await requireProject(ctx, projectReference, 'ADMIN')
+  await lockProviders(ctx, project.id)
+  return insertProvider(ctx, project, await createProviderDraft(ctx, newUuid(), validate(providerSchema, input)))
+})
 
 function comparable(pin: ProviderPin, secrets: boolean) {
   return { ...pin, region: pin.region, cloudProject: pin.cloudProject, location: pin.location, secrets }
@@ -168,11 +143,8 @@ async function compareWithStored(ctx: Context, project: Project, input: Provider
   const provider = await findProviderInProject(ctx, project.id, slugify(input.name))
   if (!provider) return null
   const draft = await createProviderDraft(ctx, provider.id, { ...input, name: provider.name })
-  const changed = describeChangedFields(
-    comparable(toProviderPin(provider), false),
-    comparable(draft.pin, draft.hasNewSecrets),
-  )
-  return { provider, draft, changed }
+  const stored = comparable(toProviderPin(provider), false)
+  return { provider, draft, changed: describeChangedFields(stored, comparable(draft.pin, draft.hasNewSecrets)) }
 }
 
 /** Makes or changes the provider of this name to be as `input` describes it. */
@@ -191,7 +163,7 @@ async function ensureProvider(ctx: Context, project: Project, input: ProviderFie
   const stored = await compareWithStored(ctx, project, input)
   const draft = stored?.draft ?? (await createProviderDraft(ctx, newUuid(), input))
   if (!stored) await insertProvider(ctx, project, draft)
-  else if (stored.changed) await saveProvider(ctx, stored.provider, draft, stored.provider.revision)
+  else if (stored.changed) await saveProvider(ctx, stored.provider, draft, { revision: stored.provider.revision })
   return draft
 }
 
@@ -202,41 +174,32 @@ export async function ensureProviders(ctx: Context, project: Project, inputs: Pr
   return drafts
 }
 
-/** In `changes`, what is left out stays and null clears. */
-export function updateProvider(
-  request: Context,
-  id: string,
-  { revision, enabled, ...changes }: { revision: number; enabled?: boolean | null; apiKey?: string | null },
-) {
-  return inTransaction(request, async (ctx) => {
-    const provider = await requireProviderById(ctx, id, 'ADMIN')
-    await lockProviders(ctx, provider.projectId)
-    const given = Object.entries(changes).filter(([, value]) => value !== undefined)
-    const fields = validate(
-      providerSchema,
-      withoutNulls({ ...toProviderFields(toProviderPin(provider)), ...Object.fromEntries(given) }),
-    )
-    const keepsKey = changes.apiKey !== null
-    const draft = given.length > 0 ? await createProviderDraft(ctx, provider.id, fields, { keepsKey }) : null
-    const saved = await saveProvider(ctx, provider, draft, revision, enabled ?? undefined)
-    if (draft?.hasNewSecrets) await replaceJobProviderSecrets(ctx, draft.pin)
-    return saved
-  })
-}
+/** In `input`, what is left out stays and null clears. */
+export const updateProvider = defineTransaction(async (ctx, id: string, input: Edit & { apiKey?: string | null }) => {
+  const { revision, enabled, ...changes } = input
+  const provider = await requireProviderById(ctx, id, 'ADMIN')
+  await lockProviders(ctx, provider.projectId)
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined)
+  const stored = toProviderFields(toProviderPin(provider))
+  const fields = validate(providerSchema, withoutNulls({ ...stored, ...Object.fromEntries(given) }))
+  const keepsKey = changes.apiKey !== null
+  const draft = given.length > 0 ? await createProviderDraft(ctx, provider.id, fields, { keepsKey }) : null
+  const saved = await saveProvider(ctx, provider, draft, { revision, enabled })
+  if (draft?.hasNewSecrets) await replaceJobProviderSecrets(ctx, draft.pin)
+  return saved
+})
 
 const FOREIGN_KEY_VIOLATION = 'P2003'
 
-export function deleteProvider(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const provider = await requireProviderById(ctx, id, 'ADMIN')
-    await lockProviders(ctx, provider.projectId)
-    const { count } = await ctx.db.provider.deleteMany({ where: { id: provider.id } }).catch((error: unknown) => {
-      if (systemErrorCode(error) !== FOREIGN_KEY_VIOLATION) throw error
-      const cause = `The provider "${provider.name}" is in use: a version of an agent or of a profile names it.`
-      throw new ForgeError('CONFLICT', `${cause} Switch it off instead.`)
-    })
-    if (count === 0) throw notFound('provider', id)
-    await audit(ctx, 'provider.deleted', providerTarget(provider))
-    return provider
+export const deleteProvider = defineTransaction(async (ctx, id: string) => {
+  const provider = await requireProviderById(ctx, id, 'ADMIN')
+  await lockProviders(ctx, provider.projectId)
+  const { count } = await ctx.db.provider.deleteMany({ where: { id: provider.id } }).catch((error: unknown) => {
+    if (systemErrorCode(error) !== FOREIGN_KEY_VIOLATION) throw error
+    const cause = `The provider "${provider.name}" is in use: a version of an agent or of a profile names it.`
+    throw new ForgeError('CONFLICT', `${cause} Switch it off instead.`)
   })
-}
+  if (count === 0) throw notFound('provider', id)
+  await audit(ctx, 'provider.deleted', auditTarget(provider))
+  return provider
+})

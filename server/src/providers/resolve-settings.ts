@@ -76,11 +76,7 @@ export function resolveUrlKeys(given: SecretInput[], { inUrl: kept = [] }: Provi
 }
 
 /** `kept` are those stored for the pin's origin. Any credential that is given replaces all of them. */
-export function resolveProviderSecrets(
-  pin: ProviderPin,
-  fields: ProviderFields,
-  kept: ProviderSecrets,
-): ProviderSecrets {
+export function resolveProviderSecrets(pin: ProviderPin, fields: ProviderFields, kept: ProviderSecrets) {
   const source = CREDENTIALS.some((name) => fields[name] !== undefined) ? fields : kept
   const keptHeaders = new Map(Object.entries(kept.headers))
   const headers = Object.entries(fields.headers ?? {}).map(([written, given]) => {
@@ -90,7 +86,7 @@ export function resolveProviderSecrets(
     return [written.toLowerCase(), value] as const
   })
   const credentials = withoutNulls(Object.fromEntries(CREDENTIALS.map((name) => [name, source[name]])))
-  const secrets = { ...credentials, headers: Object.fromEntries(headers) }
+  const secrets: ProviderSecrets = { ...credentials, headers: Object.fromEntries(headers) }
   checkCredentials(pin, secrets)
   return secrets
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { ProviderFields } from '@broks-forge/sdk/schema/provider'
 import type { ProviderSecret } from '../../generated/prisma/client.ts'
-import { formatKeyHint, reencrypt, type Cipher } from '../platform/secrets/cipher.ts'
+import { formatKeyHint, reencrypt, type Cipher, type Encrypted } from '../platform/secrets/cipher.ts'
 import { takeAdvisoryLock } from '../platform/database/database.ts'
 import { newUuid } from '../platform/ids.ts'
 import { toRedactorEntries, type PlainSecret } from '../platform/secrets/inline-secrets.ts'
@@ -26,7 +26,7 @@ const toSecretKey = ({ id, url }: ProviderAddress): SecretKey => ({ providerId: 
 
 const cipherPurpose = ({ providerId, origin }: SecretKey) => `provider ${providerId} ${origin}`
 
-type SealedRow = SecretKey & Pick<ProviderSecret, 'keyVersion' | 'ciphertext'>
+type SealedRow = SecretKey & Encrypted
 
 const findSealed = ({ db }: SecretStore, place: ProviderAddress) =>
   db.providerSecret.findUnique({ where: { providerId_origin: toSecretKey(place) } })

@@ -3,7 +3,7 @@ import { name, prose, text, validate } from '@broks-forge/sdk/schema/validation'
 import { escapeLike, slugify } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import type { Artifact, ArtifactKind, Prisma, Project, Role } from '../../generated/prisma/client.ts'
-import { audit, describeChangedFields } from '../access/audit.ts'
+import { describeChangedFields } from '../access/audit.ts'
 import {
   deletionFields,
   updateFields,
@@ -15,11 +15,11 @@ import {
   visibleProjects,
 } from '../access/authorize.ts'
 import { findProject } from '../access/organizations/projects.ts'
-import type { Context } from '../platform/context.ts'
-import { inTransaction, takeAdvisoryLock, type Db } from '../platform/database/database.ts'
+import { defineTransaction, type Context } from '../platform/context.ts'
+import { takeAdvisoryLock, type Db } from '../platform/database/database.ts'
 import { newUuid, parseUuid } from '../platform/ids.ts'
 import { defineIdLoader } from '../platform/graphql/loaders.ts'
-import { artifactAuditTarget, ARTIFACT_KINDS, kindNoun } from './kinds.ts'
+import { ARTIFACT_KINDS, auditArtifact, kindNoun } from './kinds.ts'
 
 export const artifactFieldsSchema = z.object({
   name,
@@ -103,16 +103,14 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
     const advice = (await ctx.db.artifact.count({ where: { ...visibleArtifacts(ctx), ...key } }))
       ? `Write "${key.slug}" to mean that one`
       : 'It is private: ask its owner or an ADMIN to share it with the project'
-    throw new ForgeError(
-      'CONFLICT',
-      `Another ${kindNoun(kind)} has the slug "${key.slug}". ${advice}, or choose another name.`,
-    )
+    const problem = `Another ${kindNoun(kind)} has the slug "${key.slug}".`
+    throw new ForgeError('CONFLICT', `${problem} ${advice}, or choose another name.`)
   }
   const tenancy = { organizationId: project.organizationId, ownerId: requirePrincipal(ctx).userId }
   const artifact = await ctx.db.artifact.create({
     data: { id: newUuid(), ...key, ...tenancy, tags: [], ...fields, ...creationFields(ctx) },
   })
-  await audit(ctx, `${kindNoun(kind)}.created`, artifactAuditTarget(artifact))
+  await auditArtifact(ctx, artifact, 'created')
   return artifact
 }
 
@@ -129,39 +127,26 @@ export async function ensureArtifact(ctx: Context, project: Project, kind: Artif
   const key = { projectId: project.id, kind, slug: slugify(artifactName) }
   await lockKey(ctx, key)
   const existing = await ctx.db.artifact.findFirst({ where: { ...visibleArtifacts(ctx), ...key } })
-  if (!existing)
-    return (
-      (await findRenamedArtifact(ctx, key, artifactName)) ?? createArtifact(ctx, project, kind, { name: artifactName })
-    )
+  const create = () => createArtifact(ctx, project, kind, { name: artifactName })
+  if (!existing) return (await findRenamedArtifact(ctx, key, artifactName)) ?? create()
   // "C++" and "C#" share a slug, and must not share a history. A renamed artifact still answers to its first name.
   const spelling = (written: string) => written.toLowerCase().replace(/[\s_-]+/g, '-')
   const isSame =
     [key.slug, spelling(existing.name)].includes(spelling(artifactName)) || slugify(existing.name) !== key.slug
-  return isSame ? existing : createArtifact(ctx, project, kind, { name: artifactName })
+  return isSame ? existing : create()
 }
 
-export function saveArtifactEdit(
-  request: Context,
-  artifact: Artifact,
-  revision: number,
-  data: Prisma.ArtifactUncheckedUpdateManyInput,
-) {
-  return inTransaction(request, async (ctx) => {
-    const where = { id: artifact.id, revision }
-    const edited = requireUpdatedRow(
-      await ctx.db.artifact.updateManyAndReturn({ where, data: { ...data, ...updateFields(ctx) } }),
-    )
-    await audit(
-      ctx,
-      `${kindNoun(edited.kind)}.updated`,
-      artifactAuditTarget(edited),
-      describeChangedFields(artifact, edited),
-    )
-    return edited
-  })
-}
+type Edit = Prisma.ArtifactUncheckedUpdateManyInput
 
-export async function updateArtifact<Edit extends { revision: number }>(ctx: Context, id: string, input: Edit) {
+export const saveArtifactEdit = defineTransaction(async (ctx, artifact: Artifact, revision: number, edit: Edit) => {
+  const where = { id: artifact.id, revision }
+  const data = { ...edit, ...updateFields(ctx) }
+  const edited = requireUpdatedRow(await ctx.db.artifact.updateManyAndReturn({ where, data }))
+  await auditArtifact(ctx, edited, 'updated', describeChangedFields(artifact, edited))
+  return edited
+})
+
+export async function updateArtifact<Input extends { revision: number }>(ctx: Context, id: string, input: Input) {
   const artifact = await requireArtifact(ctx, id, 'MEMBER')
   return saveArtifactEdit(ctx, artifact, input.revision, validate(artifactFieldsSchema.partial(), input))
 }
@@ -171,11 +156,9 @@ export async function isPinnedByJob(db: Db, { id, kind }: Artifact) {
   return (await db.evaluationJob.findFirst({ where, select: { id: true } })) !== null
 }
 
-export function deleteArtifact(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const artifact = await requireArtifact(ctx, id, 'ADMIN')
-    await audit(ctx, `${kindNoun(artifact.kind)}.deleted`, artifactAuditTarget(artifact))
-    const data = { ...deletionFields(ctx, artifact), ...((await isPinnedByJob(ctx.db, artifact)) && { eraseAt: null }) }
-    return ctx.db.artifact.update({ where: { id: artifact.id }, data })
-  })
-}
+export const deleteArtifact = defineTransaction(async (ctx, id: string) => {
+  const artifact = await requireArtifact(ctx, id, 'ADMIN')
+  await auditArtifact(ctx, artifact, 'deleted')
+  const data = { ...deletionFields(ctx, artifact), ...((await isPinnedByJob(ctx.db, artifact)) && { eraseAt: null }) }
+  return ctx.db.artifact.update({ where: { id: artifact.id }, data })
+})

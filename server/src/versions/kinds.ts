@@ -1,4 +1,6 @@
 import type { Artifact, ArtifactKind, Version } from '../../generated/prisma/client.ts'
+import { audit } from '../access/audit.ts'
+import type { Context } from '../platform/context.ts'
 
 export const ARTIFACT_KINDS = ['AGENT', 'PROMPT', 'DATASET', 'PROFILE'] as const satisfies ArtifactKind[]
 
@@ -12,10 +14,10 @@ export const artifactId = ({ kind, id }: Pick<Artifact, 'kind' | 'id'>) => `${ki
 export const versionId = ({ kind, id }: Pick<Version, 'kind' | 'id'>) => `${kindNoun(kind)}-version:${id}`
 
 /** How the audit log names an artifact. */
-export function artifactAuditTarget(artifact: Artifact) {
-  const { name, organizationId, projectId } = artifact
-  return { id: artifactId(artifact), name, organizationId, projectId }
-}
+export const artifactAuditTarget = (artifact: Artifact) => ({ ...artifact, id: artifactId(artifact) })
+
+export const auditArtifact = (ctx: Context, artifact: Artifact, verb: string, detail?: string | null) =>
+  audit(ctx, `${kindNoun(artifact.kind)}.${verb}`, artifactAuditTarget(artifact), detail)
 
 export const versionAuditTarget = (artifact: Artifact, version: Version) => ({
   ...artifactAuditTarget(artifact),

@@ -3,8 +3,7 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import { prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { ArtifactStatus } from '../../generated/prisma/client.ts'
-import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database/database.ts'
+import { defineTransaction } from '../platform/context.ts'
 import { lockArtifact, parseArtifactId, requireArtifact, requireActiveArtifact } from './artifacts.ts'
 import { setActiveVersion, setArtifactStatus } from './pointer.ts'
 import { requireVersion } from './versions.ts'
@@ -19,27 +18,19 @@ export interface Promotion {
   previousVersionIds?: string[] | null | undefined
 }
 
-export function promoteVersion(
-  request: Context,
-  id: string,
-  { reason, previousVersionIds }: Promotion,
-  jobId?: string,
-) {
-  return inTransaction(request, async (ctx) => {
-    const version = await requireVersion(ctx, id, 'MEMBER')
-    const artifact = await lockArtifact(ctx, version.artifact)
-    requireActiveArtifact(artifact)
-    const expected = previousVersionIds?.map((previous) => parseArtifactId(previous, '-version')?.id)
-    if (expected && ![version.id, ...expected].includes(artifact.activeVersionId ?? ''))
-      throw new ForgeError('CONFLICT', `Another version of ${artifact.name} has become active since you read it.`)
-    await setActiveVersion(ctx, artifact, version, { reason: parseReason(reason), jobId })
-    return version
-  })
-}
+export const promoteVersion = defineTransaction(async (ctx, id: string, promotion: Promotion, jobId?: string) => {
+  const { reason, previousVersionIds } = promotion
+  const version = await requireVersion(ctx, id, 'MEMBER')
+  const artifact = await lockArtifact(ctx, version.artifact)
+  requireActiveArtifact(artifact)
+  const expected = previousVersionIds?.map((previous) => parseArtifactId(previous, '-version')?.id)
+  if (expected && ![version.id, ...expected].includes(artifact.activeVersionId ?? ''))
+    throw new ForgeError('CONFLICT', `Another version of ${artifact.name} has become active since you read it.`)
+  await setActiveVersion(ctx, artifact, version, { reason: parseReason(reason), jobId })
+  return version
+})
 
-export function changeStatus(request: Context, id: string, status: ArtifactStatus, reason: Reason) {
-  return inTransaction(request, async (ctx) => {
-    const artifact = await lockArtifact(ctx, await requireArtifact(ctx, id, 'MEMBER'))
-    return setArtifactStatus(ctx, artifact, status, parseReason(reason))
-  })
-}
+export const changeStatus = defineTransaction(async (ctx, id: string, status: ArtifactStatus, reason: Reason) => {
+  const artifact = await lockArtifact(ctx, await requireArtifact(ctx, id, 'MEMBER'))
+  return setArtifactStatus(ctx, artifact, status, parseReason(reason))
+})

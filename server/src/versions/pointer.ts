@@ -4,7 +4,7 @@ import { audit } from '../access/audit.ts'
 import { requirePrincipal } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
-import { artifactAuditTarget, kindNoun, versionAuditTarget } from './kinds.ts'
+import { auditArtifact, kindNoun, versionAuditTarget } from './kinds.ts'
 
 type Move = Pick<Prisma.PointerMoveCreateManyInput, 'kind' | 'fromVersionId' | 'toVersionId' | 'reason' | 'jobId'>
 
@@ -43,7 +43,6 @@ export async function setArtifactStatus(ctx: Context, artifact: Artifact, status
     status === 'ARCHIVED'
       ? { kind: 'DEPRECATION', fromVersionId: artifact.activeVersionId }
       : { kind: 'RESTORATION', toVersionId: artifact.activeVersionId }
-  const verb = status === 'ARCHIVED' ? 'archived' : 'restored'
-  await audit(ctx, `${kindNoun(artifact.kind)}.${verb}`, artifactAuditTarget(artifact), reason)
+  await auditArtifact(ctx, artifact, status === 'ARCHIVED' ? 'archived' : 'restored', reason)
   return recordMove(ctx, artifact, { ...move, reason }, { status })
 }

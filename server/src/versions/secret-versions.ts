@@ -11,6 +11,7 @@ import {
   missingSecretError,
   parseSecrets,
   slotKey,
+  type PlainSecret,
   type SecretInput,
 } from '../platform/secrets/inline-secrets.ts'
 import { lockArtifact } from './artifacts.ts'
@@ -51,13 +52,7 @@ async function storeSecrets(
   stored: Secret[],
 ) {
   const { db, cipher } = ctx
-  const note = (verb: string, secret: SecretInput) =>
-    audit(
-      ctx,
-      `${kindNoun(artifact.kind)}.secret-${verb}`,
-      versionAuditTarget(artifact, version),
-      `${describeSlot(secret).replace('t', 'T')} for ${secret.origin}`,
-    )
+  const target = versionAuditTarget(artifact, version)
   const replaced: string[] = []
   for (const secret of given) {
     const own = stored.find((row) => row.versionId === version.id && slotKey(row) === slotKey(secret))
@@ -77,7 +72,9 @@ async function storeSecrets(
       const owner = { artifactId: artifact.id, versionId: version.id }
       await db.secret.createMany({ data: { id: newUuid(), ...owner, ...toSecretSlot(secret), ...data } })
     }
-    if (own || !known) await note(own ? 'replaced' : 'stored', secret)
+    if (!own && known) continue
+    const detail = `${describeSlot(secret).replace('t', 'T')} for ${secret.origin}`
+    await audit(ctx, `${kindNoun(artifact.kind)}.secret-${own ? 'replaced' : 'stored'}`, target, detail)
   }
   return replaced
 }
@@ -95,11 +92,12 @@ export type SavedVersion = Version & { replacedSecrets?: string[] }
 
 /** As `addVersion`. The artifact stays locked, so a job that the same transaction starts gets these very values. */
 export async function addVersionWithSecrets(ctx: Context, unlocked: Artifact, draft: Draft): Promise<SavedVersion> {
+  const { notes } = draft
   const { masked: content, secrets } = parseSecrets(draft.content)
   const given = dedupeSecrets([...draft.headers, ...secrets])
   const own = fingerprintSettings(content)
   const source = await requireSecretSource(ctx, unlocked, draft.secretsFrom)
-  if (given.length === 0) return addVersion(ctx, unlocked, { content, fingerprint: own, notes: draft.notes })
+  if (given.length === 0) return addVersion(ctx, unlocked, { content, fingerprint: own, notes })
 
   const artifact = await lockArtifact(ctx, unlocked)
   const preferred = [source ?? [], artifact.activeVersionId ?? []].flat()
@@ -108,19 +106,12 @@ export async function addVersionWithSecrets(ctx: Context, unlocked: Artifact, dr
   const where = { artifactId: artifact.id, fingerprint: { startsWith: own } }
   const same = (await ctx.db.version.findMany({ where, orderBy: { number: 'desc' } })).sort((a, b) => rank(a) - rank(b))
   const stored = await loadCandidateSecrets(ctx, artifact.id, [...same.map(({ id }) => id), ...preferred])
-  const hasGivenKeys = ({ id }: Version) =>
-    secrets
-      .filter(hasValue)
-      .every((key) =>
-        stored.some(
-          (row) => row.versionId === id && slotKey(row) === slotKey(key) && hasSecretValue(ctx.cipher, row, key.value),
-        ),
-      )
-  const match = same.find(hasGivenKeys) ?? same[0]
-  const version = await addVersion(ctx, artifact, {
-    content,
-    fingerprint: match?.fingerprint ?? own,
-    notes: draft.notes,
-  })
+  const hasKey = ({ id }: Version, key: PlainSecret) =>
+    stored.some(
+      (row) => row.versionId === id && slotKey(row) === slotKey(key) && hasSecretValue(ctx.cipher, row, key.value),
+    )
+  const match = same.find((version) => secrets.filter(hasValue).every((key) => hasKey(version, key))) ?? same[0]
+
+  const version = await addVersion(ctx, artifact, { content, fingerprint: match?.fingerprint ?? own, notes })
   return { ...version, replacedSecrets: await storeSecrets(ctx, artifact, version, given, stored) }
 }

@@ -15,20 +15,10 @@ import {
 export type SecretStore = Pick<Services, 'db' | 'cipher'>
 
 /** The cipher's associated data. It names no version or job, so a ciphertext can be copied between those of one artifact. */
-const toAssociatedData = ({
-  artifactId,
-  origin,
-  place,
-  name,
-}: Pick<Secret, 'artifactId' | 'origin' | 'place' | 'name'>) =>
+const toAssociatedData = ({ artifactId, origin, place, name }: SecretSlot & { artifactId: string }) =>
   `${artifactId} ${origin} ${place === 'header' ? name : `${place} ${name}`}`
 
-export const toSecretSlot = ({ metric, origin, place, name }: SecretSlot): SecretSlot => ({
-  metric,
-  origin,
-  place,
-  name,
-})
+export const toSecretSlot = ({ metric, origin, place, name }: SecretSlot) => ({ metric, origin, place, name })
 
 export const decryptSecret = (cipher: Cipher, row: Secret): PlainSecret => ({
   ...toSecretSlot(row),
@@ -71,9 +61,8 @@ export function selectEndpointHeaders(secrets: PlainSecret[], { url, headerNames
 }
 
 /** The secrets of these versions, in this order, and after them those of the newest versions that have any other. */
-export const loadCandidateSecrets = ({ db }: SecretStore, artifactId: string, versionIds: string[]) => db.$queryRaw<
-  Secret[]
->`
+export const loadCandidateSecrets = ({ db }: SecretStore, artifactId: string, versionIds: string[]) =>
+  db.$queryRaw<Secret[]>`
   SELECT * FROM "Secret" WHERE "artifactId" = ${artifactId}::uuid AND "jobId" IS NULL AND "versionId" IN (
     SELECT unnest(${versionIds}::uuid[]) UNION (
       SELECT DISTINCT ON (origin, place, name) "versionId" FROM "Secret"

@@ -3,12 +3,11 @@ import { validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type * as z from 'zod'
 import type { Artifact, ArtifactKind, Project } from '../../generated/prisma/client.ts'
 import { requireProject } from '../access/organizations/projects.ts'
-import type { Context } from '../platform/context.ts'
-import { inTransaction } from '../platform/database/database.ts'
+import { defineTransaction, type Context } from '../platform/context.ts'
 import { artifactFieldsSchema, createArtifact, ensureArtifact, requireArtifact } from './artifacts.ts'
 import type { SavedVersion } from './secret-versions.ts'
 
-type Extras = Partial<Parameters<typeof createArtifact>[3]>
+type LoadExtras = (ctx: Context, project: Project) => Promise<Partial<Parameters<typeof createArtifact>[3]>>
 
 export function createVersioning<Input>(
   kind: ArtifactKind,
@@ -18,24 +17,17 @@ export function createVersioning<Input>(
   const newArtifact = artifactFieldsSchema.extend({ version: schema })
   return {
     /** A new artifact with its first version. */
-    create: (
-      request: Context,
-      input: { project: string },
-      firstVersion: unknown,
-      extras?: (ctx: Context, project: Project) => Promise<Extras>,
-    ) =>
-      inTransaction(request, async (ctx) => {
-        const project = await requireProject(ctx, input.project, 'MEMBER')
-        const { version, ...fields } = validate(newArtifact, { ...withoutNulls(input), version: firstVersion })
-        const artifact = await createArtifact(ctx, project, kind, { ...fields, ...(await extras?.(ctx, project)) })
-        await add(ctx, artifact, version as Input)
-        return ctx.db.artifact.findUniqueOrThrow({ where: { id: artifact.id } })
-      }),
+    create: defineTransaction(async (ctx, input: { project: string }, firstVersion: unknown, extras?: LoadExtras) => {
+      const project = await requireProject(ctx, input.project, 'MEMBER')
+      const { version, ...fields } = validate(newArtifact, { ...withoutNulls(input), version: firstVersion })
+      const artifact = await createArtifact(ctx, project, kind, { ...fields, ...(await extras?.(ctx, project)) })
+      await add(ctx, artifact, version as Input)
+      return ctx.db.artifact.findUniqueOrThrow({ where: { id: artifact.id } })
+    }),
 
-    createVersion: (request: Context, id: string, input: unknown) =>
-      inTransaction(request, async (ctx) =>
-        add(ctx, await requireArtifact(ctx, id, 'MEMBER', kind), validate(schema, input)),
-      ),
+    createVersion: defineTransaction(async (ctx, id: string, input: unknown) =>
+      add(ctx, await requireArtifact(ctx, id, 'MEMBER', kind), validate(schema, input)),
+    ),
 
     /** The version of the named artifact that matches `input`, making whatever is missing. Call it in a transaction. */
     async ensureVersion(ctx: Context, project: Project, name: string, input: Input) {

@@ -1,7 +1,6 @@
 import { badInput } from '@broks-forge/sdk/errors'
 import type { User } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
-import { inTransaction } from '../../platform/database/database.ts'
+import { defineTransaction, type Context } from '../../platform/context.ts'
 import type { Mailer } from '../../platform/network/mail.ts'
 import { findTokenHolder, consumeToken, storeToken } from './account-tokens.ts'
 import { countAttempt } from '../authentication/rate-limits.ts'
@@ -24,12 +23,10 @@ export async function sendVerificationEmail(ctx: Context) {
   return true
 }
 
-export function verifyEmail(request: Context, token: string) {
-  return inTransaction(request, async (ctx) => {
-    const user = await findTokenHolder(ctx, 'VERIFY_EMAIL', token)
-    if (!user || !(await consumeToken(ctx, 'VERIFY_EMAIL', token)))
-      throw badInput('That link has expired or was already used. Sign in and ask for a new one.', 'token')
-    await ctx.db.user.update({ where: { id: user.id }, data: { emailVerified: true } })
-    return true
-  })
-}
+export const verifyEmail = defineTransaction(async (ctx, token: string) => {
+  const user = await findTokenHolder(ctx, 'VERIFY_EMAIL', token)
+  if (!user || !(await consumeToken(ctx, 'VERIFY_EMAIL', token)))
+    throw badInput('That link has expired or was already used. Sign in and ask for a new one.', 'token')
+  await ctx.db.user.update({ where: { id: user.id }, data: { emailVerified: true } })
+  return true
+})

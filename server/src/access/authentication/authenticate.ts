@@ -33,15 +33,8 @@ async function loadUserPrincipal({ db }: Services, user: User, signInId: string 
   const memberships = await db.membership.findMany({ where: { userId: user.id, organization: { deletedAt: null } } })
   const roles = new Map(memberships.map(({ organizationId, role }) => [organizationId, role]))
   const { id, isPlatformAdmin } = user
-  return {
-    actor: `user:${id}`,
-    userId: id,
-    signInId,
-    isPlatformAdmin,
-    isLocal: signInId === null,
-    projectId: null,
-    roles,
-  }
+  const isLocal = signInId === null
+  return { actor: `user:${id}`, userId: id, signInId, isPlatformAdmin, isLocal, projectId: null, roles }
 }
 
 async function loadSignInPrincipal(services: Services, accessToken: string, receivedAt: Date) {
@@ -66,15 +59,8 @@ async function loadApiKeyPrincipal({ db }: Services, secret: string): Promise<Pr
     })
   }
   const roles = new Map([[key.project.organizationId, key.role]])
-  return {
-    actor: `api-key:${key.id}`,
-    userId: null,
-    signInId: null,
-    isPlatformAdmin: false,
-    isLocal: false,
-    projectId: key.projectId,
-    roles,
-  }
+  const noPerson = { userId: null, signInId: null, isPlatformAdmin: false, isLocal: false }
+  return { actor: `api-key:${key.id}`, ...noPerson, projectId: key.projectId, roles }
 }
 
 export interface LocalAccess {

@@ -5,7 +5,7 @@ import { email, validate } from '@broks-forge/sdk/schema/validation'
 import { toStorableText } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import type { SignIn, User } from '../../../generated/prisma/client.ts'
-import type { Context, Services } from '../../platform/context.ts'
+import { defineTransaction, type Context, type Services } from '../../platform/context.ts'
 import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
 import { sha256 } from '../../platform/fingerprint.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
@@ -84,12 +84,8 @@ async function rotateRefreshToken(ctx: Context, presented: string, now: Date) {
     await ctx.db.refreshToken.update({ where: { sha256: stored.sha256 }, data: { usedAt: now } })
     await ctx.db.refreshToken.create({ data: { sha256: sha256(token), signInId } })
   }
-  const row = await ctx.db.signIn.update({
-    where: { id: signInId },
-    data: lastUseFields(ctx, now),
-    include: { user: true },
-  })
-  return { row, token }
+  const data = lastUseFields(ctx, now)
+  return { row: await ctx.db.signIn.update({ where: { id: signInId }, data, include: { user: true } }), token }
 }
 
 export async function refreshSession(request: Context) {
@@ -99,11 +95,10 @@ export async function refreshSession(request: Context) {
   return rotated && issueTokens(request, rotated.row, rotated.token)
 }
 
-const deleteSignIn = (request: Context, userId: string, id: string) =>
-  inTransaction(request, async (ctx) => {
-    await lockAccount(ctx, userId)
-    return (await ctx.db.signIn.deleteMany({ where: { id, userId } })).count > 0
-  })
+const deleteSignIn = defineTransaction(async (ctx, userId: string, id: string) => {
+  await lockAccount(ctx, userId)
+  return (await ctx.db.signIn.deleteMany({ where: { id, userId } })).count > 0
+})
 
 /** Either token is enough, since the access token may have expired and a script has no cookie. */
 export async function signOut(ctx: Context) {

@@ -8,15 +8,13 @@ const ACCESS_TOKEN_SECONDS = 15 * 60
 const AUDIENCE = 'broks-forge'
 
 type Signer = Pick<Services, 'signingKey'>
+type Purpose = 'set-up' | 'refresh' | 'browser' | 'api-key'
 
 export const createToken = () => randomBytes(32).toString('base64url')
 
 /** Derived from the signing key, so every process of this install gets the same token and nobody else can compute it. */
-export const deriveToken = (
-  { signingKey }: Signer,
-  purpose: 'set-up' | 'refresh' | 'browser' | 'api-key',
-  seed: string,
-) => createHmac('sha256', signingKey).update(`${purpose} ${seed}`).digest('base64url')
+export const deriveToken = ({ signingKey }: Signer, purpose: Purpose, seed: string) =>
+  createHmac('sha256', signingKey).update(`${purpose} ${seed}`).digest('base64url')
 
 export const isSameToken = (a: string, b: string) => timingSafeEqual(Buffer.from(sha256(a)), Buffer.from(sha256(b)))
 

@@ -3,13 +3,7 @@ import { defineConnection, pageArgs } from '../../platform/graphql/connections.t
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { Actor, loadActor, RoleEnum } from '../actors.graphql.ts'
 import { requirePerson, requireRole } from '../authorize.ts'
-import {
-  acceptInvitation,
-  inviteMember,
-  listOpenInvitations,
-  previewInvitation,
-  revokeInvitation,
-} from './invitations.ts'
+import * as invitations from './invitations.ts'
 import { Organization } from './organizations.graphql.ts'
 import { findInvitation } from '../node-lookups.ts'
 
@@ -36,12 +30,12 @@ builder.prismaObjectField(Organization, 'invitations', (t) =>
     resolve({ id: organizationId }, args, ctx) {
       requirePerson(ctx)
       requireRole(ctx, { organizationId }, 'ADMIN')
-      return listOpenInvitations(ctx, organizationId, args)
+      return invitations.listOpenInvitations(ctx, organizationId, args)
     },
   }),
 )
 
-type Preview = NonNullable<Awaited<ReturnType<typeof previewInvitation>>>
+type Preview = NonNullable<Awaited<ReturnType<typeof invitations.previewInvitation>>>
 
 const InvitationPreview = builder.objectRef<Preview>('InvitationPreview').implement({
   description: "What the holder of an invitation's link is told.",
@@ -59,20 +53,22 @@ builder.queryField('invitation', (t) =>
     nullable: true,
     description: 'Null for a token that is unknown, used, revoked or expired. Needs no credentials.',
     args: { token: t.arg.string({ required: true }) },
-    resolve: (_root, { token }, ctx) => previewInvitation(ctx, token),
+    resolve: (_root, { token }, ctx) => invitations.previewInvitation(ctx, token),
   }),
 )
 
-const NewInvitation = builder.objectRef<Awaited<ReturnType<typeof inviteMember>>>('NewInvitation').implement({
-  description: 'An invitation that was just made.',
-  fields: (t) => ({
-    invitation: t.expose('invitation', { type: Invitation }),
-    link: t.exposeString('link', {
-      nullable: true,
-      description: 'Shown this once, to pass on. Null if it was mailed.',
+const NewInvitation = builder
+  .objectRef<Awaited<ReturnType<typeof invitations.inviteMember>>>('NewInvitation')
+  .implement({
+    description: 'An invitation that was just made.',
+    fields: (t) => ({
+      invitation: t.expose('invitation', { type: Invitation }),
+      link: t.exposeString('link', {
+        nullable: true,
+        description: 'Shown this once, to pass on. Null if it was mailed.',
+      }),
     }),
-  }),
-})
+  })
 
 const InviteMemberInput = builder.inputType('InviteMemberInput', {
   description: 'Whom to invite, and as what.',
@@ -88,18 +84,18 @@ builder.mutationFields((t) => ({
     type: NewInvitation,
     description: 'Replaces an open invitation to the same address. Needs ADMIN.',
     args: { input: t.arg({ type: InviteMemberInput, required: true }) },
-    resolve: (_root, { input }, ctx) => inviteMember(ctx, input),
+    resolve: (_root, { input }, ctx) => invitations.inviteMember(ctx, input),
   }),
   revokeInvitation: t.field({
     type: Invitation,
     description: 'Its link stops working. Needs ADMIN.',
     args: { id: t.arg.id({ required: true }) },
-    resolve: (_root, { id }, ctx) => revokeInvitation(ctx, id),
+    resolve: (_root, { id }, ctx) => invitations.revokeInvitation(ctx, id),
   }),
   acceptInvitation: t.field({
     type: Organization,
     description: "For someone who is signed in with the invitation's address.",
     args: { token: t.arg.string({ required: true }) },
-    resolve: (_root, { token }, ctx) => acceptInvitation(ctx, token),
+    resolve: (_root, { token }, ctx) => invitations.acceptInvitation(ctx, token),
   }),
 }))

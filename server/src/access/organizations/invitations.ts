@@ -2,7 +2,7 @@ import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { email, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { Prisma, type Invitation, type Membership, type Role, type User } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
+import { defineTransaction, type Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database/database.ts'
 import { sha256 } from '../../platform/fingerprint.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
@@ -31,19 +31,17 @@ export function listOpenInvitations(ctx: Context, organizationId: string, args: 
   return pageNewestFirst(ctx, args, 'Invitation', Prisma.sql`"organizationId" = ${organizationId}::uuid AND ${isOpen}`)
 }
 
-const invitationAuditTarget = ({ id, email: name, organizationId }: Invitation) => ({
-  id: `invitation:${id}`,
-  name,
-  organizationId,
-})
+const auditTarget = (row: Invitation) => ({ ...row, id: `invitation:${row.id}`, name: row.email })
 
 const invalidInvitationError = () =>
   badInput('That invitation has expired, or was used or withdrawn. Ask for a new one.', 'token')
 
+/** Gives those that were still open. */
+const close = ({ db }: Context, which: Prisma.InvitationWhereInput) =>
+  db.invitation.updateManyAndReturn({ where: { ...whereInvitationIsOpen(), ...which }, data: { closedAt: new Date() } })
+
 async function revoke(ctx: Context, which: Prisma.InvitationWhereInput, why?: string) {
-  const where = { ...whereInvitationIsOpen(), ...which }
-  for (const invitation of await ctx.db.invitation.updateManyAndReturn({ where, data: { closedAt: new Date() } }))
-    await audit(ctx, 'invitation.revoked', invitationAuditTarget(invitation), why)
+  for (const invitation of await close(ctx, which)) await audit(ctx, 'invitation.revoked', auditTarget(invitation), why)
 }
 
 export async function inviteMember(request: Context, input: { organizationId: string }) {
@@ -62,7 +60,7 @@ export async function inviteMember(request: Context, input: { organizationId: st
     const created = await ctx.db.invitation.create({
       data: { id: newUuid(), ...data, ...stored, createdBy: requirePrincipal(ctx).actor },
     })
-    await audit(ctx, 'invitation.created', invitationAuditTarget(created), `As ${data.role}`)
+    await audit(ctx, 'invitation.created', auditTarget(created), `As ${data.role}`)
     return created
   })
 
@@ -77,18 +75,16 @@ export async function inviteMember(request: Context, input: { organizationId: st
   return { invitation, link: wasMailed ? null : link }
 }
 
-export function revokeInvitation(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const organization = visibleOrganizations(ctx)
-    const uuid = parseUuid('invitation', id)
-    const invitation = uuid && (await ctx.db.invitation.findFirst({ where: { id: uuid, organization } }))
-    if (!invitation) throw notFound('invitation', id)
-    requireRole(ctx, invitation, 'ADMIN')
-    requirePerson(ctx)
-    await revoke(ctx, { id: invitation.id })
-    return invitation
-  })
-}
+export const revokeInvitation = defineTransaction(async (ctx, id: string) => {
+  const organization = visibleOrganizations(ctx)
+  const uuid = parseUuid('invitation', id)
+  const invitation = uuid && (await ctx.db.invitation.findFirst({ where: { id: uuid, organization } }))
+  if (!invitation) throw notFound('invitation', id)
+  requireRole(ctx, invitation, 'ADMIN')
+  requirePerson(ctx)
+  await revoke(ctx, { id: invitation.id })
+  return invitation
+})
 
 /** An inviter may hold the link, so those that they could no longer make are withdrawn. `role` is null once they left. */
 export function limitMemberInvitations(ctx: Context, { organizationId, userId }: Membership, role: Role | null) {
@@ -121,11 +117,7 @@ export async function requireInvitation(ctx: Context, token: string, address: st
 /** Consumes the invitation, and returns the updated user. Call it inside a transaction. */
 export async function joinOrganization(ctx: Context, user: User, { id, organizationId, role, wasMailed }: Invitation) {
   await lockMembers(ctx, organizationId)
-  const spent = await ctx.db.invitation.updateMany({
-    where: { ...whereInvitationIsOpen(), id },
-    data: { closedAt: new Date() },
-  })
-  if (spent.count === 0) throw invalidInvitationError()
+  if ((await close(ctx, { id })).length === 0) throw invalidInvitationError()
   const actor = `user:${user.id}`
   const key = { organizationId, userId: user.id }
   // The machine's owner can be invited before they have an address, to an organization that they are already in.
@@ -133,13 +125,8 @@ export async function joinOrganization(ctx: Context, user: User, { id, organizat
   const member = await ctx.db.membership.create({
     data: { id: newUuid(), ...key, role, createdBy: actor, updatedBy: actor },
   })
-  await auditAs(
-    ctx,
-    actor,
-    'member.joined',
-    { id: `member:${member.id}`, name: user.name, organizationId },
-    `As ${role}`,
-  )
+  const target = { id: `member:${member.id}`, name: user.name, organizationId }
+  await auditAs(ctx, actor, 'member.joined', target, `As ${role}`)
   return wasMailed ? ctx.db.user.update({ where: { id: user.id }, data: { emailVerified: true } }) : user
 }
 

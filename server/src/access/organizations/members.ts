@@ -1,8 +1,7 @@
 // Changing and taking away roles. Nobody acts on a role above their own, and an organization always keeps an owner.
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import type { Membership, Role, User } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
-import { inTransaction } from '../../platform/database/database.ts'
+import { defineTransaction, type Context } from '../../platform/context.ts'
 import { parseUuid } from '../../platform/ids.ts'
 import { limitMemberKeys } from '../authentication/api-keys.ts'
 import { audit } from '../audit.ts'
@@ -13,11 +12,7 @@ import { lockRoles } from './role-lock.ts'
 
 type Member = Membership & { user: User }
 
-const memberAuditTarget = ({ id, user, organizationId }: Member) => ({
-  id: `member:${id}`,
-  name: user.name,
-  organizationId,
-})
+const auditTarget = (member: Member) => ({ ...member, id: `member:${member.id}`, name: member.user.name })
 
 async function requireMember(ctx: Context, id: string) {
   const organization = visibleOrganizations(ctx)
@@ -54,47 +49,41 @@ async function setRole(ctx: Context, member: Member, role: Role) {
   if (member.role === role) return member
   const data = { role, updatedBy: requirePrincipal(ctx).actor }
   const changed = await ctx.db.membership.update({ where: { id: member.id }, data })
-  await audit(ctx, 'member.role-changed', memberAuditTarget(member), `From ${member.role} to ${role}`)
+  await audit(ctx, 'member.role-changed', auditTarget(member), `From ${member.role} to ${role}`)
   await applyRoleChange(ctx, member, role)
   return changed
 }
 
-export function changeMemberRole(request: Context, id: string, role: Role, previousRole?: Role | null) {
-  return inTransaction(request, async (ctx) => {
-    const member = await lockMember(ctx, id)
-    for (const least of ['ADMIN', member.role, role] as const) requireRole(ctx, member, least)
-    if (previousRole && previousRole !== member.role) throw editConflictError()
-    return setRole(ctx, member, role)
-  })
-}
+export const changeMemberRole = defineTransaction(async (ctx, id: string, role: Role, previousRole?: Role | null) => {
+  const member = await lockMember(ctx, id)
+  for (const least of ['ADMIN', member.role, role] as const) requireRole(ctx, member, least)
+  if (previousRole && previousRole !== member.role) throw editConflictError()
+  return setRole(ctx, member, role)
+})
 
-export function removeMember(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const member = await lockMember(ctx, id)
-    const isLeaving = member.userId === requirePrincipal(ctx).userId
-    if (!isLeaving) for (const least of ['ADMIN', member.role] as const) requireRole(ctx, member, least)
-    await ctx.db.membership.delete({ where: { id: member.id } })
-    await audit(ctx, isLeaving ? 'member.left' : 'member.removed', memberAuditTarget(member), `Was ${member.role}`)
-    await applyRoleChange(ctx, member, null)
-    return member
-  })
-}
+export const removeMember = defineTransaction(async (ctx, id: string) => {
+  const member = await lockMember(ctx, id)
+  const isLeaving = member.userId === requirePrincipal(ctx).userId
+  if (!isLeaving) for (const least of ['ADMIN', member.role] as const) requireRole(ctx, member, least)
+  await ctx.db.membership.delete({ where: { id: member.id } })
+  await audit(ctx, isLeaving ? 'member.left' : 'member.removed', auditTarget(member), `Was ${member.role}`)
+  await applyRoleChange(ctx, member, null)
+  return member
+})
 
-export function transferOrganization(request: Context, id: string, memberId: string) {
-  return inTransaction(request, async (ctx) => {
-    const organization = await requireOrganization(ctx, id, 'OWNER')
-    const organizationId = organization.id
-    const userId = await lockRoles(ctx, { organizationId }, 'OWNER')
-    const heir = await requireMember(ctx, memberId)
-    if (heir.organizationId !== organizationId) throw notFound('member', memberId)
-    if (heir.userId === userId) throw badInput('Name another member to hand it to.', 'memberId')
-    const giver = await ctx.db.membership.findFirstOrThrow({
-      where: { organizationId, userId },
-      include: { user: true },
-    })
-    await setRole(ctx, heir, 'OWNER')
-    await setRole(ctx, giver, 'ADMIN')
-    await audit(ctx, 'organization.transferred', organizationAuditTarget(organization), `To ${heir.user.name}`)
-    return organization
+export const transferOrganization = defineTransaction(async (ctx, id: string, memberId: string) => {
+  const organization = await requireOrganization(ctx, id, 'OWNER')
+  const organizationId = organization.id
+  const userId = await lockRoles(ctx, { organizationId }, 'OWNER')
+  const heir = await requireMember(ctx, memberId)
+  if (heir.organizationId !== organizationId) throw notFound('member', memberId)
+  if (heir.userId === userId) throw badInput('Name another member to hand it to.', 'memberId')
+  const giver = await ctx.db.membership.findFirstOrThrow({
+    where: { organizationId, userId },
+    include: { user: true },
   })
-}
+  await setRole(ctx, heir, 'OWNER')
+  await setRole(ctx, giver, 'ADMIN')
+  await audit(ctx, 'organization.transferred', organizationAuditTarget(organization), `To ${heir.user.name}`)
+  return organization
+})

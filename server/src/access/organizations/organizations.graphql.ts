@@ -4,14 +4,7 @@ import { defineConnection, pageArgs } from '../../platform/graphql/connections.t
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { RoleEnum } from '../actors.graphql.ts'
 import { requirePrincipal } from '../authorize.ts'
-import {
-  createOrganization,
-  deleteOrganization,
-  findOrganization,
-  findOrganizationBySlug,
-  listOrganizations,
-  renameOrganization,
-} from './organizations.ts'
+import * as organizations from './organizations.ts'
 
 export const Organization = builder.prismaObject('Organization', {
   description: 'A tenant. It holds projects, and people have a role in it.',
@@ -29,7 +22,7 @@ export const Organization = builder.prismaObject('Organization', {
   }),
 })
 const OrganizationConnection = defineConnection(Organization)
-registerNode('org', 'Organization', findOrganization)
+registerNode('org', 'Organization', organizations.findOrganization)
 
 builder.queryFields((t) => ({
   organization: t.field({
@@ -38,8 +31,8 @@ builder.queryFields((t) => ({
     description: 'By id or by slug.',
     args: { id: t.arg.id(), slug: t.arg.string() },
     resolve(_root, { id, slug }, ctx) {
-      if (id != null) return findOrganization(ctx, id)
-      if (slug != null) return findOrganizationBySlug(ctx, slug)
+      if (id != null) return organizations.findOrganization(ctx, id)
+      if (slug != null) return organizations.findOrganizationBySlug(ctx, slug)
       throw badInput('Give an id or a slug.')
     },
   }),
@@ -47,7 +40,7 @@ builder.queryFields((t) => ({
     type: OrganizationConnection,
     description: 'The organizations that the caller belongs to, newest first.',
     args: pageArgs(t.arg),
-    resolve: (_root, args, ctx) => listOrganizations(ctx, args),
+    resolve: (_root, args, ctx) => organizations.listOrganizations(ctx, args),
   }),
 }))
 
@@ -58,19 +51,19 @@ builder.mutationFields((t) => {
       type: Organization,
       description: 'The caller becomes its OWNER.',
       args: { name: t.arg.string({ required: true }) },
-      resolve: (_root, args, ctx) => createOrganization(ctx, args),
+      resolve: (_root, args, ctx) => organizations.createOrganization(ctx, args),
     }),
     renameOrganization: t.field({
       type: Organization,
       description: 'The slug stays. Needs ADMIN.',
       args: { id, name: t.arg.string({ required: true }), revision: t.arg.int({ required: true }) },
-      resolve: (_root, args, ctx) => renameOrganization(ctx, args.id, args),
+      resolve: (_root, args, ctx) => organizations.renameOrganization(ctx, args.id, args),
     }),
     deleteOrganization: t.field({
       type: Organization,
       description: 'Deletes it with its projects. Needs OWNER.',
       args: { id },
-      resolve: (_root, args, ctx) => deleteOrganization(ctx, args.id),
+      resolve: (_root, args, ctx) => organizations.deleteOrganization(ctx, args.id),
     }),
   }
 })

@@ -3,7 +3,7 @@ import { name, validate } from '@broks-forge/sdk/schema/validation'
 import { slugify } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import { Prisma, type Organization, type Role } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
+import { defineTransaction, type Context } from '../../platform/context.ts'
 import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { defineIdLoader } from '../../platform/graphql/loaders.ts'
@@ -78,23 +78,21 @@ export async function createOrganization(request: Context, input: unknown) {
   return organization
 }
 
-export function renameOrganization(request: Context, id: string, input: { name: string; revision: number }) {
-  return inTransaction(request, async (ctx) => {
+export const renameOrganization = defineTransaction(
+  async (ctx, id: string, input: { name: string; revision: number }) => {
     const organization = await requireOrganization(ctx, id, 'ADMIN')
     const where = { id: organization.id, revision: input.revision }
     const data = { ...validate(organizationSchema, input), ...updateFields(ctx) }
     const renamed = requireUpdatedRow(await ctx.db.organization.updateManyAndReturn({ where, data }))
     await audit(ctx, 'organization.renamed', organizationAuditTarget(renamed), `Was "${organization.name}"`)
     return renamed
-  })
-}
+  },
+)
 
-export function deleteOrganization(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const organization = await requireOrganization(ctx, id, 'OWNER')
-    const where = { organizationId: organization.id, deletedAt: null }
-    await ctx.db.project.updateMany({ where, data: { deletedAt: new Date(), ...updateFields(ctx) } })
-    await audit(ctx, 'organization.deleted', organizationAuditTarget(organization))
-    return ctx.db.organization.update({ where: { id: organization.id }, data: deletionFields(ctx, organization) })
-  })
-}
+export const deleteOrganization = defineTransaction(async (ctx, id: string) => {
+  const organization = await requireOrganization(ctx, id, 'OWNER')
+  const where = { organizationId: organization.id, deletedAt: null }
+  await ctx.db.project.updateMany({ where, data: { deletedAt: new Date(), ...updateFields(ctx) } })
+  await audit(ctx, 'organization.deleted', organizationAuditTarget(organization))
+  return ctx.db.organization.update({ where: { id: organization.id }, data: deletionFields(ctx, organization) })
+})

@@ -4,8 +4,8 @@ import { name, prose, validate } from '@broks-forge/sdk/schema/validation'
 import { slugify } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import type { Project, Role } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
-import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
+import { defineTransaction, type Context } from '../../platform/context.ts'
+import { takeAdvisoryLock } from '../../platform/database/database.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { defineIdLoader } from '../../platform/graphql/loaders.ts'
 import { audit, describeChangedFields } from '../audit.ts'
@@ -24,12 +24,7 @@ import { requireOrganization, visibleOrganizations } from './organizations.ts'
 const projectSchema = z.object({ name, description: prose.nullish() })
 const projectUpdateSchema = projectSchema.partial().extend({ retentionDays: z.int().min(1).max(36_500).nullish() })
 
-const projectAuditTarget = ({ id, name, organizationId }: Project) => ({
-  id: `project:${id}`,
-  name,
-  organizationId,
-  projectId: id,
-})
+const auditTarget = (project: Project) => ({ ...project, id: `project:${project.id}`, projectId: project.id })
 
 export const loadProject = defineIdLoader((ctx, ids) => ctx.db.project.findMany({ where: { id: { in: ids } } }))
 
@@ -57,20 +52,18 @@ export async function requireProject(ctx: Context, reference: string, least: Rol
   return project
 }
 
-export function createProject(request: Context, organizationId: string, input: unknown) {
-  return inTransaction(request, async (ctx) => {
-    const organization = await requireOrganization(ctx, organizationId, 'ADMIN')
-    const data = validate(projectSchema, input)
-    const key = { organizationId: organization.id, slug: slugify(data.name) }
-    await takeAdvisoryLock(ctx.db, `project ${key.slug}`)
-    if (await ctx.db.project.findUnique({ where: { organizationId_slug: key } })) {
-      throw new ForgeError('CONFLICT', `The project "${key.slug}" already exists.`)
-    }
-    const project = await ctx.db.project.create({ data: { id: newUuid(), ...key, ...data, ...creationFields(ctx) } })
-    await audit(ctx, 'project.created', projectAuditTarget(project))
-    return project
-  })
-}
+export const createProject = defineTransaction(async (ctx, organizationId: string, input: unknown) => {
+  const organization = await requireOrganization(ctx, organizationId, 'ADMIN')
+  const data = validate(projectSchema, input)
+  const key = { organizationId: organization.id, slug: slugify(data.name) }
+  await takeAdvisoryLock(ctx.db, `project ${key.slug}`)
+  if (await ctx.db.project.findUnique({ where: { organizationId_slug: key } })) {
+    throw new ForgeError('CONFLICT', `The project "${key.slug}" already exists.`)
+  }
+  const project = await ctx.db.project.create({ data: { id: newUuid(), ...key, ...data, ...creationFields(ctx) } })
+  await audit(ctx, 'project.created', auditTarget(project))
+  return project
+})
 
 /** The project to work in, created if it is missing and the caller may. Call it inside a transaction. */
 export async function ensureProject(ctx: Context, reference: string) {
@@ -103,22 +96,17 @@ export async function ensureProject(ctx: Context, reference: string) {
   return createProject(ctx, `org:${home.id}`, { name: projectName })
 }
 
-export function updateProject(request: Context, id: string, input: { revision: number }) {
-  return inTransaction(request, async (ctx) => {
-    const project = await requireProject(ctx, id, 'ADMIN')
-    const data = { ...validate(projectUpdateSchema, input), ...updateFields(ctx) }
-    const edited = requireUpdatedRow(
-      await ctx.db.project.updateManyAndReturn({ where: { id: project.id, revision: input.revision }, data }),
-    )
-    await audit(ctx, 'project.updated', projectAuditTarget(edited), describeChangedFields(project, edited))
-    return edited
-  })
-}
+export const updateProject = defineTransaction(async (ctx, id: string, input: { revision: number }) => {
+  const project = await requireProject(ctx, id, 'ADMIN')
+  const data = { ...validate(projectUpdateSchema, input), ...updateFields(ctx) }
+  const where = { id: project.id, revision: input.revision }
+  const edited = requireUpdatedRow(await ctx.db.project.updateManyAndReturn({ where, data }))
+  await audit(ctx, 'project.updated', auditTarget(edited), describeChangedFields(project, edited))
+  return edited
+})
 
-export function deleteProject(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const project = await requireProject(ctx, id, 'ADMIN')
-    await audit(ctx, 'project.deleted', projectAuditTarget(project))
-    return ctx.db.project.update({ where: { id: project.id }, data: deletionFields(ctx, project) })
-  })
-}
+export const deleteProject = defineTransaction(async (ctx, id: string) => {
+  const project = await requireProject(ctx, id, 'ADMIN')
+  await audit(ctx, 'project.deleted', auditTarget(project))
+  return ctx.db.project.update({ where: { id: project.id }, data: deletionFields(ctx, project) })
+})

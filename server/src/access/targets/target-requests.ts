@@ -3,7 +3,7 @@ import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { text, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Prisma, TargetRequest } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
+import { defineTransaction, type Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database/database.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { refuseBlockedTarget } from '../../platform/network/address-guard.ts'
@@ -65,12 +65,10 @@ export function declineTargetRequest(request: Context, id: string, input: object
   })
 }
 
-export function withdrawTargetRequest(request: Context, id: string) {
-  return inTransaction(request, async (ctx) => {
-    const found = await lockRequest(ctx, id, visibleOrganizations(ctx))
-    requireRole(ctx, found, 'ADMIN')
-    requirePerson(ctx)
-    await audit(ctx, 'target.request-withdrawn', requestAuditTarget(found))
-    return ctx.db.targetRequest.delete({ where: { id: found.id } })
-  })
-}
+export const withdrawTargetRequest = defineTransaction(async (ctx, id: string) => {
+  const found = await lockRequest(ctx, id, visibleOrganizations(ctx))
+  requireRole(ctx, found, 'ADMIN')
+  requirePerson(ctx)
+  await audit(ctx, 'target.request-withdrawn', requestAuditTarget(found))
+  return ctx.db.targetRequest.delete({ where: { id: found.id } })
+})

@@ -4,6 +4,7 @@ import {
   type ApprovedTarget as Approval,
   type TargetRequest as Request,
 } from '../../../generated/prisma/client.ts'
+import type { Context } from '../../platform/context.ts'
 import { builder, type SchemaTypes } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
 import { parseUuid } from '../../platform/ids.ts'
@@ -18,17 +19,15 @@ import { loadUser } from '../accounts/users.ts'
 
 type Target = Pick<Approval, 'organizationId' | 'origin'>
 
+const loadOwner = (ctx: Context, { organizationId }: Target) => loadOrganization(ctx, organizationId)
+
 /** Not the Organization itself, of which a platform administrator may read no more than this. */
 const targetFields = <Row extends Target>(ref: ObjectRef<SchemaTypes, Row>) =>
   builder.objectFields(ref, (t) => ({
     origin: t.string({ resolve: ({ origin }) => origin }),
     organizationId: t.id({ resolve: ({ organizationId }) => `org:${organizationId}` }),
-    organizationName: t.string({
-      resolve: async ({ organizationId }, _args, ctx) => (await loadOrganization(ctx, organizationId)).name,
-    }),
-    organizationSlug: t.string({
-      resolve: async ({ organizationId }, _args, ctx) => (await loadOrganization(ctx, organizationId)).slug,
-    }),
+    organizationName: t.string({ resolve: async (row, _args, ctx) => (await loadOwner(ctx, row)).name }),
+    organizationSlug: t.string({ resolve: async (row, _args, ctx) => (await loadOwner(ctx, row)).slug }),
   }))
 
 const NOT_AFTER_A_CHANGE = 'Null in the reply of a mutation.'

@@ -3,7 +3,7 @@ import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { AllowedTarget } from '../../platform/network/address-rules.ts'
-import type { Context, Services } from '../../platform/context.ts'
+import { defineTransaction, type Context, type Services } from '../../platform/context.ts'
 import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
 import { refuseBlockedTarget } from '../../platform/network/address-guard.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
@@ -22,14 +22,12 @@ export const parseOrigin = (url: string) =>
 export const lockTargets = ({ db }: Context, organizationId: string) =>
   takeAdvisoryLock(db, `targets ${organizationId}`)
 
-function approve(request: Context, organizationId: string, origin: string) {
-  return inTransaction(request, async (ctx) => {
-    await ctx.db.targetRequest.deleteMany({ where: { organizationId, origin } })
-    const data = { id: newUuid(), organizationId, origin, createdBy: requirePrincipal(ctx).actor }
-    const { count } = await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
-    if (count > 0) await audit(ctx, 'target.approved', { name: origin, organizationId })
-  })
-}
+const approve = defineTransaction(async (ctx, organizationId: string, origin: string) => {
+  await ctx.db.targetRequest.deleteMany({ where: { organizationId, origin } })
+  const data = { id: newUuid(), organizationId, origin, createdBy: requirePrincipal(ctx).actor }
+  const { count } = await ctx.db.approvedTarget.createMany({ data, skipDuplicates: true })
+  if (count > 0) await audit(ctx, 'target.approved', { name: origin, organizationId })
+})
 
 /** Refuses a URL that the server may not call. By naming a private one, the machine's owner approves it. */
 export async function requireAllowedUrl(ctx: Context, organizationId: string, url: string) {
@@ -48,24 +46,22 @@ async function resolveApproval(ctx: Context, id: string, url: string) {
   const uuid = parseUuid('org', id)
   const organization = uuid && (await ctx.db.organization.findFirst({ where: { id: uuid, deletedAt: null } }))
   if (!organization) throw notFound('organization', id)
-  return { organization, origin: parseOrigin(url) }
+  return { organizationId: organization.id, origin: parseOrigin(url) }
 }
 
-export async function approveTarget(ctx: Context, id: string, url: string) {
-  const { organization, origin } = await resolveApproval(ctx, id, url)
+export async function approveTarget(request: Context, id: string, url: string) {
+  const { organizationId, origin } = await resolveApproval(request, id, url)
   await refuseBlockedTarget(origin, [{ origin }])
-  await inTransaction(ctx, async (locking) => {
-    await lockTargets(locking, organization.id)
-    await approve(locking, organization.id, origin)
+  await inTransaction(request, async (ctx) => {
+    await lockTargets(ctx, organizationId)
+    await approve(ctx, organizationId, origin)
   })
-  return { organizationId: organization.id, origin }
+  return { organizationId, origin }
 }
 
-export async function revokeTarget(request: Context, id: string, url: string) {
-  const { organization, origin } = await resolveApproval(request, id, url)
-  await inTransaction(request, async (ctx) => {
-    const { count } = await ctx.db.approvedTarget.deleteMany({ where: { organizationId: organization.id, origin } })
-    if (count > 0) await audit(ctx, 'target.revoked', { name: origin, organizationId: organization.id })
-  })
-  return { organizationId: organization.id, origin }
-}
+export const revokeTarget = defineTransaction(async (ctx, id: string, url: string) => {
+  const where = await resolveApproval(ctx, id, url)
+  const { count } = await ctx.db.approvedTarget.deleteMany({ where })
+  if (count > 0) await audit(ctx, 'target.revoked', { name: where.origin, organizationId: where.organizationId })
+  return where
+})

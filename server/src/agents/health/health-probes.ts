@@ -39,11 +39,7 @@ function usualUrls({ url, protocol }: AgentSettings, { framework }: AgentDetails
 }
 
 /** In the order in which to try them. */
-export function createHealthProbes(
-  settings: AgentSettings,
-  details: AgentDetails,
-  secrets: Record<string, string>,
-): HealthProbe[] {
+export function createHealthProbes(settings: AgentSettings, details: AgentDetails, secrets: Record<string, string>) {
   const get = (kind: ProbeKind, url: URL): HealthProbe => ({
     kind,
     run: (send) => withSecretHeaders(send, settings.url, secrets, GET_REQUEST)({ url, method: 'GET', headers: {} }),

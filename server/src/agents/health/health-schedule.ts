@@ -42,12 +42,8 @@ export function startHealthSchedule(services: Services, backend: Backend, tickMs
     const due = await loadDueAgents(services, tickMs, agentId)
     if (due.length === 0) return
     if (!agentId) return queue.add(due.map(({ id }) => ({ id, payload: { agentId: id } })))
-    await recordHealthCheck(
-      services,
-      await db.artifact.findUniqueOrThrow({ where: { id: agentId } }),
-      null,
-      stopping.signal,
-    )
+    const agent = await db.artifact.findUniqueOrThrow({ where: { id: agentId } })
+    await recordHealthCheck(services, agent, null, stopping.signal)
   }
 
   async function work(entry: Entry) {

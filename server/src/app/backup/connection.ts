@@ -30,11 +30,9 @@ export interface BackupConnection {
 export const listEncryptionKeys = (keys: { encryptionKey?: string | undefined; previousEncryptionKeys?: string[] }) =>
   [keys.encryptionKey ?? [], keys.previousEncryptionKeys ?? []].flat()
 
-async function connect<T>(
-  url: string,
-  signal: AbortSignal,
-  work: (client: pg.ClientBase, pool: pg.Pool) => Promise<T>,
-) {
+type Work<T> = (connection: BackupConnection) => Promise<T>
+
+async function connect<T>(url: string, keys: string[], signal: AbortSignal, work: Work<T>) {
   const pool = createPool(await probeDatabase(url), silent, { max: 1, idleTimeoutMillis: 0, maxUses: Infinity })
   const client = await pool.connect().catch((error: unknown) => {
     throw toConnectionError(error)
@@ -47,23 +45,18 @@ async function connect<T>(
     await client.query('SELECT set_config(name, value, false) FROM json_each_text($1) JOIN pg_settings ON name = key', [
       SETTINGS,
     ])
-    return await work(client, pool)
+    return await work({ client, pool, keys })
   } finally {
     signal.removeEventListener('abort', hangUp)
     await pool.end()
   }
 }
 
-export async function withConnection<T>(
-  config: Config,
-  signal: AbortSignal,
-  work: (connection: BackupConnection) => Promise<T>,
-) {
-  const open = (url: string, keys: string[]) => connect(url, signal, (client, pool) => work({ client, pool, keys }))
-  if (config.databaseUrl) return open(config.databaseUrl, listEncryptionKeys(config))
+export async function withConnection<T>(config: Config, signal: AbortSignal, work: Work<T>) {
+  if (config.databaseUrl) return connect(config.databaseUrl, listEncryptionKeys(config), signal, work)
   const cluster = await joinCluster(config.dataDir, silent)
   try {
-    return await open(cluster.databaseUrl, listEncryptionKeys(cluster.keys))
+    return await connect(cluster.databaseUrl, listEncryptionKeys(cluster.keys), signal, work)
   } finally {
     await cluster.leave()
   }

@@ -31,9 +31,8 @@ function publish(draft: string, file: string) {
 async function writeNewFile(file: string, write: (output: Writable) => Promise<void>) {
   const draft = `${file}.${randomBytes(4).toString('hex')}.partial`
   const handle = await fs.promises.open(draft, 'wx', 0o600).catch((error: unknown) => {
-    throw badInput(
-      `Cannot write ${file} (${systemErrorCode(error) === 'ENOENT' ? 'no such folder' : errorMessage(error)}).`,
-    )
+    const why = systemErrorCode(error) === 'ENOENT' ? 'no such folder' : errorMessage(error)
+    throw badInput(`Cannot write ${file} (${why}).`)
   })
   // An error that comes while nobody is listening is reported by `finished`.
   const output = handle.createWriteStream({ flush: true }).on('error', () => {})
@@ -72,15 +71,13 @@ export async function writeBackup(
 }
 
 export function readKeyFile(file: string) {
-  let keys: string[]
+  let text: string
   try {
-    keys = fs
-      .readFileSync(file, 'utf8')
-      .trim()
-      .split(/[\s,]+/)
+    text = fs.readFileSync(file, 'utf8')
   } catch (error) {
     throw badInput(`Cannot read the key file ${file} (${errorMessage(error)}).`)
   }
+  const keys = text.trim().split(/[\s,]+/)
   if (keys.some((key) => !base64Key.safeParse(key).success))
     throw badInput(`${file} is not a key file. It must hold keys of 32 bytes in Base64, and nothing else.`)
   return keys

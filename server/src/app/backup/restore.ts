@@ -53,11 +53,8 @@ async function loadTables(client: pg.ClientBase, { source, manifest, rowsOf, ski
         continue
       }
       const rows = await copyIn(client, table, rowsOf(table.name))
-      if (rows !== table.rows)
-        throw damagedBackup(
-          source,
-          `${table.name} has ${pluralize(rows, 'row')} in place of ${formatCount(table.rows)}`,
-        )
+      const counts = `${pluralize(rows, 'row')} in place of ${formatCount(table.rows)}`
+      if (rows !== table.rows) throw damagedBackup(source, `${table.name} has ${counts}`)
     }
   })
   return backedUp.filter((name) => !names.includes(name))
@@ -71,19 +68,14 @@ async function loadBackup(
   backupKeys: string[],
 ) {
   const { migrations, createdAt, tables } = archive.manifest
-  const known = listMigrations()
+  const earlier = listMigrations().filter((name) => migrations.includes(name))
+  const later = listMigrations().filter((name) => !migrations.includes(name))
   const postgres = await checkPostgresServer(client)
   await claimEmptyInstall(config, db, client)
-  await applyMigrations(
-    client,
-    known.filter((name) => migrations.includes(name)),
-  )
+  await applyMigrations(client, earlier)
   // Damage can reach PostgreSQL as a bad row before gzip finds it, and is then the better explanation.
   const skippedTables = await loadTables(client, archive).finally(archive.verify)
-  await applyMigrations(
-    client,
-    known.filter((name) => !migrations.includes(name)),
-  )
+  await applyMigrations(client, later)
   await client.query(`ANALYZE ${quoteIdentifiers(tableNames(await listTables(client)))}`)
   const cipher = createCipher(keys[0] as string, backupKeys)
   const { unreadable } = await reencryptAllSecrets({ db, cipher })

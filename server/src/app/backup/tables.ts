@@ -61,10 +61,8 @@ export async function withoutConstraints(client: pg.ClientBase, tables: string[]
   )
   await client.query(rows.map(({ table, name }) => `ALTER TABLE ${table} DROP CONSTRAINT ${name}`).join(';'))
   await work()
-  await client.query(
-    rows
-      .toReversed()
-      .map(({ table, name, definition }) => `ALTER TABLE ${table} ADD CONSTRAINT ${name} ${definition}`)
-      .join(';'),
+  const additions = rows.map(
+    ({ table, name, definition }) => `ALTER TABLE ${table} ADD CONSTRAINT ${name} ${definition}`,
   )
+  await client.query(additions.reverse().join(';'))
 }

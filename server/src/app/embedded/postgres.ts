@@ -21,6 +21,8 @@ const SETTINGS = {
   log_min_error_statement: 'panic',
 }
 
+const INITDB_OPTIONS = ['--username=forge', '--auth=scram-sha-256', '--encoding=UTF8']
+
 /** None of the caller's PG… variables reach the cluster. macOS needs a locale to start it. */
 const cleanEnvironment = { PATH: process.env.PATH, LC_ALL: 'C' }
 
@@ -55,20 +57,7 @@ async function createCluster(dataDir: string, password: string) {
   fs.writeFileSync(passwordFile, password, { mode: 0o600 })
   if (user) for (const file of [draft, passwordFile]) fs.chownSync(file, user.uid, user.gid)
   const locale = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8'
-  const args = [
-    '-D',
-    draft,
-    '-U',
-    'forge',
-    '-A',
-    'scram-sha-256',
-    '--pwfile',
-    passwordFile,
-    '-E',
-    'UTF8',
-    '--locale',
-    locale,
-  ]
+  const args = ['-D', draft, '--pwfile', passwordFile, '--locale', locale, ...INITDB_OPTIONS]
   try {
     await promisify(execFile)(path.join(bin, 'initdb'), args, { ...user, cwd: '/', env: cleanEnvironment })
   } catch (error) {
@@ -136,10 +125,8 @@ export async function startCluster(dataDir: string, password: string, preferredP
     const running = findRunningCluster(dataDir)
     if (running?.pid === child.pid && running?.status === 'ready') return port
     if (child.exitCode !== null || child.signalCode !== null) {
-      throw new ForgeError(
-        'UNAVAILABLE',
-        `PostgreSQL did not start. It said:\n${fs.readFileSync(logFile, 'utf8').slice(-1000).trim()}`,
-      )
+      const said = fs.readFileSync(logFile, 'utf8').slice(-1000).trim()
+      throw new ForgeError('UNAVAILABLE', `PostgreSQL did not start. It said:\n${said}`)
     }
     await sleep(5)
   }

@@ -22,10 +22,8 @@ const runForOutput = (program: string, ...args: string[]) =>
 
 function binFoldersIn(parent: string, pattern: RegExp) {
   const names = existsSync(parent) ? readdirSync(parent).filter((name) => pattern.test(name)) : []
-  return names
-    .sort()
-    .reverse()
-    .map((name) => path.join(parent, name, 'bin'))
+  const newestFirst = names.sort().reverse()
+  return newestFirst.map((name) => path.join(parent, name, 'bin'))
 }
 
 function* postgresFolders() {

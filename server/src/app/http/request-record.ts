@@ -28,11 +28,8 @@ export function recordRequest(request: IncomingMessage, response: ServerResponse
     route: API_ROUTE.exec(request.url ?? '')?.[0] ?? '/*',
   }
   response.once('close', () => {
-    const finished = {
-      ...record,
-      status: response.statusCode,
-      durationMs: Number((performance.now() - startedAt).toFixed(1)),
-    }
+    const durationMs = Number((performance.now() - startedAt).toFixed(1))
+    const finished = { ...record, status: response.statusCode, durationMs }
     // Successful reads would flood the log, so they are logged at the debug level.
     const isNotable = record.operationType === 'mutation' || record.errorCode !== undefined || finished.status >= 400
     ctx.log[isNotable ? 'info' : 'debug']({ ...finished, address: ctx.visitor.address }, 'request')

@@ -36,23 +36,19 @@ export function setSecurityHeaders(request: IncomingMessage, response: ServerRes
   if (isSecure) response.setHeader('strict-transport-security', 'max-age=31536000')
 }
 
+const ID_HEADERS = 'X-Request-Id, X-Correlation-Id'
+
 /** Listed origins may call with a key or a token. None is ever allowed the cookie, or the header that unlocks it. */
 export function allowCrossOrigin({ method, headers }: IncomingMessage, response: ServerResponse, origins: string[]) {
   const origin = origins.find((listed) => listed === headers.origin)
   if (origins.length > 0) response.setHeader('vary', 'Origin')
-  if (origin) {
-    response
-      .setHeader('access-control-allow-origin', origin)
-      .setHeader('access-control-expose-headers', 'X-Request-Id, X-Correlation-Id')
-  }
+  if (origin)
+    response.setHeader('access-control-allow-origin', origin).setHeader('access-control-expose-headers', ID_HEADERS)
   if (method !== 'OPTIONS') return 'continue'
   if (origin) {
     response
       .setHeader('access-control-allow-methods', 'GET, POST, DELETE')
-      .setHeader(
-        'access-control-allow-headers',
-        'Authorization, Content-Type, X-API-Key, X-Request-Id, X-Correlation-Id',
-      )
+      .setHeader('access-control-allow-headers', `Authorization, Content-Type, X-API-Key, ${ID_HEADERS}`)
       .setHeader('access-control-max-age', 600)
   }
   response.writeHead(204).end()

@@ -4,6 +4,7 @@ import { parseCookie, stringifySetCookie } from 'cookie'
 import ipaddr from 'ipaddr.js'
 import type { Config } from '../../platform/config.ts'
 import type { Visitor } from '../../platform/context.ts'
+import { isInRanges } from '../../platform/network/address-rules.ts'
 
 const REFRESH_COOKIE = 'forge_refresh'
 const BROWSER_COOKIE = 'forge_browser'
@@ -28,8 +29,7 @@ export function resolveClientAddress(
   proxies: Config['trustedProxies'],
 ) {
   let address = parseAddress(socketAddress)
-  const isProxy = () =>
-    proxies.some(([network, bits]) => address?.kind() === network.kind() && address.match(network, bits))
+  const isProxy = () => address !== undefined && isInRanges(address, proxies)
   const isHttps = isProxy() && splitHeader(headers['x-forwarded-proto'])[0] === 'https'
   for (const entry of splitHeader(headers['x-forwarded-for']).reverse()) {
     const forwarded = parseAddress(entry)
@@ -60,11 +60,8 @@ export function createVisitor(
     userAgent: headers['user-agent'],
     refreshToken: cookies[REFRESH_COOKIE],
     setRefreshToken(token) {
-      setCookie(
-        REFRESH_COOKIE,
-        token?.value ?? '',
-        token ? Math.round((token.expiresAt.getTime() - Date.now()) / 1000) : 0,
-      )
+      const maxAge = token ? Math.round((token.expiresAt.getTime() - Date.now()) / 1000) : 0
+      setCookie(REFRESH_COOKIE, token?.value ?? '', maxAge)
     },
     browserTokens: cookies[BROWSER_COOKIE]?.split('~').filter((token) => /^[\w.-]{1,100}$/.test(token)) ?? [],
     setBrowserTokens: (tokens) => setCookie(BROWSER_COOKIE, tokens.join('~'), BROWSER_COOKIE_SECONDS),

@@ -4,6 +4,8 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import sirv from 'sirv'
 import { packageFile } from '../../platform/package-root.ts'
 
+const FOR_GOOD = 'public, max-age=31536000, immutable'
+
 let serve: ReturnType<typeof sirv> | undefined
 
 /** Any path that is not a file gets the app, whose router takes it from there. */
@@ -16,11 +18,7 @@ export function serveWebApp(request: IncomingMessage, response: ServerResponse) 
     etag: true,
     gzip: true,
     // A script's name holds its hash. The page that names the scripts must be checked each time.
-    setHeaders: (reply, path) =>
-      reply.setHeader(
-        'cache-control',
-        path.startsWith('/assets/') ? 'public, max-age=31536000, immutable' : 'no-cache',
-      ),
+    setHeaders: (reply, path) => reply.setHeader('cache-control', path.startsWith('/assets/') ? FOR_GOOD : 'no-cache'),
   })
   serve(request, response)
 }

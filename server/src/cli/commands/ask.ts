@@ -4,38 +4,29 @@ import { toTerminalLine, createPainter, printJson, type Paint } from '../output/
 
 const COLOURS = { HEALTHY: 'green', ATTENTION: 'yellow', RISK: 'yellow', FAILED: 'red', UNKNOWN: 'dim' } as const
 
-function formatAnswer(
-  { intent, verdict, understood, steps, impact, recommendations, followUps }: BrokAnswer,
-  paint: Paint,
-) {
+function formatAnswer(answer: BrokAnswer, paint: Paint) {
+  const { intent, verdict, understood, steps, impact, recommendations, followUps } = answer
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', paint('bold', title), ...lines.map((line) => `  ${line}`)] : []
   const formatStatement = ({ text, basis }: BrokAnswer['steps'][number]) =>
     toTerminalLine(text) + (basis === 'DERIVED' ? '' : paint('dim', ` (${basis.toLowerCase()})`))
+  const next = recommendations.map(({ text, url }) => `${toTerminalLine(text)} ${paint('dim', url)}`)
+  const formatFollowUp = ({ question, subject }: BrokAnswer['followUps'][number]) =>
+    toTerminalLine(question) +
+    (subject ? paint('dim', ` --about ${subject.id}  (${toTerminalLine(subject.title)})`) : '')
   return [
     ...(understood ? [paint('dim', toTerminalLine(understood))] : []),
     `${paint(['bold', COLOURS[verdict.state]], verdict.state)}  ${toTerminalLine(verdict.headline)}`,
     ...section('Reasoning', steps.map(formatStatement)),
     ...section('Impact', impact.map(formatStatement)),
-    ...section(
-      'Next',
-      recommendations.map(({ text, url }) => `${toTerminalLine(text)} ${paint('dim', url)}`),
-    ),
-    ...section(
-      intent === 'UNKNOWN' ? 'The nearest questions' : 'You can ask',
-      followUps.map(
-        ({ question, subject }) =>
-          toTerminalLine(question) +
-          (subject ? paint('dim', ` --about ${subject.id}  (${toTerminalLine(subject.title)})`) : ''),
-      ),
-    ),
+    ...section('Next', next),
+    ...section(intent === 'UNKNOWN' ? 'The nearest questions' : 'You can ask', followUps.map(formatFollowUp)),
   ]
 }
 
-export const askCommand = (
-  words: string[],
-  { json, ...options }: { project: string; about?: string; json?: boolean },
-) =>
+type AskOptions = { project: string; about?: string; json?: boolean }
+
+export const askCommand = (words: string[], { json, ...options }: AskOptions) =>
   withServer(async ({ client }) => {
     const variables = { ...options, question: words.join(' '), utcOffsetMinutes: -new Date().getTimezoneOffset() }
     const { ask } = await client.query(ASK, variables)

@@ -48,10 +48,9 @@ export async function rotateKeyCommand() {
 const defaultBackupName = () => `forge-${new Date().toISOString().replace(/:|\.\d+/g, '')}.tar.gz`
 
 export async function backupCommand(file = defaultBackupName(), options: { keyFile?: string }) {
-  const { rows, secrets, keyFile, withoutKey } = await backUp(serverConfig(), file, {
-    ...options,
-    signal: createInterruptSignal(),
-  })
+  const config = serverConfig()
+  const signal = createInterruptSignal()
+  const { rows, secrets, keyFile, withoutKey } = await backUp(config, file, { ...options, signal })
   if (file !== '-') console.log(file)
   printNote(`Backed up ${pluralize(rows, 'row')}, with ${pluralize(secrets, 'encrypted secret')}.`)
   printNote(

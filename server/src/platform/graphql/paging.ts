@@ -73,10 +73,8 @@ export function pageNewestFirst<Model extends Prisma.ModelName>(
     keyOf: (row) => row.id,
     load(take, after) {
       const older = after ? Prisma.sql`AND ${table}.id < ${after}::uuid` : Prisma.empty
-      return loadRows(
-        ctx,
-        Prisma.sql`SELECT ${table}.* FROM ${source} ${older} ORDER BY ${table}.id DESC LIMIT ${take}`,
-      )
+      const page = Prisma.sql`SELECT ${table}.* FROM ${source} ${older} ORDER BY ${table}.id DESC LIMIT ${take}`
+      return loadRows(ctx, page)
     },
     count: () => countRows(ctx, source),
   })

@@ -26,22 +26,22 @@ const NEVER = ranges(
 const IPV4_AT_END = ranges('::ffff:0:0/96', '::ffff:0:0:0/96', '64:ff9b::/96', '64:ff9b:1::/96', '::/96')
 const SIX_TO_FOUR = ranges('2002::/16')
 
-const within = (address: Address, list: IpRange[]) =>
+export const isInRanges = (address: Address, list: IpRange[]) =>
   list.some(([network, bits]) => address.kind() === network.kind() && address.match(network, bits))
 
 function unwrap(address: Address): Address {
   if (address.range() === 'loopback' || address.range() === 'unspecified') return address
-  if (within(address, IPV4_AT_END)) return ipaddr.fromByteArray(address.toByteArray().slice(12))
-  if (within(address, SIX_TO_FOUR)) return ipaddr.fromByteArray(address.toByteArray().slice(2, 6))
+  if (isInRanges(address, IPV4_AT_END)) return ipaddr.fromByteArray(address.toByteArray().slice(12))
+  if (isInRanges(address, SIX_TO_FOUR)) return ipaddr.fromByteArray(address.toByteArray().slice(2, 6))
   return address
 }
 
 export function judgeAddress(ip: string, origin: string, allowed: readonly AllowedTarget[]): AddressVerdict {
   const address = unwrap(ipaddr.parse(ip))
-  if (within(address, NEVER)) return 'FORBIDDEN'
+  if (isInRanges(address, NEVER)) return 'FORBIDDEN'
   if (address.range() === 'unicast') return 'ALLOWED'
   const permits = (target: AllowedTarget) =>
-    'origin' in target ? target.origin === origin : within(address, [target.range])
+    'origin' in target ? target.origin === origin : isInRanges(address, [target.range])
   return allowed.some(permits) ? 'ALLOWED' : 'PRIVATE'
 }
 

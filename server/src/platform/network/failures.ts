@@ -57,12 +57,8 @@ export function classifyError(error: unknown, origin: string, timeoutMs: number)
   if (error instanceof ProxyFailure) {
     const { kind, message } = error
     if (kind === 'REFUSAL') return { errorClass: 'BLOCKED', message, retryable: false }
-    return {
-      errorClass: 'NETWORK',
-      message,
-      retryable: true,
-      ...(kind === 'UNREACHABLE' && { isProxyDown: true, isUndelivered: true }),
-    }
+    const unreached = kind === 'UNREACHABLE' && ({ isProxyDown: true, isUndelivered: true } as const)
+    return { errorClass: 'NETWORK', message, retryable: true, ...unreached }
   }
   const problem = describeCertificateError(error)
   if (problem) return { errorClass: 'NETWORK', message: `${origin} ${problem}`, retryable: false }

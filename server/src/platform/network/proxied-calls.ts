@@ -16,18 +16,11 @@ export function createProxyCallPreparer(allowed: () => readonly AllowedTarget[])
       lookups.set(url.hostname, (found = { at: performance.now(), addresses: lookUpAddresses(url) }))
     return found.addresses
   }
-  return async (
-    proxy: ProxyConfig,
-    url: URL,
-    options: Dispatcher.DispatchOptions,
-  ): Promise<Dispatcher.DispatchOptions> => {
+  return async (proxy: ProxyConfig, url: URL, options: Dispatcher.DispatchOptions) => {
     const authority = toProxyAuthority(url, await resolveAddresses(url), allowed())
     if (url.protocol === 'https:') return options
     const own = Object.entries(options.headers ?? {}).filter(([name]) => !/^proxy-/i.test(name))
-    return {
-      ...options,
-      path: `http://${authority}${options.path}`,
-      headers: { ...Object.fromEntries(own), ...proxy.headers },
-    }
+    const headers = { ...Object.fromEntries(own), ...proxy.headers }
+    return { ...options, path: `http://${authority}${options.path}`, headers }
   }
 }

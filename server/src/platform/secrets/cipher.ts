@@ -38,9 +38,8 @@ export function createCipher(base64Key: string, previousKeys: string[] = []) {
         throw new ForgeError('CONFLICT', `A stored secret was encrypted with another FORGE_ENCRYPTION_KEY. ${advice}`)
       }
       const bytes = Buffer.from(sealed.ciphertext, 'base64')
-      const decipher = createDecipheriv('aes-256-gcm', itsKey, bytes.subarray(0, IV_BYTES), {
-        authTagLength: TAG_BYTES,
-      })
+      const iv = bytes.subarray(0, IV_BYTES)
+      const decipher = createDecipheriv('aes-256-gcm', itsKey, iv, { authTagLength: TAG_BYTES })
       decipher.setAAD(Buffer.from(purpose)).setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES))
       return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString()
     },

@@ -109,10 +109,8 @@ function replaceSecrets<Settings extends object>(settings: Settings, replace: Re
     if ((place === 'url' || place === 'healthUrl') && typeof value === 'string')
       return replaceInUrl(value, createValueReplacer({ metric, origin: parseOriginOrEmpty(value), place }, replace))
     if (place !== 'body' && place !== 'parameters') return value
-    return replaceInDocument(
-      value,
-      createValueReplacer({ metric, origin: provider ?? parseOriginOrEmpty(url), place }, replace),
-    )
+    const origin = provider ?? parseOriginOrEmpty(url)
+    return replaceInDocument(value, createValueReplacer({ metric, origin, place }, replace))
   }
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, replaced(key, value)])) as Settings
 }

@@ -9,13 +9,14 @@ export interface UnpricedUsage extends Omit<ModelUsage, 'costUsd'> {
   servedBy?: string | undefined
 }
 
+export type Embedded = Pick<UnpricedUsage, 'inputTokens' | 'statedCostUsd'> & { vectors: number[][] }
+
 export interface ModelBackend {
   generate(request: ChatRequest): Promise<Omit<Completion, keyof ModelUsage> & { counted: UnpricedUsage }>
-  embed(
-    model: string,
-    texts: string[],
-  ): Promise<{ vectors: number[][]; inputTokens: number | null; statedCostUsd?: number | undefined }>
+  embed(model: string, texts: string[]): Promise<Embedded>
 }
+
+type TokenCounts = Record<'input' | 'output' | 'reasoning' | 'total', number | null>
 
 export const toTokenCount = (value: number | null | undefined) =>
   value != null && value >= 0 && value < 1e9 ? Math.round(value) : null
@@ -24,12 +25,7 @@ export const toTokenCount = (value: number | null | undefined) =>
  * The tokens that were written, reasoning included. OpenAI counts reasoning inside `output`, xAI beside it, and Gemini's
  * compatible endpoint may show it only in `total`. `input` includes cached tokens.
  */
-export function outputWithReasoning({
-  input,
-  output,
-  reasoning,
-  total,
-}: Record<'input' | 'output' | 'reasoning' | 'total', number | null>) {
+export function outputWithReasoning({ input, output, reasoning, total }: TokenCounts) {
   const beyondInput = input !== null && total !== null && total > input ? total - input : null
   if (output === null) return beyondInput
   if (!reasoning) return Math.max(output, beyondInput ?? 0)

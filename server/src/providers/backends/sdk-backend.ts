@@ -2,7 +2,7 @@
 import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import { dig, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../platform/network/send.ts'
-import { outputWithReasoning, toTokenCount, type ModelBackend } from './backend.ts'
+import { outputWithReasoning, toTokenCount, type Embedded, type ModelBackend } from './backend.ts'
 import { finalText } from './final-text.ts'
 import { normalizeFinishReason, findRefusal } from './finish-reason.ts'
 import type { ProviderPin } from '../pin.ts'
@@ -117,7 +117,7 @@ export const createSdkBackend = (pin: ProviderPin, wire: ProviderTransport): Mod
   },
 
   async embed(model, texts) {
-    const batches: Awaited<ReturnType<ModelBackend['embed']>>[] = []
+    const batches: Embedded[] = []
     for (let done = 0; done < texts.length;) {
       const { result, document } = await callSdk(pin, wire, { model }, async (models, abortSignal) => {
         const embedder = models.embeddingModel(model)

@@ -26,10 +26,8 @@ function callsReadBySdk(content: ChatResult['content'], document: Json | undefin
     .map((exact) => ({ exact, rounded: JSON.stringify(JSON.parse(stringifyJson(exact))) }))
   return calls.map(({ toolName, input }) => {
     const index = stated.findIndex(({ rounded }) => rounded === input)
-    return {
-      name: toolName,
-      arguments: index < 0 ? parseArguments(input) : (stated.splice(index, 1)[0]?.exact ?? null),
-    }
+    const exact = index < 0 ? parseArguments(input) : (stated.splice(index, 1)[0]?.exact ?? null)
+    return { name: toolName, arguments: exact }
   })
 }
 

@@ -64,10 +64,8 @@ export function createModelClient(stored: ProviderPin, secrets: ProviderSecrets,
     async embed({ model, texts }) {
       if (!canEmbed(pin.type)) throw badInput(`${pin.type} has no embeddings. Name a provider of another type.`)
       const { vectors, ...used } = await backend.embed(model, texts)
-      if (
-        vectors.length !== texts.length ||
-        vectors.some(({ length }) => length === 0 || length !== vectors[0]?.length)
-      )
+      const isUneven = vectors.some(({ length }) => length === 0 || length !== vectors[0]?.length)
+      if (vectors.length !== texts.length || isUneven)
         throw new UnreadableReply(
           `The provider did not give ${texts.length} embeddings of one length, one for each text.`,
         )

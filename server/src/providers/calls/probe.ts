@@ -156,14 +156,11 @@ export const testProvider = async (ctx: Context, subject: ProbeRequest) => probe
 export async function listProviderModels(ctx: Context, subject: ProbeRequest) {
   const target = await requireTarget(ctx, subject)
   return withProviderCalls(ctx, target, async (send, redact) => {
-    const models = await listModels(target.pin, createProviderTransport(target.pin, target.secrets, send)).catch(
-      (error: unknown) => {
-        throw new ForgeError(
-          'UNAVAILABLE',
-          `The models of "${target.pin.name}" could not be listed. ${explainProbeError(error, redact)}`,
-        )
-      },
-    )
+    const wire = createProviderTransport(target.pin, target.secrets, send)
+    const models = await listModels(target.pin, wire).catch((error: unknown) => {
+      const why = explainProbeError(error, redact)
+      throw new ForgeError('UNAVAILABLE', `The models of "${target.pin.name}" could not be listed. ${why}`)
+    })
     return models.map(redact)
   })
 }

@@ -52,10 +52,8 @@ export async function fetchAccessToken(serviceAccount: string, send: Send) {
     .setIssuedAt()
     .setExpirationTime('1h')
     .sign(createPrivateKey(account.private_key))
-  const reply = await withTokenRedacted(
-    assertion,
-    send,
-  )({
+  const sendRedacted = withTokenRedacted(assertion, send)
+  const reply = await sendRedacted({
     url: new URL(account.token_uri),
     headers: { ...JSON_REQUEST, 'content-type': 'application/x-www-form-urlencoded' },
     body: String(new URLSearchParams({ grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer', assertion })),
