@@ -22,9 +22,8 @@ export const isServerUnavailable = (error: unknown) =>
   Boolean(error) && ['UNAVAILABLE', 'DISK_FULL'].includes(toApiError(error).code ?? '')
 
 const auth = authExchange(async (utilities) => {
-  let token: string | null = null
   const isSignedOut = (error: CombinedError) => toApiError(error).code === 'UNAUTHENTICATED'
-  token = await getAccessToken().catch(() => null)
+  let token = await getAccessToken().catch(() => null)
   return {
     addAuthToOperation: (operation) =>
       token ? utilities.appendHeaders(operation, { authorization: `Bearer ${token}` }) : operation,

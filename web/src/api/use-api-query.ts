@@ -1,7 +1,8 @@
-import { useCallback, useEffect, useState, useSyncExternalStore } from 'react'
+import { useCallback, useEffect, useState } from 'react'
 import { stringifyDocument, useQuery, type AnyVariables, type TypedDocumentNode } from 'urql'
 import { staleEvents, isServerUnavailable } from './client.ts'
 import { useIsFrozen } from './dialog-freeze.ts'
+import { createStore } from './store.ts'
 import { useEventListener } from './use-event-listener.ts'
 
 export interface QueryResult<Data> {
@@ -66,26 +67,16 @@ function buildPlaygroundLink(query: TypedDocumentNode<never, never>, variables: 
   return `/graphql?query=${encodeURIComponent(text)}`
 }
 
-const page = { link: '/graphql', listeners: new Set<() => void>() }
+const playgroundLink = createStore('/graphql')
 
-function setPlaygroundLink(link: string) {
-  page.link = link
-  for (const listener of page.listeners) listener()
-}
-
-function subscribe(listener: () => void) {
-  page.listeners.add(listener)
-  return () => void page.listeners.delete(listener)
-}
-
-export const usePlaygroundLink = () => useSyncExternalStore(subscribe, () => page.link)
+export const usePlaygroundLink = () => playgroundLink.use((link) => link)
 
 /** A page's main query, which the shell offers to open in the playground. */
 export const usePageQuery: typeof useApiQuery = (query, variables, options) => {
   const link = buildPlaygroundLink(query as TypedDocumentNode<never, never>, variables)
   useEffect(() => {
-    setPlaygroundLink(link)
-    return () => setPlaygroundLink('/graphql')
+    playgroundLink.update(() => link)
+    return () => playgroundLink.update(() => '/graphql')
   }, [link])
   return useApiQuery(query, variables, options)
 }

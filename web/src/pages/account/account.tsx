@@ -10,11 +10,12 @@ import { ActionForm } from '../../ui/forms/form.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { PageLayout, SettingsPanel } from '../../ui/layout/page.tsx'
-import { StatusLabel, Tag } from '../../ui/display/status.tsx'
+import { StatusLabel, Tag, type StatusDisplay } from '../../ui/display/status.tsx'
 import { PagedTable } from '../../ui/display/table.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
 import { toast } from '../../ui/overlays/toast.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { CurrentPassword } from './auth-layout.tsx'
 
 const ACCOUNT = graphql(`
   query Account($after: String) {
@@ -52,6 +53,9 @@ const CHANGE_PASSWORD = graphql(
   'mutation ChangePassword($input: ChangePasswordInput!) { changePassword(input: $input) }',
 )
 const END = graphql('mutation EndSignIn($id: ID!) { endSignIn(id: $id) }')
+
+const VERIFIED: StatusDisplay = { tone: 'good', word: 'Verified' }
+const UNVERIFIED: StatusDisplay = { tone: 'unknown', word: 'Not verified' }
 
 type Me = NonNullable<ResultOf<typeof ACCOUNT>['me']>
 
@@ -139,11 +143,7 @@ export function AccountPage() {
                 <NameForm name={me.name}>
                   <p className="flex flex-wrap items-center gap-3">
                     {me.email}
-                    <StatusLabel
-                      {...(me.emailVerified
-                        ? { tone: 'good', word: 'Verified' }
-                        : { tone: 'unknown', word: 'Not verified' })}
-                    />
+                    <StatusLabel {...(me.emailVerified ? VERIFIED : UNVERIFIED)} />
                     {!me.emailVerified && mailEnabled && (
                       <ActionButton small action={() => mutate(SEND_VERIFICATION, {})} done="A link is on its way.">
                         Send a link
@@ -154,13 +154,7 @@ export function AccountPage() {
               </SettingsPanel>
               <SettingsPanel title="Password" about="Changing it ends every sign-in, this one too.">
                 <ActionForm submit="Change password" action={changePassword}>
-                  <TextField
-                    name="currentPassword"
-                    label="Current password"
-                    type="password"
-                    autoComplete="current-password"
-                    required
-                  />
+                  <CurrentPassword name="currentPassword" label="Current password" />
                   <NewPassword name="newPassword" label="New password" />
                   {mailEnabled && (
                     <div className="flex items-end gap-2">

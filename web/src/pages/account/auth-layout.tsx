@@ -15,6 +15,10 @@ export const SignInLink = ({ reloadDocument = false }) => (
   </Link>
 )
 
+export const CurrentPassword = (field: { name: string; label: string }) => (
+  <TextField {...field} type="password" autoComplete="current-password" required />
+)
+
 export const EmailField = ({ value }: { value?: string | undefined }) => (
   <TextField
     name="email"
@@ -27,18 +31,15 @@ export const EmailField = ({ value }: { value?: string | undefined }) => (
   />
 )
 
-/** The frame of every page that is seen before signing in. */
-export function AuthLayout({
-  title,
-  about,
-  footer,
-  children,
-}: {
+interface AuthLayoutProps {
   title: string
   about?: ReactNode
   footer?: ReactNode
   children?: ReactNode
-}) {
+}
+
+/** The frame of every page that is seen before signing in. */
+export function AuthLayout({ title, about, footer, children }: AuthLayoutProps) {
   useTitle(title)
   return (
     <main className="flex min-h-dvh flex-col items-center gap-6 bg-sunken px-4 pt-[14vh] pb-8">

@@ -25,16 +25,12 @@ const INVITATION = graphql(`
 
 const ACCEPT = graphql('mutation AcceptInvitation($token: String!) { acceptInvitation(token: $token) { id } }')
 
+const checkSignedIn = () => getAccessToken().then(Boolean, () => false)
+
 export function InvitationPage() {
   const token = useLinkToken()
   const [isSignedIn, setSignedIn] = useState<boolean>()
-  useEffect(
-    () =>
-      void getAccessToken()
-        .then(Boolean, () => false)
-        .then(setSignedIn),
-    [],
-  )
+  useEffect(() => void checkSignedIn().then(setSignedIn), [])
   return (
     <QueryBoundary
       read={useApiQuery(INVITATION, { token, isSignedIn: isSignedIn ?? false }, { pause: isSignedIn === undefined })}

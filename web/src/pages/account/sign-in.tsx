@@ -3,29 +3,23 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { reloadAppAt } from '../../api/session.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
-import { TextField } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { Code } from '../../ui/display/text.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { AuthLayout, EmailField, SERVER_INFO } from './auth-layout.tsx'
+import { AuthLayout, CurrentPassword, EmailField, SERVER_INFO } from './auth-layout.tsx'
 
 const SIGN_IN = graphql(
   'mutation SignIn($email: String!, $password: String!) { signIn(email: $email, password: $password) { expiresAt } }',
 )
 
 export function SignInForm({ email, onDone }: { email?: string; onDone(): void }) {
+  const signIn = (values: FormValues) =>
+    mutate(SIGN_IN, { email: values.required('email'), password: values.raw('password') }, { quiet: true })
   return (
-    <ActionForm
-      submit="Sign in"
-      full
-      action={(values) =>
-        mutate(SIGN_IN, { email: values.required('email'), password: values.raw('password') }, { quiet: true }).then(
-          onDone,
-        )
-      }
-    >
+    <ActionForm submit="Sign in" full action={(values) => signIn(values).then(onDone)}>
       <EmailField value={email} />
-      <TextField name="password" label="Password" type="password" autoComplete="current-password" required />
+      <CurrentPassword name="password" label="Password" />
     </ActionForm>
   )
 }

@@ -4,26 +4,25 @@ import { reloadAppAt } from '../../api/session.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { NewPassword, TextField } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
 import { AuthLayout, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './auth-layout.tsx'
 
 const SET_UP = graphql('mutation SetUp($input: CompleteSetUpInput!) { completeSetUp(input: $input) { expiresAt } }')
 export const REGISTER = graphql('mutation Register($input: RegisterInput!) { register(input: $input) { expiresAt } }')
 
+const readPerson = (values: FormValues) => ({
+  name: values.required('name'),
+  email: values.required('email'),
+  password: values.raw('password'),
+})
+
 interface Props {
   email?: string
-  create(person: { name: string; email: string; password: string }): Promise<unknown>
+  create(person: ReturnType<typeof readPerson>): Promise<unknown>
 }
 
 export const NewAccountForm = ({ email, create }: Props) => (
-  <ActionForm
-    submit="Create account"
-    full
-    action={(values) =>
-      create({ name: values.required('name'), email: values.required('email'), password: values.raw('password') }).then(
-        () => reloadAppAt(),
-      )
-    }
-  >
+  <ActionForm submit="Create account" full action={(values) => create(readPerson(values)).then(() => reloadAppAt())}>
     <TextField name="name" label="Your name" autoComplete="name" required />
     <EmailField value={email} />
     <NewPassword />

@@ -1,4 +1,5 @@
 import { formatCount, formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
+import type { ComponentProps } from 'react'
 import { DayChart, PassRateChart } from '../../ui/display/day-chart.tsx'
 import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
@@ -12,6 +13,14 @@ const SECOND = 'bg-muted/45'
 
 const describeCoverage = (covered: number, day: Day) => covered > 0 && `Over ${formatCoverage(covered, day)}`
 
+type ChartProps = Omit<ComponentProps<typeof DayChart<Day>>, 'label'> & { title: string; className?: string }
+
+const ChartCard = ({ title, className = 'xl:col-span-2', ...chart }: ChartProps) => (
+  <Card title={title} className={className}>
+    <DayChart label={title} {...chart} />
+  </Card>
+)
+
 export const AnalyticsCharts = ({ days }: { days: Day[] }) => (
   <div className="grid gap-4 md:grid-cols-2 xl:grid-cols-6">
     <Card title="Pass rate by day" aside="With 95% intervals" className="md:col-span-2 xl:col-span-3">
@@ -20,53 +29,46 @@ export const AnalyticsCharts = ({ days }: { days: Day[] }) => (
         note={(day) => `${pluralize(day.runs, 'run')}, ${formatCount(day.unscored)} unscored`}
       />
     </Card>
-    <Card title="Runs by day" className="xl:col-span-3">
-      <DayChart
-        label="Runs by day"
-        days={days}
-        series={Object.values(OUTCOME_LABELS).map(({ key, word, tone }) => ({
-          name: word,
-          fill: TONES[tone].fill,
-          value: (day: Day) => day[key],
-        }))}
-        format={formatCount}
-        formatTick={compact}
-        note={(day) => pluralize(day.jobs, 'job')}
-      />
-    </Card>
-    <Card title="Mean latency by day" className="xl:col-span-2">
-      <DayChart
-        label="Mean latency by day"
-        days={days}
-        series={[{ name: 'Mean', fill: MAIN, value: (day) => day.meanLatencyMs }]}
-        format={formatDuration}
-        note={(day) => describeCoverage(day.runsWithLatency, day)}
-      />
-    </Card>
-    <Card title="Tokens by day" className="xl:col-span-2">
-      <DayChart
-        label="Tokens by day"
-        days={days}
-        series={[
-          { name: 'Input', fill: MAIN, value: (day) => day.inputTokens },
-          { name: 'Output', fill: SECOND, value: (day) => day.outputTokens },
-        ]}
-        format={formatCount}
-        formatTick={compact}
-        note={(day) => describeCoverage(day.runsWithTokens, day)}
-      />
-    </Card>
-    <Card title="Cost by day" className="xl:col-span-2">
-      <DayChart
-        label="Cost by day"
-        days={days}
-        series={[
-          { name: 'Agents', fill: MAIN, value: (day) => day.costUsd },
-          { name: 'Judges', fill: SECOND, value: (day) => day.judgeCostUsd },
-        ]}
-        format={formatDollars}
-        note={(day) => describeCoverage(day.runsWithCost, day)}
-      />
-    </Card>
+    <ChartCard
+      title="Runs by day"
+      className="xl:col-span-3"
+      days={days}
+      series={Object.values(OUTCOME_LABELS).map(({ key, word, tone }) => ({
+        name: word,
+        fill: TONES[tone].fill,
+        value: (day: Day) => day[key],
+      }))}
+      format={formatCount}
+      formatTick={compact}
+      note={(day) => pluralize(day.jobs, 'job')}
+    />
+    <ChartCard
+      title="Mean latency by day"
+      days={days}
+      series={[{ name: 'Mean', fill: MAIN, value: (day) => day.meanLatencyMs }]}
+      format={formatDuration}
+      note={(day) => describeCoverage(day.runsWithLatency, day)}
+    />
+    <ChartCard
+      title="Tokens by day"
+      days={days}
+      series={[
+        { name: 'Input', fill: MAIN, value: (day) => day.inputTokens },
+        { name: 'Output', fill: SECOND, value: (day) => day.outputTokens },
+      ]}
+      format={formatCount}
+      formatTick={compact}
+      note={(day) => describeCoverage(day.runsWithTokens, day)}
+    />
+    <ChartCard
+      title="Cost by day"
+      days={days}
+      series={[
+        { name: 'Agents', fill: MAIN, value: (day) => day.costUsd },
+        { name: 'Judges', fill: SECOND, value: (day) => day.judgeCostUsd },
+      ]}
+      format={formatDollars}
+      note={(day) => describeCoverage(day.runsWithCost, day)}
+    />
   </div>
 )

@@ -6,10 +6,10 @@ import { OpenLink } from '../../ui/navigation/links.tsx'
 import { Section } from '../../ui/layout/page.tsx'
 import { Pager, type Paged } from '../../ui/controls/pager.tsx'
 import { Tag } from '../../ui/display/status.tsx'
-import { DataTable } from '../../ui/display/table.tsx'
+import { DataTable, type TableColumn } from '../../ui/display/table.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { compact, formatCoverage, FIGURES, sumTokens } from './figures.ts'
+import { compact, FIGURES, formatCoverage, sumTokens, type Figures } from './figures.ts'
 
 export const GROUP = graphql(
   `
@@ -49,18 +49,29 @@ function Name({ group: { key, name, isDeleted }, by }: { group: Group; by: Group
   )
 }
 
-/** Says how many runs a figure covers when some answered runs are missing from it. */
-function renderWithCoverage(value: number | null, format: (value: number) => string, runs: number, { totals }: Group) {
-  if (value === null) return <Dash />
-  return (
-    <span title={`Over ${formatCoverage(runs, totals)}`}>
-      {runs < totals.runs - totals.errored && (
-        <span className="mr-2 text-xs text-muted">{formatCount(runs)} runs:</span>
-      )}
-      {format(value)}
-    </span>
-  )
-}
+type Figure = (totals: Figures) => [value: number | null, runs: number]
+
+/** A column that says how many runs its figure covers when some answered runs are missing from it. */
+const buildFigureColumn = (title: string, format: (value: number) => string, read: Figure): TableColumn<Group> => ({
+  title,
+  fit: 'number',
+  cell({ totals }) {
+    const [value, runs] = read(totals)
+    if (value === null) return <Dash />
+    return (
+      <span title={`Over ${formatCoverage(runs, totals)}`}>
+        {runs < totals.runs - totals.errored && (
+          <span className="mr-2 text-xs text-muted">{formatCount(runs)} runs:</span>
+        )}
+        {format(value)}
+      </span>
+    )
+  },
+})
+
+const LATENCY = buildFigureColumn('Mean latency', formatDuration, (all) => [all.meanLatencyMs, all.runsWithLatency])
+const TOKENS = buildFigureColumn('Tokens', compact, (all) => [sumTokens(all), all.runsWithTokens])
+const COST = buildFigureColumn('Agent cost', formatDollars, (all) => [all.costUsd, all.runsWithCost])
 
 export function GroupsTable({ groups, by }: { groups: Paged & { nodes: Group[] }; by: Grouping }) {
   const [, change] = useUrlState()
@@ -96,24 +107,9 @@ export function GroupsTable({ groups, by }: { groups: Paged & { nodes: Group[] }
           { title: 'Pass rate', cell: ({ totals }) => <RateText {...totals} /> },
           { title: 'Jobs', fit: 'number', optional: true, cell: ({ totals }) => formatCount(totals.jobs) },
           { title: 'Runs', fit: 'number', cell: ({ totals }) => formatCount(totals.runs) },
-          {
-            title: 'Mean latency',
-            fit: 'number',
-            optional: true,
-            cell: (group) =>
-              renderWithCoverage(group.totals.meanLatencyMs, formatDuration, group.totals.runsWithLatency, group),
-          },
-          {
-            title: 'Tokens',
-            fit: 'number',
-            optional: true,
-            cell: (group) => renderWithCoverage(sumTokens(group.totals), compact, group.totals.runsWithTokens, group),
-          },
-          {
-            title: 'Agent cost',
-            fit: 'number',
-            cell: (group) => renderWithCoverage(group.totals.costUsd, formatDollars, group.totals.runsWithCost, group),
-          },
+          { ...LATENCY, optional: true },
+          { ...TOKENS, optional: true },
+          COST,
           {
             title: 'Judge cost',
             fit: 'number',

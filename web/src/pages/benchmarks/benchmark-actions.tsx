@@ -1,9 +1,9 @@
-import { useNavigate } from '@tanstack/react-router'
-import { Pencil, Plus, Trash2, X } from 'lucide-react'
+import { Pencil, Trash2, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
-import { Button } from '../../ui/controls/button.tsx'
+import { AddButton, Button } from '../../ui/controls/button.tsx'
+import { useOpenPage } from '../../ui/navigation/links.tsx'
 import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
 import { ExportMenu } from '../../ui/controls/export-menu.tsx'
 import { useRevision } from '../../ui/forms/conflict.tsx'
@@ -86,13 +86,9 @@ interface ActionsProps {
 }
 
 export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
-  const { params, canEdit, canAdminister } = useProject()
-  const navigate = useNavigate()
+  const { canEdit, canAdminister } = useProject()
+  const openList = useOpenPage('benchmarks')
   const { id, name } = benchmark
-  async function remove() {
-    await mutate(DELETE, { id })
-    await navigate({ to: '/p/$org/$project/benchmarks', params })
-  }
   return (
     <>
       <ExportMenu id={id} rankBy={rankBy} />
@@ -101,7 +97,7 @@ export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
           title={`Delete ${name}?`}
           about="Its jobs and their runs stay."
           verb="Delete"
-          action={remove}
+          action={() => mutate(DELETE, { id }).then(() => openList())}
           trigger={<Button icon={Trash2}>Delete</Button>}
         />
       )}
@@ -114,15 +110,7 @@ export function BenchmarkActions({ benchmark, entries, rankBy }: ActionsProps) {
               </UpdateForm>
             )}
           </Dialog>
-          <Dialog
-            wide
-            title={`Add jobs to ${name}`}
-            trigger={
-              <Button look="primary" icon={Plus}>
-                Add jobs
-              </Button>
-            }
-          >
+          <Dialog wide title={`Add jobs to ${name}`} trigger={<AddButton>Add jobs</AddButton>}>
             {(close) => (
               <UpdateForm
                 benchmark={benchmark}

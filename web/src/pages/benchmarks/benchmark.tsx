@@ -1,4 +1,4 @@
-import { Link, useParams } from '@tanstack/react-router'
+import { useParams } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Trophy } from 'lucide-react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
@@ -9,8 +9,8 @@ import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
 import { StatusLabel, StatusBanner, type StatusDisplay } from '../../ui/display/status.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
+import { ProjectLink } from '../../ui/navigation/links.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { useProject } from '../../ui/navigation/workspace.ts'
 import { BenchmarkActions, EDITABLE, RemoveEntry } from './benchmark-actions.tsx'
 import { ENTRY, type LeaderboardRow } from './entry.ts'
 import { FrontierPlot } from './frontier-plot.tsx'
@@ -53,7 +53,6 @@ function getLeaderboardStatus(entries: LeaderboardRow[], isUndecided: boolean): 
 }
 
 function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof BENCHMARK>['benchmark']> }) {
-  const { params } = useProject()
   const [, change] = useUrlState()
   const { name, description, axis, createdBy, createdAt } = benchmark
   const { rankBy, headline, isUndecided, alsoDiffersIn, entries } = benchmark.leaderboard
@@ -61,9 +60,9 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
     <PageLayout
       title={name}
       parent={
-        <Link to="/p/$org/$project/benchmarks" params={params} className="hover:text-ink">
+        <ProjectLink page="benchmarks" className="hover:text-ink">
           Benchmarks
-        </Link>
+        </ProjectLink>
       }
       about={
         <>

@@ -1,6 +1,6 @@
 import { formatPercent, pluralize } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { useState, type KeyboardEvent } from 'react'
+import { useChosenIndex } from '../../ui/hooks/use-chosen-index.ts'
 import { RateText } from '../../ui/jobs/bars.tsx'
 import { Card } from '../../ui/layout/page.tsx'
 import { useSize } from '../../ui/hooks/use-size.ts'
@@ -38,10 +38,10 @@ function getDistinctLabel(points: Point[], entry: LeaderboardRow) {
   return parts.filter((part, index) => index === 0 || alike.some((other) => other[index] !== part)).join(' · ')
 }
 
-/** `formatPoints` come cheapest first. The pointer or the arrow keys show one's figures. */
+/** `points` come cheapest first. The pointer or the arrow keys show one's figures. */
 function Plot({ points, price }: { points: Point[]; price: Price }) {
   const [ref, { width } = { width: 480 }] = useSize()
-  const [chosen, choose] = useState<number>()
+  const { chosen, choose, handlers } = useChosenIndex(0, points.length - 1)
   const { noun } = PRICES[price]
   const { show } = RANKING_OPTIONS[price]
   const across = createScale(points.map((point) => point.price))
@@ -58,20 +58,8 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
   }))
   const frontier = drawn.filter(({ isOnFrontier }) => isOnFrontier)
   const ordered = [...frontier, ...drawn.filter(({ isOnFrontier }) => !isOnFrontier)]
-  const labels = placeLabels(ordered, {
-    left: LEFT,
-    top: 0,
-    width: width - LEFT,
-    height: HEIGHT - BOTTOM,
-  })
+  const labels = placeLabels(ordered, { left: LEFT, top: 0, width: width - LEFT, height: HEIGHT - BOTTOM })
   const current = chosen === undefined ? undefined : drawn[chosen]
-  function step(event: KeyboardEvent) {
-    const [from, last] = [chosen ?? 0, points.length - 1]
-    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: last }[event.key]
-    if (to === undefined) return
-    event.preventDefault()
-    choose(Math.min(Math.max(to, 0), last))
-  }
   return (
     <div
       ref={ref}
@@ -79,10 +67,7 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
       aria-label={`Pass rate against ${noun}. The arrow keys read each entry.`}
       tabIndex={0}
       className="text-xs tabular-nums focus-visible:outline-offset-2"
-      onKeyDown={step}
-      onFocus={() => choose(chosen ?? 0)}
-      onBlur={() => choose(undefined)}
-      onPointerLeave={() => choose(undefined)}
+      {...handlers}
     >
       <svg aria-hidden width="100%" height={HEIGHT} className="fill-muted">
         {[0, 1, 2, 3, 4, 5]

@@ -120,11 +120,7 @@ export function LeaderboardTable({ entries, rankBy, action }: Props) {
         keyOf={({ job }) => job.id}
         columns={[
           { title: 'Rank', cell: (entry) => <Rank entry={entry} all={entries} /> },
-          {
-            title: 'Entry',
-            fit: 'text',
-            cell: (entry) => <Name {...entry} />,
-          },
+          { title: 'Entry', fit: 'text', cell: (entry) => <Name {...entry} /> },
           {
             title: `${title}, with 95% interval`,
             cell: (entry) => <Value entry={entry} rankBy={rankBy} max={max || 1} />,

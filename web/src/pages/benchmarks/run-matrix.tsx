@@ -1,4 +1,3 @@
-import { useNavigate } from '@tanstack/react-router'
 import { Grid3x3, Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
@@ -6,6 +5,7 @@ import { graphql } from '../../api/graphql.ts'
 import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
 import type { ArtifactChoice } from '../../ui/artifacts/artifact-choices.ts'
 import { Button } from '../../ui/controls/button.tsx'
+import { useOpenPage } from '../../ui/navigation/links.tsx'
 import { Dialog } from '../../ui/overlays/dialog.tsx'
 import { humanizeName } from '../../ui/display/format.ts'
 import { TextField } from '../../ui/forms/fields.tsx'
@@ -15,7 +15,6 @@ import type { FormValues } from '../../ui/forms/values.ts'
 import { JobArtifacts, JOB_ARTIFACT_KINDS, NONE_LABELS } from '../../ui/jobs/start/job-artifacts.tsx'
 import { VersionPicker } from '../../ui/artifacts/version-picker.tsx'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
-import { useProject } from '../../ui/navigation/workspace.ts'
 import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
 import { MatrixSize, readMatrix } from './matrix-size.tsx'
 
@@ -65,14 +64,12 @@ function Versions({ kind, artifacts }: { kind: ArtifactKindKey; artifacts: Artif
 }
 
 function MatrixForm({ close }: { close(): void }) {
-  const project = useProject()
-  const navigate = useNavigate()
+  const openBenchmark = useOpenPage('benchmarks/$id')
   const idempotencyKey = useIdempotencyKey()
   async function start(values: FormValues) {
     const { axis, ...fields } = readBenchmarkFields(values)
     const input = { ...fields, axis: axis || null, ...readMatrix(values), ...readJobFields(values), idempotencyKey }
-    const { id } = (await mutate(START, { input })).startBenchmark
-    await navigate({ to: '/p/$org/$project/benchmarks/$id', params: { ...project.params, id } })
+    await openBenchmark((await mutate(START, { input })).startBenchmark.id)
   }
   return (
     <JobArtifacts close={close}>

@@ -1,15 +1,56 @@
-import { SquarePen } from 'lucide-react'
-import { useEffect, useRef } from 'react'
+import { SquarePen, ArrowUp } from 'lucide-react'
+import { useEffect, useRef, useState, type SubmitEvent } from 'react'
+import type { Schema } from '../../api/graphql.ts'
 import { Button } from '../../ui/controls/button.tsx'
 import { humanizeName } from '../../ui/display/format.ts'
 import { PageLayout } from '../../ui/layout/page.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { BRIEFS } from './briefs.ts'
 import { useConversation } from './conversation.ts'
 import { ExampleQuestions } from './examples.tsx'
-import { QuestionBox } from './question-box.tsx'
 import { CurrentSubject } from './subject.tsx'
 import { ConversationTurn } from './turn.tsx'
+
+const MAX_QUESTION_LENGTH = 500
+
+function QuestionBox({ isWaiting, ask }: { isWaiting: boolean; ask(question: string): void }) {
+  const [typed, setTyped] = useState('')
+  const input = useRef<HTMLInputElement>(null)
+  useEffect(() => input.current?.focus({ preventScroll: true }), [])
+  const question = typed.trim()
+  function submit(event: SubmitEvent) {
+    event.preventDefault()
+    ask(question)
+    setTyped('')
+  }
+  return (
+    <form onSubmit={submit} className="flex gap-2">
+      <input
+        ref={input}
+        aria-label="Question"
+        placeholder="Ask about an agent, a prompt, a job or a decision"
+        autoComplete="off"
+        maxLength={MAX_QUESTION_LENGTH}
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
+        className="control h-10 text-sm"
+      />
+      <Button type="submit" look="primary" icon={ArrowUp} busy={isWaiting} disabled={question === ''} className="h-10">
+        Ask
+      </Button>
+    </form>
+  )
+}
+
+const BRIEFS: { kind: Schema<'BriefKind'>; covers: string }[] = [
+  { kind: 'DAILY', covers: 'The last 24 hours, and what to do next' },
+  { kind: 'DEPLOYMENT', covers: 'Versions that wait, and untested promotions' },
+  { kind: 'INCIDENT', covers: 'The newest failure, and whether to roll back' },
+  { kind: 'PROMPT', covers: 'How the prompts stand, with advice' },
+  { kind: 'EVALUATION', covers: 'The newest job, and the last 7 days' },
+  { kind: 'DATASET', covers: 'How the datasets stand' },
+  { kind: 'KNOWLEDGE', covers: 'What is known, and what contradicts it' },
+  { kind: 'ARCHITECTURE', covers: 'What the project holds, and its risks' },
+]
 
 /** `q` and `about` are taken out of the address once they are used, so that coming back does not ask again. */
 function useLinkedQuestion({ send, carry }: ReturnType<typeof useConversation>) {

@@ -36,13 +36,9 @@ interface Props {
   onSettled: ((carried: Partial<FollowUpContext>) => void) | undefined
 }
 
-function Exchange({
-  title,
-  read,
-  isLast,
-  send,
-  onSettled,
-}: Props & { title: string; read: QueryResult<{ answer: FragmentOf<typeof ANSWER> }> }) {
+type ExchangeProps = Props & { title: string; read: QueryResult<{ answer: FragmentOf<typeof ANSWER> }> }
+
+function Exchange({ title, read, isLast, send, onSettled }: ExchangeProps) {
   const answer = read.data?.answer
   const isSettled = Boolean(answer ?? read.error)
   useEffect(() => {

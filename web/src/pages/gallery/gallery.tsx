@@ -1,11 +1,80 @@
+import { pluralize } from '@broks-forge/sdk/format'
+import { Link } from '@tanstack/react-router'
+import clsx from 'clsx'
+import {
+  BookOpenText,
+  Clock,
+  CodeXml,
+  Headset,
+  Languages,
+  Plug,
+  Puzzle,
+  ScanSearch,
+  ShieldCheck,
+  Shrink,
+  type LucideIcon,
+} from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
+import { buttonClass } from '../../ui/controls/button.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { Tag } from '../../ui/display/status.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { PageLayout } from '../../ui/layout/page.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { TemplateCard } from './template-card.tsx'
+import { RunTemplate } from './run-template.tsx'
 import { TemplatePanel } from './template-panel.tsx'
-import { TEMPLATE } from './template.ts'
+import { TEMPLATE, describeRequiredProviders, type GalleryTemplateData } from './template.ts'
+
+const ICONS: Record<GalleryTemplateData['key'], LucideIcon> = {
+  CUSTOMER_SUPPORT: Headset,
+  RAG: BookOpenText,
+  CODING: CodeXml,
+  REASONING: Puzzle,
+  HALLUCINATION: ScanSearch,
+  SAFETY: ShieldCheck,
+  SUMMARIZATION: Shrink,
+  TRANSLATION: Languages,
+}
+
+function TemplateCard({ template, isOpen }: { template: GalleryTemplateData; isOpen: boolean }) {
+  const { key, title, description, difficulty, items, estimate } = template
+  const Icon = ICONS[key]
+  return (
+    <li className={clsx('card flex flex-col gap-3 p-4', isOpen && 'border-accent')}>
+      <div className="flex items-center gap-2.5">
+        <span className="rounded-md bg-accent-soft p-1.5 text-accent">
+          <Icon />
+        </span>
+        <h2 className="flex-1 text-sm font-semibold">{title}</h2>
+        <Tag>{humanizeName(difficulty)}</Tag>
+      </div>
+      <p className="flex-1">{description}</p>
+      <div className="flex flex-col gap-1 text-xs text-muted">
+        <p title={`Assumes ${estimate.assumes}`} className="flex items-center gap-2">
+          <Clock className="size-3.5" />
+          {pluralize(items.length, 'item')}, about {estimate.minutes} min
+        </p>
+        <p className="flex items-center gap-2">
+          <Plug className="size-3.5" />
+          {describeRequiredProviders(template)}
+        </p>
+      </div>
+      <div className="mt-1 flex gap-2">
+        <RunTemplate template={template} />
+        <Link
+          to="."
+          search={{ item: key }}
+          resetScroll={false}
+          aria-label={`Preview ${title}`}
+          className={buttonClass('quiet')}
+        >
+          Preview
+        </Link>
+      </div>
+    </li>
+  )
+}
 
 const GALLERY = graphql('query Gallery { templates { ...GalleryTemplate } }', [TEMPLATE])
 

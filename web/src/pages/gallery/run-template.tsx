@@ -1,4 +1,3 @@
-import { Link } from '@tanstack/react-router'
 import { Bot, Play } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
@@ -12,7 +11,7 @@ import { JobFields, readJobFields } from '../../ui/forms/evaluation/job-fields.t
 import { ProviderSelect } from '../../ui/forms/agent/provider-select.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
 import { VersionPicker } from '../../ui/artifacts/version-picker.tsx'
-import { useOpenJob } from '../../ui/navigation/links.tsx'
+import { ProjectLink, useOpenJob } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState } from '../../ui/layout/page.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
@@ -25,13 +24,9 @@ const NoAgent = () => (
     icon={Bot}
     title="There is no agent to run it on"
     action={
-      <Link
-        to="/p/$org/$project/$kind"
-        params={{ ...useProject().params, kind: 'agents' }}
-        className={buttonClass('primary')}
-      >
+      <ProjectLink page="$kind" kind="agents" className={buttonClass('primary')}>
         Go to agents
-      </Link>
+      </ProjectLink>
     }
   >
     Add an endpoint or a model as an agent, then come back.

@@ -56,12 +56,8 @@ type Slot = Point & { width: number; height: number }
  * spreads them wide to straighten long lines, so each row is packed and centred.
  */
 function packRows(slots: Slot[]) {
-  const rows = [
-    ...groupBy(
-      slots.toSorted((a, b) => a.y - b.y || a.x - b.x),
-      ({ y }) => String(y),
-    ).values(),
-  ]
+  const inReadingOrder = slots.toSorted((a, b) => a.y - b.y || a.x - b.x)
+  const rows = [...groupBy(inReadingOrder, ({ y }) => String(y)).values()]
   const measureRow = (row: Slot[]) => row.reduce((sum, slot) => sum + slot.width + SPACE, -SPACE)
   const width = Math.max(...rows.map(measureRow))
   const bottoms = new Map<number, number>()

@@ -11,7 +11,7 @@ import { isDerived, type GraphNodeData } from './graph-query.ts'
 export const linkToCentre = (id: string) =>
   linkOptions({ to: '.', search: ({ depth, derived }: UrlState) => ({ depth, derived, around: id, node: id }) })
 
-function linkToMembers({ kind }: Pick<GraphNodeData, 'kind'>, owner: string, projects: WorkspaceProject[]) {
+function linkToMembers(kind: GraphNodeData['kind'], owner: string, projects: WorkspaceProject[]) {
   const project = projects.find(({ id }) => id === owner)
   const list = `${kind.toLowerCase()}s`
   if (kind === 'PROJECT') return linkOptions({ to: '/projects' })
@@ -29,40 +29,28 @@ function linkToMembers({ kind }: Pick<GraphNodeData, 'kind'>, owner: string, pro
   })
 }
 
-export function MembersLink({
-  kind,
-  owner,
-  ...rest
-}: Pick<GraphNodeData, 'kind'> & { owner: string; className: string; children: ReactNode }) {
-  return <Link {...linkToMembers({ kind }, owner, useWorkspace().projects)} {...rest} />
+type MembersProps = Pick<GraphNodeData, 'kind'> & { owner: string; className: string; children: ReactNode }
+
+export function MembersLink({ kind, owner, ...rest }: MembersProps) {
+  return <Link {...linkToMembers(kind, owner, useWorkspace().projects)} {...rest} />
 }
 
 const ROW = 'flex h-7 items-center gap-1.5 rounded-md px-2 hover:bg-hover'
 
+type ListedNode = ReferenceData & { crowdOf?: string | null }
+
 /** A stored object links to the graph around it, a derived object to its page, and a group node to its members. */
-export const NodeList = ({
-  label,
-  nodes,
-}: {
-  label: string
-  nodes: (ReferenceData & { crowdOf?: string | null })[]
-}) => (
+function NodeLink(node: ListedNode) {
+  const row = { className: ROW, children: <ReferenceName {...node} /> }
+  if (node.crowdOf) return <MembersLink kind={node.kind} owner={node.crowdOf} {...row} />
+  return isDerived(node) ? <OpenLink id={node.id} {...row} /> : <Link {...linkToCentre(node.id)} {...row} />
+}
+
+export const NodeList = ({ label, nodes }: { label: string; nodes: ListedNode[] }) => (
   <ul aria-label={label} className="-mx-2">
     {nodes.map((node) => (
       <li key={node.id}>
-        {node.crowdOf ? (
-          <MembersLink kind={node.kind} owner={node.crowdOf} className={ROW}>
-            <ReferenceName {...node} />
-          </MembersLink>
-        ) : isDerived(node) ? (
-          <OpenLink id={node.id} className={ROW}>
-            <ReferenceName {...node} />
-          </OpenLink>
-        ) : (
-          <Link {...linkToCentre(node.id)} className={ROW}>
-            <ReferenceName {...node} />
-          </Link>
-        )}
+        <NodeLink {...node} />
       </li>
     ))}
   </ul>

@@ -1,23 +1,56 @@
 import { Link } from '@tanstack/react-router'
 import { Crosshair, X } from 'lucide-react'
+import { useState } from 'react'
+import { graphql } from '../../api/graphql.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
 import { Button, buttonClass } from '../../ui/controls/button.tsx'
+import { Pager } from '../../ui/controls/pager.tsx'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { OpenLink } from '../../ui/navigation/links.tsx'
 import { RecordState } from '../../ui/record/labels.tsx'
 import { EvolutionLists } from './evolution.tsx'
 import { SEARCHABLE_KINDS, NodeSearch } from './node-search.tsx'
-import { isDerived, formatNodeKind, type GraphNodeData, type GraphVariables } from './graph-query.ts'
-import { GroupMembers } from './group-members.tsx'
-import { linkToCentre, MembersLink } from './node-links.tsx'
+import { isDerived, formatNodeKind, type GraphNodeData, type GraphVariables, NODES } from './graph-query.ts'
+import { linkToCentre, MembersLink, NodeList } from './node-links.tsx'
 
-function GroupDetails({
-  node: { id, kind },
-  owner,
-  view,
-}: {
-  node: GraphNodeData
-  owner: string
-  view: GraphVariables
-}) {
+// A group node has no id outside its graph, so the whole graph is queried again.
+const MEMBERS = graphql(
+  `
+    query CrowdMembers($around: ID!, $depth: Int!, $withDerived: Boolean, $after: String) {
+      graph(around: $around, depth: $depth, withDerived: $withDerived) {
+        nodes {
+          id
+          members(first: 10, after: $after) {
+            ...GraphNodes
+          }
+        }
+      }
+    }
+  `,
+  [NODES],
+)
+
+/** The members of a group node, which the API calls a crowd: one node that stands for many of a kind. */
+function GroupMembers({ crowd, view }: { crowd: string; view: GraphVariables }) {
+  const [after, setAfter] = useState<string>()
+  return (
+    <QueryBoundary read={useApiQuery(MEMBERS, { ...view, after })}>
+      {({ graph }) => {
+        const members = graph?.nodes.find(({ id }) => id === crowd)?.members
+        return (
+          members && (
+            <>
+              <NodeList label="Members" nodes={members.nodes} />
+              <Pager list={members} after={after} onPage={setAfter} />
+            </>
+          )
+        )
+      }}
+    </QueryBoundary>
+  )
+}
+
+function GroupDetails({ node: { id, kind }, owner, view }: Pick<Props, 'node' | 'view'> & { owner: string }) {
   const kinds = SEARCHABLE_KINDS.filter((findable) => findable === kind)
   return (
     <>

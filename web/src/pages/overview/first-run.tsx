@@ -20,17 +20,14 @@ const EVALUATE = graphql('mutation Evaluate($input: EvaluateInput!) { evaluate(i
 
 const DEMO = graphql('mutation CreateDemo($project: ID!) { createDemo(project: $project) { id } }')
 
-const Step = ({
-  number,
-  title,
-  about,
-  children,
-}: {
+interface StepProps {
   number: number
   title: string
   about: ReactNode
   children: ReactNode
-}) => (
+}
+
+const Step = ({ number, title, about, children }: StepProps) => (
   <section className="card grid gap-x-8 gap-y-4 p-5 lg:grid-cols-[14rem_minmax(0,1fr)]">
     <div>
       <h2 className="flex items-center gap-2 text-sm font-semibold">

@@ -1,16 +1,15 @@
 import { formatCount } from '@broks-forge/sdk/format'
-import { Link } from '@tanstack/react-router'
 import { FlaskConical } from 'lucide-react'
 import { useState } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
 import { PassRateChart } from '../../ui/display/day-chart.tsx'
-import { JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { Card, EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { ProjectLink } from '../../ui/navigation/links.tsx'
 import { STATE_LABELS } from '../../ui/record/labels.tsx'
 import { StatusBanner } from '../../ui/display/status.tsx'
 import { listUnsavedChanges } from '../../ui/navigation/unsaved-changes.ts'
@@ -19,6 +18,7 @@ import { useProject } from '../../ui/navigation/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
 import { FirstRun } from './first-run.tsx'
 import { Trend } from './trend.tsx'
+import { JOB_ROWS } from '../../ui/jobs/job-state.ts'
 
 const OVERVIEW = graphql(
   `
@@ -48,22 +48,13 @@ const OVERVIEW = graphql(
           totalCount
         }
         running: evaluationJobs(first: 10, status: RUNNING) {
-          totalCount
-          nodes {
-            ...JobRow
-          }
+          ...JobRows
         }
         waiting: evaluationJobs(first: 10, status: PENDING) {
-          totalCount
-          nodes {
-            ...JobRow
-          }
+          ...JobRows
         }
         evaluationJobs(first: 12) {
-          totalCount
-          nodes {
-            ...JobRow
-          }
+          ...JobRows
         }
         analytics(days: 14, timeZone: $timeZone) {
           days {
@@ -79,7 +70,7 @@ const OVERVIEW = graphql(
       }
     }
   `,
-  [JOB_ROW, CONCERNS, REGRESSIONS],
+  [JOB_ROWS, CONCERNS, REGRESSIONS],
 )
 
 type Project = NonNullable<ResultOf<typeof OVERVIEW>['project']>
@@ -88,30 +79,26 @@ const kinds = Object.keys(ARTIFACT_KIND_INFO) as ArtifactKindKey[]
 
 const activeCount = ({ running, waiting }: Project) => running.totalCount + waiting.totalCount
 
-function Counts({ project }: { project: Project }) {
-  const { params } = useProject()
-  return (
-    <nav aria-label="Contents" className="card grid grid-cols-4 divide-x divide-line overflow-hidden">
-      {kinds.map((kind) => {
-        const { Icon, title } = ARTIFACT_KIND_INFO[kind]
-        return (
-          <Link
-            key={kind}
-            to="/p/$org/$project/$kind"
-            params={{ ...params, kind }}
-            className="flex items-center gap-2 px-3 py-2.5 hover:bg-hover lg:px-4"
-          >
-            <Icon className="text-muted" /> {title}
-            <span className="ml-auto text-lg font-semibold tabular-nums">{formatCount(project[kind].totalCount)}</span>
-          </Link>
-        )
-      })}
-    </nav>
-  )
-}
+const Counts = ({ project }: { project: Project }) => (
+  <nav aria-label="Contents" className="card grid grid-cols-4 divide-x divide-line overflow-hidden">
+    {kinds.map((kind) => {
+      const { Icon, title } = ARTIFACT_KIND_INFO[kind]
+      return (
+        <ProjectLink
+          key={kind}
+          page="$kind"
+          kind={kind}
+          className="flex items-center gap-2 px-3 py-2.5 hover:bg-hover lg:px-4"
+        >
+          <Icon className="text-muted" /> {title}
+          <span className="ml-auto text-lg font-semibold tabular-nums">{formatCount(project[kind].totalCount)}</span>
+        </ProjectLink>
+      )
+    })}
+  </nav>
+)
 
 function Dashboard({ project }: { project: Project }) {
-  const { params } = useProject()
   const [cursors, change] = useUrlState()
   const { attention, evaluationJobs, running, waiting, regressions, analytics } = project
   const active = [...running.nodes, ...waiting.nodes]
@@ -130,11 +117,7 @@ function Dashboard({ project }: { project: Project }) {
             ? `${formatCount(activeCount(project))} under way, and recent evaluations`
             : 'Recent evaluations'
         }
-        aside={
-          <Link to="/p/$org/$project/evaluations" params={params} className="link">
-            All {formatCount(evaluationJobs.totalCount)}
-          </Link>
-        }
+        aside={<ProjectLink page="evaluations">All {formatCount(evaluationJobs.totalCount)}</ProjectLink>}
       >
         <JobsTable jobs={[...active, ...ended.slice(0, 7)]} />
       </Section>
@@ -147,14 +130,7 @@ function Dashboard({ project }: { project: Project }) {
         <Card title="Pass rate of recent jobs" aside="With 95% intervals, oldest first">
           <Trend jobs={evaluationJobs.nodes.toReversed()} />
         </Card>
-        <Card
-          title="Pass rate by day"
-          aside={
-            <Link to="/p/$org/$project/analytics" params={params} className="link">
-              Analytics
-            </Link>
-          }
-        >
+        <Card title="Pass rate by day" aside={<ProjectLink page="analytics">Analytics</ProjectLink>}>
           <PassRateChart
             days={analytics.days}
             note={({ unscored }) => unscored > 0 && `${formatCount(unscored)} unscored`}

@@ -1,9 +1,10 @@
 import { pluralize } from '@broks-forge/sdk/format'
 import { Link } from '@tanstack/react-router'
+import type { ReactNode } from 'react'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { humanizeName } from '../../ui/display/format.ts'
-import { JOB_ROW, getJobStatusDisplay } from '../../ui/jobs/job-state.ts'
+import { getJobStatusDisplay, JOB_ROWS } from '../../ui/jobs/job-state.ts'
 import { JobLink, VersionName } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { Section } from '../../ui/layout/page.tsx'
@@ -54,20 +55,13 @@ const PATTERN = graphql(
           }
           occurrenceRule
           occurrences(project: $project, first: 10, after: $after) {
-            totalCount
-            pageInfo {
-              hasNextPage
-              endCursor
-            }
-            nodes {
-              ...JobRow
-            }
+            ...JobRows
           }
         }
       }
     }
   `,
-  [JOB_ROW],
+  [JOB_ROWS],
 )
 
 type Pattern = Extract<ResultOf<typeof PATTERN>['node'], { __typename: 'Pattern' }>
@@ -79,6 +73,17 @@ const EDGES: Record<Schema<'PatternEdgeKind'>, { outgoing: string; incoming: str
   RELATED_TO: { outgoing: 'Related to', incoming: 'Related to' },
 }
 
+/** Opens a pattern beside the list, whose filters stay. */
+export const PanelLink = ({ id, ...link }: { id: string; className?: string; children: ReactNode }) => (
+  <Link
+    to="."
+    search={(before) => ({ ...before, item: id, after: undefined })}
+    resetScroll={false}
+    className="link"
+    {...link}
+  />
+)
+
 const Edges = ({ pattern }: { pattern: Pattern }) => (
   <ul aria-label="Linked patterns" className="card divide-y">
     {(['incoming', 'outgoing'] as const).flatMap((direction) =>
@@ -86,14 +91,7 @@ const Edges = ({ pattern }: { pattern: Pattern }) => (
         <li key={`${direction} ${kind} ${other.id}`} className="flex min-h-8 items-center gap-3 px-3 py-1">
           <span className="w-22 shrink-0 text-muted">{EDGES[kind][direction]}</span>
           <span className="min-w-0 flex-1">
-            <Link
-              to="."
-              search={(before) => ({ ...before, item: other.id, after: undefined })}
-              resetScroll={false}
-              className="link"
-            >
-              {other.title}
-            </Link>
+            <PanelLink id={other.id}>{other.title}</PanelLink>
           </span>
           <span className="text-muted tabular-nums">{weight.toFixed(1)}</span>
         </li>
@@ -148,17 +146,17 @@ const Details = ({ pattern }: { pattern: Pattern }) => (
         ['What to expect', pattern.expectedImprovement],
         ['Type', humanizeName(pattern.type)],
         ['Category', humanizeName(pattern.category)],
-        ['Usual severity', <SeverityLabel key="severity" severity={pattern.severity} />],
+        ['Usual severity', <SeverityLabel severity={pattern.severity} />],
         ['Usual confidence', humanizeName(pattern.confidence)],
         [
           'Tags',
-          <span key="tags" className="flex flex-wrap gap-1">
+          <span className="flex flex-wrap gap-1">
             {pattern.tags.map((tag) => (
               <Tag key={tag}>{tag}</Tag>
             ))}
           </span>,
         ],
-        ['Id', <CopyableId key="id" id={pattern.id} />],
+        ['Id', <CopyableId id={pattern.id} />],
       ]}
     />
     <Section title="Linked patterns" aside={<span className="pr-3 text-xs text-muted">Weight</span>}>

@@ -1,5 +1,4 @@
 import { formatCount } from '@broks-forge/sdk/format'
-import { Link } from '@tanstack/react-router'
 import { SearchX } from 'lucide-react'
 import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
 import { usePageQuery, useApiQuery } from '../../api/use-api-query.ts'
@@ -14,7 +13,7 @@ import { DataTable } from '../../ui/display/table.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
-import { PatternPanel } from './pattern-panel.tsx'
+import { PanelLink, PatternPanel } from './pattern-panel.tsx'
 
 const PATTERNS = graphql(`
   query Patterns($type: PatternType, $category: Category, $tag: String, $search: String) {
@@ -69,15 +68,9 @@ function PatternTable({ patterns }: { patterns: Row[] }) {
           title: 'Pattern',
           fit: 'text',
           cell: ({ id, title, summary }) => (
-            <Link
-              to="."
-              search={(before) => ({ ...before, item: id, after: undefined })}
-              resetScroll={false}
-              data-open={id === item || undefined}
-              className="row-link font-medium"
-            >
+            <PanelLink id={id} data-open={id === item || undefined} className="row-link font-medium">
               {title} <span className="ml-1.5 font-normal text-muted max-xl:hidden">{summary}</span>
-            </Link>
+            </PanelLink>
           ),
         },
         { title: 'Type', optional: true, cell: ({ type }) => <span className="text-muted">{humanizeName(type)}</span> },

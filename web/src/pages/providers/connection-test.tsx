@@ -88,6 +88,7 @@ function Models({ models, choose }: { models: string[]; choose: ((model: string)
 }
 
 type Question = 'test' | 'list'
+type Outcome = { probe?: Probe; models?: string[]; problem?: ApiError; question?: Question }
 
 interface Props {
   /** Given what the form around it holds, if there is one. */
@@ -99,9 +100,7 @@ interface Props {
 export function ConnectionTest({ subject, choose }: Props) {
   const box = useRef<HTMLDivElement>(null)
   const [busy, setBusy] = useState<Question>()
-  const [outcome, setOutcome] = useState<{ probe?: Probe; models?: string[]; problem?: ApiError; question?: Question }>(
-    {},
-  )
+  const [outcome, setOutcome] = useState<Outcome>({})
   async function ask(question: Question) {
     const form = box.current?.closest('form')
     if (form && !form.reportValidity()) return

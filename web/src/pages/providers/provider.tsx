@@ -1,5 +1,5 @@
 import { formatCount, formatExactDollars } from '@broks-forge/sdk/format'
-import { Link, useNavigate, useParams } from '@tanstack/react-router'
+import { useParams } from '@tanstack/react-router'
 import { KeyRound, Pencil, Power, Trash2 } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
@@ -9,7 +9,7 @@ import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
 import { useRevision } from '../../ui/forms/conflict.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
-import { GraphButton } from '../../ui/navigation/links.tsx'
+import { GraphButton, ProjectLink, useOpenPage } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { NotFound, PageLayout, SettingsPanel } from '../../ui/layout/page.tsx'
 import { StatusBanner } from '../../ui/display/status.tsx'
@@ -27,10 +27,8 @@ const DELETE = graphql('mutation DeleteProvider($id: ID!) { deleteProvider(id: $
 
 function Edit({ provider, close }: { provider: SavedProvider; close(): void }) {
   const { revision, conflict } = useRevision(provider)
-  async function save(values: FormValues) {
-    await mutate(UPDATE, { id: provider.id, input: { ...readProvider(values), revision } })
-    close()
-  }
+  const save = (values: FormValues) =>
+    mutate(UPDATE, { id: provider.id, input: { ...readProvider(values), revision } }).then(close)
   return (
     <ActionForm submit="Save" onCancel={close} action={save}>
       <ProviderFormFields saved={provider} />
@@ -41,19 +39,14 @@ function Edit({ provider, close }: { provider: SavedProvider; close(): void }) {
 
 function Actions({ provider }: { provider: SavedProvider }) {
   const { id, name, enabled, revision } = provider
-  const { params } = useProject()
-  const navigate = useNavigate()
-  async function remove() {
-    await mutate(DELETE, { id }, { quiet: true })
-    await navigate({ to: '/p/$org/$project/providers', params })
-  }
+  const openList = useOpenPage('providers')
   return (
     <>
       <ConfirmDialog
         title={`Delete ${name}?`}
         about="Its key is deleted with it. A provider that an agent or a profile names can only be switched off."
         verb="Delete"
-        action={remove}
+        action={() => mutate(DELETE, { id }, { quiet: true }).then(() => openList())}
         trigger={<Button icon={Trash2}>Delete</Button>}
       />
       {provider.keyHint !== null && PROVIDER_TYPE_OPTIONS[provider.type].keyless && (
@@ -106,14 +99,14 @@ function Settings({ provider }: { provider: SavedProvider }) {
 }
 
 function Details({ provider }: { provider: SavedProvider }) {
-  const { params, canEdit, canAdminister } = useProject()
+  const { canEdit, canAdminister } = useProject()
   return (
     <PageLayout
       title={provider.name}
       parent={
-        <Link to="/p/$org/$project/providers" params={params} className="hover:underline">
+        <ProjectLink page="providers" className="hover:underline">
           Providers
-        </Link>
+        </ProjectLink>
       }
       actions={
         <>

@@ -1,9 +1,9 @@
-import { Link, useNavigate } from '@tanstack/react-router'
-import { Plug, Plus } from 'lucide-react'
+import { Plug } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
-import { Button } from '../../ui/controls/button.tsx'
+import { AddButton } from '../../ui/controls/button.tsx'
+import { ProjectLink, useOpenPage } from '../../ui/navigation/links.tsx'
 import { FormDialog } from '../../ui/overlays/dialog.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
@@ -47,24 +47,13 @@ const CREATE = graphql(`
 `)
 
 function NewProvider() {
-  const { id: project, params } = useProject()
-  const navigate = useNavigate()
+  const project = useProject().id
+  const openProvider = useOpenPage('providers/$id')
   async function create(values: FormValues) {
-    const { id } = (await mutate(CREATE, { project, input: readProvider(values) })).createProvider
-    await navigate({ to: '/p/$org/$project/providers/$id', params: { ...params, id } })
+    await openProvider((await mutate(CREATE, { project, input: readProvider(values) })).createProvider.id)
   }
   return (
-    <FormDialog
-      wide
-      title="New provider"
-      trigger={
-        <Button look="primary" icon={Plus}>
-          New provider
-        </Button>
-      }
-      submit="Create"
-      action={create}
-    >
+    <FormDialog wide title="New provider" trigger={<AddButton>New provider</AddButton>} submit="Create" action={create}>
       <ProviderFormFields />
     </FormDialog>
   )
@@ -72,32 +61,29 @@ function NewProvider() {
 
 const none = <span className="text-muted">None</span>
 
-function ProviderTable({ providers }: { providers: Paged & { nodes: SavedProvider[] } }) {
-  const { params } = useProject()
-  return (
-    <PagedTable
-      label="Providers"
-      list={providers}
-      columns={[
-        {
-          title: 'Name',
-          fit: 'text',
-          cell: ({ id, name }) => (
-            <Link to="/p/$org/$project/providers/$id" params={{ ...params, id }} className="row-link font-medium">
-              {name}
-            </Link>
-          ),
-        },
-        { title: 'State', cell: (provider) => <StatusLabel {...getProviderStatus(provider)} /> },
-        { title: 'Type', cell: ({ type }) => PROVIDER_TYPE_OPTIONS[type].title },
-        { title: 'Default model', fit: 'text', cell: ({ model }) => (model ? <Code>{model}</Code> : none) },
-        { title: 'URL', fit: 'text', optional: true, cell: ({ url }) => <span className="text-muted">{url}</span> },
-        { title: 'Key', cell: ({ keyHint }) => (keyHint ? <Code>{keyHint}</Code> : none) },
-        { title: 'Changed', optional: true, cell: ({ updatedAt }) => <RelativeTime at={updatedAt} /> },
-      ]}
-    />
-  )
-}
+const ProviderTable = ({ providers }: { providers: Paged & { nodes: SavedProvider[] } }) => (
+  <PagedTable
+    label="Providers"
+    list={providers}
+    columns={[
+      {
+        title: 'Name',
+        fit: 'text',
+        cell: ({ id, name }) => (
+          <ProjectLink page="providers/$id" id={id} className="row-link font-medium">
+            {name}
+          </ProjectLink>
+        ),
+      },
+      { title: 'State', cell: (provider) => <StatusLabel {...getProviderStatus(provider)} /> },
+      { title: 'Type', cell: ({ type }) => PROVIDER_TYPE_OPTIONS[type].title },
+      { title: 'Default model', fit: 'text', cell: ({ model }) => (model ? <Code>{model}</Code> : none) },
+      { title: 'URL', fit: 'text', optional: true, cell: ({ url }) => <span className="text-muted">{url}</span> },
+      { title: 'Key', cell: ({ keyHint }) => (keyHint ? <Code>{keyHint}</Code> : none) },
+      { title: 'Changed', optional: true, cell: ({ updatedAt }) => <RelativeTime at={updatedAt} /> },
+    ]}
+  />
+)
 
 export function ProvidersPage() {
   const { id, canAdminister } = useProject()

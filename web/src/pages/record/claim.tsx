@@ -6,9 +6,7 @@ import { VERSION_REF, VersionLink } from '../../ui/navigation/links.tsx'
 import { Section } from '../../ui/layout/page.tsx'
 import { RecordState, STANDING_LABELS } from '../../ui/record/labels.tsx'
 import { DescriptionList } from '../../ui/display/text.tsx'
-import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { LoadedNode } from './loaded-node.tsx'
-import { RecordLayout } from './record-layout.tsx'
+import { LoadedNode, RecordLayout, type RecordAddress } from './record-layout.tsx'
 
 const CLAIM = graphql(
   `
@@ -41,40 +39,37 @@ const CLAIM = graphql(
   [EVIDENCE, COMPARISON_BANNER, VERSION_REF],
 )
 
-export function ClaimPage({ id }: { id: string }) {
-  const [{ after }] = useUrlState()
-  return (
-    <LoadedNode read={usePageQuery(CLAIM, { id, after })} type="Claim">
-      {({ version, replaced, comparison, ...claim }) => (
-        <RecordLayout
-          object={claim}
-          title={`What ${version.artifact.name} achieves`}
-          about="It is about the active version, and changes when another is promoted."
-          verdict={STANDING_LABELS[claim.standing]}
-          sentence={claim.statement}
-          source={version.artifact.id}
-        >
-          <DescriptionList
-            rows={[
-              ['Active version', <VersionLink key="version" version={version} className="link" />],
-              ['State', <RecordState key="state" state={claim.state} />],
-              ['In place of', replaced && <VersionLink key="replaced" version={replaced} className="link" />],
-            ]}
-          />
-          {replaced && (
-            <Section title={`Against v${replaced.number}, which it replaced`}>
-              {comparison ? (
-                <ComparisonBanner {...comparison} />
-              ) : (
-                <p className="text-muted">Run both on one dataset, and they are compared here.</p>
-              )}
-            </Section>
-          )}
-          <Section title="The jobs that decide it">
-            <PagedEvidence evidence={claim.evidence} />
+export const ClaimPage = ({ id, after }: RecordAddress) => (
+  <LoadedNode read={usePageQuery(CLAIM, { id, after })} type="Claim">
+    {({ version, replaced, comparison, ...claim }) => (
+      <RecordLayout
+        object={claim}
+        title={`What ${version.artifact.name} achieves`}
+        about="It is about the active version, and changes when another is promoted."
+        verdict={STANDING_LABELS[claim.standing]}
+        sentence={claim.statement}
+        source={version.artifact.id}
+      >
+        <DescriptionList
+          rows={[
+            ['Active version', <VersionLink version={version} className="link" />],
+            ['State', <RecordState state={claim.state} />],
+            ['In place of', replaced && <VersionLink version={replaced} className="link" />],
+          ]}
+        />
+        {replaced && (
+          <Section title={`Against v${replaced.number}, which it replaced`}>
+            {comparison ? (
+              <ComparisonBanner {...comparison} />
+            ) : (
+              <p className="text-muted">Run both on one dataset, and they are compared here.</p>
+            )}
           </Section>
-        </RecordLayout>
-      )}
-    </LoadedNode>
-  )
-}
+        )}
+        <Section title="The jobs that decide it">
+          <PagedEvidence evidence={claim.evidence} />
+        </Section>
+      </RecordLayout>
+    )}
+  </LoadedNode>
+)

@@ -5,10 +5,8 @@ import { JOB_NAME, formatJobName, JobLink, RecordLink, VERSION_REF, VersionLink 
 import { Section } from '../../ui/layout/page.tsx'
 import { Rationale, STATE_LABELS } from '../../ui/record/labels.tsx'
 import { DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
-import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { VersionDiffView } from '../../ui/artifacts/version-diff.tsx'
-import { LoadedNode } from './loaded-node.tsx'
-import { RecordLayout } from './record-layout.tsx'
+import { LoadedNode, RecordLayout, type RecordAddress } from './record-layout.tsx'
 
 const DECISION = graphql(
   `
@@ -49,63 +47,51 @@ const DECISION = graphql(
   [EVIDENCE, JOB_NAME, VERSION_REF],
 )
 
-export function DecisionPage({ id }: { id: string }) {
-  const [{ after }] = useUrlState()
-  return (
-    <LoadedNode read={usePageQuery(DECISION, { id, after })} type="Decision">
-      {({ version, replaced, replacedBy, baseline, ...decision }) => (
-        <RecordLayout
-          object={decision}
-          title={`${version.artifact.name}: ${decision.headline}`}
-          about={
-            <>
-              By {decision.actor.name}, <RelativeTime at={decision.at} />
-            </>
-          }
-          verdict={STATE_LABELS[version.state]}
-          sentence={`That is the state of v${version.number} today. ${version.stateReason}`}
-          source={version.artifact.id}
+export const DecisionPage = ({ id, after }: RecordAddress) => (
+  <LoadedNode read={usePageQuery(DECISION, { id, after })} type="Decision">
+    {({ version, replaced, replacedBy, baseline, ...decision }) => (
+      <RecordLayout
+        object={decision}
+        title={`${version.artifact.name}: ${decision.headline}`}
+        about={
+          <>
+            By {decision.actor.name}, <RelativeTime at={decision.at} />
+          </>
+        }
+        verdict={STATE_LABELS[version.state]}
+        sentence={`That is the state of v${version.number} today. ${version.stateReason}`}
+        source={version.artifact.id}
+      >
+        <Section
+          title="Why"
+          aside={decision.rationaleSource === 'NOTES' && <span className="text-muted">From the version's notes</span>}
         >
-          <Section
-            title="Why"
-            aside={decision.rationaleSource === 'NOTES' && <span className="text-muted">From the version's notes</span>}
-          >
-            <Rationale text={decision.rationale} />
+          <Rationale text={decision.rationale} />
+        </Section>
+        <DescriptionList
+          rows={[
+            ['Version', <VersionLink version={version} className="link" />],
+            ['In place of', replaced && <VersionLink version={replaced} className="link" />],
+            ['Baseline', baseline && <JobLink id={baseline.id}>{formatJobName(baseline)}</JobLink>],
+            [
+              'Replaced by',
+              replacedBy ? (
+                <RecordLink id={replacedBy.id}>{replacedBy.headline}</RecordLink>
+              ) : (
+                'Nothing. It still stands.'
+              ),
+            ],
+          ]}
+        />
+        <Section title="Evidence">
+          <PagedEvidence evidence={decision.evidence} />
+        </Section>
+        {replaced && (
+          <Section title="What changed">
+            <VersionDiffView from={replaced.id} to={version.id} />
           </Section>
-          <DescriptionList
-            rows={[
-              ['Version', <VersionLink key="version" version={version} className="link" />],
-              ['In place of', replaced && <VersionLink key="replaced" version={replaced} className="link" />],
-              [
-                'Baseline',
-                baseline && (
-                  <JobLink key="baseline" id={baseline.id}>
-                    {formatJobName(baseline)}
-                  </JobLink>
-                ),
-              ],
-              [
-                'Replaced by',
-                replacedBy ? (
-                  <RecordLink key="next" id={replacedBy.id}>
-                    {replacedBy.headline}
-                  </RecordLink>
-                ) : (
-                  'Nothing. It still stands.'
-                ),
-              ],
-            ]}
-          />
-          <Section title="Evidence">
-            <PagedEvidence evidence={decision.evidence} />
-          </Section>
-          {replaced && (
-            <Section title="What changed">
-              <VersionDiffView from={replaced.id} to={version.id} />
-            </Section>
-          )}
-        </RecordLayout>
-      )}
-    </LoadedNode>
-  )
-}
+        )}
+      </RecordLayout>
+    )}
+  </LoadedNode>
+)

@@ -6,8 +6,7 @@ import { RecordState, STANCE_LABELS } from '../../ui/record/labels.tsx'
 import { ReferenceLink } from '../../ui/record/reference.tsx'
 import { DataTable } from '../../ui/display/table.tsx'
 import { DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
-import { LoadedNode } from './loaded-node.tsx'
-import { RecordLayout } from './record-layout.tsx'
+import { JobReference, LoadedNode, RecordLayout } from './record-layout.tsx'
 
 const EVIDENCE = graphql(
   `
@@ -54,19 +53,10 @@ export const EvidencePage = ({ id }: { id: string }) => (
           rows={[
             [
               'Observation',
-              <ReferenceLink
-                key="observation"
-                id={observation.id}
-                kind="OBSERVATION"
-                title={observation.statement}
-                className="link"
-              />,
+              <ReferenceLink id={observation.id} kind="OBSERVATION" title={observation.statement} className="link" />,
             ],
-            [
-              'Job',
-              <ReferenceLink key="job" id={job.id} kind="EVALUATION" title={formatJobName(job)} className="link" />,
-            ],
-            ['Measured', <RelativeTime key="at" at={evidence.at} />],
+            ['Job', <JobReference job={job} />],
+            ['Measured', <RelativeTime at={evidence.at} />],
           ]}
         />
         <Section title="The versions that it pinned">

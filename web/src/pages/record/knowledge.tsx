@@ -6,9 +6,7 @@ import { KNOWLEDGE } from '../../ui/record/knowledge.tsx'
 import { VERSION_REF, VersionLink } from '../../ui/navigation/links.tsx'
 import { Section } from '../../ui/layout/page.tsx'
 import { STATE_LABELS } from '../../ui/record/labels.tsx'
-import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { LoadedNode } from './loaded-node.tsx'
-import { RecordLayout } from './record-layout.tsx'
+import { LoadedNode, RecordLayout, type RecordAddress } from './record-layout.tsx'
 
 const READ = graphql(
   `
@@ -33,32 +31,29 @@ const READ = graphql(
   [DECISION, EVIDENCE, KNOWLEDGE, VERSION_REF],
 )
 
-export function KnowledgePage({ id }: { id: string }) {
-  const [{ after }] = useUrlState()
-  return (
-    <LoadedNode read={usePageQuery(READ, { id, after })} type="Knowledge">
-      {({ decision, ...knowledge }) => (
-        <RecordLayout
-          object={knowledge}
-          title={`What is known of ${decision.version.artifact.name}`}
-          about={
-            <p>
-              From the newest decision that has evidence, which chose{' '}
-              <VersionLink version={decision.version} className="link" />.
-            </p>
-          }
-          verdict={STATE_LABELS[knowledge.state]}
-          sentence={knowledge.outcome}
-          source={decision.version.artifact.id}
-        >
-          <Section title="What was chosen, and why">
-            <DecisionNote {...decision} />
-          </Section>
-          <Section title="Evidence">
-            <PagedEvidence evidence={knowledge.evidence} />
-          </Section>
-        </RecordLayout>
-      )}
-    </LoadedNode>
-  )
-}
+export const KnowledgePage = ({ id, after }: RecordAddress) => (
+  <LoadedNode read={usePageQuery(READ, { id, after })} type="Knowledge">
+    {({ decision, ...knowledge }) => (
+      <RecordLayout
+        object={knowledge}
+        title={`What is known of ${decision.version.artifact.name}`}
+        about={
+          <p>
+            From the newest decision that has evidence, which chose{' '}
+            <VersionLink version={decision.version} className="link" />.
+          </p>
+        }
+        verdict={STATE_LABELS[knowledge.state]}
+        sentence={knowledge.outcome}
+        source={decision.version.artifact.id}
+      >
+        <Section title="What was chosen, and why">
+          <DecisionNote {...decision} />
+        </Section>
+        <Section title="Evidence">
+          <PagedEvidence evidence={knowledge.evidence} />
+        </Section>
+      </RecordLayout>
+    )}
+  </LoadedNode>
+)

@@ -9,8 +9,7 @@ import { STATE_LABELS } from '../../ui/record/labels.tsx'
 import { ReferenceLink } from '../../ui/record/reference.tsx'
 import { StatusLabel } from '../../ui/display/status.tsx'
 import { DescriptionList, RelativeTime } from '../../ui/display/text.tsx'
-import { LoadedNode } from './loaded-node.tsx'
-import { RecordLayout } from './record-layout.tsx'
+import { JobReference, LoadedNode, RecordLayout } from './record-layout.tsx'
 
 const OBSERVATION = graphql(
   `
@@ -88,16 +87,12 @@ export const ObservationPage = ({ id }: { id: string }) => (
                 `${formatDuration(summary.latencyMs.p50)} median, ${formatDuration(summary.latencyMs.p95)} at p95`,
             ],
             ['Cost', summary.costUsd === null ? 'Not reported' : formatDollars(summary.costUsd)],
-            ['Measured', <RelativeTime key="at" at={observation.at} />],
-            [
-              'Job',
-              <ReferenceLink key="job" id={job.id} kind="EVALUATION" title={formatJobName(job)} className="link" />,
-            ],
+            ['Measured', <RelativeTime at={observation.at} />],
+            ['Job', <JobReference job={job} />],
             [
               'As evidence',
               job.evidence && (
                 <ReferenceLink
-                  key="evidence"
                   id={job.evidence.id}
                   kind="EVIDENCE"
                   title="What it says of the versions that it pinned"

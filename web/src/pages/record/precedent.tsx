@@ -6,12 +6,9 @@ import { CompareLink, JOB_NAME, JobLink, formatJobName } from '../../ui/navigati
 import { Section } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
 import { BasisBadges } from '../../ui/record/labels.tsx'
-import { ReferenceLink } from '../../ui/record/reference.tsx'
 import { DescriptionList } from '../../ui/display/text.tsx'
-import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { CHANGE, ExplainedChanges } from './changes.tsx'
-import { LoadedNode } from './loaded-node.tsx'
-import { RecordLayout } from './record-layout.tsx'
+import { JobReference, LoadedNode, RecordLayout, type RecordAddress } from './record-layout.tsx'
 
 const PRECEDENT = graphql(
   `
@@ -59,85 +56,70 @@ const PRECEDENT = graphql(
   [CHANGE, DECISION, JOB_NAME],
 )
 
-export function PrecedentPage({ id }: { id: string }) {
-  const [{ after }] = useUrlState()
-  return (
-    <LoadedNode read={usePageQuery(PRECEDENT, { id, after })} type="Precedent">
-      {({ job, subject, resolution, cause, sharedFailures, ...precedent }) => (
-        <RecordLayout
-          object={precedent}
-          title={formatJobName(job)}
-          about={`Earlier trouble that bears on ${formatJobName(subject)}.`}
-          verdict={resolution ? { tone: 'good', word: 'Resolved' } : { tone: 'warn', word: 'Not resolved' }}
-          sentence={
-            resolution ? (
-              <>
-                The trouble was gone in{' '}
-                <JobLink id={resolution.job.id}>a job of {formatJobName(resolution.job)}</JobLink>.
-              </>
-            ) : (
-              'No later job of its agent on its dataset has been free of trouble.'
-            )
-          }
-          source={subject.id}
-        >
-          <DescriptionList
-            rows={[
-              [
-                'Earlier job',
-                <ReferenceLink key="job" {...job} kind="EVALUATION" title={formatJobName(job)} className="link" />,
-              ],
-              ['Its trouble', job.stateReason],
-              [
-                'Its cause',
-                cause && `${cause} (${precedent.hasSameCause ? 'the same as' : 'not that of'} the later job)`,
-              ],
-              [
-                'Bears on',
-                <ReferenceLink
-                  key="subject"
-                  {...subject}
-                  kind="EVALUATION"
-                  title={formatJobName(subject)}
-                  className="link"
-                />,
-              ],
-              [
-                'In common',
-                [
-                  ...precedent.shares.map((name) => `the ${name.toLowerCase()}`),
-                  ...(sharedFailures ? [pluralize(sharedFailures, 'failing item')] : []),
-                ].join(', '),
-              ],
-            ]}
-          />
-          {resolution && (
+export const PrecedentPage = ({ id, after }: RecordAddress) => (
+  <LoadedNode read={usePageQuery(PRECEDENT, { id, after })} type="Precedent">
+    {({ job, subject, resolution, cause, sharedFailures, ...precedent }) => (
+      <RecordLayout
+        object={precedent}
+        title={formatJobName(job)}
+        about={`Earlier trouble that bears on ${formatJobName(subject)}.`}
+        verdict={resolution ? { tone: 'good', word: 'Resolved' } : { tone: 'warn', word: 'Not resolved' }}
+        sentence={
+          resolution ? (
             <>
-              <Section title="What resolved it" aside={<BasisBadges {...resolution} />}>
-                {resolution.decisions.totalCount === 0 && (
-                  <p className="text-muted">No decision was made between the two jobs.</p>
-                )}
-                {resolution.decisions.nodes.map((decision) => (
-                  <div key={decision.id} className="card p-4">
-                    <DecisionNote {...decision} />
-                  </div>
-                ))}
-                <Pager list={resolution.decisions} />
-              </Section>
-              <Section
-                title="What changed by then"
-                aside={
-                  <CompareLink id={resolution.job.id} against={job.id}>
-                    Compare the two jobs
-                  </CompareLink>
-                }
-              >
-                <ExplainedChanges changes={resolution.changes} />
-              </Section>
+              The trouble was gone in <JobLink id={resolution.job.id}>a job of {formatJobName(resolution.job)}</JobLink>
+              .
             </>
-          )}
-        </RecordLayout>
-      )}
-    </LoadedNode>
-  )
-}
+          ) : (
+            'No later job of its agent on its dataset has been free of trouble.'
+          )
+        }
+        source={subject.id}
+      >
+        <DescriptionList
+          rows={[
+            ['Earlier job', <JobReference job={job} />],
+            ['Its trouble', job.stateReason],
+            [
+              'Its cause',
+              cause && `${cause} (${precedent.hasSameCause ? 'the same as' : 'not that of'} the later job)`,
+            ],
+            ['Bears on', <JobReference job={subject} />],
+            [
+              'In common',
+              [
+                ...precedent.shares.map((name) => `the ${name.toLowerCase()}`),
+                ...(sharedFailures ? [pluralize(sharedFailures, 'failing item')] : []),
+              ].join(', '),
+            ],
+          ]}
+        />
+        {resolution && (
+          <>
+            <Section title="What resolved it" aside={<BasisBadges {...resolution} />}>
+              {resolution.decisions.totalCount === 0 && (
+                <p className="text-muted">No decision was made between the two jobs.</p>
+              )}
+              {resolution.decisions.nodes.map((decision) => (
+                <div key={decision.id} className="card p-4">
+                  <DecisionNote {...decision} />
+                </div>
+              ))}
+              <Pager list={resolution.decisions} />
+            </Section>
+            <Section
+              title="What changed by then"
+              aside={
+                <CompareLink id={resolution.job.id} against={job.id}>
+                  Compare the two jobs
+                </CompareLink>
+              }
+            >
+              <ExplainedChanges changes={resolution.changes} />
+            </Section>
+          </>
+        )}
+      </RecordLayout>
+    )}
+  </LoadedNode>
+)

@@ -1,5 +1,5 @@
 import { Archive } from 'lucide-react'
-import { graphql, type Schema } from '../../api/graphql.ts'
+import { graphql, type ResultOf, type Schema } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
 import { FilterSelect, SearchBox } from '../../ui/controls/filters.tsx'
 import { humanizeName } from '../../ui/display/format.ts'
@@ -8,7 +8,7 @@ import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
 import { RecordState } from '../../ui/record/labels.tsx'
 import { ReferenceLink } from '../../ui/record/reference.tsx'
-import { PagedTable } from '../../ui/display/table.tsx'
+import { PagedTable, type TableColumn } from '../../ui/display/table.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
@@ -51,6 +51,13 @@ const REGISTRY = graphql(`
     }
   }
 `)
+
+type Row = ResultOf<typeof REGISTRY>['registry']['nodes'][number]
+
+const PROJECT_COLUMN: TableColumn<Row> = {
+  title: 'Project',
+  cell: ({ project }) => <div className="max-w-36 truncate">{project.name}</div>,
+}
 
 const KINDS: Record<Schema<'RegistryKind'>, string> = {
   AGENT: 'Agents',
@@ -115,17 +122,14 @@ export function RegistryPage() {
         </p>
       )}
       <QueryBoundary read={read}>
-        {({ registry }) => {
-          if (registry.totalCount === 0)
-            return (
-              <EmptyState icon={Archive} title={isFiltered ? 'Nothing matches' : 'Nothing is on record yet'}>
-                {isFiltered
-                  ? 'Clear a filter to see more. A tag must be given whole.'
-                  : 'Add an agent, a prompt or a dataset, and it appears here.'}
-              </EmptyState>
-            )
-          type Row = (typeof registry.nodes)[number]
-          return (
+        {({ registry }) =>
+          registry.totalCount === 0 ? (
+            <EmptyState icon={Archive} title={isFiltered ? 'Nothing matches' : 'Nothing is on record yet'}>
+              {isFiltered
+                ? 'Clear a filter to see more. A tag must be given whole.'
+                : 'Add an agent, a prompt or a dataset, and it appears here.'}
+            </EmptyState>
+          ) : (
             <PagedTable<Row>
               label="Registry"
               list={registry}
@@ -143,19 +147,12 @@ export function RegistryPage() {
                   optional: true,
                   cell: ({ detail }) => <span className="text-muted">{detail}</span>,
                 },
-                ...(isEverywhere
-                  ? [
-                      {
-                        title: 'Project',
-                        cell: ({ project }: Row) => <div className="max-w-36 truncate">{project.name}</div>,
-                      },
-                    ]
-                  : []),
+                ...(isEverywhere ? [PROJECT_COLUMN] : []),
                 { title: 'When', fit: 'number', cell: ({ at }) => <RelativeTime at={at} /> },
               ]}
             />
           )
-        }}
+        }
       </QueryBoundary>
     </PageLayout>
   )

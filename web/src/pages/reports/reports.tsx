@@ -1,17 +1,75 @@
-import { Link } from '@tanstack/react-router'
-import { FileText } from 'lucide-react'
-import { graphql } from '../../api/graphql.ts'
-import { usePageQuery } from '../../api/use-api-query.ts'
-import { OpenLink } from '../../ui/navigation/links.tsx'
+import { FileText, Download } from 'lucide-react'
+import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { usePageQuery, useApiQuery } from '../../api/use-api-query.ts'
+import { ActionButton, type ButtonProps } from '../../ui/controls/button.tsx'
+import { downloadReport, EXPORT_MENU_FORMATS, type ExportMenuFormat } from '../../ui/controls/export-menu.tsx'
+import { humanizeName } from '../../ui/display/format.ts'
+import { OpenLink, ProjectLink } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
 import { Tag } from '../../ui/display/status.tsx'
 import { PagedTable } from '../../ui/display/table.tsx'
-import { RelativeTime } from '../../ui/display/text.tsx'
+import { RelativeTime, DescriptionList, CopyableId } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
-import { ReportPanel } from './report-panel.tsx'
-import { DownloadAgain, getFormatTitle, formatSubjectKind, REPORT_RECORD } from './report.tsx'
+import { SidePanel } from '../../ui/overlays/side-panel.tsx'
+
+const REPORT_RECORD = graphql(`
+  fragment ReportRecord on Report {
+    id
+    title
+    subjectId
+    rankBy
+    format
+    createdAt
+    createdBy {
+      name
+    }
+  }
+`)
+
+type ReportData = FragmentOf<typeof REPORT_RECORD>
+
+const formatSubjectKind = ({ subjectId }: ReportData) => humanizeName(subjectId.slice(0, subjectId.indexOf(':')))
+
+const getFormatTitle = ({ format }: ReportData) => EXPORT_MENU_FORMATS[format as ExportMenuFormat].title
+
+function DownloadAgain({ report, onTaken, ...button }: ButtonProps & { report: ReportData; onTaken(): void }) {
+  const download = () => downloadReport(report.subjectId, report.format as ExportMenuFormat, report.rankBy ?? undefined)
+  return (
+    <ActionButton icon={Download} action={() => download().then(onTaken)} {...button}>
+      Download again
+    </ActionButton>
+  )
+}
+
+const RECORD = graphql('query Report($id: ID!) { node(id: $id) { __typename ...ReportRecord } }', [REPORT_RECORD])
+
+const ReportPanel = ({ id, onTaken, close }: { id: string; onTaken(): void; close(): void }) => (
+  <SidePanel label="Report" title="Report" close={close}>
+    <QueryBoundary read={useApiQuery(RECORD, { id })}>
+      {({ node }) =>
+        node?.__typename === 'Report' ? (
+          <>
+            <DescriptionList
+              rows={[
+                [formatSubjectKind(node), <OpenLink id={node.subjectId}>{node.title}</OpenLink>],
+                ['Format', getFormatTitle(node)],
+                ['Taken by', node.createdBy.name],
+                ['When', new Date(node.createdAt).toLocaleString()],
+                ['Id', <CopyableId id={node.id} />],
+              ]}
+            />
+            <p className="text-muted">Its content was not kept. A download shows the subject as it is now.</p>
+            <DownloadAgain report={node} onTaken={onTaken} className="self-start" />
+          </>
+        ) : (
+          <p className="text-muted">There is no such report, or you may not have access to it.</p>
+        )
+      }
+    </QueryBoundary>
+  </SidePanel>
+)
 
 const REPORTS = graphql(
   `
@@ -34,7 +92,7 @@ const REPORTS = graphql(
 )
 
 export function ReportsPage() {
-  const { id, params } = useProject()
+  const { id } = useProject()
   const [{ after, item }, change] = useUrlState()
   const read = usePageQuery(REPORTS, { project: id, after })
   return (
@@ -76,11 +134,8 @@ export function ReportsPage() {
             />
           ) : (
             <EmptyState icon={FileText} title="No report has been taken yet">
-              Open an{' '}
-              <Link to="/p/$org/$project/evaluations" params={params} className="link">
-                evaluation
-              </Link>
-              , a benchmark or a regression check, and choose Export.
+              Open an <ProjectLink page="evaluations">evaluation</ProjectLink>, a benchmark or a regression check, and
+              choose Export.
             </EmptyState>
           )
         }

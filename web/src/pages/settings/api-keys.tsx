@@ -1,9 +1,9 @@
-import { KeyRound, Plus } from 'lucide-react'
+import { KeyRound } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
-import { Button } from '../../ui/controls/button.tsx'
+import { AddButton } from '../../ui/controls/button.tsx'
 import { ConfirmDialog, Dialog } from '../../ui/overlays/dialog.tsx'
 import { humanizeName } from '../../ui/display/format.ts'
 import { Select, TextField } from '../../ui/forms/fields.tsx'
@@ -105,14 +105,7 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
   <>
     <div className="flex items-center justify-between gap-4">
       <p className="text-muted">A key lets CI or a script work in this project, and in no other.</p>
-      <Dialog
-        title="New API key"
-        trigger={
-          <Button look="primary" icon={Plus}>
-            New key
-          </Button>
-        }
-      >
+      <Dialog title="New API key" trigger={<AddButton>New key</AddButton>}>
         {(close) => <NewKey close={close} />}
       </Dialog>
     </div>
@@ -143,15 +136,10 @@ export const ApiKeys = ({ keys }: { keys: Keys }) => (
                   about="Whatever uses it is refused from its next request."
                   verb="Revoke"
                   action={() => mutate(REVOKE, { id })}
-                  trigger={
-                    <Button look="quiet" small>
-                      Revoke
-                    </Button>
-                  }
                 >
                   <DescriptionList
                     rows={[
-                      ['Key', <Code key="key">{hint}</Code>],
+                      ['Key', <Code>{hint}</Code>],
                       ['Role', humanizeName(role)],
                       ['Made by', createdBy.name],
                       ['Last used', lastUsedAt ? <RelativeTime at={lastUsedAt} /> : never],

@@ -109,11 +109,6 @@ export function Invitations({ organizationId }: { organizationId: string }) {
                 title={`Withdraw the invitation of ${email}?`}
                 verb="Withdraw"
                 action={() => mutate(REVOKE, { id })}
-                trigger={
-                  <Button look="quiet" small>
-                    Withdraw
-                  </Button>
-                }
               />
             ),
           },

@@ -1,7 +1,6 @@
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
 import { reloadAppAt } from '../../api/session.ts'
-import { Button } from '../../ui/controls/button.tsx'
 import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
 import { humanizeName } from '../../ui/display/format.ts'
 import { Tag } from '../../ui/display/status.tsx'
@@ -53,11 +52,6 @@ function RoleCell(props: Props) {
 
 function Actions(props: Props) {
   const { organization, member } = props
-  const quiet = (text: string) => (
-    <Button look="quiet" small>
-      {text}
-    </Button>
-  )
   if (member.isViewer) {
     return (
       <ConfirmDialog
@@ -65,7 +59,6 @@ function Actions(props: Props) {
         about="The API keys that you made are revoked, and you need a new invitation to come back."
         verb="Leave"
         action={() => mutate(REMOVE, { id: member.id }, { quiet: true }).then(() => reloadAppAt('/projects'))}
-        trigger={quiet('Leave')}
       />
     )
   }
@@ -77,7 +70,6 @@ function Actions(props: Props) {
           about="They become an owner, and you an admin. Any API key of yours with the Owner role is lowered to Admin for good."
           verb="Hand over"
           action={() => mutate(TRANSFER, { id: organization.id, memberId: member.id })}
-          trigger={quiet('Hand over')}
         >
           <MemberFacts {...member} />
         </ConfirmDialog>
@@ -88,7 +80,6 @@ function Actions(props: Props) {
           about="They lose access from their next request."
           verb="Remove"
           action={() => mutate(REMOVE, { id: member.id })}
-          trigger={quiet('Remove')}
         >
           <MemberFacts {...member} />
           <AffectedKeys member={member} />

@@ -66,25 +66,25 @@ function General({ id, name, slug, revision, viewerRole }: LoadedOrganization) {
         </EditForm>
       </SettingsPanel>
       {viewerRole === 'OWNER' && (
-        <SettingsPanel title="Delete" about="Every project in it is deleted too. All of it is erased after 30 days.">
-          <ConfirmDialog
-            title={`Delete ${name}?`}
-            about="Its running jobs stop. This cannot be undone."
-            verb="Delete organization"
-            typeToConfirm={slug}
-            action={() => mutate(DELETE, { id }, { quiet: true }).then(() => reloadAppAt('/projects'))}
-            trigger={
-              <Button icon={Trash2} className="text-bad">
-                Delete organization
-              </Button>
-            }
-          />
-        </SettingsPanel>
-      )}
-      {viewerRole === 'OWNER' && (
-        <SettingsPanel title="Erase" about="Every project in it is destroyed now, with the audit log.">
-          <EraseDialog id={id} noun="organization" word={slug} leaveTo="/projects" />
-        </SettingsPanel>
+        <>
+          <SettingsPanel title="Delete" about="Every project in it is deleted too. All of it is erased after 30 days.">
+            <ConfirmDialog
+              title={`Delete ${name}?`}
+              about="Its running jobs stop. This cannot be undone."
+              verb="Delete organization"
+              typeToConfirm={slug}
+              action={() => mutate(DELETE, { id }, { quiet: true }).then(() => reloadAppAt('/projects'))}
+              trigger={
+                <Button icon={Trash2} className="text-bad">
+                  Delete organization
+                </Button>
+              }
+            />
+          </SettingsPanel>
+          <SettingsPanel title="Erase" about="Every project in it is destroyed now, with the audit log.">
+            <EraseDialog id={id} noun="organization" word={slug} leaveTo="/projects" />
+          </SettingsPanel>
+        </>
       )}
     </>
   )

@@ -4,6 +4,7 @@ import { graphql } from '../../api/graphql.ts'
 import { reloadAppAt } from '../../api/session.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
 import { Button } from '../../ui/controls/button.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
 import { ConfirmDialog } from '../../ui/overlays/dialog.tsx'
 import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
 import { EditForm } from '../../ui/forms/edit-form.tsx'
@@ -40,6 +41,10 @@ const DELETE = graphql('mutation DeleteProject($id: ID!) { deleteProject(id: $id
 
 function General({ name, description, revision }: { name: string; description: string | null; revision: number }) {
   const { id, slug, canAdminister } = useProject()
+  async function save(values: FormValues, from: number) {
+    const input = { revision: from, name: values.required('name'), description: values.text('description') ?? null }
+    return (await mutate(UPDATE, { id, input })).updateProject
+  }
   return (
     <>
       <SettingsPanel
@@ -52,29 +57,15 @@ function General({ name, description, revision }: { name: string; description: s
       >
         <DescriptionList
           rows={[
-            ['Slug', <Code key="slug">{slug}</Code>],
-            ['Id', <CopyableId key="id" id={id} />],
+            ['Slug', <Code>{slug}</Code>],
+            ['Id', <CopyableId id={id} />],
           ]}
         />
       </SettingsPanel>
       {canAdminister && (
         <>
           <SettingsPanel title="Details">
-            <EditForm
-              revision={revision}
-              save={async (values, from) =>
-                (
-                  await mutate(UPDATE, {
-                    id,
-                    input: {
-                      revision: from,
-                      name: values.required('name'),
-                      description: values.text('description') ?? null,
-                    },
-                  })
-                ).updateProject
-              }
-            >
+            <EditForm revision={revision} save={save}>
               <TextField name="name" label="Name" required defaultValue={name} />
               <TextArea name="description" label="Description" defaultValue={description} />
             </EditForm>

@@ -70,7 +70,7 @@ export const organizationLabel = (target: Approval | Request) =>
 const TargetFacts = ({ target }: { target: Approval | Request }) => (
   <DescriptionList
     rows={[
-      ['Origin', <Code key="origin">{target.origin}</Code>],
+      ['Origin', <Code>{target.origin}</Code>],
       ['Organization', organizationLabel(target)],
       ['Asked by', 'id' in target && [target.createdBy.name, target.requesterEmail].filter(Boolean).join(', ')],
       ['Their reason', 'id' in target && target.reason],

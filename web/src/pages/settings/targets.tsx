@@ -1,18 +1,17 @@
-import { Plus } from 'lucide-react'
 import { useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
-import { ActionButton, Button } from '../../ui/controls/button.tsx'
+import { ActionButton, AddButton } from '../../ui/controls/button.tsx'
 import { FormDialog } from '../../ui/overlays/dialog.tsx'
 import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { APPROVE_TARGET, REQUEST_TARGET } from '../../ui/forms/error-notice.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { Section } from '../../ui/layout/page.tsx'
-import { Pager } from '../../ui/controls/pager.tsx'
+import { Pager, type PagerProps } from '../../ui/controls/pager.tsx'
 import { StatusLabel } from '../../ui/display/status.tsx'
-import { DataTable } from '../../ui/display/table.tsx'
+import { DataTable, PagedTable } from '../../ui/display/table.tsx'
 import { Code, RelativeTime } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useWorkspace } from '../../ui/navigation/workspace.ts'
@@ -49,11 +48,7 @@ function NewTarget({ organizationId }: { organizationId: string }) {
     <FormDialog
       title={title}
       about={!isPlatformAdmin && 'The platform administrator sees your request, and the answer appears here.'}
-      trigger={
-        <Button look="primary" icon={Plus}>
-          {title}
-        </Button>
-      }
+      trigger={<AddButton>{title}</AddButton>}
       submit={isPlatformAdmin ? 'Approve' : 'Ask'}
       action={send}
     >
@@ -63,13 +58,12 @@ function NewTarget({ organizationId }: { organizationId: string }) {
   )
 }
 
-function Requests({ nodes }: FragmentOf<typeof REQUESTS>) {
+function Requests(pager: PagerProps & { list: FragmentOf<typeof REQUESTS> }) {
   const { isPlatformAdmin } = useWorkspace().me
   return (
-    <DataTable
+    <PagedTable
       label="Requests"
-      rows={nodes}
-      keyOf={({ id }) => id}
+      {...pager}
       columns={[
         { title: 'Origin', fit: 'text', cell: ({ origin }) => <Code>{origin}</Code> },
         {
@@ -119,8 +113,7 @@ export function Targets({ organizationId }: { organizationId: string }) {
             <>
               {organization.targetRequests.totalCount > 0 && (
                 <Section title="Requests">
-                  <Requests {...organization.targetRequests} />
-                  <Pager list={organization.targetRequests} after={requestsAfter} onPage={setRequestsAfter} />
+                  <Requests list={organization.targetRequests} after={requestsAfter} onPage={setRequestsAfter} />
                 </Section>
               )}
               <Section title="Approvals">

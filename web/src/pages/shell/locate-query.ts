@@ -1,6 +1,9 @@
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { PROJECT } from '../../ui/navigation/workspace.ts'
 
+const ARTIFACT = graphql('fragment LocatedArtifact on Artifact { id project { ...WorkspaceProject } }', [PROJECT])
+const JOB = graphql('fragment LocatedJob on EvaluationJob { id project { ...WorkspaceProject } }', [PROJECT])
+
 export const LOCATE = graphql(
   `
     query Locate($id: ID!) {
@@ -10,14 +13,8 @@ export const LOCATE = graphql(
         ... on Organization {
           slug
         }
-        ... on Project {
-          ...WorkspaceProject
-        }
-        ... on Artifact {
-          project {
-            ...WorkspaceProject
-          }
-        }
+        ...WorkspaceProject
+        ...LocatedArtifact
         ... on Provider {
           project {
             ...WorkspaceProject
@@ -25,31 +22,23 @@ export const LOCATE = graphql(
         }
         ... on Version {
           artifact {
-            id
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedArtifact
           }
         }
         ... on DatasetItem {
           version {
             id
             artifact {
-              id
-              project {
-                ...WorkspaceProject
-              }
+              ...LocatedArtifact
             }
           }
         }
         ... on EvaluationJob {
+          ...LocatedJob
           agentVersion {
             artifact {
               id
             }
-          }
-          project {
-            ...WorkspaceProject
           }
         }
         ... on Benchmark {
@@ -74,58 +63,43 @@ export const LOCATE = graphql(
         }
         ... on Observation {
           source: job {
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedJob
           }
         }
         ... on Evidence {
           source: job {
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedJob
           }
         }
         ... on Precedent {
           source: job {
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedJob
           }
         }
         ... on Decision {
           about: artifact {
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedArtifact
           }
         }
         ... on Claim {
           about: artifact {
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedArtifact
           }
         }
         ... on Knowledge {
           about: artifact {
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedArtifact
           }
         }
         ... on Run {
           job {
-            id
-            project {
-              ...WorkspaceProject
-            }
+            ...LocatedJob
           }
         }
       }
     }
   `,
-  [PROJECT],
+  [PROJECT, ARTIFACT, JOB],
 )
 
 export type LocatedNode = NonNullable<ResultOf<typeof LOCATE>['node']>

@@ -11,17 +11,14 @@ import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
 
 const SIGN_OUT = graphql('mutation SignOut { signOut }')
 
-function SidebarMenu({
-  mark,
-  title,
-  detail,
-  children,
-}: {
+interface SidebarMenuProps {
   mark: ReactNode
   title: string
   detail: string
   children: ReactNode
-}) {
+}
+
+function SidebarMenu({ mark, title, detail, children }: SidebarMenuProps) {
   return (
     <Menu.Root modal={false}>
       <Menu.Trigger className="flex h-11 shrink-0 items-center gap-2.5 rounded-md px-1.5 text-left hover:bg-hover">

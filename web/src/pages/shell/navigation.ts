@@ -5,21 +5,23 @@ import {
   Building2,
   ChartColumn,
   FileText,
-  GitCompareArrows,
-  Trophy,
   FlaskConical,
   FolderKanban,
+  GitCompareArrows,
   LayoutDashboard,
   LibraryBig,
   Lightbulb,
   MessageCircleQuestion,
   Plug,
-  ShieldCheck,
-  Shapes,
   Settings2,
+  Shapes,
+  ShieldCheck,
+  Trophy,
   Waypoints,
+  type LucideIcon,
 } from 'lucide-react'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import type { ProjectPage } from '../../ui/navigation/links.tsx'
 import { toRouteParams, type Workspace } from '../../ui/navigation/workspace.ts'
 
 const ALL_PROJECTS = { title: 'All projects', Icon: FolderKanban, link: linkOptions({ to: '/projects' }) }
@@ -27,16 +29,9 @@ export const PLATFORM = { title: 'Platform', Icon: ShieldCheck, link: linkOption
 
 /** The pages, grouped by workflow. The sidebar and the palette both list these. */
 export function buildNavigation({ me, project, organization }: Workspace) {
+  const own = organization && linkOptions({ to: '/o/$org', params: { org: organization.slug } })
   const beyondProject = [
-    ...(organization
-      ? [
-          {
-            title: 'Organization',
-            Icon: Building2,
-            link: linkOptions({ to: '/o/$org', params: { org: organization.slug } }),
-          },
-        ]
-      : []),
+    ...(own ? [{ title: 'Organization', Icon: Building2, link: own }] : []),
     ALL_PROJECTS,
     ...(me.isPlatformAdmin ? [PLATFORM] : []),
   ]
@@ -46,59 +41,46 @@ export function buildNavigation({ me, project, organization }: Workspace) {
     ...ARTIFACT_KIND_INFO[kind],
     link: linkOptions({ to: '/p/$org/$project/$kind', params: { ...params, kind } }),
   })
+  const page = (title: string, Icon: LucideIcon, path: Exclude<ProjectPage, `${string}$${string}`>) => ({
+    title,
+    Icon,
+    link: linkOptions({ to: `/p/$org/$project/${path}`, params }),
+  })
+  const overview = linkOptions({ to: '/p/$org/$project', params, activeOptions: { exact: true } })
   return [
     {
       group: '',
       pages: [
-        {
-          title: 'Overview',
-          Icon: LayoutDashboard,
-          link: linkOptions({ to: '/p/$org/$project', params, activeOptions: { exact: true } }),
-        },
-        { title: 'Brok', Icon: MessageCircleQuestion, link: linkOptions({ to: '/p/$org/$project/brok', params }) },
-        { title: 'Registry', Icon: Archive, link: linkOptions({ to: '/p/$org/$project/registry', params }) },
+        { title: 'Overview', Icon: LayoutDashboard, link: overview },
+        page('Brok', MessageCircleQuestion, 'brok'),
+        page('Registry', Archive, 'registry'),
       ],
     },
     {
       group: 'Build',
-      pages: [
-        list('agents'),
-        list('prompts'),
-        list('datasets'),
-        { title: 'Providers', Icon: Plug, link: linkOptions({ to: '/p/$org/$project/providers', params }) },
-      ],
+      pages: [list('agents'), list('prompts'), list('datasets'), page('Providers', Plug, 'providers')],
     },
     {
       group: 'Evaluate',
       pages: [
-        { title: 'Evaluations', Icon: FlaskConical, link: linkOptions({ to: '/p/$org/$project/evaluations', params }) },
+        page('Evaluations', FlaskConical, 'evaluations'),
         list('profiles'),
-        { title: 'Benchmarks', Icon: Trophy, link: linkOptions({ to: '/p/$org/$project/benchmarks', params }) },
-        { title: 'Gallery', Icon: LibraryBig, link: linkOptions({ to: '/p/$org/$project/gallery', params }) },
-        {
-          title: 'Regression checks',
-          Icon: GitCompareArrows,
-          link: linkOptions({ to: '/p/$org/$project/checks', params }),
-        },
+        page('Benchmarks', Trophy, 'benchmarks'),
+        page('Gallery', LibraryBig, 'gallery'),
+        page('Regression checks', GitCompareArrows, 'checks'),
       ],
     },
     {
       group: 'Observe',
       pages: [
-        { title: 'Analytics', Icon: ChartColumn, link: linkOptions({ to: '/p/$org/$project/analytics', params }) },
-        { title: 'Reports', Icon: FileText, link: linkOptions({ to: '/p/$org/$project/reports', params }) },
-        { title: 'Advisor', Icon: Lightbulb, link: linkOptions({ to: '/p/$org/$project/advisor', params }) },
-        { title: 'Graph', Icon: Waypoints, link: linkOptions({ to: '/p/$org/$project/graph', params }) },
-        { title: 'Knowledge', Icon: BookOpen, link: linkOptions({ to: '/p/$org/$project/knowledge', params }) },
-        { title: 'Patterns', Icon: Shapes, link: linkOptions({ to: '/p/$org/$project/patterns', params }) },
+        page('Analytics', ChartColumn, 'analytics'),
+        page('Reports', FileText, 'reports'),
+        page('Advisor', Lightbulb, 'advisor'),
+        page('Graph', Waypoints, 'graph'),
+        page('Knowledge', BookOpen, 'knowledge'),
+        page('Patterns', Shapes, 'patterns'),
       ],
     },
-    {
-      group: 'Settings',
-      pages: [
-        { title: 'Project and keys', Icon: Settings2, link: linkOptions({ to: '/p/$org/$project/settings', params }) },
-        ...beyondProject,
-      ],
-    },
+    { group: 'Settings', pages: [page('Project and keys', Settings2, 'settings'), ...beyondProject] },
   ]
 }

@@ -1,38 +1,19 @@
 import { Navigate, useParams } from '@tanstack/react-router'
-import { type ResultOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { getArtifactKindKey } from '../../ui/artifacts/kinds.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { NotFound } from '../../ui/layout/page.tsx'
+import { toProjectPath, type ProjectPage } from '../../ui/navigation/links.tsx'
 import { useUrlState, type UrlState } from '../../ui/navigation/url-state.ts'
 import { toRouteParams, useWorkspace, type WorkspaceProject } from '../../ui/navigation/workspace.ts'
 import { LOCATE, type LocatedNode } from './locate-query.ts'
 
 type Located = { id: string; project: WorkspaceProject }
 
-const toArtifact = ({ id, project }: Located, search: UrlState = {}) => (
-  <Navigate
-    replace
-    to="/p/$org/$project/$kind/$id"
-    params={{ ...toRouteParams(project), kind: getArtifactKindKey(id), id }}
-    search={search}
-  />
-)
-
-/** The pages that take an id. */
-const PAGES = {
-  Provider: '/p/$org/$project/providers/$id',
-  Benchmark: '/p/$org/$project/benchmarks/$id',
-  RegressionCheck: '/p/$org/$project/checks/$id',
-  EvaluationJob: '/p/$org/$project/evaluations/$id',
-  Comparison: '/p/$org/$project/compare/$id',
-  Investigation: '/p/$org/$project/evaluations/$id/investigation',
-  Record: '/p/$org/$project/record/$id',
-} as const
-
-const toPage = (page: keyof typeof PAGES, { id, project }: Located, search: UrlState = {}) => (
-  <Navigate replace to={PAGES[page]} params={{ ...toRouteParams(project), id }} search={search} />
-)
+function toPage(page: ProjectPage, { id, project }: Located, search: UrlState = {}) {
+  const params = { ...toRouteParams(project), kind: getArtifactKindKey(id), id }
+  return <Navigate replace to={toProjectPath(page)} params={params} search={search} />
+}
 
 /** The project, artifact, provider or job that a view is about. A version stands for its artifact. */
 function findViewSubject(node: LocatedNode): Located | undefined {
@@ -42,13 +23,12 @@ function findViewSubject(node: LocatedNode): Located | undefined {
 }
 
 /** Another page about an id than its own, if it has that view. */
-function redirectToView(node: LocatedNode | null, view: string | undefined) {
-  const subject = node && findViewSubject(node)
-  if (!node || !subject) return undefined
-  const params = toRouteParams(subject.project)
-  if (view === 'investigation' && node.__typename === 'EvaluationJob') return toPage('Investigation', node)
-  if (view === 'graph')
-    return <Navigate replace to="/p/$org/$project/graph" params={params} search={{ around: subject.id }} />
+function redirectToView(node: LocatedNode, view: string | undefined) {
+  const subject = findViewSubject(node)
+  if (!subject) return undefined
+  if (view === 'investigation' && node.__typename === 'EvaluationJob')
+    return toPage('evaluations/$id/investigation', node)
+  if (view === 'graph') return toPage('graph', subject, { around: subject.id })
   if (view !== 'advisor') return undefined
   const id =
     node.__typename === 'EvaluationJob'
@@ -58,39 +38,28 @@ function redirectToView(node: LocatedNode | null, view: string | undefined) {
         : subject.id
   // The advisors look at agents and prompts. For anything else, the page is the whole project's.
   const item = getArtifactKindKey(id) === 'agents' || getArtifactKindKey(id) === 'prompts' ? id : undefined
-  return <Navigate replace to="/p/$org/$project/advisor" params={params} search={{ item }} />
+  return toPage('advisor', subject, { item })
 }
 
-function redirectToPage(
-  { node }: ResultOf<typeof LOCATE>,
-  { against, tab }: UrlState,
-  current: WorkspaceProject | undefined,
-) {
-  if (node?.__typename === 'Pattern' && current)
-    return (
-      <Navigate replace to="/p/$org/$project/patterns" params={toRouteParams(current)} search={{ item: node.id }} />
-    )
-  if (node?.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
-  if (node?.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={toRouteParams(node)} />
-  if (node?.__typename === 'Provider' || node?.__typename === 'Benchmark' || node?.__typename === 'RegressionCheck')
-    return toPage(node.__typename, node)
-  if (node?.__typename === 'Report')
-    return (
-      <Navigate replace to="/p/$org/$project/reports" params={toRouteParams(node.project)} search={{ item: node.id }} />
-    )
-  if (node?.__typename === 'EvaluationJob')
-    return toPage(against ? 'Comparison' : 'EvaluationJob', node, { against: against || undefined })
-  if (node?.__typename === 'Run') return toPage('EvaluationJob', node.job, { run: node.id })
-  if (node?.__typename === 'DatasetItem')
-    return toArtifact(node.version.artifact, { version: node.version.id, item: node.id })
-  if (node?.__typename === 'Model')
-    return (
-      <Navigate replace to="/p/$org/$project/graph" params={toRouteParams(node.project)} search={{ around: node.id }} />
-    )
-  if (node && 'source' in node) return toPage('Record', { id: node.id, project: node.source.project })
-  if (node && 'about' in node) return toPage('Record', { id: node.id, project: node.about.project })
-  if (node && 'artifact' in node) return toArtifact(node.artifact, { version: node.id })
-  return node && 'project' in node ? toArtifact(node, { tab }) : <NotFound what="page" />
+function redirectToPage(node: LocatedNode, { against, tab }: UrlState, current: WorkspaceProject | undefined) {
+  const { id } = node
+  if (node.__typename === 'Pattern' && current) return toPage('patterns', { id, project: current }, { item: id })
+  if (node.__typename === 'Organization') return <Navigate replace to="/o/$org" params={{ org: node.slug }} />
+  if (node.__typename === 'Project') return <Navigate replace to="/p/$org/$project" params={toRouteParams(node)} />
+  if (node.__typename === 'Provider') return toPage('providers/$id', node)
+  if (node.__typename === 'Benchmark') return toPage('benchmarks/$id', node)
+  if (node.__typename === 'RegressionCheck') return toPage('checks/$id', node)
+  if (node.__typename === 'Report') return toPage('reports', node, { item: id })
+  if (node.__typename === 'EvaluationJob')
+    return against ? toPage('compare/$id', node, { against }) : toPage('evaluations/$id', node)
+  if (node.__typename === 'Run') return toPage('evaluations/$id', node.job, { run: id })
+  if (node.__typename === 'DatasetItem')
+    return toPage('$kind/$id', node.version.artifact, { version: node.version.id, item: id })
+  if (node.__typename === 'Model') return toPage('graph', node, { around: id })
+  if ('source' in node) return toPage('record/$id', { id, project: node.source.project })
+  if ('about' in node) return toPage('record/$id', { id, project: node.about.project })
+  if ('artifact' in node) return toPage('$kind/$id', node.artifact, { version: id })
+  return 'project' in node ? toPage('$kind/$id', node, { tab }) : undefined
 }
 
 /** `/open/ID` leads to the page of any id. */
@@ -100,7 +69,9 @@ export function OpenIdPage() {
   const { project } = useWorkspace()
   return (
     <QueryBoundary read={useApiQuery(LOCATE, { id })}>
-      {(data) => redirectToView(data.node, state.view) ?? redirectToPage(data, state, project)}
+      {({ node }) =>
+        (node && (redirectToView(node, state.view) ?? redirectToPage(node, state, project))) ?? <NotFound what="page" />
+      }
     </QueryBoundary>
   )
 }

@@ -26,29 +26,13 @@ function useEntries(search: string): Record<string, Entry[]> {
   const { project, projects } = workspace
   const navigate = useNavigate()
   const isId = /^([a-z-]+:)+[0-9a-f-]{36}(:\S+)?$/.test(search)
+  const openId = () => navigate({ to: '/open/$id', params: { id: search } })
+  const ask = () =>
+    project && navigate({ to: '/p/$org/$project/brok', params: toRouteParams(project), search: { q: search } })
+  const isQuestion = project && search.endsWith('?')
   return {
-    Id: isId
-      ? [
-          {
-            key: 'id',
-            title: `Open ${search}`,
-            Icon: CornerDownLeft,
-            run: () => navigate({ to: '/open/$id', params: { id: search } }),
-          },
-        ]
-      : [],
-    Brok:
-      project && search.endsWith('?')
-        ? [
-            {
-              key: 'ask',
-              title: `Ask Brok: ${search}`,
-              Icon: MessageCircleQuestion,
-              run: () =>
-                navigate({ to: '/p/$org/$project/brok', params: toRouteParams(project), search: { q: search } }),
-            },
-          ]
-        : [],
+    Id: isId ? [{ key: 'id', title: `Open ${search}`, Icon: CornerDownLeft, run: openId }] : [],
+    Brok: isQuestion ? [{ key: 'ask', title: `Ask Brok: ${search}`, Icon: MessageCircleQuestion, run: ask }] : [],
     Pages: [
       ...buildNavigation(workspace).flatMap(({ pages }) =>
         pages.map(({ title, Icon, link }) => ({ key: title, title, Icon, run: () => navigate(link) })),

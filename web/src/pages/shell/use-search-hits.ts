@@ -48,12 +48,6 @@ export function useSearchHits(typed: string) {
     { pause: !project },
   )
   const found = data?.project?.search
-  return {
-    hits:
-      found?.nodes.map(({ kind, ...hit }) => ({ ...hit, noun: HIT_KINDS[kind].noun, Icon: HIT_KINDS[kind].Icon })) ??
-      [],
-    totalCount: found?.totalCount ?? 0,
-    isCurrent: text === typed && !isBusy,
-    error,
-  }
+  const hits = (found?.nodes ?? []).map(({ kind, ...hit }) => ({ ...HIT_KINDS[kind], ...hit }))
+  return { hits, totalCount: found?.totalCount ?? 0, isCurrent: text === typed && !isBusy, error }
 }

@@ -1,5 +1,5 @@
 import clsx from 'clsx'
-import { LoaderCircle, type LucideIcon } from 'lucide-react'
+import { LoaderCircle, Plus, type LucideIcon } from 'lucide-react'
 import { useTransition, type ComponentProps } from 'react'
 import { toApiError } from '../../api/client.ts'
 import { toast } from '../overlays/toast.tsx'
@@ -40,6 +40,9 @@ export function Button({ look, small, icon: Icon, busy, className, children, onC
     </button>
   )
 }
+
+/** Opens the dialog that adds to a page's list. */
+export const AddButton = (props: ButtonProps) => <Button look="primary" icon={Plus} {...props} />
 
 /** Does something at once, and says so if it fails. */
 export function ActionButton({ action, done, ...rest }: ButtonProps & { action(): Promise<unknown>; done?: string }) {

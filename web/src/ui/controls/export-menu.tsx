@@ -26,10 +26,8 @@ export const downloadReport = (id: string, format: ExportMenuFormat, rankBy?: st
 /** For a job, a benchmark or a regression check. */
 export function ExportMenu({ id, rankBy }: { id: string; rankBy?: string }) {
   const [busy, start] = useTransition()
-  const formats = (Object.keys(EXPORT_MENU_FORMATS) as ExportMenuFormat[]).slice(
-    0,
-    id.startsWith('evaluation:') ? undefined : 3,
-  )
+  const all = Object.keys(EXPORT_MENU_FORMATS) as ExportMenuFormat[]
+  const formats = id.startsWith('evaluation:') ? all : all.slice(0, 3)
   const take = (format: ExportMenuFormat) =>
     start(() => downloadReport(id, format, rankBy).catch((error: unknown) => toast(toApiError(error).message, 'bad')))
   return (

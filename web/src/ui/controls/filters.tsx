@@ -6,16 +6,14 @@ import { useUrlState, type UrlState } from '../navigation/url-state.ts'
 
 const TYPING_MS = 250
 
-/** Writes its text to the address once the typing pauses. */
-export function SearchBox({
-  label,
-  name = 'q',
-  className = 'w-56',
-}: {
+interface SearchBoxProps {
   label: string
   name?: keyof UrlState
   className?: string
-}) {
+}
+
+/** Writes its text to the address once the typing pauses. */
+export function SearchBox({ label, name = 'q', className = 'w-56' }: SearchBoxProps) {
   const [{ [name]: q = '' }, change] = useUrlState()
   const [typed, setTyped] = useState<string>()
   const timer = useRef(0)
@@ -41,15 +39,13 @@ export function SearchBox({
   )
 }
 
-export function FilterSelect({
-  name,
-  label,
-  options,
-}: {
+interface FilterSelectProps {
   name: keyof UrlState
   label: string
   options: Record<string, string>
-}) {
+}
+
+export function FilterSelect({ name, label, options }: FilterSelectProps) {
   const [state, change] = useUrlState()
   return (
     <select

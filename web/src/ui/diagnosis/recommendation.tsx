@@ -1,7 +1,7 @@
 import { pluralize } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { humanizeName } from '../display/format.ts'
-import { OpenLink, PatternLink } from '../navigation/links.tsx'
+import { OpenLink } from '../navigation/links.tsx'
 import { RankedRow } from './ranked-row.tsx'
 import { Tag } from '../display/status.tsx'
 
@@ -46,17 +46,15 @@ const Evidence = ({ evidence }: Pick<Props, 'evidence'>) => (
   </ul>
 )
 
-export function RecommendationRow({ subject, severity, category, title, why, pattern, items, ...rest }: Props) {
+export function RecommendationRow({ subject, category, why, items, ...rest }: Props) {
   const isCited = rest.evidence.some(({ id }) => id === subject.id)
   const behind = items > 0 ? `from ${pluralize(items, 'scored item')}` : 'as no job has measured it'
   return (
     <RankedRow
-      severity={severity}
-      title={title}
+      {...rest}
       note={rest.showsSubject && subject.title}
       text={why}
       aside={<Tag>{humanizeName(category)}</Tag>}
-      startsOpen={rest.startsOpen}
       facts={[
         ['How to fix', rest.howToFix],
         ['What to expect', rest.expectedImprovement],
@@ -64,13 +62,7 @@ export function RecommendationRow({ subject, severity, category, title, why, pat
         ['Confidence', `${humanizeName(rest.confidence)}, ${behind}`],
         ['Basis', humanizeName(rest.basis)],
         ['Subject', rest.showsSubject && !isCited && <OpenLink id={subject.id}>{subject.title}</OpenLink>],
-        ['Evidence', <Evidence key="evidence" evidence={rest.evidence} />],
-        [
-          'Pattern',
-          <PatternLink key="pattern" id={pattern.id}>
-            {pattern.title}
-          </PatternLink>,
-        ],
+        ['Evidence', <Evidence evidence={rest.evidence} />],
       ]}
     />
   )

@@ -2,7 +2,6 @@
 import { formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { PatternLink } from '../navigation/links.tsx'
 import { Section } from '../layout/page.tsx'
 import { RankedRow } from './ranked-row.tsx'
 import { BasisBadges } from '../record/labels.tsx'
@@ -41,47 +40,29 @@ export const ROOT_CAUSE = graphql(
 
 type RootCauseData = FragmentOf<typeof ROOT_CAUSE>
 
-function Finding({
-  runs,
-  share,
-  examples,
-  references,
-  pattern,
-  ...finding
-}: RootCauseData['findings'][number] & { startsOpen: boolean }) {
-  return (
-    <RankedRow
-      {...finding}
-      note={runs !== null && share !== null && `${pluralize(runs, 'run')}, ${formatPercent(share)} of all`}
-      text={finding.explanation}
-      aside={
-        <span className="*:items-end max-lg:*:flex-col">
-          <BasisBadges basis={finding.basis} confidence={finding.confidence} />
-        </span>
-      }
-      facts={[
-        ['What to do', finding.recommendation],
-        ['Examples', examples.length > 0 && <References references={examples} />],
-        ['Rests on', references.length > 0 && <References references={references} />],
-        [
-          'Pattern',
-          <PatternLink key="pattern" id={pattern.id}>
-            {pattern.title}
-          </PatternLink>,
-        ],
-      ]}
-    />
-  )
-}
+type FindingProps = RootCauseData['findings'][number] & { startsOpen: boolean }
+type SectionProps = RootCauseData & { aside?: ReactNode; opensFirst?: boolean }
+
+const Finding = ({ runs, share, examples, references, ...finding }: FindingProps) => (
+  <RankedRow
+    {...finding}
+    note={runs !== null && share !== null && `${pluralize(runs, 'run')}, ${formatPercent(share)} of all`}
+    text={finding.explanation}
+    aside={
+      <span className="*:items-end max-lg:*:flex-col">
+        <BasisBadges basis={finding.basis} confidence={finding.confidence} />
+      </span>
+    }
+    facts={[
+      ['What to do', finding.recommendation],
+      ['Examples', examples.length > 0 && <References references={examples} />],
+      ['Rests on', references.length > 0 && <References references={references} />],
+    ]}
+  />
+)
 
 /** Shows nothing where nothing went wrong. */
-export const RootCauseSection = ({
-  conclusion,
-  headline,
-  findings,
-  aside,
-  opensFirst = false,
-}: RootCauseData & { aside?: ReactNode; opensFirst?: boolean }) =>
+export const RootCauseSection = ({ conclusion, headline, findings, aside, opensFirst = false }: SectionProps) =>
   conclusion !== 'NOTHING_TO_FIND' && (
     <Section title="Root cause" aside={aside}>
       {findings.length === 0 ? (

@@ -1,8 +1,7 @@
 // Labels and colours for severities.
-import clsx from 'clsx'
 import { ArrowDown, ArrowUp, Equal, Info, OctagonAlert, type LucideIcon } from 'lucide-react'
 import type { Schema } from '../../api/graphql.ts'
-import { TONES, type StatusDisplay } from '../display/status.tsx'
+import { StatusLabel, type StatusDisplay } from '../display/status.tsx'
 
 /** From the gravest down. */
 export const SEVERITY_LABELS: Record<Schema<'Severity'>, StatusDisplay & { Icon: LucideIcon }> = {
@@ -15,12 +14,5 @@ export const SEVERITY_LABELS: Record<Schema<'Severity'>, StatusDisplay & { Icon:
 
 export function SeverityLabel({ severity }: { severity: Schema<'Severity'> }) {
   const { tone, word, Icon } = SEVERITY_LABELS[severity]
-  return (
-    <span
-      className={clsx('inline-flex items-center gap-1.5 align-top font-medium whitespace-nowrap', TONES[tone].text)}
-    >
-      <Icon className="size-3.5" />
-      {word}
-    </span>
-  )
+  return <StatusLabel tone={tone} word={word} icon={<Icon className="size-3.5" />} />
 }

@@ -12,6 +12,7 @@ export const STATEMENT = graphql('fragment Statement on Statement { text basis r
 export const ACTION = graphql('fragment Action on Action { text path }')
 
 export type StatementData = FragmentOf<typeof STATEMENT>
+type ListedStatement = StatementData & { lead?: string }
 export type ActionData = FragmentOf<typeof ACTION>
 
 /** For what nearly every statement of a list rests on, and is linked elsewhere. */
@@ -20,13 +21,7 @@ export const withoutReference = (statement: StatementData, id: string | null): S
   references: statement.references.filter((reference) => reference.id !== id),
 })
 
-export const StatementList = ({
-  label,
-  statements,
-}: {
-  label: string
-  statements: (StatementData & { lead?: string | undefined })[]
-}) => (
+export const StatementList = ({ label, statements }: { label: string; statements: ListedStatement[] }) => (
   <ol aria-label={label} className="flex min-w-0 flex-col gap-2.5">
     {statements.map(({ lead, text, basis, references }, index) => (
       <li key={index} className="flex items-start justify-between gap-3">

@@ -1,6 +1,6 @@
 import { formatPercent } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { useState, type KeyboardEvent } from 'react'
+import { useChosenIndex } from '../hooks/use-chosen-index.ts'
 import { formatPercentRange } from './format.ts'
 import type { PassRateData } from '../jobs/bars.tsx'
 
@@ -79,7 +79,8 @@ function Tooltip<Day extends { date: string }>({ day, series, format, interval, 
 /** A bar for each day. The pointer or the arrow keys show a day's figures. */
 export function DayChart<Day extends { date: string }>(props: Props<Day>) {
   const { label, days, series, format, formatTick = format, max, interval } = props
-  const [chosen, choose] = useState<number>()
+  const last = days.length - 1
+  const { chosen, choose, handlers } = useChosenIndex(last, last)
   const heights = days.map((day) => {
     const values = series.flatMap(({ value }) => value(day) ?? [])
     return values.length === 0 ? null : values.reduce((sum, value) => sum + value)
@@ -94,18 +95,9 @@ export function DayChart<Day extends { date: string }>(props: Props<Day>) {
   }
 
   const top = max ?? computeAxisMax(measured)
-  const last = days.length - 1
   const chosenDay = chosen === undefined ? undefined : days[chosen]
   const dated = new Set([0, last, ...(days.length > 6 ? [Math.round(last / 2)] : [])])
   const isDense = days.length > 45
-  function step(event: KeyboardEvent) {
-    const from = chosen ?? last
-    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: last }[event.key]
-    if (event.key === 'Escape') choose(undefined)
-    if (to === undefined) return
-    event.preventDefault()
-    choose(Math.min(Math.max(to, 0), last))
-  }
   return (
     <div className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-2 gap-y-1.5 pt-2 text-xs text-muted tabular-nums">
       <div aria-hidden className="-my-2 flex min-w-8 flex-col justify-between text-right">
@@ -118,10 +110,8 @@ export function DayChart<Day extends { date: string }>(props: Props<Day>) {
         aria-label={`${label}. The arrow keys read each day.`}
         tabIndex={0}
         className="relative flex h-32 focus-visible:outline-offset-2"
-        onKeyDown={step}
-        onFocus={() => choose(chosen ?? last)}
-        onBlur={() => choose(undefined)}
-        onPointerLeave={() => choose(undefined)}
+        {...handlers}
+        onKeyDown={(event) => (event.key === 'Escape' ? choose(undefined) : handlers.onKeyDown(event))}
       >
         {TICKS.map((tick) => (
           <div key={tick} className="absolute inset-x-0 border-t" style={{ bottom: at(tick) }} />

@@ -24,9 +24,10 @@ export function StatusIcon({ tone, className }: { tone: Tone; className?: string
   return <Icon className={clsx(text, tone === 'busy' && 'motion-safe:animate-spin', className)} />
 }
 
-export const StatusLabel = ({ tone, word }: StatusDisplay) => (
+/** `icon` takes the place of the tone's own. */
+export const StatusLabel = ({ tone, word, icon }: StatusDisplay & { icon?: ReactNode }) => (
   <span className={clsx('inline-flex items-center gap-1.5 align-top font-medium whitespace-nowrap', TONES[tone].text)}>
-    <StatusIcon tone={tone} className="size-3.5" />
+    {icon ?? <StatusIcon tone={tone} className="size-3.5" />}
     {word}
   </span>
 )
@@ -42,23 +43,18 @@ export const Tag = ({ children, accent }: { children: ReactNode; accent?: boolea
   </span>
 )
 
+type BannerProps = StatusDisplay & { children: ReactNode; action?: ReactNode }
+
 /** The one sentence that a page opens with. */
-export function StatusBanner({
-  tone,
-  word,
-  children,
-  action,
-}: StatusDisplay & { children: ReactNode; action?: ReactNode }) {
-  return (
-    <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
-      <StatusIcon tone={tone} className="size-5" />
-      <p className="min-w-0 flex-1 text-sm text-pretty wrap-anywhere">
-        <strong className={clsx('font-semibold', tone !== 'unknown' && tone !== 'same' && TONES[tone].text)}>
-          {word}.
-        </strong>{' '}
-        {children}
-      </p>
-      {action}
-    </div>
-  )
-}
+export const StatusBanner = ({ tone, word, children, action }: BannerProps) => (
+  <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
+    <StatusIcon tone={tone} className="size-5" />
+    <p className="min-w-0 flex-1 text-sm text-pretty wrap-anywhere">
+      <strong className={clsx('font-semibold', tone !== 'unknown' && tone !== 'same' && TONES[tone].text)}>
+        {word}.
+      </strong>{' '}
+      {children}
+    </p>
+    {action}
+  </div>
+)

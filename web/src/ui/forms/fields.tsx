@@ -92,14 +92,9 @@ export const Options = ({ options }: { options: Option[] }) =>
     </option>
   ))
 
-export const Select = ({
-  name,
-  label,
-  hint,
-  options,
-  defaultValue,
-  ...rest
-}: FieldProps<'select'> & { options: Option[] }) => (
+type SelectProps = FieldProps<'select'> & { options: Option[] }
+
+export const Select = ({ name, label, hint, options, defaultValue, ...rest }: SelectProps) => (
   <Field {...{ name, label, hint }}>
     {(wiring) => (
       <select className="control" defaultValue={defaultValue ?? undefined} {...wiring} {...rest}>

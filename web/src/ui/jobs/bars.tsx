@@ -35,6 +35,8 @@ export interface PassRateData {
   passRateInterval: { low: number; high: number } | null
 }
 
+type DeltaData = { delta: number | null; deltaInterval: PassRateData['passRateInterval'] }
+
 const at = (share: number) => `${share * 100}%`
 
 /** A rate as a bar from 0 to 100%, with its interval drawn across the end. */
@@ -74,13 +76,7 @@ export function RateText({ passRate, passRateInterval: interval, unscored }: Pas
 }
 
 /** A difference in pass rate, in points, with its interval. */
-export const DeltaText = ({
-  delta,
-  deltaInterval: interval,
-}: {
-  delta: number | null
-  deltaInterval: PassRateData['passRateInterval']
-}) => (
+export const DeltaText = ({ delta, deltaInterval: interval }: DeltaData) => (
   <span className="whitespace-nowrap tabular-nums">
     {delta === null ? (
       <Dash />

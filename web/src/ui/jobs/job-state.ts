@@ -40,6 +40,11 @@ export const JOB_ROW = graphql(
   [JOB_PINS, JOB_PROGRESS],
 )
 
+export const JOB_ROWS = graphql(
+  'fragment JobRows on EvaluationJobConnection { totalCount pageInfo { hasNextPage endCursor } nodes { ...JobRow } }',
+  [JOB_ROW],
+)
+
 export type JobRow = FragmentOf<typeof JOB_ROW>
 
 export const isPendingOrRunning = ({ status }: Pick<JobRow, 'status'>) => status === 'PENDING' || status === 'RUNNING'

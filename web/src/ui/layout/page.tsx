@@ -51,17 +51,14 @@ export function Section({ title, aside, children }: { title: string; aside?: Rea
   )
 }
 
-export function Card({
-  title,
-  aside,
-  className,
-  children,
-}: {
+interface CardProps {
   title: string
   aside?: ReactNode
   className?: string
   children: ReactNode
-}) {
+}
+
+export function Card({ title, aside, className, children }: CardProps) {
   return (
     <section className={clsx('card flex min-w-0 flex-col gap-3 p-4', className)}>
       <div className="flex items-baseline justify-between gap-2 text-xs text-muted">
@@ -86,17 +83,14 @@ export function SettingsPanel({ title, about, children }: { title: string; about
   )
 }
 
-export function EmptyState({
-  icon: Icon,
-  title,
-  action,
-  children,
-}: {
+interface EmptyStateProps {
   icon: LucideIcon
   title: string
   action?: ReactNode
   children: ReactNode
-}) {
+}
+
+export function EmptyState({ icon: Icon, title, action, children }: EmptyStateProps) {
   return (
     <div className="flex flex-col items-center gap-1 rounded-lg border border-dashed border-edge px-6 py-12 text-center">
       <Icon className="mb-2 size-6 text-muted" />

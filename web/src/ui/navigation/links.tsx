@@ -1,10 +1,11 @@
-import { Link, useNavigate } from '@tanstack/react-router'
+import { Link, useNavigate, type LinkProps } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { Waypoints } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { buttonClass } from '../controls/button.tsx'
-import { getArtifactKindKey } from '../artifacts/kinds.ts'
+import { getArtifactKindKey, type ArtifactKindKey } from '../artifacts/kinds.ts'
+import type { UrlState } from './url-state.ts'
 import { useProject } from './workspace.ts'
 
 interface Props {
@@ -13,89 +14,56 @@ interface Props {
   className?: string
 }
 
-export function ArtifactLink({ id, version, children, className = 'link' }: Props & { version?: string | undefined }) {
-  const { params } = useProject()
-  return (
-    <Link
-      to="/p/$org/$project/$kind/$id"
-      params={{ ...params, kind: getArtifactKindKey(id), id }}
-      search={{ version }}
-      className={className}
-    >
-      {children}
-    </Link>
-  )
+/** What follows a project's address. */
+export type ProjectPage<Path = LinkProps['to']> = Path extends `/p/$org/$project/${infer Page}` ? Page : never
+
+interface ProjectLinkProps extends Partial<Props> {
+  page: ProjectPage
+  kind?: ArtifactKindKey
+  search?: UrlState
+  onClick?(): void
 }
 
-const createIdLink = (to: `/p/$org/$project/${'evaluations/$id' | 'evaluations/$id/investigation' | 'record/$id'}`) =>
-  function IdLink({ id, children, className = 'link' }: Props) {
-    const { params } = useProject()
-    return (
-      <Link to={to} params={{ ...params, id }} className={className}>
-        {children}
-      </Link>
-    )
-  }
+export const toProjectPath = (page: ProjectPage): string => `/p/$org/$project/${page}`
 
-export const JobLink = createIdLink('/p/$org/$project/evaluations/$id')
-export const InvestigationLink = createIdLink('/p/$org/$project/evaluations/$id/investigation')
-/** For a derived object of this project. */
-export const RecordLink = createIdLink('/p/$org/$project/record/$id')
+/** For a page of the project on screen. `id` and `kind` fill the `$id` and `$kind` in `page`. */
+export function ProjectLink({ page, id, kind, className = 'link', ...rest }: ProjectLinkProps) {
+  return <Link to={toProjectPath(page)} params={{ ...useProject().params, id, kind }} className={className} {...rest} />
+}
 
-/** Gives a function that goes to a job's page. */
-export function useOpenJob() {
+/** Gives a function that goes to a page of the project on screen. */
+export function useOpenPage(page: ProjectPage) {
   const { params } = useProject()
   const navigate = useNavigate()
-  return (id: string) => navigate({ to: '/p/$org/$project/evaluations/$id', params: { ...params, id } })
+  return (id?: string) => navigate({ to: toProjectPath(page), params: { ...params, id } })
 }
 
-export function CompareLink({ id, against, children, className = 'link' }: Props & { against?: string | undefined }) {
-  const { params } = useProject()
-  return (
-    <Link to="/p/$org/$project/compare/$id" params={{ ...params, id }} search={{ against }} className={className}>
-      {children}
-    </Link>
-  )
-}
+export const useOpenJob = () => useOpenPage('evaluations/$id')
+
+export const ArtifactLink = ({ version, ...link }: Props & { version?: string | undefined }) => (
+  <ProjectLink page="$kind/$id" kind={getArtifactKindKey(link.id)} search={{ version }} {...link} />
+)
+
+export const JobLink = (link: Props) => <ProjectLink page="evaluations/$id" {...link} />
+export const InvestigationLink = (link: Props) => <ProjectLink page="evaluations/$id/investigation" {...link} />
+/** For a derived object of this project. */
+export const RecordLink = (link: Props) => <ProjectLink page="record/$id" {...link} />
+
+export const CompareLink = ({ against, ...link }: Props & { against?: string | undefined }) => (
+  <ProjectLink page="compare/$id" search={{ against }} {...link} />
+)
 
 /** Opens Brok with a subject, a question, or both. */
-export function BrokLink({
-  about,
-  question,
-  children,
-  className = 'link',
-}: Omit<Props, 'id'> & { about?: string | undefined; question?: string }) {
-  const { params } = useProject()
-  return (
-    <Link to="/p/$org/$project/brok" params={params} search={{ q: question, about }} className={className}>
-      {children}
-    </Link>
-  )
-}
+export const BrokLink = ({ about, question, ...link }: Omit<Props, 'id'> & { about?: string; question?: string }) => (
+  <ProjectLink page="brok" search={{ q: question, about }} {...link} />
+)
 
 /** A pattern belongs to no project, so it opens in the one on screen. */
-export function PatternLink({ id, children }: Omit<Props, 'className'>) {
-  const { params } = useProject()
-  return (
-    <Link to="/p/$org/$project/patterns" params={params} search={{ item: id }} className="link">
-      {children}
-    </Link>
-  )
-}
+export const PatternLink = ({ id, ...link }: Props) => <ProjectLink page="patterns" search={{ item: id }} {...link} />
 
-export function GraphLink({ id, derived, children, className = 'link' }: Props & { derived?: boolean | undefined }) {
-  const { params } = useProject()
-  return (
-    <Link
-      to="/p/$org/$project/graph"
-      params={params}
-      search={{ around: id, derived: derived ? 'on' : undefined }}
-      className={className}
-    >
-      {children}
-    </Link>
-  )
-}
+export const GraphLink = ({ id, derived, ...link }: Props & { derived?: boolean | undefined }) => (
+  <ProjectLink page="graph" search={{ around: id, derived: derived ? 'on' : undefined }} {...link} />
+)
 
 /** Shows nothing for a profile, which the graph has no node for. */
 export const GraphButton = ({ id, derived }: { id: string; derived?: boolean }) =>
@@ -106,11 +74,7 @@ export const GraphButton = ({ id, derived }: { id: string; derived?: boolean }) 
   )
 
 /** For an id whose project is not known here. */
-export const OpenLink = ({ id, children, className = 'link' }: Props) => (
-  <Link to="/open/$id" params={{ id }} className={className}>
-    {children}
-  </Link>
-)
+export const OpenLink = ({ id, ...link }: Props) => <Link to="/open/$id" params={{ id }} className="link" {...link} />
 
 export const JOB_NAME = graphql(
   'fragment JobName on EvaluationJob { id agentVersion { number artifact { name } } datasetVersion { number artifact { name } } }',

@@ -1,44 +1,14 @@
 import { useNavigate, useSearch } from '@tanstack/react-router'
 import { useCallback } from 'react'
 
+type ListKey = 'q' | 'sort' | 'by' | 'after' | 'concerns' | 'regressions'
+type FilterKey = 'status' | 'outcome' | 'metric' | 'flaky' | 'kind' | 'column' | 'value' | 'scope' | 'provider' | 'tag'
+type SelectionKey = 'tab' | 'view' | 'open' | 'version' | 'against' | 'run' | 'item' | 'about' | 'next'
+type DateKey = 'days' | 'from' | 'to'
+type GraphKey = 'around' | 'depth' | 'derived' | 'node'
+
 /** Everything that a page keeps in its address. */
-export type UrlState = Partial<
-  Record<
-    | 'tab'
-    | 'q'
-    | 'status'
-    | 'after'
-    | 'concerns'
-    | 'regressions'
-    | 'version'
-    | 'against'
-    | 'outcome'
-    | 'metric'
-    | 'flaky'
-    | 'sort'
-    | 'run'
-    | 'item'
-    | 'next'
-    | 'days'
-    | 'from'
-    | 'to'
-    | 'by'
-    | 'kind'
-    | 'column'
-    | 'value'
-    | 'open'
-    | 'scope'
-    | 'provider'
-    | 'tag'
-    | 'around'
-    | 'depth'
-    | 'derived'
-    | 'node'
-    | 'about'
-    | 'view',
-    string
-  >
->
+export type UrlState = Partial<Record<ListKey | FilterKey | SelectionKey | DateKey | GraphKey, string>>
 
 export function useUrlState() {
   const state = useSearch({ strict: false })

@@ -78,8 +78,10 @@ export function checkConfirmation(values: FormValues, word: string) {
   if (values.text('confirm') !== word) throw new Error(`Type "${word}" to confirm.`)
 }
 
-interface ConfirmProps extends Omit<Props, 'children'> {
+interface ConfirmProps extends Omit<Props, 'children' | 'trigger'> {
   verb: string
+  /** By default a quiet button with the verb, for a row of a table. */
+  trigger?: ReactNode
   /** For what cannot be undone and is large: this must be typed out. */
   typeToConfirm?: string
   action(): Promise<unknown>
@@ -92,8 +94,13 @@ export function ConfirmDialog({ verb, typeToConfirm, action, children, ...dialog
     if (typeToConfirm) checkConfirmation(values, typeToConfirm)
     await action()
   }
+  const rowButton = (
+    <Button look="quiet" small>
+      {verb}
+    </Button>
+  )
   return (
-    <FormDialog {...dialog} submit={verb} danger disposable action={confirm}>
+    <FormDialog trigger={rowButton} {...dialog} submit={verb} danger disposable action={confirm}>
       {children}
       {typeToConfirm && <ConfirmationField word={typeToConfirm} />}
     </FormDialog>

@@ -8,16 +8,14 @@ const IMPACT = graphql(
   'query AgentsOfDataset($id: ID!, $after: String) { evolution(id: $id) { impact(first: 500, after: $after) { pageInfo { hasNextPage endCursor } nodes { id kind title } } } }',
 )
 
-/** Opens an item's history with one of the agents that have run its dataset. */
-export function ItemHistorySelect({
-  item,
-  dataset,
-  agent,
-}: {
+interface ItemHistorySelectProps {
   item: string
   dataset: string
   agent?: { id: string; name: string }
-}) {
+}
+
+/** Opens an item's history with one of the agents that have run its dataset. */
+export function ItemHistorySelect({ item, dataset, agent }: ItemHistorySelectProps) {
   const { params } = useProject()
   const navigate = useNavigate()
   const impact = useAllPages(IMPACT, { id: dataset }, ({ evolution }) => evolution?.impact).data

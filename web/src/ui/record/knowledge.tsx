@@ -9,20 +9,8 @@ export const KNOWLEDGE = graphql(
 export const KnowledgeFacts = ({ chosen, rationale, outcome, decision }: FragmentOf<typeof KNOWLEDGE>) => (
   <DescriptionList
     rows={[
-      [
-        'Chosen',
-        <RecordLink key="decision" id={decision.id}>
-          {chosen}
-        </RecordLink>,
-      ],
-      [
-        'Why',
-        rationale ?? (
-          <span key="none" className="text-muted">
-            No reason was given.
-          </span>
-        ),
-      ],
+      ['Chosen', <RecordLink id={decision.id}>{chosen}</RecordLink>],
+      ['Why', rationale ?? <span className="text-muted">No reason was given.</span>],
       ['What came of it', outcome],
     ]}
   />

@@ -51,14 +51,10 @@ const BASIS_LABELS: Record<Schema<'Basis'>, [word: string, meaning: string]> = {
 
 const BADGE_CLASS = 'rounded-full border border-muted/35 px-2 py-px text-xs whitespace-nowrap text-muted'
 
+type BasisProps = { basis?: Schema<'Basis'>; confidence?: Schema<'Confidence'> | null }
+
 /** What kind of statement something is, and how much data is behind it. */
-export const BasisBadges = ({
-  basis,
-  confidence,
-}: {
-  basis?: Schema<'Basis'>
-  confidence?: Schema<'Confidence'> | null
-}) => (
+export const BasisBadges = ({ basis, confidence }: BasisProps) => (
   <span className="flex shrink-0 gap-1 empty:hidden">
     {basis && (
       <span title={BASIS_LABELS[basis][1]} className={BADGE_CLASS}>

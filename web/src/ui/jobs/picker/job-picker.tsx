@@ -10,20 +10,10 @@ interface Props extends MenuProps, Omit<ComponentProps<'button'>, 'value'> {
 }
 
 /** Looks like a select, and searches the server for any completed job of the project. */
-export function JobPicker({
-  value,
-  choose,
-  others,
-  agent,
-  without,
-  name,
-  placeholder = 'Choose a job',
-  className,
-  ...button
-}: Props) {
+export function JobPicker({ value, choose, others, agent, without, name, placeholder, className, ...button }: Props) {
   const [open, setOpen] = useState(false)
   const jobText = useChoiceText(value?.startsWith('evaluation:') ? value : undefined)
-  const text = others?.[value ?? ''] ?? jobText ?? placeholder
+  const text = others?.[value ?? ''] ?? jobText ?? placeholder ?? 'Choose a job'
   return (
     <Popover.Root open={open} onOpenChange={setOpen}>
       {name && <input type="hidden" name={name} value={value ?? ''} />}

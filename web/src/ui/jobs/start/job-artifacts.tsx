@@ -1,10 +1,9 @@
-import { Link } from '@tanstack/react-router'
 import type { ReactNode } from 'react'
 import type { QueryResult } from '../../../api/use-api-query.ts'
 import { useArtifactChoices, type ArtifactChoice } from '../../artifacts/artifact-choices.ts'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../artifacts/kinds.ts'
 import { QueryBoundary } from '../../layout/query-boundary.tsx'
-import { useProject } from '../../navigation/workspace.ts'
+import { ProjectLink } from '../../navigation/links.tsx'
 
 export const JOB_ARTIFACT_KINDS = ['agents', 'datasets', 'prompts', 'profiles'] as const
 
@@ -14,7 +13,9 @@ export const NONE_LABELS: Partial<Record<ArtifactKindKey, string>> = {
   profiles: 'Default: not empty, and an exact match',
 }
 
-function useJobArtifacts(): QueryResult<Record<ArtifactKindKey, ArtifactChoice[]>> {
+type Choices = Record<ArtifactKindKey, ArtifactChoice[]>
+
+function useJobArtifacts(): QueryResult<Choices> {
   const reads = [
     useArtifactChoices('agents', 'ACTIVE'),
     useArtifactChoices('datasets', 'ACTIVE'),
@@ -31,14 +32,7 @@ function useJobArtifacts(): QueryResult<Record<ArtifactKindKey, ArtifactChoice[]
 }
 
 /** Gives a form the artifacts that a job can pin, or says which kind the project still needs. */
-export function JobArtifacts({
-  close,
-  children,
-}: {
-  close(): void
-  children(parts: Record<ArtifactKindKey, ArtifactChoice[]>): ReactNode
-}) {
-  const { params } = useProject()
+export function JobArtifacts({ close, children }: { close(): void; children(parts: Choices): ReactNode }) {
   return (
     <QueryBoundary read={useJobArtifacts()}>
       {(parts) => {
@@ -47,9 +41,9 @@ export function JobArtifacts({
         return (
           <p>
             A job needs an agent and a dataset. Add one under{' '}
-            <Link to="/p/$org/$project/$kind" params={{ ...params, kind }} onClick={close} className="link">
+            <ProjectLink page="$kind" kind={kind} onClick={close}>
               {ARTIFACT_KIND_INFO[kind].title}
-            </Link>{' '}
+            </ProjectLink>{' '}
             first.
           </p>
         )

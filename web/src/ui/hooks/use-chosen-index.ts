@@ -1,0 +1,15 @@
+import { useState, type KeyboardEvent } from 'react'
+
+/** The point of a chart that is being read. The focus chooses `start`, and the arrow keys move between 0 and `last`. */
+export function useChosenIndex(start: number, last: number) {
+  const [chosen, choose] = useState<number>()
+  const from = chosen ?? start
+  const clear = () => choose(undefined)
+  function onKeyDown(event: KeyboardEvent) {
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: last }[event.key]
+    if (to === undefined) return
+    event.preventDefault()
+    choose(Math.min(Math.max(to, 0), last))
+  }
+  return { chosen, choose, handlers: { onKeyDown, onFocus: () => choose(from), onBlur: clear, onPointerLeave: clear } }
+}
