@@ -1,12 +1,13 @@
 import { isJsonObject, getMember, type Json } from '@broks-forge/sdk/json'
 import { LosslessNumber } from 'lossless-json'
-import { parseDecimal, subtract } from './decimal.ts'
+import { isEqual, parseFraction } from './quantities/fraction.ts'
 
 const isNumber = (value: Json) => typeof value === 'number' || value instanceof LosslessNumber
 
 function sameNumber(a: string, b: string) {
-  const [first, second] = [parseDecimal(a), parseDecimal(b)]
-  return first && second ? subtract(first, second).digits === 0n : a === b
+  if (a === b) return true
+  const [first, second] = [parseFraction(a), parseFraction(b)]
+  return first !== null && second !== null && isEqual(first, second)
 }
 
 /**

@@ -6,14 +6,10 @@ const WIDTH = 24
 /** Without a terminal there is no bar to redraw, so a line is printed this often. */
 const LOG_EVERY_MS = 10_000
 
-export function formatOutcomeCounts({
-  passed,
-  failed,
-  errored,
-  unscored,
-}: Omit<JobUpdate['progress'], 'planned' | 'finished'>) {
-  return `${formatCount(passed)} passed, ${formatCount(failed)} failed, ${formatCount(errored)} errored, ${formatCount(unscored)} unscored`
-}
+const OUTCOMES = ['passed', 'failed', 'errored', 'unscored'] as const
+
+export const formatOutcomeCounts = (counts: Record<(typeof OUTCOMES)[number], number>) =>
+  OUTCOMES.map((outcome) => `${formatCount(counts[outcome])} ${outcome}`).join(', ')
 
 export function createProgressBar(stream = process.stderr) {
   let loggedAt = performance.now()

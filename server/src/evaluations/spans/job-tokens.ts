@@ -10,9 +10,8 @@ export const MAX_TOKEN_SPANS = 100_000
 type Row = { spanId: string; parentSpanId: string | null; input: string | null; output: string | null }
 
 /** By the UUID of a job that the caller may see. Null if no span reports tokens, or if there are too many to read. */
-export const loadJobTokens = defineLoader(
-  async ({ db }, jobIds: readonly string[]): Promise<((TokenTotals & { runs: number }) | null)[]> => {
-    const jobs = await db.$queryRaw<{ runs: Row[][] | null }[]>`
+export const loadJobTokens = defineLoader(async ({ db }, jobIds: readonly string[]) => {
+  const jobs = await db.$queryRaw<{ runs: Row[][] | null }[]>`
     SELECT (
       SELECT CASE WHEN sum(size) <= ${MAX_TOKEN_SPANS}::int THEN json_agg(spans) FILTER (WHERE reports) END FROM (
         SELECT count(*) AS size, count(coalesce(input, output)) > 0 AS reports,
@@ -23,17 +22,16 @@ export const loadJobTokens = defineLoader(
           FROM (${selectJobTraces(Prisma.raw('wanted.id'))} ${FENCE}) t, LATERAL (${TRACE_SPANS}) s LIMIT ${MAX_TOKEN_SPANS + 1}
         ) counted GROUP BY sequence, trial) runs
     ) AS runs FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY wanted(id, position) ORDER BY position`
-    const read = ({ input, output, ...ids }: Row) => ({
-      ...ids,
-      inputTokens: parseTokenCount(input),
-      outputTokens: parseTokenCount(output),
-    })
-    return jobs.map(({ runs }) => {
-      const totals = (runs ?? []).map((rows) => sumSpanTokens(rows.map(read))).filter(hasTokens)
-      const sum = (key: keyof TokenTotals) => sumKnown(totals.map((total) => total[key]))
-      return totals.length > 0
-        ? { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), runs: totals.length }
-        : null
-    })
-  },
-)
+  const read = ({ input, output, ...ids }: Row) => ({
+    ...ids,
+    inputTokens: parseTokenCount(input),
+    outputTokens: parseTokenCount(output),
+  })
+  return jobs.map(({ runs }) => {
+    const totals = (runs ?? []).map((rows) => sumSpanTokens(rows.map(read))).filter(hasTokens)
+    const sum = (key: keyof TokenTotals) => sumKnown(totals.map((total) => total[key]))
+    return totals.length > 0
+      ? { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), runs: totals.length }
+      : null
+  })
+})

@@ -12,9 +12,8 @@ export interface Retrievals {
 }
 
 /** The retrievals of a job's written runs, by the UUID of a job that the caller may see. Null if there are none. */
-export const loadRetrievals = defineLoader(
-  async ({ db }, jobIds: readonly string[]): Promise<(Retrievals | null)[]> => {
-    const rows = await db.$queryRaw<(Retrievals & { id: string })[]>`
+export const loadRetrievals = defineLoader(async ({ db }, jobIds: readonly string[]) => {
+  const rows = await db.$queryRaw<(Retrievals & { id: string })[]>`
     SELECT o.id, found.* FROM "EvaluationJob" o, LATERAL (
       SELECT 'run:' || "traceId" AS "exampleRunId", (count(*) OVER ())::int AS count, avg("bestScore") OVER () AS "meanBestScore",
         max("documentCount") OVER () AS "maxDocuments"
@@ -23,7 +22,6 @@ export const loadRetrievals = defineLoader(
           SELECT FROM "Run" WHERE "jobId" = o.id AND sequence = t.sequence AND trial = t.trial ${FENCE}) r))
       ORDER BY "bestScore", "documentCount" DESC, "traceId" LIMIT 1
     ) found WHERE o.id = ANY (${jobIds}::uuid[])`
-    const byJob = new Map(rows.map(({ id, ...retrievals }) => [id, retrievals]))
-    return jobIds.map((id) => byJob.get(id) ?? null)
-  },
-)
+  const byJob = new Map(rows.map(({ id, ...retrievals }) => [id, retrievals]))
+  return jobIds.map((id) => byJob.get(id) ?? null)
+})

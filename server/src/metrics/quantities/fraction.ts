@@ -1,5 +1,4 @@
-// Exact ratios of integers, so that 1/3 is not 0.333 and two 19-digit numbers stay apart.
-import { parseDecimal } from '../decimal.ts'
+// Exact ratios of integers. With them 1/3 is not 0.333, two 19-digit ids stay apart, and 0.3 is just 0.1 from 0.4.
 
 /** `under` is above zero. */
 export interface Fraction {
@@ -7,11 +6,19 @@ export interface Fraction {
   under: bigint
 }
 
+/** Beyond these, exact arithmetic could stall a worker, and no real answer goes there. */
+const MAX_LENGTH = 1000
+const MAX_EXPONENT = 1000
+
 export function parseFraction(decimal: string): Fraction | null {
-  const parsed = parseDecimal(decimal)
-  if (!parsed) return null
-  const scale = 10n ** BigInt(Math.abs(parsed.exponent))
-  return parsed.exponent < 0 ? { over: parsed.digits, under: scale } : { over: parsed.digits * scale, under: 1n }
+  const match = decimal.length <= MAX_LENGTH && /^(-?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(decimal)
+  if (!match) return null
+  const [, sign, whole = '', places = '', power = '0'] = match
+  if (whole + places === '' || Math.abs(Number(power)) > MAX_EXPONENT) return null
+  const digits = BigInt(sign + whole + places)
+  const exponent = Number(power) - places.length
+  const scale = 10n ** BigInt(Math.abs(exponent))
+  return exponent < 0 ? { over: digits, under: scale } : { over: digits * scale, under: 1n }
 }
 
 export const toFraction = (value: number) => parseFraction(String(value)) as Fraction
@@ -28,6 +35,11 @@ export function quotient(a: Fraction | null, b: Fraction | null): Fraction | nul
   const sign = b.over < 0n ? -1n : 1n
   return { over: sign * a.over * b.under, under: sign * a.under * b.over }
 }
+
+export const isEqual = (a: Fraction, b: Fraction) => a.over * b.under === b.over * a.under
+
+export const isMultiple = (value: Fraction, step: Fraction) =>
+  (value.over * step.under) % (step.over * value.under) === 0n
 
 export const atMost = (a: Fraction, b: Fraction) => a.over * b.under <= b.over * a.under
 

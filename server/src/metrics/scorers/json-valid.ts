@@ -6,7 +6,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js'
 import { distance } from 'fastest-levenshtein'
 import { canonicalJson } from '../../platform/fingerprint.ts'
 import { compileLinearRegex } from '../../platform/regex.ts'
-import { toDecimal, isMultiple } from '../decimal.ts'
+import { isMultiple, toFraction } from '../quantities/fraction.ts'
 import { passOrFail, type Scorer } from '../scorer.ts'
 
 /** Ajv tells compiled patterns apart by `toString`, so each needs its own. `sizes` gets the size of each. */
@@ -37,7 +37,7 @@ const multipleOf: FuncKeywordDefinition = {
   schemaType: 'number',
   errors: false,
   error: { message: ({ schema }) => `must be multiple of ${schema}` },
-  validate: (step: number, value: number) => Number.isFinite(value) && isMultiple(toDecimal(value), toDecimal(step)),
+  validate: (step: number, value: number) => Number.isFinite(value) && isMultiple(toFraction(value), toFraction(step)),
 }
 
 /** Draft 7 only adds to draft 6. */

@@ -47,20 +47,11 @@ export const ARTIFACT_STATUS = graphql(
 type Artifact = FragmentOf<typeof ARTIFACT_STATUS>
 
 function toBannerProps({ deletedAt, erasedAt, status, state, stateReason }: Artifact) {
-  if (erasedAt)
-    return {
-      tone: 'unknown',
-      word: 'Erased',
-      children: "Its texts are gone. Its history and its jobs' counts stay.",
-    } as const
-  if (deletedAt)
-    return { tone: 'unknown', word: 'Deleted', children: 'It is kept only for the jobs that pinned it.' } as const
+  const retired = (word: string, children: string) => ({ tone: 'unknown', word, children }) as const
+  if (erasedAt) return retired('Erased', "Its texts are gone. Its history and its jobs' counts stay.")
+  if (deletedAt) return retired('Deleted', 'It is kept only for the jobs that pinned it.')
   if (status === 'ARCHIVED')
-    return {
-      tone: 'unknown',
-      word: 'Archived',
-      children: 'It takes no new version or job until it is restored under Settings.',
-    } as const
+    return retired('Archived', 'It takes no new version or job until it is restored under Settings.')
   return { ...STATE_LABELS[state], children: stateReason }
 }
 

@@ -35,6 +35,7 @@ const COMPARE = graphql(
 )
 
 type Data = ResultOf<typeof COMPARE>
+type Job = NonNullable<Data['evaluationJob']>
 
 const getComparison = (data: Data) => data.comparison ?? data.evaluationJob?.comparison ?? undefined
 
@@ -52,13 +53,7 @@ const JobCaption = ({ side, promptVersion, createdAt }: FragmentOf<typeof SIDE> 
   </span>
 )
 
-function CompareView({
-  job,
-  comparison,
-}: {
-  job: NonNullable<Data['evaluationJob']>
-  comparison: ComparisonData | undefined
-}) {
+function CompareView({ job, comparison }: { job: Job; comparison: ComparisonData | undefined }) {
   const navigate = useNavigate()
   const { agentVersion, datasetVersion } = job
   const baseline = comparison?.baseline

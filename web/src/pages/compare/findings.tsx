@@ -1,3 +1,8 @@
+import { graphql } from '../../api/graphql.ts'
+import { useApiQuery } from '../../api/use-api-query.ts'
+import { InvestigationLink } from '../../ui/navigation/links.tsx'
+import { QuietQueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { ROOT_CAUSE, RootCauseSection } from '../../ui/diagnosis/root-cause.tsx'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
 import { GATE_LABELS } from '../../ui/jobs/job-state.ts'
 import { VERDICT_LABELS } from '../../ui/jobs/verdicts.ts'
@@ -6,7 +11,30 @@ import { ChangedPins, Slices } from './causes.tsx'
 import { hasActiveJob, type ComparisonData } from './comparison.ts'
 import { DifferencesChart } from './differences.tsx'
 import { ComparedItems } from './items.tsx'
-import { RegressionCause } from './regression-cause.tsx'
+
+const REGRESSION_CAUSE = graphql(
+  `
+    query RegressionCause($baseline: ID!, $candidate: ID!) {
+      comparison(baseline: $baseline, candidate: $candidate) {
+        rootCause {
+          ...RootCause
+        }
+      }
+    }
+  `,
+  [ROOT_CAUSE],
+)
+
+const RegressionCause = ({ baseline, candidate }: ComparisonData) => (
+  <QuietQueryBoundary read={useApiQuery(REGRESSION_CAUSE, { baseline: baseline.id, candidate: candidate.id })}>
+    {({ comparison }) => (
+      <RootCauseSection
+        {...comparison.rootCause}
+        aside={<InvestigationLink id={candidate.id}>Open the investigation</InvestigationLink>}
+      />
+    )}
+  </QuietQueryBoundary>
+)
 
 interface Props {
   comparison: ComparisonData

@@ -28,22 +28,13 @@ export const EXECUTION_GRAPH = graphql(`
 
 type Job = FragmentOf<typeof EXECUTION_GRAPH>
 type Step = Job['executionGraph'][number]
+type Outcome = keyof typeof OUTCOME_LABELS
 
 /** What a run that breaks at a step counts as. */
-const OUTCOME_AT: Partial<Record<Step['name'], keyof typeof OUTCOME_LABELS>> = {
-  CALL: 'ERRORED',
-  JUDGE: 'UNSCORED',
-  RESULT: 'FAILED',
-}
+const OUTCOME_AT: Partial<Record<Step['name'], Outcome>> = { CALL: 'ERRORED', JUDGE: 'UNSCORED', RESULT: 'FAILED' }
 const MAX_REASONS = 3
 
-function FailureReasons({
-  step: { name, broke, reasons },
-  outcome,
-}: {
-  step: Step
-  outcome: keyof typeof OUTCOME_LABELS
-}) {
+function FailureReasons({ step: { name, broke, reasons }, outcome }: { step: Step; outcome: Outcome }) {
   return (
     <div className="flex gap-1.5 text-xs">
       <CornerDownRight className="size-3.5 text-muted" />

@@ -33,10 +33,14 @@ const DEBUGGER = graphql(
   [SPAN],
 )
 
-type Run = Extract<ResultOf<typeof DEBUGGER>['node'], { __typename: 'Run' }>
+type Data = ResultOf<typeof DEBUGGER>
+type Run = Extract<Data['node'], { __typename: 'Run' }>
 
 /** An exporter holds its spans for five seconds by default. */
 const SPANS_DUE_MS = 15_000
+
+const areSpansDue = ({ node }: Data) =>
+  node?.__typename === 'Run' && Math.abs(Date.now() - Date.parse(node.completedAt)) < SPANS_DUE_MS
 
 function StageRow({ name, status, durationMs, detail, explanation }: Run['stages'][number]) {
   const { tone, word } = STAGE_STATES[status]
@@ -102,18 +106,8 @@ const Timeline = ({ run: { stages, spans } }: { run: Run }) => (
   </>
 )
 
-export function RunDebugger({ id }: { id: string }) {
-  const read = useApiQuery(
-    DEBUGGER,
-    { id },
-    {
-      isLive: ({ node }) =>
-        node?.__typename === 'Run' && Math.abs(Date.now() - Date.parse(node.completedAt)) < SPANS_DUE_MS,
-    },
-  )
-  return (
-    <QueryBoundary read={read}>
-      {({ node }) => node?.__typename === 'Run' && <Timeline key={node.id} run={node} />}
-    </QueryBoundary>
-  )
-}
+export const RunDebugger = ({ id }: { id: string }) => (
+  <QueryBoundary read={useApiQuery(DEBUGGER, { id }, { isLive: areSpansDue })}>
+    {({ node }) => node?.__typename === 'Run' && <Timeline key={node.id} run={node} />}
+  </QueryBoundary>
+)
