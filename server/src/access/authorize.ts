@@ -75,7 +75,7 @@ export const editConflictError = () =>
   new ForgeError('CONFLICT', 'Someone changed this after you read it. Read it again and repeat your edit.')
 
 /** Takes the result of an update that matched on what the caller had read, such as the revision. */
-export function requireUpdatedRow<Row>([row]: Row[]): Row {
+export function requireUpdated<Row>([row]: Row[]): Row {
   if (row) return row
   throw editConflictError()
 }

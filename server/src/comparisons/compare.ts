@@ -4,22 +4,11 @@ import { validate } from '@broks-forge/sdk/schema/validation'
 import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/client.ts'
 import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
 import { loadVisibleJob, requireJob } from '../evaluations/jobs/jobs.ts'
-import {
-  findSideWithoutTexts,
-  computePairedCounts,
-  type Sides,
-  type PairedCounts,
-} from '../evaluations/pairing/pairing.ts'
+import { findLostTexts, computePairedCounts, type Sides, type PairedCounts } from '../evaluations/pairing/pairing.ts'
 import { hasAllRuns, stoppedEarly } from '../evaluations/jobs/pins.ts'
 import { regradeOlderSides } from '../evaluations/baselines/regraded-sides.ts'
 import { diffPins, loadJobSetup } from '../evaluations/baselines/job-setup.ts'
-import {
-  limitToTestedItems,
-  parseBaselineHeader,
-  toImportedSide,
-  toJobSide,
-  type Side,
-} from '../evaluations/pairing/sides.ts'
+import { keepTested, parseBaselineHeader, toImportedSide, toJobSide, type Side } from '../evaluations/pairing/sides.ts'
 import { parseGateRules, storedRulesSchema } from '../evaluations/jobs/stored-gate.ts'
 import { parseSummary } from '../evaluations/summaries/summary.ts'
 import type { Effect } from '../evaluations/pairing/verdict.ts'
@@ -76,10 +65,10 @@ export async function compareJobs(
     isImported(baseline) ? toImportedSide(baseline) : loadSide(ctx, baseline),
     loadSide(ctx, candidate),
   ])
-  const asStored = { before, after: isStop ? limitToTestedItems(after, candidate) : after }
+  const asStored = { before, after: isStop ? keepTested(after, candidate) : after }
   // Its gate keeps the verdict that it reached. A comparison that is asked for now has no items to show.
   const ofGate = isOwn ? parseSummary(candidate)?.paired : undefined
-  const stored = findSideWithoutTexts(asStored) ? undefined : ofGate
+  const stored = findLostTexts(asStored) ? undefined : ofGate
   const isAcrossRules = stored ? stored.isRegraded : haveDifferentRules(before, after)
   const sides: Sides = {
     ...(isAcrossRules ? await queueIfLarge(ctx, [asStored], () => regradeOlderSides(ctx.db, asStored)) : asStored),

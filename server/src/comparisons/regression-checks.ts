@@ -5,7 +5,7 @@ import { name, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { Prisma, type RegressionCheck, type Role } from '../../generated/prisma/client.ts'
 import { audit, describeChangedFields } from '../access/audit.ts'
-import { updateFields, requireUpdatedRow, creationFields, requireRole } from '../access/authorize.ts'
+import { updateFields, requireUpdated, creationFields, requireRole } from '../access/authorize.ts'
 import { isVisibleJobSql } from '../evaluations/jobs/job-lists.ts'
 import { loadJob, requireJob, visibleJobs } from '../evaluations/jobs/jobs.ts'
 import { storedRulesSchema } from '../evaluations/jobs/stored-gate.ts'
@@ -87,7 +87,7 @@ export function updateRegressionCheck(request: Context, id: string, revision: nu
     for (const side of ['baselineId', 'candidateId'] as const)
       edit[side] &&= await requireJobInProject(ctx, edit[side], check.projectId)
     const where = { id: check.id, revision }
-    const edited = requireUpdatedRow(
+    const edited = requireUpdated(
       await ctx.db.regressionCheck.updateManyAndReturn({ where, data: { ...edit, ...updateFields(ctx) } }),
     )
     await audit(ctx, 'regression-check.updated', toAuditTarget(edited), describeChangedFields(check, edited))

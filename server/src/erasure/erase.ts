@@ -10,7 +10,7 @@ import { lockArtifact } from '../versions/artifacts.ts'
 import { isWholeTenant, loadErasureScope, type ErasureScope } from './scope.ts'
 import { scrubScope } from './scrub.ts'
 import { addSteps, hasSteps, lockSteps, runErasureSteps } from './steps.ts'
-import { formatTargetId, requireErasureTarget, type ErasureTarget } from './target.ts'
+import { toTargetId, requireErasureTarget, type ErasureTarget } from './target.ts'
 import { deleteUnusedUploads } from './uploads.ts'
 
 /** No version, job or copy is added to the scope that this gives, until the transaction ends. */
@@ -41,7 +41,7 @@ async function beginDeleting(db: Db, target: ErasureTarget, { projects, versions
   const data = { deletedAt: new Date(), eraseAt: null }
   if (isOrganization) await db.organization.updateMany({ where: { id: target.id }, data })
   await db.project.updateMany({ where: { id: { in: projects } }, data })
-  await addSteps(db, formatTargetId(target), {
+  await addSteps(db, toTargetId(target), {
     DELETE_RUNS: jobs,
     DELETE_ITEMS: versions,
     DELETE_IMPORTED_RUNS: baselines,
@@ -52,7 +52,7 @@ async function beginDeleting(db: Db, target: ErasureTarget, { projects, versions
 
 async function beginScrubbing(db: Db, target: ErasureTarget, scope: ErasureScope) {
   await scrubScope(db, target.projectId as string, scope)
-  await addSteps(db, formatTargetId(target), {
+  await addSteps(db, toTargetId(target), {
     SCRUB_ITEMS: scope.versions,
     SCRUB_RUNS: scope.jobs,
     DELETE_IMPORTED_RUNS: scope.baselines,
@@ -67,8 +67,8 @@ export async function beginErasure<S extends Services>(
 ) {
   const cancelled = await inTransaction(outside, async (services) => {
     const { db } = services
-    await lockSteps(db, formatTargetId(target))
-    if (await hasSteps(db, formatTargetId(target))) return []
+    await lockSteps(db, toTargetId(target))
+    if (await hasSteps(db, toTargetId(target))) return []
     const scope = await lockScope(services, target)
     await deleteUnusedUploads(db, target.organizationId, scope)
     const stopped = await cancelJobs(db, scope.jobs)
@@ -82,7 +82,7 @@ export async function beginErasure<S extends Services>(
 /** A project's erasure is logged under its organization, since the project's own audit entries are deleted. */
 export function toAuditTarget(target: ErasureTarget) {
   const { kind, prefix, organizationId, projectId } = target
-  const id = formatTargetId(target)
+  const id = toTargetId(target)
   return { id, name: `Erased ${prefix}`, organizationId, ...(kind !== 'project' && { projectId }) }
 }
 
@@ -90,6 +90,6 @@ export function toAuditTarget(target: ErasureTarget) {
 export async function erase(request: Context, id: string) {
   const target = await requireErasureTarget(request, id)
   await beginErasure(request, target, (ctx) => audit(ctx, `${target.prefix}.erased`, toAuditTarget(target)))
-  if (await runErasureSteps(request, formatTargetId(target), request.signal)) return formatTargetId(target)
+  if (await runErasureSteps(request, toTargetId(target), request.signal)) return toTargetId(target)
   throw new ForgeError('UNAVAILABLE', 'The server is stopping. The erasure goes on when it is back.')
 }

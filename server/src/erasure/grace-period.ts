@@ -4,19 +4,13 @@ import type { Services } from '../platform/context.ts'
 import { newUuid } from '../platform/ids.ts'
 import { isPinnedByJob } from '../versions/artifacts.ts'
 import { toAuditTarget, beginErasure } from './erase.ts'
-import {
-  toArtifactTarget,
-  toOrganizationTarget,
-  toProjectTarget,
-  formatTargetId,
-  type ErasureTarget,
-} from './target.ts'
+import { toArtifactTarget, toOrganizationTarget, toProjectTarget, toTargetId, type ErasureTarget } from './target.ts'
 
 /** The audit entry names whoever deleted the target. An erasure that fails holds up no other. */
 const beginDueErasure = (services: Services, target: ErasureTarget, deletedBy: string) =>
   beginErasure(services, target, (inside) =>
     auditAs({ ...inside, requestId: newUuid() }, deletedBy, `${target.prefix}.erased`, toAuditTarget(target)),
-  ).catch((err: unknown) => services.log.warn({ err, targetId: formatTargetId(target) }, 'could not begin an erasure'))
+  ).catch((err: unknown) => services.log.warn({ err, targetId: toTargetId(target) }, 'could not begin an erasure'))
 
 export async function eraseAfterGracePeriod(services: Services) {
   const { db } = services

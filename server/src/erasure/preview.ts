@@ -8,7 +8,7 @@ import { inBulkQueue, tenantKey } from '../platform/concurrency/request-queues.t
 import { artifactId, kindNoun } from '../versions/kinds.ts'
 import { loadLiveBaselines } from './live-baselines.ts'
 import { isWholeTenant, findProfilesNamedAfter, loadErasureScope, type ErasureScope } from './scope.ts'
-import { formatTargetId, requireErasureTarget, type ErasureTarget } from './target.ts'
+import { toTargetId, requireErasureTarget, type ErasureTarget } from './target.ts'
 
 type ErasureCounts = Awaited<ReturnType<typeof countScope>>
 
@@ -127,7 +127,7 @@ async function loadPreview(db: Db, target: ErasureTarget) {
   const scope = await loadErasureScope(db, target)
   const counts = await countScope(db, scope)
   const [goes, stays] = [await describeErased(db, target, scope, counts), await describeRetained(db, target, scope)]
-  return { targetId: formatTargetId(target), name: target.name, ...counts, goes, stays }
+  return { targetId: toTargetId(target), name: target.name, ...counts, goes, stays }
 }
 
 export async function previewErasure(ctx: Context, id: string) {

@@ -23,7 +23,7 @@ export interface ErasureTarget {
   isErased: boolean
 }
 
-export const formatTargetId = ({ prefix, id }: Pick<ErasureTarget, 'prefix' | 'id'>) => `${prefix}:${id}`
+export const toTargetId = ({ prefix, id }: Pick<ErasureTarget, 'prefix' | 'id'>) => `${prefix}:${id}`
 
 export const toArtifactTarget = (artifact: Prisma.ArtifactGetPayload<object>): ErasureTarget => ({
   ...artifact,

@@ -8,7 +8,7 @@ import { audit, describeChangedFields } from '../access/audit.ts'
 import {
   hasRoleAtLeast,
   updateFields,
-  requireUpdatedRow,
+  requireUpdated,
   creationFields,
   requireRole,
   requirePrincipal,
@@ -121,7 +121,7 @@ async function saveProvider(ctx: Context, provider: Provider, draft: ProviderDra
   if (draft && draft.pin.url !== provider.url) await refuseBlockedUrl(ctx, provider.organizationId, draft.pin)
   const data = { ...(draft && toProviderColumns(draft.pin)), enabled: edit.enabled ?? undefined, ...updateFields(ctx) }
   const where = { id: provider.id, revision: edit.revision }
-  const edited = requireUpdatedRow(await ctx.db.provider.updateManyAndReturn({ where, data }))
+  const edited = requireUpdated(await ctx.db.provider.updateManyAndReturn({ where, data }))
   if (draft?.hasNewSecrets) await storeProviderSecrets(ctx, draft.pin, draft.secrets, requirePrincipal(ctx).actor)
   const secrets = draft?.hasNewSecrets ?? false
   const changed = describeChangedFields({ ...provider, secrets: false }, { ...edited, secrets })

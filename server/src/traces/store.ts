@@ -28,7 +28,7 @@ const PROBLEMS = {
 /** How many spans of one request had each problem. */
 export type SpanProblems = Record<keyof typeof PROBLEMS, number>
 
-export function toExportResponse(problems: SpanProblems) {
+export function toOtlpReply(problems: SpanProblems) {
   const errorMessage = Object.entries(PROBLEMS)
     .map(([problem, words]) => [problems[problem as keyof SpanProblems], words] as const)
     .flatMap(([number, words]) => (number > 0 ? `${pluralize(number, 'span')} ${words}.` : []))

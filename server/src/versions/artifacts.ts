@@ -7,7 +7,7 @@ import { describeChangedFields } from '../access/audit.ts'
 import {
   deletionFields,
   updateFields,
-  requireUpdatedRow,
+  requireUpdated,
   creationFields,
   organizationIdsWithRole,
   requireRole,
@@ -141,7 +141,7 @@ type Edit = Prisma.ArtifactUncheckedUpdateManyInput
 export const saveArtifactEdit = defineTransaction(async (ctx, artifact: Artifact, revision: number, edit: Edit) => {
   const where = { id: artifact.id, revision }
   const data = { ...edit, ...updateFields(ctx) }
-  const edited = requireUpdatedRow(await ctx.db.artifact.updateManyAndReturn({ where, data }))
+  const edited = requireUpdated(await ctx.db.artifact.updateManyAndReturn({ where, data }))
   await auditArtifact(ctx, edited, 'updated', describeChangedFields(artifact, edited))
   return edited
 })

@@ -3,7 +3,6 @@ import { beforeAll, expect, test } from 'vitest'
 import { createCipher } from '../../src/platform/secrets/cipher.ts'
 import { inTransaction } from '../../src/platform/database/database.ts'
 import { toProviderPin } from '../../src/providers/pin.ts'
-import { probeProvider } from '../../src/providers/calls/probe.ts'
 import { ensureProviders, requireProvider, requireUsableProvider } from '../../src/providers/providers.ts'
 import { openProviderSecrets, resealProviderSecrets } from '../../src/providers/secrets.ts'
 import { useForge } from '../support/forge.ts'
@@ -215,11 +214,6 @@ test('the guard and the switch decide whether it is usable', async () => {
   await approval('revoke', tenant, server.url)
   await expect(usable()).rejects.toMatchObject(blocked)
   await expect(probe(admin, made)).rejects.toMatchObject(blocked)
-  expect(await probeProvider(forge.server.services, await rowOf(made))).toMatchObject({
-    ok: false,
-    httpStatus: null,
-    error: expect.stringContaining('private address'),
-  })
   expect(server.requests).toEqual([])
   await update(admin, made, { enabled: false })
   await expect(usable()).rejects.toThrow('switched off')
@@ -281,8 +275,9 @@ test('a rotation seals secrets again, and one whose key is lost can be entered a
   const next = randomBytes(32).toString('base64')
   const rotated = await resealProviderSecrets({ ...services, cipher: createCipher(next, [forge.config.encryptionKey]) })
   expect(rotated).toEqual({ resealed: await services.prisma.providerSecret.count(), unreadable: 0 })
-  expect((await probeProvider({ ...services, cipher: createCipher(next) }, await rowOf(made))).ok).toBe(true)
-  expect((await probeProvider(services, await rowOf(made))).error).toContain('another FORGE_ENCRYPTION_KEY')
+  const pin = toProviderPin(await rowOf(made))
+  expect((await openProviderSecrets({ ...services, cipher: createCipher(next) }, pin)).apiKey).toBe(KEY)
+  await expect(probe(tenant, made)).rejects.toThrow('another FORGE_ENCRYPTION_KEY')
   await update(tenant, made, { apiKey: KEY })
   expect((await probe(tenant, made)).ok).toBe(true)
 })

@@ -7,7 +7,7 @@ import type { Context, Services } from '../../platform/context.ts'
 import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
 import { newUuid } from '../../platform/ids.ts'
 import { countAttempt, getClientNetwork } from '../authentication/rate-limits.ts'
-import { requireUpdatedRow, requirePerson, requirePrincipal } from '../authorize.ts'
+import { requireUpdated, requirePerson, requirePrincipal } from '../authorize.ts'
 import { joinOrganization, requireInvitation } from '../organizations/invitations.ts'
 import { hashPassword, passwordSchema } from './password-hash.ts'
 import { startAuthSession } from '../authentication/sign-ins.ts'
@@ -88,5 +88,5 @@ export async function updateUser(ctx: Context, input: object) {
   const id = requirePerson(ctx)
   const { previousName, ...fields } = validate(z.object({ name, previousName: name }).partial(), withoutNulls(input))
   const edit = { where: { id, name: previousName }, data: { ...fields, updatedAt: new Date() } }
-  return { ...requireUpdatedRow(await ctx.db.user.updateManyAndReturn(edit)), signInId: requirePrincipal(ctx).signInId }
+  return { ...requireUpdated(await ctx.db.user.updateManyAndReturn(edit)), signInId: requirePrincipal(ctx).signInId }
 }

@@ -8,12 +8,7 @@ import type { Context, Services } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database/database.ts'
 import { newUuid } from '../../platform/ids.ts'
 import { findTokenHolder, consumeToken, storeToken } from './account-tokens.ts'
-import {
-  countAttempt,
-  resetWrongPasswordCount,
-  withPasswordRateLimit,
-  getClientNetwork,
-} from '../authentication/rate-limits.ts'
+import { countAttempt, resetAttempts, withPasswordRateLimit, getClientNetwork } from '../authentication/rate-limits.ts'
 import { rememberBrowser } from '../authentication/known-browsers.ts'
 import { changeCodeMail, requireMailer, resetMail } from './mails.ts'
 import { hashPassword, verifyPassword, passwordSchema } from './password-hash.ts'
@@ -70,7 +65,7 @@ export async function resetPassword(request: Context, token: string, input: unkn
   const changed = await replacePassword(request, user, given.password, async (ctx) => {
     if (!(await consumeToken(ctx, 'RESET_PASSWORD', token))) throw deadLink
   })
-  await resetWrongPasswordCount(request, requireEmail(user))
+  await resetAttempts(request, requireEmail(user))
   rememberBrowser(request, changed, newUuid())
   return true
 }

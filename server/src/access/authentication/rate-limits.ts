@@ -42,7 +42,7 @@ export async function countAttempt(ctx: Context, limit: Limit, subject: string) 
   throw new ForgeError('RATE_LIMITED', `Too many attempts. Try again in ${wait}.`, { retryAfterSeconds })
 }
 
-export async function resetWrongPasswordCount(ctx: Context, email: string) {
+export async function resetAttempts(ctx: Context, email: string) {
   await createLimiter(ctx, 'password by account').delete(sha256(email))
 }
 
@@ -74,7 +74,7 @@ export async function withPasswordRateLimit<T>(
   await countAttempt(ctx, 'password by account', email)
   const result = await guess()
   await createLimiter(ctx, 'password by address').reward(sha256(getClientNetwork(ctx)))
-  await resetWrongPasswordCount(ctx, email)
+  await resetAttempts(ctx, email)
   return result
 }
 

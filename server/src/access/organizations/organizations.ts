@@ -12,7 +12,7 @@ import { audit } from '../audit.ts'
 import {
   deletionFields,
   updateFields,
-  requireUpdatedRow,
+  requireUpdated,
   creationFields,
   organizationIdsWithRole,
   requirePerson,
@@ -83,7 +83,7 @@ export const renameOrganization = defineTransaction(
     const organization = await requireOrganization(ctx, id, 'ADMIN')
     const where = { id: organization.id, revision: input.revision }
     const data = { ...validate(organizationSchema, input), ...updateFields(ctx) }
-    const renamed = requireUpdatedRow(await ctx.db.organization.updateManyAndReturn({ where, data }))
+    const renamed = requireUpdated(await ctx.db.organization.updateManyAndReturn({ where, data }))
     await audit(ctx, 'organization.renamed', organizationAuditTarget(renamed), `Was "${organization.name}"`)
     return renamed
   },

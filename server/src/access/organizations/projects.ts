@@ -12,7 +12,7 @@ import { audit, describeChangedFields } from '../audit.ts'
 import {
   deletionFields,
   updateFields,
-  requireUpdatedRow,
+  requireUpdated,
   creationFields,
   organizationIdsWithRole,
   requireRole,
@@ -100,7 +100,7 @@ export const updateProject = defineTransaction(async (ctx, id: string, input: { 
   const project = await requireProject(ctx, id, 'ADMIN')
   const data = { ...validate(projectUpdateSchema, input), ...updateFields(ctx) }
   const where = { id: project.id, revision: input.revision }
-  const edited = requireUpdatedRow(await ctx.db.project.updateManyAndReturn({ where, data }))
+  const edited = requireUpdated(await ctx.db.project.updateManyAndReturn({ where, data }))
   await audit(ctx, 'project.updated', auditTarget(edited), describeChangedFields(project, edited))
   return edited
 })

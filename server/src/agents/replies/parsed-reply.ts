@@ -73,5 +73,5 @@ export const messageBreak = (parts: ReplyPart[]) => (parts.at(-1)?.type === 'tex
 export const agentPausedError = (reply: string | undefined) =>
   new UnreadableReply('The agent paused at an interrupt, to wait for a person.', reply)
 
-export const streamCutOffError = (closing: string, events: StreamEvent[]) =>
+export const cutOffError = (closing: string, events: StreamEvent[]) =>
   new UnreadableReply(`The stream ended without ${closing}, so the answer may be cut off.`, events.at(-1)?.data)

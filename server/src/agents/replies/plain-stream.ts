@@ -15,7 +15,7 @@ import {
 } from './usual-paths.ts'
 import type { Locate } from './usual-paths.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   firstAt,
   reasoningPart,
   stringOrNull,
@@ -103,7 +103,7 @@ function readEventBlocks({ json }: StreamEvent) {
 
 function refuseUnfinished(events: StreamEvent[], hasEnd: boolean) {
   const flagged = events.findLast(({ json }) => typeof getMember(json, 'done') === 'boolean')
-  if (flagged && !getMember(flagged.json, 'done') && !hasEnd) throw streamCutOffError('"done": true', events)
+  if (flagged && !getMember(flagged.json, 'done') && !hasEnd) throw cutOffError('"done": true', events)
   const last = events.at(-1)
   if (last && !classifyEvent(last).startsWith('tool') && findFailureKey(last.json))
     throw new UnreadableReply('The stream reports an error.', last.data)

@@ -3,13 +3,7 @@ import { name, prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { BenchmarkAxis, RankBy, type Benchmark, type Role } from '../../../generated/prisma/client.ts'
 import { audit, describeChangedFields } from '../../access/audit.ts'
-import {
-  updateFields,
-  requireUpdatedRow,
-  creationFields,
-  requireRole,
-  visibleProjects,
-} from '../../access/authorize.ts'
+import { updateFields, requireUpdated, creationFields, requireRole, visibleProjects } from '../../access/authorize.ts'
 import { requireProject } from '../../access/organizations/projects.ts'
 import { requireJob, visibleJobs } from '../../evaluations/jobs/jobs.ts'
 import { stoppedEarly } from '../../evaluations/jobs/pins.ts'
@@ -100,7 +94,7 @@ export function updateBenchmark(request: Context, id: string, input: unknown) {
     const benchmark = await requireBenchmark(ctx, id, 'MEMBER')
     const { revision, addJobIds, removeJobIds, ...edit } = validate(editSchema, input)
     const where = { id: benchmark.id, revision }
-    const edited = requireUpdatedRow(
+    const edited = requireUpdated(
       await ctx.db.benchmark.updateManyAndReturn({ where, data: { ...edit, ...updateFields(ctx) } }),
     )
     for (const jobId of removeJobIds) {

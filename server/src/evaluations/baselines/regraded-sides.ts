@@ -5,7 +5,7 @@ import { datasetContent, createItemLookups, type Item } from '../../datasets/ite
 import { listScores, sameScoreForAll, type Scores } from '../../metrics/scores.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { FENCE } from '../../platform/database/planner.ts'
-import { selectItemPairs, selectPairedRuns, findSideWithoutTexts, type Sides } from '../pairing/pairing.ts'
+import { selectItemPairs, selectPairedRuns, findLostTexts, type Sides } from '../pairing/pairing.ts'
 import { createMisreadCheck, NOT_STORED, createRegrader, reparseAnswer, type OlderAgent } from './regrading.ts'
 import type { Side } from '../pairing/sides.ts'
 import { readTranscript, wasRedacted, type StoredTranscript } from '../runs/stored-transcript.ts'
@@ -167,6 +167,6 @@ async function regradeSide(db: Db, side: Side, other: Side) {
 
 /** Nothing is written: the stored jobs keep their grades. */
 export async function regradeOlderSides(db: Db, { before, after }: Sides): Promise<Sides> {
-  if ((!before.olderAgent && !after.olderAgent) || findSideWithoutTexts({ before, after })) return { before, after }
+  if ((!before.olderAgent && !after.olderAgent) || findLostTexts({ before, after })) return { before, after }
   return { before: await regradeSide(db, before, after), after: await regradeSide(db, after, before), isRegraded: true }
 }

@@ -1,7 +1,7 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { regradeOlderSides } from '../baselines/regraded-sides.ts'
-import { limitToTestedItems, toImportedSide, toJobSide } from './sides.ts'
+import { keepTested, toImportedSide, toJobSide } from './sides.ts'
 
 /** A job and the baseline of its gate. Null if it has none. */
 export async function loadGateSides(db: Db, job: EvaluationJob) {
@@ -12,5 +12,5 @@ export async function loadGateSides(db: Db, job: EvaluationJob) {
   const before = imported ? toImportedSide(imported) : earlier ? toJobSide(earlier, earlier.datasetVersion) : null
   if (!before) return null
   const dataset = await db.version.findUniqueOrThrow({ where: { id: job.datasetVersionId } })
-  return regradeOlderSides(db, { before, after: limitToTestedItems(toJobSide(job, dataset), job) })
+  return regradeOlderSides(db, { before, after: keepTested(toJobSide(job, dataset), job) })
 }

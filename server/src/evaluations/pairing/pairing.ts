@@ -172,7 +172,7 @@ interface Counted extends Pick<PairedCounts, 'apart' | 'measures' | 'answered'> 
   cells: (CellRow & { place: number; regraded: number })[]
 }
 
-export function findSideWithoutTexts({ before, after }: Sides): PairedCounts['withoutTexts'] {
+export function findLostTexts({ before, after }: Sides): PairedCounts['withoutTexts'] {
   if (before.textLoss) return { role: 'baseline', loss: before.textLoss }
   return after.textLoss ? { role: 'candidate', loss: after.textLoss } : undefined
 }
@@ -189,7 +189,7 @@ const NOTHING_COMPARED: PairedCounts = {
 }
 
 function buildPairedCountsQuery(sides: Sides) {
-  const withoutTexts = findSideWithoutTexts(sides)
+  const withoutTexts = findLostTexts(sides)
   if (withoutTexts) return { query: sql`NULL::json`, read: (): PairedCounts => ({ ...NOTHING_COMPARED, withoutTexts }) }
   const metrics = listSharedMetrics(sides.before.profile, sides.after.profile)
   const pairs = selectPairedRuns(sides, (side, which) => [

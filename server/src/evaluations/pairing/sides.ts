@@ -129,7 +129,7 @@ export function toImportedSide(baseline: ImportedBaseline): Side {
 export const shuffleOrderSql = (jobId: string, sequence: Prisma.Sql) => sql`md5(${jobId}::text || ${sequence})`
 
 /** Only the items that the sequential test read. Calls that were in flight when it stopped are no part of its answer. */
-export function limitToTestedItems(side: Side, { id, stoppedAfter }: EvaluationJob): Side {
+export function keepTested(side: Side, { id, stoppedAfter }: EvaluationJob): Side {
   if (stoppedAfter === null) return side
   const tested = sql`SELECT s FROM generate_series(1, ${side.itemCount}::int) s ORDER BY ${shuffleOrderSql(id, sql`s`)} LIMIT ${stoppedAfter}`
   return { ...side, runs: sql`${side.runs} AND sequence = ANY (ARRAY(${tested}))` }

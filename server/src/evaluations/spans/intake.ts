@@ -7,13 +7,7 @@ import { groupBy } from '../../platform/graphql/loaders.ts'
 import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 import type { SpanGroups } from '../../traces/decode-batch.ts'
 import type { ReportedSpan } from '../../traces/otlp-spans.ts'
-import {
-  groupByTrace,
-  storeTraces,
-  toExportResponse,
-  type ReportedTrace,
-  type SpanProblems,
-} from '../../traces/store.ts'
+import { groupByTrace, storeTraces, toOtlpReply, type ReportedTrace, type SpanProblems } from '../../traces/store.ts'
 import { toSequenceAndTrial } from '../jobs/pins.ts'
 import { loadSpanSecrets } from './secrets.ts'
 
@@ -60,5 +54,5 @@ async function storeGroup(
 export async function storeRunSpans(services: Services, allowed: Prisma.EvaluationJobWhereInput, groups: SpanGroups) {
   const problems: SpanProblems = { badId: 0, badTime: 0, overLimit: 0, cut: 0 }
   for await (const spans of groups) await storeGroup(services, allowed, spans, problems)
-  return toExportResponse(problems)
+  return toOtlpReply(problems)
 }

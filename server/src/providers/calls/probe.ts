@@ -4,7 +4,6 @@ import { providerSchema } from '@broks-forge/sdk/schema/provider'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import { toStorableText } from '@broks-forge/sdk/text'
 import * as z from 'zod'
-import type { Provider } from '../../../generated/prisma/client.ts'
 import { requirePrincipal } from '../../access/authorize.ts'
 import { requireProject } from '../../access/organizations/projects.ts'
 import { loadAllowedTargets } from '../../access/targets/targets.ts'
@@ -84,17 +83,15 @@ async function sendProbe({ pin, secrets }: ProbeTarget, wire: ProviderTransport)
   return fetchModelPage(modelListEndpoint(pin), wire)
 }
 
-const emptyProbeResult = (pin: ProviderPin): ProviderProbeResult => ({
-  ok: false,
-  probed: `GET ${modelListEndpoint(pin).url}`,
-  httpStatus: null,
-  latencyMs: null,
-  error: null,
-})
-
 function probe(services: Services, target: ProbeTarget): Promise<ProviderProbeResult> {
   return withProviderCalls(services, target, async (send, redact) => {
-    const seen = emptyProbeResult(target.pin)
+    const seen: ProviderProbeResult = {
+      ok: false,
+      probed: `GET ${modelListEndpoint(target.pin).url}`,
+      httpStatus: null,
+      latencyMs: null,
+      error: null,
+    }
     const note = (reply?: { status: number; latencyMs: number }) =>
       Object.assign(seen, { httpStatus: reply?.status ?? null, latencyMs: reply?.latencyMs ?? null })
     const watched: Send = async (call) => {
@@ -113,21 +110,6 @@ function probe(services: Services, target: ProbeTarget): Promise<ProviderProbeRe
   })
 }
 
-async function loadProbeTarget(services: Services, provider: Provider): Promise<ProbeTarget> {
-  const pin = toProviderPin(provider)
-  return { organizationId: provider.organizationId, pin, secrets: await openProviderSecrets(services, pin) }
-}
-
-/** A failure is an outcome here, a refusal by the guard and a secret that no longer opens included. */
-export async function probeProvider(services: Services, provider: Provider): Promise<ProviderProbeResult> {
-  try {
-    return await probe(services, await loadProbeTarget(services, provider))
-  } catch (error) {
-    if (!(error instanceof ForgeError)) throw error
-    return { ...emptyProbeResult(toProviderPin(provider)), error: error.message }
-  }
-}
-
 /** A saved provider, unsaved settings in a project, or both: settings whose missing secrets are that provider's. */
 export interface ProbeRequest {
   id?: string | null | undefined
@@ -137,7 +119,10 @@ export interface ProbeRequest {
 
 async function chooseTarget(ctx: Context, { id, project, input }: ProbeRequest): Promise<ProbeTarget> {
   const provider = id == null ? null : await requireProviderById(ctx, id, input ? 'ADMIN' : 'MEMBER')
-  if (provider && !input) return loadProbeTarget(ctx, provider)
+  if (provider && !input) {
+    const pin = toProviderPin(provider)
+    return { organizationId: provider.organizationId, pin, secrets: await openProviderSecrets(ctx, pin) }
+  }
   const home = provider ?? (project == null ? null : await requireProject(ctx, project, 'ADMIN'))
   if (!home || !input) throw badInput('Give the id of a provider, or a project and an input.')
   const draft = await createProviderDraft(ctx, provider?.id ?? newUuid(), validate(providerSchema, input))

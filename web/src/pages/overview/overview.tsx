@@ -12,7 +12,7 @@ import { Card, EmptyState, NotFound, PageLayout, Section } from '../../ui/layout
 import { ProjectLink } from '../../ui/navigation/links.tsx'
 import { STATE_LABELS } from '../../ui/record/labels.tsx'
 import { StatusBanner } from '../../ui/display/status.tsx'
-import { listUnsavedChanges } from '../../ui/navigation/unsaved-changes.ts'
+import { listUnsaved } from '../../ui/navigation/unsaved-changes.ts'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
@@ -159,7 +159,7 @@ export function OverviewPage() {
         const hasJobs = project.evaluationJobs.totalCount > 0
         const isBare = !hasJobs && (project.agents.totalCount === 0 || project.datasets.totalCount === 0)
         // A teammate's first job must not take away a form that is being filled in.
-        const isBegun = !choseDemo && listUnsavedChanges('page').length > listUnsavedChanges('dialog').length
+        const isBegun = !choseDemo && listUnsaved('page').length > listUnsaved('dialog').length
         if ((isBare && canEdit) || isBegun)
           return (
             <FirstRun

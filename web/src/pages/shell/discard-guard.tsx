@@ -3,23 +3,16 @@ import { AlertDialog } from 'radix-ui'
 import { useState } from 'react'
 import { useEventListener } from '../../api/use-event-listener.ts'
 import { Button } from '../../ui/controls/button.tsx'
-import {
-  confirmDiscard,
-  discardPrompts,
-  listUnsavedChanges,
-  type DiscardPrompt,
-} from '../../ui/navigation/unsaved-changes.ts'
+import { confirmDiscard, discardPrompts, listUnsaved, type DiscardPrompt } from '../../ui/navigation/unsaved-changes.ts'
 
 const shouldBlockFn: ShouldBlockFn = async ({ action, current, next }) => {
   const keepsPage = current.pathname === next.pathname && current.search.tab === next.search.tab
   const isByHistory = action !== 'PUSH' && action !== 'REPLACE'
-  const losses = listUnsavedChanges(keepsPage ? 'dialog' : 'page').filter(
-    ({ isBeingSaved }) => isByHistory || !isBeingSaved,
-  )
+  const losses = listUnsaved(keepsPage ? 'dialog' : 'page').filter(({ isBeingSaved }) => isByHistory || !isBeingSaved)
   return !(await confirmDiscard(losses))
 }
 
-const enableBeforeUnload = () => listUnsavedChanges('page').some(({ isBeingSaved }) => !isBeingSaved)
+const enableBeforeUnload = () => listUnsaved('page').some(({ isBeingSaved }) => !isBeingSaved)
 
 /** Asks before anything unsaved is discarded, whether by a dialog, a link, the back button or a reload. */
 export function DiscardGuard() {

@@ -4,7 +4,7 @@ import { isServerUnavailable, toApiError } from '../../api/client.ts'
 import type { QueryResult } from '../../api/use-api-query.ts'
 import { ActionButton } from '../controls/button.tsx'
 import { EmptyState } from './page.tsx'
-import { listUnsavedChanges } from '../navigation/unsaved-changes.ts'
+import { listUnsaved } from '../navigation/unsaved-changes.ts'
 
 export const Skeleton = () => (
   <div
@@ -36,7 +36,7 @@ export const LoadError = ({ error, retry }: { error: unknown; retry(): unknown }
  */
 export function QueryBoundary<Data>({ read, children }: { read: QueryResult<Data>; children(data: Data): ReactNode }) {
   const isCutOff = isServerUnavailable(read.error)
-  if (read.error && (read.data === undefined || !(isCutOff || listUnsavedChanges('page').length > 0)))
+  if (read.error && (read.data === undefined || !(isCutOff || listUnsaved('page').length > 0)))
     return <LoadError error={read.error} retry={read.reload} />
   if (read.data === undefined) return <Skeleton />
   return (

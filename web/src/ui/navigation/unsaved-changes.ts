@@ -23,7 +23,7 @@ export function useUnsavedChanges(loss: () => DiscardWarning | undefined) {
   }, [isInDialog, loss])
 }
 
-export const listUnsavedChanges = (place: 'dialog' | 'page') =>
+export const listUnsaved = (place: 'dialog' | 'page') =>
   [...watched].flatMap(({ isInDialog, loss }) => (place === 'page' || isInDialog ? (loss() ?? []) : []))
 
 export interface DiscardPrompt {

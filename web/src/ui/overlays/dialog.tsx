@@ -8,7 +8,7 @@ import { Button } from '../controls/button.tsx'
 import { TextField } from '../forms/fields.tsx'
 import { ActionForm } from '../forms/form.tsx'
 import type { FormValues } from '../forms/values.ts'
-import { confirmDiscard, listUnsavedChanges } from '../navigation/unsaved-changes.ts'
+import { confirmDiscard, listUnsaved } from '../navigation/unsaved-changes.ts'
 
 interface Props {
   trigger: ReactNode
@@ -36,7 +36,7 @@ function Body({ close, children }: { close(): void; children: ReactNode }) {
 export function Dialog({ trigger, title, about, wide, children }: Props) {
   const [open, setOpen] = useState(false)
   const close = () => setOpen(false)
-  const dismiss = async () => (await confirmDiscard(listUnsavedChanges('dialog'))) && close()
+  const dismiss = async () => (await confirmDiscard(listUnsaved('dialog'))) && close()
   return (
     <Radix.Root open={open} onOpenChange={(opens) => (opens ? setOpen(true) : void dismiss())}>
       <Radix.Trigger asChild>{trigger}</Radix.Trigger>

@@ -4,7 +4,7 @@ import { UnreadableReply } from '../../../platform/network/send.ts'
 import { finalText } from '../../../providers/backends/final-text.ts'
 import { readBlocks } from '../blocks.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   listOrEmpty,
   messageBreak,
   partsOfType,
@@ -43,7 +43,7 @@ export const agUi: ReplyFormat = {
     const own = events.filter(({ json }) => OWN_TYPES.test(typeField(json)))
     if (own.length === 0) return null
     const finished = own.at(-1)?.json
-    if (typeField(finished) !== 'RUN_FINISHED') throw streamCutOffError('RUN_FINISHED', events)
+    if (typeField(finished) !== 'RUN_FINISHED') throw cutOffError('RUN_FINISHED', events)
     const outcome =
       typeField(getMember(finished, 'outcome')) || (stringOrNull(getMember(finished, 'outcome')) ?? 'success')
     if (outcome !== 'success') throw new UnreadableReply(`The run's outcome is "${outcome}".`, own.at(-1)?.data)

@@ -3,7 +3,7 @@ import { getMember, tryParseJsonFast, jsonToText, type Json, type JsonObject } f
 import { UnreadableReply } from '../../../platform/network/send.ts'
 import { unfinishedReplyError } from '../../../providers/backends/finish-reason.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   firstAt,
   messageBreak,
   agentPausedError,
@@ -73,13 +73,13 @@ function read(events: StreamEvent[]) {
     if (subject || type === 'start-step' || type === 'finish') isFinished = type === 'finish'
   }
   // A stream that a program writes itself has no `finish`, but the SDK ends it with [DONE].
-  if (!isFinished && (open.size > 0 || !events.some(isDoneEvent))) throw streamCutOffError('finish', events)
+  if (!isFinished && (open.size > 0 || !events.some(isDoneEvent))) throw cutOffError('finish', events)
   if (waiting.size > 0) throw agentPausedError([...waiting.values()][0])
   // The SDK sends `finish` even if the model's own stream broke off: with this reason or, in older versions, with none.
   if (finishReason === 'other' || finishReason === 'unknown') throw unfinishedReplyError(finishReason, undefined)
   const marksTexts = events.some(({ json }) => typeField(json) === 'text-start')
   if (!finishReason && marksTexts && [...open].some((key) => key.startsWith('text')))
-    throw streamCutOffError('text-end', events)
+    throw cutOffError('text-end', events)
   return { parts, showsTools: true, usage: readStreamUsage(events), finishReason }
 }
 

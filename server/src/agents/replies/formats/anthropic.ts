@@ -2,7 +2,7 @@
 import { dig, getMember, jsonToText } from '@broks-forge/sdk/json'
 import { isBlockList, readBlock, readBlocks } from '../blocks.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   firstAt,
   reasoningPart,
   stringOrNull,
@@ -58,7 +58,7 @@ export const anthropic: ReplyFormat = {
       finishReason = stringOrNull(getMember(delta, 'stop_reason')) ?? finishReason
       if (/^(message|content_block)_/.test(type)) isOpen = type !== 'message_stop'
     }
-    if (isOpen) throw streamCutOffError('message_stop', events)
+    if (isOpen) throw cutOffError('message_stop', events)
     const reports = turns.map((turn) => mergeUsageReports(turn.map(({ json }) => USAGE(json))) ?? null)
     return { parts, showsTools: true, usage: readUsage(reports), finishReason }
   },

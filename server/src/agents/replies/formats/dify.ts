@@ -1,7 +1,7 @@
 // Dify's chat apps, agent apps and workflows.
 import { dig, getMember, tryParseJsonFast, jsonToText, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/network/send.ts'
-import { streamCutOffError, stringOrNull, textPart, type ReplyFormat, type ReplyPart } from '../parsed-reply.ts'
+import { cutOffError, stringOrNull, textPart, type ReplyFormat, type ReplyPart } from '../parsed-reply.ts'
 import type { StreamEvent } from '../stream-events.ts'
 import { callPart, createToolCall } from '../tool-calls.ts'
 import { readUsage } from '../usage.ts'
@@ -39,7 +39,7 @@ export const dify: ReplyFormat = {
     if (!events.some(isOwn)) return null
     const last = (kind: string) => events.findLast((event) => eventKind(event) === kind)
     const [end, finished] = [last('message_end'), last('workflow_finished')]
-    if (!end && !finished) throw streamCutOffError('message_end or workflow_finished', events)
+    if (!end && !finished) throw cutOffError('message_end or workflow_finished', events)
     refuseFailed(finished?.json)
 
     const isAgent = events.some((event) => eventKind(event) === 'agent_message' && getMember(event.json, 'answer'))

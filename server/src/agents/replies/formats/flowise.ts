@@ -1,6 +1,6 @@
 // Flowise's predictions, which list `usedTools` whenever there are any.
 import { getMember } from '@broks-forge/sdk/json'
-import { streamCutOffError, reasoningPart, textPart, type ReplyFormat } from '../parsed-reply.ts'
+import { cutOffError, reasoningPart, textPart, type ReplyFormat } from '../parsed-reply.ts'
 import { isDoneEvent, type StreamEvent } from '../stream-events.ts'
 import { callParts } from '../tool-calls.ts'
 import { readUsage } from '../usage.ts'
@@ -20,8 +20,7 @@ export const flowise: ReplyFormat = {
 
   readStream(events) {
     if (!events.some((event) => eventKind(event) === 'token' && typeof eventData(event) === 'string')) return null
-    if (!events.some((event) => eventKind(event) === 'end' || isDoneEvent(event)))
-      throw streamCutOffError('end', events)
+    if (!events.some((event) => eventKind(event) === 'end' || isDoneEvent(event))) throw cutOffError('end', events)
     const parts = events.flatMap((event) => {
       if (eventKind(event) === 'token') return textPart(eventData(event), event)
       if (eventKind(event) === 'thinking') return reasoningPart(eventData(event))

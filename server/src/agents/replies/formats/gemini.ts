@@ -3,14 +3,7 @@ import { dig, getMember, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/network/send.ts'
 import { unfinishedReplyError } from '../../../providers/backends/finish-reason.ts'
 import { readBlocks } from '../blocks.ts'
-import {
-  streamCutOffError,
-  firstAt,
-  listOrEmpty,
-  stringOrNull,
-  type ReplyFormat,
-  type ReplyPart,
-} from '../parsed-reply.ts'
+import { cutOffError, firstAt, listOrEmpty, stringOrNull, type ReplyFormat, type ReplyPart } from '../parsed-reply.ts'
 import { hasError } from '../reported-failure.ts'
 import type { StreamEvent } from '../stream-events.ts'
 import { callPart, callsNotShown } from '../tool-calls.ts'
@@ -61,7 +54,7 @@ export const gemini: ReplyFormat = {
   readStream(events) {
     if (!events.some(({ json }) => isOwn(json))) return null
     const reading = read(events.map((event) => ({ json: event.json, event })))
-    if (!reading.finishReason) throw streamCutOffError('a finishReason', events)
+    if (!reading.finishReason) throw cutOffError('a finishReason', events)
     return reading
   },
 }

@@ -1,7 +1,7 @@
 // LangServe's /stream. Its pieces have whatever shape the chain gives them.
 import { getMember } from '@broks-forge/sdk/json'
 import { readPlainStream } from '../plain-stream.ts'
-import { streamCutOffError, type ReplyFormat } from '../parsed-reply.ts'
+import { cutOffError, type ReplyFormat } from '../parsed-reply.ts'
 
 export const langServe: ReplyFormat = {
   name: 'LangServe',
@@ -10,7 +10,7 @@ export const langServe: ReplyFormat = {
     const [first, second] = events
     if (first?.name !== 'metadata' || !getMember(first.json, 'run_id')) return null
     if (second && second.name !== 'data' && second.name !== 'end') return null
-    if (events.at(-1)?.name !== 'end') throw streamCutOffError('end', events)
+    if (events.at(-1)?.name !== 'end') throw cutOffError('end', events)
     return readPlainStream(events)
   },
 }

@@ -3,7 +3,7 @@ import { isJsonObject, getMember, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/network/send.ts'
 import { readMessage } from '../blocks.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   reasoningPart,
   stringOrNull,
   textPart,
@@ -45,7 +45,7 @@ export const ollama: ReplyFormat = {
     const first = events.find(({ json }) => isOwn(json))
     if (!first) return null
     const last = events.findLast(({ json }) => getMember(json, 'done') !== undefined)?.json
-    if (!getMember(last, 'done')) throw streamCutOffError('"done": true', events)
+    if (!getMember(last, 'done')) throw cutOffError('"done": true', events)
     const parts = events.flatMap((event) => readLineParts(event.json, event))
     return { parts, showsTools: isChat(first.json), ...readEnding(last) }
   },

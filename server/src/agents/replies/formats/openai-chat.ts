@@ -3,7 +3,7 @@ import { dig, isJsonObject, getMember, jsonToText, type Json } from '@broks-forg
 import { UnreadableReply } from '../../../platform/network/send.ts'
 import { readBlocks, readMessage } from '../blocks.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   firstAt,
   listOrEmpty,
   messageBreak,
@@ -93,7 +93,7 @@ export const openAiChat: ReplyFormat = {
       isOpen = !reason && (isOpen || saysMore || !finishReason)
       showsTools ||= delta !== undefined
     }
-    if (isOpen && !events.some(isDoneEvent)) throw streamCutOffError('a finish_reason or [DONE]', events)
+    if (isOpen && !events.some(isDoneEvent)) throw cutOffError('a finish_reason or [DONE]', events)
     return { parts, showsTools, finishReason, usage: readUsage(reports.map((report) => report ?? null)) }
   },
 }

@@ -3,7 +3,7 @@ import { dig, getMember, jsonToText, type Json } from '@broks-forge/sdk/json'
 import { UnreadableReply } from '../../../platform/network/send.ts'
 import { readBlock, readBlocks } from '../blocks.ts'
 import {
-  streamCutOffError,
+  cutOffError,
   listOrEmpty,
   agentPausedError,
   reasoningPart,
@@ -54,7 +54,7 @@ export const openAiResponses: ReplyFormat = {
   readStream(events) {
     if (!events.some(({ json }) => typeField(json).startsWith('response.'))) return null
     const closing = events.findLast(({ json }) => CLOSING.test(typeField(json)))?.json
-    if (!closing) throw streamCutOffError('response.completed', events)
+    if (!closing) throw cutOffError('response.completed', events)
     const streamed = events.flatMap((event): ReplyPart[] => {
       const [type, delta] = [typeField(event.json), getMember(event.json, 'delta')]
       if (/^response\.(output_text|refusal)\.delta$/.test(type)) return textPart(delta, event)
