@@ -183,7 +183,7 @@ interface Counted extends Pick<PairedCounts, 'apart' | 'measures' | 'answered'> 
   scores: AmountSums[]
 }
 
-export function findSideWithoutTexts({ before, after }: Sides): PairedCounts['withoutTexts'] {
+export function findLostTexts({ before, after }: Sides): PairedCounts['withoutTexts'] {
   if (before.textLoss) return { role: 'baseline', loss: before.textLoss }
   return after.textLoss ? { role: 'candidate', loss: after.textLoss } : undefined
 }
@@ -209,7 +209,7 @@ function sumInTwoSteps(index: number) {
 }
 
 function buildPairedCountsQuery(sides: Sides) {
-  const withoutTexts = findSideWithoutTexts(sides)
+  const withoutTexts = findLostTexts(sides)
   if (withoutTexts) return { query: sql`NULL::json`, read: (): PairedCounts => ({ ...NOTHING_COMPARED, withoutTexts }) }
   const metrics = listSharedMetrics(sides.before.profile, sides.after.profile)
   const graded = metrics.filter(({ after }) => hasGradedScore(after))

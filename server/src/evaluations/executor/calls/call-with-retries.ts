@@ -110,6 +110,7 @@ async function send(
 
   const [pausedBefore, met] = [pausedMs(), target.outage.status]
   let reply: Reply
+  target.inFlight++
   try {
     reply = await activeJob.outbound.send(
       Object.assign({ timeoutMs, signal: control.halt, memory: work.memory }, request),
@@ -120,6 +121,8 @@ async function send(
     const failure = classifyError(error, target.origin, timeoutMs)
     const latencyMs = performance.now() - ticket.sentAt
     return { ticket, met, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
+  } finally {
+    target.inFlight--
   }
   const timed = { reply, latencyMs: reply.latencyMs, pausedMs: pausedMs() - pausedBefore }
   const failed = findFailure(activeJob, request, reply)
