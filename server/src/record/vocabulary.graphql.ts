@@ -33,4 +33,5 @@ export const Reference = builder
   .objectRef<{ id: string }>('Reference')
   .implement({ description: 'An id, with enough to show it.', fields: referenceFields })
 
-export const toReferences = (ids: string[]) => ids.map((id) => ({ id }))
+/** A baseline file is no part of the record, and has no page. */
+export const toReferences = (ids: string[]) => ids.filter((id) => !id.startsWith('baseline:')).map((id) => ({ id }))

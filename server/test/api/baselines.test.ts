@@ -158,6 +158,18 @@ describe("a job's id", () => {
   })
 })
 
+test('a regression against a file has a root cause, which says what its figure counts', async () => {
+  const { team, run } = await builds(forge)
+  const before = await run({ broken: [19] })
+  const baseline = (await team.upload('a.json', await exportOf(team, before))).id
+  const after = await run({ label: 'next', wrong: range(0, 10), broken: [19], gate: { baseline } })
+  const fields = 'rootCause { findings { explanation references { kind title } } }'
+  const { findings } = (await comparisonOf(team, after, fields)).rootCause
+  expect(findings[0].explanation).toMatch(/The pass rate fell by 50 points/)
+  const ofJobs = (await compare(team, before, after, fields)).rootCause.findings
+  expect(ofJobs[0].explanation).toMatch(/Counting answers alone, the pass rate fell by 52.6 points/)
+})
+
 test.each(['job', 'file', 'active'])('a retry and a re-score keep a baseline given as %s', async (kind) => {
   const { team, agent, run } = await builds(forge)
   const before = await run()

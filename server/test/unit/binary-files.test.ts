@@ -105,10 +105,18 @@ describe('a workbook', () => {
   })
 
   test('reads a hidden sheet, and dates that count from 1904', async () => {
-    const parts = unzipSync(await workbook({ Cases: [['input'], [{ value: 1, format: 'yyyy-mm-dd' }]] }))
+    const parts = unzipSync(
+      await workbook({ Cases: [['input'], [{ value: 1, format: 'yyyy-mm-dd' }], [{ value: 0.375, format: 'h:mm' }]] }),
+    )
     const xml = strFromU8(parts['xl/workbook.xml']).replace('<sheet ', '<sheet state="hidden" ')
     parts['xl/workbook.xml'] = strToU8(xml.replace('<sheets>', '<workbookPr date1904="true"/><sheets>'))
-    expect(await inputs('a.xlsx', zipSync(parts))).toEqual(['1904-01-02'])
+    expect(await inputs('a.xlsx', zipSync(parts))).toEqual(['1904-01-02', '09:00:00'])
+  })
+
+  test('reads a time that is stored as ISO text', async () => {
+    expect(await inputs('a.xlsx', withRow('<row r="2"><c r="A2" t="d"><v>09:10:11</v></c></row>'))).toEqual([
+      '09:10:11',
+    ])
   })
 
   test('finds shared strings and styles that its relationships do not list', async () => {

@@ -55,7 +55,7 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
   if (summary.judgeCostUsd !== null) rows.push(['Judge cost', formatDollars(summary.judgeCostUsd)])
   if (summary.simulatorCostUsd !== null) rows.push(['Simulator', formatDollars(summary.simulatorCostUsd)])
   if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + (summary.simulatorCostUsd ?? 0) + 1e-9)
-    rows.push(['Spent', `${formatDollars(spentUsd)}, with the calls that were made again`])
+    rows.push(['Spent', `${formatDollars(spentUsd)}, with the calls that no run's cost includes`])
   return rows
 }
 

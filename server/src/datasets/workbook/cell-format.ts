@@ -75,10 +75,13 @@ export function createNumberFormatter(code: string) {
   }
 }
 
-/** ISO 8601, since how a date is shown depends on the reader's country. A time with no date falls on day zero. */
+/** The day on which a time with no date is put. */
+export const TIMES_DAY = '1899-12-30'
+
+/** ISO 8601, since how a date is shown depends on the reader's country. */
 export function formatCellDate(epochMs: number) {
   const [day = '', time = ''] = new Date(Math.round(epochMs / 1000) * 1000).toISOString().split(/[T.]/)
-  if (day === '1899-12-30') return time
+  if (day === TIMES_DAY) return time
   return time === '00:00:00' ? day : `${day} ${time}`
 }
 
@@ -91,5 +94,6 @@ export function createCellFormatter(id: number, given: string | undefined, dayZe
   // numfmt knows neither LibreOffice's numerals nor a decimal comma in seconds.
   const known = code.replace(/\[NatNum[^\]]*\]|(?<=s),0+/gi, '')
   const isDate = known !== '' && isValidFormat(known) ? isDateFormat(known) : isBuiltInDate(id)
-  return isDate ? (stored: string) => formatCellDate(dayZero + Number(stored) * 86_400_000) : formatPlainNumber
+  const toEpochMs = (days: number) => (days < 1 && days >= 0 ? Date.parse(TIMES_DAY) : dayZero) + days * 86_400_000
+  return isDate ? (stored: string) => formatCellDate(toEpochMs(Number(stored))) : formatPlainNumber
 }

@@ -1,6 +1,6 @@
 // One sheet of a workbook, as rows of the text that its cells show.
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
-import { formatCellDate, formatPlainNumber } from './cell-format.ts'
+import { formatCellDate, formatPlainNumber, TIMES_DAY } from './cell-format.ts'
 import { MAX_SHEET_CELLS } from '../limits.ts'
 import type { TableRecord } from '../formats/table.ts'
 import { isTrue, walkXml, type XmlAttributes } from './workbook-xml.ts'
@@ -35,8 +35,11 @@ export function parseWorksheet(xml: Buffer, strings: string[], formatters: ((sto
     if (stored === '') return ''
     if (type === 'n') return (formatters[Number(style)] ?? formatPlainNumber)(stored)
     if (type === 'b') return isTrue(stored) ? 'TRUE' : 'FALSE'
-    // With no zone, `Date.parse` would take the server's.
-    if (type === 'd') return formatCellDate(Date.parse(/T[\d:.]+$/.test(stored) ? `${stored}Z` : stored))
+    if (type === 'd') {
+      const moment = stored.replace(/^T?(?=\d\d:)/, `${TIMES_DAY}T`)
+      // With no zone, `Date.parse` would take the server's.
+      return formatCellDate(Date.parse(/T[\d:.]+$/.test(moment) ? `${moment}Z` : moment))
+    }
     const text = type === 's' ? strings[Number(stored)] : stored
     if (text === undefined) throw new Error('A shared string is missing')
     return text.replace(/\r\n?/g, '\n')

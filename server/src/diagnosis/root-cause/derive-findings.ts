@@ -34,6 +34,8 @@ export interface CauseFinding {
 /** How the job compares with the job that it dropped from, its baseline, or the last good job before it. */
 export interface BaselineContrast extends Pick<Effect, 'verdict' | 'counts' | 'delta'> {
   baselineId: string
+  /** `delta` leaves out errors, and so is not the change in the pass rate that the comparison gives. */
+  differsFromRuns?: boolean
   amounts: AmountChange[]
   changes: { pin: Pin; before: string | null; after: string | null; versionId: string | null }[]
   slices: DroppedSlice[]
@@ -132,7 +134,7 @@ function deriveChangeFindings(contrast: BaselineContrast, drafts: Draft[]): Draf
   const fall =
     (delta ?? 0) >= 0
       ? `${worse}.`
-      : `The pass rate fell by ${formatPoints(delta ?? 0)}${counts.REGRESSED > 0 ? `, and ${worse}` : ''}.`
+      : `${contrast.differsFromRuns ? 'Counting answers alone, the' : 'The'} pass rate fell by ${formatPoints(delta ?? 0)}${counts.REGRESSED > 0 ? `, and ${worse}` : ''}.`
   return parts.flatMap((change): Draft | [] => {
     const { pin, versionId } = change
     if (!isOfAnswers && (pin === 'DATASET' || pin === 'PROFILE')) return []

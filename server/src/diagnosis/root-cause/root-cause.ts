@@ -80,6 +80,7 @@ async function loadDropContrast(ctx: Context, comparison: Comparison, drop: Drop
     baselineId: sides.before.id,
     changes,
     isOfAnswers: true,
+    differsFromRuns: Math.abs(drop.after - drop.before - (comparison.delta ?? 0)) > 1e-9,
   }
 }
 

@@ -171,7 +171,7 @@ function Filters({ comparison }: { comparison: ComparisonData }) {
           <FilterSelect
             name="metric"
             label="By all metrics"
-            options={Object.fromEntries(comparison.metrics.map(({ label }) => [label, `By ${label}`]))}
+            options={comparison.metrics.map(({ label }) => [label, `By ${label}`])}
           />
         )}
       </div>

@@ -42,7 +42,8 @@ export function SearchBox({ label, name = 'q', className = 'w-56' }: SearchBoxPr
 interface FilterSelectProps {
   name: keyof UrlState
   label: string
-  options: Record<string, string>
+  /** As pairs where the values are users' text, since an object puts keys that are numbers first. */
+  options: Record<string, string> | [value: string, label: string][]
 }
 
 export function FilterSelect({ name, label, options }: FilterSelectProps) {
@@ -55,7 +56,7 @@ export function FilterSelect({ name, label, options }: FilterSelectProps) {
       onChange={(event) => change({ [name]: event.target.value || undefined })}
     >
       <option value="">{label}</option>
-      <Options options={Object.entries(options)} />
+      <Options options={Array.isArray(options) ? options : Object.entries(options)} />
     </select>
   )
 }

@@ -56,9 +56,7 @@ export function JobRuns({ job }: { job: Job }) {
           <FilterSelect
             name="metric"
             label="Any metric"
-            options={Object.fromEntries(
-              job.metrics.map(({ label, failed }) => [label, `Failed ${label} (${formatCount(failed)})`]),
-            )}
+            options={job.metrics.map(({ label, failed }) => [label, `Failed ${label} (${formatCount(failed)})`])}
           />
           <SearchBox label="Search runs" />
         </div>
