@@ -94,7 +94,7 @@ test.each(['/', '/graphql?query={__typename}', '/exports/x'])(
       .fetch(path, { headers: { 'x-correlation-id': 'build-17', 'x-request-id': 'not plain' } })
     expect(Object.fromEntries(headers)).toMatchObject({
       'content-security-policy': expect.stringMatching(
-        /^default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:;/,
+        /^default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; media-src blob:;/,
       ),
       'x-frame-options': 'DENY',
       'x-content-type-options': 'nosniff',

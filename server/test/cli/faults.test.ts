@@ -105,7 +105,7 @@ function commonFaults(backend) {
       dataset: { format: 'JSONL', turns: 'turns', text: jsonl(items) },
     })
     await halfWay.opened
-    const { worker } = await until(() => fleet.turns(id, 'took a lane').at(-1))
+    const { worker } = await until(() => fleet.leases(id, 'took a lane').at(-1))
     worker.process.signal('SIGKILL')
     await worker.process.exited
     killed.open()

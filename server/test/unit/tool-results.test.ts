@@ -131,7 +131,8 @@ test.each([
   ],
 ])('%s', async (protocol, document) => {
   const send = async () => ({ status: 200, headers: {}, chunks: [{ bytes: Buffer.from(JSON.stringify(document)) }] })
-  const request = { send, uuid: 'u', messages: () => [{ role: 'user', content: 'q' }] }
+  const messages = () => [{ role: 'user', content: 'q' }]
+  const request = { send, uuid: 'u', messages, newMessages: messages }
   expect(summarize(await createProtocol({ url: 'http://agent.test/', protocol }).ask(request))).toBe('a=A+b=B c=C Done')
 })
 
