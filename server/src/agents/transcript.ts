@@ -45,6 +45,8 @@ export interface Conversation {
   ending: keyof typeof ENDINGS
   /** The message that the agent failed on. */
   unanswered?: Json | undefined
+  /** How many turns the script has, where the agent failed in one. */
+  scriptLength?: number | undefined
   /** Why the simulated user could not go on. */
   failure?: string | undefined
 }

@@ -80,11 +80,12 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
   const remote = general
     .filter((metric) => !local.includes(metric))
     .map((metric) => ({ label: metric.label, scorer: scorerOrUnscored(metric) }))
-  const toStored = ({ passed, score, detail, list }: Score): Score => ({
+  const toStored = ({ passed, score, detail, list, faultTurn }: Score): Score => ({
     passed,
     score,
     detail: detail == null ? undefined : truncate(redactText(redact, detail), MAX_DETAIL_LENGTH),
     list,
+    faultTurn,
   })
   const localGraders = new WeakMap<Metric, ReturnType<typeof createLocalGrader>>()
 

@@ -38,12 +38,12 @@ const selectCalls = ({ toolCalls, fromSpans }: Turn): JsonObject => {
 
 /** What these metrics can read of a transcript, beside its output and its amounts. */
 function selectRest(transcript: Transcript, readsTexts: boolean): JsonObject {
-  const { toolCalls, documents, extracted, conversation, fromSpans } = transcript
+  const { documents, extracted, conversation } = transcript
   return {
     ...selectCalls(transcript),
     documents: readsTexts ? documents : documents && documents.map(({ id }) => ({ id })),
     extracted,
-    ...(conversation && (!toolCalls || fromSpans) && { conversation: { turns: conversation.turns.map(selectCalls) } }),
+    ...(conversation && { conversation: { turns: conversation.turns.map(selectCalls) } }),
   }
 }
 

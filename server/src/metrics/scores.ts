@@ -11,6 +11,8 @@ export interface Score {
   list?: 'ANY' | 'WHOLE' | undefined
   /** For the check of one turn: which, from 1. */
   turn?: number | undefined
+  /** For a metric of a whole conversation that failed on a tool call: the turn of that call, from 1. */
+  faultTurn?: number | undefined
   /** Checks that share a label may differ. The weight is left out where it is 1, and the type where it is the key's. */
   weight?: number | undefined
   type?: MetricType | undefined
@@ -42,8 +44,8 @@ export const listScores = (profile: Profile, scores: Scores) =>
   listScoreKeys(profile).flatMap((key) => {
     const found = findScore(scores, key)
     if (!found || found.errored) return []
-    const { passed, score, detail = null, type = key.type } = found
-    return { metric: key.label, type, passed, score, detail, turn: key.turn }
+    const { passed, score, detail = null, type = key.type, faultTurn } = found
+    return { metric: key.label, type, passed, score, detail, turn: key.turn, faultTurn }
   })
 
 /** The partial keys that a run which errored counts against. */

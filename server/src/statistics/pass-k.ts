@@ -25,3 +25,9 @@ export const computePassHatK = (groups: ItemsByPasses[], trials: number) =>
 /** The chance that at least one of k trials passes. */
 export const computePassAtK = (groups: ItemsByPasses[], trials: number) =>
   chanceOfAll(groups, trials, (passes) => trials - passes)?.map((allFail) => 1 - allFail) ?? null
+
+/** Among the items for which it is known whether every trial passed. */
+export const computeEveryTrialRate = ({
+  passedEveryTrial,
+  settledItems,
+}: Record<'passedEveryTrial' | 'settledItems', number>) => (settledItems ? passedEveryTrial / settledItems : null)

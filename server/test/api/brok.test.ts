@@ -213,6 +213,22 @@ describe('on a history', () => {
     )
   })
 
+  test('an item is blamed on the version that it failed in, though an earlier one ran since', async () => {
+    const team = await workshop(forge)
+    for (const [label, wrong] of [
+      ['1', []],
+      ['2', ALL],
+      ['1', []],
+    ])
+      await team.job({ name: 'refund-bot', on: 'refund-cases', label, wrong })
+    expect((await ask(team, 'Who broke item 1?')).verdict.headline).toMatch(
+      /^Item 1 failed in refund-bot v2 .* Across jobs: it broke in the job of refund-bot v2 /,
+    )
+    expect((await ask(team, 'What happened on item 1?')).verdict.headline).toMatch(
+      /^Item 1 passed in refund-bot v1 .* Leaving out later jobs and versions: no answer to it has failed/,
+    )
+  })
+
   test('two jobs are compared', async () => {
     const { verdict } = await ask(story.team, `Compare ${story.wrong.id} and ${story.good.id}`)
     expect(verdict).toEqual({

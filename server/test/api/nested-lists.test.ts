@@ -60,6 +60,7 @@ const LISTS = {
   FieldChange: [`${artifacts('prompt')} > timeline(first: 8) > nodes > diff > fields`, 'words'],
   EvaluationJob: [JOB, 'executionGraph latencyHistogram metrics precedents promotionMoves replacedSecrets runs'],
   Summary: [`${JOB} > summary`, 'errors failedAttempts metrics'],
+  TrialSummary: [`${JOB} > summary > trials`, 'passAtK passHatK'],
   ExecutionStep: [`${JOB} > executionGraph`, 'reasons'],
   Gate: [`${JOB} > gate`, 'checks metricFloors notes reasons'],
   RootCause: [`${JOB} > rootCause`, 'findings'],
@@ -72,7 +73,10 @@ const LISTS = {
   ItemResult: [`${JOB} > comparison > items(first: 1) > nodes > candidate`, 'results'],
   Run: [RUN, 'failedAttempts results spans stages'],
   Transcript: [`${RUN} > transcript`, 'turns'],
-  Turn: [`${RUN} > transcript > turns`, 'documents documentsSeen extracted results toolCalls toolCallsSeen'],
+  Turn: [
+    `${RUN} > transcript > turns`,
+    'documents documentsSeen extracted failedMetrics results toolCalls toolCallsSeen',
+  ],
   ComparedItem: [`${JOB} > comparison > items(first: 1) > nodes`, 'turnChanges'],
   TurnChange: [`${JOB} > comparison > items(first: 1) > nodes > turnChanges`, 'outputDiff parts'],
   Span: [`${RUN} > spans`, 'attributes documents'],
@@ -191,6 +195,17 @@ async function furnish(db) {
       SELECT id FROM "EvaluationJob" WHERE "projectId" = $1 AND id <> $2 ORDER BY id DESC OFFSET 6 LIMIT 2)`,
     [uuidIn(project), uuidIn(sample.job)],
   )
+  const trials = {
+    count: 2,
+    settledItems: 20,
+    passedEveryTrial: 20,
+    flakyItems: 0,
+    itemsByPasses: [{ passes: 2, items: 20 }],
+  }
+  await db.query(`UPDATE "EvaluationJob" SET summary = jsonb_set(summary, '{trials}', $2) WHERE id = $1`, [
+    uuidIn(jobIds[3]),
+    trials,
+  ])
   return sample
 }
 

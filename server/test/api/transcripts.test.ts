@@ -74,12 +74,61 @@ describe("a run's transcript", () => {
     expect(cut.transcript.turns[0].output).toBe('Fou…')
   })
 
+  // The longer reply is graded on a thread.
+  test.each([1, 400_000])(
+    'marks the turn of a call at fault, and the last for a reply of %i that fails',
+    async (length) => {
+      const tools = (label, options) => ({ type: 'TOOL_CALL_MATCH', label, ...options })
+      const metrics = [
+        tools('forbidden', { forbidden: ['b'] }),
+        tools('many', { maxCalls: 2 }),
+        tools('early', { before: [['c', 'b']] }),
+        tools('order', { tools: ['c', 'b'], ordered: true }),
+        tools('exact', { tools: ['a', 'c', 'b'], mode: 'EXACT' }),
+        tools('spare', { tools: ['a', 'b'], mode: 'SUBSET' }),
+        tools('arguments', { tools: [{ name: 'b', arguments: { id: 2 } }] }),
+        tools('missing', { tools: ['d'] }),
+        { type: 'CONTAINS', label: 'text', value: 'never' },
+      ]
+      const agent = await mockAgent(({ message }) => ({
+        output: message === 'bye' ? 'x'.repeat(length) : 'Done',
+        tool_calls: message === 'bye' ? [] : [{ name: message, arguments: { id: 1 } }],
+      }))
+      const { team, job, evaluate, read } = await setUp(scripted(['a', 'b', 'c', 'bye']), {
+        url: agent.url,
+        profile: { name: 'tools', version: { metrics } },
+      })
+      const marks = 'transcript { failedTurn turns { failedMetrics results { metric } } }'
+      const [{ transcript, excerpt, results }] = await read(`${marks} ${EXCERPT} results { passed turn faultTurn }`)
+      expect(results).toEqual(
+        [2, 3, 2, 2, 3, 3, 2, null, null].map((faultTurn) => ({ passed: false, turn: null, faultTurn })),
+      )
+      const failed = [[], ['forbidden', 'early', 'order', 'arguments'], ['many', 'exact', 'spare'], ['text']]
+      expect(transcript).toEqual({
+        failedTurn: 2,
+        turns: failed.map((failedMetrics) => ({ failedMetrics, results: [] })),
+      })
+      expect(excerpt).toEqual({ number: 2, turnCount: 4, input: 'b', output: 'Done', tools: 'b' })
+
+      const upload = await team.upload(
+        'baseline.json',
+        await (await team.fetch(`/exports/${job.id}?format=json`)).text(),
+      )
+      const { id } = await evaluate({ gate: { baseline: upload.id } })
+      const { comparison } = await team.node(
+        id,
+        `... on EvaluationJob { comparison { item(key: "1") { baseline { ${marks} } } } }`,
+      )
+      expect(comparison.item.baseline.transcript).toEqual(transcript)
+    },
+  )
+
   test('names the message that the agent failed on', async () => {
     const { read } = await setUp(scripted(['look', 'crash', 'never']))
     expect(await read(`${TRANSCRIPT} ${EXCERPT}`)).toMatchObject([
       {
         transcript: { ending: 'AGENT_FAILED', unanswered: 'crash', failedTurn: 2, turns: [{ input: 'look' }] },
-        excerpt: { number: 2, turnCount: 2, input: 'crash', output: null },
+        excerpt: { number: 2, turnCount: 3, input: 'crash', output: null },
       },
     ])
   })
@@ -169,6 +218,24 @@ test('a comparison has both transcripts and their differences, also with a basel
   for (const report of [`${candidate.id}?format=markdown`, `${candidate.id}?format=html`, `${check.id}?format=html`]) {
     const text = await (await team.fetch(`/exports/${report}`)).text()
     expect(text.replaceAll('\\', '')).toMatch(/Turn 2 of 3: look.*\[find_order\] Found it.*\[refund\] Lost it/s)
+  }
+})
+
+test("reports give trials, pass^k, the simulator's cost and the conversations that reached its limit", async () => {
+  const model = await mockProvider({ chat: () => 'Hello' })
+  const { team, job } = await setUp(
+    { format: 'JSONL', goal: 'goal', text: jsonl([{ goal: 'Chat' }]) },
+    {
+      trials: 2,
+      providers: [{ name: 'model', type: 'OPENAI', url: model.url, apiKey: 'k12345678', model: 'gpt-4o-mini' }],
+      profile: { name: 'user', version: { ...profile.version, simulator: { provider: 'model', maxTurns: 1 } } },
+    },
+  )
+  for (const format of ['markdown', 'html']) {
+    const text = (await (await team.fetch(`/exports/${job.id}?format=${format}`)).text()).replaceAll(/[\\\u200b]/g, '')
+    expect(text).toContain('100% of items passed all 2; 0 flaky. pass^1 100%, pass^2 100%; pass@2 100%.')
+    expect(text).toContain('2 conversations reached maxTurns')
+    expect(text).toMatch(/Simulator cost.*\$0\.0/)
   }
 })
 

@@ -6,7 +6,8 @@ import { say, infer, sayUnknown } from '../../diagnosis/statements.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import type { ItemRun } from '../../evaluations/reads/item-history.ts'
 import { findRun, toRunUuid, type RunRow } from '../../evaluations/runs/runs.ts'
-import { loadBlamedChanges, loadBlameHeadline, loadBlame } from '../../record/blame/blame.ts'
+import { deriveBlame } from '../../record/blame/derive-blame.ts'
+import { isNoLaterThan, loadBlamedChanges, loadBlameHeadline, loadBlame } from '../../record/blame/blame.ts'
 import { loadJobTitle } from '../../record/references.ts'
 import type { State } from '../../record/vocabulary.ts'
 import { replyUnknown, type QuestionContext, type IntentReply } from '../intent.ts'
@@ -44,14 +45,18 @@ export async function explainItem(asked: QuestionContext, sequence: number): Pro
 
   const job = await loadJob(ctx, entry.jobId)
   const id = `run:${toRunUuid(job, entry)}`
+  // Blame leaves out later versions, so it is told from the newest job that has this run's versions behind it.
+  const upTo = asked.job?.id ?? history.findLast((later) => isNoLaterThan(entry, later))?.jobId
   const [run, item, title, blame] = await Promise.all([
     findRun(ctx, id) as Promise<RunRow>,
     loadItem(ctx, { versionId: job.datasetVersionId, sequence: entry.sequence }),
     loadJobTitle(ctx, job.id),
-    loadBlame(ctx, job.agentId, key, asked.job?.id),
+    loadBlame(ctx, job.agentId, key, upTo),
   ])
   const [state, outcome] = OUTCOMES[run.outcome]
   const [blamed, changes] = await Promise.all([loadBlameHeadline(ctx, blame), loadBlamedChanges(ctx, blame)])
+  const holdsForAll = blame.broke || deriveBlame(history).status === blame.status
+  const reach = holdsForAll ? 'Across jobs' : 'Leaving out later jobs and versions'
   const denial = isOfFailure && !hasFailed(entry) ? 'did not fail. It ' : ''
   const cost = run.costUsd === null ? 'reported no cost' : `cost ${formatDollars(run.costUsd.toNumber())}`
   const tokens = (run.inputTokens ?? 0) + (run.outputTokens ?? 0)
@@ -64,7 +69,7 @@ export async function explainItem(asked: QuestionContext, sequence: number): Pro
     headline: [
       `Item ${formatCount(sequence)} ${denial}${outcome} in ${title}.`,
       describeRunFailure(run) || `It answered ${quoteStart(run.output ?? '')}`,
-      isOfAmount ? amounts : `Across jobs: ${lowerFirst(blamed)}`,
+      isOfAmount ? amounts : `${reach}: ${lowerFirst(blamed)}`,
     ].join(' '),
     steps: [
       ...Object.entries(texts).flatMap(([part, text]) =>

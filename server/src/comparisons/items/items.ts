@@ -21,7 +21,7 @@ import {
   type SideName,
 } from '../../evaluations/pairing/pairing.ts'
 import type { Context } from '../../platform/context.ts'
-import { countRows, loadJson, loadRows } from '../../platform/graphql/loaders.ts'
+import { countRows, loadJson, loadRowsTogether } from '../../platform/graphql/loaders.ts'
 import { pageByOffset, type PageArgs } from '../../platform/graphql/paging.ts'
 import type { Comparison } from '../compare.ts'
 import { queueIfLarge } from '../large-reads.ts'
@@ -125,7 +125,7 @@ export function createComparedItemList(ctx: Context, comparison: Comparison, arg
     async load(take: number, skip: number): Promise<ComparedItem[]> {
       if (groups.length === 0) return []
       const page = sql`SELECT before, after, b0, a0, place FROM ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
-      const rows = await queueIfLarge(ctx, [comparison.sides], () => loadRows<ListedRow>(ctx, page))
+      const rows = await queueIfLarge(ctx, [comparison.sides], () => loadRowsTogether<ListedRow>(ctx, page))
       return rows.map((row) => ({
         comparison,
         kind: groups[row.place - 1]?.kind as ItemKind,

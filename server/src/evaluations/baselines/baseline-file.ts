@@ -83,6 +83,7 @@ const runSchema = z.object({
       passed: z.boolean().nullable(),
       score: z.number().nullable(),
       detail: text,
+      faultTurn: z.int32().min(1).optional(),
     }),
   ),
   countsAgainst: z.array(z.string().overwrite(toStorableText)).default([]),
@@ -145,7 +146,7 @@ function parseRun({ pins }: BaselineHeader, json: unknown, number: number) {
   const scores = listScoreKeys(pins.profile).flatMap(({ label, type, isPartial }): [string, Score | null][] => {
     const result = results.find(({ metric }) => metric === label)
     if (!result) return isPartial ? [] : [[label, null]]
-    const { passed, score, detail } = result
+    const { passed, score, detail, faultTurn } = result
     return [
       [
         label,
@@ -153,6 +154,7 @@ function parseRun({ pins }: BaselineHeader, json: unknown, number: number) {
           passed,
           score,
           detail: detail ?? undefined,
+          faultTurn,
           type: isPartial && result.type !== type ? result.type : undefined,
         },
       ],

@@ -1,5 +1,6 @@
 // The transcripts of jobs' and baselines' runs, as they are shown. One may be 20 MB, so a batch is measured first.
 import { setImmediate } from 'node:timers/promises'
+import type { MetricType } from '@broks-forge/sdk/schema/metric'
 import { Prisma, type Run, type RunOutcome } from '../../../generated/prisma/client.ts'
 import type { Conversation, Turn } from '../../agents/transcript.ts'
 import type { Item } from '../../datasets/items/item.ts'
@@ -94,6 +95,16 @@ export interface ShownTurn extends Turn {
   number: number
   /** Of its own checks. */
   results: ListedScore[]
+  /** The labels of the whole conversation's metrics that failed in it. */
+  failedMetrics: string[]
+}
+
+/** These read more than the last reply, so a failure of theirs is in no one turn unless it names one. */
+const OF_ALL_TURNS: MetricType[] = ['TOOL_CALL_MATCH', 'LATENCY', 'COST', 'TOKEN_COUNT', 'LLM_JUDGE', 'CUSTOM']
+
+function locateFailure({ passed, turn, faultTurn, type }: ListedScore, { isConversation, turns }: Exchange) {
+  if (!isConversation || passed !== false || turn !== undefined) return undefined
+  return faultTurn ?? (OF_ALL_TURNS.includes(type) ? undefined : turns.length)
 }
 
 /** All but `textLoss` is absent where the texts are gone. */
@@ -115,11 +126,14 @@ export async function loadTranscript(
     ...turn,
     number: index + 1,
     results: results.filter(({ turn: number }) => number === index + 1),
+    failedMetrics: results
+      .filter((result) => locateFailure(result, exchange) === index + 1)
+      .map(({ metric }) => metric),
   }))
   return { ...exchange, textLoss, turns }
 }
 
-/** The first turn with a check that failed, else the one that got no answer. */
+/** The first turn in which a check or a metric failed, else the one that got no answer. */
 export const findFailedTurn = ({ turns = [], ending }: ShownTranscript) =>
-  turns.find(({ results }) => results.some(({ passed }) => passed === false))?.number ??
-  (ending === 'AGENT_FAILED' ? turns.length + 1 : null)
+  turns.find(({ results, failedMetrics }) => failedMetrics.length > 0 || results.some(({ passed }) => passed === false))
+    ?.number ?? (ending === 'AGENT_FAILED' ? turns.length + 1 : null)

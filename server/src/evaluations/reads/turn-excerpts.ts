@@ -16,16 +16,18 @@ const shorten = (text: string) =>
 
 /**
  * A `TurnExcerpt` as JSON, from a row's `transcript` and `scores`. It takes no parameter.
- * Unless `wanted` names a turn, it is the first with a check that failed, else the last.
+ * Unless `wanted` names a turn, it is the first with a check that failed or a call at fault, else the last.
  */
 export const turnExcerptSql = (wanted = raw('NULL::int')) => sql`
   CASE WHEN octet_length(transcript) <= ${raw(`${MAX_EXCERPTED_MB}000000`)} THEN (
-    SELECT json_build_object('number', number, 'turnCount', total, 'input', ${shorten('said')},
+    SELECT json_build_object('number', number, 'turnCount', greatest(total, (talk ->> 'scriptLength')::numeric::int),
+      'input', ${shorten('said')},
       'output', ${shorten(`turn ->> 'output'`)}, 'tools', ${shorten('tools')})
     FROM (SELECT ${textAsJsonSql(sql`transcript`)} -> 'conversation' AS talk ${FENCE}) stored,
       LATERAL (SELECT json_array_length(talk -> 'turns') + (talk ->> 'ending' = 'AGENT_FAILED')::int AS total ${FENCE}) counted,
       LATERAL (SELECT least(total, coalesce(${wanted},
-        (SELECT min((value ->> 'turn')::int) FROM jsonb_each(scores) WHERE value ->> 'passed' = 'false'))) AS number) chosen,
+        (SELECT min(coalesce(value ->> 'turn', value ->> 'faultTurn')::int) FROM jsonb_each(scores)
+          WHERE value ->> 'passed' = 'false'))) AS number) chosen,
       LATERAL (SELECT talk -> 'turns' -> (number - 1) AS turn ${FENCE}) found,
       LATERAL (SELECT coalesce(turn ->> 'input', talk ->> 'unanswered', '') AS said,
         (SELECT string_agg(c ->> 'name', ', ') FROM json_array_elements(turn -> 'toolCalls') c) AS tools ${FENCE}) texts

@@ -48,6 +48,10 @@ export const Result = builder.objectRef<ListedScore>('Result').implement({
   fields: (t) => ({
     metric: t.exposeString('metric', { description: "The metric's label, or the check's with its turn." }),
     turn: t.exposeInt('turn', { nullable: true, description: "For a turn's check: which turn, from 1." }),
+    faultTurn: t.exposeInt('faultTurn', {
+      nullable: true,
+      description: 'For a metric of a whole conversation that failed on a tool call: the turn of that call, from 1.',
+    }),
     type: t.expose('type', { type: MetricTypeEnum }),
     source: t.field({ type: ScoreSource, resolve: scoreSource }),
     passed: t.exposeBoolean('passed', { nullable: true, description: 'Null when it could not be computed.' }),

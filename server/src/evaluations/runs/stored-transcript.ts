@@ -4,6 +4,7 @@ import type { Run } from '../../../generated/prisma/client.ts'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
 import { ENDINGS, summarizeSpanReadings, type Transcript, type Turn } from '../../agents/transcript.ts'
 import { parseItemInput, type Item } from '../../datasets/items/item.ts'
+import { MAX_TURNS } from '../../datasets/limits.ts'
 import { parseJson, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import { SECRET_MASK, redactJson, redactText, type Redact } from '../../platform/secrets/redact.ts'
 import { keySchema } from '../../platform/database/stored-json.ts'
@@ -43,6 +44,7 @@ const conversationSchema = z.object({
   turns: z.array(turnSchema),
   ending: keySchema(ENDINGS),
   unanswered: json.optional(),
+  scriptLength: z.coerce.number().int().min(1).max(MAX_TURNS).optional(),
   failure: z.string().optional(),
 })
 export const restSchema = z.object({
@@ -67,9 +69,11 @@ function writeRest(redact: Redact, { conversation, documents, extracted, parentS
     return (documents ?? extracted ?? parentSpanId ?? fromSpans)
       ? stringifyJson(toStored(redact, { documents, extracted, parentSpanId, fromSpans }))
       : undefined
-  const { turns, ending, unanswered, failure } = conversation
+  const { turns, ending, unanswered, scriptLength, failure } = conversation
   const stored = turns.map((turn) => toStored(redact, Object.fromEntries(TURN_KEYS.map((key) => [key, turn[key]]))))
-  return stringifyJson({ conversation: { turns: stored, ending, ...toStored(redact, { unanswered, failure }) } })
+  return stringifyJson({
+    conversation: { turns: stored, ending, ...toStored(redact, { unanswered, scriptLength, failure }) },
+  })
 }
 
 function readRest(stored: string) {

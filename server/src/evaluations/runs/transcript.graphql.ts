@@ -123,6 +123,10 @@ const TurnType = builder.objectRef<ShownTurn>('Turn').implement({
         type: [Result],
         description: "Of this turn's own checks. The run's `results` has them too, with the rest.",
       }),
+      failedMetrics: t.exposeStringList('failedMetrics', {
+        description:
+          "The whole conversation's metrics that failed here: on one of its tool calls, or on the last reply.",
+      }),
       finishReason: t.exposeString('finishReason', { nullable: true }),
       truncated: t.boolean({ resolve: ({ finishReason }) => TRUNCATING_REASONS.includes(finishReason ?? '') }),
       latencyMs: time('latencyMs', 'Null if Forge itself was held up during the call.'),
@@ -162,13 +166,17 @@ export const TranscriptType = builder.objectRef<ShownTranscript>('Transcript').i
       nullable: true,
       ...longText('The message that the agent failed on.', ({ unanswered }: ShownTranscript) => toText(unanswered)),
     }),
+    scriptLength: t.exposeInt('scriptLength', {
+      nullable: true,
+      description: 'How many turns the script has, where the agent failed in one.',
+    }),
     simulatorFailure: t.exposeString('failure', {
       nullable: true,
       description: 'Why the simulated user could not go on.',
     }),
     failedTurn: t.int({
       nullable: true,
-      description: 'The first turn with a check that failed, else the one that got no answer.',
+      description: 'The first turn in which a check or a metric failed, else the one that got no answer.',
       resolve: findFailedTurn,
     }),
   }),
@@ -178,7 +186,9 @@ export const TurnExcerptType = builder.objectRef<TurnExcerpt>('TurnExcerpt').imp
   description: `One turn of a conversation, for a list. Its texts are cut at ${EXCERPT_LENGTH} characters. A transcript of over ${MAX_EXCERPTED_MB} MB has none.`,
   fields: (t) => ({
     number: t.exposeInt('number', { description: 'From 1.' }),
-    turnCount: t.exposeInt('turnCount', { description: 'One that got no answer included.' }),
+    turnCount: t.exposeInt('turnCount', {
+      description: 'One that got no answer is included, and so are those of the script that were left.',
+    }),
     input: t.exposeString('input'),
     output: t.exposeString('output', { nullable: true, description: 'Null if it got no answer.' }),
     tools: t.exposeString('tools', {

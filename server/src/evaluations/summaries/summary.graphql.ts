@@ -1,7 +1,7 @@
 import type { ObjectFieldBuilder } from '@pothos/core'
 import { MetricTypeEnum } from '../../metrics/profiles.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../../platform/graphql/builder.ts'
-import { computePassAtK, computePassHatK } from '../../statistics/pass-k.ts'
+import { computeEveryTrialRate, computePassAtK, computePassHatK } from '../../statistics/pass-k.ts'
 import { wilsonInterval, type Interval } from '../../statistics/wilson.ts'
 import { ERROR_CLASSES } from '../../platform/network/failures.ts'
 import {
@@ -105,9 +105,6 @@ const LatencyType = builder.objectRef<Latency>('Latency').implement({
     max: t.exposeFloat('max'),
   }),
 })
-
-const computeEveryTrialRate = ({ passedEveryTrial, settledItems }: TrialSummary) =>
-  settledItems ? passedEveryTrial / settledItems : null
 
 const TrialSummaryType = builder.objectRef<TrialSummary>('TrialSummary').implement({
   description: 'How steady the agent was over the trials of each item.',

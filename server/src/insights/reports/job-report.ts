@@ -1,4 +1,5 @@
-import { formatCount, formatDollars, formatDuration } from '@broks-forge/sdk/format'
+import { describePassK } from '@broks-forge/sdk/comparison-wording'
+import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
@@ -21,9 +22,10 @@ import { loadTurnExcerpt } from '../../evaluations/reads/turn-excerpts.ts'
 import { streamRunPages, type RunFields } from '../../evaluations/runs/run-pages.ts'
 import { listRunScores, listRuns, type RunRow } from '../../evaluations/runs/runs.ts'
 import { loadJobSetup, formatSetupVersion, type JobSetup } from '../../evaluations/baselines/job-setup.ts'
-import { loadSummary, type Summary } from '../../evaluations/summaries/summary.ts'
+import { loadSummary, type Summary, type TrialSummary } from '../../evaluations/summaries/summary.ts'
 import { loadItem } from '../../datasets/items/items.ts'
 import type { Context } from '../../platform/context.ts'
+import { computeEveryTrialRate, computePassAtK, computePassHatK } from '../../statistics/pass-k.ts'
 import { describeRate } from '../../statistics/rate-text.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { comparisonJson, comparisonTables, loadFirstRegressed, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
@@ -53,8 +55,20 @@ const withRate = <Row extends OutcomeCounts & { scoredItems: number }>(counts: R
 
 const rateText = (counts: OutcomeCounts & { scoredItems: number }) => describeRate(withRate(counts))
 
+function describeTrials(trials: TrialSummary) {
+  const { flakyItems, itemsByPasses, count } = trials
+  const rate = computeEveryTrialRate(trials)
+  if (rate === null) return null
+  const passK = describePassK({
+    passHatK: computePassHatK(itemsByPasses, count),
+    passAtK: computePassAtK(itemsByPasses, count),
+  })
+  return `${formatPercent(rate)} of items passed all ${formatCount(count)}; ${formatCount(flakyItems)} flaky. ${passK ?? ''}`.trim()
+}
+
 function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['facts'] {
   const { passed, failed, errored, unscored, latencyMs, costUsd, runsWithCost, metrics } = summary
+  const { trials, endings, truncated, judgeCostUsd, simulatorCostUsd } = summary
   const counts = Object.entries({
     passed,
     failed,
@@ -65,9 +79,14 @@ function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['fac
   const facts: [string, string | null][] = [
     ['Pass rate', rateText(summary)],
     ['Runs', counts.flatMap(([name, n]) => (n > 0 ? `${formatCount(n)} ${name}` : [])).join(', ')],
+    ['Trials', trials && describeTrials(trials)],
     ...(metrics.length > 1 ? metrics.map((metric): [string, string] => [metric.label, rateText(metric)]) : []),
+    ['Truncated', truncated > 0 ? `${pluralize(truncated, 'run')} hit a token limit` : null],
+    ['Turn limit', endings?.MAX_TURNS ? `${pluralize(endings.MAX_TURNS, 'conversation')} reached maxTurns` : null],
     ['Latency', latencyMs && `p50 ${formatDuration(latencyMs.p50)}, p95 ${formatDuration(latencyMs.p95)}`],
     ['Cost', costUsd === null ? null : `${formatDollars(costUsd)} in ${formatCount(runsWithCost)} runs`],
+    ['Judge cost', judgeCostUsd == null ? null : formatDollars(judgeCostUsd)],
+    ['Simulator cost', simulatorCostUsd == null ? null : formatDollars(simulatorCostUsd)],
   ]
   return facts.filter((fact): fact is [string, string] => fact[1] !== null)
 }

@@ -12,6 +12,8 @@ import {
   checkCount,
   checkExpected,
   checkForbidden,
+  findFaultTurn,
+  isFault,
   listKnownSteps,
   type SeenSteps,
 } from '../tool-calls/rules.ts'
@@ -51,18 +53,21 @@ function compare(metric: Metric<'TOOL_CALL_MATCH'>, transcript: Transcript, list
     !expected || checkExpected(kept, expected, metric, unknown),
     maxCalls === undefined || checkCount(kept, maxCalls),
   ]
-  const faults = findings.filter((finding) => typeof finding === 'string')
+  const faults = findings.filter(isFault)
   if (faults.length === 0) {
     const isKnown = !findings.includes(null) && (turns.some(({ toolCalls }) => toolCalls) || all.some(Boolean))
     return isKnown ? passOrFail(true, null) : unscored(explainUnknown(transcript))
   }
-  const shown = listKnownSteps(ofAll.some((finding) => typeof finding === 'string') ? all : kept)
+  const shown = listKnownSteps(ofAll.some(isFault) ? all : kept)
   const lines = [
-    faults.slice(0, 3).join(' '),
+    faults
+      .slice(0, 3)
+      .map(({ text }) => text)
+      .join(' '),
     ...(expected ? [`Expected: ${formatSteps(expected.map((call) => [call]))}`] : []),
     `Called${all.includes(null) ? ', as far as is known' : ''}: ${formatSteps(shown)}`,
   ]
-  return passOrFail(false, lines.join('\n'))
+  return { ...passOrFail(false, lines.join('\n')), faultTurn: findFaultTurn(transcript, faults) }
 }
 
 export function toolCallMatch(metric: Metric<'TOOL_CALL_MATCH'>): Scorer {

@@ -1,6 +1,7 @@
 // What each option of TOOL_CALL_MATCH asks of a run's calls, of which some may be unknown.
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
+import type { Transcript } from '../../agents/transcript.ts'
 import { jsonDifference } from '../json-difference.ts'
 import { FAULTS } from './faults.ts'
 import { findMissingInOrder, findSpareInOrder, matchInAnyOrder, type Fits, type Step } from './matching.ts'
@@ -10,8 +11,24 @@ type Options = Metric<'TOOL_CALL_MATCH'>
 /** Null stands for a turn that does not show its calls. */
 export type SeenSteps = (Step | null)[]
 
-/** A text says how the rule was broken. Null is where the calls that are not known would decide. */
-export type Finding = true | string | null
+/** How a rule was broken, and by which call. One that was never made has none. */
+export interface Fault {
+  text: string
+  call?: ToolCall | undefined
+}
+
+/** Null is where the calls that are not known would decide. */
+export type Finding = true | Fault | null
+
+export const isFault = (finding: Finding) => finding !== true && finding !== null
+
+/** The first turn of a conversation with a call that is at fault, from 1. */
+export function findFaultTurn({ conversation }: Transcript, faults: Fault[]) {
+  const index = (conversation?.turns ?? []).findIndex(({ toolCalls, fromSpans }) =>
+    (toolCalls ?? fromSpans?.toolCalls?.seen)?.some((made) => faults.some(({ call }) => call === made)),
+  )
+  return index < 0 ? undefined : index + 1
+}
 
 export const listKnownSteps = (seen: SeenSteps) => seen.filter((step) => step !== null)
 
@@ -20,19 +37,20 @@ const holdsSoFar = (seen: SeenSteps) => (seen.includes(null) ? null : true)
 
 export function checkForbidden(seen: SeenSteps, forbidden: string[]): Finding {
   const call = seen.flat().find((each) => each && forbidden.includes(each.name))
-  return call ? FAULTS.forbidden(call.name) : holdsSoFar(seen)
+  return call ? { text: FAULTS.forbidden(call.name), call } : holdsSoFar(seen)
 }
 
 export function checkCount(seen: SeenSteps, most: number): Finding {
-  const count = listKnownSteps(seen).flat().length
-  return count > most ? FAULTS.tooMany(count, most) : holdsSoFar(seen)
+  const calls = listKnownSteps(seen).flat()
+  return calls.length > most ? { text: FAULTS.tooMany(calls.length, most), call: calls[most] } : holdsSoFar(seen)
 }
 
 /** A call in the same step as the first has not waited for it. */
 export function checkBefore(seen: SeenSteps, [first = '', second = '']: string[]): Finding {
   for (const step of seen) {
     if (!step) return null
-    if (step.some(({ name }) => name === second)) return FAULTS.tooEarly(first, second)
+    const call = step.find(({ name }) => name === second)
+    if (call) return { text: FAULTS.tooEarly(first, second), call }
     if (step.some(({ name }) => name === first)) break
   }
   return true
@@ -76,14 +94,21 @@ function matchExpected(seen: SeenSteps, expected: ToolCall[], options: Options, 
     const others = expected.filter((wanted) => wanted !== missing)
     const nearest = matchInAnyOrder(named, others, fits).spare
     const difference = nearest && findArgumentDifference(options, nearest, missing)
-    return difference ? FAULTS.arguments(missing.name, difference) : FAULTS.missing(missing.name, named.length)
+    return difference
+      ? { text: FAULTS.arguments(missing.name, difference), call: nearest }
+      : { text: FAULTS.missing(missing.name, named.length) }
   }
-  if (spare && !allowsOthers) return expected.length > 0 ? FAULTS.spare(spare.name) : FAULTS.noneExpected()
+  if (spare && !allowsOthers)
+    return { text: expected.length > 0 ? FAULTS.spare(spare.name) : FAULTS.noneExpected(), call: spare }
   if (ordered || mode === 'EXACT') {
     // With no mode, the order is that of the reply's list.
     const steps = mode ? listKnownSteps(seen) : calls.map((call) => [call])
     const misplaced = (allowsOthers ? findMissingInOrder : findSpareInOrder)(steps, expected, fits)
-    if (misplaced) return isWhole || !allowsOthers ? FAULTS.order(misplaced.name) : null
+    if (misplaced) {
+      // An expectation that is left over was met too early.
+      const call = allowsOthers ? calls.findLast((each) => fits(each, misplaced)) : misplaced
+      return isWhole || !allowsOthers ? { text: FAULTS.order(misplaced.name), call } : null
+    }
   }
   return isWhole || (allowsOthers && !missing) ? true : null
 }

@@ -4,18 +4,24 @@ import type { ItemKey } from '../../datasets/items/item-heads.ts'
 import { findItem } from '../../datasets/items/items.ts'
 import { findStoredDrop, type ChangedPart } from '../../evaluations/drops/drop.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
-import { loadItemHistory } from '../../evaluations/reads/item-history.ts'
+import { loadItemHistory, type ItemRun } from '../../evaluations/reads/item-history.ts'
 import type { Context } from '../../platform/context.ts'
 import { findArtifact } from '../../versions/artifacts.ts'
 import { BLAME_STATUSES, deriveBlame } from './derive-blame.ts'
 import { loadExplainedChanges } from './explained-changes.ts'
 import { loadJobTitle } from '../references.ts'
 
+type Numbered = Pick<ItemRun, 'numbers'>
+
+/** Whether a job pinned no version that is later than the subject's. */
+export const isNoLaterThan = ({ numbers }: Numbered, subject: Numbered | undefined) =>
+  numbers.every((number, at) => number <= (subject?.numbers[at] ?? 0))
+
 export async function loadBlame(ctx: Context, agentId: string, item: ItemKey, upTo?: string) {
   const history = await loadItemHistory(ctx, { ...item, agentId })
   const subject = history.find(({ jobId }) => jobId === upTo) ?? history.at(-1)
   // A later version that was only tried, or was rolled back, cannot have broken an earlier one.
-  const line = history.filter(({ numbers }) => numbers.every((number, at) => number <= (subject?.numbers[at] ?? 0)))
+  const line = history.filter((entry) => isNoLaterThan(entry, subject))
   return { agentId, item, history, ...deriveBlame(line, upTo) }
 }
 

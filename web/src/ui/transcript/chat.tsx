@@ -43,7 +43,8 @@ function readTurn(side: ChatSide, number: number) {
     turn,
     isUnanswered,
     said: isUnanswered ? side.transcript.unanswered : turn?.input,
-    hasFailed: isUnanswered || Boolean(turn?.results.some(({ passed }) => passed === false)),
+    hasFailed:
+      isUnanswered || Boolean(turn?.failedMetrics.length || turn?.results.some(({ passed }) => passed === false)),
   }
 }
 
@@ -105,6 +106,9 @@ const TurnRow = memo(function TurnRow({ sides, number, change }: RowProps) {
                   words={words?.filter(({ kind }) => kind !== hidden)}
                 />
               )}
+              {turn && turn.failedMetrics.length > 0 && (
+                <Notice tone="bad">{formatList(turn.failedMetrics)} failed in this turn.</Notice>
+              )}
               {isUnanswered && <Notice tone="bad">The agent failed on this message. {side.error}</Notice>}
               {said === undefined && <p className="text-xs text-muted italic">This conversation had ended.</p>}
             </>
@@ -127,6 +131,7 @@ export function Chat({ sides, changes }: { sides: ChatSide[]; changes?: TurnChan
     const hasFailed = sides.some((side) => readTurn(side, number).hasFailed)
     return { number, change, words: [hasFailed ? 'failed' : [], change ? 'differs' : []].flat() }
   })
+  const planned = Math.max(marks.length, ...sides.map(({ transcript }) => transcript.scriptLength ?? 0))
   const [first] = useState(marks.find(({ words }) => words.length > 0)?.number)
   const [current, setCurrent] = useState(first ?? 1)
   const isJumping = useRef(false)
@@ -168,7 +173,10 @@ export function Chat({ sides, changes }: { sides: ChatSide[]; changes?: TurnChan
         <div className="flex min-h-7 items-center justify-between gap-3">
           <h3 className="truncate font-semibold">
             Conversation{' '}
-            <span className="font-normal text-muted @max-sm:hidden">{pluralize(marks.length, 'turn')}</span>
+            <span className="font-normal text-muted @max-sm:hidden">
+              {planned > marks.length && `${marks.length} of `}
+              {pluralize(planned, 'turn')}
+            </span>
           </h3>
           {marks.length > 1 && <TurnPicker marks={marks} current={current} go={go} />}
         </div>

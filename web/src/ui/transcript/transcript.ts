@@ -16,6 +16,7 @@ export const TRANSCRIPT = graphql(
       unanswered(maxLength: 20000)
       simulatorFailure
       failedTurn
+      scriptLength
       turns {
         number
         input(maxLength: 20000)
@@ -45,6 +46,7 @@ export const TRANSCRIPT = graphql(
           score
           detail
         }
+        failedMetrics
         truncated
         latencyMs
         inputTokens

@@ -60,7 +60,7 @@ export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt
           earlier,
         ),
     })
-    if (failed) return isSingle ? failed : { ...failed, conversation }
+    if (failed) return isSingle ? failed : { ...failed, conversation: { ...conversation, scriptLength: turns?.length } }
     const [first] = conversation.turns
     return isSingle && first
       ? { ...first, input: log.prompt ?? parseItemInput(item) }
