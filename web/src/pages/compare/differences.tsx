@@ -1,12 +1,11 @@
 // Each difference as a point with its interval, on an axis where zero is no change.
 import {
   formatDeltaInterval,
-  formatMeanScoreChange,
   formatRateChange,
   MEASURE_WORDS,
   pickMetricsToShow,
 } from '@broks-forge/sdk/comparison-wording'
-import { formatPValue, formatSignedPoints } from '@broks-forge/sdk/format'
+import { formatPValue, formatSignedPoints, formatPercent } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { VERDICT_LABELS } from '../../ui/jobs/verdicts.ts'
 import { Card } from '../../ui/layout/page.tsx'
@@ -160,7 +159,8 @@ export function DifferencesChart({ comparison }: { comparison: ComparisonData })
           ? { tone: 'bad', word: 'Lower' }
           : { tone: 'good', word: 'Higher' }
     return {
-      ...formatMeanScoreChange(meanScore),
+      from: formatPercent(meanScore.baselineMean),
+      to: formatPercent(meanScore.candidateMean),
       name: label,
       value: delta,
       interval: deltaInterval,
