@@ -164,3 +164,24 @@ test('conversations are shown as chats, alone and side by side', { timeout: 180_
   await admin.choose('Profile', '')
   await warning.waitFor()
 })
+
+test('a chat opens at a forbidden call, and counts the turns that a script had left', async ({ app }) => {
+  const agent = await mockAgent(answering(true))
+  const items = ['Refund it', 'Crash'].map((user) => ({ turns: ['Hello', user, 'Bye'] }))
+  app.describe({
+    url: agent.url,
+    agent: { body: BODY },
+    dataset: { name: 'talks', file: app.write('talks.jsonl', jsonl(items)), turns: 'turns' },
+    metrics: [{ type: 'TOOL_CALL_MATCH', label: 'No refund', forbidden: ['refund'] }],
+    retries: 0,
+  })
+  const { stdout } = await app.forge(['eval'])
+  expect(stdout).toMatch(/Turn 2 of 3: Refund it.*Turn 2 of 3: Crash/s)
+  const admin = await app.open(`/open/${/export (evaluation:[\w-]+)/.exec(stdout)[1]}`)
+  await admin.sees('Turn 2 of 3: Refund it')
+  await admin.follow('Open run 1')
+  await admin.page.getByRole('listitem', { name: 'Turn 2' }).getByText('No refund failed in this turn.').waitFor()
+  expect(await admin.page.getByLabel('Go to turn').inputValue()).toBe('2')
+  await admin.page.keyboard.press('j')
+  await admin.sees('2 of 3 turns')
+})
