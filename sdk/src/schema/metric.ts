@@ -27,6 +27,7 @@ function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, pa
     label: metricLabel.optional().describe('Names its results. The type by default.'),
     weight: z.number().positive().default(1).describe('Its share under a passThreshold.'),
     when: when.optional(),
+    onlyIfUsed: z.boolean().optional().describe('Limits it to the items and turns whose checks name it with `use`.'),
   }
   return z.strictObject({ type: z.literal(type), ...shared, ...options }).describe(passesWhen)
 }

@@ -10,7 +10,7 @@ function stored<Type extends string, Shape extends z.ZodRawShape>(type: Type, op
   /** `ifExpected` is only in jobs of 0.4.0 and before, whose default metric skipped an item with no expected value. */
   const shared = { label: z.string(), weight: z.number(), ifExpected: z.literal(true).optional() }
   const when = z.record(z.string(), z.array(z.string())).optional()
-  return z.object({ type: z.literal(type), ...shared, when, ...options })
+  return z.object({ type: z.literal(type), ...shared, when, onlyIfUsed: z.literal(true).optional(), ...options })
 }
 
 const [maybeText, maybeNumber] = [z.string().optional(), z.number().optional()]
@@ -92,6 +92,8 @@ const pinnedChecksSchema = z.object({
     }),
   ),
   variables: z.array(z.string()),
+  /** The metrics that no item names with `use`, but that the dataset's source did. They apply to no item. */
+  inheritedUses: z.array(z.string()).optional(),
   /** The metrics are the default ones, which yield to an item's checks. */
   replacesDefaults: z.literal(true).optional(),
   /** The default metrics that are left with no item. */

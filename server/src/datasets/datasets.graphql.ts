@@ -46,6 +46,10 @@ builder.objectFields(DatasetVersion, (t) => ({
     description: 'The items that have an expected value.',
     resolve: (version) => datasetContent(version).expectedCount,
   }),
+  checkedCount: t.int({
+    description: 'The items that have checks, of their own or on a turn.',
+    resolve: (version) => datasetContent(version).checks?.items ?? 0,
+  }),
   inputColumn: t.string({ nullable: true, resolve: (version) => datasetContent(version).inputColumn }),
   expectedColumn: t.string({ nullable: true, resolve: (version) => datasetContent(version).expectedColumn }),
   roles: t.field({ type: DatasetRoles, resolve: (version) => datasetContent(version) }),

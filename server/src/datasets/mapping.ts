@@ -15,6 +15,8 @@ export type ColumnMapping = Record<MappedPart, string | null>
 export interface MappingOptions extends ReadOptions, FileOptions {
   /** The names under which a role is found where no option names its column. The file need not have them. */
   roleNames?: [role: Role, name: string][]
+  /** The labels in `use` of the version that the rows are from. */
+  usedLabels?: string[]
 }
 
 /** What YAML and inline items mean with no option. */

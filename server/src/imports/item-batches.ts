@@ -1,9 +1,9 @@
 // Turns rows into batches of items as JSON, one batch for each INSERT.
 import { setImmediate as breathe } from 'node:timers/promises'
-import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { ItemBuilder } from './item-builder.ts'
 import type { Item } from '../datasets/items/item.ts'
 import type { RowBatches } from '../datasets/formats/rows.ts'
+import type { MappingOptions } from '../datasets/mapping.ts'
 
 /** Items up to about this size are cached from the first pass over the file, which saves a second pass. */
 const MAX_CACHED_LENGTH = 24_000_000
@@ -41,7 +41,7 @@ const toInsertRecord = (item: Item) => ({
   c: item.columns ?? undefined,
 })
 
-export function createItemBatches(rows: () => RowBatches, options: ReadOptions, fileSize: number) {
+export function createItemBatches(rows: () => RowBatches, options: MappingOptions, fileSize: number) {
   let kept: Item[][] | undefined = fileSize > MAX_CACHED_LENGTH ? undefined : []
   let remaining: AsyncIterator<Item[]> | Iterator<Item[]> | undefined
   return {

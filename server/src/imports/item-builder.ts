@@ -4,7 +4,7 @@ import { formatCount } from '@broks-forge/sdk/format'
 import { stringifyJson, jsonToText, type Json } from '@broks-forge/sdk/json'
 import { toStorableText } from '@broks-forge/sdk/text'
 import { FileCollector, withoutHashes } from '../datasets/attachments/file-collector.ts'
-import { createItemLookups, type DatasetContent, type Item } from '../datasets/items/item.ts'
+import { createItemLookups, listInheritedUses, type DatasetContent, type Item } from '../datasets/items/item.ts'
 import { itemTooLargeError, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ITEMS, tooManyItemsError } from '../datasets/limits.ts'
 import {
   mapColumns,
@@ -19,6 +19,7 @@ import { formatRecordLocation, type FileRow } from '../datasets/formats/rows.ts'
 import type { Scenario } from '../datasets/items/scenario.ts'
 import { ChecksCollector, parseChecks } from '../metrics/item-checks.ts'
 import { describeConversation, parseScenario, toRoleValues } from './parse-scenario.ts'
+import { createRoleDetector, refuseMisspeltRole, type ListRole } from './unused-roles.ts'
 
 /** A call to the hash for each small item would cost more than the hashing. */
 const HASH_STEP = 16_384
@@ -34,6 +35,9 @@ interface Column {
   key: string
   isId: boolean
   role?: Role | undefined
+  detectRole: ReturnType<typeof createRoleDetector>
+  /** What one of its values looks like, though it is an ordinary column. */
+  unusedRole?: ListRole | undefined
 }
 
 /** Names the item in a fault that `work` finds in it. */
@@ -74,7 +78,12 @@ export class ItemBuilder {
       if (toStorableText(name) !== name)
         throw badInput(`A column's name at ${formatRecordLocation(row)} is not text. Check the file's \`encoding\`.`)
       if (!this.#columns.has(name))
-        this.#columns.set(name, { count: 0, key: `${JSON.stringify(name)}:`, isId: name.toLowerCase() === 'id' })
+        this.#columns.set(name, {
+          count: 0,
+          key: `${JSON.stringify(name)}:`,
+          isId: name.toLowerCase() === 'id',
+          detectRole: createRoleDetector(name),
+        })
     }
     if (this.#columns.size > MAX_COLUMNS)
       throw new ForgeError('TOO_LARGE', `A dataset may have at most ${formatCount(MAX_COLUMNS)} columns.`)
@@ -160,6 +169,8 @@ export class ItemBuilder {
       else {
         others.push(column.key + stringifyJson(typeof value === 'string' ? toStorableText(value) : value))
         if (column.isId) key = value
+        column.unusedRole ??= column.detectRole(value)
+        if (column.unusedRole) refuseMisspeltRole(name, column.unusedRole, this.#options, row)
       }
     }
     const scenario = written && withPlace(row, parseScenario.bind(null, written))
@@ -211,6 +222,8 @@ export class ItemBuilder {
     // A table of conversations may have an empty column for inputs, which YAML would not.
     const input = isUsed('input') ? this.#mapping.input : null
     const checks = this.#checks.finish()
+    const uses = this.#checks.listUses(this.#options.usedLabels)
+    const unusedRoles = [...this.#columns].flatMap(([column, { unusedRole: role }]) => (role ? { column, role } : []))
     const files = this.files.summarize()
     const content: DatasetContent = {
       itemCount: this.#items,
@@ -225,6 +238,8 @@ export class ItemBuilder {
         .map(([name, column]) => ({ name, count: column.count })),
       ...(used.length > 0 && { roles: Object.fromEntries(used) }),
       ...(checks && { checks }),
+      ...(uses.length > 0 && { uses }),
+      ...(unusedRoles.length > 0 && { unusedRoles }),
       ...(files && { files }),
       ...(this.#hiddenRows > 0 && { hiddenRows: this.#hiddenRows }),
     }
@@ -236,7 +251,9 @@ export class ItemBuilder {
       ...filled.sort(),
     ]
     const roles = used.map(([role, name]) => [role, name.toLowerCase()])
-    const identity = [this.#hash.update(this.#unhashed).digest('hex'), names, ...roles]
+    // These change how the items are graded, so a file with the same items must not get this version.
+    const inherited = listInheritedUses(content).map((label) => ['use', label])
+    const identity = [this.#hash.update(this.#unhashed).digest('hex'), names, ...roles, ...inherited]
     return { content, identity, usedFiles: [...this.files.used.values()] }
   }
 }

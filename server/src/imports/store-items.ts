@@ -1,12 +1,12 @@
 // Every dataset version is made here, so the same content is the same version whichever way it came.
 import { setImmediate as breathe } from 'node:timers/promises'
-import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import type { Artifact } from '../../generated/prisma/client.ts'
 import type { Context } from '../platform/context.ts'
 import type { Db } from '../platform/database/database.ts'
 import { addVersion } from '../versions/versions.ts'
 import { createItemBatches, type ItemBatches } from './item-batches.ts'
 import type { RowBatches } from '../datasets/formats/rows.ts'
+import type { MappingOptions } from '../datasets/mapping.ts'
 import { storeAttachments } from './store-attachments.ts'
 
 const insertItems = (db: Db, versionId: string, json: string) => db.$executeRaw`
@@ -52,7 +52,7 @@ export const storeItems = (
   ctx: Context,
   dataset: Artifact,
   rows: () => RowBatches,
-  options: ReadOptions,
+  options: MappingOptions,
   notes?: string,
   fileSize = 0,
   storing: StoreOptions = {},

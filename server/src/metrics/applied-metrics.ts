@@ -8,7 +8,7 @@ import { readScenario } from '../datasets/items/scenario.ts'
 import { parseChecks, type Check } from './item-checks.ts'
 import { JUDGE_TASKS } from './judge/prompt.ts'
 import { scorerOrUnscored } from './safe-scoring.ts'
-import { listScoreKeys, type ScoreKey } from './score-keys.ts'
+import { listLabelsLimitedToUse, listScoreKeys, type ScoreKey } from './score-keys.ts'
 import { unscored, type Scorer } from './scorer.ts'
 import { createScores, type Score } from './scores.ts'
 
@@ -46,7 +46,8 @@ export function createMetricSelector(profile: Profile, dataset: ColumnNames) {
   if (keys.length === 0) return null
   const byLabel = new Map(keys.map((key) => [key.label, key]))
   const ofChecks = keys.filter(({ label }) => profile.checks?.keys.some((key) => key.label === label))
-  const ofProfile = keys.filter((key) => !ofChecks.includes(key))
+  const limited = listLabelsLimitedToUse(profile)
+  const ofProfile = keys.filter((key) => !ofChecks.includes(key) && !limited.includes(key.label))
   // By the objects of `parseCheck`'s cache, so it holds no more than that does.
   const compiled = new WeakMap<Metric, Omit<AppliedMetric, 'key'>>()
 
@@ -57,24 +58,32 @@ export function createMetricSelector(profile: Profile, dataset: ColumnNames) {
     return entry
   }
 
-  const apply = (key: ScoreKey, metric: Metric | undefined, lookUp: Lookup) =>
-    metric && meetsCondition(metric, lookUp) ? [{ key, ...(compiled.get(metric) ?? compile(metric)) }] : []
+  const apply = (key: ScoreKey, metric: Metric | undefined) =>
+    metric ? [{ key, ...(compiled.get(metric) ?? compile(metric)) }] : []
 
-  function applyCheck(check: Check, lookUp: Lookup): AppliedMetric[] {
+  function applyCheck(check: Check): AppliedMetric[] {
     const key = byLabel.get(check.key) as ScoreKey
-    if ('use' in check) return apply(key, key.metric, lookUp)
+    if ('use' in check) return apply(key, key.metric)
     const { metric, scorer } = check
-    return 'provider' in metric ? apply(key, metric, lookUp) : [{ key, metric, scorer }]
+    return 'provider' in metric ? apply(key, metric) : [{ key, metric, scorer }]
   }
 
   const readsExpected = ({ metric, scorer }: AppliedMetric) =>
     (metric !== null && metric.type in JUDGE_TASKS) ||
     scorer.needs?.some(({ name }) => findVariableSource(name, dataset)?.from === 'expected')
 
-  function readChecks(item: Item, lookUp: Lookup): AppliedMetric[] {
+  /** The expected value is that of the last reply, which a check of an earlier turn never sees. */
+  const isExpectedChecked = (item: Item, checks: AppliedMetric[]) =>
+    checks.some(
+      (check) =>
+        readsExpected(check) &&
+        (check.key.turn === undefined || check.key.turn === readScenario(dataset, item).turns?.length),
+    )
+
+  function readChecks(item: Item): AppliedMetric[] {
     if (!ofChecks[0]) return []
     try {
-      return parseChecks(readScenario(dataset, item)).flatMap((check) => applyCheck(check, lookUp))
+      return parseChecks(readScenario(dataset, item)).flatMap(applyCheck)
     } catch (error) {
       // A later Forge may refuse what an earlier one imported.
       return [{ key: ofChecks[0], metric: null, scorer: { score: () => unscored(errorMessage(error)) } }]
@@ -82,12 +91,13 @@ export function createMetricSelector(profile: Profile, dataset: ColumnNames) {
   }
 
   return (item: Item, lookUp: Lookup) => {
-    const checks = readChecks(item, lookUp)
+    const checks = readChecks(item)
     const isReplaced = ({ type }: ScoreKey) =>
       profile.checks?.replacesDefaults &&
       checks.length > 0 &&
-      (type !== 'EXACT_MATCH' || item.expected === null || checks.some(readsExpected))
-    return [...ofProfile.flatMap((key) => (isReplaced(key) ? [] : apply(key, key.metric, lookUp))), ...checks]
+      (type !== 'EXACT_MATCH' || item.expected === null || isExpectedChecked(item, checks))
+    const fitting = ofProfile.filter((key) => key.metric && !isReplaced(key) && meetsCondition(key.metric, lookUp))
+    return [...fitting.flatMap((key) => apply(key, key.metric)), ...checks]
   }
 }
 

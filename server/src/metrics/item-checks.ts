@@ -81,11 +81,15 @@ export class ChecksCollector {
   readonly #judges = new Map<string, DatasetChecks['judges'][number]>()
   readonly #variables = new Set<string>()
   readonly #values = new Map<string, string>()
+  /** How many items name each label. */
+  readonly #uses = new Map<string, number>()
   #items = 0
 
   /** Refuses a check that needs a value which its item lacks. `lookUp` is the item's, with its expected value. */
   add(checks: Check[], lookUp: Lookup) {
     if (checks.length > 0) this.#items++
+    for (const label of new Set(checks.flatMap((check) => ('use' in check ? check.use : []))))
+      this.#uses.set(label, (this.#uses.get(label) ?? 0) + 1)
     for (const check of checks) {
       const key = this.#addKey(check)
       if ('use' in check) continue
@@ -134,6 +138,12 @@ export class ChecksCollector {
     if (this.#judges.has(id)) return
     if (this.#judges.set(id, { label: check.key, ...judge }).size > MAX_JUDGES)
       throw checkError(check, `is over the limit of ${MAX_JUDGES} judges that differ in type, model or parameters`)
+  }
+
+  /** The labels that the items name with `use`, and then the rest of `inherited`, which have no item. */
+  listUses(inherited: string[] = []) {
+    const labels = new Set([...this.#uses.keys(), ...inherited.toSorted()])
+    return [...labels].map((label) => ({ label, items: this.#uses.get(label) ?? 0 }))
   }
 
   /** For the version's content. Undefined if no item has a check. */

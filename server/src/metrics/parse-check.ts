@@ -75,7 +75,8 @@ function parseText(text: string): ParsedCheck {
   }
   if (check.type === 'CUSTOM' || 'url' in check || 'headers' in check)
     throw badInput(`${check.type === 'CUSTOM' ? 'is CUSTOM' : 'has a URL or headers'}. ${USE_ADVICE}`)
-  if ('when' in check) throw badInput("has `when`, which is for a profile's metric. A check applies to its own item")
+  const limit = ['when', 'onlyIfUsed'].find((key) => key in check)
+  if (limit) throw badInput(`has \`${limit}\`, which is for a profile's metric. A check applies to its own item`)
   keepDigits(check)
   const input = validateAsWritten(metricSchema, check)
   if (splitSecrets(input).secrets.some(({ value }) => value !== null)) throw badInput(`holds a secret. ${USE_ADVICE}`)

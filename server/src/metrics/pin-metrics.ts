@@ -8,7 +8,9 @@ const toValueLists = (when: NonNullable<MetricInput['when']>) =>
 
 /** Leaves out its secrets, and each option that is off, so that a form and a file make the same version. */
 export function pinMetric(input: MetricInput, label: string): Metric {
-  const shared = { label, when: input.when && toValueLists(input.when) }
+  if (input.onlyIfUsed && input.when)
+    throw badInput(`The metric ${label} has both \`when\` and \`onlyIfUsed\`. Keep one of them.`, 'metrics')
+  const shared = { label, when: input.when && toValueLists(input.when), onlyIfUsed: input.onlyIfUsed || undefined }
   if (input.type === 'CONTAINS') return { ...input, ...shared, all: input.all || undefined }
   if (input.type !== 'CUSTOM') return { ...input, ...shared }
   const { headers, ...options } = input

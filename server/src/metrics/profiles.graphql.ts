@@ -90,6 +90,7 @@ const MetricInput = builder.inputType('MetricInput', {
       type: 'JSON',
       description: 'Limits it to items with these column values, as `{category: ["billing", "refunds"]}`.',
     }),
+    onlyIfUsed: t.boolean({ description: 'Limits it to the items and turns whose checks name it with `use`.' }),
     threshold: t.float(takenBy('threshold')),
     of: t.string(takenBy('of')),
     value: t.string(takenBy('value')),

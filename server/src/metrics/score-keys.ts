@@ -13,17 +13,25 @@ export interface ScoreKey {
   isPartial: boolean
 }
 
-/** The labels of the profile's metrics that apply only where a check names them. */
+/** The labels of the profile's metrics that a check names. */
 export const listUsedLabels = ({ checks }: Profile) => (checks?.keys ?? []).flatMap(({ use }) => use ?? [])
+
+/** The labels of the profile's metrics that apply only where a check names them, which may be nowhere. */
+export const listLabelsLimitedToUse = (profile: Profile) => [
+  ...listUsedLabels(profile),
+  ...(profile.checks?.inheritedUses ?? []),
+  ...profile.metrics.flatMap(({ label, onlyIfUsed }) => (onlyIfUsed ? label : [])),
+]
 
 function deriveScoreKeys(profile: Profile): ScoreKey[] {
   const { metrics, checks } = profile
   const elsewhere = [...listUsedLabels(profile), ...(checks?.unusedDefaults ?? [])]
+  const limited = listLabelsLimitedToUse(profile)
   const ofProfile = metrics
     .filter(({ label }) => !elsewhere.includes(label))
     .map((metric) => {
       const { label, type, when } = metric
-      return { label, type, metric, isPartial: Boolean(when ?? checks?.replacesDefaults) }
+      return { label, type, metric, isPartial: Boolean(when ?? checks?.replacesDefaults) || limited.includes(label) }
     })
   const ofChecks = (checks?.keys ?? []).map(({ label, type, turn, use }) => ({
     label,

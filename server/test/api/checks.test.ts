@@ -306,6 +306,101 @@ describe('a metric for some items', () => {
   })
 })
 
+describe('an expected value', () => {
+  const reads = [{ type: 'CONTAINS' }]
+  test.each([
+    [[{ user: 'Paris?', checks: reads }, 'Rome'], 'FAILED, EXACT_MATCH false, CONTAINS check (turn 1) true'],
+    [['Rome', { user: 'Paris?', checks: reads }], 'PASSED, CONTAINS check (turn 2) true'],
+  ])('is held against the last reply of %j', async (turns, grade) => {
+    const { team, evaluate } = await setUp()
+    const job = await evaluate({ dataset: withTurns([{ turns, expected: 'Paris' }]) })
+    expect(await listGrades(team, job)).toEqual([grade])
+  })
+})
+
+describe('`use`', () => {
+  const items = [{ input: 'refund', checks: [{ use: 'refund' }] }, { input: 'cancel' }]
+  const metrics = [has('refund', 'refund'), { type: 'LENGTH', label: 'short', max: 5 }]
+  const listNotes = (job) => job.gate.reasons.filter((reason) => reason.includes('`use`'))
+
+  test('applies a metric whose `when` does not fit, and the notes count its items', async () => {
+    const { team, evaluate } = await setUp()
+    const job = await evaluate({
+      dataset: withChecks([
+        { input: 'a', kind: 'x', checks: [{ use: 'B' }] },
+        { input: 'b', kind: 'y', checks: [{ use: 'B' }] },
+        { input: 'c', kind: 'y' },
+      ]),
+      metrics: [has('a', 'B', { when: { kind: 'x' } })],
+    })
+    expect(await countByMetric(team, job)).toEqual({ B: '1 1 0 0 1' })
+    expect(listNotes(job)).toEqual([expect.stringContaining('The metric "B" applies to 2 of 3 items')])
+  })
+
+  test.each(['saved failures', 'an edit'])('still limits a metric in %s with no item that names it', async (kind) => {
+    const { team, evaluate } = await setUp((input) => (input === 'refund' ? input : 'ok'))
+    const first = await evaluate({ dataset: withChecks(items), metrics: [metrics[0], has('refund', 'other')] })
+    const { agentVersion, datasetVersion, profileVersion } = await read(
+      team,
+      first,
+      'agentVersion { id } datasetVersion { id } profileVersion { id }',
+    )
+    const made = await team.run(
+      kind === 'an edit'
+        ? `mutation { editDatasetItems(versionId: "${datasetVersion.id}", input: { remove: [1] }) { id } }`
+        : `mutation { saveFailedRuns(jobId: "${first.id}", input: { name: "hard" }) { activeVersion { id } } }`,
+    )
+    const input = {
+      agentVersionId: agentVersion.id,
+      datasetVersionId: (made.activeVersion ?? made).id,
+      profileVersionId: profileVersion.id,
+    }
+    const start = 'mutation ($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }'
+    const job = await team.ended((await team.run(start, { input })).id)
+    expect(await countByMetric(team, job)).toEqual({ refund: '0 0 0 0 1', other: '0 1 0 0 0' })
+    expect(listNotes(job)).toEqual([expect.stringContaining('"refund" applies to 0 of 1 item')])
+    const imported = await evaluate({ dataset: withChecks([{ input: 'cancel', checks: [] }]), metrics: [metrics[0]] })
+    expect(await countByMetric(team, imported)).toEqual({ refund: '0 1 0 0 0' })
+  })
+
+  test('is the only way to a metric with `onlyIfUsed`, whatever the dataset', async () => {
+    const { team, evaluate, start } = await setUp()
+    const limited = { ...metrics[0], onlyIfUsed: true }
+    const named = await evaluate({ dataset: withChecks(items), metrics: [limited, { type: 'NON_EMPTY' }] })
+    expect(await countByMetric(team, named)).toEqual({ refund: '1 0 0 0 1', NON_EMPTY: '2 0 0 0 0' })
+    expect(listNotes(named)).toEqual([])
+    const unnamed = await evaluate({ items: [items[1]], metrics: [limited, { type: 'NON_EMPTY' }] })
+    expect(await listGrades(team, unnamed)).toEqual(['PASSED, NON_EMPTY true'])
+    expect(await listGrades(team, await evaluate({ items: [items[1]], metrics: [limited] }))).toEqual(['UNSCORED'])
+    await expect(start({ items, metrics: [{ ...limited, when: { input: 'a' } }] })).rejects.toThrow('Keep one')
+  })
+})
+
+describe('checks and turns in an ordinary column', () => {
+  const yaml = (item) => ({ format: 'YAML', text: JSON.stringify([{ input: 'a' }, { input: 'b', ...item }]) })
+
+  test.each([
+    [{ check: [has('x')] }, 'has checks under "check"'],
+    [{ chekcs: { use: 'x' } }, 'has checks under "chekcs"'],
+    [{ turn: ['a', 'b'] }, 'has turns under "turn"'],
+    [{ truns: [{ user: 'a' }] }, 'has turns under "truns"'],
+  ])('are refused in YAML as %j', async (item, message) => {
+    await expect((await setUp()).start({ dataset: yaml(item) })).rejects.toThrow(message)
+  })
+
+  test.each([
+    [yaml({ check: 'paid', turn: 2, terms: ['a'], chunks: [{ type: 'text' }] }), []],
+    [yaml({ asserts: [has('x')] }), ['"asserts" looks like checks']],
+    [{ format: 'JSONL', text: jsonl([{ input: 'a', checks: [has('x')] }]) }, ['name it with dataset.checks']],
+    [{ format: 'CSV', text: 'input,talk\na,"[{""user"": ""hi""}]"\n' }, ['name it with dataset.turns']],
+  ])('stay ordinary in %j, and the notes say so', async (dataset, notes) => {
+    const job = await (await setUp()).evaluate({ dataset, metrics: [{ type: 'NON_EMPTY' }] })
+    expect(job.gate.reasons.filter((reason) => reason.includes('looks like'))).toEqual(
+      notes.map((note) => expect.stringContaining(note)),
+    )
+  })
+})
+
 describe('a comparison', () => {
   const items = ['a', 'b', 'c', 'down'].map((input) => ({
     input,

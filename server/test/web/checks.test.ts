@@ -29,7 +29,7 @@ test(
     await page.keyboard.press('Escape')
 
     await admin.go('Profiles')
-    await page.getByRole('link', { name: 'cases' }).click()
+    await page.getByRole('link', { name: 'cases', exact: true }).click()
     await admin.press('New version')
     const field = page.getByLabel('Only for items with')
     expect(await field.inputValue()).toBe('kind: billing, chat')
@@ -37,5 +37,16 @@ test(
     await admin.inspect('metric-when')
     await admin.press('Save version')
     await admin.sees('"level":["1","2"]')
+
+    await admin.press('New version')
+    await field.fill('')
+    await page.getByText('More options').first().click()
+    await page.getByLabel('Only where a check uses it').check()
+    await admin.press('Save version')
+    await admin.sees('Only if used')
+
+    await admin.go('Datasets')
+    await page.getByRole('link', { name: 'cases', exact: true }).click()
+    await admin.sees('1 with turns · 2 with checks')
   },
 )

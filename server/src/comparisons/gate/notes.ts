@@ -13,6 +13,7 @@ import {
   type MetricSummary,
   type Summary,
 } from '../../evaluations/summaries/summary.ts'
+import { listLabelsLimitedToUse } from '../../metrics/score-keys.ts'
 import { describeTextLoss } from '../../platform/erased.ts'
 import { rangeText } from '../../statistics/rate-text.ts'
 import type { GateCheckResult } from './checks.ts'
@@ -71,8 +72,28 @@ const describeUngradedAnswers = ({ ungraded = 0 }: Summary, { status }: Evaluati
   status !== 'COMPLETED' &&
   `Answers that are kept and not graded yet: ${formatCount(ungraded)}. They count in the cost, and a resume grades them without calling the agent.`
 
+/** One `use` takes a metric off every other item, which its profile does not show. */
+function describeUses(profile: Pins['profile'], { uses = [], itemCount }: DatasetContent) {
+  const limited = listLabelsLimitedToUse(profile)
+  return uses.map(({ label, items }) => {
+    const metric = profile.metrics.find((each) => each.label === label)
+    if (!metric || metric.onlyIfUsed || !limited.includes(label) || items === itemCount) return null
+    const cause =
+      items > 0
+        ? 'only where a check names it with `use`'
+        : 'only where a check names it with `use`, as in the version that this dataset was made from'
+    return `The metric ${quoteName(label)} applies to ${formatCount(items)} of ${pluralize(itemCount, 'item')}: ${cause}. If that is meant, give it \`onlyIfUsed: true\`.`
+  })
+}
+
+const describeUnusedRoles = ({ unusedRoles = [] }: DatasetContent) =>
+  unusedRoles.map(
+    ({ column, role }) =>
+      `The column ${quoteName(column)} looks like ${role}, but was not used as ${role}. To use it, name it with dataset.${role}.`,
+  )
+
 export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
-  const { unsentInput, lacksHistory, droppedParameters = [], corrections } = parsePins(job)
+  const { unsentInput, lacksHistory, droppedParameters = [], corrections, profile } = parsePins(job)
   const [summary, coverage] = [parseSummary(job), parseCostCoverage(job)]
   const loss = describeTextLoss(job)
   if (loss) return [`The job's texts ${loss}. Its counts, and the verdict that it reached, stay.`]
@@ -82,6 +103,8 @@ export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
     unsentInput && `The input was never sent to the agent: ${unsentInput}.`,
     corrections && describeCorrections(corrections),
     job.profileVersionId === null && describeUncheckedAnswers(dataset, summary),
+    ...describeUnusedRoles(dataset),
+    ...describeUses(profile, dataset),
     summary?.uncovered && `No metric or check applies to ${pluralize(summary.uncovered, 'run')}, left unscored.`,
     ...droppedParameters.map(
       ({ model, names }) =>

@@ -60,6 +60,10 @@ const datasetContentSchema = z.object({
   roles: rolesSchema.optional(),
   /** Absent if no item has a check. */
   checks: datasetChecksSchema.optional(),
+  /** The labels in `use`, with how many items name each: none, for one kept from the version that this was made from. */
+  uses: z.array(z.object({ label: z.string(), items: z.number() })).optional(),
+  /** The ordinary columns in which a value looks like checks or turns. Absent if there is none. */
+  unusedRoles: z.array(z.object({ column: z.string(), role: z.enum(['checks', 'turns']) })).optional(),
 })
 
 export type DatasetContent = z.output<typeof datasetContentSchema>
@@ -70,6 +74,10 @@ export type ColumnNames = Pick<DatasetContent, 'inputColumn' | 'expectedColumn' 
 }
 
 export const datasetContent = createJsonParser('Version', 'content', datasetContentSchema)
+
+/** The labels that it keeps from the version that it was made from, and that none of its own items names. */
+export const listInheritedUses = ({ uses = [] }: Pick<DatasetContent, 'uses'>) =>
+  uses.flatMap(({ label, items }) => (items === 0 ? label : []))
 
 export const columnNames = ({ inputColumn, expectedColumn, columns }: ColumnNames) =>
   [inputColumn ?? [], expectedColumn ?? [], columns.map(({ name }) => name)].flat()

@@ -1,6 +1,5 @@
 // Reads a whole version back, in memory that does not grow with it.
 import type { Json } from '@broks-forge/sdk/json'
-import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
 import { Prisma, type Version } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
 import {
@@ -10,10 +9,11 @@ import {
   parseItemInput,
   listPlainColumns,
   type ColumnNames,
+  type DatasetContent,
   type Item,
 } from './item.ts'
 import type { FileRow } from '../formats/rows.ts'
-import { ROLES } from '../mapping.ts'
+import { ROLES, type MappingOptions } from '../mapping.ts'
 
 const PAGE_ITEMS = 5000
 const PAGE_BYTES = 2_000_000
@@ -51,10 +51,12 @@ export async function* loadItemPages(db: Db, version: Version) {
   }
 }
 
-export const toMappingOptions = ({ inputColumn, expectedColumn, roles }: ColumnNames): ReadOptions => ({
+/** For a version that is made from this one. */
+export const toMappingOptions = ({ inputColumn, expectedColumn, roles, uses }: DatasetContent): MappingOptions => ({
   input: inputColumn,
   expected: expectedColumn,
   ...roles,
+  usedLabels: uses?.map(({ label }) => label),
 })
 
 /**

@@ -1,7 +1,7 @@
 // Whether two jobs were graded alike. Metrics are matched by their options, not by label, position or provider's id.
 import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
-import { listScoreKeys, listUsedLabels, type ScoreKey } from '../../metrics/score-keys.ts'
+import { listLabelsLimitedToUse, listScoreKeys, listUsedLabels, type ScoreKey } from '../../metrics/score-keys.ts'
 import { scoreSource } from '../../metrics/scores.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 
@@ -13,6 +13,7 @@ const IGNORED = {
   headerNames: undefined,
   weight: undefined,
   ifExpected: undefined,
+  onlyIfUsed: undefined,
 }
 
 /** A setting that is stored as JSON text is read, so that the order of its keys does not count. */
@@ -45,9 +46,9 @@ function haveSameMetrics(before: Profile, after: Profile, more = {}) {
   const areSame = (pick: (profile: Profile) => Metric[]) =>
     fingerprintMetrics(before, pick(before), more) === fingerprintMetrics(after, pick(after), more)
   const without = ({ metrics }: Profile, labels: string[]) => metrics.filter(({ label }) => !labels.includes(label))
-  const listUnnamed = (profile: Profile) => without(profile, listUsedLabels(profile))
+  const listUnnamed = (profile: Profile) => without(profile, listLabelsLimitedToUse(profile))
   const listInUse = (profile: Profile) =>
-    without(profile, [...listUsedLabels(profile), ...(profile.checks?.unusedDefaults ?? [])])
+    without(profile, [...listLabelsLimitedToUse(profile), ...(profile.checks?.unusedDefaults ?? [])])
   const usedByBoth = listUsedLabels(before).filter((label) => listUsedLabels(after).includes(label))
   if (!usedByBoth.every((used) => areSame(({ metrics }) => metrics.filter(({ label }) => label === used)))) return false
   if (before.checks && after.checks && before.checks.replacesDefaults !== after.checks.replacesDefaults)

@@ -37,6 +37,7 @@ function createMergedVersion(ctx: Context, own: Version, given: VersionWithArtif
     inputColumn: is.inputColumn ?? was.inputColumn,
     expectedColumn: is.expectedColumn ?? was.expectedColumn,
     roles: { ...was.roles, ...is.roles },
+    uses: [...(was.uses ?? []), ...(is.uses ?? [])],
   }
   const places = new Map(matches.map(({ before, after }) => [before, after]))
   async function* rows() {

@@ -9,13 +9,14 @@ import {
   createItemLookups,
   datasetContent,
   findVariableSource,
+  listInheritedUses,
   type DatasetChecks,
   type DatasetContent,
 } from '../../datasets/items/item.ts'
 import { loadItemPages } from '../../datasets/items/stored-rows.ts'
 import { createMetricSelector, listGeneralMetrics } from '../../metrics/applied-metrics.ts'
 import type { WantedModel } from '../../metrics/profiles.ts'
-import { listUsedLabels } from '../../metrics/score-keys.ts'
+import { listLabelsLimitedToUse, listUsedLabels } from '../../metrics/score-keys.ts'
 import type { Scorer } from '../../metrics/scorer.ts'
 import { createScorer } from '../../metrics/scorers.ts'
 import type { Db } from '../../platform/database/database.ts'
@@ -49,13 +50,18 @@ async function pinJudge({ parameters, ...wanted }: DatasetChecks['judges'][numbe
   return { ...pinned, parameters, written: { provider: wanted.provider, model: wanted.model } }
 }
 
-/** `isDefault` says that the metrics are the default ones. */
+const NO_CHECKS: DatasetChecks = { items: 0, keys: [], judges: [], variables: [] }
+
+/** `isDefault` says that the metrics are the default ones. Undefined if the dataset has no bearing on the metrics. */
 export async function pinChecks(
-  checks: DatasetChecks,
+  content: DatasetContent,
   metrics: Metric[],
   isDefault: boolean,
   pinModel: PinModel,
-): Promise<PinnedChecks> {
+): Promise<PinnedChecks | undefined> {
+  const inherited = listInheritedUses(content).filter((use) => !isDefault && metrics.some(({ label }) => label === use))
+  if (!content.checks && inherited.length === 0) return undefined
+  const { checks = NO_CHECKS } = content
   const judges: PinnedChecks['judges'] = []
   for (const judge of checks.judges) judges.push(await pinJudge(judge, pinModel))
   return {
@@ -66,6 +72,7 @@ export async function pinChecks(
     types: [...new Set(checks.keys.flatMap(({ types }) => types))],
     judges,
     variables: checks.variables,
+    inheritedUses: inherited.length > 0 ? inherited : undefined,
     replacesDefaults: isDefault || undefined,
   }
 }
@@ -112,16 +119,17 @@ function requireConditionColumns({ label, when = {} }: Metric, content: DatasetC
   )
 }
 
-function describeUnmetCondition({ label, when = {} }: Metric, isUsed: boolean) {
+function describeUnmetCondition({ label, when = {} }: Metric) {
   const wanted = Object.entries(when).map(([column, values]) => `${formatQuotedList(values)} in "${column}"`)
-  return `The metric ${label} applies to no item: none${isUsed ? ' that names it with `use`' : ''} has ${wanted.join(' and ')}. Values are compared as text, with their case.`
+  return `The metric ${label} applies to no item: none has ${wanted.join(' and ')}. Values are compared as text, with their case.`
 }
 
 /** As `requireVariables` and `validateItem` do for a general metric, but over the items that each other one applies to. */
 export async function requireItemsOfPartialMetrics(db: Db, dataset: Version, profile: Profile) {
   const content = datasetContent(dataset)
   const general = listGeneralMetrics(profile)
-  const partial = profile.metrics.filter((metric) => !general.includes(metric))
+  const unnamed = listLabelsLimitedToUse(profile).filter((label) => !listUsedLabels(profile).includes(label))
+  const partial = profile.metrics.filter((metric) => !general.includes(metric) && !unnamed.includes(metric.label))
   for (const metric of partial) requireConditionColumns(metric, content)
   const scorers = new Map(partial.map((metric) => [metric, createScorer(metric)]))
   const isExpected = (name: string) => findVariableSource(name, content)?.from === 'expected'
@@ -146,8 +154,7 @@ export async function requireItemsOfPartialMetrics(db: Db, dataset: Version, pro
     return missing.length === 0 && !validateItem && needs.every((need) => need.optional || isExpected(need.name))
   })
 
-  for (const metric of unmatched)
-    throw badInput(describeUnmetCondition(metric, listUsedLabels(profile).includes(metric.label)), 'metrics')
+  for (const metric of unmatched) throw badInput(describeUnmetCondition(metric), 'metrics')
   for (const { label } of withoutExpected)
     throw badInput(`The metric ${label} needs an expected value, and no item that it applies to has one.`, 'metrics')
 }

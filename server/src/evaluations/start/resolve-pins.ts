@@ -95,8 +95,8 @@ export async function pinProfile(ctx: Context, subjects: JobVersions, source?: P
   const isDefault = !version || profile.metrics.length === 0
   if (isDefault) profile.metrics = defaultProfile().metrics
   const pin = (user: string, wanted: WantedModel) => pinModel(ctx, subjects, providers, user, wanted)
-  const { checks } = datasetContent(dataset)
-  if (checks) profile.checks = await pinChecks(checks, profile.metrics, isDefault, pin)
+  const checks = await pinChecks(datasetContent(dataset), profile.metrics, isDefault, pin)
+  if (checks) profile.checks = checks
   // The default metrics ask nothing of the items: what they cannot check is left unscored.
   for (const metric of isDefault ? [] : profile.metrics) {
     const user = `The metric ${metric.label}`

@@ -32,6 +32,7 @@ export const VERSION_DETAIL = graphql(
       ... on DatasetVersion {
         itemCount
         expectedCount
+        checkedCount
         hiddenRows
         inputColumn
         expectedColumn
@@ -40,9 +41,6 @@ export const VERSION_DETAIL = graphql(
             count
           }
           goal {
-            count
-          }
-          checks {
             count
           }
         }

@@ -135,12 +135,12 @@ function ItemPanel({
 function Statistics({ version }: { version: VersionOfType<'DatasetVersion'> }) {
   const node = useApiQuery(STATISTICS, { id: version.id }).data?.node
   const statistics = node && 'statistics' in node ? node.statistics : undefined
-  const { turns, goal, checks } = version.roles
+  const { turns, goal } = version.roles
   const parts = [
     pluralize(version.itemCount, 'item'),
     turns && `${formatCount(turns.count)} with turns`,
     goal && `${formatCount(goal.count)} with a goal`,
-    checks && `${formatCount(checks.count)} with checks`,
+    version.checkedCount > 0 && `${formatCount(version.checkedCount)} with checks`,
     `${version.expectedCount === version.itemCount ? 'all' : formatCount(version.expectedCount)} with an expected value`,
     version.hiddenRows > 0 && `${formatCount(version.hiddenRows)} from rows that the workbook hides`,
     statistics && pluralize(statistics.duplicateCount, 'duplicate'),

@@ -165,7 +165,8 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
       />
     )
   }
-  const isRare = ({ key }: { key: string }) => ['label', 'weight', 'parameters', 'list', 'only', 'of'].includes(key)
+  const isRare = ({ key }: { key: string }) =>
+    ['label', 'weight', 'parameters', 'list', 'only', 'of', 'onlyIfUsed'].includes(key)
   const own = options.filter((option) => !isRare(option))
   const inline = own.filter(({ type: kind }) => kind === 'number' || kind === 'integer')
   const selects = own.filter(({ key }) => key === 'mode' || key === 'argumentMatch')
@@ -178,7 +179,7 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
       {flags.length > 0 && <div className="flex gap-5">{flags.map(field)}</div>}
       {rules.map(field)}
       {inline.length > 0 && <FieldColumns>{inline.map(field)}</FieldColumns>}
-      <Disclosure title="More options" open={Boolean(from.of ?? from.only)}>
+      <Disclosure title="More options" open={Boolean(from.of ?? from.only ?? from.onlyIfUsed)}>
         <FieldColumns>{options.filter(isRare).map(field)}</FieldColumns>
       </Disclosure>
     </>

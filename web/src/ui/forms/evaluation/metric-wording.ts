@@ -14,6 +14,7 @@ export const OPTION_WORDING: Record<string, Wording | undefined> = {
     hint: 'The name of a value that the agent extracts from its reply.',
     placeholder: 'The output',
   },
+  onlyIfUsed: { label: 'Only where a check uses it' },
   list: {
     label: 'Read a list',
     hint: '',
