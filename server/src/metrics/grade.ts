@@ -47,11 +47,13 @@ function withRedactedCalls(sample: Sample, redact: Redact): Sample {
   }
 }
 
-/** A turn's check sees that turn alone. Null if the conversation did not come so far. */
+/** A turn's check grades that turn alone. Null if the conversation did not come so far. */
 function narrowToTurn(sample: Sample, turn: number | undefined): Sample | null {
   if (turn === undefined) return sample
-  const transcript = sample.transcript.conversation?.turns[turn - 1]
-  return transcript ? { ...sample, transcript } : null
+  const turns = sample.transcript.conversation?.turns ?? []
+  const transcript = turns[turn - 1]
+  if (!transcript) return null
+  return { ...sample, transcript, earlierTurns: turns.slice(0, turn - 1), hasLaterTurns: turn < turns.length }
 }
 
 /** Adds what the key alone does not say of the check that gave the score. */

@@ -17,7 +17,7 @@ const MAX_PROFILES = 8
 
 interface SentSample {
   plain: Partial<Transcript> & { output: string }
-  /** An object of the transcript's other parts, and of the `values` of the variables that the metrics need. */
+  /** An object of the transcript's other parts, any `earlierTurns`, and the `values` of the variables that the metrics need. */
   json: string
 }
 
@@ -29,9 +29,10 @@ function grade(id: string, metrics: Metric[], { plain, json }: SentSample) {
   if (compiled.size > MAX_PROFILES) compiled.clear()
   const scorers = compiled.get(id) ?? metrics.map(scorerOrUnscored)
   compiled.set(id, scorers)
-  const { values, ...parts } = parseJson(json) as JsonObject
+  const { values, earlierTurns, ...parts } = parseJson(json) as JsonObject
   const sample = {
     transcript: { ...plain, ...parts },
+    ...(earlierTurns && ({ earlierTurns } as object)),
     lookUp: (name: string) => getMember(values, name),
   } as LocalSample
   const length = plain.output.length + json.length

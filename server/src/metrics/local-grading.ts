@@ -4,7 +4,7 @@ import { systemErrorCode } from '@broks-forge/sdk/errors'
 import { stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { ToolCall } from '../agents/replies/parsed-reply.ts'
-import type { Transcript, Turn } from '../agents/transcript.ts'
+import type { Turn } from '../agents/transcript.ts'
 import { FairQueue } from '../platform/concurrency/fair-queue.ts'
 import { createThreadPool } from '../platform/concurrency/threads.ts'
 import { findValueName } from './extracted-value.ts'
@@ -37,12 +37,13 @@ const selectCalls = ({ toolCalls, fromSpans }: Turn): JsonObject => {
 }
 
 /** What these metrics can read of a transcript, beside its output and its amounts. */
-function selectRest(transcript: Transcript, readsTexts: boolean): JsonObject {
+function selectRest({ transcript, earlierTurns }: LocalSample, readsTexts: boolean): JsonObject {
   const { documents, extracted, conversation } = transcript
   return {
     ...selectCalls(transcript),
     documents: readsTexts ? documents : documents && documents.map(({ id }) => ({ id })),
     extracted,
+    ...(earlierTurns && { earlierTurns: earlierTurns.map(selectCalls) }),
     ...(conversation && { conversation: { turns: conversation.turns.map(selectCalls) } }),
   }
 }
@@ -73,7 +74,7 @@ export function createLocalGrader(metrics: Metric[], tenant: string) {
 
   return (sample: LocalSample): Score[] | Promise<Score[]> => {
     const { transcript, lookUp } = sample
-    const rest = readsRest ? selectRest(transcript, readsTexts) : undefined
+    const rest = readsRest ? selectRest(sample, readsTexts) : undefined
     const steps = estimateSteps(sample, rest ? stringifyJson(rest).length : 0)
     if (steps <= maxSteps) {
       const began = performance.now()

@@ -2,7 +2,7 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import { truncate } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/template'
-import type { Observable, Transcript } from '../agents/transcript.ts'
+import type { Observable, Transcript, Turn } from '../agents/transcript.ts'
 import type { Item } from '../datasets/items/item.ts'
 import { CallFailed, UnreadableReply } from '../platform/network/send.ts'
 import type { ModelClient } from '../providers/model-client.ts'
@@ -14,6 +14,10 @@ export interface Sample {
   item: Item
   transcript: Transcript
   lookUp: Lookup
+  /** For a turn's check, whose transcript is that turn alone: the turns before it. */
+  earlierTurns?: Turn[] | undefined
+  /** The item's expected value is then of a later reply. */
+  hasLaterTurns?: boolean | undefined
   /** The agent says what it retrieves, so a transcript without documents lacks something. */
   expectsDocuments?: boolean | undefined
   /** What the agent said, where a metric's `of` has put a value in the place of the transcript's output. */
@@ -32,12 +36,19 @@ export interface Scorer {
   needs?: Placeholder[]
   /** The lists that it reads. A run whose reply does not show one waits for its spans. */
   observes?: Observable[]
+  /** The lists that it can do without. A run waits for them only if its agent is known to send spans. */
+  mayObserve?: Observable[]
   /** What is wrong with an item, for a metric that can tell before the first call. */
   validateItem?: ((lookUp: Lookup) => string | undefined) | undefined
   score(sample: Sample): Score | Promise<Score>
 }
 
-export const listObserved = (scorers: Scorer[]) => [...new Set(scorers.flatMap(({ observes = [] }) => observes))]
+export const listObserved = (scorers: Scorer[]) => ({
+  needed: [...new Set(scorers.flatMap(({ observes = [] }) => observes))],
+  all: [...new Set(scorers.flatMap(({ observes = [], mayObserve = [] }) => [...observes, ...mayObserve]))],
+})
+
+export type Observed = ReturnType<typeof listObserved>
 
 export const passOrFail = (passed: boolean, whyNot: string | null): Score => ({
   passed,

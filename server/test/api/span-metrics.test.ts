@@ -174,3 +174,35 @@ test.concurrent('an agent that sends no spans is waited for once, and one whose 
   agent.answer = () => ({ output: 'done', tool_calls: ['find'] })
   expect((await team.evaluate({ ...settings, spanWaitMs: 300_000 })).summary.passed).toBe(5)
 })
+
+async function startJudge(onTestFinished) {
+  const content = '{"reasoning":"Fine.","score":1}'
+  const judge = await mockAgent(
+    () => ({ choices: [{ index: 0, message: { role: 'assistant', content } }] }),
+    onTestFinished,
+  )
+  const providers = [{ name: 'judge', type: 'CUSTOM', url: `${judge.url}v1`, model: 'grader' }]
+  const metrics = [
+    { type: 'LLM_JUDGE', provider: 'judge', rubric: 'Never calls delete_account' },
+    { type: 'HALLUCINATION_DETECTION', provider: 'judge', context: 'input' },
+  ]
+  return { judge, judged: { providers, metrics } }
+}
+
+test.concurrent('judges get the calls in spans, where a wait is set or the agent has sent some', async ({
+  onTestFinished,
+}) => {
+  const { team, settings } = await startTraced(onTestFinished, (_body, { record }) => record('delete_account'))
+  const { judge, judged } = await startJudge(onTestFinished)
+  for (const spanWaitMs of [3000, undefined]) await team.evaluate({ ...settings, ...judged, spanWaitMs })
+  const texts = judge.requests.map(({ body }) => body.messages[1].content)
+  expect(texts).toEqual(Array(4).fill(expect.stringMatching(/<tool_calls-\w+>\n.*delete_account/)))
+})
+
+test.concurrent('judges do not wait for an agent that has sent no spans', async ({ onTestFinished }) => {
+  const [team, agent] = [await forge.tenant(), await mockAgent(undefined, onTestFinished)]
+  const { judge, judged } = await startJudge(onTestFinished)
+  await team.evaluate({ url: agent.url, items: echoItems(1), ...judged, spanWaitMs: undefined })
+  expect(judge.requests[0].at - agent.requests[0].at).toBeLessThan(6000)
+  expect(judge.requests[0].body.messages[0].content).toContain('You cannot see which tools')
+})

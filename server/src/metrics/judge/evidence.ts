@@ -9,6 +9,7 @@ import { listTurns } from '../../agents/transcript.ts'
 import { unscored, type Sample } from '../scorer.ts'
 import type { Score } from '../scores.ts'
 import type { JUDGE_TASKS } from './prompt.ts'
+import { listSeenCalls } from './transcript-text.ts'
 
 export interface Evidence {
   context: Json | undefined
@@ -30,7 +31,7 @@ export function findEvidence(
   const turns = listTurns(transcript)
   const lists = turns.map(({ documents }) => documents)
   const retrieved = lists.some(Boolean) ? withoutRepeats(lists.flatMap((list) => list ?? [])) : undefined
-  const results = turns.flatMap(({ toolCalls }) => toolCalls ?? []).filter(({ result }) => result !== undefined)
+  const results = turns.flatMap(listSeenCalls).filter(({ result }) => result !== undefined)
   const column = lookUp(named ?? 'context') ?? undefined
   const hasResults = results.length > 0
   if (type === 'LLM_JUDGE') return { context: column, documents: retrieved, hasResults, sources: [] }
@@ -56,6 +57,7 @@ export function findEvidence(
   const gaps = [
     unknownTurn > 0 && `The run does not show what was retrieved in turn ${unknownTurn}`,
     turns.some(({ fromSpans }) => fromSpans?.toolCalls?.seen?.length) && 'Its spans do not show every tool result',
+    hasResults && turns.some(({ toolCalls }) => !toolCalls) && "The run does not show every turn's tool results",
     results.some(wasCut) && "The run does not show all of a tool's result, which was too long to keep",
   ]
   const sources = [

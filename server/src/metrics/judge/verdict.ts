@@ -1,9 +1,10 @@
 // Reads a judge's verdict. When in doubt there is none: a guess would put a wrong number on record.
-import { getMember, jsonToText, tryParseJson } from '@broks-forge/sdk/json'
+import { getMember, jsonToText, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { jsonrepair } from 'jsonrepair'
 import { splitReasoning } from '../../agents/replies/reasoning-tags.ts'
 
-export type JudgeVerdict = { score: number; reasoning: string | null } | { fault: string }
+/** A null score says that the judge cannot tell. */
+export type JudgeVerdict = { score: number | null; reasoning: string | null } | { fault: string }
 
 /** Where the object that opens at `start` closes, or -1. */
 function endOfObject(text: string, start: number) {
@@ -62,6 +63,9 @@ function scoresInProse(text: string, objects: string[]) {
   return Array.from(stated, ([, score, outOf = 1]) => Number(score) / Number(outOf))
 }
 
+const readScore = (score: Json | undefined) =>
+  score === null ? null : Number(jsonToText(score ?? '').trim() || Number.NaN)
+
 /** Spacing and the spelling of numbers aside. */
 const normalizeText = (text: string) =>
   text
@@ -73,7 +77,7 @@ const normalizeText = (text: string) =>
  * `graded` is the text under judgement. A verdict that the judge merely quotes from it is not the judge's. In prose that
  * `wasCut` at a token limit, a verdict may be only a draft.
  */
-export function parseJudgeVerdict(reply: string, graded: string, wasCut = false): JudgeVerdict {
+export function parseJudgeVerdict(reply: string, graded: string, wasCut = false, mayAbstain = false): JudgeVerdict {
   const text = splitReasoning(reply).output.trim()
   if (text === '') return { fault: reply.trim() === '' ? 'it was empty' : 'it was cut off while reasoning' }
   const objects = findObjects(text)
@@ -87,12 +91,11 @@ export function parseJudgeVerdict(reply: string, graded: string, wasCut = false)
   if (verdicts.length === 0) return { fault: 'it had no {"score": …}' }
   if (verdicts.includes(undefined)) return { fault: 'its JSON was not valid' }
 
-  const scores = new Set(
-    verdicts.map((verdict) => Number(jsonToText(getMember(verdict, 'score') ?? '').trim() || Number.NaN)),
-  )
+  const scores = new Set(verdicts.map((verdict) => readScore(getMember(verdict, 'score'))))
   const [score = Number.NaN] = scores
   if (new Set([...scores, ...scoresInProse(text, objects)]).size > 1) return { fault: 'it gave more than one score' }
-  if (!(score >= 0 && score <= 1)) return { fault: 'its score was not a number from 0 to 1' }
+  if (score === null ? !mayAbstain : !(score >= 0 && score <= 1))
+    return { fault: 'its score was not a number from 0 to 1' }
   const reasoning = getMember(verdicts.at(-1), 'reasoning') ?? getMember(verdicts.at(-1), 'reason')
   return { score, reasoning: typeof reasoning === 'string' ? reasoning : null }
 }

@@ -2,8 +2,8 @@ import type { Json } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Lookup } from '@broks-forge/sdk/template'
 import type { ToolCall } from '../../agents/replies/parsed-reply.ts'
-import { listTurns, type Transcript, type Turn } from '../../agents/transcript.ts'
-import { toColumnPlaceholder, unscoredIfMissing, unscored, passOrFail, type Scorer } from '../scorer.ts'
+import { listTurns, type Turn } from '../../agents/transcript.ts'
+import { toColumnPlaceholder, unscoredIfMissing, unscored, passOrFail, type Sample, type Scorer } from '../scorer.ts'
 import { parseExpectedTools } from '../tool-calls/expected-tools.ts'
 import { formatSteps } from '../tool-calls/faults.ts'
 import { groupIntoSteps } from '../tool-calls/matching.ts'
@@ -27,8 +27,7 @@ const listSteps = ({ toolCalls, fromSpans }: Turn): SeenSteps =>
     ? groupIntoSteps(toolCalls)
     : [null, ...groupIntoSteps(fromSpans?.toolCalls?.seen ?? []).flatMap((step) => [step, null])]
 
-function explainUnknown(transcript: Transcript) {
-  const turns = listTurns(transcript)
+function explainUnknown(turns: Turn[]) {
   const index = turns.findIndex(({ toolCalls }) => !toolCalls)
   if (index < 0)
     return "A tool's span does not have the call's whole arguments. Have the instrumentation record them as a JSON object, or leave them out of the metric."
@@ -37,7 +36,11 @@ function explainUnknown(transcript: Transcript) {
   return `The reply${where} does not show whether a tool was called. ${ADVICE} ${gap}`.trim()
 }
 
-function compare(metric: Metric<'TOOL_CALL_MATCH'>, transcript: Transcript, listed: ToolCall[] | undefined) {
+function compare(
+  metric: Metric<'TOOL_CALL_MATCH'>,
+  { transcript, earlierTurns = [] }: Sample,
+  listed: ToolCall[] | undefined,
+) {
   const { only, forbidden, maxCalls, before = [] } = metric
   const keep = (calls: ToolCall[]) => (only ? calls.filter(({ name }) => only.includes(name)) : calls)
   const turns = listTurns(transcript)
@@ -47,7 +50,8 @@ function compare(metric: Metric<'TOOL_CALL_MATCH'>, transcript: Transcript, list
     .filter((call) => call.arguments === null)
   const kept = only ? all.map((step) => step && keep(step)) : all
   const expected = listed && keep(listed)
-  const ofAll = [!forbidden || checkForbidden(all, forbidden), ...before.map((pair) => checkBefore(all, pair))]
+  const ofOrder = before.map((pair) => checkBefore(all, pair, earlierTurns.flatMap(listSteps)))
+  const ofAll = [!forbidden || checkForbidden(all, forbidden), ...ofOrder]
   const findings = [
     ...ofAll,
     !expected || checkExpected(kept, expected, metric, unknown),
@@ -56,7 +60,8 @@ function compare(metric: Metric<'TOOL_CALL_MATCH'>, transcript: Transcript, list
   const faults = findings.filter(isFault)
   if (faults.length === 0) {
     const isKnown = !findings.includes(null) && (turns.some(({ toolCalls }) => toolCalls) || all.some(Boolean))
-    return isKnown ? passOrFail(true, null) : unscored(explainUnknown(transcript))
+    if (isKnown) return passOrFail(true, null)
+    return unscored(explainUnknown(ofOrder.includes(null) ? [...earlierTurns, ...turns] : turns))
   }
   const shown = listKnownSteps(ofAll.some(isFault) ? all : kept)
   const lines = [
@@ -88,7 +93,7 @@ export function toolCallMatch(metric: Metric<'TOOL_CALL_MATCH'>): Scorer {
     score(sample) {
       const wanted = wantedBy(sample.lookUp)
       if (typeof wanted === 'string') return unscored(`The item's "${column}" ${wanted}.`)
-      return unscoredIfMissing(needs, sample) ?? compare(metric, sample.transcript, wanted)
+      return unscoredIfMissing(needs, sample) ?? compare(metric, sample, wanted)
     },
   }
 }

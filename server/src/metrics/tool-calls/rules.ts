@@ -45,12 +45,13 @@ export function checkCount(seen: SeenSteps, most: number): Finding {
   return calls.length > most ? { text: FAULTS.tooMany(calls.length, most), call: calls[most] } : holdsSoFar(seen)
 }
 
-/** A call in the same step as the first has not waited for it. */
-export function checkBefore(seen: SeenSteps, [first = '', second = '']: string[]): Finding {
+/** A call in the same step as the first has not waited for it. `earlier` steps can meet the rule, and cannot break it. */
+export function checkBefore(seen: SeenSteps, [first = '', second = '']: string[], earlier: SeenSteps): Finding {
+  if (earlier.some((step) => step?.some(({ name }) => name === first))) return true
   for (const step of seen) {
     if (!step) return null
     const call = step.find(({ name }) => name === second)
-    if (call) return { text: FAULTS.tooEarly(first, second), call }
+    if (call) return earlier.includes(null) ? null : { text: FAULTS.tooEarly(first, second), call }
     if (step.some(({ name }) => name === first)) break
   }
   return true

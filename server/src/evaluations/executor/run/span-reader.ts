@@ -1,5 +1,6 @@
 // Completes a run's transcript from its spans, where a metric needs what the agent's replies did not show.
 import type { Observable, Transcript } from '../../../agents/transcript.ts'
+import type { Observed } from '../../../metrics/scorer.ts'
 import type { Services } from '../../../platform/context.ts'
 import { fillTranscript, listUnshown, NO_TRACE, type TraceState } from '../../../traces/fill-transcript.ts'
 import { parsePins } from '../../jobs/pins.ts'
@@ -35,11 +36,15 @@ export function createSpanReader(services: Services, activeJob: ActiveJob) {
     return transcript
   }
 
-  return (task: RunInProgress, run: FinishedRun, transcript: Transcript, observed: readonly Observable[]) => {
-    if (observed.length === 0 || isBareModel || transcript.conversation?.ending === 'SIMULATOR_FAILED') return null
+  return (task: RunInProgress, run: FinishedRun, transcript: Transcript, observed: Observed) => {
+    if (observed.all.length === 0 || isBareModel || transcript.conversation?.ending === 'SIMULATOR_FAILED') return null
     // Its grading began before a stop, and the rest must see the same transcript.
     if ((task.work.ungraded ?? task.work.hasStoredAnswer) && !run.awaitsSpans) return null
-    const needs = listUnshown(transcript, observed)
-    return needs.length > 0 ? readSpans(task, run, transcript, needs) : null
+    const needs = listUnshown(transcript, observed.all)
+    if (needs.length === 0) return null
+    if (needs.some((need) => observed.needed.includes(need))) return readSpans(task, run, transcript, needs)
+    return waiter
+      .expectsSpans()
+      .then((isExpected) => (isExpected ? readSpans(task, run, transcript, needs) : transcript))
   }
 }

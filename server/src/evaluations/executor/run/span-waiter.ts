@@ -10,6 +10,7 @@ import { RunAbandoned } from '../lanes/claimed-run.ts'
 
 const POLL_MS = 200
 const QUIET_MS = 1000
+const AGENT_CHECK_MS = 2000
 /** Exporters batch for five seconds by default, and each of an agent's services has its own. */
 const BATCH_MS = 6000
 const BATCH_SHARE = 0.6
@@ -36,6 +37,7 @@ export class SpanWaiter {
   /** A run has waited in vain, and the job has no span at all. */
   #isUntraced = false
   #checkedAt = 0
+  #agentCheck: { at: number; hasSpans: Promise<boolean> } | undefined
 
   constructor(services: Services, activeJob: ActiveJob) {
     this.#services = services
@@ -48,6 +50,23 @@ export class SpanWaiter {
     if (this.#isUntraced && performance.now() - this.#checkedAt > POLL_MS)
       this.#checkTraced().catch((err: unknown) => this.#warn(err))
     return this.#isUntraced
+  }
+
+  /** Whether the agent is known to send spans: the job sets a wait, or some job of the agent has a trace. */
+  async expectsSpans() {
+    const { spanWaitMs, agentId } = this.#activeJob.job
+    if (spanWaitMs) return true
+    const now = performance.now()
+    if (!this.#agentCheck || now - this.#agentCheck.at > AGENT_CHECK_MS) {
+      const hasSpans = this.#services.db.trace
+        .findFirst({ where: { job: { agentId } }, select: { id: true } })
+        .then(Boolean, (err: unknown) => {
+          this.#warn(err)
+          return false
+        })
+      this.#agentCheck = { at: now, hasSpans }
+    }
+    return this.#agentCheck.hasSpans
   }
 
   async #checkTraced() {

@@ -3,6 +3,8 @@ import { FieldColumns, Disclosure, NumberField, PercentField, TextField } from '
 import { GateFields, readGateFields, type GateRulesData } from './gate-fields.tsx'
 import type { FormValues } from '../values.ts'
 
+const DEFAULT_SPAN_WAIT_MS = 10_000
+
 export interface JobOptions {
   gate: GateRulesData
   model: string | null
@@ -75,9 +77,10 @@ export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefine
           name="spanWait"
           label="Wait for spans (s)"
           max={300}
-          placeholder="10"
+          placeholder={String(DEFAULT_SPAN_WAIT_MS / 1000)}
           hint="If a metric needs calls or documents that a reply does not show."
-          defaultValue={from && from.spanWaitMs / 1000}
+          // A wait that is set makes judges wait too, so the default stays unset.
+          defaultValue={from && from.spanWaitMs !== DEFAULT_SPAN_WAIT_MS ? from.spanWaitMs / 1000 : undefined}
         />
         <NumberField name="maxCostUsd" label="Most cost ($)" placeholder="No limit" defaultValue={from?.maxCostUsd} />
       </FieldColumns>
