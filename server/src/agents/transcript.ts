@@ -10,6 +10,8 @@ export type Observable = 'toolCalls' | 'documents'
 export interface SpanReading<Entry> {
   gap?: string | undefined
   seen?: Entry[] | undefined
+  /** It is the reply that shows only some, and no spans have shown more. */
+  isFromReply?: true | undefined
 }
 
 /** Has an entry for each list that was sought in spans. */

@@ -74,7 +74,9 @@ export function fillTranscript(transcript: Transcript, needs: readonly Observabl
       const { calls: toolCalls, lacks } = readSpanToolCalls(call.spans)
       const gap = traceGap ?? lacks ?? (showsTools ? null : 'NO_TOOLS')
       turn.toolCalls = gap ? null : toolCalls
-      turn.fromSpans = { ...turn.fromSpans, toolCalls: note(gap, toolCalls) }
+      const [noted, inReply] = [note(gap, toolCalls), given.fromSpans?.toolCalls]
+      const showsNoMore = gap && inReply?.isFromReply && toolCalls.length <= (inReply.seen?.length ?? 0)
+      turn.fromSpans = { ...turn.fromSpans, toolCalls: showsNoMore ? inReply : noted }
     }
     if (needs.includes('documents') && isUnshown(given, 'documents')) {
       const { documents, lacks } = readSpanDocuments(call.spans)

@@ -199,6 +199,7 @@ describe('LANGGRAPH', () => {
     ['a critique at the end', { messages: [asked, hello, critique] }, noAnswer],
     ['the same, with an answer in the state', { messages: [asked, looks, hello, critique], answer: 'Hello' }, whole],
     ['dropped messages', { messages: [hello] }, { output: 'Hello', toolCalls: null }],
+    ['dropped messages, with a call left', { messages: [looks, hello] }, { toolCalls: null, inputTokens: null }],
     ["a tool's message alone", { messages: [asked, { type: 'tool', content: 'ok' }, hello] }, { toolCalls: null }],
     [
       "a thread's earlier run",
@@ -398,6 +399,22 @@ describe('the settings in docs/agents.md', () => {
         ],
       ]),
       failure: events([{ status_code: 500, message: 'broken' }], 'event: error\n'),
+    },
+    'Vercel AI SDK, a route for useChat': {
+      takes: { url: '/api/chat', body: { messages: [{ role: 'user', parts: [{ type: 'text', text: 'Hi' }] }] } },
+      replies: [
+        [
+          events([
+            { type: 'start' },
+            { type: 'text-start', id: 't' },
+            { type: 'text-delta', id: 't', delta: 'Hello' },
+            { type: 'text-end', id: 't' },
+            { type: 'finish' },
+            '[DONE]',
+          ]),
+        ],
+      ],
+      failure: events([{ type: 'start' }, { type: 'error', errorText: 'broken' }, '[DONE]']),
     },
     n8n: {
       takes: { body: { action: 'sendMessage', sessionId: expect.stringMatching(/^[\w-]{36}$/), chatInput: 'Hi' } },

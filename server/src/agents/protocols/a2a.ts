@@ -5,6 +5,7 @@ import { getBaseName, hasAttachments, listParts, readReference } from '@broks-fo
 import {
   dig,
   getMember,
+  isJsonObject,
   stringifyJson,
   jsonToText,
   tryParseJson,
@@ -13,7 +14,7 @@ import {
 } from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { toBase64, type WritePart } from '../../datasets/attachments/content-parts.ts'
-import { replyText } from '../../platform/network/outbound.ts'
+import { replyText, type Reply } from '../../platform/network/outbound.ts'
 import { awakeMs } from '../../platform/concurrency/pauses.ts'
 import { CallFailed, UnreadableReply } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
@@ -127,6 +128,25 @@ function readParts(holders: Json[]) {
   return parts
 }
 
+/** A task that asked a question back still holds what it held then. An artifact that was replaced is new. */
+function withoutEarlier(task: Json, earlier: Json | undefined): Json {
+  if (!isJsonObject(task) || !earlier || task.id !== getMember(earlier, 'id')) return task
+  const readId = (message: Json | undefined) => getMember(message, 'messageId')
+  const said = new Set([...listAt(earlier, 'history'), dig(earlier, 'status', 'message')].map(readId).filter(Boolean))
+  const indexArtifacts = (holder: Json) =>
+    listAt(holder, 'artifacts').map(
+      (artifact, index) => [getMember(artifact, 'artifactId') ?? index, listAt(artifact, 'parts')] as const,
+    )
+  const made = new Map(indexArtifacts(earlier))
+  const artifacts = indexArtifacts(task).map(([id, parts]) => {
+    const seen = (made.get(id) ?? []).map((part) => stringifyJson(part))
+    const isAppended = seen.every((part, index) => part === stringifyJson(parts[index] ?? null))
+    const isEarlierCall = (part: Json) => MARK(part) && dig(part, 'data', 'id') && seen.includes(stringifyJson(part))
+    return { parts: isAppended ? parts.slice(seen.length) : parts.filter((part) => !isEarlierCall(part)) }
+  })
+  return { ...task, artifacts, history: listAt(task, 'history').filter((message) => !said.has(readId(message))) }
+}
+
 /** The history repeats the status message, and an artifact may repeat a call, so one with an id counts once. */
 function readCalls(result: Json) {
   const isAgents = (message: Json) => /agent$/i.test(String(getMember(message, 'role')))
@@ -144,24 +164,29 @@ function readCalls(result: Json) {
   return visibleToolCalls({ parts: [...once.values()].flatMap(readPart), showsTools: false })
 }
 
+function requireNoFailure(result: Json) {
+  const state = readTaskState(result)
+  if (!state || /^(submitted|working|completed|input-required)$/.test(state)) return
+  const note = readParts(listAt(getMember(result, 'status'), 'message'))
+  throw new UnreadableReply(`The task ended in the state "${state}".`, finalText(note) || undefined)
+}
+
 /**
  * A task's result is its artifacts, if it has any. Where they are only files, a message is just a note about them. The
  * history is never the answer: it holds the notes of progress too, and nothing tells them apart.
  */
 function readAnswer(result: Json): Answer {
+  requireNoFailure(result)
   const state = readTaskState(result)
   const note = readParts(state ? listAt(getMember(result, 'status'), 'message') : [result])
   // An agent that asks a question back has answered, and the metrics decide whether it should have.
   const asksBack = state === 'input-required'
-  if (state && state !== 'completed' && !asksBack) {
-    throw new UnreadableReply(`The task ended in the state "${state}".`, finalText(note) || undefined)
-  }
   const made = readParts(listAt(result, 'artifacts'))
   const isNote = asksBack ? note.some(isContent) : partsOfType(made, 'text', 'file').length === 0
   const parts = isNote ? note : made
   if (partsOfType(parts, 'text').length === 0) {
     const where = state
-      ? 'The task has no text or data in its artifacts or its last status'
+      ? 'The task has no new text or data in its artifacts or its last status'
       : 'The reply has no text or data part'
     throw new UnreadableReply(`${where}, so there is no answer.`, jsonToText(result))
   }
@@ -190,10 +215,17 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
   const url = new URL(address)
   let spoken = a2aVersion === '1.0' ? V1_0 : V0_3
 
-  async function invoke({ send, uuid, messages }: AgentRequest, { headers }: Dialect, method: string, params: Json) {
+  async function invoke(question: AgentRequest, dialect: Dialect, method: string, params: Json) {
+    const { send, uuid, messages, session } = question
     const body = stringifyJson({ jsonrpc: '2.0', id: uuid, method, params })
+    // Lets an overloaded agent be tried again. Only polling a task that has failed would change nothing.
+    function read(reply: Reply) {
+      const result = unwrapResult(tryParseJson(replyText(reply)) ?? null)
+      if (session || method === dialect.send) requireNoFailure(result)
+    }
     // A task's history repeats the files.
-    const text = replyText(await send({ url, headers, body, ...(hasAttachments(messages()) && { cutsBase64: true }) }))
+    const call = { url, headers: dialect.headers, body, read }
+    const text = replyText(await send(hasAttachments(messages()) ? { ...call, cutsBase64: true } : call))
     const response = tryParseJson(text)
     if (response === undefined) throw new UnreadableReply("The reply is not valid JSON. Check the agent's URL.", text)
     return response
@@ -224,8 +256,9 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
       await sleep(Math.min(pauseMs, MAX_POLL_MS, leftMs), undefined, { signal })
       result = unwrapResult(await invoke(question, spoken, spoken.get, { id: getMember(result, 'id') ?? null }))
     }
-    if (session) session.issuedId = findContext(result, session)
-    return readAnswer(result)
+    const answer = readAnswer(withoutEarlier(result, session?.lastState))
+    if (session) Object.assign(session, { issuedId: findContext(result, session), lastState: result })
+    return answer
   }
 
   return { placeholders: ONLY_INPUT, ask }

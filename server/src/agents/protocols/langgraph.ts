@@ -13,46 +13,21 @@ import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { parseJsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import { toBase64, toOpenAiPart, withContentParts, type WritePart } from '../../datasets/attachments/content-parts.ts'
 import { replyText, type Reply } from '../../platform/network/outbound.ts'
-import { CallFailed, UnreadableReply, type Send } from '../../platform/network/send.ts'
+import { CallFailed, sendAndRead, UnreadableReply, type Send } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
-import { contentText, ONLY_INPUT } from './chat-messages.ts'
+import { ONLY_INPUT } from './chat-messages.ts'
 import { langGraphUrls } from './endpoints.ts'
+import { findAddedMessages, isUserMessage, listMessages, type AddedMessages } from './langgraph-messages.ts'
 import type { Protocol } from './protocol.ts'
-import { toAnswer, whyUnreadable, type Answer } from '../replies/answer.ts'
+import { toAnswer, whyUnreadable } from '../replies/answer.ts'
 import { isToolMessage, readMessage, readToolMessage, messageRole } from '../replies/blocks.ts'
 import { MESSAGE_FINISH, MESSAGE_USAGE } from '../replies/formats/chat-message.ts'
 import { createReplyReader } from '../replies/reader.ts'
 import { listOrEmpty, stringOrNull } from '../replies/parsed-reply.ts'
 import { callPart } from '../replies/tool-calls.ts'
 import { STEP_END } from '../replies/tool-results.ts'
-import { readUsage } from '../replies/usage.ts'
+import { readUsage, type Usage } from '../replies/usage.ts'
 import { compileBody } from './request-body.ts'
-
-/** A message may also be sent as its text, or as a pair of role and text. */
-const messageText = (message: Json | undefined) =>
-  contentText(isJsonObject(message) ? message.content : [message].flat().at(-1))
-
-const stateMessages = (state: Json | undefined) => listOrEmpty(getMember(state, 'messages'))
-
-/** One agent of several may speak as a user, under its name. */
-const isUserMessage = (message: Json | undefined) => messageRole(message) === 'asker' && !getMember(message, 'name')
-
-/**
- * The state repeats a thread's earlier turns, and those that were sent, before those that this run added. A graph may
- * also drop or rewrite messages, and then its calls may be missing too.
- */
-function addedMessages(state: Json | undefined, sent: Json[], isThread: boolean) {
-  const all = stateMessages(state)
-  // An agent or a tool may repeat the user's words.
-  const describe = (message: Json) =>
-    `${messageRole(message) === 'agent' || isToolMessage(message)} ${messageText(message)}`
-  const [texts, sentTexts] = [all.map(describe), sent.map(describe)]
-  const isEcho = (_text: string, start: number) => sentTexts.every((text, index) => text === texts[start + index])
-  const start = isThread ? texts.findLastIndex(isEcho) : texts.findIndex(isEcho)
-  if (start >= 0 && (sent.length > 0 || !isThread)) return { added: all.slice(start + sent.length), isWhole: true }
-  const hasEarlierTurns = isThread || sent.length > 1
-  return { added: all.slice(hasEarlierTurns ? all.findLastIndex(isUserMessage) + 1 : 0), isWhole: false }
-}
 
 /** What was sent comes back in the state, perhaps under a usual key, and is no answer. */
 function withoutEcho(state: Json, input: Json) {
@@ -61,10 +36,15 @@ function withoutEcho(state: Json, input: Json) {
   return Object.fromEntries(Object.entries(state).filter(isNew))
 }
 
-const sumMessageUsage = (messages: Json[]) => readUsage(messages.map((message) => MESSAGE_USAGE(message) ?? null))
+const sumMessageUsage = ({ added, isWhole }: AddedMessages) =>
+  readUsage(isWhole ? added.map((message) => MESSAGE_USAGE(message) ?? null) : undefined)
+
+const TRIMMED =
+  'The graph dropped or rewrote messages, so calls may be missing from its state. Trim only what goes to the model, or export spans.'
 
 /** The last message is the answer, even if it is a tool's, as when the tool returns directly. */
-function readMessages(added: Json[], isWhole: boolean, output: string | undefined) {
+function readMessages(messages: AddedMessages, output: string | undefined) {
+  const { added, isWhole } = messages
   const parts = added.flatMap((message) =>
     messageRole(message) === 'agent'
       ? [...readMessage(message), STEP_END]
@@ -82,8 +62,11 @@ function readMessages(added: Json[], isWhole: boolean, output: string | undefine
       jsonToText(last ?? ''),
     )
   const finishReason = stringOrNull(MESSAGE_FINISH(last))
-  const reading = { format: 'LangGraph', parts, showsTools: isWhole, usage: sumMessageUsage(added), finishReason }
-  return toAnswer(reading, output ?? (finalText(ending) || undefined))
+  const reading = { format: 'LangGraph', parts, showsTools: isWhole, usage: sumMessageUsage(messages), finishReason }
+  const answer = toAnswer(reading, output ?? (finalText(ending) || undefined))
+  if (isWhole) return answer
+  const toolCalls = { gap: TRIMMED, seen: answer.toolCalls ?? [], isFromReply: true as const }
+  return { ...answer, toolCalls: null, fromSpans: { toolCalls } }
 }
 
 /** LangChain's blocks, in the forms that it reads in both JavaScript and Python. Its models know MP3 as `audio/mp3`. */
@@ -107,10 +90,11 @@ export function langGraphProtocol(settings: AgentSettings): Protocol {
   const namesThread = urls.run.pathname.includes('/threads/')
   const { asJson } = createReplyReader(settings)
   const context = { ...parseJsonSetting(parameters), ...(model && { model }) }
+  const usages = new WeakMap<Reply, Usage>()
   let options: JsonObject = Object.keys(context).length > 0 ? { context, config: { configurable: context } } : {}
 
   /** The JavaScript server keeps the two places apart. The Python one takes only one of them, and fills the other. */
-  async function run(send: Send, input: Json, threadId: string | undefined): Promise<Reply> {
+  async function run(send: Send, input: Json, threadId: string | undefined, earlier: Json[] | undefined) {
     const sent = options
     try {
       const body = stringifyJson({
@@ -119,35 +103,41 @@ export function langGraphProtocol(settings: AgentSettings): Protocol {
         ...sent,
         ...(threadId && { if_not_exists: 'create' }),
       })
-      return await send({ url: threadId ? urls.runInThread(threadId) : urls.run, headers: {}, body })
+      const call = { url: threadId ? urls.runInThread(threadId) : urls.run, headers: {}, body }
+      return await sendAndRead(send, call, (reply) => read(reply, input, earlier))
     } catch (error) {
       if (!(sent.config && error instanceof CallFailed && REFUSES_BOTH.test(error.message))) throw error
       options = { context }
-      return run(send, input, threadId)
+      return run(send, input, threadId, earlier)
     }
   }
 
   /** The JavaScript server labels its JSON as plain text, so the content type is not asked. */
-  function read(reply: Reply, input: Json, isThread: boolean): Answer {
+  function read(reply: Reply, input: Json, earlier: Json[] | undefined) {
     const text = replyText(reply)
     const state = tryParseJson(text)
     if (state === undefined) throw new UnreadableReply("The reply is not valid JSON. Check the agent's URL.", text)
+    const all = listMessages(state)
+    const messages = findAddedMessages(all, listMessages(input), earlier)
+    usages.set(reply, sumMessageUsage(messages))
     const failure = getMember(state, '__error__')
     if (failure) throw new UnreadableReply('The graph failed.', jsonToText(failure))
     // A breakpoint, unlike a call of `interrupt`, leaves the list empty.
     const interrupts = getMember(state, '__interrupt__')
     if (interrupts)
       throw new UnreadableReply('The graph stopped at an interrupt, to wait for a person.', jsonToText(interrupts))
-    const { added, isWhole } = addedMessages(state, stateMessages(input), isThread)
+    return { answer: readState(state, text, input, messages), all }
+  }
+
+  function readState(state: Json, text: string, input: Json, messages: AddedMessages) {
+    const { added } = messages
     const hasSpoken = added.length > 0 && !isUserMessage(added.at(-1))
-    if (hasSpoken) return readMessages(added, isWhole, settings.output ? asJson(text).output : undefined)
+    if (hasSpoken) return readMessages(messages, settings.output ? asJson(text).output : undefined)
     const own = settings.output ? state : withoutEcho(state, input)
     // No path may lead to the question, as one to the last message would.
-    const rest = isJsonObject(own) && stateMessages(own).length > 0 ? { ...own, messages: added } : own
+    const rest = isJsonObject(own) && listMessages(own).length > 0 ? { ...own, messages: added } : own
     const answer = asJson(stringifyJson(rest))
-    return added.some((message) => messageRole(message) === 'agent')
-      ? readMessages(added, isWhole, answer.output)
-      : answer
+    return added.some((message) => messageRole(message) === 'agent') ? readMessages(messages, answer.output) : answer
   }
 
   return {
@@ -163,8 +153,11 @@ export function langGraphProtocol(settings: AgentSettings): Protocol {
       // A thread would hold each message twice if the body sent them all.
       const threadId = template?.sendsMessages ? undefined : session?.id
       const input = template ? template.value(question) : { messages: withContentParts(newMessages(), writePart) }
-      return read(await run(send, input, threadId), input, namesThread || threadId !== undefined)
+      const earlier = threadId ? listOrEmpty(session?.lastState) : namesThread ? undefined : []
+      const { answer, all } = await run(send, input, threadId, earlier)
+      if (session) session.lastState = all
+      return answer
     },
-    readReplyUsage: (reply) => sumMessageUsage(addedMessages(tryParseJson(replyText(reply)), [], true).added),
+    readReplyUsage: (reply) => usages.get(reply),
   }
 }

@@ -6,6 +6,7 @@ import type { Send } from '../../platform/network/send.ts'
 import type { ModelClient } from '../../providers/model-client.ts'
 import type { Answer } from '../replies/answer.ts'
 import type { Usage } from '../replies/usage.ts'
+import type { Turn } from '../transcript.ts'
 
 /** One attempt at a conversation. */
 export interface Session {
@@ -15,6 +16,8 @@ export interface Session {
   turn: number
   /** What the agent has said that it goes by, which the next turn sends back. */
   issuedId?: Json | undefined
+  /** The thread's messages, or the task, as the last turn left them. The next reply repeats them. */
+  lastState?: Json | undefined
 }
 
 export interface AgentRequest {
@@ -44,10 +47,10 @@ export interface AgentRequest {
 export interface Protocol {
   /** The variables that each item must fill. */
   placeholders: Placeholder[]
-  /** Its body has `{{run.session}}`, or `{{run.messages}}`. */
+  /** Its body has `{{run.session}}`, or the conversation so far. */
   usesSession?: boolean
   sendsMessages?: boolean
-  ask(question: AgentRequest): Promise<Answer>
+  ask(question: AgentRequest): Promise<Answer & Pick<Turn, 'fromSpans'>>
   /** What a reply that held no answer says it cost. */
-  readReplyUsage?(reply: Reply): Usage
+  readReplyUsage?(reply: Reply): Usage | undefined
 }

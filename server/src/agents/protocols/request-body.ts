@@ -10,11 +10,15 @@ import { withContentParts, type WritePart } from '../../datasets/attachments/con
 import { UnreadableReply } from '../../platform/network/send.ts'
 import { asConversation } from './chat-messages.ts'
 import type { AgentRequest } from './protocol.ts'
+import { toUiMessages } from './ui-messages.ts'
 
 export const DEFAULT_BODY = '{"input":"{{input}}"}'
 
 const RUN_SESSION = 'run.session'
-const RUN_VARIABLES = ['run.id', RUN_SESSION, RUN_MESSAGES]
+const RUN_UI_MESSAGES = 'run.uiMessages'
+/** Each gives the conversation so far. */
+export const HISTORY_VARIABLES = [RUN_MESSAGES, RUN_UI_MESSAGES]
+const RUN_VARIABLES = ['run.id', RUN_SESSION, ...HISTORY_VARIABLES]
 
 /** Undefined leaves a member out. */
 type Fill = (lookUp: Lookup) => Json | undefined
@@ -83,9 +87,10 @@ export function compileBody(
     if (!session || session.turn === 1 || session.issuedId !== undefined) return session?.issuedId
     throw new UnreadableReply(`No reply had a session id at ${settings.session}, so the conversation cannot go on.`)
   }
-  const hasHistory = hasThread || uses(RUN_SESSION) || uses(RUN_MESSAGES)
+  const sendsMessages = HISTORY_VARIABLES.some(uses)
+  const hasHistory = hasThread || uses(RUN_SESSION) || sendsMessages
   function lookUp(question: AgentRequest, name: string) {
-    if (name === RUN_MESSAGES) return question.messages()
+    if (HISTORY_VARIABLES.includes(name)) return question.messages()
     return setting(name) ?? (name === 'input' && hasHistory ? question.newInput : undefined) ?? question.lookUp(name)
   }
   const value = (question: AgentRequest) =>
@@ -93,16 +98,16 @@ export function compileBody(
       if (name === 'run.id') return question.uuid
       if (name === RUN_SESSION) return sessionId(question)
       const found = lookUp(question, name)
-      if (found === undefined || !hasAttachments(found)) return found
-      if (inText.has(name)) throw badInput(explainFileInText(name), 'body')
-      return withContentParts(found, writePart)
+      if (inText.has(name) && hasAttachments(found)) throw badInput(explainFileInText(name), 'body')
+      if (name === RUN_UI_MESSAGES) return toUiMessages(question.messages(), question.session?.id ?? question.uuid)
+      return found === undefined ? found : withContentParts(found, writePart)
     }) ?? null
   return {
     /** Those that each item must fill. */
     placeholders: placeholders.filter(({ name }) => !RUN_VARIABLES.includes(name) && setting(name) === undefined),
     inText,
     usesSession: uses(RUN_SESSION),
-    sendsMessages: uses(RUN_MESSAGES),
+    sendsMessages,
     value,
     fill: (question: AgentRequest) => stringifyJson(value(question)),
   }

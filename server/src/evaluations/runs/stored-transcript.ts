@@ -18,7 +18,7 @@ const callList = z.array(
   z.object({ name: z.string(), arguments: json, result: json.optional(), withPrevious: z.literal(true).optional() }),
 )
 const spanReading = <List extends z.ZodType>(list: List) =>
-  z.object({ gap: z.string().optional(), seen: list.optional() }).optional()
+  z.object({ gap: z.string().optional(), seen: list.optional(), isFromReply: z.literal(true).optional() }).optional()
 const found = {
   documents: documentList.nullable().default(null),
   fromSpans: z.object({ toolCalls: spanReading(callList), documents: spanReading(documentList) }).optional(),

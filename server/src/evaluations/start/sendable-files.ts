@@ -1,8 +1,7 @@
 // Refuses a job whose agent could not be sent the dataset's files.
 import { badInput } from '@broks-forge/sdk/errors'
-import { RUN_MESSAGES } from '@broks-forge/sdk/prompt'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
-import { compileBody, explainFileInText } from '../../agents/protocols/request-body.ts'
+import { compileBody, explainFileInText, HISTORY_VARIABLES } from '../../agents/protocols/request-body.ts'
 import type { DatasetContent } from '../../datasets/items/item.ts'
 import { explainUnfitForChatCompletions, explainUnfitForProvider } from '../../providers/media-types.ts'
 import type { ProviderPin } from '../../providers/pin.ts'
@@ -10,7 +9,7 @@ import type { ProviderPin } from '../../providers/pin.ts'
 function explainUnsendable(agent: AgentSettings, provider: ProviderPin | undefined, mediaTypes: string[]) {
   if (provider) return explainUnfitForProvider(provider, agent.model ?? '', mediaTypes)
   if (agent.protocol === 'OPENAI_CHAT') return explainUnfitForChatCompletions(mediaTypes)
-  const name = ['input', RUN_MESSAGES].find((variable) => compileBody(agent).inText.has(variable))
+  const name = ['input', ...HISTORY_VARIABLES].find((variable) => compileBody(agent).inText.has(variable))
   return name && explainFileInText(name)
 }
 

@@ -76,7 +76,7 @@ export async function withSingleCalls<T>(
 
 const CUT_OFF = /^The [^.]* may be cut off\.|^The stream has an event that is not valid JSON/
 const TRANSIENT_ERROR =
-  /^The \w+ reports an error.* It said: .*(overloaded|unavailable|timed? ?out|bad gateway|rate.limit|ECONN|fetch failed|cannot connect)/is
+  /^The \w+ (reports (an|a JSON-RPC) error|failed\.|ended in the state "failed").* It said: .*(overloaded|unavailable|timed? ?out|bad gateway|rate.limit|ECONN|fetch failed|cannot connect)/is
 
 /** Whether a fault, as `describeCallError` words it, is that of a service that failed in mid-reply. */
 export const isInterruptedReply = (fault: string) => CUT_OFF.test(fault) || TRANSIENT_ERROR.test(fault)
