@@ -102,6 +102,11 @@ const toolCallMatch = metric('TOOL_CALL_MATCH', 'The calls to tools are the expe
       !(mode ?? argumentMatch ?? ordered),
     'needs tools or a column for its mode, argumentMatch or ordered to apply to',
   )
+  .refine(
+    ({ tools, only }) =>
+      !only || !tools?.length || tools.some((tool) => only.includes(typeof tool === 'string' ? tool : tool.name)),
+    'has an `only` that names none of its `tools`, so none would be compared. Check their spelling',
+  )
   .refine(({ mode, ordered }) => !(ordered && mode === 'UNORDERED'), 'takes either ordered or mode: UNORDERED')
 
 const provider = text(200).trim().min(1).describe('The name or id of a provider.')

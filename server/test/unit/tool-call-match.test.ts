@@ -163,6 +163,7 @@ test('options that are off leave a metric as it was stored before', () => {
 test.each([
   [{ forbidden: ['a'], mode: 'EXACT' }, /needs tools or a column for its mode/],
   [{ only: ['a'] }, /or one of forbidden/],
+  [{ mode: 'EXACT', tools: ['a', { name: 'b' }], only: ['A'] }, /names none of its `tools`/],
   [{ tools: ['a'], mode: 'UNORDERED', ordered: true }, /either ordered or mode/],
   [{ before: [['a']] }, /must be two tools/],
   [{ before: [['a', 'a']] }, /two different tools/],
