@@ -29,7 +29,9 @@ const withoutResults = (calls: ToolCall[] | null) => calls && calls.map(({ resul
 
 const selectCalls = ({ toolCalls, fromSpans }: Turn): JsonObject => {
   const { gap, seen = null } = fromSpans?.toolCalls ?? {}
-  const reading = fromSpans?.toolCalls && { toolCalls: gap ? { gap, seen: withoutResults(seen) } : {} }
+  const reading = fromSpans?.toolCalls && {
+    toolCalls: gap ? { ...fromSpans.toolCalls, seen: withoutResults(seen) } : {},
+  }
   return {
     toolCalls: withoutResults(toolCalls),
     ...(fromSpans && { fromSpans: { ...fromSpans, ...reading } as JsonObject }),

@@ -69,6 +69,7 @@ describe('a LangGraph thread', () => {
       items: [{ input }],
     })
     expect(run).toMatchObject({ outcome, toolCalls: null, inputTokens: null })
+    expect(run.results[0].detail).toMatch(outcome === 'FAILED' ? /forbidden/ : /every call\. The graph dropped/)
   })
 })
 

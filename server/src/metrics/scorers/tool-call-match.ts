@@ -32,7 +32,8 @@ function explainUnknown(turns: Turn[]) {
   if (index < 0)
     return "A tool's span does not have the call's whole arguments. Have the instrumentation record them as a JSON object, or leave them out of the metric."
   const where = turns.some(({ toolCalls }) => toolCalls) ? ` in turn ${index + 1}` : ''
-  const gap = turns[index]?.fromSpans?.toolCalls?.gap ?? ''
+  const { gap = '', isFromReply } = turns[index]?.fromSpans?.toolCalls ?? {}
+  if (isFromReply) return `The reply${where} may not show every call. ${gap}`
   return `The reply${where} does not show whether a tool was called. ${ADVICE} ${gap}`.trim()
 }
 
