@@ -19,5 +19,9 @@ export function answerKeySql(alsoOfCalls: (keyof ToolCall)[] = []) {
   const turn = `${members('turn', ['input', 'output'])}, ${found('turn')}, ${calls(`turn -> 'toolCalls'`)}`
   const rest = `(SELECT nullif(concat(${found('rest')}, ${eachOf(`rest #> '{conversation,turns}'`, 'turn', turn)}), ',')
     FROM (SELECT ${asJson('transcript')} AS rest) stored)`
-  return Prisma.raw(`concat(length(output), ' ', output, ${calls(asJson('"toolCalls"'))}, ' ', ${rest})`)
+  // Most runs have neither, and a subquery takes time even on null.
+  const ofCalls = `CASE WHEN "toolCalls" <> '[]' THEN ${calls(asJson('"toolCalls"'))} END`
+  return Prisma.raw(
+    `concat(length(output), ' ', output, ${ofCalls}, ' ', CASE WHEN transcript IS NOT NULL THEN ${rest} END)`,
+  )
 }
