@@ -301,8 +301,7 @@ test('thresholds are settings, and the manual lists each with its default', asyn
   expect(Object.fromEntries(listed)).toEqual(thresholdsSetting.parse(''))
 })
 
-// A busy machine can split a batch by chance. A statement for each agent fails every try.
-test('advice and occurrences take as many statements for 6 agents as for 2', { retry: 2 }, async () => {
+test('advice and occurrences take as many statements for 6 agents as for 2', async () => {
   const { url } = await mockAgent(({ input, model }) => ({
     output: input,
     usage: costing(model === 'small' ? 0.1 : 1),

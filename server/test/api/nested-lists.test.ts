@@ -277,8 +277,7 @@ test('every nested list is listed here', () => {
   expect([...new Set(listed)].sort()).toEqual(findNestedLists().sort())
 })
 
-// Loads that arrive in two waves split a few batches by chance. A statement for each parent fails every try.
-test.each(toCases(LISTS))('$name($args) takes as many statements for many parents as for few', { retry: 2 }, (list) =>
+test.each(toCases(LISTS))('$name($args) takes as many statements for many parents as for few', (list) =>
   onTwoPages(list, async (selection) => {
     const under = (count) => read(`organizations(first: ${count}) > nodes > ${list.path}`, selection)
     const [few, many] = [await under(FEW), await under(MANY)]
