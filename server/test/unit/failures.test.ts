@@ -1,11 +1,7 @@
+import { parseRetryAfterMs } from '@broks-forge/sdk/network/retry-after'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import {
-  findEmbeddedError,
-  classifyStatus,
-  isQuotaExhausted,
-  parseRetryAfterMs,
-} from '../../src/platform/network/failures.ts'
+import { findEmbeddedError, classifyStatus, isQuotaExhausted } from '../../src/platform/network/failures.ts'
 import { planLanes } from '../../src/evaluations/executor/lanes/lane-plan.ts'
 import { toSequenceAndTrial, toRunPosition } from '../../src/evaluations/jobs/pins.ts'
 

@@ -164,18 +164,6 @@ export const isQuotaExhausted = (status: number, body: string, retryAfterMs: num
   (status === 429 && QUOTA_EXHAUSTED.test(body)) ||
   (status === 400 && UNPAID.test(body))
 
-/** How long the target asked to wait before a retry: in milliseconds, in seconds, until a date, or in Google's error body. */
-export function parseRetryAfterMs(headers: IncomingHttpHeaders, body: string, now: number) {
-  const given = String(headers['retry-after'] ?? '').trim()
-  const waits = [
-    Number.parseFloat(String(headers['retry-after-ms'])),
-    /^[\d.]+s?$/.test(given) ? Number.parseFloat(given) * 1000 : Date.parse(given) - now,
-    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
-  ]
-  const wait = waits.find(Number.isFinite)
-  return wait === undefined ? null : Math.max(0, wait)
-}
-
 /** Doubles from a quarter of a second. `random` is from 0 to 1, and keeps calls that failed together apart. */
 export const backoffMs = (retry: number, random: number) => Math.min(250 * 2 ** retry, 20_000) * (0.5 + random / 2)
 

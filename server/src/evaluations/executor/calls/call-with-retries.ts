@@ -1,4 +1,5 @@
 // One call with its retries. Agents and scorers both go through it.
+import { parseRetryAfterMs } from '@broks-forge/sdk/network/retry-after'
 import {
   findEmbeddedError,
   toExcerpt,
@@ -6,7 +7,6 @@ import {
   classifyStatus,
   isQuotaExhausted,
   isRateLimit,
-  parseRetryAfterMs,
   parseShouldRetry,
   type Failure,
 } from '../../../platform/network/failures.ts'

@@ -1,0 +1,88 @@
+// Calls the functions that `serve-functions.ts` serves at the other end of a channel. In a forked process:
+//
+//   const functions = connectFunctions({ send: (message) => process.send?.(message), on: process.on.bind(process) })
+//   process.on('disconnect', () => functions.close('The script that holds the function has ended.'))
+//   const code: LocalCode = { hash, start, close, call: (request, options) => functions.call('agent', request, options) }
+import { setMaxListeners } from 'node:events'
+import { parseRetryAfterMs } from '../network/retry-after.ts'
+import type { CodeResult, LocalCode } from './local-code.ts'
+import { openBatches, type CallerMessage, type Channel, type ServerMessage } from './messages.ts'
+
+export type CallOptions = Parameters<LocalCode['call']>[1]
+
+/** `isLost` marks a call that `close` ended. */
+export type CallResult = CodeResult & { session?: string; isLost?: true }
+
+function readResult(message: ServerMessage & { type: 'result' }): CallResult {
+  const { latencyMs, session } = message
+  if (!('error' in message)) return { json: message.json, latencyMs, ...(session && { session }) }
+  const { error, status, headers } = message
+  const retryAfterMs = headers ? parseRetryAfterMs(headers, '', Date.now()) : null
+  return { error, latencyMs, ...(status && { status }), ...(retryAfterMs !== null && { retryAfterMs }) }
+}
+
+export function connectFunctions(channel: Channel) {
+  const waiting = new Map<number, (message?: ServerMessage) => void>()
+  let lastId = 0
+  let closedBecause: string | undefined
+  const { post } = openBatches<CallerMessage, ServerMessage>(
+    { send: (message) => closedBecause ?? channel.send(message), on: (event, listener) => channel.on(event, listener) },
+    (message) => waiting.get(message.id)?.(message),
+  )
+
+  /** As `LocalCode.call`. A timeout or an abort also aborts the function's signal. */
+  const call = (name: string, request: string, { timeoutMs, signal }: CallOptions) =>
+    new Promise<CallResult>((resolve, reject) => {
+      signal.throwIfAborted()
+      if (closedBecause !== undefined) return resolve({ error: closedBecause, isLost: true, latencyMs: 0 })
+      const id = ++lastId
+      const startedAt = performance.now()
+      function forget() {
+        waiting.delete(id)
+        clearTimeout(timer)
+        signal.removeEventListener('abort', abort)
+      }
+      function cancel() {
+        forget()
+        post({ type: 'cancel', id })
+      }
+      function abort() {
+        cancel()
+        reject(signal.reason)
+      }
+      const timer = setTimeout(() => {
+        cancel()
+        resolve({ timedOut: true, latencyMs: performance.now() - startedAt })
+      }, timeoutMs)
+      setMaxListeners(0, signal)
+      signal.addEventListener('abort', abort)
+      waiting.set(id, (message) => {
+        forget()
+        if (message?.type === 'result') resolve(readResult(message))
+        else resolve({ error: closedBecause ?? '', isLost: true, latencyMs: performance.now() - startedAt })
+      })
+      post({ type: 'call', id, name, request })
+    })
+
+  /** Resolves when the other side's event loop has turned, or the connection is closed. */
+  const ping = () =>
+    new Promise<void>((resolve) => {
+      if (closedBecause !== undefined) return resolve()
+      const id = ++lastId
+      waiting.set(id, () => {
+        waiting.delete(id)
+        resolve()
+      })
+      post({ type: 'ping', id })
+    })
+
+  /** Gives `reason` as the error of each call in flight, and of every later one. */
+  function close(reason: string) {
+    closedBecause ??= reason
+    for (const settle of waiting.values()) settle()
+  }
+
+  return { call, ping, close }
+}
+
+export type FunctionConnection = ReturnType<typeof connectFunctions>
