@@ -1,7 +1,6 @@
 import fs from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import pg from 'pg'
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { CAUSES } from '../../src/diagnosis/causes.ts'
 import { OCCURRENCE_RULES } from '../../src/diagnosis/patterns/occurrence-rules.ts'
 import { RUN_BUDGET } from '../../src/evaluations/reads/unpassed-runs.ts'
@@ -11,6 +10,7 @@ import { builds, range } from '../support/builds.ts'
 import { codeOf, useForge } from '../support/forge.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 import { completion, mockProvider } from '../support/mock-provider.ts'
+import { recordStatements } from '../support/statements.ts'
 
 // A busy machine must not make one model look faster than another.
 const forge = useForge({ env: { FORGE_THRESHOLDS: 'fasterMs=10000' } })
@@ -313,17 +313,16 @@ test('advice and occurrences take as many statements for 6 agents as for 2', asy
       await Promise.all(
         range(0, count).map((n) => team.evaluate({ url, name: `a${n}`, agent, model, items: echoItems(8) })),
       )
-    const query = vi.spyOn(pg.Pool.prototype, 'query')
-    const { categories } = await team.run(`{ advice(subject: "${team.project}") { ${ADVICE} } }`)
-    await countsIn(team)
-    const statements = query.mock.calls.filter(
-      ([given], at) => query.mock.contexts[at] === forge.server.services.pool && !/"Lane"/.test(given.text ?? given),
-    )
-    query.mockRestore()
-    expect(categories).toContainEqual({ category: 'MODEL', count })
+    const statements = await recordStatements(forge.server, async () => {
+      const { categories } = await team.run(`{ advice(subject: "${team.project}") { ${ADVICE} } }`)
+      expect(categories).toContainEqual({ category: 'MODEL', count })
+      await countsIn(team)
+    })
     return statements.length
   }
-  expect(await statementsFor(6)).toBe(await statementsFor(2))
+  const few = await statementsFor(2)
+  expect(few).toBeGreaterThan(3)
+  expect(await statementsFor(6)).toBe(few)
 })
 
 describe('a fault that every job has', () => {

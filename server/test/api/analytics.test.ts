@@ -1,8 +1,8 @@
-import pg from 'pg'
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { codeOf, useForge } from '../support/forge.ts'
 import { echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
+import { recordStatements } from '../support/statements.ts'
 
 const forge = useForge()
 
@@ -223,10 +223,10 @@ test("a private agent's jobs are in nobody else's totals, days or groups, nor ar
 test('totals, days and groups take one statement, which reads no run', async () => {
   const [team, { url }] = [await forge.tenant(), await mockAgent()]
   for (const name of ['a', 'b', 'c']) await team.evaluate({ url, name })
-  const spy = vi.spyOn(pg.Client.prototype, 'query')
-  await read(team, 'totals { runs } days { runs } groups(by: MODEL) { totalCount nodes { name totals { runs } } }')
-  const statements = spy.mock.calls.map(([given]) => given.text ?? given).filter((text) => /width_bucket/.test(text))
-  spy.mockRestore()
+  const sent = await recordStatements(forge.server, () =>
+    read(team, 'totals { runs } days { runs } groups(by: MODEL) { totalCount nodes { name totals { runs } } }'),
+  )
+  const statements = sent.filter((text) => /width_bucket/.test(text))
   expect(statements).toEqual([expect.not.stringContaining('"Run"')])
 })
 

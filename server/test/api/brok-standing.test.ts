@@ -4,7 +4,7 @@ import { useForge } from '../support/forge.ts'
 import { echoItems } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
 import { ANSWER, expectToOpen } from '../support/references.ts'
-import { statementsOf } from '../support/statements.ts'
+import { recordStatements } from '../support/statements.ts'
 import { ALL, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
@@ -57,7 +57,7 @@ test('agents are ranked only on the same items and metrics, and only where they 
   expect(await verdictOf(team, 'Which agent is best?')).toBe(
     'HEALTHY On cases, sound is the best of 2 agents, with a pass rate of 100%. 2 other agents cannot be compared with these.',
   )
-  const statements = async () => (await statementsOf(forge.server, () => ask(team, 'Which agent is best?'))).length
+  const statements = async () => (await recordStatements(forge.server, () => ask(team, 'Which agent is best?'))).length
   await team.job({ name: 'close', wrong: [0] })
   expect(await verdictOf(team, 'Which agent is best?')).toMatch(
     /^UNKNOWN .* sound, at 100%, cannot be told apart from close\./,

@@ -1,10 +1,11 @@
-import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { expireHealthChecks } from '../../src/agents/health/health.ts'
 import { openStack } from '../../src/app/stack.ts'
 import { newUuid } from '../../src/platform/ids.ts'
 import { useForge } from '../support/forge.ts'
 import { freePort } from '../support/infrastructure.ts'
 import { mockAgent } from '../support/mock-agent.ts'
+import { recordStatements } from '../support/statements.ts'
 
 const DAY_MS = 86_400_000
 const uuidIn = (id) => id.split(':')[1]
@@ -137,13 +138,14 @@ describe('on demand', () => {
       const team = await forge.tenant()
       const { url } = await serving({})
       for (let made = 0; made < count; made++) await check(team, (await create(team, { url })).id)
-      const query = vi.spyOn(forge.server.services.pool, 'query')
       const fields = 'health availability lastHealthCheck { createdAt version { number } }'
-      const { agents } = await team.node(team.project, `... on Project { agents { nodes { ${fields} } } }`)
-      const statements = query.mock.calls.filter(([sql]) => !(sql.text ?? sql).includes('healthIntervalMinutes')).length
-      query.mockRestore()
-      expect(agents.nodes).toMatchObject(Array.from({ length: count }, () => ({ health: 'HEALTHY', availability: 1 })))
-      return statements
+      const statements = await recordStatements(forge.server, async () => {
+        const { agents } = await team.node(team.project, `... on Project { agents { nodes { ${fields} } } }`)
+        expect(agents.nodes).toMatchObject(
+          Array.from({ length: count }, () => ({ health: 'HEALTHY', availability: 1 })),
+        )
+      })
+      return statements.length
     }
     const few = await statementsFor(2)
     expect(few).toBeGreaterThan(0)

@@ -11,7 +11,7 @@ import { newUuid } from '../../src/platform/ids.ts'
 import { groupBy, loadRows } from '../../src/platform/graphql/loaders.ts'
 import { invite, newAddress, useForge } from '../support/forge.ts'
 import { otlpRequest, otlpSpan } from '../support/otlp.ts'
-import { statementsOf } from '../support/statements.ts'
+import { recordStatements } from '../support/statements.ts'
 import { uuidIn } from '../support/workshop.ts'
 
 const forge = useForge({ worker: 'none' })
@@ -222,7 +222,7 @@ async function read(path, selection) {
   const steps = path.split(' > ').filter(Boolean)
   const query = steps.reduceRight((inner, step) => `${step} { ${inner} }`, `list: ${selection}`)
   let data
-  const sent = await statementsOf(forge.server, async () => void (data = await forge.owner.run(`{ ${query} }`)))
+  const sent = await recordStatements(forge.server, async () => void (data = await forge.owner.run(`{ ${query} }`)))
   const parents = steps
     .slice(1)
     .reduce((found, step) => found.flatMap((each) => each[/\w+/.exec(step)[0]] ?? []), [data].flat())
@@ -267,7 +267,10 @@ test('a statement holds at most 100 queries, and each gets its own rows in its o
   const countDown = (size) =>
     loadRows(ctx, Prisma.sql`SELECT n FROM generate_series(1, ${size}::int) n ORDER BY n DESC LIMIT 2`)
   let results
-  const sent = await statementsOf(forge.server, async () => void (results = await Promise.all(sizes.map(countDown))))
+  const sent = await recordStatements(
+    forge.server,
+    async () => void (results = await Promise.all(sizes.map(countDown))),
+  )
   expect(sent).toHaveLength(3)
   expect(results).toEqual(sizes.map((size) => [{ n: size }, { n: size - 1 }].filter(({ n }) => n > 0)))
 })
@@ -283,8 +286,7 @@ test.each(toCases(LISTS))('$name($args) takes as many statements for many parent
     const [few, many] = [await under(FEW), await under(MANY)]
     expect(few.lists.length).toBeGreaterThanOrEqual(FEW)
     expect(many.lists.length).toBeGreaterThan(few.lists.length)
-    // Two replies that arrive apart can split one batch in two. A statement for each parent would add three or more.
-    expect(many.sent.length, describeRepeats(many.sent)).toBeLessThan(few.sent.length + 2)
+    expect(many.sent.length, describeRepeats(many.sent)).toBe(few.sent.length)
     expect(many.lists.slice(0, few.lists.length)).toEqual(few.lists)
     return many.lists
   }),

@@ -12,7 +12,7 @@ import { assessJob } from '../../src/record/states/job-state.ts'
 import { MAY_BE_TROUBLED, MAY_HAVE_REGRESSED } from '../../src/record/job-heads.ts'
 import { codeOf, useForge } from '../support/forge.ts'
 import { anyJob } from '../support/judged-job.ts'
-import { statementsOf } from '../support/statements.ts'
+import { recordStatements } from '../support/statements.ts'
 import { read, uuidIn } from '../support/workshop.ts'
 
 const forge = useForge({ worker: 'none' })
@@ -31,12 +31,12 @@ const withAgents = (agents) =>
 let small, large
 beforeAll(async () => void ([small, large] = [await withAgents(2), await withAgents(50)]))
 
-const statements = (query) => statementsOf(forge.server, () => forge.owner.run(query))
+const statements = (query) => recordStatements(forge.server, () => forge.owner.run(query))
 
 test('agents, their decisions, evidence and precedents take as many statements for 50 agents as for 2', async () => {
   const measure = async ({ project }) => {
     let agents
-    const sent = await statementsOf(forge.server, async () => {
+    const sent = await recordStatements(forge.server, async () => {
       ;({ agents } = await read(forge.owner, project, 'Project', `agents { nodes { ${NESTED} } }`))
     })
     return { agents: agents.nodes.length, precedents: JSON.stringify(agents).includes('precedent:'), sent: sent.length }

@@ -9,7 +9,7 @@ import { codeOf, lastOf, useForge } from '../support/forge.ts'
 import { sql } from '../support/infrastructure.ts'
 import { jsonl } from '../support/mock-agent.ts'
 import { otlpRequest, otlpSpan } from '../support/otlp.ts'
-import { statementsOf } from '../support/statements.ts'
+import { recordStatements } from '../support/statements.ts'
 import { uuidIn } from '../support/workshop.ts'
 
 const forge = useForge({ worker: 'none', tuning: { stalledReplyMs: 2000 } })
@@ -61,11 +61,11 @@ test('subscribers share the reads of a job, and each is held to its own access',
   const [kept, revoked] = [await team.key('VIEWER'), await team.key('VIEWER')]
   const { id } = await team.start({ url: NOWHERE })
   const query = 'subscription ($id: ID!) { evaluationJob(id: $id) { status progress { running } summary { total } } }'
-  const streams = [revoked, ...Array(40).fill(kept)].map((key) => key.subscribe(query, { id }))
-  await Promise.all(streams.map((stream) => stream.next()))
-  const [ofRevoked, ...ofKept] = streams.map(lastOf)
-
-  const sent = await statementsOf(forge.server, async () => {
+  const sent = await recordStatements(forge.server, async (forgetEarlier) => {
+    const streams = [revoked, ...Array(40).fill(kept)].map((key) => key.subscribe(query, { id }))
+    await Promise.all(streams.map((stream) => stream.next()))
+    const [ofRevoked, ...ofKept] = streams.map(lastOf)
+    forgetEarlier()
     await team.act('revokeApiKey', revoked.keyId)
     expect(codeOf(await ofRevoked)).toBe('UNAUTHENTICATED')
     await team.act('cancelEvaluation', id)

@@ -8,7 +8,7 @@ import { builds, range } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { barrier, echoItems } from '../support/mock-agent.ts'
 import { otlpRequest, otlpSpan } from '../support/otlp.ts'
-import { statementsOf } from '../support/statements.ts'
+import { recordStatements } from '../support/statements.ts'
 import { read } from '../support/workshop.ts'
 
 const forge = useForge()
@@ -86,9 +86,8 @@ test('a re-score and the patterns name the same tool, in as many statements for 
 
   const large = await run({ wrong: range(0, 40), items: echoItems(80), datasetName: 'more' })
   await report(team, large, range(0, 40))
-  const { server, as } = await forge.sibling()
   for (const each of [job, large]) {
-    const statements = await statementsOf(server, () => rootCauseOf(as(server.token), each))
+    const statements = await recordStatements(forge.server, () => rootCauseOf(team, each))
     expect(statements.filter((text) => text.includes('"Span"'))).toHaveLength(1)
   }
 })

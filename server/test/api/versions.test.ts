@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib'
-import { expect, test, vi } from 'vitest'
-import pg from 'pg'
+import { expect, test } from 'vitest'
 import { useForge } from '../support/forge.ts'
 import { echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
+import { recordStatements } from '../support/statements.ts'
 
 const forge = useForge()
 
@@ -237,15 +237,13 @@ test('a nested read takes as many statements for 12 prompts as for 2', async () 
   async function statementsFor(count) {
     const team = await forge.tenant()
     for (let i = 0; i < count; i++) await addPrompt(team, (await createPrompt(team, `p${i}`)).id, 'second')
-    const { pool } = forge.server.services
-    const query = vi.spyOn(pg.Pool.prototype, 'query')
     const fields =
       'activeVersion { number } versions { totalCount nodes { isActive createdBy { name } } } pointerLog { nodes { to { number } } }'
-    const { prompts } = await team.node(team.project, `... on Project { prompts { nodes { ${fields} } } }`)
-    expect(prompts.nodes.map(({ versions }) => versions.nodes.length)).toEqual(Array(count).fill(2))
-    const statements = query.mock.contexts.filter((context) => context === pool).length
-    query.mockRestore()
-    return statements
+    const statements = await recordStatements(forge.server, async () => {
+      const { prompts } = await team.node(team.project, `... on Project { prompts { nodes { ${fields} } } }`)
+      expect(prompts.nodes.map(({ versions }) => versions.nodes.length)).toEqual(Array(count).fill(2))
+    })
+    return statements.length
   }
   const few = await statementsFor(2)
   expect(few).toBeGreaterThan(3)
