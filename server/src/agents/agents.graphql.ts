@@ -21,7 +21,7 @@ export const { artifactType: Agent, versionType: AgentVersion } = defineArtifact
 const Protocol = describedEnum<(typeof PROTOCOLS)[number]>('Protocol', 'How Forge talks to an agent.', {
   JSON: 'Any body, and a reply in JSON, plain text, SSE or NDJSON.',
   OPENAI_CHAT: "OpenAI's chat completions, plain or streamed.",
-  LANGGRAPH: "A LangGraph server's `/runs/wait`.",
+  LANGGRAPH: "A LangGraph server's `/runs/stream`.",
   A2A: 'Agent2Agent 0.3 or 1.0, over JSON-RPC.',
   MODEL: "None: a provider's model answers. It is set by naming a provider.",
 })

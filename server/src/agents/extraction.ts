@@ -16,6 +16,7 @@ import { compileJsonPath, parsePathSteps } from '../platform/json-path.ts'
 import { replyText, type Reply } from '../platform/network/outbound.ts'
 import { UnreadableReply } from '../platform/network/send.ts'
 import { readDocuments, withoutRepeats } from './documents.ts'
+import { readGraphRun } from './protocols/langgraph-run.ts'
 import type { Answer } from './replies/answer.ts'
 import { parseStreamEvents, type StreamEvent } from './replies/stream-events.ts'
 
@@ -121,7 +122,11 @@ export const findExtractedValue = ({ documents, extracted }: Pick<Answer, 'docum
   name === 'documents' ? (documents ?? undefined) : getMember(extracted, name)
 
 /** Null for an agent that names nothing. Throws for a path that is not valid. */
-export function createExtractor({ extract = {}, session }: Pick<AgentSettings, 'extract' | 'session'>) {
+export function createExtractor({
+  extract = {},
+  session,
+  protocol,
+}: Pick<AgentSettings, 'extract' | 'session' | 'protocol'>) {
   const { documents: documentsPath, ...others } = extract
   const findDocuments = documentsPath ? compileValuePath(documentsPath, 'extract.documents') : undefined
   const paths = Object.entries(others).map(([name, path]) => [name, compileValuePath(path, `extract.${name}`)] as const)
@@ -129,7 +134,10 @@ export function createExtractor({ extract = {}, session }: Pick<AgentSettings, '
   if (paths.length === 0 && !findDocuments && !findSession) return null
 
   return (reply: Reply) => {
-    const source = parseStreamEvents(reply) ?? toPiece(replyText(reply))
+    const source =
+      protocol === 'LANGGRAPH'
+        ? toPiece(readGraphRun(reply).text)
+        : (parseStreamEvents(reply) ?? toPiece(replyText(reply)))
     const documents = findDocuments ? gatherDocuments(findDocuments(source)) : null
     const values: JsonObject = Object.fromEntries(
       paths.map(([name, find]) => [name, pickLast(find(source))]).filter(([, value]) => value !== undefined),

@@ -74,7 +74,7 @@ describe('a scripted conversation', () => {
       return { messages }
     })
     const job = await team.evaluate({ url: agent.url, agent: { protocol: 'LANGGRAPH' }, dataset: scripted(['a', 'a']) })
-    expect([...threads.keys()]).toEqual([expect.stringMatching(/^\/threads\/[\da-f-]{36}\/runs\/wait$/)])
+    expect([...threads.keys()]).toEqual([expect.stringMatching(/^\/threads\/[\da-f-]{36}\/runs\/stream$/)])
     expect(agent.requests[1].body).toMatchObject({ if_not_exists: 'create', input: { messages: [{ content: 'a' }] } })
     expect(await team.runs(job.id)).toMatchObject([
       { outcome: 'PASSED', toolCalls: [{ name: 'look' }, { name: 'look' }] },

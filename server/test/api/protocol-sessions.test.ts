@@ -73,6 +73,118 @@ describe('a LangGraph thread', () => {
   })
 })
 
+describe("a LangGraph server's stream", () => {
+  const LANGGRAPH = { protocol: 'LANGGRAPH' }
+  const usage_metadata = { input_tokens: 10, output_tokens: 2 }
+  const done = () => ({ type: 'ai', content: 'Done', id: randomUUID(), usage_metadata })
+  const step = (name, id = randomUUID()) => [
+    { type: 'ai', content: '', tool_calls: [{ name, args: {}, id }], id: `ai-${id}`, usage_metadata },
+    { type: 'tool', content: 'ok', tool_call_id: id, id: `tool-${id}` },
+  ]
+  const update = (write, place = '') => [`updates${place}`, { node: write }]
+  const inSubgraph = (messages) => messages.map((message) => update({ messages: [message] }, '|node:1'))
+
+  /** `run` gives a turn's events, from the thread's state with the input in it. */
+  function serve(run) {
+    let state = { messages: [] }
+    return ({ input }, { response }) => {
+      const asked = (input.messages ?? []).map(({ content }) => ({ type: 'human', content, id: randomUUID() }))
+      state = { ...state, ...input, messages: [...state.messages, ...asked] }
+      const events = [['metadata', {}], ['values', state], ...run(state, input.question ?? asked[0].content)]
+      state = events.findLast(([name]) => name === 'values')[1]
+      const text = events.map(([name, data]) => `event: ${name}\r\ndata: ${JSON.stringify(data)}\r\n\r\n`)
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).end(text.join(''))
+    }
+  }
+
+  const writing =
+    (write) =>
+    ({ messages }, name) => {
+      const [steps, answer] = [step(name), done()]
+      return [...write([...steps, answer], messages), ['values', { messages: [...messages, answer], mark: name }]]
+    }
+  const withoutIds = (messages) => messages.map((message) => ({ ...message, id: null }))
+
+  test.each([
+    ['removes each call with its result', (added) => [update({ messages: added })]],
+    ['keeps them inside a subgraph', (added) => [...inSubgraph(added), update({ messages: added.slice(-1) })]],
+    ["repeats a subgraph's history", (added, old) => [...inSubgraph(added), update({ messages: [...old, ...added] })]],
+    ['writes them with no ids', (added) => [...inSubgraph(withoutIds(added)), update({ messages: added })]],
+    ['overwrites a list of its own', (added) => [update([{ own_messages: { __overwrite__: added } }])]],
+    [
+      'blanks a call afterwards',
+      (added) => [update({ messages: added }), update({ messages: { ...added[0], tool_calls: [] } })],
+    ],
+    ['loads a history', (added, old) => [update({ messages: [...step('old'), ...old] }), update({ messages: added })]],
+    [
+      'sends over 10 MB of states',
+      (added) => [
+        update({ messages: added }),
+        ...['values', 'values|node:1'].flatMap((name) => Array(11).fill([name, { notes: 'é '.repeat(350_000) }])),
+      ],
+    ],
+  ])('shows each call once, of a graph that %s', async (_what, write) => {
+    const metrics = [{ type: 'TOOL_CALL_MATCH', forbidden: ['delete'] }]
+    const agent = { ...LANGGRAPH, extract: { mark: '$.mark' } }
+    expect(await converse(serve(writing(write)), agent, ['delete', 'find'], { metrics })).toMatchObject({
+      outcome: 'FAILED',
+      output: 'Done',
+      toolCalls: named('delete', 'find'),
+      inputTokens: 40,
+    })
+  })
+
+  test.each([
+    [['error', { error: 'ValueError', message: 'bad state' }], /graph failed.*bad state/],
+    [['end', { status: 'timeout' }], /graph failed.*timeout/],
+    [['updates', { __interrupt__: [] }], /interrupt/],
+  ])('has no answer after %j', async (event, error) => {
+    const run = await converse(serve(writing(() => [event])), LANGGRAPH, ['find'])
+    expect(run).toMatchObject({ outcome: 'ERRORED', error: expect.stringMatching(error) })
+  })
+
+  const kept = { outcome: 'ERRORED', error: expect.stringMatching(/did not set "answer"/) }
+  test.each([
+    ['writes nothing', () => null, kept],
+    ['returns the state as it is', (state) => state, kept],
+    ['only calls a tool', () => ({ messages: step('find') }), kept],
+    ['sets the same answer', () => ({ answer: 'Done' }), { outcome: 'PASSED' }],
+    ['returns the state, and says the same', (state) => ({ ...state, messages: [done()] }), { outcome: 'PASSED' }],
+  ])('with an `output` path, a second turn that %s', async (_what, second, run) => {
+    const graph = serve((state, question) => {
+      const write = question === 'a' ? { answer: 'Done' } : second(state)
+      return [update(write), ['values', { ...state, ...write }]]
+    })
+    const agent = { ...LANGGRAPH, body: '{"question":"{{input}}"}', output: 'answer' }
+    expect(await converse(graph, agent, ['a', 'b'])).toMatchObject(run)
+  })
+
+  test('is asked for once, of a server that has none', async () => {
+    const urls = []
+    const answer = (_body, { request, response }) => {
+      urls.push(request.url.split('/').at(-1))
+      return urls.at(-1) === 'wait' ? { messages: [done()] } : response.writeHead(404).end()
+    }
+    expect(await converse(answer, LANGGRAPH, ['a', 'b'])).toMatchObject({ outcome: 'PASSED' })
+    expect(urls).toEqual(['stream', 'wait', 'wait'])
+  })
+})
+
+test.each([
+  ['ends with the question', (all) => all, '[-1]', 'ERRORED'],
+  ['ends with the last answer', (all) => all.slice(0, -1), '[-1]', 'ERRORED'],
+  ['has only the last answer', (all) => all, "[?@.role=='assistant']", 'ERRORED'],
+  ['has the same answer again', (all, answer) => [...all, answer], '[-1]', 'PASSED'],
+  ['starts with the same answer again', (all, answer) => [answer, ...all.toReversed()], '[0]', 'PASSED'],
+])('a reply whose history %s', async (_what, second, step, outcome) => {
+  const answer = { role: 'assistant', content: 'Done' }
+  const first = (all) => (step === '[0]' ? [answer, ...all] : [...all, answer])
+  const reply = ({ all }) => ({ history: all.length === 1 ? first(all) : second(all, answer) })
+  const agent = { body: '{"all":"{{run.messages}}"}', output: `history${step}.content` }
+  const { error, ...run } = await converse(reply, agent, ['a', 'b'])
+  expect([run.outcome, /earlier message/.test(error)]).toEqual([outcome, outcome === 'ERRORED'])
+})
+
 describe('an A2A task that goes on after a question', () => {
   const artifact = (artifactId, ...parts) => ({ artifactId, parts })
   const [draft, done] = [{ text: 'Draft' }, { text: 'Done' }]

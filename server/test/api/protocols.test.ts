@@ -151,17 +151,19 @@ describe('LANGGRAPH', () => {
     expect(await runsOf(agent.url, settings, { dataset: TURNS_CSV })).toMatchObject([
       { output: 'Hello', inputTokens: 10, outputTokens: 2, toolCalls: [{ name: 'look', arguments: { q: 1 } }] },
     ])
-    expect(agent.requests[0].url).toBe('/runs/wait')
+    expect(agent.requests[0].url).toBe('/runs/stream')
     expect(agent.requests[0].body).toEqual({
       assistant_id: 'support',
       input: { messages: TURNS },
       context: { k: 2, model: 'small' },
       config: { configurable: { k: 2, model: 'small' } },
+      stream_mode: ['values', 'updates'],
+      stream_subgraphs: true,
     })
     expect(await runsOf(`${agent.url}threads/7/runs/wait`, { protocol: 'LANGGRAPH', output: 'topic' })).toMatchObject([
       { output: 'greeting', inputTokens: 10 },
     ])
-    expect(agent.requests[1]).toMatchObject({ url: '/threads/7/runs/wait', body: { assistant_id: 'agent' } })
+    expect(agent.requests[1]).toMatchObject({ url: '/threads/7/runs/stream', body: { assistant_id: 'agent' } })
   })
 
   test('a server that takes only one place for the model gets it in `context`', async () => {

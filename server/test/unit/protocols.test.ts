@@ -146,7 +146,7 @@ test.each([
 
 test('a LangGraph server may sit under a prefix', () => {
   const { run, ok } = langGraphUrls('http://agent.test/graph/threads/7/runs/stream')
-  expect([run.pathname, ok.pathname]).toEqual(['/graph/threads/7/runs/wait', '/graph/ok'])
+  expect([run('wait').pathname, ok.pathname]).toEqual(['/graph/threads/7/runs/wait', '/graph/ok'])
 })
 
 test('a slow reply is degraded, and only a guess goes without a verdict', () => {

@@ -19,8 +19,9 @@ export function langGraphUrls(url: string) {
   const [, base = '', thread = ''] =
     /^(.*?)(\/threads\/[^/]+)?(?:\/runs(?:\/wait|\/stream)?)?$/.exec(trimmedPath(url)) ?? []
   return {
-    run: withPath(url, `${base}${thread}/runs/wait`),
-    runInThread: (id: string) => withPath(url, `${base}/threads/${id}/runs/wait`),
+    namesThread: thread !== '',
+    run: (route: 'stream' | 'wait', threadId?: string) =>
+      withPath(url, `${base}${threadId ? `/threads/${threadId}` : thread}/runs/${route}`),
     ok: withPath(url, `${base}/ok`),
   }
 }

@@ -13,7 +13,10 @@ export function jsonProtocol(settings: AgentSettings): Protocol {
     placeholders: body.placeholders,
     usesSession: body.usesSession,
     sendsMessages: body.sendsMessages,
-    ask: async (question) => sendAndRead(question.send, { url, headers: {}, body: body.fill(question) }, read),
+    ask: async (question) =>
+      sendAndRead(question.send, { url, headers: {}, body: body.fill(question) }, (reply) =>
+        read(reply, question.messages),
+      ),
     readReplyUsage: read.usageOf,
   }
 }

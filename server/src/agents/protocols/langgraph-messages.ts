@@ -20,7 +20,7 @@ export const isUserMessage = (message: Json | undefined) =>
 const messageText = (message: Json) => contentText(isJsonObject(message) ? message.content : [message].flat().at(-1))
 
 /** An agent or a tool may repeat the user's words. */
-const describe = (message: Json) =>
+export const describeMessage = (message: Json) =>
   `${messageRole(message) === 'agent' || isToolMessage(message)} ${messageText(message)}`
 
 const hasId = (message: Json) => Boolean(getMember(message, 'id'))
@@ -28,13 +28,13 @@ const hasId = (message: Json) => Boolean(getMember(message, 'id'))
 /** Only LangGraph's own reducer gives every message an id. */
 const identify = (message: Json) => stringifyJson(getMember(message, 'id') || message)
 
-function hasResultWithoutCall(messages: Json[]) {
+export function hasResultWithoutCall(messages: Json[]) {
   const first = messages.find((message) => messageRole(message) === 'agent' || isToolMessage(message))
   return first !== undefined && isToolMessage(first)
 }
 
 /** `isExact` says that no earlier message is left, and `keepsAll` that the graph has dropped none of them. */
-function dropEarlier(all: Json[], earlier: Json[] | undefined, hasSent: boolean) {
+export function dropEarlier(all: Json[], earlier: Json[] | undefined, hasSent: boolean) {
   if (!earlier) return { fresh: all, isExact: false, keepsAll: false }
   const seen = earlier.map(identify)
   const isKept = seen.every((key, index) => key === identify(all[index] ?? null))
@@ -57,7 +57,7 @@ export function findAddedMessages(all: Json[], sent: Json[], earlier: Json[] | u
     const added = fresh.slice(start)
     return { added, isWhole: isWhole && !hasResultWithoutCall(added) }
   }
-  const [texts, sentTexts] = [fresh.map(describe), sent.map(describe)]
+  const [texts, sentTexts] = [fresh.map(describeMessage), sent.map(describeMessage)]
   const isEcho = (_text: string, start: number) => sentTexts.every((text, index) => text === texts[start + index])
   const echo = isExact ? texts.findIndex(isEcho) : texts.findLastIndex(isEcho)
   if (sent.length > 0 && echo >= 0) return from(echo + sent.length, true)

@@ -16,8 +16,10 @@ export interface Session {
   turn: number
   /** What the agent has said that it goes by, which the next turn sends back. */
   issuedId?: Json | undefined
-  /** The thread's messages, or the task, as the last turn left them. The next reply repeats them. */
+  /** The thread's state, or the task, as the last turn left it. The next reply repeats it. */
   lastState?: Json | undefined
+  /** The messages that a graph wrote in earlier turns, which a subgraph may repeat although the state hides them. */
+  written?: Json[] | undefined
 }
 
 export interface AgentRequest {

@@ -8,6 +8,7 @@ import { finalText } from '../../providers/backends/final-text.ts'
 import { compileJsonPath } from '../../platform/json-path.ts'
 import { toAnswer, visibleToolCalls, textAnswer, whyUnreadable, type Answer } from './answer.ts'
 import { isBlockList, readBlocks } from './blocks.ts'
+import { isInEarlierMessage } from './earlier-messages.ts'
 import { recognizeDocument, recognizeStream, type RecognizedReply } from './formats.ts'
 import { chatMessage } from './formats/chat-message.ts'
 import {
@@ -131,8 +132,10 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     return count > listedCalls.length ? shown : listedCalls
   }
 
-  function readJson(document: Json, text: string): Answer {
-    const locations = (outputPath ?? locateOutput)(document)
+  function readJson(document: Json, text: string, listSaid?: () => Json[]): Answer {
+    const located = (outputPath ?? locateOutput)(document)
+    const locations =
+      outputPath && listSaid ? located.filter((at) => !isInEarlierMessage(document, at, listSaid)) : located
     const found = valueAt(locations, document, text)
     if (isPaused(document) || isPaused(valueAt(locateOutput(document), document))) throw agentPausedError(text)
     const failure = outputPath && found ? undefined : (findFailureKey(document) ?? findWrappedFailureKey(found))
@@ -154,6 +157,8 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
         : readUsage(reported, document)
     const finishReason = known?.finishReason ?? stringOrNull(FINISH(document))
 
+    if (located.length > 0 && locations.length === 0)
+      throw new UnreadableReply(`The agent added no answer: ${settings.output} leads to an earlier message.`, text)
     if (output === undefined && (outputPath || !known) && !toolCalls?.length) throw noOutput(document, text)
     if (!known) {
       const reasoning = stringOrNull(REASONING(document))
@@ -164,7 +169,7 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     return toAnswer({ ...known, usage, finishReason }, output, toolCalls)
   }
 
-  function readWhole(text: string, type: string): Answer {
+  function readWhole(text: string, type: string, listSaid?: () => Json[]): Answer {
     const plain = (said: string) => textAnswer(said, readUsage(undefined), { format: 'Plain text' })
     const isDeclared = type.includes('json')
     const document = isDeclared || /^\s*[{[]/.test(text) ? tryParseJsonFast(text) : undefined
@@ -175,7 +180,7 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
         throw new UnreadableReply("The reply is a web page. Check the agent's URL.", text)
       return plain(text)
     }
-    if (outputPath) return readJson(document, text)
+    if (outputPath) return readJson(document, text, listSaid)
     if (document !== null && typeof document !== 'object')
       return plain(typeof document === 'string' ? document : text.trim())
     const isAnswerItself =
@@ -222,11 +227,12 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     return toAnswer(reported ? { ...reading, usage: readUsage(reported) } : reading, output, toolCalls)
   }
 
-  function read(reply: Reply): Answer {
+  /** `listSaid` gives the conversation that the reply answers. */
+  function read(reply: Reply, listSaid?: () => Json[]): Answer {
     if (reply.status === 204) throw new UnreadableReply('The reply is HTTP 204, with no answer in it.')
     const events = parseStreamEvents(reply)
     const type = String(reply.headers['content-type'] ?? '').toLowerCase()
-    return events ? readStream(events) : readWhole(replyText(reply), type)
+    return events ? readStream(events) : readWhole(replyText(reply), type, listSaid)
   }
 
   /** A call that gave no answer may still have been paid for. */

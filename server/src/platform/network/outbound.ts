@@ -9,6 +9,7 @@ import { Agent, Pool, type Dispatcher } from 'undici'
 import type { AllowedTarget } from './address-rules.ts'
 import { createGuardedConnector, createProxyConnector, findProxyForUrl } from './address-guard.ts'
 import { awakeMs } from '../concurrency/pauses.ts'
+import { createLastEventFilter } from './last-event.ts'
 import { createProxyCallPreparer } from './proxied-calls.ts'
 import { createBase64Cutter, type StreamedBody } from './streamed-body.ts'
 import { createRedactor } from '../secrets/redact.ts'
@@ -39,6 +40,8 @@ export interface OutboundRequest {
   streamed?: StreamedBody
   /** The reply repeats the files that were sent, and none of them is wanted. */
   cutsBase64?: boolean
+  /** The reply is a stream whose events of this name each replace the one before. */
+  keepsLastEvent?: string
   /** For the whole exchange, so a reply that drips bytes for ever still ends. */
   timeoutMs: number
   signal?: AbortSignal
@@ -96,6 +99,8 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
     let failure: Error | undefined
     let saysDone: ReturnType<typeof createDoneDetector> = null
     let cut: ReturnType<typeof createBase64Cutter> | undefined
+    let filter: ReturnType<typeof createLastEventFilter> | undefined
+    let keptBytes = 0
     let lingering: NodeJS.Timeout | undefined
     let isUnread = false
     // Time in which Forge was not reading is not the far side's.
@@ -117,6 +122,8 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
     const succeed = () => {
       finish()
       reply.latencyMs ||= performance.now() - began
+      if (filter) reply.chunks.push({ bytes: filter.end(), atMs: reply.latencyMs })
+      filter = undefined
       resolve(reply)
     }
     const abort = () => fail(signal?.reason)
@@ -152,14 +159,18 @@ function exchange(dispatch: Dispatch, request: OutboundRequest) {
           reply.status = status
           reply.headers = replyHeaders
           saysDone = createDoneDetector(replyHeaders)
-          if (request.cutsBase64 && (replyHeaders['content-encoding'] ?? 'identity') === 'identity')
-            cut = createBase64Cutter()
+          if ((replyHeaders['content-encoding'] ?? 'identity') !== 'identity') return
+          if (request.cutsBase64) cut = createBase64Cutter()
+          if (request.keepsLastEvent && status < 300 && /event-stream/i.test(String(replyHeaders['content-type'])))
+            filter = createLastEventFilter(request.keepsLastEvent)
         },
         onResponseData(controller, piece) {
           if (lingering) return
           received += piece.length
-          const bytes = cut ? cut(piece) : piece
-          size += bytes.length
+          const shortened = cut ? cut(piece) : piece
+          const bytes = filter ? filter.take(shortened) : shortened
+          keptBytes += bytes.length
+          size = Math.max(size, keptBytes + (filter?.measure() ?? 0))
           if (size > MAX_REPLY_BYTES) return fail(new BadReply('The reply is over the limit of 10 MB.'))
           reply.chunks.push({ bytes, atMs: performance.now() - began })
           if (saysDone?.(bytes)) {

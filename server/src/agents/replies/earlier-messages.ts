@@ -1,0 +1,31 @@
+// A reply may repeat the conversation. When the agent adds nothing, a path into that leads to what was said before.
+import { getAtPath, getMember, type Json } from '@broks-forge/sdk/json'
+import type { Location } from '../../platform/json-path.ts'
+import { finalText } from '../../providers/backends/final-text.ts'
+import { messageRole, readMessage } from './blocks.ts'
+import { listOrEmpty } from './parsed-reply.ts'
+
+const readText = (message: Json | undefined) => finalText(readMessage(message))
+
+const isQuestion = (message: Json | undefined) => messageRole(message) === 'asker' && readText(message) !== ''
+
+/** Whether the location is in the newest question, or in the answer to an earlier one. `listSaid` gives what was sent. */
+export function isInEarlierMessage(document: Json, location: Location, listSaid: () => Json[]) {
+  const depth = location.findIndex(
+    (step, at) => typeof step === 'number' && messageRole(getAtPath(document, location.slice(0, at + 1))),
+  )
+  if (depth < 0) return false
+  const list = listOrEmpty(getAtPath(document, location.slice(0, depth)))
+  const place = Number(location[depth])
+  const said = listSaid()
+  const newest = readText(said.findLast(isQuestion))
+  const asked = list.findLastIndex((message) => isQuestion(message) && readText(message) === newest)
+  if (place === asked) return true
+  const answered = list.slice(0, place).findLastIndex(isQuestion)
+  const isOldAnswer = (message: Json) =>
+    getMember(message, 'role') === 'assistant' && readText(message) === readText(list[place])
+  const followsOldQuestion = said.some(
+    (message) => isQuestion(message) && readText(message) === readText(list[answered]),
+  )
+  return answered !== asked && followsOldQuestion && said.some(isOldAnswer)
+}
