@@ -9,6 +9,7 @@ fs.rmSync('dist', { recursive: true, force: true })
 const { metafile } = await build({
   entryPoints: [
     'src/cli/forge.ts',
+    'src/cli/code/javascript-host.ts',
     'src/imports/reader-thread.ts',
     'src/traces/decoder-thread.ts',
     'src/metrics/grading-thread.ts',
@@ -36,6 +37,8 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 })
+
+fs.copyFileSync('src/cli/code/python-host.py', 'dist/python-host.py')
 
 // The files that `forge init` has written point editors to this path.
 fs.copyFileSync('../sdk/forge.schema.json', 'forge.schema.json')

@@ -1,0 +1,132 @@
+// A command: a process for each call.
+import { setMaxListeners } from 'node:events'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import type { CodeOutcome, CodeResult, CodeRole, LocalCode } from '@broks-forge/sdk/code/local-code'
+import { MAX_RESULT_BYTES } from '@broks-forge/sdk/code/messages'
+import { TOO_LARGE } from '@broks-forge/sdk/code/write-result'
+import { badInput, errorMessage } from '@broks-forge/sdk/errors'
+import { getMember, jsonToText, parseJson, stringifyJson } from '@broks-forge/sdk/json'
+import { findProgram, isFile, isInstalled, resolveLinks } from './files.ts'
+import { hashCode, hashSources, readPart } from './hash.ts'
+import { formatEnding, removeAtExit, startProcess } from './processes.ts'
+
+let contextFolder: string | undefined
+let contextCount = 0
+
+/** A file, because an environment variable holds only 128 KB. */
+function writeContext(json: string) {
+  if (!contextFolder) removeAtExit((contextFolder = fs.mkdtempSync(path.join(os.tmpdir(), 'forge-context-'))))
+  const file = path.join(contextFolder, `${++contextCount}.json`)
+  fs.writeFileSync(file, json)
+  return file
+}
+
+/** A word as it is, or if it names a file, that file's name and code. */
+async function hashWord(word: string, index: number, words: string[], folder: string) {
+  const [, flag = '', value = word] = /^(-[\w-]+=)(.+)$/.exec(word) ?? []
+  const isProgram = index === 0
+  if (isProgram && path.basename(word) === word) return word
+  const asModule =
+    words[index - 1] === '-m' ? ['.py', '/__main__.py'].map((end) => word.replaceAll('.', '/') + end) : []
+  const file = [value, ...asModule].map((each) => path.resolve(folder, each)).find(isFile)
+  if (!file) return word
+  const isOutside = path.relative(folder, file).startsWith('..')
+  // An interpreter differs from one machine to the next.
+  const isTool = isInstalled(file, folder) || (isProgram && isOutside && readPart(file, 0, 1000).includes(0))
+  return hashCode([flag, path.basename(file), isTool ? '' : (await hashSources(resolveLinks(file), folder)).digest])
+}
+
+function requireProgram(name: string, folder: string) {
+  const program = findProgram(name, folder)
+  const file = path.resolve(folder, name)
+  if (program) {
+    const interpreter = /^#![ \t]*(\S+)[^\r\n]*(\r)?/.exec(readPart(program, 0, 1000).toString())
+    if (interpreter?.[2]) throw badInput(`${name} has Windows line endings, so it cannot be run. Save it with LF.`)
+    if (interpreter?.[1] && !findProgram(interpreter[1], folder))
+      throw badInput(`${name} is run by ${interpreter[1]}, but there is no such program.`)
+  } else if (!isFile(file)) {
+    const advice = /\s/.test(name) ? ' No shell reads a command, so give each word as an entry of the list.' : ''
+    throw badInput(`There is no program "${name}".${advice}`)
+  } else if (path.basename(name) === name)
+    throw badInput(`There is no program "${name}". For the file, write ./${name}.`)
+  else throw badInput(`${name} is not executable. Run: chmod +x ${name}`)
+}
+
+interface CommandOptions {
+  role: CodeRole
+  folder: string
+  concurrency: number
+  command: string[]
+}
+
+export async function openCommand({ role, command, concurrency, ...given }: CommandOptions): Promise<LocalCode> {
+  const folder = resolveLinks(given.folder)
+  const words = await Promise.all(command.map((word, index) => hashWord(word, index, command, folder)))
+  const running = new Set<ReturnType<typeof startProcess>>()
+  const waiting: (() => void)[] = []
+  let freeSlots = concurrency
+  let isClosed = false
+
+  async function run(stdin: string, contextFile: string, timeoutMs: number, signal: AbortSignal): Promise<CodeResult> {
+    const startedAt = performance.now()
+    const env = { FORGE_CONTEXT_FILE: contextFile }
+    const started = startProcess(command, { folder, stdio: ['pipe', 'pipe', 'pipe'], env })
+    const chunks: Buffer[] = []
+    let size = 0
+    let outcome: CodeOutcome | undefined
+    function stop(why: CodeOutcome) {
+      outcome ??= why
+      started.kill()
+    }
+    const timer = setTimeout(stop, timeoutMs, { timedOut: true })
+    running.add(started)
+    signal.addEventListener('abort', started.kill)
+    started.child.on('exit', () => clearTimeout(timer))
+    started.child.stdin?.end(stdin)
+    started.child.stdout?.on('data', (bytes: Buffer) =>
+      (size += bytes.length) > MAX_RESULT_BYTES ? stop({ error: TOO_LARGE }) : chunks.push(bytes),
+    )
+    const ending = await started.ended
+    clearTimeout(timer)
+    running.delete(started)
+    signal.removeEventListener('abort', started.kill)
+    outcome ??= ending.isSuccess
+      ? { stdout: Buffer.concat(chunks).toString() }
+      : { error: formatEnding('The command', ending) }
+    return { ...outcome, latencyMs: ending.at - startedAt }
+  }
+
+  return {
+    hash: hashCode(['command', ...words]),
+    start: async () => requireProgram(command[0] ?? '', folder),
+    async call(request, { timeoutMs, signal }) {
+      if (--freeSlots < 0) await new Promise<void>((resolve) => waiting.push(resolve))
+      let contextFile: string | undefined
+      try {
+        signal.throwIfAborted()
+        if (isClosed) return { error: 'The runner has stopped.', latencyMs: 0 }
+        setMaxListeners(0, signal)
+        const parsed = parseJson(request)
+        const stdin = role === 'agent' ? jsonToText(getMember(parsed, 'input') ?? null) : request
+        contextFile = writeContext(stringifyJson(getMember(parsed, 'context') ?? {}))
+        const result = await run(stdin, contextFile, timeoutMs, signal)
+        signal.throwIfAborted()
+        return result
+      } catch (error) {
+        signal.throwIfAborted()
+        return { error: `The command could not be started (${errorMessage(error)}).`, latencyMs: 0 }
+      } finally {
+        if (contextFile) fs.rmSync(contextFile, { force: true })
+        freeSlots++
+        waiting.shift()?.()
+      }
+    },
+    async close() {
+      isClosed = true
+      for (const { kill } of running) kill()
+      await Promise.all([...running].map(({ ended }) => ended))
+    },
+  }
+}

@@ -1,0 +1,66 @@
+// The hash of users' code. No path goes into it, so it is the same on any machine.
+import { createHash } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
+import { isFile } from './files.ts'
+import { findJavaScriptImports } from './javascript-imports.ts'
+import { findPythonImports } from './python-imports.ts'
+
+export const JAVASCRIPT_EXTENSIONS = ['.ts', '.mts', '.cts', '.tsx', '.js', '.mjs', '.cjs', '.jsx']
+
+/** A larger file, such as a model's weights, counts by its size and this much of its two ends. */
+const MAX_READ_BYTES = 16_000_000
+
+const sha256 = (data: string | Buffer) => createHash('sha256').update(data).digest('hex')
+
+export const hashCode = (parts: string[]) => sha256(JSON.stringify(parts))
+
+export function readPart(file: string, start: number, length: number) {
+  const descriptor = fs.openSync(file, 'r')
+  try {
+    const bytes = Buffer.allocUnsafe(length)
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, start))
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+function hashFile(file: string) {
+  const { size } = fs.statSync(file)
+  if (size > MAX_READ_BYTES) {
+    const half = MAX_READ_BYTES / 2
+    return hashCode([String(size), sha256(readPart(file, 0, half)), sha256(readPart(file, size - half, half))])
+  }
+  const bytes = fs.readFileSync(file)
+  return sha256(bytes.includes(0) ? bytes : Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1'))
+}
+
+interface Source {
+  imports: string[]
+  isEsModule?: boolean
+  /** It has top-level await, or imports a package that cannot be required. */
+  needsEsModule?: boolean
+}
+
+async function readSource(file: string, entry: string, folder: string): Promise<Source> {
+  if (JAVASCRIPT_EXTENSIONS.includes(path.extname(file))) return findJavaScriptImports(file, entry)
+  return { imports: file.endsWith('.py') ? findPythonImports(file, entry, folder) : [] }
+}
+
+/** Hashes a file and the local files that it imports. `esModules` are those that must not be compiled to CommonJS. */
+export async function hashSources(entry: string, folder: string) {
+  if (!isFile(entry)) return { digest: '', esModules: [] }
+  const sources = new Map<string, Source>()
+  // Level by level, so that the order is that of the imports and not of the answers.
+  for (let level = [entry]; level.length > 0;) {
+    const read = await Promise.all(level.map(async (file) => [file, await readSource(file, entry, folder)] as const))
+    for (const [file, source] of read) sources.set(file, source)
+    level = [...new Set(read.flatMap(([, { imports }]) => imports))].filter((file) => !sources.has(file))
+  }
+
+  const needsEsModules = [...sources.values()].some(({ needsEsModule }) => needsEsModule)
+  return {
+    digest: hashCode([...sources.keys()].map(hashFile)),
+    esModules: [...sources].flatMap(([file, { isEsModule }]) => (needsEsModules && isEsModule ? file : [])),
+  }
+}

@@ -1,0 +1,70 @@
+// A function in a JavaScript, TypeScript or Python file.
+import path from 'node:path'
+import type { CodeRole, LocalCode } from '@broks-forge/sdk/code/local-code'
+import { badInput } from '@broks-forge/sdk/errors'
+import { formatList } from '@broks-forge/sdk/format'
+import { packageFile } from '../../platform/package-root.ts'
+import { findProgram, findUpwards, isFile, resolveLinks } from './files.ts'
+import { hashCode, hashSources, JAVASCRIPT_EXTENSIONS } from './hash.ts'
+import type { HostOptions } from './host-messages.ts'
+import { createHostPool } from './host-pool.ts'
+import { startHost } from './host.ts'
+
+const EXTENSIONS = [...JAVASCRIPT_EXTENSIONS, '.py']
+
+/** `FORGE_PYTHON` comes first, since it is the only one that is set for Forge alone. */
+function findPython(file: string, folder: string) {
+  const { FORGE_PYTHON, VIRTUAL_ENV } = process.env
+  if (FORGE_PYTHON) {
+    const program = findProgram(FORGE_PYTHON, process.cwd())
+    if (program) return program
+    throw badInput(`FORGE_PYTHON is "${FORGE_PYTHON}", but there is no such program.`)
+  }
+  const inside = process.platform === 'win32' ? 'Scripts/python.exe' : 'bin/python'
+  const program =
+    (VIRTUAL_ENV && findProgram(path.resolve(VIRTUAL_ENV, inside), folder)) ||
+    (findUpwards(path.dirname(file), `.venv/${inside}`) ??
+      findUpwards(folder, `.venv/${inside}`) ??
+      findProgram('python3', folder) ??
+      findProgram('python', folder))
+  if (program) return program
+  throw badInput('Python was not found. Activate a virtualenv, put python3 on the PATH, or set FORGE_PYTHON.')
+}
+
+interface ModuleOptions {
+  role: CodeRole
+  folder: string
+  concurrency: number
+  module: string
+}
+
+export async function openModule({ role, module, concurrency, ...given }: ModuleOptions): Promise<LocalCode> {
+  const folder = resolveLinks(given.folder)
+  const [, written = module, name] = /^(.+)#([^#/\\]+)$/.exec(module) ?? []
+  const file = resolveLinks(path.resolve(folder, written))
+  const extension = path.extname(file)
+  const sources = await hashSources(file, folder)
+  const options: HostOptions = { role, folder, file, name, written }
+  let hasStarted = false
+
+  function findCommand(): string[] {
+    if (!isFile(file)) throw badInput(`There is no file ${file}.`)
+    if (!EXTENSIONS.includes(extension)) throw badInput(`A module's name must end in ${formatList(EXTENSIONS, 'or')}.`)
+    if (extension === '.py') return [findPython(file, folder), '-u', packageFile('server', 'dist', 'python-host.py')]
+    return [process.execPath, packageFile('server', 'dist', 'javascript-host.js')]
+  }
+
+  const pool = createHostPool(module, concurrency, async (onChange) => {
+    // A later process reads the files again, and its results would be stored under the first hash.
+    if (hasStarted && (await hashSources(file, folder)).digest !== sources.digest)
+      throw badInput('It was edited while the job ran.')
+    hasStarted = true
+    const settings = {
+      ...options,
+      esModules: sources.esModules,
+      tsconfig: findUpwards(path.dirname(file), 'tsconfig.json'),
+    }
+    return startHost([...findCommand(), JSON.stringify(settings)], folder, onChange)
+  })
+  return { hash: hashCode([name ?? 'default', sources.digest]), ...pool }
+}
