@@ -189,17 +189,15 @@ async function startJudge(onTestFinished) {
   return { judge, judged: { providers, metrics } }
 }
 
-test.concurrent('judges get the calls in spans, where a wait is set or the agent has sent some', async ({
-  onTestFinished,
-}) => {
+test.concurrent("judges get the calls in spans in an agent's first job, with no wait set", async ({ onTestFinished }) => {
   const { team, settings } = await startTraced(onTestFinished, (_body, { record }) => record('delete_account'))
   const { judge, judged } = await startJudge(onTestFinished)
-  for (const spanWaitMs of [3000, undefined]) await team.evaluate({ ...settings, ...judged, spanWaitMs })
+  await team.evaluate({ ...settings, ...judged, spanWaitMs: undefined })
   const texts = judge.requests.map(({ body }) => body.messages[1].content)
-  expect(texts).toEqual(Array(4).fill(expect.stringMatching(/<tool_calls-\w+>\n.*delete_account/)))
+  expect(texts).toEqual(Array(2).fill(expect.stringMatching(/<tool_calls-\w+>\n.*delete_account/)))
 })
 
-test.concurrent('judges do not wait for an agent that has sent no spans', async ({ onTestFinished }) => {
+test.concurrent('judges do not wait in a project that has no key to send spans with', async ({ onTestFinished }) => {
   const [team, agent] = [await forge.tenant(), await mockAgent(undefined, onTestFinished)]
   const { judge, judged } = await startJudge(onTestFinished)
   await team.evaluate({ url: agent.url, items: echoItems(1), ...judged, spanWaitMs: undefined })

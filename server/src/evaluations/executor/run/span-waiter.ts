@@ -10,7 +10,7 @@ import { RunAbandoned } from '../lanes/claimed-run.ts'
 
 const POLL_MS = 200
 const QUIET_MS = 1000
-const AGENT_CHECK_MS = 2000
+const SOURCE_CHECK_MS = 2000
 /** Exporters batch for five seconds by default, and each of an agent's services has its own. */
 const BATCH_MS = 6000
 const BATCH_SHARE = 0.6
@@ -37,7 +37,7 @@ export class SpanWaiter {
   /** A run has waited in vain, and the job has no span at all. */
   #isUntraced = false
   #checkedAt = 0
-  #agentCheck: { at: number; hasSpans: Promise<boolean> } | undefined
+  #sourceCheck: { at: number; canCome: Promise<boolean> } | undefined
 
   constructor(services: Services, activeJob: ActiveJob) {
     this.#services = services
@@ -52,21 +52,27 @@ export class SpanWaiter {
     return this.#isUntraced
   }
 
-  /** Whether the agent is known to send spans: the job sets a wait, or some job of the agent has a trace. */
+  /** Whether spans can come at all: the job sets a wait, the project has a key to export with, or the agent has sent some. */
   async expectsSpans() {
-    const { spanWaitMs, agentId } = this.#activeJob.job
-    if (spanWaitMs) return true
+    if (this.#activeJob.job.spanWaitMs) return true
     const now = performance.now()
-    if (!this.#agentCheck || now - this.#agentCheck.at > AGENT_CHECK_MS) {
-      const hasSpans = this.#services.db.trace
-        .findFirst({ where: { job: { agentId } }, select: { id: true } })
-        .then(Boolean, (err: unknown) => {
-          this.#warn(err)
-          return false
-        })
-      this.#agentCheck = { at: now, hasSpans }
+    if (!this.#sourceCheck || now - this.#sourceCheck.at > SOURCE_CHECK_MS) {
+      const canCome = this.#hasSpanSource().catch((err: unknown) => {
+        this.#warn(err)
+        return true
+      })
+      this.#sourceCheck = { at: now, canCome }
     }
-    return this.#agentCheck.hasSpans
+    return this.#sourceCheck.canCome
+  }
+
+  async #hasSpanSource() {
+    const { db } = this.#services
+    const { agentId, projectId, spanWaitMs } = this.#activeJob.job
+    const isLive = { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] }
+    const where = { projectId, role: { not: 'VIEWER' as const }, ...isLive }
+    if (spanWaitMs !== 0 && (await db.apiKey.findFirst({ where, select: { id: true } }))) return true
+    return Boolean(await db.trace.findFirst({ where: { job: { agentId } }, select: { id: true } }))
   }
 
   async #checkTraced() {
