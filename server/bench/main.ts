@@ -3,6 +3,7 @@ import os from 'node:os'
 import { backup } from './backup.ts'
 import { largeReplies, runawayGrading } from './bad-days.ts'
 import { brok } from './brok.ts'
+import { code, remoteRunner } from './code.ts'
 import { commands } from './commands.ts'
 import { comparisons } from './comparisons.ts'
 import { millions, refusals, transfer } from './datasets.ts'
@@ -32,6 +33,8 @@ const ALL: Benchmarks = {
   ...USUAL,
   shapes,
   conversations,
+  code,
+  'remote-runner': remoteRunner,
   'small-jobs': smallJobs,
   'busy-reads': busyReads,
   neighbours,

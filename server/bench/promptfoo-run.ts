@@ -4,22 +4,15 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { MANNERS, startAgent } from './agents.ts'
-import type { Measured, Task } from './promptfoo.ts'
+import { promptfooEnv, type Measured, type Task } from './promptfoo.ts'
 import { caseText, median, rounds, timed } from './rig.ts'
 
 const task = JSON.parse(process.argv[2] ?? '') as Task
 const folder = fs.mkdtempSync(path.join(task.folder, 'promptfoo-'))
 const agent = await startAgent(MANNERS[task.manner])
 
-const env = {
-  PATH: process.env.PATH,
-  HOME: folder,
-  PROMPTFOO_CONFIG_DIR: folder,
-  PROMPTFOO_DISABLE_TELEMETRY: '1',
-  PROMPTFOO_DISABLE_UPDATE: '1',
-  // A failed item is counted below.
-  PROMPTFOO_FAILED_TEST_EXIT_CODE: '0',
-}
+// A failed item is counted below.
+const env = { ...promptfooEnv(folder), PROMPTFOO_FAILED_TEST_EXIT_CODE: '0' }
 const promptfoo = (...args: string[]) =>
   promisify(execFile)(process.execPath, [task.program, ...args], { cwd: folder, env, maxBuffer: Infinity })
 

@@ -20,21 +20,44 @@ export interface Measured {
   latencyMs: number
 }
 
-const PROGRAM = process.env.FORGE_BENCH_PROMPTFOO
+/** The program of another tool, where FORGE_BENCH_NAME gives its path. */
+export function findPeer(name: 'PROMPTFOO' | 'EVALITE') {
+  const given = process.env[`FORGE_BENCH_${name}`]
+  return given ? path.resolve(process.env.INIT_CWD ?? '', given) : null
+}
 
-/** It tries to reach its makers whatever its settings say, so it and its agent get a network with only loopback. */
+const ONLY_LOOPBACK = [
+  '--map-root-user',
+  '--net',
+  'sh',
+  '-c',
+  'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$@"',
+  'sh',
+]
+
+/** promptfoo tries to reach its makers whatever its settings say, so peers get a network with only loopback. */
+export const runIsolated = (
+  nodeArgs: string[],
+  options: { cwd?: string; env?: NodeJS.ProcessEnv; timeout?: number } = {},
+) =>
+  promisify(execFile)('unshare', [...ONLY_LOOPBACK, process.execPath, ...nodeArgs], {
+    maxBuffer: Infinity,
+    killSignal: 'SIGKILL',
+    ...options,
+  })
+
+export const promptfooEnv = (folder: string) => ({
+  PATH: process.env.PATH,
+  HOME: folder,
+  PROMPTFOO_CONFIG_DIR: folder,
+  PROMPTFOO_DISABLE_TELEMETRY: '1',
+  PROMPTFOO_DISABLE_UPDATE: '1',
+})
+
 export async function inPromptfoo({ folder }: Rig, job: Omit<Task, 'program' | 'folder'>) {
-  if (!PROGRAM) return null
-  const task: Task = { ...job, program: path.resolve(process.env.INIT_CWD ?? '', PROGRAM), folder }
-  const isolated = [
-    '--map-root-user',
-    '--net',
-    'sh',
-    '-c',
-    'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$@"',
-    'sh',
-  ]
-  const run = [process.execPath, ...process.execArgv, path.join(import.meta.dirname, 'promptfoo-run.ts')]
-  const { stdout } = await promisify(execFile)('unshare', [...isolated, ...run, JSON.stringify(task)])
-  return JSON.parse(stdout) as Measured
+  const program = findPeer('PROMPTFOO')
+  if (!program) return null
+  const task: Task = { ...job, program, folder }
+  const script = path.join(import.meta.dirname, 'promptfoo-run.ts')
+  return JSON.parse((await runIsolated([...process.execArgv, script, JSON.stringify(task)])).stdout) as Measured
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { createReadStream, statSync } from 'node:fs'
 import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
@@ -5,7 +6,9 @@ import { print } from '@0no-co/graphql.web'
 import { createParser } from 'eventsource-parser'
 import type { TadaDocumentNode } from 'gql.tada'
 import { ForgeError } from '../errors.ts'
-import { readApiReply, sendRequest, throwErrors, unreachableError, type ApiReply, type ApiEndpoint } from './http.ts'
+import { RUNNER_HEADER } from '../runner.ts'
+import { readApiReply, sendRequest, throwErrors, unreachableError } from './http.ts'
+import type { ApiEndpoint, ApiReply, RequestOptions } from './http.ts'
 
 /** The server sends a ping on an idle subscription far more often than this. */
 const SUBSCRIPTION_IDLE_MS = 45_000
@@ -19,6 +22,7 @@ export class ForgeClient {
   /** Whether Forge has replied at all, which shows that its address is right. */
   hasAnswered = false
   #endpoint: ApiEndpoint
+  readonly #headers: Record<string, string> = {}
   readonly #uploadIds: string[] = []
   readonly #findAgain: (() => Promise<ApiEndpoint | undefined>) | undefined
 
@@ -35,6 +39,11 @@ export class ForgeClient {
     return found !== undefined
   }
 
+  /** From now on, the jobs that it starts or resumes wait for it to make the calls to their code. */
+  actAsRunner(token: string = randomUUID()) {
+    this.#headers[RUNNER_HEADER] ??= token
+  }
+
   #post<Data, Variables>(
     operation: Operation<Data, Variables>,
     variables: Variables,
@@ -42,7 +51,7 @@ export class ForgeClient {
     options?: { idleMs: number; signal: AbortSignal | undefined },
   ) {
     const query = typeof operation === 'string' ? operation : print(operation)
-    const headers = { 'content-type': 'application/json', accept }
+    const headers = { ...this.#headers, 'content-type': 'application/json', accept }
     return sendRequest(this.#endpoint, '/graphql', { headers, body: JSON.stringify({ query, variables }), ...options })
   }
 
@@ -77,16 +86,25 @@ export class ForgeClient {
     })
     if (!response.headers['content-type']?.includes('event-stream'))
       return yield await readApiReply<Data>(url, response)
+    for await (const data of this.#readEvents(response)) yield JSON.parse(data) as ApiReply<Data>
+  }
+
+  async *#readEvents(response: IncomingMessage) {
     const events: string[] = []
     const parser = createParser({ onEvent: ({ event, data }) => event !== 'complete' && events.push(data) })
     try {
       for await (const text of response.setEncoding('utf8')) {
         parser.feed(text)
-        for (const data of events.splice(0)) yield JSON.parse(data) as ApiReply<Data>
+        yield* events.splice(0)
       }
     } catch (error) {
-      throw unreachableError(url, error)
+      throw unreachableError(this.#endpoint.url, error)
     }
+  }
+
+  /** The data of each server-sent event at an address other than GraphQL's. */
+  async *streamEvents(target: string, options: RequestOptions) {
+    yield* this.#readEvents(await this.request(target, options))
   }
 
   /** `content` is sent under the file's name, in place of what the file holds. */
@@ -113,9 +131,10 @@ export class ForgeClient {
     }
   }
 
-  async download(target: string) {
-    const response = await sendRequest(this.#endpoint, target)
-    if (response.statusCode === 200) return response
+  /** For an address other than GraphQL's, such as an export's. It resolves only with a success. */
+  async request(target: string, options?: RequestOptions) {
+    const response = await sendRequest(this.#endpoint, target, { headers: this.#headers, ...options })
+    if (response.statusCode === 200 || response.statusCode === 204) return response
     throwErrors(await readApiReply(this.#endpoint.url, response))
     throw unreachableError(this.#endpoint.url, `HTTP ${response.statusCode}`)
   }

@@ -48,6 +48,13 @@ export const PROMOTE_JOB = graphql(
 export const WATCH = graphql(`subscription ($id: ID!) {
   evaluationJob(id: $id) { status statusReason progress { planned finished passed failed errored unscored } } }`)
 
+export const RUNNER_NEEDS = graphql(`query ($id: ID!) {
+  evaluationJob(id: $id) {
+    status concurrency agent { name } agentVersion { runOn url module command codeHash }
+    runner { callsAgent scorers { label options } }
+  }
+}`)
+
 const COMPARISON = graphql(`fragment ComparisonFields on Comparison {
   verdict headline improved regressed delta deltaInterval { low high } pValue
   compared incomparable flaky unchanged unscored added removed expectedChanged edited notRun regradedOnly graderMoved
@@ -135,6 +142,7 @@ export const ERASE = graphql(`mutation ($id: ID!) { erase(id: $id) }`)
 
 export type JobStartReply = ResultOf<typeof EVALUATE>['evaluate']
 export type JobUpdate = ResultOf<typeof WATCH>['evaluationJob']
+export type PinnedCode = NonNullable<ResultOf<typeof RUNNER_NEEDS>['evaluationJob']>
 export type JobReport = NonNullable<ResultOf<typeof REPORT>['evaluationJob']>
 export type ComparisonReport = FragmentOf<typeof COMPARISON>
 export type PromotedVersion = FragmentOf<typeof VERSION_NAME>

@@ -3,8 +3,9 @@ import { headersSchema } from './headers.ts'
 import { exactJsonSchema, displayJsonSchema, storedSetting } from './json-setting.ts'
 import { httpUrl, prose, text, valueName } from './validation.ts'
 import { authSchema } from './auth.ts'
+import { codeHash, codeModule } from './code.ts'
 
-export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL'] as const
+export const PROTOCOLS = ['JSON', 'OPENAI_CHAT', 'LANGGRAPH', 'A2A', 'MODEL', 'CODE'] as const
 export const ENVIRONMENTS = ['DEVELOPMENT', 'STAGING', 'PRODUCTION'] as const
 
 export const FRAMEWORKS = [
@@ -41,6 +42,20 @@ export const agentVersionSchema = z.object({
       'Forge sends a POST here for each item. Write {{secret:VALUE}} around a key that its name does not give away.',
     ),
   provider: text(200).trim().min(1).optional().describe('In place of a URL: the provider whose model is the agent.'),
+  module: codeModule
+    .optional()
+    .describe('In place of a URL: a function, as ./agent.ts, ./agent.ts#run or ./agent.py#run.'),
+  command: z
+    .array(text(4000))
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('In place of a URL: a program and its arguments. It reads the input on stdin, and prints its reply.'),
+  codeHash: codeHash.optional(),
+  runOn: z
+    .enum(['SERVER', 'CLIENT'])
+    .optional()
+    .describe('CLIENT calls the URL from where `forge` was started, and keeps its headers there.'),
   protocol: z.enum(PROTOCOLS).default('JSON'),
   headers: headersSchema.optional().describe('Stored as secrets, and sent only to the origin of the URL.'),
   auth: authSchema.optional().describe('A bearer token, an API key or a login. Stored as a secret header.'),
@@ -93,6 +108,12 @@ const optionalText = z.string().optional()
 export const storedAgentSchema = z.object({
   url: optionalText,
   provider: optionalText,
+  module: optionalText,
+  command: z.array(z.string()).optional(),
+  /** Any code has one. A function that was given to the SDK has no module or command. */
+  codeHash: optionalText,
+  /** Code has it too. */
+  runOn: z.literal('CLIENT').optional(),
   protocol: z.enum(PROTOCOLS),
   headerNames: z.array(z.string()),
   body: optionalText,
@@ -113,7 +134,7 @@ export const storedAgentSchema = z.object({
 
 export type StoredAgentSettings = z.output<typeof storedAgentSchema>
 
-/** The same, with its provider's URL and default model filled in. */
+/** The same, with its provider's URL and default model filled in. Code has `CODE_URL`. */
 export type AgentSettings = StoredAgentSettings & { url: string }
 
 export const agentDetailsSchema = z.object({

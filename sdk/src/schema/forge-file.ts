@@ -8,7 +8,7 @@ import { name, prose, text } from './validation.ts'
 import { promptFields } from './prompt.ts'
 import { providerSchema } from './provider.ts'
 
-const { label, gitCommit, body, ...agentSettings } = agentVersionSchema.shape
+const { label, gitCommit, codeHash, body, ...agentSettings } = agentVersionSchema.shape
 const file = text(4000).min(1).describe('Relative to this file.')
 
 const agent = z
@@ -22,9 +22,11 @@ const agent = z
     ...agentSettings,
   })
   .refine(
-    ({ url, provider }) => (url === undefined) !== (provider === undefined),
-    'needs a url, or a provider in its place',
+    ({ url, provider, module, command }) => [url, provider, module, command].filter(Boolean).length === 1,
+    'needs one of url, provider, module and command',
   )
+
+export type FileAgent = z.output<typeof agent>
 
 const prompt = z
   .strictObject({ name, ...promptFields, file: file.optional() })

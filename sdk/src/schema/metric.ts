@@ -1,5 +1,6 @@
 // Every metric's options. The API, `forge.yaml` and its JSON Schema all read them from here.
 import * as z from 'zod'
+import { codeHash, codeModule } from './code.ts'
 import { headersSchema } from './headers.ts'
 import { exactJsonSchema, jsonSchema } from './json-setting.ts'
 import { ARGUMENT_MATCHES, RETRIEVAL_MEASURES, TOOL_CALL_MODES, type storedProfileSchema } from './stored-profile.ts'
@@ -130,6 +131,15 @@ const judge = {
   parameters: exactJsonSchema.optional().describe('For the judge, such as temperature.'),
 }
 
+const ownScorer = {
+  version: text(200)
+    .trim()
+    .min(1)
+    .optional()
+    .describe('Change it when your scorer changes, so that its old grades are not compared with its new ones.'),
+  threshold: share.default(0.5),
+}
+
 export const metricSchema = z.discriminatedUnion('type', [
   metric('EXACT_MATCH', 'The trimmed, Unicode-normalized output equals the expected value.', {
     ...compared,
@@ -204,12 +214,13 @@ export const metricSchema = z.discriminatedUnion('type', [
     ...graded,
     url: httpUrl.describe('A key in it is encrypted if it has a name such as api_key, or is written {{secret:VALUE}}.'),
     headers: headersSchema.optional(),
-    version: text(200)
-      .trim()
-      .min(1)
-      .optional()
-      .describe('Change it when your scorer changes, so that its old grades are not compared with its new ones.'),
-    threshold: share.default(0.5),
+    ...ownScorer,
+  }),
+  metric('CODE', 'Your function says so. It runs where `forge` was started.', {
+    ...graded,
+    module: codeModule.optional().describe('Such as ./score.ts, ./score.ts#grade or ./score.py#grade.'),
+    codeHash: codeHash.optional().describe('The CLI and the SDK set it.'),
+    ...ownScorer,
   }),
 ])
 

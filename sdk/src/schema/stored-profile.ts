@@ -63,6 +63,7 @@ const storedMetricSchema = z.discriminatedUnion('type', [
   stored('HALLUCINATION_DETECTION', storedJudge),
   stored('CITATION_VERIFICATION', storedJudge),
   stored('CUSTOM', { of, url: z.string(), headerNames: z.array(z.string()), version: maybeText, threshold }),
+  stored('CODE', { of, module: maybeText, codeHash: z.string(), version: maybeText, threshold }),
 ])
 
 const storedSimulatorSchema = z.object({

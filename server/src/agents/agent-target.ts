@@ -1,4 +1,4 @@
-// What an agent version calls: a URL of its own, or a provider.
+// What an agent version calls: a URL of its own, a provider, or code that a runner has.
 import { badInput } from '@broks-forge/sdk/errors'
 import type { AgentSettings, StoredAgentSettings } from '@broks-forge/sdk/schema/agent'
 import type { Artifact, Provider } from '../../generated/prisma/client.ts'
@@ -12,10 +12,37 @@ import { providerAllowedTargets, toProviderPin } from '../providers/pin.ts'
 import { requireProvider, requireUsableProvider } from '../providers/providers.ts'
 import { openProviderSecrets, providerSecretValues } from '../providers/secrets.ts'
 
+const NEEDS_TARGET = 'An agent needs a url, or in its place a provider, a module or a command.'
+
 type Tenancy = Pick<Artifact, 'organizationId' | 'projectId'>
+
+/** It stands where code would have a URL. No connection can be made to it. */
+export const CODE_URL = 'runner:code'
+
+type Place = Pick<StoredAgentSettings, 'module' | 'command' | 'codeHash'> & { runOn?: 'SERVER' | 'CLIENT' | undefined }
+
+/** As it is stored: absent for the server. */
+export function resolveRunOn({ module, command, codeHash, runOn }: Place) {
+  if ((module ?? command ?? codeHash) === undefined) return runOn === 'CLIENT' ? runOn : undefined
+  if (runOn === 'SERVER') throw badInput('The server never runs your code. Remove runOn.', 'runOn')
+  if (!codeHash) throw badInput('Code needs its codeHash, which `forge eval` and the SDK send.', 'codeHash')
+  return 'CLIENT'
+}
+
+function checkRunnerTarget({ url, provider, module, command, codeHash, protocol, headerNames }: StoredAgentSettings) {
+  if (provider !== undefined) throw badInput('The server calls providers, so one takes no code or runOn.', 'provider')
+  if (codeHash === undefined) {
+    if (headerNames.length > 0)
+      throw badInput('With runOn: CLIENT, the runner adds the headers, and the server must not hold them.', 'headers')
+    if (url === undefined || protocol === 'MODEL' || protocol === 'CODE') throw badInput(NEEDS_TARGET, 'url')
+  } else if ((module && command) || url !== undefined) throw badInput(NEEDS_TARGET, 'url')
+  else if (headerNames.length > 0 || (protocol !== 'JSON' && protocol !== 'CODE'))
+    throw badInput('A function or a command takes no protocol, headers or auth.', 'protocol')
+}
 
 /** The model is the job's, else the version's, else the provider's default. */
 export function withProvider(stored: StoredAgentSettings, provider: Provider | null): AgentSettings {
+  if (stored.codeHash) return { ...stored, protocol: 'CODE', url: CODE_URL }
   if (!provider) return stored as AgentSettings
   const model = stored.model ?? provider.model ?? undefined
   return { ...stored, protocol: 'MODEL', provider: `provider:${provider.id}`, url: provider.url, model }
@@ -28,9 +55,12 @@ export async function requireAgentTarget(
   stored: StoredAgentSettings,
 ) {
   const { url, protocol, headerNames } = stored
+  if (stored.runOn) {
+    checkRunnerTarget(stored)
+    return { settings: withProvider(stored, null), provider: null }
+  }
   if (stored.provider === undefined) {
-    if (url === undefined || protocol === 'MODEL')
-      throw badInput('An agent needs a url, or a provider in its place.', 'url')
+    if (url === undefined || protocol === 'MODEL' || protocol === 'CODE') throw badInput(NEEDS_TARGET, 'url')
     await requireAllowedUrl(ctx, organizationId, url)
     return { settings: withProvider(stored, null), provider: null }
   }

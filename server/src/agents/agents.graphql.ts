@@ -1,4 +1,10 @@
-import { CAPABILITIES, ENVIRONMENTS, FRAMEWORKS, type PROTOCOLS } from '@broks-forge/sdk/schema/agent'
+import {
+  CAPABILITIES,
+  ENVIRONMENTS,
+  FRAMEWORKS,
+  type PROTOCOLS,
+  type StoredAgentSettings as Stored,
+} from '@broks-forge/sdk/schema/agent'
 import { toApiSetting } from '@broks-forge/sdk/schema/json-setting'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
@@ -14,7 +20,7 @@ import { agentDetails, agents, agentSettings, createAgent, updateAgent } from '.
 import { DEFAULT_BODY } from './protocols/request-body.ts'
 
 export const { artifactType: Agent, versionType: AgentVersion } = defineArtifactKind('AGENT', {
-  artifact: 'An AI agent that Forge calls over HTTP.',
+  artifact: 'An AI agent: a service, a model, a function or a command.',
   version: 'How to call one build of an agent.',
 })
 
@@ -24,6 +30,11 @@ const Protocol = describedEnum<(typeof PROTOCOLS)[number]>('Protocol', 'How Forg
   LANGGRAPH: "A LangGraph server's `/runs/stream`.",
   A2A: 'Agent2Agent 0.3 or 1.0, over JSON-RPC.',
   MODEL: "None: a provider's model answers. It is set by naming a provider.",
+  CODE: 'None: a runner calls a function or a command. It is set by naming one.',
+})
+const RunOn = describedEnum('RunOn', 'Where the calls to an agent are made.', {
+  SERVER: "By Forge's workers.",
+  CLIENT: 'By a runner: the `forge` command or the SDK, where it was started.',
 })
 const Environment = builder.enumType('Environment', { description: 'Where a build runs.', values: ENVIRONMENTS })
 const Framework = builder.enumType('Framework', { description: 'What an agent is built with.', values: FRAMEWORKS })
@@ -64,14 +75,13 @@ builder.objectFields(Agent, (t) => ({
 
 builder.objectFields(AgentVersion, (t) => {
   const setting = (
-    key: 'label' | 'gitCommit' | 'model' | 'output' | 'usage' | 'toolCalls' | 'session' | 'assistant' | 'a2aVersion',
+    key: keyof { [Key in keyof Stored as Stored[Key] extends string | undefined ? Key : never]: unknown },
     description?: string,
   ) => t.string({ nullable: true, description, resolve: (version) => agentSettings(version)[key] })
   return {
     url: t.string({
       nullable: true,
-      description:
-        'Null for an agent with a provider. Here, in the body and in the parameters, a key reads `[secret]`.',
+      description: 'Null for a provider and for code. Here, in the body and in the parameters, a key reads `[secret]`.',
       resolve: (version) => agentSettings(version).url,
     }),
     provider: t.field({
@@ -82,6 +92,10 @@ builder.objectFields(AgentVersion, (t) => {
         return id ? loadProvider(ctx, id) : null
       },
     }),
+    module: setting('module', "The function's file, relative to the `forge.yaml`, and its export."),
+    command: t.stringList({ nullable: true, resolve: (version) => agentSettings(version).command }),
+    codeHash: setting('codeHash', 'The SHA-256 of its code. A function that was given to the SDK has only this.'),
+    runOn: t.field({ type: RunOn, resolve: (version) => agentSettings(version).runOn ?? 'SERVER' }),
     protocol: t.field({ type: Protocol, resolve: (version) => agentSettings(version).protocol }),
     body: t.string({
       nullable: true,
@@ -146,6 +160,12 @@ export const AgentVersionInput = builder.inputType('AgentVersionInput', {
         'Here, in the body and in the parameters, `{{secret:VALUE}}` marks a key, and `[secret]` keeps the stored one.',
     }),
     provider: t.id({ description: 'In place of a URL: the id or name of the provider whose model is the agent.' }),
+    module: t.string({
+      description: 'In place of a URL: the function that a runner calls. The server only records it.',
+    }),
+    command: t.stringList({ description: 'In place of a URL: the command that a runner starts.' }),
+    codeHash: t.string({ description: 'The SHA-256 of that code, which a runner gives.' }),
+    runOn: t.field({ type: RunOn }),
     protocol: t.field({ type: Protocol }),
     headers: t.field({ type: [HeaderInput] }),
     auth: t.field({ type: AuthInput }),

@@ -25,7 +25,7 @@ import { requireArtifact, saveArtifactEdit } from '../versions/artifacts.ts'
 import { createVersioning } from '../versions/versioning.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { toHeaderSecrets, storeDetailSecrets } from '../versions/secrets.ts'
-import { requireAgentTarget } from './agent-target.ts'
+import { requireAgentTarget, resolveRunOn } from './agent-target.ts'
 import { checkAgentSettings } from './protocols/protocols.ts'
 import { parseBody } from './protocols/request-body.ts'
 
@@ -43,6 +43,7 @@ export const agents = createVersioning(
       ...input,
       body,
       stream: input.stream || undefined,
+      runOn: resolveRunOn(input),
       headerNames: listHeaderNames(headers),
     }
     const { settings, provider } = await requireAgentTarget(ctx, agent, given)

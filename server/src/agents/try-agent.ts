@@ -1,4 +1,5 @@
 // One question with settings that need not be saved, showing each step. Nothing is stored and nothing is tried twice.
+import { badInput } from '@broks-forge/sdk/errors'
 import { truncate } from '@broks-forge/sdk/format'
 import { stringifyJson } from '@broks-forge/sdk/json'
 import { agentVersionInputSchema } from '@broks-forge/sdk/schema/agent'
@@ -16,7 +17,7 @@ import { describeCallError, withSingleCalls } from '../platform/network/send.ts'
 import { requireArtifact } from '../versions/artifacts.ts'
 import { requireSecretSource } from '../versions/secret-versions.ts'
 import { toHeaderSecrets, selectEndpointHeaders, loadCandidateSecrets, fillStoredSecrets } from '../versions/secrets.ts'
-import { loadCallAccess, requireAgentTarget, withProvider } from './agent-target.ts'
+import { loadCallAccess, requireAgentTarget, resolveRunOn, withProvider } from './agent-target.ts'
 import { createExtractor, findExtractedValue } from './extraction.ts'
 import { toMessages } from './protocols/chat-messages.ts'
 import { createProtocol, readFailedReplyUsage } from './protocols/protocols.ts'
@@ -60,7 +61,8 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
   const { id: projectId, organizationId } = await requireProject(ctx, given.project, 'MEMBER')
   const { version, input, agentId } = validate(trySchema, given)
   const headers = addAuthHeader(version.headers, version.auth)
-  const stored = { ...version, headerNames: listHeaderNames(headers) }
+  if (resolveRunOn(version)) throw badInput('Only a runner can call this agent. Run `forge eval` where its code is.')
+  const stored = { ...version, runOn: undefined, headerNames: listHeaderNames(headers) }
   const { settings: written, provider } = await requireAgentTarget(ctx, { organizationId, projectId }, stored)
   const { masked, secrets: keys } = parseSecrets({ ...stored, provider: written.provider })
   const kept = await loadStoredSecrets(ctx, agentId, version.secretsFrom)
@@ -81,6 +83,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
       const send = withSecretHeaders(watched, settings.url, selectEndpointHeaders(secrets, settings), JSON_REQUEST)
       const answer = await protocol.ask({
         lookUp,
+        columns: () => ({}),
         messages: () => toMessages(input),
         newMessages: () => toMessages(input),
         send,

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { once, setMaxListeners } from 'node:events'
 import http, { type IncomingMessage, type ServerResponse } from 'node:http'
 import { ForgeError } from '@broks-forge/sdk/errors'
+import { RUNNER_HEADER } from '@broks-forge/sdk/runner'
 import { authenticate, ensureMachineOwner, type LocalAccess } from '../access/authentication/authenticate.ts'
 import type { Config } from '../platform/config.ts'
 import type { Context } from '../platform/context.ts'
@@ -65,6 +66,7 @@ function createHandler(
       correlationId,
       baseUrl,
       visitor: createVisitor(request, response, peer.address, isSecure),
+      runnerToken: request.headers[RUNNER_HEADER] as string | undefined,
       principal: null,
       reauthenticate: () => authenticate(services, local, readToken(request), receivedAt),
       signal: leaving.signal,

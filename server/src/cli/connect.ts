@@ -5,6 +5,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { listLocalServers, INSTANCE_HEADER } from '../app/local-servers.ts'
 import { readConfig, type Config } from '../platform/config.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
+import type { Runner } from './runner/runner.ts'
 import { createInterruptSignal, whenAborted } from './signals.ts'
 import { EXIT } from './output/terminal.ts'
 
@@ -51,7 +52,7 @@ async function connect(config: Config): Promise<ServerConnection> {
   return { client: new ForgeClient(as(server)), ownJobs: server.ownJobs, close: server.close }
 }
 
-interface CommandContext extends ServerConnection {
+export interface CommandContext extends ServerConnection {
   interrupted: AbortSignal
   /** Until this is called, an interruption ends the command. After it, the command handles one, by cancelling its job. */
   takeSignals(): AbortSignal
@@ -75,5 +76,20 @@ export async function withServer(work: (session: CommandContext) => Promise<numb
     throw error
   } finally {
     await connection.close()
+  }
+}
+
+/** As `withServer`, for a command that starts jobs. The runner's code loads while the server is found or started. */
+export async function withRunner(runner: Runner, work: (session: CommandContext) => Promise<number | void>) {
+  const starting = runner.start()
+  starting.catch(() => {})
+  try {
+    return await withServer(async (session) => {
+      await starting
+      runner.register(session.client)
+      return work(session)
+    })
+  } finally {
+    await runner.close()
   }
 }

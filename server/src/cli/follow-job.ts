@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import { throwErrors } from '@broks-forge/sdk/client/http'
-import { CANCEL, REPORT, WATCH, type JobUpdate, type JobStartReply } from '@broks-forge/sdk/client/operations'
+import { CANCEL, REPORT, RESUME, WATCH, type JobUpdate, type JobStartReply } from '@broks-forge/sdk/client/operations'
 import { ForgeError, errorMessage, notFound } from '@broks-forge/sdk/errors'
-import { RESTART_MS } from './retry.ts'
+import { RESTART_MS, retryWhileUnavailable } from './retry.ts'
+import type { Runner } from './runner/runner.ts'
 import { createProgressBar } from './output/progress-bar.ts'
 import { writeReports, type ReportFiles } from './output/report-files.ts'
 import { formatReport } from './output/job.ts'
@@ -13,6 +14,7 @@ import { EXIT, printNote, createPainter, printJson } from './output/terminal.ts'
 /** How long to keep retrying after each error code. */
 const RETRY_WINDOW_MS: Record<string, number> = { UNAVAILABLE: RESTART_MS, DISK_FULL: RESTART_MS, INTERNAL: 60_000 }
 const RETRY_MS = 250
+const MAX_RESUMES = 5
 
 async function watchOnce(
   client: ForgeClient,
@@ -30,8 +32,7 @@ async function watchOnce(
   throw new ForgeError('UNAVAILABLE', 'The server closed the connection.')
 }
 
-/** An interruption cancels the job. */
-export async function waitForJob(client: ForgeClient, id: string, interrupted: AbortSignal, withFailures: boolean) {
+async function waitForEnd(client: ForgeClient, id: string, interrupted: AbortSignal, withFailures: boolean) {
   const bar = createProgressBar()
   let lostAt: number | undefined
   let noted: string | undefined
@@ -70,6 +71,28 @@ export async function waitForJob(client: ForgeClient, id: string, interrupted: A
   }
 }
 
+/** An interruption cancels the job. `runner` makes its calls meanwhile, if it has any to make. */
+export async function waitForJob(
+  client: ForgeClient,
+  id: string,
+  interrupted: AbortSignal,
+  withFailures: boolean,
+  runner?: Runner,
+) {
+  const stopServing = runner && (await retryWhileUnavailable(client, interrupted, () => runner.serve(client, id)))
+  try {
+    for (let resumes = 0; ; resumes++) {
+      const report = await waitForEnd(client, id, interrupted, withFailures)
+      // This runner is here, so it was only cut off, or it takes the place of one that died.
+      if (!stopServing || report.stopCause !== 'RUNNER_LOST' || interrupted.aborted || resumes === MAX_RESUMES)
+        return report
+      await retryWhileUnavailable(client, interrupted, () => client.query(RESUME, { id }))
+    }
+  } finally {
+    stopServing?.()
+  }
+}
+
 export function printReplacedSecrets({ replacedSecrets }: JobStartReply) {
   for (const secret of replacedSecrets) printNote(`Replaced the secret: ${secret}. Jobs under way keep their value.`)
 }
@@ -81,8 +104,9 @@ export async function waitAndReport(
   id: string,
   interrupted: AbortSignal,
   { json = false, ...files }: OutputOptions,
+  runner?: Runner,
 ) {
-  const report = await waitForJob(client, id, interrupted, !json)
+  const report = await waitForJob(client, id, interrupted, !json, runner)
   if (json) printJson(report)
   else process.stdout.write(formatReport(report, createPainter(process.stdout)))
   await writeReports(client, id, files)

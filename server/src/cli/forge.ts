@@ -37,6 +37,7 @@ const jobCommand = (name: string) =>
     .option('--junit <file>', 'also write JUnit XML')
     .option('--markdown <file>', 'also write a summary for a pull request')
 
+const CODE_FILE = 'for a job that runs your code: the file that names it; forge.yaml by default'
 const STRICT = 'pass only if a drop as large as the margin is ruled out'
 
 program
@@ -82,12 +83,14 @@ program
 jobCommand('resume')
   .description('continue a job if it has stopped, wait for it, and print the verdict')
   .argument('<job>')
+  .argument('[file]', CODE_FILE)
   .option('--max-cost-usd <amount>', "a new limit on the whole job's cost", numberParser(0, 1e9))
   .action(run(async () => (await import('./commands/jobs.ts')).resumeCommand))
 
 jobCommand('retry')
   .description('make a new job from a completed one, calling the agent again only where a run errored')
   .argument('<job>')
+  .argument('[file]', CODE_FILE)
   .action(run(async () => (await import('./commands/derive.ts')).retryCommand))
 
 jobCommand('rescore')

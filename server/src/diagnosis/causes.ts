@@ -34,6 +34,12 @@ export const CAUSES = {
     'The address is not allowed',
     "Ask for approval of the agent's origin, under Organization, Private addresses. If the runs' error names the proxy, follow that instead.",
   ),
+  CODE_ERROR: defineCause(
+    'CALL',
+    'CODE_FAILURE',
+    "The agent's code failed",
+    "Mend the code at the place that the runs' error names, and evaluate it again.",
+  ),
   AUTHENTICATION: defineCause(
     'CALL',
     'AUTH_FAILURE',
@@ -257,6 +263,12 @@ export const CAUSES = {
     'The job made no progress',
     'Check that the agent answers, and resume the job.',
   ),
+  RUNNER_LOST: defineCause(
+    'JOB',
+    'CODE_FAILURE',
+    'Its runner ended',
+    'Run `forge resume` in the folder of its forge.yaml.',
+  ),
   CANNOT_RUN: defineCause(
     'JOB',
     'MISSING_DATA',
@@ -279,6 +291,7 @@ const NEW_JOB_RECOMMENDATIONS: Partial<Record<CauseKey, string>> = {
   GRADER_CHANGE: 'Check the metrics, and any judge or scorer behind them. Then run both builds again.',
   COST_LIMIT: 'Start a new job with a higher maxCostUsd.',
   STALLED: 'Check that the agent answers, and start a new job.',
+  RUNNER_LOST: 'Start a new job.',
   CANNOT_RUN: 'Restore what it needs, and start a new job.',
 }
 

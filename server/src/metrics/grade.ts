@@ -8,7 +8,15 @@ import { scoreSafely, scorerOrUnscored } from './safe-scoring.ts'
 import type { Metric, Profile } from '@broks-forge/sdk/schema/metric'
 import { listScoreKeys } from './score-keys.ts'
 import { unscored, type Sample } from './scorer.ts'
-import { createScores, findScore, sameScoreForAll, scoreSource, type Score, type Scores } from './scores.ts'
+import {
+  createScores,
+  findScore,
+  NOT_APPLICABLE,
+  sameScoreForAll,
+  scoreSource,
+  type Score,
+  type Scores,
+} from './scores.ts'
 
 /** Sums of weights such as 0.1 and 0.2 must not fall short of a threshold by rounding. */
 const ROUNDING = 1e-9
@@ -36,6 +44,7 @@ function withRedactedCalls(sample: Sample, redact: Redact): Sample {
   return {
     ...sample,
     post: async (endpoint, body) => redact(await sample.post(endpoint, redactJson(redact, body))),
+    callCode: (label, argument) => sample.callCode(label, redactJson(redact, argument)),
     models(providerId) {
       const { generate, embed } = sample.models(providerId)
       return {
@@ -70,7 +79,9 @@ export const giveSameScore = (profile: Profile, applied: AppliedMetric[], score:
   ...Object.fromEntries(applied.map((each) => [each.key.label, describeScore(each, score)])),
 })
 
-const callsOut = ({ metric }: AppliedMetric) => Number(metric !== null && scoreSource(metric) !== 'RULE')
+const callsOut = ({ metric }: AppliedMetric) => metric !== null && scoreSource(metric) !== 'RULE'
+
+const isCode = ({ metric }: AppliedMetric) => metric?.type === 'CODE'
 
 const NONE: AppliedMetric[] = []
 
@@ -116,10 +127,16 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
       for (const [index, { label }] of local.entries())
         if (!(label in scores)) scores[label] = toStored(graded[index] as Score)
     }
-    // One at a time, so that a job's concurrency also bounds its calls to scorers.
-    for (const each of applied.length > 1 ? applied.toSorted((a, b) => callsOut(a) - callsOut(b)) : applied)
-      if (!(each.key.label in scores))
-        scores[each.key.label] = describeScore(each, toStored(await scoreApplied(each, sample)))
+    async function fill(each: AppliedMetric) {
+      const score = await scoreApplied(each, sample)
+      if (score !== NOT_APPLICABLE) scores[each.key.label] = describeScore(each, toStored(score))
+    }
+    const open = applied.filter(({ key }) => !(key.label in scores))
+    for (const each of open) if (!callsOut(each)) await fill(each)
+    // Together, as each is a round trip to the runner, which bounds them.
+    if (open.some(isCode)) await sample.lendSlot(Promise.all(open.filter(isCode).map(fill)))
+    // One at a time, so that a job's concurrency also bounds its calls to judges and scorers.
+    for (const each of open) if (callsOut(each) && !isCode(each)) await fill(each)
     for (const { label, scorer } of remote)
       if (!(label in scores)) scores[label] = toStored(await scoreSafely(scorer, withRedactedCalls(sample, redact)))
     return { outcome: decideOutcome(profile, scores), scores } as const

@@ -73,8 +73,8 @@ function parseText(text: string): ParsedCheck {
     if (Object.keys(check).length > 1) throw badInput("has other keys beside `use`. Set them on the profile's metric")
     return validateAsWritten(useSchema, check)
   }
-  if (check.type === 'CUSTOM' || 'url' in check || 'headers' in check)
-    throw badInput(`${check.type === 'CUSTOM' ? 'is CUSTOM' : 'has a URL or headers'}. ${USE_ADVICE}`)
+  if (check.type === 'CUSTOM' || check.type === 'CODE') throw badInput(`is ${check.type}. ${USE_ADVICE}`)
+  if ('url' in check || 'headers' in check) throw badInput(`has a URL or headers. ${USE_ADVICE}`)
   const limit = ['when', 'onlyIfUsed'].find((key) => key in check)
   if (limit) throw badInput(`has \`${limit}\`, which is for a profile's metric. A check applies to its own item`)
   keepDigits(check)

@@ -1,5 +1,7 @@
 // From metrics as they are written to metrics as they are stored.
 import { badInput } from '@broks-forge/sdk/errors'
+import { truncate } from '@broks-forge/sdk/format'
+import { nameModule } from '@broks-forge/sdk/schema/code'
 import { listHeaderNames } from '@broks-forge/sdk/schema/headers'
 import type { Metric, MetricInput } from '@broks-forge/sdk/schema/metric'
 
@@ -12,6 +14,11 @@ export function pinMetric(input: MetricInput, label: string): Metric {
     throw badInput(`The metric ${label} has both \`when\` and \`onlyIfUsed\`. Keep one of them.`, 'metrics')
   const shared = { label, when: input.when && toValueLists(input.when), onlyIfUsed: input.onlyIfUsed || undefined }
   if (input.type === 'CONTAINS') return { ...input, ...shared, all: input.all || undefined }
+  if (input.type === 'CODE') {
+    const { codeHash } = input
+    if (codeHash) return { ...input, ...shared, codeHash }
+    throw badInput(`The metric ${label} needs its codeHash, which \`forge eval\` and the SDK send.`, 'metrics')
+  }
   if (input.type !== 'CUSTOM') return { ...input, ...shared }
   const { headers, ...options } = input
   return { ...options, ...shared, headerNames: listHeaderNames(headers) }
@@ -34,7 +41,10 @@ export function assignLabels(entries: { given: string | undefined; fallback: str
 /** Gives each metric a label of its own, so that two of one type stay apart. */
 export function pinMetrics(inputs: MetricInput[]) {
   const labels = assignLabels(
-    inputs.map(({ label, type }) => ({ given: label, fallback: type })),
+    inputs.map((input) => ({
+      given: input.label,
+      fallback: ('module' in input && input.module && truncate(nameModule(input.module), 90)) || input.type,
+    })),
     'metrics',
   )
   return inputs.map((input, index) => pinMetric(input, labels[index] as string))

@@ -125,6 +125,8 @@ const MetricInput = builder.inputType('MetricInput', {
     context: t.string(takenBy('context')),
     parameters: t.field({ type: 'JSON', ...takenBy('parameters') }),
     url: t.string(takenBy('url')),
+    module: t.string(takenBy('module')),
+    codeHash: t.string(takenBy('codeHash')),
     version: t.string(takenBy('version')),
     headers: t.field({ type: [HeaderInput], ...takenBy('headers') }),
   }),

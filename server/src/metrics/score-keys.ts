@@ -31,7 +31,9 @@ function deriveScoreKeys(profile: Profile): ScoreKey[] {
     .filter(({ label }) => !elsewhere.includes(label))
     .map((metric) => {
       const { label, type, when } = metric
-      return { label, type, metric, isPartial: Boolean(when ?? checks?.replacesDefaults) || limited.includes(label) }
+      // A function may say of any run that it does not apply.
+      const isPartial = Boolean(when ?? checks?.replacesDefaults) || limited.includes(label) || type === 'CODE'
+      return { label, type, metric, isPartial }
     })
   const ofChecks = (checks?.keys ?? []).map(({ label, type, turn, use }) => ({
     label,

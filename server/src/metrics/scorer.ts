@@ -25,9 +25,13 @@ export interface Sample {
   /** Calls a scorer's own server, and gives its reply's text. */
   post(endpoint: { url: string; headerNames: string[] }, body: Json): Promise<string>
   models(providerId: string): Models
+  /** Has the runner call the CODE metric with this label, and gives what it returned as JSON text. */
+  callCode(label: string, argument: Json): Promise<string>
+  /** Lets other runs go on during a wait that puts no load on the agent or a judge. */
+  lendSlot<Result>(waiting: Promise<Result>): Promise<Result>
 }
 
-export type LocalSample = Omit<Sample, 'post' | 'models'>
+export type LocalSample = Omit<Sample, 'post' | 'models' | 'callCode' | 'lendSlot'>
 
 export interface Scorer {
   /** For a metric that runs the user's pattern or schema: the most work that each character of an output can take. */

@@ -4,6 +4,7 @@ import { withExtractedValue } from './extracted-value.ts'
 import type { Scorer } from './scorer.ts'
 import { cost, latency, tokenCount } from './scorers/ceilings.ts'
 import { choiceMatch } from './scorers/choice-match.ts'
+import { code } from './scorers/code.ts'
 import { contains } from './scorers/contains.ts'
 import { custom } from './scorers/custom.ts'
 import { exactMatch } from './scorers/exact-match.ts'
@@ -40,6 +41,7 @@ const SCORERS: { [Type in MetricType]: (metric: Metric<Type>) => Scorer } = {
   HALLUCINATION_DETECTION: judge,
   CITATION_VERIFICATION: judge,
   CUSTOM: custom,
+  CODE: code,
 }
 
 /** Throws for options that can never work, such as a bad pattern or schema. */

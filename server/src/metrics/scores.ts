@@ -20,6 +20,9 @@ export interface Score {
   errored?: true | undefined
 }
 
+/** What a scorer gives for a run that it does not apply to. Nothing is stored for it. */
+export const NOT_APPLICABLE: Score = Object.freeze({ passed: null, score: null })
+
 /** A metric that has not graded the run has no entry, and nor has a partial key that does not apply. Null does not apply either. */
 export type Scores = Record<string, Score | null>
 
@@ -37,7 +40,7 @@ export type ScoreSource = 'RULE' | 'JUDGE' | 'SCORER'
 const JUDGES = metricTypesWithOption('provider')
 
 export const scoreSource = ({ type }: Pick<Metric, 'type'>): ScoreSource =>
-  type === 'CUSTOM' ? 'SCORER' : JUDGES.includes(type) ? 'JUDGE' : 'RULE'
+  type === 'CUSTOM' || type === 'CODE' ? 'SCORER' : JUDGES.includes(type) ? 'JUDGE' : 'RULE'
 
 /** The scores of the metrics that apply, in the metrics' order, as the API and exports give them. */
 export const listScores = (profile: Profile, scores: Scores) =>

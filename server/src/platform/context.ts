@@ -75,6 +75,8 @@ export interface Context extends Services {
   /** The address that links are made from. */
   baseUrl: string
   visitor: Visitor
+  /** The secret of a client that can run code, which ties it to the jobs that it starts or resumes. */
+  runnerToken?: string | undefined
   principal: Principal | null
   /** Why the request's credentials were not accepted. It is raised by the first field that needs them. */
   refusal?: ForgeError

@@ -138,9 +138,9 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
       return { ...forge.as(accessToken), email, userId: `user:${data.id}` }
     },
     /** Another API process on the same database, for the length of one test. */
-    async sibling(settings = {}) {
+    async sibling(settings = {}, port = 0) {
       const config = readConfig({ ...forge.install.env, ...env, ...settings })
-      const server = await startServer(config, { port: 0, host: '127.0.0.1', worker: 'none' })
+      const server = await startServer(config, { port, host: '127.0.0.1', worker: 'none' })
       server.accept()
       let closing
       const close = () => (closing ??= server.close())

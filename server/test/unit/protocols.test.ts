@@ -3,7 +3,7 @@ import { addAuthHeader } from '@broks-forge/sdk/schema/auth'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { asConversation, contentText } from '../../src/agents/protocols/chat-messages.ts'
-import { langGraphUrls, openAiUrls } from '../../src/agents/protocols/endpoints.ts'
+import { langGraphUrls, openAiUrls } from '@broks-forge/sdk/agent-urls'
 import { judgeProbeReply } from '../../src/agents/health/health-verdict.ts'
 import { createProtocol } from '../../src/agents/protocols/protocols.ts'
 

@@ -7,7 +7,7 @@ import { JSON_REQUEST, replyText } from '../../platform/network/outbound.ts'
 import type { Failure } from '../../platform/network/failures.ts'
 import type { Redact } from '../../platform/secrets/redact.ts'
 import { CallFailed, withSingleCalls, type CallOptions, type Send } from '../../platform/network/send.ts'
-import { langGraphUrls, openAiUrls } from '../protocols/endpoints.ts'
+import { langGraphUrls, openAiUrls } from '@broks-forge/sdk/agent-urls'
 import { judgeProbeReply, type ProbeKind, type HealthVerdict } from './health-verdict.ts'
 import { recordCalls, withSecretHeaders } from '../single-calls.ts'
 

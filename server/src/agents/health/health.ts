@@ -15,6 +15,12 @@ import { runHealthProbes, createHealthProbes, type HealthProbe } from './health-
 
 const RETENTION_MS = 30 * 24 * 60 * 60_000
 
+const NOT_PROBED = {
+  state: 'UNKNOWN',
+  detail: 'Only a runner calls this agent. Give it a health URL that the server can reach, to have it checked.',
+  probe: 'No request',
+} as const
+
 const retentionCutoff = () => new Date(Date.now() - RETENTION_MS)
 
 /** Checks the active version. `createdBy` is null for a scheduled check. */
@@ -32,11 +38,12 @@ export async function recordHealthCheck(
   const details = fillSecrets(agentDetails(agent), secrets)
   const { clientOn, ...access } = await loadCallAccess(services, agent.organizationId, secrets, provider)
   const modelList: HealthProbe = { kind: 'exact', run: (send) => clientOn(send).listModels() }
-  const probes =
+  const probes = () =>
     provider && !details.healthUrl
       ? [modelList]
       : createHealthProbes(settings, details, selectEndpointHeaders(secrets, settings))
-  const finding = await runHealthProbes(probes, { ...access, signal })
+  const finding =
+    settings.runOn && !details.healthUrl ? NOT_PROBED : await runHealthProbes(probes(), { ...access, signal })
   return inTransaction(services, async (inside) => {
     // It may have been erased during the call.
     await inside.db.$executeRaw`SELECT FROM "Artifact" WHERE id = ${agent.id}::uuid FOR SHARE`

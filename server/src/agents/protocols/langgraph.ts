@@ -9,7 +9,7 @@ import type { Reply } from '../../platform/network/outbound.ts'
 import { CallFailed, sendAndRead, UnreadableReply, type Send } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
 import { ONLY_INPUT } from './chat-messages.ts'
-import { langGraphUrls } from './endpoints.ts'
+import { langGraphUrls } from '@broks-forge/sdk/agent-urls'
 import {
   dropEarlier,
   findAddedMessages,

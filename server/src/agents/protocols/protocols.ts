@@ -3,6 +3,7 @@ import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { validationError } from '@broks-forge/sdk/schema/validation'
 import type { Reply } from '../../platform/network/outbound.ts'
 import { a2aProtocol } from './a2a.ts'
+import { codeProtocol } from './code-protocol.ts'
 import { createExtractor } from '../extraction.ts'
 import { jsonProtocol } from './json-protocol.ts'
 import { langGraphProtocol } from './langgraph.ts'
@@ -33,6 +34,7 @@ const PROTOCOL_DEFINITIONS: Record<AgentSettings['protocol'], ProtocolDefinition
   OPENAI_CHAT: { open: openAiChatProtocol, takes: ['model', 'parameters', 'stream', 'extract'], needsModel: true },
   LANGGRAPH: { open: langGraphProtocol, takes: ['assistant', 'body', 'output', 'extract', 'model', 'parameters'] },
   A2A: { open: a2aProtocol, takes: ['a2aVersion', 'extract'] },
+  CODE: { open: codeProtocol, takes: ['output', 'usage', 'toolCalls', 'extract', 'model', 'parameters'] },
   MODEL: { open: modelProtocol, takes: ['model', 'parameters'], needsModel: true },
 }
 

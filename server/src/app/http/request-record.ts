@@ -2,7 +2,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Context } from '../../platform/context.ts'
 
-const API_ROUTE = /^\/(graphql|healthz|readyz|uploads|exports|v1\/traces)(?=[/?]|$)/
+const API_ROUTE = /^\/(graphql|healthz|readyz|uploads|exports|runner|v1\/traces)(?=[/?]|$)/
 
 export interface RequestRecord {
   method: string

@@ -1,4 +1,4 @@
-// The few things that are not GraphQL: health, files, streamed export and OTLP.
+// The few things that are not GraphQL: health, files, streamed export, OTLP and runners.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { deleteUpload, storeUpload } from '../../imports/uploads.ts'
@@ -6,6 +6,7 @@ import type { Context } from '../../platform/context.ts'
 import { sendAttachment } from './attachment-route.ts'
 import { sendExport } from './export-route.ts'
 import { checkReadiness } from './readiness.ts'
+import { receiveReplies, streamCalls } from './runner-routes.ts'
 import { serveWebApp } from './web-app.ts'
 
 export interface HttpExchange {
@@ -66,6 +67,10 @@ export async function routeRequest(exchange: HttpExchange) {
       return sendAttachment(request, response, await withAuthentication(exchange.ctx), id, last)
     case 'GET /exports':
       return sendExport(request, response, await withAuthentication(exchange.ctx), id, url.searchParams)
+    case 'GET /runner':
+      return streamCalls(response, await withAuthentication(exchange.ctx), id)
+    case 'POST /runner':
+      return receiveReplies(request, response, exchange.ctx, id)
     default:
       if (method === 'GET') return serveWebApp(request, response)
       throw new ForgeError('NOT_FOUND', 'There is nothing at this address. The API is at /graphql.')

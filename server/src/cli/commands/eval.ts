@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { EVALUATE } from '@broks-forge/sdk/client/operations'
-import { withServer } from '../connect.ts'
+import { withRunner } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
 import { prepareGate, type GateFlags } from '../forge-file/gate-flags.ts'
-import { loadForgeFile } from '../forge-file/load.ts'
+import { loadSuite, readForgeFile } from '../forge-file/load.ts'
 import { retryWhileUnavailable } from '../retry.ts'
 import { requireWritable } from '../output/report-files.ts'
 import { printNote } from '../output/terminal.ts'
@@ -11,10 +11,11 @@ import { printNote } from '../output/terminal.ts'
 const noteCancelling = () => printNote('\nCancelling…')
 
 export async function evalCommand(path: string | undefined, options: OutputOptions & GateFlags) {
-  const file = await loadForgeFile(path)
+  const file = await loadSuite(readForgeFile(path))
   const gateFor = prepareGate(file.gate, file.folder, options)
   requireWritable(options)
-  return withServer(async ({ client, interrupted, takeSignals }) => {
+  const { runner } = file
+  return withRunner(runner, async ({ client, interrupted, takeSignals }) => {
     const gate = await retryWhileUnavailable(client, interrupted, () => gateFor(client))
     const idempotencyKey = randomUUID()
     const { evaluate: job } = await retryWhileUnavailable(client, interrupted, async () => {
@@ -25,6 +26,6 @@ export async function evalCommand(path: string | undefined, options: OutputOptio
     })
     printReplacedSecrets(job)
     printNote(`Started ${job.id}`)
-    return waitAndReport(client, job.id, interrupted, options)
+    return waitAndReport(client, job.id, interrupted, options, runner)
   })
 }

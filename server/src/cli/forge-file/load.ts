@@ -7,6 +7,7 @@ import { badInput, systemErrorCode, errorMessage } from '@broks-forge/sdk/errors
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import type { MetricInput } from '@broks-forge/sdk/schema/metric'
 import { fileTooLargeError, MAX_FILE_BYTES } from '../../datasets/limits.ts'
+import { Runner, type RunnerOptions } from '../runner/runner.ts'
 import { prepareDatasetUpload } from './dataset-upload.ts'
 import { parseForgeFile } from './parse.ts'
 import { parsePromptFile } from './prompt-file.ts'
@@ -78,40 +79,58 @@ function locateDataset(
   }
 }
 
-function readForgeFile(given: string | undefined) {
+export function readForgeFile(given: string | undefined): Suite {
   const file = given ?? DEFAULT_FILE_NAMES.find((name) => fs.existsSync(name))
   if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
   if (/\.(csv|tsv|jsonl|xlsx)$/i.test(file))
     throw badInput(
       `${file} is a dataset. Name it in a forge.yaml, which \`forge init --url URL --dataset FILE\` writes.`,
     )
-  const { providers, preset, judge, metrics, passThreshold, simulator, ...rest } = parseForgeFile(
-    readText(file, 'file'),
-    file,
-    process.env,
-  )
-  const version = { preset, judge, metrics: metrics?.map(toMetricInput), passThreshold, simulator }
+  return { file, settings: parseForgeFile(readText(file, 'file'), file, process.env) }
+}
+
+/** Settings that are valid, with the file that their paths are relative to, which need not exist. */
+export interface Suite extends Pick<RunnerOptions, 'functions'> {
+  file: string
+  settings: ReturnType<typeof parseForgeFile>
+}
+
+/** Its runner has the suite's scorers, and no process yet. */
+async function openSuite({ file, settings, functions }: Suite) {
+  const { providers, preset, judge, metrics, passThreshold, simulator, ...rest } = settings
+  const folder = path.dirname(file)
+  const runner = new Runner({ folder, concurrency: rest.concurrency, functions })
+  const metricInputs = []
+  for (const metric of metrics ?? []) metricInputs.push(toMetricInput(await runner.addMetric(metric)))
+  const version = { preset, judge, metrics: metrics && metricInputs, passThreshold, simulator }
   const grading = {
     providers: providers?.map((provider) => ({ ...provider, headers: listHeaders(provider.headers) })),
     profile: (metrics ?? preset ?? simulator) && { name: rest.dataset.name, version },
   }
-  return { folder: path.dirname(file), grading, ...rest, dataset: locateDataset(rest.dataset, file) }
+  return { folder, grading, runner, ...rest, dataset: locateDataset(rest.dataset, file) }
+}
+
+/** Only what runs on this machine, for a job that exists. */
+export async function loadRunner(suite: Suite, callsAgent: boolean) {
+  const { runner, agent } = await openSuite(suite)
+  if (callsAgent) await runner.addAgent(agent)
+  return runner
 }
 
 /** Only what decides how a stored output is graded. `uploadDataset` is null if its file does not exist. */
 export async function loadGrading(given: string) {
-  const { folder, grading, gate, dataset, project } = readForgeFile(given)
+  const { folder, grading, runner, gate, dataset, project } = await openSuite(readForgeFile(given))
   const { datasetPath } = dataset
   const exists = fs.existsSync(datasetPath)
   if (!grading.profile && !exists)
     throw badInput(`${given} has no metrics to grade with, and ${datasetPath} does not exist.`)
   if (exists) requireUploadable(datasetPath, 'dataset file')
-  return { folder, grading, gate, datasetPath, uploadDataset: exists ? await dataset.prepare(project) : null }
+  return { folder, grading, runner, gate, datasetPath, uploadDataset: exists ? await dataset.prepare(project) : null }
 }
 
-export async function loadForgeFile(given: string | undefined) {
-  const { folder, grading, $schema, agent, prompt, dataset, gate, ...options } = readForgeFile(given)
-  const { name: agentName, version, headers, ...agentVersion } = agent
+export async function loadSuite(suite: Suite) {
+  const { folder, grading, runner, $schema, agent, prompt, dataset, gate, ...options } = await openSuite(suite)
+  const { name: agentName, version, headers, ...agentVersion } = await runner.addAgent(agent)
 
   requireUploadable(dataset.datasetPath, 'dataset file')
   const uploadDataset = await dataset.prepare(options.project)
@@ -123,6 +142,7 @@ export async function loadForgeFile(given: string | undefined) {
   return {
     folder,
     gate,
+    runner,
     toInput: async (client: ForgeClient) => ({
       ...options,
       agent: {

@@ -36,7 +36,7 @@ export function requireWritable(files: ReportFiles) {
 async function downloadWithRetry(client: ForgeClient, target: string) {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await client.download(target)
+      return await client.request(target)
     } catch (error) {
       if (!(error instanceof ForgeError && error.code === 'RATE_LIMITED') || attempt === DOWNLOAD_ATTEMPTS) throw error
       if (attempt === 1) printNote(`${error.message} Waiting…`)

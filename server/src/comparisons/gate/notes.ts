@@ -6,6 +6,7 @@ import type { DatasetContent } from '../../datasets/items/item.ts'
 import { likelyColumns } from '../../datasets/mapping.ts'
 import { parseCostCoverage, describeCostCoverage } from '../../evaluations/summaries/cost-coverage.ts'
 import { parsePins, type Pins } from '../../evaluations/jobs/pins.ts'
+import { scoreSource } from '../../metrics/scores.ts'
 import { passRateRange, countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import {
   countRunsWithLatency,
@@ -121,7 +122,7 @@ export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
 }
 
 /** The judges and scorers, which grade by calling out. */
-export const REMOTE_METRIC_TYPES: string[] = [...metricTypesWithOption('provider'), ...metricTypesWithOption('url')]
+export const REMOTE_METRIC_TYPES: string[] = [...metricTypesWithOption('provider'), 'CUSTOM', 'CODE']
 
 /** Names the judges and scorers that left runs unscored, and says what that leaves of the pass rate. */
 export function describeUngradedRuns(summary: Summary) {
@@ -130,7 +131,7 @@ export function describeUngradedRuns(summary: Summary) {
   if (!range || silent.length === 0) return null
   const named = silent.map(
     ({ type, label, unscored }) =>
-      `The ${type === 'CUSTOM' ? 'scorer' : 'judge'} ${quoteName(label)} gave no grade for ${pluralize(unscored, 'run')}.`,
+      `The ${scoreSource({ type }) === 'SCORER' ? 'scorer' : 'judge'} ${quoteName(label)} gave no grade for ${pluralize(unscored, 'run')}.`,
   )
   return `${named.join(' ')} The job's pass rate could lie ${rangeText(range)}.`
 }

@@ -99,6 +99,13 @@ export const parseItemExpected = ({ expected, expectedIsJson }: Item) =>
 
 export const parseItemColumns = ({ columns }: Item) => (columns === null ? {} : (parseJson(columns) as JsonObject))
 
+/** Without those that hold turns, a goal or checks, or that look as if they did. */
+export function parsePlainColumns({ roles = {}, unusedRoles = [] }: DatasetContent, item: Item) {
+  const columns = parseItemColumns(item)
+  for (const name of [...Object.values(roles), ...unusedRoles.map(({ column }) => column)]) delete columns[name]
+  return columns
+}
+
 /** `path` leads into the value, for a variable such as `user.name`. */
 export type VariableSource = ({ from: 'input' | 'expected' } | { from: 'column'; name: string }) & { path?: string[] }
 

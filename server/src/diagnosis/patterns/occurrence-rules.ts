@@ -69,6 +69,10 @@ export const OCCURRENCE_RULES: Record<string, Rule> = {
     where: () =>
       sql`${errored('SERVER_ERROR', 'OTHER_HTTP')} OR ${retried('SERVER_ERROR', 'AGENT')} OR ${retried('OTHER_HTTP', 'AGENT')}`,
   },
+  CODE_FAILURE: {
+    words: "Jobs in which the agent's code failed, or that lost their runner and were not resumed.",
+    where: () => sql`${errored('CODE_ERROR')} OR ${stopped('RUNNER_LOST')}`,
+  },
   AUTH_FAILURE: { words: 'Jobs in which a call was refused its key.', where: () => errored('AUTHENTICATION') },
   UNKNOWN_MODEL: { words: 'Jobs in which a call named an unknown model.', where: () => errored('UNKNOWN_MODEL') },
   UNREADABLE_REPLY: { words: 'Jobs in which a reply could not be read.', where: () => errored('UNREADABLE_REPLY') },

@@ -17,6 +17,7 @@ import { GraderFailures, isPermanentError } from './calls/grader-failures.ts'
 import { planLanes } from './lanes/lane-plan.ts'
 import { loadRunErrors, LEASE_MS, countOtherJobsUsing, type JobProgress } from './lanes/lane-store.ts'
 import { JobMemory, type MemoryPool } from './lanes/reply-memory.ts'
+import { Relay } from './calls/relay.ts'
 import { RequestFiles } from './calls/request-files.ts'
 import { Target } from './calls/target.ts'
 
@@ -40,6 +41,7 @@ export interface WorkerLimits {
 export class ActiveJob {
   readonly job: EvaluationJob
   readonly outbound: OutboundClient
+  readonly relay: Relay
   /** How to wake each lane that is running here. */
   readonly lanes = new Set<(delayMs: number) => void>()
   /** The most items that a lane may fetch ahead, so that large ones do not fill the memory. */
@@ -86,6 +88,7 @@ export class ActiveJob {
     this.job = job
     this.#earlyStop = earlyStop
     this.outbound = createOutboundClient(() => this.credentials.allowed, services.config.proxy, job.concurrency)
+    this.relay = new Relay(services, job, (stop) => this.requestStop(stop))
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE
@@ -98,6 +101,10 @@ export class ActiveJob {
     this.#firstCallsJudged = job.sourceId !== null
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))
     this.maxSlots = Math.ceil((ITEM_BYTES * itemCount) / (bytes + 1))
+  }
+
+  async close() {
+    await Promise.all([this.outbound.close(), this.relay.close()])
   }
 
   async refresh() {

@@ -95,7 +95,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
     for (const [key, { opening, users, idleAt }] of activeJobs) {
       if (users > 0 || performance.now() - idleAt < idleForMs) continue
       activeJobs.delete(key)
-      await (await opening).activeJob.outbound.close()
+      await (await opening).activeJob.close()
     }
   }
 

@@ -5,7 +5,7 @@ import { inTransaction, type Db } from '../../platform/database/database.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { findDrop, reviseDrop } from '../drops/find-drop.ts'
 import { runsKnownFailures } from '../summaries/known-failures.ts'
-import { hasAllRuns } from './pins.ts'
+import { findRunnerNeeds, hasAllRuns } from './pins.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
 
@@ -17,6 +17,7 @@ export const STOP_CAUSES = {
   COST_UNKNOWN: 'It has a `maxCostUsd`, and none of its first calls had a known cost.',
   CALLS_FAILED:
     'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way or for too long.',
+  RUNNER_LOST: 'The `forge` command or SDK call that ran its code has ended, or cannot reach the server.',
   CANNOT_RUN: 'Something that the job needs is gone, such as its agent, its project or the key to its secrets.',
 }
 
@@ -56,6 +57,7 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
   }
   if (hasAllRuns(ended) && job.errored / job.planned < BASELINE_ERROR_RATE_LIMIT) await reviseDrop(db, job)
   if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
+  if (findRunnerNeeds(job)) await db.runner.deleteMany({ where: { jobId: job.id } })
   if (ended.stoppedAfter !== null) await db.ungradedRun.deleteMany({ where: { jobId: job.id } })
   return db.evaluationJob.update({
     where: { id: job.id },

@@ -17,7 +17,7 @@ import { inProjectSql, listJobs, pinsArtifactSql, pinsVersionSql } from './job-l
 import { STOP_CAUSES, type StopCause as Cause } from './end-job.ts'
 import { findJob, toJobId, loadVisibleJob } from './jobs.ts'
 import { loadLiveSummary } from '../progress/live-counts.ts'
-import { parsePins, stoppedEarly } from './pins.ts'
+import { findRunnerNeeds, parsePins, stoppedEarly } from './pins.ts'
 import { loadRunningCount, loadStatusReason } from '../progress/progress.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { countFields, SummaryType } from '../summaries/summary.graphql.ts'
@@ -40,6 +40,14 @@ const Progress = builder.objectRef<Rows.EvaluationJob>('Progress').implement({
     running: t.int({ description: 'Runs in flight.', resolve: (job, _args, ctx) => loadRunningCount(ctx, job) }),
     finished: t.int({ resolve: countFinishedRuns }),
     ...countFields(t),
+  }),
+})
+
+const RunnerNeeds = builder.objectRef<NonNullable<ReturnType<typeof findRunnerNeeds>>>('RunnerNeeds').implement({
+  description: "The calls of a job that a runner makes, on its user's machine. The server records what it reports.",
+  fields: (t) => ({
+    callsAgent: t.exposeBoolean('callsAgent'),
+    scorers: t.field({ type: [MetricObject], description: 'Its CODE metrics.', resolve: ({ scorers }) => scorers }),
   }),
 })
 
@@ -92,6 +100,12 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     metrics: t.field({
       type: [MetricObject],
       resolve: (job) => parsePins(job).profile.metrics,
+    }),
+    runner: t.field({
+      type: RunnerNeeds,
+      nullable: true,
+      description: 'Null if the server makes every call. Otherwise only the CLI or the SDK can start or resume it.',
+      resolve: findRunnerNeeds,
     }),
     model: t.string({ nullable: true, resolve: (job) => parsePins(job).agent.model }),
     concurrency: t.exposeInt('concurrency'),

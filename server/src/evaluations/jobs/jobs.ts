@@ -12,6 +12,7 @@ import { defineLoader, defineIdLoader } from '../../platform/graphql/loaders.ts'
 import { requireEnabledProvider } from '../../providers/providers.ts'
 import { requireActiveArtifact, visibleArtifacts } from '../../versions/artifacts.ts'
 import { versionAuditTarget } from '../../versions/kinds.ts'
+import { assignRunner } from '../runner/assign-runner.ts'
 import { copySecretsToJob } from '../start/job-secrets.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { endJob, lockJob } from './end-job.ts'
@@ -132,6 +133,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
         ...(startsOver && { cursor: 0, errored: 0 }),
       },
     })
+    await assignRunner(ctx, resumed)
     await copySecretsToJob(ctx, resumed)
     return resumed
   })

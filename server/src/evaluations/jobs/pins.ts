@@ -34,11 +34,19 @@ export type Pins = z.output<typeof pinsSchema>
 
 export const parsePins = createJsonParser('EvaluationJob', 'pins', pinsSchema)
 
-/** The users' own services that a job calls. */
+/** The users' own services that the server calls for a job. */
 export function listJobEndpoints(job: EvaluationJob): Endpoint[] {
   const { agent, profile } = parsePins(job)
   const scorers = profile.metrics.filter((metric) => metric.type === 'CUSTOM')
-  return job.derivation === 'RESCORE' ? scorers : [agent, ...scorers]
+  return job.derivation === 'RESCORE' || agent.runOn ? scorers : [agent, ...scorers]
+}
+
+/** What a runner must call for a job. Null if the server makes every call. */
+export function findRunnerNeeds(job: Pick<EvaluationJob, 'pins' | 'derivation'>) {
+  const { agent, profile } = parsePins(job)
+  const callsAgent = agent.runOn !== undefined && job.derivation !== 'RESCORE'
+  const scorers = profile.metrics.filter((metric) => metric.type === 'CODE')
+  return callsAgent || scorers.length > 0 ? { callsAgent, scorers } : null
 }
 
 export const isJobActive = ({ status }: Pick<EvaluationJob, 'status'>) => status === 'PENDING' || status === 'RUNNING'

@@ -6,9 +6,10 @@ import { compileBody } from '../../agents/protocols/request-body.ts'
 import { findVariableSource, type ColumnNames } from '../../datasets/items/item.ts'
 import { JUDGE_TASKS } from '../../metrics/judge/prompt.ts'
 import { createScorer } from '../../metrics/scorers.ts'
+import { scoreSource } from '../../metrics/scores.ts'
 
 export interface ColumnReader {
-  agent: Pick<AgentSettings, 'body' | 'model' | 'parameters'>
+  agent: Pick<AgentSettings, 'body' | 'model' | 'parameters' | 'codeHash'>
   promptVariables: string[]
   metrics: Metric[]
   checks?: Profile['checks']
@@ -21,8 +22,9 @@ export const listPromptVariables = (template: string) => [
 
 function listVariablesRead({ agent, promptVariables: inPrompt, metrics, checks, dataset }: ColumnReader) {
   const everyColumn = dataset.columns.map(({ name }) => name)
+  if (agent.codeHash) return everyColumn
   function ofMetric(metric: Metric) {
-    if (metric.type === 'CUSTOM') return everyColumn
+    if (scoreSource(metric) === 'SCORER') return everyColumn
     const named = [...(createScorer(metric).needs ?? []).map(({ name }) => name), ...Object.keys(metric.when ?? {})]
     return metric.type in JUDGE_TASKS && !('context' in metric && metric.context) ? [...named, 'context'] : named
   }

@@ -11,6 +11,7 @@ const IGNORED = {
   label: undefined,
   provider: undefined,
   headerNames: undefined,
+  module: undefined,
   weight: undefined,
   ifExpected: undefined,
   onlyIfUsed: undefined,

@@ -100,7 +100,7 @@ export interface ShownTurn extends Turn {
 }
 
 /** These read more than the last reply, so a failure of theirs is in no one turn unless it names one. */
-const OF_ALL_TURNS: MetricType[] = ['TOOL_CALL_MATCH', 'LATENCY', 'COST', 'TOKEN_COUNT', 'LLM_JUDGE', 'CUSTOM']
+const OF_ALL_TURNS: MetricType[] = ['TOOL_CALL_MATCH', 'LATENCY', 'COST', 'TOKEN_COUNT', 'LLM_JUDGE', 'CUSTOM', 'CODE']
 
 function locateFailure({ passed, turn, faultTurn, type }: ListedScore, { isConversation, turns }: Exchange) {
   if (!isConversation || passed !== false || turn !== undefined) return undefined

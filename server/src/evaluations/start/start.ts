@@ -21,6 +21,7 @@ import { lockAndRequireTexts, lockTexts } from '../jobs/job-texts.ts'
 import { auditJob, visibleJobs } from '../jobs/jobs.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { queueJob } from '../jobs/queue-job.ts'
+import { assignRunner } from '../runner/assign-runner.ts'
 import { resolveGate } from './resolve-gate.ts'
 import { requireExtractedValues } from './extracted-values.ts'
 import { pinAgent, pinProfile, addDroppedParameters, type JobVersions } from './resolve-pins.ts'
@@ -118,6 +119,7 @@ export async function createJob(
     slots,
   }))
   await ctx.db.lane.createMany({ data: lanes })
+  await assignRunner(ctx, job)
   await copySecretsToJob(ctx, job, subjects.providers)
   await auditJob(ctx, 'started', job)
   return { ...job, replacedSecrets: [agent, profile].flatMap(listReplacedSecrets) }

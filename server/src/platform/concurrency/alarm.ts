@@ -28,9 +28,13 @@ export class Alarm {
   }
 }
 
-/** Runs `work` now and again after each pause, until the returned function is called. */
-export function runPeriodically(pauseMs: number, work: () => Promise<unknown>, onError: (error: unknown) => void) {
-  const alarm = new Alarm()
+/** Runs `work` now and again after each pause, until the returned function is called. `alarm` cuts a pause short. */
+export function runPeriodically(
+  pauseMs: number,
+  work: () => Promise<unknown>,
+  onError: (error: unknown) => void,
+  alarm = new Alarm(),
+) {
   const state = { stopped: false }
   const loop = (async () => {
     while (!state.stopped) {

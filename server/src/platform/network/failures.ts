@@ -16,6 +16,7 @@ export const ERROR_CLASSES = {
   OTHER_HTTP: 'Any other status that is not a success.',
   UNREADABLE_REPLY: 'No answer could be read from the reply, or it was over 10 MB.',
   BLOCKED: 'The outbound guard or the proxy refused the call.',
+  CODE_ERROR: 'The function threw, or its process or the command failed.',
 }
 
 export type ErrorClass = keyof typeof ERROR_CLASSES

@@ -10,6 +10,8 @@ export interface Call extends Omit<OutboundRequest, 'timeoutMs' | 'signal' | 'me
   sign?: (sha256: string) => Promise<Record<string, string>>
   /** A model's API has its own ways of asking for another attempt: a 409, and an error inside a 200. */
   isToModel?: true
+  /** The job's runner makes the call, and not the server. */
+  isToRunner?: true | undefined
   /** Throws for a 2xx reply that holds no answer, so that one which broke off can be asked for again. */
   read?: (reply: Reply) => void
 }

@@ -1,5 +1,6 @@
 // One call with its retries. Agents and scorers both go through it.
 import { parseRetryAfterMs } from '@broks-forge/sdk/network/retry-after'
+import { CODE_URL } from '../../../agents/agent-target.ts'
 import {
   findEmbeddedError,
   toExcerpt,
@@ -12,7 +13,7 @@ import {
 } from '../../../platform/network/failures.ts'
 import { replyText, type Reply } from '../../../platform/network/outbound.ts'
 import { pausedMs } from '../../../platform/concurrency/pauses.ts'
-import { describeCallError, isInterruptedReply, type Call } from '../../../platform/network/send.ts'
+import { CallFailed, describeCallError, isInterruptedReply, type Call } from '../../../platform/network/send.ts'
 import { hasBase64Slots, type StreamedBody } from '../../../platform/network/streamed-body.ts'
 import type { AttemptCause } from '../../runs/failed-attempts.ts'
 import { MAX_RETRY_AFTER_MS, RetryPolicy, type FailedAttempt } from './retry-policy.ts'
@@ -44,6 +45,8 @@ export class RestartConversation extends Error {
     this.attempts = attempts
   }
 }
+
+const nameTarget = ({ url }: Call) => (url.href === CODE_URL ? "the agent's code" : url.origin)
 
 interface Refusal {
   status: number
@@ -89,7 +92,7 @@ function findFailure(activeJob: ActiveJob, request: Call, reply: Reply) {
   const body = activeJob.credentials.redact(inside?.text ?? replyText(reply))
   const waitMs = parseRetryAfterMs(headers, body, Date.now())
   const shouldRetry = parseShouldRetry(headers)
-  stopIfQuotaSpent(activeJob, request.url.origin, { status, body, waitMs, shouldRetry })
+  stopIfQuotaSpent(activeJob, nameTarget(request), { status, body, waitMs, shouldRetry })
   const failure = classifyStatus(status, headers, body)
   failure.retryable = shouldRetry ?? (failure.retryable || (status === 409 && request.isToModel === true))
   if (inside) failure.message = `HTTP ${reply.status}, with an error in place of an answer. It said: ${toExcerpt(body)}`
@@ -112,13 +115,13 @@ async function send(
   let reply: Reply
   target.inFlight++
   try {
-    reply = await activeJob.outbound.send(
+    reply = await (request.isToRunner ? activeJob.relay : activeJob.outbound).send(
       Object.assign({ timeoutMs, signal: control.halt, memory: work.memory }, request),
     )
   } catch (error) {
     // A frozen process wakes to broken connections that are its own fault.
-    if (control.halt.aborted || !control.holdsLease()) throw new RunAbandoned()
-    const failure = classifyError(error, target.origin, timeoutMs)
+    if (error instanceof RunAbandoned || control.halt.aborted || !control.holdsLease()) throw new RunAbandoned()
+    const failure = error instanceof CallFailed ? error.failure : classifyError(error, target.origin, timeoutMs)
     const latencyMs = performance.now() - ticket.sentAt
     return { ticket, met, failure, waitMs: null, latencyMs, pausedMs: pausedMs() - pausedBefore }
   } finally {
@@ -179,7 +182,7 @@ async function retry(caller: CallContext, target: Target, request: Call, first: 
 }
 
 export async function callWithRetries(caller: CallContext, request: Call) {
-  const target = caller.activeJob.getTarget(request.url.origin)
+  const target = caller.activeJob.getTarget(nameTarget(request))
   let first: Attempt
   target.outage.newCalls++
   try {

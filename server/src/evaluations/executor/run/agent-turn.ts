@@ -6,6 +6,7 @@ import { createProtocol, readFailedReplyUsage } from '../../../agents/protocols/
 import type { Usage } from '../../../agents/replies/usage.ts'
 import type { Turn } from '../../../agents/transcript.ts'
 import type { TurnRequest } from '../../../agents/turn-request.ts'
+import { parsePlainColumns, type DatasetContent } from '../../../datasets/items/item.ts'
 import type { Reply } from '../../../platform/network/outbound.ts'
 import { CallFailed } from '../../../platform/network/send.ts'
 import { computeTablePrice } from '../../../providers/prices.ts'
@@ -39,7 +40,7 @@ export interface CallLog {
 export const isInterruption = (error: Error) =>
   error instanceof RunAbandoned || error instanceof RestartConversation || error.name === 'AbortError'
 
-export function createTurnCaller(activeJob: ActiveJob) {
+export function createTurnCaller(activeJob: ActiveJob, dataset: DatasetContent) {
   const { job, credentials } = activeJob
   const { agent } = credentials.getSettings(job)
   const protocol = createProtocol(agent)
@@ -68,6 +69,7 @@ export function createTurnCaller(activeJob: ActiveJob) {
     const answer = await protocol
       .ask({
         lookUp,
+        columns: () => parsePlainColumns(dataset, work.item),
         messages,
         newMessages,
         newInput,

@@ -28,7 +28,7 @@ type Outcome = Transcript | (TurnFailure & { conversation?: Conversation })
 export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt: Version | null) {
   const { job, credentials } = activeJob
   const content = datasetContent(dataset)
-  const { callTurn, usesSession } = createTurnCaller(activeJob)
+  const { callTurn, usesSession } = createTurnCaller(activeJob, content)
   const buildRequest = createRequestBuilder(prompt && getPromptTemplate(prompt), content)
   const lookups = createItemLookups(content, { withExpected: false })
   const { maxP95LatencyMs, latencyTolerance } = parseGateRules(job)

@@ -59,9 +59,9 @@ export function createRunExecutor(
     const observed = select ? listObserved([...general, ...applied.map(({ scorer }) => scorer)]) : alwaysObserved
     const reading = readSpans(task, run, given, observed)
     const transcript = reading ? await reading : given
-    const { post, models, endings } = createRemoteScoring(activeJob, task, run)
+    const { endings, ...remote } = createRemoteScoring(activeJob, task, run)
     run.outcome = (
-      await grader({ item, transcript, lookUp: lookups(item), expectsDocuments, post, models }, run.scores, applied)
+      await grader({ item, transcript, lookUp: lookups(item), expectsDocuments, ...remote }, run.scores, applied)
     ).outcome
     // Only the last counts, since a judge that refuses structured output is asked again without it.
     if (endings.length > 0) for (const [name, fault] of new Map(endings)) activeJob.observeGrader(name, fault)

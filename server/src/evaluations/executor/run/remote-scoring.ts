@@ -1,9 +1,10 @@
 // How a job's metrics reach their judges and scorers: under its retries and limits, and with their cost counted.
 import { randomUUID } from 'node:crypto'
 import { stringifyJson } from '@broks-forge/sdk/json'
-import type { Sample } from '../../../metrics/scorer.ts'
+import type { LocalSample, Sample } from '../../../metrics/scorer.ts'
 import { replyText } from '../../../platform/network/outbound.ts'
 import { CallFailed } from '../../../platform/network/send.ts'
+import { hasBase64Slots } from '../../../platform/network/streamed-body.ts'
 import type { ModelUsage } from '../../../providers/model-client.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import type { FinishedRun } from './finished-run.ts'
@@ -11,7 +12,7 @@ import type { ActiveJob } from '../active-job.ts'
 import type { RunInProgress } from './run-in-progress.ts'
 import { RunClient } from './run-client.ts'
 
-interface RemoteScoring extends Pick<Sample, 'post' | 'models'> {
+interface RemoteScoring extends Omit<Sample, keyof LocalSample> {
   /** How each call ended, in order. */
   endings: [grader: string, fault: CallFailed | null][]
 }
@@ -20,9 +21,13 @@ export function createRemoteScoring(activeJob: ActiveJob, task: RunInProgress, r
   const { credentials, job } = activeJob
   const endings: RemoteScoring['endings'] = []
 
-  function openClient(target: 'JUDGE' | 'SCORER', provider?: string) {
+  function storeAnswer() {
     task.work.ungraded = task.recordAttempts(run)
     task.control.storeAnswer(task.work)
+  }
+
+  function openClient(target: 'JUDGE' | 'SCORER', provider?: string) {
+    storeAnswer()
     // A trace of their own, or a traced judge's spans would count among the agent's.
     return new RunClient(task.caller(target, provider), task.uuid, randomUUID())
   }
@@ -46,6 +51,20 @@ export function createRemoteScoring(activeJob: ActiveJob, task: RunInProgress, r
 
   return {
     endings,
+    lendSlot: task.control.lendSlot,
+    // It is asked once: a function that throws would throw again, and its stored answers can be graded again for free.
+    async callCode(label, argument) {
+      storeAnswer()
+      const { files, relay } = activeJob
+      const { halt: signal, windDown } = task.control
+      const body = stringifyJson(argument)
+      const streamed = hasBase64Slots(body) ? await files.open(body, windDown) : undefined
+      try {
+        return replyText(await relay.send({ scorer: label, body, streamed, timeoutMs: job.timeoutMs, signal }))
+      } finally {
+        streamed?.release()
+      }
+    },
     async post(endpoint, payload) {
       const url = new URL(endpoint.url)
       const sending = openClient('SCORER').to(endpoint)({ url, headers: {}, body: stringifyJson(payload) })

@@ -5,6 +5,7 @@ import { CallFailed, type Call, type Send } from '../../../platform/network/send
 import { createModelClient } from '../../../providers/calls/client.ts'
 import type { ProviderPin } from '../../../providers/pin.ts'
 import { createParentId, deriveFirstParentId } from '../../../traces/call-spans.ts'
+import type { Endpoint } from '../../../versions/secrets.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import { callWithRetries, type CallContext } from '../calls/call-with-retries.ts'
 
@@ -78,12 +79,13 @@ export class RunClient {
   }
 
   /** To the user's own service. Its secret headers go to its own origin only. */
-  to(endpoint: { url: string; headerNames: string[] }): Send {
+  to(endpoint: Endpoint & { runOn?: 'CLIENT' | undefined }): Send {
     const { credentials } = this.#caller.activeJob
     return (request) => {
       const secrets = credentials.getHeaders(endpoint)
       const isOwn = secrets && request.url.origin === new URL(endpoint.url).origin
       request.headers = Object.assign({}, this.#ids, JSON_REQUEST, request.headers, isOwn ? secrets : undefined)
+      if (endpoint.runOn) request.isToRunner = true
       return this.#send(request)
     }
   }

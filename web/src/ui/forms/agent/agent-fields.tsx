@@ -51,6 +51,7 @@ export const PROTOCOL_OPTIONS: Record<Protocol, { title: string; example: string
   LANGGRAPH: { title: 'LangGraph', example: 'http://127.0.0.1:2024', answer: 'The last message' },
   A2A: { title: 'A2A', example: 'http://127.0.0.1:9999', answer: 'The message, or the artifacts of the task' },
   MODEL: { title: "None: a provider's model", example: '', answer: "The model's reply" },
+  CODE: { title: 'None: a function or a command', example: '', answer: 'What it returns' },
 }
 
 /** An agent on this machine is often given as `localhost:8000`. For any other host, the scheme is not guessed. */

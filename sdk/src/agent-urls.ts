@@ -25,3 +25,12 @@ export function langGraphUrls(url: string) {
     ok: withPath(url, `${base}/ok`),
   }
 }
+
+/** Whether the agent's protocol could call `asked`, given the URL in its settings. */
+export function isAgentUrl({ url, protocol }: { url: string; protocol: string }, asked: string) {
+  if (protocol === 'OPENAI_CHAT') return asked === openAiUrls(url).chat.href
+  if (protocol !== 'LANGGRAPH') return asked === new URL(url).href
+  const { run } = langGraphUrls(url)
+  const thread = /.*\/threads\/([\da-f-]{36})\/runs\//.exec(asked)?.[1]
+  return [undefined, thread].some((id) => asked === run('stream', id).href || asked === run('wait', id).href)
+}
