@@ -11,6 +11,7 @@ import {
   missingSecretError,
   parseSecrets,
   slotKey,
+  splitSecrets,
   type PlainSecret,
   type SecretInput,
 } from '../platform/secrets/inline-secrets.ts'
@@ -88,6 +89,17 @@ interface Draft {
   secretsFrom?: string | undefined
 }
 
+/** A version that was stored with one of these keys as plain text stays the same version, and loses the key. */
+async function maskPlainVersion({ db }: Context, artifactId: string, given: object, masked: object) {
+  const own = fingerprintSettings(masked)
+  const plain = fingerprintSettings(splitSecrets(given, { skipsIssued: true }).masked)
+  if (plain === own) return undefined
+  const version = await db.version.findFirst({ where: { artifactId, fingerprint: { startsWith: plain } } })
+  if (!version) return undefined
+  const data = { content: splitSecrets(version.content as object).masked, fingerprint: `${own}-${version.number}` }
+  return db.version.update({ where: { id: version.id }, data })
+}
+
 export type SavedVersion = Version & { replacedSecrets?: string[] }
 
 /** As `addVersion`. The artifact stays locked, so a job that the same transaction starts gets these very values. */
@@ -100,6 +112,7 @@ export async function addVersionWithSecrets(ctx: Context, unlocked: Artifact, dr
   if (given.length === 0) return addVersion(ctx, unlocked, { content, fingerprint: own, notes })
 
   const artifact = await lockArtifact(ctx, unlocked)
+  const wasPlain = await maskPlainVersion(ctx, artifact.id, draft.content, content)
   const preferred = [source ?? [], artifact.activeVersionId ?? []].flat()
   // Before keys were secrets, a new one made a new version. Those versions' fingerprints differ only in an ending.
   const rank = ({ id }: Version) => [...preferred, id].indexOf(id)
@@ -110,7 +123,8 @@ export async function addVersionWithSecrets(ctx: Context, unlocked: Artifact, dr
     stored.some(
       (row) => row.versionId === id && slotKey(row) === slotKey(key) && hasSecretValue(ctx.cipher, row, key.value),
     )
-  const match = same.find((version) => secrets.filter(hasValue).every((key) => hasKey(version, key))) ?? same[0]
+  const match =
+    wasPlain ?? same.find((version) => secrets.filter(hasValue).every((key) => hasKey(version, key))) ?? same[0]
 
   const version = await addVersion(ctx, artifact, { content, fingerprint: match?.fingerprint ?? own, notes })
   return { ...version, replacedSecrets: await storeSecrets(ctx, artifact, version, given, stored) }

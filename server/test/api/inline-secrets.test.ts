@@ -1,6 +1,7 @@
 // Keys in a URL, a body or parameters.
 import { expect, test } from 'vitest'
 import { sha256 } from '../../src/platform/fingerprint.ts'
+import { fingerprintSettings } from '../../src/versions/secret-versions.ts'
 import { exportOf } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -66,6 +67,19 @@ test('such a key is sent, and is in no run or report even when it is echoed', as
   for (const text of [errored.error, ...graded.results.map(({ detail }) => detail)]) expect(text).toContain('=[secret]')
   for (const format of ['json', 'jsonl', 'html', 'markdown', 'junit', 'csv'])
     expect(await exportOf(team, job, format), format).not.toContain('hunter')
+})
+
+test('a version that holds an issued key as plain text stays the same version, and loses the key', async () => {
+  const [team, agent] = [await forge.tenant(), await mockAgent()]
+  const path = `/sk-${'k7Qm2xVb9Zr4Lp8w'.repeat(2)}`
+  const url = new URL(path, agent.url).href
+  const { db } = forge.server.services
+  const where = { artifactId: (await team.evaluate({ url: agent.url })).agent.id.split(':')[1] }
+  const content = { ...(await db.version.findFirstOrThrow({ where })).content, url }
+  await db.version.updateMany({ where, data: { content, fingerprint: fingerprintSettings(content) } })
+  for (let job = 0; job < 2; job++) await team.evaluate({ url })
+  expect(agent.requests.at(-1).url).toBe(path)
+  expect(await db.version.findMany({ where })).toMatchObject([{ content: { url: `${agent.url}[secret]` } }])
 })
 
 test('it is in no table, and nobody reads it', async () => {

@@ -189,7 +189,9 @@ async function startJudge(onTestFinished) {
   return { judge, judged: { providers, metrics } }
 }
 
-test.concurrent("judges get the calls in spans in an agent's first job, with no wait set", async ({ onTestFinished }) => {
+test.concurrent("judges get the calls in spans in an agent's first job, with no wait set", async ({
+  onTestFinished,
+}) => {
   const { team, settings } = await startTraced(onTestFinished, (_body, { record }) => record('delete_account'))
   const { judge, judged } = await startJudge(onTestFinished)
   await team.evaluate({ ...settings, ...judged, spanWaitMs: undefined })

@@ -58,6 +58,34 @@ test("a mark in a header's value is not sent", () => {
 
 const RANDOM = 'k7Qm2xVb9Zr4Lp8w'
 
+const LONG = `${RANDOM}${RANDOM}`
+
+test.each([
+  { url: `https://a.test/hooks/«sk-proj-${LONG}»/run?k=«AIza${LONG}»&v=2` },
+  { url: `https://a.test/services/T0123456789/B0123456789/«${LONG}»` },
+  { url: `https://a.test/«bot1234567890:AA${LONG}»/send` },
+  { body: `{"who":"«eyJ${RANDOM}.eyJ${RANDOM}.${RANDOM}»","note":"Send Bearer «${LONG}». {{input}}"}` },
+  {
+    parameters: {
+      github: `«ghp_${LONG}»`,
+      pem: `«-----BEGIN PRIVATE KEY-----\n${LONG}${LONG}\n-----END PRIVATE KEY-----»`,
+    },
+  },
+  { url: `https://sk-${LONG.toLowerCase()}.test/flows/01a2d58f-3c8e-73da-945c-ab99fa843800?commit=${LONG}` },
+  { parameters: { assistant: `asst_${LONG}`, task: `task-${LONG}`, model: 'sk-sales-assistant-for-europe-2024' } },
+  { parameters: { system: `Write sk-${'x'.repeat(40)}, or Bearer YOUR_ACCESS_TOKEN_GOES_HERE.` } },
+])('a key is known by its form under any name, and an id is not: %j', (marked) => {
+  const rewrite = (replacement) => JSON.parse(JSON.stringify(marked).replace(/«(.*?)»/g, replacement))
+  const { masked, secrets } = splitSecrets(rewrite('$1'))
+  expect(starred(masked)).toEqual(rewrite('*'))
+  expect(fillSecrets(masked, secrets)).toEqual(rewrite('$1'))
+})
+
+test('a key that was stored as plain text does not take the value of a secret beside it', () => {
+  const { secrets } = splitSecrets({ url: 'https://a.test/{{secret:abc}}' })
+  expect(fillSecrets({ url: `https://a.test/sk-${LONG}/[secret]` }, secrets).url).toBe(`https://a.test/sk-${LONG}/abc`)
+})
+
 // Each key is written «so».
 test.each([
   { apiKey: ['«abc»', '«def»'], api_keys: ['«ghi»'], tokens: [`«${RANDOM}»`, 'the'] },

@@ -1,9 +1,10 @@
-// Keys inside a URL, a body or parameters. Each is known by its name or marked `{{secret:VALUE}}`, and is stored apart
-// from its settings, which hold `[secret]` in its place.
+// Keys inside a URL, a body or parameters. Each is known by its name or its form, or marked `{{secret:VALUE}}`, and is
+// stored apart from its settings, which hold `[secret]` in its place.
 import { badInput } from '@broks-forge/sdk/errors'
 import { isJsonObject, stringifyJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { SECRET_MARK_PATTERN, parseTemplate, listPlaceholders } from '@broks-forge/sdk/template'
 import { BACKSLASHES, PERCENT, unescapeText } from './escapes.ts'
+import { findIssuedKeys } from './issued-keys.ts'
 import { COOKIES, createQueryKeyTest, mapStrings, NO_VALUE } from './key-names.ts'
 import { BLANK, findKeysInText, type Range } from './keys-in-text.ts'
 import { SECRET_MASK } from './redact.ts'
@@ -42,10 +43,15 @@ type Replace = (secret: SecretInput, written: string) => string
 /** Replaces the secrets in one value of the settings. `keys` are the parts of it that are known by their names. */
 type ValueReplacer = (name: string, text: string, isKey: boolean, keys?: Range[]) => string
 
+const blankOut = (text: string) => text.replace(SECRET_OR_PLACEHOLDER, (written) => BLANK.repeat(written.length))
+
 function replaceInUrl(url: string, inValue: ValueReplacer) {
   const isKeyInQuery = createQueryKeyTest(url)
   return url.replace(URL_PIECE, (piece, _marked, offset: number) => {
-    if (offset === 0) return inValue('path', piece, false)
+    if (offset === 0) {
+      const [origin = ''] = /^\w+:\/\/[^/{[%]*/.exec(piece) ?? []
+      return origin + inValue('path', piece.slice(origin.length), false)
+    }
     const [head = '', name = ''] = /^([^={]*)=/.exec(piece) ?? []
     const value = piece.slice(head.length)
     return head + inValue(name || 'query', value, isKeyInQuery(name, value))
@@ -56,7 +62,7 @@ const replaceInJson = (document: Json, inValue: ValueReplacer) =>
   mapStrings(document, (text, path, hasKeyName) => {
     const name = path.map((step) => (/^[\w-]+$/.test(step) ? step : JSON.stringify(step))).join('.')
     const isKey = hasKeyName && listPlaceholders(parseTemplate(text)).length === 0
-    const blanked = text.replace(SECRET_OR_PLACEHOLDER, (written) => BLANK.repeat(written.length))
+    const blanked = blankOut(text)
     const isMask = (range: Range) => text.slice(...range) === SECRET_MASK
     const keys = findKeysInText(blanked, path).filter(
       (range) => isMask(range) || !blanked.slice(...range).includes(BLANK),
@@ -73,7 +79,13 @@ function replaceInDocument(setting: unknown, inValue: ValueReplacer) {
   return after === stringifyJson(before) ? setting : after
 }
 
-function createValueReplacer(where: Omit<SecretSlot, 'name'>, replace: Replace): ValueReplacer {
+interface Search {
+  replace: Replace
+  /** Settings that were stored before keys were known by their form may hold such a key as plain text. */
+  skipsIssued?: boolean
+}
+
+function createValueReplacer(where: Omit<SecretSlot, 'name'>, { replace, skipsIssued }: Search): ValueReplacer {
   const seen = new Map<string, number>()
   const isProse = where.place === 'body' || where.place === 'parameters'
   return (name, text, isKey, keys = []) => {
@@ -90,7 +102,8 @@ function createValueReplacer(where: Omit<SecretSlot, 'name'>, replace: Replace):
 
     // Each key is kept as it is written, escapes and all, so filling it in gives the same text.
     let [result, done] = ['', 0]
-    for (const [start, end] of keys.toSorted((a, b) => a[0] - b[0] || b[1] - a[1])) {
+    const issued = skipsIssued ? [] : findIssuedKeys(blankOut(text))
+    for (const [start, end] of [...keys, ...issued].sort((a, b) => a[0] - b[0] || b[1] - a[1])) {
       if (start < done) continue
       result += withMarks(text.slice(done, start), isKey) + asKey(text.slice(start, end))
       done = end
@@ -101,27 +114,28 @@ function createValueReplacer(where: Omit<SecretSlot, 'name'>, replace: Replace):
 
 const parseOriginOrEmpty = (url: unknown) => (typeof url === 'string' && URL.canParse(url) ? new URL(url).origin : '')
 
-function replaceSecrets<Settings extends object>(settings: Settings, replace: Replace, metric = ''): Settings {
+function replaceSecrets<Settings extends object>(settings: Settings, search: Search, metric = ''): Settings {
   const { url, provider } = settings as { url?: unknown; provider?: string }
   function replaced(place: string, value: unknown) {
     if (place === 'metrics' && Array.isArray(value))
-      return value.map((entry) => (isJsonObject(entry) ? replaceSecrets(entry, replace, String(entry.label)) : entry))
+      return value.map((entry) => (isJsonObject(entry) ? replaceSecrets(entry, search, String(entry.label)) : entry))
     if ((place === 'url' || place === 'healthUrl') && typeof value === 'string')
-      return replaceInUrl(value, createValueReplacer({ metric, origin: parseOriginOrEmpty(value), place }, replace))
+      return replaceInUrl(value, createValueReplacer({ metric, origin: parseOriginOrEmpty(value), place }, search))
     if (place !== 'body' && place !== 'parameters') return value
     const origin = provider ?? parseOriginOrEmpty(url)
-    return replaceInDocument(value, createValueReplacer({ metric, origin, place }, replace))
+    return replaceInDocument(value, createValueReplacer({ metric, origin, place }, search))
   }
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, replaced(key, value)])) as Settings
 }
 
 /** Takes the settings of an agent, a provider, a metric or a profile. */
-export function splitSecrets<Settings extends object>(settings: Settings) {
+export function splitSecrets<Settings extends object>(settings: Settings, { skipsIssued = false } = {}) {
   const secrets: SecretInput[] = []
-  const masked = replaceSecrets(settings, (secret, written) => {
+  const replace: Replace = (secret, written) => {
     secrets.push(secret)
     return secret.value === null && secret.mayBeText ? written : SECRET_MASK
-  })
+  }
+  const masked = replaceSecrets(settings, { replace, skipsIssued })
   return { masked, secrets }
 }
 
@@ -142,7 +156,8 @@ export function parseSecrets<Settings extends object>(settings: Settings) {
 export function fillSecrets<Settings extends object>(masked: Settings, secrets: PlainSecret[]) {
   if (secrets.every(({ place }) => place === 'header')) return masked
   const values = new Map(secrets.map((secret) => [slotKey(secret), secret.value]))
-  return replaceSecrets(masked, (secret, written) => values.get(slotKey(secret)) ?? written)
+  const replace: Replace = (secret, written) => values.get(slotKey(secret)) ?? written
+  return replaceSecrets(masked, { replace, skipsIssued: true })
 }
 
 export const hasValue = (secret: SecretInput): secret is PlainSecret => secret.value !== null
