@@ -21,6 +21,13 @@ export const MEASURE_WORDS = {
   TOKENS: { name: 'Tokens', show: formatCount },
 }
 
+/** What a leaderboard can be ranked by. */
+export const RANKINGS = {
+  PASS_RATE: { name: 'Pass rate', show: formatPercent },
+  SCORE: { name: 'Score', show: formatScore },
+  ...MEASURE_WORDS,
+}
+
 /** Of a difference: in points, unless `format` says otherwise. */
 export const formatDeltaInterval = ({ low, high }: Interval, format = formatSignedPoints) =>
   `${format(low)} to ${format(high)}`

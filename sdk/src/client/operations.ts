@@ -2,7 +2,30 @@
 import type { FragmentOf, ResultOf } from 'gql.tada'
 import { graphql } from './graphql.ts'
 
-export const EVALUATE = graphql(`mutation ($input: EvaluateInput!) { evaluate(input: $input) { id replacedSecrets } }`)
+export const EVALUATE = graphql(
+  `mutation ($input: EvaluateInput!) { started: evaluate(input: $input) { id replacedSecrets } }`,
+)
+
+export const EVALUATE_MATRIX = graphql(
+  `mutation ($input: EvaluateMatrixInput!) { started: evaluateMatrix(input: $input) { id replacedSecrets } }`,
+)
+
+export const BENCHMARK_JOBS = graphql(
+  `query ($id: ID!) { benchmark(id: $id) { jobs { id status progress { planned } } } }`,
+)
+
+export const BENCHMARK_REPORT = graphql(`query ($id: ID!) {
+  benchmark(id: $id) {
+    id name url gate { outcome reasons notes }
+    leaderboard {
+      rankBy headline hasWinner alsoDiffersIn
+      entries {
+        rank label unranked test value interval { low high } passRate costUsd latencyMs tokens
+        isOnCostFrontier isOnLatencyFrontier job { id }
+      }
+    }
+  }
+}`)
 
 export const DEMO = graphql(
   `mutation ($project: ID!) { createDemo(project: $project) { slug url evaluationJobs { totalCount } } }`,
@@ -140,10 +163,17 @@ export const PREVIEW_ERASURE = graphql(`query ($id: ID!) { erasurePreview(id: $i
 
 export const ERASE = graphql(`mutation ($id: ID!) { erase(id: $id) }`)
 
-export type JobStartReply = ResultOf<typeof EVALUATE>['evaluate']
+export type JobStartReply = ResultOf<typeof EVALUATE>['started']
 export type JobUpdate = ResultOf<typeof WATCH>['evaluationJob']
 export type PinnedCode = NonNullable<ResultOf<typeof RUNNER_NEEDS>['evaluationJob']>
 export type JobReport = NonNullable<ResultOf<typeof REPORT>['evaluationJob']>
+type StoredBenchmark = NonNullable<ResultOf<typeof BENCHMARK_REPORT>['benchmark']>
+export type MatrixEntry = Omit<StoredBenchmark['leaderboard']['entries'][number], 'job'> & { job: JobReport }
+/** What `forge eval --json` prints for a matrix. */
+export type MatrixReport = Omit<StoredBenchmark, 'leaderboard'> & {
+  spentUsd: number
+  leaderboard: Omit<StoredBenchmark['leaderboard'], 'entries'> & { entries: MatrixEntry[] }
+}
 export type ComparisonReport = FragmentOf<typeof COMPARISON>
 export type PromotedVersion = FragmentOf<typeof VERSION_NAME>
 export type BrokAnswer = ResultOf<typeof ASK>['ask']

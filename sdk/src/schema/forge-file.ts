@@ -3,6 +3,7 @@ import * as z from 'zod'
 import { agentVersionSchema } from './agent.ts'
 import { inlineItemsSchema, readOptionsSchema, refuseFileOptions } from './dataset.ts'
 import { jobOptionsSchema } from './job.ts'
+import { createMatrixSchema } from './matrix.ts'
 import { profileVersionSchema } from './metric.ts'
 import { name, prose, text } from './validation.ts'
 import { promptFields } from './prompt.ts'
@@ -55,8 +56,9 @@ export const forgeFileSchema = z
   .strictObject({
     $schema: z.string().optional(),
     project: text(250).trim().min(1).describe('Its slug, or organization/project. It is created if you may.'),
-    agent,
+    agent: agent.optional().describe('Required, unless the matrix has agents.'),
     prompt: prompt.optional(),
+    matrix: createMatrixSchema(agent, prompt).optional().describe('Runs every combination, as one benchmark.'),
     dataset,
     providers: z
       .array(z.strictObject(providerSchema.shape))
@@ -75,4 +77,16 @@ export const forgeFileSchema = z
   .refine(({ metrics, preset, passThreshold }) => metrics || preset || passThreshold === undefined, {
     path: ['passThreshold'],
     error: 'needs metrics',
+  })
+  .refine((settings) => settings.agent !== undefined || settings.matrix?.agents, {
+    path: ['agent'],
+    error: 'is required',
+    // Beside the file's other faults.
+    when: ({ value }) => typeof value === 'object' && value !== null && !Array.isArray(value),
+  })
+  .superRefine(({ matrix, ...settings }, ctx) => {
+    for (const key of ['agent', 'prompt'] as const) {
+      const message = `would not be run beside matrix.${key}s. Move it into that list, or remove it`
+      if (settings[key] && matrix?.[`${key}s`]) ctx.addIssue({ code: 'custom', path: [key], message })
+    }
   })

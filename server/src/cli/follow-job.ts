@@ -2,7 +2,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import { throwErrors } from '@broks-forge/sdk/client/http'
-import { CANCEL, REPORT, RESUME, WATCH, type JobUpdate, type JobStartReply } from '@broks-forge/sdk/client/operations'
+import {
+  CANCEL,
+  REPORT,
+  RESUME,
+  WATCH,
+  type JobReport,
+  type JobUpdate,
+  type JobStartReply,
+} from '@broks-forge/sdk/client/operations'
 import { ForgeError, errorMessage, notFound } from '@broks-forge/sdk/errors'
 import { RESTART_MS, retryWhileUnavailable } from './retry.ts'
 import type { Runner } from './runner/runner.ts'
@@ -32,20 +40,34 @@ async function watchOnce(
   throw new ForgeError('UNAVAILABLE', 'The server closed the connection.')
 }
 
-async function waitForEnd(client: ForgeClient, id: string, interrupted: AbortSignal, withFailures: boolean) {
-  const bar = createProgressBar()
+/** What a command follows: one job, or the jobs of a benchmark in the order in which they run. */
+interface Followed {
+  id: string
+  jobIds: string[]
+  /** `show` also gets the jobs that have ended. */
+  bar: { show(job: JobUpdate, ended: JobReport[]): void; clear(): void }
+  cancel(): Promise<unknown>
+}
+
+async function waitForEnd(
+  client: ForgeClient,
+  { id, whole, ended }: { id: string; whole: Followed; ended: JobReport[] },
+  interrupted: AbortSignal,
+  withFailures: boolean,
+) {
+  const { bar } = whole
   let lostAt: number | undefined
   let noted: string | undefined
   function onUpdate(job: JobUpdate) {
     lostAt = undefined
-    bar.show(job)
+    bar.show(job, ended)
   }
   for (;;) {
     const isCancelling = interrupted.aborted
     try {
       if (lostAt !== undefined && !(await client.relocate()))
         throw new ForgeError('UNAVAILABLE', 'The server is not running.')
-      await (isCancelling ? client.query(CANCEL, { id }) : watchOnce(client, id, interrupted, onUpdate))
+      await (isCancelling ? whole.cancel() : watchOnce(client, id, interrupted, onUpdate))
       const { evaluationJob } = await client.query(REPORT, { id, withFailures })
       if (!evaluationJob) throw notFound('job', id)
       return evaluationJob
@@ -56,7 +78,7 @@ async function waitForEnd(client: ForgeClient, id: string, interrupted: AbortSig
       if (isCancelling || performance.now() - (lostAt ?? Infinity) > patienceMs) {
         throw new ForgeError(
           'UNAVAILABLE',
-          `${errorMessage(error)}\nThe job goes on when the server is back: \`forge resume ${id}\` follows it, and \`forge cancel\` stops it.`,
+          `${errorMessage(error)}\nThe job goes on when the server is back: \`forge resume ${whole.id}\` follows it, and \`forge cancel\` stops it.`,
         )
       }
       bar.clear()
@@ -71,7 +93,39 @@ async function waitForEnd(client: ForgeClient, id: string, interrupted: AbortSig
   }
 }
 
-/** An interruption cancels the job. `runner` makes its calls meanwhile, if it has any to make. */
+/** An interruption cancels the jobs. `runner` makes their calls meanwhile, if it has any to make. */
+export async function waitForJobs(
+  client: ForgeClient,
+  whole: Followed,
+  interrupted: AbortSignal,
+  withFailures: boolean,
+  runner?: Runner,
+) {
+  const serving = new Map<string, (() => void) | null | undefined>()
+  const ended: JobReport[] = []
+  async function follow(id: string) {
+    for (let resumes = 0; ; resumes++) {
+      const report = await waitForEnd(client, { id, whole, ended }, interrupted, withFailures)
+      // This runner is here, so it was only cut off, or it takes the place of one that died.
+      if (!serving.get(id) || report.stopCause !== 'RUNNER_LOST' || interrupted.aborted || resumes === MAX_RESUMES)
+        return report
+      await retryWhileUnavailable(client, interrupted, () => client.query(RESUME, { id }))
+    }
+  }
+  try {
+    // All are served from the start, since several may run at once.
+    for (const id of whole.jobIds)
+      serving.set(id, runner && (await retryWhileUnavailable(client, interrupted, () => runner.serve(client, id))))
+    for (const id of whole.jobIds) {
+      ended.push(await follow(id))
+      serving.get(id)?.()
+    }
+    return ended
+  } finally {
+    for (const stopServing of serving.values()) stopServing?.()
+  }
+}
+
 export async function waitForJob(
   client: ForgeClient,
   id: string,
@@ -79,18 +133,11 @@ export async function waitForJob(
   withFailures: boolean,
   runner?: Runner,
 ) {
-  const stopServing = runner && (await retryWhileUnavailable(client, interrupted, () => runner.serve(client, id)))
-  try {
-    for (let resumes = 0; ; resumes++) {
-      const report = await waitForEnd(client, id, interrupted, withFailures)
-      // This runner is here, so it was only cut off, or it takes the place of one that died.
-      if (!stopServing || report.stopCause !== 'RUNNER_LOST' || interrupted.aborted || resumes === MAX_RESUMES)
-        return report
-      await retryWhileUnavailable(client, interrupted, () => client.query(RESUME, { id }))
-    }
-  } finally {
-    stopServing?.()
-  }
+  const { show, clear } = createProgressBar()
+  const bar = { show: (job: JobUpdate) => show(job), clear }
+  const whole = { id, jobIds: [id], bar, cancel: () => client.query(CANCEL, { id }) }
+  const [report] = await waitForJobs(client, whole, interrupted, withFailures, runner)
+  return report as JobReport
 }
 
 export function printReplacedSecrets({ replacedSecrets }: JobStartReply) {

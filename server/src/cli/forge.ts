@@ -54,7 +54,7 @@ program
   .action(run(async () => (await import('./commands/demo.ts')).demoCommand))
 
 jobCommand('eval')
-  .description('bring the project in line with a forge.yaml, run a job and print the verdict')
+  .description('bring the project in line with a forge.yaml, run a job or a matrix, and print the verdict')
   .argument('[file]', 'forge.yaml by default')
   .option('--baseline <baseline>', "what to compare with: active, a job's id, or its export as a JSON file")
   .option('--allow-missing-baseline', 'let the floor decide if there is no baseline yet')
@@ -82,9 +82,9 @@ program
 
 jobCommand('resume')
   .description('continue a job if it has stopped, wait for it, and print the verdict')
-  .argument('<job>')
+  .argument('<job>', "or a matrix's benchmark:…")
   .argument('[file]', CODE_FILE)
-  .option('--max-cost-usd <amount>', "a new limit on the whole job's cost", numberParser(0, 1e9))
+  .option('--max-cost-usd <amount>', 'a new limit on the cost of the whole job or matrix', numberParser(0, 1e9))
   .action(run(async () => (await import('./commands/jobs.ts')).resumeCommand))
 
 jobCommand('retry')
@@ -102,7 +102,7 @@ jobCommand('rescore')
 program
   .command('cancel')
   .description('cancel a job')
-  .argument('<job>')
+  .argument('<job>', "or a matrix's benchmark:…")
   .action(run(async () => (await import('./commands/jobs.ts')).cancelCommand))
 
 program
@@ -120,7 +120,7 @@ program
 program
   .command('promote')
   .description('make a version active; given a job, the agent and prompt versions that it pinned')
-  .argument('<id>')
+  .argument('<id>', 'a version, a job, or a benchmark that has a winner')
   .option('--reason <text>', 'kept in the pointer log')
   .action(run(async () => (await import('./commands/promote.ts')).promoteCommand))
 

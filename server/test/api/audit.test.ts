@@ -137,6 +137,8 @@ test('every mutation that changes tenant data writes its entry, and none holds a
   const { agentVersion } = await owner.job(job.id)
   const matrix = `name: "x", agentVersionIds: ["${agentVersion.id}"], datasetVersionIds: ["${items.id}"]`
   await change('startBenchmark', `input: { ${matrix} }`, 'benchmark.created')
+  const lists = `agents: [{ name: "listed", version: { url: "${url}" } }], dataset: { name: "x", version: ${cases('b')} }`
+  await change('evaluateMatrix', `input: { project: "${project}", ${lists} }`, 'benchmark.created')
   const template = `template: REASONING, agentVersionId: "${agentVersion.id}"`
   await change('startTemplate', `input: { ${template} }`, 'evaluation.started', '__typename')
   const settings = `name: "x", type: CUSTOM, url: "${url}", apiKey: "fourth-secret-value"`

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { codeOf, useForge } from '../support/forge.ts'
-import { barrier, echoItems, mockAgent } from '../support/mock-agent.ts'
+import { barrier, echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
 
 const forge = useForge()
 
@@ -275,6 +275,24 @@ describe('a matrix', () => {
     await expect(start({}, await team.key('VIEWER'))).rejects.toMatchObject({ code: 'FORBIDDEN' })
     expect(await totals()).toEqual([0, 0])
     expect(agent.requests).toHaveLength(10)
+  })
+
+  test('a described one is started once by a key, though its first request used up the upload', async () => {
+    const { team, agent, totals } = await prepared()
+    const input = {
+      project: team.project,
+      agents: ['one', 'two'].map((name) => ({ name, version: { url: agent.url } })),
+      dataset: { name: 'sent', version: { uploadId: (await team.upload('sent.jsonl', jsonl(echoItems(3)))).id } },
+      idempotencyKey: 'nightly',
+    }
+    const start = (more = {}) =>
+      team.run('mutation ($input: EvaluateMatrixInput!) { evaluateMatrix(input: $input) { id axis } }', {
+        input: { ...input, ...more },
+      })
+    const first = await start()
+    expect([first.axis, await start()]).toEqual(['AGENT', first])
+    await expect(start({ trials: 2 })).rejects.toMatchObject({ code: 'CONFLICT' })
+    expect(await totals()).toEqual([2, 1])
   })
 
   test('one key starts it once, however many requests race', async () => {

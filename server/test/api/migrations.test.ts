@@ -36,6 +36,7 @@ const LANDED = {
   '20270121500000_span_wait': '3ba4e561afece864',
   '20270122000000_attachments': '375132488f94e20d',
   '20270123000000_runners': '0f1c9b461ac88294',
+  '20270123500000_matrix': 'e14a6e5aacd06838',
 }
 
 async function migrateAt(url, folder?) {

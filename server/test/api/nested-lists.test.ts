@@ -40,6 +40,7 @@ const LISTS = {
   Analytics: [`${PROJECT} > analytics(days: 366)`, 'days groups'],
   AnalyticsGroup: [`${PROJECT} > analytics(days: 366) > groups(by: AGENT) > nodes`, 'days'],
   Attention: [`${PROJECT} > attention`, 'concerns'],
+  Benchmark: [`${PROJECT} > benchmarks > nodes`, 'jobs replacedSecrets'],
   Leaderboard: [`${PROJECT} > benchmarks > nodes > leaderboard`, 'alsoDiffersIn entries'],
   Agent: [artifacts('agent'), `${OF_ARTIFACT} capabilities healthChecks releases`],
   Prompt: [artifacts('prompt'), OF_ARTIFACT],

@@ -340,7 +340,7 @@ describe('the record', () => {
     const job = await team.evaluate({ url })
     const benchmark = await benchmarkOf(team, [job])
     const statusOf = async (api, path, method = 'GET') => (await api.fetch(`/exports/${path}`, { method })).status
-    expect(await statusOf(key, `${benchmark}?format=junit`)).toBe(400)
+    expect(await statusOf(key, `${benchmark}?format=jsonl`)).toBe(400)
     expect(await statusOf(key, `${job.id}?format=constructor`)).toBe(400)
     expect(await statusOf(key, 'benchmark:nonsense')).toBe(404)
     expect(await statusOf(await (await forge.tenant()).key('ADMIN'), benchmark)).toBe(404)

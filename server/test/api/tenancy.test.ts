@@ -101,6 +101,8 @@ const WRITES = {
   promoteVersion: (ids) => `id: "${ids.agentVersion}"`,
   evaluate: (ids) =>
     `input: { project: "${ids.project}", agent: { name: "x", version: { url: "${url}" } }, dataset: { name: "x", version: ${csv} } }`,
+  evaluateMatrix: (ids) =>
+    `input: { project: "${ids.project}", agents: [{ name: "x", version: { url: "${url}" } }], dataset: { name: "x", version: ${csv} } }`,
   startEvaluation: (ids) =>
     `input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}" }`,
   tryAgent: (ids) => `input: { project: "${ids.project}", version: { url: "${url}" }, input: "x" }`,

@@ -41,7 +41,7 @@ function withSourceCode(
     const { client, interrupted } = session
     const pinned = await retryWhileUnavailable(client, interrupted, () => loadPinnedCode(client, id))
     const callsAgent = mayCallAgent && pinned.agentVersion.runOn === 'CLIENT'
-    return withPinnedRunner(client, { pinned, callsAgent, source }, (runner) => work(session, runner))
+    return withPinnedRunner(client, [{ pinned, callsAgent }], source, (runner) => work(session, runner))
   })
 }
 

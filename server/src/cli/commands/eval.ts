@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto'
-import { EVALUATE } from '@broks-forge/sdk/client/operations'
+import { EVALUATE, EVALUATE_MATRIX } from '@broks-forge/sdk/client/operations'
 import { withRunner } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
+import { waitAndReportMatrix } from '../follow-matrix.ts'
 import { prepareGate, type GateFlags } from '../forge-file/gate-flags.ts'
 import { loadSuite, readForgeFile } from '../forge-file/load.ts'
 import { retryWhileUnavailable } from '../retry.ts'
@@ -14,18 +15,21 @@ export async function evalCommand(path: string | undefined, options: OutputOptio
   const file = await loadSuite(readForgeFile(path))
   const gateFor = prepareGate(file.gate, file.folder, options)
   requireWritable(options)
-  const { runner } = file
+  const { runner, agents, prompts, matrix } = file
   return withRunner(runner, async ({ client, interrupted, takeSignals }) => {
     const gate = await retryWhileUnavailable(client, interrupted, () => gateFor(client))
     const idempotencyKey = randomUUID()
-    const { evaluate: job } = await retryWhileUnavailable(client, interrupted, async () => {
+    const { started } = await retryWhileUnavailable(client, interrupted, async () => {
       // An attempt whose reply was lost has used up its upload. The key finds the job that it started.
       const input = { ...(await file.toInput(client)), gate, idempotencyKey }
       takeSignals().addEventListener('abort', noteCancelling)
-      return client.query(EVALUATE, { input })
+      const [agent] = agents
+      return agent && !matrix
+        ? client.query(EVALUATE, { input: { ...input, agent, prompt: prompts[0] } })
+        : client.query(EVALUATE_MATRIX, { input: { ...input, ...matrix, agents, prompts } })
     })
-    printReplacedSecrets(job)
-    printNote(`Started ${job.id}`)
-    return waitAndReport(client, job.id, interrupted, options, runner)
+    printReplacedSecrets(started)
+    printNote(`Started ${started.id}`)
+    return (matrix ? waitAndReportMatrix : waitAndReport)(client, started.id, interrupted, options, runner)
   })
 }

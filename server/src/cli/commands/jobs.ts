@@ -2,34 +2,47 @@ import { pipeline } from 'node:stream/promises'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import { CANCEL, RESUME } from '@broks-forge/sdk/client/operations'
 import { systemErrorCode, ForgeError } from '@broks-forge/sdk/errors'
+import { pluralize } from '@broks-forge/sdk/format'
 import { withServer } from '../connect.ts'
 import { waitAndReport, type OutputOptions } from '../follow-job.ts'
+import { cancelBenchmark, isBenchmarkId, loadBenchmarkJobs, waitAndReportMatrix } from '../follow-matrix.ts'
 import { requireWritable } from '../output/report-files.ts'
 import { printNote } from '../output/terminal.ts'
 import { loadPinnedCode } from '../runner/pinned-code.ts'
 import { withPinnedRunner, type SuiteSource } from '../runner/pinned-runner.ts'
 import type { Runner } from '../runner/runner.ts'
 
-/** Resumes the job if it has stopped. `follow` gets the runner that it needs, which comes from `source`. */
+/** One that is refused does not hold back the others. */
+async function resumeEach(client: ForgeClient, ids: string[], maxCostUsd: number | undefined) {
+  const refusals = new Map<string, ForgeError>()
+  for (const id of ids) {
+    await client.query(RESUME, { id, maxCostUsd }).catch((error: unknown) => {
+      if (!(error instanceof ForgeError) || error.code === 'UNAVAILABLE') throw error
+      refusals.set(id, error)
+    })
+  }
+  const [first] = refusals.values()
+  // A conflict is mostly a job that is complete, as it often is by the time that someone comes back for its verdict.
+  if (first && first.code !== 'CONFLICT' && refusals.size === ids.length) throw first
+  for (const [id, { message }] of refusals) printNote(ids.length > 1 ? `${id} was not resumed. ${message}` : message)
+}
+
+/** Resumes a job, or a benchmark's, if stopped. `follow` gets the runner that they need, which comes from `source`. */
 export async function resumeJob<Result>(
   client: ForgeClient,
   { id, maxCostUsd, source }: { id: string; maxCostUsd?: number | undefined; source: SuiteSource },
   follow: (runner?: Runner) => Promise<Result>,
 ) {
-  const found = await loadPinnedCode(client, id)
-  const pinned = found.status === 'COMPLETED' ? { ...found, runner: null } : found
-  return withPinnedRunner(
-    client,
-    { pinned, callsAgent: pinned.runner?.callsAgent ?? false, source },
-    async (runner) => {
-      await client.query(RESUME, { id, maxCostUsd }).catch((error: unknown) => {
-        // The job is complete, as it often is by the time that someone comes back for its verdict.
-        if (!(error instanceof ForgeError && error.code === 'CONFLICT')) throw error
-        printNote(error.message)
-      })
-      return follow(runner)
-    },
-  )
+  const ids = isBenchmarkId(id)
+    ? (await loadBenchmarkJobs(client, id)).flatMap((job) => (job.status === 'COMPLETED' ? [] : job.id))
+    : [id]
+  const unfinished = (await Promise.all(ids.map((each) => loadPinnedCode(client, each))))
+    .filter(({ status }) => status !== 'COMPLETED')
+    .map((pinned) => ({ pinned, callsAgent: pinned.runner?.callsAgent ?? false }))
+  return withPinnedRunner(client, unfinished, source, async (runner) => {
+    await resumeEach(client, ids, maxCostUsd)
+    return follow(runner)
+  })
 }
 
 export function resumeCommand(
@@ -41,13 +54,17 @@ export function resumeCommand(
   return withServer(({ client, takeSignals }) => {
     const interrupted = takeSignals()
     return resumeJob(client, { id, source, maxCostUsd: options.maxCostUsd }, (runner) =>
-      waitAndReport(client, id, interrupted, options, runner),
+      (isBenchmarkId(id) ? waitAndReportMatrix : waitAndReport)(client, id, interrupted, options, runner),
     )
   })
 }
 
 export const cancelCommand = (id: string) =>
   withServer(async ({ client }) => {
+    if (isBenchmarkId(id)) {
+      const cancelled = await cancelBenchmark(client, id)
+      return console.log(cancelled > 0 ? `Cancelled ${pluralize(cancelled, 'job')}.` : 'Its jobs had already ended.')
+    }
     const { status } = (await client.query(CANCEL, { id })).cancelEvaluation
     console.log(status === 'CANCELLED' ? 'Cancelled.' : `The job had already ended as ${status}.`)
   })

@@ -110,10 +110,16 @@ async function openSuite({ file, settings, functions }: Suite) {
   return { folder, grading, runner, ...rest, dataset: locateDataset(rest.dataset, file) }
 }
 
+async function addAgents(runner: Runner, { agent, matrix }: Suite['settings']) {
+  const added = []
+  for (const each of matrix?.agents ?? (agent ? [agent] : [])) added.push(await runner.addAgent(each))
+  return added
+}
+
 /** Only what runs on this machine, for a job that exists. */
 export async function loadRunner(suite: Suite, callsAgent: boolean) {
-  const { runner, agent } = await openSuite(suite)
-  if (callsAgent) await runner.addAgent(agent)
+  const { runner } = await openSuite(suite)
+  if (callsAgent) await addAgents(runner, suite.settings)
   return runner
 }
 
@@ -128,35 +134,45 @@ export async function loadGrading(given: string) {
   return { folder, grading, runner, gate, datasetPath, uploadDataset: exists ? await dataset.prepare(project) : null }
 }
 
+function toAgentInput(
+  { name, version, headers, ...settings }: Awaited<ReturnType<typeof addAgents>>[number],
+  gitCommit: string | undefined,
+) {
+  return {
+    name,
+    version: { ...settings, headers: listHeaders(headers), gitCommit, label: version ?? gitCommit?.slice(0, 12) },
+  }
+}
+
+const toModelInput = (entry: string | { model: string; provider?: string }) =>
+  typeof entry === 'string' ? { model: entry } : entry
+
+function loadPromptInput(
+  { name, file, template, messages, notes }: NonNullable<Suite['settings']['prompt']>,
+  folder: string,
+) {
+  const wording = file
+    ? parsePromptFile(readText(path.resolve(folder, file), 'prompt file'), file)
+    : { template, messages }
+  return { name, version: { ...wording, notes } }
+}
+
+/** Without a `matrix` there is one of `agents`, and at most one of `prompts`. `toInput` gives what they all share. */
 export async function loadSuite(suite: Suite) {
-  const { folder, grading, runner, $schema, agent, prompt, dataset, gate, ...options } = await openSuite(suite)
-  const { name: agentName, version, headers, ...agentVersion } = await runner.addAgent(agent)
+  const { folder, grading, runner, $schema, agent, prompt, matrix, dataset, gate, ...options } = await openSuite(suite)
+  const agents = await addAgents(runner, suite.settings)
 
   requireUploadable(dataset.datasetPath, 'dataset file')
   const uploadDataset = await dataset.prepare(options.project)
-  const wording = prompt?.file
-    ? parsePromptFile(readText(path.resolve(folder, prompt.file), 'prompt file'), prompt.file)
-    : { template: prompt?.template, messages: prompt?.messages }
   const gitCommit = await readGitCommit(folder)
 
   return {
     folder,
     gate,
     runner,
-    toInput: async (client: ForgeClient) => ({
-      ...options,
-      agent: {
-        name: agentName,
-        version: {
-          ...agentVersion,
-          headers: listHeaders(headers),
-          gitCommit,
-          label: version ?? gitCommit?.slice(0, 12),
-        },
-      },
-      dataset: await uploadDataset(client),
-      prompt: prompt && { name: prompt.name, version: { ...wording, notes: prompt.notes } },
-      ...grading,
-    }),
+    agents: agents.map((each) => toAgentInput(each, gitCommit)),
+    prompts: (matrix?.prompts ?? (prompt ? [prompt] : [])).map((each) => loadPromptInput(each, folder)),
+    matrix: matrix && { name: matrix.name, rankBy: matrix.rankBy, models: matrix.models?.map(toModelInput) },
+    toInput: async (client: ForgeClient) => ({ ...options, dataset: await uploadDataset(client), ...grading }),
   }
 }

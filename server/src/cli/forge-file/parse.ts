@@ -4,7 +4,7 @@ import { dig, isJsonObject, stringifyJson, type Json, type JsonObject } from '@b
 import { forgeFileSchema } from '@broks-forge/sdk/schema/forge-file'
 import { safeValidate } from '@broks-forge/sdk/schema/validation'
 import { LosslessNumber, isNumber } from 'lossless-json'
-import { isScalar, parse, visit, type Document, type Node } from 'yaml'
+import { isMap, isScalar, isSeq, parse, visit, type Document, type Node } from 'yaml'
 import { toDotPath, type $ZodIssue } from 'zod/v4/core'
 import { parseYaml } from '../../platform/yaml.ts'
 import { takeInlineItems } from './inline-items.ts'
@@ -20,7 +20,10 @@ function substituteVariables(
   env: NodeJS.ProcessEnv,
   fail: (offset: number, message: string) => Error,
 ) {
-  const wording = ['template', 'messages'].map((key) => document.getIn(['prompt', key], true))
+  const listed = document.getIn(['matrix', 'prompts'])
+  const wording = [document.get('prompt'), ...(isSeq(listed) ? listed.items : [])]
+    .filter((prompt) => isMap(prompt))
+    .flatMap((prompt): unknown[] => [prompt.get('template', true), prompt.get('messages', true)])
   const substituted = new Set<unknown>()
   visit(document, {
     Seq: (_key, node) => (wording.includes(node) ? visit.SKIP : undefined),
@@ -73,8 +76,8 @@ function toLosslessJson(document: Document) {
   return copy.toJS(ANY_ALIASES) as Json
 }
 
-function bodyText(document: Document) {
-  const body = dig(toLosslessJson(document), 'agent', 'body')
+function bodyText(written: Json, ...agent: (string | number)[]) {
+  const body = dig(written, ...agent, 'body')
   if (body == null) return undefined
   return typeof body === 'string' && /^\s*(\[|\{\s*["}])/.test(body) ? body : stringifyJson(body)
 }
@@ -87,7 +90,7 @@ function toFileValues(document: Document) {
     const value = dig(written, ...holder, key) ?? null
     if (isList || isJsonObject(value)) (dig(file, ...holder) as JsonObject)[key] = stringifyJson(value)
   }
-  asText(['agent'], 'parameters')
+  for (const agent of [['agent'], ...entriesAt('matrix', 'agents')]) asText(agent, 'parameters')
   for (const metric of entriesAt('metrics')) {
     asText(metric, 'parameters')
     if (dig(file, ...metric, 'type') === 'JSON_MATCH')
@@ -113,8 +116,18 @@ export function parseForgeFile(source: string, fileName: string, env: NodeJS.Pro
     result = safeValidate(forgeFileSchema, toFileValues(document))
   }
   if (result.success) {
-    const { agent, dataset } = result.data
-    return { ...result.data, agent: { ...agent, body: bodyText(document) }, dataset: { ...dataset, items } }
+    const { agent, matrix, dataset } = result.data
+    const written = toLosslessJson(document)
+    const agents = matrix?.agents?.map((each, index) => ({
+      ...each,
+      body: bodyText(written, 'matrix', 'agents', index),
+    }))
+    return {
+      ...result.data,
+      agent: agent && { ...agent, body: bodyText(written, 'agent') },
+      matrix: matrix && { ...matrix, agents },
+      dataset: { ...dataset, items },
+    }
   }
 
   function findOffset(path: PropertyKey[]): number {

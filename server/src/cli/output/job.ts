@@ -11,7 +11,7 @@ import { suggestNextSteps } from './next-steps.ts'
 import { formatOutcomeCounts } from './progress-bar.ts'
 import { toTerminalLine, type Paint } from './terminal.ts'
 
-const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
+export const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
 
 function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
   const { total, latencyMs, inputTokens, outputTokens, costUsd, trials } = summary

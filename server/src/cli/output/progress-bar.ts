@@ -6,7 +6,7 @@ const WIDTH = 24
 /** Without a terminal there is no bar to redraw, so a line is printed this often. */
 const LOG_EVERY_MS = 10_000
 
-const OUTCOMES = ['passed', 'failed', 'errored', 'unscored'] as const
+export const OUTCOMES = ['passed', 'failed', 'errored', 'unscored'] as const
 
 export const formatOutcomeCounts = (counts: Record<(typeof OUTCOMES)[number], number>) =>
   OUTCOMES.map((outcome) => `${formatCount(counts[outcome])} ${outcome}`).join(', ')
@@ -17,8 +17,8 @@ export function createProgressBar(stream = process.stderr) {
   const clear = () => void (stream.isTTY && stream.write('\r\x1b[K'))
   return {
     clear,
-    show({ progress, statusReason }: JobUpdate) {
-      const line = `${formatCount(progress.finished)}/${formatCount(progress.planned)}  ${statusReason ? toTerminalLine(statusReason) : formatOutcomeCounts(progress)}`
+    show({ progress, statusReason }: Pick<JobUpdate, 'progress' | 'statusReason'>, part = '') {
+      const line = `${formatCount(progress.finished)}/${formatCount(progress.planned)}  ${part}${statusReason ? toTerminalLine(statusReason) : formatOutcomeCounts(progress)}`
       if (stream.isTTY) {
         const filled = Math.floor((WIDTH * progress.finished) / progress.planned)
         const bar = `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ${line}`

@@ -21,13 +21,18 @@ async function openRunner(source: SuiteSource, callsAgent: boolean) {
 /** `work` gets no runner, and no file is read, if there is nothing to call on this machine. */
 export async function withPinnedRunner<Result>(
   client: ForgeClient,
-  { pinned, callsAgent, source }: { pinned: PinnedCode; callsAgent: boolean; source: SuiteSource },
+  jobs: { pinned: PinnedCode; callsAgent: boolean }[],
+  source: SuiteSource,
   work: (runner?: Runner) => Promise<Result>,
 ) {
-  if (!callsAgent && !pinned.runner?.scorers.length) return work()
-  const runner = await openRunner(source, callsAgent)
+  const local = jobs.filter(({ pinned, callsAgent }) => callsAgent || pinned.runner?.scorers.length)
+  if (local.length === 0) return work()
+  const runner = await openRunner(
+    source,
+    local.some(({ callsAgent }) => callsAgent),
+  )
   try {
-    await runner.match(pinned, callsAgent)
+    for (const { pinned, callsAgent } of local) await runner.match(pinned, callsAgent)
     runner.register(client)
     return await work(runner)
   } finally {

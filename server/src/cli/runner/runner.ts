@@ -132,7 +132,7 @@ export class Runner {
   /** Makes the job's calls until the returned function is called. Null if the job needs no runner. */
   async serve(client: ForgeClient, id: string) {
     const pinned = this.#targets.length > 0 ? await loadPinnedCode(client, id) : null
-    return pinned?.runner ? serveJob(client, id, await this.match(pinned)) : null
+    return pinned?.runner && pinned.status !== 'COMPLETED' ? serveJob(client, id, await this.match(pinned)) : null
   }
 
   async close() {

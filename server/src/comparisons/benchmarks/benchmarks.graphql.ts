@@ -1,3 +1,4 @@
+import { MAX_BENCHMARK_JOBS } from '@broks-forge/sdk/schema/matrix'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
 import type { InputFieldBuilder } from '@pothos/core'
 import { Prisma } from '../../../generated/prisma/client.ts'
@@ -12,6 +13,8 @@ import { defineConnection, pageArgs } from '../../platform/graphql/connections.t
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { pageNewestFirst } from '../../platform/graphql/paging.ts'
 import { PinEnum } from '../comparison.graphql.ts'
+import { Gate } from '../gate/gate.graphql.ts'
+import { loadBenchmarkGate } from './benchmark-gate.ts'
 import * as benchmarks from './benchmarks.ts'
 import { loadLeaderboard, type LeaderboardEntry, type Leaderboard } from './leaderboard.ts'
 import { startBenchmark } from './matrix.ts'
@@ -73,15 +76,18 @@ const LeaderboardType = builder.objectRef<Leaderboard>('Leaderboard').implement(
     isUndecided: t.exposeBoolean('isUndecided', {
       description: 'An entry that could lead is not ranked, because its texts were erased or have expired.',
     }),
+    hasWinner: t.exposeBoolean('hasWinner', {
+      description: 'The first entry is shown to be better than every other: all are ranked, and none shares its rank.',
+    }),
     alsoDiffersIn: t.expose('alsoDiffersIn', { type: [PinEnum], description: 'What varies beside the axis.' }),
     entries: t.expose('entries', {
       type: [EntryType],
-      description: `The best first. At most ${benchmarks.MAX_ENTRIES}.`,
+      description: `The best first. At most ${MAX_BENCHMARK_JOBS}.`,
     }),
   }),
 })
 
-const Benchmark = builder.prismaObject('Benchmark', {
+export const Benchmark = builder.prismaObject('Benchmark', {
   description: 'Jobs that differ along one axis.',
   interfaces: [Node],
   fields: (t) => ({
@@ -95,10 +101,20 @@ const Benchmark = builder.prismaObject('Benchmark', {
     axis: t.expose('axis', { type: Axis }),
     rankBy: t.expose('rankBy', { type: RankBy }),
     jobCount: t.int({ resolve: async ({ id }, _args, ctx) => (await benchmarks.loadBenchmarkJobs(ctx, id)).length }),
+    jobs: t.field({
+      type: [EvaluationJob],
+      description: `Oldest first. At most ${MAX_BENCHMARK_JOBS}.`,
+      resolve: ({ id }, _args, ctx) => benchmarks.loadBenchmarkJobs(ctx, id),
+    }),
     leaderboard: t.field({
       type: LeaderboardType,
       args: { rankBy: t.arg({ type: RankBy, description: "The benchmark's own by default." }) },
       resolve: (benchmark, { rankBy }, ctx) => loadLeaderboard(ctx, benchmark, rankBy ?? undefined),
+    }),
+    gate: t.field({
+      type: Gate,
+      description: "Passes if every job's own gate does. It has a check for each job, and no rules of its own.",
+      resolve: (benchmark, _args, ctx) => loadBenchmarkGate(ctx, benchmark),
     }),
     project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),
     revision: t.exposeInt('revision', { description: 'Send it with an edit. A stale one is a CONFLICT.' }),

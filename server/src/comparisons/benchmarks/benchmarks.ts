@@ -1,4 +1,5 @@
 import { badInput, notFound } from '@broks-forge/sdk/errors'
+import { MAX_BENCHMARK_JOBS } from '@broks-forge/sdk/schema/matrix'
 import { name, prose, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { BenchmarkAxis, RankBy, type Benchmark, type Role } from '../../../generated/prisma/client.ts'
@@ -13,8 +14,6 @@ import { fingerprint } from '../../platform/fingerprint.ts'
 import { idempotencyKey, findByIdempotencyKey } from '../../platform/database/idempotency.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
-
-export const MAX_ENTRIES = 50
 
 export const toBenchmarkId = ({ id }: { id: string }) => `benchmark:${id}`
 
@@ -49,7 +48,7 @@ export const benchmarkFields = z.object({
   rankBy: z.enum(RankBy),
 })
 
-const jobIds = z.array(z.string()).max(MAX_ENTRIES).default([])
+const jobIds = z.array(z.string()).max(MAX_BENCHMARK_JOBS).default([])
 
 const toAuditTarget = (benchmark: Benchmark) => ({ ...benchmark, id: toBenchmarkId(benchmark) })
 
@@ -60,8 +59,8 @@ export async function addEntries(ctx: Context, benchmark: Benchmark, ids: string
     if (stoppedEarly(job)) throw badInput(`The job ${id} stopped early, so it has too few runs to be ranked.`)
     await ctx.db.benchmarkEntry.createMany({ data: { benchmarkId: benchmark.id, jobId: job.id }, skipDuplicates: true })
   }
-  if ((await ctx.db.benchmarkEntry.count({ where: { benchmarkId: benchmark.id } })) > MAX_ENTRIES)
-    throw badInput(`A benchmark may have at most ${MAX_ENTRIES} jobs.`)
+  if ((await ctx.db.benchmarkEntry.count({ where: { benchmarkId: benchmark.id } })) > MAX_BENCHMARK_JOBS)
+    throw badInput(`A benchmark may have at most ${MAX_BENCHMARK_JOBS} jobs.`)
 }
 
 type NewBenchmark = z.output<typeof benchmarkFields> &

@@ -36,8 +36,14 @@ const overridesModel = (setups: JobSetup[]) =>
     (runs) => new Set(runs.map(({ model }) => model)).size > 1,
   )
 
-const formatPinLabel = (setup: JobSetup, pin: Pin) =>
-  pin === 'TRIALS' ? `trials: ${setup.trials}` : (formatPin(setup, pin) ?? `no ${pin.toLowerCase()}`)
+function formatPinLabel(setup: JobSetup, pin: Pin, all: JobSetup[]) {
+  if (pin === 'TRIALS') return `trials: ${setup.trials}`
+  const name = formatPin(setup, pin) ?? `no ${pin.toLowerCase()}`
+  const { provider } = setup.agent.settings
+  const isServedTwice =
+    pin === 'MODEL' && all.some(({ model, agent }) => model === setup.model && agent.settings.provider !== provider)
+  return isServedTwice && typeof provider === 'string' ? `${name} (${provider})` : name
+}
 
 /** Numbers the labels that occur more than once, as those of repeated jobs do. */
 function numberDuplicates(labels: string[]) {
@@ -56,6 +62,6 @@ export function findEntryDifferences(axis: BenchmarkAxis, setups: JobSetup[]) {
   if (PINS_BY_AXIS[axis][0] === 'AGENT' && overridesModel(setups)) pins.push('MODEL')
   const alsoDiffersIn = [...new Set(pins)]
   const naming = [...new Set([PINS_BY_AXIS[axis][0], ...alsoDiffersIn])]
-  const labels = setups.map((setup) => naming.map((pin) => formatPinLabel(setup, pin)).join(' · '))
+  const labels = setups.map((setup) => naming.map((pin) => formatPinLabel(setup, pin, setups)).join(' · '))
   return { alsoDiffersIn, labels: numberDuplicates(labels) }
 }

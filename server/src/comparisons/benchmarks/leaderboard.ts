@@ -1,6 +1,6 @@
 // A benchmark's entries, ranked. Nothing of it is stored.
-import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
-import { formatCount, formatScore, formatList, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import { RANKINGS } from '@broks-forge/sdk/comparison-wording'
+import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
 import { isJobActive, hasAllRuns } from '../../evaluations/jobs/pins.ts'
 import { passRate } from '../../evaluations/summaries/rates.ts'
@@ -15,12 +15,6 @@ import { loadBenchmarkJobs } from './benchmarks.ts'
 import { findEntryDifferences } from './differences.ts'
 import { lacksTextsFor, measureJob, testDifference, type MeasuredJob } from './measuring.ts'
 import { isOnFrontier, rankEntries, type DifferenceTest } from './ranks.ts'
-
-export const RANKINGS: Record<RankBy, { name: string; show(value: number): string }> = {
-  PASS_RATE: { name: 'Pass rate', show: formatPercent },
-  SCORE: { name: 'Score', show: formatScore },
-  ...MEASURE_WORDS,
-}
 
 export interface LeaderboardEntry extends ReturnType<typeof computeEntryFigures> {
   job: EvaluationJob
@@ -38,6 +32,7 @@ export interface Leaderboard {
   rankBy: RankBy
   headline: string
   isUndecided: boolean
+  hasWinner: boolean
   alsoDiffersIn: Pin[]
   entries: LeaderboardEntry[]
 }
@@ -155,6 +150,7 @@ export async function loadLeaderboard(ctx: Context, benchmark: Benchmark, rankBy
     rankBy,
     alsoDiffersIn,
     isUndecided: untestable.length > 0,
+    hasWinner: ranks.length === jobs.length && ranks[1]?.rank === 2,
     entries: placed.sort((a, b) => a.place - b.place).map(({ row }) => row),
   }
   return { ...board, headline: formatHeadline(board, untestable) }

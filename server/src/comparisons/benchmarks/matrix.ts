@@ -1,6 +1,7 @@
 // Starts a job for every combination of some versions and models, and a benchmark that holds them.
 import { badInput } from '@broks-forge/sdk/errors'
-import { formatCount } from '@broks-forge/sdk/format'
+import type { GateRules } from '@broks-forge/sdk/schema/job'
+import { explainTooManyJobs, MAX_BENCHMARK_JOBS } from '@broks-forge/sdk/schema/matrix'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { BenchmarkAxis, EvaluationJob } from '../../../generated/prisma/client.ts'
@@ -15,13 +16,13 @@ import { parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
 import type { Context } from '../../platform/context.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { findByIdempotencyKey } from '../../platform/database/idempotency.ts'
-import { addEntries, benchmarkFields, insertBenchmark, MAX_ENTRIES } from './benchmarks.ts'
+import { addEntries, benchmarkFields, insertBenchmark } from './benchmarks.ts'
 
 const createListSchema = (entry: z.ZodType<string>, least: number) =>
   z
     .array(entry)
     .min(least)
-    .max(MAX_ENTRIES)
+    .max(MAX_BENCHMARK_JOBS)
     .transform((list) => [...new Set(list)])
 
 const matrixSchema = benchmarkFields.partial({ axis: true }).extend({
@@ -34,13 +35,19 @@ const matrixSchema = benchmarkFields.partial({ axis: true }).extend({
 
 type Matrix = z.output<typeof matrixSchema>
 
-function listCombinations(matrix: Matrix) {
-  const orNone = (list: string[]) => (list.length > 0 ? list : [undefined])
+export const orNone = <Entry>(list: Entry[]) => (list.length > 0 ? list : [undefined])
+
+/** Refuses what no benchmark can run, before anything is read. */
+export function requireRankable(lists: unknown[][], gate: GateRules) {
+  const excess = explainTooManyJobs(lists)
+  if (excess) throw badInput(`That is ${excess}.`)
+  if (gate.failFast)
+    throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
+}
+
+function listCombinations(matrix: Matrix, gate: GateRules) {
   const { agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models } = matrix
-  const lists = [agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models]
-  const size = lists.reduce((product, list) => product * orNone(list).length, 1)
-  if (size > MAX_ENTRIES)
-    throw badInput(`That is ${formatCount(size)} jobs, and a benchmark may have at most ${MAX_ENTRIES}.`)
+  requireRankable([agentVersionIds, datasetVersionIds, promptVersionIds, profileVersionIds, models], gate)
   return agentVersionIds
     .flatMap((agentVersionId) => datasetVersionIds.map((datasetVersionId) => ({ agentVersionId, datasetVersionId })))
     .flatMap((ids) => orNone(promptVersionIds).map((promptVersionId) => ({ ...ids, promptVersionId })))
@@ -61,7 +68,7 @@ function inferAxis(matrix: Matrix, all: JobVersions[]): BenchmarkAxis {
 }
 
 /** Only the JSON protocol leaves it to the body to send the model. */
-function requireModelSent(job: EvaluationJob, { agent }: JobVersions) {
+export function requireModelSent(job: EvaluationJob, { agent }: JobVersions) {
   const { protocol, body } = parsePins(job).agent
   if (protocol !== 'JSON' || compileBody({ body }).placeholders.some(({ name }) => name === 'model')) return
   throw badInput(
@@ -75,10 +82,8 @@ export async function startBenchmark(request: Context, input: unknown) {
   const jobs: EvaluationJob[] = []
   const started = await inImportTransaction(request, { baseline: options.gate.baseline }, async (ctx) => {
     const planned = []
-    for (const { ids, model } of listCombinations(matrix))
+    for (const { ids, model } of listCombinations(matrix, options.gate))
       planned.push({ subjects: await requireSubjects(ctx, ids), model })
-    if (options.gate.failFast)
-      throw badInput('A job that stops early cannot be ranked, so a benchmark cannot fail fast.', 'gate.failFast')
     const all = planned.map(({ subjects }) => subjects)
     const { organizationId, projectId } = (all[0] as JobVersions).agent.artifact
     const identity = { projectId, idempotencyKey, requestHash: fingerprint([matrix, options]) }

@@ -80,7 +80,7 @@ export class ActiveJob {
     job: EvaluationJob,
     dataset: Version,
     earlyStop: EarlyStop | null,
-    limits: WorkerLimits,
+    limits: WorkerLimits & { spentByOthersUsd: number },
   ) {
     const { stallMs } = limits
     const { bytes, itemCount } = datasetContent(dataset)
@@ -92,7 +92,7 @@ export class ActiveJob {
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
     this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE
-    this.budget = job.maxCostUsd === null ? null : new Budget(job, job.maxCostUsd)
+    this.budget = job.maxCostUsd === null ? null : new Budget(job, job.maxCostUsd, limits.spentByOthersUsd)
     this.memory = new JobMemory(limits.memory)
     this.files = new RequestFiles(services.executorPool, job.projectId)
     this.minPauseMs = limits.minPauseMs

@@ -3,6 +3,7 @@ import { formatDollars, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { parseCostCoverage, describeCostCoverage, type CostCoverage } from '../summaries/cost-coverage.ts'
 import type { JobStop } from '../jobs/end-job.ts'
+import { nameBudgetOwner } from '../jobs/matrix-limits.ts'
 
 /** So many runs start before the cost of one is known. */
 const FIRST_RUNS = 4
@@ -10,7 +11,10 @@ const ROUNDING = 1e-12
 
 export class Budget {
   readonly coverage: CostCoverage
+  readonly #owner: string
   readonly #limitUsd: number
+  /** By the rest of its matrix, which does not run meanwhile. */
+  readonly #spentByOthersUsd: number
   /** Each resume tries more runs for a known cost, so that none is stuck for good. */
   readonly #runsToTry: number
   #spentUsd: number
@@ -22,7 +26,13 @@ export class Budget {
   /** The numbers of the runs under way, oldest first. */
   readonly #underWay = new Set<number>()
 
-  constructor(job: Pick<EvaluationJob, 'spentUsd' | 'costCoverage' | 'resumes'>, limitUsd: number) {
+  constructor(
+    job: Pick<EvaluationJob, 'spentUsd' | 'costCoverage' | 'resumes' | 'matrixId'>,
+    limitUsd: number,
+    spentByOthersUsd = 0,
+  ) {
+    this.#owner = nameBudgetOwner(job)
+    this.#spentByOthersUsd = spentByOthersUsd
     this.#limitUsd = limitUsd
     this.#spentUsd = job.spentUsd.toNumber()
     this.#runsToTry = FIRST_RUNS * 2 ** Math.min(job.resumes, 20)
@@ -54,13 +64,16 @@ export class Budget {
     }
   }
 
+  get #leftUsd() {
+    return this.#limitUsd - this.#spentByOthersUsd - this.#spentUsd - ROUNDING
+  }
+
   get #isUnpriced() {
     return this.coverage.priced.length === 0 && this.#spentUsd === 0
   }
 
   /** Whether another run may start beside those that are under way, for each of which the mean cost is reserved. */
   allows(running: number) {
-    const leftUsd = this.#limitUsd - this.#spentUsd - ROUNDING
     if (this.#isUnpriced && this.#runs + running >= this.#runsToTry) return false
     // Cheap calls tend to come back first. So the runs that count are those before the oldest that is still under way, and
     // the mean is weighted by cost, as the calls that are in flight at any moment are.
@@ -68,16 +81,16 @@ export class Budget {
     // The root keeps one run that hangs from holding the job back for good.
     const seen = Math.max(Math.min(oldest, this.#runs), Math.floor(Math.sqrt(this.#runs) / 2))
     const meanUsd = this.#runsUsd > 0 ? this.#squares / this.#runsUsd : 0
-    return running < FIRST_RUNS + seen && running * meanUsd < leftUsd
+    return running < FIRST_RUNS + seen && running * meanUsd < this.#leftUsd
   }
 
   /** Why the job must stop, if it must. */
   get stop(): JobStop | undefined {
     const limit = `maxCostUsd of ${formatDollars(this.#limitUsd)}`
-    if (this.#spentUsd >= this.#limitUsd - ROUNDING)
+    if (this.#leftUsd <= 0)
       return {
         cause: 'COST_LIMIT',
-        reason: `The job reached its ${limit}. ${describeCostCoverage(this.coverage) ?? ''}`.trim(),
+        reason: `${this.#owner} reached its ${limit}. ${describeCostCoverage(this.coverage) ?? ''}`.trim(),
       }
     if (!this.#isUnpriced || this.#runs < this.#runsToTry) return undefined
     return {

@@ -3,6 +3,7 @@ import { runPeriodically } from '../../platform/concurrency/alarm.ts'
 import type { LaneTicket, Services } from '../../platform/context.ts'
 import { openWorker, type Backend } from '../../platform/concurrency/queue.ts'
 import { endJobIfDone } from '../jobs/end-job.ts'
+import { loadSpentByOthers } from '../jobs/matrix-limits.ts'
 import { openEarlyStop } from './early-stop.ts'
 import { claimOrphanedLanes, releaseLane, takeLane, type Lease } from './lanes/lane-store.ts'
 import { Lane } from './lanes/lane.ts'
@@ -53,7 +54,8 @@ export function startWorker(services: Services, options: WorkerOptions) {
       where: { id },
       include: { datasetVersion: true, promptVersion: true, source: { select: { pins: true } } },
     })
-    const activeJob = new ActiveJob(services, job, datasetVersion, await openEarlyStop(services, job), limits)
+    const jobLimits = { ...limits, spentByOthersUsd: await loadSpentByOthers(db, job) }
+    const activeJob = new ActiveJob(services, job, datasetVersion, await openEarlyStop(services, job), jobLimits)
     await activeJob.refresh()
     return { activeJob, perform: createRunExecutor(activeJob, services, { datasetVersion, promptVersion, source }) }
   }

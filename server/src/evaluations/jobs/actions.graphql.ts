@@ -66,19 +66,27 @@ const createNamedInput = <Version extends VersionInput>(version: Version) =>
 export const NamedProfile = createNamedInput(ProfileVersionInput)
 export const NamedDataset = createNamedInput(DatasetVersionInput)
 
+export const NamedAgent = createNamedInput(AgentVersionInput)
+export const NamedPrompt = createNamedInput(PromptVersionInput)
+
+/** All of a `forge.yaml` but its agent and prompt. */
+export const evaluateFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+  project: t.id({ required: true, description: `${PROJECT_REFERENCE} It is created if the caller may.` }),
+  dataset: t.field({ type: NamedDataset, required: true }),
+  profile: t.field({ type: NamedProfile }),
+  providers: t.field({
+    type: [ProviderInput],
+    description: 'Making or changing one needs ADMIN. Anyone may repeat one unchanged.',
+  }),
+  ...jobOptionFields(t),
+})
+
 const EvaluateInput = builder.inputType('EvaluateInput', {
   description: 'A job with everything that it needs, as a `forge.yaml` describes it.',
   fields: (t) => ({
-    project: t.id({ required: true, description: `${PROJECT_REFERENCE} It is created if the caller may.` }),
-    agent: t.field({ type: createNamedInput(AgentVersionInput), required: true }),
-    dataset: t.field({ type: NamedDataset, required: true }),
-    prompt: t.field({ type: createNamedInput(PromptVersionInput) }),
-    profile: t.field({ type: NamedProfile }),
-    providers: t.field({
-      type: [ProviderInput],
-      description: 'Making or changing one needs ADMIN. Anyone may repeat one unchanged.',
-    }),
-    ...jobOptionFields(t),
+    agent: t.field({ type: NamedAgent, required: true }),
+    prompt: t.field({ type: NamedPrompt }),
+    ...evaluateFields(t),
   }),
 })
 
@@ -90,16 +98,31 @@ export const parseGradingInput = ({ profile, providers }: GradingInput) =>
     profile: profile && { ...profile, version: readProfileVersion(profile.version) },
   })
 
-function parseEvaluateInput(input: typeof EvaluateInput.$inferInput) {
-  const { agent, dataset, prompt, profile, providers, ...options } = input
-  return withoutNulls({
+export const readNamedAgent = (agent: typeof NamedAgent.$inferInput) => ({
+  ...agent,
+  version: readAgentVersion(agent.version),
+})
+
+export const readNamedPrompt = (prompt: typeof NamedPrompt.$inferInput) => ({
+  ...prompt,
+  version: withoutNulls(prompt.version),
+})
+
+export function parseEvaluateFields(input: Omit<typeof EvaluateInput.$inferInput, 'agent' | 'prompt'>) {
+  const { dataset, profile, providers, ...options } = input
+  return {
     ...parseJobOptionsInput(options),
-    agent: { ...agent, version: readAgentVersion(agent.version) },
     dataset: { ...dataset, version: readDatasetVersion(dataset.version) },
-    prompt: prompt && { ...prompt, version: withoutNulls(prompt.version) },
     ...parseGradingInput({ profile, providers }),
-  })
+  }
 }
+
+const parseEvaluateInput = ({ agent, prompt, ...rest }: typeof EvaluateInput.$inferInput) =>
+  withoutNulls({
+    ...parseEvaluateFields(rest),
+    agent: readNamedAgent(agent),
+    prompt: prompt && readNamedPrompt(prompt),
+  })
 
 const PromotionMove = builder
   .objectRef<Awaited<ReturnType<typeof loadPromotionMoves>>[number]>('PromotionMove')

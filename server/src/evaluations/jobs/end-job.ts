@@ -5,7 +5,9 @@ import { inTransaction, type Db } from '../../platform/database/database.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { findDrop, reviseDrop } from '../drops/find-drop.ts'
 import { runsKnownFailures } from '../summaries/known-failures.ts'
+import { loadDueJobs } from './matrix-limits.ts'
 import { findRunnerNeeds, hasAllRuns } from './pins.ts'
+import { queueJob } from './queue-job.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
 
@@ -85,23 +87,27 @@ export async function loadMostCommonError(db: Db, jobId: string) {
   return row?.error
 }
 
-/** Ends a job that has all its runs, or that was told to stop and has no call left in flight. */
+/**
+ * Ends a job that has all its runs, or that was told to stop and has no call left in flight, and starts those that
+ * waited for it. After any other end, a worker's sweep starts them.
+ */
 export async function endJobIfDone(services: Services, jobId: string) {
-  await inTransaction(services, async ({ db }) => {
+  const ended = await inTransaction(services, async ({ db }) => {
     const job = await lockJob(db, jobId)
-    if (job.status !== 'RUNNING') return
+    if (job.status !== 'RUNNING') return null
     if (job.errored === job.planned) {
       const stopReason = `No call succeeded. ${await loadMostCommonError(db, jobId)}`
-      await endJob(db, job, 'FAILED', { stopCause: 'CALLS_FAILED', stopReason })
-    } else if (countFinishedRuns(job) === job.planned) {
-      await endJob(db, job, 'COMPLETED', {})
-    } else if (job.stopReason !== null) {
-      const held = await db.$executeRaw`SELECT FROM "Lane" WHERE "jobId" = ${jobId}::uuid AND "leaseUntil" > now()`
-      if (held > 0) return
-      const { stopCause, stopReason, stoppedAfter } = job
-      if (stoppedAfter === null) await endJob(db, job, 'FAILED', { stopCause, stopReason })
-      else await endJob(db, job, 'COMPLETED', { stoppedAfter })
+      return endJob(db, job, 'FAILED', { stopCause: 'CALLS_FAILED', stopReason })
     }
+    if (countFinishedRuns(job) === job.planned) return endJob(db, job, 'COMPLETED', {})
+    if (job.stopReason === null) return null
+    const held = await db.$executeRaw`SELECT FROM "Lane" WHERE "jobId" = ${jobId}::uuid AND "leaseUntil" > now()`
+    if (held > 0) return null
+    const { stopCause, stopReason, stoppedAfter } = job
+    return stoppedAfter === null
+      ? endJob(db, job, 'FAILED', { stopCause, stopReason })
+      : endJob(db, job, 'COMPLETED', { stoppedAfter })
   })
   services.events.publish(jobId)
+  for (const next of ended ? await loadDueJobs(services.db, ended) : []) await queueJob(services, next)
 }

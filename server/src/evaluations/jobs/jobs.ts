@@ -17,6 +17,7 @@ import { copySecretsToJob } from '../start/job-secrets.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { endJob, lockJob } from './end-job.ts'
 import { lockTexts, requireTexts } from './job-texts.ts'
+import { loadJobsAhead, loadSpentByOthers, nameBudgetOwner } from './matrix-limits.ts'
 import { isJobActive, hasAllRuns, parsePins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { loadCallingArtifacts } from './deleted-artifacts.ts'
@@ -105,9 +106,10 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     for (const provider of await db.provider.findMany({ where: { id: { in: providerIds } } }))
       requireEnabledProvider(provider)
     const maxCostUsd = raised.maxCostUsd ?? stopped.maxCostUsd
-    if (maxCostUsd !== null && stopped.spentUsd.gte(maxCostUsd)) {
+    const spentUsd = stopped.spentUsd.add(await loadSpentByOthers(db, stopped))
+    if (maxCostUsd !== null && spentUsd.gte(maxCostUsd)) {
       throw badInput(
-        `The job has spent ${formatExactDollars(stopped.spentUsd.toNumber())}. Resume it with a maxCostUsd above that.`,
+        `${nameBudgetOwner(stopped)} has spent ${formatExactDollars(spentUsd.toNumber())}. Resume it with a maxCostUsd above that.`,
         'maxCostUsd',
       )
     }
@@ -138,5 +140,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     return resumed
   })
   request.events.publish(job.id)
+  // A command's temporary worker runs only what the command queues, and this job would wait for them for good.
+  for (const ahead of await loadJobsAhead(request.db, job)) await queueJob(request, ahead)
   return queueJob(request, job)
 }

@@ -3,7 +3,10 @@ import type { Services } from '../../platform/context.ts'
 import { isJobActive } from './pins.ts'
 
 /** The job is already safe in PostgreSQL. If the queue is down, a worker's sweep queues it later. */
-export async function queueJob({ db, queueLanes, log }: Services, job: EvaluationJob) {
+export async function queueJob<Job extends Pick<EvaluationJob, 'id' | 'status'>>(
+  { db, queueLanes, log }: Services,
+  job: Job,
+) {
   if (!isJobActive(job)) return job
   const tickets = await db.lane.findMany({
     where: { jobId: job.id },

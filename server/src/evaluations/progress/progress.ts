@@ -1,7 +1,8 @@
-import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
 import { FAULTS } from '../../platform/health.ts'
 import { defineLoader, memoizePerRow } from '../../platform/graphql/loaders.ts'
+import { WAITS_FOR_TURN } from '../jobs/matrix-limits.ts'
 import { isJobActive } from '../jobs/pins.ts'
 
 /** A lane is free for a moment between two leases. Longer than this, and no worker is taking it. */
@@ -15,6 +16,15 @@ const loadLanes = defineLoader(
     GROUP BY position ORDER BY position`,
 )
 
+/** Whether each waits for other jobs of its matrix, and when the last of those ended. */
+const loadTurn = defineLoader(
+  ({ db }, jobIds: readonly string[]) => db.$queryRaw<{ waits: boolean | null; lastEndedAt: Date | null }[]>`
+    SELECT ${Prisma.raw(WAITS_FOR_TURN)} AS waits,
+      (SELECT max("completedAt") FROM "EvaluationJob" WHERE "matrixId" = j."matrixId") AS "lastEndedAt"
+    FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY AS wanted(id, position)
+    LEFT JOIN "EvaluationJob" j ON j.id = wanted.id ORDER BY position`,
+)
+
 const loadLaneStatus = memoizePerRow((ctx, job: EvaluationJob) => loadLanes(ctx, job.id))
 
 export const loadRunningCount = async (ctx: Context, job: EvaluationJob) =>
@@ -24,8 +34,11 @@ export const loadRunningCount = async (ctx: Context, job: EvaluationJob) =>
 export async function loadStatusReason(ctx: Context, job: EvaluationJob, now: Date) {
   if (job.stopReason !== null || !isJobActive(job)) return job.stopReason
   if (job.pausedUntil && job.pausedUntil > now) return `Rate-limited until ${job.pausedUntil.toISOString()}.`
+  const turn = job.matrixId && job.status === 'PENDING' ? await loadTurn(ctx, job.id) : null
+  if (turn?.waits) return 'Waiting for its turn in the matrix.'
+  const dueAt = Math.max(job.updatedAt.getTime(), turn?.lastEndedAt?.getTime() ?? 0)
   const { held, pauseReason } = await loadLaneStatus(ctx, job)
-  const isWaiting = held === 0 && now.getTime() - job.updatedAt.getTime() >= NO_WORKER_AFTER_MS
+  const isWaiting = held === 0 && now.getTime() - dueAt >= NO_WORKER_AFTER_MS
   const fault = ctx.health.recentWriteFault() ?? (isWaiting ? ((await ctx.health.storeFault()) ?? 'NO_WORKER') : null)
   return fault ? FAULTS[fault] : pauseReason
 }

@@ -6,6 +6,7 @@ import { promptVersionSchema } from '@broks-forge/sdk/schema/prompt'
 import { providerSchema } from '@broks-forge/sdk/schema/provider'
 import { name, text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
+import type { Prisma } from '../../../generated/prisma/client.ts'
 import { ensureProject } from '../../access/organizations/projects.ts'
 import { agents } from '../../agents/agents.ts'
 import { datasets } from '../../imports/datasets.ts'
@@ -30,15 +31,19 @@ export const evaluateSchema = startOptions.extend({
 
 type Input = z.output<typeof evaluateSchema>
 
-/** A request that is sent again after a lost reply names an upload that its first attempt used up. */
+/**
+ * A request that is sent again after a lost reply names an upload that its first attempt used up. `startedWith` says how
+ * to find a job by the request's key.
+ */
 export async function findDatasetOfRepeatedRequest(
   ctx: Context,
   projectId: string,
   { idempotencyKey, dataset }: Pick<Input, 'idempotencyKey' | 'dataset'>,
+  startedWith = (key: string): Prisma.EvaluationJobWhereInput => ({ idempotencyKey: key }),
 ) {
   const uploadId = parseUuid('upload', dataset.version.uploadId ?? '')
   if (!idempotencyKey || !uploadId || (await ctx.db.upload.count({ where: { id: uploadId } }))) return null
-  const where = { ...visibleJobs(ctx), projectId, idempotencyKey }
+  const where = { ...visibleJobs(ctx), projectId, ...startedWith(idempotencyKey) }
   return ctx.db.evaluationJob.findFirst({ where }).datasetVersion({ include: { artifact: true } })
 }
 

@@ -58,7 +58,7 @@ const listReplacedSecrets = (version: JobVersions['profile']) =>
 export async function createJob(
   ctx: Context,
   subjects: JobVersions,
-  options: z.output<typeof startOptions>,
+  options: z.output<typeof startOptions> & { matrixId?: string },
   derived?: { sourceId: string; derivation: Derivation; pins: Pins; recordsAttempts: boolean },
 ): Promise<StartedJob> {
   const { agent, dataset, prompt, profile } = subjects

@@ -1,9 +1,11 @@
+import { RANKINGS } from '@broks-forge/sdk/comparison-wording'
 import type { Benchmark, RankBy } from '../../../generated/prisma/client.ts'
+import { loadBenchmarkGate } from '../../comparisons/benchmarks/benchmark-gate.ts'
 import { toBenchmarkId } from '../../comparisons/benchmarks/benchmarks.ts'
-import { loadLeaderboard, RANKINGS, type LeaderboardEntry } from '../../comparisons/benchmarks/leaderboard.ts'
+import { loadLeaderboard, type LeaderboardEntry } from '../../comparisons/benchmarks/leaderboard.ts'
 import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
-import type { ReportContent } from './document.ts'
+import type { ReportContent, ReportDocument } from './document.ts'
 
 const flattenEntry = ({ rank, label, job, interval, ...figures }: LeaderboardEntry) => ({
   rank,
@@ -81,5 +83,22 @@ export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, ra
       const head = { id: toBenchmarkId(benchmark), name, description, axis, rankBy, headline, alsoDiffersIn }
       yield `${JSON.stringify({ ...head, entries: ranked }, null, 2)}\n`
     },
+  }
+}
+
+/** For a build: the leaderboard, under the verdict of the jobs' gates. */
+export async function loadBenchmarkSummary(
+  ctx: Context,
+  benchmark: Benchmark,
+  rankBy: RankBy,
+): Promise<ReportDocument> {
+  const document = await (await loadBenchmarkReport(ctx, benchmark, rankBy)).document()
+  const { outcome, checks, notes } = await loadBenchmarkGate(ctx, benchmark)
+  const gates = checks.map((check): [string, string] => [check.outcome, check.reason])
+  return {
+    ...document,
+    state: outcome,
+    sentences: [...document.sentences, ...notes],
+    facts: [...document.facts, ...gates],
   }
 }

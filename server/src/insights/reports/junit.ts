@@ -17,6 +17,11 @@ const FIELDS = [...REPORTED_RUN_FIELDS, 'columns', 'errorClass', 'latencyMs'] as
 
 type Run = ReportedRun & Pick<RunFields, (typeof FIELDS)[number]>
 
+interface ReportedJob {
+  job: EvaluationJob
+  label?: string
+}
+
 /** A parser reads a tab or a line end in a value as a space. */
 function attributes(values: Record<string, string | number>) {
   let text = ''
@@ -32,16 +37,16 @@ const seconds = (ms: number) => (ms / 1000).toFixed(3)
 const durationMs = ({ startedAt, completedAt }: EvaluationJob) =>
   startedAt && completedAt ? Math.max(0, completedAt.getTime() - startedAt.getTime()) : 0
 
-function checkCase({ name, outcome, reason }: GateCheckResult) {
+function checkCase({ name, outcome, reason }: GateCheckResult, prefix: string) {
   const tag = outcome === 'FAIL' ? 'failure' : 'error'
   const content =
     outcome === 'PASS'
       ? element('system-out', {}, escapeMarkup(reason))
       : element(tag, { message: reason, type: outcome }, escapeMarkup(reason))
-  return `${element('testcase', { classname: 'gate', name, time: 0 }, content)}\n`
+  return `${element('testcase', { classname: `${prefix}gate`, name, time: 0 }, content)}\n`
 }
 
-function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
+function runCase(job: EvaluationJob, run: Run, isTolerated: boolean, prefix: string) {
   const { sequence, trial, outcome, expected } = run
   const { input, output } = pickShownTexts(run)
   const name = `Item ${sequence}${job.trials > 1 ? `, trial ${trial}` : ''}: ${truncate(run.input ?? run.columns ?? '', 80)}`
@@ -60,11 +65,13 @@ function runCase(job: EvaluationJob, run: Run, isTolerated: boolean) {
           element('system-out', {}, body)
         : element(outcome === 'FAILED' ? 'failure' : 'error', { message: why, type: run.errorClass ?? outcome }, body)
   }
-  return `${element('testcase', { classname: 'runs', name, time: seconds(run.latencyMs ?? 0) }, content)}\n`
+  return `${element('testcase', { classname: `${prefix}runs`, name, time: seconds(run.latencyMs ?? 0) }, content)}\n`
 }
 
-export async function* renderJunit(ctx: Context, job: EvaluationJob, title: string) {
+/** A job's two suites. `label` sets them apart from those of other jobs in the file. */
+async function openSuites(ctx: Context, { job, label }: ReportedJob) {
   const { outcome, checks } = await loadVisibleGate(ctx, job)
+  const prefix = label === undefined ? '' : `${label}: `
   const isTolerated = outcome === 'PASS'
   const judged = (wanted: string) => checks.filter((check) => check.outcome === wanted).length
   const gate = { tests: checks.length, failures: judged('FAIL'), errors: judged('UNDECIDED'), skipped: 0 }
@@ -74,18 +81,28 @@ export async function* renderJunit(ctx: Context, job: EvaluationJob, title: stri
   const runs = isTolerated
     ? { tests, failures: 0, errors: 0, skipped: tests - counts.passed }
     : { tests, failures: counts.failed, errors: counts.errored, skipped: counts.unscored }
-  // Jenkins' schema has no count of skipped cases on the root.
-  const all = {
-    tests: gate.tests + runs.tests,
-    failures: gate.failures + runs.failures,
-    errors: gate.errors + runs.errors,
-    time: seconds(tests > 0 ? durationMs(job) : 0),
+  const ms = tests > 0 ? durationMs(job) : 0
+
+  async function* render() {
+    const cases = checks.map((check) => checkCase(check, prefix)).join('')
+    yield `<testsuite${attributes({ name: `${prefix}Gate`, ...gate, time: 0 })}>\n${cases}</testsuite>\n`
+    yield `<testsuite${attributes({ name: `${prefix}Runs`, ...runs, time: seconds(ms) })}>\n`
+    for await (const page of tests > 0 ? streamRunPages(ctx, job, FIELDS) : [])
+      yield page.map((run) => runCase(job, run, isTolerated, prefix)).join('')
+    yield '</testsuite>\n'
   }
+  return { gate, runs, ms, render }
+}
+
+export async function* renderJunit(ctx: Context, jobs: ReportedJob[], title: string) {
+  const suites = await Promise.all(jobs.map((job) => openSuites(ctx, job)))
+  const count = (key: 'tests' | 'failures' | 'errors') =>
+    suites.reduce((sum, { gate, runs }) => sum + gate[key] + runs[key], 0)
+  const time = seconds(suites.reduce((sum, { ms }) => sum + ms, 0))
+  // Jenkins' schema has no count of skipped cases on the root.
+  const all = { tests: count('tests'), failures: count('failures'), errors: count('errors'), time }
 
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: title, ...all })}>\n`
-  yield `<testsuite${attributes({ name: 'Gate', ...gate, time: 0 })}>\n${checks.map(checkCase).join('')}</testsuite>\n`
-  yield `<testsuite${attributes({ name: 'Runs', ...runs, time: all.time })}>\n`
-  for await (const page of tests > 0 ? streamRunPages(ctx, job, FIELDS) : [])
-    yield page.map((run) => runCase(job, run, isTolerated)).join('')
-  yield '</testsuite>\n</testsuites>\n'
+  for (const { render } of suites) yield* render()
+  yield '</testsuites>\n'
 }

@@ -3,6 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { Prisma, RankBy } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { requirePrincipal, visibleProjects, visibleProjectsSql } from '../../access/authorize.ts'
+import { loadLabelledJobs } from '../../comparisons/benchmarks/benchmark-gate.ts'
 import { requireBenchmark } from '../../comparisons/benchmarks/benchmarks.ts'
 import { requireCheck } from '../../comparisons/regression-checks.ts'
 import { exportJsonLines } from '../../evaluations/runs/export.ts'
@@ -12,7 +13,7 @@ import { loadJobSetup } from '../../evaluations/baselines/job-setup.ts'
 import type { Context } from '../../platform/context.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { pageNewestFirst, type PageArgs } from '../../platform/graphql/paging.ts'
-import { loadBenchmarkReport } from './benchmark-report.ts'
+import { loadBenchmarkReport, loadBenchmarkSummary } from './benchmark-report.ts'
 import { loadCheckReport } from './check-report.ts'
 import { renderCsv } from './csv.ts'
 import type { ReportContent } from './document.ts'
@@ -55,7 +56,11 @@ async function requireReportSubject(ctx: Context, id: string, rankBy: string | n
   if (id.startsWith('benchmark:')) {
     const owner = await requireBenchmark(ctx, id, 'VIEWER')
     const ranking = parseRankBy(rankBy ?? owner.rankBy)
-    const writers = createWriters(ctx, () => loadBenchmarkReport(ctx, owner, ranking))
+    const writers: Writers = {
+      ...createWriters(ctx, () => loadBenchmarkReport(ctx, owner, ranking)),
+      junit: async () => renderJunit(ctx, await loadLabelledJobs(ctx, owner), owner.name),
+      markdown: async () => renderMarkdownReport(await loadBenchmarkSummary(ctx, owner, ranking)),
+    }
     return { owner, ranking, title: owner.name, writers }
   }
   if (rankBy !== null) throw badInput('Only a benchmark takes rankBy.', 'rankBy')
@@ -69,7 +74,7 @@ async function requireReportSubject(ctx: Context, id: string, rankBy: string | n
   const writers: Writers = {
     jsonl: () => exportJsonLines(ctx, job),
     ...createWriters(ctx, () => loadJobReport(ctx, job)),
-    junit: () => renderJunit(ctx, job, title),
+    junit: () => renderJunit(ctx, [{ job }], title),
     markdown: async () => renderMarkdownReport(await loadJobDocument(ctx, job, { isBrief: true })),
   }
   return { owner: job, jobId: job.id, title, writers }

@@ -4,6 +4,7 @@ import type { Item } from '../../../datasets/items/item.ts'
 import type { LaneTicket } from '../../../platform/context.ts'
 import type { CostCoverage } from '../../summaries/cost-coverage.ts'
 import type { JobStop } from '../../jobs/end-job.ts'
+import { WAITS_FOR_TURN } from '../../jobs/matrix-limits.ts'
 import type { OutcomeCounts } from '../../summaries/rates.ts'
 import type { ErrorClass } from '../../../platform/network/failures.ts'
 
@@ -26,7 +27,7 @@ export interface Lease extends LaneTicket {
 const TAKE = `
   WITH job AS (
     UPDATE "EvaluationJob" j SET status = 'RUNNING', "startedAt" = coalesce("startedAt", now()), "updatedAt" = now()
-    WHERE id = $1 AND ${IS_ACTIVE} RETURNING id, resumes
+    WHERE id = $1 AND ${IS_ACTIVE} AND NOT ${WAITS_FOR_TURN} RETURNING id, resumes
   )
   UPDATE "Lane" l SET epoch = epoch + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL, "paidUsd" = 0
   FROM job WHERE l."jobId" = job.id AND number = $2 AND epoch = $3 AND ${IS_FREE}
@@ -182,7 +183,7 @@ export async function claimOrphanedLanes(pool: pg.Pool, onlyJobs: string[] | nul
   const { rows } = await pool.query<LaneTicket>(
     `UPDATE "Lane" SET "queuedAt" = now() WHERE ("jobId", number) IN (
        SELECT l."jobId", l.number FROM "Lane" l JOIN "EvaluationJob" j ON j.id = l."jobId"
-       WHERE ${IS_ACTIVE} AND ${IS_FREE} AND l."queuedAt" < now() - interval '3 seconds'
+       WHERE ${IS_ACTIVE} AND ${IS_FREE} AND l."queuedAt" < now() - interval '3 seconds' AND NOT ${WAITS_FOR_TURN}
          AND (l.claimed <> '{}' OR j.cursor < j.planned OR l.number = 0) AND ($1::uuid[] IS NULL OR j.id = ANY ($1))
        FOR UPDATE OF l SKIP LOCKED)
      RETURNING "jobId", number, epoch`,
@@ -195,7 +196,7 @@ export async function claimOrphanedLanes(pool: pg.Pool, onlyJobs: string[] | nul
 export async function countOtherJobsUsing(pool: pg.Pool, providerId: string, jobId: string) {
   const { rows } = await pool.query<{ jobs: number }>(
     `SELECT count(DISTINCT j.id)::int AS jobs FROM "Lane" l JOIN "EvaluationJob" j ON j.id = l."jobId"
-     WHERE ${IS_ACTIVE} AND j.id <> $2 AND j.pins->'providers' ? $1
+     WHERE ${IS_ACTIVE} AND j.id <> $2 AND j.pins->'providers' ? $1 AND NOT ${WAITS_FOR_TURN}
        AND (l."leaseUntil" > now() OR l."queuedAt" > now() - interval '${LEASE_MS} milliseconds')`,
     [providerId, jobId],
   )

@@ -1,0 +1,3 @@
+ALTER TABLE "EvaluationJob" ADD COLUMN "matrixId" UUID;
+
+CREATE INDEX "EvaluationJob_matrixId_idx" ON "EvaluationJob"("matrixId");
