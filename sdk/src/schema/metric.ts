@@ -50,6 +50,11 @@ const compared = {
     .optional()
     .describe('Whether a list of expected values holds alternatives, or is one value. By default, the output decides.'),
 }
+const verbatim = z
+  .boolean()
+  .optional()
+  .describe('Compares the texts as they are, with no trimming or Unicode normalization.')
+const negate = z.boolean().optional().describe('Passes where it would have failed, and the reverse.')
 const ceiling = (unit: string) => ({ threshold: z.number().min(0).describe(`The most that passes, in ${unit}.`) })
 const isMinBelowMax = ({ min = -Infinity, max = Infinity }: { min?: number | undefined; max?: number | undefined }) =>
   min <= max
@@ -144,10 +149,13 @@ export const metricSchema = z.discriminatedUnion('type', [
   metric('EXACT_MATCH', 'The trimmed, Unicode-normalized output equals the expected value.', {
     ...compared,
     caseSensitive: flag,
+    verbatim,
+    negate,
   }),
   metric('CONTAINS', 'The output holds the value.', {
     ...compared,
     caseSensitive: flag,
+    verbatim,
     negate: flag,
     all: z.boolean().optional().describe('Requires every entry of a list.'),
   })
@@ -206,8 +214,9 @@ export const metricSchema = z.discriminatedUnion('type', [
     provider,
     model,
     threshold: share.default(0.75),
+    negate,
   }),
-  metric('LLM_JUDGE', 'A judge model finds that the output meets the rubric.', judge),
+  metric('LLM_JUDGE', 'A judge model finds that the output meets the rubric.', { ...judge, negate }),
   metric('HALLUCINATION_DETECTION', 'A judge model finds every claim supported by the context.', judge),
   metric('CITATION_VERIFICATION', 'A judge model finds every citation real and rightly used.', judge),
   metric('CUSTOM', 'Your HTTP scorer says so.', {

@@ -17,6 +17,7 @@ const [maybeText, maybeNumber] = [z.string().optional(), z.number().optional()]
 const [flag, threshold] = [z.boolean(), z.number()]
 const maybeTexts = z.array(z.string()).optional()
 const of = maybeText
+const ifOn = z.literal(true).optional()
 const storedValue = {
   of,
   value: z.union([z.string(), z.array(z.string())]).optional(),
@@ -28,8 +29,8 @@ const storedTool = z.union([z.string(), z.object({ name: z.string(), arguments: 
 
 /** A metric as a profile version pins it: labelled, and without its secrets. */
 const storedMetricSchema = z.discriminatedUnion('type', [
-  stored('EXACT_MATCH', { ...storedValue, caseSensitive: flag }),
-  stored('CONTAINS', { ...storedValue, caseSensitive: flag, negate: flag, all: flag.optional() }),
+  stored('EXACT_MATCH', { ...storedValue, caseSensitive: flag, verbatim: ifOn, negate: ifOn }),
+  stored('CONTAINS', { ...storedValue, caseSensitive: flag, verbatim: ifOn, negate: flag, all: flag.optional() }),
   stored('REGEX_MATCH', { of, pattern: z.string(), fullMatch: flag, negate: flag }),
   stored('NUMERIC_MATCH', { ...storedValue, tolerance: z.number(), min: maybeNumber, max: maybeNumber }),
   stored('CHOICE_MATCH', storedValue),
@@ -58,8 +59,8 @@ const storedMetricSchema = z.discriminatedUnion('type', [
     k: maybeNumber,
     threshold: maybeNumber,
   }),
-  stored('SEMANTIC_SIMILARITY', { ...storedValue, ...storedModel }),
-  stored('LLM_JUDGE', storedJudge),
+  stored('SEMANTIC_SIMILARITY', { ...storedValue, ...storedModel, negate: ifOn }),
+  stored('LLM_JUDGE', { ...storedJudge, negate: ifOn }),
   stored('HALLUCINATION_DETECTION', storedJudge),
   stored('CITATION_VERIFICATION', storedJudge),
   stored('CUSTOM', { of, url: z.string(), headerNames: z.array(z.string()), version: maybeText, threshold }),

@@ -9,7 +9,7 @@ import type { Score } from './scores.ts'
 interface Options {
   value?: string | string[] | undefined
   list?: Score['list']
-  negate?: boolean
+  negate?: boolean | undefined
   all?: boolean | undefined
 }
 

@@ -13,7 +13,12 @@ export function pinMetric(input: MetricInput, label: string): Metric {
   if (input.onlyIfUsed && input.when)
     throw badInput(`The metric ${label} has both \`when\` and \`onlyIfUsed\`. Keep one of them.`, 'metrics')
   const shared = { label, when: input.when && toValueLists(input.when), onlyIfUsed: input.onlyIfUsed || undefined }
-  if (input.type === 'CONTAINS') return { ...input, ...shared, all: input.all || undefined }
+  if (input.type === 'CONTAINS')
+    return { ...input, ...shared, all: input.all || undefined, verbatim: input.verbatim || undefined }
+  if (input.type === 'EXACT_MATCH')
+    return { ...input, ...shared, verbatim: input.verbatim || undefined, negate: input.negate || undefined }
+  if (input.type === 'LLM_JUDGE' || input.type === 'SEMANTIC_SIMILARITY')
+    return { ...input, ...shared, negate: input.negate || undefined }
   if (input.type === 'CODE') {
     const { codeHash } = input
     if (codeHash) return { ...input, ...shared, codeHash }

@@ -100,6 +100,7 @@ const MetricInput = builder.inputType('MetricInput', {
     list: t.field({ type: ListReading, ...takenBy('list') }),
     all: t.boolean(takenBy('all')),
     caseSensitive: t.boolean(takenBy('caseSensitive')),
+    verbatim: t.boolean(takenBy('verbatim')),
     negate: t.boolean(takenBy('negate')),
     pattern: t.string(takenBy('pattern')),
     fullMatch: t.boolean(takenBy('fullMatch')),

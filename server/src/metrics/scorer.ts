@@ -60,6 +60,10 @@ export const passOrFail = (passed: boolean, whyNot: string | null): Score => ({
   detail: passed ? null : whyNot,
 })
 
+/** For a metric with `negate`. What is unscored stays so. */
+export const negateIf = (negate: boolean | undefined, result: Score): Score =>
+  negate && result.passed !== null ? { ...result, passed: !result.passed, score: 1 - (result.score ?? 0) } : result
+
 export const unscored = (detail: string): Score => ({ passed: null, score: null, detail })
 
 /** A judge or scorer that is down leaves the run unscored. It says nothing about the agent. */
@@ -85,6 +89,12 @@ export function toColumnPlaceholder(column: string): Placeholder {
   const [only, more] = parseTemplate(column.startsWith('{{') ? column : `{{${column}}}`)
   const isPlain = typeof only !== 'object' || more !== undefined || !/[?}]$/.test(column)
   return isPlain ? { name: column, optional: false } : only
+}
+
+/** How a metric that compares texts sees each of them. */
+export function toComparable(text: string, options: { caseSensitive: boolean; verbatim?: true | undefined }) {
+  if (!options.verbatim) return normalizeForComparison(text, options.caseSensitive)
+  return options.caseSensitive ? text : text.toLowerCase()
 }
 
 /** NFC, not NFKC: the same letter in two encodings is equal, but x² is not x2. */

@@ -181,6 +181,26 @@ test('semantic similarity is the cosine of the two embeddings', async () => {
   await expect(team.act('rescoreEvaluation', job.id)).rejects.toThrow(/needs embeddings/)
 })
 
+test('`negate` reverses a judge and a similarity, and leaves what is unscored', async () => {
+  const vectors = { yes: [1, 0], no: [0, 1], unsure: [0, 0] }
+  const { team, described } = await setUp((body) =>
+    body.input
+      ? { data: body.input.map((text, index) => ({ index, embedding: vectors[text] })), usage: { prompt_tokens: 2 } }
+      : says(JSON.stringify({ reasoning: 'Because', score: { yes: 1, no: 0 }[answerIn(body)] })),
+  )
+  const job = await team.evaluate({
+    ...described,
+    items: Object.keys(vectors).map((input) => ({ input, expected: 'yes' })),
+    metrics: ['LLM_JUDGE', 'SEMANTIC_SIMILARITY'].map((type) => ({ type, provider: 'judge', negate: true })),
+  })
+  const seen = (await team.runs(job.id)).map(({ results }) => results.flatMap(({ passed, score }) => [passed, score]))
+  expect(seen).toEqual([
+    [false, 0, false, 0],
+    [true, 1, true, 1],
+    [null, null, null, null],
+  ])
+})
+
 test('the RAG preset judges against the context column', async () => {
   const { team, judge, described } = await setUp(() => says('{"score":1}'))
   const profile = { name: 'rag', version: { preset: 'RAG', judge: 'judge' } }

@@ -3,6 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import { jsonToText, type Json } from '@broks-forge/sdk/json'
 import type { ReadOptions } from '@broks-forge/sdk/schema/dataset'
+import { metricTypesWithOption } from '@broks-forge/sdk/schema/metric'
 import { findColumnCandidates } from '../mapping.ts'
 import { formatRecordLocation, type FileRow, type RowBatches } from './rows.ts'
 
@@ -27,7 +28,7 @@ const CHECKS = ASSERTIONS.map(([types, metric]) => ({
   metric,
 }))
 
-const NEGATABLE = ['CONTAINS', 'REGEX_MATCH']
+const NEGATABLE: string[] = metricTypesWithOption('negate')
 
 const IN_TEMPLATE = 'Rename it, and place it in the prompt or the request body as a {{column}}'
 

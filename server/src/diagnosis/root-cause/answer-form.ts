@@ -65,7 +65,7 @@ function findJsonForm(output: string, expected: string | null, subset: boolean):
 
 /** Null if the answer is simply wrong, or if this metric's failure says nothing of form. */
 export function findFormDifference(
-  metric: { type: MetricType; subset?: boolean; negate?: boolean },
+  metric: { type: MetricType; subset?: boolean; negate?: boolean | undefined },
   output: string,
   expected: string | null,
 ) {

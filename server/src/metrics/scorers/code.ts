@@ -24,8 +24,11 @@ function readVerdict(value: unknown, threshold: number): Score | null {
 export const code = ({ label, threshold }: Metric<'CODE'>): Scorer => ({
   mayObserve: ['toolCalls', 'documents'],
   score: unscoredOnFailure('scorer', async (sample) => {
-    const { latencyMs, costUsd } = sample.transcript
-    const text = await sample.callCode(label, Object.assign(toScorerRequest(sample), { latencyMs, costUsd }))
+    const { latencyMs, costUsd, finishReason } = sample.transcript
+    const text = await sample.callCode(
+      label,
+      Object.assign(toScorerRequest(sample), { latencyMs, costUsd, finishReason }),
+    )
     return (
       readVerdict(tryParseJsonFast(text), threshold) ??
       unscored(`The scorer must return ${SHAPES}. It returned ${truncate(text, 200) || 'nothing'}.`)

@@ -1,18 +1,18 @@
 import { truncate, formatQuotedList } from '@broks-forge/sdk/format'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { compareWithExpected } from '../expected-values.ts'
-import { normalizeForComparison, passOrFail } from '../scorer.ts'
+import { passOrFail, toComparable } from '../scorer.ts'
 
 const named = (values: string[]) =>
   values.length === 1 ? `"${truncate(values[0] ?? '', 100)}"` : formatQuotedList(values)
 
 export function contains(metric: Metric<'CONTAINS'>) {
-  const { caseSensitive, negate, all } = metric
+  const { verbatim, negate, all } = metric
   return compareWithExpected(metric, (output, given) => {
     // Spaces around a written value are meant. Those around a cell are padding.
-    const values = metric.value === undefined ? given.map((value) => value.trim()) : given
-    const text = normalizeForComparison(output, caseSensitive)
-    const found = new Set(values.filter((value) => text.includes(normalizeForComparison(value, caseSensitive))))
+    const values = metric.value === undefined && !verbatim ? given.map((value) => value.trim()) : given
+    const text = toComparable(output, metric)
+    const found = new Set(values.filter((value) => text.includes(toComparable(value, metric))))
     if (negate) return passOrFail(found.size === 0, `Contains ${named([...found])}.`)
     const lacking = values.filter((value) => !found.has(value))
     const which = all || values.length === 1 ? '' : 'any of '

@@ -1,6 +1,6 @@
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { compareWithExpected, pickBestScore } from '../expected-values.ts'
-import { normalizeForComparison, passOrFail } from '../scorer.ts'
+import { passOrFail, toComparable } from '../scorer.ts'
 
 const DIFFERS = 'Differs from the expected value.'
 const DIFFERS_IN_WORDING = `${DIFFERS} If other wording is fine, use the metric LLM_JUDGE.`
@@ -9,12 +9,13 @@ const DIFFERS_IN_WORDING = `${DIFFERS} If other wording is fine, use the metric 
 const isSentence = (text: string) => /^\p{L}\S*(\s+\S+){3}/u.test(text.slice(0, 200).trimStart())
 
 export function exactMatch(metric: Metric<'EXACT_MATCH'>) {
-  const plain = (text: string) => normalizeForComparison(text.trim(), metric.caseSensitive)
-  return compareWithExpected(metric, (output, values) =>
-    pickBestScore(values, (wanted) =>
+  const plain = (text: string) => toComparable(metric.verbatim ? text : text.trim(), metric)
+  return compareWithExpected(metric, (output, values) => {
+    if (metric.negate) return passOrFail(!values.map(plain).includes(plain(output)), 'Equals a value that it must not.')
+    return pickBestScore(values, (wanted) =>
       plain(output) === plain(wanted)
         ? passOrFail(true, null)
         : passOrFail(false, isSentence(wanted) ? DIFFERS_IN_WORDING : DIFFERS),
-    ),
-  )
+    )
+  })
 }

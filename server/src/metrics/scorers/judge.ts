@@ -12,7 +12,15 @@ import { buildJudgeMessages, buildVerdictSchema, reminder, type JUDGE_TASKS } fr
 import { formatTranscript, hidesCalls } from '../judge/transcript-text.ts'
 import { parseJudgeVerdict } from '../judge/verdict.ts'
 import { listSampleFiles } from '../sample-files.ts'
-import { unscoredIfMissing, unscoredOnFailure, unscored, type Models, type Sample, type Scorer } from '../scorer.ts'
+import {
+  negateIf,
+  unscoredIfMissing,
+  unscoredOnFailure,
+  unscored,
+  type Models,
+  type Sample,
+  type Scorer,
+} from '../scorer.ts'
 
 const CANNOT_TELL =
   "The judge cannot tell, because the run does not show all of the agent's tool calls. Have the agent list them as `tool_calls`, or send spans and set `spanWaitMs`."
@@ -29,6 +37,7 @@ function withEarlierTurns(sample: Sample): Sample {
 
 export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
   const { type, provider, model = '', parameters, threshold, context, of } = metric
+  const negate = 'negate' in metric && metric.negate
   const rubric = parseTemplate(metric.rubric ?? '')
   const needs = [...listPlaceholders(rubric), ...(context ? [{ name: context, optional: false }] : [])]
   const namesExpected = listPlaceholders(rubric).some(({ name }) => name === 'expected')
@@ -99,7 +108,7 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
           const { score, reasoning: detail } = reading
           return score === null
             ? unscored(`${CANNOT_TELL} ${detail ? `It said: ${detail}` : ''}`.trim())
-            : citeEvidence({ passed: score >= threshold, score, detail }, evidence)
+            : negateIf(negate, citeEvidence({ passed: score >= threshold, score, detail }, evidence))
         }
         if (isLastTry)
           return unscored(
