@@ -44,7 +44,6 @@ function withRedactedCalls(sample: Sample, redact: Redact): Sample {
   return {
     ...sample,
     post: async (endpoint, body) => redact(await sample.post(endpoint, redactJson(redact, body))),
-    callCode: (label, argument) => sample.callCode(label, redactJson(redact, argument)),
     models(providerId) {
       const { generate, embed } = sample.models(providerId)
       return {
@@ -105,6 +104,7 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
   async function scoreApplied({ key, metric, scorer }: AppliedMetric, whole: Sample) {
     const sample = narrowToTurn(whole, key.turn)
     if (!sample) return unscored(`The conversation has no turn ${key.turn}.`)
+    if (metric?.type === 'CODE') return scoreSafely(scorer, sample)
     if (!metric || scoreSource(metric) !== 'RULE') return scoreSafely(scorer, withRedactedCalls(sample, redact))
     const gradeOne = localGraders.get(metric) ?? createLocalGrader([metric], tenant)
     localGraders.set(metric, gradeOne)

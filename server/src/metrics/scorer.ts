@@ -5,6 +5,7 @@ import { parseTemplate, type Lookup, type Placeholder } from '@broks-forge/sdk/t
 import type { Observable, Transcript, Turn } from '../agents/transcript.ts'
 import type { Item } from '../datasets/items/item.ts'
 import { CallFailed, UnreadableReply } from '../platform/network/send.ts'
+import type { CodeVerdict } from '../platform/network/runner-protocol.ts'
 import type { ModelClient } from '../providers/model-client.ts'
 import type { Score } from './scores.ts'
 
@@ -25,8 +26,8 @@ export interface Sample {
   /** Calls a scorer's own server, and gives its reply's text. */
   post(endpoint: { url: string; headerNames: string[] }, body: Json): Promise<string>
   models(providerId: string): Models
-  /** Has the runner call the CODE metric with this label, and gives what it returned as JSON text. */
-  callCode(label: string, argument: Json): Promise<string>
+  /** Has the runner call the CODE metric with this label on `sample`, without any secret that is in it. */
+  callCode(label: string, sample: LocalSample): Promise<CodeVerdict>
   /** Lets other runs go on during a wait that puts no load on the agent or a judge. */
   lendSlot<Result>(waiting: Promise<Result>): Promise<Result>
 }

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { ForgeClient } from '@broks-forge/sdk/client/client'
 import { expect, onTestFinished, test } from 'vitest'
-import { createCodeAnswerer } from '../../src/cli/runner/call-code.ts'
+import { callScorer, createCodeAnswerer } from '../../src/cli/runner/call-code.ts'
 import { serveJob } from '../../src/cli/runner/serve-job.ts'
 import { codeOf, expectConsistent, inProject, useForge } from '../support/forge.ts'
 import { barrier, echoItems, jsonl } from '../support/mock-agent.ts'
@@ -23,10 +23,13 @@ async function runner({ team, url = forge.server.url } = {}) {
   client.actAsRunner(runnerToken)
   const api = inProject(forge.as(token, { 'x-forge-runner': runnerToken }), team.project)
   function serve({ id }, code) {
+    const named = (label?) => ({
+      call: async (request, { signal }) => ({ latencyMs: 7, ...(await code(JSON.parse(request), label, signal)) }),
+    })
     const stop = serveJob(client, id, (call, signal) =>
-      createCodeAnswerer({
-        call: async (request) => ({ latencyMs: 7, ...(await code(JSON.parse(request), call.scorer, signal)) }),
-      })(call, signal),
+      call.scorers
+        ? Promise.all(call.scorers.map((label) => callScorer(named(label), call, signal)))
+        : createCodeAnswerer(named())(call, signal),
     )
     onTestFinished(stop)
     return stop

@@ -1,4 +1,4 @@
-// Answers a call with a function or a command, in the terms of an HTTP reply, which is what the executor reads.
+// Answers calls with functions and commands. An agent's result is put as an HTTP reply, which the executor reads.
 import type { CodeResult, LocalCode } from '@broks-forge/sdk/code/local-code'
 import type { RunnerCall, RunnerOutcome } from '../../platform/network/runner-protocol.ts'
 
@@ -7,26 +7,26 @@ export type Answerer = (call: RunnerCall, signal: AbortSignal) => Promise<Runner
 const JSON_TYPE = { 'content-type': 'application/json' }
 const TEXT_TYPE = { 'content-type': 'text/plain' }
 
-function toOutcome(result: CodeResult, { scorer, timeoutMs }: RunnerCall): RunnerOutcome {
+const describeTimeout = (timeoutMs: number) =>
+  `It gave no answer within ${timeoutMs} ms. Raise timeoutMs, if it needs longer.`
+
+function toOutcome(result: CodeResult, timeoutMs: number): RunnerOutcome {
   const { latencyMs } = result
   const reply = (text: string, headers: Record<string, string>, status = 200) => {
     const chunks = [{ base64: Buffer.from(text).toString('base64'), atMs: latencyMs }]
     return { status, headers, chunks, latencyMs }
   }
   if ('stdout' in result) return reply(result.stdout.replace(/\r?\n$/, ''), TEXT_TYPE)
-  if ('timedOut' in result) {
-    const message = `It gave no answer within ${timeoutMs} ms. Raise timeoutMs, if it needs longer.`
-    return { errorClass: 'TIMEOUT', message, retryable: true }
-  }
+  if ('timedOut' in result) return { errorClass: 'TIMEOUT', message: describeTimeout(timeoutMs), retryable: true }
   if ('json' in result) {
     const { json = '' } = result
-    if (scorer !== undefined || (json !== '' && json !== 'null')) return reply(json, JSON_TYPE)
+    if (json !== '' && json !== 'null') return reply(json, JSON_TYPE)
     const message = 'The function returned nothing. It must return text or an object.'
     return { errorClass: 'UNREADABLE_REPLY', message, retryable: false }
   }
   // What a model's SDK throws has the provider's status, which is paced and retried as it would be from a service.
   const { error: message, status = 0, retryAfterMs } = result
-  if (status === 429 && scorer === undefined)
+  if (status === 429)
     return reply(message, retryAfterMs === undefined ? {} : { 'retry-after-ms': String(retryAfterMs) }, status)
   return { errorClass: status >= 500 ? 'SERVER_ERROR' : 'CODE_ERROR', message, retryable: status >= 500 }
 }
@@ -34,4 +34,10 @@ function toOutcome(result: CodeResult, { scorer, timeoutMs }: RunnerCall): Runne
 export const createCodeAnswerer =
   (code: LocalCode): Answerer =>
   async (call, signal) =>
-    toOutcome(await code.call(call.body, { timeoutMs: call.timeoutMs, signal }), call)
+    toOutcome(await code.call(call.body, { timeoutMs: call.timeoutMs, signal }), call.timeoutMs)
+
+export async function callScorer(code: LocalCode, { body, timeoutMs }: RunnerCall, signal: AbortSignal) {
+  const result = await code.call(body, { timeoutMs, signal })
+  if ('timedOut' in result) return { error: describeTimeout(timeoutMs) }
+  return 'error' in result ? { error: result.error } : { json: 'json' in result ? (result.json ?? '') : result.stdout }
+}

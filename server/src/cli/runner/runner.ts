@@ -9,7 +9,7 @@ import type { MetricInput } from '@broks-forge/sdk/schema/metric'
 import { stripSecretMarks } from '@broks-forge/sdk/template'
 import { FairQueue } from '../../platform/concurrency/fair-queue.ts'
 import { maskSecrets } from '../../platform/secrets/inline-secrets.ts'
-import { createCodeAnswerer, type Answerer } from './call-code.ts'
+import { callScorer, createCodeAnswerer, type Answerer } from './call-code.ts'
 import { loadPinnedCode } from './pinned-code.ts'
 import { serveJob } from './serve-job.ts'
 
@@ -20,6 +20,7 @@ interface LocalTarget {
   /** The hash of its code, or its URL as the server shows it. */
   identity: string
   answer: Answerer
+  code?: LocalCode
   start(): Promise<void>
   close(): Promise<void>
 }
@@ -41,6 +42,10 @@ function explainMissing(what: string, { module, command, url }: Source & { url?:
   return `${what} ran ${source}, and the code here differs from that, or the file does not name it. Check out the code that the job began with, or start a new job with \`forge eval\`.`
 }
 
+function refuseUnpinned(): never {
+  throw new Error('The server asked for code that the job did not pin.')
+}
+
 export class Runner {
   readonly #options: RunnerOptions
   readonly #targets: LocalTarget[] = []
@@ -58,7 +63,7 @@ export class Runner {
       given ?? (await (await import('../code/open-code.ts')).openCode({ role, folder, concurrency, ...source }))
     let starting: Promise<void> | undefined
     const [start, close] = [() => (starting ??= code.start()), () => code.close()]
-    this.#targets.push({ role, name, identity: code.hash, answer: createCodeAnswerer(code), start, close })
+    this.#targets.push({ role, name, identity: code.hash, answer: createCodeAnswerer(code), code, start, close })
     return { module: given ? undefined : module, codeHash: code.hash }
   }
 
@@ -105,7 +110,7 @@ export class Runner {
       if (!target) throw badInput(explainMissing(`The ${role === 'agent' ? role : 'metric'} ${name}`, pinned))
       free.delete(target)
       used.push(target)
-      return target.answer
+      return target
     }
     const { codeHash, module, command, url } = agentVersion
     const pinned = { module: module ?? undefined, command: command ?? undefined, url: url ?? undefined }
@@ -113,18 +118,18 @@ export class Runner {
     const scorers = new Map(
       runner?.scorers.map(({ label, options }) => {
         const metric = options as Source & { codeHash: string }
-        return [label, take('scorer', label, metric.codeHash, metric)]
+        return [label, take('scorer', label, metric.codeHash, metric).code]
       }),
     )
     await Promise.all(used.map(({ start }) => start()))
 
     // The executor bounds the calls to the agent, and leaves those to scorers to this.
-    const queue = new FairQueue({ running: Infinity, runningPerTenant: concurrency })
+    const queue = new FairQueue({ running: concurrency, runningPerTenant: concurrency })
     const answer: Answerer = async (call, signal) => {
-      const { scorer } = call
-      const target = scorer === undefined ? ofAgent : scorers.get(scorer)
-      if (!target) throw new Error('The server asked for code that the job did not pin.')
-      return scorer === undefined ? target(call, signal) : queue.run(scorer, signal, () => target(call, signal))
+      const score = (label: string) => callScorer(scorers.get(label) ?? refuseUnpinned(), call, signal)
+      const labels = call.scorers
+      if (!labels) return (ofAgent ?? refuseUnpinned()).answer(call, signal)
+      return queue.run('scorers', signal, () => Promise.all(labels.map(score)))
     }
     return answer
   }

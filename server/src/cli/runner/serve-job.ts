@@ -1,5 +1,5 @@
 // The runner's end of a job's connection: it takes calls from the server, and sends their replies back.
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import { errorMessage, ForgeError } from '@broks-forge/sdk/errors'
 import type { RunnerCall, RunnerOrder, RunnerOutcome, RunnerReply } from '../../platform/network/runner-protocol.ts'
@@ -7,8 +7,9 @@ import { countNextBatch, RUNNER_HEARTBEAT_MS, RUNNER_LEASE_MS } from '@broks-for
 import type { Answerer } from './call-code.ts'
 
 const RETRY_MS = 250
-/** Several lists are under way at once, so that no reply waits for another's round trip. */
-const MAX_POSTS = 8
+/** While a list is under way, replies gather for this long at most. So a near server gets few lists, and a far one no late ones. */
+const GATHER_MS = 5
+const MAX_POSTS = 16
 const POST_IDLE_MS = 30_000
 
 /** Goes on, through any loss of the server, until the returned function is called. */
@@ -21,7 +22,8 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
   const lastSeen = new Map<string, number>()
   const unsent: string[] = []
   let posts = 0
-  let isScheduled = false
+  let soon: NodeJS.Immediate | undefined
+  let later: NodeJS.Timeout | undefined
 
   const post = (replies: string[]) =>
     client.request(path, { body: `[${replies.join()}]`, idleMs: POST_IDLE_MS }).then((reply) => reply.resume())
@@ -36,15 +38,20 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
       unsent.unshift(...replies)
     })
     posts--
-    void flush()
+    scheduleFlush()
   }
 
-  async function flush() {
-    if (isScheduled) return
-    isScheduled = true
-    await nextTurn()
-    isScheduled = false
-    while (unsent.length > 0 && posts < MAX_POSTS && !signal.aborted) void postReplies()
+  function flush() {
+    clearTimeout(later)
+    soon = later = undefined
+    const room = signal.aborted ? 0 : MAX_POSTS - posts
+    for (let count = 0; count < room && unsent.length > 0; count++) void postReplies()
+  }
+
+  function scheduleFlush() {
+    if (unsent.length === 0) return
+    if (posts === 0) soon ??= setImmediate(flush)
+    else later ??= setTimeout(flush, GATHER_MS)
   }
 
   async function perform(call: RunnerCall, key: string) {
@@ -58,7 +65,7 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
     running.delete(key)
     if (cancelling.signal.aborted) return
     unsent.push(JSON.stringify({ relay: call.relay, number: call.number, outcome } satisfies RunnerReply))
-    void flush()
+    scheduleFlush()
   }
 
   function take(order: RunnerOrder) {

@@ -3,8 +3,7 @@ import { tryParseJsonFast } from '@broks-forge/sdk/json'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { share } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { toScorerRequest } from '../scorer-request.ts'
-import { unscoredOnFailure, unscored, type Scorer } from '../scorer.ts'
+import { unscored, type Scorer } from '../scorer.ts'
 import { NOT_APPLICABLE, type Score } from '../scores.ts'
 
 const verdictSchema = z.object({ score: share.nullish(), passed: z.boolean().nullish(), detail: z.string().nullish() })
@@ -23,15 +22,12 @@ function readVerdict(value: unknown, threshold: number): Score | null {
 
 export const code = ({ label, threshold }: Metric<'CODE'>): Scorer => ({
   mayObserve: ['toolCalls', 'documents'],
-  score: unscoredOnFailure('scorer', async (sample) => {
-    const { latencyMs, costUsd, finishReason } = sample.transcript
-    const text = await sample.callCode(
-      label,
-      Object.assign(toScorerRequest(sample), { latencyMs, costUsd, finishReason }),
-    )
+  async score(sample) {
+    const result = await sample.callCode(label, sample)
+    if ('error' in result) return unscored(`The scorer failed. ${result.error}`)
     return (
-      readVerdict(tryParseJsonFast(text), threshold) ??
-      unscored(`The scorer must return ${SHAPES}. It returned ${truncate(text, 200) || 'nothing'}.`)
+      readVerdict(tryParseJsonFast(result.json), threshold) ??
+      unscored(`The scorer must return ${SHAPES}. It returned ${truncate(result.json, 200) || 'nothing'}.`)
     )
-  }),
+  },
 })

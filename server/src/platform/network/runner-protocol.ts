@@ -11,8 +11,8 @@ export interface CallId {
 }
 
 export interface RunnerCall extends CallId {
-  /** The label of a CODE metric. Absent for the agent. */
-  scorer?: string | undefined
+  /** The labels of the CODE metrics that are each given the body. Absent for the agent. */
+  scorers?: string[] | undefined
   body: string
   timeoutMs: number
   /** For an agent with a URL. The runner holds it against its own file. */
@@ -38,9 +38,13 @@ const failureSchema = z.object({
   isUndelivered: z.boolean().optional(),
 })
 
-const outcomeSchema = z.union([answerSchema, failureSchema])
+/** What a scorer returned, as JSON text that is empty for nothing, or how it failed. */
+const verdictSchema = z.union([z.object({ json: z.string() }), z.object({ error: z.string() })])
+
+const outcomeSchema = z.union([answerSchema, failureSchema, z.array(verdictSchema)])
 
 export const repliesSchema = z.array(z.object({ relay: z.uuid(), number: z.int(), outcome: outcomeSchema }))
 
+export type CodeVerdict = z.output<typeof verdictSchema>
 export type RunnerOutcome = z.output<typeof outcomeSchema>
 export type RunnerReply = z.output<typeof repliesSchema>[number]

@@ -6,14 +6,20 @@ import type { EvaluationJob } from '../../../../generated/prisma/client.ts'
 import { CODE_URL } from '../../../agents/agent-target.ts'
 import { Alarm, runPeriodically } from '../../../platform/concurrency/alarm.ts'
 import type { Services } from '../../../platform/context.ts'
-import { reserveMemory, type OutboundRequest, type Reply } from '../../../platform/network/outbound.ts'
+import { BadReply, reserveMemory, type OutboundRequest, type Reply } from '../../../platform/network/outbound.ts'
 import { CallFailed } from '../../../platform/network/send.ts'
 import type { JobStop } from '../../jobs/end-job.ts'
 import { findRunnerNeeds } from '../../jobs/pins.ts'
 import { toRunnerTopic } from '../../runner/connection.ts'
 import { openMailbox, sendMail } from '../../runner/mailbox.ts'
 import { countNextBatch } from '@broks-forge/sdk/runner'
-import type { RunnerCall, RunnerOrder, RunnerOutcome, RunnerReply } from '../../../platform/network/runner-protocol.ts'
+import type {
+  CodeVerdict,
+  RunnerCall,
+  RunnerOrder,
+  RunnerOutcome,
+  RunnerReply,
+} from '../../../platform/network/runner-protocol.ts'
 import { RunAbandoned } from '../lanes/claimed-run.ts'
 
 const WATCH_MS = 500
@@ -21,7 +27,7 @@ const WATCH_MS = 500
 const GRACE_MS = 3000
 const MAX_ERROR_LENGTH = 5000
 
-type RelayRequest = Pick<RunnerCall, 'scorer'> & Partial<OutboundRequest> & Pick<OutboundRequest, 'timeoutMs'>
+type RelayRequest = Pick<OutboundRequest, 'body' | 'streamed' | 'timeoutMs' | 'signal'>
 
 interface PendingCall {
   json: string
@@ -71,13 +77,12 @@ export class Relay {
     await Promise.all(this.#closers.map((close) => close()))
   }
 
-  /** The runner times the call. A failure that it reports is thrown as `CallFailed`. */
-  async send({ scorer, url, body = '', streamed, timeoutMs, signal, memory, ...rest }: RelayRequest) {
-    const { headers, cutsBase64, keepsLastEvent } = rest
-    const http = url && url.href !== CODE_URL ? { url: url.href, headers, cutsBase64, keepsLastEvent } : undefined
-    const call = { scorer, timeoutMs, body: streamed ? await text(streamed.read()) : body, http }
-    const outcome = await this.#ask(call, signal)
-    if (!outcome) throw new RunAbandoned()
+  /** To the agent. The runner times the call. A failure that it reports is thrown as `CallFailed`. */
+  async send(request: OutboundRequest) {
+    const { url, headers, cutsBase64, keepsLastEvent, memory } = request
+    const http = url.href === CODE_URL ? undefined : { url: url.href, headers, cutsBase64, keepsLastEvent }
+    const outcome = await this.#call({ http }, request)
+    if (Array.isArray(outcome)) throw new BadReply('The runner gave scores in place of an answer.')
     if ('errorClass' in outcome)
       throw new CallFailed({ ...outcome, message: truncate(outcome.message, MAX_ERROR_LENGTH) })
     const chunks = outcome.chunks.map(({ base64, atMs }) => ({ bytes: Buffer.from(base64, 'base64'), atMs }))
@@ -87,6 +92,19 @@ export class Relay {
         chunks.reduce((sum, { bytes }) => sum + bytes.length, 0),
       )
     return { ...outcome, chunks } satisfies Reply
+  }
+
+  async score(scorers: string[], request: RelayRequest): Promise<CodeVerdict[]> {
+    const outcome = await this.#call({ scorers }, request)
+    if (Array.isArray(outcome)) return outcome
+    return 'errorClass' in outcome ? scorers.map(() => ({ error: outcome.message })) : []
+  }
+
+  async #call(target: Pick<RunnerCall, 'scorers' | 'http'>, { body = '', streamed, timeoutMs, signal }: RelayRequest) {
+    const call = Object.assign(target, { timeoutMs, body: streamed ? await text(streamed.read()) : body })
+    const outcome = await this.#ask(call, signal)
+    if (!outcome) throw new RunAbandoned()
+    return outcome
   }
 
   #ask(call: Omit<RunnerCall, 'relay' | 'number'>, signal: AbortSignal | undefined) {

@@ -224,6 +224,10 @@ export class Lane {
     return Math.floor(Math.min(wanted, activeJob.maxLookahead))
   }
 
+  get #isRunningLow() {
+    return this.#unclaimed > 0 && this.#ready.length * 2 <= this.#lookahead()
+  }
+
   get #busySlots() {
     return this.#running.size - this.#lentSlots
   }
@@ -278,7 +282,7 @@ export class Lane {
   async #lendSlot<Result>(waiting: Promise<Result>) {
     this.#lentSlots++
     this.#fillSlots()
-    this.#alarm.ringIn(0)
+    if (this.#isRunningLow) this.#alarm.ringIn(0)
     const result = await waiting.catch((error: unknown) => {
       this.#lentSlots--
       throw error
@@ -314,8 +318,7 @@ export class Lane {
     } finally {
       this.#running.delete(position)
       this.#fillSlots()
-      const isRunningLow = this.#unclaimed > 0 && this.#ready.length * 2 <= this.#lookahead()
-      this.#alarm.ringIn(isRunningLow || this.#running.size === 0 ? 0 : FLUSH_MS)
+      this.#alarm.ringIn(this.#isRunningLow || this.#running.size === 0 ? 0 : FLUSH_MS)
     }
   }
 }

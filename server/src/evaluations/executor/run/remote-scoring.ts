@@ -4,9 +4,9 @@ import { stringifyJson } from '@broks-forge/sdk/json'
 import type { LocalSample, Sample } from '../../../metrics/scorer.ts'
 import { replyText } from '../../../platform/network/outbound.ts'
 import { CallFailed } from '../../../platform/network/send.ts'
-import { hasBase64Slots } from '../../../platform/network/streamed-body.ts'
 import type { ModelUsage } from '../../../providers/model-client.ts'
 import { parsePins } from '../../jobs/pins.ts'
+import { createCodeCaller } from './code-scoring.ts'
 import type { FinishedRun } from './finished-run.ts'
 import type { ActiveJob } from '../active-job.ts'
 import type { RunInProgress } from './run-in-progress.ts'
@@ -52,19 +52,7 @@ export function createRemoteScoring(activeJob: ActiveJob, task: RunInProgress, r
   return {
     endings,
     lendSlot: task.control.lendSlot,
-    // It is asked once: a function that throws would throw again, and its stored answers can be graded again for free.
-    async callCode(label, argument) {
-      storeAnswer()
-      const { files, relay } = activeJob
-      const { halt: signal, windDown } = task.control
-      const body = stringifyJson(argument)
-      const streamed = hasBase64Slots(body) ? await files.open(body, windDown) : undefined
-      try {
-        return replyText(await relay.send({ scorer: label, body, streamed, timeoutMs: job.timeoutMs, signal }))
-      } finally {
-        streamed?.release()
-      }
-    },
+    callCode: createCodeCaller(activeJob, task.control, storeAnswer),
     async post(endpoint, payload) {
       const url = new URL(endpoint.url)
       const sending = openClient('SCORER').to(endpoint)({ url, headers: {}, body: stringifyJson(payload) })
