@@ -16,16 +16,12 @@ import { INSTANCE_HEADER } from './local-servers.ts'
 import { recordRequest } from './http/request-record.ts'
 import { routeRequest, sendJson } from './http/routes.ts'
 import { openStack, type Stack, type StackOptions } from './stack.ts'
-import { resolveClientAddress, createVisitor } from './http/visitor.ts'
+import { resolveClientAddress, createVisitor, readToken } from './http/visitor.ts'
 
 /** How long requests that are under way may take to finish at shutdown. */
 const DRAIN_MS = 3000
 /** Node checks for progress this often, so a reply that its client has stopped reading ends within twice this time. */
 const STALLED_REPLY_MS = 30_000
-
-function readToken({ headers }: IncomingMessage) {
-  return /^Bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1] ?? (headers['x-api-key'] as string | undefined)
-}
 
 /** An id from outside goes into logs and into calls to agents, so only a plain one is kept. */
 const parseRequestId = (value: unknown) =>

@@ -6,6 +6,7 @@ import { tryParseJsonFast } from '@broks-forge/sdk/json'
 import { connectRunner, forwardReplies, requireRunner } from '../../evaluations/runner/connection.ts'
 import { MAX_REPLIES_BYTES, RUNNER_HEARTBEAT_MS } from '@broks-forge/sdk/runner'
 import type { Context } from '../../platform/context.ts'
+import { readToken } from './visitor.ts'
 
 const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' }
 
@@ -23,7 +24,7 @@ export async function streamCalls(response: ServerResponse, ctx: Context, id: st
 }
 
 export async function receiveReplies(request: IncomingMessage, response: ServerResponse, ctx: Context, id: string) {
-  const jobId = await requireRunner(ctx, id, request.headers.authorization)
+  const jobId = await requireRunner(ctx, id, readToken(request))
   if (!(Number(request.headers['content-length']) <= MAX_REPLIES_BYTES))
     throw new ForgeError('TOO_LARGE', 'A list of replies needs a Content-Length of at most 32 MB.')
   await forwardReplies(ctx, jobId, tryParseJsonFast(await text(request)))

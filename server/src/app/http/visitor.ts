@@ -67,3 +67,7 @@ export function createVisitor(
     setBrowserTokens: (tokens) => setCookie(BROWSER_COOKIE, tokens.join('~'), BROWSER_COOKIE_SECONDS),
   }
 }
+
+export function readToken({ headers }: IncomingMessage) {
+  return /^Bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1] ?? (headers['x-api-key'] as string | undefined)
+}
