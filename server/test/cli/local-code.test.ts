@@ -77,7 +77,20 @@ test.for([
       'a.ts': 'export { greet as default } from "only"',
     },
   ],
-  ['TypeScript as CommonJS', 'a b.cts', { 'a b.cts': `export default (name: string) => ${GREETING}` }],
+  [
+    'a project with no packages',
+    './agent.ts',
+    { ...PROJECT, 'agent.ts': PROJECT['agent.ts'].replace(/import \{ hello.*/, 'const hello = "hello"') },
+  ],
+  [
+    'TypeScript that reads a file beside it',
+    'src/a b.cts',
+    {
+      'src/words.txt': 'hello glad',
+      'src/a b.cts': `import fs from 'node:fs'
+        export default (name: string) => fs.readFileSync(__dirname + '/words.txt') + ' ' + name + '!'`,
+    },
+  ],
   ['module.exports', './a.cjs', { 'a.cjs': `module.exports = (name) => ${GREETING}` }],
   ['a member of it', './a.js#run', { 'a.js': `module.exports = { run: async (name) => ${GREETING} }` }],
   [
@@ -230,11 +243,11 @@ const FAULTY = {
     'agent.mjs': `let isDoomed = false
       export default async (input) => {
         isDoomed ||= input !== 'innocent'
+        while (input === 'loop');
         await new Promise((resolve) => setTimeout(resolve))
         if (input === 'exit') process.exit(3)
         if (input === 'crash') process.kill(process.pid, 'SIGKILL')
         for (const held = []; input === 'memory'; ) held.push(new Array(1e6).fill(1))
-        while (input === 'loop');
         return isDoomed ? new Promise(() => {}) : 'fine'
       }`,
   },
@@ -252,7 +265,7 @@ async def run(input):
 }
 
 test.for([
-  ['./agent.mjs', 'exit', { error: 'The code called process.exit(3) (agent.mjs:5:39)' }],
+  ['./agent.mjs', 'exit', { error: 'The code called process.exit(3) (agent.mjs:6:39)' }],
   ['./agent.mjs', 'crash', failure('SIGKILL')],
   ['./agent.mjs', 'memory', failure('ran out of memory')],
   ['./agent.mjs', 'loop', { timedOut: true }],
@@ -299,11 +312,14 @@ test('a conversation never goes on in a process that has not seen its earlier tu
   ])
 })
 
-test('code that was edited during a job is not run under its old hash', async () => {
-  const code = await open({ 'agent.mjs': 'export default () => process.exit(1)' }, './agent.mjs')
+test.for([
+  ['compiled ahead', '', failure('process.exit')],
+  ['read by each process', 'import.meta', failure('edited while')],
+])('code that is %s is not run under its old hash after an edit', async ([, head, outcome]) => {
+  const code = await open({ 'agent.mjs': `${head}\nexport default () => process.exit(1)` }, './agent.mjs')
   await code.start()
   writeFiles({ 'agent.mjs': 'export default () => "new"' }, code.folder)
-  expect([await code.ask(''), await code.ask('')]).toEqual([failure('process.exit'), failure('edited while')])
+  expect([await code.ask(''), await code.ask('')]).toEqual([failure('process.exit'), outcome])
 })
 
 test('a command gets its input and context, and its failures are errors', async () => {

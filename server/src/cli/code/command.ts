@@ -1,7 +1,6 @@
 // A command: a process for each call.
 import { setMaxListeners } from 'node:events'
 import fs from 'node:fs'
-import os from 'node:os'
 import path from 'node:path'
 import type { CodeOutcome, CodeResult, CodeRole, LocalCode } from '@broks-forge/sdk/code/local-code'
 import { MAX_RESULT_BYTES } from '@broks-forge/sdk/code/messages'
@@ -10,18 +9,7 @@ import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import { getMember, jsonToText, parseJson, stringifyJson } from '@broks-forge/sdk/json'
 import { findProgram, isFile, isInstalled, resolveLinks } from './files.ts'
 import { hashCode, hashSources, readPart } from './hash.ts'
-import { formatEnding, removeAtExit, startProcess } from './processes.ts'
-
-let contextFolder: string | undefined
-let contextCount = 0
-
-/** A file, because an environment variable holds only 128 KB. */
-function writeContext(json: string) {
-  if (!contextFolder) removeAtExit((contextFolder = fs.mkdtempSync(path.join(os.tmpdir(), 'forge-context-'))))
-  const file = path.join(contextFolder, `${++contextCount}.json`)
-  fs.writeFileSync(file, json)
-  return file
-}
+import { createTemporaryPath, formatEnding, startProcess } from './processes.ts'
 
 /** A word as it is, or if it names a file, that file's name and code. */
 async function hashWord(word: string, index: number, words: string[], folder: string) {
@@ -110,7 +98,9 @@ export async function openCommand({ role, command, concurrency, ...given }: Comm
         setMaxListeners(0, signal)
         const parsed = parseJson(request)
         const stdin = role === 'agent' ? jsonToText(getMember(parsed, 'input') ?? null) : request
-        contextFile = writeContext(stringifyJson(getMember(parsed, 'context') ?? {}))
+        // A file, because an environment variable holds only 128 KB.
+        contextFile = createTemporaryPath('.json')
+        fs.writeFileSync(contextFile, stringifyJson(getMember(parsed, 'context') ?? {}))
         const result = await run(stdin, contextFile, timeoutMs, signal)
         signal.throwIfAborted()
         return result

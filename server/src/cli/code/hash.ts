@@ -37,6 +37,8 @@ function hashFile(file: string) {
 
 interface Source {
   imports: string[]
+  /** It is JSON, or an ES module that imports no package. */
+  isSelfContained?: boolean
   isEsModule?: boolean
   /** It has top-level await, or imports a package that cannot be required. */
   needsEsModule?: boolean
@@ -44,12 +46,13 @@ interface Source {
 
 async function readSource(file: string, entry: string, folder: string): Promise<Source> {
   if (JAVASCRIPT_EXTENSIONS.includes(path.extname(file))) return findJavaScriptImports(file, entry)
-  return { imports: file.endsWith('.py') ? findPythonImports(file, entry, folder) : [] }
+  if (file.endsWith('.py')) return { imports: findPythonImports(file, entry, folder) }
+  return { imports: [], isSelfContained: file.endsWith('.json') }
 }
 
 /** Hashes a file and the local files that it imports. `esModules` are those that must not be compiled to CommonJS. */
 export async function hashSources(entry: string, folder: string) {
-  if (!isFile(entry)) return { digest: '', esModules: [] }
+  if (!isFile(entry)) return { digest: '', files: [], isSelfContained: false, esModules: [] }
   const sources = new Map<string, Source>()
   // Level by level, so that the order is that of the imports and not of the answers.
   for (let level = [entry]; level.length > 0;) {
@@ -58,9 +61,12 @@ export async function hashSources(entry: string, folder: string) {
     level = [...new Set(read.flatMap(([, { imports }]) => imports))].filter((file) => !sources.has(file))
   }
 
+  const files = [...sources.keys()]
   const needsEsModules = [...sources.values()].some(({ needsEsModule }) => needsEsModule)
   return {
-    digest: hashCode([...sources.keys()].map(hashFile)),
+    digest: hashCode(files.map(hashFile)),
+    files,
+    isSelfContained: [...sources.values()].every(({ isSelfContained }) => isSelfContained),
     esModules: [...sources].flatMap(([file, { isEsModule }]) => (needsEsModules && isEsModule ? file : [])),
   }
 }

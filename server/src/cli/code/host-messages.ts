@@ -12,7 +12,9 @@ export interface HostOptions {
   written: string
   name?: string
   tsconfig?: string
-  esModules?: string[]
+  esModules: string[]
+  /** The file with its imports, compiled. */
+  bundle?: string
 }
 
 /** What a host says besides the messages about calls. */

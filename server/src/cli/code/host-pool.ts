@@ -23,6 +23,7 @@ interface Member {
 
 interface Call extends CallOptions {
   request: string
+  session: string
   mustBeAlone: boolean
   /** The process that had the conversation's earlier turns, which may be in its memory. */
   home: Member | undefined
@@ -30,12 +31,8 @@ interface Call extends CallOptions {
   reject(reason: unknown): void
 }
 
-/** The status has the executor start the conversation again, in a new session. */
-const loseConversation = (why: string, latencyMs: number): CodeResult => ({
-  error: `The conversation could not go on in the process that held it. ${why}`,
-  status: 503,
-  latencyMs,
-})
+const readSession = (request: string) =>
+  (JSON.parse(request) as { context?: { session?: string } }).context?.session ?? ''
 
 export function createHostPool(
   label: string,
@@ -45,7 +42,7 @@ export function createHostPool(
   const members = new Set<Member>()
   const homes = new Map<string, Member>()
   const waiting = new Set<Call>()
-  const closing: Promise<void>[] = []
+  const closing: Promise<unknown>[] = []
   let startingCount = 0
   let runningCount = 0
   /** A further process failed to load, so the rest must do. */
@@ -94,13 +91,14 @@ export function createHostPool(
     for (const member of members) {
       if (member.host.state !== 'ended') continue
       members.delete(member)
-      closing.push(member.host.close())
+      closing.push(member.host.ended)
+      isFull = false
     }
     let unplacedCount = 0
     for (const call of waiting) {
       if (runningCount >= concurrency) break
       if (call.home?.host.state === 'ended') {
-        call.settle(loseConversation('That process has ended.', 0))
+        loseConversation(call, 'That process has ended.', 0)
         continue
       }
       // Later calls wait behind one that needs an idle process, or none would ever be idle.
@@ -149,15 +147,19 @@ export function createHostPool(
     if ((await probed) && host.getStalledMs() - stalledBefore <= call.timeoutMs * TOLERATED_STALL)
       return call.settle(result)
 
-    if (call.home)
-      return call.settle(loseConversation('error' in result ? result.error : 'It was blocked.', result.latencyMs))
+    if (call.home) return loseConversation(call, 'error' in result ? result.error : 'It was blocked.', result.latencyMs)
     call.mustBeAlone ||= !host.isExitExplained
     if (!call.signal.aborted) waiting.add(call)
   }
 
-  function findHome(request: string) {
-    if (homes.size === 0) return undefined
-    return homes.get((JSON.parse(request) as { context?: { session?: string } }).context?.session ?? '')
+  /** The status has the executor start the conversation again. */
+  function loseConversation(call: Call, why: string, latencyMs: number) {
+    homes.delete(call.session)
+    call.settle({
+      error: `The conversation could not go on in the process that held it. ${why}`,
+      status: 503,
+      latencyMs,
+    })
   }
 
   return {
@@ -173,12 +175,13 @@ export function createHostPool(
             give(value)
           }
         const abort = () => call.reject(signal.reason)
-        const home = findHome(request)
+        const session = homes.size > 0 ? readSession(request) : ''
         const call: Call = {
           request,
           timeoutMs,
           signal,
-          home,
+          session,
+          home: homes.get(session),
           mustBeAlone: false,
           settle: finish(resolve),
           reject: finish(reject),

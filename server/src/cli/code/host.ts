@@ -9,7 +9,7 @@ import { formatEnding, forwardPrint, startProcess } from './processes.ts'
 const LOAD_TIMEOUT_MS = 300_000
 const PING_EVERY_MS = 50
 /** A ping that takes longer was held up by code. */
-const STALL_MS = 20
+const STALL_MS = 50
 const BLOCKED_MS = 1000
 /** Code that still blocks this long after its calls have ended will not stop. */
 const ABANDONED_MS = 10_000
@@ -90,6 +90,7 @@ export function startHost(command: string[], folder: string, onChange: () => voi
 
   const host = {
     ready,
+    ended,
     state: 'loading' as 'loading' | 'ready' | 'ended',
     /** The calls in flight. */
     load: 0,

@@ -1,5 +1,5 @@
 // The local files that a JavaScript or TypeScript file imports, found by the compiler that also loads it.
-import { createRequire } from 'node:module'
+import { createRequire, isBuiltin } from 'node:module'
 import path from 'node:path'
 import type * as esbuild from 'esbuild'
 import { isFile, isInstalled } from './files.ts'
@@ -20,14 +20,15 @@ const resolveOnly = (onImportOnly: () => void): esbuild.Plugin => ({
   },
 })
 
+/** `import` would first scan all of it for its exports. */
+export const loadEsbuild = () => createRequire(import.meta.url)('esbuild') as typeof esbuild
+
 export async function findJavaScriptImports(file: string, entry: string) {
-  // `import` would first scan all of it for its exports.
-  const { build } = createRequire(import.meta.url)('esbuild') as typeof esbuild
   const folder = path.dirname(file)
 
   async function scan(hasTopLevelAwait: boolean) {
     let needsEsModule = hasTopLevelAwait
-    const { metafile } = await build({
+    const { metafile } = await loadEsbuild().build({
       entryPoints: [file],
       absWorkingDir: folder,
       bundle: true,
@@ -43,11 +44,11 @@ export async function findJavaScriptImports(file: string, entry: string) {
     // An import of a template, such as `./tools/${name}.ts`, makes an input of each file that fits.
     const matched = Object.keys(metafile.inputs).map((each) => path.resolve(folder, each))
     const own = metafile.inputs[path.basename(file)]
-    const imported = (own?.imports ?? []).map((each) => each.path).filter((each) => path.isAbsolute(each))
+    const imported = (own?.imports ?? []).map((each) => each.path).filter((each) => !isBuiltin(each))
+    const isLocal = (each: string) => path.isAbsolute(each) && isFile(each) && !isInstalled(each, path.dirname(entry))
     return {
-      imports: [...imported, ...matched.sort()].filter(
-        (each) => isFile(each) && !isInstalled(each, path.dirname(entry)),
-      ),
+      imports: [...imported, ...matched.sort()].filter(isLocal),
+      isSelfContained: own?.format === 'esm' && imported.every(isLocal),
       isEsModule: own?.format === 'esm',
       needsEsModule,
     }

@@ -21,12 +21,19 @@ function keepEsModules(files: string[]) {
 
 type Exports = Record<string, unknown>
 
-export async function loadFunction({ file, name = 'default', written, tsconfig, esModules = [] }: HostOptions) {
+async function importModule({ file, bundle, tsconfig, esModules }: HostOptions): Promise<Exports> {
+  process.setSourceMapsEnabled(true)
+  if (bundle) return import(pathToFileURL(bundle).href)
   if (tsconfig) process.env.TSX_TSCONFIG_PATH ??= tsconfig
   // @ts-expect-error It has no types, as it is imported only to register its hooks.
   await import('tsx')
   if (esModules.length > 0) keepEsModules(esModules)
-  const namespace = (await import(pathToFileURL(file).href)) as Exports
+  return import(pathToFileURL(file).href)
+}
+
+export async function loadFunction(options: HostOptions) {
+  const { name = 'default', written } = options
+  const namespace = await importModule(options)
   // What CommonJS exports is the default export.
   const holders = [namespace, Object(namespace.default) as Exports]
   const holder = holders.find((each) => Object.hasOwn(each, name) && typeof each[name] === 'function')

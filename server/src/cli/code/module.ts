@@ -9,6 +9,7 @@ import { hashCode, hashSources, JAVASCRIPT_EXTENSIONS } from './hash.ts'
 import type { HostOptions } from './host-messages.ts'
 import { createHostPool } from './host-pool.ts'
 import { startHost } from './host.ts'
+import { tryBundle } from './javascript-bundle.ts'
 
 const EXTENSIONS = [...JAVASCRIPT_EXTENSIONS, '.py']
 
@@ -44,7 +45,8 @@ export async function openModule({ role, module, concurrency, ...given }: Module
   const file = resolveLinks(path.resolve(folder, written))
   const extension = path.extname(file)
   const sources = await hashSources(file, folder)
-  const options: HostOptions = { role, folder, file, name, written }
+  const tsconfig = findUpwards(path.dirname(file), 'tsconfig.json')
+  const options: HostOptions = { role, folder, file, name, written, tsconfig, esModules: sources.esModules }
   let hasStarted = false
 
   function findCommand(): string[] {
@@ -55,16 +57,13 @@ export async function openModule({ role, module, concurrency, ...given }: Module
   }
 
   const pool = createHostPool(module, concurrency, async (onChange) => {
+    const command = findCommand()
+    if (!hasStarted && sources.isSelfContained) options.bundle = await tryBundle(sources.files)
     // A later process reads the files again, and its results would be stored under the first hash.
-    if (hasStarted && (await hashSources(file, folder)).digest !== sources.digest)
+    if (hasStarted && !options.bundle && (await hashSources(file, folder)).digest !== sources.digest)
       throw badInput('It was edited while the job ran.')
     hasStarted = true
-    const settings = {
-      ...options,
-      esModules: sources.esModules,
-      tsconfig: findUpwards(path.dirname(file), 'tsconfig.json'),
-    }
-    return startHost([...findCommand(), JSON.stringify(settings)], folder, onChange)
+    return startHost([...command, JSON.stringify(options)], folder, onChange)
   })
   return { hash: hashCode([name ?? 'default', sources.digest]), ...pool }
 }

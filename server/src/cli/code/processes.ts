@@ -1,6 +1,9 @@
 // Starts users' processes, and ends them with whatever they started.
 import { spawn, type IOType } from 'node:child_process'
+import fs from 'node:fs'
 import type { Socket } from 'node:net'
+import os from 'node:os'
+import path from 'node:path'
 import { errorMessage } from '@broks-forge/sdk/errors'
 
 const HAS_GROUPS = process.platform !== 'win32'
@@ -37,8 +40,17 @@ function tellReaper(action: 'add' | 'drop' | 'remove', value: string | number) {
   reaper.write(`${action} ${value}\n`)
 }
 
-/** For one folder. */
-export const removeAtExit = (folder: string) => tellReaper('remove', folder)
+let temporaryFolder: string | undefined
+let temporaryCount = 0
+
+/** A new name in a private folder, which is removed when the runner ends. */
+export function createTemporaryPath(extension: string) {
+  if (!temporaryFolder) {
+    temporaryFolder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'forge-code-')))
+    tellReaper('remove', temporaryFolder)
+  }
+  return path.join(temporaryFolder, `${++temporaryCount}${extension}`)
+}
 
 export interface Ending {
   isSuccess: boolean
