@@ -16,9 +16,28 @@ const TABLET = { width: 768, height: 1024 }
 
 const ADMIN = { name: 'Admin', email: 'admin@example.com', password: PASSWORD }
 
+/** Runs in each page. It defines `untilIdle`, which waits until no page is loading, no reply is due and all is drawn. */
+function trackRequests() {
+  const [pending, { fetch }] = [new Set(), window]
+  const isStream = ({ headers }) => headers.get('content-type')?.startsWith('text/event-stream')
+  window.fetch = (...args) => {
+    const reply = fetch(...args)
+    const read = reply.then((response) => isStream(response) || response.clone().blob()).catch(() => {})
+    pending.add(read)
+    void read.then(() => pending.delete(read))
+    return reply
+  }
+  window.untilIdle = async () => {
+    do await Promise.all(pending).then(() => scheduler.postTask(() => {}, { priority: 'background' }))
+    while (pending.size > 0 || window.__TSR_ROUTER__?.state.status === 'pending')
+    return true
+  }
+}
+
 async function newContext(browser, url) {
   const context = await browser.newContext({ baseURL: url, viewport: DESKTOP, reducedMotion: 'reduce' })
   context.setDefaultTimeout(20_000)
+  await context.addInitScript(trackRequests)
   return context
 }
 
@@ -188,26 +207,39 @@ function drive(page) {
   /** The open dialog, else the page. */
   const front = page.locator('[role=dialog], body:not(:has([role=dialog]))')
   const named = (name) => ({ name, exact: typeof name === 'string' })
+  const idle = () => page.waitForFunction(() => window.untilIdle())
+  /**
+   * A page shows what it had until the next is read, and a reply can move a button from under the pointer. So a person
+   * acts on a page that is at rest. To act while a reply is held back, use `page`.
+   */
+  const act =
+    (action) =>
+    async (...args) => {
+      await idle()
+      await action(...args)
+    }
+  const navigate = (action) => act((...args) => action(...args).then(idle))
   async function settled() {
+    await idle()
     await page.getByRole('heading').first().waitFor()
     await expect.poll(() => page.locator('[aria-label=Loading], [aria-busy=true]').count()).toBe(0)
   }
   return {
     page,
     /** Goes to an address as a link would. `page.goto` loads the whole app again, which is several times the work. */
-    async visit(address) {
+    visit: navigate((address) => {
       const { pathname, search } = new URL(address, page.url())
-      await page.evaluate((href) => window.__TSR_ROUTER__.navigate({ href }), pathname + search)
-    },
-    press: (name) => front.getByRole('button', named(name)).first().click(),
-    follow: (name) => page.getByRole('main').getByRole('link', named(name)).first().click(),
-    tab: (name) => page.getByRole('navigation', { name: 'Sections' }).getByRole('link', { name }).click(),
-    go: (name) => page.getByRole('navigation', { name: 'Pages' }).getByRole('link', named(name)).click(),
+      return page.evaluate((href) => window.__TSR_ROUTER__.navigate({ href }), pathname + search)
+    }),
+    press: act((name) => front.getByRole('button', named(name)).first().click()),
+    follow: navigate((name) => page.getByRole('main').getByRole('link', named(name)).first().click()),
+    tab: navigate((name) => page.getByRole('navigation', { name: 'Sections' }).getByRole('link', { name }).click()),
+    go: navigate((name) => page.getByRole('navigation', { name: 'Pages' }).getByRole('link', named(name)).click()),
     sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
-    choose: (label, option) => front.getByLabel(label, { exact: true }).selectOption(option),
-    async fill(fields) {
+    choose: act((label, option) => front.getByLabel(label, { exact: true }).selectOption(option)),
+    fill: act(async (fields) => {
       for (const [label, value] of Object.entries(fields)) await front.getByLabel(label, { exact: true }).fill(value)
-    },
+    }),
     attach: (name, text) =>
       page.getByLabel('Dataset file').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(text) }),
     settled,

@@ -61,7 +61,7 @@ test('an edit is for what was on screen, and nothing typed is lost', { timeout: 
   })
   await admin.press('Remove item')
   await page.getByRole('region', { name: 'Version 2' }).waitFor()
-  await admin.press('Remove item 2')
+  await page.getByRole('button', { name: 'Remove item 2', exact: true }).click()
   slow.open()
   await dialog.getByRole('group', { name: 'Item 2 of v1' }).getByText('banana').waitFor()
   await admin.press('Remove item')
