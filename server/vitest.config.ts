@@ -7,6 +7,7 @@ const BROWSER_TESTS = ['test/web/**/*.test.ts', 'test/api/{http,reports}.test.ts
 
 const system = {
   globalSetup: ['test/support/global-setup.ts'],
+  setupFiles: ['test/support/seed.ts'],
   testTimeout: 120_000,
   hookTimeout: 60_000,
   // Loading the server takes seconds, so test files share it. Each still has a database of its own.

@@ -5,7 +5,9 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, test, vi } from 'vitest'
 import { numberOf } from '../support/builds.ts'
 import { expectConsistent, useForge } from '../support/forge.ts'
+import { freePort } from '../support/infrastructure.ts'
 import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
+import { uuidIn } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -87,8 +89,8 @@ describe('an outage', () => {
       response.setHeader('connection', 'close').end('fine')
     })
     onTestFinished(() => void server.close())
-    await once(server.listen(0, '127.0.0.1'), 'listening')
-    const { port } = server.address()
+    const port = await freePort()
+    await once(server.listen(port, '127.0.0.1'), 'listening')
     const settings = { items: echoItems(3), metrics: [{ type: 'NON_EMPTY' }], concurrency: 1, retries: 1 }
     const { id } = await team.start({ url: `http://127.0.0.1:${port}`, ...settings })
     expect(await pauseOf(team, id)).toMatch(/^Paused .* refused the connection/)
@@ -254,7 +256,8 @@ describe('money', () => {
     const metrics = [first, second].map(({ url }) => ({ type: 'CUSTOM', url }))
     const job = await team.start({ url: agent.url, metrics })
     await vi.waitUntil(() => second.requests.length === 5, PATIENT)
-    await sleep(1000)
+    const where = { jobId: uuidIn(job.id), run: { contains: '"passed":true' } }
+    await vi.waitUntil(async () => (await forge.server.services.prisma.ungradedRun.count({ where })) === 5, PATIENT)
     await team.act('cancelEvaluation', job.id)
     expect(await money(team, job)).toMatchObject({ spentUsd: 5, summary: { ungraded: 5, costUsd: 5 } })
     await vi.waitUntil(() => second.inFlight === 0, PATIENT)

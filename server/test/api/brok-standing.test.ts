@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { useForge } from '../support/forge.ts'
 import { echoItems } from '../support/mock-agent.ts'
 import { mockProvider } from '../support/mock-provider.ts'
+import { NOON_OFFSET_MINUTES } from '../support/noon.ts'
 import { ANSWER, expectToOpen } from '../support/references.ts'
 import { recordStatements } from '../support/statements.ts'
 import { ALL, workshop } from '../support/workshop.ts'
@@ -12,7 +13,7 @@ const forge = useForge()
 const ask = (team, question, about?) =>
   team.run(
     `query ($project: ID!, $question: String!, $about: ID) {
-      ask(project: $project, question: $question, about: $about) { ${ANSWER} } }`,
+      ask(project: $project, question: $question, about: $about, utcOffsetMinutes: ${NOON_OFFSET_MINUTES}) { ${ANSWER} } }`,
     { project: team.project, question, about },
   )
 

@@ -5,6 +5,7 @@ import { builds, range } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 import { mockProvider, refuse } from '../support/mock-provider.ts'
+import { NOON_OFFSET_MINUTES } from '../support/noon.ts'
 import { ANSWER, expectToOpen, INVESTIGATION } from '../support/references.ts'
 import { ALL, workshop } from '../support/workshop.ts'
 
@@ -13,7 +14,7 @@ const forge = useForge()
 const ask = (team, question, turn = {}) =>
   team.run(
     `query ($project: ID!, $question: String!, $about: ID, $lastIntent: Intent) {
-      ask(project: $project, question: $question, about: $about, lastIntent: $lastIntent) { ${ANSWER} } }`,
+      ask(project: $project, question: $question, about: $about, lastIntent: $lastIntent, utcOffsetMinutes: ${NOON_OFFSET_MINUTES}) { ${ANSWER} } }`,
     { project: team.project, question, ...turn },
   )
 

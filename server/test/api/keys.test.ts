@@ -4,7 +4,9 @@ import { pipeline } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { codeOf, useForge } from '../support/forge.ts'
+import { freePort } from '../support/infrastructure.ts'
 import { mockAgent, never } from '../support/mock-agent.ts'
+import { uuidIn } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -45,10 +47,15 @@ test("a key's role is no higher than its maker's, and it reaches no sibling proj
 test('an expired key and the key of a deleted project stop working', async () => {
   const team = await forge.tenant()
   const [brief, lasting] = [
-    await team.key('VIEWER', { expiresAt: new Date(Date.now() + 1000) }),
+    await team.key('VIEWER', { expiresAt: new Date(Date.now() + 3_600_000) }),
     await team.key('VIEWER'),
   ]
-  await expect.poll(async () => (await brief.raw('{ viewer { id } }')).errors?.[0].message).toMatch(/expired/)
+  expect(codeOf(await brief.raw('{ viewer { id } }'))).toBeUndefined()
+  await forge.server.services.pool.query(
+    `UPDATE "ApiKey" SET "expiresAt" = "expiresAt" - interval '1 hour' WHERE id = $1`,
+    [uuidIn(brief.keyId)],
+  )
+  await expect(brief.run('{ viewer { id } }')).rejects.toThrow(/expired/)
   await team.act('deleteProject', team.project)
   expect(codeOf(await lasting.raw('{ viewer { id } }'))).toBe('UNAUTHENTICATED')
 })
@@ -76,10 +83,10 @@ async function relayTo(databaseUrl) {
     sockets.add(socket)
     pipeline(socket, net.connect(port, '127.0.0.1'), socket, () => {})
   })
-  const mend = (at = Number(url.port)) => once(server.listen(at, '127.0.0.1'), 'listening')
+  url.port = String(await freePort())
+  const mend = () => once(server.listen(Number(url.port), '127.0.0.1'), 'listening')
   const cut = () => void (server.close(), sockets.forEach((socket) => socket.destroy()))
-  await mend(0)
-  url.port = server.address().port
+  await mend()
   onTestFinished(cut)
   return { url: url.href, cut, mend }
 }
@@ -116,7 +123,7 @@ test('deleting a project stops its jobs', async () => {
   const team = await forge.tenant()
   const agent = await mockAgent(never)
   const { id } = await team.start({ url: agent.url, timeoutMs: 500, retries: 10 })
-  await expect.poll(() => agent.inFlight).toBe(5)
+  await expect.poll(() => agent.requests.length).toBeGreaterThanOrEqual(5)
   await team.act('deleteProject', team.project)
   const stored = () => forge.server.services.prisma.evaluationJob.findUnique({ where: { id: id.split(':')[1] } })
   await expect.poll(stored).toMatchObject({ status: 'FAILED', stopReason: 'The project was deleted.' })

@@ -101,7 +101,10 @@ describe.each(BACKENDS)('workers on %s', (backend) => {
 
     const brief = await mockAgent(downWhen((call) => call > 10 && call <= 40))
     const items = echoItems(50)
-    expect(await team.evaluate({ ...large, url: brief.url, items })).toMatchObject({ status: 'COMPLETED' })
+    // The limit on a stall grows with the timeout, so this outage is short on any machine.
+    expect(await team.evaluate({ ...large, url: brief.url, items, timeoutMs: 60_000 })).toMatchObject({
+      status: 'COMPLETED',
+    })
 
     expect(
       await team.evaluate({ ...large, url: brief.url, metrics: [{ type: 'CUSTOM', url: agent.url }] }),

@@ -28,7 +28,7 @@ export async function startTlsPostgres(authority, rules) {
     if (user) fs.chownSync(file, user.uid, user.gid)
   }
   const password = readOrCreateSecrets(dataDir).databasePassword
-  const port = await startCluster(dataDir, password)
+  const port = await startCluster(dataDir, password, await freePort())
   return {
     urlOf: (query = '', { host = 'localhost', database = 'postgres' } = {}) =>
       `postgresql://forge:${password}@${host}:${port}/${database}?${query}`,

@@ -1,6 +1,5 @@
 // The compose file's topology as plain processes. Commands and settings are its own; only addresses and folders differ.
 import { spawn } from 'node:child_process'
-import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -21,9 +20,6 @@ export const until = (condition) =>
     timeout: 45_000,
     interval: 50,
   })
-
-/** Below the range that the system hands out, so that nothing takes it while its server is down. */
-const lastingPort = () => freePort(randomInt(15_000, 32_000)).catch(lastingPort)
 
 /** Writes a forge.yaml and its dataset, and gives its path. */
 export function forgeFile({ url, items, ...rest }) {
@@ -53,7 +49,7 @@ function launch(args, env, cwd) {
 }
 
 async function ownPostgres({ POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB }) {
-  const [folder, port] = [scratchFolder(), await lastingPort()]
+  const [folder, port] = [scratchFolder(), await freePort()]
   const server = `postgresql://${POSTGRES_USER}:${encodeURIComponent(POSTGRES_PASSWORD)}@127.0.0.1:${port}`
   return {
     port,
@@ -70,7 +66,7 @@ async function ownPostgres({ POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB }) {
 }
 
 async function ownRedis() {
-  const port = await lastingPort()
+  const port = await freePort()
   let running
   return { port, start: async () => (running = await startRedis(port)), stop: () => running?.stop() }
 }
@@ -87,7 +83,7 @@ export function useFleet({ backend = 'redis', apis, workers }) {
 
   /** Stands for one container, which can be started again. */
   async function container({ command, environment }) {
-    const port = await lastingPort()
+    const port = await freePort()
     const local = (text) =>
       text
         .replace('postgres:5432', `127.0.0.1:${fleet.postgres.port}`)

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { randomBytes } from 'node:crypto'
+import { randomBytes, randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import { chmodSync, mkdtempSync } from 'node:fs'
 import net from 'node:net'
@@ -25,10 +25,21 @@ export async function createDatabase({ migrated = false } = {}) {
   return inject('clusterUrl').replace('/postgres?', `/${name}?`)
 }
 
-export async function freePort(wanted = 0) {
-  const probe = net.createServer().listen(wanted, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address()
+/** Each worker has its own ports, below those that the system hands out. The start keeps two runs at once apart. */
+const PORTS_PER_WORKER = 4000
+const firstPort = 15_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 4) * PORTS_PER_WORKER
+let portsTaken = randomInt(PORTS_PER_WORKER)
+
+/** A port that stays free until the test listens on it, and again while its server is down. */
+export async function freePort(): Promise<number> {
+  const port = firstPort + (portsTaken++ % PORTS_PER_WORKER)
+  const probe = net.createServer().listen(port, '127.0.0.1')
+  try {
+    await once(probe, 'listening')
+  } catch (error) {
+    if (error.code === 'EADDRINUSE') return freePort()
+    throw error
+  }
   await once(probe.close(), 'close')
   return port
 }
