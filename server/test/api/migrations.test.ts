@@ -124,6 +124,19 @@ const OPTIONS = {
   correlationId: 'x',
 }
 
+async function insertAgent(insert) {
+  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
+  await insert('Version', {
+    id,
+    artifactId: id,
+    kind: 'AGENT',
+    number: 1,
+    content: {},
+    fingerprint: id,
+    createdBy: 'x',
+  })
+}
+
 test("keys from before there were accounts become the machine's owner's", async () => {
   const url = await olderDatabase(1)
   await sql(
@@ -249,16 +262,7 @@ test('scores that were stored by their place get the labels of their metrics', a
   const url = await olderDatabase(17)
   const insert = inserterAt(url)
   const profile = { metrics: [{ label: 'z' }, { label: `it's "a"` }] }
-  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
-  await insert('Version', {
-    id,
-    artifactId: id,
-    kind: 'AGENT',
-    number: 1,
-    content: {},
-    fingerprint: id,
-    createdBy: 'x',
-  })
+  await insertAgent(insert)
   const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: { profile } }
   await insert('EvaluationJob', { id, ...owned, ...subjects, ...OPTIONS })
   const file = { projectId: id, sha256: 'x', fileName: 'x', header: { pins: { profile } }, createdBy: 'x' }
@@ -288,16 +292,7 @@ test('scores that were stored by their place get the labels of their metrics', a
 test("earlier spans move whole into their run's trace, whose id is the run's UUID", async () => {
   const url = await olderDatabase(17)
   const insert = inserterAt(url)
-  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
-  await insert('Version', {
-    id,
-    artifactId: id,
-    kind: 'AGENT',
-    number: 1,
-    content: {},
-    fingerprint: id,
-    createdBy: 'x',
-  })
+  await insertAgent(insert)
   const jobs = [1, 3].map((trials) => ({ id: `0190000${trials}-abcd-7000-8000-abcd00000000`, trials }))
   const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: { profile: { metrics: [] } } }
   for (const job of jobs) await insert('EvaluationJob', { ...owned, ...subjects, ...OPTIONS, ...job })
@@ -343,16 +338,7 @@ test("earlier spans move whole into their run's trace, whose id is the run's UUI
 test('an earlier job of several trials gets the counts that pass^k needs', async () => {
   const url = await olderDatabase(8)
   const insert = inserterAt(url)
-  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
-  await insert('Version', {
-    id,
-    artifactId: id,
-    kind: 'AGENT',
-    number: 1,
-    content: {},
-    fingerprint: id,
-    createdBy: 'x',
-  })
+  await insertAgent(insert)
   const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: {} }
   await insert('EvaluationJob', {
     id,
@@ -421,16 +407,7 @@ test("the cells of earlier jobs' counts get names, and nothing else in a summary
       },
     },
   ]
-  await insert('Artifact', { id, ...owned, kind: 'AGENT', name: 'x', slug: 'x' })
-  await insert('Version', {
-    id,
-    artifactId: id,
-    kind: 'AGENT',
-    number: 1,
-    content: {},
-    fingerprint: id,
-    createdBy: 'x',
-  })
+  await insertAgent(insert)
   const subjects = { agentId: id, agentVersionId: id, datasetVersionId: id, pins: { profile: { metrics: [] } } }
   for (const [number, summary] of summariesWith([1, 2, 3, 4, 5, 6, 7], [0, 1, 0, 1, 0, 0, 9]).entries())
     await insert('EvaluationJob', { id: uuid(number), ...owned, ...subjects, ...OPTIONS, summary })
