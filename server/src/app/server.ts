@@ -94,7 +94,7 @@ function createHandler(
 /** The port is taken first, so that one in use is reported before anything else has been started. */
 export async function startServer(
   config: Config,
-  options: StackOptions & { port: number; host: string; baseUrl?: string },
+  options: StackOptions & { port: number; host: string; baseUrl?: string; setBy?: Parameters<typeof listen>[2] },
 ) {
   const instance = newUuid()
   const open = new Set<AbortController>()
@@ -111,7 +111,7 @@ export async function startServer(
         errors: [{ message: 'The server is starting or stopping.', extensions: { code: 'UNAVAILABLE' } }],
       })
   })
-  const url = await listen(server, options)
+  const url = await listen(server, options, options.setBy)
 
   async function stopListening() {
     handle = undefined

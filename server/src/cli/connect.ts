@@ -42,8 +42,8 @@ async function connect(config: Config): Promise<ServerConnection> {
   // Links lead to where `forge serve` will show the job, since this server ends with the command.
   const baseUrl = `http://127.0.0.1:${DEFAULT_PORT}`
   const server = await startServer(config, {
-    port: 0,
-    host: '127.0.0.1',
+    ...(config.temporaryAddress ?? { port: 0, host: '127.0.0.1' }),
+    setBy: { port: 'FORGE_TEMPORARY_ADDRESS', both: 'FORGE_TEMPORARY_ADDRESS' },
     baseUrl,
     worker: 'own',
     tuning: { drainMs: 0 },

@@ -91,6 +91,7 @@ const settingsSchema = z.object({
   FORGE_MAIL_FROM: z.string().includes('@', 'must be an e-mail address, such as forge@example.com').optional(),
   FORGE_OTLP_ENDPOINT: httpUrl.optional(),
   FORGE_WORKER_HEALTH_ADDRESS: address.optional(),
+  FORGE_TEMPORARY_ADDRESS: address.optional(),
   FORGE_THRESHOLDS: thresholdsSetting,
   FORGE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
 })
@@ -132,6 +133,7 @@ export function readConfig(environment: NodeJS.ProcessEnv) {
     mail:
       env.FORGE_SMTP_URL && env.FORGE_MAIL_FROM ? { url: env.FORGE_SMTP_URL, from: env.FORGE_MAIL_FROM } : undefined,
     otlpEndpoint: env.FORGE_OTLP_ENDPOINT?.replace(/\/+$/, ''),
+    temporaryAddress: env.FORGE_TEMPORARY_ADDRESS,
     workerHealthAddress: env.FORGE_WORKER_HEALTH_ADDRESS,
     thresholds: env.FORGE_THRESHOLDS,
     logLevel: env.FORGE_LOG_LEVEL,

@@ -11,7 +11,7 @@ const IF_LATE = 'If spans came late, re-score the job, and raise `spanWaitMs`.'
 
 /** Why the spans do not tell all. */
 const GAPS = {
-  NO_SPANS: `No span came either. To grade by spans, have the agent continue the trace in \`traceparent\` and export to a running Forge server. ${IF_LATE}`,
+  NO_SPANS: `No span came either. To grade by spans, have the agent continue the trace in \`traceparent\` and export to a running Forge server, or to the one that \`forge eval\` starts at FORGE_TEMPORARY_ADDRESS. ${IF_LATE}`,
   ROOT: `The call's root span has not come, so others may be missing. ${IF_LATE}`,
   PARENT: `A span's parent has not come, so others may be missing. Check that every service exports to Forge, and that none drops spans. ${IF_LATE}`,
   BUSY: `Spans were still coming when the wait ended. ${IF_LATE}`,
