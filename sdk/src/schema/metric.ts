@@ -234,6 +234,15 @@ export const metricSchema = z.discriminatedUnion('type', [
 ])
 
 export type MetricInput = z.output<typeof metricSchema>
+
+export const CANNOT_FAIL =
+  'can never fail, as mode: SUPERSET with no tools allows any call. Leave the mode out to allow none, or list the tools'
+
+/** Asked only of what is newly written, so that a stored metric or check still runs. */
+export function canFail(given: MetricInput | Metric) {
+  if (given.type !== 'TOOL_CALL_MATCH' || given.mode !== 'SUPERSET' || given.tools?.length !== 0) return true
+  return Boolean(given.forbidden?.length || given.before) || given.maxCalls !== undefined
+}
 export type MetricType = MetricInput['type']
 
 export const metricTypesWithOption = (option: string) =>
@@ -260,7 +269,7 @@ export const profileVersionSchema = z.object({
     .optional()
     .describe('A ready-made list of metrics, which `metrics` adds to.'),
   judge: provider.optional().describe("The provider for the preset's judge metrics."),
-  metrics: z.array(metricSchema).min(1).max(50).optional(),
+  metrics: z.array(metricSchema.refine(canFail, CANNOT_FAIL)).min(1).max(50).optional(),
   passThreshold: share
     .positive()
     .optional()

@@ -7,7 +7,7 @@ import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Lookup } from '@broks-forge/sdk/template'
 import type { DatasetChecks } from '../datasets/items/item.ts'
 import { findValueName } from './extracted-value.ts'
-import { parseCheck, type ParsedCheck } from './parse-check.ts'
+import { findImportProblem, parseCheck, type ParsedCheck } from './parse-check.ts'
 import { assignLabels } from './pin-metrics.ts'
 import type { Scorer } from './scorer.ts'
 
@@ -94,7 +94,7 @@ export class ChecksCollector {
       const key = this.#addKey(check)
       if ('use' in check) continue
       const { metric, scorer } = check
-      const problem = findItemProblem(scorer, lookUp)
+      const problem = findImportProblem(metric) ?? findItemProblem(scorer, lookUp)
       if (problem) throw checkError(check, problem)
       if (!key.types.includes(metric.type)) key.types.push(metric.type)
       this.#addValue(check, findValueName(metric))

@@ -2,13 +2,13 @@
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { dig, getAtPath, getMember, isJsonObject, parseJson, stringifyJson } from '@broks-forge/sdk/json'
 import type { Json, JsonObject } from '@broks-forge/sdk/json'
-import { metricLabel, metricSchema, type Metric } from '@broks-forge/sdk/schema/metric'
+import { canFail, CANNOT_FAIL, metricLabel, metricSchema, type Metric } from '@broks-forge/sdk/schema/metric'
 import { safeValidate } from '@broks-forge/sdk/schema/validation'
 import { LosslessNumber } from 'lossless-json'
 import * as z from 'zod'
 import { toDotPath, type $ZodIssue } from 'zod/v4/core'
 import { memoize } from '../platform/memoize.ts'
-import { splitSecrets } from '../platform/secrets/inline-secrets.ts'
+import { hasValue, splitSecrets } from '../platform/secrets/inline-secrets.ts'
 import { pinMetric } from './pin-metrics.ts'
 import type { Scorer } from './scorer.ts'
 import { buildScorer } from './scorers.ts'
@@ -79,13 +79,18 @@ function parseText(text: string): ParsedCheck {
   if (limit) throw badInput(`has \`${limit}\`, which is for a profile's metric. A check applies to its own item`)
   keepDigits(check)
   const input = validateAsWritten(metricSchema, check)
-  if (splitSecrets(input).secrets.some(({ value }) => value !== null)) throw badInput(`holds a secret. ${USE_ADVICE}`)
   const metric = pinMetric(input, input.type)
   try {
     return { label: input.label, metric, scorer: buildScorer(metric) }
   } catch (error) {
     throw error instanceof ForgeError ? badInput(`cannot run: ${error.message.replace(/\.$/, '')}`) : error
   }
+}
+
+/** What an import refuses in a valid check, as the rest of a sentence. One that is already stored still runs. */
+export function findImportProblem(metric: Metric) {
+  if (splitSecrets(metric).secrets.some(hasValue)) return `holds a secret. ${USE_ADVICE}`
+  return canFail(metric) ? undefined : CANNOT_FAIL
 }
 
 const parseCached = memoize(parseText)

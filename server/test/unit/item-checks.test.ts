@@ -29,11 +29,14 @@ test.each([
   ['{"type":"NON_EMPTY","headers":{}}', /URL or headers.*`use: LABEL`/],
   ['{"type":"CONTAINS","value":"${KEY}"}', /holds \$\{KEY\}.*`use: LABEL`/],
   ['{"type":"LLM_JUDGE","provider":"p","parameters":{"api_key":"abcdef123456"}}', /holds a secret/],
+  ['{"type":"TOOL_CALL_MATCH","mode":"SUPERSET","tools":[]}', /can never fail/],
   ['{"type":"NON_EMPTY","when":{"a":"b"}}', /has `when`/],
   ['{"use":"policy","weight":2}', /other keys beside `use`/],
 ])('%s is refused, with its turn and place', (text, message) => {
   const turns = [{ checks: [] }, { checks: [{ type: 'NON_EMPTY' }, parseJson(text)] }]
-  expect(() => parseChecks({ checks: [], turns })).toThrow(new RegExp(`^Check 2 of turn 2 .*${message.source}`))
+  expect(() => new ChecksCollector().add(parseChecks({ checks: [], turns }), () => 'a')).toThrow(
+    new RegExp(`^Check 2 of turn 2 .*${message.source}`),
+  )
 })
 
 test("an item's checks never share a key", () => {

@@ -1,3 +1,4 @@
+import { profileVersionSchema } from '@broks-forge/sdk/schema/metric'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { summarizeConversation } from '../../src/agents/transcript.ts'
@@ -133,6 +134,15 @@ test.each([
   [{ tools: ['a'], mode: 'EXACT' }, [null, 'b'], false],
 ])('%j of the turns %j is %s', async (options, turns, passed) => {
   expect((await grade(options, ...turns.map((turn) => (turn === null ? null : parseCalls(turn))))).passed).toBe(passed)
+})
+
+test('a profile may not have a SUPERSET of no tools, unless another rule can fail', () => {
+  const parse = (rest) =>
+    profileVersionSchema.safeParse({ metrics: [{ type: 'TOOL_CALL_MATCH', mode: 'SUPERSET', tools: [], ...rest }] })
+  expect([parse({}).error?.message, parse({ maxCalls: 0 }).success]).toEqual([
+    expect.stringMatching(/can never fail/),
+    true,
+  ])
 })
 
 test('a failure shows expected beside actual, and says what kind it is', async () => {
