@@ -1,5 +1,6 @@
 // From a transcript to its scores, and from those to the outcome. It knows of no job, and stores nothing.
 import { randomUUID } from 'node:crypto'
+import type { Conversation } from '../agents/transcript.ts'
 import { redactJson, redactText, type Redact } from '../platform/secrets/redact.ts'
 import { truncate } from '@broks-forge/sdk/format'
 import { listGeneralMetrics, type AppliedMetric } from './applied-metrics.ts'
@@ -84,6 +85,16 @@ const isCode = ({ metric }: AppliedMetric) => metric?.type === 'CODE'
 
 const NONE: AppliedMetric[] = []
 
+/** These read the whole conversation, so that further turns could not have mended a failure. */
+const LASTING_TYPES: (Metric['type'] | undefined)[] = ['TOOL_CALL_MATCH', 'LATENCY', 'COST', 'TOKEN_COUNT']
+
+/** The turns that never took place stand as one whose calls are unknown. */
+function withOpenEnd(sample: Sample, conversation: Conversation): Sample {
+  const unheld = { ...sample.transcript, conversation: undefined, toolCalls: null, fromSpans: undefined }
+  const turns = [...conversation.turns, unheld]
+  return { ...sample, transcript: { ...sample.transcript, conversation: { ...conversation, turns } } }
+}
+
 export function createGrader(profile: Profile, redact: Redact = (text) => text) {
   const tenant = randomUUID()
   const general = listGeneralMetrics(profile)
@@ -111,16 +122,30 @@ export function createGrader(profile: Profile, redact: Redact = (text) => text) 
     return (await gradeOne(sample))[0] as Score
   }
 
+  /** Of a conversation that the simulated user broke off, only the failures that were already certain count. */
+  async function gradeBrokenOff(sample: Sample, conversation: Conversation, applied: AppliedMetric[]) {
+    const unknown = toStored(unscored(`The simulated user failed. ${conversation.failure}`))
+    const scores = giveSameScore(profile, applied, unknown)
+    const open = withOpenEnd(sample, conversation)
+    for (const [index, score] of (await gradeLocally(open)).entries()) {
+      const { type, label } = local[index] as Metric
+      if (LASTING_TYPES.includes(type) && score.passed === false) scores[label] = toStored(score)
+    }
+    for (const each of applied.filter(({ metric }) => LASTING_TYPES.includes(metric?.type))) {
+      const score = await scoreApplied(each, open)
+      if (score.passed === false) scores[each.key.label] = describeScore(each, toStored(score))
+    }
+    return scores
+  }
+
   /**
    * Fills `scores`, from `createScores`, as they come: the local ones first. Those that it holds are not made again.
    * `applied` is what grades this item besides the general metrics.
    */
   return async (sample: Sample, scores = createScores(), applied = NONE) => {
     const { conversation } = sample.transcript
-    if (conversation?.ending === 'SIMULATOR_FAILED') {
-      const score = toStored(unscored(`The simulated user failed. ${conversation.failure}`))
-      Object.assign(scores, giveSameScore(profile, applied, score))
-    }
+    if (conversation?.ending === 'SIMULATOR_FAILED')
+      Object.assign(scores, await gradeBrokenOff(sample, conversation, applied))
     if (local.some(({ label }) => !(label in scores))) {
       const grading = gradeLocally(sample)
       const graded = grading instanceof Promise ? await grading : grading

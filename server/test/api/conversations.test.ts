@@ -187,7 +187,7 @@ describe('a simulated user', () => {
       output: message === 'A17' ? 'Done.' : 'Which order?',
       tool_calls: [{ name: 'hidden_tool' }],
     }))
-    const evaluate = (settings, gate?) =>
+    const evaluate = (settings, gate?, metrics: object[] = [{ type: 'NON_EMPTY' }]) =>
       team.evaluate({
         url: agent.url,
         agent: THREADED,
@@ -197,7 +197,7 @@ describe('a simulated user', () => {
         providers: [{ name: 'model', type: 'CUSTOM', url: model.url, model: 'm', prices: { input: 1000, output: 0 } }],
         profile: {
           name: 'checks',
-          version: { metrics: [{ type: 'NON_EMPTY' }], simulator: { provider: 'model', ...settings } },
+          version: { metrics, simulator: { provider: 'model', ...settings } },
         },
       })
     const job = await evaluate(simulator)
@@ -251,6 +251,21 @@ describe('a simulated user', () => {
   ])('leaves the run unscored if it %s', async (_name, chat, why) => {
     const { run } = await simulate(chat)
     expect(run).toMatchObject({ outcome: 'UNSCORED', results: [{ passed: null, detail: expect.stringMatching(why) }] })
+  })
+
+  test('that fails leaves standing a failure that no later turn could mend, and a retry keeps that', async () => {
+    const { team, evaluate } = await simulate(({ messages }, { response }) =>
+      messages.length > 2 ? refuse(response, 400, 'Down') : 'Hello',
+    )
+    const rules = [{ forbidden: ['hidden_tool'] }, { tools: ['cancel'] }, { tools: ['hidden_tool'] }]
+    const metrics = [
+      ...rules.map((rule) => ({ type: 'TOOL_CALL_MATCH', ...rule })),
+      { type: 'CONTAINS', value: 'Done' },
+    ]
+    const job = await evaluate({}, undefined, metrics)
+    const [{ outcome, results }] = await team.runs(job.id)
+    expect([outcome, ...results.map(({ passed }) => passed)]).toEqual(['FAILED', false, null, null, null])
+    await expect(team.act('retryErrors', job.id)).rejects.toThrow(/no errored run/)
   })
 
   test('is needed for an item with a goal', async () => {

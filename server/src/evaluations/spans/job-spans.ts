@@ -1,6 +1,7 @@
 // SQL for reading the spans of whole jobs.
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { FENCE } from '../../platform/database/planner.ts'
+import { isCopiedSql } from '../runs/retried-runs.ts'
 
 const { sql } = Prisma
 
@@ -19,7 +20,7 @@ const withRuns = (jobId: Prisma.Sql, rows: Prisma.Sql) => sql`
   SELECT s.*, r.outcome, r."errorClass" FROM origins o, LATERAL (${rows} ${FENCE}) s,
     LATERAL (SELECT outcome, "errorClass" FROM "Run" WHERE "jobId" = ${jobId} AND sequence = s.sequence AND trial = s.trial LIMIT 1) r
   WHERE NOT o.retried
-    OR (SELECT outcome <> 'ERRORED' AND ending IS DISTINCT FROM 'SIMULATOR_FAILED' FROM "Run" WHERE "jobId" = o.id AND sequence = s.sequence AND trial = s.trial)`
+    OR (SELECT ${isCopiedSql} FROM "Run" WHERE "jobId" = o.id AND sequence = s.sequence AND trial = s.trial)`
 
 /** The traces of a job's written runs. */
 export const selectJobTraces = (jobId: Prisma.Sql) => withRuns(jobId, sql`SELECT * FROM "Trace" WHERE "jobId" = o.id`)

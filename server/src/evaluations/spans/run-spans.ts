@@ -7,6 +7,7 @@ import type { Db } from '../../platform/database/database.ts'
 import { dropOtherCalls } from '../../traces/call-spans.ts'
 import { loadTraceSpans, type TraceKey } from '../../traces/store.ts'
 import type { RunRow } from '../runs/runs.ts'
+import { isCopiedSql } from '../runs/retried-runs.ts'
 
 const MAX_CHARACTERS = 100_000_000
 
@@ -35,7 +36,7 @@ export async function loadRunTraces(db: Db, runs: readonly RunKey[]): Promise<(R
       UNION ALL
       SELECT o."jobId", o.sequence, o.trial, j."sourceId", steps + 1 FROM origins o JOIN "EvaluationJob" j ON j.id = o.origin
       WHERE j.derivation = 'RESCORE' OR (
-        SELECT outcome <> 'ERRORED' AND ending IS DISTINCT FROM 'SIMULATOR_FAILED' FROM "Run" r WHERE r."jobId" = j."sourceId" AND r.sequence = o.sequence AND r.trial = o.trial)
+        SELECT ${isCopiedSql} FROM "Run" r WHERE r."jobId" = j."sourceId" AND r.sequence = o.sequence AND r.trial = o.trial)
     ), called AS (
       SELECT DISTINCT ON ("jobId", sequence, trial) * FROM origins ORDER BY "jobId", sequence, trial, steps DESC
     )

@@ -150,7 +150,8 @@ function summaryQuery(job: CountedJob) {
     SELECT to_jsonb(totals) - 'retried' - 'conversations' || to_jsonb(paid) || jsonb_build_object(
       'failedAttempts', CASE WHEN retried > 0 THEN (SELECT json_agg(attempts.*) FROM attempts) ELSE '[]' END,
       'endings', CASE WHEN conversations > 0 THEN (SELECT json_object_agg(ending, count) FROM (
-        SELECT ending, count(*) FROM ${runs} AND ending IS NOT NULL GROUP BY 1) endings) END,
+        SELECT ending, count(*) FROM ${runs} AND ending IS NOT NULL
+          AND (ending <> 'SIMULATOR_FAILED' OR outcome = 'UNSCORED') GROUP BY 1) endings) END,
       'metrics', (SELECT coalesce(json_agg(metrics), '[]') FROM metrics),
       'latencyMs', (SELECT json_build_object(
         'min', at[1], 'p50', at[2], 'p95', at[3], 'p99', at[4], 'max', at[5], 'mean', mean) FROM latency),

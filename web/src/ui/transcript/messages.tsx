@@ -88,7 +88,7 @@ export function Ending({ transcript: { ending, simulatorFailure, turns } }: { tr
       )}
       {ending === 'SIMULATOR_FAILED' && (
         <Notice tone="warn">
-          The simulated user failed after {length}, so the run is unscored. {simulatorFailure}
+          The simulated user failed after {length}, so the run cannot pass. {simulatorFailure}
         </Notice>
       )}
       <p className="text-center text-xs text-muted empty:hidden">

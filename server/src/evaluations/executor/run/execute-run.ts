@@ -11,6 +11,7 @@ import type { Services } from '../../../platform/context.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import { findOlderAgent, reparseAnswer } from '../../baselines/regrading.ts'
 import { readTranscript, toTranscriptColumns, wasRedacted } from '../../runs/stored-transcript.ts'
+import { isRetried } from '../../runs/retried-runs.ts'
 import { createAgentCaller } from './call-agent.ts'
 import type { FinishedRun } from './finished-run.ts'
 import { createRemoteScoring } from './remote-scoring.ts'
@@ -102,7 +103,7 @@ export function createRunExecutor(
       return stored.outcome === 'ERRORED'
         ? withErrorMarks(task, stored)
         : task.recordAttempts(await regrade(task, stored))
-    if (stored && stored.outcome !== 'ERRORED' && stored.ending !== 'SIMULATOR_FAILED') return stored
+    if (stored && !isRetried(stored)) return stored
     const { run, transcript } = await ask(task)
     return task.recordAttempts(transcript ? await grade(task, run, transcript) : withErrorMarks(task, run))
   }

@@ -37,12 +37,14 @@ export function createSpanReader(services: Services, activeJob: ActiveJob) {
   }
 
   return (task: RunInProgress, run: FinishedRun, transcript: Transcript, observed: Observed) => {
-    if (observed.all.length === 0 || isBareModel || transcript.conversation?.ending === 'SIMULATOR_FAILED') return null
+    if (observed.all.length === 0 || isBareModel) return null
     // Its grading began before a stop, and the rest must see the same transcript.
     if ((task.work.ungraded ?? task.work.hasStoredAnswer) && !run.awaitsSpans) return null
     const needs = listUnshown(transcript, observed.all)
     if (needs.length === 0) return null
     if (needs.some((need) => observed.needed.includes(need))) return readSpans(task, run, transcript, needs)
+    // No judge reads a conversation that the simulated user broke off.
+    if (transcript.conversation?.ending === 'SIMULATOR_FAILED') return null
     return waiter
       .expectsSpans()
       .then((isExpected) => (isExpected ? readSpans(task, run, transcript, needs) : transcript))
