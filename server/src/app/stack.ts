@@ -44,7 +44,7 @@ export interface StackOptions {
    * started through this stack, so that an export never resumes someone's paid calls.
    */
   worker: 'shared' | 'own' | 'none'
-  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'minPauseMs' | 'drainMs'> & {
+  tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'minPauseMs' | 'refillMs' | 'drainMs'> & {
     healthTickMs?: number
     stalledReplyMs?: number
   }

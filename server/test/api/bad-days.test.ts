@@ -9,7 +9,7 @@ import { freePort } from '../support/infrastructure.ts'
 import { barrier, echo, echoItems, mockAgent } from '../support/mock-agent.ts'
 import { uuidIn } from '../support/workshop.ts'
 
-const forge = useForge()
+const forge = useForge({ tuning: { refillMs: 2000 } })
 
 const callsFor = (agent, input) => agent.requests.filter(({ body }) => body.input === input).length
 const status =
@@ -191,6 +191,18 @@ describe('an item that is always refused', () => {
     expect(job.summary.passed).toBe(60)
   })
 
+  test.concurrent('gets more attempts while a bucket that names no wait may be filling', async (context) => {
+    const { team, agentThat } = await setUp(context)
+    let lastAnswerAt = 0
+    const agent = await agentThat((body, exchange) => {
+      if (body.input === 'item-3' && performance.now() - lastAnswerAt < 1500) return status(429)(body, exchange)
+      lastAnswerAt = performance.now()
+      return echo(body)
+    })
+    const job = await team.evaluate({ url: agent.url, items: echoItems(30), concurrency: 2, retries: 0 })
+    expect(job.summary.passed).toBe(30)
+  })
+
   test.concurrent('is not what a limit on calls at once makes of one', async (context) => {
     const { team, agentThat } = await setUp(context)
     let busy = 0
@@ -302,6 +314,22 @@ describe('money', () => {
     )
     const job = await team.evaluate({ url: agent.url, items: echoItems(100), maxCostUsd: 1 })
     expect([job.stopCause, (await money(team, job)).spentUsd]).toEqual(['COST_LIMIT', agent.requests.length / 8])
+  })
+
+  test.concurrent.for([
+    ['a single reply', undefined],
+    ['a conversation', { body: '{"input":"{{input}}","id":"{{run.session}}"}' }],
+  ])('a budget holds where every attempt at %s is paid for and fails', async ([_what, settings], context) => {
+    const { team, agentThat } = await setUp(context)
+    const agent = await agentThat((_body, { response }) => response.writeHead(500).end('{"usage":{"cost":0.125}}'))
+    const job = await team.evaluate({
+      url: agent.url,
+      agent: settings,
+      items: echoItems(100),
+      retries: 5,
+      maxCostUsd: 0.75,
+    })
+    expect([job.stopCause, (await money(team, job)).spentUsd, agent.requests.length]).toEqual(['COST_LIMIT', 0.75, 6])
   })
 
   test.concurrent('a budget that no cost is known for stops the job', async (context) => {

@@ -35,6 +35,8 @@ export interface WorkerLimits {
   stallMs: number
   /** A pause of Forge's own that is shorter than this leaves a call's latency as it was measured. */
   minPauseMs: number
+  /** After so long with no call accepted, a rate limit has all its room back. */
+  refillMs: number
   memory: MemoryPool
 }
 
@@ -57,6 +59,7 @@ export class ActiveJob {
   readonly #services: Services
   readonly #earlyStop: EarlyStop | null
   readonly #stallMs: number
+  readonly #refillMs: number
   readonly #startUpEndsAt: number
   readonly #targets: Target[] = []
   readonly #graderFaults = new GraderFailures()
@@ -91,6 +94,7 @@ export class ActiveJob {
     this.relay = new Relay(services, job, (stop) => this.requestStop(stop))
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
+    this.#refillMs = limits.refillMs
     this.#startUpEndsAt = performance.now() + stallMs * START_UP_SHARE
     this.budget = job.maxCostUsd === null ? null : new Budget(job, job.maxCostUsd, limits.spentByOthersUsd)
     this.memory = new JobMemory(limits.memory)
@@ -134,7 +138,8 @@ export class ActiveJob {
     if (!target) {
       const { resumes, sourceId, passed, failed } = this.job
       // After a resume it must answer anew, so that bad items which were taken for an outage cannot stop the job twice.
-      this.#targets.push((target = new Target(origin, resumes === 0 && sourceId === null && passed + failed > 0)))
+      const wasUp = resumes === 0 && sourceId === null && passed + failed > 0
+      this.#targets.push((target = new Target(origin, wasUp, this.#refillMs)))
       target.throttle.pace.pause(this.#pausedUntil)
     }
     const limit = this.#limits.get(origin)
@@ -195,6 +200,10 @@ export class ActiveJob {
   requestStop(stop: JobStop) {
     this.stop ??= { ...stop, reason: toStorableText(stop.reason) }
     this.wakeLanes(0)
+  }
+
+  get callsInFlight() {
+    return this.#targets.reduce((sum, { inFlight }) => sum + inFlight, 0)
   }
 
   /** Whether a lane that has so many runs under way may start another. */

@@ -22,6 +22,9 @@ export class Budget {
   #runs = 0
   #runsUsd = 0
   #squares = 0
+  /** Of the calls that were paid for here. */
+  #callsUsd = 0
+  #callSquares = 0
   #begun = 0
   /** The numbers of the runs under way, oldest first. */
   readonly #underWay = new Set<number>()
@@ -42,6 +45,8 @@ export class Budget {
   /** Takes in a call that may have been paid for. `target` names who was called. */
   pay(target: string, costUsd: number | null) {
     this.#spentUsd += costUsd ?? 0
+    this.#callsUsd += costUsd ?? 0
+    this.#callSquares += (costUsd ?? 0) ** 2
     const targets = costUsd === null ? this.coverage.unpriced : this.coverage.priced
     if (!targets.includes(target)) targets.push(target)
   }
@@ -82,6 +87,11 @@ export class Budget {
     const seen = Math.max(Math.min(oldest, this.#runs), Math.floor(Math.sqrt(this.#runs) / 2))
     const meanUsd = this.#runsUsd > 0 ? this.#squares / this.#runsUsd : 0
     return running < FIRST_RUNS + seen && running * meanUsd < this.#leftUsd
+  }
+
+  /** Whether a run may try again beside the calls in flight, for each of which the mean cost of a call is reserved. */
+  allowsCall(inFlight: number) {
+    return (this.#callsUsd > 0 ? (inFlight * this.#callSquares) / this.#callsUsd : 0) < this.#leftUsd
   }
 
   /** Why the job must stop, if it must. */

@@ -6,6 +6,7 @@ import { endJobIfDone } from '../jobs/end-job.ts'
 import { loadSpentByOthers } from '../jobs/matrix-limits.ts'
 import { openEarlyStop } from './early-stop.ts'
 import { claimOrphanedLanes, releaseLane, takeLane, type Lease } from './lanes/lane-store.ts'
+import { MAX_WINDOW_MS } from './calls/rate-limit-detector.ts'
 import { Lane } from './lanes/lane.ts'
 import { MemoryPool } from './lanes/reply-memory.ts'
 import { createRunExecutor } from './run/execute-run.ts'
@@ -27,6 +28,7 @@ export interface WorkerOptions {
   maxLanes?: number
   stallMs?: number
   minPauseMs?: number
+  refillMs?: number
   /** How long calls in flight may take to finish at shutdown. Those that do not are made again later. */
   drainMs?: number
 }
@@ -39,9 +41,10 @@ export function startWorker(services: Services, options: WorkerOptions) {
     maxLanes = 64,
     stallMs = 10 * 60_000,
     minPauseMs = 400,
+    refillMs = MAX_WINDOW_MS,
     drainMs = 5000,
   } = options
-  const limits = { stallMs, minPauseMs, memory: new MemoryPool() }
+  const limits = { stallMs, minPauseMs, refillMs, memory: new MemoryPool() }
   const { log, db, executorPool } = services
   const lanes = new Set<Lane>()
   const activeJobs = new Map<string, { opening: ReturnType<typeof openJob>; users: number; idleAt: number }>()

@@ -1,4 +1,5 @@
 // One call with its retries. Agents and scorers both go through it.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { parseRetryAfterMs } from '@broks-forge/sdk/network/retry-after'
 import { CODE_URL } from '../../../agents/agent-target.ts'
 import {
@@ -21,12 +22,16 @@ import type { ActiveJob } from '../active-job.ts'
 import type { Target } from './target.ts'
 import { RunAbandoned, type LaneControl, type ClaimedRun } from '../lanes/claimed-run.ts'
 
+const BUDGET_POLL_MS = 50
+
 export interface CallContext {
   activeJob: ActiveJob
   control: LaneControl
   work: ClaimedRun
+  /** Is told at once of each attempt that fails, since it may have been paid for. */
+  onFailure?: ((cause: AttemptCause, reply: Reply | undefined) => void) | undefined
   /** Is told of each attempt that fails and is to be made again. */
-  onRetry(cause: AttemptCause, reply: Reply | undefined): void
+  onRetry(cause: AttemptCause): void
   /** May change a request before it is sent again. */
   beforeResend?: ((request: Call) => void) | undefined
   /** Set for a turn of a conversation, which is started again where another call would be sent again. */
@@ -109,6 +114,9 @@ async function send(
 ): Promise<Attempt> {
   const { timeoutMs } = activeJob.job
   const ticket = await target.throttle.admit(control.windDown)
+  const budget = work.hasPaidFailure ? activeJob.budget : null
+  while (budget?.allowsCall(activeJob.callsInFlight) === false)
+    await sleep(BUDGET_POLL_MS, undefined, { signal: control.windDown })
   if (!control.holdsLease()) throw new RunAbandoned()
 
   const [pausedBefore, met] = [pausedMs(), target.outage.status]
@@ -130,7 +138,7 @@ async function send(
   const timed = { reply, latencyMs: reply.latencyMs, pausedMs: pausedMs() - pausedBefore }
   const failed = findFailure(activeJob, request, reply)
   if (failed) return { ...timed, ...failed, ticket, met }
-  target.outage.succeeded(ticket.number)
+  target.succeeded(ticket.number)
   return timed
 }
 
@@ -159,18 +167,18 @@ async function retry(caller: CallContext, target: Target, request: Call, first: 
       const waiting = retries.after(last)
       if (last.isRateLimit && !retries.isRefusedAlone)
         activeJob.observeRateLimit(target.origin, retries.isOnlyOneRefused ? work.position : undefined)
-      const { reply } = last
       const cause = last.isRateLimit ? 'RATE_LIMIT' : last.failure.errorClass
-      // One that a stop cuts short did not end the run, and may have been paid for.
+      caller.onFailure?.(cause, last.reply)
+      // One that a stop cuts short did not end the run.
       const goesOn = await waiting.catch((error: unknown) => {
-        caller.onRetry(cause, reply)
+        caller.onRetry(cause)
         throw error
       })
       if (!goesOn) {
         if (last.isRateLimit) last.failure.message = last.failure.message.replace('.', `. ${REFUSED_ALONE}`)
         break
       }
-      caller.onRetry(cause, reply)
+      caller.onRetry(cause)
       if (conversationRetries && !last.isRateLimit) throw new RestartConversation(attempts)
       caller.beforeResend?.(request)
       last = await attempt(caller, target, request)

@@ -3,7 +3,7 @@
 import type { OutageDetector } from './outage-detector.ts'
 
 /** A limit by the minute has reset by then. */
-const MAX_WINDOW_MS = 65_000
+export const MAX_WINDOW_MS = 65_000
 /** Calls that are sent together may arrive in another order, so one later success alone proves little. */
 const LATER_CALLS = 3
 

@@ -77,8 +77,11 @@ export class RetryPolicy {
     return this.#refused.isAlone
   }
 
-  #backOff(retry: number, waitMs: number | null = null) {
-    const pauseMs = Math.max(backoffMs(retry, Math.random()), Math.min(waitMs ?? 0, MAX_RETRY_AFTER_MS))
+  #backOff(retry: number, waitMs: number | null = null, mostMs = Infinity) {
+    const pauseMs = Math.max(
+      Math.min(backoffMs(retry, Math.random()), mostMs),
+      Math.min(waitMs ?? 0, MAX_RETRY_AFTER_MS),
+    )
     return sleep(pauseMs, undefined, { signal: this.#control.windDown })
   }
 
@@ -101,9 +104,11 @@ export class RetryPolicy {
     refusals.add(refused, ticket.number, Boolean(waitMs), now)
     if (refused.isAlone) {
       const retriesLeft = Math.max(this.#allowed, 1) - this.#refusalsAlone++
-      if (retriesLeft === 0) return false
-      // Its last attempt goes by itself, after the job's other calls, in case they were what filled the limit.
-      const waiting = this.#backOff(this.#refusalsAlone - 1, waitMs)
+      // A bucket that names no wait may only have been kept low by the job's other calls.
+      const { refilledAt } = this.#target
+      if (retriesLeft <= 0 && (waitMs || ticket.sentAt >= refilledAt)) return false
+      // Its last attempts go by themselves, after the job's other calls, in case those were what filled the limit.
+      const waiting = this.#backOff(this.#refusalsAlone - 1, waitMs, retriesLeft <= 0 ? refilledAt - now : Infinity)
       await this.#control.lendSlot(waiting.then(() => this.#until(() => retriesLeft > 1 || this.#mayGoAlone())))
       return true
     }

@@ -12,6 +12,8 @@ export interface ClaimedRun {
   hasStoredAnswer: boolean
   /** Whether the agent may have been called for it already, so that its trace may hold another call's spans. */
   wasCalled: boolean
+  /** It has cost something and failed, so its further calls are more than the budget reserved for it. */
+  hasPaidFailure?: boolean
   /** Its run so far, once only spans, judges and scorers are left. */
   ungraded?: FinishedRun | undefined
 }

@@ -46,11 +46,16 @@ export function createTurnCaller(activeJob: ActiveJob, dataset: DatasetContent) 
   const protocol = createProtocol(agent)
   const extract = createExtractor(agent)
 
+  const paidReplies = new WeakSet<Reply>()
+
   /** An agent goes on working, and spending, after Forge has stopped waiting for it. */
   function payForFailure(task: RunInProgress, cause: AttemptCause | undefined, reply: Reply | undefined) {
     const usage = readFailedReplyUsage(protocol, reply)
-    if (usage?.costUsd) task.pay(AGENT, usage.costUsd)
-    else if (cause === 'TIMEOUT') activeJob.budget?.pay(AGENT, null)
+    if (reply && usage?.costUsd) {
+      if (!paidReplies.has(reply)) task.pay(AGENT, usage.costUsd)
+      paidReplies.add(reply)
+    } else if (cause === 'TIMEOUT') activeJob.budget?.pay(AGENT, null)
+    task.work.hasPaidFailure ||= task.paidUsd > 0
     return usage
   }
 

@@ -37,13 +37,11 @@ export class RunInProgress {
     this.#activeJob.budget?.pay(target, costUsd)
   }
 
-  /** `onFailed` sees each attempt that is made again. */
-  caller(target: FailedAttempts['target'], provider?: string, onFailed?: CallContext['onRetry']): CallContext {
-    const onRetry: CallContext['onRetry'] = (cause, reply) => {
+  caller(target: FailedAttempts['target'], provider?: string, onFailure?: CallContext['onFailure']): CallContext {
+    const onRetry: CallContext['onRetry'] = (cause) => {
       this.failedAttempts = addFailedAttempt(this.failedAttempts ?? [], { target, provider, cause })
-      onFailed?.(cause, reply)
     }
-    return { activeJob: this.#activeJob, control: this.control, work: this.work, onRetry }
+    return { activeJob: this.#activeJob, control: this.control, work: this.work, onFailure, onRetry }
   }
 
   /** Writes its failed attempts into the run. */
