@@ -4,7 +4,13 @@ import { validate } from '@broks-forge/sdk/schema/validation'
 import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/client.ts'
 import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
 import { loadVisibleJob, requireJob } from '../evaluations/jobs/jobs.ts'
-import { findLostTexts, computePairedCounts, type Sides, type PairedCounts } from '../evaluations/pairing/pairing.ts'
+import {
+  findLostTexts,
+  computePairedCounts,
+  type ExclusionReason,
+  type Sides,
+  type PairedCounts,
+} from '../evaluations/pairing/pairing.ts'
 import { hasAllRuns, stoppedEarly } from '../evaluations/jobs/pins.ts'
 import { regradeOlderSides } from '../evaluations/baselines/regraded-sides.ts'
 import { diffPins, loadJobSetup } from '../evaluations/baselines/job-setup.ts'
@@ -32,6 +38,14 @@ export interface Comparison extends ComparisonFindings {
   /** Where texts are gone since: what the candidate's gate counted against this baseline. */
   asJudged: Effect | undefined
 }
+
+/** False where a side's texts are gone and no gate had counted before. Then how its items changed is unknown. */
+export const wasCounted = ({ asJudged, tally }: Partial<Pick<Comparison, 'asJudged' | 'tally'>>) =>
+  asJudged !== undefined || !tally?.withoutTexts
+
+/** Null where a side's texts are gone, by which its items were matched. */
+export const countApart = ({ apart, withoutTexts }: PairedCounts, kind: ExclusionReason) =>
+  withoutTexts ? null : (apart[kind] ?? 0)
 
 export const loadPairedCounts = defineLoader((ctx, pairs: readonly Sides[]) =>
   queueIfLarge(ctx, pairs, () => computePairedCounts(ctx.db, pairs)),
@@ -79,7 +93,7 @@ export async function compareJobs(
     ? null
     : (explainMissingRuns('candidate', candidate) ?? explainMissingRuns('baseline', baseline))
   const standing = { unfinished, stoppedEarly: isStop, isImported: isImported(baseline) }
-  const asJudged = ofGate && !stored ? computeFindings(ofGate, standing, rules) : undefined
+  const asJudged = ofGate && !ofGate.withoutTexts && !stored ? computeFindings(ofGate, standing, rules) : undefined
   const findings = computeFindings(tally, { ...standing, asJudged }, rules)
   return { ...findings, asJudged, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
 }

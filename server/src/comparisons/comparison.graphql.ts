@@ -16,11 +16,13 @@ import { FieldChangeType } from '../versions/diff.graphql.ts'
 import type { AmountChange, MeanScoreChange } from './amounts.ts'
 import { combineChecks } from './gate/checks.ts'
 import {
+  countApart,
   loadBaselineSetup,
   loadChangedPins,
   loadGateComparison,
   isImported,
   openComparison,
+  wasCounted,
   type Comparison,
 } from './compare.ts'
 import type { ComparisonFindings } from './findings.ts'
@@ -47,18 +49,22 @@ const MeasureEnum = describedEnum('Measure', 'An amount that each answered call 
   TOKENS: 'Input and output together.',
 })
 
-type Shown = Effect & Partial<Pick<Comparison, 'asJudged'>>
+type Shown = Effect & Partial<Pick<Comparison, 'asJudged' | 'tally'>>
 
 const pickFigures = (effect: Shown) => effect.asJudged ?? effect
 
 const EffectType = builder.interfaceRef<Shown>('Effect').implement({
   description:
-    "How a pass rate moved between two jobs, and whether that is real. Once a job's texts are gone, a comparison with its gate's baseline has the figures that the gate counted.",
+    "How a pass rate moved between two jobs, and whether that is real. Once a job's texts are gone, a comparison with its gate's baseline has the figures that the gate counted, and any other has null counts.",
   fields(t) {
     const share = (key: 'baselineRate' | 'candidateRate' | 'delta' | 'pValue' | 'possibleDrop', description: string) =>
       t.float({ nullable: true, description, resolve: (effect) => pickFigures(effect)[key] })
     const counted = (change: ItemChange, description: string) =>
-      t.int({ description, resolve: (effect) => pickFigures(effect).counts[change] })
+      t.int({
+        nullable: true,
+        description,
+        resolve: (effect) => (wasCounted(effect) ? pickFigures(effect).counts[change] : null),
+      })
     return {
       verdict: t.field({ type: VerdictEnum, resolve: ({ verdict }) => verdict }),
       compared: t.int({
@@ -68,8 +74,9 @@ const EffectType = builder.interfaceRef<Shown>('Effect').implement({
       regressed: counted('REGRESSED', 'Items that pass less often than before, and are not flaky.'),
       improved: counted('IMPROVED', 'Items that pass more often than before, and are not flaky.'),
       incomparable: t.int({
+        nullable: true,
         description: 'When NOT_COMPARABLE: items whose result differs. They are neither regressed nor improved.',
-        resolve: (effect) => pickFigures(effect).incomparable,
+        resolve: (effect) => (wasCounted(effect) ? pickFigures(effect).incomparable : null),
       }),
       flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
       unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
@@ -208,7 +215,7 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
   interfaces: [EffectType],
   fields(t) {
     const apart = (kind: ExclusionReason, description: string) =>
-      t.int({ description, resolve: ({ tally }) => tally.apart[kind] ?? 0 })
+      t.int({ nullable: true, description, resolve: ({ tally }) => countApart(tally, kind) })
     return {
       baseline: t.field({ type: BaselineType, resolve: (comparison) => comparison }),
       candidate: t.expose('candidate', { type: EvaluationJob }),
@@ -229,7 +236,7 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
       regradedOnly: t.int({
         nullable: true,
         description:
-          'Compared items with the same replies, tool calls, documents and extracted values in both jobs, and another outcome. Null for a gate that 0.5.0 or before judged.',
+          'Compared items with the same replies, tool calls, documents and extracted values in both jobs, and another outcome. Null where texts are gone, and for a gate that 0.5.0 or before judged.',
         resolve: ({ tally }) => tally.regradedOnly,
       }),
       graderMoved: t.exposeBoolean('graderMoved', {

@@ -195,8 +195,17 @@ describe('erasing', () => {
         expect.stringContaining("The baseline's texts were erased"),
       ])
     }
-    const { comparison } = await read(team, check.id, 'RegressionCheck', 'comparison { verdict items { totalCount } }')
-    expect(comparison).toEqual({ verdict: 'NOT_COMPARABLE', items: { totalCount: 0 } })
+    const { comparison } = await read(
+      team,
+      check.id,
+      'RegressionCheck',
+      'comparison { verdict regressed added items { totalCount } }',
+    )
+    expect(comparison).toEqual({ verdict: 'NOT_COMPARABLE', regressed: 7, added: null, items: { totalCount: 0 } })
+    const ungated = await team.run(
+      `{ comparison(baseline: "${good.id}", candidate: "${againstFile.id}") { regressed unchanged } }`,
+    )
+    expect(ungated).toEqual({ regressed: null, unchanged: null })
     expect((await team.job(againstFile.id)).gate.outcome).toBe('PASS')
     await team.act('promoteEvaluation', (await start('good')).id)
     expect((await start('good', { baseline: 'active' })).gate.outcome).toBe('PASS')

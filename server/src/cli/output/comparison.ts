@@ -21,9 +21,9 @@ const UNPAIRED = ['expectedChanged', 'edited', 'added', 'removed', 'notRun'] as 
 
 function toRows(comparison: ComparisonReport): [string, string][] {
   const { baseline, metrics, measures, changedPins, slices, verdict } = comparison
-  const counts = [...CHANGES, ...UNPAIRED]
-    .filter((kind) => comparison[kind] > 0)
-    .map((kind) => `${formatCount(comparison[kind])} ${kind.replace(/[A-Z]/, ' $&').toLowerCase()}`)
+  const counts = [...CHANGES, ...UNPAIRED].flatMap((kind) =>
+    comparison[kind] ? `${formatCount(comparison[kind])} ${kind.replace(/[A-Z]/, ' $&').toLowerCase()}` : [],
+  )
   const perMetric = pickMetricsToShow(metrics, verdict)
   return [
     ['Baseline', `${baseline.name}, ${baseline.isImported ? `imported from ${baseline.fileName}` : baseline.id}`],
@@ -57,7 +57,9 @@ export function formatComparisonLines(comparison: ComparisonReport, paint: Paint
   return [
     '',
     ...alignRows(toRows(comparison), paint),
-    ...(nodes.length > 0 ? ['', `Regressed (${nodes.length} of ${formatCount(comparison.regressed)} shown)`] : []),
+    ...(comparison.regressed && nodes.length > 0
+      ? ['', `Regressed (${nodes.length} of ${formatCount(comparison.regressed)} shown)`]
+      : []),
     ...nodes.flatMap(({ baseline, candidate }) =>
       candidate
         ? [

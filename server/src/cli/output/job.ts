@@ -94,7 +94,7 @@ export function formatReport(report: JobReport, paint: Paint) {
   ].join(' ')
   // Failures are left out when every call errored, which the gate's reason says, or when a comparison covers them.
   const hidesFailures =
-    summary.errored === summary.total || (comparison && (comparison.regressed > 0 || gate.outcome === 'PASS'))
+    summary.errored === summary.total || (comparison && (Boolean(comparison.regressed) || gate.outcome === 'PASS'))
   // For a FAILED job only its title is printed, since the gate's reason has the details.
   const [cause] = report.rootCause.findings
   const failures = hidesFailures ? [] : (report.runs?.nodes ?? [])

@@ -194,7 +194,6 @@ const NOTHING_COMPARED: PairedCounts = {
   mismatch: null,
   apart: {},
   cells: [],
-  regradedOnly: 0,
   metrics: [],
   measures: { LATENCY: NO_SUMS, COST: NO_SUMS, TOKENS: NO_SUMS },
 }

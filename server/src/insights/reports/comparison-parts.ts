@@ -9,7 +9,7 @@ import {
 } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatChange, formatPValue } from '@broks-forge/sdk/format'
 import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
-import { loadChangedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
+import { countApart, wasCounted, loadChangedPins, isImported, type Comparison } from '../../comparisons/compare.ts'
 import { loadItemResult, type ItemResult } from '../../comparisons/items/item-results.ts'
 import { loadItemExcerpt } from '../../comparisons/items/item-transcripts.ts'
 import { listComparedItems, type ComparedItem } from '../../comparisons/items/items.ts'
@@ -79,11 +79,13 @@ export async function comparisonTables(ctx: Context, comparison: Comparison, mos
   return filled.map(({ rows, ...table }): ReportTable => ({ ...table, pages: [rows] }))
 }
 
-function effectFigures(effect: Effect) {
+function effectFigures(effect: Effect, isCounted = true) {
   const { verdict, items, counts, incomparable, baselineRate, candidateRate, delta, deltaInterval, pValue } = effect
-  const changes = Object.fromEntries(Object.entries(counts).map(([change, n]) => [change.toLowerCase(), n]))
+  const changes = Object.fromEntries(
+    Object.entries({ ...counts, incomparable }).map(([change, n]) => [change.toLowerCase(), isCounted ? n : null]),
+  )
   const rates = { baselineRate, candidateRate, delta, deltaInterval, pValue }
-  return { verdict, compared: items, ...changes, incomparable, ...rates }
+  return { verdict, compared: items, ...changes, ...rates }
 }
 
 export async function comparisonJson(ctx: Context, comparison: Comparison) {
@@ -93,12 +95,12 @@ export async function comparisonJson(ctx: Context, comparison: Comparison) {
     baseline: { id: sides.before.id, isImported: isImported(comparison.baseline) },
     candidate: { id: sides.after.id },
     headline,
-    ...effectFigures({ ...(comparison.asJudged ?? comparison), verdict: comparison.verdict }),
-    added: tally.apart.ADDED ?? 0,
-    removed: tally.apart.REMOVED ?? 0,
-    expectedChanged: tally.apart.EXPECTED_CHANGED ?? 0,
-    edited: tally.apart.EDITED ?? 0,
-    notRun: tally.apart.NOT_RUN ?? 0,
+    ...effectFigures({ ...(comparison.asJudged ?? comparison), verdict: comparison.verdict }, wasCounted(comparison)),
+    added: countApart(tally, 'ADDED'),
+    removed: countApart(tally, 'REMOVED'),
+    expectedChanged: countApart(tally, 'EXPECTED_CHANGED'),
+    edited: countApart(tally, 'EDITED'),
+    notRun: countApart(tally, 'NOT_RUN'),
     regradedOnly: tally.regradedOnly ?? null,
     graderMoved: comparison.graderMoved,
     stoppedEarly,

@@ -142,12 +142,15 @@ function Filters({ comparison }: { comparison: ComparisonData }) {
   const [{ kind, metric, column, value }, change] = useUrlState()
   const counts = { ...comparison, ...comparison.metrics.find(({ label }) => label === metric) }
   const kinds = Object.entries(ITEM_KINDS).filter(
-    ([name, { key }], index) => (index < 2 && counts.verdict !== 'NOT_COMPARABLE') || counts[key] > 0 || name === kind,
+    ([name, { key }], index) =>
+      (index < 2 && counts.verdict !== 'NOT_COMPARABLE') || Boolean(counts[key]) || name === kind,
   )
-  const all = kinds.reduce((sum, [, { key }]) => sum + counts[key], 0)
+  const all = kinds.reduce((sum, [, { key }]) => sum + (counts[key] ?? 0), 0)
   // The counts are of all the items, so beside a slice they would mislead.
-  const counted = (n: number) =>
-    column === undefined && <span className="font-normal text-muted">{formatCount(n)}</span>
+  const counted = (n: number | null) =>
+    column === undefined &&
+    n !== null &&
+    counts.regressed !== null && <span className="font-normal text-muted">{formatCount(n)}</span>
   return (
     <div className="flex flex-wrap items-center gap-1">
       <Chip isOn={!kind} onClick={() => change({ kind: undefined })}>

@@ -124,7 +124,7 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
             fit: 'number',
             cell: ({ comparison }) =>
               comparison &&
-              (comparison.delta === null ? (
+              (comparison.delta === null || comparison.regressed === null || comparison.improved === null ? (
                 <Dash meaning="Not compared" />
               ) : (
                 `${formatCount(comparison.regressed)} worse, ${formatCount(comparison.improved)} better`
