@@ -41,7 +41,7 @@ export interface Scorer {
   needs?: Placeholder[]
   /** The lists that it reads. A run whose reply does not show one waits for its spans. */
   observes?: Observable[]
-  /** The lists that it can do without. A run waits for them only if its agent is known to send spans. */
+  /** The lists that it can do without. A run waits for them only if spans can come. */
   mayObserve?: Observable[]
   /** What is wrong with an item, for a metric that can tell before the first call. */
   validateItem?: ((lookUp: Lookup) => string | undefined) | undefined
