@@ -1,5 +1,6 @@
 // Users' modules and commands, as the runner calls them.
 import type { CodeRole, LocalCode } from '@broks-forge/sdk/code/local-code'
+import { badInput, errorMessage, systemErrorCode } from '@broks-forge/sdk/errors'
 import { openCommand } from './command.ts'
 import { openModule } from './module.ts'
 
@@ -11,5 +12,10 @@ export type CodeOptions = {
 } & ({ module: string } | { command: string[] })
 
 /** It only resolves and hashes. What is wrong with the code, even that it is missing, is thrown by `start`. */
-export const openCode = (options: CodeOptions): Promise<LocalCode> =>
-  'module' in options ? openModule(options) : openCommand(options)
+export async function openCode(options: CodeOptions): Promise<LocalCode> {
+  try {
+    return await ('module' in options ? openModule(options) : openCommand(options))
+  } catch (error) {
+    throw systemErrorCode(error) ? badInput(`The code cannot be read: ${errorMessage(error)}`) : error
+  }
+}
