@@ -369,8 +369,9 @@ test('the hash follows the code that decides the result, and nothing else', asyn
     'late.py': '',
     'unused.py': '',
     'ask.sh': 'cat\n',
+    'faulty.ts': 'import "./lib/slow"\nexport default () => import("./gone")',
   }
-  const sources = ['./agent.ts', './agent.py#run', ['sh', './ask.sh'], ['python3', '-m', 'agent']]
+  const sources = ['./agent.ts', './agent.py#run', ['sh', './ask.sh'], ['python3', '-m', 'agent'], './faulty.ts']
   const hashAll = (given) => {
     const folder = writeFiles(given)
     return Promise.all(sources.map(async (what) => (await open({}, what, { folder })).hash))
@@ -380,7 +381,7 @@ test('the hash follows the code that decides the result, and nothing else', asyn
   expect(await hashAll(Object.fromEntries(crlf))).toEqual(hashes)
   const changes = {
     'lib/mood.ts': [0],
-    'lib/slow.ts': [0],
+    'lib/slow.ts': [0, 4],
     'node_modules/greeting/index.js': [],
     'pkg/deep.py': [1, 3],
     'late.py': [1, 3],

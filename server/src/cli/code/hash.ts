@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { isFile } from './files.ts'
-import { findJavaScriptImports } from './javascript-imports.ts'
+import { scanJavaScript, type Source } from './javascript-imports.ts'
 import { findPythonImports } from './python-imports.ts'
 
 export const JAVASCRIPT_EXTENSIONS = ['.ts', '.mts', '.cts', '.tsx', '.js', '.mjs', '.cjs', '.jsx']
@@ -35,28 +35,23 @@ function hashFile(file: string) {
   return sha256(bytes.includes(0) ? bytes : Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1'))
 }
 
-interface Source {
-  imports: string[]
-  /** It is JSON, or an ES module that imports no package. */
-  isSelfContained?: boolean
-  isEsModule?: boolean
-  /** It has top-level await, or imports a package that cannot be required. */
-  needsEsModule?: boolean
-}
-
-async function readSource(file: string, entry: string, folder: string): Promise<Source> {
-  if (JAVASCRIPT_EXTENSIONS.includes(path.extname(file))) return findJavaScriptImports(file, entry)
+async function readSource(file: string, entry: string, folder: string, scanned: Map<string, Source>): Promise<Source> {
   if (file.endsWith('.py')) return { imports: findPythonImports(file, entry, folder) }
-  return { imports: [], isSelfContained: file.endsWith('.json') }
+  if (JAVASCRIPT_EXTENSIONS.includes(path.extname(file)) && !scanned.has(file))
+    for (const [each, source] of await scanJavaScript(file, entry)) scanned.set(each, source)
+  return scanned.get(file) ?? { imports: [] }
 }
 
 /** Hashes a file and the local files that it imports. `esModules` are those that must not be compiled to CommonJS. */
 export async function hashSources(entry: string, folder: string) {
   if (!isFile(entry)) return { digest: '', files: [], isSelfContained: false, esModules: [] }
+  const scanned = new Map<string, Source>()
   const sources = new Map<string, Source>()
   // Level by level, so that the order is that of the imports and not of the answers.
   for (let level = [entry]; level.length > 0;) {
-    const read = await Promise.all(level.map(async (file) => [file, await readSource(file, entry, folder)] as const))
+    const read = await Promise.all(
+      level.map(async (file) => [file, await readSource(file, entry, folder, scanned)] as const),
+    )
     for (const [file, source] of read) sources.set(file, source)
     level = [...new Set(read.flatMap(([, { imports }]) => imports))].filter((file) => !sources.has(file))
   }
