@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'TARGET_BLOCKED'
   | 'UNAVAILABLE'
   | 'DISK_FULL'
+  | 'INTERNAL'
 
 export interface FieldProblem {
   path: string

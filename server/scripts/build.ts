@@ -10,6 +10,7 @@ const { metafile } = await build({
   entryPoints: [
     'src/cli/forge.ts',
     'src/cli/code/javascript-host.ts',
+    'src/cli/sdk/forge-sdk.ts',
     'src/imports/reader-thread.ts',
     'src/traces/decoder-thread.ts',
     'src/metrics/grading-thread.ts',

@@ -1,4 +1,4 @@
-// Writes the CycloneDX list of the packages inside the two bundles, which a scanner cannot see in package.json.
+// Writes the CycloneDX list of the packages inside the bundles, which a scanner cannot see in package.json.
 import fs from 'node:fs'
 import { v5 as uuidFromName } from 'uuid'
 import { LIST_FILE, readPackage, type BundledPackage } from '../../sdk/scripts/bundled-packages.ts'
@@ -15,7 +15,7 @@ function toComponent(type: string, bundled: BundledPackage) {
   return { type, 'bom-ref': toPurl(bundled), group, name, version, purl: toPurl(bundled), licenses }
 }
 
-const bundled = ['server', 'web'].flatMap(
+const bundled = ['sdk', 'server', 'web'].flatMap(
   (workspace) => JSON.parse(fs.readFileSync(`../${workspace}/${LIST_FILE}`, 'utf8')) as BundledPackage[],
 )
 const byPurl = new Map(bundled.map((each) => [toPurl(each), toComponent('library', each)]))

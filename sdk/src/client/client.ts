@@ -31,6 +31,10 @@ export class ForgeClient {
     this.#findAgain = findAgain
   }
 
+  get endpoint() {
+    return this.#endpoint
+  }
+
   /** Looks for the server again, and says whether there is one. A local one has a new token, and maybe a new port, after a restart. */
   async relocate() {
     if (!this.#findAgain) return true

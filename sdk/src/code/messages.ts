@@ -1,4 +1,5 @@
 // What passes between the side that calls functions and the side that serves them. `python-host.py` speaks it too.
+import { performance, setImmediate } from './real-time.ts'
 
 /** Carries JSON both ways. A `ChildProcess` with an IPC channel is one. Messages of other kinds may share it. */
 export interface Channel {

@@ -8,6 +8,7 @@
 import { describeThrown } from './describe-thrown.ts'
 import type { CodeRole } from './local-code.ts'
 import { openBatches, type CallerMessage, type Channel, type Returned, type ServerMessage } from './messages.ts'
+import { performance, setImmediate } from './real-time.ts'
 import { writeResult } from './write-result.ts'
 
 export interface ServedFunction {

@@ -1,4 +1,5 @@
 // Decides which server a command talks to.
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { ForgeClient } from '@broks-forge/sdk/client/client'
 import { sendRequest } from '@broks-forge/sdk/client/http'
 import { badInput } from '@broks-forge/sdk/errors'
@@ -6,8 +7,11 @@ import { listLocalServers, INSTANCE_HEADER } from '../app/local-servers.ts'
 import { readConfig, type Config } from '../platform/config.ts'
 import { DEFAULT_PORT } from '../platform/port.ts'
 import type { Runner } from './runner/runner.ts'
-import { createInterruptSignal, whenAborted } from './signals.ts'
+import { createInterruptSignal, orphaning, whenAborted } from './signals.ts'
 import { EXIT } from './output/terminal.ts'
+
+/** How long a process whose parent has gone may take to cancel its job. */
+const CANCEL_MS = 10_000
 
 async function findLocalServer(config: Config) {
   for (const server of listLocalServers(config)) {
@@ -19,13 +23,15 @@ async function findLocalServer(config: Config) {
 
 export interface ServerConnection {
   client: ForgeClient
+  /** Whether the server ends with this command. */
+  isTemporary: boolean
   /** The jobs that this command's own temporary worker has taken on. */
   ownJobs: ReadonlySet<string>
   close(): Promise<void>
 }
 
 async function connect(config: Config): Promise<ServerConnection> {
-  const joined = { ownJobs: new Set<string>(), close: async () => {} }
+  const joined = { isTemporary: false, ownJobs: new Set<string>(), close: async () => {} }
   if (config.url) {
     if (!config.apiKey)
       throw badInput('FORGE_URL needs FORGE_API_KEY too. Make one on the server with `forge key create`.')
@@ -49,7 +55,9 @@ async function connect(config: Config): Promise<ServerConnection> {
     tuning: { drainMs: 0 },
   })
   server.accept()
-  return { client: new ForgeClient(as(server)), ownJobs: server.ownJobs, close: server.close }
+  let closing: Promise<void> | undefined
+  const close = () => (closing ??= server.close())
+  return { client: new ForgeClient(as(server)), isTemporary: true, ownJobs: server.ownJobs, close }
 }
 
 export interface CommandContext extends ServerConnection {
@@ -62,6 +70,13 @@ export interface CommandContext extends ServerConnection {
 export async function withServer(work: (session: CommandContext) => Promise<number | void>) {
   const interrupted = createInterruptSignal()
   const connection = await connect(readConfig(process.env))
+  // Its job is left as that of a killed command is, to be resumed. A Ctrl-C that ended the parent cancels it instead.
+  void whenAborted(orphaning.signal).then(async () => {
+    await nextTurn()
+    if (interrupted.aborted) await sleep(CANCEL_MS)
+    await connection.close()
+    process.exit(EXIT.UNDECIDED)
+  })
   let isTaken = false
   function takeSignals() {
     interrupted.throwIfAborted()

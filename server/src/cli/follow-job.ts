@@ -8,6 +8,7 @@ import {
   RESUME,
   WATCH,
   type JobReport,
+  type MatrixReport,
   type JobUpdate,
   type JobStartReply,
 } from '@broks-forge/sdk/client/operations'
@@ -144,17 +145,22 @@ export function printReplacedSecrets({ replacedSecrets }: JobStartReply) {
   for (const secret of replacedSecrets) printNote(`Replaced the secret: ${secret}. Jobs under way keep their value.`)
 }
 
-export type OutputOptions = ReportFiles & { json?: boolean }
+export interface OutputOptions extends ReportFiles {
+  json?: boolean
+  /** In place of printing it. */
+  takeReport?: (report: JobReport | MatrixReport) => void
+}
 
 export async function waitAndReport(
   client: ForgeClient,
   id: string,
   interrupted: AbortSignal,
-  { json = false, ...files }: OutputOptions,
+  { json = false, takeReport, ...files }: OutputOptions,
   runner?: Runner,
 ) {
   const report = await waitForJob(client, id, interrupted, !json, runner)
-  if (json) printJson(report)
+  if (takeReport) takeReport(report)
+  else if (json) printJson(report)
   else process.stdout.write(formatReport(report, createPainter(process.stdout)))
   await writeReports(client, id, files)
   return EXIT[report.gate.outcome]

@@ -83,11 +83,12 @@ export async function waitAndReportMatrix(
   client: ForgeClient,
   id: string,
   interrupted: AbortSignal,
-  { json = false, ...files }: OutputOptions,
+  { json = false, takeReport, ...files }: OutputOptions,
   runner?: Runner,
 ) {
   const report = await waitForMatrix(client, id, interrupted, !json, runner)
-  if (json) printJson(report)
+  if (takeReport) takeReport(report)
+  else if (json) printJson(report)
   else process.stdout.write(formatMatrixReport(report, createPainter(process.stdout)))
   await writeReports(client, id, files)
   return EXIT[report.gate.outcome]

@@ -16,5 +16,8 @@ export function createInterruptSignal() {
   return controller.signal
 }
 
+/** Aborted in a process that the SDK has forked, once its parent has gone. */
+export const orphaning = new AbortController()
+
 export const whenAborted = (signal: AbortSignal) =>
   new Promise<void>((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())))

@@ -31,8 +31,8 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
     await stopCluster(dataDir)
   })
 
-  function forge(args, extraEnv = {}) {
-    const child = spawn(process.execPath, [program, ...args], { cwd: folder, env: { ...env, ...extraEnv } })
+  function node(args, extraEnv = {}) {
+    const child = spawn(process.execPath, args, { cwd: folder, env: { ...env, ...extraEnv } })
     children.push(child)
     const output = { stdout: '', stderr: '' }
     for (const name of ['stdout', 'stderr'])
@@ -40,6 +40,8 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
     const done = once(child, 'close').then(([code]) => ({ code, ...output, json: () => JSON.parse(output.stdout) }))
     return Object.assign(done, { child, output })
   }
+
+  const forge = (args, extraEnv = {}) => node([program, ...args], extraEnv)
 
   async function startAndAwait(args, extraEnv) {
     const running = forge(args, extraEnv)
@@ -57,6 +59,7 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
     folder,
     dataDir,
     forge,
+    node,
     write,
     /** Writes a forge.yaml and its dataset. */
     describe({ url, agent, items = echoItems(5), ...rest }, name = 'forge.yaml') {

@@ -5,7 +5,7 @@ import type { Context } from '../../platform/context.ts'
 import { FAULTS } from '../../platform/health.ts'
 import { isOutage, classifyStorageFault } from '../../platform/database/outage.ts'
 
-const STATUS: Record<ErrorCode | 'INTERNAL', number> = {
+const STATUS: Record<ErrorCode, number> = {
   BAD_INPUT: 400,
   UNAUTHENTICATED: 401,
   FORBIDDEN: 403,

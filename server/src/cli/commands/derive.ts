@@ -5,7 +5,7 @@ import type { VariablesOf } from 'gql.tada'
 import { withRunner, withServer, type CommandContext } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
 import { prepareGate } from '../forge-file/gate-flags.ts'
-import { loadGrading } from '../forge-file/load.ts'
+import { loadGrading, type SuiteSource } from '../forge-file/load.ts'
 import { retryWhileUnavailable } from '../retry.ts'
 import { requireWritable } from '../output/report-files.ts'
 import { printNote } from '../output/terminal.ts'
@@ -34,7 +34,7 @@ async function startDerivedJob(
 
 /** For a new job that calls the same code as its source did. */
 function withSourceCode(
-  { id, source, mayCallAgent }: { id: string; source: string | undefined; mayCallAgent: boolean },
+  { id, source, mayCallAgent }: { id: string; source: SuiteSource; mayCallAgent: boolean },
   work: (session: CommandContext, runner: Runner | undefined) => Promise<number>,
 ) {
   return withServer(async (session) => {
@@ -45,14 +45,14 @@ function withSourceCode(
   })
 }
 
-export function retryCommand(id: string, source: string | undefined, options: OutputOptions) {
+export function retryCommand(id: string, source: SuiteSource, options: OutputOptions) {
   requireWritable(options)
   return withSourceCode({ id, source, mayCallAgent: true }, (session, runner) =>
     startDerivedJob(session, RETRY_ERRORS, () => ({ id }), { ...options, runner }),
   )
 }
 
-export async function rescoreCommand(id: string, source: string | undefined, options: OutputOptions) {
+export async function rescoreCommand(id: string, source: SuiteSource, options: OutputOptions) {
   requireWritable(options)
   const file = source === undefined ? undefined : await loadGrading(source)
   if (file && !file.uploadDataset)

@@ -4,15 +4,15 @@ import { withRunner } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
 import { waitAndReportMatrix } from '../follow-matrix.ts'
 import { prepareGate, type GateFlags } from '../forge-file/gate-flags.ts'
-import { loadSuite, readForgeFile } from '../forge-file/load.ts'
+import { loadSuite, readSuite, type SuiteSource } from '../forge-file/load.ts'
 import { retryWhileUnavailable } from '../retry.ts'
 import { requireWritable } from '../output/report-files.ts'
 import { printNote } from '../output/terminal.ts'
 
 const noteCancelling = () => printNote('\nCancelling…')
 
-export async function evalCommand(path: string | undefined, options: OutputOptions & GateFlags) {
-  const file = await loadSuite(readForgeFile(path))
+export async function evalCommand(source: SuiteSource, options: OutputOptions & GateFlags) {
+  const file = await loadSuite(readSuite(source))
   const gateFor = prepareGate(file.gate, file.folder, options)
   requireWritable(options)
   const { runner, agents, prompts, matrix } = file

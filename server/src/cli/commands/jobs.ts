@@ -6,10 +6,11 @@ import { pluralize } from '@broks-forge/sdk/format'
 import { withServer } from '../connect.ts'
 import { waitAndReport, type OutputOptions } from '../follow-job.ts'
 import { cancelBenchmark, isBenchmarkId, loadBenchmarkJobs, waitAndReportMatrix } from '../follow-matrix.ts'
+import type { SuiteSource } from '../forge-file/load.ts'
 import { requireWritable } from '../output/report-files.ts'
 import { printNote } from '../output/terminal.ts'
 import { loadPinnedCode } from '../runner/pinned-code.ts'
-import { withPinnedRunner, type SuiteSource } from '../runner/pinned-runner.ts'
+import { withPinnedRunner } from '../runner/pinned-runner.ts'
 import type { Runner } from '../runner/runner.ts'
 
 /** One that is refused does not hold back the others. */
@@ -45,11 +46,7 @@ export async function resumeJob<Result>(
   })
 }
 
-export function resumeCommand(
-  id: string,
-  source: string | undefined,
-  options: OutputOptions & { maxCostUsd?: number },
-) {
+export function resumeCommand(id: string, source: SuiteSource, options: OutputOptions & { maxCostUsd?: number }) {
   requireWritable(options)
   return withServer(({ client, takeSignals }) => {
     const interrupted = takeSignals()

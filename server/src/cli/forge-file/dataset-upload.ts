@@ -12,9 +12,13 @@ import { uploadAttachments, type DatasetLocation } from './attachments.ts'
 interface LocalDataset extends DatasetLocation {
   /** In place of what the file holds. */
   text: string | undefined
+  /** `text` is JSON that goes as the API's `items`, which mean what YAML does and are read many times faster. */
+  isList: boolean
   options: ReadOptions
 }
 
+/** It leaves room for the rest of a request's 10 MB. */
+const MAX_LIST_BYTES = 8_000_000
 const START_BYTES = 64_000
 const NAMES_MEDIA = /\{\s*"+file"+\s*:\s*"+[^"]{1,500}\.(png|jpe?g|gif|webp|pdf|wav|mp3|flac|ogg|m4a)"+\s*\}/i
 
@@ -43,10 +47,16 @@ async function mayNameFiles(dataset: LocalDataset) {
 
 /** The function that it gives uploads the dataset with its files, and gives the API's `DatasetVersionInput`. */
 export async function prepareDatasetUpload(dataset: LocalDataset, project: string) {
-  const { datasetPath, text, options } = dataset
+  const { datasetPath, text = '', isList, options } = dataset
+  if (isList && Buffer.byteLength(text) > MAX_LIST_BYTES)
+    throw new ForgeError(
+      'TOO_LARGE',
+      'dataset.items is over 8 MB. Write them to a .jsonl file, and give that as dataset.file.',
+    )
+  const items = isList ? (JSON.parse(text) as unknown[]) : undefined
   const mayHaveFiles = await mayNameFiles(dataset)
   return async (client: ForgeClient) => {
-    const version = { ...options, uploadId: await client.upload(datasetPath, text) }
+    const version = { ...options, items, uploadId: items ? undefined : await client.upload(datasetPath, dataset.text) }
     if (!mayHaveFiles) return version
     const listed = await client.query(DATASET_FILES, { input: version }).catch((error: unknown) => {
       if (!(error instanceof ForgeError && error.code === 'BAD_INPUT')) throw error
@@ -54,6 +64,6 @@ export async function prepareDatasetUpload(dataset: LocalDataset, project: strin
     })
     const attachments = await uploadAttachments(client, project, dataset, listed.datasetFiles)
     // Attachments alone would turn it on.
-    return { ...version, files: options.files ?? isYaml(dataset), attachments }
+    return { ...version, files: options.files ?? (isList || isYaml(dataset)), attachments }
   }
 }

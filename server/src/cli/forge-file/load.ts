@@ -65,21 +65,32 @@ function toMetricInput(metric: MetricInput) {
 function locateDataset(
   { name, file, items, ...options }: ReturnType<typeof parseForgeFile>['dataset'],
   forgeFile: string,
+  givenItems: string | undefined,
 ) {
   const datasetPath = file === undefined ? forgeFile : path.resolve(path.dirname(forgeFile), file)
-  const version = items === undefined ? options : { ...options, format: 'YAML' as const }
+  const version = items === undefined || givenItems ? options : { ...options, format: 'YAML' as const }
   return {
     datasetPath,
+    exists: givenItems !== undefined || fs.existsSync(datasetPath),
     /** The function that it gives uploads the dataset, and gives it as the API takes it. */
     async prepare(project: string) {
-      const local = { folder: path.dirname(forgeFile), datasetPath, text: items, options: version }
+      if (!givenItems) requireUploadable(datasetPath, 'dataset file')
+      const text = givenItems ?? items
+      const local = {
+        folder: path.dirname(forgeFile),
+        datasetPath,
+        text,
+        isList: Boolean(givenItems),
+        options: version,
+      }
       const upload = await prepareDatasetUpload(local, project)
       return async (client: ForgeClient) => ({ name, version: await upload(client) })
     },
   }
 }
 
-export function readForgeFile(given: string | undefined): Suite {
+export function readSuite(given: SuiteSource): Suite {
+  if (typeof given === 'object') return given
   const file = given ?? DEFAULT_FILE_NAMES.find((name) => fs.existsSync(name))
   if (!file) throw badInput('There is no forge.yaml here. `forge init` writes one to start from.')
   if (/\.(csv|tsv|jsonl|xlsx)$/i.test(file))
@@ -93,10 +104,15 @@ export function readForgeFile(given: string | undefined): Suite {
 export interface Suite extends Pick<RunnerOptions, 'functions'> {
   file: string
   settings: ReturnType<typeof parseForgeFile>
+  /** JSON text of the SDK's inline items, in place of those in `settings`. */
+  items?: string | undefined
 }
 
+/** The path of a `forge.yaml`, nothing for the one in this folder, or what the SDK was given. */
+export type SuiteSource = string | undefined | Suite
+
 /** Its runner has the suite's scorers, and no process yet. */
-async function openSuite({ file, settings, functions }: Suite) {
+async function openSuite({ file, settings, items, functions }: Suite) {
   const { providers, preset, judge, metrics, passThreshold, simulator, ...rest } = settings
   const folder = path.dirname(file)
   const runner = new Runner({ folder, concurrency: rest.concurrency, functions })
@@ -107,7 +123,7 @@ async function openSuite({ file, settings, functions }: Suite) {
     providers: providers?.map((provider) => ({ ...provider, headers: listHeaders(provider.headers) })),
     profile: (metrics ?? preset ?? simulator) && { name: rest.dataset.name, version },
   }
-  return { folder, grading, runner, ...rest, dataset: locateDataset(rest.dataset, file) }
+  return { folder, grading, runner, ...rest, dataset: locateDataset(rest.dataset, file, items) }
 }
 
 async function addAgents(runner: Runner, { agent, matrix }: Suite['settings']) {
@@ -124,13 +140,14 @@ export async function loadRunner(suite: Suite, callsAgent: boolean) {
 }
 
 /** Only what decides how a stored output is graded. `uploadDataset` is null if its file does not exist. */
-export async function loadGrading(given: string) {
-  const { folder, grading, runner, gate, dataset, project } = await openSuite(readForgeFile(given))
-  const { datasetPath } = dataset
-  const exists = fs.existsSync(datasetPath)
+export async function loadGrading(given: string | Suite) {
+  const suite = readSuite(given)
+  const { folder, grading, runner, gate, dataset, project } = await openSuite(suite)
+  const { datasetPath, exists } = dataset
   if (!grading.profile && !exists)
-    throw badInput(`${given} has no metrics to grade with, and ${datasetPath} does not exist.`)
-  if (exists) requireUploadable(datasetPath, 'dataset file')
+    throw badInput(
+      `${given === suite ? 'The call' : suite.file} has no metrics to grade with, and ${datasetPath} does not exist.`,
+    )
   return { folder, grading, runner, gate, datasetPath, uploadDataset: exists ? await dataset.prepare(project) : null }
 }
 
@@ -162,7 +179,6 @@ export async function loadSuite(suite: Suite) {
   const { folder, grading, runner, $schema, agent, prompt, matrix, dataset, gate, ...options } = await openSuite(suite)
   const agents = await addAgents(runner, suite.settings)
 
-  requireUploadable(dataset.datasetPath, 'dataset file')
   const uploadDataset = await dataset.prepare(options.project)
   const gitCommit = await readGitCommit(folder)
 

@@ -100,15 +100,17 @@ function toFileValues(document: Document) {
   return file
 }
 
-export function parseForgeFile(source: string, fileName: string, env: NodeJS.ProcessEnv) {
-  const yaml = parseYaml(source, (line, message) => badInput(`${fileName}:${line}: ${message}`))
+/** Without a file and an environment, the text holds the SDK's options, which have no lines and no variables. */
+export function parseForgeFile(source: string, fileName?: string, env?: NodeJS.ProcessEnv) {
+  const atLine = (line: number) => (fileName ? `${fileName}:${line}: ` : '')
+  const yaml = parseYaml(source, (line, message) => badInput(atLine(line) + message))
   const { document } = yaml
-  const at = (offset: number) => `${fileName}:${yaml.findLine(offset)}`
-  const fail = (offset: number, message: string) => badInput(`${at(offset)}: ${message}`)
+  const at = (offset: number) => atLine(yaml.findLine(offset))
+  const fail = (offset: number, message: string) => badInput(at(offset) + message)
   if (document.contents === null) throw badInput(`${fileName} is empty. \`forge init\` writes one to start from.`)
   // First, so that no value from the environment can reach them.
   const items = takeInlineItems(yaml)
-  const substituted = substituteVariables(document, env, fail)
+  const substituted = env ? substituteVariables(document, env, fail) : new Set()
 
   let result = safeValidate(forgeFileSchema, toFileValues(document))
   if (!result.success) {
@@ -141,10 +143,10 @@ export function parseForgeFile(source: string, fileName: string, env: NodeJS.Pro
     const place = at(findOffset(where))
     // A key that is not a header's name may be its value.
     if (issue.code === 'invalid_key')
-      return `${place}: ${toDotPath(issue.path.slice(0, -1))} has a key that ${issue.message}.`
+      return `${place}${toDotPath(issue.path.slice(0, -1))} has a key that ${issue.message}.`
     const node = document.getIn(issue.path, true)
     const isBlank = issue.code === 'invalid_type' && isScalar(node) && node.value === null
-    return `${place}: ${toDotPath(issue.path) || 'The file'} ${isBlank ? 'has no value' : issue.message}.`
+    return `${place}${toDotPath(issue.path) || (fileName ? 'The file' : 'The argument')} ${isBlank ? 'has no value' : issue.message}.`
   })
   throw badInput(problems.join('\n'))
 }

@@ -84,7 +84,7 @@ export const formatVerdictLines = ({ outcome, reasons }: JobReport['gate'], subj
   ...reasons.map(toTerminalLine),
 ]
 
-export function formatReport(report: JobReport, paint: Paint) {
+export function formatFindings(report: JobReport, paint: Paint) {
   const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
   const comparison = report.status === 'COMPLETED' ? report.comparison : null
   const subject = [
@@ -114,8 +114,10 @@ export function formatReport(report: JobReport, paint: Paint) {
       ? ['', `Not passed (${failures.length} of ${formatCount(summary.total - summary.passed)} shown)`]
       : []),
     ...failures.flatMap((run) => formatFailedRun(run, report.trials > 1, paint)),
-    '',
-    ...suggestNextSteps(report).map(([name, text]) => `${paint('dim', name)} ${text}`),
-    '',
-  ].join('\n')
+  ]
+}
+
+export function formatReport(report: JobReport, paint: Paint) {
+  const steps = suggestNextSteps(report).map(([name, text]) => `${paint('dim', name)} ${text}`)
+  return [...formatFindings(report, paint), '', ...steps, ''].join('\n')
 }

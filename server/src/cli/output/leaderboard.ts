@@ -73,7 +73,7 @@ function suggestNextSteps({ id, leaderboard: { entries, hasWinner } }: MatrixRep
   ].filter((row) => Array.isArray(row))
 }
 
-export function formatMatrixReport(report: MatrixReport, paint: Paint) {
+export function formatMatrixFindings(report: MatrixReport, paint: Paint) {
   const { name, gate, leaderboard, spentUsd } = report
   const { entries, headline } = leaderboard
   const passing = entries.filter(({ job }) => job.gate.outcome === 'PASS').length
@@ -85,8 +85,10 @@ export function formatMatrixReport(report: MatrixReport, paint: Paint) {
     '',
     ...formatTable(leaderboard, paint),
     ...(details.length > 0 ? ['', ...details] : []),
-    '',
-    ...suggestNextSteps(report).map(([step = '', command]) => `${paint('dim', step)} ${command}`),
-    '',
-  ].join('\n')
+  ]
+}
+
+export function formatMatrixReport(report: MatrixReport, paint: Paint) {
+  const steps = suggestNextSteps(report).map(([step = '', command]) => `${paint('dim', step)} ${command}`)
+  return [...formatMatrixFindings(report, paint), '', ...steps, ''].join('\n')
 }

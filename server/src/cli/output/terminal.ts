@@ -10,8 +10,10 @@ export const toTerminalLine = (text: string) => stripControlCharacters(text.repl
 
 export type Paint = (style: Parameters<typeof styleText>[0], text: string) => string
 
+export const plain: Paint = (_style, text) => text
+
 export const createPainter = (stream: NodeJS.WriteStream): Paint =>
-  stream.isTTY && stream.hasColors() ? styleText : (_style, text) => text
+  stream.isTTY && stream.hasColors() ? styleText : plain
 
 export const printNote = (message: string) => void process.stderr.write(`${stripControlCharacters(message)}\n`)
 

@@ -2,31 +2,47 @@
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import type { PinnedCode } from '@broks-forge/sdk/client/operations'
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
-import type { Suite } from '../forge-file/load.ts'
+import type { SuiteSource } from '../forge-file/load.ts'
 import type { Runner } from './runner.ts'
 
-export type SuiteSource = string | undefined | Suite
-
 async function openRunner(source: SuiteSource, callsAgent: boolean) {
-  const { loadRunner, readForgeFile } = await import('../forge-file/load.ts')
+  const { loadRunner, readSuite } = await import('../forge-file/load.ts')
   try {
-    return await loadRunner(typeof source === 'object' ? source : readForgeFile(source), callsAgent)
+    return await loadRunner(readSuite(source), callsAgent)
   } catch (error) {
-    if (!(error instanceof ForgeError)) throw error
-    const advice = 'Go on from the folder of its forge.yaml, or from its code if the SDK started it.'
+    if (!(error instanceof ForgeError) || typeof source === 'object') throw error
+    const advice =
+      'Go on from the folder of its forge.yaml. If the SDK started it, give its id to `evaluate` as resume, retry or rescore.'
     throw badInput(`The job runs code on your machine. ${advice}\n${error.message}`)
   }
+}
+
+interface PinnedJob {
+  pinned: PinnedCode
+  callsAgent: boolean
+}
+
+/** Only a function that was given to the SDK has a hash and no module or command. */
+function callsFunction({ pinned: { agentVersion, runner }, callsAgent }: PinnedJob) {
+  const scorers = runner?.scorers.map(({ options }) => options as Partial<typeof agentVersion>) ?? []
+  return [...(callsAgent ? [agentVersion] : []), ...scorers].some(
+    (code) => code.codeHash && !code.module && !code.command,
+  )
 }
 
 /** `work` gets no runner, and no file is read, if there is nothing to call on this machine. */
 export async function withPinnedRunner<Result>(
   client: ForgeClient,
-  jobs: { pinned: PinnedCode; callsAgent: boolean }[],
+  jobs: PinnedJob[],
   source: SuiteSource,
   work: (runner?: Runner) => Promise<Result>,
 ) {
   const local = jobs.filter(({ pinned, callsAgent }) => callsAgent || pinned.runner?.scorers.length)
   if (local.length === 0) return work()
+  if (typeof source !== 'object' && local.some(callsFunction))
+    throw badInput(
+      'The job calls a function that was given to the SDK, so only that code can go on from it. Give its id to `evaluate` as resume, retry or rescore, with the same options.',
+    )
   const runner = await openRunner(
     source,
     local.some(({ callsAgent }) => callsAgent),

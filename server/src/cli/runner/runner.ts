@@ -38,7 +38,8 @@ export interface RunnerOptions {
 function explainMissing(what: string, { module, command, url }: Source & { url?: string }) {
   if (url) return `The job calls ${url} from your machine, and the file here has no such agent with runOn: CLIENT.`
   const source = module ?? command?.join(' ')
-  if (!source) return `${what} is a function that was given to the SDK. Go on from that code, with the same function.`
+  if (!source)
+    return `${what} was a function, and none here has the same code. Go on with the code that the job began with, or start a new job.`
   return `${what} ran ${source}, and the code here differs from that, or the file does not name it. Check out the code that the job began with, or start a new job with \`forge eval\`.`
 }
 

@@ -1,0 +1,49 @@
+import type { JobReport, MatrixReport } from '../client/operations.ts'
+import { serveFunctions } from '../code/serve-functions.ts'
+import { badInput } from '../errors.ts'
+import { attachFindings } from './assert-passed.ts'
+import type { AnyItem, EvaluateOptions, MatrixOptions, PromptOptions } from './options.ts'
+import { startProgram } from './program.ts'
+import { isSettings, writeRequest } from './write-request.ts'
+
+/** As Node's own functions reject. */
+function createAbortError({ reason }: AbortSignal, id?: string) {
+  const advice = id ? ` To continue it, pass resume: '${id}'.` : ''
+  const error = new Error(`The evaluation was aborted.${advice}`, { cause: reason })
+  return Object.assign(error, { name: 'AbortError', code: 'ABORT_ERR', id })
+}
+
+/** Runs every combination as one benchmark, and gives its leaderboard. */
+export function evaluate<
+  Item extends string | object = AnyItem,
+  Prompt extends PromptOptions | undefined = PromptOptions | undefined,
+>(options: MatrixOptions<Item, Prompt>): Promise<MatrixReport>
+/** Runs a job as `forge eval` does, and gives what `--json` prints. A gate that fails is a result, and no rejection. */
+export function evaluate<
+  Item extends string | object = AnyItem,
+  Prompt extends PromptOptions | undefined = PromptOptions | undefined,
+>(options: EvaluateOptions<Item, Prompt>): Promise<JobReport>
+export async function evaluate(options: unknown) {
+  if (!isSettings(options)) throw badInput('evaluate takes an object with the keys of a forge.yaml.')
+  const signal = options.signal as AbortSignal | undefined
+  if (signal !== undefined && typeof signal?.addEventListener !== 'function')
+    throw badInput('signal must be an AbortSignal.')
+  if (signal?.aborted) throw createAbortError(signal)
+
+  const { request, functions } = writeRequest(options)
+  const program = startProgram(request)
+  const served = serveFunctions(program.channel, functions, { folder: process.cwd() })
+  signal?.addEventListener('abort', program.stop)
+  const [outcome] = await Promise.allSettled([program.reply, program.ended])
+  signal?.removeEventListener('abort', program.stop)
+  served.close()
+
+  if (outcome.status === 'rejected') {
+    // It was made where the message arrived, which tells the caller nothing.
+    Error.captureStackTrace(outcome.reason)
+    throw signal?.aborted ? createAbortError(signal) : outcome.reason
+  }
+  const report = JSON.parse(outcome.value.json) as JobReport | MatrixReport
+  if (signal?.aborted) throw createAbortError(signal, report.id)
+  return attachFindings(report, outcome.value.findings)
+}
