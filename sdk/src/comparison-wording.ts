@@ -64,7 +64,12 @@ export const formatMeanScoreChange = ({
 export const pickMetricsToShow = <Metric>(metrics: Metric[], verdict: string) =>
   metrics.length > 1 || verdict === 'NOT_COMPARABLE' ? metrics : []
 
-export const formatChangedFields = (fields: { path: string }[]) => fields.map(({ path }) => path).join(', ')
+/** A hash stands for code, so another hash is a change of code. */
+export const nameField = (path: string) => path.replace(/^codeHash$/, 'code').replace(/\.codeHash$/, ' code')
+
+export const formatChangedFields = (fields: { path: string }[]) => fields.map(({ path }) => nameField(path)).join(', ')
+
+export const hasChangedCode = (fields: { path: string }[]) => fields.some(({ path }) => nameField(path) !== path)
 
 /** Such as "pass^1 42%, pass^2 27.3%; pass@2 56.7%". Of many trials it gives the powers of two, and the last. */
 export function describePassK({ passHatK, passAtK }: Record<'passHatK' | 'passAtK', readonly number[] | null>) {

@@ -1,4 +1,5 @@
 // Every cause that the analysis can name, with its pattern in the catalogue and what to do about it.
+import type { Pins } from '../evaluations/jobs/pins.ts'
 
 export const CAUSE_GROUPS = {
   CALL: 'The agent gave no usable answer.',
@@ -295,12 +296,51 @@ const NEW_JOB_RECOMMENDATIONS: Partial<Record<CauseKey, string>> = {
   CANNOT_RUN: 'Restore what it needs, and start a new job.',
 }
 
+/** Who called a job's agent and scorers. It decides what can be checked, and where. */
+export interface Callers {
+  agent: 'SERVER' | 'LOCAL_URL' | 'CODE'
+  hasCodeScorer: boolean
+}
+
+export const findCallers = ({ agent, profile }: Pick<Pins, 'agent' | 'profile'>): Callers => ({
+  agent: agent.codeHash ? 'CODE' : agent.runOn ? 'LOCAL_URL' : 'SERVER',
+  hasCodeScorer: profile.metrics.some(({ type }) => type === 'CODE'),
+})
+
+/** None of them builds on the job, which edited code could not resume. */
+const RUNNER_RECOMMENDATIONS: Record<Callers['agent'], Partial<Record<CauseKey, string>>> = {
+  SERVER: {},
+  LOCAL_URL: {
+    NETWORK: 'Check that the agent is running, and that its URL can be reached from where `forge` runs.',
+    BLOCKED: "Follow the runs' error. A runner calls only the URL in its own forge.yaml.",
+    AUTHENTICATION:
+      'Correct the key or the header where `forge` runs: in forge.yaml, or in the variable that it names.',
+  },
+  CODE: {
+    TIMEOUT: 'Find where the code waits, or raise timeoutMs, and evaluate it again.',
+    SERVER_ERROR:
+      "A service that the code calls failed. Read the runs' error, and lower concurrency if it is overloaded.",
+    RATE_LIMIT: 'A service that the code calls refused it. Lower concurrency, or have its limit raised.',
+    UNREADABLE_REPLY: "Have the code give text, or an object with the answer where the agent's `output` path says.",
+    EMPTY_OUTPUT: 'Check that the function returns its answer, or that the command prints it to standard output.',
+    INPUT_NOT_SENT: 'Put {{input}} in the prompt, where the question belongs.',
+  },
+}
+
+const CODE_SCORER_RECOMMENDATION =
+  "Follow the scores' detail, which names the place in a scorer's code or a judge's fault. Mend that, and grade again."
+
 /** A job whose texts are gone cannot be resumed, retried or re-scored. */
-export const findRecommendation = (key: CauseKey, hasTexts: boolean) =>
-  (!hasTexts && NEW_JOB_RECOMMENDATIONS[key]) || CAUSES[key].recommendation
+export function findRecommendation(key: CauseKey, hasTexts: boolean, callers?: Callers) {
+  if (key === 'JUDGE_FAILURE' && hasTexts && callers?.hasCodeScorer) return CODE_SCORER_RECOMMENDATION
+  const ofRunner = callers && RUNNER_RECOMMENDATIONS[callers.agent][key]
+  return ofRunner ?? ((!hasTexts && NEW_JOB_RECOMMENDATIONS[key]) || CAUSES[key].recommendation)
+}
 
 /** For calls that got through when they were made again, which leaves nothing to resume or to retry. */
-export const findRetryRecommendation = (key: CauseKey) =>
-  key === 'RATE_LIMIT'
+export function findRetryRecommendation(key: CauseKey, callers?: Callers) {
+  if (callers?.agent === 'CODE' && key === 'RATE_LIMIT') return findRecommendation(key, true, callers)
+  return key === 'RATE_LIMIT'
     ? 'Lower concurrency, give the provider its requestsPerMinute, or have the limit raised.'
     : "Look up such a run's trace id in the log of what was called. Retries hide these failures from the pass rate, and a user may get no retry."
+}

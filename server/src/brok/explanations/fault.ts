@@ -1,7 +1,7 @@
 // Answers a question about one kind of failure, such as timeouts: which jobs had it, or that none did.
 import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { findRecommendation, findRetryRecommendation, type CauseKey } from '../../diagnosis/causes.ts'
+import { findCallers, findRecommendation, findRetryRecommendation, type CauseKey } from '../../diagnosis/causes.ts'
 import { loadSinceLastGoodJob } from '../../diagnosis/investigation/investigation-facts.ts'
 import { sayChanges } from '../../diagnosis/investigation/record-statements.ts'
 import { explainSymptom, deriveStopFinding } from '../../diagnosis/root-cause/derive-findings.ts'
@@ -11,6 +11,7 @@ import { formatIsoDay, say, sayUnknown } from '../../diagnosis/statements.ts'
 import { describeFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
 import type { Context } from '../../platform/context.ts'
 import { describeTextLoss } from '../../platform/erased.ts'
 import { countScoredItems } from '../../record/states/evidence.ts'
@@ -119,7 +120,10 @@ export async function explainFault(asked: QuestionContext, fault: QuestionFault)
   const tally = `There were ${noun} in ${formatCount(showing.length)} of ${words}.`
   const [status] = /\b[45]\d\d(?=s?\b)/.exec(question.words.join(' ')) ?? []
   const isOtherStatus = status && /HTTP \d/.test(own.text) && !own.text.includes(`HTTP ${status}`)
-  const advice = shown.isOvercome ? findRetryRecommendation(cause) : findRecommendation(cause, !describeTextLoss(job))
+  const callers = findCallers(parsePins(job))
+  const advice = shown.isOvercome
+    ? findRetryRecommendation(cause, callers)
+    : findRecommendation(cause, !describeTextLoss(job), callers)
   return {
     state: isTroubled(job) ? assessJob(job).state : 'ATTENTION',
     headline: `${scope.job ? '' : `${tally} `}${own.text}${isOtherStatus ? ` That is another status than ${status}.` : ''}`,

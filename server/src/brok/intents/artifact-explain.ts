@@ -20,7 +20,15 @@ function describeContents(version: Version) {
   if (version.kind === 'DATASET') return `has ${pluralize(datasetContent(version).itemCount, 'item')}.`
   if (version.kind === 'PROFILE')
     return `has ${formatList(parseProfile(version).metrics.map(({ label }) => quote(label)))}.`
-  const { model, provider } = agentSettings(version)
+  const { model, provider, runOn, module, command, codeHash } = agentSettings(version)
+  if (runOn) {
+    const code = command
+      ? `the command ${quote(command.join(' '))}`
+      : module
+        ? `the function ${quote(module)}`
+        : 'a function'
+    return `is ${codeHash ? code : 'at a URL of its own'}, which a runner calls${model ? ` with the model ${model}` : ''}.`
+  }
   if (model) return `names the model ${model}.`
   return provider ? "uses its provider's default model." : 'is called at its own URL, and names no model.'
 }

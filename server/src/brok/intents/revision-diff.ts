@@ -1,3 +1,4 @@
+import { nameField } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
 import type { Version, EvaluationJob, Prisma } from '../../../generated/prisma/client.ts'
@@ -58,6 +59,8 @@ async function findPromptAndModelChanges(asked: QuestionContext, from: Version |
 }
 
 function describeFieldChange({ path, before, after }: FieldChange) {
+  if (before && after && nameField(path) !== path)
+    return `${nameField(path)}: it changed. Forge keeps only its hash, so see the diff where the code is kept.`
   if (`${before}${after}`.length <= 160)
     return `${path}: from ${before === null ? 'nothing' : quote(before)} to ${after === null ? 'nothing' : quote(after)}.`
   const words = diffWords(before ?? '', after ?? '')
@@ -71,7 +74,7 @@ function describeFieldChange({ path, before, after }: FieldChange) {
 async function loadDifferences(ctx: Context, from: Version, to: Version) {
   if (to.kind !== 'DATASET') {
     const fields = diffFields(from.content as Json, to.content as Json)
-    const gist = formatList(fields.slice(0, MAX_LISTED).map(({ path }) => path))
+    const gist = formatList(fields.slice(0, MAX_LISTED).map(({ path }) => nameField(path)))
     return { gist, lines: fields.map(describeFieldChange) }
   }
   const kinds = ['ADDED', 'REMOVED', 'CHANGED'] as const

@@ -4,6 +4,7 @@ import {
   formatChangedFields,
   formatMeanScoreChange,
   formatRateChange,
+  hasChangedCode,
   pickMetricsToShow,
 } from '@broks-forge/sdk/comparison-wording'
 import { formatCount } from '@broks-forge/sdk/format'
@@ -29,7 +30,7 @@ function toRows(comparison: ComparisonReport): [string, string][] {
     ['Baseline', `${baseline.name}, ${baseline.isImported ? `imported from ${baseline.fileName}` : baseline.id}`],
     ...changedPins.map(({ pin, before, after, fields }): [string, string] => [
       'Changed',
-      `${pin.toLowerCase()}: ${before === after ? formatChangedFields(fields) : `${before ?? 'none'} to ${after ?? 'none'}`}`,
+      `${pin.toLowerCase()}: ${before === after ? formatChangedFields(fields) : `${before ?? 'none'} to ${after ?? 'none'}${hasChangedCode(fields) ? ', with other code' : ''}`}`,
     ]),
     ['Items', counts.join(', ') || 'none compared'],
     ...perMetric.map((metric): [string, string] => [`  ${toTerminalLine(metric.label)}`, formatMetricLine(metric)]),

@@ -28,7 +28,8 @@ function isPublic({ hostname, origin }: URL, privateOrigins: string[]) {
   return !PRIVATE_NAME.test(host) && !privateOrigins.includes(origin)
 }
 
-export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privateOrigins: string[]): Issue[] {
+export function checkEndpoint({ url, provider, runOn, headerNames }: AgentSetup, privateOrigins: string[]): Issue[] {
+  if (url === null) return []
   const target = new URL(url)
   // The example agent runs inside Forge.
   if (target.origin === EXAMPLE_ORIGIN) return []
@@ -45,7 +46,9 @@ export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privat
         title: 'Call the agent over HTTPS',
         why: `Calls to ${target.host} go unencrypted${hasCredential ? ', with their credentials' : ''}.`,
       },
+    // A runner keeps its headers to itself.
     !provider &&
+      !runOn &&
       !hasCredential && {
         pattern: 'MISSING_AUTH',
         severity: isExposed ? 'HIGH' : 'INFO',
@@ -60,6 +63,7 @@ export function checkEndpoint({ url, provider, headerNames }: AgentSetup, privat
 function checkHealthState({ health, version }: AgentFacts): Issue | null {
   if (health?.state === 'HEALTHY') return null
   if (!health || health.state === 'UNKNOWN') {
+    if (version.content.runOn) return null
     const why = health
       ? `The newest check could not tell. ${health.detail ?? ''}`
       : `No check of v${version.number} is on record.`
@@ -84,7 +88,10 @@ function findHealthFindings(agent: AgentFacts) {
   }))
 }
 
-function checkFailingCalls({ summary, datasetName, hasLostTexts }: JobFacts, thresholds: Thresholds): Issue | null {
+function checkFailingCalls(
+  { summary, datasetName, hasLostTexts, callers }: JobFacts,
+  thresholds: Thresholds,
+): Issue | null {
   const [commonest] = summary.errors
   const share = summary.errored / countFinishedRuns(summary)
   if (!commonest || share < thresholds.failingCallShare) return null
@@ -94,23 +101,23 @@ function checkFailingCalls({ summary, datasetName, hasLostTexts }: JobFacts, thr
     severity: rateSeverity(share, thresholds),
     title: 'Stop calls from failing',
     why: `${formatCount(summary.errored)} of ${pluralize(countFinishedRuns(summary), 'call')} on ${datasetName} errored (${formatPercent(share)}). ${title} in ${formatCount(commonest.count)} of them.`,
-    howToFix: findRecommendation(commonest.errorClass, !hasLostTexts),
+    howToFix: findRecommendation(commonest.errorClass, !hasLostTexts, callers),
   }
 }
 
-function checkRateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts }: JobFacts): Issue | null {
+function checkRateLimitStop({ rateLimitStop: reason, datasetName, hasLostTexts, callers }: JobFacts): Issue | null {
   if (reason === null) return null
   return {
     pattern: 'RATE_LIMITED',
     severity: 'HIGH',
     title: 'Stay under the rate limit',
     why: `A rate limit stopped the job on ${datasetName}. ${reason}`,
-    howToFix: findRecommendation('RATE_LIMIT', !hasLostTexts),
+    howToFix: findRecommendation('RATE_LIMIT', !hasLostTexts, callers),
   }
 }
 
 /** The commonest rate limit, and the agent's commonest other failure, that further attempts overcame. */
-function checkRetriedCalls({ summary, datasetName }: JobFacts, thresholds: Thresholds): Issue[] {
+function checkRetriedCalls({ summary, datasetName, callers }: JobFacts, thresholds: Thresholds): Issue[] {
   const total = countFinishedRuns(summary)
   const often = (summary.failedAttempts ?? []).filter(({ runs }) => runs / total >= thresholds.mediumShare)
   const limited = often.find(({ cause }) => cause === 'RATE_LIMIT')
@@ -123,7 +130,7 @@ function checkRetriedCalls({ summary, datasetName }: JobFacts, thresholds: Thres
     severity: failed.runs / total >= thresholds.failingCallShare ? 'MEDIUM' : 'LOW',
     title: failed === limited ? 'Stay under the rate limit' : 'Fix the failures that retries hide',
     why: `On ${datasetName}, ${describeFailedAttempts(failed, total)}`,
-    howToFix: findRetryRecommendation(failed.cause),
+    howToFix: findRetryRecommendation(failed.cause, callers),
     expectedImprovement: 'Calls get through at the first attempt.',
   }))
 }

@@ -4,6 +4,7 @@ import type { HealthState } from '../../../generated/prisma/client.ts'
 import type { Flips } from '../../evaluations/reads/flips.ts'
 import type { Summary } from '../../evaluations/summaries/summary.ts'
 import type { Retrievals } from '../../evaluations/spans/retrievals.ts'
+import type { Callers } from '../causes.ts'
 
 /** How many earlier jobs make up an agent's history on a dataset. */
 export const HISTORY_JOBS = 5
@@ -25,6 +26,7 @@ export interface JobFacts extends JobOutline {
   retries: number
   /** They were erased or have expired. */
   hasLostTexts: boolean
+  callers: Callers
   gate: GateRules
   /** Its LATENCY, COST and TOKEN_COUNT metrics that apply to every run. */
   ceilings: { type: 'LATENCY' | 'COST' | 'TOKEN_COUNT'; threshold: number; passed: number; failed: number }[]
@@ -60,8 +62,9 @@ export interface VersionFacts<Content> {
 }
 
 export interface AgentSetup {
-  /** Its own, or its provider's. */
-  url: string
+  /** Its own, or its provider's. Null for code. */
+  url: string | null
+  runOn?: 'CLIENT' | undefined
   provider?: string | undefined
   protocol: string
   headerNames: string[]

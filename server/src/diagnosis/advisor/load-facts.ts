@@ -128,6 +128,9 @@ async function loadJobFacts({ db }: Context, ids: string[]) {
   const [{ jobs }] = await db.$queryRaw<[{ jobs: JobFacts[] | null }]>`
     SELECT json_agg(facts) AS jobs FROM (
       SELECT ${OUTLINE}, j.retries, j.gate, NOT ${HAS_TEXTS} AS "hasLostTexts",
+        json_build_object('hasCodeScorer', j.pins @> '{"profile": {"metrics": [{"type": "CODE"}]}}',
+          'agent', CASE WHEN v.content ->> 'codeHash' IS NOT NULL THEN 'CODE'
+            WHEN v.content ->> 'runOn' IS NOT NULL THEN 'LOCAL_URL' ELSE 'SERVER' END) AS callers,
         CASE WHEN ${STOPPED_BY_RATE_LIMIT} THEN j."stopReason" END AS "rateLimitStop",
         (SELECT coalesce(json_agg(json_build_object('type', m -> 'type', 'passed', m -> 'passed', 'failed', m -> 'failed',
             'threshold', pinned -> 'threshold') ORDER BY place), '[]')

@@ -76,8 +76,8 @@ function suggestActions({ job, id, state, rootCause, lastGood, rollbacks }: Inve
   const [top, ...others] = rootCause.findings
   if (!top) return job.status === 'COMPLETED' ? [] : [{ text: 'Resume the job.', id }]
   const serious = others.filter(({ severity }) => severity === 'CRITICAL' || severity === 'HIGH').slice(0, 2)
-  const fixes = [top, ...serious].map(({ cause, examples }) => ({
-    text: CAUSES[cause].recommendation,
+  const fixes = [top, ...serious].map(({ cause, recommendation, examples }) => ({
+    text: recommendation,
     id:
       cause === 'AUTHENTICATION' || cause === 'UNKNOWN_MODEL'
         ? `agent:${job.agentId}`

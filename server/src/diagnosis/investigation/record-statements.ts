@@ -1,6 +1,8 @@
 // Parts of the record as statements. An investigation and Brok both say them in these words.
+import { nameField } from '@broks-forge/sdk/comparison-wording'
 import { truncate, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import { describeDecision, type Decision } from '../../record/decisions/derive-decisions.ts'
 import { formatMeasuredRate } from '../../record/states/evidence.ts'
 import type { ExplainedChange } from '../../record/blame/explained-changes.ts'
@@ -23,7 +25,7 @@ export const sayFinding = (finding: CauseFinding): Statement => ({
 export function sayOutcome(job: EvaluationJob, title: string) {
   const [id, rate] = [`evaluation:${job.id}`, formatMeasuredRate(job)]
   return rate
-    ? say(`${title} passed ${rate}.`, id, hasEnded(job) && `observation:${id}`)
+    ? say(addRunnerNote(`${title} passed ${rate}.`, job), id, hasEnded(job) && `observation:${id}`)
     : sayUnknown(`${title} has measured nothing.`, id)
 }
 
@@ -38,6 +40,7 @@ export function sayChange(change: ExplainedChange, tell = infer) {
   const paths = fields
     .map(({ path }) => path)
     .filter((path) => !['label', 'gitCommit', 'content', 'items', 'template', 'model', 'trials'].includes(path))
+    .map(nameField)
   const moved =
     before === after
       ? `The ${pin.toLowerCase()} ${after} changed`

@@ -30,7 +30,7 @@ export async function loadAgentPatterns({ db, config }: Context, ids: string[]) 
     SELECT ids, ${agentSetupSql('alike')} AS setup, a.details -> 'metadata' AS metadata, coalesce(nullif(a.details -> 'capabilities', 'null'), '[]') AS capabilities,
       ARRAY(SELECT origin FROM "ApprovedTarget" WHERE "organizationId" = a."organizationId") AS "privateOrigins"
     FROM (
-      SELECT v."artifactId", v.content - '{body,label,gitCommit}'::text[] AS content, json_agg(v.id) AS ids
+      SELECT v."artifactId", v.content - '{body,label,gitCommit,codeHash}'::text[] AS content, json_agg(v.id) AS ids
       FROM "Version" v WHERE v.id = ANY (${ids}::uuid[]) GROUP BY 1, 2
     ) alike JOIN "Artifact" a ON a.id = alike."artifactId"`
   const allowed = config.allowTargets.flatMap((target) => ('origin' in target ? target.origin : []))

@@ -1,4 +1,5 @@
 // From what went wrong in a job's runs, and what changed before it, to its causes in order.
+import { hasChangedCode } from '@broks-forge/sdk/comparison-wording'
 import { truncate, formatCount, formatList, formatPercent, pluralize, formatPoints } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { stoppedForOutage } from '../../evaluations/jobs/end-job.ts'
@@ -12,7 +13,8 @@ import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Pin } from '../../evaluations/baselines/job-setup.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { confidenceForItems, type Basis, type Confidence } from '../../record/vocabulary.ts'
-import { CAUSES, type CauseKey } from '../causes.ts'
+import type { FieldChange } from '../../versions/diff.ts'
+import { CAUSES, findCallers, findRecommendation, type CauseKey } from '../causes.ts'
 import { quote } from '../statements.ts'
 import { rateSeverity, type Severity } from '../severity.ts'
 import type { SymptomCount, Symptoms } from './symptoms.ts'
@@ -21,6 +23,7 @@ import type { WeakSlice } from './weak-slices.ts'
 export interface CauseFinding {
   cause: CauseKey
   explanation: string
+  recommendation: string
   basis: Basis
   severity: Severity
   confidence: Confidence
@@ -37,7 +40,7 @@ export interface BaselineContrast extends Pick<Effect, 'verdict' | 'counts' | 'd
   /** `delta` leaves out errors, and so is not the change in the pass rate that the comparison gives. */
   differsFromRuns?: boolean
   amounts: AmountChange[]
-  changes: { pin: Pin; before: string | null; after: string | null; versionId: string | null }[]
+  changes: { pin: Pin; before: string | null; after: string | null; fields: FieldChange[]; versionId: string | null }[]
   slices: DroppedSlice[]
   /** It is the job's drop: errors had no part in it, and each of its changes could have caused it. */
   isOfAnswers: boolean
@@ -112,7 +115,11 @@ const isAnswerCause = (cause: CauseKey) => CAUSES[cause].group === 'ANSWER' || c
 /** These say only that answers are wrong, or where. */
 const UNSPECIFIC_CAUSES: CauseKey[] = ['WRONG_ANSWER', 'FLAKY', 'WEAK_SLICE']
 
-function describeChange({ pin, before, after }: BaselineContrast['changes'][number]) {
+function describeChange({ pin, before, after, fields }: BaselineContrast['changes'][number]) {
+  if (hasChangedCode(fields))
+    return before === after
+      ? `${pin === 'PROFILE' ? "A scorer's" : 'Its'} code changed.`
+      : `It went from ${before} to ${after}, and its code changed.`
   if (before !== after) return `It went from ${before ?? 'none'} to ${after ?? 'none'}.`
   return pin === 'PROFILE' && after === null
     ? 'The same answers got other grades.'
@@ -258,6 +265,7 @@ export function deriveFindings(facts: RootCauseFacts, thresholds: Thresholds): C
     .map(({ weight: _weight, share, ...draft }) => {
       const ofRuns = draft.runs === null ? null : draft.runs / total
       return {
+        recommendation: findRecommendation(draft.cause, true, findCallers(parsePins(job))),
         basis: 'DERIVED',
         severity: rateSeverity(share ?? ofRuns ?? 0, thresholds),
         confidence: confidenceForItems(Math.floor(total / job.trials)),

@@ -25,7 +25,7 @@ const FindingType = builder.objectRef<CauseFinding>('Finding').implement({
     group: t.field({ type: CauseGroup, resolve: ({ cause }) => CAUSES[cause].group }),
     title: t.string({ resolve: ({ cause }) => CAUSES[cause].title }),
     explanation: t.exposeString('explanation'),
-    recommendation: t.string({ resolve: ({ cause }) => CAUSES[cause].recommendation }),
+    recommendation: t.exposeString('recommendation'),
     pattern: t.field({
       type: PatternType,
       resolve: ({ cause }, _args, ctx) => loadPattern(ctx, CAUSES[cause].pattern),

@@ -68,8 +68,8 @@ async function loadDropContrast(ctx: Context, comparison: Comparison, drop: Drop
   const { baseline, candidate, counts, amounts, sides } = comparison
   const explained = await loadChangesSince(ctx, baseline as EvaluationJob, candidate)
   const changes = drop.changed.map((pin) => {
-    const { before = null, after = null, version } = explained.find((change) => change.pin === pin) ?? {}
-    return { pin, before, after, versionId: version ? versionId(version) : null }
+    const { before = null, after = null, fields = [], version } = explained.find((change) => change.pin === pin) ?? {}
+    return { pin, before, after, fields, versionId: version ? versionId(version) : null }
   })
   return {
     verdict: 'REGRESSED',

@@ -53,7 +53,8 @@ export async function loadJobSetup(ctx: Context, job: EvaluationJob): Promise<Jo
     'provider' in part ? { ...part, provider: pins.providers?.[String(part.provider)]?.name } : part
   const { label = null, model = null, ...settings } = withProviderName(pins.agent)
   return {
-    agent: { ...agent.name, label, settings },
+    // Code has no URL but a stand-in.
+    agent: { ...agent.name, label, settings: settings.codeHash ? { ...settings, url: undefined } : settings },
     model,
     prompt: prompt && { ...prompt.name, template: getPromptTemplate(prompt.version) },
     dataset: {

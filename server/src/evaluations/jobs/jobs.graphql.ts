@@ -18,6 +18,7 @@ import { STOP_CAUSES, type StopCause as Cause } from './end-job.ts'
 import { findJob, toJobId, loadVisibleJob } from './jobs.ts'
 import { loadLiveSummary } from '../progress/live-counts.ts'
 import { findRunnerNeeds, parsePins, stoppedEarly } from './pins.ts'
+import { formatRunnerNote } from './runner-note.ts'
 import { loadRunningCount, loadStatusReason } from '../progress/progress.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { countFields, SummaryType } from '../summaries/summary.graphql.ts'
@@ -106,6 +107,11 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
       nullable: true,
       description: 'Null if the server makes every call. Otherwise only the CLI or the SDK can start or resume it.',
       resolve: findRunnerNeeds,
+    }),
+    runnerNote: t.string({
+      nullable: true,
+      description: 'Says which of its results the server only knows from a runner. Null if there are none.',
+      resolve: formatRunnerNote,
     }),
     model: t.string({ nullable: true, resolve: (job) => parsePins(job).agent.model }),
     concurrency: t.exposeInt('concurrency'),

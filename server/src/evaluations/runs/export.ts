@@ -5,6 +5,7 @@ import { listErroredLabels } from '../../metrics/scores.ts'
 import type { Services } from '../../platform/context.ts'
 import { parseFailedAttempts } from './failed-attempts.ts'
 import { stoppedEarly } from '../jobs/pins.ts'
+import { listReportedByRunner, markReportedByRunner } from '../jobs/runner-note.ts'
 import { memoizeByScores, streamRunPages, type RunFields } from './run-pages.ts'
 import { listRunScores, toRunUuid } from './runs.ts'
 import type { JobSetup } from '../baselines/job-setup.ts'
@@ -58,6 +59,8 @@ function createRunWriter(job: EvaluationJob) {
     const results = JSON.stringify(listRunScores({ job, scores }))
     return missed.length > 0 ? `${results},"countsAgainst":${JSON.stringify(missed)}` : results
   })
+  const reported = listReportedByRunner(job)
+  const mark = reported.length > 0 ? `,"reportedByRunner":${JSON.stringify(reported)}` : ''
   return (run: ExportedRun, identity = '') =>
     `{"sequence":${run.sequence},"trial":${run.trial},"input":${asJson(run.input, run.inputIsJson)}` +
     `,"expected":${asJson(run.expected, run.expectedIsJson)},"output":${toJsonString(run.output)}` +
@@ -71,7 +74,7 @@ function createRunWriter(job: EvaluationJob) {
     `,"judgeCostUsd":${toNumber(run.judgeCostUsd)}${identity},"toolCalls":${run.toolCalls ?? 'null'}` +
     (run.simulatorCostUsd === null ? '' : `,"simulatorCostUsd":${toNumber(run.simulatorCostUsd)}`) +
     (run.transcript === null ? '' : `,"transcript":${run.transcript}`) +
-    `,"columns":${run.columns ?? '{}'}}`
+    `${mark},"columns":${run.columns ?? '{}'}}`
 }
 
 export async function* exportJsonLines(services: Services, job: EvaluationJob) {
@@ -93,6 +96,7 @@ export function exportJson(services: Services, job: EvaluationJob, pins: JobSetu
       createdAt,
       completedAt,
       ...removed,
+      ...markReportedByRunner(job),
       ...about,
     },
     pins,

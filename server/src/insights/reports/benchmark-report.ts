@@ -1,9 +1,11 @@
 import { RANKINGS } from '@broks-forge/sdk/comparison-wording'
+import { formatList } from '@broks-forge/sdk/format'
 import type { Benchmark, RankBy } from '../../../generated/prisma/client.ts'
 import { loadBenchmarkGate } from '../../comparisons/benchmarks/benchmark-gate.ts'
 import { toBenchmarkId } from '../../comparisons/benchmarks/benchmarks.ts'
 import { loadLeaderboard, type LeaderboardEntry } from '../../comparisons/benchmarks/leaderboard.ts'
 import { toJobId } from '../../evaluations/jobs/jobs.ts'
+import { listReportedByRunner, markReportedByRunner } from '../../evaluations/jobs/runner-note.ts'
 import type { Context } from '../../platform/context.ts'
 import type { ReportContent, ReportDocument } from './document.ts'
 
@@ -37,6 +39,12 @@ const COLUMNS = [
 
 const FIGURES = { PASS_RATE: 'passRate', COST: 'costUsd', LATENCY: 'latencyMs' } as const
 
+function describeRunnerEntries(entries: LeaderboardEntry[]) {
+  const labels = entries.filter(({ job }) => listReportedByRunner(job).length > 0).map(({ label }) => label)
+  if (labels.length === 0) return []
+  return `A runner reported outputs or scores of ${labels.length === entries.length ? 'every entry' : formatList(labels)}.`
+}
+
 export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, rankBy: RankBy): Promise<ReportContent> {
   const { name, description, axis } = benchmark
   const { entries, headline, alsoDiffersIn } = await loadLeaderboard(ctx, benchmark, rankBy)
@@ -61,7 +69,7 @@ export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, ra
     document: async () => ({
       title: name,
       state: '',
-      sentences: [headline, description ?? []].flat(),
+      sentences: [headline, description ?? [], describeRunnerEntries(entries)].flat(),
       facts: [
         ['Axis', axis.toLowerCase()],
         ['Ranked by', `${RANKINGS[rankBy].name}. Entries that cannot be told apart share a rank.`],
@@ -79,6 +87,7 @@ export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, ra
         ...entry,
         job: { id: toJobId(entry.job) },
         unscored: entry.job.unscored,
+        ...markReportedByRunner(entry.job),
       }))
       const head = { id: toBenchmarkId(benchmark), name, description, axis, rankBy, headline, alsoDiffersIn }
       yield `${JSON.stringify({ ...head, entries: ranked }, null, 2)}\n`

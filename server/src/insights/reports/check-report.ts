@@ -1,9 +1,10 @@
 import { streamJsonDocument } from '@broks-forge/sdk/json'
-import type { RegressionCheck } from '../../../generated/prisma/client.ts'
+import type { EvaluationJob, RegressionCheck } from '../../../generated/prisma/client.ts'
 import { combineChecks } from '../../comparisons/gate/checks.ts'
-import { loadBaselineSetup } from '../../comparisons/compare.ts'
+import { isImported, loadBaselineSetup } from '../../comparisons/compare.ts'
 import type { ItemResult } from '../../comparisons/items/item-results.ts'
 import { loadCheckComparison, toCheckId } from '../../comparisons/regression-checks.ts'
+import { formatRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import type { Context } from '../../platform/context.ts'
 import { comparisonJson, comparisonTables, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
 import { mapPages, type ReportContent } from './document.ts'
@@ -24,6 +25,11 @@ const SIDE_FIELDS = [
 
 const toCells = (result: ItemResult | null) => SIDE_FIELDS.map((field) => result?.[field] ?? null)
 
+function noteRunner(job: EvaluationJob) {
+  const note = formatRunnerNote(job)
+  return note ? `. ${note}` : ''
+}
+
 export async function loadCheckReport(ctx: Context, check: RegressionCheck): Promise<ReportContent> {
   const comparison = await loadCheckComparison(ctx, check)
   const gate = combineChecks(comparison.checks)
@@ -38,8 +44,8 @@ export async function loadCheckReport(ctx: Context, check: RegressionCheck): Pro
         state: gate.outcome,
         sentences: gate.reasons,
         facts: [
-          ['Baseline', `${formatJobTitle(was)}, ${sides.before.id}`],
-          ['Candidate', `${formatJobTitle(is)}, ${sides.after.id}`],
+          ['Baseline', `${formatJobTitle(was)}, ${sides.before.id}${isImported(baseline) ? '' : noteRunner(baseline)}`],
+          ['Candidate', `${formatJobTitle(is)}, ${sides.after.id}${noteRunner(candidate)}`],
         ],
         tables: [
           ...(await comparisonTables(ctx, comparison)),

@@ -9,6 +9,7 @@ import { datasetContent } from '../../datasets/items/item.ts'
 import { CAUSES } from '../../diagnosis/causes.ts'
 import { loadRootCause } from '../../diagnosis/root-cause/root-cause.ts'
 import { exportJson } from '../../evaluations/runs/export.ts'
+import { formatRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import {
   passRate,
@@ -137,7 +138,7 @@ export async function loadJobDocument(
   if (top)
     facts.push([
       'Top cause',
-      `${job.status === 'FAILED' ? `${CAUSES[top.cause].title}.` : cause.headline} ${CAUSES[top.cause].recommendation}`,
+      `${job.status === 'FAILED' ? `${CAUSES[top.cause].title}.` : cause.headline} ${top.recommendation}`,
     ])
   const tables = comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []
   const regressed = comparison?.counts.REGRESSED ?? 0
@@ -166,7 +167,7 @@ export async function loadJobDocument(
   return {
     title: formatJobTitle(setup),
     state: outcome,
-    sentences: reasons,
+    sentences: [...reasons, formatRunnerNote(job) ?? []].flat(),
     facts,
     tables,
     url: `${ctx.baseUrl}/open/${toJobId(job)}${url}`,

@@ -6,6 +6,7 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { GateCheckResult } from '../../comparisons/gate/checks.ts'
 import { loadVisibleGate } from '../../comparisons/gate/visible-gate.ts'
 import { isJobActive } from '../../evaluations/jobs/pins.ts'
+import { listReportedByRunner } from '../../evaluations/jobs/runner-note.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import { streamRunPages, type RunFields } from '../../evaluations/runs/run-pages.ts'
 import type { Context } from '../../platform/context.ts'
@@ -87,6 +88,8 @@ async function openSuites(ctx: Context, { job, label }: ReportedJob) {
     const cases = checks.map((check) => checkCase(check, prefix)).join('')
     yield `<testsuite${attributes({ name: `${prefix}Gate`, ...gate, time: 0 })}>\n${cases}</testsuite>\n`
     yield `<testsuite${attributes({ name: `${prefix}Runs`, ...runs, time: seconds(ms) })}>\n`
+    const value = listReportedByRunner(job).join(', ')
+    if (value) yield `${element('properties', {}, element('property', { name: 'reportedByRunner', value }))}\n`
     for await (const page of tests > 0 ? streamRunPages(ctx, job, FIELDS) : [])
       yield page.map((run) => runCase(job, run, isTolerated, prefix)).join('')
     yield '</testsuite>\n'

@@ -3,6 +3,7 @@ import { getMember, parseJson, jsonToText } from '@broks-forge/sdk/json'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { parseFailedAttempts } from '../../evaluations/runs/failed-attempts.ts'
 import { parsePins } from '../../evaluations/jobs/pins.ts'
+import { listReportedByRunner } from '../../evaluations/jobs/runner-note.ts'
 import { memoizeByScores, streamRunPages } from '../../evaluations/runs/run-pages.ts'
 import { listScoreKeys } from '../../metrics/score-keys.ts'
 import { findScore } from '../../metrics/scores.ts'
@@ -29,6 +30,7 @@ const METRIC_PARTS = ['passed', 'score', 'detail'] as const
 
 export function runSheet(services: Services, job: EvaluationJob, others: string[]): ReportTable {
   const metrics = listScoreKeys(parsePins(job).profile)
+  const reported = listReportedByRunner(job).join(', ')
   const scoreCells = memoizeByScores((scores) =>
     metrics.flatMap((metric): ReportValue[] => {
       const score = findScore(scores, metric)
@@ -59,6 +61,7 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
           scoreCells(run.scores),
           otherCells(run.columns),
           failed ? failed.join(', ') || null : 'not recorded',
+          reported || [],
         )
       })
     }
@@ -72,6 +75,7 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
     ...perMetric,
     ...others.map((name) => `column: ${name}`),
     'failedAttempts',
+    ...(reported ? ['reportedByRunner'] : []),
   ]
   return { title: 'Runs', columns, pages: pages() }
 }

@@ -1,5 +1,6 @@
 // States, observations and evidence.
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
+import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import { loadLiveSummary } from '../../evaluations/progress/live-counts.ts'
 import { SummaryType } from '../../evaluations/summaries/summary.graphql.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
@@ -30,7 +31,7 @@ const Observation = builder.objectRef<Evidence>('Observation').implement({
       async resolve({ job }, _args, ctx) {
         const [title, rate] = [await loadJobTitle(ctx, job.id), formatMeasuredRate(job)]
         const ending = job.status !== 'COMPLETED' || job.stoppedAfter !== null ? ', before it stopped' : ''
-        return rate ? `${title} passed ${rate}${ending}.` : `${title} measured nothing.`
+        return rate ? addRunnerNote(`${title} passed ${rate}${ending}.`, job) : `${title} measured nothing.`
       },
     }),
     summary: t.field({ type: SummaryType, resolve: ({ job }, _args, ctx) => loadLiveSummary(ctx, job) }),

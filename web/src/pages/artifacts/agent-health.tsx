@@ -19,6 +19,10 @@ const HEALTH = graphql(`
         health
         availability
         healthIntervalMinutes
+        healthUrl
+        activeVersion {
+          runOn
+        }
         lastHealthCheck {
           detail
         }
@@ -134,7 +138,13 @@ export function AgentHealth({ id, canCheck }: { id: string; canCheck: boolean })
     <QueryBoundary read={useApiQuery(HEALTH, { id, after })}>
       {({ node }) =>
         node &&
-        'health' in node && (
+        'health' in node &&
+        (node.activeVersion.runOn === 'CLIENT' && !node.healthUrl ? (
+          <EmptyState icon={HeartPulse} title="Its health is not checked">
+            Only a runner calls this agent, so the server cannot tell whether it is up. If it has a health URL that the
+            server can reach, give it under Settings.
+          </EmptyState>
+        ) : (
           <>
             <div className="flex items-start justify-between gap-6">
               <Summary agent={node} />
@@ -146,7 +156,7 @@ export function AgentHealth({ id, canCheck }: { id: string; canCheck: boolean })
             </div>
             <History checks={node.healthChecks} />
           </>
-        )
+        ))
       }
     </QueryBoundary>
   )

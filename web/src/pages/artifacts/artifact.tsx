@@ -7,6 +7,7 @@ import { usePageQuery } from '../../api/use-api-query.ts'
 import { EraseDialog } from '../../ui/overlays/erase-dialog.tsx'
 import { isPendingOrRunning, JOB_ROW } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
+import { explainRunnerNeed } from '../../ui/jobs/start/needs-runner.tsx'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { getArtifactKindKey, ARTIFACT_KIND_INFO } from '../../ui/artifacts/kinds.ts'
 import { GraphButton } from '../../ui/navigation/links.tsx'
@@ -103,7 +104,7 @@ function ArtifactView({ artifact, chosen }: { artifact: LoadedArtifact; chosen: 
           {isOpen && (
             <>
               <NewVersion from={version} activeId={artifact.activeVersion.id} newest={artifact.versionCount} />
-              <StartJob look="primary" preset={{ versions: [version] }} />
+              <StartJob look="primary" preset={{ versions: [version] }} whyLocal={explainRunnerNeed(version)} />
             </>
           )}
         </>

@@ -12,6 +12,7 @@ import { Tag } from '../../ui/display/status.tsx'
 import { PagedTable } from '../../ui/display/table.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
+import { formatCommand } from '../../ui/display/format.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { NewArtifact } from './new-artifact.tsx'
 
@@ -53,6 +54,9 @@ const ARTIFACTS = graphql(
               number
               label
               url
+              module
+              command
+              codeHash
               model
               provider {
                 name
@@ -112,9 +116,11 @@ const ARTIFACTS = graphql(
 
 type Row = NonNullable<NonNullable<ResultOf<typeof ARTIFACTS>['project']>[ArtifactKindKey]>['nodes'][number]
 
-const CONTENT_TITLES = { agents: 'URL or model', prompts: 'Variables', datasets: 'Size', profiles: 'Metrics' }
+const CONTENT_TITLES = { agents: 'URL, model or code', prompts: 'Variables', datasets: 'Size', profiles: 'Metrics' }
 
 function summarizeContent({ activeVersion: version }: Row) {
+  if ('codeHash' in version && version.codeHash)
+    return version.command ? formatCommand(version.command) : (version.module ?? 'A function given to the SDK')
   if ('url' in version) return version.url ?? [version.provider?.name, version.model].filter(Boolean).join(' · ')
   if ('variables' in version) return version.variables.join(', ')
   return 'itemCount' in version

@@ -6,6 +6,7 @@ import { TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { useReplacedVersion } from '../../ui/forms/replaced-version.tsx'
 import { getArtifactKindKey, ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
+import { RunnerDialog } from '../../ui/jobs/runner-command.tsx'
 import { toast } from '../../ui/overlays/toast.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
@@ -47,6 +48,17 @@ export function NewVersion({ from, activeId, newest }: { from: VersionDetail; ac
   const [, change] = useUrlState()
   const kind = getArtifactKindKey(from.id)
   const waits = kind === 'agents' || kind === 'prompts'
+  // A version from this form would match no file, so nothing could run it.
+  if (from.__typename === 'AgentVersion' && from.runOn === 'CLIENT')
+    return (
+      <RunnerDialog
+        icon={Plus}
+        command="forge eval"
+        why="A runner calls this agent, so its versions come from there. Edit its code or its settings, which makes a version when it is next evaluated."
+      >
+        New version
+      </RunnerDialog>
+    )
   return (
     <Dialog
       wide

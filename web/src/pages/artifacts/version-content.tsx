@@ -7,7 +7,7 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { Button } from '../../ui/controls/button.tsx'
 import { FormDialog } from '../../ui/overlays/dialog.tsx'
-import { humanizeName, formatJsonSetting } from '../../ui/display/format.ts'
+import { humanizeName, formatCommand, formatJsonSetting, shortenHash } from '../../ui/display/format.ts'
 import { PROTOCOL_OPTIONS } from '../../ui/forms/agent/agent-fields.tsx'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { OpenLink } from '../../ui/navigation/links.tsx'
@@ -63,6 +63,10 @@ const AgentContent = ({ version }: { version: VersionOfType<'AgentVersion'> }) =
     <DescriptionList
       rows={[
         ['URL', code(version.url)],
+        ['Function', code(version.module) ?? (version.codeHash && !version.command && 'Given to the SDK')],
+        ['Command', code(version.command && formatCommand(version.command))],
+        ['Code hash', code(version.codeHash && shortenHash(version.codeHash))],
+        ['Called by', version.runOn === 'CLIENT' && 'A runner: the forge command or the SDK, where it is started'],
         [
           'Provider',
           version.provider && (
@@ -73,7 +77,9 @@ const AgentContent = ({ version }: { version: VersionOfType<'AgentVersion'> }) =
         ],
         [
           'Protocol',
-          !version.provider && PROTOCOL_OPTIONS[version.protocol].title + (version.stream ? ', streamed' : ''),
+          !version.provider &&
+            !version.codeHash &&
+            PROTOCOL_OPTIONS[version.protocol].title + (version.stream ? ', streamed' : ''),
         ],
         ['A2A version', version.a2aVersion],
         ['Assistant', version.assistant],
@@ -127,6 +133,7 @@ function describeOptions(options: unknown) {
   // JSON would double each backslash of a pattern.
   const shown = (value: unknown) => (typeof value === 'string' ? `"${value}"` : JSON.stringify(value))
   return set
+    .map(([key, value]) => [key, key === 'codeHash' ? shortenHash(value) : value] as const)
     .map(([key, value]) => (value === true ? humanizeName(key) : `${humanizeName(key)} ${shown(value)}`))
     .join(', ')
 }

@@ -1,5 +1,5 @@
 // What differs between the two jobs, and the slices in which regressions cluster.
-import { formatChangedFields } from '@broks-forge/sdk/comparison-wording'
+import { formatChangedFields, hasChangedCode } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatPValue } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
@@ -27,6 +27,7 @@ export const ChangedPins = ({ changedPins }: ComparisonData) => (
             ) : (
               <>
                 <span className="text-muted">{before ?? 'none'} →</span> {after ?? 'none'}
+                {hasChangedCode(fields) && ', with other code'}
               </>
             )}
           </span>

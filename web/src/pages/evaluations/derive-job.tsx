@@ -10,6 +10,8 @@ import { ActionButton, Button } from '../../ui/controls/button.tsx'
 import { Dialog } from '../../ui/overlays/dialog.tsx'
 import { Select } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
+import { RunnerDialog, SCORER_IS_LOCAL } from '../../ui/jobs/runner-command.tsx'
+import { CommandInsteadOfSubmit, RunnerNeed } from '../../ui/jobs/start/needs-runner.tsx'
 import { useOpenJob } from '../../ui/navigation/links.tsx'
 
 const RETRY = graphql(
@@ -19,22 +21,36 @@ const RESCORE = graphql(
   'mutation Rescore($id: ID!, $profile: ID, $key: String) { job: rescoreEvaluation(id: $id, profileVersionId: $profile, idempotencyKey: $key) { id } }',
 )
 
-export function RetryErrors({ id, errored }: { id: string; errored: number }) {
+export function RetryErrors({ id, errored, whyLocal }: { id: string; errored: number; whyLocal: string | null }) {
   const open = useOpenJob()
   const key = useIdempotencyKey()
+  const label = `Retry ${pluralize(errored, 'error')}`
+  if (whyLocal)
+    return (
+      <RunnerDialog icon={RefreshCw} command={`forge retry ${id}`} why={whyLocal}>
+        {label}
+      </RunnerDialog>
+    )
   return (
     <ActionButton icon={RefreshCw} action={() => mutate(RETRY, { id, key }).then(({ job }) => open(job.id))}>
-      Retry {pluralize(errored, 'error')}
+      {label}
     </ActionButton>
   )
 }
 
-function RescoreForm({ id, close }: { id: string; close(): void }) {
+interface RescoreProps {
+  id: string
+  hasCodeScorer: boolean
+}
+
+function RescoreForm({ id, hasCodeScorer, close }: RescoreProps & { close(): void }) {
   const open = useOpenJob()
   const key = useIdempotencyKey()
   // The first list stays: a later one may lack the version that was chosen, and the choice would change unnoticed.
   const { data } = useArtifactChoices('profiles', 'ACTIVE')
   const [profiles, setProfiles] = useState(data)
+  const [profile, setProfile] = useState('')
+  const command = `forge rescore ${id} forge.yaml`
   if (data && !profiles) setProfiles(data)
   const options = sortByName(profiles ?? []).map(
     ({ name, activeVersion }) => [activeVersion.id, `${name} v${activeVersion.number}`] as const,
@@ -45,17 +61,24 @@ function RescoreForm({ id, close }: { id: string; close(): void }) {
       onCancel={close}
       action={(values) => mutate(RESCORE, { id, key, profile: values.text('profile') }).then(({ job }) => open(job.id))}
     >
-      <Select name="profile" label="Profile" options={[['', 'The same metrics as before'], ...options]} />
+      <Select
+        name="profile"
+        label="Profile"
+        options={[['', 'The same metrics as before'], ...options]}
+        onChange={(event) => setProfile(event.target.value)}
+      />
+      {profile === '' && hasCodeScorer && <CommandInsteadOfSubmit command={command} why={SCORER_IS_LOCAL} />}
+      <RunnerNeed versionId={profile} command={command} />
     </ActionForm>
   )
 }
 
-export const Rescore = ({ id }: { id: string }) => (
+export const Rescore = (props: RescoreProps) => (
   <Dialog
     title="Score the outputs again"
     about="This makes a new job from the stored outputs. The agent is not called; judges are."
     trigger={<Button icon={ListChecks}>Re-score</Button>}
   >
-    {(close) => <RescoreForm id={id} close={close} />}
+    {(close) => <RescoreForm {...props} close={close} />}
   </Dialog>
 )

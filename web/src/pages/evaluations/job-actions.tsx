@@ -9,6 +9,7 @@ import { TextField } from '../../ui/forms/fields.tsx'
 import { GATE_RULES } from '../../ui/forms/evaluation/gate-fields.tsx'
 import { isPendingOrRunning, getErasureLabel, type JobRow } from '../../ui/jobs/job-state.ts'
 import { PromoteDialog } from '../../ui/jobs/promote/promote.tsx'
+import { AGENT_IS_LOCAL, RunnerDialog, SCORER_IS_LOCAL } from '../../ui/jobs/runner-command.tsx'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { formatJobName } from '../../ui/navigation/links.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
@@ -29,6 +30,13 @@ export const JOB_ACTIONS = graphql(
       }
       agentVersion {
         model
+        runOn
+      }
+      runner {
+        callsAgent
+        scorers {
+          label
+        }
       }
       summary {
         simulatorFailures
@@ -39,6 +47,7 @@ export const JOB_ACTIONS = graphql(
       timeoutMs
       spanWaitMs
       maxCostUsd
+      stopCause
       promptVersion {
         artifact {
           activeVersion {
@@ -76,7 +85,18 @@ const RESUME = graphql(
 
 type Job = JobRow & FragmentOf<typeof JOB_ACTIONS>
 
-function Resume({ job: { id, maxCostUsd } }: { job: Job }) {
+function Resume({ job: { id, maxCostUsd, runner, stopCause } }: { job: Job }) {
+  if (runner)
+    return (
+      <RunnerDialog
+        look="primary"
+        icon={Play}
+        command={`forge resume ${id}${stopCause === 'COST_LIMIT' ? ' --max-cost-usd AMOUNT' : ''}`}
+        why={runner.callsAgent ? AGENT_IS_LOCAL : SCORER_IS_LOCAL}
+      >
+        Resume
+      </RunnerDialog>
+    )
   if (maxCostUsd === null)
     return (
       <ActionButton look="primary" icon={Play} action={() => mutate(RESUME, { id })}>
@@ -101,7 +121,7 @@ function Resume({ job: { id, maxCostUsd } }: { job: Job }) {
         step="any"
         required
         defaultValue={maxCostUsd}
-        hint="For the whole job, with what it has spent so far."
+        hint="For the whole job, or its matrix, with what has been spent so far."
       />
     </FormDialog>
   )
@@ -114,6 +134,9 @@ export function JobActions({ job }: { job: Job }) {
   const hasTexts = !getErasureLabel(job)
   const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly && hasTexts
   const unfinished = job.progress.errored + job.summary.simulatorFailures
+  const hasCodeScorer = Boolean(job.runner?.scorers.length)
+  // A re-score's own `runner` leaves out the agent, which a retry or another run calls.
+  const whyLocal = job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : hasCodeScorer ? SCORER_IS_LOCAL : null
   const canDerive = canEdit && isInUse && isWhole
   if (isPendingOrRunning(job)) {
     return (
@@ -132,12 +155,13 @@ export function JobActions({ job }: { job: Job }) {
     <>
       <ExportMenu id={id} />
       {canAdminister && !job.erasedAt && <EraseDialog id={id} noun="job" />}
-      {canDerive && unfinished > 0 && <RetryErrors id={id} errored={unfinished} />}
+      {canDerive && unfinished > 0 && <RetryErrors id={id} errored={unfinished} whyLocal={whyLocal} />}
       {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
-      {canDerive && <Rescore id={id} />}
+      {canDerive && <Rescore id={id} hasCodeScorer={hasCodeScorer} />}
       {isInUse && (
         <StartJob
           icon={RotateCw}
+          whyLocal={job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : null}
           preset={{
             versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
             options: { ...job, model: job.model === job.agentVersion.model ? null : job.model },

@@ -47,6 +47,7 @@ const JOB = graphql(
         }
         startedAt
         derivation
+        runnerNote
         source {
           id
         }
@@ -151,7 +152,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       </StatusBanner>
       <GateChecks checks={job.gate.checks.slice(1)} />
       <ul aria-label="Notes on the verdict" className="-mt-2 flex flex-col gap-1 px-1 text-muted">
-        {job.gate.notes.map((note) => (
+        {[job.runnerNote ?? [], job.gate.notes].flat().map((note) => (
           <li key={note} className="wrap-anywhere">
             {note}
           </li>

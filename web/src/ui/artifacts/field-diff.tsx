@@ -1,4 +1,6 @@
+import { hasChangedCode, nameField } from '@broks-forge/sdk/comparison-wording'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
+import { shortenHash } from '../display/format.ts'
 import { TextBlock } from '../display/text.tsx'
 
 export const FIELD_CHANGE = graphql('fragment FieldChange on FieldChange { path before after words { kind text } }')
@@ -35,10 +37,21 @@ const Values = ({ before, after }: FieldChange) => (
   </>
 )
 
+const CodeChange = ({ path, before, after, words }: FieldChange) => (
+  <TextBlock label={nameField(path)} mono>
+    {before && after && <span className="font-sans">The code changed. Forge keeps only its hash: </span>}
+    <Values {...{ path, words }} before={before && shortenHash(before)} after={after && shortenHash(after)} />
+  </TextBlock>
+)
+
 export const FieldChanges = ({ fields }: { fields: FieldChange[] }) =>
-  fields.map((field) => (
-    <TextBlock key={field.path} label={field.path} mono>
-      {/* A short value reads better whole than in pieces. */}
-      {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
-    </TextBlock>
-  ))
+  fields.map((field) =>
+    hasChangedCode([field]) ? (
+      <CodeChange key={field.path} {...field} />
+    ) : (
+      <TextBlock key={field.path} label={field.path} mono>
+        {/* A short value reads better whole than in pieces. */}
+        {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
+      </TextBlock>
+    ),
+  )

@@ -5,7 +5,7 @@ export const ARTIFACT_KIND_INFO = {
     noun: 'agent',
     title: 'Agents',
     Icon: Bot,
-    about: 'An agent is your service, reached by its URL, or a model at a provider.',
+    about: 'An agent is your service, reached by its URL, a model at a provider, or your code.',
   },
   prompts: {
     noun: 'prompt',

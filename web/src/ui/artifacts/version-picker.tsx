@@ -3,6 +3,7 @@ import { graphql } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { sortByName, type ArtifactChoice } from './artifact-choices.ts'
 import { Select } from '../forms/fields.tsx'
+import { RunnerNeed } from '../jobs/start/needs-runner.tsx'
 import type { VersionRef } from '../navigation/links.tsx'
 
 const CHOICE = graphql('fragment VersionChoice on Version { id number ... on AgentVersion { label } }')
@@ -73,7 +74,9 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
   const artifact = node?.id === id && 'versions' in node ? node : undefined
   const preferred = initial?.artifact.id === id ? initial : artifact?.activeVersion
   const shown = id === '' ? undefined : preferred?.id
-  useEffect(() => onPick?.(name, shown), [onPick, name, shown])
+  const [chosen, setChosen] = useState<string>()
+  const picked = chosen ?? shown
+  useEffect(() => onPick?.(name, picked), [onPick, name, picked])
   const listed: Omit<VersionRef, 'artifact'>[] = artifact
     ? [...artifact.versions.nodes, artifact.activeVersion, ...(preferred ? [preferred] : [])]
     : []
@@ -91,7 +94,10 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
         name={`${name}Of`}
         label={label}
         value={id}
-        onChange={(event) => setId(event.target.value)}
+        onChange={(event) => {
+          setId(event.target.value)
+          setChosen(undefined)
+        }}
         options={[
           ...(none ? [['', none] as const] : []),
           ...(gone ? [[gone.id, `${gone.name} (no longer active)`] as const] : []),
@@ -107,10 +113,11 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
           aria-busy={!artifact && isBusy}
           hint={artifact && artifact.versionCount > versions.size && 'Run an older one from its own page.'}
           defaultValue={preferred?.id}
-          onChange={(event) => onPick?.(name, event.target.value)}
+          onChange={(event) => setChosen(event.target.value)}
           options={[...versions]}
         />
       )}
+      <RunnerNeed versionId={picked} command="forge eval" />
     </div>
   )
 }

@@ -34,3 +34,9 @@ export function humanizeName(name: string) {
 /** The API gives `parameters` and `metadata` as JSON text where an object would round a number. */
 export const formatJsonSetting = (setting: unknown, indent?: number) =>
   typeof setting === 'string' ? setting : JSON.stringify(setting, null, indent)
+
+export const shortenHash = (hash: string) => hash.slice(0, 12)
+
+/** An argument with a space in it is in quotes, so that it reads as one. */
+export const formatCommand = (command: string[]) =>
+  command.map((part) => (/^[^\s"']+$/.test(part) ? part : JSON.stringify(part))).join(' ')

@@ -12,6 +12,8 @@ const StatusContext = createContext({
   isBusy: false,
   clearProblem() {},
   countConflicts(_change: (open: number) => number) {},
+  /** The first of them is shown in place of the submit button. */
+  setSubstitutes(_change: (shown: ReactNode[]) => ReactNode[]) {},
 })
 
 export const useFormStatus = () => use(StatusContext)
@@ -55,6 +57,7 @@ export function ActionForm({ submit, action, onCancel, danger, full, disposable,
   const [problem, setProblem] = useState<ApiError>()
   const [isBusy, setBusy] = useState(false)
   const [conflicts, countConflicts] = useState(0)
+  const [[substitute], setSubstitutes] = useState<ReactNode[]>([])
   // Not state: an action may navigate before the next render.
   const draft = useRef({ saved: '', isEdited: false, isSent: false })
   useEffect(() => void (draft.current.saved = serializeForm(form.current)), [])
@@ -87,10 +90,10 @@ export function ActionForm({ submit, action, onCancel, danger, full, disposable,
       onChange={({ target }) => void (draft.current.isEdited ||= !(target instanceof HTMLSelectElement))}
       onSubmit={(event) => {
         event.preventDefault()
-        if (!isBusy) void send(event.currentTarget)
+        if (!isBusy && !substitute) void send(event.currentTarget)
       }}
     >
-      <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined), countConflicts }}>
+      <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined), countConflicts, setSubstitutes }}>
         <FormErrorContext value={problem}>{children}</FormErrorContext>
       </StatusContext>
       {problem && (
@@ -99,11 +102,19 @@ export function ActionForm({ submit, action, onCancel, danger, full, disposable,
           retry={() => form.current?.requestSubmit()}
         />
       )}
+      {substitute}
       <div className={clsx('flex gap-2', onCancel && 'justify-end')}>
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button type="submit" look={danger ? 'danger' : 'primary'} busy={isBusy} className={clsx(full && 'h-9 w-full')}>
-          {submit}
-        </Button>
+        {!substitute && (
+          <Button
+            type="submit"
+            look={danger ? 'danger' : 'primary'}
+            busy={isBusy}
+            className={clsx(full && 'h-9 w-full')}
+          >
+            {submit}
+          </Button>
+        )}
       </div>
     </form>
   )

@@ -4,7 +4,7 @@ import { RateText } from '../jobs/bars.tsx'
 import { JOB_NAME, formatJobName, RecordLink } from '../navigation/links.tsx'
 import { Pager } from '../controls/pager.tsx'
 import { STANCE_LABELS, TIMING_LABELS } from './labels.tsx'
-import { StatusLabel } from '../display/status.tsx'
+import { StatusLabel, Tag } from '../display/status.tsx'
 import { RelativeTime } from '../display/text.tsx'
 
 export const EVIDENCE = graphql(
@@ -23,6 +23,7 @@ export const EVIDENCE = graphql(
         at
         job {
           ...JobName
+          runnerNote
           summary {
             unscored
             passRate
@@ -53,6 +54,11 @@ const Rows = ({ evidence }: Props) => (
           </span>
           <span className="truncate">{formatJobName(job)}</span>
         </RecordLink>
+        {job.runnerNote && (
+          <span title={job.runnerNote} className="relative flex">
+            <Tag>By a runner</Tag>
+          </span>
+        )}
         {timing && <span className="text-xs whitespace-nowrap text-muted">{TIMING_LABELS[timing]}</span>}
         <span className="min-w-38">
           <RateText {...job.summary} />

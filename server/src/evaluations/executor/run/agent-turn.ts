@@ -93,7 +93,9 @@ export function createTurnCaller(activeJob: ActiveJob, dataset: DatasetContent) 
       })
       .catch((error: Error) => error)
     log.attempts += client.attempts + (answer instanceof RestartConversation ? answer.attempts : 0)
-    log.httpStatus = client.lastReply?.status
+    // Code has a status only where it threw that of a service.
+    const status = client.lastReply?.status
+    log.httpStatus = agent.codeHash && status === 200 ? undefined : status
     log.wasPaused ||= client.wasPaused
     log.prompt = prompt
     const latencyMs = client.latencyMs === null ? null : roundMs(client.latencyMs)

@@ -14,6 +14,10 @@ export const AGENT_SETTINGS = graphql(`
   fragment AgentSettings on AgentVersion {
     id
     url
+    module
+    command
+    codeHash
+    runOn
     provider {
       id
       name
@@ -127,6 +131,7 @@ function RequestFields({ protocol, from }: FieldsProps) {
 function ProtocolField({ protocol, from }: FieldsProps) {
   switch (protocol) {
     case 'JSON':
+    case 'CODE':
       return null
     case 'OPENAI_CHAT':
     case 'MODEL':
@@ -175,7 +180,9 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
           label="Protocol"
           defaultValue={from?.protocol}
           onChange={(event) => setProtocol(event.target.value as Protocol)}
-          options={Object.entries(PROTOCOL_OPTIONS).map(([name, { title }]) => [name, title] as const)}
+          options={Object.entries(PROTOCOL_OPTIONS).flatMap(([name, { title }]) =>
+            name === 'CODE' ? [] : [[name, title] as const],
+          )}
         />
         <ProtocolField key={protocol} protocol={protocol} from={from} />
       </FieldColumns>

@@ -110,6 +110,20 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
           stored={(from.headerNames as string[] | undefined)?.map((name) => ({ name }))}
         />
       )
+    // The hash is of the code at that module, and only a runner can read it.
+    if (key === 'codeHash') return <input key={key} type="hidden" name={shared.name} value={given as string} />
+    if (key === 'module')
+      return (
+        <TextField
+          key={key}
+          {...shared}
+          mono
+          readOnly
+          placeholder="A function given to the SDK"
+          hint="To change it or its code, edit it where it is kept and run forge eval."
+          defaultValue={given as string | undefined}
+        />
+      )
     if (key === 'provider') return <ProviderSelect key={key} name={shared.name} chosen={given as string | undefined} />
     if (key === 'rubric') return <TextArea key={key} {...shared} rows={3} defaultValue={given as string | undefined} />
     if (choices) return <Select key={key} {...shared} options={choices} defaultValue={given as string | undefined} />
@@ -221,7 +235,9 @@ export function MetricFields({ from }: { from: MetricDraft[] | undefined }) {
             label={`Metric ${index + 1}`}
             hint={`Passes when ${DEFINITIONS.get(row.type)?.description.replace(/^./, (first) => first.toLowerCase())}`}
             value={row.type}
-            options={[...DEFINITIONS.keys()].map((type) => [type, humanizeName(type)])}
+            options={[...DEFINITIONS.keys()]
+              .filter((type) => type !== 'CODE' || row.firstType === type)
+              .map((type) => [type, humanizeName(type)])}
             onChange={(event) => setRows(rows.with(index, { ...row, type: event.target.value }))}
           />
           <RememberInput variant={row.type}>

@@ -12,6 +12,7 @@ import { getArtifactKindKey, type ArtifactKindKey } from '../../artifacts/kinds.
 import type { VersionRef } from '../../navigation/links.tsx'
 import { useOpenJob } from '../../navigation/links.tsx'
 import { useProject } from '../../navigation/workspace.ts'
+import { RunnerDialog } from '../runner-command.tsx'
 import { JobArtifacts, NONE_LABELS } from './job-artifacts.tsx'
 import { MissingSimulatorWarning } from './missing-simulator.tsx'
 import { UnsentInputWarning } from './unsent-input.tsx'
@@ -70,8 +71,20 @@ function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): 
   )
 }
 
-export function StartJob({ preset, children = 'Run evaluation', ...button }: ButtonProps & { preset?: JobPreset }) {
+interface Props extends ButtonProps {
+  preset?: JobPreset
+  /** Given if what it would run is known to need a runner. */
+  whyLocal?: string | null
+}
+
+export function StartJob({ preset, whyLocal, children = 'Run evaluation', ...button }: Props) {
   if (!useProject().canEdit) return null
+  if (whyLocal)
+    return (
+      <RunnerDialog icon={Play} {...button} command="forge eval" why={whyLocal}>
+        {children}
+      </RunnerDialog>
+    )
   return (
     <Dialog
       wide
