@@ -110,7 +110,7 @@ export const REPORT = graphql(
     progress { planned }
     agent { id name }
     agentVersion { id number label }
-    request: agentVersion @include(if: $withFailures) { url body }
+    request: agentVersion @include(if: $withFailures) { url body codeHash }
     promptVersion { id number prompt { id name } }
     datasetVersion { id number dataset { id name } }
     profileVersion { id }

@@ -29,6 +29,8 @@ const agent = z
 
 export type FileAgent = z.output<typeof agent>
 
+const formatCredentials = ({ headers, auth }: FileAgent) => JSON.stringify([headers, auth])
+
 const prompt = z
   .strictObject({ name, ...promptFields, file: file.optional() })
   .refine(
@@ -89,4 +91,11 @@ export const forgeFileSchema = z
       const message = `would not be run beside matrix.${key}s. Move it into that list, or remove it`
       if (settings[key] && matrix?.[`${key}s`]) ctx.addIssue({ code: 'custom', path: [key], message })
     }
+    // A runner finds an agent's headers by its name and URL, since no version holds them.
+    matrix?.agents?.forEach((later, index, all) => {
+      const first = all.find((each) => each.runOn === 'CLIENT' && each.name === later.name && each.url === later.url)
+      if (!first || later.runOn !== 'CLIENT' || formatCredentials(first) === formatCredentials(later)) return
+      const message = 'has other headers or auth than an earlier agent of the same name and URL. Give it another name'
+      ctx.addIssue({ code: 'custom', path: ['matrix', 'agents', index], message })
+    })
   })

@@ -74,6 +74,10 @@ test('a mistake in any combination is refused before the first call', async () =
     [{ matrix: {} }, 'matrix needs models, prompts or agents'],
     [{ matrix: { models: echoItems(26).map(({ input }) => input), prompts } }, 'matrix makes 52 jobs'],
     [{ matrix: listed({}) }, 'agent would not be run beside matrix.agents'],
+    [
+      { matrix: listed({ runOn: 'CLIENT' }, { runOn: 'CLIENT', version: 'b', headers: { 'x-tier': 'b' } }) },
+      'matrix.agents[1] has other headers',
+    ],
     [{ matrix: { models: ['s', 'm', 's'] } }, 'models[2] (s): It is the same job as models[0] (s)'],
     [{ matrix: { models: ['s'] }, agent: {} }, 'The models would never be sent'],
     [{ matrix: { models: [{ provider: 'p', model: 's' }] } }, 'The provider "p" would never be called'],

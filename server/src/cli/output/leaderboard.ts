@@ -27,7 +27,7 @@ function listColumns({ rankBy, entries }: MatrixReport['leaderboard']): Column[]
     [name, ({ value }) => (value === null ? null : show(value))],
     ['95% interval', ({ interval }) => interval && `${show(interval.low)} to ${show(interval.high)}`],
     ...FIGURES.filter(([kind]) => kind !== rankBy).map(([kind, key]): Column => [
-      RANKINGS[kind].name,
+      kind === 'PASS_RATE' ? RANKINGS[kind].name : `Mean ${RANKINGS[kind].name.toLowerCase()}`,
       (entry) => (entry[key] === null ? null : RANKINGS[kind].show(entry[key])),
     ]),
     countColumn('Errored', 'errored'),

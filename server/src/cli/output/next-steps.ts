@@ -23,6 +23,11 @@ export function suggestNextSteps(report: JobReport): Row[] {
   if (report.erasedAt || report.expiredAt) return [['Its texts are gone. For a new job:', 'forge eval']]
   // A job keeps the settings that it pinned, so resuming it would not try an edit.
   if (report.stopCause === 'CALLS_FAILED' && summary.errored === summary.total) {
+    if (report.request?.codeHash)
+      return [
+        ['If you edit the code or forge.yaml:', 'forge eval'],
+        ['If you mend something that it calls:', `forge resume ${id}`],
+      ]
     return [
       ...describeRequest(report),
       ['If you edit forge.yaml:', 'forge eval'],
