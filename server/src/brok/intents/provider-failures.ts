@@ -114,7 +114,8 @@ export const providerFailures: Intent = {
       .map(([id, all]) => sumProviderCalls(id, all))
     if (providers.length === 0) {
       const headline = `No job called ${asked.provider?.name ?? 'a provider'} ${window.words}.`
-      const why = 'What an agent calls behind its own URL cannot be seen from here. Ask why that agent failed.'
+      const why =
+        'What an agent calls behind its own URL, or from its own code, cannot be seen from here. Ask why that agent failed.'
       return replyUnknown(headline, sayUnknown(why, scopeId(asked)), 'INVESTIGATIONS_INCOMPLETE', 'SYSTEM_STATE')
     }
     const failing = providers.filter(({ newest }) => newest).sort((a, b) => b.stops - a.stops || b.share - a.share)

@@ -4,7 +4,7 @@ import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { AgentFields, readAgentFields } from '../../ui/forms/agent/agent-fields.tsx'
 import { DatasetFields, readDatasetFields } from '../../ui/forms/dataset/dataset-fields.tsx'
-import { NumberField, TextField } from '../../ui/forms/fields.tsx'
+import { NumberField, TextArea, TextField } from '../../ui/forms/fields.tsx'
 import { MetricFields, readMetricFields } from '../../ui/forms/evaluation/metric-fields.tsx'
 import { readSimulatorFields, SimulatorFields } from '../../ui/forms/evaluation/simulator-fields.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
@@ -37,6 +37,8 @@ const ADD_DATASET = graphql(
 const ADD_PROFILE = graphql(
   'mutation AddProfileVersion($id: ID!, $input: ProfileVersionInput!) { made: createProfileVersion(profileId: $id, input: $input) { id number replacedSecrets } }',
 )
+
+export const Notes = () => <TextArea name="notes" label="Notes" placeholder="Why this version exists" />
 
 interface Editor {
   fields(from?: VersionDetail): ReactNode
