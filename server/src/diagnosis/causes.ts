@@ -339,7 +339,7 @@ export function findRecommendation(key: CauseKey, hasTexts: boolean, callers?: C
 
 /** For calls that got through when they were made again, which leaves nothing to resume or to retry. */
 export function findRetryRecommendation(key: CauseKey, callers?: Callers) {
-  if (callers?.agent === 'CODE' && key === 'RATE_LIMIT') return findRecommendation(key, true, callers)
+  if (callers?.agent === 'CODE') return findRecommendation(key, true, callers)
   return key === 'RATE_LIMIT'
     ? 'Lower concurrency, give the provider its requestsPerMinute, or have the limit raised.'
     : "Look up such a run's trace id in the log of what was called. Retries hide these failures from the pass rate, and a user may get no retry."

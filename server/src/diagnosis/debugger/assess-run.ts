@@ -22,6 +22,8 @@ export interface RunFacts extends Pick<
 > {
   /** Forge called a provider's model itself, so no agent did anything in between. */
   isBareModel: boolean
+  /** A runner made the call, and Forge has only its word. */
+  isReported?: boolean
   failedAttempts: FailedAttempts[] | null
   results: { metric: string; type: string; passed: boolean | null; detail: string | null }[]
 }
@@ -61,7 +63,7 @@ function assessModel(run: RunFacts) {
   if (callFailed(run)) return createAssessment('ERROR', detail, formatError(run))
   if (TRUNCATING_REASONS.includes(run.finishReason ?? ''))
     return createAssessment('WARN', detail, 'The answer was cut off at a token limit.')
-  const whole = 'No span shows a model, so this is the whole call.'
+  const whole = `No span shows a model, so this is the whole call${run.isReported ? ', as a runner reported it' : ''}.`
   return createAssessment('OK', detail, run.isBareModel ? 'The model answered.' : whole)
 }
 

@@ -96,6 +96,7 @@ builder.objectFields(Run, (t) => ({
         failedAttempts: parseFailedAttempts(run.job, run),
         results: listRunScores(run),
         isBareModel: Boolean(parsePins(run.job).agent.provider),
+        isReported: Boolean(parsePins(run.job).agent.runOn),
       }
       return computeStages(facts, computeWaterfall(await loadRunSpans(ctx, run)), ctx.config.thresholds.retrievalScore)
     },

@@ -12,7 +12,7 @@ import { defineLoader, defineIdLoader } from '../../platform/graphql/loaders.ts'
 import { requireEnabledProvider } from '../../providers/providers.ts'
 import { requireActiveArtifact, visibleArtifacts } from '../../versions/artifacts.ts'
 import { versionAuditTarget } from '../../versions/kinds.ts'
-import { assignRunner } from '../runner/assign-runner.ts'
+import { assignRunner, replaceLostRunner } from '../runner/assign-runner.ts'
 import { copySecretsToJob } from '../start/job-secrets.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { endJob, lockJob } from './end-job.ts'
@@ -97,7 +97,10 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     const { db } = ctx
     await lockTexts(db, found.projectId, 'shared')
     const stopped = await lockJob(db, found.id)
-    if (isJobActive(stopped)) return stopped
+    if (isJobActive(stopped)) {
+      await replaceLostRunner(ctx, stopped)
+      return stopped
+    }
     if (stopped.status === 'COMPLETED')
       throw new ForgeError('CONFLICT', 'The job is complete, so there is nothing to resume.')
     requireTexts(stopped, 'be resumed')

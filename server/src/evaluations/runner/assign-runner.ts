@@ -27,3 +27,10 @@ export async function assignRunner({ db, runnerToken }: Context, job: Evaluation
     INSERT INTO "Runner" ("jobId", "tokenHash", "leaseUntil")
     VALUES (${job.id}::uuid, ${hashRunnerToken(runnerToken)}, clock_timestamp() + ${RUNNER_LEASE_MS} * interval '1 ms')`
 }
+
+/** A job that waits its turn notices a lost runner only once it runs. Its resume need not wait for that. */
+export async function replaceLostRunner(ctx: Context, job: EvaluationJob) {
+  if (job.status !== 'PENDING' || !ctx.runnerToken) return
+  const lost = await ctx.db.$executeRaw`DELETE FROM "Runner" WHERE "jobId" = ${job.id}::uuid AND "leaseUntil" < now()`
+  if (lost > 0) await assignRunner(ctx, job)
+}

@@ -16,6 +16,11 @@ const DEBUGGER = graphql(
         ... on Run {
           id
           completedAt
+          job {
+            agentVersion {
+              codeHash
+            }
+          }
           stages {
             name
             status
@@ -88,7 +93,7 @@ const HowToInstrument = () => (
   </details>
 )
 
-const Timeline = ({ run: { stages, spans } }: { run: Run }) => (
+const Timeline = ({ run: { stages, spans, job } }: { run: Run }) => (
   <>
     <div>
       <h3 className="mb-1 text-xs font-medium text-muted">Stages</h3>
@@ -101,7 +106,8 @@ const Timeline = ({ run: { stages, spans } }: { run: Run }) => (
     {spans.length > 0 ? (
       <Waterfall spans={spans} />
     ) : (
-      stages.some(({ status }) => status === 'NOT_INSTRUMENTED') && <HowToInstrument />
+      // A function or a command gets no headers, and so no trace to continue.
+      !job.agentVersion.codeHash && stages.some(({ status }) => status === 'NOT_INSTRUMENTED') && <HowToInstrument />
     )}
   </>
 )
