@@ -54,7 +54,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.press('Create')
   await admin.sees('REGEX_MATCH cannot run')
   await admin.fill({ Pattern: '^item' })
-  await page.getByLabel('Negate').check()
+  await page.getByLabel('Negate').last().check()
   await admin.press('Create')
   await admin.sees('Negate')
   await admin.press('New version')
