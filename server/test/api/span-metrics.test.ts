@@ -5,6 +5,7 @@ import { generateText, stepCountIs, tool } from 'ai'
 import { MockLanguageModelV3 } from 'ai/test'
 import { expect, test } from 'vitest'
 import * as z from 'zod'
+import { SpanWaiter } from '../../src/evaluations/executor/run/span-waiter.ts'
 import { useForge } from '../support/forge.ts'
 import { echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
 import { otlpRequest, otlpSpan, spanIdOf } from '../support/otlp.ts'
@@ -199,10 +200,22 @@ test.concurrent("judges get the calls in spans in an agent's first job, with no 
   expect(texts).toEqual(Array(2).fill(expect.stringMatching(/<tool_calls-\w+>\n.*delete_account/)))
 })
 
-test.concurrent('judges do not wait in a project that has no key to send spans with', async ({ onTestFinished }) => {
+test.concurrent('a judge waits for an agent that has sent no spans only until it has run with a key to send them', async ({
+  onTestFinished,
+}) => {
   const [team, agent] = [await forge.tenant(), await mockAgent(undefined, onTestFinished)]
   const { judge, judged } = await startJudge(onTestFinished)
-  await team.evaluate({ url: agent.url, items: echoItems(1), ...judged, spanWaitMs: undefined })
-  expect(judge.requests[0].at - agent.requests[0].at).toBeLessThan(6000)
+  const { services } = forge.server
+  const evaluate = () => team.evaluate({ url: agent.url, items: echoItems(1), ...judged })
+  const first = await evaluate()
   expect(judge.requests[0].body.messages[0].content).toContain('You cannot see which tools')
+  const job = await services.prisma.evaluationJob.findUniqueOrThrow({ where: { id: first.id.split(':')[1] } })
+  const wouldWait = () => new SpanWaiter(services, { job: { ...job, spanWaitMs: null } }).expectsSpans()
+
+  await team.key('VIEWER')
+  expect(await wouldWait()).toBe(false)
+  await team.key('MEMBER')
+  expect(await wouldWait()).toBe(true)
+  await evaluate()
+  expect(await wouldWait()).toBe(false)
 })

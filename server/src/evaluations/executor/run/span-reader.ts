@@ -14,7 +14,9 @@ import { SpanWaiter } from './span-waiter.ts'
 export function createSpanReader(services: Services, activeJob: ActiveJob) {
   const { job, credentials } = activeJob
   const waiter = new SpanWaiter(services, activeJob)
-  const isBareModel = Boolean(parsePins(job).agent.provider)
+  const { provider, codeHash } = parsePins(job).agent
+  // A bare model sends no spans, and code is given no trace to put them in.
+  const isUntraceable = Boolean(provider ?? codeHash)
 
   async function readSpans(task: RunInProgress, run: FinishedRun, given: Transcript, needs: Observable[]) {
     const { work, control, sequence, trial } = task
@@ -37,7 +39,7 @@ export function createSpanReader(services: Services, activeJob: ActiveJob) {
   }
 
   return (task: RunInProgress, run: FinishedRun, transcript: Transcript, observed: Observed) => {
-    if (observed.all.length === 0 || isBareModel) return null
+    if (observed.all.length === 0 || isUntraceable) return null
     // Its grading began before a stop, and the rest must see the same transcript.
     if ((task.work.ungraded ?? task.work.hasStoredAnswer) && !run.awaitsSpans) return null
     const needs = listUnshown(transcript, observed.all)

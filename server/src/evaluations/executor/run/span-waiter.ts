@@ -52,7 +52,7 @@ export class SpanWaiter {
     return this.#isUntraced
   }
 
-  /** Whether spans can come at all: the job sets a wait, the project has a key to export with, or the agent has sent some. */
+  /** Whether spans may come: the job sets a wait, the agent has sent some, or it has yet to run since there is a key to export with. */
   async expectsSpans() {
     if (this.#activeJob.job.spanWaitMs) return true
     const now = performance.now()
@@ -69,10 +69,16 @@ export class SpanWaiter {
   async #hasSpanSource() {
     const { db } = this.#services
     const { agentId, projectId, spanWaitMs } = this.#activeJob.job
+    if (await db.trace.findFirst({ where: { job: { agentId } }, select: { id: true } })) return true
+    if (spanWaitMs === 0) return false
+    const last = await db.evaluationJob.findFirst({
+      where: { agentId, status: 'COMPLETED', sourceId: null },
+      orderBy: { id: 'desc' },
+      select: { createdAt: true },
+    })
     const isLive = { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] }
-    const where = { projectId, role: { not: 'VIEWER' as const }, ...isLive }
-    if (spanWaitMs !== 0 && (await db.apiKey.findFirst({ where, select: { id: true } }))) return true
-    return Boolean(await db.trace.findFirst({ where: { job: { agentId } }, select: { id: true } }))
+    const where = { projectId, role: { not: 'VIEWER' as const }, createdAt: { gte: last?.createdAt }, ...isLive }
+    return Boolean(await db.apiKey.findFirst({ where, select: { id: true } }))
   }
 
   async #checkTraced() {
