@@ -11,6 +11,9 @@ import { packageFile } from '../../src/platform/package-root.ts'
 import { freePort, scratchFolder } from './infrastructure.ts'
 import { echoItems, jsonl } from './mock-agent.ts'
 
+/** How many of these a command prints depends on the machine's speed, so only its live `output` has them. */
+const PROGRESS_LINES = /^[\d,]+\/[\d,]+ {2}.*\n/gm
+
 function copyBlankFolder(dataDir) {
   execFileSync('cp', ['-Rp', inject('blankFolder'), dataDir])
   const [jwtSecret, encryptionKey] = [32, 32].map((bytes) => randomBytes(bytes).toString('base64'))
@@ -37,7 +40,12 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
     const output = { stdout: '', stderr: '' }
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))
-    const done = once(child, 'close').then(([code]) => ({ code, ...output, json: () => JSON.parse(output.stdout) }))
+    const done = once(child, 'close').then(([code]) => ({
+      code,
+      stdout: output.stdout,
+      stderr: output.stderr.replace(PROGRESS_LINES, ''),
+      json: () => JSON.parse(output.stdout),
+    }))
     return Object.assign(done, { child, output })
   }
 
