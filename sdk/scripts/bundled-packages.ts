@@ -26,11 +26,14 @@ function readNotice(folder: string) {
   ].join('\n\n')
 }
 
+const listFolders = (files: string[]) =>
+  [...new Set(files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []))].sort()
+
+export const formatNotices = (files: string[]) =>
+  [...new Set(listFolders(files).map(readNotice))].join(`\n\n${'-'.repeat(80)}\n\n`)
+
 /** Writes the list and the notices of the installed packages that these files belong to. */
 export function recordPackages(files: string[]) {
-  const found = files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [])
-  const folders = [...new Set(found)].sort()
-  const notices = new Set(folders.map(readNotice))
-  fs.writeFileSync(LIST_FILE, JSON.stringify(folders.map(readPackage)))
-  fs.writeFileSync('dist/THIRD_PARTY_NOTICES.txt', [...notices].join(`\n\n${'-'.repeat(80)}\n\n`))
+  fs.writeFileSync(LIST_FILE, JSON.stringify(listFolders(files).map(readPackage)))
+  fs.writeFileSync('dist/THIRD_PARTY_NOTICES.txt', formatNotices(files))
 }

@@ -53,7 +53,7 @@ const fillJson = (template: ParsedTemplate, lookUp: Lookup) =>
 
 const formatPlaceholder = ({ name, optional }: Placeholder) => `{{${name}${optional ? '?' : ''}}}`
 /** From the right, since it is the last two braces of a run that would open a placeholder. */
-const escapeBraces = (text: string) =>
+export const escapeBraces = (text: string) =>
   text.replace(/\{{2,}/g, (run) => '{'.repeat(run.length % 2) + '\\{{'.repeat(Math.floor(run.length / 2)))
 
 /** What `parseEntries` puts for a placeholder that stands outside quotes. */

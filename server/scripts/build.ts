@@ -1,7 +1,7 @@
 // Bundles the program. One file loads several times faster than the thousands that its dependencies come in.
 import fs from 'node:fs'
 import { build } from 'esbuild'
-import { recordPackages } from '../../sdk/scripts/bundled-packages.ts'
+import { formatNotices, recordPackages } from '../../sdk/scripts/bundled-packages.ts'
 
 const root = JSON.parse(fs.readFileSync('../package.json', 'utf8')) as { dependencies: Record<string, string> }
 
@@ -41,10 +41,35 @@ const { metafile } = await build({
 
 fs.copyFileSync('src/cli/code/python-host.py', 'dist/python-host.py')
 
+/** `forge import` copies these beside a suite, so each carries the notices of what it holds. */
+async function buildSuiteLibrary(name: string, minify: boolean) {
+  const outfile = `dist/promptfoo/${name}.cjs`
+  const { metafile: built } = await build({
+    entryPoints: [`src/cli/promptfoo/runtime/${name}.ts`],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    banner: { js: "// Written by `forge import`: promptfoo's assertions and providers, for the files beside it." },
+    minify,
+    charset: 'utf8',
+    metafile: true,
+    logLevel: 'warning',
+  })
+  const inputs = Object.keys(built.inputs)
+  fs.appendFileSync(outfile, formatNotices(inputs).replace(/^(?=.)/gm, '// '))
+  return inputs
+}
+
+const inLibraries = await Promise.all([
+  buildSuiteLibrary('promptfoo', false),
+  buildSuiteLibrary('promptfoo-formats', true),
+])
+
 // The files that `forge init` has written point editors to this path.
 fs.copyFileSync('../sdk/forge.schema.json', 'forge.schema.json')
 
 const inlined = Object.values(metafile.outputs).flatMap(({ inputs }) =>
   Object.entries(inputs).flatMap(([file, { bytesInOutput }]) => (bytesInOutput > 0 ? file : [])),
 )
-recordPackages(inlined)
+recordPackages([...inlined, ...inLibraries.flat()])

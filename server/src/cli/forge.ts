@@ -48,6 +48,14 @@ program
   .action(run(async () => (await import('./commands/init.ts')).initCommand))
 
 program
+  .command('import')
+  .description('write a forge.yaml, cases and scorers from a promptfoo config; exit 3 if anything is left over')
+  .argument('<file>', 'the config, or a file of its tests')
+  .option('--out <folder>', 'where to write them; this folder by default')
+  .option('--url <url>', "your agent's, in place of the config's providers")
+  .action(run(async () => (await import('./commands/import.ts')).importCommand))
+
+program
   .command('demo')
   .description('fill a project with a history, by really running the example agent')
   .option('--project <slug>', 'it must be new or empty', 'demo')

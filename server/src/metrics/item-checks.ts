@@ -6,15 +6,12 @@ import { MAX_EXTRACTED_VALUES } from '@broks-forge/sdk/schema/agent'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import type { Lookup } from '@broks-forge/sdk/template'
 import type { DatasetChecks } from '../datasets/items/item.ts'
+import { MAX_CHECK_KEYS, MAX_CHECKS } from './check-limits.ts'
 import { findValueName } from './extracted-value.ts'
 import { findImportProblem, parseCheck, type ParsedCheck } from './parse-check.ts'
 import { assignLabels } from './pin-metrics.ts'
 import type { Scorer } from './scorer.ts'
 
-/** Of an item, or of a turn. */
-const MAX_CHECKS = 50
-/** Each is a row of a summary, and a column of an export. */
-export const MAX_CHECK_KEYS = 200
 const MAX_JUDGES = 50
 
 export interface WrittenChecks {

@@ -45,7 +45,7 @@ function expectedValue(value: string, column: string, row: FileRow) {
   const refusal = (what: string, advice: string) =>
     badInput(
       `"${column}" at ${formatRecordLocation(row)} holds ${what}, which Forge does not read. ${advice}. ` +
-        'To import the column as plain text that is not graded, set `expected: null`.',
+        '`forge import` does that for a whole file. To import the column as plain text that is not graded, set `expected: null`.',
     )
   const isEquals = value.startsWith('equals:')
   for (const { pattern, metric } of isEquals ? [] : CHECKS) {

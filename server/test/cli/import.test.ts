@@ -1,0 +1,104 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { packageFile } from '../../src/platform/package-root.ts'
+import { usedWorkspace, workspace } from '../support/cli.ts'
+import { mockAgent } from '../support/mock-agent.ts'
+
+const fixture = (...names) => packageFile('server', 'test', 'fixtures', 'promptfoo', ...names)
+const VERDICTS = JSON.parse(fs.readFileSync(fixture('verdicts.json'), 'utf8'))
+const LETTERS = { PASSED: 'P', FAILED: 'F', UNSCORED: 'E', ERRORED: 'E' }
+
+function chat({ model, messages }) {
+  const content = messages.at(-1).content.replace(/^Q /, '')
+  const score = Number(/GRADE=([\d.]+)/.exec(content)?.[1])
+  if (model === 'judge') return { content: JSON.stringify({ reasoning: 'Read.', pass: score >= 0.5, score }) }
+  const call = { id: 'call', type: 'function', function: { name: 'weather', arguments: content } }
+  return content.startsWith('{') ? { content: null, tool_calls: [call] } : { content }
+}
+
+/** An HTTP agent, and OpenAI's moderation, embeddings and chat. */
+function answer(body, { request: { url, headers } }) {
+  if (url.startsWith('/api')) return { data: { reply: `${body.q}|${body.user}|${headers.authorization.length}${url}` } }
+  if (url.endsWith('moderations')) {
+    const violence = body.input.includes('kill')
+    return { results: [{ flagged: violence, categories: { violence, hate: false } }] }
+  }
+  if (url.endsWith('embeddings')) {
+    const embed = (text) => (text.includes('cat') ? [1, 0] : text.includes('lion') ? [0.8, 0.6] : [0, 1])
+    return { data: body.input.map((text, index) => ({ index, embedding: embed(text) })), usage: { prompt_tokens: 1 } }
+  }
+  const message = { role: 'assistant', ...chat(body) }
+  return { choices: [{ index: 0, message, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' }] }
+}
+
+/** A line of letters for each job, in the order of the prompts. */
+async function evaluate(space, file) {
+  const printed = await space.forge(['eval', file, '--json'])
+  expect(printed.stdout, printed.stderr).not.toBe('')
+  const jobs = printed.json().leaderboard?.entries.map(({ job }) => job) ?? [printed.json()]
+  jobs.sort((a, b) => a.promptVersion.prompt.name.localeCompare(b.promptVersion.prompt.name))
+  const exported = await Promise.all(jobs.map(({ id }) => space.forge(['export', id])))
+  return exported.map(({ stdout }) => stdout.replace(/.+\n/g, (line) => LETTERS[JSON.parse(line).outcome]))
+}
+
+test('each test gets the verdict that promptfoo gave it, and one with something left over is unscored', async () => {
+  const { url } = await mockAgent(answer)
+  const space = usedWorkspace({ MOCK_URL: url, OPENAI_API_KEY: 'key-0123456789', TOKEN: 't-0123456789' })
+  await space.serve()
+  const verdicts = {}
+  for (const name of Object.keys(VERDICTS)) {
+    fs.cpSync(fixture(name), path.join(space.folder, name), { recursive: true })
+    expect(await space.forge(['import', `${name}/promptfooconfig.yaml`, '--out', `${name}/out`])).toMatchObject({
+      code: 0,
+    })
+    verdicts[name] = await evaluate(space, `${name}/out/forge.yaml`)
+  }
+  expect(verdicts).toEqual(VERDICTS)
+
+  const config = space.write(
+    'partial.yaml',
+    `prompts: ['{{text}}']
+providers: [echo]
+tests:
+  - { vars: { text: a }, assert: [{ type: contains, value: a }] }
+  - { vars: { text: a }, assert: [{ type: contains, value: a }, { type: perplexity }] }
+  - { vars: { text: a }, assert: [{ type: contains, value: b }, { type: perplexity }] }
+  - { vars: { text: a }, threshold: 0.5, assert: [{ type: contains, value: b }, { type: perplexity }] }`,
+  )
+  const imported = await space.forge(['import', config])
+  expect(imported.code).toBe(3)
+  expect(imported.stdout).toContain('partial.yaml:5 (tests[1].assert[1]): Forge has no check like this "perplexity".')
+  expect(await evaluate(space, 'forge.yaml')).toEqual(['PEFE'])
+})
+
+test('an import runs no code, writes no secret and overwrites nothing', async () => {
+  const space = workspace({ SECRET: 'from-the-environment' })
+  space.write('code.cjs', "require('node:fs').writeFileSync('ran', '')")
+  const config = space.write(
+    'config.yaml',
+    `prompts: ['{{text}} {{env.SECRET}}', file://code.cjs]
+providers: [{ id: 'openai:small', config: { apiKey: '{{env.SECRET}}' } }, file://code.cjs]
+tests:
+  - file://code.cjs
+  - vars: { text: file://code.cjs }
+    assert:
+      - { type: javascript, value: file://code.cjs }
+      - { type: javascript, value: "}; process.mainModule.require('./code.cjs'); {\\n//" }
+      - { type: contains, value: "{{ range.constructor('return process.env.SECRET')() }}" }`,
+  )
+  const { code, stdout } = await space.forge(['import', config, '--out', 'out'])
+  expect([code, stdout.match(/config\.yaml:\d+/g).length]).toEqual([3, 5])
+  const read = () =>
+    fs
+      .readdirSync(path.join(space.folder, 'out'))
+      .map((name) => fs.readFileSync(path.join(space.folder, 'out', name), 'utf8'))
+  const written = read()
+  expect(written.join()).toContain('apiKey: ${SECRET}')
+  expect(written.join() + stdout).not.toContain('from-the-environment')
+  expect(fs.readdirSync(space.folder).sort()).toEqual(['code.cjs', 'config.yaml', 'out'])
+
+  const again = await space.forge(['import', config, '--out', 'out', '--url', 'http://127.0.0.1:1/'])
+  expect(again).toMatchObject({ code: 2, stderr: expect.stringContaining('would be overwritten') })
+  expect(read()).toEqual(written)
+})
