@@ -24,7 +24,9 @@ async function setUp(answer = echo, version = {}) {
     'mutation ($input: CreateAgentInput!) { createAgent(input: $input) { activeVersion { id } } }',
     { input: { project: team.project, name: 'bot', version: { url: agent.url, ...version } } },
   )
-  const variables = (template, rest) => ({ input: { template, agentVersionId: activeVersion.id, ...rest } })
+  const variables = (template, rest) => ({
+    input: { template, agentVersionId: activeVersion.id, spanWaitMs: 0, ...rest },
+  })
   const addProvider = (input) =>
     team.run(
       'mutation ($project: ID!, $input: ProviderInput!) { createProvider(project: $project, input: $input) { id } }',

@@ -116,7 +116,7 @@ test('a database of 0.4.0 has its keys sealed at the start, even after a start t
 
   const { agentVersion, datasetVersion, profileVersion } = first
   const ids = `agentVersionId: "${agentVersion.id}", datasetVersionId: "${datasetVersion.id}", profileVersionId: "${profileVersion.id}"`
-  await team.ended((await team.run(`mutation { startEvaluation(input: { ${ids} }) { id } }`)).id)
+  await team.ended((await team.run(`mutation { startEvaluation(input: { ${ids}, spanWaitMs: 0 }) { id } }`)).id)
   expect(keysSent()).toEqual(keysOf(1))
   await team.run(`mutation { checkAgentHealth(id: "${first.agent.id}") { state } }`)
   expect(keysSent()).toEqual(['hunter-header-0123456789', 'hunter-health'])
@@ -158,6 +158,8 @@ test('a backup by 0.4.0 is restored with its keys sealed, and its job resumes wi
   const { cancelledJobs } = await restore(readConfig(env), BACKUP, { signal })
   expect(await tablesHolding(env.FORGE_DATABASE_URL, KEY_OR_HASH)).toEqual([])
   const team = await serve(env)
+  // Its agent has sent spans before, and this one sends none.
+  await sql(env.FORGE_DATABASE_URL, 'UPDATE "EvaluationJob" SET "spanWaitMs" = 0')
   await team.act('resumeEvaluation', cancelledJobs[0])
   expect((await team.ended(cancelledJobs[0])).summary).toMatchObject({ passed: 12 })
   expect(keysSent()).toEqual(keysOf(2))

@@ -5,12 +5,12 @@ export const range = (from, to) => Array.from({ length: to - from }, (_, i) => f
 
 export const numberOf = (input) => Number(/\d+/.exec(input))
 
-/** Echoes, except for the items with these numbers. */
+/** Echoes, except for the items with these numbers. A broken one says not to retry, so it is not waited out as an outage. */
 export const answering =
   ({ wrong = [], broken = [], usage = undefined } = {}) =>
   ({ input }, { response }) =>
     broken.includes(numberOf(input))
-      ? response.writeHead(500).end()
+      ? response.writeHead(500, { 'x-should-retry': 'false' }).end()
       : { output: wrong.includes(numberOf(input)) ? `not ${input}` : input, usage }
 
 const EFFECT = `verdict compared regressed improved flaky unchanged unscored baselineRate candidateRate delta pValue

@@ -25,8 +25,8 @@ export async function createDatabase({ migrated = false } = {}) {
   return inject('clusterUrl').replace('/postgres?', `/${name}?`)
 }
 
-/** Each worker has its own ports, below those that the system hands out. The start keeps two runs at once apart. */
-const PORTS_PER_WORKER = 4000
+/** Each worker has its own ports, below those that the system hands out or a fixture names. The start keeps two runs apart. */
+const PORTS_PER_WORKER = 3000
 const firstPort = 15_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 4) * PORTS_PER_WORKER
 let portsTaken = randomInt(PORTS_PER_WORKER)
 
