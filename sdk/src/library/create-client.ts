@@ -49,11 +49,11 @@ export function createClient({ url, apiKey }: ClientOptions = {}): Client {
   let opening: ReturnType<typeof open> | undefined
 
   async function open() {
-    const program = startProgram({ command: 'connect' }, env)
+    const program = startProgram('connect', env)
     const { isTemporary, ...endpoint } = await program.reply
     if (isTemporary) program.hold(false)
     else await program.ended
-    return { program, isTemporary, client: new ForgeClient(endpoint) }
+    return { program, client: new ForgeClient(endpoint) }
   }
 
   async function close() {
@@ -68,12 +68,13 @@ export function createClient({ url, apiKey }: ClientOptions = {}): Client {
   /** A local server has a new token after a restart, and maybe a new port, so the next call looks for it again. */
   async function withClient<Result>(work: (client: ForgeClient) => Promise<Result>) {
     const used = (opening ??= open())
-    let mayHaveMoved = true
+    let opened: Awaited<typeof used> | undefined
     try {
-      const { client, isTemporary } = await used
-      mayHaveMoved = !isTemporary && !env.FORGE_URL
-      return await work(client)
+      opened = await used
+      return await work(opened.client)
     } catch (error) {
+      // Only a temporary server's process is still running, and that server has not moved.
+      const mayHaveMoved = !opened?.program.isRunning()
       if (opening === used && mayHaveMoved && /^UN(AVAILABLE|AUTHENTICATED)$/.test(systemErrorCode(error) ?? ''))
         opening = undefined
       throw error

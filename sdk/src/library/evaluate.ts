@@ -30,11 +30,21 @@ export async function evaluate(options: unknown) {
     throw badInput('signal must be an AbortSignal.')
   if (signal?.aborted) throw createAbortError(signal)
 
-  const { request, functions } = writeRequest(options)
-  const program = startProgram(request)
-  const served = serveFunctions(program.channel, functions, { folder: process.cwd() })
+  // First, so that it loads while the functions are hashed and the items are written.
+  const program = startProgram('evaluate')
+  const settled = Promise.allSettled([program.reply, program.ended])
+  let served: ReturnType<typeof serveFunctions>
+  try {
+    const { request, functions } = writeRequest(options)
+    served = serveFunctions(program.channel, functions, { folder: process.cwd() })
+    program.channel.send(request)
+  } catch (error) {
+    program.stop()
+    await settled
+    throw error
+  }
   signal?.addEventListener('abort', program.stop)
-  const [outcome] = await Promise.allSettled([program.reply, program.ended])
+  const [outcome] = await settled
   signal?.removeEventListener('abort', program.stop)
   served.close()
 

@@ -43,7 +43,9 @@ function listEntries(value: object): unknown[] | undefined {
   if (Array.isArray(value) || types.isSet(value) || types.isMap(value)) return [...value]
   const prototype: unknown = Object.getPrototypeOf(value)
   const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null
-  return isPlain && value !== process.env ? Object.entries(value) : undefined
+  if (!isPlain || value === process.env) return undefined
+  // A getter that makes a new value each time may do so without end.
+  return Object.entries(value).filter(([key, member]) => Object.is(member, Reflect.get(value, key)))
 }
 
 /** Stops at a built-in method, so that `words.some` stands for `words`. */

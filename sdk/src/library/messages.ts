@@ -6,7 +6,6 @@ import type { ErrorCode } from '../errors.ts'
 export const JOB_COMMANDS = ['resume', 'retry', 'rescore'] as const
 
 export interface EvaluateRequest {
-  command: 'evaluate'
   /** JSON text of a `forge.yaml` without its items. A function's name stands for it as a `module`. */
   settings: string
   /** JSON text of `dataset.items`. */
@@ -17,8 +16,7 @@ export interface EvaluateRequest {
   files: { junit?: string | undefined; markdown?: string | undefined }
 }
 
-export type SdkRequest = EvaluateRequest | { command: 'connect' }
-
+/** By the command that the process is started with. */
 export interface SdkReplies {
   /** `json` is what `--json` prints, and `findings` what a person reads of it. */
   evaluate: { json: string; findings: string }

@@ -4,13 +4,13 @@ import type { Socket } from 'node:net'
 import path from 'node:path'
 import type { Channel } from '../code/messages.ts'
 import { ForgeError } from '../errors.ts'
-import type { ProgramMessage, SdkReplies, SdkRequest } from './messages.ts'
+import type { ProgramMessage, SdkReplies } from './messages.ts'
 
-export function startProgram<Request extends SdkRequest>(request: Request, env: NodeJS.ProcessEnv = process.env) {
-  type Reply = SdkReplies[Request['command']]
+export function startProgram<Command extends keyof SdkReplies>(command: Command, env: NodeJS.ProcessEnv = process.env) {
+  type Reply = SdkReplies[Command]
   // From `sdk/dist`, where this is built to. The caller's flags, such as --test or --inspect, are not for it.
   const program = path.join(import.meta.dirname, '..', '..', 'server', 'dist', 'forge-sdk.js')
-  const child = fork(program, { env, execArgv: [], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] })
+  const child = fork(program, [command], { env, execArgv: [], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] })
   const notes = child.stderr as Socket | undefined
   notes?.setEncoding('utf8').on('data', (text: string) => process.stderr.write(text))
   // The callback takes the error of a channel that has closed.
@@ -28,12 +28,12 @@ export function startProgram<Request extends SdkRequest>(request: Request, env: 
     })
     void ended.then((how) => reject(new ForgeError('UNAVAILABLE', `Forge's process ${how} before it had a result.`)))
   })
-  channel.send({ request })
 
   return {
     channel,
     reply,
     ended,
+    isRunning: () => child.connected,
     /** It cancels its job and stops its server, as at Ctrl-C. */
     stop: () => void child.kill('SIGTERM'),
     /** Whether it keeps the caller's process running. */

@@ -68,7 +68,6 @@ export function writeRequest(options: Settings) {
     dataset: items ? { ...(dataset as Settings), items: [''] } : dataset,
   }
   const request: EvaluateRequest = {
-    command: 'evaluate',
     settings: writeJson(settings),
     items: items && writeJson(items, 'dataset.items'),
     hashes,

@@ -23,6 +23,10 @@ test.for([
     'const judge = new (class { n = X; grade() { return this.n } })(); return () => judge.grade()',
   ],
   ['a bound function', 'return ((limit, run) => limit + X).bind(null, 0)'],
+  [
+    'a constant beside getters without end',
+    'const make = () => ({ get next() { return make() } }), list = make(), n = X; return () => [list, n]',
+  ],
   ['a bound argument', 'return ((limit, run) => limit).bind(null, X)'],
 ])('the hash follows %s', ([, code]) => {
   const [one, again, two] = ['1', '1', '2'].map((value) => hash(code.replace('X', value)))

@@ -52,7 +52,8 @@ export async function evaluate({ settings, items, hashes, from, files }: Evaluat
     functions: openFunctions(hashes),
   }
   let report: JobReport | MatrixReport | undefined
-  const options = { ...files, takeReport: (given: JobReport | MatrixReport) => void (report = given) }
+  const { maxCostUsd } = suite.settings
+  const options = { ...files, maxCostUsd, takeReport: (given: JobReport | MatrixReport) => void (report = given) }
   await (from ? COMMANDS[from.command](from.id, suite, options) : evalCommand(suite, options))
   if (!report) throw new ForgeError('UNAVAILABLE', "Forge's process was interrupted before it had a job.")
   return describeReport(report)

@@ -1,13 +1,15 @@
-// The process that the SDK forks. It takes one request, answers it with the commands' own code, and ends.
+// The process that the SDK forks. It answers one command with the CLI's own code, and ends.
+import { once } from 'node:events'
 import { errorMessage, ForgeError } from '@broks-forge/sdk/errors'
-import type { ProgramMessage, SdkRequest } from '@broks-forge/sdk/library/messages'
+import type { EvaluateRequest, ProgramMessage } from '@broks-forge/sdk/library/messages'
 import { printNote } from '../output/terminal.ts'
 import { orphaning } from '../signals.ts'
 import { sendToParent } from './parent.ts'
 
-async function answer(request: SdkRequest) {
-  if (request.command === 'connect') return (await import('./lend-server.ts')).lendServer()
-  await sendToParent({ reply: await (await import('./evaluate.ts')).evaluate(request) })
+async function answer(command: string | undefined) {
+  if (command === 'connect') return (await import('./lend-server.ts')).lendServer()
+  const [[request], { evaluate }] = await Promise.all([once(process, 'message'), import('./evaluate.ts')])
+  await sendToParent({ reply: await evaluate(request as EvaluateRequest) })
 }
 
 function toFailure(error: unknown): ProgramMessage['failure'] {
@@ -22,5 +24,6 @@ const exit = () => process.stderr.write('', () => process.exit())
 process.on('uncaughtException', (error) => void fail(error).then(exit))
 process.stderr.on('error', () => {})
 process.on('disconnect', () => orphaning.abort())
-process.once('message', ({ request }: { request: SdkRequest }) => void answer(request).catch(fail).then(exit))
 if (!process.connected) orphaning.abort()
+
+void answer(process.argv[2]).catch(fail).then(exit)
