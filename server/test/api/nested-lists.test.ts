@@ -46,7 +46,7 @@ const LISTS = {
   Prompt: [artifacts('prompt'), OF_ARTIFACT],
   Dataset: [artifacts('dataset'), OF_ARTIFACT],
   Profile: [artifacts('profile'), OF_ARTIFACT],
-  AgentVersion: [versions('agent'), `${OF_VERSION} headers`],
+  AgentVersion: [versions('agent'), `${OF_VERSION} command headers`],
   PromptVersion: [versions('prompt'), `${OF_VERSION} messages variables`],
   DatasetVersion: [versions('dataset'), `${OF_VERSION} columns items`],
   ProfileVersion: [versions('profile'), `${OF_VERSION} metrics`],
@@ -60,6 +60,7 @@ const LISTS = {
   VersionDiff: [`${artifacts('dataset')} > timeline(first: 8) > nodes > diff`, 'fields items'],
   FieldChange: [`${artifacts('prompt')} > timeline(first: 8) > nodes > diff > fields`, 'words'],
   EvaluationJob: [JOB, 'executionGraph latencyHistogram metrics precedents promotionMoves replacedSecrets runs'],
+  RunnerNeeds: [`${JOB} > runner`, 'scorers'],
   Summary: [`${JOB} > summary`, 'errors failedAttempts metrics'],
   TrialSummary: [`${JOB} > summary > trials`, 'passAtK passHatK'],
   ExecutionStep: [`${JOB} > executionGraph`, 'reasons'],
@@ -166,6 +167,9 @@ async function furnish(db) {
   await make(
     `createDatasetVersion(datasetId: "${datasets.nodes[0].id}", input: { items: [{ turns: ["order", "b"] }] })`,
   )
+  await make(
+    `createAgentVersion(agentId: "${agents.nodes[0].id}", input: { command: ["cat"], codeHash: "${'0'.repeat(64)}" })`,
+  )
   for (const n of [1, 2]) {
     await invite(team, organization, newAddress())
     const checks = agents.nodes.map(({ id, activeVersion }) => ({
@@ -207,6 +211,12 @@ async function furnish(db) {
     uuidIn(jobIds[3]),
     trials,
   ])
+  const scorer = { type: 'CODE', label: 'own', weight: 1, threshold: 0.5, codeHash: '0'.repeat(64) }
+  await db.query(
+    `UPDATE "EvaluationJob" SET pins = jsonb_insert(pins, '{profile,metrics,-1}', $2, true)
+     WHERE "projectId" = $1 AND status = 'RUNNING'`,
+    [uuidIn(project), scorer],
+  )
   return sample
 }
 
