@@ -1,4 +1,4 @@
-// Installs the named programs if they are missing: setup.ts postgres redis pgbouncer openssl chromium curl jq compose
+// Installs the named programs if they are missing: setup.ts postgres redis pgbouncer openssl chromium curl jq python compose
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { createInterface } from 'node:readline/promises'
@@ -54,6 +54,13 @@ const PROGRAMS: Record<string, Program> = {
   },
   curl: { title: 'curl', isPresent: () => findProgram('curl'), debian: 'curl', homebrew: ['curl'], conda: 'curl' },
   jq: { title: 'jq', isPresent: () => findProgram('jq'), debian: 'jq', homebrew: ['jq'], conda: 'jq' },
+  python: {
+    title: 'Python',
+    isPresent: () => findProgram('python3'),
+    debian: 'python3',
+    homebrew: ['python'],
+    conda: 'python',
+  },
   compose: {
     title: 'Docker Compose 2 or newer',
     isPresent: findCompose,
