@@ -59,10 +59,10 @@ test('a pattern becomes REGEX_MATCH only if RE2 matches as JavaScript does', () 
   expect(converted).toBeGreaterThan(200)
 })
 
-function convert(config, url) {
+function convert(config, url, name = 'config.yaml') {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'forge-import-'))
   onTestFinished(() => fs.rmSync(folder, { recursive: true }))
-  const file = path.join(folder, 'config.yaml')
+  const file = path.join(folder, name)
   fs.writeFileSync(
     file,
     typeof config === 'string' ? config : JSON.stringify({ prompts: ['{{q}}'], providers: ['echo'], ...config }),
@@ -81,6 +81,7 @@ test.each([
   [withAssertion({ type: 'similar', value: 'x', provider: 'sagemaker:embedding:e' }), /no provider like/],
   [withAssertion({ $ref: 'https://example.com/a.yaml' }), /\$ref/],
   [withAssertion({ type: 'assert-set', assert: [{ type: 'meteor', value: 'x' }] }), /assert\[0\].assert\[0\]/],
+  [{ prompts: ['Hello'], tests: [{ question: 'x' }] }, /no key of a test/],
   [withTest({ options: { transformVars: 'vars' } }), /transformVars/],
   [withTest({ assertScoringFunction: 'file://score.js' }), /assertScoringFunction/],
   [{ ...withTest({}), defaultTest: 'file://gone.yaml' }, /gone.yaml does not exist/],
@@ -100,6 +101,29 @@ test.each([
   ['tests:\n  - assert: { type: equals }', /config.yaml:2 \(tests\[0\]\): assert/],
 ])('a file that is no config is refused: %j', (text, message) => {
   expect(() => convert(text)).toThrow(message)
+})
+
+test('tests that replay their conversation become its turns', () => {
+  const earlier = '{"role": "user", "content": "{{turn.input}}"}, {"role": "assistant", "content": "{{turn.output}}"},'
+  const withLoop = (loop) => [
+    `[{% for turn in _conversation %}${loop}{% endfor %} {"role": "user", "content": "{{q}}"}]`,
+  ]
+  const tests = ['a', 'b', 'c'].map((q) => ({
+    vars: { q },
+    metadata: { conversationId: q === 'b' ? 'second' : 'first' },
+    assert: [{ type: 'icontains', value: q }],
+  }))
+  const { items, report } = convert({ prompts: withLoop(earlier), tests }, 'http://127.0.0.1:1/')
+  const toTurn = (user) => ({ user, checks: [{ type: 'CONTAINS', value: user, verbatim: true }] })
+  expect([items, report.leftOvers.size]).toEqual([[{ turns: ['a', 'c'].map(toTurn) }, { turns: [toTurn('b')] }], 0])
+
+  const forgetful = convert({ prompts: withLoop(''), tests }, 'http://127.0.0.1:1/')
+  expect([...forgetful.report.leftOvers]).toEqual([expect.stringContaining('_conversation')])
+})
+
+test('a cell that is left over is named by its line and column', () => {
+  const { report } = convert('q;__expected\r\n"a\r\nb";x\r\n\r\nc;perplexity\r\n', 'http://127.0.0.1:1/', 'tests.csv')
+  expect([...report.leftOvers]).toEqual([expect.stringContaining('tests.csv:5 (__expected): ')])
 })
 
 test('a plain suite needs no code, however many checks or names it has', () => {

@@ -11,6 +11,7 @@ import { convertChecks, type Check, type Checking } from './checks/checks.ts'
 import { findGrader, isJudged } from './checks/judges.ts'
 import { layOutChecks } from './checks/layout.ts'
 import { Columns } from './columns.ts'
+import { readCsvTests } from './config/csv-tests.ts'
 import { readPrompts, type Prompt } from './config/prompts.ts'
 import { readProviders, type Provider } from './config/providers.ts'
 import type { Reading } from './config/reading.ts'
@@ -18,9 +19,10 @@ import { configShape, requireShape, type Config } from './config/shapes.ts'
 import { parseReference, Source } from './config/source.ts'
 import { renderTemplate } from './config/template.ts'
 import { readCases, type Case } from './config/tests.ts'
+import { findConversations, joinTurns, toTurnChecks } from './conversations.ts'
 import { escapeVariables } from './escapes.ts'
 import { findSimulatedUser, pairWithPrompts, reportProviderTies } from './pairing.ts'
-import { convertPrompts, type Row } from './prompts.ts'
+import { convertPrompts, type Row, type Wording } from './prompts.ts'
 import { Report } from './report.ts'
 import { convertRunOptions } from './run-options.ts'
 import { isRecord } from './runtime/assertion.ts'
@@ -32,9 +34,13 @@ const MAX_METRICS = 50
 function readConfig(source: Source, file: string): Config {
   if (parseReference(file).isCode)
     throw badInput(`${file} is code, and an import runs none. Save the config as YAML or JSON.`)
-  if (/\.csv$/i.test(file)) return source.readOrRefuse((tests) => source.readBytes(tests) && { tests })
+  if (/\.csv$/i.test(file)) {
+    const tests = source.readOrRefuse((name) => readCsvTests(source, name))
+    if (tests.length === 0) throw badInput(`${file} has no tests.`)
+    return { tests }
+  }
   const data = source.readOrRefuse((name) => source.readData(name))
-  if (Array.isArray(data)) return { tests: data }
+  if (Array.isArray(data) && data.length > 0) return { tests: `file://${path.resolve(file)}` }
   const isConfig =
     isRecord(data) && ['prompts', 'providers', 'targets', 'tests', 'scenarios'].some((key) => key in data)
   if (!isConfig || 'agent' in data)
@@ -145,23 +151,30 @@ export function convertConfig(file: string, folder: string, url: string | undefi
     transform,
     showsReasoning: agents.every(({ settings }) => !settings.provider),
   }
-  const passThreshold = weighNatively(cases, checking)
+  const sendsMessages = !isSimulated && agents.every(({ code, settings }) => !code && !settings.body)
+  const conversations = sendsMessages ? findConversations(prompts, cases, reading) : undefined
+  const passThreshold = conversations ? undefined : weighNatively(cases, checking)
   const isWeighed = passThreshold !== undefined
   const described = (test: Case) => ({
     [columns.claim('description')]: test.description,
     ...columns.toCells(test),
     [columns.claim('metadata')]: Object.keys(test.metadata ?? {}).length > 0 ? test.metadata : undefined,
   })
-  const rows = cases.map((test) => ({ test, cells: described(test), checks: convertChecks(test, checking, isWeighed) }))
+  const rows = cases.map((test) => {
+    const checks = convertChecks(test, checking, isWeighed)
+    return { test, cells: described(test), checks: conversations ? toTurnChecks(checks, test, reading) : checks }
+  })
   const simulator = user && convertSimulator(user, rows, checking)
 
   const hasScorers = rows.some(({ checks }) => checks.some(({ code }) => code))
-  const wording = convertPrompts(prompts, rows, reading, {
-    columns,
-    isSimulated,
-    isForModel: agents.every(({ settings }) => settings.provider),
-    mayHaveInput: !hasScorers && agents.every(({ code, settings }) => !code && !settings.body),
-  })
+  const wording: Wording = conversations
+    ? { prompts: [conversations.prompt], input: null }
+    : convertPrompts(prompts, rows, reading, {
+        columns,
+        isSimulated,
+        isForModel: agents.every(({ settings }) => settings.provider),
+        mayHaveInput: !hasScorers && agents.every(({ code, settings }) => !code && !settings.body),
+      })
   // Forge refuses a prompt that an agent would never be sent.
   const unprompted = agents.filter(({ settings: { body } }) => body && !JSON.stringify(body).includes('{{input}}'))
   if (unprompted.length === agents.length) wording.prompts = []
@@ -201,9 +214,11 @@ export function convertConfig(file: string, folder: string, url: string | undefi
       passThreshold,
       ...runOptions,
     },
-    items,
+    items: conversations ? joinTurns(conversations, items, columns.claim('left_over')) : items,
     blockedCount: cases.filter((test) => test.blockers.length > 0).length,
-    places: cases.map(({ place }) => place),
+    places: (conversations?.groups.map((turns) => cases[turns[0]?.index ?? 0] as Case) ?? cases).map(
+      ({ place }) => place,
+    ),
     code: {
       columns: {
         vars: Object.fromEntries(columns.vars),

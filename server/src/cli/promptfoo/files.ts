@@ -91,7 +91,7 @@ export function formatSuite(suite: Suite) {
   const lines = items.map((item) => `${JSON.stringify(item)}\n`).join('')
   const isYaml = lines.length <= MAX_YAML_LENGTH
   const file = isYaml ? 'cases.yaml' : 'cases.jsonl'
-  const roles = ['checks', 'goal'].filter((role) => !isYaml && items.some((item) => role in item))
+  const roles = ['checks', 'goal', 'turns'].filter((role) => !isYaml && items.some((item) => role in item))
   const dataset = { ...settings.dataset, file, ...Object.fromEntries(roles.map((role) => [role, role])) }
   const forgeFile = formatYaml(toJson({ ...settings, dataset }))
   reportRefusals(suite, forgeFile, items)

@@ -55,6 +55,12 @@ export function renderForCase({ raw, place }: Prompt, test: Case, reading: Readi
 /** A conversation with a simulated user has the prompt as its system message. */
 const toSystemPrompt = (content: string) => ({ messages: [{ role: 'system', content }] })
 
+export interface Wording {
+  prompts: object[]
+  /** The dataset's input column. */
+  input: string | null
+}
+
 interface Options {
   columns: Columns
   /** No code sees the prompt's text, so it may be written in another way that makes the same messages. */
@@ -65,7 +71,7 @@ interface Options {
 }
 
 /** Adds a column to the rows for each prompt that is written out in full. */
-export function convertPrompts(prompts: Prompt[], rows: Row[], reading: Reading, options: Options) {
+export function convertPrompts(prompts: Prompt[], rows: Row[], reading: Reading, options: Options): Wording {
   const { columns, isForModel, isSimulated, mayHaveInput } = options
   const nameFor = createNamer('-')
   const rendered: string[] = []

@@ -11,6 +11,8 @@ const DECISIVE = new Map([
   ['redteam', 'Red teaming is not converted.'],
 ])
 
+const RENDERING = /^PROMPTFOO_(DISABLE_(TEMPLATING|VAR_|JSON_|CONVERSATION_|MULTIMEDIA_)|PROMPT_SEP|CSV_DELIMITER)/
+
 const SELECTING = /^(filter|vars?$|tests$|prompt|providers$|assertions$|modelOutputs$|generateSuggestions$)/
 
 /** Adds to `blockers` what bears on every case. */
@@ -29,6 +31,8 @@ export function convertRunOptions(
       report.leaveOver(place, 'Forge derives no figures from metrics. No verdict depends on these.')
     else if (key !== '$schema') ignored.push(key)
   }
+  for (const name of Object.keys(config.env ?? {}).filter((each) => RENDERING.test(each)))
+    report.leaveOver(source.locate(config.env ?? {}, name), `${name} is not converted.`, blockers)
   const options = { ...config.evaluateOptions, ...config.commandLineOptions }
   const { repeat, maxConcurrency, timeoutMs, delay, grader, ...others } = options
   for (const key of Object.keys(others)) {

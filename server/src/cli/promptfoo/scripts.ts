@@ -78,12 +78,15 @@ function refuseUnknownContext(code: string) {
   if (plain ?? member) throw new LeftOver(`The code reads context.${plain ?? member}, which Forge does not have.`)
 }
 
+const CALLS_REQUIRE = /^(?![^]*\b(const|let|class)\s+require\b)[^]*(?<![.\w])require\(/
+
 function toFunction(body: string) {
   const fault = findSyntaxError(body)
   if (fault) throw new LeftOver(`The transform is not valid JavaScript: ${fault}.`)
   refuseUnknownContext(body)
-  const parameters = /\bprocess\b/.test(body) ? 'output, context, process' : 'output, context'
-  return new Code(`(${parameters}) => {\n${indent(body.trimEnd())}\n}`)
+  // promptfoo gives inline code its own `process`, and no `require`.
+  const last = CALLS_REQUIRE.test(body) ? ', process, require' : /\bprocess\b/.test(body) ? ', process' : ''
+  return new Code(`(output, context${last}) => {\n${indent(body.trimEnd())}\n}`)
 }
 
 /** Names the user's files from the folder that the suite is written to. They stay where they are. */

@@ -55,9 +55,16 @@ const CONNECTION =
 /** They only tell promptfoo how to make or to show the call. */
 const HINTS = /^(inferenceModelType|isReasoningModel|anthropic_version|showThinking|maxRetries|stream|debug)$/
 const PARAMETERS =
-  /^(temperature|top_?[pk]|seed|stop(_?sequences)?|(presence|frequency)_?penalty|max_?(completion_|output_?)?tokens|tool_?choice|response_format|reasoning_effort|verbosity|thinking|think|parallel_tool_calls|num_(ctx|predict)|service_tier|user|metadata|search_\w+|web_search_options)$/i
+  /^(temperature|top_?[pk]|seed|stop(_?sequences)?|(presence|frequency)_?penalty|max_?(completion_|output_?|new_)?tokens|max_gen_len|tool_?choice|response_format|reasoning_effort|verbosity|thinking|think|parallel_tool_calls|num_(ctx|predict)|service_tier|user|metadata|search_\w+|web_search_options)$/i
 const RENAMED = new Map(
-  Object.entries({ maxTokens: 'max_tokens', max_output_tokens: 'max_tokens', top_k: 'topK', stop_sequences: 'stop' }),
+  Object.entries({
+    maxTokens: 'max_tokens',
+    max_output_tokens: 'max_tokens',
+    max_new_tokens: 'max_tokens',
+    max_gen_len: 'max_tokens',
+    top_k: 'topK',
+    stop_sequences: 'stop',
+  }),
 )
 
 function toParameters({ generationConfig, inferenceConfig, passthrough, ...config }: Vars) {

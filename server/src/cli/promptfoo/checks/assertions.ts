@@ -26,13 +26,14 @@ export interface Assertion {
 
 export const isScript = (type: string) => type === 'javascript' || type === 'python'
 
-function resolveValue(value: unknown, type: string, { vars }: Case, { source, env }: Reading) {
+function resolveValue(value: unknown, type: string, { vars, isFromFile }: Case, { source, env }: Reading) {
   function resolve(entry: unknown) {
     if (typeof entry !== 'string') return entry
     if (entry.startsWith('package:')) throw new LeftOver(`${entry} is not converted. Call it from a file.`)
     if (!isFileUrl(entry)) return renderTemplate(entry, vars, env)
     const { file, isCode } = parseReference(entry)
-    if (!isCode) return DATA_FILE.test(file) ? source.readData(file) : source.readText(file).trim()
+    if (DATA_FILE.test(file)) return source.readData(file)
+    if (!isCode) return isFromFile ? renderTemplate(source.readText(file), vars, env) : source.readText(file).trim()
     if (isScript(type)) return entry
     throw new LeftOver(`Its value comes from ${file}, and an import runs no code.`)
   }

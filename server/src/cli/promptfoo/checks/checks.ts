@@ -102,7 +102,10 @@ function convert(assertion: Assertion, isDefault: boolean, test: Case, checking:
 /** With `isWeighed`, the suite's `passThreshold` stands for the test's threshold. */
 export function convertChecks(test: Case, checking: Checking, isWeighed: boolean): Check[] {
   const assertions = test.assert.flatMap(([written, place, isDefault = false]) =>
-    resolveAssertions(written, place, test, checking).map((assertion) => ({ assertion, isDefault })),
+    resolveAssertions(written, place, isDefault ? { ...test, isFromFile: false } : test, checking).map((assertion) => ({
+      assertion,
+      isDefault,
+    })),
   )
   if (test.threshold == null || isWeighed || assertions.length === 0)
     return assertions.flatMap(({ assertion, isDefault }) => convert(assertion, isDefault, test, checking))

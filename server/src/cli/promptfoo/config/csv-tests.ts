@@ -1,6 +1,6 @@
 // promptfoo's tests as rows, whose `__expected` columns hold assertions.
 import { errorMessage } from '@broks-forge/sdk/errors'
-import { parse, type Info } from 'csv-parse/sync'
+import { parse } from 'csv-parse/sync'
 import { LeftOver, quote } from '../report.ts'
 import type { WrittenAssertion, WrittenTest } from './shapes.ts'
 import { JAVASCRIPT_FILE, parseReference, type Source } from './source.ts'
@@ -80,24 +80,29 @@ function toTest(row: Record<string, string>, place: string, source: Source): Wri
   }
 }
 
+/** Commas, unless the header has none and another separator stands beside one of promptfoo's own columns. */
+const findDelimiter = (text: string) => /^(?=[^,\r\n]*(?:[\r\n]|$))(?=.*__\w).*?([;\t])/.exec(text)?.[1] ?? ','
+
 export function readCsvRows(source: Source, file: string, options: { trim?: boolean } = {}) {
   const text = source.readText(file)
+  if (text.startsWith('sep=')) throw new LeftOver(`${source.show(file)} must start with its header. Remove "sep=".`)
   try {
-    const settings = { columns: true, relax_quotes: true, skip_empty_lines: true, info: true, ...options }
-    return parse(text.replace(/\r\n?/g, '\n'), settings) as unknown as { record: Record<string, string>; info: Info }[]
+    const lines = { record_delimiter: ['\r\n', '\n', '\r'], skip_empty_lines: true, raw: true }
+    const settings = { columns: true, delimiter: findDelimiter(text), relax_quotes: true, ...lines, ...options }
+    return parse(text, settings) as unknown as { record: Record<string, string>; raw: string }[]
   } catch (error) {
     throw new LeftOver(`${source.show(file)} cannot be read as CSV. ${errorMessage(error)}.`)
   }
 }
 
+const countLineBreaks = (text: string) => text.match(/\r\n?|\n/g)?.length ?? 0
+
 export function readCsvTests(source: Source, file: string) {
-  const rows = readCsvRows(source, file)
-  const misread = Object.keys(rows[0]?.record ?? {}).find((name) => /[;\t]\s*"?__\w|__\w+"?[;\t]|^sep=/.test(name))
-  if (misread)
-    throw new LeftOver(`${source.show(file)} needs commas between its columns. Its header is ${quote(misread)}.`)
-  return rows.map(({ record, info }) => {
-    const lineBreaks = Object.values(record).join('').split('\n').length - 1
-    const place = `${source.show(file)}:${info.lines - lineBreaks}`
+  let line = 2
+  return readCsvRows(source, file).map(({ record, raw }) => {
+    // Blank lines belong to the row after them.
+    const place = `${source.show(file)}:${line + countLineBreaks(/^[\r\n]*/.exec(raw)?.[0] ?? '')}`
+    line += countLineBreaks(raw)
     return source.place(toTest(record, place, source), place)
   })
 }

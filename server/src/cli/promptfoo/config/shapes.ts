@@ -47,7 +47,7 @@ export const testOptionsShape = z.looseObject({
 export const testShape = z.looseObject({
   description: anything,
   vars: z.union([record, z.string(), z.array(z.string())], { error: 'must be a set of names and values' }).optional(),
-  assert: z.array(z.unknown()).nullish(),
+  assert: z.union([z.array(z.unknown()), z.string()], { error: 'must be a list' }).nullish(),
   assertScoringFunction: anything,
   threshold: number,
   options: testOptionsShape.nullish(),

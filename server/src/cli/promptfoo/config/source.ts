@@ -46,7 +46,8 @@ export class Source {
 
   locate(holder: object, key?: string | number) {
     const places = this.#places.get(holder)
-    return places?.get(String(key)) ?? places?.get(null) ?? this.#file
+    const entry = this.#places.get(Object(Reflect.get(holder, key ?? '')))
+    return places?.get(String(key)) ?? entry?.get(null) ?? places?.get(null) ?? this.#file
   }
 
   /** For a value that was made from a row or a text. */
@@ -112,7 +113,10 @@ export class Source {
   }
 
   parseYaml(text: string, name: string): unknown {
-    const { document, findLine } = parseYaml(text, (line, message) => new LeftOver(`${name}:${line}: ${message}`))
+    const { document, findLine } = parseYaml(
+      text.replace(/\r\n?/g, '\n'),
+      (line, message) => new LeftOver(`${name}:${line}: ${message}`),
+    )
     const value: unknown = document.toJS({ maxAliasCount: -1 })
     const findPlace = (node: unknown) => `${name}:${findLine((node as ParsedNode | null)?.range[0] ?? 0)}`
     this.#recordPlaces(value, '', findPlace, document.contents)
@@ -126,7 +130,7 @@ export class Source {
     const [text, name] = [this.readText(file), this.show(file)]
     const value = /\.jsonl$/i.test(file)
       ? text.split('\n').flatMap((line, index) => (line.trim() ? [this.#parseJson(line, `${name}:${index + 1}`)] : []))
-      : /\.json$/i.test(file)
+      : /\.json$/i.test(file) && !this.#isConfig(file)
         ? this.#parseJson(text, name)
         : this.parseYaml(text, name)
     this.#documents.set(key, value)

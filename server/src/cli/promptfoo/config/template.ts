@@ -108,7 +108,9 @@ function interpret(root: Node, vars: Vars, env: Vars, missing: Set<string>) {
   function readSymbol(name: string) {
     const scope = findScope(name)
     if (!scope && name === '_conversation')
-      throw new LeftOver('The template reads _conversation. Write those tests as one item with `turns`.')
+      throw new LeftOver(
+        'The template reads _conversation, and is more than one list of messages that replays it. Write those tests as one item with `turns`.',
+      )
     return scope?.get(name)
   }
 

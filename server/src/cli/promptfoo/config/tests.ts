@@ -18,6 +18,10 @@ interface Test extends Pick<WrittenTest, 'description' | 'threshold' | 'metadata
   /** Each with its place, and whether it is one of `defaultTest`'s. */
   assert: [written: unknown, place: string, isDefault?: boolean][]
   options: TestOptions
+  /** Tells the variants of scenarios apart. */
+  conversation?: object
+  /** The files that its own assertions name are then read as templates, and not trimmed. */
+  isFromFile?: boolean
   assertScoringFunction?: unknown
   provider?: unknown
   providers?: WrittenTest['providers']
@@ -36,8 +40,11 @@ function toTest(given: unknown, place: string, reading: Reading, folder = '.'): 
   const { source, report } = reading
   const written = requireShape(testShape, given, place)
   const blockers: string[] = []
-  for (const key of listUnknownKeys(testShape, written)) {
+  const unknown = listUnknownKeys(testShape, written)
+  const isTest = unknown.length === 0 || unknown.length < Object.keys(written).length
+  for (const key of unknown) {
     if (key === '$ref') report.leaveOver(place, 'Its $ref leads to nothing in a local file.', blockers)
+    else if (!isTest) report.leaveOver(place, 'It has no key of a test, such as vars or assert.', blockers)
     else report.note(`${source.locate(written, key)} is not a key of a test, so promptfoo ignores it too.`)
   }
   const readVars = (files: string[]): Vars => {
@@ -62,7 +69,7 @@ function readTestFile(file: string, reading: Reading, depth: number) {
     throw new LeftOver(`The tests in ${file} are not read. Save them as CSV, YAML, JSON or JSON Lines.`)
   const data = source.readData(file)
   const entries = listEntries(source, source.place({ data }, source.show(file)), 'data')
-  return readTests(entries, reading, path.dirname(file), depth + 1)
+  return readTests(entries, reading, path.dirname(file), depth + 1).map((test) => ({ ...test, isFromFile: true }))
 }
 
 function readTests(entries: [unknown, string][], reading: Reading, folder = '.', depth = 0): Test[] {
@@ -103,8 +110,11 @@ function readScenarios(config: Config, reading: Reading) {
   return entries.flatMap(([entry, place]) => {
     const scenario = requireShape(scenarioShape, entry, place)
     const tests = readTests(scenario.tests == null ? [[{}, place]] : listEntries(source, scenario, 'tests'), reading)
-    const variants = readTests(listEntries(source, scenario, 'config'), reading)
-    return variants.flatMap((variant) => tests.map((test) => merge(variant, test)))
+    return readTests(listEntries(source, scenario, 'config'), reading).flatMap((variant) => {
+      // Each variant is a conversation of its own.
+      variant.conversation = variant
+      return tests.map((test) => merge(variant, test))
+    })
   })
 }
 

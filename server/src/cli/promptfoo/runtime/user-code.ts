@@ -84,6 +84,6 @@ export const pythonFile =
 /** One line is an expression, and several are a function's body. */
 export function python(source: string): UserFunction {
   const body = source.includes('\n') ? source : `return ${source}`
-  const code = `import json\nimport math\n\ndef main(output, context):\n${body.replace(/^/gm, '    ')}\n`
+  const code = `import json\n\ndef main(output, context):\n${body.replace(/^/gm, '    ')}\n`
   return (output, context) => callPython({ code, name: 'main', args: [output, context] })
 }
