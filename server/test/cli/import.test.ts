@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { openCode } from '../../src/cli/code/open-code.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { usedWorkspace, workspace } from '../support/cli.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -55,6 +56,11 @@ test('each test gets the verdict that promptfoo gave it, and one with something 
     verdicts[name] = await evaluate(space, `${name}/out/forge.yaml`)
   }
   expect(verdicts).toEqual(VERDICTS)
+
+  const scorer = { role: 'scorer', folder: space.folder, module: './files/out/checks.cjs#python', concurrency: 1 }
+  const { hash } = await openCode(scorer)
+  fs.appendFileSync(path.join(space.folder, 'files', 'grade.py'), '# Edited\n')
+  expect((await openCode(scorer)).hash).not.toBe(hash)
 
   const config = space.write(
     'partial.yaml',

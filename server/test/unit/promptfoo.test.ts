@@ -121,6 +121,12 @@ test('tests that replay their conversation become its turns', () => {
   expect([...forgetful.report.leftOvers]).toEqual([expect.stringContaining('_conversation')])
 })
 
+test("messages in a provider's own shape are left over", () => {
+  const prompts = [JSON.stringify([{ role: 'user', parts: [{ text: '{{q}}' }] }])]
+  const { report } = convert({ ...withTest({}), prompts, providers: ['google:gemini'] })
+  expect([...report.leftOvers]).toEqual([expect.stringContaining("one provider's own shape")])
+})
+
 test('a cell that is left over is named by its line and column', () => {
   const { report } = convert('q;__expected\r\n"a\r\nb";x\r\n\r\nc;perplexity\r\n', 'http://127.0.0.1:1/', 'tests.csv')
   expect([...report.leftOvers]).toEqual([expect.stringContaining('tests.csv:5 (__expected): ')])

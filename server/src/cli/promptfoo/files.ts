@@ -21,8 +21,12 @@ const toJson = (value: unknown) => JSON.parse(JSON.stringify(value)) as Json
 
 const readLibrary = (name: string) => fs.readFileSync(packageFile('server', 'dist', 'promptfoo', name), 'utf8')
 
+const findNames = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, name]) => name as string)
+
 function formatModule(purpose: string, offered: string[], statements: string[]) {
-  const body = statements.join('\n\n')
+  const files = new Set(findNames(statements.join(), /\brequire\.resolve\(("[^"]+\.py")\)/g))
+  const hashed = `// Never called. It puts these files in the hash of this one.\nconst pythonFiles = () => [${[...files].map((file) => `require(${file})`).join(', ')}]`
+  const body = [...statements, ...(files.size > 0 ? [hashed] : [])].join('\n\n')
   const names = offered.filter((name) => new RegExp(String.raw`\b${name}[()]`).test(body))
   const imports = names.length > 0 ? `const { ${names.join(', ')} } = require('./${LIBRARY}')\n` : ''
   return { text: `// ${purpose}\n${imports}\n${body}\n`, needsLibrary: names.length > 0 }
@@ -50,8 +54,6 @@ function formatAgents({ columns, agents }: Suite['code']) {
     ...agents,
   ])
 }
-
-const findNames = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, name]) => name as string)
 
 const listVariables = (forgeFile: string) => findNames(forgeFile, /(?<!\$)\$\{([A-Za-z_]\w*)\}/g)
 

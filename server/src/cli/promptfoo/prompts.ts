@@ -10,7 +10,8 @@ import type { Vars } from './config/template.ts'
 import type { Reading } from './config/reading.ts'
 import type { Case } from './config/tests.ts'
 import { createNamer } from './names.ts'
-import { parseOrUndefined } from './runtime/assertion.ts'
+import { LeftOver } from './report.ts'
+import { isRecord, parseOrUndefined } from './runtime/assertion.ts'
 
 /** A case, and the cells that it is written with. */
 export interface Row {
@@ -39,15 +40,25 @@ function findTemplate(raw: string, rows: Row[], texts: string[], columns: Column
   return isUsable && rows.every(sendsSame) ? template : undefined
 }
 
-/** A prompt that promptfoo's providers read as messages. */
-function parseYamlMessages(text: string, { source }: Reading) {
-  return text.trim().startsWith('- role:') ? JSON.stringify(source.parseYaml(text, 'the prompt')) : text
+const isOpenAiPart = (part: unknown) => isRecord(part) && /^(text|image_url|file|input_audio)$/.test(String(part.type))
+
+/** promptfoo's providers read messages from YAML too, and pass on those in their own shapes. */
+function toModelPrompt(given: string, { source }: Reading) {
+  const text = given.trim().startsWith('- role:') ? JSON.stringify(source.parseYaml(given, 'the prompt')) : given
+  const isForeign = (message: unknown) =>
+    isRecord(message) &&
+    ('parts' in message ||
+      'contents' in message ||
+      (Array.isArray(message.content) && !message.content.every(isOpenAiPart)))
+  if ([parseOrUndefined(text)].flat().some(isForeign))
+    throw new LeftOver("Its messages have one provider's own shape. Write them in OpenAI's, which Forge translates.")
+  return text
 }
 
-export function renderForCase({ raw, place }: Prompt, test: Case, reading: Reading, isForModel: boolean) {
+function renderForCase({ raw, place }: Prompt, test: Case, reading: Reading, isForModel: boolean) {
   const render = () => {
     const text = renderPrompt((test.options.prefix ?? '') + raw + (test.options.suffix ?? ''), test.vars, reading.env)
-    return isForModel ? parseYamlMessages(text, reading) : text
+    return isForModel ? toModelPrompt(text, reading) : text
   }
   return reading.report.attempt(place, render, test.blockers) ?? raw
 }

@@ -113,7 +113,6 @@ export class Scripts {
     return `() => import(${this.#formatFile(file)})`
   }
 
-  /** By `require.resolve`, so that the file counts in the hash of the code. */
   formatResolve(file: string) {
     return `require.resolve(${this.#formatFile(file)})`
   }
