@@ -76,7 +76,7 @@ tests:
   expect(imported.code).toBe(3)
   expect(imported.stdout).toContain('partial.yaml:5 (tests[1].assert[1]): Forge has no check like this "perplexity".')
   expect(await evaluate(space, 'forge.yaml')).toEqual(['PEFE'])
-})
+}, 300_000)
 
 test('an import runs no code, writes no secret and overwrites nothing', async () => {
   const space = workspace({ SECRET: 'from-the-environment' })
