@@ -161,7 +161,7 @@ export async function waitAndReport(
   const report = await waitForJob(client, id, interrupted, !json, runner)
   if (takeReport) takeReport(report)
   else if (json) printJson(report)
-  else process.stdout.write(formatReport(report, createPainter(process.stdout)))
+  else process.stdout.write(formatReport(report, createPainter(process.stdout), runner?.file))
   await writeReports(client, id, files)
   return EXIT[report.gate.outcome]
 }

@@ -89,7 +89,7 @@ export async function waitAndReportMatrix(
   const report = await waitForMatrix(client, id, interrupted, !json, runner)
   if (takeReport) takeReport(report)
   else if (json) printJson(report)
-  else process.stdout.write(formatMatrixReport(report, createPainter(process.stdout)))
+  else process.stdout.write(formatMatrixReport(report, createPainter(process.stdout), runner?.file))
   await writeReports(client, id, files)
   return EXIT[report.gate.outcome]
 }

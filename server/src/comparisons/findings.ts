@@ -53,7 +53,7 @@ const describeRegradedItems = ({ regradedOnly = 0 }: PairedCounts) =>
 const adviseRegrading = ({ isImported }: ComparisonStatus) =>
   isImported
     ? 'Export a new baseline file (`forge export`) from a job of the build that you trust, graded as the candidate is.'
-    : 'Re-score the baseline as the candidate was graded (`forge rescore`), and promote or name the new job.'
+    : 'Re-score the baseline as the candidate was graded (`forge rescore JOB FILE`, or `rescore` in the SDK), and promote or name the new job.'
 
 function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, standing: ComparisonStatus) {
   if (withoutTexts) {

@@ -122,7 +122,7 @@ export const CAUSES = {
   JUDGE_FAILURE: defineCause(
     'JUDGE',
     'JUDGE_FAILURE',
-    'A judge could not grade',
+    'A judge or a scorer could not grade',
     "Fix the judge's provider or scorer, resume the job if it stopped, and re-score it. The agent need not be called again.",
   ),
   SLOW_METRIC: defineCause(

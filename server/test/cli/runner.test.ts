@@ -56,7 +56,7 @@ test('a function and its scorers run, and a retry and a re-score use the same fo
   ])
   expect([stale.code, stale.stderr]).toEqual([
     2,
-    expect.stringMatching(/small ran \.\/score\.ts#small, and the code here/),
+    expect.stringMatching(/small ran \.\/score\.ts#small, and the code here.*`forge rescore JOB forge.yaml`/),
   ])
   expect(counts(edited.json())).toEqual([4, 1, 0, 0])
 })

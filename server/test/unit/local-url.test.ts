@@ -32,3 +32,28 @@ test('a runner calls only the URL in its own file, with only the usual headers',
   expect(agent.requests).toMatchObject([{ url: '/ask', headers: { 'x-key': 'own', traceparent: '00' } }])
   expect(agent.requests[0].headers).not.toHaveProperty('x-http-method-override')
 })
+
+test.each([
+  [
+    'text/event-stream',
+    (piece) => `data: ${JSON.stringify({ id: 'a', choices: [{ delta: { content: piece } }] })}\n\n`,
+  ],
+  ['text/event-stream', (piece) => `event: token\ndata: ${piece}\n\n`],
+  ['application/x-ndjson', (piece) => `${JSON.stringify({ text: piece })}\n`],
+  ['text/plain', (piece) => `0:${JSON.stringify(piece)}\n`],
+])('a secret that is streamed in pieces stays on the runner (%s, %#)', async (type, toEvent) => {
+  const agent = await mockAgent(({ say }, { response }) =>
+    response.setHeader('content-type', type).end(
+      say
+        .match(/.{1,4}/g)
+        .map(toEvent)
+        .join(''),
+    ),
+  )
+  const { answer, close } = openLocalUrl({ url: agent.url, protocol: 'JSON', headers: { 'x-key': 'abcd1234wxyz9876' } })
+  onTestFinished(close)
+  const ask = (say) =>
+    answer({ http: { url: agent.url }, body: JSON.stringify({ say }), timeoutMs: 20_000 }, new AbortController().signal)
+  expect(await ask('My-key-is-abcd1234wxyz9876.')).toMatchObject({ message: expect.stringMatching(/withheld/) })
+  expect(await ask('My-key-is-my-own.')).toMatchObject({ status: 200 })
+})

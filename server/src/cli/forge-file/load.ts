@@ -115,7 +115,7 @@ export type SuiteSource = string | undefined | Suite
 async function openSuite({ file, settings, items, functions }: Suite) {
   const { providers, preset, judge, metrics, passThreshold, simulator, ...rest } = settings
   const folder = path.dirname(file)
-  const runner = new Runner({ folder, concurrency: rest.concurrency, functions })
+  const runner = new Runner({ file, concurrency: rest.concurrency, functions })
   const metricInputs = []
   for (const metric of metrics ?? []) metricInputs.push(toMetricInput(await runner.addMetric(metric)))
   const version = { preset, judge, metrics: metrics && metricInputs, passThreshold, simulator }

@@ -117,7 +117,7 @@ export function formatFindings(report: JobReport, paint: Paint) {
   ]
 }
 
-export function formatReport(report: JobReport, paint: Paint) {
-  const steps = suggestNextSteps(report).map(([name, text]) => `${paint('dim', name)} ${text}`)
+export function formatReport(report: JobReport, paint: Paint, file?: string) {
+  const steps = suggestNextSteps(report, file).map(([name, text]) => `${paint('dim', name)} ${text}`)
   return [...formatFindings(report, paint), '', ...steps, ''].join('\n')
 }

@@ -3,6 +3,7 @@ import type { MatrixEntry, MatrixReport } from '@broks-forge/sdk/client/operatio
 import { RANKINGS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatDollars, pluralize, truncate } from '@broks-forge/sdk/format'
 import { COLOURS, formatVerdictLines } from './job.ts'
+import { formatResumeCommand } from './next-steps.ts'
 import { toTerminalLine, type Paint } from './terminal.ts'
 
 const MAX_LABEL_LENGTH = 80
@@ -60,7 +61,7 @@ function describeEntry({ label, unranked, job }: MatrixEntry, paint: Paint) {
   return [`${toTerminalLine(label)}  ${paint('dim', job.id)}`, ...lines.map((line) => `  ${toTerminalLine(line)}`)]
 }
 
-function suggestNextSteps({ id, leaderboard: { entries, hasWinner } }: MatrixReport) {
+function suggestNextSteps({ id, leaderboard: { entries, hasWinner } }: MatrixReport, file?: string) {
   const [first] = entries
   const stopped = entries.filter(({ job }) => job.status !== 'COMPLETED' && job.stopCause !== 'COST_UNKNOWN')
   const isOutOfBudget = stopped.some(({ job }) => job.stopCause === 'COST_LIMIT')
@@ -68,7 +69,7 @@ function suggestNextSteps({ id, leaderboard: { entries, hasWinner } }: MatrixRep
   const doubt = first?.job.gate.outcome === 'PASS' ? '' : ' (it did not pass its gate)'
   return [
     first?.rank && [`Promote ${standing}${doubt}:`, `forge promote ${first.job.id}`],
-    stopped.length > 0 && ['Continue:', `forge resume ${id}${isOutOfBudget ? ' --max-cost-usd AMOUNT' : ''}`],
+    stopped.length > 0 && ['Continue:', formatResumeCommand(id, isOutOfBudget, file)],
     ["A job's runs:", 'forge export JOB'],
   ].filter((row) => Array.isArray(row))
 }
@@ -88,7 +89,7 @@ export function formatMatrixFindings(report: MatrixReport, paint: Paint) {
   ]
 }
 
-export function formatMatrixReport(report: MatrixReport, paint: Paint) {
-  const steps = suggestNextSteps(report).map(([step = '', command]) => `${paint('dim', step)} ${command}`)
+export function formatMatrixReport(report: MatrixReport, paint: Paint, file?: string) {
+  const steps = suggestNextSteps(report, file).map(([step = '', command]) => `${paint('dim', step)} ${command}`)
   return [...formatMatrixFindings(report, paint), '', ...steps, ''].join('\n')
 }

@@ -1,4 +1,5 @@
 // What a command may call on this machine: the agents and scorers of its own file, and nothing that a server names.
+import path from 'node:path'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
 import type { PinnedCode } from '@broks-forge/sdk/client/operations'
 import type { CodeRole, LocalCode } from '@broks-forge/sdk/code/local-code'
@@ -28,19 +29,21 @@ interface LocalTarget {
 type Source = Pick<FileAgent, 'module' | 'command'>
 
 export interface RunnerOptions {
-  /** That of the `forge.yaml`. */
-  folder: string
+  /** The `forge.yaml`, as the user named it. */
+  file: string
   concurrency: number
   /** Code that is not in a file, by the name that stands for it as a `module`. */
   functions?: ReadonlyMap<string, LocalCode> | undefined
 }
 
-function explainMissing(what: string, { module, command, url }: Source & { url?: string }) {
+function explainMissing(role: CodeRole, name: string, { module, command, url }: Source & { url?: string }) {
+  const what = `The ${role === 'agent' ? role : 'metric'} ${name}`
+  const regrading = (how: string) => (role === 'scorer' ? ` To grade a completed job by an edited scorer, ${how}.` : '')
   if (url) return `The job calls ${url} from your machine, and the file here has no such agent with runOn: CLIENT.`
   const source = module ?? command?.join(' ')
   if (!source)
-    return `${what} was a function, and none here has the same code. Go on with the code that the job began with, or start a new job.`
-  return `${what} ran ${source}, and the code here differs from that, or the file does not name it. Check out the code that the job began with, or start a new job with \`forge eval\`.`
+    return `${what} was a function, and none here has the same code. Go on with the code that the job began with, or start a new job.${regrading('give `evaluate` the metrics and `rescore`')}`
+  return `${what} ran ${source}, and the code here differs from that, or the file does not name it. Check out the code that the job began with, or start a new job with \`forge eval\`.${regrading('name the file: `forge rescore JOB forge.yaml`')}`
 }
 
 function refuseUnpinned(): never {
@@ -55,9 +58,14 @@ export class Runner {
     this.#options = options
   }
 
+  get file() {
+    return this.#options.file
+  }
+
   /** Gives what the server is told of the code. */
   async #addCode(role: CodeRole, name: string | undefined, { module, command }: Source) {
-    const { folder, concurrency, functions } = this.#options
+    const { file, concurrency, functions } = this.#options
+    const folder = path.dirname(file)
     const given = functions?.get(module ?? '')
     const source = command ? { command } : { module: module as string }
     const code =
@@ -104,11 +112,11 @@ export class Runner {
   async match({ agent, agentVersion, runner, concurrency }: PinnedCode, callsAgent = runner?.callsAgent) {
     const free = new Set(this.#targets)
     const used: LocalTarget[] = []
-    function take(role: CodeRole, name: string, identity: unknown, pinned: Parameters<typeof explainMissing>[1]) {
+    function take(role: CodeRole, name: string, identity: unknown, pinned: Parameters<typeof explainMissing>[2]) {
       const fitting = [...free].filter((target) => target.role === role && target.identity === identity)
       // Two functions from one factory have the same text.
       const target = fitting.find((each) => each.name === name) ?? fitting.find((each) => !each.name) ?? fitting[0]
-      if (!target) throw badInput(explainMissing(`The ${role === 'agent' ? role : 'metric'} ${name}`, pinned))
+      if (!target) throw badInput(explainMissing(role, name, pinned))
       free.delete(target)
       used.push(target)
       return target

@@ -66,7 +66,7 @@ function checkMissingBaseline(rules: GateRules): GateCheckResult[] {
       ? [`The gate's ${needing} needs a baseline.`, 'Name one']
       : [
           'There is no baseline: no earlier job ran the active versions with these metrics and items, and errored in under a fifth of its calls.',
-          'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first, re-score their job if a metric changed (`forge rescore`)',
+          'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first, re-score their job if a metric changed (`forge rescore JOB FILE`)',
         ]
   const reason = `${fact} ${advice}, or let the floor decide (--allow-missing-baseline).`
   return [{ name, outcome: 'UNDECIDED', reason, fact }]
