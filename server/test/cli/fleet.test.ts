@@ -50,6 +50,7 @@ describe.runIf(findCompose())('the compose file', () => {
       'FORGE_DATABASE_URL',
       'FORGE_DATA_DIR',
       'FORGE_REDIS_URL',
+      'FORGE_TEMPORARY_ADDRESS',
       'FORGE_URL',
       'FORGE_WORKER_HEALTH_ADDRESS',
     ])
