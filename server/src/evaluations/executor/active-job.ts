@@ -242,7 +242,7 @@ export class ActiveJob {
         reason: `Stopping: the first ${pluralize(afterItems, 'item')} show a regression.`,
       })
     } else if (this.budget?.stop) this.requestStop(this.budget.stop)
-    else if (now - this.#progressAt > this.#stallMs) this.requestStop(this.#stalled(now))
+    else if (now - this.#progressAt > this.#stallMs) this.requestStop(this.#stalled())
     await this.#stopIfFirstCallsFailed(state)
     await this.#stopIfAgentIsDown(state, now)
     if (now - this.#refreshedAt > REFRESH_MS) {
@@ -250,7 +250,7 @@ export class ActiveJob {
     }
   }
 
-  #stalled(now: number): JobStop {
+  #stalled(): JobStop {
     const time = pluralize(Math.round(this.#stallMs / 60_000), 'minute')
     if (this.#down)
       return {
@@ -258,7 +258,7 @@ export class ActiveJob {
         reason: `No call succeeded for ${time}: ${this.#down} Mend it, and resume the job.`,
       }
     const { what, at } = this.#lastRateLimit
-    const isRateLimited = this.#pauseMs > 0 || now - at < this.#stallMs / 2
+    const isRateLimited = this.#pauseMs > 0 || at > this.#progressAt
     return { cause: 'NO_PROGRESS', reason: `No run finished for ${time}.${isRateLimited ? what : ''}` }
   }
 
