@@ -4,6 +4,7 @@ import { metricSchema, readsLists } from '@broks-forge/sdk/schema/metric'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { REPLY_FORMATS } from '../../src/agents/replies/formats.ts'
+import { createMetricSelector } from '../../src/metrics/applied-metrics.ts'
 import { createGrader } from '../../src/metrics/grade.ts'
 import { UnreadableReply } from '../../src/platform/network/send.ts'
 import { readWritten, REMARK, USED, WRITERS } from '../support/reply-formats.ts'
@@ -87,6 +88,7 @@ const PLANTS = {
   HALLUCINATION_DETECTION: judged,
   CITATION_VERIFICATION: judged,
   CUSTOM: ({ words }) => [onText(words, { url: 'http://scorer.test' })],
+  CODE: ({ words }) => [onText(words, { codeHash: 'a'.repeat(64) })],
 }
 
 /** As a dataset or the metric may give what is acceptable. Every metric that reads lists takes them all. */
@@ -101,6 +103,8 @@ const SHAPES = [
 /** A judge, an embedding model and a scorer that each know the right answer, and see only what Forge sends them. */
 const knowing = (right) => ({
   post: async (_endpoint, { output }) => JSON.stringify({ score: Number(output === right) }),
+  callCode: async (_label, { transcript }) => ({ json: String(transcript.output === right) }),
+  lendSlot: (waiting) => waiting,
   models: () => ({
     generate: async ({ messages }) => ({
       text: JSON.stringify({
@@ -119,7 +123,10 @@ async function outcomeOf(written, metric, expected, right) {
     if (error instanceof UnreadableReply) return 'ERRORED'
     throw error
   }
-  return (await createGrader({ metrics: [metric] })({ ...sampleOf(answer, { expected }), ...knowing(right) })).outcome
+  const profile = { metrics: [metric] }
+  const sample = { ...sampleOf(answer, { expected }), ...knowing(right) }
+  const applied = createMetricSelector(profile, { columns: [] })?.(sample.item, sample.lookUp)
+  return (await createGrader(profile)(sample, undefined, applied)).outcome
 }
 
 /** A stream that stops before any of its closing events, and a whole reply that stops part of the way. */

@@ -6,7 +6,7 @@ export const BLAME_STATUSES = {
   FLAKY: 'It has both passed and failed with nothing changed, so no change is to blame.',
   PASSING: 'No answer to it has failed.',
   NEVER_PASSED: 'Every answer to it has failed.',
-  UNMEASURED: 'No job has scored an answer to it.',
+  UNMEASURED: "None of this agent's answers to it has been scored.",
 }
 
 /** The item's answers in one job. A call that errored is no answer, and says nothing of whether a version gets the item right. */

@@ -45,6 +45,8 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
   const { noun } = PRICES[price]
   const { show } = RANKING_OPTIONS[price]
   const across = createScale(points.map((point) => point.price))
+  // A step may be finer than a figure is written.
+  const ticks = across.ticks.filter((value, index, all) => index === 0 || show(value) !== show(all[index - 1] ?? 0))
   const lowest = Math.min(...points.map(({ entry, rate }) => getEntryRate(entry).passRateInterval?.low ?? rate))
   const tick = [0.02, 0.05, 0.1].find((share) => 1 - 5 * share <= lowest) ?? 0.2
   const floor = 1 - 5 * tick
@@ -80,7 +82,7 @@ function Plot({ points, price }: { points: Point[]; price: Price }) {
               </text>
             </g>
           ))}
-        {across.ticks.map((value) => (
+        {ticks.map((value) => (
           <text key={value} x={toX(value)} y={HEIGHT - BOTTOM + 18} textAnchor="middle">
             {show(value)}
           </text>
