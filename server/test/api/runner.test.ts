@@ -84,6 +84,11 @@ test('what code gives back, or throws, decides its run', async () => {
     text: [returning('{"output": "kept as text"}'), { output: '{"output": "kept as text"}' }],
     number: [returning(42), { output: '42' }],
     printed: [{ stdout: '{"name": "Ada"}\n' }, { output: '{"name": "Ada"}' }],
+    'printed with a usual key': [{ stdout: '{"answer": "Paris"}\n' }, { output: '{"answer": "Paris"}' }],
+    state: [
+      returning({ messages: [{ role: 'user', content: 'state' }] }),
+      { error: expect.stringMatching(/added no answer/) },
+    ],
     'printed reply': [{ stdout: '{"output": "yes"}\n' }, { output: 'yes' }],
     nothing: [
       { json: undefined },

@@ -468,6 +468,61 @@ describe('an agent that takes several steps', () => {
     expect(() => readAny(reply, settings)).toThrow(message)
   })
 
+  describe.each([
+    ['JavaScript', (type: string, fields: object) => serialized(`${type}Message`, fields)],
+    ['Python', (type: string, fields: object) => ({ type: type.toLowerCase(), name: null, ...fields })],
+  ])("LangChain's messages from %s", (language, write) => {
+    const human = (content: string) => write('Human', { content })
+    const ai = (content: string, more = {}) =>
+      write('AI', { content, tool_calls: [], usage_metadata: used(1), ...more })
+    const refunding = [ai('', { tool_calls: [called] }), write('Tool', { content: 'ok', tool_call_id: 'c' })]
+    const earlier = [human('first'), ...refunding, ai('Lyon')]
+    const said = ['first', 'Lyon', 'second'].map((content, at) => ({ role: at === 1 ? 'assistant' : 'user', content }))
+    const lastText = { output: `messages[-1].${language === 'Python' ? '' : 'kwargs.'}content` }
+    const unknown = { toolCalls: null, inputTokens: null }
+    function answer(reply: object, settings: Settings = {}, session?: { turn: number }) {
+      const chunks = [{ bytes: Buffer.from(JSON.stringify(reply)), atMs: 1 }]
+      const whole = { status: 200, headers: { 'content-type': JSON_TYPE }, chunks, latencyMs: 1 }
+      return createReplyReader(settings)(whole, { messages: () => said, session })
+    }
+
+    test.each<[string, object[], Partial<Answer>]>([
+      ['a thread', [...earlier, human('second'), ai('Paris')], { toolCalls: [], ...used(1) }],
+      ['a call', [...earlier, human('second'), ...refunding, ai('Paris')], { toolCalls: [refund], ...used(2) }],
+      [
+        'a critic',
+        [human('second'), ...refunding, ai('Rome'), human('No'), ai('Paris')],
+        { toolCalls: [refund], ...used(3) },
+      ],
+      ['a question in a template', [...earlier, human('Q: second'), ai('Paris')], { toolCalls: [], ...used(1) }],
+      ['only the new messages', [...refunding, ai('Paris')], { toolCalls: [refund], ...used(2) }],
+      ['a summary in place of the question', [human('So far'), ai('Paris')], unknown],
+      ['no questions', [...earlier.slice(1), ai('Paris')], unknown],
+    ])('%s', (_what, messages, expected) => {
+      const readings = [messages, { messages }, { result: { messages } }].map((reply) => answer(reply))
+      readings.push(answer({ messages }, lastText), answer({ messages }, { output: 'messages' }))
+      for (const reading of readings) expect(reading).toMatchObject({ output: 'Paris', ...expected })
+    })
+
+    test('a turn that adds nothing has no answer', () => {
+      for (const messages of [[...earlier, human('second')], [human('Q: second')], earlier]) {
+        for (const reply of [messages, { messages }]) expect(() => answer(reply)).toThrow(/added no answer/)
+        expect(() => answer({ messages }, lastText)).toThrow(/added no answer/)
+      }
+      for (const reply of [human('second'), { output: human('second') }])
+        expect(() => answer(reply)).toThrow(/added no answer/)
+      const [session, kept] = [{ turn: 1 }, [ai('Paris', { id: 'm' })]]
+      expect(answer(kept, {}, session).output).toBe('Paris')
+      session.turn++
+      expect(() => answer(kept, {}, session)).toThrow(/added no answer/)
+    })
+
+    test('an answer and usage beside the messages win', () => {
+      const reply = { answer: 'Nice', usage: used(9), messages: [human('second'), ...refunding, ai('Paris')] }
+      expect(answer(reply)).toMatchObject({ output: 'Nice', toolCalls: [refund], ...used(9) })
+    })
+  })
+
   test("a graph's state that is labelled as text is no answer", () => {
     expect(() => read('text/plain', '{"messages":[{"type":"human","content":"Paris?"}]}')).toThrow(/no answer/)
   })

@@ -16,11 +16,14 @@ export function codeProtocol(settings: AgentSettings): Protocol {
     // An item may have columns alone.
     placeholders: [{ name: 'input', optional: true }],
     usesSession: true,
-    async ask({ lookUp, columns, messages, session, uuid, send }) {
+    async ask(question) {
+      const { lookUp, columns, messages, session, uuid, send } = question
       const input = withContentParts(lookUp('input') ?? null)
       const soFar = input === null ? [] : withContentParts(messages())
       const context = { columns: columns(), messages: soFar, session: session?.id ?? uuid, model, parameters }
-      return sendAndRead(send, { url, headers: {}, body: stringifyJson({ input, context }) }, read)
+      return sendAndRead(send, { url, headers: {}, body: stringifyJson({ input, context }) }, (reply) =>
+        read(reply, question),
+      )
     },
     readReplyUsage: read.usageOf,
   }

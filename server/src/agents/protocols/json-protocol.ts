@@ -14,9 +14,7 @@ export function jsonProtocol(settings: AgentSettings): Protocol {
     usesSession: body.usesSession,
     sendsMessages: body.sendsMessages,
     ask: async (question) =>
-      sendAndRead(question.send, { url, headers: {}, body: body.fill(question) }, (reply) =>
-        read(reply, question.messages),
-      ),
+      sendAndRead(question.send, { url, headers: {}, body: body.fill(question) }, (reply) => read(reply, question)),
     readReplyUsage: read.usageOf,
   }
 }

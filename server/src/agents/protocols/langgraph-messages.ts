@@ -1,6 +1,6 @@
 // Which of the messages in a graph's state a run added, and whether the graph kept all that it added.
 import { getMember, isJsonObject, stringifyJson, type Json } from '@broks-forge/sdk/json'
-import { isToolMessage, messageRole } from '../replies/blocks.ts'
+import { hasResultWithoutCall, isToolMessage, isUserMessage, messageRole } from '../replies/blocks.ts'
 import { listOrEmpty } from '../replies/parsed-reply.ts'
 import { contentText } from './chat-messages.ts'
 
@@ -11,10 +11,6 @@ export interface AddedMessages {
 }
 
 export const listMessages = (state: Json | undefined) => listOrEmpty(getMember(state, 'messages'))
-
-/** One agent of several may speak as a user, under its name. */
-export const isUserMessage = (message: Json | undefined) =>
-  messageRole(message) === 'asker' && !getMember(message, 'name')
 
 /** A message may also be sent as its text, or as a pair of role and text. */
 const messageText = (message: Json) => contentText(isJsonObject(message) ? message.content : [message].flat().at(-1))
@@ -27,11 +23,6 @@ const hasId = (message: Json) => Boolean(getMember(message, 'id'))
 
 /** Only LangGraph's own reducer gives every message an id. */
 const identify = (message: Json) => stringifyJson(getMember(message, 'id') || message)
-
-export function hasResultWithoutCall(messages: Json[]) {
-  const first = messages.find((message) => messageRole(message) === 'agent' || isToolMessage(message))
-  return first !== undefined && isToolMessage(first)
-}
 
 /** `isExact` says that no earlier message is left, and `keepsAll` that the graph has dropped none of them. */
 export function dropEarlier(all: Json[], earlier: Json[] | undefined, hasSent: boolean) {

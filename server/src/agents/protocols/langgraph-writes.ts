@@ -1,8 +1,8 @@
 // What a run's nodes wrote. It holds every call, whatever the graph has since trimmed or kept inside a subgraph.
 import { getMember, isJsonObject, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
-import { isToolMessage, messageRole } from '../replies/blocks.ts'
+import { hasResultWithoutCall, isToolMessage, isUserMessage, messageRole } from '../replies/blocks.ts'
 import { listOrEmpty } from '../replies/parsed-reply.ts'
-import { describeMessage, hasResultWithoutCall, isUserMessage, type AddedMessages } from './langgraph-messages.ts'
+import { describeMessage, type AddedMessages } from './langgraph-messages.ts'
 
 /** A node may give one message, a list, or a list in a wrapper that tells the reducer to overwrite. */
 function unwrapMessages(value: Json): Json[] {

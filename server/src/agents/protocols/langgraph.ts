@@ -10,18 +10,12 @@ import { CallFailed, sendAndRead, UnreadableReply, type Send } from '../../platf
 import { finalText } from '../../providers/backends/final-text.ts'
 import { ONLY_INPUT } from './chat-messages.ts'
 import { langGraphUrls } from '@broks-forge/sdk/agent-urls'
-import {
-  dropEarlier,
-  findAddedMessages,
-  isUserMessage,
-  listMessages,
-  type AddedMessages,
-} from './langgraph-messages.ts'
+import { dropEarlier, findAddedMessages, listMessages, type AddedMessages } from './langgraph-messages.ts'
 import { readGraphRun, type GraphRun } from './langgraph-run.ts'
 import { findWrittenMessages, listCarriedKeys } from './langgraph-writes.ts'
 import type { Protocol, Session } from './protocol.ts'
 import { toAnswer, whyUnreadable } from '../replies/answer.ts'
-import { isToolMessage, readMessage, readToolMessage, messageRole } from '../replies/blocks.ts'
+import { isToolMessage, isUserMessage, readMessage, readToolMessage, messageRole } from '../replies/blocks.ts'
 import { MESSAGE_FINISH, MESSAGE_USAGE } from '../replies/formats/chat-message.ts'
 import { createReplyReader } from '../replies/reader.ts'
 import { stringOrNull } from '../replies/parsed-reply.ts'

@@ -101,6 +101,7 @@ const ROLES: Record<string, 'asker' | 'agent' | 'other'> = {
   model: 'agent',
   ai: 'agent',
   AIMessage: 'agent',
+  AIMessageChunk: 'agent',
   system: 'other',
   developer: 'other',
   tool: 'other',
@@ -117,6 +118,24 @@ const MESSAGE_THOUGHT = firstAt('reasoning_content', 'reasoning', 'thinking', 'a
 export function messageRole(value: Json | undefined) {
   const role = stringOrNull(getMember(value, 'role')) ?? typeField(value)
   return Object.hasOwn(ROLES, role) && BODY(value) !== undefined ? ROLES[role] : undefined
+}
+
+/** One agent of several may speak as a user, under its name. */
+export const isUserMessage = (message: Json | undefined) =>
+  messageRole(message) === 'asker' && !getMember(message, 'name')
+
+export function hasResultWithoutCall(messages: Json[]) {
+  const first = messages.find((message) => messageRole(message) === 'agent' || isToolMessage(message))
+  return first !== undefined && isToolMessage(first)
+}
+
+/** LangChain serializes a message as its class and `kwargs`, and stores one as its type and `data`. */
+export function unwrapMessage(message: Json): Json {
+  const className = getMember(message, 'lc') ? stringOrNull(listOrEmpty(getMember(message, 'id')).at(-1)) : null
+  const type = className ? /^(\w+)Message(Chunk)?$/.exec(className)?.[1]?.toLowerCase() : typeField(message)
+  const fields = getMember(message, className ? 'kwargs' : 'data')
+  const plain = type && isJsonObject(fields) ? { ...fields, type } : null
+  return messageRole(plain) ? plain : message
 }
 
 export const listsCalls = (message: Json | undefined) => Array.isArray(CALLS(message))

@@ -3,12 +3,14 @@ import { formatList, formatQuotedList } from '@broks-forge/sdk/format'
 import { isJsonObject, getMember, tryParseJsonFast, jsonToText, type Json } from '@broks-forge/sdk/json'
 import type { AgentSettings } from '@broks-forge/sdk/schema/agent'
 import { replyText, type Reply } from '../../platform/network/outbound.ts'
+import { PRINTED_TYPE } from '../../platform/network/runner-protocol.ts'
 import { UnreadableReply } from '../../platform/network/send.ts'
 import { finalText } from '../../providers/backends/final-text.ts'
-import { compileJsonPath } from '../../platform/json-path.ts'
+import { compileJsonPath, type Location } from '../../platform/json-path.ts'
+import { parseMessages, readAddedMessages, type Conversation } from './added-messages.ts'
 import { toAnswer, visibleToolCalls, textAnswer, whyUnreadable, type Answer } from './answer.ts'
 import { isBlockList, readBlocks } from './blocks.ts'
-import { isInEarlierMessage } from './earlier-messages.ts'
+import { isInEarlierMessage, isInUserMessage } from './earlier-messages.ts'
 import { recognizeDocument, recognizeStream, type RecognizedReply } from './formats.ts'
 import { chatMessage } from './formats/chat-message.ts'
 import {
@@ -79,6 +81,13 @@ function errorWithPathHints(what: string, document: Json, text: string, more: st
   return new UnreadableReply(`${what} Set the agent's \`output\` to the answer's JSONPath${offer}.`, text)
 }
 
+/** The paths that it offers are those beside the messages. */
+function noMessageError(document: Json, text: string) {
+  const what = 'The agent added no answer to the messages in its reply.'
+  const others = isJsonObject(document) && isState(document) ? { ...document, messages: null } : null
+  return suggestOutputPaths(others).length > 0 ? errorWithPathHints(what, others, text) : new UnreadableReply(what)
+}
+
 function refuseMissingAnswer(parts: ReplyPart[]) {
   const silence = parts.find((part) => part.type === 'no-answer')
   if (!silence) return
@@ -132,10 +141,28 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     return count > listedCalls.length ? shown : listedCalls
   }
 
-  function readJson(document: Json, text: string, listSaid?: () => Json[]): Answer {
-    const located = (outputPath ?? locateOutput)(document)
-    const locations =
-      outputPath && listSaid ? located.filter((at) => !isInEarlierMessage(document, at, listSaid)) : located
+  /**
+   * Reads this turn's part of the messages that a reply holds. They are the reply itself, unless it has an answer or a
+   * format beside them. Then only a graph's are sure to show its calls and tokens.
+   */
+  function readTurn(document: Json, found: Json | undefined, isKnown: boolean, conversation: Conversation) {
+    const inner = outputPath ? valueAt(locateOutput(document), document) : found
+    const listed = parseMessages(found) ?? parseMessages(document) ?? parseMessages(inner)
+    const inState = () => parseMessages(getMember(inner, 'messages')) ?? parseMessages(getMember(document, 'messages'))
+    const messages = listed ?? (isKnown ? undefined : inState())
+    if (!messages) return undefined
+    const turn = readAddedMessages(messages, conversation)
+    const holdsAnswer = parseMessages(found) !== undefined || (!outputPath && (found === undefined || isState(found)))
+    return holdsAnswer || listed || (turn.isGraph && turn.isWhole) ? { ...turn, holdsAnswer } : undefined
+  }
+
+  function readJson(document: Json, text: string, conversation?: Conversation): Answer {
+    // One message that LangChain serialized has its keys a level down.
+    const isUsersOwn = !outputPath && getMember(document, 'lc') && isInUserMessage(document, [])
+    const located = isUsersOwn ? [[]] : (outputPath ?? locateOutput)(document)
+    const isEarlier = (at: Location) =>
+      isInUserMessage(document, at) || (conversation && isInEarlierMessage(document, at, conversation.messages))
+    const locations = located.filter((at) => !isEarlier(at))
     const found = valueAt(locations, document, text)
     if (isPaused(document) || isPaused(valueAt(locateOutput(document), document))) throw agentPausedError(text)
     const failure = outputPath && found ? undefined : (findFailureKey(document) ?? findWrappedFailureKey(found))
@@ -143,23 +170,30 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
       const advice = found ? " If that is part of an answer, set the agent's `output` to the answer's JSONPath." : ''
       throw new UnreadableReply(`The reply reports an error, by its "${failure}".${advice}`, text)
     }
-    const known = recognize(document, found)
-    const output = explicitOutput(found, locations[0]?.length === 1, known)
+    const recognized = recognize(document, found)
+    const turn = conversation && readTurn(document, found, recognized !== null, conversation)
+    const known = turn ? turn.reading : recognized
+    const output = turn?.holdsAnswer ? turn.output : explicitOutput(found, locations[0]?.length === 1, recognized)
     const toolCalls = chooseToolCalls(
       document,
       known,
       valueAt((toolsPath ?? locateToolCalls)(document), document, text),
     )
     const reported = usageIn(document)
+    const prefersReported = usagePath || (turn && !turn.holdsAnswer)
     const usage =
-      known && (reported === undefined || (!usagePath && known.usage.inputTokens !== null))
+      known && (reported === undefined || (!prefersReported && known.usage.inputTokens !== null))
         ? known.usage
         : readUsage(reported, document)
     const finishReason = known?.finishReason ?? stringOrNull(FINISH(document))
 
-    if (located.length > 0 && locations.length === 0)
-      throw new UnreadableReply(`The agent added no answer: ${settings.output} leads to an earlier message.`, text)
-    if (output === undefined && (outputPath || !known) && !toolCalls?.length) throw noOutput(document, text)
+    if (located.length > 0 && locations.length === 0) {
+      const what = outputPath ? `${settings.output} leads to an earlier message` : "its reply is the user's message"
+      throw new UnreadableReply(`The agent added no answer: ${what}.`, text)
+    }
+    if (turn?.holdsAnswer && !turn.hasAnswer) throw noMessageError(document, text)
+    if (output === undefined && ((outputPath && !turn?.holdsAnswer) || !known) && !toolCalls?.length)
+      throw noOutput(document, text)
     if (!known) {
       const reasoning = stringOrNull(REASONING(document))
       return textAnswer(output ?? '', usage, { format: 'JSON', toolCalls, finishReason, reasoning })
@@ -169,7 +203,7 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     return toAnswer({ ...known, usage, finishReason }, output, toolCalls)
   }
 
-  function readWhole(text: string, type: string, listSaid?: () => Json[]): Answer {
+  function readWhole(text: string, type: string, conversation?: Conversation): Answer {
     const plain = (said: string) => textAnswer(said, readUsage(undefined), { format: 'Plain text' })
     const isDeclared = type.includes('json')
     const document = isDeclared || /^\s*[{[]/.test(text) ? tryParseJsonFast(text) : undefined
@@ -180,9 +214,12 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
         throw new UnreadableReply("The reply is a web page. Check the agent's URL.", text)
       return plain(text)
     }
-    if (outputPath) return readJson(document, text, listSaid)
+    if (outputPath) return readJson(document, text, conversation)
     if (document !== null && typeof document !== 'object')
       return plain(typeof document === 'string' ? document : text.trim())
+    // What a command prints is its answer, as any text would be, unless it is plainly meant as a reply.
+    if (type === PRINTED_TYPE && !usagePath && !toolsPath && getMember(document, 'output') === undefined)
+      return plain(text)
     const isAnswerItself =
       type.startsWith('text/') &&
       locateOutput(document).length + (toolsPath ?? locateToolCalls)(document).length === 0 &&
@@ -190,7 +227,7 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
       !isPaused(document) &&
       !isState(document) &&
       !recognizeDocument(document)
-    return isAnswerItself ? plain(text) : readJson(document, text)
+    return isAnswerItself ? plain(text) : readJson(document, text, conversation)
   }
 
   /** A path that leads into the format's own pieces keeps their order among the calls. Any other is followed alone. */
@@ -227,12 +264,11 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     return toAnswer(reported ? { ...reading, usage: readUsage(reported) } : reading, output, toolCalls)
   }
 
-  /** `listSaid` gives the conversation that the reply answers. */
-  function read(reply: Reply, listSaid?: () => Json[]): Answer {
+  function read(reply: Reply, conversation?: Conversation): Answer {
     if (reply.status === 204) throw new UnreadableReply('The reply is HTTP 204, with no answer in it.')
     const events = parseStreamEvents(reply)
     const type = String(reply.headers['content-type'] ?? '').toLowerCase()
-    return events ? readStream(events) : readWhole(replyText(reply), type, listSaid)
+    return events ? readStream(events) : readWhole(replyText(reply), type, conversation)
   }
 
   /** A call that gave no answer may still have been paid for. */

@@ -1,11 +1,10 @@
 // Answers calls with functions and commands. An agent's result is put as an HTTP reply, which the executor reads.
 import type { CodeResult, LocalCode } from '@broks-forge/sdk/code/local-code'
-import type { RunnerCall, RunnerOutcome } from '../../platform/network/runner-protocol.ts'
+import { PRINTED_TYPE, type RunnerCall, type RunnerOutcome } from '../../platform/network/runner-protocol.ts'
 
 export type Answerer = (call: RunnerCall, signal: AbortSignal) => Promise<RunnerOutcome>
 
 const JSON_TYPE = { 'content-type': 'application/json' }
-const TEXT_TYPE = { 'content-type': 'text/plain' }
 
 const describeTimeout = (timeoutMs: number) =>
   `It gave no answer within ${timeoutMs} ms. Raise timeoutMs, if it needs longer.`
@@ -16,7 +15,7 @@ function toOutcome(result: CodeResult, timeoutMs: number): RunnerOutcome {
     const chunks = [{ base64: Buffer.from(text).toString('base64'), atMs: latencyMs }]
     return { status, headers, chunks, latencyMs }
   }
-  if ('stdout' in result) return reply(result.stdout.replace(/\r?\n$/, ''), TEXT_TYPE)
+  if ('stdout' in result) return reply(result.stdout.replace(/\r?\n$/, ''), { 'content-type': PRINTED_TYPE })
   if ('timedOut' in result) return { errorClass: 'TIMEOUT', message: describeTimeout(timeoutMs), retryable: true }
   if ('json' in result) {
     const { json = '' } = result

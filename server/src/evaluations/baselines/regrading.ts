@@ -14,7 +14,7 @@ import { createScorer } from '../../metrics/scorers.ts'
 import { computeTablePrice } from '../../providers/prices.ts'
 
 /** Raise it with any change that can give the same reply another grade. A job from before it was counted has none. */
-export const GRADING_RULES_VERSION = 2
+export const GRADING_RULES_VERSION = 3
 
 export const NOT_STORED = unscored('An older Forge read this reply, and did not keep enough of it to grade it again.')
 

@@ -21,6 +21,9 @@ export interface RunnerCall extends CallId {
 
 export type RunnerOrder = RunnerCall | (CallId & { cancel: true })
 
+/** The content type of what a command printed. */
+export const PRINTED_TYPE = 'text/x-stdout'
+
 const milliseconds = z.number().min(0).max(1e9)
 
 const answerSchema = z.object({

@@ -1,20 +1,11 @@
 // One chat message, a list of them or a list of content blocks, as LangChain and other frameworks return them.
-import { isJsonObject, getMember, type Json } from '@broks-forge/sdk/json'
-import { isBlockList, listsCalls, readBlocks, readMessage, messageRole } from '../blocks.ts'
-import { firstAt, listOrEmpty, stringOrNull, typeField, type ReplyFormat } from '../parsed-reply.ts'
+import { getMember } from '@broks-forge/sdk/json'
+import { isBlockList, listsCalls, readBlocks, readMessage, messageRole, unwrapMessage } from '../blocks.ts'
+import { firstAt, stringOrNull, typeField, type ReplyFormat } from '../parsed-reply.ts'
 import { readUsage } from '../usage.ts'
 
 export const MESSAGE_USAGE = firstAt('usage_metadata', 'response_metadata.token_usage', 'response_metadata.usage')
 export const MESSAGE_FINISH = firstAt('response_metadata.finish_reason', 'response_metadata.stop_reason')
-
-/** LangChain serializes a message as its class and `kwargs`, and stores one as its type and `data`. */
-function unwrapMessage(message: Json): Json {
-  const className = getMember(message, 'lc') ? stringOrNull(listOrEmpty(getMember(message, 'id')).at(-1)) : null
-  const type = className ? /^(\w+)Message(Chunk)?$/.exec(className)?.[1]?.toLowerCase() : typeField(message)
-  const fields = getMember(message, className ? 'kwargs' : 'data')
-  const plain = type && isJsonObject(fields) ? { ...fields, type } : null
-  return messageRole(plain) ? plain : message
-}
 
 export const chatMessage: ReplyFormat = {
   name: 'Chat message',
