@@ -126,7 +126,6 @@ describe('an outage', () => {
       return began > crashedAt + 600 ? echo(body) : status(502)(body, exchange)
     })
     const { id } = await team.start({ url: agent.url, items: echoItems(60) })
-    await vi.waitUntil(async () => (await team.job(id)).progress.passed === 59, PATIENT)
     expect((await team.ended(id)).summary).toMatchObject({ passed: 59, errored: 1 })
   })
 

@@ -154,6 +154,9 @@ test.concurrent('a re-score reads spans that came late, twice and out of order',
   expect(listPassed(early.runs)).toEqual([[true, null, null]])
   expect(early.runs[0].results[1].detail).toMatch(/root span has not come.*re-score/)
 
+  // The run's own wait is long over, and the root span comes just before the re-score.
+  const where = { jobId: early.id.split(':')[1] }
+  await forge.server.services.prisma.run.updateMany({ where, data: { completedAt: new Date(Date.now() - 60_000) } })
   await send(otlpSpan(traceId, 1, {}, { parentSpanId }), find)
   const late = await rescore(early.id)
   expect(listPassed(late.runs)).toEqual([[true, true, null]])

@@ -106,7 +106,8 @@ export class SpanWaiter {
       const waiting: Waiting = {
         sequence,
         trial,
-        answeredAt: performance.now() - ageMs,
+        // However old the answer, spans that have only just come get their time to go quiet.
+        answeredAt: performance.now() - Math.min(ageMs, this.#waitMs),
         spanCount: 0,
         offer(trace, isLast) {
           try {
