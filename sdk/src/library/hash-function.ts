@@ -38,9 +38,20 @@ function listReadPaths(fn: object) {
 
 const isObject = (value: unknown): value is Record<string, unknown> => Object(value) === value
 
+/** What defines a schema of Zod 4, or one of its checks. */
+function findZodDefinition(value: object) {
+  const internals: unknown = Object.getOwnPropertyDescriptor(value, '_zod')?.value
+  return isObject(internals) && isObject(internals.def) ? internals.def : undefined
+}
+
 /** Undefined for an instance of a class, such as a client, whose fields are state. */
 function listEntries(value: object): unknown[] | undefined {
   if (Array.isArray(value) || types.isSet(value) || types.isMap(value)) return [...value]
+  if (types.isDate(value)) return [value.getTime()]
+  const definition = findZodDefinition(value)
+  // The rest is a cache, or may be computed, as the time is.
+  if (definition)
+    return Object.keys(definition).flatMap((key) => (/^(_|defaultValue$)/.test(key) ? [] : [key, definition[key]]))
   const prototype: unknown = Object.getPrototypeOf(value)
   const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null
   if (!isPlain || value === process.env) return undefined
@@ -52,7 +63,7 @@ function listEntries(value: object): unknown[] | undefined {
 function followPath(start: unknown, members: string[]) {
   let [holder, value]: unknown[] = [undefined, start]
   for (const member of members) {
-    if (!isObject(value) || value === process.env) break
+    if (!isObject(value) || value === process.env || findZodDefinition(value)) break
     const next = value[member]
     if (typeof next === 'function' && readSource(next).endsWith('{ [native code] }') && !Object.hasOwn(value, member))
       break

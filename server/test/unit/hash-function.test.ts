@@ -1,8 +1,9 @@
 import { hashFunction } from '@broks-forge/sdk/library/hash-function'
 import { expect, test, vi } from 'vitest'
+import * as z from 'zod'
 
 /** Makes the scorer from its text, so that each case has a scope of its own. */
-const hash = (code, depth = 'constants') => hashFunction(new Function(code)(), depth)
+const hash = (code, depth = 'constants') => hashFunction(new Function('z', code)(z), depth)
 
 const HELPER = 'const helper = (text) => text.length < X; return ({ output }) => helper(output)'
 const LIMIT = 'const limit = X; return ({ output }) => output.length < limit'
@@ -27,6 +28,9 @@ test.for([
     'a constant beside getters without end',
     'const make = () => ({ get next() { return make() } }), list = make(), n = X; return () => [list, n]',
   ],
+  ['a date', 'const until = new Date(X); return () => until.getTime() > 0'],
+  ['a schema', 'const schema = z.object({ a: z.array(z.string().min(X)) }); return (run) => schema.safeParse(run)'],
+  ["a schema's refinement", 'const schema = z.number().refine((n) => n > X); return (run) => schema.parse(run)'],
   ['a bound argument', 'return ((limit, run) => limit).bind(null, X)'],
 ])('the hash follows %s', ([, code]) => {
   const [one, again, two] = ['1', '1', '2'].map((value) => hash(code.replace('X', value)))
@@ -43,6 +47,12 @@ test.for([
   [
     'a name that it declares too',
     'const items = [X], other = () => items; return () => { const items = []; return items }',
+  ],
+  [
+    'whether a schema has been used, and its default',
+    `const schema = z.object({ a: z.lazy(() => z.email()), b: z.number().default(() => Date.now()) })
+    if (X > 1) schema.safeParse({ a: '' })
+    return (run) => schema.safeParse(run)`,
   ],
   ["a client's fields", 'const client = new (class { port = X })(); return () => String(client)'],
   ['a key from the environment', 'const key = process.env.KEY_X; return () => key', 'constants'],
