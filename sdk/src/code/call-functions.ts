@@ -14,8 +14,8 @@ export type CallOptions = Parameters<LocalCode['call']>[1]
 export type CallResult = CodeResult & { session?: string; isLost?: true }
 
 function readResult(message: ServerMessage & { type: 'result' }): CallResult {
-  const { latencyMs, session } = message
-  if (!('error' in message)) return { json: message.json, latencyMs, ...(session && { session }) }
+  const { latencyMs, heldMs, session } = message
+  if (!('error' in message)) return { json: message.json, latencyMs, heldMs, ...(session && { session }) }
   const { error, status, headers } = message
   const retryAfterMs = headers ? parseRetryAfterMs(headers, '', Date.now()) : null
   return { error, latencyMs, ...(status && { status }), ...(retryAfterMs !== null && { retryAfterMs }) }
@@ -23,11 +23,16 @@ function readResult(message: ServerMessage & { type: 'result' }): CallResult {
 
 export function connectFunctions(channel: Channel) {
   const waiting = new Map<number, (message?: ServerMessage) => void>()
+  /** Each puts off a call's timeout. */
+  const extenders = new Map<number, (ms: number) => void>()
   let lastId = 0
   let closedBecause: string | undefined
   const { post } = openBatches<CallerMessage, ServerMessage>(
     { send: (message) => closedBecause ?? channel.send(message), on: (event, listener) => channel.on(event, listener) },
-    (message) => waiting.get(message.id)?.(message),
+    (message) => {
+      if (message.type !== 'blocked') return waiting.get(message.id)?.(message)
+      for (const [id, extend] of extenders) if (id !== message.id) extend(message.ms)
+    },
   )
 
   /** As `LocalCode.call`. A timeout or an abort also aborts the function's signal. */
@@ -39,6 +44,7 @@ export function connectFunctions(channel: Channel) {
       const startedAt = performance.now()
       function forget() {
         waiting.delete(id)
+        extenders.delete(id)
         clearTimeout(timer)
         signal.removeEventListener('abort', abort)
       }
@@ -50,10 +56,18 @@ export function connectFunctions(channel: Channel) {
         cancel()
         reject(signal.reason)
       }
-      const timer = setTimeout(() => {
+      function timeOut() {
         cancel()
         resolve({ timedOut: true, latencyMs: performance.now() - startedAt })
-      }, timeoutMs)
+      }
+      let timer = setTimeout(timeOut, timeoutMs)
+      let waitedMs = 0
+      extenders.set(id, (ms) => {
+        const elapsedMs = performance.now() - startedAt
+        waitedMs = Math.min(waitedMs + ms, elapsedMs)
+        clearTimeout(timer)
+        timer = setTimeout(timeOut, Math.max(0, timeoutMs + waitedMs - elapsedMs))
+      })
       setMaxListeners(0, signal)
       signal.addEventListener('abort', abort)
       waiting.set(id, (message) => {

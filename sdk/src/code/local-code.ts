@@ -15,15 +15,24 @@ export type CodeOutcome =
   | { error: string; status?: number; retryAfterMs?: number }
   | { timedOut: true }
 
-/** `latencyMs` leaves out the time that the call waited for a process. */
-export type CodeResult = CodeOutcome & { latencyMs: number }
+export type CodeResult = CodeOutcome & {
+  /** It leaves out the time that the call waited for a process. */
+  latencyMs: number
+  /** The part of that in which other calls may have held its process. */
+  heldMs?: number
+  /** How often the call was made again, because its process was lost or blocked. */
+  repeats?: number
+}
+
+/** The code has changed since it was hashed, or no longer loads. That is no call's failure. */
+export class CodeUnavailable extends Error {}
 
 export interface LocalCode {
   /** SHA-256, in hex. It changes when the code does. */
   hash: string
   /** Loads the code. Throws a `ForgeError` if it can never be called. */
   start(): Promise<void>
-  /** `request` is JSON text. It rejects only when `signal` is aborted. */
+  /** `request` is JSON text. It rejects only when `signal` is aborted, or with `CodeUnavailable`. */
   call(request: string, options: { timeoutMs: number; signal: AbortSignal }): Promise<CodeResult>
   close(): Promise<void>
 }

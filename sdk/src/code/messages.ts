@@ -26,7 +26,9 @@ export type Returned = Thrown | { json?: string }
 
 /** `session` is given if the function read it, and so may keep a conversation in its process. */
 export type ServerMessage =
-  | ({ type: 'result'; id: number; latencyMs: number; session?: string } & Returned)
+  | ({ type: 'result'; id: number; latencyMs: number; heldMs: number; session?: string } & Returned)
+  /** This call's code has just kept all the others waiting, so that time does not count towards their timeouts. */
+  | { type: 'blocked'; id: number; ms: number }
   | { type: 'pong'; id: number }
 
 /** Sends what one turn of the event loop posts as one message. */

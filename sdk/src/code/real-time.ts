@@ -2,6 +2,6 @@
 import { performance as clock } from 'node:perf_hooks'
 import timers from 'node:timers'
 
-export const { setImmediate } = timers
+export const { clearInterval, setImmediate, setInterval } = timers
 
 export const performance = { now: clock.now.bind(clock) }

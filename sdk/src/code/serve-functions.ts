@@ -9,6 +9,7 @@ import { describeThrown } from './describe-thrown.ts'
 import type { CodeRole } from './local-code.ts'
 import { openBatches, type CallerMessage, type Channel, type Returned, type ServerMessage } from './messages.ts'
 import { performance, setImmediate } from './real-time.ts'
+import { watchStalls } from './stalls.ts'
 import { writeResult } from './write-result.ts'
 
 export interface ServedFunction {
@@ -27,6 +28,7 @@ interface Call {
   controller: AbortController
   startedAt: number
   session?: string
+  readHeldMs?: () => number
 }
 
 /** Notes whether the function reads its session. */
@@ -50,6 +52,14 @@ export function serveFunctions(
   // Each message has a task of its own, so that one call's latency leaves out the work of the next.
   const { post, flush } = openBatches<ServerMessage, CallerMessage>(channel, (message) => setImmediate(handle, message))
 
+  const stalls = watchStalls(
+    () => calls.size,
+    (id, ms) => {
+      post({ type: 'blocked', id, ms })
+      flush()
+    },
+  )
+
   function handle(message: CallerMessage) {
     const { id } = message
     if (message.type === 'call') runInContext(id, () => void invoke(message))
@@ -59,13 +69,18 @@ export function serveFunctions(
 
   async function invoke({ id, name, request }: CallerMessage & { type: 'call' }) {
     const call: Call = { controller: new AbortController(), startedAt: performance.now() }
+    stalls.mark()
     calls.set(id, call)
     try {
       const served = functions[name]
       if (!served) throw new Error(`There is no function "${name}".`)
       const given = JSON.parse(request)
       const args = served.role === 'agent' ? [given.input, createContext(given.context, call)] : [given]
-      const value: unknown = await Reflect.apply(served.run, undefined, args)
+      const returned: unknown = Reflect.apply(served.run, undefined, args)
+      // Up to here, the time was its own.
+      stalls.mark(id)
+      call.readHeldMs = stalls.measure()
+      const value = await returned
       answer(id, await writeResult(value, () => calls.has(id)))
     } catch (thrown) {
       answer(id, describeThrown(thrown, folder))
@@ -75,14 +90,16 @@ export function serveFunctions(
   function answer(id: number, returned: Returned) {
     const call = calls.get(id)
     if (!call) return
+    stalls.mark(id)
     calls.delete(id)
     const latencyMs = performance.now() - call.startedAt
-    post({ type: 'result', id, latencyMs, session: call.session, ...returned })
+    post({ type: 'result', id, latencyMs, heldMs: call.readHeldMs?.() ?? 0, session: call.session, ...returned })
     if (latencyMs > 5) flush()
   }
 
   function cancel(id: number) {
     const call = calls.get(id)
+    stalls.mark()
     calls.delete(id)
     call?.controller.abort()
   }

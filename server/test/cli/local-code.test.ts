@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
+import { CodeUnavailable } from '@broks-forge/sdk/code/local-code'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { openCode } from '../../src/cli/code/open-code.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
@@ -30,7 +31,7 @@ async function open(files, what, { folder = writeFiles(files), ...options } = {}
   const code = await openCode({ role: 'agent', folder, concurrency: 16, ...source, ...options })
   opened.push(code)
   async function send(request, { timeoutMs = 100_000, signal = new AbortController().signal } = {}) {
-    const { latencyMs, ...outcome } = await code.call(JSON.stringify(request), { timeoutMs, signal })
+    const { latencyMs, heldMs, repeats, ...outcome } = await code.call(JSON.stringify(request), { timeoutMs, signal })
     expect(latencyMs).toBeGreaterThanOrEqual(0)
     return outcome.json === undefined ? outcome : JSON.parse(outcome.json)
   }
@@ -314,12 +315,47 @@ test('a conversation never goes on in a process that has not seen its earlier tu
 
 test.for([
   ['compiled ahead', '', failure('process.exit')],
-  ['read by each process', 'import.meta', failure('edited while')],
+  [
+    'read by each process',
+    'import.meta',
+    new CodeUnavailable('./agent.mjs could not be loaded. It was edited while the job ran.'),
+  ],
 ])('code that is %s is not run under its old hash after an edit', async ([, head, outcome]) => {
   const code = await open({ 'agent.mjs': `${head}\nexport default () => process.exit(1)` }, './agent.mjs')
   await code.start()
   writeFiles({ 'agent.mjs': 'export default () => "new"' }, code.folder)
-  expect([await code.ask(''), await code.ask('')]).toEqual([failure('process.exit'), outcome])
+  expect([await code.ask(''), await code.ask('').catch((error) => error)]).toEqual([failure('process.exit'), outcome])
+})
+
+// Each call waits until both have begun, and then blocks.
+test.for([
+  [
+    './agent.mjs',
+    `let count = 0
+    export default async (together) => {
+      for (count++; count < together; ) await new Promise((resolve) => setTimeout(resolve))
+      await new Promise((resolve) => setTimeout(resolve))
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
+      return ''
+    }`,
+  ],
+  [
+    './agent.py#run',
+    `import asyncio, time
+calls = []
+async def run(together):
+    calls.append(1)
+    while len(calls) < together: await asyncio.sleep(0.001)
+    await asyncio.sleep(0.001)
+    time.sleep(0.1)`,
+  ],
+])('%s tells the time for which other calls held its process from its own', async ([module, source]) => {
+  const code = await open({ [module.replace('#run', '')]: source }, module, { concurrency: 2 })
+  const limits = { timeoutMs: 100_000, signal: new AbortController().signal }
+  const call = (input) => code.call(JSON.stringify({ input, context: {} }), limits)
+  await code.start()
+  for (const { heldMs } of await Promise.all([call(2), call(2)])) expect(heldMs).toBeGreaterThan(40)
+  expect(await call(1)).toMatchObject({ heldMs: 0 })
 })
 
 test('a command gets its input and context, and its failures are errors', async () => {

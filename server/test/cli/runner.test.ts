@@ -10,9 +10,9 @@ import { echo, echoItems, mockAgent } from '../support/mock-agent.ts'
 // With no allowed targets, the server itself cannot reach a mock on loopback.
 const forge = useForge({ env: { FORGE_ALLOWED_TARGETS: '' } })
 
-async function ci() {
+async function ci(env = {}) {
   const team = await forge.tenant()
-  const space = workspace({ FORGE_URL: forge.server.url, FORGE_API_KEY: (await team.key('MEMBER')).token })
+  const space = workspace({ FORGE_URL: forge.server.url, FORGE_API_KEY: (await team.key('MEMBER')).token, ...env })
   const file = (name) => path.join(space.folder, name)
   return {
     ...space,
@@ -119,6 +119,42 @@ test('a URL that only the runner reaches gets its secret header, which the serve
   const { services } = forge.server
   expect(await columnsHolding(services, secret)).toEqual([])
   expect(await services.prisma.secret.count({ where: { artifactId: job.agent.id.split(':')[1] } })).toBe(0)
+})
+
+test("a command's keys stay on the runner, and an edit to its script stops the job with no run blamed", async () => {
+  const secret = 'never-leaves-the-runner'
+  const { write, describe, forge: run, team, lines } = await ci({ S2: secret })
+  const script = 'read -r input; echo "$2" > key; [ $input != item-2 ] || [ -e kept ] || echo >> ask.sh; echo $input $2'
+  write('ask.sh', script)
+  const command = (key) => ['sh', 'ask.sh', '--api-key', key]
+  describe({ agent: { command: command('${S2}') }, concurrency: 1 })
+  const stopped = (await run(['eval', '--json'])).json()
+  expect(stopped).toMatchObject({ status: 'FAILED', stopCause: 'CANNOT_RUN', summary: { total: 2, errored: 0 } })
+  expect([stopped.statusReason, lines('key')]).toEqual([expect.stringMatching(/^ask\.sh.* was changed/), [secret]])
+
+  write('ask.sh', script)
+  write('kept', '')
+  describe({ agent: { command: command('{{secret:rotated-since}}') } })
+  expect((await run(['resume', stopped.id, '--json'])).json().status).toBe('COMPLETED')
+  expect((await team.runs(stopped.id)).map(({ output }) => output)).toEqual(
+    echoItems(5).map(({ input }) => `${input} [secret]`),
+  )
+  expect([lines('key'), await columnsHolding(forge.server.services, secret)]).toEqual([['rotated-since'], []])
+})
+
+test('a call that is made again after a crash counts in its attempts', async () => {
+  const { write, describe, forge: run, team } = await ci()
+  write(
+    'agent.mjs',
+    `let count = 0
+    export default (input) => (++count === 4 ? process.kill(process.pid, 'SIGKILL') : input)`,
+  )
+  describe({ agent: { module: './agent.mjs' }, concurrency: 1 })
+  const job = (await run(['eval', '--json'])).json()
+  expect([counts(job), (await team.runs(job.id)).map(({ attempts }) => attempts)]).toEqual([
+    [5, 0, 0, 0],
+    [1, 1, 1, 2, 1],
+  ])
 })
 
 test('code that cannot load is reported before there is a job', async () => {

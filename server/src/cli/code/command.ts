@@ -2,28 +2,40 @@
 import { setMaxListeners } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
-import type { CodeOutcome, CodeResult, CodeRole, LocalCode } from '@broks-forge/sdk/code/local-code'
+import {
+  CodeUnavailable,
+  type CodeOutcome,
+  type CodeResult,
+  type CodeRole,
+  type LocalCode,
+} from '@broks-forge/sdk/code/local-code'
 import { MAX_RESULT_BYTES } from '@broks-forge/sdk/code/messages'
 import { TOO_LARGE } from '@broks-forge/sdk/code/write-result'
 import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import { getMember, jsonToText, parseJson, stringifyJson } from '@broks-forge/sdk/json'
+import { splitCommand } from './command-secrets.ts'
 import { findProgram, isFile, isInstalled, resolveLinks } from './files.ts'
-import { hashCode, hashSources, readPart } from './hash.ts'
+import { hashCode, hashSources, readPart, watchSources } from './hash.ts'
 import { createTemporaryPath, formatEnding, startProcess } from './processes.ts'
 
-/** A word as it is, or if it names a file, that file's name and code. */
+/** Of the name and code of the file that a word names, if it names one. */
 async function hashWord(word: string, index: number, words: string[], folder: string) {
   const [, flag = '', value = word] = /^(-[\w-]+=)(.+)$/.exec(word) ?? []
   const isProgram = index === 0
-  if (isProgram && path.basename(word) === word) return word
+  if (isProgram && path.basename(word) === word) return undefined
   const asModule =
     words[index - 1] === '-m' ? ['.py', '/__main__.py'].map((end) => word.replaceAll('.', '/') + end) : []
   const file = [value, ...asModule].map((each) => path.resolve(folder, each)).find(isFile)
-  if (!file) return word
+  if (!file) return undefined
   const isOutside = path.relative(folder, file).startsWith('..')
   // An interpreter differs from one machine to the next.
   const isTool = isInstalled(file, folder) || (isProgram && isOutside && readPart(file, 0, 1000).includes(0))
-  return hashCode([flag, path.basename(file), isTool ? '' : (await hashSources(resolveLinks(file), folder)).digest])
+  const sources = isTool ? undefined : await hashSources(resolveLinks(file), folder)
+  return {
+    hash: hashCode([flag, path.basename(file), sources?.digest ?? '']),
+    name: path.relative(folder, file),
+    hasChanged: sources && watchSources(file, folder, sources),
+  }
 }
 
 function requireProgram(name: string, folder: string) {
@@ -47,15 +59,33 @@ interface CommandOptions {
   folder: string
   concurrency: number
   command: string[]
+  writtenCommand?: string[] | undefined
 }
 
-export async function openCommand({ role, command, concurrency, ...given }: CommandOptions): Promise<LocalCode> {
+export async function openCommand({ role, concurrency, ...given }: CommandOptions): Promise<LocalCode> {
   const folder = resolveLinks(given.folder)
-  const words = await Promise.all(command.map((word, index) => hashWord(word, index, command, folder)))
+  const { words: command, masked, redact } = splitCommand(given.command, given.writtenCommand)
+  const files = await Promise.all(command.map((word, index) => hashWord(word, index, command, folder)))
   const running = new Set<ReturnType<typeof startProcess>>()
   const waiting: (() => void)[] = []
   let freeSlots = concurrency
   let isClosed = false
+
+  /** Each process reads the files anew, and its result would be stored under the first hash. */
+  async function requireSameCode() {
+    for (const file of files)
+      if (await file?.hasChanged?.())
+        throw new CodeUnavailable(`${file?.name}, which the command names, was changed while the job ran.`)
+  }
+
+  /** A program that is gone has not failed. */
+  function requireRunnable() {
+    try {
+      requireProgram(command[0] ?? '', folder)
+    } catch (error) {
+      throw new CodeUnavailable(redact(errorMessage(error)))
+    }
+  }
 
   async function run(stdin: string, contextFile: string, timeoutMs: number, signal: AbortSignal): Promise<CodeResult> {
     const startedAt = performance.now()
@@ -81,18 +111,19 @@ export async function openCommand({ role, command, concurrency, ...given }: Comm
     running.delete(started)
     signal.removeEventListener('abort', started.kill)
     outcome ??= ending.isSuccess
-      ? { stdout: Buffer.concat(chunks).toString() }
-      : { error: formatEnding('The command', ending) }
+      ? { stdout: redact(Buffer.concat(chunks).toString()) }
+      : { error: redact(formatEnding('The command', ending)) }
     return { ...outcome, latencyMs: ending.at - startedAt }
   }
 
   return {
-    hash: hashCode(['command', ...words]),
+    hash: hashCode(['command', ...masked.map((word, index) => files[index]?.hash ?? word)]),
     start: async () => requireProgram(command[0] ?? '', folder),
     async call(request, { timeoutMs, signal }) {
       if (--freeSlots < 0) await new Promise<void>((resolve) => waiting.push(resolve))
       let contextFile: string | undefined
       try {
+        await requireSameCode()
         signal.throwIfAborted()
         if (isClosed) return { error: 'The runner has stopped.', latencyMs: 0 }
         setMaxListeners(0, signal)
@@ -102,11 +133,14 @@ export async function openCommand({ role, command, concurrency, ...given }: Comm
         contextFile = createTemporaryPath('.json')
         fs.writeFileSync(contextFile, stringifyJson(getMember(parsed, 'context') ?? {}))
         const result = await run(stdin, contextFile, timeoutMs, signal)
+        await requireSameCode()
+        if ('error' in result) requireRunnable()
         signal.throwIfAborted()
         return result
       } catch (error) {
         signal.throwIfAborted()
-        return { error: `The command could not be started (${errorMessage(error)}).`, latencyMs: 0 }
+        if (error instanceof CodeUnavailable) throw error
+        return { error: `The command could not be started (${redact(errorMessage(error))}).`, latencyMs: 0 }
       } finally {
         if (contextFile) fs.rmSync(contextFile, { force: true })
         freeSlots++

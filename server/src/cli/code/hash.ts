@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { isFile } from './files.ts'
+import { isFile, resolveLinks } from './files.ts'
 import { scanJavaScript, type Source } from './javascript-imports.ts'
 import { findPythonImports } from './python-imports.ts'
 
@@ -63,5 +63,21 @@ export async function hashSources(entry: string, folder: string) {
     files,
     isSelfContained: [...sources.values()].every(({ isSelfContained }) => isSelfContained),
     esModules: [...sources].flatMap(([file, { isEsModule }]) => (needsEsModules && isEsModule ? file : [])),
+  }
+}
+
+/** The function that it gives tells whether the hash has changed. It reads the files only if their times or sizes have. */
+export function watchSources(entry: string, folder: string, { digest, files }: { digest: string; files: string[] }) {
+  const readStamps = () =>
+    [entry, ...files]
+      .map((file) => fs.statSync(file, { throwIfNoEntry: false }))
+      .map((stats) => `${stats?.ctimeMs} ${stats?.size}`)
+      .join()
+  let known = readStamps()
+  return async () => {
+    const stamps = readStamps()
+    if (stamps !== known && (await hashSources(resolveLinks(entry), folder)).digest !== digest) return true
+    known = stamps
+    return false
   }
 }

@@ -5,7 +5,7 @@
 import { setMaxListeners } from 'node:events'
 import { availableParallelism } from 'node:os'
 import type { CallOptions } from '@broks-forge/sdk/code/call-functions'
-import type { CodeResult, LocalCode } from '@broks-forge/sdk/code/local-code'
+import { CodeUnavailable, type CodeResult, type LocalCode } from '@broks-forge/sdk/code/local-code'
 import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import type { Host } from './host.ts'
 
@@ -25,6 +25,7 @@ interface Call extends CallOptions {
   request: string
   session: string
   mustBeAlone: boolean
+  tries: number
   /** The process that had the conversation's earlier turns, which may be in its memory. */
   home: Member | undefined
   settle(result: CodeResult): void
@@ -64,7 +65,8 @@ export function createHostPool(
       await host?.close()
       const failure = badInput(`${label} could not be loaded. ${errorMessage(error)}`)
       isFull = listReady().length > 0
-      if (!isFull && startingCount === 1) settleWaiting(failure.message)
+      if (!isFull && startingCount === 1 && !isClosed)
+        for (const call of waiting) call.reject(new CodeUnavailable(failure.message))
       throw failure
     } finally {
       startingCount--
@@ -72,8 +74,8 @@ export function createHostPool(
     }
   }
 
-  function settleWaiting(error: string) {
-    for (const call of waiting) call.settle({ error, latencyMs: 0 })
+  function settleWaiting() {
+    for (const call of waiting) call.settle({ error: 'The runner has stopped.', latencyMs: 0 })
   }
 
   function pickMember({ home, mustBeAlone }: Call) {
@@ -87,7 +89,7 @@ export function createHostPool(
   }
 
   function dispatch() {
-    if (isClosed) return settleWaiting('The runner has stopped.')
+    if (isClosed) return settleWaiting()
     for (const member of members) {
       if (member.host.state !== 'ended') continue
       members.delete(member)
@@ -130,6 +132,7 @@ export function createHostPool(
     const stalledBefore = host.getStalledMs()
     waiting.delete(call)
     runningCount++
+    call.tries++
     member.callCount++
     member.isReserved = call.mustBeAlone
     const { session, isLost, ...result } = await host.call(call.request, call).finally(() => {
@@ -183,7 +186,8 @@ export function createHostPool(
           session,
           home: homes.get(session),
           mustBeAlone: false,
-          settle: finish(resolve),
+          tries: 0,
+          settle: finish((result) => resolve(call.tries > 1 ? { ...result, repeats: call.tries - 1 } : result)),
           reject: finish(reject),
         }
         setMaxListeners(0, signal)

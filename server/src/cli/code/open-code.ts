@@ -9,7 +9,7 @@ export type CodeOptions = {
   /** The folder of the forge.yaml. Paths are relative to it, and the code runs in it. */
   folder: string
   concurrency: number
-} & ({ module: string } | { command: string[] })
+} & ({ module: string } | { command: string[]; writtenCommand?: string[] | undefined })
 
 /** It only resolves and hashes. What is wrong with the code, even that it is missing, is thrown by `start`. */
 export async function openCode(options: CodeOptions): Promise<LocalCode> {

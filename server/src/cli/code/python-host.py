@@ -23,6 +23,8 @@ MAX_MESSAGE_LENGTH = 2000
 TOO_LARGE = "The result is over the limit of 10 MB."
 # How long a cancelled function has to notice its signal before it is interrupted.
 CANCEL_GRACE_SECONDS = 1
+# As in `sdk/src/code/stalls.ts`.
+TICK_MS, BLOCK_MS, STALL_MS = 10, 20, 50
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
@@ -256,6 +258,49 @@ class Call:
         self.signal = self.session = self.task = self.thread = None
 
 
+class Stalls:
+    """Finds the time for which the calls on an event loop hold each other up. Only the loop's thread uses it."""
+
+    def __init__(self, loop, post):
+        self.loop, self.post = loop, post
+        self.count = self.marked_at = self.stalled_ms = self.turn_ms = 0
+        self.timer = self.just_begun = None
+
+    def read_stalled_ms(self):
+        return self.stalled_ms + (self.turn_ms if self.turn_ms > STALL_MS else 0)
+
+    def tick(self):
+        self.mark(self.just_begun)
+        self.stalled_ms, self.turn_ms = self.read_stalled_ms(), 0
+        self.timer = self.loop.call_later(TICK_MS / 1000, self.tick) if self.count else None
+
+    def mark(self, call):
+        ms = time.perf_counter() * 1000 - self.marked_at
+        self.marked_at += ms
+        self.just_begun = None
+        if self.count > 1:
+            self.turn_ms += ms
+        if call and ms > BLOCK_MS:
+            self.post({"type": "blocked", "id": call.id, "ms": ms})
+
+    def begin(self, call):
+        self.timer = self.timer or self.loop.call_later(TICK_MS / 1000, self.tick)
+        self.mark(self.just_begun)
+        self.count += 1
+        self.just_begun = call
+        return self.stalled_ms + self.turn_ms
+
+    def end(self, call, before):
+        """Gives the time for which other calls may have held the loop. `before` is what `begin` gave."""
+        self.mark(call)
+        self.count -= 1
+        return max(0, self.read_stalled_ms() - before)
+
+
+def read_other_threads_ms():
+    return (time.process_time() - time.thread_time()) * 1000
+
+
 class Host:
     """Blocking functions run on threads, of which the main thread is the first. Async ones share one event loop."""
 
@@ -270,7 +315,7 @@ class Host:
         self.outbox = queue.SimpleQueue()
         self.lock = threading.Lock()
         self.idle_threads = 1
-        self.loop = None
+        self.loop = self.stalls = None
         self.is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
     def serve(self, requests):
@@ -350,10 +395,11 @@ class Host:
             return self.function(request["input"], context)
         return self.function(request["input"], **{parameter.name: context})
 
-    def answer(self, call, returned):
+    def answer(self, call, returned, held_ms):
         if self.calls.pop(call.id, None):
             latency = (time.perf_counter() - call.started_at) * 1000
-            self.outbox.put(dict(returned, type="result", id=call.id, latencyMs=latency, session=call.session))
+            times = {"latencyMs": latency, "heldMs": held_ms}
+            self.outbox.put(dict(returned, type="result", id=call.id, session=call.session, **times))
 
     def work(self):
         while True:
@@ -365,6 +411,7 @@ class Host:
 
     def run_blocking(self, call):
         returned = None
+        was_shared, others_before = len(self.calls) > 1, read_other_threads_ms()
         try:
             call.thread = threading.get_ident()
             value = self.invoke(call) if call.id in self.calls else None
@@ -378,7 +425,10 @@ class Host:
             call.thread = None
             self.idle_threads += 1
         if returned:
-            self.answer(call, returned)
+            # Threads that compute take turns. Those that mostly wait do not hold each other up.
+            others_ms = read_other_threads_ms() - others_before if was_shared or len(self.calls) > 1 else 0
+            is_held = others_ms > (time.perf_counter() - (call.started_at or 0)) * 1000 / 4
+            self.answer(call, returned, others_ms if is_held else 0)
 
     def create_loop(self):
         import asyncio
@@ -387,6 +437,7 @@ class Host:
         loop = asyncio.new_event_loop()
         # The default has a few threads for each core, which would limit `asyncio.to_thread`.
         loop.set_default_executor(ThreadPoolExecutor(1024))
+        self.stalls = Stalls(loop, self.outbox.put)
         self.loop = loop
 
     def run_loop(self):
@@ -407,11 +458,14 @@ class Host:
                 start_thread(self.run_loop)
 
         async def run():
+            if call.id not in self.calls:
+                return
+            before = self.stalls.begin(call)
             try:
-                if call.id in self.calls:
-                    self.answer(call, write_result(await read_async(get_value())))
+                returned = write_result(await read_async(get_value()))
             except BaseException as error:
-                self.answer(call, describe_error(error, self.folder))
+                returned = describe_error(error, self.folder)
+            self.answer(call, returned, self.stalls.end(call, before))
 
         self.loop.call_soon_threadsafe(lambda: setattr(call, "task", self.loop.create_task(run())))
 

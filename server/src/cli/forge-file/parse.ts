@@ -1,7 +1,7 @@
 // From the text of a `forge.yaml` to its settings.
 import { badInput } from '@broks-forge/sdk/errors'
 import { dig, isJsonObject, stringifyJson, type Json, type JsonObject } from '@broks-forge/sdk/json'
-import { forgeFileSchema } from '@broks-forge/sdk/schema/forge-file'
+import { forgeFileSchema, type FileAgent } from '@broks-forge/sdk/schema/forge-file'
 import { safeValidate } from '@broks-forge/sdk/schema/validation'
 import { LosslessNumber, isNumber } from 'lossless-json'
 import { isMap, isScalar, isSeq, parse, visit, type Document, type Node } from 'yaml'
@@ -110,6 +110,7 @@ export function parseForgeFile(source: string, fileName?: string, env?: NodeJS.P
   if (document.contents === null) throw badInput(`${fileName} is empty. \`forge init\` writes one to start from.`)
   // First, so that no value from the environment can reach them.
   const items = takeInlineItems(yaml)
+  const unsubstituted = env ? (document.toJS(ANY_ALIASES) as Json) : null
   const substituted = env ? substituteVariables(document, env, fail) : new Set()
 
   let result = safeValidate(forgeFileSchema, toFileValues(document))
@@ -120,13 +121,18 @@ export function parseForgeFile(source: string, fileName?: string, env?: NodeJS.P
   if (result.success) {
     const { agent, matrix, dataset } = result.data
     const written = toLosslessJson(document)
-    const agents = matrix?.agents?.map((each, index) => ({
+    const addWritten = <Agent extends FileAgent>(each: Agent, ...path: (string | number)[]) => ({
       ...each,
-      body: bodyText(written, 'matrix', 'agents', index),
-    }))
+      body: bodyText(written, ...path),
+      writtenCommand: each.command?.map((word, index) => {
+        const before = dig(unsubstituted, ...path, 'command', index)
+        return typeof before === 'string' ? before : word
+      }),
+    })
+    const agents = matrix?.agents?.map((each, index) => addWritten(each, 'matrix', 'agents', index))
     return {
       ...result.data,
-      agent: agent && { ...agent, body: bodyText(written, 'agent') },
+      agent: agent && addWritten(agent, 'agent'),
       matrix: matrix && { ...matrix, agents },
       dataset: { ...dataset, items },
     }

@@ -32,8 +32,10 @@ function toOutcome(result: CodeResult, timeoutMs: number): RunnerOutcome {
 
 export const createCodeAnswerer =
   (code: LocalCode): Answerer =>
-  async (call, signal) =>
-    toOutcome(await code.call(call.body, { timeoutMs: call.timeoutMs, signal }), call.timeoutMs)
+  async ({ body, timeoutMs }, signal) => {
+    const result = await code.call(body, { timeoutMs, signal })
+    return Object.assign(toOutcome(result, timeoutMs), { heldMs: result.heldMs, repeats: result.repeats })
+  }
 
 export async function callScorer(code: LocalCode, { body, timeoutMs }: RunnerCall, signal: AbortSignal) {
   const result = await code.call(body, { timeoutMs, signal })

@@ -10,6 +10,7 @@ import type { MetricInput } from '@broks-forge/sdk/schema/metric'
 import { stripSecretMarks } from '@broks-forge/sdk/template'
 import { FairQueue } from '../../platform/concurrency/fair-queue.ts'
 import { maskSecrets } from '../../platform/secrets/inline-secrets.ts'
+import { splitCommand } from '../code/command-secrets.ts'
 import { callScorer, createCodeAnswerer, type Answerer } from './call-code.ts'
 import { loadPinnedCode } from './pinned-code.ts'
 import { serveJob } from './serve-job.ts'
@@ -26,7 +27,7 @@ interface LocalTarget {
   close(): Promise<void>
 }
 
-type Source = Pick<FileAgent, 'module' | 'command'>
+type Source = Pick<FileAgent, 'module' | 'command'> & { writtenCommand?: string[] | undefined }
 
 export interface RunnerOptions {
   /** The `forge.yaml`, as the user named it. */
@@ -63,17 +64,18 @@ export class Runner {
   }
 
   /** Gives what the server is told of the code. */
-  async #addCode(role: CodeRole, name: string | undefined, { module, command }: Source) {
+  async #addCode(role: CodeRole, name: string | undefined, { module, command, writtenCommand }: Source) {
     const { file, concurrency, functions } = this.#options
     const folder = path.dirname(file)
     const given = functions?.get(module ?? '')
-    const source = command ? { command } : { module: module as string }
+    const source = command ? { command, writtenCommand } : { module: module as string }
     const code =
       given ?? (await (await import('../code/open-code.ts')).openCode({ role, folder, concurrency, ...source }))
     let starting: Promise<void> | undefined
     const [start, close] = [() => (starting ??= code.start()), () => code.close()]
     this.#targets.push({ role, name, identity: code.hash, answer: createCodeAnswerer(code), code, start, close })
-    return { module: given ? undefined : module, codeHash: code.hash }
+    const shown = command && { command: splitCommand(command, writtenCommand).shown, writtenCommand: undefined }
+    return { ...shown, module: given ? undefined : module, codeHash: code.hash }
   }
 
   /** Takes on an agent if it is local, and gives it as the server is told of it. */

@@ -1,6 +1,7 @@
 // The runner's end of a job's connection: it takes calls from the server, and sends their replies back.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
+import { CodeUnavailable } from '@broks-forge/sdk/code/local-code'
 import { errorMessage, ForgeError } from '@broks-forge/sdk/errors'
 import type { RunnerCall, RunnerOrder, RunnerOutcome, RunnerReply } from '../../platform/network/runner-protocol.ts'
 import { countNextBatch, RUNNER_HEARTBEAT_MS, RUNNER_LEASE_MS } from '@broks-forge/sdk/runner'
@@ -57,11 +58,11 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
   async function perform(call: RunnerCall, key: string) {
     const cancelling = new AbortController()
     running.set(key, cancelling)
-    const outcome = await answer(call, cancelling.signal).catch((error: unknown): RunnerOutcome => ({
-      errorClass: 'CODE_ERROR',
-      message: errorMessage(error),
-      retryable: false,
-    }))
+    const outcome = await answer(call, cancelling.signal).catch((error: unknown): RunnerOutcome =>
+      error instanceof CodeUnavailable
+        ? { unavailable: error.message }
+        : { errorClass: 'CODE_ERROR', message: errorMessage(error), retryable: false },
+    )
     running.delete(key)
     if (cancelling.signal.aborted) return
     unsent.push(JSON.stringify({ relay: call.relay, number: call.number, outcome } satisfies RunnerReply))

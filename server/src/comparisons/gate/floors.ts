@@ -62,8 +62,10 @@ export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCo
 export function ceilingChecks(summary: Summary, rules: GateRules): GateCheckResult[] {
   const { costUsd, tokens } = computeMeanUsage(summary)
   // A pause in Forge picks no calls in particular, so the others speak for them unless they are few.
-  const isMostlyUntimed = countRunsWithLatency(summary) * 2 < countFinishedRuns(summary) - summary.errored
-  const latency = summary.latencyMs && { value: summary.latencyMs.p95, isPartial: isMostlyUntimed }
+  // But the calls that block each other in a runner may be the very ones that set the p95.
+  const isPartial =
+    countRunsWithLatency(summary) < (countFinishedRuns(summary) - summary.errored) * (summary.ofCode ? 0.95 : 0.5)
+  const latency = summary.latencyMs && { value: summary.latencyMs.p95, isPartial }
   const ceilings = [
     ['LATENCY', 'The p95 latency', rules.maxP95LatencyMs, latency],
     ['COST', 'The mean cost of a run', rules.maxMeanCostUsd, costUsd],
@@ -82,9 +84,10 @@ export function ceilingChecks(summary: Summary, rules: GateRules): GateCheckResu
     const over = show(amount.value) === show(ceiling) ? 'just over' : 'over'
     const reason = `${what} is ${show(amount.value)}, ${isOver ? over : 'within'} the ceiling of ${show(ceiling)}.`
     if (isOver || !amount.isPartial) return { name, outcome: isOver ? 'FAIL' : 'PASS', reason }
-    const gap = isOfForge
-      ? 'Forge was held up during most calls, and could not time them'
-      : 'some runs did not report it'
+    const untimed = summary.ofCode
+      ? 'over 5% of the calls could not be timed'
+      : 'Forge was held up during most calls, and could not time them'
+    const gap = isOfForge ? untimed : 'some runs did not report it'
     return { name, outcome: 'UNDECIDED', reason: `${reason} But ${gap}.` }
   })
 }

@@ -65,6 +65,8 @@ function describeCorrections({ taken, kept }: NonNullable<Pins['corrections']>) 
 
 function describeUntimedCalls(summary: Summary) {
   const runs = countFinishedRuns(summary) - summary.errored - countRunsWithLatency(summary)
+  if (runs > 0 && summary.ofCode)
+    return `The latency of ${pluralize(runs, 'call')} is not known, and is left out: other calls blocked the code's process, or Forge was held up. With concurrency: 1, no other call can.`
   return runs > 0 && `Forge was held up during ${pluralize(runs, 'call')}. Their latency is not known, and is left out.`
 }
 

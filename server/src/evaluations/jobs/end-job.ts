@@ -6,7 +6,7 @@ import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { findDrop, reviseDrop } from '../drops/find-drop.ts'
 import { runsKnownFailures } from '../summaries/known-failures.ts'
 import { loadDueJobs } from './matrix-limits.ts'
-import { findRunnerNeeds, hasAllRuns } from './pins.ts'
+import { findRunnerNeeds, hasAllRuns, parsePins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
@@ -56,6 +56,7 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
     ...(status === 'COMPLETED' && (await computeGateCounts(db, { ...job, ...ended }))),
     drop: (hasAllRuns(ended) && (await findDrop(db, job))) || undefined,
     ofKnownFailures: (await runsKnownFailures(db, job)) || undefined,
+    ofCode: Boolean(parsePins(job).agent.codeHash) || undefined,
   }
   if (hasAllRuns(ended) && job.errored / job.planned < BASELINE_ERROR_RATE_LIMIT) await reviseDrop(db, job)
   if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })

@@ -74,6 +74,8 @@ const summarySchema = z.object({
   mustPass: mustPassCountsSchema.optional(),
   drop: dropSchema.optional(),
   ofKnownFailures: z.boolean().optional(),
+  /** The agent is code, whose calls may block each other. */
+  ofCode: z.boolean().optional(),
 })
 
 export type Summary = z.output<typeof summarySchema>

@@ -22,6 +22,8 @@ export const ERROR_CLASSES = {
 export type ErrorClass = keyof typeof ERROR_CLASSES
 
 export interface Failure {
+  /** How often a runner made the call again by itself. */
+  repeats?: number | undefined
   errorClass: ErrorClass
   message: string
   retryable: boolean

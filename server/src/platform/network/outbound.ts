@@ -56,6 +56,10 @@ export interface Reply {
   latencyMs: number
   /** How much of that time it waited for memory. */
   unreadMs?: number
+  /** For how much of it other calls may have held a runner's process. */
+  heldMs?: number | undefined
+  /** How often a runner made the call again by itself. */
+  repeats?: number | undefined
 }
 
 /** Forge's own mark on an error that came back through a proxy in plain HTTP. It holds the proxy's origin. */

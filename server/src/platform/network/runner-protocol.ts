@@ -26,12 +26,18 @@ export const PRINTED_TYPE = 'text/x-stdout'
 
 const milliseconds = z.number().min(0).max(1e9)
 
+/** How often the runner made the call again by itself. */
+const repeats = z.int().min(0).max(1e6).optional()
+
 const answerSchema = z.object({
   status: z.int().min(100).max(999),
   headers: z.record(z.string(), z.string()),
   /** The body as it arrived, in Base64. */
   chunks: z.array(z.object({ base64: z.string(), atMs: milliseconds })),
   latencyMs: milliseconds,
+  /** The part of that in which other calls may have held its process. */
+  heldMs: milliseconds.optional(),
+  repeats,
 })
 
 const failureSchema = z.object({
@@ -39,12 +45,16 @@ const failureSchema = z.object({
   message: z.string(),
   retryable: z.boolean(),
   isUndelivered: z.boolean().optional(),
+  repeats,
 })
+
+/** The code has changed, or no longer loads, so the job must stop. */
+const unavailableSchema = z.object({ unavailable: z.string() })
 
 /** What a scorer returned, as JSON text that is empty for nothing, or how it failed. */
 const verdictSchema = z.union([z.object({ json: z.string() }), z.object({ error: z.string() })])
 
-const outcomeSchema = z.union([answerSchema, failureSchema, z.array(verdictSchema)])
+const outcomeSchema = z.union([answerSchema, failureSchema, unavailableSchema, z.array(verdictSchema)])
 
 export const repliesSchema = z.array(z.object({ relay: z.uuid(), number: z.int(), outcome: outcomeSchema }))
 

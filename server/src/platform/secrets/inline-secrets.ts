@@ -36,7 +36,7 @@ const MASKED = String.raw`\[secret(?::[\da-f]{4})?\]|%5Bsecret%5D`
 const SECRET = new RegExp(`${SECRET_MARK_PATTERN}|${MASKED}`, 'gs')
 const URL_PIECE = new RegExp(`(?:${SECRET_MARK_PATTERN}|[^?&#])+`, 'gs')
 const SECRET_OR_PLACEHOLDER = new RegExp(String.raw`${SECRET_MARK_PATTERN}|${MASKED}|\{\{[^{}"]*\}\}?`, 'gs')
-const UNFINISHED_MARK = /(?<!\\)\{\{ *secret *:/
+export const UNFINISHED_MARK = /(?<!\\)\{\{ *secret *:/
 
 type Replace = (secret: SecretInput, written: string) => string
 

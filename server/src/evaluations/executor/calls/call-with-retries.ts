@@ -155,15 +155,17 @@ async function sendWithFiles(caller: CallContext, target: Target, request: Call,
 const attempt = (caller: CallContext, target: Target, request: Call) =>
   hasBase64Slots(request.body) ? sendWithFiles(caller, target, request, request.body) : send(caller, target, request)
 
+const countCalls = (made: Attempt) => 1 + ((made.reply ?? ('failure' in made ? made.failure : null))?.repeats ?? 0)
+
 const REFUSED_ALONE = 'This request alone is refused, while later ones are answered. It may be too large for the limit.'
 
 async function retry(caller: CallContext, target: Target, request: Call, first: Attempt) {
   const { activeJob, control, work, conversationRetries } = caller
   const retries = conversationRetries?.get(target) ?? new RetryPolicy(target, control, activeJob.job.retries)
   conversationRetries?.set(target, retries)
-  let [last, attempts] = [first, 1]
+  let [last, attempts] = [first, countCalls(first)]
   try {
-    for (; 'failure' in last; attempts++) {
+    for (; 'failure' in last; attempts += countCalls(last)) {
       const waiting = retries.after(last)
       if (last.isRateLimit && !retries.isRefusedAlone)
         activeJob.observeRateLimit(target.origin, retries.isOnlyOneRefused ? work.position : undefined)
@@ -198,5 +200,7 @@ export async function callWithRetries(caller: CallContext, request: Call) {
   } finally {
     target.outage.newCalls--
   }
-  return 'failure' in first ? retry(caller, target, request, first) : Object.assign(first, { attempts: 1 })
+  return 'failure' in first
+    ? retry(caller, target, request, first)
+    : Object.assign(first, { attempts: countCalls(first) })
 }

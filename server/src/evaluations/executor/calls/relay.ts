@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { text } from 'node:stream/consumers'
 import { truncate } from '@broks-forge/sdk/format'
+import { toStorableText } from '@broks-forge/sdk/text'
 import type { EvaluationJob } from '../../../../generated/prisma/client.ts'
 import { CODE_URL } from '../../../agents/agent-target.ts'
 import { Alarm, runPeriodically } from '../../../platform/concurrency/alarm.ts'
@@ -104,7 +105,13 @@ export class Relay {
     const call = Object.assign(target, { timeoutMs, body: streamed ? await text(streamed.read()) : body })
     const outcome = await this.#ask(call, signal)
     if (!outcome) throw new RunAbandoned()
-    return outcome
+    if (!('unavailable' in outcome)) return outcome
+    const why = toStorableText(truncate(outcome.unavailable, MAX_ERROR_LENGTH)).replace(/(?<![.…])$/, '.')
+    this.#requestStop({
+      cause: 'CANNOT_RUN',
+      reason: `${why} Resume the job with the code that it began with, or start a new one.`,
+    })
+    throw new RunAbandoned()
   }
 
   #ask(call: Omit<RunnerCall, 'relay' | 'number'>, signal: AbortSignal | undefined) {

@@ -11,6 +11,8 @@ import { callWithRetries, type CallContext } from '../calls/call-with-retries.ts
 
 /** A pause that is less than this share of a call's latency does not matter to it. */
 const HARMLESS_SHARE = 0.1
+/** Calls that block each other do so every time, so a shorter wait matters than for a pause. */
+const HELD_SHARE_OF_PAUSE = 0.25
 
 export class RunClient {
   attempts = 0
@@ -50,17 +52,18 @@ export class RunClient {
     return `00-${this.#traceUuid.replaceAll('-', '')}-${this.parentSpanId ?? deriveFirstParentId(this.#traceUuid)}-01`
   }
 
-  #matters(lostMs: number) {
-    return lostMs >= Math.max(this.#caller.activeJob.minPauseMs, this.#latencyMs * HARMLESS_SHARE)
+  #matters(lostMs: number, shareOfPause = 1) {
+    return lostMs >= Math.max(this.#caller.activeJob.minPauseMs * shareOfPause, this.#latencyMs * HARMLESS_SHARE)
   }
 
   get wasPaused() {
     return this.#matters(this.#pausedMs)
   }
 
-  /** Null where the time was partly Forge's own. */
+  /** Null where the time was partly Forge's own, or other calls'. */
   get latencyMs() {
-    return this.#matters(this.#pausedMs + this.#unreadMs) ? null : this.#latencyMs
+    const wasHeld = this.#matters(this.lastReply?.heldMs ?? 0, HELD_SHARE_OF_PAUSE)
+    return wasHeld || this.#matters(this.#pausedMs + this.#unreadMs) ? null : this.#latencyMs
   }
 
   async #send(request: Call) {
