@@ -15,10 +15,22 @@ export type CallResult = CodeResult & { session?: string; isLost?: true }
 
 function readResult(message: ServerMessage & { type: 'result' }): CallResult {
   const { latencyMs, heldMs, session } = message
-  if (!('error' in message)) return { json: message.json, latencyMs, heldMs, ...(session && { session }) }
-  const { error, status, headers } = message
+  if (!('error' in message))
+    return {
+      ...('reply' in message ? { reply: message.reply } : { json: message.json }),
+      latencyMs,
+      heldMs,
+      ...(session && { session }),
+    }
+  const { error, status, headers, isNetwork } = message
   const retryAfterMs = headers ? parseRetryAfterMs(headers, '', Date.now()) : null
-  return { error, latencyMs, ...(status && { status }), ...(retryAfterMs !== null && { retryAfterMs }) }
+  return {
+    error,
+    latencyMs,
+    ...(status && { status }),
+    ...(isNetwork && { isNetwork }),
+    ...(retryAfterMs !== null && { retryAfterMs }),
+  }
 }
 
 export function connectFunctions(channel: Channel) {

@@ -3,6 +3,7 @@ import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { inspect } from 'node:util'
 import { truncate } from '../format.ts'
+import { describeCertificateError } from '../network/certificates.ts'
 import type { Thrown } from './messages.ts'
 
 const MAX_LENGTH = 2000
@@ -57,7 +58,7 @@ function readHeader(headers: unknown, name: string): unknown {
 }
 
 /** Where OpenAI's, Anthropic's and AWS's clients, the AI SDK, axios and got keep it. */
-export function findHttpStatus(error: unknown): Omit<Thrown, 'error'> | undefined {
+function findHttpStatus(error: unknown): Omit<Thrown, 'error'> | undefined {
   const holders = [error, read(error, 'response'), read(error, '$metadata')]
   const status = holders
     .flatMap((holder) => ['status', 'statusCode', 'httpStatusCode'].map((key) => read(holder, key)))
@@ -68,6 +69,21 @@ export function findHttpStatus(error: unknown): Omit<Thrown, 'error'> | undefine
   return { status, headers: Object.fromEntries(headers) }
 }
 
+const NETWORK_CODE =
+  /^(ECONN(REFUSED|RESET|ABORTED)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_(SOCKET|\w+_TIMEOUT))$/
+
+/** By Node's code, the class that OpenAI's and Anthropic's clients throw, or the AI SDK's mark. */
+const isNetworkError = (error: unknown) =>
+  (NETWORK_CODE.test(String(read(error, 'code'))) && !String(read(error, 'syscall')).startsWith('spawn')) ||
+  /^APIConnection(Timeout)?Error$/.test(String(read(read(error, 'constructor'), 'name'))) ||
+  read(error, 'isRetryable') === true
+
+/** No retry mends a certificate that was refused. */
+const findNetworkFailure = (chain: unknown[]) =>
+  chain.some(isNetworkError) && !chain.some((error) => describeCertificateError(error))
+    ? ({ isNetwork: true } as const)
+    : undefined
+
 export function describeThrown(thrown: unknown, folder: string): Thrown {
   try {
     const chain = listCauses(thrown)
@@ -77,7 +93,7 @@ export function describeThrown(thrown: unknown, folder: string): Thrown {
     const place = findPlace(chain, folder)
     return {
       error: truncate(message.trim(), MAX_LENGTH) + (place ? ` (${place})` : ''),
-      ...chain.map(findHttpStatus).find(Boolean),
+      ...(chain.map(findHttpStatus).find(Boolean) ?? findNetworkFailure(chain)),
     }
   } catch {
     // Its getters are users' code too.

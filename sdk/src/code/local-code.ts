@@ -6,13 +6,21 @@
  */
 export type CodeRole = 'agent' | 'scorer'
 
+/** A `Response`, or a stream of objects as lines of JSON. `atMs` is when a chunk came, since the call began. */
+export interface CodeReply {
+  status: number
+  headers: Record<string, string>
+  chunks: { text: string; atMs: number }[]
+}
+
 export type CodeOutcome =
   /** What a function returned, as JSON text. It is `undefined` if the function returned nothing. */
   | { json: string | undefined }
+  | { reply: CodeReply }
   /** What a command printed. */
   | { stdout: string }
   /** What was thrown and where, or how the process ended. `status` is the HTTP status that the error carries. */
-  | { error: string; status?: number; retryAfterMs?: number }
+  | { error: string; status?: number; retryAfterMs?: number; isNetwork?: true }
   | { timedOut: true }
 
 export type CodeResult = CodeOutcome & {

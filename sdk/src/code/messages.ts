@@ -1,4 +1,5 @@
 // What passes between the side that calls functions and the side that serves them. `python-host.py` speaks it too.
+import type { CodeReply } from './local-code.ts'
 import { performance, setImmediate } from './real-time.ts'
 
 /** Carries JSON both ways. A `ChildProcess` with an IPC channel is one. Messages of other kinds may share it. */
@@ -18,11 +19,13 @@ export type CallerMessage =
 export interface Thrown {
   error: string
   status?: number
+  /** A connection could not be made, or broke. */
+  isNetwork?: true
   /** Those that say when to retry. */
   headers?: Record<string, string>
 }
 
-export type Returned = Thrown | { json?: string }
+export type Returned = Thrown | { json?: string } | { reply: CodeReply }
 
 /** `session` is given if the function read it, and so may keep a conversation in its process. */
 export type ServerMessage =

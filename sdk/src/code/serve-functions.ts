@@ -81,7 +81,8 @@ export function serveFunctions(
       stalls.mark(id)
       call.readHeldMs = stalls.measure()
       const value = await returned
-      answer(id, await writeResult(value, () => calls.has(id)))
+      const getElapsedMs = () => performance.now() - call.startedAt
+      answer(id, await writeResult(value, { isWanted: () => calls.has(id), getElapsedMs }))
     } catch (thrown) {
       answer(id, describeThrown(thrown, folder))
     }

@@ -1,7 +1,7 @@
-// What a function returned, as JSON text. A value that JSON would change in silence is an error.
+// What a function returned, as JSON text or as an HTTP reply. A value that JSON would change in silence is an error.
 import { types } from 'node:util'
 import { formatBytes, truncate } from '../format.ts'
-import { findHttpStatus } from './describe-thrown.ts'
+import type { CodeReply } from './local-code.ts'
 import { MAX_RESULT_BYTES, type Returned } from './messages.ts'
 
 export const TOO_LARGE = `The result is over the limit of ${formatBytes(MAX_RESULT_BYTES)}.`
@@ -41,46 +41,79 @@ function stringify(whole: unknown) {
   }) as string | undefined
 }
 
-async function joinText(stream: AsyncIterable<unknown> | Iterable<unknown>, isWanted: () => boolean) {
+/** The call whose result is read. */
+interface Reading {
+  isWanted(): boolean
+  getElapsedMs(): number
+}
+
+const MIXED_STREAM = 'The result is a stream that is neither all text nor all objects. Read it, and return the reply.'
+const KEPT_HEADERS = ['content-type', 'retry-after', 'retry-after-ms', 'x-vercel-ai-data-stream']
+
+/** Objects become lines of JSON. `end` matches the close of a stream that may stay open after it. */
+async function readStream(stream: AsyncIterable<unknown> | Iterable<unknown>, reading: Reading, end?: RegExp) {
   const decoder = new TextDecoder()
-  let text = ''
+  const chunks: CodeReply['chunks'] = []
+  let hasObjects: boolean | undefined
+  let [size, tail] = [0, '']
+  function add(text: string) {
+    if ((size += Buffer.byteLength(text)) > MAX_RESULT_BYTES) throw new BadResult(TOO_LARGE)
+    const [last, atMs] = [chunks.at(-1), Math.floor(reading.getElapsedMs())]
+    if (last?.atMs === atMs) last.text += text
+    else if (text !== '') chunks.push({ text, atMs })
+    tail = (tail + text).slice(-100)
+  }
   for await (const chunk of stream) {
-    if (!isWanted()) break
-    if (typeof chunk === 'string') text += chunk
-    else if (types.isUint8Array(chunk)) text += decoder.decode(chunk, { stream: true })
-    else throw new BadResult('The result is a stream of other things than text. Read it, and return the reply.')
-    if (text.length > MAX_RESULT_BYTES) throw new BadResult(TOO_LARGE)
+    if (!reading.isWanted()) break
+    if (types.isNativeError(chunk)) throw chunk
+    const text = types.isUint8Array(chunk) ? decoder.decode(chunk, { stream: true }) : chunk
+    const isText = typeof text === 'string'
+    const piece = isText ? text : `${stringify(chunk)}\n`
+    hasObjects ??= !isText
+    if (hasObjects === isText || (!isText && !piece.startsWith('{'))) throw new BadResult(MIXED_STREAM)
+    add(piece)
+    if (end?.test(tail)) break
   }
-  return text + decoder.decode()
+  add(decoder.decode())
+  return { chunks, hasObjects }
 }
 
-async function writeResponse(response: Response, isWanted: () => boolean): Promise<Returned> {
-  const text = await joinText(response.body ?? [], isWanted)
-  const type = response.headers.get('content-type') ?? ''
-  if (!response.ok)
-    return { error: `The Response has HTTP ${response.status}: ${truncate(text, 1000)}`, ...findHttpStatus(response) }
-  if (/event-stream|ndjson|jsonl/i.test(type))
-    throw new BadResult('The result is a Response that streams events. Read it, and return the reply.')
-  if (!/[/+]json\b/i.test(type)) return { json: JSON.stringify(text) }
-  try {
-    JSON.parse(text)
-  } catch {
-    throw new BadResult(`The Response is not the JSON that its type says: ${truncate(text, 200)}`)
+async function writeResponse(response: Response, reading: Reading): Promise<Returned> {
+  if (response.type === 'error') throw new BadResult('The result is a Response that stands for an error.')
+  const headers = Object.fromEntries([...response.headers].filter(([name]) => KEPT_HEADERS.includes(name)))
+  const end = /event-stream/i.test(headers['content-type'] ?? '') ? /\ndata: ?\[DONE\]\s*$/ : undefined
+  const { chunks } = await readStream(response.body ?? [], reading, end)
+  return { reply: { status: response.status, headers, chunks } }
+}
+
+type AiSdkStreamResult = { fullStream: AsyncIterable<Record<string, unknown>> }
+
+const isAiSdkStreamResult = (value: unknown): value is AiSdkStreamResult =>
+  typeof value === 'object' && value !== null && 'toTextStreamResponse' in value && 'fullStream' in value
+
+/** An error is thrown, so that its status counts. A step also holds its whole request, which is no part of the reply. */
+async function* readAiSdkParts({ fullStream }: AiSdkStreamResult) {
+  for await (const part of fullStream) {
+    if (part.type === 'error') throw part.error
+    yield { ...part, request: undefined, response: undefined }
   }
-  return { json: text }
 }
 
-async function write(value: unknown, isWanted: () => boolean): Promise<Returned> {
-  if (isResponse(value)) return writeResponse(value, isWanted)
-  if (types.isUint8Array(value)) return { json: stringify(await joinText([value], isWanted)) }
-  return { json: stringify(isStream(value) ? await joinText(value, isWanted) : value) }
+async function write(value: unknown, reading: Reading): Promise<Returned> {
+  if (isResponse(value)) return writeResponse(value, reading)
+  const stream = isAiSdkStreamResult(value) ? readAiSdkParts(value) : types.isUint8Array(value) ? [value] : undefined
+  const source = stream ?? (isStream(value) ? value : undefined)
+  if (!source) return { json: stringify(value) }
+  const { chunks, hasObjects } = await readStream(source, reading)
+  if (hasObjects) return { reply: { status: 200, headers: { 'content-type': 'application/x-ndjson' }, chunks } }
+  return { json: stringify(chunks.map(({ text }) => text).join('')) }
 }
 
-/** Throws what the value's own code throws, such as a generator's body. A stream is read while `isWanted`. */
-export async function writeResult(value: unknown, isWanted: () => boolean): Promise<Returned> {
+/** Throws what the value's own code throws, such as a generator's body. A stream is read while it is wanted. */
+export async function writeResult(value: unknown, reading: Reading): Promise<Returned> {
   if (types.isNativeError(value)) throw value
   try {
-    const written = await write(value, isWanted)
+    const written = await write(value, reading)
     return 'json' in written && Buffer.byteLength(written.json ?? '') > MAX_RESULT_BYTES
       ? { error: TOO_LARGE }
       : written

@@ -39,7 +39,7 @@ export const CAUSES = {
     'CALL',
     'CODE_FAILURE',
     "The agent's code failed",
-    "Mend the code at the place that the runs' error names, and evaluate it again.",
+    "Follow the runs' error, which ends with the place in your code if that is known. Mend its cause, and evaluate it again.",
   ),
   AUTHENTICATION: defineCause(
     'CALL',
@@ -318,6 +318,7 @@ const RUNNER_RECOMMENDATIONS: Record<Callers['agent'], Partial<Record<CauseKey, 
   },
   CODE: {
     TIMEOUT: 'Find where the code waits, or raise timeoutMs, and evaluate it again.',
+    NETWORK: 'Check that the service which the code calls is running, and can be reached from where `forge` runs.',
     SERVER_ERROR:
       "A service that the code calls failed. Read the runs' error, and lower concurrency if it is overloaded.",
     RATE_LIMIT: 'A service that the code calls refused it. Lower concurrency, or have its limit raised.',

@@ -100,6 +100,20 @@ test('what code gives back, or throws, decides its run', async () => {
       { error: 'busy', status: 503 },
       { output: 'later', attempts: 2 },
     ],
+    dropped: [
+      { error: 'closed', isNetwork: true },
+      { output: 'later', attempts: 2 },
+    ],
+    streamed: [
+      {
+        reply: {
+          status: 200,
+          headers: { 'content-type': 'application/x-ndjson' },
+          chunks: [{ text: '{"delta":"a"}\n{"delta":"b"}\n', atMs: 3 }],
+        },
+      },
+      { output: 'ab' },
+    ],
     limited: [
       { error: 'slow down', status: 429, retryAfterMs: 1 },
       { output: 'later', attempts: 2 },
@@ -109,7 +123,7 @@ test('what code gives back, or throws, decides its run', async () => {
   const items = Object.keys(cases).map((input) => ({ input }))
   const job = await evaluate({ items, retries: 1, metrics: [{ type: 'NON_EMPTY' }] }, ({ input }) => {
     const [outcome] = cases[input]
-    return outcome.status && seen.size === seen.add(input).size ? returning('later') : outcome
+    return (outcome.status || outcome.isNetwork) && seen.size === seen.add(input).size ? returning('later') : outcome
   })
   expect(await runs(job.id)).toMatchObject(Object.values(cases).map(([, run]) => run))
 })

@@ -42,6 +42,9 @@ async function open(files, what, { folder = writeFiles(files), ...options } = {}
   return { ...code, folder, send, ask, askAll, read }
 }
 
+const replied = (text, type = 'application/x-ndjson', status = 200) => ({
+  reply: { status, headers: { 'content-type': type }, chunks: [{ text, atMs: expect.any(Number) }] },
+})
 const failure = (text) => ({ error: expect.stringContaining(text) })
 
 /** A process that was killed may wait a while for its new parent to collect it. */
@@ -168,6 +171,11 @@ const cases: Record<string, Function> = {
   async *stream() { yield 'a'; yield 'b' },
   response: () => Response.json({ a: 1 }),
   refused: () => new Response('busy', { status: 503 }),
+  *objects() { yield { a: 1 } },
+  *mixed() { yield { a: 1 }; yield 'b' },
+  streamText: () => ({ toTextStreamResponse() {}, fullStream: [{ type: 'start-step', request: {} }] }),
+  brokenStreamText: () => ({ toTextStreamResponse() {}, fullStream: [{ type: 'error', error: { message: 'no', statusCode: 500 } }] }),
+  dropped() { throw new Error('fetch failed', { cause: { code: 'ECONNRESET' } }) },
   cycle() { const a: any = {}; return (a.a = a) },
   nan: () => ({ score: NaN }),
   function: () => () => 1,
@@ -186,8 +194,13 @@ export default (input: string, context: object) => cases[input](context)`
     nothing: { json: undefined },
     collections: { map: { a: [1] } },
     stream: 'ab',
-    response: { a: 1 },
-    refused: { ...failure('HTTP 503: busy'), status: 503 },
+    response: replied('{"a":1}', 'application/json'),
+    refused: replied('busy', 'text/plain;charset=UTF-8', 503),
+    objects: replied('{"a":1}\n'),
+    mixed: failure('neither all text nor all objects'),
+    streamText: replied('{"type":"start-step"}\n'),
+    brokenStreamText: { error: 'no', status: 500 },
+    dropped: { ...failure('fetch failed'), isNetwork: true },
     cycle: failure('contains itself'),
     nan: failure('"score" is NaN'),
     function: failure('it is a function'),
@@ -220,6 +233,9 @@ ${keyword} score(run): return run["output"] == run["expected"]`
     'print("thinking") or sys.stdin.read()': '',
     '1 / 0': { error: 'ZeroDivisionError: division by zero (agent.py:9)' },
     'limit()': { error: 'Limited: slow down (agent.py:7)', status: 429, retryAfterMs: 2000 },
+    'iter([{"a": 1}])': replied('{"a":1}\n'),
+    'iter([("a", 1)])': failure('neither all text nor all objects'),
+    'ConnectionResetError("dropped")': { ...failure('dropped'), isNetwork: true },
     'sys.exit(3)': failure('sys.exit(3)'),
     'float("nan")': failure('not JSON'),
     'object()': failure('of type object'),

@@ -130,6 +130,21 @@ def find_http_status(error):
     return {}
 
 
+# The classes of the standard library, OpenAI's and Anthropic's clients, httpx, requests and aiohttp.
+NETWORK_ERRORS = {
+    "ConnectionError", "gaierror", "IncompleteRead", "APIConnectionError", "NetworkError", "RemoteProtocolError",
+    "ConnectTimeout", "ReadTimeout", "ChunkedEncodingError", "ClientConnectionError", "ClientPayloadError",
+}
+
+
+def find_network_failure(chain):
+    """urllib keeps its cause as `reason`. No retry mends a certificate that was refused."""
+    errors = chain + [read(error, "reason") for error in chain]
+    is_network = any(kind.__name__ in NETWORK_ERRORS for error in errors for kind in type(error).__mro__)
+    is_refused = any("CERTIFICATE_VERIFY_FAILED" in str(error) for error in chain)
+    return {"isNetwork": True} if is_network and not is_refused else {}
+
+
 def format_message(error):
     if isinstance(error, SystemExit):
         return "The code called sys.exit(%s)" % ("" if error.code is None else repr(error.code))
@@ -149,7 +164,7 @@ def describe_error(error, folder):
         if len(message) > MAX_MESSAGE_LENGTH:
             message = message[:MAX_MESSAGE_LENGTH] + "\u2026"
         place = next(filter(None, (find_place(each, folder) for each in chain)), "")
-        return dict(next(filter(None, map(find_http_status, chain)), {}), error=message + place)
+        return dict(next(filter(None, map(find_http_status, chain)), find_network_failure(chain)), error=message + place)
     except Exception:
         return {"error": "The code raised a %s that cannot be read." % type(error).__name__}
 
@@ -194,7 +209,7 @@ def convert(value):
 ENCODER = json.JSONEncoder(default=convert, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
 
 
-def write_result(value):
+def write_json(value):
     if isinstance(value, BaseException):
         raise value
     try:
@@ -206,45 +221,58 @@ def write_result(value):
     return {"json": text}
 
 
-class StreamedText:
-    def __init__(self):
+class Stream:
+    """Text is joined, and objects become lines of JSON."""
+
+    def __init__(self, started_at):
+        self.started_at = started_at
         self.chunks = []
-        self.length = 0
+        self.size = 0
+        self.is_text = None
 
     def add(self, chunk):
-        if not isinstance(chunk, str):
-            raise Refusal("The result is a stream of other things than text. Read it, and return the reply.")
-        self.chunks.append(chunk)
-        self.length += len(chunk)
-        if self.length > MAX_RESULT_BYTES:
+        is_text = isinstance(chunk, str)
+        text = chunk if is_text else write_json(chunk)["json"] + "\n"
+        if self.is_text == (not is_text) or not (is_text or text.startswith("{")):
+            raise Refusal("The result is a stream that is neither all text nor all objects. Read it, and return the reply.")
+        self.is_text = is_text
+        self.size += len(text.encode("utf-8", "replace"))
+        if self.size > MAX_RESULT_BYTES:
             raise Refusal(TOO_LARGE)
+        at_ms = int((time.perf_counter() - self.started_at) * 1000)
+        if self.chunks and self.chunks[-1]["atMs"] == at_ms:
+            self.chunks[-1]["text"] += text
+        else:
+            self.chunks.append({"text": text, "atMs": at_ms})
 
-    def join(self):
-        return "".join(self.chunks)
+    def write(self):
+        if self.is_text is False:
+            return {"reply": {"status": 200, "headers": {"content-type": "application/x-ndjson"}, "chunks": self.chunks}}
+        return write_json("".join(chunk["text"] for chunk in self.chunks))
 
 
-def read_stream(value):
+def write_result(value, call):
     if not hasattr(type(value), "__next__"):
-        return value
-    text = StreamedText()
+        return write_json(value)
+    stream = Stream(call.started_at)
     for chunk in value:
-        text.add(chunk)
-    return text.join()
+        stream.add(chunk)
+    return stream.write()
 
 
 def is_async_stream(value):
     return hasattr(type(value), "__anext__")
 
 
-async def read_async(value):
+async def write_async_result(value, call):
     while inspect.isawaitable(value):
         value = await value
     if not is_async_stream(value):
-        return read_stream(value)
-    text = StreamedText()
+        return write_result(value, call)
+    stream = Stream(call.started_at)
     async for chunk in value:
-        text.add(chunk)
-    return text.join()
+        stream.add(chunk)
+    return stream.write()
 
 
 # Serving
@@ -418,7 +446,7 @@ class Host:
             if inspect.isawaitable(value) or is_async_stream(value):
                 self.start_task(call, lambda: value)
             else:
-                returned = write_result(read_stream(value))
+                returned = write_result(value, call)
         except BaseException as error:
             returned = describe_error(error, self.folder)
         with self.lock:
@@ -462,7 +490,7 @@ class Host:
                 return
             before = self.stalls.begin(call)
             try:
-                returned = write_result(await read_async(get_value()))
+                returned = await write_async_result(get_value(), call)
             except BaseException as error:
                 returned = describe_error(error, self.folder)
             self.answer(call, returned, self.stalls.end(call, before))
