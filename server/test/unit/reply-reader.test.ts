@@ -509,7 +509,11 @@ describe('an agent that takes several steps', () => {
         for (const reply of [messages, { messages }]) expect(() => answer(reply)).toThrow(/added no answer/)
         expect(() => answer({ messages }, lastText)).toThrow(/added no answer/)
       }
-      for (const reply of [human('second'), { output: human('second') }])
+      for (const reply of [
+        human('second'),
+        { output: human('second') },
+        { answer: 'Lyon', messages: [...earlier, human('second')] },
+      ])
         expect(() => answer(reply)).toThrow(/added no answer/)
       const [session, kept] = [{ turn: 1 }, [ai('Paris', { id: 'm' })]]
       expect(answer(kept, {}, session).output).toBe('Paris')

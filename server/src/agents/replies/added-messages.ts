@@ -82,5 +82,17 @@ export function readAddedMessages(messages: Json[], conversation: Conversation) 
     Object.assign(reading, { parts: [UNSEEN_CALL, ...reading.parts], usage: readUsage(undefined) })
   const last = added.at(-1)
   const hasAnswer = last !== undefined && !(isUserMessage(last) && isQuestion(last))
-  return { reading, isGraph, isWhole, hasAnswer, output: (isGraph && hasAnswer && readText(last)) || undefined }
+  /** A thread keeps every key of its state, so one beside the messages may hold what an earlier turn said. */
+  const isCarriedOver = (output: string | undefined) =>
+    isGraph &&
+    added.length === 0 &&
+    messages.some((message) => messageRole(message) === 'agent' && readText(message) === output)
+  return {
+    reading,
+    isGraph,
+    isWhole,
+    hasAnswer,
+    isCarriedOver,
+    output: (isGraph && hasAnswer && readText(last)) || undefined,
+  }
 }

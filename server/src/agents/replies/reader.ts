@@ -191,6 +191,8 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
       const what = outputPath ? `${settings.output} leads to an earlier message` : "its reply is the user's message"
       throw new UnreadableReply(`The agent added no answer: ${what}.`, text)
     }
+    if (turn?.isCarriedOver(output))
+      throw new UnreadableReply('The agent added no answer: its state still holds that of an earlier turn.', text)
     if (turn?.holdsAnswer && !turn.hasAnswer) throw noMessageError(document, text)
     if (output === undefined && ((outputPath && !turn?.holdsAnswer) || !known) && !toolCalls?.length)
       throw noOutput(document, text)
