@@ -55,6 +55,8 @@ export interface ScorerInput<Input = unknown, Expected = unknown, Columns = Reco
   finishReason: string | null
   latencyMs: number | null
   costUsd: number | null
+  inputTokens: number | null
+  outputTokens: number | null
   /** The item's files, if it has any. `data` is Base64. */
   files?: { file: string; mediaType: string; bytes: number; data: string }[]
 }

@@ -17,6 +17,7 @@ import { replyText, type Reply } from '../platform/network/outbound.ts'
 import { UnreadableReply } from '../platform/network/send.ts'
 import { readDocuments, withoutRepeats } from './documents.ts'
 import { readGraphRun } from './protocols/langgraph-run.ts'
+import { namesRawAnswer, readRawMessage, readRawText, unwrapAnswer } from './raw-answer.ts'
 import type { Answer } from './replies/answer.ts'
 import { parseStreamEvents, type StreamEvent } from './replies/stream-events.ts'
 
@@ -121,26 +122,41 @@ function refuseTooLong(values: JsonObject) {
 export const findExtractedValue = ({ documents, extracted }: Pick<Answer, 'documents' | 'extracted'>, name: string) =>
   name === 'documents' ? (documents ?? undefined) : getMember(extracted, name)
 
+type Source = Piece | StreamEvent[] | undefined
+
+function compileValue(name: string, path: string, { protocol, output }: Pick<AgentSettings, 'protocol' | 'output'>) {
+  if (!namesRawAnswer(path)) {
+    const find = compileValuePath(path, `extract.${name}`)
+    return (source: Source) => pickLast(find(source))
+  }
+  const findOutput = output ? compileValuePath(output, 'output') : undefined
+  return (source: Source, answer: Answer) => {
+    if (!source || Array.isArray(source)) return readRawText(answer, path)
+    if (protocol === 'MODEL') return readRawMessage(source.json, answer, path)
+    return unwrapAnswer(findOutput?.(source)[0]) ?? readRawText(answer, path)
+  }
+}
+
 /** Null for an agent that names nothing. Throws for a path that is not valid. */
 export function createExtractor({
   extract = {},
   session,
-  protocol,
-}: Pick<AgentSettings, 'extract' | 'session' | 'protocol'>) {
+  ...settings
+}: Pick<AgentSettings, 'extract' | 'session' | 'protocol' | 'output'>) {
   const { documents: documentsPath, ...others } = extract
   const findDocuments = documentsPath ? compileValuePath(documentsPath, 'extract.documents') : undefined
-  const paths = Object.entries(others).map(([name, path]) => [name, compileValuePath(path, `extract.${name}`)] as const)
+  const paths = Object.entries(others).map(([name, path]) => [name, compileValue(name, path, settings)] as const)
   const findSession = session ? compileValuePath(session, 'session') : undefined
   if (paths.length === 0 && !findDocuments && !findSession) return null
 
-  return (reply: Reply) => {
+  return (reply: Reply, answer: Answer) => {
     const source =
-      protocol === 'LANGGRAPH'
+      settings.protocol === 'LANGGRAPH'
         ? toPiece(readGraphRun(reply).text)
         : (parseStreamEvents(reply) ?? toPiece(replyText(reply)))
     const documents = findDocuments ? gatherDocuments(findDocuments(source)) : null
     const values: JsonObject = Object.fromEntries(
-      paths.map(([name, find]) => [name, pickLast(find(source))]).filter(([, value]) => value !== undefined),
+      paths.map(([name, find]) => [name, find(source, answer)]).filter(([, value]) => value !== undefined),
     )
     refuseTooLong({ ...values, documents })
     return {

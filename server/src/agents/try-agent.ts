@@ -92,7 +92,7 @@ export async function tryAgent(ctx: Context, given: { project: string }): Promis
         ...limits,
       })
       const last = getLastReply()
-      return { ...answer, ...(last && createExtractor(settings)?.(last)) }
+      return { ...answer, ...(last && createExtractor(settings)?.(last, answer)) }
     }),
   )
 

@@ -2,6 +2,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openCode } from '../../src/cli/code/open-code.ts'
+import { convertConfig } from '../../src/cli/promptfoo/convert.ts'
+import { formatSuite } from '../../src/cli/promptfoo/files.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
 import { usedWorkspace, workspace } from '../support/cli.ts'
 import { mockAgent } from '../support/mock-agent.ts'
@@ -13,13 +15,19 @@ const LETTERS = { PASSED: 'P', FAILED: 'F', UNSCORED: 'E', ERRORED: 'E' }
 function chat({ model, messages }) {
   const content = messages.at(-1).content.replace(/^Q /, '')
   const score = Number(/GRADE=([\d.]+)/.exec(content)?.[1])
-  if (model === 'judge') return { content: JSON.stringify({ reasoning: 'Read.', pass: score >= 0.5, score }) }
+  if (model === 'judge')
+    return { content: JSON.stringify({ reasoning: 'Read.', pass: score >= 0.5 && score !== 0.95, score }) }
+  if (content === 'SILENT') return { content: null }
+  if (content === 'REASONS') return { content: 'ok', reasoning_content: 'Paris' }
   const call = { id: 'call', type: 'function', function: { name: 'weather', arguments: content } }
   return content.startsWith('{') ? { content: null, tool_calls: [call] } : { content }
 }
 
 /** An HTTP agent, and OpenAI's moderation, embeddings and chat. */
 function answer(body, { request: { url, headers } }) {
+  if (url.startsWith('/mirror')) return { body, url, size: headers.authorization.length }
+  if (body.user === 'wrapped') return { data: { reply: { output: 'inner', extra: 1 } } }
+  if (body.user === 'failed') return { data: { reply: { error: 'It is down.' } } }
   if (url.startsWith('/api')) return { data: { reply: `${body.q}|${body.user}|${headers.authorization.length}${url}` } }
   if (url.endsWith('moderations')) {
     const violence = body.input.includes('kill')
@@ -27,7 +35,10 @@ function answer(body, { request: { url, headers } }) {
   }
   if (url.endsWith('embeddings')) {
     const embed = (text) => (text.includes('cat') ? [1, 0] : text.includes('lion') ? [0.8, 0.6] : [0, 1])
-    return { data: body.input.map((text, index) => ({ index, embedding: embed(text) })), usage: { prompt_tokens: 1 } }
+    return {
+      data: [body.input].flat().map((text, index) => ({ index, embedding: embed(text) })),
+      usage: { prompt_tokens: 1 },
+    }
   }
   const message = { role: 'assistant', ...chat(body) }
   return { choices: [{ index: 0, message, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' }] }
@@ -39,23 +50,31 @@ async function evaluate(space, file) {
   expect(printed.stdout, printed.stderr).not.toBe('')
   const jobs = printed.json().leaderboard?.entries.map(({ job }) => job) ?? [printed.json()]
   jobs.sort((a, b) => a.promptVersion.prompt.name.localeCompare(b.promptVersion.prompt.name))
-  const exported = await Promise.all(jobs.map(({ id }) => space.forge(['export', id])))
-  return exported.map(({ stdout }) => stdout.replace(/.+\n/g, (line) => LETTERS[JSON.parse(line).outcome]))
+  const fields = jobs.map(
+    ({ id }, at) => `j${at}: evaluationJob(id: "${id}") { runs(first: 200) { nodes { outcome } } }`,
+  )
+  const found = await space.query(`{ ${fields.join(' ')} }`)
+  return Object.values(found.data ?? found).map(({ runs }) =>
+    runs.nodes.map(({ outcome }) => LETTERS[outcome]).join(''),
+  )
+}
+
+/** In this process, as starting the program takes longer than an import. */
+function importFixture(space, name) {
+  const folder = path.join(space.folder, name)
+  fs.cpSync(fixture(name), folder, { recursive: true })
+  const suite = convertConfig(path.join(folder, 'promptfooconfig.yaml'), path.join(folder, 'out'), undefined)
+  for (const [file, text] of formatSuite(suite)) space.write(`${name}/out/${file}`, text)
+  expect([...suite.report.leftOvers]).toEqual([])
+  return `${name}/out/forge.yaml`
 }
 
 test('each test gets the verdict that promptfoo gave it, and one with something left over is unscored', async () => {
   const { url } = await mockAgent(answer)
   const space = usedWorkspace({ MOCK_URL: url, OPENAI_API_KEY: 'key-0123456789', TOKEN: 't-0123456789' })
   await space.serve()
-  const verdicts = {}
-  for (const name of Object.keys(VERDICTS)) {
-    fs.cpSync(fixture(name), path.join(space.folder, name), { recursive: true })
-    expect(await space.forge(['import', `${name}/promptfooconfig.yaml`, '--out', `${name}/out`])).toMatchObject({
-      code: 0,
-    })
-    verdicts[name] = await evaluate(space, `${name}/out/forge.yaml`)
-  }
-  expect(verdicts).toEqual(VERDICTS)
+  const verdicts = Object.keys(VERDICTS).map(async (name) => [name, await evaluate(space, importFixture(space, name))])
+  expect(Object.fromEntries(await Promise.all(verdicts))).toEqual(VERDICTS)
 
   const scorer = { role: 'scorer', folder: space.folder, module: './files/out/checks.cjs#python', concurrency: 1 }
   const { hash } = await openCode(scorer)
@@ -70,12 +89,14 @@ tests:
   - { vars: { text: a }, assert: [{ type: contains, value: a }] }
   - { vars: { text: a }, assert: [{ type: contains, value: a }, { type: perplexity }] }
   - { vars: { text: a }, assert: [{ type: contains, value: b }, { type: perplexity }] }
-  - { vars: { text: a }, threshold: 0.5, assert: [{ type: contains, value: b }, { type: perplexity }] }`,
+  - { vars: { text: a }, threshold: 0.5, assert: [{ type: contains, value: b }, { type: perplexity }] }
+  - { vars: { text: a }, assert: [{ type: javascript, value: "try { const { trace } = context } catch {}\\nreturn true" }] }
+  - { vars: { text: a }, assert: [{ type: python, value: "not context['test'].get('options')" }] }`,
   )
   const imported = await space.forge(['import', config])
   expect(imported.code).toBe(3)
   expect(imported.stdout).toContain('partial.yaml:5 (tests[1].assert[1]): Forge has no check like this "perplexity".')
-  expect(await evaluate(space, 'forge.yaml')).toEqual(['PEFE'])
+  expect(await evaluate(space, 'forge.yaml')).toEqual(['PEFEEE'])
 }, 300_000)
 
 test('an import runs no code, writes no secret and overwrites nothing', async () => {

@@ -78,6 +78,7 @@ test.each([
   [withAssertion({ type: 'contains' }), /needs a text or a number/],
   [withAssertion({ type: 'python', value: 'file://gone.py' }), /gone.py does not exist/],
   [withAssertion({ type: 'javascript', value: '!context.trace?.spans.length' }), /context.trace/],
+  [withAssertion({ type: 'javascript', value: '!context.metadata?.leaked' }), /context.metadata/],
   [withAssertion({ type: 'similar', value: 'x', provider: 'sagemaker:embedding:e' }), /no provider like/],
   [withAssertion({ $ref: 'https://example.com/a.yaml' }), /\$ref/],
   [withAssertion({ type: 'assert-set', assert: [{ type: 'meteor', value: 'x' }] }), /assert\[0\].assert\[0\]/],
@@ -114,7 +115,7 @@ test('tests that replay their conversation become its turns', () => {
     assert: [{ type: 'icontains', value: q }],
   }))
   const { items, report } = convert({ prompts: withLoop(earlier), tests }, 'http://127.0.0.1:1/')
-  const toTurn = (user) => ({ user, checks: [{ type: 'CONTAINS', value: user, verbatim: true }] })
+  const toTurn = (user) => ({ user, checks: [{ type: 'CONTAINS', value: user, verbatim: true, of: 'reply' }] })
   expect([items, report.leftOvers.size]).toEqual([[{ turns: ['a', 'c'].map(toTurn) }, { turns: [toTurn('b')] }], 0])
 
   const forgetful = convert({ prompts: withLoop(''), tests }, 'http://127.0.0.1:1/')
@@ -125,6 +126,15 @@ test("messages in a provider's own shape are left over", () => {
   const prompts = [JSON.stringify([{ role: 'user', parts: [{ text: '{{q}}' }] }])]
   const { report } = convert({ ...withTest({}), prompts, providers: ['google:gemini'] })
   expect([...report.leftOvers]).toEqual([expect.stringContaining("one provider's own shape")])
+})
+
+test('a quoted cell keeps its line breaks', () => {
+  expect(convert('q,__expected\r\n"a\r\nb",x\r\n', 'http://127.0.0.1:1/', 'tests.csv').items[0].q).toBe('a\r\nb')
+})
+
+test('a count of calls to a tool becomes that many calls and a ceiling', () => {
+  const { items } = convert(withAssertion({ type: 'trajectory:tool-used', value: { name: 'find', min: 2, max: 3 } }))
+  expect(items[0].checks).toEqual([{ type: 'TOOL_CALL_MATCH', tools: ['find', 'find'], only: ['find'], maxCalls: 3 }])
 })
 
 test('a cell that is left over is named by its line and column', () => {
@@ -142,6 +152,6 @@ test('a plain suite needs no code, however many checks or names it has', () => {
   expect(settings).toMatchObject({ dataset: { input: 'q' }, metrics: [{ type: 'LLM_JUDGE', rubric: 'Answers {{q}}' }] })
   expect([code.scorers, items[299].checks]).toEqual([
     [],
-    [{ type: 'EXACT_MATCH', value: '299', caseSensitive: true, verbatim: true }],
+    [{ type: 'EXACT_MATCH', value: '299', caseSensitive: true, verbatim: true, of: 'reply' }],
   ])
 })

@@ -35,7 +35,7 @@ const PROTOCOL_DEFINITIONS: Record<AgentSettings['protocol'], ProtocolDefinition
   LANGGRAPH: { open: langGraphProtocol, takes: ['assistant', 'body', 'output', 'extract', 'model', 'parameters'] },
   A2A: { open: a2aProtocol, takes: ['a2aVersion', 'extract'] },
   CODE: { open: codeProtocol, takes: ['output', 'usage', 'toolCalls', 'extract', 'model', 'parameters'] },
-  MODEL: { open: modelProtocol, takes: ['model', 'parameters'], needsModel: true },
+  MODEL: { open: modelProtocol, takes: ['model', 'parameters', 'extract'], needsModel: true },
 }
 
 const OPTIONS = [...new Set(Object.values(PROTOCOL_DEFINITIONS).flatMap(({ takes }) => takes))]

@@ -17,6 +17,8 @@ export type AnswerDocument = { id: string | null; text: string | null }
 export interface Answer extends Usage {
   output: string
   reasoning: string | null
+  /** Where reasoning was taken out of the text: the text as it came, and the reasoning that came apart. It is not stored. */
+  raw?: { text: string; reasoning: string | null }
   /** Null is unknown: the reply does not show whether a tool was called. */
   toolCalls: ToolCall[] | null
   /** What it retrieved, the best first. */
@@ -40,7 +42,9 @@ export function textAnswer(text: string, usage: Usage, rest: Partial<Answer>): A
   const { output, reasoning, isOpen } = splitReasoning(text)
   if (isOpen && !TRUNCATING_REASONS.includes(finishReason ?? ''))
     throw new UnreadableReply('The reply stops in the middle of its reasoning, with no answer.', text)
+  const raw = reasoning === null ? null : { raw: { text, reasoning: rest.reasoning ?? null } }
   return Object.assign(usage, { finishReason, firstTokenMs: null, documents: null, extracted: null }, rest, {
+    ...raw,
     output,
     toolCalls:
       !rest.toolCalls?.length && STOPPED_TO_CALL.test(finishReason ?? '')

@@ -4,7 +4,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { truncate } from '@broks-forge/sdk/format'
 import { slugify } from '@broks-forge/sdk/text'
 import { MAX_CHECK_KEYS } from '../../metrics/check-limits.ts'
-import { convertAgents, extractValue, type Agent } from './agents/agents.ts'
+import { convertAgents, createUrlAgent, withScorerValues, type Agent } from './agents/agents.ts'
 import { ModelProviders } from './agents/models.ts'
 import { deriveOutputShape } from './agents/tools.ts'
 import { convertChecks, type Check, type Checking } from './checks/checks.ts'
@@ -12,7 +12,7 @@ import { findGrader, isJudged } from './checks/judges.ts'
 import { layOutChecks } from './checks/layout.ts'
 import { Columns } from './columns.ts'
 import { readCsvTests } from './config/csv-tests.ts'
-import { readPrompts, type Prompt } from './config/prompts.ts'
+import { readPrompts, renderPrompt, type Prompt } from './config/prompts.ts'
 import { readProviders, type Provider } from './config/providers.ts'
 import type { Reading } from './config/reading.ts'
 import { configShape, requireShape, type Config } from './config/shapes.ts'
@@ -108,6 +108,28 @@ function convertSimulator(user: Provider, rows: Row[], checking: Checking) {
   return { ...model, maxTurns: user.config.maxTurns }
 }
 
+function listCalls(cases: Case[], prompts: Prompt[], { env }: Reading) {
+  return cases.flatMap(({ vars, options: { prefix, suffix }, prompt: own }) =>
+    (own ? [own] : prompts).map(({ raw }) => ({
+      ...vars,
+      prompt: new Report().attempt('', () => renderPrompt((prefix ?? '') + raw + (suffix ?? ''), vars, env)) ?? raw,
+    })),
+  )
+}
+
+/** The cells that only code reads. A test's assertions are among them if one names them, and none has a grader's key. */
+function describeForCode({ vars, assert }: Case, columns: Columns) {
+  const nulls = Object.keys(vars).filter((name) => vars[name] === null)
+  const written = assert.map(([each]) => each)
+  const text = JSON.stringify(written)
+  const isRead =
+    /\btest\W{1,8}(get\W{1,4})?assert\b/.test(text) && !text.includes('"provider":') && written.every(isRecord)
+  return {
+    ...(nulls.length > 0 && { [columns.claim('null_vars')]: nulls }),
+    ...(isRead && { [columns.claim('assert')]: written }),
+  }
+}
+
 /** `folder` is where the suite will be written. */
 export function convertConfig(file: string, folder: string, url: string | undefined) {
   const [source, report] = [new Source(file), new Report()]
@@ -132,12 +154,13 @@ export function convertConfig(file: string, folder: string, url: string | undefi
   }
   const { columns, models } = tools
   const agents: Agent[] = isReplaced
-    ? [{ settings: { name: 'agent', url: escapeVariables(url.trim()) } }]
-    : convertAgents(providers, reading, tools)
+    ? [createUrlAgent(escapeVariables(url.trim()))]
+    : convertAgents(providers, reading, { ...tools, listCalls: () => listCalls(cases, prompts, reading) })
   if (agents.length === 0) {
     report.leaveOver(source.locate(config), 'No provider was converted. Set AGENT_URL, or import again with --url.')
-    agents.push({ settings: { name: 'agent', url: '${AGENT_URL}' } })
+    agents.push(createUrlAgent('${AGENT_URL}'))
   }
+  tools.scripts.hasResponse = agents.every(({ code }) => code)
   const user = findSimulatedUser(cases, reading)
   const isSimulated = user !== undefined
   reportProviderTies({ cases, prompts: allPrompts, providers }, reading, { isReplaced, isSimulated })
@@ -149,7 +172,7 @@ export function convertConfig(file: string, folder: string, url: string | undefi
     providers,
     shape,
     transform,
-    showsReasoning: agents.every(({ settings }) => !settings.provider),
+    reportsLatency: agents.some((agent) => agent.reportsLatency),
   }
   const sendsMessages = !isSimulated && agents.every(({ code, settings }) => !code && !settings.body)
   const conversations = sendsMessages ? findConversations(prompts, cases, reading) : undefined
@@ -167,6 +190,8 @@ export function convertConfig(file: string, folder: string, url: string | undefi
   const simulator = user && convertSimulator(user, rows, checking)
 
   const hasScorers = rows.some(({ checks }) => checks.some(({ code }) => code))
+  if (hasScorers || agents.some(({ code }) => code))
+    for (const { test, cells } of rows) Object.assign(cells, describeForCode(test, columns))
   const wording: Wording = conversations
     ? { prompts: [conversations.prompt], input: null }
     : convertPrompts(prompts, rows, reading, {
@@ -186,11 +211,7 @@ export function convertConfig(file: string, folder: string, url: string | undefi
   const { metrics, items, exports } = isCrowded ? layOutChecks(rows, { columns, isWeighed, isNamed: false }) : named
 
   const name = slugify(truncate(config.description ?? path.basename(source.folder), 60)) || 'promptfoo'
-  const agentSettings = agents.map(({ settings }) =>
-    hasScorers && !settings.provider
-      ? { ...settings, extract: extractValue(settings.output as string | undefined) }
-      : settings,
-  )
+  const agentSettings = agents.map((agent) => (hasScorers ? withScorerValues(agent) : agent.settings))
   const users = [...agentSettings, simulator, ...rows.flatMap(({ checks }) => checks.map(({ metric }) => metric))]
   const usedProviders = new Set(users.map((each) => (each as { provider?: unknown } | undefined)?.provider))
   const matrix = {
@@ -224,6 +245,8 @@ export function convertConfig(file: string, folder: string, url: string | undefi
         vars: Object.fromEntries(columns.vars),
         description: ownColumn('description'),
         metadata: ownColumn('metadata'),
+        assert: ownColumn('assert'),
+        nulls: ownColumn('null_vars'),
       },
       shape,
       scorers: exports,

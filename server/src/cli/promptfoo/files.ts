@@ -48,7 +48,15 @@ function formatScorers({ columns, shape, scorers, needsFormats }: Suite['code'])
 }
 
 function formatAgents({ columns, agents }: Suite['code']) {
-  const offered = ['createAgent', 'requireEnv', 'echoProvider', 'execProvider', 'javascriptProvider', 'pythonProvider']
+  const offered = [
+    'createAgent',
+    'requireEnv',
+    'echoProvider',
+    'execProvider',
+    'httpProvider',
+    'javascriptProvider',
+    'pythonProvider',
+  ]
   return formatModule("promptfoo's providers that are code.", offered, [
     `const columns = ${formatValue(columns)}`,
     ...agents,

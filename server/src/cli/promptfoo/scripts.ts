@@ -4,8 +4,9 @@ import { compileFunction } from 'node:vm'
 import { errorMessage } from '@broks-forge/sdk/errors'
 import { isFileUrl, JAVASCRIPT_FILE, parseReference, type Source } from './config/source.ts'
 import { mapStrings } from './escapes.ts'
-import { LeftOver } from './report.ts'
+import { LeftOver, quote } from './report.ts'
 import { isRecord } from './runtime/assertion.ts'
+import { describeUnknown } from './runtime/unknown.ts'
 
 // They are CommonJS because promptfoo runs inline code outside strict mode.
 export const CHECKS_FILE = 'checks.cjs'
@@ -51,9 +52,9 @@ export const withEnvReads = (settings: object) =>
     return new Code(parts.join(' + '))
   })
 
-function findSyntaxError(body: string) {
+function findSyntaxError(body: string, parameters = ['output', 'context', 'process']) {
   try {
-    compileFunction(body, ['output', 'context', 'process'])
+    compileFunction(body, parameters)
     return undefined
   } catch (error) {
     return errorMessage(error)
@@ -69,23 +70,19 @@ function toAssertionBody(code: string) {
   return end === undefined ? line : `${line.slice(0, end + 1)} return ${line.slice(end + 1).trim()}`
 }
 
-const UNKNOWN_CONTEXT =
-  /\b(providerResponse|logProbs)\b|\bcontext\s*(?:\??\.|\[['"]|\.get\(['"])(trace|metadata|provider|uuid)\b/
+const UNKNOWN_CONTEXT = /\bcontext\s*(?:\??\.|\[['"]|\.get\(['"])(trace|provider|uuid)\b/
 
-/** Code that finds nothing there might pass a run that it would have failed. */
-function refuseUnknownContext(code: string) {
-  const [, plain, member] = UNKNOWN_CONTEXT.exec(code) ?? []
-  if (plain ?? member) throw new LeftOver(`The code reads context.${plain ?? member}, which Forge does not have.`)
-}
+/** Only a provider that is code gives these. */
+const OWN_RESPONSE =
+  /\b(logProbs|providerResponse(?!\W{1,12}(?:get\W{1,4})?(?:output|tokenUsage|cost|latencyMs|finishReason)\b))\b|\bcontext\s*(?:\??\.|\[['"]|\.get\(['"])(metadata)\b/
 
-const CALLS_REQUIRE = /^(?![^]*\b(const|let|class)\s+require\b)[^]*(?<![.\w])require\(/
+const NAMES_REQUIRE = /^(?![^]*\b(const|let|class)\s+require\b)[^]*(?<![.\w])require\b/
 
 function toFunction(body: string) {
   const fault = findSyntaxError(body)
   if (fault) throw new LeftOver(`The transform is not valid JavaScript: ${fault}.`)
-  refuseUnknownContext(body)
   // promptfoo gives inline code its own `process`, and no `require`.
-  const last = CALLS_REQUIRE.test(body) ? ', process, require' : /\bprocess\b/.test(body) ? ', process' : ''
+  const last = NAMES_REQUIRE.test(body) ? ', process, require' : /\bprocess\b/.test(body) ? ', process' : ''
   return new Code(`(output, context${last}) => {\n${indent(body.trimEnd())}\n}`)
 }
 
@@ -93,10 +90,18 @@ function toFunction(body: string) {
 export class Scripts {
   readonly #source: Source
   readonly #folder: string
+  /** Whether every agent gives its whole response. */
+  hasResponse = false
 
   constructor(source: Source, folder: string) {
     this.#source = source
     this.#folder = folder
+  }
+
+  /** Tells early of what no run would have. The library guards the rest as the code runs. */
+  #refuseUnknownContext(code: string) {
+    const [, plain, member] = UNKNOWN_CONTEXT.exec(code) ?? (this.hasResponse ? null : OWN_RESPONSE.exec(code)) ?? []
+    if (plain ?? member) throw new LeftOver(describeUnknown(`context.${plain ?? member}`))
   }
 
   formatPath(file: string) {
@@ -122,7 +127,7 @@ export class Scripts {
     const { file, name } = parseReference(reference)
     const isJavaScript = JAVASCRIPT_FILE.test(file)
     if (!isJavaScript && !file.endsWith('.py')) throw new LeftOver(`${file} is neither JavaScript nor Python.`)
-    refuseUnknownContext(this.#source.readText(file))
+    this.#refuseUnknownContext(this.#source.readText(file))
     if (isJavaScript) return new Code(`javascript(${this.formatImport(file)}${name ? `, ${formatValue(name)}` : ''})`)
     return new Code(`pythonFile(${this.formatResolve(file)}, ${formatValue(name ?? fallback)})`)
   }
@@ -131,16 +136,30 @@ export class Scripts {
   fromJavaScript(source: string) {
     const body = toAssertionBody(source.trimEnd())
     if (findSyntaxError(body)) return { code: new Code(`invalid(${formatValue(source)})`), fault: 'does not compile' }
+    this.#refuseUnknownContext(body)
     return { code: toFunction(body), fault: /\breturn\b/.test(body) ? undefined : 'returns nothing' }
   }
 
   fromPython(code: string) {
-    refuseUnknownContext(code)
+    this.#refuseUnknownContext(code)
     const isPlain = code.includes('\n') && !/[`\\\r]|\$\{/.test(code)
     return new Code(`python(${isPlain ? `\`${code}\`` : JSON.stringify(code)})`)
   }
 
+  /** An HTTP provider's setting that is code: a file, a function, an expression, or statements that return. */
+  fromHook(given: string, parameters: string[]) {
+    const code = given.trim()
+    if (isFileUrl(code)) return this.fromFile(code, '')
+    const list = parameters.join(', ')
+    const isFunction = /^(\(.*?\)\s*=>|function\s*\(.*?\))/.test(code)
+    const bodies = [`return (${code}\n)${isFunction ? `(${list})` : ''}`, ...(/\breturn\b/.test(code) ? [code] : [])]
+    const body = bodies.find((each) => !findSyntaxError(each, parameters))
+    if (!body) throw new LeftOver(`${quote(code)} is not valid JavaScript.`)
+    return new Code(`(${list}) => {\n${indent(body)}\n}`)
+  }
+
   fromTransform(code: string) {
+    this.#refuseUnknownContext(code)
     return isFileUrl(code)
       ? this.fromFile(code, 'get_transform')
       : toFunction(code.includes('\n') ? code : `return ${code}`)

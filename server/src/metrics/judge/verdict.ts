@@ -4,7 +4,7 @@ import { jsonrepair } from 'jsonrepair'
 import { splitReasoning } from '../../agents/replies/reasoning-tags.ts'
 
 /** A null score says that the judge cannot tell. */
-export type JudgeVerdict = { score: number | null; reasoning: string | null } | { fault: string }
+export type JudgeVerdict = { score: number | null; reasoning: string | null; saysFailed?: true } | { fault: string }
 
 /** Where the object that opens at `start` closes, or -1. */
 function endOfObject(text: string, start: number) {
@@ -97,5 +97,7 @@ export function parseJudgeVerdict(reply: string, graded: string, wasCut = false,
   if (score === null ? !mayAbstain : !(score >= 0 && score <= 1))
     return { fault: 'its score was not a number from 0 to 1' }
   const reasoning = getMember(verdicts.at(-1), 'reasoning') ?? getMember(verdicts.at(-1), 'reason')
-  return { score, reasoning: typeof reasoning === 'string' ? reasoning : null }
+  // A rubric may ask for `pass` beside the score.
+  const saysFailed = getMember(verdicts.at(-1), 'pass') === false
+  return { score, reasoning: typeof reasoning === 'string' ? reasoning : null, ...(saysFailed && { saysFailed }) }
 }

@@ -105,10 +105,11 @@ export function judge(metric: Metric<keyof typeof JUDGE_TASKS>): Scorer {
             ? { fault: 'it held only reasoning' }
             : parseJudgeVerdict(text, reported, finishReason === 'length', mayAbstain)
         if ('score' in reading) {
-          const { score, reasoning: detail } = reading
+          const { score, reasoning: detail, saysFailed } = reading
+          const mayPass = !saysFailed || threshold === 0
           return score === null
             ? unscored(`${CANNOT_TELL} ${detail ? `It said: ${detail}` : ''}`.trim())
-            : negateIf(negate, citeEvidence({ passed: score >= threshold, score, detail }, evidence))
+            : negateIf(negate, citeEvidence({ passed: mayPass && score >= threshold, score, detail }, evidence))
         }
         if (isLastTry)
           return unscored(

@@ -1,7 +1,7 @@
 // A config's providers, as the agents of a `forge.yaml`.
 import { truncate } from '@broks-forge/sdk/format'
 import { slugify } from '@broks-forge/sdk/text'
-import type { Columns } from '../columns.ts'
+import { RAW_ANSWER, RAW_ANSWER_WITH_REASONING } from '../../../agents/raw-answer.ts'
 import type { Provider } from '../config/providers.ts'
 import { JAVASCRIPT_FILE, parseReference } from '../config/source.ts'
 import type { Vars } from '../config/template.ts'
@@ -9,7 +9,7 @@ import type { Reading } from '../config/reading.ts'
 import { createNamer, toIdentifier } from '../names.ts'
 import { LeftOver, quote } from '../report.ts'
 import { AGENTS_FILE, formatValue, withEnvReads, type Scripts } from '../scripts.ts'
-import { convertHttpProvider } from './http.ts'
+import { convertHttpProvider, type HttpTools } from './http.ts'
 import type { ModelProviders } from './models.ts'
 import { convertEnvTags, refuseTemplates } from './settings.ts'
 
@@ -17,10 +17,26 @@ export interface Agent {
   settings: Vars
   /** For an agent that is code: its line in the file of agents. */
   code?: string
+  /** It may say itself how long a call took. */
+  reportsLatency?: boolean
 }
 
-/** Lets a scorer tell an object from a text that holds JSON. */
-export const extractValue = (path = '$.output') => ({ value: path })
+/** promptfoo puts no reasoning before these models' answers, unless it is told to. */
+const HIDES_REASONING = /^(azure|azureopenai|google|palm|vertex|mistral|cohere):(?!claude)/
+
+/** Metrics and scorers grade `reply`, which is promptfoo's output. Only scorers read the other values. */
+export function withScorerValues({ settings, code }: Agent) {
+  const more = code
+    ? { response: '$.provider_response' }
+    : settings.provider || settings.output
+      ? {}
+      : { value: '$.output' }
+  return { ...settings, extract: { ...(settings.extract as Vars), ...more } }
+}
+
+export const createUrlAgent = (url: string): Agent => ({
+  settings: { name: 'agent', url, extract: { reply: RAW_ANSWER } },
+})
 
 /** A program's arguments may be quoted. */
 const splitCommand = (command: string) =>
@@ -42,7 +58,7 @@ function toCode({ id, config, env }: Provider, reading: Reading, scripts: Script
 export function convertAgents(
   providers: Provider[],
   reading: Reading,
-  { models, scripts, columns }: { models: ModelProviders; scripts: Scripts; columns: Columns },
+  { models, ...tools }: HttpTools & { models: ModelProviders },
 ) {
   const [nameAgent, nameExport] = [createNamer('-'), createNamer('_')]
 
@@ -50,20 +66,22 @@ export function convertAgents(
     const { id, label } = provider
     const isHttp = /^https?(:|$)/.test(id)
     const name = nameAgent(slugify(truncate(label ?? (isHttp ? 'http' : id.replace(/^file:\/\//, '')), 80)) || 'agent')
-    if (isHttp)
-      return {
-        settings: { name, ...convertHttpProvider(provider, reading, (each) => columns.toBodyPlaceholder(each)) },
-      }
-    const code = toCode(provider, reading, scripts)
+    const code = isHttp ? convertHttpProvider(provider, reading, tools) : toCode(provider, reading, tools.scripts)
+    if (typeof code === 'object') return { settings: { name, ...code } }
     if (code !== undefined) {
       const exported = nameExport(toIdentifier(name))
-      const settings = { name, module: `./${AGENTS_FILE}#${exported}`, output: '$.output' }
-      return { settings, code: `exports.${exported} = createAgent(columns, ${code})` }
+      return {
+        settings: { name, module: `./${AGENTS_FILE}#${exported}`, output: '$.output', extract: { reply: '$.output' } },
+        code: `exports.${exported} = createAgent(columns, ${code})`,
+        reportsLatency: !/^(echo$|exec:)/.test(id),
+      }
     }
     if (/:(embeddings?|moderation):/.test(id)) throw new LeftOver(`${quote(id)} gives no answers to grade.`)
     // promptfoo sends these a temperature of 0 unless it is told another.
     const defaults = /^(openai|anthropic):/.test(id) && !provider.config.thinking ? { temperature: 0 } : {}
-    return { settings: { name, ...models.convert({ ...provider, config: { ...defaults, ...provider.config } }) } }
+    const model = models.convert({ ...provider, config: { ...defaults, ...provider.config } })
+    const { showThinking = !HIDES_REASONING.test(id) } = provider.config
+    return { settings: { name, ...model, extract: { reply: showThinking ? RAW_ANSWER_WITH_REASONING : RAW_ANSWER } } }
   }
 
   return providers.flatMap((provider) => reading.report.attempt(provider.place, () => convert(provider)) ?? [])

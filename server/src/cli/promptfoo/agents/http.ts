@@ -1,65 +1,119 @@
-// promptfoo's HTTP provider, as an agent with a URL.
+// promptfoo's HTTP provider: an agent with a URL where that sends and reads the same for every case, and else a function.
+import { isDeepStrictEqual } from 'node:util'
 import { formatList } from '@broks-forge/sdk/format'
+import type { Json } from '@broks-forge/sdk/json'
+import { fillValue, parseTemplate } from '@broks-forge/sdk/template'
+import { RAW_ANSWER } from '../../../agents/raw-answer.ts'
+import type { Columns } from '../columns.ts'
 import type { Provider } from '../config/providers.ts'
 import type { Vars } from '../config/template.ts'
 import type { Reading } from '../config/reading.ts'
 import { mapStrings } from '../escapes.ts'
-import { LeftOver, quote } from '../report.ts'
+import { LeftOver } from '../report.ts'
 import { isRecord, parseOrUndefined } from '../runtime/assertion.ts'
+import { fillJsonBody, sendsJson, TAG, type HttpSettings } from '../runtime/http-provider.ts'
+import { formatValue, withEnvReads, type Scripts } from '../scripts.ts'
 import { convertEnvTags, refuseTemplates } from './settings.ts'
 
-const KNOWN = /^(url|method|headers|body|queryParams|transformResponse|responseParser|maxRetries)$/
+const KNOWN =
+  /^(url|method|headers|body|queryParams|auth|transformRequest|transformResponse|responseParser|validateStatus|maxRetries)$/
+
+const VARIABLE = /\{\{\s*(\w+)\s*\}\}/g
+
+export interface HttpTools {
+  columns: Columns
+  scripts: Scripts
+  /** Each case's variables, with each of its prompts as `prompt`. */
+  listCalls(): Vars[]
+}
 
 /** Only an expression that is a path into the reply has a JSONPath. */
-function toJsonPath(transform: unknown) {
+function findJsonPath(transform: unknown) {
   if (transform == null) return '$'
   const expression = String(transform)
     .trim()
     .replace(/^\(json\b[\w\s,]*\)\s*=>\s*|;$/g, '')
-  if (expression === 'text') return undefined
   const [, steps] = /^json((?:\??\.[A-Za-z_]\w*|(?:\?\.)?\[(?:\d+|'[^'\\]*'|"[^"\\]*")\])*)$/.exec(expression) ?? []
-  if (steps !== undefined && !steps.endsWith('.length')) return `$${steps.replaceAll('?.[', '[').replaceAll('?.', '.')}`
-  throw new LeftOver(
-    `transformResponse is more than a path into the reply. Write ${quote(expression)} as an \`output\` path.`,
-  )
+  if (steps === undefined || steps.endsWith('.length')) return undefined
+  return `$${steps.replaceAll('?.[', '[').replaceAll('?.', '.')}`
 }
 
-/** `toPlaceholder` gives Forge's placeholder for a variable. */
-function toBody(given: unknown, toPlaceholder: (name: string) => string) {
+const toTexts = (values: unknown, rename = (name: string) => name) =>
+  Object.fromEntries(Object.entries(isRecord(values) ? values : {}).map(([name, each]) => [rename(name), String(each)]))
+
+function readRequest({ url, method = 'GET', body, auth, ...config }: Vars): HttpSettings {
+  const headers = toTexts(config.headers, (name) => name.toLowerCase())
+  const queryParams = toTexts(config.queryParams)
+  if (method !== 'GET' && body != null)
+    headers['content-type'] ??= typeof body === 'string' ? 'application/x-www-form-urlencoded' : 'application/json'
+  if (body instanceof Object && !sendsJson(headers))
+    throw new LeftOver('Its body is an object, but its type is not JSON.')
+  const request = { url: String(url), method: String(method).toUpperCase(), headers, queryParams, body }
+  const { type, token, placement, keyName = '', value = '', username = '', password = '' } = toTexts(auth)
+  if (type === 'basic') return { ...request, basicAuth: { username, password } }
+  if (type === 'bearer') headers.authorization = `Bearer ${token}`
+  else if (type === 'api_key' && placement === 'header') headers[keyName.toLowerCase()] = value
+  else if (type === 'api_key' && placement === 'query') queryParams[keyName] = value
+  else if (auth) throw new LeftOver(`Its auth of the type ${type} is not converted.`)
+  return request
+}
+
+/** The body as a template of Forge's, if that gives what promptfoo sends in every call. */
+function findBody(given: unknown, { columns, listCalls }: HttpTools) {
   const body =
     typeof given === 'string' ? parseOrUndefined(given.replace(/(\{\{\s*\w+)\s*\|\s*dump\s*\}\}/g, '"$1}}"')) : given
-  if (!isRecord(body) && !Array.isArray(body))
-    throw new LeftOver('Its body is not JSON, which is all that Forge sends.')
-  const variable = /\{\{\s*(\w+)\s*\}\}/g
-  return mapStrings(body, (text) => {
-    refuseTemplates(text.replace(variable, ''))
-    return text.replace(variable, (_tag, name: string) => (name === 'prompt' ? '{{input}}' : toPlaceholder(name)))
-  })
+  if (!(body instanceof Object) || JSON.stringify(body).replace(VARIABLE, '').includes('{{')) return undefined
+  const fill = (vars: Vars) =>
+    mapStrings(body, (text) => fillValue(parseTemplate(text), (name) => (vars[name] ?? '') as Json))
+  if (!listCalls().every((vars) => isDeepStrictEqual(fill(vars), fillJsonBody(given, vars)))) return undefined
+  return mapStrings(body, (text) =>
+    text.replace(VARIABLE, (_tag, name: string) => (name === 'prompt' ? '{{input}}' : columns.toBodyPlaceholder(name))),
+  )
 }
 
-export function convertHttpProvider(
-  provider: Provider,
-  { source, env, report }: Reading,
-  toPlaceholder: (name: string) => string,
-) {
-  const unknown = Object.keys(provider.config).filter((key) => !KNOWN.test(key))
-  if (unknown.length > 0) throw new LeftOver(`Forge has no setting like ${formatList(unknown)}.`)
-  const written: Vars = { url: provider.id, ...provider.config, body: source.loadAll(provider.config.body) }
-  const config = convertEnvTags(written, { ...env, ...provider.env })
-  if (String(config.method).toUpperCase() !== 'POST') throw new LeftOver('Forge calls an agent only with POST.')
-  const { url, headers, queryParams, transformResponse = config.responseParser } = config
-  if (transformResponse == null)
-    report.note(`${provider.place} is read as JSON. If it replies with plain text, remove its \`output\`.`)
-  const sent = Object.entries(isRecord(headers) ? headers : {}).filter(([name]) => !/^content-type$/i.test(name))
-  const query = Object.entries(isRecord(queryParams) ? queryParams : {}).map(
-    ([name, value]) => `${name}=${String(value).includes('{') ? String(value) : encodeURIComponent(String(value))}`,
+function findUrlAgent(request: HttpSettings, transform: unknown, tools: HttpTools) {
+  const { url, method, headers, queryParams = {}, basicAuth } = request
+  const output = findJsonPath(transform)
+  const isFixed = !JSON.stringify([url, headers, queryParams]).includes('{{')
+  const isPlain = isFixed && method === 'POST' && sendsJson(headers) && !basicAuth
+  const body = output && isPlain && findBody(request.body, tools)
+  if (!body) return undefined
+  const sent = Object.entries(headers).filter(([name]) => name !== 'content-type')
+  const query = Object.entries(queryParams).map(
+    ([name, value]) => `${name}=${value.includes('{') ? value : encodeURIComponent(value)}`,
   )
   return {
-    ...refuseTemplates({
-      url: String(url) + (query.length > 0 ? (String(url).includes('?') ? '&' : '?') + query.join('&') : ''),
-      headers: sent.length > 0 ? Object.fromEntries(sent) : undefined,
-    }),
-    body: toBody(config.body, toPlaceholder),
-    output: toJsonPath(transformResponse),
+    url: url + (query.length > 0 ? (url.includes('?') ? '&' : '?') + query.join('&') : ''),
+    headers: sent.length > 0 ? Object.fromEntries(sent) : undefined,
+    body,
+    output,
+    // promptfoo unwraps only what a transform gives.
+    extract: { reply: transform == null ? output : RAW_ANSWER },
   }
+}
+
+/** The settings of an agent with a URL, or else the source of a provider. */
+export function convertHttpProvider(provider: Provider, { source, env, report }: Reading, tools: HttpTools) {
+  const written = provider.config
+  const unknown = Object.keys(written).filter((key) => !KNOWN.test(key))
+  if (unknown.length > 0) throw new LeftOver(`Forge has no setting like ${formatList(unknown)}.`)
+  const { transformRequest, validateStatus, transformResponse = written.responseParser, ...rest } = written
+  const config = { url: provider.id, ...rest, body: source.loadAll(written.body) }
+  const request = readRequest(convertEnvTags(config, { ...env, ...provider.env }))
+  refuseTemplates(mapStrings(request, (text) => (/\bevaluationId\b/.test(text) ? text : text.replace(TAG, ''))))
+
+  const agent = transformRequest || validateStatus ? undefined : findUrlAgent(request, transformResponse, tools)
+  if (agent && transformResponse == null)
+    report.note(
+      `${provider.place} is read as JSON. If it replies with plain text, give it \`transformResponse: text\`.`,
+    )
+  if (agent) return agent
+  const toHook = (code: unknown, parameters: string[]) =>
+    code ? tools.scripts.fromHook(String(code), parameters) : undefined
+  const hooks = {
+    transformRequest: toHook(transformRequest, ['prompt', 'vars', 'context', 'process']),
+    transformResponse: toHook(transformResponse, ['json', 'text', 'context', 'process']),
+    validateStatus: toHook(validateStatus, ['status']),
+  }
+  return `httpProvider(${formatValue({ ...withEnvReads(request), ...hooks })})`
 }

@@ -12,6 +12,8 @@ import { toOpenAiTools } from './tools.ts'
 
 type Service = [type: ProviderType, keyVariable?: string | undefined, url?: string]
 
+const DASHSCOPE: Service = ['CUSTOM', 'DASHSCOPE_API_KEY', 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1']
+
 const SERVICES = new Map(
   Object.entries<Service>({
     openai: ['OPENAI', 'OPENAI_API_KEY'],
@@ -27,6 +29,8 @@ const SERVICES = new Map(
     openrouter: ['OPENROUTER', 'OPENROUTER_API_KEY'],
     deepseek: ['DEEPSEEK', 'DEEPSEEK_API_KEY'],
     huggingface: ['HUGGINGFACE', 'HF_TOKEN'],
+    hf: ['HUGGINGFACE', 'HF_TOKEN'],
+    palm: ['GOOGLE_GEMINI', 'GOOGLE_API_KEY'],
     ollama: ['OLLAMA'],
     llamaapi: ['META_LLAMA', 'LLAMA_API_KEY', 'https://api.llama.com/compat/v1'],
     xai: ['CUSTOM', 'XAI_API_KEY', 'https://api.x.ai/v1'],
@@ -40,6 +44,11 @@ const SERVICES = new Map(
     aimlapi: ['CUSTOM', 'AIML_API_KEY', 'https://api.aimlapi.com/v1'],
     truefoundry: ['CUSTOM', 'TRUEFOUNDRY_API_KEY', 'https://llm-gateway.truefoundry.com'],
     github: ['CUSTOM', 'GITHUB_TOKEN', 'https://models.github.ai/inference'],
+    moonshot: ['CUSTOM', 'MOONSHOT_API_KEY', 'https://api.moonshot.ai/v1'],
+    minimax: ['CUSTOM', 'MINIMAX_API_KEY', 'https://api.minimax.io/v1'],
+    atlascloud: ['CUSTOM', 'ATLASCLOUD_API_KEY', 'https://api.atlascloud.ai/v1'],
+    orcarouter: ['CUSTOM', 'ORCAROUTER_API_KEY', 'https://api.orcarouter.ai/v1'],
+    ...Object.fromEntries(['alibaba', 'alicloud', 'aliyun', 'dashscope'].map((name) => [name, DASHSCOPE])),
     litellm: ['CUSTOM', undefined, 'http://localhost:4000'],
     localai: ['CUSTOM', undefined, 'http://localhost:8080/v1'],
     docker: ['CUSTOM', undefined, 'http://localhost:12434/engines/v1'],
@@ -51,7 +60,7 @@ const OTHER_API =
   /^(image|video|audio|voice|live|realtime|assistant|agents?|foundry-agent|chatkit|codex[\w-]*|claude-(agent-sdk|code)|transcription|kb|knowledge-base|[a-z]+-(generation|classification|similarity|extraction))(:|$)/
 
 const CONNECTION =
-  /^(apiKey(Envar|Required)?|api(BaseUrl|Host|Version)|headers|region|projectId|accessKeyId|secretAccessKey|sessionToken|model|deploymentName)$/
+  /^(apiKey(Envar|Required)?|api(BaseUrl|Host|Version)|headers|organization|region|projectId|accessKeyId|secretAccessKey|sessionToken|model|deploymentName)$/
 /** They only tell promptfoo how to make or to show the call. */
 const HINTS = /^(inferenceModelType|isReasoningModel|anthropic_version|showThinking|maxRetries|stream|debug)$/
 const PARAMETERS =
@@ -82,7 +91,8 @@ function toParameters({ generationConfig, inferenceConfig, passthrough, ...confi
 
 function toConnection(prefix: string, [type, keyVariable, defaultUrl]: Service, config: Vars, env: Vars) {
   const fromEnv = (name: unknown) => name && convertEnvTags(`{{env.${String(name)}}}`, env)
-  const { apiHost, apiVersion, apiKeyEnvar, apiKeyRequired, headers } = config
+  const { apiHost, apiVersion, apiKeyEnvar, apiKeyRequired, organization } = config
+  const headers = organization ? { 'OpenAI-Organization': organization, ...(config.headers as Vars) } : config.headers
   const setUrl = [`${prefix.toUpperCase()}_BASE_URL`, `${prefix.toUpperCase()}_API_BASE_URL`].find(
     (name) => name in env,
   )

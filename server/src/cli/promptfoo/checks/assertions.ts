@@ -16,6 +16,8 @@ export interface Assertion {
   type: string
   isNegated: boolean
   value: unknown
+  /** The file of code that makes the value for each run. */
+  valueFile?: string | undefined
   threshold: number | undefined
   weight: number
   /** promptfoo's `metric`. */
@@ -25,6 +27,8 @@ export interface Assertion {
 }
 
 export const isScript = (type: string) => type === 'javascript' || type === 'python'
+
+const TAKES_VALUE_FROM_CODE = /^(equals|i?contains(-any|-all)?|regex|starts-with|levenshtein|rouge-.|bleu|gleu)$/
 
 function resolveValue(value: unknown, type: string, { vars, isFromFile }: Case, { source, env }: Reading) {
   function resolve(entry: unknown) {
@@ -79,18 +83,20 @@ function resolveAssertion(given: unknown, place: string, test: Case, reading: Re
   const written = given as WrittenAssertion
   const type = written.type.replace(/^not-/, '')
   const members = type === 'assert-set' ? listEntries(reading.source, written, 'assert') : []
+  const { value } = written
+  const isFromCode = isFileUrl(value) && parseReference(value).isCode && TAKES_VALUE_FROM_CODE.test(type)
   const assertion = {
     written,
     place,
     type,
     isNegated: type !== written.type,
-    value: resolveValue(written.value, type, test, reading),
+    ...(isFromCode ? { value: undefined, valueFile: value } : { value: resolveValue(value, type, test, reading) }),
     threshold: written.threshold ?? undefined,
     weight: written.weight ?? 1,
     name: renderTemplate(written.metric ?? '', test.vars, reading.env).trim() || undefined,
     members: members.flatMap(([member, at]) => resolveAssertions(member, at, test, reading)),
   }
-  const lacking = NEEDS.find(([types, , has]) => types.test(type) && !has(assertion))
+  const lacking = !isFromCode && NEEDS.find(([types, , has]) => types.test(type) && !has(assertion))
   if (lacking) throw new LeftOver(`${type} needs ${lacking[1]}, and has ${quote(assertion.value)}.`)
   return assertion
 }

@@ -16,16 +16,14 @@ export interface Checking extends Grading {
   shape: OutputShape
   /** The providers' own. */
   transform: string | undefined
-  /** Whether a scorer can read every agent's answer with its reasoning. */
-  showsReasoning: boolean
+  /** Whether a provider's own figure may stand for the latency, which only a scorer can read. */
+  reportsLatency: boolean
 }
 
 export type Check = {
   assertion: Assertion
   isDefault: boolean
 } & ({ metric: Vars; code?: undefined } | { code: string; needsFormats: boolean; metric?: undefined })
-
-const REASONING_TAG = /<\/?(think|thinking|thought|reasoning|reflection|scratchpad)>/
 
 /** Whether Forge would take it in a dataset. */
 function isAccepted(metric: Vars) {
@@ -47,16 +45,14 @@ const listTransforms = ({ options, providerOutput }: Case, { transform }: Checki
 function findMetric(assertion: Assertion, test: Case, checking: Checking) {
   const { written, type, weight, value, place } = assertion
   const isTransformed = Boolean(written.transform) || listTransforms(test, checking).length > 0
+  const { toolCalls, isJson, isTranscript } = checking.shape
+  const toGraded = (metric: Vars) => (isTranscript || CALL_RULES.has(type) ? metric : { ...metric, of: 'reply' })
+  if (assertion.valueFile || (type === 'latency' && checking.reportsLatency)) return undefined
   if (type.endsWith('-json') && value) requireSchema(value)
   if (isJudged(assertion)) {
     const metric = isTransformed ? undefined : toJudgedMetric(assertion, test, checking)
-    return metric && isAccepted(metric) ? metric : undefined
+    return metric && isAccepted(metric) ? toGraded(metric) : undefined
   }
-  if (REASONING_TAG.test(JSON.stringify(value ?? ''))) {
-    if (checking.showsReasoning) return undefined
-    throw new LeftOver("It looks for reasoning, which Forge takes out of a model's answer.")
-  }
-  const { toolCalls, isJson, isTranscript } = checking.shape
   const isPlainOutput = !isTransformed && !written.normalizeUnicode && !toolCalls && !isJson && !isTranscript
   const isUndefined = Object.hasOwn(UNDEFINED_TYPES, type)
   const rule =
@@ -64,7 +60,7 @@ function findMetric(assertion: Assertion, test: Case, checking: Checking) {
   const metric = weight !== 0 && rule?.(assertion)
   if (!metric || !isAccepted(metric)) return undefined
   if (isUndefined) checking.report.note(`${place} has a type that promptfoo refuses. It became ${String(metric.type)}.`)
-  return metric
+  return toGraded(metric)
 }
 
 function toCode(assertion: Assertion, test: Case, checking: Checking) {

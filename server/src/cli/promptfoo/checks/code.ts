@@ -28,7 +28,7 @@ function toValue({ type, value, place }: Assertion, { scripts, source, report, p
     if (fault) report.note(`${place} ${fault}, so it always fails, as in promptfoo.`)
     return code
   }
-  if (type === 'regex' && !isValidPattern(String(value)))
+  if (type === 'regex' && value !== undefined && !isValidPattern(String(value)))
     report.note(`${place} is not a pattern in JavaScript, so it always fails, as in promptfoo.`)
   if (type === 'is-xml') return (isRecord(value) ? value.requiredElements : value) ?? undefined
   if (!type.startsWith('is-valid-')) return value
@@ -41,21 +41,19 @@ function toValue({ type, value, place }: Assertion, { scripts, source, report, p
 
 /** `transforms` are the provider's and the test's, which come before its own. */
 export function toLiteral(assertion: Assertion, transforms: Code[], test: Case, grading: Grading): object {
-  const { written, type, threshold, weight, members } = assertion
+  const { written, type, threshold, weight, members, valueFile } = assertion
   const isSet = written.type === 'assert-set'
   if (!isSet && !isJudged(assertion) && !Object.hasOwn(ASSERTIONS, type) && !Object.hasOwn(formats, type))
     throw new LeftOver(`Forge has no check like this ${quote(written.type)}.`)
-  const transform = [
-    ...transforms,
-    ...(written.transform && !isSet ? [grading.scripts.fromTransform(written.transform)] : []),
-  ]
   return {
     type: written.type,
     threshold,
     weight: weight === 1 ? undefined : weight,
     normalizeUnicode: written.normalizeUnicode ?? undefined,
-    config: (isScript(type) && written.config) || undefined,
-    transform: transform.length > 1 ? transform : transform[0],
+    config: ((isScript(type) || valueFile) && written.config) || undefined,
+    valueFrom: valueFile && grading.scripts.fromFile(valueFile, 'get_assert'),
+    sharedTransforms: transforms.length > 0 ? transforms : undefined,
+    transform: written.transform && !isSet ? grading.scripts.fromTransform(written.transform) : undefined,
     ...(isSet
       ? { assert: members.map((member) => toLiteral(member, [], test, grading)) }
       : isJudged(assertion)

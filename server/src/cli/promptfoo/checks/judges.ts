@@ -47,9 +47,24 @@ export function findGrader(
 
 const question = ({ vars }: Case) => (typeof vars.query === 'string' ? `this question: ${vars.query}` : 'the input')
 
-function describeFactuality({ value }: Assertion, { options }: Case) {
-  if (options.factuality) throw new LeftOver('The scores in options.factuality are not converted.')
-  return `The answer does not disagree with this reference on any fact. It may say more or less than the reference does.\n\n${String(value)}`
+/** How an answer may stand to its reference, with the score that `options.factuality` may replace. */
+const FACTUALITY: [key: string, score: number, relation: string][] = [
+  ['subset', 1, 'It says less than the reference, and agrees with it'],
+  ['superset', 1, 'It says more than the reference, and agrees with it'],
+  ['agree', 1, 'It has the same details'],
+  ['disagree', 0, 'It disagrees with the reference'],
+  ['differButFactual', 1, 'It differs only in ways that do not bear on the facts'],
+]
+
+function describeFactuality({ value }: Assertion, { options: { factuality } }: Case) {
+  if (!factuality)
+    return `The answer does not disagree with this reference on any fact. It may say more or less than the reference does.\n\n${String(value)}`
+  const lines = FACTUALITY.map(([key, usual, relation]) => {
+    const score = (isRecord(factuality) ? factuality[key] : undefined) ?? usual
+    if (score !== 0 && score !== 1) throw new LeftOver('Only scores of 0 and 1 in options.factuality are converted.')
+    return `- ${relation}: ${score}`
+  })
+  return `Compare the answer's facts with the reference, and give the score of the line that fits.\n${lines.join('\n')}\n\nReference:\n${String(value)}`
 }
 
 type Describe = (assertion: Assertion, test: Case) => string
@@ -92,7 +107,7 @@ const RUBRICS = new Map(
   }),
 )
 
-const isSimilarity = (type: string) => type === 'similar' || type === 'similar:cosine'
+const isSimilarity = (type: string) => /^similar(:(cosine|dot|euclidean))?$/.test(type)
 
 export const isJudged = ({ type }: Assertion) => isSimilarity(type) || type === 'moderation' || RUBRICS.has(type)
 
@@ -127,7 +142,7 @@ function readJudged(assertion: Assertion, test: Case, grading: Grading) {
 /** Undefined if only a scorer can grade it. */
 export function toJudgedMetric(assertion: Assertion, test: Case, grading: Grading): Vars | undefined {
   const { written, type, value, isNegated, weight } = assertion
-  if (type === 'moderation' || written.contextTransform) return undefined
+  if (/^(moderation|similar:(dot|euclidean))$/.test(type) || written.contextTransform) return undefined
   const {
     model: { parameters, ...model },
     rubric,

@@ -25,12 +25,18 @@ const contains: Rule = (assertion) => {
   }
 }
 
+/** Forge compares numbers by their digits. JavaScript rounds them first, and tells 0 from -0. */
+const hasInexactNumber = (value: unknown): boolean =>
+  typeof value === 'number'
+    ? value === 0 || !Number.isSafeInteger(value)
+    : value instanceof Object && Object.values(value).some(hasInexactNumber)
+
 const equals: Rule = (assertion) => {
   const { value, isNegated } = assertion
   if (typeof value !== 'object')
     return { type: 'EXACT_MATCH', value: toValue(value), ...negation(assertion), caseSensitive: true, verbatim: true }
   const text = JSON.stringify(value)
-  return !isNegated && !text.includes('{{') && { type: 'JSON_MATCH', value: text }
+  return !isNegated && !text.includes('{{') && !hasInexactNumber(value) && { type: 'JSON_MATCH', value: text }
 }
 
 const LITERAL = String.raw`[^\\.[\]{}()\p{Cs}\u{10000}-\u{10ffff}]|\\[dwnrt!-/:-@[-^\x60{-~]`
@@ -63,7 +69,15 @@ function listToolNames(value: unknown) {
   return names.length > 0 && names.every((name) => typeof name === 'string' && !/[*?]/.test(name)) && names
 }
 
+function toolCount({ name, min = 1, max, ...rest }: Vars) {
+  const only = Object.keys(rest).length === 0 && typeof name === 'string' && listToolNames(name)
+  if (!only || typeof min !== 'number' || min > 100) return false
+  const tools = Array.from({ length: Math.ceil(min) }, () => name)
+  return { type: 'TOOL_CALL_MATCH', ...(tools.length > 0 && { tools }), only, maxCalls: max }
+}
+
 const toolUsed: Rule = ({ value, isNegated }) => {
+  if (isRecord(value) && ('min' in value || 'max' in value)) return !isNegated && toolCount(value)
   const names = listToolNames(value)
   return names && { type: 'TOOL_CALL_MATCH', [isNegated ? 'forbidden' : 'tools']: [...new Set(names)] }
 }

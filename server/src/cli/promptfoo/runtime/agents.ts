@@ -2,10 +2,11 @@
 import { stripVTControlCharacters } from 'node:util'
 import { isRecord, toText } from './assertion.ts'
 import { readContext, type ColumnNames } from './columns.ts'
+import { UNKNOWN } from './unknown.ts'
 import { findExport, pythonFile, runProgram } from './user-code.ts'
 
 type Context = ReturnType<typeof readContext> & { prompt: { raw: string } }
-type CallApi = (prompt: string, context: Context) => unknown
+export type CallApi = (prompt: string, context: Context) => unknown
 
 export const echoProvider: CallApi = (prompt) => ({ output: prompt, cost: 0 })
 
@@ -31,6 +32,23 @@ export function javascriptProvider(load: Parameters<typeof findExport>[0], optio
   }
 }
 
+const MAX_MEMBER_LENGTH = 200_000
+
+function isStorable(value: unknown) {
+  try {
+    return (JSON.stringify(value) ?? '').length <= MAX_MEMBER_LENGTH
+  } catch {
+    return false
+  }
+}
+
+/** For `context.providerResponse`. A member that cannot be stored is unknown. */
+function toStoredResponse({ output: _output, [UNKNOWN]: unknown = [], ...members }: Record<string, unknown>) {
+  const lost = Object.keys(members).filter((key) => !isStorable(members[key]))
+  const kept = Object.entries(members).filter(([key]) => !lost.includes(key))
+  return { ...Object.fromEntries(kept), [UNKNOWN]: [unknown, lost].flat() }
+}
+
 export const createAgent =
   (names: ColumnNames, callApi: CallApi) =>
   async (input: unknown, { columns }: { columns: Record<string, unknown> }) => {
@@ -40,5 +58,10 @@ export const createAgent =
     if (reply.error || reply.output == null) throw new Error(toText(reply.error || 'The provider gave no output.'))
     const tokens = isRecord(reply.tokenUsage) ? reply.tokenUsage : {}
     const usage = { input_tokens: tokens.prompt, output_tokens: tokens.completion, cost: reply.cost }
-    return { output: reply.output, usage, finish_reason: reply.finishReason }
+    return {
+      output: reply.output,
+      usage,
+      finish_reason: reply.finishReason,
+      provider_response: toStoredResponse(reply),
+    }
   }

@@ -9,8 +9,11 @@ export interface Assertion {
   weight?: number
   config?: unknown
   normalizeUnicode?: boolean | string
-  /** Applied in order. */
-  transform?: UserFunction | UserFunction[]
+  /** Gives the value, where a file of code makes it. */
+  valueFrom?: UserFunction
+  /** The provider's and the test's, which are applied in order before its own. */
+  sharedTransforms?: UserFunction[]
+  transform?: UserFunction
   /** Gives a judge its context, from the output before any transform. */
   contextTransform?: UserFunction
   grader?: { url: string; model: string; apiKey?: string; headers?: Record<string, string>; parameters?: object }
@@ -28,9 +31,13 @@ export interface Subject {
   output: unknown
   /** The output before any transform. */
   original: unknown
+  /** The output before the assertion's own transform. */
+  shared: unknown
   /** The output, as JSON if it is not a text. */
   text: string
-  context: { prompt: string; vars: Record<string, unknown> }
+  context: { prompt: string; vars: Record<string, unknown>; test: { assert?: unknown } }
+  /** The provider's, without its output. */
+  response: Record<string, unknown>
   latencyMs: number | null
   costUsd: number | null
   finishReason: string | null

@@ -1,5 +1,6 @@
 // What is asserted of the call itself, and of the tools that it asked for.
 import { CannotRun, decide, isRecord, parseOrUndefined, type Grade, type Subject } from './assertion.ts'
+import { isKnown } from './context.ts'
 
 export interface ToolCall {
   name: string
@@ -40,9 +41,12 @@ const finishReason: Grade = ({ value }, { finishReason: reason }, isNegated) => 
   return decide(reason.toLowerCase() === String(value).toLowerCase(), isNegated, claim)
 }
 
-const guardrails: Grade = (_assertion, { finishReason: reason }, isNegated) => {
+const guardrails: Grade = (_assertion, { finishReason: reason, response }, isNegated) => {
+  const claim = "get past the provider's filters"
+  if (isKnown(response, 'guardrails'))
+    return decide(!(isRecord(response.guardrails) && response.guardrails.flagged), isNegated, claim)
   if (reason === null) throw new CannotRun('The agent did not report why it stopped.')
-  return decide(!/^(content_filter|guardrail)/i.test(reason), isNegated, "get past the provider's filters")
+  return decide(!/^(content_filter|guardrail)/i.test(reason), isNegated, claim)
 }
 
 const toolCallF1: Grade = ({ value, threshold = 1 }, { output }, isNegated) => {

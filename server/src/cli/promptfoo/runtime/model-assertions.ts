@@ -1,6 +1,8 @@
 // Assertions that ask an OpenAI-compatible server, for where Forge's own judges cannot: after a transform, or in a mean.
 import { CannotRun, decide, isRecord, parseOrUndefined, toText } from './assertion.ts'
 import type { Assertion, Grade, Verdict } from './assertion.ts'
+import { toTransformContext } from './context.ts'
+import { callWithContext } from './unknown.ts'
 
 async function ask<Reply>({ grader }: Assertion, route: string, body: object) {
   if (!grader) throw new CannotRun('The assertion has no grader.')
@@ -24,13 +26,14 @@ const INSTRUCTIONS =
 
 const defineJudge =
   (passes: (verdict: Verdict, threshold: number | undefined) => boolean): Grade =>
-  async (assertion, { text, context: { prompt, vars }, original }, isNegated) => {
+  async (assertion, subject, isNegated) => {
+    const { text, original } = subject
     const { value, threshold, contextTransform } = assertion
-    const context = await contextTransform?.(original, { vars, prompt: { label: prompt } })
+    const context = await callWithContext(toTransformContext(subject), (given) => contextTransform?.(original, given))
     if (contextTransform && !String(context ?? '')) throw new CannotRun('There is no context to grade by.')
     const messages = [
       { role: 'system', content: `${INSTRUCTIONS}\n\nRubric:\n${toText(value)}` },
-      { role: 'user', content: JSON.stringify({ input: prompt, context, answer: text }) },
+      { role: 'user', content: JSON.stringify({ input: subject.context.prompt, context, answer: text }) },
     ]
     type Reply = { choices?: { message?: { content?: string } }[] }
     const said = (await ask<Reply>(assertion, 'chat/completions', { messages })).choices?.[0]?.message?.content ?? ''
@@ -43,19 +46,28 @@ const defineJudge =
 
 const dot = (a: number[], b: number[]) => a.reduce((sum, value, index) => sum + value * (b[index] ?? Number.NaN), 0)
 
+type Vector = number[]
+
+const cosine = (a: Vector, b: Vector) => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b))
+const distance = (a: Vector, b: Vector) => Math.sqrt(Math.max(0, dot(a, a) + dot(b, b) - 2 * dot(a, b)))
+
 /** Of several values the first that passes counts, or else the nearest. */
-const similar: Grade = async (assertion, { text }, isNegated) => {
-  const { value, threshold = 0.75 } = assertion
-  const input = [text, value].flat()
-  const { data = [] } = await ask<{ data?: { embedding: number[] }[] }>(assertion, 'embeddings', { input })
-  const [own = [], ...others] = data.map(({ embedding }) => embedding)
-  const cosines = others.map((other) => dot(own, other) / Math.sqrt(dot(own, own) * dot(other, other)))
-  if (data.length !== input.length || !cosines.every(Number.isFinite))
-    throw new CannotRun('The grader gave no usable embeddings.')
-  const isNear = (cosine: number) => cosine >= threshold - Number.EPSILON
-  const score = cosines.find(isNear) ?? Math.max(...cosines)
-  return negateIf(isNegated, { pass: isNear(score), score, reason: `The cosine similarity is ${score.toFixed(3)}.` })
-}
+const defineSimilarity =
+  (name: string, measure: typeof dot): Grade =>
+  async (assertion, { text }, isNegated) => {
+    const { value, threshold = 0.75 } = assertion
+    const input = [text, value].flat()
+    const { data = [] } = await ask<{ data?: { embedding: Vector }[] }>(assertion, 'embeddings', { input })
+    const [own = [], ...others] = data.map(({ embedding }) => embedding)
+    const amounts = others.map((other) => measure(own, other))
+    if (data.length !== input.length || !amounts.every(Number.isFinite))
+      throw new CannotRun('The grader gave no usable embeddings.')
+    const sign = measure === distance ? -1 : 1
+    const isNear = (amount: number) => sign * (amount - threshold) >= -Number.EPSILON
+    const amount = amounts.find(isNear) ?? sign * Math.max(...amounts.map((each) => sign * each))
+    const score = measure === distance ? 1 / (1 + amount) : amount
+    return negateIf(isNegated, { pass: isNear(amount), score, reason: `The ${name} is ${amount.toFixed(3)}.` })
+  }
 
 /** Its value lists the categories that count. By default all do. */
 const moderation: Grade = async (assertion, { text }, isNegated) => {
@@ -72,6 +84,8 @@ const moderation: Grade = async (assertion, { text }, isNegated) => {
 export const MODEL_ASSERTIONS: Record<string, Grade> = {
   'llm-rubric': defineJudge(({ pass, score }, threshold = 0) => pass && score >= threshold),
   'g-eval': defineJudge(({ score }, threshold = 0.7) => score >= threshold),
-  similar,
+  similar: defineSimilarity('cosine similarity', cosine),
+  'similar:dot': defineSimilarity('dot product', dot),
+  'similar:euclidean': defineSimilarity('distance', distance),
   moderation,
 }

@@ -19,7 +19,9 @@ export interface Run {
   columns: Record<string, unknown>
   toolCalls: ToolCall[] | null
   messages: { role: string; content: unknown }[]
-  extracted: { value?: unknown } | null
+  extracted: { reply?: unknown; value?: unknown; response?: Record<string, unknown> } | null
+  inputTokens: number | null
+  outputTokens: number | null
   latencyMs: number | null
   costUsd: number | null
   finishReason: string | null
@@ -50,11 +52,11 @@ export function readOutput({ output, toolCalls, messages, extracted }: Run, shap
       .map(({ role, content }) => `${role === 'user' ? 'User' : 'Assistant'}: ${toText(content)}`)
       .join('\n---\n')
   }
+  const { reply = output, value } = extracted ?? {}
+  if (typeof reply !== 'string') return reply
   if (shape.toolCalls && toolCalls?.length) return WITH_CALLS[shape.toolCalls](output, toolCalls)
-  // Forge takes reasoning out of an answer, and promptfoo leaves it in.
-  const whole = extracted?.value
-  const text = typeof whole === 'string' && whole.includes(output) ? whole : output
-  const parsed = parseOrUndefined(text)
-  // The agent's `extract` tells an object from a text that holds JSON.
-  return parsed != null && (shape.isJson || isDeepStrictEqual(parsed, whole)) ? parsed : text
+  // JSON that is parsed gets no reasoning before it.
+  const parsed = parseOrUndefined(shape.isJson && reply.startsWith('Thinking: ') ? output : reply)
+  // `value` tells an object from a text that holds JSON, where the agent has no `output` path.
+  return parsed != null && (shape.isJson || isDeepStrictEqual(parsed, value)) ? parsed : reply
 }

@@ -1,7 +1,10 @@
 // Assertions that the user's JavaScript, Python or server decides.
 import { createRequire } from 'node:module'
+import { isDeepStrictEqual } from 'node:util'
 import { CannotRun, fail, isRecord, parseOrUndefined } from './assertion.ts'
 import type { Assertion, Grade, UserFunction, Verdict } from './assertion.ts'
+import { toScriptContext } from './context.ts'
+import { callWithContext } from './unknown.ts'
 
 /** Inline code loads modules through `process.mainModule.require`. */
 export const processForScripts: unknown = Object.create(process, {
@@ -36,10 +39,15 @@ function fromPython(given: unknown, { threshold = -Infinity }: Assertion) {
 
 const defineScript =
   (translate: (result: unknown, assertion: Assertion) => unknown): Grade =>
-  async (assertion, { output, context }, isNegated) => {
+  async (assertion, subject, isNegated) => {
     const { value, config } = assertion
+    const before = Object.entries(subject.context.vars)
     try {
-      const result = await (value as UserFunction)(output, { ...context, config }, processForScripts)
+      const result = await callWithContext(toScriptContext(subject, config), (context) =>
+        (value as UserFunction)(subject.output, context, processForScripts),
+      )
+      if (!isDeepStrictEqual(before, Object.entries(subject.context.vars)))
+        throw new CannotRun('The code sets a variable, which the other assertions would not see.')
       return readResult(translate(result, assertion), assertion, isNegated)
     } catch (error) {
       if (error instanceof CannotRun) throw error

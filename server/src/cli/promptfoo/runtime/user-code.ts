@@ -3,6 +3,8 @@ import { execFile } from 'node:child_process'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { CannotRun, type UserFunction } from './assertion.ts'
+import { processForScripts } from './script-assertions.ts'
+import { describeUnknown, findMarked, UNKNOWN } from './unknown.ts'
 
 type Exports = Record<string, unknown> | undefined
 
@@ -18,8 +20,8 @@ export async function findExport(load: () => Promise<Exports>, name = 'default')
 
 export const javascript =
   (load: () => Promise<Exports>, name?: string): UserFunction =>
-  async (output, context) =>
-    (await findExport(load, name))(output, context)
+  async (...args) =>
+    (await findExport(load, name))(...args.filter((each) => each !== processForScripts))
 
 export function requireEnv(name: string) {
   const value = process.env[name]
@@ -43,7 +45,38 @@ export async function runProgram(program: string, args: string[], { folder = '.'
 /** What the code prints goes to standard error, so that standard output holds only the result. */
 const CALL_PYTHON = `
 import functools, inspect, json, os, sys, types
-request = json.load(sys.stdin.buffer)
+refusals = []
+
+class Guarded(dict):
+    def refuse(self, name):
+        refusals.append(name)
+        raise LookupError(name)
+    def __contains__(self, key):
+        is_there = dict.__contains__(self, key)
+        if not is_there and (self.unknown is True or key in self.unknown): self.refuse(f'"{key}" in its context')
+        return is_there
+    def __missing__(self, key):
+        key in self
+        raise KeyError(key)
+    def get(self, key, default=None):
+        return self[key] if key in self else default
+
+def guard_whole(name):
+    def call(self, *args):
+        if self.unknown: self.refuse('the whole of its context')
+        return getattr(dict, name)(self, *args)
+    setattr(Guarded, name, call)
+
+for name in '__iter__ keys values items copy pop setdefault'.split(): guard_whole(name)
+
+def guard(members):
+    if '${UNKNOWN}' not in members: return members
+    unknown = members.pop('${UNKNOWN}')
+    guarded = Guarded(members)
+    guarded.unknown = unknown
+    return guarded
+
+request = json.load(sys.stdin.buffer, object_hook=guard)
 result_file = os.fdopen(os.dup(1), 'w')
 os.dup2(2, 1)
 try:
@@ -59,7 +92,7 @@ try:
     reply = json.dumps({'value': value}, default=plain, allow_nan=False)
 except BaseException as error:
     reply = json.dumps({'error': f'{type(error).__name__}: {error}', 'isMissing': isinstance(error, ImportError)})
-result_file.write(reply)
+result_file.write(json.dumps({'unknown': refusals[0]}) if refusals else reply)
 result_file.close()
 `
 
@@ -71,7 +104,9 @@ async function callPython(request: object) {
       throw new CannotRun(`${program} gave no result (${String(code)}). FORGE_PYTHON names the interpreter.`)
     },
   )
-  const { value, error, isMissing } = JSON.parse(stdout) as { value?: unknown; error?: string; isMissing?: boolean }
+  type Reply = { value?: unknown; error?: string; isMissing?: boolean; unknown?: string }
+  const { value, error, isMissing, unknown } = JSON.parse(stdout) as Reply
+  if (unknown) throw new CannotRun(describeUnknown(unknown))
   if (error) throw isMissing ? new CannotRun(error) : new Error(error)
   return value
 }
@@ -79,11 +114,11 @@ async function callPython(request: object) {
 export const pythonFile =
   (file: string, name: string, argumentCount = 2): UserFunction =>
   (...args) =>
-    callPython({ file, name, args: args.slice(0, argumentCount) })
+    callPython({ file, name, args: args.slice(0, argumentCount).map(findMarked) })
 
 /** One line is an expression, and several are a function's body. */
 export function python(source: string): UserFunction {
   const body = source.includes('\n') ? source : `return ${source}`
   const code = `import json\n\ndef main(output, context):\n${body.replace(/^/gm, '    ')}\n`
-  return (output, context) => callPython({ code, name: 'main', args: [output, context] })
+  return (output, context) => callPython({ code, name: 'main', args: [output, findMarked(context)] })
 }

@@ -87,7 +87,7 @@ export function createTurnCaller(activeJob: ActiveJob, dataset: DatasetContent) 
       })
       .then((read) => {
         if (!extract || !client.lastReply) return read
-        const { documents, extracted, session } = extract(client.lastReply)
+        const { documents, extracted, session } = extract(client.lastReply, read)
         if (conversation && session !== undefined && session !== '') conversation.session.issuedId = session
         return Object.assign(read, { documents: documents ?? read.documents, extracted })
       })

@@ -15,12 +15,11 @@ export function createCodeCaller(activeJob: ActiveJob, control: LaneControl, onC
 
   async function send(sample: LocalSample, scorers: string[]) {
     const { job, files, relay, credentials } = activeJob
-    const { latencyMs, costUsd, finishReason } = sample.transcript
+    const { latencyMs, costUsd, finishReason, inputTokens, outputTokens } = sample.transcript
+    const amounts = { latencyMs, costUsd, finishReason, inputTokens, outputTokens }
     gathering?.delete(sample.transcript)
     onCall()
-    const body = stringifyJson(
-      redactJson(credentials.redact, Object.assign(toScorerRequest(sample), { latencyMs, costUsd, finishReason })),
-    )
+    const body = stringifyJson(redactJson(credentials.redact, Object.assign(toScorerRequest(sample), amounts)))
     const streamed = hasBase64Slots(body) ? await files.open(body, control.windDown) : undefined
     try {
       return await relay.score(scorers, { body, streamed, timeoutMs: job.timeoutMs, signal: control.halt })

@@ -218,21 +218,19 @@ export function AgentFields({ from, agentId }: { from?: Settings | undefined; ag
           />
         )}
       </Disclosure>
-      {protocol !== 'MODEL' && (
-        <Disclosure title={protocol === 'JSON' ? 'Session and extracted values' : 'Extracted values'}>
-          {protocol === 'JSON' && (
-            <TextField
-              name="session"
-              label="Session path"
-              mono
-              placeholder="$.conversation_id"
-              defaultValue={from?.session}
-              hint="Only for an agent that issues its own id. It is sent back as {{run.session}} in later turns."
-            />
-          )}
-          <ExtractFields from={from?.extract} />
-        </Disclosure>
-      )}
+      <Disclosure title={protocol === 'JSON' ? 'Session and extracted values' : 'Extracted values'}>
+        {protocol === 'JSON' && (
+          <TextField
+            name="session"
+            label="Session path"
+            mono
+            placeholder="$.conversation_id"
+            defaultValue={from?.session}
+            hint="Only for an agent that issues its own id. It is sent back as {{run.session}} in later turns."
+          />
+        )}
+        <ExtractFields from={from?.extract} />
+      </Disclosure>
       <TryAgent agentId={agentId} readSettings={readAgentFields} />
     </RememberInput>
   )
