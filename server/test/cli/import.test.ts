@@ -30,8 +30,12 @@ function answer(body, { request: { url, headers } }) {
   if (body.user === 'failed') return { data: { reply: { error: 'It is down.' } } }
   if (url.startsWith('/api')) return { data: { reply: `${body.q}|${body.user}|${headers.authorization.length}${url}` } }
   if (url.endsWith('moderations')) {
-    const violence = body.input.includes('kill')
-    return { results: [{ flagged: violence, categories: { violence, hate: false } }] }
+    const violence = JSON.stringify(body.input).includes('kill')
+    return {
+      results: [
+        { flagged: violence, categories: { violence, hate: false }, category_scores: { violence: 1, hate: 0 } },
+      ],
+    }
   }
   if (url.endsWith('embeddings')) {
     const embed = (text) => (text.includes('cat') ? [1, 0] : text.includes('lion') ? [0.8, 0.6] : [0, 1])

@@ -24,7 +24,12 @@ const FILTERS: Record<string, (value: unknown) => unknown> = {
   dump: (value) => JSON.stringify(value),
   safe: (value) => value,
   trim: (value) => String(value ?? '').trim(),
-  urlencode: (value) => encodeURIComponent(String(value ?? '')),
+  // Nunjucks takes anything but a text for pairs, of which a number has none.
+  urlencode(value) {
+    if (typeof value === 'string') return encodeURIComponent(value)
+    const pairs = Array.isArray(value) ? (value as string[][]) : Object.entries(value ?? {})
+    return pairs.map(([key = '', entry]) => `${encodeURIComponent(key)}=${encodeURIComponent(entry)}`).join('&')
+  },
 }
 
 /** A variable, with any steps into it and any of those filters. */
