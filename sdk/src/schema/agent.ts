@@ -33,6 +33,10 @@ export const CAPABILITIES = [
 
 export const MAX_EXTRACTED_VALUES = 20
 
+/** In `extract`, these stand in place of a path. */
+export const RAW_ANSWER = 'RAW_ANSWER'
+export const RAW_ANSWER_WITH_REASONING = 'RAW_ANSWER_WITH_REASONING'
+
 const jsonPath = text(500).trim().min(1)
 
 export const agentVersionSchema = z.object({
@@ -71,7 +75,7 @@ export const agentVersionSchema = z.object({
     )
     .optional()
     .describe(
-      "JSONPaths of values in the reply, by a name that a metric's `of` takes. `documents` is what was retrieved.",
+      "JSONPaths of values in the reply, by a name that a metric's `of` takes. `documents` is what was retrieved. RAW_ANSWER or RAW_ANSWER_WITH_REASONING, in place of a path, is the answer as it came.",
     ),
   session: jsonPath.optional().describe('JSONPath of a session id that the agent issues, for {{run.session}}.'),
   model: text(200)

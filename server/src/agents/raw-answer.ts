@@ -1,11 +1,9 @@
 // The answer as it came, for an `extract` that names it by a word in place of a path.
 import { dig, getMember, isJsonObject, jsonToText, type Json } from '@broks-forge/sdk/json'
+import { RAW_ANSWER, RAW_ANSWER_WITH_REASONING } from '@broks-forge/sdk/schema/agent'
 import { UnreadableReply } from '../platform/network/send.ts'
 import type { Answer } from './replies/answer.ts'
 import { stringOrNull } from './replies/parsed-reply.ts'
-
-export const RAW_ANSWER = 'RAW_ANSWER'
-export const RAW_ANSWER_WITH_REASONING = 'RAW_ANSWER_WITH_REASONING'
 
 export const namesRawAnswer = (path: string) => path === RAW_ANSWER || path === RAW_ANSWER_WITH_REASONING
 

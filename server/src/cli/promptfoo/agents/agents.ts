@@ -1,7 +1,7 @@
 // A config's providers, as the agents of a `forge.yaml`.
 import { truncate } from '@broks-forge/sdk/format'
 import { slugify } from '@broks-forge/sdk/text'
-import { RAW_ANSWER, RAW_ANSWER_WITH_REASONING } from '../../../agents/raw-answer.ts'
+import { RAW_ANSWER, RAW_ANSWER_WITH_REASONING } from '@broks-forge/sdk/schema/agent'
 import type { Provider } from '../config/providers.ts'
 import { JAVASCRIPT_FILE, parseReference } from '../config/source.ts'
 import type { Vars } from '../config/template.ts'

@@ -1,6 +1,6 @@
 // What is asserted of the call itself, and of the tools that it asked for.
 import { CannotRun, decide, isRecord, parseOrUndefined, type Grade, type Subject } from './assertion.ts'
-import { isKnown } from './context.ts'
+import { isKnown } from './unknown.ts'
 
 export interface ToolCall {
   name: string

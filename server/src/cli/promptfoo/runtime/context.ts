@@ -1,7 +1,7 @@
 // The `context` that promptfoo gives an assertion's code, as far as Forge knows it.
 import type { Subject } from './assertion.ts'
 import type { Run } from './output.ts'
-import { UNKNOWN } from './unknown.ts'
+import { isKnown, UNKNOWN } from './unknown.ts'
 
 const withoutNulls = (values: object) => Object.fromEntries(Object.entries(values).filter(([, each]) => each !== null))
 
@@ -13,9 +13,6 @@ export function readResponse(run: Run): Record<string, unknown> {
   const tokenUsage = { ...withoutNulls({ prompt, completion, total }), [UNKNOWN]: true }
   return { ...withoutNulls({ cost, latencyMs, finishReason }), tokenUsage, [UNKNOWN]: true }
 }
-
-export const isKnown = ({ [UNKNOWN]: unknown, ...known }: Record<string, unknown>, key: string) =>
-  key in known || (Array.isArray(unknown) && !unknown.includes(key))
 
 /** `keys` are those of the response that the context repeats. */
 function withResponseKeys(context: object, response: Subject['response'], keys: string[], unknown: string[]) {

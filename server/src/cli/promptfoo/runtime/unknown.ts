@@ -5,6 +5,9 @@ import { CannotRun, isRecord } from './assertion.ts'
 /** An object's member that lists its unknown keys, or is true if all that it lacks are unknown. */
 export const UNKNOWN = '__unknown__'
 
+export const isKnown = ({ [UNKNOWN]: unknown, ...known }: Record<string, unknown>, key: string) =>
+  key in known || (Array.isArray(unknown) && !unknown.includes(key))
+
 /** Those that awaiting or printing an object asks for. */
 const PROBES = /^(then|toJSON)$/
 
