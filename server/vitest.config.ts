@@ -36,7 +36,7 @@ export default defineConfig({
           name: 'unit',
           include: ['test/unit/**/*.test.ts'],
           setupFiles: ['test/support/seed.ts'],
-          testTimeout: 30_000,
+          testTimeout: system.testTimeout,
           isolate: false,
         },
       },

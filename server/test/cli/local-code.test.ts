@@ -451,3 +451,11 @@ test('the hash follows the code that decides the result, and nothing else', asyn
   expect((await open({}, path.join(folder, 'agent.ts'))).hash).toBe(hashes[0])
   expect((await open({}, './agent.ts#other', { folder })).hash).not.toBe(hashes[0])
 })
+
+test('a log that a command names and writes to is no part of its code', async () => {
+  const command = ['tee', '-a', 'calls.log']
+  const { askAll, read, folder, hash } = await open({ 'calls.log': 'earlier ' }, command)
+  expect(await askAll(['one'])).toEqual({ one: { stdout: 'one' } })
+  expect(read('calls.log')).toBe('earlier one')
+  expect((await open({}, command, { folder })).hash).toBe(hash)
+})

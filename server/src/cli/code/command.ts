@@ -14,18 +14,25 @@ import { TOO_LARGE } from '@broks-forge/sdk/code/write-result'
 import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import { getMember, jsonToText, parseJson, stringifyJson } from '@broks-forge/sdk/json'
 import { splitCommand } from './command-secrets.ts'
-import { findProgram, isFile, isInstalled, resolveLinks } from './files.ts'
+import { findProgram, isExecutable, isFile, isInstalled, resolveLinks } from './files.ts'
 import { hashCode, hashSources, readPart, watchSources } from './hash.ts'
 import { createTemporaryPath, formatEnding, startProcess } from './processes.ts'
 
-/** Of the name and code of the file that a word names, if it names one. */
+/** A command may write to such a file, as it does to a log, so it is no part of its code. */
+const DATA_FILE = /\.(log|out|txt|csv|tsv|jsonl?|ndjson|db|sqlite3?)$/i
+
+/** A file with no extension is code if it can be run, or is the script that follows the program. */
+const isCode = (file: string, index: number) =>
+  isFile(file) && (path.extname(file) ? !DATA_FILE.test(file) : index === 1 || isExecutable(file))
+
+/** Of the name and code of the file that a word names, if it names code. */
 async function hashWord(word: string, index: number, words: string[], folder: string) {
   const [, flag = '', value = word] = /^(-[\w-]+=)(.+)$/.exec(word) ?? []
   const isProgram = index === 0
   if (isProgram && path.basename(word) === word) return undefined
   const asModule =
     words[index - 1] === '-m' ? ['.py', '/__main__.py'].map((end) => word.replaceAll('.', '/') + end) : []
-  const file = [value, ...asModule].map((each) => path.resolve(folder, each)).find(isFile)
+  const file = [value, ...asModule].map((each) => path.resolve(folder, each)).find((each) => isCode(each, index))
   if (!file) return undefined
   const isOutside = path.relative(folder, file).startsWith('..')
   // An interpreter differs from one machine to the next.

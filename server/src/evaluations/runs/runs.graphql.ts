@@ -131,7 +131,7 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
       truncated: t.boolean({ resolve: ({ finishReason }) => TRUNCATING_REASONS.includes(finishReason ?? '') }),
       latencyMs: t.exposeFloat('latencyMs', {
         nullable: true,
-        description: 'Of the last attempt. Null if Forge itself was held up during it.',
+        description: 'Of the last attempt. Null if Forge, or other calls to the same code, held it up.',
       }),
       firstTokenMs: t.exposeFloat('firstTokenMs', { nullable: true, description: 'For a streamed reply.' }),
       inputTokens: t.exposeInt('inputTokens', { nullable: true, description: 'Cached tokens included.' }),

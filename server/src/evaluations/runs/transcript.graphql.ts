@@ -129,7 +129,7 @@ const TurnType = builder.objectRef<ShownTurn>('Turn').implement({
       }),
       finishReason: t.exposeString('finishReason', { nullable: true }),
       truncated: t.boolean({ resolve: ({ finishReason }) => TRUNCATING_REASONS.includes(finishReason ?? '') }),
-      latencyMs: time('latencyMs', 'Null if Forge itself was held up during the call.'),
+      latencyMs: time('latencyMs', 'Null if Forge, or other calls to the same code, held it up.'),
       firstTokenMs: time('firstTokenMs', 'For a streamed reply.'),
       inputTokens: t.exposeInt('inputTokens', { nullable: true, description: 'Cached tokens included.' }),
       outputTokens: t.exposeInt('outputTokens', { nullable: true, description: 'Reasoning tokens included.' }),

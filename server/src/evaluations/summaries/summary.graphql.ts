@@ -183,7 +183,7 @@ export const SummaryType = builder.objectRef<Summary>('Summary').implement({
     runsWithTokens: t.exposeInt('runsWithTokens', { description: 'The runs that the token sums cover.' }),
     runsWithCost: t.exposeInt('runsWithCost', { description: 'The runs that `costUsd` covers, ungraded ones too.' }),
     runsWithLatency: t.int({
-      description: 'The runs that `latencyMs` covers: those answered, less those during which Forge was held up.',
+      description: 'The runs that `latencyMs` covers: those answered, less those that Forge or other calls held up.',
       resolve: countRunsWithLatency,
     }),
     ungraded: t.int({

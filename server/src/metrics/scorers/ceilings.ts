@@ -15,7 +15,7 @@ const ceiling =
   })
 
 export const latency = ceiling(
-  'Forge was held up during the call, so its latency is not known.',
+  'The call was held up by Forge or by other calls, so its latency is not known.',
   ({ transcript }) => transcript.latencyMs,
   formatDuration,
 )

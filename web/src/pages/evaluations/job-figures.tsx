@@ -193,7 +193,7 @@ const Latency = ({ summary, spanTokens, latencyHistogram }: Figures) => (
     ) : (
       <p className="text-muted">
         {summary.total > summary.errored
-          ? 'Forge was held up during every call, so none was timed.'
+          ? 'Forge or other calls held up every call, so none was timed.'
           : 'No call has succeeded, so there is nothing to measure.'}
       </p>
     )}

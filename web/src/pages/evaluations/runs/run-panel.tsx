@@ -134,7 +134,7 @@ const Details = ({ run }: { run: Run }) => (
       rows={[
         [
           'Latency',
-          run.latencyMs === null ? 'Not known: Forge was held up during the call' : formatDuration(run.latencyMs),
+          run.latencyMs === null ? 'Not known: Forge or other calls held it up' : formatDuration(run.latencyMs),
         ],
         ['First token', run.firstTokenMs !== null && formatDuration(run.firstTokenMs)],
         ['HTTP status', run.httpStatus],
