@@ -119,13 +119,19 @@ describe('an outage', () => {
   test.concurrent.for([20, 57])('that item %i causes, behind a gateway, costs no other item', async (bad, context) => {
     const { team, agentThat } = await setUp(context)
     let crashedAt = -Infinity
+    // The calls around the bad one are all in flight at its first crash, in whatever order the lanes send them.
+    const [wave, first] = [barrier(), bad - 9]
     const agent = await agentThat(async (body, exchange) => {
+      if (numberOf(body.input) >= first) await wave.opened
       const began = performance.now()
       if (numberOf(body.input) === bad && began > crashedAt + 600) crashedAt = began
       await sleep(began > crashedAt + 600 ? 150 : 0)
       return began > crashedAt + 600 ? echo(body) : status(502)(body, exchange)
     })
     const { id } = await team.start({ url: agent.url, items: echoItems(60) })
+    const inWave = Math.min(16, 60 - first)
+    await vi.waitUntil(async () => (await team.job(id)).progress.passed === first && agent.inFlight === inWave, PATIENT)
+    wave.open()
     expect((await team.ended(id)).summary).toMatchObject({ passed: 59, errored: 1 })
   })
 
