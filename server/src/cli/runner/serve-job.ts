@@ -23,6 +23,8 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
   const lastSeen = new Map<string, number>()
   const unsent: string[] = []
   let posts = 0
+  /** A reply of the agent's is unsent, which holds up its next call. Scores hold up nothing, and may go with those. */
+  let isAwaited = false
   let soon: NodeJS.Immediate | undefined
   let later: NodeJS.Timeout | undefined
 
@@ -45,13 +47,14 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
   function flush() {
     clearTimeout(later)
     soon = later = undefined
+    isAwaited = false
     const room = signal.aborted ? 0 : MAX_POSTS - posts
     for (let count = 0; count < room && unsent.length > 0; count++) void postReplies()
   }
 
   function scheduleFlush() {
     if (unsent.length === 0) return
-    if (posts === 0) soon ??= setImmediate(flush)
+    if (posts === 0 && isAwaited) soon ??= setImmediate(flush)
     else later ??= setTimeout(flush, GATHER_MS)
   }
 
@@ -66,6 +69,7 @@ export function serveJob(client: ForgeClient, id: string, answer: Answerer) {
     running.delete(key)
     if (cancelling.signal.aborted) return
     unsent.push(JSON.stringify({ relay: call.relay, number: call.number, outcome } satisfies RunnerReply))
+    isAwaited ||= !call.scorers
     scheduleFlush()
   }
 

@@ -1,5 +1,5 @@
 import type { EvaluationJob } from '../../../../generated/prisma/client.ts'
-import { failsFast } from '../../jobs/pins.ts'
+import { failsFast, findRunnerNeeds } from '../../jobs/pins.ts'
 
 const MAX_LANES = 4
 /** Fewer slots or runs than these are not worth a lane's own queue entry and writes. */
@@ -12,6 +12,8 @@ export function planLanes(job: EvaluationJob) {
   const slots = Math.min(concurrency, planned)
   // Only a lane that holds every claim knows how much of the order has finished, or what the calls in flight will cost.
   if (failsFast(job) || maxCostUsd !== null) return [slots]
+  // Its calls all go to one runner, so more lanes would only write more often.
+  if (findRunnerNeeds(job)?.callsAgent) return [slots]
   const lanes = Math.max(1, Math.min(MAX_LANES, Math.floor(slots / MIN_SLOTS), Math.floor(planned / MIN_RUNS)))
   return Array.from({ length: lanes }, (_, lane) => Math.floor((slots + lane) / lanes))
 }
