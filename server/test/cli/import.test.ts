@@ -48,19 +48,22 @@ function answer(body, { request: { url, headers } }) {
   return { choices: [{ index: 0, message, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' }] }
 }
 
-/** A line of letters for each job, in the order of the prompts. */
+/** Its jobs, in the order of the prompts. */
 async function evaluate(space, file) {
   const printed = await space.forge(['eval', file, '--json'])
   expect(printed.stdout, printed.stderr).not.toBe('')
   const jobs = printed.json().leaderboard?.entries.map(({ job }) => job) ?? [printed.json()]
-  jobs.sort((a, b) => a.promptVersion.prompt.name.localeCompare(b.promptVersion.prompt.name))
-  const fields = jobs.map(
-    ({ id }, at) => `j${at}: evaluationJob(id: "${id}") { runs(first: 200) { nodes { outcome } } }`,
-  )
-  const found = await space.query(`{ ${fields.join(' ')} }`)
-  return Object.values(found.data ?? found).map(({ runs }) =>
-    runs.nodes.map(({ outcome }) => LETTERS[outcome]).join(''),
-  )
+  return jobs.sort((a, b) => a.promptVersion.prompt.name.localeCompare(b.promptVersion.prompt.name))
+}
+
+/** For each suite, a line of letters for each job. */
+async function readVerdicts(space, suites) {
+  const ids = suites.flat().map(({ id }) => id)
+  const fields = ids.map((id, at) => `j${at}: evaluationJob(id: "${id}") { runs(first: 200) { nodes { outcome } } }`)
+  const { data, errors } = await space.query(`{ ${fields.join(' ')} }`)
+  expect(errors).toBeUndefined()
+  const toLine = ({ id }) => data[`j${ids.indexOf(id)}`].runs.nodes.map(({ outcome }) => LETTERS[outcome]).join('')
+  return suites.map((jobs) => jobs.map(toLine))
 }
 
 /** In this process, as starting the program takes longer than an import. */
@@ -77,8 +80,8 @@ test('each test gets the verdict that promptfoo gave it, and one with something 
   const { url } = await mockAgent(answer)
   const space = usedWorkspace({ MOCK_URL: url, OPENAI_API_KEY: 'key-0123456789', TOKEN: 't-0123456789' })
   await space.serve()
-  const verdicts = Object.keys(VERDICTS).map(async (name) => [name, await evaluate(space, importFixture(space, name))])
-  expect(Object.fromEntries(await Promise.all(verdicts))).toEqual(VERDICTS)
+  const names = Object.keys(VERDICTS)
+  const suites = await Promise.all(names.map((name) => evaluate(space, importFixture(space, name))))
 
   const scorer = { role: 'scorer', folder: space.folder, module: './files/out/checks.cjs#python', concurrency: 1 }
   const { hash } = await openCode(scorer)
@@ -100,7 +103,9 @@ tests:
   const imported = await space.forge(['import', config])
   expect(imported.code).toBe(3)
   expect(imported.stdout).toContain('partial.yaml:5 (tests[1].assert[1]): Forge has no check like this "perplexity".')
-  expect(await evaluate(space, 'forge.yaml')).toEqual(['PEFEEE'])
+  const [partial, ...lines] = await readVerdicts(space, [await evaluate(space, 'forge.yaml'), ...suites])
+  expect(Object.fromEntries(names.map((name, at) => [name, lines[at]]))).toEqual(VERDICTS)
+  expect(partial).toEqual(['PEFEEE'])
 }, 300_000)
 
 test('an import runs no code, writes no secret and overwrites nothing', async () => {
