@@ -85,9 +85,10 @@ test.each([
 
 test("a job's lanes add up to its concurrency, and its positions map to places and back", () => {
   const upTo = (max) => fc.integer({ min: 1, max })
+  const pins = { agent: { url: 'http://a.test', protocol: 'JSON', headerNames: [] }, profile: { metrics: [] } }
   fc.assert(
     fc.property(upTo(1024), upTo(5000), upTo(100), (concurrency, planned, trials) => {
-      const lanes = planLanes({ concurrency, planned, maxCostUsd: null, gate: {} })
+      const lanes = planLanes({ concurrency, planned, maxCostUsd: null, gate: {}, pins })
       expect(lanes.reduce((sum, slots) => sum + slots)).toBe(Math.min(concurrency, planned))
       expect(Math.min(...lanes)).toBeGreaterThan(0)
       expect(toRunPosition(toSequenceAndTrial(planned, trials), trials)).toBe(planned)
