@@ -5,11 +5,11 @@ import * as z from 'zod'
 import { Prisma, type EvaluationJob, type Version } from '../../../generated/prisma/client.ts'
 import { datasetContent, findVariableSource } from '../../datasets/items/item.ts'
 import { COLUMNS_JSON } from '../../datasets/items/items.ts'
+import { BLANKS } from '../../datasets/items/where.ts'
 import type { Db } from '../../platform/database/database.ts'
 
 /** Any other value marks an item, since a mark that went unread would let a failure through. */
 const UNMARKED = ['', 'false', 'no', 'n', '0', '0.0', 'f', 'off']
-const BLANKS = ' \t\r\n\u00a0'
 
 const selectMarkedItems = (versionId: string, column: string) => Prisma.sql`
   SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${versionId}::uuid
