@@ -10,6 +10,7 @@ import { promptFields } from './prompt.ts'
 import { providerSchema } from './provider.ts'
 
 const { label, gitCommit, codeHash, body, ...agentSettings } = agentVersionSchema.shape
+const { trials, autoTrials, ...jobSettings } = jobOptionsSchema.shape
 const file = text(4000).min(1).describe('Relative to this file.')
 
 const agent = z
@@ -74,7 +75,15 @@ export const forgeFileSchema = z
       .describe('Default: NON_EMPTY and EXACT_MATCH. An item with no expected value is then unscored.'),
     passThreshold: profileVersionSchema.shape.passThreshold,
     simulator: profileVersionSchema.shape.simulator,
-    ...jobOptionsSchema.shape,
+    trials: z
+      .union([trials.unwrap(), z.literal('auto')], 'must be a whole number from 1 to 100, or auto')
+      .default(1)
+      .describe('How many times each item is run. With auto, as often as it takes to settle the verdict.'),
+    ...jobSettings,
+  })
+  .refine((settings) => settings.maxTrials === undefined || settings.trials === 'auto', {
+    path: ['maxTrials'],
+    error: 'needs trials: auto',
   })
   .refine(({ metrics, preset, passThreshold }) => metrics || preset || passThreshold === undefined, {
     path: ['passThreshold'],

@@ -3,6 +3,7 @@ import { share, text } from './validation.ts'
 
 export const DEFAULT_MARGIN = 0.05
 export const DEFAULT_TOLERANCE = 0.1
+export const DEFAULT_MAX_TRIALS = 10
 export const DEFAULT_SPAN_WAIT_MS = 10_000
 
 const toleranceField = (measure: string) =>
@@ -56,6 +57,11 @@ export type GateRules = z.output<typeof gateSchema>
 export const jobOptionsSchema = z.object({
   concurrency: z.int().min(1).max(1024).default(16).describe('The most calls in flight at once, over all workers.'),
   trials: z.int().min(1).max(100).default(1).describe('How many times each item is run.'),
+  autoTrials: z
+    .boolean()
+    .optional()
+    .describe('In place of trials: adds rounds of one trial an item until the verdict is settled.'),
+  maxTrials: z.int().min(2).max(100).optional().describe('The most rounds of automatic trials. The default is 10.'),
   retries: z.int().min(0).max(10).default(3).describe('Further attempts after a network error, a timeout, 408 or 5xx.'),
   timeoutMs: z.int().min(1).max(3_600_000).default(60_000).describe('For one attempt, to the last byte of its reply.'),
   spanWaitMs: z

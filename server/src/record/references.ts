@@ -2,6 +2,7 @@
 import { loadOrganization } from '../access/organizations/organizations.ts'
 import { loadProject } from '../access/organizations/projects.ts'
 import { loadJob } from '../evaluations/jobs/jobs.ts'
+import { parseRunNumber } from '../evaluations/runs/numbering.ts'
 import type { Context } from '../platform/context.ts'
 import { splitChildUuid } from '../platform/ids.ts'
 import { loadProvider } from '../providers/providers.ts'
@@ -91,8 +92,9 @@ export async function loadReferenceTitle(ctx: Context, id: string): Promise<stri
       return `Item ${splitChildUuid(uuid)?.number}`
     case 'RUN': {
       const { parent = '', number = 1 } = splitChildUuid(uuid) ?? {}
-      const { trials } = await loadJob(ctx, parent)
-      return `Run of item ${Math.ceil(number / trials)}${trials > 1 ? `, trial ${((number - 1) % trials) + 1}` : ''}`
+      const job = await loadJob(ctx, parent)
+      const { sequence, trial } = parseRunNumber(job, number - 1)
+      return `Run of item ${sequence}${job.trials > 1 ? `, trial ${trial}` : ''}`
     }
     case 'DECISION': {
       const { artifact, decision } = await loadDecisionById(ctx, id)

@@ -4,7 +4,7 @@ import path from 'node:path'
 import pg from 'pg'
 import { expect, onTestFinished, test } from 'vitest'
 import { getDatamodel } from '../../generated/pothos.ts'
-import { toRunUuid } from '../../src/evaluations/runs/runs.ts'
+import { toRunUuid } from '../../src/evaluations/runs/numbering.ts'
 import { sha256 } from '../../src/platform/fingerprint.ts'
 import { migrate } from '../../src/platform/database/migrate.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
@@ -37,6 +37,7 @@ const LANDED = {
   '20270122000000_attachments': '375132488f94e20d',
   '20270123000000_runners': '0f1c9b461ac88294',
   '20270123500000_matrix': 'e14a6e5aacd06838',
+  '20270124000000_rounds': '7073a58a989e1319',
 }
 
 async function migrateAt(url, folder?) {

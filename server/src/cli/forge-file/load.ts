@@ -176,7 +176,8 @@ function loadPromptInput(
 
 /** Without a `matrix` there is one of `agents`, and at most one of `prompts`. `toInput` gives what they all share. */
 export async function loadSuite(suite: Suite) {
-  const { folder, grading, runner, $schema, agent, prompt, matrix, dataset, gate, ...options } = await openSuite(suite)
+  const { folder, grading, runner, $schema, agent, prompt, matrix, dataset, gate, trials, ...options } =
+    await openSuite(suite)
   const agents = await addAgents(runner, suite.settings)
 
   const uploadDataset = await dataset.prepare(options.project)
@@ -189,6 +190,11 @@ export async function loadSuite(suite: Suite) {
     agents: agents.map((each) => toAgentInput(each, gitCommit)),
     prompts: (matrix?.prompts ?? (prompt ? [prompt] : [])).map((each) => loadPromptInput(each, folder)),
     matrix: matrix && { name: matrix.name, rankBy: matrix.rankBy, models: matrix.models?.map(toModelInput) },
-    toInput: async (client: ForgeClient) => ({ ...options, dataset: await uploadDataset(client), ...grading }),
+    toInput: async (client: ForgeClient) => ({
+      ...options,
+      ...(trials === 'auto' ? { autoTrials: true } : { trials }),
+      dataset: await uploadDataset(client),
+      ...grading,
+    }),
   }
 }

@@ -4,10 +4,9 @@ import type { TurnExcerpt } from '@broks-forge/sdk/turn-wording'
 import type { TrialCounts } from '../../evaluations/pairing/cells.ts'
 import type { SideName } from '../../evaluations/pairing/pairing.ts'
 import { loadShownTrial, type ShownTrial } from '../../evaluations/reads/shown-trials.ts'
-import { toRunUuid } from '../../evaluations/runs/runs.ts'
+import { findSideRunId } from '../../evaluations/pairing/sides.ts'
 import { listScores, type ListedScore } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
-import { parseUuid } from '../../platform/ids.ts'
 import type { ComparedItem } from './items.ts'
 
 export const MAX_SHOWN_LENGTH = 20_000
@@ -38,7 +37,6 @@ export async function loadItemResult(ctx: Context, item: ComparedItem, which: Si
     sequence,
     wantsPass,
   })
-  const jobId = parseUuid('evaluation', side.id)
   const cut = (text: string | null) => text && truncate(text, length)
   return {
     ...row,
@@ -50,7 +48,7 @@ export async function loadItemResult(ctx: Context, item: ComparedItem, which: Si
     input: cut(input),
     expected: cut(expected),
     output: cut(output),
-    runId: jobId && trial ? `run:${toRunUuid({ id: jobId, trials: side.trials }, { sequence, trial })}` : null,
+    runId: trial ? findSideRunId(side, { sequence, trial }) : null,
     results: listScores(side.profile, scores ?? {}),
   } satisfies LocatedResult
 }

@@ -2,7 +2,7 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { parsePins } from '../../evaluations/jobs/pins.ts'
 import { readUnpassedRuns, type UnpassedRun } from '../../evaluations/reads/unpassed-runs.ts'
-import { toRunUuid } from '../../evaluations/runs/runs.ts'
+import { toRunUuid } from '../../evaluations/runs/numbering.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadSpanErrors, type SpanError, type SpanErrors } from '../../evaluations/spans/span-errors.ts'
 import { fisherExactTest } from '../../statistics/fisher-exact.ts'

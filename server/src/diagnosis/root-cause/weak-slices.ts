@@ -1,7 +1,7 @@
 // The column values in which a job's wrong answers are concentrated.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { loadFailuresByColumn, type ColumnFailures } from '../../evaluations/reads/failures-by-column.ts'
-import { toRunUuid } from '../../evaluations/runs/runs.ts'
+import { toRunUuid } from '../../evaluations/runs/numbering.ts'
 import type { Context } from '../../platform/context.ts'
 import { fisherExactTest, type HitCount } from '../../statistics/fisher-exact.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'

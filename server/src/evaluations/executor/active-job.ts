@@ -8,7 +8,8 @@ import type { Services } from '../../platform/context.ts'
 import { createOutboundClient, type OutboundClient } from '../../platform/network/outbound.ts'
 import type { CallFailed } from '../../platform/network/send.ts'
 import { loadMostCommonError, HAS_STOPPED_ANSWERING, type JobStop } from '../jobs/end-job.ts'
-import { parsePins, toSequenceAndTrial } from '../jobs/pins.ts'
+import { parsePins } from '../jobs/pins.ts'
+import { parseRunPosition } from '../runs/numbering.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { Budget } from './budget.ts'
 import { Credentials } from './credentials.ts'
@@ -188,13 +189,13 @@ export class ActiveJob {
 
   /** The run that a claimed position stands for. */
   locateRun(position: number) {
-    const { sequence, trial } = toSequenceAndTrial(position, this.job.trials)
-    return { sequence: this.#earlyStop?.sequenceAt(sequence - 1) ?? sequence, trial }
+    const { place, trial } = parseRunPosition(this.job, position)
+    return { sequence: this.#earlyStop?.sequenceAt(position) ?? place + 1, trial }
   }
 
   /** Whether a call would be too far ahead of the sequential test. */
   isTooEarlyFor(position: number) {
-    return this.#earlyStop !== null && position >= this.#earlyStop.limit
+    return this.#earlyStop?.isTooEarlyFor(position) ?? false
   }
 
   requestStop(stop: JobStop) {

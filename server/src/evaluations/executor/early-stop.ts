@@ -12,16 +12,16 @@ import { shuffleOrderSql } from '../pairing/sides.ts'
 const { sql } = Prisma
 
 export interface EarlyStop {
-  /** The item at a place in the order, from 0. */
-  sequenceAt(place: number): number
-  /** No call may start at this position or beyond. */
-  readonly limit: number
+  /** The item at a position. Nothing past the first round, which is the only one that the test reads. */
+  sequenceAt(position: number): number | undefined
+  isTooEarlyFor(position: number): boolean
   /** Reads the items whose runs are all before a position. If they show a drop, gives how many it took. */
   readUpTo(position: number): Promise<number | undefined>
 }
 
 export async function openEarlyStop({ db, executorPool }: Services, job: EvaluationJob): Promise<EarlyStop | null> {
-  const sides = failsFast(job) ? await loadGateSides(db, job) : null
+  const isFirstRound = job.maxTrials === null || job.trials === 1
+  const sides = failsFast(job) && isFirstRound ? await loadGateSides(db, job) : null
   if (!sides || sides.before.textLoss || findGradingMismatch(sides.before.profile, sides.after.profile)) return null
   const ask = async <Row extends object>({ text, values }: Prisma.Sql) =>
     (await executorPool.query<Row>(text, values)).rows
@@ -38,12 +38,10 @@ export async function openEarlyStop({ db, executorPool }: Services, job: Evaluat
   let shownAfter: number | undefined
 
   return {
-    sequenceAt: (place) => order[place] as number,
-    get limit() {
-      return finished + 2 * job.concurrency
-    },
+    sequenceAt: (position) => order[Math.floor(position / job.trials)],
+    isTooEarlyFor: (position) => position < job.planned && position >= finished + 2 * job.concurrency,
     async readUpTo(position) {
-      const items = Math.floor(position / job.trials)
+      const items = Math.floor(Math.min(position, job.planned) / job.trials)
       if (shownAfter === undefined && items > read) {
         const runs = sql`${sides.after.runs} AND sequence = ANY (${order.slice(read, items)}::int[])`
         const answered = { sum: `(outcome <> 'ERRORED')::int` }

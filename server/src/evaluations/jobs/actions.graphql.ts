@@ -24,6 +24,8 @@ export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>
   return {
     concurrency: whole('concurrency'),
     trials: whole('trials'),
+    autoTrials: t.boolean({ description: jobOptionsSchema.shape.autoTrials.description }),
+    maxTrials: t.int({ description: jobOptionsSchema.shape.maxTrials.description }),
     retries: whole('retries'),
     timeoutMs: whole('timeoutMs'),
     spanWaitMs: t.int({ description: jobOptionsSchema.shape.spanWaitMs.description }),

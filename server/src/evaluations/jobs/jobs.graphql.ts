@@ -37,7 +37,9 @@ const StopCause = describedEnum('StopCause', 'Why a job FAILED.', STOP_CAUSES)
 const Progress = builder.objectRef<Rows.EvaluationJob>('Progress').implement({
   description: "A job's live counters. Unlike its summary, they cost nothing to read while it runs.",
   fields: (t) => ({
-    planned: t.exposeInt('planned', { description: 'Items times trials.' }),
+    planned: t.exposeInt('planned', {
+      description: 'Items times trials. It grows with each round of automatic trials.',
+    }),
     running: t.int({ description: 'Runs in flight.', resolve: (job, _args, ctx) => loadRunningCount(ctx, job) }),
     finished: t.int({ resolve: countFinishedRuns }),
     ...countFields(t),
@@ -115,7 +117,8 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     }),
     model: t.string({ nullable: true, resolve: (job) => parsePins(job).agent.model }),
     concurrency: t.exposeInt('concurrency'),
-    trials: t.exposeInt('trials'),
+    trials: t.exposeInt('trials', { description: 'With automatic trials, the rounds so far.' }),
+    maxTrials: t.exposeInt('maxTrials', { nullable: true, description: 'Null unless its trials are automatic.' }),
     retries: t.exposeInt('retries'),
     timeoutMs: t.exposeInt('timeoutMs'),
     spanWaitMs: t.int({ resolve: (job) => job.spanWaitMs ?? DEFAULT_SPAN_WAIT_MS }),

@@ -60,13 +60,3 @@ export const stoppedEarly = (job: Ending) => job.status === 'COMPLETED' && job.s
 
 export const failsFast = (job: Pick<EvaluationJob, 'gate' | 'baselineId' | 'importedBaselineId'>) =>
   parseGateRules(job).failFast === true && Boolean(job.baselineId ?? job.importedBaselineId)
-
-// A job's runs are numbered from 0: every trial of the first item, then every trial of the second, and so on.
-
-export const toSequenceAndTrial = (position: number, trials: number) => ({
-  sequence: Math.floor(position / trials) + 1,
-  trial: (position % trials) + 1,
-})
-
-export const toRunPosition = ({ sequence, trial }: { sequence: number; trial: number }, trials: number) =>
-  (sequence - 1) * trials + trial - 1

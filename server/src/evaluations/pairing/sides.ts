@@ -8,6 +8,7 @@ import { describeTextLoss, type TextLoss } from '../../platform/erased.ts'
 import { createJsonParser } from '../../platform/database/stored-json.ts'
 import { listPromptVariables, type ColumnReader } from './columns-read.ts'
 import { hasAllRuns, parsePins } from '../jobs/pins.ts'
+import { toRunUuid, type NumberedJob, type RunKey } from '../runs/numbering.ts'
 import { findOlderAgent, type OlderAgent } from '../baselines/regrading.ts'
 import { setupSchema } from '../baselines/job-setup.ts'
 
@@ -31,6 +32,8 @@ export interface Side extends SideItems {
   /** Public. */
   id: string
   trials: number
+  /** Those whose trials it holds, numbered on from one to the next. None for an imported baseline. */
+  jobs: NumberedJob[]
   profile: Profile
   /** It has a run of every item. */
   isWhole: boolean
@@ -75,6 +78,7 @@ export function toColumnReader(job: EvaluationJob, dataset: Version): ColumnRead
 export const toJobSide = (job: EvaluationJob, dataset: Version): Side => ({
   id: `evaluation:${job.id}`,
   trials: job.trials,
+  jobs: [job],
   profile: parsePins(job).profile,
   isWhole: hasAllRuns(job),
   textLoss: describeTextLoss(job),
@@ -84,6 +88,21 @@ export const toJobSide = (job: EvaluationJob, dataset: Version): Side => ({
   reader: () => toColumnReader(job, dataset),
   ...toSideItems(dataset),
 })
+
+/** The job that made one of a side's runs, and its trial there. Null for an imported baseline. */
+export function findRunInJob({ jobs }: Side, run: RunKey) {
+  let { trial } = run
+  for (const job of jobs) {
+    if (trial <= job.trials) return { job, sequence: run.sequence, trial }
+    trial -= job.trials
+  }
+  return null
+}
+
+export function findSideRunId(side: Side, run: RunKey) {
+  const found = findRunInJob(side, run)
+  return found && `run:${toRunUuid(found.job, found)}`
+}
 
 /** The `header` column: the start of an exported job. */
 const baselineHeaderSchema = z.object({
@@ -105,6 +124,7 @@ export function toImportedSide(baseline: ImportedBaseline): Side {
   return {
     id: `baseline:${baseline.id}`,
     trials,
+    jobs: [],
     profile,
     isWhole: true,
     textLoss: describeTextLoss(baseline),

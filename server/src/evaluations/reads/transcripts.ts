@@ -9,7 +9,7 @@ import type { Context } from '../../platform/context.ts'
 import type { TextLoss } from '../../platform/erased.ts'
 import { defineLoader } from '../../platform/graphql/loaders.ts'
 import { parseUuid } from '../../platform/ids.ts'
-import type { Side } from '../pairing/sides.ts'
+import { findRunInJob, type Side } from '../pairing/sides.ts'
 import { requireReadableSize } from '../runs/runs.ts'
 import { readTranscript, type StoredTranscript } from '../runs/stored-transcript.ts'
 
@@ -29,11 +29,14 @@ export const toRunPlace = ({ jobId, sequence, trial }: Pick<Run, 'jobId' | 'sequ
   trial,
 })
 
-export const toSideRunPlace = ({ id }: Side, sequence: number, trial: number): RunPlace => ({
-  ownerId: (parseUuid('evaluation', id) ?? parseUuid('baseline', id)) as string,
-  sequence,
-  trial,
-})
+export function toSideRunPlace(side: Side, sequence: number, trial: number): RunPlace {
+  const found = findRunInJob(side, { sequence, trial })
+  return {
+    ownerId: found?.job.id ?? (parseUuid('baseline', side.id) as string),
+    sequence,
+    trial: found?.trial ?? trial,
+  }
+}
 
 /** Each place as `k`, with its run as `r`. */
 export const runsAtPlacesSql = (places: readonly (RunPlace & { wanted?: number | undefined })[]) => sql`

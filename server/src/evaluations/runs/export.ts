@@ -7,7 +7,8 @@ import { parseFailedAttempts } from './failed-attempts.ts'
 import { stoppedEarly } from '../jobs/pins.ts'
 import { listReportedByRunner, markReportedByRunner } from '../jobs/runner-note.ts'
 import { memoizeByScores, streamRunPages, type RunFields } from './run-pages.ts'
-import { listRunScores, toRunUuid } from './runs.ts'
+import { listRunScores } from './runs.ts'
+import { toRunUuid } from './numbering.ts'
 import type { JobSetup } from '../baselines/job-setup.ts'
 
 /** A change that an older Forge would misread raises the version, and every older version stays readable. */

@@ -5,11 +5,12 @@ import { Prisma, type EvaluationJob, type Run, type RunOutcome } from '../../../
 import { listScoreKeys } from '../../metrics/score-keys.ts'
 import { listScores, type Scores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
-import { childUuid, splitChildUuid, parseUuid } from '../../platform/ids.ts'
+import { splitChildUuid, parseUuid } from '../../platform/ids.ts'
 import { defineLoader, countRows, loadRows } from '../../platform/graphql/loaders.ts'
 import { pageByNumber, type PageArgs } from '../../platform/graphql/paging.ts'
 import { findJob } from '../jobs/jobs.ts'
-import { parsePins, toSequenceAndTrial, toRunPosition } from '../jobs/pins.ts'
+import { parsePins } from '../jobs/pins.ts'
+import { parseRunNumber, toRunNumber, toRunUuid } from './numbering.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { IS_FLAKY } from '../summaries/summary.ts'
 import { runHasTextSql } from './search-sql.ts'
@@ -19,10 +20,6 @@ type LongText = 'prompt' | 'output' | 'reasoning' | 'toolCalls'
 
 const PREVIEW_LENGTH = 2000
 const MAX_TEXT_BYTES = 100_000_000
-
-/** Also the run's trace id, once its dashes are dropped. */
-export const toRunUuid = (job: Pick<EvaluationJob, 'id' | 'trials'>, place: Pick<Run, 'sequence' | 'trial'>) =>
-  childUuid(job.id, toRunPosition(place, job.trials) + 1)
 
 export const toUuidOfRunRow = (run: Pick<RunRow, 'job' | 'sequence' | 'trial'>) => toRunUuid(run.job, run)
 
@@ -72,7 +69,7 @@ export async function findRun(ctx: Context, id: string) {
   const key = uuid ? splitChildUuid(uuid) : null
   const job = await findJob(ctx, `evaluation:${key?.parent}`)
   if (!job || !key) return null
-  const { sequence, trial } = toSequenceAndTrial(key.number - 1, job.trials)
+  const { sequence, trial } = parseRunNumber(job, key.number - 1)
   const where = Prisma.sql`r.sequence = ${sequence} AND r.trial = ${trial}`
   return (await selectRuns(ctx, job, { where, take: 1 }))[0] ?? null
 }
@@ -103,8 +100,8 @@ function buildRunConditions(job: EvaluationJob, { outcomes, failedMetric, errorC
   return conditions
 }
 
-function afterCursorSql(job: EvaluationJob, position: number, order: RunOrder) {
-  const { sequence, trial } = toSequenceAndTrial(position, job.trials)
+function afterCursorSql(job: EvaluationJob, number: number, order: RunOrder) {
+  const { sequence, trial } = parseRunNumber(job, number)
   if (order === 'DATASET') return Prisma.sql`(r.sequence, r.trial) > (${sequence}::int, ${trial}::int)`
   return Prisma.sql`(coalesce(-r."latencyMs", 1), r.sequence, r.trial) > (
     SELECT coalesce(-"latencyMs", 1), sequence, trial FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = ${sequence} AND trial = ${trial})`
@@ -120,7 +117,7 @@ export function listRuns(
   const conditions = buildRunConditions(job, args)
   const filter = Prisma.join([Prisma.sql`true`, ...conditions], ' AND ')
   return pageByNumber<RunRow>(args, {
-    keyOf: (run) => toRunPosition(run, job.trials),
+    keyOf: (run) => toRunNumber(job, run),
     load(take, after) {
       const order = args.order ?? 'DATASET'
       const where = after === undefined ? filter : Prisma.sql`${filter} AND ${afterCursorSql(job, after, order)}`

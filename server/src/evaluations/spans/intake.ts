@@ -8,7 +8,7 @@ import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 import type { SpanGroups } from '../../traces/decode-batch.ts'
 import type { ReportedSpan } from '../../traces/otlp-spans.ts'
 import { groupByTrace, storeTraces, toOtlpReply, type ReportedTrace, type SpanProblems } from '../../traces/store.ts'
-import { toSequenceAndTrial } from '../jobs/pins.ts'
+import { countJobItems, parseRunNumber } from '../runs/numbering.ts'
 import { loadSpanSecrets } from './secrets.ts'
 
 /** Whoever adds to a job's traces, or erases them, holds this until the transaction ends. */
@@ -31,7 +31,7 @@ async function storeGroup(
 ) {
   const candidates = groupByTrace(spans, problems).flatMap((trace) => {
     const key = splitChildUuid(trace.id)
-    return key ? { ...trace, jobId: key.parent, position: key.number - 1 } : []
+    return key ? { ...trace, jobId: key.parent, number: key.number - 1 } : []
   })
   const byJob = groupBy(candidates, ({ jobId }) => jobId)
   // One parameter, however many traces there are.
@@ -40,8 +40,8 @@ async function storeGroup(
   const where = { AND: allowed, id: { in: known.map(({ id }) => id) } }
   for (const job of known.length > 0 ? await services.db.evaluationJob.findMany({ where }) : []) {
     const traces = (byJob.get(job.id) ?? [])
-      .filter(({ position }) => position < job.planned)
-      .map((trace) => ({ ...trace, ...toSequenceAndTrial(trace.position, job.trials) }))
+      .map((trace) => ({ ...trace, ...parseRunNumber(job, trace.number) }))
+      .filter(({ sequence, trial }) => sequence <= countJobItems(job) && trial <= job.trials)
     await inBulkQueue(services, job.projectId, () => storeInJob(services, job, traces, problems))
   }
 }

@@ -12,9 +12,9 @@ const { sql } = Prisma
  */
 const withRuns = (jobId: Prisma.Sql, rows: Prisma.Sql) => sql`
   WITH RECURSIVE origins AS (
-    SELECT id, "projectId", planned, false AS retried FROM "EvaluationJob" WHERE id = ${jobId}
+    SELECT id, "projectId", false AS retried FROM "EvaluationJob" WHERE id = ${jobId}
     UNION ALL
-    SELECT j."sourceId", j."projectId", j.planned, retried OR j.derivation = 'RETRY_ERRORS'
+    SELECT j."sourceId", j."projectId", retried OR j.derivation = 'RETRY_ERRORS'
     FROM origins o JOIN "EvaluationJob" j ON j.id = o.id WHERE j."sourceId" IS NOT NULL
   )
   SELECT s.*, r.outcome, r."errorClass" FROM origins o, LATERAL (${rows} ${FENCE}) s,
@@ -33,7 +33,7 @@ export const TRACE_SPANS = sql`SELECT * FROM "Span" WHERE "projectId" = t."proje
  * the index, which is quicker to search than each trace in turn.
  */
 export const IS_SPAN_OF_JOB = sql`s."projectId" = o."projectId" AND s."traceId" > o.id
-  AND s."traceId" <= (left(o.id::text, 28) || lpad(to_hex(o.planned), 8, '0'))::uuid`
+  AND s."traceId" <= (left(o.id::text, 28) || 'ffffffff')::uuid`
 
 /** The `sequence` and `trial` of the run that a span `s` belongs to. */
 export const RUN_OF_SPAN = sql`SELECT sequence, trial FROM "Trace" WHERE "projectId" = s."projectId" AND id = s."traceId" ${FENCE}`

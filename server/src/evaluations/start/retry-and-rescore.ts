@@ -88,6 +88,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
       ...source,
       idempotencyKey: undefined,
       spanWaitMs: source.spanWaitMs ?? undefined,
+      maxTrials: source.maxTrials ?? undefined,
       maxCostUsd: source.maxCostUsd ?? undefined,
       model: source.modelOverride ?? undefined,
       ...given,

@@ -1,5 +1,4 @@
 import { badInput, ForgeError } from '@broks-forge/sdk/errors'
-import { formatCount } from '@broks-forge/sdk/format'
 import { jobOptionsSchema } from '@broks-forge/sdk/schema/job'
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
@@ -22,11 +21,10 @@ import { auditJob, visibleJobs } from '../jobs/jobs.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { queueJob } from '../jobs/queue-job.ts'
 import { assignRunner } from '../runner/assign-runner.ts'
+import { planTrials } from './plan-trials.ts'
 import { resolveGate } from './resolve-gate.ts'
 import { requireExtractedValues } from './extracted-values.ts'
 import { pinAgent, pinProfile, addDroppedParameters, type JobVersions } from './resolve-pins.ts'
-
-const MAX_RUNS = 10_000_000
 
 export const startOptions = jobOptionsSchema.extend({
   model: text(200).trim().min(1).optional(),
@@ -63,7 +61,7 @@ export async function createJob(
 ): Promise<StartedJob> {
   const { agent, dataset, prompt, profile } = subjects
   const { organizationId, projectId } = agent.artifact
-  const { model, ...settings } = options
+  const { model, autoTrials, ...settings } = options
   const versionIds = {
     agentVersionId: agent.id,
     datasetVersionId: dataset.id,
@@ -87,9 +85,7 @@ export async function createJob(
       throw badInput(`The ${kindNoun(artifact.kind)} is in another project than the agent.`)
     requireActiveArtifact(artifact)
   }
-  const planned = datasetContent(dataset).itemCount * options.trials
-  if (planned > MAX_RUNS)
-    throw new ForgeError('TOO_LARGE', `A job may have at most ${formatCount(MAX_RUNS)} runs, items times trials.`)
+  const plan = planTrials(options, datasetContent(dataset).itemCount, derived !== undefined)
 
   const pins = derived?.pins ?? (await resolvePins(ctx, subjects, model))
   const gate = await resolveGate(ctx, subjects, pins, options.gate, model)
@@ -107,7 +103,7 @@ export async function createJob(
       ...gate,
       modelOverride: model,
       pins,
-      planned,
+      ...plan,
       requestHash,
       correlationId: ctx.correlationId,
       ...creationFields(ctx),

@@ -7,11 +7,9 @@ import type { SideName, Sides } from '../../evaluations/pairing/pairing.ts'
 import { loadItemTexts, loadShownRuns } from '../../evaluations/reads/shown-trials.ts'
 import { toSideRunPlace } from '../../evaluations/reads/transcripts.ts'
 import { loadTurnExcerpt } from '../../evaluations/reads/turn-excerpts.ts'
-import { toRunUuid } from '../../evaluations/runs/runs.ts'
-import type { Side } from '../../evaluations/pairing/sides.ts'
+import { findSideRunId, type Side } from '../../evaluations/pairing/sides.ts'
 import { listScores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
-import { parseUuid } from '../../platform/ids.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
 
 /** The pairing is done again for each stretch of items, so they are long. Only the texts are read in batches. */
@@ -47,7 +45,6 @@ async function read(ctx: Context, sides: Sides, items: ComparedItem[], withResul
 type Read = Awaited<ReturnType<typeof read>>
 
 function sideReader(side: Side, { texts, runs }: Read['before']) {
-  const job = { id: parseUuid('evaluation', side.id) as string, trials: side.trials }
   // Most runs of a page have the same scores as some other.
   const parsed = new Map<string | null, ItemResult['results']>([[null, []]])
   return (place: ComparedItem['before']): ItemResult | null => {
@@ -67,7 +64,7 @@ function sideReader(side: Side, { texts, runs }: Read['before']) {
       failed: trials.failed,
       unscored: trials.unscored,
       latencyMs: run?.latencyMs ?? null,
-      runId: run && stored ? `run:${toRunUuid(job, run)}` : null,
+      runId: run && stored ? findSideRunId(side, run) : null,
       results: parsed.get(stored) ?? [],
     }
   }

@@ -42,8 +42,9 @@ export function createRunExecutor(
   const general = listGeneralMetrics(profile).map(scorerOrUnscored)
   const alwaysObserved = listObserved(general)
   const lookups = createItemLookups(datasetContent(dataset), { withExpected: true })
-  const sourceRun = job.sourceId ? createSourceRunReader(pool, job.sourceId, job.trials) : null
-  const ungradedRun = createUngradedRunReader(pool, job.id)
+  const locate = (position: number) => activeJob.locateRun(position)
+  const sourceRun = job.sourceId ? createSourceRunReader(pool, job.sourceId, locate) : null
+  const ungradedRun = createUngradedRunReader(pool, job.id, locate)
   const expectsDocuments = parsePins(job).agent.extract?.documents !== undefined
   const olderAgent = source && findOlderAgent(parsePins(source))
 

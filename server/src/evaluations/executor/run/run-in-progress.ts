@@ -1,5 +1,5 @@
 import { addFailedAttempt, type FailedAttempts } from '../../runs/failed-attempts.ts'
-import { toRunUuid } from '../../runs/runs.ts'
+import { toRunUuid } from '../../runs/numbering.ts'
 import type { CallContext } from '../calls/call-with-retries.ts'
 import type { FinishedRun } from './finished-run.ts'
 import type { ActiveJob } from '../active-job.ts'

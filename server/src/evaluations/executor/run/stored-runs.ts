@@ -2,17 +2,22 @@
 import DataLoader from 'dataloader'
 import type pg from 'pg'
 import { reserveMemory } from '../../../platform/network/outbound.ts'
+import type { RunKey } from '../../runs/numbering.ts'
 import type { FinishedRun } from './finished-run.ts'
 import { FREE_BYTES } from '../lanes/reply-memory.ts'
 import { RunAbandoned, type ClaimedRun } from '../lanes/claimed-run.ts'
 
-/** `rows` selects the `bytes` and the `run` of the job `$1` at the position `p.position`. */
-function createRunReader(pool: pg.Pool, jobId: string, rows: string) {
+type Locate = (position: number) => RunKey
+
+/** `rows` selects the `bytes` and the `run` of the job `$1` for `p`, which has a `position`, `sequence` and `trial`. */
+function createRunReader(pool: pg.Pool, jobId: string, locate: Locate, rows: string) {
   async function load(positions: readonly number[], mostBytes: number | null) {
+    const keys = positions.map(locate)
     const result = await pool.query<{ bytes: number; run: FinishedRun | null }>(
       `SELECT bytes, CASE WHEN bytes > $3 THEN NULL ELSE run END AS run
-       FROM unnest($2::int[]) WITH ORDINALITY AS p(position, place) LEFT JOIN LATERAL (${rows}) r ON true ORDER BY place`,
-      [jobId, positions, mostBytes],
+       FROM unnest($2::int[], $4::int[], $5::int[]) WITH ORDINALITY AS p(position, sequence, trial, place)
+       LEFT JOIN LATERAL (${rows}) r ON true ORDER BY place`,
+      [jobId, positions, mostBytes, keys.map(({ sequence }) => sequence), keys.map(({ trial }) => trial)],
     )
     return result.rows
   }
@@ -32,17 +37,19 @@ const BYTES = ['prompt', 'output', 'reasoning', 'toolCalls', 'transcript'].map(
   (text) => `coalesce(octet_length("${text}"), 0)`,
 )
 
-export const createSourceRunReader = (pool: pg.Pool, sourceId: string, trials: number) =>
+export const createSourceRunReader = (pool: pg.Pool, sourceId: string, locate: Locate) =>
   createRunReader(
     pool,
     sourceId,
+    locate,
     `SELECT ${BYTES.join(' + ')} AS bytes, row_to_json(r) AS run FROM "Run" r
-     WHERE "jobId" = $1 AND sequence = p.position / ${trials} + 1 AND trial = p.position % ${trials} + 1`,
+     WHERE "jobId" = $1 AND sequence = p.sequence AND trial = p.trial`,
   )
 
-export const createUngradedRunReader = (pool: pg.Pool, jobId: string) =>
+export const createUngradedRunReader = (pool: pg.Pool, jobId: string, locate: Locate) =>
   createRunReader(
     pool,
     jobId,
+    locate,
     `SELECT octet_length(run) AS bytes, run::json FROM "UngradedRun" WHERE "jobId" = $1 AND position = p.position`,
   )
