@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Context } from '../platform/context.ts'
+import { prepared } from '../platform/database/prepared.ts'
 import { newUuid, parseUuid } from '../platform/ids.ts'
 import { requirePrincipal } from './authorize.ts'
 
@@ -13,14 +14,6 @@ interface AuditTarget {
 
 type Action = `${string}.${string}`
 
-/** A key is known by its own name and its maker's address. */
-async function loadActorIdentity({ db }: Pick<Context, 'db'>, actor: string) {
-  const keyId = parseUuid('api-key', actor)
-  const key = keyId ? await db.apiKey.findUniqueOrThrow({ where: { id: keyId } }) : null
-  const user = await db.user.findUniqueOrThrow({ where: { id: key?.makerId ?? (parseUuid('user', actor) as string) } })
-  return { createdBy: actor, actorName: (key ?? user).name, actorEmail: user.email }
-}
-
 /** For a change that is made while its maker is not signed in: joining, and erasing what was deleted. */
 export async function auditAs(
   ctx: Pick<Context, 'db' | 'prisma' | 'requestId'>,
@@ -30,10 +23,16 @@ export async function auditAs(
   detail?: string | null,
 ) {
   if (ctx.db === ctx.prisma) throw new Error(`${action} must be recorded in the transaction that does it`)
-  const { id: targetId, name: targetName, organizationId, projectId } = target
-  const by = await loadActorIdentity(ctx, actor)
-  const entry = { action, targetId, targetName, detail, requestId: ctx.requestId, ...by }
-  await ctx.db.auditEntry.createMany({ data: { id: newUuid(), organizationId, projectId, ...entry } })
+  const { id = null, name, organizationId, projectId = null } = target
+  // A key is known by its own name and its maker's address.
+  const written = await ctx.db.$executeRaw(prepared`
+    INSERT INTO "AuditEntry" (id, "organizationId", "projectId", action, "targetId", "targetName", detail, "requestId",
+      "createdAt", "createdBy", "actorName", "actorEmail")
+    SELECT ${newUuid()}::uuid, ${organizationId}::uuid, ${projectId}::uuid, ${action}, ${id}, ${name}, ${detail ?? null},
+      ${ctx.requestId}, ${new Date()}::timestamptz, ${actor}, coalesce(k.name, u.name), u.email
+    FROM (SELECT) one LEFT JOIN "ApiKey" k ON k.id = ${parseUuid('api-key', actor)}::uuid
+      JOIN "User" u ON u.id = coalesce(k."makerId", ${parseUuid('user', actor)}::uuid)`)
+  if (written === 0) throw new Error(`There is no ${actor} to record ${action} for`)
 }
 
 /** Call it in the transaction of the change. Every ADMIN reads `detail`, so it names a secret and never holds one. */

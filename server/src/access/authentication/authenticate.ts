@@ -1,7 +1,8 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
-import type { User } from '../../../generated/prisma/client.ts'
+import type { ApiKey, User } from '../../../generated/prisma/client.ts'
 import type { Principal, Services } from '../../platform/context.ts'
 import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { sha256 } from '../../platform/fingerprint.ts'
 import { newUuid } from '../../platform/ids.ts'
 import { classifyStorageFault } from '../../platform/database/outage.ts'
@@ -45,10 +46,14 @@ async function loadSignInPrincipal(services: Services, accessToken: string, rece
   return loadUserPrincipal(services, signIn.user, id)
 }
 
+type PresentedKey = Pick<ApiKey, 'id' | 'projectId' | 'role' | 'expiresAt' | 'revokedAt' | 'lastUsedAt'> & { organizationId: string }
+
 async function loadApiKeyPrincipal({ db }: Services, secret: string): Promise<Principal> {
-  const key = await db.apiKey.findUnique({ where: { sha256: sha256(secret) }, include: { project: true } })
+  const [key] = await db.$queryRaw<PresentedKey[]>(prepared`
+    SELECT k.id, "projectId", "organizationId", role, "expiresAt", "revokedAt", "lastUsedAt"
+    FROM "ApiKey" k JOIN "Project" p ON p.id = k."projectId" WHERE sha256 = ${sha256(secret)} AND p."deletedAt" IS NULL`)
   const now = new Date()
-  if (!key || key.project.deletedAt) throw new ForgeError('UNAUTHENTICATED', 'This server does not know that API key.')
+  if (!key) throw new ForgeError('UNAUTHENTICATED', 'This server does not know that API key.')
   if (key.revokedAt) throw new ForgeError('UNAUTHENTICATED', 'That API key was revoked. Make a new one.')
   if (key.expiresAt && key.expiresAt <= now)
     throw new ForgeError('UNAUTHENTICATED', 'That API key has expired. Make a new one.')
@@ -58,7 +63,7 @@ async function loadApiKeyPrincipal({ db }: Services, secret: string): Promise<Pr
       if (!classifyStorageFault(error)) throw error
     })
   }
-  const roles = new Map([[key.project.organizationId, key.role]])
+  const roles = new Map([[key.organizationId, key.role]])
   const noPerson = { userId: null, signInId: null, isPlatformAdmin: false, isLocal: false }
   return { actor: `api-key:${key.id}`, ...noPerson, projectId: key.projectId, roles }
 }

@@ -1,6 +1,7 @@
 // Looks for a drop as a job ends, whatever its gate says. The summary keeps it, so that a state needs the row alone.
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { ratesDiffer } from '../../statistics/wilson.ts'
@@ -150,9 +151,10 @@ async function measureFromLiveRelease(db: Db, step: Drop, series: EarlierJob[], 
 
 /** `ended` has all its runs. */
 export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | null> {
+  if (ended.failed === 0 && !(await loadEarlierJobs(db, ended, 1))[0]?.hasDrop) return null
   const series = await loadEarlierJobs(db, ended)
   const [newest] = series
-  if (!newest || (ended.failed === 0 && !newest.hasDrop)) return null
+  if (!newest) return null
   const [last, job] = await Promise.all([loadJobWithDataset(db, newest.id), loadJobWithDataset(db, ended.id)])
   const sinceLast = await compareAnswers(db, toSides(last, job))
   const step = await findNewDrop(db, last, newest.wasLive, job, sinceLast)
@@ -169,14 +171,14 @@ export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | nul
  * are why it fell. So the jobs that have that drop get a new list of changed parts.
  */
 export async function reviseDrop(db: Db, ended: EvaluationJob) {
-  const [fallen] = await db.$queryRaw<{ id: string }[]>`
+  const [fallen] = await db.$queryRaw<{ id: string }[]>(prepared`
     SELECT id FROM (
       SELECT * FROM "EvaluationJob" WHERE "datasetVersionId" = ${ended.datasetVersionId}::uuid AND "agentId" = ${ended.agentId}::uuid
         AND id <> ${ended.id}::uuid AND "completedAt" IS NOT NULL ORDER BY "completedAt" DESC LIMIT 10) j
     WHERE (SELECT ("agentVersionId", "promptVersionId", "modelOverride")
         IS NOT DISTINCT FROM (${ended.agentVersionId}::uuid, ${ended.promptVersionId}::uuid, ${ended.modelOverride}::text)
       FROM "EvaluationJob" WHERE id = (j.summary #>> '{drop,goodId}')::uuid)
-    ORDER BY "completedAt" DESC LIMIT 1`
+    ORDER BY "completedAt" DESC LIMIT 1`)
   if (!fallen) return
   const [again, job] = await Promise.all([loadJobWithDataset(db, ended.id), loadJobWithDataset(db, fallen.id)])
   const [drop, versions] = [findStoredDrop(job) as Drop, listChangedParts(again, job)]

@@ -1,6 +1,7 @@
 // The earlier jobs that a job can be compared with.
-import type { EvaluationJob } from '../../../generated/prisma/client.ts'
+import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { ANSWERED_AT } from '../jobs/answered-at.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { parsePins } from '../jobs/pins.ts'
@@ -27,18 +28,16 @@ export interface EarlierJob {
  * version, or one that tried another model, is no ancestor: it would make every run of the live release look like a fall.
  * Nor is one with another prompt altogether, where any has the job's own.
  */
-export async function loadEarlierJobs(db: Db, job: EvaluationJob) {
+export async function loadEarlierJobs(db: Db, job: EvaluationJob, limit = MAX_EARLIER_JOBS) {
   const { readingRules = null, gradingRules = null } = parsePins(job)
-  const all = await db.$queryRaw<EarlierJob[]>`
+  const all = await db.$queryRaw<EarlierJob[]>(prepared`
     WITH own AS (SELECT id, "artifactId", number FROM "Version"
       WHERE id IN (${job.agentVersionId}::uuid, ${job.promptVersionId}::uuid, ${job.datasetVersionId}::uuid)
-    ), later AS (SELECT v.id FROM own, "Version" v
-      WHERE v."artifactId" = own."artifactId" AND v.number > own.number AND own.id <> ${job.datasetVersionId}::uuid)
+    ), family AS (SELECT v.id, v.number > own.number AS "isLater" FROM own, "Version" v WHERE v."artifactId" = own."artifactId")
     SELECT id, coalesce(passed::float8 / nullif(passed + failed, 0), 0) AS rate, summary -> 'drop' IS NOT NULL AS "hasDrop",
       ("datasetVersionId", "profileVersionId")
         IS NOT DISTINCT FROM (${job.datasetVersionId}::uuid, ${job.profileVersionId}::uuid) AS "hasSameYardstick",
-      ("promptVersionId" IS NULL AND ${job.promptVersionId === null}
-        OR (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") IN (SELECT "artifactId" FROM own)) IS TRUE AS "hasSamePrompt",
+      coalesce("promptVersionId" IN (SELECT id FROM family), ${job.promptVersionId === null}) AS "hasSamePrompt",
       (SELECT count(DISTINCT "toVersionId") = num_nonnulls(j."agentVersionId", j."promptVersionId") FROM "PointerMove"
         WHERE "toVersionId" IN (j."agentVersionId", j."promptVersionId")) AS "wasLive",
       (SELECT bool_and("fromVersionId" = "toVersionId") FROM "PointerMove"
@@ -47,14 +46,15 @@ export async function loadEarlierJobs(db: Db, job: EvaluationJob) {
       SELECT * FROM "EvaluationJob" j
       WHERE "agentId" = ${job.agentId}::uuid AND id <> ${job.id}::uuid
         AND (status = 'COMPLETED' AND "stoppedAfter" IS NULL AND errored::float8 / planned < ${BASELINE_ERROR_RATE_LIMIT}::float8) IS TRUE
-        AND ((SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") IN (SELECT "artifactId" FROM own)) IS TRUE
-        AND ("agentVersionId" IN (SELECT id FROM later) OR "promptVersionId" IN (SELECT id FROM later)) IS NOT TRUE
+        AND ("datasetVersionId" IN (SELECT id FROM family)) IS TRUE
+        AND ("agentVersionId" IN (SELECT id FROM family WHERE "isLater")
+          OR "promptVersionId" IN (SELECT id FROM family WHERE "isLater")) IS NOT TRUE
         AND ("modelOverride" IS NULL OR "modelOverride" = ${parsePins(job).agent.model ?? null}
           OR id IN (SELECT "jobId" FROM "PointerMove" WHERE "artifactId" = ${job.agentId}::uuid))
         AND ((pins ->> 'readingRules')::int, (pins ->> 'gradingRules')::int) IS NOT DISTINCT FROM (${readingRules}::int, ${gradingRules}::int)
-      ORDER BY id DESC LIMIT ${MAX_EARLIER_JOBS}) j
+      ORDER BY id DESC LIMIT ${Prisma.raw(String(MAX_EARLIER_JOBS))}) j
     WHERE ${job.sourceId === null} OR ${ANSWERED_AT} <= (SELECT ${ANSWERED_AT} FROM "EvaluationJob" j WHERE id = ${job.id}::uuid)
-    ORDER BY ${ANSWERED_AT} DESC, id DESC`
+    ORDER BY "hasSamePrompt" DESC, ${ANSWERED_AT} DESC, id DESC LIMIT ${Prisma.raw(String(limit))}`)
   const series = all.some(({ hasSamePrompt }) => hasSamePrompt) ? all.filter(({ hasSamePrompt }) => hasSamePrompt) : all
   const accepted = series.findIndex(({ isAccepted }) => isAccepted)
   return accepted < 0 ? series : series.slice(0, accepted + 1)

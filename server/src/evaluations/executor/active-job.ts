@@ -5,7 +5,7 @@ import { toStorableText } from '@broks-forge/sdk/text'
 import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
 import type { Services } from '../../platform/context.ts'
-import { createOutboundClient, type OutboundClient } from '../../platform/network/outbound.ts'
+import type { BorrowedClient, OutboundClients } from '../../platform/network/outbound-clients.ts'
 import type { CallFailed } from '../../platform/network/send.ts'
 import { loadMostCommonError, HAS_STOPPED_ANSWERING, type JobStop } from '../jobs/end-job.ts'
 import { parsePins } from '../jobs/pins.ts'
@@ -39,11 +39,12 @@ export interface WorkerLimits {
   /** After so long with no call accepted, a rate limit has all its room back. */
   refillMs: number
   memory: MemoryPool
+  clients: OutboundClients
 }
 
 export class ActiveJob {
   readonly job: EvaluationJob
-  readonly outbound: OutboundClient
+  readonly outbound: BorrowedClient
   readonly relay: Relay
   /** How to wake each lane that is running here. */
   readonly lanes = new Set<(delayMs: number) => void>()
@@ -91,7 +92,7 @@ export class ActiveJob {
     this.#services = services
     this.job = job
     this.#earlyStop = earlyStop
-    this.outbound = createOutboundClient(() => this.credentials.allowed, services.config.proxy, job.concurrency)
+    this.outbound = limits.clients.borrow({ tenant: job.projectId, connections: job.concurrency, allowed: () => this.credentials.allowed })
     this.relay = new Relay(services, job, (stop) => this.requestStop(stop))
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)
@@ -106,10 +107,6 @@ export class ActiveJob {
     this.#firstCallsJudged = job.sourceId !== null
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))
     this.maxSlots = Math.ceil((ITEM_BYTES * itemCount) / (bytes + 1))
-  }
-
-  async close() {
-    await Promise.all([this.outbound.close(), this.relay.close()])
   }
 
   async refresh() {

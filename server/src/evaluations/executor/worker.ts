@@ -2,6 +2,7 @@
 import { runPeriodically } from '../../platform/concurrency/alarm.ts'
 import type { LaneTicket, Services } from '../../platform/context.ts'
 import { openWorker, type Backend } from '../../platform/concurrency/queue.ts'
+import { OutboundClients } from '../../platform/network/outbound-clients.ts'
 import { endJobIfDone } from '../jobs/end-job.ts'
 import { loadSpentByOthers } from '../jobs/matrix-limits.ts'
 import { openEarlyStop } from './early-stop.ts'
@@ -15,7 +16,7 @@ import { ActiveJob } from './active-job.ts'
 const SWEEP_MS = 1000
 /** Every lease runs out while the database is away. Their holders get this long to renew them and write what they have. */
 const GRACE_MS = 3000
-/** An active job outlives its lanes by this long, so that the next lease keeps its connections and its pace. */
+/** An active job and its connections outlive its lanes by this long, so that the next lease keeps them and its pace. */
 const LINGER_MS = 2000
 
 export interface WorkerOptions {
@@ -44,7 +45,8 @@ export function startWorker(services: Services, options: WorkerOptions) {
     refillMs = MAX_WINDOW_MS,
     drainMs = 5000,
   } = options
-  const limits = { stallMs, minPauseMs, refillMs, memory: new MemoryPool() }
+  const clients = new OutboundClients(services.config.proxy)
+  const limits = { stallMs, minPauseMs, refillMs, memory: new MemoryPool(), clients }
   const { log, db, executorPool } = services
   const lanes = new Set<Lane>()
   const activeJobs = new Map<string, { opening: ReturnType<typeof openJob>; users: number; idleAt: number }>()
@@ -78,6 +80,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
       if (isClosing) lane.windDown()
       await lane.run()
       lanes.delete(lane)
+      if (opened.activeJob.lanes.size === 0) opened.activeJob.outbound.release()
       return lane.written
     } finally {
       entry.users--
@@ -100,8 +103,9 @@ export function startWorker(services: Services, options: WorkerOptions) {
     for (const [key, { opening, users, idleAt }] of activeJobs) {
       if (users > 0 || performance.now() - idleAt < idleForMs) continue
       activeJobs.delete(key)
-      await (await opening).activeJob.close()
+      await (await opening).activeJob.relay.close()
     }
+    await clients.closeIdle(idleForMs)
   }
 
   async function findOrphans() {

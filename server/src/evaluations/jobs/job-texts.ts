@@ -2,6 +2,7 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { describeTextLoss, type Erasable } from '../../platform/erased.ts'
 
 /** A condition on a row `j` of "EvaluationJob". */
@@ -19,7 +20,7 @@ export function requireTexts(job: Erasable, action: string) {
  */
 export async function lockTexts(db: Db, projectId: string, mode: 'shared' | 'exclusive') {
   const take = Prisma.raw(mode === 'shared' ? 'pg_advisory_xact_lock_shared' : 'pg_advisory_xact_lock')
-  await db.$executeRaw`SELECT ${take}(hashtextextended(${`texts ${projectId}`}, 0))`
+  await db.$executeRaw(prepared`SELECT ${take}(hashtextextended(${`texts ${projectId}`}, 0))`)
 }
 
 /** Keeps the job from being erased or expiring until the transaction ends, and refuses one that already has. */

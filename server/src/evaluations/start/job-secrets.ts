@@ -1,6 +1,7 @@
 // A job takes a copy of its secrets when it starts or is resumed, so that no later request can change what it sends.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import type { ProviderDraft } from '../../providers/providers.ts'
 import { openJobProviderSecrets, sealProviderSecrets } from '../../providers/secrets.ts'
 import { decryptSecret, type SecretStore } from '../../versions/secrets.ts'
@@ -43,21 +44,21 @@ export async function copySecretsToJob(store: SecretStore, job: EvaluationJob, g
   const { profileId, providers = {} } = parsePins(job)
   const holders = [job.agentId, profileId ?? [], ...Object.values(providers).map(({ id }) => id)].flat()
   // An explicit replacement takes these locks for itself, so it misses no copy.
-  await db.$executeRaw`
-    SELECT pg_advisory_xact_lock_shared(hashtextextended('secrets ' || id, 0)) FROM unnest(${holders}::text[]) id`
+  await db.$executeRaw(prepared`
+    SELECT pg_advisory_xact_lock_shared(hashtextextended('secrets ' || id, 0)) FROM unnest(${holders}::text[]) id`)
   if (job.resumes > 0) {
     await db.secret.deleteMany({ where: { jobId: job.id } })
     await db.jobProviderSecret.deleteMany({ where: { jobId: job.id } })
   }
   const sourceId = await findSecretSourceJob(db, job)
-  await db.$executeRaw`
+  await db.$executeRaw(prepared`
     INSERT INTO "Secret" (id, "jobId", "artifactId", metric, origin, place, name, "keyVersion", ciphertext, "updatedAt")
     SELECT DISTINCT ON ("artifactId", metric, origin, place, name)
       gen_random_uuid(), ${job.id}::uuid, "artifactId", metric, origin, place, name, "keyVersion", ciphertext, "updatedAt"
     FROM "Secret"
     WHERE "versionId" IN (${job.derivation === 'RESCORE' ? null : job.agentVersionId}::uuid, ${job.profileVersionId}::uuid)
       OR ("jobId" = ${sourceId}::uuid AND "artifactId" = ${job.agentId}::uuid)
-    ORDER BY "artifactId", metric, origin, place, name, "jobId" NULLS LAST`
+    ORDER BY "artifactId", metric, origin, place, name, "jobId" NULLS LAST`)
   await copyProviderSecrets(store, job, sourceId, given)
 }
 

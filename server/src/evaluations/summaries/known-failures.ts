@@ -1,6 +1,7 @@
 // A dataset that was saved from failed runs starts at 0%, so its pass rate alone says nothing of an agent's health.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { parseGateRules } from '../jobs/stored-gate.ts'
 import { parseSummary } from './summary.ts'
 
@@ -11,8 +12,10 @@ export const KNOWN_FAILURES = { knownFailures: true }
 export async function runsKnownFailures(db: Db, job: EvaluationJob) {
   const { minPassRate, metricFloors } = parseGateRules(job)
   if (minPassRate !== undefined || metricFloors || job.baselineId || job.importedBaselineId) return false
-  const where = { id: job.datasetVersionId, artifact: { details: { equals: KNOWN_FAILURES } } }
-  return (await db.version.count({ where })) > 0
+  const found = await db.$executeRaw(prepared`
+    SELECT FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId"
+    WHERE v.id = ${job.datasetVersionId}::uuid AND a.details = ${JSON.stringify(KNOWN_FAILURES)}::jsonb`)
+  return found > 0
 }
 
 export const isOfKnownFailures = (job: Pick<EvaluationJob, 'summary'>) => parseSummary(job)?.ofKnownFailures === true

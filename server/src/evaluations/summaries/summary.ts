@@ -9,6 +9,7 @@ import { loadRows, defineSharedLoader } from '../../platform/graphql/loaders.ts'
 import { createJsonParser, keySchema } from '../../platform/database/stored-json.ts'
 import { TRUNCATING_REASONS } from '../../providers/backends/finish-reason.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { dropSchema } from '../drops/drop-schema.ts'
 import { failedAttemptsSchema } from '../runs/failed-attempts.ts'
 import { loadGateSides } from '../pairing/gate-sides.ts'
@@ -184,7 +185,7 @@ function toSummary(job: CountedJob, [{ summary }]: SummaryRows): Summary {
   }
 }
 
-export const computeSummary = async (db: Db, job: CountedJob) => toSummary(job, await db.$queryRaw(summaryQuery(job)))
+export const computeSummary = async (db: Db, job: CountedJob) => toSummary(job, await db.$queryRaw(prepared`${summaryQuery(job)}`))
 
 /** `computeSummary` for a request, whose jobs share a statement. */
 export const loadRecount = defineSharedLoader(

@@ -14,11 +14,14 @@ export interface Backend {
 // An entry only tells a worker to look at PostgreSQL, so none is kept or retried once it has run.
 const defaultJobOptions = { removeOnComplete: true, removeOnFail: true }
 
+/** A commit does not wait for the disk. If a crash of PostgreSQL loses an entry, a sweep adds it again, as after one of Redis. */
+const QUEUE_SETTINGS = `SET search_path = ${DEFAULT_SCHEMA}; SET synchronous_commit = off`
+
 /** Null with Redis. A pool of BullMQ's own would name its schema in a way that a pooler refuses. */
 const createQueuePool = ({ database, redisUrl }: Backend, log: Logger, max: number) =>
   redisUrl
     ? null
-    : createPool(database, log, { max, onConnect: (client) => client.query(`SET search_path = ${DEFAULT_SCHEMA}`) })
+    : createPool(database, log, { max, onConnect: (client) => client.query(QUEUE_SETTINGS) })
 
 /** The wait before each new attempt to reach Redis. BullMQ's own grows to 20 seconds, which would prolong an outage. */
 export const retryStrategy = () => 500
@@ -38,7 +41,8 @@ export function openQueue<Payload extends object>(backend: Backend, name: string
   return {
     /** An entry whose id is already in the queue is not added again. */
     async add(entries: { id: string; payload: Payload }[]) {
-      await withTimeout(queue.addBulk(entries.map(({ id, payload }) => ({ name, data: payload, opts: { jobId: id } }))))
+      // On PostgreSQL, `addBulk` makes two temporary tables, which takes as long as adding ten entries.
+      await withTimeout(Promise.all(entries.map(({ id, payload }) => queue.add(name, payload, { jobId: id }))))
     },
     /** Has an entry added every `everyMs`, however many processes ask for it. A schedule that is running is left alone. */
     async schedule(everyMs: number, payload: Payload) {

@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg'
 import pg from 'pg'
 import type { Logger } from 'pino'
 import { PrismaClient, type Prisma } from '../../../generated/prisma/client.ts'
+import { nameStatement, prepared } from './prepared.ts'
 import type { Database } from './probe-database.ts'
 
 /** The client, or a transaction of it. */
@@ -48,7 +49,7 @@ export function createPrisma(pool: pg.Pool) {
   // start's CPU on optimizing it; with this budget it optimizes only what stays hot.
   v8.setFlagsFromString('--wasm-tiering-budget=200000000')
   // Any other format captures a stack trace for every query.
-  return new PrismaClient({ adapter: new PrismaPg(pool), errorFormat: 'minimal' })
+  return new PrismaClient({ adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }), errorFormat: 'minimal' })
 }
 
 /** Long enough for the largest import. */
@@ -62,5 +63,5 @@ export function inTransaction<C extends { db: Db; prisma: PrismaClient }, T>(ctx
 
 /** Holds a named lock until the transaction ends. Unlike a row lock, it also covers a row that does not exist yet. */
 export async function takeAdvisoryLock(db: Db, name: string) {
-  await db.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`
+  await db.$executeRaw(prepared`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`)
 }

@@ -35,7 +35,7 @@ const TAKE = `
     ARRAY(SELECT position FROM "UngradedRun" WHERE "jobId" = job.id) AS answered`
 
 export async function takeLane(pool: pg.Pool, { jobId, number, epoch }: LaneTicket) {
-  return (await pool.query<Lease>(TAKE, [jobId, number, epoch])).rows[0]
+  return (await pool.query<Lease>({ name: 'take lane', text: TAKE, values: [jobId, number, epoch] })).rows[0]
 }
 
 export interface LaneReport {
@@ -166,12 +166,13 @@ export async function syncLane(pool: pg.Pool, { jobId, number, epoch, resumes }:
 
 /** Says whether the lane should be queued again. */
 export async function releaseLane(pool: pg.Pool, { jobId, number, epoch }: Lease) {
-  const { rows } = await pool.query<{ hasWork: boolean }>(
-    `UPDATE "Lane" l SET "leaseUntil" = NULL, running = 0, "pauseReason" = NULL, "queuedAt" = now()
+  const { rows } = await pool.query<{ hasWork: boolean }>({
+    name: 'release lane',
+    text: `UPDATE "Lane" l SET "leaseUntil" = NULL, running = 0, "pauseReason" = NULL, "queuedAt" = now()
      FROM "EvaluationJob" j WHERE j.id = l."jobId" AND l."jobId" = $1 AND number = $2 AND epoch = $3
      RETURNING ${IS_ACTIVE} AND j."stopReason" IS NULL AND (l.claimed <> '{}' OR j.cursor < j.planned) AS "hasWork"`,
-    [jobId, number, epoch],
-  )
+    values: [jobId, number, epoch],
+  })
   return rows[0]?.hasWork ?? false
 }
 
